@@ -1,0 +1,37 @@
+import type { Access, Failure, PermissionRequest, Usage } from '../router/agent.ts';
+
+/** One entry of the config's `agents`, with paths resolved and defaults filled in. */
+export interface AgentConfig {
+  name: string;
+  /** A row of the catalog, `acp` or `exec`. */
+  type: string;
+  access: Access;
+  model?: string;
+  prompt?: string;
+  displayName?: string;
+  avatar?: string;
+  /** Replaces the catalog's executable. `acp` and `exec` need it. */
+  command?: string[];
+  /** Added after the catalog's arguments. */
+  args: string[];
+  env: Record<string, string>;
+  /** How long the agent may stay silent. Time spent waiting for an approval does not count. */
+  timeoutMs: number;
+  endMarker?: string;
+}
+
+/** What every agent reports. A turn ends with exactly one `finished` or `failed`; a cancelled one may just go quiet. */
+export type AgentEvent =
+  /** More of the reply. The pieces join into the text of `finished`. */
+  | { type: 'text'; text: string }
+  /** A tool has started. `title` is one uncut line. */
+  | { type: 'tool'; title: string }
+  /** `id` is unique within the turn. */
+  | { type: 'permission'; id: string; request: PermissionRequest }
+  /** The turn's total so far. It replaces any earlier one. */
+  | { type: 'usage'; usage: Usage }
+  /** The id that resumes this conversation, as soon as it is known. */
+  | { type: 'session'; id: string }
+  /** Everything the agent said, with a blank line wherever it stopped to use a tool. */
+  | { type: 'finished'; text: string }
+  | { type: 'failed'; failure: Failure };

@@ -1,0 +1,35 @@
+/** Time is passed in, so that tests can jump over a deadline instead of waiting for it. */
+export interface Clock {
+  now(): number;
+  /** Calls `run` once after `ms`. The returned function cancels it. */
+  after(ms: number, run: () => void): () => void;
+}
+
+/** Node fires a longer timeout at once. */
+const LONGEST_TIMEOUT = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, run) {
+    let timer: NodeJS.Timeout;
+    const arm = (left: number): void => {
+      timer = left > LONGEST_TIMEOUT ? setTimeout(arm, LONGEST_TIMEOUT, left - LONGEST_TIMEOUT) : setTimeout(run, left);
+    };
+    arm(Math.max(0, ms));
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const cancel = clock.after(ms, finish);
+    signal?.addEventListener('abort', finish);
+    function finish(): void {
+      cancel();
+      signal?.removeEventListener('abort', finish);
+      resolve();
+    }
+  });
+}

@@ -1,0 +1,39 @@
+import type { AgentConfig } from '../agents/agent.ts';
+import type { Listen, Mode } from '../router/settings.ts';
+
+/** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
+export interface Config {
+  /** The file it was read from, or where one would be looked for. */
+  file: string;
+  allow: 'everyone' | string[];
+  /** Already defaulted to those allowed. */
+  approvers: string[];
+  people: { name: string; id: string }[];
+  agents: AgentConfig[];
+  workspaces: Workspace[];
+  room: RoomOptions;
+  teams: Map<string, RoomOptions>;
+  channels: Map<string, RoomOptions & { team?: string }>;
+  limits: { turns: number; processes: number };
+}
+
+export interface Workspace {
+  name: string;
+  path: string;
+}
+
+/** One layer of room settings. A key that the file leaves out is absent, so that layers can be spread over each other. */
+export interface RoomOptions {
+  /** Each is `agent`, or `agent:seat`. */
+  agents?: string[];
+  workspace?: string;
+  prompt?: string;
+  mode?: Mode;
+  rounds?: number;
+  listen?: Listen;
+  maxTurns?: number;
+  threads?: boolean;
+  window?: number;
+  idleMs?: number;
+  closeAfterMs?: number;
+}

@@ -1,0 +1,44 @@
+import type { AgentEvent } from '../agents/agent.ts';
+import type { Access, AgentProfile } from '../router/agent.ts';
+
+/** An agent in a room. Only names travel: the host's own config turns them into commands and paths. */
+export interface SeatRequest {
+  room: string;
+  seat: string;
+  agent: string;
+  /** Without one, the room gets an empty folder of its own. */
+  workspace?: string;
+  /** The host never runs wider than this, nor wider than its own config allows. */
+  access: Access;
+  /** Without one, the conversation is new, even if a process for this seat is still alive. */
+  session?: string;
+}
+
+export interface TurnRequest extends SeatRequest {
+  /** Unique across rooms. */
+  id: string;
+  prompt: string;
+}
+
+/** Where turns run. A room reaches agents only through this, in plain data. */
+export interface Host {
+  agents(): AgentProfile[];
+  workspaces(): string[];
+
+  /** Resolves when the turn may start, in order of asking, or when it is cancelled. The turn holds its place until it ends. */
+  reserve(turn: string): Promise<void>;
+  /** Starts a reserved turn; a second call for a running turn is harmless. Never throws: a fault is a `failed` event. */
+  start(turn: TurnRequest, listener: (event: AgentEvent) => void): void;
+  /** Whether the turn is still there. Recovery asks this before it calls a turn lost. */
+  has(turn: string): Promise<boolean>;
+  /** Settles a permission request. `reason` tells the agent why it was denied. */
+  answer(turn: string, request: string, allow: boolean, reason?: string): void;
+  /** Ends a reserved or running turn within seconds, by force if need be. Its listener hears nothing more. */
+  cancel(turn: string): void;
+
+  /** Starts the seat's process ahead of its turn, if there is room. A fault is left for the turn to report. */
+  warm(seat: SeatRequest): void;
+  /** Ends the processes of a room, or of one seat in it, with all their descendants. */
+  release(room: string, seat?: string): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,108 @@
+import type { Message, Person, Place } from '../router/chat.ts';
+import type { Panel, View } from '../router/views.ts';
+
+/**
+ * A chat service. Each outgoing method makes one attempt and throws a `DeliveryError`: ordering, pacing and retries
+ * belong to the outbox.
+ */
+export interface Platform {
+  readonly name: string;
+  /** Whoever can reach it already has the host's shell, so `allow` and `approvers` do not apply. */
+  readonly trusted: boolean;
+  /** Absent where the platform sets no limits. */
+  readonly pace?: Pace;
+
+  /** Resolves once connected. Throws a `SetupError` for a wrong token or scope. */
+  connect(inbox: Inbox): Promise<void>;
+  close(): Promise<void>;
+  /** False while the connection is down. */
+  healthy(): boolean;
+
+  /** Cuts a view into parts that each fit one message. The same view always gives the same parts. */
+  split(view: View): View[];
+  /** Posts one part and returns the message's id. `id` is unique and the same on every attempt. */
+  post(place: Place, part: View, id: string): Promise<string>;
+  /** The id of the message that an attempt made after `since` (epoch milliseconds) left, if it landed. */
+  find(place: Place, part: View, id: string, since: number): Promise<string | undefined>;
+  /** Replaces a panel, cutting what does not fit. An edit notifies nobody. */
+  edit(place: Place, message: string, panel: Panel): Promise<void>;
+  remove(place: Place, message: string): Promise<void>;
+  /** Marks a person's message as seen. */
+  react(place: Place, message: string): Promise<void>;
+  /** Shows a panel to one person only. */
+  whisper(place: Place, person: Person, panel: Panel): Promise<void>;
+  /** The thread under a message of a channel, created if need be. */
+  openThread(channel: Place, message: string, title: string): Promise<Place>;
+
+  /** The last `limit` messages of a place before the given one, oldest first, without the bot's own panels. */
+  context(place: Place, before: string, limit: number): Promise<Message[]>;
+  /**
+   * What people wrote after `since` (epoch milliseconds) in a channel, in the given threads of it, and in any other
+   * thread that is cheap to find. Oldest first, and at most the newest `limit`.
+   */
+  missed(channel: Place, threads: string[], since: number, limit: number): Promise<Message[]>;
+
+  /** A platform that can show a turn as it is written takes this instead of progress messages. */
+  stream?(place: Place, turn: LiveTurn): void;
+}
+
+export interface Rate {
+  everyMs: number;
+  burst: number;
+}
+
+export interface Pace {
+  /** For each channel, its threads included. */
+  post: Rate;
+  /** For the whole bot. Edits, removals and reactions each get this much. */
+  edit: Rate;
+}
+
+export interface LiveTurn {
+  id: string;
+  name: string;
+  /** All that is safe to show so far: secrets masked, markers and half-written words held back. */
+  text: string;
+  /** The tool in use, as one line. */
+  tool?: string;
+}
+
+/** Where a platform hands in what people do. */
+export interface Inbox {
+  /**
+   * Takes a new message, never an edit; repeats are harmless. Resolves once the message is stored or known to be
+   * irrelevant, and rejects if it could not be stored: acknowledge it only after that.
+   */
+  message(message: Message): Promise<void>;
+  /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
+  command(request: Request, text: string): Promise<void>;
+  click(request: Request, action: string): Promise<void>;
+  /** Call on every connection, before handing in its messages, so that missed ones are fetched first. */
+  connected(): void;
+  /** The connection is gone for good, as when a token is revoked. */
+  failed(error: Error): void;
+}
+
+/** A slash command or a click, which the platform has already acknowledged. */
+export interface Request {
+  /** The same on every delivery. */
+  id: string;
+  place: Place;
+  author: Person;
+  direct: boolean;
+  /** Answers its author privately. */
+  respond(panel: Panel): Promise<void>;
+}
+
+export class DeliveryError extends Error {
+  override name = 'DeliveryError';
+  /** `throttled`: not done, try later. `unclear`: it may have been done. `refused`: trying again will not help. */
+  readonly kind: 'throttled' | 'unclear' | 'refused';
+  readonly retryAfterMs: number;
+
+  constructor(kind: DeliveryError['kind'], message: string, retryAfterMs = 0) {
+    super(message);
+    this.kind = kind;
+    this.retryAfterMs = retryAfterMs;
+  }
+}

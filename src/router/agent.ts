@@ -1,0 +1,59 @@
+/** From the strictest to the widest. */
+export const ACCESS_LEVELS = ['read-only', 'ask', 'edit', 'full'] as const;
+export type Access = (typeof ACCESS_LEVELS)[number];
+
+/** What a room knows of a configured agent. */
+export interface AgentProfile {
+  /** Its name in the config. */
+  agent: string;
+  type: string;
+  displayName?: string;
+  avatar?: string;
+  /** Its own `prompt`. */
+  role?: string;
+  /** The level it really runs at, which may be stricter than the config asks. */
+  access: Access;
+  /** False where the level is only declared. */
+  enforced: boolean;
+  /** Whether it remembers earlier turns. */
+  sessions: boolean;
+}
+
+/** What one turn used. The three counts do not overlap. */
+export interface Usage {
+  input: number;
+  cached: number;
+  output: number;
+  /** Absent where nobody knows the price. */
+  usd?: number;
+}
+
+export interface PermissionRequest {
+  kind: 'command' | 'edit' | 'other';
+  /** Completes "claude wants to …", as in "run a command" or "edit src/a.ts". */
+  action: string;
+  /** The whole command or change. Two requests with the same kind and detail do the same thing. */
+  detail: string;
+  /** For an edit: every file it touches is inside the workspace, links followed. */
+  inside?: boolean;
+}
+
+export interface Failure {
+  kind:
+    | 'not-installed'
+    | 'logged-out'
+    | 'throttled'
+    | 'out-of-quota'
+    | 'session-lost'
+    | 'context-full'
+    | 'timed-out'
+    | 'crashed';
+  /** The real reason, in the CLI's own words where it gave any. Cut only between lines, so no secret is halved. */
+  message: string;
+  /** One sentence on what to do about it. Backticks mark code. */
+  fix?: string;
+  /** When the quota returns, in epoch milliseconds. */
+  resetsAt?: number;
+  /** The session holds the failed prompt, so sending it again would double it. */
+  promptKept?: boolean;
+}

@@ -1,0 +1,40 @@
+/** A channel, a direct message or a thread. For a thread, `channel` is its parent. */
+export interface Place {
+  platform: string;
+  channel: string;
+  thread?: string;
+}
+
+export interface Person {
+  id: string;
+  name: string;
+}
+
+/** A chat message with the platform's own syntax taken off. */
+export interface Message {
+  /** Unique within its channel, and the same on every delivery. */
+  id: string;
+  place: Place;
+  author: Person;
+  /** When it was sent, in epoch milliseconds. */
+  at: number;
+  /** Entities decoded, mentions written as `@Name`, and a leading mention of the bot removed. */
+  text: string;
+  /** Written by a bot or a webhook. Such a message is only ever context. */
+  fromBot: boolean;
+  mentionsBot: boolean;
+  /** `text` opens with a mention of someone other than the bot. */
+  opensWithMention: boolean;
+  /** Nobody else is in this conversation, so everything is said to the bot. */
+  direct: boolean;
+  /** The id of the message that this one answers. In a Slack thread, that is the thread's first message. */
+  replyTo?: string;
+}
+
+export function placeKey({ platform, channel, thread }: Place): string {
+  return thread === undefined ? `${platform}/${channel}` : `${platform}/${channel}/${thread}`;
+}
+
+export function channelOf({ platform, channel }: Place): Place {
+  return { platform, channel };
+}

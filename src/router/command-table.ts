@@ -1,0 +1,56 @@
+import { LISTEN, MODES } from './settings.ts';
+
+export interface CommandOption {
+  name: string;
+  summary: string;
+  /** A fixed list of values, or the kind of value. */
+  value: readonly string[] | 'agents' | 'team' | 'workspace' | 'number' | 'boolean';
+}
+
+export interface CommandSpec {
+  name: string;
+  summary: string;
+  options?: readonly CommandOption[];
+  /** What follows the options: free text, or one word. */
+  argument?: { name: string; summary: string; value: 'text' | 'agent' | 'seat'; required: boolean };
+}
+
+/** The one table behind the parser, the help and each platform's registration. `end` is also a command by itself. */
+export const COMMANDS = [
+  {
+    name: 'start',
+    summary: 'Open a room here',
+    options: [
+      { name: 'agents', summary: 'Who takes a seat, as in claude,codex or claude:critic', value: 'agents' },
+      { name: 'team', summary: 'A team from the config', value: 'team' },
+      { name: 'mode', summary: 'Who speaks when nobody is named', value: MODES },
+      { name: 'rounds', summary: 'How many times each agent speaks', value: 'number' },
+      { name: 'listen', summary: 'Whose plain messages wake the agents', value: LISTEN },
+      { name: 'workspace', summary: 'A workspace from the config', value: 'workspace' },
+      { name: 'thread', summary: 'Open the room in a new thread', value: 'boolean' },
+    ],
+    argument: { name: 'topic', summary: 'What the room is for', value: 'text', required: false },
+  },
+  { name: 'status', summary: 'Show who is speaking and what the room has used' },
+  { name: 'stop', summary: 'Cancel the turn and clear the queue' },
+  { name: 'pause', summary: 'Let the turn finish, then hold the queue' },
+  { name: 'resume', summary: 'Go on after a pause, or reopen the last room here' },
+  { name: 'retry', summary: 'Run the failed turn again' },
+  { name: 'skip', summary: 'Drop the failed turn or the wait, and go on' },
+  {
+    name: 'add',
+    summary: 'Give an agent a seat',
+    argument: { name: 'agent', summary: 'An agent, or agent:name for a second seat', value: 'agent', required: true },
+  },
+  {
+    name: 'remove',
+    summary: "Take an agent's seat away",
+    argument: { name: 'agent', summary: 'An agent in this room', value: 'seat', required: true },
+  },
+  { name: 'agents', summary: 'List the agents and what each may do' },
+  { name: 'why', summary: 'Explain the last decision on who speaks' },
+  { name: 'help', summary: 'List the commands' },
+  { name: 'end', summary: 'End the room' },
+] as const satisfies readonly CommandSpec[];
+
+export type CommandName = (typeof COMMANDS)[number]['name'];

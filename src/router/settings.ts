@@ -1,0 +1,29 @@
+export const MODES = ['round-robin', 'directed'] as const;
+export type Mode = (typeof MODES)[number];
+
+export const LISTEN = ['everyone', 'participants', 'addressed'] as const;
+export type Listen = (typeof LISTEN)[number];
+
+export const MAX_ROUNDS = 100;
+
+/** An agent or a seat. It must survive inside `[NEXT: a, b]` and `agents=a:b,c`. */
+export const NAME_PATTERN = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,31}$/u;
+/** Names with a meaning of their own in `[NEXT: …]`. */
+export const RESERVED_NAMES: readonly string[] = ['all', 'human'];
+
+/** A room's rules. They are logged, so that replaying a room never reads the config. */
+export interface Settings {
+  mode: Mode;
+  rounds: number;
+  listen: Listen;
+  maxTurns: number;
+  window: number;
+  idleMs: number;
+  closeAfterMs: number;
+  /** A workspace's name. Without one, the room has an empty folder of its own. */
+  workspace?: string;
+  /** Instructions for every agent. */
+  prompt?: string;
+  /** The config's `people`: names that `[NEXT: …]` may use before those people have spoken. */
+  people: { name: string; id: string }[];
+}

@@ -1,0 +1,44 @@
+import type { Person } from './chat.ts';
+
+/** What a room wants shown. Rooms describe, platforms draw. No view is cut to size: the platform does that. */
+export type View = Reply | Panel;
+
+/** An agent's words, posted once under its own name and never edited. */
+export interface Reply {
+  kind: 'reply';
+  name: string;
+  /** An emoji such as `:hammer:`, or an image URL. */
+  avatar?: string;
+  /** CommonMark with GitHub's extensions, written by the agent and so untrusted. May be empty. */
+  markdown: string;
+  /** Plain text in small print, such as `→ codex · 41 s · 12.1k tokens`. */
+  footer?: string;
+  /** The only people whom the post may notify. They are drawn as `→ @Name` before the footer. */
+  ping?: Person[];
+}
+
+/** The bot's own words, under its own name. */
+export interface Panel {
+  /** A card and a progress message are edited in place, so they stay one message: what does not fit is cut. */
+  kind: 'card' | 'progress' | 'question' | 'notice';
+  /** Plain text, drawn bold. */
+  title?: string;
+  /** Plain text of one or more lines, in which only `backticks` have a meaning: they mark code. */
+  text: string;
+  /** Shown verbatim in a code block after the text. In a question or a notice it is never cut. */
+  code?: string;
+  /** The only people whom the post may notify. They are drawn before the text. */
+  ping?: Person[];
+  buttons?: Button[];
+}
+
+export interface Button {
+  label: string;
+  /** At most 100 characters, handed back unchanged on a click. */
+  action: string;
+  style?: 'primary' | 'danger';
+}
+
+export function notice(text: string, buttons?: Button[]): Panel {
+  return buttons ? { kind: 'notice', text, buttons } : { kind: 'notice', text };
+}

@@ -1,0 +1,13 @@
+import { vi } from 'vitest';
+
+/** Polls until `look` returns something truthy without throwing, and returns that. */
+export function until<T>(look: () => T | Promise<T>, timeout = 30_000): Promise<NonNullable<T>> {
+  return vi.waitFor(
+    async () => {
+      const found = await look();
+      if (!found) throw new Error(`Still waiting for ${look.toString()}`);
+      return found;
+    },
+    { timeout, interval: 15 },
+  );
+}
