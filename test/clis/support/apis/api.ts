@@ -1,0 +1,57 @@
+export interface Tokens {
+  /** Not counting `cached`. */
+  input: number;
+  cached: number;
+  output: number;
+}
+
+export type Fault = 'unauthorized' | 'throttled' | 'out-of-quota' | 'overflow';
+
+/** What the model does with one request. Text comes first, then at most one tool call. */
+export interface Step {
+  text?: string;
+  shell?: string;
+  /** Asks to run `shell` outside the sandbox, where the CLI has one. */
+  escalate?: boolean;
+  /** The path is absolute. */
+  write?: { path: string; content: string };
+  /** An absolute path. */
+  read?: string;
+  /** Any other tool, by the CLI's own name for it. */
+  tool?: { name: string; input: object };
+  /** Keeps streaming after `text` until the CLI hangs up. */
+  endless?: boolean;
+  usage?: Tokens;
+  /** Also answers every retry, until the next script. */
+  error?: Fault;
+}
+
+export interface Stream {
+  send: (data: object, event?: string) => void;
+  /** The step's text in small pieces. It does not end for an endless step until the CLI hangs up. */
+  pieces: AsyncIterable<string>;
+  /** Unique to this request. */
+  id: string;
+  usage: Tokens;
+}
+
+export interface Refusal {
+  status: number;
+  headers?: Record<string, string>;
+  /** A string is sent as an event stream. */
+  body: object | string;
+}
+
+/** One vendor's wire format. */
+export interface Api {
+  path: RegExp;
+  /** False for a CLI's housekeeping calls, such as titles and summaries, which must not use up the script. */
+  isTurn(body): boolean;
+  /** The messages, without the system prompt and the tools. */
+  conversation(body): unknown[];
+  stream(step: Step, stream: Stream, body): Promise<void>;
+  refuse(fault: Fault): Refusal;
+}
+
+/** When a scripted quota returns, in epoch seconds. */
+export const QUOTA_RESETS_AT = Math.floor(Date.now() / 1000) + 7200;

@@ -1,0 +1,57 @@
+import type { Api, Step } from './api.ts';
+
+/** The Gemini API. */
+export const gemini: Api = {
+  path: /:streamGenerateContent$/,
+  isTurn: (body) => body.tools?.length > 0,
+  conversation: (body) => body.contents,
+
+  async stream(step, { send, pieces, usage }) {
+    const candidate = (parts: object[]) => ({ index: 0, content: { role: 'model', parts } });
+    for await (const text of pieces) send({ candidates: [candidate([{ text }])] });
+    const call = toolCall(step);
+    const last = call ? { functionCall: { name: call.name, args: call.input } } : { text: '' };
+    send({
+      candidates: [{ ...candidate([last]), finishReason: 'STOP' }],
+      usageMetadata: {
+        promptTokenCount: usage.input + usage.cached,
+        cachedContentTokenCount: usage.cached,
+        candidatesTokenCount: usage.output,
+        totalTokenCount: usage.input + usage.cached + usage.output,
+      },
+    });
+  },
+
+  refuse(fault) {
+    const refusal = (code: number, status: string, message: string, details: object[] = []) => ({
+      status: code,
+      body: { error: { code, status, message, details } },
+    });
+    switch (fault) {
+      case 'unauthorized':
+        return refusal(401, 'UNAUTHENTICATED', 'Request had invalid authentication credentials.');
+      case 'throttled':
+        return refusal(429, 'RESOURCE_EXHAUSTED', 'Resource has been exhausted. Please try again later.');
+      case 'out-of-quota':
+        return refusal(429, 'RESOURCE_EXHAUSTED', 'You exceeded your current quota.', [
+          {
+            '@type': 'type.googleapis.com/google.rpc.QuotaFailure',
+            violations: [{ quotaId: 'GenerateRequestsPerDayPerProjectPerModel' }],
+          },
+        ]);
+      case 'overflow':
+        return refusal(
+          400,
+          'INVALID_ARGUMENT',
+          'The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).',
+        );
+    }
+  },
+};
+
+function toolCall({ shell, write, read, tool }: Step) {
+  if (shell) return { name: 'run_shell_command', input: { command: shell } };
+  if (write) return { name: 'write_file', input: { file_path: write.path, content: write.content } };
+  if (read) return { name: 'read_file', input: { file_path: read } };
+  return tool;
+}

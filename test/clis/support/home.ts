@@ -1,0 +1,58 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { BIN } from './install.js';
+
+/**
+ * Fills an empty folder with the settings that point each CLI at the mock model,
+ * and returns the whole environment to run them in.
+ */
+export function cliEnvironment(home: string, modelUrl: string): Record<string, string> {
+  writeFiles(home, {
+    '.codex/config.toml': codexConfig(modelUrl),
+    '.gemini/settings.json': JSON.stringify(GEMINI_SETTINGS),
+  });
+  return {
+    PATH: `${BIN}:/usr/bin:/bin`,
+    HOME: home,
+    ANTHROPIC_BASE_URL: modelUrl,
+    ANTHROPIC_API_KEY: 'dummy-anthropic-key',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTOUPDATER: '1',
+    OPENAI_API_KEY: 'dummy-openai-key',
+    GOOGLE_GEMINI_BASE_URL: modelUrl,
+    GEMINI_API_KEY: 'dummy-gemini-key',
+  };
+}
+
+/** Writes each text at its path below `folder`. */
+export function writeFiles(folder: string, files: Record<string, string>) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+}
+
+export const GEMINI_SETTINGS = {
+  security: { auth: { selectedType: 'gemini-api-key' } },
+  general: { enableAutoUpdate: false },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  // With no model named, Gemini first asks one which to use.
+  model: { name: 'gemini-2.5-flash' },
+};
+
+function codexConfig(modelUrl: string) {
+  return `model = "mock-model"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.plugins = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "${modelUrl}/v1"
+wire_api = "responses"
+env_key = "OPENAI_API_KEY"
+`;
+}

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { anthropic } from './apis/anthropic.ts';
+import type { Step } from './apis/api.ts';
+import { gemini } from './apis/gemini.ts';
+import { responses } from './apis/responses.ts';
+
+/** The API that each CLI speaks. */
+const APIS = { claude: anthropic, codex: responses, gemini };
+export type Cli = keyof typeof APIS;
+export const CLIS = Object.keys(APIS) as Cli[];
+
+export interface ModelRequest {
+  cli: Cli;
+  /** False for a housekeeping call. */
+  turn: boolean;
+  body;
+  /** The messages as JSON text, to search. */
+  conversation: string;
+  /** Whether the response has ended, or the CLI has hung up. */
+  closed: boolean;
+}
+
+export type MockModel = Awaited<ReturnType<typeof startMockModel>>;
+
+/** A model on loopback that answers each CLI from its own script. */
+export async function startMockModel() {
+  const scripts = new Map<Cli, Step[]>();
+  const requests: ModelRequest[] = [];
+
+  function nextStep({ cli, turn }: ModelRequest): Step {
+    const steps = scripts.get(cli) ?? [];
+    if (steps[0]?.error) return steps[0];
+    if (!turn) return { text: 'Housekeeping.' };
+    return steps.shift() ?? { text: 'The script has run out.' };
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse) {
+    const [path] = request.url.split('?');
+    const cli = CLIS.find((name) => APIS[name].path.test(path));
+    if (!cli || request.method !== 'POST') return void response.writeHead(404).end();
+    const api = APIS[cli];
+    const body = await json(request);
+    const conversation = JSON.stringify(api.conversation(body));
+    const record = { cli, turn: api.isTurn(body), body, conversation, closed: false };
+    requests.push(record);
+    response.on('close', () => {
+      record.closed = true;
+    });
+
+    const step = nextStep(record);
+    if (step.error) return refuse(response, api.refuse(step.error));
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    const stream = {
+      send: (data, event) => response.write(`${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`),
+      pieces: pieces(step, record),
+      id: randomBytes(8).toString('hex'),
+      usage: step.usage ?? { input: 100, cached: 0, output: 10 },
+    };
+    await api.stream(step, stream, body);
+    response.end();
+  }
+
+  const server = createServer((request, response) => {
+    serve(request, response).catch((error) => response.destroy(error));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    /** Replaces the CLI's script. Each request takes one step, so a tool call needs another step after it. */
+    script: (cli: Cli, ...steps: Step[]) => void scripts.set(cli, steps),
+    /** The CLI's requests, without housekeeping. */
+    turns: (cli: Cli) => requests.filter((request) => request.cli === cli && request.turn),
+    close: async () => {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}
+
+function refuse(response: ServerResponse, { status, headers, body }) {
+  const streamed = typeof body === 'string';
+  response.writeHead(status, { 'content-type': streamed ? 'text/event-stream' : 'application/json', ...headers });
+  response.end(streamed ? body : JSON.stringify(body));
+}
+
+/** Five characters at a time, so that every marker is split. */
+async function* pieces(step: Step, request: ModelRequest) {
+  yield* step.text?.match(/.{1,5}/gsu) ?? [];
+  // Counting, because Gemini ends a turn that repeats itself.
+  for (let count = 1; step.endless && !request.closed; count++) {
+    yield ` ${count}`;
+    await setTimeout(100);
+  }
+}
