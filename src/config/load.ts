@@ -1,0 +1,41 @@
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { parse } from 'dotenv';
+import { SetupError } from '../base/errors.ts';
+import { createMask, type Mask } from '../base/secrets.ts';
+import type { Config } from './config.ts';
+import { readText } from './files.ts';
+import { parseConfig } from './parse.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+/** All that Roomful reads before it starts. */
+export interface Setup {
+  /** The folder that holds all data. */
+  home: string;
+  config: Config;
+  /** The `.env` beside the config, which need not exist. */
+  envFile: string;
+  /** The environment, laid over that file. */
+  variables: Environment;
+  mask: Mask;
+}
+
+/** Reads `configFile`, else the home folder's config: never the current folder's, because a config can run commands. */
+export function loadSetup(env: Environment, configFile?: string): Setup {
+  const userHome = env.HOME || homedir();
+  // A service manager passes "~" on as it is.
+  const absolute = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => userHome));
+  const home = absolute(env.ROOMFUL_HOME || '~/.roomful');
+  const file = configFile === undefined ? join(home, 'roomful.yaml') : absolute(configFile);
+  const text = readText(file);
+  if (text === undefined && configFile !== undefined) {
+    throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
+  }
+  const config = parseConfig(text ?? '', file, userHome);
+  const envFile = join(dirname(file), '.env');
+  const saved = parse(readText(envFile) ?? '');
+  const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
+  const mask = createMask([env, saved, ...config.agents.map((agent) => agent.env)]);
+  return { home, config, envFile, variables: { ...saved, ...exported }, mask };
+}

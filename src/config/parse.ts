@@ -1,0 +1,132 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { CLI_TYPES } from '../agents/catalog.ts';
+import { NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
+import { resolveAgent } from './agents.ts';
+import type { Config, RoomOptions, Workspace } from './config.ts';
+import { isFolder } from './files.ts';
+import { readPrompt } from './prompt.ts';
+import { type FileConfig, type FileRoom, fileSchema } from './schema.ts';
+import { type KeyPath, Source } from './source.ts';
+import { present, suggest } from './values.ts';
+
+const DEFAULT_LIMITS = { turns: 8, processes: 16 };
+
+/** Relative paths start at `file`, and `~` is `userHome`. Throws a `SetupError` that gives the line of each mistake. */
+export function parseConfig(text: string, file = resolve('roomful.yaml'), userHome = homedir()): Config {
+  const source = new Source(text, file, userHome);
+  const written = source.read(fileSchema);
+  const room = (path: KeyPath, layer?: FileRoom | null): RoomOptions => resolveRoom(source, written, path, layer ?? {});
+  const config: Config = {
+    file,
+    ...resolveAccess(source, written),
+    people: entries(written.people).map(([name, id]) => ({ name, id })),
+    agents: entries(written.agents).map(([name, agent]) => resolveAgent(source, name, agent ?? {})),
+    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry?.path)),
+    room: room(['room'], written.room),
+    teams: new Map(entries(written.teams).map(([name, team]) => [name, room(['teams', name], team)])),
+    channels: new Map(
+      entries(written.channels).map(([id, channel]) => {
+        checkReference(source, ['channels', id, 'team'], 'team', channel?.team, names(written.teams));
+        return [id, { ...room(['channels', id], channel), ...present({ team: channel?.team }) }];
+      }),
+    ),
+    limits: resolveLimits(source, written),
+  };
+  checkNames(source, config);
+  source.check();
+  return config;
+}
+
+function resolveAccess(source: Source, { allow, approvers }: FileConfig): Pick<Config, 'allow' | 'approvers'> {
+  if (!allow?.includes('everyone')) return { allow: allow ?? [], approvers: approvers ?? allow ?? [] };
+  if (allow.length > 1) source.report(['allow'], 'must be either "everyone" or a list of ids, not both.');
+  if (!approvers) {
+    source.report(['allow'], 'admits everyone, so say who may approve commands: add "approvers: [U012ABCDEF]".');
+  }
+  return { allow: 'everyone', approvers: approvers ?? [] };
+}
+
+function resolveWorkspace(source: Source, name: string, written?: string | null): Workspace {
+  const path = source.resolve(written ?? '');
+  if (!written) source.report(['workspaces', name], 'needs a path, such as "path: ~/code/shop".');
+  else if (!isFolder(path)) source.report(['workspaces', name, 'path'], `names ${path}, which is not a folder.`);
+  return { name, path };
+}
+
+function resolveRoom(source: Source, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
+  const configured = names(written.agents);
+  checkSeats(source, [...path, 'agents'], layer.agents ?? [], configured.length > 0 ? configured : CLI_TYPES);
+  checkReference(source, [...path, 'workspace'], 'workspace', layer.workspace, names(written.workspaces));
+  return present({
+    agents: layer.agents,
+    workspace: layer.workspace,
+    prompt: readPrompt(source, path, layer),
+    mode: layer.mode,
+    rounds: layer.rounds,
+    listen: layer.listen,
+    maxTurns: layer.max_turns,
+    threads: layer.threads,
+    window: layer.window,
+    idleMs: layer.idle,
+    closeAfterMs: layer.close_after,
+  });
+}
+
+function resolveLimits(source: Source, { limits }: FileConfig): Config['limits'] {
+  // Each running turn needs a process, so a default gives way to the limit that is written.
+  const processes = limits?.processes ?? Math.max(DEFAULT_LIMITS.processes, limits?.turns ?? 0);
+  const turns = limits?.turns ?? Math.min(DEFAULT_LIMITS.turns, processes);
+  if (processes < turns) source.report(['limits', 'processes'], `must be at least limits.turns, which is ${turns}.`);
+  return { turns, processes };
+}
+
+function checkSeats(source: Source, path: KeyPath, seats: string[], agents: readonly string[]): void {
+  const taken = new Set<string>();
+  for (const [index, written] of seats.entries()) {
+    const at = [...path, index];
+    const [agent = '', ...rest] = written.split(':');
+    const seat = rest.length > 0 ? rest.join(':') : agent;
+    checkReference(source, at, 'agent', agent, agents);
+    if (rest.length > 0 && (!NAME_PATTERN.test(seat) || RESERVED_NAMES.includes(seat.toLowerCase()))) {
+      source.report(at, `cannot name a seat "${seat}". Write it like ${agent}:critic.`);
+    }
+    if (taken.has(seat.toLowerCase())) {
+      source.report(at, `seats "${seat}" twice. Give the second seat a name of its own, as in ${agent}:second.`);
+    }
+    taken.add(seat.toLowerCase());
+  }
+}
+
+function checkReference(
+  source: Source,
+  path: KeyPath,
+  kind: string,
+  name: string | null | undefined,
+  known: readonly string[],
+): void {
+  if (typeof name !== 'string' || known.includes(name)) return;
+  source.report(path, `names "${name}", which is not under ${kind}s. ${suggest(name, known)}`);
+}
+
+/** `[NEXT: …]` ignores letter case, and must never have two answers. */
+function checkNames(source: Source, { agents, people }: Config): void {
+  const owners = new Map<string, string>(RESERVED_NAMES.map((name) => [name, `[NEXT: ${name}]`]));
+  const claim = (name: string, path: string[]): void => {
+    const claimant = path.slice(0, 2).join('.');
+    const owner = owners.get(name.toLowerCase()) ?? claimant;
+    if (owner !== claimant) source.report(path, `has the same name as ${owner}. Rename it.`);
+    owners.set(name.toLowerCase(), owner);
+  };
+  for (const { name } of agents) claim(name, ['agents', name]);
+  for (const { name, displayName } of agents) if (displayName) claim(displayName, ['agents', name, 'display_name']);
+  for (const { name } of people) claim(name, ['people', name]);
+}
+
+function entries<T>(table: Record<string, T> | null | undefined): [string, T][] {
+  return Object.entries(table ?? {});
+}
+
+function names(table: object | null | undefined): string[] {
+  return Object.keys(table ?? {});
+}

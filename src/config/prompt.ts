@@ -1,0 +1,23 @@
+import { messageOf } from '../base/errors.ts';
+import { readText } from './files.ts';
+import type { KeyPath, Source } from './source.ts';
+
+/** The `prompt` or `prompt_file` of the section at `path`. */
+export function readPrompt(
+  source: Source,
+  path: KeyPath,
+  { prompt, prompt_file }: { prompt?: string | null; prompt_file?: string | null },
+): string | undefined {
+  if (!prompt_file) return prompt?.trim();
+  const at = [...path, 'prompt_file'];
+  if (typeof prompt === 'string') source.report(at, 'cannot be set beside prompt. Keep one of the two.');
+  const file = source.resolve(prompt_file);
+  try {
+    const text = readText(file);
+    if (text === undefined) source.report(at, `names ${file}, which does not exist.`);
+    return text?.replaceAll('\r\n', '\n').trim();
+  } catch (error) {
+    source.report(at, `is of no use. ${messageOf(error)}`);
+    return undefined;
+  }
+}

@@ -1,0 +1,90 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+
+// The kinds of value that a config holds. Each message completes a sentence that starts with the key.
+
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|[smhd])/g;
+const DURATION_HINT = 'must be a length of time with its unit, such as 90s, 30m, 8h or 2d.';
+
+/** YAML reads `8080` and `true` as other types, but where text is wanted they are text. */
+export const text = z
+  .union([z.string(), z.number(), z.boolean()], 'must be text. Put it in quotes if it holds ":", "[" or "{".')
+  .transform(String);
+
+export const line = text.transform((value) => value.trim()).refine((value) => /^.+$/.test(value), 'must be one line of text.');
+
+export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false.');
+
+/** In milliseconds. */
+export const duration = z
+  .string(DURATION_HINT)
+  .regex(new RegExp(`^(?:${DURATION_PART.source} ?)+$`), DURATION_HINT)
+  .transform((value) =>
+    [...value.matchAll(DURATION_PART)].reduce((ms, [, amount, unit = '']) => ms + Number(amount) * (UNITS[unit] ?? 0), 0),
+  )
+  .pipe(z.number(DURATION_HINT).min(1, 'must be longer than zero.').transform(Math.round));
+
+export function count(most: number): z.ZodType<number> {
+  const hint = `must be a whole number from 1 to ${most}.`;
+  return z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int(hint).min(1, hint).max(most, hint),
+  );
+}
+
+export function id(pattern: RegExp, hint: string): z.ZodType<string> {
+  return z
+    .union([z.string(), z.number()], hint)
+    .transform(String)
+    .refine((value) => pattern.test(value), hint);
+}
+
+export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T> {
+  return z.enum(values, { error: ({ input }) => `cannot be ${JSON.stringify(input)}. ${suggest(String(input), values)}` });
+}
+
+/** A list, or its items on one line with commas between them. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess(
+    (value) => (typeof value === 'string' || typeof value === 'number' ? String(value).split(/\s*,\s*/) : value),
+    z.array(item, 'must be a list, such as [a, b].'),
+  );
+}
+
+/** Entries under names that the user chooses. */
+export function table<T>(key: z.ZodString, value: z.ZodType<T>): z.ZodType<Record<string, T>> {
+  return z.record(key, value, {
+    error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : 'must hold lines of the form "name: …".'),
+  });
+}
+
+type Optional<Shape extends Record<string, z.ZodType>> = { [Key in keyof Shape]?: z.output<Shape[Key]> | null };
+
+/** Fixed keys, all optional. A key with nothing after it, as when its lines are commented out, counts as left out. */
+export function section<Shape extends Record<string, z.ZodType>>(shape: Shape): z.ZodType<Optional<Shape>> {
+  const keys = Object.keys(shape);
+  const optional = Object.fromEntries(Object.entries(shape).map(([key, value]) => [key, value.nullish()]));
+  return z.strictObject(optional, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `is not a known key. ${suggest(issue.keys[0] ?? '', keys)}`
+        : `must hold lines of the form "key: value", such as "${keys[0]}: …".`,
+  }) as z.ZodType<Optional<Shape>>;
+}
+
+/** What to say after a word that is none of the choices. */
+export function suggest(word: string, choices: readonly string[]): string {
+  if (choices.length === 0) return 'None is defined.';
+  const lower = word.toLowerCase();
+  const nearest = closest(lower, choices);
+  return distance(lower, nearest.toLowerCase()) <= Math.max(2, word.length / 3)
+    ? `Did you mean "${nearest}"?`
+    : `The nearest is "${nearest}"; the choices are ${choices.join(', ')}.`;
+}
+
+/** Drops the keys that have no value, so that the rest can be spread over defaults. */
+export function present<T extends object>(values: T): { [Key in keyof T]?: NonNullable<T[Key]> } {
+  const entries = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
+  return Object.fromEntries(entries) as { [Key in keyof T]?: NonNullable<T[Key]> };
+}
