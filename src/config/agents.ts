@@ -39,18 +39,22 @@ function isPath(word: string, index: number): boolean {
 
 function checkType(source: Source, { name, type }: AgentConfig, written: FileAgent): void {
   const at = ['agents', name];
-  if (!AGENT_TYPES.some((known) => known === type)) {
+  if (!AGENT_TYPES.includes(type)) {
     source.report(at, `needs a type, because its name is not one. ${suggest(name, AGENT_TYPES)}`);
     return;
   }
-  if (!CLI_TYPES.some((known) => known === type)) {
+  if (!CLI_TYPES.includes(type)) {
     if (!written.command) source.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
     if (written.model) {
       source.report([...at, 'model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
     }
   }
   if (type === 'exec' && !written.access) {
-    source.report(at, `must state its access (${ACCESS_LEVELS.join(', ')}), because Roomful cannot limit what a command does.`);
+    source.report(
+      at,
+      `must state its access (${ACCESS_LEVELS.join(', ')}), because Roomful cannot limit what a command does.`,
+    );
   }
-  if (type !== 'exec' && written.end_marker) source.report([...at, 'end_marker'], 'works only with type exec. Remove it.');
+  if (type !== 'exec' && written.end_marker)
+    source.report([...at, 'end_marker'], 'works only with type exec. Remove it.');
 }

@@ -11,12 +11,16 @@ const name = z
   .regex(NAME_PATTERN, 'must be a name of at most 32 letters, digits, "-" and "_".')
   .refine((value) => !RESERVED_NAMES.includes(value.toLowerCase()), 'has a meaning in [NEXT: …]. Pick another name.');
 
-const PERSON_HINT = "must be a member id such as U012ABCDEF. In Slack, open the person's profile and choose Copy member ID.";
+const PERSON_HINT =
+  "must be a member id such as U012ABCDEF. In Slack, open the person's profile and choose Copy member ID.";
 const person = id(/^(?:[UW][A-Z0-9_]+|\d+)$/, PERSON_HINT);
 
 const channel = z
   .string()
-  .regex(/^(?:[CGD][A-Z0-9_]+|\d+)$/, "must be a channel id such as C0123456789. Slack shows it in the channel's details.");
+  .regex(
+    /^(?:[CGD][A-Z0-9_]+|\d+)$/,
+    "must be a channel id such as C0123456789. Slack shows it in the channel's details.",
+  );
 
 const agent = section({
   type: oneOf(AGENT_TYPES),

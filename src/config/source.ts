@@ -44,7 +44,10 @@ export class Source {
     const result = schema.safeParse(this.#data());
     if (result.success) return result.data;
     for (const issue of result.error.issues) {
-      this.report(issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path, issue.message);
+      this.report(
+        issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path,
+        issue.message,
+      );
     }
     throw this.#error();
   }
@@ -79,7 +82,9 @@ export class Source {
   }
 
   #error(): SetupError {
-    const lines = this.#problems.toSorted((a, b) => a.line - b.line).map(({ line, text }) => `${this.file}:${line}: ${text}`);
+    const lines = this.#problems
+      .toSorted((a, b) => a.line - b.line)
+      .map(({ line, text }) => `${this.file}:${line}: ${text}`);
     const more = lines.length > MOST_PROBLEMS ? [`… and ${lines.length - MOST_PROBLEMS} more.`] : [];
     return new SetupError([...lines.slice(0, MOST_PROBLEMS), ...more].join('\n'));
   }

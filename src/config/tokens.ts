@@ -23,7 +23,8 @@ export function slackTokens(setup: Setup): SlackTokens | undefined {
   if (!hasAnyToken(setup)) return undefined;
   const token = (name: keyof typeof SOURCES): string => {
     const value = variable(setup, name);
-    if (!value) throw new SetupError(`Slack needs two tokens, and ${name} is not set. ${whereLooked(setup)}\n${SOURCES[name]}`);
+    if (!value)
+      throw new SetupError(`Slack needs two tokens, and ${name} is not set. ${whereLooked(setup)}\n${SOURCES[name]}`);
     if (!/^[!-~]+$/.test(value)) {
       throw new SetupError(`${name} holds a space, a curly quote or the like. Copy the token again.\n${SOURCES[name]}`);
     }
@@ -39,7 +40,9 @@ export function whereLooked({ envFile }: Setup): string {
 function slackApiUrl(setup: Setup): string | undefined {
   const url = variable(setup, 'SLACK_API_URL')?.replace(/\/api$/, '/api/');
   if (url === undefined || (URL.canParse(url) && /^https?:.*\/api\/$/.test(url))) return url;
-  throw new SetupError('SLACK_API_URL must be an http or https address that ends in /api/. Unset it to use Slack itself.');
+  throw new SetupError(
+    'SLACK_API_URL must be an http or https address that ends in /api/. Unset it to use Slack itself.',
+  );
 }
 
 function variable({ variables }: Setup, name: string): string | undefined {

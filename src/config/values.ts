@@ -12,7 +12,9 @@ export const text = z
   .union([z.string(), z.number(), z.boolean()], 'must be text. Put it in quotes if it holds ":", "[" or "{".')
   .transform(String);
 
-export const line = text.transform((value) => value.trim()).refine((value) => /^.+$/.test(value), 'must be one line of text.');
+export const line = text
+  .transform((value) => value.trim())
+  .refine((value) => /^.+$/.test(value), 'must be one line of text.');
 
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false.');
 
@@ -21,7 +23,10 @@ export const duration = z
   .string(DURATION_HINT)
   .regex(new RegExp(`^(?:${DURATION_PART.source} ?)+$`), DURATION_HINT)
   .transform((value) =>
-    [...value.matchAll(DURATION_PART)].reduce((ms, [, amount, unit = '']) => ms + Number(amount) * (UNITS[unit] ?? 0), 0),
+    [...value.matchAll(DURATION_PART)].reduce(
+      (ms, [, amount, unit = '']) => ms + Number(amount) * (UNITS[unit] ?? 0),
+      0,
+    ),
   )
   .pipe(z.number(DURATION_HINT).min(1, 'must be longer than zero.').transform(Math.round));
 
@@ -41,7 +46,9 @@ export function id(pattern: RegExp, hint: string): z.ZodType<string> {
 }
 
 export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T> {
-  return z.enum(values, { error: ({ input }) => `cannot be ${JSON.stringify(input)}. ${suggest(String(input), values)}` });
+  return z.enum(values, {
+    error: ({ input }) => `cannot be ${JSON.stringify(input)}. ${suggest(String(input), values)}`,
+  });
 }
 
 /** A list, or its items on one line with commas between them. */
@@ -55,7 +62,8 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 /** Entries under names that the user chooses. */
 export function table<T>(key: z.ZodString, value: z.ZodType<T>): z.ZodType<Record<string, T>> {
   return z.record(key, value, {
-    error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : 'must hold lines of the form "name: …".'),
+    error: (issue) =>
+      issue.code === 'invalid_key' ? issue.issues[0]?.message : 'must hold lines of the form "name: …".',
   });
 }
 

@@ -1,0 +1,50 @@
+# Copy this file to ~/.roomful/roomful.yaml, or pass it with -c. Every key is optional.
+# Tokens do not go here: put them in the environment, or in a .env beside this file.
+version: 1
+
+# Who may use the bot. With nobody listed, nobody is admitted.
+# In Slack, open a profile and choose Copy member ID.
+allow: [U012ABCDEF]
+
+# Who may approve what an agent asks to do. The default is everyone listed above.
+approvers: [U012ABCDEF]
+
+# Names that an agent can hand over to, as in [NEXT: lead].
+people:
+  lead: U012ABCDEF
+
+# Leave this out to use the CLIs that are installed and logged in.
+agents:
+  claude:
+    prompt: You design and implement. Hand over for review when the tests pass.
+    access: ask # read-only, ask, edit or full
+    avatar: ":hammer:"
+  reviewer:
+    type: codex # needed when the name is not a type
+    prompt: You review. Look for bugs first, and say so when you find none.
+    access: read-only
+    avatar: ":mag:"
+    timeout: 10m # how long it may stay silent
+
+# The only folders that chat can pick. With none, each room gets an empty folder.
+# workspaces:
+#   shop:
+#     path: ~/code/shop
+
+# Settings for every room.
+room:
+  prompt: We ship small changes.
+  mode: round-robin # or directed
+  max_turns: 12 # then the room pauses until a person speaks
+
+# Named sets of room settings: /room start team=review
+teams:
+  review:
+    agents: [reviewer]
+    mode: directed
+
+# Room settings by channel id.
+channels:
+  C0123456789:
+    team: review
+    threads: true
