@@ -22,7 +22,7 @@ export interface AgentConfig {
 
 /** What every agent reports. A turn ends with exactly one `finished` or `failed`; a cancelled one may just go quiet. */
 export type AgentEvent =
-  /** More of the reply. The pieces join into the text of `finished`. */
+  /** More of the reply. The pieces join into the text of `finished`, unless the CLI had to restart a stream. */
   | { type: 'text'; text: string }
   /** A tool has started. `title` is one uncut line. */
   | { type: 'tool'; title: string }

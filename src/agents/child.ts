@@ -1,0 +1,158 @@
+import type { ChildProcess } from 'node:child_process';
+import { basename } from 'node:path';
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import type { Logger } from 'pino';
+import { type Clock, sleep } from '../base/clock.ts';
+import { AgentError } from './failures.ts';
+import { listProcesses, ProcessTree } from './process-tree.ts';
+
+export interface ChildOptions {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  clock: Clock;
+  log: Logger;
+}
+
+/** A CLI's process, in a group of its own. */
+export class Child {
+  readonly pid: number | undefined;
+  readonly tree: ProcessTree;
+  /** The exit code, once all that it printed has been passed on. A descendant that holds the pipe is not waited for. */
+  readonly exited: Promise<number | undefined>;
+  /** Rejects when the process can do no more. */
+  readonly broken: Promise<never>;
+  /** Called on any sign of life. */
+  onActivity?: () => void;
+  onErrorLine?: (line: string) => void;
+
+  readonly #options: ChildOptions;
+  readonly #process: Pick<ChildProcess, 'stdin' | 'stdout' | 'stderr'>;
+  readonly #lastErrors: string[] = [];
+  readonly #flushes: (() => void)[] = [];
+  #break: (error: unknown) => void = () => {};
+  #ending: Promise<void> | undefined;
+
+  constructor(options: ChildOptions) {
+    const { file, args, cwd, env, clock, log } = options;
+    const subprocess = execa(file, args, { cwd, env, extendEnv: false, detached: true, buffer: false, reject: false });
+    this.#options = options;
+    this.#process = subprocess;
+    this.pid = subprocess.pid;
+    this.tree = new ProcessTree(subprocess.pid);
+    this.broken = new Promise((_, reject) => {
+      this.#break = reject;
+    });
+    this.broken.catch(() => {});
+
+    const outputs = [subprocess.stdout, subprocess.stderr];
+    for (const output of outputs) output.setEncoding('utf8').on('data', () => this.onActivity?.());
+    this.#eachLine(subprocess.stderr, LONGEST_ERROR_LINE, (raw) => {
+      const line = stripVTControlCharacters(raw).trimEnd();
+      log.debug({ line }, 'The agent wrote to stderr');
+      if (this.#lastErrors.push(line) > ERROR_LINES) this.#lastErrors.shift();
+      this.onErrorLine?.(line);
+    });
+
+    const ended = new Promise<{ code?: number; how: string }>((resolve) => {
+      subprocess.once('exit', (code, signal) =>
+        resolve(code === null ? { how: `was ended by ${signal}` } : { code, how: `exited with code ${code}` }),
+      );
+      void subprocess.then((result) => resolve({ how: `could not start: ${result.originalMessage}` }));
+    });
+    this.exited = ended.then(async ({ code, how }) => {
+      const drained = new AbortController();
+      void Promise.allSettled(outputs.map((output) => finished(output))).then(() => drained.abort());
+      await sleep(clock, DRAIN_MS, drained.signal);
+      await nextTurnOfLoop();
+      for (const flush of this.#flushes) flush();
+      const message = [`${basename(file)} ${how}.`, ...this.#lastErrors].join('\n');
+      // Its last words may have settled the turn, and that must be heard first.
+      setImmediate(() => this.fail(new AgentError({ kind: 'crashed', message })));
+      return code;
+    });
+  }
+
+  onText(listener: (text: string) => void): void {
+    this.#process.stdout?.on('data', listener);
+  }
+
+  /** Passes on each line of stdout that is a JSON object. Banners and the like are logged and skipped. */
+  onMessage(listener: (message: object) => void): void {
+    const tooLong = (): void =>
+      this.fail(new Error(`The agent printed a line of more than ${LONGEST_LINE / 2 ** 20} MB.`));
+    const take = (line: string): void => {
+      const message = parseObject(line);
+      if (!message) return this.#options.log.debug({ line }, 'Skipped a line that is not a message');
+      try {
+        listener(message);
+      } catch (error) {
+        this.fail(error);
+      }
+    };
+    if (this.#process.stdout) this.#eachLine(this.#process.stdout, LONGEST_LINE, take, tooLong);
+  }
+
+  send(message: object): void {
+    if (this.#process.stdin?.writable) this.#process.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  closeInput(text = ''): void {
+    if (this.#process.stdin?.writable) this.#process.stdin.end(text);
+  }
+
+  fail(error: unknown): void {
+    this.#break(error);
+  }
+
+  /** Ends the process and all its descendants. */
+  end(): Promise<void> {
+    this.#ending ??= this.#end();
+    return this.#ending;
+  }
+
+  async #end(): Promise<void> {
+    // Look first: once it has exited, its children can no longer be traced to it.
+    this.tree.update(await listProcesses());
+    this.closeInput();
+    await this.tree.end(this.#options.clock);
+    for (const stream of [this.#process.stdin, this.#process.stdout, this.#process.stderr]) stream?.destroy();
+  }
+
+  /** A line that is too long is dropped whole, where readline would hold any length in memory. */
+  #eachLine(stream: Readable, longest: number, listener: (line: string) => void, tooLong?: () => void): void {
+    let line: string | undefined = '';
+    const flush = (): void => {
+      const whole = line;
+      line = '';
+      if (whole?.trim()) listener(whole);
+    };
+    this.#flushes.push(flush);
+    stream.on('data', (chunk: string) => {
+      for (const [index, piece] of chunk.split('\n').entries()) {
+        if (index > 0) flush();
+        if (line === undefined) continue;
+        line = line.length + piece.length > longest ? undefined : line + piece;
+        if (line === undefined) tooLong?.();
+      }
+    });
+  }
+}
+
+const LONGEST_LINE = 32 * 2 ** 20;
+const LONGEST_ERROR_LINE = 2000;
+const ERROR_LINES = 12;
+const DRAIN_MS = 150;
+
+function parseObject(line: string): object | undefined {
+  try {
+    return line.trimStart().startsWith('{') ? (JSON.parse(line) as object) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,147 @@
+import type { Failure, PermissionRequest, Usage } from '../router/agent.ts';
+import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-messages.ts';
+import type { Driver, Launch, Turn } from './driver.ts';
+import { AgentError, kindOf } from './failures.ts';
+import { commandRequest, diffOf, editRequest, shortPath, toolRequest } from './permissions.ts';
+
+/** Claude Code's stream-json, kept alive between turns. */
+export function createDriver({ child, cwd, log }: Launch): Driver {
+  let running: Running | undefined;
+
+  child.onMessage((raw) => {
+    const { data: message } = claudeMessage.safeParse(raw);
+    if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
+    else if (message.type === 'control_request') answer(message).catch((error) => child.fail(error));
+    else if (running) follow(message, running);
+    // A session that cannot be resumed is reported before any prompt.
+    else if (message.type === 'result' && message.is_error) child.fail(new AgentError(failureIn(message, {})));
+  });
+
+  function follow(message: ClaudeMessage, state: Running): void {
+    const { turn } = state;
+    switch (message.type) {
+      case 'system':
+        if (message.subtype !== 'init' || !message.session_id) return;
+        state.begun = true;
+        return turn.session(message.session_id);
+      case 'stream_event':
+        if (!message.parent_tool_use_id) turn.say(message.event.delta?.text ?? '');
+        return;
+      case 'assistant':
+        // An API error arrives dressed as a reply.
+        if (!message.parent_tool_use_id) state.error = message.error ?? undefined;
+        if (message.error) return;
+        for (const block of message.message.content) {
+          if (block.type === 'tool_use') turn.tool(titleOf(block.name, block.input, cwd));
+          if (block.type === 'text' && !message.parent_tool_use_id) turn.settle(block.text);
+        }
+        return;
+      case 'rate_limit_event': {
+        const { status, resetsAt, isUsingOverage } = message.rate_limit_info;
+        state.resetsAt = status === 'rejected' && !isUsingOverage && resetsAt ? resetsAt * 1000 : undefined;
+        return;
+      }
+      case 'result': {
+        running = undefined;
+        const usage = usageIn(message);
+        if (usage) turn.usage(usage);
+        const failed = message.is_error || (state.error && state.error !== 'max_output_tokens');
+        return failed ? state.reject(new AgentError(failureIn(message, state))) : state.resolve();
+      }
+      default:
+    }
+  }
+
+  async function answer({ request_id, request }: Extract<ClaudeMessage, { type: 'control_request' }>): Promise<void> {
+    const respond = (response: object): void =>
+      child.send({ type: 'control_response', response: { request_id, ...response } });
+    // Any request left unanswered would hang the turn.
+    if (request.subtype !== 'can_use_tool' || !running) return respond({ subtype: 'error', error: 'Not supported.' });
+    const verdict = await running.turn.ask(requestOf(request.tool_name, request.input, cwd));
+    respond({
+      subtype: 'success',
+      response: verdict.allow
+        ? { behavior: 'allow', updatedInput: request.input }
+        : { behavior: 'deny', message: verdict.reason },
+    });
+  }
+
+  return {
+    open: async () => {},
+    run: (prompt, turn) =>
+      new Promise((resolve, reject) => {
+        running = { turn, resolve, reject };
+        // Without `client_composed`, `/clear` in the text is obeyed and `@/any/file` is read and sent.
+        child.send({ type: 'user', message: { role: 'user', content: prompt }, client_composed: true });
+      }),
+    interrupt: () => child.send({ type: 'control_request', request_id: 'stop', request: { subtype: 'interrupt' } }),
+  };
+}
+
+interface Running {
+  turn: Turn;
+  resolve: () => void;
+  reject: (error: AgentError) => void;
+  begun?: boolean;
+  error?: string;
+  resetsAt?: number;
+}
+
+type Input = Record<string, unknown>;
+
+function failureIn(result: ClaudeResult, { begun, error, resetsAt }: Partial<Running>): Failure {
+  const message = result.result || result.errors.join('\n') || `Claude Code stopped with ${result.subtype}.`;
+  if (message.startsWith('No conversation found')) return { kind: 'session-lost', message };
+  const promptKept = begun === true;
+  if (error === 'authentication_failed') return { kind: 'logged-out', message, promptKept };
+  if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
+  if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
+  return { kind: kindOf(message, result.api_error_status), message, promptKept };
+}
+
+/** `total_cost_usd` is a running total that a crash resets, so it is never used. */
+function usageIn({ usage, model_usage_since_last_result: byModel }: ClaudeResult): Usage | undefined {
+  const models = Object.values(byModel ?? {});
+  const sum = (pick: (model: (typeof models)[number]) => number): number =>
+    models.reduce((total, model) => total + pick(model), 0);
+  if (models.length > 0) {
+    return {
+      input: sum((model) => model.inputTokens + model.cacheCreationInputTokens),
+      cached: sum((model) => model.cacheReadInputTokens),
+      output: sum((model) => model.outputTokens),
+      ...(models.every((model) => model.costUSD !== undefined) && { usd: sum((model) => model.costUSD ?? 0) }),
+    };
+  }
+  if (!usage?.output_tokens) return undefined;
+  const input = usage.input_tokens + usage.cache_creation_input_tokens;
+  return { input, cached: usage.cache_read_input_tokens, output: usage.output_tokens };
+}
+
+function titleOf(name: string, input: Input, cwd: string): string {
+  if (name === 'Bash') return textOf(input.command);
+  const path = textOf(input.file_path ?? input.notebook_path);
+  const subject = path ? shortPath(cwd, path) : textOf(input.pattern ?? input.url ?? input.query ?? input.description);
+  return `${name} ${subject}`;
+}
+
+function requestOf(name: string, input: Input, cwd: string): PermissionRequest {
+  const edit = (path: unknown, diff: string): PermissionRequest => editRequest(cwd, [{ path: textOf(path), diff }]);
+  switch (name) {
+    case 'Bash':
+      return commandRequest(cwd, textOf(input.command));
+    case 'Write':
+      return edit(input.file_path, `@@ the whole file @@\n${diffOf('', textOf(input.content))}`);
+    case 'Edit': {
+      const diff = diffOf(textOf(input.old_string), textOf(input.new_string));
+      return edit(input.file_path, input.replace_all ? `@@ every occurrence @@\n${diff}` : diff);
+    }
+    case 'NotebookEdit':
+      return edit(input.notebook_path, JSON.stringify(input, undefined, 2));
+    default:
+      return toolRequest(name, input);
+  }
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+
+const change = z.object({
+  path: z.string(),
+  diff: z.string(),
+  kind: z.object({ type: z.string(), move_path: z.string().nullish() }),
+});
+
+const item = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('userMessage') }),
+  z.object({ type: z.literal('agentMessage'), text: z.string() }),
+  z.object({ type: z.literal('commandExecution'), command: z.string() }),
+  z.object({ type: z.literal('fileChange'), id: z.string(), changes: z.array(change) }),
+  z.object({ type: z.literal('mcpToolCall'), server: z.string(), tool: z.string() }),
+  z.object({ type: z.literal('webSearch'), query: z.string().catch('') }),
+]);
+
+const tokens = z.object({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
+const limit = z.object({ usedPercent: z.number(), resetsAt: z.number().nullish() }).nullish();
+
+const turnError = z.object({
+  message: z.string(),
+  codexErrorInfo: z
+    .union([z.string(), z.record(z.string(), z.object({ httpStatusCode: z.number().nullish() }))])
+    .nullish()
+    .catch(undefined),
+});
+
+/** The notifications of `codex app-server` that matter here. */
+export const codexNotification = z.discriminatedUnion('method', [
+  z.object({ method: z.literal('turn/started'), threadId: z.string(), turn: z.object({ id: z.string() }) }),
+  z.object({ method: z.literal(['item/started', 'item/completed']), threadId: z.string(), item }),
+  z.object({ method: z.literal('item/agentMessage/delta'), threadId: z.string(), delta: z.string() }),
+  z.object({
+    method: z.literal('thread/tokenUsage/updated'),
+    threadId: z.string(),
+    turnId: z.string(),
+    tokenUsage: z.object({ total: tokens, last: tokens }),
+  }),
+  z.object({
+    method: z.literal('account/rateLimits/updated'),
+    rateLimits: z.object({ primary: limit, secondary: limit }),
+  }),
+  z.object({
+    method: z.literal('turn/completed'),
+    threadId: z.string(),
+    turn: z.object({ status: z.string(), error: turnError.nullish() }),
+  }),
+]);
+
+export const codexAccount = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: z.boolean().catch(false) });
+export const codexThread = z.object({ thread: z.object({ id: z.string() }) });
+export const codexApproval = z.looseObject({
+  itemId: z.string(),
+  kind: z.string().nullish(),
+  command: z.string().nullish(),
+  cwd: z.string().nullish(),
+  reason: z.string().nullish(),
+  grantRoot: z.string().nullish(),
+});
+
+export type CodexNotification = z.infer<typeof codexNotification>;
+export type CodexChange = z.infer<typeof change>;
+export type CodexTokens = z.infer<typeof tokens>;
+export type CodexError = z.infer<typeof turnError>;

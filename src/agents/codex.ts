@@ -1,0 +1,187 @@
+import { messageOf } from '../base/errors.ts';
+import type { Access, Failure, PermissionRequest, Usage } from '../router/agent.ts';
+import {
+  type CodexChange,
+  type CodexError,
+  type CodexNotification,
+  type CodexTokens,
+  codexAccount,
+  codexApproval,
+  codexNotification,
+  codexThread,
+} from './codex-messages.ts';
+import { connectRpc } from './codex-rpc.ts';
+import type { Driver, Launch, Turn } from './driver.ts';
+import { AgentError, kindOf } from './failures.ts';
+import { commandRequest, diffOf, editRequest, shortPath, toolRequest } from './permissions.ts';
+
+/** `codex app-server`, with one thread. */
+export function createDriver({ agent, access, child, cwd, session, log }: Launch): Driver {
+  let threadId = '';
+  let running: Running | undefined;
+  /** Codex reports running totals, and repeats the last one when a thread is resumed. */
+  let total = NO_TOKENS;
+
+  const call = connectRpc(child, {
+    notification(method, params) {
+      const { data: note } = codexNotification.safeParse(Object.assign({}, params, { method }));
+      if (!note) return log.trace({ method }, 'Skipped an event');
+      if (note.method === 'item/started' && note.item.type === 'fileChange') {
+        running?.changes.set(note.item.id, note.item.changes);
+      }
+      // A subagent has a thread of its own.
+      if ('threadId' in note && note.threadId !== threadId) return;
+      if (note.method === 'thread/tokenUsage/updated') {
+        total = note.tokenUsage.total;
+        if (running?.id === note.turnId) running.turn.usage(usageBetween(running.before, total));
+      } else if (running) follow(note, running);
+    },
+    async request(method, params) {
+      if (!APPROVALS.includes(method)) return REFUSALS[method];
+      const verdict = await running?.turn.ask(requestOf(method, params, running));
+      return { decision: verdict?.allow ? 'accept' : 'decline' };
+    },
+  });
+
+  function follow(note: CodexNotification, state: Running): void {
+    const { turn } = state;
+    switch (note.method) {
+      case 'turn/started':
+        state.id = note.turn.id;
+        state.before = total;
+        return turn.session(threadId);
+      case 'item/agentMessage/delta':
+        return turn.say(note.delta);
+      case 'item/started': {
+        const { item } = note;
+        if (item.type === 'userMessage') state.promptKept = true;
+        if (item.type === 'commandExecution') turn.tool(item.command);
+        if (item.type === 'fileChange')
+          turn.tool(`Edit ${item.changes.map(({ path }) => shortPath(cwd, path)).join(', ')}`);
+        if (item.type === 'mcpToolCall') turn.tool(`${item.server} ${item.tool}`);
+        if (item.type === 'webSearch') turn.tool(`Search ${item.query}`);
+        return;
+      }
+      case 'item/completed':
+        if (note.item.type !== 'agentMessage') return;
+        turn.settle(note.item.text);
+        return turn.pause();
+      case 'account/rateLimits/updated': {
+        const spent = Object.values(note.rateLimits).filter((limit) => limit && limit.usedPercent >= 100);
+        state.resetsAt = Math.max(0, ...spent.map((limit) => limit?.resetsAt ?? 0)) * 1000 || undefined;
+        return;
+      }
+      case 'turn/completed': {
+        running = undefined;
+        if (note.turn.status === 'completed') return state.resolve();
+        const error = note.turn.error ?? { message: `The turn ended as ${note.turn.status}.` };
+        return state.reject(new AgentError(failureIn(error, state)));
+      }
+      default:
+    }
+  }
+
+  function requestOf(method: string, params: unknown, state: Running): PermissionRequest {
+    const { itemId, kind, command, cwd: folder, reason, grantRoot, ...rest } = codexApproval.parse(params);
+    const changes = state.changes.get(itemId);
+    if (method === 'item/fileChange/requestApproval' && changes && !grantRoot) {
+      return editRequest(cwd, changes.flatMap(describeChange));
+    }
+    const network = rest.networkApprovalContext ?? undefined;
+    if (command && (kind ?? 'command') === 'command' && !network) return commandRequest(cwd, command, folder);
+    return toolRequest(method, { kind, command, reason, grantRoot, network, changes });
+  }
+
+  return {
+    async open() {
+      await call('initialize', { clientInfo: { name: 'roomful', version: '1' } });
+      child.send({ method: 'initialized' });
+      // Codex does not check this itself: it would send the prompt and retry the 401.
+      const { account, requiresOpenaiAuth } = codexAccount.parse(await call('account/read', {}));
+      if (requiresOpenaiAuth && !account)
+        throw new AgentError({ kind: 'logged-out', message: 'codex is not logged in.' });
+      // The user's config could hand approvals to a model.
+      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...LEVELS[access] };
+      if (!session) {
+        threadId = codexThread.parse(await call('thread/start', settings)).thread.id;
+        return;
+      }
+      threadId = session;
+      await call('thread/resume', { ...settings, threadId, excludeTurns: true }).catch((error) => {
+        const lost = /no rollout found|thread not found|invalid (?:thread|session) id/i.test(messageOf(error));
+        throw lost ? new AgentError({ kind: 'session-lost', message: messageOf(error) }) : error;
+      });
+    },
+    run: (prompt, turn) =>
+      new Promise((resolve, reject) => {
+        running = { turn, resolve, reject, before: total, changes: new Map(), promptKept: false };
+        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }] }).catch(reject);
+      }),
+    interrupt() {
+      if (running?.id) call('turn/interrupt', { threadId, turnId: running.id }).catch((error) => child.fail(error));
+    },
+  };
+}
+
+interface Running {
+  turn: Turn;
+  resolve: () => void;
+  reject: (error: AgentError) => void;
+  id?: string;
+  before: CodexTokens;
+  /** A request to change files names only the item that announced them. */
+  changes: Map<string, CodexChange[]>;
+  promptKept: boolean;
+  resetsAt?: number;
+}
+
+// `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
+const LEVELS: Record<Access, { sandbox: string; approvalPolicy: string }> = {
+  'read-only': { sandbox: 'read-only', approvalPolicy: 'never' },
+  ask: { sandbox: 'read-only', approvalPolicy: 'on-request' },
+  edit: { sandbox: 'read-only', approvalPolicy: 'on-request' },
+  full: { sandbox: 'danger-full-access', approvalPolicy: 'never' },
+};
+
+const APPROVALS = ['item/commandExecution/requestApproval', 'item/fileChange/requestApproval'];
+
+/** Questions that a room has no form for. An empty answer lets the turn go on. */
+const REFUSALS: Record<string, object> = {
+  'item/tool/requestUserInput': { answers: {} },
+  'item/permissions/requestApproval': { permissions: {}, scope: 'turn' },
+  'mcpServer/elicitation/request': { action: 'decline', content: null, _meta: null },
+};
+
+const KINDS: Record<string, Failure['kind']> = {
+  contextWindowExceeded: 'context-full',
+  usageLimitExceeded: 'out-of-quota',
+  apiKeySpendLimitExceeded: 'out-of-quota',
+  projectSpendLimitExceeded: 'out-of-quota',
+  organizationSpendLimitExceeded: 'out-of-quota',
+  rateLimitExceeded: 'throttled',
+  serverOverloaded: 'throttled',
+  unauthorized: 'logged-out',
+};
+
+const NO_TOKENS: CodexTokens = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
+
+function failureIn({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt }: Running): Failure {
+  const kind =
+    typeof info === 'string'
+      ? (KINDS[info] ?? kindOf(message))
+      : kindOf(message, Object.values(info ?? {})[0]?.httpStatusCode);
+  return { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
+}
+
+function usageBetween(before: CodexTokens, after: CodexTokens): Usage {
+  const gain = (key: keyof CodexTokens): number => Math.max(0, after[key] - before[key]);
+  const cached = gain('cachedInputTokens');
+  return { input: Math.max(0, gain('inputTokens') - cached), cached, output: gain('outputTokens') };
+}
+
+/** For a file that is added or deleted, `diff` is its bare content. */
+function describeChange({ path, kind, diff }: CodexChange): { path: string; diff: string }[] {
+  if (kind.type === 'add') return [{ path, diff: diffOf('', diff) }];
+  if (kind.type === 'delete') return [{ path, diff: `@@ deleted @@\n${diffOf(diff, '')}` }];
+  return [{ path, diff }, ...(kind.move_path ? [{ path: kind.move_path, diff: '@@ moved here @@' }] : [])];
+}

@@ -1,0 +1,67 @@
+import { messageOf } from '../base/errors.ts';
+import type { Failure } from '../router/agent.ts';
+import type { AgentConfig } from './agent.ts';
+import { rowOf } from './catalog.ts';
+
+export class AgentError extends Error {
+  override name = 'AgentError';
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+/** Sorts an error that a CLI reported. It is never given a reply, so talk about limits triggers nothing. */
+export function kindOf(message: string, status?: number | null): Failure['kind'] {
+  if (CONTEXT_FULL.test(message)) return 'context-full';
+  if (OUT_OF_QUOTA.test(message) || status === 402) return 'out-of-quota';
+  if (status === 401) return 'logged-out';
+  if (status === 429 || status === 503 || status === 529) return 'throttled';
+  if (LOGGED_OUT.test(message)) return 'logged-out';
+  return THROTTLED.test(message) ? 'throttled' : 'crashed';
+}
+
+/** Turns anything thrown into a failure that says what to do. */
+export function failureOf(error: unknown, agent: AgentConfig): Failure {
+  const failure: Failure = error instanceof AgentError ? error.failure : { kind: 'crashed', message: messageOf(error) };
+  const fix = failure.fix ?? fixFor(failure.kind, agent);
+  return { ...failure, message: wholeLines(failure.message), ...(fix && { fix }) };
+}
+
+const CONTEXT_FULL =
+  /prompt is too long|context[_ ](?:window|length|limit).{0,40}exceed|exceed.{0,40}context[_ ](?:window|length|limit)|maximum context length|input token count.{0,40}exceeds/i;
+const OUT_OF_QUOTA =
+  /usage limit|daily quota|insufficient_quota|credit balance|out of credits|spend limit|hit your .{0,30}limit|quota will reset/i;
+const LOGGED_OUT =
+  /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing)|invalid api key/i;
+const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;
+const LONGEST_MESSAGE = 4000;
+
+function fixFor(kind: Failure['kind'], agent: AgentConfig): string | undefined {
+  const row = rowOf(agent.type);
+  const command = agent.command?.[0] ?? row.command;
+  switch (kind) {
+    case 'not-installed':
+      return row.install && !agent.command
+        ? `On the host, run \`${row.install}\`, or give its path as \`agents.${agent.name}.command\`.`
+        : `Install it on the host, or correct \`agents.${agent.name}.command\`.`;
+    case 'logged-out':
+      return `On the host, ${row.login ?? `log in to \`${command}\``}, as the account that runs Roomful.`;
+    case 'out-of-quota':
+      return 'Wait for the quota to return, or raise it with the vendor.';
+    case 'timed-out':
+      return `If it needs longer, raise \`agents.${agent.name}.timeout\`.`;
+    case 'crashed':
+      return `If it happens again, check that \`${command}\` works on the host.`;
+    default:
+      return undefined;
+  }
+}
+
+function wholeLines(message: string): string {
+  if (message.length <= LONGEST_MESSAGE) return message;
+  const end = message.lastIndexOf('\n', LONGEST_MESSAGE);
+  return end > 0 ? `${message.slice(0, end)}\n…` : 'The error is one line, too long to show.';
+}

@@ -1,0 +1,109 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { execa } from 'execa';
+import { type Clock, sleep } from '../base/clock.ts';
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  group: number;
+  /** When it began. A pid is reused, but not together with this. */
+  began: string;
+}
+
+/** Set in every child, so that a leftover can be told from a stranger that got the same group id. */
+export const MARK_VARIABLE = 'ROOMFUL_PROCESS';
+
+/** A child and its descendants. The CLIs run commands in groups of their own, so one group is not enough. */
+export class ProcessTree {
+  /** Members seen so far, by pid. They are remembered because an orphan no longer shows where it came from. */
+  readonly members: Map<number, string>;
+  #group: number | undefined;
+
+  constructor(group: number | undefined, members: Iterable<[number, string]> = []) {
+    this.#group = group;
+    this.members = new Map(members);
+  }
+
+  /** Brings `members` up to date, and says whether any joined. */
+  update(all: ProcessInfo[]): boolean {
+    if (!all.some(({ group }) => group === this.#group)) this.#group = undefined;
+    const found = new Map<number, string>();
+    for (let size = -1; size !== found.size; ) {
+      size = found.size;
+      for (const { pid, parent, group, began } of all) {
+        const ours = this.members.get(pid) === began || group === this.#group || found.has(parent) || found.has(group);
+        if (ours) found.set(pid, began);
+      }
+    }
+    const grew = [...found.keys()].some((pid) => !this.members.has(pid));
+    this.members.clear();
+    for (const [pid, began] of found) this.members.set(pid, began);
+    return grew;
+  }
+
+  /** Asks every member to end, then forces those that remain. */
+  async end(clock: Clock): Promise<void> {
+    for (let round = 0; round < 2 * GRACE_ROUNDS; round++) {
+      this.update(await listProcesses());
+      if (this.members.size === 0) return;
+      if (round === 0 || round >= GRACE_ROUNDS) {
+        for (const pid of this.members.keys()) signal(pid, round === 0 ? 'SIGTERM' : 'SIGKILL');
+      }
+      await sleep(clock, ROUND_MS);
+    }
+  }
+}
+
+/** Every live process. Linux is read from /proc, because small containers have no `ps`. */
+export async function listProcesses(): Promise<ProcessInfo[]> {
+  if (process.platform !== 'linux') {
+    const lines = (await ps('-A', '-o', 'pid=,ppid=,pgid=,stat=,lstart=')).split('\n');
+    return lines.flatMap((line) => {
+      const [pid, parent, group, state, ...began] = line.trim().split(/\s+/);
+      return describe(pid, parent, group, state, began.join(' '));
+    });
+  }
+  const boot = readProc('sys/kernel/random/boot_id').trim();
+  return readdirSync('/proc').flatMap((pid) => {
+    if (!/^\d+$/.test(pid)) return [];
+    const stat = readProc(`${pid}/stat`);
+    // The fields follow the program's name, which may itself hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return describe(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`);
+  });
+}
+
+export async function carriesMark(pid: number, mark: string): Promise<boolean> {
+  const variables =
+    process.platform === 'linux' ? readProc(`${pid}/environ`) : await ps('-Eww', '-o', 'command=', '-p', String(pid));
+  return variables.includes(`${MARK_VARIABLE}=${mark}`);
+}
+
+const ROUND_MS = 40;
+const GRACE_ROUNDS = 25;
+
+function describe(pid = '', parent = '', group = '', state = '', began = ''): ProcessInfo[] {
+  const dead = state === '' || state.startsWith('Z');
+  return dead ? [] : [{ pid: Number(pid), parent: Number(parent), group: Number(group), began }];
+}
+
+async function ps(...args: string[]): Promise<string> {
+  return (await execa('/bin/ps', args, { env: { LC_ALL: 'C', TZ: 'UTC' }, extendEnv: false, reject: false })).stdout;
+}
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'latin1');
+  } catch {
+    // The process has just ended, or belongs to someone else.
+    return '';
+  }
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has just ended, or has become another user's.
+  }
+}

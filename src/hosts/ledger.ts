@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import type { Launched } from '../agents/launch.ts';
+import { carriesMark, listProcesses, type ProcessInfo, ProcessTree } from '../agents/process-tree.ts';
+import type { Clock } from '../base/clock.ts';
+
+/** A record on disk of the processes that a host has started, so that the next host can end what a crash left. */
+export class Ledger {
+  readonly #folder: string;
+  readonly #log: Logger;
+  readonly #owner: Entry['owner'];
+  readonly #tracked = new Map<string, Launched>();
+
+  private constructor(folder: string, owner: Entry['owner'], log: Logger) {
+    this.#folder = folder;
+    this.#owner = owner;
+    this.#log = log;
+  }
+
+  /** Ends the leftovers of hosts that are no longer running. */
+  static async open(folder: string, clock: Clock, log: Logger): Promise<Ledger> {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const all = await listProcesses();
+    await Promise.all(readdirSync(folder).map((name) => sweep(join(folder, name), all, clock, log)));
+    return new Ledger(folder, [process.pid, all.find(({ pid }) => pid === process.pid)?.began ?? ''], log);
+  }
+
+  /** The folder for one process's record and files. */
+  newFolder(): string {
+    return join(this.#folder, randomUUID());
+  }
+
+  async track(folder: string, launched: Launched): Promise<void> {
+    this.#tracked.set(folder, launched);
+    this.#write(folder, launched);
+    await this.refresh();
+  }
+
+  /** Notes the descendants that have appeared since the last look. */
+  async refresh(): Promise<void> {
+    // A process that starts during the look is not in its result.
+    const tracked = [...this.#tracked];
+    const all = await listProcesses();
+    for (const [folder, launched] of tracked) {
+      if (this.#tracked.has(folder) && launched.child.tree.update(all)) this.#write(folder, launched);
+    }
+  }
+
+  forget(folder: string): void {
+    this.#tracked.delete(folder);
+    rmSync(folder, { recursive: true, force: true });
+  }
+
+  #write(folder: string, { child, mark }: Launched): void {
+    if (child.pid === undefined) return;
+    const record: Entry = { owner: this.#owner, group: child.pid, mark, members: [...child.tree.members] };
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileSync(join(folder, `${RECORD}.new`), JSON.stringify(record));
+      renameSync(join(folder, `${RECORD}.new`), join(folder, RECORD));
+    } catch (error) {
+      this.#log.warn({ err: error }, 'Could not record a process, so a crash would leave it running');
+    }
+  }
+}
+
+const RECORD = 'process.json';
+const member = z.tuple([z.number(), z.string()]);
+const entry = z.object({ owner: member, group: z.number(), mark: z.string().min(1), members: z.array(member) });
+type Entry = z.infer<typeof entry>;
+
+async function sweep(folder: string, all: ProcessInfo[], clock: Clock, log: Logger): Promise<void> {
+  const record = read(folder);
+  if (record) {
+    if (all.some(({ pid, began }) => pid === record.owner[0] && began === record.owner[1])) return;
+    // The group's id may have been reused since, so being in it is no proof.
+    const tree = new ProcessTree(undefined, record.members);
+    for (const { pid, group, began } of all) {
+      if (group === record.group && (await carriesMark(pid, record.mark))) tree.members.set(pid, began);
+    }
+    tree.update(all);
+    if (tree.members.size > 0) log.info({ pids: [...tree.members.keys()] }, 'Ending processes left by a crash');
+    await tree.end(clock);
+  }
+  rmSync(folder, { recursive: true, force: true });
+}
+
+function read(folder: string): Entry | undefined {
+  try {
+    return entry.parse(JSON.parse(readFileSync(join(folder, RECORD), 'utf8')));
+  } catch {
+    // With no record, there is nothing that can safely be ended.
+    return undefined;
+  }
+}

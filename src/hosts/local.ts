@@ -1,0 +1,170 @@
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import type { AgentEvent } from '../agents/agent.ts';
+import { failureOf } from '../agents/failures.ts';
+import type { Clock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import type { AgentProfile } from '../router/agent.ts';
+import type { Host, SeatRequest, TurnRequest } from './host.ts';
+import { Ledger } from './ledger.ts';
+import { Pool } from './pool.ts';
+import { RunningTurn } from './running-turn.ts';
+import type { SeatProcess } from './seat-process.ts';
+import { type HostConfig, profileOf, resolveSeat } from './seats.ts';
+import { Slots } from './slots.ts';
+
+export interface LocalHostOptions extends HostConfig {
+  limits: { turns: number; processes: number };
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  log: Logger;
+}
+
+/** Runs turns on this machine. It first ends any processes that a crashed bot left behind. */
+export async function openLocalHost(options: LocalHostOptions): Promise<Host> {
+  return new LocalHost(options, await Ledger.open(join(options.home, 'processes'), options.clock, options.log));
+}
+
+interface Job {
+  request: TurnRequest;
+  listener: (event: AgentEvent) => void;
+  turn?: RunningTurn;
+  process?: SeatProcess;
+}
+
+/** How often running turns are checked for new descendants. */
+const WATCH_MS = 1000;
+
+class LocalHost implements Host {
+  readonly #options: LocalHostOptions;
+  readonly #ledger: Ledger;
+  readonly #pool: Pool;
+  readonly #slots: Slots;
+  readonly #jobs = new Map<string, Job>();
+  #stopWatching: (() => void) | undefined;
+  #closed = false;
+
+  constructor(options: LocalHostOptions, ledger: Ledger) {
+    const { limits, env, clock, log } = options;
+    this.#options = options;
+    this.#ledger = ledger;
+    this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
+    // Every turn needs a process.
+    this.#slots = new Slots(Math.min(limits.turns, limits.processes));
+  }
+
+  agents(): AgentProfile[] {
+    return this.#options.agents.map(profileOf);
+  }
+
+  workspaces(): string[] {
+    return this.#options.workspaces.map(({ name }) => name);
+  }
+
+  async reserve(turn: string): Promise<void> {
+    if (!this.#closed) await this.#slots.take(turn);
+  }
+
+  start(request: TurnRequest, listener: (event: AgentEvent) => void): void {
+    if (this.#jobs.has(request.id)) return;
+    const job: Job = { request, listener };
+    this.#jobs.set(request.id, job);
+    this.#run(job).then(
+      () => this.#finish(job, { type: 'finished', text: job.turn?.text ?? '' }),
+      (error) => this.#fail(job, error),
+    );
+  }
+
+  async has(turn: string): Promise<boolean> {
+    return this.#jobs.has(turn);
+  }
+
+  answer(turn: string, request: string, allow: boolean, reason = 'The request was denied.'): void {
+    this.#jobs.get(turn)?.turn?.answer(request, allow ? { allow } : { allow, reason });
+  }
+
+  cancel(turn: string): void {
+    const job = this.#jobs.get(turn);
+    if (job) this.#finish(job);
+    else this.#slots.free(turn);
+  }
+
+  warm(request: SeatRequest): void {
+    try {
+      const seat = resolveSeat(request, this.#options);
+      if (!this.#closed && profileOf(seat.agent).sessions) this.#pool.warm(seat);
+    } catch (error) {
+      this.#options.log.debug({ err: error }, 'Could not warm a seat');
+    }
+  }
+
+  async release(room: string, seat?: string): Promise<void> {
+    for (const job of this.#jobs.values()) {
+      if (job.request.room === room && job.request.seat === (seat ?? job.request.seat)) this.#finish(job);
+    }
+    await this.#pool.release(room, seat);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#slots.freeAll();
+    for (const job of this.#jobs.values()) this.#finish(job);
+    this.#stopWatching?.();
+    await this.#pool.release();
+  }
+
+  async #run(job: Job): Promise<void> {
+    await this.reserve(job.request.id);
+    if (!this.#isOn(job)) return;
+    if (this.#closed) throw new Error('Roomful is shutting down.');
+    const seat = resolveSeat(job.request, this.#options);
+    job.turn = new RunningTurn({
+      access: seat.access,
+      timeoutMs: seat.agent.timeoutMs,
+      clock: this.#options.clock,
+      emit: (event) => this.#tell(job, event),
+      fail: (error) => this.#fail(job, error),
+    });
+    job.process = this.#pool.take(seat);
+    this.#watch();
+    await job.process.run(job.request.prompt, job.turn);
+  }
+
+  #fail(job: Job, error: unknown): void {
+    const agent = this.#options.agents.find(({ name }) => name === job.request.agent);
+    const failure = agent ? failureOf(error, agent) : { kind: 'crashed' as const, message: messageOf(error) };
+    this.#finish(job, { type: 'failed', failure });
+  }
+
+  /** Only a turn that finished leaves its process warm, so nothing that any other prints late can reach the next. */
+  #finish(job: Job, last?: AgentEvent): void {
+    if (!this.#isOn(job)) return;
+    this.#jobs.delete(job.request.id);
+    const { process } = job;
+    if (process && last?.type === 'finished' && profileOf(process.seat.agent).sessions) this.#pool.rest(process);
+    else if (process) this.#pool.retire(process);
+    job.turn?.close();
+    this.#slots.free(job.request.id);
+    if (last) this.#tell(job, last);
+  }
+
+  #isOn(job: Job): boolean {
+    return this.#jobs.get(job.request.id) === job;
+  }
+
+  #tell(job: Job, event: AgentEvent): void {
+    try {
+      job.listener(event);
+    } catch (error) {
+      this.#options.log.error({ err: error, turn: job.request.id }, 'A listener failed');
+    }
+  }
+
+  #watch(): void {
+    this.#stopWatching ??= this.#options.clock.after(WATCH_MS, () => {
+      this.#stopWatching = undefined;
+      this.#ledger.refresh().catch((error) => this.#options.log.warn({ err: error }, 'Could not list processes'));
+      if (this.#jobs.size > 0) this.#watch();
+    });
+  }
+}

@@ -1,0 +1,118 @@
+import type { AgentEvent } from '../agents/agent.ts';
+import type { Turn } from '../agents/driver.ts';
+import { AgentError } from '../agents/failures.ts';
+import { ruleOn, type Verdict } from '../agents/permissions.ts';
+import type { Clock } from '../base/clock.ts';
+import type { Access, PermissionRequest, Usage } from '../router/agent.ts';
+
+export interface RunningTurnOptions {
+  access: Access;
+  timeoutMs: number;
+  clock: Clock;
+  emit: (event: AgentEvent) => void;
+  fail: (error: unknown) => void;
+}
+
+/** What is the same in every driver's turn: the reply, the open requests and the silence timeout. */
+export class RunningTurn implements Turn {
+  readonly #options: RunningTurnOptions;
+  readonly #requests = new Map<string, (verdict: Verdict) => void>();
+  #asked = 0;
+  #settled = '';
+  #draft = '';
+  #paused = false;
+  #closed = false;
+  #session: string | undefined;
+  #stopTimer: (() => void) | undefined;
+
+  constructor(options: RunningTurnOptions) {
+    this.#options = options;
+    this.alive();
+  }
+
+  get text(): string {
+    return this.#settled + this.#draft;
+  }
+
+  get sessionId(): string | undefined {
+    return this.#session;
+  }
+
+  say(text: string): void {
+    if (text === '' || this.#closed) return;
+    if (this.#settled.length + this.#draft.length + text.length > LONGEST_REPLY) {
+      return this.#options.fail(new Error(`The reply grew past ${LONGEST_REPLY.toLocaleString('en')} characters.`));
+    }
+    const gap = this.#paused && this.#settled !== '' ? '\n\n' : '';
+    this.#paused = false;
+    this.#settled += gap;
+    this.#draft += text;
+    this.#emit({ type: 'text', text: gap + text });
+  }
+
+  settle(text: string): void {
+    if (text.startsWith(this.#draft)) this.say(text.slice(this.#draft.length));
+    this.#settled += text;
+    this.#draft = '';
+  }
+
+  pause(): void {
+    this.settle(this.#draft);
+    this.#paused = true;
+  }
+
+  tool(title: string): void {
+    this.pause();
+    this.#emit({ type: 'tool', title: title.replace(/\s+/g, ' ').trim() });
+  }
+
+  usage(usage: Usage): void {
+    this.#emit({ type: 'usage', usage });
+  }
+
+  session(id: string): void {
+    if (id !== this.#session) this.#emit({ type: 'session', id });
+    this.#session = id;
+  }
+
+  ask(request: PermissionRequest): Promise<Verdict> {
+    const verdict = this.#closed ? STOPPED : ruleOn(this.#options.access, request);
+    if (verdict) return Promise.resolve(verdict);
+    return new Promise((resolve) => {
+      const id = String(++this.#asked);
+      this.#requests.set(id, resolve);
+      this.alive();
+      this.#emit({ type: 'permission', id, request });
+    });
+  }
+
+  answer(id: string, verdict: Verdict): void {
+    this.#requests.get(id)?.(verdict);
+    if (this.#requests.delete(id)) this.alive();
+  }
+
+  /** Restarts the silence timeout, which does not run while a person is being asked. */
+  alive(): void {
+    this.#stopTimer?.();
+    if (this.#closed || this.#requests.size > 0) return;
+    const { clock, timeoutMs, fail } = this.#options;
+    this.#stopTimer = clock.after(timeoutMs, () => {
+      const time = timeoutMs % 60_000 === 0 ? `${timeoutMs / 60_000} min` : `${timeoutMs / 1000} s`;
+      fail(new AgentError({ kind: 'timed-out', message: `The agent was silent for ${time}.` }));
+    });
+  }
+
+  /** Nothing is reported after this, and open requests are denied. */
+  close(): void {
+    this.#closed = true;
+    this.#stopTimer?.();
+    for (const id of this.#requests.keys()) this.answer(id, STOPPED);
+  }
+
+  #emit(event: AgentEvent): void {
+    if (!this.#closed) this.#options.emit(event);
+  }
+}
+
+const LONGEST_REPLY = 2_000_000;
+const STOPPED: Verdict = { allow: false, reason: 'The turn was stopped.' };

@@ -1,0 +1,103 @@
+import type { Logger } from 'pino';
+import type { AgentConfig } from '../agents/agent.ts';
+import { type Launched, launch } from '../agents/launch.ts';
+import { type Clock, sleep } from '../base/clock.ts';
+import type { Access } from '../router/agent.ts';
+import type { Ledger } from './ledger.ts';
+import type { RunningTurn } from './running-turn.ts';
+
+/** A seat's request, with its names looked up. */
+export interface Seat {
+  room: string;
+  seat: string;
+  agent: AgentConfig;
+  access: Access;
+  cwd: string;
+  session?: string;
+}
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  log: Logger;
+  ledger: Ledger;
+}
+
+/** One process that serves one seat, from its launch to the end of its last descendant. */
+export class SeatProcess {
+  readonly seat: Seat;
+  /** Rejects when the process can take no more turns. */
+  readonly broken: Promise<never>;
+  readonly #around: Surroundings;
+  readonly #folder: string;
+  readonly #launched: Promise<Launched>;
+  readonly #opened: Promise<Launched>;
+  /** The conversation it holds. `null` is one with no id, which no request can name. */
+  #session: string | undefined | null;
+  #turn: RunningTurn | undefined;
+  #running: Promise<void> | undefined;
+  #ending: Promise<void> | undefined;
+
+  /** Launches once `after` resolves: two processes must never hold one session. */
+  constructor(seat: Seat, around: Surroundings, after: Promise<unknown>) {
+    this.seat = seat;
+    this.#around = around;
+    this.#session = seat.session;
+    this.#folder = around.ledger.newFolder();
+    this.#launched = after.then(() => this.#launch());
+    this.#opened = this.#launched.then(async (launched) => {
+      await Promise.race([launched.child.broken, launched.driver.open()]);
+      return launched;
+    });
+    this.broken = this.#opened.then(({ child }) => child.broken);
+    this.broken.catch(() => {});
+  }
+
+  suits({ agent, access, cwd, session }: Seat): boolean {
+    const { seat } = this;
+    return agent === seat.agent && access === seat.access && cwd === seat.cwd && session === this.#session;
+  }
+
+  async run(prompt: string, turn: RunningTurn): Promise<void> {
+    this.#turn = turn;
+    const { child, driver } = await this.#opened;
+    if (this.#ending) throw new Error('The agent was stopped.');
+    this.#running = Promise.race([child.broken, driver.run(prompt, turn)]);
+    await this.#running;
+    this.#session = turn.sessionId ?? null;
+    this.#running = undefined;
+    this.#turn = undefined;
+  }
+
+  /** Never rejects. */
+  end(): Promise<void> {
+    this.#ending ??= this.#end().catch((error) => this.#around.log.error({ err: error }, 'Could not end a process'));
+    return this.#ending;
+  }
+
+  async #launch(): Promise<Launched> {
+    if (this.#ending) throw new Error('The agent was stopped.');
+    const { env, clock, ledger } = this.#around;
+    const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
+    const launched = await launch({ ...this.seat, scratch: this.#folder, env, clock, log });
+    launched.child.onActivity = () => this.#turn?.alive();
+    ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));
+    return launched;
+  }
+
+  async #end(): Promise<void> {
+    const { clock, ledger } = this.#around;
+    const launched = await this.#launched.catch(() => undefined);
+    if (launched?.driver.interrupt && this.#running) {
+      await ledger.refresh();
+      const settled = new AbortController();
+      void this.#running.catch(() => {}).then(() => settled.abort());
+      launched.driver.interrupt();
+      await sleep(clock, INTERRUPT_MS, settled.signal);
+    }
+    await launched?.child.end();
+    ledger.forget(this.#folder);
+  }
+}
+
+const INTERRUPT_MS = 1500;

@@ -1,0 +1,63 @@
+import { mkdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { AgentConfig } from '../agents/agent.ts';
+import { rowOf } from '../agents/catalog.ts';
+import { AgentError } from '../agents/failures.ts';
+import { ACCESS_LEVELS, type AgentProfile } from '../router/agent.ts';
+import type { SeatRequest } from './host.ts';
+import type { Seat } from './seat-process.ts';
+
+export interface HostConfig {
+  agents: AgentConfig[];
+  workspaces: { name: string; path: string }[];
+  home: string;
+}
+
+export function profileOf({ name, type, displayName, avatar, prompt, access }: AgentConfig): AgentProfile {
+  const { levels, driver } = rowOf(type);
+  const enforced = levels !== undefined;
+  return { agent: name, type, displayName, avatar, role: prompt, access, enforced, sessions: driver !== 'exec' };
+}
+
+/** Turns the names in a request into a command, a folder and an access level. */
+export function resolveSeat(request: SeatRequest, config: HostConfig): Seat {
+  const agent = config.agents.find(({ name }) => name === request.agent);
+  if (!agent)
+    throw refusal(`There is no agent "${request.agent}" on this host.`, 'Add it under `agents` in the config.');
+  const narrowed = ACCESS_LEVELS.indexOf(request.access) < ACCESS_LEVELS.indexOf(agent.access);
+  if (narrowed && rowOf(agent.type).driver === 'exec') {
+    throw refusal(
+      `${agent.name} is declared as ${agent.access}, and a plain command cannot be held to ${request.access}.`,
+      'Give this turn to another agent.',
+    );
+  }
+  const { room, seat, session } = request;
+  return {
+    room,
+    seat,
+    session,
+    agent,
+    access: narrowed ? request.access : agent.access,
+    cwd: folderOf(request, config),
+  };
+}
+
+function folderOf({ room, workspace }: SeatRequest, { workspaces, home }: HostConfig): string {
+  if (workspace === undefined) {
+    if (room !== basename(room) || /^\.*$/.test(room)) throw new Error(`"${room}" is not a room id.`);
+    const folder = join(home, 'rooms', room, 'work');
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return realpathSync(folder);
+  }
+  const path = workspaces.find(({ name }) => name === workspace)?.path;
+  if (!path)
+    throw refusal(`There is no workspace "${workspace}" on this host.`, 'Add it under `workspaces` in the config.');
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw refusal(`The workspace ${path} is not a folder.`, `Restore it, or correct \`workspaces.${workspace}.path\`.`);
+  }
+  return realpathSync(path);
+}
+
+function refusal(message: string, fix: string): AgentError {
+  return new AgentError({ kind: 'crashed', message, fix });
+}
