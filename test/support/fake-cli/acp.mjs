@@ -1,0 +1,122 @@
+// `gemini`, and `fake-acp`, which always asks, and words its requests and errors as other ACP agents do.
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { argv, executable, exit, flag, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
+
+const FAILURES = {
+  401: { code: 401, message: '{"error":{"code":401,"message":"API key not valid.","status":"UNAUTHENTICATED"}}' },
+  429: { code: 429, message: 'Rate limit exceeded. Try again later.' },
+  quota: { code: 429, message: 'You have exhausted your daily quota on this model.' },
+  context: { code: 400, message: 'The input token count (1048577) exceeds the maximum number of tokens allowed.' },
+};
+const OPTIONS = [
+  { optionId: 'proceed_always', name: 'Allow for this session', kind: 'allow_always' },
+  { optionId: 'proceed_once', name: 'Allow', kind: 'allow_once' },
+  { optionId: 'cancel', name: 'Reject', kind: 'reject_once' },
+];
+
+const isGemini = executable === 'gemini';
+const questions = new Questions();
+const open = new Set();
+// Some agents start in a mode that does not ask.
+let mode = isGemini ? (flag('--approval-mode') ?? 'default') : 'yolo';
+let turn;
+
+const post = (message) => send({ jsonrpc: '2.0', ...message });
+const update = (sessionId, update) => post({ method: 'session/update', params: { sessionId, update } });
+const chunk = (sessionUpdate, text) => ({ sessionUpdate, content: { type: 'text', text } });
+const modes = () => ({ currentModeId: mode, availableModes: ['default', 'yolo'].map((id) => ({ id, name: id })) });
+
+if (isGemini && !argv.includes('--acp')) await exit(42, 'No input provided via stdin.');
+
+listen(async ({ id, method, params, result }) => {
+  if (method === undefined) return questions.answer(id, result);
+  if (method === 'session/cancel') return turn?.cancel();
+  post({ id, ...(await handle(method, params)) });
+});
+
+function handle(method, { sessionId, ...params }) {
+  if (method === 'initialize') return { result: { protocolVersion: 1, agentCapabilities: { loadSession: true } } };
+  if (isLoggedOut()) return { error: { code: -32000, message: 'Authentication required' } };
+  switch (method) {
+    case 'session/new': {
+      const id = randomUUID();
+      open.add(id);
+      return { result: { sessionId: id, modes: modes() } };
+    }
+    case 'session/load': {
+      const history = sessions.load(sessionId);
+      const details = `Invalid session identifier "${sessionId}".`;
+      if (!history) return { error: { code: -32603, message: 'Internal error', data: { details } } };
+      for (const { prompt, reply } of history) {
+        if (prompt) update(sessionId, chunk('user_message_chunk', prompt));
+        if (reply) update(sessionId, chunk('agent_message_chunk', reply));
+      }
+      open.add(sessionId);
+      return { result: { modes: modes() } };
+    }
+    case 'session/set_mode':
+      mode = params.modeId;
+      return { result: {} };
+    case 'session/prompt':
+      if (!open.has(sessionId)) return { error: { code: -32602, message: `Session not found: ${sessionId}` } };
+      return takeTurn(sessionId, params.prompt[0].text);
+    default:
+      return { error: { code: -32601, message: `"Method not found": ${method}` } };
+  }
+}
+
+async function takeTurn(sessionId, text) {
+  if (/^\s*\/\w/.test(text)) return { result: { stopReason: 'end_turn' } };
+
+  function begin(call) {
+    const toolCall = { toolCallId: randomUUID(), status: 'pending', ...call };
+    update(sessionId, { sessionUpdate: 'tool_call', ...toolCall });
+    return toolCall;
+  }
+
+  async function ask(call) {
+    const toolCall = begin(call);
+    const policy = flag('--admin-policy') ? readFileSync(flag('--admin-policy'), 'utf8') : '';
+    if (policy.includes('toolName = "*"\ndecision = "deny"')) return { allowed: false };
+    if (mode === 'yolo') return { allowed: true };
+    const params = { sessionId, options: OPTIONS, toolCall: isGemini ? toolCall : { toolCallId: toolCall.toolCallId } };
+    const answer = await questions.ask((id) => post({ id, method: 'session/request_permission', params }));
+    return { allowed: answer?.outcome.optionId?.startsWith('proceed') === true };
+  }
+
+  turn?.cancel();
+  turn = play(text, sessionId, {
+    say(pieces) {
+      for (const piece of pieces) update(sessionId, chunk('agent_message_chunk', piece));
+    },
+    tool: (title) => begin({ kind: 'execute', title }),
+    command: (command) =>
+      ask({ kind: 'execute', ...(isGemini ? { title: command } : { title: 'Run', rawInput: { command } }) }),
+    edit: (path, newText) =>
+      ask({
+        kind: 'edit',
+        title: 'Write',
+        locations: [{ path }],
+        content: [{ type: 'diff', path, oldText: '', newText }],
+      }),
+    noise() {
+      print('Loaded cached credentials.\n{"cut off\n');
+      update(sessionId, chunk('novelty', 'not a reply'));
+      update(sessionId, chunk('agent_thought_chunk', 'not a reply'));
+    },
+  });
+  // A prompt that is cancelled or fails is dropped from the history.
+  sessions.add(sessionId, {});
+  const { reply, fail, cancelled } = await turn.done;
+  if (cancelled) return { result: { stopReason: 'cancelled' } };
+  if (isGemini && fail === '429') {
+    process.stderr.write('Attempt 1 failed with status 429. Retrying with backoff...\n');
+    await new Promise((resolve) => setTimeout(resolve, 234_000));
+  }
+  if (fail && isGemini) return { error: FAILURES[fail] };
+  if (fail) return { error: { code: -32603, message: 'Internal error', data: { details: FAILURES[fail].message } } };
+  sessions.add(sessionId, { prompt: text, reply });
+  const usage = { inputTokens: isGemini ? 1000 : 200, outputTokens: 10, cachedReadTokens: 800, totalTokens: 1010 };
+  return { result: { stopReason: 'end_turn', usage } };
+}

@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { argv, exit, flag, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
+
+const FAILURES = {
+  login: { error: 'authentication_failed', text: 'Not logged in · Please run /login' },
+  401: { error: 'authentication_failed', status: 401, text: 'Invalid API key · Fix external API key' },
+  429: { error: 'rate_limit', status: 429, text: 'API Error: Request rejected (429) · Rate limited' },
+  quota: { error: 'rate_limit', status: 429, text: "You've hit your 5-hour limit · resets 10:21pm (UTC)" },
+  context: { error: 'invalid_request', status: 400, text: 'Prompt is too long' },
+};
+const USAGE = { input_tokens: 200, cache_creation_input_tokens: 0, cache_read_input_tokens: 800, output_tokens: 10 };
+const MODEL_USAGE = { inputTokens: 200, cacheCreationInputTokens: 0, cacheReadInputTokens: 800, outputTokens: 10 };
+
+const mode = flag('--permission-mode') ?? 'manual';
+const questions = new Questions();
+let session = flag('--resume') ?? flag('--session-id') ?? randomUUID();
+let totalCost = 0;
+let block = '';
+let turn;
+let queue = Promise.resolve();
+
+const emit = (message) => send({ ...message, session_id: session });
+const assistant = (content, rest) =>
+  emit({ type: 'assistant', message: { role: 'assistant', content: [content] }, parent_tool_use_id: null, ...rest });
+
+if (argv.join(' ') === 'auth status') {
+  print(`${JSON.stringify({ loggedIn: !isLoggedOut() }, undefined, 2)}\n`);
+  await exit(isLoggedOut() ? 1 : 0);
+}
+if (!argv.includes('-p') || !argv.includes('--verbose') || flag('--input-format') !== 'stream-json') {
+  await exit(1, 'Error: stream-json requires --print, --verbose and --input-format=stream-json');
+}
+if (mode === 'bypassPermissions' && process.getuid() === 0) {
+  await exit(1, '--dangerously-skip-permissions cannot be used with root/sudo privileges for security reasons');
+}
+if (flag('--session-id') && sessions.load(session)) await exit(1, `Error: Session ID ${session} is already in use.`);
+if (flag('--resume') && !sessions.load(session)) {
+  const error = `No conversation found with session ID: ${session}`;
+  emit({ type: 'result', subtype: 'error_during_execution', is_error: true, errors: [error] });
+  await exit(1, error);
+}
+
+listen((message) => {
+  if (message.type === 'user') queue = queue.then(() => takeTurn(message));
+  if (message.type === 'control_response') questions.answer(message.response.request_id, message.response.response);
+  if (message.request?.subtype === 'interrupt') {
+    send({ type: 'control_response', response: { subtype: 'success', request_id: message.request_id, response: {} } });
+    turn?.cancel();
+  }
+});
+
+async function takeTurn({ message, client_composed }) {
+  let text = message.content;
+  if (!client_composed && text.startsWith('/clear')) {
+    session = randomUUID();
+    return emit({ type: 'result', subtype: 'success', is_error: false, result: '' });
+  }
+  for (const [, path] of client_composed ? [] : text.matchAll(/(?:^|\s)@(\S+)/g)) {
+    if (existsSync(path)) text += `\n${readFileSync(path, 'utf8')}`;
+  }
+  emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
+  if (isLoggedOut()) return fail({ fail: 'login' });
+  turn = play(text, session, { say, tool: (command) => useTool('Bash', { command }), command, edit, noise });
+  sessions.add(session, { prompt: text });
+  const outcome = await turn.done;
+  const result = endBlock();
+  if (outcome.fail) return fail(outcome);
+  if (outcome.cancelled) {
+    return emit({
+      type: 'result',
+      subtype: 'error_during_execution',
+      is_error: true,
+      terminal_reason: 'aborted_streaming',
+    });
+  }
+  totalCost += 0.01;
+  emit({
+    type: 'result',
+    subtype: 'success',
+    is_error: false,
+    result,
+    usage: USAGE,
+    total_cost_usd: totalCost,
+    model_usage_since_last_result: { fake: { ...MODEL_USAGE, costUSD: 0.01 } },
+  });
+}
+
+async function fail({ fail: kind, resetsAt = Date.now() + 3_600_000 }) {
+  const { error, status, text } = FAILURES[kind];
+  if ((kind === '401' || kind === '429') && Number(process.env.CLAUDE_CODE_MAX_RETRIES ?? 10) > 3) {
+    emit({ type: 'system', subtype: 'api_retry', attempt: 1, max_retries: 10, error_status: status, error });
+    await new Promise((resolve) => setTimeout(resolve, 180_000));
+  }
+  if (kind === 'quota') {
+    emit({ type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: Math.floor(resetsAt / 1000) } });
+  }
+  assistant({ type: 'text', text }, { error, is_api_error_message: true });
+  emit({ type: 'result', subtype: 'success', is_error: true, api_error_status: status, result: text });
+}
+
+function say(pieces) {
+  for (const text of pieces) {
+    block += text;
+    if (!argv.includes('--include-partial-messages')) continue;
+    emit({
+      type: 'stream_event',
+      event: { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text } },
+    });
+  }
+}
+
+function endBlock() {
+  const text = block;
+  block = '';
+  if (text) assistant({ type: 'text', text });
+  return text;
+}
+
+function useTool(name, input) {
+  endBlock();
+  assistant({ type: 'tool_use', id: `toolu_${randomUUID()}`, name, input });
+}
+
+function command(command) {
+  return ask('Bash', { command, description: 'Run a command' });
+}
+
+function edit(file_path, content) {
+  return ask('Write', { file_path, content });
+}
+
+async function ask(name, input) {
+  useTool(name, input);
+  if (flag('--tools')?.split(',').includes(name) === false) return { allowed: false };
+  const inside = input.file_path?.startsWith(`${process.cwd()}/`);
+  if (mode === 'bypassPermissions' || (mode === 'acceptEdits' && inside)) return { allowed: true };
+  if (mode === 'dontAsk' || flag('--permission-prompt-tool') !== 'stdio') return { allowed: false };
+  const request = { subtype: 'can_use_tool', tool_name: name, input };
+  const answer = await questions.ask((id) => send({ type: 'control_request', request_id: String(id), request }));
+  return { allowed: answer.behavior === 'allow' && answer.updatedInput !== undefined, reason: answer.message };
+}
+
+function noise() {
+  print('A new version is available\n{"cut off\n');
+  emit({ type: 'novelty', result: 'not a reply' });
+  emit({ type: 'system', subtype: 'api_retry', attempt: 1, error_status: 429, error: 'rate_limit' });
+}

@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto';
+import { argv, exit, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
+
+const FAILURES = {
+  401: {
+    message: 'unexpected status 401 Unauthorized: Incorrect API key provided',
+    codexErrorInfo: { httpConnectionFailed: { httpStatusCode: 401 } },
+  },
+  429: {
+    message: 'exceeded retry limit, last status: 429 Too Many Requests',
+    codexErrorInfo: { responseTooManyFailedAttempts: { httpStatusCode: 429 } },
+  },
+  quota: { message: 'You’ve hit your usage limit. Try again at 10:21 PM.', codexErrorInfo: 'usageLimitExceeded' },
+  context: { message: "Codex ran out of room in the model's context window.", codexErrorInfo: 'contextWindowExceeded' },
+};
+
+const questions = new Questions();
+const threads = new Map();
+const turns = new Map();
+let initialized = false;
+
+if (!argv.includes('app-server')) await exit(1, 'Error: stdin is not a terminal');
+
+listen(({ id, method, params, result }) => {
+  const reply = (result) => send({ id, result });
+  const refuse = (message) => send({ id, error: { code: -32600, message } });
+  if (method === undefined) return questions.answer(id, result);
+  if (id === undefined) return;
+  if (method === 'initialize') {
+    initialized = Boolean(params.clientInfo.name && params.clientInfo.version);
+    return reply({ userAgent: 'fake' });
+  }
+  if (!initialized) return refuse('Not initialized');
+  switch (method) {
+    case 'account/read':
+      return reply({ account: isLoggedOut() ? null : { type: 'apiKey' }, requiresOpenaiAuth: true });
+    case 'thread/start': {
+      const thread = { id: randomUUID() };
+      threads.set(thread.id, params);
+      return reply({ thread });
+    }
+    case 'thread/resume':
+      if (!sessions.load(params.threadId)) return refuse(`no rollout found for thread id ${params.threadId}`);
+      threads.set(params.threadId, params);
+      reply({ thread: { id: params.threadId } });
+      return reportUsage(params.threadId, randomUUID());
+    case 'turn/start':
+      if (!threads.has(params.threadId)) return refuse(`thread not found: ${params.threadId}`);
+      return takeTurn(params, reply);
+    case 'turn/interrupt':
+      if (!turns.has(params.turnId)) return refuse('no active turn to interrupt');
+      reply({});
+      return turns.get(params.turnId).cancel();
+    default:
+      return refuse(`Invalid request: unknown variant \`${method}\``);
+  }
+});
+
+async function takeTurn({ threadId, input: [{ text }] }, reply) {
+  const turnId = randomUUID();
+  const notify = (method, params) => send({ method, params: { threadId, turnId, ...params } });
+  const { sandbox, approvalPolicy } = threads.get(threadId);
+  let message;
+
+  function endMessage() {
+    if (message) notify('item/completed', { item: message });
+    message = undefined;
+  }
+
+  function begin(item) {
+    endMessage();
+    const id = randomUUID();
+    notify('item/started', { item: { id, ...item } });
+    return id;
+  }
+
+  async function ask(item, params, inside) {
+    const itemId = begin(item);
+    if (sandbox === 'danger-full-access' || (sandbox === 'workspace-write' && inside)) return { allowed: true };
+    if (approvalPolicy === 'never') return { allowed: false };
+    const method = `item/${item.type}/requestApproval`;
+    const answer = await questions.ask((id) => send({ method, id, params: { threadId, turnId, itemId, ...params } }));
+    if (answer.decision === 'cancel') turns.get(turnId).cancel();
+    return { allowed: answer.decision === 'accept' };
+  }
+
+  const voice = {
+    say(pieces) {
+      message ??= { type: 'agentMessage', id: begin({ type: 'agentMessage', text: '' }), text: '' };
+      message.text += pieces.join('');
+      for (const delta of pieces) notify('item/agentMessage/delta', { itemId: message.id, delta });
+    },
+    tool: (command) => begin({ type: 'commandExecution', command }),
+    command: (command) =>
+      ask({ type: 'commandExecution', command }, { kind: 'command', command, cwd: process.cwd() }, true),
+    edit: (path, diff) =>
+      ask({ type: 'fileChange', changes: [{ path, kind: { type: 'add' }, diff }] }, {}, path.startsWith(process.cwd())),
+    noise() {
+      print('A new version is available\n{"cut off\n');
+      notify('novelty/arrived', { delta: 'not a reply' });
+      notify('error', { error: { ...FAILURES[429], message: 'Reconnecting... 1/5' }, willRetry: true });
+    },
+  };
+
+  reply({ turn: { id: turnId, status: 'inProgress' } });
+  notify('turn/started', { turn: { id: turnId } });
+  begin({ type: 'userMessage', content: [{ type: 'text', text }] });
+  if (!isLoggedOut()) turns.set(turnId, play(text, threadId, voice));
+  sessions.add(threadId, { prompt: text });
+  const { fail, cancelled, resetsAt = Date.now() + 3_600_000 } = (await turns.get(turnId)?.done) ?? { fail: '401' };
+  turns.delete(turnId);
+
+  if (fail === 'quota') {
+    const primary = { usedPercent: 100, resetsAt: Math.floor(resetsAt / 1000) };
+    send({ method: 'account/rateLimits/updated', params: { rateLimits: { primary, secondary: null } } });
+  }
+  if (fail) notify('error', { error: FAILURES[fail], willRetry: false });
+  if (!fail && !cancelled) {
+    endMessage();
+    sessions.add(threadId, { reply: true });
+    reportUsage(threadId, turnId);
+  }
+  const status = fail ? 'failed' : cancelled ? 'interrupted' : 'completed';
+  notify('turn/completed', { turn: { id: turnId, status, error: FAILURES[fail] ?? null } });
+}
+
+function reportUsage(threadId, turnId) {
+  const tokens = (calls) => ({ inputTokens: 1000 * calls, cachedInputTokens: 800 * calls, outputTokens: 10 * calls });
+  const total = tokens(sessions.load(threadId).filter((entry) => entry.reply).length);
+  send({ method: 'thread/tokenUsage/updated', params: { threadId, turnId, tokenUsage: { total, last: tokens(1) } } });
+}

@@ -1,0 +1,166 @@
+// What the fakes share: their records, their sessions and the playing of a scripted turn.
+import { spawn } from 'node:child_process';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as delay } from 'node:timers/promises';
+
+export const { executable, state } = globalThis.fake;
+export const argv = process.argv.slice(2);
+const folder = join(state, process.env.FAKE_NAME ?? executable);
+const sessionFolder = join(process.env.HOME ?? state, '.fake-sessions', executable);
+let stubborn = false;
+let trickling = false;
+let printing = Promise.resolve();
+
+mkdirSync(join(folder, 'turns'), { recursive: true });
+record('launches', { argv, env: process.env, cwd: process.cwd(), pid: process.pid });
+process.stdout.on('error', () => stubborn || process.exit(1));
+// No fake outlives a test run that was cut short.
+setInterval(() => existsSync(state) || process.exit(1), 1000);
+
+export const isLoggedOut = () => existsSync(join(folder, 'logged-out'));
+export const flag = (name) => (argv.includes(name) ? argv[argv.indexOf(name) + 1] : undefined);
+export const send = (message) => print(`${JSON.stringify(message)}\n`);
+
+export function print(text) {
+  const pieces = trickling ? [...Buffer.from(text)].map((byte) => Buffer.of(byte)) : [text];
+  printing = printing.then(async () => {
+    for (const piece of pieces) await new Promise((done) => process.stdout.write(piece, done));
+  });
+}
+
+export async function exit(code, complaint) {
+  await printing;
+  if (complaint) await new Promise((done) => process.stderr.write(`${complaint}\n`, done));
+  process.exit(code);
+}
+
+export function listen(handle) {
+  createInterface({ input: process.stdin })
+    .on('line', (line) => void handle(JSON.parse(line)))
+    .on('close', () => stubborn || void exit(0));
+}
+
+/** A session is a list of `{ prompt }` and `{ reply }`. It exists only once something has been saved. */
+export const sessions = {
+  load: (id) => (existsSync(join(sessionFolder, id)) ? readLines(join(sessionFolder, id)) : undefined),
+  add(id, entry) {
+    mkdirSync(sessionFolder, { recursive: true });
+    appendFileSync(join(sessionFolder, id), `${JSON.stringify(entry)}\n`);
+  },
+};
+
+/** Requests to the client that await an answer. */
+export class Questions {
+  #open = new Map();
+  #next = 0;
+
+  ask(sendWith) {
+    return new Promise((answer) => {
+      this.#open.set(String(this.#next), answer);
+      sendWith(this.#next++);
+    });
+  }
+
+  answer(id, value) {
+    this.#open.get(String(id))?.(value);
+  }
+}
+
+/**
+ * Plays the next scripted turn through `voice`, which speaks the protocol.
+ * `done` resolves to `{ reply }`, `{ cancelled }` or the step that failed.
+ */
+export function play(text, session, voice) {
+  const history = (session ? (sessions.load(session) ?? []) : []).flatMap((entry) => entry.prompt ?? []);
+  const steps = nextTurn();
+  record('prompts', { text, session, history, pid: process.pid });
+  let stop;
+  const stopped = new Promise((resolve) => {
+    stop = resolve;
+  });
+  const done = (async () => {
+    let reply = '';
+    for (const step of steps) {
+      if (step.fail) return step;
+      if (await Promise.race([stopped, perform(step, voice).then(() => false)])) return { cancelled: true };
+      reply += step.say ?? '';
+    }
+    return { reply };
+  })();
+  return { done, cancel: () => stubborn || stop(true) };
+}
+
+async function perform(step, voice) {
+  if ('say' in step) {
+    voice.say(step.repeat ? Array(step.repeat).fill(step.say) : (step.say.match(/.{1,3}/gsu) ?? []));
+  } else if (step.tool) {
+    voice.tool(step.tool);
+  } else if (step.command) {
+    decide(step.command, await voice.command(step.command), step.creates, '');
+  } else if (step.edit) {
+    decide(step.edit, await voice.edit(resolve(step.edit), step.content), step.edit, step.content);
+  } else if (step.gate) {
+    while (!existsSync(join(state, 'gates', step.gate))) await delay(15);
+  } else if (step.hang) {
+    await new Promise(() => {});
+  } else if (step.ignoreCancel) {
+    stubborn = true;
+    process.on('SIGTERM', () => {});
+  } else if (step.spawn) {
+    await spawnDescendant(step.spawn === 'detached');
+  } else if (step.noise) {
+    process.stderr.write('Warning: rate limit headers are missing\n');
+    voice.noise();
+  } else if (step.flood) {
+    print('x'.repeat(step.flood));
+  } else if (step.trickle) {
+    trickling = true;
+  } else {
+    await exit(1, step.crash ?? `Unknown step ${JSON.stringify(step)}`);
+  }
+}
+
+function decide(subject, decision, file, content) {
+  if (decision.allowed && file) {
+    mkdirSync(dirname(resolve(file)), { recursive: true });
+    writeFileSync(file, content);
+  }
+  record('decisions', { subject, ...decision });
+}
+
+async function spawnDescendant(detached) {
+  const code = `process.on('SIGTERM', () => {});
+    setInterval(() => require('fs').existsSync(process.argv[1]) || process.exit(), 1000);
+    require('fs').writeSync(3, 'ready');`;
+  const stdio = ['ignore', 'inherit', 'inherit', 'pipe'];
+  const child = spawn(process.execPath, ['--input-type=commonjs', '-e', code, state], { detached, stdio });
+  await new Promise((ready) => child.stdio[3].once('data', ready));
+  record('descendants', child.pid);
+}
+
+function nextTurn() {
+  const taken = join(folder, `taken-${process.pid}`);
+  for (const name of readdirSync(join(folder, 'turns')).sort()) {
+    try {
+      renameSync(join(folder, 'turns', name), taken);
+    } catch {
+      // Another process took it first.
+      continue;
+    }
+    return JSON.parse(readFileSync(taken, 'utf8')).map((step) => (typeof step === 'string' ? { say: step } : step));
+  }
+  return [{ say: 'ok' }];
+}
+
+function record(list, entry) {
+  appendFileSync(join(folder, `${list}.jsonl`), `${JSON.stringify(entry)}\n`);
+}
+
+function readLines(file) {
+  return readFileSync(file, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+}

@@ -1,0 +1,130 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+
+/** One thing that a fake does in a turn. */
+export type Step =
+  /** Says this, three characters at a time, so that markers are split. */
+  | string
+  | { say: string; repeat?: number }
+  /** Announces a command that needs no permission. */
+  | { tool: string }
+  /** Asks to run a command, as far as its flags make the real CLI ask. If allowed, it makes the file `creates`. */
+  | { command: string; creates?: string }
+  /** Asks to write a file, and writes it if allowed. */
+  | { edit: string; content: string }
+  /** Waits for `release(gate)`. */
+  | { gate: string }
+  /** Stays silent until it is cancelled. */
+  | { hang: true }
+  /** From here on, takes no notice of a cancel, of SIGTERM or of its input closing. */
+  | { ignoreCancel: true }
+  /** Starts a process that ignores SIGTERM and holds stdout open, in its own process group if `detached`. */
+  | { spawn: 'child' | 'detached' }
+  /** Prints a banner, an unknown event and a retry notice. */
+  | { noise: true }
+  /** Prints one line of this many characters. */
+  | { flood: number }
+  /** From here on, prints one byte at a time. */
+  | { trickle: true }
+  /** Prints this on stderr and exits with code 1. */
+  | { crash: string }
+  /** Ends the turn as the real CLI does after this answer from its API. `resetsAt` is in epoch milliseconds. */
+  | { fail: '401' | '429' | 'quota' | 'context'; resetsAt?: number };
+
+export interface Prompt {
+  text: string;
+  /** Absent for fake-exec. */
+  session?: string;
+  /** The earlier prompts that the session still holds. */
+  history: string[];
+  pid: number;
+}
+
+export interface FakeLaunch {
+  argv: string[];
+  env: Record<string, string>;
+  cwd: string;
+  pid: number;
+}
+
+const EXECUTABLES = { claude: 'claude', codex: 'codex', gemini: 'acp', 'fake-acp': 'acp', 'fake-exec': 'exec' };
+
+/**
+ * Puts executables that speak the real CLIs' protocols into `folder`. A fake's name is its executable's, or the value
+ * of FAKE_NAME. Each finished turn uses 200 input, 800 cached and 10 output tokens, which Claude prices at $0.01.
+ */
+export function installFakeClis(folder: string) {
+  const bin = join(folder, 'bin');
+  const state = join(folder, 'fakes');
+  mkdirSync(bin, { recursive: true });
+  mkdirSync(join(state, 'gates'), { recursive: true });
+  symlinkSync(process.execPath, join(bin, 'node'));
+  for (const [executable, protocol] of Object.entries(EXECUTABLES)) {
+    const module = new URL(`fake-cli/${protocol}.mjs`, import.meta.url).href;
+    const code = `globalThis.fake = ${JSON.stringify({ executable, state })};\nimport(${JSON.stringify(module)});\n`;
+    writeFileSync(join(bin, executable), `#!${process.execPath}\n${code}`, { mode: 0o755 });
+  }
+
+  const fileOf = (name: string, file: string) => {
+    mkdirSync(join(state, name, 'turns'), { recursive: true });
+    return join(state, name, file);
+  };
+  const read = (name: string, list: string) => {
+    const file = fileOf(name, `${list}.jsonl`);
+    const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
+    return lines.map((line) => JSON.parse(line));
+  };
+  let scripted = 0;
+
+  return {
+    /** A value for PATH that holds the fakes and `node`, and nothing else. */
+    path: bin,
+    /** Queues the fake's next turns, whichever process takes them. A turn that is not scripted answers "ok". */
+    script(name: string, ...turns: (Step | Step[])[]) {
+      for (const turn of turns) {
+        writeFileSync(fileOf(name, 'next'), JSON.stringify([turn].flat()));
+        renameSync(fileOf(name, 'next'), fileOf(name, `turns/${String(++scripted).padStart(6, '0')}`));
+      }
+    },
+    /** How many scripted turns have not begun. */
+    unplayed: (name: string) => readdirSync(fileOf(name, 'turns')).length,
+    /** What reached the model. */
+    prompts: (name: string): Prompt[] => read(name, 'prompts'),
+    /** Every process, including those of a login check. */
+    launches: (name: string): FakeLaunch[] => read(name, 'launches'),
+    /** How each `command` and `edit` step ended. Only Claude is told a reason. */
+    decisions: (name: string): { subject: string; allowed: boolean; reason?: string }[] => read(name, 'decisions'),
+    /** The pids of `spawn` steps. */
+    descendants: (name: string): number[] => read(name, 'descendants'),
+    /** Opens a gate for good. */
+    release: (gate: string) => writeFileSync(join(state, 'gates', gate), ''),
+    logOut: (name: string) => writeFileSync(fileOf(name, 'logged-out'), ''),
+    logIn: (name: string) => rmSync(fileOf(name, 'logged-out'), { force: true }),
+    /** Deletes the sessions that the fakes have saved under this HOME. */
+    forgetSessions: (home: string) => rmSync(join(home, '.fake-sessions'), { recursive: true, force: true }),
+    uninstall: (...executables: (keyof typeof EXECUTABLES)[]) => {
+      for (const executable of executables) rmSync(join(bin, executable));
+    },
+  };
+}
+
+export type FakeClis = ReturnType<typeof installFakeClis>;
+
+/** A zombie counts as ended: in a container, nothing may ever collect it. */
+export function isRunning(pid: number) {
+  try {
+    if (process.platform !== 'linux') return process.kill(pid, 0);
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
