@@ -1,0 +1,116 @@
+import { type Logger as BoltLogger, LogLevel, webApi } from '@slack/bolt';
+import type { Logger } from 'pino';
+import { messageOf } from '../../base/errors.ts';
+import { DeliveryError } from '../platform.ts';
+
+/** The one way to Slack's Web API. Makes one attempt and throws a `SlackError`. */
+export type Api = <Result>(request: (client: webApi.WebClient) => Promise<Result>) => Promise<Result>;
+
+export class SlackError extends DeliveryError {
+  /** Slack's own word for it, such as `not_in_channel`. Empty if Slack gave none. */
+  readonly code: string;
+
+  constructor(kind: DeliveryError['kind'], code: string, message: string, retryAfterMs = 0) {
+    super(kind, message, retryAfterMs);
+    this.code = code;
+  }
+}
+
+export const TIMEOUT_MS = 15_000;
+export const BAD_TOKEN =
+  /^(?:not_authed|invalid_auth|account_inactive|token_revoked|token_expired|not_allowed_token_type|team_disabled|user_removed_from_team)$/;
+const DEFAULT_WAIT_MS = 5000;
+const MAY_HAVE_WORKED = /^(?:internal_error|fatal_error|service_unavailable|request_timeout)$/;
+
+/** Left to itself the SDK retries for half an hour, which doubles posts and reorders edits. */
+export function clientOptions(slackApiUrl: string, signal: AbortSignal): webApi.WebClientOptions {
+  return {
+    slackApiUrl,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    fetch: (url, init) => request(url, init, signal),
+  };
+}
+
+export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void): Api {
+  return async (call) => {
+    try {
+      return await call(client);
+    } catch (cause) {
+      const error = toSlackError(cause);
+      if (BAD_TOKEN.test(error.code)) onBadToken(error.code);
+      throw error;
+    }
+  };
+}
+
+/** A whole HTTP exchange, given up after a while or when `closing` aborts. */
+export async function request(
+  url: string | URL,
+  init: RequestInit | undefined,
+  closing: AbortSignal,
+): Promise<Response> {
+  closing.throwIfAborted();
+  // `AbortSignal.any` would leave a trace of every request on the long-lived signal.
+  const attempt = new AbortController();
+  const abort = (): void => attempt.abort();
+  const timer = setTimeout(() => attempt.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
+  closing.addEventListener('abort', abort);
+  try {
+    const response = await fetch(url, { ...init, signal: attempt.signal });
+    return new Response((await response.text()) || null, response);
+  } finally {
+    clearTimeout(timer);
+    closing.removeEventListener('abort', abort);
+  }
+}
+
+export function toSlackError(error: unknown): SlackError {
+  if (error instanceof SlackError) return error;
+  if (error instanceof webApi.WebAPIRateLimitedError) return fromStatus(429, error.retryAfter);
+  if (error instanceof webApi.WebAPIHTTPError) return fromStatus(error.statusCode);
+  if (!(error instanceof webApi.WebAPIPlatformError)) {
+    const original = error instanceof webApi.WebAPIRequestError ? error.original : error;
+    const cause = original instanceof Error ? (original.cause ?? original) : original;
+    return new SlackError('unclear', '', `Slack did not answer (${messageOf(cause)})`);
+  }
+  const { error: code, response_metadata: metadata } = error.data;
+  // The SDK reports a body that is not JSON, such as a proxy's page, as if it were an error code.
+  if (!/^\w{1,80}$/.test(code)) return new SlackError('unclear', '', 'Slack sent an answer that could not be read');
+  if (/^rate_?limited$/.test(code)) return fromStatus(429, metadata?.retryAfter);
+  // What is owed stays owed, and goes out once the token has been replaced.
+  if (BAD_TOKEN.test(code)) return new SlackError('throttled', code, `Slack rejected the token (${code})`, 60_000);
+  if (MAY_HAVE_WORKED.test(code)) return new SlackError('unclear', code, `Slack failed (${code})`);
+  return new SlackError('refused', code, `Slack refused (${code})`);
+}
+
+export function fromStatus(status: number, retryAfter?: number): SlackError {
+  if (status !== 429) {
+    return new SlackError(status >= 500 || status === 408 ? 'unclear' : 'refused', '', `Slack answered HTTP ${status}`);
+  }
+  const wait = retryAfter ? retryAfter * 1000 : DEFAULT_WAIT_MS;
+  return new SlackError('throttled', 'ratelimited', 'Slack asked to slow down', wait);
+}
+
+export function isRefusal(error: unknown, codes = /^/): error is SlackError {
+  return error instanceof SlackError && error.kind === 'refused' && codes.test(error.code);
+}
+
+/** The SDK's lines can quote messages, so they are all debug lines. Whatever matters is logged by the caller. */
+export function sdkLogger(log: Logger): BoltLogger {
+  const write = (...words: unknown[]): void => {
+    if (!log.isLevelEnabled('debug')) return;
+    const line = words.map(messageOf).join(' ');
+    log.debug({ from: 'bolt' }, line.replace(/\b(?:xox[a-z]|xapp)-[\w-]+|(?<=ticket=)[\w-]+/g, '[secret]'));
+  };
+  const ignore = (): void => {};
+  return {
+    debug: write,
+    info: write,
+    warn: write,
+    error: write,
+    setLevel: ignore,
+    setName: ignore,
+    getLevel: () => LogLevel.INFO,
+  };
+}

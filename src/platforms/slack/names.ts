@@ -1,0 +1,31 @@
+import type { Clock } from '../../base/clock.ts';
+import type { Person } from '../../router/chat.ts';
+import type { Api } from './api.ts';
+
+export type People = (id: string) => Promise<Person>;
+
+const MOST_NAMES = 2000;
+const FRESH_MS = 60 * 60_000;
+
+/** Looks people up. A failed lookup gives the last known name or the id, because a message must not be lost over it. */
+export function createPeople(api: Api, clock: Clock): People {
+  const known = new Map<string, { name: Promise<string>; until: number }>();
+
+  return async (id) => {
+    const old = known.get(id);
+    if (old && old.until > clock.now()) return { id, name: await old.name };
+    const name = api((client) => client.users.info({ user: id })).then(
+      ({ user }) => user?.profile?.display_name || user?.profile?.real_name || user?.name || id,
+      () => {
+        entry.until = 0;
+        return old?.name ?? id;
+      },
+    );
+    const entry = { name, until: clock.now() + FRESH_MS };
+    known.delete(id);
+    known.set(id, entry);
+    const [oldest] = known.keys();
+    if (known.size > MOST_NAMES && oldest !== undefined) known.delete(oldest);
+    return { id, name: await name };
+  };
+}

@@ -1,0 +1,135 @@
+import { setMaxListeners } from 'node:events';
+import { webApi } from '@slack/bolt';
+import type { Logger } from 'pino';
+import { type Clock, sleep } from '../../base/clock.ts';
+import { SetupError } from '../../base/errors.ts';
+import type { Inbox, Platform } from '../platform.ts';
+import { splitView } from '../split.ts';
+import { BAD_TOKEN, clientOptions, createApi, isRefusal, SlackError, sdkLogger, toSlackError } from './api.ts';
+import { findPost, readContext, readMissed } from './history.ts';
+import { PACE, SIZES } from './limits.ts';
+import { createPeople } from './names.ts';
+import { placeOf, Reader } from './read.ts';
+import { Receiver } from './receive.ts';
+import { edit, post, whisper } from './send.ts';
+import { botTokenRejected, checkTokenShapes, identify } from './setup.ts';
+import { Socket } from './socket.ts';
+
+export interface SlackOptions {
+  botToken: string;
+  appToken: string;
+  apiUrl?: string;
+  clock: Clock;
+  log: Logger;
+}
+
+const FIRST_ATTEMPTS = 3;
+
+export function createSlack({
+  botToken,
+  appToken,
+  apiUrl = 'https://slack.com/api/',
+  clock,
+  log,
+}: SlackOptions): Platform {
+  const closing = new AbortController();
+  const { signal } = closing;
+  // Every request under way listens for it.
+  setMaxListeners(0, signal);
+  const client = new webApi.WebClient(botToken, { ...clientOptions(apiUrl, signal), logger: sdkLogger(log) });
+  const api = createApi(client, (code) => fail(botTokenRejected(code)));
+  let known: Reader | undefined;
+  let socket: Socket | undefined;
+  let connectedTo: Inbox | undefined;
+
+  async function reader(): Promise<Reader> {
+    known ??= new Reader(await identify(api), createPeople(api, clock));
+    return known;
+  }
+
+  function fail(error: SetupError): void {
+    if (!connectedTo || signal.aborted) return;
+    closing.abort();
+    connectedTo.failed(error);
+  }
+
+  async function open(inbox: Inbox): Promise<void> {
+    const receiver = new Receiver({ api, reader: await reader(), inbox, log, signal });
+    socket = new Socket({
+      appToken,
+      apiUrl,
+      clock,
+      log,
+      signal,
+      connected: () => {
+        connectedTo = inbox;
+        inbox.connected();
+      },
+      received: (envelope) => receiver.take(envelope),
+      failed: fail,
+    });
+    await socket.open();
+  }
+
+  return {
+    name: 'slack',
+    trusted: false,
+    pace: PACE,
+
+    async connect(inbox) {
+      checkTokenShapes(botToken, appToken);
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await open(inbox);
+        } catch (cause) {
+          if (cause instanceof SetupError) throw cause;
+          const { code, message, retryAfterMs } = toSlackError(cause);
+          if (BAD_TOKEN.test(code)) throw botTokenRejected(code);
+          if (attempt === FIRST_ATTEMPTS || signal.aborted) {
+            throw new SlackError(
+              'unclear',
+              code,
+              `Could not connect to ${apiUrl}: ${message}. Check the network, then start again.`,
+            );
+          }
+          log.warn(`Could not connect, and will try again: ${message}`);
+          await sleep(clock, Math.max(retryAfterMs, attempt * 1000), signal);
+        }
+      }
+    },
+    async close() {
+      closing.abort();
+      await socket?.closed();
+    },
+    healthy: () => socket?.up ?? false,
+
+    split: (view) => splitView(view, SIZES),
+    post: (place, part, id) => post(api, place, part, id),
+    find: async (place, _part, id, since) => findPost(api, await reader(), place, id, since),
+    edit: (place, message, panel) => edit(api, place, message, panel),
+    remove: ({ channel }, ts) =>
+      unlessDone(
+        api(({ chat }) => chat.delete({ channel, ts })),
+        /^message_not_found$/,
+      ),
+    react: ({ channel }, timestamp) =>
+      unlessDone(
+        api(({ reactions }) => reactions.add({ channel, timestamp, name: 'eyes' })),
+        /^already_reacted$/,
+      ),
+    whisper: (place, person, panel) => whisper(api, place, person, panel),
+    // A Slack thread has no title, and exists as soon as something is posted in it.
+    openThread: async ({ channel }, message) => placeOf(channel, message),
+
+    context: async (place, before, limit) => readContext(api, await reader(), place, before, limit),
+    missed: async (channel, threads, since, limit) => readMissed(api, await reader(), channel, threads, since, limit),
+  };
+}
+
+async function unlessDone(call: Promise<unknown>, alreadyDone: RegExp): Promise<void> {
+  try {
+    await call;
+  } catch (error) {
+    if (!isRefusal(error, alreadyDone)) throw error;
+  }
+}

@@ -1,0 +1,147 @@
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { messageOf } from '../../base/errors.ts';
+import type { Person, Place } from '../../router/chat.ts';
+import { notice } from '../../router/views.ts';
+import type { Inbox, Request } from '../platform.ts';
+import { type Api, isRefusal } from './api.ts';
+import { THREAD_BLOCK } from './draw.ts';
+import { isDirect, placeOf, type Reader, SlackMessage } from './read.ts';
+import { respond } from './send.ts';
+import type { Envelope } from './socket.ts';
+
+const MessageEvent = z.object({ event: SlackMessage.extend({ type: z.literal('message'), channel: z.string() }) });
+
+const Command = z.object({
+  command: z.string(),
+  text: z.string().default(''),
+  channel_id: z.string(),
+  user_id: z.string(),
+  trigger_id: z.string(),
+  response_url: z.string(),
+});
+
+const Action = z.object({ block_id: z.string(), value: z.string(), action_ts: z.string() });
+const Click = z.object({
+  type: z.literal('block_actions'),
+  user: z.object({ id: z.string() }),
+  channel: z.object({ id: z.string() }),
+  response_url: z.string(),
+  actions: z.tuple([Action], Action),
+});
+
+interface Parts {
+  api: Api;
+  reader: Reader;
+  inbox: Inbox;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Hands what arrives on the socket to the inbox, and acknowledges it at the right moment. */
+export class Receiver {
+  readonly #parts: Parts;
+  /** The last hand-over that is under way in each channel. */
+  readonly #lines = new Map<string, Promise<void>>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  take(envelope: Envelope): void {
+    this.#handle(envelope).catch((error: unknown) => {
+      if (this.#parts.signal.aborted) return;
+      this.#parts.log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
+    });
+  }
+
+  async #handle(envelope: Envelope): Promise<void> {
+    const { reader, inbox } = this.#parts;
+    const { type, body } = envelope;
+    if (type === 'events_api') {
+      const event = MessageEvent.safeParse(body).data?.event;
+      if (event && reader.isHuman(event)) {
+        await this.#inOrder(event.channel, reader.message(event.channel, event), (message) => inbox.message(message));
+      }
+      return this.#acknowledge(envelope);
+    }
+    // Slack shows an error after three seconds without this.
+    void this.#acknowledge(envelope);
+    if (type === 'slash_commands') await this.#command(Command.parse(body));
+    const click = Click.safeParse(body).data;
+    if (click) await this.#click(click);
+  }
+
+  async #command(command: z.infer<typeof Command>): Promise<void> {
+    const { reader, inbox } = this.#parts;
+    const { channel_id: channel } = command;
+    const lookups = Promise.all([reader.person(command.user_id), reader.text(command.text), this.#isMember(channel)]);
+    let running: Promise<void> | undefined;
+    // A command keeps its place among messages, but they do not wait for it to finish.
+    await this.#inOrder(channel, lookups, ([author, text, member]) => {
+      const request = this.#request(command.trigger_id, placeOf(channel), author, command.response_url);
+      running = member
+        ? inbox.command(request, command.command === '/end' ? `end ${text}`.trim() : text.trim())
+        : request.respond(notice(this.#invitation(channel)));
+    });
+    await running;
+  }
+
+  async #click({ user, channel, response_url: url, actions: [action] }: z.infer<typeof Click>): Promise<void> {
+    const { reader, inbox, signal } = this.#parts;
+    const place = placeOf(channel.id, action.block_id.split(THREAD_BLOCK)[1]);
+    const author = await reader.person(user.id);
+    signal.throwIfAborted();
+    await inbox.click(this.#request(`${user.id}:${action.action_ts}`, place, author, url), action.value);
+  }
+
+  #request(id: string, place: Place, author: Person, url: string): Request {
+    const { api, signal } = this.#parts;
+    return {
+      id,
+      place,
+      author,
+      direct: isDirect(place.channel),
+      respond: (panel) => respond(api, url, place, author, panel, signal),
+    };
+  }
+
+  /** Reading one message tells, with no scope beyond those for history. In doubt the command goes ahead. */
+  #isMember(channel: string): Promise<boolean> {
+    return this.#parts
+      .api((client) => client.conversations.history({ channel, limit: 1 }))
+      .then(
+        () => true,
+        (error: unknown) => !isRefusal(error, /^(?:not_in_channel|channel_not_found|missing_scope)$/),
+      );
+  }
+
+  #invitation(channel: string): string {
+    const invite = `\`/invite @${this.#parts.reader.self.name}\``;
+    return isDirect(channel)
+      ? `I cannot join a conversation between people. Message me directly, or type ${invite} in a channel.`
+      : `I am not in this channel. Type ${invite}, then try again. Group messages cannot hold a room.`;
+  }
+
+  async #inOrder<Item>(
+    channel: string,
+    item: Promise<Item>,
+    hand: (item: Item) => Promise<void> | void,
+  ): Promise<void> {
+    const before = this.#lines.get(channel);
+    const handed = Promise.all([item, before]).then(([ready]) => {
+      this.#parts.signal.throwIfAborted();
+      return hand(ready);
+    });
+    const line = handed.catch(() => before);
+    this.#lines.set(channel, line);
+    await line;
+    if (this.#lines.get(channel) === line) this.#lines.delete(channel);
+    await handed;
+  }
+
+  /** This fails only if the socket has gone. Slack then repeats an event, which is harmless. */
+  async #acknowledge(envelope: Envelope): Promise<void> {
+    await envelope.ack().catch((error: unknown) => this.#parts.log.debug(`Could not acknowledge: ${messageOf(error)}`));
+  }
+}
