@@ -21,21 +21,28 @@ export interface Setup {
   mask: Mask;
 }
 
-/** Reads `configFile`, else the home folder's config: never the current folder's, because a config can run commands. */
 export function loadSetup(env: Environment, configFile?: string): Setup {
-  const userHome = env.HOME || homedir();
-  // A service manager passes "~" on as it is.
-  const absolute = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => userHome));
-  const home = absolute(env.ROOMFUL_HOME || '~/.roomful');
-  const file = configFile === undefined ? join(home, 'roomful.yaml') : absolute(configFile);
+  const { home, file, envFile } = locate(env, configFile);
   const text = readText(file);
   if (text === undefined && configFile !== undefined) {
     throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
   }
-  const config = parseConfig(text ?? '', file, userHome);
-  const envFile = join(dirname(file), '.env');
+  const config = parseConfig(text ?? '', file, userHome(env));
   const saved = parse(readText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const mask = createMask([env, saved, ...config.agents.map((agent) => agent.env)]);
   return { home, config, envFile, variables: { ...saved, ...exported }, mask };
+}
+
+/** The config is `configFile`, else the home folder's: never the current folder's, because a config can run commands. */
+export function locate(env: Environment, configFile?: string): { home: string; file: string; envFile: string } {
+  // A service manager passes "~" on as it is.
+  const absolute = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => userHome(env)));
+  const home = absolute(env.ROOMFUL_HOME || '~/.roomful');
+  const file = configFile === undefined ? join(home, 'roomful.yaml') : absolute(configFile);
+  return { home, file, envFile: join(dirname(file), '.env') };
+}
+
+function userHome(env: Environment): string {
+  return env.HOME || homedir();
 }

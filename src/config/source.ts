@@ -26,10 +26,16 @@ export class Source {
   constructor(text: string, file: string, userHome: string) {
     this.file = file;
     this.#userHome = userHome;
-    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true });
+    // The parser does not end a line at a lone CR, so a first comment would swallow the whole file.
+    const lines = text.replace(/\r\n?/g, '\n');
+    this.#document = parseDocument(lines, { lineCounter: this.#lines, prettyErrors: false, merge: true });
     // Later syntax errors mostly follow from the first.
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
+    // It looks like a space, and to YAML it is a letter.
+    const hardSpace = /^[ -]*(?:\w+: *)?\u00a0/m.exec(lines);
+    if (hardSpace)
+      this.#add(hardSpace.index, 'This line has a no-break space, as in text from a web page. Retype its spaces.');
     this.check();
     visit(this.#document, {
       // A long id, 007 and 1.10 would all come back from a number spelt differently.

@@ -1,0 +1,93 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { loadSetup } from '../../src/config/load.ts';
+import { slackTokens } from '../../src/config/tokens.ts';
+import { tempFolder } from '../support/folders.ts';
+
+const PAIR = 'SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1\n';
+
+function folderWith(files) {
+  const folder = tempFolder();
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  return folder;
+}
+
+const load = (files, env = {}) => loadSetup({ ROOMFUL_HOME: folderWith(files), ...env });
+
+test('the home folder is ~/.roomful, and needs no config', () => {
+  const HOME = tempFolder();
+  const { home, config, envFile } = loadSetup({ HOME });
+  expect([home, config.file, envFile]).toEqual(
+    ['', 'roomful.yaml', '.env'].map((name) => join(HOME, '.roomful', name)),
+  );
+  expect(loadSetup({ HOME, ROOMFUL_HOME: '~/bot' }).home).toBe(join(HOME, 'bot'));
+});
+
+test('a config that is asked for must exist, and brings its own .env', () => {
+  const env = { ROOMFUL_HOME: folderWith({ '.env': 'FROM=home' }) };
+  const other = folderWith({ 'a.yaml': 'allow: [U1]', '.env': 'FROM=beside' });
+  expect(loadSetup(env, join(other, 'a.yaml'))).toMatchObject({
+    config: { allow: ['U1'] },
+    variables: { FROM: 'beside' },
+  });
+  expect(() => loadSetup(env, join(other, 'b.yaml'))).toThrow(`There is no config file at ${join(other, 'b.yaml')}.`);
+});
+
+test('a config saved on Windows reads like a clean one', () => {
+  const { config } = load({ 'roomful.yaml': '\ufeffallow: [U1]\r\nroom:\r\n  prompt: |\r\n    Zoë\r\n    two\r\n' });
+  expect(config).toMatchObject({ allow: ['U1'], room: { prompt: 'Zoë\ntwo' } });
+});
+
+test.each([
+  `\ufeff${PAIR}`,
+  PAIR.replaceAll('\n', '\r\n'),
+  'export SLACK_BOT_TOKEN="xoxb-1"\nexport SLACK_APP_TOKEN=\'xapp-1\'',
+  '# Slack\nSLACK_BOT_TOKEN = xoxb-1  # bot\na stray line\nSLACK_APP_TOKEN=xapp-1 \n',
+])('the .env %j gives the tokens', (text) => {
+  expect(slackTokens(load({ '.env': text }))).toEqual({ botToken: 'xoxb-1', appToken: 'xapp-1' });
+});
+
+test('the environment wins over the .env unless it is empty, and neither is changed', () => {
+  const env = {
+    ROOMFUL_HOME: folderWith({ '.env': `${PAIR}ROOMFUL_TEST_LEAK=1` }),
+    SLACK_BOT_TOKEN: 'xoxb-2',
+    SLACK_APP_TOKEN: '',
+  };
+  expect(slackTokens(loadSetup(Object.freeze(env)))).toEqual({ botToken: 'xoxb-2', appToken: 'xapp-1' });
+  expect(process.env.ROOMFUL_TEST_LEAK).toBeUndefined();
+});
+
+test('half a pair of tokens names the other half and where it was looked for', () => {
+  const setup = load({}, { SLACK_BOT_TOKEN: 'xoxb-1' });
+  expect(() => slackTokens(setup)).toThrow(
+    `SLACK_APP_TOKEN is not set. Roomful looked in the environment and in ${setup.envFile}, which does not exist.`,
+  );
+  expect(slackTokens(load({}))).toBeUndefined();
+});
+
+test.each([
+  ['SLACK_BOT_TOKEN=“xoxb-1”', 'SLACK_BOT_TOKEN holds a space, a curly quote or the like.'],
+  ['SLACK_API_URL=localhost:9', 'SLACK_API_URL must be an http or https address that ends in /api/.'],
+])('%s is refused', (line, message) => {
+  expect(() => slackTokens(load({ '.env': PAIR + line }))).toThrow(message);
+});
+
+test('a file that is too large, not UTF-8 or a folder is refused by name', () => {
+  expect(() => load({ 'roomful.yaml': '#'.repeat(256 * 1024 + 1) })).toThrow(
+    /roomful.yaml: it is larger than the limit of 256 KiB/,
+  );
+  expect(() => load({ '.env': Buffer.from(`\ufeff${PAIR}`, 'utf16le') })).toThrow(/\.env: it is not UTF-8 text/);
+  const ROOMFUL_HOME = tempFolder();
+  mkdirSync(join(ROOMFUL_HOME, 'roomful.yaml'));
+  expect(() => loadSetup({ ROOMFUL_HOME })).toThrow('it is a folder, not a file');
+});
+
+test("the mask knows the secrets of the environment, the .env and each agent's env", () => {
+  const files = {
+    '.env': 'A_TOKEN=from-the-file',
+    'roomful.yaml': 'agents: { claude: { env: { B_KEY: from-the-agent } } }',
+  };
+  const { mask } = load(files, { A_TOKEN: 'from-the-shell' });
+  expect(mask('from-the-file from-the-agent from-the-shell')).toBe('[secret] [secret] [secret]');
+});
