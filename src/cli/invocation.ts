@@ -1,0 +1,42 @@
+import { basename, delimiter, dirname, isAbsolute, relative, resolve } from 'node:path';
+import type { Environment } from '../config/load.ts';
+
+/** How the program was started. */
+export interface Invocation {
+  env: Environment;
+  configFile?: string;
+  /** What to type before a command's name, such as `roomful` or `npm start --`. */
+  program: string;
+}
+
+export function startedByNpm(env: Environment): boolean {
+  return env.npm_lifecycle_event === 'start' && env.npm_package_name === 'roomful';
+}
+
+/** `script` is the path that Node was given, and `folder` is where the person is. */
+export function programName(env: Environment, script: string, folder: string): string {
+  if (startedByNpm(env)) {
+    const clone = resolve(script, '../../..');
+    return contains(clone, folder) ? 'npm start --' : `npm start --prefix ${quote(clone)} --`;
+  }
+  if (basename(script) !== 'roomful')
+    return `node ${quote(contains(folder, script) ? relative(folder, script) : script)}`;
+  const bin = dirname(script);
+  // npm adds .bin to PATH for one run only, and `npx roomful` could fetch a stranger's package of that name.
+  if (basename(bin) !== '.bin' && env.PATH?.split(delimiter).some((entry) => resolve(entry) === bin)) return 'roomful';
+  return quote(contains(folder, script) ? `./${relative(folder, script)}` : script);
+}
+
+/** A command that works when pasted into the same shell, in backticks. */
+export function suggest({ program, configFile }: Invocation, command: string): string {
+  return `\`${program} ${command}${configFile === undefined ? '' : ` -c ${quote(configFile)}`}\``;
+}
+
+export function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return !/^\.\.(?:[/\\]|$)/.test(way) && !isAbsolute(way);
+}
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

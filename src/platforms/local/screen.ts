@@ -1,0 +1,130 @@
+import { clearScreenDown, createInterface, cursorTo, type Interface, type Key, moveCursor } from 'node:readline';
+import { type Colors, colorsFor, harmless } from '../../base/terminal.ts';
+
+export interface Streams {
+  input: NodeJS.ReadStream;
+  output: NodeJS.WriteStream;
+  env: Record<string, string | undefined>;
+}
+
+const BRACKETED_PASTE = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
+
+/** Finished lines scroll up. In a terminal, a few changing lines and the prompt stay below them. */
+export class Screen {
+  readonly colors: Colors;
+  /** A person is typing, as opposed to a pipe. */
+  readonly typed: boolean;
+  /** The cursor can be moved. */
+  readonly live: boolean;
+  readonly #streams: Streams;
+  readonly #prompt: string;
+  #editor?: Interface;
+  #changing: string[] = [];
+
+  constructor(streams: Streams) {
+    this.#streams = streams;
+    this.colors = colorsFor(streams.output, streams.env);
+    this.typed = streams.input.isTTY === true;
+    this.live = this.typed && streams.output.isTTY === true && streams.env.TERM !== 'dumb';
+    this.#prompt = this.colors.bold('you> ');
+  }
+
+  /** How many characters fit in a third of the window. */
+  get room(): number {
+    const { columns, rows } = this.#streams.output;
+    return (columns || 80) * Math.ceil((rows || 24) / 3);
+  }
+
+  print(text: string): void {
+    this.#redraw(`${text}\n`);
+  }
+
+  /** Shows a line as if it had been typed at the prompt. */
+  echo(line: string): void {
+    this.print(`\n${this.#prompt}${harmless(line)}`);
+  }
+
+  /** Replaces the changing lines above the prompt. */
+  show(lines: string[]): void {
+    if (lines.join('\n') === this.#changing.join('\n')) return;
+    this.#changing = lines;
+    if (this.#editor) this.#redraw('');
+  }
+
+  /** What is typed or piped in, until the input ends or `signal` aborts. A pasted block comes as one piece. */
+  async *read(signal: AbortSignal, onInterrupt: () => void, words: () => string[]): AsyncGenerator<string> {
+    const { input, output } = this.#streams;
+    if (signal.aborted) return;
+    const completer = (line: string): [string[], string] => [
+      words().filter((word) => line && word.startsWith(line)),
+      line,
+    ];
+    const reader = createInterface({ input, signal, crlfDelay: Infinity, ...(this.live && { output, completer }) });
+    const unfinished = this.live ? this.#edit(reader, onInterrupt) : [];
+    let block: string[] = [];
+    for await (const line of reader) {
+      if (signal.aborted) return;
+      block.push(line.replace(/^\ufeff/, ''));
+      if (unfinished.shift()) continue;
+      yield block.join('\n');
+      block = [];
+    }
+  }
+
+  /** Returns a queue that tells for each line read whether a paste goes on after it. */
+  #edit(editor: Interface, onInterrupt: () => void): boolean[] {
+    const { input, output } = this.#streams;
+    const unfinished: boolean[] = [];
+    let pasting = false;
+    let continued = false;
+    input.on('keypress', (_, key?: Key) => {
+      if (key?.name?.startsWith('paste-')) pasting = key.name === 'paste-start';
+    });
+    editor.on('line', (line) => {
+      unfinished.push(pasting);
+      // Enter has left the changing lines on screen, above the typed one.
+      editor.setPrompt(editor.getPrompt() + line);
+      this.#erase(editor.getCursorPos().rows + 1);
+      if (continued) output.write(`     ${harmless(line)}\n`);
+      else if (line.trim() !== '') output.write(`\n${this.#prompt}${harmless(line)}\n`);
+      continued = pasting;
+      this.#ask(editor);
+    });
+    editor.on('SIGINT', () => {
+      if (editor.line === '') return onInterrupt();
+      editor.write(null, { ctrl: true, name: 'e' });
+      editor.write(null, { ctrl: true, name: 'u' });
+    });
+    editor.once('close', () => {
+      this.#erase(editor.getCursorPos().rows);
+      output.write(BRACKETED_PASTE.off);
+      this.#editor = undefined;
+    });
+    output.write(BRACKETED_PASTE.on);
+    this.#editor = editor;
+    this.#ask(editor);
+    return unfinished;
+  }
+
+  #redraw(finished: string): void {
+    const editor = this.#editor;
+    if (!editor) return void this.#streams.output.write(finished);
+    const { rows } = editor.getCursorPos();
+    this.#erase(rows);
+    // Readline climbs over the rows it drew before it draws again, so they must be there.
+    this.#streams.output.write(finished + '\n'.repeat(rows));
+    this.#ask(editor);
+  }
+
+  #ask(editor: Interface): void {
+    editor.setPrompt([...this.#changing, this.#prompt].join('\n'));
+    editor.prompt(true);
+  }
+
+  #erase(rowsAbove: number): void {
+    const { output } = this.#streams;
+    moveCursor(output, 0, -rowsAbove);
+    cursorTo(output, 0);
+    clearScreenDown(output);
+  }
+}
