@@ -1,0 +1,50 @@
+import type { Button } from './views.ts';
+
+const VERBS = [
+  'approve',
+  'allow',
+  'deny',
+  'retry',
+  'skip',
+  'continue',
+  'send',
+  'stop',
+  'cancel',
+  'resume',
+  'end',
+  'thread',
+  'replace',
+] as const;
+
+export type Verb = (typeof VERBS)[number];
+
+/** What a button does. `ref` ties it to one question, turn or message, so that a late click cannot hit another. */
+export interface Action {
+  verb: Verb;
+  room: string;
+  ref?: number;
+}
+
+const STYLES: Partial<Record<Verb, Button['style']>> = {
+  approve: 'primary',
+  retry: 'primary',
+  continue: 'primary',
+  deny: 'danger',
+};
+
+export function button(label: string, { verb, room, ref }: Action): Button {
+  const action = ref === undefined ? `${verb}:${room}` : `${verb}:${room}:${ref}`;
+  const style = STYLES[verb];
+  return style ? { label, action, style } : { label, action };
+}
+
+export function parseAction(text: string): Action | undefined {
+  const [, name, room, ref] = /^([a-z]+):([\w-]+)(?::(\d+))?$/.exec(text) ?? [];
+  const verb = VERBS.find((each) => each === name);
+  if (!verb || !room) return undefined;
+  return ref === undefined ? { verb, room } : { verb, room, ref: Number(ref) };
+}
+
+export function needsApprover({ verb }: Action): boolean {
+  return verb === 'approve' || verb === 'allow' || verb === 'deny';
+}

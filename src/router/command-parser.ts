@@ -1,0 +1,90 @@
+import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './command-table.ts';
+import { MAX_ROUNDS } from './settings.ts';
+import type { Panel } from './views.ts';
+
+export interface Command {
+  name: CommandName;
+  /** Checked against the command table. Names of agents, teams and workspaces are not. */
+  options: Partial<Record<string, string>>;
+  argument: string;
+}
+
+/** `isCommand` tells a command with a mistake in it from a sentence that happens to start with a command's name. */
+export type Parsed = { command: Command } | { error: string; isCommand: boolean };
+
+/** Parses what follows `/room`. */
+export function parseCommand(text: string): Parsed {
+  const [, word = '', tail = ''] = /^\s*(\S*)\s*([\s\S]*)$/.exec(text) ?? [];
+  const wanted = word === '' ? 'help' : word.toLowerCase().replace(/(?<=\w)[.!?]$/, '');
+  const spec: (CommandSpec & { name: CommandName }) | undefined = COMMANDS.find(({ name }) => name === wanted);
+  if (!spec) {
+    const error = `"${word}" is not a command. To open a room, type \`/room start\` and the topic. \`/room help\` lists the rest.`;
+    return { error, isCommand: false };
+  }
+
+  const options: Command['options'] = {};
+  let rest = tail.trim();
+  for (let match = OPTION.exec(rest); spec.options && match; match = OPTION.exec(rest)) {
+    const [whole, key = '', given = ''] = match;
+    const option = spec.options.find(({ name }) => name === key.toLowerCase());
+    if (!option) {
+      const keys = spec.options.map(({ name }) => name).join(', ');
+      const error = `\`${spec.name}\` has no option "${key}". It has ${keys}. If that is part of the ${spec.argument?.name}, put a word before it.`;
+      return { error, isCommand: true };
+    }
+    const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
+    const expected = expectation(option, value);
+    if (expected) return { error: `\`${option.name}\` must be ${expected}, not "${value}".`, isCommand: true };
+    options[option.name] = Array.isArray(option.value) || option.value === 'boolean' ? value.toLowerCase() : value;
+    rest = rest.slice(whole.length);
+  }
+
+  const { argument } = spec;
+  const fits = rest === '' ? !argument?.required : argument && (argument.value === 'text' || !/\s/.test(rest));
+  if (!fits) return { error: `Type it as \`${usage(spec)}\`.`, isCommand: false };
+  return { command: { name: spec.name, options, argument: rest } };
+}
+
+/**
+ * The command that a whole message spells, if any. A message that mentions the bot needs no `/room`; in one that does
+ * not, `/room stop` reaches us as text where the platform has no slash commands, as in a Slack thread.
+ */
+export function commandIn(text: string, addressed: boolean): Parsed | undefined {
+  const slash = /^\s*\/(?:room\b|(?=end\s*$))/i.exec(text);
+  if (slash) return parseCommand(text.slice(slash[0].length));
+  if (!addressed || text.trim() === '') return undefined;
+  const parsed = parseCommand(text);
+  return 'error' in parsed && !parsed.isCommand ? undefined : parsed;
+}
+
+export function helpPanel(): Panel {
+  const specs: readonly CommandSpec[] = COMMANDS;
+  const commands = specs.flatMap((spec) => [
+    `\`${usage(spec)}\` ${spec.summary}`,
+    ...(spec.options ?? []).map(
+      ({ name, value, summary }) =>
+        `    \`${name}=${typeof value === 'string' ? (value === 'boolean' ? 'true' : '…') : value.join('|')}\` ${summary}`,
+    ),
+  ]);
+  const text = [
+    "Just write to talk. Start with an agent's name to pick who answers, or with `//` to wake nobody.",
+    ...commands,
+    'Where slash commands do not work, as in a thread, mention the bot with the command: `@Roomful stop`.',
+  ].join('\n');
+  return { kind: 'notice', title: 'Roomful commands', text };
+}
+
+const OPTION = /^([a-z_]+)=(["“][^"”]*["”]|(?:, *|[^\s,])*)\s*/i;
+
+function usage({ name, options, argument }: CommandSpec): string {
+  if (name === 'end') return '/end';
+  const tail = argument && (argument.required ? argument.name.toUpperCase() : `[${argument.name}]`);
+  return ['/room', name, options && '[key=value …]', tail].filter(Boolean).join(' ');
+}
+
+function expectation({ value: kind }: CommandOption, value: string): string | undefined {
+  if (typeof kind !== 'string') return kind.includes(value.toLowerCase()) ? undefined : `one of ${kind.join(', ')}`;
+  if (kind === 'boolean') return /^(?:true|false)$/i.test(value) ? undefined : 'true or false';
+  if (kind !== 'number') return value === '' ? 'a name' : undefined;
+  return /^[1-9]\d*$/.test(value) && Number(value) <= MAX_ROUNDS ? undefined : `a whole number from 1 to ${MAX_ROUNDS}`;
+}

@@ -1,0 +1,116 @@
+import { fingerprint } from './card.ts';
+import { onClick, onCommand } from './controls.ts';
+import { Draft } from './draft.ts';
+import type { RoomEvent } from './events.ts';
+import { evolve } from './evolve.ts';
+import { onFailure, onLost } from './failures.ts';
+import { advance } from './floor.ts';
+import type { Input, Opening } from './inputs.ts';
+import { onTick, postCard } from './lifecycle.ts';
+import { noteMember, onMessage } from './messages.ts';
+import { onRequest } from './permissions.ts';
+import { briefingOf } from './prompt.ts';
+import { onReply } from './replies.ts';
+import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
+import type { Panel } from './views.ts';
+
+export interface Decision {
+  events: RoomEvent[];
+  /** The state after the events. */
+  state: RoomState;
+  /** To be shown privately to whoever caused the decision. */
+  answer?: Panel;
+}
+
+/** The whole of a room's behaviour, with no I/O and no clock. `state` is absent only for the opening. */
+export function decide(state: RoomState | undefined, input: Input, now: number): Decision {
+  if (input.type === 'open') return open(input, now);
+  if (!state) throw new Error('A room must be opened before anything else can happen in it');
+  const draft = new Draft(state, now);
+  handle(draft, input);
+  advance(draft);
+  return draft;
+}
+
+function open({ id, place, choices, settings, seats, message, context }: Opening, now: number): Decision {
+  const topic = message.text.trim();
+  const opened: RoomEvent = { type: 'opened', id, place, topic, choices, settings, seats };
+  const draft = new Draft(evolve(undefined, opened, now), now);
+  draft.events.push(opened);
+  for (const { at, author, text } of context) draft.record({ at, from: 'context', name: author.name, text });
+  draft.change({ rest: 'Waiting for your first message' });
+  if (topic === '') noteMember(draft, message, false);
+  else onMessage(draft, message);
+  advance(draft);
+  postCard(draft);
+  return draft;
+}
+
+function handle(draft: Draft, input: Exclude<Input, Opening>): void {
+  switch (input.type) {
+    case 'message':
+      return draft.state.open ? onMessage(draft, input.message, input.repliesTo) : undefined;
+    case 'command':
+      return onCommand(draft, input.command, input.by, input.place);
+    case 'click':
+      return onClick(draft, input.action, input.by);
+    case 'configure': {
+      const { settings, seats } = input;
+      const same = JSON.stringify([settings, seats]) === JSON.stringify([draft.state.settings, draft.state.seats]);
+      return same ? undefined : draft.emit({ type: 'configured', settings, seats });
+    }
+    case 'lost':
+      for (const turn of draft.state.turns) if (input.turns.includes(turn.n)) onLost(draft, turn);
+      return;
+    case 'delivered':
+      return onDelivered(draft, input);
+    case 'card-drawn':
+      return draft.state.card && draft.emit({ type: 'card', post: draft.state.card.post, drawn: input.drawn });
+    case 'tick':
+      return draft.state.open ? onTick(draft) : undefined;
+    default: {
+      // Whatever an abandoned turn still says is dropped here.
+      const turn = turnOf(draft.state, input.turn);
+      return turn && handleTurn(draft, turn, input);
+    }
+  }
+}
+
+function handleTurn(draft: Draft, turn: Turn, input: Input & { turn: number }): void {
+  const { seat, place } = turn.call;
+  switch (input.type) {
+    case 'ready': {
+      const briefed = briefingOf(draft.state, turn).map(fingerprint);
+      return draft.emit({ type: 'turn-dispatched', turn: turn.n, upTo: draft.state.entries, briefed });
+    }
+    case 'slow':
+      if (turn.progress !== undefined) return;
+      return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.panel, { keep: true }) });
+    case 'session':
+      return memoryOf(draft.state, seat).session === input.id
+        ? undefined
+        : draft.emit({ type: 'session', seat, id: input.id });
+    case 'permission':
+      return onRequest(draft, turn, input.id, input.request);
+    case 'finished':
+      return onReply(draft, turn, input.text, input.usage);
+    case 'failed':
+      return onFailure(draft, turn, input.failure, input.usage);
+  }
+}
+
+function onDelivered(draft: Draft, { type, errand: id, message, refusal }: Input & { type: 'delivered' }): void {
+  const errand = draft.state.outbox.find((each) => each.id === id);
+  if (!errand) return;
+  draft.emit({
+    type,
+    errand: id,
+    ...(message !== undefined && { message }),
+    ...(refusal !== undefined && { refusal }),
+  });
+  if (refusal === undefined || errand.op !== 'post' || errand.view.kind !== 'reply') return;
+  draft.tell(
+    draft.state.place,
+    `${errand.view.name}'s reply could not be posted (${refusal}). It is kept in the transcript, and the other agents have it.`,
+  );
+}

@@ -1,0 +1,79 @@
+import { button, type Verb } from './actions.ts';
+import type { Place } from './chat.ts';
+import type { FloorChange, RoomEvent } from './events.ts';
+import { evolve } from './evolve.ts';
+import type { Entry, Floor, Job, RoomState } from './state.ts';
+import { type Button, notice, type Panel, type View } from './views.ts';
+
+/** A decision in the making: the events so far, and the state they lead to. */
+export class Draft {
+  readonly events: RoomEvent[] = [];
+  readonly now: number;
+  state: RoomState;
+  /** A private word for whoever caused the decision. */
+  answer?: Panel;
+
+  constructor(state: RoomState, now: number) {
+    this.state = state;
+    this.now = now;
+  }
+
+  get floor(): Floor {
+    return this.state.floor;
+  }
+
+  emit(event: RoomEvent): void {
+    this.state = evolve(this.state, event, this.now);
+    const last = this.events.at(-1);
+    if (last?.type === 'floor' && event.type === 'floor') last.change = { ...last.change, ...event.change };
+    else this.events.push(event);
+  }
+
+  change(change: FloorChange): void {
+    const differs = ([key, value]: [string, unknown]): boolean =>
+      JSON.stringify(value) !== JSON.stringify(this.floor[key as keyof Floor] ?? null);
+    const changed = Object.entries(change).filter(differs);
+    if (changed.length > 0) this.emit({ type: 'floor', change: Object.fromEntries(changed) });
+  }
+
+  /** Adds to the transcript, and returns the entry's number. */
+  record(entry: Omit<Entry, 'n'>): number {
+    const n = this.state.entries + 1;
+    this.emit({ type: 'said', entry: { n, ...entry } });
+    return n;
+  }
+
+  /** Tells the agents something on their next turn. */
+  tellAgents(text: string): void {
+    this.record({ at: this.now, from: 'room', name: 'Roomful', text });
+  }
+
+  owe(job: Job): number {
+    const id = this.state.errands + 1;
+    this.emit({ type: 'owed', errand: { id, ...job } });
+    return id;
+  }
+
+  post(place: Place, view: View, extra: { keep?: boolean; seat?: string } = {}): number {
+    return this.owe({ op: 'post', place, view, at: this.now, ...extra });
+  }
+
+  tell(place: Place, text: string): void {
+    this.post(place, notice(text));
+  }
+
+  /** Posts a question whose buttons work only until it is settled. */
+  ask(place: Place, panel: Omit<Panel, 'kind' | 'buttons'>, choices: [label: string, verb: Verb][]): number {
+    const ref = this.state.errands + 1;
+    const buttons = choices.map(([label, verb]): Button => button(label, { verb, room: this.state.id, ref }));
+    return this.post(place, { kind: 'question', ...panel, buttons }, { keep: true });
+  }
+
+  settle(post: number, text: string): void {
+    this.owe({ op: 'settle', post, panel: notice(text) });
+  }
+
+  reply(text: string, buttons?: Button[]): void {
+    this.answer = notice(text, buttons);
+  }
+}

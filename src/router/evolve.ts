@@ -1,0 +1,162 @@
+import type { Batch, FloorChange, RoomEvent, TurnEnded } from './events.ts';
+import { type Floor, type Memory, memoryOf, type RoomState, type Spent, type Turn, turnOf } from './state.ts';
+
+export function applyBatch(state: RoomState | undefined, batch: Batch): RoomState {
+  const next = batch.events.reduce<RoomState | undefined>((current, event) => evolve(current, event, batch.at), state);
+  if (!next) throw new Error('A room log must begin with the opening of the room');
+  return next;
+}
+
+export function evolve(state: RoomState | undefined, event: RoomEvent, at: number): RoomState {
+  if (event.type === 'opened') return opened(event, at);
+  if (!state) throw new Error('A room log must begin with the opening of the room');
+  switch (event.type) {
+    case 'configured': {
+      const seated = ({ seat }: { seat: string }): boolean => event.seats.some(({ name }) => name === seat);
+      const { settings, seats } = event;
+      return {
+        ...state,
+        settings,
+        seats,
+        memories: state.memories.filter(seated),
+        grants: state.grants.filter(seated),
+      };
+    }
+    case 'titled':
+      return { ...state, topic: event.topic };
+    case 'ended':
+      return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [] };
+    case 'reopened':
+      return { ...state, open: true, since: at, activeAt: at };
+    case 'said':
+      return { ...state, entries: event.entry.n };
+    case 'member':
+      return { ...state, members: upsert(state.members, event.member, ({ id }) => id) };
+    case 'floor':
+      return { ...state, floor: changeFloor(state.floor, event.change) };
+    case 'turn-began':
+      return { ...state, turns: [...state.turns, event.turn], turnsBegun: event.turn.n, activeAt: at };
+    case 'turn-dispatched':
+      return changeTurn(state, event.turn, { dispatched: { upTo: event.upTo, briefed: event.briefed }, startedAt: at });
+    case 'turn-shown':
+      return changeTurn(state, event.turn, { progress: event.post });
+    case 'turn-ended':
+      return turnEnded(state, event, at);
+    case 'session': {
+      const { seat, id } = event;
+      return remember(
+        state,
+        id === undefined ? { seat, seen: 0, briefed: [] } : { ...memoryOf(state, seat), session: id },
+      );
+    }
+    case 'requested':
+      return { ...state, requests: [...state.requests, event.request] };
+    case 'answered':
+      return { ...state, requests: state.requests.filter(({ turn, id }) => turn !== event.turn || id !== event.id) };
+    case 'granted':
+      return { ...state, grants: [...state.grants, event.grant] };
+    case 'owed':
+      return { ...state, outbox: [...state.outbox, event.errand], errands: event.errand.id };
+    case 'delivered':
+      return delivered(state, event.errand, event.message);
+    case 'card':
+      return { ...state, card: { post: event.post, drawn: event.drawn } };
+  }
+}
+
+function opened({ id, place, topic, choices, settings, seats }: RoomEvent & { type: 'opened' }, at: number): RoomState {
+  return {
+    id,
+    place,
+    topic,
+    choices,
+    settings,
+    seats,
+    memories: [],
+    open: true,
+    since: at,
+    earlierMs: 0,
+    activeAt: at,
+    entries: 0,
+    members: [],
+    floor: {
+      queue: [],
+      paused: false,
+      idle: false,
+      run: 0,
+      named: false,
+      interjections: [],
+      offers: [],
+      rest: '',
+      why: '',
+    },
+    turns: [],
+    turnsBegun: 0,
+    requests: [],
+    grants: [],
+    spent: [],
+    outbox: [],
+    errands: 0,
+    shown: [],
+  };
+}
+
+function changeFloor(floor: Floor, change: FloorChange): Floor {
+  const fields = Object.entries({ ...floor, ...change }).filter(([, value]) => value !== null);
+  return Object.fromEntries(fields) as unknown as Floor;
+}
+
+function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomState {
+  return { ...state, turns: state.turns.map((turn) => (turn.n === n ? { ...turn, ...change } : turn)) };
+}
+
+function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
+  const dispatched = turnOf(state, event.turn)?.dispatched;
+  const next: RoomState = {
+    ...state,
+    activeAt: at,
+    turns: state.turns.filter(({ n }) => n !== event.turn),
+    spent: upsert(state.spent, addSpending(state.spent, event), ({ seat }) => seat),
+  };
+  // A prompt that was cancelled or lost may be missing from the session, so it is sent again.
+  if (!dispatched || !(event.outcome === 'finished' || event.failure?.promptKept)) return next;
+  return remember(next, { ...memoryOf(state, event.seat), seen: dispatched.upTo, briefed: dispatched.briefed });
+}
+
+function addSpending(all: Spent[], { seat, usage, outcome }: TurnEnded): Spent {
+  const none = { seat, turns: 0, input: 0, cached: 0, output: 0, usd: 0, unpriced: 0, unreported: 0 };
+  const spent = all.find((each) => each.seat === seat) ?? none;
+  const finished = outcome === 'finished';
+  const turns = spent.turns + Number(finished);
+  if (!usage) return { ...spent, turns, unreported: spent.unreported + Number(finished) };
+  return {
+    ...spent,
+    turns,
+    input: spent.input + usage.input,
+    cached: spent.cached + usage.cached,
+    output: spent.output + usage.output,
+    usd: spent.usd + (usage.usd ?? 0),
+    unpriced: spent.unpriced + Number(usage.usd === undefined),
+  };
+}
+
+function remember(state: RoomState, memory: Memory): RoomState {
+  return { ...state, memories: upsert(state.memories, memory, ({ seat }) => seat) };
+}
+
+function delivered(state: RoomState, id: number, message: string | undefined): RoomState {
+  const errand = state.outbox.find((each) => each.id === id);
+  const outbox = state.outbox.filter((each) => each !== errand);
+  if (errand?.op === 'post' && errand.keep && message !== undefined) {
+    return { ...state, outbox, shown: [...state.shown, { post: id, place: errand.place, message }] };
+  }
+  if (errand?.op === 'settle' || errand?.op === 'remove') {
+    return { ...state, outbox, shown: state.shown.filter(({ post }) => post !== errand.post) };
+  }
+  return { ...state, outbox };
+}
+
+function upsert<Item>(items: Item[], item: Item, key: (item: Item) => string): Item[] {
+  const index = items.findIndex((each) => key(each) === key(item));
+  return index < 0 ? [...items, item] : items.with(index, item);
+}

@@ -1,0 +1,44 @@
+import type { Action } from './actions.ts';
+import type { Failure, PermissionRequest, Usage } from './agent.ts';
+import type { Message, Person, Place } from './chat.ts';
+import type { Settings } from './settings.ts';
+import type { Choices, Seat } from './state.ts';
+import type { Panel } from './views.ts';
+
+/** Everything that can happen to a room. Access has been checked by then. */
+export type Input =
+  | Opening
+  /** `repliesTo` is the seat whose post the message answers. */
+  | { type: 'message'; message: Message; repliesTo?: string }
+  | { type: 'command'; command: RoomCommand; by: Person; place: Place }
+  | { type: 'click'; action: Action; by: Person }
+  | { type: 'configure'; settings: Settings; seats: Seat[] }
+  /** The host has a place for the turn. */
+  | { type: 'ready'; turn: number }
+  | { type: 'slow'; turn: number; panel: Panel }
+  | { type: 'session'; turn: number; id: string }
+  | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
+  | { type: 'finished'; turn: number; text: string; usage?: Usage }
+  | { type: 'failed'; turn: number; failure: Failure; usage?: Usage }
+  /** The turns' processes went down with the bot. */
+  | { type: 'lost'; turns: number[] }
+  | { type: 'delivered'; errand: number; message?: string; refusal?: string }
+  | { type: 'card-drawn'; drawn: string }
+  | { type: 'tick' };
+
+export interface Opening {
+  type: 'open';
+  id: string;
+  place: Place;
+  choices: Choices;
+  settings: Settings;
+  seats: Seat[];
+  /** Its text is the topic, and may be empty. */
+  message: Message;
+  context: Message[];
+}
+
+export type RoomCommand =
+  | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'end' }
+  | { name: 'add'; seat: Seat }
+  | { name: 'remove'; seat: string };

@@ -1,0 +1,149 @@
+import { button } from './actions.ts';
+import type { Message } from './chat.ts';
+import type { Draft } from './draft.ts';
+import { release, withdrawOffers } from './floor.ts';
+import { endRoom, stop } from './lifecycle.ts';
+import { readMarkers } from './markers.ts';
+import { openingNames, resolveNames } from './names.ts';
+import { calls, enqueue, modeCalls } from './queue.ts';
+import { reportUnknown } from './replies.ts';
+import { type Member, type Offer, type Origin, type RoomState, seatOf, type Wait } from './state.ts';
+import { isThanks } from './thanks.ts';
+import { duration } from './words.ts';
+
+/** A request that waited this long for the bot to come back may no longer be wanted. */
+export const TOO_LATE_MS = 60 * 60_000;
+
+/** Where a message goes. With no `seats`, the room's mode picks; `unheard` says why it does not go there unasked. */
+interface Route {
+  why: string;
+  seats?: string[];
+  named?: boolean;
+  aside?: boolean;
+  unheard?: string;
+}
+
+/** A person's message. Who may write, and commands, are dealt with before it gets here. */
+export function onMessage(draft: Draft, message: Message, repliesTo?: string): void {
+  const { author, place, text } = message;
+  const late = draft.now - message.at > TOO_LATE_MS;
+  const speaking = draft.state.turns.length > 0;
+  if (speaking && !late && /^stop[.!]*$/i.test(text.trim())) return stop(draft, author, place);
+  if (text.trim() === '') return draft.reply('This room is open. Write what you need, or try `/room help`.');
+
+  const markers = readMarkers(text, 'chat');
+  const { targets, unknown } = resolveNames(draft.state, markers.next);
+  const marked = targets.flatMap((target) => (target.kind === 'agent' ? [target.seat] : []));
+  const named = [...new Set([...openingNames(draft.state.seats, text), ...marked])];
+  const route: Route =
+    named.length > 0 || markers.next.length > 0
+      ? {
+          why: named.length > 0 ? `named ${named.join(', ')}` : 'named no agent',
+          seats: named,
+          named: true,
+          aside: named.length === 0,
+        }
+      : routeUnnamed(draft.state, message, repliesTo);
+  const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
+
+  const member = noteMember(draft, message, named.length > 0);
+  const entry = draft.record({ at: message.at, from: 'person', name: author.name, text, message: message.id, aside });
+  if (markers.done) return endRoom(draft, author, place);
+  if (draft.state.topic === '' && !aside) draft.emit({ type: 'titled', topic: text });
+  if (speaking) draft.owe({ op: 'react', place, message: message.id });
+  if (unknown.length > 0) reportUnknown(draft, place, author.name, unknown);
+
+  const offer: Offer = { entry, asker: author, place, seats: route.seats ?? [] };
+  if (!aside) return direct(draft, offer, route.named ?? false, `${author.name} ${route.why}.`);
+  draft.change({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
+  if (route.aside) return;
+  if (late) offerLate(draft, offer, draft.now - message.at);
+  else if (!member.hinted) hint(draft, offer, member);
+}
+
+/** Acts on a direction: wakes the seats it is for, or those that the mode picks. */
+export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: boolean, why: string): void {
+  const { turns } = draft.state;
+  const { queue, paused, hold, interjections } = draft.floor;
+  const seated = seats.filter((seat) => seatOf(draft.state, seat));
+  const wanted = seated.length > 0 ? calls(seated, 'person', origin) : modeCalls(draft.state, origin);
+  withdrawOffers(draft);
+  draft.change({ run: 0, why, idle: false, named: named || (seated.length > 0 && draft.floor.named) });
+
+  if (turns.length > 0) {
+    // A turn that is still waiting for its prompt will read the message anyway.
+    const unread = wanted.filter(({ seat }) => !turns.some((turn) => turn.call.seat === seat && !turn.dispatched));
+    const heard = turns.some((turn) => turn.dispatched) ? [{ entry, person: origin.asker.id }] : [];
+    return draft.change({ queue: enqueue(queue, unread), interjections: [...interjections, ...heard] });
+  }
+  const answers = hold?.kind === 'wait' && awaits(hold.wait, origin) && seated.join() === hold.wait.seat;
+  release(draft, `${origin.asker.name} gave a new direction`);
+  const keep = answers || paused;
+  draft.change({ queue: keep && queue.length > 0 ? enqueue(queue, wanted) : wanted });
+}
+
+function routeUnnamed(state: RoomState, message: Message, repliesTo: string | undefined): Route {
+  const { hold, named, lastSpeaker } = state.floor;
+  const wait = hold?.kind === 'wait' ? hold.wait : undefined;
+  const awaited = wait && awaits(wait, { asker: message.author }) ? wait : undefined;
+  const idle = !message.direct && state.turns.length === 0 && message.at - state.activeAt >= state.settings.idleMs;
+
+  if (message.text.trimStart().startsWith('//')) return { why: 'opened with //', aside: true };
+  if (message.opensWithMention) return { why: 'spoke to another person', aside: true };
+  if (awaited && !idle) return { why: `answered ${awaited.seat}, who had asked`, seats: [awaited.seat] };
+  if (isThanks(message.text)) return { why: 'only said thanks', aside: true };
+  if (repliesTo !== undefined && seatOf(state, repliesTo)) {
+    return { why: `replied to a post of ${repliesTo}`, seats: [repliesTo], named: true };
+  }
+
+  const speakers = state.turns.map(({ call }) => call.seat);
+  let route: Route = { why: `named nobody, so the ${state.settings.mode} mode picked who speaks` };
+  if (speakers.length > 0) route = { why: `wrote while ${speakers.join(', ')} had the floor`, seats: speakers };
+  else if (!message.mentionsBot && named && lastSpeaker !== undefined) {
+    route = { why: `went on talking to ${lastSpeaker}, who spoke last`, seats: [lastSpeaker] };
+  }
+  if (message.mentionsBot || message.direct) return route;
+  if (idle) return { ...route, ...(awaited && { seats: [awaited.seat] }), unheard: 'wrote while the room was idle' };
+  if (wait) return { ...route, unheard: `wrote while the room was waiting for ${wait.person?.name}` };
+  return listensTo(state, message) ? route : { ...route, unheard: 'did not address the agents' };
+}
+
+function awaits(wait: Wait, { asker }: Pick<Origin, 'asker'>): boolean {
+  return !wait.person || wait.person.id === asker.id;
+}
+
+function listensTo({ settings, members }: RoomState, { author }: Message): boolean {
+  if (settings.listen === 'participants') return members.some(({ id, participant }) => id === author.id && participant);
+  return settings.listen === 'everyone';
+}
+
+export function noteMember(draft: Draft, { author, mentionsBot }: Message, namesAgent: boolean): Member {
+  const known = draft.state.members.find(({ id }) => id === author.id);
+  const participant = mentionsBot || namesAgent || (known?.participant ?? false);
+  const member = { id: author.id, name: author.name, participant, hinted: known?.hinted ?? false };
+  if (known?.name !== member.name || known.participant !== participant) draft.emit({ type: 'member', member });
+  return member;
+}
+
+function hint(draft: Draft, offer: Offer, member: Member): void {
+  draft.emit({ type: 'member', member: { ...member, hinted: true } });
+  draft.change({ offers: [...draft.floor.offers, offer] });
+  draft.reply(`${draft.floor.why} To wake the agents, mention the bot or start with an agent's name.`, [
+    button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry }),
+  ]);
+}
+
+/** Public, because its author is probably away and would miss a private hint. */
+function offerLate(draft: Draft, offer: Offer, age: number): void {
+  const { offers } = draft.floor;
+  draft.change({ why: `${offer.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
+  if (offers.some(({ asker, post }) => asker.id === offer.asker.id && post !== undefined)) return;
+  const text = `You wrote ${duration(age)} ago, while Roomful was offline. It is in the transcript, but was not run.`;
+  const send = button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry });
+  const post = draft.post(
+    offer.place,
+    { kind: 'question', text, ping: [offer.asker], buttons: [send] },
+    { keep: true },
+  );
+  draft.change({ offers: [...offers, { ...offer, post }] });
+}

@@ -1,0 +1,208 @@
+import type { Access, AgentProfile, PermissionRequest, Usage } from './agent.ts';
+import type { Person, Place } from './chat.ts';
+import type { Listen, Mode, Settings } from './settings.ts';
+import type { Panel, View } from './views.ts';
+
+/** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
+export interface RoomState {
+  id: string;
+  /** The room's own channel or thread. */
+  place: Place;
+  topic: string;
+  choices: Choices;
+  settings: Settings;
+  seats: Seat[];
+  memories: Memory[];
+  open: boolean;
+  /** When it was opened or last reopened. Earlier messages were not said in it. */
+  since: number;
+  /** Time spent open before `since`. */
+  earlierMs: number;
+  /** When a turn last began or ended. */
+  activeAt: number;
+  /** How many entries the transcript has. */
+  entries: number;
+  members: Member[];
+  floor: Floor;
+  turns: Turn[];
+  /** How many turns have begun, failed ones included. */
+  turnsBegun: number;
+  requests: Request[];
+  grants: Grant[];
+  spent: Spent[];
+  outbox: Errand[];
+  /** How many errands there have been. */
+  errands: number;
+  /** Posts that will be edited or removed later. */
+  shown: Shown[];
+  card?: { post: number; drawn: string };
+}
+
+/** What people picked when they opened the room. It outranks the config. */
+export interface Choices {
+  agents?: string[];
+  team?: string;
+  mode?: Mode;
+  rounds?: number;
+  listen?: Listen;
+  workspace?: string;
+  /** A mention opened it in a channel, where others may be talking among themselves. */
+  byMention?: boolean;
+}
+
+export interface Seat extends AgentProfile {
+  name: string;
+}
+
+/** What a seat's session already knows. */
+export interface Memory {
+  seat: string;
+  session?: string;
+  /** The last entry it has read. */
+  seen: number;
+  /** A fingerprint of each part of the briefing that it has read. */
+  briefed: string[];
+}
+
+export interface Member extends Person {
+  /** Has mentioned the bot or named an agent here. */
+  participant: boolean;
+  hinted: boolean;
+}
+
+export interface Entry {
+  n: number;
+  at: number;
+  /** `context` was said before the room opened, perhaps by a bot or someone not allowed. `room` is Roomful itself. */
+  from: 'person' | 'agent' | 'context' | 'room';
+  name: string;
+  text: string;
+  /** The id of the chat message. */
+  message?: string;
+  aside?: boolean;
+  /** Who an agent handed over to. */
+  next?: string[];
+  done?: boolean;
+}
+
+export interface Floor {
+  queue: Slot[];
+  paused: boolean;
+  hold?: Hold;
+  /** The post that asks about the hold, or that says Finished. */
+  question?: number;
+  idle: boolean;
+  /** Finished turns since a person last gave direction. */
+  run: number;
+  /** Whether the last direction named agents. */
+  named: boolean;
+  lastSpeaker?: string;
+  /** Messages that gave direction after the running turn got its prompt. */
+  interjections: { entry: number; person: string }[];
+  /** Messages that woke nobody, and that Send to agents can still send. One for each person. */
+  offers: Offer[];
+  /** Why people have the floor, when they do. */
+  rest: string;
+  /** The last routing decision, in words. */
+  why: string;
+}
+
+/** Who asked for a piece of work, and where the answer belongs. */
+export interface Origin {
+  asker: Person;
+  place: Place;
+}
+
+export type Slot = Call | Wait;
+
+export interface Call extends Origin {
+  kind: 'call';
+  seat: string;
+  by: 'person' | 'agent' | 'mode';
+  /** What has been tried already, when the room runs this turn again by itself. */
+  again?: ('throttled' | 'session-lost' | 'context-full' | 'restart')[];
+}
+
+export interface Wait extends Origin {
+  kind: 'wait';
+  by: 'agent';
+  /** The agent that wants the answer. */
+  seat: string;
+  /** Without one, anyone allowed may answer. */
+  person?: Person;
+  pinged: boolean;
+}
+
+export type Hold =
+  | { kind: 'wait'; wait: Wait }
+  | { kind: 'failed'; call: Call }
+  | { kind: 'backoff'; call: Call; until: number }
+  | { kind: 'cap' };
+
+export interface Offer extends Origin {
+  entry: number;
+  /** Empty where the room's mode picks. */
+  seats: string[];
+  /** The public notice, for a message that came too late to run. */
+  post?: number;
+}
+
+export interface Turn {
+  n: number;
+  call: Call;
+  access: Access;
+  startedAt: number;
+  /** Set just before the prompt goes out: from then on the turn may have had effects. */
+  dispatched?: { upTo: number; briefed: string[] };
+  progress?: number;
+}
+
+export interface Request {
+  turn: number;
+  id: string;
+  request: PermissionRequest;
+  post: number;
+  deadline: number;
+}
+
+export interface Grant {
+  seat: string;
+  covers: string;
+}
+
+export interface Spent extends Required<Usage> {
+  seat: string;
+  /** Finished turns. */
+  turns: number;
+  /** Turns that used tokens at an unknown price. */
+  unpriced: number;
+  /** Finished turns whose CLI gave no counts. */
+  unreported: number;
+}
+
+/** Something owed to the platform. Posts go out in order; the rest wait only for the posts before them. */
+export type Errand = { id: number } & Job;
+
+export type Job =
+  | { op: 'post'; place: Place; view: View; at: number; keep?: boolean; seat?: string }
+  | { op: 'settle'; post: number; panel: Panel }
+  | { op: 'remove'; post: number }
+  | { op: 'react'; place: Place; message: string };
+
+export interface Shown {
+  post: number;
+  place: Place;
+  message: string;
+}
+
+export function seatOf(state: RoomState, name: string): Seat | undefined {
+  return state.seats.find((seat) => seat.name === name);
+}
+
+export function memoryOf(state: RoomState, seat: string): Memory {
+  return state.memories.find((memory) => memory.seat === seat) ?? { seat, seen: 0, briefed: [] };
+}
+
+export function turnOf(state: RoomState, n: number): Turn | undefined {
+  return state.turns.find((turn) => turn.n === n);
+}

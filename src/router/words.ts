@@ -1,0 +1,78 @@
+import type { Access, Usage } from './agent.ts';
+import type { Seat, Spent } from './state.ts';
+
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 1) return '<1 s';
+  if (seconds < 120) return `${seconds} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 120) return `${minutes} min`;
+  const hours = Math.round(minutes / 60);
+  return hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} days`;
+}
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+
+export function tokens(n: number): string {
+  return `${compact.format(n).replace('K', 'k')} tokens`;
+}
+
+export function tokensIn({ input, cached, output }: Usage): number {
+  return input + cached + output;
+}
+
+/** A cost is never rounded down to nothing. */
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function total(spent: Spent[]): Omit<Spent, 'seat'> {
+  const sum = (field: Exclude<keyof Spent, 'seat'>): number => spent.reduce((all, each) => all + each[field], 0);
+  return {
+    turns: sum('turns'),
+    input: sum('input'),
+    cached: sum('cached'),
+    output: sum('output'),
+    usd: sum('usd'),
+    unpriced: sum('unpriced'),
+    unreported: sum('unreported'),
+  };
+}
+
+/** An unknown cost is said to be unknown, never shown as zero. */
+export function cost({ usd, unpriced, unreported }: Omit<Spent, 'seat'>): string {
+  const parts = [
+    usd > 0 && dollars(usd),
+    unpriced > 0 && count(unpriced, 'unpriced turn'),
+    unreported > 0 && `${count(unreported, 'turn')} not reported`,
+  ];
+  return parts.filter(Boolean).join(' and ');
+}
+
+/** The same for every reader, whatever their time zone. */
+export function moment(at: number): string {
+  return `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+export function dotted(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+const ACCESS_WORDS: Record<Access, string> = {
+  'read-only': 'read-only',
+  ask: 'asks before changing anything',
+  edit: 'edits the workspace, asks for the rest',
+  full: 'full access, never asks',
+};
+
+export function accessWords({ access, enforced }: Pick<Seat, 'access' | 'enforced'>): string {
+  return enforced ? ACCESS_WORDS[access] : `${ACCESS_WORDS[access]} (declared, not enforced)`;
+}
+
+export function names(items: { name: string }[]): string {
+  return items.map(({ name }) => name).join(', ');
+}
