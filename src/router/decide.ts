@@ -34,7 +34,16 @@ export function decide(state: RoomState | undefined, input: Input, now: number):
 
 function open({ id, place, choices, settings, seats, message, context }: Opening, now: number): Decision {
   const topic = message.text.trim();
-  const opened: RoomEvent = { type: 'opened', id, place, topic, choices, settings, seats };
+  const opened: RoomEvent = {
+    type: 'opened',
+    id,
+    place,
+    since: Math.min(now, message.at),
+    topic,
+    choices,
+    settings,
+    seats,
+  };
   const draft = new Draft(evolve(undefined, opened, now), now);
   draft.events.push(opened);
   for (const { at, author, text } of context) draft.record({ at, from: 'context', name: author.name, text });
@@ -65,7 +74,7 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     case 'delivered':
       return onDelivered(draft, input);
     case 'card-drawn':
-      return draft.state.card && draft.emit({ type: 'card', post: draft.state.card.post, drawn: input.drawn });
+      return draft.state.card?.post === input.post ? draft.emit({ ...input, type: 'card' }) : undefined;
     case 'tick':
       return draft.state.open ? onTick(draft) : undefined;
     default: {
@@ -76,7 +85,7 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
   }
 }
 
-function handleTurn(draft: Draft, turn: Turn, input: Input & { turn: number }): void {
+function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: number }>): void {
   const { seat, place } = turn.call;
   switch (input.type) {
     case 'ready': {

@@ -8,7 +8,7 @@ import type { Choices, Entry, Errand, Floor, Grant, Member, Request, Seat, Turn 
  * a change to the routing rules cannot alter how an old log replays.
  */
 export type RoomEvent =
-  | { type: 'opened'; id: string; place: Place; topic: string; choices: Choices; settings: Settings; seats: Seat[] }
+  | Opened
   | { type: 'configured'; settings: Settings; seats: Seat[] }
   | { type: 'titled'; topic: string }
   | { type: 'ended'; by?: string }
@@ -29,6 +29,18 @@ export type RoomEvent =
   | { type: 'owed'; errand: Errand }
   | { type: 'delivered'; errand: number; message?: string; refusal?: string }
   | { type: 'card'; post: number; drawn: string };
+
+export interface Opened {
+  type: 'opened';
+  id: string;
+  place: Place;
+  /** When the opening message was sent, which is earlier than the event if the bot was away. */
+  since: number;
+  topic: string;
+  choices: Choices;
+  settings: Settings;
+  seats: Seat[];
+}
 
 export interface TurnEnded {
   type: 'turn-ended';

@@ -1,5 +1,7 @@
-import type { Batch, FloorChange, RoomEvent, TurnEnded } from './events.ts';
+import type { Batch, FloorChange, Opened, RoomEvent, TurnEnded } from './events.ts';
 import { type Floor, type Memory, memoryOf, type RoomState, type Spent, type Turn, turnOf } from './state.ts';
+
+const THREADS_KEPT = 10;
 
 export function applyBatch(state: RoomState | undefined, batch: Batch): RoomState {
   const next = batch.events.reduce<RoomState | undefined>((current, event) => evolve(current, event, batch.at), state);
@@ -28,8 +30,15 @@ export function evolve(state: RoomState | undefined, event: RoomEvent, at: numbe
       return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [] };
     case 'reopened':
       return { ...state, open: true, since: at, activeAt: at };
-    case 'said':
-      return { ...state, entries: event.entry.n };
+    case 'said': {
+      const { n, thread } = event.entry;
+      const others = state.threads.filter((other) => other !== thread);
+      return {
+        ...state,
+        entries: n,
+        threads: thread === undefined ? others : [...others, thread].slice(-THREADS_KEPT),
+      };
+    }
     case 'member':
       return { ...state, members: upsert(state.members, event.member, ({ id }) => id) };
     case 'floor':
@@ -64,7 +73,7 @@ export function evolve(state: RoomState | undefined, event: RoomEvent, at: numbe
   }
 }
 
-function opened({ id, place, topic, choices, settings, seats }: RoomEvent & { type: 'opened' }, at: number): RoomState {
+function opened({ id, place, since, topic, choices, settings, seats }: Opened, at: number): RoomState {
   return {
     id,
     place,
@@ -74,10 +83,11 @@ function opened({ id, place, topic, choices, settings, seats }: RoomEvent & { ty
     seats,
     memories: [],
     open: true,
-    since: at,
+    since,
     earlierMs: 0,
     activeAt: at,
     entries: 0,
+    threads: [],
     members: [],
     floor: {
       queue: [],

@@ -23,7 +23,7 @@ export type Input =
   /** The turns' processes went down with the bot. */
   | { type: 'lost'; turns: number[] }
   | { type: 'delivered'; errand: number; message?: string; refusal?: string }
-  | { type: 'card-drawn'; drawn: string }
+  | { type: 'card-drawn'; post: number; drawn: string }
   | { type: 'tick' };
 
 export interface Opening {

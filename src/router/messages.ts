@@ -47,7 +47,15 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
   const member = noteMember(draft, message, named.length > 0);
-  const entry = draft.record({ at: message.at, from: 'person', name: author.name, text, message: message.id, aside });
+  const entry = draft.record({
+    at: message.at,
+    from: 'person',
+    name: author.name,
+    text,
+    message: message.id,
+    ...(place.thread !== undefined && { thread: place.thread }),
+    aside,
+  });
   if (markers.done) return endRoom(draft, author, place);
   if (draft.state.topic === '' && !aside) draft.emit({ type: 'titled', topic: text });
   if (speaking) draft.owe({ op: 'react', place, message: message.id });

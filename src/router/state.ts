@@ -22,6 +22,8 @@ export interface RoomState {
   activeAt: number;
   /** How many entries the transcript has. */
   entries: number;
+  /** The latest threads under its messages in which someone wrote. */
+  threads: string[];
   members: Member[];
   floor: Floor;
   turns: Turn[];
@@ -79,6 +81,7 @@ export interface Entry {
   text: string;
   /** The id of the chat message. */
   message?: string;
+  thread?: string;
   aside?: boolean;
   /** Who an agent handed over to. */
   next?: string[];

@@ -1,0 +1,94 @@
+import { type Action, button } from '../router/actions.ts';
+import type { Message, Person, Place } from '../router/chat.ts';
+import { type Command, helpPanel } from '../router/command-parser.ts';
+import { NO_ROOM } from '../router/controls.ts';
+import type { RoomCommand } from '../router/inputs.ts';
+import { findSeat, fold } from '../router/names.ts';
+import { notice, type Panel } from '../router/views.ts';
+import { accessWords, dotted } from '../router/words.ts';
+import { type Opener, startOf } from './opener.ts';
+import type { Registry } from './registry.ts';
+import type { Room } from './room.ts';
+import type { Services } from './services.ts';
+import { seatFor } from './setup.ts';
+
+const THREADS_OFFERED = 20;
+
+/** Carries out commands and clicks from people who are allowed. Each resolves to the private answer, if any. */
+export class Desk {
+  readonly #registry: Registry;
+  readonly #opener: Opener;
+  readonly #services: Services;
+
+  constructor(registry: Registry, opener: Opener, services: Services) {
+    this.#registry = registry;
+    this.#opener = opener;
+    this.#services = services;
+  }
+
+  /** `message` carries the command; `visible` is false for a slash command. */
+  async command(command: Command, message: Message, visible: boolean, cause: string): Promise<Panel | undefined> {
+    const { place, author: by } = message;
+    const { name, argument } = command;
+    if (name === 'help') return helpPanel();
+    if (name === 'start') return this.#opener.start(startOf(command, message, visible), cause);
+    const room =
+      (await this.#registry.at(place)) ?? (name === 'resume' ? await this.#registry.revive(place) : undefined);
+    if (name === 'agents') return this.#agents(room);
+    if (!room) return this.#noRoom(name, place);
+
+    let order: RoomCommand;
+    if (name === 'add') order = { name, seat: seatFor(this.#services.host.agents(), argument) };
+    else order = name === 'remove' ? { name, seat: argument } : { name };
+    return room.submit({ type: 'command', command: order, by, place }, cause);
+  }
+
+  async click(action: Action, by: Person, place: Place, cause: string): Promise<Panel | undefined> {
+    const { verb, ref = 0, room: id } = action;
+    const open = this.#registry.openAs(id);
+    if (verb === 'thread' || verb === 'replace') return this.#opener.accept(ref, verb, open, cause);
+    const room = open ?? (verb === 'resume' ? await this.#registry.revive(place, id) : undefined);
+    if (room?.state.place.channel !== place.channel) return notice('That room has ended, so nothing changed.');
+    return room.submit({ type: 'click', action, by }, cause);
+  }
+
+  /** `@Roomful add tests` and `@Roomful remove it` are requests to the agents, not commands. */
+  isMeant({ name, argument }: Command, room: Room | undefined): boolean {
+    if (name !== 'add' && name !== 'remove') return true;
+    const wanted = argument.replace(/^@/, '').split(':')[0] ?? '';
+    const configured = this.#services.host.agents().some(({ agent }) => fold(agent) === fold(wanted));
+    return configured || findSeat(room?.state.seats ?? [], wanted) !== undefined;
+  }
+
+  #agents(room: Room | undefined): Panel {
+    const seats = room?.state.seats ?? [];
+    const seated = seats.map((seat) => dotted(`\`${seat.name}\``, seat.type, accessWords(seat)));
+    const others = this.#services.host
+      .agents()
+      .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
+      .map((profile) => dotted(`\`${profile.agent}\``, profile.type, accessWords(profile)));
+    const lines = [
+      ...(room ? ['In this room:', ...seated] : []),
+      ...(others.length > 0 ? [room ? 'To add with `/room add AGENT`:' : 'Agents on this host:', ...others] : []),
+    ];
+    return notice(lines.join('\n') || 'This host has no agents. Install an agent CLI or list `agents` in the config.');
+  }
+
+  #noRoom(name: Command['name'], place: Place): Panel {
+    const threads = place.thread === undefined ? this.#registry.openIn(place.channel).slice(-THREADS_OFFERED) : [];
+    if (threads.length === 0) return notice(NO_ROOM);
+    if (name !== 'end') {
+      return notice(
+        `This channel has no room of its own. For a room in a thread, write \`@Roomful ${name}\` in that thread.`,
+      );
+    }
+    const buttons = threads.map(({ state }) => {
+      const topic = this.#services.mask(state.topic).replace(/\s+/g, ' ') || 'New room';
+      return button(`End: ${topic.length > 50 ? `${topic.slice(0, 50).toWellFormed()}…` : topic}`, {
+        verb: 'end',
+        room: state.id,
+      });
+    });
+    return notice('This channel has no room of its own, but its threads do. Which one should end?', buttons);
+  }
+}

@@ -1,0 +1,39 @@
+import type { Platform } from '../platforms/platform.ts';
+import type { Place } from '../router/chat.ts';
+import type { Services } from './services.ts';
+import { Station } from './station.ts';
+
+/** All rooms on all platforms. */
+export class Hub {
+  /** Resolves when a platform has failed for good. */
+  readonly failure: Promise<Error>;
+  readonly #stations: Map<string, Station>;
+  #fail: (error: Error) => void = () => {};
+
+  constructor({ platforms, ...services }: Services & { platforms: Platform[] }) {
+    this.#stations = new Map(platforms.map((platform) => [platform.name, new Station(platform, services)]));
+    this.failure = new Promise((resolve) => {
+      this.#fail = resolve;
+    });
+  }
+
+  /** Recovers the rooms and connects the platforms. */
+  async start(): Promise<void> {
+    await Promise.all([...this.#stations.values()].map((station) => station.start(this.#fail)));
+  }
+
+  /** Resolves when every post is out, and either no turn is running or one waits for an approval. */
+  async settled(place: Place): Promise<void> {
+    await this.#stations.get(place.platform)?.settled(place);
+  }
+
+  /** Ends the place's room, if it has one, in the name of the person who opened it. */
+  async leave(place: Place): Promise<void> {
+    await this.#stations.get(place.platform)?.leave(place);
+  }
+
+  /** Cancels turns, gives posts a few seconds to go out, and disconnects. What is still owed is posted at the next start. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#stations.values()].map((station) => station.close()));
+  }
+}

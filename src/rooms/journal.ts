@@ -1,0 +1,100 @@
+import { sleep } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import { Lanes } from '../base/lanes.ts';
+import { decide } from '../router/decide.ts';
+import type { Batch, RoomEvent } from '../router/events.ts';
+import type { Input } from '../router/inputs.ts';
+import { reachOf } from '../router/prompt.ts';
+import type { Entry, RoomState, Turn } from '../router/state.ts';
+import { notice, type Panel } from '../router/views.ts';
+import type { RoomLog } from '../store/room-log.ts';
+import type { Outlet } from './outlet.ts';
+import type { Services } from './services.ts';
+
+const RETRY_MS = 2000;
+
+/** A room's serial loop: decide, store, and only then tell the listener, which acts. */
+export class Journal {
+  #state: RoomState;
+  readonly #log: RoomLog;
+  readonly #outlet: Outlet;
+  readonly #services: Services;
+  readonly #listener: (events: RoomEvent[]) => void;
+  readonly #lanes = new Lanes();
+  #stuck = false;
+
+  constructor(
+    state: RoomState,
+    log: RoomLog,
+    outlet: Outlet,
+    services: Services,
+    listener: (events: RoomEvent[]) => void,
+  ) {
+    this.#state = state;
+    this.#log = log;
+    this.#outlet = outlet;
+    this.#services = services;
+    this.#listener = listener;
+  }
+
+  get state(): RoomState {
+    return this.#state;
+  }
+
+  /** Rejects, with nothing changed, if the decision could not be stored. Resolves to the private answer, if any. */
+  submit(input: Input, cause?: string): Promise<Panel | undefined> {
+    return this.#lanes.run('decide', async () => {
+      const { clock, log } = this.#services;
+      const at = clock.now();
+      const { events, state, answer } = decide(this.#state, input, at);
+      if (events.length === 0) return answer;
+      await record(this.#services, this.#log, state.id, { at, events, ...(cause !== undefined && { cause }) });
+      this.#state = state;
+      this.#listener(events);
+      await this.#log
+        .snapshot(state)
+        .catch((error: unknown) => log.warn({ room: state.id, err: error }, 'No snapshot was saved'));
+      return answer;
+    });
+  }
+
+  /** For inputs that nobody will send again, such as an agent's reply: keeps them, in order, until they are stored. */
+  insist(input: Input): Promise<void> {
+    return this.#lanes.run('insist', () => this.persist(() => this.submit(input)));
+  }
+
+  /** Repeats a write until it works, and tells the room once meanwhile. */
+  async persist(write: () => Promise<unknown>): Promise<void> {
+    const { clock, log } = this.#services;
+    for (;;) {
+      this.#outlet.closing.throwIfAborted();
+      try {
+        await write();
+        this.#stuck = false;
+        return;
+      } catch (error) {
+        if (!this.#stuck) {
+          log.error({ room: this.#state.id, err: error }, 'The room cannot be stored, and waits until it can');
+          const panel = cannotStore(error, 'This room waits, and goes on by itself once it can.');
+          this.#outlet.later(this.#outlet.announce(this.#state.place, panel));
+        }
+        this.#stuck = true;
+        await sleep(clock, RETRY_MS, this.#outlet.closing);
+      }
+    }
+  }
+
+  entriesFor(turn: Turn): Promise<Entry[]> {
+    return this.#log.entries(turn.dispatched?.upTo ?? 0, reachOf(this.#state, turn));
+  }
+}
+
+/** Stores a batch, behind the trace by which a repeat of its cause is recognised. */
+export async function record({ store }: Services, log: RoomLog, room: string, batch: Batch): Promise<void> {
+  if (batch.cause !== undefined) await store.setTrace(batch.cause, { room, batch: log.next });
+  await log.append(batch);
+}
+
+export function cannotStore(error: unknown, consequence: string): Panel {
+  return notice(`Roomful cannot use its store (${messageOf(error)}). Check the disk on its host. ${consequence}`);
+}

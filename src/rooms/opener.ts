@@ -1,0 +1,127 @@
+import { button } from '../router/actions.ts';
+import { channelOf, type Message, type Place } from '../router/chat.ts';
+import type { Command } from '../router/command-parser.ts';
+import { LISTEN, MODES } from '../router/settings.ts';
+import type { Choices } from '../router/state.ts';
+import { notice, type Panel } from '../router/views.ts';
+import type { Outlet } from './outlet.ts';
+import type { Registry } from './registry.ts';
+import type { Room } from './room.ts';
+import type { Services } from './services.ts';
+import { optionsFor, Refusal, setUp } from './setup.ts';
+
+const CHANNEL_CONTEXT = 20;
+const THREAD_CONTEXT = 200;
+const OFFERS_KEPT = 100;
+
+/** A wish for a room. */
+export interface Start {
+  message: Message;
+  /** The message is in the chat, unlike a slash command, so it has context and can carry a thread. */
+  visible: boolean;
+  choices: Choices;
+  thread?: boolean;
+}
+
+/** Opens rooms: decides where, and with what context. */
+export class Opener {
+  readonly #registry: Registry;
+  readonly #outlet: Outlet;
+  readonly #services: Services;
+  /** Starts that wait for New thread or End and replace. The buttons are private, and as short-lived as this. */
+  readonly #offers = new Map<number, Start>();
+
+  constructor(registry: Registry, outlet: Outlet, services: Services) {
+    this.#registry = registry;
+    this.#outlet = outlet;
+    this.#services = services;
+  }
+
+  async start(start: Start, cause: string): Promise<Panel | undefined> {
+    const { message, visible } = start;
+    const { threads = false } = optionsFor(this.#services.config, message.place, start.choices);
+    const inChannel = message.place.thread === undefined;
+    const threaded = inChannel && (start.thread ?? (threads && !message.direct));
+    const byMention = visible && inChannel && !threaded && !message.direct;
+    const choices = byMention ? { ...start.choices, byMention } : start.choices;
+    const setup = setUp(this.#services, message.place, choices);
+    const taken = threaded ? undefined : await this.#registry.at(message.place);
+    if (taken) return this.#offer(start, taken);
+
+    const context = visible && !message.direct ? await this.#context(message) : [];
+    const place = threaded ? await this.#newThread(start) : message.place;
+    return this.#registry.open({ place, choices, ...setup, context, message: { ...message, place } }, cause);
+  }
+
+  /** Takes up an offer. `room` is the one that was in the way, if it is still open. */
+  async accept(
+    ref: number,
+    verb: 'thread' | 'replace',
+    room: Room | undefined,
+    cause: string,
+  ): Promise<Panel | undefined> {
+    const start = this.#offers.get(ref);
+    if (!start) return notice('That offer has been used or has expired. Type `/room start` again.');
+    this.#offers.delete(ref);
+    const message = { ...start.message, at: this.#services.clock.now() };
+    if (verb === 'thread') {
+      const visible = start.visible && message.place.thread === undefined;
+      return this.start(
+        { ...start, message: { ...message, place: channelOf(message.place) }, visible, thread: true },
+        cause,
+      );
+    }
+    await room?.submit({ type: 'command', command: { name: 'end' }, by: message.author, place: room.state.place });
+    return this.start({ ...start, message, thread: false }, cause);
+  }
+
+  #offer(start: Start, { state }: Room): Panel {
+    // From the clock, so that a button from before a restart cannot pick up someone else's offer.
+    const ref = Math.max(this.#services.clock.now(), ...[...this.#offers.keys()].map((key) => key + 1));
+    this.#offers.set(ref, start);
+    for (const old of [...this.#offers.keys()].slice(0, -OFFERS_KEPT)) this.#offers.delete(old);
+    return notice('A room is already open here. Where should the new one go?', [
+      button('New thread', { verb: 'thread', room: state.id, ref }),
+      button('End and replace', { verb: 'replace', room: state.id, ref }),
+    ]);
+  }
+
+  async #newThread({ message, visible }: Start): Promise<Place> {
+    const title = this.#services.mask(message.text) || 'New room';
+    if (visible) return this.#outlet.platform.openThread(message.place, message.id, title);
+    const anchor = await this.#outlet.announce(message.place, {
+      ...notice(`${message.author.name} opened a room in this thread.`),
+      title,
+    });
+    if (anchor.message === undefined) throw new Refusal(`The thread could not be started: ${anchor.refusal}`);
+    return this.#outlet.platform.openThread(message.place, anchor.message, title);
+  }
+
+  async #context({ place, id }: Message): Promise<Message[]> {
+    try {
+      return await this.#outlet.platform.context(
+        place,
+        id,
+        place.thread === undefined ? CHANNEL_CONTEXT : THREAD_CONTEXT,
+      );
+    } catch (error) {
+      this.#services.log.warn({ err: error }, 'The room opens without earlier messages, which could not be fetched');
+      return [];
+    }
+  }
+}
+
+export function startOf({ options, argument }: Command, message: Message, visible: boolean): Start {
+  const chosen: Choices = {
+    agents: options.agents?.split(',').filter((name) => name !== ''),
+    team: options.team,
+    mode: MODES.find((mode) => mode === options.mode),
+    rounds: options.rounds === undefined ? undefined : Number(options.rounds),
+    listen: LISTEN.find((listen) => listen === options.listen),
+    workspace: options.workspace,
+  };
+  // An absent key must not hide the config's value when the layers are spread.
+  const choices: Choices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
+  const thread = options.thread === undefined ? undefined : options.thread === 'true';
+  return { message: { ...message, text: argument }, visible, choices, thread };
+}

@@ -1,0 +1,48 @@
+import { type Clock, sleep } from '../base/clock.ts';
+import type { Rate } from '../platforms/platform.ts';
+
+/** A token bucket that serves callers in order. With no rate, only `pause` holds anyone back. */
+export class Pacer {
+  readonly #clock: Clock;
+  readonly #rate: Rate;
+  /** When the bucket will be full again. */
+  #fullAt = 0;
+  #pausedUntil = 0;
+
+  constructor(clock: Clock, rate: Rate = { everyMs: 0, burst: 1 }) {
+    this.#clock = clock;
+    this.#rate = rate;
+  }
+
+  get idle(): boolean {
+    return Math.max(this.#fullAt, this.#pausedUntil) <= this.#clock.now();
+  }
+
+  async take(signal: AbortSignal): Promise<void> {
+    const wait = this.#waitFor(1);
+    this.#spend();
+    if (wait > 0) await sleep(this.#clock, wait, signal);
+    const paused = this.#pausedUntil - this.#clock.now();
+    if (paused > 0) await sleep(this.#clock, paused, signal);
+  }
+
+  /** For what can be dropped: takes a token only if that leaves half the burst for what cannot. */
+  takeSpare(): boolean {
+    if (this.#waitFor(1 + Math.floor(this.#rate.burst / 2)) > 0 || this.#pausedUntil > this.#clock.now()) return false;
+    this.#spend();
+    return true;
+  }
+
+  /** The platform has said how long to wait. */
+  pause(ms: number): void {
+    this.#pausedUntil = Math.max(this.#pausedUntil, this.#clock.now() + ms);
+  }
+
+  #waitFor(tokens: number): number {
+    return this.#fullAt - (this.#rate.burst - tokens) * this.#rate.everyMs - this.#clock.now();
+  }
+
+  #spend(): void {
+    this.#fullAt = Math.max(this.#fullAt, this.#clock.now()) + this.#rate.everyMs;
+  }
+}

@@ -1,0 +1,112 @@
+import type { AgentEvent } from '../agents/agent.ts';
+import { button } from '../router/actions.ts';
+import { preview } from '../router/markers.ts';
+import { seatOf, type Turn, turnOf } from '../router/state.ts';
+import type { Panel } from '../router/views.ts';
+import { dotted, duration } from '../router/words.ts';
+import type { Courier } from './courier.ts';
+import type { Journal } from './journal.ts';
+import type { Outlet } from './outlet.ts';
+import type { Services } from './services.ts';
+
+const FIRST_MS = 1500;
+const EDIT_MS = 3000;
+/** With nothing new but the time, an edit is worth less. */
+const QUIET_EDIT_MS = 15_000;
+const STREAM_MS = 40;
+const TAIL = 400;
+
+export interface Stage {
+  journal: Journal;
+  courier: Courier;
+  outlet: Outlet;
+  services: Services;
+}
+
+/** Shows a running turn: streamed where the platform can, else in one progress message. None of it is the reply. */
+export class Progress {
+  readonly #stage: Stage;
+  readonly #id: string;
+  readonly #turn: Turn;
+  #text = '';
+  #tool: string | undefined;
+  #drawn = { news: '', at: 0 };
+  #cancel: (() => void) | undefined;
+  #stopped = false;
+
+  constructor(stage: Stage, id: string, turn: Turn) {
+    this.#stage = stage;
+    this.#id = id;
+    this.#turn = turn;
+    if (!stage.outlet.platform.stream) this.#after(FIRST_MS, () => this.#draw());
+  }
+
+  note(event: AgentEvent & { type: 'text' | 'tool' }): void {
+    if (event.type === 'text') this.#text += event.text;
+    this.#tool = event.type === 'tool' ? event.title : undefined;
+    if (!this.#stage.outlet.platform.stream) return;
+    if (event.type === 'tool') this.#stream();
+    else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#cancel?.();
+  }
+
+  #after(ms: number, work: () => Promise<void>): void {
+    if (this.#stopped) return;
+    this.#cancel = this.#stage.services.clock.after(ms, () => {
+      this.#cancel = undefined;
+      this.#stage.outlet.later(work());
+    });
+  }
+
+  #stream(): void {
+    const { seat, place } = this.#turn.call;
+    const name = seatOf(this.#stage.journal.state, seat)?.displayName ?? seat;
+    this.#stage.outlet.platform.stream?.(place, { id: this.#id, name, ...this.#visible() });
+  }
+
+  async #draw(): Promise<void> {
+    const { journal, courier, services } = this.#stage;
+    const turn = turnOf(journal.state, this.#turn.n);
+    if (!turn) return;
+    const at = services.clock.now();
+    const activity = this.#activity(turn);
+    const news = `${activity} ${this.#text.length} ${this.#tool}`;
+    if (turn.progress === undefined) {
+      await journal.insist({ type: 'slow', turn: turn.n, panel: this.#panel(turn, activity) });
+      this.#drawn = { news, at };
+    } else if (news !== this.#drawn.news || at - this.#drawn.at >= QUIET_EDIT_MS) {
+      if (await courier.showProgress(turn.progress, this.#panel(turn, activity))) this.#drawn = { news, at };
+    }
+    this.#after(EDIT_MS, () => this.#draw());
+  }
+
+  #activity({ n, dispatched }: Turn): string {
+    if (!dispatched) return 'is waiting until the host has room for another turn';
+    return this.#stage.journal.state.requests.some(({ turn }) => turn === n)
+      ? 'is waiting for an approval'
+      : 'is working';
+  }
+
+  #panel({ n, call, startedAt }: Turn, activity: string): Panel {
+    const { journal, services } = this.#stage;
+    const { text, tool } = this.#visible();
+    const using = tool && `\`${tool.replaceAll('`', "'").slice(0, 120).toWellFormed()}\``;
+    return {
+      kind: 'progress',
+      text: dotted(`${call.seat} ${activity}`, duration(services.clock.now() - startedAt), using),
+      ...(text !== '' && { code: text.length > TAIL ? `…${text.slice(-TAIL).toWellFormed()}` : text }),
+      buttons: [button('Stop', { verb: 'cancel', room: journal.state.id, ref: n })],
+    };
+  }
+
+  /** Masked whole, before anything is cut. Once a tool has started, the text before it is complete. */
+  #visible(): { text: string; tool?: string } {
+    const { mask } = this.#stage.services;
+    if (this.#tool === undefined) return { text: preview(mask(this.#text)) };
+    return { text: preview(`${mask(this.#text)}\n`), tool: mask(this.#tool) };
+  }
+}

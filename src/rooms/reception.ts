@@ -1,0 +1,143 @@
+import { DeliveryError, type Request } from '../platforms/platform.ts';
+import { needsApprover, parseAction } from '../router/actions.ts';
+import type { Message } from '../router/chat.ts';
+import { commandIn, helpPanel, parseCommand } from '../router/command-parser.ts';
+import { TOO_LATE_MS } from '../router/messages.ts';
+import { notice, type Panel } from '../router/views.ts';
+import { duration } from '../router/words.ts';
+import { messageCause } from '../store/store.ts';
+import { denial } from './access.ts';
+import { Desk } from './desk.ts';
+import { cannotStore } from './journal.ts';
+import { Opener } from './opener.ts';
+import type { Outlet } from './outlet.ts';
+import type { Registry } from './registry.ts';
+import type { Room } from './room.ts';
+import type { Services } from './services.ts';
+import { Refusal } from './setup.ts';
+
+/** Takes in what people do: drops repeats and chatter, checks access, and finds the room. Call it in the channel's lane. */
+export class Reception {
+  readonly #registry: Registry;
+  readonly #outlet: Outlet;
+  readonly #services: Services;
+  readonly #opener: Opener;
+  readonly #desk: Desk;
+
+  constructor(registry: Registry, outlet: Outlet, services: Services) {
+    this.#registry = registry;
+    this.#outlet = outlet;
+    this.#services = services;
+    this.#opener = new Opener(registry, outlet, services);
+    this.#desk = new Desk(registry, this.#opener, services);
+  }
+
+  /** Resolves to whether the message concerned the bot. `fetched` marks one that was read from history. */
+  async message(message: Message, fetched = false): Promise<boolean> {
+    const { place, author, id } = message;
+    if (message.fromBot) return false;
+    const room = await this.#registry.at(place);
+    const addressed = message.mentionsBot || message.direct;
+    if (!addressed && (!room || (fetched && message.at < room.state.since))) return false;
+    const cause = messageCause(place, id);
+    const answer = (panel: Panel): void => this.#outlet.whisper(place, author, panel);
+    await this.#once(cause, answer, async () => {
+      const denied = denial(this.#services.config, this.#outlet.platform, author);
+      if (denied) return addressed ? denied : undefined;
+      return this.#hear(message, room, cause);
+    });
+    return true;
+  }
+
+  command(request: Request, text: string): Promise<void> {
+    return this.#request(request, false, async (cause) => {
+      const parsed = parseCommand(text);
+      if ('error' in parsed) return notice(parsed.error);
+      const { id, place, author, direct } = request;
+      const at = this.#services.clock.now();
+      const message = {
+        id,
+        place,
+        author,
+        direct,
+        at,
+        text,
+        fromBot: false,
+        mentionsBot: true,
+        opensWithMention: false,
+      };
+      return this.#desk.command(parsed.command, message, false, cause);
+    });
+  }
+
+  click(request: Request, text: string): Promise<void> {
+    const action = parseAction(text);
+    return this.#request(request, action !== undefined && needsApprover(action), async (cause) =>
+      action ? this.#desk.click(action, request.author, request.place, cause) : notice('That button no longer works.'),
+    );
+  }
+
+  async #hear(message: Message, room: Room | undefined, cause: string): Promise<Panel | undefined> {
+    const { place, text, replyTo } = message;
+    const parsed = commandIn(text, message.mentionsBot);
+    const command = parsed && 'command' in parsed ? parsed.command : undefined;
+    const meant = command && (text.trimStart().startsWith('/') || this.#desk.isMeant(command, room));
+    const age = this.#services.clock.now() - message.at;
+    if (age > TOO_LATE_MS && (meant || !room)) {
+      const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
+      this.#outlet.later(this.#outlet.announce(place, { ...notice(late), ping: [message.author] }));
+      return undefined;
+    }
+    if (parsed && 'error' in parsed) return notice(parsed.error);
+    if (meant) return this.#desk.command(command, message, true, cause);
+    if (!room)
+      return /^help[.!?]?$/i.test(text.trim())
+        ? helpPanel()
+        : this.#opener.start({ message, visible: true, choices: {} }, cause);
+
+    const target = replyTo === undefined ? undefined : await this.#services.store.trace(messageCause(place, replyTo));
+    return room.submit(
+      { type: 'message', message, repliesTo: target?.room === room.state.id ? target.seat : undefined },
+      cause,
+    );
+  }
+
+  async #request(
+    request: Request,
+    toApprove: boolean,
+    work: (cause: string) => Promise<Panel | undefined>,
+  ): Promise<void> {
+    const { config, log } = this.#services;
+    const cause = `request/${request.place.platform}/${request.id}`;
+    const answer = (panel: Panel): void => this.#outlet.privately((masked) => request.respond(masked), panel);
+    try {
+      await this.#once(
+        cause,
+        answer,
+        async () => denial(config, this.#outlet.platform, request.author, toApprove) ?? work(cause),
+      );
+    } catch (error) {
+      // The platform has acknowledged it already and will not send it again; its author has been told.
+      log.error({ err: error }, 'A command or click was not carried out');
+    }
+  }
+
+  async #once(cause: string, answer: (panel: Panel) => void, work: () => Promise<Panel | undefined>): Promise<void> {
+    const { store } = this.#services;
+    try {
+      if (await store.handled(cause)) return;
+      const panel = await work().catch(explain);
+      if (!(await store.handled(cause))) await store.setTrace(cause, {});
+      if (panel) answer(panel);
+    } catch (error) {
+      answer(cannotStore(error, 'What you just sent was not taken in.'));
+      throw error;
+    }
+  }
+}
+
+function explain(error: unknown): Panel {
+  if (error instanceof Refusal) return notice(error.message);
+  if (error instanceof DeliveryError) return notice(`That did not work: ${error.message}`);
+  throw error;
+}

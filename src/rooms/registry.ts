@@ -1,0 +1,154 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { messageOf } from '../base/errors.ts';
+import { Lanes } from '../base/lanes.ts';
+import { type Place, placeKey } from '../router/chat.ts';
+import { decide } from '../router/decide.ts';
+import type { Opening } from '../router/inputs.ts';
+import type { RoomState } from '../router/state.ts';
+import type { Panel } from '../router/views.ts';
+import type { RoomLog } from '../store/room-log.ts';
+import { messageCause } from '../store/store.ts';
+import { owesNothing } from './courier.ts';
+import { record } from './journal.ts';
+import type { Outlet } from './outlet.ts';
+import { Room } from './room.ts';
+import type { Services } from './services.ts';
+import { Refusal } from './setup.ts';
+
+/** One platform's rooms in memory: those that are open, and ended ones until their last post is out. */
+export class Registry {
+  /** One job at a time for each channel, so that a room is never opened twice or put away while it is reopened. */
+  readonly channels = new Lanes();
+  readonly #outlet: Outlet;
+  readonly #services: Services;
+  readonly #rooms = new Map<string, Room>();
+  readonly #byPlace = new Map<string, Room>();
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+
+  constructor(outlet: Outlet, services: Services) {
+    this.#outlet = outlet;
+    this.#services = services;
+  }
+
+  all(): Room[] {
+    return [...this.#rooms.values()];
+  }
+
+  openIn(channel: string): Room[] {
+    return [...this.#byPlace.values()].filter(({ state }) => state.place.channel === channel);
+  }
+
+  openAs(id: string | undefined): Room | undefined {
+    const room = id === undefined ? undefined : this.#rooms.get(id);
+    return room?.state.open ? room : undefined;
+  }
+
+  /** The open room of a place. A thread under one of a room's messages belongs to that room. */
+  async at(place: Place): Promise<Room | undefined> {
+    const own = this.#byPlace.get(placeKey(place));
+    if (own || place.thread === undefined) return own;
+    const parent = this.openAs((await this.#services.store.trace(messageCause(place, place.thread)))?.room);
+    return parent?.state.place.thread === undefined ? parent : undefined;
+  }
+
+  /** Reads the rooms that were active when the bot last ran. They do nothing until they are started. */
+  async recover(): Promise<void> {
+    const { store, log } = this.#services;
+    const platform = this.#outlet.platform.name;
+    for (const id of await store.active(platform)) {
+      try {
+        if (!(await this.#load(id))) await store.setActive(platform, id, false);
+      } catch (error) {
+        log.error(
+          { room: id },
+          `Room ${id} cannot be read (${messageOf(error)}). Its data is kept; other rooms are not affected.`,
+        );
+      }
+    }
+  }
+
+  async open(opening: Omit<Opening, 'type' | 'id'>, cause: string): Promise<Panel | undefined> {
+    const { store, clock, log: logger } = this.#services;
+    const id = randomBytes(5).toString('hex');
+    const at = clock.now();
+    const { events, state, answer } = decide(undefined, { type: 'open', id, ...opening }, at);
+    const log = store.log(id);
+    await store.enrol(id);
+    await this.#index(state);
+    await record(this.#services, log, id, { at, cause, events });
+    logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
+    await this.#start(this.#add(state, log, false));
+    return answer;
+  }
+
+  /** An ended room of this channel, made ready to be reopened. Without an id, the last one of the place. */
+  async revive(place: Place, id?: string): Promise<Room | undefined> {
+    for (const candidate of id === undefined ? await this.#services.store.roomsAt(place) : [id]) {
+      const loaded = this.#rooms.get(candidate);
+      const room = loaded ?? (await this.#load(candidate, place.channel).catch(unreadable));
+      if (room?.state.place.channel !== place.channel) continue;
+      if (!loaded) await this.#start(room);
+      if (this.#byPlace.has(placeKey(room.state.place)))
+        throw new Refusal('Another room is open there. End it first, with `/end`.');
+      await this.#index(room.state);
+      return room;
+    }
+    return undefined;
+  }
+
+  async nextChange(): Promise<void> {
+    await once(this.#changes, 'change');
+  }
+
+  async #load(id: string, channel?: string): Promise<Room | undefined> {
+    const log = this.#services.store.log(id);
+    const state = await log.load();
+    return state && (channel === undefined || channel === state.place.channel)
+      ? this.#add(state, log, true)
+      : undefined;
+  }
+
+  async #index({ id, place }: RoomState): Promise<void> {
+    await this.#services.store.setActive(place.platform, id, true);
+    await this.#services.store.setRoomAt(place, id);
+  }
+
+  async #start(room: Room): Promise<void> {
+    await room.start();
+    room.keepTime();
+  }
+
+  #add(state: RoomState, log: RoomLog, recovered: boolean): Room {
+    const changed = (): void => this.#changed(room);
+    const room = new Room({ state, log, recovered, outlet: this.#outlet, services: this.#services, changed });
+    this.#rooms.set(state.id, room);
+    if (state.open) this.#byPlace.set(placeKey(state.place), room);
+    return room;
+  }
+
+  #changed(room: Room): void {
+    const { id, place, open } = room.state;
+    const key = placeKey(place);
+    if (open) this.#byPlace.set(key, room);
+    else if (this.#byPlace.get(key) === room) this.#byPlace.delete(key);
+    this.#changes.emit('change');
+    if (!isOver(room.state)) return;
+    const putAway = async (): Promise<void> => {
+      if (!isOver(room.state) || this.#rooms.get(id) !== room) return;
+      this.#rooms.delete(id);
+      await this.#services.store.setActive(place.platform, id, false);
+    };
+    this.#outlet.later(this.channels.run(place.channel, putAway));
+  }
+}
+
+function isOver(state: RoomState): boolean {
+  return !state.open && owesNothing(state);
+}
+
+function unreadable(error: unknown): never {
+  throw new Refusal(
+    `That room cannot be read (${messageOf(error)}). Its data is kept. Open a new one with \`/room start\`.`,
+  );
+}

@@ -1,0 +1,95 @@
+import type { RoomEvent } from '../router/events.ts';
+import type { Input } from '../router/inputs.ts';
+import { nextWake } from '../router/lifecycle.ts';
+import type { RoomState } from '../router/state.ts';
+import type { Panel } from '../router/views.ts';
+import type { RoomLog } from '../store/room-log.ts';
+import { Courier } from './courier.ts';
+import { Journal } from './journal.ts';
+import type { Outlet } from './outlet.ts';
+import type { Services } from './services.ts';
+import { refresh } from './setup.ts';
+import { TurnRunner } from './turn-runner.ts';
+
+export interface RoomParts {
+  state: RoomState;
+  log: RoomLog;
+  outlet: Outlet;
+  services: Services;
+  /** It was read from the store, so a post may have been on its way. */
+  recovered: boolean;
+  changed(): void;
+}
+
+/** A room in memory. After every stored decision, and after a restart alike, it makes the world match its state. */
+export class Room {
+  readonly #parts: RoomParts;
+  readonly #journal: Journal;
+  readonly #courier: Courier;
+  readonly #runner: TurnRunner;
+  #acting = false;
+  #keepsTime = false;
+  #alarm: { at: number; cancel(): void } | undefined;
+
+  constructor(parts: RoomParts) {
+    const { state, log, outlet, services, recovered } = parts;
+    this.#parts = parts;
+    this.#journal = new Journal(state, log, outlet, services, (events) => this.#act(events));
+    this.#courier = new Courier(this.#journal, outlet, services, recovered);
+    this.#runner = new TurnRunner({ journal: this.#journal, courier: this.#courier, outlet, services });
+  }
+
+  get state(): RoomState {
+    return this.#journal.state;
+  }
+
+  submit(input: Input, cause?: string): Promise<Panel | undefined> {
+    return this.#journal.submit(input, cause);
+  }
+
+  /** Brings the room in line with today's config and with what the host still has, then lets it act. */
+  async start(): Promise<void> {
+    if (this.#parts.recovered) {
+      await this.#journal.insist({ type: 'configure', ...refresh(this.#parts.services, this.state) });
+      await this.#journal.insist({ type: 'lost', turns: await this.#runner.lost() });
+    }
+    this.#acting = true;
+    this.#act([]);
+  }
+
+  /** Kept apart from `start`, so that a room does not close for lack of messages that are yet to be fetched. */
+  keepTime(): void {
+    this.#keepsTime = true;
+    this.#setAlarm();
+  }
+
+  /** Ends its turns and timers as the bot shuts down. Posts go on until the outlet closes. */
+  async halt(): Promise<void> {
+    this.#keepsTime = false;
+    this.#setAlarm();
+    await this.#journal.insist({ type: 'lost', turns: this.#runner.halt() });
+  }
+
+  #act(events: RoomEvent[]): void {
+    if (!this.#acting) return;
+    this.#runner.follow(events);
+    this.#courier.wake();
+    this.#setAlarm();
+    this.#parts.changed();
+  }
+
+  #setAlarm(): void {
+    const { outlet, services } = this.#parts;
+    const at = this.#keepsTime ? nextWake(this.state) : undefined;
+    if (at === this.#alarm?.at) return;
+    this.#alarm?.cancel();
+    this.#alarm = undefined;
+    if (at === undefined) return;
+    const cancel = services.clock.after(at - services.clock.now(), () => {
+      this.#alarm = undefined;
+      // A timer can fire a moment early, and the tick then changes nothing.
+      outlet.later(this.#journal.insist({ type: 'tick' }).then(() => this.#setAlarm()));
+    });
+    this.#alarm = { at, cancel };
+  }
+}

@@ -1,0 +1,16 @@
+import type { Logger } from 'pino';
+import type { Clock } from '../base/clock.ts';
+import type { Mask } from '../base/secrets.ts';
+import type { Config } from '../config/config.ts';
+import type { Host } from '../hosts/host.ts';
+import type { Store } from '../store/store.ts';
+
+/** What rooms need from the rest of the program. */
+export interface Services {
+  config: Config;
+  store: Store;
+  host: Host;
+  clock: Clock;
+  log: Logger;
+  mask: Mask;
+}

@@ -1,0 +1,103 @@
+import type { Config, RoomOptions } from '../config/config.ts';
+import type { AgentProfile } from '../router/agent.ts';
+import type { Place } from '../router/chat.ts';
+import { fold } from '../router/names.ts';
+import { NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
+import type { Choices, RoomState, Seat } from '../router/state.ts';
+import type { Services } from './services.ts';
+
+/** A request that cannot be met. Its message is for the person who made it. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+}
+
+export interface Setup {
+  settings: Settings;
+  seats: Seat[];
+}
+
+/** A new room's settings and seats. Throws a `Refusal` for a name that the config does not have. */
+export function setUp({ config, host }: Services, place: Place, choices: Choices): Setup {
+  if (choices.team !== undefined && !config.teams.has(choices.team))
+    throw unknown('team', choices.team, [...config.teams.keys()]);
+  const options = optionsFor(config, place, choices);
+  const workspaces = host.workspaces();
+  const workspace = options.workspace ?? workspaces[0];
+  if (workspace !== undefined && !workspaces.includes(workspace)) throw unknown('workspace', workspace, workspaces);
+
+  const profiles = host.agents();
+  const seats = (options.agents ?? profiles.map(({ agent }) => agent)).map((spec) => seatFor(profiles, spec));
+  if (seats.length === 0) {
+    throw new Refusal(
+      'There are no agents to seat. On the host, install and log in to Claude Code, Codex or Gemini CLI, or list `agents` in the config, then restart Roomful.',
+    );
+  }
+  const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
+  if (twice)
+    throw new Refusal(`Two seats are called "${twice.name}". Give each its own name, as in \`${twice.agent}:critic\`.`);
+  return { settings: settingsFor(config, options, choices, workspace), seats };
+}
+
+/** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
+export function refresh({ config, host }: Services, { place, choices, settings, seats }: RoomState): Setup {
+  const profiles = host.agents();
+  return {
+    settings: settingsFor(config, optionsFor(config, place, choices), choices, settings.workspace),
+    seats: seats.map((seat) => {
+      const profile = profiles.find(({ agent }) => agent === seat.agent);
+      return profile ? seated(profile, seat.name) : seat;
+    }),
+  };
+}
+
+/** `spec` is `agent`, or `agent:name` for a seat with a name of its own. */
+export function seatFor(profiles: AgentProfile[], spec: string): Seat {
+  const [agent = '', ...rest] = spec.replace(/^@/, '').split(':');
+  const profile = profiles.find((each) => fold(each.agent) === fold(agent));
+  if (!profile)
+    throw unknown(
+      'agent',
+      agent,
+      profiles.map((each) => each.agent),
+    );
+  const name = rest.length > 0 ? rest.join(':') : profile.agent;
+  if (!NAME_PATTERN.test(name) || RESERVED_NAMES.includes(fold(name))) {
+    throw new Refusal(
+      `"${name}" cannot name a seat. Use up to 32 letters, digits, - and _, and neither ${RESERVED_NAMES.join(' nor ')}.`,
+    );
+  }
+  return seated(profile, name);
+}
+
+/** The layers of room settings, from the weakest to the strongest. */
+export function optionsFor(config: Config, place: Place, choices: Choices): RoomOptions {
+  const channel = config.channels.get(place.channel);
+  const teamOptions = (name: string | undefined): RoomOptions | undefined =>
+    name === undefined ? undefined : config.teams.get(name);
+  return { ...config.room, ...teamOptions(channel?.team), ...channel, ...teamOptions(choices.team), ...choices };
+}
+
+function seated({ displayName, ...profile }: AgentProfile, name: string): Seat {
+  // Two seats of one agent must not look alike.
+  return { ...profile, name, ...(name === profile.agent && displayName !== undefined && { displayName }) };
+}
+
+function settingsFor(config: Config, options: RoomOptions, choices: Choices, workspace: string | undefined): Settings {
+  return {
+    mode: options.mode ?? 'round-robin',
+    rounds: options.rounds ?? 1,
+    listen: options.listen ?? (choices.byMention ? 'participants' : 'everyone'),
+    maxTurns: options.maxTurns ?? 12,
+    window: options.window ?? 20,
+    idleMs: options.idleMs ?? 30 * 60_000,
+    closeAfterMs: options.closeAfterMs ?? 8 * 3_600_000,
+    people: config.people,
+    ...(workspace !== undefined && { workspace }),
+    ...(options.prompt !== undefined && { prompt: options.prompt }),
+  };
+}
+
+function unknown(kind: string, name: string, known: string[]): Refusal {
+  const choice = known.length > 0 ? `Pick from: ${known.join(', ')}.` : `The config has no ${kind}s.`;
+  return new Refusal(`There is no ${kind} called "${name}". ${choice}`);
+}

@@ -1,0 +1,107 @@
+import { sleep } from '../base/clock.ts';
+import type { Inbox, Platform } from '../platforms/platform.ts';
+import { type Place, placeKey } from '../router/chat.ts';
+import type { RoomState } from '../router/state.ts';
+import { CatchUp } from './catch-up.ts';
+import { owesNothing } from './courier.ts';
+import { Outlet } from './outlet.ts';
+import { Reception } from './reception.ts';
+import { Registry } from './registry.ts';
+import type { Services } from './services.ts';
+
+const DRAIN_MS = 5000;
+
+/** Everything on one platform, from connecting to shutting down. */
+export class Station {
+  readonly #services: Services;
+  readonly #outlet: Outlet;
+  readonly #registry: Registry;
+  readonly #reception: Reception;
+  readonly #catchUp: CatchUp;
+  #started = false;
+  #closing = false;
+
+  constructor(platform: Platform, services: Services) {
+    this.#services = services;
+    this.#outlet = new Outlet(platform, services);
+    this.#registry = new Registry(this.#outlet, services);
+    this.#reception = new Reception(this.#registry, this.#outlet, services);
+    this.#catchUp = new CatchUp(this.#reception, this.#registry, this.#outlet, services);
+  }
+
+  async start(failed: (error: Error) => void): Promise<void> {
+    await this.#catchUp.load();
+    await this.#registry.recover();
+    const inbox: Inbox = {
+      message: (message) =>
+        this.#take(message.place, async () => {
+          if (await this.#reception.message(message)) this.#catchUp.noteChannel(message.place.channel);
+        }),
+      command: (request, text) =>
+        this.#take(request.place, async () => {
+          await this.#reception.command(request, text);
+          this.#catchUp.noteChannel(request.place.channel);
+        }),
+      click: (request, action) => this.#take(request.place, () => this.#reception.click(request, action)),
+      connected: () => this.#connected(),
+      failed,
+    };
+    await this.#outlet.platform.connect(inbox);
+  }
+
+  /** Resolves when the place's room needs nothing more than a person. */
+  async settled(place: Place): Promise<void> {
+    for (;;) {
+      await this.#registry.channels.idle();
+      const here = this.#registry.all().filter(({ state }) => placeKey(state.place) === placeKey(place));
+      if (here.every(({ state }) => isQuiet(state))) return;
+      await this.#registry.nextChange();
+    }
+  }
+
+  async leave(place: Place): Promise<void> {
+    await this.#take(place, async () => {
+      const room = await this.#registry.at(place);
+      const by = room?.state.members[0];
+      if (by) await room.submit({ type: 'command', command: { name: 'end' }, by, place });
+    });
+    await this.settled(place);
+  }
+
+  async close(): Promise<void> {
+    const outlet = this.#outlet;
+    this.#closing = true;
+    this.#catchUp.stop();
+    const drain = async (): Promise<void> => {
+      await this.#registry.channels.idle();
+      if (this.#started) for (const room of this.#registry.all()) outlet.later(room.halt());
+      await outlet.idle();
+    };
+    await Promise.race([drain(), sleep(this.#services.clock, DRAIN_MS, outlet.closing)]);
+    outlet.close();
+    await outlet.platform.close();
+  }
+
+  /** Recovered rooms wait for the first connection: with a wrong token, no turn should run and no post be refused. */
+  #connected(): void {
+    if (this.#closing) return;
+    if (!this.#started) {
+      this.#started = true;
+      for (const room of this.#registry.all()) {
+        this.#outlet.later(this.#registry.channels.run(room.state.place.channel, () => room.start()));
+      }
+    }
+    this.#catchUp.run();
+  }
+
+  async #take({ channel }: Place, job: () => Promise<void>): Promise<void> {
+    // Left unacknowledged, it is delivered again or fetched after the restart.
+    if (this.#closing) throw new Error('Roomful is shutting down');
+    return this.#registry.channels.run(channel, job);
+  }
+}
+
+function isQuiet(state: RoomState): boolean {
+  const busy = state.turns.length > 0 || state.floor.hold?.kind === 'backoff';
+  return owesNothing(state) && (!busy || state.requests.length > 0);
+}

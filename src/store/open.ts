@@ -1,0 +1,33 @@
+import { chmodSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, SetupError } from '../base/errors.ts';
+import { lockHome } from './lock.ts';
+import { SqliteStore } from './sqlite.ts';
+import { Store } from './store.ts';
+
+/** Opens the home folder's store for writing, and holds its lock until the store is closed. */
+export async function openStore(home: string): Promise<Store> {
+  const file = join(home, 'roomful.db');
+  let unlock: (() => void) | undefined;
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    unlock = lockHome(home);
+    const store = new Store(new SqliteStore(file), unlock);
+    await store.checkFormat(file);
+    // Transcripts are private, even in a home folder that someone made readable.
+    for (const suffix of ['', '-wal', '-shm']) chmodSync(file + suffix, 0o600);
+    return store;
+  } catch (error) {
+    unlock?.();
+    if (error instanceof SetupError) throw error;
+    throw new SetupError(
+      `Cannot open ${file}: ${messageOf(error)}. Check that the folder is writable and the disk is not full, restore ` +
+        'the file from a backup, or set ROOMFUL_HOME to another folder.',
+    );
+  }
+}
+
+/** A store that keeps nothing. */
+export function memoryStore(): Store {
+  return new Store(new SqliteStore(':memory:'));
+}

@@ -1,0 +1,62 @@
+import type { KeyvStoreAdapter, StoredData } from 'keyv';
+import Database from 'libsql';
+
+/** A Keyv store in one SQLite file. A write is on disk when it returns. */
+export class SqliteStore implements KeyvStoreAdapter {
+  readonly opts = { dialect: 'sqlite' };
+  readonly #db: Database.Database;
+  readonly #select: Database.Statement<[string]>;
+  readonly #upsert: Database.Statement<[string, string]>;
+  readonly #delete: Database.Statement<[string]>;
+
+  constructor(file: string) {
+    this.#db = new Database(file);
+    this.#db.exec(`
+      PRAGMA busy_timeout = 5000;
+      PRAGMA journal_mode = WAL;
+      PRAGMA synchronous = FULL;
+      CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    `);
+    this.#select = this.#db.prepare('SELECT value FROM entries WHERE key = ?');
+    this.#upsert = this.#db.prepare(
+      'INSERT INTO entries VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value',
+    );
+    this.#delete = this.#db.prepare('DELETE FROM entries WHERE key = ?');
+  }
+
+  async get<Value>(key: string): Promise<StoredData<Value> | undefined> {
+    return (this.#select.get(checked(key)) as { value: StoredData<Value> } | undefined)?.value;
+  }
+
+  // Without this, Keyv would turn a failed read into a missing value.
+  getMany<Value>(keys: string[]): Promise<(StoredData<Value | undefined> | undefined)[]> {
+    return Promise.all(keys.map((key) => this.get<Value>(key)));
+  }
+
+  async set(key: string, value: string): Promise<void> {
+    this.#upsert.run(checked(key), value);
+  }
+
+  async delete(key: string): Promise<boolean> {
+    return this.#delete.run(checked(key)).changes > 0;
+  }
+
+  async clear(): Promise<void> {
+    this.#db.exec('DELETE FROM entries');
+  }
+
+  async disconnect(): Promise<void> {
+    this.#db.close();
+  }
+
+  /** Keyv subscribes to errors, but this store throws them. */
+  on(): this {
+    return this;
+  }
+}
+
+/** libsql cuts text at a NUL, which would make two keys one. */
+function checked(key: string): string {
+  if (key.includes('\0')) throw new Error('A storage key cannot contain a NUL character');
+  return key;
+}
