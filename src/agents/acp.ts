@@ -86,7 +86,6 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
     async run(prompt, turn) {
       const state = { turn, calls: new Map<string, AcpToolCall>(), spoke: false };
       running = state;
-      turn.session(sessionId);
       try {
         const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
         const { stopReason, usage } = promptResponse.parse(response);
@@ -95,7 +94,8 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
           const input = usage.inputTokens + usage.cachedWriteTokens - (row.inputIncludesCached ? cached : 0);
           turn.usage({ input: Math.max(0, input), cached, output: usage.outputTokens });
         }
-        if (stopReason === 'end_turn' || state.spoke) return;
+        // Not sooner: Gemini cannot load a session whose only prompt failed.
+        if (stopReason === 'end_turn' || state.spoke) return turn.session(sessionId);
         // Gemini ends a turn this way when the prompt would not fit.
         const kind = stopReason === 'max_tokens' ? 'context-full' : 'crashed';
         throw new AgentError({ kind, message: `The agent stopped without a reply (${stopReason}).` });

@@ -1,4 +1,6 @@
 import type { Access } from '../router/agent.ts';
+import type { Hidden } from './home-view.ts';
+import type { ThrottleLog } from './throttle-log.ts';
 
 /** What puts a CLI at one access level. Requests that it then sends are settled by `ruleOn`. */
 export interface Level {
@@ -6,6 +8,7 @@ export interface Level {
   env?: Readonly<Record<string, string>>;
   /** A file that is written for the process, and named after `flag`. */
   file?: { flag: string; name: string; text: string };
+  hidden?: Hidden;
 }
 
 /** How to run one type of agent. A new CLI is a new row; only a new protocol is a new driver. */
@@ -25,10 +28,11 @@ export interface CatalogRow {
   variables?: RegExp;
   /** Further variables that it inherits only when a switch is set, as for a cloud provider. */
   variablesIf?: Readonly<Record<string, RegExp>>;
+  /** A file below HOME that holds more of them, which the CLI does not read in every folder. */
+  variablesFile?: string;
   /** Arguments that print `{"loggedIn": …}`. Without them, the driver's handshake is the check. */
   statusArgs?: readonly string[];
-  /** A line of stderr that says the CLI is waiting out a throttle by itself. */
-  throttleNotice?: RegExp;
+  throttleLog?: ThrottleLog;
   inputIncludesCached?: boolean;
   install?: string;
   /** Completes "On the host, …". */
@@ -63,6 +67,12 @@ function claudeLevel(mode: string, tools: string[]): Level {
   };
 }
 
+// A command that was once "always allowed" is saved as a rule, and then runs unasked outside the sandbox.
+const CODEX_LEVEL: Level = {
+  args: [],
+  hidden: { variable: 'CODEX_HOME', folder: '.codex', entry: 'rules', shared: ['sessions'] },
+};
+
 const GEMINI_READS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
 
 /** An admin policy outranks the tools that the user's or a repository's settings allow. */
@@ -75,7 +85,7 @@ function geminiLevel(otherwise: 'deny' | 'ask_user'): Level {
     rule('*', otherwise, 1),
   ].join('\n');
   return {
-    args: ['--approval-mode', 'default', '--skip-trust'],
+    args: [],
     file: { flag: '--admin-policy', name: 'policy.toml', text },
   };
 }
@@ -128,7 +138,7 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
     command: 'codex',
     args: ['app-server'],
     // The driver sets the level for each thread.
-    levels: { 'read-only': { args: [] }, ask: { args: [] }, edit: { args: [] }, full: { args: [] } },
+    levels: { 'read-only': CODEX_LEVEL, ask: CODEX_LEVEL, edit: CODEX_LEVEL, full: { args: [] } },
     variables: /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|CA_CERTIFICATE|SQLITE_HOME)$)/,
     install: 'npm install -g @openai/codex',
     login: 'run `codex login`',
@@ -136,16 +146,22 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
   gemini: {
     driver: 'acp',
     command: 'gemini',
-    args: ['--acp'],
+    // With `--skip-trust`, a repository's hooks and servers would run unasked. Without it, only this mode is allowed.
+    args: ['--acp', '--approval-mode', 'default'],
     modelFlag: '--model',
     levels: {
       'read-only': geminiLevel('deny'),
       ask: geminiLevel('ask_user'),
       edit: geminiLevel('ask_user'),
-      full: { args: ['--approval-mode', 'yolo', '--skip-trust'] },
+      full: geminiLevel('ask_user'),
     },
     variables: /^(GEMINI_|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GENAI_|GEMINI_|VERTEX_))/,
-    throttleNotice: /^Attempt \d+ failed(?: with (?:status )?429|: .*Retrying after)/,
+    variablesFile: '.gemini/.env',
+    // One retry is left to Gemini, because ending a long turn halfway costs more than a few seconds.
+    throttleLog: {
+      variable: 'GEMINI_DEBUG_LOG_FILE',
+      notice: /(?<=\[WARN\] )Attempt [2-9] failed(?: with (?:status )?429|: .*Retrying after).*(?=\n)/,
+    },
     inputIncludesCached: true,
     install: 'npm install -g @google/gemini-cli',
     login: 'run `gemini` and sign in',

@@ -29,7 +29,6 @@ export class Child {
   readonly broken: Promise<never>;
   /** Called on any sign of life. */
   onActivity?: () => void;
-  onErrorLine?: (line: string) => void;
 
   readonly #options: ChildOptions;
   readonly #process: Pick<ChildProcess, 'stdin' | 'stdout' | 'stderr'>;
@@ -56,7 +55,6 @@ export class Child {
       const line = stripVTControlCharacters(raw).trimEnd();
       log.debug({ line }, 'The agent wrote to stderr');
       if (this.#lastErrors.push(line) > ERROR_LINES) this.#lastErrors.shift();
-      this.onErrorLine?.(line);
     });
 
     const ended = new Promise<{ code?: number; how: string }>((resolve) => {

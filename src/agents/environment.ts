@@ -1,3 +1,6 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'dotenv';
 import type { CatalogRow } from './catalog.ts';
 
 /** The part of the bot's environment that a child may see. */
@@ -5,7 +8,7 @@ export function inheritedBy(row: CatalogRow, env: NodeJS.ProcessEnv): Record<str
   const switched = Object.entries(row.variablesIf ?? {}).flatMap(([name, pattern]) => (env[name] ? [pattern] : []));
   const patterns = [ORDINARY, PROXY, row.variables, ...switched];
   return Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) =>
+    Object.entries({ ...savedFor(row, env), ...env }).flatMap(([name, value]) =>
       value !== undefined && patterns.some((pattern) => pattern?.test(name)) ? [[name, value]] : [],
     ),
   );
@@ -24,3 +27,8 @@ const ORDINARY =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
 const PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
 const CHAT_TOKENS = ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'DISCORD_TOKEN'];
+
+function savedFor({ variablesFile }: CatalogRow, { HOME }: NodeJS.ProcessEnv): Record<string, string> {
+  const file = variablesFile && HOME && join(HOME, variablesFile);
+  return file && existsSync(file) ? parse(readFileSync(file)) : {};
+}

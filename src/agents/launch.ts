@@ -10,7 +10,9 @@ import { Child } from './child.ts';
 import type { Driver, Launch } from './driver.ts';
 import { inheritedBy, withoutChatTokens } from './environment.ts';
 import { AgentError } from './failures.ts';
+import { viewWithout } from './home-view.ts';
 import { MARK_VARIABLE } from './process-tree.ts';
+import { watchForThrottle } from './throttle-log.ts';
 
 export interface LaunchOptions {
   agent: AgentConfig;
@@ -20,6 +22,8 @@ export interface LaunchOptions {
   session?: string;
   /** A folder for this process alone, made when needed. The caller removes it. */
   scratch: string;
+  /** A lasting folder for the views that `viewWithout` makes. */
+  views: string;
   /** The bot's environment. */
   env: NodeJS.ProcessEnv;
   clock: Clock;
@@ -40,19 +44,21 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   const { createDriver } = await DRIVERS[row.driver]();
   const level = row.levels?.[access];
   const args = [...row.args, ...(level?.args ?? [])];
-  if (level?.file) {
-    mkdirSync(scratch, { recursive: true, mode: 0o700 });
-    writeFileSync(join(scratch, level.file.name), level.file.text);
-    args.push(level.file.flag, join(scratch, level.file.name));
-  }
+  if (level?.file) args.push(level.file.flag, write(scratch, level.file.name, level.file.text));
   if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
   if (row.resumeFlag && session) args.push(row.resumeFlag, session);
 
+  const own = { ...inheritedBy(row, options.env), ...agent.env };
+  const view = level?.hidden && viewWithout(level.hidden, own, options.views);
   const mark = randomUUID();
-  const child = spawn(options, [...args, ...agent.args], { ...level?.env, [MARK_VARIABLE]: mark });
-  child.onErrorLine = (line) => {
-    if (row.throttleNotice?.test(line)) child.fail(new AgentError({ kind: 'throttled', message: line }));
-  };
+  const variables: Record<string, string> = { ...level?.env, ...view, [MARK_VARIABLE]: mark };
+  if (row.throttleLog) variables[row.throttleLog.variable] = write(scratch, LOG_FILE, '');
+  const child = spawn(options, [...args, ...agent.args], variables);
+  try {
+    if (row.throttleLog) watchForThrottle(join(scratch, LOG_FILE), row.throttleLog, child);
+  } catch (error) {
+    log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
+  }
   return { child, mark, driver: createDriver({ agent, row, access, cwd, session, child, log }) };
 }
 
@@ -88,6 +94,14 @@ const DRIVERS: Record<CatalogRow['driver'], () => Promise<{ createDriver: (launc
   acp: () => import('./acp.ts'),
   exec: () => import('./exec.ts'),
 };
+
+const LOG_FILE = 'cli.log';
+
+function write(folder: string, name: string, text: string): string {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(join(folder, name), text);
+  return join(folder, name);
+}
 
 function isExecutable(path: string): boolean {
   try {

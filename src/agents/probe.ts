@@ -34,7 +34,8 @@ const DEADLINE_MS = 20_000;
 
 async function checkLogin(agent: AgentConfig, options: Pick<LaunchOptions, 'env' | 'clock' | 'log'>): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'roomful-probe-'));
-  const launchOptions: LaunchOptions = { ...options, agent, access: 'read-only', cwd: folder, scratch: folder };
+  const folders = { cwd: folder, scratch: folder, views: folder };
+  const launchOptions: LaunchOptions = { ...options, ...folders, agent, access: 'read-only' };
   const { statusArgs } = rowOf(agent.type);
   const done = new AbortController();
   let child: Child | undefined;

@@ -48,7 +48,7 @@ class LocalHost implements Host {
     const { limits, env, clock, log } = options;
     this.#options = options;
     this.#ledger = ledger;
-    this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
+    this.#pool = new Pool(limits.processes, { env, clock, log, ledger, views: join(options.home, 'cli-homes') });
     // Every turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));
   }

@@ -21,6 +21,7 @@ export interface Surroundings {
   clock: Clock;
   log: Logger;
   ledger: Ledger;
+  views: string;
 }
 
 /** One process that serves one seat, from its launch to the end of its last descendant. */
@@ -77,9 +78,9 @@ export class SeatProcess {
 
   async #launch(): Promise<Launched> {
     if (this.#ending) throw new Error('The agent was stopped.');
-    const { env, clock, ledger } = this.#around;
+    const { env, clock, ledger, views } = this.#around;
     const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
-    const launched = await launch({ ...this.seat, scratch: this.#folder, env, clock, log });
+    const launched = await launch({ ...this.seat, scratch: this.#folder, views, env, clock, log });
     launched.child.onActivity = () => this.#turn?.alive();
     ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));
     return launched;

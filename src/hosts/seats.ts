@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, statSync } from 'node:fs';
+import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { AgentConfig } from '../agents/agent.ts';
 import { rowOf } from '../agents/catalog.ts';
@@ -47,6 +47,8 @@ function folderOf({ room, workspace }: SeatRequest, { workspaces, home }: HostCo
     if (room !== basename(room) || /^\.*$/.test(room)) throw new Error(`"${room}" is not a room id.`);
     const folder = join(home, 'rooms', room, 'work');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens.
+    writeFileSync(join(home, 'rooms', '.env'), '', { flag: 'a' });
     return realpathSync(folder);
   }
   const path = workspaces.find(({ name }) => name === workspace)?.path;

@@ -1,6 +1,6 @@
 // `gemini`, and `fake-acp`, which always asks, and words its requests and errors as other ACP agents do.
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { argv, executable, exit, flag, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
 
 const FAILURES = {
@@ -106,16 +106,16 @@ async function takeTurn(sessionId, text) {
       update(sessionId, chunk('agent_thought_chunk', 'not a reply'));
     },
   });
-  // A prompt that is cancelled or fails is dropped from the history.
-  sessions.add(sessionId, {});
   const { reply, fail, cancelled } = await turn.done;
   if (cancelled) return { result: { stopReason: 'cancelled' } };
   if (isGemini && fail === '429') {
-    process.stderr.write('Attempt 1 failed with status 429. Retrying with backoff...\n');
+    const notices = [1, 2].map((n) => `[WARN] Attempt ${n} failed with status 429. Retrying with backoff...\n`);
+    if (process.env.GEMINI_DEBUG_LOG_FILE) appendFileSync(process.env.GEMINI_DEBUG_LOG_FILE, notices.join(''));
     await new Promise((resolve) => setTimeout(resolve, 234_000));
   }
   if (fail && isGemini) return { error: FAILURES[fail] };
   if (fail) return { error: { code: -32603, message: 'Internal error', data: { details: FAILURES[fail].message } } };
+  // A prompt that is cancelled or fails is never saved.
   sessions.add(sessionId, { prompt: text, reply });
   const usage = { inputTokens: isGemini ? 1000 : 200, outputTokens: 10, cachedReadTokens: 800, totalTokens: 1010 };
   return { result: { stopReason: 'end_turn', usage } };
