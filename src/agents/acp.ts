@@ -19,6 +19,9 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
   /** Absent while a loaded session replays its history, old markers and all. */
   let running: { turn: Turn; calls: Map<string, AcpToolCall>; spoke: boolean } | undefined;
 
+  /** The protocol wants open requests answered after a cancel. */
+  const withdrawals = new Set<() => void>();
+
   const readable = new ReadableStream<AnyMessage>({
     start: (controller) =>
       child.onMessage((message) => {
@@ -47,9 +50,10 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
 
   async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const call = { ...running?.calls.get(toolCall.toolCallId), ...acpToolCall.parse(toolCall) };
-    const verdict = await running?.turn.ask(requestOf(call, cwd));
+    const withdrawn = new Promise<void>((resolve) => withdrawals.add(resolve));
+    const verdict = await Promise.race([running?.turn.ask(requestOf(call, cwd)), withdrawn]);
     // The `always` options are never chosen, because they change the CLI's own settings.
-    const option = options.find(({ kind }) => kind === (verdict?.allow ? 'allow_once' : 'reject_once'));
+    const option = verdict && options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
   }
 
@@ -86,8 +90,10 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
     async run(prompt, turn) {
       const state = { turn, calls: new Map<string, AcpToolCall>(), spoke: false };
       running = state;
+      // An agent takes a leading `/` or `$` as one of its own commands.
+      const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
       try {
-        const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
+        const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
         const { stopReason, usage } = promptResponse.parse(response);
         if (usage) {
           const cached = usage.cachedReadTokens;
@@ -103,10 +109,14 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
         throw new AgentError(failureIn(error));
       } finally {
         running = undefined;
+        withdrawals.clear();
       }
     },
     interrupt() {
-      agent.notify('session/cancel', { sessionId }).catch((error) => child.fail(error));
+      agent.notify('session/cancel', { sessionId }).then(
+        () => withdrawals.forEach((withdraw) => withdraw()),
+        (error) => child.fail(error),
+      );
     },
   };
 }

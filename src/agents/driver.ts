@@ -27,6 +27,7 @@ export interface Turn {
   tool(title: string): void;
   usage(usage: Usage): void;
   session(id: string): void;
+  /** Never resolves once the turn has been stopped. */
   ask(request: PermissionRequest): Promise<Verdict>;
 }
 

@@ -76,7 +76,7 @@ export class RunningTurn implements Turn {
   }
 
   ask(request: PermissionRequest): Promise<Verdict> {
-    const verdict = this.#closed ? STOPPED : ruleOn(this.#options.access, request);
+    const verdict = this.#closed ? undefined : ruleOn(this.#options.access, request);
     if (verdict) return Promise.resolve(verdict);
     return new Promise((resolve) => {
       const id = String(++this.#asked);
@@ -87,6 +87,7 @@ export class RunningTurn implements Turn {
   }
 
   answer(id: string, verdict: Verdict): void {
+    if (this.#closed) return;
     this.#requests.get(id)?.(verdict);
     if (this.#requests.delete(id)) this.alive();
   }
@@ -102,11 +103,11 @@ export class RunningTurn implements Turn {
     });
   }
 
-  /** Nothing is reported after this, and open requests are denied. */
+  /** Nothing is reported or answered after this: a denial would send the agent back to its model. */
   close(): void {
     this.#closed = true;
     this.#stopTimer?.();
-    for (const id of this.#requests.keys()) this.answer(id, STOPPED);
+    this.#requests.clear();
   }
 
   #emit(event: AgentEvent): void {
@@ -115,4 +116,3 @@ export class RunningTurn implements Turn {
 }
 
 const LONGEST_REPLY = 2_000_000;
-const STOPPED: Verdict = { allow: false, reason: 'The turn was stopped.' };

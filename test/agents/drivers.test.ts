@@ -90,6 +90,12 @@ describe.concurrent('one driver', () => {
     expect(fakes.prompts('ada').map(({ text }) => text)).toEqual(prompts);
   });
 
+  test('gemini takes a leading slash command as text', async (context) => {
+    const { turn, fakes } = await bench(context, 'gemini');
+    expect(await turn('Only words.', { prompt: '/help' })).toMatchObject({ text: 'Only words.' });
+    expect(fakes.prompts('ada')[0].text).toContain('/help');
+  });
+
   test('a line that never ends fails its turn', async (context) => {
     const { turn } = await bench(context, 'claude');
     expect((await turn([{ flood: 34_000_000 }, { hang: true }])).failure.message).toMatch(/line of more than 32 MB/);

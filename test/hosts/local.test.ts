@@ -32,6 +32,14 @@ describe.concurrent('cancelling', () => {
     expect(existsSync(join(workspace, 'a.txt'))).toBe(false);
   });
 
+  test('an open request is withdrawn, not denied, so the agent does not go on', async (context) => {
+    const { start, host, fakes } = await bench(context, 'claude');
+    const turn = start({ command: 'make' });
+    await until(() => turn.all('permission')[0]);
+    await host.release('r1');
+    expect(fakes.decisions('ada')).toEqual([]);
+  });
+
   test('a turn that is cancelled at once never reaches the agent', async (context) => {
     const { start, host, fakes } = await bench(context, 'claude');
     const turn = start('Hi.');
