@@ -26,7 +26,7 @@ function chatLiterals(text: string): Literal[] {
   }));
 }
 
-const LIST_MARKER = /(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )| |$)/y;
+const LIST_MARKER = /(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )| )/y;
 const FENCE = /^(?:`{3,}(?=[^`]*$)|~{3,})/;
 const HEADING = /^#{1,6}(?: |$)/;
 const RULE = /^(?:-[- ]{2,}-|---|\*[* ]{2,}\*|\*\*\*|_{3,}|=+)$/;
@@ -35,6 +35,7 @@ function markdownLiterals(text: string): Literal[] {
   const literals: Literal[] = [];
   /** The column at which each open list item's content starts. */
   const items: number[] = [];
+  let emptyItem = false;
   let fence: { mark: string; column: number } | undefined;
   let paragraph: { start: number; end: number; quoted: boolean } | undefined;
 
@@ -50,8 +51,11 @@ function markdownLiterals(text: string): Literal[] {
     const indent = line.search(/[^ ]/);
     if (indent < 0) {
       closeParagraph();
+      if (emptyItem) items.pop();
+      emptyItem = false;
       continue;
     }
+    emptyItem = false;
     if (fence && indent >= fence.column) {
       literals.push({ start, end, inline: false });
       if (indent - fence.column < 4 && closes(line.slice(indent), fence.mark)) fence = undefined;
@@ -68,13 +72,18 @@ function markdownLiterals(text: string): Literal[] {
     const standsAlone = HEADING.test(content) || RULE.test(content);
     const quoted = content.startsWith('>');
 
-    if (paragraph && (indented || !(opened.length > 0 || mark || standsAlone || quoted))) {
+    // A bare list marker cannot interrupt a paragraph that it stands inside.
+    const startsItem =
+      opened.length > 0 && (content !== '' || paragraph?.quoted || depth < items.length || line.endsWith('-'));
+
+    if (paragraph && (indented || !(startsItem || mark || standsAlone || quoted))) {
       paragraph.end = end;
       continue;
     }
     closeParagraph();
     items.length = depth;
     for (const column of opened) items.push(column);
+    emptyItem = content === '';
     if (indented || mark || content.startsWith('    ')) {
       literals.push({ start, end, inline: false });
       if (mark && !indented) fence = { mark, column: items.at(-1) ?? 0 };
@@ -94,7 +103,8 @@ function closes(line: string, mark: string): boolean {
 function listColumns(line: string, indent: number): number[] {
   const columns: number[] = [];
   LIST_MARKER.lastIndex = indent;
-  while (LIST_MARKER.test(line)) columns.push(LIST_MARKER.lastIndex);
+  const padded = `${line} `;
+  while (LIST_MARKER.test(padded)) columns.push(LIST_MARKER.lastIndex);
   return columns;
 }
 

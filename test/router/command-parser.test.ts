@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { commandIn, helpPanel, parseCommand } from '../../src/router/command-parser.ts';
+import { COMMANDS } from '../../src/router/command-table.ts';
+
+test.each([
+  ['start', 'start', {}, ''],
+  [
+    'Start agents=claude:architect,claude:critic Mode=DIRECTED Why is a=b?\nMore',
+    'start',
+    { agents: 'claude:architect,claude:critic', mode: 'directed' },
+    'Why is a=b?\nMore',
+  ],
+  ['start agents=claude, codex rounds=2 go', 'start', { agents: 'claude,codex', rounds: '2' }, 'go'],
+  ['start workspace=“shop” go', 'start', { workspace: 'shop' }, 'go'],
+  ['add codex:critic', 'add', {}, 'codex:critic'],
+  ['why?', 'why', {}, ''],
+  ['', 'help', {}, ''],
+])('%j parses', (text, name, options, argument) => {
+  expect(parseCommand(text)).toEqual({ command: { name, options, argument } });
+});
+
+test.each([
+  ['begin', '"begin" is not a command'],
+  ['start agent=claude', 'has no option "agent"'],
+  ['start mode=loud', '`mode` must be one of round-robin, directed'],
+  ['start rounds=0', 'a whole number from 1 to 100'],
+  ['start thread=maybe', 'true or false'],
+  ['add', 'Type it as `/room add AGENT`'],
+])('%j is refused with the fix', (text, error) => {
+  expect(parseCommand(text).error).toContain(error);
+});
+
+test('a message is a command only when all of it parses as one', () => {
+  expect(commandIn('stop', true).command.name).toBe('stop');
+  expect(commandIn('/room status', false).command.name).toBe('status');
+  expect(commandIn('/end', false).command.name).toBe('end');
+  for (const text of [
+    'stop the server from crashing',
+    'why is it slow',
+    'add two numbers',
+    '/endpoint is down',
+    '/rooms',
+    '',
+  ]) {
+    expect(commandIn(text, true)).toBeUndefined();
+  }
+  expect(commandIn('status', false)).toBeUndefined();
+});
+
+test('the help lists every command of the table', () => {
+  for (const { summary } of COMMANDS) expect(helpPanel().text).toContain(summary);
+});
