@@ -41,14 +41,16 @@ export const GEMINI_SETTINGS = {
   model: { name: 'gemini-2.5-flash' },
 };
 
-function codexConfig(modelUrl: string) {
-  return `model = "mock-model"
-model_provider = "mock"
-check_for_update_on_startup = false
+export const CODEX_QUIET = `check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 features.plugins = false
+`;
 
+function codexConfig(modelUrl: string) {
+  return `model = "mock-model"
+model_provider = "mock"
+${CODEX_QUIET}
 [model_providers.mock]
 name = "mock"
 base_url = "${modelUrl}/v1"
