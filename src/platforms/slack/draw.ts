@@ -17,17 +17,21 @@ export const THREAD_BLOCK = 'thread:';
 
 /** Ways to draw one part, best first. `signed` puts an agent's name in the body, for when Slack refuses it as a name. */
 export function drawings(part: View, place: Place, signed = false): Drawing[] {
-  return part.kind === 'reply' ? drawReply(part, signed) : drawPanel(part, place);
+  return (part.kind === 'reply' ? drawReply(part, signed) : drawPanel(part, place)).filter(fits);
 }
 
 /** A panel as an edit: it names people without mentioning them, and its text fits `chat.update`. */
 export function drawEdit({ ping = [], ...panel }: Panel, place: Place): Drawing[] {
   const text = [...ping.map(({ name }) => `@${name}`), panel.text].join(' ');
-  return drawPanel({ ...panel, text }, place).map((drawing) => ({
+  return drawings({ ...panel, text }, place).map((drawing) => ({
     text: shorten(drawing.text, LIMITS.editText),
     // Without this an edit keeps the old blocks.
     blocks: drawing.blocks ?? [],
   }));
+}
+
+function fits({ blocks = [] }: Drawing): boolean {
+  return blocks.length <= LIMITS.blocks && JSON.stringify(blocks).length <= LIMITS.blocksJson;
 }
 
 function drawReply({ name, markdown, footer = '', ping = [] }: Reply, signed: boolean): Drawing[] {
@@ -44,8 +48,7 @@ function drawReply({ name, markdown, footer = '', ping = [] }: Reply, signed: bo
 
   const words = lines(signed && `${escapeText(name)}:`, escapeText(body), handOff);
   const whole = lines(words, escapeText(small));
-  const rich = { text: body.trim() === '' ? whole : words, blocks };
-  return blocks.length <= LIMITS.blocks ? [rich, { text: whole }] : [{ text: whole }];
+  return [{ text: body.trim() === '' ? whole : words, blocks }, { text: whole }];
 }
 
 function drawPanel(panel: Panel, place: Place): Drawing[] {

@@ -4,7 +4,17 @@ import type { Sizes } from '../split.ts';
 /** Escaping can triple a reply, and Markdown blocks hold 12,000. A panel with its title must fit a section's 3,000. */
 export const SIZES: Sizes = { reply: 3800, panel: 2600 };
 
-export const LIMITS = { blocks: 50, buttons: 25, label: 75, name: 80, footer: 1000, section: 3000, editText: 4000 };
+export const LIMITS = {
+  blocks: 50,
+  /** Undocumented: Slack is reported to refuse blocks at about 13,200 characters in all. */
+  blocksJson: 12_500,
+  buttons: 25,
+  label: 75,
+  name: 80,
+  footer: 1000,
+  section: 3000,
+  editText: 4000,
+};
 
 /** Slack allows about one post a second in a channel, and 50 edits a minute in a workspace. */
 export const PACE: Pace = { post: { everyMs: 1100, burst: 5 }, edit: { everyMs: 1400, burst: 5 } };

@@ -1,22 +1,26 @@
 import type { types } from '@slack/bolt';
 import { readStretches } from '../fences.ts';
 
-/** Whatever Slack might read as a mention, however Markdown spells it. Each match ends where a break defuses it. */
-const MENTION =
-  /(?:<|&lt;|&#0*60;|&#x0*3c;)(?=\\?[@#]|\\?!(?!--|doctype|\[)|&#|&excl;|&commat;)|(?<![a-z\d])(?:@|&commat;|&#0*64;|&#x0*40;)(?=(?:here|channel|everyone|group)(?![a-z\d]))/gi;
+/** What Slack might act on, however Markdown spells it. Each match ends where a break defuses it. */
+const ACTIVE = anyOf(
+  'gi',
+  // A tag such as <@U123> or <!channel>, a bare @here, and an image.
+  /(?:<|&lt;|&#0*60;|&#x0*3c;)(?=\\?[@#]|\\?!(?!--|doctype|\[)|&#|&excl;|&commat;)/,
+  /(?<![a-z\d])(?:@|&commat;|&#0*64;|&#x0*40;)(?=(?:here|channel|everyone|group)(?![a-z\d]))/,
+  /!(?=\[[^[\]]*\]\(\s*<?https?:)/,
+);
 const INVISIBLE_BREAK = '\u200B';
 
-const INLINE = new RegExp(
-  [
-    // Left alone: an escape, inline code, indented code, an autolink, and a link target in angle brackets.
-    /(?<kept>\\[^]|(?<!`)(?<run>`+)(?!`)(?:(?!\n\s*\n)[^])*?(?<!`)\k<run>(?!`)|(?<=^|\n\n)(?:(?: {4}|\t)(?!\s*(?:[-*+]|\d+[.)]) )[^\n]*\n?)+|<(?:https?|mailto):[^\s<>|]*>|\]\(<)/,
-    /(?<image>!+\[(?<alt>[^[\]\n]*)\]\()/,
-    /!(?=\[)|<(?=[A-Za-z/?!])/,
-  ]
-    .map((pattern) => pattern.source)
-    .join('|'),
-  'g',
+const LEFT_ALONE = anyOf(
+  '',
+  // An escape, inline code, indented code, an autolink, and a link target in angle brackets.
+  /\\[^]/,
+  /(?<!`)(?<run>`+)(?!`)(?:(?!\n\s*\n)[^])*?(?<!`)\k<run>(?!`)/,
+  /(?<=^\n?|\n\n)(?:(?: {4}|\t)(?!\s*(?:[-*+]|\d+[.)]) )[^\n]*\n?)+/,
+  /<(?:https?|mailto):[^\s<>|]*>/,
+  /\]\(</,
 );
+const INLINE = anyOf('g', new RegExp(`(${LEFT_ALONE.source})`), /(!+\[([^[\]\n]*)\]\()/, /!(?=\[)|<(?=[A-Za-z/?!])/);
 
 /**
  * Draws one part of an agent's Markdown so that it pings nobody and loads no image. A mention works even inside code
@@ -26,12 +30,12 @@ export function markdownBlocks(markdown: string): types.KnownBlock[] {
   const blocks: types.KnownBlock[] = [];
   let text = '';
   const flush = (): void => {
-    if (text.trim() !== '') blocks.push({ type: 'markdown', text: text.replace(MENTION, `$&${INVISIBLE_BREAK}`) });
+    if (text.trim() !== '') blocks.push({ type: 'markdown', text: text.replace(ACTIVE, `$&${INVISIBLE_BREAK}`) });
     text = '';
   };
   for (const stretch of readStretches(markdown)) {
     if (stretch.kind === 'prose') text += escapeProse(stretch.raw);
-    else if (stretch.code.search(MENTION) === -1) text += stretch.raw;
+    else if (stretch.code.search(ACTIVE) === -1) text += stretch.raw;
     else {
       flush();
       blocks.push({ type: 'rich_text', elements: [preformatted(stretch.code.replace(/\n$/, ''))] });
@@ -57,4 +61,8 @@ function escapeProse(prose: string): string {
     if (image !== undefined) return `[${alt?.replaceAll('<', '&lt;') || 'image'}](`;
     return match === '!' ? `!${INVISIBLE_BREAK}` : '&lt;';
   });
+}
+
+function anyOf(flags: string, ...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), flags);
 }

@@ -11,8 +11,8 @@ import { PACE, SIZES } from './limits.ts';
 import { createPeople } from './names.ts';
 import { placeOf, Reader } from './read.ts';
 import { Receiver } from './receive.ts';
-import { edit, post, whisper } from './send.ts';
-import { botTokenRejected, checkTokenShapes, identify } from './setup.ts';
+import { createPost, edit, whisper } from './send.ts';
+import { botTokenRejected, checkSettings, identify } from './setup.ts';
 import { Socket } from './socket.ts';
 
 export interface SlackOptions {
@@ -77,7 +77,7 @@ export function createSlack({
     pace: PACE,
 
     async connect(inbox) {
-      checkTokenShapes(botToken, appToken);
+      checkSettings(botToken, appToken, apiUrl);
       for (let attempt = 1; ; attempt++) {
         try {
           return await open(inbox);
@@ -104,7 +104,7 @@ export function createSlack({
     healthy: () => socket?.up ?? false,
 
     split: (view) => splitView(view, SIZES),
-    post: (place, part, id) => post(api, place, part, id),
+    post: createPost(api),
     find: async (place, _part, id, since) => findPost(api, await reader(), place, id, since),
     edit: (place, message, panel) => edit(api, place, message, panel),
     remove: ({ channel }, ts) =>

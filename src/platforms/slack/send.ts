@@ -1,5 +1,6 @@
 import type { Person, Place } from '../../router/chat.ts';
 import type { Panel, Reply, View } from '../../router/views.ts';
+import type { Platform } from '../platform.ts';
 import { fitPanel, splitView } from '../split.ts';
 import { shorten } from '../text.ts';
 import { type Api, fromStatus, isRefusal, request, SlackError, toSlackError } from './api.ts';
@@ -16,35 +17,44 @@ const ABOUT_PLACE =
 /** Slack neither fetches a link nor makes a mention of a bare name. */
 const INERT = { unfurl_links: false, unfurl_media: false, parse: 'none' } as const;
 
+/** How much of a post has been given up: how many identities, and how many ways of drawing it. */
+interface Retreat {
+  identity: number;
+  drawing: number;
+}
+
+const MOST_RETREATS = 100;
+
 /** Posts one part. What Slack refuses is given up in turn: the blocks, or the avatar and then the name. */
-export async function post(api: Api, place: Place, part: View, id: string): Promise<string> {
-  const agent = part.kind === 'reply' ? shorten(part.name, LIMITS.name) : undefined;
-  const metadata = { event_type: POST_EVENT, event_payload: { id, ...(agent !== undefined && { agent }) } };
-  const identities = part.kind === 'reply' ? identitiesOf(part) : [];
-  for (let plainness = 0; ; ) {
-    const [identity] = identities;
-    const choices = drawings(part, place, !identity);
-    const drawing = choices[Math.min(plainness, choices.length - 1)];
-    const message = {
-      channel: place.channel,
-      thread_ts: place.thread,
-      text: '',
-      ...drawing,
-      ...identity,
-      ...INERT,
-      metadata,
-    };
-    try {
-      const { ts } = await api((client) => client.chat.postMessage(message));
-      if (!ts) throw new SlackError('unclear', '', 'Slack did not say which message it posted');
-      return ts;
-    } catch (error) {
-      if (!isRefusal(error) || ABOUT_PLACE.test(error.code)) throw error;
-      const plainer = plainness + 1 < choices.length;
-      if (plainer && (ABOUT_CONTENT.test(error.code) || !identity)) plainness++;
-      else if (!identities.shift()) throw error;
+export function createPost(api: Api): Platform['post'] {
+  // Refused attempts may count against the rate limit. A throttled post that began again might never get past them.
+  const retreats = new Map<string, Retreat>();
+
+  return async (place, part, id) => {
+    const agent = part.kind === 'reply' ? shorten(part.name, LIMITS.name) : undefined;
+    const metadata = { event_type: POST_EVENT, event_payload: { id, ...(agent !== undefined && { agent }) } };
+    const envelope = { channel: place.channel, thread_ts: place.thread, text: '', metadata, ...INERT };
+    const identities = part.kind === 'reply' ? identitiesOf(part) : [];
+    const retreat = retreats.get(id) ?? { identity: 0, drawing: 0 };
+    for (;;) {
+      const identity = identities[retreat.identity];
+      const choices = drawings(part, place, !identity);
+      const drawing = choices[retreat.drawing] ?? choices.at(-1);
+      try {
+        const { ts } = await api((client) => client.chat.postMessage({ ...envelope, ...drawing, ...identity }));
+        if (!ts) throw new SlackError('unclear', '', 'Slack did not say which message it posted');
+        retreats.delete(id);
+        return ts;
+      } catch (error) {
+        if (!isRefusal(error) || ABOUT_PLACE.test(error.code)) throw error;
+        if (drawing !== choices.at(-1) && (ABOUT_CONTENT.test(error.code) || !identity)) retreat.drawing++;
+        else if (identity) retreat.identity++;
+        else throw error;
+        if (retreats.size >= MOST_RETREATS) retreats.clear();
+        retreats.set(id, retreat);
+      }
     }
-  }
+  };
 }
 
 export function edit(api: Api, place: Place, ts: string, panel: Panel): Promise<void> {

@@ -17,7 +17,10 @@ const APP_TOKEN_FIX =
 
 const Identity = z.object({ user_id: z.string(), bot_id: z.string(), user: z.string().default('Roomful') });
 
-export function checkTokenShapes(botToken: string, appToken: string): void {
+export function checkSettings(botToken: string, appToken: string, apiUrl: string): void {
+  if (!/^https?:/.test(apiUrl) || !URL.canParse(apiUrl)) {
+    throw new SetupError('SLACK_API_URL is not a web address. Unset it, or give one such as https://slack.com/api/.');
+  }
   if (botToken.startsWith('xapp-') && appToken.startsWith('xoxb-')) {
     throw new SetupError(
       'SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped. The bot token starts with xoxb-, the app token with xapp-.',

@@ -32,11 +32,12 @@ async function setUp() {
   const place = { platform: 'slack', channel: slack.channels.main };
   let posts = 0;
 
-  /** Posts a view as the outbox would, and returns its messages as a reader sees them. */
+  /** Posts each part of a view, and returns its messages as a reader sees them. */
   async function show(view, where = place) {
     const ids = [];
     for (const part of platform.split(view)) {
-      clock.advance(platform.pace.post.everyMs);
+      // Long enough for a post that takes several attempts.
+      clock.advance(4 * platform.pace.post.everyMs);
       ids.push(await platform.post(where, part, `post-${posts++}`));
     }
     return slack.messages(where.channel).filter(({ id }) => ids.includes(id));
