@@ -72,12 +72,13 @@ function markdownLiterals(text: string): Literal[] {
     const standsAlone = HEADING.test(content) || RULE.test(content);
     const quoted = content.startsWith('>');
 
-    // A bare list marker cannot interrupt a paragraph that it stands inside.
-    const startsItem =
-      opened.length > 0 && (content !== '' || paragraph?.quoted || depth < items.length || line.endsWith('-'));
+    // Under a line of prose, a bare list marker is more prose, or the underline of a heading.
+    const bare = paragraph && !paragraph.quoted && depth === items.length && content === '';
+    const startsItem = opened.length > 0 && !bare;
 
     if (paragraph && (indented || !(startsItem || mark || standsAlone || quoted))) {
       paragraph.end = end;
+      if (bare && line.endsWith('-')) closeParagraph();
       continue;
     }
     closeParagraph();

@@ -94,6 +94,8 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
   return {
     platform: 'slack',
     env: { SLACK_BOT_TOKEN: TOKENS.bot, SLACK_APP_TOKEN: TOKENS.app, SLACK_API_URL: `${origin}/api/` },
+    /** The most characters that one of the bot's messages may hold. */
+    longest: 4000,
     people: PEOPLE,
     channels: CHANNELS,
     /** Everyone who was notified, in order: a person's id, or `@here` and the like. */
