@@ -1,0 +1,11 @@
+import { loadSetup } from '../config/load.ts';
+import { hasAnyToken } from '../config/tokens.ts';
+import { chat } from './chat.ts';
+import type { Invocation } from './invocation.ts';
+import { start } from './start.ts';
+
+/** `roomful` with no command: the most that this machine is set up for. */
+export function automatic(invocation: Invocation): Promise<void> {
+  const setup = loadSetup(invocation.env, invocation.configFile);
+  return hasAnyToken(setup) ? start(invocation) : chat(invocation, { orDemo: true });
+}

@@ -1,0 +1,139 @@
+import type { Logger } from 'pino';
+import { probeAgent } from '../agents/probe.ts';
+import type { Clock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import { createLog } from '../base/log.ts';
+import type { Output } from '../base/terminal.ts';
+import type { Config } from '../config/config.ts';
+import { type Environment, loadSetup, type Setup } from '../config/load.ts';
+import { findRoster, type Roster } from '../config/roster.ts';
+import { slackTokens, whereLooked } from '../config/tokens.ts';
+import type { Host } from '../hosts/host.ts';
+import { openLocalHost } from '../hosts/local.ts';
+import type { Platform } from '../platforms/platform.ts';
+import { Hub } from '../rooms/hub.ts';
+import { openStore } from '../store/open.ts';
+import { agentProblems, exposures, slackSteps } from './advice.ts';
+
+export interface Bot {
+  hub: Hub;
+  /** Safe to call twice. */
+  close(): Promise<void>;
+}
+
+export interface BotOptions {
+  env: Environment;
+  configFile?: string;
+  clock: Clock;
+  /** Standard output unless given. */
+  logDestination?: Output;
+  /** For the commands that messages suggest. */
+  program?: string;
+  /** Gives up a start that is still connecting. The bot is then returned, to be closed. */
+  signal?: AbortSignal;
+}
+
+/** Starts the whole bot, and resolves once it is connected. */
+export async function startBot(options: BotOptions): Promise<Bot> {
+  const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
+  const setup = loadSetup(env, configFile);
+  const tokens = slackTokens(setup);
+  if (!tokens) {
+    const steps = slackSteps({ env, configFile, program }, setup.envFile);
+    throw new SetupError(`No chat tokens are set. ${whereLooked(setup)}\n${steps}`);
+  }
+  const log = createLog(logDestination, setup.mask, setup.variables);
+  const { createSlack } = await import('../platforms/slack/platform.ts');
+  const config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
+  if (config.allow.length === 0) {
+    log.warn(
+      `Nobody is admitted, because allow is empty. Add "allow: [your member id]" to ${config.file} and restart. Mention the bot, and it tells you your id.`,
+    );
+  }
+  for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
+
+  const bot = await openBot({ setup, config, platforms: [createSlack({ ...tokens, clock, log })], clock, log });
+  await connect(bot, signal);
+  const agents = config.agents.map(({ name }) => name).join(', ');
+  if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
+  return bot;
+}
+
+interface Parts {
+  setup: Setup;
+  /** With the roster and the workspaces settled. */
+  config: Config;
+  platforms: Platform[];
+  clock: Clock;
+  log: Logger;
+}
+
+/** Takes the home folder's lock and joins the parts. The hub has not started yet. */
+export async function openBot({ setup, config, platforms, clock, log }: Parts): Promise<Bot> {
+  const { home, variables: env, mask } = setup;
+  // The lock comes first: opening the host ends the processes that an earlier run left behind.
+  const store = await openStore(home);
+  let host: Host;
+  try {
+    host = await openLocalHost({
+      agents: config.agents,
+      workspaces: config.workspaces,
+      limits: config.limits,
+      home,
+      env,
+      clock,
+      log,
+    });
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  const hub = new Hub({ config, store, host, platforms, clock, log, mask });
+  const close = async (): Promise<void> => {
+    try {
+      await hub.close().finally(() => host.close());
+    } finally {
+      await store.close();
+    }
+  };
+  let closing: Promise<void> | undefined;
+  return { hub, close: () => (closing ??= close()) };
+}
+
+/** Starts the hub, and closes the bot if that fails. */
+export async function connect(bot: Bot, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return;
+  try {
+    await Promise.race([bot.hub.start(), new Promise((resolve) => signal?.addEventListener('abort', resolve))]);
+  } catch (error) {
+    await bot.close();
+    throw error;
+  }
+}
+
+export function checkRoster({ config, variables: env }: Setup, clock: Clock, log: Logger): Promise<Roster> {
+  return findRoster(config, (agent) => probeAgent(agent, { env, clock, log }));
+}
+
+export function noAgents({ config, mask }: Setup, { passedOver }: Roster): SetupError {
+  const fix = `Install one and log in. If it is installed, add its folder to PATH, or give its command under agents in ${config.file}.`;
+  return new SetupError(
+    mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
+  );
+}
+
+async function chooseAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {
+  const checked = checkRoster(setup, clock, log).then((roster) => {
+    for (const problem of agentProblems(roster.seated)) log.warn(problem);
+    return roster;
+  });
+  if (setup.config.agents.length > 0) {
+    // The roster does not depend on the answers, so the connection need not wait for them.
+    checked.catch((error: unknown) => log.warn({ err: error }, 'The agents could not be checked.'));
+    return setup.config.agents;
+  }
+  const roster = await checked;
+  if (roster.seated.length === 0) throw noAgents(setup, roster);
+  for (const problem of agentProblems(roster.passedOver)) log.info(`Left out of the roster: ${problem}`);
+  return roster.seated.map(({ agent }) => agent);
+}

@@ -1,0 +1,66 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { inspect } from 'node:util';
+import { Argument, Command } from 'commander';
+import { SetupError } from '../base/errors.ts';
+import { createMask } from '../base/secrets.ts';
+import { harmless } from '../base/terminal.ts';
+import { type Invocation, programName, startedByNpm } from './invocation.ts';
+
+/** EX_CONFIG, which a service manager can be told not to restart on. */
+const SETUP_FAILED = 78;
+
+const { env } = process;
+// npm runs its scripts in the package's folder, not where the person is.
+if (startedByNpm(env) && env.INIT_CWD) process.chdir(env.INIT_CWD);
+const name = programName(env, process.argv[1] ?? '', process.cwd());
+const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
+
+const program = new Command('roomful')
+  .description(
+    `${description}.\nWith no command: start if a token is set, else chat, or demo if there is no agent CLI.`,
+  )
+  .version(version ?? '', '--version', 'print the version')
+  .option('-c, --config <file>', 'the config file (default: roomful.yaml in ROOMFUL_HOME, or in ~/.roomful)')
+  .helpCommand(true)
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError(`Run \`${name} --help\` for the commands.`);
+
+const invocation = (): Invocation => ({ env, program: name, configFile: program.opts<{ config?: string }>().config });
+
+// Each command is loaded when it is asked for, so that none pays for another's libraries.
+program
+  .command('start')
+  .description('run the bot')
+  .action(async () => (await import('./start.ts')).start(invocation()));
+program
+  .command('chat')
+  .description('open a room in this terminal')
+  .action(async () => (await import('./chat.ts')).chat(invocation()));
+program
+  .command('demo')
+  .description('watch two scripted agents in a terminal room')
+  .action(async () => (await import('./demo.ts')).demo(invocation()));
+program
+  .command('manifest')
+  .description('print the Slack app manifest, and a link that creates the app')
+  .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack']))
+  .action(async () => (await import('./manifest.ts')).manifest(invocation()));
+program.allowExcessArguments().action(async () => {
+  const [word] = program.args;
+  if (word !== undefined) program.error(`error: unknown command '${harmless(word)}'`);
+  await (await import('./automatic.ts')).automatic(invocation());
+});
+
+// A reader that has gone away, as after `| head`, is no reason to crash.
+process.stdout.on('error', () => {});
+try {
+  await program.parseAsync();
+} catch (error) {
+  const expected = error instanceof SetupError;
+  process.stderr.write(`${harmless(createMask([env])(expected ? error.message : inspect(error)))}\n`);
+  process.exitCode = expected ? SETUP_FAILED : 1;
+}
+// Everything is closed, but an open pipe on standard input or a library's timer would keep Node alive.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit();

@@ -1,0 +1,12 @@
+import { systemClock } from '../base/clock.ts';
+import { startBot } from './bot.ts';
+import type { Invocation } from './invocation.ts';
+import { aborted, watchSignals } from './signals.ts';
+
+export async function start(invocation: Invocation): Promise<void> {
+  const { signal } = watchSignals();
+  const bot = await startBot({ ...invocation, clock: systemClock, signal });
+  const failure = await Promise.race([bot.hub.failure, aborted(signal)]);
+  await bot.close();
+  if (failure) throw failure;
+}

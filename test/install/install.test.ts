@@ -1,0 +1,99 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { execa } from 'execa';
+import { beforeAll, expect, test } from 'vitest';
+import { tempFolder } from '../support/folders.ts';
+import { Machine } from '../support/program.ts';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const repository = tempFolder();
+const url = `git+${pathToFileURL(repository)}`;
+const clone = join(tempFolder(), 'roomful');
+
+// As in a user's shell: with nothing of the npm script that runs this test, least of all the checkout's own tools.
+const shell = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^npm_(?:package|lifecycle|config_(?:local_|global_)?prefix)/.test(name),
+    ),
+  ),
+  PATH: process.env.PATH.split(delimiter)
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(delimiter),
+};
+const run = (cwd, command, ...args) => execa(command, args, { cwd, env: shell, extendEnv: false, stdin: 'ignore' });
+const npm = (cwd, ...args) => run(cwd, 'npm', '--no-audit', '--no-fund', '--prefer-offline', ...args);
+
+beforeAll(async () => {
+  // The working tree, so that a change can be tried before it is committed.
+  const { stdout } = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  for (const file of stdout.split('\0').filter((file) => file && existsSync(join(ROOT, file)))) {
+    cpSync(join(ROOT, file), join(repository, file));
+  }
+  await run(repository, 'git', 'init', '-q');
+  await run(repository, 'git', 'add', '-A');
+  await run(
+    repository,
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.com',
+    'commit',
+    '-qm',
+    'Copy',
+    '--no-gpg-sign',
+  );
+  await run(repository, 'git', 'clone', '-q', '.', clone);
+  await npm(clone, 'ci');
+  await npm(clone, 'pack');
+});
+
+const tarball = () =>
+  join(
+    clone,
+    readdirSync(clone).find((name) => name.endsWith('.tgz')),
+  );
+
+async function expectDemo(machine, command, args, suggested) {
+  const { stdout } = await execa(command, args, {
+    cwd: machine.cwd,
+    env: machine.env,
+    extendEnv: false,
+    stdin: 'ignore',
+  });
+  expect(stdout).toMatch(/builder \(scripted\)[^]*→ reviewer[^]*reviewer \(scripted\)/);
+  expect(stdout).toContain(`\`${suggested} manifest\``);
+  expect(existsSync(machine.home)).toBe(false);
+}
+
+test('a fresh clone plays the demo on npm start', async () => {
+  const machine = new Machine();
+  for (const tool of ['npm', 'sh']) {
+    const { stdout } = await run(clone, 'sh', '-c', `command -v ${tool}`);
+    await run(clone, 'ln', '-s', stdout, machine.bin);
+  }
+  await expectDemo({ ...machine, cwd: clone }, 'npm', ['start'], 'npm start --');
+});
+
+test.each([
+  ['a tarball', () => [tarball()]],
+  ['a git URL', () => [url]],
+])('installed into a project from %s, it plays the demo', async (_, source) => {
+  const machine = new Machine();
+  writeFileSync(join(machine.cwd, 'package.json'), '{}');
+  await npm(machine.cwd, 'install', ...source());
+  await expectDemo(machine, join(machine.cwd, 'node_modules/.bin/roomful'), ['demo'], './node_modules/.bin/roomful');
+});
+
+test.each([
+  ['a tarball', () => [tarball()]],
+  ['a git URL', () => [url]],
+])('installed globally from %s, it plays the demo', async (_, source) => {
+  const prefix = tempFolder();
+  mkdirSync(join(prefix, 'lib'));
+  const machine = new Machine({ path: [join(prefix, 'bin')] });
+  await npm(machine.cwd, 'install', '--global', '--prefix', prefix, ...source());
+  await expectDemo(machine, 'roomful', ['demo'], 'roomful');
+});
