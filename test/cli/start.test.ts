@@ -64,10 +64,10 @@ describe.concurrent('the bot', () => {
   });
 
   test('warns of a workspace that contains the config or the .env', async (context) => {
-    const { machine } = await setUp(context, () => 'agents: { claude: }\nworkspaces: { all: { path: .. } }');
+    const { machine } = await setUp(context, () => 'agents: { claude: }\nworkspaces: { wide: { path: .. } }');
     const { logged } = await startHere(context, machine);
-    expect(await logged(/contains .*roomful\.yaml/)).toContain('Workspace all');
-    expect(await logged(/contains .*\.env/)).toContain('Workspace all');
+    expect(await logged(/contains .*roomful\.yaml/)).toContain('Workspace wide');
+    expect(await logged(/contains .*\.env/)).toContain('Workspace wide');
   });
 
   test('exits 78 on a wrong token, with no stack trace and no token in its output', async (context) => {

@@ -39,7 +39,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     t.expect(sent.map(world.chat.acked)).toEqual([true, true]);
     t.expect(world.clis.prompts('claude')).toHaveLength(1);
     world.clis.release('go');
-    await world.post('Your turn');
+    await world.post('second answer');
     t.expect(world.replies().map(({ text }) => text.split('\n')[0])).toEqual(['first answer', 'second answer']);
     t.expect(await world.prompt('claude', 2)).toMatch(/alpha[^]*beta/);
   });
@@ -99,10 +99,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     await world.post('Waiting for your first message');
     world.chat.silenceSocket();
     world.say('are you there');
-    await until(() => {
-      world.clock.advance(2000);
-      return world.chat.connections() > 1;
-    });
+    await until(() => world.chat.connections() > 1);
     t.expect(await world.prompt('claude')).toContain('are you there');
     await until(() => world.chat.sockets() === 1);
   });

@@ -8,7 +8,7 @@ import { Machine } from '../support/program.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const repository = tempFolder();
-const url = `git+${pathToFileURL(repository)}`;
+const url = `git+${pathToFileURL(repository).href}`;
 const clone = join(tempFolder(), 'roomful');
 
 // As in a user's shell: with nothing of the npm script that runs this test, least of all the checkout's own tools.
@@ -74,7 +74,7 @@ test('a fresh clone plays the demo on npm start', async () => {
     const { stdout } = await run(clone, 'sh', '-c', `command -v ${tool}`);
     await run(clone, 'ln', '-s', stdout, machine.bin);
   }
-  await expectDemo({ ...machine, cwd: clone }, 'npm', ['start'], 'npm start --');
+  await expectDemo({ env: machine.env, cwd: clone }, 'npm', ['start'], 'npm start --');
 });
 
 test.each([

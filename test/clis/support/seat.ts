@@ -32,7 +32,7 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}) {
   let session: string;
 
   /** Starts a turn in the seat's session. `allow` answers every permission request; without it they stay open. */
-  async function start(prompt: string, steps: Step[], { allow = undefined, ...overrides } = {}) {
+  async function start(prompt: string, steps: Step[], { allow, ...overrides }: Record<string, unknown> = {}) {
     model.script(cli, ...steps);
     const id = randomUUID();
     const events = [];
