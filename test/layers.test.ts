@@ -31,7 +31,19 @@ test('the router imports nothing but itself, and uses no clock, randomness, time
 });
 
 test('imports point one way', () => {
-  const rank = { base: 0, router: 1, agents: 2, store: 2, platforms: 2, config: 3, hosts: 3, rooms: 4, web: 5, cli: 6 };
+  const rank = {
+    base: 0,
+    router: 1,
+    agents: 2,
+    store: 2,
+    export: 2,
+    platforms: 2,
+    config: 3,
+    hosts: 3,
+    rooms: 4,
+    web: 5,
+    cli: 6,
+  };
   const upwards = files.flatMap(({ file, layer, layers }) =>
     layers.filter((other) => other !== layer && rank[other] >= rank[layer]).map((other) => `${file} imports ${other}`),
   );

@@ -32,6 +32,10 @@ export type AgentEvent =
   | { type: 'usage'; usage: Usage }
   /** The id that resumes this conversation, as soon as it is known. */
   | { type: 'session'; id: string }
+  /** The CLI has taken this steering message into the running turn. Always before `finished`. */
+  | { type: 'steered'; id: string }
+  /** The turn came with images that this agent cannot see. */
+  | { type: 'blind' }
   /** Everything the agent said, with a blank line wherever it stopped to use a tool. */
   | { type: 'finished'; text: string }
   | { type: 'failed'; failure: Failure };

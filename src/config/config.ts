@@ -1,5 +1,5 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import type { Listen, Mode } from '../router/settings.ts';
+import type { Budget, Listen, Mode } from '../router/settings.ts';
 
 /** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
 export interface Config {
@@ -14,6 +14,8 @@ export interface Config {
   room: RoomOptions;
   teams: Map<string, RoomOptions>;
   channels: Map<string, RoomOptions & { team?: string }>;
+  /** For all rooms together, each UTC day. */
+  dailyBudget?: Budget;
   limits: { turns: number; processes: number };
 }
 
@@ -36,4 +38,6 @@ export interface RoomOptions {
   window?: number;
   idleMs?: number;
   closeAfterMs?: number;
+  delayMs?: number;
+  budget?: Budget;
 }

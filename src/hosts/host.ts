@@ -1,13 +1,18 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import type { Access, AgentProfile } from '../router/agent.ts';
+import type { SavedFile } from '../router/state.ts';
 
-/** An agent in a room. Only names travel: the host's own config turns them into commands and paths. */
-export interface SeatRequest {
+/** Where a room works. Only names travel: the host's own config turns them into commands and paths. */
+export interface Site {
   room: string;
-  seat: string;
-  agent: string;
   /** Without one, the room gets an empty folder of its own. */
   workspace?: string;
+}
+
+/** An agent in a room. */
+export interface SeatRequest extends Site {
+  seat: string;
+  agent: string;
   /** The host never runs wider than this, nor wider than its own config allows. */
   access: Access;
   /** Without one, the conversation is new, even if a process for this seat is still alive. */
@@ -18,10 +23,24 @@ export interface TurnRequest extends SeatRequest {
   /** Unique across rooms. */
   id: string;
   prompt: string;
+  /** Files of the room, as `Files.save` gave them, to be shown to the model as images. */
+  images?: { path: string; mediaType: string }[];
+}
+
+/** A refusal is an error whose message completes a sentence that starts with the file's name. */
+export interface Files {
+  /** Keeps what a person attached, under a safe name that no other file has. Every agent of the room may read it. */
+  save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile>;
+  /** Copies a file of the workspace, so that later turns cannot change what is posted. */
+  collect(site: Site, path: string): Promise<SavedFile>;
+  read(room: string, copy: string): Promise<Uint8Array>;
 }
 
 /** Where turns run. A room reaches agents only through this, in plain data. */
 export interface Host {
+  /** Absent on a host that stores nothing. */
+  readonly files?: Files;
+
   agents(): AgentProfile[];
   workspaces(): string[];
 
@@ -33,6 +52,8 @@ export interface Host {
   has(turn: string): Promise<boolean>;
   /** Settles a permission request. `reason` tells the agent why it was denied. */
   answer(turn: string, request: string, allow: boolean, reason?: string): void;
+  /** Offers text to a running turn of a steerable agent. If the CLI takes it in, the turn reports `steered` with this id. */
+  steer?(turn: string, id: string, text: string): void;
   /** Ends a reserved or running turn within seconds, by force if need be. Its listener hears nothing more. */
   cancel(turn: string): void;
 

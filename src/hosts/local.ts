@@ -5,12 +5,13 @@ import { failureOf } from '../agents/failures.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { AgentProfile } from '../router/agent.ts';
-import type { Host, SeatRequest, TurnRequest } from './host.ts';
+import { LocalFiles } from './files.ts';
+import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { Ledger } from './ledger.ts';
 import { Pool } from './pool.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
-import { type HostConfig, profileOf, resolveSeat } from './seats.ts';
+import { folderOf, type HostConfig, profileOf, resolveSeat } from './seats.ts';
 import { Slots } from './slots.ts';
 
 export interface LocalHostOptions extends HostConfig {
@@ -36,6 +37,7 @@ interface Job {
 const WATCH_MS = 1000;
 
 class LocalHost implements Host {
+  readonly files: Files;
   readonly #options: LocalHostOptions;
   readonly #ledger: Ledger;
   readonly #pool: Pool;
@@ -48,6 +50,7 @@ class LocalHost implements Host {
     const { limits, env, clock, log } = options;
     this.#options = options;
     this.#ledger = ledger;
+    this.files = new LocalFiles(options.home, (site) => folderOf(site, this.#options));
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger, views: join(options.home, 'cli-homes') });
     // Every turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));

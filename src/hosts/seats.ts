@@ -1,10 +1,11 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { AgentConfig } from '../agents/agent.ts';
 import { rowOf } from '../agents/catalog.ts';
 import { AgentError } from '../agents/failures.ts';
 import { ACCESS_LEVELS, type AgentProfile } from '../router/agent.ts';
-import type { SeatRequest } from './host.ts';
+import { roomFolder } from './files.ts';
+import type { SeatRequest, Site } from './host.ts';
 import type { Seat } from './seat-process.ts';
 
 export interface HostConfig {
@@ -42,10 +43,9 @@ export function resolveSeat(request: SeatRequest, config: HostConfig): Seat {
   };
 }
 
-function folderOf({ room, workspace }: SeatRequest, { workspaces, home }: HostConfig): string {
+export function folderOf({ room, workspace }: Site, { workspaces, home }: HostConfig): string {
   if (workspace === undefined) {
-    if (room !== basename(room) || /^\.*$/.test(room)) throw new Error(`"${room}" is not a room id.`);
-    const folder = join(home, 'rooms', room, 'work');
+    const folder = roomFolder(home, room, 'work');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens.
     writeFileSync(join(home, 'rooms', '.env'), '', { flag: 'a' });

@@ -1,5 +1,5 @@
-import type { Message, Person, Place } from '../router/chat.ts';
-import type { Panel, View } from '../router/views.ts';
+import type { Attachment, Message, Person, Place } from '../router/chat.ts';
+import type { Panel, Upload, View } from '../router/views.ts';
 
 /**
  * A chat service. Each outgoing method makes one attempt and throws a `DeliveryError`: ordering, pacing and retries
@@ -24,6 +24,12 @@ export interface Platform {
   post(place: Place, part: View, id: string): Promise<string>;
   /** The id of the message that an attempt made after `since` (epoch milliseconds) left, if it landed. */
   find(place: Place, part: View, id: string, since: number): Promise<string | undefined>;
+  /** Posts a file. Returns its message's id, where the platform tells it. */
+  upload?(place: Place, file: Upload, id: string): Promise<string | undefined>;
+  /** As `find`, for an upload. */
+  findUpload?(place: Place, file: Upload, id: string, since: number): Promise<string | undefined>;
+  /** Streams an attachment. Throws rather than give a sign-in page, and sends no token to a host not the platform's. */
+  download?(attachment: Attachment, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** Replaces a panel, cutting what does not fit. An edit notifies nobody. */
   edit(place: Place, message: string, panel: Panel): Promise<void>;
   remove(place: Place, message: string): Promise<void>;
@@ -33,6 +39,9 @@ export interface Platform {
   whisper(place: Place, person: Person, panel: Panel): Promise<void>;
   /** The thread under a message of a channel, created if need be. */
   openThread(channel: Place, message: string, title: string): Promise<Place>;
+
+  /** Whether the person has one of these roles or is in one of these user groups. Other ids among them are ignored. */
+  inGroup?(person: Person, place: Place, ids: string[]): Promise<boolean>;
 
   /** The last `limit` messages of a place before the given one, oldest first, without the bot's own panels. */
   context(place: Place, before: string, limit: number): Promise<Message[]>;
@@ -74,6 +83,10 @@ export interface Inbox {
    * irrelevant, and rejects if it could not be stored: acknowledge it only after that.
    */
   message(message: Message): Promise<void>;
+  /** A person edited a message, or without `text` deleted it. Acknowledged like a message; repeats are harmless. */
+  amended(channel: Place, message: string, text?: string): Promise<void>;
+  /** The values that this person could give an option or argument here, for completion. */
+  suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace'): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
   command(request: Request, text: string): Promise<void>;
   click(request: Request, action: string): Promise<void>;

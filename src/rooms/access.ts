@@ -1,21 +1,28 @@
 import { basename } from 'node:path';
 import type { Config } from '../config/config.ts';
 import type { Platform } from '../platforms/platform.ts';
-import type { Person } from '../router/chat.ts';
+import type { Person, Place } from '../router/chat.ts';
 import { notice, type Panel } from '../router/views.ts';
 
-/** The one check for messages, commands and buttons. Returns what to tell someone who does not pass it. */
-export function denial(config: Config, platform: Platform, { id }: Person, toApprove = false): Panel | undefined {
+/** The one check for messages, commands and buttons. Resolves to what to tell someone who does not pass it. */
+export async function denial(
+  config: Config,
+  platform: Platform,
+  person: Person,
+  place: Place,
+  toApprove = false,
+): Promise<Panel | undefined> {
   if (platform.trusted) return undefined;
+  const { id } = person;
+  const isIn = async (ids: string[]): Promise<boolean> =>
+    ids.includes(id) || ((await platform.inGroup?.(person, place, ids)) ?? false);
   const refuse = (why: string, key: string): Panel => ({
-    ...notice(
-      `${why} Your id is \`${id}\`. Whoever runs Roomful can add it to this list in ${basename(config.file)} and restart it:`,
-    ),
+    ...notice(`${why} Your id is \`${id}\`. Whoever runs Roomful can add it to this list in ${basename(config.file)}:`),
     code: `${key}: [${id}]`,
   });
-  if (config.allow !== 'everyone' && !config.allow.includes(id))
+  if (config.allow !== 'everyone' && !(await isIn(config.allow)))
     return refuse('You are not allowed to use Roomful yet.', 'allow');
-  return toApprove && !config.approvers.includes(id)
+  return toApprove && !(await isIn(config.approvers))
     ? refuse('Only an approver can answer that.', 'approvers')
     : undefined;
 }

@@ -1,6 +1,9 @@
+import { messageOf } from '../base/errors.ts';
+import { renderTranscript } from '../export/render.ts';
+import { readTranscript } from '../export/transcript.ts';
 import { cardOf, fingerprint } from '../router/card.ts';
 import { placeKey } from '../router/chat.ts';
-import type { Errand, RoomState, Shown } from '../router/state.ts';
+import type { Errand, FileRef, RoomState, Shown } from '../router/state.ts';
 import type { Panel } from '../router/views.ts';
 import { messageCause } from '../store/store.ts';
 import type { Journal } from './journal.ts';
@@ -68,7 +71,23 @@ export class Courier {
     // A thread under this post, or a reply to it, has to find its way back to the room.
     const landed = (message: string): Promise<void> =>
       this.#journal.persist(() => this.#services.store.setTrace(messageCause(place, message), { room, seat }));
-    return this.#outlet.post({ place, view, id: `${room}-${id}`, since: at, unsure, landed });
+    const posting = { place, id: `${room}-${id}`, since: at, unsure, landed };
+    if (view.kind !== 'file') return this.#outlet.post({ ...posting, view });
+    const { kind: _, source, ...file } = view;
+    const content = await this.#contentOf(source).catch((error: unknown) => messageOf(error));
+    return typeof content === 'string' ? { refusal: content } : this.#outlet.upload(posting, { ...file, content });
+  }
+
+  async #contentOf(source: FileRef['source']): Promise<Uint8Array> {
+    const { host, store, mask } = this.#services;
+    const { id } = this.#journal.state;
+    if ('copy' in source) {
+      if (!host.files) throw new Error('this host keeps no files');
+      return host.files.read(id, source.copy);
+    }
+    const transcript = await readTranscript(store.log(id).batches(), mask);
+    if (!transcript) throw new Error('the room has no log');
+    return Buffer.from(await renderTranscript(transcript, source.transcript));
   }
 
   async #touchUp(): Promise<void> {
@@ -100,7 +119,7 @@ export class Courier {
 }
 
 export function owesNothing(state: RoomState): boolean {
-  return state.outbox.length === 0 && !staleCard(state);
+  return state.outbox.length + state.tasks.length === 0 && !staleCard(state);
 }
 
 function nextPost({ outbox }: RoomState): Post | undefined {

@@ -4,6 +4,7 @@ import { type Command, helpPanel } from '../router/command-parser.ts';
 import { NO_ROOM } from '../router/controls.ts';
 import type { RoomCommand } from '../router/inputs.ts';
 import { findSeat, fold } from '../router/names.ts';
+import { EXPORT_FORMATS } from '../router/settings.ts';
 import { notice, type Panel } from '../router/views.ts';
 import { accessWords, dotted } from '../router/words.ts';
 import { type Opener, startOf } from './opener.ts';
@@ -33,12 +34,15 @@ export class Desk {
     if (name === 'help') return helpPanel();
     if (name === 'start') return this.#opener.start(startOf(command, message, visible), cause);
     const room =
-      (await this.#registry.at(place)) ?? (name === 'resume' ? await this.#registry.revive(place) : undefined);
+      (await this.#registry.at(place)) ??
+      (name === 'resume' || name === 'export' ? await this.#registry.revive(place, name === 'resume') : undefined);
     if (name === 'agents') return this.#agents(room);
     if (!room) return this.#noRoom(name, place);
 
     let order: RoomCommand;
-    if (name === 'add') order = { name, seat: seatFor(this.#services.host.agents(), argument) };
+    if (name === 'add') order = { name, seat: seatFor(this.#services.host.agents(), argument, room.state.seats) };
+    else if (name === 'export')
+      order = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
     else order = name === 'remove' ? { name, seat: argument } : { name };
     return room.submit({ type: 'command', command: order, by, place }, cause);
   }
@@ -47,7 +51,11 @@ export class Desk {
     const { verb, ref = 0, room: id } = action;
     const open = this.#registry.openAs(id);
     if (verb === 'thread' || verb === 'replace') return this.#opener.accept(ref, verb, open, cause);
-    const room = open ?? (verb === 'resume' ? await this.#registry.revive(place, id) : undefined);
+    const room =
+      open ??
+      (verb === 'resume' || verb === 'transcript'
+        ? await this.#registry.revive(place, verb === 'resume', id)
+        : undefined);
     if (room?.state.place.channel !== place.channel) return notice('That room has ended, so nothing changed.');
     return room.submit({ type: 'click', action, by }, cause);
   }

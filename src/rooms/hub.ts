@@ -1,5 +1,6 @@
 import type { Platform } from '../platforms/platform.ts';
 import type { Place } from '../router/chat.ts';
+import { Governor } from './governor.ts';
 import type { Services } from './services.ts';
 import { Station } from './station.ts';
 
@@ -7,10 +8,13 @@ import { Station } from './station.ts';
 export class Hub {
   /** Resolves when a platform has failed for good. */
   readonly failure: Promise<Error>;
+  readonly #services: Services;
   readonly #stations: Map<string, Station>;
   #fail: (error: Error) => void = () => {};
 
-  constructor({ platforms, ...services }: Services & { platforms: Platform[] }) {
+  constructor({ platforms, ...parts }: Omit<Services, 'governor'> & { platforms: Platform[] }) {
+    const services = Object.assign(parts, { governor: new Governor(parts) });
+    this.#services = services;
     this.#stations = new Map(platforms.map((platform) => [platform.name, new Station(platform, services)]));
     this.failure = new Promise((resolve) => {
       this.#fail = resolve;
@@ -20,6 +24,12 @@ export class Hub {
   /** Recovers the rooms and connects the platforms. */
   async start(): Promise<void> {
     await Promise.all([...this.#stations.values()].map((station) => station.start(this.#fail)));
+  }
+
+  /** Access follows the new config at once, and rooms from their next turn. Give it to the host first. */
+  reconfigure(next: Pick<Services, 'config' | 'mask'>): void {
+    Object.assign(this.#services, { config: next.config, mask: next.mask });
+    for (const station of this.#stations.values()) station.reconfigure();
   }
 
   /** Resolves when every post is out, and either no turn is running or one waits for an approval. */

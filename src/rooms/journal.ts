@@ -4,8 +4,8 @@ import { Lanes } from '../base/lanes.ts';
 import { decide } from '../router/decide.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import type { Input } from '../router/inputs.ts';
-import { reachOf } from '../router/prompt.ts';
-import type { Entry, RoomState, Turn } from '../router/state.ts';
+import type { Reach } from '../router/prompt.ts';
+import type { Entry, RoomState } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import type { Outlet } from './outlet.ts';
@@ -21,6 +21,7 @@ export class Journal {
   readonly #services: Services;
   readonly #listener: (events: RoomEvent[]) => void;
   readonly #lanes = new Lanes();
+  readonly #waiting = new Set<() => void>();
   #stuck = false;
 
   constructor(
@@ -42,15 +43,20 @@ export class Journal {
   }
 
   /** Rejects, with nothing changed, if the decision could not be stored. Resolves to the private answer, if any. */
-  submit(input: Input, cause?: string): Promise<Panel | undefined> {
+  submit(input: Input | ((state: RoomState) => Input), cause?: string): Promise<Panel | undefined> {
     return this.#lanes.run('decide', async () => {
       const { clock, log } = this.#services;
       const at = clock.now();
-      const { events, state, answer } = decide(this.#state, input, at);
+      const { events, state, answer } = decide(
+        this.#state,
+        typeof input === 'function' ? input(this.#state) : input,
+        at,
+      );
       if (events.length === 0) return answer;
       await record(this.#services, this.#log, state.id, { at, events, ...(cause !== undefined && { cause }) });
       this.#state = state;
       this.#listener(events);
+      for (const check of this.#waiting) check();
       await this.#log
         .snapshot(state)
         .catch((error: unknown) => log.warn({ room: state.id, err: error }, 'No snapshot was saved'));
@@ -84,8 +90,23 @@ export class Journal {
     }
   }
 
-  entriesFor(turn: Turn): Promise<Entry[]> {
-    return this.#log.entries(turn.dispatched?.upTo ?? 0, reachOf(this.#state, turn));
+  /** Resolves once the state meets the condition, or `signal` aborts. */
+  when(condition: (state: RoomState) => boolean, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): void => {
+        if (!signal.aborted && !condition(this.#state)) return;
+        this.#waiting.delete(check);
+        signal.removeEventListener('abort', check);
+        resolve();
+      };
+      this.#waiting.add(check);
+      signal.addEventListener('abort', check);
+      check();
+    });
+  }
+
+  entries(upTo: number, reach: Reach): Promise<Entry[]> {
+    return this.#log.entries(upTo, reach);
   }
 }
 

@@ -1,4 +1,5 @@
 import { button } from '../router/actions.ts';
+import { parseBudget } from '../router/budget.ts';
 import { channelOf, type Message, type Place } from '../router/chat.ts';
 import type { Command } from '../router/command-parser.ts';
 import { LISTEN, MODES } from '../router/settings.ts';
@@ -119,6 +120,7 @@ export function startOf({ options, argument }: Command, message: Message, visibl
     rounds: options.rounds === undefined ? undefined : Number(options.rounds),
     listen: LISTEN.find((listen) => listen === options.listen),
     workspace: options.workspace,
+    budget: options.budget === undefined ? undefined : parseBudget(options.budget),
   };
   // An absent key must not hide the config's value when the layers are spread.
   const choices: Choices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));

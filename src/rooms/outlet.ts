@@ -4,14 +4,17 @@ import { sleep } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
 import { DeliveryError, type Platform } from '../platforms/platform.ts';
-import type { Person, Place } from '../router/chat.ts';
-import type { Panel, View } from '../router/views.ts';
+import { type Attachment, MAX_FILE_BYTES, type Person, type Place } from '../router/chat.ts';
+import type { Panel, Upload, View } from '../router/views.ts';
+import { dotted, TOO_LARGE } from '../router/words.ts';
 import { Pacer } from './pacing.ts';
 import type { Services } from './services.ts';
 
+const LONGEST_REPLY = 3;
+const DOWNLOAD_MS = 120_000;
+
 export interface Posting {
   place: Place;
-  view: View;
   id: string;
   /** No attempt was made before this time. */
   since: number;
@@ -51,26 +54,75 @@ export class Outlet {
     return this.#closing.signal;
   }
 
-  async post({ place, view, id, since, unsure = false, landed }: Posting): Promise<Delivery> {
-    const split = await this.#insist(new Pacer(this.#services.clock), async () =>
-      this.platform.split(this.#masked(view)),
+  /** A reply of more than a few messages goes out as its opening, with the whole as a file. */
+  async post({ view, ...posting }: Posting & { view: View }): Promise<Delivery> {
+    const { platform } = this;
+    const masked = this.#masked(view);
+    const { result: parts, refusal } = await this.#insist(new Pacer(this.#services.clock), async () =>
+      platform.split(masked),
     );
-    const delivery: Delivery = { refusal: split.refusal };
-    let look = unsure;
-    for (const [index, part] of (split.result ?? []).entries()) {
-      const partId = `${id}-${index}`;
-      const { result, refusal } = await this.#insist(this.#channel(place), async (unclear) => {
-        const found = look || unclear ? await this.#find(place, part, partId, since) : undefined;
-        // Parts go out in order, so after the first one that is missing the rest are missing too.
-        look &&= found !== undefined;
-        return found ?? this.platform.post(place, part, partId);
-      });
-      delivery.refusal ??= refusal;
-      if (result === undefined) continue;
-      delivery.message = result;
-      await landed?.(result);
+    if (!parts) return { refusal };
+    const [opening] = parts;
+    if (masked.kind !== 'reply' || opening?.kind !== 'reply' || parts.length <= LONGEST_REPLY)
+      return this.#postParts(posting, parts, 0);
+
+    const { markdown, footer, ping, kind: _, ...from } = masked;
+    const head = await this.#postParts(
+      posting,
+      [{ ...opening, footer: dotted('continued in the file', footer), ping }],
+      0,
+    );
+    const file = {
+      fileName: `reply-${posting.id}.md`,
+      content: Buffer.from(markdown),
+      caption: `${from.name}'s whole reply`,
+      from,
+    };
+    if ((await this.upload(posting, file)).refusal === undefined) return head;
+    // The ping has gone out with the opening.
+    return this.#postParts(
+      posting,
+      parts.map((part) => ({ ...part, ping: undefined })),
+      1,
+    );
+  }
+
+  async upload({ place, id, since, unsure, landed }: Posting, file: Upload): Promise<Delivery> {
+    const { platform } = this;
+    const { mask } = this.#services;
+    if (file.content.length > MAX_FILE_BYTES) return { refusal: `it ${TOO_LARGE}` };
+    // Latin-1 maps bytes to characters one to one, so a file with no secret in it is unchanged, whatever it is.
+    const content = Buffer.from(mask(Buffer.from(file.content).toString('latin1')), 'latin1');
+    const masked = { ...file, content, fileName: mask(file.fileName) };
+    const { result: message, refusal } = await this.#insist(this.#channel(place), async (unclear) => {
+      if (!platform.upload) throw new DeliveryError('refused', `${platform.name} takes no files`);
+      const found =
+        unsure || unclear ? await unlessRefused(platform.findUpload?.(place, masked, `${id}-file`, since)) : undefined;
+      return found ?? platform.upload(place, masked, `${id}-file`);
+    });
+    if (message !== undefined) await landed?.(message);
+    return { message, refusal };
+  }
+
+  /** Hands an attachment's bytes to `consume`, within a deadline. */
+  async download<Result>(
+    attachment: Attachment,
+    consume: (body: AsyncIterable<Uint8Array>) => Promise<Result>,
+  ): Promise<Result> {
+    if (!this.platform.download) throw new Error(`${this.platform.name} has no files`);
+    const deadline = new AbortController();
+    const cancel = this.#services.clock.after(DOWNLOAD_MS, () =>
+      deadline.abort(new Error('the download took too long.')),
+    );
+    const stop = (): void => deadline.abort();
+    this.closing.addEventListener('abort', stop);
+    try {
+      return await consume(await this.platform.download(attachment, deadline.signal));
+    } finally {
+      cancel();
+      stop();
+      this.closing.removeEventListener('abort', stop);
     }
-    return delivery;
   }
 
   /** For words that belong to no room's log. */
@@ -154,14 +206,27 @@ export class Outlet {
     }
   }
 
-  async #find(place: Place, part: View, id: string, since: number): Promise<string | undefined> {
-    try {
-      return await this.platform.find(place, part, id, since);
-    } catch (error) {
-      // Where history cannot be read at all, a rare second copy is better than none.
-      if (error instanceof DeliveryError && error.kind === 'refused') return undefined;
-      throw error;
+  async #postParts(
+    { place, id, since, unsure = false, landed }: Posting,
+    parts: View[],
+    from: number,
+  ): Promise<Delivery> {
+    const delivery: Delivery = {};
+    let look = unsure;
+    for (const [index, part] of [...parts.entries()].slice(from)) {
+      const partId = `${id}-${index}`;
+      const { result, refusal } = await this.#insist(this.#channel(place), async (unclear) => {
+        const found = look || unclear ? await unlessRefused(this.platform.find(place, part, partId, since)) : undefined;
+        // Parts go out in order, so after the first one that is missing the rest are missing too.
+        look &&= found !== undefined;
+        return found ?? this.platform.post(place, part, partId);
+      });
+      delivery.refusal ??= refusal;
+      if (result === undefined) continue;
+      delivery.message = result;
+      await landed?.(result);
     }
+    return delivery;
   }
 
   #channel({ channel }: Place): Pacer {
@@ -178,5 +243,15 @@ export class Outlet {
     if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
     const { title, text, code } = view;
     return { ...view, text: mask(text), ...(title && { title: mask(title) }), ...(code && { code: mask(code) }) };
+  }
+}
+
+/** Where history cannot be read at all, a rare second copy is better than none. */
+async function unlessRefused(lookUp: Promise<string | undefined> | undefined): Promise<string | undefined> {
+  try {
+    return await lookUp;
+  } catch (error) {
+    if (error instanceof DeliveryError && error.kind === 'refused') return undefined;
+    throw error;
   }
 }

@@ -25,9 +25,12 @@ export interface Stage {
 
 /** Shows a running turn: streamed where the platform can, else in one progress message. None of it is the reply. */
 export class Progress {
+  /** Why the turn has no prompt yet. A plain `delay` is not worth a message. */
+  waiting: string | undefined;
   readonly #stage: Stage;
   readonly #id: string;
   readonly #turn: Turn;
+  readonly #streams: boolean;
   #text = '';
   #tool: string | undefined;
   #drawn = { news: '', at: 0 };
@@ -38,13 +41,15 @@ export class Progress {
     this.#stage = stage;
     this.#id = id;
     this.#turn = turn;
+    // Several turns at once cannot share one stream.
+    this.#streams = stage.outlet.platform.stream !== undefined && !turn.call.panel;
     if (!stage.outlet.platform.stream) this.#after(FIRST_MS, () => this.#draw());
   }
 
   note(event: AgentEvent & { type: 'text' | 'tool' }): void {
     if (event.type === 'text') this.#text += event.text;
     this.#tool = event.type === 'tool' ? event.title : undefined;
-    if (!this.#stage.outlet.platform.stream) return;
+    if (!this.#streams) return;
     if (event.type === 'tool') this.#stream();
     else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());
   }
@@ -75,6 +80,7 @@ export class Progress {
     const at = services.clock.now();
     const activity = this.#activity(turn);
     const news = `${activity} ${this.#text.length} ${this.#tool}`;
+    if (activity === undefined) return this.#after(FIRST_MS, () => this.#draw());
     if (turn.progress === undefined) {
       await journal.insist({ type: 'slow', turn: turn.n, panel: this.#panel(turn, activity) });
       this.#drawn = { news, at };
@@ -84,8 +90,8 @@ export class Progress {
     this.#after(EDIT_MS, () => this.#draw());
   }
 
-  #activity({ n, dispatched }: Turn): string {
-    if (!dispatched) return 'is waiting until the host has room for another turn';
+  #activity({ n, dispatched }: Turn): string | undefined {
+    if (!dispatched) return this.waiting;
     return this.#stage.journal.state.requests.some(({ turn }) => turn === n)
       ? 'is waiting for an approval'
       : 'is working';

@@ -1,6 +1,7 @@
-import { DeliveryError, type Request } from '../platforms/platform.ts';
+import { text as readText } from 'node:stream/consumers';
+import { DeliveryError, type Inbox, type Request } from '../platforms/platform.ts';
 import { needsApprover, parseAction } from '../router/actions.ts';
-import type { Message } from '../router/chat.ts';
+import type { Attachment, Message, Person, Place } from '../router/chat.ts';
 import { commandIn, helpPanel, parseCommand } from '../router/command-parser.ts';
 import { TOO_LATE_MS } from '../router/messages.ts';
 import { notice, type Panel } from '../router/views.ts';
@@ -15,6 +16,9 @@ import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
+
+/** A longer paste would crowd a model's context, so agents get it as a file. */
+const PASTE_BYTES = 200_000;
 
 /** Takes in what people do: drops repeats and chatter, checks access, and finds the room. Call it in the channel's lane. */
 export class Reception {
@@ -42,9 +46,9 @@ export class Reception {
     const cause = messageCause(place, id);
     const answer = (panel: Panel): void => this.#outlet.whisper(place, author, panel);
     await this.#once(cause, answer, async () => {
-      const denied = denial(this.#services.config, this.#outlet.platform, author);
+      const denied = await denial(this.#services.config, this.#outlet.platform, author, place);
       if (denied) return addressed ? denied : undefined;
-      return this.#hear(message, room, cause);
+      return this.#hear(await this.#withPastes(message), room, cause);
     });
     return true;
   }
@@ -75,6 +79,43 @@ export class Reception {
     return this.#request(request, action !== undefined && needsApprover(action), async (cause) =>
       action ? this.#desk.click(action, request.author, request.place, cause) : notice('That button no longer works.'),
     );
+  }
+
+  async amended(channel: Place, message: string, text: string | undefined): Promise<void> {
+    const { store } = this.#services;
+    const cause = messageCause(channel, message);
+    const trace = await store.trace(cause);
+    const room = this.#registry.openAs(trace?.room);
+    const batch = room && trace?.batch !== undefined ? await store.log(room.state.id).batch(trace.batch) : undefined;
+    const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === message);
+    if (said?.type === 'said' && batch?.cause === cause)
+      await room?.submit({ type: 'amend', entry: said.entry.n, text });
+  }
+
+  async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
+    const { config, host } = this.#services;
+    if (await denial(config, this.#outlet.platform, author, place)) return [];
+    if (kind === 'seat') return (await this.#registry.at(place))?.state.seats.map(({ name }) => name) ?? [];
+    return {
+      agent: host.agents().map(({ agent }) => agent),
+      team: [...config.teams.keys()],
+      workspace: host.workspaces(),
+    }[kind];
+  }
+
+  /** A paste that cannot be read now stays an attachment, whose fate its sender is told. */
+  async #withPastes(message: Message): Promise<Message> {
+    const texts = [message.text];
+    const attachments: Attachment[] = [];
+    for (const file of message.attachments ?? []) {
+      const pasted =
+        file.paste && file.bytes <= PASTE_BYTES
+          ? await this.#outlet.download(file, readText).catch(() => undefined)
+          : undefined;
+      if (pasted === undefined) attachments.push(file);
+      else texts.push(pasted);
+    }
+    return { ...message, text: texts.filter((text) => text !== '').join('\n\n'), attachments };
   }
 
   async #hear(message: Message, room: Room | undefined, cause: string): Promise<Panel | undefined> {
@@ -114,7 +155,8 @@ export class Reception {
       await this.#once(
         cause,
         answer,
-        async () => denial(config, this.#outlet.platform, request.author, toApprove) ?? work(cause),
+        async () =>
+          (await denial(config, this.#outlet.platform, request.author, request.place, toApprove)) ?? work(cause),
       );
     } catch (error) {
       // The platform has acknowledged it already and will not send it again; its author has been told.

@@ -75,23 +75,26 @@ export class Registry {
     const { events, state, answer } = decide(undefined, { type: 'open', id, ...opening }, at);
     const log = store.log(id);
     await store.enrol(id);
-    await this.#index(state);
+    await store.setActive(state.place.platform, id, true);
+    await store.setRoomAt(state.place, id);
     await record(this.#services, log, id, { at, cause, events });
     logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
     await this.#start(this.#add(state, log, false));
     return answer;
   }
 
-  /** An ended room of this channel, made ready to be reopened. Without an id, the last one of the place. */
-  async revive(place: Place, id?: string): Promise<Room | undefined> {
+  /** An ended room of this channel, brought back into memory. Without an id, the last one of the place. */
+  async revive(place: Place, toReopen: boolean, id?: string): Promise<Room | undefined> {
     for (const candidate of id === undefined ? await this.#services.store.roomsAt(place) : [id]) {
       const loaded = this.#rooms.get(candidate);
       const room = loaded ?? (await this.#load(candidate, place.channel).catch(unreadable));
       if (room?.state.place.channel !== place.channel) continue;
       if (!loaded) await this.#start(room);
-      if (this.#byPlace.has(placeKey(room.state.place)))
+      if (toReopen && this.#byPlace.has(placeKey(room.state.place))) {
         throw new Refusal('Another room is open there. End it first, with `/end`.');
-      await this.#index(room.state);
+      }
+      await this.#services.store.setActive(place.platform, candidate, true);
+      if (toReopen) await this.#services.store.setRoomAt(room.state.place, candidate);
       return room;
     }
     return undefined;
@@ -107,11 +110,6 @@ export class Registry {
     return state && (channel === undefined || channel === state.place.channel)
       ? this.#add(state, log, true)
       : undefined;
-  }
-
-  async #index({ id, place }: RoomState): Promise<void> {
-    await this.#services.store.setActive(place.platform, id, true);
-    await this.#services.store.setRoomAt(place, id);
   }
 
   async #start(room: Room): Promise<void> {

@@ -9,6 +9,7 @@ import { Journal } from './journal.ts';
 import type { Outlet } from './outlet.ts';
 import type { Services } from './services.ts';
 import { refresh } from './setup.ts';
+import { TaskRunner } from './task-runner.ts';
 import { TurnRunner } from './turn-runner.ts';
 
 export interface RoomParts {
@@ -27,6 +28,7 @@ export class Room {
   readonly #journal: Journal;
   readonly #courier: Courier;
   readonly #runner: TurnRunner;
+  readonly #tasks: TaskRunner;
   #acting = false;
   #keepsTime = false;
   #alarm: { at: number; cancel(): void } | undefined;
@@ -36,7 +38,9 @@ export class Room {
     this.#parts = parts;
     this.#journal = new Journal(state, log, outlet, services, (events) => this.#act(events));
     this.#courier = new Courier(this.#journal, outlet, services, recovered);
-    this.#runner = new TurnRunner({ journal: this.#journal, courier: this.#courier, outlet, services });
+    const stage = { journal: this.#journal, courier: this.#courier, outlet, services };
+    this.#runner = new TurnRunner(stage);
+    this.#tasks = new TaskRunner(stage);
   }
 
   get state(): RoomState {
@@ -50,11 +54,17 @@ export class Room {
   /** Brings the room in line with today's config and with what the host still has, then lets it act. */
   async start(): Promise<void> {
     if (this.#parts.recovered) {
-      await this.#journal.insist({ type: 'configure', ...refresh(this.#parts.services, this.state) });
+      await this.reconfigure();
       await this.#journal.insist({ type: 'lost', turns: await this.#runner.lost() });
     }
     this.#acting = true;
     this.#act([]);
+  }
+
+  reconfigure(): Promise<void> {
+    return this.#journal.persist(() =>
+      this.#journal.submit((state) => ({ type: 'configure', ...refresh(this.#parts.services, state) })),
+    );
   }
 
   /** Kept apart from `start`, so that a room does not close for lack of messages that are yet to be fetched. */
@@ -73,6 +83,7 @@ export class Room {
   #act(events: RoomEvent[]): void {
     if (!this.#acting) return;
     this.#runner.follow(events);
+    this.#tasks.wake();
     this.#courier.wake();
     this.#setAlarm();
     this.#parts.changed();

@@ -4,8 +4,9 @@ import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Store } from '../store/store.ts';
+import type { Governor } from './governor.ts';
 
-/** What rooms need from the rest of the program. */
+/** What rooms need from the rest of the program. There is one of these, and a reload changes its `config` and `mask`. */
 export interface Services {
   config: Config;
   store: Store;
@@ -13,4 +14,5 @@ export interface Services {
   clock: Clock;
   log: Logger;
   mask: Mask;
+  governor: Governor;
 }

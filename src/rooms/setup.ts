@@ -1,9 +1,11 @@
 import type { Config, RoomOptions } from '../config/config.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
+import { standIn } from '../router/failures.ts';
 import { fold } from '../router/names.ts';
 import { NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
 import type { Choices, RoomState, Seat } from '../router/state.ts';
+import { TINTS } from '../router/views.ts';
 import type { Services } from './services.ts';
 
 /** A request that cannot be met. Its message is for the person who made it. */
@@ -26,7 +28,8 @@ export function setUp({ config, host }: Services, place: Place, choices: Choices
   if (workspace !== undefined && !workspaces.includes(workspace)) throw unknown('workspace', workspace, workspaces);
 
   const profiles = host.agents();
-  const seats = (options.agents ?? profiles.map(({ agent }) => agent)).map((spec) => seatFor(profiles, spec));
+  const seats: Seat[] = [];
+  for (const spec of options.agents ?? profiles.map(({ agent }) => agent)) seats.push(seatFor(profiles, spec, seats));
   if (seats.length === 0) {
     throw new Refusal(
       'There are no agents to seat. On the host, install and log in to Claude Code, Codex or Gemini CLI, or list `agents` in the config, then restart Roomful.',
@@ -44,14 +47,20 @@ export function refresh({ config, host }: Services, { place, choices, settings, 
   return {
     settings: settingsFor(config, optionsFor(config, place, choices), choices, settings.workspace),
     seats: seats.map((seat) => {
-      const profile = profiles.find(({ agent }) => agent === seat.agent);
-      return profile ? seated(profile, seat.name) : seat;
+      const [profile, original] = [seat.agent, seat.replaces].map((name) =>
+        profiles.find(({ agent }) => agent === name),
+      );
+      if (!profile) return seat;
+      const fresh = seated(profile, seat.name, seat.tint);
+      return seat.replaces === undefined
+        ? fresh
+        : standIn(original ? seated(original, seat.name, seat.tint) : seat, fresh);
     }),
   };
 }
 
 /** `spec` is `agent`, or `agent:name` for a seat with a name of its own. */
-export function seatFor(profiles: AgentProfile[], spec: string): Seat {
+export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]): Seat {
   const [agent = '', ...rest] = spec.replace(/^@/, '').split(':');
   const profile = profiles.find((each) => fold(each.agent) === fold(agent));
   if (!profile)
@@ -66,7 +75,9 @@ export function seatFor(profiles: AgentProfile[], spec: string): Seat {
       `"${name}" cannot name a seat. Use up to 32 letters, digits, - and _, and neither ${RESERVED_NAMES.join(' nor ')}.`,
     );
   }
-  return seated(profile, name);
+  // An agent looks the same in every room, unless a neighbour already looks like that.
+  const tints = Array.from({ length: TINTS }, (_, step) => (profiles.indexOf(profile) + step) % TINTS);
+  return seated(profile, name, tints.find((tint) => !others.some((other) => other.tint === tint)) ?? tints[0]);
 }
 
 /** The layers of room settings, from the weakest to the strongest. */
@@ -77,9 +88,9 @@ export function optionsFor(config: Config, place: Place, choices: Choices): Room
   return { ...config.room, ...teamOptions(channel?.team), ...channel, ...teamOptions(choices.team), ...choices };
 }
 
-function seated({ displayName, ...profile }: AgentProfile, name: string): Seat {
+function seated({ displayName, avatar, ...profile }: AgentProfile, name: string, tint: number | undefined): Seat {
   // Two seats of one agent must not look alike.
-  return { ...profile, name, ...(name === profile.agent && displayName !== undefined && { displayName }) };
+  return { ...profile, name, tint, ...(name === profile.agent && { displayName, avatar }) };
 }
 
 function settingsFor(config: Config, options: RoomOptions, choices: Choices, workspace: string | undefined): Settings {
@@ -92,6 +103,8 @@ function settingsFor(config: Config, options: RoomOptions, choices: Choices, wor
     idleMs: options.idleMs ?? 30 * 60_000,
     closeAfterMs: options.closeAfterMs ?? 8 * 3_600_000,
     people: config.people,
+    delayMs: options.delayMs,
+    budget: options.budget,
     ...(workspace !== undefined && { workspace }),
     ...(options.prompt !== undefined && { prompt: options.prompt }),
   };

@@ -43,10 +43,16 @@ export class Station {
           this.#catchUp.noteChannel(request.place.channel);
         }),
       click: (request, action) => this.#take(request.place, () => this.#reception.click(request, action)),
+      amended: (channel, message, text) => this.#take(channel, () => this.#reception.amended(channel, message, text)),
+      suggest: (author, place, kind) => this.#reception.suggest(author, place, kind),
       connected: () => this.#connected(),
       failed,
     };
     await this.#outlet.platform.connect(inbox);
+  }
+
+  reconfigure(): void {
+    for (const room of this.#registry.all()) this.#outlet.later(room.reconfigure());
   }
 
   /** Resolves when the place's room needs nothing more than a person. */
@@ -102,6 +108,5 @@ export class Station {
 }
 
 function isQuiet(state: RoomState): boolean {
-  const busy = state.turns.length > 0 || state.floor.hold?.kind === 'backoff';
-  return owesNothing(state) && (!busy || state.requests.length > 0);
+  return owesNothing(state) && (state.turns.length === 0 || state.requests.length > 0);
 }

@@ -1,22 +1,12 @@
-import type { AgentEvent } from '../agents/agent.ts';
-import { messageOf } from '../base/errors.ts';
-import type { SeatRequest } from '../hosts/host.ts';
-import type { Usage } from '../router/agent.ts';
 import type { RoomEvent } from '../router/events.ts';
-import type { Input } from '../router/inputs.ts';
-import { buildPrompt } from '../router/prompt.ts';
-import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../router/state.ts';
-import { Progress, type Stage } from './progress.ts';
-
-interface Running {
-  progress: Progress;
-  usage?: Usage;
-}
+import { type Seat, seatOf, turnOf } from '../router/state.ts';
+import type { Stage } from './progress.ts';
+import { TurnRun, turnId } from './turn-run.ts';
 
 /** Makes the host run exactly the turns that the room's state says are running. */
 export class TurnRunner {
   readonly #stage: Stage;
-  readonly #running = new Map<number, Running>();
+  readonly #runs = new Map<number, TurnRun>();
   #seats: Seat[];
   #halted = false;
 
@@ -27,32 +17,45 @@ export class TurnRunner {
 
   /** The dispatched turns that the host no longer has. */
   async lost(): Promise<number[]> {
+    const { journal, services } = this.#stage;
     const dispatched = this.#dispatched();
-    const there = await Promise.all(dispatched.map((n) => this.#stage.services.host.has(this.#id(n))));
+    const there = await Promise.all(dispatched.map((n) => services.host.has(turnId(journal.state, n))));
     return dispatched.filter((_, index) => !there[index]);
   }
 
   follow(events: RoomEvent[]): void {
     const { journal, outlet, services } = this.#stage;
     const { state } = journal;
-    for (const n of this.#running.keys()) if (!turnOf(state, n)) this.#drop(n);
-    for (const event of events) {
-      if (event.type === 'answered' && turnOf(state, event.turn)) {
-        services.host.answer(this.#id(event.turn), event.id, event.allow, event.reason);
-      }
-      if (event.type === 'ended') outlet.later(services.host.release(state.id));
+    for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n);
+    for (const event of events) this.#carryOut(event);
+    for (const { name, agent } of this.#seats) {
+      if (seatOf(state, name)?.agent !== agent) outlet.later(services.host.release(state.id, name));
     }
-    for (const { name } of this.#seats) if (!seatOf(state, name)) outlet.later(services.host.release(state.id, name));
     this.#seats = state.seats;
     if (this.#halted) return;
-    for (const turn of state.turns) if (!this.#running.has(turn.n)) outlet.later(this.#run(turn));
+    for (const turn of state.turns) {
+      const run = this.#runs.get(turn.n);
+      if (run) run.steer();
+      else this.#runs.set(turn.n, new TurnRun(this.#stage, turn));
+    }
   }
 
   /** Cancels the running turns and starts no more. Returns those that had been dispatched. */
   halt(): number[] {
     this.#halted = true;
-    for (const n of this.#running.keys()) this.#drop(n);
+    for (const n of this.#runs.keys()) this.#drop(n);
     return this.#dispatched();
+  }
+
+  #carryOut(event: RoomEvent): void {
+    const { journal, outlet, services } = this.#stage;
+    const { state } = journal;
+    if (event.type === 'answered' && turnOf(state, event.turn)) {
+      services.host.answer(turnId(state, event.turn), event.id, event.allow, event.reason);
+    } else if (event.type === 'ended') outlet.later(services.host.release(state.id));
+    else if (event.type === 'turn-ended') outlet.later(services.governor.add(event.usage, event.ms));
+    else if (event.type === 'used') outlet.later(services.governor.add(event.usage, 0));
+    else if (event.type === 'daily-granted') outlet.later(services.governor.grant());
   }
 
   #dispatched(): number[] {
@@ -60,78 +63,7 @@ export class TurnRunner {
   }
 
   #drop(n: number): void {
-    this.#running.get(n)?.progress.stop();
-    this.#running.delete(n);
-    this.#stage.services.host.cancel(this.#id(n));
+    this.#runs.get(n)?.cancel();
+    this.#runs.delete(n);
   }
-
-  async #run(begun: Turn): Promise<void> {
-    const { journal, services } = this.#stage;
-    const { n } = begun;
-    const id = this.#id(n);
-    const running: Running = { progress: new Progress(this.#stage, id, begun) };
-    this.#running.set(n, running);
-    try {
-      await services.host.reserve(id);
-      if (!begun.dispatched && this.#running.has(n)) await journal.insist({ type: 'ready', turn: n });
-      const { state } = journal;
-      const turn = turnOf(state, n);
-      const seat = turn && seatOf(state, turn.call.seat);
-      if (!turn || !seat) return;
-      const prompt = buildPrompt(state, turn, await journal.entriesFor(turn));
-      if (!this.#running.has(n)) return;
-      services.log.info({ room: state.id, turn: id, agent: seat.agent }, 'Turn started');
-      services.host.start({ ...requestFor(state, seat), access: turn.access, id, prompt }, (event) =>
-        this.#hear(n, running, event),
-      );
-      this.#warmNext(state, seat);
-    } catch (error) {
-      if (!this.#halted)
-        this.#hear(n, running, { type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } });
-    }
-  }
-
-  #hear(turn: number, running: Running, event: AgentEvent): void {
-    const { journal, outlet, services } = this.#stage;
-    const pass = (input: Input): void => outlet.later(journal.insist(input));
-    switch (event.type) {
-      case 'text':
-      case 'tool':
-        return running.progress.note(event);
-      case 'usage':
-        running.usage = event.usage;
-        return;
-      case 'session':
-      case 'permission':
-        return pass({ ...event, turn });
-      case 'finished':
-      case 'failed': {
-        running.progress.stop();
-        const outcome = event.type === 'failed' ? event.failure.kind : event.type;
-        services.log.info({ room: journal.state.id, turn: this.#id(turn), outcome }, 'Turn ended');
-        return pass({ ...event, turn, usage: running.usage });
-      }
-    }
-  }
-
-  #warmNext(state: RoomState, speaker: Seat): void {
-    const next = state.floor.queue.find((slot) => slot.kind === 'call' && slot.seat !== speaker.name);
-    const seat = next && seatOf(state, next.seat);
-    if (seat) this.#stage.services.host.warm(requestFor(state, seat));
-  }
-
-  #id(turn: number): string {
-    return `${this.#stage.journal.state.id}-t${turn}`;
-  }
-}
-
-function requestFor(state: RoomState, { name, agent, access }: Seat): SeatRequest {
-  return {
-    room: state.id,
-    seat: name,
-    agent,
-    access,
-    workspace: state.settings.workspace,
-    session: memoryOf(state, name).session,
-  };
 }

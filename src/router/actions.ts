@@ -14,6 +14,8 @@ const VERBS = [
   'end',
   'thread',
   'replace',
+  'swap',
+  'transcript',
 ] as const;
 
 export type Verb = (typeof VERBS)[number];
@@ -23,6 +25,8 @@ export interface Action {
   verb: Verb;
   room: string;
   ref?: number;
+  /** Which of a question's several buttons of one kind. */
+  choice?: number;
 }
 
 const STYLES: Partial<Record<Verb, Button['style']>> = {
@@ -32,17 +36,17 @@ const STYLES: Partial<Record<Verb, Button['style']>> = {
   deny: 'danger',
 };
 
-export function button(label: string, { verb, room, ref }: Action): Button {
-  const action = ref === undefined ? `${verb}:${room}` : `${verb}:${room}:${ref}`;
+export function button(label: string, { verb, room, ref, choice }: Action): Button {
+  const action = [verb, room, ref, choice].filter((part) => part !== undefined).join(':');
   const style = STYLES[verb];
   return style ? { label, action, style } : { label, action };
 }
 
 export function parseAction(text: string): Action | undefined {
-  const [, name, room, ref] = /^([a-z]+):([\w-]+)(?::(\d+))?$/.exec(text) ?? [];
+  const [, name, room, ref, choice] = /^([a-z]+):([\w-]+)(?::(\d+))?(?::(\d+))?$/.exec(text) ?? [];
   const verb = VERBS.find((each) => each === name);
   if (!verb || !room) return undefined;
-  return ref === undefined ? { verb, room } : { verb, room, ref: Number(ref) };
+  return { verb, room, ...(ref && { ref: Number(ref) }), ...(choice && { choice: Number(choice) }) };
 }
 
 export function needsApprover({ verb }: Action): boolean {

@@ -17,6 +17,23 @@ export interface AgentProfile {
   enforced: boolean;
   /** Whether it remembers earlier turns. */
   sessions: boolean;
+  /** Whether a message can reach it within a running turn. */
+  steerable?: boolean;
+  /** Whether its turns get a cost: its CLI reports money, or it reports tokens and has a `price`. */
+  priced?: boolean;
+  price?: Price;
+  rateLimit?: { everyMs: number; burst: number };
+  /** The agent that takes its seat when its quota runs out. */
+  fallback?: string;
+  /** Posted under its name when it takes a seat. */
+  announcement?: string;
+}
+
+/** Dollars for a million tokens. */
+export interface Price {
+  input: number;
+  cached: number;
+  output: number;
 }
 
 /** What one turn used. The three counts do not overlap. */
@@ -34,7 +51,7 @@ export interface PermissionRequest {
   action: string;
   /** The whole command or change. Two requests with the same kind and detail do the same thing. */
   detail: string;
-  /** For an edit: every file it touches is inside the workspace, links followed. */
+  /** For an edit: every file it touches is inside the workspace, links followed, and is not git's or a CLI's settings. */
   inside?: boolean;
 }
 

@@ -1,18 +1,34 @@
 import { button } from './actions.ts';
+import { measure, uncounted, usedBy } from './budget.ts';
+import { holdWords } from './floor.ts';
 import { slotName } from './queue.ts';
 import type { RoomState, Seat } from './state.ts';
 import type { Button, Panel } from './views.ts';
-import { accessWords, cost, count, dotted, duration, names, tokens, tokensIn, total } from './words.ts';
+import {
+  accessWords,
+  breakdown,
+  cost,
+  count,
+  dotted,
+  duration,
+  moment,
+  names,
+  tokens,
+  tokensIn,
+  total,
+} from './words.ts';
 
 /** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
 export function cardOf(state: RoomState): Panel {
   const { topic, seats, settings, spent, open } = state;
-  const { turns, ...sum } = total(spent);
+  const sum = total(spent);
   const workspace =
     settings.workspace === undefined ? 'no workspace, only an empty folder' : `workspace ${settings.workspace}`;
-  const setup = dotted(names(seats), settings.mode, workspace, accessOf(seats));
+  const setup = dotted(names(seats), settings.mode, workspace, accessOf(seats), uncounted(state, settings.budget));
+  const limits = measure(settings.budget ?? {}, usedBy(state), state.floor.budgetFrom).map(({ words }) => words);
+  const used = settings.budget?.usd === undefined ? [cost(sum), ...limits] : limits;
   const status = open
-    ? dotted(...floorWords(state), turns > 0 && count(turns, 'turn'), cost({ turns, ...sum }))
+    ? dotted(...floorWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
     : summaryOf(state);
   return {
     kind: 'card',
@@ -31,8 +47,9 @@ export function summaryOf({ floor, spent, earlierMs }: RoomState): string {
 
 export function statusOf(state: RoomState): Panel {
   const card = cardOf(state);
-  const lines = state.spent.map((spent) =>
-    dotted(`${spent.seat}: ${count(spent.turns, 'turn')}`, tokensIn(spent) > 0 && tokens(tokensIn(spent)), cost(spent)),
+  const rows = state.spent.length > 1 ? [...state.spent, { ...total(state.spent), seat: 'In all' }] : state.spent;
+  const lines = rows.map((spent) =>
+    dotted(`${spent.seat}: ${count(spent.turns, 'turn')}`, tokensIn(spent) > 0 && breakdown(spent), cost(spent)),
   );
   return { ...card, kind: 'notice', text: [card.text, ...lines].join('\n') };
 }
@@ -58,30 +75,34 @@ function floorWords({ turns, requests, floor }: RoomState): (string | false)[] {
   const pause = paused && 'Paused: messages queue up until `/room resume`';
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
-    return [speaking, requests.length > 0 && 'Waiting for an approval', next || 'Next: you', pause];
+    const throttled = turns.some(({ call, dispatched }) => !dispatched && call.again?.at(-1) === 'throttled');
+    return [
+      speaking,
+      throttled && 'Throttled, trying again shortly',
+      requests.length > 0 && 'Waiting for an approval',
+      next || 'Next: you',
+      pause,
+    ];
   }
-  const asleep = idle && !paused && 'Idle: mention the bot or name an agent to go on';
-  switch (hold?.kind) {
-    case 'wait':
-      return [`Waiting for ${slotName(hold.wait)} to answer ${hold.wait.seat}`, next, pause, asleep];
-    case 'failed':
-      return [`${hold.call.seat}'s turn failed: waiting for Retry or Skip`, next, pause];
-    case 'backoff':
-      return [`${hold.call.seat} is throttled and will try again shortly`, next, pause];
-    case 'cap':
-      return ['Paused at the turn cap', next];
-    case undefined:
-      return [pause || rest, next, asleep];
-  }
+  const asleep =
+    idle && !paused && (!hold || hold.kind === 'wait') && 'Idle: mention the bot or name an agent to go on';
+  if (!hold) return [pause || rest, next, asleep];
+  if (hold.kind !== 'failed') return [holdWords(hold), next, pause, asleep];
+  const awaited = hold.retryAt === undefined ? 'Retry or Skip' : `its quota until ${moment(hold.retryAt)}`;
+  return [`${holdWords(hold)}: waiting for ${awaited}`, next, pause];
 }
 
-function buttonsOf({ id: room, open, turns, floor }: RoomState): Button[] {
-  const resume = button('Resume', { verb: 'resume', room });
-  if (!open) return [resume];
-  const busy = turns.length > 0 || floor.hold?.kind === 'backoff';
+export function endedButtons({ id: room }: RoomState): Button[] {
+  return [button('Transcript', { verb: 'transcript', room }), button('Resume', { verb: 'resume', room })];
+}
+
+function buttonsOf(state: RoomState): Button[] {
+  const { id: room, open, turns, floor } = state;
+  if (!open) return endedButtons(state);
+  const busy = turns.length > 0 || (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined);
   return [
     ...(busy ? [button('Stop', { verb: 'stop', room })] : []),
-    ...(floor.paused ? [resume] : []),
+    ...(floor.paused ? [button('Resume', { verb: 'resume', room })] : []),
     button('End', { verb: 'end', room }),
   ];
 }

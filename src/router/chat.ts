@@ -29,7 +29,22 @@ export interface Message {
   direct: boolean;
   /** The id of the message that this one answers. In a Slack thread, that is the thread's first message. */
   replyTo?: string;
+  attachments?: Attachment[];
 }
+
+/** A file on the platform's own host, not yet fetched. */
+export interface Attachment {
+  /** As its sender named it, and so untrusted. */
+  name: string;
+  bytes: number;
+  url: string;
+  mediaType?: string;
+  /** The platform made it from a long paste, so it is really the message's text. */
+  paste?: boolean;
+}
+
+/** For one file, in either direction. */
+export const MAX_FILE_BYTES = 25 * 1024 * 1024;
 
 export function placeKey({ platform, channel, thread }: Place): string {
   return thread === undefined ? `${platform}/${channel}` : `${platform}/${channel}/${thread}`;

@@ -1,3 +1,4 @@
+import { parseBudget } from './budget.ts';
 import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './command-table.ts';
 import { MAX_ROUNDS } from './settings.ts';
 import type { Panel } from './views.ts';
@@ -40,7 +41,7 @@ export function parseCommand(text: string): Parsed {
   }
 
   const { argument } = spec;
-  const fits = rest === '' ? !argument?.required : argument && (argument.value === 'text' || !/\s/.test(rest));
+  const fits = rest === '' ? !argument?.required : argument && accepts(argument.value, rest);
   if (!fits) return { error: `Type it as \`${usage(spec)}\`.`, isCommand: false };
   return { command: { name: spec.name, options, argument: rest } };
 }
@@ -76,15 +77,22 @@ export function helpPanel(): Panel {
 
 const OPTION = /^([a-z_]+)=(["“][^"”]*["”]|(?:, *|[^\s,])*)\s*/i;
 
+function accepts(kind: string | readonly string[], word: string): boolean {
+  return typeof kind === 'string' ? kind === 'text' || !/\s/.test(word) : kind.includes(word.toLowerCase());
+}
+
 function usage({ name, options, argument }: CommandSpec): string {
   if (name === 'end') return '/end';
-  const tail = argument && (argument.required ? argument.name.toUpperCase() : `[${argument.name}]`);
+  const shown = argument && (typeof argument.value === 'string' ? argument.name : argument.value.join('|'));
+  const tail = shown && (argument.required ? shown.toUpperCase() : `[${shown}]`);
   return ['/room', name, options && '[key=value …]', tail].filter(Boolean).join(' ');
 }
 
 function expectation({ value: kind }: CommandOption, value: string): string | undefined {
   if (typeof kind !== 'string') return kind.includes(value.toLowerCase()) ? undefined : `one of ${kind.join(', ')}`;
   if (kind === 'boolean') return /^(?:true|false)$/i.test(value) ? undefined : 'true or false';
+  if (kind === 'budget')
+    return parseBudget(value) ? undefined : 'dollars as in 5 or 2.50, tokens as in 200k-tokens, or time as in 30min';
   if (kind !== 'number') return value === '' ? 'a name' : undefined;
   return /^[1-9]\d*$/.test(value) && Number(value) <= MAX_ROUNDS ? undefined : `a whole number from 1 to ${MAX_ROUNDS}`;
 }

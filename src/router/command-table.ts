@@ -1,10 +1,10 @@
-import { LISTEN, MODES } from './settings.ts';
+import { EXPORT_FORMATS, LISTEN, MODES } from './settings.ts';
 
 export interface CommandOption {
   name: string;
   summary: string;
   /** A fixed list of values, or the kind of value. */
-  value: readonly string[] | 'agents' | 'team' | 'workspace' | 'number' | 'boolean';
+  value: readonly string[] | 'agents' | 'team' | 'workspace' | 'number' | 'boolean' | 'budget';
 }
 
 export interface CommandSpec {
@@ -12,7 +12,7 @@ export interface CommandSpec {
   summary: string;
   options?: readonly CommandOption[];
   /** What follows the options: free text, or one word. */
-  argument?: { name: string; summary: string; value: 'text' | 'agent' | 'seat'; required: boolean };
+  argument?: { name: string; summary: string; value: 'text' | 'agent' | 'seat' | readonly string[]; required: boolean };
 }
 
 /** The one table behind the parser, the help and each platform's registration. `end` is also a command by itself. */
@@ -28,6 +28,7 @@ export const COMMANDS = [
       { name: 'listen', summary: 'Whose plain messages wake the agents', value: LISTEN },
       { name: 'workspace', summary: 'A workspace from the config', value: 'workspace' },
       { name: 'thread', summary: 'Open the room in a new thread', value: 'boolean' },
+      { name: 'budget', summary: 'Pause at this cost, as in 5 (dollars), 200k-tokens or 30min', value: 'budget' },
     ],
     argument: { name: 'topic', summary: 'What the room is for', value: 'text', required: false },
   },
@@ -49,6 +50,11 @@ export const COMMANDS = [
   },
   { name: 'agents', summary: 'List the agents and what each may do' },
   { name: 'why', summary: 'Explain the last decision on who speaks' },
+  {
+    name: 'export',
+    summary: 'Post the transcript as a file',
+    argument: { name: 'format', summary: 'Markdown unless you pick another', value: EXPORT_FORMATS, required: false },
+  },
   { name: 'help', summary: 'List the commands' },
   { name: 'end', summary: 'End the room' },
 ] as const satisfies readonly CommandSpec[];

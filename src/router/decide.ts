@@ -4,13 +4,16 @@ import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import { onFailure, onLost } from './failures.ts';
-import { advance } from './floor.ts';
+import { onFiles } from './files.ts';
+import { advance, endTurn, pauseAtBudget, requeue } from './floor.ts';
 import type { Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { noteMember, onMessage } from './messages.ts';
 import { onRequest } from './permissions.ts';
+import { announce } from './posts.ts';
 import { briefingOf } from './prompt.ts';
 import { onReply } from './replies.ts';
+import { onAmend, onSteered } from './second-thoughts.ts';
 import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
 import type { Panel } from './views.ts';
 
@@ -48,10 +51,11 @@ function open({ id, place, choices, settings, seats, message, context }: Opening
   draft.events.push(opened);
   for (const { at, author, text } of context) draft.record({ at, from: 'context', name: author.name, text });
   draft.change({ rest: 'Waiting for your first message' });
-  if (topic === '') noteMember(draft, message, false);
+  if (topic === '' && !message.attachments?.length) noteMember(draft, message, false);
   else onMessage(draft, message);
   advance(draft);
   postCard(draft);
+  for (const seat of seats) announce(draft, seat);
   return draft;
 }
 
@@ -59,6 +63,16 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
   switch (input.type) {
     case 'message':
       return draft.state.open ? onMessage(draft, input.message, input.repliesTo) : undefined;
+    case 'amend':
+      return onAmend(draft, input.entry, input.text);
+    case 'used':
+      return draft.emit({ type: 'used', turn: input.stopped, seat: input.seat, usage: input.usage });
+    case 'task-done': {
+      const task = draft.state.tasks.find(({ id }) => id === input.task);
+      if (!task) return;
+      draft.emit({ type: 'task-done', task: task.id });
+      return onFiles(draft, task, input.files);
+    }
     case 'command':
       return onCommand(draft, input.command, input.by, input.place);
     case 'click':
@@ -89,9 +103,16 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
   const { seat, place } = turn.call;
   switch (input.type) {
     case 'ready': {
+      if (draft.state.tasks.length > 0) return;
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
       return draft.emit({ type: 'turn-dispatched', turn: turn.n, upTo: draft.state.entries, briefed });
     }
+    case 'over-daily-budget':
+      return putOff(draft, input.used);
+    case 'steered':
+      return onSteered(draft, turn, input.upTo);
+    case 'blind':
+      return draft.tell(place, `${seat} cannot see images. It was only told where the file is.`);
     case 'slow':
       if (turn.progress !== undefined) return;
       return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.panel, { keep: true }) });
@@ -104,8 +125,21 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'finished':
       return onReply(draft, turn, input.text, input.usage);
     case 'failed':
-      return onFailure(draft, turn, input.failure, input.usage);
+      return onFailure(draft, turn, input);
   }
+}
+
+/** A panel is never split: if part of it is under way, the rest goes ahead too. */
+function putOff(draft: Draft, used: string): void {
+  const { turns } = draft.state;
+  const [first] = turns;
+  if (!first || turns.some(({ dispatched }) => dispatched) || draft.floor.answers || draft.floor.failures) return;
+  for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
+  requeue(
+    draft,
+    turns.map(({ call }) => call),
+  );
+  pauseAtBudget(draft, first.call, used, true);
 }
 
 function onDelivered(draft: Draft, { type, errand: id, message, refusal }: Input & { type: 'delivered' }): void {
@@ -117,9 +151,13 @@ function onDelivered(draft: Draft, { type, errand: id, message, refusal }: Input
     ...(message !== undefined && { message }),
     ...(refusal !== undefined && { refusal }),
   });
-  if (refusal === undefined || errand.op !== 'post' || errand.view.kind !== 'reply') return;
-  draft.tell(
-    draft.state.place,
-    `${errand.view.name}'s reply could not be posted (${refusal}). It is kept in the transcript, and the other agents have it.`,
-  );
+  if (refusal === undefined || errand.op !== 'post') return;
+  const { view } = errand;
+  const { place } = draft.state;
+  if (view.kind === 'file') draft.tell(place, `The file "${view.fileName}" could not be posted (${refusal}).`);
+  if (view.kind === 'reply')
+    draft.tell(
+      place,
+      `${view.name}'s reply could not be posted (${refusal}). The other agents have it, and \`/room export\` shows it.`,
+    );
 }

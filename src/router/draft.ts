@@ -2,7 +2,7 @@ import { button, type Verb } from './actions.ts';
 import type { Place } from './chat.ts';
 import type { FloorChange, RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
-import type { Entry, Floor, Job, RoomState } from './state.ts';
+import type { Chore, Entry, FileRef, Floor, Job, RoomState } from './state.ts';
 import { type Button, notice, type Panel, type View } from './views.ts';
 
 /** A decision in the making: the events so far, and the state they lead to. */
@@ -48,13 +48,19 @@ export class Draft {
     this.record({ at: this.now, from: 'room', name: 'Roomful', text });
   }
 
+  assign(chore: Chore): number {
+    const id = this.state.tasksBegun + 1;
+    this.emit({ type: 'task', task: { id, ...chore } });
+    return id;
+  }
+
   owe(job: Job): number {
     const id = this.state.errands + 1;
     this.emit({ type: 'owed', errand: { id, ...job } });
     return id;
   }
 
-  post(place: Place, view: View, extra: { keep?: boolean; seat?: string } = {}): number {
+  post(place: Place, view: View | FileRef, extra: { keep?: boolean; seat?: string } = {}): number {
     return this.owe({ op: 'post', place, view, at: this.now, ...extra });
   }
 
@@ -63,9 +69,15 @@ export class Draft {
   }
 
   /** Posts a question whose buttons work only until it is settled. */
-  ask(place: Place, panel: Omit<Panel, 'kind' | 'buttons'>, choices: [label: string, verb: Verb][]): number {
+  ask(
+    place: Place,
+    panel: Omit<Panel, 'kind' | 'buttons'>,
+    choices: [label: string, verb: Verb, choice?: number][],
+  ): number {
     const ref = this.state.errands + 1;
-    const buttons = choices.map(([label, verb]): Button => button(label, { verb, room: this.state.id, ref }));
+    const buttons = choices.map(
+      ([label, verb, choice]): Button => button(label, { verb, room: this.state.id, ref, choice }),
+    );
     return this.post(place, { kind: 'question', ...panel, buttons }, { keep: true });
   }
 

@@ -1,7 +1,7 @@
 import type { Failure, Usage } from './agent.ts';
 import type { Place } from './chat.ts';
 import type { Settings } from './settings.ts';
-import type { Choices, Entry, Errand, Floor, Grant, Member, Request, Seat, Turn } from './state.ts';
+import type { Choices, Entry, Errand, Floor, Grant, Member, Request, Seat, Task, Turn } from './state.ts';
 
 /**
  * What the log stores, so a shape here can gain optional fields but never change. Events hold outcomes, not causes:
@@ -14,13 +14,25 @@ export type RoomEvent =
   | { type: 'ended'; by?: string }
   | { type: 'reopened' }
   | { type: 'said'; entry: Entry }
+  /** A change to an entry that no agent has read. */
+  | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'files'> | 'deleted' }
   | { type: 'member'; member: Member }
   /** Only the fields that changed; `null` clears one. */
   | { type: 'floor'; change: FloorChange }
   | { type: 'turn-began'; turn: Turn }
   | { type: 'turn-dispatched'; turn: number; upTo: number; briefed: string[] }
   | { type: 'turn-shown'; turn: number; post: number }
+  /** The running turn has read up to this entry. */
+  | { type: 'turn-steered'; turn: number; upTo: number }
+  /** A further message is waiting for a turn that has no prompt yet. */
+  | { type: 'turn-asked'; turn: number; entry: number }
   | TurnEnded
+  /** What a turn had used by the time it was stopped. */
+  | { type: 'used'; turn: number; seat: string; usage: Usage }
+  | { type: 'task'; task: Task }
+  | { type: 'task-done'; task: number }
+  /** Someone granted the whole bot one more daily budget. */
+  | { type: 'daily-granted'; by: string }
   /** Without an id, the seat starts afresh. */
   | { type: 'session'; seat: string; id?: string }
   | { type: 'requested'; request: Request }
@@ -46,12 +58,10 @@ export interface TurnEnded {
   type: 'turn-ended';
   turn: number;
   seat: string;
-  outcome: 'finished' | 'failed' | 'stopped' | 'lost';
+  outcome: 'finished' | 'failed' | 'stopped' | 'lost' | 'put-off';
   ms: number;
   usage?: Usage;
   failure?: Failure;
-  /** The transcript entry that holds its reply. */
-  entry?: number;
 }
 
 export type FloorChange = { [Key in keyof Floor]?: Floor[Key] | (undefined extends Floor[Key] ? null : never) };

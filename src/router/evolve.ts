@@ -51,6 +51,25 @@ export function evolve(state: RoomState | undefined, event: RoomEvent, at: numbe
       return changeTurn(state, event.turn, { progress: event.post });
     case 'turn-ended':
       return turnEnded(state, event, at);
+    case 'turn-steered': {
+      const briefed = turnOf(state, event.turn)?.dispatched?.briefed ?? [];
+      return changeTurn(state, event.turn, { dispatched: { upTo: event.upTo, briefed } });
+    }
+    case 'turn-asked': {
+      const call = turnOf(state, event.turn)?.call;
+      return call
+        ? changeTurn(state, event.turn, { call: { ...call, because: [...(call.because ?? []), event.entry] } })
+        : state;
+    }
+    case 'used':
+      return addSpending(state, { ...event, outcome: 'stopped', ms: 0 });
+    case 'task':
+      return { ...state, tasks: [...state.tasks, event.task], tasksBegun: event.task.id };
+    case 'task-done':
+      return { ...state, tasks: state.tasks.filter(({ id }) => id !== event.task) };
+    case 'amended':
+    case 'daily-granted':
+      return state;
     case 'session': {
       const { seat, id } = event;
       return remember(
@@ -105,6 +124,8 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
     requests: [],
     grants: [],
     spent: [],
+    tasks: [],
+    tasksBegun: 0,
     outbox: [],
     errands: 0,
     shown: [],
@@ -122,32 +143,31 @@ function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomSta
 
 function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
   const dispatched = turnOf(state, event.turn)?.dispatched;
-  const next: RoomState = {
-    ...state,
-    activeAt: at,
-    turns: state.turns.filter(({ n }) => n !== event.turn),
-    spent: upsert(state.spent, addSpending(state.spent, event), ({ seat }) => seat),
-  };
+  const next = addSpending({ ...state, activeAt: at, turns: state.turns.filter(({ n }) => n !== event.turn) }, event);
   // A prompt that was cancelled or lost may be missing from the session, so it is sent again.
   if (!dispatched || !(event.outcome === 'finished' || event.failure?.promptKept)) return next;
   return remember(next, { ...memoryOf(state, event.seat), seen: dispatched.upTo, briefed: dispatched.briefed });
 }
 
-function addSpending(all: Spent[], { seat, usage, outcome }: TurnEnded): Spent {
-  const none = { seat, turns: 0, input: 0, cached: 0, output: 0, usd: 0, unpriced: 0, unreported: 0 };
-  const spent = all.find((each) => each.seat === seat) ?? none;
+function addSpending(
+  state: RoomState,
+  { seat, usage, outcome, ms }: Pick<TurnEnded, 'seat' | 'usage' | 'outcome' | 'ms'>,
+): RoomState {
+  const none = { seat, turns: 0, input: 0, cached: 0, output: 0, usd: 0, unpriced: 0, unreported: 0, ms: 0 };
+  const before = state.spent.find((each) => each.seat === seat) ?? none;
   const finished = outcome === 'finished';
-  const turns = spent.turns + Number(finished);
-  if (!usage) return { ...spent, turns, unreported: spent.unreported + Number(finished) };
-  return {
-    ...spent,
-    turns,
-    input: spent.input + usage.input,
-    cached: spent.cached + usage.cached,
-    output: spent.output + usage.output,
-    usd: spent.usd + (usage.usd ?? 0),
-    unpriced: spent.unpriced + Number(usage.usd === undefined),
+  const after: Spent = {
+    seat,
+    turns: before.turns + Number(finished),
+    input: before.input + (usage?.input ?? 0),
+    cached: before.cached + (usage?.cached ?? 0),
+    output: before.output + (usage?.output ?? 0),
+    usd: before.usd + (usage?.usd ?? 0),
+    unpriced: before.unpriced + Number(usage !== undefined && usage.usd === undefined),
+    unreported: before.unreported + Number(finished && !usage),
+    ms: before.ms + ms,
   };
+  return { ...state, spent: upsert(state.spent, after, (each) => each.seat) };
 }
 
 function remember(state: RoomState, memory: Memory): RoomState {

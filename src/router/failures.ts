@@ -1,11 +1,16 @@
-import type { Failure, Usage } from './agent.ts';
+import { ACCESS_LEVELS, type Failure } from './agent.ts';
 import type { Draft } from './draft.ts';
-import { endTurn, requeue } from './floor.ts';
-import type { Call, Turn } from './state.ts';
-import { moment } from './words.ts';
+import { beginTurn, dropNamed, endTurn } from './floor.ts';
+import type { Input } from './inputs.ts';
+import { holdFailed } from './posts.ts';
+import { type Call, type Mishap, type Seat, seatOf, type Turn } from './state.ts';
+import { duration, moment } from './words.ts';
 
 /** How long to wait before each further try of a throttled turn. */
 const BACKOFF_MS = [5_000, 15_000, 45_000, 120_000];
+/** A provider's clock may be behind ours. */
+const RESET_MARGIN_MS = 30_000;
+const SPARES_OFFERED = 3;
 
 const HEADLINES: Record<Failure['kind'], string> = {
   'not-installed': 'could not be started',
@@ -18,9 +23,9 @@ const HEADLINES: Record<Failure['kind'], string> = {
   crashed: 'failed',
 };
 
-export function onFailure(draft: Draft, turn: Turn, failure: Failure, usage: Usage | undefined): void {
+export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [] }: Input & { type: 'failed' }): void {
   const { call } = turn;
-  const { kind } = failure;
+  const { kind, resetsAt } = failure;
   const tries = call.again?.filter((reason) => reason === kind).length ?? 0;
   endTurn(draft, turn, { outcome: 'failed', failure, ...(usage && { usage }) });
 
@@ -32,16 +37,32 @@ export function onFailure(draft: Draft, turn: Turn, failure: Failure, usage: Usa
         ? `${call.seat}'s saved session is gone. It starts a new one from this room's transcript.`
         : `${call.seat} ran out of context. It starts a new session with the latest messages.`,
     );
-    return requeue(draft, again(call, kind));
+    return runAgain(draft, call, kind);
   }
-  const backoff = BACKOFF_MS[tries];
-  if (kind === 'throttled' && backoff !== undefined) {
-    const hold = { kind: 'backoff', call: again(call, kind), until: draft.now + backoff } as const;
-    return draft.change({ hold, why: `${call.seat} was throttled, so the same turn will be tried again.` });
+  if (kind === 'throttled' && tries < BACKOFF_MS.length) {
+    draft.change({ why: `${call.seat} was throttled, so the same turn will be tried again.` });
+    return runAgain(draft, call, kind, BACKOFF_MS[tries]);
   }
-  const resets = failure.resetsAt !== undefined && `It resets at ${moment(failure.resetsAt)}.`;
-  const text = [`${call.seat} ${HEADLINES[kind]}.`, resets, failure.fix].filter(Boolean).join(' ');
-  holdFailed(draft, call, text, failure.message);
+
+  const resets =
+    resetsAt !== undefined &&
+    resetsAt > draft.now &&
+    `It resets at ${moment(resetsAt)}, in ${duration(resetsAt - draft.now)}.`;
+  const words = [`${call.seat} ${HEADLINES[kind]}.`, resets].filter(Boolean).join(' ');
+  const mishap = { call, text: [words, failure.fix].filter(Boolean).join(' '), detail: failure.message };
+  if (kind !== 'out-of-quota') return giveUp(draft, mishap);
+
+  const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
+  if (fallback && tries === 0) {
+    giveSeat(draft, call.seat, fallback);
+    draft.tell(call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
+    return runAgain(draft, call, kind);
+  }
+  if (call.panel) return giveUp(draft, mishap);
+  const offered = { spares: spares.slice(0, SPARES_OFFERED) };
+  if (!resets) return holdFailed(draft, [mishap], offered);
+  const waiting = { ...mishap, text: `${words} The turn waits, and runs then by itself.` };
+  holdFailed(draft, [waiting], { ...offered, retryAt: resetsAt + RESET_MARGIN_MS });
 }
 
 /** A turn whose process went down with the bot. It runs again unasked only if it cannot have changed anything. */
@@ -52,20 +73,37 @@ export function onLost(draft: Draft, turn: Turn): void {
   // Only once, in case it is this very turn that brings the bot down.
   if (turn.access === 'read-only' && !call.again?.includes('restart')) {
     draft.tell(call.place, `${cut} It could only read, so it runs again.`);
-    return requeue(draft, again(call, 'restart'));
+    return runAgain(draft, call, 'restart');
   }
   const risk = turn.access === 'read-only' ? 'This is the second time' : 'It may have changed things already';
-  holdFailed(draft, call, `${cut} ${risk}, so it was not run again.`);
+  giveUp(draft, { call, text: `${cut} ${risk}, so it was not run again.` });
 }
 
-function holdFailed(draft: Draft, { again: _tried, ...call }: Call, text: string, detail?: string): void {
-  const question = draft.ask(call.place, { text, ping: [call.asker], ...(detail && { code: detail }) }, [
-    ['Retry', 'retry'],
-    ['Skip', 'skip'],
-  ]);
-  draft.change({ hold: { kind: 'failed', call }, question, why: `${text} The queue waits for Retry or Skip.` });
+/** Puts another agent in a seat for the rest of the room. It starts afresh, and inherits no grant. */
+export function giveSeat(draft: Draft, name: string, spare: Seat): void {
+  const { settings, seats } = draft.state;
+  draft.emit({ type: 'configured', settings, seats: seats.filter((seat) => seat.name !== name) });
+  draft.emit({
+    type: 'configured',
+    settings,
+    seats: seats.map((seat) => (seat.name === name ? standIn(seat, spare) : seat)),
+  });
 }
 
-function again(call: Call, reason: NonNullable<Call['again']>[number]): Call {
-  return { ...call, again: [...(call.again ?? []), reason] };
+/** The seat keeps its name and role, so hand-offs still reach it, and never gains access. */
+export function standIn({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
+  const stricter = ACCESS_LEVELS.find((level) => level === access || level === spare.access) ?? 'read-only';
+  return { ...spare, name, role, tint, replaces, access: stricter, displayName: `${spare.agent} (for ${name})` };
+}
+
+function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[number], waitMs?: number): void {
+  dropNamed(draft, [call]);
+  if (!call.panel) draft.change({ interjections: [] });
+  beginTurn(draft, { ...call, again: [...(call.again ?? []), reason] }, waitMs);
+}
+
+/** A panel's failures are reported together, after its answers. */
+function giveUp(draft: Draft, mishap: Mishap): void {
+  if (mishap.call.panel) draft.change({ failures: [...(draft.floor.failures ?? []), mishap] });
+  else holdFailed(draft, [mishap]);
 }

@@ -1,8 +1,8 @@
 import type { Action } from './actions.ts';
 import type { Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Message, Person, Place } from './chat.ts';
-import type { Settings } from './settings.ts';
-import type { Choices, Seat } from './state.ts';
+import type { ExportFormat, Settings } from './settings.ts';
+import type { Choices, SavedFile, Seat } from './state.ts';
 import type { Panel } from './views.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
@@ -10,21 +10,33 @@ export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; repliesTo?: string }
+  /** Without `text`, the message was deleted. */
+  | { type: 'amend'; entry: number; text?: string }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
   | { type: 'click'; action: Action; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }
   /** The host has a place for the turn. */
   | { type: 'ready'; turn: number }
+  /** The bot's daily budget, described by `used`, keeps the turn from starting. */
+  | { type: 'over-daily-budget'; turn: number; used: string }
+  | { type: 'steered'; turn: number; upTo: number }
+  | { type: 'blind'; turn: number }
   | { type: 'slow'; turn: number; panel: Panel }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
   | { type: 'finished'; turn: number; text: string; usage?: Usage }
-  | { type: 'failed'; turn: number; failure: Failure; usage?: Usage }
+  | { type: 'failed'; turn: number; failure: Failure; usage?: Usage; spares?: Seat[] }
+  /** What a turn had used when it was stopped. */
+  | { type: 'used'; stopped: number; seat: string; usage: Usage }
+  | { type: 'task-done'; task: number; files: Outcome[] }
   /** The turns' processes went down with the bot. */
   | { type: 'lost'; turns: number[] }
   | { type: 'delivered'; errand: number; message?: string; refusal?: string }
   | { type: 'card-drawn'; post: number; drawn: string }
   | { type: 'tick' };
+
+/** What became of one file of a task. */
+export type Outcome = { file: SavedFile } | { name: string; problem: string };
 
 export interface Opening {
   type: 'open';
@@ -40,5 +52,6 @@ export interface Opening {
 
 export type RoomCommand =
   | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'end' }
+  | { name: 'export'; format: ExportFormat }
   | { name: 'add'; seat: Seat }
   | { name: 'remove'; seat: string };

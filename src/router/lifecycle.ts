@@ -1,5 +1,4 @@
-import { button } from './actions.ts';
-import { cardOf, fingerprint, summaryOf } from './card.ts';
+import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
@@ -23,7 +22,7 @@ export function stop(draft: Draft, by: Person, place: Place): void {
 
 export function endRoom(draft: Draft, by: Person, place: Place): void {
   close(draft, `Ended by ${by.name}`, by.name);
-  draft.post(place, notice(summaryOf(draft.state), [button('Resume', { verb: 'resume', room: draft.state.id })]));
+  draft.post(place, notice(summaryOf(draft.state), endedButtons(draft.state)));
 }
 
 export function reopen(draft: Draft, by: Person): void {
@@ -50,7 +49,7 @@ export function nextWake(state: RoomState): number | undefined {
   const { open, turns, requests, floor, activeAt, settings } = state;
   if (!open) return undefined;
   const times = requests.map(({ deadline }) => deadline);
-  if (floor.hold?.kind === 'backoff') times.push(floor.hold.until);
+  if (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined) times.push(floor.hold.retryAt);
   else if (turns.length === 0)
     times.push(activeAt + settings.closeAfterMs, floor.idle ? Infinity : activeAt + settings.idleMs);
   return times.length > 0 ? Math.min(...times) : undefined;
@@ -60,10 +59,10 @@ export function onTick(draft: Draft): void {
   const { turns, activeAt, settings } = draft.state;
   const { hold } = draft.floor;
   expireRequests(draft);
-  if (hold?.kind === 'backoff') {
-    if (hold.until > draft.now) return;
-    release(draft, 'tried again');
-    return requeue(draft, hold.call);
+  if (hold?.kind === 'failed' && hold.retryAt !== undefined) {
+    if (hold.retryAt > draft.now) return;
+    release(draft, 'the quota has reset, so it runs again');
+    return requeue(draft, hold.calls);
   }
   if (turns.length > 0) return;
   const quiet = draft.now - activeAt;

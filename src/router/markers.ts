@@ -4,6 +4,8 @@ export interface Markers {
   /** The names in every `[NEXT: …]` that counts, in order and as written. */
   next: string[];
   done: boolean;
+  /** The paths in every `[FILE: …]` that counts. */
+  files: string[];
   /** The message without the markers that count. */
   text: string;
 }
@@ -11,10 +13,11 @@ export interface Markers {
 export function readMarkers(message: string, dialect: Dialect): Markers {
   const text = message.trimEnd();
   const found = Array.from(text.matchAll(MARKER), toMarker);
-  if (found.length === 0) return { next: [], done: false, text };
+  if (found.length === 0) return { next: [], done: false, files: [], text };
   const markers = counting(text, inProse(text, found, findLiterals(text, dialect)));
   return {
-    next: markers.flatMap((marker) => marker.names ?? []),
+    next: markers.flatMap(({ word, names }) => (word === 'next' ? (names ?? []) : [])),
+    files: markers.flatMap(({ word, names }) => (word === 'file' ? (names ?? []) : [])),
     done: markers.some((marker) => marker.word === 'done'),
     text: without(text, markers),
   };
@@ -26,7 +29,12 @@ export function preview(unfinished: string): string {
   const bracket = whole.lastIndexOf('[');
   const pending = bracket >= 0 && MARKER_OPENING.test(whole.slice(bracket));
   const shown = pending ? whole.slice(0, bracket) : whole;
-  return readMarkers(pending ? trimEnd(shown, '*_`\\') : shown, 'markdown').text;
+  return isPass(shown) ? '' : readMarkers(pending ? trimEnd(shown, '*_`\\') : shown, 'markdown').text;
+}
+
+/** Whether a reply is `[PASS]` and nothing else. */
+export function isPass(reply: string): boolean {
+  return reply.length < 40 && /^[\s*_`\\]*\[[\s*_]*pass[\s*_\\]*\][\s*_`.]*$/i.test(reply);
 }
 
 interface Marker {
@@ -37,13 +45,18 @@ interface Marker {
 }
 
 // Every repeat is bounded, so a search takes time in proportion to the text. `[Next: Setup](url)` is a link.
-const MARKER = /\\?\[[ \t*_]{0,8}(?:(done)[ \t*_\\]{0,8}|next[ \t*_\\]{0,8}[:：]([^[\]\n]{1,200}))\](?!\()/gi;
-const MARKER_OPENING = /^\[[ \t*_]{0,8}(?:(?:done|next)[^\]\n]{0,210})?$/i;
+const MARKER =
+  /\\?\[[ \t*_]{0,8}(?:(done)[ \t*_\\]{0,8}|(next|file)[ \t*_\\]{0,8}[:：]((?:[^[\]\n]|\[[^[\]\n]{1,60}\]){1,300}))\](?!\()/gi;
+const MARKER_OPENING = /^\[[ \t*_]{0,8}(?:(?:done|next|file)[^\]\n]{0,310})?$/i;
 
 function toMarker(match: RegExpExecArray): Marker {
   const span = { start: match.index, end: match.index + match[0].length };
   if (match[1]) return { ...span, word: match[1].toLowerCase() };
-  const names = (match[2] ?? '')
+  if (match[2]?.toLowerCase() === 'file') {
+    const path = (match[3] ?? '').replace(/\\(?=[_*]|$)/g, '').replace(/^[\s*`"]+|[\s*`"]+$/g, '');
+    return { ...span, word: 'file', names: path === '' ? [] : [path] };
+  }
+  const names = (match[3] ?? '')
     .replace(/[*`\\]/g, '')
     .split(/[,;，]| and | & | (?=@)/i)
     .map((name) => name.replace(/^[\s_@]+|[\s_.]+$/g, ''))
@@ -64,7 +77,7 @@ function inProse(text: string, markers: Marker[], literals: Literal[]): Marker[]
   });
 }
 
-/** `[NEXT]` counts anywhere; the others only where nothing but markers and punctuation follow. */
+/** `[DONE]` counts only where nothing but markers and punctuation follow. */
 function counting(text: string, markers: Marker[]): Marker[] {
   let end = text.length;
   let trailing = true;
@@ -73,7 +86,7 @@ function counting(text: string, markers: Marker[]): Marker[] {
     .filter((marker) => {
       trailing &&= /^[\s\p{P}`]*$/u.test(text.slice(marker.end, end));
       end = marker.start;
-      return trailing || marker.word === 'next';
+      return trailing || marker.word !== 'done';
     })
     .reverse();
 }

@@ -4,10 +4,10 @@ import type { Draft } from './draft.ts';
 import { release, withdrawOffers } from './floor.ts';
 import { endRoom, stop } from './lifecycle.ts';
 import { readMarkers } from './markers.ts';
-import { openingNames, resolveNames } from './names.ts';
+import { mentionedSeats, openingNames, resolveNames } from './names.ts';
+import { reportUnknown } from './posts.ts';
 import { calls, enqueue, modeCalls } from './queue.ts';
-import { reportUnknown } from './replies.ts';
-import { type Member, type Offer, type Origin, type RoomState, seatOf, type Wait } from './state.ts';
+import { type Call, type Member, type Offer, type Origin, type RoomState, seatOf, type Wait } from './state.ts';
 import { isThanks } from './thanks.ts';
 import { duration } from './words.ts';
 
@@ -25,11 +25,12 @@ interface Route {
 
 /** A person's message. Who may write, and commands, are dealt with before it gets here. */
 export function onMessage(draft: Draft, message: Message, repliesTo?: string): void {
-  const { author, place, text } = message;
+  const { author, place, text, attachments = [] } = message;
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
   if (speaking && !late && /^stop[.!]*$/i.test(text.trim())) return stop(draft, author, place);
-  if (text.trim() === '') return draft.reply('This room is open. Write what you need, or try `/room help`.');
+  if (text.trim() === '' && attachments.length === 0)
+    return draft.reply('This room is open. Write what you need, or try `/room help`.');
 
   const markers = readMarkers(text, 'chat');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
@@ -56,12 +57,15 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
     ...(place.thread !== undefined && { thread: place.thread }),
     aside,
   });
+  if (attachments.length > 0) draft.assign({ op: 'fetch', entry, place, sender: author, attachments });
   if (markers.done) return endRoom(draft, author, place);
-  if (draft.state.topic === '' && !aside) draft.emit({ type: 'titled', topic: text });
+  if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
   if (speaking) draft.owe({ op: 'react', place, message: message.id });
   if (unknown.length > 0) reportUnknown(draft, place, author.name, unknown);
 
   const offer: Offer = { entry, asker: author, place, seats: route.seats ?? [] };
+  if (!aside && draft.state.settings.mode === 'reactive')
+    draft.change({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
   if (!aside) return direct(draft, offer, route.named ?? false, `${author.name} ${route.why}.`);
   draft.change({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
   if (route.aside) return;
@@ -74,19 +78,37 @@ export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: 
   const { turns } = draft.state;
   const { queue, paused, hold, interjections } = draft.floor;
   const seated = seats.filter((seat) => seatOf(draft.state, seat));
-  const wanted = seated.length > 0 ? calls(seated, 'person', origin) : modeCalls(draft.state, origin);
+  // What a panel is told while it sits is put to the whole panel.
+  const panel = !named && turns.some(({ call }) => call.panel);
+  const wanted = (seated.length > 0 ? calls(seated, 'person', origin) : modeCalls(draft.state, origin)).map(
+    (call): Call => ({ ...call, because: [entry], ...(panel && { panel }) }),
+  );
   withdrawOffers(draft);
-  draft.change({ run: 0, why, idle: false, named: named || (seated.length > 0 && draft.floor.named) });
+  draft.change({
+    run: 0,
+    why,
+    idle: false,
+    passes: null,
+    finished: null,
+    named: named || (seated.length > 0 && draft.floor.named),
+  });
 
   if (turns.length > 0) {
     // A turn that is still waiting for its prompt will read the message anyway.
-    const unread = wanted.filter(({ seat }) => !turns.some((turn) => turn.call.seat === seat && !turn.dispatched));
+    const waiting = turns.filter(({ dispatched }) => !dispatched);
+    const reads = ({ seat, panel }: Call): boolean =>
+      waiting.some(({ call }) => call.seat === seat && call.panel === panel);
+    const unread = waiting.length < turns.length ? wanted : wanted.filter((call) => !reads(call));
+    for (const turn of waiting) if (turn.call.because) draft.emit({ type: 'turn-asked', turn: turn.n, entry });
     const heard = turns.some((turn) => turn.dispatched) ? [{ entry, person: origin.asker.id }] : [];
     return draft.change({ queue: enqueue(queue, unread), interjections: [...interjections, ...heard] });
   }
   const answers = hold?.kind === 'wait' && awaits(hold.wait, origin) && seated.join() === hold.wait.seat;
-  release(draft, `${origin.asker.name} gave a new direction`);
-  const keep = answers || paused;
+  // Only Continue spends beyond the room's budget.
+  const atBudget = hold?.kind === 'budget' && !hold.daily;
+  if (atBudget) draft.reply('The room is paused at its budget. Your message is queued until someone presses Continue.');
+  else release(draft, `${origin.asker.name} gave a new direction`);
+  const keep = answers || paused || (atBudget && draft.floor.queue.some(({ by }) => by === 'person'));
   draft.change({ queue: keep && queue.length > 0 ? enqueue(queue, wanted) : wanted });
 }
 

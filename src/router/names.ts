@@ -1,4 +1,5 @@
 import type { Person } from './chat.ts';
+import { type Dialect, findLiterals } from './prose.ts';
 import type { RoomState, Seat } from './state.ts';
 
 export type Target = { kind: 'agent'; seat: string } | { kind: 'person'; person?: Person };
@@ -49,6 +50,27 @@ export function openingNames(seats: Seat[], text: string): string[] {
     gap = /^[*_ ]*(?:,? ?(?:and|&) |,| )[*_ ]*@?/.exec(rest)?.[0];
   }
   return [...new Set(sure)];
+}
+
+/** The agents that a text's prose names anywhere, in order. */
+export function mentionedSeats(seats: Seat[], text: string, dialect: Dialect): string[] {
+  const literals = findLiterals(text, dialect);
+  const pieces = [0, ...literals.map(({ end }) => end)].map((from, index) => text.slice(from, literals[index]?.start));
+  const prose = pieces.join(' ').normalize().toLowerCase();
+  const position = (label = ''): number => {
+    const word = label
+      .normalize()
+      .toLowerCase()
+      .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+    const index =
+      word === '' ? -1 : prose.search(new RegExp(`(?<![\\p{L}\\p{N}/.-])${word}(?![-./]?[\\p{L}\\p{N}])`, 'u'));
+    return index < 0 ? Infinity : index;
+  };
+  return seats
+    .map(({ name, displayName }) => ({ name, at: Math.min(position(name), position(displayName)) }))
+    .filter(({ at }) => at < Infinity)
+    .sort((a, b) => a.at - b.at)
+    .map(({ name }) => name);
 }
 
 /** As in `claude's`, `claude.md` and `claude-code`. */

@@ -9,11 +9,14 @@ const RANK: Record<Slot['by'], number> = { person: 0, agent: 1, mode: 2 };
 export function enqueue(queue: Slot[], named: Slot[]): Slot[] {
   const next = [...queue];
   for (const slot of named) {
-    const twin = next.findIndex((other) => same(other, slot));
+    // Only against what was there before, so that the mode's own rounds do not cancel each other.
+    const twin = next.findIndex((other) => same(other, slot) && (slot.by !== 'mode' || !named.includes(other)));
     const existing = next[twin];
-    if (existing && RANK[existing.by] <= RANK[slot.by]) continue;
-    if (existing) next.splice(twin, 1);
-    next.push(slot);
+    if (existing && RANK[existing.by] <= RANK[slot.by]) next[twin] = merged(existing, slot);
+    else {
+      if (existing) next.splice(twin, 1);
+      next.push(existing?.by === 'agent' ? merged(slot, existing) : slot);
+    }
   }
   return next.sort((a, b) => RANK[a.by] - RANK[b.by]);
 }
@@ -25,19 +28,55 @@ export function calls(seats: string[], by: Call['by'], { asker, place }: Origin)
 /** The turns that the room's mode gives to a message that names nobody. */
 export function modeCalls({ settings, seats, floor }: RoomState, origin: Origin): Call[] {
   const roster = seats.map(({ name }) => name);
+  const rounds = calls(Array.from({ length: settings.rounds }, () => roster).flat(), 'mode', origin);
   switch (settings.mode) {
     case 'round-robin':
-      return calls(Array.from({ length: settings.rounds }, () => roster).flat(), 'mode', origin);
+    case 'free-form':
+      return rounds;
     case 'directed':
       return calls(floor.lastSpeaker === undefined ? roster.slice(0, 1) : [floor.lastSpeaker], 'mode', origin);
+    case 'reactive':
+      return rounds.map((call) => ({ ...call, seat: '' }));
+    case 'panel':
+      return rounds.map((call) => ({ ...call, panel: true }));
   }
 }
 
-export function slotName(slot: Slot): string {
-  return slot.kind === 'call' ? slot.seat : (slot.person?.name ?? 'anyone');
+/** The calls at the head of the queue that start together. Empty if `reactive` finds nobody to pick. */
+export function nextCalls(state: RoomState, head: Call): Call[] {
+  if (head.seat === '') return reactivePick(state).map((seat) => ({ ...head, seat }));
+  if (!head.panel) return [head];
+  const panel: Call[] = [];
+  for (const slot of state.floor.queue) {
+    if (slot.kind === 'wait' || !slot.panel || panel.some(({ seat }) => seat === slot.seat)) break;
+    panel.push(slot);
+  }
+  return panel;
 }
 
-function same(a: Slot, b: Slot): boolean {
-  if (a.kind === 'wait' && b.kind === 'wait') return a.person?.id === b.person?.id && a.seat === b.seat;
-  return a.kind === b.kind && a.seat === b.seat;
+export function slotName(slot: Slot): string {
+  return slot.kind === 'call' ? slot.seat || 'any agent' : (slot.person?.name ?? 'anyone');
+}
+
+function reactivePick({ seats, floor }: RoomState): string[] {
+  const { mentioned = [], spoke = [], finished = [], run, lastSpeaker } = floor;
+  // Straight after a direction, the last speaker is the person who gave it.
+  const free = seats.map(({ name }) => name).filter((name) => run === 0 || name !== lastSpeaker);
+  const silentLongest = free
+    .filter((name) => !finished.includes(name))
+    .sort((a, b) => spoke.indexOf(a) - spoke.indexOf(b));
+  return [...mentioned.filter((name) => free.includes(name)), ...silentLongest].slice(0, 1);
+}
+
+function same(queued: Slot, slot: Slot): boolean {
+  if (queued.kind === 'wait' && slot.kind === 'wait')
+    return queued.person?.id === slot.person?.id && queued.seat === slot.seat;
+  if (queued.kind === 'wait' || slot.kind === 'wait') return false;
+  return (queued.seat === slot.seat || queued.seat === '') && queued.panel === slot.panel;
+}
+
+function merged(kept: Slot, other: Slot): Slot {
+  if (kept.kind === 'wait' || other.kind === 'wait') return kept;
+  const { because, ...call } = kept;
+  return because && other.because ? { ...call, because: [...new Set([...because, ...other.because])] } : call;
 }

@@ -1,17 +1,29 @@
 import type { Usage } from './agent.ts';
-import type { Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
-import { readMarkers } from './markers.ts';
-import { resolveNames, type Target } from './names.ts';
+import { isPass, readMarkers } from './markers.ts';
+import { mentionedSeats, resolveNames, type Target } from './names.ts';
+import { postReply, reportUnknown } from './posts.ts';
 import { calls, enqueue, slotName } from './queue.ts';
-import { type Call, type Slot, seatOf, type Turn } from './state.ts';
-import type { Reply } from './views.ts';
-import { dollars, dotted, duration, names, tokens, tokensIn } from './words.ts';
+import type { Call, Slot, Turn } from './state.ts';
+import { dotted, duration, usageWords } from './words.ts';
+
+const FILES_PER_REPLY = 10;
 
 /** An agent's reply: posts it, and queues whoever it names. */
 export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | undefined): void {
   const { call } = turn;
+  const used = dotted(duration(draft.now - turn.startedAt), usageWords(usage));
+  if (call.panel) {
+    const { text } = readMarkers(raw, 'markdown');
+    const answer = { call, turn: turn.n, text, footer: dotted(text === '' && 'no reply', used) };
+    draft.change({ answers: [...(draft.floor.answers ?? []), answer], lastSpeaker: null });
+  } else if (draft.state.settings.mode === 'free-form' && isPass(raw)) pass(draft, call);
+  else speak(draft, turn, raw, used);
+  endTurn(draft, turn, { outcome: 'finished', ...(usage && { usage }) });
+}
+
+function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void {
   const { text, ...markers } = readMarkers(raw, 'markdown');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
   const named = targets.flatMap((target) => toSlots(target, call));
@@ -30,14 +42,13 @@ export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | un
   const awaited = head?.kind === 'wait' && named.includes(head) ? head : undefined;
   if (awaited) queue = queue.with(0, { ...awaited, pinged: true });
 
-  const entry = draft.record({ at: draft.now, from: 'agent', name: call.seat, text, next, done });
+  draft.record({ at: draft.now, from: 'agent', name: call.seat, text, next, done, turn: n });
   const unpinged = next.filter((name) => !awaited || name !== slotName(awaited));
-  const handOff = unpinged.length > 0 && `→ ${unpinged.join(', ')}`;
-  const footer = dotted(handOff, done && 'done', duration(draft.now - turn.startedAt), ...usageWords(usage));
+  const footer = dotted(unpinged.length > 0 && `→ ${unpinged.join(', ')}`, done && 'done', used);
   const ping = awaited && [awaited.person ?? awaited.asker];
   if (raw.trim() === '') draft.tell(call.place, `${call.seat} ended its turn without a reply (${footer}).`);
-  else postReply(draft, call, { markdown: text, footer, ...(ping && { ping }) });
-  endTurn(draft, turn, { outcome: 'finished', entry, ...(usage && { usage }) });
+  else postReply(draft, call.seat, call.place, { markdown: text, footer, ...(ping && { ping }) });
+  attach(draft, call, [...new Set(markers.files)]);
   if (unknown.length > 0) reportUnknown(draft, call.place, call.seat, unknown);
 
   let what = raw.trim() === '' ? 'gave no reply' : 'named nobody';
@@ -45,31 +56,46 @@ export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | un
   else if (misdirected) what = 'named someone who is not here';
   else if (done) what = 'is done';
   const then = head ? `${slotName(head)} is next` : 'nobody else is queued, so people have the floor';
+  const rest = `Your turn: ${call.seat} ${what}`;
+  draft.change({ doneIn: done ? call.place : null });
   draft.change({
     queue,
     run: draft.floor.run + 1,
+    passes: null,
     lastSpeaker: call.seat,
-    rest: done ? 'Finished' : `Your turn: ${call.seat} ${what}`,
+    rest,
     why: `${call.seat} ${what}; ${then}.`,
   });
-  if (done && !head) {
-    draft.change({
-      question: draft.ask(call.place, { text: 'Finished. Write to go on, or end the room.' }, [['End', 'end']]),
-    });
-  }
+  if (draft.state.settings.mode === 'reactive') noteSpeaker(draft, call.seat, text, done);
 }
 
-export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {
-  const { seats, members, settings } = draft.state;
-  const quoted = unknown.slice(0, 5).map((name) => `"${name}"`);
-  const roster = `Agents here: ${names(seats)}. People: ${names([...members, ...settings.people])}.`;
-  draft.tell(place, `${author} named ${quoted.join(', ')}, which matches no one in this room. ${roster}`);
+function pass(draft: Draft, { seat }: Call): void {
+  const { queue, run, passes = 0 } = draft.floor;
+  const offered = new Set([seat, ...queue.filter(({ by }) => by === 'mode').map(slotName)]);
+  const over = passes + 1 >= offered.size;
+  const what = passes + 1 >= draft.state.seats.length ? 'every agent passed' : `${seat} passed`;
+  draft.change({
+    queue: over ? queue.filter(({ by }) => by !== 'mode') : queue,
+    run: run + 1,
+    passes: passes + 1,
+    rest: `Your turn: ${what}`,
+    why: `In free-form mode, ${what}.`,
+  });
 }
 
-function postReply(draft: Draft, { seat: name, place }: Call, body: Pick<Reply, 'markdown' | 'footer' | 'ping'>): void {
-  const seat = seatOf(draft.state, name);
-  const identity = { name: seat?.displayName ?? name, ...(seat?.avatar !== undefined && { avatar: seat.avatar }) };
-  draft.post(place, { kind: 'reply', ...identity, ...body }, { seat: name });
+function noteSpeaker(draft: Draft, seat: string, text: string, done: boolean): void {
+  const { spoke = [], finished = [] } = draft.floor;
+  draft.change({
+    spoke: [...spoke.filter((name) => name !== seat), seat],
+    mentioned: mentionedSeats(draft.state.seats, text, 'markdown'),
+    finished: [...finished.filter((name) => name !== seat), ...(done ? [seat] : [])],
+  });
+}
+
+function attach(draft: Draft, { seat, place }: Call, paths: string[]): void {
+  if (paths.length > 0) draft.assign({ op: 'collect', seat, place, paths: paths.slice(0, FILES_PER_REPLY) });
+  if (paths.length > FILES_PER_REPLY)
+    draft.tell(place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
 }
 
 function toSlots(target: Target, call: Call): Slot[] {
@@ -83,9 +109,4 @@ function toSlots(target: Target, call: Call): Slot[] {
 /** Someone who wrote during the turn has answered already. */
 function answered({ floor }: Draft, slot: Slot): boolean {
   return slot.kind === 'wait' && floor.interjections.some(({ person }) => !slot.person || slot.person.id === person);
-}
-
-function usageWords(usage: Usage | undefined): string[] {
-  if (!usage) return [];
-  return [tokens(tokensIn(usage)), ...(usage.usd === undefined ? [] : [dollars(usage.usd)])];
 }

@@ -1,4 +1,4 @@
-export const MODES = ['round-robin', 'directed'] as const;
+export const MODES = ['round-robin', 'directed', 'reactive', 'free-form', 'panel'] as const;
 export type Mode = (typeof MODES)[number];
 
 export const LISTEN = ['everyone', 'participants', 'addressed'] as const;
@@ -20,6 +20,9 @@ export interface Settings {
   window: number;
   idleMs: number;
   closeAfterMs: number;
+  /** The pause between one agent's turn and the next. */
+  delayMs?: number;
+  budget?: Budget;
   /** A workspace's name. Without one, the room has an empty folder of its own. */
   workspace?: string;
   /** Instructions for every agent. */
@@ -27,3 +30,13 @@ export interface Settings {
   /** The config's `people`: names that `[NEXT: …]` may use before those people have spoken. */
   people: { name: string; id: string }[];
 }
+
+/** Whichever is reached first counts. `minutes` is the time that agents spend on turns. */
+export interface Budget {
+  usd?: number;
+  tokens?: number;
+  minutes?: number;
+}
+
+export const EXPORT_FORMATS = ['md', 'json', 'html'] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];

@@ -1,7 +1,7 @@
-import type { Access, AgentProfile, PermissionRequest, Usage } from './agent.ts';
-import type { Person, Place } from './chat.ts';
-import type { Listen, Mode, Settings } from './settings.ts';
-import type { Panel, View } from './views.ts';
+import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './agent.ts';
+import type { Attachment, Person, Place } from './chat.ts';
+import type { Budget, ExportFormat, Listen, Mode, Settings } from './settings.ts';
+import type { Panel, Upload, View } from './views.ts';
 
 /** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
 export interface RoomState {
@@ -32,6 +32,10 @@ export interface RoomState {
   requests: Request[];
   grants: Grant[];
   spent: Spent[];
+  /** Work on files. No turn gets its prompt until this is empty. */
+  tasks: Task[];
+  /** How many tasks there have been. */
+  tasksBegun: number;
   outbox: Errand[];
   /** How many errands there have been. */
   errands: number;
@@ -48,12 +52,16 @@ export interface Choices {
   rounds?: number;
   listen?: Listen;
   workspace?: string;
+  budget?: Budget;
   /** A mention opened it in a channel, where others may be talking among themselves. */
   byMention?: boolean;
 }
 
 export interface Seat extends AgentProfile {
   name: string;
+  tint?: number;
+  /** The agent that had the seat until its quota ran out. */
+  replaces?: string;
 }
 
 /** What a seat's session already knows. */
@@ -86,6 +94,18 @@ export interface Entry {
   /** Who an agent handed over to. */
   next?: string[];
   done?: boolean;
+  /** The turn that an agent's entry came from. */
+  turn?: number;
+  files?: SavedFile[];
+}
+
+/** A file in the room's own folder. */
+export interface SavedFile {
+  name: string;
+  /** Where agents find it; for an agent's own file, what the host knows its copy by. */
+  path: string;
+  /** Its media type, if its content is an image that models can read. */
+  image?: string;
 }
 
 export interface Floor {
@@ -100,6 +120,20 @@ export interface Floor {
   /** Whether the last direction named agents. */
   named: boolean;
   lastSpeaker?: string;
+  /** For `reactive`: who has spoken, the latest last, and whom the last message's prose names. */
+  spoke?: string[];
+  mentioned?: string[];
+  /** Agents that have said `[DONE]` since the last direction. */
+  finished?: string[];
+  /** Where the last reply said `[DONE]`, until the floor has moved on. */
+  doneIn?: Place;
+  /** For `free-form`: passes in a row. */
+  passes?: number;
+  /** What a panel has produced, held back until its last turn ends. */
+  answers?: Answer[];
+  failures?: Mishap[];
+  /** What had been used when the latest budget was granted. */
+  budgetFrom?: Required<Budget>;
   /** Messages that gave direction after the running turn got its prompt. */
   interjections: { entry: number; person: string }[];
   /** Messages that woke nobody, and that Send to agents can still send. One for each person. */
@@ -120,10 +154,29 @@ export type Slot = Call | Wait;
 
 export interface Call extends Origin {
   kind: 'call';
+  /** Empty while the `reactive` mode has yet to pick. */
   seat: string;
   by: 'person' | 'agent' | 'mode';
   /** What has been tried already, when the room runs this turn again by itself. */
-  again?: ('throttled' | 'session-lost' | 'context-full' | 'restart')[];
+  again?: (Failure['kind'] | 'restart')[];
+  /** The messages that asked for it. If they are all deleted, so is the call. */
+  because?: number[];
+  /** It runs together with the panel calls beside it in the queue. */
+  panel?: boolean;
+}
+
+export interface Answer {
+  call: Call;
+  turn: number;
+  text: string;
+  footer: string;
+}
+
+/** A failure that needs a person. */
+export interface Mishap {
+  call: Call;
+  text: string;
+  detail?: string;
 }
 
 export interface Wait extends Origin {
@@ -138,9 +191,10 @@ export interface Wait extends Origin {
 
 export type Hold =
   | { kind: 'wait'; wait: Wait }
-  | { kind: 'failed'; call: Call }
-  | { kind: 'backoff'; call: Call; until: number }
-  | { kind: 'cap' };
+  /** With `retryAt`, it waits for a quota. `spares` can be given the seat. */
+  | { kind: 'failed'; calls: Call[]; retryAt?: number; spares?: Seat[] }
+  | { kind: 'cap' }
+  | { kind: 'budget'; daily?: boolean };
 
 export interface Offer extends Origin {
   entry: number;
@@ -155,6 +209,8 @@ export interface Turn {
   call: Call;
   access: Access;
   startedAt: number;
+  /** It waits out a throttle, or the room's `delay`. */
+  notBefore?: number;
   /** Set just before the prompt goes out: from then on the turn may have had effects. */
   dispatched?: { upTo: number; briefed: string[] };
   progress?: number;
@@ -181,13 +237,26 @@ export interface Spent extends Required<Usage> {
   unpriced: number;
   /** Finished turns whose CLI gave no counts. */
   unreported: number;
+  ms: number;
 }
+
+export type Task = { id: number } & Chore;
+
+export type Chore =
+  | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
+  | { op: 'collect'; seat: string; place: Place; paths: string[] };
+
+/** A file to post. Its bytes are read when it is sent, so they are never in the log. */
+export type FileRef = Omit<Upload, 'content'> & {
+  kind: 'file';
+  source: { copy: string } | { transcript: ExportFormat };
+};
 
 /** Something owed to the platform. Posts go out in order; the rest wait only for the posts before them. */
 export type Errand = { id: number } & Job;
 
 export type Job =
-  | { op: 'post'; place: Place; view: View; at: number; keep?: boolean; seat?: string }
+  | { op: 'post'; place: Place; view: View | FileRef; at: number; keep?: boolean; seat?: string }
   | { op: 'settle'; post: number; panel: Panel }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string };

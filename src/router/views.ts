@@ -9,12 +9,27 @@ export interface Reply {
   name: string;
   /** An emoji such as `:hammer:`, or an image URL. */
   avatar?: string;
+  /** Picks the look of an agent with no avatar. Below `TINTS`, and different for each of a room's first seats. */
+  tint?: number;
   /** CommonMark with GitHub's extensions, written by the agent and so untrusted. May be empty. */
   markdown: string;
   /** Plain text in small print, such as `→ codex · 41 s · 12.1k tokens`. */
   footer?: string;
   /** The only people whom the post may notify. They are drawn as `→ @Name` before the footer. */
   ping?: Person[];
+}
+
+export const TINTS = 6;
+
+/** A file to hand to people. */
+export interface Upload {
+  /** Safe as a file name. */
+  fileName: string;
+  content: Uint8Array;
+  /** Plain text, shown with the file. */
+  caption: string;
+  /** The agent it comes from. Without one, it is the bot's own. */
+  from?: Pick<Reply, 'name' | 'avatar' | 'tint'>;
 }
 
 /** The bot's own words, under its own name. */

@@ -1,4 +1,5 @@
 import type { Access, Usage } from './agent.ts';
+import { MAX_FILE_BYTES } from './chat.ts';
 import type { Seat, Spent } from './state.ts';
 
 export function count(n: number, noun: string): string {
@@ -15,10 +16,27 @@ export function duration(ms: number): string {
   return hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} days`;
 }
 
+const list = new Intl.ListFormat('en-GB');
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
 export function tokens(n: number): string {
-  return `${compact.format(n).replace('K', 'k')} tokens`;
+  return `${short(n)} tokens`;
+}
+
+export function short(n: number): string {
+  return compact.format(n).replace('K', 'k');
+}
+
+export function breakdown(usage: Usage): string {
+  return `${tokens(tokensIn(usage))} (${short(usage.input)} in, ${short(usage.cached)} cached, ${short(usage.output)} out)`;
+}
+
+/** What one turn used, for its footer. */
+export function usageWords(usage: Usage | undefined): string {
+  if (!usage) return 'usage not reported';
+  return tokensIn(usage) === 0 && !usage.usd
+    ? ''
+    : dotted(tokens(tokensIn(usage)), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
 }
 
 export function tokensIn({ input, cached, output }: Usage): number {
@@ -40,6 +58,7 @@ export function total(spent: Spent[]): Omit<Spent, 'seat'> {
     usd: sum('usd'),
     unpriced: sum('unpriced'),
     unreported: sum('unreported'),
+    ms: sum('ms'),
   };
 }
 
@@ -50,7 +69,7 @@ export function cost({ usd, unpriced, unreported }: Omit<Spent, 'seat'>): string
     unpriced > 0 && count(unpriced, 'unpriced turn'),
     unreported > 0 && `${count(unreported, 'turn')} not reported`,
   ];
-  return parts.filter(Boolean).join(' and ');
+  return list.format(parts.filter((part) => part !== false));
 }
 
 /** The same for every reader, whatever their time zone. */
@@ -76,3 +95,5 @@ export function accessWords({ access, enforced }: Pick<Seat, 'access' | 'enforce
 export function names(items: { name: string }[]): string {
   return items.map(({ name }) => name).join(', ');
 }
+
+export const TOO_LARGE = `is larger than the limit of ${MAX_FILE_BYTES / 1024 / 1024} MB.`;

@@ -82,16 +82,28 @@ export class RoomLog {
   /** Reads backwards from the end, so the cost depends on what is wanted and not on the room's age. */
   async entries(upTo: number, reach: Reach): Promise<Entry[]> {
     const found: Entry[] = [];
+    const changes = new Map<number, Partial<Entry> | 'deleted'>();
     let characters = 0;
     for (let end = this.#length; end > 0; end -= PAGE) {
       const page = await this.#page(Math.max(1, end - PAGE + 1), Math.min(end, PAGE));
       for (const event of page.flatMap((batch) => batch?.events ?? []).reverse()) {
+        if (event.type === 'amended') {
+          const later = changes.get(event.entry);
+          changes.set(
+            event.entry,
+            later === 'deleted' || event.change === 'deleted' ? 'deleted' : { ...event.change, ...later },
+          );
+        }
         if (event.type !== 'said' || event.entry.n > upTo) continue;
-        characters += event.entry.text.length;
+        if (event.entry.n <= reach.after) return found.reverse();
+        const change = changes.get(event.entry.n);
+        if (change === 'deleted') continue;
+        const entry = { ...event.entry, ...change };
+        characters += entry.text.length;
         // The newest entry is always kept, however long.
-        const full = found.length >= reach.entries || (found.length > 0 && characters > reach.characters);
-        if (full || event.entry.n <= reach.after) return found.reverse();
-        found.push(event.entry);
+        if (found.length >= reach.entries || (found.length > 0 && characters > reach.characters))
+          return found.reverse();
+        found.push(entry);
       }
     }
     return found.reverse();

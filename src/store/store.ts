@@ -11,6 +11,8 @@ const traceSchema = z
   .object({ room: z.string().optional(), batch: z.number().optional(), seat: z.string().optional() })
   .optional();
 const presenceSchema = z.object({ at: z.number(), channels: z.array(z.string()) }).optional();
+const usedSchema = z.object({ usd: z.number(), tokens: z.number(), minutes: z.number() });
+const daySchema = z.object({ used: usedSchema, from: usedSchema }).optional();
 const idsSchema = z.array(z.string()).default([]);
 
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
@@ -18,6 +20,9 @@ export type Trace = NonNullable<z.infer<typeof traceSchema>>;
 
 /** When a platform was last known to be delivering, and the channels in which the bot is used, newest first. */
 export type Presence = NonNullable<z.infer<typeof presenceSchema>>;
+
+/** What all rooms used on one day, and how much of that came before the daily budget was last granted. */
+export type Day = NonNullable<z.infer<typeof daySchema>>;
 
 /** All stored data. Keyv has no transactions, so each pointer is written before the thing it points to. */
 export class Store {
@@ -109,6 +114,14 @@ export class Store {
 
   async setPresence(platform: string, presence: Presence): Promise<void> {
     await this.#keyv.set(`presence/${platform}`, presence);
+  }
+
+  async day(date: string): Promise<Day | undefined> {
+    return daySchema.parse(await this.#keyv.get(`day/${date}`));
+  }
+
+  async setDay(date: string, day: Day): Promise<void> {
+    await this.#keyv.set(`day/${date}`, day);
   }
 
   async close(): Promise<void> {

@@ -1,0 +1,15 @@
+import type { ExportFormat } from '../router/settings.ts';
+import { toMarkdown } from './markdown.ts';
+import { outlineOf } from './outline.ts';
+import type { Transcript } from './transcript.ts';
+
+export async function renderTranscript(transcript: Transcript, format: ExportFormat): Promise<string> {
+  switch (format) {
+    case 'json':
+      return `${JSON.stringify(transcript, undefined, 2)}\n`;
+    case 'md':
+      return toMarkdown(outlineOf(transcript));
+    case 'html':
+      return (await import('./html.ts')).toHtml(outlineOf(transcript));
+  }
+}

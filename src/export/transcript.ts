@@ -1,0 +1,109 @@
+import type { Mask } from '../base/secrets.ts';
+import type { Failure, Usage } from '../router/agent.ts';
+import type { Place } from '../router/chat.ts';
+import type { Batch, RoomEvent, TurnEnded } from '../router/events.ts';
+import { applyBatch } from '../router/evolve.ts';
+import type { Entry, RoomState, Spent } from '../router/state.ts';
+import { total } from '../router/words.ts';
+
+/** A room for people and programs to read. This is also the JSON export, so a field here can never be taken away. */
+export interface Transcript {
+  version: 1;
+  id: string;
+  topic: string;
+  place: Place;
+  open: boolean;
+  openedAt: string;
+  mode: string;
+  workspace?: string;
+  agents: { name: string; agent: string; type: string; access: string; tint?: number }[];
+  messages: Said[];
+  /** Every attempt, including those that failed or were stopped. */
+  turns: Attempt[];
+  /** `usd` counts only turns with a known cost, and is absent if there are none. */
+  totals: Totals & { agents: (Totals & { name: string })[] };
+}
+
+export interface Said extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'turn'> {
+  at: string;
+  files?: string[];
+}
+
+export interface Attempt {
+  n: number;
+  agent: string;
+  outcome: TurnEnded['outcome'] | 'running';
+  startedAt: string;
+  ms?: number;
+  usage?: Usage;
+  error?: Pick<Failure, 'kind' | 'message'>;
+}
+
+export type Totals = Omit<Spent, 'seat' | 'usd'> & { usd?: number };
+
+/** Reads a room's whole log, with secrets masked. Nothing for a room that was never written. */
+export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask): Promise<Transcript | undefined> {
+  const reading: Reading = { messages: new Map(), turns: new Map(), mask };
+  let state: RoomState | undefined;
+  let openedAt: number | undefined;
+  for await (const batch of batches) {
+    state = applyBatch(state, batch);
+    openedAt ??= batch.at;
+    for (const event of batch.events) note(reading, event);
+  }
+  if (!state || openedAt === undefined) return undefined;
+  const { id, topic, place, open, settings, seats, spent } = state;
+  return {
+    version: 1,
+    id,
+    topic: mask(topic),
+    place,
+    open,
+    openedAt: iso(openedAt),
+    mode: settings.mode,
+    workspace: settings.workspace,
+    agents: seats.map(({ name, agent, type, access, tint }) => ({ name, agent, type, access, tint })),
+    messages: [...reading.messages.values()],
+    turns: [...reading.turns.values()],
+    totals: {
+      ...totalsOf(total(spent)),
+      agents: spent.map(({ seat, ...each }) => ({ name: seat, ...totalsOf(each) })),
+    },
+  };
+}
+
+interface Reading {
+  messages: Map<number, Said>;
+  turns: Map<number, Attempt>;
+  mask: Mask;
+}
+
+function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
+  if (event.type === 'said') {
+    const { n, at, from, name, text, aside, next, done, turn } = event.entry;
+    messages.set(n, { n, at: iso(at), from, name, text: mask(text), aside, next, done, turn });
+  } else if (event.type === 'amended') {
+    const said = messages.get(event.entry);
+    if (!said || event.change === 'deleted') return void messages.delete(event.entry);
+    said.text = mask(event.change.text ?? said.text);
+    said.files = event.change.files?.map(({ name }) => name) ?? said.files;
+  } else if (event.type === 'turn-began') {
+    const { n, call, startedAt } = event.turn;
+    turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) });
+  } else if (event.type === 'turn-ended' || event.type === 'used') {
+    const attempt = turns.get(event.turn);
+    if (!attempt) return;
+    attempt.usage = event.usage;
+    if (event.type === 'used') return;
+    const error = event.failure && { kind: event.failure.kind, message: mask(event.failure.message) };
+    Object.assign(attempt, { outcome: event.outcome, ms: event.ms, error });
+  }
+}
+
+function totalsOf({ usd, ...counts }: Omit<Spent, 'seat'>): Totals {
+  return usd > 0 ? { ...counts, usd } : counts;
+}
+
+function iso(at: number): string {
+  return new Date(at).toISOString();
+}

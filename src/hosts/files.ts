@@ -1,0 +1,108 @@
+import { constants } from 'node:fs';
+import { type FileHandle, mkdir, open, readFile, realpath, rm } from 'node:fs/promises';
+import { basename, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { MAX_FILE_BYTES } from '../router/chat.ts';
+import type { SavedFile } from '../router/state.ts';
+import { TOO_LARGE } from '../router/words.ts';
+import type { Files, Site } from './host.ts';
+
+/** The formats that every vendor's models read. */
+const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
+/** Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. */
+export class LocalFiles implements Files {
+  readonly #home: string;
+  readonly #folderOf: (site: Site) => string;
+
+  constructor(home: string, folderOf: (site: Site) => string) {
+    this.#home = home;
+    this.#folderOf = folderOf;
+  }
+
+  async save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile> {
+    const path = await write(roomFolder(this.#home, room, 'files'), name, body);
+    const { fileTypeFromFile } = await import('file-type');
+    const image = (await fileTypeFromFile(path).catch(() => undefined))?.mime ?? '';
+    return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
+  }
+
+  async collect(site: Site, path: string): Promise<SavedFile> {
+    const workspace = this.#folderOf(site);
+    const wanted = resolve(workspace, path);
+    const real = await realpath(wanted).catch(() => undefined);
+    // Judged by its spelling where it does not exist, so that the answer says nothing about files outside.
+    if (!isInside(workspace, real ?? wanted)) throw new Error('is outside the workspace.');
+    if (!real) throw new Error('does not exist.');
+    // Without O_NONBLOCK, opening a named pipe would wait for ever.
+    const source = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      const stats = await source.stat();
+      if (!stats.isFile()) throw new Error('is not a file.');
+      if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
+      if (stats.size === 0) throw new Error('is empty.');
+      const copy = await write(
+        roomFolder(this.#home, site.room, 'sent'),
+        basename(wanted),
+        source.createReadStream({ autoClose: false }),
+      );
+      return { name: safeName(basename(wanted)), path: basename(copy) };
+    } finally {
+      await source.close();
+    }
+  }
+
+  read(room: string, copy: string): Promise<Uint8Array> {
+    return readFile(join(roomFolder(this.#home, room, 'sent'), basename(copy)));
+  }
+}
+
+export function roomFolder(home: string, room: string, part: string): string {
+  if (!/^[\w-]+$/.test(room)) throw new Error(`"${room}" is not a room id.`);
+  return join(home, 'rooms', room, part);
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+async function write(folder: string, name: string, body: AsyncIterable<Uint8Array>): Promise<string> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const { path, file } = await create(folder, safeName(name));
+  try {
+    let bytes = 0;
+    for await (const chunk of body) {
+      bytes += chunk.length;
+      if (bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
+      await file.appendFile(chunk);
+    }
+    await file.sync();
+    return path;
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  } finally {
+    await file.close();
+  }
+}
+
+async function create(folder: string, name: string): Promise<{ path: string; file: FileHandle }> {
+  const ending = extname(name);
+  for (let n = 1; ; n++) {
+    const path = join(folder, n === 1 ? name : `${basename(name, ending)}-${n}${ending}`);
+    try {
+      return { path, file: await open(path, 'wx', 0o600) };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    }
+  }
+}
+
+/** No path, nothing hidden, nothing that a shell reads, and nothing that a CLI would load as its instructions. */
+function safeName(name: string): string {
+  const last = name.normalize().split(/[/\\]/).at(-1) ?? '';
+  const plain = Array.from(last.replace(/[^\p{L}\p{N}._-]+/gu, '_'))
+    .slice(-60)
+    .join('');
+  return plain.replace(/^[.-]+/, '_').replace(/^(?=(?:claude|gemini|agents|qwen)\b.*\.md$)/i, '_') || 'file';
+}

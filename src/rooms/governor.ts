@@ -1,0 +1,72 @@
+import type { Clock } from '../base/clock.ts';
+import { Lanes } from '../base/lanes.ts';
+import type { Config } from '../config/config.ts';
+import type { AgentProfile, Usage } from '../router/agent.ts';
+import { NOTHING_USED, overBudget } from '../router/budget.ts';
+import { tokensIn } from '../router/words.ts';
+import type { Day, Store } from '../store/store.ts';
+import { Pacer } from './pacing.ts';
+
+interface Needs {
+  config: Config;
+  store: Store;
+  clock: Clock;
+}
+
+/** The limits that span rooms: each agent's `rate_limit`, and the daily budget. A day is a UTC day. */
+export class Governor {
+  readonly #services: Needs;
+  readonly #pacers = new Map<string, Pacer>();
+  readonly #lanes = new Lanes();
+
+  constructor(services: Needs) {
+    this.#services = services;
+  }
+
+  /** Resolves when the agent's rate limit lets it take a turn. */
+  async pace({ agent, rateLimit }: AgentProfile, signal: AbortSignal): Promise<void> {
+    if (!rateLimit) return;
+    const key = JSON.stringify([agent, rateLimit]);
+    const pacer = this.#pacers.get(key) ?? new Pacer(this.#services.clock, rateLimit);
+    this.#pacers.set(key, pacer);
+    await pacer.take(signal);
+  }
+
+  /** What has been used, in words, if today's budget is spent. */
+  async overDailyBudget(): Promise<string | undefined> {
+    const { dailyBudget } = this.#services.config;
+    if (!dailyBudget) return undefined;
+    await this.#lanes.idle();
+    const { used, from } = await this.#today();
+    return overBudget(dailyBudget, used, from);
+  }
+
+  add(usage: Usage | undefined, ms: number): Promise<void> {
+    return this.#change(({ used: { usd, tokens, minutes }, from }) => ({
+      from,
+      used: {
+        usd: usd + (usage?.usd ?? 0),
+        tokens: tokens + (usage ? tokensIn(usage) : 0),
+        minutes: minutes + ms / 60_000,
+      },
+    }));
+  }
+
+  /** Continue in a second paused room, or on the next day, finds budget left and grants nothing more. */
+  grant(): Promise<void> {
+    const { dailyBudget } = this.#services.config;
+    return this.#change(({ used, from }) => ({ used, from: overBudget(dailyBudget, used, from) ? used : from }));
+  }
+
+  #change(change: (day: Day) => Day): Promise<void> {
+    return this.#lanes.run('day', async () => this.#services.store.setDay(this.#date(), change(await this.#today())));
+  }
+
+  async #today(): Promise<Day> {
+    return (await this.#services.store.day(this.#date())) ?? { used: NOTHING_USED, from: NOTHING_USED };
+  }
+
+  #date(): string {
+    return new Date(this.#services.clock.now()).toISOString().slice(0, 10);
+  }
+}

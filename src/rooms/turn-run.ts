@@ -1,0 +1,197 @@
+import type { AgentEvent } from '../agents/agent.ts';
+import { sleep } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import type { SeatRequest } from '../hosts/host.ts';
+import type { Usage } from '../router/agent.ts';
+import { withPrice } from '../router/budget.ts';
+import type { Input } from '../router/inputs.ts';
+import { buildPrompt, buildSteering, reachOf } from '../router/prompt.ts';
+import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../router/state.ts';
+import { Progress, type Stage } from './progress.ts';
+
+const IMAGES_PER_TURN = 10;
+
+export function turnId(state: RoomState, turn: number): string {
+  return `${state.id}-t${turn}`;
+}
+
+/** One turn on the host: waits until it may start, sends its prompt, and hands what comes back to the room. */
+export class TurnRun {
+  readonly #stage: Stage;
+  readonly #begun: Turn;
+  readonly #id: string;
+  readonly #progress: Progress;
+  readonly #cancelled = new AbortController();
+  #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
+  #usage: Usage | undefined;
+  #newImages = false;
+
+  constructor(stage: Stage, turn: Turn) {
+    this.#stage = stage;
+    this.#begun = turn;
+    this.#id = turnId(stage.journal.state, turn.n);
+    this.#progress = new Progress(stage, this.#id, turn);
+    const failed = (error: unknown): void => {
+      if (this.#phase !== 'over')
+        this.#hear({ type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } });
+    };
+    stage.outlet.later(this.#start().catch(failed));
+  }
+
+  cancel(): void {
+    const { n, call } = this.#begun;
+    if (this.#phase !== 'over' && this.#usage)
+      this.#pass({ type: 'used', stopped: n, seat: call.seat, usage: this.#usage });
+    this.#phase = 'over';
+    this.#progress.stop();
+    this.#cancelled.abort();
+    this.#stage.services.host.cancel(this.#id);
+  }
+
+  /** Offers the CLI what people have written to the speaker. Unless it confirms, they stay queued for its next turn. */
+  steer(): void {
+    const { journal, outlet, services } = this.#stage;
+    const { state } = journal;
+    const { call, dispatched } = turnOf(state, this.#begun.n) ?? {};
+    if (this.#phase !== 'running' || !call || !dispatched || call.panel || !seatOf(state, call.seat)?.steerable) return;
+    if (state.floor.paused || state.tasks.length > 0) return;
+    if (!state.floor.queue.some(({ seat, by }) => seat === call.seat && by === 'person')) return;
+    this.#phase = 'steering';
+    const send = async (): Promise<void> => {
+      const entries = await journal.entries(state.entries, {
+        after: dispatched.upTo,
+        entries: Infinity,
+        characters: Infinity,
+      });
+      // Only a prompt can carry an image.
+      if (entries.some(({ files }) => files?.some(({ image }) => image))) return;
+      services.host.steer?.(this.#id, String(state.entries), buildSteering(entries));
+    };
+    outlet.later(send());
+  }
+
+  async #start(): Promise<void> {
+    const { journal, services } = this.#stage;
+    if (!this.#begun.dispatched) await this.#waitForClearance();
+    const { state } = journal;
+    const turn = turnOf(state, this.#begun.n);
+    const seat = turn && seatOf(state, turn.call.seat);
+    if (!turn?.dispatched || !seat) return;
+    const entries = await journal.entries(turn.dispatched.upTo, reachOf(state, turn));
+    if (this.#phase === 'over') return;
+
+    const { seen } = memoryOf(state, seat.name);
+    const images = entries.flatMap(({ n, files = [] }) =>
+      files.flatMap(({ path, image }) => (image ? [{ n, path, mediaType: image }] : [])),
+    );
+    this.#newImages = images.some(({ n }) => n > seen);
+    this.#phase = 'running';
+    services.log.info({ room: state.id, turn: this.#id, agent: seat.agent }, 'Turn started');
+    services.host.start(
+      {
+        ...requestFor(state, seat),
+        id: this.#id,
+        access: turn.access,
+        prompt: buildPrompt(state, turn, entries),
+        images: images.slice(-IMAGES_PER_TURN).map(({ path, mediaType }) => ({ path, mediaType })),
+      },
+      (event) => this.#hear(event),
+    );
+    this.#warmNext(state, seat);
+    this.steer();
+  }
+
+  async #waitForClearance(): Promise<void> {
+    const { journal, services } = this.#stage;
+    const { clock, governor, host } = services;
+    const { n, call, notBefore } = this.#begun;
+    const { signal } = this.#cancelled;
+    const seat = seatOf(journal.state, call.seat);
+    const step = async (words: string | undefined, wait: () => Promise<unknown>): Promise<void> => {
+      this.#progress.waiting = words;
+      if (!signal.aborted) await wait();
+    };
+
+    const pause = call.again ? 'was throttled, and will try again shortly' : undefined;
+    if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - clock.now(), signal));
+    const used = await governor.overDailyBudget();
+    if (used) await journal.insist({ type: 'over-daily-budget', turn: n, used });
+    if (seat) await step('is waiting for its rate limit', () => governor.pace(seat, signal));
+    const filesDone = (): Promise<void> => journal.when(({ tasks }) => tasks.length === 0, signal);
+    await step('is waiting for files', filesDone);
+    await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));
+    // More files may have come meanwhile, and the room then declines.
+    while (!signal.aborted && !turnOf(journal.state, n)?.dispatched) {
+      await step('is waiting for files', filesDone);
+      if (!signal.aborted) await journal.insist({ type: 'ready', turn: n });
+    }
+  }
+
+  #hear(event: AgentEvent): void {
+    const { journal, services } = this.#stage;
+    const { n: turn, call } = this.#begun;
+    switch (event.type) {
+      case 'text':
+      case 'tool':
+        return this.#progress.note(event);
+      case 'usage':
+        this.#usage = withPrice(event.usage, seatOf(journal.state, call.seat)?.price);
+        return;
+      case 'session':
+      case 'permission':
+        return this.#pass({ ...event, turn });
+      case 'blind':
+        return this.#newImages ? this.#pass({ type: 'blind', turn }) : undefined;
+      case 'steered':
+        return this.#stage.outlet.later(this.#steered(Number(event.id)));
+      case 'finished':
+      case 'failed': {
+        this.#phase = 'over';
+        this.#progress.stop();
+        const outcome = event.type === 'failed' ? event.failure.kind : event.type;
+        services.log.info({ room: journal.state.id, turn: this.#id, outcome }, 'Turn ended');
+        return this.#pass({
+          ...event,
+          turn,
+          usage: this.#usage,
+          ...(outcome === 'out-of-quota' && { spares: this.#spares() }),
+        });
+      }
+    }
+  }
+
+  async #steered(upTo: number): Promise<void> {
+    await this.#stage.journal.insist({ type: 'steered', turn: this.#begun.n, upTo });
+    if (this.#phase === 'steering') this.#phase = 'running';
+    this.steer();
+  }
+
+  #pass(input: Input): void {
+    this.#stage.outlet.later(this.#stage.journal.insist(input));
+  }
+
+  #spares(): Seat[] {
+    const { journal, services } = this.#stage;
+    const spent = seatOf(journal.state, this.#begun.call.seat)?.agent;
+    return services.host
+      .agents()
+      .flatMap((profile) => (profile.agent === spent ? [] : [{ ...profile, name: profile.agent }]));
+  }
+
+  #warmNext(state: RoomState, speaker: Seat): void {
+    const next = state.floor.queue.find((slot) => slot.kind === 'call' && !slot.panel && slot.seat !== speaker.name);
+    const seat = next && seatOf(state, next.seat);
+    if (seat && !this.#begun.call.panel) this.#stage.services.host.warm(requestFor(state, seat));
+  }
+}
+
+function requestFor(state: RoomState, { name, agent, access }: Seat): SeatRequest {
+  return {
+    room: state.id,
+    seat: name,
+    agent,
+    access,
+    workspace: state.settings.workspace,
+    session: memoryOf(state, name).session,
+  };
+}

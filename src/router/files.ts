@@ -1,0 +1,39 @@
+import type { Place } from './chat.ts';
+import type { Draft } from './draft.ts';
+import type { Outcome } from './inputs.ts';
+import { identityOf } from './posts.ts';
+import type { ExportFormat } from './settings.ts';
+import type { Task } from './state.ts';
+
+/** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
+export function onFiles(draft: Draft, task: Task, outcomes: Outcome[]): void {
+  const files = outcomes.flatMap((outcome) => ('file' in outcome ? [outcome.file] : []));
+  const problems = outcomes
+    .flatMap((outcome) => ('problem' in outcome ? [`"${outcome.name}" ${outcome.problem}`] : []))
+    .join(' ');
+  if (task.op === 'fetch') {
+    if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files } });
+    if (problems === '') return;
+    draft.post(task.place, { kind: 'notice', text: `Not passed to the agents: ${problems}`, ping: [task.sender] });
+    return draft.tellAgents(`${task.sender.name} attached something that you do not have: ${problems}`);
+  }
+  const from = identityOf(draft.state, task.seat);
+  for (const { name, path } of files) {
+    draft.post(
+      task.place,
+      { kind: 'file', fileName: name, caption: `From ${from.name}`, from, source: { copy: path } },
+      { seat: task.seat },
+    );
+  }
+  if (files.length > 0)
+    draft.tellAgents(`${task.seat} gave people these files: ${files.map(({ name }) => name).join(', ')}.`);
+  if (problems === '') return;
+  const refused = `${task.seat}'s attachment was not posted: ${problems}`;
+  draft.tell(task.place, refused);
+  draft.tellAgents(refused);
+}
+
+export function postTranscript(draft: Draft, place: Place, format: ExportFormat): void {
+  const fileName = `roomful-${draft.state.id}.${format}`;
+  draft.post(place, { kind: 'file', fileName, caption: "This room's transcript", source: { transcript: format } });
+}

@@ -1,0 +1,49 @@
+import type { Place } from './chat.ts';
+import type { Draft } from './draft.ts';
+import { type Mishap, type RoomState, type Seat, seatOf } from './state.ts';
+import type { Reply } from './views.ts';
+import { names } from './words.ts';
+
+export function identityOf(state: RoomState, name: string): Pick<Reply, 'name' | 'avatar' | 'tint'> {
+  const { displayName = name, avatar, tint } = seatOf(state, name) ?? {};
+  return { name: displayName, ...(avatar !== undefined && { avatar }), ...(tint !== undefined && { tint }) };
+}
+
+export function postReply(
+  draft: Draft,
+  seat: string,
+  place: Place,
+  body: Pick<Reply, 'markdown' | 'footer' | 'ping'>,
+): void {
+  draft.post(place, { kind: 'reply', ...identityOf(draft.state, seat), ...body }, { seat });
+}
+
+export function announce(draft: Draft, { name, announcement }: Seat): void {
+  if (announcement) postReply(draft, name, draft.state.place, { markdown: announcement });
+}
+
+export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {
+  const { seats, members, settings } = draft.state;
+  const quoted = unknown.slice(0, 5).map((name) => `"${name}"`);
+  const roster = `Agents here: ${names(seats)}. People: ${names([...members, ...settings.people])}.`;
+  draft.tell(place, `${author} named ${quoted.join(', ')}, which matches no one in this room. ${roster}`);
+}
+
+/** Holds the queue and asks what to do about failed turns. */
+export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: number; spares?: Seat[] } = {}): void {
+  const calls = mishaps.map(({ call: { again: _tried, ...call } }) => call);
+  const [first] = calls;
+  if (!first) return;
+  const text = mishaps.map((mishap) => mishap.text).join('\n');
+  const code = mishaps.flatMap(({ detail }) => detail || []).join('\n\n');
+  const question = draft.ask(first.place, { text, ping: [first.asker], ...(code !== '' && { code }) }, [
+    ['Retry', 'retry'],
+    ['Skip', 'skip'],
+    ...(quota.spares ?? []).map(({ agent }, index): [string, 'swap', number] => [
+      `Give the seat to ${agent}`,
+      'swap',
+      index,
+    ]),
+  ]);
+  draft.change({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
+}
