@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
-import type { Workspace } from '../config/config.ts';
 import type { Setup } from '../config/load.ts';
 import type { Checked } from '../config/roster.ts';
+import type { Workspace } from '../router/workspace.ts';
 import { contains, type Invocation, suggest } from './invocation.ts';
 
 /** One line for each agent that cannot take a turn. */

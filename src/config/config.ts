@@ -1,5 +1,6 @@
 import type { AgentConfig } from '../agents/agent.ts';
 import type { Budget, Listen, Mode } from '../router/settings.ts';
+import type { Workspace } from '../router/workspace.ts';
 
 /** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
 export interface Config {
@@ -17,11 +18,6 @@ export interface Config {
   /** For all rooms together, each UTC day. */
   dailyBudget?: Budget;
   limits: { turns: number; processes: number };
-}
-
-export interface Workspace {
-  name: string;
-  path: string;
 }
 
 /** One layer of room settings. A key that the file leaves out is absent, so that layers can be spread over each other. */

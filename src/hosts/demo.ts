@@ -1,6 +1,7 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { AgentProfile } from '../router/agent.ts';
+import type { WorkspaceProfile } from '../router/workspace.ts';
 import type { Host, TurnRequest } from './host.ts';
 
 export const DEMO_QUESTION = 'Why does checkout charge twice when a payment is retried?';
@@ -68,7 +69,7 @@ export class DemoHost implements Host {
     }));
   }
 
-  workspaces(): string[] {
+  workspaces(): WorkspaceProfile[] {
     return [];
   }
 

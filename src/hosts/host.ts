@@ -1,18 +1,30 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import type { Access, AgentProfile } from '../router/agent.ts';
 import type { SavedFile } from '../router/state.ts';
+import type { WorkspaceProfile } from '../router/workspace.ts';
+import type { Work } from './work.ts';
 
 /** Where a room works. Only names travel: the host's own config turns them into commands and paths. */
 export interface Site {
   room: string;
   /** Without one, the room gets an empty folder of its own. */
   workspace?: string;
+  /** The room works in a git worktree of its own. Fixed when the room opens. */
+  worktree?: boolean;
+  /** In place of a workspace, for a room opened from this machine's shell. A worker refuses it. */
+  folder?: string;
 }
 
 /** An agent in a room. */
 export interface SeatRequest extends Site {
   seat: string;
   agent: string;
+  /** In place of a configured agent, a flow step's own command, for a flow run from this machine's shell. A worker refuses it. */
+  command?: string[];
+  /** The file that a flow step writes, relative to the folder, for a command that takes `{output}`. */
+  output?: string;
+  /** A flow step's role, for a command that takes `{role}`. */
+  role?: string;
   /** The host never runs wider than this, nor wider than its own config allows. */
   access: Access;
   /** Without one, the conversation is new, even if a process for this seat is still alive. */
@@ -40,9 +52,10 @@ export interface Files {
 export interface Host {
   /** Absent on a host that stores nothing. */
   readonly files?: Files;
+  readonly work?: Work;
 
   agents(): AgentProfile[];
-  workspaces(): string[];
+  workspaces(): WorkspaceProfile[];
 
   /** Resolves when the turn may start, in order of asking, or when it is cancelled. The turn holds its place until it ends. */
   reserve(turn: string): Promise<void>;

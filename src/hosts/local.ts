@@ -5,6 +5,7 @@ import { failureOf } from '../agents/failures.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { AgentProfile } from '../router/agent.ts';
+import type { WorkspaceProfile } from '../router/workspace.ts';
 import { LocalFiles } from './files.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { Ledger } from './ledger.ts';
@@ -60,8 +61,8 @@ class LocalHost implements Host {
     return this.#options.agents.map(profileOf);
   }
 
-  workspaces(): string[] {
-    return this.#options.workspaces.map(({ name }) => name);
+  workspaces(): WorkspaceProfile[] {
+    return this.#options.workspaces.map(({ name, worktree, check, remote }) => ({ name, worktree, check, remote }));
   }
 
   async reserve(turn: string): Promise<void> {

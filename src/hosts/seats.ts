@@ -4,13 +4,14 @@ import type { AgentConfig } from '../agents/agent.ts';
 import { rowOf } from '../agents/catalog.ts';
 import { AgentError } from '../agents/failures.ts';
 import { ACCESS_LEVELS, type AgentProfile } from '../router/agent.ts';
+import type { Workspace } from '../router/workspace.ts';
 import { roomFolder } from './files.ts';
 import type { SeatRequest, Site } from './host.ts';
 import type { Seat } from './seat-process.ts';
 
 export interface HostConfig {
   agents: AgentConfig[];
-  workspaces: { name: string; path: string }[];
+  workspaces: Workspace[];
   home: string;
 }
 

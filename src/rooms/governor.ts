@@ -23,13 +23,13 @@ export class Governor {
     this.#services = services;
   }
 
-  /** Resolves when the agent's rate limit lets it take a turn. */
-  async pace({ agent, rateLimit }: AgentProfile, signal: AbortSignal): Promise<void> {
-    if (!rateLimit) return;
+  /** Resolves when the agent's rate limit lets it take a turn, to how long that took. */
+  async pace({ agent, rateLimit }: AgentProfile, signal: AbortSignal): Promise<number> {
+    if (!rateLimit) return 0;
     const key = JSON.stringify([agent, rateLimit]);
     const pacer = this.#pacers.get(key) ?? new Pacer(this.#services.clock, rateLimit);
     this.#pacers.set(key, pacer);
-    await pacer.take(signal);
+    return pacer.take(signal);
   }
 
   /** What has been used, in words, if today's budget is spent. */

@@ -1,5 +1,6 @@
 import type { Platform } from '../platforms/platform.ts';
 import type { Place } from '../router/chat.ts';
+import { Feed } from './feed.ts';
 import { Governor } from './governor.ts';
 import type { Services } from './services.ts';
 import { Station } from './station.ts';
@@ -8,12 +9,14 @@ import { Station } from './station.ts';
 export class Hub {
   /** Resolves when a platform has failed for good. */
   readonly failure: Promise<Error>;
+  readonly feed: Feed;
   readonly #services: Services;
   readonly #stations: Map<string, Station>;
   #fail: (error: Error) => void = () => {};
 
-  constructor({ platforms, ...parts }: Omit<Services, 'governor'> & { platforms: Platform[] }) {
-    const services = Object.assign(parts, { governor: new Governor(parts) });
+  constructor({ platforms, ...parts }: Omit<Services, 'governor' | 'feed'> & { platforms: Platform[] }) {
+    this.feed = new Feed(parts.log);
+    const services = Object.assign(parts, { governor: new Governor(parts), feed: this.feed });
     this.#services = services;
     this.#stations = new Map(platforms.map((platform) => [platform.name, new Station(platform, services)]));
     this.failure = new Promise((resolve) => {

@@ -53,7 +53,7 @@ export class Journal {
         at,
       );
       if (events.length === 0) return answer;
-      await record(this.#services, this.#log, state.id, { at, events, ...(cause !== undefined && { cause }) });
+      await record(this.#services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
       this.#state = state;
       this.#listener(events);
       for (const check of this.#waiting) check();
@@ -111,9 +111,11 @@ export class Journal {
 }
 
 /** Stores a batch, behind the trace by which a repeat of its cause is recognised. */
-export async function record({ store }: Services, log: RoomLog, room: string, batch: Batch): Promise<void> {
-  if (batch.cause !== undefined) await store.setTrace(batch.cause, { room, batch: log.next });
+export async function record({ store, feed }: Services, log: RoomLog, state: RoomState, batch: Batch): Promise<void> {
+  const n = log.next;
+  if (batch.cause !== undefined) await store.setTrace(batch.cause, { room: state.id, batch: n });
   await log.append(batch);
+  feed.tell({ type: 'batch', n, batch, state });
 }
 
 export function cannotStore(error: unknown, consequence: string): Panel {

@@ -18,12 +18,14 @@ export class Pacer {
     return Math.max(this.#fullAt, this.#pausedUntil) <= this.#clock.now();
   }
 
-  async take(signal: AbortSignal): Promise<void> {
+  /** Resolves to how long the rate held the caller back. */
+  async take(signal: AbortSignal): Promise<number> {
     const wait = this.#waitFor(1);
     this.#spend();
     if (wait > 0) await sleep(this.#clock, wait, signal);
     const paused = this.#pausedUntil - this.#clock.now();
     if (paused > 0) await sleep(this.#clock, paused, signal);
+    return Math.max(0, wait);
   }
 
   /** For what can be dropped: takes a token only if that leaves half the burst for what cannot. */

@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../agents/agent.ts';
+import type { LiveTurn } from '../platforms/platform.ts';
 import { button } from '../router/actions.ts';
 import { preview } from '../router/markers.ts';
 import { seatOf, type Turn, turnOf } from '../router/state.ts';
@@ -49,6 +50,8 @@ export class Progress {
   note(event: AgentEvent & { type: 'text' | 'tool' }): void {
     if (event.type === 'text') this.#text += event.text;
     this.#tool = event.type === 'tool' ? event.title : undefined;
+    const { journal, services } = this.#stage;
+    services.feed.tell({ type: 'live', room: journal.state.id, turn: this.#turn.n, draw: () => this.#live() });
     if (!this.#streams) return;
     if (event.type === 'tool') this.#stream();
     else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());
@@ -68,9 +71,12 @@ export class Progress {
   }
 
   #stream(): void {
-    const { seat, place } = this.#turn.call;
-    const name = seatOf(this.#stage.journal.state, seat)?.displayName ?? seat;
-    this.#stage.outlet.platform.stream?.(place, { id: this.#id, name, ...this.#visible() });
+    this.#stage.outlet.platform.stream?.(this.#turn.call.place, this.#live());
+  }
+
+  #live(): LiveTurn {
+    const { seat } = this.#turn.call;
+    return { id: this.#id, name: seatOf(this.#stage.journal.state, seat)?.displayName ?? seat, ...this.#visible() };
   }
 
   async #draw(): Promise<void> {

@@ -99,7 +99,7 @@ export class Reception {
     return {
       agent: host.agents().map(({ agent }) => agent),
       team: [...config.teams.keys()],
-      workspace: host.workspaces(),
+      workspace: host.workspaces().map(({ name }) => name),
     }[kind];
   }
 

@@ -77,7 +77,7 @@ export class Registry {
     await store.enrol(id);
     await store.setActive(state.place.platform, id, true);
     await store.setRoomAt(state.place, id);
-    await record(this.#services, log, id, { at, cause, events });
+    await record(this.#services, log, state, { at, cause, events });
     logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
     await this.#start(this.#add(state, log, false));
     return answer;

@@ -4,6 +4,7 @@ import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Store } from '../store/store.ts';
+import type { Feed } from './feed.ts';
 import type { Governor } from './governor.ts';
 
 /** What rooms need from the rest of the program. There is one of these, and a reload changes its `config` and `mask`. */
@@ -15,4 +16,5 @@ export interface Services {
   log: Logger;
   mask: Mask;
   governor: Governor;
+  feed: Feed;
 }

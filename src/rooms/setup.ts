@@ -23,7 +23,7 @@ export function setUp({ config, host }: Services, place: Place, choices: Choices
   if (choices.team !== undefined && !config.teams.has(choices.team))
     throw unknown('team', choices.team, [...config.teams.keys()]);
   const options = optionsFor(config, place, choices);
-  const workspaces = host.workspaces();
+  const workspaces = host.workspaces().map(({ name }) => name);
   const workspace = options.workspace ?? workspaces[0];
   if (workspace !== undefined && !workspaces.includes(workspace)) throw unknown('workspace', workspace, workspaces);
 

@@ -116,7 +116,10 @@ export class TurnRun {
     if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - clock.now(), signal));
     const used = await governor.overDailyBudget();
     if (used) await journal.insist({ type: 'over-daily-budget', turn: n, used });
-    if (seat) await step('is waiting for its rate limit', () => governor.pace(seat, signal));
+    await step('is waiting for its rate limit', async () => {
+      const ms = seat ? await governor.pace(seat, signal) : 0;
+      if (seat && ms > 0) services.feed.tell({ type: 'paced', agent: seat.agent, ms });
+    });
     const filesDone = (): Promise<void> => journal.when(({ tasks }) => tasks.length === 0, signal);
     await step('is waiting for files', filesDone);
     await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));

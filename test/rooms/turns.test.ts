@@ -98,7 +98,7 @@ describe.concurrent('turns', () => {
     const world = await startWorld(t, solo);
     world.clis.script('claude', { fail: '429' }, 'the answer');
     world.command('/room start go');
-    await world.post('claude is throttled');
+    await world.post('Throttled, trying again shortly');
     world.clock.advance(5000);
     await world.post('the answer');
     t.expect(world.chat.pings).toEqual([]);

@@ -69,7 +69,7 @@ describe('a failed turn', () => {
     expect(failed().click('Skip', undefined, lee).playOut()).toEqual(['codex', 'gemini']);
     const redirected = failed().say('gemini you then');
     expect(redirected.playOut()).toEqual(['gemini']);
-    expect(redirected.settled).toEqual(["claude's turn did not finish · Dana gave a new direction"]);
+    expect(redirected.settled).toEqual(['claude did not finish · Dana gave a new direction']);
   });
 
   test('shows when a quota resets', () => {
@@ -94,13 +94,9 @@ describe('a failed turn', () => {
   test('that was throttled backs off, without doubling what the session kept, and gives up in the end', () => {
     const table = new Table({ topic: 'claude the topic' });
     const waits = [];
-    for (
-      table.fail('throttled', { promptKept: true });
-      table.state.floor.hold.kind === 'backoff';
-      table.fail('throttled')
-    ) {
-      waits.push(nextWake(table.state) - table.now);
-      expect(table.wait(waits.at(-1)).prompt).not.toContain('the topic');
+    for (table.fail('throttled', { promptKept: true }); table.speaking.length > 0; table.fail('throttled')) {
+      waits.push(table.state.turns[0].notBefore - table.now);
+      expect(table.prompt).not.toContain('the topic');
     }
     expect(waits).toEqual([5000, 15_000, 45_000, 120_000]);
     expect(table.pings).toEqual(['Dana']);

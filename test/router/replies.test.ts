@@ -4,7 +4,11 @@ import { lee, Table } from './table.ts';
 describe("an agent's reply", () => {
   test('with [NEXT] queues those names in order, each once, and never itself', () => {
     const table = new Table({ topic: 'claude go' }).reply('Over. [NEXT: gemini, claude, CODEX, gemini] [DONE]');
-    expect(table.posts.at(-1)).toMatchObject({ name: 'claude', markdown: 'Over.', footer: '→ gemini, codex · <1 s' });
+    expect(table.posts.at(-1)).toMatchObject({
+      name: 'claude',
+      markdown: 'Over.',
+      footer: '→ gemini, codex · <1 s · usage not reported',
+    });
     expect(table.playOut()).toEqual(['gemini', 'codex']);
   });
 
@@ -85,7 +89,10 @@ describe("an agent's reply", () => {
 
   test('that is empty is reported as such', () => {
     const table = new Table({ topic: 'claude go' }).reply(' \n');
-    expect(table.posts.at(-1)).toMatchObject({ kind: 'notice', text: 'claude ended its turn without a reply (<1 s).' });
+    expect(table.posts.at(-1)).toMatchObject({
+      kind: 'notice',
+      text: 'claude ended its turn without a reply (<1 s · usage not reported).',
+    });
   });
 
   test('shows what it used, and an unknown price is never counted as zero', () => {
@@ -96,7 +103,7 @@ describe("an agent's reply", () => {
     expect(table.posts.at(-1).footer).toBe('41 s · 12.1k tokens · $0.14');
     table.reply('b', { usage }).reply('c').command('end');
     expect(table.posts.at(-1).text).toBe(
-      'Ended by Dana · 3 turns · 41 s · 24.2k tokens · $0.14 and 1 unpriced turn and 1 turn not reported',
+      'Ended by Dana · 3 turns · 41 s · 24.2k tokens · $0.14, 1 unpriced turn and 1 turn not reported',
     );
   });
 

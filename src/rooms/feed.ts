@@ -1,0 +1,38 @@
+import type { Logger } from 'pino';
+import type { LiveTurn } from '../platforms/platform.ts';
+import type { Batch } from '../router/events.ts';
+import type { RoomState } from '../router/state.ts';
+
+export type News =
+  /** A decision has been stored as the room's `n`th batch, and `state` is what it led to. */
+  | { type: 'batch'; n: number; batch: Batch; state: RoomState }
+  /** More of a running turn. `draw` masks and cuts, which costs time, so call it only to show it. */
+  | { type: 'live'; room: string; turn: number; draw(): LiveTurn }
+  /** A turn had to wait for its agent's `rate_limit`. */
+  | { type: 'paced'; agent: string; ms: number };
+
+/** What happens in all rooms, for those who only watch. */
+export class Feed {
+  readonly #listeners = new Set<(news: News) => void>();
+  readonly #log: Logger;
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  /** Returns the function that stops listening. */
+  listen(listener: (news: News) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  tell(news: News): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(news);
+      } catch (error) {
+        this.#log.error({ err: error }, 'A watcher failed');
+      }
+    }
+  }
+}
