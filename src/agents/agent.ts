@@ -1,7 +1,7 @@
-import type { Access, Failure, PermissionRequest, Usage } from '../router/agent.ts';
+import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from '../router/agent.ts';
 
 /** One entry of the config's `agents`, with paths resolved and defaults filled in. */
-export interface AgentConfig {
+export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 'fallback' | 'announcement'> {
   name: string;
   /** A row of the catalog, `acp` or `exec`. */
   type: string;
@@ -18,6 +18,12 @@ export interface AgentConfig {
   /** How long the agent may stay silent. Time spent waiting for an approval does not count. */
   timeoutMs: number;
   endMarker?: string;
+  /** This and the rest are for `type: api` only. */
+  baseUrl?: string;
+  /** The name of the variable that holds the key. */
+  apiKeyEnv?: string;
+  temperature?: number;
+  maxTokens?: number;
 }
 
 /** What every agent reports. A turn ends with exactly one `finished` or `failed`; a cancelled one may just go quiet. */

@@ -10,9 +10,10 @@ import { LocalFiles } from './files.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { Ledger } from './ledger.ts';
 import { Pool } from './pool.ts';
+import { profileOf } from './profile.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
-import { folderOf, type HostConfig, profileOf, resolveSeat } from './seats.ts';
+import { folderOf, type HostConfig, resolveSeat } from './seats.ts';
 import { Slots } from './slots.ts';
 
 export interface LocalHostOptions extends HostConfig {
@@ -22,8 +23,15 @@ export interface LocalHostOptions extends HostConfig {
   log: Logger;
 }
 
+type Settings = Pick<LocalHostOptions, 'agents' | 'workspaces' | 'limits' | 'env'>;
+
+export interface ReconfigurableHost extends Host {
+  /** Applies from the next turn. A seat whose agent or environment changed gets a new process, in the same session. */
+  reconfigure(settings: Settings): void;
+}
+
 /** Runs turns on this machine. It first ends any processes that a crashed bot left behind. */
-export async function openLocalHost(options: LocalHostOptions): Promise<Host> {
+export async function openLocalHost(options: LocalHostOptions): Promise<ReconfigurableHost> {
   return new LocalHost(options, await Ledger.open(join(options.home, 'processes'), options.clock, options.log));
 }
 
@@ -37,9 +45,9 @@ interface Job {
 /** How often running turns are checked for new descendants. */
 const WATCH_MS = 1000;
 
-class LocalHost implements Host {
+class LocalHost implements ReconfigurableHost {
   readonly files: Files;
-  readonly #options: LocalHostOptions;
+  #options: LocalHostOptions;
   readonly #ledger: Ledger;
   readonly #pool: Pool;
   readonly #slots: Slots;
@@ -55,6 +63,12 @@ class LocalHost implements Host {
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger, views: join(options.home, 'cli-homes') });
     // Every turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));
+  }
+
+  reconfigure({ agents, workspaces, limits, env }: Settings): void {
+    this.#options = { ...this.#options, agents, workspaces, limits, env };
+    this.#pool.reconfigure(limits.processes, env);
+    this.#slots.resize(Math.min(limits.turns, limits.processes));
   }
 
   agents(): AgentProfile[] {
@@ -135,7 +149,7 @@ class LocalHost implements Host {
   }
 
   #fail(job: Job, error: unknown): void {
-    const agent = this.#options.agents.find(({ name }) => name === job.request.agent);
+    const agent = job.process?.seat.agent ?? this.#options.agents.find(({ name }) => name === job.request.agent);
     const failure = agent ? failureOf(error, agent) : { kind: 'crashed' as const, message: messageOf(error) };
     this.#finish(job, { type: 'failed', failure });
   }

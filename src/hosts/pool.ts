@@ -2,8 +2,8 @@ import { type Seat, SeatProcess, type Surroundings } from './seat-process.ts';
 
 /** The host's processes: at most one for each seat, and at most `limit` in all. */
 export class Pool {
-  readonly #limit: number;
-  readonly #around: Surroundings;
+  #limit: number;
+  #around: Surroundings;
   readonly #live = new Set<SeatProcess>();
   /** Longest idle first, each with the function that cancels its reaping. */
   readonly #idle = new Map<SeatProcess, () => void>();
@@ -17,13 +17,12 @@ export class Pool {
   /** The seat's warm process if it suits, else a new one. Give it back with `rest` or `retire`. */
   take(seat: Seat): SeatProcess {
     const current = this.#find(seat);
-    if (current && this.#idle.has(current) && current.suits(seat)) {
+    if (current && this.#idle.has(current) && current.suits(seat, this.#around.env)) {
       this.#wake(current);
       return current;
     }
     if (current) this.retire(current);
-    const [longestIdle] = this.#idle.keys();
-    if (longestIdle && this.#live.size >= this.#limit) this.retire(longestIdle);
+    this.#shrinkTo(this.#limit - 1);
 
     const full = this.#live.size + this.#ending.size >= this.#limit;
     const inTheWay = [...this.#ending].filter((other) => full || serves(other, seat.room, seat.seat));
@@ -31,6 +30,13 @@ export class Pool {
     this.#live.add(made);
     made.broken.catch(() => this.retire(made));
     return made;
+  }
+
+  /** A process that was started under other settings is replaced when its seat next needs it. */
+  reconfigure(limit: number, env: NodeJS.ProcessEnv): void {
+    this.#limit = limit;
+    this.#around = { ...this.#around, env };
+    this.#shrinkTo(limit);
   }
 
   warm(seat: Seat): void {
@@ -42,6 +48,7 @@ export class Pool {
     if (!this.#live.has(process)) return;
     const stopReaping = this.#around.clock.after(IDLE_MS, () => this.retire(process));
     this.#idle.set(process, stopReaping);
+    this.#shrinkTo(this.#limit);
   }
 
   retire(process: SeatProcess): void {
@@ -56,6 +63,10 @@ export class Pool {
     const chosen = [...this.#live, ...this.#ending].filter((process) => serves(process, room, seat));
     for (const process of chosen) this.retire(process);
     await Promise.all(chosen.map((process) => process.end()));
+  }
+
+  #shrinkTo(size: number): void {
+    for (const idle of this.#idle.keys()) if (this.#live.size > size) this.retire(idle);
   }
 
   #find({ room, seat }: Seat): SeatProcess | undefined {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
 import { type Launched, launch } from '../agents/launch.ts';
@@ -54,9 +55,10 @@ export class SeatProcess {
     this.broken.catch(() => {});
   }
 
-  suits({ agent, access, cwd, session }: Seat): boolean {
+  suits({ agent, access, cwd, session }: Seat, env: NodeJS.ProcessEnv): boolean {
     const { seat } = this;
-    return agent === seat.agent && access === seat.access && cwd === seat.cwd && session === this.#session;
+    if (access !== seat.access || cwd !== seat.cwd || session !== this.#session) return false;
+    return isDeepStrictEqual(agent, seat.agent) && isDeepStrictEqual(env, this.#around.env);
   }
 
   async run(prompt: string, turn: RunningTurn): Promise<void> {

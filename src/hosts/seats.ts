@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { AgentConfig } from '../agents/agent.ts';
 import { rowOf } from '../agents/catalog.ts';
 import { AgentError } from '../agents/failures.ts';
-import { ACCESS_LEVELS, type AgentProfile } from '../router/agent.ts';
+import { ACCESS_LEVELS } from '../router/agent.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { roomFolder } from './files.ts';
 import type { SeatRequest, Site } from './host.ts';
@@ -13,12 +13,6 @@ export interface HostConfig {
   agents: AgentConfig[];
   workspaces: Workspace[];
   home: string;
-}
-
-export function profileOf({ name, type, displayName, avatar, prompt, access }: AgentConfig): AgentProfile {
-  const { levels, driver } = rowOf(type);
-  const enforced = levels !== undefined;
-  return { agent: name, type, displayName, avatar, role: prompt, access, enforced, sessions: driver !== 'exec' };
 }
 
 /** Turns the names in a request into a command, a folder and an access level. */

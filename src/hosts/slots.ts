@@ -1,6 +1,6 @@
 /** A limited number of places, given out in order of asking. */
 export class Slots {
-  readonly #limit: number;
+  #limit: number;
   readonly #held = new Set<string>();
   readonly #waiting = new Map<string, (() => void)[]>();
 
@@ -15,6 +15,12 @@ export class Slots {
       this.#waiting.set(id, [...(this.#waiting.get(id) ?? []), resolve]);
       this.#admit();
     });
+  }
+
+  /** Nobody loses a place that is already held. */
+  resize(limit: number): void {
+    this.#limit = limit;
+    this.#admit();
   }
 
   free(id: string): void {

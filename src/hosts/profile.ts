@@ -1,0 +1,25 @@
+import type { AgentConfig } from '../agents/agent.ts';
+import { rowOf } from '../agents/catalog.ts';
+import type { AgentProfile } from '../router/agent.ts';
+
+export function profileOf(agent: AgentConfig): AgentProfile {
+  const { name, type, displayName, avatar, prompt, access, price, rateLimit, fallback, announcement } = agent;
+  const { levels, driver } = rowOf(type);
+  return {
+    agent: name,
+    type,
+    displayName,
+    avatar,
+    role: prompt,
+    access,
+    enforced: levels !== undefined,
+    sessions: driver !== 'exec',
+    // By type, because a CLI that borrows one of these protocols need not steer or report money.
+    steerable: type === 'claude' || type === 'codex',
+    priced: type === 'claude' || (price !== undefined && driver !== 'exec'),
+    price,
+    rateLimit,
+    fallback,
+    announcement,
+  };
+}
