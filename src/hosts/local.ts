@@ -7,13 +7,14 @@ import { messageOf } from '../base/errors.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
 import { LocalFiles } from './files.ts';
+import { folderOf } from './folder.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { Ledger } from './ledger.ts';
 import { Pool } from './pool.ts';
 import { profileOf } from './profile.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
-import { folderOf, type HostConfig, resolveSeat } from './seats.ts';
+import { type HostConfig, resolveSeat } from './seats.ts';
 import { Slots } from './slots.ts';
 
 export interface LocalHostOptions extends HostConfig {

@@ -1,0 +1,73 @@
+import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { AgentError } from '../agents/failures.ts';
+import type { Workspace } from '../router/workspace.ts';
+import { roomFolder } from './files.ts';
+import { readRecord } from './git/record.ts';
+import type { Site } from './host.ts';
+
+export interface Places {
+  workspaces: Workspace[];
+  home: string;
+}
+
+/** The real path of the folder that a room's agents work in. */
+export function folderOf(site: Site, places: Places): string {
+  const { home } = places;
+  if (site.folder === undefined && site.workspace === undefined) {
+    const folder = roomFolder(home, site.room, 'work');
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    shieldTokens(home);
+    return realpathSync(folder);
+  }
+  if (!wantsWorktree(site)) return sourceOf(site, places);
+  // Taking a workspace out of the config closes its worktrees to agents too.
+  workspaceOf(site, places);
+  const record = readRecord(home, site.room);
+  if (record && !record.worktree) return sourceOf(site, places);
+  const folder = join(roomFolder(home, site.room, 'work'), record?.repository?.prefix ?? '');
+  if (record?.worktree?.phase !== 'ready' || !isFolder(folder)) {
+    throw refusal("This room's worktree is not ready.", 'Resume the room, or start a new one.');
+  }
+  shieldTokens(home);
+  return realpathSync(folder);
+}
+
+export function wantsWorktree({ worktree, workspace, folder }: Site): boolean {
+  return worktree === true && workspace !== undefined && folder === undefined;
+}
+
+/** The room's entry in the config, if it works in a configured workspace. */
+export function workspaceOf({ workspace, folder }: Site, { workspaces }: Places): Workspace | undefined {
+  if (workspace === undefined || folder !== undefined) return undefined;
+  const found = workspaces.find(({ name }) => name === workspace);
+  if (found) return found;
+  throw refusal(`There is no workspace "${workspace}" on this host.`, 'Add it under `workspaces` in the config.');
+}
+
+/** The user's own folder, which a worktree is made from. */
+export function sourceOf(site: Site, places: Places): string {
+  const workspace = workspaceOf(site, places);
+  const path = workspace?.path ?? site.folder ?? '';
+  if (workspace && !isFolder(path)) {
+    const fix = `Restore it, or correct \`workspaces.${workspace.name}.path\`.`;
+    throw refusal(`The workspace ${path} is not a folder.`, fix);
+  }
+  if (!workspace && !(isAbsolute(path) && isFolder(path))) {
+    throw refusal(`${path} is not the full path of a folder.`, 'Restore it, or start again with another `--dir`.');
+  }
+  return realpathSync(path);
+}
+
+/** Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens. */
+function shieldTokens(home: string): void {
+  writeFileSync(join(home, 'rooms', '.env'), '', { flag: 'a' });
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+function refusal(message: string, fix: string): AgentError {
+  return new AgentError({ kind: 'crashed', message, fix });
+}
