@@ -1,6 +1,6 @@
 import type { AgentConfig } from '../agents/agent.ts';
 import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS } from '../agents/catalog.ts';
-import { ACCESS_LEVELS } from '../router/agent.ts';
+import { ACCESS_LEVELS, type AgentProfile, type Price } from '../router/agent.ts';
 import { readPrompt } from './prompt.ts';
 import type { FileAgent } from './schema.ts';
 import type { Source } from './source.ts';
@@ -26,6 +26,14 @@ export function resolveAgent(source: Source, name: string, written: FileAgent): 
       env: written.env,
       timeoutMs: written.timeout,
       endMarker: written.end_marker,
+      announcement: written.announcement?.trim() || undefined,
+      price: resolvePrice(source, name, written),
+      rateLimit: resolveRateLimit(source, name, written),
+      fallback: written.fallback,
+      baseUrl: written.base_url,
+      apiKeyEnv: written.api_key_env,
+      temperature: written.temperature,
+      maxTokens: written.max_tokens,
     }),
   };
   checkType(source, agent, written);
@@ -37,24 +45,53 @@ function isPath(word: string, index: number): boolean {
   return index === 0 ? word.includes('/') : /^(?:\.\.?|~)\//.test(word);
 }
 
+function resolvePrice(source: Source, name: string, { price }: FileAgent): Price | undefined {
+  if (!price) return undefined;
+  // Without a price of their own, cached tokens are better counted too high than as free.
+  const { input, output, cached = input } = present(price);
+  if (input !== undefined && cached !== undefined && output !== undefined) return { input, cached, output };
+  source.report(['agents', name, 'price'], 'needs input and output, as in { input: 1.25, cached: 0.125, output: 10 }.');
+  return undefined;
+}
+
+function resolveRateLimit(source: Source, name: string, { rate_limit }: FileAgent): AgentProfile['rateLimit'] {
+  if (!rate_limit) return undefined;
+  const { turns, per = 60_000, burst = 1 } = present(rate_limit);
+  if (turns) return { everyMs: per / turns, burst };
+  source.report(['agents', name, 'rate_limit'], 'needs turns, as in { turns: 10, per: 1m, burst: 3 }.');
+  return undefined;
+}
+
 function checkType(source: Source, { name, type }: AgentConfig, written: FileAgent): void {
   const at = ['agents', name];
   if (!AGENT_TYPES.includes(type)) {
     source.report(at, `needs a type, because its name is not one. ${suggest(name, AGENT_TYPES)}`);
     return;
   }
-  if (!CLI_TYPES.includes(type)) {
-    if (!written.command) source.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
-    if (written.model) {
-      source.report([...at, 'model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
-    }
+  const refuse = (keys: (keyof FileAgent)[], why: string): void => {
+    for (const key of keys) if (key in present(written)) source.report([...at, key], why);
+  };
+  if (type !== 'exec') refuse(['end_marker'], 'works only with type exec. Remove it.');
+  if (type === 'api') {
+    refuse(['command', 'args'], 'has no effect with type api, which starts no program. Remove it.');
+    if (!written.model) source.report(at, 'needs a model, because its type is api.');
+    return;
   }
-  if (type === 'exec' && !written.access) {
+  refuse(['base_url', 'api_key_env', 'temperature', 'max_tokens'], 'works only with type api. Remove it.');
+  if (CLI_TYPES.includes(type)) return;
+
+  if (!written.command) source.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
+  if (type !== 'exec') {
+    refuse(['model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
+    return;
+  }
+  if (![...(written.command ?? []), ...(written.args ?? [])].some((word) => word.includes('{model}'))) {
+    refuse(['model'], 'has no effect with type exec unless command or args holds "{model}".');
+  } else if (!written.model) source.report(at, 'needs a model, because its command holds {model}.');
+  if (!written.access) {
     source.report(
       at,
       `must state its access (${ACCESS_LEVELS.join(', ')}), because Roomful cannot limit what a command does.`,
     );
   }
-  if (type !== 'exec' && written.end_marker)
-    source.report([...at, 'end_marker'], 'works only with type exec. Remove it.');
 }

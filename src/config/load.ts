@@ -30,8 +30,11 @@ export function loadSetup(env: Environment, configFile?: string): Setup {
   const config = parseConfig(text ?? '', file, userHome(env));
   const saved = parse(readText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
-  const mask = createMask([env, saved, ...config.agents.map((agent) => agent.env)]);
-  return { home, config, envFile, variables: { ...saved, ...exported }, mask };
+  const variables: Environment = { ...saved, ...exported };
+  // A key is a secret whatever its variable is called.
+  const keys = config.agents.map(({ apiKeyEnv = '', env }) => ({ KEY: env[apiKeyEnv] ?? variables[apiKeyEnv] }));
+  const mask = createMask([env, saved, ...config.agents.map((agent) => agent.env), ...keys]);
+  return { home, config, envFile, variables, mask };
 }
 
 /** The config is `configFile`, else the home folder's: never the current folder's, because a config can run commands. */

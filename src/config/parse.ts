@@ -1,15 +1,14 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { CLI_TYPES } from '../agents/catalog.ts';
-import { NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
-import type { Workspace } from '../router/workspace.ts';
+import { type Budget, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import { resolveAgent } from './agents.ts';
 import type { Config, RoomOptions } from './config.ts';
-import { isFolder } from './files.ts';
 import { readPrompt } from './prompt.ts';
-import { type FileConfig, type FileRoom, fileSchema } from './schema.ts';
+import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
 import { type KeyPath, Source } from './source.ts';
 import { present, suggest } from './values.ts';
+import { resolveWorkspace } from './workspaces.ts';
 
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
 
@@ -23,7 +22,7 @@ export function parseConfig(text: string, file = resolve('roomful.yaml'), userHo
     ...resolveAccess(source, written),
     people: entries(written.people).map(([name, id]) => ({ name, id })),
     agents: entries(written.agents).map(([name, agent]) => resolveAgent(source, name, agent ?? {})),
-    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry?.path)),
+    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry ?? {})),
     room: room(['room'], written.room),
     teams: new Map(entries(written.teams).map(([name, team]) => [name, room(['teams', name], team)])),
     channels: new Map(
@@ -32,9 +31,11 @@ export function parseConfig(text: string, file = resolve('roomful.yaml'), userHo
         return [id, { ...room(['channels', id], channel), ...present({ team: channel?.team }) }];
       }),
     ),
+    ...present({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(source, written),
   };
   checkNames(source, config);
+  checkFallbacks(source, config);
   source.check();
   return config;
 }
@@ -46,13 +47,6 @@ function resolveAccess(source: Source, { allow, approvers }: FileConfig): Pick<C
     source.report(['allow'], 'admits everyone, so say who may approve commands: add "approvers: [U012ABCDEF]".');
   }
   return { allow: 'everyone', approvers: approvers ?? [] };
-}
-
-function resolveWorkspace(source: Source, name: string, written?: string | null): Workspace {
-  const path = source.resolve(written ?? '');
-  if (!written) source.report(['workspaces', name], 'needs a path, such as "path: ~/code/shop".');
-  else if (!isFolder(path)) source.report(['workspaces', name, 'path'], `names ${path}, which is not a folder.`);
-  return { name, path };
 }
 
 function resolveRoom(source: Source, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
@@ -71,7 +65,17 @@ function resolveRoom(source: Source, written: FileConfig, path: KeyPath, layer: 
     window: layer.window,
     idleMs: layer.idle,
     closeAfterMs: layer.close_after,
+    delayMs: layer.delay,
+    budget: resolveBudget(source, [...path, 'budget'], layer.budget),
   });
+}
+
+function resolveBudget(source: Source, path: KeyPath, written?: FileBudget | null): Budget | undefined {
+  if (!written) return undefined;
+  const budget = present(written);
+  if (Object.keys(budget).length === 0)
+    source.report(path, 'sets no limit. Give usd, tokens or minutes, or remove it.');
+  return budget;
 }
 
 function resolveLimits(source: Source, { limits }: FileConfig): Config['limits'] {
@@ -80,6 +84,15 @@ function resolveLimits(source: Source, { limits }: FileConfig): Config['limits']
   const turns = limits?.turns ?? Math.min(DEFAULT_LIMITS.turns, processes);
   if (processes < turns) source.report(['limits', 'processes'], `must be at least limits.turns, which is ${turns}.`);
   return { turns, processes };
+}
+
+function checkFallbacks(source: Source, { agents }: Config): void {
+  const known = agents.map(({ name }) => name);
+  for (const { name, fallback } of agents) {
+    const at = ['agents', name, 'fallback'];
+    if (fallback === name) source.report(at, 'names the agent itself. Name another agent.');
+    else checkReference(source, at, 'agent', fallback, known);
+  }
 }
 
 function checkSeats(source: Source, path: KeyPath, seats: string[], agents: readonly string[]): void {

@@ -5,6 +5,7 @@ import { z } from 'zod';
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|[smhd])/g;
+const LONGEST_DAYS = 3650;
 const DURATION_HINT = 'must be a length of time with its unit, such as 90s, 30m, 8h or 2d.';
 
 /** YAML reads `8080` and `true` as other types, but where text is wanted they are text. */
@@ -18,17 +19,46 @@ export const line = text
 
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false.');
 
-/** In milliseconds. */
-export const duration = z
-  .string(DURATION_HINT)
-  .regex(new RegExp(`^(?:${DURATION_PART.source} ?)+$`), DURATION_HINT)
+/** In milliseconds. Zero needs no unit. */
+export const pause = z
+  .union(
+    [z.literal([0, '0']), z.string().regex(new RegExp(`^(?:${DURATION_PART.source} ?)+$`), DURATION_HINT)],
+    DURATION_HINT,
+  )
   .transform((value) =>
-    [...value.matchAll(DURATION_PART)].reduce(
+    [...String(value).matchAll(DURATION_PART)].reduce(
       (ms, [, amount, unit = '']) => ms + Number(amount) * (UNITS[unit] ?? 0),
       0,
     ),
   )
-  .pipe(z.number(DURATION_HINT).min(1, 'must be longer than zero.').transform(Math.round));
+  .pipe(
+    z
+      .number(DURATION_HINT)
+      .max(LONGEST_DAYS * 86_400_000, `must be at most ${LONGEST_DAYS}d.`)
+      .transform(Math.round),
+  );
+
+export const duration = pause.refine((ms) => ms > 0, 'must be longer than zero.');
+
+/** `Source` keeps 2.50 as text, so that it is not spelt 2.5 where text is wanted. */
+export function decimal(hint: string, { most = 1e9, zero = false, sign = '' } = {}): z.ZodType<number> {
+  const number = z.number(hint).max(most, hint);
+  return z.preprocess(
+    (value) => {
+      const digits = typeof value === 'string' && value.startsWith(sign) ? value.slice(sign.length) : value;
+      return typeof digits === 'string' && /^\d*\.?\d+$/.test(digits) ? Number(digits) : digits;
+    },
+    zero ? number.min(0, hint) : number.positive(hint),
+  );
+}
+
+const TOKENS_HINT = 'must be a whole number above zero with no separators, such as 200000, 200k or 1.5m.';
+
+export const tokenCount = z
+  .union([z.int().min(1, TOKENS_HINT), z.string().regex(/^(?:\d+|\d+(?:\.\d+)?[kKmM])$/, TOKENS_HINT)], TOKENS_HINT)
+  .transform(String)
+  .transform((value) => Math.round(Number.parseFloat(value) * (/m$/i.test(value) ? 1e6 : /k$/i.test(value) ? 1e3 : 1)))
+  .pipe(z.int(TOKENS_HINT).min(1, TOKENS_HINT));
 
 export function count(most: number): z.ZodType<number> {
   const hint = `must be a whole number from 1 to ${most}.`;

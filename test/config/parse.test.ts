@@ -103,6 +103,31 @@ limits: { turns: 2, processes: 3 }`;
   });
 });
 
+test('prices, limits, budgets and refereed workspaces reach the config', () => {
+  const config = parse(`
+allow: [U1, S0614TZR7, 123456789012345678]
+approvers: [S0614TZR7]
+agents:
+  claude: { fallback: codex, announcement: Hello., rate_limit: { turns: 10, burst: 3 } }
+  codex: { price: { input: $1.50, output: 10 }, rate_limit: { turns: 1, per: 2s } }
+workspaces: { shop: { path: /, worktree: true, setup: npm ci, check: npm test, remote: origin, timeout: 5m } }
+room: { delay: 2s, budget: { usd: 2.50, tokens: 1.5m, minutes: 30 } }
+teams: { fast: { delay: 0 } }
+daily_budget: { usd: 50 }`);
+  expect(config).toMatchObject({
+    allow: ['U1', 'S0614TZR7', '123456789012345678'],
+    approvers: ['S0614TZR7'],
+    agents: [
+      { fallback: 'codex', announcement: 'Hello.', rateLimit: { everyMs: 6000, burst: 3 } },
+      { price: { input: 1.5, cached: 1.5, output: 10 }, rateLimit: { everyMs: 2000, burst: 1 } },
+    ],
+    workspaces: [{ worktree: true, setup: 'npm ci', check: 'npm test', remote: 'origin', timeoutMs: 300_000 }],
+    room: { delayMs: 2000, budget: { usd: 2.5, tokens: 1_500_000, minutes: 30 } },
+    teams: new Map([['fast', { delayMs: 0 }]]),
+    dailyBudget: { usd: 50 },
+  });
+});
+
 test('a long id written as a bare number keeps every digit', () => {
   const config = parse(
     'allow: [123456789012345678]\npeople: { lead: 987654321098765431 }\nchannels: { 111111111111111113: {} }',
@@ -195,6 +220,35 @@ describe('a mistake is named with its line', () => {
     ['room:\n  prompt_file: no.md', '2: room.prompt_file names /etc/bot/no.md, which does not exist.'],
     ['room:\n  prompt: a\n  prompt_file: b', '3: room.prompt_file cannot be set beside prompt.'],
     ['room: { rounds: 0 }', '1: room.rounds must be a whole number from 1 to 100.'],
+    ['room: { delay: 2 }', '1: room.delay must be a length of time with its unit'],
+    ['room: { budget: {} }', '1: room.budget sets no limit.'],
+    ['room:\n  budget:\n    usd: 2,50', '3: room.budget.usd must be an amount of dollars'],
+    [
+      'daily_budget: { tokens: 200.000 }',
+      '1: daily_budget.tokens must be a whole number above zero with no separators',
+    ],
+    ['people: { team: S0614TZR7 }', '1: people.team must be a member id'],
+    ['agents: { claude: { price: { input: 3 } } }', '1: agents.claude.price needs input and output'],
+    ['agents: { claude: { rate_limit: { burst: 3 } } }', '1: agents.claude.rate_limit needs turns'],
+    ['agents: { claude: { fallback: claude } }', '1: agents.claude.fallback names the agent itself.'],
+    ['agents: { claude: { fallback: codex } }', '1: agents.claude.fallback names "codex", which is not under agents.'],
+    ['agents: { claude: { temperature: 0 } }', '1: agents.claude.temperature works only with type api.'],
+    ['agents: { api: { model: m, api_key_env: sk-abc } }', '1: agents.api.api_key_env must be the name of a variable'],
+    ['agents: { api: { model: m, api_key_env: DISCORD_TOKEN } }', "api_key_env names one of Roomful's own variables"],
+    ['agents: { exec: { command: [x, "{model}"], access: full } }', '1: agents.exec needs a model'],
+    [
+      'workspaces: { a: { path: /, setup: npm ci } }',
+      '1: workspaces.a.setup works only where each room has a worktree.',
+    ],
+    [
+      'workspaces: { a: { path: /, remote: origin } }',
+      '1: workspaces.a.remote works only where each room has a worktree.',
+    ],
+    [
+      'workspaces: { a: { path: /, worktree: true, remote: --all } }',
+      '1: workspaces.a.remote must be the name of a git remote',
+    ],
+    ['workspaces: { a: { path: /, timeout: 1m } }', '1: workspaces.a.timeout is for setup and check'],
     ['room: { idle: 0m }', '1: room.idle must be longer than zero.'],
     ['limits: { turns: 4, processes: 2 }', '1: limits.processes must be at least limits.turns'],
     ['room:\n\tmode: directed', '2: Indent with spaces, not tabs.'],

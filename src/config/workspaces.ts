@@ -1,0 +1,19 @@
+import type { Workspace } from '../router/workspace.ts';
+import { isFolder } from './files.ts';
+import type { FileWorkspace } from './schema.ts';
+import type { Source } from './source.ts';
+import { present } from './values.ts';
+
+export function resolveWorkspace(source: Source, name: string, written: FileWorkspace): Workspace {
+  const at = ['workspaces', name];
+  const path = source.resolve(written.path ?? '');
+  if (!written.path) source.report(at, 'needs a path, such as "path: ~/code/shop".');
+  else if (!isFolder(path)) source.report([...at, 'path'], `names ${path}, which is not a folder.`);
+  const { worktree, remote, timeout } = written;
+  const [setup, check] = [written.setup, written.check].map((command) => command?.trim() || undefined);
+  for (const key of Object.keys(present({ setup, remote }))) {
+    if (!worktree) source.report([...at, key], 'works only where each room has a worktree. Add "worktree: true".');
+  }
+  if (timeout && !setup && !check) source.report([...at, 'timeout'], 'is for setup and check, and neither is set.');
+  return { name, path, ...present({ worktree, setup, check, remote, timeoutMs: timeout }) };
+}
