@@ -1,4 +1,5 @@
 import type { Config, RoomOptions } from '../config/config.ts';
+import type { Site } from '../hosts/host.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
 import { standIn } from '../router/failures.ts';
@@ -6,6 +7,7 @@ import { fold } from '../router/names.ts';
 import { NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
 import type { Choices, RoomState, Seat } from '../router/state.ts';
 import { TINTS } from '../router/views.ts';
+import type { WorkspaceProfile } from '../router/workspace.ts';
 import type { Services } from './services.ts';
 
 /** A request that cannot be met. Its message is for the person who made it. */
@@ -23,9 +25,15 @@ export function setUp({ config, host }: Services, place: Place, choices: Choices
   if (choices.team !== undefined && !config.teams.has(choices.team))
     throw unknown('team', choices.team, [...config.teams.keys()]);
   const options = optionsFor(config, place, choices);
-  const workspaces = host.workspaces().map(({ name }) => name);
-  const workspace = options.workspace ?? workspaces[0];
-  if (workspace !== undefined && !workspaces.includes(workspace)) throw unknown('workspace', workspace, workspaces);
+  const workspaces = host.workspaces();
+  const name = choices.folder === undefined ? (options.workspace ?? workspaces[0]?.name) : undefined;
+  const workspace = workspaces.find((each) => each.name === name);
+  if (name !== undefined && !workspace)
+    throw unknown(
+      'workspace',
+      name,
+      workspaces.map((each) => each.name),
+    );
 
   const profiles = host.agents();
   const seats: Seat[] = [];
@@ -44,8 +52,11 @@ export function setUp({ config, host }: Services, place: Place, choices: Choices
 /** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
 export function refresh({ config, host }: Services, { place, choices, settings, seats }: RoomState): Setup {
   const profiles = host.agents();
+  const { workspace: name, worktree, check, remote } = settings;
+  const current = host.workspaces().find((each) => each.name === name) ?? { check, remote };
+  const workspace = name === undefined ? undefined : { ...current, name, worktree };
   return {
-    settings: settingsFor(config, optionsFor(config, place, choices), choices, settings.workspace),
+    settings: settingsFor(config, optionsFor(config, place, choices), choices, workspace),
     seats: seats.map((seat) => {
       const [profile, original] = [seat.agent, seat.replaces].map((name) =>
         profiles.find(({ agent }) => agent === name),
@@ -80,6 +91,10 @@ export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]):
   return seated(profile, name, tints.find((tint) => !others.some((other) => other.tint === tint)) ?? tints[0]);
 }
 
+export function siteOf({ id, settings: { workspace, folder, worktree } }: RoomState): Site {
+  return { room: id, workspace, folder, worktree };
+}
+
 /** The layers of room settings, from the weakest to the strongest. */
 export function optionsFor(config: Config, place: Place, choices: Choices): RoomOptions {
   const channel = config.channels.get(place.channel);
@@ -93,7 +108,7 @@ function seated({ displayName, avatar, ...profile }: AgentProfile, name: string,
   return { ...profile, name, tint, ...(name === profile.agent && { displayName, avatar }) };
 }
 
-function settingsFor(config: Config, options: RoomOptions, choices: Choices, workspace: string | undefined): Settings {
+function settingsFor(config: Config, options: RoomOptions, choices: Choices, workspace?: WorkspaceProfile): Settings {
   return {
     mode: options.mode ?? 'round-robin',
     rounds: options.rounds ?? 1,
@@ -105,7 +120,11 @@ function settingsFor(config: Config, options: RoomOptions, choices: Choices, wor
     people: config.people,
     delayMs: options.delayMs,
     budget: options.budget,
-    ...(workspace !== undefined && { workspace }),
+    workspace: workspace?.name,
+    folder: choices.folder,
+    worktree: workspace?.worktree,
+    check: workspace?.check,
+    remote: workspace?.remote,
     ...(options.prompt !== undefined && { prompt: options.prompt }),
   };
 }

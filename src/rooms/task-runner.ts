@@ -5,6 +5,7 @@ import type { Outcome } from '../router/inputs.ts';
 import type { SavedFile, Task } from '../router/state.ts';
 import { TOO_LARGE } from '../router/words.ts';
 import type { Stage } from './progress.ts';
+import { siteOf } from './setup.ts';
 
 /** Does a room's tasks, one at a time. One that a restart cut off is simply done again. */
 export class TaskRunner {
@@ -29,13 +30,12 @@ export class TaskRunner {
   }
 
   async #do(task: Task): Promise<Outcome[]> {
-    const { id: room, settings } = this.#stage.journal.state;
+    const site = siteOf(this.#stage.journal.state);
     const outcomes: Outcome[] = [];
     if (task.op === 'fetch') {
       for (const file of task.attachments)
-        outcomes.push(await this.#attempt(file.name, (files) => this.#fetch(files, room, file)));
+        outcomes.push(await this.#attempt(file.name, (files) => this.#fetch(files, site.room, file)));
     } else {
-      const site = { room, workspace: settings.workspace };
       for (const path of task.paths) outcomes.push(await this.#attempt(path, (files) => files.collect(site, path)));
     }
     return outcomes;

@@ -8,6 +8,7 @@ import type { Input } from '../router/inputs.ts';
 import { buildPrompt, buildSteering, reachOf } from '../router/prompt.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../router/state.ts';
 import { Progress, type Stage } from './progress.ts';
+import { siteOf } from './setup.ts';
 
 const IMAGES_PER_TURN = 10;
 
@@ -190,11 +191,10 @@ export class TurnRun {
 
 function requestFor(state: RoomState, { name, agent, access }: Seat): SeatRequest {
   return {
-    room: state.id,
+    ...siteOf(state),
     seat: name,
     agent,
     access,
-    workspace: state.settings.workspace,
     session: memoryOf(state, name).session,
   };
 }

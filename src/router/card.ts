@@ -22,9 +22,13 @@ import {
 export function cardOf(state: RoomState): Panel {
   const { topic, seats, settings, spent, open } = state;
   const sum = total(spent);
-  const workspace =
-    settings.workspace === undefined ? 'no workspace, only an empty folder' : `workspace ${settings.workspace}`;
-  const setup = dotted(names(seats), settings.mode, workspace, accessOf(seats), uncounted(state, settings.budget));
+  const setup = dotted(
+    names(seats),
+    settings.mode,
+    folderWords(state),
+    accessOf(seats),
+    uncounted(state, settings.budget),
+  );
   const limits = measure(settings.budget ?? {}, usedBy(state), state.floor.budgetFrom).map(({ words }) => words);
   const used = settings.budget?.usd === undefined ? [cost(sum), ...limits] : limits;
   const status = open
@@ -60,6 +64,11 @@ export function fingerprint(value: unknown): string {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return (hash >>> 0).toString(36);
+}
+
+function folderWords({ settings: { workspace, folder } }: RoomState): string {
+  if (folder !== undefined) return `folder ${folder}`;
+  return workspace === undefined ? 'no workspace, only an empty folder' : `workspace ${workspace}`;
 }
 
 function accessOf(seats: Seat[]): string {

@@ -25,6 +25,11 @@ export interface Settings {
   budget?: Budget;
   /** A workspace's name. Without one, the room has an empty folder of its own. */
   workspace?: string;
+  /** In place of a workspace, for a room opened from the host's shell. */
+  folder?: string;
+  worktree?: boolean;
+  check?: string;
+  remote?: string;
   /** Instructions for every agent. */
   prompt?: string;
   /** The config's `people`: names that `[NEXT: …]` may use before those people have spoken. */

@@ -52,6 +52,8 @@ export interface Choices {
   rounds?: number;
   listen?: Listen;
   workspace?: string;
+  /** An absolute path in place of a workspace. Only this machine's shell can choose one. */
+  folder?: string;
   budget?: Budget;
   /** A mention opened it in a channel, where others may be talking among themselves. */
   byMention?: boolean;
