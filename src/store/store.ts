@@ -1,8 +1,9 @@
 import { Keyv, type KeyvStoreAdapter } from 'keyv';
 import { z } from 'zod';
-import { SetupError } from '../base/errors.ts';
+import { messageOf, SetupError } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
 import { type Place, placeKey } from '../router/chat.ts';
+import type { RoomState } from '../router/state.ts';
 import { RoomLog } from './room-log.ts';
 
 const FORMAT = 1;
@@ -13,6 +14,7 @@ const traceSchema = z
 const presenceSchema = z.object({ at: z.number(), channels: z.array(z.string()) }).optional();
 const usedSchema = z.object({ usd: z.number(), tokens: z.number(), minutes: z.number() });
 const daySchema = z.object({ used: usedSchema, from: usedSchema }).optional();
+const countSchema = z.number().default(0);
 const idsSchema = z.array(z.string()).default([]);
 
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
@@ -23,6 +25,9 @@ export type Presence = NonNullable<z.infer<typeof presenceSchema>>;
 
 /** What all rooms used on one day, and how much of that came before the daily budget was last granted. */
 export type Day = NonNullable<z.infer<typeof daySchema>>;
+
+/** A room as it stands, or why it cannot be read. */
+export type Listed = { id: string } & ({ state: RoomState } | { damage: string });
 
 /** All stored data. Keyv has no transactions, so each pointer is written before the thing it points to. */
 export class Store {
@@ -61,14 +66,29 @@ export class Store {
   /** Adds a new room to the numbered list of all rooms, since Keyv cannot list keys. */
   enrol(room: string): Promise<void> {
     return this.#updates.run('rooms', async () => {
-      const count =
-        z
-          .number()
-          .default(0)
-          .parse(await this.#keyv.get('rooms')) + 1;
+      const count = countSchema.parse(await this.#keyv.get('rooms')) + 1;
       await this.#keyv.set(`rooms/${count}`, room);
       await this.#keyv.set('rooms', count);
     });
+  }
+
+  /** Every room, newest first, each read only when it is asked for. To go on later, pass the last `n` as `before`. */
+  async *rooms(before = Infinity): AsyncGenerator<Listed & { n: number }> {
+    for (let n = Math.min(countSchema.parse(await this.#keyv.get('rooms')), before - 1); n > 0; n--) {
+      const id: unknown = await this.#keyv.get(`rooms/${n}`).catch(() => undefined);
+      const room = typeof id === 'string' ? await this.room(id) : { id: '?', damage: 'its id cannot be read' };
+      if (room) yield { ...room, n };
+    }
+  }
+
+  /** Nothing for a room that was never written. */
+  async room(id: string): Promise<Listed | undefined> {
+    try {
+      const state = await this.log(id).load();
+      return state && { id, state };
+    } catch (error) {
+      return { id, damage: messageOf(error) };
+    }
   }
 
   /** The rooms to load at start: those that are open or still owe a post. */

@@ -112,3 +112,24 @@ test('a message counts as handled only once its batch is stored', async () => {
   await log.append({ ...second, cause: 'm1' });
   expect(await store.handled('m1')).toBe(true);
 });
+
+test('rooms are listed newest first, in pages, and a damaged one spoils only itself', async () => {
+  const adapter = new SqliteStore(':memory:');
+  const store = new Store(adapter);
+  for (const id of ['a', 'b', 'never-written', 'c']) {
+    await store.enrol(id);
+    if (id.length === 1) await store.log(id).append(new Table({ topic: id }).batches[0]);
+  }
+  await adapter.set('roomful:log/b/000000001', '{"value":{"at":1}}');
+  const list = async (before?: number) => {
+    const rooms = [];
+    for await (const { n, id, state, damage } of store.rooms(before)) rooms.push([n, id, state?.topic ?? damage]);
+    return rooms;
+  };
+  expect(await list()).toEqual([
+    [4, 'c', 'c'],
+    [2, 'b', 'record 1 of its log is damaged'],
+    [1, 'a', 'a'],
+  ]);
+  expect(await list(2)).toEqual([[1, 'a', 'a']]);
+});
