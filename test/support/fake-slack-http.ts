@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { text as readBody } from 'node:stream/consumers';
+import { buffer as readBody } from 'node:stream/consumers';
+import { serveFile } from './fake-slack-files.ts';
 import { METHODS } from './fake-slack-methods.ts';
 import { Refusal, type Workspace } from './fake-slack-workspace.ts';
 
@@ -9,7 +10,7 @@ const POST_BURST = 6;
 /** `throttle` is HTTP 429, `crash` HTTP 500, `lost` does the work and cuts the connection. `error` comes inside a 200. */
 export type Fault = 'throttle' | 'crash' | 'lost' | { error: string };
 
-/** The Web API and `response_url`. */
+/** The Web API, `response_url` and the file host. */
 export function createHttp(slack: Workspace, origin: string) {
   const requests: { method: string; body: string; args: Record<string, unknown> }[] = [];
   const faults = [];
@@ -60,7 +61,14 @@ export function createHttp(slack: Workspace, origin: string) {
   }
 
   async function handle(request, response) {
-    const body = await readBody(request);
+    const bytes = await readBody(request);
+    const body = bytes.toString();
+    if (/^\/(?:files-pri|upload|signin)/.test(request.url)) {
+      const method = request.url.split('/')[1];
+      requests.push({ method, body, args: {} });
+      await holds.get(method);
+      return serveFile(slack, request.url, request.headers.authorization === `Bearer ${TOKENS.bot}`, bytes, response);
+    }
     const isApi = request.url.startsWith('/api/');
     const method = isApi ? request.url.slice('/api/'.length) : 'response_url';
     const args = isApi ? Object.fromEntries(new URLSearchParams(body)) : JSON.parse(body);

@@ -1,3 +1,4 @@
+import { FILE_METHODS } from './fake-slack-files.ts';
 import { BOT, Refusal, type Workspace } from './fake-slack-workspace.ts';
 
 /** Fewer than asked for, as Slack is free to give. */
@@ -7,6 +8,7 @@ const RANGE = 'channel oldest latest limit cursor include_all_metadata';
 
 /** The bot-token methods: the arguments each takes, its scope, its calls a minute, and what it does. */
 export const METHODS = {
+  ...FILE_METHODS,
   'auth.test': {
     takes: '',
     run: () => ({ user_id: BOT.id, bot_id: BOT.botId, user: BOT.name.toLowerCase(), team_id: 'T0TEAM' }),
@@ -21,6 +23,15 @@ export const METHODS = {
       return {
         user: { id: user, name: person.name.toLowerCase(), profile: { display_name: '', real_name: person.name } },
       };
+    },
+  },
+  'usergroups.users.list': {
+    takes: 'usergroup',
+    scope: 'usergroups:read',
+    perMinute: 20,
+    run(slack: Workspace, { usergroup }) {
+      if (!slack.groups.has(usergroup)) throw new Refusal('no_such_subteam');
+      return { users: slack.groups.get(usergroup) };
     },
   },
   'chat.postMessage': {
@@ -73,14 +84,7 @@ export const METHODS = {
     scope: 'chat:write',
     perMinute: 50,
     run(slack: Workspace, args) {
-      const message = own(slack, args, 'cant_delete_message');
-      slack.messages.splice(slack.messages.indexOf(message), 1);
-      slack.emit(args.channel, {
-        subtype: 'message_deleted',
-        hidden: true,
-        deleted_ts: args.ts,
-        previous_message: message.raw,
-      });
+      slack.remove(own(slack, args, 'cant_delete_message'));
       return {};
     },
   },

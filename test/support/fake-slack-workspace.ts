@@ -35,6 +35,10 @@ export class Workspace {
   /** Each is `{ channel, raw, reactions, edits }`, where `raw` is the message as Slack's API gives it. */
   messages = [];
   whispers = [];
+  /** By id, each `{ file, content }`. */
+  files = new Map();
+  groups = new Map<string, string[]>();
+  origin: string;
   pings: string[] = [];
   refusedNames = new Set<string>();
   refusedAvatars = new Set<string>();
@@ -44,7 +48,8 @@ export class Workspace {
   violations: string[];
   #lastMicroseconds = 0;
 
-  constructor(clock, sockets, violations: string[]) {
+  constructor(clock, sockets, violations: string[], origin: string) {
+    this.origin = origin;
     this.clock = clock;
     this.sockets = sockets;
     this.violations = violations;
@@ -103,6 +108,15 @@ export class Workspace {
     message.raw = { ...previous, ...fields };
     const event = { subtype: 'message_changed', hidden: true, message: message.raw, previous_message: previous };
     return this.emit(message.channel, event);
+  }
+
+  /** A message that has replies stays, as a tombstone. */
+  remove(message) {
+    const { channel, raw } = message;
+    if (raw.latest_reply && raw.user !== BOT.id && !raw.bot_id)
+      return this.change(message, { subtype: 'tombstone', user: 'USLACKBOT', text: 'This message was deleted.' });
+    this.messages.splice(this.messages.indexOf(message), 1);
+    return this.emit(channel, { subtype: 'message_deleted', hidden: true, deleted_ts: raw.ts, previous_message: raw });
   }
 
   emit(channel: string, fields) {

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type Clock, systemClock } from '../../src/base/clock.ts';
 import { encodeTyped } from './fake-slack-content.ts';
+import { type Attached, hostFile } from './fake-slack-files.ts';
 import { createHttp, type Fault, TOKENS } from './fake-slack-http.ts';
 import { createSockets } from './fake-slack-socket.ts';
 import { BOT, CHANNELS, PEOPLE, Workspace } from './fake-slack-workspace.ts';
@@ -30,6 +31,7 @@ export interface Seen {
   /** Its code blocks, exactly. */
   code: string[];
   buttons: string[];
+  files: { name: string; content: Buffer }[];
   reactions: string[];
   edits: number;
 }
@@ -47,6 +49,10 @@ const OPERATIONS = {
   history: 'conversations.history',
   replies: 'conversations.replies',
   name: 'users.info',
+  group: 'usergroups.users.list',
+  upload: 'files.completeUploadExternal',
+  /** It can be held and counted. To make one fail, attach a `broken` file. */
+  download: 'files-pri',
 };
 type Operation = keyof typeof OPERATIONS;
 
@@ -57,7 +63,7 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const violations: string[] = [];
   const sockets = createSockets(server, clock, violations);
-  const slack = new Workspace(clock, sockets, violations);
+  const slack = new Workspace(clock, sockets, violations, origin);
   const http = createHttp(slack, origin);
   server.on('request', (request, response) => {
     http.handle(request, response).catch((error) => {
@@ -84,6 +90,7 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
       text: shown.get(raw).text,
       code: shown.get(raw).code,
       buttons: buttons.map(({ text }) => text.text),
+      files: (raw.files ?? []).map(({ id, name }) => ({ name, content: slack.files.get(id)?.content })),
       reactions: [...reactions],
       edits,
     };
@@ -114,7 +121,7 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
       person: Someone,
       channel: string,
       text: string,
-      options: { thread?: string; files?: string[]; raw?: object } = {},
+      options: { thread?: string; files?: Attached[]; raw?: object } = {},
     ) {
       const { thread, files, raw } = options;
       return see(
@@ -123,13 +130,30 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
           text: encodeTyped(text),
           thread_ts: thread,
           ...(person.botId && { bot_id: person.botId, bot_profile: { name: person.name } }),
-          ...(files && { subtype: 'file_share', files: files.map((name) => ({ name })) }),
+          ...(files && { subtype: 'file_share', files: files.map((file) => hostFile(slack, file)) }),
           ...raw,
         }),
       );
     },
     /** Its author edits a message. */
     edit: ({ channel, id }: Seen, text: string) => slack.change(slack.lookUp(channel, id), { text: encodeTyped(text) }),
+    /** Its author deletes a message. */
+    remove: ({ channel, id }: Seen) => slack.remove(slack.lookUp(channel, id)),
+    /** Makes a user group of these people, and returns its id. */
+    group(...people: Someone[]) {
+      const group = `S0GROUP0${slack.groups.size}`;
+      slack.groups.set(
+        group,
+        people.map(({ id }) => id),
+      );
+      return group;
+    },
+    /** Takes someone out of a group. */
+    ungroup: (group: string, person: Someone) =>
+      void slack.groups.set(
+        group,
+        slack.groups.get(group).filter((id) => id !== person.id),
+      ),
     /** Slack adds a link preview to a message. */
     preview: ({ channel, id }: Seen) => slack.change(slack.lookUp(channel, id), { attachments: [{ title: 'A page' }] }),
     /** Delivers a message's event once more. */

@@ -49,12 +49,13 @@ export async function request(
   url: string | URL,
   init: RequestInit | undefined,
   closing: AbortSignal,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<Response> {
   closing.throwIfAborted();
   // `AbortSignal.any` would leave a trace of every request on the long-lived signal.
   const attempt = new AbortController();
   const abort = (): void => attempt.abort();
-  const timer = setTimeout(() => attempt.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
+  const timer = setTimeout(() => attempt.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
   closing.addEventListener('abort', abort);
   try {
     const response = await fetch(url, { ...init, signal: attempt.signal });

@@ -1,6 +1,7 @@
 import type { Message, Place } from '../../router/chat.ts';
 import { type Api, isRefusal } from './api.ts';
 import { millisecondsOf, type Reader, SlackMessage } from './read.ts';
+import { captionId } from './upload.ts';
 
 const PAGE = 200;
 const MOST_PAGES = 10;
@@ -14,6 +15,7 @@ interface Range {
   latest?: string;
 }
 
+/** Finds a post or an upload by the id that it was sent with. */
 export async function findPost(
   api: Api,
   reader: Reader,
@@ -21,7 +23,8 @@ export async function findPost(
   id: string,
   since: number,
 ): Promise<string | undefined> {
-  const isIt = (raw: SlackMessage): boolean => reader.isOurs(raw) && raw.metadata?.event_payload.id === id;
+  const isIt = (raw: SlackMessage): boolean =>
+    reader.isOurs(raw) && (raw.metadata?.event_payload.id === id || raw.blocks?.[0]?.block_id === captionId(id));
   const seen = await read(api, place, { oldest: tsOf(since - CLOCK_SKEW_MS) }, (all) => all.some(isIt));
   return seen.find(isIt)?.ts;
 }
@@ -36,7 +39,7 @@ export async function readContext(
   const wanted = (all: SlackMessage[]): SlackMessage[] => all.filter((raw) => raw.ts < before && reader.isContext(raw));
   // A channel is read from its newest message and a thread from its oldest, so only a channel can stop early.
   const seen = await read(api, place, { latest: before }, (all) => !place.thread && wanted(all).length >= limit);
-  return newest(reader, place, wanted(seen), limit);
+  return Promise.all(newest(wanted(seen), limit).map((raw) => reader.context(place.channel, raw)));
 }
 
 export async function readMissed(
@@ -61,7 +64,7 @@ export async function readMissed(
       if (!isRefusal(error, /^thread_not_found$/)) throw error;
     }
   }
-  return newest(reader, channel, wanted(seen), limit);
+  return Promise.all(newest(wanted(seen), limit).map((raw) => reader.message(channel.channel, raw)));
 }
 
 async function read(
@@ -86,9 +89,9 @@ async function read(
 }
 
 /** A thread's first message, and a reply also sent to the channel, are listed in both places. */
-function newest(reader: Reader, { channel }: Place, all: SlackMessage[], limit: number): Promise<Message[]> {
+function newest(all: SlackMessage[], limit: number): SlackMessage[] {
   const distinct = [...new Map(all.map((raw) => [raw.ts, raw])).values()].sort((a, b) => (a.ts < b.ts ? -1 : 1));
-  return Promise.all(distinct.slice(Math.max(0, distinct.length - limit)).map((raw) => reader.message(channel, raw)));
+  return distinct.slice(Math.max(0, distinct.length - limit));
 }
 
 function tsOf(milliseconds: number): string {

@@ -5,9 +5,12 @@ export const BOT_SCOPES = [
   'chat:write',
   'chat:write.customize',
   'commands',
+  'files:read',
+  'files:write',
   'groups:history',
   'im:history',
   'reactions:write',
+  'usergroups:read',
   'users:read',
 ];
 

@@ -6,6 +6,8 @@ import { SetupError } from '../../base/errors.ts';
 import type { Inbox, Platform } from '../platform.ts';
 import { splitView } from '../split.ts';
 import { BAD_TOKEN, clientOptions, createApi, isRefusal, SlackError, sdkLogger, toSlackError } from './api.ts';
+import { download } from './download.ts';
+import { createInGroup } from './groups.ts';
 import { findPost, readContext, readMissed } from './history.ts';
 import { PACE, SIZES } from './limits.ts';
 import { createPeople } from './names.ts';
@@ -14,6 +16,7 @@ import { Receiver } from './receive.ts';
 import { createPost, edit, whisper } from './send.ts';
 import { botTokenRejected, checkSettings, identify } from './setup.ts';
 import { Socket } from './socket.ts';
+import { upload } from './upload.ts';
 
 export interface SlackOptions {
   botToken: string;
@@ -43,7 +46,7 @@ export function createSlack({
   let connectedTo: Inbox | undefined;
 
   async function reader(): Promise<Reader> {
-    known ??= new Reader(await identify(api), createPeople(api, clock));
+    known ??= new Reader(await identify(api), createPeople(api, clock), api);
     return known;
   }
 
@@ -106,6 +109,9 @@ export function createSlack({
     split: (view) => splitView(view, SIZES),
     post: createPost(api),
     find: async (place, _part, id, since) => findPost(api, await reader(), place, id, since),
+    upload: (place, file, id) => upload({ api, clock, signal }, place, file, id),
+    findUpload: async (place, _file, id, since) => findPost(api, await reader(), place, id, since),
+    download: (attachment, deadline) => download(attachment, { botToken, apiUrl }, deadline),
     edit: (place, message, panel) => edit(api, place, message, panel),
     remove: ({ channel }, ts) =>
       unlessDone(
@@ -120,6 +126,8 @@ export function createSlack({
     whisper: (place, person, panel) => whisper(api, place, person, panel),
     // A Slack thread has no title, and exists as soon as something is posted in it.
     openThread: async ({ channel }, message) => placeOf(channel, message),
+
+    inGroup: createInGroup(api, clock, log),
 
     context: async (place, before, limit) => readContext(api, await reader(), place, before, limit),
     missed: async (channel, threads, since, limit) => readMissed(api, await reader(), channel, threads, since, limit),

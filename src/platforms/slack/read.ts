@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import type { Message, Person, Place } from '../../router/chat.ts';
+import type { Api } from './api.ts';
+import { readAttachment, SlackFile } from './attachments.ts';
 import type { People } from './names.ts';
 import type { Self } from './setup.ts';
 
@@ -18,11 +20,11 @@ export const SlackMessage = z.object({
   text: words,
   thread_ts: words,
   latest_reply: words,
-  files: z.array(z.object({ name: words, title: words })).nullish(),
+  files: z.array(SlackFile).nullish(),
   attachments: z
     .array(z.object({ title: words, text: words, fallback: words, is_share: z.boolean().optional() }))
     .nullish(),
-  blocks: z.array(z.object({ text: z.object({ text: words }).optional().catch(undefined) })).nullish(),
+  blocks: z.array(z.object({ block_id: words, text: z.object({ text: words }).optional().catch(undefined) })).nullish(),
   metadata: z
     .object({ event_type: z.literal(POST_EVENT), event_payload: z.object({ id: z.string(), agent: words }) })
     .optional()
@@ -39,8 +41,10 @@ const MOST_LOOKUPS = 25;
 export class Reader {
   readonly self: Self;
   readonly person: People;
+  readonly #api: Api;
 
-  constructor(self: Self, person: People) {
+  constructor(self: Self, person: People, api: Api) {
+    this.#api = api;
     this.self = self;
     this.person = person;
   }
@@ -63,6 +67,24 @@ export class Reader {
   }
 
   async message(channel: string, raw: SlackMessage): Promise<Message> {
+    const [message, attachments] = await Promise.all([
+      this.said(channel, raw),
+      Promise.all((raw.files ?? []).map((file) => readAttachment(this.#api, file))),
+    ]);
+    return attachments.length > 0 ? { ...message, attachments } : message;
+  }
+
+  /** Anyone may have written it, so its files are named and never fetched. */
+  async context(channel: string, raw: SlackMessage): Promise<Message> {
+    const message = await this.said(channel, raw);
+    const notes = (raw.files ?? []).map(
+      ({ name, title }) => `[attached a file, not passed on: ${name ?? title ?? 'unnamed'}]`,
+    );
+    return { ...message, text: [message.text, ...notes].filter(Boolean).join('\n') };
+  }
+
+  /** A message without its files. */
+  async said(channel: string, raw: SlackMessage): Promise<Message> {
     const fromBot = !this.isHuman(raw);
     const source = raw.text ?? '';
     const opening = new RegExp(`^\\s*<@${this.self.user}(?:\\|[^<>]*)?>[,:]?\\s*`);
@@ -120,7 +142,7 @@ export function millisecondsOf(ts: string): number {
 }
 
 /** What a message holds besides its text. Alerts from other apps are often all blocks or attachments. */
-function extras({ text = '', blocks, attachments, files }: SlackMessage, fromApp: boolean): string[] {
+function extras({ text = '', blocks, attachments }: SlackMessage, fromApp: boolean): string[] {
   const said = (attachments ?? []).map((item) => ({
     shared: item.is_share,
     body: [item.title, item.text].filter(Boolean).join('\n') || (item.fallback ?? ''),
@@ -130,11 +152,6 @@ function extras({ text = '', blocks, attachments, files }: SlackMessage, fromApp
     ...(fromApp ? inApp.filter((body) => !text.includes(body)) : []),
     // Someone else wrote a forwarded message, and only context may carry their words to an agent.
     ...(!fromApp && said.some(({ shared }) => shared) ? ['[shared a message, not passed on]'] : []),
-    // A file's name must not read as a marker or a mention.
-    ...(files ?? []).map(
-      ({ name, title }) =>
-        `[attached a file, not passed on: ${(name ?? title ?? 'unnamed').replace(/[[\]<>\n]/g, '_')}]`,
-    ),
   ];
 }
 

@@ -10,7 +10,14 @@ import { isDirect, placeOf, type Reader, SlackMessage } from './read.ts';
 import { respond } from './send.ts';
 import type { Envelope } from './socket.ts';
 
-const MessageEvent = z.object({ event: SlackMessage.extend({ type: z.literal('message'), channel: z.string() }) });
+const MessageEvent = SlackMessage.extend({
+  type: z.literal('message'),
+  channel: z.string(),
+  deleted_ts: z.string().optional(),
+  message: SlackMessage.optional().catch(undefined),
+  previous_message: SlackMessage.optional().catch(undefined),
+});
+const Callback = z.object({ event: MessageEvent });
 
 const Command = z.object({
   command: z.string(),
@@ -56,13 +63,10 @@ export class Receiver {
   }
 
   async #handle(envelope: Envelope): Promise<void> {
-    const { reader, inbox } = this.#parts;
     const { type, body } = envelope;
     if (type === 'events_api') {
-      const event = MessageEvent.safeParse(body).data?.event;
-      if (event && reader.isHuman(event)) {
-        await this.#inOrder(event.channel, reader.message(event.channel, event), (message) => inbox.message(message));
-      }
+      const event = Callback.safeParse(body).data?.event;
+      if (event) await this.#event(event);
       return this.#acknowledge(envelope);
     }
     // Slack shows an error after three seconds without this.
@@ -70,6 +74,22 @@ export class Receiver {
     if (type === 'slash_commands') await this.#command(Command.parse(body));
     const click = Click.safeParse(body).data;
     if (click) await this.#click(click);
+  }
+
+  async #event(event: z.infer<typeof MessageEvent>): Promise<void> {
+    const { reader, inbox } = this.#parts;
+    const { channel, subtype, message: now, previous_message: before } = event;
+    if (reader.isHuman(event))
+      return this.#inOrder(channel, reader.message(channel, event), (message) => inbox.message(message));
+    if (before && !reader.isHuman(before)) return;
+    // A deleted message that has replies stays as a tombstone.
+    const deleted = now?.subtype === 'tombstone' ? now.ts : event.deleted_ts;
+    if (deleted) return this.#inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
+    // A link preview, or a new reply, changes a message but not its text.
+    if (subtype !== 'message_changed' || !now || !reader.isHuman(now) || now.text === before?.text) return;
+    await this.#inOrder(channel, reader.said(channel, now), ({ id, text }) =>
+      inbox.amended(placeOf(channel), id, text),
+    );
   }
 
   async #command(command: z.infer<typeof Command>): Promise<void> {

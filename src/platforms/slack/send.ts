@@ -1,18 +1,17 @@
 import type { Person, Place } from '../../router/chat.ts';
-import type { Panel, Reply, View } from '../../router/views.ts';
+import type { Panel, View } from '../../router/views.ts';
 import type { Platform } from '../platform.ts';
 import { fitPanel, splitView } from '../split.ts';
 import { shorten } from '../text.ts';
 import { type Api, fromStatus, isRefusal, request, SlackError, toSlackError } from './api.ts';
 import { type Drawing, drawEdit, drawings } from './draw.ts';
+import { identitiesOf } from './identity.ts';
 import { LIMITS, SIZES } from './limits.ts';
 import { POST_EVENT } from './read.ts';
 
-type Identity = { username: string; icon_emoji: string } | { username: string; icon_url?: string };
-
 const ABOUT_CONTENT = /block|too_long|markdown/;
 /** No other way of drawing the message would help. */
-const ABOUT_PLACE =
+export const ABOUT_PLACE =
   /channel|archived|restricted_action|thread|cannot_reply|message_not_found|cant_update|edit_window|access_denied|user_not/;
 /** Slack neither fetches a link nor makes a mention of a bare name. */
 const INERT = { unfurl_links: false, unfurl_media: false, parse: 'none' } as const;
@@ -108,13 +107,4 @@ async function firstAccepted(choices: Drawing[], send: (drawing: Drawing) => Pro
       if (drawing === choices.at(-1) || !isRefusal(error) || ABOUT_PLACE.test(error.code)) throw error;
     }
   }
-}
-
-function identitiesOf({ name, avatar }: Reply): Identity[] {
-  const username = shorten(name, LIMITS.name);
-  if (!avatar) return [{ username }];
-  return [
-    /^https?:\/\//i.test(avatar) ? { username, icon_url: avatar } : { username, icon_emoji: avatar },
-    { username },
-  ];
 }

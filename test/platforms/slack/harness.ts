@@ -10,13 +10,17 @@ async function setUp() {
   const slack = await startFakeSlack({ clock });
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => void logs.push(JSON.parse(line)) });
-  const got = { messages: [], commands: [], clicks: [], failures: [], order: [] };
+  const got = { messages: [], commands: [], amended: [], clicks: [], failures: [], order: [] };
   const inbox = {
     message: async (message) => {
       // The fake repeats every event.
       if (got.messages.some(({ id }) => id === message.id)) return;
       got.messages.push(message);
       got.order.push(message.text);
+    },
+    async amended(channel, id, text) {
+      const change = { channel, id, text };
+      if (!got.amended.some((other) => other.id === id && other.text === text)) got.amended.push(change);
     },
     async command(request, text) {
       got.commands.push({ request, text });

@@ -41,13 +41,13 @@ test('threads, direct messages, asides and files are told apart', async ({ live 
   await until(() => got.messages.length === 2);
   slack.say(dana, direct, 'hello');
   await until(() => got.messages.length === 3);
-  slack.say(dana, second, '', { files: ['a.log', '[DONE].png'] });
+  slack.say(dana, second, '', { files: [{ name: 'a.log', content: 'abc' }] });
   await until(() => got.messages.length === 4);
   expect(got.messages).toMatchObject([
     { text: '@Lee lunch?', opensWithMention: true, mentionsBot: false },
     { place: { channel: main, thread: first.id }, replyTo: first.id },
     { direct: true },
-    { text: '[attached a file, not passed on: a.log]\n[attached a file, not passed on: _DONE_.png]' },
+    { text: '', attachments: [{ name: 'a.log', bytes: 3 }] },
   ]);
 });
 

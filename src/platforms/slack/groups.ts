@@ -1,0 +1,37 @@
+import type { Logger } from 'pino';
+import type { Clock } from '../../base/clock.ts';
+import type { Platform } from '../platform.ts';
+import { type Api, toSlackError } from './api.ts';
+
+const GROUP_ID = /^S[A-Z0-9]+$/;
+/** So long may someone who was taken out of a group still count as in it. */
+const FRESH_MS = 60_000;
+const RETRY_MS = 10_000;
+
+/** Checks user groups. One that cannot be read admits nobody. */
+export function createInGroup(api: Api, clock: Clock, log: Logger): Required<Platform>['inGroup'] {
+  // Its keys come from the config, so it cannot grow.
+  const known = new Map<string, { members: Promise<string[]>; until: number }>();
+
+  function membersOf(usergroup: string): Promise<string[]> {
+    const old = known.get(usergroup);
+    if (old && old.until > clock.now()) return old.members;
+    const members = api(({ usergroups }) => usergroups.users.list({ usergroup })).then(
+      ({ users = [] }) => users,
+      (error: unknown) => {
+        const { message, retryAfterMs } = toSlackError(error);
+        log.warn(`The user group ${usergroup} could not be read, so it admits nobody for now: ${message}`);
+        entry.until = clock.now() + Math.max(retryAfterMs, RETRY_MS);
+        return [];
+      },
+    );
+    const entry = { members, until: clock.now() + FRESH_MS };
+    known.set(usergroup, entry);
+    return members;
+  }
+
+  return async (person, _place, ids) => {
+    const groups = await Promise.all(ids.filter((id) => GROUP_ID.test(id)).map(membersOf));
+    return groups.some((members) => members.includes(person.id));
+  };
+}

@@ -1,0 +1,141 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { describe, test } from 'vitest';
+import { until } from '../support/wait.ts';
+import { PLATFORMS, startWorld } from '../support/world.ts';
+
+const LIMIT = 25 * 1024 * 1024;
+const BINARY = Buffer.from(Array.from({ length: 1024 }, (_, n) => n % 256));
+
+/** The attachments that the bot has saved, in whichever room. */
+function saved({ machine }) {
+  const rooms = join(machine.home, 'rooms');
+  const all = existsSync(rooms) ? readdirSync(rooms, { recursive: true, encoding: 'utf8' }) : [];
+  return all.filter((path) => basename(dirname(path)) === 'files').map((path) => join(rooms, path));
+}
+const uploads = (world) => world.posts().flatMap(({ files }) => files);
+
+describe.concurrent.each(PLATFORMS)('files on $platform', ({ startFake }) => {
+  const solo = { startFake, config: { agents: { claude: {} } } };
+
+  test("attachments are stored apart in the room's folder, whatever their names, and every agent is told where", async (t) => {
+    const world = await startWorld(t, { startFake });
+    const files = [
+      { name: 'app.log', content: 'first [DONE]' },
+      { name: 'app.log', content: 'second' },
+      { name: '../../roomful.yaml', content: 'third' },
+      { name: 'core dump', content: BINARY, mediaType: 'application/octet-stream' },
+      { name: 'page.html', content: '<!DOCTYPE html><title>A real page</title>', mediaType: 'text/html' },
+    ];
+    world.mention('what went wrong?', { files });
+    const prompts = [await world.prompt('claude'), await world.prompt('codex')];
+    const paths = saved(world);
+    t.expect(new Set(paths.map(dirname)).size).toBe(1);
+    t.expect(paths.map((path) => readFileSync(path, 'hex')).sort()).toEqual(
+      files.map(({ content }) => Buffer.from(content).toString('hex')).sort(),
+    );
+    for (const prompt of prompts) for (const path of paths) t.expect(prompt).toContain(path);
+  });
+
+  test('a sign-in page, a missing file and one over the limit never reach an agent, and the sender is told', async (t) => {
+    const world = await startWorld(t, solo);
+    world.mention('look', {
+      files: [
+        { name: 'locked.png', content: BINARY, mediaType: 'image/png', broken: 'sign-in' },
+        { name: 'gone.log', content: 'gone', broken: 'missing' },
+        { name: 'huge.log', content: 'huge', bytes: LIMIT + 1 },
+        { name: 'liar.log', content: Buffer.alloc(LIMIT + 1), bytes: 10 },
+        { name: 'fine.log', content: 'fine' },
+      ],
+    });
+    const { text } = await world.post('Not passed to the agents');
+    t.expect(text).toMatch(/locked\.png.*sign-in[^]*gone\.log.*404[^]*huge\.log.*25 MB[^]*liar\.log.*25 MB/);
+    t.expect(world.chat.pings).toEqual([world.dana.id]);
+    t.expect(await world.prompt('claude')).toMatch(/you do not have[^]*locked\.png/);
+    t.expect(saved(world).map((path) => basename(path))).toEqual(['fine.log']);
+  });
+
+  test('a long paste counts as the message, and a file alone starts a turn', async (t) => {
+    const world = await startWorld(t, { startFake });
+    world.command('/room start');
+    await world.post('Waiting for your first message');
+    const paste = `codex: explain é😀\n${'a line of the trace\n'.repeat(400)}end`;
+    world.say('', { files: [{ name: 'message.txt', content: paste, paste: true }] });
+    t.expect(await world.prompt('codex')).toContain(paste);
+    t.expect([saved(world), world.clis.prompts('claude')]).toEqual([[], []]);
+    await world.post('Your turn');
+    world.say('', { files: [{ name: 'more.log', content: 'more' }] });
+    t.expect(await world.prompt('codex', 2)).toContain('more.log');
+  });
+
+  test('a file sent while the bot is down is fetched on return, and none from someone not allowed', async (t) => {
+    const world = await startWorld(t, solo);
+    await world.status();
+    await world.stop();
+    world.chat.say(world.stranger, world.main, 'mine', { files: [{ name: 'theirs.log', content: 'x' }] });
+    world.mention('read this', { files: [{ name: 'ours.log', content: 'y' }] });
+    await world.start();
+    await world.prompt('claude');
+    t.expect(saved(world).map((path) => basename(path))).toEqual(['ours.log']);
+  });
+
+  test('an agent attaches workspace files, with secrets masked, and nothing from outside', async (t) => {
+    const world = await startWorld(t, solo);
+    const [token] = Object.values(world.chat.env);
+    mkdirSync(world.file('out'));
+    writeFileSync(world.file('out/chart.bin'), BINARY);
+    writeFileSync(world.file('notes.txt'), `é ${token}`);
+    writeFileSync(world.file('quoted.txt'), 'not sent');
+    writeFileSync(world.file('big.bin'), '');
+    truncateSync(world.file('big.bin'), LIMIT + 1);
+    symlinkSync(join(world.machine.home, 'roomful.yaml'), world.file('link'));
+    const paths = ['out/chart.bin', 'notes.txt', '../roomful/roomful.yaml', 'link', 'big.bin', 'nothing'];
+    world.clis.script('claude', `Not \`[FILE: quoted.txt]\` but:\n${paths.map((path) => `[FILE: ${path}]`).join(' ')}`);
+    world.command('/room start go');
+    t.expect((await world.post('was not posted')).text).toMatch(
+      /roomful\.yaml" is outside[^]*"link" is outside[^]*"big\.bin" is larger[^]*"nothing" does not exist/,
+    );
+    t.expect(uploads(world)).toEqual([
+      { name: 'chart.bin', content: BINARY },
+      { name: 'notes.txt', content: Buffer.from('é [secret]') },
+    ]);
+    t.expect(world.replies()[0].text).not.toContain('chart.bin');
+  });
+
+  test('an upload whose response is lost appears once, and the same file sent again appears again', async (t) => {
+    const world = await startWorld(t, solo);
+    writeFileSync(world.file('a.txt'), 'same');
+    world.clis.script('claude', '[FILE: a.txt] [FILE: nothing]', '[FILE: a.txt] [DONE]');
+    world.chat.fail('upload', 'lost');
+    world.command('/room start go');
+    await world.post('was not posted');
+    t.expect(uploads(world)).toHaveLength(1);
+    world.chat.fail('upload', 'crash');
+    world.say('once more');
+    await until(() => uploads(world).length === 2);
+  });
+
+  test('a reply of more than three messages is its opening and a file, and the next agent gets all of it', async (t) => {
+    const world = await startWorld(t, { startFake });
+    const whole = Array.from({ length: world.chat.longest / 4 }, (_, n) => `finding ${n} is é😀 here`).join('\n');
+    world.clis.script('claude', { say: `${whole}\n[NEXT: codex]` });
+    world.command('/room start claude go');
+    await until(() => world.replies().at(-1)?.name === 'codex');
+    const [opening, file] = world.replies();
+    t.expect(world.replies()).toHaveLength(3);
+    t.expect(opening.text).toMatch(/^finding 0 [^]*continued in the file · → codex/);
+    t.expect(file.files[0].content.toString()).toBe(whole);
+    t.expect(await world.prompt('codex')).toContain(whole);
+  });
+
+  test('where files are refused, a long reply is posted in full and a lost attachment is reported', async (t) => {
+    const world = await startWorld(t, solo);
+    const lines = Array.from({ length: world.chat.longest / 4 }, (_, n) => `finding ${n} here`);
+    writeFileSync(world.file('a.txt'), 'a');
+    world.clis.script('claude', { say: `${lines.join('\n')}\n[FILE: a.txt]` });
+    world.chat.fail('upload', { error: 'file_uploads_disabled' }, { times: 9 });
+    world.command('/room start go');
+    await world.post(/a\.txt.*could not be posted|could not be posted.*a\.txt/);
+    t.expect(world.replies().flatMap(({ text }) => text.match(/finding \d+ here/g))).toEqual(lines);
+  });
+});
