@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=roomful.schema.json
 # Copy this file to ~/.roomful/roomful.yaml, or pass it with -c. Every key is optional.
 # Tokens do not go here: put them in the environment, or in a .env beside this file.
 version: 1
@@ -30,12 +31,19 @@ agents:
 # workspaces:
 #   shop:
 #     path: ~/code/shop
+#     worktree: true # each room gets a branch of its own
+#     setup: npm ci
+#     check: npm test # run whenever the agents finish with changes
 
 # Settings for every room.
 room:
   prompt: We ship small changes.
-  mode: round-robin # or directed
+  mode: round-robin # or directed, reactive, free-form, panel
   max_turns: 12 # then the room pauses until a person speaks
+  budget: { usd: 5, tokens: 2m } # then it pauses until a person presses Continue
+
+# For all rooms together.
+daily_budget: { usd: 50 }
 
 # Named sets of room settings: /room start team=review
 teams:

@@ -21,13 +21,16 @@ export interface Setup {
   mask: Mask;
 }
 
-export function loadSetup(env: Environment, configFile?: string): Setup {
+/** `reading` is told of each file and folder that the result depends on, before it is read. */
+export function loadSetup(env: Environment, configFile?: string, reading?: (path: string) => void): Setup {
   const { home, file, envFile } = locate(env, configFile);
+  reading?.(file);
+  reading?.(envFile);
   const text = readText(file);
   if (text === undefined && configFile !== undefined) {
     throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
   }
-  const config = parseConfig(text ?? '', file, userHome(env));
+  const config = parseConfig(text ?? '', file, userHome(env), reading);
   const saved = parse(readText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const variables: Environment = { ...saved, ...exported };
@@ -46,6 +49,6 @@ export function locate(env: Environment, configFile?: string): { home: string; f
   return { home, file, envFile: join(dirname(file), '.env') };
 }
 
-function userHome(env: Environment): string {
+export function userHome(env: Environment): string {
   return env.HOME || homedir();
 }

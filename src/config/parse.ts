@@ -13,8 +13,13 @@ import { resolveWorkspace } from './workspaces.ts';
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
 
 /** Relative paths start at `file`, and `~` is `userHome`. Throws a `SetupError` that gives the line of each mistake. */
-export function parseConfig(text: string, file = resolve('roomful.yaml'), userHome = homedir()): Config {
-  const source = new Source(text, file, userHome);
+export function parseConfig(
+  text: string,
+  file = resolve('roomful.yaml'),
+  userHome = homedir(),
+  reading?: Source['reading'],
+): Config {
+  const source = new Source(text, file, userHome, reading);
   const written = source.read(fileSchema);
   const room = (path: KeyPath, layer?: FileRoom | null): RoomOptions => resolveRoom(source, written, path, layer ?? {});
   const config: Config = {

@@ -12,6 +12,7 @@ export function readPrompt(
   const at = [...path, 'prompt_file'];
   if (typeof prompt === 'string') source.report(at, 'cannot be set beside prompt. Keep one of the two.');
   const file = source.resolve(prompt_file);
+  source.reading(file);
   try {
     const text = readText(file);
     if (text === undefined) source.report(at, `names ${file}, which does not exist.`);

@@ -19,6 +19,7 @@ import {
 } from './values.ts';
 
 // The file as it is written. Each message completes a sentence that starts with the key.
+// Editors show the descriptions: after any change here, run `npm run schema`.
 
 const name = z
   .string()
@@ -42,41 +43,61 @@ const VARIABLE = /^[A-Za-z_]\w*$/;
 const rate = decimal('must be the dollars that a million tokens cost, such as 1.25.', { zero: true, sign: '$' });
 
 const budget = section({
-  usd: decimal('must be an amount of dollars above zero, such as 5 or 2.50.', { sign: '$' }),
-  tokens: tokenCount,
-  minutes: decimal('must be a number of minutes above zero, with no unit.'),
+  usd: decimal('must be an amount of dollars above zero, such as 5 or 2.50.', { sign: '$' }).describe(
+    'Dollars. Only agents with a known cost are counted',
+  ),
+  tokens: tokenCount.describe('Input, cached and output tokens together'),
+  minutes: decimal('must be a number of minutes above zero, with no unit.').describe('Time that agents spend on turns'),
 });
 
-const agent = section({
-  type: oneOf(AGENT_TYPES),
-  model: line,
-  prompt: text,
-  prompt_file: line,
-  access: oneOf(ACCESS_LEVELS),
-  avatar: line.refine(
-    (value) => /^(?::[^\s:]+:)+$|^https?:\/\/\S+$/.test(value),
-    'must be an emoji name in quotes, such as ":hammer:", or the URL of an image.',
-  ),
-  display_name: line.refine((value) => value.length <= 80, 'must be at most 80 characters.'),
-  env: table(z.string().regex(VARIABLE, 'is not the name of a variable.'), text),
-  command: z.preprocess(
+const command = z
+  .preprocess(
     // A lone string with a space is left to fail: it could be a path, or a program and its arguments.
     (value) => (typeof value === 'string' && /^\S+$/.test(value) ? [value] : value),
     z
       .array(text, 'must be a list of the program and its arguments, such as [kimi, acp].')
       .refine(([program]) => Boolean(program), 'must name a program.'),
+  )
+  .meta({ type: ['array', 'string'], pattern: '^\\S+$' });
+
+const agent = section({
+  type: oneOf(AGENT_TYPES).describe("Which CLI or protocol it is. Default: the agent's name"),
+  model: line.describe("Default: the CLI's own"),
+  prompt: text.describe("The agent's role"),
+  prompt_file: line.describe("A file that holds the agent's role"),
+  access: oneOf(ACCESS_LEVELS).describe('What it may do unasked. Default: ask'),
+  avatar: line
+    .refine(
+      (value) => /^(?::[^\s:]+:)+$|^https?:\/\/\S+$/.test(value),
+      'must be an emoji name in quotes, such as ":hammer:", or the URL of an image.',
+    )
+    .describe('An emoji name such as ":hammer:", or the URL of an image'),
+  display_name: line
+    .refine((value) => value.length <= 80, 'must be at most 80 characters.')
+    .describe('The name on its posts'),
+  env: table(z.string().regex(VARIABLE, 'is not the name of a variable.'), text).describe(
+    'Further variables for its process',
   ),
-  args: z.array(text, 'must be a list with one item for each argument, such as [--flag, value].'),
-  timeout: duration,
-  end_marker: line,
-  announcement: text,
-  price: section({ input: rate, cached: rate, output: rate }),
-  rate_limit: section({ turns: count(1_000_000), per: duration, burst: count(1_000_000) }),
-  fallback: line,
-  base_url: line.refine(
-    (value) => /^https?:\/\/[^\s/@?#]+(?:\/[^\s?#]*)?$/.test(value) && URL.canParse(value),
-    'must be an http or https address with no password or query, such as http://localhost:11434/v1.',
+  command: command.describe('The program and its arguments. No shell reads them'),
+  args: z
+    .array(text, 'must be a list with one item for each argument, such as [--flag, value].')
+    .describe('Further arguments'),
+  timeout: duration.describe('How long it may stay silent. Default: 15m'),
+  end_marker: line.describe('For exec: text that ends the reply'),
+  announcement: text.describe('Posted under its name when it takes a seat'),
+  price: section({ input: rate, cached: rate, output: rate }).describe(
+    'Dollars for a million tokens. Without cached, those cost as much as input',
   ),
+  rate_limit: section({ turns: count(1_000_000), per: duration, burst: count(1_000_000) }).describe(
+    'So many turns in each length of time (default 1m), and burst (default 1) with no wait',
+  ),
+  fallback: line.describe('The agent that takes its seat when its quota runs out'),
+  base_url: line
+    .refine(
+      (value) => /^https?:\/\/[^\s/@?#]+(?:\/[^\s?#]*)?$/.test(value) && URL.canParse(value),
+      'must be an http or https address with no password or query, such as http://localhost:11434/v1.',
+    )
+    .describe('For api: the address of an OpenAI-compatible endpoint'),
   api_key_env: line
     .refine(
       (value) => VARIABLE.test(value),
@@ -85,51 +106,68 @@ const agent = section({
     .refine(
       (value) => !/^(?:SLACK|DISCORD|ROOMFUL)_/.test(value),
       "names one of Roomful's own variables, which no agent gets.",
-    ),
-  temperature: decimal('must be a number from 0 to 2.', { most: 2, zero: true }),
-  max_tokens: tokenCount,
+    )
+    .describe('For api: the name of the variable that holds the key'),
+  temperature: decimal('must be a number from 0 to 2.', { most: 2, zero: true }).describe(
+    'For api: how much the replies vary',
+  ),
+  max_tokens: tokenCount.describe('For api: the longest reply'),
 });
 
 const roomKeys = {
-  agents: listOf(line).refine((seats) => seats.length > 0, 'must name an agent. Leave it out to seat them all.'),
-  workspace: line,
-  prompt: text,
-  prompt_file: line,
-  mode: oneOf(MODES),
-  rounds: count(MAX_ROUNDS),
-  listen: oneOf(LISTEN),
-  max_turns: count(10_000),
-  threads: flag,
-  window: count(10_000),
-  idle: duration,
-  close_after: duration,
-  delay: pause,
-  budget,
+  agents: listOf(line)
+    .refine((seats) => seats.length > 0, 'must name an agent. Leave it out to seat them all.')
+    .describe('Who takes a seat, in order: agent, or agent:name. Default: all'),
+  workspace: line.describe('Where the agents work. Default: the first'),
+  prompt: text.describe('Instructions for every agent'),
+  prompt_file: line.describe('A file that holds those instructions'),
+  mode: oneOf(MODES).describe('Who speaks when nobody is named. Default: round-robin'),
+  rounds: count(MAX_ROUNDS).describe('How many times each agent speaks. Default: 1'),
+  listen: oneOf(LISTEN).describe('Whose plain messages wake the agents'),
+  max_turns: count(10_000).describe('Agent turns after which the room waits for a person. Default: 12'),
+  threads: flag.describe('Open each room in a thread. Default: false'),
+  window: count(10_000).describe('How many messages an agent without sessions is sent. Default: 20'),
+  idle: duration.describe('After this long without a turn, plain messages wake nobody. Default: 30m'),
+  close_after: duration.describe('After this long the room closes. Default: 8h'),
+  delay: pause.describe('The pause between turns'),
+  budget: budget.describe('The room pauses at whichever is reached first'),
 };
 
 const room = section(roomKeys);
 
 const workspace = section({
-  path: line,
-  worktree: flag,
-  setup: text,
-  check: text,
-  remote: line.refine((value) => /^\w[\w./-]*$/.test(value), 'must be the name of a git remote, such as origin.'),
-  timeout: duration,
+  path: line.describe('The folder'),
+  worktree: flag.describe('Give each room a git worktree and a branch of its own'),
+  setup: text.describe('The command that prepares a new worktree'),
+  check: text.describe('The command that says whether the work is sound'),
+  remote: line
+    .refine((value) => /^\w[\w./-]*$/.test(value), 'must be the name of a git remote, such as origin.')
+    .describe('The git remote that finished work can be pushed to'),
+  timeout: duration.describe('How long setup and check may each take'),
 });
 
 export const fileSchema = section({
-  version: z.literal([1, '1'], 'must be 1. A higher version needs a newer Roomful.'),
-  allow: listOf(id(/^(?:everyone|[UWS][A-Z0-9_]+|\d+)$/, MEMBERS_HINT)),
-  approvers: listOf(id(/^(?:[UWS][A-Z0-9_]+|\d+)$/, MEMBERS_HINT)),
-  people: table(name, person),
-  agents: table(name, agent.nullable()),
-  workspaces: table(name, workspace.nullable()),
-  room,
-  teams: table(name, room.nullable()),
-  channels: table(channel, section({ ...roomKeys, team: line }).nullable()),
-  daily_budget: budget,
-  limits: section({ turns: count(1000), processes: count(1000) }),
+  version: z
+    .literal([1, '1'], 'must be 1. A higher version needs a newer Roomful.')
+    .describe('The format of this file'),
+  allow: listOf(id(/^(?:everyone|[UWS][A-Z0-9_]+|\d+)$/, MEMBERS_HINT)).describe(
+    'Ids of the people, user groups and roles that may use the bot, or everyone. Default: nobody',
+  ),
+  approvers: listOf(id(/^(?:[UWS][A-Z0-9_]+|\d+)$/, MEMBERS_HINT)).describe(
+    'Who may approve what an agent asks to do. Default: those in allow',
+  ),
+  people: table(name, person).describe('Names for hand-offs, each with a member id'),
+  agents: table(name, agent.nullable()).describe(
+    'The roster. Default: up to three CLIs that are installed and logged in',
+  ),
+  workspaces: table(name, workspace.nullable()).describe('The only folders that chat can pick'),
+  room: room.describe('Settings for every room'),
+  teams: table(name, room.nullable()).describe('Named sets of room settings'),
+  channels: table(channel, section({ ...roomKeys, team: line }).nullable()).describe('Room settings by channel id'),
+  daily_budget: budget.describe('For all rooms together, each UTC day'),
+  limits: section({ turns: count(1000), processes: count(1000) }).describe(
+    'How many turns and agent processes run at once. Default: 8 and 16',
+  ),
 });
 
 export type FileConfig = z.output<typeof fileSchema>;

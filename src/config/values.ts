@@ -72,7 +72,8 @@ export function id(pattern: RegExp, hint: string): z.ZodType<string> {
   return z
     .union([z.string(), z.number()], hint)
     .transform(String)
-    .refine((value) => pattern.test(value), hint);
+    .refine((value) => pattern.test(value), hint)
+    .meta({ pattern: pattern.source });
 }
 
 export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T> {
@@ -83,10 +84,12 @@ export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T
 
 /** A list, or its items on one line with commas between them. */
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess(
-    (value) => (typeof value === 'string' || typeof value === 'number' ? String(value).split(/\s*,\s*/) : value),
-    z.array(item, 'must be a list, such as [a, b].'),
-  );
+  return z
+    .preprocess(
+      (value) => (typeof value === 'string' || typeof value === 'number' ? String(value).split(/\s*,\s*/) : value),
+      z.array(item, 'must be a list, such as [a, b].'),
+    )
+    .meta({ type: ['array', 'string', 'number'] });
 }
 
 /** Entries under names that the user chooses. */
@@ -102,7 +105,9 @@ type Optional<Shape extends Record<string, z.ZodType>> = { [Key in keyof Shape]?
 /** Fixed keys, all optional. A key with nothing after it, as when its lines are commented out, counts as left out. */
 export function section<Shape extends Record<string, z.ZodType>>(shape: Shape): z.ZodType<Optional<Shape>> {
   const keys = Object.keys(shape);
-  const optional = Object.fromEntries(Object.entries(shape).map(([key, value]) => [key, value.nullish()]));
+  const optional = Object.fromEntries(
+    Object.entries(shape).map(([key, value]) => [key, value.nullish().meta({ description: value.description })]),
+  );
   return z.strictObject(optional, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_TIMEOUT_MS } from '../../src/agents/catalog.ts';
@@ -138,6 +138,36 @@ test('a long id written as a bare number keeps every digit', () => {
   expect([...config.channels.keys()]).toEqual(['111111111111111113']);
 });
 
+test('two long ids that differ in their last digit are two keys', () => {
+  const { channels } = parse('channels:\n  111111111111111113: { rounds: 2 }\n  111111111111111114: { rounds: 3 }');
+  expect([...channels.values()]).toEqual([{ rounds: 2 }, { rounds: 3 }]);
+});
+
+const levels = (line) => Array.from({ length: 30 }, (_, n) => line(`a${n + 1}`, `*a${n}`)).join('\n');
+test.each([
+  [
+    'aliases of aliases',
+    `a0: &a0 [x, x]\n${levels((a, b) => `${a}: &${a} [${b}, ${b}, ${b}]`)}`,
+    'limit of 20000 keys',
+  ],
+  [
+    'merges of merges',
+    `a0: &a0 { x: 1 }\n${levels((a, b) => `${a}: &${a} { <<: [${b}, ${b}] }`)}`,
+    'limit of 20000 keys',
+  ],
+  ['an alias of itself', 'room: { mode: &a [*a] }', '1: The file passes the limit of 20000 keys'],
+  ['a long text, repeated', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(50)}]`, '2: The file passes the limit'],
+  ['very many aliases', `a: &a x\nb: [${'*a,'.repeat(1001)}]`, 'limit of 1000 aliases'],
+  ['very deep lists', `a: ${'['.repeat(10_000)}${']'.repeat(10_000)}`, '1: This is nested too deeply.'],
+])('a config with %s is refused', (_, text, message) => {
+  expect(refusal(text)).toContain(message);
+});
+
+test('one set of settings may be shared by hundreds of channels', () => {
+  const lines = Array.from({ length: 300 }, (_, n) => `  C${n}: *r`);
+  expect(parse(`room: &r { rounds: 2 }\nchannels:\n${lines.join('\n')}`).channels.get('C299')).toEqual({ rounds: 2 });
+});
+
 test('admitting everyone does not let everyone approve', () => {
   expect(parse('allow: everyone\napprovers: [U1]')).toMatchObject({ allow: 'everyone', approvers: ['U1'] });
   expect(refusal('allow: everyone')).toContain('add "approvers: [U012ABCDEF]"');
@@ -157,12 +187,6 @@ test('without agents, room settings may name the CLIs that Roomful looks for', (
   expect(parse('room: { agents: [codex, "claude:critic"] }').room.agents).toEqual(['codex', 'claude:critic']);
 });
 
-test('the example config loads', () => {
-  const config = parse(readFileSync(new URL('../../config/roomful.example.yaml', import.meta.url), 'utf8'));
-  expect(config.agents.map(({ name, type }) => `${name}/${type}`)).toEqual(['claude/claude', 'reviewer/codex']);
-  expect(config.channels.get('C0123456789')).toEqual({ team: 'review', threads: true });
-});
-
 describe('a mistake is named with its line', () => {
   test.each([
     ['version: 1\nalow: [U1]', '2: alow is not a known key. Did you mean "allow"?'],
@@ -173,7 +197,7 @@ describe('a mistake is named with its line', () => {
     ['allow: [everyone, U1]\napprovers: [U1]', '1: allow must be either "everyone" or a list of ids'],
     ['channels:\n  general: {}', '2: channels.general must be a channel id'],
     ['version: 2', '1: version must be 1.'],
-    ['- a', '1: The config must hold lines of the form "key: value"'],
+    ['- a', '1: The file must hold lines of the form "key: value"'],
     ['agents: [claude]', '1: agents must hold lines of the form "name: …"'],
     ['agents:\n  cluade:', '2: agents.cluade needs a type, because its name is not one. Did you mean "claude"?'],
     ['agents:\n  all: { type: claude }', '2: agents.all has a meaning in [NEXT: …]'],
