@@ -14,6 +14,14 @@ export function inheritedBy(row: CatalogRow, env: NodeJS.ProcessEnv): Record<str
   );
 }
 
+/** What every child may see: no vendor's key and no chat token. */
+export function ordinaryVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+  const pairs = Object.entries(env).filter(
+    (pair): pair is [string, string] => pair[1] !== undefined && (ORDINARY.test(pair[0]) || PROXY.test(pair[0])),
+  );
+  return withoutChatTokens(Object.fromEntries(pairs), env);
+}
+
 /** Drops the bot's chat tokens, under any name, even where an agent's `env` asks for them. */
 export function withoutChatTokens(child: Record<string, string>, bot: NodeJS.ProcessEnv): Record<string, string> {
   const tokens = CHAT_TOKENS.flatMap((name) => bot[name] || []);

@@ -23,7 +23,7 @@ export function editRequest(workspace: string, changes: { path: string; diff: st
     kind: 'edit',
     action: `edit ${names.length === 1 ? names[0] : `${names.length} files`}`,
     detail: changes.map(({ path, diff }) => `--- ${shortPath(workspace, path)}\n${diff}`.trimEnd()).join('\n'),
-    inside: changes.length > 0 && changes.every(({ path }) => isInside(workspace, path)),
+    inside: changes.length > 0 && changes.every(({ path }) => isOrdinaryFile(workspace, path)),
   };
 }
 
@@ -61,7 +61,8 @@ function linesOf(text: string): string[] {
   return text === '' ? [] : text.replace(/\n$/, '').split('\n');
 }
 
-function isInside(workspace: string, path: string): boolean {
+/** Whether a path, with its links followed, is in the workspace and not among the settings of git or a CLI. */
+export function isOrdinaryFile(workspace: string, path: string): boolean {
   // Where `..` or `~` leads depends on who reads the path.
   if (path.split(sep).includes('..') || path.startsWith('~')) return false;
   try {

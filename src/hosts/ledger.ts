@@ -7,12 +7,14 @@ import type { Launched } from '../agents/launch.ts';
 import { carriesMark, listProcesses, type ProcessInfo, ProcessTree } from '../agents/process-tree.ts';
 import type { Clock } from '../base/clock.ts';
 
+type Tracked = Pick<Launched, 'child' | 'mark'>;
+
 /** A record on disk of the processes that a host has started, so that the next host can end what a crash left. */
 export class Ledger {
   readonly #folder: string;
   readonly #log: Logger;
   readonly #owner: Entry['owner'];
-  readonly #tracked = new Map<string, Launched>();
+  readonly #tracked = new Map<string, Tracked>();
 
   private constructor(folder: string, owner: Entry['owner'], log: Logger) {
     this.#folder = folder;
@@ -33,7 +35,7 @@ export class Ledger {
     return join(this.#folder, randomUUID());
   }
 
-  async track(folder: string, launched: Launched): Promise<void> {
+  async track(folder: string, launched: Tracked): Promise<void> {
     this.#tracked.set(folder, launched);
     this.#write(folder, launched);
     await this.refresh();
@@ -54,7 +56,7 @@ export class Ledger {
     rmSync(folder, { recursive: true, force: true });
   }
 
-  #write(folder: string, { child, mark }: Launched): void {
+  #write(folder: string, { child, mark }: Tracked): void {
     if (child.pid === undefined) return;
     const record: Entry = { owner: this.#owner, group: child.pid, mark, members: [...child.tree.members] };
     try {

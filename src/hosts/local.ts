@@ -6,10 +6,12 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
+import { Commands } from './commands.ts';
 import { LocalFiles } from './files.ts';
 import { folderOf } from './folder.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { Ledger } from './ledger.ts';
+import { LocalWork } from './local-work.ts';
 import { Pool } from './pool.ts';
 import { profileOf } from './profile.ts';
 import { RunningTurn } from './running-turn.ts';
@@ -48,6 +50,7 @@ const WATCH_MS = 1000;
 
 class LocalHost implements ReconfigurableHost {
   readonly files: Files;
+  readonly work: LocalWork;
   #options: LocalHostOptions;
   readonly #ledger: Ledger;
   readonly #pool: Pool;
@@ -61,6 +64,7 @@ class LocalHost implements ReconfigurableHost {
     this.#options = options;
     this.#ledger = ledger;
     this.files = new LocalFiles(options.home, (site) => folderOf(site, this.#options));
+    this.work = new LocalWork(() => this.#options, new Commands(ledger, clock, log));
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger, views: join(options.home, 'cli-homes') });
     // Every turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));
@@ -129,7 +133,7 @@ class LocalHost implements ReconfigurableHost {
     this.#slots.freeAll();
     for (const job of this.#jobs.values()) this.#finish(job);
     this.#stopWatching?.();
-    await this.#pool.release();
+    await Promise.all([this.#pool.release(), this.work.close()]);
   }
 
   async #run(job: Job): Promise<void> {

@@ -15,8 +15,13 @@ export interface Work {
   checkpoint(site: Site, turn: number, before: string): Promise<{ version: string; changes?: Changes }>;
   /** Puts back the files that a checkpoint changed, and only those. Refuses if one of them has changed since. */
   undo(site: Site, turn: number): Promise<{ version: string; changes: Changes }>;
-  /** All that the room has changed. `patch` is cut between lines at `TEXT_BYTES`; `file` is all of it, for `Files.read`. */
-  diff(site: Site): Promise<{ version: string; changes?: Changes; patch: string; file?: SavedFile }>;
+  /**
+   * All that the room has changed. `patch` is cut between lines at `TEXT_BYTES`; `file` is all of it, for `Files.read`.
+   * `omitted` names what no version holds: nested repositories, and what is unreadable or past git/limits.ts.
+   */
+  diff(
+    site: Site,
+  ): Promise<{ version: string; changes?: Changes; patch: string; file?: SavedFile; omitted?: string[] }>;
   /** The commit or range that `target` opens with, else HEAD: its short id, its message and its patch, cut likewise. */
   show(site: Site, target: string): Promise<{ id: string; patch: string }>;
   /** Commits exactly this version to the room's own branch, and gives the commit's id. Refuses if the files differ. */
@@ -31,6 +36,8 @@ export interface Work {
   write(site: Site, path: string, text: string): Promise<void>;
   /** The room has ended. Removes its worktree unless that would lose something, and says whether it was kept. */
   finish(site: Site): Promise<{ kept: boolean }>;
+  /** Removes the room's refs and its folder under the home, but for a worktree that `finish` would keep. */
+  forget(site: Site): Promise<{ kept: boolean }>;
 }
 
 export const TEXT_BYTES = 200_000;

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { stripVTControlCharacters } from 'node:util';
+import type { Logger } from 'pino';
+import { Child } from '../agents/child.ts';
+import { carriesMark, listProcesses, MARK_VARIABLE } from '../agents/process-tree.ts';
+import { type Clock, sleep } from '../base/clock.ts';
+import { duration } from '../router/words.ts';
+import type { CheckResult } from '../router/workspace.ts';
+import type { Ledger } from './ledger.ts';
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+/** Runs commands that may take long or start others, so that neither they nor a crash leave a process behind. */
+export class Commands {
+  readonly #ledger: Ledger;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #running = new Set<() => void>();
+  #closed = false;
+
+  constructor(ledger: Ledger, clock: Clock, log: Logger) {
+    this.#ledger = ledger;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  /** Rejects if it is aborted or the host closes, because that says nothing about the command. */
+  async run({ argv, cwd, env, timeoutMs, signal }: Command): Promise<CheckResult> {
+    this.#refuseIfStopped(signal);
+    const [clock, mark, record] = [this.#clock, randomUUID(), this.#ledger.newFolder()];
+    const began = clock.now();
+    // One pipe for both outputs keeps their lines in order.
+    const args = ['-c', 'exec "$@" 2>&1', 'sh', ...argv];
+    const variables = { ...env, [MARK_VARIABLE]: mark };
+    const child = new Child({ file: '/bin/sh', args, cwd, env: variables, clock, log: this.#log });
+    let printed = '';
+    child.onText((text) => {
+      printed = (printed + text).slice(-HELD_CHARACTERS);
+    });
+    child.closeInput();
+
+    const over = new AbortController();
+    const stop = (): void => over.abort();
+    let exit: { code: number | undefined } | undefined;
+    void child.exited.then((code) => {
+      if (!over.signal.aborted) exit = { code };
+      stop();
+    });
+    const cancelTimeout = clock.after(timeoutMs, stop);
+    signal.addEventListener('abort', stop);
+    this.#running.add(stop);
+    let ms: number;
+    try {
+      await this.#ledger.track(record, { child, mark });
+      while (!over.signal.aborted) {
+        await sleep(clock, WATCH_MS, over.signal);
+        await this.#ledger.refresh();
+      }
+      ms = clock.now() - began;
+    } finally {
+      cancelTimeout();
+      signal.removeEventListener('abort', stop);
+      this.#running.delete(stop);
+      await adoptDaemons(child, mark);
+      await child.end();
+      this.#ledger.forget(record);
+    }
+    if (!exit) this.#refuseIfStopped(signal);
+    const ended = exit?.code === undefined ? 'was ended by a signal' : `exited with code ${exit.code}`;
+    const how = exit ? ended : `was stopped after ${duration(timeoutMs)}`;
+    return { passed: exit?.code === 0, how, output: endOf(printed), ms };
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const stop of this.#running) stop();
+  }
+
+  #refuseIfStopped(signal: AbortSignal): void {
+    if (this.#closed) throw new Error('Roomful is shutting down.');
+    if (signal.aborted) throw new Error('The command was stopped.');
+  }
+}
+
+const WATCH_MS = 1000;
+const HELD_CHARACTERS = 64_000;
+const OUTPUT_LINES = 60;
+const OUTPUT_CHARACTERS = 4000;
+
+/** A daemon leaves its group and its parent between two looks. Only Linux shows every environment cheaply. */
+async function adoptDaemons(child: Child, mark: string): Promise<void> {
+  if (process.platform !== 'linux') return;
+  for (const { pid, began } of await listProcesses()) {
+    if (await carriesMark(pid, mark)) child.tree.members.set(pid, began);
+  }
+}
+
+function endOf(printed: string): string {
+  const text = stripVTControlCharacters(printed)
+    .trimEnd()
+    .split('\n')
+    .slice(-OUTPUT_LINES)
+    // A progress bar redraws its line.
+    .map((line) => (line.trimEnd().split('\r').at(-1) ?? '').replace(/[^\P{Cc}\t]/gu, ''))
+    .join('\n');
+  if (text.length <= OUTPUT_CHARACTERS) return text;
+  const cut = text.indexOf('\n', text.length - OUTPUT_CHARACTERS - 1);
+  return cut < 0 ? text.slice(-OUTPUT_CHARACTERS).replace(/^\p{Cs}/u, '') : text.slice(cut + 1);
+}
