@@ -35,7 +35,7 @@ export async function chat(invocation: Invocation, { orDemo = false } = {}): Pro
     agents: roster.seated.map(({ agent }) => agent),
     workspaces: workspaces.length > 0 ? workspaces : [{ name: basename(folder) || folder, path: folder }],
   };
-  const terminal = new Terminal({ screen, folder, user: userName(env), clock });
+  const terminal = new Terminal({ screen, folder, user: userName(env), clock, saveTo: join(setup.home, 'downloads') });
   const bot = await openBot({ setup, config, platforms: [terminal], clock, log });
   logFile.open(join(setup.home, 'chat.log'));
   terminal.say(welcome(invocation, setup, config, roster));

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Clock } from '../../base/clock.ts';
 import type { Message, Person, Place } from '../../router/chat.ts';
 import { COMMANDS } from '../../router/command-table.ts';
-import { notice, type Panel, type View } from '../../router/views.ts';
+import { notice, type Panel, type Upload, type View } from '../../router/views.ts';
 import { DeliveryError, type Inbox, type LiveTurn, type Platform, type Request } from '../platform.ts';
 import { Choices } from './choices.ts';
 import { drawPanel, drawWords, oneLine } from './drawing.ts';
@@ -13,6 +15,15 @@ const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Sent on as a message, a late answer would cost a turn. */
 const ANSWERS = /^\/(?:approve|deny|allow|continue)[\w-]*$/i;
 
+interface Options {
+  screen: Screen;
+  folder: string;
+  user: string;
+  clock: Clock;
+  /** Where files for the person go. Without it, nothing is saved. */
+  saveTo?: string;
+}
+
 /** One person's room in a terminal. */
 export class Terminal implements Platform {
   readonly name = 'terminal';
@@ -21,17 +32,19 @@ export class Terminal implements Platform {
   readonly #screen: Screen;
   readonly #person: Person;
   readonly #clock: Clock;
+  readonly #saveTo: string | undefined;
   readonly #speech: Speech;
   readonly #choices = new Choices();
   #inbox?: Inbox;
   #card?: Panel;
   #attended = true;
 
-  constructor({ screen, folder, user, clock }: { screen: Screen; folder: string; user: string; clock: Clock }) {
+  constructor({ screen, folder, user, clock, saveTo }: Options) {
     this.place = { platform: this.name, channel: folder };
     this.#screen = screen;
     this.#person = { id: 'terminal', name: user };
     this.#clock = clock;
+    this.#saveTo = saveTo;
     this.#speech = new Speech(screen);
     this.#refresh();
   }
@@ -111,6 +124,15 @@ export class Terminal implements Platform {
     }
     this.#refresh();
     return id;
+  }
+
+  /** Each upload has a folder of its own, so a repeat replaces only itself. */
+  async upload(place: Place, { fileName, content, caption }: Upload, id: string): Promise<string> {
+    if (this.#saveTo === undefined) throw new DeliveryError('refused', 'this room stores nothing');
+    const folder = join(this.#saveTo, id);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writeFile(join(folder, fileName), content, { mode: 0o600 });
+    return this.post(place, notice(`${caption}: saved as ${join(folder, fileName)}`), id);
   }
 
   async edit(place: Place, message: string, panel: Panel): Promise<void> {

@@ -1,15 +1,17 @@
+import { readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Terminal } from '../../../src/platforms/local/platform.ts';
 import { Screen } from '../../../src/platforms/local/screen.ts';
 import { TestClock } from '../../support/clock.ts';
+import { tempFolder } from '../../support/folders.ts';
 
-async function open({ isTTY = false, env = {} } = {}) {
+async function open({ isTTY = false, env = {}, saveTo = undefined } = {}) {
   const heard: string[] = [];
   let shown = '';
   const screen = new Screen({ input: new PassThrough(), output: { isTTY, write: (text) => (shown += text) }, env });
-  const terminal = new Terminal({ screen, folder: '/shop', user: 'dana', clock: new TestClock() });
+  const terminal = new Terminal({ screen, folder: '/shop', user: 'dana', clock: new TestClock(), saveTo });
   await terminal.connect({
     connected() {},
     message: async ({ text }) => heard.push(`message ${text}`),
@@ -30,6 +32,16 @@ async function open({ isTTY = false, env = {} } = {}) {
     settle: (id) => terminal.edit(place, id, { kind: 'notice', text: 'Settled' }),
   };
 }
+
+test('a file is saved, and the person is told where', async () => {
+  const { terminal, shown } = await open({ saveTo: tempFolder() });
+  const send = (content, id) =>
+    terminal.upload(terminal.place, { fileName: 'a.txt', content: Buffer.from(content), caption: 'From claude' }, id);
+  await send('first', 'r-1');
+  await send('second', 'r-2');
+  const paths = [...shown().matchAll(/From claude: saved as (.+)/g)].map(([, path]) => path);
+  expect(paths.map((path) => readFileSync(path, 'utf8'))).toEqual(['first', 'second']);
+});
 
 describe('a reply', () => {
   test('is printed as it is written, and only once', async () => {
