@@ -7,7 +7,8 @@ import type { Errand, FileRef, RoomState, Shown } from '../router/state.ts';
 import type { Panel } from '../router/views.ts';
 import { messageCause } from '../store/store.ts';
 import type { Journal } from './journal.ts';
-import type { Delivery, Outlet } from './outlet.ts';
+import type { Outlet } from './outlet.ts';
+import type { Delivery } from './poster.ts';
 import type { Services } from './services.ts';
 
 type Post = Errand & { op: 'post' };

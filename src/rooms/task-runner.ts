@@ -1,9 +1,8 @@
 import { messageOf } from '../base/errors.ts';
 import type { Files } from '../hosts/host.ts';
-import { type Attachment, MAX_FILE_BYTES } from '../router/chat.ts';
+import type { Attachment } from '../router/chat.ts';
 import type { Outcome } from '../router/inputs.ts';
 import type { SavedFile, Task } from '../router/state.ts';
-import { TOO_LARGE } from '../router/words.ts';
 import type { Stage } from './progress.ts';
 import { siteOf } from './setup.ts';
 
@@ -53,7 +52,6 @@ export class TaskRunner {
   }
 
   async #fetch(files: Files, room: string, attachment: Attachment): Promise<SavedFile> {
-    if (attachment.bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
     return this.#stage.outlet.download(attachment, (body) => files.save(room, attachment.name, body));
   }
 }

@@ -1,0 +1,44 @@
+import { sleep } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Mask } from '../base/secrets.ts';
+import { DeliveryError, type Platform } from '../platforms/platform.ts';
+import type { View } from '../router/views.ts';
+import type { Pacer } from './pacing.ts';
+import type { Services } from './services.ts';
+
+/** A way to a platform, for as long as the bot runs. */
+export interface Line {
+  platform: Platform;
+  services: Services;
+  closing: AbortSignal;
+}
+
+/** Tries at the pacer's pace until it is done or refused. `unclear` says that an earlier attempt may have worked. */
+export async function insist<Result>(
+  { platform, services: { clock, log }, closing }: Line,
+  pacer: Pacer,
+  attempt: (unclear: boolean) => Promise<Result>,
+): Promise<{ result?: Result; refusal?: string }> {
+  let failures = 0;
+  for (;;) {
+    await pacer.take(closing);
+    closing.throwIfAborted();
+    try {
+      return { result: await attempt(failures > 0) };
+    } catch (error) {
+      // Anything but a DeliveryError is a fault in drawing the view, which would only happen again.
+      const { kind, retryAfterMs } =
+        error instanceof DeliveryError ? error : ({ kind: 'refused', retryAfterMs: 0 } as const);
+      log.warn({ platform: platform.name, outcome: kind }, `Sending failed: ${messageOf(error)}`);
+      if (kind === 'refused') return { refusal: messageOf(error) };
+      if (kind === 'throttled') pacer.pause(Math.max(retryAfterMs, 250));
+      else await sleep(clock, Math.min(1000 * 2 ** failures++, 60_000), closing);
+    }
+  }
+}
+
+export function maskView<Shape extends View>(view: Shape, mask: Mask): Shape {
+  if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
+  const { title, text, code } = view;
+  return { ...view, text: mask(text), ...(title && { title: mask(title) }), ...(code && { code: mask(code) }) };
+}
