@@ -88,8 +88,9 @@ export class Reception {
     const room = this.#registry.openAs(trace?.room);
     const batch = room && trace?.batch !== undefined ? await store.log(room.state.id).batch(trace.batch) : undefined;
     const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === message);
-    if (said?.type === 'said' && batch?.cause === cause)
-      await room?.submit({ type: 'amend', entry: said.entry.n, text });
+    if (!room || said?.type !== 'said' || batch?.cause !== cause) return;
+    const entry = await room.entry(said.entry.n);
+    if (entry) await room.submit({ type: 'amend', entry, typed: text });
   }
 
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
@@ -105,7 +106,7 @@ export class Reception {
 
   /** A paste that cannot be read now stays an attachment, whose fate its sender is told. */
   async #withPastes(message: Message): Promise<Message> {
-    const texts = [message.text];
+    const pastes: string[] = [];
     const attachments: Attachment[] = [];
     for (const file of message.attachments ?? []) {
       const pasted =
@@ -113,9 +114,10 @@ export class Reception {
           ? await this.#outlet.download(file, readText).catch(() => undefined)
           : undefined;
       if (pasted === undefined) attachments.push(file);
-      else texts.push(pasted);
+      else pastes.push(pasted);
     }
-    return { ...message, text: texts.filter((text) => text !== '').join('\n\n'), attachments };
+    const paste = pastes.join('\n\n');
+    return { ...message, text: [message.text, paste].filter(Boolean).join('\n\n'), attachments, pasted: paste.length };
   }
 
   async #hear(message: Message, room: Room | undefined, cause: string): Promise<Panel | undefined> {

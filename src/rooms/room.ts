@@ -1,7 +1,7 @@
 import type { RoomEvent } from '../router/events.ts';
 import type { Input } from '../router/inputs.ts';
 import { nextWake } from '../router/lifecycle.ts';
-import type { RoomState } from '../router/state.ts';
+import type { Entry, RoomState } from '../router/state.ts';
 import type { Panel } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import { Courier } from './courier.ts';
@@ -45,6 +45,11 @@ export class Room {
 
   get state(): RoomState {
     return this.#journal.state;
+  }
+
+  /** One entry as it now stands. Nothing if it was deleted. */
+  async entry(n: number): Promise<Entry | undefined> {
+    return (await this.#journal.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
   }
 
   submit(input: Input, cause?: string): Promise<Panel | undefined> {

@@ -30,6 +30,8 @@ export interface Message {
   /** The id of the message that this one answers. In a Slack thread, that is the thread's first message. */
   replyTo?: string;
   attachments?: Attachment[];
+  /** How many characters at the end of `text` came from long pastes, which an edit leaves as they are. */
+  pasted?: number;
 }
 
 /** A file on the platform's own host, not yet fetched. */

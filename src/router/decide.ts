@@ -64,7 +64,7 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     case 'message':
       return draft.state.open ? onMessage(draft, input.message, input.repliesTo) : undefined;
     case 'amend':
-      return onAmend(draft, input.entry, input.text);
+      return onAmend(draft, input.entry, input.typed);
     case 'used':
       return draft.emit({ type: 'used', turn: input.stopped, seat: input.seat, usage: input.usage });
     case 'task-done': {

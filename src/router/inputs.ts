@@ -2,7 +2,7 @@ import type { Action } from './actions.ts';
 import type { Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Message, Person, Place } from './chat.ts';
 import type { ExportFormat, Settings } from './settings.ts';
-import type { Choices, SavedFile, Seat } from './state.ts';
+import type { Choices, Entry, SavedFile, Seat } from './state.ts';
 import type { Panel } from './views.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
@@ -11,7 +11,8 @@ export type Input =
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; repliesTo?: string }
   /** Without `text`, the message was deleted. */
-  | { type: 'amend'; entry: number; text?: string }
+  /** `entry` is as it stands now. Without `typed`, it was deleted. */
+  | { type: 'amend'; entry: Entry; typed?: string }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
   | { type: 'click'; action: Action; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }

@@ -54,6 +54,7 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
     name: author.name,
     text,
     message: message.id,
+    ...(message.pasted && { pasted: message.pasted }),
     ...(place.thread !== undefined && { thread: place.thread }),
     aside,
   });

@@ -99,6 +99,8 @@ export interface Entry {
   /** The turn that an agent's entry came from. */
   turn?: number;
   files?: SavedFile[];
+  /** As in `Message`. */
+  pasted?: number;
 }
 
 /** A file in the room's own folder. */
