@@ -74,7 +74,7 @@ export class Table {
 
   dispatch() {
     const waiting = this.state.turns.find((turn) => !turn.dispatched);
-    if (!waiting) return;
+    if (!waiting || this.state.tasks.length > 0) return;
     const { state, events } = decide(this.state, { type: 'ready', turn: waiting.n }, this.now);
     this.batches.push(JSON.parse(JSON.stringify({ at: this.now, events })));
     this.state = state;

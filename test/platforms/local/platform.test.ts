@@ -7,7 +7,7 @@ import { Screen } from '../../../src/platforms/local/screen.ts';
 import { TestClock } from '../../support/clock.ts';
 import { tempFolder } from '../../support/folders.ts';
 
-async function open({ isTTY = false, env = {}, saveTo = undefined } = {}) {
+async function open({ isTTY = false, env = {}, saveTo } = {}) {
   const heard: string[] = [];
   let shown = '';
   const screen = new Screen({ input: new PassThrough(), output: { isTTY, write: (text) => (shown += text) }, env });
