@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ordinaryVariables } from '../agents/environment.ts';
 import { Lanes } from '../base/lanes.ts';
@@ -9,6 +9,7 @@ import { roomFolder } from './files.ts';
 import { folderOf, workspaceOf } from './folder.ts';
 import { baseOf, branchOf, commit } from './git/branch.ts';
 import { checkpointsOf, keepCheckpoint, withoutCheckpoints } from './git/checkpoints.ts';
+import { removeFolder } from './git/disk.ts';
 import { SAFE_SETTINGS } from './git/git.ts';
 import { patchOf, show } from './git/patches.ts';
 import { remoteVariables, withoutCredentials } from './git/repository.ts';
@@ -154,7 +155,7 @@ export class LocalWork implements Work {
       }
       const folder = roomFolder(this.#options().home, room, '');
       const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work' && name !== 'git') : [''];
-      for (const part of parts) await rm(join(folder, part), { recursive: true, force: true });
+      for (const part of parts) await removeFolder(join(folder, part));
       return { kept };
     });
   }

@@ -1,7 +1,9 @@
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { folderOf } from '../../src/hosts/folder.ts';
+import { withoutCredentials } from '../../src/hosts/git/repository.ts';
+import { until } from '../support/wait.ts';
 import { never, put, text, workBench } from './work-bench.ts';
 
 describe.concurrent('a room with a worktree', { timeout: 60_000 }, () => {
@@ -51,5 +53,117 @@ describe.concurrent('a room with a worktree', { timeout: 60_000 }, () => {
       'refs/heads/main\nrefs/heads/roomful/r1',
     );
     expect(existsSync(join(root, 'home/rooms/r1'))).toBe(false);
+  });
+
+  test('is prepared again after a cut at any phase, and keeps what agents wrote', async (context) => {
+    const { expect } = context;
+    const setup = 'test -e "$HOME/go" || { touch "$HOME/waiting"; sleep 60; }; echo ran >> "$HOME/runs"';
+    const { root, repo, gitIn, open, host, site, prepare } = await workBench(context, { worktree: true, setup });
+    const user = join(root, 'user');
+    put(user, { runs: '' });
+    const cut = expect(prepare()).rejects.toThrow('shutting down');
+    await until(() => existsSync(join(user, 'waiting')));
+    await host.close();
+    await cut;
+
+    // What a kill in the middle of the checkout leaves.
+    const room = join(root, 'home/rooms/r1');
+    const admin = join(repo, '.git/worktrees/roomful-r1');
+    put(room, { 'git/room.json': text(room, 'git/room.json').replace('"setup"', '"checkout"'), 'work/a.txt': 'o' });
+    put(admin, { 'index.lock': '', locked: 'initializing' });
+    put(repo, { '.git/refs/heads/roomful/r1.lock': '', '.git/refs/roomful/r1/start.lock': '' });
+    put(user, { go: '' });
+    const { folder } = await (await open()).work.prepare(site, never);
+    expect(text(folder, 'a.txt')).toBe('one\n');
+
+    put(folder, { 'a.txt': 'by an agent\n' });
+    put(room, { 'git/private/index.lock': '' });
+    for (const lost of [admin, join(folder, '.git')]) rmSync(lost, { recursive: true });
+    const { work } = await open();
+    await work.prepare(site, never);
+    expect([gitIn(folder, 'status', '--porcelain'), text(user, 'runs')]).toEqual([' M a.txt', 'ran\n']);
+    put(admin, { 'index.lock': '' });
+    utimesSync(join(admin, 'index.lock'), 1, 1);
+    await work.commit(site, (await work.look(site)).version, 'Done');
+    expect(gitIn(folder, 'status', '--porcelain')).toBe('');
+  });
+
+  test('runs no hook, monitor, filter or diff driver, and does not follow a changed .git file', async (context) => {
+    const { expect } = context;
+    const bench = await workBench(context, { worktree: true, remote: 'origin' });
+    const { root, git, gitIn, work, site, turn, prepare } = bench;
+    gitIn(root, 'init', '-q', '--bare', 'remote.git');
+    git('remote', 'add', 'origin', join(root, 'remote.git'));
+    const { folder } = await prepare();
+    const hooks = ['pre-commit', 'pre-push', 'post-checkout', 'reference-transaction', 'post-index-change', 'tool'];
+    const tool = JSON.stringify(join(folder, 'hooks/tool'));
+    put(bench.repo, {
+      '.git/config': `${text(bench.repo, '.git/config')}[core]\nhooksPath = ${join(folder, 'hooks')}\nfsmonitor = ${tool}
+autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[user]\nname = Kim\nemail = kim@example.com
+[filter "x"]\nclean = ${tool}\nsmudge = ${tool}\nrequired = true\n`,
+    });
+    await turn(() => {
+      for (const hook of hooks) {
+        put(folder, { [`hooks/${hook}`]: `#!/bin/sh\ntouch ${root}/ran\n` });
+        chmodSync(join(folder, 'hooks', hook), 0o755);
+      }
+      put(folder, { '.gitattributes': '*.txt filter=x diff=x\n', 'b.md': 'b\r\n', '.git': 'gitdir: /nowhere\n' });
+    });
+    const second = await turn(() => put(folder, { 'a.txt': 'two\n' }));
+    expect((await work.diff(site)).patch).toContain('+two');
+    await expect(work.commit(site, second.before, 'Old')).rejects.toThrow('the files have changed');
+    await expect(work.commit(site, second.version, 'New')).rejects.toThrow('a.txt goes through git\'s "x" filter');
+    const id = await work.commit(site, (await work.undo(site, 2)).version, 'New');
+    await work.push(site, id, never);
+    expect(await work.finish(site)).toEqual({ kept: false });
+    await prepare();
+    expect(existsSync(join(root, 'ran'))).toBe(false);
+    const remote = (...args: string[]) => gitIn(join(root, 'remote.git'), ...args);
+    expect([remote('log', '-1', '--format=%an', id), remote('cat-file', '-s', `${id}:b.md`)]).toEqual(['Kim', '2']);
+  });
+
+  test('is kept for an ignored file that setup did not leave, and otherwise goes with its branch', async (context) => {
+    const { expect } = context;
+    const files = { '.gitignore': 'deps\n' };
+    const setup = 'mkdir deps; touch deps/x; chmod 555 deps; echo "*.log" >> .gitignore';
+    const { git, work, site, prepare } = await workBench(context, { files, worktree: true, setup });
+    const { folder } = await prepare();
+    put(folder, { 'results.log': 'hours of work' });
+    expect(await work.forget(site)).toEqual({ kept: true });
+    expect(text(folder, 'results.log')).toBe('hours of work');
+    rmSync(join(folder, 'results.log'));
+    expect(await work.forget(site)).toEqual({ kept: false });
+    expect(git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+  });
+
+  test('never pushes by force, and gives the reason', async (context) => {
+    const { expect } = context;
+    const { root, git, gitIn, work, site, prepare } = await workBench(context, { worktree: true, remote: '../r.git' });
+    gitIn(root, 'init', '-q', '--bare', 'r.git');
+    await prepare();
+    git('commit', '--allow-empty', '-qm', 'Ahead');
+    git('push', '-q', '../r.git', 'main:refs/heads/roomful/r1');
+    await expect(work.push(site, git('rev-parse', 'main~'), never)).rejects.toThrow(/push failed.*non-fast-forward/s);
+    await expect(work.push(site, '--mirror', never)).rejects.toThrow('not a git id');
+    expect(withoutCredentials("unable to access 'https://kim:p@ss@example.com/r.git?token=abc': 403")).toBe(
+      "unable to access 'https://[secret]@example.com/r.git?[secret]': 403",
+    );
+  });
+
+  test('works in place without a repository, and says why one cannot be made', async (context) => {
+    const { expect } = context;
+    const plain = await workBench(context, { files: null, worktree: true });
+    expect(await plain.prepare()).toEqual({ folder: plain.repo, git: false });
+    await expect(plain.work.look(plain.site)).rejects.toThrow('is not in a git repository');
+    expect(await plain.work.forget(plain.site)).toEqual({ kept: false });
+    expect(existsSync(plain.repo)).toBe(true);
+
+    const empty = await workBench(context, { files: {}, worktree: true });
+    await expect(empty.prepare()).rejects.toThrow('has no commit to make a worktree from');
+    const noGit = await workBench(context, { files: {}, worktree: true, env: { PATH: plain.repo } });
+    await expect(noGit.prepare()).rejects.toThrow('Check that git is installed');
+    expect(await noGit.work.prepare({ room: 'r2', workspace: 'shop' }, never)).toMatchObject({ git: false });
+    const failing = await workBench(context, { worktree: true, setup: 'echo no lockfile >&2; exit 3' });
+    await expect(failing.prepare()).rejects.toThrow("The workspace's `setup` exited with code 3.\nno lockfile");
   });
 });

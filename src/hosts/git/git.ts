@@ -70,7 +70,7 @@ class GitError extends Error {
 /** These outrank every config file. */
 export const SAFE_SETTINGS = [
   'core.hooksPath=/dev/null',
-  'core.fsmonitor=false',
+  'core.fsmonitor=',
   'core.quotePath=false',
   'core.splitIndex=false',
   'core.safecrlf=false',
@@ -101,11 +101,6 @@ export function textOf(bytes: string): string {
 
 export function bytesOf(text: string): string {
   return Buffer.from(text).toString('latin1');
-}
-
-/** A path that git listed, for `node:fs`. */
-export function onDisk(top: string, path: string): Buffer {
-  return Buffer.from(`${bytesOf(top)}/${path}`, 'latin1');
 }
 
 export function nulEnded(items: Iterable<string>): string {

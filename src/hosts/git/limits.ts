@@ -1,5 +1,5 @@
 import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
-import { onDisk } from './git.ts';
+import { blockerOf, onDisk } from './disk.ts';
 
 /** A larger file is left out of versions. */
 export const FILE_BYTES = 50 * 2 ** 20;
@@ -29,18 +29,6 @@ export function sift(top: string, paths: Iterable<string>): { taken: Candidate[]
     }
   }
   return { taken, omitted };
-}
-
-/** The file or link that stands where one of a path's folders should be. */
-export function blockerOf(top: string, path: string, known = new Map<string, boolean>()): string | undefined {
-  for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) {
-    const folder = path.slice(0, end);
-    const blocks =
-      known.get(folder) ?? lstatSync(onDisk(top, folder), { throwIfNoEntry: false })?.isDirectory() === false;
-    known.set(folder, blocks);
-    if (blocks) return folder;
-  }
-  return undefined;
 }
 
 export function isTooMuch(files: Candidate[]): boolean {

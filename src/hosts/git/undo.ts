@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { constants, lstatSync, type Stats } from 'node:fs';
-import { chmod, copyFile, mkdir, readdir, readFile, readlink, rename, rm, rmdir, symlink } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readFile, readlink, rename, rm, rmdir, symlink } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Checkpoint } from './checkpoints.ts';
-import { bytesOf, nulEnded, onDisk } from './git.ts';
-import { blockerOf, FILE_BYTES, isOmitted } from './limits.ts';
+import { blockerOf, filesUnder, onDisk } from './disk.ts';
+import { bytesOf, nulEnded } from './git.ts';
+import { FILE_BYTES, isOmitted } from './limits.ts';
 import { ABSENT, type Difference, type Entry, type Versions } from './versions.ts';
 
 /** Puts back the files that a checkpoint changed. Each is replaced in one step, and one that is back already is skipped. */
@@ -33,7 +34,7 @@ export async function restore(versions: Versions, { before, after }: Checkpoint)
   }
 }
 
-/** A version of the workspace never holds this file for long: it is renamed at once, or by the repeat after a crash. */
+/** One name for every file, so that the repeat after a crash clears it away. */
 const TEMPORARY = '.roomful-undo';
 const NAMES_SHOWN = 10;
 
@@ -97,15 +98,6 @@ async function entryOf(file: Buffer, stats: Stats | undefined, idLength: number)
   const hash = createHash(idLength === 40 ? 'sha1' : 'sha256');
   const mode = link ? '120000' : stats.mode & 0o100 ? '100755' : '100644';
   return { mode, id: hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') };
-}
-
-export async function filesUnder(top: string, folder: string): Promise<string[]> {
-  const found: string[][] = [];
-  for (const name of await readdir(onDisk(top, folder), 'latin1')) {
-    const path = posix.join(folder, name);
-    found.push(lstatSync(onDisk(top, path)).isDirectory() ? await filesUnder(top, path) : [path]);
-  }
-  return found.flat();
 }
 
 async function pruneFolders(top: string, scope: string, path: string): Promise<void> {

@@ -12,10 +12,9 @@ import { lstat, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { baseOf, branchOf, stage, treeOf } from './branch.ts';
-import { onDisk } from './git.ts';
+import { filesUnder, onDisk, removeFolder } from './disk.ts';
 import { type RoomRecord, readJson, writeJson, writeRecord } from './record.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
-import { filesUnder } from './undo.ts';
 import type { Versions } from './versions.ts';
 
 type Progress = NonNullable<RoomRecord['worktree']>;
@@ -73,21 +72,21 @@ export class Worktree {
   async holdsWork(): Promise<boolean> {
     const versions = this.#versions;
     if (this.#progress.phase !== 'ready' || !existsSync(versions.place.top)) return false;
-    const { version, omitted } = await versions.take();
+    const { version } = await versions.take();
     const { git, tip, tree } = await stage(versions, this.#progress.start, version);
     if (tree !== (await treeOf(versions, tip))) return true;
     if (await git.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
     const fromSetup = new Set(readJson(this.#extrasFile, z.array(z.string())));
-    return (await this.#extras(omitted)).some((extra) => !fromSetup.has(extra));
+    return (await this.#extras()).some((extra) => !fromSetup.has(extra));
   }
 
   async remove(): Promise<void> {
     const { shared, place } = this.#versions;
     // Moved first: half a worktree would pass for one whose files the room had deleted.
     const trash = join(place.store, 'trash');
-    await rm(trash, { recursive: true, force: true });
+    await removeFolder(trash);
     if (existsSync(place.top)) renameSync(place.top, trash);
-    await rm(trash, { recursive: true, force: true });
+    await removeFolder(trash);
     if (!existsSync(place.repository.commonDir)) return;
     await rm(place.gitDir, { recursive: true, force: true });
     const tip = await shared.resolve(this.#ref);
@@ -99,7 +98,7 @@ export class Worktree {
   async #checkOut(steps: Steps): Promise<void> {
     const versions = this.#versions;
     const { top, gitDir } = versions.place;
-    await rm(top, { recursive: true, force: true });
+    await removeFolder(top);
     versions.reset();
     const tip = await this.#register();
     // Filters may run on the user's own commit, but not on one that agents had a part in.
@@ -137,7 +136,7 @@ export class Worktree {
 
   async #markBase(): Promise<void> {
     const versions = this.#versions;
-    const { version, omitted } = await versions.take();
+    const { version } = await versions.take();
     // In a worktree that was brought back, what the branch holds is still the room's change.
     const [start, tip] = [await treeOf(versions, this.#progress.start), await treeOf(versions, this.#ref)];
     let base = version;
@@ -150,22 +149,21 @@ export class Worktree {
       );
     }
     await versions.keep({ base });
-    writeJson(this.#extrasFile, await this.#extras(omitted));
+    // A folder that cannot be read must not stop the room. It will keep the worktree from being removed.
+    writeJson(this.#extrasFile, await this.#extras().catch(() => []));
   }
 
   /** Every file that is in no version, ignored ones too, with what shows whether it has been written since. */
-  async #extras(omitted: string[]): Promise<string[]> {
+  async #extras(): Promise<string[]> {
     const { own, place } = this.#versions;
-    const listed = await own.list(['ls-files', '-z', '--others']);
+    const known = new Set(['.git', ...(await own.list(['ls-files', '-z']))]);
     const extras: string[] = [];
-    for (const entry of new Set([...listed, ...omitted.filter((path) => !/(^\*|\/)$/.test(path))])) {
-      for (const path of entry.endsWith('/') ? await filesUnder(place.top, entry) : [entry]) {
-        const { size, mtimeMs } = await lstat(onDisk(place.top, path));
-        extras.push(`${size} ${mtimeMs} ${path}`);
-      }
+    for (const path of await filesUnder(place.top, '.')) {
+      if (known.has(path)) continue;
+      const { size, mtimeMs } = await lstat(onDisk(place.top, path));
+      extras.push(`${size} ${mtimeMs} ${path}`);
     }
-    // Git lists no folder called .git, and one at the top holds commits that are nowhere else.
-    return lstatSync(join(place.top, '.git'), { throwIfNoEntry: false })?.isDirectory() ? [...extras, '.git'] : extras;
+    return extras;
   }
 
   get #extrasFile(): string {
