@@ -12,10 +12,12 @@ import type { Failure } from '../router/agent.ts';
 import { type AcpToolCall, acpToolCall, requestOf } from './acp-tools.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
+import { areAttachments } from './permissions.ts';
 
 /** Version 1 of the Agent Client Protocol, with one session. */
-export function createDriver({ row, access, child, cwd, session, log }: Launch): Driver {
+export function createDriver({ row, access, child, cwd, session, files, log }: Launch): Driver {
   let sessionId = '';
+  let seesImages = false;
   /** Absent while a loaded session replays its history, old markers and all. */
   let running: { turn: Turn; calls: Map<string, AcpToolCall>; spoke: boolean } | undefined;
 
@@ -51,7 +53,10 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
   async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const call = { ...running?.calls.get(toolCall.toolCallId), ...acpToolCall.parse(toolCall) };
     const withdrawn = new Promise<void>((resolve) => withdrawals.add(resolve));
-    const verdict = await Promise.race([running?.turn.ask(requestOf(call, cwd)), withdrawn]);
+    const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
+    const verdict = areAttachments(files, paths)
+      ? running && { allow: true }
+      : await Promise.race([running?.turn.ask(requestOf(call, cwd)), withdrawn]);
     // The `always` options are never chosen, because they change the CLI's own settings.
     const option = verdict && options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
@@ -59,6 +64,7 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
 
   async function openSession(): Promise<LoadSessionResponse> {
     const hello = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
+    seesImages = hello.agentCapabilities?.promptCapabilities?.image === true;
     const place: NewSessionRequest = { cwd, mcpServers: [] };
     if (!session) {
       const made = await agent.request('session/new', place);
@@ -87,18 +93,24 @@ export function createDriver({ row, access, child, cwd, session, log }: Launch):
         throw new AgentError(failureIn(error));
       }
     },
-    async run(prompt, turn) {
+    seesImages: () => seesImages,
+    async run(prompt, turn, images) {
       const state = { turn, calls: new Map<string, AcpToolCall>(), spoke: false };
       running = state;
       // An agent takes a leading `/` or `$` as one of its own commands.
       const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
+      const pictures = images.map(({ mediaType, data }) => ({ type: 'image' as const, mimeType: mediaType, data }));
       try {
-        const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+        const response = await agent.request('session/prompt', {
+          sessionId,
+          prompt: [{ type: 'text', text }, ...pictures],
+        });
         const { stopReason, usage } = promptResponse.parse(response);
         if (usage) {
           const cached = usage.cachedReadTokens;
           const input = usage.inputTokens + usage.cachedWriteTokens - (row.inputIncludesCached ? cached : 0);
-          turn.usage({ input: Math.max(0, input), cached, output: usage.outputTokens });
+          const output = usage.outputTokens + (row.outputExcludesThoughts ? usage.thoughtTokens : 0);
+          turn.usage({ input: Math.max(0, input), cached, output });
         }
         // Not sooner: Gemini cannot load a session whose only prompt failed.
         if (stopReason === 'end_turn' || state.spoke) return turn.session(sessionId);
@@ -137,7 +149,13 @@ const count = z.number().catch(0);
 const promptResponse = z.object({
   stopReason: z.string(),
   usage: z
-    .object({ inputTokens: count, outputTokens: count, cachedReadTokens: count, cachedWriteTokens: count })
+    .object({
+      inputTokens: count,
+      outputTokens: count,
+      thoughtTokens: count,
+      cachedReadTokens: count,
+      cachedWriteTokens: count,
+    })
     .nullish(),
 });
 

@@ -13,7 +13,7 @@ export interface Level {
 
 /** How to run one type of agent. A new CLI is a new row; only a new protocol is a new driver. */
 export interface CatalogRow {
-  driver: 'claude' | 'codex' | 'acp' | 'exec';
+  driver: 'claude' | 'codex' | 'acp' | 'exec' | 'api';
   /** The executable. A row without one takes it from the agent's `command`. */
   command?: string;
   args: readonly string[];
@@ -22,6 +22,8 @@ export interface CatalogRow {
   modelFlag?: string;
   /** Absent where a session is resumed over the protocol. */
   resumeFlag?: string;
+  /** Lets the CLI read one more folder unasked: the room's attachments. Writing there still needs approval. */
+  folderFlag?: string;
   /** Absent where access is only declared. */
   levels?: Readonly<Record<Access, Level>>;
   /** The vendor's own variables, which the child inherits. */
@@ -34,6 +36,8 @@ export interface CatalogRow {
   statusArgs?: readonly string[];
   throttleLog?: ThrottleLog;
   inputIncludesCached?: boolean;
+  /** Thinking is billed as output, but reported apart from it. */
+  outputExcludesThoughts?: boolean;
   install?: string;
   /** Completes "On the host, …". */
   login?: string;
@@ -102,6 +106,7 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
       'stream-json',
       '--verbose',
       '--include-partial-messages',
+      '--replay-user-messages',
       '--permission-prompt-tool',
       'stdio',
     ],
@@ -109,6 +114,7 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
     env: { CLAUDE_CODE_MAX_RETRIES: '2', CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
     modelFlag: '--model',
     resumeFlag: '--resume',
+    folderFlag: '--add-dir',
     levels: {
       'read-only': claudeLevel('dontAsk', CLAUDE_READS),
       ask: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTS]),
@@ -149,6 +155,7 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
     // With `--skip-trust`, a repository's hooks and servers would run unasked. Without it, only this mode is allowed.
     args: ['--acp', '--approval-mode', 'default'],
     modelFlag: '--model',
+    folderFlag: '--include-directories',
     levels: {
       'read-only': geminiLevel('deny'),
       ask: geminiLevel('ask_user'),
@@ -163,11 +170,13 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
       notice: /(?<=\[WARN\] )Attempt [2-9] failed(?: with (?:status )?429|: .*Retrying after).*(?=\n)/,
     },
     inputIncludesCached: true,
+    outputExcludesThoughts: true,
     install: 'npm install -g @google/gemini-cli',
     login: 'run `gemini` and sign in',
   },
   acp: { driver: 'acp', args: [] },
   exec: { driver: 'exec', args: [] },
+  api: { driver: 'api', args: [] },
 };
 
 /** Every valid `type`. */

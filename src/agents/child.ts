@@ -36,6 +36,8 @@ export class Child {
   readonly #flushes: (() => void)[] = [];
   #break: (error: unknown) => void = () => {};
   #ending: Promise<void> | undefined;
+  /** Characters since the allowance was last renewed. `noise` is stderr and the lines that are not messages. */
+  #printed = { output: 0, noise: 0 };
 
   constructor(options: ChildOptions) {
     const { file, args, cwd, env, clock, log } = options;
@@ -51,6 +53,8 @@ export class Child {
 
     const outputs = [subprocess.stdout, subprocess.stderr];
     for (const output of outputs) output.setEncoding('utf8').on('data', () => this.onActivity?.());
+    subprocess.stdout.on('data', (text: string) => this.#count('output', text));
+    subprocess.stderr.on('data', (text: string) => this.#count('noise', text));
     this.#eachLine(subprocess.stderr, LONGEST_ERROR_LINE, (raw) => {
       const line = stripVTControlCharacters(raw).trimEnd();
       log.debug({ line }, 'The agent wrote to stderr');
@@ -76,17 +80,24 @@ export class Child {
     });
   }
 
+  /** Each turn may print only so much: reading without end would keep the whole bot busy. */
+  renewAllowance(): void {
+    this.#printed = { output: 0, noise: 0 };
+  }
+
   onText(listener: (text: string) => void): void {
     this.#process.stdout?.on('data', listener);
   }
 
   /** Passes on each line of stdout that is a JSON object. Banners and the like are logged and skipped. */
   onMessage(listener: (message: object) => void): void {
-    const tooLong = (): void =>
-      this.fail(new Error(`The agent printed a line of more than ${LONGEST_LINE / 2 ** 20} MB.`));
+    const tooLong = (): void => this.#stopReading(`a line of more than ${LONGEST_LINE / MB} MB`);
     const take = (line: string): void => {
       const message = parseObject(line);
-      if (!message) return this.#options.log.debug({ line }, 'Skipped a line that is not a message');
+      if (!message) {
+        this.#count('noise', line);
+        return this.#options.log.debug({ line }, 'Skipped a line that is not a message');
+      }
       try {
         listener(message);
       } catch (error) {
@@ -122,6 +133,17 @@ export class Child {
     for (const stream of [this.#process.stdin, this.#process.stdout, this.#process.stderr]) stream?.destroy();
   }
 
+  #count(kind: 'output' | 'noise', text: string): void {
+    this.#printed[kind] += text.length;
+    const { most, of } = ALLOWANCE[kind];
+    if (this.#printed[kind] > most) this.#stopReading(`more than ${most / MB} MB of ${of} in one turn`);
+  }
+
+  #stopReading(what: string): void {
+    this.fail(new Error(`The agent printed ${what}, which is past the limit.`));
+    for (const output of [this.#process.stdout, this.#process.stderr]) output?.destroy();
+  }
+
   /** A line that is too long is dropped whole, where readline would hold any length in memory. */
   #eachLine(stream: Readable, longest: number, listener: (line: string) => void, tooLong?: () => void): void {
     let line: string | undefined = '';
@@ -142,7 +164,9 @@ export class Child {
   }
 }
 
-const LONGEST_LINE = 32 * 2 ** 20;
+const MB = 2 ** 20;
+const ALLOWANCE = { output: { most: 128 * MB, of: 'output' }, noise: { most: 16 * MB, of: 'errors and logs' } };
+const LONGEST_LINE = 32 * MB;
 const LONGEST_ERROR_LINE = 2000;
 const ERROR_LINES = 12;
 const DRAIN_MS = 150;

@@ -12,8 +12,17 @@ export interface Launch {
   access: Access;
   cwd: string;
   session?: string;
+  /** The folder of the room's attachments. */
+  files?: string;
   child: Child;
   log: Logger;
+}
+
+export interface Image {
+  path: string;
+  mediaType: string;
+  /** In base64. */
+  data: string;
 }
 
 /** Where a driver reports a running turn. */
@@ -27,6 +36,10 @@ export interface Turn {
   tool(title: string): void;
   usage(usage: Usage): void;
   session(id: string): void;
+  /** The CLI has taken in a steering message. Any message that this cut short is dropped. */
+  steered(id: string): void;
+  /** A sign of life that is no part of the reply. */
+  alive(): void;
   /** Never resolves once the turn has been stopped. */
   ask(request: PermissionRequest): Promise<Verdict>;
 }
@@ -38,8 +51,12 @@ export interface Turn {
 export interface Driver {
   /** Does the handshake. It spends no tokens. */
   open(): Promise<void>;
+  /** Known once it is open. Unless it says yes, `run` is given no images. */
+  seesImages?(): boolean;
   /** Resolves when the reply is complete. */
-  run(prompt: string, turn: Turn): Promise<void>;
+  run(prompt: string, turn: Turn, images: Image[]): Promise<void>;
+  /** Offers text to the running turn. Either the turn hears `steered` before it ends, or the model never sees it. */
+  steer?(id: string, text: string): void;
   /** Asks the running turn to stop, so that the CLI saves its session before it is ended. */
   interrupt?(): void;
 }

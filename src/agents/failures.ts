@@ -41,6 +41,8 @@ const LONGEST_MESSAGE = 4000;
 
 function fixFor(kind: Failure['kind'], agent: AgentConfig): string | undefined {
   const row = rowOf(agent.type);
+  if (row.driver === 'api' && kind === 'crashed')
+    return `If it happens again, check \`base_url\` and \`model\` under \`agents.${agent.name}\`.`;
   const command = agent.command?.[0] ?? row.command;
   switch (kind) {
     case 'not-installed':

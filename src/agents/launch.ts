@@ -20,6 +20,8 @@ export interface LaunchOptions {
   cwd: string;
   room?: string;
   session?: string;
+  /** The folder of the room's attachments. */
+  files?: string;
   /** A folder for this process alone, made when needed. The caller removes it. */
   scratch: string;
   /** A lasting folder for the views that `viewWithout` makes. */
@@ -39,12 +41,15 @@ export interface Launched {
 
 /** Starts an agent's process and attaches its driver. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { agent, access, cwd, session, scratch, log } = options;
+  const { agent, access, cwd, session, files, scratch, log } = options;
   const row = rowOf(agent.type);
+  if (row.driver === 'api') throw new Error('An agent of type api has no process.');
   const { createDriver } = await DRIVERS[row.driver]();
   const level = row.levels?.[access];
   const args = [...row.args, ...(level?.args ?? [])];
   if (level?.file) args.push(level.file.flag, write(scratch, level.file.name, level.file.text));
+  // Gemini splits the value at commas, and would open up the folder that the first piece names.
+  if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
   if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
   if (row.resumeFlag && session) args.push(row.resumeFlag, session);
 
@@ -59,15 +64,16 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  return { child, mark, driver: createDriver({ agent, row, access, cwd, session, child, log }) };
+  return { child, mark, driver: createDriver({ agent, row, access, cwd, session, files, child, log }) };
 }
 
 /** Starts an agent's executable with these arguments, in the agent's environment. */
 export function spawn(options: LaunchOptions, args: string[], variables: Record<string, string> = {}): Child {
   const { agent, cwd, room, clock, log } = options;
   const row = rowOf(agent.type);
+  const marks = { ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const env = withoutChatTokens(
-    { ...inheritedBy(row, options.env), ...row.env, ...agent.env, ...variables, ...(room && { ROOMFUL_ROOM: room }) },
+    { ...inheritedBy(row, options.env), ...row.env, ...agent.env, ...variables, ...marks },
     options.env,
   );
   const file = locate(agent, options.env);
@@ -88,7 +94,10 @@ export function locate(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
   throw new AgentError({ kind: 'not-installed', message });
 }
 
-const DRIVERS: Record<CatalogRow['driver'], () => Promise<{ createDriver: (launch: Launch) => Driver }>> = {
+const DRIVERS: Record<
+  Exclude<CatalogRow['driver'], 'api'>,
+  () => Promise<{ createDriver: (launch: Launch) => Driver }>
+> = {
   claude: () => import('./claude.ts'),
   codex: () => import('./codex.ts'),
   acp: () => import('./acp.ts'),

@@ -11,6 +11,13 @@ export function ruleOn(access: Access, request: PermissionRequest): Verdict | un
   return undefined;
 }
 
+/** Whether every path is a file that people attached, links followed. */
+export function areAttachments(folder: string | undefined, paths: string[]): boolean {
+  return (
+    folder !== undefined && paths.length > 0 && paths.every((path) => isAbsolute(path) && isOrdinaryFile(folder, path))
+  );
+}
+
 /** The same command does something else in another folder, so the folder is part of what is approved. */
 export function commandRequest(workspace: string, command: string, folder?: string | null): PermissionRequest {
   const elsewhere = folder && resolve(workspace, folder) !== workspace;

@@ -7,6 +7,7 @@ import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import { rowOf } from './catalog.ts';
 import type { Child } from './child.ts';
+import { endpointOf } from './endpoint.ts';
 import { AgentError, failureOf } from './failures.ts';
 import { type LaunchOptions, launch, locate, spawn } from './launch.ts';
 
@@ -19,6 +20,7 @@ export async function probeAgent(
   options: { env: NodeJS.ProcessEnv; clock: Clock; log: Logger },
 ): Promise<Failure | undefined> {
   try {
+    if (rowOf(agent.type).driver === 'api') return void endpointOf(agent, options.env);
     locate(agent, options.env);
     if (rowOf(agent.type).driver !== 'exec') await checkLogin(agent, options);
     return undefined;

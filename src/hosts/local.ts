@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import type { AgentEvent } from '../agents/agent.ts';
+import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
+import { rowOf } from '../agents/catalog.ts';
 import { failureOf } from '../agents/failures.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
@@ -41,6 +42,9 @@ export async function openLocalHost(options: LocalHostOptions): Promise<Reconfig
 interface Job {
   request: TurnRequest;
   listener: (event: AgentEvent) => void;
+  over: AbortController;
+  /** As it was when the turn began, whatever the config has become since. */
+  agent?: AgentConfig;
   turn?: RunningTurn;
   process?: SeatProcess;
 }
@@ -90,7 +94,7 @@ class LocalHost implements ReconfigurableHost {
 
   start(request: TurnRequest, listener: (event: AgentEvent) => void): void {
     if (this.#jobs.has(request.id)) return;
-    const job: Job = { request, listener };
+    const job: Job = { request, listener, over: new AbortController() };
     this.#jobs.set(request.id, job);
     this.#run(job).then(
       () => this.#finish(job, { type: 'finished', text: job.turn?.text ?? '' }),
@@ -104,6 +108,11 @@ class LocalHost implements ReconfigurableHost {
 
   answer(turn: string, request: string, allow: boolean, reason = 'The request was denied.'): void {
     this.#jobs.get(turn)?.turn?.answer(request, allow ? { allow } : { allow, reason });
+  }
+
+  steer(turn: string, id: string, text: string): void {
+    const { agent, process } = this.#jobs.get(turn) ?? {};
+    if (agent && profileOf(agent).steerable) process?.steer(id, text);
   }
 
   cancel(turn: string): void {
@@ -141,6 +150,7 @@ class LocalHost implements ReconfigurableHost {
     if (!this.#isOn(job)) return;
     if (this.#closed) throw new Error('Roomful is shutting down.');
     const seat = resolveSeat(job.request, this.#options);
+    job.agent = seat.agent;
     job.turn = new RunningTurn({
       access: seat.access,
       timeoutMs: seat.agent.timeoutMs,
@@ -148,13 +158,18 @@ class LocalHost implements ReconfigurableHost {
       emit: (event) => this.#tell(job, event),
       fail: (error) => this.#fail(job, error),
     });
+    if (rowOf(seat.agent.type).driver === 'api') {
+      if (job.request.images?.length) job.turn.blind();
+      const { callApi } = await import('../agents/api.ts');
+      return callApi(seat.agent, this.#options.env, job.request.prompt, job.turn, job.over.signal);
+    }
     job.process = this.#pool.take(seat);
     this.#watch();
-    await job.process.run(job.request.prompt, job.turn);
+    await job.process.run(job.request, job.turn);
   }
 
   #fail(job: Job, error: unknown): void {
-    const agent = job.process?.seat.agent ?? this.#options.agents.find(({ name }) => name === job.request.agent);
+    const agent = job.agent ?? this.#options.agents.find(({ name }) => name === job.request.agent);
     const failure = agent ? failureOf(error, agent) : { kind: 'crashed' as const, message: messageOf(error) };
     this.#finish(job, { type: 'failed', failure });
   }
@@ -167,6 +182,7 @@ class LocalHost implements ReconfigurableHost {
     if (process && last?.type === 'finished' && profileOf(process.seat.agent).sessions) this.#pool.rest(process);
     else if (process) this.#pool.retire(process);
     job.turn?.close();
+    job.over.abort();
     this.#slots.free(job.request.id);
     if (last) this.#tell(job, last);
   }

@@ -11,9 +11,10 @@ export function profileOf(agent: AgentConfig): AgentProfile {
     displayName,
     avatar,
     role: prompt,
-    access,
-    enforced: levels !== undefined,
-    sessions: driver !== 'exec',
+    // An endpoint is offered no tools.
+    access: driver === 'api' ? 'read-only' : access,
+    enforced: driver === 'api' || levels !== undefined,
+    sessions: driver !== 'exec' && driver !== 'api',
     // By type, because a CLI that borrows one of these protocols need not steer or report money.
     steerable: type === 'claude' || type === 'codex',
     priced: type === 'claude' || (price !== undefined && driver !== 'exec'),

@@ -40,10 +40,8 @@ export class RunningTurn implements Turn {
 
   say(text: string): void {
     if (text === '' || this.#closed) return;
-    if (this.#settled.length + this.#draft.length + text.length > LONGEST_REPLY) {
-      return this.#options.fail(new Error(`The reply grew past ${LONGEST_REPLY.toLocaleString('en')} characters.`));
-    }
-    const gap = this.#paused && this.#settled !== '' ? '\n\n' : '';
+    if (!this.#fits(this.#draft.length + text.length)) return;
+    const gap = this.#paused && this.#settled !== '' && !this.#settled.endsWith('\n\n') ? '\n\n' : '';
     this.#paused = false;
     this.#settled += gap;
     this.#draft += text;
@@ -52,6 +50,7 @@ export class RunningTurn implements Turn {
 
   settle(text: string): void {
     if (text.startsWith(this.#draft)) this.say(text.slice(this.#draft.length));
+    if (this.#closed || !this.#fits(text.length)) return;
     this.#settled += text;
     this.#draft = '';
   }
@@ -75,9 +74,24 @@ export class RunningTurn implements Turn {
     this.#session = id;
   }
 
+  steered(id: string): void {
+    // Half a message could hold an open code fence, which would swallow the marker of the next.
+    if (this.#draft !== '') this.#emit({ type: 'text', text: '\n\n' });
+    this.#draft = '';
+    this.#paused = true;
+    this.#emit({ type: 'steered', id });
+  }
+
+  blind(): void {
+    this.#emit({ type: 'blind' });
+  }
+
   ask(request: PermissionRequest): Promise<Verdict> {
     const verdict = this.#closed ? undefined : ruleOn(this.#options.access, request);
     if (verdict) return Promise.resolve(verdict);
+    if (this.#requests.size >= MOST_REQUESTS) {
+      this.#options.fail(new Error(`The agent asked for more than ${MOST_REQUESTS} approvals at once.`));
+    }
     return new Promise((resolve) => {
       const id = String(++this.#asked);
       this.#requests.set(id, resolve);
@@ -110,9 +124,19 @@ export class RunningTurn implements Turn {
     this.#requests.clear();
   }
 
+  /** Fails the turn unless a message of this length can follow what is settled. */
+  #fits(length: number): boolean {
+    if (this.#settled.length + length <= LONGEST_REPLY) return true;
+    const message = `The reply grew past the limit of ${LONGEST_REPLY.toLocaleString('en')} characters.`;
+    const fix = 'Ask for a shorter answer, or for the long part as a file.';
+    this.#options.fail(new AgentError({ kind: 'crashed', message, fix }));
+    return false;
+  }
+
   #emit(event: AgentEvent): void {
     if (!this.#closed) this.#options.emit(event);
   }
 }
 
-const LONGEST_REPLY = 2_000_000;
+const LONGEST_REPLY = 1_000_000;
+const MOST_REQUESTS = 50;

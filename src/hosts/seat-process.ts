@@ -1,9 +1,13 @@
+import { mkdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
+import type { Driver } from '../agents/driver.ts';
 import { type Launched, launch } from '../agents/launch.ts';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { Access } from '../router/agent.ts';
+import type { TurnRequest } from './host.ts';
+import { loadImages } from './images.ts';
 import type { Ledger } from './ledger.ts';
 import type { RunningTurn } from './running-turn.ts';
 
@@ -15,6 +19,8 @@ export interface Seat {
   access: Access;
   cwd: string;
   session?: string;
+  /** The folder of the room's attachments. */
+  files: string;
 }
 
 export interface Surroundings {
@@ -38,6 +44,9 @@ export class SeatProcess {
   #session: string | undefined | null;
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
+  #driver: Driver | undefined;
+  /** Steering that came before the prompt had been sent. */
+  #early: [id: string, text: string][] = [];
   #ending: Promise<void> | undefined;
 
   /** Launches once `after` resolves: two processes must never hold one session. */
@@ -61,15 +70,25 @@ export class SeatProcess {
     return isDeepStrictEqual(agent, seat.agent) && isDeepStrictEqual(env, this.#around.env);
   }
 
-  async run(prompt: string, turn: RunningTurn): Promise<void> {
+  async run({ prompt, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
     this.#turn = turn;
     const { child, driver } = await this.#opened;
+    const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
     if (this.#ending) throw new Error('The agent was stopped.');
-    this.#running = Promise.race([child.broken, driver.run(prompt, turn)]);
+    if (shown.length < images.length) turn.blind();
+    child.renewAllowance();
+    this.#driver = driver;
+    this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
+    for (const [id, text] of this.#early.splice(0)) this.steer(id, text);
     await this.#running;
     this.#session = turn.sessionId ?? null;
     this.#running = undefined;
     this.#turn = undefined;
+  }
+
+  steer(id: string, text: string): void {
+    if (this.#running) this.#driver?.steer?.(id, text);
+    else if (this.#turn) this.#early.push([id, text]);
   }
 
   /** Never rejects. */
@@ -82,6 +101,8 @@ export class SeatProcess {
     if (this.#ending) throw new Error('The agent was stopped.');
     const { env, clock, ledger, views } = this.#around;
     const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
+    // A CLI takes no notice of a folder that appears after it has started.
+    mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
     const launched = await launch({ ...this.seat, scratch: this.#folder, views, env, clock, log });
     launched.child.onActivity = () => this.#turn?.alive();
     ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));

@@ -3,6 +3,7 @@ import { rowOf } from '../agents/catalog.ts';
 import { AgentError } from '../agents/failures.ts';
 import { ACCESS_LEVELS } from '../router/agent.ts';
 import type { Workspace } from '../router/workspace.ts';
+import { roomFolder } from './files.ts';
 import { folderOf } from './folder.ts';
 import type { SeatRequest } from './host.ts';
 import type { Seat } from './seat-process.ts';
@@ -33,6 +34,7 @@ export function resolveSeat(request: SeatRequest, config: HostConfig): Seat {
     agent,
     access: narrowed ? request.access : agent.access,
     cwd: folderOf(request, config),
+    files: roomFolder(config.home, room, 'files'),
   };
 }
 

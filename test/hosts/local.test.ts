@@ -152,6 +152,7 @@ describe.concurrent('seats', () => {
       'HOME',
       'LANG',
       'PATH',
+      'ROOMFUL_AGENT',
       'ROOMFUL_PROCESS',
       'ROOMFUL_ROOM',
     ]);
