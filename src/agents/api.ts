@@ -66,7 +66,7 @@ export async function callApi(
 }
 
 /** The client holds an event, or an error's body, in memory until it is whole. */
-const LONGEST_EVENT = 4 * 2 ** 20;
+const LONGEST_EVENT = 2 ** 20;
 
 const count = z.number().nonnegative();
 const chunk = z.object({

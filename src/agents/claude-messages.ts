@@ -9,6 +9,13 @@ const block = z.union([
   z.object({}).transform(() => ({ type: 'other' as const })),
 ]);
 
+const tokens = z.object({
+  input_tokens: count,
+  cache_creation_input_tokens: count,
+  cache_read_input_tokens: count,
+  output_tokens: count,
+});
+
 const result = z.object({
   type: z.literal('result'),
   is_error: z.boolean().catch(false),
@@ -16,14 +23,7 @@ const result = z.object({
   result: z.string().catch(''),
   errors: z.array(z.string()).catch([]),
   api_error_status: z.number().nullish(),
-  usage: z
-    .object({
-      input_tokens: count,
-      cache_creation_input_tokens: count,
-      cache_read_input_tokens: count,
-      output_tokens: count,
-    })
-    .nullish(),
+  usage: tokens.nullish(),
   model_usage_since_last_result: z
     .record(
       z.string(),
@@ -41,11 +41,16 @@ const result = z.object({
 /** The lines of Claude Code's stream-json that matter here. A subagent's lines have a `parent_tool_use_id`. */
 export const claudeMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('system'), subtype: z.string(), session_id: z.string().optional() }),
-  z.object({ type: z.literal('user') }),
+  z.object({ type: z.literal('user'), uuid: z.string().optional() }),
+  z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({
     type: z.literal('stream_event'),
     parent_tool_use_id: z.string().nullish(),
-    event: z.object({ type: z.string(), delta: z.object({ text: z.string().optional() }).optional() }),
+    event: z.object({
+      type: z.string(),
+      delta: z.object({ text: z.string().optional() }).optional(),
+      usage: tokens.nullish(),
+    }),
   }),
   z.object({
     type: z.literal('assistant'),
@@ -70,4 +75,5 @@ export const claudeMessage = z.discriminatedUnion('type', [
 ]);
 
 export type ClaudeMessage = z.infer<typeof claudeMessage>;
+export type ClaudeTokens = z.infer<typeof tokens>;
 export type ClaudeResult = z.infer<typeof result>;

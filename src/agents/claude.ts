@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import type { Failure, PermissionRequest, Usage } from '../router/agent.ts';
 import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-messages.ts';
+import { plus, tokensIn, usageIn } from './claude-usage.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
 import { commandRequest, diffOf, editRequest, shortPath, toolRequest } from './permissions.ts';
@@ -24,8 +26,17 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         if (message.subtype !== 'init' || !message.session_id) return;
         state.begun = true;
         return turn.session(message.session_id);
+      // Either says that a message has been taken up. Older versions send only the echo.
+      case 'user':
+        return takenUp(message.uuid ?? '', state);
+      case 'command_lifecycle':
+        return message.state === 'started' ? takenUp(message.command_uuid, state) : undefined;
       case 'stream_event':
         if (!message.parent_tool_use_id) turn.say(message.event.delta?.text ?? '');
+        if (!message.event.usage) return;
+        // A turn that is stopped never gets its result, and has still used these.
+        state.soFar = plus(state.soFar, tokensIn(message.event.usage));
+        turn.usage(state.soFar);
         return;
       case 'assistant':
         // An API error arrives dressed as a reply.
@@ -42,9 +53,15 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         return;
       }
       case 'result': {
-        running = undefined;
         const usage = usageIn(message);
-        if (usage) turn.usage(usage);
+        if (usage) {
+          state.billed = plus(state.billed, usage);
+          state.soFar = state.billed;
+          turn.usage(state.billed);
+        }
+        // Steering that found no tool call to follow gets a round of its own, which belongs to this turn.
+        if (state.offers.size > 0) return turn.pause();
+        running = undefined;
         const failed = message.is_error || (state.error && state.error !== 'max_output_tokens');
         return failed ? state.reject(new AgentError(failureIn(message, state))) : state.resolve();
       }
@@ -66,15 +83,35 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
     });
   }
 
+  function send(content: string | object[], uuid?: string): void {
+    // Without `client_composed`, `/clear` in the text is obeyed and `@/any/file` is read and sent.
+    child.send({ type: 'user', uuid, message: { role: 'user', content }, client_composed: true });
+  }
+
   return {
     open: async () => {},
-    run: (prompt, turn) =>
+    seesImages: () => true,
+    run: (prompt, turn, images) =>
       new Promise((resolve, reject) => {
-        running = { turn, resolve, reject };
-        // Without `client_composed`, `/clear` in the text is obeyed and `@/any/file` is read and sent.
-        child.send({ type: 'user', message: { role: 'user', content: prompt }, client_composed: true });
+        running = { turn, resolve, reject, offers: new Map() };
+        const pictures = images.map(({ mediaType, data }) => ({
+          type: 'image',
+          source: { type: 'base64', media_type: mediaType, data },
+        }));
+        send(pictures.length > 0 ? [...pictures, { type: 'text', text: prompt }] : prompt);
       }),
-    interrupt: () => child.send({ type: 'control_request', request_id: 'stop', request: { subtype: 'interrupt' } }),
+    steer(id, text) {
+      if (!running) return;
+      const uuid = randomUUID();
+      running.offers.set(uuid, id);
+      send(text, uuid);
+    },
+    interrupt() {
+      running?.offers.clear();
+      // Steering that is still queued would otherwise start the next round.
+      const request = { subtype: 'interrupt', cancel_queued: true };
+      child.send({ type: 'control_request', request_id: 'stop', request });
+    },
   };
 }
 
@@ -82,12 +119,24 @@ interface Running {
   turn: Turn;
   resolve: () => void;
   reject: (error: AgentError) => void;
+  /** The ids of steering messages that Claude has yet to take up, by their uuid. */
+  offers: Map<string, string>;
+  /** The sum of this turn's results. */
+  billed?: Usage;
+  /** That, and the model calls since. */
+  soFar?: Usage;
   begun?: boolean;
   error?: string;
   resetsAt?: number;
 }
 
 type Input = Record<string, unknown>;
+
+function takenUp(uuid: string, { offers, turn }: Running): void {
+  const id = offers.get(uuid);
+  offers.delete(uuid);
+  if (id !== undefined) turn.steered(id);
+}
 
 function failureIn(result: ClaudeResult, { begun, error, resetsAt }: Partial<Running>): Failure {
   const message = result.result || result.errors.join('\n') || `Claude Code stopped with ${result.subtype}.`;
@@ -97,24 +146,6 @@ function failureIn(result: ClaudeResult, { begun, error, resetsAt }: Partial<Run
   if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
   if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
   return { kind: kindOf(message, result.api_error_status), message, promptKept };
-}
-
-/** `total_cost_usd` is a running total that a crash resets, so it is never used. */
-function usageIn({ usage, model_usage_since_last_result: byModel }: ClaudeResult): Usage | undefined {
-  const models = Object.values(byModel ?? {});
-  const sum = (pick: (model: (typeof models)[number]) => number): number =>
-    models.reduce((total, model) => total + pick(model), 0);
-  if (models.length > 0) {
-    return {
-      input: sum((model) => model.inputTokens + model.cacheCreationInputTokens),
-      cached: sum((model) => model.cacheReadInputTokens),
-      output: sum((model) => model.outputTokens),
-      ...(models.every((model) => model.costUSD !== undefined) && { usd: sum((model) => model.costUSD ?? 0) }),
-    };
-  }
-  if (!usage?.output_tokens) return undefined;
-  const input = usage.input_tokens + usage.cache_creation_input_tokens;
-  return { input, cached: usage.cache_read_input_tokens, output: usage.output_tokens };
 }
 
 function titleOf(name: string, input: Input, cwd: string): string {

@@ -7,7 +7,7 @@ const change = z.object({
 });
 
 const item = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('userMessage') }),
+  z.object({ type: z.literal('userMessage'), clientId: z.string().nullish() }),
   z.object({ type: z.literal('agentMessage'), text: z.string() }),
   z.object({ type: z.literal('commandExecution'), command: z.string() }),
   z.object({ type: z.literal('fileChange'), id: z.string(), changes: z.array(change) }),

@@ -49,12 +49,16 @@ export function createDriver({ agent, access, child, cwd, session, log }: Launch
       case 'turn/started':
         state.id = note.turn.id;
         state.before = total;
+        for (const offer of state.early.splice(0)) offer();
         return turn.session(threadId);
       case 'item/agentMessage/delta':
         return turn.say(note.delta);
       case 'item/started': {
         const { item } = note;
-        if (item.type === 'userMessage') state.promptKept = true;
+        if (item.type === 'userMessage') {
+          state.promptKept = true;
+          if (item.clientId?.startsWith(STEERING)) turn.steered(item.clientId.slice(STEERING.length));
+        }
         if (item.type === 'commandExecution') turn.tool(item.command);
         if (item.type === 'fileChange')
           turn.tool(`Edit ${item.changes.map(({ path }) => shortPath(cwd, path)).join(', ')}`);
@@ -112,11 +116,24 @@ export function createDriver({ agent, access, child, cwd, session, log }: Launch
         throw lost ? new AgentError({ kind: 'session-lost', message: messageOf(error) }) : error;
       });
     },
-    run: (prompt, turn) =>
+    seesImages: () => true,
+    run: (prompt, turn, images) =>
       new Promise((resolve, reject) => {
-        running = { turn, resolve, reject, before: total, changes: new Map(), promptKept: false };
-        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }] }).catch(reject);
+        running = { turn, resolve, reject, before: total, changes: new Map(), early: [], promptKept: false };
+        const pictures = images.map(({ path }) => ({ type: 'localImage', path }));
+        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...pictures] }).catch(reject);
       }),
+    steer(id, text) {
+      const offer = (): void => {
+        const message = { clientUserMessageId: STEERING + id, input: [{ type: 'text', text }] };
+        // It is refused once the turn is over, and then stays queued in the room.
+        call('turn/steer', { threadId, expectedTurnId: running?.id, ...message }).catch((error) =>
+          log.debug({ err: error }, 'The turn could not be steered'),
+        );
+      };
+      if (running?.id) offer();
+      else running?.early.push(offer);
+    },
     interrupt() {
       if (running?.id) call('turn/interrupt', { threadId, turnId: running.id }).catch((error) => child.fail(error));
     },
@@ -131,6 +148,8 @@ interface Running {
   before: CodexTokens;
   /** A request to change files names only the item that announced them. */
   changes: Map<string, CodexChange[]>;
+  /** Steering that waits for the turn's id. */
+  early: (() => void)[];
   promptKept: boolean;
   resetsAt?: number;
 }
@@ -142,6 +161,8 @@ const LEVELS: Record<Access, { sandbox: string; approvalPolicy: string }> = {
   edit: { sandbox: 'read-only', approvalPolicy: 'on-request' },
   full: { sandbox: 'danger-full-access', approvalPolicy: 'never' },
 };
+
+const STEERING = 'steering-';
 
 const APPROVALS = ['item/commandExecution/requestApproval', 'item/fileChange/requestApproval'];
 

@@ -23,6 +23,14 @@ export function kindOf(message: string, status?: number | null): Failure['kind']
   return THROTTLED.test(message) ? 'throttled' : 'crashed';
 }
 
+/** Gemini says only in words when its quota returns, as in "Your quota will reset after 2h5m10s". */
+export function withResetTime(failure: Failure, now: number): Failure {
+  if (failure.kind !== 'out-of-quota' || failure.resetsAt) return failure;
+  const [, hours = 0, minutes = 0, seconds = 0] = RESETS_AFTER.exec(failure.message) ?? [];
+  const ms = Math.round((Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000);
+  return ms > 0 ? { ...failure, resetsAt: now + ms } : failure;
+}
+
 /** Turns anything thrown into a failure that says what to do. */
 export function failureOf(error: unknown, agent: AgentConfig): Failure {
   const failure: Failure = error instanceof AgentError ? error.failure : { kind: 'crashed', message: messageOf(error) };
@@ -34,6 +42,7 @@ const CONTEXT_FULL =
   /prompt is too long|context[_ ](?:window|length|limit).{0,40}exceed|exceed.{0,40}context[_ ](?:window|length|limit)|maximum context length|input token count.{0,40}exceeds/i;
 const OUT_OF_QUOTA =
   /usage limit|daily quota|insufficient_quota|credit balance|out of credits|spend limit|hit your .{0,30}limit|quota will reset/i;
+const RESETS_AFTER = /(?:will reset|retry) after (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?)s)?/i;
 const LOGGED_OUT =
   /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing)|invalid api key/i;
 const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
 import { rowOf } from '../agents/catalog.ts';
-import { failureOf } from '../agents/failures.ts';
+import { failureOf, withResetTime } from '../agents/failures.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { AgentProfile } from '../router/agent.ts';
@@ -171,7 +171,7 @@ class LocalHost implements ReconfigurableHost {
   #fail(job: Job, error: unknown): void {
     const agent = job.agent ?? this.#options.agents.find(({ name }) => name === job.request.agent);
     const failure = agent ? failureOf(error, agent) : { kind: 'crashed' as const, message: messageOf(error) };
-    this.#finish(job, { type: 'failed', failure });
+    this.#finish(job, { type: 'failed', failure: withResetTime(failure, this.#options.clock.now()) });
   }
 
   /** Only a turn that finished leaves its process warm, so nothing that any other prints late can reach the next. */

@@ -4,6 +4,7 @@ import { AgentError } from '../agents/failures.ts';
 import { ruleOn, type Verdict } from '../agents/permissions.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Access, PermissionRequest, Usage } from '../router/agent.ts';
+import { readMarkers } from '../router/markers.ts';
 
 export interface RunningTurnOptions {
   access: Access;
@@ -21,6 +22,8 @@ export class RunningTurn implements Turn {
   #settled = '';
   #draft = '';
   #paused = false;
+  /** How much was settled when the turn was last steered. */
+  #steeredAt = 0;
   #closed = false;
   #session: string | undefined;
   #stopTimer: (() => void) | undefined;
@@ -31,7 +34,8 @@ export class RunningTurn implements Turn {
   }
 
   get text(): string {
-    return this.#settled + this.#draft;
+    const text = this.#settled + this.#draft;
+    return this.#steeredAt > 0 ? overrule(text.slice(0, this.#steeredAt), text.slice(this.#steeredAt)) : text;
   }
 
   get sessionId(): string | undefined {
@@ -79,6 +83,7 @@ export class RunningTurn implements Turn {
     if (this.#draft !== '') this.#emit({ type: 'text', text: '\n\n' });
     this.#draft = '';
     this.#paused = true;
+    this.#steeredAt = this.#settled.length;
     this.#emit({ type: 'steered', id });
   }
 
@@ -136,6 +141,14 @@ export class RunningTurn implements Turn {
   #emit(event: AgentEvent): void {
     if (!this.#closed) this.#options.emit(event);
   }
+}
+
+/** An answer that was complete before a person's correction no longer decides who is next, or that the work is done. */
+function overrule(before: string, after: string): string {
+  const [early, late] = [readMarkers(before, 'markdown'), readMarkers(after, 'markdown')];
+  const stale = early.done || (early.next.length > 0 && (late.done || late.next.length > 0));
+  if (!stale || after.trim() === '') return before + after;
+  return [early.text, ...early.files.map((path) => `[FILE: ${path}]`), after.trimStart()].filter(Boolean).join('\n\n');
 }
 
 const LONGEST_REPLY = 1_000_000;

@@ -21,6 +21,8 @@ export type Step =
   | { command: string; creates?: string }
   /** Asks to write a file, and writes it if allowed. */
   | { edit: string; content: string }
+  /** Asks to read a file. Only fake-acp does that. */
+  | { read: string }
   /** Waits for `release(gate)`. */
   | { gate: string }
   /** Stays silent until it is cancelled. */
@@ -31,8 +33,8 @@ export type Step =
   | { spawn: 'child' | 'detached' }
   /** Prints a banner, an unknown event and a retry notice. */
   | { noise: true }
-  /** Prints one line of this many characters. */
-  | { flood: number }
+  /** Prints this many characters: as one line, unless told otherwise. */
+  | { flood: number; as?: 'line' | 'lines' | 'text' | 'tools' | 'stderr' }
   /** From here on, prints one byte at a time. */
   | { trickle: true }
   /** Prints this on stderr and exits with code 1. */
@@ -42,6 +44,8 @@ export type Step =
 
 export interface Prompt {
   text: string;
+  /** In base64. */
+  images: string[];
   /** Absent for fake-exec. */
   session?: string;
   /** The earlier prompts that the session still holds. */
@@ -99,6 +103,8 @@ export function installFakeClis(folder: string) {
     unplayed: (name: string) => readdirSync(fileOf(name, 'turns')).length,
     /** What reached the model. */
     prompts: (name: string): Prompt[] => read(name, 'prompts'),
+    /** What Claude or Codex was sent in mid-turn. */
+    offers: (name: string): string[] => read(name, 'offers'),
     /** Every process, including those of a login check. */
     launches: (name: string): FakeLaunch[] => read(name, 'launches'),
     /** How each `command` and `edit` step ended. Only Claude is told a reason. */

@@ -36,7 +36,8 @@ listen(async ({ id, method, params, result }) => {
 });
 
 function handle(method, { sessionId, ...params }) {
-  if (method === 'initialize') return { result: { protocolVersion: 1, agentCapabilities: { loadSession: true } } };
+  const agentCapabilities = { loadSession: true, promptCapabilities: { image: isGemini } };
+  if (method === 'initialize') return { result: { protocolVersion: 1, agentCapabilities } };
   if (isLoggedOut()) return { error: { code: -32000, message: 'Authentication required' } };
   switch (method) {
     case 'session/new': {
@@ -60,13 +61,13 @@ function handle(method, { sessionId, ...params }) {
       return { result: {} };
     case 'session/prompt':
       if (!open.has(sessionId)) return { error: { code: -32602, message: `Session not found: ${sessionId}` } };
-      return takeTurn(sessionId, params.prompt[0].text);
+      return takeTurn(sessionId, params.prompt);
     default:
       return { error: { code: -32601, message: `"Method not found": ${method}` } };
   }
 }
 
-async function takeTurn(sessionId, text) {
+async function takeTurn(sessionId, [{ text }, ...pictures]) {
   if (/^\s*\/\w/.test(text)) return { result: { stopReason: 'end_turn' } };
 
   function begin(call) {
@@ -86,7 +87,7 @@ async function takeTurn(sessionId, text) {
   }
 
   turn?.cancel();
-  turn = play(text, sessionId, {
+  const voice = {
     say(pieces) {
       for (const piece of pieces) update(sessionId, chunk('agent_message_chunk', piece));
     },
@@ -100,12 +101,19 @@ async function takeTurn(sessionId, text) {
         locations: [{ path }],
         content: [{ type: 'diff', path, oldText: '', newText }],
       }),
+    read: (path) => ask({ kind: 'read', title: 'Read', locations: [{ path }] }),
     noise() {
       print('Loaded cached credentials.\n{"cut off\n');
       update(sessionId, chunk('novelty', 'not a reply'));
       update(sessionId, chunk('agent_thought_chunk', 'not a reply'));
     },
-  });
+  };
+  turn = play(
+    text,
+    sessionId,
+    voice,
+    pictures.map(({ data }) => data),
+  );
   const { reply, fail, cancelled } = await turn.done;
   if (cancelled) return { result: { stopReason: 'cancelled' } };
   if (isGemini && fail === '429') {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { argv, exit, flag, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
+import { argv, exit, flag, isLoggedOut, listen, offered, play, print, Questions, send, sessions } from './stage.mjs';
 
 const FAILURES = {
   login: { error: 'authentication_failed', text: 'Not logged in · Please run /login' },
@@ -18,6 +18,8 @@ let session = flag('--resume') ?? flag('--session-id') ?? randomUUID();
 let totalCost = 0;
 let block = '';
 let turn;
+/** Messages that have not been taken up. One that comes in mid-turn joins it at a tool call, or else gets the next. */
+const waiting = [];
 let queue = Promise.resolve();
 
 const emit = (message) => send({ ...message, session_id: session });
@@ -42,16 +44,35 @@ if (flag('--resume') && !sessions.load(session)) {
 }
 
 listen((message) => {
-  if (message.type === 'user') queue = queue.then(() => takeTurn(message));
+  if (message.type === 'user') {
+    if (turn) offered(message.message.content);
+    waiting.push(message);
+    queue = queue.then(() => waiting.length > 0 && takeTurn(waiting.shift()));
+  }
   if (message.type === 'control_response') questions.answer(message.response.request_id, message.response.response);
   if (message.request?.subtype === 'interrupt') {
     send({ type: 'control_response', response: { subtype: 'success', request_id: message.request_id, response: {} } });
+    if (message.request.cancel_queued) waiting.length = 0;
     turn?.cancel();
   }
 });
 
-async function takeTurn({ message, client_composed }) {
-  let text = message.content;
+function echo({ message, uuid }) {
+  if (argv.includes('--replay-user-messages')) emit({ type: 'user', message, uuid, isReplay: true });
+}
+
+function tool(command) {
+  useTool('Bash', { command });
+  for (const joining of waiting.splice(0)) {
+    echo(joining);
+    sessions.add(session, { prompt: joining.message.content });
+  }
+}
+
+async function takeTurn({ message, uuid, client_composed }) {
+  const blocks = Array.isArray(message.content) ? message.content : [{ text: message.content }];
+  const images = blocks.flatMap(({ source }) => source?.data ?? []);
+  let text = blocks.map((block) => block.text ?? '').join('');
   if (!client_composed && text.startsWith('/clear')) {
     session = randomUUID();
     return emit({ type: 'result', subtype: 'success', is_error: false, result: '' });
@@ -60,10 +81,12 @@ async function takeTurn({ message, client_composed }) {
     if (existsSync(path)) text += `\n${readFileSync(path, 'utf8')}`;
   }
   emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
+  echo({ message, uuid });
   if (isLoggedOut()) return fail({ fail: 'login' });
-  turn = play(text, session, { say, tool: (command) => useTool('Bash', { command }), command, edit, noise });
+  turn = play(text, session, { say, tool, command, edit, noise }, images);
   sessions.add(session, { prompt: text });
   const outcome = await turn.done;
+  turn = undefined;
   const result = endBlock();
   if (outcome.fail) return fail(outcome);
   if (outcome.cancelled) {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { argv, exit, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
+import { readFileSync } from 'node:fs';
+import { argv, exit, isLoggedOut, listen, offered, play, print, Questions, send, sessions } from './stage.mjs';
 
 const FAILURES = {
   401: {
@@ -51,12 +52,17 @@ listen(({ id, method, params, result }) => {
       if (!turns.has(params.turnId)) return refuse('no active turn to interrupt');
       reply({});
       return turns.get(params.turnId).cancel();
+    case 'turn/steer':
+      offered(params.input[0].text);
+      if (!turns.has(params.expectedTurnId)) return refuse('no active turn to steer');
+      reply({ turnId: params.expectedTurnId });
+      return turns.get(params.expectedTurnId).steer(params);
     default:
       return refuse(`Invalid request: unknown variant \`${method}\``);
   }
 });
 
-async function takeTurn({ threadId, input: [{ text }] }, reply) {
+async function takeTurn({ threadId, input: [{ text }, ...pictures] }, reply) {
   const turnId = randomUUID();
   const notify = (method, params) => send({ method, params: { threadId, turnId, ...params } });
   const { sandbox, approvalPolicy } = threads.get(threadId);
@@ -105,7 +111,14 @@ async function takeTurn({ threadId, input: [{ text }] }, reply) {
   reply({ turn: { id: turnId, status: 'inProgress' } });
   notify('turn/started', { turn: { id: turnId } });
   begin({ type: 'userMessage', content: [{ type: 'text', text }] });
-  if (!isLoggedOut()) turns.set(turnId, play(text, threadId, voice));
+  /** A message that is being written is cut off, and never completed. */
+  function steer({ input, clientUserMessageId: clientId }) {
+    message = undefined;
+    begin({ type: 'userMessage', clientId, content: input });
+    sessions.add(threadId, { prompt: input[0].text });
+  }
+  const images = pictures.map(({ path }) => readFileSync(path, 'base64'));
+  if (!isLoggedOut()) turns.set(turnId, { ...play(text, threadId, voice, images), steer });
   sessions.add(threadId, { prompt: text });
   const { fail, cancelled, resetsAt = Date.now() + 3_600_000 } = (await turns.get(turnId)?.done) ?? { fail: '401' };
   turns.delete(turnId);

@@ -51,6 +51,9 @@ export const sessions = {
   },
 };
 
+/** Notes a message that arrived in mid-turn, whether or not the model ever sees it. */
+export const offered = (text) => record('offers', text);
+
 /** Requests to the client that await an answer. */
 export class Questions {
   #open = new Map();
@@ -72,10 +75,10 @@ export class Questions {
  * Plays the next scripted turn through `voice`, which speaks the protocol.
  * `done` resolves to `{ reply }`, `{ cancelled }` or the step that failed.
  */
-export function play(text, session, voice) {
+export function play(text, session, voice, images = []) {
   const history = (session ? (sessions.load(session) ?? []) : []).flatMap((entry) => entry.prompt ?? []);
   const steps = nextTurn();
-  record('prompts', { text, session, history, pid: process.pid });
+  record('prompts', { text, images, session, history, pid: process.pid });
   let stop;
   const stopped = new Promise((resolve) => {
     stop = resolve;
@@ -101,6 +104,8 @@ async function perform(step, voice) {
     decide(step.command, await voice.command(step.command), step.creates, '');
   } else if (step.edit) {
     decide(step.edit, await voice.edit(resolve(step.edit), step.content), step.edit, step.content);
+  } else if (step.read) {
+    decide(step.read, await voice.read(step.read));
   } else if (step.gate) {
     while (!existsSync(join(state, 'gates', step.gate))) await delay(15);
   } else if (step.hang) {
@@ -114,11 +119,24 @@ async function perform(step, voice) {
     process.stderr.write('Warning: rate limit headers are missing\n');
     voice.noise();
   } else if (step.flood) {
-    print('x'.repeat(step.flood));
+    await flood(step, voice);
   } else if (step.trickle) {
     trickling = true;
   } else {
     await exit(1, step.crash ?? `Unknown step ${JSON.stringify(step)}`);
+  }
+}
+
+/** Prints only as fast as it is read, so that the fake itself holds little. */
+async function flood({ flood: size, as = 'line' }, voice) {
+  const piece = 'x'.repeat(2 ** 16);
+  for (let sent = 0; sent < size; sent += piece.length) {
+    if (as === 'line') print(piece);
+    if (as === 'lines') print(`${piece}\n`);
+    if (as === 'text') voice.say([piece]);
+    if (as === 'tools') voice.tool(piece);
+    if (as === 'stderr') await new Promise((done) => process.stderr.write(piece, done));
+    await printing;
   }
 }
 
