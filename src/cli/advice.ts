@@ -1,4 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readlinkSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Config } from '../config/config.ts';
 import type { Setup } from '../config/load.ts';
 import type { Checked } from '../config/roster.ts';
 import type { Workspace } from '../router/workspace.ts';
@@ -15,15 +17,50 @@ export function agentProblems(agents: Checked[]): string[] {
 
 /** An agent that can edit the config can widen its own access, and one that can read the `.env` has the tokens. */
 export function exposures({ config, envFile }: Setup, workspaces: Workspace[]): string[] {
-  const files = [config.file, envFile].filter((file) => existsSync(file));
-  return workspaces.flatMap(({ name, path }) =>
-    files
-      .filter((file) => contains(path, file) || contains(realpathSync(path), realpathSync(file)))
-      .map(
-        (file) =>
-          `Workspace ${name} contains ${file}, which agents there can read and may change. Keep it outside the workspace.`,
-      ),
-  );
+  return [config.file, envFile].flatMap((file) => {
+    const name = existsSync(file) && workspaceAround(file, workspaces)?.name;
+    return name
+      ? `Workspace ${name} contains ${file}, which agents there can read and may change. Keep it outside the workspace. Until then, a change to the config needs a restart.`
+      : [];
+  });
+}
+
+/** The workspace that holds the file, the place where it would be made, or a link on the way to it. */
+export function workspaceAround(file: string, workspaces: Workspace[]): Workspace | undefined {
+  const steps = wayTo(file);
+  return workspaces.find(({ path }) => {
+    const real = wayTo(path).at(-1) ?? path;
+    return steps.some((step) => contains(real, step));
+  });
+}
+
+const MOST_LINKS = 40;
+
+/** Each link that the system follows to reach `path`, and last the real path, which need not exist. */
+function wayTo(path: string): string[] {
+  const links: string[] = [];
+  const follow = (written: string): string => {
+    if (dirname(written) === written) return written;
+    const step = join(follow(dirname(written)), basename(written));
+    const target = links.length < MOST_LINKS && linkTarget(step);
+    if (!target) return step;
+    links.push(step);
+    return follow(resolve(dirname(step), target));
+  };
+  const real = follow(path);
+  return [...links, real];
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function nobodyAdmitted({ file }: Config): string {
+  return `Nobody is admitted, because allow is empty. Add "allow: [your member id]" to ${file}. Mention the bot, and it tells you your id.`;
 }
 
 export function slackSteps(invocation: Invocation, envFile: string): string {

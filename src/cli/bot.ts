@@ -5,15 +5,15 @@ import { SetupError } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
-import { type Environment, loadSetup, type Setup } from '../config/load.ts';
+import { type Environment, type Setup } from '../config/load.ts';
 import { findRoster, type Roster } from '../config/roster.ts';
 import { slackTokens, whereLooked } from '../config/tokens.ts';
-import type { Host } from '../hosts/host.ts';
-import { openLocalHost } from '../hosts/local.ts';
+import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { Hub } from '../rooms/hub.ts';
 import { openStore } from '../store/open.ts';
-import { agentProblems, exposures, slackSteps } from './advice.ts';
+import { agentProblems, exposures, nobodyAdmitted, slackSteps } from './advice.ts';
+import { Reloader } from './reload.ts';
 
 export interface Bot {
   hub: Hub;
@@ -36,7 +36,8 @@ export interface BotOptions {
 /** Starts the whole bot, and resolves once it is connected. */
 export async function startBot(options: BotOptions): Promise<Bot> {
   const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
-  const setup = loadSetup(env, configFile);
+  const reloader = new Reloader(env, configFile);
+  const { setup } = reloader;
   const tokens = slackTokens(setup);
   if (!tokens) {
     const steps = slackSteps({ env, configFile, program }, setup.envFile);
@@ -45,14 +46,17 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const log = createLog(logDestination, setup.mask, setup.variables);
   const { createSlack } = await import('../platforms/slack/platform.ts');
   const config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
-  if (config.allow.length === 0) {
-    log.warn(
-      `Nobody is admitted, because allow is empty. Add "allow: [your member id]" to ${config.file} and restart. Mention the bot, and it tells you your id.`,
-    );
-  }
+  if (config.allow.length === 0) log.warn(nobodyAdmitted(config));
   for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
 
-  const bot = await openBot({ setup, config, platforms: [createSlack({ ...tokens, clock, log })], clock, log });
+  const bot = await openBot({
+    setup,
+    config,
+    reloader,
+    platforms: [createSlack({ ...tokens, clock, log })],
+    clock,
+    log,
+  });
   await connect(bot, signal);
   const agents = config.agents.map(({ name }) => name).join(', ');
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
@@ -63,17 +67,19 @@ interface Parts {
   setup: Setup;
   /** With the roster and the workspaces settled. */
   config: Config;
+  /** Without one, the config stays as it is. */
+  reloader?: Reloader;
   platforms: Platform[];
   clock: Clock;
   log: Logger;
 }
 
 /** Takes the home folder's lock and joins the parts. The hub has not started yet. */
-export async function openBot({ setup, config, platforms, clock, log }: Parts): Promise<Bot> {
+export async function openBot({ setup, config, reloader, platforms, clock, log }: Parts): Promise<Bot> {
   const { home, variables: env, mask } = setup;
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const store = await openStore(home);
-  let host: Host;
+  let host: ReconfigurableHost;
   try {
     host = await openLocalHost({
       agents: config.agents,
@@ -89,7 +95,13 @@ export async function openBot({ setup, config, platforms, clock, log }: Parts): 
     throw error;
   }
   const hub = new Hub({ config, store, host, platforms, clock, log, mask });
+  const apply = (next: Config, variables: Environment): void => {
+    host.reconfigure({ ...next, env: variables });
+    hub.reconfigure({ config: next, mask });
+  };
+  const stopReloading = reloader?.follow({ config, apply, clock, log });
   const close = async (): Promise<void> => {
+    stopReloading?.();
     try {
       await hub.close().finally(() => host.close());
     } finally {

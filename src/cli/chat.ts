@@ -3,21 +3,23 @@ import { basename, join } from 'node:path';
 import { systemClock as clock } from '../base/clock.ts';
 import { createLog } from '../base/log.ts';
 import type { Config } from '../config/config.ts';
-import { loadSetup, type Setup } from '../config/load.ts';
+import type { Setup } from '../config/load.ts';
 import type { Roster } from '../config/roster.ts';
 import { hasAnyToken } from '../config/tokens.ts';
 import { Terminal } from '../platforms/local/platform.ts';
 import { Screen } from '../platforms/local/screen.ts';
-import type { Panel } from '../router/views.ts';
+import { notice, type Panel } from '../router/views.ts';
 import { agentProblems, exposures, slackSteps } from './advice.ts';
 import { checkRoster, noAgents, openBot } from './bot.ts';
 import { converse, userName } from './conversation.ts';
 import { demo } from './demo.ts';
 import { type Invocation, suggest } from './invocation.ts';
+import { Reloader } from './reload.ts';
 
 export async function chat(invocation: Invocation, { orDemo = false } = {}): Promise<void> {
   const { env, configFile } = invocation;
-  const setup = loadSetup(env, configFile);
+  const reloader = new Reloader(env, configFile);
+  const { setup } = reloader;
   const logFile = new LogFile();
   const log = createLog(logFile, setup.mask, setup.variables);
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
@@ -30,13 +32,15 @@ export async function chat(invocation: Invocation, { orDemo = false } = {}): Pro
 
   const folder = process.cwd();
   const { workspaces } = setup.config;
+  reloader.workspaces = [{ name: basename(folder) || folder, path: folder }];
   const config: Config = {
     ...setup.config,
     agents: roster.seated.map(({ agent }) => agent),
-    workspaces: workspaces.length > 0 ? workspaces : [{ name: basename(folder) || folder, path: folder }],
+    workspaces: workspaces.length > 0 ? workspaces : reloader.workspaces,
   };
   const terminal = new Terminal({ screen, folder, user: userName(env), clock, saveTo: join(setup.home, 'downloads') });
-  const bot = await openBot({ setup, config, platforms: [terminal], clock, log });
+  reloader.onNews = (text) => terminal.say(notice(text));
+  const bot = await openBot({ setup, config, reloader, platforms: [terminal], clock, log });
   logFile.open(join(setup.home, 'chat.log'));
   terminal.say(welcome(invocation, setup, config, roster));
   await converse({ bot, screen, terminal });

@@ -7,9 +7,11 @@ import { present } from './values.ts';
 export function resolveWorkspace(source: Source, name: string, written: FileWorkspace): Workspace {
   const at = ['workspaces', name];
   const path = source.resolve(written.path ?? '');
-  if (written.path) source.reading(path);
   if (!written.path) source.report(at, 'needs a path, such as "path: ~/code/shop".');
-  else if (!isFolder(path)) source.report([...at, 'path'], `names ${path}, which is not a folder.`);
+  else if (!isFolder(path)) {
+    source.reading(path);
+    source.report([...at, 'path'], `names ${path}, which is not a folder.`);
+  }
   const { worktree, remote, timeout } = written;
   const [setup, check] = [written.setup, written.check].map((command) => command?.trim() || undefined);
   for (const key of Object.keys(present({ setup, remote }))) {

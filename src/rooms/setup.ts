@@ -40,7 +40,7 @@ export function setUp({ config, host }: Services, place: Place, choices: Choices
   for (const spec of options.agents ?? profiles.map(({ agent }) => agent)) seats.push(seatFor(profiles, spec, seats));
   if (seats.length === 0) {
     throw new Refusal(
-      'There are no agents to seat. On the host, install and log in to Claude Code, Codex or Gemini CLI, or list `agents` in the config, then restart Roomful.',
+      'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.',
     );
   }
   const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);

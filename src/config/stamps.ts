@@ -1,0 +1,31 @@
+import { statSync } from 'node:fs';
+
+/** How some files looked when they were read. Asking by path sees every way of saving, and every swapped link. */
+export class Stamps {
+  readonly #seen = new Map<string, string>();
+
+  readonly note = (path: string): void => {
+    if (!this.#seen.has(path)) this.#seen.set(path, stampOf(path));
+  };
+
+  changed(): string[] {
+    return [...this.#seen].filter(([path, stamp]) => stampOf(path) !== stamp).map(([path]) => path);
+  }
+
+  /** The same files, as they look now. */
+  again(): Stamps {
+    const stamps = new Stamps();
+    for (const path of this.#seen.keys()) stamps.note(path);
+    return stamps;
+  }
+}
+
+function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    if (!stats) return 'missing';
+    return stats.isDirectory() ? 'folder' : [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join();
+  } catch {
+    return 'unreadable';
+  }
+}
