@@ -63,10 +63,10 @@ export function nobodyAdmitted({ file }: Config): string {
   return `Nobody is admitted, because allow is empty. Add "allow: [your member id]" to ${file}. Mention the bot, and it tells you your id.`;
 }
 
-export function slackSteps(invocation: Invocation, envFile: string): string {
+export function connectSteps(invocation: Invocation, envFile: string): string {
   return [
-    `To connect Slack, run ${suggest(invocation, 'manifest')} for a link that creates the app,`,
-    `put SLACK_BOT_TOKEN and SLACK_APP_TOKEN in ${envFile},`,
-    `and run ${suggest(invocation, 'start')}.`,
+    `To connect Slack, run ${suggest(invocation, 'manifest')} for SLACK_BOT_TOKEN and SLACK_APP_TOKEN.`,
+    `To connect Discord, run ${suggest(invocation, 'manifest discord')} for DISCORD_TOKEN.`,
+    `Put the tokens in ${envFile}, and run ${suggest(invocation, 'start')}.`,
   ].join('\n');
 }

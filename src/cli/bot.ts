@@ -7,12 +7,12 @@ import type { Output } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
 import { type Environment, type Setup } from '../config/load.ts';
 import { findRoster, type Roster } from '../config/roster.ts';
-import { slackTokens, whereLooked } from '../config/tokens.ts';
+import { discordToken, slackTokens, whereLooked } from '../config/tokens.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { Hub } from '../rooms/hub.ts';
 import { openStore } from '../store/open.ts';
-import { agentProblems, exposures, nobodyAdmitted, slackSteps } from './advice.ts';
+import { agentProblems, connectSteps, exposures, nobodyAdmitted } from './advice.ts';
 import { Reloader } from './reload.ts';
 
 export interface Bot {
@@ -38,25 +38,23 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
   const reloader = new Reloader(env, configFile);
   const { setup } = reloader;
-  const tokens = slackTokens(setup);
-  if (!tokens) {
-    const steps = slackSteps({ env, configFile, program }, setup.envFile);
+  const [slack, discord] = [slackTokens(setup), discordToken(setup)];
+  if (!slack && !discord) {
+    const steps = connectSteps({ env, configFile, program }, setup.envFile);
     throw new SetupError(`No chat tokens are set. ${whereLooked(setup)}\n${steps}`);
   }
   const log = createLog(logDestination, setup.mask, setup.variables);
-  const { createSlack } = await import('../platforms/slack/platform.ts');
+  // Each SDK is loaded only by a bot that uses it.
+  const platforms: Platform[] = [];
+  if (slack) platforms.push((await import('../platforms/slack/platform.ts')).createSlack({ ...slack, clock, log }));
+  if (discord) {
+    platforms.push((await import('../platforms/discord/platform.ts')).createDiscord({ ...discord, clock, log }));
+  }
   const config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
   if (config.allow.length === 0) log.warn(nobodyAdmitted(config));
   for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
 
-  const bot = await openBot({
-    setup,
-    config,
-    reloader,
-    platforms: [createSlack({ ...tokens, clock, log })],
-    clock,
-    log,
-  });
+  const bot = await openBot({ setup, config, reloader, platforms, clock, log });
   await connect(bot, signal);
   const agents = config.agents.map(({ name }) => name).join(', ');
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);

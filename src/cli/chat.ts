@@ -9,7 +9,7 @@ import { hasAnyToken } from '../config/tokens.ts';
 import { Terminal } from '../platforms/local/platform.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { notice, type Panel } from '../router/views.ts';
-import { agentProblems, exposures, slackSteps } from './advice.ts';
+import { agentProblems, connectSteps, exposures } from './advice.ts';
 import { checkRoster, noAgents, openBot } from './bot.ts';
 import { converse, userName } from './conversation.ts';
 import { demo } from './demo.ts';
@@ -56,8 +56,8 @@ function welcome(invocation: Invocation, setup: Setup, config: Config, { seated,
     ...[...agentProblems([...seated, ...loggedOut]), ...exposures(setup, workspaces)].map((line) => `Warning: ${line}`),
     '',
     hasAnyToken(setup)
-      ? `For Slack, run ${suggest(invocation, 'start')} instead.`
-      : slackSteps(invocation, setup.envFile),
+      ? `For Slack or Discord, run ${suggest(invocation, 'start')} instead.`
+      : connectSteps(invocation, setup.envFile),
     '',
     "Write what you need. Start with an agent's name to pick who answers.",
   ];

@@ -8,7 +8,7 @@ import { Terminal } from '../platforms/local/platform.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { Hub } from '../rooms/hub.ts';
 import { memoryStore } from '../store/open.ts';
-import { slackSteps } from './advice.ts';
+import { connectSteps } from './advice.ts';
 import { converse, userName } from './conversation.ts';
 import { type Invocation, suggest } from './invocation.ts';
 
@@ -39,7 +39,7 @@ export async function demo(invocation: Invocation, missing: string[] = []): Prom
       `For real agents, install Claude Code, Codex or Gemini CLI, log in, and run ${suggest(invocation, 'chat')}.`,
       ...missing.map((line) => `  ${line}`),
       '',
-      slackSteps(invocation, locate(env, configFile).envFile),
+      connectSteps(invocation, locate(env, configFile).envFile),
       ...(screen.typed ? ['', 'Or write anything here, to see how an agent asks for approval.'] : []),
     ];
     terminal.say({ kind: 'notice', title: 'That was the script', text: lines.join('\n') });

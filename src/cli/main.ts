@@ -43,9 +43,9 @@ program
   .action(async () => (await import('./demo.ts')).demo(invocation()));
 program
   .command('manifest')
-  .description('print the Slack app manifest, and a link that creates the app')
-  .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack']))
-  .action(async () => (await import('./manifest.ts')).manifest(invocation()));
+  .description('print the Slack app manifest or the Discord invite link, with the set-up steps')
+  .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack', 'discord']).default('slack'))
+  .action(async (platform: string) => (await import('./manifest.ts')).manifest(invocation(), platform));
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
   if (word !== undefined) program.error(`error: unknown command '${harmless(word)}'`);

@@ -8,6 +8,11 @@ export interface SlackTokens {
   apiUrl?: string;
 }
 
+export interface DiscordToken {
+  token: string;
+  apiUrl?: string;
+}
+
 const SOURCES = {
   SLACK_BOT_TOKEN: 'It starts with xoxb-, and the app\'s settings show it under "OAuth & Permissions".',
   SLACK_APP_TOKEN:
@@ -15,12 +20,12 @@ const SOURCES = {
 };
 
 export function hasAnyToken(setup: Setup): boolean {
-  return Object.keys(SOURCES).some((name) => variable(setup, name));
+  return [...Object.keys(SOURCES), 'DISCORD_TOKEN'].some((name) => variable(setup, name));
 }
 
 /** Undefined when Slack is off. Throws a `SetupError` for half a pair. */
 export function slackTokens(setup: Setup): SlackTokens | undefined {
-  if (!hasAnyToken(setup)) return undefined;
+  if (!Object.keys(SOURCES).some((name) => variable(setup, name))) return undefined;
   const token = (name: keyof typeof SOURCES): string => {
     const value = variable(setup, name);
     if (!value)
@@ -31,6 +36,21 @@ export function slackTokens(setup: Setup): SlackTokens | undefined {
     return value;
   };
   return { botToken: token('SLACK_BOT_TOKEN'), appToken: token('SLACK_APP_TOKEN'), apiUrl: slackApiUrl(setup) };
+}
+
+/** Undefined when Discord is off. */
+export function discordToken(setup: Setup): DiscordToken | undefined {
+  // People copy it with the word that goes before it in a header.
+  const token = variable(setup, 'DISCORD_TOKEN')?.replace(/^Bot\s+/i, '');
+  if (token === undefined) return undefined;
+  if (!/^[!-~]+$/.test(token)) {
+    throw new SetupError('DISCORD_TOKEN holds a space, a curly quote or the like. Copy the token again.');
+  }
+  const apiUrl = variable(setup, 'DISCORD_API_URL')?.replace(/\/api\/$/, '/api');
+  if (apiUrl === undefined || (URL.canParse(apiUrl) && /^https?:.*\/api$/.test(apiUrl))) return { token, apiUrl };
+  throw new SetupError(
+    'DISCORD_API_URL must be an http or https address that ends in /api. Unset it to use Discord itself.',
+  );
 }
 
 export function whereLooked({ envFile }: Setup): string {

@@ -24,7 +24,7 @@ describe.concurrent.each(PLATFORMS)('rooms and their places on $platform', ({ st
     const world = await startWorld(t, { startFake });
     world.clis.script('claude', 'first', 'in the thread');
     world.command('/room start go');
-    await world.post('Your turn');
+    await until(() => world.replies().length === 2);
     const { id } = await world.post('first');
     world.say('why?', { thread: id });
     t.expect((await world.post('in the thread')).thread).toBe(id);

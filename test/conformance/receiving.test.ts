@@ -15,7 +15,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     const world = await startWorld(t, solo);
     const message = world.mention('first question');
     world.chat.repeat(message);
-    await world.post('Your turn');
+    await until(() => world.replies()[0]);
     await world.restart();
     world.chat.repeat(message);
     world.command('/end');
@@ -47,8 +47,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
   test('messages sent while the bot is down are fetched once each, from the channel and its threads', async (t) => {
     const world = await startWorld(t, solo);
     world.command('/room start begin');
-    await world.post('Your turn');
-    const [reply] = world.replies();
+    const reply = await until(() => world.replies()[0]);
     await world.stop();
     world.say('in the channel');
     world.say('in a thread', { thread: reply.id });

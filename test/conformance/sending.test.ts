@@ -15,6 +15,7 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     world.clis.script('claude', 'Use `[NEXT: name]` so.\n\n**[next: Codex]**');
     world.command('/room start claude explain');
     await world.post('Your turn');
+    await until(() => world.replies().length === 2);
     t.expect(world.replies()).toMatchObject([{ name: 'Builder', avatar, edits: 0 }, { name: 'codex' }]);
     t.expect(world.replies()[0].text).toMatch(/\[NEXT: name\]`? so\.\s+→ codex · .+ · 1k tokens · \$0\.01$/);
     t.expect(world.chat.pings).toEqual([]);
@@ -27,7 +28,7 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     world.clis.script('claude', { say: `Before\n\`\`\`js\n${lines.join('\n')}\n\`\`\`\nAfter [NEXT: codex]` });
     world.command('/room start claude go');
     await world.post('Your turn');
-    await until(() => world.replies().at(-1).name === 'codex');
+    await until(() => world.replies().at(-1)?.name === 'codex');
     const parts = world.replies().slice(0, -1);
     t.expect(parts.length).toBeGreaterThan(1);
     t.expect(parts.flatMap(({ code }) => code).join('\n')).toBe(lines.join('\n'));

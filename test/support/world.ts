@@ -3,13 +3,17 @@ import { Writable } from 'node:stream';
 import { startBot } from '../../src/cli/bot.ts';
 import { TestClock } from './clock.ts';
 import { installFakeClis } from './fake-clis.ts';
+import { startFakeDiscord } from './fake-discord.ts';
 import { startFakeSlack } from './fake-slack.ts';
 import { tempFolder } from './folders.ts';
 import { Machine } from './program.ts';
 import { until } from './wait.ts';
 
 /** Every platform, with the function that starts its fake. The conformance suite runs once for each. */
-export const PLATFORMS = [{ platform: 'slack', startFake: startFakeSlack }];
+export const PLATFORMS = [
+  { platform: 'slack', startFake: startFakeSlack },
+  { platform: 'discord', startFake: startFakeDiscord },
+];
 
 export const MINUTE = 60_000;
 

@@ -1,0 +1,142 @@
+import {
+  DiscordAPIError,
+  HTTPError,
+  RateLimitError,
+  REST,
+  RESTEvents,
+  type RequestData,
+  type RouteLike,
+} from 'discord.js';
+import type { z } from 'zod';
+import type { Clock } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { DeliveryError } from '../platform.ts';
+
+type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
+
+export class DiscordError extends DeliveryError {
+  /** Discord's own number for it, such as 50013. Zero if it gave none. */
+  readonly code: number;
+
+  constructor(kind: DeliveryError['kind'], code: number, message: string, retryAfterMs = 0) {
+    super(kind, message, retryAfterMs);
+    this.code = code;
+  }
+}
+
+export interface ApiOptions {
+  token: string;
+  apiUrl: string;
+  clock: Clock;
+  signal: AbortSignal;
+  rejected(): void;
+}
+
+const TIMEOUT_MS = 15_000;
+const UPLOAD_MS = 120_000;
+/** The SDK waits out a limit up to this long, which covers a channel's. A longer one is the outbox's to wait for. */
+const SHORT_WAIT_MS = 5500;
+const DEFAULT_WAIT_MS = 5000;
+
+/** The one way to Discord's HTTP API. Throws a `DiscordError`, and never repeats a request that may have been done. */
+export class Api {
+  readonly #options: ApiOptions;
+  readonly #rest: REST;
+  #aheadMs = 0;
+  #rejected = false;
+
+  constructor(options: ApiOptions) {
+    this.#options = options;
+    this.#rest = new REST({
+      api: options.apiUrl,
+      // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
+      retries: 0,
+      timeout: UPLOAD_MS,
+      rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
+    }).setToken(options.token);
+    this.#rest.on(RESTEvents.Response, (_request, { headers }) => {
+      const date = Date.parse(headers.get('date') ?? '');
+      if (date) this.#aheadMs = date - options.clock.now();
+    });
+    options.signal.addEventListener('abort', () => {
+      this.#rest.clearHashSweeper();
+      this.#rest.clearHandlerSweeper();
+    });
+  }
+
+  /** A time on this machine as Discord's clock had it, or up to a second earlier. */
+  theirTime(at: number): number {
+    return at + this.#aheadMs;
+  }
+
+  async ask<Answer>(shape: z.ZodType<Answer>, method: Method, route: RouteLike, data?: RequestData): Promise<Answer> {
+    const answer = shape.safeParse(await this.send(method, route, data));
+    if (!answer.success) throw new DiscordError('unclear', 0, 'Discord sent an answer that could not be read');
+    return answer.data;
+  }
+
+  async send(method: Method, route: RouteLike, data: RequestData = {}): Promise<unknown> {
+    const { signal } = this.#options;
+    // The SDK never takes its listener off a signal, so each request has its own.
+    const attempt = new AbortController();
+    const abort = (): void => attempt.abort();
+    const timer = setTimeout(abort, data.files ? UPLOAD_MS : TIMEOUT_MS);
+    signal.addEventListener('abort', abort);
+    try {
+      signal.throwIfAborted();
+      return await this.#rest[method](route, { ...data, signal: attempt.signal });
+    } catch (cause) {
+      if (cause instanceof DiscordAPIError && cause.status === 401 && data.auth !== false) {
+        this.#rejected = true;
+        this.#options.rejected();
+      }
+      // What is owed stays owed, and goes out once the token has been replaced.
+      if (this.#rejected) throw new DiscordError('throttled', 0, 'Discord rejected the token', 60_000);
+      throw toDiscordError(cause);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', abort);
+    }
+  }
+}
+
+/** With no codes, any refusal. */
+export function isRefusal(error: unknown, ...codes: number[]): error is DiscordError {
+  return (
+    error instanceof DiscordError && error.kind === 'refused' && (codes.length === 0 || codes.includes(error.code))
+  );
+}
+
+/** Resolves to undefined if Discord refuses with one of these codes. */
+export async function unless<Result>(call: Promise<Result>, ...codes: number[]): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isRefusal(error, ...codes)) return undefined;
+    throw error;
+  }
+}
+
+/** The SDK's errors hold the request, and with it a webhook's token, so none of them is passed on. */
+function toDiscordError(error: unknown): DiscordError {
+  if (error instanceof RateLimitError) {
+    return new DiscordError('throttled', 0, 'Discord asked to slow down', error.retryAfter || DEFAULT_WAIT_MS);
+  }
+  if (error instanceof HTTPError || (error instanceof DiscordAPIError && error.status === 408)) {
+    return new DiscordError('unclear', 0, `Discord answered HTTP ${error.status}`);
+  }
+  if (!(error instanceof DiscordAPIError)) {
+    const cause = error instanceof Error && error.name === 'AbortError' ? 'timed out' : messageOf(error);
+    return new DiscordError('unclear', 0, `Discord did not answer (${cause})`);
+  }
+  const code = Number(error.code) || 0;
+  if (error.status === 413) {
+    return new DiscordError(
+      'refused',
+      code,
+      'it is larger than Discord takes here (10 MB unless the server is boosted)',
+    );
+  }
+  const reason = code ? error.message.replaceAll('\n', ': ') : `HTTP ${error.status}`;
+  return new DiscordError('refused', code, `Discord refused (${reason})`);
+}

@@ -1,0 +1,114 @@
+import {
+  type APIApplicationCommandBasicOption,
+  ApplicationIntegrationType,
+  InteractionContextType,
+  ApplicationCommandOptionType as OptionType,
+  type RESTPutAPIApplicationCommandsJSONBody,
+} from 'discord.js';
+import { COMMANDS, type CommandOption, type CommandSpec } from '../../router/command-table.ts';
+import { MAX_ROUNDS } from '../../router/settings.ts';
+import type { Inbox } from '../platform.ts';
+import { shorten } from '../text.ts';
+import { LIMITS } from './limits.ts';
+
+type Argument = NonNullable<CommandSpec['argument']>;
+type Field = CommandOption | Argument;
+type Kind = Parameters<Inbox['suggest']>[2];
+
+/** An option as Discord sends it back. */
+export interface Given {
+  name: string;
+  value?: string | number | boolean;
+}
+
+const SPECS: readonly CommandSpec[] = COMMANDS;
+
+/** `/room` with a subcommand for each row of the command table, and `/end`. */
+export function registration(): RESTPutAPIApplicationCommandsJSONBody {
+  const where = {
+    contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+    integration_types: [ApplicationIntegrationType.GuildInstall],
+  };
+  const options = SPECS.map((spec) => ({
+    type: OptionType.Subcommand as const,
+    name: spec.name,
+    description: shorten(spec.summary, LIMITS.word),
+    // Discord wants what is required first.
+    options: fieldsOf(spec)
+      .map(optionOf)
+      .sort((a, b) => Number(b.required) - Number(a.required)),
+  }));
+  return [
+    { name: 'room', description: 'Work with coding agents here', options, ...where },
+    { name: 'end', description: 'End the room', ...where },
+  ];
+}
+
+/** A subcommand as it would be typed after `/room`. */
+export function commandLine(name: string, given: Given[]): string {
+  const spec = SPECS.find((each) => each.name === name);
+  const valueOf = (field: Field): string => String(given.find((each) => each.name === field.name)?.value ?? '').trim();
+  const options = (spec?.options ?? []).flatMap((option) => {
+    let value = valueOf(option).replace(/["“”]/g, '');
+    if (option.value === 'agents')
+      value = value
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .join();
+    return value === '' ? [] : [`${option.name}=${/\s/.test(value) ? `"${value}"` : value}`];
+  });
+  const positional = spec ? argumentsOf(spec) : [];
+  const [words, texts] = [false, true].map((isText) =>
+    positional.filter(({ value }) => (value === 'text') === isText).map(valueOf),
+  );
+  return [name, words, options, texts].flat().filter(Boolean).join(' ');
+}
+
+/** What to offer for an option of which `typed` has been typed so far. */
+export async function completions(
+  command: string,
+  option: string,
+  typed: string,
+  suggest: (kind: Kind) => Promise<string[]>,
+): Promise<string[]> {
+  const field = SPECS.filter(({ name }) => name === command)
+    .flatMap(fieldsOf)
+    .find(({ name }) => name === option);
+  const kind = field && kindOf(field);
+  if (!kind) return [];
+  // In a list, only the last name is being typed.
+  const done = field.value === 'agents' ? typed.split(/[\s,]+/) : [typed];
+  const part = (done.pop() ?? '').trim().toLowerCase();
+  return (await suggest(kind))
+    .filter((name) => name.toLowerCase().includes(part) && !done.includes(name))
+    .map((name) => [...done.filter(Boolean), name].join())
+    .filter((value) => value.length <= LIMITS.word)
+    .slice(0, LIMITS.choices);
+}
+
+function argumentsOf({ argument }: CommandSpec): Argument[] {
+  return argument ? [argument] : [];
+}
+
+function fieldsOf(spec: CommandSpec): Field[] {
+  return [...argumentsOf(spec), ...(spec.options ?? [])];
+}
+
+function kindOf({ value }: Field): Kind | undefined {
+  if (typeof value !== 'string' || value === 'text' || value === 'budget') return undefined;
+  if (value === 'number' || value === 'boolean') return undefined;
+  return value === 'agents' ? 'agent' : value;
+}
+
+function optionOf(field: Field): APIApplicationCommandBasicOption {
+  const { name, summary, value } = field;
+  const common = { name, description: shorten(summary, LIMITS.word), required: 'required' in field && field.required };
+  if (value === 'boolean') return { ...common, type: OptionType.Boolean };
+  if (value === 'number') return { ...common, type: OptionType.Integer, min_value: 1, max_value: MAX_ROUNDS };
+  if (typeof value !== 'string') {
+    return { ...common, type: OptionType.String, choices: value.map((choice) => ({ name: choice, value: choice })) };
+  }
+  return kindOf(field)
+    ? { ...common, type: OptionType.String, autocomplete: true }
+    : { ...common, type: OptionType.String };
+}

@@ -1,0 +1,121 @@
+import { ChannelType, Routes } from 'discord.js';
+import { z } from 'zod';
+import type { Place } from '../../router/chat.ts';
+import type { Api } from './api.ts';
+import { Recent } from './recent.ts';
+import { Channel, Id, WithId } from './shapes.ts';
+
+const Role = z.object({ id: Id, name: z.string(), tags: z.object({ bot_id: Id.optional() }).nullish() });
+const Emojis = z.array(z.object({ id: Id.nullable(), name: z.string().nullable() }));
+const Ready = z.object({ user: WithId, application: WithId, guilds: z.array(WithId) });
+const Guild = z.object({
+  id: Id,
+  roles: z.array(Role).default([]),
+  emojis: Emojis.default([]),
+  channels: z.array(Channel).default([]),
+  threads: z.array(Channel).default([]),
+});
+const RoleChange = z.object({ guild_id: Id, role: Role });
+const EmojiChange = z.object({ guild_id: Id, emojis: Emojis });
+
+const THREADS = new Set<number>([ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread]);
+const MOST_CHANNELS = 20_000;
+/** A server that is down never announces itself. */
+const SERVERS_DUE_MS = 5000;
+
+/** Who the bot is, and the servers, channels and roles that it knows of. */
+export class Directory {
+  self = { user: '', application: '', servers: 0 };
+  readonly #api: Api;
+  readonly #channels = new Recent<Channel>(MOST_CHANNELS);
+  readonly #roles = new Map<string, z.infer<typeof Role> & { guild: string }>();
+  readonly #emojis = new Map<string, z.infer<typeof Emojis>>();
+  #awaited = new Set<string>();
+  #loaded = Promise.resolve();
+  #finishLoading = (): void => {};
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** Resolves when the servers of a new session have announced their roles and threads. */
+  get loaded(): Promise<void> {
+    return this.#loaded;
+  }
+
+  note(type: string, data: unknown): void {
+    if (type === 'READY') this.#begin(Ready.parse(data));
+    else if (type === 'GUILD_CREATE') this.#addGuild(Guild.parse(data));
+    else if (/^(?:CHANNEL|THREAD)_(?:CREATE|UPDATE)$/.test(type)) this.remember(Channel.parse(data));
+    else if (/^GUILD_ROLE_(?:CREATE|UPDATE)$/.test(type)) {
+      const { guild_id: guild, role } = RoleChange.parse(data);
+      this.#roles.set(role.id, { ...role, guild });
+    } else if (type === 'GUILD_EMOJIS_UPDATE') {
+      const { guild_id: guild, emojis } = EmojiChange.parse(data);
+      this.#emojis.set(guild, emojis);
+    }
+  }
+
+  remember(channel: Channel): void {
+    this.#channels.set(channel.id, { ...this.#channels.get(channel.id), ...channel });
+  }
+
+  /** Direct messages and archived threads are never announced, so they are asked for. */
+  async channel(id: string): Promise<Channel> {
+    await this.#loaded;
+    const channel = this.#channels.get(id) ?? (await this.#api.ask(Channel, 'get', Routes.channel(id)));
+    this.remember(channel);
+    return channel;
+  }
+
+  channelName(id: string): string | undefined {
+    return this.#channels.get(id)?.name;
+  }
+
+  threadsOf(channel: string): Channel[] {
+    return [...this.#channels.values()].filter(
+      ({ type, parent_id: parent }) => THREADS.has(type) && parent === channel,
+    );
+  }
+
+  role(id: string): { name: string; guild: string; isBots: boolean } | undefined {
+    const role = this.#roles.get(id);
+    return role && { name: role.name, guild: role.guild, isBots: role.tags?.bot_id === this.self.user };
+  }
+
+  emoji(guild: string | undefined, name: string): string | undefined {
+    return this.#emojis.get(guild ?? '')?.find((emoji) => emoji.name === name)?.id ?? undefined;
+  }
+
+  #begin({ user, application, guilds }: z.infer<typeof Ready>): void {
+    this.self = { user: user.id, application: application.id, servers: guilds.length };
+    this.#roles.clear();
+    this.#awaited = new Set(guilds.map(({ id }) => id));
+    if (guilds.length === 0) return;
+    this.#loaded = new Promise((resolve) => {
+      this.#finishLoading = resolve;
+      setTimeout(resolve, SERVERS_DUE_MS).unref();
+    });
+  }
+
+  #addGuild({ id: guild, roles, emojis, channels, threads }: z.infer<typeof Guild>): void {
+    for (const role of roles) this.#roles.set(role.id, { ...role, guild });
+    for (const channel of [...channels, ...threads]) this.remember({ ...channel, guild_id: guild });
+    this.#emojis.set(guild, emojis);
+    this.#awaited.delete(guild);
+    if (this.#awaited.size === 0) this.#finishLoading();
+  }
+}
+
+/** To Discord a thread is a channel of its own. */
+export function placeOf({ id, type, parent_id: parent }: Channel): Place {
+  return { platform: 'discord', ...(THREADS.has(type) && parent ? { channel: parent, thread: id } : { channel: id }) };
+}
+
+export function targetOf({ channel, thread }: Place): string {
+  return thread ?? channel;
+}
+
+export function isDirect({ type }: Channel): boolean {
+  return type === Number(ChannelType.DM);
+}

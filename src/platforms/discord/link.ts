@@ -1,0 +1,80 @@
+import {
+  CloseCodes,
+  DefaultWebSocketManagerOptions,
+  type FetchingStrategyOptions,
+  type SessionInfo,
+  WebSocketShard,
+  type WebSocketShardDestroyOptions,
+  WebSocketShardDestroyRecovery,
+} from '@discordjs/ws';
+
+export interface Ending {
+  code?: number;
+  /** The session can go on over a new connection. */
+  resumable: boolean;
+}
+
+export interface LinkOptions extends Pick<FetchingStrategyOptions, 'token' | 'intents' | 'gatewayInformation'> {
+  session: SessionInfo | undefined;
+}
+
+interface Socket {
+  on(event: 'error', listener: () => void): void;
+  terminate(): void;
+}
+
+const GOODBYE_MS = 1000;
+
+/**
+ * One connection to the gateway, with the SDK's handshake and heartbeat but not its reconnecting. That retries twice a
+ * second for ever, cannot be stopped between two tries, and waits half a minute for a dead socket to say goodbye.
+ */
+export class Link extends WebSocketShard {
+  /** Resolves once the socket is gone. */
+  readonly ended: Promise<Ending>;
+  readonly #state: { session: SessionInfo | undefined };
+  #end: (ending: Ending) => void = () => {};
+  #ending = false;
+
+  constructor({ session, ...options }: LinkOptions) {
+    const state = { session };
+    super(
+      {
+        options: { ...DefaultWebSocketManagerOptions, ...options, shardCount: 1 },
+        retrieveSessionInfo: () => state.session ?? null,
+        updateSessionInfo(_shard, next) {
+          if (next) state.session = next;
+        },
+        waitForIdentify: async () => {},
+      },
+      0,
+    );
+    this.#state = state;
+    this.ended = new Promise((resolve) => {
+      this.#end = resolve;
+    });
+  }
+
+  get session(): SessionInfo | undefined {
+    return this.#state.session;
+  }
+
+  get ending(): boolean {
+    return this.#ending;
+  }
+
+  /** The SDK calls this whenever the connection has failed. */
+  override async destroy({ code, recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
+    if (this.#ending) return;
+    this.#ending = true;
+    const resumable = recover === WebSocketShardDestroyRecovery.Resume;
+    // The SDK abandons a socket that is still opening, whose later error would end the process.
+    const socket = Reflect.get(this, 'connection') as Socket | null;
+    socket?.on('error', () => {});
+    const timer = setTimeout(() => socket?.terminate(), GOODBYE_MS);
+    await super.destroy({ code: resumable ? CloseCodes.Resuming : CloseCodes.Normal });
+    clearTimeout(timer);
+    socket?.terminate();
+    this.#end({ code, resumable });
+  }
+}

@@ -1,0 +1,59 @@
+import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
+import type { Clock } from '../../base/clock.ts';
+import type { Person } from '../../router/chat.ts';
+import { type Api, unless } from './api.ts';
+import type { Directory } from './directory.ts';
+import { Recent } from './recent.ts';
+import { Member, type User } from './shapes.ts';
+
+const MOST_PEOPLE = 5000;
+/** Whatever someone does in a server brings their roles along, so this age matters only elsewhere. */
+const FRESH_MS = 60_000;
+
+/** People's names and roles. */
+export class People {
+  readonly #api: Api;
+  readonly #directory: Directory;
+  readonly #clock: Clock;
+  readonly #members = new Recent<{ member: Member | undefined; at: number }>(MOST_PEOPLE);
+
+  constructor(api: Api, directory: Directory, clock: Clock) {
+    this.#api = api;
+    this.#directory = directory;
+    this.#clock = clock;
+  }
+
+  note(guild: string | undefined, user: string, member: Member | undefined): void {
+    if (guild && member) this.#members.set(`${guild}/${user}`, { member, at: this.#clock.now() });
+  }
+
+  /** History has no nicknames, so the last one seen is used. */
+  person(guild: string | undefined, { id, global_name: shown, username }: User): Person {
+    return { id, name: this.#members.get(`${guild}/${id}`)?.member?.nick || shown || username };
+  }
+
+  /** A role counts wherever its holder writes, also in a direct message. A server's id is its @everyone role. */
+  async hasRole(user: string, ids: string[]): Promise<boolean> {
+    await this.#directory.loaded;
+    for (const id of ids) {
+      const guild = this.#directory.role(id)?.guild;
+      const member = guild === undefined ? undefined : await this.#member(guild, user);
+      if (member && (id === guild || member.roles.includes(id))) return true;
+    }
+    return false;
+  }
+
+  async #member(guild: string, user: string): Promise<Member | undefined> {
+    const known = this.#members.get(`${guild}/${user}`);
+    if (known && this.#clock.now() - known.at < FRESH_MS) return known.member;
+    const member = await unless(
+      this.#api.ask(Member, 'get', Routes.guildMember(guild, user)),
+      Codes.UnknownMember,
+      Codes.UnknownUser,
+      Codes.UnknownGuild,
+      Codes.MissingAccess,
+    );
+    this.#members.set(`${guild}/${user}`, { member, at: this.#clock.now() });
+    return member;
+  }
+}

@@ -1,0 +1,138 @@
+import { setMaxListeners } from 'node:events';
+import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
+import type { Logger } from 'pino';
+import type { Clock } from '../../base/clock.ts';
+import { messageOf, SetupError } from '../../base/errors.ts';
+import type { Place } from '../../router/chat.ts';
+import type { Inbox, Platform } from '../platform.ts';
+import { shorten } from '../text.ts';
+import { Api, DiscordError, unless } from './api.ts';
+import { registration } from './commands.ts';
+import { Directory, isDirect, targetOf } from './directory.ts';
+import { download } from './download.ts';
+import { drawEdit, oneLine, split } from './draw.ts';
+import { Gateway } from './gateway.ts';
+import { History } from './history.ts';
+import { LIMITS, PACE } from './limits.ts';
+import { People } from './people.ts';
+import { Reader } from './read.ts';
+import { Receiver } from './receive.ts';
+import { Sender } from './send.ts';
+import { applicationOf, inviteLink, tokenRejected } from './setup.ts';
+import { Webhooks } from './webhooks.ts';
+
+export interface DiscordOptions {
+  token: string;
+  apiUrl?: string;
+  clock: Clock;
+  log: Logger;
+}
+
+export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock, log }: DiscordOptions): Platform {
+  const closing = new AbortController();
+  const { signal } = closing;
+  // Every request under way listens for it.
+  setMaxListeners(0, signal);
+  const api = new Api({ token, apiUrl, clock, signal, rejected: () => fail(tokenRejected()) });
+  const directory = new Directory(api);
+  const people = new People(api, directory, clock);
+  const reader = new Reader(directory, people);
+  const history = new History(api, directory, reader);
+  const sender = new Sender({ api, directory, history, webhooks: new Webhooks({ api, directory, clock, log }) });
+  let gateway: Gateway | undefined;
+  let keeping: Promise<void> | undefined;
+  let report: ((error: Error) => void) | undefined;
+
+  function fail(error: Error): void {
+    if (signal.aborted) return;
+    closing.abort();
+    report?.(error);
+  }
+
+  function open(inbox: Inbox): Promise<void> {
+    const receiver = new Receiver({ api, directory, people, reader, sender, inbox, clock, log, signal });
+    return new Promise((resolve, reject) => {
+      report = reject;
+      gateway = new Gateway({
+        token,
+        api,
+        clock,
+        log,
+        signal,
+        connected() {
+          report = (error) => inbox.failed(error);
+          inbox.connected();
+          resolve();
+        },
+        received: (type, data) => receiver.take(type, data),
+      });
+      keeping = gateway.keep().then(
+        () => reject(new Error('Roomful stopped before it had connected to Discord')),
+        (error: unknown) => {
+          const message = `Could not connect to ${apiUrl}: ${messageOf(error)}. Check the network, then start again.`;
+          fail(error instanceof SetupError ? error : new DiscordError('unclear', 0, message));
+        },
+      );
+    });
+  }
+
+  async function register(): Promise<void> {
+    const { application, servers } = directory.self;
+    if (servers === 0) log.warn(`The Discord bot is in no server yet. Invite it: ${inviteLink(application)}`);
+    try {
+      await api.send('put', Routes.applicationCommands(application), { body: registration() });
+    } catch (error) {
+      if (signal.aborted) return;
+      log.warn(`/room and /end could not be registered: ${messageOf(error)}. Mentions work; a restart tries again.`);
+    }
+  }
+
+  async function openThread({ channel }: Place, message: string, title: string): Promise<Place> {
+    if (isDirect(await directory.channel(channel))) {
+      throw new DiscordError('refused', 0, 'Discord has no threads in direct messages.');
+    }
+    const body = { name: shorten(oneLine(title), LIMITS.threadName) || 'Room' };
+    await unless(api.send('post', Routes.threads(channel, message), { body }), Codes.ThreadAlreadyCreatedForMessage);
+    // A thread has the id of the message that it is under.
+    return { platform: 'discord', channel, thread: message };
+  }
+
+  return {
+    name: 'discord',
+    trusted: false,
+    pace: PACE,
+
+    async connect(inbox) {
+      applicationOf(token);
+      await open(inbox);
+      await register();
+    },
+    async close() {
+      closing.abort();
+      await keeping;
+    },
+    healthy: () => gateway?.up ?? false,
+
+    split,
+    post: (place, part, id) => sender.post(place, part, id),
+    find: (place, part, id, since) => sender.find(place, part, id, since),
+    upload: (place, file, id) => sender.post(place, file, id),
+    findUpload: (place, file, id, since) => sender.find(place, file, id, since),
+    download: (attachment, until) => download(attachment, apiUrl, until),
+    async edit(place, message, panel) {
+      await api.send('patch', Routes.channelMessage(targetOf(place), message), { body: drawEdit(panel) });
+    },
+    async remove(place, message) {
+      await unless(api.send('delete', Routes.channelMessage(targetOf(place), message)), Codes.UnknownMessage);
+    },
+    async react(place, message) {
+      await api.send('put', Routes.channelMessageOwnReaction(targetOf(place), message, '👀'));
+    },
+    whisper: (place, person, panel) => sender.whisper(place, person, panel),
+    openThread,
+    inGroup: (person, _place, ids) => people.hasRole(person.id, ids),
+
+    context: (place, before, limit) => history.context(place, before, limit),
+    missed: (channel, threads, since, limit) => history.missed(channel, threads, since, limit),
+  };
+}

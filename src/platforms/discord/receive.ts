@@ -1,0 +1,171 @@
+import { setImmediate } from 'node:timers/promises';
+import { InteractionResponseType, InteractionType } from 'discord.js';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { type Clock, sleep } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { Lanes } from '../../base/lanes.ts';
+import { channelOf, type Person } from '../../router/chat.ts';
+import { notice } from '../../router/views.ts';
+import { DeliveryError, type Inbox, type Request } from '../platform.ts';
+import type { Api } from './api.ts';
+import { commandLine, completions } from './commands.ts';
+import { type Directory, isDirect, placeOf } from './directory.ts';
+import { Answers, callBack, Interaction } from './interaction.ts';
+import type { People } from './people.ts';
+import type { Reader } from './read.ts';
+import { Recent } from './recent.ts';
+import { type Sender, whisperedAbout } from './send.ts';
+import { PERMISSIONS } from './setup.ts';
+import { type Channel, DiscordMessage, Id, User } from './shapes.ts';
+
+interface Parts {
+  api: Api;
+  directory: Directory;
+  people: People;
+  reader: Reader;
+  sender: Sender;
+  inbox: Inbox;
+  clock: Clock;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+const Deletion = z.object({ channel_id: Id, id: Id.optional(), ids: z.array(Id).default([]) });
+const MOST_INTERACTIONS = 1000;
+const ATTEMPTS = 6;
+
+/** Hands what arrives from the gateway to the inbox, in order for each channel. */
+export class Receiver {
+  readonly #parts: Parts;
+  readonly #lanes = new Lanes();
+  readonly #seen = new Recent<true>(MOST_INTERACTIONS);
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  take(type: string, data: unknown): void {
+    this.#handle(type, data).catch((error: unknown) => {
+      if (this.#parts.signal.aborted) return;
+      this.#parts.log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
+    });
+  }
+
+  async #handle(type: string, data: unknown): Promise<void> {
+    const { directory, sender, inbox } = this.#parts;
+    directory.note(type, data);
+    if (type === 'INTERACTION_CREATE') await this.#interaction(Interaction.parse(data));
+    else if (type === 'MESSAGE_CREATE') await this.#message(DiscordMessage.parse(data), false);
+    else if (type === 'MESSAGE_UPDATE') {
+      // A link preview or a pin is an update too.
+      const raw = DiscordMessage.safeParse(data).data;
+      if (raw?.edited_timestamp) await this.#message(raw, true);
+    } else if (type === 'MESSAGE_DELETE' || type === 'MESSAGE_DELETE_BULK') {
+      const { channel_id: where, id, ids } = Deletion.parse(data);
+      const gone = (id ? [id] : ids).filter((message) => !sender.posted(message));
+      if (gone.length === 0) return;
+      await this.#inOrder(where, (channel) =>
+        Promise.all(gone.map((message) => inbox.amended(channelOf(placeOf(channel)), message))),
+      );
+    }
+  }
+
+  async #message(raw: DiscordMessage, edited: boolean): Promise<void> {
+    const { people, reader, inbox } = this.#parts;
+    if (!reader.isHuman(raw)) return;
+    for (const { id, member } of raw.mentions) people.note(raw.guild_id, id, member);
+    people.note(raw.guild_id, raw.author.id, raw.member);
+    await this.#inOrder(raw.channel_id, (channel) => {
+      const message = reader.message(channel, raw);
+      return edited ? inbox.amended(channelOf(message.place), message.id, message.text) : inbox.message(message);
+    });
+  }
+
+  async #interaction(interaction: Interaction): Promise<void> {
+    const { api, directory, people, reader, sender, inbox, log } = this.#parts;
+    const { id, guild_id: guild, member, data } = interaction;
+    const type: InteractionType = interaction.type;
+    if (this.#seen.has(id)) return;
+    this.#seen.set(id, true);
+    const user = User.parse(member?.user ?? interaction.user);
+    people.note(guild, user.id, member);
+    directory.remember({ ...interaction.channel, guild_id: guild });
+    const author = people.person(guild, user);
+    if (type === InteractionType.ApplicationCommandAutocomplete) return this.#complete(interaction, author);
+
+    const isCommand = type === InteractionType.ApplicationCommand;
+    const answers = new Answers(api, log, interaction, isCommand);
+    const about = isDirect(interaction.channel) ? whisperedAbout(interaction.message?.content ?? '') : undefined;
+    try {
+      await this.#inOrder(about ?? interaction.channel.id, (channel) => {
+        const place = placeOf(channel);
+        const request: Request = {
+          id,
+          place,
+          author,
+          direct: isDirect(channel),
+          async respond(panel) {
+            if (!(await answers.give(panel))) await sender.whisper(place, author, panel);
+          },
+        };
+        if (!isCommand) return inbox.click(request, data.custom_id);
+        const lacking = lackingPermissions(interaction);
+        if (lacking) return request.respond(notice(lacking));
+        const [subcommand = { name: data.name, options: [] }] = data.options;
+        const line = commandLine(subcommand.name, subcommand.options);
+        return inbox.command(request, reader.text(line, channel, Object.values(data.resolved?.users ?? {})));
+      });
+    } finally {
+      // An answer that the room has just queued gets the chance to take the place of "thinking…".
+      await setImmediate();
+      await answers.finish();
+    }
+  }
+
+  async #complete(interaction: Interaction, author: Person): Promise<void> {
+    const { api, inbox, log } = this.#parts;
+    const [command] = interaction.data.options;
+    const option = command?.options.find(({ focused }) => focused);
+    const values = await completions(command?.name ?? '', option?.name ?? '', String(option?.value ?? ''), (kind) =>
+      inbox.suggest(author, placeOf(interaction.channel), kind),
+    );
+    const choices = values.map((value) => ({ name: value, value }));
+    const body = { type: InteractionResponseType.ApplicationCommandAutocompleteResult, data: { choices } };
+    await callBack(api, interaction, body).catch((error: unknown) => log.debug(`No completion: ${messageOf(error)}`));
+  }
+
+  /** Only the hand-over waits its turn. Discord sends no event twice, so a failure that may pass is tried again. */
+  async #inOrder(id: string, hand: (channel: Channel) => Promise<unknown>): Promise<void> {
+    const { directory, signal } = this.#parts;
+    const { channel, first } = await this.#lanes.run(id, async () => {
+      const found = await this.#insist(() => directory.channel(id));
+      signal.throwIfAborted();
+      return { channel: found, first: hand(found) };
+    });
+    await this.#insist((attempt) => (attempt === 1 ? first : hand(channel)));
+  }
+
+  async #insist<Result>(work: (attempt: number) => Promise<Result>): Promise<Result> {
+    const { clock, signal } = this.#parts;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await work(attempt);
+      } catch (error) {
+        if (!(error instanceof DeliveryError) || error.kind === 'refused' || attempt === ATTEMPTS) throw error;
+        await sleep(clock, Math.max(error.retryAfterMs, 500 * 2 ** attempt), signal);
+        signal.throwIfAborted();
+      }
+    }
+  }
+}
+
+/** Discord offers the commands even where the bot can neither read nor write. */
+function lackingPermissions({ guild_id: guild, app_permissions: granted, channel }: Interaction): string | undefined {
+  if (!guild || granted === undefined) return undefined;
+  const toWrite = placeOf(channel).thread ? 'Send Messages in Threads' : 'Send Messages';
+  const needed = ['View Channel', toWrite, 'Read Message History'] as const;
+  const lacking = needed.filter((name) => ((BigInt(granted) >> PERMISSIONS[name]) & 1n) === 0n);
+  if (lacking.length === 0) return undefined;
+  return `I lack these permissions here: ${lacking.join(', ')}. Grant them to my role under Edit Channel > Permissions, then try again.`;
+}

@@ -1,0 +1,152 @@
+import { createHash } from 'node:crypto';
+import { CDN, RESTJSONErrorCodes as Codes, MessageFlags, type RawFile, Routes } from 'discord.js';
+import type { Person, Place } from '../../router/chat.ts';
+import { type Panel, type Reply, TINTS, type Upload, type View } from '../../router/views.ts';
+import { type Api, isRefusal } from './api.ts';
+import { type Directory, isDirect, targetOf } from './directory.ts';
+import { type Drawing, draw, drawCaption, nameOf, signature, split } from './draw.ts';
+import type { History } from './history.ts';
+import { Recent } from './recent.ts';
+import { type DiscordMessage, WithId } from './shapes.ts';
+import type { Webhooks } from './webhooks.ts';
+
+interface Outgoing {
+  drawing: Drawing;
+  from?: Pick<Reply, 'name' | 'avatar' | 'tint'>;
+  file?: Upload;
+}
+
+interface Parts {
+  api: Api;
+  directory: Directory;
+  webhooks: Webhooks;
+  history: History;
+}
+
+const cdn = new CDN();
+/** Discord neither fetches a link nor shows an image for it. */
+const INERT = { flags: MessageFlags.SuppressEmbeds };
+const MOST_POSTS = 5000;
+const ABOUT = /^-# About <#(\d+)>\n/;
+
+/** Posts views and files, and finds them again. */
+export class Sender {
+  readonly #parts: Parts;
+  /** Which post each recent message is. Posts are found by their words, and two may have the same. */
+  readonly #owners = new Recent<string>(MOST_POSTS);
+  readonly #directChannels = new Recent<string>(MOST_POSTS);
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async post(place: Place, what: View | Upload, id: string): Promise<string> {
+    const { drawing, from, file } = outgoing(what);
+    const files: RawFile[] | undefined = file && [{ name: file.fileName, data: file.content }];
+    const body = { ...drawing, ...INERT, ...(file && { attachments: [{ id: '0', filename: file.fileName }] }) };
+    let message = from && (await this.#asAgent(place, from, body, files));
+    if (message === undefined) {
+      const content = (from ? signature(from.name) : '') + drawing.content;
+      // For a few minutes Discord answers a repeated nonce with the first message. Webhooks have nothing like it.
+      const nonce = createHash('sha256').update(id).digest('base64url').slice(0, 25);
+      message = await this.#asBot(targetOf(place), { ...body, content, nonce, enforce_nonce: true }, files);
+    }
+    this.#owners.set(message, id);
+    // A card opens a room, so the first reply need not wait for the webhook. If this fails, that reply tries again.
+    if ('kind' in what && what.kind === 'card') this.#prepare(place).catch(() => {});
+    return message;
+  }
+
+  posted(message: string): boolean {
+    return this.#owners.has(message);
+  }
+
+  async find(place: Place, what: View | Upload, id: string, since: number): Promise<string | undefined> {
+    const { drawing, from, file } = outgoing(what);
+    const isIt = ({ id: message, webhook_id: webhook, author, content, attachments }: DiscordMessage): boolean =>
+      (this.#owners.get(message) ?? id) === id &&
+      // Discord rewrites a file's name, and can recompress an image.
+      attachments.length === (file ? 1 : 0) &&
+      (webhook === undefined
+        ? same(content, (from ? signature(from.name) : '') + drawing.content)
+        : from !== undefined && same(author.username, nameOf(from.name)) && same(content, drawing.content));
+    const found = (await this.#parts.history.ours(place, since)).find(isIt)?.id;
+    if (found) this.#owners.set(found, id);
+    return found;
+  }
+
+  /**
+   * Discord shows a private message in a channel only as the answer to a command or a click, so this is a direct
+   * message. Someone who takes none is answered in the place itself.
+   */
+  async whisper(place: Place, person: Person, panel: Panel): Promise<void> {
+    const here = targetOf(place);
+    for (const part of split(panel)) {
+      const drawing = { ...draw({ ...part, ping: [] }), ...INERT };
+      try {
+        const direct = await this.#directChannel(person);
+        const about = direct === here ? '' : `-# About <#${here}>\n`;
+        await this.#asBot(direct, { ...drawing, content: about + drawing.content });
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+        await this.#asBot(here, { ...drawing, content: `-# For <@${person.id}>\n${drawing.content}` });
+      }
+    }
+  }
+
+  async #prepare({ channel }: Place): Promise<void> {
+    const { directory, webhooks } = this.#parts;
+    if (!isDirect(await directory.channel(channel))) await webhooks.prepare(channel);
+  }
+
+  /** Gives up the avatar, then the name, if Discord refuses them. */
+  async #asAgent(
+    place: Place,
+    { name, avatar = '', tint }: NonNullable<Outgoing['from']>,
+    body: object,
+    files: RawFile[] | undefined,
+  ): Promise<string | undefined> {
+    const { directory, webhooks } = this.#parts;
+    const channel = await directory.channel(place.channel);
+    if (isDirect(channel)) return undefined;
+    const emoji = directory.emoji(channel.guild_id, avatar.replaceAll(':', ''));
+    const chosen = /^https?:\/\//i.test(avatar) ? avatar : emoji && cdn.emoji(emoji, { extension: 'png' });
+    const plain = tint === undefined ? undefined : cdn.defaultAvatar(tint % TINTS);
+    for (const url of new Set([chosen ?? plain, plain])) {
+      try {
+        return await webhooks.post(place, { body: { ...body, username: nameOf(name), avatar_url: url }, files });
+      } catch (error) {
+        if (!isRefusal(error, Codes.InvalidFormBodyOrContentType)) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  async #asBot(channel: string, body: object, files?: RawFile[]): Promise<string> {
+    return (await this.#parts.api.ask(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
+  }
+
+  async #directChannel({ id }: Person): Promise<string> {
+    const channel =
+      this.#directChannels.get(id) ??
+      (await this.#parts.api.ask(WithId, 'post', Routes.userChannels(), { body: { recipient_id: id } })).id;
+    this.#directChannels.set(id, channel);
+    return channel;
+  }
+}
+
+/** The channel or thread that a whisper is about, which is where a click on it counts. */
+export function whisperedAbout(content: string): string | undefined {
+  return ABOUT.exec(content)?.[1];
+}
+
+function outgoing(what: View | Upload): Outgoing {
+  if (!('kind' in what)) return { drawing: drawCaption(what), from: what.from, file: what };
+  return { drawing: draw(what), ...(what.kind === 'reply' && { from: what }) };
+}
+
+/** Discord trims what it stores, and may drop invisible characters. */
+function same(stored: string, sent: string): boolean {
+  const visible = (text: string): string => text.toWellFormed().replace(/[\s\p{Cf}\p{Cc}]/gu, '');
+  return visible(stored) === visible(sent);
+}
