@@ -5,15 +5,29 @@ import {
   ApplicationCommandOptionType as OptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from 'discord.js';
-import { COMMANDS, type CommandOption, type CommandSpec } from '../../router/command-table.ts';
+import { COMMANDS } from '../../router/command-table.ts';
 import { MAX_ROUNDS } from '../../router/settings.ts';
 import type { Inbox } from '../platform.ts';
 import { shorten } from '../text.ts';
 import { LIMITS } from './limits.ts';
 
-type Argument = NonNullable<CommandSpec['argument']>;
-type Field = CommandOption | Argument;
 type Kind = Parameters<Inbox['suggest']>[2];
+
+/** To Discord, a command's subject, options and argument are all options. */
+interface Field {
+  name: string;
+  summary: string;
+  value: readonly string[] | 'text' | 'number' | 'boolean' | 'budget' | 'agents' | Kind;
+  required?: boolean;
+}
+
+interface Spec {
+  name: string;
+  summary: string;
+  subject?: Field;
+  options?: readonly Field[];
+  argument?: Field;
+}
 
 /** An option as Discord sends it back. */
 export interface Given {
@@ -21,7 +35,7 @@ export interface Given {
   value?: string | number | boolean;
 }
 
-const SPECS: readonly CommandSpec[] = COMMANDS;
+const SPECS: readonly Spec[] = COMMANDS;
 
 /** `/room` with a subcommand for each row of the command table, and `/end`. */
 export function registration(): RESTPutAPIApplicationCommandsJSONBody {
@@ -33,10 +47,7 @@ export function registration(): RESTPutAPIApplicationCommandsJSONBody {
     type: OptionType.Subcommand as const,
     name: spec.name,
     description: shorten(spec.summary, LIMITS.word),
-    // Discord wants what is required first.
-    options: fieldsOf(spec)
-      .map(optionOf)
-      .sort((a, b) => Number(b.required) - Number(a.required)),
+    options: fieldsOf(spec).map(optionOf),
   }));
   return [
     { name: 'room', description: 'Work with coding agents here', options, ...where },
@@ -57,11 +68,8 @@ export function commandLine(name: string, given: Given[]): string {
         .join();
     return value === '' ? [] : [`${option.name}=${/\s/.test(value) ? `"${value}"` : value}`];
   });
-  const positional = spec ? argumentsOf(spec) : [];
-  const [words, texts] = [false, true].map((isText) =>
-    positional.filter(({ value }) => (value === 'text') === isText).map(valueOf),
-  );
-  return [name, words, options, texts].flat().filter(Boolean).join(' ');
+  const [subject, argument] = [spec?.subject, spec?.argument].map((field) => field && valueOf(field));
+  return [name, subject, ...options, argument].filter(Boolean).join(' ');
 }
 
 /** What to offer for an option of which `typed` has been typed so far. */
@@ -86,12 +94,9 @@ export async function completions(
     .slice(0, LIMITS.choices);
 }
 
-function argumentsOf({ argument }: CommandSpec): Argument[] {
-  return argument ? [argument] : [];
-}
-
-function fieldsOf(spec: CommandSpec): Field[] {
-  return [...argumentsOf(spec), ...(spec.options ?? [])];
+/** Discord wants what is required first. */
+function fieldsOf({ subject, argument, options = [] }: Spec): Field[] {
+  return [...(subject ? [{ ...subject, required: true }] : []), ...(argument ? [argument] : []), ...options];
 }
 
 function kindOf({ value }: Field): Kind | undefined {
@@ -101,8 +106,8 @@ function kindOf({ value }: Field): Kind | undefined {
 }
 
 function optionOf(field: Field): APIApplicationCommandBasicOption {
-  const { name, summary, value } = field;
-  const common = { name, description: shorten(summary, LIMITS.word), required: 'required' in field && field.required };
+  const { name, summary, value, required = false } = field;
+  const common = { name, description: shorten(summary, LIMITS.word), required };
   if (value === 'boolean') return { ...common, type: OptionType.Boolean };
   if (value === 'number') return { ...common, type: OptionType.Integer, min_value: 1, max_value: MAX_ROUNDS };
   if (typeof value !== 'string') {
