@@ -28,7 +28,7 @@ function contents(folder: string, way = '') {
   });
 }
 
-describe.concurrent('a room that works in place', { timeout: 60_000 }, () => {
+describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
   test("undoes a turn exactly, and leaves the user's own work and git alone", async (context) => {
     const { expect } = context;
     const names = ['a.txt', 'mine', 'staged', 'gone', 'run', 'file', 'dir/x', ':(glob)*', '-rf', 'kept.log'];

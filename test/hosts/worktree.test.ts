@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, rmSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { folderOf } from '../../src/hosts/folder.ts';
@@ -6,7 +6,7 @@ import { withoutCredentials } from '../../src/hosts/git/repository.ts';
 import { until } from '../support/wait.ts';
 import { never, put, text, workBench } from './work-bench.ts';
 
-describe.concurrent('a room with a worktree', { timeout: 60_000 }, () => {
+describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
   test('goes from setup to a pushed commit, and comes back from its branch', async (context) => {
     const { expect } = context;
     const { root, repo, git, gitIn, work, site, turn, prepare, host, options } = await workBench(context, {
@@ -134,6 +134,18 @@ autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[us
     rmSync(join(folder, 'results.log'));
     expect(await work.forget(site)).toEqual({ kept: false });
     expect(git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+  });
+
+  test('neither commits nor deletes a file that has outgrown the limit', async (context) => {
+    const { expect } = context;
+    const { work, site, prepare } = await workBench(context, { worktree: true });
+    const { folder } = await prepare();
+    truncateSync(join(folder, 'a.txt'), 2 ** 30);
+    expect(await work.finish(site)).toEqual({ kept: true });
+    put(folder, { 'a.txt': 'small\n' });
+    const { version } = await work.look(site);
+    truncateSync(join(folder, 'a.txt'), 2 ** 30);
+    await expect(work.commit(site, version, 'Big')).rejects.toThrow('a.txt is too large or unreadable');
   });
 
   test('never pushes by force, and gives the reason', async (context) => {

@@ -1,6 +1,7 @@
 import { bytesOf, type Git, nulEnded } from './git.ts';
+import { isOmitted } from './limits.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
-import { ABSENT, type Versions } from './versions.ts';
+import { ABSENT, type Look, type Versions } from './versions.ts';
 
 export function branchOf(room: string): string {
   return `roomful/${room}`;
@@ -21,7 +22,7 @@ export async function treeOf({ shared }: Versions, commit: string): Promise<stri
 export async function stage(
   versions: Versions,
   start: string,
-  version: string,
+  { version, omitted }: Look,
 ): Promise<{ git: Git; tip: string; tree: string }> {
   const { top, room } = versions.place;
   const filters = await filtersOf(versions.checkout);
@@ -34,7 +35,12 @@ export async function stage(
   // A file that an agent committed and then put back is no change, and yet the branch must follow.
   const committed = await versions.differences([await treeOf(versions, start), await treeOf(versions, tip)]);
   const gone = new Set(changed.flatMap(({ path, to }) => (to.mode === ABSENT ? [path] : [])));
-  const paths = new Set([...changed, ...committed].flatMap(({ path }) => (gone.has(path) ? [] : [path])));
+  // What such a file holds now is in no version, so nobody has been shown it.
+  const unseen = new Set(omitted);
+  const hidden = changed.find(({ path }) => unseen.has(path));
+  if (hidden) throw new Error(`${versions.nameOf(hidden.path)} is too large or unreadable. Commit by hand in ${top}.`);
+  const seen = committed.filter(({ path }) => !isOmitted(unseen, path));
+  const paths = new Set([...changed, ...seen].flatMap(({ path }) => (gone.has(path) ? [] : [path])));
 
   const spare = await versions.spareIndex(git, tip);
   if (filters.length > 0) {
@@ -53,12 +59,12 @@ export async function stage(
 }
 
 export async function commit(versions: Versions, start: string, version: string, message: string): Promise<string> {
-  const refuseIfMoved = async (): Promise<void> => {
-    if ((await versions.take()).version === version) return;
+  const refuseIfMoved = async (): Promise<Look> => {
+    const look = await versions.take();
+    if (look.version === version) return look;
     throw new Error('Nothing was committed, because the files have changed since that version was shown.');
   };
-  await refuseIfMoved();
-  const { git, tip, tree } = await stage(versions, start, version);
+  const { git, tip, tree } = await stage(versions, start, await refuseIfMoved());
   await refuseIfMoved();
   let id = tip;
   if (tree !== (await treeOf(versions, tip))) {

@@ -22,6 +22,12 @@ export interface Place {
   env: NodeJS.ProcessEnv;
 }
 
+export interface Look {
+  version: string;
+  /** The files and folders that it does not hold as they are. */
+  omitted: string[];
+}
+
 /** A file in a tree. One that is not there has the mode `ABSENT`. */
 export interface Entry {
   mode: string;
@@ -60,7 +66,7 @@ export class Versions {
   }
 
   /** Records the files as they are now. While nothing changes, this is one git process. */
-  async take(): Promise<{ version: string; omitted: string[] }> {
+  async take(): Promise<Look> {
     const { top, gitDir } = this.place;
     const [last, lastFile] = [await this.open(), this.#file('private/last.json')];
     const list = (): Promise<string[]> => this.#files(this.own, '--others', '--modified', '--exclude-standard');

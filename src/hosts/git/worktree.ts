@@ -72,12 +72,12 @@ export class Worktree {
   async holdsWork(): Promise<boolean> {
     const versions = this.#versions;
     if (this.#progress.phase !== 'ready' || !existsSync(versions.place.top)) return false;
-    const { version } = await versions.take();
-    const { git, tip, tree } = await stage(versions, this.#progress.start, version);
+    const look = await versions.take();
+    const { git, tip, tree } = await stage(versions, this.#progress.start, look);
     if (tree !== (await treeOf(versions, tip))) return true;
     if (await git.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
     const fromSetup = new Set(readJson(this.#extrasFile, z.array(z.string())));
-    return (await this.#extras()).some((extra) => !fromSetup.has(extra));
+    return (await this.#extras(look.omitted)).some((extra) => !fromSetup.has(extra));
   }
 
   async remove(): Promise<void> {
@@ -136,7 +136,7 @@ export class Worktree {
 
   async #markBase(): Promise<void> {
     const versions = this.#versions;
-    const { version } = await versions.take();
+    const { version, omitted } = await versions.take();
     // In a worktree that was brought back, what the branch holds is still the room's change.
     const [start, tip] = [await treeOf(versions, this.#progress.start), await treeOf(versions, this.#ref)];
     let base = version;
@@ -150,13 +150,15 @@ export class Worktree {
     }
     await versions.keep({ base });
     // A folder that cannot be read must not stop the room. It will keep the worktree from being removed.
-    writeJson(this.#extrasFile, await this.#extras().catch(() => []));
+    writeJson(this.#extrasFile, await this.#extras(omitted).catch(() => []));
   }
 
   /** Every file that is in no version, ignored ones too, with what shows whether it has been written since. */
-  async #extras(): Promise<string[]> {
+  async #extras(omitted: string[]): Promise<string[]> {
     const { own, place } = this.#versions;
     const known = new Set(['.git', ...(await own.list(['ls-files', '-z']))]);
+    // The index still lists a file that has outgrown the limit.
+    for (const path of omitted) known.delete(path);
     const extras: string[] = [];
     for (const path of await filesUnder(place.top, '.')) {
       if (known.has(path)) continue;
