@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { until } from '../support/wait.ts';
+import { startRealWorld } from './support/room.ts';
+
+test('the three hand off, are approved, denied and stopped, and remember it all after kill -9', {
+  timeout: 240_000,
+}, async (t) => {
+  const world = await startRealWorld(t);
+  const { model, seen, file } = world;
+  const write = (name: string) => ({ write: { path: file(name), content: 'written\n' } });
+  model.script('claude', write('approved.txt'), { text: 'I saw a walrus. [NEXT: gemini]' });
+  model.script('gemini', { text: 'I saw a heron. [NEXT: codex]' });
+  model.script('codex', write('denied.txt'), { text: 'I saw an otter. [DONE]' });
+
+  world.command('/room start agents=claude,codex,gemini Name an animal');
+  await world.post('approved.txt');
+  expect(existsSync(file('approved.txt'))).toBe(false);
+  await world.click('Approve');
+  await world.post('I saw a heron.');
+  await world.post('denied.txt');
+  await world.click('Deny');
+  await world.post('I saw an otter.');
+  expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'gemini', 'codex']);
+  expect(seen('codex')).toMatch(/Name an animal.*walrus.*heron/);
+  expect(readFileSync(file('approved.txt'), 'utf8')).toBe('written\n');
+  expect(existsSync(file('denied.txt'))).toBe(false);
+
+  model.script('claude', { text: 'Counting', endless: true });
+  world.say('claude: count for ever');
+  const counting = await until(() => model.turns('claude')[2]);
+  await world.click('Stop');
+  await until(() => counting.closed);
+
+  await world.restart('SIGKILL');
+  model.script('claude', { text: 'Mine swims. [NEXT: codex]' });
+  model.script('codex', { text: 'Mine dives. [NEXT: gemini]' });
+  model.script('gemini', { text: 'Mine flies. [DONE]' });
+  world.say('claude: what can yours do?');
+  await world.post('Mine dives.');
+  await world.post('Mine flies.');
+
+  // A transcript from Roomful has no markers and no tool calls, so these can only come from the CLI's own session.
+  expect(seen('claude')).toMatch(/"tool_use".*walrus\. \[NEXT: gemini\].*what can yours do/);
+  expect(seen('codex')).toMatch(/"function_call".*otter\. \[DONE\].*Mine swims/);
+  expect(seen('gemini')).toMatch(/"text":"I saw a heron\. \[NEXT: codex\]".*Mine dives/);
+  for (const cli of ['claude', 'codex', 'gemini'] as const) expect(seen(cli).match(/Name an animal/g)).toHaveLength(1);
+
+  world.command('/end');
+  await world.post(/^Ended by Dana/);
+});
+
+test.for(['claude', 'codex'] as const)('a message in the room reaches %s within its turn', async (cli, t) => {
+  const world = await startRealWorld(t, { agents: { [cli]: {} } });
+  world.model.script(
+    cli,
+    { shell: 'touch a.txt', escalate: true },
+    { text: 'The other file. [DONE]' },
+    { text: 'Next.' },
+  );
+  world.command('/room start fix it');
+  await world.post('wants to');
+  world.say('no, not that file');
+  await world.status();
+  await world.click('Deny');
+  await world.post('The other file.');
+  expect(world.model.turns(cli)[1].conversation).toContain('no, not that file');
+
+  world.say('and the docs');
+  await world.post('Next.');
+  expect(world.seen(cli).match(/not that file|and the docs/g)).toEqual(['not that file', 'and the docs']);
+});
