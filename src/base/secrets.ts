@@ -12,6 +12,7 @@ const TOKEN_SHAPES = new RegExp(
     /\bsk-[A-Za-z0-9]{32,}/,
     /\b(?:gh[opsur]|github_pat)_\w{20,}/,
     /\bAIza[\w-]{35}/,
+    /\broomful_[\da-f]{48}/,
     /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/,
   ]

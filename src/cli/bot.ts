@@ -12,11 +12,16 @@ import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { Hub } from '../rooms/hub.ts';
 import { openStore } from '../store/open.ts';
+import type { BotStatus } from '../web/shapes.ts';
 import { agentProblems, connectSteps, exposures, nobodyAdmitted } from './advice.ts';
+import { control, listen, type Serving } from './control.ts';
 import { Reloader } from './reload.ts';
+import { takeOver } from './take-over.ts';
 
-export interface Bot {
+export interface Bot extends Serving {
   hub: Hub;
+  /** The address of the TCP port, with `web` in the config. */
+  url?: string;
   /** Safe to call twice. */
   close(): Promise<void>;
 }
@@ -68,15 +73,25 @@ interface Parts {
   /** Without one, the config stays as it is. */
   reloader?: Reloader;
   platforms: Platform[];
+  /** Default: `service`. */
+  kind?: BotStatus['kind'];
   clock: Clock;
   log: Logger;
 }
 
 /** Takes the home folder's lock and joins the parts. The hub has not started yet. */
-export async function openBot({ setup, config, reloader, platforms, clock, log }: Parts): Promise<Bot> {
+export async function openBot({
+  setup,
+  config,
+  reloader,
+  platforms,
+  kind = 'service',
+  clock,
+  log,
+}: Parts): Promise<Bot> {
   const { home, variables: env, mask } = setup;
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
-  const store = await openStore(home);
+  const store = await (kind === 'service' ? takeOver(home, log, () => openStore(home)) : openStore(home));
   let host: ReconfigurableHost;
   try {
     host = await openLocalHost({
@@ -98,20 +113,26 @@ export async function openBot({ setup, config, reloader, platforms, clock, log }
     hub.reconfigure({ config: next, mask });
   };
   const stopReloading = reloader?.follow({ config, apply, clock, log });
+  const { server, dismissed } = control(hub, kind, env);
   const close = async (): Promise<void> => {
     stopReloading?.();
     try {
       await hub.close().finally(() => host.close());
     } finally {
+      await server.close();
       await store.close();
     }
   };
   let closing: Promise<void> | undefined;
-  return { hub, close: () => (closing ??= close()) };
+  const url = await listen(server, setup, log).catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+  return { hub, server, dismissed, url, close: () => (closing ??= close()) };
 }
 
 /** Starts the hub, and closes the bot if that fails. */
-export async function connect(bot: Bot, signal?: AbortSignal): Promise<void> {
+export async function connect(bot: Pick<Bot, 'hub' | 'close'>, signal?: AbortSignal): Promise<void> {
   if (signal?.aborted) return;
   try {
     await Promise.race([bot.hub.start(), new Promise((resolve) => signal?.addEventListener('abort', resolve))]);

@@ -11,9 +11,9 @@ import { Screen } from '../platforms/local/screen.ts';
 import { notice, type Panel } from '../router/views.ts';
 import { agentProblems, connectSteps, exposures } from './advice.ts';
 import { checkRoster, noAgents, openBot } from './bot.ts';
-import { converse, userName } from './conversation.ts';
+import { converse } from './conversation.ts';
 import { demo } from './demo.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { type Invocation, suggest, userName } from './invocation.ts';
 import { Reloader } from './reload.ts';
 
 export async function chat(invocation: Invocation, { orDemo = false } = {}): Promise<void> {
@@ -40,7 +40,7 @@ export async function chat(invocation: Invocation, { orDemo = false } = {}): Pro
   };
   const terminal = new Terminal({ screen, folder, user: userName(env), clock, saveTo: join(setup.home, 'downloads') });
   reloader.onNews = (text) => terminal.say(notice(text));
-  const bot = await openBot({ setup, config, reloader, platforms: [terminal], clock, log });
+  const bot = await openBot({ setup, config, reloader, platforms: [terminal], kind: 'terminal', clock, log });
   logFile.open(join(setup.home, 'chat.log'));
   terminal.say(welcome(invocation, setup, config, roster));
   await converse({ bot, screen, terminal });

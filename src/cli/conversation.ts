@@ -1,5 +1,4 @@
 import { messageOf } from '../base/errors.ts';
-import type { Environment } from '../config/load.ts';
 import type { Terminal } from '../platforms/local/platform.ts';
 import type { Screen } from '../platforms/local/screen.ts';
 import { notice } from '../router/views.ts';
@@ -7,7 +6,7 @@ import { type Bot, connect } from './bot.ts';
 import { aborted, watchSignals } from './signals.ts';
 
 interface Conversation {
-  bot: Bot;
+  bot: Pick<Bot, 'hub' | 'close'>;
   screen: Screen;
   terminal: Terminal;
   /** Runs as soon as the room can be written to, beside whatever is typed. A pipe is then not read. */
@@ -66,8 +65,4 @@ export async function converse({ bot, screen, terminal, opening }: Conversation)
     leaving.abort();
     await bot.close();
   }
-}
-
-export function userName(env: Environment): string {
-  return env.USER || env.LOGNAME || 'user';
 }

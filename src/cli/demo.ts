@@ -9,8 +9,8 @@ import { Screen } from '../platforms/local/screen.ts';
 import { Hub } from '../rooms/hub.ts';
 import { memoryStore } from '../store/open.ts';
 import { connectSteps } from './advice.ts';
-import { converse, userName } from './conversation.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { converse } from './conversation.ts';
+import { type Invocation, suggest, userName } from './invocation.ts';
 
 /** Slow enough to read along. */
 const WORD_MS = 45;

@@ -40,3 +40,8 @@ export function contains(folder: string, path: string): boolean {
 function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** As the control API takes a name: one word. */
+export function userName(env: Environment): string {
+  return /[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,31}/u.exec(env.USER || env.LOGNAME || '')?.[0] ?? 'user';
+}

@@ -28,6 +28,7 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   channels: 'at once',
   dailyBudget: 'at once',
   limits: 'at once',
+  web: 'after a restart',
 };
 const START_VARIABLES = /^(?:SLACK|DISCORD|ROOMFUL)_/;
 

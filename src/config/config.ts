@@ -18,6 +18,8 @@ export interface Config {
   /** For all rooms together, each UTC day. */
   dailyBudget?: Budget;
   limits: { turns: number; processes: number };
+  /** Where the control API also listens on TCP. `origins` are further addresses that browsers reach it by. */
+  web?: { host: string; port: number; origins: string[] };
 }
 
 /** One layer of room settings. A key that the file leaves out is absent, so that layers can be spread over each other. */

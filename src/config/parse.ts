@@ -8,6 +8,7 @@ import { readPrompt } from './prompt.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
 import { type KeyPath, Source } from './source.ts';
 import { present, suggest } from './values.ts';
+import { resolveWeb } from './web.ts';
 import { resolveWorkspace } from './workspaces.ts';
 
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
@@ -38,6 +39,7 @@ export function parseConfig(
     ),
     ...present({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(source, written),
+    ...present({ web: resolveWeb(written.web) }),
   };
   checkNames(source, config);
   checkFallbacks(source, config);

@@ -17,6 +17,7 @@ import {
   text,
   tokenCount,
 } from './values.ts';
+import { webSchema } from './web.ts';
 
 // The file as it is written. Each message completes a sentence that starts with the key.
 // Editors show the descriptions: after any change here, run `npm run schema`.
@@ -168,6 +169,7 @@ export const fileSchema = section({
   limits: section({ turns: count(1000), processes: count(1000) }).describe(
     'How many turns and agent processes run at once. Default: 8 and 16',
   ),
+  web: webSchema.describe('Serves the control API on a TCP port, behind a token'),
 });
 
 export type FileConfig = z.output<typeof fileSchema>;

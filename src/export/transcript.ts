@@ -65,11 +65,12 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
     agents: seats.map(({ name, agent, type, access, tint }) => ({ name, agent, type, access, tint })),
     messages: [...reading.messages.values()],
     turns: [...reading.turns.values()],
-    totals: {
-      ...totalsOf(total(spent)),
-      agents: spent.map(({ seat, ...each }) => ({ name: seat, ...totalsOf(each) })),
-    },
+    totals: totalsFor(spent),
   };
+}
+
+export function totalsFor(spent: Spent[]): Transcript['totals'] {
+  return { ...totalsOf(total(spent)), agents: spent.map(({ seat, ...each }) => ({ name: seat, ...totalsOf(each) })) };
 }
 
 interface Reading {
@@ -104,6 +105,6 @@ function totalsOf({ usd, ...counts }: Omit<Spent, 'seat'>): Totals {
   return usd > 0 ? { ...counts, usd } : counts;
 }
 
-function iso(at: number): string {
+export function iso(at: number): string {
   return new Date(at).toISOString();
 }

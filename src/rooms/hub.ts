@@ -1,15 +1,20 @@
+import { LocalPlatform } from '../platforms/local/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import type { Place } from '../router/chat.ts';
+import { Door } from './door.ts';
 import { Feed } from './feed.ts';
 import { Governor } from './governor.ts';
+import { Lookout } from './lookout.ts';
 import type { Services } from './services.ts';
 import { Station } from './station.ts';
 
-/** All rooms on all platforms. */
+/** All rooms on all platforms, local rooms included. */
 export class Hub {
   /** Resolves when a platform has failed for good. */
   readonly failure: Promise<Error>;
   readonly feed: Feed;
+  readonly lookout: Lookout;
+  readonly door: Door;
   readonly #services: Services;
   readonly #stations: Map<string, Station>;
   #fail: (error: Error) => void = () => {};
@@ -18,10 +23,19 @@ export class Hub {
     this.feed = new Feed(parts.log);
     const services = Object.assign(parts, { governor: new Governor(parts), feed: this.feed });
     this.#services = services;
-    this.#stations = new Map(platforms.map((platform) => [platform.name, new Station(platform, services)]));
+    this.#stations = new Map(
+      [...platforms, new LocalPlatform()].map((platform) => [platform.name, new Station(platform, services)]),
+    );
+    this.lookout = new Lookout(services, [...this.#stations.keys()]);
+    this.door = new Door(this.#stations, this.lookout, services);
     this.failure = new Promise((resolve) => {
       this.#fail = resolve;
     });
+  }
+
+  /** What is in force now, since a reload changes it. */
+  get current(): Pick<Services, 'config' | 'mask' | 'host' | 'clock' | 'log'> {
+    return this.#services;
   }
 
   /** Recovers the rooms and connects the platforms. */

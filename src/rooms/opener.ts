@@ -17,7 +17,8 @@ const OFFERS_KEPT = 100;
 
 /** A wish for a room. */
 export interface Start {
-  message: Message;
+  /** One from the control API brings choices, which those typed in a command outrank. */
+  message: Message & { choices?: Choices };
   /** The message is in the chat, unlike a slash command, so it has context and can carry a thread. */
   visible: boolean;
   choices: Choices;
@@ -38,7 +39,10 @@ export class Opener {
     this.#services = services;
   }
 
-  async start(start: Start, cause: string): Promise<Panel | undefined> {
+  async start(wish: Start, cause: string): Promise<Panel | undefined> {
+    const { folder, ...brought } = wish.message.choices ?? {};
+    const where = folder !== undefined && wish.choices.workspace === undefined && { folder };
+    const start = { ...wish, choices: { ...brought, ...where, ...wish.choices } };
     const { message, visible } = start;
     const { threads = false } = optionsFor(this.#services.config, message.place, start.choices);
     const inChannel = message.place.thread === undefined;

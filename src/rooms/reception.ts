@@ -10,7 +10,7 @@ import { messageCause } from '../store/store.ts';
 import { denial } from './access.ts';
 import { Desk } from './desk.ts';
 import { cannotStore } from './journal.ts';
-import { Opener } from './opener.ts';
+import { Opener, type Start } from './opener.ts';
 import type { Outlet } from './outlet.ts';
 import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
@@ -19,6 +19,12 @@ import { Refusal } from './setup.ts';
 
 /** A longer paste would crowd a model's context, so agents get it as a file. */
 const PASTE_BYTES = 200_000;
+
+/** What someone does from outside the platform. The message's text is the command, or the button's action. */
+export interface Visit {
+  kind: 'message' | 'command' | 'click';
+  message: Start['message'];
+}
 
 /** Takes in what people do: drops repeats and chatter, checks access, and finds the room. Call it in the channel's lane. */
 export class Reception {
@@ -81,6 +87,24 @@ export class Reception {
     );
   }
 
+  /** Takes what comes through the control API, whose callers need no place on `allow`. Resolves to the private answer. */
+  async visit({ message, kind }: Visit): Promise<Panel | undefined> {
+    const { place, author, id, text } = message;
+    const cause = messageCause(place, id);
+    const work = async (): Promise<Panel | undefined> => {
+      if (kind === 'message') return this.#hear(message, await this.#registry.at(place), cause);
+      if (kind === 'click') {
+        const action = parseAction(text);
+        return action && this.#desk.click(action, author, place, cause);
+      }
+      const parsed = parseCommand(text);
+      return 'error' in parsed ? notice(parsed.error) : this.#desk.command(parsed.command, message, false, cause);
+    };
+    let answer: Panel | undefined;
+    await this.#once(cause, (panel) => (answer = panel), work);
+    return answer;
+  }
+
   async amended(channel: Place, message: string, text: string | undefined): Promise<void> {
     const { store } = this.#services;
     const cause = messageCause(channel, message);
@@ -122,7 +146,7 @@ export class Reception {
 
   async #hear(message: Message, room: Room | undefined, cause: string): Promise<Panel | undefined> {
     const { place, text, replyTo } = message;
-    const parsed = commandIn(text, message.mentionsBot);
+    const parsed = message.to ? undefined : commandIn(text, message.mentionsBot);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const meant = command && (text.trimStart().startsWith('/') || this.#desk.isMeant(command, room));
     const age = this.#services.clock.now() - message.at;
@@ -134,7 +158,7 @@ export class Reception {
     if (parsed && 'error' in parsed) return notice(parsed.error);
     if (meant) return this.#desk.command(command, message, true, cause);
     if (!room)
-      return /^help[.!?]?$/i.test(text.trim())
+      return !message.to && /^help[.!?]?$/i.test(text.trim())
         ? helpPanel()
         : this.#opener.start({ message, visible: true, choices: {} }, cause);
 

@@ -2,10 +2,11 @@ import { sleep } from '../base/clock.ts';
 import type { Inbox, Platform } from '../platforms/platform.ts';
 import { type Place, placeKey } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
+import type { Panel } from '../router/views.ts';
 import { CatchUp } from './catch-up.ts';
 import { owesNothing } from './courier.ts';
 import { Outlet } from './outlet.ts';
-import { Reception } from './reception.ts';
+import { Reception, type Visit } from './reception.ts';
 import { Registry } from './registry.ts';
 import type { Services } from './services.ts';
 
@@ -19,6 +20,9 @@ export class Station {
   readonly #reception: Reception;
   readonly #catchUp: CatchUp;
   #started = false;
+  #admit: () => void = () => {};
+  /** Resolves at the first connection, or on closing. */
+  readonly #ready = new Promise<void>((resolve) => (this.#admit = resolve));
   #closing = false;
 
   constructor(platform: Platform, services: Services) {
@@ -55,6 +59,15 @@ export class Station {
     for (const room of this.#registry.all()) this.#outlet.later(room.reconfigure());
   }
 
+  /** Runs `job` in the channel's lane, where it can hand in a visit. */
+  async admit<Result>(
+    place: Place,
+    job: (visit: (visit: Visit) => Promise<Panel | undefined>) => Promise<Result>,
+  ): Promise<Result> {
+    await this.#ready;
+    return this.#take(place, () => job((visit) => this.#reception.visit(visit)));
+  }
+
   /** Resolves when the place's room needs nothing more than a person. */
   async settled(place: Place): Promise<void> {
     for (;;) {
@@ -77,6 +90,7 @@ export class Station {
   async close(): Promise<void> {
     const outlet = this.#outlet;
     this.#closing = true;
+    this.#admit();
     this.#catchUp.stop();
     const drain = async (): Promise<void> => {
       await this.#registry.channels.idle();
@@ -98,9 +112,10 @@ export class Station {
       }
     }
     this.#catchUp.run();
+    this.#admit();
   }
 
-  async #take({ channel }: Place, job: () => Promise<void>): Promise<void> {
+  async #take<Result>({ channel }: Place, job: () => Promise<Result>): Promise<Result> {
     // Left unacknowledged, it is delivered again or fetched after the restart.
     if (this.#closing) throw new Error('Roomful is shutting down');
     return this.#registry.channels.run(channel, job);

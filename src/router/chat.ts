@@ -32,6 +32,17 @@ export interface Message {
   attachments?: Attachment[];
   /** How many characters at the end of `text` came from long pastes, which an edit leaves as they are. */
   pasted?: number;
+  /** The seats it is for. Its text is then only text: names, markers and commands in it do nothing. */
+  to?: string[];
+}
+
+/** Starts the id of someone who writes through the control API, and whom no platform knows. */
+export const OUTSIDER = 'outside:';
+/** The platform of rooms that are in no chat service. */
+export const LOCAL = 'local';
+
+export function isOutsider({ id }: Person): boolean {
+  return id.startsWith(OUTSIDER);
 }
 
 /** A file on the platform's own host, not yet fetched. */

@@ -1,11 +1,11 @@
 import { button } from './actions.ts';
-import type { Message } from './chat.ts';
+import { isOutsider, type Message } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { release, withdrawOffers } from './floor.ts';
 import { endRoom, stop } from './lifecycle.ts';
 import { readMarkers } from './markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from './names.ts';
-import { reportUnknown } from './posts.ts';
+import { echo, reportUnknown } from './posts.ts';
 import { calls, enqueue, modeCalls } from './queue.ts';
 import { type Call, type Member, type Offer, type Origin, type RoomState, seatOf, type Wait } from './state.ts';
 import { isThanks } from './thanks.ts';
@@ -25,17 +25,18 @@ interface Route {
 
 /** A person's message. Who may write, and commands, are dealt with before it gets here. */
 export function onMessage(draft: Draft, message: Message, repliesTo?: string): void {
-  const { author, place, text, attachments = [] } = message;
+  const { author, place, text, to, attachments = [] } = message;
+  const directions = to ? '' : text;
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
-  if (speaking && !late && /^stop[.!]*$/i.test(text.trim())) return stop(draft, author, place);
+  if (speaking && !late && /^stop[.!]*$/i.test(directions.trim())) return stop(draft, author, place);
   if (text.trim() === '' && attachments.length === 0)
     return draft.reply('This room is open. Write what you need, or try `/room help`.');
 
-  const markers = readMarkers(text, 'chat');
+  const markers = readMarkers(directions, 'chat');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
   const marked = targets.flatMap((target) => (target.kind === 'agent' ? [target.seat] : []));
-  const named = [...new Set([...openingNames(draft.state.seats, text), ...marked])];
+  const named = [...new Set([...(to ?? openingNames(draft.state.seats, text)), ...marked])];
   const route: Route =
     named.length > 0 || markers.next.length > 0
       ? {
@@ -55,13 +56,15 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
     text,
     message: message.id,
     ...(message.pasted && { pasted: message.pasted }),
+    ...(to && { next: to }),
     ...(place.thread !== undefined && { thread: place.thread }),
     aside,
   });
+  if (isOutsider(author)) echo(draft, message);
   if (attachments.length > 0) draft.assign({ op: 'fetch', entry, place, sender: author, attachments });
   if (markers.done) return endRoom(draft, author, place);
   if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
-  if (speaking) draft.owe({ op: 'react', place, message: message.id });
+  if (speaking && !isOutsider(author)) draft.owe({ op: 'react', place, message: message.id });
   if (unknown.length > 0) reportUnknown(draft, place, author.name, unknown);
 
   const offer: Offer = { entry, asker: author, place, seats: route.seats ?? [] };

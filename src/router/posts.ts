@@ -1,8 +1,10 @@
-import type { Place } from './chat.ts';
+import { LOCAL, type Message, type Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { type Mishap, type RoomState, type Seat, seatOf } from './state.ts';
 import type { Reply } from './views.ts';
 import { names } from './words.ts';
+
+const ECHOED = 3000;
 
 export function identityOf(state: RoomState, name: string): Pick<Reply, 'name' | 'avatar' | 'tint'> {
   const { displayName = name, avatar, tint } = seatOf(state, name) ?? {};
@@ -20,6 +22,16 @@ export function postReply(
 
 export function announce(draft: Draft, { name, announcement }: Seat): void {
   if (announcement) postReply(draft, name, draft.state.place, { markdown: announcement });
+}
+
+/** Shows in the channel what was sent from outside it, as the bot's own plain text, which notifies nobody. */
+export function echo(draft: Draft, { place, author, text, to }: Message): void {
+  if (place.platform === LOCAL) return;
+  // Cut between words, so that no secret is halved before it is masked.
+  const opening = (): string => text.slice(0, text.slice(0, ECHOED).search(/\s\S*$/) + 1);
+  const shown = text.length > ECHOED ? `${opening()}… (\`/room export\` has the rest)` : text;
+  const title = `${author.name} wrote${to ? ` to ${to.join(', ')}` : ''}`;
+  draft.owe({ op: 'post', place, view: { kind: 'notice', title, text: shown }, at: draft.now, echo: true });
 }
 
 export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {

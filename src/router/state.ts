@@ -93,7 +93,7 @@ export interface Entry {
   message?: string;
   thread?: string;
   aside?: boolean;
-  /** Who an agent handed over to. */
+  /** Who an agent handed over to, or whom a message from outside was sent to. */
   next?: string[];
   done?: boolean;
   /** The turn that an agent's entry came from. */
@@ -260,7 +260,7 @@ export type FileRef = Omit<Upload, 'content'> & {
 export type Errand = { id: number } & Job;
 
 export type Job =
-  | { op: 'post'; place: Place; view: View | FileRef; at: number; keep?: boolean; seat?: string }
+  | { op: 'post'; place: Place; view: View | FileRef; at: number; keep?: boolean; seat?: string; echo?: boolean }
   | { op: 'settle'; post: number; panel: Panel }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string };

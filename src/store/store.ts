@@ -81,6 +81,14 @@ export class Store {
     }
   }
 
+  /** As `rooms`, without reading them. */
+  async *roomIds(): AsyncGenerator<string> {
+    for (let n = countSchema.parse(await this.#keyv.get('rooms')); n > 0; n--) {
+      const id: unknown = await this.#keyv.get(`rooms/${n}`).catch(() => undefined);
+      if (typeof id === 'string') yield id;
+    }
+  }
+
   /** Nothing for a room that was never written. */
   async room(id: string): Promise<Listed | undefined> {
     try {

@@ -1,0 +1,44 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../base/errors.ts';
+import type { Environment, Setup } from '../config/load.ts';
+import type { Hub } from '../rooms/hub.ts';
+import { socketPath, webToken } from '../web/address.ts';
+import { ControlServer } from '../web/server.ts';
+import type { BotStatus } from '../web/shapes.ts';
+import { userName } from './invocation.ts';
+
+export interface Serving {
+  server: ControlServer;
+  /** Resolves when a caller has asked the bot to stop. */
+  dismissed: Promise<undefined>;
+}
+
+/** The control API over a hub, listening nowhere yet. */
+export function control(hub: Hub, kind: BotStatus['kind'], env: Environment): Serving {
+  let shutdown = (): void => {};
+  const dismissed = new Promise<undefined>((resolve) => {
+    shutdown = () => resolve(undefined);
+  });
+  return { server: new ControlServer({ hub, kind, user: userName(env), shutdown }), dismissed };
+}
+
+/** Listens on the socket, and with `web` on the port. Resolves to the port's address. */
+export async function listen(
+  server: ControlServer,
+  { home, config, variables }: Setup,
+  log: Logger,
+): Promise<string | undefined> {
+  await server.listenOnSocket(socketPath(home));
+  if (!config.web) return undefined;
+  try {
+    const { token, source } = webToken(home, variables);
+    const url = await server.listenOnPort(config.web, token);
+    log.info({ url }, `Listening on ${url}. The token is in ${source}.`);
+    return url;
+  } catch (error) {
+    if (server.control.kind === 'service') throw error;
+    // Whoever typed `ask` or `chat` does not need the port.
+    log.warn(messageOf(error));
+    return undefined;
+  }
+}

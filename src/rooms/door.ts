@@ -1,0 +1,145 @@
+import { createHash } from 'node:crypto';
+import { Lanes } from '../base/lanes.ts';
+import { parseAction } from '../router/actions.ts';
+import { LOCAL, OUTSIDER, type Person, type Place } from '../router/chat.ts';
+import { commandIn, parseCommand } from '../router/command-parser.ts';
+import { findSeat, fold } from '../router/names.ts';
+import type { Choices, RoomState } from '../router/state.ts';
+import type { Panel } from '../router/views.ts';
+import { names } from '../router/words.ts';
+import { messageCause } from '../store/store.ts';
+import { keyPlace, type Lookout, type Sight } from './lookout.ts';
+import type { Visit } from './reception.ts';
+import type { Services } from './services.ts';
+import { Refusal } from './setup.ts';
+import type { Station } from './station.ts';
+
+/** A message, a command or a click from outside chat. */
+export interface Knock {
+  /** The same on every try. */
+  id: string;
+  kind: Visit['kind'];
+  text: string;
+  from: string;
+  via: 'terminal' | 'web';
+  /** Names of seats, or `all`. */
+  to?: string[];
+}
+
+export interface Outcome {
+  /** The room afterwards. Absent if none was opened. */
+  sight?: Sight;
+  /** The number that the message got in the transcript. */
+  entry?: number;
+  /** What the room says to the caller alone. */
+  answer?: Panel;
+}
+
+/** The way into any room for the control API. Throws a `Refusal` for what the room cannot take as it stands. */
+export class Door {
+  readonly #stations: Map<string, Station>;
+  readonly #lookout: Lookout;
+  readonly #services: Services;
+  readonly #keys = new Lanes();
+
+  constructor(stations: Map<string, Station>, lookout: Lookout, services: Services) {
+    this.#stations = stations;
+    this.#lookout = lookout;
+    this.#services = services;
+  }
+
+  /** Opens a local room. With `reuse`, the key's last room is taken instead, unless a person has ended it. */
+  open(knock: Knock, choices: Choices, { key, reuse }: { key?: string; reuse?: boolean }): Promise<Outcome> {
+    const { store } = this.#services;
+    // From the id, so that a second try finds what the first one did.
+    const place = { platform: LOCAL, channel: createHash('sha256').update(knock.id).digest('hex').slice(0, 16) };
+    return this.#keys.run(key ?? '', async () => {
+      const last = key !== undefined && reuse ? await this.#reusable(key, knock) : undefined;
+      if (last) return { sight: last };
+      const outcome = await this.#station(place).admit(place, async (visit) => {
+        const message = { ...this.#message(knock, place), choices };
+        const answer = await visit({ kind: knock.kind, message });
+        return this.#outcome((await store.roomsAt(place))[0], message, answer);
+      });
+      if (key !== undefined && outcome.sight) await store.setRoomAt(keyPlace(key), outcome.sight.state.id);
+      return outcome;
+    });
+  }
+
+  enter({ id, place }: RoomState, knock: Knock): Promise<Outcome> {
+    return this.#station(place).admit(place, async (visit) => {
+      const state = (await this.#lookout.see(id))?.state;
+      const message = this.#message(knock, place, state);
+      if (!state || (await this.#services.store.handled(messageCause(place, message.id))))
+        return this.#outcome(id, message);
+      const { kind, text } = aimed(knock, state);
+      const to = knock.to && seatsOf(state, knock.to);
+      return this.#outcome(id, message, await visit({ kind, message: { ...message, text, to } }));
+    });
+  }
+
+  async #reusable(key: string, knock: Knock): Promise<Sight | undefined> {
+    for await (const sight of this.#lookout.under(key)) {
+      if (sight.state.open) return sight;
+      for (let n = sight.n; n > 0; n--) {
+        const batch = await this.#lookout.log(sight.state.id).batch(n);
+        const ended = batch?.events.find((event) => event.type === 'ended');
+        if (ended?.by !== undefined) return undefined;
+        if (ended) break;
+      }
+      return (await this.enter(sight.state, { ...knock, kind: 'command', text: 'resume' })).sight;
+    }
+    return undefined;
+  }
+
+  #station({ platform }: Place): Station {
+    const station = this.#stations.get(platform);
+    if (station) return station;
+    throw new Refusal(`That room is on ${platform}, which the running bot is not connected to. Run \`roomful start\`.`);
+  }
+
+  #message(knock: Knock, place: Place, state?: RoomState): Visit['message'] {
+    const flags = { direct: true, fromBot: false, mentionsBot: false, opensWithMention: false };
+    const author = authorOf(knock, place, state);
+    return { id: OUTSIDER + knock.id, place, author, at: this.#services.clock.now(), text: knock.text, ...flags };
+  }
+
+  async #outcome(room: string | undefined, { place, id }: Visit['message'], answer?: Panel): Promise<Outcome> {
+    if (room === undefined) return { answer };
+    const trace = await this.#services.store.trace(messageCause(place, id));
+    const batch = trace?.batch === undefined ? undefined : await this.#lookout.log(room).batch(trace.batch);
+    const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === id);
+    return { sight: await this.#lookout.see(room), entry: said?.type === 'said' ? said.entry.n : undefined, answer };
+  }
+}
+
+/** The name says where it came from, wherever it could be taken for someone else's. */
+function authorOf({ from, via }: Knock, place: Place, state?: RoomState): Person {
+  const plain = place.platform === LOCAL && fold(from) !== 'roomful' && !findSeat(state?.seats ?? [], from);
+  return { id: OUTSIDER + fold(from), name: plain ? from : `${from}@${via}` };
+}
+
+/** Commands go to a place, which may hold another room by now. This makes sure that they reach only this one. */
+function aimed(knock: Knock, { id, open, place }: RoomState): Pick<Knock, 'kind' | 'text'> {
+  const { kind, text, to } = knock;
+  if (kind === 'click') {
+    if (parseAction(text)?.room !== id) throw new Refusal('That is not a button of this room.');
+    return knock;
+  }
+  const parsed = kind === 'command' ? parseCommand(text) : to ? undefined : commandIn(text, false);
+  const name = parsed && 'command' in parsed ? parsed.command.name : undefined;
+  if (open && name === 'start') throw new Refusal('A room is already open here. End it first, with `/end`.');
+  // A local room has its place to itself.
+  if (open || name === 'help' || (place.platform === LOCAL && (name === 'export' || name === 'agents'))) return knock;
+  if (name === 'resume') return { kind: 'click', text: `resume:${id}` };
+  throw new Refusal('That room has ended. Its `resume` command reopens it.');
+}
+
+function seatsOf({ seats }: RoomState, wanted: string[]): string[] {
+  return wanted.flatMap((name) => {
+    if (fold(name) === 'all') return seats.map((seat) => seat.name);
+    const seat = findSeat(seats, name.replace(/^@/, ''));
+    if (!seat) throw new Refusal(`No agent in that room is called "${name}". It has ${names(seats)}.`);
+    return [seat.name];
+  });
+}

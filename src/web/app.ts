@@ -1,0 +1,43 @@
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import { ZodError } from 'zod';
+import { messageOf } from '../base/errors.ts';
+import { Refusal } from '../rooms/setup.ts';
+import type { Control } from './control.ts';
+import { type Guard, sameSite, withToken } from './guard.ts';
+import { apiRoutes } from './routes.ts';
+import { MAX_BODY_BYTES, TOO_LARGE } from './shapes.ts';
+
+/** All that one listener serves. The TCP port has a guard; the socket has its file mode instead. */
+export function createApp(control: Control, guard?: Guard): Hono {
+  const app = new Hono();
+  app.use(async (c, next) => {
+    c.header('Cache-Control', 'no-store');
+    c.header('X-Content-Type-Options', 'nosniff');
+    await next();
+  });
+  if (guard) app.use(sameSite(guard));
+  // Routes above the next line need no token.
+  if (guard) app.use(withToken(guard));
+  app.use(
+    bodyLimit({
+      maxSize: MAX_BODY_BYTES,
+      onError: (c) => c.json({ error: TOO_LARGE }, 413),
+    }),
+  );
+  app.route('/api', apiRoutes(control, guard ? 'web' : 'terminal'));
+  app.notFound((c) => c.json({ error: 'There is no such route.' }, 404));
+  app.onError((error, c) => {
+    const { mask, log } = control.hub.current;
+    if (error instanceof HTTPException) return c.json({ error: mask(error.message) }, error.status);
+    if (error instanceof Refusal) return c.json({ error: mask(error.message) }, 409);
+    if (error instanceof ZodError) {
+      const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+      return c.json({ error: mask(problems.join('; ')) }, 400);
+    }
+    log.warn({ err: error, route: c.req.path }, 'A request to the control API failed');
+    return c.json({ error: mask(messageOf(error)) }, 503);
+  });
+  return app;
+}

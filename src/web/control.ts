@@ -1,0 +1,14 @@
+import type { Hub } from '../rooms/hub.ts';
+import type { BotStatus } from './shapes.ts';
+import type { Streams } from './streams.ts';
+
+/** What the routes work on. */
+export interface Control {
+  hub: Hub;
+  streams: Streams;
+  kind: BotStatus['kind'];
+  /** The name of a caller that gives none. */
+  user: string;
+  /** Asks the program to stop. */
+  shutdown(): void;
+}

@@ -1,0 +1,148 @@
+import { iso, readTranscript, totalsFor } from '../export/transcript.ts';
+import type { Lookout, Sight } from '../rooms/lookout.ts';
+import { cardOf } from '../router/card.ts';
+import type { Batch, RoomEvent } from '../router/events.ts';
+import { slotName } from '../router/queue.ts';
+import type { Errand, RoomState } from '../router/state.ts';
+import type { Change, Notice, RoomDetail, RoomSummary } from './shapes.ts';
+
+// From the log's shapes to the API's. Secrets are masked later, as the result is sent.
+
+export function summarize({ n, state }: Sight): RoomSummary {
+  const { id, topic, place, open, floor, turns, requests, settings, seats } = state;
+  const { title = '', text, buttons = [] } = cardOf(state);
+  return {
+    id,
+    n,
+    topic,
+    place,
+    open,
+    ...standing(state),
+    why: floor.why,
+    speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
+    queue: floor.queue.map(slotName),
+    approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
+    card: { title, text, buttons },
+    mode: settings.mode,
+    workspace: settings.workspace,
+    folder: state.choices.folder,
+    activeAt: iso(state.activeAt),
+    agents: seats.map(({ name, agent, type, access, tint, displayName }) => ({
+      name,
+      agent,
+      type,
+      access,
+      tint,
+      displayName,
+    })),
+    totals: totalsFor(state.spent),
+  };
+}
+
+function standing({ open, requests, turns, tasks, floor }: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
+  if (requests.length > 0) return { status: 'attention', attention: 'approval' };
+  if (turns.length + tasks.length > 0) return { status: 'working' };
+  if (!open) return { status: 'ended' };
+  const kind = floor.hold?.kind;
+  if (kind === undefined) return { status: floor.paused ? 'paused' : 'resting' };
+  if (kind === 'wait') return { status: 'waiting' };
+  return {
+    status: 'attention',
+    attention: (['failed', 'cap', 'budget'] as const).find((each) => each === kind) ?? 'question',
+  };
+}
+
+export function changesIn({ at, events }: Batch): Change[] {
+  const replies = events.flatMap((event) =>
+    event.type === 'owed' && event.errand.op === 'post' && event.errand.view.kind === 'reply'
+      ? [{ id: event.errand.id, seat: event.errand.seat, ...event.errand.view }]
+      : [],
+  );
+  const spoken = new Set<number>();
+  return events.flatMap((event): Change[] => {
+    if (event.type === 'owed') return spoken.has(event.errand.id) ? [] : postChanges(event.errand, at);
+    if (event.type !== 'said') return otherChanges(event);
+    const { n, from, name, text, aside, next, done, turn } = event.entry;
+    const reply =
+      from === 'agent' ? replies.find(({ seat, markdown }) => seat === name && markdown === text) : undefined;
+    if (reply) spoken.add(reply.id);
+    const shown = reply && {
+      displayName: reply.name,
+      footer: reply.footer,
+      ping: reply.ping?.map((each) => each.name),
+    };
+    return [{ type: 'message', n, at: iso(event.entry.at), from, name, text, aside, next, done, turn, ...shown }];
+  });
+}
+
+function postChanges(errand: Errand, at: number): Change[] {
+  if (errand.op === 'settle') return [{ type: 'settled', id: errand.post, text: errand.panel.text }];
+  if (errand.op === 'remove') return [{ type: 'settled', id: errand.post }];
+  if (errand.op !== 'post' || errand.echo) return [];
+  const { view } = errand;
+  const base = { type: 'notice', kind: 'notice', id: errand.id, at: iso(at) } as const;
+  if (view.kind === 'file') return [{ ...base, text: view.caption, file: view.fileName }];
+  if (view.kind === 'reply') return [{ ...base, title: view.name, text: view.markdown }];
+  const { kind, title, text, code, buttons } = view;
+  return kind === 'notice' || kind === 'question' ? [{ ...base, kind, title, text, code, buttons }] : [];
+}
+
+function otherChanges(event: RoomEvent): Change[] {
+  switch (event.type) {
+    case 'amended': {
+      const { entry: n, change } = event;
+      if (change === 'deleted') return [{ type: 'amended', n, deleted: true }];
+      return [{ type: 'amended', n, text: change.text, files: change.files?.map(({ name }) => name) }];
+    }
+    case 'turn-began': {
+      const { n, call, startedAt } = event.turn;
+      return [{ type: 'turn', n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) }];
+    }
+    case 'turn-dispatched':
+    case 'turn-steered':
+      return [{ type: 'turn', n: event.turn, read: event.upTo }];
+    case 'turn-ended': {
+      const { turn: n, seat: agent, outcome, ms, usage, failure } = event;
+      const error = failure && { kind: failure.kind, message: failure.message };
+      return [{ type: 'turn', n, agent, outcome, ms, usage, error }];
+    }
+    case 'used':
+      return [{ type: 'turn', n: event.turn, usage: event.usage }];
+    default:
+      return [];
+  }
+}
+
+/** Everything up to the sight's own batch, so that following on from there misses and repeats nothing. */
+export async function detail(lookout: Lookout, sight: Sight): Promise<RoomDetail> {
+  const notices = new Map<number, Notice>();
+  async function* batches(): AsyncGenerator<Batch> {
+    let left = sight.n;
+    for await (const batch of lookout.log(sight.state.id).batches()) {
+      if (left-- === 0) return;
+      for (const change of changesIn(batch)) noteIn(notices, change);
+      yield batch;
+    }
+  }
+  const { messages = [], turns = [] } = (await readTranscript(batches(), (text) => text)) ?? {};
+  const all = [...notices.values()];
+  return {
+    room: summarize(sight),
+    messages,
+    turns,
+    notices: all,
+    questions: all.filter(({ kind }) => kind === 'question'),
+  };
+}
+
+function noteIn(notices: Map<number, Notice>, change: Change): void {
+  if (change.type === 'notice') {
+    const { type: _, ...notice } = change;
+    notices.set(notice.id, notice);
+  } else if (change.type === 'settled') {
+    const { id, text } = change;
+    const at = notices.get(id)?.at;
+    if (at === undefined || text === undefined) notices.delete(id);
+    else notices.set(id, { id, at, kind: 'notice', text });
+  }
+}

@@ -1,0 +1,43 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { isIP } from 'node:net';
+import type { MiddlewareHandler } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+
+/** What a request on the TCP port has to match. */
+export interface Guard {
+  token: string;
+  host: string;
+  origins: string[];
+}
+
+/** Keeps other sites' pages out, also one whose name has been pointed at this address. */
+export function sameSite({ host, origins }: Guard): MiddlewareHandler {
+  const names = ['localhost', host.toLowerCase(), ...origins.map((origin) => new URL(origin).hostname)];
+  return (c, next) => {
+    const asked = c.req.header('host')?.toLowerCase() ?? '';
+    const name = asked.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
+    if (!isIP(name) && !names.includes(name))
+      throw new HTTPException(403, {
+        message: 'That host name is not known here. List its address under web.origins.',
+      });
+    const origin = c.req.header('origin');
+    if (origin !== undefined && origin !== `http://${asked}` && !origins.includes(origin))
+      throw new HTTPException(403, { message: 'Requests from that origin are refused. List it under web.origins.' });
+    return next();
+  };
+}
+
+/** Not a cookie, which a browser would also send to every other port of the host. */
+export function withToken({ token }: Guard): MiddlewareHandler {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return (c, next) => {
+    // A browser's EventSource cannot set a header.
+    const inQuery = c.req.method === 'GET' && c.req.path.endsWith('/events') ? c.req.query('token') : undefined;
+    const given = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? inQuery ?? '';
+    if (timingSafeEqual(digest(given), digest(token))) return next();
+    c.header('WWW-Authenticate', 'Bearer');
+    throw new HTTPException(401, {
+      message: 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".',
+    });
+  };
+}

@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { type Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { Knock, Outcome } from '../rooms/door.ts';
+import type { Sight } from '../rooms/lookout.ts';
+import type { Control } from './control.ts';
+import { detail, summarize } from './describe.ts';
+import { ALL_ROOMS_ID } from './position.ts';
+import { answerBody, commandBody, listQuery, messageBody, openBody, SOCKET_ONLY } from './requests.ts';
+import type { BotStatus, Receipt } from './shapes.ts';
+import type { Wish } from './streams.ts';
+
+export function apiRoutes(control: Control, via: Knock['via']): Hono {
+  const { hub, streams } = control;
+  const { lookout, door } = hub;
+  const api = new Hono();
+  // Each string is masked by itself: in JSON's spelling, "\n" before a token would hide its shape.
+  const masked = (value: unknown): string =>
+    JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? hub.current.mask(each) : each));
+  const send = (c: Context, value: unknown): Response =>
+    c.body(masked(value), 200, { 'Content-Type': 'application/json' });
+  const receipt = (c: Context, { sight, entry, answer }: Outcome): Response =>
+    send(c, { room: sight && summarize(sight), message: entry, answer } satisfies Receipt);
+  const knock = (body: { id?: string; from?: string; to?: string[] }, kind: Knock['kind'], text: string): Knock => ({
+    id: body.id ?? randomUUID(),
+    from: body.from ?? control.user,
+    to: body.to,
+    via,
+    kind,
+    text,
+  });
+  const room = async (c: Context): Promise<Sight> => {
+    const id = c.req.param('room') ?? '';
+    return (/^[\da-f]{10}$/.test(id) && (await lookout.see(id))) || refuse(404, `There is no room ${id}.`);
+  };
+  const follow = (c: Context, idShape: RegExp, wish: Wish): Response => {
+    const after = c.req.header('last-event-id') || c.req.query('after') || undefined;
+    if (after !== undefined && !idShape.test(after)) refuse(400, 'That is not the id of an event of this stream.');
+    const gone = new AbortController();
+    const frames = streams.follow({ ...wish, after }, gone.signal);
+    const body = new ReadableStream<Uint8Array>(
+      {
+        async pull(stream) {
+          const next = await frames.next();
+          if (gone.signal.aborted) return;
+          if (next.done) return stream.close();
+          const { value } = next;
+          const id = value.id === undefined ? '' : `id: ${value.id}\n`;
+          stream.enqueue(
+            Buffer.from(value.event ? `${id}event: ${value.event}\ndata: ${masked(value.data)}\n\n` : ':\n\n'),
+          );
+        },
+        cancel: () => gone.abort(),
+      },
+      { highWaterMark: 0 },
+    );
+    return c.body(body, 200, { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' });
+  };
+
+  api.get('/status', (c) => send(c, statusOf(control)));
+  api.post('/shutdown', (c) => {
+    if (via === 'web') refuse(403, 'Only a caller on the socket can stop the bot.');
+    control.shutdown();
+    return send(c, {});
+  });
+  api.get('/events', (c) => follow(c, ALL_ROOMS_ID, { history: c.req.query('history') === 'true' }));
+
+  api.get('/rooms', async (c) => {
+    const { limit, key } = listQuery.parse(c.req.query());
+    const sights = new Map<string, Sight>();
+    if (key === undefined) for await (const sight of lookout.open()) sights.set(sight.state.id, sight);
+    const most = sights.size + limit;
+    for await (const sight of key === undefined ? lookout.all() : lookout.under(key)) {
+      if (sights.size >= most) break;
+      sights.set(sight.state.id, sight);
+    }
+    const rooms = [...sights.values()];
+    if (key === undefined) rooms.sort((a, b) => b.state.activeAt - a.state.activeAt);
+    return send(c, { rooms: rooms.map(summarize) });
+  });
+  api.post('/rooms', async (c) => {
+    const { text = '', command, choices = {}, key, reuse, ...caller } = openBody.parse(await bodyOf(c));
+    const barred = via === 'web' && SOCKET_ONLY.find((name) => choices[name] !== undefined);
+    if (barred) refuse(403, `Only a caller on the socket can choose a ${barred}.`);
+    const { folder } = choices;
+    if (folder !== undefined && !(await stat(folder).catch(() => undefined))?.isDirectory())
+      refuse(400, `The bot finds no folder at ${folder}.`);
+    const first = text.trim() === '' ? knock(caller, 'command', command ?? 'start') : knock(caller, 'message', text);
+    return receipt(c, await door.open(first, choices, { key, reuse }));
+  });
+
+  api.get('/rooms/:room', async (c) => send(c, await detail(lookout, await room(c))));
+  api.get('/rooms/:room/events', async (c) => follow(c, /^\d{1,9}$/, { room: (await room(c)).state.id }));
+  api.get('/rooms/:room/files/:notice', async (c) => {
+    const content = await lookout.file((await room(c)).state.id, Number(c.req.param('notice')));
+    if (!content) return refuse(404, 'That notice has no file.');
+    // Latin-1 maps bytes to characters one to one, so a file with no secret in it is unchanged.
+    const safe = Buffer.from(hub.current.mask(Buffer.from(content).toString('latin1')), 'latin1');
+    return c.body(safe, 200, { 'Content-Type': 'application/octet-stream', 'Content-Disposition': 'attachment' });
+  });
+  api.post('/rooms/:room/messages', async (c) => {
+    const body = messageBody.parse(await bodyOf(c));
+    return receipt(c, await door.enter((await room(c)).state, knock(body, 'message', body.text)));
+  });
+  api.post('/rooms/:room/commands', async (c) => {
+    const body = commandBody.parse(await bodyOf(c));
+    return receipt(c, await door.enter((await room(c)).state, knock(body, 'command', body.command)));
+  });
+  api.post('/rooms/:room/answers', async (c) => {
+    const body = answerBody.parse(await bodyOf(c));
+    return receipt(c, await door.enter((await room(c)).state, knock(body, 'click', body.action)));
+  });
+  return api;
+}
+
+function statusOf({ hub, streams, kind }: Control): BotStatus {
+  const { config, host } = hub.current;
+  const agents = host.agents().map(({ agent, type, access }) => ({ name: agent, type, access }));
+  return {
+    pid: process.pid,
+    kind,
+    configFile: config.file,
+    platforms: hub.lookout.platforms,
+    busy: hub.lookout.busy,
+    readers: streams.readers,
+    agents,
+    teams: [...config.teams.keys()],
+    workspaces: config.workspaces.map(({ name, path }) => ({ name, path })),
+    defaults: {
+      agents: config.room.agents ?? agents.map(({ name }) => name),
+      workspace: config.room.workspace ?? config.workspaces[0]?.name,
+    },
+  };
+}
+
+function bodyOf(c: Context): Promise<unknown> {
+  return c.req.json<unknown>().catch(() => refuse(400, 'The body must be JSON.'));
+}
+
+function refuse(status: ContentfulStatusCode, message: string): never {
+  throw new HTTPException(status, { message });
+}

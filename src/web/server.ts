@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageOf, SetupError } from '../base/errors.ts';
+import type { Config } from '../config/config.ts';
+import type { Control } from './control.ts';
+import type { Guard } from './guard.ts';
+import { Streams } from './streams.ts';
+
+/** How long readers get to take the last events. */
+const PARTING_MS = 500;
+
+/** The control API's listeners. The framework is loaded at the first request, so a bot that gets none does not pay for it. */
+export class ControlServer {
+  readonly control: Control;
+  readonly #servers: Server[] = [];
+
+  constructor(parts: Omit<Control, 'streams'>) {
+    this.control = { ...parts, streams: new Streams(parts.hub) };
+  }
+
+  /** Call only with the home folder's lock held: whatever is at `path` is taken to be left over from a crash. */
+  async listenOnSocket(path: string): Promise<void> {
+    const server = this.#create();
+    try {
+      rmSync(path, { force: true });
+      // The socket is made within the call, so it is never open to others, not even until a chmod.
+      const umask = process.umask(0o177);
+      server.listen(path);
+      process.umask(umask);
+      await once(server, 'listening');
+    } catch (error) {
+      throw new SetupError(
+        `Cannot listen on ${path}: ${messageOf(error)}. Set ROOMFUL_HOME to a folder on a local disk.`,
+      );
+    }
+  }
+
+  /** Resolves to the address for a browser. */
+  async listenOnPort({ host, port, origins }: NonNullable<Config['web']>, token: string): Promise<string> {
+    const server = this.#create({ token, host, origins });
+    try {
+      await once(server.listen(port, host), 'listening');
+    } catch (error) {
+      throw new SetupError(
+        `Cannot listen on port ${port} of ${host}: ${messageOf(error)}. Change web.port or web.host.`,
+      );
+    }
+    const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host;
+    return `http://${name.includes(':') ? `[${name}]` : name}:${(server.address() as AddressInfo).port}`;
+  }
+
+  async close(): Promise<void> {
+    this.control.streams.close();
+    const close = async (server: Server): Promise<void> => {
+      const timer = setTimeout(() => server.closeAllConnections(), PARTING_MS);
+      await new Promise((resolve) => server.close(resolve));
+      clearTimeout(timer);
+    };
+    await Promise.all(this.#servers.map(close));
+  }
+
+  #create(guard?: Guard): Server {
+    const load = async (): Promise<RequestListener> => {
+      const [{ getRequestListener }, { createApp }] = await Promise.all([
+        import('@hono/node-server'),
+        import('./app.ts'),
+      ]);
+      // Its lighter Request and Response would otherwise replace those that the chat SDKs use.
+      const listener = getRequestListener(createApp(this.control, guard).fetch, { overrideGlobalObjects: false });
+      return (request, response) => void listener(request, response);
+    };
+    let loading: Promise<RequestListener> | undefined;
+    const server = createServer((request, response) => {
+      (loading ??= load())
+        .then((listener) => listener(request, response))
+        .catch((err: unknown) => {
+          this.control.hub.current.log.error({ err }, 'The control API could not be loaded');
+          response.destroy();
+        });
+    });
+    this.#servers.push(server);
+    return server;
+  }
+}

@@ -1,0 +1,169 @@
+import { sleep } from '../base/clock.ts';
+import type { News } from '../rooms/feed.ts';
+import type { Hub } from '../rooms/hub.ts';
+import type { Sight } from '../rooms/lookout.ts';
+import { changesIn, summarize } from './describe.ts';
+import { Position } from './position.ts';
+import type { StreamEvent } from './shapes.ts';
+
+/** Keeps a proxy from closing a quiet stream. */
+const BEAT_MS = 20_000;
+const LIVE_MS = 40;
+/** Streamed text is sent whole each time, so a long one is sent less often. */
+const LIVE_CHARACTERS_PER_MS = 500;
+
+type Live = News & { type: 'live' };
+/** Without an event, it is only a sign of life. */
+export type Frame = { id?: string } & (StreamEvent | { event?: undefined });
+
+export interface Wish {
+  /** Without one, all rooms. */
+  room?: string;
+  /** The id of the last event that the reader has. */
+  after?: string;
+  /** For all rooms: begin with the history of those that are open. */
+  history?: boolean;
+}
+
+/**
+ * Event streams. Nothing is queued for a reader: news only marks a room as changed, and the next event is read from
+ * the log once the reader has taken the last.
+ */
+export class Streams {
+  readonly #hub: Hub;
+  /** The latest text of each running turn. */
+  readonly #live = new Map<string, Map<number, Live>>();
+  readonly #readers = new Set<(news?: News) => void>();
+  #closing = false;
+
+  constructor(hub: Hub) {
+    this.#hub = hub;
+    hub.feed.listen((news) => {
+      if (news.type === 'live')
+        this.#live.set(news.room, (this.#live.get(news.room) ?? new Map<number, Live>()).set(news.turn, news));
+      if (news.type === 'batch') this.#forgetEnded(news);
+      for (const reader of this.#readers) reader(news);
+    });
+  }
+
+  get readers(): number {
+    return this.#readers.size;
+  }
+
+  /** Each stream ends once it has sent what is stored. */
+  close(): void {
+    this.#closing = true;
+    for (const reader of this.#readers) reader();
+  }
+
+  async *follow(wish: Wish, signal: AbortSignal): AsyncGenerator<Frame> {
+    const { clock } = this.#hub.current;
+    const changed = new Set<string>();
+    const drawn = new WeakSet<Live>();
+    const speaking = new Set<string>();
+    let wake = (): void => {};
+    const reader = (news?: News): void => {
+      if (news?.type === 'batch' || news?.type === 'live') {
+        const room = news.type === 'batch' ? news.state.id : news.room;
+        if (wish.room !== undefined && room !== wish.room) return;
+        if (news.type === 'batch') changed.add(room);
+      }
+      wake();
+    };
+    const leave = (): void => {
+      this.#readers.delete(reader);
+      wake();
+    };
+    this.#readers.add(reader);
+    signal.addEventListener('abort', leave);
+    try {
+      const position = await this.#begin(wish, changed);
+      const id = (): string => String(wish.room === undefined ? position : position.get(wish.room));
+      for (let ready = false; !signal.aborted; ready = true) {
+        for (const room of changed) {
+          changed.delete(room);
+          const sight = await this.#hub.lookout.see(room);
+          if (!sight) continue;
+          yield* this.#catchUp(sight, position, id);
+          if (sight.state.turns.length > 0) speaking.add(room);
+          else speaking.delete(room);
+        }
+        position.caughtUp(wish.room === undefined ? clock.now() : 0);
+        if (!ready) yield { id: id(), event: 'ready', data: {} };
+
+        const fresh = [...speaking]
+          .flatMap((room) => [...(this.#live.get(room)?.values() ?? [])])
+          .filter((live) => !drawn.has(live));
+        let characters = 0;
+        for (const live of fresh) {
+          if (changed.has(live.room)) continue;
+          drawn.add(live);
+          const { name, text, tool } = live.draw();
+          characters += text.length;
+          yield { event: 'live', data: { room: live.room, turn: live.turn, name, text, tool } };
+        }
+        if (changed.size > 0) continue;
+        if (this.#closing) return;
+        const woken = new AbortController();
+        wake = () => (fresh.length === 0 || changed.size > 0 || signal.aborted ? woken.abort() : undefined);
+        if (!signal.aborted)
+          await sleep(clock, fresh.length > 0 ? LIVE_MS + characters / LIVE_CHARACTERS_PER_MS : BEAT_MS, woken.signal);
+        if (fresh.length === 0 && !woken.signal.aborted) yield {};
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  async #begin({ room, after, history }: Wish, changed: Set<string>): Promise<Position> {
+    const { lookout, current } = this.#hub;
+    const now = current.clock.now();
+    if (room !== undefined) {
+      changed.add(room);
+      return new Position(`0.${room}-${after ?? 0}`, now);
+    }
+    const position = new Position(after ?? String(now), now);
+    if (after === undefined) {
+      for await (const { state } of lookout.open()) {
+        changed.add(state.id);
+        if (history) position.set(state.id, 0, now);
+      }
+      return position;
+    }
+    for await (const sight of lookout.all()) {
+      if (sight.state.open || (await this.#sent(sight, position)) < sight.n) changed.add(sight.state.id);
+    }
+    return position;
+  }
+
+  async *#catchUp(sight: Sight, position: Position, id: () => string): AsyncGenerator<Frame> {
+    const { lookout, current } = this.#hub;
+    const room = sight.state.id;
+    let n = await this.#sent(sight, position);
+    if (n < sight.n) {
+      for await (const batch of lookout.log(room).batches(n + 1)) {
+        position.set(room, ++n, current.clock.now());
+        const changes = changesIn(batch);
+        if (changes.length > 0) yield { id: id(), event: 'changes', data: { room, n, changes } };
+        if (n === sight.n) break;
+      }
+    }
+    yield { event: 'room', data: summarize(sight) };
+  }
+
+  /** The last of the room's batches that the reader has. */
+  async #sent({ n, state }: Sight, position: Position): Promise<number> {
+    const known = position.get(state.id);
+    if (known !== undefined) return known;
+    const log = this.#hub.lookout.log(state.id);
+    let last = n;
+    while (last > 0 && ((await log.batch(last))?.at ?? 0) >= position.since) last--;
+    return last;
+  }
+
+  #forgetEnded({ state }: Sight): void {
+    const turns = this.#live.get(state.id);
+    for (const turn of turns?.keys() ?? []) if (!state.turns.some(({ n }) => n === turn)) turns?.delete(turn);
+    if (turns?.size === 0) this.#live.delete(state.id);
+  }
+}
