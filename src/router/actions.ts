@@ -16,6 +16,11 @@ const VERBS = [
   'replace',
   'swap',
   'transcript',
+  'pass',
+  'revise',
+  'reject',
+  'commit',
+  'push',
 ] as const;
 
 export type Verb = (typeof VERBS)[number];
@@ -33,7 +38,10 @@ const STYLES: Partial<Record<Verb, Button['style']>> = {
   approve: 'primary',
   retry: 'primary',
   continue: 'primary',
+  pass: 'primary',
+  commit: 'primary',
   deny: 'danger',
+  reject: 'danger',
 };
 
 export function button(label: string, { verb, room, ref, choice }: Action): Button {
@@ -49,6 +57,8 @@ export function parseAction(text: string): Action | undefined {
   return { verb, room, ...(ref && { ref: Number(ref) }), ...(choice && { choice: Number(choice) }) };
 }
 
+const FOR_APPROVERS: Verb[] = ['approve', 'allow', 'deny', 'pass', 'revise', 'reject', 'commit', 'push'];
+
 export function needsApprover({ verb }: Action): boolean {
-  return verb === 'approve' || verb === 'allow' || verb === 'deny';
+  return FOR_APPROVERS.includes(verb);
 }

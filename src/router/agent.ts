@@ -2,6 +2,10 @@
 export const ACCESS_LEVELS = ['read-only', 'ask', 'edit', 'full'] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
 
+export function stricter(one: Access, other: Access = one): Access {
+  return ACCESS_LEVELS.indexOf(other) < ACCESS_LEVELS.indexOf(one) ? other : one;
+}
+
 /** What a room knows of a configured agent. */
 export interface AgentProfile {
   /** Its name in the config. */

@@ -1,6 +1,7 @@
 import { button } from './actions.ts';
 import { measure, uncounted, usedBy } from './budget.ts';
 import { holdWords } from './floor.ts';
+import { runningFlow, stepWords } from './flow.ts';
 import { slotName } from './queue.ts';
 import type { RoomState, Seat } from './state.ts';
 import type { Button, Panel } from './views.ts';
@@ -17,14 +18,16 @@ import {
   tokensIn,
   total,
 } from './words.ts';
+import { checkWords } from './work.ts';
 
 /** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
 export function cardOf(state: RoomState): Panel {
-  const { topic, seats, settings, spent, open } = state;
+  const { topic, seats, settings, spent, open, work, choices } = state;
+  const running = runningFlow(state);
   const sum = total(spent);
   const setup = dotted(
     names(seats),
-    settings.mode,
+    running ? `flow ${running.flow.name}, ${stepWords(running)}` : settings.mode,
     folderWords(state),
     accessOf(seats),
     uncounted(state, settings.budget),
@@ -32,21 +35,30 @@ export function cardOf(state: RoomState): Panel {
   const limits = measure(settings.budget ?? {}, usedBy(state), state.floor.budgetFrom).map(({ words }) => words);
   const used = settings.budget?.usd === undefined ? [cost(sum), ...limits] : limits;
   const status = open
-    ? dotted(...floorWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
+    ? dotted(...floorWords(state), checkWords(work, settings.check), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
     : summaryOf(state);
   return {
     kind: 'card',
-    title: topic === '' ? 'New room' : topic,
+    title: topic || (choices.flow?.name ?? 'New room'),
     text: `${setup}\n${status}`,
     buttons: buttonsOf(state),
   };
 }
 
 /** The last line on a room that has ended. */
-export function summaryOf({ floor, spent, earlierMs }: RoomState): string {
+export function summaryOf({ floor, spent, earlierMs, work, settings }: RoomState): string {
   const sum = total(spent);
   const used = tokensIn(sum);
-  return dotted(floor.rest, count(sum.turns, 'turn'), duration(earlierMs), used > 0 && tokens(used), cost(sum));
+  const branch = work.author && work.checkout?.branch;
+  return dotted(
+    floor.rest,
+    count(sum.turns, 'turn'),
+    duration(earlierMs),
+    used > 0 && tokens(used),
+    cost(sum),
+    branch && `branch ${branch}`,
+    checkWords(work, settings.check),
+  );
 }
 
 export function statusOf(state: RoomState): Panel {
@@ -66,9 +78,12 @@ export function fingerprint(value: unknown): string {
   return (hash >>> 0).toString(36);
 }
 
-function folderWords({ settings: { workspace, folder } }: RoomState): string {
+function folderWords({ settings: { workspace, folder }, work: { checkout } }: RoomState): string {
   if (folder !== undefined) return `folder ${folder}`;
-  return workspace === undefined ? 'no workspace, only an empty folder' : `workspace ${workspace}`;
+  if (workspace === undefined) return 'no workspace, only an empty folder';
+  return checkout?.branch === undefined
+    ? `workspace ${workspace}`
+    : `workspace ${workspace}, branch ${checkout.branch}`;
 }
 
 function accessOf(seats: Seat[]): string {
@@ -77,11 +92,13 @@ function accessOf(seats: Seat[]): string {
   return levels.map((level) => `${names(seats.filter((seat) => accessWords(seat) === level))}: ${level}`).join(' · ');
 }
 
-function floorWords({ turns, requests, floor }: RoomState): (string | false)[] {
+function floorWords(state: RoomState): (string | false)[] {
+  const { turns, requests, floor, tasks } = state;
   const { queue, hold, paused, idle, rest } = floor;
   const queued = queue.slice(0, 4).map(slotName).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
   const next = queue.length > 0 && `Next: ${queued}`;
   const pause = paused && 'Paused: messages queue up until `/room resume`';
+  if (tasks.some(({ op }) => op === 'check')) return ['Running the check', next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
     const throttled = turns.some(({ call, dispatched }) => !dispatched && call.again?.at(-1) === 'throttled');
@@ -95,6 +112,9 @@ function floorWords({ turns, requests, floor }: RoomState): (string | false)[] {
   }
   const asleep =
     idle && !paused && (!hold || hold.kind === 'wait') && 'Idle: mention the bot or name an agent to go on';
+  if (!hold && runningFlow(state)) return [pause || (state.flow?.gate ? 'Waiting for an approver' : 'Working'), next];
+  if (hold?.kind === 'check' && !hold.failing) return ['Waiting for an approval to run the check', pause];
+  if (hold?.kind === 'flow') return ['The flow waits for Retry', pause];
   if (!hold) return [pause || rest, next, asleep];
   if (hold.kind !== 'failed') return [holdWords(hold), next, pause, asleep];
   const awaited = hold.retryAt === undefined ? 'Retry or Skip' : `its quota until ${moment(hold.retryAt)}`;
@@ -106,9 +126,12 @@ export function endedButtons({ id: room }: RoomState): Button[] {
 }
 
 function buttonsOf(state: RoomState): Button[] {
-  const { id: room, open, turns, floor } = state;
+  const { id: room, open, turns, tasks, floor } = state;
   if (!open) return endedButtons(state);
-  const busy = turns.length > 0 || (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined);
+  const busy =
+    turns.length > 0 ||
+    tasks.some(({ op }) => op === 'check') ||
+    (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined);
   return [
     ...(busy ? [button('Stop', { verb: 'stop', room })] : []),
     ...(floor.paused ? [button('Resume', { verb: 'resume', room })] : []),

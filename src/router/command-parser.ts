@@ -25,13 +25,19 @@ export function parseCommand(text: string): Parsed {
 
   const options: Command['options'] = {};
   let rest = tail.trim();
+  if (spec.subject) {
+    const [whole = '', subject] = /^([^\s=]+)(?:\s+|$)/.exec(rest) ?? [];
+    if (subject === undefined) return { error: `Type it as \`${usage(spec)}\`.`, isCommand: false };
+    options[spec.subject.name] = subject;
+    rest = rest.slice(whole.length);
+  }
   for (let match = OPTION.exec(rest); spec.options && match; match = OPTION.exec(rest)) {
     const [whole, key = '', given = ''] = match;
     const option = spec.options.find(({ name }) => name === key.toLowerCase());
     if (!option) {
       const keys = spec.options.map(({ name }) => name).join(', ');
       const error = `\`${spec.name}\` has no option "${key}". It has ${keys}. If that is part of the ${spec.argument?.name}, put a word before it.`;
-      return { error, isCommand: true };
+      return { error, isCommand: !spec.subject };
     }
     const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
     const expected = expectation(option, value);
@@ -60,12 +66,14 @@ export function commandIn(text: string, addressed: boolean): Parsed | undefined 
 
 export function helpPanel(): Panel {
   const specs: readonly CommandSpec[] = COMMANDS;
-  const commands = specs.flatMap((spec) => [
+  const commands = specs.flatMap((spec, index) => [
     `\`${usage(spec)}\` ${spec.summary}`,
-    ...(spec.options ?? []).map(
-      ({ name, value, summary }) =>
-        `    \`${name}=${typeof value === 'string' ? (value === 'boolean' ? 'true' : '…') : value.join('|')}\` ${summary}`,
-    ),
+    ...(spec.options ?? [])
+      .filter((option) => !specs.slice(0, index).some(({ options }) => options?.includes(option)))
+      .map(
+        ({ name, value, summary }) =>
+          `    \`${name}=${typeof value === 'string' ? (value === 'boolean' ? 'true' : '…') : value.join('|')}\` ${summary}`,
+      ),
   ]);
   const text = [
     "Just write to talk. Start with an agent's name to pick who answers, or with `//` to wake nobody.",
@@ -81,11 +89,11 @@ function accepts(kind: string | readonly string[], word: string): boolean {
   return typeof kind === 'string' ? kind === 'text' || !/\s/.test(word) : kind.includes(word.toLowerCase());
 }
 
-function usage({ name, options, argument }: CommandSpec): string {
+function usage({ name, subject, options, argument }: CommandSpec): string {
   if (name === 'end') return '/end';
   const shown = argument && (typeof argument.value === 'string' ? argument.name : argument.value.join('|'));
   const tail = shown && (argument.required ? shown.toUpperCase() : `[${shown}]`);
-  return ['/room', name, options && '[key=value …]', tail].filter(Boolean).join(' ');
+  return ['/room', name, subject?.name.toUpperCase(), options && '[key=value …]', tail].filter(Boolean).join(' ');
 }
 
 function expectation({ value: kind }: CommandOption, value: string): string | undefined {

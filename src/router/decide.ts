@@ -1,11 +1,14 @@
+import { advance, pauseAtBudget } from './advance.ts';
 import { fingerprint } from './card.ts';
-import { onClick, onCommand } from './controls.ts';
+import { noteSighting, onShared } from './changes.ts';
+import { onClick } from './clicks.ts';
+import { onCommand } from './controls.ts';
 import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import { onFailure, onLost } from './failures.ts';
 import { onFiles } from './files.ts';
-import { advance, endTurn, pauseAtBudget, requeue } from './floor.ts';
+import { endTurn, requeue } from './floor.ts';
 import type { Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { noteMember, onMessage } from './messages.ts';
@@ -16,6 +19,7 @@ import { onReply } from './replies.ts';
 import { onAmend, onSteered } from './second-thoughts.ts';
 import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
 import type { Panel } from './views.ts';
+import { onWorked, onWorkFailed } from './worked.ts';
 
 export interface Decision {
   events: RoomEvent[];
@@ -51,10 +55,13 @@ function open({ id, place, choices, settings, seats, message, context }: Opening
   draft.events.push(opened);
   for (const { at, author, text } of context) draft.record({ at, from: 'context', name: author.name, text });
   draft.change({ rest: 'Waiting for your first message' });
+  if (choices.flow)
+    draft.emit({ type: 'flow', progress: { asker: message.author, place, step: 0, round: 1, phase: 'begin' } });
   if (topic === '' && !message.attachments?.length) noteMember(draft, message, false);
   else onMessage(draft, message);
   advance(draft);
   postCard(draft);
+  for (const note of choices.flow?.notes ?? []) draft.tell(place, note);
   for (const seat of seats) announce(draft, seat);
   return draft;
 }
@@ -67,12 +74,12 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return onAmend(draft, input.entry, input.typed);
     case 'used':
       return draft.emit({ type: 'used', turn: input.stopped, seat: input.seat, usage: input.usage });
-    case 'task-done': {
-      const task = draft.state.tasks.find(({ id }) => id === input.task);
-      if (!task) return;
-      draft.emit({ type: 'task-done', task: task.id });
-      return onFiles(draft, task, input.files);
-    }
+    case 'task-done':
+    case 'worked':
+    case 'work-failed':
+      return onTask(draft, input);
+    case 'shared':
+      return draft.state.open ? onShared(draft) : undefined;
     case 'command':
       return onCommand(draft, input.command, input.by, input.place);
     case 'click':
@@ -104,8 +111,17 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
   switch (input.type) {
     case 'ready': {
       if (draft.state.tasks.length > 0) return;
+      noteSighting(draft, place, input);
+      if (input.commit !== undefined) draft.changeFlow({ commit: input.commit });
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
-      return draft.emit({ type: 'turn-dispatched', turn: turn.n, upTo: draft.state.entries, briefed });
+      const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
+      return draft.emit({
+        type: 'turn-dispatched',
+        turn: turn.n,
+        upTo,
+        briefed,
+        ...(input.version && { before: input.version }),
+      });
     }
     case 'over-daily-budget':
       return putOff(draft, input.used);
@@ -127,6 +143,15 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'failed':
       return onFailure(draft, turn, input);
   }
+}
+
+function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
+  const task = draft.state.tasks.find(({ id }) => id === input.task);
+  if (!task) return;
+  draft.emit({ type: 'task-done', task: task.id });
+  if (input.type === 'worked') onWorked(draft, input.worked);
+  else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
+  else if (input.type === 'work-failed') onWorkFailed(draft, task, input.problem);
 }
 
 /** A panel is never split: if part of it is under way, the rest goes ahead too. */

@@ -1,9 +1,11 @@
 import { button, type Verb } from './actions.ts';
 import type { Place } from './chat.ts';
-import type { FloorChange, RoomEvent } from './events.ts';
+import type { Change, RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
+import type { FlowProgress } from './flow.ts';
 import type { Chore, Entry, FileRef, Floor, Job, RoomState } from './state.ts';
 import { type Button, notice, type Panel, type View } from './views.ts';
+import type { WorkState } from './work.ts';
 
 /** A decision in the making: the events so far, and the state they lead to. */
 export class Draft {
@@ -29,11 +31,19 @@ export class Draft {
     else this.events.push(event);
   }
 
-  change(change: FloorChange): void {
-    const differs = ([key, value]: [string, unknown]): boolean =>
-      JSON.stringify(value) !== JSON.stringify(this.floor[key as keyof Floor] ?? null);
-    const changed = Object.entries(change).filter(differs);
-    if (changed.length > 0) this.emit({ type: 'floor', change: Object.fromEntries(changed) });
+  change(wanted: Change<Floor>): void {
+    const change = news(this.floor, wanted);
+    if (change) this.emit({ type: 'floor', change });
+  }
+
+  changeWork(wanted: Change<WorkState>): void {
+    const change = news(this.state.work, wanted);
+    if (change) this.emit({ type: 'work', change });
+  }
+
+  /** `undefined` clears a field. */
+  changeFlow(change: Partial<FlowProgress>): void {
+    if (this.state.flow) this.emit({ type: 'flow', progress: { ...this.state.flow, ...change } });
   }
 
   /** Adds to the transcript, and returns the entry's number. */
@@ -54,13 +64,18 @@ export class Draft {
     return id;
   }
 
+  /** Abandons these kinds of task, so that their results count for nothing. */
+  drop(...ops: Chore['op'][]): void {
+    for (const { id, op } of this.state.tasks) if (ops.includes(op)) this.emit({ type: 'task-done', task: id });
+  }
+
   owe(job: Job): number {
     const id = this.state.errands + 1;
     this.emit({ type: 'owed', errand: { id, ...job } });
     return id;
   }
 
-  post(place: Place, view: View | FileRef, extra: { keep?: boolean; seat?: string } = {}): number {
+  post(place: Place, view: View | FileRef, extra: { keep?: boolean; seat?: string; turn?: number } = {}): number {
     return this.owe({ op: 'post', place, view, at: this.now, ...extra });
   }
 
@@ -88,4 +103,12 @@ export class Draft {
   reply(text: string, buttons?: Button[]): void {
     this.answer = notice(text, buttons);
   }
+}
+
+/** The part of a change that changes anything. */
+function news<Fields extends object>(fields: Fields, change: Change<Fields>): Change<Fields> | undefined {
+  const differs = ([key, value]: [string, unknown]): boolean =>
+    value !== undefined && JSON.stringify(value) !== JSON.stringify(fields[key as keyof Fields] ?? null);
+  const changed = Object.entries(change).filter(differs);
+  return changed.length > 0 ? (Object.fromEntries(changed) as Change<Fields>) : undefined;
 }

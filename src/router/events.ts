@@ -1,7 +1,10 @@
 import type { Failure, Usage } from './agent.ts';
 import type { Place } from './chat.ts';
+import type { FlowProgress } from './flow.ts';
 import type { Settings } from './settings.ts';
 import type { Choices, Entry, Errand, Floor, Grant, Member, Request, Seat, Task, Turn } from './state.ts';
+import type { WorkState } from './work.ts';
+import type { Changes } from './workspace.ts';
 
 /**
  * What the log stores, so a shape here can gain optional fields but never change. Events hold outcomes, not causes:
@@ -18,9 +21,9 @@ export type RoomEvent =
   | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'files'> | 'deleted' }
   | { type: 'member'; member: Member }
   /** Only the fields that changed; `null` clears one. */
-  | { type: 'floor'; change: FloorChange }
+  | { type: 'floor'; change: Change<Floor> }
   | { type: 'turn-began'; turn: Turn }
-  | { type: 'turn-dispatched'; turn: number; upTo: number; briefed: string[] }
+  | { type: 'turn-dispatched'; turn: number; upTo: number; briefed: string[]; before?: string }
   | { type: 'turn-shown'; turn: number; post: number }
   /** The running turn has read up to this entry. */
   | { type: 'turn-steered'; turn: number; upTo: number }
@@ -29,6 +32,10 @@ export type RoomEvent =
   | TurnEnded
   /** What a turn had used by the time it was stopped. */
   | { type: 'used'; turn: number; seat: string; usage: Usage }
+  /** What a turn changed. `seat` is given if it finished, and so knows this version. */
+  | { type: 'checkpointed'; turn: number; version: string; changes: Changes; seat?: string }
+  | { type: 'work'; change: Change<WorkState> }
+  | { type: 'flow'; progress: FlowProgress }
   | { type: 'task'; task: Task }
   | { type: 'task-done'; task: number }
   /** Someone granted the whole bot one more daily budget. */
@@ -64,7 +71,7 @@ export interface TurnEnded {
   failure?: Failure;
 }
 
-export type FloorChange = { [Key in keyof Floor]?: Floor[Key] | (undefined extends Floor[Key] ? null : never) };
+export type Change<Fields> = { [Key in keyof Fields]?: Fields[Key] | (undefined extends Fields[Key] ? null : never) };
 
 /** The events of one decision, stored in one write. */
 export interface Batch {

@@ -1,5 +1,7 @@
-import type { Batch, FloorChange, Opened, RoomEvent, TurnEnded } from './events.ts';
-import { type Floor, type Memory, memoryOf, type RoomState, type Spent, type Turn, turnOf } from './state.ts';
+import type { Batch, Change, Opened, RoomEvent, TurnEnded } from './events.ts';
+import { type Memory, memoryOf, type RoomState, type Spent, type Turn, turnOf } from './state.ts';
+import { dotted } from './words.ts';
+import { changeWords } from './work.ts';
 
 const THREADS_KEPT = 10;
 
@@ -42,11 +44,20 @@ export function evolve(state: RoomState | undefined, event: RoomEvent, at: numbe
     case 'member':
       return { ...state, members: upsert(state.members, event.member, ({ id }) => id) };
     case 'floor':
-      return { ...state, floor: changeFloor(state.floor, event.change) };
+      return { ...state, floor: changed(state.floor, event.change) };
+    case 'work':
+      return { ...state, work: changed(state.work, event.change) };
+    case 'flow':
+      // An approver may take days, and the room must not close the moment they answer.
+      return { ...state, flow: event.progress, activeAt: at };
+    case 'checkpointed':
+      return checkpointed(state, event);
     case 'turn-began':
       return { ...state, turns: [...state.turns, event.turn], turnsBegun: event.turn.n, activeAt: at };
-    case 'turn-dispatched':
-      return changeTurn(state, event.turn, { dispatched: { upTo: event.upTo, briefed: event.briefed }, startedAt: at });
+    case 'turn-dispatched': {
+      const { upTo, briefed, before } = event;
+      return changeTurn(state, event.turn, { dispatched: { upTo, briefed }, startedAt: at, ...(before && { before }) });
+    }
     case 'turn-shown':
       return changeTurn(state, event.turn, { progress: event.post });
     case 'turn-ended':
@@ -64,7 +75,12 @@ export function evolve(state: RoomState | undefined, event: RoomEvent, at: numbe
     case 'used':
       return addSpending(state, { ...event, outcome: 'stopped', ms: 0 });
     case 'task':
-      return { ...state, tasks: [...state.tasks, event.task], tasksBegun: event.task.id };
+      return {
+        ...state,
+        tasks: [...state.tasks, event.task],
+        tasksBegun: event.task.id,
+        ...(event.task.op === 'check' && { activeAt: at }),
+      };
     case 'task-done':
       return { ...state, tasks: state.tasks.filter(({ id }) => id !== event.task) };
     case 'amended':
@@ -124,6 +140,7 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
     requests: [],
     grants: [],
     spent: [],
+    work: {},
     tasks: [],
     tasksBegun: 0,
     outbox: [],
@@ -132,9 +149,21 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
   };
 }
 
-function changeFloor(floor: Floor, change: FloorChange): Floor {
-  const fields = Object.entries({ ...floor, ...change }).filter(([, value]) => value !== null);
-  return Object.fromEntries(fields) as unknown as Floor;
+function changed<Fields extends object>(fields: Fields, change: Change<Fields>): Fields {
+  return Object.fromEntries(Object.entries({ ...fields, ...change }).filter(([, value]) => value !== null)) as Fields;
+}
+
+function checkpointed(
+  state: RoomState,
+  { turn, version, changes, seat }: RoomEvent & { type: 'checkpointed' },
+): RoomState {
+  const outbox = state.outbox.map((errand) =>
+    errand.op === 'post' && errand.turn === turn && errand.view.kind === 'reply'
+      ? { ...errand, view: { ...errand.view, footer: dotted(errand.view.footer, changeWords(changes)) } }
+      : errand,
+  );
+  const memories = state.memories.map((memory) => (memory.seat === seat ? { ...memory, version } : memory));
+  return { ...state, outbox, memories };
 }
 
 function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomState {
@@ -142,11 +171,12 @@ function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomSta
 }
 
 function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
-  const dispatched = turnOf(state, event.turn)?.dispatched;
+  const { dispatched, before: version } = turnOf(state, event.turn) ?? {};
   const next = addSpending({ ...state, activeAt: at, turns: state.turns.filter(({ n }) => n !== event.turn) }, event);
   // A prompt that was cancelled or lost may be missing from the session, so it is sent again.
   if (!dispatched || !(event.outcome === 'finished' || event.failure?.promptKept)) return next;
-  return remember(next, { ...memoryOf(state, event.seat), seen: dispatched.upTo, briefed: dispatched.briefed });
+  const { upTo: seen, briefed } = dispatched;
+  return remember(next, { ...memoryOf(state, event.seat), seen, briefed, ...(version && { version }) });
 }
 
 function addSpending(

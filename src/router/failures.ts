@@ -1,4 +1,4 @@
-import { ACCESS_LEVELS, type Failure } from './agent.ts';
+import { type Failure, stricter } from './agent.ts';
 import type { Draft } from './draft.ts';
 import { beginTurn, dropNamed, endTurn } from './floor.ts';
 import type { Input } from './inputs.ts';
@@ -92,8 +92,15 @@ export function giveSeat(draft: Draft, name: string, spare: Seat): void {
 
 /** The seat keeps its name and role, so hand-offs still reach it, and never gains access. */
 export function standIn({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
-  const stricter = ACCESS_LEVELS.find((level) => level === access || level === spare.access) ?? 'read-only';
-  return { ...spare, name, role, tint, replaces, access: stricter, displayName: `${spare.agent} (for ${name})` };
+  return {
+    ...spare,
+    name,
+    role,
+    tint,
+    replaces,
+    access: stricter(access, spare.access),
+    displayName: `${spare.agent} (for ${name})`,
+  };
 }
 
 function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[number], waitMs?: number): void {

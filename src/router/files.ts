@@ -6,7 +6,7 @@ import type { ExportFormat } from './settings.ts';
 import type { Task } from './state.ts';
 
 /** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
-export function onFiles(draft: Draft, task: Task, outcomes: Outcome[]): void {
+export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: Outcome[]): void {
   const files = outcomes.flatMap((outcome) => ('file' in outcome ? [outcome.file] : []));
   const problems = outcomes
     .flatMap((outcome) => ('problem' in outcome ? [`"${outcome.name}" ${outcome.problem}`] : []))

@@ -4,6 +4,7 @@ import type { Message, Person, Place } from './chat.ts';
 import type { ExportFormat, Settings } from './settings.ts';
 import type { Choices, Entry, SavedFile, Seat } from './state.ts';
 import type { Panel } from './views.ts';
+import type { Worked } from './work.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
 export type Input =
@@ -17,7 +18,7 @@ export type Input =
   | { type: 'click'; action: Action; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }
   /** The host has a place for the turn. */
-  | { type: 'ready'; turn: number }
+  | ({ type: 'ready'; turn: number } & Sighting)
   /** The bot's daily budget, described by `used`, keeps the turn from starting. */
   | { type: 'over-daily-budget'; turn: number; used: string }
   | { type: 'steered'; turn: number; upTo: number }
@@ -30,11 +31,24 @@ export type Input =
   /** What a turn had used when it was stopped. */
   | { type: 'used'; stopped: number; seat: string; usage: Usage }
   | { type: 'task-done'; task: number; files: Outcome[] }
+  | { type: 'worked'; task: number; worked: Worked }
+  | { type: 'work-failed'; task: number; problem: string }
+  /** Another open room works in the same folder. */
+  | { type: 'shared' }
   /** The turns' processes went down with the bot. */
   | { type: 'lost'; turns: number[] }
   | { type: 'delivered'; errand: number; message?: string; refusal?: string }
   | { type: 'card-drawn'; post: number; drawn: string }
   | { type: 'tick' };
+
+/** What was found in the room's folder just before a turn. */
+export interface Sighting {
+  version?: string;
+  /** Why there is no version. */
+  untracked?: string;
+  /** The commit that the flow's step is about. */
+  commit?: string;
+}
 
 /** What became of one file of a task. */
 export type Outcome = { file: SavedFile } | { name: string; problem: string };
@@ -52,7 +66,7 @@ export interface Opening {
 }
 
 export type RoomCommand =
-  | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'end' }
+  | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'diff' | 'undo' | 'end' }
   | { name: 'export'; format: ExportFormat }
   | { name: 'add'; seat: Seat }
   | { name: 'remove'; seat: string };

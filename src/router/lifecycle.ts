@@ -2,17 +2,29 @@ import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
+import { runningFlow } from './flow.ts';
+import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
+import { closeGate } from './gates.ts';
 import { expireRequests } from './permissions.ts';
+import { withdrawOffer } from './shipping.ts';
 import type { RoomState } from './state.ts';
 import { notice } from './views.ts';
 import { duration } from './words.ts';
 
 export function stop(draft: Draft, by: Person, place: Place): void {
-  const speakers = draft.state.turns.map(({ call }) => call.seat).join(', ');
-  const { queue, hold } = draft.floor;
-  if (speakers === '' && queue.length === 0 && !hold) return draft.reply('Nobody is speaking and nothing is queued.');
-  const what = speakers === '' ? 'cleared the queue' : `stopped ${speakers}`;
+  const { turns, tasks, floor } = draft.state;
+  const speakers = turns.map(({ call }) => call.seat).join(', ');
+  const chore = tasks.find(({ op }) => op === 'check' || op === 'prepare')?.op;
+  if (speakers === '' && floor.queue.length === 0 && !floor.hold && !chore)
+    return draft.reply('Nobody is speaking and nothing is queued.');
+  const stopped = speakers || (chore && { check: 'the check', prepare: 'the set-up' }[chore as 'check' | 'prepare']);
+  const what = stopped ? `stopped ${stopped}` : 'cleared the queue';
+  const running = runningFlow(draft.state);
+  const redo = isMidStep(draft);
+  const again = floor.hold?.kind === 'flow';
   clearFloor(draft, `stopped by ${by.name}`);
+  if (running && again) return endFlow(draft, running, 'stopped', `${by.name} ended flow ${running.flow.name}`);
+  if (running) return holdFlow(draft, `${by.name} ${what}.`, { redo, by });
   draft.tellAgents(
     `${by.name} ${what}. Messages above that have no answer are only background now: do not act on them unless asked again.`,
   );
@@ -21,8 +33,14 @@ export function stop(draft: Draft, by: Person, place: Place): void {
 }
 
 export function endRoom(draft: Draft, by: Person, place: Place): void {
-  close(draft, `Ended by ${by.name}`, by.name);
-  draft.post(place, notice(summaryOf(draft.state), endedButtons(draft.state)));
+  close(draft, `Ended by ${by.name}`, { by, place });
+}
+
+/** `kept` says that the room's worktree is still there. */
+export function postSummary(draft: Draft, place: Place, kept = false): void {
+  const { work } = draft.state;
+  const left = kept && work.uncommitted ? `\nWork that is not committed stays in \`${work.checkout?.folder}\`.` : '';
+  draft.post(place, notice(`${summaryOf(draft.state)}${left}`, endedButtons(draft.state)));
 }
 
 export function reopen(draft: Draft, by: Person): void {
@@ -37,6 +55,8 @@ export function reopen(draft: Draft, by: Person): void {
   // The old card has scrolled away by now.
   if (card) draft.settle(card.post, `${by.name} reopened this room further down.`);
   postCard(draft);
+  if (draft.state.flow?.cut) holdFlow(draft, 'The room ended before this step had finished.', { redo: true, by });
+  draft.changeFlow({ cut: undefined });
 }
 
 export function postCard(draft: Draft): void {
@@ -50,7 +70,7 @@ export function nextWake(state: RoomState): number | undefined {
   if (!open) return undefined;
   const times = requests.map(({ deadline }) => deadline);
   if (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined) times.push(floor.hold.retryAt);
-  else if (turns.length === 0)
+  else if (turns.length === 0 && !waitsForApprover(state))
     times.push(activeAt + settings.closeAfterMs, floor.idle ? Infinity : activeAt + settings.idleMs);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
@@ -64,15 +84,30 @@ export function onTick(draft: Draft): void {
     release(draft, 'the quota has reset, so it runs again');
     return requeue(draft, hold.calls);
   }
-  if (turns.length > 0) return;
+  if (turns.length > 0 || waitsForApprover(draft.state)) return;
   const quiet = draft.now - activeAt;
   if (quiet >= settings.closeAfterMs) close(draft, `Closed after ${duration(settings.closeAfterMs)} without a turn`);
   else if (quiet >= settings.idleMs) draft.change({ idle: true });
 }
 
-function close(draft: Draft, reason: string, by?: string): void {
+/** A flow keeps its room open for as long as an approver takes, and then for the work that they let through. */
+function waitsForApprover(state: RoomState): boolean {
+  const { floor, flow, tasks } = state;
+  const asking = flow?.gate !== undefined || (floor.hold?.kind === 'check' && !floor.hold.failing);
+  return tasks.length > 0 || (asking && runningFlow(state) !== undefined);
+}
+
+/** Without `ender`, it closes quietly. */
+function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
+  if (isMidStep(draft)) draft.changeFlow({ cut: true });
   clearFloor(draft, 'the room ended');
   withdrawOffers(draft);
+  withdrawOffer(draft, 'the room ended');
+  closeGate(draft, 'the room ended');
   draft.change({ rest: reason, why: `${reason}.` });
-  draft.emit({ type: 'ended', ...(by !== undefined && { by }) });
+  draft.emit({ type: 'ended', ...(ender && { by: ender.by.name }) });
+  const { checkout, prepared } = draft.state.work;
+  draft.changeWork({ prepared: null });
+  if (prepared && checkout?.branch !== undefined) draft.assign({ op: 'finish', ...(ender && { place: ender.place }) });
+  else if (ender) postSummary(draft, ender.place);
 }

@@ -1,12 +1,16 @@
 import { button } from './actions.ts';
 import { isOutsider, type Message } from './chat.ts';
+import { sendBackWith } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { release, withdrawOffers } from './floor.ts';
+import { runningFlow } from './flow.ts';
+import { noteAtGate } from './gates.ts';
 import { endRoom, stop } from './lifecycle.ts';
 import { readMarkers } from './markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from './names.ts';
 import { echo, reportUnknown } from './posts.ts';
 import { calls, enqueue, modeCalls } from './queue.ts';
+import { retryHeld } from './retry.ts';
 import { type Call, type Member, type Offer, type Origin, type RoomState, seatOf, type Wait } from './state.ts';
 import { isThanks } from './thanks.ts';
 import { duration } from './words.ts';
@@ -29,9 +33,12 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const directions = to ? '' : text;
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
-  if (speaking && !late && /^stop[.!]*$/i.test(directions.trim())) return stop(draft, author, place);
+  const checking = draft.state.tasks.some(({ op }) => op === 'check');
+  if ((speaking || checking) && !late && /^stop[.!]*$/i.test(directions.trim())) return stop(draft, author, place);
   if (text.trim() === '' && attachments.length === 0)
     return draft.reply('This room is open. Write what you need, or try `/room help`.');
+
+  if (runningFlow(draft.state)) return onFlowMessage(draft, message, late);
 
   const markers = readMarkers(directions, 'chat');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
@@ -49,19 +56,7 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
   const member = noteMember(draft, message, named.length > 0);
-  const entry = draft.record({
-    at: message.at,
-    from: 'person',
-    name: author.name,
-    text,
-    message: message.id,
-    ...(message.pasted && { pasted: message.pasted }),
-    ...(to && { next: to }),
-    ...(place.thread !== undefined && { thread: place.thread }),
-    aside,
-  });
-  if (isOutsider(author)) echo(draft, message);
-  if (attachments.length > 0) draft.assign({ op: 'fetch', entry, place, sender: author, attachments });
+  const entry = take(draft, message, aside);
   if (markers.done) return endRoom(draft, author, place);
   if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
   if (speaking && !isOutsider(author)) draft.owe({ op: 'react', place, message: message.id });
@@ -77,6 +72,51 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   else if (!member.hinted) hint(draft, offer, member);
 }
 
+/** A flow decides who speaks, so a message wakes nobody: the step that runs, or the next one, reads it. */
+function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
+  const { author, place, text } = message;
+  const first = draft.state.members.length === 0;
+  const done = !first && !message.to && readMarkers(text, 'chat').done;
+  const route = routeUnnamed(draft.state, message, undefined);
+  const awaited = draft.state.flow?.gate?.reviser?.id === author.id;
+  const named = (message.to ?? openingNames(draft.state.seats, text)).length > 0;
+  const aside = !first && (done || route.aside === true || (route.unheard !== undefined && !awaited && !named));
+  noteMember(draft, message, named);
+  const entry = take(draft, message, aside);
+  if (done) return endRoom(draft, author, place);
+  const running = runningFlow(draft.state);
+  if (first || !running) return;
+  if (!isOutsider(author)) draft.owe({ op: 'react', place, message: message.id });
+  if (named) draft.reply('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
+  if (aside || late) return;
+  const { hold, interjections } = draft.floor;
+  draft.change({ run: 0 });
+  if (draft.state.turns.some(({ dispatched }) => dispatched))
+    draft.change({ interjections: [...interjections, { entry, person: author.id }] });
+  if (hold?.kind === 'cap') release(draft, `${author.name} gave a new direction`);
+  else if (hold?.kind === 'check' && hold.failing) sendBackWith(draft, hold, author);
+  else if (!retryHeld(draft, author)) noteAtGate(draft, running, message);
+}
+
+/** Puts a message in the transcript, and has its files fetched. */
+function take(draft: Draft, message: Message, aside: boolean): number {
+  const { id, at, author, place, text, pasted, to, attachments = [] } = message;
+  const entry = draft.record({
+    at,
+    from: 'person',
+    name: author.name,
+    text,
+    message: id,
+    ...(pasted && { pasted }),
+    ...(to && { next: to }),
+    ...(place.thread !== undefined && { thread: place.thread }),
+    aside,
+  });
+  if (isOutsider(author)) echo(draft, message);
+  if (attachments.length > 0) draft.assign({ op: 'fetch', entry, place, sender: author, attachments });
+  return entry;
+}
+
 /** Acts on a direction: wakes the seats it is for, or those that the mode picks. */
 export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: boolean, why: string): void {
   const { turns } = draft.state;
@@ -88,6 +128,7 @@ export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: 
     (call): Call => ({ ...call, because: [entry], ...(panel && { panel }) }),
   );
   withdrawOffers(draft);
+  draft.changeWork({ sentBack: null });
   draft.change({
     run: 0,
     why,

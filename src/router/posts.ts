@@ -1,6 +1,6 @@
 import { LOCAL, type Message, type Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { type Mishap, type RoomState, type Seat, seatOf } from './state.ts';
+import { type Mishap, type RoomState, type SavedFile, type Seat, seatOf } from './state.ts';
 import type { Reply } from './views.ts';
 import { names } from './words.ts';
 
@@ -16,8 +16,23 @@ export function postReply(
   seat: string,
   place: Place,
   body: Pick<Reply, 'markdown' | 'footer' | 'ping'>,
+  turn?: number,
 ): void {
-  draft.post(place, { kind: 'reply', ...identityOf(draft.state, seat), ...body }, { seat });
+  draft.post(
+    place,
+    { kind: 'reply', ...identityOf(draft.state, seat), ...body },
+    { seat, ...(turn !== undefined && { turn }) },
+  );
+}
+
+/** Posts a copy that the room's host keeps. */
+export function postCopy(
+  draft: Draft,
+  place: Place,
+  { name, path }: Pick<SavedFile, 'name' | 'path'>,
+  caption: string,
+): void {
+  draft.post(place, { kind: 'file', fileName: name, caption, source: { copy: path } });
 }
 
 export function announce(draft: Draft, { name, announcement }: Seat): void {
@@ -46,7 +61,7 @@ export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: n
   const calls = mishaps.map(({ call: { again: _tried, ...call } }) => call);
   const [first] = calls;
   if (!first) return;
-  const text = mishaps.map((mishap) => mishap.text).join('\n');
+  const text = mishaps.flatMap((mishap) => mishap.text || []).join('\n');
   const code = mishaps.flatMap(({ detail }) => detail || []).join('\n\n');
   const question = draft.ask(first.place, { text, ping: [first.asker], ...(code !== '' && { code }) }, [
     ['Retry', 'retry'],

@@ -1,9 +1,11 @@
 import type { Usage } from './agent.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
+import { runningFlow } from './flow.ts';
+import { noteStepReply } from './flow-replies.ts';
 import { isPass, readMarkers } from './markers.ts';
 import { mentionedSeats, resolveNames, type Target } from './names.ts';
-import { postReply, reportUnknown } from './posts.ts';
+import { holdFailed, postReply, reportUnknown } from './posts.ts';
 import { calls, enqueue, slotName } from './queue.ts';
 import type { Call, Slot, Turn } from './state.ts';
 import { dotted, duration, usageWords } from './words.ts';
@@ -18,7 +20,8 @@ export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | un
     const { text } = readMarkers(raw, 'markdown');
     const answer = { call, turn: turn.n, text, footer: dotted(text === '' && 'no reply', used) };
     draft.change({ answers: [...(draft.floor.answers ?? []), answer], lastSpeaker: null });
-  } else if (draft.state.settings.mode === 'free-form' && isPass(raw)) pass(draft, call);
+  } else if (runningFlow(draft.state)) speakInFlow(draft, turn, raw, used);
+  else if (draft.state.settings.mode === 'free-form' && isPass(raw)) pass(draft, call);
   else speak(draft, turn, raw, used);
   endTurn(draft, turn, { outcome: 'finished', ...(usage && { usage }) });
 }
@@ -47,7 +50,7 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
   const footer = dotted(unpinged.length > 0 && `→ ${unpinged.join(', ')}`, done && 'done', used);
   const ping = awaited && [awaited.person ?? awaited.asker];
   if (raw.trim() === '') draft.tell(call.place, `${call.seat} ended its turn without a reply (${footer}).`);
-  else postReply(draft, call.seat, call.place, { markdown: text, footer, ...(ping && { ping }) });
+  else postReply(draft, call.seat, call.place, { markdown: text, footer, ...(ping && { ping }) }, n);
   attach(draft, call, [...new Set(markers.files)]);
   if (unknown.length > 0) reportUnknown(draft, call.place, call.seat, unknown);
 
@@ -67,6 +70,19 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
     why: `${call.seat} ${what}; ${then}.`,
   });
   if (draft.state.settings.mode === 'reactive') noteSpeaker(draft, call.seat, text, done);
+}
+
+/** The flow decides who is next, so only `[FILE: …]` has a meaning. */
+function speakInFlow(draft: Draft, { call, n }: Turn, raw: string, used: string): void {
+  const { text, files } = readMarkers(raw, 'markdown');
+  const step = call.step ? runningFlow(draft.state)?.step : undefined;
+  draft.change({ run: draft.floor.run + 1, lastSpeaker: call.seat });
+  if (step?.access === 'read-only' && text === '')
+    return holdFailed(draft, [{ call, text: `${call.seat} ended step ${step.name} without a reply.` }]);
+  if (step) noteStepReply(draft, call.seat, text);
+  draft.record({ at: draft.now, from: 'agent', name: call.seat, text, turn: n });
+  postReply(draft, call.seat, call.place, { markdown: text, footer: dotted(step?.name, used) }, n);
+  attach(draft, call, [...new Set(files)]);
 }
 
 function pass(draft: Draft, { seat }: Call): void {

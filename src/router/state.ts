@@ -1,7 +1,9 @@
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Attachment, Person, Place } from './chat.ts';
+import type { Flow, FlowProgress } from './flow.ts';
 import type { Budget, ExportFormat, Listen, Mode, Settings } from './settings.ts';
 import type { Panel, Upload, View } from './views.ts';
+import type { WorkChore, WorkState } from './work.ts';
 
 /** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
 export interface RoomState {
@@ -32,6 +34,8 @@ export interface RoomState {
   requests: Request[];
   grants: Grant[];
   spent: Spent[];
+  work: WorkState;
+  flow?: FlowProgress;
   /** Work on files. No turn gets its prompt until this is empty. */
   tasks: Task[];
   /** How many tasks there have been. */
@@ -55,6 +59,7 @@ export interface Choices {
   /** An absolute path in place of a workspace. Only this machine's shell can choose one. */
   folder?: string;
   budget?: Budget;
+  flow?: Flow;
   /** A mention opened it in a channel, where others may be talking among themselves. */
   byMention?: boolean;
 }
@@ -64,6 +69,8 @@ export interface Seat extends AgentProfile {
   tint?: number;
   /** The agent that had the seat until its quota ran out. */
   replaces?: string;
+  /** A flow step's own command, in place of a configured agent. */
+  command?: string[];
 }
 
 /** What a seat's session already knows. */
@@ -74,6 +81,8 @@ export interface Memory {
   seen: number;
   /** A fingerprint of each part of the briefing that it has read. */
   briefed: string[];
+  /** The version of the files that its last turn left. */
+  version?: string;
 }
 
 export interface Member extends Person {
@@ -167,6 +176,10 @@ export interface Call extends Origin {
   because?: number[];
   /** It runs together with the panel calls beside it in the queue. */
   panel?: boolean;
+  /** It takes the running flow's step. */
+  step?: boolean;
+  /** The most that it may do, where that is less than its seat may. */
+  access?: Access;
 }
 
 export interface Answer {
@@ -198,7 +211,11 @@ export type Hold =
   /** With `retryAt`, it waits for a quota. `spares` can be given the seat. */
   | { kind: 'failed'; calls: Call[]; retryAt?: number; spares?: Seat[] }
   | { kind: 'cap' }
-  | { kind: 'budget'; daily?: boolean };
+  | { kind: 'budget'; daily?: boolean }
+  /** The check waits for an approval, or is `failing` with no agent left to send it to. */
+  | ({ kind: 'check'; failing?: boolean } & Origin)
+  /** With `redo`, Retry takes the flow's step from its beginning. */
+  | { kind: 'flow'; redo?: boolean };
 
 export interface Offer extends Origin {
   entry: number;
@@ -217,6 +234,8 @@ export interface Turn {
   notBefore?: number;
   /** Set just before the prompt goes out: from then on the turn may have had effects. */
   dispatched?: { upTo: number; briefed: string[] };
+  /** The version of the files when it was dispatched. */
+  before?: string;
   progress?: number;
 }
 
@@ -248,7 +267,8 @@ export type Task = { id: number } & Chore;
 
 export type Chore =
   | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
-  | { op: 'collect'; seat: string; place: Place; paths: string[] };
+  | { op: 'collect'; seat: string; place: Place; paths: string[] }
+  | WorkChore;
 
 /** A file to post. Its bytes are read when it is sent, so they are never in the log. */
 export type FileRef = Omit<Upload, 'content'> & {
@@ -260,7 +280,8 @@ export type FileRef = Omit<Upload, 'content'> & {
 export type Errand = { id: number } & Job;
 
 export type Job =
-  | { op: 'post'; place: Place; view: View | FileRef; at: number; keep?: boolean; seat?: string; echo?: boolean }
+  /** A reply waits for the checkpoint of its `turn`, whose changes go in its footer. */
+  | { op: 'post'; place: Place; view: View | FileRef; at: number; keep?: boolean; seat?: string; echo?: boolean; turn?: number }
   | { op: 'settle'; post: number; panel: Panel }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string };

@@ -1,0 +1,122 @@
+import type { Person } from './chat.ts';
+import type { Draft } from './draft.ts';
+import { release } from './floor.ts';
+import { runningFlow } from './flow.ts';
+import { calls, enqueue } from './queue.ts';
+import { type Origin, seatOf } from './state.ts';
+import { duration } from './words.ts';
+import { versionWords, type Worked } from './work.ts';
+
+/** Grants are kept by seat, and no seat can have this name. */
+const THE_ROOM = '';
+
+/** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
+export function seeToCheck(draft: Draft, { asker, place }: Origin): boolean {
+  const { settings, work, seats, grants } = draft.state;
+  const { check } = settings;
+  if (check === undefined || !(work.unchecked || work.sentBack)) return false;
+  if (!work.unchecked) {
+    holdFailing(draft, { asker, place }, `The check still fails, and ${work.author?.seat} changed nothing.`);
+    return true;
+  }
+  const trusted = work.author ? !work.guarded : seats.every(({ access }) => access === 'full');
+  if (trusted || grants.some(({ seat, covers }) => seat === THE_ROOM && covers === check)) {
+    draft.assign({ op: 'check', asker, place });
+    return true;
+  }
+  release(draft, 'went on');
+  const text =
+    'Roomful wants to run the check, which runs code that agents can change. Allow for this room covers only this check.';
+  const question = draft.ask(place, { text, code: check, ping: [asker] }, [
+    ['Approve', 'approve'],
+    ['Deny', 'deny'],
+    ['Allow for this room', 'allow'],
+  ]);
+  draft.change({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
+  return true;
+}
+
+export function onCheckVerdict(
+  draft: Draft,
+  { asker, place }: Origin,
+  verb: 'approve' | 'allow' | 'deny',
+  by: Person,
+): void {
+  const { check } = draft.state.settings;
+  release(draft, `${{ approve: 'Approved', allow: 'Allowed for this room', deny: 'Denied' }[verb]} by ${by.name}`);
+  if (verb === 'deny' || check === undefined) return waiveCheck(draft);
+  if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: THE_ROOM, covers: check } });
+  draft.assign({ op: 'check', asker, place });
+}
+
+export function waiveCheck(draft: Draft): void {
+  draft.changeWork({ unchecked: null, sentBack: null });
+}
+
+export function onChecked(
+  draft: Draft,
+  { asker, place, result, version = draft.state.work.version }: Worked<'check'>,
+): void {
+  const { passed, how, output, ms } = result;
+  const { author } = draft.state.work;
+  draft.changeWork({ checked: { passed, ...(version && { version }) }, version, unchecked: null, sentBack: null });
+  const on = versionWords(version);
+  if (passed) {
+    draft.tellAgents(`The check passed on ${on}.`);
+    return draft.tell(place, `The check passed on ${on} · ${duration(ms)}`);
+  }
+  const failed = `The check failed on ${on}: it ${how}.`;
+  const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
+  draft.tellAgents(
+    `${failed} Its command: ${draft.state.settings.check}\n${author ? `${author.seat}: the work is not done. Mend the cause, not the check.` : ''}${printed}`,
+  );
+  if (!author || !seatOf(draft.state, author.seat) || author.access === 'read-only')
+    return draft.state.turns.length > 0
+      ? draft.tell(place, failed)
+      : holdFailing(draft, { asker, place }, failed, output);
+
+  draft.post(place, {
+    kind: 'notice',
+    text: `${failed} It goes back to ${author.seat}.`,
+    ...(output !== '' && { code: output }),
+  });
+  draft.changeWork({ sentBack: true });
+  draft.change({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
+  // A turn that has been waiting for the check reads about it anyway.
+  if (!draft.state.turns.some(({ call }) => call.seat === author.seat && !call.panel))
+    callAuthor(draft, { asker, place });
+}
+
+/** In a flow, where a message wakes nobody, one about a failing check still goes to the agent that can mend it. */
+export function sendBackWith(draft: Draft, origin: Origin, by: Person): void {
+  if (!draft.state.work.author) return;
+  release(draft, `${by.name} gave a new direction`);
+  draft.changeWork({ sentBack: true });
+  callAuthor(draft, origin);
+}
+
+function callAuthor(draft: Draft, origin: Origin): void {
+  const { author } = draft.state.work;
+  if (!author) return;
+  // A step's own access also binds the turns that mend its work.
+  const limit = runningFlow(draft.state) && { access: author.access };
+  const mend = calls([author.seat], 'agent', origin).map((call) => ({ ...call, ...limit }));
+  draft.change({ queue: enqueue(draft.floor.queue, mend) });
+}
+
+export function holdFailing(draft: Draft, { asker, place }: Origin, text: string, output = ''): void {
+  release(draft, 'went on');
+  const question = draft.ask(
+    place,
+    {
+      text: `${text} Say what to do, run it again, or go on without it.`,
+      ping: [asker],
+      ...(output !== '' && { code: output }),
+    },
+    [
+      ['Retry', 'retry'],
+      ['Skip', 'skip'],
+    ],
+  );
+  draft.change({ hold: { kind: 'check', failing: true, asker, place }, question, doneIn: null, why: text });
+}

@@ -1,0 +1,68 @@
+import type { Action } from './actions.ts';
+import { usedBy } from './budget.ts';
+import type { Person } from './chat.ts';
+import { onCheckVerdict } from './checks.ts';
+import { onCommand } from './controls.ts';
+import type { Draft } from './draft.ts';
+import { giveSeat } from './failures.ts';
+import { postTranscript } from './files.ts';
+import { release, requeue } from './floor.ts';
+import { onGateClick } from './gates.ts';
+import { stop } from './lifecycle.ts';
+import { direct } from './messages.ts';
+import { onVerdict } from './permissions.ts';
+import { onShipClick } from './shipping.ts';
+import { turnOf } from './state.ts';
+
+const TOO_LATE = 'That has been settled already, so nothing changed.';
+
+export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Person): void {
+  const { requests, turns, open, place: home } = draft.state;
+  const { question, offers, hold } = draft.floor;
+  if (verb === 'transcript') return postTranscript(draft, home, 'md');
+  if (!open && verb !== 'resume') return draft.reply('That room has ended, so nothing changed.');
+  const place = turns[0]?.call.place ?? (hold?.kind === 'failed' ? hold.calls[0]?.place : undefined) ?? home;
+
+  if (verb === 'approve' || verb === 'allow' || verb === 'deny') {
+    if (hold?.kind === 'check' && !hold.failing && ref === question) return onCheckVerdict(draft, hold, verb, by);
+    const pending = requests.find(({ post }) => post === ref);
+    return pending ? onVerdict(draft, pending, verb, by) : draft.reply(TOO_LATE);
+  }
+  if (verb === 'pass' || verb === 'revise' || verb === 'reject')
+    return onGateClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+  if (verb === 'commit' || verb === 'push')
+    return onShipClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+  if (verb === 'send') {
+    const offer = offers.find(({ entry }) => entry === ref);
+    if (!offer) return draft.reply('The agents have been woken since, and have that message.');
+    draft.tellAgents(
+      `${by.name} asks you to act on what ${offer.asker.name} wrote above, although it is marked as an aside.`,
+    );
+    const seats = offer.seats.length > 0 ? offer.seats : turns.map(({ call }) => call.seat);
+    return direct(draft, { ...offer, seats }, false, `${by.name} sent ${offer.asker.name}'s message to the agents.`);
+  }
+  if (verb === 'cancel')
+    return ref !== undefined && turnOf(draft.state, ref) ? stop(draft, by, place) : draft.reply(TOO_LATE);
+  if (verb === 'thread' || verb === 'replace' || (ref !== undefined && ref !== question)) return draft.reply(TOO_LATE);
+  if (verb === 'swap') return swap(draft, choice, by);
+  if (verb === 'continue' && hold?.kind === 'budget') return grantBudget(draft, hold.daily ?? false, by);
+  onCommand(draft, { name: verb === 'continue' ? 'resume' : verb }, by, place);
+}
+
+function grantBudget(draft: Draft, daily: boolean, by: Person): void {
+  release(draft, `${by.name} granted one more`);
+  if (daily) draft.emit({ type: 'daily-granted', by: by.name });
+  else draft.change({ budgetFrom: usedBy(draft.state) });
+  draft.change({ run: 0, why: `${by.name} granted one more budget.` });
+}
+
+function swap(draft: Draft, choice: number, by: Person): void {
+  const { hold } = draft.floor;
+  const spare = hold?.kind === 'failed' ? hold.spares?.[choice] : undefined;
+  if (hold?.kind !== 'failed' || !spare) return draft.reply(TOO_LATE);
+  const what = `${by.name} gave the seat to ${spare.agent}`;
+  for (const { seat } of hold.calls) giveSeat(draft, seat, spare);
+  release(draft, what);
+  requeue(draft, hold.calls);
+  draft.change({ why: `${what}.` });
+}

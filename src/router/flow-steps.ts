@@ -1,0 +1,153 @@
+import { stricter } from './agent.ts';
+import { prepareFolder } from './changes.ts';
+import type { Person } from './chat.ts';
+import { seeToCheck } from './checks.ts';
+import type { Draft } from './draft.ts';
+import { release } from './floor.ts';
+import { capWords, type FlowProgress, isWrittenFromReply, type Running, runningFlow, stepWords } from './flow.ts';
+import { calls } from './queue.ts';
+import { type Call, seatOf } from './state.ts';
+import { checkWords, hasPassed, type WorkChore } from './work.ts';
+
+/** Moves a flow on by one phase, while nothing else is going on. Returns false when it has to wait. */
+export function stepFlow(draft: Draft, running: Running): boolean {
+  const { flow, progress, step } = running;
+  if (progress.gate || prepareFolder(draft)) return false;
+  if (progress.phase === 'begin') return begin(draft, running);
+  if (progress.phase === 'work') return endWork(draft, running);
+  if ((step.gate || progress.step === flow.steps.length - 1) && seeToCheck(draft, progress)) return false;
+  if (step.gate) draft.assign(inspection(draft, running));
+  else goOn(draft, running);
+  return !step.gate;
+}
+
+export function goOn(draft: Draft, running: Running): void {
+  const { flow, progress, loop } = running;
+  const next = progress.step + 1;
+  if (next < flow.steps.length) return goTo(draft, next, loop && next <= loop.last ? progress.round : undefined);
+  const checked = checkWords(draft.state.work, draft.state.settings.check);
+  const warnings = [
+    ...capWords(flow, progress),
+    ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
+  ];
+  if (warnings.length > 0)
+    draft.tell(progress.place, [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n'));
+  endFlow(draft, running, 'done', `Flow ${flow.name} is done`);
+  draft.change({ doneIn: progress.place });
+  draft.changeWork({ due: { asker: progress.asker, place: progress.place } });
+}
+
+/** Without `round`, any loop there starts afresh. */
+export function goTo(draft: Draft, step: number, round?: number): void {
+  const kept = round !== undefined && round === draft.state.flow?.round;
+  draft.changeFlow({
+    step,
+    round: round ?? 1,
+    phase: 'begin',
+    blindAt: undefined,
+    unwritten: undefined,
+    ...(!kept && { approvals: undefined }),
+  });
+}
+
+export function endFlow(
+  draft: Draft,
+  { flow }: Running,
+  outcome: NonNullable<FlowProgress['outcome']>,
+  words: string,
+): void {
+  draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
+  draft.changeWork({ due: null, sentBack: null });
+  draft.change({ rest: words, why: `${words}.`, named: false });
+  if (outcome !== 'done')
+    draft.tellAgents(`${words}. Do not carry out what was planned in flow ${flow.name} unless asked again.`);
+}
+
+/** Keeps the flow where it is until a person says how to go on. With `redo`, its step did not finish. */
+export function holdFlow(draft: Draft, text: string, { redo = false, by }: { redo?: boolean; by?: Person } = {}): void {
+  const running = runningFlow(draft.state);
+  if (!running) return;
+  const { flow, progress } = running;
+  release(draft, 'went on');
+  const where = `Flow ${flow.name} waits at ${stepWords(running)}.`;
+  const question = draft.ask(progress.place, { text: `${text} ${where}`, ...(!by && { ping: [progress.asker] }) }, [
+    ['Retry', 'retry'],
+    ...(redo ? [['Skip', 'skip'] as ['Skip', 'skip']] : []),
+    ['End the flow', 'stop'],
+  ]);
+  draft.change({ hold: { kind: 'flow', redo }, question, why: `${text} ${where}` });
+}
+
+/** Whether a flow that is cut off now has turns of its step left to take. */
+export function isMidStep(draft: Draft): boolean {
+  const { turns, floor } = draft.state;
+  const failed = floor.hold?.kind === 'failed' ? floor.hold.calls : [];
+  const waiting = [...turns.map(({ call }) => call), ...failed, ...floor.queue];
+  return (
+    (floor.hold?.kind === 'flow' && floor.hold.redo === true) ||
+    waiting.some((slot) => slot.kind === 'call' && slot.step)
+  );
+}
+
+/** The task that looks at what a gate is about. */
+export function inspection({ state }: Draft, { flow, progress }: Running): WorkChore<'inspect'> {
+  const outputs = new Set(flow.steps.slice(0, progress.step + 1).flatMap(({ output }) => output ?? []));
+  return {
+    op: 'inspect',
+    outputs: [...outputs],
+    diff: state.work.checkout?.git === true && state.work.author !== undefined,
+  };
+}
+
+function begin(draft: Draft, running: Running): boolean {
+  const { flow, step, progress } = running;
+  const { settings, work } = draft.state;
+  draft.changeFlow({ phase: 'work' });
+  if (step.seats.length === 0) {
+    if (settings.check === undefined)
+      draft.tell(
+        progress.place,
+        `Step ${step.name} checks nothing, as this room's folder has no \`check\` in the config.`,
+      );
+    // A result that is still about these files need not be had twice.
+    else if (!hasPassed(work)) {
+      // An agent that claims success and has changed nothing answers for a failure too.
+      const maker = flow.steps.findLast(
+        ({ seats, access }, index) => index < progress.step && seats.length === 1 && access !== 'read-only',
+      );
+      const seat = seatOf(draft.state, maker?.seats[0] ?? '');
+      const author = seat && { seat: seat.name, access: stricter(seat.access, maker?.access) };
+      draft.changeWork({
+        unchecked: true,
+        ...(!work.author && author && { author, guarded: author.access !== 'full' }),
+      });
+    }
+    return true;
+  }
+  const extra = {
+    step: true,
+    ...(step.access && { access: step.access }),
+    ...(step.seats.length > 1 && { panel: true }),
+  };
+  const queue = calls(step.seats, 'mode', progress).map((call): Call => ({ ...call, ...extra }));
+  draft.change({ queue, why: `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.` });
+  return false;
+}
+
+function endWork(draft: Draft, { flow, step, progress, loop }: Running): boolean {
+  if (step.seats.length === 0 && seeToCheck(draft, progress)) return false;
+  if (isWrittenFromReply(step) && step.output !== undefined && progress.unwritten !== undefined) {
+    draft.assign({ op: 'write', path: step.output, text: progress.unwritten });
+    return false;
+  }
+  const judges = (loop?.until && flow.steps[loop.until.step]?.seats) ?? [];
+  const approved = judges.length > 0 && judges.every((seat) => progress.approvals?.includes(seat));
+  const unsettled = loop?.last === progress.step && !approved ? loop : undefined;
+  if (unsettled && progress.round < unsettled.rounds) goTo(draft, unsettled.first, progress.round + 1);
+  else
+    draft.changeFlow({
+      phase: 'close',
+      ...(unsettled?.until && { capped: [...(progress.capped ?? []), flow.loops.indexOf(unsettled)] }),
+    });
+  return true;
+}

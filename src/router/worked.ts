@@ -1,0 +1,84 @@
+import { assumeChanged, moveTo, noteSighting, onCheckpoint, onPrepared, onUndone, postDiff } from './changes.ts';
+import { holdFailing, onChecked, waiveCheck } from './checks.ts';
+import type { Draft } from './draft.ts';
+import { endTurn } from './floor.ts';
+import { runningFlow } from './flow.ts';
+import { holdFlow } from './flow-steps.ts';
+import { closeGate, onInspected } from './gates.ts';
+import { postSummary } from './lifecycle.ts';
+import { holdFailed } from './posts.ts';
+import { offerCommit, onCommitted, onPushed, onShipFailed } from './shipping.ts';
+import type { WorkChore, Worked } from './work.ts';
+
+/** Work on the room's folder has succeeded. */
+export function onWorked(draft: Draft, worked: Worked): void {
+  switch (worked.op) {
+    case 'prepare':
+      return onPrepared(draft, worked);
+    case 'checkpoint':
+      return onCheckpoint(draft, worked);
+    case 'undo':
+      onUndone(draft, worked);
+      return closeGate(draft, 'the files have changed since');
+    case 'diff':
+      postDiff(draft, worked.place, worked);
+      return draft.state.open ? offerCommit(draft, worked) : moveTo(draft, worked.version);
+    case 'check':
+      return onChecked(draft, worked);
+    case 'write':
+      return draft.changeFlow({ unwritten: undefined });
+    case 'inspect':
+      return onInspected(draft, worked);
+    case 'offer':
+      return offerCommit(draft, worked);
+    case 'commit':
+      return onCommitted(draft, worked);
+    case 'push':
+      return onPushed(draft, worked);
+    case 'finish':
+      return worked.place && postSummary(draft, worked.place, worked.kept);
+  }
+}
+
+export function onWorkFailed(draft: Draft, chore: WorkChore, problem: string): void {
+  switch (chore.op) {
+    case 'prepare':
+      return onUnprepared(draft, problem);
+    case 'checkpoint':
+      assumeChanged(draft, chore);
+      return noteSighting(draft, chore.place, { untracked: problem });
+    case 'undo':
+      return draft.post(chore.place, { kind: 'notice', text: `Nothing was undone. ${problem}`, ping: [chore.asker] });
+    case 'diff':
+    case 'offer':
+      return draft.tell(chore.place, `The room's changes could not be read. ${problem}`);
+    case 'check': {
+      const text = `The check could not be run. ${problem}`;
+      waiveCheck(draft);
+      return draft.state.turns.length > 0 ? draft.tell(chore.place, text) : holdFailing(draft, chore, text);
+    }
+    case 'write':
+      return holdFlow(draft, `${chore.path} could not be written. ${problem}`);
+    case 'inspect':
+      closeGate(draft, 'the files could not be read');
+      return holdFlow(draft, `What the gate is about could not be read. ${problem}`);
+    case 'commit':
+    case 'push':
+      return onShipFailed(draft, chore, problem);
+    case 'finish':
+      return chore.place && postSummary(draft, chore.place, true);
+  }
+}
+
+function onUnprepared(draft: Draft, problem: string): void {
+  const { turns, place } = draft.state;
+  const text = "The room's folder could not be prepared.";
+  for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
+  if (turns.length > 0)
+    return holdFailed(
+      draft,
+      turns.map(({ call }, index) => (index === 0 ? { call, text, detail: problem } : { call, text: '' })),
+    );
+  if (runningFlow(draft.state)) holdFlow(draft, `${text} ${problem}`);
+  else draft.tell(place, `${text} ${problem}`);
+}
