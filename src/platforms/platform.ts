@@ -86,7 +86,7 @@ export interface Inbox {
   /** A person edited a message, or without `text` deleted it. Acknowledged like a message; repeats are harmless. */
   amended(channel: Place, message: string, text?: string): Promise<void>;
   /** The values that this person could give an option or argument here, for completion. */
-  suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace'): Promise<string[]>;
+  suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace' | 'flow'): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
   command(request: Request, text: string): Promise<void>;
   click(request: Request, action: string): Promise<void>;

@@ -27,7 +27,7 @@ export class Courier {
     this.#journal = journal;
     this.#outlet = outlet;
     this.#services = services;
-    this.#unsure = recovered ? nextPost(journal.state)?.id : undefined;
+    this.#unsure = recovered ? journal.state.outbox.find(({ op }) => op === 'post')?.id : undefined;
   }
 
   wake(): void {
@@ -123,8 +123,10 @@ export function owesNothing(state: RoomState): boolean {
   return state.outbox.length + state.tasks.length === 0 && !staleCard(state);
 }
 
-function nextPost({ outbox }: RoomState): Post | undefined {
-  return outbox.find((errand) => errand.op === 'post');
+/** A reply waits for its turn's checkpoint, which completes its footer. */
+function nextPost({ outbox, tasks }: RoomState): Post | undefined {
+  const post = outbox.find((errand) => errand.op === 'post');
+  return post && tasks.some((task) => task.op === 'checkpoint' && task.turn === post.turn) ? undefined : post;
 }
 
 /** It waits for the posts before it, so that a progress message goes only once the reply is there. */

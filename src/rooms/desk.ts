@@ -1,3 +1,4 @@
+import { flowLibrary } from '../config/flow-library.ts';
 import { type Action, button } from '../router/actions.ts';
 import type { Message, Person, Place } from '../router/chat.ts';
 import { type Command, helpPanel } from '../router/command-parser.ts';
@@ -32,7 +33,7 @@ export class Desk {
     const { place, author: by } = message;
     const { name, argument } = command;
     if (name === 'help') return helpPanel();
-    if (name === 'start') return this.#opener.start(startOf(command, message, visible), cause);
+    if (name === 'start' || name === 'run') return this.#opener.start(startOf(command, message, visible), cause);
     const room =
       (await this.#registry.at(place)) ??
       (name === 'resume' || name === 'export' ? await this.#registry.revive(place, name === 'resume') : undefined);
@@ -60,12 +61,17 @@ export class Desk {
     return room.submit({ type: 'click', action, by }, cause);
   }
 
-  /** `@Roomful add tests` and `@Roomful remove it` are requests to the agents, not commands. */
-  isMeant({ name, argument }: Command, room: Room | undefined): boolean {
+  /** `@Roomful add tests`, `@Roomful remove it` and `@Roomful run the tests` are requests to the agents, not commands. */
+  isMeant({ name, argument, options }: Command, room: Room | undefined): boolean {
+    if (name === 'run') return this.isFlow(options.flow ?? '');
     if (name !== 'add' && name !== 'remove') return true;
     const wanted = argument.replace(/^@/, '').split(':')[0] ?? '';
     const configured = this.#services.host.agents().some(({ agent }) => fold(agent) === fold(wanted));
     return configured || findSeat(room?.state.seats ?? [], wanted) !== undefined;
+  }
+
+  isFlow(name: string): boolean {
+    return flowLibrary(this.#services.config.file).has(name.toLowerCase());
   }
 
   #agents(room: Room | undefined): Panel {

@@ -5,6 +5,7 @@ import { Door } from './door.ts';
 import { Feed } from './feed.ts';
 import { Governor } from './governor.ts';
 import { Lookout } from './lookout.ts';
+import { Neighbours } from './neighbours.ts';
 import type { Services } from './services.ts';
 import { Station } from './station.ts';
 
@@ -19,9 +20,13 @@ export class Hub {
   readonly #stations: Map<string, Station>;
   #fail: (error: Error) => void = () => {};
 
-  constructor({ platforms, ...parts }: Omit<Services, 'governor' | 'feed'> & { platforms: Platform[] }) {
+  constructor({ platforms, ...parts }: Omit<Services, 'governor' | 'feed' | 'neighbours'> & { platforms: Platform[] }) {
     this.feed = new Feed(parts.log);
-    const services = Object.assign(parts, { governor: new Governor(parts), feed: this.feed });
+    const services = Object.assign(parts, {
+      governor: new Governor(parts),
+      feed: this.feed,
+      neighbours: new Neighbours(),
+    });
     this.#services = services;
     this.#stations = new Map(
       [...platforms, new LocalPlatform()].map((platform) => [platform.name, new Station(platform, services)]),

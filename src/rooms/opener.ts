@@ -1,3 +1,4 @@
+import type { FlowWish } from '../config/flow.ts';
 import { button } from '../router/actions.ts';
 import { parseBudget } from '../router/budget.ts';
 import { channelOf, type Message, type Place } from '../router/chat.ts';
@@ -5,6 +6,7 @@ import type { Command } from '../router/command-parser.ts';
 import { LISTEN, MODES } from '../router/settings.ts';
 import type { Choices } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
+import { setUpFlow } from './flow-start.ts';
 import type { Outlet } from './outlet.ts';
 import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
@@ -23,6 +25,7 @@ export interface Start {
   visible: boolean;
   choices: Choices;
   thread?: boolean;
+  run?: FlowWish;
 }
 
 /** Opens rooms: decides where, and with what context. */
@@ -49,13 +52,15 @@ export class Opener {
     const threaded = inChannel && (start.thread ?? (threads && !message.direct));
     const byMention = visible && inChannel && !threaded && !message.direct;
     const choices = byMention ? { ...start.choices, byMention } : start.choices;
-    const setup = setUp(this.#services, message.place, choices);
+    const { target: text, ...setup } = start.run
+      ? await setUpFlow(this.#services, message.place, choices, start.run, message.text)
+      : { ...setUp(this.#services, message.place, choices), choices, target: message.text };
     const taken = threaded ? undefined : await this.#registry.at(message.place);
     if (taken) return this.#offer(start, taken);
 
     const context = visible && !message.direct ? await this.#context(message) : [];
     const place = threaded ? await this.#newThread(start) : message.place;
-    return this.#registry.open({ place, choices, ...setup, context, message: { ...message, place } }, cause);
+    return this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
   }
 
   /** Takes up an offer. `room` is the one that was in the way, if it is still open. */
@@ -129,5 +134,7 @@ export function startOf({ options, argument }: Command, message: Message, visibl
   // An absent key must not hide the config's value when the layers are spread.
   const choices: Choices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
   const thread = options.thread === undefined ? undefined : options.thread === 'true';
-  return { message: { ...message, text: argument }, visible, choices, thread };
+  const { flow, plan, review, implement } = options;
+  const run = flow === undefined ? undefined : { flow, roles: { plan, review, implement } };
+  return { message: { ...message, text: argument }, visible, choices, thread, run };
 }

@@ -1,4 +1,5 @@
 import { text as readText } from 'node:stream/consumers';
+import { flowLibrary } from '../config/flow-library.ts';
 import { DeliveryError, type Inbox, type Request } from '../platforms/platform.ts';
 import { needsApprover, parseAction } from '../router/actions.ts';
 import type { Attachment, Message, Person, Place } from '../router/chat.ts';
@@ -120,6 +121,7 @@ export class Reception {
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
     const { config, host } = this.#services;
     if (await denial(config, this.#outlet.platform, author, place)) return [];
+    if (kind === 'flow') return [...flowLibrary(config.file).keys()];
     if (kind === 'seat') return (await this.#registry.at(place))?.state.seats.map(({ name }) => name) ?? [];
     return {
       agent: host.agents().map(({ agent }) => agent),
@@ -148,14 +150,16 @@ export class Reception {
     const { place, text, replyTo } = message;
     const parsed = message.to ? undefined : commandIn(text, message.mentionsBot);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
-    const meant = command && (text.trimStart().startsWith('/') || this.#desk.isMeant(command, room));
+    const slash = text.trimStart().startsWith('/');
+    const meant = command && (slash || this.#desk.isMeant(command, room));
     const age = this.#services.clock.now() - message.at;
     if (age > TOO_LATE_MS && (meant || !room)) {
       const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
       this.#outlet.later(this.#outlet.announce(place, { ...notice(late), ping: [message.author] }));
       return undefined;
     }
-    if (parsed && 'error' in parsed) return notice(parsed.error);
+    if (parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#desk.isFlow(parsed.subject)))
+      return notice(parsed.error);
     if (meant) return this.#desk.command(command, message, true, cause);
     if (!room)
       return !message.to && /^help[.!?]?$/i.test(text.trim())

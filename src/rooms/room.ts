@@ -82,6 +82,7 @@ export class Room {
   async halt(): Promise<void> {
     this.#keepsTime = false;
     this.#setAlarm();
+    this.#tasks.halt();
     await this.#journal.insist({ type: 'lost', turns: this.#runner.halt() });
   }
 
@@ -89,6 +90,8 @@ export class Room {
     if (!this.#acting) return;
     this.#runner.follow(events);
     this.#tasks.wake();
+    const { outlet, services } = this.#parts;
+    services.neighbours.note(this.state, () => outlet.later(this.#journal.insist({ type: 'shared' })));
     this.#courier.wake();
     this.#setAlarm();
     this.#parts.changed();

@@ -6,6 +6,7 @@ import type { Host } from '../hosts/host.ts';
 import type { Store } from '../store/store.ts';
 import type { Feed } from './feed.ts';
 import type { Governor } from './governor.ts';
+import type { Neighbours } from './neighbours.ts';
 
 /** What rooms need from the rest of the program. There is one of these, and a reload changes its `config` and `mask`. */
 export interface Services {
@@ -17,4 +18,5 @@ export interface Services {
   mask: Mask;
   governor: Governor;
   feed: Feed;
+  neighbours: Neighbours;
 }

@@ -61,7 +61,7 @@ export function refresh({ config, host }: Services, { place, choices, settings, 
       const [profile, original] = [seat.agent, seat.replaces].map((name) =>
         profiles.find(({ agent }) => agent === name),
       );
-      if (!profile) return seat;
+      if (!profile || seat.command) return seat;
       const fresh = seated(profile, seat.name, seat.tint);
       return seat.replaces === undefined
         ? fresh
@@ -86,9 +86,13 @@ export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]):
       `"${name}" cannot name a seat. Use up to 32 letters, digits, - and _, and neither ${RESERVED_NAMES.join(' nor ')}.`,
     );
   }
-  // An agent looks the same in every room, unless a neighbour already looks like that.
-  const tints = Array.from({ length: TINTS }, (_, step) => (profiles.indexOf(profile) + step) % TINTS);
-  return seated(profile, name, tints.find((tint) => !others.some((other) => other.tint === tint)) ?? tints[0]);
+  return seated(profile, name, freeTint(profiles.indexOf(profile), others));
+}
+
+/** An agent looks the same in every room, unless a neighbour already looks like that. */
+export function freeTint(usual: number, others: Seat[]): number {
+  const tints = Array.from({ length: TINTS }, (_, step) => (usual + step) % TINTS);
+  return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
 }
 
 export function siteOf({ id, settings: { workspace, folder, worktree } }: RoomState): Site {

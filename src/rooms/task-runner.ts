@@ -1,15 +1,20 @@
 import { messageOf } from '../base/errors.ts';
 import type { Files } from '../hosts/host.ts';
 import type { Attachment } from '../router/chat.ts';
-import type { Outcome } from '../router/inputs.ts';
+import type { Input, Outcome } from '../router/inputs.ts';
 import type { SavedFile, Task } from '../router/state.ts';
 import type { Stage } from './progress.ts';
 import { siteOf } from './setup.ts';
+import { doWork } from './work-runner.ts';
 
-/** Does a room's tasks, one at a time. One that a restart cut off is simply done again. */
+/** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
+const SLOW: Task['op'][] = ['prepare', 'check', 'push'];
+
+/** Does a room's tasks, one at a time but for a check beside them. One that a restart cut off is simply done again. */
 export class TaskRunner {
   readonly #stage: Stage;
-  #busy = false;
+  readonly #running = new Map<'check' | 'rest', { task: Task; cancel: AbortController }>();
+  #halted = false;
 
   constructor(stage: Stage) {
     this.#stage = stage;
@@ -17,18 +22,42 @@ export class TaskRunner {
 
   wake(): void {
     const { journal, outlet } = this.#stage;
-    const [task] = journal.state.tasks;
-    if (!task || this.#busy || outlet.closing.aborted) return;
-    this.#busy = true;
-    const run = async (): Promise<void> => {
-      await journal.insist({ type: 'task-done', task: task.id, files: await this.#do(task) });
-      this.#busy = false;
-      this.wake();
-    };
-    outlet.later(run());
+    const { tasks } = journal.state;
+    const wanted = ({ id, op }: Task): boolean =>
+      tasks.some((task) => task.id === id) && !(this.#halted && SLOW.includes(op));
+    for (const { task, cancel } of this.#running.values()) if (!wanted(task)) cancel.abort();
+    for (const lane of ['check', 'rest'] as const) {
+      const task = tasks.find(({ op }) => (op === 'check') === (lane === 'check'));
+      if (!task || !wanted(task) || this.#running.has(lane) || outlet.closing.aborted) continue;
+      const cancel = new AbortController();
+      this.#running.set(lane, { task, cancel });
+      const run = async (): Promise<void> => {
+        const input = await this.#do(task, cancel.signal);
+        if (!cancel.signal.aborted) await journal.insist(input);
+        this.#running.delete(lane);
+        this.wake();
+      };
+      outlet.later(run());
+    }
   }
 
-  async #do(task: Task): Promise<Outcome[]> {
+  halt(): void {
+    this.#halted = true;
+    this.wake();
+  }
+
+  async #do(task: Task, signal: AbortSignal): Promise<Input> {
+    const { journal, services } = this.#stage;
+    if (task.op === 'fetch' || task.op === 'collect')
+      return { type: 'task-done', task: task.id, files: await this.#move(task) };
+    try {
+      return { type: 'worked', task: task.id, worked: await doWork(services, journal.state, task, signal) };
+    } catch (error) {
+      return { type: 'work-failed', task: task.id, problem: messageOf(error) };
+    }
+  }
+
+  async #move(task: Task & { op: 'fetch' | 'collect' }): Promise<Outcome[]> {
     const site = siteOf(this.#stage.journal.state);
     const outcomes: Outcome[] = [];
     if (task.op === 'fetch') {

@@ -4,13 +4,19 @@ import { messageOf } from '../base/errors.ts';
 import type { SeatRequest } from '../hosts/host.ts';
 import type { Usage } from '../router/agent.ts';
 import { withPrice } from '../router/budget.ts';
+import { runningFlow } from '../router/flow.ts';
 import type { Input } from '../router/inputs.ts';
-import { buildPrompt, buildSteering, reachOf } from '../router/prompt.ts';
-import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../router/state.ts';
+import { buildPrompt, buildSteering, type Extras, reachOf } from '../router/prompt.ts';
+import { memoryOf, type RoomState, type Seat, seatOf, type Task, type Turn, turnOf } from '../router/state.ts';
 import { Progress, type Stage } from './progress.ts';
 import { siteOf } from './setup.ts';
+import { sight } from './sighting.ts';
 
 const IMAGES_PER_TURN = 10;
+const WAITS: Partial<Record<Task['op'], string>> = {
+  prepare: 'is waiting for its folder to be set up',
+  check: 'is waiting for the check',
+};
 
 export function turnId(state: RoomState, turn: number): string {
   return `${state.id}-t${turn}`;
@@ -26,6 +32,7 @@ export class TurnRun {
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
   #usage: Usage | undefined;
   #newImages = false;
+  #extras: Extras = {};
 
   constructor(stage: Stage, turn: Turn) {
     this.#stage = stage;
@@ -56,7 +63,10 @@ export class TurnRun {
     const { call, dispatched } = turnOf(state, this.#begun.n) ?? {};
     if (this.#phase !== 'running' || !call || !dispatched || call.panel || !seatOf(state, call.seat)?.steerable) return;
     if (state.floor.paused || state.tasks.length > 0) return;
-    if (!state.floor.queue.some(({ seat, by }) => seat === call.seat && by === 'person')) return;
+    const addressed = runningFlow(state)
+      ? state.floor.interjections.length > 0
+      : state.floor.queue.some(({ seat, by }) => seat === call.seat && by === 'person');
+    if (!addressed) return;
     this.#phase = 'steering';
     const send = async (): Promise<void> => {
       const entries = await journal.entries(state.entries, {
@@ -81,6 +91,7 @@ export class TurnRun {
     const entries = await journal.entries(turn.dispatched.upTo, reachOf(state, turn));
     if (this.#phase === 'over') return;
 
+    const step = turn.call.step ? runningFlow(state)?.step : undefined;
     const { seen } = memoryOf(state, seat.name);
     const images = entries.flatMap(({ n, files = [] }) =>
       files.flatMap(({ path, image }) => (image ? [{ n, path, mediaType: image }] : [])),
@@ -93,7 +104,8 @@ export class TurnRun {
         ...requestFor(state, seat),
         id: this.#id,
         access: turn.access,
-        prompt: buildPrompt(state, turn, entries),
+        prompt: buildPrompt(state, turn, entries, this.#extras),
+        ...(step && { output: step.output, role: step.role }),
         images: images.slice(-IMAGES_PER_TURN).map(({ path, mediaType }) => ({ path, mediaType })),
       },
       (event) => this.#hear(event),
@@ -121,13 +133,21 @@ export class TurnRun {
       const ms = seat ? await governor.pace(seat, signal) : 0;
       if (seat && ms > 0) services.feed.tell({ type: 'paced', agent: seat.agent, ms });
     });
-    const filesDone = (): Promise<void> => journal.when(({ tasks }) => tasks.length === 0, signal);
-    await step('is waiting for files', filesDone);
+    const tasksDone = async (): Promise<void> => {
+      for (let [task] = journal.state.tasks; task && !signal.aborted; [task] = journal.state.tasks) {
+        const { id, op } = task;
+        await step(WAITS[op] ?? 'is waiting for files', () => journal.when(({ tasks }) => tasks[0]?.id !== id, signal));
+      }
+    };
+    await tasksDone();
     await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));
-    // More files may have come meanwhile, and the room then declines.
+    // More tasks may have come meanwhile, and the room then declines.
     while (!signal.aborted && !turnOf(journal.state, n)?.dispatched) {
-      await step('is waiting for files', filesDone);
-      if (!signal.aborted) await journal.insist({ type: 'ready', turn: n });
+      await tasksDone();
+      if (signal.aborted) return;
+      const { changes, inputs, ...sighting } = await sight(host.work, journal.state, this.#begun);
+      this.#extras = { changes, inputs };
+      if (!signal.aborted) await journal.insist({ type: 'ready', turn: n, ...sighting });
     }
   }
 
@@ -189,11 +209,12 @@ export class TurnRun {
   }
 }
 
-function requestFor(state: RoomState, { name, agent, access }: Seat): SeatRequest {
+function requestFor(state: RoomState, { name, agent, access, command }: Seat): SeatRequest {
   return {
     ...siteOf(state),
     seat: name,
     agent,
+    command,
     access,
     session: memoryOf(state, name).session,
   };

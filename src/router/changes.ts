@@ -4,7 +4,7 @@ import type { Draft } from './draft.ts';
 import type { Sighting } from './inputs.ts';
 import { postCopy } from './posts.ts';
 import { seatOf, type Turn } from './state.ts';
-import { changeWords, type Diff, pathWords, versionWords, type Worked } from './work.ts';
+import { changeWords, type Diff, omissionWords, pathWords, versionWords, type Worked } from './work.ts';
 
 const CHECKPOINTS_KEPT = 50;
 /** A longer patch is posted as a file. */
@@ -77,9 +77,10 @@ export function askForDiff(draft: Draft, asker: Person, place: Place): void {
   if (hasVersions(draft)) draft.assign({ op: 'diff', asker, place });
 }
 
-export function postDiff(draft: Draft, place: Place, { version, changes, patch, file }: Diff): void {
-  if (!changes) return draft.tell(place, 'This room has changed no file.');
-  const text = `This room's changes: ${changeWords(changes)} · ${versionWords(version)}`;
+export function postDiff(draft: Draft, place: Place, diff: Diff): void {
+  const { version, changes, patch, file } = diff;
+  if (!changes) return draft.tell(place, `This room has changed no file.${omissionWords(diff)}`);
+  const text = `This room's changes: ${changeWords(changes)} · ${versionWords(version)}${omissionWords(diff)}`;
   if (file && patch.length > INLINE_PATCH) postCopy(draft, place, file, text);
   else draft.post(place, { kind: 'notice', text, code: patch.trimEnd() });
 }

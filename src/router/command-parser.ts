@@ -11,7 +11,7 @@ export interface Command {
 }
 
 /** `isCommand` tells a command with a mistake in it from a sentence that happens to start with a command's name. */
-export type Parsed = { command: Command } | { error: string; isCommand: boolean };
+export type Parsed = { command: Command } | { error: string; isCommand: boolean; subject?: string };
 
 /** Parses what follows `/room`. */
 export function parseCommand(text: string): Parsed {
@@ -31,17 +31,19 @@ export function parseCommand(text: string): Parsed {
     options[spec.subject.name] = subject;
     rest = rest.slice(whole.length);
   }
+  const about = spec.subject && { subject: options[spec.subject.name] };
   for (let match = OPTION.exec(rest); spec.options && match; match = OPTION.exec(rest)) {
     const [whole, key = '', given = ''] = match;
     const option = spec.options.find(({ name }) => name === key.toLowerCase());
     if (!option) {
       const keys = spec.options.map(({ name }) => name).join(', ');
       const error = `\`${spec.name}\` has no option "${key}". It has ${keys}. If that is part of the ${spec.argument?.name}, put a word before it.`;
-      return { error, isCommand: !spec.subject };
+      return { error, isCommand: true, ...about };
     }
     const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
     const expected = expectation(option, value);
-    if (expected) return { error: `\`${option.name}\` must be ${expected}, not "${value}".`, isCommand: true };
+    if (expected)
+      return { error: `\`${option.name}\` must be ${expected}, not "${value}".`, isCommand: true, ...about };
     options[option.name] = Array.isArray(option.value) || option.value === 'boolean' ? value.toLowerCase() : value;
     rest = rest.slice(whole.length);
   }

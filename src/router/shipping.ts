@@ -6,7 +6,15 @@ import { runningFlow } from './flow.ts';
 import type { Origin } from './state.ts';
 import type { Panel } from './views.ts';
 import { dotted } from './words.ts';
-import { changeWords, checkWords, type Diff, versionWords, type WorkChore, type Worked } from './work.ts';
+import {
+  changeWords,
+  checkWords,
+  type Diff,
+  omissionWords,
+  versionWords,
+  type WorkChore,
+  type Worked,
+} from './work.ts';
 
 const SUBJECT_LENGTH = 72;
 
@@ -18,7 +26,8 @@ export function prepareOffer(draft: Draft, { asker, place }: Origin): boolean {
 }
 
 /** Offers to commit exactly this version, if the agents are at rest. */
-export function offerCommit(draft: Draft, { place, version, changes }: Origin & Diff): void {
+export function offerCommit(draft: Draft, found: Origin & Diff): void {
+  const { place, version, changes } = found;
   moveTo(draft, version);
   const { turns, tasks, work, settings } = draft.state;
   if (!hasWorkToOffer(draft) || turns.length + tasks.length > 0 || draft.floor.hold || runningFlow(draft.state)) return;
@@ -30,7 +39,7 @@ export function offerCommit(draft: Draft, { place, version, changes }: Origin & 
     versionWords(version),
     checkWords(work, settings.check),
   );
-  const text = `${finished ? 'Finished. ' : ''}Not committed yet: ${what}. \`/room diff\` shows it.`;
+  const text = `${finished ? 'Finished. ' : ''}Not committed yet: ${what}. \`/room diff\` shows it.${omissionWords(found)}`;
   withdrawOffer(draft, 'there is newer work');
   draft.changeWork({ offer: { post: ask(draft, place, text, 'commit'), version } });
   if (finished) draft.change({ doneIn: null, rest: 'Finished' });

@@ -63,6 +63,8 @@ export interface Diff {
   changes?: Changes;
   patch: string;
   file?: Copy;
+  /** What git cannot or will not hold, so that no version has it. */
+  omitted?: string[];
 }
 
 interface Copy {
@@ -78,9 +80,14 @@ export function changeWords({ files, added, removed }: Changes): string {
   return `${files} file${files === 1 ? '' : 's'} +${added} −${removed}`;
 }
 
-export function pathWords({ files, paths }: Changes): string {
+export function pathWords({ files, paths }: Pick<Changes, 'files' | 'paths'>): string {
   const more = files > paths.length ? ` and ${files - paths.length} more` : '';
   return `${paths.map((path) => JSON.stringify(path)).join(', ')}${more}`;
+}
+
+export function omissionWords({ omitted = [] }: Diff): string {
+  const listed = pathWords({ files: omitted.length, paths: omitted.slice(0, 5) });
+  return omitted.length === 0 ? '' : `\nLeft out, as too large, unreadable or a repository of its own: ${listed}.`;
 }
 
 export function versionWords(version: string | undefined): string {

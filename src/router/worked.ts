@@ -48,7 +48,11 @@ export function onWorkFailed(draft: Draft, chore: WorkChore, problem: string): v
       assumeChanged(draft, chore);
       return noteSighting(draft, chore.place, { untracked: problem });
     case 'undo':
-      return draft.post(chore.place, { kind: 'notice', text: `Nothing was undone. ${problem}`, ping: [chore.asker] });
+      return void draft.post(chore.place, {
+        kind: 'notice',
+        text: `Nothing was undone. ${problem}`,
+        ping: [chore.asker],
+      });
     case 'diff':
     case 'offer':
       return draft.tell(chore.place, `The room's changes could not be read. ${problem}`);

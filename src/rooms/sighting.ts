@@ -1,0 +1,42 @@
+import { messageOf } from '../base/errors.ts';
+import type { Site } from '../hosts/host.ts';
+import type { Work } from '../hosts/work.ts';
+import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../router/flow.ts';
+import type { StepInput } from '../router/flow-prompt.ts';
+import type { Sighting } from '../router/inputs.ts';
+import type { Extras } from '../router/prompt.ts';
+import { memoryOf, type RoomState, type Turn } from '../router/state.ts';
+import { siteOf } from './setup.ts';
+
+/** Reads what a turn's prompt needs from the room's folder. Throws if a step's input cannot be read. */
+export async function sight(work: Work | undefined, state: RoomState, { call }: Turn): Promise<Sighting & Extras> {
+  if (!work) return {};
+  const site = siteOf(state);
+  const git = state.work.checkout?.git === true;
+  const found: Sighting & Extras = git
+    ? await look(work, site, memoryOf(state, call.seat).version ?? state.work.base)
+    : {};
+  const running = call.step ? runningFlow(state) : undefined;
+  const inputs: StepInput[] = [];
+  for (const name of running?.step.inputs ?? []) {
+    if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(site, name) });
+    else if (!git) inputs.push({ name, text: 'This folder is not a git repository. Read the files themselves.' });
+    else if (name === DIFF_INPUT)
+      inputs.push({ name: 'the diff', text: (await work.diff(site)).patch || 'No file has changed.' });
+    else {
+      const { id, patch } = await work.show(site, running?.progress.commit ?? state.topic);
+      found.commit = id;
+      inputs.push({ name: `commit ${id}`, text: patch });
+    }
+  }
+  return { ...found, inputs };
+}
+
+/** A turn can do without a version. */
+async function look(work: Work, site: Site, since: string | undefined): Promise<Sighting & Extras> {
+  try {
+    return await work.look(site, since);
+  } catch (error) {
+    return since === undefined ? { untracked: messageOf(error) } : look(work, site, undefined);
+  }
+}
