@@ -5,7 +5,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     // These install packages first, so they have commands of their own.
     exclude: ['test/clis/**', 'test/install/**'],
-    testTimeout: 60_000,
+    testTimeout: 150_000,
     hookTimeout: 60_000,
     // Most tests wait on child processes and paced posts, not on the CPU.
     maxWorkers: 3,

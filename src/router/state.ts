@@ -281,7 +281,16 @@ export type Errand = { id: number } & Job;
 
 export type Job =
   /** A reply waits for the checkpoint of its `turn`, whose changes go in its footer. */
-  | { op: 'post'; place: Place; view: View | FileRef; at: number; keep?: boolean; seat?: string; echo?: boolean; turn?: number }
+  | {
+      op: 'post';
+      place: Place;
+      view: View | FileRef;
+      at: number;
+      keep?: boolean;
+      seat?: string;
+      echo?: boolean;
+      turn?: number;
+    }
   | { op: 'settle'; post: number; panel: Panel }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string };

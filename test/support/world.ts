@@ -22,6 +22,8 @@ interface Options {
   /** Config keys, over a config that allows Dana and Lee and has the agents claude and codex. */
   config?: object | ((chat) => object);
   env?: Record<string, string>;
+  /** More folders for the bot's PATH. */
+  path?: string[];
   /** Runs the built program, in real time, in place of the same code inside the test's process. */
   program?: boolean;
 }
@@ -35,7 +37,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
   const clock = new TestClock();
   const chat = await startFake({ clock });
   const clis = installFakeClis(tempFolder());
-  const machine = new Machine({ path: [clis.path], env: { ...chat.env, ...env } });
+  const machine = new Machine({ path: [clis.path, ...(options.path ?? [])], env: { ...chat.env, ...env } });
   const { dana, lee } = chat.people;
   const { main } = chat.channels;
   let logged = '';
