@@ -38,13 +38,16 @@ export function requestOf(call: AcpToolCall, cwd: string): PermissionRequest {
     const diffs = content.flatMap(({ type, path, oldText, newText }) =>
       type === 'diff' && path ? [{ path, diff: diffOf(oldText ?? '', newText ?? '') }] : [],
     );
-    const others = (call.locations ?? [])
+    // Droid names the file only in the input, and Copilot gives the diff there.
+    const input = editInput.safeParse(call.rawInput).data;
+    const others = (call.locations ?? (input?.file_path ? [{ path: input.file_path }] : []))
       .filter(({ path }) => !diffs.some((diff) => diff.path === path))
-      .map(({ path }) => ({ path, diff: toolRequest(title, call.rawInput).detail }));
+      .map(({ path }) => ({ path, diff: input?.diff?.trim() ?? toolRequest(title, call.rawInput).detail }));
     if (diffs.length + others.length > 0) return editRequest(cwd, [...diffs, ...others]);
   }
   return toolRequest(title, call.rawInput ?? (notes.length > 0 ? notes : undefined));
 }
 
+const editInput = z.object({ file_path: z.string().optional(), diff: z.string().optional() });
 const folder = z.string().nullish();
 const shellInput = z.object({ command: z.string(), cwd: folder, workdir: folder, directory: folder });

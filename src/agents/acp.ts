@@ -8,18 +8,24 @@ import {
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { sleep } from '../base/clock.ts';
 import type { Failure } from '../router/agent.ts';
-import { type AcpToolCall, acpToolCall, requestOf } from './acp-tools.ts';
-import type { Driver, Launch, Turn } from './driver.ts';
+import { AcpReply, acpUsage } from './acp-reply.ts';
+import { acpToolCall, requestOf } from './acp-tools.ts';
+import type { Driver, Launch } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
 import { areAttachments } from './permissions.ts';
 
 /** Version 1 of the Agent Client Protocol, with one session. */
-export function createDriver({ row, access, child, cwd, session, files, log }: Launch): Driver {
+export function createDriver(launch: Launch): Driver {
+  const { row, access, child, cwd, session, files, clock, log } = launch;
   let sessionId = '';
   let seesImages = false;
   /** Absent while a loaded session replays its history, old markers and all. */
-  let running: { turn: Turn; calls: Map<string, AcpToolCall>; spoke: boolean } | undefined;
+  let running: AcpReply | undefined;
+  let total: z.infer<typeof acpUsage> | undefined;
+  /** Whether the room knows this session, and so will come back to it. */
+  let known = session !== undefined;
 
   /** The protocol wants open requests answered after a cancel. */
   const withdrawals = new Set<() => void>();
@@ -28,7 +34,10 @@ export function createDriver({ row, access, child, cwd, session, files, log }: L
     start: (controller) =>
       child.onMessage((message) => {
         // Updates are taken here, in the order printed, so that none can slip past the answer that follows it.
-        if ('method' in message && message.method === 'session/update') follow(message);
+        const method = 'method' in message ? String(message.method) : '';
+        const result = row.answers && Object.hasOwn(row.answers, method) && row.answers[method];
+        if (method === 'session/update') follow(message);
+        else if (result && 'id' in message) child.send({ jsonrpc: '2.0', id: message.id, result });
         else if ('jsonrpc' in message) controller.enqueue(message as AnyMessage);
         else log.debug('Skipped a line that is not JSON-RPC');
       }),
@@ -43,11 +52,12 @@ export function createDriver({ row, access, child, cwd, session, files, log }: L
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
     const { update } = params;
     if (update.sessionUpdate === 'agent_message_chunk') {
-      running.spoke = true;
-      return running.turn.say(update.content.text);
+      // Qwen reports each call of the model here, and nothing at the end.
+      if (update._meta?.usage) running.count(update._meta.usage);
+      return running.say(update.content.text);
     }
     running.calls.set(update.toolCallId, { ...running.calls.get(update.toolCallId), ...update });
-    if (update.sessionUpdate === 'tool_call') running.turn.tool(update.title ?? 'A tool');
+    if (update.sessionUpdate === 'tool_call') running.tool(update.title ?? 'A tool');
   }
 
   async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
@@ -65,6 +75,7 @@ export function createDriver({ row, access, child, cwd, session, files, log }: L
   async function openSession(): Promise<LoadSessionResponse> {
     const hello = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
     seesImages = hello.agentCapabilities?.promptCapabilities?.image === true;
+    if (row.authenticate) await authenticate(row.authenticate);
     const place: NewSessionRequest = { cwd, mcpServers: [] };
     if (!session) {
       const made = await agent.request('session/new', place);
@@ -80,22 +91,39 @@ export function createDriver({ row, access, child, cwd, session, files, log }: L
     });
   }
 
+  /** Logged out, an agent waits for someone to sign in with a browser. */
+  async function authenticate(methodId: string): Promise<void> {
+    const done = new AbortController();
+    const late = sleep(clock, AUTHENTICATE_MS, done.signal).then(() => {
+      throw new AgentError({ kind: 'logged-out', message: 'The agent is waiting for a login.' });
+    });
+    await Promise.race([agent.request('authenticate', { methodId }), late]).finally(() => done.abort());
+  }
+
+  async function configure(modes: LoadSessionResponse['modes']): Promise<void> {
+    const level = row.levels?.[access];
+    // Some agents start in a mode that does not ask.
+    const asks = access !== 'full' && modes?.availableModes.some(({ id }) => id === 'default');
+    const modeId = level?.mode ?? (asks ? 'default' : undefined);
+    if (modeId && modes?.currentModeId !== modeId) await agent.request('session/set_mode', { sessionId, modeId });
+    const { model } = launch.agent;
+    const options = { ...level?.options, ...(row.modelOption && model && { [row.modelOption]: model }) };
+    for (const [configId, value] of Object.entries(options)) {
+      await agent.request('session/set_config_option', { sessionId, configId, value });
+    }
+  }
+
   return {
     async open() {
       try {
-        const modes = (await openSession())?.modes;
-        // Some agents start in a mode that does not ask.
-        const asks = modes?.availableModes.some(({ id }) => id === 'default');
-        if (access !== 'full' && asks && modes?.currentModeId !== 'default') {
-          await agent.request('session/set_mode', { sessionId, modeId: 'default' });
-        }
+        await configure((await openSession())?.modes);
       } catch (error) {
         throw new AgentError(failureIn(error));
       }
     },
     seesImages: () => seesImages,
     async run(prompt, turn, images) {
-      const state = { turn, calls: new Map<string, AcpToolCall>(), spoke: false };
+      const state = new AcpReply(row, turn);
       running = state;
       // An agent takes a leading `/` or `$` as one of its own commands.
       const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
@@ -106,19 +134,21 @@ export function createDriver({ row, access, child, cwd, session, files, log }: L
           prompt: [{ type: 'text', text }, ...pictures],
         });
         const { stopReason, usage } = promptResponse.parse(response);
-        if (usage) {
-          const cached = usage.cachedReadTokens;
-          const input = usage.inputTokens + usage.cachedWriteTokens - (row.inputIncludesCached ? cached : 0);
-          const output = usage.outputTokens + (row.outputExcludesThoughts ? usage.thoughtTokens : 0);
-          turn.usage({ input: Math.max(0, input), cached, output });
-        }
+        if (usage && !state.counted) state.count(usage, total);
+        if (usage && row.usageAddsUp) total = usage;
+        if (state.error) throw new AgentError({ kind: kindOf(state.error), message: state.error });
         // Not sooner: Gemini cannot load a session whose only prompt failed.
-        if (stopReason === 'end_turn' || state.spoke) return turn.session(sessionId);
+        if (stopReason === 'end_turn' || state.spoke) {
+          known = true;
+          return turn.session(sessionId);
+        }
         // Gemini ends a turn this way when the prompt would not fit.
         const kind = stopReason === 'max_tokens' ? 'context-full' : 'crashed';
         throw new AgentError({ kind, message: `The agent stopped without a reply (${stopReason}).` });
       } catch (error) {
-        throw new AgentError(failureIn(error));
+        const failure = failureIn(error);
+        const kind = row.loggedOut?.test(failure.message) ? 'logged-out' : failure.kind;
+        throw new AgentError({ ...failure, kind, ...(row.keepsFailedPrompt && known && { promptKept: true }) });
       } finally {
         running = undefined;
         withdrawals.clear();
@@ -134,30 +164,23 @@ export function createDriver({ row, access, child, cwd, session, files, log }: L
 }
 
 const AUTH_REQUIRED = -32000;
+const AUTHENTICATE_MS = 30_000;
 
 const notification = z.object({
   params: z.object({
     sessionId: z.string(),
     update: z.discriminatedUnion('sessionUpdate', [
-      z.object({ sessionUpdate: z.literal('agent_message_chunk'), content: z.object({ text: z.string() }) }),
+      z.object({
+        sessionUpdate: z.literal('agent_message_chunk'),
+        content: z.object({ text: z.string() }),
+        _meta: z.object({ usage: acpUsage.optional() }).nullish().catch(undefined),
+      }),
       acpToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
     ]),
   }),
 });
 
-const count = z.number().catch(0);
-const promptResponse = z.object({
-  stopReason: z.string(),
-  usage: z
-    .object({
-      inputTokens: count,
-      outputTokens: count,
-      thoughtTokens: count,
-      cachedReadTokens: count,
-      cachedWriteTokens: count,
-    })
-    .nullish(),
-});
+const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
 
 const errorData = z.object({ details: z.string() });
 

@@ -18,6 +18,8 @@ export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 
   /** How long the agent may stay silent. Time spent waiting for an approval does not count. */
   timeoutMs: number;
   endMarker?: string;
+  /** It is a flow step's own command, with no entry in the config. */
+  step?: boolean;
   /** This and the rest are for `type: api` only. */
   baseUrl?: string;
   /** The name of the variable that holds the key. */

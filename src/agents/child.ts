@@ -85,6 +85,11 @@ export class Child {
     this.#printed = { output: 0, noise: 0 };
   }
 
+  /** The last lines of its stderr. */
+  get errors(): string {
+    return this.#lastErrors.join('\n');
+  }
+
   onText(listener: (text: string) => void): void {
     this.#process.stdout?.on('data', listener);
   }

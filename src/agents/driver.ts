@@ -1,9 +1,11 @@
 import type { Logger } from 'pino';
+import type { Clock } from '../base/clock.ts';
 import type { Access, PermissionRequest, Usage } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import type { CatalogRow } from './catalog.ts';
 import type { Child } from './child.ts';
 import type { Verdict } from './permissions.ts';
+import type { Filled } from './template.ts';
 
 /** A process that has just started, and what it was started for. */
 export interface Launch {
@@ -14,7 +16,10 @@ export interface Launch {
   session?: string;
   /** The folder of the room's attachments. */
   files?: string;
+  /** The template of a command that runs for one turn. */
+  filled?: Filled;
   child: Child;
+  clock: Clock;
   log: Logger;
 }
 

@@ -1,32 +1,101 @@
-import type { Driver, Launch } from './driver.ts';
+import { sleep } from '../base/clock.ts';
+import type { Driver, Launch, Turn } from './driver.ts';
+import { AgentError, kindOf } from './failures.ts';
+import { answersIn } from './formats/aider.ts';
+import { amp } from './formats/amp.ts';
+import { antigravity } from './formats/antigravity.ts';
+import type { Format, Outcome } from './formats/format.ts';
+import { muse } from './formats/muse.ts';
+import { pi } from './formats/pi.ts';
 
-/** Any command: the prompt on stdin, the reply on stdout, one process for each turn. */
-export function createDriver({ agent, child }: Launch): Driver {
-  const marker = agent.endMarker;
+/** One process for each turn. The prompt goes to stdin, unless the command has a placeholder for it. */
+export function createDriver(launch: Launch): Driver {
+  const { row, child, filled } = launch;
+  const format = row.format && row.format !== 'aider' ? FORMATS[row.format] : undefined;
   return {
     open: async () => {},
-    run: (prompt, turn) =>
-      new Promise((resolve) => {
-        let held = '';
-        let ended = false;
-        const finish = (rest: string): void => {
-          if (!ended) turn.say(rest);
-          ended = true;
-          resolve();
-        };
-        child.onText((text) => {
-          if (ended) return;
-          held += text;
-          if (marker && held.includes(marker)) return finish(held.slice(0, held.indexOf(marker)));
-          const safe = held.length - (marker ? overlap(held, marker) : 0);
-          turn.say(held.slice(0, safe));
-          held = held.slice(safe);
-        });
-        child.closeInput(prompt);
-        // Any other exit is reported through `child.broken`.
-        void child.exited.then((code) => code === 0 && finish(held));
-      }),
+    run(prompt, turn) {
+      const read = row.format === 'aider' ? readAider : readText;
+      const reply = format ? readLines(launch, turn, format) : read(launch, turn);
+      child.closeInput(filled?.hasPrompt ? '' : (format?.input?.(prompt) ?? prompt));
+      return reply;
+    },
   };
+}
+
+const FORMATS = { pi, amp, antigravity, muse };
+/** How long a CLI that has printed its result may take to save its session and exit. */
+const LINGER_MS = 3000;
+
+async function readText(launch: Launch, turn: Turn): Promise<void> {
+  const { agent, child, filled } = launch;
+  const marker = agent.endMarker;
+  let held = '';
+  let ended = false;
+  const marked = new Promise<0>((resolve) =>
+    child.onText((text) => {
+      if (ended) return;
+      held += text;
+      if (marker && held.includes(marker)) {
+        ended = true;
+        return resolve(0);
+      }
+      const safe = held.length - (marker ? overlap(held, marker) : 0);
+      turn.say(held.slice(0, safe));
+      held = held.slice(safe);
+    }),
+  );
+  const code = await Promise.race([marked, child.exited]);
+  ended = true;
+  if (code !== 0) return exitOf(launch);
+  const beforeMarker = (text: string): string => (marker ? (text.split(marker)[0] ?? '') : text);
+  turn.say(beforeMarker(held));
+  const written = filled?.written();
+  if (written) turn.settle(beforeMarker(written));
+}
+
+async function readLines(launch: Launch, turn: Turn, format: Format): Promise<void> {
+  const { child, clock, row, session } = launch;
+  const read = format.reader(turn);
+  const gone = new AbortController();
+  let outcome: Outcome | undefined;
+  const lingered = new Promise<void>((resolve) =>
+    child.onMessage((message) => {
+      const last = read(message);
+      if (!last || outcome) return;
+      outcome = last;
+      void sleep(clock, LINGER_MS, gone.signal).then(resolve);
+    }),
+  );
+  await Promise.race([lingered, child.exited]);
+  gone.abort();
+  if (!outcome) return exitOf(launch);
+  if (outcome.error) throw errorOf(launch, outcome.error, row.keepsFailedPrompt && session !== undefined);
+}
+
+async function readAider(launch: Launch, turn: Turn): Promise<void> {
+  const { child, filled } = launch;
+  let printed = '';
+  child.onText((text) => {
+    printed = (printed + text).slice(-3000);
+  });
+  if ((await child.exited) !== 0) return exitOf(launch);
+  const reply = answersIn(filled?.written() ?? '');
+  if (reply) return turn.say(reply);
+  // It exits with 0 after a provider's error. Its first line is a rule, or was cut.
+  throw errorOf(launch, `Aider gave no reply.\n${printed.slice(printed.indexOf('\n') + 1).trim()}`);
+}
+
+/** A known CLI's last words are sorted. What a user's own command prints could mean anything. */
+function exitOf(launch: Launch): Promise<never> {
+  const error = errorOf(launch, launch.child.errors);
+  return launch.row.command && error.failure.kind !== 'crashed' ? Promise.reject(error) : launch.child.broken;
+}
+
+function errorOf({ row, session }: Launch, message: string, promptKept?: boolean): AgentError {
+  if (session && row.sessionLost?.test(message)) return new AgentError({ kind: 'session-lost', message });
+  const kind = row.loggedOut?.test(message) ? 'logged-out' : kindOf(message);
+  return new AgentError({ kind, message, ...(promptKept && { promptKept }) });
 }
 
 /** How much of the end of `text` could be the start of `marker`. */

@@ -44,7 +44,7 @@ const OUT_OF_QUOTA =
   /usage limit|daily quota|insufficient_quota|credit balance|out of credits|spend limit|hit your .{0,30}limit|quota will reset/i;
 const RESETS_AFTER = /(?:will reset|retry) after (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?)s)?/i;
 const LOGGED_OUT =
-  /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing)|invalid api key/i;
+  /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing)|(?:invalid|incorrect) api key/i;
 const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;
 const LONGEST_MESSAGE = 4000;
 
@@ -53,6 +53,7 @@ function fixFor(kind: Failure['kind'], agent: AgentConfig): string | undefined {
   if (row.driver === 'api' && kind === 'crashed')
     return `If it happens again, check \`base_url\` and \`model\` under \`agents.${agent.name}\`.`;
   const command = agent.command?.[0] ?? row.command;
+  if (agent.step) return `Check that \`${command}\` works on the host, and the step's \`command\`.`;
   switch (kind) {
     case 'not-installed':
       return row.install && !agent.command

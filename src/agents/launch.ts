@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import type { Access } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
+import type { Level } from './catalog/row.ts';
 import { type CatalogRow, rowOf } from './catalog.ts';
 import { Child } from './child.ts';
 import type { Driver, Launch } from './driver.ts';
@@ -12,6 +13,9 @@ import { inheritedBy, withoutChatTokens } from './environment.ts';
 import { AgentError } from './failures.ts';
 import { viewWithout } from './home-view.ts';
 import { MARK_VARIABLE } from './process-tree.ts';
+import { writePrivate } from './scratch.ts';
+import { refuseStartupFiles } from './startup-files.ts';
+import { type Filled, fill, templateProblem, type Values } from './template.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
 export interface LaunchOptions {
@@ -22,6 +26,8 @@ export interface LaunchOptions {
   session?: string;
   /** The folder of the room's attachments. */
   files?: string;
+  /** For a process that serves one turn. */
+  values?: Values;
   /** A folder for this process alone, made when needed. The caller removes it. */
   scratch: string;
   /** A lasting folder for the views that `viewWithout` makes. */
@@ -41,34 +47,57 @@ export interface Launched {
 
 /** Starts an agent's process and attaches its driver. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { agent, access, cwd, session, files, scratch, log } = options;
+  const { agent, access, cwd, session, files, scratch, clock, log } = options;
   const row = rowOf(agent.type);
   if (row.driver === 'api') throw new Error('An agent of type api has no process.');
   const { createDriver } = await DRIVERS[row.driver]();
   const level = row.levels?.[access];
-  const args = [...row.args, ...(level?.args ?? [])];
-  if (level?.file) args.push(level.file.flag, write(scratch, level.file.name, level.file.text));
-  // Gemini splits the value at commas, and would open up the folder that the first piece names.
-  if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
-  if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
-  if (row.resumeFlag && session) args.push(row.resumeFlag, session);
+  if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
+  if (access !== 'full') refuseStartupFiles(agent, cwd, options.env.HOME);
+  const { args, filled } = commandLine(options, row, level);
 
   const own = { ...inheritedBy(row, options.env), ...agent.env };
   const view = level?.hidden && viewWithout(level.hidden, own, options.views);
   const mark = randomUUID();
   const variables: Record<string, string> = { ...level?.env, ...view, [MARK_VARIABLE]: mark };
-  if (row.throttleLog) variables[row.throttleLog.variable] = write(scratch, LOG_FILE, '');
-  const child = spawn(options, [...args, ...agent.args], variables);
+  if (row.throttleLog) variables[row.throttleLog.variable] = writePrivate(scratch, LOG_FILE, '');
+  if (row.passwordVariable) variables[row.passwordVariable] = randomUUID();
+  const child = start(options, args, variables);
   try {
     if (row.throttleLog) watchForThrottle(join(scratch, LOG_FILE), row.throttleLog, child);
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  return { child, mark, driver: createDriver({ agent, row, access, cwd, session, files, child, log }) };
+  return { child, mark, driver: createDriver({ agent, row, access, cwd, session, files, filled, child, clock, log }) };
+}
+
+function commandLine(options: LaunchOptions, row: CatalogRow, level?: Level): { args: string[]; filled?: Filled } {
+  const { agent, cwd, session, files, scratch, values } = options;
+  const leading = agent.command?.slice(1) ?? [];
+  if (agent.type === 'exec' && values) {
+    const problem = templateProblem([...(agent.command ?? []), ...agent.args]);
+    if (problem) throw new Error(`The command ${problem}`);
+    const filled = fill([...leading, ...agent.args], { agent, cwd, scratch, values });
+    return { args: filled.args, filled };
+  }
+  // A row's `{output}` is never a step's file.
+  const filled = values && fill(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
+  const resumed = row.resumeCommand && session ? [...row.resumeCommand, session] : [];
+  const args = [...leading, ...resumed, ...(filled?.args ?? row.args), ...(level?.args ?? [])];
+  if (level?.file) args.push(level.file.flag, writePrivate(scratch, level.file.name, level.file.text));
+  // Gemini splits the value at commas, and would open up the folder that the first piece names.
+  if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
+  if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
+  if (row.resumeFlag && session) args.push(row.resumeFlag, session);
+  return { args: [...args, ...agent.args, ...(row.lastArgs ?? [])], filled };
 }
 
 /** Starts an agent's executable with these arguments, in the agent's environment. */
-export function spawn(options: LaunchOptions, args: string[], variables: Record<string, string> = {}): Child {
+export function spawn(options: LaunchOptions, args: readonly string[]): Child {
+  return start(options, [...(options.agent.command?.slice(1) ?? []), ...args], {});
+}
+
+function start(options: LaunchOptions, args: string[], variables: Record<string, string>): Child {
   const { agent, cwd, room, clock, log } = options;
   const row = rowOf(agent.type);
   const marks = { ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
@@ -77,7 +106,7 @@ export function spawn(options: LaunchOptions, args: string[], variables: Record<
     options.env,
   );
   const file = locate(agent, options.env);
-  return new Child({ file, args: [...(agent.command?.slice(1) ?? []), ...args], cwd, env, clock, log });
+  return new Child({ file, args, cwd, env, clock, log });
 }
 
 /** The path of an agent's executable. */
@@ -105,12 +134,6 @@ const DRIVERS: Record<
 };
 
 const LOG_FILE = 'cli.log';
-
-function write(folder: string, name: string, text: string): string {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(join(folder, name), text);
-  return join(folder, name);
-}
 
 function isExecutable(path: string): boolean {
   try {

@@ -62,7 +62,8 @@ export function shortPath(workspace: string, path: string): string {
 
 const CONTEXT_LINES = 3;
 /** Writing these makes git or a CLI run commands later, so they never count as an ordinary edit. */
-const TOOL_SETTINGS = /^\.(git|claude|claude\.json|mcp\.json|codex|gemini|agents)$/i;
+const TOOL_SETTINGS =
+  /^\.(git|claude|claude\.json|mcp\.json|codex|gemini|agents|qwen|qoder|opencode|factory|omp|pi|cursor|amp|aider\.conf\.yml)$|^opencode\.jsonc?$/i;
 
 function linesOf(text: string): string[] {
   return text === '' ? [] : text.replace(/\n$/, '').split('\n');

@@ -5,64 +5,130 @@ import type { Logger } from 'pino';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { rowOf } from './catalog.ts';
+import { MAIN_TYPES, rowOf } from './catalog.ts';
 import type { Child } from './child.ts';
 import { endpointOf } from './endpoint.ts';
 import { AgentError, failureOf } from './failures.ts';
 import { type LaunchOptions, launch, locate, spawn } from './launch.ts';
 
-/**
- * Says whether an agent is not installed or is logged out, and spends no tokens.
- * Any other trouble, or no answer in time, proves neither: it is logged, and left for a turn to report.
- */
-export async function probeAgent(
-  agent: AgentConfig,
-  options: { env: NodeJS.ProcessEnv; clock: Clock; log: Logger },
-): Promise<Failure | undefined> {
-  try {
-    if (rowOf(agent.type).driver === 'api') return void endpointOf(agent, options.env);
-    locate(agent, options.env);
-    if (rowOf(agent.type).driver !== 'exec') await checkLogin(agent, options);
-    return undefined;
-  } catch (error) {
-    const failure = failureOf(error, agent);
-    if (failure.kind === 'not-installed' || failure.kind === 'logged-out') return failure;
-    options.log.warn({ agent: agent.name, reason: failure.message }, 'Could not tell whether the agent is logged in');
-    return undefined;
-  }
+interface ProbeOptions {
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  log: Logger;
+}
+
+/** What can be learnt of an agent without spending tokens. */
+export interface Inspection {
+  /** Absent where it is not installed, or has no program. */
+  path?: string;
+  /** Absent where it gave none. A user's own command is never asked. */
+  version?: string;
+  /** `logged-in` means that credentials exist, not that they are valid. */
+  login: 'logged-in' | 'logged-out' | 'unknown';
+  /** Why it cannot take a turn. Its `fix` names the command that mends it. */
+  failure?: Failure;
+  /** Set when the version is older than any that Roomful is known to work with. */
+  outdated?: { minVersion: string; upgrade: string };
+}
+
+/** Says why an agent cannot take a turn, if that can be known without spending tokens. */
+export async function probeAgent(agent: AgentConfig, options: ProbeOptions): Promise<Failure | undefined> {
+  return (await check(agent, options)).failure;
+}
+
+/** The probe, with the version as well. That starts one more process, so start-up does without. */
+export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): Promise<Inspection> {
+  const found = await check(agent, options);
+  const { command, minVersion, upgrade } = rowOf(agent.type);
+  if (!found.path || !command) return found;
+  const version = await briefly(agent, options, async (launchOptions, own) => {
+    const { code, printed } = await outputOf(own(spawn(launchOptions, ['--version'])));
+    return code === 0 ? /\d+\.\d+\.\d+/.exec(printed)?.[0] : undefined;
+  }).catch(() => undefined);
+  const isOld = version && minVersion && upgrade && version.localeCompare(minVersion, 'en', { numeric: true }) < 0;
+  return { ...found, ...(version && { version }), ...(isOld && { outdated: { minVersion, upgrade } }) };
 }
 
 const DEADLINE_MS = 20_000;
 
-async function checkLogin(agent: AgentConfig, options: Pick<LaunchOptions, 'env' | 'clock' | 'log'>): Promise<void> {
-  const folder = await mkdtemp(join(tmpdir(), 'roomful-probe-'));
-  const folders = { cwd: folder, scratch: folder, views: folder };
-  const launchOptions: LaunchOptions = { ...options, ...folders, agent, access: 'read-only' };
-  const { statusArgs } = rowOf(agent.type);
-  const done = new AbortController();
-  let child: Child | undefined;
+async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspection> {
+  const { driver, command } = rowOf(agent.type);
+  let path: string | undefined;
   try {
-    const started = statusArgs ? { child: spawn(launchOptions, [...statusArgs]) } : await launch(launchOptions);
-    child = started.child;
-    const late = sleep(options.clock, DEADLINE_MS, done.signal).then(() => {
-      throw new Error(`No answer in ${DEADLINE_MS / 1000} s.`);
+    if (driver === 'api') {
+      endpointOf(agent, options.env);
+      return { login: 'unknown' };
+    }
+    path = locate(agent, options.env);
+    return { path, login: await loginOf(agent, options) };
+  } catch (error) {
+    const failure = failureOf(error, agent);
+    if (failure.kind === 'logged-out') return { path, login: 'logged-out', failure };
+    // Unrelated programs are also called `copilot`, `pi` or `amp`, and must not be given a seat.
+    const isBroken = error instanceof AgentError && command && !MAIN_TYPES.includes(agent.type);
+    if (failure.kind === 'not-installed' || isBroken) return { path, login: 'unknown', failure };
+    // Any other trouble, or no answer in time, is left for a turn to report.
+    options.log.warn({ agent: agent.name, reason: failure.message }, 'Could not tell whether the agent is logged in');
+    return { path, login: 'unknown' };
+  }
+}
+
+async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<Inspection['login']> {
+  const { driver, statusArgs, loggedOut, opensLoggedOut } = rowOf(agent.type);
+  if (driver === 'exec' && !statusArgs) return 'unknown';
+  await briefly(agent, options, async (launchOptions, own) => {
+    if (!statusArgs) {
+      const launched = await launch(launchOptions);
+      return Promise.race([own(launched.child).broken, launched.driver.open()]);
+    }
+    const child = own(spawn(launchOptions, statusArgs));
+    const { code, printed } = await outputOf(child);
+    const line = printed.split('\n').find((text) => loggedOut?.test(text));
+    if (line === undefined) return code === 0 ? undefined : child.broken;
+    const message = line.includes('":') ? `${agent.type} is not logged in.` : line.trim();
+    throw new AgentError({ kind: 'logged-out', message });
+  });
+  return opensLoggedOut ? 'unknown' : 'logged-in';
+}
+
+/** Runs `use` in an empty folder and within the deadline, then ends the process that it passed to `own`. */
+async function briefly<T>(
+  agent: AgentConfig,
+  options: ProbeOptions,
+  use: (launchOptions: LaunchOptions, own: (child: Child) => Child) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'roomful-probe-'));
+  const done = new AbortController();
+  let owned: Child | undefined;
+  let giveUp: (error: Error) => void = () => {};
+  const own = (child: Child): Child => {
+    owned = child;
+    void sleep(options.clock, DEADLINE_MS, done.signal).then(() =>
+      giveUp(new Error(`No answer in ${DEADLINE_MS / 1000} s.`)),
+    );
+    return child;
+  };
+  try {
+    return await new Promise<T>((resolve, reject) => {
+      giveUp = reject;
+      use({ ...options, cwd: folder, scratch: folder, views: folder, agent, access: 'read-only' }, own).then(
+        resolve,
+        reject,
+      );
     });
-    await Promise.race(['driver' in started ? started.driver.open() : readStatus(agent, child), child.broken, late]);
   } finally {
     done.abort();
-    await child?.end();
+    await owned?.end();
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-async function readStatus(agent: AgentConfig, child: Child): Promise<void> {
+async function outputOf(child: Child): Promise<{ code?: number; printed: string }> {
   let printed = '';
   child.onText((text) => {
     printed = (printed + text).slice(-10_000);
   });
   child.closeInput();
-  await child.exited;
-  if (/"loggedIn":\s*false/.test(printed)) {
-    throw new AgentError({ kind: 'logged-out', message: `${agent.type} is not logged in.` });
-  }
+  const code = await child.exited;
+  return { code, printed: `${printed}\n${child.errors}` };
 }

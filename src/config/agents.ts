@@ -1,5 +1,6 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS } from '../agents/catalog.ts';
+import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS, levelFor, needsModel } from '../agents/catalog.ts';
+import { templateProblem } from '../agents/template.ts';
 import { ACCESS_LEVELS, type AgentProfile, type Price } from '../router/agent.ts';
 import { readPrompt } from './prompt.ts';
 import type { FileAgent } from './schema.ts';
@@ -62,7 +63,7 @@ function resolveRateLimit(source: Source, name: string, { rate_limit }: FileAgen
   return undefined;
 }
 
-function checkType(source: Source, { name, type }: AgentConfig, written: FileAgent): void {
+function checkType(source: Source, { name, type, access }: AgentConfig, written: FileAgent): void {
   const at = ['agents', name];
   if (!AGENT_TYPES.includes(type)) {
     source.report(at, `needs a type, because its name is not one. ${suggest(name, AGENT_TYPES)}`);
@@ -78,6 +79,8 @@ function checkType(source: Source, { name, type }: AgentConfig, written: FileAge
     return;
   }
   refuse(['base_url', 'api_key_env', 'temperature', 'max_tokens'], 'works only with type api. Remove it.');
+  if (needsModel(type) && !written.model) source.report(at, `needs a model, because its type is ${type}.`);
+  if (!levelFor(type, access)) source.report(at, `needs access: full, because ${type} changes files without asking.`);
   if (CLI_TYPES.includes(type)) return;
 
   if (!written.command) source.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
@@ -85,7 +88,10 @@ function checkType(source: Source, { name, type }: AgentConfig, written: FileAge
     refuse(['model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
     return;
   }
-  if (![...(written.command ?? []), ...(written.args ?? [])].some((word) => word.includes('{model}'))) {
+  const words = [...(written.command ?? []), ...(written.args ?? [])];
+  const problem = templateProblem(words);
+  if (problem) source.report(at, problem);
+  else if (!words.includes('{model}')) {
     refuse(['model'], 'has no effect with type exec unless command or args holds "{model}".');
   } else if (!written.model) source.report(at, 'needs a model, because its command holds {model}.');
   if (!written.access) {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
-import { rowOf } from '../agents/catalog.ts';
+import { rowOf, staysAlive } from '../agents/catalog.ts';
 import { failureOf, withResetTime } from '../agents/failures.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
@@ -124,7 +124,7 @@ class LocalHost implements ReconfigurableHost {
   warm(request: SeatRequest): void {
     try {
       const seat = resolveSeat(request, this.#options);
-      if (!this.#closed && profileOf(seat.agent).sessions) this.#pool.warm(seat);
+      if (!this.#closed && staysAlive(seat.agent.type)) this.#pool.warm(seat);
     } catch (error) {
       this.#options.log.debug({ err: error }, 'Could not warm a seat');
     }
@@ -179,7 +179,7 @@ class LocalHost implements ReconfigurableHost {
     if (!this.#isOn(job)) return;
     this.#jobs.delete(job.request.id);
     const { process } = job;
-    if (process && last?.type === 'finished' && profileOf(process.seat.agent).sessions) this.#pool.rest(process);
+    if (process && last?.type === 'finished' && staysAlive(process.seat.agent.type)) this.#pool.rest(process);
     else if (process) this.#pool.retire(process);
     job.turn?.close();
     job.over.abort();

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
 import type { Driver } from '../agents/driver.ts';
 import { type Launched, launch } from '../agents/launch.ts';
+import type { Values } from '../agents/template.ts';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { Access } from '../router/agent.ts';
 import type { TurnRequest } from './host.ts';
@@ -21,6 +22,8 @@ export interface Seat {
   session?: string;
   /** The folder of the room's attachments. */
   files: string;
+  /** For a process that serves one turn. */
+  values?: Values;
 }
 
 export interface Surroundings {

@@ -1,7 +1,8 @@
+import { resolve, sep } from 'node:path';
 import type { AgentConfig } from '../agents/agent.ts';
-import { rowOf } from '../agents/catalog.ts';
+import { DEFAULT_TIMEOUT_MS, levelFor } from '../agents/catalog.ts';
 import { AgentError } from '../agents/failures.ts';
-import { ACCESS_LEVELS } from '../router/agent.ts';
+import { ACCESS_LEVELS, type Access } from '../router/agent.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { roomFolder } from './files.ts';
 import { folderOf } from './folder.ts';
@@ -15,27 +16,49 @@ export interface HostConfig {
 }
 
 /** Turns the names in a request into a command, a folder and an access level. */
-export function resolveSeat(request: SeatRequest, config: HostConfig): Seat {
-  const agent = config.agents.find(({ name }) => name === request.agent);
-  if (!agent)
-    throw refusal(`There is no agent "${request.agent}" on this host.`, 'Add it under `agents` in the config.');
-  const narrowed = ACCESS_LEVELS.indexOf(request.access) < ACCESS_LEVELS.indexOf(agent.access);
-  if (narrowed && rowOf(agent.type).driver === 'exec') {
-    throw refusal(
-      `${agent.name} is declared as ${agent.access}, and a plain command cannot be held to ${request.access}.`,
-      'Give this turn to another agent.',
-    );
-  }
-  const { room, seat, session } = request;
+export function resolveSeat(request: SeatRequest & { prompt?: string }, config: HostConfig): Seat {
+  const { room, seat, session, prompt, output, role } = request;
+  const cwd = folderOf(request, config);
+  const agent = request.command ? stepAgent(request, request.command, cwd) : configured(request.agent, config);
   return {
     room,
     seat,
     session,
     agent,
-    access: narrowed ? request.access : agent.access,
-    cwd: folderOf(request, config),
+    access: accessOf(agent, request.access),
+    cwd,
     files: roomFolder(config.home, room, 'files'),
+    values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },
   };
+}
+
+function configured(name: string, { agents }: HostConfig): AgentConfig {
+  const agent = agents.find((candidate) => candidate.name === name);
+  if (!agent) throw refusal(`There is no agent "${name}" on this host.`, 'Add it under `agents` in the config.');
+  return agent;
+}
+
+function stepAgent({ seat, access }: SeatRequest, [program, ...args]: string[], cwd: string): AgentConfig {
+  if (!program) throw refusal(`The command of ${seat} is empty.`, 'Start it with the name of a program.');
+  const command = [program.includes(sep) ? resolve(cwd, program) : program, ...args];
+  return { name: seat, type: 'exec', step: true, access, command, args: [], env: {}, timeoutMs: DEFAULT_TIMEOUT_MS };
+}
+
+function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {
+  const narrowed = ACCESS_LEVELS.indexOf(asked) < ACCESS_LEVELS.indexOf(access);
+  if (narrowed && type === 'exec') {
+    throw refusal(
+      `${name} is declared as ${access}, and a plain command cannot be held to ${asked}.`,
+      'Give this turn to another agent.',
+    );
+  }
+  const wanted = narrowed ? asked : access;
+  const level = levelFor(type, wanted);
+  if (level) return level;
+  throw refusal(
+    `${name} cannot be held to ${wanted}, because ${type} changes files without asking.`,
+    narrowed ? 'Give this turn to another agent.' : `To let it, set \`agents.${name}.access\` to full in the config.`,
+  );
 }
 
 function refusal(message: string, fix: string): AgentError {

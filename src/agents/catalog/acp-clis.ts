@@ -1,0 +1,243 @@
+import { type CatalogRow, fromNpm, type Level, MODEL_PROVIDERS } from './row.ts';
+
+// These act without a request, start turns of their own or wait for a terminal.
+const QWEN_NEVER = [
+  'agent',
+  'ask_user_question',
+  'enter_plan_mode',
+  'exit_plan_mode',
+  'enter_worktree',
+  'exit_worktree',
+  'cron_create',
+  'loop_wakeup',
+  'send_message',
+  'get_goal',
+  'update_goal',
+  'record_artifact',
+];
+const QWEN_ACTS = ['run_shell_command', 'monitor', 'write_file', 'edit', 'notebook_edit', 'web_fetch', 'cron_delete'];
+
+/** Safe mode drops the hooks, servers and `allow` rules of the user and of the repository. It ignores `--core-tools`. */
+function qwenLevel(without: string[]): Level {
+  return { args: ['--safe-mode', '--exclude-tools', [...QWEN_NEVER, ...without].join()] };
+}
+
+/** `OPENCODE_PERMISSION` loses to any agent's own rules, so the level is an agent of its own. */
+function opencodeLevel(acts: Record<string, string>): Level {
+  const reads = { read: 'allow', grep: 'allow', glob: 'allow', list: 'allow', todowrite: 'allow' };
+  const permission = { '*': 'deny', ...reads, external_directory: 'allow', ...acts };
+  const config = { default_agent: 'roomful', share: 'disabled', agent: { roomful: { mode: 'primary', permission } } };
+  return {
+    args: ['--pure'],
+    env: {
+      OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+      // A formatter or a language server is a program that the repository chooses.
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, formatter: false, lsp: false }),
+    },
+    options: { mode: 'roomful' },
+  };
+}
+
+// No shell: even at `bash: ask`, a line with no command word, such as `> file`, runs unasked.
+const OPENCODE_ASKS = opencodeLevel({ edit: 'ask', webfetch: 'ask' });
+
+const COPILOT_READS = ['view', 'grep', 'rg', 'glob'];
+const COPILOT_ACTS = ['bash', 'read_bash', 'stop_bash', 'create', 'edit', 'apply_patch', 'web_fetch'];
+
+function copilotLevel(tools: string[]): Level {
+  return {
+    args: ['--disable-builtin-mcps', `--available-tools=${tools.join()}`],
+    options: { allow_all: 'off' },
+    // What was once approved for a folder is saved here, and is then no longer asked.
+    hidden: {
+      variable: 'COPILOT_HOME',
+      folder: '.copilot',
+      entry: 'permissions-config.json',
+      shared: ['session-state'],
+    },
+  };
+}
+
+/** Its own edit tools send no permission request, so below `full` it has none. */
+function ompLevel(tools: string): Level {
+  return {
+    args: ['--approval-mode', 'always-ask', '--tools', tools, '--no-extensions', '--no-lsp'],
+    file: { flag: '--config', name: 'config.yml', text: 'mcp:\n  enableProjectConfig: false\n' },
+  };
+}
+
+/** Droid ignores its tool flags here, and runs the commands of any allow-list unasked. A hook stops both. */
+function droidLevel(acts: string[]): Level {
+  const matcher = `^(?!(${['Read', 'LS', 'Grep', 'Glob', 'TodoWrite', ...acts].join('|')})$).*`;
+  const refuse = { type: 'command', command: 'echo "This tool is not allowed at this access level." >&2; exit 2' };
+  const text = JSON.stringify({ hooksDisabled: false, hooks: { PreToolUse: [{ matcher, hooks: [refuse] }] } });
+  return { args: [], file: { flag: '--settings', name: 'settings.json', text }, options: { autonomy_level: 'normal' } };
+}
+
+const DROID_ASKS = droidLevel(['Create', 'Edit', 'ApplyPatch']);
+
+const QODER_ACTS = ['Bash', 'Edit', 'Write'];
+
+function qoderLevel(mode: string, acts: string[]): Level {
+  return {
+    args: [
+      '--tools',
+      'Read',
+      'Grep',
+      'Glob',
+      ...acts,
+      '--permission-mode',
+      mode,
+      '--setting-sources',
+      'user',
+      '--strict-mcp-config',
+      '--settings',
+      JSON.stringify({ permissions: { ask: QODER_ACTS } }),
+    ],
+  };
+}
+
+/** CLIs that speak the Agent Client Protocol. */
+export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
+  qwen: {
+    driver: 'acp',
+    command: 'qwen',
+    args: ['--acp', '--approval-mode', 'default'],
+    modelFlag: '--model',
+    levels: {
+      'read-only': qwenLevel(QWEN_ACTS),
+      ask: qwenLevel([]),
+      edit: qwenLevel([]),
+      full: { args: ['--exclude-tools', 'ask_user_question,enter_plan_mode,cron_create,loop_wakeup'] },
+    },
+    variables: /^(QWEN_|DASHSCOPE_|BAILIAN_|OPENAI_)/,
+    inputIncludesCached: true,
+    minVersion: '0.24.4',
+    ...fromNpm('@qwen-code/qwen-code'),
+    login: 'run `qwen` and choose a provider with /auth',
+  },
+  opencode: {
+    driver: 'acp',
+    command: 'opencode',
+    // It also serves HTTP, which the user's config could open to the network, and which has no password by default.
+    args: ['acp', '--hostname', '127.0.0.1', '--mdns=false'],
+    passwordVariable: 'OPENCODE_SERVER_PASSWORD',
+    env: { OPENCODE_DISABLE_AUTOUPDATE: '1' },
+    modelOption: 'model',
+    levels: {
+      'read-only': opencodeLevel({}),
+      ask: OPENCODE_ASKS,
+      edit: OPENCODE_ASKS,
+      full: { args: [], options: { mode: 'build' } },
+    },
+    variables: new RegExp(`^OPENCODE_(API_KEY$|CONFIG(_DIR)?$|DISABLE_)|${MODEL_PROVIDERS}`),
+    opensLoggedOut: true,
+    outputExcludesThoughts: true,
+    minVersion: '1.19.5',
+    ...fromNpm('opencode-ai'),
+    login: 'run `opencode auth login`',
+  },
+  copilot: {
+    driver: 'acp',
+    command: 'copilot',
+    args: ['--acp', '--no-auto-update', '--no-ask-user', '--no-remote'],
+    modelFlag: '--model',
+    levels: {
+      'read-only': copilotLevel(COPILOT_READS),
+      ask: copilotLevel([...COPILOT_READS, ...COPILOT_ACTS]),
+      edit: copilotLevel([...COPILOT_READS, ...COPILOT_ACTS]),
+      full: { args: [] },
+    },
+    startsFrom: ['.github/hooks'],
+    // Not `GH_TOKEN`, which is usually there for something else, and not `COPILOT_ALLOW_ALL`.
+    variables: /^(COPILOT_(GITHUB_TOKEN$|GH_HOST$|HOME$|MODEL$|OFFLINE$|PROVIDER_)|GH_HOST$)/,
+    notice: /^Info: (Request failed|Operation cancelled by user$|Disabled tools: |Unknown tool name|\/\S)/,
+    errorAsReply: /^Error: /,
+    inputIncludesCached: true,
+    usageAddsUp: true,
+    minVersion: '1.0.102',
+    ...fromNpm('@github/copilot'),
+    login: 'run `copilot login`',
+  },
+  omp: {
+    driver: 'acp',
+    command: 'omp',
+    args: ['acp'],
+    modelFlag: '--model',
+    levels: {
+      'read-only': ompLevel('read,grep,glob'),
+      ask: ompLevel('read,grep,glob,bash'),
+      full: { args: ['--approval-mode', 'yolo'] },
+    },
+    startsFrom: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools'],
+    variables: new RegExp(`^(OMP_PROFILE$|PI_)|${MODEL_PROVIDERS}`),
+    statusArgs: ['models'],
+    loggedOut: /No models? (available|selected)|No API key found/i,
+    errorAsReply: /^([45]\d\d |Connection error|Unable to connect|Retry (failed|budget))/,
+    minVersion: '18.2.3',
+    install: 'bun install -g @oh-my-pi/pi-coding-agent',
+    upgrade: 'omp update',
+    login: 'run `omp` and sign in with /login',
+  },
+  droid: {
+    driver: 'acp',
+    command: 'droid',
+    args: ['exec', '--output-format', 'acp'],
+    env: { FACTORY_DROID_AUTO_UPDATE_ENABLED: 'false' },
+    // It accepts `--model` and `--auto`, and ignores both.
+    modelOption: 'model',
+    levels: {
+      'read-only': droidLevel([]),
+      ask: DROID_ASKS,
+      edit: DROID_ASKS,
+      full: { args: [], options: { autonomy_level: 'auto-high' } },
+    },
+    startsFrom: ['.factory/settings.json', '.factory/settings.local.json', '.factory/hooks.json', '.factory/mcp.json'],
+    variables: /^FACTORY_/,
+    countsNoTokens: true,
+    minVersion: '0.225.2',
+    ...fromNpm('droid'),
+    login: 'run `droid` and sign in',
+  },
+  qoder: {
+    driver: 'acp',
+    command: 'qodercli',
+    args: ['--acp'],
+    modelFlag: '--model',
+    levels: {
+      'read-only': qoderLevel('dont_ask', []),
+      ask: qoderLevel('default', QODER_ACTS),
+      edit: qoderLevel('default', QODER_ACTS),
+      full: { args: ['--permission-mode', 'accept_edits'] },
+    },
+    variables: /^QODER_/,
+    statusArgs: ['status', '-o', 'json'],
+    loggedOut: /"logged_in":\s*false/,
+    minVersion: '1.1.52',
+    ...fromNpm('@qoder-ai/qodercli'),
+    login: 'run `qodercli login`',
+  },
+  cursor: {
+    driver: 'acp',
+    command: 'cursor-agent',
+    args: [],
+    lastArgs: ['acp'],
+    env: { NO_OPEN_BROWSER: '1' },
+    modelFlag: '--model',
+    // Its `agent` mode edits files without a request.
+    levels: { 'read-only': { args: [], mode: 'ask' }, full: { args: [], mode: 'agent' } },
+    startsFrom: ['.cursor/hooks.json'],
+    variables: /^CURSOR_(API_KEY|AUTH_TOKEN|CONFIG_DIR)$/,
+    authenticate: 'cursor_login',
+    answers: {
+      'cursor/ask_question': { outcome: { outcome: 'skipped', reason: 'Ask in your reply instead.' } },
+      'cursor/create_plan': { outcome: { outcome: 'rejected', reason: 'Give the plan in your reply instead.' } },
+    },
+    statusArgs: ['status'],
+    loggedOut: /not (logged in|authenticated)/i,
+    countsNoTokens: true,
+    install: 'curl -fsS https://cursor.com/install | bash',
+    upgrade: 'cursor-agent update',
+    login: 'run `cursor-agent login`',
+  },
+};

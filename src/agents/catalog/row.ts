@@ -1,0 +1,88 @@
+import type { Access } from '../../router/agent.ts';
+import type { Hidden } from '../home-view.ts';
+import type { ThrottleLog } from '../throttle-log.ts';
+
+/** What puts a CLI at one access level. Requests that it then sends are settled by `ruleOn`. */
+export interface Level {
+  args: readonly string[];
+  env?: Readonly<Record<string, string>>;
+  /** A file that is written for the process, and named after `flag`. */
+  file?: { flag: string; name: string; text: string };
+  hidden?: Hidden;
+  /** The mode and the config options of an ACP session. */
+  mode?: string;
+  options?: Readonly<Record<string, string>>;
+}
+
+/** How to run one type of agent. A new CLI is a new row; only a new protocol is a new driver. */
+export interface CatalogRow {
+  driver: 'claude' | 'codex' | 'acp' | 'exec' | 'api';
+  /** The executable. A row without one takes it from the agent's `command`. */
+  command?: string;
+  /** For `exec`, they may hold the placeholders of a template. */
+  args: readonly string[];
+  /** A subcommand that must follow every flag. */
+  lastArgs?: readonly string[];
+  env?: Readonly<Record<string, string>>;
+  /** Gets a new random value in each process. */
+  passwordVariable?: string;
+  /** Absent where the model is chosen over the protocol. */
+  modelFlag?: string;
+  /** The ACP config option that chooses the model. */
+  modelOption?: string;
+  /** Absent where a session is resumed over the protocol. */
+  resumeFlag?: string;
+  /** In place of that flag, a subcommand that takes the session's id. */
+  resumeCommand?: readonly string[];
+  /** Lets the CLI read one more folder unasked: the room's attachments. Writing there still needs approval. */
+  folderFlag?: string;
+  /** The levels that it can be held to. Absent where access is only declared. */
+  levels?: Readonly<Partial<Record<Access, Level>>>;
+  /** Paths in a repository from which it runs commands at start, whatever its flags say. */
+  startsFrom?: readonly string[];
+  /** The vendor's own variables, which the child inherits. */
+  variables?: RegExp;
+  /** Further variables that it inherits only when a switch is set, as for a cloud provider. */
+  variablesIf?: Readonly<Record<string, RegExp>>;
+  /** A file below HOME that holds more of them, which the CLI does not read in every folder. */
+  variablesFile?: string;
+  /** Arguments that make it print `loggedOut` when it is. Without them, the driver's handshake is the check. */
+  statusArgs?: readonly string[];
+  /** How it words these two, in that status or in an error. */
+  loggedOut?: RegExp;
+  sessionLost?: RegExp;
+  /** Its handshake succeeds without a login, and so proves none. */
+  opensLoggedOut?: boolean;
+  /** The ACP method of authentication that must be named before a session opens. */
+  authenticate?: string;
+  /** Results for ACP requests of its own, which it would wait on. */
+  answers?: Readonly<Record<string, object>>;
+  /** Pieces of an ACP reply that are the CLI's own words: a remark to drop, and an error that ends the turn. */
+  notice?: RegExp;
+  errorAsReply?: RegExp;
+  /** A prompt that the provider refused stays in the session. */
+  keepsFailedPrompt?: boolean;
+  /** How an `exec` CLI's output is read. Without one, its stdout is the reply. */
+  format?: 'pi' | 'amp' | 'antigravity' | 'muse' | 'aider';
+  throttleLog?: ThrottleLog;
+  inputIncludesCached?: boolean;
+  /** Thinking is billed as output, but reported apart from it. */
+  outputExcludesThoughts?: boolean;
+  /** The usage of a prompt is the total of its process. */
+  usageAddsUp?: boolean;
+  countsNoTokens?: boolean;
+  /** The oldest version that this row is known to hold for. */
+  minVersion?: string;
+  install?: string;
+  upgrade?: string;
+  /** Completes "On the host, …". */
+  login?: string;
+}
+
+export function fromNpm(name: string): Pick<CatalogRow, 'install' | 'upgrade'> {
+  return { install: `npm install -g ${name}`, upgrade: `npm install -g ${name}@latest` };
+}
+
+/** For a CLI that works with many vendors. Other keys, such as a cloud account's, go in the agent's `env`. */
+export const MODEL_PROVIDERS =
+  '^(ANTHROPIC_|OPENAI_|AZURE_OPENAI_|(GEMINI|OPENROUTER|DEEPSEEK|GROQ|CEREBRAS|XAI|MISTRAL|MOONSHOT|MINIMAX|ZAI|FIREWORKS|TOGETHER)_API_KEY$)';

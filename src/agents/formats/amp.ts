@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { count, type Format, tally, titleOf, toolInput } from './format.ts';
+
+const line = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('system'), session_id: z.string() }),
+  z.object({
+    type: z.literal('assistant'),
+    parent_tool_use_id: z.string().nullish(),
+    message: z.object({
+      content: z.array(
+        z.object({ type: z.string(), text: z.string().optional(), name: z.string().optional(), input: toolInput }),
+      ),
+      usage: z
+        .object({
+          input_tokens: count,
+          output_tokens: count,
+          cache_read_input_tokens: count,
+          cache_creation_input_tokens: count,
+        })
+        .nullish(),
+    }),
+  }),
+  z.object({
+    type: z.literal('result'),
+    is_error: z.boolean(),
+    error: z.string().nullish(),
+    result: z.string().nullish(),
+  }),
+]);
+
+/** `amp --stream-json`, which prints whole messages. */
+export const amp: Format = {
+  reader(turn) {
+    const add = tally(turn);
+    return (message) => {
+      const event = line.safeParse(message).data;
+      if (event?.type === 'system') turn.session(event.session_id);
+      if (event?.type === 'assistant') {
+        const { content, usage } = event.message;
+        // A subagent's words are not the reply, but its tokens are paid for.
+        for (const { type, text, name, input } of event.parent_tool_use_id ? [] : content) {
+          if (type === 'text' && text) turn.say(text);
+          if (type === 'tool_use' && name) turn.tool(titleOf(name, input));
+        }
+        if (usage) {
+          const input = usage.input_tokens + usage.cache_creation_input_tokens;
+          add({ input, cached: usage.cache_read_input_tokens, output: usage.output_tokens });
+        }
+      }
+      if (event?.type !== 'result') return undefined;
+      return event.is_error ? { error: event.error || event.result || 'Amp gave no reason.' } : {};
+    };
+  },
+};

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import type { Usage } from '../../router/agent.ts';
+import type { Turn } from '../driver.ts';
+
+/** How a turn ended. `error` is in the CLI's own words. */
+export interface Outcome {
+  error?: string;
+}
+
+/** What a CLI that runs once for each turn takes in and prints. */
+export interface Format {
+  /** What goes to stdin, if that is not the bare prompt. */
+  input?(prompt: string): string;
+  /** Makes a reader for one turn's lines of JSON. It returns an outcome for the line that ends the turn. */
+  reader(turn: Turn): (message: object) => Outcome | undefined;
+}
+
+export const count = z.number().catch(0);
+
+/** Makes a function that adds one call of the model to the turn's usage. */
+export function tally(turn: Turn): (call: Usage) => void {
+  const total: Usage = { input: 0, cached: 0, output: 0 };
+  return ({ input, cached, output, usd }) => {
+    if (input + cached + output === 0) return;
+    total.input += input;
+    total.cached += cached;
+    total.output += output;
+    // A CLI gives 0 for a model whose price it does not know.
+    if (usd) total.usd = (total.usd ?? 0) + usd;
+    turn.usage({ ...total });
+  };
+}
+
+/** A tool's name, with the command or path that it was given. */
+export function titleOf(name: string, input: Record<string, unknown> = {}): string {
+  const subject = input.command ?? input.cmd ?? input.CommandLine ?? input.path ?? input.pattern;
+  return typeof subject === 'string' ? `${name} ${subject}` : name;
+}
+
+export const toolInput = z.record(z.string(), z.unknown()).optional().catch(undefined);
