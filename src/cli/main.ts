@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
-import { Argument, Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { SetupError } from '../base/errors.ts';
 import { createMask } from '../base/secrets.ts';
 import { harmless } from '../base/terminal.ts';
+import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
@@ -46,6 +47,19 @@ program
   .description('print the Slack app manifest or the Discord invite link, with the set-up steps')
   .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack', 'discord']).default('slack'))
   .action(async (platform: string) => (await import('./manifest.ts')).manifest(invocation(), platform));
+program
+  .command('rooms')
+  .description('list the open and the latest rooms')
+  .option('--all', 'list every room')
+  .action(async (options: { all?: boolean }) => (await import('./rooms.ts')).rooms(invocation(), options));
+program
+  .command('export')
+  .description("print a room's transcript")
+  .argument('<room>', 'its id, as `rooms` lists it')
+  .addOption(new Option('--format <format>', 'the kind of file').choices(EXPORT_FORMATS).default('md'))
+  .action(async (room: string, { format }: { format: ExportFormat }) =>
+    (await import('./export.ts')).exportRoom(invocation(), room, format),
+  );
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
   if (word !== undefined) program.error(`error: unknown command '${harmless(word)}'`);

@@ -27,7 +27,8 @@ export class LocalFiles implements Files {
   }
 
   async collect(site: Site, path: string): Promise<SavedFile> {
-    const workspace = this.#folderOf(site);
+    // The workspace may itself be reached through a link.
+    const workspace = await realpath(this.#folderOf(site));
     const wanted = resolve(workspace, path);
     const real = await realpath(wanted).catch(() => undefined);
     // Judged by its spelling where it does not exist, so that the answer says nothing about files outside.
@@ -101,7 +102,7 @@ async function create(folder: string, name: string): Promise<{ path: string; fil
 /** No path, nothing hidden, nothing that a shell reads, and nothing that a CLI would load as its instructions. */
 function safeName(name: string): string {
   const last = name.normalize().split(/[/\\]/).at(-1) ?? '';
-  const plain = Array.from(last.replace(/[^\p{L}\p{N}._-]+/gu, '_'))
+  const plain = Array.from(last.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_'))
     .slice(-60)
     .join('');
   return plain.replace(/^[.-]+/, '_').replace(/^(?=(?:claude|gemini|agents|qwen)\b.*\.md$)/i, '_') || 'file';

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../base/errors.ts';
 import { lockHome } from './lock.ts';
@@ -14,6 +14,7 @@ export async function openStore(home: string): Promise<Store> {
     unlock = lockHome(home);
     const store = new Store(new SqliteStore(file), unlock);
     await store.checkFormat(file);
+    await store.stampFormat();
     // Transcripts are private, even in a home folder that someone made readable.
     for (const suffix of ['', '-wal', '-shm']) chmodSync(file + suffix, 0o600);
     return store;
@@ -23,6 +24,22 @@ export async function openStore(home: string): Promise<Store> {
     throw new SetupError(
       `Cannot open ${file}: ${messageOf(error)}. Check that the folder is writable and the disk is not full, restore ` +
         'the file from a backup, or set ROOMFUL_HOME to another folder.',
+    );
+  }
+}
+
+/** Opens the store beside whoever may be writing it: no lock, and no write. Nothing if there is no store yet. */
+export async function readStore(home: string): Promise<Store | undefined> {
+  const file = join(home, 'roomful.db');
+  try {
+    if (!statSync(file, { throwIfNoEntry: false })?.size) return undefined;
+    const store = new Store(new SqliteStore(file, { readOnly: true }));
+    await store.checkFormat(file);
+    return store;
+  } catch (error) {
+    if (error instanceof SetupError) throw error;
+    throw new SetupError(
+      `Cannot read ${file}: ${messageOf(error)}. Run this as the user who runs Roomful, or restore the file from a backup.`,
     );
   }
 }

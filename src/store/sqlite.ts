@@ -1,5 +1,12 @@
+import { pathToFileURL } from 'node:url';
 import type { KeyvStoreAdapter, StoredData } from 'keyv';
 import Database from 'libsql';
+
+const SET_UP = `
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+  CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+`;
 
 /** A Keyv store in one SQLite file. A write is on disk when it returns. */
 export class SqliteStore implements KeyvStoreAdapter {
@@ -9,14 +16,12 @@ export class SqliteStore implements KeyvStoreAdapter {
   readonly #upsert: Database.Statement<[string, string]>;
   readonly #delete: Database.Statement<[string]>;
 
-  constructor(file: string) {
-    this.#db = new Database(file);
-    this.#db.exec(`
-      PRAGMA busy_timeout = 5000;
-      PRAGMA journal_mode = WAL;
-      PRAGMA synchronous = FULL;
-      CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-    `);
+  /** A reader sees the file as it was at its first read, whatever is written meanwhile, so close it soon. */
+  constructor(file: string, { readOnly = false } = {}) {
+    // libsql accepts a `readonly` option and ignores it.
+    this.#db = new Database(readOnly ? `${pathToFileURL(file).href}?mode=ro` : file);
+    this.#db.exec('PRAGMA busy_timeout = 5000');
+    this.#db.exec(readOnly ? 'BEGIN' : SET_UP);
     this.#select = this.#db.prepare('SELECT value FROM entries WHERE key = ?');
     this.#upsert = this.#db.prepare(
       'INSERT INTO entries VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value',
@@ -46,6 +51,8 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 
   async disconnect(): Promise<void> {
+    // Prepared statements keep the connection alive, and with it a reader's hold on the file.
+    if (this.#db.inTransaction) this.#db.exec('ROLLBACK');
     this.#db.close();
   }
 

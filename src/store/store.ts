@@ -47,16 +47,16 @@ export class Store {
   }
 
   async checkFormat(location: string): Promise<void> {
-    const format = z
-      .number()
-      .optional()
-      .parse(await this.#keyv.get('format'));
-    if (format === undefined) await this.#keyv.set('format', FORMAT);
-    else if (format > FORMAT) {
+    const format = countSchema.parse(await this.#keyv.get('format'));
+    if (format > FORMAT) {
       throw new SetupError(
         `${location} was written by a newer Roomful (format ${format}; this one reads up to ${FORMAT}). Upgrade Roomful. Nothing was changed.`,
       );
     }
+  }
+
+  async stampFormat(): Promise<void> {
+    if (!(await this.#keyv.get('format'))) await this.#keyv.set('format', FORMAT);
   }
 
   log(room: string): RoomLog {
@@ -104,8 +104,16 @@ export class Store {
     return idsSchema.parse(await this.#keyv.get(`active/${platform}`));
   }
 
+  /** As `active`, for every platform that has had a room. */
+  async allActive(): Promise<string[]> {
+    const platforms = idsSchema.parse(await this.#keyv.get('platforms'));
+    return (await Promise.all(platforms.map((platform) => this.active(platform)))).flat();
+  }
+
   setActive(platform: string, room: string, active: boolean): Promise<void> {
-    return this.#updates.run(`active/${platform}`, async () => {
+    return this.#updates.run('active', async () => {
+      const platforms = idsSchema.parse(await this.#keyv.get('platforms'));
+      if (!platforms.includes(platform)) await this.#keyv.set('platforms', [...platforms, platform]);
       const others = (await this.active(platform)).filter((id) => id !== room);
       await this.#keyv.set(`active/${platform}`, active ? [...others, room] : others);
     });

@@ -1,0 +1,30 @@
+import { messageOf } from '../base/errors.ts';
+import { harmless } from '../base/terminal.ts';
+import { loadSetup } from '../config/load.ts';
+import { renderTranscript } from '../export/render.ts';
+import { readTranscript } from '../export/transcript.ts';
+import type { ExportFormat } from '../router/settings.ts';
+import { readStore } from '../store/open.ts';
+import { type Invocation, suggest } from './invocation.ts';
+
+export async function exportRoom(invocation: Invocation, room: string, format: ExportFormat): Promise<void> {
+  const { home, mask } = loadSetup(invocation.env, invocation.configFile);
+  const store = await readStore(home);
+  try {
+    const transcript = store && (await readTranscript(store.log(room).batches(), mask));
+    if (!transcript)
+      return fail(`There is no room "${room}" in ${home}. ${suggest(invocation, 'rooms')} lists the ids.`);
+    const text = await renderTranscript(transcript, format);
+    // A message may hold escape codes, which a terminal would obey.
+    process.stdout.write(process.stdout.isTTY ? harmless(text) : text);
+  } catch (error) {
+    fail(mask(`Room ${room} cannot be read (${messageOf(error)}). Its data is kept; other rooms are not affected.`));
+  } finally {
+    await store?.close();
+  }
+}
+
+function fail(message: string): void {
+  process.stderr.write(`${harmless(message)}\n`);
+  process.exitCode = 1;
+}

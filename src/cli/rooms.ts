@@ -1,0 +1,73 @@
+import type { Mask } from '../base/secrets.ts';
+import { harmless } from '../base/terminal.ts';
+import { loadSetup } from '../config/load.ts';
+import { shorten } from '../platforms/text.ts';
+import { placeKey } from '../router/chat.ts';
+import { dollars, moment, total } from '../router/words.ts';
+import { readStore } from '../store/open.ts';
+import type { Listed, Store } from '../store/store.ts';
+import { type Invocation, suggest } from './invocation.ts';
+
+const RECENT = 20;
+const HEAD = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
+
+/** The table goes to standard output by itself, so that it can be piped. */
+export async function rooms(invocation: Invocation, { all = false }: { all?: boolean }): Promise<void> {
+  const { home, mask } = loadSetup(invocation.env, invocation.configFile);
+  const store = await readStore(home);
+  const rows: string[][] = [];
+  let more = false;
+  try {
+    for await (const room of store?.rooms() ?? []) {
+      more = !all && rows.length === RECENT;
+      if (more) break;
+      rows.push(rowOf(room, mask));
+    }
+    if (store && more) for (const room of await olderOpenRooms(store, rows)) rows.push(rowOf(room, mask));
+  } finally {
+    await store?.close();
+  }
+  if (rows.length === 0) return void process.stderr.write(`There are no rooms in ${home}.\n`);
+  process.stdout.write(table([HEAD, ...rows]));
+  if (more)
+    process.stderr.write(
+      `Older rooms that have ended are left out. ${suggest(invocation, 'rooms --all')} lists them.\n`,
+    );
+}
+
+async function olderOpenRooms(store: Store, listed: string[][]): Promise<Listed[]> {
+  const ids = (await store.allActive()).filter((id) => !listed.some(([shown]) => shown === id)).reverse();
+  const found = await Promise.all(ids.map((id) => store.room(id)));
+  return found.flatMap((room) => (room && ('damage' in room || room.state.open) ? [room] : []));
+}
+
+function rowOf(room: Listed, mask: Mask): string[] {
+  const line = (text: string): string => harmless(mask(text).replace(/\s+/g, ' '));
+  if ('damage' in room) return [room.id, 'damaged', '-', '-', '-', '-', line(room.damage)];
+  const { open, activeAt, spent, place, topic } = room.state;
+  const { turns, usd, unpriced, unreported } = total(spent);
+  const unknown = unpriced + unreported > 0;
+  const cost = usd > 0 ? `${dollars(usd)}${unknown ? '+' : ''}` : unknown ? '?' : '-';
+  return [
+    room.id,
+    open ? 'open' : 'ended',
+    moment(activeAt),
+    String(turns),
+    cost,
+    line(placeKey(place)),
+    shorten(line(topic), 60),
+  ];
+}
+
+function table(rows: string[][]): string {
+  const widths = HEAD.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  return rows
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}
