@@ -58,9 +58,10 @@ export class RoomLog {
     this.#length++;
   }
 
-  /** Saves `state`, which must be that of the last batch, if enough has happened since the last snapshot. */
+  /** Saves `state`, which must be that of the last batch, if enough has happened or the room is over, and so is only listed. */
   async snapshot(state: RoomState): Promise<void> {
-    if (this.#length - this.#snapshotAt < SNAPSHOT_EVERY) return;
+    const over = !state.open && state.outbox.length === 0;
+    if (!over && this.#length - this.#snapshotAt < SNAPSHOT_EVERY) return;
     this.#snapshotAt = this.#length;
     await this.#keyv.set<Snapshot>(`snapshot/${this.#room}`, { shape: SNAPSHOT_SHAPE, length: this.#length, state });
   }
