@@ -2,17 +2,21 @@ import type { Item, Outline } from './outline.ts';
 import { escapeHtml, markdownToHtml } from './safe-html.ts';
 
 /** One page that needs nothing else, and may run and load nothing. */
-export function toHtml({ title, facts, items }: Outline): string {
+export function toHtml({ title, facts, usage: [head = [], ...rows], items }: Outline): string {
+  const table = `<table>${row('th', head)}${rows.map((cells) => row('td', cells)).join('')}</table>`;
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="X-DNS-Prefetch-Control" content="off">
+<meta name="referrer" content="no-referrer">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${escapeHtml(title)}</title>
 <style>${STYLE}</style>
 <header>
 <h1>${escapeHtml(title)}</h1>
-${facts.map((fact) => `<p>${escapeHtml(fact)}</p>`).join('\n')}
+<p>${escapeHtml(facts)}</p>
+${rows.length > 0 ? table : ''}
 </header>
 <main>
 ${items.map(article).join('\n')}
@@ -21,35 +25,56 @@ ${items.map(article).join('\n')}
 `;
 }
 
+function row(tag: string, cells: string[]): string {
+  return `<tr>${cells.map((cell) => `<${tag}>${escapeHtml(cell)}</${tag}>`).join('')}</tr>`;
+}
+
 function article({ kind, name, when, tint, body, note }: Item): string {
+  const [first = '', second = ''] = name;
   return `<article class="${kind}${tint === undefined ? '' : ` tint${tint}`}">
-<h2>${escapeHtml(name)} <time>${when}</time></h2>
-${kind === 'agent' ? `<div>${markdownToHtml(body)}</div>` : `<p class="typed">${escapeHtml(body)}</p>`}
+<h2><span aria-hidden="true">${escapeHtml(first.toUpperCase() + second)}</span>${escapeHtml(name)} <time>${when}</time></h2>
+${kind === 'agent' ? `<div>${markdownToHtml(body)}</div>` : `<div class="typed">${escapeHtml(body)}</div>`}
 <footer>${escapeHtml(note)}</footer>
 </article>`;
 }
 
 const STYLE = `
-:root { color-scheme: light dark; --soft: color-mix(in srgb, CanvasText 62%, Canvas); --fill: color-mix(in srgb, CanvasText 7%, Canvas); }
-body { font: 16px/1.55 system-ui, sans-serif; max-width: 48rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
-header { margin-bottom: 2rem; }
-header h1 { font-size: 1.5rem; line-height: 1.3; margin: 0 0 .5rem; max-height: 8em; overflow: auto; }
-header p, footer, time { color: var(--soft); font-size: .85rem; font-weight: 400; margin: 0; }
-article { border-left: 3px solid var(--tint, var(--fill)); padding-left: 1rem; margin: 1.4rem 0; }
+:root { color-scheme: light dark; --page: #fff; --ink: #1d2129; --soft: #5f6673; --fill: #f2f3f6; --rule: #dcdfe5; --link: #2653c9; --bad: #c22f35; }
+@media screen and (prefers-color-scheme: dark) {
+  :root { --page: #16181d; --ink: #e4e6eb; --soft: #9aa1ae; --fill: #23262e; --rule: #373c47; --link: #8fb0ff; --bad: #ff8589; }
+}
+body { font: 16px/1.55 system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 50rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+a { color: var(--link); }
+header { border-bottom: 1px solid var(--rule); padding-bottom: 1rem; }
+header h1 { font-size: 1.5rem; line-height: 1.3; margin: 0 0 .4rem; }
+header p, header table, footer, time { font-size: .82rem; font-weight: 400; }
+header p, th, footer, time, .context, .room, .silent { color: var(--soft); }
+header th, header td { border: 0; padding: .15rem 1.4rem .15rem 0; white-space: nowrap; }
+article { margin: 1.5rem 0; padding-left: 2.75rem; position: relative; }
 article > h2 { font-size: 1rem; margin: 0; }
-article h1, article div h2, article h3 { font-size: 1.05rem; }
-article p, pre, table, ul, ol { margin: .4rem 0; }
-time { margin-left: .4rem; }
+article > h2 > span { position: absolute; left: 0; top: .15rem; width: 2rem; font-size: .85rem; line-height: 2rem; white-space: nowrap; text-align: center; border-radius: 50%; background: var(--fill); }
+[class*=tint] > h2 > span { background: var(--tint); color: #fff; border-radius: 7px; }
+.tint0 { --tint: #5865f2; } .tint1 { --tint: #6b7482; } .tint2 { --tint: #23864b; }
+.tint3 { --tint: #b86e00; } .tint4 { --tint: #d93d42; } .tint5 { --tint: #c9368f; }
+article > div :is(h1, h2, h3, h4, h5, h6) { font-size: 1rem; margin: .8rem 0 .2rem; }
+p, pre, table, ul, ol, blockquote { margin: .5rem 0; }
+article > div > :first-child { margin-top: 0; }
+ul, ol { padding-left: 1.6rem; }
+time { margin-left: .4rem; white-space: nowrap; }
 .typed { white-space: pre-wrap; }
-.typed:empty, footer:empty { display: none; }
-.context, .room, .failure { color: var(--soft); }
-.failure { border-left-style: dotted; --tint: #d64545; }
-.tint0 { --tint: #5865f2; } .tint1 { --tint: #8b93a1; } .tint2 { --tint: #2e9e5b; }
-.tint3 { --tint: #e09a1a; } .tint4 { --tint: #e5484d; } .tint5 { --tint: #d6409f; }
-code { font: .88em ui-monospace, monospace; background: var(--fill); border-radius: 4px; padding: .1em .3em; }
+.failure > div { color: var(--bad); }
+code { font: .86em/1.5 ui-monospace, monospace; background: var(--fill); border-radius: 4px; padding: .1em .3em; }
 pre { background: var(--fill); border-radius: 6px; padding: .7rem; overflow-x: auto; }
-pre code { padding: 0; background: none; }
-blockquote { margin: .4rem 0; padding-left: .8rem; border-left: 3px solid var(--fill); color: var(--soft); }
-table { border-collapse: collapse; display: block; overflow-x: auto; }
-th, td { border: 1px solid var(--fill); padding: .25rem .6rem; overflow-wrap: normal; }
+pre code { padding: 0; }
+blockquote { padding-left: .8rem; border-left: 3px solid var(--rule); color: var(--soft); }
+hr { border: 0; border-top: 1px solid var(--rule); }
+table { border-collapse: collapse; display: block; overflow-x: auto; font-size: .92rem; }
+th, td { border: 1px solid var(--rule); padding: .25rem .6rem; overflow-wrap: normal; text-align: left; vertical-align: top; }
+@media (max-width: 30rem) {
+  article { padding-left: 0; }
+  article > h2 > span { position: static; display: inline-block; width: 1.5rem; line-height: 1.5rem; font-size: .7rem; margin: 0 .5rem .3rem 0; }
+  header th, header td { padding-right: .7rem; }
+  header td:nth-child(4) { white-space: normal; min-width: 7em; }
+}
+@media print { pre { white-space: pre-wrap; } }
 `;

@@ -1,20 +1,46 @@
+import MarkdownIt, { type Env } from 'markdown-it';
 import type { Item, Outline } from './outline.ts';
 
-export function toMarkdown({ title, facts, items }: Outline): string {
-  const head = [`# ${plain(title)}`, facts.map((fact) => `- ${plain(fact)}`).join('\n')];
-  return `${[...head, ...items.flatMap(section)].join('\n\n')}\n`;
+/** Reads Markdown as a viewer that allows HTML would. */
+const viewer = new MarkdownIt({ html: true });
+viewer.validateLink = () => true;
+/** The parser does not look inside very deep nesting. */
+const DEEPEST = 20;
+
+export function toMarkdown({ title, facts, usage, items }: Outline): string {
+  const [head = [], ...rows] = usage.map((row) => row.map(plain));
+  const table = [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+  const blocks = [`# ${plain(title)}`, plain(facts), rows.length > 0 && table, ...items.flatMap(section)];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
 function section({ name, when, body, note }: Item): string[] {
-  // Inside a quote, a message's headings or an unclosed fence cannot pass for, or swallow, the next message.
-  const quoted = body.split(/\r\n|\r|\n/).map((line) => `> ${line}`.trimEnd());
-  return [
-    `## ${plain(name)} · ${when}`,
-    body === '' ? '' : quoted.join('\n'),
-    note === '' ? '' : `_${plain(note)}_`,
-  ].filter(Boolean);
+  return [`## ${plain(name)} · ${when}`, body && contained(body), note && `_${plain(note)}_`];
+}
+
+/** Inside a quote, a message's headings or an unclosed fence cannot pass for, or swallow, the next message. */
+function contained(body: string): string {
+  if (!isActive(quote(body))) return quote(body);
+  const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  return quote(`${fence}\n${body}\n${fence}`);
+}
+
+function quote(text: string): string {
+  return text
+    .split(/\r\n|\r|\n/)
+    .map((line) => (line === '' ? '>' : `> ${line}`))
+    .join('\n');
+}
+
+/** Whether a viewer would run, load or hide part of it, or let it define a link for other messages. */
+function isActive(text: string): boolean {
+  const env: Env = {};
+  const tokens = viewer.parse(text, env).flatMap((token) => [token, ...(token.children ?? [])]);
+  return (
+    env.references !== undefined || tokens.some(({ type, level }) => /^html_|^image$/.test(type) || level > DEEPEST)
+  );
 }
 
 function plain(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]#|]|<(?=\w|[/!])/g, '\\$&');
+  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]#|]|<(?=\w|[/!?])/g, '\\$&');
 }

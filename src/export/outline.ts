@@ -1,15 +1,18 @@
-import { breakdown, cost, count, dollars, dotted, duration, moment, names, tokensIn } from '../router/words.ts';
+import { breakdown, cost, dollars, dotted, duration, moment, names, short } from '../router/words.ts';
 import type { Attempt, Said, Totals, Transcript } from './transcript.ts';
 
 /** What the Markdown and HTML exports both show. Everything but `body` is plain text. */
 export interface Outline {
   title: string;
-  facts: string[];
+  facts: string;
+  /** A table, its head first. */
+  usage: string[][];
   items: Item[];
 }
 
 export interface Item {
-  kind: Said['from'] | 'failure';
+  /** `silent` is a turn that posted nothing and did not fail. */
+  kind: Said['from'] | 'failure' | 'silent';
   name: string;
   when: string;
   tint?: number;
@@ -18,59 +21,65 @@ export interface Item {
   note: string;
 }
 
-export function outlineOf({
-  topic,
-  agents,
-  mode,
-  workspace,
-  openedAt,
-  open,
-  messages,
-  turns,
-  totals,
-}: Transcript): Outline {
-  const attempts = new Map(turns.map((turn) => [turn.n, turn]));
-  const said = new Set(messages.map(({ turn }) => turn));
-  const tintOf = (name: string): number | undefined => agents.find((agent) => agent.name === name)?.tint;
-  const spoken = messages.map(({ at, from, name, text, aside, next, done, turn, files }) => {
-    const attempt = turn === undefined ? undefined : attempts.get(turn);
-    const note = dotted(
-      from === 'context' && 'written before the room opened',
-      aside && 'aside',
-      files && `attached ${files.join(', ')}`,
-      next !== undefined && next.length > 0 && `→ ${next.join(', ')}`,
-      done && 'done',
-      attempt && attemptWords(attempt),
-    );
-    return { at, kind: from, name, body: text, note, tint: from === 'agent' ? tintOf(name) : undefined };
-  });
-  const silent = turns
-    .filter(({ n, outcome }) => !said.has(n) && outcome !== 'running' && outcome !== 'put-off')
-    .map((attempt) => ({
-      at: new Date(Date.parse(attempt.startedAt) + (attempt.ms ?? 0)).toISOString(),
-      kind: 'failure' as const,
-      name: attempt.agent,
-      body: attempt.error?.message ?? '',
-      note: dotted(
-        attempt.error?.kind ?? (attempt.outcome === 'finished' ? 'passed' : attempt.outcome),
-        attemptWords(attempt),
-      ),
-    }));
-  const items: (Omit<Item, 'when'> & { at: string })[] = [...spoken];
-  for (const item of silent) items.splice(items.findLastIndex(({ at }) => at <= item.at) + 1, 0, item);
+type Timed = Omit<Item, 'when' | 'tint'> & { at: number };
+
+/** The whole topic is the first message anyway. */
+const TITLE = /^.{0,120}/u;
+
+export function outlineOf(transcript: Transcript): Outline {
+  const { topic, agents, mode, workspace, openedAt, open, messages, turns, totals } = transcript;
+  const attempts = new Map<number | undefined, Attempt>(turns.map((turn) => [turn.n, turn]));
+  const items = messages.map((said) => spoken(said, attempts.get(said.turn)));
+  for (const { turn } of messages) attempts.delete(turn);
+  for (const attempt of attempts.values()) {
+    if (attempt.outcome === 'running' || attempt.outcome === 'put-off') continue;
+    const item = unspoken(attempt);
+    items.splice(items.findLastIndex(({ at }) => at <= item.at) + 1, 0, item);
+  }
+  const opening = TITLE.exec(topic)?.[0] ?? '';
+  const rows = [...totals.agents, ...(totals.agents.length > 1 ? [{ ...totals, name: 'In all' }] : [])];
   return {
-    title: topic || 'New room',
-    facts: [
-      dotted(
-        names(agents),
-        mode,
-        workspace !== undefined && `workspace ${workspace}`,
-        `opened ${moment(Date.parse(openedAt))}`,
-        open ? 'still open' : 'ended',
-      ),
-      ...[...totals.agents, { ...totals, name: 'In all' }].map((each) => `${each.name}: ${totalWords(each)}`),
-    ],
-    items: items.map(({ at, ...item }) => ({ ...item, when: moment(Date.parse(at)) })),
+    title: opening === topic ? topic || 'New room' : `${opening}…`,
+    facts: dotted(
+      names(agents),
+      mode,
+      workspace !== undefined && `workspace ${workspace}`,
+      `opened ${moment(Date.parse(openedAt))}`,
+      open ? 'still open' : 'ended',
+    ),
+    usage: [['Agent', 'Turns', 'Time', 'Cost', 'Tokens in', 'Cached', 'Out'], ...rows.map(usageRow)],
+    items: items.map(({ at, ...item }) => ({
+      ...item,
+      when: moment(at),
+      tint: /^(?:agent|failure|silent)$/.test(item.kind)
+        ? agents.find(({ name }) => name === item.name)?.tint
+        : undefined,
+    })),
+  };
+}
+
+function spoken({ at, from, name, text, aside, next = [], done, files }: Said, attempt: Attempt | undefined): Timed {
+  const note = dotted(
+    from === 'context' && 'written before the room opened',
+    from === 'room' && 'a note to the agents',
+    aside && 'aside',
+    files && `attached ${files.join(', ')}`,
+    next.length > 0 && `→ ${next.join(', ')}`,
+    done && 'done',
+    attempt && attemptWords(attempt),
+  );
+  return { at: Date.parse(at), kind: from, name, body: text, note };
+}
+
+function unspoken(attempt: Attempt): Timed {
+  const { startedAt, ms = 0, agent, outcome, error } = attempt;
+  const what = error ? `failed (${error.kind})` : outcome === 'finished' ? 'passed' : outcome;
+  return {
+    at: Date.parse(startedAt) + ms,
+    kind: error ? 'failure' : 'silent',
+    name: agent,
+    body: error?.message ?? '',
+    note: dotted(what, attemptWords(attempt)),
   };
 }
 
@@ -79,7 +88,7 @@ function attemptWords({ ms = 0, usage }: Attempt): string {
   return dotted(duration(ms), breakdown(usage), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
 }
 
-function totalWords({ usd = 0, ...rest }: Totals): string {
-  const spent = { ...rest, usd };
-  return dotted(count(spent.turns, 'turn'), duration(spent.ms), tokensIn(spent) > 0 && breakdown(spent), cost(spent));
+function usageRow({ name, usd = 0, ...spent }: Totals & { name: string }): string[] {
+  const { turns, ms, input, cached, output } = spent;
+  return [name, String(turns), duration(ms), cost({ ...spent, usd }), ...[input, cached, output].map(short)];
 }

@@ -1,5 +1,4 @@
 import type { ExportFormat } from '../router/settings.ts';
-import { toMarkdown } from './markdown.ts';
 import { outlineOf } from './outline.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -8,7 +7,7 @@ export async function renderTranscript(transcript: Transcript, format: ExportFor
     case 'json':
       return `${JSON.stringify(transcript, undefined, 2)}\n`;
     case 'md':
-      return toMarkdown(outlineOf(transcript));
+      return (await import('./markdown.ts')).toMarkdown(outlineOf(transcript));
     case 'html':
       return (await import('./html.ts')).toHtml(outlineOf(transcript));
   }

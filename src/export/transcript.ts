@@ -82,27 +82,33 @@ interface Reading {
 function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
   if (event.type === 'said') {
     const { n, at, from, name, text, aside, next, done, turn } = event.entry;
-    messages.set(n, { n, at: iso(at), from, name, text: mask(text), aside, next, done, turn });
+    const marks = { ...(aside && { aside }), ...(next?.length && { next }), ...(done && { done }) };
+    messages.set(n, { n, at: iso(at), from, name, text: mask(text), ...marks, turn });
   } else if (event.type === 'amended') {
     const said = messages.get(event.entry);
     if (!said || event.change === 'deleted') return void messages.delete(event.entry);
     said.text = mask(event.change.text ?? said.text);
-    said.files = event.change.files?.map(({ name }) => name) ?? said.files;
+    said.files = event.change.files?.map(({ name }) => mask(name)) ?? said.files;
   } else if (event.type === 'turn-began') {
     const { n, call, startedAt } = event.turn;
     turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) });
   } else if (event.type === 'turn-ended' || event.type === 'used') {
     const attempt = turns.get(event.turn);
     if (!attempt) return;
-    attempt.usage = event.usage;
+    attempt.usage = event.usage && usageOf(event.usage);
     if (event.type === 'used') return;
     const error = event.failure && { kind: event.failure.kind, message: mask(event.failure.message) };
     Object.assign(attempt, { outcome: event.outcome, ms: event.ms, error });
   }
 }
 
-function totalsOf({ usd, ...counts }: Omit<Spent, 'seat'>): Totals {
-  return usd > 0 ? { ...counts, usd } : counts;
+// These two name each field, so that what the log gains does not become public by accident.
+function usageOf({ input, cached, output, usd }: Usage): Usage {
+  return { input, cached, output, usd };
+}
+
+function totalsOf({ turns, ms, input, cached, output, usd, unpriced, unreported }: Omit<Spent, 'seat'>): Totals {
+  return { turns, ms, input, cached, output, ...(usd > 0 && { usd }), unpriced, unreported };
 }
 
 export function iso(at: number): string {
