@@ -2,7 +2,9 @@ import { type Attachment, MAX_FILE_BYTES } from '../router/chat.ts';
 import { TOO_LARGE } from '../router/words.ts';
 import type { Line } from './attempts.ts';
 
-const DOWNLOAD_MS = 120_000;
+/** A paste is fetched while its channel waits, so a small file gets little time. */
+const LEAST_MS = 30_000;
+const BYTES_PER_MS = 200;
 
 export type Consumer<Result> = (body: AsyncIterable<Uint8Array>) => Promise<Result>;
 
@@ -15,7 +17,9 @@ export async function download<Result>(
   if (!platform.download) throw new Error(`${platform.name} has no files`);
   if (attachment.bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
   const deadline = new AbortController();
-  const cancel = services.clock.after(DOWNLOAD_MS, () => deadline.abort(new Error('the download took too long.')));
+  const cancel = services.clock.after(LEAST_MS + attachment.bytes / BYTES_PER_MS, () =>
+    deadline.abort(new Error('the download took too long.')),
+  );
   const stop = (): void => deadline.abort();
   closing.addEventListener('abort', stop);
   try {

@@ -24,6 +24,8 @@ export function onAmend(draft: Draft, { n: entry, text: was, pasted }: Entry, ty
   });
   for (const { entry: offered, post } of offers)
     if (offered === entry && post !== undefined) draft.settle(post, 'That message was deleted.');
+  if (turns.length > 0 && draft.state.turns.length === 0)
+    draft.change({ rest: 'Your turn: the message was deleted', why: 'The message that asked for a turn was deleted.' });
   if (queue.length > 0 && draft.floor.queue.length === 0 && hold?.kind === 'budget')
     release(draft, 'the message was deleted');
 }

@@ -128,6 +128,20 @@ describe.concurrent.each(PLATFORMS)('files on $platform', ({ startFake }) => {
     t.expect(await world.prompt('codex')).toContain(whole);
   });
 
+  test('an upload that keeps failing is given up, and holds up no later post', async (t) => {
+    const world = await startWorld(t, solo);
+    writeFileSync(world.file('a.txt'), 'a');
+    world.clis.script('claude', '[FILE: a.txt]');
+    world.chat.fail('upload', 'crash', { times: 99 });
+    world.command('/room start go');
+    await until(() => world.chat.calls('upload').length > 0);
+    await until(() => {
+      world.clock.advance(500);
+      return world.posts().some(({ text }) => text.includes('"a.txt" could not be posted'));
+    });
+    t.expect(world.chat.calls('upload')).toHaveLength(4);
+  });
+
   test('where files are refused, a long reply is posted in full and a lost attachment is reported', async (t) => {
     const world = await startWorld(t, solo);
     const lines = Array.from({ length: world.chat.longest / 4 }, (_, n) => `finding ${n} here`);

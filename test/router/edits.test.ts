@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { MINUTE, Table } from './table.ts';
+
+const amend = (table: Table, n: number, typed?: string) =>
+  table.input({ type: 'amend', entry: table.entries[n - 1], typed });
+
+test('deleting a message that arrived mid-turn drops its turn, unless another message wants it too', () => {
+  const table = new Table({ topic: 'claude: go' }).say('codex: one').say('codex: two');
+  expect(amend(table, 2).queue).toEqual(['codex']);
+  expect(amend(table, 3).queue).toEqual([]);
+});
+
+test('a turn that has no prompt yet goes with its message, and the card says so', () => {
+  const table = new Table();
+  table.manual = true;
+  amend(table.say('never mind'), 1);
+  expect([table.speaking, table.queue, table.state.topic]).toEqual([[], [], '']);
+  expect(table.card).toContain('Your turn: the message was deleted');
+});
+
+test('a message that a running turn has read, or an edit that changes nothing, is left alone', () => {
+  const table = new Table({ topic: 'go' }).say('// unread');
+  const { length } = table.batches;
+  amend(amend(amend(table, 1, 'other'), 1), 2, '// unread');
+  expect(table.batches).toHaveLength(length);
+});
+
+test('a deleted message can no longer be sent to the agents', () => {
+  const table = new Table();
+  amend(table.say('deploy', { at: table.now - 120 * MINUTE }), 1);
+  expect(table.settled).toEqual(['That message was deleted.']);
+  expect(table.click('Send to agents').speaking).toEqual([]);
+});
