@@ -44,6 +44,18 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     t.expect(await world.prompt('claude', 2)).toMatch(/alpha[^]*beta/);
   });
 
+  test('a message that arrives just as a turn ends is read exactly once', async (t) => {
+    const world = await startWorld(t, solo);
+    world.clis.script('claude', [{ gate: 'go' }, 'first answer'], 'second answer');
+    world.command('/room start begin');
+    await world.prompt('claude');
+    world.clis.release('go');
+    world.say('in the gap');
+    await world.post('first answer');
+    await until(async () => (await world.status()).includes('Your turn'));
+    t.expect(occurrences(world.clis.prompts('claude'), 'in the gap')).toBe(1);
+  });
+
   test('messages sent while the bot is down are fetched once each, from the channel and its threads', async (t) => {
     const world = await startWorld(t, solo);
     world.command('/room start begin');

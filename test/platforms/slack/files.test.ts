@@ -17,7 +17,7 @@ async function serve(answer) {
     answer(response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { tokens, url: `http://127.0.0.1:${server.address().port}/` };
 }
 

@@ -161,3 +161,12 @@ test('a click carries its action and its thread, from a private message too', as
   await got.clicks[0].request.respond(notice('Too late'));
   expect(slack.whispers(dana)[1]).toMatchObject({ text: 'Too late', thread: thread.thread });
 });
+
+test('a mention that also comes as app_mention reaches the inbox once', async ({
+  live: { slack, got, dana, main },
+}) => {
+  const twin = slack.say(dana, main, `${slack.mention()} hello`, { raw: { type: 'app_mention' } });
+  const message = slack.say(dana, main, `${slack.mention()} hello`);
+  await until(() => slack.acked(twin) && slack.acked(message));
+  expect(got.messages.map(({ id }) => id)).toEqual([message.id]);
+});
