@@ -23,12 +23,13 @@ export function kindOf(message: string, status?: number | null): Failure['kind']
   return THROTTLED.test(message) ? 'throttled' : 'crashed';
 }
 
-/** Gemini says only in words when its quota returns, as in "Your quota will reset after 2h5m10s". */
+/** Some say only in words when a limit ends, as in "will reset after 2h5m10s". A long throttle is a spent quota. */
 export function withResetTime(failure: Failure, now: number): Failure {
-  if (failure.kind !== 'out-of-quota' || failure.resetsAt) return failure;
+  if (failure.resetsAt) return failure;
   const [, hours = 0, minutes = 0, seconds = 0] = RESETS_AFTER.exec(failure.message) ?? [];
   const ms = Math.round((Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000);
-  return ms > 0 ? { ...failure, resetsAt: now + ms } : failure;
+  const spent = failure.kind === 'throttled' ? ms > LONGEST_THROTTLE_MS : failure.kind === 'out-of-quota' && ms > 0;
+  return spent ? { ...failure, kind: 'out-of-quota', resetsAt: now + ms } : failure;
 }
 
 /** Turns anything thrown into a failure that says what to do. */
@@ -42,7 +43,9 @@ const CONTEXT_FULL =
   /prompt is too long|context[_ ](?:window|length|limit).{0,40}exceed|exceed.{0,40}context[_ ](?:window|length|limit)|maximum context length|input token count.{0,40}exceeds/i;
 const OUT_OF_QUOTA =
   /usage limit|daily quota|insufficient_quota|credit balance|out of credits|spend limit|hit your .{0,30}limit|quota will reset/i;
-const RESETS_AFTER = /(?:will reset|retry) after (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?)s)?/i;
+const RESETS_AFTER =
+  /(?:will reset after|retry after|try again in) (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?) ?s)?/i;
+const LONGEST_THROTTLE_MS = 5 * 60_000;
 const LOGGED_OUT =
   /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing)|(?:invalid|incorrect) api key/i;
 const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;

@@ -16,6 +16,7 @@ describe.concurrent('an agent that prints 500 MB', () => {
     ['codex', 'line', /line of more than 32 MB/],
     ['claude', 'lines', NOISE],
     ['exec', 'stderr', NOISE],
+    ['claude', 'requests', /more than 50 approvals at once/],
     ['acp', 'tools', /more than 128 MB of output/],
   ] as const)('through %s as %s fails its turn, is ended, and can speak again', async ([type, as, reason], context) => {
     const { fakes, start, turn, clock } = await bench(context, type);

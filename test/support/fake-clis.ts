@@ -34,7 +34,7 @@ export type Step =
   /** Prints a banner, an unknown event and a retry notice. */
   | { noise: true }
   /** Prints this many characters: as one line, unless told otherwise. */
-  | { flood: number; as?: 'line' | 'lines' | 'text' | 'tools' | 'stderr' }
+  | { flood: number; as?: 'line' | 'lines' | 'text' | 'tools' | 'requests' | 'stderr' }
   /** From here on, prints one byte at a time. */
   | { trickle: true }
   /** Prints this on stderr and exits with code 1. */

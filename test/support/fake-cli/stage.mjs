@@ -135,6 +135,7 @@ async function flood({ flood: size, as = 'line' }, voice) {
     if (as === 'lines') print(`${piece}\n`);
     if (as === 'text') voice.say([piece]);
     if (as === 'tools') voice.tool(piece);
+    if (as === 'requests') void voice.command('ls');
     if (as === 'stderr') await new Promise((done) => process.stderr.write(piece, done));
     await printing;
   }
