@@ -113,6 +113,10 @@ export async function openBot({
     hub.reconfigure({ config: next, mask });
   };
   const stopReloading = reloader?.follow({ config, apply, clock, log });
+  hub.feed.listen((news) => {
+    if (news.type === 'batch' && news.state.choices.folder !== undefined)
+      reloader?.noteFolder(news.state.choices.folder);
+  });
   const { server, dismissed } = control(hub, kind, env);
   const close = async (): Promise<void> => {
     stopReloading?.();

@@ -1,90 +1,82 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { systemClock as clock } from '../base/clock.ts';
-import { createLog } from '../base/log.ts';
-import type { Config } from '../config/config.ts';
-import type { Setup } from '../config/load.ts';
+import { join } from 'node:path';
+import { loadSetup, type Setup } from '../config/load.ts';
 import type { Roster } from '../config/roster.ts';
 import { hasAnyToken } from '../config/tokens.ts';
-import { Terminal } from '../platforms/local/platform.ts';
 import { Screen } from '../platforms/local/screen.ts';
+import { Terminal } from '../platforms/local/terminal.ts';
 import { notice, type Panel } from '../router/views.ts';
+import type { BotStatus } from '../web/shapes.ts';
 import { agentProblems, connectSteps, exposures } from './advice.ts';
-import { checkRoster, noAgents, openBot } from './bot.ts';
-import { converse } from './conversation.ts';
-import { demo } from './demo.ts';
-import { type Invocation, suggest, userName } from './invocation.ts';
-import { Reloader } from './reload.ts';
+import { Conversation } from './conversation.ts';
+import { converse } from './converse.ts';
+import { findRoom } from './find-room.ts';
+import { type Invocation, suggest } from './invocation.ts';
+import { openSession } from './session.ts';
 
-export async function chat(invocation: Invocation, { orDemo = false } = {}): Promise<void> {
+class NothingInstalled extends Error {}
+
+export async function chat(
+  invocation: Invocation,
+  { orDemo, room }: { orDemo?: boolean; room?: string } = {},
+): Promise<void> {
   const { env, configFile } = invocation;
-  const reloader = new Reloader(env, configFile);
-  const { setup } = reloader;
-  const logFile = new LogFile();
-  const log = createLog(logFile, setup.mask, setup.variables);
+  const setup = loadSetup(env, configFile);
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
-  if (screen.live) screen.print(screen.colors.dim('Looking for agent CLIs…'));
-  const roster = await checkRoster(setup, clock, log);
-  if (orDemo && roster.seated.every(({ failure }) => failure?.kind === 'not-installed')) {
+  const terminal = new Terminal(screen);
+  if (screen.live) screen.print(screen.colors.dim('Looking for agents…'));
+  let roster: Roster = { seated: [], passedOver: [] };
+  const session = await openSession(invocation, {
+    onNews: (text) => terminal.say(notice(text)),
+    onRoster: (found) => {
+      roster = found;
+      if (orDemo && found.seated.every(({ failure }) => failure?.kind === 'not-installed'))
+        throw new NothingInstalled();
+    },
+  }).catch((error: unknown) => {
+    if (!(error instanceof NothingInstalled)) throw error;
+  });
+  if (!session) {
+    const { demo } = await import('./demo.ts');
     return demo(invocation, agentProblems([...roster.seated, ...roster.passedOver]).map(setup.mask));
   }
-  if (roster.seated.length === 0) throw noAgents(setup, roster);
 
-  const folder = process.cwd();
-  const { workspaces } = setup.config;
-  reloader.workspaces = [{ name: basename(folder) || folder, path: folder }];
-  const config: Config = {
-    ...setup.config,
-    agents: roster.seated.map(({ agent }) => agent),
-    workspaces: workspaces.length > 0 ? workspaces : reloader.workspaces,
-  };
-  const terminal = new Terminal({ screen, folder, user: userName(env), clock, saveTo: join(setup.home, 'downloads') });
-  reloader.onNews = (text) => terminal.say(notice(text));
-  const bot = await openBot({ setup, config, reloader, platforms: [terminal], kind: 'terminal', clock, log });
-  logFile.open(join(setup.home, 'chat.log'));
-  terminal.say(welcome(invocation, setup, config, roster));
-  await converse({ bot, screen, terminal });
+  try {
+    const { client, status } = session;
+    const folder = process.cwd();
+    const conversation = new Conversation({
+      client,
+      terminal,
+      key: `chat:${folder}`,
+      choices: status.workspaces.length > 0 ? {} : { folder },
+      saveTo: join(setup.home, 'downloads'),
+    });
+    if (room === undefined) terminal.say(welcome(invocation, setup, status, roster));
+    else await conversation.join((await findRoom(invocation, client, room)).id, { history: true });
+    await converse({ conversation, screen, terminal, keep: room !== undefined });
+  } finally {
+    await session.close();
+  }
 }
 
-function welcome(invocation: Invocation, setup: Setup, config: Config, { seated, passedOver }: Roster): Panel {
-  const { workspaces, room, agents } = config;
-  const workspace = workspaces.find(({ name }) => name === room.workspace) ?? workspaces[0];
+function welcome(invocation: Invocation, setup: Setup, status: BotStatus, { seated, passedOver }: Roster): Panel {
+  const { workspaces, defaults, kind } = status;
+  const here = { name: process.cwd(), path: process.cwd() };
+  const workspace = workspaces.find(({ name }) => name === defaults.workspace) ?? here;
   const loggedOut = passedOver.filter(({ failure }) => failure?.kind !== 'not-installed');
+  const warnings = [
+    ...agentProblems([...seated, ...loggedOut]),
+    ...exposures(setup, workspaces.length > 0 ? workspaces : [here]),
+  ];
+  const toConnect = hasAnyToken(setup)
+    ? `For Slack or Discord, run ${suggest(invocation, 'start')}.`
+    : connectSteps(invocation, setup.envFile);
   const lines = [
-    `Folder: ${workspace?.path}`,
-    `Agents: ${(room.agents ?? agents.map(({ name }) => name)).join(', ')}`,
-    ...[...agentProblems([...seated, ...loggedOut]), ...exposures(setup, workspaces)].map((line) => `Warning: ${line}`),
-    '',
-    hasAnyToken(setup)
-      ? `For Slack or Discord, run ${suggest(invocation, 'start')} instead.`
-      : connectSteps(invocation, setup.envFile),
+    `Folder: ${workspace.path}`,
+    `Agents: ${defaults.agents.join(', ')}`,
+    ...warnings.map((line) => `Warning: ${line}`),
+    ...(kind === 'service' ? [] : ['', toConnect]),
     '',
     "Write what you need. Start with an agent's name to pick who answers.",
   ];
   return { kind: 'notice', title: 'Roomful', text: setup.mask(lines.join('\n')) };
-}
-
-/** Keeps the log out of the room. Lines wait until the lock is held, so that a second copy cannot wipe the first's. */
-class LogFile {
-  #early = '';
-  #path?: string;
-
-  open(path: string): void {
-    this.#path = path;
-    this.#save(() => writeFileSync(path, this.#early, { mode: 0o600 }));
-  }
-
-  write(line: string): void {
-    const path = this.#path;
-    if (path) this.#save(() => appendFileSync(path, line));
-    else this.#early += line;
-  }
-
-  #save(write: () => void): void {
-    try {
-      write();
-    } catch {
-      // A full disk is reported by the store. Failing to log that must not end the room.
-    }
-  }
 }

@@ -1,68 +1,179 @@
+import { EventEmitter, once } from 'node:events';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import type { Terminal } from '../platforms/local/platform.ts';
-import type { Screen } from '../platforms/local/screen.ts';
+import type { Intent, Terminal } from '../platforms/local/terminal.ts';
 import { notice } from '../router/views.ts';
-import { type Bot, connect } from './bot.ts';
-import { aborted, watchSignals } from './signals.ts';
+import type { Client } from '../web/client.ts';
+import type { OpenBody } from '../web/requests.ts';
+import type { Change, Notice, Receipt, RoomSummary, StreamEvent } from '../web/shapes.ts';
+import { drawChange, drawLive } from './scene.ts';
 
-interface Conversation {
-  bot: Pick<Bot, 'hub' | 'close'>;
-  screen: Screen;
-  terminal: Terminal;
-  /** Runs as soon as the room can be written to, beside whatever is typed. A pipe is then not read. */
-  opening?: () => Promise<void>;
+interface Options {
+  client: Client;
+  /** Without one, nothing is drawn. */
+  terminal?: Terminal;
+  /** What its rooms are opened under, so that the last one can be found again. */
+  key?: string;
+  choices?: OpenBody['choices'];
+  /** Where files for the person go. Without it, nothing is saved. */
+  saveTo?: string;
 }
 
-/** Runs a room in the terminal until the person leaves or the input runs out, then ends it and closes the bot. */
-export async function converse({ bot, screen, terminal, opening }: Conversation): Promise<void> {
-  const { hub } = bot;
-  const enter = (line: string): Promise<void> =>
-    terminal
-      .enter(line)
-      .catch((error: unknown) => terminal.say(notice(`That did not go through: ${messageOf(error)}`)));
-  const stop = (): boolean => {
-    if (!screen.typed || !terminal.busy) return false;
-    void enter('/room stop');
-    return true;
-  };
-  const leaving = watchSignals(stop);
-  const { signal } = leaving;
-  // Nobody is reading any more, as after `| head`.
-  process.stdout.on('error', () => leaving.abort());
-  const lines = screen.read(
-    signal,
-    () => stop() || leaving.abort(),
-    () => terminal.words(),
-  );
+/** One person's side of a room, over the control API: follows it, draws it and writes in it. */
+export class Conversation {
+  /** As far as it has been drawn. */
+  room?: RoomSummary;
+  /** The open questions, oldest first. */
+  readonly questions = new Map<number, Notice>();
+  /** Resolves if the room can no longer be followed. */
+  readonly failure: Promise<Error>;
+  readonly #options: Options;
+  readonly #updates = new EventEmitter();
+  /** Messages that were typed here, and so are on screen already. */
+  readonly #own = new Set<number>();
+  #following = new AbortController();
+  #sending: Promise<unknown> = Promise.resolve();
+  /** The room as the last receipt had it. */
+  #latest?: RoomSummary;
+  #fail: (error: Error) => void = () => {};
 
-  const fromKeyboard = async (): Promise<void> => {
-    opening?.().catch((error: unknown) => terminal.say(notice(messageOf(error))));
-    for await (const line of lines) await enter(line);
-  };
-  const fromPipe = async (): Promise<void> => {
-    const take = async (line: string): Promise<void> => {
-      screen.echo(line);
-      await enter(line);
-      await hub.settled(terminal.place);
-    };
-    await hub.settled(terminal.place);
-    for await (const line of lines) if (line.trim() !== '') await take(line);
-    while (terminal.denial && !signal.aborted) {
-      terminal.say(notice('The input has ended, so nobody can approve this.'));
-      await take(terminal.denial);
+  constructor(options: Options) {
+    this.#options = options;
+    this.failure = new Promise((resolve) => {
+      this.#fail = resolve;
+    });
+  }
+
+  /** Opens a local room with a first message or a command. If none opens, the receipt's `answer` says why. */
+  open(first: Pick<OpenBody, 'text' | 'command'> = {}): Promise<Receipt> {
+    const { client, key, choices } = this.#options;
+    return this.#take(client.open({ ...first, key, choices }));
+  }
+
+  /** Follows a room that exists, from now on or with its history. */
+  async join(id: string, { history = false } = {}): Promise<RoomSummary> {
+    const { room, questions } = await this.#options.client.room(id);
+    this.#follow(room, history ? 0 : room.n);
+    if (!history) for (const question of questions) await this.#change(id, { type: 'notice', ...question });
+    return room;
+  }
+
+  /** Joins the key's last room, and reopens it if it has ended. Nothing if there is none. */
+  async reopen(): Promise<RoomSummary | undefined> {
+    const room = await this.#joinLast();
+    return room?.open === false ? (await this.send({ kind: 'command', text: 'resume' })).room : room;
+  }
+
+  /** With no room open, a message opens one. */
+  async send({ kind, text }: Intent): Promise<Receipt> {
+    const { client } = this.#options;
+    const onEnded = kind === 'click' || (kind === 'command' && /^(?:resume|export)\b/i.test(text));
+    if (onEnded && !this.#latest) await this.#joinLast();
+    const room = this.#newest();
+    if (!room || !(room.open || onEnded)) return this.open(kind === 'message' ? { text } : { command: text });
+    if (kind === 'message') return this.#take(client.post(room.id, { text }));
+    return this.#take(kind === 'click' ? client.answer(room.id, text) : client.command(room.id, text));
+  }
+
+  /** Resolves once all that was sent has been drawn and the room needs a person. Its `status` and `why` give the reason. */
+  async rested(): Promise<RoomSummary | undefined> {
+    while (this.#latest && (!this.room || this.room.n < this.#latest.n || this.room.status === 'working')) {
+      const failure = await Promise.race([once(this.#updates, 'room'), this.failure]);
+      if (failure instanceof Error) throw failure;
     }
-  };
+    return this.room;
+  }
 
-  await connect(bot, signal);
-  try {
-    const talk = screen.typed ? fromKeyboard : (opening ?? fromPipe);
-    const failure = await Promise.race([talk(), hub.failure, aborted(signal)]);
-    if (failure) throw failure;
-    leaving.abort();
-    terminal.unattend();
-    await hub.leave(terminal.place);
-  } finally {
-    leaving.abort();
-    await bot.close();
+  async end(): Promise<void> {
+    await this.#sending;
+    if (!this.#newest()?.open) return;
+    await this.send({ kind: 'command', text: 'end' });
+    await this.rested();
+  }
+
+  /** Stops following. The room goes on. */
+  close(): void {
+    this.#following.abort();
+  }
+
+  #newest(): RoomSummary | undefined {
+    return this.room && this.room.n > (this.#latest?.n ?? 0) ? this.room : this.#latest;
+  }
+
+  async #joinLast(): Promise<RoomSummary | undefined> {
+    const { client, key } = this.#options;
+    const [last] = key === undefined ? [] : await client.rooms({ key, limit: '1' });
+    return last && this.join(last.id);
+  }
+
+  #take(request: Promise<Receipt>): Promise<Receipt> {
+    const taken = request.then((receipt) => {
+      const { room, message, answer } = receipt;
+      if (room && room.id !== this.#latest?.id) this.#follow(room, 0);
+      this.#latest = room ?? this.#latest;
+      if (message !== undefined) this.#own.add(message);
+      if (answer) this.#options.terminal?.show('answer', answer);
+      return receipt;
+    });
+    this.#sending = taken.catch(() => undefined);
+    return taken;
+  }
+
+  #follow(room: RoomSummary, after: number): void {
+    const { client, terminal } = this.#options;
+    this.#following.abort();
+    const { signal } = (this.#following = new AbortController());
+    this.#latest = room;
+    this.room = undefined;
+    this.#own.clear();
+    this.questions.clear();
+    if (room.open) terminal?.say({ kind: 'card', ...room.card });
+    const follow = async (): Promise<void> => {
+      for await (const event of client.follow({ room: room.id, after, signal })) {
+        if (!signal.aborted) await this.#hear(event);
+      }
+    };
+    follow().catch((error: Error) => signal.aborted || this.#fail(error));
+  }
+
+  async #hear({ event, data }: StreamEvent): Promise<void> {
+    const { terminal } = this.#options;
+    if (event === 'changes') for (const change of data.changes) await this.#change(data.room, change);
+    // Several turns at once cannot share the screen.
+    if (event === 'live' && terminal && this.room?.speaking.length === 1) drawLive(terminal, data);
+    if (event !== 'room') return;
+    this.room = data;
+    terminal?.card({ kind: 'card', ...data.card });
+    this.#updates.emit('room');
+  }
+
+  async #change(room: string, change: Change): Promise<void> {
+    const { terminal } = this.#options;
+    if (change.type === 'notice' && change.kind === 'question') this.questions.set(change.id, change);
+    if (change.type === 'settled') this.questions.delete(change.id);
+    if (change.type === 'message' && change.from === 'person') {
+      // It can arrive before the receipt that gives its number.
+      await this.#sending;
+      if (this.#own.delete(change.n)) return;
+    }
+    if (!terminal) return;
+    if (change.type !== 'notice' || change.file === undefined) return drawChange(terminal, room, change);
+    const where = await this.#save(room, change.id, change.file).catch(
+      (error: unknown) => `not saved (${messageOf(error)})`,
+    );
+    terminal.say(notice(`${change.text}: ${where}`));
+  }
+
+  /** Each file has a folder of its own, so a repeat replaces only itself. */
+  async #save(room: string, id: number, name: string): Promise<string> {
+    const { client, saveTo } = this.#options;
+    if (saveTo === undefined) throw new Error('this room stores nothing');
+    const folder = join(saveTo, `${room}-${id}`);
+    const path = join(folder, basename(name));
+    const content = await client.file(room, id);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writeFile(path, content, { mode: 0o600 });
+    return `saved as ${path}`;
   }
 }

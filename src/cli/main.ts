@@ -2,10 +2,11 @@
 import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Argument, Command, Option } from 'commander';
-import { SetupError } from '../base/errors.ts';
+import { CommandError, SetupError } from '../base/errors.ts';
 import { createMask } from '../base/secrets.ts';
 import { harmless } from '../base/terminal.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
+import { addBusCommands } from './bus-commands.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
@@ -37,7 +38,8 @@ program
 program
   .command('chat')
   .description('open a room in this terminal')
-  .action(async () => (await import('./chat.ts')).chat(invocation()));
+  .option('--room <room>', 'join a room that exists, and leave it open afterwards')
+  .action(async (options: { room?: string }) => (await import('./chat.ts')).chat(invocation(), options));
 program
   .command('demo')
   .description('watch two scripted agents in a terminal room')
@@ -60,6 +62,7 @@ program
   .action(async (room: string, { format }: { format: ExportFormat }) =>
     (await import('./export.ts')).exportRoom(invocation(), room, format),
   );
+addBusCommands(program, invocation);
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
   if (word !== undefined) program.error(`error: unknown command '${harmless(word)}'`);
@@ -71,9 +74,9 @@ process.stdout.on('error', () => {});
 try {
   await program.parseAsync();
 } catch (error) {
-  const expected = error instanceof SetupError;
+  const expected = error instanceof SetupError || error instanceof CommandError;
   process.stderr.write(`${harmless(createMask([env])(expected ? error.message : inspect(error)))}\n`);
-  process.exitCode = expected ? SETUP_FAILED : 1;
+  process.exitCode = error instanceof SetupError ? SETUP_FAILED : 1;
 }
 // Everything is closed, but an open pipe on standard input or a library's timer would keep Node alive.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));

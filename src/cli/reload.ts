@@ -44,12 +44,12 @@ interface Follower {
 export class Reloader {
   /** As it was at the start. Its mask also hides every secret that is read later. */
   readonly setup: Setup;
-  /** For a config with no workspaces. */
-  workspaces: Workspace[] = [];
   /** Hears all that is logged about a reload. */
   onNews: (text: string) => void = () => {};
   readonly #load: (stamps: Stamps) => Setup;
   readonly #masks: Mask[];
+  /** Those that local rooms work in, which agents can reach just as they can a workspace. */
+  readonly #folders = new Map<string, Workspace>();
   #stamps = new Stamps();
   #latest: Setup;
   /** Whether the config in force came from a file with something in it. */
@@ -64,6 +64,10 @@ export class Reloader {
     this.#written = !isBlank(this.#latest.config.file);
     this.#masks = [this.#latest.mask];
     this.setup = { ...this.#latest, mask: (text) => this.#masks.reduceRight((rest, mask) => mask(rest), text) };
+  }
+
+  noteFolder(path: string): void {
+    this.#folders.set(path, { name: path, path });
   }
 
   /** The returned function stops it. */
@@ -116,7 +120,9 @@ export class Reloader {
     if (this.#exposedIn) {
       return `${changed.join(', ')} changed, and was not reloaded, because agents in workspace ${this.#exposedIn.name} can reach the config or the .env. Check the change, then restart Roomful.`;
     }
-    const trusted = changed.some((path) => !workspaceAround(path, bot.config.workspaces));
+    const trusted = changed.some(
+      (path) => !workspaceAround(path, [...bot.config.workspaces, ...this.#folders.values()]),
+    );
     return trusted
       ? undefined
       : `${changed.join(', ')} changed, and was not reloaded, because it is inside a workspace. Check the change, then save ${file}.`;
@@ -132,13 +138,12 @@ export class Reloader {
     const fixed = (Object.keys(APPLIES) as (keyof Config)[]).filter(
       (key) => APPLIES[key] === 'after a restart' && !isDeepStrictEqual(config[key], this.setup.config[key]),
     );
-    const workspaces = config.workspaces.length > 0 ? config.workspaces : this.workspaces;
+
     bot.config = {
       ...config,
       ...Object.fromEntries(fixed.map((key) => [key, this.setup.config[key]])),
       // Looking for CLIs takes seconds, and `allow` must not wait for it.
       agents: config.agents.length > 0 ? config.agents : bot.config.agents,
-      workspaces,
     };
     bot.apply(bot.config, variables);
     this.#checkExposure(bot);
@@ -148,7 +153,7 @@ export class Reloader {
     const late = names.filter((name) => START_VARIABLES.test(name) && variables[name] !== this.setup.variables[name]);
     const waiting = [...fixed, ...late].join(', ');
     if (waiting) this.#say(bot, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
-    for (const warning of exposures(next, workspaces)) this.#say(bot, 'warn', warning);
+    for (const warning of exposures(next, config.workspaces)) this.#say(bot, 'warn', warning);
     if (config.allow.length === 0) bot.log.warn(nobodyAdmitted(config));
     if (config.agents.length === 0) {
       this.#findAgents(bot, next).catch((err: unknown) => bot.log.warn({ err }, 'The agents could not be checked.'));
@@ -168,7 +173,9 @@ export class Reloader {
     this.#say(bot, 'info', `The roster is now ${agents.map(({ name }) => name).join(', ')}.`);
   }
 
-  #checkExposure({ config: { file, workspaces } }: Follower): void {
+  #checkExposure({ config }: Follower): void {
+    const { file } = config;
+    const workspaces = [...config.workspaces, ...this.#folders.values()];
     this.#exposedIn ??= workspaceAround(file, workspaces) ?? workspaceAround(this.setup.envFile, workspaces);
   }
 

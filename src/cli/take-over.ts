@@ -1,8 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { HomeInUse } from '../store/lock.ts';
-import { socketPath } from '../web/address.ts';
-import { Client, overSocket } from '../web/client.ts';
+import { clientAt, lookFor } from './reach.ts';
 
 const POLL_MS = 100;
 /** A bot holds the lock a little before it answers, and a little after. */
@@ -19,16 +18,19 @@ export async function takeOver<Opened>(home: string, log: Logger, open: () => Pr
       return await open();
     } catch (error) {
       if (!(error instanceof HomeInUse)) throw error;
-      const client = new Client(overSocket(socketPath(home)));
-      const other = await client.status().catch(() => undefined);
+      const other = await lookFor(home).catch(() => undefined);
       const now = performance.now();
       if (other) heardAt = now;
+      if (other?.stopping) continue;
       if (other?.kind === 'service' || now - heardAt > SILENCE_MS) throw error;
       if (other?.busy && now - began < PATIENCE_MS) {
         if (!told)
           log.info(`An agent is working in the ${other.kind} bot. It gets up to a minute before this one takes over.`);
         told = true;
-      } else if (other) await client.shutdown().catch(() => undefined);
+      } else if (other)
+        await clientAt(home)
+          .shutdown()
+          .catch(() => undefined);
     }
   }
 }

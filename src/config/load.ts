@@ -1,11 +1,12 @@
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { SetupError } from '../base/errors.ts';
 import { createMask, type Mask } from '../base/secrets.ts';
 import type { Config } from './config.ts';
 import { readText } from './files.ts';
+import { locate, userHome } from './locate.ts';
 import { parseConfig } from './parse.ts';
+
+export { locate, userHome };
 
 export type Environment = Record<string, string | undefined>;
 
@@ -38,17 +39,4 @@ export function loadSetup(env: Environment, configFile?: string, reading?: (path
   const keys = config.agents.map(({ apiKeyEnv = '', env }) => ({ KEY: env[apiKeyEnv] ?? variables[apiKeyEnv] }));
   const mask = createMask([env, saved, ...config.agents.map((agent) => agent.env), ...keys]);
   return { home, config, envFile, variables, mask };
-}
-
-/** The config is `configFile`, else the home folder's: never the current folder's, because a config can run commands. */
-export function locate(env: Environment, configFile?: string): { home: string; file: string; envFile: string } {
-  // A service manager passes "~" on as it is.
-  const absolute = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => userHome(env)));
-  const home = absolute(env.ROOMFUL_HOME || '~/.roomful');
-  const file = configFile === undefined ? join(home, 'roomful.yaml') : absolute(configFile);
-  return { home, file, envFile: join(dirname(file), '.env') };
-}
-
-export function userHome(env: Environment): string {
-  return env.HOME || homedir();
 }

@@ -1,6 +1,5 @@
 import { LocalPlatform } from '../platforms/local/local.ts';
 import type { Platform } from '../platforms/platform.ts';
-import type { Place } from '../router/chat.ts';
 import { Door } from './door.ts';
 import { Feed } from './feed.ts';
 import { Governor } from './governor.ts';
@@ -16,6 +15,7 @@ export class Hub {
   readonly feed: Feed;
   readonly lookout: Lookout;
   readonly door: Door;
+  closing = false;
   readonly #services: Services;
   readonly #stations: Map<string, Station>;
   #fail: (error: Error) => void = () => {};
@@ -54,18 +54,9 @@ export class Hub {
     for (const station of this.#stations.values()) station.reconfigure();
   }
 
-  /** Resolves when every post is out, and either no turn is running or one waits for an approval. */
-  async settled(place: Place): Promise<void> {
-    await this.#stations.get(place.platform)?.settled(place);
-  }
-
-  /** Ends the place's room, if it has one, in the name of the person who opened it. */
-  async leave(place: Place): Promise<void> {
-    await this.#stations.get(place.platform)?.leave(place);
-  }
-
   /** Cancels turns, gives posts a few seconds to go out, and disconnects. What is still owed is posted at the next start. */
   async close(): Promise<void> {
+    this.closing = true;
     await Promise.all([...this.#stations.values()].map((station) => station.close()));
   }
 }

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { EventEmitter, once } from 'node:events';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
 import { type Place, placeKey } from '../router/chat.ts';
@@ -24,7 +23,6 @@ export class Registry {
   readonly #services: Services;
   readonly #rooms = new Map<string, Room>();
   readonly #byPlace = new Map<string, Room>();
-  readonly #changes = new EventEmitter().setMaxListeners(0);
 
   constructor(outlet: Outlet, services: Services) {
     this.#outlet = outlet;
@@ -100,10 +98,6 @@ export class Registry {
     return undefined;
   }
 
-  async nextChange(): Promise<void> {
-    await once(this.#changes, 'change');
-  }
-
   async #load(id: string, channel?: string): Promise<Room | undefined> {
     const log = this.#services.store.log(id);
     const state = await log.load();
@@ -130,7 +124,6 @@ export class Registry {
     const key = placeKey(place);
     if (open) this.#byPlace.set(key, room);
     else if (this.#byPlace.get(key) === room) this.#byPlace.delete(key);
-    this.#changes.emit('change');
     if (!isOver(room.state)) return;
     const putAway = async (): Promise<void> => {
       if (!isOver(room.state) || this.#rooms.get(id) !== room) return;

@@ -1,10 +1,8 @@
 import { sleep } from '../base/clock.ts';
 import type { Inbox, Platform } from '../platforms/platform.ts';
-import { type Place, placeKey } from '../router/chat.ts';
-import type { RoomState } from '../router/state.ts';
+import type { Place } from '../router/chat.ts';
 import type { Panel } from '../router/views.ts';
 import { CatchUp } from './catch-up.ts';
-import { owesNothing } from './courier.ts';
 import { Outlet } from './outlet.ts';
 import { Reception, type Visit } from './reception.ts';
 import { Registry } from './registry.ts';
@@ -68,25 +66,6 @@ export class Station {
     return this.#take(place, () => job((visit) => this.#reception.visit(visit)));
   }
 
-  /** Resolves when the place's room needs nothing more than a person. */
-  async settled(place: Place): Promise<void> {
-    for (;;) {
-      await this.#registry.channels.idle();
-      const here = this.#registry.all().filter(({ state }) => placeKey(state.place) === placeKey(place));
-      if (here.every(({ state }) => isQuiet(state))) return;
-      await this.#registry.nextChange();
-    }
-  }
-
-  async leave(place: Place): Promise<void> {
-    await this.#take(place, async () => {
-      const room = await this.#registry.at(place);
-      const by = room?.state.members[0];
-      if (by) await room.submit({ type: 'command', command: { name: 'end' }, by, place });
-    });
-    await this.settled(place);
-  }
-
   async close(): Promise<void> {
     const outlet = this.#outlet;
     this.#closing = true;
@@ -120,8 +99,4 @@ export class Station {
     if (this.#closing) throw new Error('Roomful is shutting down');
     return this.#registry.channels.run(channel, job);
   }
-}
-
-function isQuiet(state: RoomState): boolean {
-  return owesNothing(state) && (state.turns.length === 0 || state.requests.length > 0);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { request } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
+import { CommandError } from '../base/errors.ts';
 import type { MessageBody, OpenBody } from './requests.ts';
 import {
   type BotStatus,
@@ -13,6 +14,8 @@ import {
   TOO_LARGE,
 } from './shapes.ts';
 
+const TRIES = 3;
+
 /** Makes one request. It rejects if the bot cannot be reached. */
 export type Transport = (
   path: string,
@@ -20,7 +23,7 @@ export type Transport = (
 ) => Promise<{ status: number; body: AsyncIterable<Uint8Array> }>;
 
 /** The bot has said no, and the message says why. */
-export class ApiError extends Error {
+export class ApiError extends CommandError {
   override name = 'ApiError';
   readonly status: number;
 
@@ -58,8 +61,9 @@ export class Client {
     this.#options = options;
   }
 
-  status(): Promise<BotStatus> {
-    return this.#json('/status');
+  /** Tried only once, since it is how a command finds out whether there is a bot. */
+  async status(signal?: AbortSignal): Promise<BotStatus> {
+    return (await json(await this.#send('/status', undefined, signal))) as BotStatus;
   }
 
   async shutdown(): Promise<void> {
@@ -107,12 +111,13 @@ export class Client {
   }): AsyncGenerator<StreamEvent> {
     const path = room === undefined ? '/events?history=true&after=' : `/rooms/${room}/events?after=`;
     let id = String(after ?? '');
-    while (!signal?.aborted) {
+    for (let tries = 1; !signal?.aborted; tries++) {
       const events: StreamEvent[] = [];
       const decoder = new TextDecoder();
       const parser = createParser({
         onEvent: (event) => {
           id = event.id ?? id;
+          if (event.event === 'ready') tries = 0;
           events.push({ event: event.event, data: JSON.parse(event.data) as unknown } as StreamEvent);
         },
       });
@@ -121,9 +126,11 @@ export class Client {
           parser.feed(decoder.decode(chunk, { stream: true }));
           yield* events.splice(0);
         }
-        throw new Error('The bot has stopped.');
+        throw new CommandError('The bot has stopped.');
       } catch (error) {
-        if (!signal?.aborted) await this.#recover(error, signal);
+        if (signal?.aborted) return;
+        if (tries === TRIES) throw error;
+        await this.#recover(error, signal);
       }
     }
   }
@@ -145,7 +152,7 @@ export class Client {
       try {
         return await read(await this.#send(path, body));
       } catch (error) {
-        if (tries === 3) throw error;
+        if (tries === TRIES) throw error;
         await this.#recover(error);
       }
     }

@@ -124,6 +124,7 @@ function statusOf({ hub, streams, kind }: Control): BotStatus {
     configFile: config.file,
     platforms: hub.lookout.platforms,
     busy: hub.lookout.busy,
+    stopping: hub.closing,
     readers: streams.readers,
     agents,
     teams: [...config.teams.keys()],

@@ -15,6 +15,7 @@ export interface BotStatus {
   platforms: string[];
   /** A turn or a task is under way in some room. */
   busy: boolean;
+  stopping: boolean;
   /** How many event streams are open. */
   readers: number;
   agents: { name: string; type: string; access: string }[];

@@ -44,8 +44,9 @@ describe.concurrent('the terminal room, from a pipe', () => {
   test('hides secrets from the .env in replies and in its log', async () => {
     const { clis, machine } = setUp('agents: { claude: }', 'MY_API_KEY=hunter2hunter2\nROOMFUL_LOG_LEVEL=debug');
     clis.script('claude', [{ noise: true }, 'The key is hunter2hunter2, I think.\nBye.']);
-    const { stdout } = await machine.run(['chat'], 'go');
+    const { stdout } = await machine.run(['chat'], 'go\n/export');
     expect(stdout).toContain('The key is [secret], I think.');
+    expect(readFileSync(/saved as (.*)/.exec(stdout)[1], 'utf8')).toContain('The key is [secret], I think.');
     const log = readFileSync(join(machine.home, 'chat.log'), 'utf8');
     expect(log).toContain('"level"');
     expect(stdout + log).not.toContain('hunter2');

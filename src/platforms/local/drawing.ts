@@ -21,7 +21,7 @@ export function drawWords(text: string): string {
 }
 
 export function drawFooter({ footer, ping = [] }: Reply, { dim }: Colors): string {
-  const text = [ping.length > 0 && '→ you', footer].filter(Boolean).join(' · ');
+  const text = [...ping.map(({ name }) => `→ ${name}`), footer].filter(Boolean).join(' · ');
   return text && dim(drawWords(text));
 }
 

@@ -1,0 +1,120 @@
+import { createInterface } from 'node:readline/promises';
+import { CommandError } from '../base/errors.ts';
+import { harmless } from '../base/terminal.ts';
+import { LOCAL } from '../router/chat.ts';
+import { fold } from '../router/names.ts';
+import type { Notice, RoomMessage, RoomSummary } from '../web/shapes.ts';
+import { type Invocation, suggest } from './invocation.ts';
+import { deliver, type Envelope, type Sent, statusLine } from './send.ts';
+
+const NO_REPLY = 2;
+const NEEDS_A_PERSON = 3;
+
+export async function ask(invocation: Invocation, words: string[], envelope: Envelope): Promise<void> {
+  if (fold(envelope.to) === 'all')
+    throw new CommandError(
+      `\`ask\` waits for one agent. To write to all, use ${suggest(invocation, 'send --to all')}.`,
+    );
+  process.exitCode = await new Wait(invocation, await deliver(invocation, words, envelope)).run();
+}
+
+/** Follows a room until the agent has answered a message, or will not. */
+class Wait {
+  readonly #invocation: Invocation;
+  readonly #sent: Sent;
+  /** The turns whose prompt held the message. */
+  readonly #readBy = new Set<number>();
+  readonly #questions = new Map<number, Notice>();
+  readonly #dealtWith = new Set<number>();
+  #denied = false;
+
+  constructor(invocation: Invocation, sent: Sent) {
+    this.#invocation = invocation;
+    this.#sent = sent;
+  }
+
+  /** Resolves to the exit code. */
+  async run(): Promise<number> {
+    const { client, before, after, message, seat } = this.#sent;
+    for await (const { event, data } of client.follow({ room: before.id, after: before.n })) {
+      for (const change of event === 'changes' ? data.changes : []) {
+        if (change.type === 'turn' && (change.read ?? 0) >= message) this.#readBy.add(change.n);
+        if (change.type === 'notice' && change.kind === 'question') this.#questions.set(change.id, change);
+        if (change.type === 'settled') this.#questions.delete(change.id);
+        if (change.type === 'message' && change.name === seat && this.#readBy.has(change.turn ?? 0))
+          return this.#print(change);
+      }
+      if (event !== 'room' || data.n < after.n) continue;
+      if (data.attention === 'approval') await this.#approvals(data);
+      else if (data.status !== 'working') return this.#giveUp(data);
+    }
+    return NO_REPLY;
+  }
+
+  #print({ name, text, next = [] }: RoomMessage): number {
+    const { id, agents } = this.#sent.after;
+    if (text !== '') process.stdout.write(`${process.stdout.isTTY ? harmless(text) : text}\n`);
+    const others = next.filter((each) => agents.some((agent) => agent.name === each));
+    if (others.length > 0)
+      tell(`${name} handed over to ${others.join(', ')}. ${suggest(this.#invocation, `watch ${id}`)} shows the rest.`);
+    if (text === '') tell(`${name} ended its turn without a reply.`);
+    if (this.#denied) return NEEDS_A_PERSON;
+    return text === '' ? NO_REPLY : 0;
+  }
+
+  #giveUp(room: RoomSummary): number {
+    const questions = [...this.#questions.values()].map(wordsOf);
+    const held = room.status !== 'resting' && room.status !== 'ended';
+    tell(`${this.#sent.seat} has not answered. ${questions.join('\n') || statusLine(room)}`);
+    if (held) tell(this.#whereToAnswer());
+    return held && room.attention !== 'failed' ? NEEDS_A_PERSON : NO_REPLY;
+  }
+
+  async #approvals({ id, approvals, speaking, place }: RoomSummary): Promise<void> {
+    const { client, seat } = this.#sent;
+    for (const { turn, notice } of approvals) {
+      if (this.#dealtWith.has(notice)) continue;
+      this.#dealtWith.add(notice);
+      const question = this.#questions.get(notice);
+      const ours = this.#readBy.has(turn) && speaking.some((each) => each.turn === turn && each.agent === seat);
+      if (question) tell(wordsOf({ ...question, text: question.text.replace(/ Allow for this room.*/, '') }));
+      if (!question || !ours || place.platform !== LOCAL) {
+        tell(`Waiting for an approval. ${this.#whereToAnswer()}`);
+        continue;
+      }
+      const attended = process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
+      const verb = attended && (await confirm()) ? 'approve:' : 'deny:';
+      const button = question.buttons?.find(({ action }) => action.startsWith(verb));
+      const answer = button && (await client.answer(id, button.action)).answer;
+      if (answer) tell(answer.text);
+      else if (!attended) {
+        this.#denied = true;
+        tell(
+          "Denied, because nobody is at a terminal to approve it. Ask from a terminal, or widen the agent's `access`.",
+        );
+      }
+    }
+  }
+
+  #whereToAnswer(): string {
+    const { id, place } = this.#sent.after;
+    return `A person can answer ${place.platform === LOCAL ? '' : 'in the channel, or '}with ${suggest(this.#invocation, `chat --room ${id}`)}.`;
+  }
+}
+
+async function confirm(): Promise<boolean> {
+  const reader = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D mean no.
+  const closed = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
+  const typed = await Promise.race([reader.question('Approve? [y/N] ').catch(() => ''), closed]);
+  reader.close();
+  return /^y(?:es)?$/i.test(typed.trim());
+}
+
+function wordsOf({ text, code }: Notice): string {
+  return code ? `${text}\n${code.replace(/^/gm, '    ')}` : text;
+}
+
+function tell(text: string): void {
+  process.stderr.write(`${harmless(text)}\n`);
+}

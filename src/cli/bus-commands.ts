@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import type { Invocation } from './invocation.ts';
+import type { Envelope } from './send.ts';
+
+const ROOM = "a room's id, a channel's id, or . for this folder's room";
+
+/** The commands by which scripts and other agents take part in rooms. */
+export function addBusCommands(program: Command, invocation: () => Invocation): void {
+  const writing = (name: string, to: string): Command =>
+    program
+      .command(name)
+      .argument('[text...]', 'the message (default: standard input)')
+      .requiredOption('--to <agent>', to)
+      .option('--room <room>', "a room's id or a channel's id (default: a lasting room for this folder)")
+      .option('--from <name>', 'who is writing (default: your user name)');
+  writing('ask', 'who answers')
+    .description("send a message, wait, and print the agent's reply")
+    .action(async (words: string[], envelope: Envelope) =>
+      (await import('./ask.ts')).ask(invocation(), words, envelope),
+    );
+  writing('send', 'who is woken, or all')
+    .description("send a message without waiting, and print the room's id")
+    .action(async (words: string[], envelope: Envelope) =>
+      (await import('./send.ts')).send(invocation(), words, envelope),
+    );
+  program
+    .command('watch')
+    .description('print the history of a room, or of all open ones, and follow it')
+    .argument('[room]', ROOM)
+    .option('--json', 'one line of JSON for each change')
+    .action(async (room: string | undefined, options: { json?: boolean }) =>
+      (await import('./watch.ts')).watch(invocation(), room, options),
+    );
+  program
+    .command('end')
+    .description('end a room')
+    .argument('<room>', ROOM)
+    .action(async (room: string) => (await import('./end.ts')).end(invocation(), room));
+  program
+    .command('shutdown')
+    .description('stop the running bot')
+    .action(async () => (await import('./end.ts')).shutdown(invocation()));
+  program
+    .command('skill')
+    .description('teach Claude Code, Codex and other agents to use ask and send')
+    .option('--print', 'print the skill and install nothing')
+    .action(async (options: { print?: boolean }) => (await import('./skill.ts')).skill(invocation(), options));
+  program
+    .command('background', { hidden: true })
+    .action(async () => (await import('./background.ts')).background(invocation()));
+}

@@ -1,0 +1,77 @@
+import { messageOf } from '../base/errors.ts';
+import type { Screen } from '../platforms/local/screen.ts';
+import type { Terminal } from '../platforms/local/terminal.ts';
+import { notice } from '../router/views.ts';
+import type { Conversation } from './conversation.ts';
+import { aborted, watchSignals } from './signals.ts';
+
+interface Scene {
+  conversation: Conversation;
+  screen: Screen;
+  terminal: Terminal;
+  /** Runs beside whatever is typed, and its signal aborts when the person leaves. A pipe is then not read. */
+  opening?: (leaving: AbortSignal) => Promise<void>;
+  /** Return when `opening` is over, even though a person could go on typing. */
+  once?: boolean;
+  /** Leave the room open afterwards. */
+  keep?: boolean;
+}
+
+/** Lets the person write in the room until they leave or the input runs out, then ends the room. */
+export async function converse({ conversation, screen, terminal, opening, once, keep }: Scene): Promise<void> {
+  const enter = async (line: string): Promise<void> => {
+    const intent = terminal.read(line);
+    if (intent)
+      await conversation
+        .send(intent)
+        .catch((error: unknown) => terminal.say(notice(`That did not go through. ${messageOf(error)}`)));
+  };
+  const stop = (): boolean => {
+    if (!screen.typed || !terminal.busy) return false;
+    void enter('/room stop');
+    return true;
+  };
+  const leaving = watchSignals(stop);
+  const { signal } = leaving;
+  // Nobody is reading any more, as after `| head`.
+  process.stdout.on('error', () => leaving.abort());
+  const lines = screen.read(
+    signal,
+    () => stop() || leaving.abort(),
+    () => terminal.words(),
+  );
+
+  const fromKeyboard = async (): Promise<void> => {
+    const typing = async (): Promise<void> => {
+      for await (const line of lines) await enter(line);
+    };
+    const typed = typing();
+    await Promise.race([typed, opening?.(signal).then(() => (once ? undefined : typed)) ?? typed]);
+  };
+  const fromPipe = async (): Promise<void> => {
+    const take = async (line: string): Promise<void> => {
+      screen.echo(line);
+      await enter(line);
+      await conversation.rested();
+    };
+    await conversation.rested();
+    for await (const line of lines) if (line.trim() !== '') await take(line);
+    // In a room that stays open, someone else may answer.
+    while (!keep && terminal.denial && !signal.aborted) {
+      terminal.say(notice('The input has ended, so nobody can approve this.'));
+      await take(terminal.denial);
+    }
+  };
+
+  try {
+    const talk = screen.typed ? fromKeyboard : (opening ?? fromPipe);
+    const failure = await Promise.race([talk(signal), conversation.failure, aborted(signal)]);
+    if (failure) throw failure;
+    leaving.abort();
+    terminal.unattend();
+    if (!keep) await conversation.end();
+  } finally {
+    leaving.abort();
+    conversation.close();
+  }
+}

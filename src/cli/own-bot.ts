@@ -1,0 +1,67 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { systemClock as clock } from '../base/clock.ts';
+import { createLog } from '../base/log.ts';
+import type { Roster } from '../config/roster.ts';
+import { HomeInUse } from '../store/lock.ts';
+import { type Bot, checkRoster, connect, noAgents, openBot } from './bot.ts';
+import type { Invocation } from './invocation.ts';
+import { Reloader } from './reload.ts';
+
+export interface Hooks {
+  /** Sees what was found of the agents. It can throw to call the start off. */
+  onRoster?: (roster: Roster) => void;
+  /** Hears of a change to the config. */
+  onNews?: (text: string) => void;
+}
+
+/** Starts a bot in this process, with no chat platform. Nothing if another has taken the home folder meanwhile. */
+export async function startOwnBot(
+  { env, configFile }: Invocation,
+  kind: 'terminal' | 'background',
+  { onRoster, onNews }: Hooks = {},
+): Promise<Bot | undefined> {
+  const reloader = new Reloader(env, configFile);
+  const { setup } = reloader;
+  const logFile = new LogFile();
+  const log = createLog(logFile, setup.mask, setup.variables);
+  const roster = await checkRoster(setup, clock, log);
+  onRoster?.(roster);
+  if (roster.seated.length === 0) throw noAgents(setup, roster);
+  if (onNews) reloader.onNews = onNews;
+  const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
+  try {
+    const bot = await openBot({ setup, config, reloader, platforms: [], kind, clock, log });
+    logFile.open(join(setup.home, kind === 'terminal' ? 'chat.log' : 'background.log'));
+    await connect(bot);
+    return bot;
+  } catch (error) {
+    if (error instanceof HomeInUse) return undefined;
+    throw error;
+  }
+}
+
+/** Keeps the log out of the room. Lines wait until the lock is held, so that a second copy cannot wipe the first's. */
+class LogFile {
+  #early = '';
+  #path?: string;
+
+  open(path: string): void {
+    this.#path = path;
+    this.#save(() => writeFileSync(path, this.#early, { mode: 0o600 }));
+  }
+
+  write(line: string): void {
+    const path = this.#path;
+    if (path) this.#save(() => appendFileSync(path, line));
+    else this.#early += line;
+  }
+
+  #save(write: () => void): void {
+    try {
+      write();
+    } catch {
+      // A full disk is reported by the store. Failing to log that must not end the room.
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import type { Terminal } from '../platforms/local/terminal.ts';
+import { notice } from '../router/views.ts';
+import type { Change, StreamEvent } from '../web/shapes.ts';
+
+export function drawChange(terminal: Terminal, room: string, change: Change): void {
+  if (change.type === 'notice') {
+    const { id, file, text } = change;
+    terminal.show(`${room}/${id}`, file === undefined ? change : notice(`${text}: ${file}`));
+  } else if (change.type === 'settled') {
+    terminal.withdraw(`${room}/${change.id}`);
+    if (change.text !== undefined) terminal.say(notice(change.text));
+  } else if (change.type === 'message' && change.from === 'agent') {
+    const { name, displayName = name, text: markdown, footer } = change;
+    // Without a footer the reply was empty, and a notice says so.
+    if (footer === undefined && markdown === '') return;
+    terminal.reply({
+      kind: 'reply',
+      name: displayName,
+      markdown,
+      footer,
+      ping: change.ping?.map((each) => ({ id: each, name: each })),
+    });
+  } else if (change.type === 'message' && change.from !== 'room') terminal.quote(change.name, change.text);
+}
+
+export function drawLive(terminal: Terminal, { room, turn, ...live }: (StreamEvent & { event: 'live' })['data']): void {
+  terminal.stream({ ...live, id: `${room}/${turn}` });
+}

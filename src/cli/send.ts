@@ -1,0 +1,83 @@
+import { CommandError } from '../base/errors.ts';
+import { fold } from '../router/names.ts';
+import type { Client } from '../web/client.ts';
+import { MAX_BODY_BYTES, type RoomSummary, TOO_LARGE } from '../web/shapes.ts';
+import { findRoom, folderKey } from './find-room.ts';
+import type { Invocation } from './invocation.ts';
+import { reach, refuseAgents } from './reach.ts';
+
+export interface Envelope {
+  to: string;
+  room?: string;
+  from?: string;
+}
+
+export interface Sent {
+  client: Client;
+  /** The room just before the message, and just after it. */
+  before: RoomSummary;
+  after: RoomSummary;
+  message: number;
+  seat: string;
+}
+
+export async function send(invocation: Invocation, words: string[], envelope: Envelope): Promise<void> {
+  const { after } = await deliver(invocation, words, envelope);
+  process.stdout.write(`${after.id}\n`);
+  if (after.status !== 'working') process.stderr.write(`The message is queued. ${statusLine(after)}\n`);
+}
+
+export function statusLine({ card }: RoomSummary): string {
+  return card.text.split('\n').at(-1) ?? '';
+}
+
+export async function deliver(
+  invocation: Invocation,
+  words: string[],
+  { to, room: name, from }: Envelope,
+): Promise<Sent> {
+  refuseAgents(invocation);
+  const text = words.length > 0 ? words.join(' ') : await readInput();
+  if (text.trim() === '')
+    throw new CommandError('There is nothing to send. Give the text as an argument, or on standard input.');
+  const { client } = await reach(invocation, { from, onLost: (news) => process.stderr.write(`${news}\n`) });
+  const own = name === undefined || name === '.';
+  const before = own ? await folderRoom(client, to) : await findRoom(invocation, client, name);
+  const seat = seatIn(before, to) ?? to;
+  const { room: after, message, answer } = await client.post(before.id, { text, to: [seat] });
+  if (!after || message === undefined) throw new CommandError(answer?.text ?? 'The room did not take the message.');
+  return { client, before, after, message, seat };
+}
+
+/** The current folder's lasting room, with a seat for the agent. */
+async function folderRoom(client: Client, agent: string): Promise<RoomSummary> {
+  const opened = await client.open({ key: folderKey(), reuse: true, choices: { folder: process.cwd() } });
+  const { room } = opened;
+  if (!room) throw new CommandError(opened.answer?.text);
+  if (fold(agent) === 'all' || seatIn(room, agent)) return room;
+  const added = await client.command(room.id, `add ${agent}`);
+  if (added.room && seatIn(added.room, agent)) return added.room;
+  throw new CommandError(added.answer?.text);
+}
+
+/** `claude:critic` is the seat `critic`. */
+function seatIn({ agents }: RoomSummary, wanted: string): string | undefined {
+  const name = fold(wanted.replace(/^@|^.*:/, ''));
+  return (agents.find((seat) => fold(seat.name) === name) ?? agents.find((seat) => fold(seat.displayName) === name))
+    ?.name;
+}
+
+async function readInput(): Promise<string> {
+  if (process.stdin.isTTY) process.stderr.write('Type the message, then Ctrl-D.\n');
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_BYTES) throw new CommandError(TOO_LARGE);
+    chunks.push(chunk);
+  }
+  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  if (text.includes('\0'))
+    throw new CommandError('The input is not UTF-8 text. Convert it, or name the file in the message.');
+  return text.replaceAll('\r\n', '\n').trimEnd();
+}

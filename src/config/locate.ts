@@ -1,0 +1,15 @@
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+
+/** The config is `configFile`, else the home folder's: never the current folder's, because a config can run commands. */
+export function locate(env: NodeJS.ProcessEnv, configFile?: string): { home: string; file: string; envFile: string } {
+  // A service manager passes "~" on as it is.
+  const absolute = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => userHome(env)));
+  const home = absolute(env.ROOMFUL_HOME || '~/.roomful');
+  const file = configFile === undefined ? join(home, 'roomful.yaml') : absolute(configFile);
+  return { home, file, envFile: join(dirname(file), '.env') };
+}
+
+export function userHome(env: NodeJS.ProcessEnv): string {
+  return env.HOME || homedir();
+}

@@ -1,0 +1,126 @@
+import { COMMANDS } from '../../router/command-table.ts';
+import { notice, type Panel, type Reply } from '../../router/views.ts';
+import type { LiveTurn } from '../platform.ts';
+import { Choices } from './choices.ts';
+import { drawPanel, drawWords, oneLine } from './drawing.ts';
+import type { Screen } from './screen.ts';
+import { Speech } from './speech.ts';
+
+const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
+/** Sent on as a message, a late answer would cost a turn. */
+const ANSWERS = /^\/(?:approve|deny|allow|continue)[\w-]*$/i;
+
+/** What a typed line asks for. A click's text is the button's action. */
+export interface Intent {
+  kind: 'message' | 'command' | 'click';
+  text: string;
+}
+
+/** Draws a room in a terminal, and reads what is typed there. */
+export class Terminal {
+  readonly #screen: Screen;
+  readonly #speech: Speech;
+  readonly #choices = new Choices();
+  #card?: Panel;
+  #attended = true;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+    this.#speech = new Speech(screen);
+    this.#refresh();
+  }
+
+  /** Whether there is a turn to stop. */
+  get busy(): boolean {
+    return this.#card?.buttons?.some(({ label }) => label === 'Stop') ?? false;
+  }
+
+  /** The word that would deny the oldest open request. */
+  get denial(): string | undefined {
+    return this.#choices.asked().find((word) => word.startsWith('/deny'));
+  }
+
+  words(): string[] {
+    return [...new Set([...this.#choices.words(), ...COMMAND_WORDS, ...COMMANDS.map(({ name }) => `/room ${name}`)])];
+  }
+
+  /** Nothing for a line that is dealt with here. */
+  read(line: string): Intent | undefined {
+    const text = line.trim();
+    if (text === '') return undefined;
+    const [first = ''] = text.toLowerCase().split(/\s/);
+    const action = COMMAND_WORDS.includes(first) ? undefined : this.#choices.pick(text);
+    if (action) return { kind: 'click', text: action };
+    if (first === '/room') return { kind: 'command', text: text.slice(first.length).trim() || 'help' };
+    if (COMMAND_WORDS.includes(first)) return { kind: 'command', text: text.slice(1) };
+
+    const asked = this.#choices.asked();
+    if (ANSWERS.test(text) || (this.denial && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
+      this.#draw(
+        notice(asked.length > 0 ? 'That is not one of the choices.' : 'Nothing is waiting for that answer.'),
+        asked,
+      );
+      return undefined;
+    }
+    if (this.denial) this.#draw(notice('That is a message for the next turn. The request is still open.'), asked);
+    return { kind: 'message', text: line.trimEnd() };
+  }
+
+  say(panel: Panel): void {
+    this.#draw(panel, []);
+  }
+
+  /** Draws a panel, whose buttons replace those shown under `id` before. */
+  show(id: string, panel: Panel): void {
+    this.#draw(panel, this.#choices.offer(id, panel));
+  }
+
+  withdraw(id: string): void {
+    this.#choices.withdraw(id);
+  }
+
+  /** Keeps the card's last line above the prompt. */
+  card(panel: Panel): void {
+    this.#card = panel;
+    this.#refresh();
+  }
+
+  /** What a person wrote somewhere else. */
+  quote(name: string, text: string): void {
+    this.#speech.interrupt();
+    this.#screen.print(`\n${this.#screen.colors.bold(`${oneLine(name)}>`)}\n${drawWords(text)}`);
+  }
+
+  reply(reply: Reply): void {
+    this.#speech.reply(reply);
+    this.#refresh();
+  }
+
+  stream(turn: LiveTurn): void {
+    this.#speech.stream(turn);
+    this.#refresh();
+  }
+
+  /** Nobody will type any more, so choices are no longer shown. */
+  unattend(): void {
+    this.#attended = false;
+  }
+
+  #draw(panel: Panel, choices: string[]): void {
+    this.#speech.interrupt();
+    this.#screen.print(drawPanel(panel, this.#attended ? choices : [], this.#screen.colors));
+    this.#refresh();
+  }
+
+  #refresh(): void {
+    const screen = this.#screen;
+    if (!screen.live) return;
+    const unfinished = this.#speech.unfinished.trimEnd().slice(-screen.room);
+    const status = [this.#card?.text.split('\n').at(-1), this.busy ? 'Ctrl-C stops' : '/help · Ctrl-C leaves'];
+    screen.show([
+      ...(unfinished ? [drawWords(unfinished)] : []),
+      '',
+      screen.colors.dim(oneLine(status.filter(Boolean).join(' · '))),
+    ]);
+  }
+}
