@@ -37,6 +37,8 @@ export class Table {
   batches = [];
   answer;
   manual = false;
+  /** The version of the files, in a room that has any. */
+  version;
   /** Every prompt sent, with its seat. */
   prompts = [];
 
@@ -44,13 +46,14 @@ export class Table {
     seats = ['claude', 'codex', 'gemini'],
     topic = '',
     context = [],
+    choices = {},
     ...settings
   }: Record<string, unknown> = {}) {
     this.input({
       type: 'open',
       id: 'r1',
       place,
-      choices: {},
+      choices,
       settings: { ...SETTINGS, ...settings },
       seats: seats.map((each) => (typeof each === 'string' ? seat(each) : each)),
       message: this.message(topic, { mentionsBot: true }),
@@ -75,7 +78,7 @@ export class Table {
   dispatch() {
     const waiting = this.state.turns.find((turn) => !turn.dispatched);
     if (!waiting || this.state.tasks.length > 0) return;
-    const { state, events } = decide(this.state, { type: 'ready', turn: waiting.n }, this.now);
+    const { state, events } = decide(this.state, { type: 'ready', turn: waiting.n, version: this.version }, this.now);
     this.batches.push(JSON.parse(JSON.stringify({ at: this.now, events })));
     this.state = state;
     const turn = state.turns.find(({ n }) => n === waiting.n);
