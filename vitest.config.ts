@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     // These install packages first, so they have commands of their own.
-    exclude: ['test/clis/**', 'test/install/**'],
+    exclude: ['test/clis/**', 'test/install/**', 'test/promtool/**'],
     testTimeout: 150_000,
     hookTimeout: 60_000,
     // Most tests wait on child processes and paced posts, not on the CPU.

@@ -41,8 +41,9 @@ test('imports point one way', () => {
     config: 3,
     hosts: 3,
     rooms: 4,
-    web: 5,
-    cli: 6,
+    monitor: 5,
+    web: 6,
+    cli: 7,
   };
   const upwards = files.flatMap(({ file, layer, layers }) =>
     layers.filter((other) => other !== layer && rank[other] >= rank[layer]).map((other) => `${file} imports ${other}`),

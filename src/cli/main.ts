@@ -63,6 +63,10 @@ program
     (await import('./export.ts')).exportRoom(invocation(), room, format),
   );
 addBusCommands(program, invocation);
+program
+  .command('health')
+  .description('exit with 0 if the running bot is connected and can write its store')
+  .action(async () => (await import('./health.ts')).health(invocation()));
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
   if (word !== undefined) program.error(`error: unknown command '${harmless(word)}'`);

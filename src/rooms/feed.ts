@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { LiveTurn } from '../platforms/platform.ts';
+import type { DeliveryError, LiveTurn } from '../platforms/platform.ts';
 import type { Batch } from '../router/events.ts';
 import type { RoomState } from '../router/state.ts';
 
@@ -9,7 +9,9 @@ export type News =
   /** More of a running turn. `draw` masks and cuts, which costs time, so call it only to show it. */
   | { type: 'live'; room: string; turn: number; draw(): LiveTurn }
   /** A turn had to wait for its agent's `rate_limit`. */
-  | { type: 'paced'; agent: string; ms: number };
+  | { type: 'paced'; agent: string; ms: number }
+  /** One attempt to send to a platform failed. */
+  | { type: 'unsent'; platform: string; kind: DeliveryError['kind'] };
 
 /** What happens in all rooms, for those who only watch. */
 export class Feed {

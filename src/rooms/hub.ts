@@ -6,7 +6,7 @@ import { Governor } from './governor.ts';
 import { Lookout } from './lookout.ts';
 import { Neighbours } from './neighbours.ts';
 import type { Services } from './services.ts';
-import { Station } from './station.ts';
+import { Station, type Vitals } from './station.ts';
 
 /** All rooms on all platforms, local rooms included. */
 export class Hub {
@@ -39,8 +39,12 @@ export class Hub {
   }
 
   /** What is in force now, since a reload changes it. */
-  get current(): Pick<Services, 'config' | 'mask' | 'host' | 'clock' | 'log'> {
+  get current(): Pick<Services, 'config' | 'mask' | 'host' | 'store' | 'clock' | 'log'> {
     return this.#services;
+  }
+
+  vitals(): Vitals[] {
+    return [...this.#stations.values()].map((station) => station.vitals());
   }
 
   /** Recovers the rooms and connects the platforms. */

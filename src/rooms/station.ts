@@ -1,6 +1,7 @@
 import { sleep } from '../base/clock.ts';
 import type { Inbox, Platform } from '../platforms/platform.ts';
 import type { Place } from '../router/chat.ts';
+import type { RoomState } from '../router/state.ts';
 import type { Panel } from '../router/views.ts';
 import { CatchUp } from './catch-up.ts';
 import { Outlet } from './outlet.ts';
@@ -9,6 +10,14 @@ import { Registry } from './registry.ts';
 import type { Services } from './services.ts';
 
 const DRAIN_MS = 5000;
+
+export interface Vitals {
+  platform: string;
+  /** Absent where there is no connection to lose. */
+  connected?: boolean;
+  /** Those that are open or still owe a post. */
+  rooms: RoomState[];
+}
 
 /** Everything on one platform, from connecting to shutting down. */
 export class Station {
@@ -51,6 +60,12 @@ export class Station {
       failed,
     };
     await this.#outlet.platform.connect(inbox);
+  }
+
+  vitals(): Vitals {
+    const { platform } = this.#outlet;
+    const rooms = this.#registry.all().map(({ state }) => state);
+    return { platform: platform.name, rooms, ...(!platform.trusted && { connected: platform.healthy() }) };
   }
 
   reconfigure(): void {

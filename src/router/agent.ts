@@ -59,16 +59,19 @@ export interface PermissionRequest {
   inside?: boolean;
 }
 
+export const FAILURE_KINDS = [
+  'not-installed',
+  'logged-out',
+  'throttled',
+  'out-of-quota',
+  'session-lost',
+  'context-full',
+  'timed-out',
+  'crashed',
+] as const;
+
 export interface Failure {
-  kind:
-    | 'not-installed'
-    | 'logged-out'
-    | 'throttled'
-    | 'out-of-quota'
-    | 'session-lost'
-    | 'context-full'
-    | 'timed-out'
-    | 'crashed';
+  kind: (typeof FAILURE_KINDS)[number];
   /** The real reason, in the CLI's own words where it gave any. Cut only between lines, so no secret is halved. */
   message: string;
   /** One sentence on what to do about it. Backticks mark code. */

@@ -160,6 +160,11 @@ export class Store {
     await this.#keyv.set(`day/${date}`, day);
   }
 
+  /** Writes something new, to learn whether writing works. */
+  async touch(at: number): Promise<void> {
+    await this.#keyv.set('touched', at);
+  }
+
   async close(): Promise<void> {
     await this.#updates.idle();
     await this.#keyv.disconnect();

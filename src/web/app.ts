@@ -18,6 +18,10 @@ export function createApp(control: Control, guard?: Guard): Hono {
     await next();
   });
   if (guard) app.use(sameSite(guard));
+  app.get('/health', async (c) => {
+    const report = await control.monitor.health.report();
+    return c.json(report, report.ok ? 200 : 503);
+  });
   // Routes above the next line need no token.
   if (guard) app.use(withToken(guard));
   app.use(
@@ -26,6 +30,10 @@ export function createApp(control: Control, guard?: Guard): Hono {
       onError: (c) => c.json({ error: TOO_LARGE }, 413),
     }),
   );
+  app.get('/metrics', async (c) => {
+    const { text, contentType } = await (await control.monitor.metrics()).render();
+    return c.body(text, 200, { 'Content-Type': contentType });
+  });
   app.route('/api', apiRoutes(control, guard ? 'web' : 'terminal'));
   app.notFound((c) => c.json({ error: 'There is no such route.' }, 404));
   app.onError((error, c) => {

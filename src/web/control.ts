@@ -1,3 +1,4 @@
+import type { Monitor } from '../monitor/monitor.ts';
 import type { Hub } from '../rooms/hub.ts';
 import type { BotStatus } from './shapes.ts';
 import type { Streams } from './streams.ts';
@@ -6,6 +7,7 @@ import type { Streams } from './streams.ts';
 export interface Control {
   hub: Hub;
   streams: Streams;
+  monitor: Monitor;
   kind: BotStatus['kind'];
   /** The name of a caller that gives none. */
   user: string;

@@ -4,6 +4,7 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
+import { Monitor } from '../monitor/monitor.ts';
 import type { Control } from './control.ts';
 import type { Guard } from './guard.ts';
 import { Streams } from './streams.ts';
@@ -16,8 +17,8 @@ export class ControlServer {
   readonly control: Control;
   readonly #servers: Server[] = [];
 
-  constructor(parts: Omit<Control, 'streams'>) {
-    this.control = { ...parts, streams: new Streams(parts.hub) };
+  constructor(parts: Omit<Control, 'streams' | 'monitor'>) {
+    this.control = { ...parts, streams: new Streams(parts.hub), monitor: new Monitor(parts.hub) };
   }
 
   /** Call only with the home folder's lock held: whatever is at `path` is taken to be left over from a crash. */

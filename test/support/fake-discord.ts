@@ -224,6 +224,7 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
     dropSocket: gateway.drop,
     silenceSocket: gateway.silence,
     disconnect: gateway.askToReconnect,
+    refuseSockets: (on: boolean) => void (gateway.state.refusing = on),
     gateway,
 
     async close() {

@@ -1,0 +1,42 @@
+import type { Hub } from '../rooms/hub.ts';
+
+/** Anyone who can reach the port may ask, so it holds no name, path or error text. */
+export interface HealthReport {
+  ok: boolean;
+  /** `store`, and each chat platform. */
+  checks: Record<string, boolean>;
+}
+
+/** Asking more often than this causes no more writes. */
+const FRESH_MS = 1000;
+
+export class Health {
+  readonly #hub: Hub;
+  #write: { at: number; worked: Promise<boolean> } | undefined;
+  #failing = false;
+
+  constructor(hub: Hub) {
+    this.#hub = hub;
+  }
+
+  async report(): Promise<HealthReport> {
+    const now = this.#hub.current.clock.now();
+    if (!this.#write || Math.abs(now - this.#write.at) >= FRESH_MS)
+      this.#write = { at: now, worked: this.#tryStore(now) };
+    const checks: HealthReport['checks'] = { store: await this.#write.worked };
+    for (const { platform, connected } of this.#hub.vitals()) if (connected !== undefined) checks[platform] = connected;
+    return { ok: Object.values(checks).every(Boolean), checks };
+  }
+
+  async #tryStore(now: number): Promise<boolean> {
+    const { store, log } = this.#hub.current;
+    try {
+      await store.touch(now);
+      this.#failing = false;
+    } catch (err) {
+      if (!this.#failing) log.error({ err }, 'The store cannot be written. Check the disk.');
+      this.#failing = true;
+    }
+    return !this.#failing;
+  }
+}
