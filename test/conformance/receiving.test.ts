@@ -28,20 +28,21 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
   });
 
   test('messages during a turn are acknowledged, get a reaction, and make one more turn, in order', async (t) => {
-    const world = await startWorld(t, solo);
-    world.clis.script('claude', [{ gate: 'go' }, 'first answer'], 'second answer');
+    // Gemini cannot be steered.
+    const world = await startWorld(t, { ...solo, config: { agents: { gemini: {} } } });
+    world.clis.script('gemini', [{ gate: 'go' }, 'first answer'], 'second answer');
     world.command('/room start begin');
-    await world.prompt('claude');
+    await world.prompt('gemini');
     const sent = [world.say('alpha'), world.say('beta')];
     await until(() =>
       sent.every(({ id }) => world.chat.messages(world.main).find((each) => each.id === id).reactions.length === 1),
     );
     t.expect(sent.map(world.chat.acked)).toEqual([true, true]);
-    t.expect(world.clis.prompts('claude')).toHaveLength(1);
+    t.expect(world.clis.prompts('gemini')).toHaveLength(1);
     world.clis.release('go');
     await world.post('second answer');
     t.expect(world.replies().map(({ text }) => text.split('\n')[0])).toEqual(['first answer', 'second answer']);
-    t.expect(await world.prompt('claude', 2)).toMatch(/alpha[^]*beta/);
+    t.expect(await world.prompt('gemini', 2)).toMatch(/alpha[^]*beta/);
   });
 
   test('a message that arrives just as a turn ends is read exactly once', async (t) => {

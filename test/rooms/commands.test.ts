@@ -44,24 +44,25 @@ describe.concurrent('commands', () => {
   });
 
   test('a command runs at once mid-turn, while a sentence that starts like one goes to the agents', async (t) => {
-    const world = await startWorld(t);
-    world.clis.script('claude', [{ gate: 'go' }, 'ok']);
-    world.command('/room start agents=claude go');
-    await world.prompt('claude');
+    // Gemini cannot be steered, so what is written to it stays queued.
+    const world = await startWorld(t, { config: { agents: { gemini: {}, codex: {} } } });
+    world.clis.script('gemini', [{ gate: 'go' }, 'ok']);
+    world.command('/room start agents=gemini go');
+    await world.prompt('gemini');
     world.mention('add codex');
     world.mention('add tests');
     world.command('/room pause');
     await world.post('Dana paused the room');
     world.command('/room agents');
-    t.expect((await world.whisper('In this room')).text).toMatch(/claude[^]*codex/);
+    t.expect((await world.whisper('In this room')).text).toMatch(/gemini[^]*codex/);
     world.clis.release('go');
-    await world.post(/Paused: .*Next: claude.*1 turn/);
+    await world.post(/Paused: .*Next: gemini.*1 turn/);
     world.command('/room resume');
-    t.expect(await world.prompt('claude', 2)).toContain('add tests');
-    world.command('/room remove claude');
-    await until(() => !isRunning(world.clis.prompts('claude')[0].pid));
+    t.expect(await world.prompt('gemini', 2)).toContain('add tests');
+    world.command('/room remove gemini');
+    await until(() => !isRunning(world.clis.prompts('gemini')[0].pid));
     world.command('/room why');
-    await world.whisper('Dana removed claude');
+    await world.whisper('Dana removed gemini');
   });
 
   test('with no workspace, the card says so and agents work in an empty folder away from the config', async (t) => {
