@@ -52,6 +52,8 @@ export class Api {
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
       retries: 0,
       timeout: UPLOAD_MS,
+      // Bolt brings a newer undici, which takes over the process's connections and cannot send the SDK's own forms.
+      makeRequest: (url, init) => fetch(url, init as RequestInit),
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);
     this.#rest.on(RESTEvents.Response, (_request, { headers }) => {
