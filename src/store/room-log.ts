@@ -6,7 +6,7 @@ import type { Reach } from '../router/prompt.ts';
 import type { Entry, RoomState } from '../router/state.ts';
 
 /** Raise this whenever `RoomState` changes shape: older snapshots are then ignored and rebuilt from the log. */
-const SNAPSHOT_SHAPE = 1;
+const SNAPSHOT_SHAPE = 2;
 const SNAPSHOT_EVERY = 200;
 const PAGE = 16;
 
