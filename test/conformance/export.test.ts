@@ -18,6 +18,7 @@ describe.concurrent.each(PLATFORMS)('export on $platform', ({ startFake }) => {
     world.command('/room export json');
     t.expect(JSON.parse((await file(0)).text)).toMatchObject({
       open: true,
+      workspace: 'shop',
       messages: [
         { name: 'Dana', text: 'why?' },
         { name: 'claude', turn: 1 },

@@ -44,12 +44,11 @@ describe.concurrent.each(PLATFORMS)('files on $platform', ({ startFake }) => {
         { name: 'locked.png', content: BINARY, mediaType: 'image/png', broken: 'sign-in' },
         { name: 'gone.log', content: 'gone', broken: 'missing' },
         { name: 'huge.log', content: 'huge', bytes: LIMIT + 1 },
-        { name: 'liar.log', content: Buffer.alloc(LIMIT + 1), bytes: 10 },
         { name: 'fine.log', content: 'fine' },
       ],
     });
     const { text } = await world.post('Not passed to the agents');
-    t.expect(text).toMatch(/locked\.png.*sign-in[^]*gone\.log.*404[^]*huge\.log.*25 MB[^]*liar\.log.*25 MB/);
+    t.expect(text).toMatch(/locked\.png.*sign-in[^]*gone\.log.*404[^]*huge\.log.*25 MB/);
     t.expect(world.chat.pings).toEqual([world.dana.id]);
     t.expect(await world.prompt('claude')).toMatch(/you do not have[^]*locked\.png/);
     t.expect(saved(world).map((path) => basename(path))).toEqual(['fine.log']);

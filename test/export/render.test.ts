@@ -13,7 +13,7 @@ async function render(table: Table, format) {
 }
 
 function job() {
-  const table = new Table({ seats: ['claude', 'codex'], topic: 'why hunter2-secret?', workspace: 'shop' });
+  const table = new Table({ seats: ['claude', 'codex'], topic: 'why hunter2-secret?' });
   return table.wait(41_000).reply('Because. [NEXT: codex]', { usage }).wait(9000).fail('logged-out');
 }
 
@@ -27,7 +27,6 @@ test('the JSON export has exactly the documented fields', async () => {
     open: true,
     openedAt: '2027-01-15T08:00:00.000Z',
     mode: 'round-robin',
-    workspace: 'shop',
     agents: ['claude', 'codex'].map((name) => ({ name, agent: name, type: name, access: 'ask' })),
     messages: [
       { n: 1, at: '2027-01-15T08:00:00.000Z', from: 'person', name: 'Dana', text: 'why [secret]?' },
