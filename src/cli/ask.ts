@@ -77,7 +77,8 @@ class Wait {
       this.#dealtWith.add(notice);
       const question = this.#questions.get(notice);
       const ours = this.#readBy.has(turn) && speaking.some((each) => each.turn === turn && each.agent === seat);
-      if (question) tell(wordsOf({ ...question, text: question.text.replace(/ Allow for this room.*/, '') }));
+      if (question)
+        tell(wordsOf({ ...question, text: question.text.replace(/^(.*) Allow for this room covers .*$/s, '$1') }));
       if (!question || !ours || place.platform !== LOCAL) {
         tell(`Waiting for an approval. ${this.#whereToAnswer()}`);
         continue;

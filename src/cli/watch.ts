@@ -31,7 +31,7 @@ export async function watch(invocation: Invocation, name: string | undefined, { 
     const { room, changes } = data;
     for (const change of changes) {
       if (json) output.write(`${JSON.stringify({ room, ...change })}\n`);
-      else if (change.type !== 'turn') {
+      else if (change.type !== 'turn' || change.changed) {
         if (shown !== room) terminal.say({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
         shown = room;
         drawChange(terminal, room, change);

@@ -128,7 +128,8 @@ function aimed(knock: Knock, { id, open, place }: RoomState): Pick<Knock, 'kind'
   }
   const parsed = kind === 'command' ? parseCommand(text) : to ? undefined : commandIn(text, false);
   const name = parsed && 'command' in parsed ? parsed.command.name : undefined;
-  if (open && name === 'start') throw new Refusal('A room is already open here. End it first, with `/end`.');
+  if (open && (name === 'start' || name === 'run'))
+    throw new Refusal('A room is already open here. End it first, with `/end`.');
   // A local room has its place to itself.
   if (open || name === 'help' || (place.platform === LOCAL && (name === 'export' || name === 'agents'))) return knock;
   if (name === 'resume') return { kind: 'click', text: `resume:${id}` };

@@ -2,8 +2,10 @@ import { iso, readTranscript, totalsFor } from '../export/transcript.ts';
 import type { Lookout, Sight } from '../rooms/lookout.ts';
 import { cardOf } from '../router/card.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
+import { runningFlow, stepWords } from '../router/flow.ts';
 import { slotName } from '../router/queue.ts';
 import type { Errand, RoomState } from '../router/state.ts';
+import { changeWords } from '../router/work.ts';
 import type { Change, Notice, RoomDetail, RoomSummary } from './shapes.ts';
 
 // From the log's shapes to the API's. Secrets are masked later, as the result is sent.
@@ -24,6 +26,7 @@ export function summarize({ n, state }: Sight): RoomSummary {
     approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
     card: { title, text, buttons },
     mode: settings.mode,
+    flow: flowOf(state),
     workspace: settings.workspace,
     folder: state.choices.folder,
     activeAt: iso(state.activeAt),
@@ -39,17 +42,19 @@ export function summarize({ n, state }: Sight): RoomSummary {
   };
 }
 
-function standing({ open, requests, turns, tasks, floor }: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
+function standing({ open, requests, turns, tasks, floor, flow }: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
   if (requests.length > 0) return { status: 'attention', attention: 'approval' };
   if (turns.length + tasks.length > 0) return { status: 'working' };
   if (!open) return { status: 'ended' };
-  const kind = floor.hold?.kind;
-  if (kind === undefined) return { status: floor.paused ? 'paused' : 'resting' };
-  if (kind === 'wait') return { status: 'waiting' };
-  return {
-    status: 'attention',
-    attention: (['failed', 'cap', 'budget'] as const).find((each) => each === kind) ?? 'question',
-  };
+  const attention = floor.hold?.kind ?? (flow?.gate && !flow.outcome ? 'gate' : undefined);
+  if (attention === undefined) return { status: floor.paused ? 'paused' : 'resting' };
+  return attention === 'wait' ? { status: 'waiting' } : { status: 'attention', attention };
+}
+
+function flowOf(state: RoomState): RoomSummary['flow'] {
+  const running = runningFlow(state);
+  const name = state.choices.flow?.name;
+  return name === undefined ? undefined : { name, step: running && stepWords(running), outcome: state.flow?.outcome };
 }
 
 export function changesIn({ at, events }: Batch): Change[] {
@@ -106,6 +111,8 @@ function otherChanges(event: RoomEvent): Change[] {
       const error = failure && { kind: failure.kind, message: failure.message };
       return [{ type: 'turn', n, agent, outcome, ms, usage, error }];
     }
+    case 'checkpointed':
+      return event.changes.files > 0 ? [{ type: 'turn', n: event.turn, changed: changeWords(event.changes) }] : [];
     case 'used':
       return [{ type: 'turn', n: event.turn, usage: event.usage }];
     default:

@@ -35,7 +35,7 @@ export interface RoomSummary {
   /** `attention`: it cannot go on until a person decides. `waiting`: an agent has asked a person something. */
   status: 'working' | 'attention' | 'waiting' | 'paused' | 'resting' | 'ended';
   /** What the decision is about. */
-  attention?: 'approval' | 'failed' | 'cap' | 'budget' | 'question';
+  attention?: 'approval' | 'failed' | 'cap' | 'budget' | 'check' | 'flow' | 'gate';
   /** The last routing decision, in words. */
   why: string;
   speaking: { turn: number; agent: string; startedAt: string }[];
@@ -44,6 +44,8 @@ export interface RoomSummary {
   approvals: { turn: number; notice: number }[];
   card: { title: string; text: string; buttons: Button[] };
   mode: string;
+  /** It has a `step`, in words, until it has an `outcome`. */
+  flow?: { name: string; step?: string; outcome?: 'done' | 'rejected' | 'stopped' };
   workspace?: string;
   folder?: string;
   activeAt: string;
@@ -70,8 +72,8 @@ export interface RoomMessage extends Said {
 export type Change =
   | ({ type: 'message' } & RoomMessage)
   | { type: 'amended'; n: number; text?: string; files?: string[]; deleted?: true }
-  /** The fields of turn `n` that changed. `read` is the last message in its prompt. */
-  | ({ type: 'turn'; n: number; read?: number } & Partial<Attempt>)
+  /** The fields of turn `n` that changed. `read` is the last message in its prompt, and `changed` sums up its edits. */
+  | ({ type: 'turn'; n: number; read?: number; changed?: string } & Partial<Attempt>)
   | ({ type: 'notice' } & Notice)
   /** The notice's buttons are gone, and `text` replaces it. Without `text` it is gone too. */
   | { type: 'settled'; id: number; text?: string };

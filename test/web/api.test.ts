@@ -1,6 +1,7 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { parseConfig } from '../../src/config/parse.ts';
 import { socketPath } from '../../src/web/address.ts';
 import { apiOf } from '../support/api.ts';
 import { until } from '../support/wait.ts';
@@ -41,6 +42,29 @@ describe.concurrent('the control API', () => {
     await client.command(room.id, 'export');
     const { notices } = await client.room(room.id);
     expect(String(await client.file(room.id, notices.at(-1).id))).toContain('It is [secret].');
+  });
+
+  test("opens a flow's room, and shows its step and its gate", async (context) => {
+    const { world, client, reach } = await start(context);
+    mkdirSync(join(world.machine.home, 'flows'));
+    world.machine.write(
+      'flows/two.yaml',
+      JSON.stringify({ steps: [{ name: 'think', role: 'plan', prompt: 'Plan {target}', approve_after: true }] }),
+    );
+    const { room, answer } = await client.open({ command: 'run two a cake' });
+    context.expect(answer).toBeUndefined();
+    const gate = await reach(room.id, 'attention');
+    context.expect(gate.room).toMatchObject({ attention: 'gate', flow: { name: 'two', step: 'step 1 of 1: think' } });
+    await client.answer(room.id, gate.questions[0].buttons[0].action);
+    await until(async () => (await client.room(room.id)).room.flow.outcome === 'done');
+  });
+
+  test('does not reload a config that the agents of a local room can reach', async (context) => {
+    const { world, client } = await start(context);
+    await client.open({ choices: { folder: world.machine.root } });
+    world.configure({ allow: [] });
+    await until(() => world.logs().includes('was not reloaded'));
+    context.expect(world.bot().hub.current.config.allow).toHaveLength(2);
   });
 
   test('counts a request once however often it is sent', async (context) => {
@@ -190,4 +214,15 @@ describe.concurrent('the control API', () => {
     context.expect(await client.status()).toMatchObject({ kind: 'service', platforms: ['slack', 'local'] });
     context.expect([world.bot().url, existsSync(join(world.machine.home, 'web-token'))]).toEqual([undefined, false]);
   });
+});
+
+test.for([
+  ['', undefined],
+  ['web:', { host: '127.0.0.1', port: 7420, origins: [] }],
+  [
+    'web: { port: "80", host: "::", origins: "https://A.example:443/" }',
+    { host: '::', port: 80, origins: ['https://a.example'] },
+  ],
+])('reads the config %j', ([text, web], { expect }) => {
+  expect(parseConfig(text).web).toEqual(web);
 });

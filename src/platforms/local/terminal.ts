@@ -96,6 +96,11 @@ export class Terminal {
     this.#refresh();
   }
 
+  footnote(text: string): void {
+    this.#speech.interrupt();
+    this.#screen.print(this.#screen.colors.dim(drawWords(text)));
+  }
+
   stream(turn: LiveTurn): void {
     this.#speech.stream(turn);
     this.#refresh();
