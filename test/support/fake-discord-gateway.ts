@@ -8,7 +8,7 @@ export function createGateway(server, { url, heartbeatMs, violations, accepts, g
   const sockets = new WebSocketServer({ server });
   const sessions = new Map();
   const silent = new WeakSet();
-  const state = { opened: 0, identified: 0, contentAllowed: true, refusing: false };
+  const state = { opened: 0, identified: 0, beats: 0, contentAllowed: true, refusing: false };
 
   const live = ({ socket }) => socket?.readyState === 1 && !silent.has(socket);
   function dispatch(session, t: string, d: object) {
@@ -45,6 +45,7 @@ export function createGateway(server, { url, heartbeatMs, violations, accepts, g
     socket.on('message', (data: Buffer) => {
       const { op, d } = JSON.parse(data.toString());
       if (silent.has(socket)) return;
+      if (op === 1) state.beats++;
       if (op === 1) socket.send(JSON.stringify({ op: 11 }));
       else if (op !== 2 && op !== 6) violations.push(`The gateway was sent op ${op}`);
       else if (!accepts(d.token)) socket.close(4004, 'Authentication failed.');

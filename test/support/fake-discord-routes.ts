@@ -4,6 +4,10 @@ import { BOT, GUILD, type Guild } from './fake-discord-guild.ts';
 
 const EPHEMERAL = 64;
 
+function sizeOf({ name, description = '', value = '', options = [], choices = [] }) {
+  return [...options, ...choices].reduce((sum, each) => sum + sizeOf(each), `${name}${description}${value}`.length);
+}
+
 function interactionOf(guild: Guild, token: string) {
   const interaction = guild.interactions.get(token);
   if (!interaction || guild.clock.now() - interaction.at > 15 * 60_000)
@@ -84,6 +88,7 @@ export const ROUTES = [
     run(guild: Guild, [application], { body }) {
       if (application !== BOT.id) throw new Refusal(403, 20012, 'Not authorized', 'it is another application');
       checkCommands(body);
+      if (body.some((command) => sizeOf(command) > 8000)) throw malformed('a command has over 8,000 characters');
       guild.commands = body;
       return body;
     },

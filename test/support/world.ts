@@ -34,6 +34,12 @@ interface Options {
  */
 export async function startWorld({ onTestFinished, expect }, options: Options = {}) {
   const { startFake = startFakeSlack, config = {}, env = {}, program = false } = options;
+  // Loading an SDK blocks the process, and a test of the other platform that was under way would miss its deadlines.
+  if (options.startFake && !program)
+    await Promise.all([
+      import('../../src/platforms/slack/platform.ts'),
+      import('../../src/platforms/discord/platform.ts'),
+    ]);
   const clock = new TestClock();
   const chat = await startFake({ clock });
   const clis = installFakeClis(tempFolder());

@@ -135,26 +135,25 @@ export class Receiver {
     await callBack(api, interaction, body).catch((error: unknown) => log.debug(`No completion: ${messageOf(error)}`));
   }
 
-  /** Only the hand-over waits its turn. Discord sends no event twice, so a failure that may pass is tried again. */
+  /** Each hand-over starts in order, but does not wait for the one before to finish. */
   async #inOrder(id: string, hand: (channel: Channel) => Promise<unknown>): Promise<void> {
-    const { directory, signal } = this.#parts;
-    const { channel, first } = await this.#lanes.run(id, async () => {
-      const found = await this.#insist(() => directory.channel(id));
-      signal.throwIfAborted();
-      return { channel: found, first: hand(found) };
+    const { handed } = await this.#lanes.run(id, async () => {
+      const channel = await this.#channel(id);
+      this.#parts.signal.throwIfAborted();
+      return { handed: hand(channel) };
     });
-    await this.#insist((attempt) => (attempt === 1 ? first : hand(channel)));
+    await handed;
   }
 
-  async #insist<Result>(work: (attempt: number) => Promise<Result>): Promise<Result> {
-    const { clock, signal } = this.#parts;
+  /** Discord does not send an event again, so a look-up that failed is repeated. */
+  async #channel(id: string): Promise<Channel> {
+    const { directory, clock, signal } = this.#parts;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await work(attempt);
+        return await directory.channel(id);
       } catch (error) {
         if (!(error instanceof DeliveryError) || error.kind === 'refused' || attempt === ATTEMPTS) throw error;
         await sleep(clock, Math.max(error.retryAfterMs, 500 * 2 ** attempt), signal);
-        signal.throwIfAborted();
       }
     }
   }
