@@ -123,7 +123,7 @@ export class Guild {
     const start = parent === CHANNELS.forum ? undefined : this.lookUp(parent, id).raw;
     this.channels.set(id, thread);
     this.gateway.emit('THREAD_CREATE', thread, INTENTS.guilds);
-    if (start) this.add(id, { type: 21, author: start.author, referenced_message: start });
+    if (start) this.add(id, { type: 21, author: start.author });
     return thread;
   }
 

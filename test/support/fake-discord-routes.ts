@@ -107,6 +107,11 @@ export const ROUTES = [
         .reverse();
     },
   },
+  {
+    name: 'message',
+    path: 'GET /channels/{channel_id}/messages/{message_id}',
+    run: (guild: Guild, [channel, id]) => guild.lookUp(guild.enter(channel, 'history').id, id).raw,
+  },
   { name: 'post', path: 'POST /channels/{channel_id}/messages', run: postAsBot },
   {
     name: 'edit',

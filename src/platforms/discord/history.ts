@@ -1,4 +1,4 @@
-import { ChannelType, RESTJSONErrorCodes as Codes, MessageType, Routes } from 'discord.js';
+import { ChannelType, RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import { z } from 'zod';
 import type { Message, Place } from '../../router/chat.ts';
 import { type Api, unless } from './api.ts';
@@ -25,15 +25,18 @@ export class History {
     this.#reader = reader;
   }
 
-  /** What the bot posted, under any name, since a time on this machine's clock. */
-  ours(place: Place, since: number): Promise<DiscordMessage[]> {
-    return this.#read(targetOf(place), { since }, (raw) => this.#reader.isOurs(raw));
+  /** What the bot or any webhook posted since a time on this machine's clock. */
+  posts(place: Place, since: number): Promise<DiscordMessage[]> {
+    const { user } = this.#directory.self;
+    return this.#read(targetOf(place), { since }, (raw) => raw.author.id === user || raw.webhook_id !== undefined);
   }
 
   async context(place: Place, before: string, limit: number): Promise<Message[]> {
     const channel = await this.#directory.channel(targetOf(place));
-    const said = await this.#read(channel.id, { before, limit }, (raw) => this.#reader.isContext(startOrSelf(raw)));
-    return said.map((raw) => this.#reader.message(channel, startOrSelf(raw)));
+    const wanted = (raw: DiscordMessage): boolean => this.#reader.isContext(raw);
+    const said = await this.#read(channel.id, { before, limit }, wanted);
+    const start = said.length < limit && place.thread !== before ? await this.#startOf(place) : undefined;
+    return [...(start && wanted(start) ? [start] : []), ...said].map((raw) => this.#reader.message(channel, raw));
   }
 
   async missed({ channel }: Place, threads: string[], since: number, limit: number): Promise<Message[]> {
@@ -52,6 +55,12 @@ export class History {
       );
     }
     return all.sort(byAge).slice(Math.max(0, all.length - limit));
+  }
+
+  /** The message that a thread is under lives in the channel. A private thread has none, and a forum post holds its own. */
+  async #startOf({ channel, thread }: Place): Promise<DiscordMessage | undefined> {
+    if (!thread || FORUMS.has((await this.#directory.channel(channel)).type)) return undefined;
+    return unless(this.#api.ask(DiscordMessage, 'get', Routes.channelMessage(channel, thread)));
   }
 
   async #written(id: string, since: number, limit: number): Promise<Message[]> {
@@ -79,9 +88,4 @@ export class History {
     }
     return all.sort(byAge).slice(Math.max(0, all.length - limit));
   }
-}
-
-/** A thread's first entry only points at the message that the thread is under. */
-function startOrSelf(raw: DiscordMessage): DiscordMessage {
-  return raw.type === Number(MessageType.ThreadStarterMessage) ? (raw.referenced_message ?? raw) : raw;
 }

@@ -25,11 +25,6 @@ export class Reader {
     return SPOKEN.has(type) && !author.bot && webhook === undefined;
   }
 
-  isOurs({ author, webhook_id: webhook, application_id: application }: DiscordMessage): boolean {
-    const { self } = this.#directory;
-    return author.id === self.user || (webhook !== undefined && application === self.application);
-  }
-
   /** Anything said, except for the bot's own panels. */
   isContext(raw: DiscordMessage): boolean {
     if (!SPOKEN.has(raw.type) && !ANSWERS.has(raw.type)) return false;

@@ -70,7 +70,7 @@ export class Sender {
       (webhook === undefined
         ? same(content, (from ? signature(from.name) : '') + drawing.content)
         : from !== undefined && same(author.username, nameOf(from.name)) && same(content, drawing.content));
-    const found = (await this.#parts.history.ours(place, since)).find(isIt)?.id;
+    const found = (await this.#parts.history.posts(place, since)).find(isIt)?.id;
     if (found) this.#owners.set(found, id);
     return found;
   }

@@ -33,7 +33,8 @@ const Embed = z.object({
   fields: z.array(z.object({ name: words, value: words })).default([]),
 });
 
-const Said = z.object({
+/** A message as events and history give it. */
+export const DiscordMessage = z.object({
   id: Id,
   channel_id: Id,
   guild_id: Id.optional(),
@@ -41,7 +42,6 @@ const Said = z.object({
   author: User,
   member: Member.optional(),
   webhook_id: Id.optional(),
-  application_id: Id.optional(),
   content: z.string(),
   edited_timestamp: words,
   mentions: z.array(User.extend({ member: Member.optional() })).default([]),
@@ -51,10 +51,8 @@ const Said = z.object({
   embeds: z.array(Embed).default([]),
   sticker_items: z.array(z.object({ name: z.string() })).default([]),
   message_reference: z.object({ type: z.number().default(0), message_id: Id.optional() }).nullish(),
+  referenced_message: z.object({ author: User }).optional().catch(undefined),
 });
-
-/** A message as events and history give it. */
-export const DiscordMessage = Said.extend({ referenced_message: Said.optional().catch(undefined) });
 export type DiscordMessage = z.infer<typeof DiscordMessage>;
 
 const EPOCH = 1_420_070_400_000;
