@@ -5,6 +5,7 @@ import { Argument, Command, Option } from 'commander';
 import { CommandError, SetupError } from '../base/errors.ts';
 import { createMask } from '../base/secrets.ts';
 import { harmless } from '../base/terminal.ts';
+import { DeliveryError } from '../platforms/platform.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
 import { addBusCommands } from './bus-commands.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
@@ -78,7 +79,7 @@ process.stdout.on('error', () => {});
 try {
   await program.parseAsync();
 } catch (error) {
-  const expected = error instanceof SetupError || error instanceof CommandError;
+  const expected = error instanceof SetupError || error instanceof CommandError || error instanceof DeliveryError;
   process.stderr.write(`${harmless(createMask([env])(expected ? error.message : inspect(error)))}\n`);
   process.exitCode = error instanceof SetupError ? SETUP_FAILED : 1;
 }

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadSetup } from '../../src/config/load.ts';
-import { slackTokens } from '../../src/config/tokens.ts';
+import { discordToken, slackTokens } from '../../src/config/tokens.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const PAIR = 'SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1\n';
@@ -71,6 +71,18 @@ test.each([
   ['SLACK_API_URL=localhost:9', 'SLACK_API_URL must be an http or https address that ends in /api/.'],
 ])('%s is refused', (line, message) => {
   expect(() => slackTokens(load({ '.env': PAIR + line }))).toThrow(message);
+});
+
+test("Discord's token is read as people paste it, and does not turn Slack on", () => {
+  const setup = load({ '.env': 'DISCORD_TOKEN=" Bot a.b.c "\nDISCORD_API_URL=http://localhost:9/api/' });
+  expect([discordToken(setup), slackTokens(setup)]).toEqual([
+    { token: 'a.b.c', apiUrl: 'http://localhost:9/api' },
+    undefined,
+  ]);
+  expect(() => discordToken(load({ '.env': 'DISCORD_TOKEN=“a.b.c”' }))).toThrow('a curly quote');
+  expect(() => discordToken(load({ '.env': 'DISCORD_TOKEN=a.b.c\nDISCORD_API_URL=localhost' }))).toThrow(
+    'ends in /api.',
+  );
 });
 
 test('a file that is too large, not UTF-8 or a folder is refused by name', () => {

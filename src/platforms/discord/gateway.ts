@@ -74,7 +74,7 @@ export class Gateway {
         if (signal.aborted) return;
         if (error instanceof SetupError || (!this.#everUp && setbacks + 1 >= FIRST_ATTEMPTS)) throw error;
         log.warn(`Could not connect to Discord, and will try again: ${messageOf(error)}`);
-        if (error instanceof DeliveryError) asked = error.retryAfterMs;
+        asked = Math.max(error instanceof DeliveryError ? error.retryAfterMs : 0, 1000);
       }
       await sleep(clock, Math.max(asked, Math.min(250 * (2 ** setbacks++ - 1), LONGEST_WAIT_MS)), signal);
     }

@@ -51,13 +51,13 @@ export async function unconnected({ onTestFinished, expect }, options = {}) {
     platform,
     place,
     /** Posts each part of a view, and returns its messages as a reader sees them. */
-    async show(view, where = place) {
+    show: async (view, where = place) => {
       const ids = [];
       for (const part of platform.split(view)) ids.push(await platform.post(where, part, `post-${posts++}`));
       return discord.messages(where.channel).filter(({ id }) => ids.includes(id));
     },
     /** Dana writes, and this waits for what the inbox is given. */
-    hear(text: string, extra = {}, channel = place.channel) {
+    hear: (text: string, extra = {}, channel = place.channel) => {
       const { id } = discord.say(discord.people.dana, channel, text, extra);
       return until(() => got.messages.find((message) => message.id === id));
     },

@@ -56,6 +56,14 @@ describe.concurrent('the program with Discord', () => {
     t.expect(stdout).not.toContain(TOKEN);
   });
 
+  test('a Discord that is down stops it with one line, and an exit code that allows a restart', async (t) => {
+    const discord = await startFakeDiscord();
+    t.onTestFinished(() => discord.close());
+    discord.fail('login', 'crash', { times: 3 });
+    const { code, stderr } = await machineFor(discord.env).run();
+    t.expect([code, stderr]).toEqual([1, t.expect.stringMatching(/^Could not connect to .*Check the network.*\n$/)]);
+  });
+
   test('manifest prints the invite link alone on standard output, or with no token how to get one', async (t) => {
     const [set, unset] = await Promise.all(
       [new Machine({ dotenv: `DISCORD_TOKEN="Bot ${TOKEN}"\r\n` }), new Machine()].map((machine) =>
