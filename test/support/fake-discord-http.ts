@@ -2,7 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { Refusal } from './fake-discord-content.ts';
 import { type Guild, TOKEN } from './fake-discord-guild.ts';
 import { ROUTES } from './fake-discord-routes.ts';
-import { specProblem } from './fake-discord-spec.ts';
+import type { SpecCheck } from './fake-discord-spec.ts';
 
 /** `throttle` is HTTP 429, `crash` HTTP 500, `lost` does the work and cuts the connection. `error` is a 403. */
 export type Fault = 'throttle' | 'crash' | 'lost' | { error: string; code?: number };
@@ -19,7 +19,7 @@ const BUCKETS = {
 };
 
 /** The HTTP API and the file host. */
-export function createHttp(guild: Guild, violations: string[], rateLimits: boolean) {
+export function createHttp(guild: Guild, violations: string[], rateLimits: boolean, spec?: SpecCheck) {
   const requests: { method: string; path: string; body: string; args }[] = [];
   const faults = [];
   const holds = new Map<string, Promise<void>>();
@@ -72,7 +72,7 @@ export function createHttp(guild: Guild, violations: string[], rateLimits: boole
     const query = Object.fromEntries(url.searchParams);
     const method = files.length > 0 ? 'upload' : route.name;
     requests.push({ method, path: line, body: bytes.toString(), args: body });
-    const problem = specProblem(route.path, query, body);
+    const problem = spec?.(route.path, query, body);
     if (problem) violations.push(`${route.path} breaks the OpenAPI file: ${problem}`);
     await holds.get(method);
 

@@ -1,34 +1,45 @@
 import { readFileSync } from 'node:fs';
+import { ROUTES } from './fake-discord-routes.ts';
 
-const file = process.env.DISCORD_OPENAPI;
-const spec =
-  file && JSON.parse(readFileSync(file, 'utf8'), (key, value) => (isEmptyEnum(key, value) ? undefined : value));
-const Ajv = spec && (await import('ajv/dist/2020.js')).Ajv2020;
-const ajv =
-  spec && new Ajv({ strict: false, validateFormats: false, validateSchema: false, code: { optimize: false } });
-ajv?.addSchema({ components: spec.components }, 'discord');
-const checks = new Map();
+/** Says what Discord's OpenAPI file has against a request, if anything. */
+export type SpecCheck = (route: string, query: object, body: unknown) => string | undefined;
 
-/** Ajv refuses to compile one. */
-function isEmptyEnum(key: string, value) {
-  return key === 'enum' && Array.isArray(value) && value.length === 0;
+let loading: Promise<SpecCheck> | undefined;
+
+/** Undefined unless DISCORD_OPENAPI names that file. Compiling is slow, so it is done before any deadline runs. */
+export function loadSpec() {
+  const file = process.env.DISCORD_OPENAPI;
+  if (file) loading ??= compile(file);
+  return loading;
 }
 
-/** What Discord's OpenAPI file has against a request. Without DISCORD_OPENAPI, which names that file, nothing. */
-export function specProblem(route: string, query: object, body: unknown): string | undefined {
-  if (!spec) return undefined;
-  const [method, path] = route.split(' ');
-  const operation = spec.paths[path]?.[method.toLowerCase()];
-  if (!operation) return 'there is no such operation';
-  const unknown = Object.keys(query).find((key) => !operation.parameters?.some(({ name }) => name === key));
-  if (unknown) return `it takes no ${unknown}`;
-  if (body === undefined) return undefined;
-  let schema = operation.requestBody?.content['application/json']?.schema;
-  if (!schema) return 'it takes no body';
-  // The union for a webhook's post also admits an edit, which has no name to check.
-  if (route === 'POST /webhooks/{webhook_id}/{webhook_token}') [schema] = schema.anyOf;
-  if (!checks.has(route))
-    checks.set(route, ajv.compile(JSON.parse(JSON.stringify(schema).replaceAll('"#/', '"discord#/'))));
-  const check = checks.get(route);
-  return check(body) ? undefined : ajv.errorsText(check.errors).slice(0, 500);
+async function compile(file: string): Promise<SpecCheck> {
+  // Ajv refuses an empty enum.
+  const { paths, components } = JSON.parse(readFileSync(file, 'utf8').replace(/"enum": *\[\s*\]/g, '"x-enum": []'));
+  const { Ajv2020 } = await import('ajv/dist/2020.js');
+  const ajv = new Ajv2020({ strict: false, validateFormats: false, validateSchema: false, code: { optimize: false } });
+  ajv.addSchema({ components }, 'discord');
+
+  const operations = new Map();
+  for (const { path: route } of ROUTES) {
+    const [method, path] = route.split(' ');
+    const operation = paths[path]?.[method.toLowerCase()];
+    if (!operation) throw new Error(`Discord has no ${route}`);
+    let schema = operation.requestBody?.content['application/json']?.schema;
+    // The union for a webhook's post also admits an edit, which has no name to check.
+    if (route === 'POST /webhooks/{webhook_id}/{webhook_token}') [schema] = schema.anyOf;
+    operations.set(route, {
+      takes: (operation.parameters ?? []).map(({ name }) => name),
+      check: schema && ajv.compile(JSON.parse(JSON.stringify(schema).replaceAll('"#/', '"discord#/'))),
+    });
+  }
+
+  return (route, query, body) => {
+    const { takes, check } = operations.get(route);
+    const unknown = Object.keys(query).find((key) => !takes.includes(key));
+    if (unknown) return `it takes no ${unknown}`;
+    if (body === undefined) return undefined;
+    if (!check) return 'it takes no body';
+    return check(body) ? undefined : ajv.errorsText(check.errors).slice(0, 500);
+  };
 }

@@ -7,6 +7,7 @@ import { fillIn, readContent } from './fake-discord-content.ts';
 import { createGateway, INTENTS } from './fake-discord-gateway.ts';
 import { type Attached, BOT, CHANNELS, GUILD, Guild, PEOPLE, type Permission, TOKEN } from './fake-discord-guild.ts';
 import { createHttp, type Fault } from './fake-discord-http.ts';
+import { loadSpec } from './fake-discord-spec.ts';
 import type { Seen } from './fake-slack.ts';
 
 interface Someone {
@@ -31,7 +32,7 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const violations: string[] = [];
   const guild = new Guild(clock, origin);
-  const http = createHttp(guild, violations, rateLimits);
+  const http = createHttp(guild, violations, rateLimits, await loadSpec());
   const gateway = createGateway(server, {
     url: origin.replace('http', 'ws'),
     heartbeatMs,

@@ -152,9 +152,11 @@ describe.concurrent('commands and clicks on Discord', () => {
         .filter(Boolean)
         .join(' '),
     );
-    for (const line of lines) discord.command(dana, main, `/room ${line}`);
-    discord.command(dana, main, '/end');
-    discord.command(dana, main, '/room start agents="claude,  codex gemini" team="a b"');
+    const spaced = '/room start agents="claude,  codex gemini" team="a b"';
+    for (const line of [...lines.map((each) => `/room ${each}`), '/end', spaced]) {
+      const command = discord.command(dana, main, line);
+      await until(() => discord.acked(command));
+    }
     await until(() => got.commands.length >= lines.length + 2);
     const texts = got.commands.map(({ text }) => text);
     t.expect(texts).toEqual([...lines, 'end', 'start agents=claude,codex,gemini team="a b"']);
