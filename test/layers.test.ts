@@ -36,6 +36,7 @@ test('imports point one way', () => {
     router: 1,
     agents: 2,
     store: 2,
+    plugins: 2,
     export: 2,
     platforms: 2,
     config: 3,

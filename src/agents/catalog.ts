@@ -32,10 +32,14 @@ export const FOUND_TYPES: readonly string[] = CLI_TYPES.filter((type) => {
   return !needsModel(type) && levelFor(type, 'ask') && (driver !== 'exec' || statusArgs);
 });
 
+/** A type that is not in the catalog is a plugin's. */
 export function rowOf(type: string): CatalogRow {
-  const row = CATALOG[type];
-  if (!row) throw new Error(`There is no agent type "${type}". Use one of: ${AGENT_TYPES.join(', ')}.`);
-  return row;
+  return (Object.hasOwn(CATALOG, type) && CATALOG[type]) || { driver: 'plugin', args: [] };
+}
+
+/** Whether it does as it likes, so that it cannot take a turn stricter than the access it declares. */
+export function isUnchecked(type: string): boolean {
+  return type === 'exec' || rowOf(type).driver === 'plugin';
 }
 
 /** The level that a type runs at when asked for this one: the same, the next stricter one it has, or none. */
@@ -50,5 +54,5 @@ export function needsModel(type: string): boolean {
 
 /** Whether one process serves many turns. */
 export function staysAlive(type: string): boolean {
-  return !['exec', 'api'].includes(rowOf(type).driver);
+  return !['exec', 'api', 'plugin'].includes(rowOf(type).driver);
 }

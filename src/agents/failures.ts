@@ -55,6 +55,8 @@ function fixFor(kind: Failure['kind'], agent: AgentConfig): string | undefined {
   const row = rowOf(agent.type);
   if (row.driver === 'api' && kind === 'crashed')
     return `If it happens again, check \`base_url\` and \`model\` under \`agents.${agent.name}\`.`;
+  if (row.driver === 'plugin' && kind === 'crashed')
+    return `If it happens again, check the plugin that adds \`${agent.type}\`.`;
   const command = agent.command?.[0] ?? row.command;
   if (agent.step) return `Check that \`${command}\` works on the host, and the step's \`command\`.`;
   switch (kind) {

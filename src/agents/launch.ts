@@ -49,7 +49,8 @@ export interface Launched {
 export async function launch(options: LaunchOptions): Promise<Launched> {
   const { agent, access, cwd, session, files, scratch, clock, log } = options;
   const row = rowOf(agent.type);
-  if (row.driver === 'api') throw new Error('An agent of type api has no process.');
+  if (row.driver === 'api' || row.driver === 'plugin')
+    throw new Error(`An agent of type ${agent.type} has no process.`);
   const { createDriver } = await DRIVERS[row.driver]();
   const level = row.levels?.[access];
   if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
@@ -124,7 +125,7 @@ export function locate(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
 }
 
 const DRIVERS: Record<
-  Exclude<CatalogRow['driver'], 'api'>,
+  Exclude<CatalogRow['driver'], 'api' | 'plugin'>,
   () => Promise<{ createDriver: (launch: Launch) => Driver }>
 > = {
   claude: () => import('./claude.ts'),

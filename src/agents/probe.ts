@@ -53,6 +53,7 @@ const DEADLINE_MS = 20_000;
 
 async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspection> {
   const { driver, command } = rowOf(agent.type);
+  if (driver === 'plugin') return { login: 'unknown' };
   let path: string | undefined;
   try {
     if (driver === 'api') {

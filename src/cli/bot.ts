@@ -10,11 +10,13 @@ import { findRoster, type Roster } from '../config/roster.ts';
 import { discordToken, slackTokens, whereLooked } from '../config/tokens.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
+import type { Plugins } from '../plugins/plugins.ts';
 import { Hub } from '../rooms/hub.ts';
 import { openStore } from '../store/open.ts';
 import type { BotStatus } from '../web/shapes.ts';
 import { agentProblems, connectSteps, exposures, nobodyAdmitted } from './advice.ts';
 import { control, listen, type Serving } from './control.ts';
+import { checkTypes, loadPlugins } from './plugins.ts';
 import { Reloader } from './reload.ts';
 import { takeOver } from './take-over.ts';
 
@@ -93,8 +95,11 @@ export async function openBot({
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const store = await (kind === 'service' ? takeOver(home, log, () => openStore(home)) : openStore(home));
   let host: ReconfigurableHost;
+  let plugins: Plugins | undefined;
   try {
+    plugins = await loadPlugins(config, clock, log);
     host = await openLocalHost({
+      plugins,
       agents: config.agents,
       workspaces: config.workspaces,
       limits: config.limits,
@@ -104,15 +109,16 @@ export async function openBot({
       log,
     });
   } catch (error) {
+    await plugins?.close();
     await store.close();
     throw error;
   }
-  const hub = new Hub({ config, store, host, platforms, clock, log, mask });
+  const hub = new Hub({ config, store, host, platforms, plugins, clock, log, mask });
   const apply = (next: Config, variables: Environment): void => {
     host.reconfigure({ ...next, env: variables });
     hub.reconfigure({ config: next, mask });
   };
-  const stopReloading = reloader?.follow({ config, apply, clock, log });
+  const stopReloading = reloader?.follow({ config, apply, check: (next) => checkTypes(next, plugins), clock, log });
   hub.feed.listen((news) => {
     if (news.type === 'batch' && news.state.choices.folder !== undefined)
       reloader?.noteFolder(news.state.choices.folder);
@@ -123,6 +129,7 @@ export async function openBot({
     try {
       await hub.close().finally(() => host.close());
     } finally {
+      await plugins?.close();
       await server.close();
       await store.close();
     }

@@ -29,12 +29,15 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   dailyBudget: 'at once',
   limits: 'at once',
   web: 'after a restart',
+  plugins: 'after a restart',
 };
 const START_VARIABLES = /^(?:SLACK|DISCORD|ROOMFUL)_/;
 
 interface Follower {
   /** The config in force, with the roster and the workspaces settled. */
   config: Config;
+  /** Throws for a config that this bot cannot follow. */
+  check?(config: Config): void;
   apply(config: Config, variables: Environment): void;
   clock: Clock;
   log: Logger;
@@ -100,6 +103,7 @@ export class Reloader {
     let next: Setup;
     try {
       next = this.#load(stamps);
+      bot.check?.(next.config);
       // An editor may empty or remove the file first, and that must not drop every setting.
       const blank = isBlank(file);
       if (blank && this.#written) throw new Error(`${file} is empty or missing.`);

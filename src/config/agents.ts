@@ -12,7 +12,7 @@ export function defaultAgent(name: string): AgentConfig {
   return { name, type: name.toLowerCase(), access: 'ask', args: [], env: {}, timeoutMs: DEFAULT_TIMEOUT_MS };
 }
 
-export function resolveAgent(source: Source, name: string, written: FileAgent): AgentConfig {
+export function resolveAgent(source: Source, name: string, written: FileAgent, withPlugins = false): AgentConfig {
   const agent = {
     ...defaultAgent(name),
     ...present({
@@ -37,7 +37,7 @@ export function resolveAgent(source: Source, name: string, written: FileAgent): 
       maxTokens: written.max_tokens,
     }),
   };
-  checkType(source, agent, written);
+  checkType(source, agent, written, withPlugins);
   return agent;
 }
 
@@ -63,10 +63,19 @@ function resolveRateLimit(source: Source, name: string, { rate_limit }: FileAgen
   return undefined;
 }
 
-function checkType(source: Source, { name, type, access }: AgentConfig, written: FileAgent): void {
+function checkType(
+  source: Source,
+  { name, type, access }: AgentConfig,
+  written: FileAgent,
+  withPlugins: boolean,
+): void {
   const at = ['agents', name];
-  if (!AGENT_TYPES.includes(type)) {
-    source.report(at, `needs a type, because its name is not one. ${suggest(name, AGENT_TYPES)}`);
+  const foreign = !AGENT_TYPES.includes(type);
+  // Whether a plugin really adds the type is checked once they are loaded.
+  if (foreign && !(withPlugins && written.access)) {
+    const hint = `${suggest(written.type ?? name, AGENT_TYPES)}${withPlugins ? ` If a plugin adds it, state the agent's access (${ACCESS_LEVELS.join(', ')}).` : ''}`;
+    if (written.type) source.report([...at, 'type'], `cannot be ${JSON.stringify(type)}. ${hint}`);
+    else source.report(at, `needs a type, because its name is not one. ${hint}`);
     return;
   }
   const refuse = (keys: (keyof FileAgent)[], why: string): void => {
@@ -79,6 +88,8 @@ function checkType(source: Source, { name, type, access }: AgentConfig, written:
     return;
   }
   refuse(['base_url', 'api_key_env', 'temperature', 'max_tokens'], 'works only with type api. Remove it.');
+  if (foreign)
+    return refuse(['command', 'args'], "has no effect with a plugin's type. Give the driver its settings in env.");
   if (needsModel(type) && !written.model) source.report(at, `needs a model, because its type is ${type}.`);
   if (!levelFor(type, access)) source.report(at, `needs access: full, because ${type} changes files without asking.`);
   if (CLI_TYPES.includes(type)) return;

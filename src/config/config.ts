@@ -18,6 +18,8 @@ export interface Config {
   /** For all rooms together, each UTC day. */
   dailyBudget?: Budget;
   limits: { turns: number; processes: number };
+  /** The files of ES modules. Absent if there are none. */
+  plugins?: string[];
   /** Where the control API also listens on TCP. `origins` are further addresses that browsers reach it by. */
   web?: { host: string; port: number; origins: string[] };
 }

@@ -1,4 +1,5 @@
 import { isAbsolute, posix } from 'node:path';
+import { isUnchecked } from '../agents/catalog.ts';
 import type { Access } from '../router/agent.ts';
 import type { Step } from '../router/flow.ts';
 import type { Seat } from '../router/state.ts';
@@ -44,10 +45,10 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
   const access = reads ? 'read-only' : (keys.access ?? undefined);
   const seats = seatsFor(reading, keys, index, role, access);
   for (const seat of seats) {
-    if (access && access !== seat.access && access === 'read-only' && seat.type === 'exec')
+    if (access && access !== seat.access && access === 'read-only' && !seat.enforced && isUnchecked(seat.type))
       source.report(
         at,
-        `is read-only, but ${seat.name} is a plain command declared as ${seat.access}. Give it to another agent.`,
+        `is read-only, but ${seat.name} is ${seat.type === 'exec' ? 'a plain command' : 'a plugin'} declared as ${seat.access}. Give it to another agent.`,
       );
     if (role === 'implement' && access !== 'read-only' && seat.access === 'read-only')
       source.report(

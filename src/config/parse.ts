@@ -4,6 +4,7 @@ import { CLI_TYPES } from '../agents/catalog.ts';
 import { type Budget, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import { resolveAgent } from './agents.ts';
 import type { Config, RoomOptions } from './config.ts';
+import { resolvePlugins } from './plugins.ts';
 import { readPrompt } from './prompt.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
 import { type KeyPath, Source } from './source.ts';
@@ -23,11 +24,14 @@ export function parseConfig(
   const source = new Source(text, file, userHome, reading);
   const written = source.read(fileSchema);
   const room = (path: KeyPath, layer?: FileRoom | null): RoomOptions => resolveRoom(source, written, path, layer ?? {});
+  const plugins = resolvePlugins(source, written.plugins ?? []);
   const config: Config = {
     file,
     ...resolveAccess(source, written),
     people: entries(written.people).map(([name, id]) => ({ name, id })),
-    agents: entries(written.agents).map(([name, agent]) => resolveAgent(source, name, agent ?? {})),
+    agents: entries(written.agents).map(([name, agent]) =>
+      resolveAgent(source, name, agent ?? {}, plugins !== undefined),
+    ),
     workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry ?? {})),
     room: room(['room'], written.room),
     teams: new Map(entries(written.teams).map(([name, team]) => [name, room(['teams', name], team)])),
@@ -39,7 +43,7 @@ export function parseConfig(
     ),
     ...present({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(source, written),
-    ...present({ web: resolveWeb(written.web) }),
+    ...present({ web: resolveWeb(written.web), plugins }),
   };
   checkNames(source, config);
   checkFallbacks(source, config);

@@ -62,7 +62,10 @@ const command = z
   .meta({ type: ['array', 'string'], pattern: '^\\S+$' });
 
 const agent = section({
-  type: oneOf(AGENT_TYPES).describe("Which CLI or protocol it is. Default: the agent's name"),
+  // Plugins add types, so the list is only a suggestion here.
+  type: line
+    .meta({ examples: [...AGENT_TYPES] })
+    .describe("Which CLI, protocol or plugin driver it is. Default: the agent's name"),
   model: line.describe("Default: the CLI's own"),
   prompt: text.describe("The agent's role"),
   prompt_file: line.describe("A file that holds the agent's role"),
@@ -169,6 +172,7 @@ export const fileSchema = section({
   limits: section({ turns: count(1000), processes: count(1000) }).describe(
     'How many turns and agent processes run at once. Default: 8 and 16',
   ),
+  plugins: listOf(line).describe('Paths of ES modules that add agent types or middleware'),
   web: webSchema.describe('Serves the control API on a TCP port, behind a token'),
 });
 

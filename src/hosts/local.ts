@@ -5,6 +5,7 @@ import { rowOf, staysAlive } from '../agents/catalog.ts';
 import { failureOf, withResetTime } from '../agents/failures.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
+import type { Plugins } from '../plugins/plugins.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
 import { Commands } from './commands.ts';
@@ -23,6 +24,7 @@ import { Slots } from './slots.ts';
 export interface LocalHostOptions extends HostConfig {
   limits: { turns: number; processes: number };
   env: NodeJS.ProcessEnv;
+  plugins?: Plugins;
   clock: Clock;
   log: Logger;
 }
@@ -162,6 +164,14 @@ class LocalHost implements ReconfigurableHost {
       if (job.request.images?.length) job.turn.blind();
       const { callApi } = await import('../agents/api.ts');
       return callApi(seat.agent, this.#options.env, job.request.prompt, job.turn, job.over.signal);
+    }
+    if (rowOf(seat.agent.type).driver === 'plugin') {
+      const { id, prompt, images } = job.request;
+      const { name: agent, type, model, env } = seat.agent;
+      const turn = { prompt, agent, model, env, room: seat.room, access: seat.access, cwd: seat.cwd };
+      if (!this.#options.plugins) throw new Error('This host has loaded no plugins.');
+      if (images?.length) job.turn.blind();
+      return this.#options.plugins.drive({ op: 'drive', type, turn }, id, job.turn, job.over.signal);
     }
     job.process = this.#pool.take(seat);
     this.#watch();

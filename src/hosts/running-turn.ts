@@ -3,7 +3,7 @@ import type { Turn } from '../agents/driver.ts';
 import { AgentError } from '../agents/failures.ts';
 import { ruleOn, type Verdict } from '../agents/permissions.ts';
 import type { Clock } from '../base/clock.ts';
-import type { Access, PermissionRequest, Usage } from '../router/agent.ts';
+import { type Access, LONGEST_REPLY, type PermissionRequest, type Usage } from '../router/agent.ts';
 import { readMarkers } from '../router/markers.ts';
 
 export interface RunningTurnOptions {
@@ -151,5 +151,4 @@ function overrule(before: string, after: string): string {
   return [early.text, ...early.files.map((path) => `[FILE: ${path}]`), after.trimStart()].filter(Boolean).join('\n\n');
 }
 
-const LONGEST_REPLY = 1_000_000;
 const MOST_REQUESTS = 50;

@@ -1,6 +1,6 @@
 import { resolve, sep } from 'node:path';
 import type { AgentConfig } from '../agents/agent.ts';
-import { DEFAULT_TIMEOUT_MS, levelFor } from '../agents/catalog.ts';
+import { DEFAULT_TIMEOUT_MS, isUnchecked, levelFor } from '../agents/catalog.ts';
 import { AgentError } from '../agents/failures.ts';
 import { ACCESS_LEVELS, type Access } from '../router/agent.ts';
 import type { Workspace } from '../router/workspace.ts';
@@ -46,9 +46,9 @@ function stepAgent({ seat, access }: SeatRequest, [program, ...args]: string[], 
 
 function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {
   const narrowed = ACCESS_LEVELS.indexOf(asked) < ACCESS_LEVELS.indexOf(access);
-  if (narrowed && type === 'exec') {
+  if (narrowed && isUnchecked(type)) {
     throw refusal(
-      `${name} is declared as ${access}, and a plain command cannot be held to ${asked}.`,
+      `${name} is declared as ${access}, and ${type === 'exec' ? 'a plain command' : 'a plugin'} cannot be held to ${asked}.`,
       'Give this turn to another agent.',
     );
   }

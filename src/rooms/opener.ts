@@ -10,6 +10,7 @@ import { setUpFlow } from './flow-start.ts';
 import type { Outlet } from './outlet.ts';
 import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
+import { screenContext, screenMessage } from './screening.ts';
 import type { Services } from './services.ts';
 import { optionsFor, Refusal, setUp } from './setup.ts';
 
@@ -46,7 +47,8 @@ export class Opener {
     const { folder, ...brought } = wish.message.choices ?? {};
     const where = folder !== undefined && wish.choices.workspace === undefined && { folder };
     const start = { ...wish, choices: { ...brought, ...where, ...wish.choices } };
-    const { message, visible } = start;
+    const { visible } = start;
+    const message = await screenMessage(this.#services, start.message);
     const { threads = false } = optionsFor(this.#services.config, message.place, start.choices);
     const inChannel = message.place.thread === undefined;
     const threaded = inChannel && (start.thread ?? (threads && !message.direct));
@@ -58,8 +60,8 @@ export class Opener {
     const taken = threaded ? undefined : await this.#registry.at(message.place);
     if (taken) return this.#offer(start, taken);
 
-    const context = visible && !message.direct ? await this.#context(message) : [];
-    const place = threaded ? await this.#newThread(start) : message.place;
+    const context = visible && !message.direct ? await screenContext(this.#services, await this.#context(message)) : [];
+    const place = threaded ? await this.#newThread({ ...start, message }) : message.place;
     return this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
   }
 

@@ -4,7 +4,7 @@ import { DeliveryError, type Inbox, type Request } from '../platforms/platform.t
 import { needsApprover, parseAction } from '../router/actions.ts';
 import type { Attachment, Message, Person, Place } from '../router/chat.ts';
 import { commandIn, helpPanel, parseCommand } from '../router/command-parser.ts';
-import { TOO_LATE_MS } from '../router/messages.ts';
+import { isStop, TOO_LATE_MS } from '../router/messages.ts';
 import { notice, type Panel } from '../router/views.ts';
 import { duration } from '../router/words.ts';
 import { messageCause } from '../store/store.ts';
@@ -15,6 +15,7 @@ import { Opener, type Start } from './opener.ts';
 import type { Outlet } from './outlet.ts';
 import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
+import { screenEdit, screenMessage } from './screening.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
 
@@ -115,7 +116,20 @@ export class Reception {
     const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === message);
     if (!room || said?.type !== 'said' || batch?.cause !== cause) return;
     const entry = await room.entry(said.entry.n);
-    if (entry) await room.submit({ type: 'amend', entry, typed: text });
+    if (!entry) return;
+    try {
+      await room.submit({
+        type: 'amend',
+        entry,
+        typed: text && (await screenEdit(this.#services, room.state, entry, text)),
+      });
+    } catch (error) {
+      const [panel, place] = [explain(error), { ...channel, thread: entry.thread }];
+      // The transcript has only the author's name, which two people may share.
+      const [author, namesake] = room.state.members.filter(({ name }) => name === entry.name);
+      if (author && !namesake) this.#outlet.whisper(place, author, panel);
+      else this.#outlet.later(this.#outlet.announce(place, { ...panel, text: `${entry.name}: ${panel.text}` }));
+    }
   }
 
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
@@ -167,8 +181,11 @@ export class Reception {
         : this.#opener.start({ message, visible: true, choices: {} }, cause);
 
     const target = replyTo === undefined ? undefined : await this.#services.store.trace(messageCause(place, replyTo));
+    // No plugin may stand between a person and stopping a turn.
+    const stops = !message.to && age <= TOO_LATE_MS && room.state.turns.length > 0 && isStop(text);
+    const screened = stops ? message : await screenMessage(this.#services, message, room.state.id);
     return room.submit(
-      { type: 'message', message, repliesTo: target?.room === room.state.id ? target.seat : undefined },
+      { type: 'message', message: screened, repliesTo: target?.room === room.state.id ? target.seat : undefined },
       cause,
     );
   }

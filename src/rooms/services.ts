@@ -3,6 +3,7 @@ import type { Clock } from '../base/clock.ts';
 import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
 import type { Host } from '../hosts/host.ts';
+import type { Plugins } from '../plugins/plugins.ts';
 import type { Store } from '../store/store.ts';
 import type { Feed } from './feed.ts';
 import type { Governor } from './governor.ts';
@@ -18,5 +19,6 @@ export interface Services {
   mask: Mask;
   governor: Governor;
   feed: Feed;
+  plugins?: Plugins;
   neighbours: Neighbours;
 }

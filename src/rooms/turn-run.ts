@@ -9,6 +9,7 @@ import type { Input } from '../router/inputs.ts';
 import { buildPrompt, buildSteering, type Extras, reachOf } from '../router/prompt.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Task, type Turn, turnOf } from '../router/state.ts';
 import { Progress, type Stage } from './progress.ts';
+import { screenReply } from './screening.ts';
 import { siteOf } from './setup.ts';
 import { sight } from './sighting.ts';
 
@@ -156,6 +157,8 @@ export class TurnRun {
     const { n: turn, call } = this.#begun;
     switch (event.type) {
       case 'text':
+        // A middleware may yet change or reject it.
+        return services.plugins?.screens ? undefined : this.#progress.note(event);
       case 'tool':
         return this.#progress.note(event);
       case 'usage':
@@ -168,20 +171,28 @@ export class TurnRun {
         return this.#newImages ? this.#pass({ type: 'blind', turn }) : undefined;
       case 'steered':
         return this.#stage.outlet.later(this.#steered(Number(event.id)));
-      case 'finished':
-      case 'failed': {
-        this.#phase = 'over';
-        this.#progress.stop();
-        const outcome = event.type === 'failed' ? event.failure.kind : event.type;
-        services.log.info({ room: journal.state.id, turn: this.#id, outcome }, 'Turn ended');
-        return this.#pass({
-          ...event,
-          turn,
-          usage: this.#usage,
-          ...(outcome === 'out-of-quota' && { spares: this.#spares() }),
-        });
+      case 'finished': {
+        if (!services.plugins?.screens) return this.#end(event);
+        const screening = screenReply(services.plugins, journal.state, call.seat, event.text);
+        return this.#stage.outlet.later(screening.then((last) => this.#phase !== 'over' && this.#end(last)));
       }
+      case 'failed':
+        return this.#end(event);
     }
+  }
+
+  #end(event: AgentEvent & { type: 'finished' | 'failed' }): void {
+    const { journal, services } = this.#stage;
+    this.#phase = 'over';
+    this.#progress.stop();
+    const outcome = event.type === 'failed' ? event.failure.kind : event.type;
+    services.log.info({ room: journal.state.id, turn: this.#id, outcome }, 'Turn ended');
+    this.#pass({
+      ...event,
+      turn: this.#begun.n,
+      usage: this.#usage,
+      ...(outcome === 'out-of-quota' && { spares: this.#spares() }),
+    });
   }
 
   async #steered(upTo: number): Promise<void> {

@@ -6,6 +6,9 @@ export function stricter(one: Access, other: Access = one): Access {
   return ACCESS_LEVELS.indexOf(other) < ACCESS_LEVELS.indexOf(one) ? other : one;
 }
 
+/** In characters. */
+export const LONGEST_REPLY = 1_000_000;
+
 /** What a room knows of a configured agent. */
 export interface AgentProfile {
   /** Its name in the config. */
@@ -68,6 +71,7 @@ export const FAILURE_KINDS = [
   'context-full',
   'timed-out',
   'crashed',
+  'rejected',
 ] as const;
 
 export interface Failure {

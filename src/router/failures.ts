@@ -21,6 +21,7 @@ const HEADLINES: Record<Failure['kind'], string> = {
   'context-full': 'ran out of context, even with a shortened history',
   'timed-out': 'went silent and was stopped',
   crashed: 'failed',
+  rejected: 'gave a reply that a plugin rejected',
 };
 
 export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [] }: Input & { type: 'failed' }): void {

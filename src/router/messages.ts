@@ -34,7 +34,7 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
   const checking = draft.state.tasks.some(({ op }) => op === 'check');
-  if ((speaking || checking) && !late && /^stop[.!]*$/i.test(directions.trim())) return stop(draft, author, place);
+  if ((speaking || checking) && !late && isStop(directions)) return stop(draft, author, place);
   if (text.trim() === '' && attachments.length === 0)
     return draft.reply('This room is open. Write what you need, or try `/room help`.');
 
@@ -115,6 +115,10 @@ function take(draft: Draft, message: Message, aside: boolean): number {
   if (isOutsider(author)) echo(draft, message);
   if (attachments.length > 0) draft.assign({ op: 'fetch', entry, place, sender: author, attachments });
   return entry;
+}
+
+export function isStop(text: string): boolean {
+  return /^stop[.!]*$/i.test(text.trim());
 }
 
 /** Acts on a direction: wakes the seats it is for, or those that the mode picks. */

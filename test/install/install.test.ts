@@ -97,3 +97,25 @@ test.each([
   await npm(machine.cwd, 'install', '--global', '--prefix', prefix, ...source());
   await expectDemo(machine, 'roomful', ['demo'], 'roomful');
 });
+
+test('the packed types check a plugin, and the examples in the package', async () => {
+  const { cwd } = new Machine();
+  writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
+  await npm(cwd, 'install', tarball());
+  const code = `
+    import type { Driver, DriverTurn, Message, Middleware, Plugin, Verdict } from 'roomful';
+    const own: Driver = ({ prompt }: DriverTurn) => prompt;
+    const middleware: Middleware = ({ text }: Message): Verdict => ({ text });
+    export default { drivers: { own }, middleware } satisfies Plugin;
+    // @ts-expect-error
+    export const wrong: Middleware = () => ({ text: 1 });`;
+  writeFileSync(join(cwd, 'plugin.ts'), code);
+  cpSync(join(cwd, 'node_modules/roomful/config/plugins'), cwd, { recursive: true });
+  const flags = ['--noEmit', '--strict', '--checkJs', '--module', 'nodenext', '--types', 'node', '--typeRoots'];
+  const files = ['plugin.ts', 'redact.mjs', 'todos.mjs'];
+  const tsc = join(clone, 'node_modules/.bin/tsc');
+  expect((await run(cwd, tsc, ...flags, join(clone, 'node_modules/@types'), ...files)).stdout).toBe('');
+  expect((await run(cwd, 'node', '-e', 'import("roomful").then((all) => console.log(Object.keys(all)))')).stdout).toBe(
+    '[]',
+  );
+});

@@ -16,7 +16,7 @@ export interface Level {
 
 /** How to run one type of agent. A new CLI is a new row; only a new protocol is a new driver. */
 export interface CatalogRow {
-  driver: 'claude' | 'codex' | 'acp' | 'exec' | 'api';
+  driver: 'claude' | 'codex' | 'acp' | 'exec' | 'api' | 'plugin';
   /** The executable. A row without one takes it from the agent's `command`. */
   command?: string;
   /** For `exec`, they may hold the placeholders of a template. */

@@ -1,0 +1,1 @@
+export type { Driver, DriverTurn, Message, Middleware, Plugin, Verdict } from './plugins/types.ts';

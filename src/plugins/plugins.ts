@@ -1,0 +1,131 @@
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import type { Clock } from '../base/clock.ts';
+import { messageOf, SetupError } from '../base/errors.ts';
+import { LONGEST_REPLY, type Usage } from '../router/agent.ts';
+import type { Contents, Task } from './protocol.ts';
+import { PluginError, type Progress, Thread } from './thread.ts';
+import type { Message, Verdict } from './types.ts';
+
+const LOAD_S = 30;
+const MIDDLEWARE_S = 5;
+const LONGEST_REASON = 1000;
+
+const amount = z.number().nonnegative();
+const usageSchema = z.object({ input: amount, output: amount, cached: amount.default(0), usd: amount.optional() });
+const verdictSchema = z
+  .union([
+    z.object({ reject: z.string().trim().min(1) }),
+    z
+      .object({ text: z.string().max(LONGEST_REPLY), reject: z.undefined().optional() })
+      .transform(({ text }) => ({ text })),
+  ])
+  .nullish();
+
+/** Where a driver's reply goes. */
+interface Sink {
+  say(text: string): void;
+  alive(): void;
+  usage(usage: Usage): void;
+}
+
+/** The loaded plugins. All that they give back is checked here. */
+export class Plugins {
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #threads: Thread[] = [];
+  readonly #middleware: Thread[] = [];
+  readonly #drivers = new Map<string, Thread>();
+
+  constructor(clock: Clock, log: Logger) {
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  /** The agent types that they add. */
+  get types(): string[] {
+    return [...this.#drivers.keys()];
+  }
+
+  /** Whether any has a middleware. */
+  get screens(): boolean {
+    return this.#middleware.length > 0;
+  }
+
+  /** Throws a `SetupError`. `builtIn` are the types that exist already. */
+  async add(file: string, builtIn: readonly string[]): Promise<void> {
+    const thread = new Thread(file, this.#clock, this.#log);
+    this.#threads.push(thread);
+    const refuse = (why: string): SetupError => new SetupError(`The plugin ${file} cannot be loaded. ${why}`);
+    const { types, middleware } = (await this.#within(LOAD_S, thread, { op: 'load' }).catch((error: unknown) => {
+      const { name = 'Error', at } = error instanceof PluginError ? error.fault : {};
+      const hint =
+        name === 'SyntaxError' ? '\nA plugin is an ES module: name it .mjs. `node --check FILE` shows the line.' : '';
+      throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
+    })) as Contents;
+    for (const type of types) {
+      const owner = builtIn.includes(type) ? 'Roomful' : this.#drivers.get(type)?.file;
+      if (owner) throw refuse(`It adds the type "${type}", which ${owner} already has. Rename the driver.`);
+      this.#drivers.set(type, thread);
+    }
+    if (middleware) this.#middleware.push(thread);
+  }
+
+  /** Passes a message through each middleware in turn. One that fails is passed over, so this never rejects. */
+  async screen(message: Message): Promise<Verdict> {
+    const { room, from } = message;
+    let { text } = message;
+    for (const thread of this.#middleware) {
+      try {
+        const answer = await this.#within(MIDDLEWARE_S, thread, { op: 'screen', message: { ...message, text } });
+        const { success, data: verdict } = verdictSchema.safeParse(answer);
+        if (!success)
+          throw new Error(
+            `It must return nothing, { reject: "why" } or { text } of at most ${LONGEST_REPLY} characters.`,
+          );
+        if (verdict && 'reject' in verdict) {
+          this.#log.info({ plugin: thread.file, room, from }, 'A plugin rejected a message');
+          return {
+            reject: verdict.reject.length > LONGEST_REASON ? 'Its reason is too long to show.' : verdict.reject,
+          };
+        }
+        text = verdict?.text ?? text;
+      } catch (error) {
+        thread.complain('A middleware was passed over', error, { room });
+      }
+    }
+    return { text };
+  }
+
+  /** Resolves when the reply is complete. The caller times the turn, and aborts `signal`. */
+  async drive(task: Task & { op: 'drive' }, id: string, sink: Sink, signal: AbortSignal): Promise<void> {
+    const thread = this.#drivers.get(task.type);
+    if (!thread) throw new Error(`No loaded plugin adds the type "${task.type}".`);
+    const progress: Progress = (type, value) => {
+      sink.alive();
+      if (type === 'usage') {
+        const { data } = usageSchema.safeParse(value);
+        if (!data) throw new Error('The driver must report usage as { input, output }, with no number below zero.');
+        sink.usage(data);
+      } else if (typeof value === 'string') sink.say(value);
+      else
+        throw new Error(`The driver must return or yield strings, and gave ${value === null ? 'null' : typeof value}.`);
+    };
+    try {
+      progress('text', await thread.call(task, signal, progress));
+    } catch (error) {
+      if (!signal.aborted) thread.complain('A driver failed', error, { room: task.turn.room, turn: id });
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#threads.map((thread) => thread.close()));
+  }
+
+  #within(seconds: number, thread: Thread, task: Task): Promise<unknown> {
+    const late = new AbortController();
+    const cancel = this.#clock.after(seconds * 1000, () => late.abort(new Error(`It did not answer in ${seconds} s.`)));
+    return thread.call(task, late.signal).finally(cancel);
+  }
+}

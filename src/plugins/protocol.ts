@@ -1,0 +1,30 @@
+import type { DriverTurn, Message } from './types.ts';
+
+export type Task =
+  | { op: 'load' }
+  | { op: 'screen'; message: Message }
+  | { op: 'drive'; type: string; turn: Omit<DriverTurn, 'signal' | 'usage'> };
+
+/** To a plugin's thread. An `abort` is answered with `aborted`, which shows that the thread still runs. */
+export type Order = { id: number } & (Task | { op: 'abort' });
+
+/** From a plugin's thread. A `value` is the plugin's own, and has not been checked. */
+export type Report =
+  | { id: number; type: 'text' | 'usage' | 'done'; value: unknown }
+  | { id: number; type: 'threw'; fault: Fault }
+  | { id: number; type: 'aborted' }
+  /** Thrown outside any call, as from a timer. */
+  | { id?: undefined; type: 'stray'; fault: Fault };
+
+export interface Fault {
+  name: string;
+  /** It may quote a chat message. */
+  message: string;
+  /** The first frame of the stack. */
+  at?: string;
+}
+
+export interface Contents {
+  types: string[];
+  middleware: boolean;
+}

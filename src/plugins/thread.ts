@@ -1,0 +1,137 @@
+import { createInterface } from 'node:readline';
+import { Worker } from 'node:worker_threads';
+import type { Logger } from 'pino';
+import type { Clock } from '../base/clock.ts';
+import type { Fault, Order, Report, Task } from './protocol.ts';
+
+// Node 20 runs no TypeScript, so the thread is the built file even when this one is not.
+const INSIDE = new URL('../../dist/plugins/inside.js', import.meta.url);
+/** How long a thread may take to confirm an abort. */
+const STUCK_MS = 2000;
+
+/** What a plugin threw. Its message may quote a chat message, so it is not for the log. */
+export class PluginError extends Error {
+  readonly fault: Fault;
+
+  constructor(fault: Fault) {
+    super(fault.message);
+    this.fault = fault;
+  }
+}
+
+export type Progress = (type: 'text' | 'usage', value: unknown) => void;
+
+interface Call {
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+  progress?: Progress;
+}
+
+/** Runs one plugin in a worker thread, so that an endless loop, a stray throw or an exit there cannot stop the bot. */
+export class Thread {
+  readonly file: string;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #calls = new Map<number, Call>();
+  readonly #unconfirmed = new Map<number, () => void>();
+  #worker: Worker | undefined;
+  #ids = 0;
+  #closed = false;
+  #quiet: (() => void) | undefined;
+
+  constructor(file: string, clock: Clock, log: Logger) {
+    this.file = file;
+    this.#clock = clock;
+    this.#log = log.child({ plugin: file });
+  }
+
+  /** Starts the thread if it is not running. Rejects with the signal's reason as soon as that aborts. */
+  call(task: Task, signal: AbortSignal, progress?: Progress): Promise<unknown> {
+    const id = ++this.#ids;
+    const abort = (): void => this.#abort(id, signal.reason);
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      if (this.#closed) throw new Error('Roomful is shutting down.');
+      signal.addEventListener('abort', abort);
+      this.#calls.set(id, { resolve, reject, progress });
+      (this.#worker ??= this.#start()).postMessage({ id, ...task } satisfies Order);
+    }).finally(() => {
+      signal.removeEventListener('abort', abort);
+      this.#calls.delete(id);
+    });
+  }
+
+  /** Logs a failed call, with what the plugin said only at debug level. */
+  complain(what: string, error: unknown, ids: object = {}): void {
+    if (!(error instanceof PluginError)) return this.#log.warn(ids, `${what}: ${(error as Error).message}`);
+    const { name, at } = error.fault;
+    this.#log.warn({ ...ids, at }, `${what}: it threw ${name}. ROOMFUL_LOG_LEVEL=debug shows the message.`);
+    this.#log.debug(ids, error.message);
+  }
+
+  /** Calls are aborted first, so that a driver can end its processes. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const id of this.#calls.keys()) this.#abort(id, new Error('Roomful is shutting down.'));
+    if (this.#unconfirmed.size > 0) await new Promise<void>((resolve) => (this.#quiet = resolve));
+    this.#end('Roomful is shutting down.');
+  }
+
+  #abort(id: number, reason: unknown): void {
+    const call = this.#calls.get(id);
+    if (!call || !this.#worker) return;
+    this.#calls.delete(id);
+    call.reject(reason);
+    this.#worker.postMessage({ id, op: 'abort' } satisfies Order);
+    const stuck = (): void => {
+      this.#log.warn('A plugin is stuck, so its thread is ended. It is loaded again when it is next needed.');
+      this.#end('The plugin was stuck, and had to be ended.');
+    };
+    this.#unconfirmed.set(id, this.#clock.after(STUCK_MS, stuck));
+  }
+
+  #start(): Worker {
+    const worker = new Worker(INSIDE, { workerData: this.file, stdout: true, stderr: true, execArgv: [] });
+    const end = (why: string): void => {
+      if (this.#worker === worker) this.#end(why);
+    };
+    // Printed as it is, it would break the JSON log and pass by the mask.
+    for (const input of [worker.stdout, worker.stderr])
+      createInterface({ input }).on('line', (line) => this.#log.info(line));
+    return worker
+      .on('message', (report: Report) => this.#hear(report))
+      .on('error', (error) =>
+        end(`The plugin's thread failed with ${(error as NodeJS.ErrnoException).code ?? error.name}.`),
+      )
+      .on('exit', (code) => end(`The plugin exited with code ${code}.`));
+  }
+
+  #hear(report: Report): void {
+    if (report.type === 'stray') return this.complain('A plugin failed between calls', new PluginError(report.fault));
+    const call = this.#calls.get(report.id);
+    if (report.type === 'aborted') this.#confirm(report.id);
+    else if (report.type === 'threw') call?.reject(new PluginError(report.fault));
+    else if (report.type === 'done') call?.resolve(report.value);
+    else {
+      try {
+        call?.progress?.(report.type, report.value);
+      } catch (error) {
+        this.#abort(report.id, error);
+      }
+    }
+  }
+
+  #confirm(id: number): void {
+    this.#unconfirmed.get(id)?.();
+    this.#unconfirmed.delete(id);
+    if (this.#unconfirmed.size === 0) this.#quiet?.();
+  }
+
+  #end(why: string): void {
+    // Not awaited: a thread inside a blocking system call ends only when that returns.
+    void this.#worker?.terminate();
+    this.#worker = undefined;
+    for (const call of this.#calls.values()) call.reject(new Error(why));
+    for (const id of this.#unconfirmed.keys()) this.#confirm(id);
+  }
+}

@@ -1,0 +1,106 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'vitest';
+import { apiOf } from '../support/api.ts';
+import { until } from '../support/wait.ts';
+import { MINUTE, startWorld } from '../support/world.ts';
+import { example, plugin } from './support.ts';
+
+/** A local room with one agent, whose driver is `code`. */
+async function roomWith(context, code, settings = {}) {
+  const file = plugin(`
+    import { writeFileSync } from 'node:fs';
+    const mark = (name) => writeFileSync(new URL(name, import.meta.url), '');
+    const act = ({ prompt }) => [...prompt.matchAll(/do-(\\w+)/g)].at(-1)[1];
+    export default { drivers: { ${code} } };`);
+  const agents = { mine: { type: 'own', access: 'full', ...settings } };
+  const world = await startWorld(context, { config: { plugins: [file], agents } });
+  const { client, reach } = apiOf(world);
+  const { room } = await client.open({});
+  return {
+    world,
+    say: (text) => client.post(room.id, { text }),
+    command: (line) => client.command(room.id, line),
+    reach: (status) => reach(room.id, status),
+    marked: (name) => until(() => existsSync(join(file, '..', name))),
+  };
+}
+
+describe.concurrent('a plugin driver', () => {
+  test('the example takes a turn in the workspace, as declared and not enforced', async (context) => {
+    const { expect } = context;
+    const agents = { todos: { access: 'read-only', env: { WORD: 'FIXME' } } };
+    const world = await startWorld(context, { config: { plugins: [example('todos')], agents } });
+    writeFileSync(world.file('cart.js'), '// FIXME\n// FIXME\n');
+    execFileSync('sh', ['-c', 'git init -q && git add .'], { cwd: world.workspace });
+    world.mention('what is left?');
+    expect(await world.post('cart.js:2')).toMatchObject({ name: 'todos' });
+    world.command('/room agents');
+    expect((await world.whisper('todos')).text).toContain('declared, not enforced');
+  });
+
+  test('is given its turn, and has its usage priced', async (context) => {
+    const code = `own({ usage, signal, prompt, ...turn }) { usage({ input: 1e6, output: 1e6 }); return JSON.stringify(turn) }`;
+    const settings = { model: 'm', env: { A: 'b' }, price: { input: 1, output: 2 } };
+    const { world, say, reach } = await roomWith(context, code, settings);
+    await say('go');
+    const { messages, room } = await reach('resting');
+    const turn = { agent: 'mine', model: 'm', env: { A: 'b' }, access: 'full', room: room.id, cwd: world.workspace };
+    context.expect(JSON.parse(messages[1].text)).toEqual(turn);
+    context.expect(room.totals.usd).toBe(3);
+  });
+
+  test('is aborted by stop, by its timeout and by shutdown', async (context) => {
+    const code = `own(turn) { turn.signal.onabort = () => mark(act(turn) + '-aborted'); mark(act(turn)); return new Promise(() => {}) }`;
+    const { world, say, command, reach, marked } = await roomWith(context, code);
+    for (const [name, end] of Object.entries({
+      stop: () => command('stop'),
+      timeout: async () => {
+        world.clock.advance(15 * MINUTE);
+        const { turns } = await reach('attention');
+        context.expect(JSON.stringify(turns)).toMatch(/stopped.*timed-out/);
+      },
+      shutdown: () => world.stop(),
+    })) {
+      await say(`do-${name}`);
+      await marked(name);
+      await end();
+      await marked(`${name}-aborted`);
+    }
+  });
+
+  test('that throws, floods or talks nonsense fails only its turn', async (context) => {
+    const { expect } = context;
+    const code = `own: (turn) => ({
+      throws() { throw new Error('no luck') },
+      nothing() {},
+      async *numbers() { yield 1 },
+      async *floods() { for (;;) yield 'x'.repeat(100_000) },
+      miscounts() { turn.usage({ input: -1, output: NaN }); return 'hm' },
+      works: async () => 'Fine.',
+    })[act(turn)]()`;
+    const { world, say, reach } = await roomWith(context, code);
+    for (const [act, why] of Object.entries({
+      throws: 'no luck',
+      nothing: 'gave undefined',
+      numbers: 'gave number',
+      floods: 'limit of 1,000,000 characters',
+      miscounts: 'must report usage',
+    })) {
+      await say(`do-${act}`);
+      expect(JSON.stringify((await reach('attention')).turns.at(-1))).toContain(why);
+    }
+    await say('do-works');
+    expect((await reach('resting')).messages.at(-1).text).toBe('Fine.');
+    expect(world.logs()).toMatch(/"turn":"\w+-t1".*A driver failed/);
+  });
+
+  test('is refused a turn stricter than its access', async (context) => {
+    const { world } = await roomWith(context, `own: () => 'I ran.'`);
+    const api = apiOf(world);
+    const { room } = await api.client.open({ text: 'go', choices: { mode: 'panel' } });
+    const { turns } = await api.reach(room.id, 'attention');
+    context.expect(JSON.stringify(turns)).toContain('a plugin cannot be held to read-only');
+  });
+});

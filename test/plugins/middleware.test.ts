@@ -1,0 +1,131 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'vitest';
+import { apiOf } from '../support/api.ts';
+import { until } from '../support/wait.ts';
+import { startWorld } from '../support/world.ts';
+import { example, plugin, stored } from './support.ts';
+
+describe.concurrent('a middleware', () => {
+  test('the example rewrites and rejects what people and agents say, before it is stored', async (context) => {
+    const { expect } = context;
+    const world = await startWorld(context, { config: { plugins: [example('redact')], room: { agents: ['claude'] } } });
+    const { clis, chat } = world;
+    clis.script('claude', ['Ask one@private.example now. ', { gate: 'go' }], '[confidential] private plan', 'Fine.');
+    chat.say(world.lee, world.main, 'earlier, two@private.example');
+    chat.say(world.lee, world.main, '[confidential] private context');
+    world.mention('[confidential] private topic');
+    await world.whisper('A plugin rejected your message, so no agent will read it: It is marked as confidential.');
+    expect(world.posts()).toEqual([]);
+
+    world.command('/room start [confidential] private command');
+    await until(() => chat.whispers(world.dana).length === 2);
+    world.mention('mail three@private.example');
+    expect(await world.prompt('claude')).toMatch(/earlier, \(address hidden\)[^]*A plugin rejected this message/);
+    await world.post('claude is working');
+    clis.release('go');
+    await world.post('Ask (address hidden) now.');
+
+    const { client } = apiOf(world);
+    const [room] = await client.rooms();
+    const receipt = await client.post(room.id, { text: '[confidential] private script' });
+    expect(JSON.stringify(receipt.answer)).toContain('A plugin rejected');
+    world.mention('go on, four@private.example');
+    expect(await world.post('claude gave a reply that a plugin rejected')).toMatchObject({
+      buttons: expect.arrayContaining(['Retry', 'Skip']),
+    });
+    await world.click('Retry');
+    await world.post('Fine.');
+    expect((await client.room(room.id)).room.totals.usd).toBeCloseTo(0.03);
+
+    const sent = chat.requests.map(({ args }) => args);
+    expect(JSON.stringify([sent, clis.prompts('claude'), stored(world), world.logs()])).not.toMatch(/private[. ]/);
+  });
+
+  test('sees edits, and a rejected one leaves the earlier text', async (context) => {
+    const { expect } = context;
+    const world = await startWorld(context, { config: { plugins: [example('redact')] } });
+    world.command('/room start');
+    await world.status();
+    const [first, second] = [world.say('// first'), world.say('// second')];
+    await world.status();
+    world.chat.edit(first, '// now a@private.example');
+    world.chat.edit(second, '// [confidential] private');
+    await world.whisper('A plugin rejected your edit');
+    world.say('claude: go');
+    expect(await world.prompt('claude')).toMatch(/now \(address hidden\)[^]*second/);
+    expect(stored(world)).not.toContain('private');
+  });
+
+  test('runs in order, can route, and stands before neither a command nor "stop"', async (context) => {
+    const { expect } = context;
+    const first = plugin(`export default { middleware: (m) => ({ text: 'codex: ' + JSON.stringify(m) }) }`);
+    const second = plugin(`export default { async middleware(m) { return { text: m.text + ' last' } } }`);
+    const world = await startWorld(context, { config: { plugins: [first, second] } });
+    world.clis.script('codex', { hang: true });
+    world.command('/room start');
+    await world.status();
+    world.say('hi');
+    const { client, reach } = apiOf(world);
+    const seen = JSON.parse(/codex: (\{.*\}) last/.exec(await world.prompt('codex'))[1]);
+    const [{ id }] = await client.rooms();
+    const where = { platform: 'slack', channel: world.main, room: id };
+    expect(seen).toEqual({ from: 'person', name: 'Dana', text: 'hi', edited: false, ...where });
+    world.say('stop');
+    expect((await reach(id, 'resting')).turns).toMatchObject([{ outcome: 'stopped' }]);
+  });
+
+  test('that throws, hangs, loops, exits or talks nonsense is logged and passed over', async (context) => {
+    const { expect } = context;
+    const file = plugin(`
+      import { writeFileSync } from 'node:fs';
+      const acts = {
+        throws(text) { throw new RangeError(text) },
+        stray(text) { Promise.reject(new TypeError(text)) },
+        nonsense: (text) => text,
+        unsendable: () => ({ text() {} }),
+        huge: () => ({ text: 'x'.repeat(1_000_001) }),
+        exits: () => process.exit(3),
+        hangs() { console.log('hanging'); return new Promise(() => {}) },
+        loops() { writeFileSync(new URL('looping', import.meta.url), ''); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) },
+        works: () => ({ text: '// rewritten' }),
+      };
+      export default { middleware: ({ text }) => acts[text.split(' ')[1]]?.(text) };`);
+    const world = await startWorld(context, { config: { plugins: [file] } });
+    const { client } = apiOf(world);
+    const { room } = await client.open({});
+    const say = (act) => client.post(room.id, { text: `// ${act} zebra` });
+    const acts = ['throws', 'stray', 'nonsense', 'unsendable', 'huge', 'exits'];
+    for (const act of acts) await say(act);
+
+    const hanging = say('hangs');
+    await until(() => world.logs().includes('hanging'));
+    world.clock.advance(5000);
+    await hanging;
+    await say('works');
+    const looping = say('loops');
+    await until(() => existsSync(join(file, '../looping')));
+    world.clock.advance(5000);
+    await looping;
+    world.clock.advance(2000);
+    await until(() => world.logs().includes('A plugin is stuck'));
+    await say('works');
+
+    expect((await client.room(room.id)).messages.map(({ text }) => text)).toEqual([
+      ...[...acts, 'hangs'].map((act) => `// ${act} zebra`),
+      '// rewritten',
+      '// loops zebra',
+      '// rewritten',
+    ]);
+    for (const words of [
+      'threw RangeError',
+      'plugin.mjs:4',
+      'threw TypeError',
+      'must return nothing',
+      'code 3',
+      'in 5 s',
+    ])
+      expect(world.logs()).toContain(words);
+    expect(world.logs()).not.toContain('zebra');
+  });
+});
