@@ -36,3 +36,22 @@ test('debug lines appear only when asked for', () => {
   expect([quiet.lines.length, loud.lines.length]).toEqual([0, 1]);
   expect(() => capture(false, { ROOMFUL_LOG_LEVEL: 'loud' })).toThrow('ROOMFUL_LOG_LEVEL must be one of');
 });
+
+test('an error is logged without what a library has hung on it', () => {
+  const { log, lines } = capture(false);
+  const cause = new Error('timed out');
+  log.warn({ err: Object.assign(new Error('failed', { cause }), { code: 7, requestBody: 'zebra' }) }, 'no luck');
+  expect(JSON.parse(lines[0]).err).toEqual({
+    type: 'Error',
+    message: 'failed: timed out',
+    code: 7,
+    stack: expect.stringContaining('log.test.ts'),
+  });
+});
+
+test('in a terminal, a warning gives its cause and an error its stack as well', () => {
+  const { log, lines } = capture(true, { NO_COLOR: '1' });
+  for (const level of ['warn', 'error']) log[level]({ room: 'r1', err: new Error('no disk') }, 'Not saved');
+  expect(lines[0]).toMatch(/ warning Not saved \(no disk\) room="r1"\n$/);
+  expect(lines[1]).toMatch(/ error Not saved \(no disk\) room="r1"\n +at .*log.test.ts/);
+});
