@@ -36,6 +36,7 @@ export class Conversation {
   #sending: Promise<unknown> = Promise.resolve();
   /** The room as the last receipt had it. */
   #latest?: RoomSummary;
+  #carded = false;
   #fail: (error: Error) => void = () => {};
 
   constructor(options: Options) {
@@ -121,14 +122,15 @@ export class Conversation {
   }
 
   #follow(room: RoomSummary, after: number): void {
-    const { client, terminal } = this.#options;
+    const { client } = this.#options;
     this.#following.abort();
     const { signal } = (this.#following = new AbortController());
     this.#latest = room;
     this.room = undefined;
     this.#own.clear();
     this.questions.clear();
-    if (room.open) terminal?.say({ kind: 'card', ...room.card });
+    this.#carded = false;
+    this.#introduce(room);
     const follow = async (): Promise<void> => {
       for await (const event of client.follow({ room: room.id, after, signal })) {
         if (!signal.aborted) await this.#hear(event);
@@ -144,8 +146,15 @@ export class Conversation {
     if (event === 'live' && terminal && this.room?.speaking.length === 1) drawLive(terminal, data);
     if (event !== 'room') return;
     this.room = data;
+    this.#introduce(data);
     terminal?.card({ kind: 'card', ...data.card });
     this.#updates.emit('room');
+  }
+
+  /** The card is printed once each time the room opens. */
+  #introduce({ open, card }: RoomSummary): void {
+    if (open && !this.#carded) this.#options.terminal?.say({ kind: 'card', ...card });
+    this.#carded = open;
   }
 
   async #change(room: string, change: Change): Promise<void> {

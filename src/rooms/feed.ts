@@ -7,7 +7,7 @@ export type News =
   /** A decision has been stored as the room's `n`th batch, and `state` is what it led to. */
   | { type: 'batch'; n: number; batch: Batch; state: RoomState }
   /** More of a running turn. `draw` masks and cuts, which costs time, so call it only to show it. */
-  | { type: 'live'; room: string; turn: number; draw(): LiveTurn }
+  | { type: 'live'; room: string; turn: number; tool: boolean; draw(): LiveTurn }
   /** A turn had to wait for its agent's `rate_limit`. */
   | { type: 'paced'; agent: string; ms: number }
   /** One attempt to send to a platform failed. */

@@ -51,7 +51,15 @@ export class Progress {
     if (event.type === 'text') this.#text += event.text;
     this.#tool = event.type === 'tool' ? event.title : undefined;
     const { journal, services } = this.#stage;
-    services.feed.tell({ type: 'live', room: journal.state.id, turn: this.#turn.n, draw: () => this.#live() });
+    const { n: turn } = this.#turn;
+    if (turnOf(journal.state, turn))
+      services.feed.tell({
+        type: 'live',
+        room: journal.state.id,
+        turn,
+        tool: event.type === 'tool',
+        draw: () => this.#live(),
+      });
     if (!this.#streams) return;
     if (event.type === 'tool') this.#stream();
     else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());

@@ -3,6 +3,7 @@ import type { News } from '../rooms/feed.ts';
 import type { Hub } from '../rooms/hub.ts';
 import type { Sight } from '../rooms/lookout.ts';
 import { changesIn, summarize } from './describe.ts';
+import { type Live, LiveText } from './live-text.ts';
 import { Position } from './position.ts';
 import type { StreamEvent } from './shapes.ts';
 
@@ -12,7 +13,6 @@ const LIVE_MS = 40;
 /** Streamed text is sent whole each time, so a long one is sent less often. */
 const LIVE_CHARACTERS_PER_MS = 500;
 
-type Live = News & { type: 'live' };
 /** Without an event, it is only a sign of life. */
 export type Frame = { id?: string } & (StreamEvent | { event?: undefined });
 
@@ -31,17 +31,14 @@ export interface Wish {
  */
 export class Streams {
   readonly #hub: Hub;
-  /** The latest text of each running turn. */
-  readonly #live = new Map<string, Map<number, Live>>();
+  readonly #live = new LiveText();
   readonly #readers = new Set<(news?: News) => void>();
   #closing = false;
 
   constructor(hub: Hub) {
     this.#hub = hub;
     hub.feed.listen((news) => {
-      if (news.type === 'live')
-        this.#live.set(news.room, (this.#live.get(news.room) ?? new Map<number, Live>()).set(news.turn, news));
-      if (news.type === 'batch') this.#forgetEnded(news);
+      this.#live.note(news, this.readers > 0);
       for (const reader of this.#readers) reader(news);
     });
   }
@@ -60,7 +57,8 @@ export class Streams {
     const { clock } = this.#hub.current;
     const changed = new Set<string>();
     const drawn = new WeakSet<Live>();
-    const speaking = new Set<string>();
+    // The turns that the reader has been told of.
+    const speaking = new Map<string, number[]>();
     let wake = (): void => {};
     const reader = (news?: News): void => {
       if (news?.type === 'batch' || news?.type === 'live') {
@@ -79,36 +77,31 @@ export class Streams {
     try {
       const position = await this.#begin(wish, changed);
       const id = (): string => String(wish.room === undefined ? position : position.get(wish.room));
+      const fresh = (): Live[] =>
+        [...speaking].flatMap(([room, turns]) => this.#live.of(room, turns)).filter((live) => !drawn.has(live));
       for (let ready = false; !signal.aborted; ready = true) {
+        // What a turn wrote comes before the request that it then made.
+        let characters = yield* draw(fresh(), drawn);
         for (const room of changed) {
           changed.delete(room);
           const sight = await this.#hub.lookout.see(room);
           if (!sight) continue;
           yield* this.#catchUp(sight, position, id);
-          if (sight.state.turns.length > 0) speaking.add(room);
+          const turns = sight.state.turns.map(({ n }) => n);
+          if (turns.length > 0) speaking.set(room, turns);
           else speaking.delete(room);
         }
         position.caughtUp(wish.room === undefined ? clock.now() : 0);
         if (!ready) yield { id: id(), event: 'ready', data: {} };
-
-        const fresh = [...speaking]
-          .flatMap((room) => [...(this.#live.get(room)?.values() ?? [])])
-          .filter((live) => !drawn.has(live));
-        let characters = 0;
-        for (const live of fresh) {
-          if (changed.has(live.room)) continue;
-          drawn.add(live);
-          const { name, text, tool } = live.draw();
-          characters += text.length;
-          yield { event: 'live', data: { room: live.room, turn: live.turn, name, text, tool } };
-        }
+        characters += yield* draw(fresh(), drawn);
         if (changed.size > 0) continue;
         if (this.#closing) return;
         const woken = new AbortController();
-        wake = () => (fresh.length === 0 || changed.size > 0 || signal.aborted ? woken.abort() : undefined);
+        const streaming = characters > 0;
+        wake = () => (!streaming || changed.size > 0 || signal.aborted ? woken.abort() : undefined);
         if (!signal.aborted)
-          await sleep(clock, fresh.length > 0 ? LIVE_MS + characters / LIVE_CHARACTERS_PER_MS : BEAT_MS, woken.signal);
-        if (fresh.length === 0 && !woken.signal.aborted) yield {};
+          await sleep(clock, streaming ? LIVE_MS + characters / LIVE_CHARACTERS_PER_MS : BEAT_MS, woken.signal);
+        if (!streaming && !woken.signal.aborted) yield {};
       }
     } finally {
       leave();
@@ -160,10 +153,16 @@ export class Streams {
     while (last > 0 && ((await log.batch(last))?.at ?? 0) >= position.since) last--;
     return last;
   }
+}
 
-  #forgetEnded({ state }: Sight): void {
-    const turns = this.#live.get(state.id);
-    for (const turn of turns?.keys() ?? []) if (!state.turns.some(({ n }) => n === turn)) turns?.delete(turn);
-    if (turns?.size === 0) this.#live.delete(state.id);
+/** Returns how much was sent, which is above zero if anything was. */
+function* draw(lives: Live[], drawn: WeakSet<Live>): Generator<Frame, number> {
+  let characters = 0;
+  for (const live of lives) {
+    drawn.add(live);
+    const { name, text, tool } = live.draw();
+    characters += text.length + 1;
+    yield { event: 'live', data: { room: live.room, turn: live.turn, name, text, tool } };
   }
+  return characters;
 }

@@ -41,6 +41,20 @@ describe.concurrent('the terminal room, from a pipe', () => {
     expect([existsSync(join(shop, 'a')), existsSync(join(shop, 'b'))]).toEqual([true, false]);
   });
 
+  test("reopens the folder's last room, and starts another in the same folder", async () => {
+    const { clis, machine } = setUp('agents: { claude: }');
+    await machine.run(['chat'], 'first topic');
+    const { stdout } = await machine.run(
+      ['chat'],
+      '/resume\nmore\n/start again\n/end\n/room start rounds=1 second topic',
+    );
+    expect(stdout).toMatch(
+      /reopened[^]*┃ first topic[^]*already open here[^]*Ended by dana · 2 turns[^]*┃ second topic[^]*1 turn/,
+    );
+    expect(clis.prompts('claude').map(({ history }) => history.length)).toEqual([0, 1, 0]);
+    expect(clis.launches('claude').at(-1).cwd).toBe(machine.cwd);
+  });
+
   test('hides secrets from the .env in replies and in its log', async () => {
     const { clis, machine } = setUp('agents: { claude: }', 'MY_API_KEY=hunter2hunter2\nROOMFUL_LOG_LEVEL=debug');
     clis.script('claude', [{ noise: true }, 'The key is hunter2hunter2, I think.\nBye.']);

@@ -144,12 +144,21 @@ describe.concurrent('the control API', () => {
 
   test('streams the text of a turn, also to a reader that comes late', async (context) => {
     const { world, client, listen } = await start(context);
-    world.clis.script('claude', ['So far\nso good ', { hang: true }]);
+    world.clis.script('claude', [
+      { gate: 'read' },
+      'So far\nso good ',
+      { tool: 'ls' },
+      { tool: 'pwd' },
+      { hang: true },
+    ]);
     const early = await listen('/api/events');
     const { room } = await client.open({ text: 'claude: go' });
     const live = ({ events }) =>
       until(() => events.find(({ event, data }) => event === 'live' && data.text.includes('So far')));
-    await live(early);
+    world.clis.release('read');
+    const tools = () => early.events.flatMap(({ data }) => data.tool ?? []);
+    await until(() => tools().includes('pwd'));
+    context.expect(tools()).toEqual(['ls', 'pwd']);
     context
       .expect((await live(await listen(`/api/rooms/${room.id}/events`))).data)
       .toMatchObject({ turn: 1, name: 'claude' });
