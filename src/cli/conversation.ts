@@ -46,10 +46,10 @@ export class Conversation {
     });
   }
 
-  /** Opens a local room with a first message or a command. If none opens, the receipt's `answer` says why. */
-  open(first: Pick<OpenBody, 'text' | 'command'> = {}): Promise<Receipt> {
+  /** Opens a local room with a first message or a command. If none opens, the receipt's `answer` says why, and `quiet` leaves showing that to the caller. */
+  open(first: Pick<OpenBody, 'text' | 'command' | 'run'> = {}, { quiet = false } = {}): Promise<Receipt> {
     const { client, key, choices } = this.#options;
-    return this.#take(client.open({ ...first, key, choices }));
+    return this.#take(client.open({ ...first, key, choices }), quiet);
   }
 
   /** Follows a room that exists, from now on or with its history. */
@@ -79,11 +79,14 @@ export class Conversation {
 
   /** Resolves once all that was sent has been drawn and the room needs a person. Its `status` and `why` give the reason. */
   async rested(): Promise<RoomSummary | undefined> {
-    while (this.#latest && (!this.room || this.room.n < this.#latest.n || this.room.status === 'working')) {
-      const failure = await Promise.race([once(this.#updates, 'room'), this.failure]);
-      if (failure instanceof Error) throw failure;
-    }
+    while (this.#latest && (!this.room || this.room.n < this.#latest.n || this.room.status === 'working'))
+      await this.changed();
     return this.room;
+  }
+
+  async changed(): Promise<void> {
+    const failure = await Promise.race([once(this.#updates, 'room'), this.failure]);
+    if (failure instanceof Error) throw failure;
   }
 
   async end(): Promise<void> {
@@ -108,13 +111,13 @@ export class Conversation {
     return last && this.join(last.id);
   }
 
-  #take(request: Promise<Receipt>): Promise<Receipt> {
+  #take(request: Promise<Receipt>, quiet = false): Promise<Receipt> {
     const taken = request.then((receipt) => {
       const { room, message, answer } = receipt;
       if (room && room.id !== this.#latest?.id) this.#follow(room, 0);
       this.#latest = room ?? this.#latest;
       if (message !== undefined) this.#own.add(message);
-      if (answer) this.#options.terminal?.show('answer', answer);
+      if (answer && !quiet) this.#options.terminal?.show('answer', answer);
       return receipt;
     });
     this.#sending = taken.catch(() => undefined);

@@ -9,6 +9,7 @@ import { DeliveryError } from '../platforms/platform.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
 import { addBusCommands } from './bus-commands.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
+import { addRunCommand } from './run-command.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
 const SETUP_FAILED = 78;
@@ -63,6 +64,7 @@ program
   .action(async (room: string, { format }: { format: ExportFormat }) =>
     (await import('./export.ts')).exportRoom(invocation(), room, format),
   );
+addRunCommand(program, invocation);
 addBusCommands(program, invocation);
 program
   .command('health')

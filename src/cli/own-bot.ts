@@ -11,6 +11,8 @@ import { Reloader } from './reload.ts';
 export interface Hooks {
   /** Sees what was found of the agents. It can throw to call the start off. */
   onRoster?: (roster: Roster) => void;
+  /** The command may need no agent. */
+  agentless?: boolean;
   /** Hears of a change to the config. */
   onNews?: (text: string) => void;
 }
@@ -19,7 +21,7 @@ export interface Hooks {
 export async function startOwnBot(
   { env, configFile }: Invocation,
   kind: 'terminal' | 'background',
-  { onRoster, onNews }: Hooks = {},
+  { onRoster, onNews, agentless }: Hooks = {},
 ): Promise<Bot | undefined> {
   const reloader = new Reloader(env, configFile);
   const { setup } = reloader;
@@ -27,7 +29,7 @@ export async function startOwnBot(
   const log = createLog(logFile, setup.mask, setup.variables);
   const roster = await checkRoster(setup, clock, log);
   onRoster?.(roster);
-  if (roster.seated.length === 0) throw noAgents(setup, roster);
+  if (roster.seated.length === 0 && !agentless) throw noAgents(setup, roster);
   if (onNews) reloader.onNews = onNews;
   const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
   try {

@@ -44,6 +44,8 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
     );
   const access = reads ? 'read-only' : (keys.access ?? undefined);
   const seats = seatsFor(reading, keys, index, role, access);
+  if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
+    source.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
   for (const seat of seats) {
     if (access && access !== seat.access && access === 'read-only' && !seat.enforced && isUnchecked(seat.type))
       source.report(

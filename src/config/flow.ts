@@ -18,6 +18,8 @@ export interface FlowWish {
   roles: Roles;
   /** The current folder of the shell that it comes from. Absent in chat. */
   shell?: string;
+  /** The room's folder is only a default, which the flow's own `workspace` outranks. */
+  roaming?: boolean;
   /** Outranks the cap of every loop that has a verdict. */
   maxIterations?: number;
 }

@@ -5,6 +5,7 @@ import type { Batch, RoomEvent, TurnEnded } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
 import type { Entry, RoomState, Spent } from '../router/state.ts';
 import { total } from '../router/words.ts';
+import type { Changes } from '../router/workspace.ts';
 
 /** A room for people and programs to read. This is also the JSON export, so a field here can never be taken away. */
 export interface Transcript {
@@ -36,6 +37,8 @@ export interface Attempt {
   startedAt: string;
   ms?: number;
   usage?: Usage;
+  /** What it changed in a git repository. */
+  changes?: Changes;
   error?: Pick<Failure, 'kind' | 'message'>;
 }
 
@@ -92,6 +95,8 @@ function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
   } else if (event.type === 'turn-began') {
     const { n, call, startedAt } = event.turn;
     turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) });
+  } else if (event.type === 'checkpointed') {
+    Object.assign(turns.get(event.turn) ?? {}, { changes: event.changes });
   } else if (event.type === 'turn-ended' || event.type === 'used') {
     const attempt = turns.get(event.turn);
     if (!attempt) return;

@@ -49,7 +49,11 @@ export class Door {
   }
 
   /** Opens a local room. With `reuse`, the key's last room is taken instead, unless a person has ended it. */
-  open(knock: Knock, choices: Choices, { key, reuse }: { key?: string; reuse?: boolean }): Promise<Outcome> {
+  open(
+    knock: Knock,
+    choices: Choices,
+    { key, reuse, run }: { key?: string; reuse?: boolean } & Pick<Visit['message'], 'run'>,
+  ): Promise<Outcome> {
     const { store } = this.#services;
     // From the id, so that a second try finds what the first one did.
     const place = { platform: LOCAL, channel: createHash('sha256').update(knock.id).digest('hex').slice(0, 16) };
@@ -57,7 +61,7 @@ export class Door {
       const last = key !== undefined && reuse ? await this.#reusable(key, knock) : undefined;
       if (last) return { sight: last };
       const outcome = await this.#station(place).admit(place, async (visit) => {
-        const message = { ...this.#message(knock, place), choices };
+        const message = { ...this.#message(knock, place), choices, run };
         const answer = await visit({ kind: knock.kind, message });
         return this.#outcome((await store.roomsAt(place))[0], message, answer);
       });

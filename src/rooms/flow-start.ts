@@ -1,35 +1,48 @@
 import { messageOf, SetupError } from '../base/errors.ts';
 import { type FlowWish, loadFlow } from '../config/flow.ts';
 import type { Place } from '../router/chat.ts';
+import type { Flow } from '../router/flow.ts';
 import type { Choices, Seat } from '../router/state.ts';
 import type { Services } from './services.ts';
-import { freeTint, Refusal, type Setup, setUp } from './setup.ts';
+import { freeTint, type Givens, Refusal, type Setup, settingsOf, setUp } from './setup.ts';
 
 const BRIEF = 'ROOMFUL.md';
 
-/** A flow's room: its seats are those with a part, and with no target its topic is the workspace's brief. */
+type Cast = Setup & { choices: Choices & { flow: Flow } };
+
+/** A flow's room, whose seats are those with a part. */
+export function castFlow(givens: Givens, place: Place, wished: Choices, wish: FlowWish): Cast {
+  const { config, host } = givens;
+  if (wished.mode !== undefined || wished.rounds !== undefined)
+    throw new Refusal('A flow decides who speaks, so `mode` and `rounds` would do nothing. Leave them out.');
+  const agents = host.agents();
+  const company = {
+    configFile: config.file,
+    // A flow of commands needs no agent.
+    roster: agents.length > 0 ? setUp(givens, place, wished).seats : [],
+    agents,
+    workspaces: host.workspaces().map(({ name }) => name),
+  };
+  const { flow, seats: cast, workspace, folder } = refusing(() => loadFlow(wish, company));
+  const free = wish.roaming || (wished.workspace ?? wished.folder) === undefined;
+  const choices = { ...wished, ...(free && (workspace ?? folder) !== undefined && { workspace, folder }), flow };
+  const seats: Seat[] = [];
+  for (const seat of cast) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
+  return { settings: settingsOf(givens, place, choices), seats, choices };
+}
+
+/** With no target, the topic is the workspace's brief. */
 export async function setUpFlow(
   services: Services,
   place: Place,
   wished: Choices,
   wish: FlowWish,
   target: string,
-): Promise<Setup & { choices: Choices; target: string }> {
-  const { config, host } = services;
-  if (wished.mode !== undefined || wished.rounds !== undefined)
-    throw new Refusal('A flow decides who speaks, so `mode` and `rounds` would do nothing. Leave them out.');
-  const company = {
-    configFile: config.file,
-    roster: setUp(services, place, wished).seats,
-    agents: host.agents(),
-    workspaces: host.workspaces().map(({ name }) => name),
-  };
-  const { flow, seats: cast, ...where } = refusing(() => loadFlow(wish, company));
-  const choices = { ...wished, ...((wished.workspace ?? wished.folder) === undefined && where), flow };
-  const { settings } = setUp(services, place, choices);
-  const seats: Seat[] = [];
-  for (const seat of cast) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
-  if (target !== '') return { settings, seats, choices, target };
+): Promise<Cast & { target: string }> {
+  const { host } = services;
+  const { settings, seats, choices } = castFlow(services, place, wished, wish);
+  const { flow } = choices;
+  if (target.trim() !== '') return { settings, seats, choices, target };
 
   // From the workspace itself, as a worktree would have only what is committed.
   const { workspace, folder } = settings;

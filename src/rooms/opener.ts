@@ -21,7 +21,7 @@ const OFFERS_KEPT = 100;
 /** A wish for a room. */
 export interface Start {
   /** One from the control API brings choices, which those typed in a command outrank. */
-  message: Message & { choices?: Choices };
+  message: Message & { choices?: Choices; run?: FlowWish & { target: string } };
   /** The message is in the chat, unlike a slash command, so it has context and can carry a thread. */
   visible: boolean;
   choices: Choices;
@@ -54,8 +54,9 @@ export class Opener {
     const threaded = inChannel && (start.thread ?? (threads && !message.direct));
     const byMention = visible && inChannel && !threaded && !message.direct;
     const choices = byMention ? { ...start.choices, byMention } : start.choices;
-    const { target: text, ...setup } = start.run
-      ? await setUpFlow(this.#services, message.place, choices, start.run, message.text)
+    const run = start.run ?? message.run;
+    const { target: text, ...setup } = run
+      ? await setUpFlow(this.#services, message.place, choices, run, message.run?.target ?? message.text)
       : { ...setUp(this.#services, message.place, choices), choices, target: message.text };
     const taken = threaded ? undefined : await this.#registry.at(message.place);
     if (taken) return this.#offer(start, taken);

@@ -1,5 +1,5 @@
 import type { Config, RoomOptions } from '../config/config.ts';
-import type { Site } from '../hosts/host.ts';
+import type { Host, Site } from '../hosts/host.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
 import { standIn } from '../router/failures.ts';
@@ -15,13 +15,36 @@ export class Refusal extends Error {
   override name = 'Refusal';
 }
 
+/** What a room is set up from. */
+export interface Givens {
+  config: Config;
+  host: Pick<Host, 'agents' | 'workspaces'>;
+}
+
 export interface Setup {
   settings: Settings;
   seats: Seat[];
 }
 
 /** A new room's settings and seats. Throws a `Refusal` for a name that the config does not have. */
-export function setUp({ config, host }: Services, place: Place, choices: Choices): Setup {
+export function setUp(givens: Givens, place: Place, choices: Choices): Setup {
+  const settings = settingsOf(givens, place, choices);
+  const options = optionsFor(givens.config, place, choices);
+  const profiles = givens.host.agents();
+  const seats: Seat[] = [];
+  for (const spec of options.agents ?? profiles.map(({ agent }) => agent)) seats.push(seatFor(profiles, spec, seats));
+  if (seats.length === 0) {
+    throw new Refusal(
+      'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.',
+    );
+  }
+  const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
+  if (twice)
+    throw new Refusal(`Two seats are called "${twice.name}". Give each its own name, as in \`${twice.agent}:critic\`.`);
+  return { settings, seats };
+}
+
+export function settingsOf({ config, host }: Givens, place: Place, choices: Choices): Settings {
   if (choices.team !== undefined && !config.teams.has(choices.team))
     throw unknown('team', choices.team, [...config.teams.keys()]);
   const options = optionsFor(config, place, choices);
@@ -35,18 +58,7 @@ export function setUp({ config, host }: Services, place: Place, choices: Choices
       workspaces.map((each) => each.name),
     );
 
-  const profiles = host.agents();
-  const seats: Seat[] = [];
-  for (const spec of options.agents ?? profiles.map(({ agent }) => agent)) seats.push(seatFor(profiles, spec, seats));
-  if (seats.length === 0) {
-    throw new Refusal(
-      'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.',
-    );
-  }
-  const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
-  if (twice)
-    throw new Refusal(`Two seats are called "${twice.name}". Give each its own name, as in \`${twice.agent}:critic\`.`);
-  return { settings: settingsFor(config, options, choices, workspace), seats };
+  return settingsFor(config, options, choices, workspace);
 }
 
 /** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */

@@ -29,7 +29,7 @@ export function advance(draft: Draft): void {
   if (used) return pauseAtBudget(draft, head, used, false);
   if (run >= settings.maxTurns) return pauseAtCap(draft, head);
   release(draft, 'went on');
-  draft.change({ queue: queue.slice(calls.length), interjections: [], idle: false, doneIn: null });
+  draft.change({ queue: queue.slice(calls.length), interjections: [], idle: false, doneIn: null, cutOff: null });
   for (const call of calls) beginTurn(draft, call, run > 0 ? settings.delayMs : undefined);
 }
 

@@ -66,7 +66,10 @@ export function dropNamed(draft: Draft, calls: Call[]): void {
 
 /** Cancels the running turns, the queue and any hold. Answers that a panel already has are still posted. */
 export function clearFloor(draft: Draft, outcome: string): void {
-  for (const turn of draft.state.turns) endTurn(draft, turn, { outcome: 'stopped' });
+  const { turns, tasks, floor } = draft.state;
+  if (turns.length + floor.queue.length > 0 || floor.hold || tasks.some(({ op }) => op === 'check'))
+    draft.change({ cutOff: true });
+  for (const turn of turns) endTurn(draft, turn, { outcome: 'stopped' });
   draft.change({ failures: null });
   closePanel(draft);
   release(draft, outcome);

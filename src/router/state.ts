@@ -151,6 +151,8 @@ export interface Floor {
   interjections: { entry: number; person: string }[];
   /** Messages that woke nobody, and that Send to agents can still send. One for each person. */
   offers: Offer[];
+  /** Work was cancelled, and no turn has begun since. */
+  cutOff?: boolean;
   /** Why people have the floor, when they do. */
   rest: string;
   /** The last routing decision, in words. */

@@ -21,6 +21,7 @@ export function summarize({ n, state }: Sight): RoomSummary {
     open,
     ...standing(state),
     why: floor.why,
+    cutOff: floor.cutOff,
     speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
     queue: floor.queue.map(slotName),
     approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
@@ -29,6 +30,7 @@ export function summarize({ n, state }: Sight): RoomSummary {
     flow: flowOf(state),
     workspace: settings.workspace,
     folder: state.choices.folder,
+    ...workOf(state),
     activeAt: iso(state.activeAt),
     agents: seats.map(({ name, agent, type, access, tint, displayName }) => ({
       name,
@@ -42,10 +44,18 @@ export function summarize({ n, state }: Sight): RoomSummary {
   };
 }
 
+function workOf({ work: { checkout, checked, version } }: RoomState): Pick<RoomSummary, 'checkout' | 'check'> {
+  return {
+    checkout: checkout && { folder: checkout.folder, branch: checkout.branch },
+    check: checked && { passed: checked.passed, current: checked.version === version },
+  };
+}
+
 function standing({ open, requests, turns, tasks, floor, flow }: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
   if (requests.length > 0) return { status: 'attention', attention: 'approval' };
   if (turns.length + tasks.length > 0) return { status: 'working' };
   if (!open) return { status: 'ended' };
+  if (floor.hold?.kind === 'check' && floor.hold.failing) return { status: 'attention', attention: 'failed' };
   const attention = floor.hold?.kind ?? (flow?.gate && !flow.outcome ? 'gate' : undefined);
   if (attention === undefined) return { status: floor.paused ? 'paused' : 'resting' };
   return attention === 'wait' ? { status: 'waiting' } : { status: 'attention', attention };

@@ -28,6 +28,16 @@ export const openBody = z
     command: text.optional(),
     key: z.string().min(1).max(5000).optional(),
     reuse: z.boolean().optional(),
+    run: z
+      .strictObject({
+        flow: z.string().min(1).max(5000),
+        target: z.string().default(''),
+        roles: z.strictObject({ plan: word, review: word, implement: word }).partial().default({}),
+        maxIterations: z.int().min(1).max(MAX_ROUNDS).optional(),
+        shell: z.string().refine(isAbsolute, 'must be an absolute path').optional(),
+        roaming: z.boolean().optional(),
+      })
+      .optional(),
     choices: z
       .strictObject({
         agents: z.array(word).min(1).max(50),
@@ -43,9 +53,12 @@ export const openBody = z
       .refine(({ folder, workspace }) => !(folder && workspace), 'takes a folder or a workspace, not both')
       .optional(),
   })
-  .refine((body) => !(body.text && body.command), 'takes text or a command, not both')
   .refine(
-    (body) => !body.reuse || (body.key && !body.text && !body.command),
+    ({ text, command, run }) => [text, command, run].filter(Boolean).length < 2,
+    'takes text, a command or run, and only one',
+  )
+  .refine(
+    (body) => !body.reuse || (body.key && !body.text && !body.command && !body.run),
     'reuse needs a key, and takes no text or command',
   );
 

@@ -81,14 +81,16 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
     return send(c, { rooms: rooms.map(summarize) });
   });
   api.post('/rooms', async (c) => {
-    const { text = '', command, choices = {}, key, reuse, ...caller } = openBody.parse(await bodyOf(c));
+    const { text = '', command, choices = {}, key, reuse, run, ...caller } = openBody.parse(await bodyOf(c));
     const barred = via === 'web' && SOCKET_ONLY.find((name) => choices[name] !== undefined);
     if (barred) refuse(403, `Only a caller on the socket can choose a ${barred}.`);
+    if (via === 'web' && run?.shell !== undefined)
+      refuse(403, 'Only a caller on the socket can run a flow as from a shell.');
     const { folder } = choices;
     if (folder !== undefined && !(await stat(folder).catch(() => undefined))?.isDirectory())
       refuse(400, `The bot finds no folder at ${folder}.`);
     const first = text.trim() === '' ? knock(caller, 'command', command ?? 'start') : knock(caller, 'message', text);
-    return receipt(c, await door.open(first, choices, { key, reuse }));
+    return receipt(c, await door.open(first, choices, { key, reuse, run }));
   });
 
   api.get('/rooms/:room', async (c) => send(c, await detail(lookout, await room(c))));

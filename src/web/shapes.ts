@@ -36,6 +36,8 @@ export interface RoomSummary {
   status: 'working' | 'attention' | 'waiting' | 'paused' | 'resting' | 'ended';
   /** What the decision is about. */
   attention?: 'approval' | 'failed' | 'cap' | 'budget' | 'check' | 'flow' | 'gate';
+  /** Its last work was stopped, or the room ended during it. */
+  cutOff?: boolean;
   /** The last routing decision, in words. */
   why: string;
   speaking: { turn: number; agent: string; startedAt: string }[];
@@ -48,6 +50,10 @@ export interface RoomSummary {
   flow?: { name: string; step?: string; outcome?: 'done' | 'rejected' | 'stopped' };
   workspace?: string;
   folder?: string;
+  /** Where its agents work, on their host, and its own branch there. */
+  checkout?: { folder: string; branch?: string };
+  /** The check's last result. `current` is false once the files have changed. */
+  check?: { passed: boolean; current: boolean };
   activeAt: string;
   agents: (Transcript['agents'][number] & { displayName?: string })[];
   totals: Transcript['totals'];

@@ -8,7 +8,7 @@ import { Speech } from './speech.ts';
 
 const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Sent on as a message, a late answer would cost a turn. */
-const ANSWERS = /^\/(?:approve|deny|allow|continue)[\w-]*$/i;
+const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|commit|push)[\w-]*$/i;
 
 /** What a typed line asks for. A click's text is the button's action. */
 export interface Intent {
@@ -55,7 +55,8 @@ export class Terminal {
     if (COMMAND_WORDS.includes(first)) return { kind: 'command', text: text.slice(1) };
 
     const asked = this.#choices.asked();
-    if (ANSWERS.test(text) || (this.denial && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
+    const deciding = asked.some((word) => word.startsWith('/approve'));
+    if (ANSWERS.test(text) || (deciding && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
       this.#draw(
         notice(asked.length > 0 ? 'That is not one of the choices.' : 'Nothing is waiting for that answer.'),
         asked,

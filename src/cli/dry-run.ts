@@ -1,0 +1,78 @@
+import { pino } from 'pino';
+import { systemClock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import { harmless } from '../base/terminal.ts';
+import type { Setup } from '../config/load.ts';
+import { profileOf } from '../hosts/profile.ts';
+import { castFlow } from '../rooms/flow-start.ts';
+import { type Givens, Refusal, type Setup as RoomSetup, setUp } from '../rooms/setup.ts';
+import { stricter } from '../router/agent.ts';
+import { LOCAL } from '../router/chat.ts';
+import type { Flow } from '../router/flow.ts';
+import { accessWords, count, dotted } from '../router/words.ts';
+import { checkRoster } from './bot.ts';
+import type { Order } from './run-order.ts';
+
+/** Prints what a run would do. It starts no bot, and creates nothing. */
+export async function dryRun(setup: Setup, order: Order, json: boolean): Promise<void> {
+  const { config } = setup;
+  const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
+  const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map(profileOf);
+  const { flow, ...room } = prepare(
+    { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
+    order,
+  );
+  const { workspace, folder, mode, check, worktree } = room.settings;
+  const agents = room.seats.map(({ name, type, access, command }) => ({ name, type, access, command }));
+  const lines = [
+    dotted(
+      flow ? `Flow ${flow.name}` : `A ${mode} room`,
+      workspace ? `workspace ${workspace}` : `folder ${folder}`,
+      worktree && 'in a worktree',
+      check && `check: ${check}`,
+    ),
+    ...(flow
+      ? [...flowLines(flow, room), ...flow.notes]
+      : room.seats.map((seat) => `  ${seat.name}: ${accessWords(seat)}`)),
+    'Nothing was run.',
+  ];
+  const text = json
+    ? JSON.stringify({ target: order.target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
+    : harmless(lines.join('\n'));
+  process.stdout.write(`${setup.mask(text)}\n`);
+}
+
+function prepare(givens: Givens, { choices, wish }: Order): RoomSetup & { flow?: Flow } {
+  const place = { platform: LOCAL, channel: '' };
+  try {
+    if (!wish) return setUp(givens, place, choices);
+    const cast = castFlow(givens, place, choices, wish);
+    return { ...cast, flow: cast.choices.flow };
+  } catch (error) {
+    throw error instanceof Refusal ? new SetupError(error.message) : error;
+  }
+}
+
+function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): string[] {
+  return steps.flatMap((step, index) => {
+    const takers = seats
+      .filter(({ name }) => step.seats.includes(name))
+      .map(
+        (seat) =>
+          `${seat.command ? JSON.stringify(seat.command) : seat.name} (${accessWords({ ...seat, access: stricter(seat.access, step.access) })})`,
+      );
+    const who = takers.join(', ') || (settings.check ?? 'nothing, as there is no check');
+    const loop = loops.find(({ last }) => last === index);
+    const rounds =
+      loop && `${loop.until ? `until "${loop.until.marker}", at most` : 'for'} ${count(loop.rounds, 'round')}`;
+    return [
+      dotted(
+        `  ${index + 1}. ${step.name}: ${who}`,
+        step.inputs.length > 0 && `reads ${step.inputs.join(', ')}`,
+        step.output && `writes ${step.output}`,
+      ),
+      ...(loop ? [`     repeats from step ${loop.first + 1} ${rounds}`] : []),
+      ...(step.gate ? ['     a person approves'] : []),
+    ];
+  });
+}

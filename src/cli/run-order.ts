@@ -1,0 +1,60 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { CommandError } from '../base/errors.ts';
+import type { FlowWish } from '../config/flow.ts';
+import { flowLibrary } from '../config/flow-library.ts';
+import type { Setup } from '../config/load.ts';
+import type { Choices } from '../router/state.ts';
+import { contains } from './invocation.ts';
+import type { RunOptions } from './run-command.ts';
+
+/** What `run` was asked for. */
+export interface Order {
+  target: string;
+  wish?: FlowWish;
+  choices: Pick<Choices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder'>;
+  /** What its room is found by again. */
+  key: string;
+}
+
+export function readOrder({ config, home }: Setup, words: string[], options: RunOptions): Order {
+  const { agents, mode, budget, plan, review, implement, maxIterations } = options;
+  const [first = '', second] = words;
+  const named = flowLibrary(config.file).has(first.toLowerCase()) || /^\S+\.ya?ml$/.test(first);
+  if (words.length > 2) throw new CommandError('Put the target in quotes, as in: run build "Add a flag".');
+  const flow = named || second !== undefined ? first : undefined;
+  const target = flow === undefined ? first : (second ?? '');
+  if (flow === undefined && !options.resume) {
+    if (target.trim() === '') throw new CommandError('Give a flow or a topic, as in: run build "Add a flag".');
+    const stray = Object.entries({ plan, review, implement, 'max-iterations': maxIterations }).find(
+      ([, value]) => value !== undefined,
+    );
+    if (stray) throw new CommandError(`--${stray[0]} is for a flow. Name one before the target, or leave it out.`);
+  }
+
+  const shell = process.cwd();
+  const folder = real(resolve(options.dir ?? '.'));
+  if (options.dir !== undefined && contains(real(home), folder))
+    throw new CommandError(`${folder} is inside Roomful's home folder, which holds its tokens. Pick another --dir.`);
+  // A workspace brings its worktree and its check.
+  const known = config.workspaces.find(({ path }) =>
+    options.dir === undefined ? contains(real(path), folder) : real(path) === folder,
+  );
+  const workspace = options.workspace ?? known?.name;
+  const where =
+    workspace === undefined
+      ? (options.dir !== undefined || config.workspaces.length === 0) && { folder }
+      : { workspace };
+  const roaming = (options.dir ?? options.workspace) === undefined;
+  return {
+    target,
+    wish: flow === undefined ? undefined : { flow, roles: { plan, review, implement }, maxIterations, shell, roaming },
+    choices: { ...(agents && { agents }), ...(mode && { mode }), ...(budget && { budget }), ...where },
+    key: `run:${folder}`,
+  };
+}
+
+function real(path: string): string {
+  // A folder that is yet to be made must get the name that it will have.
+  return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+}

@@ -1,0 +1,116 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { CommandError, messageOf, SetupError } from '../base/errors.ts';
+import { harmless } from '../base/terminal.ts';
+import { loadSetup } from '../config/load.ts';
+import { Screen } from '../platforms/local/screen.ts';
+import { Terminal } from '../platforms/local/terminal.ts';
+import type { Client } from '../web/client.ts';
+import type { RoomSummary } from '../web/shapes.ts';
+import { Conversation } from './conversation.ts';
+import { converse } from './converse.ts';
+import { type Invocation, suggest } from './invocation.ts';
+import { type Outcome, outcomeOf, Referee } from './referee.ts';
+import type { RunOptions } from './run-command.ts';
+import { type Order, readOrder } from './run-order.ts';
+import { openSession } from './session.ts';
+import { aborted, watchSignals } from './signals.ts';
+
+const EXIT: Record<Outcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
+
+export async function run(invocation: Invocation, words: string[], options: RunOptions): Promise<void> {
+  const { env, configFile } = invocation;
+  const setup = loadSetup(env, configFile);
+  const order = readOrder(setup, words, options);
+  if (options.dryRun) return (await import('./dry-run.ts')).dryRun(setup, order, options.json ?? false);
+
+  const screen = new Screen({ input: process.stdin, output: process.stdout, env });
+  const terminal = options.json ? undefined : new Terminal(screen);
+  const attended = screen.typed ? terminal : undefined;
+  if (!attended) terminal?.unattend();
+  const session = await openSession(invocation, {
+    agentless: order.wish !== undefined || options.resume,
+    onNews: tell,
+  });
+  const { client } = session;
+  const conversation = new Conversation({
+    client,
+    terminal,
+    key: order.key,
+    choices: order.choices,
+    saveTo: join(setup.home, 'downloads'),
+  });
+  try {
+    const { id } = await (options.resume ? resume(conversation, client, order) : start(conversation, order));
+    const referee = new Referee(conversation, { yes: options.yes ?? false, attended: attended !== undefined });
+    if (attended)
+      await converse({
+        conversation,
+        screen,
+        terminal: attended,
+        opening: () => referee.follow(),
+        once: true,
+        keep: true,
+      });
+    else await Promise.race([referee.follow(), aborted(watchSignals().signal)]);
+    // Whoever cuts a run off does not want it to go on spending.
+    if (
+      !referee.outcome &&
+      ['working', 'approval'].includes(conversation.room?.attention ?? conversation.room?.status ?? '')
+    )
+      await client.command(id, 'stop');
+
+    const { room, messages, turns } = await client.room(id);
+    const outcome = referee.outcome ?? outcomeOf(room) ?? 'failed';
+    const reason =
+      referee.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
+    process.exitCode = EXIT[outcome];
+    if (options.json) process.stdout.write(`${JSON.stringify({ outcome, reason, room, messages, turns }, null, 2)}\n`);
+    else if (outcome === 'failed' || outcome === 'waiting') tell(`\nNot done. ${reason}`);
+    if (room.open && !options.json) tell(wayOn(invocation, room, outcome));
+  } finally {
+    conversation.close();
+    await session.close();
+  }
+}
+
+async function start(conversation: Conversation, { target, wish, choices }: Order): Promise<RoomSummary> {
+  try {
+    if (choices.folder !== undefined) mkdirSync(choices.folder, { recursive: true });
+  } catch (error) {
+    throw new CommandError(`Cannot create ${choices.folder}: ${messageOf(error)}. Pick another --dir.`);
+  }
+  const { room, answer } = await conversation.open(wish ? { run: { ...wish, target } } : { text: target }, {
+    quiet: true,
+  });
+  if (!room) throw new SetupError(answer?.text ?? 'No room was opened.');
+  return room;
+}
+
+async function resume(conversation: Conversation, client: Client, { key, target }: Order): Promise<RoomSummary> {
+  const [last] = await client.rooms({ key, limit: '1' });
+  if (!last) throw new CommandError('No run was started in this folder. Go to where it was, or give the same --dir.');
+  if (target !== '' && last.topic !== target.trim())
+    throw new CommandError(
+      `The last run here was on "${last.topic}". Leave out the target to resume it, or leave out --resume.`,
+    );
+  await conversation.reopen();
+  const room = (await conversation.rested()) ?? last;
+  if (room.attention === 'failed' || room.attention === 'flow')
+    await conversation.send({ kind: 'command', text: 'retry' });
+  else if (room.attention === 'cap' || room.status === 'paused')
+    await conversation.send({ kind: 'command', text: 'resume' });
+  else if (room.cutOff && !room.flow) await conversation.send({ kind: 'message', text: 'Go on with what was asked.' });
+  return room;
+}
+
+function wayOn(invocation: Invocation, { id, attention }: RoomSummary, outcome: Outcome): string {
+  const chat = suggest(invocation, `chat --room ${id}`);
+  if (outcome === 'done' || outcome === 'rejected') return `The work waits to be committed or pushed: ${chat}.`;
+  const resume = suggest(invocation, attention === 'gate' ? 'run --resume --yes' : 'run --resume');
+  return `Room ${id} stays open. Go on with ${resume}, or answer in ${chat}.`;
+}
+
+function tell(text: string): void {
+  process.stderr.write(`${harmless(text)}\n`);
+}
