@@ -47,7 +47,7 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
   if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
     source.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
   for (const seat of seats) {
-    if (access && access !== seat.access && access === 'read-only' && !seat.enforced && isUnchecked(seat.type))
+    if (access && access !== seat.access && access === 'read-only' && isUnchecked(seat.type))
       source.report(
         at,
         `is read-only, but ${seat.name} is ${seat.type === 'exec' ? 'a plain command' : 'a plugin'} declared as ${seat.access}. Give it to another agent.`,

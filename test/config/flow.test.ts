@@ -79,7 +79,11 @@ describe('casting', () => {
     ['build', { roster: [seat('claude')] }, 'claude claude-reviewer claude  claude-reviewer'],
     ['build', { roles: { implement: 'codex' } }, 'claude claude-reviewer codex  claude-reviewer'],
     ['build', { roles: { plan: 'Codex', review: 'google' } }, 'codex google claude  google'],
-    ['build', { roster: [seat('claude', { access: 'read-only' }), seat('codex'), seat('x')] }, 'claude x codex  x'],
+    [
+      'build',
+      { roster: [seat('claude', { access: 'read-only' }), seat('codex'), seat('x', { type: 'codex' })] },
+      'claude x codex  x',
+    ],
     ['review', { roles: { review: 'google' } }, 'claude+codex claude claude  google'],
     ['debate', {}, 'claude+codex claude claude  codex'],
   ])('%s with %j', (flow, wish, seats) => {
