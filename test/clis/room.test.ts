@@ -17,10 +17,10 @@ test('the three hand off, are approved, denied and stopped, and remember it all 
   await world.post('approved.txt');
   expect(existsSync(file('approved.txt'))).toBe(false);
   await world.click('Approve');
-  await world.post('I saw a heron.');
+  await world.reply('I saw a heron.');
   await world.post('denied.txt');
   await world.click('Deny');
-  await world.post('I saw an otter.');
+  await world.reply('I saw an otter.');
   expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'gemini', 'codex']);
   expect(seen('codex')).toMatch(/Name an animal.*walrus.*heron/);
   expect(readFileSync(file('approved.txt'), 'utf8')).toBe('written\n');
@@ -37,8 +37,8 @@ test('the three hand off, are approved, denied and stopped, and remember it all 
   model.script('codex', { text: 'Mine dives. [NEXT: gemini]' });
   model.script('gemini', { text: 'Mine flies. [DONE]' });
   world.say('claude: what can yours do?');
-  await world.post('Mine dives.');
-  await world.post('Mine flies.');
+  await world.reply('Mine dives.');
+  await world.reply('Mine flies.');
 
   // A transcript from Roomful has no markers and no tool calls, so these can only come from the CLI's own session.
   expect(seen('claude')).toMatch(/"tool_use".*walrus\. \[NEXT: gemini\].*what can yours do/);
@@ -63,10 +63,10 @@ test.for(['claude', 'codex'] as const)('a message in the room reaches %s within 
   world.say('no, not that file');
   await world.status();
   await world.click('Deny');
-  await world.post('The other file.');
+  await world.reply('The other file.');
   expect(world.model.turns(cli)[1].conversation).toContain('no, not that file');
 
   world.say('and the docs');
-  await world.post('Next.');
+  await world.reply('Next.');
   expect(world.seen(cli).match(/not that file|and the docs/g)).toEqual(['not that file', 'and the docs']);
 });

@@ -15,7 +15,7 @@ describe.concurrent('steering', () => {
     world.say(CORRECTION);
     await until(() => clis.offers(agent)[0]?.includes(CORRECTION));
     clis.release('go');
-    await world.post('Changed b.ts.');
+    await until(() => world.replies()[0]?.text.includes('Changed b.ts.'));
 
     world.say('now the docs');
     await world.post('Welcome.');

@@ -1,4 +1,5 @@
 import { tempFolder } from '../../support/folders.ts';
+import { until } from '../../support/wait.ts';
 import { startWorld } from '../../support/world.ts';
 import { cliEnvironment } from './home.ts';
 import { type Cli, startMockModel } from './mock-model.ts';
@@ -17,5 +18,7 @@ export async function startRealWorld(context, config: object = {}) {
   });
   /** The conversation as the CLI's model last saw it. */
   const seen = (cli: Cli) => model.turns(cli).at(-1).conversation;
-  return { ...world, model, seen };
+  /** Waits for a finished reply, where `post` would also match the progress message. Gemini is slow to start. */
+  const reply = (text: string) => until(() => world.replies().find((post) => post.text.includes(text)), 90_000);
+  return { ...world, model, seen, reply };
 }
