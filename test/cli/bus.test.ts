@@ -44,6 +44,11 @@ describe.concurrent('the bus', () => {
     expect((await world.post('ci@terminal wrote to codex')).text).toContain('Is it green?');
     expect((await world.post('All green.')).name).toBe('codex');
     expect(world.chat.pings).toEqual([]);
+
+    await world.machine.run(['send', '--to', 'all', '--room', world.main, 'Renamed it.']);
+    await world.post('dana@terminal wrote to claude, codex');
+    for (const prompt of [await world.prompt('claude'), await world.prompt('codex', 2)])
+      expect(prompt).toContain('Renamed it.');
   });
 
   test('ask waits for its own answer, and says by its exit code why there is none', async (context) => {
