@@ -47,6 +47,11 @@ program
   .description('watch two scripted agents in a terminal room')
   .action(async () => (await import('./demo.ts')).demo(invocation()));
 program
+  .command('import')
+  .description('print a config for an AgentPipe file or an Agent Chatter team')
+  .argument('<file>', 'the YAML or JSON file')
+  .action(async (file: string) => (await import('./import.ts')).importFile(invocation(), file));
+program
   .command('manifest')
   .description('print the Slack app manifest or the Discord invite link, with the set-up steps')
   .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack', 'discord']).default('slack'))

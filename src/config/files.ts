@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { messageOf, SetupError } from '../base/errors.ts';
 
-const LARGEST_FILE = 256 * 1024;
+export const LARGEST_FILE = 256 * 1024;
 
 /** A config, a `.env` or a prompt file, or undefined if there is no such file. */
 export function readText(file: string): string | undefined {

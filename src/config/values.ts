@@ -10,7 +10,10 @@ const DURATION_HINT = 'must be a length of time with its unit, such as 90s, 30m,
 
 /** YAML reads `8080` and `true` as other types, but where text is wanted they are text. */
 export const text = z
-  .union([z.string(), z.number(), z.boolean()], 'must be text. Put it in quotes if it holds ":", "[" or "{".')
+  .union([z.string(), z.number(), z.boolean()], {
+    error: ({ input }) =>
+      input === undefined ? 'is missing.' : 'must be text. Put it in quotes if it holds ":", "[" or "{".',
+  })
   .transform(String);
 
 export const line = text
@@ -78,7 +81,10 @@ export function id(pattern: RegExp, hint: string): z.ZodType<string> {
 
 export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T> {
   return z.enum(values, {
-    error: ({ input }) => `cannot be ${JSON.stringify(input)}. ${suggest(String(input), values)}`,
+    error: ({ input }) =>
+      input === undefined
+        ? `is missing. The choices are ${values.join(', ')}.`
+        : `cannot be ${JSON.stringify(input)}. ${suggest(typeof input === 'string' ? input : '', values)}`,
   });
 }
 

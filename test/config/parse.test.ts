@@ -110,6 +110,8 @@ approvers: [S0614TZR7]
 agents:
   claude: { fallback: codex, announcement: Hello., rate_limit: { turns: 10, burst: 3 } }
   codex: { price: { input: $1.50, output: 10 }, rate_limit: { turns: 1, per: 2s } }
+  local: { type: api, model: m, base_url: "http://localhost:1/v1", api_key_env: MY_KEY, temperature: 0.0, max_tokens: 4k,
+    price: { input: 0, cached: 0.10, output: 0 } }
 workspaces: { shop: { path: /, worktree: true, setup: npm ci, check: npm test, remote: origin, timeout: 5m } }
 room: { delay: 2s, budget: { usd: 2.50, tokens: 1.5m, minutes: 30 } }
 teams: { fast: { delay: 0 } }
@@ -120,6 +122,13 @@ daily_budget: { usd: 50 }`);
     agents: [
       { fallback: 'codex', announcement: 'Hello.', rateLimit: { everyMs: 6000, burst: 3 } },
       { price: { input: 1.5, cached: 1.5, output: 10 }, rateLimit: { everyMs: 2000, burst: 1 } },
+      {
+        baseUrl: 'http://localhost:1/v1',
+        apiKeyEnv: 'MY_KEY',
+        temperature: 0,
+        maxTokens: 4000,
+        price: { input: 0, cached: 0.1, output: 0 },
+      },
     ],
     workspaces: [{ worktree: true, setup: 'npm ci', check: 'npm test', remote: 'origin', timeoutMs: 300_000 }],
     room: { delayMs: 2000, budget: { usd: 2.5, tokens: 1_500_000, minutes: 30 } },
@@ -257,6 +266,8 @@ describe('a mistake is named with its line', () => {
     ['agents: { claude: { fallback: claude } }', '1: agents.claude.fallback names the agent itself.'],
     ['agents: { claude: { fallback: codex } }', '1: agents.claude.fallback names "codex", which is not under agents.'],
     ['agents: { claude: { temperature: 0 } }', '1: agents.claude.temperature works only with type api.'],
+    ['agents: { api: }', '1: agents.api needs a model'],
+    ['agents: { api: { model: m, args: [x] } }', '1: agents.api.args has no effect with type api'],
     ['agents: { api: { model: m, api_key_env: sk-abc } }', '1: agents.api.api_key_env must be the name of a variable'],
     ['agents: { api: { model: m, api_key_env: DISCORD_TOKEN } }', "api_key_env names one of Roomful's own variables"],
     ['agents: { exec: { command: [x, "{model}"], access: full } }', '1: agents.exec needs a model'],

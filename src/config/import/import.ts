@@ -1,0 +1,46 @@
+import { messageOf, SetupError } from '../../base/errors.ts';
+import { LARGEST_FILE, readText } from '../files.ts';
+import { parseConfig } from '../parse.ts';
+import { Source } from '../source.ts';
+import { fromAgentPipe } from './agentpipe.ts';
+import { fromAgentChatter } from './chatter.ts';
+import { Draft, foreign } from './draft.ts';
+
+/** A Roomful config for an AgentPipe file or an Agent Chatter team, and a note on each thing that changed. */
+export function importTeam(file: string, userHome: string): { yaml: string; notes: string[] } {
+  const text = readText(file);
+  if (text === undefined) throw new SetupError(`There is no file at ${file}.`);
+  if (file.toLowerCase().endsWith('.json')) checkJson(file, text);
+  const source = new Source(text, file, userHome);
+  const { team, agents } = source.read(foreign({}));
+  if (team === undefined && !Array.isArray(agents)) {
+    throw new SetupError(
+      `${file} is neither an AgentPipe file, which has a list under "agents", nor an Agent Chatter one, which has "team".`,
+    );
+  }
+  const draft = new Draft();
+  (team === undefined ? fromAgentPipe : fromAgentChatter)(source, draft);
+  const { yaml, notes } = draft.finish();
+  if (draft.size === 0) throw new SetupError([`${file} has no agent that Roomful can seat.`, ...notes].join('\n'));
+  try {
+    if (Buffer.byteLength(yaml) > LARGEST_FILE)
+      throw new Error('It is too large. Move long prompts into prompt files.');
+    parseConfig(yaml, 'line', userHome);
+  } catch (error) {
+    notes.push(`The config needs an edit before it loads. ${messageOf(error).replace(/^line:/gm, 'Line ')}`);
+  }
+  return { yaml, notes };
+}
+
+/** YAML reads JSON and knows its lines, but would take a `//` comment for part of the next key. */
+function checkJson(file: string, text: string): void {
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const line = position && `:${text.slice(0, Number(position)).split('\n').length}`;
+    throw new SetupError(
+      `${file}${line ?? ''}: This is not valid JSON. Look for a comment, a curly quote, or a comma too many or too few.`,
+    );
+  }
+}
