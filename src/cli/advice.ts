@@ -63,10 +63,6 @@ export function nobodyAdmitted({ file }: Config): string {
   return `Nobody is admitted, because allow is empty. Add "allow: [your member id]" to ${file}. Mention the bot, and it tells you your id.`;
 }
 
-export function connectSteps(invocation: Invocation, envFile: string): string {
-  return [
-    `To connect Slack, run ${suggest(invocation, 'manifest')} for SLACK_BOT_TOKEN and SLACK_APP_TOKEN.`,
-    `To connect Discord, run ${suggest(invocation, 'manifest discord')} for DISCORD_TOKEN.`,
-    `Put the tokens in ${envFile}, and run ${suggest(invocation, 'start')}.`,
-  ].join('\n');
+export function connectSteps(invocation: Invocation): string {
+  return `To connect Slack or Discord, run ${suggest(invocation, 'init')}.`;
 }

@@ -47,7 +47,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const { setup } = reloader;
   const [slack, discord] = [slackTokens(setup), discordToken(setup)];
   if (!slack && !discord) {
-    const steps = connectSteps({ env, configFile, program }, setup.envFile);
+    const steps = connectSteps({ env, configFile, program });
     throw new SetupError(`No chat tokens are set. ${whereLooked(setup)}\n${steps}`);
   }
   const log = createLog(logDestination, setup.mask, setup.variables);

@@ -69,7 +69,7 @@ function welcome(invocation: Invocation, setup: Setup, status: BotStatus, { seat
   ];
   const toConnect = hasAnyToken(setup)
     ? `For Slack or Discord, run ${suggest(invocation, 'start')}.`
-    : connectSteps(invocation, setup.envFile);
+    : connectSteps(invocation);
   const lines = [
     `Folder: ${workspace.path}`,
     `Agents: ${defaults.agents.join(', ')}`,

@@ -1,7 +1,6 @@
 import { pino } from 'pino';
 import { systemClock as clock } from '../base/clock.ts';
 import { createMask } from '../base/secrets.ts';
-import { locate } from '../config/load.ts';
 import { parseConfig } from '../config/parse.ts';
 import { DEMO_QUESTION, DemoHost } from '../hosts/demo.ts';
 import { Screen } from '../platforms/local/screen.ts';
@@ -21,7 +20,7 @@ const WORD_MS = 45;
 
 /** `missing` says why the demo is playing in place of a real room. */
 export async function demo(invocation: Invocation, missing: string[] = []): Promise<void> {
-  const { env, configFile } = invocation;
+  const { env } = invocation;
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
   const terminal = new Terminal(screen);
   const host = new DemoHost(clock, process.stdout.isTTY ? WORD_MS : 1);
@@ -51,7 +50,7 @@ export async function demo(invocation: Invocation, missing: string[] = []): Prom
       `For real agents, install Claude Code, Codex or Gemini CLI, log in, and run ${suggest(invocation, 'chat')}.`,
       ...missing.map((line) => `  ${line}`),
       '',
-      connectSteps(invocation, locate(env, configFile).envFile),
+      connectSteps(invocation),
       ...(screen.typed ? ['', 'Or write anything here, to see how an agent asks for approval.'] : []),
     ];
     terminal.say({ kind: 'notice', title: 'That was the script', text: lines.join('\n') });

@@ -8,11 +8,13 @@ import { harmless } from '../base/terminal.ts';
 import { DeliveryError } from '../platforms/platform.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
 import { addBusCommands } from './bus-commands.ts';
+import type { InitFlags } from './init.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
 import { addRunCommand } from './run-command.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
 const SETUP_FAILED = 78;
+const INTERRUPTED = 130;
 
 const { env } = process;
 // npm runs its scripts in the package's folder, not where the person is.
@@ -27,6 +29,8 @@ const program = new Command('roomful')
   .version(version ?? '', '--version', 'print the version')
   .option('-c, --config <file>', 'the config file (default: roomful.yaml in ROOMFUL_HOME, or in ~/.roomful)')
   .helpCommand(true)
+  // An unknown flag is quoted with its value, which may be a token.
+  .configureOutput({ outputError: (text, write) => write(text.replace(/('--[\w-]+)=.*'/s, "$1'")) })
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError(`Run \`${name} --help\` for the commands.`);
 
@@ -46,6 +50,26 @@ program
   .command('demo')
   .description('watch two scripted agents in a terminal room')
   .action(async () => (await import('./demo.ts')).demo(invocation()));
+program
+  .command('init')
+  .description('set Roomful up: find the agent CLIs, connect Slack or Discord, and write the config')
+  .option('-y, --yes', 'ask nothing; tokens come from the environment or the .env')
+  .addOption(new Option('--platform <name>', 'the chat to connect').choices(['slack', 'discord', 'none']))
+  .option('--workspace <folder>', 'the repository that agents work in')
+  .option('--worktree', 'give each room a git worktree of its own')
+  .option('--agents <types>', 'the CLIs to seat, such as claude,codex')
+  .option('--allow <ids>', 'who may use the bot, such as U012ABCDEF')
+  .option('--force', 'replace the config, keeping a copy, and tokens in the .env')
+  .action(async (flags: InitFlags) => {
+    if (!(await (await import('./init.ts')).init(invocation(), flags))) process.exitCode = INTERRUPTED;
+  });
+program
+  .command('doctor')
+  .description('check the config, the agent CLIs, the tokens and the workspaces')
+  .option('--json', 'print the result as JSON')
+  .action(async (flags: { json?: boolean }) => {
+    if (!(await (await import('./doctor.ts')).doctor(invocation(), flags))) process.exitCode = SETUP_FAILED;
+  });
 program
   .command('import')
   .description('print a config for an AgentPipe file or an Agent Chatter team')

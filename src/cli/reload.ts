@@ -5,7 +5,6 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
-import { isBlank } from '../config/files.ts';
 import { type Environment, loadSetup, type Setup } from '../config/load.ts';
 import { findRoster } from '../config/roster.ts';
 import { Stamps } from '../config/stamps.ts';
@@ -33,6 +32,8 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
 };
 const START_VARIABLES = /^(?:SLACK|DISCORD|ROOMFUL)_/;
 
+type Loaded = ReturnType<typeof loadSetup>;
+
 interface Follower {
   /** The config in force, with the roster and the workspaces settled. */
   config: Config;
@@ -49,14 +50,12 @@ export class Reloader {
   readonly setup: Setup;
   /** Hears all that is logged about a reload. */
   onNews: (text: string) => void = () => {};
-  readonly #load: (stamps: Stamps) => Setup;
+  readonly #load: (stamps: Stamps) => Loaded;
   readonly #masks: Mask[];
   /** Those that local rooms work in, which agents can reach just as they can a workspace. */
   readonly #folders = new Map<string, Workspace>();
   #stamps = new Stamps();
-  #latest: Setup;
-  /** Whether the config in force came from a file with something in it. */
-  #written: boolean;
+  #latest: Loaded;
   /** Once agents could have changed the config, moving it away again proves nothing. */
   #exposedIn: Workspace | undefined;
   #stopped = false;
@@ -64,7 +63,6 @@ export class Reloader {
   constructor(env: Environment, configFile?: string) {
     this.#load = (stamps) => loadSetup(env, configFile, stamps.note);
     this.#latest = this.#load(this.#stamps);
-    this.#written = !isBlank(this.#latest.config.file);
     this.#masks = [this.#latest.mask];
     this.setup = { ...this.#latest, mask: (text) => this.#masks.reduceRight((rest, mask) => mask(rest), text) };
   }
@@ -100,14 +98,12 @@ export class Reloader {
     if (withheld) return this.#say(bot, 'warn', withheld);
 
     const stamps = new Stamps();
-    let next: Setup;
+    let next: Loaded;
     try {
       next = this.#load(stamps);
       bot.check?.(next.config);
       // An editor may empty or remove the file first, and that must not drop every setting.
-      const blank = isBlank(file);
-      if (blank && this.#written) throw new Error(`${file} is empty or missing.`);
-      this.#written = !blank;
+      if (next.blank && !this.#latest.blank) throw new Error(`${file} is empty or missing.`);
     } catch (error) {
       this.#stamps = stamps;
       return this.#say(bot, 'warn', `The config was not reloaded, and the old one stays.\n${messageOf(error)}`);
@@ -132,7 +128,7 @@ export class Reloader {
       : `${changed.join(', ')} changed, and was not reloaded, because it is inside a workspace. Check the change, then save ${file}.`;
   }
 
-  #accept(bot: Follower, next: Setup): void {
+  #accept(bot: Follower, next: Loaded): void {
     const { config, variables } = next;
     const secrets = (setup: Setup): unknown => [setup.variables, setup.config.agents];
     // An old secret stays hidden: a running turn or the connection may still hold it.

@@ -24,8 +24,3 @@ export function isFolder(path: string): boolean {
     return false;
   }
 }
-
-/** Whether the file is missing, or holds nothing but white space. */
-export function isBlank(file: string): boolean {
-  return !readText(file)?.trim();
-}

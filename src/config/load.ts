@@ -22,16 +22,28 @@ export interface Setup {
   mask: Mask;
 }
 
-/** `reading` is told of each file and folder that the result depends on, before it is read. */
-export function loadSetup(env: Environment, configFile?: string, reading?: (path: string) => void): Setup {
-  const { home, file, envFile } = locate(env, configFile);
+/**
+ * `reading` is told of each file and folder that the result depends on, before it is read. `blank` says that the
+ * config file is missing or empty.
+ */
+export function loadSetup(
+  env: Environment,
+  configFile?: string,
+  reading?: (path: string) => void,
+): Setup & { blank: boolean } {
+  const { file, envFile } = locate(env, configFile);
   reading?.(file);
   reading?.(envFile);
   const text = readText(file);
   if (text === undefined && configFile !== undefined) {
     throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
   }
-  const config = parseConfig(text ?? '', file, userHome(env), reading);
+  return { ...setupWith(env, parseConfig(text ?? '', file, userHome(env), reading)), blank: !text?.trim() };
+}
+
+/** Adds the variables to a config, which need not come from its file. */
+export function setupWith(env: Environment, config: Config): Setup {
+  const { home, envFile } = locate(env, config.file);
   const saved = parse(readText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const variables: Environment = { ...saved, ...exported };

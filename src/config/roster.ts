@@ -16,7 +16,7 @@ export interface Roster {
   passedOver: Checked[];
 }
 
-const MOST_FOUND = 3;
+export const MOST_FOUND = 3;
 
 /** The configured agents or, with none, the CLIs that room settings name and the first ones that work. */
 export async function findRoster(

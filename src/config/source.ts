@@ -20,6 +20,8 @@ const MOST_PROBLEMS = 10;
 const MOST_VALUES = 20_000;
 const MOST_ALIASES = 1000;
 
+const FENCE_HINT = 'The file starts with ```, as when it is copied from a page or a chat. Remove those lines.';
+
 const SYNTAX_HINTS: Record<string, string> = {
   TAB_AS_INDENT: 'Indent with spaces, not tabs.',
   RESOURCE_EXHAUSTION: 'This is nested too deeply.',
@@ -53,7 +55,9 @@ export class Source {
     });
     // Later syntax errors mostly follow from the first.
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
-    if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
+    const fence = /^\s*```/.test(lines);
+    if (fence) this.#add(0, FENCE_HINT);
+    else if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
     // It looks like a space, and to YAML it is a letter.
     const hardSpace = /^[ -]*(?:\w+: *)?\u00a0/m.exec(lines);
     if (hardSpace)

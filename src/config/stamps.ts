@@ -24,7 +24,8 @@ function stampOf(path: string): string {
   try {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
     if (!stats) return 'missing';
-    return stats.isDirectory() ? 'folder' : [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join();
+    // A pipe's times change as it is read.
+    return stats.isFile() ? [stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join() : 'not a file';
   } catch {
     return 'unreadable';
   }

@@ -80,12 +80,15 @@ export function id(pattern: RegExp, hint: string): z.ZodType<string> {
 }
 
 export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T> {
-  return z.enum(values, {
+  const choice = z.enum(values, {
     error: ({ input }) =>
       input === undefined
         ? `is missing. The choices are ${values.join(', ')}.`
         : `cannot be ${JSON.stringify(input)}. ${suggest(typeof input === 'string' ? input : '', values)}`,
   });
+  const spelt = (value: unknown): unknown =>
+    typeof value === 'string' ? (values.find((each) => each === value.trim().toLowerCase()) ?? value) : value;
+  return z.preprocess(spelt, choice);
 }
 
 /** A list, or its items on one line with commas between them. */

@@ -35,7 +35,7 @@ describe.concurrent('the command line', () => {
     expect(program.stdout).toMatch(
       /builder \(scripted\)[^]*→ reviewer[^]*reviewer \(scripted\)[^]*→ builder[^]*test passes/,
     );
-    expect(program.stdout).toContain(`To connect Slack, run \`node ${MAIN} manifest\``);
+    expect(program.stdout).toContain(`To connect Slack or Discord, run \`node ${MAIN} init\``);
     expect(program.stdout).not.toMatch(/\[NEXT|\[DONE/);
     expect(program.stdout).not.toContain('\x1b');
     expect(program.stderr).toBe('');

@@ -76,6 +76,15 @@ bridge: { api_key: hunter2 }`,
   expect(notes + yaml).not.toContain('hunter2');
 });
 
+test('every type that AgentPipe has takes a seat', () => {
+  const types = ['amp', 'claude', 'codex', 'copilot', 'cursor', 'factory', 'gemini', 'qoder', 'qwen', 'ollama'];
+  const { config } = convert(
+    'all.yaml',
+    `agents:\n${types.map((type) => `- { id: ${type}, type: ${type}, model: m }`).join('\n')}`,
+  );
+  expect(config.agents.map(({ type }) => type)).toEqual(types.with(5, 'droid'));
+});
+
 test('an Agent Chatter team keeps its roles and instructions', () => {
   const { config, notes } = convert('chatter.json');
   expect(config.agents).toMatchObject([
@@ -142,6 +151,8 @@ test.each(['agentpipe.yaml', 'chatter.json'])('%s gives the same config as Windo
 
 test.each([
   ['a.json', '{\n  "team": {}, // ours\n  "maxRounds": 1\n}', 'a.json:2: This is not valid JSON.'],
+  ['a.json', '{\n  "maxRounds": NaN\n}', 'a.json:2: This is not valid JSON.'],
+  ['a.json', '```json\n{}\n```', 'a.json:1: The file starts with ```'],
   ['a.json', '{ "team": { "roles": [] } }', 'a.json:1: team.members is missing.'],
   ['a.yaml', 'agents:\n  - id: a', 'a.yaml:2: agents.type is missing.'],
   [

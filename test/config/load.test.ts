@@ -103,3 +103,11 @@ test("the mask knows the secrets of the environment, the .env and each agent's e
   const { mask } = load(files, { A_TOKEN: 'from-the-shell' });
   expect(mask('from-the-file from-the-agent from-the-shell')).toBe('[secret] [secret] [secret]');
 });
+
+test("the mask knows an api agent's key, whatever its variable is called", () => {
+  const { mask } = load({
+    '.env': 'LOCAL=a-plain-word',
+    'roomful.yaml': 'agents: { api: { model: m, api_key_env: LOCAL } }',
+  });
+  expect(mask('a-plain-word')).toBe('[secret]');
+});

@@ -185,6 +185,8 @@ test('admitting everyone does not let everyone approve', () => {
 test.each([
   ['allow: U1, U2', 'allow: [U1, U2]'],
   ['room: { rounds: "2", threads: yes }', 'room: { rounds: 2, threads: true }'],
+  ['room: { mode: Directed }', 'room: { mode: directed }'],
+  ["allow: ['123456789012345679']", 'allow: [123456789012345679]'],
   ['# who\rallow: [U1]\r', 'allow: [U1]'],
   ['limits: { processes: 2 }', 'limits: { turns: 2, processes: 2 }'],
   ['room: &r { rounds: 2 }\nteams: { a: { <<: *r } }', 'room: { rounds: 2 }\nteams: { a: { rounds: 2 } }'],
@@ -205,6 +207,8 @@ describe('a mistake is named with its line', () => {
     ['allow:\n  - U1\n  - dana', '3: allow (item 2) must be a member id'],
     ['allow: [everyone, U1]\napprovers: [U1]', '1: allow must be either "everyone" or a list of ids'],
     ['channels:\n  general: {}', '2: channels.general must be a channel id'],
+    ['```yaml\nallow: [U1]\n```', '1: The file starts with ```'],
+    ['allow: [1.2345678901234568e+17]', '1: allow (item 1) must be a member id'],
     ['version: 2', '1: version must be 1.'],
     ['- a', '1: The file must hold lines of the form "key: value"'],
     ['agents: [claude]', '1: agents must hold lines of the form "name: …"'],

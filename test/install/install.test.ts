@@ -64,7 +64,7 @@ async function expectDemo(machine, command, args, suggested) {
     stdin: 'ignore',
   });
   expect(stdout).toMatch(/builder \(scripted\)[^]*→ reviewer[^]*reviewer \(scripted\)/);
-  expect(stdout).toContain(`\`${suggested} manifest\``);
+  expect(stdout).toContain(`\`${suggested} init\``);
   expect(existsSync(machine.home)).toBe(false);
 }
 

@@ -54,6 +54,8 @@ export class Guild {
   takesNoDirect = new Set<string>();
   hidden = new Set([CHANNELS.outside]);
   granted = BigInt(new URL(inviteLink(BOT.id)).searchParams.get('permissions'));
+  /** Whether the list of the bot's servers has this one. */
+  joined = true;
   gateway;
   clock;
   origin: string;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { checkCommands, malformed, Refusal } from './fake-discord-content.ts';
-import { BOT, GUILD, type Guild } from './fake-discord-guild.ts';
+import { BOT, GUILD, type Guild, PEOPLE } from './fake-discord-guild.ts';
 
 const EPHEMERAL = 64;
 
@@ -81,6 +81,22 @@ export const ROUTES = [
       shards: 1,
       session_start_limit: { total: 1000, remaining: 999, reset_after: 3_600_000, max_concurrency: 1 },
     }),
+  },
+  {
+    name: 'application',
+    path: 'GET /applications/@me',
+    run: (guild: Guild) => ({
+      id: BOT.id,
+      name: BOT.name,
+      flags: guild.gateway.state.contentAllowed ? 1 << 19 : 0,
+      owner: guild.user(PEOPLE.dana),
+      team: null,
+    }),
+  },
+  {
+    name: 'servers',
+    path: 'GET /users/@me/guilds',
+    run: (guild: Guild) => (guild.joined ? [{ id: GUILD, name: 'Shop', permissions: String(guild.granted) }] : []),
   },
   {
     name: 'register',

@@ -217,6 +217,7 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
     revoke: () => void (http.state.revoked = true),
     /** Turns off the Message Content intent in the app's settings. */
     removeIntent: () => void (gateway.state.contentAllowed = false),
+    listServer: (joined: boolean) => void (guild.joined = joined),
     invite: (channel: string) => void guild.hidden.delete(channel),
     kick: (channel: string) => void guild.hidden.add(channel),
 

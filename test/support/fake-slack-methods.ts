@@ -1,5 +1,5 @@
 import { FILE_METHODS } from './fake-slack-files.ts';
-import { BOT, Refusal, type Workspace } from './fake-slack-workspace.ts';
+import { BOT, PEOPLE, Refusal, type Workspace } from './fake-slack-workspace.ts';
 
 /** Fewer than asked for, as Slack is free to give. */
 const PAGE = 100;
@@ -32,6 +32,22 @@ export const METHODS = {
     run(slack: Workspace, { usergroup }) {
       if (!slack.groups.has(usergroup)) throw new Refusal('no_such_subteam');
       return { users: slack.groups.get(usergroup) };
+    },
+  },
+  'users.list': {
+    takes: 'limit cursor',
+    scope: 'users:read',
+    perMinute: 20,
+    run(_: Workspace, { cursor = '0' }) {
+      const members = [{ id: 'USLACKBOT', name: 'Slackbot' }, BOT, ...Object.values(PEOPLE)].map((each) => ({
+        id: each.id,
+        name: each.name.toLowerCase(),
+        real_name: each.name,
+        is_bot: 'botId' in each,
+      }));
+      const end = Number(cursor) + 3;
+      const next_cursor = end < members.length ? String(end) : '';
+      return { members: members.slice(Number(cursor), end), response_metadata: { next_cursor } };
     },
   },
   'chat.postMessage': {

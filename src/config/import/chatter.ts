@@ -46,7 +46,7 @@ type Member = z.output<typeof member>;
 export function fromAgentChatter(source: Source, draft: Draft): void {
   const { schemaVersion: _, agents, team, maxRounds, ...rest } = source.read(file);
   const { name, displayName, description, instructionFile, roleDefinitions, members, ...more } = team;
-  draft.comment = `Imported from Agent Chatter: ${displayName ?? name ?? 'a team'}.`;
+  draft.comment = `Imported from Agent Chatter: ${displayName || name || 'a team'}.`;
   const runners = new Map(agents?.map((each) => [each.name, runnerFor(source, draft, each)]));
   const seated = members.filter(({ type }) => type === 'ai');
   for (const each of seated) {
@@ -66,7 +66,7 @@ export function fromAgentChatter(source: Source, draft: Draft): void {
     );
   }
   const rounds = maxRounds || DEFAULT_ROUNDS;
-  if (maxRounds === 0) draft.notes.push(`maxRounds: a room always has a cap, so it is now ${rounds}.`);
+  if (!maxRounds) draft.notes.push(`maxRounds: a room always has a cap, so it is now ${rounds}.`);
   // A lone agent took turns with a person, and would now talk to itself.
   if (draft.size > 1) draft.talkFor(rounds * draft.size);
   else draft.room.max_turns = rounds;

@@ -10,7 +10,7 @@ import { Draft, foreign } from './draft.ts';
 export function importTeam(file: string, userHome: string): { yaml: string; notes: string[] } {
   const text = readText(file);
   if (text === undefined) throw new SetupError(`There is no file at ${file}.`);
-  if (file.toLowerCase().endsWith('.json')) checkJson(file, text);
+  if (/^\s*\{/.test(text) && file.toLowerCase().endsWith('.json')) checkJson(file, text);
   const source = new Source(text, file, userHome);
   const { team, agents } = source.read(foreign({}));
   if (team === undefined && !Array.isArray(agents)) {
@@ -37,10 +37,12 @@ function checkJson(file: string, text: string): void {
   try {
     JSON.parse(text);
   } catch (error) {
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const line = position && `:${text.slice(0, Number(position)).split('\n').length}`;
+    // Node gives no position for a stray word or a comment.
+    const position =
+      /at position (\d+)/.exec(messageOf(error))?.[1] ?? /^[ \t]*\/[/*]|: *(?:NaN|-?Infinity)/m.exec(text)?.index;
+    const line = position === undefined ? '' : `:${text.slice(0, Number(position)).split('\n').length}`;
     throw new SetupError(
-      `${file}${line ?? ''}: This is not valid JSON. Look for a comment, a curly quote, or a comma too many or too few.`,
+      `${file}${line}: This is not valid JSON. Look for a comment, a curly quote, text without quotes, or a comma too many or too few.`,
     );
   }
 }

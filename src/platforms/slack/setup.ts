@@ -10,9 +10,9 @@ export interface Self {
   name: string;
 }
 
-const BOT_TOKEN_FIX =
+export const BOT_TOKEN_FIX =
   'Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) under OAuth & Permissions at https://api.slack.com/apps.';
-const APP_TOKEN_FIX =
+export const APP_TOKEN_FIX =
   'Set SLACK_APP_TOKEN to a token (xapp-…) with the scope connections:write, made under Basic Information > App-Level Tokens at https://api.slack.com/apps.';
 
 const Identity = z.object({ user_id: z.string(), bot_id: z.string(), user: z.string().default('Roomful') });

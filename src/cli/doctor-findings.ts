@@ -1,0 +1,20 @@
+/** One line of `doctor`, and one item of its JSON. */
+export interface Finding {
+  name: string;
+  /** `off` is something that is not in use. Only `failed` keeps the bot from working. */
+  status: 'ok' | 'warning' | 'failed' | 'off';
+  detail: string;
+  fix?: string;
+}
+
+export function fine(name: string, detail: string): Finding {
+  return { name, status: 'ok', detail };
+}
+
+export function warning(name: string, detail: string, fix?: string): Finding {
+  return { name, status: 'warning', detail, fix };
+}
+
+export function failed(name: string, detail: string, fix?: string): Finding {
+  return { name, status: 'failed', detail, fix };
+}

@@ -1,0 +1,92 @@
+import { accessSync, constants, realpathSync } from 'node:fs';
+import { pino } from 'pino';
+import type { AgentConfig } from '../agents/agent.ts';
+import { CLI_TYPES, FOUND_TYPES, rowOf } from '../agents/catalog.ts';
+import { type Inspection, inspectAgent } from '../agents/probe.ts';
+import type { Clock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import { defaultAgent } from '../config/agents.ts';
+import type { Environment, Setup } from '../config/load.ts';
+import { findRoster } from '../config/roster.ts';
+import { Git, gitVariables } from '../hosts/git/git.ts';
+import { findRepository } from '../hosts/git/repository.ts';
+import type { Workspace } from '../router/workspace.ts';
+import { type Finding, failed, fine } from './doctor-findings.ts';
+
+type AgentFinding = Finding &
+  Pick<Inspection, 'path' | 'version' | 'login'> & { type: string; install?: string; upgrade?: string };
+
+const LOGIN = { 'logged-in': 'logged in', 'logged-out': 'logged out', unknown: 'the login is not known until a turn' };
+
+/** The configured agents or, with none, every CLI that Roomful knows. */
+export async function checkAgents({ config, variables: env }: Setup, clock: Clock): Promise<Finding[]> {
+  const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
+  const log = pino({ enabled: false });
+  const all = await Promise.all(
+    agents.map(async (agent) => ({ agent, ...(await inspectAgent(agent, { env, clock, log })) })),
+  );
+  const { seated } = await findRoster(
+    config,
+    async ({ name }) => all.find(({ agent }) => agent.name === name)?.failure,
+  );
+  const findings = all.map(({ agent, ...found }) =>
+    describe(
+      agent,
+      found,
+      seated.some((each) => each.agent.name === agent.name),
+    ),
+  );
+  return seated.length > 0
+    ? findings
+    : [...findings, failed('agents', 'No agent CLI is ready to use.', 'Install one, and log in.')];
+}
+
+function describe({ name, type, baseUrl }: AgentConfig, found: Inspection, seated: boolean): AgentFinding {
+  const { path, version, login, failure, outdated } = found;
+  const { install, upgrade } = rowOf(type);
+  const facts = { name: `agent ${name}`, type, path, version, login, install, upgrade };
+  const where = [path ?? baseUrl ?? type, version].filter(Boolean).join(' ');
+  if (failure && !path && !seated) return { ...facts, status: 'off', detail: `not installed: ${install}` };
+  if (failure) {
+    const detail = path ? `${where}: ${failure.message.trim()}` : failure.message;
+    return { ...facts, status: seated ? 'failed' : 'warning', detail, fix: failure.fix };
+  }
+  const detail = `${where}, ${LOGIN[login]}`;
+  if (outdated) {
+    const fix = `Roomful is known to work with ${outdated.minVersion} or later. Run \`${outdated.upgrade}\`.`;
+    return { ...facts, status: 'warning', detail, fix };
+  }
+  if (seated) return { ...facts, status: 'ok', detail };
+  const why = FOUND_TYPES.includes(type) ? 'Three others have the seats. ' : '';
+  return { ...facts, status: 'off', detail, fix: `${why}To seat it, list it under agents.` };
+}
+
+export async function checkWorkspace({ name, path, worktree, remote }: Workspace, env: Environment): Promise<Finding> {
+  const label = `workspace ${name}`;
+  try {
+    accessSync(path, constants.R_OK | constants.X_OK);
+    const state = await gitState(path, env);
+    if (worktree && state !== 'committed') {
+      const detail = `${path} ${state === 'empty' ? 'has no commit' : 'is not in a git repository'}, so a room can get no worktree.`;
+      return failed(label, detail, 'Make a first commit, or turn worktree off.');
+    }
+    const remotes = remote ? (await new Git(path, gitVariables(env)).run(['remote'])).split('\n') : [];
+    if (remote && !remotes.includes(remote)) {
+      return failed(
+        label,
+        `${path} has no remote called ${remote}.`,
+        'Add it with `git remote add`, or correct remote.',
+      );
+    }
+    const kind =
+      state === 'none' ? 'not in git, so there is no diff or undo' : worktree ? 'a worktree for each room' : 'in git';
+    return fine(label, `${path}, ${kind}`);
+  } catch (error) {
+    return failed(label, messageOf(error));
+  }
+}
+
+export async function gitState(folder: string, env: Environment): Promise<'none' | 'empty' | 'committed'> {
+  if (!(await findRepository(realpathSync(folder), env))) return 'none';
+  return (await new Git(folder, gitVariables(env)).resolve('HEAD^{commit}')) ? 'committed' : 'empty';
+}

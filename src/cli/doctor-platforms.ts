@@ -1,0 +1,83 @@
+import type { Clock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Config } from '../config/config.ts';
+import type { Setup } from '../config/load.ts';
+import { discordToken, hasAnyToken, slackTokens, whereLooked } from '../config/tokens.ts';
+import { intentOff } from '../platforms/discord/setup.ts';
+import { type Finding, failed, fine, warning } from './doctor-findings.ts';
+import { type Invocation, suggest } from './invocation.ts';
+
+const PLATFORMS = [
+  { name: 'Slack', ids: /^[A-Z]/, check: checkSlack },
+  { name: 'Discord', ids: /^\d/, check: checkDiscord },
+];
+
+/** `allow` is undefined where the config did not load. */
+export async function checkPlatforms(
+  invocation: Invocation,
+  setup: Setup,
+  clock: Clock,
+  allow?: Config['allow'],
+): Promise<Finding[]> {
+  if (!hasAnyToken(setup)) {
+    const fix = `Run ${suggest(invocation, 'init')}. A room in the terminal needs no token: ${suggest(invocation, 'chat')}.`;
+    return [failed('tokens', `None is set. ${whereLooked(setup)}`, fix)];
+  }
+  const groups = await Promise.all(
+    PLATFORMS.map(async ({ name, ids, check }): Promise<Finding[]> => {
+      const label = name.toLowerCase();
+      const findings = await check(setup, clock).catch((error: unknown) => [failed(label, messageOf(error))]);
+      if (findings.length === 0) return [{ name: label, status: 'off', detail: 'no token is set' }];
+      const shutOut = Array.isArray(allow) && allow.length > 0 && !allow.some((id) => ids.test(id));
+      return shutOut ? [...findings, warning('allow', `It has no ${name} id, so nobody there is admitted.`)] : findings;
+    }),
+  );
+  const nobody = failed(
+    'allow',
+    'It is empty, so nobody is admitted.',
+    `Add your id to it, or run ${suggest(invocation, 'init')}.`,
+  );
+  return [...groups.flat(), ...(allow?.length === 0 ? [nobody] : [])];
+}
+
+async function checkSlack(setup: Setup): Promise<Finding[]> {
+  const tokens = slackTokens(setup);
+  if (!tokens) return [];
+  const { checkAppToken, checkBotToken } = await import('../platforms/slack/check.ts');
+  const judge = (name: string, detail: Promise<string>): Promise<Finding> =>
+    detail.then(
+      (words) => fine(name, words),
+      (error: unknown) => failed(name, messageOf(error)),
+    );
+  return Promise.all([
+    judge(
+      'slack bot token',
+      checkBotToken(tokens.botToken, tokens.apiUrl).then((name) => `@${name}, with every scope`),
+    ),
+    judge(
+      'slack app token',
+      checkAppToken(tokens.appToken, tokens.apiUrl).then(() => 'may open a connection'),
+    ),
+  ]);
+}
+
+async function checkDiscord(setup: Setup, clock: Clock): Promise<Finding[]> {
+  const settings = discordToken(setup);
+  if (!settings) return [];
+  const { inspectApp } = await import('../platforms/discord/check.ts');
+  const { name, invite, readsMessages, servers } = await inspectApp(settings.token, settings.apiUrl, clock);
+  return [
+    fine('discord token', name),
+    readsMessages ? fine('discord intent', 'Message Content is on') : failed('discord intent', intentOff().message),
+    ...(servers.length === 0 ? [failed('discord server', 'The bot is in no server.', `Invite it: ${invite}`)] : []),
+    ...servers.map((server) =>
+      server.lacks.length === 0
+        ? fine('discord server', server.name)
+        : warning(
+            'discord server',
+            `In ${server.name} the bot lacks ${server.lacks.join(', ')}, unless a channel grants it.`,
+            `Invite it again: ${invite}`,
+          ),
+    ),
+  ];
+}

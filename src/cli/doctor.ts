@@ -1,0 +1,118 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { systemClock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import { createLog } from '../base/log.ts';
+import { createMask } from '../base/secrets.ts';
+import { type Colors, colorsFor, harmless } from '../base/terminal.ts';
+import type { Config } from '../config/config.ts';
+import { isFolder, readText } from '../config/files.ts';
+import { locate, type Setup, setupWith, userHome } from '../config/load.ts';
+import { parseConfig } from '../config/parse.ts';
+import { exposures } from './advice.ts';
+import { type Finding, failed, fine, warning } from './doctor-findings.ts';
+import { checkAgents, checkWorkspace } from './doctor-host.ts';
+import { checkPlatforms } from './doctor-platforms.ts';
+import { type Invocation, suggest } from './invocation.ts';
+
+/** Resolves to whether the bot could work. It changes nothing, and works beside a running bot. */
+export async function doctor(invocation: Invocation, { json = false }): Promise<boolean> {
+  const { env } = invocation;
+  if (!json && process.stdout.isTTY) process.stdout.write('Checking…\n\n');
+  const checks = await examine(invocation);
+  const ok = checks.every(({ status }) => status !== 'failed');
+  process.stdout.write(
+    `${json ? JSON.stringify({ ok, checks }, undefined, 2) : report(invocation, checks, colorsFor(process.stdout, env))}\n`,
+  );
+  return ok;
+}
+
+export async function examine(invocation: Invocation): Promise<Finding[]> {
+  const { env, configFile } = invocation;
+  const { home, file, envFile } = locate(env, configFile);
+  const findings = [checkNode(), checkHome(home)];
+  let config: Config | undefined;
+  try {
+    const text = readText(file);
+    if (text === undefined && configFile !== undefined) throw new Error(`There is no config file at ${file}.`);
+    config = parseConfig(text ?? '', file, userHome(env));
+    findings.push(fine('config', text === undefined ? `${file} does not exist, so the defaults apply` : file));
+  } catch (error) {
+    findings.push(failed('config', messageOf(error), 'Agents and workspaces are checked once the config loads.'));
+  }
+
+  let setup: Setup | undefined;
+  try {
+    setup = setupWith(env, config ?? parseConfig('', file));
+    // Start-up refuses a log level that this refuses.
+    createLog({ write: () => {} }, setup.mask, setup.variables);
+    if (existsSync(envFile)) findings.push(checkPrivacy(envFile));
+  } catch (error) {
+    findings.push(failed('.env', messageOf(error)));
+  }
+
+  if (setup) {
+    const { variables } = setup;
+    const groups = await Promise.all(
+      [
+        config ? checkAgents(setup, systemClock) : [],
+        checkPlatforms(invocation, setup, systemClock, config?.allow),
+        ...setup.config.workspaces.map((workspace) => checkWorkspace(workspace, variables)),
+        exposures(setup, setup.config.workspaces).map((text) => warning('workspaces', text)),
+      ].map(async (group) => group),
+    );
+    findings.push(...groups.flat());
+  }
+  const mask = setup?.mask ?? createMask([env]);
+  return findings.map((finding) => ({
+    ...finding,
+    detail: mask(finding.detail),
+    fix: finding.fix && mask(finding.fix),
+  }));
+}
+
+function checkNode(): Finding {
+  const { engines } = createRequire(import.meta.url)('../../package.json') as { engines: { node: string } };
+  const [have, need] = [process.versions.node, engines.node.replace('>=', '')];
+  return have.localeCompare(need, 'en', { numeric: true }) >= 0
+    ? fine('node', have)
+    : failed('node', `${have} is too old.`, `Install Node ${need} or later.`);
+}
+
+function checkHome(home: string): Finding {
+  let nearest = home;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  const fix = 'Mend that, or set ROOMFUL_HOME to another folder.';
+  if (!isFolder(nearest)) return failed('home', `${nearest} is a file, not a folder.`, fix);
+  for (const path of [nearest, join(home, 'roomful.db')].filter(existsSync)) {
+    try {
+      accessSync(path, constants.R_OK | constants.W_OK);
+    } catch {
+      return failed('home', `This account cannot write to ${path}.`, fix);
+    }
+  }
+  return fine('home', nearest === home ? home : `${home} will be made at the first start`);
+}
+
+function checkPrivacy(envFile: string): Finding {
+  return statSync(envFile).mode & 0o044
+    ? warning('.env', `Other accounts may read ${envFile}.`, 'Make it private with `chmod 600`.')
+    : fine('.env', envFile);
+}
+
+function report(invocation: Invocation, findings: Finding[], { dim, green, red, yellow }: Colors): string {
+  const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
+  const width = Math.max(...findings.map(({ name }) => name.length));
+  const lines = findings.map(({ name, status, detail, fix }) => {
+    const words = harmless([detail, fix].filter(Boolean).join('\n')).replaceAll('\n', `\n${' '.repeat(width + 4)}`);
+    const line = `${harmless(name).padEnd(width)}  ${words}`;
+    return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
+  });
+  const count = findings.filter(({ status }) => status === 'failed').length;
+  const verdict =
+    count === 0
+      ? `The bot is ready. Run it with ${suggest(invocation, 'start')}.`
+      : `The bot cannot work yet: ${count === 1 ? 'one check' : `${count} checks`} failed.`;
+  return [...lines, '', verdict].join('\n');
+}

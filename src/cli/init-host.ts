@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { pino } from 'pino';
+import { FOUND_TYPES, MAIN_TYPES, rowOf } from '../agents/catalog.ts';
+import { probeAgent } from '../agents/probe.ts';
+import { systemClock as clock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import { defaultAgent } from '../config/agents.ts';
+import { isFolder } from '../config/files.ts';
+import { type Setup, userHome } from '../config/load.ts';
+import { MOST_FOUND } from '../config/roster.ts';
+import { NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
+import type { Workspace } from '../router/workspace.ts';
+import { agentProblems, workspaceAround } from './advice.ts';
+import { gitState } from './doctor-host.ts';
+import type { Talk } from './init-talk.ts';
+import { contains } from './invocation.ts';
+
+const OWN_FOLDER = fileURLToPath(new URL('../..', import.meta.url));
+
+/** Empty if no CLI is ready. */
+export async function askAgents(talk: Talk, { variables: env, mask }: Setup, named?: string[]): Promise<string[]> {
+  const log = pino({ enabled: false });
+  const probes = (named ?? FOUND_TYPES)
+    .map(defaultAgent)
+    .map(async (agent) => ({ agent, failure: await probeAgent(agent, { env, clock, log }) }));
+  const all = await talk.during('Looking for agent CLIs', Promise.all(probes));
+  const ready = all.flatMap(({ agent, failure }) => (failure ? [] : agent.name));
+  if (ready.length > 0) talk.say('success', `Found ${ready.join(', ')}.`);
+  const problems = agentProblems(all.filter(({ failure }) => named || failure?.kind !== 'not-installed'));
+  if (problems.length > 0) talk.say('warn', ...problems.map(mask));
+  if (named) return named;
+  if (ready.length === 0 && problems.length === 0) {
+    const installs = MAIN_TYPES.map((type) => `  ${rowOf(type).install}`);
+    talk.say('warn', 'No agent CLI is on PATH. Before you start Roomful, install one and log in:', ...installs);
+  }
+  const usual = ready.slice(0, MOST_FOUND);
+  if (!talk.attended || ready.length < 2) return usual;
+  const choices = ready.map((name) => ({ value: name, label: name }));
+  return talk.several('Which should take a seat? Each one answers, unless you name who should.', choices, usual);
+}
+
+export async function askWorkspace(
+  talk: Talk,
+  setup: Setup,
+  flags: { workspace?: string; worktree?: boolean },
+): Promise<Workspace | undefined> {
+  const { variables: env } = setup;
+  // A folder that is dragged into a terminal comes in quotes, or with its spaces escaped.
+  const absolute = (typed: string): string =>
+    resolve(
+      typed
+        .replace(/^(['"])(.*)\1$/, '$2')
+        .replaceAll('\\ ', ' ')
+        .replace(/^~(?=\/|$)/, () => userHome(env)),
+    );
+  const problem = (typed: string): string | undefined => (typed ? folderProblem(absolute(typed), setup) : undefined);
+  let typed = flags.workspace;
+  const wrong = typed && problem(typed);
+  if (wrong) throw new SetupError(`--workspace: ${wrong}`);
+  if (typed === undefined && talk.attended) {
+    const here = repositoryAround(process.cwd());
+    const offered = here && !contains(OWN_FOLDER, here) && !problem(here) ? here : undefined;
+    typed = await talk.text(
+      `Which repository should the agents work in? ${offered ? 'Clear the line' : 'Leave it empty'} for none.`,
+      problem,
+      offered,
+    );
+  }
+  const path = typed && absolute(typed);
+  const committed = path ? (await gitState(path, env).catch(() => 'none')) === 'committed' : false;
+  if (flags.worktree && !committed)
+    throw new SetupError('--worktree needs a --workspace that is a git repository with a commit.');
+  if (!path) return undefined;
+  const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
+  const worktree = flags.worktree ?? (committed && talk.attended && (await talk.confirm(question)));
+  const name = basename(path)
+    .normalize()
+    .replace(/[^\p{L}\p{N}_-]+/gu, '-');
+  return {
+    name: NAME_PATTERN.test(name) && !RESERVED_NAMES.includes(name.toLowerCase()) ? name : 'project',
+    path,
+    worktree,
+  };
+}
+
+function folderProblem(path: string, { config, envFile }: Setup): string | undefined {
+  if (!isFolder(path)) return `${path} is not a folder.`;
+  const exposed = [config.file, envFile].find((file) => workspaceAround(file, [{ name: '', path }]));
+  return exposed && `Agents there could read and change ${exposed}. Pick a folder that does not contain it.`;
+}
+
+function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+}

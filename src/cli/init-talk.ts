@@ -1,0 +1,86 @@
+import type { Readable, Writable } from 'node:stream';
+import * as clack from '@clack/prompts';
+import { harmless } from '../base/terminal.ts';
+
+export interface Streams {
+  input: Readable & { isTTY?: boolean };
+  output: Writable;
+}
+
+export class Cancelled extends Error {
+  override name = 'Cancelled';
+}
+
+export interface Choice<Value> {
+  value: Value;
+  label: string;
+  hint?: string;
+}
+
+/** The questions and remarks of `init`. Each question throws `Cancelled` on Ctrl-C. */
+export class Talk {
+  /** If not, no question may be asked. */
+  readonly attended: boolean;
+  readonly #io: Streams;
+
+  constructor(io: Streams, attended: boolean) {
+    this.#io = io;
+    this.attended = attended;
+  }
+
+  say(kind: 'info' | 'success' | 'warn' | 'error' | 'message', ...lines: string[]): void {
+    clack.log[kind](harmless(lines.join('\n')), this.#io);
+  }
+
+  frame(edge: 'intro' | 'outro' | 'cancel', text: string): void {
+    clack[edge](harmless(text), this.#io);
+  }
+
+  /** On a line of its own with nothing before it, so that it can be clicked or copied whole. */
+  link(url: string): void {
+    this.#io.output.write(`\n${url}\n\n`);
+  }
+
+  /** The spinner also keeps a token that is pasted too early from being shown. */
+  async during<Result>(label: string, work: Promise<Result>): Promise<Result> {
+    const spinner = this.attended ? clack.spinner({ ...this.#io, withGuide: false }) : undefined;
+    spinner?.start(label);
+    try {
+      return await work;
+    } finally {
+      spinner?.clear();
+    }
+  }
+
+  confirm(message: string, initialValue = true): Promise<boolean> {
+    return answer(clack.confirm({ ...this.#io, message: harmless(message), initialValue }));
+  }
+
+  async text(message: string, problem: (typed: string) => string | undefined, initialValue?: string): Promise<string> {
+    const validate = (typed = ''): string | undefined => problem(typed.trim());
+    return (await answer(clack.text({ ...this.#io, message, initialValue, validate }))).trim();
+  }
+
+  async secret(message: string, problem: (typed: string) => string | undefined): Promise<string> {
+    const validate = (typed = ''): string | undefined => problem(typed);
+    return (await answer(clack.password({ ...this.#io, message, validate, clearOnError: true }))) ?? '';
+  }
+
+  select(message: string, options: Choice<string>[], initialValue?: string): Promise<string> {
+    return answer(clack.select({ ...this.#io, message, options, initialValue }));
+  }
+
+  search(message: string, options: Choice<string>[]): Promise<string | undefined> {
+    return answer(clack.autocomplete({ ...this.#io, message, options, maxItems: 8 }));
+  }
+
+  several(message: string, options: Choice<string>[], initialValues: string[]): Promise<string[]> {
+    return answer(clack.multiselect({ ...this.#io, message, options, initialValues }));
+  }
+}
+
+async function answer<Value>(question: Promise<Value | typeof clack.CANCEL_SYMBOL>): Promise<Value> {
+  const value = await question;
+  if (clack.isCancel(value)) throw new Cancelled();
+  return value;
+}

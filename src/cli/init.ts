@@ -1,0 +1,166 @@
+import { existsSync } from 'node:fs';
+import { FOUND_TYPES } from '../agents/catalog.ts';
+import { messageOf, SetupError } from '../base/errors.ts';
+import { createMask } from '../base/secrets.ts';
+import type { Config } from '../config/config.ts';
+import { readText } from '../config/files.ts';
+import { locate, setupWith, userHome } from '../config/load.ts';
+import { parseConfig } from '../config/parse.ts';
+import { suggest as nearest } from '../config/values.ts';
+import { backUp, configText, save, withAllowed } from './init-files.ts';
+import { askAgents, askWorkspace } from './init-host.ts';
+import { type Connection, connectDiscord, connectSlack } from './init-platforms.ts';
+import { Cancelled, type Streams, Talk } from './init-talk.ts';
+import { Tokens } from './init-tokens.ts';
+import { type Invocation, suggest } from './invocation.ts';
+
+export interface InitFlags {
+  yes?: boolean;
+  force?: boolean;
+  platform?: string;
+  workspace?: string;
+  worktree?: boolean;
+  agents?: string;
+  allow?: string;
+}
+
+const PLATFORMS = [
+  { value: 'slack', label: 'Slack', variables: ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN'], connect: connectSlack },
+  { value: 'discord', label: 'Discord', variables: ['DISCORD_TOKEN'], connect: connectDiscord },
+];
+
+/** Resolves to false if the person gave up. */
+export async function init(
+  invocation: Invocation,
+  flags: InitFlags,
+  io: Streams = { input: process.stdin, output: process.stdout },
+): Promise<boolean> {
+  if (!flags.yes && !io.input.isTTY) {
+    throw new SetupError(
+      `There is no terminal to ask in. Add --yes, and give the answers as flags: see ${suggest(invocation, 'init --help')}.`,
+    );
+  }
+  const talk = new Talk(io, !flags.yes);
+  try {
+    await setUp(invocation, flags, talk);
+    return true;
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error;
+    talk.frame('cancel', `Stopped. Any token that worked is kept for the next ${suggest(invocation, 'init')}.`);
+    return false;
+  }
+}
+
+async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Promise<void> {
+  const { env, configFile } = invocation;
+  const { file } = locate(env, configFile);
+  const parse = (text: string): Config => parseConfig(text, file, userHome(env));
+  const named = checkedList(
+    '--agents',
+    flags.agents,
+    (type) => !FOUND_TYPES.includes(type) && nearest(type, FOUND_TYPES),
+  );
+  const allow = checkedList(
+    '--allow',
+    flags.allow,
+    (id) => !/^(?:[UWS][A-Z0-9]+|\d+)$/.test(id) && 'Give ids such as U012ABCDEF.',
+  );
+
+  talk.frame('intro', 'Set up Roomful');
+  const kept = await keptConfig(talk, file, flags, parse);
+  const setup = setupWith(env, kept ?? parse(''));
+  const agents = kept ? [] : await askAgents(talk, setup, named);
+  const workspace = kept ? undefined : await askWorkspace(talk, setup, flags);
+
+  const tokens = new Tokens(talk, setup, env, flags.force);
+  const connections: Connection[] = [];
+  for (const { connect } of await askPlatforms(talk, tokens, flags.platform))
+    connections.push(await connect(talk, tokens));
+  const ids = allow ?? [];
+  for (const connection of allow || !talk.attended || kept?.allow === 'everyone' ? [] : connections) {
+    ids.push(...[await connection.identify()].filter((id) => id !== undefined));
+  }
+
+  tokens.save();
+  if (kept) admit(talk, kept, ids, parse);
+  else {
+    const text = configText({ allow: ids, agents, workspace });
+    if (existsSync(file)) talk.say('info', `The old config is now ${backUp(file)}.`);
+    save(file, text);
+    talk.say('success', `Wrote ${file}. Its comments explain what you can change.`);
+  }
+  if (connections.length > 0 && ids.length === 0 && !kept?.allow.length) {
+    talk.say('warn', `Nobody is admitted yet. Mention the bot, and it tells you the line to add to ${file}.`);
+  }
+  const steps = connections.map(({ firstStep }) => firstStep);
+  talk.say(
+    'info',
+    ...(steps.length > 0
+      ? [`Next, run ${suggest(invocation, 'start')} and leave it running.`, ...steps]
+      : [
+          `Next, run ${suggest(invocation, 'chat')}.`,
+          `To add Slack or Discord later, run ${suggest(invocation, 'init')} again.`,
+        ]),
+  );
+  talk.frame('outro', `If anything goes wrong, ${suggest(invocation, 'doctor')} says why.`);
+}
+
+/** The config that is there, unless it is to be replaced. */
+async function keptConfig(
+  talk: Talk,
+  file: string,
+  flags: InitFlags,
+  parse: (text: string) => Config,
+): Promise<Config | undefined> {
+  if (!existsSync(file) || flags.force) return undefined;
+  if (!talk.attended || flags.agents || flags.workspace || flags.worktree) {
+    throw new SetupError(`${file} exists already. Add --force to replace it; a copy is kept.`);
+  }
+  let config: Config | undefined;
+  try {
+    config = parse(readText(file) ?? '');
+  } catch (error) {
+    talk.say('error', createMask([])(messageOf(error)));
+  }
+  const choice = await talk.select(`${file} exists already.`, [
+    config
+      ? { value: 'keep', label: 'Keep it', hint: 'connect a chat, and add yourself to allow' }
+      : { value: 'stop', label: 'Stop, so that I can mend it' },
+    { value: 'replace', label: 'Start afresh', hint: 'a copy is kept' },
+  ]);
+  if (choice === 'stop') throw new Cancelled();
+  return choice === 'keep' ? config : undefined;
+}
+
+async function askPlatforms(talk: Talk, tokens: Tokens, flag?: string): Promise<typeof PLATFORMS> {
+  const found = PLATFORMS.filter(({ variables }) => variables.some((name) => tokens.has(name)));
+  if (!flag && !talk.attended) return found;
+  const choices = [
+    ...PLATFORMS.map((each) => ({ ...each, hint: found.includes(each) ? 'has a token already' : undefined })),
+    { value: 'none', label: 'Only in this terminal, for now' },
+  ];
+  const picked = flag ?? (await talk.select('Where will you talk to the agents?', choices, found[0]?.value));
+  return PLATFORMS.filter(({ value }) => value === picked);
+}
+
+function admit(talk: Talk, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {
+  const missing = allow === 'everyone' ? [] : ids.filter((id) => !allow.includes(id));
+  if (missing.length === 0) return;
+  const text = withAllowed(readText(file) ?? '', missing, parse);
+  if (text === undefined) return talk.say('warn', `Add ${missing.join(', ')} to allow in ${file} yourself.`);
+  save(file, text);
+  talk.say('success', `Added ${missing.join(', ')} to allow in ${file}.`);
+}
+
+function checkedList(
+  flag: string,
+  value: string | undefined,
+  problem: (item: string) => string | false,
+): string[] | undefined {
+  const items = value?.split(/[\s,]+/).filter(Boolean);
+  for (const item of items ?? []) {
+    const fix = problem(item);
+    if (fix) throw new SetupError(`${flag} cannot take "${item}". ${fix}`);
+  }
+  return items && [...new Set(items)];
+}
