@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { pino } from 'pino';
 import { systemClock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
@@ -15,6 +16,7 @@ import { type Finding, failed, fine, warning } from './doctor-findings.ts';
 import { checkAgents, checkWorkspace } from './doctor-host.ts';
 import { checkPlatforms } from './doctor-platforms.ts';
 import { type Invocation, suggest } from './invocation.ts';
+import { loadPlugins } from './plugins.ts';
 
 /** Resolves to whether the bot could work. It changes nothing, and works beside a running bot. */
 export async function doctor(invocation: Invocation, { json = false }): Promise<boolean> {
@@ -62,7 +64,7 @@ export async function examine(invocation: Invocation): Promise<Finding[]> {
         exposures(setup, setup.config.workspaces).map((text) => warning('workspaces', text)),
       ].map(async (group) => group),
     );
-    findings.push(...groups.flat());
+    findings.push(...groups.flat(), ...(await checkPlugins(setup.config)));
   }
   const mask = setup?.mask ?? createMask([env]);
   return findings.map((finding) => ({
@@ -93,6 +95,15 @@ function checkHome(home: string): Finding {
     }
   }
   return fine('home', nearest === home ? home : `${home} will be made at the first start`);
+}
+
+async function checkPlugins(config: Config): Promise<Finding[]> {
+  try {
+    await (await loadPlugins(config, systemClock, pino({ enabled: false })))?.close();
+    return (config.plugins ?? []).map((file) => fine('plugin', file));
+  } catch (error) {
+    return [failed('plugin', messageOf(error))];
+  }
 }
 
 function checkPrivacy(envFile: string): Finding {

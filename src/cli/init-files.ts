@@ -86,7 +86,7 @@ export function withAllowed(text: string, ids: string[], parse: (text: string) =
   }
   try {
     const [before, after] = [parse(text), parse(next)];
-    const wanted = { ...before, allow: [...ids, ...before.allow], approvers: after.approvers };
+    const wanted = { ...before, allow: [ids, before.allow].flat(), approvers: after.approvers };
     return isDeepStrictEqual(after, wanted) ? next : undefined;
   } catch {
     return undefined;

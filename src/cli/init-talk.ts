@@ -17,6 +17,8 @@ export interface Choice<Value> {
   hint?: string;
 }
 
+const EDGES = { intro: clack.intro, outro: clack.outro, cancel: clack.cancel };
+
 /** The questions and remarks of `init`. Each question throws `Cancelled` on Ctrl-C. */
 export class Talk {
   /** If not, no question may be asked. */
@@ -32,8 +34,8 @@ export class Talk {
     clack.log[kind](harmless(lines.join('\n')), this.#io);
   }
 
-  frame(edge: 'intro' | 'outro' | 'cancel', text: string): void {
-    clack[edge](harmless(text), this.#io);
+  frame(edge: keyof typeof EDGES, text: string): void {
+    EDGES[edge](harmless(text), this.#io);
   }
 
   /** On a line of its own with nothing before it, so that it can be clicked or copied whole. */

@@ -8,6 +8,7 @@ import { type Invocation, suggest } from './invocation.ts';
 export function manifest(invocation: Invocation, platform: string): void {
   if (platform === 'discord') forDiscord(invocation);
   else forSlack(invocation);
+  process.stderr.write(`\nOr let ${suggest(invocation, 'init')} lead you through these steps, and check each token.\n`);
 }
 
 function forDiscord(invocation: Invocation): void {

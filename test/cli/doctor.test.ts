@@ -92,6 +92,12 @@ describe.concurrent('doctor', () => {
     expect([chat.violations, chat.connections()]).toEqual([[], 0]);
   });
 
+  test('names a plugin that does not load, beside an agent of its type', async ({ expect }) => {
+    const machine = new Machine({ config: 'plugins: [a.mjs]\nagents: { mine: { type: odd, access: full } }' });
+    machine.write('a.mjs', 'throw new Error("no licence");');
+    expect(await lines(machine.env)).toMatch(/agent mine: [^]*^failed plugin: .*no licence/m);
+  });
+
   test('with no config lists the CLIs that would take a seat', async ({ expect }) => {
     const clis = installFakeClis(tempFolder());
     clis.uninstall('codex', 'gemini');

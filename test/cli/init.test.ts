@@ -40,7 +40,7 @@ async function newcomer({ onTestFinished, expect }, startFake, files = {}) {
       done: init({ env: { ...machine.env, ...env }, program: 'npm start --' }, flags, { input, output }),
       shown: () => shown,
       /** Waits for a question, and types. */
-      async answer(question, ...keys) {
+      answer: async (question, ...keys) => {
         await until(() => shown.includes(question, seen)).catch(() => expect(shown.slice(seen)).toContain(question));
         for (const key of keys) {
           seen = shown.length;

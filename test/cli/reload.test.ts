@@ -128,6 +128,15 @@ describe.concurrent('a saved config', () => {
     context.expect(await world.prompt('claude')).toContain('Be strict.');
   });
 
+  test('says that the web port needs a restart, and applies the rest', async (context) => {
+    const { world, save, admits } = await start(context);
+    await save(
+      () => world.configure({ allow: [world.dana.id], web: { port: 0 } }),
+      'Restart Roomful for the change to web',
+    );
+    context.expect(await admits(world.lee)).toBe(false);
+  });
+
   test('with no agents finds the CLIs', async (context) => {
     const { world, save } = await start(context, { config: { agents: { codex: {} } } });
     world.clis.uninstall('gemini');
