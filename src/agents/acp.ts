@@ -15,6 +15,7 @@ import { acpToolCall, requestOf } from './acp-tools.ts';
 import type { Driver, Launch } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
 import { areAttachments } from './permissions.ts';
+import { rowFailure } from './row-failure.ts';
 
 /** Version 1 of the Agent Client Protocol, with one session. */
 export function createDriver(launch: Launch): Driver {
@@ -146,9 +147,7 @@ export function createDriver(launch: Launch): Driver {
         const kind = stopReason === 'max_tokens' ? 'context-full' : 'crashed';
         throw new AgentError({ kind, message: `The agent stopped without a reply (${stopReason}).` });
       } catch (error) {
-        const failure = failureIn(error);
-        const kind = row.loggedOut?.test(failure.message) ? 'logged-out' : failure.kind;
-        throw new AgentError({ ...failure, kind, ...(row.keepsFailedPrompt && known && { promptKept: true }) });
+        throw rowFailure(row, failureIn(error), known);
       } finally {
         running = undefined;
         withdrawals.clear();

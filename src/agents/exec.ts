@@ -1,12 +1,13 @@
 import { sleep } from '../base/clock.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, kindOf } from './failures.ts';
+import { type AgentError, kindOf } from './failures.ts';
 import { answersIn } from './formats/aider.ts';
 import { amp } from './formats/amp.ts';
 import { antigravity } from './formats/antigravity.ts';
 import type { Format, Outcome } from './formats/format.ts';
 import { muse } from './formats/muse.ts';
 import { pi } from './formats/pi.ts';
+import { rowFailure } from './row-failure.ts';
 
 /** One process for each turn. The prompt goes to stdin, unless the command has a placeholder for it. */
 export function createDriver(launch: Launch): Driver {
@@ -55,7 +56,7 @@ async function readText(launch: Launch, turn: Turn): Promise<void> {
 }
 
 async function readLines(launch: Launch, turn: Turn, format: Format): Promise<void> {
-  const { child, clock, row, session } = launch;
+  const { child, clock } = launch;
   const read = format.reader(turn);
   const gone = new AbortController();
   let outcome: Outcome | undefined;
@@ -70,7 +71,7 @@ async function readLines(launch: Launch, turn: Turn, format: Format): Promise<vo
   await Promise.race([lingered, child.exited]);
   gone.abort();
   if (!outcome) return exitOf(launch);
-  if (outcome.error) throw errorOf(launch, outcome.error, row.keepsFailedPrompt && session !== undefined);
+  if (outcome.error) throw errorOf(launch, outcome.error);
 }
 
 async function readAider(launch: Launch, turn: Turn): Promise<void> {
@@ -92,10 +93,8 @@ function exitOf(launch: Launch): Promise<never> {
   return launch.row.command && error.failure.kind !== 'crashed' ? Promise.reject(error) : launch.child.broken;
 }
 
-function errorOf({ row, session }: Launch, message: string, promptKept?: boolean): AgentError {
-  if (session && row.sessionLost?.test(message)) return new AgentError({ kind: 'session-lost', message });
-  const kind = row.loggedOut?.test(message) ? 'logged-out' : kindOf(message);
-  return new AgentError({ kind, message, ...(promptKept && { promptKept }) });
+function errorOf({ row, session }: Launch, message: string): AgentError {
+  return rowFailure(row, { kind: kindOf(message), message }, session !== undefined);
 }
 
 /** How much of the end of `text` could be the start of `marker`. */

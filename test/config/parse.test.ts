@@ -276,6 +276,12 @@ describe('a mistake is named with its line', () => {
     ['agents: { api: { model: m, api_key_env: DISCORD_TOKEN } }', "api_key_env names one of Roomful's own variables"],
     ['agents: { exec: { command: [x, "{model}"], access: full } }', '1: agents.exec needs a model'],
     [
+      'agents: { exec: { command: [x, "--in={prompt}"], access: full } }',
+      '1: agents.exec has {prompt} inside the longer',
+    ],
+    ['agents: { ollama: }', '1: agents.ollama needs a model'],
+    ['agents: { antigravity: }', '1: agents.antigravity needs access: full'],
+    [
       'workspaces: { a: { path: /, setup: npm ci } }',
       '1: workspaces.a.setup works only where each room has a worktree.',
     ],

@@ -22,3 +22,24 @@ test('a CLI that room settings name keeps its seat even if it does not work yet'
 test('configured agents are the whole roster', async () => {
   expect(await roster('agents: { codex: }', ['claude'])).toEqual({ seated: ['codex!'], passedOver: [] });
 });
+
+test('other CLIs fill the seats that the main three leave free, and no more of them are started', async () => {
+  const search = async (working) => {
+    const asked = [];
+    const { seated, passedOver } = await findRoster(parseConfig(''), async ({ type }) => {
+      asked.push(type);
+      return working(type) ? undefined : { kind: 'not-installed', message: 'no' };
+    });
+    return [seated, passedOver].map((list) => list.map(({ agent }) => agent.type)).concat([asked]);
+  };
+  const main = ['claude', 'codex', 'gemini'];
+
+  expect(await search(() => true)).toEqual([main, [], main]);
+  expect(await search((type) => type !== 'codex')).toEqual([
+    ['claude', 'gemini', 'qwen'],
+    ['codex'],
+    [...main, 'qwen'],
+  ]);
+  const unfit = ['antigravity', 'muse', 'aider', 'ollama'];
+  expect(await search((type) => [...unfit, 'pi'].includes(type))).toEqual([['pi'], main, expect.any(Array)]);
+});

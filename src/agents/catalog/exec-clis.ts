@@ -27,6 +27,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     variables: new RegExp(`^PI_|${MODEL_PROVIDERS}`),
     statusArgs: ['--list-models'],
     loggedOut: /No models available|No API key found/i,
+    keepsFailedPrompt: true,
     minVersion: '1.10.0',
     ...fromNpm('@earendil-works/pi-coding-agent'),
     login: 'run `pi` and sign in with /login',

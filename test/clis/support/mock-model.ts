@@ -6,13 +6,16 @@ import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { anthropic } from './apis/anthropic.ts';
 import type { Step } from './apis/api.ts';
+import { CHAT_APIS } from './apis/chat.ts';
 import { gemini } from './apis/gemini.ts';
 import { responses } from './apis/responses.ts';
 
 /** The API that each CLI speaks. */
-const APIS = { claude: anthropic, codex: responses, gemini };
+const MAIN_APIS = { claude: anthropic, codex: responses, gemini };
+const APIS = { ...MAIN_APIS, ...CHAT_APIS };
 export type Cli = keyof typeof APIS;
-export const CLIS = Object.keys(APIS) as Cli[];
+/** The main three, which every suite runs. */
+export const CLIS = Object.keys(MAIN_APIS) as Cli[];
 
 export interface ModelRequest {
   cli: Cli;
@@ -41,7 +44,7 @@ export async function startMockModel() {
 
   async function serve(request: IncomingMessage, response: ServerResponse) {
     const [path] = request.url.split('?');
-    const cli = CLIS.find((name) => APIS[name].path.test(path));
+    const cli = (Object.keys(APIS) as Cli[]).find((name) => APIS[name].path.test(path));
     if (!cli || request.method !== 'POST') return void response.writeHead(404).end();
     const api = APIS[cli];
     const body = await json(request);
@@ -56,7 +59,10 @@ export async function startMockModel() {
     if (step.error) return refuse(response, api.refuse(step.error));
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     const stream = {
-      send: (data, event) => response.write(`${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`),
+      send: (data, event) =>
+        response.write(
+          `${event ? `event: ${event}\n` : ''}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`,
+        ),
       pieces: pieces(step, record),
       id: randomBytes(8).toString('hex'),
       usage: step.usage ?? { input: 100, cached: 0, output: 10 },

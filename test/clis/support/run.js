@@ -1,6 +1,7 @@
 // `npm run test:clis`. Arguments go to Vitest.
 import { execa } from 'execa';
 import { installClis } from './install.js';
+import { installOthers } from './install-others.js';
 
 const LOOPBACK_UP = ['sh', '-c', 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', 'sh'];
 
@@ -21,6 +22,7 @@ const NAMESPACES = [
 ];
 
 await installClis();
+await installOthers();
 await run(['tsc']);
 const namespace = await findNamespace();
 console.log(

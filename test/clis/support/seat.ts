@@ -9,13 +9,17 @@ import { until } from '../../support/wait.ts';
 import type { Step } from './apis/api.ts';
 import { cliEnvironment } from './home.ts';
 import { type Cli, startMockModel } from './mock-model.ts';
+import { MODELS, otherEnvironment } from './other-homes.ts';
 
 /** A real CLI seated in a room of a real host, with a model, a HOME and a workspace of its own. It starts on its first turn. */
-export async function seat(cli: Cli, access: Access = 'ask', variables = {}) {
+export async function seat(cli: Cli, access: Access = 'ask', variables = {}, context = { onTestFinished }) {
   const model = await startMockModel();
   const [home, workspace, outside] = [tempFolder(), tempFolder(), tempFolder()];
-  const env = { ...cliEnvironment(home, model.url), ...variables };
-  const agent = { name: cli, type: cli, access, args: [], env: {}, timeoutMs: 60_000 };
+  const env = {
+    ...(MODELS[cli] ? otherEnvironment(cli, home, model.url) : cliEnvironment(home, model.url)),
+    ...variables,
+  };
+  const agent = { name: cli, type: cli, model: MODELS[cli], access, args: [], env: {}, timeoutMs: 60_000 };
   const host = await openLocalHost({
     agents: [agent],
     workspaces: [{ name: 'work', path: workspace }],
@@ -25,7 +29,7 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}) {
     clock: systemClock,
     log: pino({ level: 'silent' }),
   });
-  onTestFinished(async () => {
+  context.onTestFinished(async () => {
     await host.close();
     await model.close();
   });
@@ -50,7 +54,7 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}) {
   /** Runs a turn to its end, denying every request unless told otherwise. */
   async function turn(prompt: string, steps: Step[], options = {}) {
     const { all, end } = await start(prompt, steps, { allow: false, ...options });
-    const { text, failure } = await until(end, 45_000);
+    const { text, failure } = await until(end, 90_000);
     return {
       /** The reply, or the failure, so that a wrong result shows its cause. */
       outcome: text ?? failure,

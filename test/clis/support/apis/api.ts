@@ -27,7 +27,8 @@ export interface Step {
 }
 
 export interface Stream {
-  send: (data: object, event?: string) => void;
+  /** A string is sent as it is. */
+  send: (data: object | string, event?: string) => void;
   /** The step's text in small pieces. It does not end for an endless step until the CLI hangs up. */
   pieces: AsyncIterable<string>;
   /** Unique to this request. */

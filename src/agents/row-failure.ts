@@ -1,0 +1,13 @@
+import type { Failure } from '../router/agent.ts';
+import type { CatalogRow } from './catalog.ts';
+import { AgentError } from './failures.ts';
+
+/** Adds what a CLI's row knows of its failures. `inSession` means that the room will come back to this session. */
+export function rowFailure(row: CatalogRow, failure: Failure, inSession: boolean): AgentError {
+  const { message, kind } = failure;
+  if (inSession && row.sessionLost?.test(message)) return new AgentError({ kind: 'session-lost', message });
+  if (row.loggedOut?.test(message)) return new AgentError({ kind: 'logged-out', message });
+  // Only these prove that the prompt got as far as the provider. Sending it twice is better than losing it.
+  const promptKept = row.keepsFailedPrompt && inSession && (kind === 'throttled' || kind === 'out-of-quota');
+  return new AgentError({ ...failure, ...(promptKept && { promptKept }) });
+}
