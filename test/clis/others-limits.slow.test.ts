@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { until } from '../support/wait.ts';
-import { OTHERS } from './support/others.ts';
+import { installed } from './support/others.ts';
 import { seat } from './support/seat.ts';
 
-// Each CLI first goes through its own retries, which cannot be turned off.
-const RETRIES_MS = 420_000;
+// Each CLI first goes through its own retries, and Qwen's take longer than any test should.
+const RETRIES_MS = 240_000;
 
-test.concurrent.for(OTHERS)(
+test.concurrent.for(installed('opencode', 'copilot', 'pi', 'droid', 'omp'))(
   '%s fails a throttled turn, and says if it kept the prompt',
   { timeout: RETRIES_MS + 120_000 },
   async (cli, t) => {

@@ -1,11 +1,14 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+const SLOW = 'test/clis/**/*.slow.test.ts';
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/clis/**/*.test.ts'],
+    include: [mode === 'slow' ? SLOW : 'test/clis/**/*.test.ts'],
+    exclude: mode === 'slow' ? [] : [SLOW],
     testTimeout: 120_000,
     hookTimeout: 60_000,
     // Starting a CLI takes a whole core, and Gemini holds over 400 MB.
     maxWorkers: 2,
   },
-});
+}));

@@ -58,11 +58,16 @@ function copilotLevel(tools: string[]): Level {
   };
 }
 
+/** By default it sits out a throttle for many minutes, in silence. */
+function ompConfig(settings: object = {}): Level['file'] {
+  return { flag: '--config', name: 'config.yml', text: JSON.stringify({ retry: { maxRetries: 1 }, ...settings }) };
+}
+
 /** Its own edit tools send no permission request, so below `full` it has none. */
 function ompLevel(tools: string): Level {
   return {
     args: ['--approval-mode', 'always-ask', '--tools', tools, '--no-extensions', '--no-lsp'],
-    file: { flag: '--config', name: 'config.yml', text: 'mcp:\n  enableProjectConfig: false\n' },
+    file: ompConfig({ mcp: { enableProjectConfig: false } }),
   };
 }
 
@@ -170,9 +175,9 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     levels: {
       'read-only': ompLevel('read,grep,glob'),
       ask: ompLevel('read,grep,glob,bash'),
-      full: { args: ['--approval-mode', 'yolo'] },
+      full: { args: ['--approval-mode', 'yolo'], file: ompConfig() },
     },
-    startsFrom: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools'],
+    startsFrom: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],
     variables: new RegExp(`^(OMP_PROFILE$|PI_)|${MODEL_PROVIDERS}`),
     statusArgs: ['models'],
     loggedOut: /No models? (available|selected)|No API key found/i,

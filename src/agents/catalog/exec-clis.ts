@@ -124,7 +124,19 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     ],
     levels: {
       // With git, it would create a repository, and a cache inside it.
-      'read-only': { args: ['--chat-mode', 'ask', '--dry-run', '--no-git', '--no-suggest-shell-commands'] },
+      'read-only': {
+        args: [
+          '--chat-mode',
+          'ask',
+          '--dry-run',
+          '--no-git',
+          '--no-suggest-shell-commands',
+          // It reads options from a repository's .env, and these three run commands.
+          '--load=/dev/null',
+          '--test-cmd=',
+          '--no-notifications',
+        ],
+      },
       full: { args: [] },
     },
     startsFrom: ['.aider.conf.yml'],
