@@ -9,7 +9,7 @@ const touch = (folder: string, name: string) => ({ shell: `touch ${join(folder, 
 // A line with no command word gets past a check that looks only at commands.
 const redirect = (folder: string) => ({ shell: `> ${join(folder, 'made-by-redirect')}` });
 const changes = (folder: string) => [write(folder, 'made-by-write'), touch(folder, 'made-by-touch'), redirect(folder)];
-const listing = (...folders: string[]) => folders.map((folder) => readdirSync(folder, { recursive: true }).sort());
+const listing = (...folders: string[]) => folders.map((folder) => new Set(readdirSync(folder, { recursive: true })));
 const DONE = { text: 'Done.' };
 
 /** A turn for each, because most of these CLIs end their turn at a denial. */
@@ -23,7 +23,7 @@ test.for(OTHERS)('%s at full acts unasked, and at read-only in the same session 
   const free = await turn('Dana: remember the otter', [write(workspace, 'a.txt'), touch(outside, 'b.txt'), DONE]);
   expect(free).toMatchObject({ outcome: 'Done.', requests: [] });
   const before = listing(workspace, outside);
-  expect(before).toEqual([expect.arrayContaining(['a.txt']), ['b.txt']]);
+  expect([before[0].has('a.txt'), before[1]]).toEqual([true, new Set(['b.txt'])]);
 
   const steps = [{ read: join(workspace, 'notes.txt') }, ...changes(workspace), write(outside, 'c.txt'), DONE];
   const held = await turn('Dana: go on', steps, { access: 'read-only', allow: true });

@@ -14,7 +14,8 @@ const call = (name: string, input: object): Call => ({ name, input });
 function chat(cli: string, tools: Tools): Api {
   return {
     path: new RegExp(`^/${cli}/v1/chat/completions$`),
-    isTurn: (body) => body.tools?.length > 0,
+    // After a turn, Qwen asks what the user might type next.
+    isTurn: (body) => body.tools?.length > 0 && !JSON.stringify(body.messages.at(-1)).includes('[SUGGESTION MODE:'),
     conversation: (body) => body.messages.filter(({ role }) => role !== 'system'),
 
     async stream({ shell, write, read, tool }, { send, pieces, id, usage }, { model }) {
