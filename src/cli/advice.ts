@@ -17,10 +17,14 @@ export function agentProblems(agents: Checked[]): string[] {
 
 /** An agent that can edit the config can widen its own access, and one that can read the `.env` has the tokens. */
 export function exposures({ config, envFile }: Setup, workspaces: Workspace[]): string[] {
-  return [config.file, envFile, ...(config.plugins ?? [])].flatMap((file) => {
+  const plugins = config.plugins ?? [];
+  return [config.file, envFile, ...plugins].flatMap((file) => {
     const name = existsSync(file) && workspaceAround(file, workspaces)?.name;
+    const meanwhile = plugins.includes(file)
+      ? 'they can put code into the bot'
+      : 'a change to the config needs a restart';
     return name
-      ? `Workspace ${name} contains ${file}, which agents there can read and may change. Keep it outside the workspace. Until then, a change to the config needs a restart.`
+      ? `Workspace ${name} contains ${file}, which agents there can read and may change. Keep it outside the workspace. Until then, ${meanwhile}.`
       : [];
   });
 }

@@ -50,10 +50,13 @@ describe.concurrent('loading plugins', () => {
     await expect(load(DRIVER, rest)).rejects.toThrow(why);
   });
 
-  test('a reload that names an unknown type is not applied', async (context) => {
-    const plugins = [example('redact')];
-    const world = await startWorld(context, { config: { plugins } });
-    world.configure({ plugins, agents: { mine: { type: 'echo', access: 'full' } } });
+  test('one inside a workspace is warned of, and a reload that names an unknown type is not applied', async (context) => {
+    const plugins = [plugin(DRIVER)];
+    const world = await startWorld(context, {
+      config: { plugins, workspaces: { wide: { path: join(plugins[0], '..') } } },
+    });
+    context.expect(world.logs()).toMatch(/Workspace wide contains .*plugin.mjs.*put code into the bot/);
+    world.configure({ plugins, agents: { mine: { type: 'other', access: 'full' } } });
     await until(() => /was not reloaded.*no loaded plugin adds/.test(world.logs()));
     context.expect(world.bot().hub.current.config.agents).toHaveLength(2);
   });
