@@ -60,7 +60,9 @@ export class Plugins {
     const { types, middleware } = (await this.#within(LOAD_S, thread, { op: 'load' }).catch((error: unknown) => {
       const { name = 'Error', at } = error instanceof PluginError ? error.fault : {};
       const hint =
-        name === 'SyntaxError' ? '\nA plugin is an ES module: name it .mjs. `node --check FILE` shows the line.' : '';
+        name === 'SyntaxError'
+          ? '\n`node --check FILE` shows the line. Node reads a file as an ES module if its name ends in .mjs.'
+          : '';
       throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
     })) as Contents;
     for (const type of types) {
@@ -77,6 +79,8 @@ export class Plugins {
     let { text } = message;
     for (const thread of this.#middleware) {
       try {
+        // Loading it again must not use up the time that it has for the message.
+        if (!thread.loaded) await this.#within(LOAD_S, thread, { op: 'load' });
         const answer = await this.#within(MIDDLEWARE_S, thread, { op: 'screen', message: { ...message, text } });
         const { success, data: verdict } = verdictSchema.safeParse(answer);
         if (!success)

@@ -30,6 +30,8 @@ interface Call {
 /** Runs one plugin in a worker thread, so that an endless loop, a stray throw or an exit there cannot stop the bot. */
 export class Thread {
   readonly file: string;
+  /** False until the running thread has answered once. */
+  loaded = false;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #calls = new Map<number, Call>();
@@ -109,6 +111,7 @@ export class Thread {
   #hear(report: Report): void {
     if (report.type === 'stray') return this.complain('A plugin failed between calls', new PluginError(report.fault));
     const call = this.#calls.get(report.id);
+    this.loaded ||= report.type === 'done' && call !== undefined;
     if (report.type === 'aborted') this.#confirm(report.id);
     else if (report.type === 'threw') call?.reject(new PluginError(report.fault));
     else if (report.type === 'done') call?.resolve(report.value);
@@ -131,6 +134,7 @@ export class Thread {
     // Not awaited: a thread inside a blocking system call ends only when that returns.
     void this.#worker?.terminate();
     this.#worker = undefined;
+    this.loaded = false;
     for (const call of this.#calls.values()) call.reject(new Error(why));
     for (const id of this.#unconfirmed.keys()) this.#confirm(id);
   }

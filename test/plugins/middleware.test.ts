@@ -1,7 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pino } from 'pino';
 import { describe, test } from 'vitest';
+import { sleep } from '../../src/base/clock.ts';
+import { Plugins } from '../../src/plugins/plugins.ts';
 import { apiOf } from '../support/api.ts';
+import { TestClock } from '../support/clock.ts';
 import { until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 import { example, plugin, stored } from './support.ts';
@@ -73,6 +77,24 @@ describe.concurrent('a middleware', () => {
     expect(seen).toEqual({ from: 'person', name: 'Dana', text: 'hi', edited: false, ...where });
     world.say('stop');
     expect((await reach(id, 'resting')).turns).toMatchObject([{ outcome: 'stopped' }]);
+  });
+
+  test('has its full time for a message after it was loaded again', async ({ expect }) => {
+    const file = plugin(`
+      import { existsSync } from 'node:fs';
+      while (existsSync(new URL('slow', import.meta.url))) await new Promise((resolve) => setTimeout(resolve, 10));
+      export default { middleware: ({ text }) => (text === 'exit' ? process.exit() : { reject: 'No.' }) };`);
+    const clock = new TestClock();
+    const plugins = new Plugins(clock, pino({ level: 'silent' }));
+    await plugins.add(file, []);
+    await plugins.screen({ text: 'exit' });
+    writeFileSync(join(file, '../slow'), '');
+    const verdict = plugins.screen({ text: 'hi' });
+    clock.advance(6000);
+    await sleep(clock, 0);
+    rmSync(join(file, '../slow'));
+    expect(await verdict).toEqual({ reject: 'No.' });
+    await plugins.close();
   });
 
   test('that throws, hangs, loops, exits or talks nonsense is logged and passed over', async (context) => {
