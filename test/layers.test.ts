@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 
 const src = join(import.meta.dirname, '../src');
 const files = readdirSync(src, { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.ts'))
+  .filter((file) => /\.tsx?$/.test(file))
   .map((file) => {
     const code = readFileSync(join(src, file), 'utf8');
     const imports = [...code.matchAll(/(?:^import |\} from |^import .* from |import\()'([^']+)'/gm)].map(

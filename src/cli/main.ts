@@ -49,7 +49,14 @@ program
 program
   .command('demo')
   .description('watch two scripted agents in a terminal room')
-  .action(async () => (await import('./demo.ts')).demo(invocation()));
+  .option('--web', 'watch them on the live page instead')
+  .action(async ({ web }: { web?: boolean }) =>
+    web ? (await import('./demo-web.ts')).demoWeb(invocation()) : (await import('./demo.ts')).demo(invocation()),
+  );
+program
+  .command('web')
+  .description('print a link that opens the live page')
+  .action(async () => (await import('./web.ts')).web(invocation()));
 program
   .command('init')
   .description('set Roomful up: find the agent CLIs, connect Slack or Discord, and write the config')

@@ -6,6 +6,7 @@ import { messageOf } from '../base/errors.ts';
 import { Refusal } from '../rooms/setup.ts';
 import type { Control } from './control.ts';
 import { type Guard, sameSite, withToken } from './guard.ts';
+import { pageRoutes } from './page-routes.ts';
 import { apiRoutes } from './routes.ts';
 import { MAX_BODY_BYTES, TOO_LARGE } from './shapes.ts';
 
@@ -22,6 +23,7 @@ export function createApp(control: Control, guard?: Guard): Hono {
     const report = await control.monitor.health.report();
     return c.json(report, report.ok ? 200 : 503);
   });
+  if (guard) app.route('/', pageRoutes());
   // Routes above the next line need no token.
   if (guard) app.use(withToken(guard));
   app.use(

@@ -66,6 +66,11 @@ export class Client {
     return (await json(await this.#send('/status', undefined, signal))) as BotStatus;
   }
 
+  /** The live page's address with its token, if the bot listens on a port. */
+  async link(): Promise<string | undefined> {
+    return (await this.#json<{ link?: string }>('/link')).link;
+  }
+
   async shutdown(): Promise<void> {
     await this.#json('/shutdown', {});
   }

@@ -11,6 +11,8 @@ export interface Control {
   kind: BotStatus['kind'];
   /** The name of a caller that gives none. */
   user: string;
+  /** The live page's address with the token in it, once the port is listening. */
+  link?: string;
   /** Asks the program to stop. */
   shutdown(): void;
 }

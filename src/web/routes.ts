@@ -65,6 +65,11 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
     control.shutdown();
     return send(c, {});
   });
+  api.get('/link', (c) => {
+    if (via === 'web') refuse(403, 'Only a caller on the socket can ask for the link.');
+    // The one answer that is not masked.
+    return c.json({ link: control.link });
+  });
   api.get('/events', (c) => follow(c, ALL_ROOMS_ID, { history: c.req.query('history') === 'true' }));
 
   api.get('/rooms', async (c) => {

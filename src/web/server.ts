@@ -49,7 +49,10 @@ export class ControlServer {
       );
     }
     const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host;
-    return `http://${name.includes(':') ? `[${name}]` : name}:${(server.address() as AddressInfo).port}`;
+    const url = `http://${name.includes(':') ? `[${name}]` : name}:${(server.address() as AddressInfo).port}`;
+    // In the fragment, which a browser sends to no server.
+    this.control.link = `${origins[0] ?? url}/#${new URLSearchParams({ token }).toString()}`;
+    return url;
   }
 
   async close(): Promise<void> {

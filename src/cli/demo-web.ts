@@ -1,0 +1,43 @@
+import { pino } from 'pino';
+import { systemClock as clock, sleep } from '../base/clock.ts';
+import { createMask } from '../base/secrets.ts';
+import { parseConfig } from '../config/parse.ts';
+import { DEMO_QUESTION, DemoHost } from '../hosts/demo.ts';
+import { Hub } from '../rooms/hub.ts';
+import { memoryStore } from '../store/open.ts';
+import { newToken } from '../web/address.ts';
+import { control } from './control.ts';
+import type { Invocation } from './invocation.ts';
+import { aborted, watchSignals } from './signals.ts';
+
+/** Slow enough to read along. */
+const WORD_MS = 70;
+const POLL_MS = 100;
+
+/** Serves the live page over two scripted agents, on a free port and with a token that lasts as long as it runs. */
+export async function demoWeb({ env }: Invocation): Promise<void> {
+  const { signal } = watchSignals();
+  const host = new DemoHost(clock, WORD_MS);
+  const log = pino({ enabled: false });
+  const mask = createMask([env]);
+  const hub = new Hub({ config: parseConfig(''), store: memoryStore(), host, platforms: [], clock, log, mask });
+  const { server } = control(hub, 'demo', env);
+  await hub.start();
+  try {
+    await server.listenOnPort({ host: '127.0.0.1', port: 0, origins: [] }, newToken());
+    const { link, streams, user } = server.control;
+    process.stdout.write(
+      `Open this in a browser:\n\n  ${link}\n\n` +
+        'Both agents are scripted. No model is called, no file is touched and nothing is stored.\n' +
+        'When they have finished, write anything to see how an agent asks for approval. Ctrl-C ends the demo.\n',
+    );
+    // The script begins when somebody is there to watch it.
+    while (streams.readers === 0 && !signal.aborted) await sleep(clock, POLL_MS, signal);
+    if (signal.aborted) return;
+    await hub.door.open({ id: 'demo', kind: 'message', text: DEMO_QUESTION, from: user, via: 'web' }, {}, {});
+    await aborted(signal);
+  } finally {
+    await hub.close().finally(() => host.close());
+    await server.close();
+  }
+}

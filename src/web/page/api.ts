@@ -1,0 +1,83 @@
+import { createParser } from 'eventsource-parser';
+import { MAX_BODY_BYTES, type Receipt, type StreamEvent, TOO_LARGE } from '../shapes.ts';
+
+const REQUEST_MS = 30_000;
+/** The bot sends a sign of life every 20 s, so this much silence is a dead connection. */
+const SILENCE_MS = 50_000;
+
+/** The bot has said no, and the message says why. */
+export class Refused extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The control API from a browser. Streams are fetched, because `EventSource` would put the token in the address. */
+export class Api {
+  readonly #token: string;
+
+  constructor(token: string) {
+    this.#token = token;
+  }
+
+  async get<Result>(path: string): Promise<Result> {
+    return (await this.#send(path, AbortSignal.timeout(REQUEST_MS))).json() as Promise<Result>;
+  }
+
+  async file(room: string, notice: number): Promise<Blob> {
+    return (await this.#send(`/rooms/${room}/files/${notice}`)).blob();
+  }
+
+  async post(path: string, body: { id: string; [field: string]: unknown }): Promise<Receipt> {
+    const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
+    // The bot would refuse it in mid-upload, which looks like a lost connection.
+    if (json.size > MAX_BODY_BYTES) throw new Refused(413, TOO_LARGE);
+    return (await this.#send(path, AbortSignal.timeout(REQUEST_MS), json)).json() as Promise<Receipt>;
+  }
+
+  /** Never finishes by itself: it throws when the stream ends, falls silent or `signal` aborts. */
+  async *events(path: string, signal: AbortSignal): AsyncGenerator<StreamEvent> {
+    const over = new AbortController();
+    const watch = (): number => setTimeout(() => over.abort(), SILENCE_MS);
+    const events: StreamEvent[] = [];
+    const parser = createParser({
+      onEvent: ({ event, data }) => events.push({ event, data: JSON.parse(data) as unknown } as StreamEvent),
+    });
+    let timer = watch();
+    try {
+      const { body } = await this.#send(path, AbortSignal.any([signal, over.signal]));
+      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+      for (let chunk = await reader?.read(); chunk?.done === false; chunk = await reader?.read()) {
+        clearTimeout(timer);
+        timer = watch();
+        parser.feed(chunk.value);
+        yield* events.splice(0);
+      }
+      throw new Error('The stream has ended.');
+    } finally {
+      clearTimeout(timer);
+      over.abort();
+    }
+  }
+
+  async #send(path: string, signal?: AbortSignal, body?: Blob): Promise<Response> {
+    const headers = { Authorization: `Bearer ${this.#token}` };
+    const response = await fetch(`api${path}`, { headers, signal, ...(body && { method: 'POST', body }) });
+    if (response.ok) return response;
+    // A proxy's own error page is not JSON.
+    const { error } = (await response.json().catch(() => ({}))) as { error?: string };
+    throw new Refused(response.status, error ?? `The bot cannot be reached (HTTP ${response.status}).`);
+  }
+}
+
+/** `crypto.randomUUID` is missing on plain HTTP beyond localhost. */
+export function newId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
+export function explain(error: unknown): string {
+  return error instanceof Refused ? error.message : 'The bot cannot be reached.';
+}

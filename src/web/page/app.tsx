@@ -1,0 +1,110 @@
+import type { JSX } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Bot } from './bot.ts';
+import { NewRoom } from './new-room.tsx';
+import { Room } from './room.tsx';
+import { groupsOf, RoomList } from './room-list.tsx';
+import { useWatched, useWindow } from './watch.ts';
+import { needsPerson } from './words.ts';
+
+interface Props {
+  bot: Bot;
+  signOut(this: void, why?: string): void;
+}
+
+export function App({ bot, signOut }: Props): JSX.Element {
+  useWatched(bot);
+  const [hash, setHash] = useState(location.hash);
+  const [opening, setOpening] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  const { connection, status } = bot;
+  const id = /^#room=(\w+)$/.exec(hash)?.[1];
+  const foremost = groupsOf(bot).flatMap(({ rooms }) => rooms)[0];
+  const needy = [...bot.rooms.values()].filter(needsPerson).length;
+  const topic = bot.rooms.get(id ?? '')?.card.title.slice(0, 60);
+
+  useWindow('hashchange', () => setHash(location.hash));
+  useEffect(() => {
+    const left = new AbortController();
+    void bot.follow(left.signal);
+    return () => left.abort();
+  }, [bot]);
+  useEffect(() => {
+    if (connection === 'refused') signOut('The bot has a new token.');
+    else if (connection === 'live' && location.hash === '' && foremost?.open) location.replace(`#room=${foremost.id}`);
+  });
+  // Not `useEffect`, which waits for a frame: the title matters most in a hidden tab.
+  useLayoutEffect(() => {
+    document.title = `${needy > 0 ? `(${needy}) ` : ''}${topic ? `${topic} · ` : ''}Roomful`;
+  }, [needy, topic]);
+  useLayoutEffect(() => {
+    if (id) main.current?.focus();
+  }, [id]);
+
+  const newRoom = (
+    <button type="button" class="primary" onClick={() => setOpening(true)}>
+      New room
+    </button>
+  );
+  return (
+    <div class={id ? 'app in-room' : 'app'}>
+      <div class="banners">
+        {status.kind === 'demo' && (
+          <p class="banner">
+            <strong>Scripted demo.</strong> No model is called, no file is touched and nothing is stored.
+          </p>
+        )}
+        {connection === 'lost' && (
+          <p class="banner lost" role="alert">
+            <strong>The bot cannot be reached.</strong> This page will catch up when it is back.
+          </p>
+        )}
+      </div>
+      <aside>
+        <header>
+          <Brand />
+          {newRoom}
+        </header>
+        <RoomList bot={bot} shown={id} />
+        <footer>
+          <input
+            aria-label="Your name"
+            placeholder="Your name"
+            title="One word. Without it you write as the bot's user."
+            maxLength={32}
+            value={bot.name}
+            onInput={(event) => bot.rename(event.currentTarget.value.replace(NOT_IN_A_NAME, ''))}
+          />
+          <button type="button" class="small" onClick={() => signOut()}>
+            Sign out
+          </button>
+        </footer>
+      </aside>
+      <main ref={main} tabIndex={-1}>
+        {id ? (
+          <Room key={id} bot={bot} id={id} />
+        ) : (
+          connection !== 'connecting' && (
+            <div class="welcome">
+              <img src="icon.svg" alt="" width={56} height={56} />
+              <h1>{foremost ? 'Pick a room' : 'No rooms yet'}</h1>
+              <p>A room shows here as soon as it opens, in chat or in a terminal. Or open a local one.</p>
+              {newRoom}
+            </div>
+          )
+        )}
+      </main>
+      {opening && <NewRoom bot={bot} onClose={() => setOpening(false)} />}
+    </div>
+  );
+}
+
+const NOT_IN_A_NAME = /^[^\p{L}\p{N}]+|[^\p{L}\p{M}\p{N}._-]/gu;
+
+export function Brand(): JSX.Element {
+  return (
+    <span class="brand">
+      <img src="icon.svg" alt="" width={22} height={22} /> Roomful
+    </span>
+  );
+}

@@ -1,0 +1,119 @@
+import { sleep, systemClock } from '../../base/clock.ts';
+import type { BotStatus, Receipt, RoomSummary, StreamEvent } from '../shapes.ts';
+import { type Api, newId, Refused } from './api.ts';
+import { keep, recall } from './kept.ts';
+import { Watched } from './watch.ts';
+
+const RETRY_MS = 1000;
+const HIDDEN_POLL_MS = 10_000;
+const ENDED_ROOMS = 50;
+const MOST_ENDED_ROOMS = 1000;
+
+export type Live = (StreamEvent & { event: 'live' })['data'];
+
+/** The latest text of each agent in each open room. It outlasts the turn, so it can stay up until the reply is drawn. */
+class Lives extends Watched {
+  readonly rooms = new Map<string, Map<string, Live>>();
+
+  of(room: string, turn: number): Live | undefined {
+    return [...(this.rooms.get(room)?.values() ?? [])].find((live) => live.turn === turn);
+  }
+
+  set(live: Live): void {
+    this.rooms.set(live.room, (this.rooms.get(live.room) ?? new Map<string, Live>()).set(live.name, live));
+    this.changed();
+  }
+}
+
+/**
+ * The running bot and its rooms. A browser has six connections to a host for all its tabs, so a visible tab holds one
+ * stream, and a hidden tab only looks in now and then.
+ */
+export class Bot extends Watched {
+  readonly api: Api;
+  readonly lives = new Lives();
+  status: BotStatus;
+  rooms = new Map<string, RoomSummary>();
+  connection: 'connecting' | 'live' | 'lost' | 'refused' = 'connecting';
+  /** The name to write under. Empty for the bot's own user. */
+  name = recall('localStorage', 'name');
+  #limit = ENDED_ROOMS;
+
+  constructor(api: Api, status: BotStatus) {
+    super();
+    this.api = api;
+    this.status = status;
+  }
+
+  get mayHaveOlder(): boolean {
+    return this.#limit < MOST_ENDED_ROOMS && [...this.rooms.values()].filter(({ open }) => !open).length >= this.#limit;
+  }
+
+  async showOlder(): Promise<void> {
+    this.#limit = Math.min(this.#limit * 4, MOST_ENDED_ROOMS);
+    await this.#list();
+  }
+
+  rename(name: string): void {
+    this.name = name;
+    keep('localStorage', 'name', name);
+    this.changed();
+  }
+
+  /** A repeat under the same `id` counts once. */
+  async post(path: string, body: object, id = newId()): Promise<Receipt> {
+    const receipt = await this.api.post(path, { id, from: this.name || undefined, ...body });
+    if (receipt.room) this.#take(receipt.room);
+    return receipt;
+  }
+
+  /** Keeps up with the bot until `signal` aborts or the token is refused. */
+  async follow(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && this.connection !== 'refused') {
+      const round = new AbortController();
+      const over = AbortSignal.any([signal, round.signal]);
+      document.addEventListener('visibilitychange', () => round.abort(), { signal: over });
+      try {
+        await (document.hidden ? this.#list() : this.#stream(over));
+      } catch (error) {
+        if (over.aborted) continue;
+        this.connection = error instanceof Refused && error.status === 401 ? 'refused' : 'lost';
+        this.changed();
+      }
+      await sleep(systemClock, document.hidden ? HIDDEN_POLL_MS : RETRY_MS, over);
+      round.abort();
+    }
+  }
+
+  async #stream(signal: AbortSignal): Promise<void> {
+    // The text of each turn that still runs is sent again.
+    this.lives.rooms.clear();
+    for await (const { event, data } of this.api.events('/events', signal)) {
+      if (event === 'ready') await this.#list();
+      else if (event === 'room') this.#take(data);
+      else if (event === 'live') this.lives.set(data);
+    }
+  }
+
+  async #list(): Promise<void> {
+    const [status, { rooms }] = await Promise.all([
+      this.api.get<BotStatus>('/status'),
+      this.api.get<{ rooms: RoomSummary[] }>(`/rooms?limit=${this.#limit}`),
+    ]);
+    const known = this.rooms;
+    this.rooms = new Map(rooms.map((room) => [room.id, later(room, known.get(room.id))]));
+    this.status = status;
+    this.connection = 'live';
+    this.changed();
+  }
+
+  #take(room: RoomSummary): void {
+    this.rooms.set(room.id, later(room, this.rooms.get(room.id)));
+    if (!room.open) this.lives.rooms.delete(room.id);
+    this.changed();
+  }
+}
+
+function later(room: RoomSummary, known: RoomSummary | undefined): RoomSummary {
+  return known && known.n > room.n ? known : room;
+}

@@ -1,0 +1,93 @@
+import type { JSX, RefObject } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
+import { LOCAL } from '../../router/chat.ts';
+import { parseCommand } from '../../router/command-parser.ts';
+import { COMMANDS } from '../../router/command-table.ts';
+import type { RoomSummary } from '../shapes.ts';
+import { explain } from './api.ts';
+import type { Bot } from './bot.ts';
+import { commandOf, sends, useDraft } from './draft.ts';
+import type { Answer } from './room.tsx';
+import { platformOf } from './words.ts';
+
+interface Props {
+  bot: Bot;
+  room: RoomSummary;
+  box: RefObject<HTMLTextAreaElement | null>;
+  show(this: void, answer: Answer | undefined): void;
+  onSent(this: void): void;
+}
+
+export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
+  const draft = useDraft(room.id);
+  const begun = /^\/(?:room )?([a-z]*)$/i.exec(draft.text)?.[1]?.toLowerCase();
+  const offered = COMMANDS.filter(({ name }) => begun !== undefined && name !== 'start' && name.startsWith(begun));
+
+  const deliver = async (text: string, id: string): Promise<boolean> => {
+    const command = commandOf(text);
+    const parsed = command === undefined ? undefined : parseCommand(command);
+    if (parsed && 'error' in parsed) {
+      show({ text: parsed.error, failed: true });
+      return false;
+    }
+    const { message, answer } = await (command === undefined
+      ? bot.post(`/rooms/${room.id}/messages`, { text }, id)
+      : bot.post(`/rooms/${room.id}/commands`, { command: command || 'help' }, id));
+    show(answer);
+    onSent();
+    // An answer in place of a message says why the room did not take it.
+    return command !== undefined || message !== undefined || !answer;
+  };
+  const send = (event: Event): void => {
+    event.preventDefault();
+    if (draft.text.trim() === '') return;
+    draft
+      .send(deliver)
+      .catch((error: unknown) => show({ text: `${explain(error)} Your text is still here.`, failed: true }));
+  };
+  const complete = (name: string): void => {
+    draft.write(`/${name} `);
+    box.current?.focus();
+  };
+  const keyDown = (event: KeyboardEvent): void => {
+    const [only, another] = offered;
+    if (sends(event)) send(event);
+    else if (event.key === 'Tab' && !event.shiftKey && only && !another) {
+      event.preventDefault();
+      complete(only.name);
+    }
+  };
+
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.style.height = 'auto';
+    box.current.style.height = `${box.current.scrollHeight}px`;
+  }, [draft.text]);
+
+  const where = room.place.platform === LOCAL ? 'Write to the room' : `Write, also shown in ${platformOf(room)}`;
+  return (
+    <form class="composer" onSubmit={send}>
+      <textarea
+        ref={box}
+        rows={1}
+        aria-label="Message"
+        placeholder={room.open ? `${where}, or / for commands` : 'Ended. /resume reopens it'}
+        value={draft.text}
+        onInput={(event) => draft.write(event.currentTarget.value)}
+        onKeyDown={keyDown}
+      />
+      {offered.length > 0 && (
+        <div class="commands" role="group" aria-label="Commands">
+          {offered.map(({ name, summary }) => (
+            <button key={name} type="button" onClick={() => complete(name)}>
+              <code>/{name}</code> {summary}
+            </button>
+          ))}
+        </div>
+      )}
+      <button type="submit" class="primary" aria-disabled={draft.sending || draft.text.trim() === ''}>
+        Send
+      </button>
+    </form>
+  );
+}

@@ -1,0 +1,116 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useContext, useMemo } from 'preact/hooks';
+import { dotted, duration } from '../../router/words.ts';
+import type { Notice, RoomMessage, RoomSummary } from '../shapes.ts';
+import type { Bot } from './bot.ts';
+import type { Item } from './history.ts';
+import { PanelBody, Press, RoomActions } from './panel.tsx';
+import { Code, Folded, Markdown, Plain, Streamed } from './text.tsx';
+import { useNow, useWatched } from './watch.ts';
+import { timeOf } from './words.ts';
+
+/** An agent that has lost its seat has no tint, and is drawn grey. */
+export function tintOf({ agents }: RoomSummary, name: string): string {
+  return `tint${agents.find((agent) => agent.name === name)?.tint ?? ''}`;
+}
+
+export function Line({ item, tint }: { item: Item; tint: string }): JSX.Element {
+  return useMemo(() => {
+    if (item.type === 'message') return <Message message={item} tint={tint} />;
+    if (item.type === 'notice') return <Note notice={item} />;
+    return (
+      <details class="note failure">
+        <summary>
+          A turn of {item.name} failed: {item.reason.replaceAll('-', ' ')}
+        </summary>
+        <Folded text={item.text} as={Code} />
+      </details>
+    );
+  }, [item, tint]);
+}
+
+export function LiveTurn(props: { bot: Bot; room: RoomSummary; turn: RoomSummary['speaking'][number] }): JSX.Element {
+  const { bot, room, turn } = props;
+  useWatched(bot.lives);
+  const elapsed = duration(useNow(1000) - Date.parse(turn.startedAt));
+  const live = bot.lives.of(room.id, turn.turn);
+  const asking = room.approvals.some((approval) => approval.turn === turn.turn);
+  const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
+  return (
+    <Speech class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
+      {live?.text && <Streamed text={live.text} />}
+      <footer>
+        {!asking && <span class="dot working" />}
+        {asking ? (
+          'Waiting for an approval'
+        ) : live?.tool ? (
+          <code>{live.tool}</code>
+        ) : live?.text ? (
+          'Writing'
+        ) : (
+          'Working'
+        )}
+      </footer>
+    </Speech>
+  );
+}
+
+function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX.Element {
+  const { from, name, displayName, at, text, aside, files, ping, next, footer } = message;
+  const isAgent = from === 'agent';
+  const small = dotted(
+    ping && ping.length > 0 && `→ ${ping.map((person) => `@${person}`).join(', ')}`,
+    footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
+    files && files.length > 0 && `Attached: ${files.join(', ')}`,
+  );
+  const tag = { context: 'before the room opened', room: 'to the agents', person: aside && 'aside', agent: '' }[from];
+  const beside = (
+    <>
+      <time dateTime={at}>{timeOf(at)}</time>
+      {tag && <span class="tag">{tag}</span>}
+    </>
+  );
+  return (
+    <Speech class={isAgent ? tint : from} name={displayName ?? name} beside={beside}>
+      <Folded text={text} as={isAgent ? Markdown : Plain} />
+      {small && <footer>{small}</footer>}
+    </Speech>
+  );
+}
+
+function Speech(props: {
+  class: string;
+  name: string;
+  beside: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <article class={`speech ${props.class}`}>
+      <span class="avatar" aria-hidden="true">
+        {/[\p{L}\p{N}]/u.exec(props.name)?.[0].toUpperCase()}
+      </span>
+      <div class="words">
+        <header>
+          <bdi class="name">{props.name}</bdi>
+          {props.beside}
+        </header>
+        {props.children}
+      </div>
+    </article>
+  );
+}
+
+function Note({ notice }: { notice: Notice }): JSX.Element {
+  const actions = useContext(RoomActions);
+  const { id, file } = notice;
+  return (
+    <article class="note" title={timeOf(notice.at)}>
+      <PanelBody {...notice} />
+      {file && (
+        <div class="buttons">
+          <Press label={`Download ${file}`} run={async () => actions?.download(id, file)} />
+        </div>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,19 @@
+/** `localStorage` lasts; `sessionStorage` goes with the tab. */
+type Shelf = 'localStorage' | 'sessionStorage';
+
+// A browser may forbid storage or have it full. The page then works on, and forgets at a reload.
+
+export function recall(shelf: Shelf, key: string): string {
+  try {
+    return window[shelf].getItem(`roomful.${key}`) ?? '';
+  } catch {
+    return '';
+  }
+}
+
+export function keep(shelf: Shelf, key: string, value: string): void {
+  try {
+    window[shelf].removeItem(`roomful.${key}`);
+    if (value !== '') window[shelf].setItem(`roomful.${key}`, value);
+  } catch {}
+}
