@@ -49,7 +49,7 @@ export function decimal(hint: string, { most = 1e9, zero = false, sign = '' } = 
   return z.preprocess(
     (value) => {
       const digits = typeof value === 'string' && value.startsWith(sign) ? value.slice(sign.length) : value;
-      return typeof digits === 'string' && /^\d*\.?\d+$/.test(digits) ? Number(digits) : digits;
+      return typeof digits === 'string' && /^(?:\d*\.)?\d+$/.test(digits) ? Number(digits) : digits;
     },
     zero ? number.min(0, hint) : number.positive(hint),
   );
@@ -84,7 +84,7 @@ export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T
     error: ({ input }) =>
       input === undefined
         ? `is missing. The choices are ${values.join(', ')}.`
-        : `cannot be ${JSON.stringify(input)}. ${suggest(typeof input === 'string' ? input : '', values)}`,
+        : `cannot be ${JSON.stringify(input).replace(/^(.{80}).+/su, '$1…')}. ${suggest(typeof input === 'string' ? input : '', values)}`,
   });
   const spelt = (value: unknown): unknown =>
     typeof value === 'string' ? (values.find((each) => each === value.trim().toLowerCase()) ?? value) : value;
@@ -95,7 +95,12 @@ export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z
     .preprocess(
-      (value) => (typeof value === 'string' || typeof value === 'number' ? String(value).split(/\s*,\s*/) : value),
+      (value) =>
+        typeof value === 'string' || typeof value === 'number'
+          ? String(value)
+              .split(',')
+              .map((word) => word.trim())
+          : value,
       z.array(item, 'must be a list, such as [a, b].'),
     )
     .meta({ type: ['array', 'string', 'number'] });

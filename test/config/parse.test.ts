@@ -166,6 +166,9 @@ test.each([
   ],
   ['an alias of itself', 'room: { mode: &a [*a] }', '1: The file passes the limit of 20000 keys'],
   ['a long text, repeated', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(50)}]`, '2: The file passes the limit'],
+  ['an endless amount', `daily_budget: { usd: ${'1'.repeat(250_000)}x }`, 'must be an amount of dollars'],
+  ['an endless gap', `allow: a${' '.repeat(250_000)}b`, 'must be a member id'],
+  ['an endless word', `room: { mode: ${'x'.repeat(250_000)} }`, `cannot be "${'x'.repeat(79)}…`],
   ['very many aliases', `a: &a x\nb: [${'*a,'.repeat(1001)}]`, 'limit of 1000 aliases'],
   ['very deep lists', `a: ${'['.repeat(10_000)}${']'.repeat(10_000)}`, '1: This is nested too deeply.'],
 ])('a config with %s is refused', (_, text, message) => {

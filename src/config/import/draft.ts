@@ -46,6 +46,7 @@ export class Draft {
 
   addAgent(id: string, displayName: string | null | undefined, keys: Keys): void {
     const stem = id
+      .slice(0, 100)
       .normalize()
       .replace(/[^\p{L}\p{N}_-]+/gu, '-')
       .replace(/^[_-]+|-+$/g, '');

@@ -16,11 +16,11 @@ export function withoutMarker(prompt: string, other?: string | null): { text: st
     let gone = sentence;
     const start = sentence.slice(0, Math.max(0, sentence.search(LAST_CLAUSE)));
     const space = sentence.slice(sentence.trimEnd().length);
-    const before = kept.findLastIndex((words) => words.trim());
+    const before = /\p{L}/u.test(bare(sentence)) ? -1 : kept.findLastIndex((words) => words.trim());
     if (start && bare(start) === start) {
       kept.push(`${start}.${space}`);
       gone = sentence.slice(start.length).replace(/^[,; ]+/, '');
-    } else if (!/\p{L}/u.test(bare(sentence)) && kept[before]?.trimEnd().endsWith(':')) {
+    } else if (kept[before]?.trimEnd().endsWith(':')) {
       // The marker stands by itself, under the words that ask for it.
       gone = kept.splice(before).join('') + sentence;
     } else if (space.includes('\n') && kept.at(-1)?.endsWith(' ')) kept.push(`${kept.pop()?.trimEnd()}\n`);
