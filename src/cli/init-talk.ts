@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import * as clack from '@clack/prompts';
 import { harmless } from '../base/terminal.ts';
+import { INTERRUPTED } from './signals.ts';
 
 export interface Streams {
   input: Readable & { isTTY?: boolean };
@@ -46,11 +47,17 @@ export class Talk {
   /** The spinner also keeps a token that is pasted too early from being shown. */
   async during<Result>(label: string, work: Promise<Result>): Promise<Result> {
     const spinner = this.attended ? clack.spinner({ ...this.#io, withGuide: false }) : undefined;
+    // On Ctrl-C the spinner ends the process, and would call that a success.
+    const interrupted = (): void => {
+      process.exitCode = INTERRUPTED;
+    };
+    if (spinner) process.once('exit', interrupted);
     spinner?.start(label);
     try {
       return await work;
     } finally {
       spinner?.clear();
+      process.off('exit', interrupted);
     }
   }
 

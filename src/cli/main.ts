@@ -11,10 +11,10 @@ import { addBusCommands } from './bus-commands.ts';
 import type { InitFlags } from './init.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
 import { addRunCommand } from './run-command.ts';
+import { INTERRUPTED } from './signals.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
 const SETUP_FAILED = 78;
-const INTERRUPTED = 130;
 
 const { env } = process;
 // npm runs its scripts in the package's folder, not where the person is.

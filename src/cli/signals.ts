@@ -1,5 +1,7 @@
 import { constants } from 'node:os';
 
+export const INTERRUPTED = 128 + constants.signals.SIGINT;
+
 /**
  * Aborts when the program is told to stop, so that agents, which run in process groups of their own, are ended too.
  * `interrupt` takes SIGINT if it returns true.
