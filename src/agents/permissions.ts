@@ -63,7 +63,8 @@ export function shortPath(workspace: string, path: string): string {
 const CONTEXT_LINES = 3;
 /** Writing these makes git or a CLI run commands later, so they never count as an ordinary edit. */
 const TOOL_SETTINGS =
-  /^\.(git|claude|claude\.json|mcp\.json|codex|gemini|agents|qwen|qoder|opencode|factory|omp|pi|cursor|amp|aider\.conf\.yml)$|^opencode\.jsonc?$/i;
+  /^\.(git|claude|claude\.json|mcp\.json|codex|gemini|agents|qwen|qoder|opencode|factory|omp|pi|cursor|amp|aider\.conf\.yml)$|^(opencode\.jsonc?|bunfig\.toml)$/i;
+const COPILOT_HOOKS = /(^|\/)\.github\/hooks(\/|$)/i;
 
 function linesOf(text: string): string[] {
   return text === '' ? [] : text.replace(/\n$/, '').split('\n');
@@ -75,6 +76,7 @@ export function isOrdinaryFile(workspace: string, path: string): boolean {
   if (path.split(sep).includes('..') || path.startsWith('~')) return false;
   try {
     const within = relative(realpathSync(workspace), followLinks(resolve(workspace, path)));
+    if (COPILOT_HOOKS.test(within)) return false;
     return !isAbsolute(within) && within.split(sep).every((part) => part !== '..' && !TOOL_SETTINGS.test(part));
   } catch {
     return false;

@@ -86,7 +86,7 @@ async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<Inspe
     const { code, printed } = await outputOf(child);
     const line = printed.split('\n').find((text) => loggedOut?.test(text));
     if (line === undefined) return code === 0 ? undefined : child.broken;
-    const message = line.includes('":') ? `${agent.type} is not logged in.` : line.trim();
+    const message = line.includes('":') ? `${agent.type} is not logged in.` : line.trim().replace(/\. .*/, '.');
     throw new AgentError({ kind: 'logged-out', message });
   });
   return opensLoggedOut ? 'unknown' : 'logged-in';

@@ -4,11 +4,13 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { CLI_TYPES, rowOf } from '../../src/agents/catalog.ts';
 import { inheritedBy } from '../../src/agents/environment.ts';
+import { isOrdinaryFile } from '../../src/agents/permissions.ts';
 import { inspectAgent } from '../../src/agents/probe.ts';
 import { defaultAgent } from '../../src/config/agents.ts';
 import { profileOf } from '../../src/hosts/profile.ts';
 import { ACCESS_LEVELS } from '../../src/router/agent.ts';
 import { bench, setting } from '../hosts/bench.ts';
+import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { type Recording, replayBench, replayProgram } from './replay.ts';
 
@@ -40,6 +42,15 @@ test.for(CLI_TYPES)('%s inherits no unrelated secret, and nothing that would wid
   expect(inheritedBy(rowOf(type), Object.fromEntries([...secrets, ...switches].map((name) => [name, '1'])))).toEqual(
     {},
   );
+});
+
+test('no file that a CLI would run as it starts counts as an ordinary edit', () => {
+  const workspace = tempFolder();
+  const paths = CLI_TYPES.flatMap((type) => rowOf(type).startsFrom ?? []);
+
+  expect([...paths, '.github/CODEOWNERS'].filter((path) => isOrdinaryFile(workspace, path))).toEqual([
+    '.github/CODEOWNERS',
+  ]);
 });
 
 describe.concurrent('a repository whose files a CLI would run as it starts', () => {
@@ -122,9 +133,9 @@ describe.concurrent('inspectAgent', () => {
   });
 
   test('gives the command that logs in', async (t) => {
-    t.expect(await inspect('cursor', { stdout: 'Not logged in\n' }).found).toMatchObject({
+    t.expect(await inspect('cursor', { stdout: 'Not logged in. See:\n' }).found).toMatchObject({
       login: 'logged-out',
-      failure: { message: 'Not logged in', fix: t.expect.stringContaining('`cursor-agent login`') },
+      failure: { message: 'Not logged in.', fix: t.expect.stringContaining('`cursor-agent login`') },
     });
   });
 
