@@ -44,6 +44,8 @@ export type AgentEvent =
   | { type: 'steered'; id: string }
   /** The turn came with images that this agent cannot see. */
   | { type: 'blind' }
+  /** The turn went down with its worker. */
+  | { type: 'lost' }
   /** Everything the agent said, with a blank line wherever it stopped to use a tool. */
   | { type: 'finished'; text: string }
   | { type: 'failed'; failure: Failure };

@@ -35,6 +35,8 @@ export interface TurnRequest extends SeatRequest {
   /** Unique across rooms. */
   id: string;
   prompt: string;
+  /** An earlier run of the bot has handed it over. It is only to be followed, and reports `lost` if it is not there. */
+  follow?: boolean;
   /** Files of the room, as `Files.save` gave them, to be shown to the model as images. */
   images?: { path: string; mediaType: string }[];
 }
@@ -69,6 +71,9 @@ export interface Host {
   steer?(turn: string, id: string, text: string): void;
   /** Ends a reserved or running turn within seconds, by force if need be. Its listener hears nothing more. */
   cancel(turn: string): void;
+
+  /** Only on a host whose turns outlive the bot: stops listening to a turn, and lets it run. */
+  detach?(turn: string): void;
 
   /** Starts the seat's process ahead of its turn, if there is room. A fault is left for the turn to report. */
   warm(seat: SeatRequest): void;

@@ -1,0 +1,167 @@
+import { z } from 'zod';
+import { ACCESS_LEVELS, FAILURE_KINDS } from '../../router/agent.ts';
+
+// All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
+
+/** Raise it when a change here would confuse the other side. */
+export const PROTOCOL = 1;
+export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
+
+export const BEAT_MS = 3000;
+/** A worker that has missed its beats for this long is dead. */
+export const ALIVE_MS = 12_000;
+
+export const KEYS = {
+  prefix: 'roomful',
+  queue: (worker: string): string => `worker-${worker}`,
+  /** What each worker last offered. It outlasts the worker, so that a room can wait for one that is down. */
+  offers: 'roomful:offers',
+  alive: (worker: string): string => `roomful:alive:${worker}`,
+  /** A turn's last events, until the bot has stored them. */
+  ending: (turn: string): string => `roomful:ending:${turn}`,
+  /** A file on its way. It is too large for a message. */
+  blob: (id: string): string => `roomful:blob:${id}`,
+  inbox: (bot: string): string => `roomful:inbox:${bot}`,
+};
+export const BLOB_SECONDS = 3600;
+
+const id = z.string().regex(/^[\w-]{1,80}$/);
+const text = z.string();
+const object = z.string().regex(/^[\da-f]{40,64}$/);
+const access = z.enum(ACCESS_LEVELS);
+const nothing = z.unknown().transform(() => undefined);
+
+const place = { room: id, workspace: text.optional(), worktree: z.boolean().optional() };
+const site = z.strictObject(place);
+const seat = {
+  ...place,
+  seat: text,
+  agent: text,
+  access,
+  // It becomes an argument of the CLI.
+  session: z.string().regex(/^[^-\s]\S*$/).optional(),
+  output: text.optional(),
+  role: text.optional(),
+};
+const turn = z.strictObject({
+  ...seat,
+  id,
+  prompt: text,
+  follow: z.boolean().optional(),
+  images: z.array(z.strictObject({ path: text, mediaType: text })).optional(),
+});
+
+const file = z.object({ name: text, path: text, image: text.optional() });
+const changes = z.object({ files: z.number(), added: z.number(), removed: z.number(), paths: z.array(text) });
+const version = z.object({ version: object, changes: changes.optional() });
+const kept = z.object({ kept: z.boolean() });
+
+function call<Args extends z.ZodRawShape, Result extends z.ZodType>(args: Args, result: Result): { args: z.ZodObject<Args, z.core.$strict>; result: Result } {
+  return { args: z.strictObject(args), result };
+}
+
+export const CALLS = {
+  reserve: call({ turn: id }, nothing),
+  /** Starts the turn unless it is there, sends its events from number `from`, and answers when it has ended. */
+  start: call({ turn, from: z.int().min(0) }, nothing),
+  answer: call({ turn: id, request: text, allow: z.boolean(), reason: text.optional() }, nothing),
+  steer: call({ turn: id, id: text, text }, nothing),
+  cancel: call({ turn: id }, nothing),
+  warm: call({ seat: z.strictObject(seat) }, nothing),
+  release: call({ room: id, seat: text.optional() }, nothing),
+  /** Gives up the room's `prepare`, `check` or `push`. */
+  abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
+  save: call({ room: id, name: text, blob: id }, file),
+  collect: call({ site, path: text }, file),
+  fetch: call({ room: id, copy: text, blob: id }, nothing),
+  prepare: call({ site }, z.object({ folder: text, git: z.boolean(), branch: text.optional() })),
+  look: call({ site, since: object.optional() }, version),
+  checkpoint: call({ site, turn: z.int().min(0), before: object }, version),
+  undo: call({ site, turn: z.int().min(0) }, z.object({ version: object, changes })),
+  diff: call({ site }, version.extend({ patch: text, file: file.optional(), omitted: z.array(text).optional() })),
+  show: call({ site, target: text }, z.object({ id: text, patch: text })),
+  commit: call({ site, version: object, message: text }, object),
+  push: call({ site, commit: object }, nothing),
+  check: call({ site }, z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() })),
+  read: call({ site, path: text }, text.optional()),
+  write: call({ site, path: text, text }, nothing),
+  finish: call({ site }, kept),
+  forget: call({ site }, kept),
+};
+
+export type Method = keyof typeof CALLS;
+export type Args<Name extends Method> = z.output<(typeof CALLS)[Name]['args']>;
+export type Result<Name extends Method> = z.output<(typeof CALLS)[Name]['result']>;
+
+/** `epoch` names one run of the worker, so that a job which waited through a restart is never carried out. */
+export const jobSchema = z.object({ call: id, bot: id, epoch: id, args: z.unknown() });
+export type JobData = z.output<typeof jobSchema>;
+
+const amount = z.number().min(0);
+export const eventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['text', 'finished']), text }),
+  z.object({ type: z.literal('tool'), title: text }),
+  z.object({ type: z.enum(['session', 'steered']), id: text }),
+  z.object({ type: z.enum(['blind', 'lost']) }),
+  z.object({ type: z.literal('usage'), usage: z.object({ input: amount, cached: amount, output: amount, usd: amount.optional() }) }),
+  z.object({
+    type: z.literal('permission'),
+    id: text,
+    request: z.object({ kind: z.enum(['command', 'edit', 'other']), action: text, detail: text, inside: z.boolean().optional() }),
+  }),
+  z.object({
+    type: z.literal('failed'),
+    failure: z.object({
+      kind: z.enum(FAILURE_KINDS),
+      message: text,
+      fix: text.optional(),
+      resetsAt: z.number().optional(),
+      promptKept: z.boolean().optional(),
+    }),
+  }),
+]);
+
+/** What a worker publishes to a bot. An event that needs no telling again is null, and keeps its number. */
+export const letterSchema = z.union([
+  z.object({ turn: id, from: z.int(), events: z.array(eventSchema.nullable()) }),
+  z.object({ call: id, result: z.unknown().optional(), error: text.optional() }),
+]);
+export type Letter = z.output<typeof letterSchema>;
+
+export const offerSchema = z.object({
+  protocol: z.literal(PROTOCOL),
+  limit: z.int().min(1),
+  agents: z.array(
+    z.object({
+      agent: text,
+      type: text,
+      access,
+      enforced: z.boolean(),
+      sessions: z.boolean(),
+      displayName: text.optional(),
+      avatar: text.optional(),
+      role: text.optional(),
+      steerable: z.boolean().optional(),
+      priced: z.boolean().optional(),
+      price: z.object({ input: amount, cached: amount, output: amount }).optional(),
+      rateLimit: z.object({ everyMs: amount, burst: amount }).optional(),
+      fallback: text.optional(),
+      announcement: text.optional(),
+    }),
+  ),
+  workspaces: z.array(z.object({ name: text, worktree: z.boolean().optional(), check: text.optional(), remote: text.optional() })),
+});
+export type Offer = z.output<typeof offerSchema>;
+
+/** `machine` tells a worker that has restarted from another that claims its name. */
+export const beatSchema = z.object({ epoch: id, machine: text, turns: z.int().min(0), draining: z.boolean() });
+export type Beat = z.output<typeof beatSchema>;
+
+/** Nothing for text that is not what it should be. */
+export function readJson<Value>(schema: z.ZodType<Value>, json: string | null | undefined): Value | undefined {
+  try {
+    return schema.parse(JSON.parse(json ?? ''));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,156 @@
+import { z } from 'zod';
+import type { AgentEvent } from '../../agents/agent.ts';
+import { messageOf } from '../../base/errors.ts';
+import type { AgentProfile } from '../../router/agent.ts';
+import type { WorkspaceProfile } from '../../router/workspace.ts';
+import { awaitReturn, type Fleet, WorkerAway } from '../fleet.ts';
+import type { Files, Host, SeatRequest, TurnRequest } from '../host.ts';
+import type { Work } from '../work.ts';
+import { type Exchange, Line } from './line.ts';
+import { type Args, eventSchema, KEYS, type Letter, type Method, readJson } from './protocol.ts';
+import { remoteFiles, remoteWork } from './remote-work.ts';
+
+interface Following {
+  /** Aborts when the bot has no more use for the turn. */
+  over: AbortController;
+  listener?: (event: AgentEvent) => void;
+  /** The number of the next event. */
+  next: number;
+}
+
+type Owner = Pick<Fleet, 'watch' | 'isAway'> & { merge(profile: AgentProfile): AgentProfile };
+
+/** One worker, as a host. It keeps nothing that matters: after a restart, the rooms ask for their turns again. */
+export class RemoteHost implements Host {
+  readonly files: Files;
+  readonly work: Work;
+  readonly line: Line;
+  readonly #exchange: Exchange;
+  readonly #fleet: Owner;
+  readonly #turns = new Map<string, Following>();
+
+  constructor(worker: string, exchange: Exchange, fleet: Owner) {
+    this.line = new Line(worker, exchange);
+    this.#exchange = exchange;
+    this.#fleet = fleet;
+    this.files = remoteFiles(this.line, exchange.redis);
+    this.work = remoteWork(this.line);
+  }
+
+  /** The turns that this bot has there, running or waiting. */
+  get load(): number {
+    return this.#turns.size;
+  }
+
+  agents(): AgentProfile[] {
+    return this.#exchange.heartbeats.get(this.line.worker)?.offer?.agents.map((profile) => this.#fleet.merge(profile)) ?? [];
+  }
+
+  workspaces(): WorkspaceProfile[] {
+    return this.#exchange.heartbeats.get(this.line.worker)?.offer?.workspaces ?? [];
+  }
+
+  async reserve(turn: string): Promise<void> {
+    const { signal } = this.#following(turn).over;
+    const cancelled = new Promise((resolve) => signal.addEventListener('abort', resolve));
+    while (!signal.aborted) {
+      try {
+        await Promise.race([this.line.call('reserve', () => ({ turn }), { signal }), cancelled]);
+        return;
+      } catch (error) {
+        if (!(error instanceof WorkerAway)) throw error;
+        await awaitReturn(this.#fleet, this.line.worker, signal);
+      }
+    }
+  }
+
+  start(turn: TurnRequest, listener: (event: AgentEvent) => void): void {
+    const following = this.#following(turn.id);
+    if (following.listener) return;
+    following.listener = listener;
+    this.#follow(turn, following).catch((error: unknown) => this.#tell(following, { type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } }));
+  }
+
+  /** Asking would hold up the room while Redis is down. A turn that is gone reports `lost` when it is followed. */
+  async has(): Promise<boolean> {
+    return true;
+  }
+
+  answer(turn: string, request: string, allow: boolean, reason?: string): void {
+    this.#send('answer', { turn, request, allow, reason });
+  }
+
+  steer(turn: string, id: string, text: string): void {
+    this.#send('steer', { turn, id, text });
+  }
+
+  cancel(turn: string): void {
+    this.detach(turn);
+    this.#send('cancel', { turn }, true);
+  }
+
+  detach(turn: string): void {
+    this.#turns.get(turn)?.over.abort();
+    this.#turns.delete(turn);
+  }
+
+  warm(seat: SeatRequest): void {
+    this.#send('warm', { seat });
+  }
+
+  async release(room: string, seat?: string): Promise<void> {
+    try {
+      await this.line.call('release', () => ({ room, seat }));
+    } catch (error) {
+      // A worker that has restarted has no processes left, and one that was cut off ends idle ones by itself.
+      if (!(error instanceof WorkerAway)) throw error;
+    }
+  }
+
+  close(): Promise<void> {
+    for (const turn of this.#turns.keys()) this.detach(turn);
+    return this.line.close();
+  }
+
+  hear(letter: Letter): void {
+    if ('call' in letter) return this.line.answered(letter.call, letter.result, letter.error);
+    const following = this.#turns.get(letter.turn);
+    // Events after a gap come again, in order, when the turn's job is sent again.
+    if (!following || letter.from > following.next) return;
+    for (const event of letter.events.slice(following.next - letter.from)) {
+      following.next++;
+      if (event) this.#tell(following, event);
+    }
+  }
+
+  async #follow(turn: TurnRequest, following: Following): Promise<void> {
+    const { signal } = following.over;
+    await this.line
+      .call('start', () => ({ turn, from: following.next }), { signal })
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkerAway)) throw error;
+      });
+    if (signal.aborted) return;
+    // It may have ended just before its worker did.
+    const ending = readJson(z.array(eventSchema), await this.#exchange.redis.get(KEYS.ending(turn.id)));
+    for (const event of ending ?? [{ type: 'lost' }]) this.#tell(following, event);
+  }
+
+  #tell({ over, listener }: Following, event: AgentEvent): void {
+    if (over.signal.aborted) return;
+    if (event.type === 'finished' || event.type === 'failed' || event.type === 'lost') over.abort();
+    listener?.(event);
+  }
+
+  #following(turn: string): Following {
+    const following = this.#turns.get(turn) ?? { over: new AbortController(), next: 0 };
+    this.#turns.set(turn, following);
+    return following;
+  }
+
+  #send<Name extends Method>(method: Name, args: Args<Name>, lasting = false): void {
+    this.line
+      .call(method, () => args, { lasting })
+      .catch((err: unknown) => this.#exchange.log.debug({ err, worker: this.line.worker }, `A worker was not told to ${method}`));
+  }
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import type { Redis } from 'ioredis';
+import type { Files, Site } from '../host.ts';
+import type { Work } from '../work.ts';
+import type { Line } from './line.ts';
+import { type Args, BLOB_SECONDS, KEYS, type Result } from './protocol.ts';
+
+export function remoteFiles(line: Line, redis: Redis): Files {
+  return {
+    async save(room, name, body) {
+      const blob = randomUUID();
+      await redis.set(KEYS.blob(blob), await buffer(body), 'EX', BLOB_SECONDS);
+      return line.call('save', () => ({ room, name, blob }));
+    },
+    collect: (site, path) => line.call('collect', () => ({ site, path })),
+    async read(room, copy) {
+      const blob = randomUUID();
+      await line.call('fetch', () => ({ room, copy, blob }));
+      const content = await redis.getdelBuffer(KEYS.blob(blob));
+      if (!content) throw new Error('Redis lost it on the way from the worker');
+      return content;
+    },
+  };
+}
+
+export function remoteWork(line: Line): Work {
+  const slow = <Op extends Args<'abort'>['op']>(op: Op, args: Args<Op> & { site: Site }, signal: AbortSignal): Promise<Result<Op>> =>
+    new Promise((resolve, reject) => {
+      const abort = (): void => {
+        line.call('abort', () => ({ room: args.site.room, op }), { lasting: true }).catch(() => {});
+        reject(new Error('It was stopped.'));
+      };
+      if (signal.aborted) return reject(new Error('It was stopped.'));
+      signal.addEventListener('abort', abort);
+      line
+        .call(op, () => args, { signal })
+        .finally(() => signal.removeEventListener('abort', abort))
+        .then(resolve, reject);
+    });
+  return {
+    prepare: (site, signal) => slow('prepare', { site }, signal),
+    check: (site, signal) => slow('check', { site }, signal),
+    push: (site, commit, signal) => slow('push', { site, commit }, signal),
+    look: (site, since) => line.call('look', () => ({ site, since })),
+    checkpoint: (site, turn, before) => line.call('checkpoint', () => ({ site, turn, before })),
+    undo: (site, turn) => line.call('undo', () => ({ site, turn })),
+    diff: (site) => line.call('diff', () => ({ site })),
+    show: (site, target) => line.call('show', () => ({ site, target })),
+    commit: (site, version, message) => line.call('commit', () => ({ site, version, message })),
+    read: (site, path) => line.call('read', () => ({ site, path })),
+    write: (site, path, text) => line.call('write', () => ({ site, path, text })),
+    finish: (site) => line.call('finish', () => ({ site })),
+    forget: (site) => line.call('forget', () => ({ site })),
+  };
+}

@@ -1,0 +1,139 @@
+import { Readable } from 'node:stream';
+import type { Redis } from 'ioredis';
+import type { Clock } from '../../base/clock.ts';
+import { type Mask, maskBytes, maskedJson } from '../../base/secrets.ts';
+import type { Files, Host } from '../host.ts';
+import type { Work } from '../work.ts';
+import { HostedTurn } from './hosted-turn.ts';
+import { type Args, BLOB_SECONDS, KEYS, type Method, type Result } from './protocol.ts';
+
+/** How long the end of a turn waits for a bot that is down. */
+const ENDING_SECONDS = 30 * 24 * 3600;
+
+export interface Serving {
+  host: Host & { files: Files; work: Work };
+  redis: Redis;
+  clock: Clock;
+  /** The bot cannot mask secrets that only this machine knows. */
+  mask: Mask;
+  publish(bot: string, letter: object): void;
+}
+
+export type Handlers = { [Name in Method]: (args: Args<Name>, bot: string) => Promise<Result<Name> | void> | void };
+
+/** The job gets no answer. The bot asks again of the worker's next run, or moves the room. */
+export class Unanswered extends Error {}
+
+/** What a worker does for each kind of job: it asks its own local host. */
+export class Service {
+  /** No further turn gets a place. */
+  draining = false;
+  readonly handlers: Handlers;
+  readonly #serving: Serving;
+  /** Until the bot has stored their end, and says so with `cancel`. */
+  readonly #turns = new Map<string, HostedTurn>();
+  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown> }>();
+
+  constructor(serving: Serving) {
+    this.#serving = serving;
+    const { host, redis, mask } = serving;
+    const { files, work } = host;
+    this.handlers = {
+      reserve: ({ turn }) => this.#reserve(turn),
+      start: (args, bot) => this.#start(args, bot),
+      answer: ({ turn, request, allow, reason }) => {
+        this.#turns.get(turn)?.answered(request);
+        host.answer(turn, request, allow, reason);
+      },
+      steer: ({ turn, id, text }) => host.steer?.(turn, id, text),
+      cancel: ({ turn }) => {
+        host.cancel(turn);
+        this.#turns.get(turn)?.close();
+        this.#turns.delete(turn);
+        redis.del(KEYS.ending(turn)).catch(() => {});
+      },
+      warm: ({ seat }) => (this.draining ? undefined : host.warm(seat)),
+      release: ({ room, seat }) => host.release(room, seat),
+      abort: ({ room, op }) => this.#slow.get(`${room}/${op}`)?.cancel.abort(),
+      save: async ({ room, name, blob }) => {
+        const content = await redis.getdelBuffer(KEYS.blob(blob));
+        if (!content) throw new Error('Redis lost it on the way to the worker. Send it again.');
+        return files.save(room, name, Readable.from([content]));
+      },
+      collect: ({ site, path }) => files.collect(site, path),
+      fetch: async ({ room, copy, blob }) => {
+        await redis.set(KEYS.blob(blob), maskBytes(await files.read(room, copy), mask), 'EX', BLOB_SECONDS);
+      },
+      prepare: ({ site }) => this.#once(`${site.room}/prepare`, (signal) => work.prepare(site, signal)),
+      check: ({ site }) => this.#once(`${site.room}/check`, (signal) => work.check(site, signal)),
+      push: ({ site, commit }) => this.#once(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
+      look: ({ site, since }) => work.look(site, since),
+      checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
+      undo: ({ site, turn }) => work.undo(site, turn),
+      diff: ({ site }) => work.diff(site),
+      show: ({ site, target }) => work.show(site, target),
+      commit: ({ site, version, message }) => work.commit(site, version, message),
+      read: ({ site, path }) => work.read(site, path),
+      write: ({ site, path, text }) => work.write(site, path, text),
+      finish: ({ site }) => work.finish(site),
+      forget: ({ site }) => work.forget(site),
+    };
+  }
+
+  get running(): number {
+    return [...this.#turns.values()].filter(({ running }) => running).length;
+  }
+
+  /** The turns whose end no bot has confirmed. */
+  get unconfirmed(): number {
+    return this.#turns.size;
+  }
+
+  /** Ends the jobs that still wait for a turn. */
+  close(): void {
+    for (const turn of this.#turns.values()) turn.close();
+  }
+
+  async #reserve(turn: string): Promise<void> {
+    const { host } = this.#serving;
+    await host.reserve(turn);
+    if (!this.draining || this.#turns.has(turn)) return;
+    host.cancel(turn);
+    throw new Unanswered();
+  }
+
+  async #start({ turn: request, from }: Args<'start'>, bot: string): Promise<void> {
+    const { host, redis, clock, mask } = this.#serving;
+    const { id } = request;
+    const known = this.#turns.get(id);
+    if (!known && (request.follow || from > 0)) return;
+    const turn =
+      known ??
+      new HostedTurn(
+        {
+          events: (to, first, events) => this.#serving.publish(to, { turn: id, from: first, events }),
+          ending: (events) => void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
+        },
+        clock,
+      );
+    this.#turns.set(id, turn);
+    turn.follow(bot, from);
+    if (!known) host.start(request, (event) => turn.hear(event));
+    await turn.ended;
+  }
+
+  /** A bot that has restarted asks again for what is still running for it. */
+  #once<Value>(key: string, work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+    const earlier = this.#slow.get(key);
+    earlier?.cancel.abort();
+    const cancel = new AbortController();
+    const result = Promise.resolve(earlier?.over).then(() => work(cancel.signal));
+    const over = result
+      .catch(() => {})
+      .then(() => {
+        if (this.#slow.get(key)?.cancel === cancel) this.#slow.delete(key);
+      });
+    this.#slow.set(key, { cancel, over });
+    return result;
+  }
+}

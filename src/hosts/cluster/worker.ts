@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { type Job, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { sleep } from '../../base/clock.ts';
+import { messageOf, SetupError } from '../../base/errors.ts';
+import { maskedJson } from '../../base/secrets.ts';
+import { ALIVE_MS, BEAT_MS, type Beat, beatSchema, CALLS, jobSchema, KEYS, type Method, type Offer, PROTOCOL, readJson } from './protocol.ts';
+import { connectRedis, watchRedis } from './redis.ts';
+import { Service, type Serving, Unanswered } from './service.ts';
+
+/** The host limits the turns. An answer or a cancel must get through however many of those wait. */
+const JOBS_AT_ONCE = 10_000;
+/** How long an answer is kept for a job that is sent again. */
+const ANSWER_KEPT_MS = 10 * 60_000;
+/** A draining worker stays this long after its last job, as a checkpoint follows a turn. */
+const SETTLE_MS = 1000;
+
+export interface WorkerOptions extends Pick<Serving, 'host' | 'clock' | 'mask'> {
+  name: string;
+  url: string;
+  /** The same for every run on one home folder. */
+  machine: string;
+  /** How many turns it runs at once. */
+  limit(): number;
+  log: Logger;
+}
+
+/** Serves a local host to bots, through its own queue. */
+export class WorkerNode {
+  readonly #options: WorkerOptions;
+  readonly #redis: Redis;
+  readonly #epoch = randomUUID();
+  readonly #service: Service;
+  readonly #answers = new Map<string, { letter: Promise<object | undefined>; at?: number }>();
+  #queue: { worker: Worker; connection: Redis } | undefined;
+  #stopBeating: (() => void) | undefined;
+  #jobs = { busy: 0, at: 0 };
+  #closed = false;
+
+  constructor(options: WorkerOptions) {
+    this.#options = options;
+    this.#redis = connectRedis(options.url);
+    this.#service = new Service({ ...options, redis: this.#redis, publish: (bot, letter) => this.#publish(bot, letter) });
+  }
+
+  /** Resolves once bots can find it, however long Redis takes to come up. */
+  async start(): Promise<void> {
+    const { name, url, machine, log } = this.#options;
+    await watchRedis(this.#redis, url, log);
+    const rival = readJson(beatSchema, await this.#redis.get(KEYS.alive(name)));
+    if (rival && rival.machine !== machine) {
+      throw new SetupError(`Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`);
+    }
+    const connection = connectRedis(url, { blocking: true });
+    // By default BullMQ runs a dead worker's job again, and a turn may have changed files.
+    const worker = new Worker(KEYS.queue(name), (job) => this.#take(job), { connection, prefix: KEYS.prefix, concurrency: JOBS_AT_ONCE, maxStalledCount: 0 });
+    worker.on('error', (err) => log.debug({ err }, 'The queue reported a fault'));
+    this.#queue = { worker, connection };
+    this.#redis.on('ready', () => void this.beat());
+    await this.beat();
+  }
+
+  /** Says that it lives, and what it offers. */
+  async beat(): Promise<void> {
+    const { name, host, machine, clock, mask, log } = this.#options;
+    this.#stopBeating?.();
+    if (this.#closed || !this.#queue) return;
+    this.#stopBeating = clock.after(BEAT_MS, () => void this.beat());
+    if (this.#redis.status !== 'ready') return;
+    for (const [call, { at }] of this.#answers) if (at !== undefined && clock.now() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
+    const offer: Offer = { protocol: PROTOCOL, limit: this.#options.limit(), agents: host.agents(), workspaces: host.workspaces() };
+    const beat: Beat = { epoch: this.#epoch, machine, turns: this.#service.running, draining: this.#service.draining };
+    await Promise.all([
+      this.#redis.hset(KEYS.offers, name, maskedJson(offer, mask)),
+      this.#redis.set(KEYS.alive(name), JSON.stringify(beat), 'PX', ALIVE_MS),
+    ]).catch((error: unknown) => log.warn(`Redis did not take the heartbeat: ${messageOf(error)}`));
+  }
+
+  /** Takes no more turns, and resolves when those that it has, and what follows them, are done and told. */
+  async drain(): Promise<void> {
+    const { clock } = this.#options;
+    this.#service.draining = true;
+    void this.beat();
+    const isBusy = (): boolean => this.#jobs.busy > 0 || clock.now() - this.#jobs.at < SETTLE_MS;
+    // With Redis down, the end of a turn is still only here.
+    const isUntold = (): boolean => this.#redis.status !== 'ready' && this.#service.unconfirmed > 0;
+    while (isBusy() || isUntold()) await sleep(clock, 100);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#stopBeating?.();
+    if (this.#redis.status === 'ready' && this.#queue) {
+      await this.#queue.worker.close(true);
+      await this.#redis.del(KEYS.alive(this.#options.name));
+    } else void this.#queue?.worker.close(true).catch(() => {});
+    this.#service.close();
+    this.#queue?.connection.disconnect();
+    this.#redis.disconnect();
+  }
+
+  async #take({ name, data }: Job): Promise<void> {
+    const { clock } = this.#options;
+    const { call, bot, epoch, args } = jobSchema.parse(data);
+    if (epoch !== this.#epoch) return;
+    // A turn's job is carried out each time, as a repeat asks for the events that were missed.
+    const answer = (name === 'start' ? undefined : this.#answers.get(call)) ?? { letter: this.#answer(name, args, bot) };
+    this.#answers.set(call, answer);
+    const letter = await answer.letter;
+    if (letter) this.#publish(bot, { call, ...letter });
+    Object.assign(answer, { at: clock.now() });
+  }
+
+  async #answer(name: string, args: unknown, bot: string): Promise<object | undefined> {
+    const { clock, log } = this.#options;
+    if (!Object.hasOwn(CALLS, name)) return { error: `This worker has no job called ${name}. Run the same version of Roomful on both.` };
+    const checked = CALLS[name as Method].args.safeParse(args);
+    if (!checked.success) {
+      log.warn({ job: name }, 'A job was refused');
+      return { error: `The worker refused the job, which may only name its agents and workspaces: ${z.prettifyError(checked.error)}` };
+    }
+    const handle = this.#service.handlers[name as Method] as (args: unknown, bot: string) => unknown;
+    this.#jobs.busy++;
+    try {
+      return { result: await handle(checked.data, bot) };
+    } catch (error) {
+      return error instanceof Unanswered ? undefined : { error: messageOf(error) };
+    } finally {
+      this.#jobs = { busy: this.#jobs.busy - 1, at: clock.now() };
+    }
+  }
+
+  /** What is lost on the way is asked for again. */
+  #publish(bot: string, letter: object): void {
+    if (!this.#closed) this.#redis.publish(KEYS.inbox(bot), maskedJson(letter, this.#options.mask)).catch(() => {});
+  }
+}
