@@ -33,3 +33,8 @@ export function createMask(environments: Readonly<Record<string, string | undefi
   return (text) =>
     distinct.reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text).replace(TOKEN_SHAPES, HIDDEN);
 }
+
+/** Each string is masked by itself: in JSON's spelling, "\n" before a token would hide its shape. */
+export function maskedJson(value: unknown, mask: Mask): string {
+  return JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? mask(each) : each));
+}

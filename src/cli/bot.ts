@@ -8,6 +8,7 @@ import type { Config } from '../config/config.ts';
 import { type Environment, type Setup } from '../config/load.ts';
 import { findRoster, type Roster } from '../config/roster.ts';
 import { discordToken, slackTokens, whereLooked } from '../config/tokens.ts';
+import type { Fleet } from '../hosts/fleet.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import type { Plugins } from '../plugins/plugins.ts';
@@ -16,6 +17,7 @@ import { openStore } from '../store/open.ts';
 import type { BotStatus } from '../web/shapes.ts';
 import { agentProblems, connectSteps, exposures, nobodyAdmitted } from './advice.ts';
 import { control, listen, type Serving } from './control.ts';
+import { joinFleet } from './fleet.ts';
 import { checkTypes, loadPlugins } from './plugins.ts';
 import { Reloader } from './reload.ts';
 import { takeOver } from './take-over.ts';
@@ -57,13 +59,16 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   if (discord) {
     platforms.push((await import('../platforms/discord/platform.ts')).createDiscord({ ...discord, clock, log }));
   }
-  const config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
+  // With workers, the CLIs need not be on this machine.
+  const config = setup.config.cluster
+    ? setup.config
+    : { ...setup.config, agents: await chooseAgents(setup, clock, log) };
   if (config.allow.length === 0) log.warn(nobodyAdmitted(config));
   for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
 
   const bot = await openBot({ setup, config, reloader, platforms, clock, log });
   await connect(bot, signal);
-  const agents = config.agents.map(({ name }) => name).join(', ');
+  const agents = config.cluster ? 'the agents of its workers' : config.agents.map(({ name }) => name).join(', ');
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
   return bot;
 }
@@ -96,6 +101,8 @@ export async function openBot({
   const store = await (kind === 'service' ? takeOver(home, log, () => openStore(home)) : openStore(home));
   let host: ReconfigurableHost;
   let plugins: Plugins | undefined;
+  let fleet: Fleet | undefined;
+  let current = config;
   try {
     plugins = await loadPlugins(config, clock, log);
     host = await openLocalHost({
@@ -108,13 +115,15 @@ export async function openBot({
       clock,
       log,
     });
+    fleet = await joinFleet(() => current, host, { env, clock, log });
   } catch (error) {
     await plugins?.close();
     await store.close();
     throw error;
   }
-  const hub = new Hub({ config, store, host, platforms, plugins, clock, log, mask });
+  const hub = new Hub({ config, store, host, fleet, platforms, plugins, clock, log, mask });
   const apply = (next: Config, variables: Environment): void => {
+    current = next;
     host.reconfigure({ ...next, env: variables });
     hub.reconfigure({ config: next, mask });
   };
@@ -129,6 +138,7 @@ export async function openBot({
     try {
       await hub.close().finally(() => host.close());
     } finally {
+      await fleet?.close();
       await plugins?.close();
       await server.close();
       await store.close();
@@ -164,7 +174,7 @@ export function noAgents({ config, mask }: Setup, { passedOver }: Roster): Setup
   );
 }
 
-async function chooseAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {
+export async function chooseAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {
   const checked = checkRoster(setup, clock, log).then((roster) => {
     for (const problem of agentProblems(roster.seated)) log.warn(problem);
     return roster;

@@ -100,6 +100,11 @@ program
   .action(async (room: string, { format }: { format: ExportFormat }) =>
     (await import('./export.ts')).exportRoom(invocation(), room, format),
   );
+program
+  .command('worker')
+  .description('run turns for a bot on another host')
+  .requiredOption('--name <name>', 'what rooms know it by; keep it across restarts')
+  .action(async (options: { name: string }) => (await import('./worker.ts')).worker(invocation(), options));
 addRunCommand(program, invocation);
 addBusCommands(program, invocation);
 program

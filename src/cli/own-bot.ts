@@ -29,7 +29,7 @@ export async function startOwnBot(
   const log = createLog(logFile, setup.mask, setup.variables);
   const roster = await checkRoster(setup, clock, log);
   onRoster?.(roster);
-  if (roster.seated.length === 0 && !agentless) throw noAgents(setup, roster);
+  if (roster.seated.length === 0 && !agentless && !setup.config.cluster) throw noAgents(setup, roster);
   if (onNews) reloader.onNews = onNews;
   const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
   try {

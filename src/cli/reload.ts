@@ -27,6 +27,7 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   channels: 'at once',
   dailyBudget: 'at once',
   limits: 'at once',
+  cluster: 'after a restart',
   web: 'after a restart',
   plugins: 'after a restart',
 };
@@ -35,6 +36,8 @@ const START_VARIABLES = /^(?:SLACK|DISCORD|ROOMFUL)_/;
 type Loaded = ReturnType<typeof loadSetup>;
 
 interface Follower {
+  /** It hears no chat, so `allow` is not its concern. */
+  worker?: boolean;
   /** The config in force, with the roster and the workspaces settled. */
   config: Config;
   /** Throws for a config that this bot cannot follow. */
@@ -154,8 +157,8 @@ export class Reloader {
     const waiting = [...fixed, ...late].join(', ');
     if (waiting) this.#say(bot, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
     for (const warning of exposures(next, config.workspaces)) this.#say(bot, 'warn', warning);
-    if (config.allow.length === 0) bot.log.warn(nobodyAdmitted(config));
-    if (config.agents.length === 0) {
+    if (config.allow.length === 0 && !bot.worker) bot.log.warn(nobodyAdmitted(config));
+    if (config.agents.length === 0 && bot.config.agents.length > 0) {
       this.#findAgents(bot, next).catch((err: unknown) => bot.log.warn({ err }, 'The agents could not be checked.'));
     }
   }

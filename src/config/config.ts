@@ -20,6 +20,8 @@ export interface Config {
   limits: { turns: number; processes: number };
   /** The files of ES modules. Absent if there are none. */
   plugins?: string[];
+  /** Rooms run on the workers that this Redis reaches. */
+  cluster?: { redis: string };
   /** Where the control API also listens on TCP. `origins` are further addresses that browsers reach it by. */
   web?: { host: string; port: number; origins: string[] };
 }

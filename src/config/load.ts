@@ -1,6 +1,7 @@
 import { parse } from 'dotenv';
 import { SetupError } from '../base/errors.ts';
 import { createMask, type Mask } from '../base/secrets.ts';
+import { passwordsIn } from './cluster.ts';
 import type { Config } from './config.ts';
 import { readText } from './files.ts';
 import { locate, userHome } from './locate.ts';
@@ -49,6 +50,12 @@ export function setupWith(env: Environment, config: Config): Setup {
   const variables: Environment = { ...saved, ...exported };
   // A key is a secret whatever its variable is called.
   const keys = config.agents.map(({ apiKeyEnv = '', env }) => ({ KEY: env[apiKeyEnv] ?? variables[apiKeyEnv] }));
-  const mask = createMask([env, saved, ...config.agents.map((agent) => agent.env), ...keys]);
+  const mask = createMask([
+    env,
+    saved,
+    ...passwordsIn([config.cluster?.redis, env.ROOMFUL_REDIS_URL, saved.ROOMFUL_REDIS_URL]),
+    ...config.agents.map((agent) => agent.env),
+    ...keys,
+  ]);
   return { home, config, envFile, variables, mask };
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { CLI_TYPES } from '../agents/catalog.ts';
 import { type Budget, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import { resolveAgent } from './agents.ts';
+import { resolveCluster } from './cluster.ts';
 import type { Config, RoomOptions } from './config.ts';
 import { resolvePlugins } from './plugins.ts';
 import { readPrompt } from './prompt.ts';
@@ -43,7 +44,7 @@ export function parseConfig(
     ),
     ...present({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(source, written),
-    ...present({ web: resolveWeb(written.web), plugins }),
+    ...present({ cluster: resolveCluster(source, written.cluster), web: resolveWeb(written.web), plugins }),
   };
   checkNames(source, config);
   checkFallbacks(source, config);
@@ -62,8 +63,11 @@ function resolveAccess(source: Source, { allow, approvers }: FileConfig): Pick<C
 
 function resolveRoom(source: Source, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
   const configured = names(written.agents);
-  checkSeats(source, [...path, 'agents'], layer.agents ?? [], configured.length > 0 ? configured : CLI_TYPES);
-  checkReference(source, [...path, 'workspace'], 'workspace', layer.workspace, names(written.workspaces));
+  const seats = layer.agents ?? [];
+  // What workers have is only known once they run.
+  const remote = written.cluster ? seats.map((seat) => seat.split(':')[0] ?? '') : undefined;
+  checkSeats(source, [...path, 'agents'], seats, remote ?? (configured.length > 0 ? configured : CLI_TYPES));
+  if (!remote) checkReference(source, [...path, 'workspace'], 'workspace', layer.workspace, names(written.workspaces));
   return present({
     agents: layer.agents,
     workspace: layer.workspace,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AGENT_TYPES } from '../agents/catalog.ts';
 import { ACCESS_LEVELS } from '../router/agent.ts';
 import { LISTEN, MAX_ROUNDS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
+import { clusterSchema } from './cluster.ts';
 import {
   count,
   decimal,
@@ -173,6 +174,7 @@ export const fileSchema = section({
     'How many turns and agent processes run at once. Default: 8 and 16',
   ),
   plugins: listOf(line).describe('Paths of ES modules that add agent types or middleware'),
+  cluster: clusterSchema.describe('Runs rooms on workers'),
   web: webSchema.describe('Serves the control API on a TCP port, behind a token'),
 });
 

@@ -8,6 +8,8 @@ export interface Fleet extends Pick<Host, 'agents' | 'workspaces'> {
   pick(needs: Needs): { worker: string } | { missing: string };
   /** Its calls reject with `WorkerAway` while the worker is, and wait while Redis is. */
   host(worker: string): Host;
+  /** Any running worker that has the workspace. */
+  reader(workspace: string): Host | undefined;
   isAway(worker: string): boolean;
   /** Hears when a worker comes, goes, or offers something else. Returns the function that stops listening. */
   watch(listener: () => void): () => void;
@@ -29,7 +31,11 @@ export class WorkerAway extends Error {
 }
 
 /** Resolves with the first result of `look` that is not undefined, looking again at each change. */
-export function awaitFleet<Result>(fleet: Pick<Fleet, 'watch'>, look: () => Result | undefined, signal: AbortSignal): Promise<Result | undefined> {
+export function awaitFleet<Result>(
+  fleet: Pick<Fleet, 'watch'>,
+  look: () => Result | undefined,
+  signal: AbortSignal,
+): Promise<Result | undefined> {
   return new Promise((resolve) => {
     const check = (): void => {
       const found = signal.aborted ? undefined : look();
@@ -42,4 +48,12 @@ export function awaitFleet<Result>(fleet: Pick<Fleet, 'watch'>, look: () => Resu
     signal.addEventListener('abort', check);
     check();
   });
+}
+
+export async function awaitReturn(
+  fleet: Pick<Fleet, 'watch' | 'isAway'>,
+  worker: string,
+  signal: AbortSignal,
+): Promise<void> {
+  await awaitFleet(fleet, () => (fleet.isAway(worker) ? undefined : true), signal);
 }

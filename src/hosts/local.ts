@@ -32,6 +32,9 @@ export interface LocalHostOptions extends HostConfig {
 type Settings = Pick<LocalHostOptions, 'agents' | 'workspaces' | 'limits' | 'env'>;
 
 export interface ReconfigurableHost extends Host {
+  readonly files: Files;
+  readonly work: LocalWork;
+
   /** Applies from the next turn. A seat whose agent or environment changed gets a new process, in the same session. */
   reconfigure(settings: Settings): void;
 }

@@ -6,6 +6,7 @@ import { placeKey } from '../router/chat.ts';
 import type { Errand, FileRef, RoomState, Shown } from '../router/state.ts';
 import type { Panel } from '../router/views.ts';
 import { messageCause } from '../store/store.ts';
+import { hostOf } from './hosting.ts';
 import type { Journal } from './journal.ts';
 import type { Outlet } from './outlet.ts';
 import type { Delivery } from './poster.ts';
@@ -80,7 +81,8 @@ export class Courier {
   }
 
   async #contentOf(source: FileRef['source']): Promise<Uint8Array> {
-    const { host, store, mask } = this.#services;
+    const { store, mask } = this.#services;
+    const host = hostOf(this.#services, this.#journal.state);
     const { id } = this.#journal.state;
     if ('copy' in source) {
       if (!host.files) throw new Error('this host keeps no files');
@@ -124,9 +126,11 @@ export function owesNothing(state: RoomState): boolean {
 }
 
 /** A reply waits for its turn's checkpoint, which completes its footer. */
-function nextPost({ outbox, tasks }: RoomState): Post | undefined {
+function nextPost({ outbox, tasks, work }: RoomState): Post | undefined {
   const post = outbox.find((errand) => errand.op === 'post');
-  return post && tasks.some((task) => task.op === 'checkpoint' && task.turn === post.turn) ? undefined : post;
+  return post && !work.away && tasks.some((task) => task.op === 'checkpoint' && task.turn === post.turn)
+    ? undefined
+    : post;
 }
 
 /** It waits for the posts before it, so that a progress message goes only once the reply is there. */

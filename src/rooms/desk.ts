@@ -8,6 +8,7 @@ import { findSeat, fold } from '../router/names.ts';
 import { EXPORT_FORMATS } from '../router/settings.ts';
 import { notice, type Panel } from '../router/views.ts';
 import { accessWords, dotted } from '../router/words.ts';
+import { directoryIn } from './hosting.ts';
 import { type Opener, startOf } from './opener.ts';
 import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
@@ -41,7 +42,8 @@ export class Desk {
     if (!room) return this.#noRoom(name, place);
 
     let order: RoomCommand;
-    if (name === 'add') order = { name, seat: seatFor(this.#services.host.agents(), argument, room.state.seats) };
+    if (name === 'add')
+      order = { name, seat: seatFor(directoryIn(this.#services, room.state).agents(), argument, room.state.seats) };
     else if (name === 'export')
       order = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
     else order = name === 'remove' ? { name, seat: argument } : { name };
@@ -66,7 +68,9 @@ export class Desk {
     if (name === 'run') return this.isFlow(options.flow ?? '');
     if (name !== 'add' && name !== 'remove') return true;
     const wanted = argument.replace(/^@/, '').split(':')[0] ?? '';
-    const configured = this.#services.host.agents().some(({ agent }) => fold(agent) === fold(wanted));
+    const configured = directoryIn(this.#services, room?.state)
+      .agents()
+      .some(({ agent }) => fold(agent) === fold(wanted));
     return configured || findSeat(room?.state.seats ?? [], wanted) !== undefined;
   }
 
@@ -77,7 +81,7 @@ export class Desk {
   #agents(room: Room | undefined): Panel {
     const seats = room?.state.seats ?? [];
     const seated = seats.map((seat) => dotted(`\`${seat.name}\``, seat.type, accessWords(seat)));
-    const others = this.#services.host
+    const others = directoryIn(this.#services, room?.state)
       .agents()
       .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
       .map((profile) => dotted(`\`${profile.agent}\``, profile.type, accessWords(profile)));

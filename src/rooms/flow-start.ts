@@ -3,6 +3,7 @@ import { type FlowWish, loadFlow } from '../config/flow.ts';
 import type { Place } from '../router/chat.ts';
 import type { Flow } from '../router/flow.ts';
 import type { Choices, Seat } from '../router/state.ts';
+import { directoryOf } from './hosting.ts';
 import type { Services } from './services.ts';
 import { freeTint, type Givens, Refusal, type Setup, settingsOf, setUp } from './setup.ts';
 
@@ -12,7 +13,8 @@ type Cast = Setup & { choices: Choices & { flow: Flow } };
 
 /** A flow's room, whose seats are those with a part. */
 export function castFlow(givens: Givens, place: Place, wished: Choices, wish: FlowWish): Cast {
-  const { config, host } = givens;
+  const { config, fleet } = givens;
+  const host = directoryOf(givens, wished);
   if (wished.mode !== undefined || wished.rounds !== undefined)
     throw new Refusal('A flow decides who speaks, so `mode` and `rounds` would do nothing. Leave them out.');
   const agents = host.agents();
@@ -26,6 +28,9 @@ export function castFlow(givens: Givens, place: Place, wished: Choices, wish: Fl
   const { flow, seats: cast, workspace, folder } = refusing(() => loadFlow(wish, company));
   const free = wish.roaming || (wished.workspace ?? wished.folder) === undefined;
   const choices = { ...wished, ...(free && (workspace ?? folder) !== undefined && { workspace, folder }), flow };
+  // A worker takes no command and no folder.
+  if (host === fleet && (choices.folder !== undefined || cast.some(({ command }) => command)))
+    return castFlow({ config, host: givens.host }, place, wished, wish);
   const seats: Seat[] = [];
   for (const seat of cast) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
   return { settings: settingsOf(givens, place, choices), seats, choices };
@@ -39,15 +44,15 @@ export async function setUpFlow(
   wish: FlowWish,
   target: string,
 ): Promise<Cast & { target: string }> {
-  const { host } = services;
   const { settings, seats, choices } = castFlow(services, place, wished, wish);
   const { flow } = choices;
   if (target.trim() !== '') return { settings, seats, choices, target };
 
   // From the workspace itself, as a worktree would have only what is committed.
-  const { workspace, folder } = settings;
+  const { workspace, folder, clustered } = settings;
+  const host = clustered ? services.fleet?.reader(workspace ?? '') : services.host;
   const reading =
-    (workspace ?? folder) === undefined ? undefined : host.work?.read({ room: 'brief', workspace, folder }, BRIEF);
+    (workspace ?? folder) === undefined ? undefined : host?.work?.read({ room: 'brief', workspace, folder }, BRIEF);
   const brief = await reading?.catch((error: unknown) => Promise.reject(new Refusal(messageOf(error))));
   if (!brief?.trim() && flow.steps.some(({ prompt }) => prompt.includes('{target}')))
     throw new Refusal(

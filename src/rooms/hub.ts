@@ -31,6 +31,7 @@ export class Hub {
     this.#stations = new Map(
       [...platforms, new LocalPlatform()].map((platform) => [platform.name, new Station(platform, services)]),
     );
+    services.fleet?.watch(() => this.reconfigure(services));
     this.lookout = new Lookout(services, [...this.#stations.keys()]);
     this.door = new Door(this.#stations, this.lookout, services);
     this.failure = new Promise((resolve) => {
@@ -39,7 +40,7 @@ export class Hub {
   }
 
   /** What is in force now, since a reload changes it. */
-  get current(): Pick<Services, 'config' | 'mask' | 'host' | 'store' | 'clock' | 'log'> {
+  get current(): Pick<Services, 'config' | 'mask' | 'host' | 'fleet' | 'store' | 'clock' | 'log'> {
     return this.#services;
   }
 

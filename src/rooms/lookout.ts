@@ -4,6 +4,7 @@ import { readTranscript } from '../export/transcript.ts';
 import { LOCAL, type Place } from '../router/chat.ts';
 import type { FileRef, RoomState } from '../router/state.ts';
 import type { RoomLog } from '../store/room-log.ts';
+import { hostOf } from './hosting.ts';
 import type { Services } from './services.ts';
 
 /** A room as it stood after its `n`th batch. */
@@ -77,8 +78,9 @@ export class Lookout {
   }
 
   async #content(id: string, source: FileRef['source']): Promise<Uint8Array | undefined> {
-    const { host, store, mask } = this.#services;
-    if ('copy' in source) return host.files?.read(id, source.copy);
+    const { store, mask } = this.#services;
+    const state = (await this.see(id))?.state;
+    if ('copy' in source) return state && hostOf(this.#services, state).files?.read(id, source.copy);
     const transcript = await readTranscript(store.log(id).batches(), mask);
     return transcript && Buffer.from(await renderTranscript(transcript, source.transcript));
   }

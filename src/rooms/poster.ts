@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { maskBytes } from '../base/mask-bytes.ts';
 import { DeliveryError } from '../platforms/platform.ts';
 import { MAX_FILE_BYTES, type Place } from '../router/chat.ts';
 import type { Upload, View } from '../router/views.ts';
@@ -61,9 +61,7 @@ export class Poster {
   async upload({ place, id, since, unsure, landed }: Posting, file: Upload): Promise<Delivery> {
     const { platform, services } = this.#line;
     if (file.content.length > MAX_FILE_BYTES) return { refusal: `it ${TOO_LARGE}` };
-    // Latin-1 maps bytes to characters one to one, so a file with no secret in it is unchanged, whatever it is.
-    const encoding = isUtf8(file.content) ? 'utf8' : 'latin1';
-    const content = Buffer.from(services.mask(Buffer.from(file.content).toString(encoding)), encoding);
+    const content = maskBytes(file.content, services.mask);
     const masked = { ...file, content, fileName: services.mask(file.fileName) };
     const fileId = `${id}-file`;
     let failures = 0;

@@ -10,6 +10,7 @@ import { duration } from '../router/words.ts';
 import { messageCause } from '../store/store.ts';
 import { denial } from './access.ts';
 import { Desk } from './desk.ts';
+import { directoryOf } from './hosting.ts';
 import { cannotStore } from './journal.ts';
 import { Opener, type Start } from './opener.ts';
 import type { Outlet } from './outlet.ts';
@@ -133,7 +134,8 @@ export class Reception {
   }
 
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
-    const { config, host } = this.#services;
+    const { config } = this.#services;
+    const host = directoryOf(this.#services, {});
     if (await denial(config, this.#outlet.platform, author, place)) return [];
     if (kind === 'flow') return [...flowLibrary(config.file).keys()];
     if (kind === 'seat') return (await this.#registry.at(place))?.state.seats.map(({ name }) => name) ?? [];

@@ -5,6 +5,7 @@ import type { Entry, RoomState } from '../router/state.ts';
 import type { Panel } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import { Courier } from './courier.ts';
+import { isAway } from './hosting.ts';
 import { Journal } from './journal.ts';
 import type { Outlet } from './outlet.ts';
 import type { Services } from './services.ts';
@@ -67,9 +68,12 @@ export class Room {
   }
 
   reconfigure(): Promise<void> {
-    return this.#journal.persist(() =>
-      this.#journal.submit((state) => ({ type: 'configure', ...refresh(this.#parts.services, state) })),
-    );
+    const { services } = this.#parts;
+    return this.#journal.persist(async () => {
+      if (this.state.work.worker !== undefined)
+        await this.#journal.submit((state) => ({ type: 'away', away: isAway(services, state) }));
+      await this.#journal.submit((state) => ({ type: 'configure', ...refresh(services, state) }));
+    });
   }
 
   /** Kept apart from `start`, so that a room does not close for lack of messages that are yet to be fetched. */

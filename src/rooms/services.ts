@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
+import type { Fleet } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import type { Store } from '../store/store.ts';
@@ -13,7 +14,9 @@ import type { Neighbours } from './neighbours.ts';
 export interface Services {
   config: Config;
   store: Store;
+  /** This machine. A room finds its own with `hostOf`. */
   host: Host;
+  fleet?: Fleet;
   clock: Clock;
   log: Logger;
   mask: Mask;

@@ -1,5 +1,6 @@
 import type { Config, RoomOptions } from '../config/config.ts';
-import type { Host, Site } from '../hosts/host.ts';
+import type { Fleet } from '../hosts/fleet.ts';
+import type { Site } from '../hosts/host.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
 import { standIn } from '../router/failures.ts';
@@ -8,6 +9,7 @@ import { NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.
 import type { Choices, RoomState, Seat } from '../router/state.ts';
 import { TINTS } from '../router/views.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
+import { type Directory, directoryIn, directoryOf } from './hosting.ts';
 import type { Services } from './services.ts';
 
 /** A request that cannot be met. Its message is for the person who made it. */
@@ -18,7 +20,8 @@ export class Refusal extends Error {
 /** What a room is set up from. */
 export interface Givens {
   config: Config;
-  host: Pick<Host, 'agents' | 'workspaces'>;
+  host: Directory;
+  fleet?: Fleet;
 }
 
 export interface Setup {
@@ -30,12 +33,16 @@ export interface Setup {
 export function setUp(givens: Givens, place: Place, choices: Choices): Setup {
   const settings = settingsOf(givens, place, choices);
   const options = optionsFor(givens.config, place, choices);
-  const profiles = givens.host.agents();
+  const profiles = directoryOf(givens, choices).agents();
+  const everyone = settings.clustered ? givens.fleet?.roster(settings.workspace) : undefined;
   const seats: Seat[] = [];
-  for (const spec of options.agents ?? profiles.map(({ agent }) => agent)) seats.push(seatFor(profiles, spec, seats));
+  for (const spec of options.agents ?? everyone ?? profiles.map(({ agent }) => agent))
+    seats.push(seatFor(profiles, spec, seats));
   if (seats.length === 0) {
     throw new Refusal(
-      'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.',
+      settings.clustered
+        ? 'No worker has ever offered an agent. Start one with `roomful worker`.'
+        : 'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.',
     );
   }
   const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
@@ -44,7 +51,9 @@ export function setUp(givens: Givens, place: Place, choices: Choices): Setup {
   return { settings, seats };
 }
 
-export function settingsOf({ config, host }: Givens, place: Place, choices: Choices): Settings {
+export function settingsOf(givens: Givens, place: Place, choices: Choices): Settings {
+  const { config, fleet } = givens;
+  const host = directoryOf(givens, choices);
   if (choices.team !== undefined && !config.teams.has(choices.team))
     throw unknown('team', choices.team, [...config.teams.keys()]);
   const options = optionsFor(config, place, choices);
@@ -58,17 +67,29 @@ export function settingsOf({ config, host }: Givens, place: Place, choices: Choi
       workspaces.map((each) => each.name),
     );
 
-  return settingsFor(config, options, choices, workspace);
+  return { ...settingsFor(config, options, choices, workspace), ...(host === fleet && { clustered: true }) };
 }
 
 /** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
-export function refresh({ config, host }: Services, { place, choices, settings, seats }: RoomState): Setup {
+export function refresh(services: Services, state: RoomState): Setup {
+  const { config } = services;
+  const { place, choices, settings, seats, work } = state;
+  const host = directoryIn(services, state);
   const profiles = host.agents();
-  const { workspace: name, worktree, check, remote } = settings;
-  const current = host.workspaces().find((each) => each.name === name) ?? { check, remote };
+  const { workspace: name, check, remote, clustered } = settings;
+  const current = host.workspaces().find((each) => each.name === name) ?? {
+    check,
+    remote,
+    worktree: settings.worktree,
+  };
+  // Until its folder is made on a worker, that worker's own config decides.
+  const { worktree } = clustered && !work.checkout ? current : settings;
   const workspace = name === undefined ? undefined : { ...current, name, worktree };
   return {
-    settings: settingsFor(config, optionsFor(config, place, choices), choices, workspace),
+    settings: {
+      ...settingsFor(config, optionsFor(config, place, choices), choices, workspace),
+      ...(clustered && { clustered }),
+    },
     seats: seats.map((seat) => {
       const [profile, original] = [seat.agent, seat.replaces].map((name) =>
         profiles.find(({ agent }) => agent === name),

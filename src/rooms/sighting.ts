@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.ts';
+import { WorkerAway } from '../hosts/fleet.ts';
 import type { Site } from '../hosts/host.ts';
 import type { Work } from '../hosts/work.ts';
 import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../router/flow.ts';
@@ -37,6 +38,7 @@ async function look(work: Work, site: Site, since: string | undefined): Promise<
   try {
     return await work.look(site, since);
   } catch (error) {
+    if (error instanceof WorkerAway) throw error;
     return since === undefined ? { untracked: messageOf(error) } : look(work, site, undefined);
   }
 }

@@ -1,14 +1,17 @@
 import { messageOf } from '../base/errors.ts';
+import { awaitReturn, WorkerAway } from '../hosts/fleet.ts';
 import type { Files } from '../hosts/host.ts';
 import type { Attachment } from '../router/chat.ts';
 import type { Input, Outcome } from '../router/inputs.ts';
 import type { SavedFile, Task } from '../router/state.ts';
+import { hostOf } from './hosting.ts';
+import { place } from './placer.ts';
 import type { Stage } from './progress.ts';
 import { siteOf } from './setup.ts';
 import { doWork } from './work-runner.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
-const SLOW: Task['op'][] = ['prepare', 'check', 'push'];
+const SLOW: Task['op'][] = ['place', 'prepare', 'check', 'push'];
 
 /** Does a room's tasks, one at a time but for a check beside them. One that a restart cut off is simply done again. */
 export class TaskRunner {
@@ -22,18 +25,20 @@ export class TaskRunner {
 
   wake(): void {
     const { journal, outlet } = this.#stage;
-    const { tasks } = journal.state;
+    const { tasks, work } = journal.state;
     const wanted = ({ id, op }: Task): boolean =>
       tasks.some((task) => task.id === id) && !(this.#halted && SLOW.includes(op));
     for (const { task, cancel } of this.#running.values()) if (!wanted(task)) cancel.abort();
     for (const lane of ['check', 'rest'] as const) {
       const task = tasks.find(({ op }) => (op === 'check') === (lane === 'check'));
-      if (!task || !wanted(task) || this.#running.has(lane) || outlet.closing.aborted) continue;
+      if (!task || !wanted(task) || work.away || this.#running.has(lane) || outlet.closing.aborted) continue;
       const cancel = new AbortController();
       this.#running.set(lane, { task, cancel });
       const run = async (): Promise<void> => {
-        const input = await this.#do(task, cancel.signal);
-        if (!cancel.signal.aborted) await journal.insist(input);
+        const input = await this.#do(task, cancel.signal).catch((error: unknown) =>
+          this.#setback(task, error, cancel.signal),
+        );
+        if (input && !cancel.signal.aborted) await journal.insist(input);
         this.#running.delete(lane);
         this.wake();
       };
@@ -50,11 +55,19 @@ export class TaskRunner {
     const { journal, services } = this.#stage;
     if (task.op === 'fetch' || task.op === 'collect')
       return { type: 'task-done', task: task.id, files: await this.#move(task) };
-    try {
-      return { type: 'worked', task: task.id, worked: await doWork(services, journal.state, task, signal) };
-    } catch (error) {
-      return { type: 'work-failed', task: task.id, problem: messageOf(error) };
-    }
+    const worked = await (task.op === 'place'
+      ? place(this.#stage, signal)
+      : doWork(services, journal.state, task, signal));
+    return { type: 'worked', task: task.id, worked };
+  }
+
+  /** Nothing for a task that went down with its worker: it is done again when that is back. */
+  async #setback({ id }: Task, error: unknown, signal: AbortSignal): Promise<Input | undefined> {
+    const { journal, services } = this.#stage;
+    const { worker } = journal.state.work;
+    if (!(error instanceof WorkerAway)) return { type: 'work-failed', task: id, problem: messageOf(error) };
+    if (services.fleet && worker !== undefined) await awaitReturn(services.fleet, worker, signal);
+    return undefined;
   }
 
   async #move(task: Task & { op: 'fetch' | 'collect' }): Promise<Outcome[]> {
@@ -70,11 +83,12 @@ export class TaskRunner {
   }
 
   async #attempt(name: string, work: (files: Files) => Promise<SavedFile>): Promise<Outcome> {
-    const { files } = this.#stage.services.host;
+    const { files } = hostOf(this.#stage.services, this.#stage.journal.state);
     if (!files) return { name, problem: 'cannot be kept in this room.' };
     try {
       return { file: await work(files) };
     } catch (error) {
+      if (error instanceof WorkerAway) throw error;
       const message = messageOf(error);
       return { name, problem: /^(?:is|does) /.test(message) ? message : `could not be read: ${message}` };
     }

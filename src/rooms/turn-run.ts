@@ -1,13 +1,14 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import { sleep } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
-import type { SeatRequest } from '../hosts/host.ts';
+import type { Host, SeatRequest } from '../hosts/host.ts';
 import type { Usage } from '../router/agent.ts';
 import { withPrice } from '../router/budget.ts';
 import { runningFlow } from '../router/flow.ts';
 import type { Input } from '../router/inputs.ts';
 import { buildPrompt, buildSteering, type Extras, reachOf } from '../router/prompt.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Task, type Turn, turnOf } from '../router/state.ts';
+import { directoryIn, hostOf, isAway } from './hosting.ts';
 import { Progress, type Stage } from './progress.ts';
 import { screenReply } from './screening.ts';
 import { siteOf } from './setup.ts';
@@ -15,6 +16,7 @@ import { sight } from './sighting.ts';
 
 const IMAGES_PER_TURN = 10;
 const WAITS: Partial<Record<Task['op'], string>> = {
+  place: 'is waiting for a worker',
   prepare: 'is waiting for its folder to be set up',
   check: 'is waiting for the check',
 };
@@ -34,6 +36,8 @@ export class TurnRun {
   #usage: Usage | undefined;
   #newImages = false;
   #extras: Extras = {};
+  /** Kept from when it first has a part in the turn, as the room may move. */
+  #host: Host | undefined;
 
   constructor(stage: Stage, turn: Turn) {
     this.#stage = stage;
@@ -54,12 +58,19 @@ export class TurnRun {
     this.#phase = 'over';
     this.#progress.stop();
     this.#cancelled.abort();
-    this.#stage.services.host.cancel(this.#id);
+    this.#host?.cancel(this.#id);
+  }
+
+  /** Leaves the turn running on its worker, for the next run of the bot to follow. */
+  detach(): void {
+    this.#phase = 'over';
+    this.#progress.stop();
+    this.#host?.detach?.(this.#id);
   }
 
   /** Offers the CLI what people have written to the speaker. Unless it confirms, they stay queued for its next turn. */
   steer(): void {
-    const { journal, outlet, services } = this.#stage;
+    const { journal, outlet } = this.#stage;
     const { state } = journal;
     const { call, dispatched } = turnOf(state, this.#begun.n) ?? {};
     if (this.#phase !== 'running' || !call || !dispatched || call.panel || !seatOf(state, call.seat)?.steerable) return;
@@ -77,7 +88,7 @@ export class TurnRun {
       });
       // Only a prompt can carry an image.
       if (entries.some(({ files }) => files?.some(({ image }) => image))) return;
-      services.host.steer?.(this.#id, String(state.entries), buildSteering(entries));
+      this.#host?.steer?.(this.#id, String(state.entries), buildSteering(entries));
     };
     outlet.later(send());
   }
@@ -87,6 +98,7 @@ export class TurnRun {
     if (!this.#begun.dispatched) await this.#waitForClearance();
     const { state } = journal;
     const turn = turnOf(state, this.#begun.n);
+    if (turn) this.#host ??= hostOf(services, state);
     const seat = turn && seatOf(state, turn.call.seat);
     if (!turn?.dispatched || !seat) return;
     const entries = await journal.entries(turn.dispatched.upTo, reachOf(state, turn));
@@ -100,11 +112,12 @@ export class TurnRun {
     this.#newImages = images.some(({ n }) => n > seen);
     this.#phase = 'running';
     services.log.info({ room: state.id, turn: this.#id, agent: seat.agent }, 'Turn started');
-    services.host.start(
+    this.#host?.start(
       {
         ...requestFor(state, seat),
         id: this.#id,
         access: turn.access,
+        ...(this.#begun.dispatched && { follow: true }),
         prompt: buildPrompt(state, turn, entries, this.#extras),
         ...(step && { output: step.output, role: step.role }),
         images: images.slice(-IMAGES_PER_TURN).map(({ path, mediaType }) => ({ path, mediaType })),
@@ -117,7 +130,7 @@ export class TurnRun {
 
   async #waitForClearance(): Promise<void> {
     const { journal, services } = this.#stage;
-    const { clock, governor, host } = services;
+    const { clock, governor } = services;
     const { n, call, notBefore } = this.#begun;
     const { signal } = this.#cancelled;
     const seat = seatOf(journal.state, call.seat);
@@ -140,12 +153,14 @@ export class TurnRun {
         await step(WAITS[op] ?? 'is waiting for files', () => journal.when(({ tasks }) => tasks[0]?.id !== id, signal));
       }
     };
-    await tasksDone();
-    await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));
-    // More tasks may have come meanwhile, and the room then declines.
+    // More tasks may come meanwhile, or the worker may go, and the room then declines.
     while (!signal.aborted && !turnOf(journal.state, n)?.dispatched) {
       await tasksDone();
+      await step('is waiting for its worker', () => journal.when(({ work }) => !work.away, signal));
       if (signal.aborted) return;
+      const host = (this.#host ??= hostOf(services, journal.state));
+      await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));
+      if (signal.aborted || journal.state.tasks.length > 0) continue;
       const { changes, inputs, ...sighting } = await sight(host.work, journal.state, this.#begun);
       this.#extras = { changes, inputs };
       if (!signal.aborted) await journal.insist({ type: 'ready', turn: n, ...sighting });
@@ -171,6 +186,10 @@ export class TurnRun {
         return this.#newImages ? this.#pass({ type: 'blind', turn }) : undefined;
       case 'steered':
         return this.#stage.outlet.later(this.#steered(Number(event.id)));
+      case 'lost':
+        this.#progress.stop();
+        this.#pass({ type: 'away', away: isAway(services, journal.state) });
+        return this.#pass({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
         if (!services.plugins?.screens) return this.#end(event);
         const screening = screenReply(services.plugins, journal.state, call.seat, event.text);
@@ -208,7 +227,7 @@ export class TurnRun {
   #spares(): Seat[] {
     const { journal, services } = this.#stage;
     const spent = seatOf(journal.state, this.#begun.call.seat)?.agent;
-    return services.host
+    return directoryIn(services, journal.state)
       .agents()
       .flatMap((profile) => (profile.agent === spent ? [] : [{ ...profile, name: profile.agent }]));
   }
@@ -216,7 +235,7 @@ export class TurnRun {
   #warmNext(state: RoomState, speaker: Seat): void {
     const next = state.floor.queue.find((slot) => slot.kind === 'call' && !slot.panel && slot.seat !== speaker.name);
     const seat = next && seatOf(state, next.seat);
-    if (seat && !this.#begun.call.panel) this.#stage.services.host.warm(requestFor(state, seat));
+    if (seat && !this.#begun.call.panel) this.#host?.warm(requestFor(state, seat));
   }
 }
 

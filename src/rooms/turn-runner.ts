@@ -1,5 +1,6 @@
 import type { RoomEvent } from '../router/events.ts';
 import { type Seat, seatOf, turnOf } from '../router/state.ts';
+import { hostOf } from './hosting.ts';
 import type { Stage } from './progress.ts';
 import { TurnRun, turnId } from './turn-run.ts';
 
@@ -19,7 +20,9 @@ export class TurnRunner {
   async lost(): Promise<number[]> {
     const { journal, services } = this.#stage;
     const dispatched = this.#dispatched();
-    const there = await Promise.all(dispatched.map((n) => services.host.has(turnId(journal.state, n))));
+    const there = await Promise.all(
+      dispatched.map((n) => hostOf(services, journal.state).has(turnId(journal.state, n))),
+    );
     return dispatched.filter((_, index) => !there[index]);
   }
 
@@ -29,7 +32,7 @@ export class TurnRunner {
     for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n);
     for (const event of events) this.#carryOut(event);
     for (const { name, agent } of this.#seats) {
-      if (seatOf(state, name)?.agent !== agent) outlet.later(services.host.release(state.id, name));
+      if (seatOf(state, name)?.agent !== agent) outlet.later(hostOf(services, state).release(state.id, name));
     }
     this.#seats = state.seats;
     if (this.#halted) return;
@@ -40,19 +43,24 @@ export class TurnRunner {
     }
   }
 
-  /** Cancels the running turns and starts no more. Returns those that had been dispatched. */
+  /** Starts no more turns, and cancels the running ones unless they are on a worker. Returns those that are lost by it. */
   halt(): number[] {
+    const { journal, services } = this.#stage;
+    const lasting = hostOf(services, journal.state).detach !== undefined;
     this.#halted = true;
-    for (const n of this.#runs.keys()) this.#drop(n);
-    return this.#dispatched();
+    for (const [n, run] of this.#runs) {
+      if (lasting && turnOf(journal.state, n)?.dispatched) run.detach();
+      else this.#drop(n);
+    }
+    return lasting ? [] : this.#dispatched();
   }
 
   #carryOut(event: RoomEvent): void {
     const { journal, outlet, services } = this.#stage;
     const { state } = journal;
     if (event.type === 'answered' && turnOf(state, event.turn)) {
-      services.host.answer(turnId(state, event.turn), event.id, event.allow, event.reason);
-    } else if (event.type === 'ended') outlet.later(services.host.release(state.id));
+      hostOf(services, state).answer(turnId(state, event.turn), event.id, event.allow, event.reason);
+    } else if (event.type === 'ended') outlet.later(hostOf(services, state).release(state.id));
     else if (event.type === 'turn-ended') outlet.later(services.governor.add(event.usage, event.ms));
     else if (event.type === 'used') outlet.later(services.governor.add(event.usage, 0));
     else if (event.type === 'daily-granted') outlet.later(services.governor.grant());

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Site } from '../hosts/host.ts';
+import type { Host, Site } from '../hosts/host.ts';
 import type { Work } from '../hosts/work.ts';
 import type { RoomState } from '../router/state.ts';
 import type { Diff, WorkChore, Worked } from '../router/work.ts';
+import { hostOf } from './hosting.ts';
 import type { Services } from './services.ts';
 import { siteOf } from './setup.ts';
 
@@ -13,10 +14,11 @@ const PATCH_KEPT = 4000;
 export async function doWork(
   services: Services,
   state: RoomState,
-  chore: WorkChore,
+  chore: Exclude<WorkChore, { op: 'place' }>,
   signal: AbortSignal,
 ): Promise<Worked> {
-  const { host, mask } = services;
+  const { mask } = services;
+  const host = hostOf(services, state);
   const { work } = host;
   const site = siteOf(state);
   if (!work) throw new Error('This host cannot work on files.');
@@ -40,7 +42,7 @@ export async function doWork(
       await work.write(site, chore.path, chore.text);
       return chore;
     case 'inspect':
-      return inspect(services, work, site, chore);
+      return inspect(host, work, site, chore);
     case 'commit':
       return { ...chore, commit: await work.commit(site, chore.version, mask(chore.message)) };
     case 'push':
@@ -58,12 +60,7 @@ async function diffOf(work: Work, site: Site): Promise<Diff> {
 }
 
 /** The seal covers the patch and not the version, so that what people do elsewhere in a shared folder breaks no gate. */
-async function inspect(
-  { host: { files } }: Services,
-  work: Work,
-  site: Site,
-  chore: WorkChore<'inspect'>,
-): Promise<Worked> {
+async function inspect({ files }: Host, work: Work, site: Site, chore: WorkChore<'inspect'>): Promise<Worked> {
   const hash = createHash('sha256');
   const texts = await Promise.all(chore.outputs.map((path) => work.read(site, path)));
   hash.update(JSON.stringify(texts));

@@ -21,6 +21,8 @@ const VERBS = [
   'reject',
   'commit',
   'push',
+  'wait',
+  'move',
 ] as const;
 
 export type Verb = (typeof VERBS)[number];

@@ -29,6 +29,7 @@ export function cardOf(state: RoomState): Panel {
     names(seats),
     running ? `flow ${running.flow.name}, ${stepWords(running)}` : settings.mode,
     folderWords(state),
+    work.worker && `worker ${work.worker}`,
     accessOf(seats),
     uncounted(state, settings.budget),
   );
@@ -98,6 +99,10 @@ function floorWords(state: RoomState): (string | false)[] {
   const queued = queue.slice(0, 4).map(slotName).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
   const next = queue.length > 0 && `Next: ${queued}`;
   const pause = paused && 'Paused: messages queue up until `/room resume`';
+  const { missing, away, worker } = state.work;
+  if (missing !== undefined) return [`Waiting for a worker. ${missing}`];
+  if (away && !hold && turns.length + tasks.length > 0)
+    return [`Waiting for worker ${worker}, which is not answering`, next, pause];
   if (tasks.some(({ op }) => op === 'check')) return ['Running the check', next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
@@ -134,6 +139,7 @@ function buttonsOf(state: RoomState): Button[] {
     (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined);
   return [
     ...(busy ? [button('Stop', { verb: 'stop', room })] : []),
+    ...(state.work.away && state.work.stranded ? [button('Move', { verb: 'move', room })] : []),
     ...(floor.paused ? [button('Resume', { verb: 'resume', room })] : []),
     button('End', { verb: 'end', room }),
   ];

@@ -11,6 +11,7 @@ import { onGateClick } from './gates.ts';
 import { stop } from './lifecycle.ts';
 import { direct } from './messages.ts';
 import { onVerdict } from './permissions.ts';
+import { onStrandedClick } from './placement.ts';
 import { onShipClick } from './shipping.ts';
 import { turnOf } from './state.ts';
 
@@ -32,6 +33,8 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
     return onGateClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'commit' || verb === 'push')
     return onShipClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+  if (verb === 'wait' || verb === 'move')
+    return onStrandedClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'send') {
     const offer = offers.find(({ entry }) => entry === ref);
     if (!offer) return draft.reply('The agents have been woken since, and have that message.');

@@ -13,6 +13,7 @@ import type { Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { noteMember, onMessage } from './messages.ts';
 import { onRequest } from './permissions.ts';
+import { askIfStranded, onAway, onUnplaced, seekWorker } from './placement.ts';
 import { announce } from './posts.ts';
 import { briefingOf } from './prompt.ts';
 import { onReply } from './replies.ts';
@@ -36,6 +37,7 @@ export function decide(state: RoomState | undefined, input: Input, now: number):
   const draft = new Draft(state, now);
   handle(draft, input);
   advance(draft);
+  askIfStranded(draft);
   return draft;
 }
 
@@ -53,6 +55,7 @@ function open({ id, place, choices, settings, seats, message, context }: Opening
   };
   const draft = new Draft(evolve(undefined, opened, now), now);
   draft.events.push(opened);
+  seekWorker(draft);
   for (const { at, author, text } of context) draft.record({ at, from: 'context', name: author.name, text });
   draft.change({ rest: 'Waiting for your first message' });
   if (choices.flow)
@@ -90,8 +93,12 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return same ? undefined : draft.emit({ type: 'configured', settings, seats });
     }
     case 'lost':
-      for (const turn of draft.state.turns) if (input.turns.includes(turn.n)) onLost(draft, turn);
+      for (const turn of draft.state.turns) if (input.turns.includes(turn.n)) onLost(draft, turn, input.onWorker);
       return;
+    case 'away':
+      return onAway(draft, input.away);
+    case 'unplaced':
+      return onUnplaced(draft, input.missing);
     case 'delivered':
       return onDelivered(draft, input);
     case 'card-drawn':
@@ -110,7 +117,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
   const { seat, place } = turn.call;
   switch (input.type) {
     case 'ready': {
-      if (draft.state.tasks.length > 0) return;
+      if (draft.state.tasks.length > 0 || draft.state.work.away) return;
       noteSighting(draft, place, input);
       if (input.commit !== undefined) draft.changeFlow({ commit: input.commit });
       const briefed = briefingOf(draft.state, turn).map(fingerprint);

@@ -67,9 +67,16 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
 }
 
 /** A turn whose process went down with the bot. It runs again unasked only if it cannot have changed anything. */
-export function onLost(draft: Draft, turn: Turn): void {
+export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   const { call } = turn;
   endTurn(draft, turn, { outcome: 'lost' });
+  if (onWorker) {
+    const risk = turn.access === 'read-only' ? '' : ' It may have changed things already.';
+    return giveUp(draft, {
+      call,
+      text: `Worker ${draft.state.work.worker} went down during ${call.seat}'s turn.${risk}`,
+    });
+  }
   const cut = `${call.seat}'s turn was cut off when Roomful stopped.`;
   // Only once, in case it is this very turn that brings the bot down.
   if (turn.access === 'read-only' && !call.again?.includes('restart')) {

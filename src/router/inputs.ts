@@ -35,8 +35,11 @@ export type Input =
   | { type: 'work-failed'; task: number; problem: string }
   /** Another open room works in the same folder. */
   | { type: 'shared' }
-  /** The turns' processes went down with the bot. */
-  | { type: 'lost'; turns: number[] }
+  /** The turns' processes went down with the bot, or with their worker. */
+  | { type: 'lost'; turns: number[]; onWorker?: boolean }
+  /** Whether the room's worker is dead. */
+  | { type: 'away'; away: boolean }
+  | { type: 'unplaced'; missing: string }
   | { type: 'delivered'; errand: number; message?: string; refusal?: string }
   | { type: 'card-drawn'; post: number; drawn: string }
   | { type: 'tick' };

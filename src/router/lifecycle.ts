@@ -6,6 +6,7 @@ import { runningFlow } from './flow.ts';
 import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { expireRequests } from './permissions.ts';
+import { seekWorker, stopSeeking } from './placement.ts';
 import { withdrawOffer } from './shipping.ts';
 import type { RoomState } from './state.ts';
 import { notice } from './views.ts';
@@ -39,13 +40,17 @@ export function endRoom(draft: Draft, by: Person, place: Place): void {
 /** `kept` says that the room's worktree is still there. */
 export function postSummary(draft: Draft, place: Place, kept = false): void {
   const { work } = draft.state;
-  const left = kept && work.uncommitted ? `\nWork that is not committed stays in \`${work.checkout?.folder}\`.` : '';
+  const left =
+    kept && work.uncommitted && work.checkout?.branch
+      ? `\nWork that is not committed stays in \`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}.`
+      : '';
   draft.post(place, notice(`${summaryOf(draft.state)}${left}`, endedButtons(draft.state)));
 }
 
 export function reopen(draft: Draft, by: Person): void {
   const { card } = draft.state;
   draft.emit({ type: 'reopened' });
+  seekWorker(draft);
   draft.change({
     idle: false,
     run: 0,
@@ -104,10 +109,12 @@ function close(draft: Draft, reason: string, ender?: { by: Person; place: Place 
   withdrawOffers(draft);
   withdrawOffer(draft, 'the room ended');
   closeGate(draft, 'the room ended');
+  stopSeeking(draft);
   draft.change({ rest: reason, why: `${reason}.` });
   draft.emit({ type: 'ended', ...(ender && { by: ender.by.name }) });
-  const { checkout, prepared } = draft.state.work;
+  const { checkout, prepared, away } = draft.state.work;
   draft.changeWork({ prepared: null });
-  if (prepared && checkout?.branch !== undefined) draft.assign({ op: 'finish', ...(ender && { place: ender.place }) });
-  else if (ender) postSummary(draft, ender.place);
+  if (prepared && !away && checkout?.branch !== undefined)
+    draft.assign({ op: 'finish', ...(ender && { place: ender.place }) });
+  else if (ender) postSummary(draft, ender.place, away);
 }

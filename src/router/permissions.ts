@@ -9,6 +9,8 @@ const WORKSPACE_EDITS = 'edits';
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
+  // A worker tells of its open requests again when the bot has restarted.
+  if (draft.state.requests.some((open) => open.turn === turn.n && open.id === id)) return;
   if (isGranted(draft, seat, request)) {
     return draft.emit({ type: 'answered', turn: turn.n, id, allow: true, reason: 'Allowed for this room' });
   }

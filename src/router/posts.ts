@@ -63,8 +63,12 @@ export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: n
   if (!first) return;
   const text = mishaps.flatMap((mishap) => mishap.text || []).join('\n');
   const code = mishaps.flatMap(({ detail }) => detail || []).join('\n\n');
-  const question = draft.ask(first.place, { text, ping: [first.asker], ...(code !== '' && { code }) }, [
-    ['Retry', 'retry'],
+  const { away, worker } = draft.state.work;
+  const choice = away ? `\nWait runs it again when ${worker} is back. ${movingWords(draft.state)}` : '';
+  if (away) draft.changeWork({ stranded: draft.state.work.stranded ?? {} });
+  const question = draft.ask(first.place, { text: text + choice, ping: [first.asker], ...(code !== '' && { code }) }, [
+    [away ? 'Wait' : 'Retry', 'retry'],
+    ...(away ? [['Move', 'move'] as ['Move', 'move']] : []),
     ['Skip', 'skip'],
     ...(quota.spares ?? []).map(({ agent }, index): [string, 'swap', number] => [
       `Give the seat to ${agent}`,
@@ -73,4 +77,9 @@ export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: n
     ]),
   ]);
   draft.change({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
+}
+
+export function movingWords({ work, flow }: RoomState): string {
+  const steps = flow && !flow.outcome ? " The flow's finished steps are not taken again." : '';
+  return `Move goes on at another worker, and leaves on ${work.worker} the agents' sessions, any attachments, and every change that was not pushed. The agents catch up from the transcript.${steps}`;
 }

@@ -27,6 +27,8 @@ export interface Settings {
   workspace?: string;
   /** In place of a workspace, for a room opened from the host's shell. */
   folder?: string;
+  /** It runs on a worker. Fixed when the room opens. */
+  clustered?: boolean;
   worktree?: boolean;
   check?: string;
   remote?: string;

@@ -1,5 +1,7 @@
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
+import type { Settings } from './settings.ts';
+import type { Seat } from './state.ts';
 import type { Changes, Checkout, CheckResult } from './workspace.ts';
 
 interface Asked {
@@ -9,6 +11,13 @@ interface Asked {
 
 /** What a room knows of the files in its folder. */
 export interface WorkState {
+  /** The worker that has the folder, the sessions and the files. */
+  worker?: string;
+  away?: boolean;
+  /** What keeps it from being placed on a worker. */
+  missing?: string;
+  /** People have been asked whether to wait for the worker. `post` is that question, while it is open. */
+  stranded?: { post?: number };
   checkout?: Checkout;
   /** False again once the room has ended, as its worktree may be gone. */
   prepared?: boolean;
@@ -37,6 +46,8 @@ export interface WorkState {
 
 /** Work on the room's folder, each with what comes back when it succeeds. */
 interface Errands {
+  /** The settings and seats are the room's own, as that worker has them. Without a worker, it runs with the bot. */
+  place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
   prepare: [object, { checkout: Checkout }];
   checkpoint: [
     { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean },

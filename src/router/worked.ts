@@ -6,6 +6,7 @@ import { runningFlow } from './flow.ts';
 import { holdFlow } from './flow-steps.ts';
 import { closeGate, onInspected } from './gates.ts';
 import { postSummary } from './lifecycle.ts';
+import { onPlaced } from './placement.ts';
 import { holdFailed } from './posts.ts';
 import { offerCommit, onCommitted, onPushed, onShipFailed } from './shipping.ts';
 import type { WorkChore, Worked } from './work.ts';
@@ -13,6 +14,8 @@ import type { WorkChore, Worked } from './work.ts';
 /** Work on the room's folder has succeeded. */
 export function onWorked(draft: Draft, worked: Worked): void {
   switch (worked.op) {
+    case 'place':
+      return onPlaced(draft, worked);
     case 'prepare':
       return onPrepared(draft, worked);
     case 'checkpoint':
@@ -42,6 +45,7 @@ export function onWorked(draft: Draft, worked: Worked): void {
 
 export function onWorkFailed(draft: Draft, chore: WorkChore, problem: string): void {
   switch (chore.op) {
+    case 'place':
     case 'prepare':
       return onUnprepared(draft, problem);
     case 'checkpoint':

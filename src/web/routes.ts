@@ -3,7 +3,10 @@ import { stat } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { maskBytes } from '../base/mask-bytes.ts';
+import { maskedJson } from '../base/secrets.ts';
 import type { Knock, Outcome } from '../rooms/door.ts';
+import { directoryOf } from '../rooms/hosting.ts';
 import type { Sight } from '../rooms/lookout.ts';
 import type { Control } from './control.ts';
 import { detail, summarize } from './describe.ts';
@@ -16,9 +19,7 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
   const { hub, streams } = control;
   const { lookout, door } = hub;
   const api = new Hono();
-  // Each string is masked by itself: in JSON's spelling, "\n" before a token would hide its shape.
-  const masked = (value: unknown): string =>
-    JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? hub.current.mask(each) : each));
+  const masked = (value: unknown): string => maskedJson(value, hub.current.mask);
   const send = (c: Context, value: unknown): Response =>
     c.body(masked(value), 200, { 'Content-Type': 'application/json' });
   const receipt = (c: Context, { sight, entry, answer }: Outcome): Response =>
@@ -103,8 +104,7 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
   api.get('/rooms/:room/files/:notice', async (c) => {
     const content = await lookout.file((await room(c)).state.id, Number(c.req.param('notice')));
     if (!content) return refuse(404, 'That notice has no file.');
-    // Latin-1 maps bytes to characters one to one, so a file with no secret in it is unchanged.
-    const safe = Buffer.from(hub.current.mask(Buffer.from(content).toString('latin1')), 'latin1');
+    const safe = maskBytes(content, hub.current.mask);
     return c.body(safe, 200, { 'Content-Type': 'application/octet-stream', 'Content-Disposition': 'attachment' });
   });
   api.post('/rooms/:room/messages', async (c) => {
@@ -123,7 +123,8 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
 }
 
 function statusOf({ hub, streams, kind }: Control): BotStatus {
-  const { config, host } = hub.current;
+  const { config } = hub.current;
+  const host = directoryOf(hub.current, {});
   const agents = host.agents().map(({ agent, type, access }) => ({ name: agent, type, access }));
   return {
     pid: process.pid,

@@ -90,13 +90,20 @@ class RedisFleet implements Fleet {
     const own = this.#options.own.agents().map((mine) => offered.find(({ agent }) => agent === mine.agent) ?? mine);
     const awaited = this.#options.named().flatMap(({ agents }) => agents);
     // A stand-in until the room is placed, when the worker's own word replaces it.
-    const unknown = awaited.map((agent): AgentProfile => ({ agent, type: agent, access: 'ask', enforced: true, sessions: false }));
+    const unknown = awaited.map(
+      (agent): AgentProfile => ({ agent, type: agent, access: 'ask', enforced: true, sessions: false }),
+    );
     return distinct([...own, ...offered, ...unknown], ({ agent }) => agent);
   }
 
   workspaces(): WorkspaceProfile[] {
-    const awaited = this.#options.named().flatMap(({ workspace }) => (workspace === undefined ? [] : [{ name: workspace }]));
-    return distinct([...this.#options.own.workspaces(), ...this.#offers().flatMap(({ workspaces }) => workspaces), ...awaited], ({ name }) => name);
+    const awaited = this.#options
+      .named()
+      .flatMap(({ workspace }) => (workspace === undefined ? [] : [{ name: workspace }]));
+    return distinct(
+      [...this.#options.own.workspaces(), ...this.#offers().flatMap(({ workspaces }) => workspaces), ...awaited],
+      ({ name }) => name,
+    );
   }
 
   roster(workspace: string | undefined): string[] {
@@ -128,14 +135,19 @@ class RedisFleet implements Fleet {
     const [best] = heartbeats.workers
       .filter((worker) => worker.beat?.draining === false && worker.offer && lacks(worker, needs).length === 0)
       .sort((a, b) => load(a) - load(b) || given(a) - given(b));
-    if (!best) return { missing: redis.status === 'ready' ? missingWords(heartbeats.workers, needs) : 'Redis cannot be reached.' };
+    if (!best)
+      return {
+        missing: redis.status === 'ready' ? missingWords(heartbeats.workers, needs) : 'Redis cannot be reached.',
+      };
     this.#placed.push({ worker: best.name, at: now });
     this.#given.set(best.name, given(best) + 1);
     return { worker: best.name };
   }
 
   reader(workspace: string): Host | undefined {
-    const found = this.#exchange.heartbeats.workers.find((worker) => worker.beat && lacks(worker, { workspace, agents: [] }).length === 0);
+    const found = this.#exchange.heartbeats.workers.find(
+      (worker) => worker.beat && lacks(worker, { workspace, agents: [] }).length === 0,
+    );
     return found && this.#exchange.listening() ? this.host(found.name) : undefined;
   }
 
@@ -166,7 +178,9 @@ class RedisFleet implements Fleet {
   /** Those of running workers come first. */
   #offers(): Offer[] {
     const { workers } = this.#exchange.heartbeats;
-    return [...workers.filter(({ beat }) => beat), ...workers.filter(({ beat }) => !beat)].flatMap(({ offer }) => offer ?? []);
+    return [...workers.filter(({ beat }) => beat), ...workers.filter(({ beat }) => !beat)].flatMap(
+      ({ offer }) => offer ?? [],
+    );
   }
 
   #changed(): void {

@@ -15,7 +15,11 @@ export interface Sighted {
 export async function readWorkers(redis: Redis): Promise<Sighted[]> {
   const offers = Object.entries(await redis.hgetall(KEYS.offers)).sort(([a], [b]) => a.localeCompare(b));
   const beats = offers.length === 0 ? [] : await redis.mget(offers.map(([name]) => KEYS.alive(name)));
-  return offers.map(([name, offer], index) => ({ name, offer: readJson(offerSchema, offer), beat: readJson(beatSchema, beats[index]) }));
+  return offers.map(([name, offer], index) => ({
+    name,
+    offer: readJson(offerSchema, offer),
+    beat: readJson(beatSchema, beats[index]),
+  }));
 }
 
 /** The bot's own view of which workers live. BullMQ notices a dead worker only through another on the same queue. */
@@ -77,7 +81,10 @@ export class Heartbeats {
       const beat = now?.beat ?? (misses < 2 ? before?.beat : undefined);
       this.#workers.set(name, { name, offer: now ? now.offer : before?.offer, beat, misses });
     }
-    const seen = JSON.stringify([this.#judging, this.workers.map(({ name, offer, beat }) => [name, offer, beat?.epoch, beat?.draining])]);
+    const seen = JSON.stringify([
+      this.#judging,
+      this.workers.map(({ name, offer, beat }) => [name, offer, beat?.epoch, beat?.draining]),
+    ]);
     if (seen === this.#seen) return;
     this.#seen = seen;
     this.#changed();

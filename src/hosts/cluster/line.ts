@@ -41,13 +41,21 @@ export class Line {
     this.worker = worker;
     this.#exchange = exchange;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
-    this.#queue = new Queue<JobData>(KEYS.queue(worker), { connection: exchange.redis, prefix: KEYS.prefix, defaultJobOptions });
+    this.#queue = new Queue<JobData>(KEYS.queue(worker), {
+      connection: exchange.redis,
+      prefix: KEYS.prefix,
+      defaultJobOptions,
+    });
     // The connection reports its own outages.
     this.#queue.on('error', () => {});
   }
 
   /** `args` is asked at each sending. Once `signal` aborts, the call is not sent again and never settles. */
-  async call<Name extends Method>(method: Name, args: () => Args<Name>, { lasting = false, signal }: { lasting?: boolean; signal?: AbortSignal } = {}): Promise<Result<Name>> {
+  async call<Name extends Method>(
+    method: Name,
+    args: () => Args<Name>,
+    { lasting = false, signal }: { lasting?: boolean; signal?: AbortSignal } = {},
+  ): Promise<Result<Name>> {
     const id = randomUUID();
     const drop = (): void => void this.#pending.delete(id);
     signal?.addEventListener('abort', drop);
@@ -84,7 +92,8 @@ export class Line {
     const { heartbeats, bot, log } = this.#exchange;
     const epoch = heartbeats.get(this.worker)?.beat?.epoch;
     const restarted = epoch !== undefined && pending.epoch !== undefined && pending.epoch !== epoch;
-    if (restarted || (heartbeats.isAway(this.worker) && !pending.lasting)) return pending.reject(new WorkerAway(this.worker));
+    if (restarted || (heartbeats.isAway(this.worker) && !pending.lasting))
+      return pending.reject(new WorkerAway(this.worker));
     if (epoch === undefined || !this.#exchange.listening() || (pending.epoch !== undefined && !again)) return;
     pending.epoch = epoch;
     this.#queue.add(pending.method, { call: id, bot, epoch, args: pending.args() }).catch((error: Error) => {

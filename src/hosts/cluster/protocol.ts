@@ -39,7 +39,10 @@ const seat = {
   agent: text,
   access,
   // It becomes an argument of the CLI.
-  session: z.string().regex(/^[^-\s]\S*$/).optional(),
+  session: z
+    .string()
+    .regex(/^[^-\s]\S*$/)
+    .optional(),
   output: text.optional(),
   role: text.optional(),
 };
@@ -56,7 +59,10 @@ const changes = z.object({ files: z.number(), added: z.number(), removed: z.numb
 const version = z.object({ version: object, changes: changes.optional() });
 const kept = z.object({ kept: z.boolean() });
 
-function call<Args extends z.ZodRawShape, Result extends z.ZodType>(args: Args, result: Result): { args: z.ZodObject<Args, z.core.$strict>; result: Result } {
+function call<Args extends z.ZodRawShape, Result extends z.ZodType>(
+  args: Args,
+  result: Result,
+): { args: z.ZodObject<Args, z.core.$strict>; result: Result } {
   return { args: z.strictObject(args), result };
 }
 
@@ -103,11 +109,19 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('tool'), title: text }),
   z.object({ type: z.enum(['session', 'steered']), id: text }),
   z.object({ type: z.enum(['blind', 'lost']) }),
-  z.object({ type: z.literal('usage'), usage: z.object({ input: amount, cached: amount, output: amount, usd: amount.optional() }) }),
+  z.object({
+    type: z.literal('usage'),
+    usage: z.object({ input: amount, cached: amount, output: amount, usd: amount.optional() }),
+  }),
   z.object({
     type: z.literal('permission'),
     id: text,
-    request: z.object({ kind: z.enum(['command', 'edit', 'other']), action: text, detail: text, inside: z.boolean().optional() }),
+    request: z.object({
+      kind: z.enum(['command', 'edit', 'other']),
+      action: text,
+      detail: text,
+      inside: z.boolean().optional(),
+    }),
   }),
   z.object({
     type: z.literal('failed'),
@@ -149,7 +163,9 @@ export const offerSchema = z.object({
       announcement: text.optional(),
     }),
   ),
-  workspaces: z.array(z.object({ name: text, worktree: z.boolean().optional(), check: text.optional(), remote: text.optional() })),
+  workspaces: z.array(
+    z.object({ name: text, worktree: z.boolean().optional(), check: text.optional(), remote: text.optional() }),
+  ),
 });
 export type Offer = z.output<typeof offerSchema>;
 

@@ -34,5 +34,7 @@ export async function watchRedis(redis: Redis, url: string, log: Logger): Promis
   });
   if (!/^(?:NOAUTH|WRONGPASS)/.test(refusal)) return;
   redis.disconnect();
-  throw new SetupError(`Redis at ${where} refused the login (${refusal}). Correct the user and password in its address.`);
+  throw new SetupError(
+    `Redis at ${where} refused the login (${refusal}). Correct the user and password in its address.`,
+  );
 }

@@ -43,7 +43,9 @@ export class RemoteHost implements Host {
   }
 
   agents(): AgentProfile[] {
-    return this.#exchange.heartbeats.get(this.line.worker)?.offer?.agents.map((profile) => this.#fleet.merge(profile)) ?? [];
+    return (
+      this.#exchange.heartbeats.get(this.line.worker)?.offer?.agents.map((profile) => this.#fleet.merge(profile)) ?? []
+    );
   }
 
   workspaces(): WorkspaceProfile[] {
@@ -68,7 +70,9 @@ export class RemoteHost implements Host {
     const following = this.#following(turn.id);
     if (following.listener) return;
     following.listener = listener;
-    this.#follow(turn, following).catch((error: unknown) => this.#tell(following, { type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } }));
+    this.#follow(turn, following).catch((error: unknown) =>
+      this.#tell(following, { type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } }),
+    );
   }
 
   /** Asking would hold up the room while Redis is down. A turn that is gone reports `lost` when it is followed. */
@@ -151,6 +155,8 @@ export class RemoteHost implements Host {
   #send<Name extends Method>(method: Name, args: Args<Name>, lasting = false): void {
     this.line
       .call(method, () => args, { lasting })
-      .catch((err: unknown) => this.#exchange.log.debug({ err, worker: this.line.worker }, `A worker was not told to ${method}`));
+      .catch((err: unknown) =>
+        this.#exchange.log.debug({ err, worker: this.line.worker }, `A worker was not told to ${method}`),
+      );
   }
 }

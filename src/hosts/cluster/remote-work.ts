@@ -25,7 +25,11 @@ export function remoteFiles(line: Line, redis: Redis): Files {
 }
 
 export function remoteWork(line: Line): Work {
-  const slow = <Op extends Args<'abort'>['op']>(op: Op, args: Args<Op> & { site: Site }, signal: AbortSignal): Promise<Result<Op>> =>
+  const slow = <Op extends Args<'abort'>['op']>(
+    op: Op,
+    args: Args<Op> & { site: Site },
+    signal: AbortSignal,
+  ): Promise<Result<Op>> =>
     new Promise((resolve, reject) => {
       const abort = (): void => {
         line.call('abort', () => ({ room: args.site.room, op }), { lasting: true }).catch(() => {});

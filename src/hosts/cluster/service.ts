@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
 import type { Redis } from 'ioredis';
 import type { Clock } from '../../base/clock.ts';
-import { type Mask, maskBytes, maskedJson } from '../../base/secrets.ts';
+import { maskBytes } from '../../base/mask-bytes.ts';
+import { type Mask, maskedJson } from '../../base/secrets.ts';
 import type { Files, Host } from '../host.ts';
 import type { Work } from '../work.ts';
 import { HostedTurn } from './hosted-turn.ts';
@@ -112,7 +113,8 @@ export class Service {
       new HostedTurn(
         {
           events: (to, first, events) => this.#serving.publish(to, { turn: id, from: first, events }),
-          ending: (events) => void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
+          ending: (events) =>
+            void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
         },
         clock,
       );

@@ -6,7 +6,19 @@ import { z } from 'zod';
 import { sleep } from '../../base/clock.ts';
 import { messageOf, SetupError } from '../../base/errors.ts';
 import { maskedJson } from '../../base/secrets.ts';
-import { ALIVE_MS, BEAT_MS, type Beat, beatSchema, CALLS, jobSchema, KEYS, type Method, type Offer, PROTOCOL, readJson } from './protocol.ts';
+import {
+  ALIVE_MS,
+  BEAT_MS,
+  type Beat,
+  beatSchema,
+  CALLS,
+  jobSchema,
+  KEYS,
+  type Method,
+  type Offer,
+  PROTOCOL,
+  readJson,
+} from './protocol.ts';
 import { connectRedis, watchRedis } from './redis.ts';
 import { Service, type Serving, Unanswered } from './service.ts';
 
@@ -42,7 +54,11 @@ export class WorkerNode {
   constructor(options: WorkerOptions) {
     this.#options = options;
     this.#redis = connectRedis(options.url);
-    this.#service = new Service({ ...options, redis: this.#redis, publish: (bot, letter) => this.#publish(bot, letter) });
+    this.#service = new Service({
+      ...options,
+      redis: this.#redis,
+      publish: (bot, letter) => this.#publish(bot, letter),
+    });
   }
 
   /** Resolves once bots can find it, however long Redis takes to come up. */
@@ -51,11 +67,18 @@ export class WorkerNode {
     await watchRedis(this.#redis, url, log);
     const rival = readJson(beatSchema, await this.#redis.get(KEYS.alive(name)));
     if (rival && rival.machine !== machine) {
-      throw new SetupError(`Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`);
+      throw new SetupError(
+        `Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`,
+      );
     }
     const connection = connectRedis(url, { blocking: true });
     // By default BullMQ runs a dead worker's job again, and a turn may have changed files.
-    const worker = new Worker(KEYS.queue(name), (job) => this.#take(job), { connection, prefix: KEYS.prefix, concurrency: JOBS_AT_ONCE, maxStalledCount: 0 });
+    const worker = new Worker(KEYS.queue(name), (job) => this.#take(job), {
+      connection,
+      prefix: KEYS.prefix,
+      concurrency: JOBS_AT_ONCE,
+      maxStalledCount: 0,
+    });
     worker.on('error', (err) => log.debug({ err }, 'The queue reported a fault'));
     this.#queue = { worker, connection };
     this.#redis.on('ready', () => void this.beat());
@@ -69,8 +92,14 @@ export class WorkerNode {
     if (this.#closed || !this.#queue) return;
     this.#stopBeating = clock.after(BEAT_MS, () => void this.beat());
     if (this.#redis.status !== 'ready') return;
-    for (const [call, { at }] of this.#answers) if (at !== undefined && clock.now() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
-    const offer: Offer = { protocol: PROTOCOL, limit: this.#options.limit(), agents: host.agents(), workspaces: host.workspaces() };
+    for (const [call, { at }] of this.#answers)
+      if (at !== undefined && clock.now() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
+    const offer: Offer = {
+      protocol: PROTOCOL,
+      limit: this.#options.limit(),
+      agents: host.agents(),
+      workspaces: host.workspaces(),
+    };
     const beat: Beat = { epoch: this.#epoch, machine, turns: this.#service.running, draining: this.#service.draining };
     await Promise.all([
       this.#redis.hset(KEYS.offers, name, maskedJson(offer, mask)),
@@ -106,7 +135,9 @@ export class WorkerNode {
     const { call, bot, epoch, args } = jobSchema.parse(data);
     if (epoch !== this.#epoch) return;
     // A turn's job is carried out each time, as a repeat asks for the events that were missed.
-    const answer = (name === 'start' ? undefined : this.#answers.get(call)) ?? { letter: this.#answer(name, args, bot) };
+    const answer = (name === 'start' ? undefined : this.#answers.get(call)) ?? {
+      letter: this.#answer(name, args, bot),
+    };
     this.#answers.set(call, answer);
     const letter = await answer.letter;
     if (letter) this.#publish(bot, { call, ...letter });
@@ -115,11 +146,14 @@ export class WorkerNode {
 
   async #answer(name: string, args: unknown, bot: string): Promise<object | undefined> {
     const { clock, log } = this.#options;
-    if (!Object.hasOwn(CALLS, name)) return { error: `This worker has no job called ${name}. Run the same version of Roomful on both.` };
+    if (!Object.hasOwn(CALLS, name))
+      return { error: `This worker has no job called ${name}. Run the same version of Roomful on both.` };
     const checked = CALLS[name as Method].args.safeParse(args);
     if (!checked.success) {
       log.warn({ job: name }, 'A job was refused');
-      return { error: `The worker refused the job, which may only name its agents and workspaces: ${z.prettifyError(checked.error)}` };
+      return {
+        error: `The worker refused the job, which may only name its agents and workspaces: ${z.prettifyError(checked.error)}`,
+      };
     }
     const handle = this.#service.handlers[name as Method] as (args: unknown, bot: string) => unknown;
     this.#jobs.busy++;

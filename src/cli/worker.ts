@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { systemClock as clock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import { createLog } from '../base/log.ts';
+import { checkRedisUrl, withPassword } from '../config/cluster.ts';
+import type { Config } from '../config/config.ts';
+import type { Environment, Setup } from '../config/load.ts';
+import { WORKER_NAME } from '../hosts/cluster/protocol.ts';
+import { WorkerNode } from '../hosts/cluster/worker.ts';
+import { openLocalHost } from '../hosts/local.ts';
+import { lockHome } from '../store/lock.ts';
+import { exposures } from './advice.ts';
+import { chooseAgents } from './bot.ts';
+import type { Invocation } from './invocation.ts';
+import { checkTypes, loadPlugins } from './plugins.ts';
+import { Reloader } from './reload.ts';
+import { aborted, watchSignals } from './signals.ts';
+
+export async function worker({ env, configFile }: Invocation, { name }: { name: string }): Promise<void> {
+  if (!WORKER_NAME.test(name)) throw new SetupError('--name must be one word of up to 63 letters, digits and . _ -');
+  const { signal } = watchSignals();
+  const reloader = new Reloader(env, configFile);
+  const { setup } = reloader;
+  const { home, mask, variables } = setup;
+  const url = redisOf(setup);
+  const log = createLog(process.stdout, mask, variables).child({ worker: name });
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  // The lock comes first: opening the host ends the processes that an earlier run left behind.
+  const unlock = lockHome(home);
+  let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
+  for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
+  const plugins = await loadPlugins(config, clock, log);
+  const host = await openLocalHost({ ...config, plugins, home, env: variables, clock, log });
+  const machine = createHash('sha256')
+    .update(JSON.stringify([hostname(), home]))
+    .digest('hex');
+  const node = new WorkerNode({ name, url, machine, host, limit: () => config.limits.turns, mask, clock, log });
+  const apply = (next: Config, later: Environment): void => {
+    config = next;
+    host.reconfigure({ ...next, env: later });
+    void node.beat();
+  };
+  const stopReloading = reloader.follow({
+    config,
+    worker: true,
+    apply,
+    check: (next) => checkTypes(next, plugins),
+    clock,
+    log,
+  });
+  try {
+    await Promise.race([node.start(), aborted(signal)]);
+    const offered = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
+    if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${offered[0]}. Workspaces: ${offered[1]}.`);
+    await aborted(signal);
+    log.info('Finishing the running turns, and taking no more. A second signal exits at once.');
+    await node.drain();
+  } finally {
+    stopReloading();
+    await node.close();
+    await host.close();
+    await plugins?.close();
+    unlock();
+  }
+}
+
+function redisOf({ config, variables, envFile }: Setup): string {
+  const { ROOMFUL_REDIS_URL: given } = variables;
+  const url = config.cluster?.redis ?? (given && checkRedisUrl(given, 'ROOMFUL_REDIS_URL'));
+  if (url) return withPassword(url, variables);
+  throw new SetupError(
+    `A worker needs a Redis. Add "cluster: { redis: redis://HOST:6379 }" to ${config.file}, or set ROOMFUL_REDIS_URL in the environment or in ${envFile}.`,
+  );
+}

@@ -1,0 +1,41 @@
+import type { z } from 'zod';
+import { SetupError } from '../base/errors.ts';
+import type { Config } from './config.ts';
+import type { Source } from './source.ts';
+import { line, section } from './values.ts';
+
+const HINT = 'must be the address of a Redis, such as redis://:PASSWORD@host:6379 or rediss://… for TLS.';
+
+export const redisUrl = line.refine((value) => /^rediss?:\/\/[^\s/]/.test(value) && URL.canParse(value), HINT);
+
+export const clusterSchema = section({ redis: redisUrl.describe('The Redis that the bot and its workers share') });
+
+export function resolveCluster(
+  source: Source,
+  written: z.output<typeof clusterSchema> | null | undefined,
+): Config['cluster'] {
+  if (written === undefined) return undefined;
+  if (!written?.redis) source.report(['cluster'], 'needs redis, such as "redis: redis://localhost:6379".');
+  return { redis: written?.redis ?? '' };
+}
+
+/** For an address that comes from the command line or the environment. */
+export function checkRedisUrl(value: string, from: string): string {
+  if (!redisUrl.safeParse(value).success) throw new SetupError(`${from} ${HINT}`);
+  return value.trim();
+}
+
+/** The password may stand apart from the address, so that a config can be shared. */
+export function withPassword(
+  url: string,
+  { ROOMFUL_REDIS_PASSWORD: password }: Record<string, string | undefined>,
+): string {
+  const address = new URL(url);
+  if (password && address.password === '') address.password = encodeURIComponent(password);
+  return address.href;
+}
+
+/** What the mask must hide of these addresses, as variables. */
+export function passwordsIn(urls: (string | undefined)[]): Record<string, string>[] {
+  return urls.flatMap((url) => (url && URL.canParse(url) ? [{ PASSWORD: new URL(url).password }] : []));
+}

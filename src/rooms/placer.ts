@@ -1,0 +1,30 @@
+import { awaitFleet } from '../hosts/fleet.ts';
+import type { Worked } from '../router/work.ts';
+import type { Stage } from './progress.ts';
+import { refresh } from './setup.ts';
+
+/** Waits until a worker can take the room, and keeps the room told of what is missing. */
+export async function place({ journal, outlet, services }: Stage, signal: AbortSignal): Promise<Worked<'place'>> {
+  const { fleet } = services;
+  let worker: string | undefined;
+  while (fleet && worker === undefined && !signal.aborted) {
+    const { settings, seats } = journal.state;
+    const needs = { workspace: settings.workspace, agents: seats.map(({ agent }) => agent) };
+    const look = (): string | undefined => {
+      const picked = fleet.pick(needs);
+      if ('missing' in picked) outlet.later(journal.insist({ type: 'unplaced', ...picked }));
+      return 'worker' in picked ? picked.worker : undefined;
+    };
+    // `/room remove` may be what lets a worker fit.
+    const over = new AbortController();
+    const stop = (): void => over.abort();
+    signal.addEventListener('abort', stop);
+    void journal.when((state) => state.seats !== seats, over.signal).then(stop);
+    worker = await awaitFleet(fleet, look, over.signal);
+    signal.removeEventListener('abort', stop);
+    stop();
+  }
+  const { state } = journal;
+  const settings = { ...state.settings, clustered: worker !== undefined };
+  return { op: 'place', worker, ...refresh(services, { ...state, settings, work: { ...state.work, worker } }) };
+}
