@@ -8,10 +8,17 @@ import type { Services } from './services.ts';
 
 const BEAT_MS = 30_000;
 /** A socket can be dead for a while before anyone notices, and clocks differ. Repeats are dropped anyway. */
-const OVERLAP_MS = 5 * 60_000;
+export const OVERLAP_MS = 5 * 60_000;
+/** The first wait before a fetch that failed is repeated. It doubles up to the beat. */
+const RETRY_MS = 1000;
 const MESSAGES = 200;
 /** Besides those with an open room. */
 const RECENT_CHANNELS = 20;
+
+interface Gap {
+  /** Cancels the next try. */
+  cancel?: () => void;
+}
 
 /** Remembers until when a platform was delivering, and after each gap fetches what people wrote in it. */
 export class CatchUp {
@@ -21,7 +28,9 @@ export class CatchUp {
   readonly #services: Services;
   #presence: Presence;
   /** Channels whose gap is not closed yet. While there are any, the stored time stays put. */
-  readonly #behind = new Map<string, 'fetching' | 'failed'>();
+  readonly #behind = new Map<string, Gap>();
+  #remembered = false;
+  #stopped = false;
   #cancel: (() => void) | undefined;
 
   constructor(reception: Reception, registry: Registry, outlet: Outlet, services: Services) {
@@ -33,12 +42,20 @@ export class CatchUp {
   }
 
   async load(): Promise<void> {
-    this.#presence = (await this.#services.store.presence(this.#outlet.platform.name)) ?? this.#presence;
+    const stored = await this.#services.store.presence(this.#outlet.platform.name);
+    this.#remembered = stored !== undefined;
+    this.#presence = stored ?? this.#presence;
   }
 
   /** Joins each channel's lane at once, so that missed messages come before new ones. */
   run(): void {
-    const withRooms = this.#registry.all().map(({ state }) => state.place.channel);
+    const rooms = this.#registry.all().map(({ state }) => state);
+    // With no record, the rooms say when the bot was last seen.
+    if (!this.#remembered && rooms.length > 0)
+      this.#presence.at = Math.min(this.#presence.at, Math.max(...rooms.map(({ activeAt }) => activeAt)));
+    this.#remembered = true;
+    this.#registry.reportDamage();
+    const withRooms = rooms.map(({ place }) => place.channel);
     for (const channel of new Set([...withRooms, ...this.#presence.channels])) this.#queue(channel);
     this.#cancel ??= this.#services.clock.after(BEAT_MS, () => this.#beat());
   }
@@ -53,13 +70,19 @@ export class CatchUp {
     if (!channels.includes(channel)) this.#save();
   }
 
+  /** A message in this channel could not be stored, and the platform may never send it again. */
+  dropped(channel: string): void {
+    if (!this.#behind.get(channel)?.cancel) this.#retry(channel, 0, 0);
+  }
+
   stop(): void {
+    this.#stopped = true;
+    for (const { cancel } of this.#behind.values()) cancel?.();
     this.#cancel?.();
     this.#mark();
   }
 
   #beat(): void {
-    for (const [channel, status] of this.#behind) if (status === 'failed') this.#queue(channel);
     this.#mark();
     this.#cancel = this.#services.clock.after(BEAT_MS, () => this.#beat());
   }
@@ -74,18 +97,28 @@ export class CatchUp {
     this.#outlet.later(this.#services.store.setPresence(this.#outlet.platform.name, this.#presence));
   }
 
-  #queue(channel: string): void {
+  #retry(channel: string, failures: number, leastMs: number): void {
+    const ms = Math.max(leastMs, Math.min(RETRY_MS * 2 ** failures, BEAT_MS));
+    const again = (): void => this.#queue(channel, failures + 1);
+    this.#behind.set(channel, { cancel: this.#stopped ? undefined : this.#services.clock.after(ms, again) });
+  }
+
+  #queue(channel: string, failures = 0): void {
     const since = this.#presence.at - OVERLAP_MS;
-    this.#behind.set(channel, 'fetching');
+    const gap: Gap = {};
+    this.#behind.get(channel)?.cancel?.();
+    this.#behind.set(channel, gap);
     const job = async (): Promise<void> => {
+      // A later gap of the channel, noted meanwhile, has a fetch of its own to come.
+      const latest = (): boolean => this.#behind.get(channel) === gap;
       try {
         await this.#fetch(channel, since);
-        this.#behind.delete(channel);
       } catch (error) {
         this.#services.log.warn({ channel, err: error }, 'Missed messages could not be fetched');
-        if (error instanceof DeliveryError && error.kind === 'refused') this.#behind.delete(channel);
-        else this.#behind.set(channel, 'failed');
+        const { kind, retryAfterMs = 0 } = error instanceof DeliveryError ? error : {};
+        if (kind !== 'refused' && latest()) this.#retry(channel, failures, retryAfterMs);
       }
+      if (latest()) this.#behind.delete(channel);
       for (const room of this.#registry.openIn(channel)) room.keepTime();
     };
     this.#outlet.later(this.#registry.channels.run(channel, job));

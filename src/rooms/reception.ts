@@ -54,11 +54,13 @@ export class Reception {
     if (!addressed && (!room || (fetched && message.at < room.state.since))) return false;
     const cause = messageCause(place, id);
     const answer = (panel: Panel): void => this.#outlet.whisper(place, author, panel);
-    await this.#once(cause, answer, async () => {
+    const work = async (): Promise<Panel | undefined> => {
       const denied = await denial(this.#services.config, this.#outlet.platform, author, place);
       if (denied) return addressed ? denied : undefined;
       return this.#hear(await this.#withPastes(message), room, cause);
-    });
+    };
+    // Its author was told when it first failed.
+    await this.#once(cause, answer, work, fetched ? null : 'Your message is read by itself once it can be stored.');
     return true;
   }
 
@@ -213,7 +215,12 @@ export class Reception {
     }
   }
 
-  async #once(cause: string, answer: (panel: Panel) => void, work: () => Promise<Panel | undefined>): Promise<void> {
+  async #once(
+    cause: string,
+    answer: (panel: Panel) => void,
+    work: () => Promise<Panel | undefined>,
+    ifUnstored: string | null = 'What you just sent was not taken in.',
+  ): Promise<void> {
     const { store } = this.#services;
     try {
       if (await store.handled(cause)) return;
@@ -221,7 +228,7 @@ export class Reception {
       if (!(await store.handled(cause))) await store.setTrace(cause, {});
       if (panel) answer(panel);
     } catch (error) {
-      answer(cannotStore(error, 'What you just sent was not taken in.'));
+      if (ifUnstored) answer(cannotStore(error, ifUnstored));
       throw error;
     }
   }

@@ -5,7 +5,7 @@ import { type Place, placeKey } from '../router/chat.ts';
 import { decide } from '../router/decide.ts';
 import type { Opening } from '../router/inputs.ts';
 import type { RoomState } from '../router/state.ts';
-import type { Panel } from '../router/views.ts';
+import { notice, type Panel } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import { messageCause } from '../store/store.ts';
 import { owesNothing } from './courier.ts';
@@ -15,6 +15,9 @@ import { Room } from './room.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
 
+const REMOVED =
+  'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time. Open a new one with `/room start`.';
+
 /** One platform's rooms in memory: those that are open, and ended ones until their last post is out. */
 export class Registry {
   /** One job at a time for each channel, so that a room is never opened twice or put away while it is reopened. */
@@ -23,6 +26,7 @@ export class Registry {
   readonly #services: Services;
   readonly #rooms = new Map<string, Room>();
   readonly #byPlace = new Map<string, Room>();
+  readonly #unreadable: string[] = [];
 
   constructor(outlet: Outlet, services: Services) {
     this.#outlet = outlet;
@@ -56,8 +60,12 @@ export class Registry {
     const platform = this.#outlet.platform.name;
     for (const id of await store.active(platform)) {
       try {
-        if (!(await this.#load(id))) await store.setActive(platform, id, false);
+        const roomLog = store.log(id);
+        const state = await roomLog.load();
+        if (state) this.#add(state, roomLog, true);
+        else this.#outlet.later(store.setActive(platform, id, false));
       } catch (error) {
+        this.#unreadable.push(id);
         log.error(
           { room: id },
           `Room ${id} cannot be read (${messageOf(error)}). Its data is kept; other rooms are not affected.`,
@@ -83,27 +91,46 @@ export class Registry {
 
   /** An ended room of this channel, brought back into memory. Without an id, the last one of the place. */
   async revive(place: Place, toReopen: boolean, id?: string): Promise<Room | undefined> {
-    for (const candidate of id === undefined ? await this.#services.store.roomsAt(place) : [id]) {
+    const { store } = this.#services;
+    for (const candidate of id === undefined ? await store.roomsAt(place) : [id]) {
       const loaded = this.#rooms.get(candidate);
-      const room = loaded ?? (await this.#load(candidate, place.channel).catch(unreadable));
-      if (room?.state.place.channel !== place.channel) continue;
+      const found = await store.fates.run(candidate, async () => {
+        const log = store.log(candidate);
+        const state = await log.load().catch(unreadable);
+        if (!state && id !== undefined) throw new Refusal(REMOVED);
+        if (state?.place.channel !== place.channel) return undefined;
+        // Retention leaves an active room alone.
+        await store.setActive(place.platform, candidate, true);
+        return { state, log };
+      });
+      if (!found) continue;
+      const room = loaded ?? this.#add(found.state, found.log, true);
       if (!loaded) await this.#start(room);
       if (toReopen && this.#byPlace.has(placeKey(room.state.place))) {
         throw new Refusal('Another room is open there. End it first, with `/end`.');
       }
-      await this.#services.store.setActive(place.platform, candidate, true);
-      if (toReopen) await this.#services.store.setRoomAt(room.state.place, candidate);
+      if (toReopen) await store.setRoomAt(room.state.place, candidate);
       return room;
     }
     return undefined;
   }
 
-  async #load(id: string, channel?: string): Promise<Room | undefined> {
-    const log = this.#services.store.log(id);
-    const state = await log.load();
-    return state && (channel === undefined || channel === state.place.channel)
-      ? this.#add(state, log, true)
-      : undefined;
+  /** Tells the place of each room that could not be recovered, once. Call it when the platform is connected. */
+  reportDamage(): void {
+    const { store } = this.#services;
+    const report = async (id: string): Promise<void> => {
+      const opened = (
+        await store
+          .log(id)
+          .batch(1)
+          .catch(() => undefined)
+      )?.events[0];
+      if (opened?.type !== 'opened' || (await store.trace(`damage/${id}`))) return;
+      const text = `The room here cannot go on, because its stored data is damaged. The data is kept on Roomful's host, as room ${id}. Open a new room with \`/room start\`.`;
+      await this.#outlet.announce(opened.place, notice(text));
+      await store.setTrace(`damage/${id}`, { room: id });
+    };
+    for (const id of this.#unreadable.splice(0)) this.#outlet.later(report(id));
   }
 
   async #start(room: Room): Promise<void> {

@@ -46,7 +46,14 @@ export class Station {
     const inbox: Inbox = {
       message: (message) =>
         this.#take(message.place, async () => {
-          if (await this.#reception.message(message)) this.#catchUp.noteChannel(message.place.channel);
+          const { channel } = message.place;
+          try {
+            if (await this.#reception.message(message)) this.#catchUp.noteChannel(channel);
+          } catch (error) {
+            this.#catchUp.noteChannel(channel);
+            this.#catchUp.dropped(channel);
+            throw error;
+          }
         }),
       command: (request, text) =>
         this.#take(request.place, async () => {

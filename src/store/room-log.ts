@@ -1,32 +1,44 @@
-import type { Keyv } from 'keyv';
+import { createHash } from 'node:crypto';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Batch } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
 import type { Reach } from '../router/prompt.ts';
 import type { Entry, RoomState } from '../router/state.ts';
+import { DAMAGED, type Records } from './records.ts';
 
 /** Raise this whenever `RoomState` changes shape: older snapshots are then ignored and rebuilt from the log. */
-const SNAPSHOT_SHAPE = 2;
+const SNAPSHOT_SHAPE = 3;
 const SNAPSHOT_EVERY = 200;
 const PAGE = 16;
 
-const batchSchema = z.object({ at: z.number(), events: z.array(z.object({ type: z.string() })).min(1) });
+const batchSchema = z.object({
+  at: z.number(),
+  cause: z.string().optional(),
+  events: z.array(z.object({ type: z.string() })).min(1),
+}) as z.ZodType as z.ZodType<Batch>;
 
-interface Snapshot {
-  shape: number;
-  length: number;
-  state: RoomState;
-}
+/** `sum` is a hash of the rest: nothing else would notice a snapshot that is wrong and well formed. */
+const snapshotSchema = z
+  .object({ shape: z.int(), length: z.int(), state: z.custom<RoomState>(), sum: z.string().optional() })
+  .refine(({ shape, length, state, sum }) => shape !== SNAPSHOT_SHAPE || sum === sumOf(length, state));
+
+/** A room on its way out: how many batches it had, and where its files are. */
+const removalSchema = z.object({
+  length: z.int(),
+  state: z.custom<RoomState>((state) => typeof state === 'object').optional(),
+});
+export type Removal = z.infer<typeof removalSchema>;
 
 /** One room's numbered batches of events. They are the truth; a snapshot only saves time. */
 export class RoomLog {
-  readonly #keyv: Keyv;
+  readonly #records: Records;
   readonly #room: string;
   #length = 0;
   #snapshotAt = 0;
 
-  constructor(keyv: Keyv, room: string) {
-    this.#keyv = keyv;
+  constructor(records: Records, room: string) {
+    this.#records = records;
     this.#room = room;
   }
 
@@ -35,12 +47,13 @@ export class RoomLog {
     return this.#length + 1;
   }
 
-  /** Replays the log. Returns nothing for a room whose first batch was never written, and throws for a damaged one. */
+  /** Replays the log. Returns nothing for a room that was never written or is removed, and throws for a damaged one. */
   async load(): Promise<RoomState | undefined> {
-    const snapshot = await this.#keyv.get<Snapshot>(`snapshot/${this.#room}`).catch(() => undefined);
+    if (await this.removal()) return undefined;
+    const snapshot = await this.#records.sound(`snapshot/${this.#room}`, snapshotSchema);
     let state = snapshot?.shape === SNAPSHOT_SHAPE ? snapshot.state : undefined;
     this.#snapshotAt = this.#length = state && snapshot ? snapshot.length : 0;
-    for await (const batch of this.batches(this.next)) {
+    for await (const batch of this.#from(this.next)) {
       state = applyBatch(state, batch);
       this.#length++;
     }
@@ -49,7 +62,7 @@ export class RoomLog {
 
   async append(batch: Batch): Promise<void> {
     try {
-      await this.#keyv.set(this.#key(this.next), batch);
+      await this.#records.set(this.#key(this.next), batch);
     } catch (error) {
       // The write may have landed although it was reported as failed.
       const stored = await this.batch(this.next).catch(() => undefined);
@@ -62,15 +75,58 @@ export class RoomLog {
   async snapshot(state: RoomState): Promise<void> {
     const over = !state.open && state.outbox.length === 0;
     if (!over && this.#length - this.#snapshotAt < SNAPSHOT_EVERY) return;
-    this.#snapshotAt = this.#length;
-    await this.#keyv.set<Snapshot>(`snapshot/${this.#room}`, { shape: SNAPSHOT_SHAPE, length: this.#length, state });
+    const length = this.#length;
+    this.#snapshotAt = length;
+    await this.#records.set(`snapshot/${this.#room}`, {
+      shape: SNAPSHOT_SHAPE,
+      length,
+      state,
+      sum: sumOf(length, state),
+    });
   }
 
   async batch(n: number): Promise<Batch | undefined> {
     return (await this.#page(n, 1))[0];
   }
 
+  /** Whether batch `n` was written for this cause. A damaged one most likely was. */
+  async holds(n: number, cause: string): Promise<boolean> {
+    const batch = await this.#records.get(this.#key(n), batchSchema);
+    return batch === DAMAGED || batch?.cause === cause;
+  }
+
   async *batches(from = 1): AsyncGenerator<Batch> {
+    if (!(await this.removal())) yield* this.#from(from);
+  }
+
+  /** From this write on the room is gone, however much of it is still stored. Call it after `load`. */
+  async condemn(state: RoomState | undefined): Promise<Removal> {
+    const removal = { length: this.#length, state };
+    await this.#records.set(`removed/${this.#room}`, removal);
+    return removal;
+  }
+
+  /** Present between `condemn` and the end of `erase`. */
+  async removal(): Promise<Removal | undefined> {
+    const removal = await this.#records.get(`removed/${this.#room}`, removalSchema);
+    if (removal === DAMAGED) throw new Error('the record of its removal is damaged');
+    return removal;
+  }
+
+  /** `forget` is told of each batch's cause before the batch goes. */
+  async erase(forget: (cause: string) => Promise<void>, signal: AbortSignal): Promise<void> {
+    const length = (await this.removal())?.length ?? 0;
+    for (let n = 1; n <= length; n++) {
+      await breathe(undefined, { signal });
+      const cause = (await this.#records.sound(this.#key(n), batchSchema))?.cause;
+      if (cause !== undefined) await forget(cause);
+      await this.#records.delete(this.#key(n));
+    }
+    await this.#records.delete(`snapshot/${this.#room}`);
+    await this.#records.delete(`removed/${this.#room}`);
+  }
+
+  async *#from(from: number): AsyncGenerator<Batch> {
     for (let start = from; ; start += PAGE) {
       const page = await this.#page(start, PAGE);
       const end = page.indexOf(undefined);
@@ -111,13 +167,21 @@ export class RoomLog {
   }
 
   async #page(start: number, size: number): Promise<(Batch | undefined)[]> {
-    const page = await this.#keyv.getMany<Batch>(Array.from({ length: size }, (_, index) => this.#key(start + index)));
-    const damaged = page.findIndex((batch) => batch !== undefined && !batchSchema.safeParse(batch).success);
-    if (damaged >= 0) throw new Error(`record ${start + damaged} of its log is damaged`);
-    return page;
+    const keys = Array.from({ length: size }, (_, index) => this.#key(start + index));
+    return (await this.#records.getMany(keys, batchSchema)).map((batch, index) => {
+      if (batch === DAMAGED) throw new Error(`record ${start + index} of its log is damaged`);
+      return batch;
+    });
   }
 
   #key(n: number): string {
     return `log/${this.#room}/${String(n).padStart(9, '0')}`;
   }
+}
+
+function sumOf(length: number, state: RoomState): string {
+  return createHash('sha256')
+    .update(JSON.stringify([length, state]))
+    .digest('base64url')
+    .slice(0, 16);
 }

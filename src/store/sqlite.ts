@@ -5,6 +5,7 @@ import Database from 'libsql';
 const SET_UP = `
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
+  PRAGMA secure_delete = ON;
   CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 `;
 
@@ -18,8 +19,7 @@ export class SqliteStore implements KeyvStoreAdapter {
 
   /** A reader sees the file as it was at its first read, whatever is written meanwhile, so close it soon. */
   constructor(file: string, { readOnly = false } = {}) {
-    // libsql accepts a `readonly` option and ignores it.
-    this.#db = new Database(readOnly ? `${pathToFileURL(file).href}?mode=ro` : file);
+    this.#db = new Database(readOnly ? toRead(file) : file);
     this.#db.exec('PRAGMA busy_timeout = 5000');
     this.#db.exec(readOnly ? 'BEGIN' : SET_UP);
     this.#select = this.#db.prepare('SELECT value FROM entries WHERE key = ?');
@@ -60,6 +60,22 @@ export class SqliteStore implements KeyvStoreAdapter {
   on(): this {
     return this;
   }
+}
+
+/** Writes the database as it is at one moment to a new file, beside whoever may be writing it. */
+export function copyDatabase(file: string, copy: string): void {
+  const db = new Database(toRead(file));
+  try {
+    db.exec('PRAGMA busy_timeout = 5000');
+    db.prepare('VACUUM INTO ?').run([copy]);
+  } finally {
+    db.close();
+  }
+}
+
+/** libsql accepts a `readonly` option and ignores it. */
+function toRead(file: string): string {
+  return `${pathToFileURL(file).href}?mode=ro`;
 }
 
 /** libsql cuts text at a NUL, which would make two keys one. */

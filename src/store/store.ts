@@ -1,53 +1,59 @@
-import { Keyv, type KeyvStoreAdapter } from 'keyv';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { KeyvStoreAdapter } from 'keyv';
 import { z } from 'zod';
 import { messageOf, SetupError } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
 import { type Place, placeKey } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
+import { DAMAGED, Records } from './records.ts';
+import { Roll } from './roll.ts';
+import { RoomList } from './room-list.ts';
 import { RoomLog } from './room-log.ts';
 
 const FORMAT = 1;
+const ROOMS_PER_PLACE = 5;
 
-const traceSchema = z
-  .object({ room: z.string().optional(), batch: z.number().optional(), seat: z.string().optional() })
-  .optional();
-const presenceSchema = z.object({ at: z.number(), channels: z.array(z.string()) }).optional();
+const traceSchema = z.object({ room: z.string().optional(), batch: z.int().optional(), seat: z.string().optional() });
+const presenceSchema = z.object({ at: z.number(), channels: z.array(z.string()) });
 const usedSchema = z.object({ usd: z.number(), tokens: z.number(), minutes: z.number() });
-const daySchema = z.object({ used: usedSchema, from: usedSchema }).optional();
-const countSchema = z.number().default(0);
-const idsSchema = z.array(z.string()).default([]);
+const daySchema = z.object({ used: usedSchema, from: usedSchema });
+const idsSchema = z.array(z.string());
 
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
-export type Trace = NonNullable<z.infer<typeof traceSchema>>;
+export type Trace = z.infer<typeof traceSchema>;
 
 /** When a platform was last known to be delivering, and the channels in which the bot is used, newest first. */
-export type Presence = NonNullable<z.infer<typeof presenceSchema>>;
+export type Presence = z.infer<typeof presenceSchema>;
 
 /** What all rooms used on one day, and how much of that came before the daily budget was last granted. */
-export type Day = NonNullable<z.infer<typeof daySchema>>;
+export type Day = z.infer<typeof daySchema>;
 
 /** A room as it stands, or why it cannot be read. */
 export type Listed = { id: string } & ({ state: RoomState } | { damage: string });
 
 /** All stored data. Keyv has no transactions, so each pointer is written before the thing it points to. */
 export class Store {
-  readonly #keyv: Keyv;
+  readonly list: RoomList;
+  /** Keeps the removal of a room apart from its return to memory. The key is its id. */
+  readonly fates = new Lanes();
+  readonly #records: Records;
   readonly #unlock: (() => void) | undefined;
   readonly #updates = new Lanes();
 
   constructor(adapter: KeyvStoreAdapter, unlock?: () => void) {
-    this.#keyv = new Keyv({
-      store: adapter,
-      namespace: 'roomful',
-      throwOnErrors: true,
-      serialize: JSON.stringify,
-      deserialize: JSON.parse,
-    });
+    this.#records = new Records(adapter);
+    this.list = new RoomList(this.#records);
     this.#unlock = unlock;
   }
 
+  /** `listener` hears of each damaged record once. */
+  onDamage(listener: (key: string) => void): void {
+    this.#records.onDamage = listener;
+  }
+
   async checkFormat(location: string): Promise<void> {
-    const format = countSchema.parse(await this.#keyv.get('format'));
+    const format = (await this.#records.get('format', z.number())) ?? FORMAT;
+    if (format === DAMAGED) throw new Error('the record of its format is damaged');
     if (format > FORMAT) {
       throw new SetupError(
         `${location} was written by a newer Roomful (format ${format}; this one reads up to ${FORMAT}). Upgrade Roomful. Nothing was changed.`,
@@ -56,40 +62,31 @@ export class Store {
   }
 
   async stampFormat(): Promise<void> {
-    if (!(await this.#keyv.get('format'))) await this.#keyv.set('format', FORMAT);
+    if (!(await this.#records.get('format', z.number()))) await this.#records.set('format', FORMAT);
   }
 
   log(room: string): RoomLog {
-    return new RoomLog(this.#keyv, room);
+    return new RoomLog(this.#records, room);
   }
 
-  /** Adds a new room to the numbered list of all rooms, since Keyv cannot list keys. */
   enrol(room: string): Promise<void> {
-    return this.#updates.run('rooms', async () => {
-      const count = countSchema.parse(await this.#keyv.get('rooms')) + 1;
-      await this.#keyv.set(`rooms/${count}`, room);
-      await this.#keyv.set('rooms', count);
-    });
+    return this.list.add(room);
   }
 
   /** Every room, newest first, each read only when it is asked for. To go on later, pass the last `n` as `before`. */
   async *rooms(before = Infinity): AsyncGenerator<Listed & { n: number }> {
-    for (let n = Math.min(countSchema.parse(await this.#keyv.get('rooms')), before - 1); n > 0; n--) {
-      const id: unknown = await this.#keyv.get(`rooms/${n}`).catch(() => undefined);
-      const room = typeof id === 'string' ? await this.room(id) : { id: '?', damage: 'its id cannot be read' };
+    for await (const { n, id } of this.list.newestFirst(before)) {
+      const room = id === DAMAGED ? { id: '?', damage: 'its id cannot be read' } : await this.room(id);
       if (room) yield { ...room, n };
     }
   }
 
   /** As `rooms`, without reading them. */
   async *roomIds(): AsyncGenerator<string> {
-    for (let n = countSchema.parse(await this.#keyv.get('rooms')); n > 0; n--) {
-      const id: unknown = await this.#keyv.get(`rooms/${n}`).catch(() => undefined);
-      if (typeof id === 'string') yield id;
-    }
+    for await (const { id } of this.list.newestFirst()) if (id !== DAMAGED) yield id;
   }
 
-  /** Nothing for a room that was never written. */
+  /** Nothing for a room that was never written, or has been removed. */
   async room(id: string): Promise<Listed | undefined> {
     try {
       const state = await this.log(id).load();
@@ -100,75 +97,137 @@ export class Store {
   }
 
   /** The rooms to load at start: those that are open or still owe a post. */
-  async active(platform: string): Promise<string[]> {
-    return idsSchema.parse(await this.#keyv.get(`active/${platform}`));
+  active(platform: string): Promise<string[]> {
+    return this.#index(`active/${platform}`, ({ id, place, open, outbox, tasks }) =>
+      place.platform === platform && (open || outbox.length + tasks.length > 0) ? id : undefined,
+    );
   }
 
   /** As `active`, for every platform that has had a room. */
   async allActive(): Promise<string[]> {
-    const platforms = idsSchema.parse(await this.#keyv.get('platforms'));
-    return (await Promise.all(platforms.map((platform) => this.active(platform)))).flat();
+    return (await Promise.all((await this.#platforms()).map((platform) => this.active(platform)))).flat();
   }
 
   setActive(platform: string, room: string, active: boolean): Promise<void> {
     return this.#updates.run('active', async () => {
-      const platforms = idsSchema.parse(await this.#keyv.get('platforms'));
-      if (!platforms.includes(platform)) await this.#keyv.set('platforms', [...platforms, platform]);
+      const platforms = (await this.#records.sound('platforms', idsSchema)) ?? [];
+      if (!platforms.includes(platform))
+        await this.#records.set('platforms', [...new Set([...(await this.#platforms()), platform])]);
       const others = (await this.active(platform)).filter((id) => id !== room);
-      await this.#keyv.set(`active/${platform}`, active ? [...others, room] : others);
+      await this.#records.set(`active/${platform}`, active ? [...others, room] : others);
     });
   }
 
   /** The place's latest rooms, newest first. The newest may have been cut off before its first write. */
-  async roomsAt(place: Place): Promise<string[]> {
-    return idsSchema.parse(await this.#keyv.get(`place/${placeKey(place)}`));
+  roomsAt(place: Place): Promise<string[]> {
+    return this.#roomsUnder(`place/${placeKey(place)}`);
   }
 
   async setRoomAt(place: Place, room: string): Promise<void> {
-    const earlier = (await this.roomsAt(place)).filter((id) => id !== room);
-    await this.#keyv.set(`place/${placeKey(place)}`, [room, ...earlier].slice(0, 5));
+    const key = `place/${placeKey(place)}`;
+    await this.#note(key, room);
+    await this.#updates.run(key, async () => {
+      const earlier = (await this.#roomsUnder(key)).filter((id) => id !== room);
+      await this.#records.set(key, [room, ...earlier].slice(0, ROOMS_PER_PLACE));
+    });
   }
 
+  /** A damaged trace still shows that its cause was seen. */
   async trace(cause: string): Promise<Trace | undefined> {
-    return traceSchema.parse(await this.#keyv.get(`trace/${cause}`));
+    const trace = await this.#records.get(`trace/${cause}`, traceSchema);
+    return trace === DAMAGED ? {} : trace;
   }
 
   async setTrace(cause: string, trace: Trace): Promise<void> {
-    await this.#keyv.set(`trace/${cause}`, trace);
+    // A batch names its cause, so removal finds that trace without a note.
+    if (trace.batch === undefined) await this.#note(`trace/${cause}`, trace.room);
+    await this.#records.set(`trace/${cause}`, trace);
   }
 
   /** A trace that names a batch is only an intention, until that batch is there and names the same cause. */
   async handled(cause: string): Promise<boolean> {
     const trace = await this.trace(cause);
     if (trace?.room === undefined || trace.batch === undefined) return trace !== undefined;
-    return (await this.log(trace.room).batch(trace.batch))?.cause === cause;
+    return this.log(trace.room).holds(trace.batch, cause);
   }
 
-  async presence(platform: string): Promise<Presence | undefined> {
-    return presenceSchema.parse(await this.#keyv.get(`presence/${platform}`));
+  presence(platform: string): Promise<Presence | undefined> {
+    return this.#records.sound(`presence/${platform}`, presenceSchema);
   }
 
-  async setPresence(platform: string, presence: Presence): Promise<void> {
-    await this.#keyv.set(`presence/${platform}`, presence);
+  setPresence(platform: string, presence: Presence): Promise<void> {
+    return this.#records.set(`presence/${platform}`, presence);
   }
 
-  async day(date: string): Promise<Day | undefined> {
-    return daySchema.parse(await this.#keyv.get(`day/${date}`));
+  day(date: string): Promise<Day | undefined> {
+    return this.#records.sound(`day/${date}`, daySchema);
   }
 
   async setDay(date: string, day: Day): Promise<void> {
-    await this.#keyv.set(`day/${date}`, day);
+    if (!(await this.day(date))) await this.#note(`day/${date}`);
+    await this.#records.set(`day/${date}`, day);
   }
 
   /** Writes something new, to learn whether writing works. */
-  async touch(at: number): Promise<void> {
-    await this.#keyv.set('touched', at);
+  touch(at: number): Promise<void> {
+    return this.#records.set('touched', at);
+  }
+
+  /** Deletes all that is stored of the `n`th room, whose log has been condemned. After a crash, call it again. */
+  async erase(n: number, room: string, signal: AbortSignal): Promise<void> {
+    const drop = async (key: string): Promise<void> => {
+      await breathe(undefined, { signal });
+      if (key.startsWith('place/')) return this.#leavePlace(key, room);
+      // A message that this room failed to store may have gone to another since.
+      if ((await this.#records.sound(key, traceSchema))?.room === room) await this.#records.delete(key);
+    };
+    await this.#roll(room).clear(drop);
+    await this.log(room).erase((cause) => drop(`trace/${cause}`), signal);
+    await this.list.remove(n);
+  }
+
+  /** Deletes the traces that belong to no room, and the days, that an earlier call saw before `cutoff`. */
+  async expire(cutoff: number, now: number, signal: AbortSignal): Promise<void> {
+    const step = (): Promise<boolean> => this.#roll().expire(cutoff, now, (key) => this.#records.delete(key));
+    while (await this.#updates.run('roll/', step)) await breathe(undefined, { signal });
   }
 
   async close(): Promise<void> {
     await this.#updates.idle();
-    await this.#keyv.disconnect();
+    await this.#records.close();
     this.#unlock?.();
+  }
+
+  #platforms(): Promise<string[]> {
+    return this.#index('platforms', ({ place }) => place.platform);
+  }
+
+  #roomsUnder(key: string): Promise<string[]> {
+    return this.#index(key, ({ id, place }) => (`place/${placeKey(place)}` === key ? id : undefined));
+  }
+
+  /** A damaged index is worked out again from the logs, by asking `pick` about each room. */
+  async #index(key: string, pick: (state: RoomState) => string | undefined): Promise<string[]> {
+    const stored = await this.#records.get(key, idsSchema);
+    if (stored !== DAMAGED) return stored ?? [];
+    const found = new Set<string | undefined>();
+    for await (const room of this.rooms()) if ('state' in room) found.add(pick(room.state));
+    return [...found].filter((item) => item !== undefined);
+  }
+
+  #leavePlace(key: string, room: string): Promise<void> {
+    return this.#updates.run(key, async () => {
+      const others = (await this.#roomsUnder(key)).filter((id) => id !== room);
+      await (others.length > 0 ? this.#records.set(key, others) : this.#records.delete(key));
+    });
+  }
+
+  #note(key: string, room?: string): Promise<void> {
+    return this.#updates.run(`roll/${room ?? ''}`, () => this.#roll(room).add(key));
+  }
+
+  #roll(room?: string): Roll {
+    return new Roll(this.#records, room === undefined ? 'loose' : `keys/${room}`);
   }
 }
 

@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { Keyv, type KeyvStoreAdapter } from 'keyv';
+import type { z } from 'zod';
+
+/** Stands for a record that is there and makes no sense. A store that cannot be reached throws instead. */
+export const DAMAGED = Symbol('damaged');
+
+export type Read<Value> = Value | undefined | typeof DAMAGED;
+
+/** Keys and values. A damaged value is reported once, and copied aside before anything replaces it. */
+export class Records {
+  onDamage: (key: string) => void = () => {};
+  readonly #keyv: Keyv;
+  readonly #damaged = new Map<string, string>();
+
+  constructor(adapter: KeyvStoreAdapter) {
+    this.#keyv = new Keyv({
+      store: adapter,
+      namespace: 'roomful',
+      throwOnErrors: true,
+      serialize: JSON.stringify,
+      // The text is parsed below, where its key is known.
+      deserialize: <Value>(text: string) => ({ value: text as Value }),
+    });
+  }
+
+  /** `schema` only checks: the value comes back as it was stored. */
+  async get<Value>(key: string, schema: z.ZodType<Value>): Promise<Read<Value>> {
+    return this.#check(key, await this.#keyv.get<string>(key), schema);
+  }
+
+  async getMany<Value>(keys: string[], schema: z.ZodType<Value>): Promise<Read<Value>[]> {
+    const texts = await this.#keyv.getMany<string>(keys);
+    return keys.map((key, index) => this.#check(key, texts[index], schema));
+  }
+
+  /** For a record that can be done without. */
+  async sound<Value>(key: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
+    const value = await this.get(key, schema);
+    return value === DAMAGED ? undefined : value;
+  }
+
+  async set(key: string, value: unknown): Promise<void> {
+    await this.#putAside(key);
+    await this.#keyv.set(key, value);
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.#putAside(key);
+    await this.#keyv.delete(key);
+  }
+
+  close(): Promise<void> {
+    return this.#keyv.disconnect();
+  }
+
+  #check<Value>(key: string, text: string | undefined, schema: z.ZodType<Value>): Read<Value> {
+    if (text === undefined) return undefined;
+    const value = valueIn(text);
+    if (schema.safeParse(value).success) return value as Value;
+    if (!this.#damaged.has(key)) this.onDamage(key);
+    this.#damaged.set(key, text);
+    return DAMAGED;
+  }
+
+  async #putAside(key: string): Promise<void> {
+    const text = this.#damaged.get(key);
+    if (text === undefined) return;
+    await this.#keyv.set(`damaged/${key}/${createHash('sha256').update(text).digest('hex').slice(0, 8)}`, text);
+    this.#damaged.delete(key);
+  }
+}
+
+function valueIn(text: string): unknown {
+  try {
+    return (JSON.parse(text) as { value: unknown }).value;
+  } catch {
+    return undefined;
+  }
+}
