@@ -105,6 +105,11 @@ program
   .description('run turns for a bot on another host')
   .requiredOption('--name <name>', 'what rooms know it by; keep it across restarts')
   .action(async (options: { name: string }) => (await import('./worker.ts')).worker(invocation(), options));
+program
+  .command('backup')
+  .description('copy the rooms and their files to a new folder, also beside a running bot')
+  .argument('<folder>', 'a folder that is empty or does not exist yet')
+  .action(async (folder: string) => (await import('./backup.ts')).backup(invocation(), folder));
 addRunCommand(program, invocation);
 addBusCommands(program, invocation);
 program

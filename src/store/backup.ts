@@ -1,0 +1,35 @@
+import { chmod, copyFile, mkdir, open, readdir, readlink, rename, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { copyDatabase } from './sqlite.ts';
+
+/**
+ * Copies a home folder's rooms into an empty folder, beside whoever may be writing them. The database is read first,
+ * so every file that it names exists by then, and gets its name last, so a backup that has one is whole.
+ */
+export async function backUp(home: string, folder: string): Promise<void> {
+  const partial = join(folder, 'roomful.db.partial');
+  copyDatabase(join(home, 'roomful.db'), partial);
+  await chmod(partial, 0o600);
+  await copyFolder(Buffer.from(join(home, 'rooms')), Buffer.from(join(folder, 'rooms'))).catch(unlessGone);
+  const file = await open(partial);
+  await file.sync().finally(() => file.close());
+  await rename(partial, join(folder, 'roomful.db'));
+}
+
+/** Unlike `fs.cp`, it passes over sockets, pipes and what an agent deletes meanwhile. A name may be any bytes. */
+async function copyFolder(from: Buffer, to: Buffer): Promise<void> {
+  const entries = await readdir(from, { withFileTypes: true, encoding: 'latin1' });
+  await mkdir(to, { mode: 0o700 });
+  for (const entry of entries) {
+    const name = Buffer.from(`/${entry.name}`, 'latin1');
+    const [source, copy] = [Buffer.concat([from, name]), Buffer.concat([to, name])];
+    const copyLink = async (): Promise<void> => symlink(await readlink(source, 'buffer'), copy);
+    if (entry.isDirectory()) await copyFolder(source, copy).catch(unlessGone);
+    else if (entry.isFile()) await copyFile(source, copy).catch(unlessGone);
+    else if (entry.isSymbolicLink()) await copyLink().catch(unlessGone);
+  }
+}
+
+function unlessGone(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'ENOENT') throw error;
+}

@@ -1,0 +1,60 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'vitest';
+import { openStore } from '../../src/store/open.ts';
+import { Machine } from '../support/program.ts';
+import { until } from '../support/wait.ts';
+import { startWorld } from '../support/world.ts';
+import { transcripts } from './database.ts';
+
+describe.concurrent('roomful backup', () => {
+  test('taken in the middle of a turn, it restores the room, its files and its queue', async (t) => {
+    const world = await startWorld(t);
+    const { machine, clis } = world;
+    const copy = join(machine.root, "dana's backups", 'monday');
+    clis.script('claude', 'The cause is the key.');
+    clis.script('codex', { hang: true }, 'Confirmed.');
+    world.mention('why?', { files: [{ name: 'trace.txt', content: 'stack' }] });
+    await world.prompt('codex');
+    await world.post('The cause is the key.');
+    const [{ id }] = await transcripts(machine.home);
+    execFileSync('mkfifo', [join(machine.home, 'rooms', id, 'pipe')]);
+
+    const backup = machine.run(['backup', copy]);
+    const asides = [];
+    await until(() => {
+      if (asides.length < 30) asides.push(world.say(`// note ${asides.length}`).text);
+      return existsSync(join(copy, 'roomful.db'));
+    });
+    t.expect(await backup).toMatchObject({ code: 0, stdout: t.expect.stringContaining('The config and the .env are') });
+    t.expect(readdirSync(copy).sort()).toEqual(['roomful.db', 'rooms']);
+    t.expect(statSync(join(copy, 'roomful.db')).mode & 0o777).toBe(0o600);
+
+    await world.stop();
+    const before = world.posts().length;
+    renameSync(machine.home, `${machine.home}-lost`);
+    renameSync(copy, machine.home);
+    world.configure({});
+    await world.start();
+    await until(() => world.posts().some(({ buttons }, index) => index >= before - 1 && buttons.includes('Retry')));
+    world.mention('retry');
+    await world.post('Confirmed.');
+    const [{ messages }] = await transcripts(machine.home);
+    t.expect(messages.filter(({ aside }) => aside)).toHaveLength(asides.length);
+    t.expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'codex']);
+    t.expect(readFileSync(join(machine.home, 'rooms', id, 'files', 'trace.txt'), 'utf8')).toBe('stack');
+  });
+
+  test('refuses a home with no rooms, a folder that is in use, and one inside the home', async (t) => {
+    const machine = new Machine();
+    const refusal = async (folder: string) => {
+      const { code, stderr } = await machine.run(['backup', folder]);
+      return `${code} ${stderr}`;
+    };
+    t.expect(await refusal('copy')).toMatch(/^1 There is no roomful\.db in /);
+    await (await openStore(machine.home)).close();
+    t.expect(await refusal(machine.root)).toMatch(/^1 .* is not empty\. Name a new folder/);
+    t.expect(await refusal(join(machine.home, 'rooms', 'copy'))).toMatch(/^1 .* is inside the home folder/);
+  });
+});
