@@ -45,6 +45,9 @@ room:
 # For all rooms together.
 daily_budget: { usd: 50 }
 
+# Ended rooms and their files are removed after this long. Without it they are kept for ever.
+retention: 90d
+
 # Named sets of room settings: /room start team=review
 teams:
   review:

@@ -121,7 +121,7 @@ export async function openBot({
     await store.close();
     throw error;
   }
-  const hub = new Hub({ config, store, host, fleet, platforms, plugins, clock, log, mask });
+  const hub = new Hub({ config, store, home, host, fleet, platforms, plugins, clock, log, mask });
   const apply = (next: Config, variables: Environment): void => {
     current = next;
     host.reconfigure({ ...next, env: variables });

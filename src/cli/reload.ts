@@ -27,6 +27,7 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   channels: 'at once',
   dailyBudget: 'at once',
   limits: 'at once',
+  retentionMs: 'at once',
   cluster: 'after a restart',
   web: 'after a restart',
   plugins: 'after a restart',

@@ -17,6 +17,8 @@ export interface Config {
   channels: Map<string, RoomOptions & { team?: string }>;
   /** For all rooms together, each UTC day. */
   dailyBudget?: Budget;
+  /** How long an ended room is kept. Absent, for ever. */
+  retentionMs?: number;
   limits: { turns: number; processes: number };
   /** The files of ES modules. Absent if there are none. */
   plugins?: string[];

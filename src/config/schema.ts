@@ -173,6 +173,9 @@ export const fileSchema = section({
   limits: section({ turns: count(1000), processes: count(1000) }).describe(
     'How many turns and agent processes run at once. Default: 8 and 16',
   ),
+  retention: duration
+    .refine((ms) => ms >= 86_400_000, 'must be at least 1d. Give it in days, such as 90d: "m" means minutes.')
+    .describe('How long an ended room and its files are kept, such as 90d. Default: for ever'),
   plugins: listOf(line).describe('Paths of ES modules that add agent types or middleware'),
   cluster: clusterSchema.describe('Runs rooms on workers'),
   web: webSchema.describe('Serves the control API on a TCP port, behind a token'),

@@ -5,6 +5,7 @@ import { Feed } from './feed.ts';
 import { Governor } from './governor.ts';
 import { Lookout } from './lookout.ts';
 import { Neighbours } from './neighbours.ts';
+import { Retention } from './retention.ts';
 import type { Services } from './services.ts';
 import { Station, type Vitals } from './station.ts';
 
@@ -17,6 +18,7 @@ export class Hub {
   readonly door: Door;
   closing = false;
   readonly #services: Services;
+  readonly #retention: Retention;
   readonly #stations: Map<string, Station>;
   #fail: (error: Error) => void = () => {};
 
@@ -33,6 +35,10 @@ export class Hub {
     );
     services.fleet?.watch(() => this.reconfigure(services));
     this.lookout = new Lookout(services, [...this.#stations.keys()]);
+    this.#retention = new Retention(
+      services,
+      platforms.map(({ name }) => name),
+    );
     this.door = new Door(this.#stations, this.lookout, services);
     this.failure = new Promise((resolve) => {
       this.#fail = resolve;
@@ -50,6 +56,9 @@ export class Hub {
 
   /** Recovers the rooms and connects the platforms. */
   async start(): Promise<void> {
+    const { store, log } = this.#services;
+    store.onDamage((key) => log.error({ key }, `The stored record ${key} is damaged. It is kept, and not used.`));
+    this.#retention.start();
     await Promise.all([...this.#stations.values()].map((station) => station.start(this.#fail)));
   }
 
@@ -62,6 +71,7 @@ export class Hub {
   /** Cancels turns, gives posts a few seconds to go out, and disconnects. What is still owed is posted at the next start. */
   async close(): Promise<void> {
     this.closing = true;
+    await this.#retention.stop();
     await Promise.all([...this.#stations.values()].map((station) => station.close()));
   }
 }

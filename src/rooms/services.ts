@@ -14,6 +14,8 @@ import type { Neighbours } from './neighbours.ts';
 export interface Services {
   config: Config;
   store: Store;
+  /** Absent for a bot that stores nothing. */
+  home?: string;
   /** This machine. A room finds its own with `hostOf`. */
   host: Host;
   fleet?: Fleet;

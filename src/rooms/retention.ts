@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { sleep } from '../base/clock.ts';
+import { DAMAGED } from '../store/records.ts';
+import type { Removal } from '../store/room-log.ts';
+import { OVERLAP_MS } from './catch-up.ts';
+import type { Services } from './services.ts';
+import { siteOf } from './setup.ts';
+
+/** Start-up and catching up go first. */
+const FIRST_MS = 60_000;
+const EVERY_MS = 60 * 60_000;
+
+/** Removes the rooms that have been over for longer than `retention`, and whatever else would pile up. */
+export class Retention {
+  readonly #services: Services;
+  readonly #platforms: string[];
+  readonly #stopping = new AbortController();
+  #running: Promise<void> | undefined;
+  /** A room up to this number that has no log never will. A later one may be opening right now. */
+  #settled = 0;
+
+  constructor(services: Services, platforms: string[]) {
+    this.#services = services;
+    this.#platforms = platforms;
+  }
+
+  start(): void {
+    this.#running = this.#run();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#running;
+  }
+
+  async #run(): Promise<void> {
+    const { clock, log } = this.#services;
+    const { signal } = this.#stopping;
+    for (await sleep(clock, FIRST_MS, signal); !signal.aborted; ) {
+      const next = sleep(clock, EVERY_MS, signal);
+      await this.#sweep().catch((err: unknown) => {
+        if (!signal.aborted) log.warn({ err }, 'Old rooms could not be removed. The next try is in an hour.');
+      });
+      await next;
+    }
+  }
+
+  async #sweep(): Promise<void> {
+    const { store, clock, config, log } = this.#services;
+    const { signal } = this.#stopping;
+    if (config.retentionMs === undefined) return;
+    const now = clock.now();
+    const cutoff = Math.min(now - config.retentionMs, await this.#rereadFrom());
+    const count = await store.list.count();
+    let removed = 0;
+    for await (const { n, id } of store.list.oldestFirst()) {
+      await breathe(undefined, { signal });
+      if (id === DAMAGED) continue;
+      try {
+        // Rooms are listed in the order they opened.
+        if (((await store.log(id).batch(1))?.at ?? 0) >= cutoff && !(await store.log(id).removal())) break;
+        const removal = await store.fates.run(id, () => this.#condemn(n, id, cutoff));
+        if (!removal) continue;
+        await this.#forgetFiles(removal);
+        await this.#forgetDownloads(id);
+        await store.erase(n, id, signal);
+        removed++;
+      } catch (err) {
+        signal.throwIfAborted();
+        log.warn({ room: id, err }, `Room ${id} could not be removed. The next try is in an hour.`);
+      }
+    }
+    this.#settled = count;
+    await store.list.trim();
+    await store.expire(cutoff, now, signal);
+    log[removed > 0 ? 'info' : 'debug']({ removed }, 'Old rooms have been removed');
+  }
+
+  /** Catching up reads messages from this time again, and knows them only by their traces. */
+  async #rereadFrom(): Promise<number> {
+    const presences = await Promise.all(this.#platforms.map((platform) => this.#services.store.presence(platform)));
+    return Math.min(...presences.map((presence) => (presence?.at ?? Infinity) - OVERLAP_MS));
+  }
+
+  /** Nothing for a room that stays. */
+  async #condemn(n: number, id: string, cutoff: number): Promise<Removal | undefined> {
+    const { store } = this.#services;
+    const log = store.log(id);
+    const begun = await log.removal();
+    if (begun) return begun;
+    const state = await log.load();
+    if (!state) return n <= this.#settled ? log.condemn(undefined) : undefined;
+    if (state.open || (await store.active(state.place.platform)).includes(id)) return undefined;
+    const last = await log.batch(log.next - 1);
+    return last && last.at < cutoff ? log.condemn(state) : undefined;
+  }
+
+  /** What `chat` and `run` saved of the room's posted files. */
+  async #forgetDownloads(id: string): Promise<void> {
+    const { home } = this.#services;
+    const folder = home && join(home, 'downloads');
+    if (!folder || !existsSync(folder)) return;
+    for (const name of await readdir(folder))
+      if (name.startsWith(`${id}-`)) await rm(join(folder, name), { recursive: true, force: true });
+  }
+
+  async #forgetFiles({ state }: Removal): Promise<void> {
+    const { host, log } = this.#services;
+    if (!state || !(await host.work?.forget(siteOf(state)))?.kept) return;
+    const folder = state.work.checkout?.folder;
+    log.warn({ room: state.id }, `Room ${state.id} is removed, but for work that is not committed, in ${folder}.`);
+  }
+}
