@@ -1,0 +1,87 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { until } from '../support/wait.ts';
+import { Dice } from './dice.ts';
+import type { Script } from './script.ts';
+import { AGENTS, type Stage } from './stage.ts';
+
+/** A moment that has not come by then is passed over, and the bot is killed where it is. */
+const MOMENT_MS = 6000;
+export const PATIENCE_MS = 180_000;
+
+const MOMENTS = [
+  'during start-up',
+  'during recovery',
+  'at a store write',
+  'as a message arrives',
+  'during a turn',
+  'as a post is sent',
+  'at a store write',
+  'during a turn',
+  'at a random time',
+];
+
+/** Starts the bot and kills it, again and again. Returns what went wrong with the bot's own process. */
+export async function killRepeatedly(stage: Stage, script: Script, seed: number, kills: number, startMs: number) {
+  const dice = new Dice(seed, 'kills');
+  const problems: string[] = [];
+  const prompts = () => Object.keys(AGENTS).reduce((sum, name) => sum + stage.clis.prompts(name).length, 0);
+  const posts = () => stage.chats.reduce((sum, chat) => sum + chat.calls('post').length, 0);
+
+  for (let kill = 1; kill <= kills; kill++) {
+    // Everything is drawn first, so that the schedule does not depend on timing.
+    const moment = dice.pick(MOMENTS);
+    const tripwire = { write: dice.between(1, 30), after: dice.oneIn(2) };
+    const [share, speaksWhileDown] = [dice.between(0, 1000) / 1000, dice.oneIn(2)];
+    const silenced = kill % 20 === 3 ? stage.chats[((kill - 3) / 20 + seed) % 2] : undefined;
+    script.feedAgents();
+    if (speaksWhileDown) script.speak();
+    script.answerQuestions();
+
+    const began = Date.now();
+    const life = stage.start(moment === 'at a store write' && !silenced ? tripwire : undefined);
+    const over = () => life.end !== undefined;
+    const reach = async (look: () => boolean, ms = MOMENT_MS) => {
+      const deadline = Date.now() + ms;
+      while (!over() && !look() && Date.now() < deadline) await delay(2);
+      return look();
+    };
+    const grows = (count: () => number) => {
+      const before = count();
+      return reach(() => count() > before);
+    };
+
+    let reached = true;
+    if (moment === 'during start-up' && !silenced) await reach(life.ready, (0.3 + 0.7 * share) * startMs);
+    else {
+      if (await reach(life.ready, PATIENCE_MS)) startMs = Date.now() - began;
+      else if (!over()) problems.push(`Start ${kill} did not connect:\n${life.output()}`);
+      if (silenced) {
+        const connections = silenced.connections();
+        silenced.silenceSocket();
+        script.speak(script.venues.find(({ chat }) => chat === silenced));
+        script.count('silent sockets');
+        if (!(await reach(() => silenced.connections() > connections, PATIENCE_MS)))
+          problems.push(`A silent socket on ${silenced.platform} was not noticed`);
+      }
+      if (moment === 'during recovery' && !silenced) await delay(share * 150);
+      else {
+        script.disturb();
+        script.maybeEnd();
+        script.speak();
+        if (silenced || moment === 'at a random time') await delay(share * 4000);
+        else if (moment === 'at a store write') reached = await reach(over);
+        else if (moment === 'as a message arrives') await delay(share * 30);
+        else if (moment === 'as a post is sent') reached = await grows(posts);
+        else reached = await grows(prompts).finally(() => delay(share * 200));
+      }
+    }
+
+    life.child.kill('SIGKILL');
+    await life.exited;
+    if (life.end !== 'SIGKILL') problems.push(`Start ${kill} exited with ${life.end}:\n${life.output().slice(-2000)}`);
+    script.count(`kills ${reached && !silenced ? moment : 'at a random time'}`);
+    await until(() => stage.chats.every((chat) => chat.sockets() === 0));
+    if (kill % 20 === 0) console.log(`${kill} of ${kills} kills`);
+  }
+  return problems;
+}
