@@ -19,7 +19,7 @@ test(`${kills} kills with seed ${seed}${guard ? `, without the guard "${guard}"`
   const stage = await setStage(guard);
   const script = new Script(stage, seed);
   const { home } = stage.machine;
-  t.onTestFinished(async () => void (await Promise.all(stage.chats.map((chat) => chat.close()))));
+  for (const chat of stage.chats) t.onTestFinished(() => chat.close());
   t.onTestFailed(() => keepEvidence(stage, script));
 
   // The bot catches up only in channels where it has been used, so each gets its first message in peace.

@@ -15,7 +15,7 @@ describe.concurrent('a store that stops taking writes', () => {
     const { home } = world.machine;
     const db = database(home);
     const warnings = () => [...world.posts(), ...chat.whispers(dana)].filter(({ text }) => /cannot use its/.test(text));
-    const summaries = () => world.posts().filter(({ text }) => /^Ended by/.test(text));
+    const summaries = () => world.posts().filter(({ text }) => text.startsWith('Ended by'));
 
     let n = 0;
     for (let failed = true; failed; ) {
