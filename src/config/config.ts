@@ -19,7 +19,7 @@ export interface Config {
   dailyBudget?: Budget;
   /** How long an ended room is kept. Absent, for ever. */
   retentionMs?: number;
-  limits: { turns: number; processes: number };
+  limits: { turns: number; processes: number; messages?: number };
   /** The files of ES modules. Absent if there are none. */
   plugins?: string[];
   /** Rooms run on the workers that this Redis reaches. */

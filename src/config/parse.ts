@@ -99,7 +99,7 @@ function resolveLimits(source: Source, { limits }: FileConfig): Config['limits']
   const processes = limits?.processes ?? Math.max(DEFAULT_LIMITS.processes, limits?.turns ?? 0);
   const turns = limits?.turns ?? Math.min(DEFAULT_LIMITS.turns, processes);
   if (processes < turns) source.report(['limits', 'processes'], `must be at least limits.turns, which is ${turns}.`);
-  return { turns, processes };
+  return { turns, processes, ...present({ messages: limits?.messages }) };
 }
 
 function checkFallbacks(source: Source, { agents }: Config): void {

@@ -170,8 +170,8 @@ export const fileSchema = section({
   teams: table(name, room.nullable()).describe('Named sets of room settings'),
   channels: table(channel, section({ ...roomKeys, team: line }).nullable()).describe('Room settings by channel id'),
   daily_budget: budget.describe('For all rooms together, each UTC day'),
-  limits: section({ turns: count(1000), processes: count(1000) }).describe(
-    'How many turns and agent processes run at once. Default: 8 and 16',
+  limits: section({ turns: count(1000), processes: count(1000), messages: count(1_000_000) }).describe(
+    'How many turns and agent processes run at once, and how many messages one person may send in a minute. Default: 8, 16 and 120',
   ),
   retention: duration
     .refine((ms) => ms >= 86_400_000, 'must be at least 1d. Give it in days, such as 90d: "m" means minutes.')

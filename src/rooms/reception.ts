@@ -1,8 +1,7 @@
-import { text as readText } from 'node:stream/consumers';
 import { flowLibrary } from '../config/flow-library.ts';
 import { DeliveryError, type Inbox, type Request } from '../platforms/platform.ts';
 import { needsApprover, parseAction } from '../router/actions.ts';
-import type { Attachment, Message, Person, Place } from '../router/chat.ts';
+import type { Message, Person, Place } from '../router/chat.ts';
 import { commandIn, helpPanel, parseCommand } from '../router/command-parser.ts';
 import { isStop, TOO_LATE_MS } from '../router/messages.ts';
 import { notice, type Panel } from '../router/views.ts';
@@ -11,17 +10,26 @@ import { messageCause } from '../store/store.ts';
 import { denial } from './access.ts';
 import { Desk } from './desk.ts';
 import { directoryOf } from './hosting.ts';
+import {
+  type Arrival,
+  checkLength,
+  Intake,
+  Overload,
+  type Weight,
+  weighClick,
+  weighCommand,
+  weighMessage,
+} from './intake.ts';
 import { cannotStore } from './journal.ts';
 import { Opener, type Start } from './opener.ts';
 import type { Outlet } from './outlet.ts';
+import { withPastes } from './pastes.ts';
 import type { Registry } from './registry.ts';
 import type { Room } from './room.ts';
 import { screenEdit, screenMessage } from './screening.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
-
-/** A longer paste would crowd a model's context, so agents get it as a file. */
-const PASTE_BYTES = 200_000;
+import { Strangers, TurnedAway } from './strangers.ts';
 
 /** What someone does from outside the platform. The message's text is the command, or the button's action. */
 export interface Visit {
@@ -36,6 +44,8 @@ export class Reception {
   readonly #services: Services;
   readonly #opener: Opener;
   readonly #desk: Desk;
+  readonly #intake: Intake;
+  readonly #strangers: Strangers;
 
   constructor(registry: Registry, outlet: Outlet, services: Services) {
     this.#registry = registry;
@@ -43,6 +53,8 @@ export class Reception {
     this.#services = services;
     this.#opener = new Opener(registry, outlet, services);
     this.#desk = new Desk(registry, this.#opener, services);
+    this.#intake = new Intake(registry, services);
+    this.#strangers = new Strangers(services);
   }
 
   /** Resolves to whether the message concerned the bot. `fetched` marks one that was read from history. */
@@ -56,8 +68,11 @@ export class Reception {
     const answer = (panel: Panel): void => this.#outlet.whisper(place, author, panel);
     const work = async (): Promise<Panel | undefined> => {
       const denied = await denial(this.#services.config, this.#outlet.platform, author, place);
-      if (denied) return addressed ? denied : undefined;
-      return this.#hear(await this.#withPastes(message), room, cause);
+      if (denied) throw await this.#strangers.message(message, denied);
+      if (fetched && (await this.#strangers.wasTurnedAway(message))) throw new TurnedAway(undefined);
+      return this.#limited(message, weighMessage(message, room?.state), room, async () =>
+        this.#hear(await withPastes(this.#outlet, message), room, cause),
+      );
     };
     // Its author was told when it first failed.
     await this.#once(cause, answer, work, fetched ? null : 'Your message is read by itself once it can be stored.');
@@ -65,8 +80,8 @@ export class Reception {
   }
 
   command(request: Request, text: string): Promise<void> {
-    return this.#request(request, false, async (cause) => {
-      const parsed = parseCommand(text);
+    const parsed = parseCommand(text);
+    return this.#request(request, weighCommand(parsed), false, async (cause) => {
       if ('error' in parsed) return notice(parsed.error);
       const { id, place, author, direct } = request;
       const at = this.#services.clock.now();
@@ -87,17 +102,30 @@ export class Reception {
 
   click(request: Request, text: string): Promise<void> {
     const action = parseAction(text);
-    return this.#request(request, action !== undefined && needsApprover(action), async (cause) =>
+    return this.#request(request, weighClick(action), action !== undefined && needsApprover(action), async (cause) =>
       action ? this.#desk.click(action, request.author, request.place, cause) : notice('That button no longer works.'),
     );
   }
 
-  /** Takes what comes through the control API, whose callers need no place on `allow`. Resolves to the private answer. */
+  /**
+   * Takes what comes through the control API, whose callers need no place on `allow`. Resolves to the private answer. A
+   * limit throws, and leaves no record, so that the caller can try again with the same id.
+   */
   async visit({ message, kind }: Visit): Promise<Panel | undefined> {
     const { place, author, id, text } = message;
     const cause = messageCause(place, id);
+    const room = await this.#registry.at(place);
+    if (!(await this.#services.store.handled(cause))) {
+      checkLength(message.run?.target ?? text);
+      const weight = {
+        message: () => weighMessage(message, room?.state),
+        command: () => weighCommand(parseCommand(text)),
+        click: () => weighClick(parseAction(text)),
+      }[kind]();
+      this.#intake.admit(message, weight, room?.state);
+    }
     const work = async (): Promise<Panel | undefined> => {
-      if (kind === 'message') return this.#hear(message, await this.#registry.at(place), cause);
+      if (kind === 'message') return this.#hear(message, room, cause);
       if (kind === 'click') {
         const action = parseAction(text);
         return action && this.#desk.click(action, author, place, cause);
@@ -148,24 +176,9 @@ export class Reception {
     }[kind];
   }
 
-  /** A paste that cannot be read now stays an attachment, whose fate its sender is told. */
-  async #withPastes(message: Message): Promise<Message> {
-    const pastes: string[] = [];
-    const attachments: Attachment[] = [];
-    for (const file of message.attachments ?? []) {
-      const pasted =
-        file.paste && file.bytes <= PASTE_BYTES
-          ? await this.#outlet.download(file, readText).catch(() => undefined)
-          : undefined;
-      if (pasted === undefined) attachments.push(file);
-      else pastes.push(pasted);
-    }
-    const paste = pastes.join('\n\n');
-    return { ...message, text: [message.text, paste].filter(Boolean).join('\n\n'), attachments, pasted: paste.length };
-  }
-
   async #hear(message: Message, room: Room | undefined, cause: string): Promise<Panel | undefined> {
     const { place, text, replyTo } = message;
+    checkLength(text);
     const parsed = message.to ? undefined : commandIn(text, message.mentionsBot);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const slash = text.trimStart().startsWith('/');
@@ -173,7 +186,8 @@ export class Reception {
     const age = this.#services.clock.now() - message.at;
     if (age > TOO_LATE_MS && (meant || !room)) {
       const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
-      this.#outlet.later(this.#outlet.announce(place, { ...notice(late), ping: [message.author] }));
+      if (this.#intake.isFirst(`late/${place.channel}`, message.author))
+        this.#outlet.later(this.#outlet.announce(place, { ...notice(late), ping: [message.author] }));
       return undefined;
     }
     if (parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#desk.isFlow(parsed.subject)))
@@ -196,23 +210,35 @@ export class Reception {
 
   async #request(
     request: Request,
+    weight: Weight,
     toApprove: boolean,
     work: (cause: string) => Promise<Panel | undefined>,
   ): Promise<void> {
-    const { config, log } = this.#services;
+    const { config, log, clock } = this.#services;
+    const { author, place } = request;
     const cause = `request/${request.place.platform}/${request.id}`;
     const answer = (panel: Panel): void => this.#outlet.privately((masked) => request.respond(masked), panel);
     try {
-      await this.#once(
-        cause,
-        answer,
-        async () =>
-          (await denial(config, this.#outlet.platform, request.author, request.place, toApprove)) ?? work(cause),
-      );
+      await this.#once(cause, answer, async () => {
+        const denied = await denial(config, this.#outlet.platform, author, place, toApprove);
+        if (denied) throw this.#strangers.request(author, cause, denied);
+        return this.#limited({ author, place, at: clock.now() }, weight, undefined, () => work(cause));
+      });
     } catch (error) {
       // The platform has acknowledged it already and will not send it again; its author has been told.
       log.error({ err: error }, 'A command or click was not carried out');
     }
+  }
+
+  async #limited(
+    arrival: Arrival,
+    weight: Weight,
+    room: Room | undefined,
+    work: () => Promise<Panel | undefined>,
+  ): Promise<Panel | undefined> {
+    const answered = this.#intake.admit(arrival, weight, room?.state);
+    const panel = await work();
+    return answered ? panel : undefined;
   }
 
   async #once(
@@ -224,10 +250,13 @@ export class Reception {
     const { store } = this.#services;
     try {
       if (await store.handled(cause)) return;
-      const panel = await work().catch(explain);
+      const panel = await work().catch((error: unknown) =>
+        error instanceof Overload && error.repeated ? undefined : explain(error),
+      );
       if (!(await store.handled(cause))) await store.setTrace(cause, {});
       if (panel) answer(panel);
     } catch (error) {
+      if (error instanceof TurnedAway) return error.panel && answer(error.panel);
       if (ifUnstored) answer(cannotStore(error, ifUnstored));
       throw error;
     }

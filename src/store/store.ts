@@ -151,6 +151,17 @@ export class Store {
     return this.log(trace.room).holds(trace.batch, cause);
   }
 
+  /** When this person last wrote in a channel without being allowed to. */
+  async turnedAway({ platform, channel }: Place, person: string): Promise<number> {
+    return (await this.#records.sound(`stranger/${platform}/${channel}/${person}`, z.number())) ?? 0;
+  }
+
+  async setTurnedAway(place: Place, person: string, at: number): Promise<void> {
+    const key = `stranger/${place.platform}/${place.channel}/${person}`;
+    if ((await this.turnedAway(place, person)) === 0) await this.#note(key);
+    await this.#records.set(key, at);
+  }
+
   presence(platform: string): Promise<Presence | undefined> {
     return this.#records.sound(`presence/${platform}`, presenceSchema);
   }

@@ -3,6 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { ZodError } from 'zod';
 import { messageOf } from '../base/errors.ts';
+import { Overload } from '../rooms/intake.ts';
 import { Refusal } from '../rooms/setup.ts';
 import type { Control } from './control.ts';
 import { type Guard, sameSite, withToken } from './guard.ts';
@@ -41,6 +42,7 @@ export function createApp(control: Control, guard?: Guard): Hono {
   app.onError((error, c) => {
     const { mask, log } = control.hub.current;
     if (error instanceof HTTPException) return c.json({ error: mask(error.message) }, error.status);
+    if (error instanceof Overload) return c.json({ error: error.message }, 429);
     if (error instanceof Refusal) return c.json({ error: mask(error.message) }, 409);
     if (error instanceof ZodError) {
       const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);

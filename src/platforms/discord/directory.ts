@@ -1,8 +1,8 @@
 import { ChannelType, Routes } from 'discord.js';
 import { z } from 'zod';
+import { Recent } from '../../base/recent.ts';
 import type { Place } from '../../router/chat.ts';
 import type { Api } from './api.ts';
-import { Recent } from './recent.ts';
 import { Channel, Id, WithId } from './shapes.ts';
 
 const Role = z.object({ id: Id, name: z.string(), tags: z.object({ bot_id: Id.optional() }).nullish() });

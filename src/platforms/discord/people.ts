@@ -1,9 +1,9 @@
 import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import type { Clock } from '../../base/clock.ts';
+import { Recent } from '../../base/recent.ts';
 import type { Person } from '../../router/chat.ts';
 import { type Api, unless } from './api.ts';
 import type { Directory } from './directory.ts';
-import { Recent } from './recent.ts';
 import { Member, type User } from './shapes.ts';
 
 const MOST_PEOPLE = 5000;

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { CDN, RESTJSONErrorCodes as Codes, MessageFlags, type RawFile, Routes } from 'discord.js';
+import { Recent } from '../../base/recent.ts';
 import type { Person, Place } from '../../router/chat.ts';
 import { type Panel, type Reply, TINTS, type Upload, type View } from '../../router/views.ts';
 import { type Api, isRefusal } from './api.ts';
 import { type Directory, isDirect, targetOf } from './directory.ts';
 import { type Drawing, draw, drawCaption, nameOf, signature, split } from './draw.ts';
 import type { History } from './history.ts';
-import { Recent } from './recent.ts';
 import { type DiscordMessage, WithId } from './shapes.ts';
 import type { Webhooks } from './webhooks.ts';
 

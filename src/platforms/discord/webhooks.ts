@@ -2,11 +2,11 @@ import { RESTJSONErrorCodes as Codes, type RequestData, Routes } from 'discord.j
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
+import { Recent } from '../../base/recent.ts';
 import type { Place } from '../../router/chat.ts';
 import { type Api, DiscordError, isRefusal } from './api.ts';
 import type { Directory } from './directory.ts';
 import { LIMITS } from './limits.ts';
-import { Recent } from './recent.ts';
 import { Id, WithId } from './shapes.ts';
 
 const Webhook = z.object({ id: Id, token: z.string().optional(), application_id: Id.nullish() });
