@@ -23,6 +23,7 @@ const SCRIPT: Record<string, Step[][]> = {
     ],
     [
       { say: 'I only follow a script, so I cannot read that. But this is how a real agent asks before it acts.' },
+      { tool: 'Run npm test -- retry' },
       {
         ask: 'npm test -- retry',
         approved: 'You approved, so a real agent would have run it. I ran nothing.\n\n[DONE]',

@@ -15,7 +15,7 @@ test('a hand-off in Slack streams to the page, and what is written there reaches
   world.mention('why twice?');
 
   await shows('.live .markdown strong', 'key');
-  await shows('.agent', /claude\s*speaking\s*nothing reported yet/);
+  await shows('.agent', /claude\s*speaking\s*no usage reported/);
   await shows('nav a', /why twice\?.*claude is speaking.*Slack/);
   t.expect(await said()).toEqual(['Dana: why twice?']);
   world.clis.release('a');
@@ -168,6 +168,8 @@ test('the buttons retry, stop, pause, resume and end a room, and fetch its trans
   await button('Transcript').first().click();
   const [download] = await Promise.all([page.waitForEvent('download'), button(/^Download .*\.md$/).click()]);
   t.expect(readFileSync(await download.path(), 'utf8')).toContain('go');
+  await button(/^Show .*\.md$/).click();
+  await shows('.file h1', 'go');
 });
 
 test('the box runs commands, and a mistyped one wakes no agent', async (t) => {
@@ -183,6 +185,10 @@ test('the box runs commands, and a mistyped one wakes no agent', async (t) => {
   await box.pressSequentially('codex');
   await box.press('Enter');
   await shows('.agent', 'codex');
+  await settles(() => box.inputValue(), '');
+  await write('/run nope a long brief');
+  await shows('.answer', /no flow called|already open/);
+  t.expect(await box.inputValue()).toBe('/run nope a long brief');
   await write('/room help');
   await shows('.answer', 'Roomful commands');
   await write('// a note');

@@ -46,7 +46,7 @@ export function Agents({ room, only, choose }: Props): JSX.Element {
 
 function stateOf(room: RoomSummary, name: string): { words: string; dot?: RoomSummary['status'] } | undefined {
   const turn = room.speaking.find(({ agent }) => agent === name)?.turn;
-  if (room.approvals.some((approval) => approval.turn === turn)) return { words: 'needs approval', dot: 'attention' };
+  if (room.approvals.some((approval) => approval.turn === turn)) return { words: 'asking', dot: 'attention' };
   if (turn !== undefined) return { words: 'speaking', dot: 'working' };
   const place = room.queue.indexOf(name);
   return place < 0 ? undefined : { words: place === 0 ? 'next' : 'queued' };
@@ -54,7 +54,7 @@ function stateOf(room: RoomSummary, name: string): { words: string; dot?: RoomSu
 
 /** What is unknown is said to be, and never shown as zero. */
 function usedWords(used: Used | undefined): string {
-  if (!used) return 'nothing reported yet';
+  if (!used) return 'no usage reported';
   const known = dotted(tokensIn(used) > 0 && tokens(tokensIn(used)), cost({ ...used, usd: used.usd ?? 0 }));
-  return known || (used.turns > 0 ? `${count(used.turns, 'turn')}, no tokens used` : 'nothing reported yet');
+  return known || (used.turns > 0 ? `${count(used.turns, 'turn')}, no tokens used` : 'no usage reported');
 }

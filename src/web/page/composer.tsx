@@ -35,8 +35,8 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
       : bot.post(`/rooms/${room.id}/commands`, { command: command || 'help' }, id));
     show(answer);
     onSent();
-    // An answer in place of a message says why the room did not take it.
-    return command !== undefined || message !== undefined || !answer;
+    // To a message, or to a command with words of its own, an answer alone says why the room did not take it.
+    return !answer || message !== undefined || parsed?.command.argument === '';
   };
   const send = (event: Event): void => {
     event.preventDefault();
@@ -64,14 +64,14 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
     box.current.style.height = `${box.current.scrollHeight}px`;
   }, [draft.text]);
 
-  const where = room.place.platform === LOCAL ? 'Write to the room' : `Write, also shown in ${platformOf(room)}`;
+  const where = room.place.platform === LOCAL ? 'Write here' : `Write to ${platformOf(room)}`;
   return (
     <form class="composer" onSubmit={send}>
       <textarea
         ref={box}
         rows={1}
         aria-label="Message"
-        placeholder={room.open ? `${where}, or / for commands` : 'Ended. /resume reopens it'}
+        placeholder={room.open ? `${where}, or /help` : 'Ended. /resume reopens it'}
         value={draft.text}
         onInput={(event) => draft.write(event.currentTarget.value)}
         onKeyDown={keyDown}

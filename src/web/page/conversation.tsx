@@ -50,7 +50,7 @@ export function Conversation({ bot, room, items, speaking, search, empty, sent }
     hold(Math.max(0, first - PAGE));
   };
 
-  useLayoutEffect(() => hold(undefined), [sent]);
+  useLayoutEffect(() => hold(undefined), [sent, search]);
   useLayoutEffect(settle);
   useLayoutEffect(() => {
     const observer = new ResizeObserver(settle);

@@ -1,10 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useContext, useMemo } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { dotted, duration } from '../../router/words.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../shapes.ts';
 import type { Bot } from './bot.ts';
+import { FileButtons } from './file.tsx';
 import type { Item } from './history.ts';
-import { PanelBody, Press, RoomActions } from './panel.tsx';
+import { PanelBody } from './panel.tsx';
 import { Code, Folded, Markdown, Plain, Streamed } from './text.tsx';
 import { useNow, useWatched } from './watch.ts';
 import { timeOf } from './words.ts';
@@ -101,16 +102,10 @@ function Speech(props: {
 }
 
 function Note({ notice }: { notice: Notice }): JSX.Element {
-  const actions = useContext(RoomActions);
-  const { id, file } = notice;
   return (
-    <article class="note" title={timeOf(notice.at)}>
+    <article class="note">
       <PanelBody {...notice} />
-      {file && (
-        <div class="buttons">
-          <Press label={`Download ${file}`} run={async () => actions?.download(id, file)} />
-        </div>
-      )}
+      {notice.file && <FileButtons notice={notice.id} name={notice.file} />}
     </article>
   );
 }

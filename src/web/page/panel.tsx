@@ -6,7 +6,7 @@ import { Code, Plain } from './text.tsx';
 /** What buttons do in the room that is on show. Neither rejects. */
 export interface Actions {
   answer(action: string): Promise<void>;
-  download(notice: number, name: string): Promise<void>;
+  file(notice: number): Promise<Blob | void>;
 }
 
 export const RoomActions = createContext<Actions | undefined>(undefined);

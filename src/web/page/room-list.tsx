@@ -6,7 +6,7 @@ import type { Bot } from './bot.ts';
 import { patternFor } from './history.ts';
 import { Press } from './panel.tsx';
 import { useNow } from './watch.ts';
-import { needsPerson, placeOf, platformOf, standingOf } from './words.ts';
+import { needsPerson, placeOf, platformOf, standingOf, toneOf } from './words.ts';
 
 /** With fewer rooms, the eye is quicker than a search. */
 const SEARCH_FROM = 8;
@@ -36,8 +36,8 @@ export function RoomList({ bot, shown }: { bot: Bot; shown: string | undefined }
     ...rooms.map((room) => (
       <a key={room.id} href={`#room=${room.id}`} aria-current={room.id === shown ? 'page' : undefined}>
         <span class="topic">{room.card.title.slice(0, 200)}</span>
-        <span class={`state ${room.status}`}>
-          <span class={`dot ${room.status}`} />
+        <span class={`state ${toneOf(room)}`}>
+          <span class={`dot ${toneOf(room)}`} />
           {standingOf(room)}
         </span>
         <span class="where">{dotted(platformOf(room), ago(now - Date.parse(room.activeAt)))}</span>

@@ -1,18 +1,17 @@
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { parseAction } from '../../router/actions.ts';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Panel } from '../../router/views.ts';
-import { dotted } from '../../router/words.ts';
 import { Agents } from './agents.tsx';
 import { explain } from './api.ts';
 import type { Bot } from './bot.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
+import { Head } from './head.tsx';
 import { History, matching } from './history.ts';
-import { type Actions, Buttons, PanelBody, Press, RoomActions } from './panel.tsx';
+import { type Actions, PanelBody, RoomActions } from './panel.tsx';
 import { Plain } from './text.tsx';
 import { useWatched, useWindow } from './watch.ts';
-import { placeOf } from './words.ts';
+import { toneOf } from './words.ts';
 
 /** What only this reader is told. */
 export type Answer = Omit<Panel, 'kind'> & { failed?: boolean };
@@ -32,6 +31,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
   const [sent, setSent] = useState(0);
   const box = useRef<HTMLTextAreaElement>(null);
   const searchBox = useRef<HTMLInputElement>(null);
+  const asks = useRef<HTMLDivElement>(null);
   const search = typed.trim();
   const items = useMemo(() => matching(history.items, search, agent), [history.items, search, agent]);
 
@@ -56,7 +56,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
   const actions = useMemo<Actions>(
     () => ({
       answer: (action) => post('answers', { action }),
-      download: (notice, name) => bot.api.file(id, notice).then((file) => save(file, name), failed),
+      file: (notice) => bot.api.file(id, notice).catch(failed),
     }),
     [bot, id],
   );
@@ -70,6 +70,8 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
   });
 
   const { room, questions } = history;
+  // A new question is read from its start, however far the last one was scrolled.
+  useLayoutEffect(() => void asks.current?.scrollTo(0, 0), [questions[0]?.key]);
   if (!room) {
     return (
       <div class="welcome">
@@ -78,36 +80,25 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
       </div>
     );
   }
-  const { title, text, buttons } = room.card;
-  const [setup, ...status] = text.split('\n');
-  const about = dotted(placeOf(room), setup);
-  const canPause = room.open && !buttons.some(({ action }) => parseAction(action)?.verb === 'resume');
   const filtered = search !== '' || agent !== undefined;
   return (
     <RoomActions.Provider value={actions}>
-      <header class="head">
-        <a class="back" href="#rooms">
-          ‹ Rooms
-        </a>
-        <div class="about">
-          <h1 title={title}>{title}</h1>
-          <p title={about}>{about}</p>
-        </div>
-        <div class="buttons">
-          {canPause && <Press label="Pause" run={() => post('commands', { command: 'pause' })} />}
-          <Buttons buttons={buttons} />
-        </div>
-      </header>
+      <Head room={room} pause={() => post('commands', { command: 'pause' })} />
       <div class="tools">
         <Agents room={room} only={agent} choose={setAgent} />
-        <input
-          ref={searchBox}
-          type="search"
-          aria-label="Search this room"
-          placeholder="Search this room"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
+        <label class="search">
+          <svg viewBox="0 0 16 16" aria-hidden="true">
+            <path d="M11 6.5a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0M10 10l4.5 4.5" />
+          </svg>
+          <input
+            ref={searchBox}
+            type="search"
+            aria-label="Search this room"
+            placeholder="Search this room"
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        </label>
       </div>
       {room.flow && (
         <p class="flow">
@@ -125,7 +116,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
         </p>
       )}
       <Conversation
-        key={`${agent} ${search}`}
+        key={`${agent} ${filtered}`}
         bot={bot}
         room={room}
         items={items}
@@ -135,7 +126,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
         sent={sent}
       />
       <div class="dock column">
-        <div class="asks" aria-live="polite">
+        <div class="asks" ref={asks} aria-live="polite">
           {questions.map((question) => (
             <section key={question.key} class="question" aria-label="Question">
               <PanelBody {...question} />
@@ -151,17 +142,11 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
           </section>
         )}
         <div class="standing" role="status" title={room.why}>
-          <span class={`dot ${room.status}`} />
-          <Plain text={status.join(' · ')} />
+          <span class={`dot ${toneOf(room)}`} />
+          <Plain text={room.card.text.split('\n').slice(1).join(' · ')} />
         </div>
         <Composer bot={bot} room={room} box={box} show={show} onSent={showLatest} />
       </div>
     </RoomActions.Provider>
   );
-}
-
-function save(file: Blob, download: string): void {
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement('a'), { href, download }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -6,6 +6,8 @@ import { markdownToHtml } from '../../export/safe-html.ts';
 /** A longer message is folded, so that a flood of output does not slow the page. */
 const FOLD = 20_000;
 
+const DIFF_LINES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'soft' };
+
 declare const trustedTypes:
   | { createPolicy(name: string, rules: { createHTML(text: string): string }): { createHTML(text: string): string } }
   | undefined;
@@ -39,7 +41,10 @@ export function Plain({ text }: { text: string }): JSX.Element {
 
 /** Whole, wrapped, and with any character that could hide part of a command spelt out. */
 export function Code({ text }: { text: string }): JSX.Element {
-  return <pre class="verbatim">{harmless(text)}</pre>;
+  const shown = harmless(text);
+  if (!shown.startsWith('diff --git ') || shown.length > FOLD) return <pre class="verbatim">{shown}</pre>;
+  const lines = shown.split(/^/m).map((line) => <span class={DIFF_LINES[line.charAt(0)]}>{line}</span>);
+  return <pre class="verbatim">{lines}</pre>;
 }
 
 export function Folded({ text, as: Body }: { text: string; as: typeof Plain }): JSX.Element {

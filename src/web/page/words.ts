@@ -26,6 +26,11 @@ export function standingOf({ status, attention, speaking }: RoomSummary): string
   return speaking[0] ? `${speaking[0].agent} is speaking` : STATUS[status];
 }
 
+/** The class that colours the room's dot. */
+export function toneOf({ status, attention }: RoomSummary): string {
+  return attention === 'failed' ? attention : status;
+}
+
 export function needsPerson({ status }: RoomSummary): boolean {
   return status === 'attention' || status === 'waiting';
 }
