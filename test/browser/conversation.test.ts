@@ -217,4 +217,6 @@ test("a flow's step shows, and its gate is answered on the page", async (t) => {
   await shows('nav a', 'The flow needs approval');
   await button('Approve').click();
   await shows('.flow', 'Flow ship · done');
+  await page.getByText('What Roomful told the agents').first().click();
+  await shows('details[open]', 'dana approved the result of step plan');
 });

@@ -17,12 +17,15 @@ export function tintOf({ agents }: RoomSummary, name: string): string {
 
 export function Line({ item, tint }: { item: Item; tint: string }): JSX.Element {
   return useMemo(() => {
-    if (item.type === 'message') return <Message message={item} tint={tint} />;
     if (item.type === 'notice') return <Note notice={item} />;
+    if (item.type === 'message' && item.from !== 'room') return <Message message={item} tint={tint} />;
+    // People are told these things in a notice too, so the detail is folded away.
     return (
-      <details class="note failure">
+      <details class={`note ${item.type}`}>
         <summary>
-          A turn of {item.name} failed: {item.reason.replaceAll('-', ' ')}
+          {item.type === 'failure'
+            ? `A turn of ${item.name} failed: ${item.reason.replaceAll('-', ' ')}`
+            : 'What Roomful told the agents'}
         </summary>
         <Folded text={item.text} as={Code} />
       </details>
@@ -64,7 +67,7 @@ function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX
     footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
     files && files.length > 0 && `Attached: ${files.join(', ')}`,
   );
-  const tag = { context: 'before the room opened', room: 'to the agents', person: aside && 'aside', agent: '' }[from];
+  const tag = from === 'context' ? 'before the room opened' : aside && 'aside';
   const beside = (
     <>
       <time dateTime={at}>{timeOf(at)}</time>
