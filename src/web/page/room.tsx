@@ -71,7 +71,9 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
 
   const { room, questions } = history;
   // A new question is read from its start, however far the last one was scrolled.
-  useLayoutEffect(() => void asks.current?.scrollTo(0, 0), [questions[0]?.key]);
+  useLayoutEffect(() => {
+    asks.current?.scrollTo(0, 0);
+  }, [questions[0]?.key]);
   if (!room) {
     return (
       <div class="welcome">
