@@ -218,6 +218,12 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
     /** Turns off the Message Content intent in the app's settings. */
     removeIntent: () => void (gateway.state.contentAllowed = false),
     listServer: (joined: boolean) => void (guild.joined = joined),
+    addChannel() {
+      const channel = { ...guild.channels.get(CHANNELS.main), id: guild.nextId(), last_message_id: undefined };
+      guild.channels.set(channel.id, channel);
+      gateway.emit('CHANNEL_CREATE', channel, INTENTS.guilds);
+      return channel.id;
+    },
     invite: (channel: string) => void guild.hidden.delete(channel),
     kick: (channel: string) => void guild.hidden.add(channel),
 

@@ -31,6 +31,7 @@ export class Refusal extends Error {
 export class Workspace {
   manifest = JSON.parse(JSON.stringify(slackManifest()));
   scopes = new Set<string>(this.manifest.oauth_config.scopes.bot);
+  kinds = { ...KINDS };
   joined = new Set([CHANNELS.main, CHANNELS.second, CHANNELS.direct]);
   /** Each is `{ channel, raw, reactions, edits }`, where `raw` is the message as Slack's API gives it. */
   messages = [];
@@ -72,8 +73,8 @@ export class Workspace {
 
   /** Checks that the bot is in the channel, and returns its kind as scopes and events spell it. */
   enter(channel: string) {
-    if (this.joined.has(channel)) return KINDS[channel];
-    throw new Refusal(KINDS[channel] === 'channels' ? 'not_in_channel' : 'channel_not_found');
+    if (this.joined.has(channel)) return this.kinds[channel];
+    throw new Refusal(this.kinds[channel] === 'channels' ? 'not_in_channel' : 'channel_not_found');
   }
 
   lookUp(channel: string, ts: string, code = 'message_not_found') {
@@ -121,7 +122,7 @@ export class Workspace {
 
   emit(channel: string, fields) {
     const event = { type: 'message', ts: fields.ts ?? this.nextTs(), ...fields, channel };
-    const kind = KINDS[channel];
+    const kind = this.kinds[channel];
     const subscribed = this.manifest.settings.event_subscriptions.bot_events.includes(`message.${kind}`);
     if (subscribed && this.joined.has(channel) && this.scopes.has(`${kind}:history`)) {
       this.sockets.event(event.ts, { ...event, event_ts: event.ts, channel_type: kind.replace(/s$/, '') });

@@ -234,6 +234,13 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
     refuseBlocks: (type: string) => void slack.refusedBlocks.add(type),
     removeScope: (scope: string) => void slack.scopes.delete(scope),
     revoke: (token: 'bot' | 'app') => void http.revoked.add(TOKENS[token]),
+    /** Makes one more public channel that the bot is in, and returns its id. */
+    addChannel() {
+      const channel = `C0MORE${Object.keys(slack.kinds).length}`;
+      slack.kinds[channel] = 'channels';
+      slack.joined.add(channel);
+      return channel;
+    },
     invite: (channel: string) => void slack.joined.add(channel),
     kick: (channel: string) => void slack.joined.delete(channel),
 

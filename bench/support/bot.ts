@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { socketPath } from '../../src/web/address.ts';
+import { Client, overSocket } from '../../src/web/client.ts';
+import { startFakeSlack } from '../../test/support/fake-slack.ts';
+import { MAIN, Machine } from '../../test/support/program.ts';
+import { toolsFolder } from '../../test/support/shop.ts';
+import { now } from './figures.ts';
+
+const { BENCH_PROFILE } = process.env;
+const NODE_FLAGS = ['--expose-gc', '--require', join(import.meta.dirname, 'probe.cjs')];
+const PROFILING = BENCH_PROFILE ? ['--cpu-prof', '--cpu-prof-dir', resolve(BENCH_PROFILE)] : [];
+
+interface Options {
+  /** Default: a new fake Slack. */
+  chat?;
+  /** Config keys, beside an `allow` that admits Dana. */
+  config: object;
+  env?: Record<string, string>;
+}
+
+/** A home folder and a fake chat service, on which `start` runs the built program. All ends with the test. */
+export async function setUp(t, { chat, config, env }: Options) {
+  chat ??= await startFakeSlack();
+  t.onTestFinished(() => chat.close());
+  const machine = new Machine({
+    config: JSON.stringify({ allow: [chat.people.dana.id], ...config }),
+    env: { ...chat.env, ...env },
+    path: [toolsFolder()],
+  });
+  return {
+    chat,
+    machine,
+    start: () => launch(t, [...PROFILING, MAIN, 'start'], machine.env),
+    /** The control API, once it has started. */
+    api: new Client(overSocket(socketPath(machine.home))),
+    /** Dana writes in a channel. */
+    say: (channel: string, text: string) => chat.say(chat.people.dana, channel, text),
+  };
+}
+
+export async function startBot(t, options: Options) {
+  const site = await setUp(t, options);
+  return { ...site, ...(await site.start()) };
+}
+
+export function startBaseline(t, slack) {
+  return launch(t, [join(import.meta.dirname, 'echo-bot.js')], slack.env);
+}
+
+/** Resolves once the program says that it is ready. An error in its log fails the measure. */
+async function launch(t, args: string[], env: Record<string, string>) {
+  const began = now();
+  const child = spawn(process.execPath, [...NODE_FLAGS, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const exited = once(child, 'close');
+  const errors: string[] = [];
+  const hear = (line: string) => {
+    if (line.includes(' is ready')) child.emit('ready');
+    if (/"level":"(?:error|fatal)"/.test(line)) errors.push(line);
+  };
+  createInterface({ input: child.stdout }).on('line', hear);
+  createInterface({ input: child.stderr }).on('line', (line) => {
+    if (line.startsWith('vitals ')) child.emit('vitals', JSON.parse(line.slice('vitals '.length)));
+    else errors.push(line);
+  });
+  const died = exited.then(() => Promise.reject(new Error(`The program exited:\n${errors.join('\n')}`)));
+  const next = async (event: string) => (await Promise.race([once(child, event), died]))[0];
+  const stop = async () => {
+    child.kill();
+    await exited;
+    t.expect(errors.splice(0, 5)).toEqual([]);
+  };
+  t.onTestFinished(stop);
+  await next('ready');
+  return {
+    startMs: now() - began,
+    stop,
+    /** `rss` and `heap` are in MB, the heap after a full collection. `cpu` is the time used so far, in ms. */
+    vitals(): Promise<Record<'rss' | 'heap' | 'cpu' | 'descriptors' | 'timers' | 'children', number>> {
+      child.kill('SIGUSR2');
+      return next('vitals');
+    },
+  };
+}

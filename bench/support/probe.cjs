@@ -1,0 +1,17 @@
+// Loaded into a measured program. On SIGUSR2 it prints what the process holds.
+const { readdirSync } = require('node:fs');
+
+process.on('SIGUSR2', () => {
+  const [rss, { user, system }] = [process.memoryUsage.rss(), process.cpuUsage()];
+  globalThis.gc();
+  const resources = process.getActiveResourcesInfo();
+  const vitals = {
+    rss: rss / 1e6,
+    heap: process.memoryUsage().heapUsed / 1e6,
+    cpu: (user + system) / 1000,
+    descriptors: readdirSync('/dev/fd').length,
+    timers: resources.filter((kind) => kind === 'Timeout').length,
+    children: resources.filter((kind) => kind === 'ProcessWrap').length,
+  };
+  process.stderr.write(`vitals ${JSON.stringify(vitals)}\n`);
+});

@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+import { reporter } from './support/reporter.ts';
+
+export default defineConfig({
+  test: {
+    include: ['bench/measures/*.ts'],
+    reporters: [reporter],
+    fileParallelism: false,
+    testTimeout: 20 * 60_000,
+    hookTimeout: 120_000,
+  },
+});
