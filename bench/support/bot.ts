@@ -70,7 +70,7 @@ async function launch(t, args: string[], env: Record<string, string>) {
   const stop = async () => {
     child.kill();
     await exited;
-    t.expect(errors.splice(0, 5)).toEqual([]);
+    if (errors.length > 0) throw new Error(`The program logged errors:\n${errors.splice(0).slice(0, 5).join('\n')}`);
   };
   t.onTestFinished(stop);
   await next('ready');
