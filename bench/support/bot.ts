@@ -78,7 +78,7 @@ async function launch(t, args: string[], env: Record<string, string>) {
     startMs: now() - began,
     stop,
     /** `rss` and `heap` are in MB, the heap after a full collection. `cpu` is the time used so far, in ms. */
-    vitals(): Promise<Record<'rss' | 'heap' | 'cpu' | 'descriptors' | 'timers' | 'children', number>> {
+    vitals: (): Promise<Record<'rss' | 'heap' | 'cpu' | 'descriptors' | 'timers' | 'children', number>> => {
       child.kill('SIGUSR2');
       return next('vitals');
     },
