@@ -75,6 +75,7 @@ async function launch(t, args: string[], env: Record<string, string>) {
   t.onTestFinished(stop);
   await next('ready');
   return {
+    pid: child.pid,
     startMs: now() - began,
     stop,
     /** `rss` and `heap` are in MB, the heap after a full collection. `cpu` is the time used so far, in ms. */

@@ -40,7 +40,7 @@ export async function setStage(guard?: string) {
     const preload = tripwire ? ['--import', new URL('tripwire.js', import.meta.url).href] : [];
     const child = spawn(process.execPath, [...preload, join(dist, 'cli/main.js'), 'start'], {
       cwd: machine.cwd,
-      env: { ...machine.env, TRIPWIRE: JSON.stringify({ dist, ...tripwire }) },
+      env: { ...machine.env, TRIPWIRE: JSON.stringify(tripwire) },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     const from = log.length;

@@ -1,14 +1,19 @@
 // Loaded before the bot. Kills it just before or after one store write, which no timer could hit.
-import { pathToFileURL } from 'node:url';
+import Database from 'libsql';
 
-const { dist, write, after } = JSON.parse(process.env.TRIPWIRE);
-const { SqliteStore } = await import(pathToFileURL(`${dist}/store/sqlite.js`).href);
-const set = Reflect.get(SqliteStore.prototype, 'set');
+const { write, after } = JSON.parse(process.env.TRIPWIRE);
+const prepare = Reflect.get(Database.prototype, 'prepare');
 let writes = 0;
 
-SqliteStore.prototype.set = function (key, value) {
-  if (++writes === write && !after) process.kill(process.pid, 'SIGKILL');
-  const written = set.call(this, key, value);
-  if (writes === write) process.kill(process.pid, 'SIGKILL');
-  return written;
+Database.prototype.prepare = function (sql) {
+  const statement = prepare.call(this, sql);
+  if (!sql.startsWith('INSERT')) return statement;
+  const run = statement.run.bind(statement);
+  statement.run = (...values) => {
+    if (++writes === write && !after) process.kill(process.pid, 'SIGKILL');
+    const written = run(...values);
+    if (writes === write) process.kill(process.pid, 'SIGKILL');
+    return written;
+  };
+  return statement;
 };

@@ -5,5 +5,5 @@ import { run, runIsolated } from './isolate.js';
 
 await installClis();
 await installOthers();
-await run(['tsc']);
+await run(['npm', 'run', '-s', 'build']);
 await runIsolated(['vitest', 'run', '--config', 'test/clis/vitest.config.ts', ...process.argv.slice(2)]);
