@@ -1,10 +1,11 @@
 import { existsSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { contains } from '../base/paths.ts';
 import type { Config } from '../config/config.ts';
 import type { Setup } from '../config/load.ts';
 import type { Checked } from '../config/roster.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { contains, type Invocation, suggest } from './invocation.ts';
+import { type Invocation, suggest } from './invocation.ts';
 
 /** One line for each agent that cannot take a turn. */
 export function agentProblems(agents: Checked[]): string[] {

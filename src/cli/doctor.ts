@@ -38,7 +38,7 @@ export async function examine(invocation: Invocation): Promise<Finding[]> {
   try {
     const text = readText(file);
     if (text === undefined && configFile !== undefined) throw new Error(`There is no config file at ${file}.`);
-    config = parseConfig(text ?? '', file, userHome(env));
+    config = parseConfig(text ?? '', file, userHome(env), { home });
     findings.push(fine('config', text === undefined ? `${file} does not exist, so the defaults apply` : file));
   } catch (error) {
     findings.push(failed('config', messageOf(error), 'Agents and workspaces are checked once the config loads.'));

@@ -6,6 +6,7 @@ import { FOUND_TYPES, MAIN_TYPES, rowOf } from '../agents/catalog.ts';
 import { probeAgent } from '../agents/probe.ts';
 import { systemClock as clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
+import { belowHome, contains } from '../base/paths.ts';
 import { defaultAgent } from '../config/agents.ts';
 import { isFolder } from '../config/files.ts';
 import { type Setup, userHome } from '../config/load.ts';
@@ -15,7 +16,6 @@ import type { Workspace } from '../router/workspace.ts';
 import { agentProblems, workspaceAround } from './advice.ts';
 import { gitState } from './doctor-host.ts';
 import type { Talk } from './init-talk.ts';
-import { contains } from './invocation.ts';
 
 const OWN_FOLDER = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -85,8 +85,10 @@ export async function askWorkspace(
   };
 }
 
-function folderProblem(path: string, { config, envFile }: Setup): string | undefined {
+function folderProblem(path: string, { config, envFile, home }: Setup): string | undefined {
   if (!isFolder(path)) return `${path} is not a folder.`;
+  const below = belowHome(home, path);
+  if (below) return `${path} ${below} Pick a folder elsewhere.`;
   const exposed = [config.file, envFile].find((file) => workspaceAround(file, [{ name: '', path }]));
   return exposed && `Agents there could read and change ${exposed}. Pick a folder that does not contain it.`;
 }

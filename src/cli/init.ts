@@ -53,8 +53,8 @@ export async function init(
 
 async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Promise<void> {
   const { env, configFile } = invocation;
-  const { file } = locate(env, configFile);
-  const parse = (text: string): Config => parseConfig(text, file, userHome(env));
+  const { home, file } = locate(env, configFile);
+  const parse = (text: string): Config => parseConfig(text, file, userHome(env), { home });
   const named = checkedList(
     '--agents',
     flags.agents,

@@ -1,4 +1,5 @@
-import { basename, delimiter, dirname, isAbsolute, relative, resolve } from 'node:path';
+import { basename, delimiter, dirname, relative, resolve } from 'node:path';
+import { contains } from '../base/paths.ts';
 import type { Environment } from '../config/load.ts';
 
 /** How the program was started. */
@@ -30,11 +31,6 @@ export function programName(env: Environment, script: string, folder: string): s
 /** A command that works when pasted into the same shell, in backticks. */
 export function suggest({ program, configFile }: Invocation, command: string): string {
   return `\`${program} ${command}${configFile === undefined ? '' : ` -c ${quote(configFile)}`}\``;
-}
-
-export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return !/^\.\.(?:[/\\]|$)/.test(way) && !isAbsolute(way);
 }
 
 export function quote(word: string): string {

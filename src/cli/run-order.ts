@@ -1,11 +1,10 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { CommandError } from '../base/errors.ts';
+import { belowHome, contains, realPath } from '../base/paths.ts';
 import type { FlowWish } from '../config/flow.ts';
 import { flowLibrary } from '../config/flow-library.ts';
 import type { Setup } from '../config/load.ts';
 import type { Choices } from '../router/state.ts';
-import { contains } from './invocation.ts';
 import type { RunOptions } from './run-command.ts';
 
 /** What `run` was asked for. */
@@ -33,12 +32,13 @@ export function readOrder({ config, home }: Setup, words: string[], options: Run
   }
 
   const shell = process.cwd();
-  const folder = real(resolve(options.dir ?? '.'));
-  if (options.dir !== undefined && contains(real(home), folder))
-    throw new CommandError(`${folder} is inside Roomful's home folder, which holds its tokens. Pick another --dir.`);
+  const folder = realPath(resolve(options.dir ?? '.'));
+  const exposed =
+    folder === realPath(home) ? "is Roomful's home folder, which holds its tokens." : belowHome(home, folder);
+  if (options.dir !== undefined && exposed) throw new CommandError(`${folder} ${exposed} Pick another --dir.`);
   // A workspace brings its worktree and its check.
   const known = config.workspaces.find(({ path }) =>
-    options.dir === undefined ? contains(real(path), folder) : real(path) === folder,
+    options.dir === undefined ? contains(realPath(path), folder) : realPath(path) === folder,
   );
   const workspace = options.workspace ?? known?.name;
   const where =
@@ -52,9 +52,4 @@ export function readOrder({ config, home }: Setup, words: string[], options: Run
     choices: { ...(agents && { agents }), ...(mode && { mode }), ...(budget && { budget }), ...where },
     key: `run:${folder}`,
   };
-}
-
-function real(path: string): string {
-  // A folder that is yet to be made must get the name that it will have.
-  return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
 }

@@ -32,14 +32,14 @@ export function loadSetup(
   configFile?: string,
   reading?: (path: string) => void,
 ): Setup & { blank: boolean } {
-  const { file, envFile } = locate(env, configFile);
+  const { home, file, envFile } = locate(env, configFile);
   reading?.(file);
   reading?.(envFile);
   const text = readText(file);
   if (text === undefined && configFile !== undefined) {
     throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
   }
-  return { ...setupWith(env, parseConfig(text ?? '', file, userHome(env), reading)), blank: !text?.trim() };
+  return { ...setupWith(env, parseConfig(text ?? '', file, userHome(env), { home, reading })), blank: !text?.trim() };
 }
 
 /** Adds the variables to a config, which need not come from its file. */

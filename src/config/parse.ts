@@ -15,12 +15,15 @@ import { resolveWorkspace } from './workspaces.ts';
 
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
 
-/** Relative paths start at `file`, and `~` is `userHome`. Throws a `SetupError` that gives the line of each mistake. */
+/**
+ * Relative paths start at `file`, and `~` is `userHome`. `home` is Roomful's own folder. Throws a `SetupError` that
+ * gives the line of each mistake.
+ */
 export function parseConfig(
   text: string,
   file = resolve('roomful.yaml'),
   userHome = homedir(),
-  reading?: Source['reading'],
+  { home, reading }: { home?: string; reading?: Source['reading'] } = {},
 ): Config {
   const source = new Source(text, file, userHome, reading);
   const written = source.read(fileSchema);
@@ -33,7 +36,7 @@ export function parseConfig(
     agents: entries(written.agents).map(([name, agent]) =>
       resolveAgent(source, name, agent ?? {}, plugins !== undefined),
     ),
-    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry ?? {})),
+    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry ?? {}, home)),
     room: room(['room'], written.room),
     teams: new Map(entries(written.teams).map(([name, team]) => [name, room(['teams', name], team)])),
     channels: new Map(

@@ -1,10 +1,11 @@
+import { belowHome } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { isFolder } from './files.ts';
 import type { FileWorkspace } from './schema.ts';
 import type { Source } from './source.ts';
 import { present } from './values.ts';
 
-export function resolveWorkspace(source: Source, name: string, written: FileWorkspace): Workspace {
+export function resolveWorkspace(source: Source, name: string, written: FileWorkspace, home?: string): Workspace {
   const at = ['workspaces', name];
   const path = source.resolve(written.path ?? '');
   if (!written.path) source.report(at, 'needs a path, such as "path: ~/code/shop".');
@@ -12,6 +13,8 @@ export function resolveWorkspace(source: Source, name: string, written: FileWork
     source.reading(path);
     source.report([...at, 'path'], `names ${path}, which is not a folder.`);
   }
+  const below = written.path && home !== undefined && belowHome(home, path);
+  if (below) source.report([...at, 'path'], `names ${path}, which ${below} Move the workspace elsewhere.`);
   const { worktree, remote, timeout } = written;
   const [setup, check] = [written.setup, written.check].map((command) => command?.trim() || undefined);
   for (const key of Object.keys(present({ setup, remote }))) {

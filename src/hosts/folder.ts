@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { AgentError } from '../agents/failures.ts';
+import { belowHome } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { roomFolder } from './files.ts';
 import { readRecord } from './git/record.ts';
@@ -56,6 +57,8 @@ export function sourceOf(site: Site, places: Places): string {
   if (!workspace && !(isAbsolute(path) && isFolder(path))) {
     throw refusal(`${path} is not the full path of a folder.`, 'Restore it, or start again with another `--dir`.');
   }
+  const below = belowHome(places.home, path);
+  if (below) throw refusal(`${path} ${below}`, 'Work in a folder elsewhere.');
   return realpathSync(path);
 }
 

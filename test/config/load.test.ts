@@ -1,8 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadSetup } from '../../src/config/load.ts';
 import { discordToken, slackTokens } from '../../src/config/tokens.ts';
+import { sourceOf } from '../../src/hosts/folder.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const PAIR = 'SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1\n';
@@ -22,6 +23,20 @@ test('the home folder is ~/.roomful, and needs no config', () => {
     ['', 'roomful.yaml', '.env'].map((name) => join(HOME, '.roomful', name)),
   );
   expect(loadSetup({ HOME, ROOMFUL_HOME: '~/bot' }).home).toBe(join(HOME, 'bot'));
+});
+
+test('a workspace below the home folder is refused, also through a link, unless it is a working folder of a room', () => {
+  const [home, outside] = [tempFolder(), tempFolder()];
+  for (const folder of ['shop', 'rooms/a1/work/src']) mkdirSync(join(home, folder), { recursive: true });
+  symlinkSync(join(home, 'shop'), join(outside, 'link'));
+  const loadAt = (path) => {
+    writeFileSync(join(home, 'roomful.yaml'), `workspaces:\n  shop: { path: ${path} }`);
+    return loadSetup({ ROOMFUL_HOME: home });
+  };
+  for (const path of ['shop', 'rooms/a1', join(outside, 'link')])
+    expect(() => loadAt(path)).toThrow(/yaml:2: workspaces.shop.path .* inside Roomful's home folder/);
+  for (const path of ['rooms/a1/work/src', outside]) expect(loadAt(path).config.workspaces).toHaveLength(1);
+  expect(() => sourceOf({ room: 'a2', folder: join(home, 'shop') }, { home, workspaces: [] })).toThrow('home folder');
 });
 
 test('a config that is asked for must exist, and brings its own .env', () => {
