@@ -9,7 +9,7 @@ export function addBusCommands(program: Command, invocation: () => Invocation): 
   const writing = (name: string, to: string): Command =>
     program
       .command(name)
-      .argument('[text...]', 'the message (default: standard input)')
+      .argument('[text...]', 'the message (default: standard input; a last - adds it to the text)')
       .requiredOption('--to <agent>', to)
       .option('--room <room>', "a room's id or a channel's id (default: a lasting room for this folder)")
       .option('--from <name>', 'who is writing (default: your user name)');

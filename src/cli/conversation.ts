@@ -32,6 +32,8 @@ export class Conversation {
   readonly #updates = new EventEmitter();
   /** Messages that were typed here, and so are on screen already. */
   readonly #own = new Set<number>();
+  /** Turns that have run beside others. Their replies come in roster order, so streaming one would split it. */
+  readonly #crowded = new Set<number>();
   #following = new AbortController();
   #sending: Promise<unknown> = Promise.resolve();
   /** The room as the last receipt had it. */
@@ -61,8 +63,8 @@ export class Conversation {
   }
 
   /** Joins the key's last room, and reopens it if it has ended. Nothing if there is none. */
-  async reopen(): Promise<RoomSummary | undefined> {
-    const room = await this.#joinLast();
+  async reopen({ history = false } = {}): Promise<RoomSummary | undefined> {
+    const room = await this.#joinLast(history);
     return room?.open === false ? (await this.send({ kind: 'command', text: 'resume' })).room : room;
   }
 
@@ -89,9 +91,11 @@ export class Conversation {
     if (failure instanceof Error) throw failure;
   }
 
+  /** For a person who is leaving, so the summary offers them nothing to type. */
   async end(): Promise<void> {
     await this.#sending;
     if (!this.#newest()?.open) return;
+    this.#options.terminal?.unattend();
     await this.send({ kind: 'command', text: 'end' });
     await this.rested();
   }
@@ -105,10 +109,10 @@ export class Conversation {
     return this.room && this.room.n > (this.#latest?.n ?? 0) ? this.room : this.#latest;
   }
 
-  async #joinLast(): Promise<RoomSummary | undefined> {
+  async #joinLast(history = false): Promise<RoomSummary | undefined> {
     const { client, key } = this.#options;
     const [last] = key === undefined ? [] : await client.rooms({ key, limit: '1' });
-    return last && this.join(last.id);
+    return last && this.join(last.id, { history });
   }
 
   #take(request: Promise<Receipt>, quiet = false): Promise<Receipt> {
@@ -131,6 +135,7 @@ export class Conversation {
     this.#latest = room;
     this.room = undefined;
     this.#own.clear();
+    this.#crowded.clear();
     this.questions.clear();
     this.#carded = false;
     this.#introduce(room);
@@ -145,9 +150,10 @@ export class Conversation {
   async #hear({ event, data }: StreamEvent): Promise<void> {
     const { terminal } = this.#options;
     if (event === 'changes') for (const change of data.changes) await this.#change(data.room, change);
-    // Several turns at once cannot share the screen.
-    if (event === 'live' && terminal && this.room?.speaking.length === 1) drawLive(terminal, data);
+    if (event === 'live' && terminal && this.room?.speaking.length === 1 && !this.#crowded.has(data.turn))
+      drawLive(terminal, data);
     if (event !== 'room') return;
+    if (data.speaking.length > 1) for (const { turn } of data.speaking) this.#crowded.add(turn);
     this.room = data;
     this.#introduce(data);
     terminal?.card({ kind: 'card', ...data.card });

@@ -1,10 +1,12 @@
 import { pino } from 'pino';
 import { systemClock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
+import { realPath } from '../base/paths.ts';
 import { harmless } from '../base/terminal.ts';
 import type { Setup } from '../config/load.ts';
 import { profileOf } from '../hosts/profile.ts';
-import { castFlow } from '../rooms/flow-start.ts';
+import { readText } from '../hosts/texts.ts';
+import { castFlow, targetOf } from '../rooms/flow-start.ts';
 import { type Givens, Refusal, type Setup as RoomSetup, setUp } from '../rooms/setup.ts';
 import { stricter } from '../router/agent.ts';
 import { LOCAL } from '../router/chat.ts';
@@ -18,7 +20,7 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
   const { config } = setup;
   const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
   const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map(profileOf);
-  const { flow, ...room } = prepare(
+  const { flow, target, ...room } = await prepare(
     { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
     order,
   );
@@ -31,23 +33,28 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
       worktree && 'in a worktree',
       check && `check: ${check}`,
     ),
+    ...(target === order.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),
     ...(flow
       ? [...flowLines(flow, room), ...flow.notes]
       : room.seats.map((seat) => `  ${seat.name}: ${accessWords(seat)}`)),
     'Nothing was run.',
   ];
   const text = json
-    ? JSON.stringify({ target: order.target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
+    ? JSON.stringify({ target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
     : harmless(lines.join('\n'));
   process.stdout.write(`${setup.mask(text)}\n`);
 }
 
-function prepare(givens: Givens, { choices, wish }: Order): RoomSetup & { flow?: Flow } {
+async function prepare(givens: Givens, order: Order): Promise<RoomSetup & { flow?: Flow; target: string }> {
+  const { choices, wish, target } = order;
   const place = { platform: LOCAL, channel: '' };
   try {
-    if (!wish) return setUp(givens, place, choices);
+    if (!wish) return { ...setUp(givens, place, choices), target };
     const cast = castFlow(givens, place, choices, wish);
-    return { ...cast, flow: cast.choices.flow };
+    const { flow } = cast.choices;
+    const { workspace, folder = givens.config.workspaces.find(({ name }) => name === workspace)?.path } = cast.settings;
+    const read = async (path: string): Promise<string | undefined> => folder && readText(realPath(folder), path);
+    return { ...cast, flow, target: await targetOf(flow, target, read) };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
   }

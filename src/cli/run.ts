@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, messageOf, SetupError } from '../base/errors.ts';
 import { harmless } from '../base/terminal.ts';
+import { flowName } from '../config/flow.ts';
 import { loadSetup } from '../config/load.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { Terminal } from '../platforms/local/terminal.ts';
@@ -9,7 +10,7 @@ import type { Client } from '../web/client.ts';
 import type { RoomSummary } from '../web/shapes.ts';
 import { Conversation } from './conversation.ts';
 import { converse } from './converse.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { type Invocation, quote, suggest } from './invocation.ts';
 import { type Outcome, outcomeOf, Referee } from './referee.ts';
 import type { RunOptions } from './run-command.ts';
 import { type Order, readOrder } from './run-order.ts';
@@ -17,6 +18,16 @@ import { openSession } from './session.ts';
 import { aborted, watchSignals } from './signals.ts';
 
 const EXIT: Record<Outcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
+const FIXED_AT_START = [
+  'agents',
+  'mode',
+  'budget',
+  'workspace',
+  'plan',
+  'review',
+  'implement',
+  'maxIterations',
+] as const;
 
 export async function run(invocation: Invocation, words: string[], options: RunOptions): Promise<void> {
   const { env, configFile } = invocation;
@@ -41,7 +52,9 @@ export async function run(invocation: Invocation, words: string[], options: RunO
     saveTo: join(setup.home, 'downloads'),
   });
   try {
-    const { id } = await (options.resume ? resume(conversation, client, order) : start(conversation, order));
+    const { id } = await (options.resume
+      ? resume(conversation, client, order, options, setup.config.file)
+      : start(conversation, order));
     const referee = new Referee(conversation, { yes: options.yes ?? false, attended: attended !== undefined });
     if (attended)
       await converse({
@@ -67,7 +80,7 @@ export async function run(invocation: Invocation, words: string[], options: RunO
     process.exitCode = EXIT[outcome];
     if (options.json) process.stdout.write(`${JSON.stringify({ outcome, reason, room, messages, turns }, null, 2)}\n`);
     else if (outcome === 'failed' || outcome === 'waiting') tell(`\nNot done. ${reason}`);
-    if (room.open && !options.json) tell(wayOn(invocation, room, outcome));
+    if (room.open && !options.json) tell(wayOn(invocation, room, outcome, options));
   } finally {
     conversation.close();
     await session.close();
@@ -87,14 +100,28 @@ async function start(conversation: Conversation, { target, wish, choices }: Orde
   return room;
 }
 
-async function resume(conversation: Conversation, client: Client, { key, target }: Order): Promise<RoomSummary> {
+async function resume(
+  conversation: Conversation,
+  client: Client,
+  { key, target, wish }: Order,
+  options: RunOptions,
+  configFile: string,
+): Promise<RoomSummary> {
   const [last] = await client.rooms({ key, limit: '1' });
   if (!last) throw new CommandError('No run was started in this folder. Go to where it was, or give the same --dir.');
   if (target !== '' && last.topic !== target.trim())
     throw new CommandError(
       `The last run here was on "${last.topic}". Leave out the target to resume it, or leave out --resume.`,
     );
-  await conversation.reopen();
+  if (wish && last.flow?.name !== flowName(wish, configFile))
+    throw new CommandError(
+      `The last run here was ${last.flow ? `of flow ${last.flow.name}` : 'a plain room'}. Leave out the flow to resume it, or leave out --resume.`,
+    );
+  const fixed = FIXED_AT_START.filter((name) => options[name] !== undefined);
+  if (fixed.length > 0)
+    tell(`The run goes on as it was started, whatever ${fixed.map(flagOf).join(' and ')} may say now.`);
+  // Nobody should approve a plan that is not on their screen.
+  await conversation.reopen({ history: last.attention === 'gate' });
   const room = (await conversation.rested()) ?? last;
   if (room.attention === 'failed' || room.attention === 'flow')
     await conversation.send({ kind: 'command', text: 'retry' });
@@ -104,11 +131,26 @@ async function resume(conversation: Conversation, client: Client, { key, target 
   return room;
 }
 
-function wayOn(invocation: Invocation, { id, attention }: RoomSummary, outcome: Outcome): string {
+function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+function wayOn(invocation: Invocation, room: RoomSummary, outcome: Outcome, { dir }: RunOptions): string {
+  const { id, attention, status } = room;
   const chat = suggest(invocation, `chat --room ${id}`);
   if (outcome === 'done' || outcome === 'rejected') return `The work waits to be committed or pushed: ${chat}.`;
-  const resume = suggest(invocation, attention === 'gate' ? 'run --resume --yes' : 'run --resume');
-  return `Room ${id} stays open. Go on with ${resume}, or answer in ${chat}.`;
+  const resume = `run --resume${dir === undefined ? '' : ` --dir ${quote(dir)}`}`;
+  // The rest needs an answer, which --resume does not give.
+  const resumable = outcome === 'failed' || attention === 'cap' || status === 'paused';
+  return [
+    `Room ${id} stays open.`,
+    attention === 'gate' && `  To approve: ${suggest(invocation, `${resume} --yes`)}`,
+    resumable && `  To go on: ${suggest(invocation, resume)}`,
+    `  To answer or write: ${chat}`,
+    `  To give up: ${suggest(invocation, `end ${id}`)}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function tell(text: string): void {

@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import { CommandError } from '../base/errors.ts';
 import { fold } from '../router/names.ts';
 import type { Client } from '../web/client.ts';
@@ -37,7 +38,7 @@ export async function deliver(
   { to, room: name, from }: Envelope,
 ): Promise<Sent> {
   refuseAgents(invocation);
-  const text = words.length > 0 ? words.join(' ') : await readInput();
+  const text = await compose(words);
   if (text.trim() === '')
     throw new CommandError('There is nothing to send. Give the text as an argument, or on standard input.');
   const { client } = await reach(invocation, { from, onLost: (news) => process.stderr.write(`${news}\n`) });
@@ -65,6 +66,16 @@ function seatIn({ agents }: RoomSummary, wanted: string): string | undefined {
   const name = fold(wanted.replace(/^@|^.*:/, ''));
   return (agents.find((seat) => fold(seat.name) === name) ?? agents.find((seat) => fold(seat.displayName) === name))
     ?.name;
+}
+
+/** Beside words, input is read only when `-` asks for it: a caller may leave it open, or need it for its own loop. */
+async function compose(words: string[]): Promise<string> {
+  if (words.length === 0 || words.at(-1) === '-')
+    return [words.slice(0, -1).join(' '), await readInput()].filter(Boolean).join('\n\n');
+  const input = fstatSync(0);
+  if (input.isFIFO() || input.isFile())
+    process.stderr.write('Standard input is not sent. To send it after the text, end the command with -\n');
+  return words.join(' ');
 }
 
 async function readInput(): Promise<string> {

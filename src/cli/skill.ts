@@ -56,10 +56,10 @@ ${MARK}
 
 \`\`\`sh
 ${run} ask --from YOUR_NAME --to codex "Review src/retry.ts for races."
-git diff | ${run} ask --from YOUR_NAME --to gemini
+git diff | ${run} ask --from YOUR_NAME --to gemini "Review this diff." -
 \`\`\`
 
-\`ask\` waits and prints the reply. With no text it reads standard input. The other agent works in the current folder and
+\`ask\` waits and prints the reply. With no text, or a last \`-\`, it reads standard input. The other agent works in the current folder and
 remembers earlier questions from that folder, but not your conversation, so say what it needs to know. A turn can take
 minutes: give the command a long timeout. It needs a Unix socket, so it may have to run outside your sandbox.
 

@@ -1,9 +1,10 @@
 import { isAbsolute, posix } from 'node:path';
+import { distance } from 'fastest-levenshtein';
 import { isUnchecked } from '../agents/catalog.ts';
 import type { Access } from '../router/agent.ts';
 import type { Step } from '../router/flow.ts';
 import type { Seat } from '../router/state.ts';
-import type { Cast } from './flow-cast.ts';
+import { type Cast, ROLES } from './flow-cast.ts';
 import type { StepKeys } from './flow-schema.ts';
 import { readPrompt } from './prompt.ts';
 import type { KeyPath, Source } from './source.ts';
@@ -36,6 +37,13 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
   }
 
   const role = keys.role?.toLowerCase() ?? 'generic';
+  // As any other word, "reviewer" would be free to write, and would go to the agent whose work it is.
+  const meant = ROLES.find((known) => resembles(role, known));
+  if (meant && !keys.access)
+    source.report(
+      [...at, 'role'],
+      `is "${keys.role}", which has no meaning of its own. Did you mean "${meant}"? If not, give the step an access.`,
+    );
   const reads = role === 'plan' || role === 'review' || Boolean(keys.agents);
   if (reads && keys.access && keys.access !== 'read-only')
     source.report(
@@ -64,6 +72,11 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
     source.report([...at, 'output'], "is inside git's own folder. Pick another path.");
   const prompt = readPrompt(source, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
   return { name, role, seats: cast.seat(seats), prompt, inputs, output, access, gate };
+}
+
+function resembles(role: string, known: string): boolean {
+  const plain = role.normalize('NFKC');
+  return role !== known && (plain.startsWith(known) || distance(plain, known) <= known.length / 3);
 }
 
 function seatsFor(

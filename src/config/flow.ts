@@ -60,7 +60,7 @@ export function loadFlow(wish: FlowWish, company: Company): CastFlow {
   const where = placeOf(source, keys.workspace ?? '.', wish, company);
   source.check();
 
-  const name = keys.name ?? basename(file, extname(file));
+  const name = nameOf(keys, file);
   const idle = Object.entries(wish.roles).find(
     ([role, agent]) => agent && !steps.some((step, index) => step.role === role && !written[index]?.agents),
   );
@@ -74,11 +74,22 @@ export function loadFlow(wish: FlowWish, company: Company): CastFlow {
   return { flow: { name, steps, loops, notes }, seats: cast.seats, ...where };
 }
 
+/** What a room that runs this flow calls it. */
+export function flowName(wish: FlowWish, configFile: string): string {
+  const { file, text } = locate(wish, configFile);
+  return nameOf(new Source(text, file, homedir()).read(flowSchema), file);
+}
+
+function nameOf({ name }: { name?: string | null }, file: string): string {
+  return name ?? basename(file, extname(file));
+}
+
 function locate({ flow, shell }: FlowWish, configFile: string): { file: string; text: string } {
   const library = flowLibrary(configFile);
   const file = library.get(flow.toLowerCase()) ?? (shell === undefined ? undefined : resolve(shell, flow));
   const text = file === undefined ? undefined : readText(file);
   if (file !== undefined && text !== undefined) return { file, text };
+  if (file !== undefined && /\/|\.ya?ml$/.test(flow)) throw new SetupError(`There is no flow file at ${file}.`);
   throw new SetupError(
     `There is no flow called "${flow}". Pick from: ${[...library.keys()].join(', ')}. Your own go in ${flowsFolder(configFile)}.`,
   );

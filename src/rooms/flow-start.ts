@@ -36,7 +36,6 @@ export function castFlow(givens: Givens, place: Place, wished: Choices, wish: Fl
   return { settings: settingsOf(givens, place, choices), seats, choices };
 }
 
-/** With no target, the topic is the workspace's brief. */
 export async function setUpFlow(
   services: Services,
   place: Place,
@@ -45,20 +44,30 @@ export async function setUpFlow(
   target: string,
 ): Promise<Cast & { target: string }> {
   const { settings, seats, choices } = castFlow(services, place, wished, wish);
-  const { flow } = choices;
-  if (target.trim() !== '') return { settings, seats, choices, target };
-
   // From the workspace itself, as a worktree would have only what is committed.
-  const { workspace, folder, clustered } = settings;
-  const host = clustered ? services.fleet?.reader(workspace ?? '') : services.host;
-  const reading =
-    (workspace ?? folder) === undefined ? undefined : host?.work?.read({ room: 'brief', workspace, folder }, BRIEF);
-  const brief = await reading?.catch((error: unknown) => Promise.reject(new Refusal(messageOf(error))));
+  const read = async (path: string): Promise<string | undefined> => {
+    const { workspace, folder, clustered } = settings;
+    const host = clustered ? services.fleet?.reader(workspace ?? '') : services.host;
+    return (workspace ?? folder) === undefined
+      ? undefined
+      : host?.work?.read({ room: 'brief', workspace, folder }, path);
+  };
+  return { settings, seats, choices, target: await targetOf(choices.flow, target, read) };
+}
+
+/** With no target, the topic is the workspace's brief. */
+export async function targetOf(
+  flow: Flow,
+  target: string,
+  read: (path: string) => Promise<string | undefined>,
+): Promise<string> {
+  if (target.trim() !== '') return target;
+  const brief = await read(BRIEF).catch((error: unknown) => Promise.reject(new Refusal(messageOf(error))));
   if (!brief?.trim() && flow.steps.some(({ prompt }) => prompt.includes('{target}')))
     throw new Refusal(
       `Flow ${flow.name} needs a target. Write one after the flow's name, or put it in the workspace's ${BRIEF}.`,
     );
-  return { settings, seats, choices, target: brief?.trim() ?? '' };
+  return brief?.trim().replaceAll('\r\n', '\n') ?? '';
 }
 
 function refusing<Result>(work: () => Result): Result {

@@ -9,6 +9,7 @@ import { evolve } from './evolve.ts';
 import { onFailure, onLost } from './failures.ts';
 import { onFiles } from './files.ts';
 import { endTurn, requeue } from './floor.ts';
+import { noteCommit } from './flow-steps.ts';
 import type { Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { noteMember, onMessage } from './messages.ts';
@@ -119,7 +120,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'ready': {
       if (draft.state.tasks.length > 0 || draft.state.work.away) return;
       noteSighting(draft, place, input);
-      if (input.commit !== undefined) draft.changeFlow({ commit: input.commit });
+      if (input.commit !== undefined) noteCommit(draft, place, input.commit);
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
       const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
       return draft.emit({

@@ -1,6 +1,6 @@
 import { stricter } from './agent.ts';
 import { prepareFolder } from './changes.ts';
-import type { Person } from './chat.ts';
+import type { Person, Place } from './chat.ts';
 import { seeToCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { release } from './floor.ts';
@@ -87,6 +87,12 @@ export function isMidStep(draft: Draft): boolean {
     (floor.hold?.kind === 'flow' && floor.hold.redo === true) ||
     waiting.some((slot) => slot.kind === 'call' && slot.step)
   );
+}
+
+/** A target that names no commit means HEAD, so a mistyped branch has to show. */
+export function noteCommit(draft: Draft, place: Place, commit: string): void {
+  if (draft.state.flow?.commit === undefined) draft.tell(place, `The agents are reading commit ${commit}.`);
+  draft.changeFlow({ commit });
 }
 
 /** The task that looks at what a gate is about. */

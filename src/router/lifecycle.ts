@@ -1,4 +1,5 @@
 import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
+import { prepareFolder } from './changes.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
@@ -7,7 +8,7 @@ import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { expireRequests } from './permissions.ts';
 import { seekWorker, stopSeeking } from './placement.ts';
-import { withdrawOffer } from './shipping.ts';
+import { hasWorkToOffer, prepareOffer, withdrawOffer } from './shipping.ts';
 import type { RoomState } from './state.ts';
 import { notice } from './views.ts';
 import { duration } from './words.ts';
@@ -62,6 +63,10 @@ export function reopen(draft: Draft, by: Person): void {
   postCard(draft);
   if (draft.state.flow?.cut) holdFlow(draft, 'The room ended before this step had finished.', { redo: true, by });
   draft.changeFlow({ cut: undefined });
+  // The offer to commit died when the room ended.
+  if (runningFlow(draft.state) || !hasWorkToOffer(draft)) return;
+  prepareFolder(draft);
+  prepareOffer(draft, { asker: by, place: draft.state.place });
 }
 
 export function postCard(draft: Draft): void {

@@ -117,7 +117,7 @@ function ask(draft: Draft, place: Origin['place'], text: string, verb: 'commit' 
   return draft.post(place, panel, { keep: true });
 }
 
-function hasWorkToOffer({ state: { work } }: Draft): boolean {
+export function hasWorkToOffer({ state: { work } }: Draft): boolean {
   return work.checkout?.branch !== undefined && work.uncommitted === true && !(work.offer && 'version' in work.offer);
 }
 

@@ -8,7 +8,7 @@ import { closeGate, onInspected } from './gates.ts';
 import { postSummary } from './lifecycle.ts';
 import { onPlaced } from './placement.ts';
 import { holdFailed } from './posts.ts';
-import { offerCommit, onCommitted, onPushed, onShipFailed } from './shipping.ts';
+import { offerCommit, onCommitted, onPushed, onShipFailed, prepareOffer } from './shipping.ts';
 import type { WorkChore, Worked } from './work.ts';
 
 /** Work on the room's folder has succeeded. */
@@ -22,6 +22,7 @@ export function onWorked(draft: Draft, worked: Worked): void {
       return onCheckpoint(draft, worked);
     case 'undo':
       onUndone(draft, worked);
+      if (draft.state.open && !runningFlow(draft.state)) prepareOffer(draft, worked);
       return closeGate(draft, 'the files have changed since');
     case 'diff':
       postDiff(draft, worked.place, worked);

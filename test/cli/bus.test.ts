@@ -71,11 +71,12 @@ describe.concurrent('the bus', () => {
       stderr: expect.stringMatching(/touch a\nDenied/),
     });
     expect(existsSync(world.file('a'))).toBe(false);
-    expect(await machine.run(['ask', '--to', 'claude', 'again'])).toMatchObject({
+    expect(await machine.run(['ask', '--to', 'claude', 'again', '-'], '+a line\n')).toMatchObject({
       code: 2,
       stdout: '',
       stderr: expect.stringContaining('out of tea'),
     });
+    expect(await world.prompt('claude', 2)).toContain('again\n\n+a line');
     await client.command(id, 'pause');
     expect(await machine.run(['ask', '--to', 'claude', 'now'])).toMatchObject({
       code: 3,

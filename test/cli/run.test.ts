@@ -29,7 +29,12 @@ describe.concurrent('roomful run', () => {
 
     const failed = await run('--resume', '--yes');
     expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining('The check still fails') });
-    expect(failed.stdout).toContain('1 file +1 −1');
+    expect(failed.stdout).toMatch(/The plan\.[^]*Approved by dana[^]*1 file \+1 −1/);
+    expect(failed.stderr).not.toContain('--resume --yes');
+    expect(await run('review', '--resume')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('of flow build'),
+    });
     shop.write('add.js', MENDED);
     const { code, stdout } = await run('build', 'make add add', '--resume', '--json');
     expect([code, JSON.parse(stdout)]).toMatchObject([
@@ -46,6 +51,33 @@ describe.concurrent('roomful run', () => {
     expect([code, stderr]).toEqual([3, expect.stringContaining('A request was denied')]);
     expect(clis.decisions('claude').map(({ allowed }) => allowed)).toEqual([true, false]);
     expect(readFileSync(join(machine.cwd, 'new/app/a.txt'), 'utf8')).toBe('a');
+  });
+
+  test('a dry run reads the brief, and refuses a flow that has none', async ({ expect }) => {
+    const { machine, run } = setUp();
+    expect(await run('build', '--dry-run')).toMatchObject({ code: 78, stderr: expect.stringContaining('ROOMFUL.md') });
+    writeFileSync(join(machine.cwd, 'ROOMFUL.md'), '\ufeffAdd a café.\r\nWith tests.\r\n');
+    expect(JSON.parse((await run('build', '--dry-run', '--json')).stdout).target).toBe('Add a café.\nWith tests.');
+  });
+
+  test('prints replies of a step that several take each in one piece, and the command that resumes it', async ({
+    expect,
+  }) => {
+    const { clis, run } = setUp({ agents: { claude: {}, codex: {} } });
+    clis.script('claude', [{ gate: 'both' }, 'First.'], 'The list.');
+    clis.script('codex', [
+      { gate: 'both' },
+      { say: 'A line.\n', repeat: 3 },
+      'x'.repeat(3000),
+      { tool: 'ls' },
+      'Second.',
+    ]);
+    const running = run('review', '--dir', 'my app');
+    await until(() => clis.prompts('claude')[0] && clis.prompts('codex')[0]);
+    clis.release('both');
+    const { stdout, stderr } = await running;
+    expect(stdout.match(/^(?:claude|codex)$/gm)).toEqual(['claude', 'codex', 'claude']);
+    expect(stderr).toContain("run --resume --dir 'my app' --yes");
   });
 
   test("runs a step's own command with no agent installed, after a dry run that does nothing", async ({ expect }) => {

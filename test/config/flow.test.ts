@@ -105,6 +105,12 @@ test.each([
     ':4: steps.agent names "claud", which is not an agent of the config. Did you mean "claude"?',
   ],
   ['  - { name: c }\nloops:\n  - steps: [a, c]', ':6: loops.steps must be contiguous'],
+  [
+    '  - { name: c, role: Reviewer }',
+    ':4: steps.role is "Reviewer", which has no meaning of its own. Did you mean "review"?',
+  ],
+  ['  - { name: c, role: reveiw }', 'Did you mean "review"?'],
+  ['  - { name: c, role: ｐｌａｎ }', 'Did you mean "plan"?'],
   ['loops:\n  - steps: [b, a]', ':5: loops.steps must be contiguous'],
   ['loops:\n  - steps: [a, z]', ':5: loops.steps (item 2) names "z"'],
   ['loops:\n  - steps: [a]\n    until_step: b', ":6: loops.until_step must be one of the loop's steps"],

@@ -97,12 +97,13 @@ describe.concurrent('flows', () => {
   });
 
   test('review shows every agent the same commit and none of the other reviews', async (t) => {
-    const { world } = await startShop(t, { workspace });
+    const { world, shop } = await startShop(t, { workspace });
     world.clis.script('claude', [{ gate: 'late' }, 'Claude finds a minus.'], '1. A minus, found by claude and codex.');
     world.clis.script('codex', 'Codex finds a minus.');
     world.command('/room run review');
     const prompts = [await world.prompt('claude'), await world.prompt('codex')];
     for (const prompt of prompts) t.expect(prompt).toMatch(/Add add[^]*\+exports\.add/);
+    await world.post(`reading commit ${shop.git('rev-parse', '--short', 'HEAD')}`);
     world.clis.release('late');
     t.expect(await world.prompt('claude', 2)).toContain('Codex finds a minus.');
     await world.click('Reject');

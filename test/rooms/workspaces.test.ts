@@ -90,9 +90,17 @@ describe.concurrent('a room in a git repository', () => {
     t.expect(readFileSync(join(shop.worktree(), 'add.js'), 'utf8')).toBe(MENDED);
     world.command('/room resume');
     await world.post('reopened the room');
-    world.command('/room diff');
+    await until(() => world.posts().at(-1).buttons.includes('Commit'));
+    world.clis.script('claude', [edit(STILL_BROKEN), 'Worse.']);
+    world.say('claude: try another way');
+    await world.post('Worse.');
+    await until(() => world.posts().at(-1).buttons.includes('Commit'));
+    world.command('/room undo');
+    await world.post('Dana undid');
+    await until(() => world.posts().at(-1).buttons.includes('Commit'));
     await world.click('Commit');
     await world.post('Dana committed');
+    t.expect(`${shop.git('show', `${shop.branch()}:add.js`)}\n`).toBe(MENDED);
   });
 
   test('a set-up that fails runs no agent, shows why, and can be retried', async (t) => {
