@@ -15,6 +15,8 @@ export interface ChildOptions {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** The value of `MARK_VARIABLE` in `env`. */
+  mark?: string;
   clock: Clock;
   log: Logger;
 }
@@ -45,7 +47,7 @@ export class Child {
     this.#options = options;
     this.#process = subprocess;
     this.pid = subprocess.pid;
-    this.tree = new ProcessTree(subprocess.pid);
+    this.tree = new ProcessTree(subprocess.pid, options.mark);
     this.broken = new Promise((_, reject) => {
       this.#break = reject;
     });

@@ -107,7 +107,7 @@ function start(options: LaunchOptions, args: string[], variables: Record<string,
     options.env,
   );
   const file = locate(agent, options.env);
-  return new Child({ file, args, cwd, env, clock, log });
+  return new Child({ file, args, cwd, env, mark: variables[MARK_VARIABLE], clock, log });
 }
 
 /** The path of an agent's executable. */

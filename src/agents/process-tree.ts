@@ -10,17 +10,19 @@ export interface ProcessInfo {
   began: string;
 }
 
-/** Set in every child, so that a leftover can be told from a stranger that got the same group id. */
+/** Set in every child, so that a leftover can be told from a stranger wherever it has gone. */
 export const MARK_VARIABLE = 'ROOMFUL_PROCESS';
 
 /** A child and its descendants. The CLIs run commands in groups of their own, so one group is not enough. */
 export class ProcessTree {
   /** Members seen so far, by pid. They are remembered because an orphan no longer shows where it came from. */
   readonly members: Map<number, string>;
+  readonly #mark: string | undefined;
   #group: number | undefined;
 
-  constructor(group: number | undefined, members: Iterable<[number, string]> = []) {
+  constructor(group: number | undefined, mark: string | undefined, members: Iterable<[number, string]> = []) {
     this.#group = group;
+    this.#mark = mark;
     this.members = new Map(members);
   }
 
@@ -41,10 +43,20 @@ export class ProcessTree {
     return grew;
   }
 
+  /** Takes in those that carry the mark: a daemon can leave its group and its parent between two looks. */
+  async adopt(all: ProcessInfo[]): Promise<void> {
+    if (this.#mark === undefined) return;
+    const marked = await pidsWith(`${MARK_VARIABLE}=${this.#mark}`, all);
+    for (const { pid, began } of all) if (marked.has(pid)) this.members.set(pid, began);
+    this.update(all);
+  }
+
   /** Asks every member to end, then forces those that remain. */
   async end(clock: Clock): Promise<void> {
     for (let round = 0; round < 2 * GRACE_ROUNDS; round++) {
-      this.update(await listProcesses());
+      const all = await listProcesses();
+      this.update(all);
+      if (round === 0 || this.members.size === 0) await this.adopt(all);
       if (this.members.size === 0) return;
       if (round === 0 || round >= GRACE_ROUNDS) {
         for (const pid of this.members.keys()) signal(pid, round === 0 ? 'SIGTERM' : 'SIGKILL');
@@ -73,10 +85,11 @@ export async function listProcesses(): Promise<ProcessInfo[]> {
   });
 }
 
-export async function carriesMark(pid: number, mark: string): Promise<boolean> {
-  const variables =
-    process.platform === 'linux' ? readProc(`${pid}/environ`) : await ps('-Eww', '-o', 'command=', '-p', String(pid));
-  return variables.includes(`${MARK_VARIABLE}=${mark}`);
+async function pidsWith(variable: string, all: ProcessInfo[]): Promise<Set<number>> {
+  if (process.platform === 'linux')
+    return new Set(all.map(({ pid }) => pid).filter((pid) => readProc(`${pid}/environ`).includes(variable)));
+  const lines = (await ps('-AEww', '-o', 'pid=,command=')).split('\n');
+  return new Set(lines.filter((line) => line.includes(variable)).map((line) => Number.parseInt(line, 10)));
 }
 
 const ROUND_MS = 40;

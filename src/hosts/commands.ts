@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { Logger } from 'pino';
 import { Child } from '../agents/child.ts';
-import { carriesMark, listProcesses, MARK_VARIABLE } from '../agents/process-tree.ts';
+import { MARK_VARIABLE } from '../agents/process-tree.ts';
 import { type Clock, sleep } from '../base/clock.ts';
 import { duration } from '../router/words.ts';
 import type { CheckResult } from '../router/workspace.ts';
@@ -38,7 +38,7 @@ export class Commands {
     // One pipe for both outputs keeps their lines in order.
     const args = ['-c', 'exec "$@" 2>&1', 'sh', ...argv];
     const variables = { ...env, [MARK_VARIABLE]: mark };
-    const child = new Child({ file: '/bin/sh', args, cwd, env: variables, clock, log: this.#log });
+    const child = new Child({ file: '/bin/sh', args, cwd, env: variables, mark, clock, log: this.#log });
     let printed = '';
     child.onText((text) => {
       printed = (printed + text).slice(-HELD_CHARACTERS);
@@ -67,7 +67,6 @@ export class Commands {
       cancelTimeout();
       signal.removeEventListener('abort', stop);
       this.#running.delete(stop);
-      await adoptDaemons(child, mark);
       await child.end();
       this.#ledger.forget(record);
     }
@@ -92,14 +91,6 @@ const WATCH_MS = 1000;
 const HELD_CHARACTERS = 64_000;
 const OUTPUT_LINES = 60;
 const OUTPUT_CHARACTERS = 4000;
-
-/** A daemon leaves its group and its parent between two looks. Only Linux shows every environment cheaply. */
-async function adoptDaemons(child: Child, mark: string): Promise<void> {
-  if (process.platform !== 'linux') return;
-  for (const { pid, began } of await listProcesses()) {
-    if (await carriesMark(pid, mark)) child.tree.members.set(pid, began);
-  }
-}
 
 function endOf(printed: string): string {
   const text = stripVTControlCharacters(printed)

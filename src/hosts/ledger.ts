@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Launched } from '../agents/launch.ts';
-import { carriesMark, listProcesses, type ProcessInfo, ProcessTree } from '../agents/process-tree.ts';
+import { listProcesses, type ProcessInfo, ProcessTree } from '../agents/process-tree.ts';
 import type { Clock } from '../base/clock.ts';
 
 type Tracked = Pick<Launched, 'child' | 'mark'>;
@@ -58,7 +58,7 @@ export class Ledger {
 
   #write(folder: string, { child, mark }: Tracked): void {
     if (child.pid === undefined) return;
-    const record: Entry = { owner: this.#owner, group: child.pid, mark, members: [...child.tree.members] };
+    const record: Entry = { owner: this.#owner, mark, members: [...child.tree.members] };
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       writeFileSync(join(folder, `${RECORD}.new`), JSON.stringify(record));
@@ -71,19 +71,16 @@ export class Ledger {
 
 const RECORD = 'process.json';
 const member = z.tuple([z.number(), z.string()]);
-const entry = z.object({ owner: member, group: z.number(), mark: z.string().min(1), members: z.array(member) });
+const entry = z.object({ owner: member, mark: z.string().min(1), members: z.array(member) });
 type Entry = z.infer<typeof entry>;
 
 async function sweep(folder: string, all: ProcessInfo[], clock: Clock, log: Logger): Promise<void> {
   const record = read(folder);
   if (record) {
     if (all.some(({ pid, began }) => pid === record.owner[0] && began === record.owner[1])) return;
-    // The group's id may have been reused since, so being in it is no proof.
-    const tree = new ProcessTree(undefined, record.members);
-    for (const { pid, group, began } of all) {
-      if (group === record.group && (await carriesMark(pid, record.mark))) tree.members.set(pid, began);
-    }
-    tree.update(all);
+    // Its group's id may have been reused since, so being in that is no proof.
+    const tree = new ProcessTree(undefined, record.mark, record.members);
+    await tree.adopt(all);
     if (tree.members.size > 0) log.info({ pids: [...tree.members.keys()] }, 'Ending processes left by a crash');
     await tree.end(clock);
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { spawn } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -40,6 +41,13 @@ describe.concurrent('the whole tree goes', () => {
     await until(() => survivors(fakes).length === 0);
   });
 
+  test('when the CLI crashes just after starting a daemon', async (context) => {
+    const { start, fakes } = await bench(context, 'codex');
+    await start([{ spawn: 'detached' }, { crash: 'Panic' }]).result();
+    expect(fakes.descendants('ada')).toHaveLength(1);
+    await until(() => survivors(fakes).length === 0);
+  });
+
   test('after a command has replied, although a descendant holds its pipe', async (context) => {
     const { turn, fakes } = await bench(context, 'exec');
     expect(await turn([{ spawn: 'child' }, 'Done.'])).toMatchObject({ text: 'Done.' });
@@ -66,12 +74,23 @@ describe.concurrent('opening a host', () => {
     expect(survivors(fakes)).toEqual([]);
   });
 
+  test('finds an unrecorded daemon whose parent is gone', async (context) => {
+    const { turn, options } = await bench(context, 'claude');
+    await turn('Hi.');
+    const mark = randomUUID();
+    const env = { ROOMFUL_PROCESS: mark };
+    const daemon = spawn(process.execPath, ['-e', 'process.stdin.resume()'], { detached: true, env });
+    context.onTestFinished(() => void daemon.kill());
+    await reopenAfterCrash(options, { mark, members: [] });
+    expect(isRunning(daemon.pid)).toBe(false);
+  });
+
   test('spares a stranger that has been given a recorded pid', async (context) => {
     const { turn, options } = await bench(context, 'claude');
     await turn('Hi.');
     const stranger = spawn(process.execPath, ['-e', 'process.stdin.resume()'], { detached: true, env: {} });
     context.onTestFinished(() => void stranger.kill());
-    await reopenAfterCrash(options, { group: stranger.pid, members: [[stranger.pid, 'earlier']] });
+    await reopenAfterCrash(options, { members: [[stranger.pid, 'earlier']] });
     expect(isRunning(stranger.pid)).toBe(true);
   });
 });
