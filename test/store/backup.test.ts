@@ -15,7 +15,7 @@ describe.concurrent('roomful backup', () => {
     const copy = join(machine.root, "dana's backups", 'monday');
     clis.script('claude', 'The cause is the key.');
     clis.script('codex', { hang: true }, 'Confirmed.');
-    world.mention('why?', { files: [{ name: 'trace.txt', content: 'stack' }] });
+    world.mention('what is wrong?', { files: [{ name: 'trace.txt', content: 'stack' }] });
     await world.prompt('codex');
     await world.post('The cause is the key.');
     const [{ id }] = await transcripts(machine.home);

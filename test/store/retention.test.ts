@@ -132,7 +132,7 @@ describe.concurrent('retention', () => {
     const world = await startWorld(t, { env, config: { agents, retention: '1d' } });
     const { store } = world.bot().hub.current;
     for (const first of ['resume', 'sweep']) {
-      const id = await endedRoom(world, first);
+      const id = await endedRoom(world, `the ${first} is first`);
       await pass(world, 60 * MINUTE);
       // Both then wait at the one lock that they share, in this order.
       let open: () => void;
