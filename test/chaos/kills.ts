@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { until } from '../support/wait.ts';
 import { Dice } from './dice.ts';
-import type { Script } from './script.ts';
+import { repliesIn, type Script } from './script.ts';
 import { AGENTS, type Stage } from './stage.ts';
 
 /** A moment that has not come by then is passed over, and the bot is killed where it is. */
@@ -14,9 +14,10 @@ const MOMENTS = [
   'at a store write',
   'as a message arrives',
   'during a turn',
-  'as a post is sent',
+  'as a reply is posted',
   'at a store write',
-  'during a turn',
+  'as a reply is posted',
+  'as a post is sent',
   'at a random time',
 ];
 
@@ -26,6 +27,7 @@ export async function killRepeatedly(stage: Stage, script: Script, seed: number,
   const problems: string[] = [];
   const prompts = () => Object.keys(AGENTS).reduce((sum, name) => sum + stage.clis.prompts(name).length, 0);
   const posts = () => stage.chats.reduce((sum, chat) => sum + chat.calls('post').length, 0);
+  const replies = () => script.venues.reduce((sum, venue) => sum + repliesIn(venue).length, 0);
 
   for (let kill = 1; kill <= kills; kill++) {
     // Everything is drawn first, so that the schedule does not depend on timing.
@@ -42,7 +44,7 @@ export async function killRepeatedly(stage: Stage, script: Script, seed: number,
     const over = () => life.end !== undefined;
     const reach = async (look: () => boolean, ms = MOMENT_MS) => {
       const deadline = Date.now() + ms;
-      while (!over() && !look() && Date.now() < deadline) await delay(2);
+      while (!over() && !look() && Date.now() < deadline) await delay(4);
       return look();
     };
     const grows = (count: () => number) => {
@@ -68,10 +70,12 @@ export async function killRepeatedly(stage: Stage, script: Script, seed: number,
         script.disturb();
         script.maybeEnd();
         script.speak();
+        script.answerQuestions();
         if (silenced || moment === 'at a random time') await delay(share * 4000);
         else if (moment === 'at a store write') reached = await reach(over);
         else if (moment === 'as a message arrives') await delay(share * 30);
         else if (moment === 'as a post is sent') reached = await grows(posts);
+        else if (moment === 'as a reply is posted') reached = await grows(replies);
         else reached = await grows(prompts).finally(() => delay(share * 200));
       }
     }

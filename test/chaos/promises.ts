@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { isRunning } from '../support/fake-clis.ts';
-import { type Script, tagsIn } from './script.ts';
+import { repliesIn, type Script, tagsIn } from './script.ts';
 import { AGENTS, type Stage } from './stage.ts';
 
 // Each check returns its findings. `rooms` are the transcripts, oldest first.
@@ -29,8 +29,7 @@ export function messages(script: Script, rooms): string[] {
 export function replies(script: Script, rooms): string[] {
   return script.venues.flatMap((venue) => {
     const finished = saidIn(rooms, venue, 'agent');
-    const posts = venue.chat.messages(venue.channel).filter(({ ours, name }) => ours && name in AGENTS);
-    const posted = posts.flatMap(({ text }) => tagsIn(text));
+    const posted = repliesIn(venue).flatMap(({ text }) => tagsIn(text));
     const findings = notOnce(finished, posted, venue.channel);
     const stray = finished.find((tag, index) => posted[index] !== tag);
     return findings.length === 0 && stray ? `${stray} is out of order in ${venue.channel}` : findings;

@@ -8,6 +8,9 @@ const TURNS_AHEAD = 8;
 /** Every message and every reply carries a tag of its own, such as m12x or r7x, by which it is counted. */
 export const tagsIn = (text: string): string[] => text.match(/\b[mr]\d+x\b/g) ?? [];
 
+export const repliesIn = ({ chat, channel }) =>
+  chat.messages(channel).filter(({ ours, name }) => ours && name in AGENTS);
+
 /** What people, agents and platforms do to the bot. */
 export class Script {
   readonly tally: Record<string, number> = {};

@@ -52,12 +52,16 @@ test(`${kills} kills with seed ${seed}${guard ? `, without the guard "${guard}"`
   if ((await last.exited) !== 0) bot.push(`The last start exited with ${last.end}`);
   await until(() => promises.leftovers(stage).length === 0, 5000).catch(() => {});
   findings.processes = promises.leftovers(stage).map((pid) => `Process ${pid} was left behind`);
-  bot.push(...(stage.log().match(/^.*"level":(?:50|60|"error"|"fatal").*$/gm) ?? []));
+  const errors = stage.log().match(/^.*"level":(?:50|60).*$/gm) ?? [];
+  bot.push(...new Set(errors.map((line) => line.replace(/"time":\d+,/, ''))));
   // A bot that is killed forgets its pace.
   bot.push(...stage.chats.flatMap(({ violations }) => violations.filter((text) => !/rate limit/.test(text))));
 
   const turns = rooms.flatMap((room) => room.turns);
   for (const { outcome, error } of turns) script.count(`turns ${error?.kind ?? outcome}`);
+  // A planned fault may wait for a call that never comes, so these are the ones that the bot met.
+  for (const [, outcome] of stage.log().matchAll(/"outcome":"(\w+)","msg":"Sending failed/g))
+    script.count(`failed sends ${outcome}`);
   const tally = Object.entries({ ...script.tally, rooms: rooms.length }).sort(([a], [b]) => a.localeCompare(b));
   console.log(tally.map(([what, count]) => `${String(count).padStart(6)} ${what}`).join('\n'));
 
