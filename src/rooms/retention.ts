@@ -1,11 +1,14 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { sleep } from '../base/clock.ts';
+import { WorkerAway } from '../hosts/fleet.ts';
 import { DAMAGED } from '../store/records.ts';
 import type { Removal } from '../store/room-log.ts';
 import { OVERLAP_MS } from './catch-up.ts';
+import { hostOf, isAway } from './hosting.ts';
 import type { Services } from './services.ts';
 import { siteOf } from './setup.ts';
 
@@ -18,6 +21,7 @@ export class Retention {
   readonly #services: Services;
   readonly #platforms: string[];
   readonly #stopping = new AbortController();
+  readonly #stopped = once(this.#stopping.signal, 'abort').then(() => undefined);
   #running: Promise<void> | undefined;
   /** A room up to this number that has no log never will. A later one may be opening right now. */
   #settled = 0;
@@ -64,7 +68,7 @@ export class Retention {
         if (((await store.log(id).batch(1))?.at ?? 0) >= cutoff && !(await store.log(id).removal())) break;
         const removal = await store.fates.run(id, () => this.#condemn(n, id, cutoff));
         if (!removal) continue;
-        await this.#forgetFiles(removal);
+        await this.#forgetFiles(removal, cutoff - config.retentionMs);
         await this.#forgetDownloads(id);
         await store.erase(n, id, signal);
         removed++;
@@ -107,10 +111,22 @@ export class Retention {
       if (name.startsWith(`${id}-`)) await rm(join(folder, name), { recursive: true, force: true });
   }
 
-  async #forgetFiles({ state }: Removal): Promise<void> {
-    const { host, log } = this.#services;
-    if (!state || !(await host.work?.forget(siteOf(state)))?.kept) return;
-    const folder = state.work.checkout?.folder;
-    log.warn({ room: state.id }, `Room ${state.id} is removed, but for work that is not committed, in ${folder}.`);
+  async #forgetFiles({ state }: Removal, giveUpBefore: number): Promise<void> {
+    if (!state) return;
+    const { log } = this.#services;
+    const { id, work } = state;
+    if (isAway(this.#services, state)) {
+      if (state.activeAt >= giveUpBefore) throw new WorkerAway(work.worker ?? '');
+      return log.warn(
+        { room: id },
+        `Room ${id} is removed, but for its files on worker ${work.worker}, which is gone.`,
+      );
+    }
+    const forgetting = hostOf(this.#services, state).work?.forget(siteOf(state));
+    // A call to a worker waits while Redis is down, which must not hold up a shutdown.
+    const forgotten = await (work.worker === undefined ? forgetting : Promise.race([forgetting, this.#stopped]));
+    this.#stopping.signal.throwIfAborted();
+    if (forgotten?.kept)
+      log.warn({ room: id }, `Room ${id} is removed, but for work that is not committed, in ${work.checkout?.folder}.`);
   }
 }

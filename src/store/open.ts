@@ -12,8 +12,10 @@ export async function openStore(home: string): Promise<Store> {
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     unlock = lockHome(home);
-    const store = new Store(new SqliteStore(file), unlock);
+    const sqlite = new SqliteStore(file);
+    const store = new Store(sqlite, unlock);
     await store.checkFormat(file);
+    sqlite.share();
     await store.stampFormat();
     // Transcripts are private, even in a home folder that someone made readable.
     for (const suffix of ['', '-wal', '-shm']) chmodSync(file + suffix, 0o600);

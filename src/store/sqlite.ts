@@ -3,7 +3,6 @@ import type { KeyvStoreAdapter, StoredData } from 'keyv';
 import Database from 'libsql';
 
 const SET_UP = `
-  PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
   PRAGMA secure_delete = ON;
   CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -27,6 +26,11 @@ export class SqliteStore implements KeyvStoreAdapter {
       'INSERT INTO entries VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value',
     );
     this.#delete = this.#db.prepare('DELETE FROM entries WHERE key = ?');
+  }
+
+  /** Lets others read while this writes. It changes a restored file, so call it once the format is known. */
+  share(): void {
+    this.#db.exec('PRAGMA journal_mode = WAL');
   }
 
   async get<Value>(key: string): Promise<StoredData<Value> | undefined> {

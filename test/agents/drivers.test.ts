@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { ALL_TYPES, bench, KEPT_ALIVE } from '../hosts/bench.ts';
 
@@ -13,10 +14,14 @@ describe.concurrent.for(ALL_TYPES)('%s', (type) => {
   });
 
   test('gives the same text when output is noisy and split at every byte', async (context) => {
-    const { start } = await bench(context, type);
+    let logged = '';
+    const log = pino({ level: 'debug' }, { write: (line) => (logged += line) });
+    const { start } = await bench(context, type, { log });
     const turn = start([{ noise: true }, { trickle: true }, 'Né 😀 ', { noise: true }, '[NEXT: bob]']);
     expect(await turn.result()).toMatchObject({ text: 'Né 😀 [NEXT: bob]' });
     expect(turn.streamed()).toBe('Né 😀 [NEXT: bob]');
+    expect(logged).toContain('rate limit headers are missing');
+    if (type !== 'exec') expect(logged).toContain('Skipped a line that is not a message');
   });
 
   test('takes a huge line, fails only the turn that floods, and reports a crash in its own words', async (context) => {

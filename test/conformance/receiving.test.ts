@@ -87,6 +87,21 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     t.expect(await world.prompt('claude')).toContain('the question');
   });
 
+  test('of a flood sent while the bot is down, the latest are read and the room is told', async (t) => {
+    const world = await startWorld(t, solo);
+    world.command('/room start');
+    await world.post('Waiting for your first message');
+    await world.stop();
+    world.clock.advance(MINUTE);
+    world.say('too early');
+    for (let n = 0; n < 205; n++) world.chat.say(world.stranger, world.main, 'chatter');
+    world.say('the last word');
+    await world.start();
+    await world.post('It has read only the latest 200');
+    t.expect(await world.prompt('claude')).toContain('the last word');
+    t.expect(occurrences(world.clis.prompts('claude'), 'too early')).toBe(0);
+  });
+
   test('very old requests are reported, not run', async (t) => {
     const world = await startWorld(t, solo);
     const { second } = world.chat.channels;

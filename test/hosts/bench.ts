@@ -12,9 +12,10 @@ import { until } from '../support/wait.ts';
 export const KEPT_ALIVE = ['claude', 'codex', 'gemini', 'acp'];
 export const ALL_TYPES = [...KEPT_ALIVE, 'exec'];
 export const TIMEOUT_MS = 300_000;
+const SILENT = pino({ level: 'silent' });
 
 /** What a host or a probe needs to run one fake, named `ada`. */
-export function setting(type: string, { env = {}, agent = {} as Record<string, unknown> } = {}) {
+export function setting(type: string, { env = {}, agent = {} as Record<string, unknown>, log = SILENT } = {}) {
   const folder = tempFolder();
   const fakes = installFakeClis(folder);
   const command = type === 'acp' || type === 'exec' ? [`fake-${type}`] : undefined;
@@ -25,7 +26,7 @@ export function setting(type: string, { env = {}, agent = {} as Record<string, u
     agent: { name: 'ada', type, command, access: 'ask' as const, args: [], timeoutMs: TIMEOUT_MS, ...agent, env: own },
     env: { PATH: fakes.path, HOME: join(folder, 'user'), ...env },
     clock: new TestClock(),
-    log: pino({ level: 'silent' }),
+    log,
   };
 }
 

@@ -47,6 +47,11 @@ test('a message is a command only when all of it parses as one', () => {
   expect(commandIn('status', false)).toBeUndefined();
 });
 
+test.each(COMMANDS)('$name also works as plain text', ({ name }) => {
+  const text = [name, { add: 'codex', remove: 'codex', run: 'build' }[name] ?? ''].join(' ');
+  expect(commandIn(text, true).command.name).toBe(name);
+});
+
 test('the help lists every command of the table', () => {
   for (const { summary } of COMMANDS) expect(helpPanel().text).toContain(summary);
 });

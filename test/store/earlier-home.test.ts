@@ -80,7 +80,8 @@ test.runIf(process.env.WRITE_HOME)('writes a home folder to keep', async (t) => 
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   }
   const world = await startWorld(t, { env: { ROOMFUL_HOME: home } });
-  const mention = (channel: string, text: string) => world.chat.say(world.dana, channel, `${world.chat.mention()} ${text}`);
+  const mention = (channel: string, text: string) =>
+    world.chat.say(world.dana, channel, `${world.chat.mention()} ${text}`);
   world.clis.script('claude', 'Call it Café Zoë 🥐.', 'Each retry makes a new key. [NEXT: codex]', 'First the oven.');
   world.clis.script('codex', 'Fix it here or in the client? [NEXT: Dana]');
   mention(CHANNELS.direct, 'claude: name the shop');

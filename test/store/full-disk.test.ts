@@ -39,56 +39,60 @@ async function smallDisk(t, folder: string) {
   };
 }
 
-test.runIf(canMount)('on a full disk the room is told, and loses nothing, also through a kill and a start', async (t) => {
-  const chat = await startFakeSlack();
-  t.onTestFinished(() => chat.close());
-  const [{ dana }, { main }] = [chat.people, chat.channels];
-  const [clis, folder] = [installFakeClis(tempFolder()), tempFolder()];
-  const disk = await smallDisk(t, folder);
-  const machine = new Machine({ path: [clis.path], env: { ...chat.env, ROOMFUL_HOME: folder } });
-  writeFileSync(join(disk.seen, 'roomful.yaml'), JSON.stringify({ allow: [dana.id], agents: { claude: {} } }));
+test.runIf(canMount)(
+  'on a full disk the room is told, and loses nothing, also through a kill and a start',
+  async (t) => {
+    const chat = await startFakeSlack();
+    t.onTestFinished(() => chat.close());
+    const [{ dana }, { main }] = [chat.people, chat.channels];
+    const [clis, folder] = [installFakeClis(tempFolder()), tempFolder()];
+    const disk = await smallDisk(t, folder);
+    const machine = new Machine({ path: [clis.path], env: { ...chat.env, ROOMFUL_HOME: folder } });
+    writeFileSync(join(disk.seen, 'roomful.yaml'), JSON.stringify({ allow: [dana.id], agents: { claude: {} } }));
 
-  const start = async () => {
-    const bot = spawn('/usr/bin/nsenter', [...disk.enter, process.execPath, MAIN, 'start'], { env: machine.env });
-    const exited = once(bot, 'exit');
-    const stop = (signal: NodeJS.Signals) => (bot.kill(signal), exited);
-    t.onTestFinished(async () => {
-      await stop('SIGTERM');
-    });
-    let output = '';
-    for (const stream of [bot.stdout, bot.stderr]) stream.on('data', (text) => (output += text));
-    await until(() => output.includes('Roomful is ready') || bot.exitCode !== null);
-    t.expect(output).toContain('Roomful is ready');
-    return stop;
-  };
-  const say = (text: string) => chat.say(dana, main, `${chat.mention()} ${text}`);
-  const replies = () => chat.messages(main).flatMap(({ name, text }) => (name === 'claude' ? text.split('\n')[0] : []));
-  const warnings = () => chat.whispers(dana).filter(({ text }) => text.includes('disk is full')).length;
+    const start = async () => {
+      const bot = spawn('/usr/bin/nsenter', [...disk.enter, process.execPath, MAIN, 'start'], { env: machine.env });
+      const exited = once(bot, 'exit');
+      const stop = (signal: NodeJS.Signals) => (bot.kill(signal), exited);
+      t.onTestFinished(async () => {
+        await stop('SIGTERM');
+      });
+      let output = '';
+      for (const stream of [bot.stdout, bot.stderr]) stream.on('data', (text) => (output += text));
+      await until(() => output.includes('Roomful is ready') || bot.exitCode !== null);
+      t.expect(output).toContain('Roomful is ready');
+      return stop;
+    };
+    const say = (text: string) => chat.say(dana, main, `${chat.mention()} ${text}`);
+    const replies = () =>
+      chat.messages(main).flatMap(({ name, text }) => (name === 'claude' ? text.split('\n')[0] : []));
+    const warnings = () => chat.whispers(dana).filter(({ text }) => text.includes('disk is full')).length;
 
-  clis.script('claude', [{ gate: 'full' }, 'One.'], 'Two.');
-  const stop = await start();
-  say('first');
-  await until(() => clis.prompts('claude')[0]);
-  disk.fill();
-  clis.release('full');
-  await until(() => chat.messages(main).some(({ text }) => /disk is full.*This room waits/.test(text)));
-  t.expect(replies()).toEqual([]);
-  disk.free();
-  await until(() => chat.messages(main).some(({ text }) => text.includes('Your turn')) && replies().length === 1);
+    clis.script('claude', [{ gate: 'full' }, 'One.'], 'Two.');
+    const stop = await start();
+    say('first');
+    await until(() => clis.prompts('claude')[0]);
+    disk.fill();
+    clis.release('full');
+    await until(() => chat.messages(main).some(({ text }) => /disk is full.*This room waits/.test(text)));
+    t.expect(replies()).toEqual([]);
+    disk.free();
+    await until(() => chat.messages(main).some(({ text }) => text.includes('Your turn')) && replies().length === 1);
 
-  disk.fill();
-  const second = say('second');
-  await until(() => warnings() > 0);
-  t.expect(chat.acked(second)).toBe(false);
-  await stop('SIGKILL');
-  const stopAgain = await start();
-  t.expect(clis.prompts('claude')).toHaveLength(1);
-  disk.free();
-  await until(() => replies().length === 2);
-  await stopAgain('SIGTERM');
+    disk.fill();
+    const second = say('second');
+    await until(() => warnings() > 0);
+    t.expect(chat.acked(second)).toBe(false);
+    await stop('SIGKILL');
+    const stopAgain = await start();
+    t.expect(clis.prompts('claude')).toHaveLength(1);
+    disk.free();
+    await until(() => replies().length === 2);
+    await stopAgain('SIGTERM');
 
-  t.expect(replies()).toEqual(['One.', 'Two.']);
-  cpSync(disk.seen, machine.home, { recursive: true });
-  const [{ messages }] = await transcripts(machine.home);
-  t.expect(messages.map(({ text }) => text)).toEqual(['first', 'One.', 'second', 'Two.']);
-});
+    t.expect(replies()).toEqual(['One.', 'Two.']);
+    cpSync(disk.seen, machine.home, { recursive: true });
+    const [{ messages }] = await transcripts(machine.home);
+    t.expect(messages.map(({ text }) => text)).toEqual(['first', 'One.', 'second', 'Two.']);
+  },
+);

@@ -77,10 +77,10 @@ describe.concurrent('retention', () => {
     await world.whisper('That room has been removed with its transcript');
   });
 
-  test('makes the store level off, chatter and days included', async (t) => {
+  test('makes the store level off, chatter and days included, and no timer or process stays', async (t) => {
     const world = await startWorld(t, { env, config: { agents, retention: '1d' } });
     const db = database(world.machine.home);
-    const pages = [];
+    const [levels, idleTimers] = [[], world.clock.pending];
     for (let round = 0; round < 3; round++) {
       for (const topic of ['one', 'two']) await endedRoom(world, topic);
       world.mention('left to close by itself');
@@ -90,9 +90,11 @@ describe.concurrent('retention', () => {
       await hurried(world, () => inMemory(world) === 0, 60 * MINUTE);
       for (const _ of [1, 2, 3]) await pass(world, DAY);
       t.expect(db.keys().filter((key) => !FIXED.test(key))).toEqual([]);
-      pages.push(db.pages());
+      t.expect(readdirSync(join(world.machine.home, 'processes'))).toEqual([]);
+      levels.push(db.pages());
+      await until(() => world.clock.pending <= idleTimers);
     }
-    t.expect(pages).toEqual([pages[0], pages[0], pages[0]]);
+    t.expect(levels).toEqual([levels[0], levels[0], levels[0]]);
   });
 
   test('cut off at any write, leaves a room whole or gone and never damaged, and finishes later', async (t) => {

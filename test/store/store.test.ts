@@ -46,6 +46,7 @@ test('a second writer is refused until the first closes', async () => {
 test('data in a newer format is refused untouched', async () => {
   const home = tempFolder();
   const file = join(home, 'roomful.db');
+  await (await openStore(home)).close();
   await new SqliteStore(file).set('roomful:format', '{"value":99}');
   const bytes = () => [file, `${file}-wal`].map((each) => readFileSync(each));
   const before = bytes();
