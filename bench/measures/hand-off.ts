@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { test } from 'vitest';
 import { makeShop } from '../../test/support/shop.ts';
-import { startAgents } from '../support/agents.ts';
+import { gapsOf, startAgents } from '../support/agents.ts';
 import { startBot } from '../support/bot.ts';
 import { figure, median, percentile } from '../support/figures.ts';
 import { QUESTION } from '../support/rooms.ts';
@@ -38,9 +38,5 @@ async function handOffs(t, { rooms, rounds, ...config }: { rooms: number; rounds
     await delay(TURN_MS / rooms);
   }
   await agents.finished(rooms * rounds * 2);
-  const turns = agents.turns.toSorted((a, b) => a.began - b.began);
-  // Each agent's first turn includes its start.
-  return turns
-    .filter(({ n }) => n > 1)
-    .map(({ cwd, began }) => began - turns.findLast((turn) => turn.cwd === cwd && turn.began < began).ended);
+  return gapsOf(agents.turns);
 }

@@ -9,7 +9,8 @@ import { figure, median, times } from '../support/figures.ts';
 import { QUESTION } from '../support/rooms.ts';
 
 const STARTS = 5;
-const SETTLE_MS = 1000;
+/** V8 compiles the HTTP parser again in the background after the first request, which briefly takes 30 MB. */
+const SETTLE_MS = 2000;
 const ENDED = 10_000;
 
 test('start to connected, and idle memory', async (t) => {

@@ -55,3 +55,11 @@ export async function startAgents(t, habits: Record<string, Habits>) {
     },
   };
 }
+
+/** The times from a turn's last byte to the next prompt in its room. Each process's first turn, with its start, is left out. */
+export function gapsOf(finished: Turn[]) {
+  const turns = finished.toSorted((a, b) => a.began - b.began);
+  return turns
+    .filter(({ n }) => n > 1)
+    .map(({ cwd, began }) => began - turns.findLast((turn) => turn.cwd === cwd && turn.began < began).ended);
+}

@@ -12,12 +12,14 @@ import { now } from './figures.ts';
 const { BENCH_PROFILE } = process.env;
 const NODE_FLAGS = ['--expose-gc', '--require', join(import.meta.dirname, 'probe.cjs')];
 const PROFILING = BENCH_PROFILE ? ['--cpu-prof', '--cpu-prof-dir', resolve(BENCH_PROFILE)] : [];
+/** One person writes all that a measure needs, far faster than the default allows. */
+const FLOOD = { messages: 100_000 };
 
 interface Options {
   /** Default: a new fake Slack. */
   chat?;
   /** Config keys, beside an `allow` that admits Dana. */
-  config: object;
+  config: { limits?: object; [key: string]: unknown };
   env?: Record<string, string>;
 }
 
@@ -26,7 +28,7 @@ export async function setUp(t, { chat, config, env }: Options) {
   chat ??= await startFakeSlack();
   t.onTestFinished(() => chat.close());
   const machine = new Machine({
-    config: JSON.stringify({ allow: [chat.people.dana.id], ...config }),
+    config: JSON.stringify({ allow: [chat.people.dana.id], ...config, limits: { ...FLOOD, ...config.limits } }),
     env: { ...chat.env, ...env },
     path: [toolsFolder()],
   });
@@ -44,6 +46,11 @@ export async function setUp(t, { chat, config, env }: Options) {
 export async function startBot(t, options: Options) {
   const site = await setUp(t, options);
   return { ...site, ...(await site.start()) };
+}
+
+export function startWorker(t, name: string, config: object) {
+  const { env } = new Machine({ config: JSON.stringify(config), path: [toolsFolder()] });
+  return launch(t, [...PROFILING, MAIN, 'worker', '--name', name], env);
 }
 
 export function startBaseline(t, slack) {

@@ -3,6 +3,7 @@ import { parse } from 'node:path';
 /** Prints each measure's figures. A missed target is a result; only a measure that could not be taken fails the run. */
 export const reporter = {
   onTestCaseResult(test) {
+    if (test.result().state === 'skipped') return;
     const seconds = Math.round(test.diagnostic().duration / 1000);
     console.log(`\n${parse(test.module.moduleId).name}: ${test.name} (${seconds} s)`);
     for (const { name, value, target, met } of test.meta().figures ?? []) {

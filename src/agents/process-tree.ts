@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import { execa } from 'execa';
 import { type Clock, sleep } from '../base/clock.ts';
+import { Lanes } from '../base/lanes.ts';
 
 export interface ProcessInfo {
   pid: number;
@@ -27,7 +29,7 @@ export class ProcessTree {
   }
 
   /** Brings `members` up to date, and says whether any joined. */
-  update(all: ProcessInfo[]): boolean {
+  update(all: readonly ProcessInfo[]): boolean {
     if (!all.some(({ group }) => group === this.#group)) this.#group = undefined;
     const found = new Map<number, string>();
     for (let size = -1; size !== found.size; ) {
@@ -66,8 +68,20 @@ export class ProcessTree {
   }
 }
 
-/** Every live process. Linux is read from /proc, because small containers have no `ps`. */
-export async function listProcesses(): Promise<ProcessInfo[]> {
+const looks = new Lanes();
+let nextLook: Promise<readonly ProcessInfo[]> | undefined;
+
+/** Every live process, from a look that begins after the call. All who ask before it begins share that look. */
+export function listProcesses(): Promise<readonly ProcessInfo[]> {
+  nextLook ??= looks.run('all', () => {
+    nextLook = undefined;
+    return look();
+  });
+  return nextLook;
+}
+
+/** Linux is read from /proc, because small containers have no `ps`. */
+async function look(): Promise<ProcessInfo[]> {
   if (process.platform !== 'linux') {
     const lines = (await ps('-A', '-o', 'pid=,ppid=,pgid=,stat=,lstart=')).split('\n');
     return lines.flatMap((line) => {
@@ -76,13 +90,17 @@ export async function listProcesses(): Promise<ProcessInfo[]> {
     });
   }
   const boot = readProc('sys/kernel/random/boot_id').trim();
-  return readdirSync('/proc').flatMap((pid) => {
-    if (!/^\d+$/.test(pid)) return [];
-    const stat = readProc(`${pid}/stat`);
+  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+  const all: ProcessInfo[] = [];
+  for (const [index, pid] of pids.entries()) {
+    // A busy host has thousands, and no room should wait for all of them.
+    if (index % SLICE === SLICE - 1) await nextTurnOfLoop();
+    const stat = readStat(pid);
     // The fields follow the program's name, which may itself hold spaces and brackets.
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return describe(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`);
-  });
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
+    all.push(...describe(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`));
+  }
+  return all;
 }
 
 async function pidsWith(variable: string, all: ProcessInfo[]): Promise<Set<number>> {
@@ -94,6 +112,8 @@ async function pidsWith(variable: string, all: ProcessInfo[]): Promise<Set<numbe
 
 const ROUND_MS = 40;
 const GRACE_ROUNDS = 25;
+const SLICE = 32;
+const statBuffer = Buffer.alloc(1024);
 
 function describe(pid = '', parent = '', group = '', state = '', began = ''): ProcessInfo[] {
   const dead = state === '' || state.startsWith('Z');
@@ -110,6 +130,20 @@ function readProc(path: string): string {
   } catch {
     // The process has just ended, or belongs to someone else.
     return '';
+  }
+}
+
+/** `readFileSync` would allocate twice for each file, because those of /proc claim to be empty. */
+function readStat(pid: string): string {
+  let file: number | undefined;
+  try {
+    file = openSync(`/proc/${pid}/stat`, 'r');
+    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
+  } catch {
+    // It has just ended.
+    return '';
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }
 

@@ -74,7 +74,7 @@ const member = z.tuple([z.number(), z.string()]);
 const entry = z.object({ owner: member, mark: z.string().min(1), members: z.array(member) });
 type Entry = z.infer<typeof entry>;
 
-async function sweep(folder: string, all: ProcessInfo[], clock: Clock, log: Logger): Promise<void> {
+async function sweep(folder: string, all: readonly ProcessInfo[], clock: Clock, log: Logger): Promise<void> {
   const record = read(folder);
   if (record) {
     if (all.some(({ pid, began }) => pid === record.owner[0] && began === record.owner[1])) return;

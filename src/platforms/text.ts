@@ -1,4 +1,5 @@
-const graphemes = new Intl.Segmenter();
+// Made when first needed, as it loads locale data.
+let graphemes: Intl.Segmenter | undefined;
 
 /** Cuts text into pieces of at most `limit` that add up to it: after a line if it can, else a word, else a character. */
 export function splitText(text: string, limit: number): string[] {
@@ -32,6 +33,7 @@ function bestCut(window: string, limit: number): number {
 }
 
 function characterStart(text: string, index: number): number {
+  graphemes ??= new Intl.Segmenter();
   const start = graphemes.segment(text).containing(index)?.index ?? index;
   if (start > index / 2) return start;
   return /[\uDC00-\uDFFF]/.test(text.charAt(index)) ? index - 1 : index;

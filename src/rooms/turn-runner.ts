@@ -9,11 +9,13 @@ export class TurnRunner {
   readonly #stage: Stage;
   readonly #runs = new Map<number, TurnRun>();
   #seats: Seat[];
+  #idle: boolean;
   #halted = false;
 
   constructor(stage: Stage) {
     this.#stage = stage;
     this.#seats = stage.journal.state.seats;
+    this.#idle = stage.journal.state.floor.idle;
   }
 
   /** The dispatched turns that the host no longer has. */
@@ -35,6 +37,8 @@ export class TurnRunner {
       if (seatOf(state, name)?.agent !== agent) outlet.later(hostOf(services, state).release(state.id, name));
     }
     this.#seats = state.seats;
+    if (state.floor.idle && !this.#idle) outlet.later(hostOf(services, state).release(state.id));
+    this.#idle = state.floor.idle;
     if (this.#halted) return;
     for (const turn of state.turns) {
       const run = this.#runs.get(turn.n);

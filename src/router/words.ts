@@ -16,14 +16,17 @@ export function duration(ms: number): string {
   return hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} days`;
 }
 
-const list = new Intl.ListFormat('en-GB');
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const COMPACT = { notation: 'compact', maximumFractionDigits: 1 } as const;
+// Made when first needed: the first formatter loads several megabytes of locale data, which no start should wait for.
+let list: Intl.ListFormat | undefined;
+let compact: Intl.NumberFormat | undefined;
 
 export function tokens(n: number): string {
   return `${short(n)} tokens`;
 }
 
 export function short(n: number): string {
+  compact ??= new Intl.NumberFormat('en', COMPACT);
   return compact.format(n).replace('K', 'k');
 }
 
@@ -69,6 +72,7 @@ export function cost({ usd, unpriced, unreported }: Omit<Spent, 'seat'>): string
     unpriced > 0 && count(unpriced, 'unpriced turn'),
     unreported > 0 && `${count(unreported, 'turn')} not reported`,
   ];
+  list ??= new Intl.ListFormat('en-GB');
   return list.format(parts.filter((part) => part !== false));
 }
 
