@@ -46,7 +46,7 @@ export class ProcessTree {
   }
 
   /** Takes in those that carry the mark: a daemon can leave its group and its parent between two looks. */
-  async adopt(all: ProcessInfo[]): Promise<void> {
+  async adopt(all: readonly ProcessInfo[]): Promise<void> {
     if (this.#mark === undefined) return;
     const marked = await pidsWith(`${MARK_VARIABLE}=${this.#mark}`, all);
     for (const { pid, began } of all) if (marked.has(pid)) this.members.set(pid, began);
@@ -103,7 +103,7 @@ async function look(): Promise<ProcessInfo[]> {
   return all;
 }
 
-async function pidsWith(variable: string, all: ProcessInfo[]): Promise<Set<number>> {
+async function pidsWith(variable: string, all: readonly ProcessInfo[]): Promise<Set<number>> {
   if (process.platform === 'linux')
     return new Set(all.map(({ pid }) => pid).filter((pid) => readProc(`${pid}/environ`).includes(variable)));
   const lines = (await ps('-AEww', '-o', 'pid=,command=')).split('\n');
