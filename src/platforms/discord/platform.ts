@@ -20,6 +20,7 @@ import { Receiver } from './receive.ts';
 import { Sender } from './send.ts';
 import { applicationOf, inviteLink, tokenRejected } from './setup.ts';
 import { Webhooks } from './webhooks.ts';
+import { Whispers } from './whispers.ts';
 
 export interface DiscordOptions {
   token: string;
@@ -39,6 +40,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
   const reader = new Reader(directory, people);
   const history = new History(api, directory, reader);
   const sender = new Sender({ api, directory, history, webhooks: new Webhooks({ api, directory, clock, log }) });
+  const whispers = new Whispers(api);
   let gateway: Gateway | undefined;
   let keeping: Promise<void> | undefined;
   let report: ((error: Error) => void) | undefined;
@@ -50,7 +52,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
   }
 
   function open(inbox: Inbox): Promise<void> {
-    const receiver = new Receiver({ api, directory, people, reader, sender, inbox, clock, log, signal });
+    const receiver = new Receiver({ api, directory, people, reader, sender, whispers, inbox, clock, log, signal });
     return new Promise((resolve, reject) => {
       report = reject;
       gateway = new Gateway({
@@ -128,7 +130,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     async react(place, message) {
       await api.send('put', Routes.channelMessageOwnReaction(targetOf(place), message, '👀'));
     },
-    whisper: (place, person, panel) => sender.whisper(place, person, panel),
+    whisper: (place, person, panel) => whispers.send(place, person, panel),
     openThread,
     inGroup: (person, _place, ids) => people.hasRole(person.id, ids),
 

@@ -15,9 +15,10 @@ import { type Directory, isDirect, placeOf } from './directory.ts';
 import { Answers, callBack, Interaction } from './interaction.ts';
 import type { People } from './people.ts';
 import type { Reader } from './read.ts';
-import { type Sender, whisperedAbout } from './send.ts';
+import type { Sender } from './send.ts';
 import { PERMISSIONS } from './setup.ts';
 import { type Channel, DiscordMessage, Id, User } from './shapes.ts';
+import { type Whispers, whisperedAbout } from './whispers.ts';
 
 interface Parts {
   api: Api;
@@ -25,6 +26,7 @@ interface Parts {
   people: People;
   reader: Reader;
   sender: Sender;
+  whispers: Whispers;
   inbox: Inbox;
   clock: Clock;
   log: Logger;
@@ -83,7 +85,7 @@ export class Receiver {
   }
 
   async #interaction(interaction: Interaction): Promise<void> {
-    const { api, directory, people, reader, sender, inbox, log } = this.#parts;
+    const { api, directory, people, reader, whispers, inbox, log } = this.#parts;
     const { id, guild_id: guild, member, data } = interaction;
     const type: InteractionType = interaction.type;
     if (this.#seen.has(id)) return;
@@ -96,6 +98,8 @@ export class Receiver {
 
     const isCommand = type === InteractionType.ApplicationCommand;
     const answers = new Answers(api, log, interaction, isCommand);
+    const held = whispers.reveal(data.custom_id, author);
+    if (held) return void (await answers.give(held));
     const about = isDirect(interaction.channel) ? whisperedAbout(interaction.message?.content ?? '') : undefined;
     try {
       await this.#inOrder(about ?? interaction.channel.id, (channel) => {
@@ -106,7 +110,7 @@ export class Receiver {
           author,
           direct: isDirect(channel),
           async respond(panel) {
-            if (!(await answers.give(panel))) await sender.whisper(place, author, panel);
+            if (!(await answers.give(panel))) await whispers.send(place, author, panel);
           },
         };
         if (!isCommand) return inbox.click(request, data.custom_id);

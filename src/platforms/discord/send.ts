@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { CDN, RESTJSONErrorCodes as Codes, MessageFlags, type RawFile, Routes } from 'discord.js';
 import { Recent } from '../../base/recent.ts';
-import type { Person, Place } from '../../router/chat.ts';
-import { type Panel, type Reply, TINTS, type Upload, type View } from '../../router/views.ts';
+import type { Place } from '../../router/chat.ts';
+import { type Reply, TINTS, type Upload, type View } from '../../router/views.ts';
 import { type Api, isRefusal } from './api.ts';
 import { type Directory, isDirect, targetOf } from './directory.ts';
-import { type Drawing, draw, drawCaption, nameOf, signature, split } from './draw.ts';
+import { type Drawing, draw, drawCaption, nameOf, signature } from './draw.ts';
 import type { History } from './history.ts';
 import { type DiscordMessage, WithId } from './shapes.ts';
 import type { Webhooks } from './webhooks.ts';
@@ -27,14 +27,12 @@ const cdn = new CDN();
 /** Discord neither fetches a link nor shows an image for it. */
 const INERT = { flags: MessageFlags.SuppressEmbeds };
 const MOST_POSTS = 5000;
-const ABOUT = /^-# About <#(\d+)>\n/;
 
 /** Posts views and files, and finds them again. */
 export class Sender {
   readonly #parts: Parts;
   /** Which post each recent message is. Posts are found by their words, and two may have the same. */
   readonly #owners = new Recent<string>(MOST_POSTS);
-  readonly #directChannels = new Recent<string>(MOST_POSTS);
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -75,25 +73,6 @@ export class Sender {
     return found;
   }
 
-  /**
-   * Discord shows a private message in a channel only as the answer to a command or a click, so this is a direct
-   * message. Someone who takes none is answered in the place itself.
-   */
-  async whisper(place: Place, person: Person, panel: Panel): Promise<void> {
-    const here = targetOf(place);
-    for (const part of split(panel)) {
-      const drawing = { ...draw({ ...part, ping: [] }), ...INERT };
-      try {
-        const direct = await this.#directChannel(person);
-        const about = direct === here ? '' : `-# About <#${here}>\n`;
-        await this.#asBot(direct, { ...drawing, content: about + drawing.content });
-      } catch (error) {
-        if (!isRefusal(error)) throw error;
-        await this.#asBot(here, { ...drawing, content: `-# For <@${person.id}>\n${drawing.content}` });
-      }
-    }
-  }
-
   async #prepare({ channel }: Place): Promise<void> {
     const { directory, webhooks } = this.#parts;
     if (!isDirect(await directory.channel(channel))) await webhooks.prepare(channel);
@@ -125,19 +104,6 @@ export class Sender {
   async #asBot(channel: string, body: object, files?: RawFile[]): Promise<string> {
     return (await this.#parts.api.ask(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
   }
-
-  async #directChannel({ id }: Person): Promise<string> {
-    const channel =
-      this.#directChannels.get(id) ??
-      (await this.#parts.api.ask(WithId, 'post', Routes.userChannels(), { body: { recipient_id: id } })).id;
-    this.#directChannels.set(id, channel);
-    return channel;
-  }
-}
-
-/** The channel or thread that a whisper is about, which is where a click on it counts. */
-export function whisperedAbout(content: string): string | undefined {
-  return ABOUT.exec(content)?.[1];
 }
 
 function outgoing(what: View | Upload): Outgoing {

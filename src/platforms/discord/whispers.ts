@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import { MessageFlags, Routes } from 'discord.js';
+import { Recent } from '../../base/recent.ts';
+import type { Person, Place } from '../../router/chat.ts';
+import { notice, type Panel } from '../../router/views.ts';
+import { type Api, isRefusal } from './api.ts';
+import { targetOf } from './directory.ts';
+import { type Drawing, draw, split } from './draw.ts';
+import { WithId } from './shapes.ts';
+
+const MOST_PEOPLE = 5000;
+const MOST_HELD = 200;
+const ABOUT = /^-# About <#(\d+)>\n/;
+const SHOW = /^show:(\d+):/;
+
+/** Private answers to ordinary messages. In a channel, Discord shows something privately only after a command or a click. */
+export class Whispers {
+  readonly #api: Api;
+  readonly #directChannels = new Recent<string>(MOST_PEOPLE);
+  /** By their button's action. */
+  readonly #held = new Recent<Panel>(MOST_HELD);
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** As a direct message. Someone who takes none gets a button in the place, which shows it to them alone. */
+  async send(place: Place, person: Person, panel: Panel): Promise<void> {
+    const here = targetOf(place);
+    try {
+      const direct = await this.#directChannel(person);
+      const about = direct === here ? '' : `-# About <#${here}>\n`;
+      for (const part of split(panel)) {
+        const drawing = draw({ ...part, ping: [] });
+        await this.#post(direct, { ...drawing, content: about + drawing.content });
+      }
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      const action = `show:${person.id}:${randomUUID()}`;
+      this.#held.set(action, panel);
+      const content = `<@${person.id}>, I have a private answer for you, and cannot send you a direct message.`;
+      await this.#post(here, { ...draw(notice('', [{ label: 'Show', action }])), content });
+    }
+  }
+
+  /** What a click on Show is answered with. Nothing for any other button. */
+  reveal(action: string, { id }: Person): Panel | undefined {
+    const [, owner] = SHOW.exec(action) ?? [];
+    if (owner === undefined) return undefined;
+    if (owner !== id) return notice('That answer is for someone else.');
+    return this.#held.get(action) ?? notice('That answer is no longer kept. Ask again, or use `/room`.');
+  }
+
+  async #post(channel: string, drawing: Drawing): Promise<void> {
+    const body = { ...drawing, flags: MessageFlags.SuppressEmbeds };
+    await this.#api.send('post', Routes.channelMessages(channel), { body });
+  }
+
+  async #directChannel({ id }: Person): Promise<string> {
+    const channel =
+      this.#directChannels.get(id) ??
+      (await this.#api.ask(WithId, 'post', Routes.userChannels(), { body: { recipient_id: id } })).id;
+    this.#directChannels.set(id, channel);
+    return channel;
+  }
+}
+
+/** The channel or thread that a whisper is about, which is where a click on it counts. */
+export function whisperedAbout(content: string): string | undefined {
+  return ABOUT.exec(content)?.[1];
+}
