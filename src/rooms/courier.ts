@@ -114,7 +114,7 @@ export class Courier {
     if (!shown) return;
     let panel = cardOf(this.#journal.state);
     await this.#outlet.edit(shown.place, shown.message, () => {
-      panel = cardOf(this.#journal.state);
+      if (!replyIsDue(this.#journal.state)) panel = cardOf(this.#journal.state);
       return panel;
     });
     await this.#journal.insist({ type: 'card-drawn', post: shown.post, drawn: fingerprint(panel) });
@@ -140,7 +140,12 @@ function nextTouch({ outbox: [first] }: RoomState): Exclude<Errand, Post> | unde
 
 function staleCard(state: RoomState): Shown | undefined {
   const shown = state.card && shownAs(state, state.card.post);
-  return shown && state.card?.drawn !== fingerprint(cardOf(state)) ? shown : undefined;
+  return shown && !replyIsDue(state) && state.card?.drawn !== fingerprint(cardOf(state)) ? shown : undefined;
+}
+
+/** The card gives the floor back to people only once they can read what was said. */
+function replyIsDue({ turns, outbox }: RoomState): boolean {
+  return turns.length === 0 && outbox.some((errand) => errand.op === 'post' && errand.view.kind === 'reply');
 }
 
 function shownAs({ shown }: RoomState, post: number): Shown | undefined {

@@ -21,6 +21,19 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     t.expect(world.chat.pings).toEqual([]);
   });
 
+  test('the card gives the floor back only once the last reply has landed', async (t) => {
+    const world = await startWorld(t, solo);
+    world.chat.fail('post', 'throttle', { retryAfter: 600, containing: 'Slow words' });
+    world.clis.script('claude', 'Slow words');
+    world.command('/room start go');
+    await until(async () => (await world.status()).includes('Your turn'));
+    await world.status();
+    t.expect(world.posts()[0].text).not.toContain('Your turn');
+    world.clock.advance(600_000);
+    await world.post('Your turn');
+    t.expect(firstLines(world)).toEqual(['Slow words']);
+  });
+
   test('a long reply is split with its code whole, and the next agent gets all of it', async (t) => {
     const world = await startWorld(t, { startFake });
     const { longest } = world.chat;
