@@ -42,8 +42,8 @@ export type AgentEvent =
   | { type: 'session'; id: string }
   /** The CLI has taken this steering message into the running turn. Always before `finished`. */
   | { type: 'steered'; id: string }
-  /** The turn came with images that this agent cannot see. */
-  | { type: 'blind' }
+  /** The turn came with images that this agent cannot see, or with more than `fit` in a prompt. */
+  | { type: 'blind'; fit?: number }
   /** The turn went down with its worker. */
   | { type: 'lost' }
   /** Everything the agent said, with a blank line wherever it stopped to use a tool. */

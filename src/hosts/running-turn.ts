@@ -87,8 +87,8 @@ export class RunningTurn implements Turn {
     this.#emit({ type: 'steered', id });
   }
 
-  blind(): void {
-    this.#emit({ type: 'blind' });
+  blind(fit?: number): void {
+    this.#emit({ type: 'blind', fit });
   }
 
   ask(request: PermissionRequest): Promise<Verdict> {

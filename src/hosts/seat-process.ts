@@ -78,7 +78,7 @@ export class SeatProcess {
     const { child, driver } = await this.#opened;
     const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
     if (this.#ending) throw new Error('The agent was stopped.');
-    if (shown.length < images.length) turn.blind();
+    if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
     child.renewAllowance();
     this.#driver = driver;
     this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);

@@ -14,7 +14,6 @@ import { screenReply } from './screening.ts';
 import { siteOf } from './setup.ts';
 import { sight } from './sighting.ts';
 
-const IMAGES_PER_TURN = 10;
 const WAITS: Partial<Record<Task['op'], string>> = {
   place: 'is waiting for a worker',
   prepare: 'is waiting for its folder to be set up',
@@ -120,7 +119,7 @@ export class TurnRun {
         ...(this.#begun.dispatched && { follow: true }),
         prompt: buildPrompt(state, turn, entries, this.#extras),
         ...(step && { output: step.output, role: step.role }),
-        images: images.slice(-IMAGES_PER_TURN).map(({ path, mediaType }) => ({ path, mediaType })),
+        images: images.map(({ path, mediaType }) => ({ path, mediaType })),
       },
       (event) => this.#hear(event),
     );
@@ -183,7 +182,7 @@ export class TurnRun {
       case 'permission':
         return this.#pass({ ...event, turn });
       case 'blind':
-        return this.#newImages ? this.#pass({ type: 'blind', turn }) : undefined;
+        return this.#newImages ? this.#pass({ ...event, turn }) : undefined;
       case 'steered':
         return this.#stage.outlet.later(this.#steered(Number(event.id)));
       case 'lost':

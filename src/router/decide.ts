@@ -7,7 +7,7 @@ import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import { onFailure, onLost } from './failures.ts';
-import { onFiles } from './files.ts';
+import { onFiles, unseenImages } from './files.ts';
 import { endTurn, requeue } from './floor.ts';
 import { noteCommit } from './flow-steps.ts';
 import type { Input, Opening } from './inputs.ts';
@@ -136,7 +136,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'steered':
       return onSteered(draft, turn, input.upTo);
     case 'blind':
-      return draft.tell(place, `${seat} cannot see images. It was only told where the file is.`);
+      return draft.tell(place, unseenImages(seat, input.fit));
     case 'slow':
       if (turn.progress !== undefined) return;
       return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.panel, { keep: true }) });

@@ -37,3 +37,14 @@ export function postTranscript(draft: Draft, place: Place, format: ExportFormat)
   const fileName = `roomful-${draft.state.id}.${format}`;
   draft.post(place, { kind: 'file', fileName, caption: "This room's transcript", source: { transcript: format } });
 }
+
+/** In base64 this makes 20 MB, and a vendor refuses a request that is much larger. */
+export const IMAGES_PER_TURN = { most: 10, bytes: 15_000_000 };
+
+/** `fit` is how many an agent that can see images was shown. */
+export function unseenImages(seat: string, fit: number | undefined): string {
+  if (fit === undefined) return `${seat} cannot see images. It was only told where the file is.`;
+  const { most, bytes } = IMAGES_PER_TURN;
+  const shown = fit === 0 ? 'no image' : `only ${fit} of the images`;
+  return `${seat} was shown ${shown}: a turn takes up to ${most}, with ${bytes / 1e6} MB in all. It was told where each file is.`;
+}

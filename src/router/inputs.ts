@@ -22,7 +22,7 @@ export type Input =
   /** The bot's daily budget, described by `used`, keeps the turn from starting. */
   | { type: 'over-daily-budget'; turn: number; used: string }
   | { type: 'steered'; turn: number; upTo: number }
-  | { type: 'blind'; turn: number }
+  | { type: 'blind'; turn: number; fit?: number }
   | { type: 'slow'; turn: number; panel: Panel }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }

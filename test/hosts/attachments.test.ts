@@ -32,7 +32,10 @@ describe.concurrent('attachments', () => {
     const turn = start('Seen.', { images: [small, ...others] });
     await turn.result();
     context.expect(fakes.prompts('ada')[0].images).toEqual([btoa('small')]);
-    context.expect(turn.all('blind')).toHaveLength(1);
+    context.expect(turn.all('blind')).toEqual([{ type: 'blind', fit: 1 }]);
+    const many = start('Seen.', { images: Array(11).fill(small) });
+    await many.result();
+    context.expect(many.all('blind')).toEqual([{ type: 'blind', fit: 10 }]);
   });
 
   test('an ACP agent that asks may read them, but not write there or read beside them', async (context) => {

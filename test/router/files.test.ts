@@ -27,3 +27,12 @@ test('a reply attaches at most ten files, and the room is told', () => {
   expect(table.state.tasks[0].paths).toHaveLength(10);
   expect(table.posts.at(-1).text).toContain('Only the first 10');
 });
+
+test.each([
+  [undefined, /^claude cannot see images/],
+  [0, /^claude was shown no image: a turn takes up to 10, with 15 MB in all/],
+  [10, /^claude was shown only 10 of the images/],
+])('the room learns why an image went unseen when %s fit', (fit, words) => {
+  const table = new Table({ topic: 'go' });
+  expect(table.input({ type: 'blind', turn: table.state.turns[0].n, fit }).posts.at(-1).text).toMatch(words);
+});

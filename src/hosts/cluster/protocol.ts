@@ -108,7 +108,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['text', 'finished']), text }),
   z.object({ type: z.literal('tool'), title: text }),
   z.object({ type: z.enum(['session', 'steered']), id: text }),
-  z.object({ type: z.enum(['blind', 'lost']) }),
+  z.object({ type: z.literal('blind'), fit: amount.optional() }),
+  z.object({ type: z.literal('lost') }),
   z.object({
     type: z.literal('usage'),
     usage: z.object({ input: amount, cached: amount, output: amount, usd: amount.optional() }),
