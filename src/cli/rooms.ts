@@ -2,7 +2,7 @@ import type { Mask } from '../base/secrets.ts';
 import { harmless } from '../base/terminal.ts';
 import { loadSetup } from '../config/load.ts';
 import { shorten } from '../platforms/text.ts';
-import { placeKey } from '../router/chat.ts';
+import { LOCAL, placeKey } from '../router/chat.ts';
 import { dollars, moment, total } from '../router/words.ts';
 import { readStore } from '../store/open.ts';
 import type { Listed, Store } from '../store/store.ts';
@@ -54,7 +54,8 @@ function rowOf(room: Listed, mask: Mask): string[] {
     moment(activeAt),
     String(turns),
     cost,
-    line(placeKey(place)),
+    // A local room's channel is a hash that nobody has seen.
+    place.platform === LOCAL ? LOCAL : line(placeKey(place)),
     shorten(line(topic), 60),
   ];
 }

@@ -4,6 +4,7 @@ import { describe, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { SqliteStore } from '../../src/store/sqlite.ts';
 import { Table } from '../router/table.ts';
+import { apiOf } from '../support/api.ts';
 import { Machine } from '../support/program.ts';
 import { startWorld } from '../support/world.ts';
 
@@ -12,7 +13,9 @@ describe.concurrent('rooms and export', () => {
     const world = await startWorld(t, { config: { agents: { claude: {} } } });
     world.command(`/room start why \x1b[2J\n${world.chat.env.SLACK_BOT_TOKEN}`);
     await world.post('Your turn');
-    const [, line] = (await world.machine.run(['rooms'])).stdout.split('\n');
+    await apiOf(world).call('/api/rooms', { body: {} });
+    const [, local, line] = (await world.machine.run(['rooms'])).stdout.split('\n');
+    t.expect(local).toMatch(/ local$/);
     t.expect(line).toMatch(/^\w+ +open .* UTC +1 +\$0\.01 +slack\/C0MAIN001 +why \\x1b\[2J \[secret\]$/);
     const { code, stdout } = await world.machine.run(['export', line.split(' ')[0], '--format', 'json']);
     t.expect([code, JSON.parse(stdout).messages.at(-1).text]).toEqual([0, 'ok']);
