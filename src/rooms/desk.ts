@@ -33,7 +33,7 @@ export class Desk {
   async command(command: Command, message: Message, visible: boolean, cause: string): Promise<Panel | undefined> {
     const { place, author: by } = message;
     const { name, argument } = command;
-    if (name === 'help') return helpPanel();
+    if (name === 'help') return helpPanel(place);
     if (name === 'start' || name === 'run') return this.#opener.start(startOf(command, message, visible), cause);
     const room =
       (await this.#registry.at(place)) ??

@@ -195,7 +195,7 @@ export class Reception {
     if (meant) return this.#desk.command(command, message, true, cause);
     if (!room)
       return !message.to && /^help[.!?]?$/i.test(text.trim())
-        ? helpPanel()
+        ? helpPanel(place)
         : this.#opener.start({ message, visible: true, choices: {} }, cause);
 
     const target = replyTo === undefined ? undefined : await this.#services.store.trace(messageCause(place, replyTo));

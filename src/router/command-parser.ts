@@ -1,4 +1,5 @@
 import { parseBudget } from './budget.ts';
+import { LOCAL, type Place } from './chat.ts';
 import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './command-table.ts';
 import { MAX_ROUNDS } from './settings.ts';
 import type { Panel } from './views.ts';
@@ -37,7 +38,7 @@ export function parseCommand(text: string): Parsed {
     const option = spec.options.find(({ name }) => name === key.toLowerCase());
     if (!option) {
       const keys = spec.options.map(({ name }) => name).join(', ');
-      const error = `\`${spec.name}\` has no option "${key}". It has ${keys}. If that is part of the ${spec.argument?.name}, put a word before it.`;
+      const error = `\`${spec.name}\` has no option "${key}". It has ${keys}. If that is part of the ${spec.argument?.name}, put \`--\` before it.`;
       return { error, isCommand: true, ...about };
     }
     const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
@@ -47,6 +48,8 @@ export function parseCommand(text: string): Parsed {
     options[option.name] = Array.isArray(option.value) || option.value === 'boolean' ? value.toLowerCase() : value;
     rest = rest.slice(whole.length);
   }
+
+  if (spec.options) rest = rest.replace(END_OF_OPTIONS, '');
 
   const { argument } = spec;
   const fits = rest === '' ? !argument?.required : argument && accepts(argument.value, rest);
@@ -66,7 +69,8 @@ export function commandIn(text: string, addressed: boolean): Parsed | undefined 
   return 'error' in parsed && !parsed.isCommand ? undefined : parsed;
 }
 
-export function helpPanel(): Panel {
+export function helpPanel({ platform }: Place): Panel {
+  const inThreads = platform === 'slack' ? ' In a thread, that is the only way.' : '';
   const specs: readonly CommandSpec[] = COMMANDS;
   const commands = specs.flatMap((spec, index) => [
     `\`${usage(spec)}\` ${spec.summary}`,
@@ -80,12 +84,13 @@ export function helpPanel(): Panel {
   const text = [
     "Just write to talk. Start with an agent's name to pick who answers, or with `//` to wake nobody.",
     ...commands,
-    'Where slash commands do not work, as in a thread, mention the bot with the command: `@Roomful stop`.',
+    ...(platform === LOCAL ? [] : [`Each command also works as a mention: \`@Roomful stop\`.${inThreads}`]),
   ].join('\n');
   return { kind: 'notice', title: 'Roomful commands', text };
 }
 
 const OPTION = /^([a-z_]+)=(["“][^"”]*["”]|(?:, *|[^\s,])*)\s*/i;
+const END_OF_OPTIONS = /^--(?:\s+|$)/;
 
 function accepts(kind: string | readonly string[], word: string): boolean {
   return typeof kind === 'string' ? kind === 'text' || !/\s/.test(word) : kind.includes(word.toLowerCase());

@@ -12,6 +12,8 @@ test.each([
   ],
   ['start agents=claude, codex rounds=2 go', 'start', { agents: 'claude,codex', rounds: '2' }, 'go'],
   ['start workspace=“shop” go', 'start', { workspace: 'shop' }, 'go'],
+  ['start rounds=2 -- mode=loud fails', 'start', { rounds: '2' }, 'mode=loud fails'],
+  ['start --force fails', 'start', {}, '--force fails'],
   ['add codex:critic', 'add', {}, 'codex:critic'],
   ['why?', 'why', {}, ''],
   ['', 'help', {}, ''],
@@ -52,6 +54,13 @@ test.each(COMMANDS)('$name also works as plain text', ({ name }) => {
   expect(commandIn(text, true).command.name).toBe(name);
 });
 
+const helpOn = (platform) => helpPanel({ platform, channel: 'C1' }).text;
+
 test('the help lists every command of the table', () => {
-  for (const { summary } of COMMANDS) expect(helpPanel().text).toContain(summary);
+  for (const { summary } of COMMANDS) expect(helpOn('slack')).toContain(summary);
+});
+
+test('the help speaks of mentions only in chat, and of threads without commands only on Slack', () => {
+  const says = (words) => ['slack', 'discord', 'local'].filter((platform) => helpOn(platform).includes(words));
+  expect([says('@Roomful stop'), says('the only way')]).toEqual([['slack', 'discord'], ['slack']]);
 });

@@ -69,7 +69,8 @@ export function commandLine(name: string, given: Given[]): string {
     return value === '' ? [] : [`${option.name}=${/\s/.test(value) ? `"${value}"` : value}`];
   });
   const [subject, argument] = [spec?.subject, spec?.argument].map((field) => field && valueOf(field));
-  return [name, subject, ...options, argument].filter(Boolean).join(' ');
+  // Discord has told the options from the topic already, so a topic such as `a=b` stays one.
+  return [name, subject, ...options, spec?.options && argument && '--', argument].filter(Boolean).join(' ');
 }
 
 /** What to offer for an option of which `typed` has been typed so far. */

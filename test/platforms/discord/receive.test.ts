@@ -1,5 +1,6 @@
 import { text as readText } from 'node:stream/consumers';
 import { describe, test } from 'vitest';
+import { commandLine } from '../../../src/platforms/discord/commands.ts';
 import { parseCommand } from '../../../src/router/command-parser.ts';
 import { COMMANDS } from '../../../src/router/command-table.ts';
 import { notice } from '../../../src/router/views.ts';
@@ -139,6 +140,11 @@ describe.concurrent('history on Discord', () => {
 });
 
 describe.concurrent('commands and clicks on Discord', () => {
+  test.for(['DEBUG=1 fails', 'mode=panel is slow', '-- and then'])('the topic %j stays the topic', (topic, t) => {
+    const { command } = parseCommand(commandLine('start', [{ name: 'topic', value: topic }]));
+    t.expect(command).toEqual({ name: 'start', options: {}, argument: topic });
+  });
+
   test('every command of the table, with every field filled in, reaches the parser intact and once', async (t) => {
     const { discord, got, dana, main } = await connected(t);
     const sample = ({ value }) => (Array.isArray(value) ? value[0] : ({ boolean: 'true', text: 'a b' }[value] ?? '2'));
@@ -159,7 +165,8 @@ describe.concurrent('commands and clicks on Discord', () => {
     }
     await until(() => got.commands.length >= lines.length + 2);
     const texts = got.commands.map(({ text }) => text);
-    t.expect(texts).toEqual([...lines, 'end', 'start agents=claude,codex,gemini team="a b"']);
+    const sent = lines.map((line) => line.replace(/a b$/, '-- a b'));
+    t.expect(texts).toEqual([...sent, 'end', 'start agents=claude,codex,gemini team="a b"']);
     t.expect(texts.map(parseCommand).filter((parsed) => 'error' in parsed)).toEqual([]);
     await until(() => [...discord.guild.interactions.values()].every(({ acked, thinking }) => acked && !thinking));
   });
@@ -199,7 +206,7 @@ describe.concurrent('commands and clicks on Discord', () => {
     t.expect(got.commands).toEqual([]);
   });
 
-  test('a click on a whisper counts where it is about, and someone who takes no direct messages is answered there', async (t) => {
+  test('a click on a whisper counts where it is about, and someone who takes no direct messages gets a button', async (t) => {
     const { discord, platform, place, got, hear, dana, lee, main } = await connected(t);
     const { id: thread } = await hear('top');
     const inThread = await platform.openThread(place, thread, `\n${'long '.repeat(50)}`);
@@ -213,7 +220,13 @@ describe.concurrent('commands and clicks on Discord', () => {
     });
     discord.guild.takesNoDirect.add(lee.id);
     await platform.whisper(inThread, lee, hint);
-    t.expect(discord.messages(main, { thread })).toMatchObject([{ text: 'For @Lee\na hint', buttons: ['Send'] }]);
+    const [pointer] = discord.messages(main, { thread });
+    t.expect(pointer.text).toMatch(/^@Lee, I have a private answer for you[^\n]*$/);
+    discord.click(dana, pointer, 'Show');
+    discord.click(lee, pointer, 'Show');
+    t.expect((await until(() => discord.whispers(dana)[1])).text).toBe('That answer is for someone else.');
+    t.expect(await until(() => discord.whispers(lee)[0])).toMatchObject({ text: 'a hint', buttons: ['Send'], thread });
+    t.expect([discord.messages(main, { thread }).length, got.clicks.length]).toEqual([1, 1]);
     t.expect(discord.pings).toEqual([]);
   });
 });
