@@ -99,7 +99,10 @@ export class Receiver {
     const isCommand = type === InteractionType.ApplicationCommand;
     const answers = new Answers(api, log, interaction, isCommand);
     const held = whispers.reveal(data.custom_id, author);
-    if (held) return void (await answers.give(held));
+    if (held) {
+      await answers.give(held);
+      return;
+    }
     const about = isDirect(interaction.channel) ? whisperedAbout(interaction.message?.content ?? '') : undefined;
     try {
       await this.#inOrder(about ?? interaction.channel.id, (channel) => {
