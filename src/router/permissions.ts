@@ -5,6 +5,8 @@ import { type Request, type Turn, turnOf } from './state.ts';
 import { duration } from './words.ts';
 
 const DEADLINE_MS = 15 * 60_000;
+/** A request is shown whole, and a much longer one would still be going out when its time is up. */
+const LONGEST_REQUEST = 200_000;
 const WORKSPACE_EDITS = 'edits';
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
@@ -13,6 +15,11 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
   if (draft.state.requests.some((open) => open.turn === turn.n && open.id === id)) return;
   if (isGranted(draft, seat, request)) {
     return draft.emit({ type: 'answered', turn: turn.n, id, allow: true, reason: 'Allowed for this room' });
+  }
+  if (request.detail.length > LONGEST_REQUEST) {
+    const reason = `Denied, as a request of more than ${LONGEST_REQUEST.toLocaleString('en')} characters is too long to show. Ask for it in smaller parts`;
+    draft.tell(place, `${seat} asked to ${request.action} · ${reason}.`);
+    return draft.emit({ type: 'answered', turn: turn.n, id, allow: false, reason });
   }
   const text = `${seat} wants to ${request.action}. Allow for this room covers ${scope(seat, request)}.`;
   const post = draft.ask(place, { text, code: request.detail, ping: [asker] }, [
