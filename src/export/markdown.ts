@@ -1,9 +1,11 @@
 import MarkdownIt, { type Env } from 'markdown-it';
+import { metered } from './metered.ts';
 import type { Item, Outline } from './outline.ts';
 
 /** Reads Markdown as a viewer that allows HTML would. */
 const viewer = new MarkdownIt({ html: true });
 viewer.validateLink = () => true;
+const parse = metered(viewer);
 /** The parser does not look inside very deep nesting. */
 const DEEPEST = 20;
 
@@ -32,12 +34,14 @@ function quote(text: string): string {
     .join('\n');
 }
 
-/** Whether a viewer would run, load or hide part of it, or let it define a link for other messages. */
+/** Whether a viewer might run, load or hide part of it, or let it define a link for other messages. */
 function isActive(text: string): boolean {
   const env: Env = {};
-  const tokens = viewer.parse(text, env).flatMap((token) => [token, ...(token.children ?? [])]);
+  const tokens = parse(text, env)?.flatMap((token) => [token, ...(token.children ?? [])]);
   return (
-    env.references !== undefined || tokens.some(({ type, level }) => /^html_|^image$/.test(type) || level > DEEPEST)
+    !tokens ||
+    env.references !== undefined ||
+    tokens.some(({ type, level }) => /^html_|^image$/.test(type) || level > DEEPEST)
   );
 }
 

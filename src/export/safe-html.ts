@@ -1,4 +1,5 @@
 import MarkdownIt from 'markdown-it';
+import { metered } from './metered.ts';
 
 // With `html` off, a tag is never recognised, and so is escaped like any other text.
 const markdown = new MarkdownIt({ html: false, breaks: true, linkify: true });
@@ -9,6 +10,7 @@ markdown.renderer.rules.image = (tokens, index) => {
   const source = String(tokens[index]?.attrGet('src') ?? '');
   return `<a href="${escapeHtml(source)}">${escapeHtml(tokens[index]?.content || source)}</a>`;
 };
+const parse = metered(markdown);
 
 export function escapeHtml(text: string): string {
   return markdown.utils.escapeHtml(text);
@@ -16,5 +18,6 @@ export function escapeHtml(text: string): string {
 
 /** An agent's Markdown as HTML that runs nothing and loads nothing. */
 export function markdownToHtml(text: string): string {
-  return markdown.render(text);
+  const tokens = parse(text, {});
+  return tokens ? markdown.renderer.render(tokens, markdown.options, {}) : `<pre>${escapeHtml(text)}</pre>\n`;
 }

@@ -8,7 +8,8 @@ const IN_PROSE = new RegExp(
   [
     // Left alone: an escape and an address.
     /(\\[^\w\s]|https?:\/\/[^\s<`]+)/,
-    /(?<!`)(`+)(?!`)([^\n]*?)(?<!`)\2(?!`)/,
+    // Inline code. A run that nothing closes costs a search of its line, once for each length that is allowed.
+    /(?<!`)(`{1,10})(?!`)([^\n]*?)(?<!`)\2(?!`)/,
     /!\[([^[\]\n]*)\]\(/,
     /&(?:amp|lt|gt|quot|nbsp);/,
     // What only Discord gives a meaning: mentions and other tags, spoilers, small print and quotes of all that follows.

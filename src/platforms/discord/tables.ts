@@ -5,6 +5,8 @@ const RULE = /^(?=.*\|)[ \t|:]*-[ \t|:-]*$/;
 const WIDEST = 72;
 /** A longer table goes on in a new block under its head, so that it can be split between messages. */
 const LONGEST_BLOCK = 1200;
+/** Each row is padded or repeats the head, so a table that is nearly all head would grow with the square of its length. */
+const GROWTH = { times: 10, plus: 1000 };
 const WIDE = /\p{Emoji_Presentation}|\uFE0F|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\uFF01-\uFF60]/u;
 const graphemes = new Intl.Segmenter();
 
@@ -18,11 +20,18 @@ export function replaceTables(prose: string): string {
       drawn.push(line);
       continue;
     }
-    const rows: string[][] = [];
-    for (index++; lines[index + 1]?.includes('|'); index++) rows.push(cellsOf(lines[index + 1] ?? ''));
-    drawn.push(asColumns(cellsOf(line), cellsOf(rule), rows) ?? asLists(cellsOf(line), rows));
+    const body: string[] = [];
+    for (index++; lines[index + 1]?.includes('|'); index++) body.push(lines[index + 1] ?? '');
+    drawn.push(drawTable(line, rule, body));
   }
   return drawn.join('\n');
+}
+
+function drawTable(head: string, rule: string, body: string[]): string {
+  const source = [head, rule, ...body].join('\n');
+  if (body.length * Math.max(head.length, WIDEST) > GROWTH.times * source.length + GROWTH.plus) return source;
+  const rows = body.map(cellsOf);
+  return asColumns(cellsOf(head), cellsOf(rule), rows) ?? asLists(cellsOf(head), rows);
 }
 
 function cellsOf(line: string): string[] {
