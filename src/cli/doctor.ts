@@ -59,6 +59,7 @@ export async function examine(invocation: Invocation): Promise<Finding[]> {
     const groups = await Promise.all(
       [
         config ? checkAgents(setup, systemClock) : [],
+        config?.cluster || config?.store ? (await import('./doctor-redis.ts')).checkRedis(setup) : [],
         checkPlatforms(invocation, setup, systemClock, config?.allow),
         ...setup.config.workspaces.map((workspace) => checkWorkspace(workspace, variables)),
         exposures(setup, setup.config.workspaces).map((text) => warning('workspaces', text)),

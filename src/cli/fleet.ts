@@ -14,13 +14,13 @@ export async function joinFleet(
 ): Promise<Fleet | undefined> {
   const { cluster } = current();
   if (!cluster) return undefined;
-  const named = (): Needs[] => {
-    const { room, teams, channels } = current();
-    return [room, ...teams.values(), ...channels.values()].map(({ workspace, agents = [] }) => ({
-      workspace,
-      agents: agents.map((seat) => seat.split(':')[0] ?? ''),
-    }));
-  };
   const { openFleet } = await import('../hosts/cluster/fleet.ts');
-  return openFleet({ url: withPassword(cluster.redis, env), own, named, clock, log });
+  return openFleet({ url: withPassword(cluster.redis, env), own, named: () => namedNeeds(current()), clock, log });
+}
+
+export function namedNeeds({ room, teams, channels }: Config): Needs[] {
+  return [room, ...teams.values(), ...channels.values()].map(({ workspace, agents = [] }) => ({
+    workspace,
+    agents: agents.map((seat) => seat.split(':')[0] ?? ''),
+  }));
 }

@@ -110,6 +110,11 @@ program
   .description('copy the rooms and their files to a new folder, also beside a running bot')
   .argument('<folder>', 'a folder that is empty or does not exist yet')
   .action(async (folder: string) => (await import('./backup.ts')).backup(invocation(), folder));
+program
+  .command('migrate')
+  .description("copy the home folder's rooms to a Redis, and verify the copy")
+  .requiredOption('--to <url>', 'such as redis://host:6379')
+  .action(async (options: { to: string }) => (await import('./migrate.ts')).migrate(invocation(), options));
 addRunCommand(program, invocation);
 addBusCommands(program, invocation);
 program

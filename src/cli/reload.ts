@@ -29,6 +29,7 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   limits: 'at once',
   retentionMs: 'at once',
   cluster: 'after a restart',
+  store: 'after a restart',
   web: 'after a restart',
   plugins: 'after a restart',
 };

@@ -24,6 +24,8 @@ export interface Config {
   plugins?: string[];
   /** Rooms run on the workers that this Redis reaches. */
   cluster?: { redis: string };
+  /** The address of the Redis that holds the rooms. */
+  store?: string;
   /** Where the control API also listens on TCP. `origins` are further addresses that browsers reach it by. */
   web?: { host: string; port: number; origins: string[] };
 }

@@ -53,7 +53,7 @@ export function setupWith(env: Environment, config: Config): Setup {
   const mask = createMask([
     env,
     saved,
-    ...passwordsIn([config.cluster?.redis, env.ROOMFUL_REDIS_URL, saved.ROOMFUL_REDIS_URL]),
+    ...passwordsIn([config.cluster?.redis, config.store, env.ROOMFUL_REDIS_URL, saved.ROOMFUL_REDIS_URL]),
     ...config.agents.map((agent) => agent.env),
     ...keys,
   ]);

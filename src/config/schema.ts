@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AGENT_TYPES } from '../agents/catalog.ts';
 import { ACCESS_LEVELS } from '../router/agent.ts';
 import { LISTEN, MAX_ROUNDS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
-import { clusterSchema } from './cluster.ts';
+import { clusterSchema, redisUrl } from './cluster.ts';
 import {
   count,
   decimal,
@@ -178,6 +178,7 @@ export const fileSchema = section({
     .describe('How long an ended room and its files are kept, such as 90d. Default: for ever'),
   plugins: listOf(line).describe('Paths of ES modules that add agent types or middleware'),
   cluster: clusterSchema.describe('Runs rooms on workers'),
+  store: redisUrl.describe('A Redis to keep the rooms in. Default: a file in the home folder'),
   web: webSchema.describe('Serves the control API on a TCP port, behind a token'),
 });
 

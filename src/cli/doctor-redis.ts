@@ -1,0 +1,90 @@
+import { Redis } from 'ioredis';
+import { messageOf } from '../base/errors.ts';
+import { withPassword } from '../config/cluster.ts';
+import type { Setup } from '../config/load.ts';
+import { readWorkers, type Sighted } from '../hosts/cluster/heartbeats.ts';
+import { lacks, missingWords } from '../hosts/cluster/placement.ts';
+import { plural } from '../router/words.ts';
+import { type Finding, failed, fine, warning } from './doctor-findings.ts';
+import { namedNeeds } from './fleet.ts';
+
+const PATIENCE_MS = 5000;
+
+/** The Redis of the cluster with its workers, and that of the store. */
+export async function checkRedis(setup: Setup): Promise<Finding[]> {
+  const { cluster, store } = setup.config;
+  return [
+    ...(cluster ? await visit('cluster', cluster.redis, setup, (redis, at) => checkCluster(redis, at, setup)) : []),
+    ...(store ? await visit('store', store, setup, checkStore) : []),
+  ];
+}
+
+async function visit(
+  name: string,
+  url: string,
+  { variables }: Setup,
+  check: (redis: Redis, at: string) => Promise<Finding[]>,
+): Promise<Finding[]> {
+  const at = `Redis at ${new URL(url).host}`;
+  const options = { retryStrategy: null, connectTimeout: PATIENCE_MS, commandTimeout: PATIENCE_MS };
+  const redis = new Redis(withPassword(url, variables), options);
+  // A command only says that the connection closed.
+  let cause: Error | undefined;
+  redis.on('error', (error: Error) => {
+    cause ??= error;
+  });
+  try {
+    return await check(redis, at);
+  } catch (error) {
+    const why = messageOf(cause ?? error) || 'no connection';
+    return [failed(name, `${at}: ${why}`, 'Start it, or correct the address, the user or the password.')];
+  } finally {
+    redis.disconnect();
+  }
+}
+
+async function checkCluster(redis: Redis, at: string, { config }: Setup): Promise<Finding[]> {
+  const workers = await readWorkers(redis);
+  const running = workers.filter(({ beat, offer }) => beat && offer);
+  const unmet = namedNeeds(config).filter((needs) => !running.some((worker) => lacks(worker, needs).length === 0));
+  const findings = [
+    evicts('cluster', at, await redis.info('memory')) ?? fine('cluster', at),
+    ...workers.map(describe),
+  ];
+  if (running.length === 0)
+    return [...findings, failed('workers', 'No worker is running.', 'Start one with `roomful worker --name NAME`.')];
+  const gaps = new Set(unmet.map((needs) => missingWords(workers, needs)));
+  return [...findings, ...[...gaps].map((gap) => warning('workers', `A room of the config would wait. ${gap}`))];
+}
+
+function describe({ name, offer, beat }: Sighted): Finding {
+  const label = `worker ${name}`;
+  if (!beat) return warning(label, 'It is not running.', 'Rooms that were placed on it wait for it, or can be moved.');
+  if (!offer) return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
+  const agents = offer.agents.map(({ agent }) => agent).join(', ') || 'none';
+  const workspaces = offer.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
+  const load = `${beat.turns} of ${plural(offer.limit, 'turn')}${beat.draining ? ', shutting down' : ''}`;
+  return fine(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
+}
+
+async function checkStore(redis: Redis, at: string): Promise<Finding[]> {
+  const info = await redis.info();
+  const forgets = !/^aof_enabled:1/m.test(info);
+  const findings = [
+    forgets &&
+      warning(
+        'store',
+        `${at} does not persist each write. When it restarts, rooms lose their latest messages, or all of them.`,
+        'Set `appendonly yes` and `appendfsync always` in its config.',
+      ),
+    evicts('store', at, info),
+  ].filter((finding) => finding !== undefined && finding !== false);
+  return findings.length > 0 ? findings : [fine('store', `${at}, with appendonly on`)];
+}
+
+function evicts(name: string, at: string, info: string): Finding | undefined {
+  const policy = /^maxmemory_policy:(?!noeviction)(\S+)/m.exec(info)?.[1];
+  return policy === undefined
+    ? undefined
+    : warning(name, `${at} drops keys when it is full (${policy}).`, 'Set `maxmemory-policy noeviction` in its config.');
+}

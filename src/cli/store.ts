@@ -1,0 +1,37 @@
+import type { Clock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import { withPassword } from '../config/cluster.ts';
+import type { Setup } from '../config/load.ts';
+import { claimHome, openStore, readStore } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
+
+/** The store that the config names, for writing. Either way the home folder is locked until it is closed. */
+export async function storeToWrite(
+  { home, config, variables }: Setup,
+  holder: { clock: Clock; onLost(error: Error): void },
+): Promise<Store> {
+  if (config.store === undefined) return openStore(home);
+  const { openRedisStore } = await import('../store/redis/open.ts');
+  const unlock = claimHome(home);
+  const whenEmpty = async (): Promise<void> => {
+    const old = await readStore(home);
+    if (!(await old?.list.count().finally(() => old.close()))) return;
+    throw new SetupError(
+      `The Redis in store has no rooms, and ${home} has some. Copy them with \`roomful migrate --to URL\`, or move roomful.db away to begin with none.`,
+    );
+  };
+  return openRedisStore(withPassword(config.store, variables), holder, { unlock, whenEmpty }).catch((error: unknown) => {
+    unlock();
+    throw error;
+  });
+}
+
+/** As `storeToWrite`, beside a running bot. Nothing if there is no store yet. */
+export async function storeToRead({ home, config, variables }: Setup): Promise<Store | undefined> {
+  if (config.store === undefined) return readStore(home);
+  return (await import('../store/redis/open.ts')).readRedisStore(withPassword(config.store, variables));
+}
+
+export function storeName({ home, config }: Setup): string {
+  return config.store === undefined ? home : `the Redis at ${new URL(config.store).host}`;
+}

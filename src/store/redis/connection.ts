@@ -1,0 +1,46 @@
+import KeyvRedis, { createClient, type RedisClientType } from '@keyv/redis';
+import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
+
+/** A connection that is silent for this long is dropped. The lease is renewed more often. */
+const SILENCE_MS = 10_000;
+
+/** Host and port, without the password. */
+export function whereIs(url: string): string {
+  return `the Redis at ${new URL(url).host}`;
+}
+
+/** Once connected it keeps reconnecting, and meanwhile each command fails at once, as one on a broken disk would. */
+export async function connect(url: string): Promise<RedisClientType> {
+  let connected = false;
+  const client: RedisClientType = createClient({
+    url,
+    disableOfflineQueue: true,
+    socket: { socketTimeout: SILENCE_MS, reconnectStrategy: (tries) => connected && Math.min(100 * tries, 2000) },
+  });
+  // The commands report what matters.
+  client.on('error', () => {});
+  try {
+    await client.connect();
+    await client.ping();
+  } catch (error) {
+    if (client.isOpen) client.destroy();
+    const why = messageOf(error) || String((error as NodeJS.ErrnoException).code);
+    if (/NOAUTH|WRONGPASS/.test(why))
+      throw new SetupError(`The login to ${whereIs(url)} was refused (${why}). Correct the user and the password.`);
+    throw new CommandError(`The rooms are in ${whereIs(url)}, which cannot be reached (${why}). Start it, or correct its address.`);
+  }
+  connected = true;
+  return client;
+}
+
+/** Keyv's adapter. By default it reports a failed write as done, and a failed read as nothing there. */
+export class RedisStore extends KeyvRedis<unknown> {
+  constructor(client: RedisClientType) {
+    super(client, { namespace: 'roomful', throwOnErrors: true });
+    this.on('error', () => {});
+  }
+
+  override disconnect(): Promise<void> {
+    return super.disconnect(true);
+  }
+}

@@ -1,0 +1,45 @@
+import type { Clock } from '../../base/clock.ts';
+import { CommandError } from '../../base/errors.ts';
+import type { SqliteStore } from '../sqlite.ts';
+import { Store } from '../store.ts';
+import { whereIs } from './connection.ts';
+import { guarded, lease, MIGRATING } from './open.ts';
+
+export interface Migrated {
+  records: number;
+  rooms: number;
+}
+
+/** Copies every record as it is, damaged ones too, and reads each back. One that was cut off can be run again. */
+export async function migrate(source: SqliteStore, url: string, clock: Clock): Promise<Migrated> {
+  const target = await lease(url, { clock });
+  const store = new Store(target);
+  const migrated = await guarded(target, url, async () => {
+    if (!(await target.has(MIGRATING)) && (await store.list.count()) > 0)
+      throw new CommandError(
+        `There are rooms in ${whereIs(url)} already, and nothing was changed. Name an empty database, such as /1 at the end of the address.`,
+      );
+    await target.set(MIGRATING, '1');
+    // What an earlier try left may be out of date.
+    for await (const [key] of target.iterator(target.namespace))
+      if (key.startsWith('roomful:') && key !== MIGRATING) await target.delete(key);
+
+    for (const page of source.pages()) await Promise.all(page.map(({ key, value }) => target.set(key, value)));
+    let records = 0;
+    for (const page of source.pages()) {
+      const copies = await target.getMany(page.map(({ key }) => key));
+      const wrong = page.find(({ value }, index) => copies[index] !== value);
+      if (wrong)
+        throw new CommandError(
+          `The copy of ${wrong.key} did not read back as it was written. Check that Redis evicts nothing (maxmemory-policy noeviction), and run this again.`,
+        );
+      records += page.length;
+    }
+    let rooms = 0;
+    for await (const _ of store.rooms()) rooms++;
+    await target.delete(MIGRATING);
+    return { records, rooms };
+  });
+  await store.close();
+  return migrated;
+}

@@ -1,0 +1,55 @@
+import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
+import { Store } from '../store.ts';
+import { connect, RedisStore, whereIs } from './connection.ts';
+import { type Holder, LeasedStore } from './leased.ts';
+
+/** There from the first write of a migration until its copy has been verified. */
+export const MIGRATING = 'roomful:migrating';
+
+/** Takes the lease, and holds it until the adapter is disconnected. */
+export async function lease(url: string, holder: Holder): Promise<LeasedStore> {
+  const adapter = new LeasedStore(await connect(url), whereIs(url), holder);
+  return guarded(adapter, url, async () => {
+    await adapter.take();
+    return adapter;
+  });
+}
+
+/** `whenEmpty` can throw to keep a new store from being begun. */
+export async function openRedisStore(
+  url: string,
+  holder: Holder,
+  { unlock, whenEmpty }: { unlock?: () => void; whenEmpty?: () => Promise<void> } = {},
+): Promise<Store> {
+  const adapter = await lease(url, holder);
+  return guarded(adapter, url, async () => {
+    const store = await checked(adapter, url, unlock);
+    if ((await store.list.count()) === 0) await whenEmpty?.();
+    await store.stampFormat();
+    return store;
+  });
+}
+
+export async function readRedisStore(url: string): Promise<Store> {
+  const adapter = new RedisStore(await connect(url));
+  return guarded(adapter, url, () => checked(adapter, url));
+}
+
+/** Disconnects if `work` fails. */
+export async function guarded<Result>(adapter: RedisStore, url: string, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    await adapter.disconnect();
+    if (error instanceof SetupError || error instanceof CommandError) throw error;
+    throw new CommandError(`Cannot use ${whereIs(url)}: ${messageOf(error)}`);
+  }
+}
+
+async function checked(adapter: RedisStore, url: string, unlock?: () => void): Promise<Store> {
+  if (await adapter.has(MIGRATING))
+    throw new SetupError(`A migration to ${whereIs(url)} has not finished. Run \`roomful migrate\` again.`);
+  const store = new Store(adapter, unlock);
+  await store.checkFormat(`The data in ${whereIs(url)}`);
+  return store;
+}
