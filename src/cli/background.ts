@@ -16,7 +16,7 @@ export async function background(invocation: Invocation): Promise<void> {
   // The command that started it waits for this line, and then stops reading.
   process.stdout.write('ready\n');
   process.stderr.on('error', () => {});
-  await Promise.race([bot.dismissed, aborted(signal), unused(bot, systemClock)]);
+  await Promise.race([bot.hub.failure, bot.dismissed, aborted(signal), unused(bot, systemClock)]);
   await bot.close();
 }
 

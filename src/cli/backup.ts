@@ -1,14 +1,16 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { CommandError, messageOf } from '../base/errors.ts';
-import { locate } from '../config/load.ts';
+import { loadSetup, locate } from '../config/load.ts';
 import { isInside } from '../hosts/files.ts';
 import { backUp } from '../store/backup.ts';
 import { readStore } from '../store/open.ts';
 import type { Invocation } from './invocation.ts';
 
-/** It reads no config, so that a broken one does not stop a nightly job. */
-export async function backup({ env }: Invocation, target: string): Promise<void> {
+export async function backup(invocation: Invocation, target: string): Promise<void> {
+  const { env } = invocation;
+  if (usesRedis(invocation))
+    throw new CommandError('The config keeps the rooms in Redis. Back that up, with `redis-cli --rdb FILE`.');
   const { home } = locate(env);
   const folder = resolve(target);
   const store = await readStore(home);
@@ -23,4 +25,13 @@ export async function backup({ env }: Invocation, target: string): Promise<void>
     throw new CommandError(`${folder} is not empty. Name a new folder for each backup.`);
   await backUp(home, folder).catch(failed);
   console.log(`The rooms of ${home} and their files are copied to ${folder}. The config and the .env are not.`);
+}
+
+/** A broken config must not stop a nightly job. */
+function usesRedis({ env, configFile }: Invocation): boolean {
+  try {
+    return loadSetup(env, configFile).config.store !== undefined;
+  } catch {
+    return false;
+  }
 }

@@ -13,13 +13,14 @@ import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import { Hub } from '../rooms/hub.ts';
-import { openStore } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
 import type { BotStatus } from '../web/shapes.ts';
 import { agentProblems, connectSteps, exposures, nobodyAdmitted } from './advice.ts';
 import { control, listen, type Serving } from './control.ts';
 import { joinFleet } from './fleet.ts';
 import { checkTypes, loadPlugins } from './plugins.ts';
 import { Reloader } from './reload.ts';
+import { storeToWrite } from './store.ts';
 import { takeOver } from './take-over.ts';
 
 export interface Bot extends Serving {
@@ -97,8 +98,9 @@ export async function openBot({
   log,
 }: Parts): Promise<Bot> {
   const { home, variables: env, mask } = setup;
+  const open = (): Promise<Store> => storeToWrite(setup, clock);
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
-  const store = await (kind === 'service' ? takeOver(home, log, () => openStore(home)) : openStore(home));
+  const store = await (kind === 'service' ? takeOver(home, log, open) : open());
   let host: ReconfigurableHost;
   let plugins: Plugins | undefined;
   let fleet: Fleet | undefined;
@@ -122,6 +124,7 @@ export async function openBot({
     throw error;
   }
   const hub = new Hub({ config, store, home, host, fleet, platforms, plugins, clock, log, mask });
+  void store.lost.then(hub.fail);
   const apply = (next: Config, variables: Environment): void => {
     current = next;
     host.reconfigure({ ...next, env: variables });

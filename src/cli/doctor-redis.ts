@@ -4,19 +4,31 @@ import { withPassword } from '../config/cluster.ts';
 import type { Setup } from '../config/load.ts';
 import { readWorkers, type Sighted } from '../hosts/cluster/heartbeats.ts';
 import { lacks, missingWords } from '../hosts/cluster/placement.ts';
-import { plural } from '../router/words.ts';
+import { count } from '../router/words.ts';
 import { type Finding, failed, fine, warning } from './doctor-findings.ts';
-import { namedNeeds } from './fleet.ts';
+import { namedNeeds, workerRedis } from './fleet.ts';
 
 const PATIENCE_MS = 5000;
 
 /** The Redis of the cluster with its workers, and that of the store. */
-export async function checkRedis(setup: Setup): Promise<Finding[]> {
+export async function checkRedis(setup: Setup, worker: boolean): Promise<Finding[]> {
+  if (worker) return checkAsWorker(setup);
   const { cluster, store } = setup.config;
   return [
     ...(cluster ? await visit('cluster', cluster.redis, setup, (redis, at) => checkCluster(redis, at, setup)) : []),
     ...(store ? await visit('store', store, setup, checkStore) : []),
   ];
+}
+
+async function checkAsWorker(setup: Setup): Promise<Finding[]> {
+  try {
+    return await visit('cluster', workerRedis(setup), setup, async (redis, at) => {
+      await redis.ping();
+      return [fine('cluster', at)];
+    });
+  } catch (error) {
+    return [failed('cluster', messageOf(error))];
+  }
 }
 
 async function visit(
@@ -47,10 +59,7 @@ async function checkCluster(redis: Redis, at: string, { config }: Setup): Promis
   const workers = await readWorkers(redis);
   const running = workers.filter(({ beat, offer }) => beat && offer);
   const unmet = namedNeeds(config).filter((needs) => !running.some((worker) => lacks(worker, needs).length === 0));
-  const findings = [
-    evicts('cluster', at, await redis.info('memory')) ?? fine('cluster', at),
-    ...workers.map(describe),
-  ];
+  const findings = [evicts('cluster', at, await redis.info('memory')) ?? fine('cluster', at), ...workers.map(describe)];
   if (running.length === 0)
     return [...findings, failed('workers', 'No worker is running.', 'Start one with `roomful worker --name NAME`.')];
   const gaps = new Set(unmet.map((needs) => missingWords(workers, needs)));
@@ -63,7 +72,7 @@ function describe({ name, offer, beat }: Sighted): Finding {
   if (!offer) return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
   const agents = offer.agents.map(({ agent }) => agent).join(', ') || 'none';
   const workspaces = offer.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
-  const load = `${beat.turns} of ${plural(offer.limit, 'turn')}${beat.draining ? ', shutting down' : ''}`;
+  const load = `${beat.turns} of ${count(offer.limit, 'turn')}${beat.draining ? ', shutting down' : ''}`;
   return fine(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
 }
 
@@ -86,5 +95,9 @@ function evicts(name: string, at: string, info: string): Finding | undefined {
   const policy = /^maxmemory_policy:(?!noeviction)(\S+)/m.exec(info)?.[1];
   return policy === undefined
     ? undefined
-    : warning(name, `${at} drops keys when it is full (${policy}).`, 'Set `maxmemory-policy noeviction` in its config.');
+    : warning(
+        name,
+        `${at} drops keys when it is full (${policy}).`,
+        'Set `maxmemory-policy noeviction` in its config.',
+      );
 }

@@ -19,18 +19,18 @@ import { type Invocation, suggest } from './invocation.ts';
 import { loadPlugins } from './plugins.ts';
 
 /** Resolves to whether the bot could work. It changes nothing, and works beside a running bot. */
-export async function doctor(invocation: Invocation, { json = false }): Promise<boolean> {
+export async function doctor(invocation: Invocation, { json = false, worker = false }): Promise<boolean> {
   const { env } = invocation;
   if (!json && process.stdout.isTTY) process.stdout.write('Checking…\n\n');
-  const checks = await examine(invocation);
+  const checks = await examine(invocation, worker);
   const ok = checks.every(({ status }) => status !== 'failed');
   process.stdout.write(
-    `${json ? JSON.stringify({ ok, checks }, undefined, 2) : report(invocation, checks, colorsFor(process.stdout, env))}\n`,
+    `${json ? JSON.stringify({ ok, checks }, undefined, 2) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
   );
   return ok;
 }
 
-export async function examine(invocation: Invocation): Promise<Finding[]> {
+export async function examine(invocation: Invocation, worker = false): Promise<Finding[]> {
   const { env, configFile } = invocation;
   const { home, file, envFile } = locate(env, configFile);
   const findings = [checkNode(), checkHome(home)];
@@ -56,12 +56,15 @@ export async function examine(invocation: Invocation): Promise<Finding[]> {
 
   if (setup) {
     const { variables } = setup;
+    // A bot with workers needs no CLI and no repository on its own host.
+    const hosts = worker || !config?.cluster;
+    const redis = worker || config?.cluster || config?.store;
     const groups = await Promise.all(
       [
-        config ? checkAgents(setup, systemClock) : [],
-        config?.cluster || config?.store ? (await import('./doctor-redis.ts')).checkRedis(setup) : [],
-        checkPlatforms(invocation, setup, systemClock, config?.allow),
-        ...setup.config.workspaces.map((workspace) => checkWorkspace(workspace, variables)),
+        config && hosts ? checkAgents(setup, systemClock) : [],
+        worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
+        config && redis ? (await import('./doctor-redis.ts')).checkRedis(setup, worker) : [],
+        ...(hosts ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
         exposures(setup, setup.config.workspaces).map((text) => warning('workspaces', text)),
       ].map(async (group) => group),
     );
@@ -113,7 +116,12 @@ function checkPrivacy(envFile: string): Finding {
     : fine('.env', envFile);
 }
 
-function report(invocation: Invocation, findings: Finding[], { dim, green, red, yellow }: Colors): string {
+function report(
+  invocation: Invocation,
+  findings: Finding[],
+  worker: boolean,
+  { dim, green, red, yellow }: Colors,
+): string {
   const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
   const width = Math.max(...findings.map(({ name }) => name.length));
   const lines = findings.map(({ name, status, detail, fix }) => {
@@ -122,9 +130,10 @@ function report(invocation: Invocation, findings: Finding[], { dim, green, red, 
     return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
   });
   const count = findings.filter(({ status }) => status === 'failed').length;
+  const [who, command] = worker ? ['worker', 'worker --name NAME'] : ['bot', 'start'];
   const verdict =
     count === 0
-      ? `The bot is ready. Run it with ${suggest(invocation, 'start')}.`
-      : `The bot cannot work yet: ${count === 1 ? 'one check' : `${count} checks`} failed.`;
+      ? `The ${who} is ready. Run it with ${suggest(invocation, command)}.`
+      : `The ${who} cannot work yet: ${count === 1 ? 'one check' : `${count} checks`} failed.`;
   return [...lines, '', verdict].join('\n');
 }

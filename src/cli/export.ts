@@ -4,16 +4,17 @@ import { loadSetup } from '../config/load.ts';
 import { renderTranscript } from '../export/render.ts';
 import { readTranscript } from '../export/transcript.ts';
 import type { ExportFormat } from '../router/settings.ts';
-import { readStore } from '../store/open.ts';
 import { type Invocation, suggest } from './invocation.ts';
+import { storeName, storeToRead } from './store.ts';
 
 export async function exportRoom(invocation: Invocation, room: string, format: ExportFormat): Promise<void> {
-  const { home, mask } = loadSetup(invocation.env, invocation.configFile);
-  const store = await readStore(home);
+  const setup = loadSetup(invocation.env, invocation.configFile);
+  const { mask } = setup;
+  const store = await storeToRead(setup);
   try {
     const transcript = store && (await readTranscript(store.log(room).batches(), mask));
     if (!transcript)
-      return fail(`There is no room "${room}" in ${home}. ${suggest(invocation, 'rooms')} lists the ids.`);
+      return fail(`There is no room "${room}" in ${storeName(setup)}. ${suggest(invocation, 'rooms')} lists the ids.`);
     const text = await renderTranscript(transcript, format);
     // A message may hold escape codes, which a terminal would obey.
     process.stdout.write(process.stdout.isTTY ? harmless(text) : text);

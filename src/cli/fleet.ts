@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
-import { withPassword } from '../config/cluster.ts';
+import { SetupError } from '../base/errors.ts';
+import { checkRedisUrl, withPassword } from '../config/cluster.ts';
 import type { Config } from '../config/config.ts';
-import type { Environment } from '../config/load.ts';
+import type { Environment, Setup } from '../config/load.ts';
 import type { Fleet, Needs } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
 
@@ -23,4 +24,13 @@ export function namedNeeds({ room, teams, channels }: Config): Needs[] {
     workspace,
     agents: agents.map((seat) => seat.split(':')[0] ?? ''),
   }));
+}
+
+export function workerRedis({ config, variables, envFile }: Setup): string {
+  const { ROOMFUL_REDIS_URL: given } = variables;
+  const url = config.cluster?.redis ?? (given && checkRedisUrl(given, 'ROOMFUL_REDIS_URL'));
+  if (url) return withPassword(url, variables);
+  throw new SetupError(
+    `A worker needs a Redis. Add "cluster: { redis: redis://HOST:6379 }" to ${config.file}, or set ROOMFUL_REDIS_URL in the environment or in ${envFile}.`,
+  );
 }

@@ -74,7 +74,8 @@ program
   .command('doctor')
   .description('check the config, the agent CLIs, the tokens and the workspaces')
   .option('--json', 'print the result as JSON')
-  .action(async (flags: { json?: boolean }) => {
+  .option('--worker', 'check this host as a worker, which needs no token')
+  .action(async (flags: { json?: boolean; worker?: boolean }) => {
     if (!(await (await import('./doctor.ts')).doctor(invocation(), flags))) process.exitCode = SETUP_FAILED;
   });
 program

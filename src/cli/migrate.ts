@@ -3,7 +3,7 @@ import { systemClock } from '../base/clock.ts';
 import { CommandError } from '../base/errors.ts';
 import { checkRedisUrl, withPassword } from '../config/cluster.ts';
 import { loadSetup } from '../config/load.ts';
-import { plural } from '../router/words.ts';
+import { count } from '../router/words.ts';
 import { HomeInUse, lockHome } from '../store/lock.ts';
 import { readStore } from '../store/open.ts';
 import { whereIs } from '../store/redis/connection.ts';
@@ -22,7 +22,7 @@ export async function migrate({ env, configFile }: Invocation, { to }: { to: str
   const source = new SqliteStore(join(home, 'roomful.db'), { readOnly: true });
   try {
     const { rooms, records } = await copy(source, url, systemClock);
-    console.log(`Copied ${plural(rooms, 'room')} to ${whereIs(url)}, and read all ${records} records back.`);
+    console.log(`Copied ${count(rooms, 'room')} to ${whereIs(url)}, and read all ${records} records back.`);
     console.log(`${home} is as it was. Attachments and worktrees stay there.`);
     if (config.store === undefined)
       console.log(`Before you start the bot, set store in ${config.file} to that address.`);

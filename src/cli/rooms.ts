@@ -4,17 +4,18 @@ import { loadSetup } from '../config/load.ts';
 import { shorten } from '../platforms/text.ts';
 import { LOCAL, placeKey } from '../router/chat.ts';
 import { dollars, moment, total } from '../router/words.ts';
-import { readStore } from '../store/open.ts';
 import type { Listed, Store } from '../store/store.ts';
 import { type Invocation, suggest } from './invocation.ts';
+import { storeName, storeToRead } from './store.ts';
 
 const RECENT = 20;
 const HEAD = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
 
 /** The table goes to standard output by itself, so that it can be piped. */
 export async function rooms(invocation: Invocation, { all = false }: { all?: boolean }): Promise<void> {
-  const { home, mask } = loadSetup(invocation.env, invocation.configFile);
-  const store = await readStore(home);
+  const setup = loadSetup(invocation.env, invocation.configFile);
+  const { mask } = setup;
+  const store = await storeToRead(setup);
   const rows: string[][] = [];
   let more = false;
   try {
@@ -27,7 +28,7 @@ export async function rooms(invocation: Invocation, { all = false }: { all?: boo
   } finally {
     await store?.close();
   }
-  if (rows.length === 0) return void process.stderr.write(`There are no rooms in ${home}.\n`);
+  if (rows.length === 0) return void process.stderr.write(`There are no rooms in ${storeName(setup)}.\n`);
   process.stdout.write(table([HEAD, ...rows]));
   if (more)
     process.stderr.write(

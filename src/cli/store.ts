@@ -6,10 +6,7 @@ import { claimHome, openStore, readStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 
 /** The store that the config names, for writing. Either way the home folder is locked until it is closed. */
-export async function storeToWrite(
-  { home, config, variables }: Setup,
-  holder: { clock: Clock; onLost(error: Error): void },
-): Promise<Store> {
+export async function storeToWrite({ home, config, variables }: Setup, clock: Clock): Promise<Store> {
   if (config.store === undefined) return openStore(home);
   const { openRedisStore } = await import('../store/redis/open.ts');
   const unlock = claimHome(home);
@@ -20,7 +17,7 @@ export async function storeToWrite(
       `The Redis in store has no rooms, and ${home} has some. Copy them with \`roomful migrate --to URL\`, or move roomful.db away to begin with none.`,
     );
   };
-  return openRedisStore(withPassword(config.store, variables), holder, { unlock, whenEmpty }).catch((error: unknown) => {
+  return openRedisStore(withPassword(config.store, variables), clock, { unlock, whenEmpty }).catch((error: unknown) => {
     unlock();
     throw error;
   });

@@ -1,18 +1,17 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { systemClock as clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
-import { checkRedisUrl, withPassword } from '../config/cluster.ts';
 import type { Config } from '../config/config.ts';
-import type { Environment, Setup } from '../config/load.ts';
+import type { Environment } from '../config/load.ts';
 import { WORKER_NAME } from '../hosts/cluster/protocol.ts';
 import { WorkerNode } from '../hosts/cluster/worker.ts';
 import { openLocalHost } from '../hosts/local.ts';
-import { lockHome } from '../store/lock.ts';
+import { claimHome } from '../store/open.ts';
 import { exposures } from './advice.ts';
 import { chooseAgents } from './bot.ts';
+import { workerRedis } from './fleet.ts';
 import type { Invocation } from './invocation.ts';
 import { checkTypes, loadPlugins } from './plugins.ts';
 import { Reloader } from './reload.ts';
@@ -24,11 +23,10 @@ export async function worker({ env, configFile }: Invocation, { name }: { name: 
   const reloader = new Reloader(env, configFile);
   const { setup } = reloader;
   const { home, mask, variables } = setup;
-  const url = redisOf(setup);
+  const url = workerRedis(setup);
   const log = createLog(process.stdout, mask, variables).child({ worker: name });
-  mkdirSync(home, { recursive: true, mode: 0o700 });
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
-  const unlock = lockHome(home);
+  const unlock = claimHome(home);
   let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
   for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
   const plugins = await loadPlugins(config, clock, log);
@@ -64,13 +62,4 @@ export async function worker({ env, configFile }: Invocation, { name }: { name: 
     await plugins?.close();
     unlock();
   }
-}
-
-function redisOf({ config, variables, envFile }: Setup): string {
-  const { ROOMFUL_REDIS_URL: given } = variables;
-  const url = config.cluster?.redis ?? (given && checkRedisUrl(given, 'ROOMFUL_REDIS_URL'));
-  if (url) return withPassword(url, variables);
-  throw new SetupError(
-    `A worker needs a Redis. Add "cluster: { redis: redis://HOST:6379 }" to ${config.file}, or set ROOMFUL_REDIS_URL in the environment or in ${envFile}.`,
-  );
 }

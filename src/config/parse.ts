@@ -48,7 +48,12 @@ export function parseConfig(
     ...present({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(source, written),
     ...present({ retentionMs: written.retention }),
-    ...present({ cluster: resolveCluster(source, written.cluster), store: written.store, web: resolveWeb(written.web), plugins }),
+    ...present({
+      cluster: resolveCluster(source, written.cluster),
+      store: written.store,
+      web: resolveWeb(written.web),
+      plugins,
+    }),
   };
   checkNames(source, config);
   checkFallbacks(source, config);

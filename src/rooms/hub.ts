@@ -11,16 +11,16 @@ import { Station, type Vitals } from './station.ts';
 
 /** All rooms on all platforms, local rooms included. */
 export class Hub {
-  /** Resolves when a platform has failed for good. */
+  /** Resolves when a platform or the store has failed for good. */
   readonly failure: Promise<Error>;
   readonly feed: Feed;
   readonly lookout: Lookout;
   readonly door: Door;
   closing = false;
+  fail: (error: Error) => void = () => {};
   readonly #services: Services;
   readonly #retention: Retention;
   readonly #stations: Map<string, Station>;
-  #fail: (error: Error) => void = () => {};
 
   constructor({ platforms, ...parts }: Omit<Services, 'governor' | 'feed' | 'neighbours'> & { platforms: Platform[] }) {
     this.feed = new Feed(parts.log);
@@ -41,7 +41,7 @@ export class Hub {
     );
     this.door = new Door(this.#stations, this.lookout, services);
     this.failure = new Promise((resolve) => {
-      this.#fail = resolve;
+      this.fail = resolve;
     });
   }
 
@@ -59,7 +59,7 @@ export class Hub {
     const { store, log } = this.#services;
     store.onDamage((key) => log.error({ key }, `The stored record ${key} is damaged. It is kept, and not used.`));
     this.#retention.start();
-    await Promise.all([...this.#stations.values()].map((station) => station.start(this.#fail)));
+    await Promise.all([...this.#stations.values()].map((station) => station.start(this.fail)));
   }
 
   /** Access follows the new config at once, and rooms from their next turn. Give it to the host first. */

@@ -81,7 +81,7 @@ export class Journal {
       } catch (error) {
         if (!this.#stuck) {
           log.error({ room: this.#state.id, err: error }, 'The room cannot be stored, and waits until it can');
-          const panel = cannotStore(error, 'This room waits, and goes on by itself once it can.');
+          const panel = cannotStore(this.#services, error, 'This room waits, and goes on by itself once it can.');
           this.#outlet.later(this.#outlet.announce(this.#state.place, panel));
         }
         this.#stuck = true;
@@ -118,6 +118,7 @@ export async function record({ store, feed }: Services, log: RoomLog, state: Roo
   feed.tell({ type: 'batch', n, batch, state });
 }
 
-export function cannotStore(error: unknown, consequence: string): Panel {
-  return notice(`Roomful cannot use its store (${messageOf(error)}). Check the disk on its host. ${consequence}`);
+export function cannotStore({ config }: Services, error: unknown, consequence: string): Panel {
+  const suspect = config.store === undefined ? 'the disk on its host' : 'its Redis';
+  return notice(`Roomful cannot use its store (${messageOf(error)}). Check ${suspect}. ${consequence}`);
 }

@@ -257,7 +257,7 @@ export class Reception {
       if (panel) answer(panel);
     } catch (error) {
       if (error instanceof TurnedAway) return error.panel && answer(error.panel);
-      if (ifUnstored) answer(cannotStore(error, ifUnstored));
+      if (ifUnstored) answer(cannotStore(this.#services, error, ifUnstored));
       throw error;
     }
   }

@@ -5,13 +5,21 @@ import { lockHome } from './lock.ts';
 import { SqliteStore } from './sqlite.ts';
 import { Store } from './store.ts';
 
+/** Makes the home folder and takes its lock. Returns the function that frees it. */
+export function claimHome(home: string): () => void {
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    return lockHome(home);
+  } catch (error) {
+    throw cannotOpen(home, error);
+  }
+}
+
 /** Opens the home folder's store for writing, and holds its lock until the store is closed. */
 export async function openStore(home: string): Promise<Store> {
   const file = join(home, 'roomful.db');
-  let unlock: (() => void) | undefined;
+  const unlock = claimHome(home);
   try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    unlock = lockHome(home);
     const sqlite = new SqliteStore(file);
     const store = new Store(sqlite, unlock);
     await store.checkFormat(file);
@@ -21,12 +29,8 @@ export async function openStore(home: string): Promise<Store> {
     for (const suffix of ['', '-wal', '-shm']) chmodSync(file + suffix, 0o600);
     return store;
   } catch (error) {
-    unlock?.();
-    if (error instanceof SetupError) throw error;
-    throw new SetupError(
-      `Cannot open ${file}: ${messageOf(error)}. Check that the folder is writable and the disk is not full, restore ` +
-        'the file from a backup, or set ROOMFUL_HOME to another folder.',
-    );
+    unlock();
+    throw cannotOpen(file, error);
   }
 }
 
@@ -49,4 +53,12 @@ export async function readStore(home: string): Promise<Store | undefined> {
 /** A store that keeps nothing. */
 export function memoryStore(): Store {
   return new Store(new SqliteStore(':memory:'));
+}
+
+function cannotOpen(path: string, error: unknown): SetupError {
+  if (error instanceof SetupError) return error;
+  return new SetupError(
+    `Cannot open ${path}: ${messageOf(error)}. Check that the folder is writable and the disk is not full, restore ` +
+      'it from a backup, or set ROOMFUL_HOME to another folder.',
+  );
 }

@@ -8,6 +8,11 @@ const SET_UP = `
   CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 `;
 
+interface Row {
+  key: string;
+  value: string;
+}
+
 /** A Keyv store in one SQLite file. A write is on disk when it returns. */
 export class SqliteStore implements KeyvStoreAdapter {
   readonly opts = { dialect: 'sqlite' };
@@ -48,6 +53,13 @@ export class SqliteStore implements KeyvStoreAdapter {
 
   async delete(key: string): Promise<boolean> {
     return this.#delete.run(checked(key)).changes > 0;
+  }
+
+  /** Every record, a few at a time. */
+  *pages(): Generator<Row[]> {
+    const after = this.#db.prepare('SELECT key, value FROM entries WHERE key > ? ORDER BY key LIMIT 200');
+    for (let page = after.all('') as Row[]; page.length > 0; page = after.all(page.at(-1)?.key ?? '') as Row[])
+      yield page;
   }
 
   async clear(): Promise<void> {

@@ -34,13 +34,16 @@ export type Listed = { id: string } & ({ state: RoomState } | { damage: string }
 /** All stored data. Keyv has no transactions, so each pointer is written before the thing it points to. */
 export class Store {
   readonly list: RoomList;
+  /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
+  readonly lost: Promise<Error>;
   /** Keeps the removal of a room apart from its return to memory. The key is its id. */
   readonly fates = new Lanes();
   readonly #records: Records;
   readonly #unlock: (() => void) | undefined;
   readonly #updates = new Lanes();
 
-  constructor(adapter: KeyvStoreAdapter, unlock?: () => void) {
+  constructor(adapter: KeyvStoreAdapter & { lost?: Promise<Error> }, unlock?: () => void) {
+    this.lost = adapter.lost ?? new Promise(() => {});
     this.#records = new Records(adapter);
     this.list = new RoomList(this.#records);
     this.#unlock = unlock;

@@ -25,33 +25,33 @@ const FENCED = `
   redis.call(ARGV[3], KEYS[2], unpack(ARGV, 4))
   return redis.call('hincrby', KEYS[1], 'writes', KEYS[2] == '${LEASE}' and 0 or 1)`;
 
-export interface Holder {
-  clock: Clock;
-  /** Hears, once, that nothing more can be written. What the bot has in memory no longer matches the store. */
-  onLost?: (error: Error) => void;
-}
-
 /** A store in Redis that only the holder of its lease can write. */
 export class LeasedStore extends RedisStore {
+  /** Resolves when what the bot has in memory no longer matches the store. */
+  readonly lost: Promise<Error>;
   readonly #redis: RedisClientType;
   readonly #where: string;
-  readonly #holder: Holder;
+  readonly #clock: Clock;
   readonly #token = randomUUID();
   #writes = 0;
   #held = false;
   #lost: Error | undefined;
+  #lose: (error: Error) => void = () => {};
   #stopRenewing: (() => void) | undefined;
 
-  constructor(redis: RedisClientType, where: string, holder: Holder) {
+  constructor(redis: RedisClientType, where: string, clock: Clock) {
     super(redis);
     this.#redis = redis;
     this.#where = where;
-    this.#holder = holder;
+    this.#clock = clock;
+    this.lost = new Promise((resolve) => {
+      this.#lose = resolve;
+    });
   }
 
   /** Waits out the lease of a bot that has died, and throws when one renews it. */
   async take(): Promise<void> {
-    for (let before = Infinity; ; await sleep(this.#holder.clock, POLL_MS)) {
+    for (let before = Infinity; ; await sleep(this.#clock, POLL_MS)) {
       const left = await this.#redis.eval(TAKE, { keys: [LEASE, WRITER], arguments: [this.#token, String(LEASE_MS)] });
       if (typeof left !== 'number') break;
       if (left >= before)
@@ -84,7 +84,7 @@ export class LeasedStore extends RedisStore {
 
   #renewSoon(): void {
     if (!this.#held || this.#lost) return;
-    this.#stopRenewing = this.#holder.clock.after(RENEW_MS, () => {
+    this.#stopRenewing = this.#clock.after(RENEW_MS, () => {
       void this.#write('set', LEASE, this.#token, 'PX', String(LEASE_MS))
         .catch(() => {})
         .then(() => this.#renewSoon());
@@ -99,14 +99,12 @@ export class LeasedStore extends RedisStore {
         throw new Error(`Redis: ${messageOf(cause).replace(/ script: .*/, '')}`, { cause });
       });
     if (typeof answer === 'number') return void (this.#writes = answer);
-    if (!this.#lost) {
-      this.#lost = new CommandError(
-        answer === 'replaced'
-          ? `Another Roomful has taken over the rooms in ${this.#where}, so this one has stopped. Run only one.`
-          : `Writes that ${this.#where} had confirmed are gone, so Roomful has stopped. Start it again to go on from what is left, and turn on appendonly in Redis.`,
-      );
-      this.#holder.onLost?.(this.#lost);
-    }
+    this.#lost = new CommandError(
+      answer === 'replaced'
+        ? `Another Roomful has taken over the rooms in ${this.#where}, so this one has stopped. Run only one.`
+        : `Writes that ${this.#where} had confirmed are gone, so Roomful has stopped. Start it again to go on from what is left, and turn on appendonly in Redis.`,
+    );
+    this.#lose(this.#lost);
     throw this.#lost;
   }
 }

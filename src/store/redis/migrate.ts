@@ -12,7 +12,7 @@ export interface Migrated {
 
 /** Copies every record as it is, damaged ones too, and reads each back. One that was cut off can be run again. */
 export async function migrate(source: SqliteStore, url: string, clock: Clock): Promise<Migrated> {
-  const target = await lease(url, { clock });
+  const target = await lease(url, clock);
   const store = new Store(target);
   const migrated = await guarded(target, url, async () => {
     if (!(await target.has(MIGRATING)) && (await store.list.count()) > 0)

@@ -1,14 +1,15 @@
+import type { Clock } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { Store } from '../store.ts';
 import { connect, RedisStore, whereIs } from './connection.ts';
-import { type Holder, LeasedStore } from './leased.ts';
+import { LeasedStore } from './leased.ts';
 
 /** There from the first write of a migration until its copy has been verified. */
 export const MIGRATING = 'roomful:migrating';
 
 /** Takes the lease, and holds it until the adapter is disconnected. */
-export async function lease(url: string, holder: Holder): Promise<LeasedStore> {
-  const adapter = new LeasedStore(await connect(url), whereIs(url), holder);
+export async function lease(url: string, clock: Clock): Promise<LeasedStore> {
+  const adapter = new LeasedStore(await connect(url), whereIs(url), clock);
   return guarded(adapter, url, async () => {
     await adapter.take();
     return adapter;
@@ -18,10 +19,10 @@ export async function lease(url: string, holder: Holder): Promise<LeasedStore> {
 /** `whenEmpty` can throw to keep a new store from being begun. */
 export async function openRedisStore(
   url: string,
-  holder: Holder,
+  clock: Clock,
   { unlock, whenEmpty }: { unlock?: () => void; whenEmpty?: () => Promise<void> } = {},
 ): Promise<Store> {
-  const adapter = await lease(url, holder);
+  const adapter = await lease(url, clock);
   return guarded(adapter, url, async () => {
     const store = await checked(adapter, url, unlock);
     if ((await store.list.count()) === 0) await whenEmpty?.();
