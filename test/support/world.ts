@@ -17,6 +17,12 @@ export const PLATFORMS = [
 
 export const MINUTE = 60_000;
 
+/**
+ * The cluster tests set this, to run the same suites with a worker or with Redis. It returns config keys to add, and
+ * may give what is to run before the bot does.
+ */
+export const variant = { setUp: async (_onTestFinished, _machine: Machine) => ({ keys: {}, async start() {} }) };
+
 interface Options {
   startFake?: typeof startFakeSlack;
   /** Config keys, over a config that allows Dana and Lee and has the agents claude and codex. */
@@ -44,6 +50,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
   const chat = await startFake({ clock });
   const clis = installFakeClis(tempFolder());
   const machine = new Machine({ path: [clis.path, ...(options.path ?? [])], env: { ...chat.env, ...env } });
+  const varied = await variant.setUp(onTestFinished, machine);
   const { dana, lee } = chat.people;
   const { main } = chat.channels;
   let logged = '';
@@ -69,6 +76,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
         allow: [dana.id, lee.id],
         agents: { claude: {}, codex: {} },
         workspaces: { shop: { path: machine.cwd } },
+        ...varied.keys,
       };
       machine.write('roomful.yaml', JSON.stringify({ ...base, ...(typeof keys === 'function' ? keys(chat) : keys) }));
     },
@@ -134,6 +142,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
       expect(logged.split('\n').filter((line) => /"level":(?:50|60|"error"|"fatal")/.test(line))).toEqual([]);
   });
   world.configure(config);
+  await varied.start();
   await world.start();
   return world;
 }

@@ -30,7 +30,7 @@ describe.concurrent('the program with Discord', () => {
     t.expect([world.replies().length, discord.violations]).toEqual([1, []]);
   });
 
-  test.for(PLATFORMS)('a bot for $platform alone loads only its own SDK', async ({ platform, startFake }, t) => {
+  test.for(PLATFORMS)('a bot for $platform alone loads only its own SDK, and nothing for Redis', async ({ platform, startFake }, t) => {
     const chat = await startFake();
     t.onTestFinished(() => chat.close());
     const machine = machineFor(chat.env);
@@ -42,7 +42,7 @@ describe.concurrent('the program with Discord', () => {
     const program = machine.start(['start'], { NODE_OPTIONS: `--require ${spy}` });
     await program.ready();
     await program.stop();
-    const loaded = readFileSync(spy, 'utf8').match(/(?<=node_modules\/)(?:discord\.js|@slack\/bolt)/g);
+    const loaded = readFileSync(spy, 'utf8').match(/(?<=node_modules\/)(?:discord\.js|@slack\/bolt|bullmq|ioredis|@redis)/g);
     t.expect([...new Set(loaded)]).toEqual([platform === 'slack' ? '@slack/bolt' : 'discord.js']);
   });
 

@@ -1,0 +1,9 @@
+import { variant } from '../support/world.ts';
+import { startRedis } from './redis.ts';
+
+// Each world keeps its rooms in a Redis of its own.
+variant.setUp = async (onTestFinished) => {
+  const redis = await startRedis();
+  onTestFinished(() => redis.stop());
+  return { keys: { store: redis.url }, async start() {} };
+};
