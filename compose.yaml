@@ -29,7 +29,7 @@ x-worker: &worker
   healthcheck:
     disable: true
   # A worker finishes its running turns first.
-  stop_grace_period: 30m
+  stop_grace_period: 61m
 
 services:
   roomful:

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
-import { systemClock as clock } from '../base/clock.ts';
+import { type Clock, systemClock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
+import type { Output } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
 import type { Environment } from '../config/load.ts';
 import { WORKER_NAME } from '../hosts/cluster/protocol.ts';
@@ -17,14 +18,25 @@ import { checkTypes, loadPlugins } from './plugins.ts';
 import { Reloader } from './reload.ts';
 import { aborted, watchSignals } from './signals.ts';
 
-export async function worker({ env, configFile }: Invocation, { name }: { name: string }): Promise<void> {
+interface WorkerOptions extends Pick<Invocation, 'env' | 'configFile'> {
+  name: string;
+  clock: Clock;
+  output: Output;
+  /** Asks it to finish its turns and stop. */
+  signal: AbortSignal;
+}
+
+export async function worker(invocation: Invocation, { name }: { name: string }): Promise<void> {
+  await runWorker({ ...invocation, name, clock: systemClock, output: process.stdout, signal: watchSignals().signal });
+}
+
+export async function runWorker({ env, configFile, name, clock, output, signal }: WorkerOptions): Promise<void> {
   if (!WORKER_NAME.test(name)) throw new SetupError('--name must be one word of up to 63 letters, digits and . _ -');
-  const { signal } = watchSignals();
   const reloader = new Reloader(env, configFile);
   const { setup } = reloader;
   const { home, mask, variables } = setup;
   const url = workerRedis(setup);
-  const log = createLog(process.stdout, mask, variables).child({ worker: name });
+  const log = createLog(output, mask, variables).child({ worker: name });
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const unlock = claimHome(home);
   let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };

@@ -1,26 +1,36 @@
 import { join } from 'node:path';
+import { runWorker } from '../../src/cli/worker.ts';
 import { Machine } from '../support/program.ts';
+import { until } from '../support/wait.ts';
 import { variant } from '../support/world.ts';
 import { startRedis } from './redis.ts';
 
-// Each world's agents move to a worker process, which reads the same config and has a home of its own.
-variant.setUp = async (onTestFinished, bot) => {
+// Each world's agents move to a worker with the same config and a home of its own. It shares the test's clock, and so
+// its process; the other tests of this folder start real ones.
+variant.setUp = async ({ onTestFinished, machine: bot, clock }) => {
   const redis = await startRedis();
-  const { PATH, HOME: _home, ROOMFUL_HOME: _data, ...rest } = bot.env;
-  const env = Object.fromEntries(Object.entries(rest).filter(([name]) => !/^(?:SLACK|DISCORD)_/.test(name)));
-  const machine = new Machine({ env: { ...env, PATH } });
+  const own = Object.entries(bot.env).filter(([name]) => !/^(?:SLACK_|DISCORD_|HOME$|ROOMFUL_HOME$)/.test(name));
+  const host = new Machine({ env: Object.fromEntries(own) });
   // With no CLI and no git, the bot could not pass by doing the work itself.
   bot.env.PATH = bot.bin;
-  let worker;
+  const stop = new AbortController();
+  let running;
   onTestFinished(async () => {
-    await worker?.stop();
+    stop.abort();
+    // A turn that the test left hanging must time out before the worker stops.
+    const hurry = setInterval(() => clock.advance(60_000), 20);
+    await running?.finally(() => clearInterval(hurry));
     await redis.stop();
   });
   return {
     keys: { cluster: { redis: redis.url } },
+    host,
     async start() {
-      worker = machine.start(['worker', '--name', 'one', '-c', join(bot.home, 'roomful.yaml')]);
-      await worker.printed('is ready');
+      let logged = '';
+      const output = { write: (line: string) => (logged += line) };
+      const configFile = join(bot.home, 'roomful.yaml');
+      running = runWorker({ env: host.env, configFile, name: 'one', clock, output, signal: stop.signal });
+      await Promise.race([running, until(() => logged.includes('is ready'))]);
     },
   };
 };

@@ -6,9 +6,9 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, test } from 'vitest';
 import { tempFolder } from '../support/folders.ts';
-import { startWorld } from '../support/world.ts';
 import { Machine } from '../support/program.ts';
 import { until } from '../support/wait.ts';
+import { startWorld } from '../support/world.ts';
 import { startCluster, startWorker } from './cluster.ts';
 import { startRedis } from './redis.ts';
 
@@ -36,7 +36,9 @@ describe.concurrent('placement', () => {
   });
 
   test('a room that no worker fits says what is missing, waits through a restart, and goes on', async (t) => {
-    const { world, redis } = await startCluster(t, ['one'], { bot: { room: { workspace: 'api', agents: ['claude'] } } });
+    const { world, redis } = await startCluster(t, ['one'], {
+      bot: { room: { workspace: 'api', agents: ['claude'] } },
+    });
     world.mention('are you there?');
     await world.post('It needs workspace api and agent claude. one lacks workspace api.');
     t.expect((await world.machine.run(['doctor'])).stdout).toMatch(/! workers .* one lacks workspace api/);

@@ -43,7 +43,10 @@ describe.concurrent('rooms in Redis', () => {
     world.clis.release('outage');
     await world.post(/cannot use its store.*Check its Redis/);
     world.say('third');
-    await until(() => world.chat.whispers(world.dana).length + world.posts().filter(({ text }) => /its store/.test(text)).length > 1);
+    await until(
+      () =>
+        world.chat.whispers(world.dana).length + world.posts().filter(({ text }) => /its store/.test(text)).length > 1,
+    );
     await redis.start();
     await said(world, 'Three.');
     t.expect(world.replies().map(({ text }) => text.split('.')[0])).toEqual(['One', 'Two', 'Three']);
@@ -112,7 +115,10 @@ describe.concurrent('rooms in Redis', () => {
     ]);
     await redis.stop();
     t.expect(await findings()).toMatchObject([{ status: 'failed', detail: t.expect.stringContaining('ECONNREFUSED') }]);
-    t.expect(await machine.run(['rooms'])).toMatchObject({ code: 1, stderr: t.expect.stringMatching(/cannot be reached.*\n$/) });
+    t.expect(await machine.run(['rooms'])).toMatchObject({
+      code: 1,
+      stderr: t.expect.stringMatching(/cannot be reached.*\n$/),
+    });
   });
 
   test('migrate copies a home whole, refuses what would lose data, and can be run again after a failure', async (t) => {

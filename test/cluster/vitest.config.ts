@@ -17,8 +17,23 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       project('cluster', ['cluster/*']),
-      project('on a worker', ['rooms/turns', 'rooms/workspaces', 'rooms/flows', 'conformance/files', 'hosts/steering'], 'on-a-worker'),
-      project('in Redis', ['rooms/commands', 'rooms/flows', 'conformance/receiving', 'conformance/sending', 'conformance/edits', 'conformance/export'], 'in-redis'),
+      project(
+        'on a worker',
+        ['rooms/turns', 'rooms/workspaces', 'rooms/flows', 'conformance/files', 'hosts/steering'],
+        'on-a-worker',
+      ),
+      project(
+        'in Redis',
+        [
+          'rooms/commands',
+          'rooms/flows',
+          'conformance/receiving',
+          'conformance/sending',
+          'conformance/edits',
+          'conformance/export',
+        ],
+        'in-redis',
+      ),
     ],
   },
 });

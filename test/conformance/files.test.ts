@@ -8,8 +8,8 @@ const LIMIT = 25 * 1024 * 1024;
 const BINARY = Buffer.from(Array.from({ length: 1024 }, (_, n) => n % 256));
 
 /** The attachments that the bot has saved, in whichever room. */
-function saved({ machine }) {
-  const rooms = join(machine.home, 'rooms');
+function saved({ host }) {
+  const rooms = join(host.home, 'rooms');
   const all = existsSync(rooms) ? readdirSync(rooms, { recursive: true, encoding: 'utf8' }) : [];
   return all.filter((path) => basename(dirname(path)) === 'files').map((path) => join(rooms, path));
 }

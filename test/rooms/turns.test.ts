@@ -110,7 +110,11 @@ describe.concurrent('turns', () => {
     world.command('/room start the topic');
     await world.post('first answer');
     await world.stop();
-    world.clis.forgetSessions(world.machine.env.HOME);
+    // A worker's process outlives the bot.
+    const [{ pid }] = world.clis.prompts('claude');
+    if (isRunning(pid)) process.kill(pid);
+    await until(() => !isRunning(pid));
+    world.clis.forgetSessions(world.host.env.HOME);
     await world.start();
     world.say('more');
     await world.post('second answer');

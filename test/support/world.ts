@@ -18,10 +18,12 @@ export const PLATFORMS = [
 export const MINUTE = 60_000;
 
 /**
- * The cluster tests set this, to run the same suites with a worker or with Redis. It returns config keys to add, and
- * may give what is to run before the bot does.
+ * The cluster tests replace this, to run the same suites on a worker or in Redis. It gives config keys to add, the
+ * machine that the agents run on, and what is to start before the bot.
  */
-export const variant = { setUp: async (_onTestFinished, _machine: Machine) => ({ keys: {}, async start() {} }) };
+export const variant = {
+  setUp: async ({ machine }) => ({ keys: {}, host: machine, async start() {} }),
+};
 
 interface Options {
   startFake?: typeof startFakeSlack;
@@ -50,7 +52,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
   const chat = await startFake({ clock });
   const clis = installFakeClis(tempFolder());
   const machine = new Machine({ path: [clis.path, ...(options.path ?? [])], env: { ...chat.env, ...env } });
-  const varied = await variant.setUp(onTestFinished, machine);
+  const varied = await variant.setUp({ onTestFinished, machine, clock });
   const { dana, lee } = chat.people;
   const { main } = chat.channels;
   let logged = '';
@@ -62,6 +64,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
     chat,
     clis,
     machine,
+    host: varied.host,
     ...chat.people,
     main,
     workspace: machine.cwd,

@@ -28,6 +28,8 @@ const JOBS_AT_ONCE = 10_000;
 const ANSWER_KEPT_MS = 10 * 60_000;
 /** A draining worker stays this long after its last job, as a checkpoint follows a turn. */
 const SETTLE_MS = 1000;
+/** With the bot gone, a request would wait for ever. */
+const DRAIN_MS = 3600_000;
 
 export interface WorkerOptions extends Pick<Serving, 'host' | 'clock' | 'mask'> {
   name: string;
@@ -115,7 +117,8 @@ export class WorkerNode {
     const isBusy = (): boolean => this.#jobs.busy > 0 || clock.now() - this.#jobs.at < SETTLE_MS;
     // With Redis down, the end of a turn is still only here.
     const isUntold = (): boolean => this.#redis.status !== 'ready' && this.#service.unconfirmed > 0;
-    while (isBusy() || isUntold()) await sleep(clock, 100);
+    const deadline = clock.now() + DRAIN_MS;
+    while ((isBusy() || isUntold()) && clock.now() < deadline) await sleep(clock, 100);
   }
 
   async close(): Promise<void> {

@@ -30,21 +30,26 @@ describe.concurrent('the program with Discord', () => {
     t.expect([world.replies().length, discord.violations]).toEqual([1, []]);
   });
 
-  test.for(PLATFORMS)('a bot for $platform alone loads only its own SDK, and nothing for Redis', async ({ platform, startFake }, t) => {
-    const chat = await startFake();
-    t.onTestFinished(() => chat.close());
-    const machine = machineFor(chat.env);
-    const spy = join(machine.root, 'spy.cjs');
-    writeFileSync(
-      spy,
-      "process.on('exit', () => require('fs').writeFileSync(__filename, Object.keys(require.cache).join()))",
-    );
-    const program = machine.start(['start'], { NODE_OPTIONS: `--require ${spy}` });
-    await program.ready();
-    await program.stop();
-    const loaded = readFileSync(spy, 'utf8').match(/(?<=node_modules\/)(?:discord\.js|@slack\/bolt|bullmq|ioredis|@redis)/g);
-    t.expect([...new Set(loaded)]).toEqual([platform === 'slack' ? '@slack/bolt' : 'discord.js']);
-  });
+  test.for(PLATFORMS)(
+    'a bot for $platform alone loads only its own SDK, and nothing for Redis',
+    async ({ platform, startFake }, t) => {
+      const chat = await startFake();
+      t.onTestFinished(() => chat.close());
+      const machine = machineFor(chat.env);
+      const spy = join(machine.root, 'spy.cjs');
+      writeFileSync(
+        spy,
+        "process.on('exit', () => require('fs').writeFileSync(__filename, Object.keys(require.cache).join()))",
+      );
+      const program = machine.start(['start'], { NODE_OPTIONS: `--require ${spy}` });
+      await program.ready();
+      await program.stop();
+      const loaded = readFileSync(spy, 'utf8').match(
+        /(?<=node_modules\/)(?:discord\.js|@slack\/bolt|bullmq|ioredis|@redis)/g,
+      );
+      t.expect([...new Set(loaded)]).toEqual([platform === 'slack' ? '@slack/bolt' : 'discord.js']);
+    },
+  );
 
   test('a missing intent stops it with the fix and exit code 78', async (t) => {
     const discord = await startFakeDiscord();
