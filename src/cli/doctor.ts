@@ -58,12 +58,14 @@ export async function examine(invocation: Invocation, worker = false): Promise<F
     const { variables } = setup;
     // A bot with workers needs no CLI and no repository on its own host.
     const hosts = worker || !config?.cluster;
-    const redis = worker || config?.cluster || config?.store;
+    // First, because loading the chat SDKs blocks for long enough to time a command out.
+    const usesRedis = config && (worker || config.cluster || config.store);
+    const redis = usesRedis ? await (await import('./doctor-redis.ts')).checkRedis(setup, worker) : [];
     const groups = await Promise.all(
       [
         config && hosts ? checkAgents(setup, systemClock) : [],
         worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
-        config && redis ? (await import('./doctor-redis.ts')).checkRedis(setup, worker) : [],
+        redis,
         ...(hosts ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
         exposures(setup, setup.config.workspaces).map((text) => warning('workspaces', text)),
       ].map(async (group) => group),

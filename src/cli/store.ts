@@ -12,7 +12,9 @@ export async function storeToWrite({ home, config, variables }: Setup, clock: Cl
   const unlock = claimHome(home);
   const whenEmpty = async (): Promise<void> => {
     const old = await readStore(home);
-    if (!(await old?.list.count().finally(() => old.close()))) return;
+    const rooms = await old?.list.count();
+    await old?.close();
+    if (!rooms) return;
     throw new SetupError(
       `The Redis in store has no rooms, and ${home} has some. Copy them with \`roomful migrate --to URL\`, or move roomful.db away to begin with none.`,
     );
