@@ -115,10 +115,12 @@ export class SeatProcess {
   async #end(): Promise<void> {
     const { clock, ledger } = this.#around;
     const launched = await this.#launched.catch(() => undefined);
-    if (launched?.driver.interrupt && this.#running) {
+    // Held here, because the turn can finish during the next await.
+    const running = this.#running;
+    if (launched?.driver.interrupt && running) {
       await ledger.refresh();
       const settled = new AbortController();
-      void this.#running.catch(() => {}).then(() => settled.abort());
+      void running.catch(() => {}).then(() => settled.abort());
       launched.driver.interrupt();
       await sleep(clock, INTERRUPT_MS, settled.signal);
     }

@@ -158,7 +158,7 @@ describe.concurrent('a worker', () => {
       stdout: t.expect.stringContaining('The worker is ready.'),
     });
     const refusal = async (variables: object) => {
-      const config = 'agents: { cat: { type: exec, command: [node] } }';
+      const config = 'agents: { cat: { type: exec, command: [node], access: read-only } }';
       const program = new Machine({ config, env: variables }).start(['worker', '--name', 'one']);
       await once(program.child, 'close');
       t.expect([program.child.exitCode, /long-password|wrong-password/.test(program.output)]).toEqual([78, false]);
