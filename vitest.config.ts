@@ -9,5 +9,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Most tests wait on child processes and paced posts, not on the CPU.
     maxWorkers: 3,
+    isolate: false,
+    setupFiles: ['test/support/fresh-modules.ts'],
   },
 });
