@@ -25,6 +25,9 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     t.expect(await world.status()).toContain('No room is open');
     t.expect(world.clis.prompts('claude')).toHaveLength(1);
     t.expect(world.replies()).toHaveLength(1);
+    world.command('/room export json');
+    const { content } = await until(() => world.posts().flatMap(({ files }) => files)[0]);
+    t.expect(JSON.parse(content.toString()).messages.map(({ name }) => name)).toEqual(['Dana', 'claude']);
   });
 
   test('messages during a turn are acknowledged, get a reaction, and make one more turn, in order', async (t) => {

@@ -1,4 +1,5 @@
 import { describe, test } from 'vitest';
+import { hurried } from '../store/database.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
@@ -107,6 +108,24 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     await until(() => !world.posts().some(({ id }) => id === progress.id));
     t.expect(world.replies()).toHaveLength(1);
     t.expect(world.posts()).toHaveLength(2);
+  });
+
+  test('progress that was throttled is dropped, never sent late, and holds up no reply', async (t) => {
+    const world = await startWorld(t, solo);
+    const staleEdits = () => world.chat.calls('edit').filter(({ body }) => body.includes('outdated'));
+    world.clis.script('claude', [{ gate: 'first' }, { tool: 'outdated' }, { gate: 'last' }, 'Found it.']);
+    world.chat.fail('edit', 'throttle', { containing: 'outdated', retryAfter: 120 });
+    world.command('/room start go');
+    await world.post('is working');
+    world.clis.release('first');
+    await hurried(world, () => staleEdits().length > 0);
+    world.clis.release('last');
+    await world.post('Found it.');
+    t.expect(world.posts()[0].text).not.toContain('Your turn');
+    world.clock.advance(120_000);
+    await world.post('Your turn');
+    await hurried(world, () => world.posts().length === 2);
+    t.expect(staleEdits()).toHaveLength(1);
   });
 
   test('secrets are masked in every byte sent or logged, even where a reply is split or progress is cut', async (t) => {

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { startBot } from '../../../src/cli/bot.ts';
 import { installFakeClis } from '../../support/fake-clis.ts';
 import { startFakeDiscord } from '../../support/fake-discord.ts';
 import { BOT, TOKEN } from '../../support/fake-discord-guild.ts';
@@ -14,7 +15,7 @@ function machineFor(env) {
 }
 
 describe.concurrent('the program with Discord', () => {
-  test('one process serves a Slack room and a Discord room at once', async (t) => {
+  test('one process serves a Slack room and a Discord room at once, and a second connects to neither', async (t) => {
     const discord = await startFakeDiscord();
     t.onTestFinished(() => discord.close());
     const { people, channels } = discord;
@@ -25,6 +26,9 @@ describe.concurrent('the program with Discord', () => {
     await world.prompt('claude');
     discord.command(people.dana, channels.main, '/room start second');
     await until(() => discord.messages(channels.main).some(({ text }) => text.startsWith('for Discord')));
+    const { env } = world.machine;
+    await t.expect(startBot({ env, clock: world.clock })).rejects.toThrow('Another Roomful is already running');
+    t.expect([world.chat.connections(), discord.connections()]).toEqual([1, 1]);
     world.clis.release('go');
     await world.post('for Slack');
     t.expect([world.replies().length, discord.violations]).toEqual([1, []]);
