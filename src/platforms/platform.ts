@@ -119,3 +119,9 @@ export class DeliveryError extends Error {
     this.retryAfterMs = retryAfterMs;
   }
 }
+
+/** The inbox takes nothing more. What it turned away is delivered again, or fetched after the restart. */
+export class ShuttingDown extends Error {
+  override name = 'ShuttingDown';
+  override message = 'Roomful is shutting down';
+}

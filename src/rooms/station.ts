@@ -1,8 +1,8 @@
 import { sleep } from '../base/clock.ts';
-import type { Inbox, Platform } from '../platforms/platform.ts';
+import { type Inbox, type Platform, type Request, ShuttingDown } from '../platforms/platform.ts';
 import type { Place } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
-import type { Panel } from '../router/views.ts';
+import { notice, type Panel } from '../router/views.ts';
 import { CatchUp } from './catch-up.ts';
 import { Outlet } from './outlet.ts';
 import { Reception, type Visit } from './reception.ts';
@@ -56,11 +56,11 @@ export class Station {
           }
         }),
       command: (request, text) =>
-        this.#take(request.place, async () => {
+        this.#takeRequest(request, async () => {
           await this.#reception.command(request, text);
           this.#catchUp.noteChannel(request.place.channel);
         }),
-      click: (request, action) => this.#take(request.place, () => this.#reception.click(request, action)),
+      click: (request, action) => this.#takeRequest(request, () => this.#reception.click(request, action)),
       amended: (channel, message, text) => this.#take(channel, () => this.#reception.amended(channel, message, text)),
       suggest: (author, place, kind) => this.#reception.suggest(author, place, kind),
       connected: () => this.#connected(),
@@ -117,8 +117,13 @@ export class Station {
   }
 
   async #take<Result>({ channel }: Place, job: () => Promise<Result>): Promise<Result> {
-    // Left unacknowledged, it is delivered again or fetched after the restart.
-    if (this.#closing) throw new Error('Roomful is shutting down');
+    if (this.#closing) throw new ShuttingDown();
     return this.#registry.channels.run(channel, job);
+  }
+
+  /** A command or a click comes only once, so its author must hear that it was turned away. */
+  #takeRequest(request: Request, job: () => Promise<void>): Promise<void> {
+    if (!this.#closing) return this.#take(request.place, job);
+    return request.respond(notice('Roomful is shutting down, and did not do that. Try again when it is back.'));
   }
 }

@@ -40,12 +40,30 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     await until(() =>
       sent.every(({ id }) => world.chat.messages(world.main).find((each) => each.id === id).reactions.length === 1),
     );
-    t.expect(sent.map(world.chat.acked)).toEqual([true, true]);
+    await until(() => sent.every(world.chat.acked));
     t.expect(world.clis.prompts('gemini')).toHaveLength(1);
     world.clis.release('go');
     await world.post('second answer');
     t.expect(world.replies().map(({ text }) => text.split('\n')[0])).toEqual(['first answer', 'second answer']);
     t.expect(await world.prompt('gemini', 2)).toMatch(/alpha[^]*beta/);
+  });
+
+  test('while the bot shuts down, a command is told to wait and a message is read after the restart', async (t) => {
+    const world = await startWorld(t, solo);
+    world.clis.script('claude', [{ gate: 'go' }, 'first answer'], 'second answer');
+    world.command('/room start begin');
+    await world.post('Speaking: claude');
+    const release = world.chat.hold('post');
+    world.clis.release('go');
+    await until(() => world.bot().hub.vitals()[0].rooms[0].turns.length === 0);
+    const stopped = world.stop();
+    world.mention('one more thing');
+    world.command('/end');
+    await world.whisper('shutting down, and did not do that');
+    release();
+    await stopped;
+    await world.start();
+    t.expect(await world.prompt('claude', 2)).toContain('one more thing');
   });
 
   test('a message that arrives just as a turn ends is read exactly once', async (t) => {

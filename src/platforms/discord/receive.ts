@@ -8,7 +8,7 @@ import { Lanes } from '../../base/lanes.ts';
 import { Recent } from '../../base/recent.ts';
 import { channelOf, type Person } from '../../router/chat.ts';
 import { notice } from '../../router/views.ts';
-import { DeliveryError, type Inbox, type Request } from '../platform.ts';
+import { DeliveryError, type Inbox, type Request, ShuttingDown } from '../platform.ts';
 import type { Api } from './api.ts';
 import { commandLine, completions } from './commands.ts';
 import { type Directory, isDirect, placeOf } from './directory.ts';
@@ -49,7 +49,7 @@ export class Receiver {
 
   take(type: string, data: unknown): void {
     this.#handle(type, data).catch((error: unknown) => {
-      if (this.#parts.signal.aborted) return;
+      if (this.#parts.signal.aborted || error instanceof ShuttingDown) return;
       this.#parts.log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
     });
   }

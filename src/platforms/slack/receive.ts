@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import type { Person, Place } from '../../router/chat.ts';
 import { notice } from '../../router/views.ts';
-import type { Inbox, Request } from '../platform.ts';
+import { type Inbox, type Request, ShuttingDown } from '../platform.ts';
 import { type Api, isRefusal } from './api.ts';
 import { THREAD_BLOCK } from './draw.ts';
 import { isDirect, placeOf, type Reader, SlackMessage } from './read.ts';
@@ -57,7 +57,7 @@ export class Receiver {
 
   take(envelope: Envelope): void {
     this.#handle(envelope).catch((error: unknown) => {
-      if (this.#parts.signal.aborted) return;
+      if (this.#parts.signal.aborted || error instanceof ShuttingDown) return;
       this.#parts.log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
     });
   }
