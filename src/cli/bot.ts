@@ -60,10 +60,10 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   if (discord) {
     platforms.push((await import('../platforms/discord/platform.ts')).createDiscord({ ...discord, clock, log }));
   }
-  // With workers, the CLIs need not be on this machine.
-  const config = setup.config.cluster
-    ? setup.config
-    : { ...setup.config, agents: await chooseAgents(setup, clock, log) };
+  const config = {
+    ...setup.config,
+    agents: await (setup.config.cluster ? ownAgents : chooseAgents)(setup, clock, log),
+  };
   if (config.allow.length === 0) log.warn(nobodyAdmitted(config));
   for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
 
@@ -117,7 +117,10 @@ export async function openBot({
       clock,
       log,
     });
-    fleet = await joinFleet(() => current, host, { env, clock, log });
+    // A CLI that was merely found here has no say in a worker's rooms.
+    const listed = (): boolean => (reloader?.written ?? setup.config).agents.length > 0;
+    const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
+    fleet = await joinFleet(() => current, own, { store, env, clock, log });
   } catch (error) {
     await plugins?.close();
     await store.close();
@@ -175,6 +178,13 @@ export function noAgents({ config, mask }: Setup, { passedOver }: Roster): Setup
   return new SetupError(
     mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
   );
+}
+
+/** With workers, only the rooms that stay on this machine need a CLI here. */
+async function ownAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {
+  if (setup.config.agents.length > 0) return setup.config.agents;
+  const { seated } = await checkRoster(setup, clock, log);
+  return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
 }
 
 export async function chooseAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {

@@ -47,7 +47,7 @@ export async function chat(
       client,
       terminal,
       key: `chat:${folder}`,
-      choices: status.workspaces.length > 0 ? {} : { folder },
+      choices: status.workspaces.length > 0 || setup.config.cluster ? {} : { folder },
       saveTo: join(setup.home, 'downloads'),
     });
     if (room === undefined) terminal.say(welcome(invocation, setup, status, roster));
@@ -61,18 +61,19 @@ export async function chat(
 function welcome(invocation: Invocation, setup: Setup, status: BotStatus, { seated, passedOver }: Roster): Panel {
   const { workspaces, defaults, kind } = status;
   const here = { name: process.cwd(), path: process.cwd() };
-  const workspace = workspaces.find(({ name }) => name === defaults.workspace) ?? here;
+  const local = workspaces.flatMap(({ name, path }) => (path === undefined ? [] : { name, path }));
+  const workspace = local.find(({ name }) => name === defaults.workspace) ?? here;
   const loggedOut = passedOver.filter(({ failure }) => failure?.kind !== 'not-installed');
-  const warnings = [
-    ...agentProblems([...seated, ...loggedOut]),
-    ...exposures(setup, workspaces.length > 0 ? workspaces : [here]),
-  ];
+  const { cluster } = setup.config;
+  const warnings = cluster
+    ? []
+    : [...agentProblems([...seated, ...loggedOut]), ...exposures(setup, local.length > 0 ? local : [here])];
   const toConnect = hasAnyToken(setup)
     ? `For Slack or Discord, run ${suggest(invocation, 'start')}.`
     : connectSteps(invocation);
   const lines = [
-    `Folder: ${workspace.path}`,
-    `Agents: ${defaults.agents.join(', ')}`,
+    cluster ? `Workspace: ${defaults.workspace ?? 'an empty folder'}, on a worker` : `Folder: ${workspace.path}`,
+    `Agents: ${defaults.agents.join(', ') || 'none yet'}`,
     ...warnings.map((line) => `Warning: ${line}`),
     ...(kind === 'service' ? [] : ['', toConnect]),
     '',

@@ -22,10 +22,7 @@ export async function checkRedis(setup: Setup, worker: boolean): Promise<Finding
 
 async function checkAsWorker(setup: Setup): Promise<Finding[]> {
   try {
-    return await visit('cluster', workerRedis(setup), setup, async (redis, at) => {
-      await redis.ping();
-      return [fine('cluster', at)];
-    });
+    return await visit('cluster', workerRedis(setup), setup, async (_, at) => [fine('cluster', at)]);
   } catch (error) {
     return [failed('cluster', messageOf(error))];
   }
@@ -46,6 +43,9 @@ async function visit(
     cause ??= error;
   });
   try {
+    await redis.ping();
+    // After a database is refused, commands still work, in database 0.
+    if (cause) throw cause;
     return await check(redis, at);
   } catch (error) {
     const why = messageOf(cause ?? error) || 'no connection';

@@ -6,17 +6,26 @@ import type { Config } from '../config/config.ts';
 import type { Environment, Setup } from '../config/load.ts';
 import type { Fleet, Needs } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
+import { isOver } from '../rooms/hosting.ts';
+import type { Store } from '../store/store.ts';
 
 /** Nothing without `cluster`, and then neither BullMQ nor a Redis client is loaded. */
 export async function joinFleet(
   current: () => Config,
-  own: Host,
-  { env, clock, log }: { env: Environment; clock: Clock; log: Logger },
+  own: Pick<Host, 'agents' | 'workspaces'>,
+  { store, env, clock, log }: { store: Store; env: Environment; clock: Clock; log: Logger },
 ): Promise<Fleet | undefined> {
   const { cluster } = current();
   if (!cluster) return undefined;
   const { openFleet } = await import('../hosts/cluster/fleet.ts');
-  return openFleet({ url: withPassword(cluster.redis, env), own, named: () => namedNeeds(current()), clock, log });
+  return openFleet({
+    url: withPassword(cluster.redis, env),
+    own,
+    named: () => namedNeeds(current()),
+    isOver: (turn) => isOver(store, turn),
+    clock,
+    log,
+  });
 }
 
 export function namedNeeds({ room, teams, channels }: Config): Needs[] {

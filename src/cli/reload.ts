@@ -72,6 +72,11 @@ export class Reloader {
     this.setup = { ...this.#latest, mask: (text) => this.#masks.reduceRight((rest, mask) => mask(rest), text) };
   }
 
+  /** The latest config that was accepted, without the agents that were found for it. */
+  get written(): Config {
+    return this.#latest.config;
+  }
+
   noteFolder(path: string): void {
     this.#folders.set(path, { name: path, path });
   }

@@ -38,7 +38,7 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   const url = workerRedis(setup);
   const log = createLog(output, mask, variables).child({ worker: name });
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
-  const unlock = claimHome(home);
+  const unlock = claimHome(home, 'worker');
   let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
   for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
   const plugins = await loadPlugins(config, clock, log);
@@ -46,7 +46,16 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   const machine = createHash('sha256')
     .update(JSON.stringify([hostname(), home]))
     .digest('hex');
-  const node = new WorkerNode({ name, url, machine, host, limit: () => config.limits.turns, mask, clock, log });
+  const node = new WorkerNode({
+    name,
+    url,
+    machine,
+    host,
+    limit: () => Math.min(config.limits.turns, config.limits.processes),
+    mask,
+    clock,
+    log,
+  });
   const apply = (next: Config, later: Environment): void => {
     config = next;
     host.reconfigure({ ...next, env: later });
@@ -64,7 +73,8 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
     await Promise.race([node.start(), aborted(signal)]);
     const offered = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
     if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${offered[0]}. Workspaces: ${offered[1]}.`);
-    await aborted(signal);
+    const ousted = await Promise.race([aborted(signal), node.ousted]);
+    if (ousted) throw ousted;
     log.info('Finishing the running turns, and taking no more. A second signal exits at once.');
     await node.drain();
   } finally {

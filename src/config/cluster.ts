@@ -4,9 +4,13 @@ import type { Config } from './config.ts';
 import type { Source } from './source.ts';
 import { line, section } from './values.ts';
 
-const HINT = 'must be the address of a Redis, such as redis://:PASSWORD@host:6379 or rediss://… for TLS.';
+const HINT =
+  'must be the address of a Redis, such as redis://host:6379, or rediss://… for TLS. Only a database number may follow, as in /1, and a password is best put in ROOMFUL_REDIS_PASSWORD.';
 
-export const redisUrl = line.refine((value) => /^rediss?:\/\/[^\s/]/.test(value) && URL.canParse(value), HINT);
+export const redisUrl = line.refine(
+  (value) => /^rediss?:\/\/[^\s/][^/?#]*(?:\/\d*)?(?:\?\S*)?$/.test(value.trim()) && URL.canParse(value),
+  HINT,
+);
 
 export const clusterSchema = section({ redis: redisUrl.describe('The Redis that the bot and its workers share') });
 

@@ -2,6 +2,8 @@ import type { Host } from './host.ts';
 
 /** The workers that rooms can be placed on. `agents` and `workspaces` are all that a new room may ask for. */
 export interface Fleet extends Pick<Host, 'agents' | 'workspaces'> {
+  /** Redis cannot be reached, so no worker can. */
+  readonly cutOff: boolean;
   /** The agents that a room gets if none are chosen. */
   roster(workspace: string | undefined): string[];
   /** The least busy worker that fits, or else what is missing, as whole sentences. */

@@ -1,6 +1,7 @@
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
-import type { Choices, RoomState } from '../router/state.ts';
+import { type Choices, type RoomState, turnOf } from '../router/state.ts';
+import type { Store } from '../store/store.ts';
 
 /** The agents and workspaces that a room can pick from. */
 export type Directory = Pick<Host, 'agents' | 'workspaces'>;
@@ -23,4 +24,11 @@ export function directoryIn(services: { host: Host; fleet?: Fleet }, state: Room
 /** With the cluster gone from the config, every worker is away. */
 export function isAway({ fleet }: { fleet?: Fleet }, { work }: RoomState): boolean {
   return work.worker !== undefined && (fleet?.isAway(work.worker) ?? true);
+}
+
+/** Whether a turn, by its id on a host, has ended in its room. One of an unknown room may be another bot's. */
+export async function isOver(store: Store, turn: string): Promise<boolean> {
+  const [, id, n] = /^(.+)-t(\d+)$/.exec(turn) ?? [];
+  const room = id === undefined ? undefined : await store.room(id);
+  return room !== undefined && 'state' in room && !turnOf(room.state, Number(n));
 }

@@ -105,10 +105,11 @@ export class Progress {
   }
 
   #activity({ n, dispatched }: Turn): string | undefined {
+    const { journal, services } = this.#stage;
+    if (journal.state.settings.clustered && services.fleet?.cutOff)
+      return 'is waiting for Redis, which cannot be reached';
     if (!dispatched) return this.waiting;
-    return this.#stage.journal.state.requests.some(({ turn }) => turn === n)
-      ? 'is waiting for an approval'
-      : 'is working';
+    return journal.state.requests.some(({ turn }) => turn === n) ? 'is waiting for an approval' : 'is working';
   }
 
   #panel({ n, call, startedAt }: Turn, activity: string): Panel {

@@ -38,17 +38,25 @@ export function setUp(givens: Givens, place: Place, choices: Choices): Setup {
   const seats: Seat[] = [];
   for (const spec of options.agents ?? everyone ?? profiles.map(({ agent }) => agent))
     seats.push(seatFor(profiles, spec, seats));
-  if (seats.length === 0) {
-    throw new Refusal(
-      settings.clustered
-        ? 'No worker has ever offered an agent. Start one with `roomful worker`.'
-        : 'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.',
-    );
-  }
+  if (seats.length === 0) throw new Refusal(noAgents(givens, settings));
   const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
   if (twice)
     throw new Refusal(`Two seats are called "${twice.name}". Give each its own name, as in \`${twice.agent}:critic\`.`);
   return { settings, seats };
+}
+
+function noAgents({ fleet }: Givens, { clustered }: Settings): string {
+  if (!fleet)
+    return 'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.';
+  return clustered
+    ? nothingOffered(fleet, 'an agent')
+    : "A room in this folder runs on the bot's own host, where no agent CLI is ready. For a worker, use `roomful run --workspace NAME` or `roomful chat`.";
+}
+
+function nothingOffered({ cutOff }: Fleet, thing: string): string {
+  return cutOff
+    ? 'Redis cannot be reached, so what the workers have is not known yet. Try again when it is back.'
+    : `No worker has offered ${thing} yet. Start one with \`roomful worker --name NAME\`.`;
 }
 
 export function settingsOf(givens: Givens, place: Place, choices: Choices): Settings {
@@ -60,6 +68,8 @@ export function settingsOf(givens: Givens, place: Place, choices: Choices): Sett
   const workspaces = host.workspaces();
   const name = choices.folder === undefined ? (options.workspace ?? workspaces[0]?.name) : undefined;
   const workspace = workspaces.find((each) => each.name === name);
+  if (name !== undefined && host === fleet && workspaces.length === 0)
+    throw new Refusal(nothingOffered(fleet, 'a workspace'));
   if (name !== undefined && !workspace)
     throw unknown(
       'workspace',

@@ -122,7 +122,8 @@ function floorWords(state: RoomState): (string | false)[] {
   if (hold?.kind === 'flow') return ['The flow waits for Retry', pause];
   if (!hold) return [pause || rest, next, asleep];
   if (hold.kind !== 'failed') return [holdWords(hold), next, pause, asleep];
-  const awaited = hold.retryAt === undefined ? 'Retry or Skip' : `its quota until ${moment(hold.retryAt)}`;
+  const choices = away ? 'Wait, Move or Skip' : 'Retry or Skip';
+  const awaited = hold.retryAt === undefined ? choices : `its quota until ${moment(hold.retryAt)}`;
   return [`${holdWords(hold)}: waiting for ${awaited}`, next, pause];
 }
 

@@ -6,10 +6,10 @@ import { SqliteStore } from './sqlite.ts';
 import { Store } from './store.ts';
 
 /** Makes the home folder and takes its lock. Returns the function that frees it. */
-export function claimHome(home: string): () => void {
+export function claimHome(home: string, as?: 'worker'): () => void {
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
-    return lockHome(home);
+    return lockHome(home, as);
   } catch (error) {
     throw cannotOpen(home, error);
   }

@@ -123,9 +123,12 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
 }
 
 function statusOf({ hub, streams, kind }: Control): BotStatus {
-  const { config } = hub.current;
+  const { config, fleet } = hub.current;
   const host = directoryOf(hub.current, {});
   const agents = host.agents().map(({ agent, type, access }) => ({ name: agent, type, access }));
+  const workspaces =
+    fleet?.workspaces().map(({ name }) => ({ name })) ?? config.workspaces.map(({ name, path }) => ({ name, path }));
+  const workspace = config.room.workspace ?? workspaces[0]?.name;
   return {
     pid: process.pid,
     kind,
@@ -136,11 +139,8 @@ function statusOf({ hub, streams, kind }: Control): BotStatus {
     readers: streams.readers,
     agents,
     teams: [...config.teams.keys()],
-    workspaces: config.workspaces.map(({ name, path }) => ({ name, path })),
-    defaults: {
-      agents: config.room.agents ?? agents.map(({ name }) => name),
-      workspace: config.room.workspace ?? config.workspaces[0]?.name,
-    },
+    workspaces,
+    defaults: { agents: config.room.agents ?? fleet?.roster(workspace) ?? agents.map(({ name }) => name), workspace },
   };
 }
 

@@ -20,7 +20,8 @@ export interface BotStatus {
   readers: number;
   agents: { name: string; type: string; access: string }[];
   teams: string[];
-  workspaces: { name: string; path: string }[];
+  /** With workers, theirs, which have no `path` here. */
+  workspaces: { name: string; path?: string }[];
   /** What a room gets if nothing is chosen. */
   defaults: { agents: string[]; workspace?: string };
 }

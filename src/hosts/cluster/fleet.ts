@@ -23,6 +23,7 @@ export interface FleetOptions {
   own: Pick<Host, 'agents' | 'workspaces'>;
   /** What the config's room settings name. A room can wait for these before any worker has them. */
   named(): Needs[];
+  isOver(turn: string): Promise<boolean>;
   clock: Clock;
   log: Logger;
 }
@@ -45,6 +46,7 @@ class RedisFleet implements Fleet {
   #placed: { worker: string; at: number }[] = [];
   /** How many rooms each has been given. It settles a tie. */
   readonly #given = new Map<string, number>();
+  readonly #swept = new Set<string>();
   #subscribed = false;
   #stopPinging: (() => void) | undefined;
 
@@ -83,6 +85,10 @@ class RedisFleet implements Fleet {
     });
     this.#ping();
     await heartbeats.start();
+  }
+
+  get cutOff(): boolean {
+    return this.#exchange.redis.status !== 'ready';
   }
 
   agents(): AgentProfile[] {
@@ -124,7 +130,8 @@ class RedisFleet implements Fleet {
   }
 
   pick(needs: Needs): { worker: string } | { missing: string } {
-    const { redis, heartbeats } = this.#exchange;
+    const { heartbeats } = this.#exchange;
+    if (this.cutOff) return { missing: 'Redis cannot be reached.' };
     const now = this.#options.clock.now();
     this.#placed = this.#placed.filter(({ at }) => now - at < FRESH_MS);
     const load = ({ name, beat, offer }: Sighted): number => {
@@ -135,10 +142,7 @@ class RedisFleet implements Fleet {
     const [best] = heartbeats.workers
       .filter((worker) => worker.beat?.draining === false && worker.offer && lacks(worker, needs).length === 0)
       .sort((a, b) => load(a) - load(b) || given(a) - given(b));
-    if (!best)
-      return {
-        missing: redis.status === 'ready' ? missingWords(heartbeats.workers, needs) : 'Redis cannot be reached.',
-      };
+    if (!best) return { missing: missingWords(heartbeats.workers, needs) };
     this.#placed.push({ worker: best.name, at: now });
     this.#given.set(best.name, given(best) + 1);
     return { worker: best.name };
@@ -186,6 +190,20 @@ class RedisFleet implements Fleet {
   #changed(): void {
     for (const listener of this.#listeners) listener();
     for (const host of this.#hosts.values()) host.line.review();
+    for (const { name, beat, offer } of this.#exchange.heartbeats.workers)
+      if (beat && offer && !this.#swept.has(name)) void this.#sweep(name);
+  }
+
+  /** An earlier run of the bot may have stopped a turn while the worker could not be told. */
+  async #sweep(worker: string): Promise<void> {
+    this.#swept.add(worker);
+    const host = this.host(worker);
+    try {
+      for (const turn of await host.line.call('held', () => ({}), { lasting: true }))
+        if (await this.#options.isOver(turn)) host.cancel(turn);
+    } catch (err) {
+      this.#options.log.debug({ err, worker }, 'A worker did not list its turns');
+    }
   }
 
   /** A connection that only listens would never notice that it is dead. */

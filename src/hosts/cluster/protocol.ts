@@ -73,6 +73,8 @@ export const CALLS = {
   answer: call({ turn: id, request: text, allow: z.boolean(), reason: text.optional() }, nothing),
   steer: call({ turn: id, id: text, text }, nothing),
   cancel: call({ turn: id }, nothing),
+  /** The turns that were reserved or started, and not cancelled. */
+  held: call({}, z.array(id)),
   warm: call({ seat: z.strictObject(seat) }, nothing),
   release: call({ room: id, seat: text.optional() }, nothing),
   /** Gives up the room's `prepare`, `check` or `push`. */

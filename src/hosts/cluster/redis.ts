@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { SetupError } from '../../base/errors.ts';
+import { messageOf, SetupError } from '../../base/errors.ts';
 
 const FIRST_TRY_MS = 3000;
 
@@ -12,29 +12,49 @@ export function connectRedis(url: string, { blocking = false } = {}): Redis {
     keepAlive: 10_000,
     ...(!blocking && { socketTimeout: 20_000 }),
   });
-  return redis.on('error', () => {});
+  // ioredis would go on in database 0, which may be another bot's.
+  return redis.on('error', (error: Error) => {
+    if (lacksDatabase(error)) redis.disconnect(true);
+  });
 }
 
-/** Reports outages once each, and resolves after the first try. Throws if Redis refuses the password. */
+function lacksDatabase(error: Error & { command?: { name: string } }): boolean {
+  return error.name === 'ReplyError' && error.command?.name === 'select';
+}
+
+/** What is wrong, if waiting will not mend it. */
+function refusalIn(error: Error, url: string): string | undefined {
+  const { host, pathname } = new URL(url);
+  if (/^(?:NOAUTH|WRONGPASS)/.test(error.message))
+    return `Redis at ${host} refused the login (${error.message}). Correct ROOMFUL_REDIS_PASSWORD, or the user and password in its address.`;
+  return lacksDatabase(error)
+    ? `Redis at ${host} refused database ${pathname.slice(1)} (${error.message}). Correct the number at the end of its address.`
+    : undefined;
+}
+
+/** Reports outages once each, and resolves after the first try. Throws if Redis refuses the password or the database. */
 export async function watchRedis(redis: Redis, url: string, log: Logger): Promise<void> {
   // Not the whole address, which may hold the password.
   const where = new URL(url).host;
-  let down = false;
-  redis.on('error', ({ message }: Error) => {
-    if (!down) log.warn(`Redis at ${where} cannot be reached, and work waits until it can: ${message}`);
-    down = true;
+  const first = await new Promise<Error | undefined>((resolve) => {
+    redis.once('ready', () => resolve(undefined)).once('error', resolve);
+    setTimeout(resolve, FIRST_TRY_MS, undefined).unref();
   });
-  redis.on('ready', () => {
-    if (down) log.info(`Redis at ${where} is back`);
-    down = false;
+  const refusal = first && refusalIn(first, url);
+  if (refusal) {
+    redis.disconnect();
+    throw new SetupError(refusal);
+  }
+  let told: 'down' | 'refused' | undefined;
+  const report = (error: Error): void => {
+    const refused = refusalIn(error, url);
+    if (refused && told !== 'refused') log.warn(refused);
+    else if (!told) log.warn(`Redis at ${where} cannot be reached, and work waits until it can: ${messageOf(error)}`);
+    told = refused ? 'refused' : (told ?? 'down');
+  };
+  if (first) report(first);
+  redis.on('error', report).on('ready', () => {
+    if (told) log.info(`Redis at ${where} is back`);
+    told = undefined;
   });
-  const refusal = await new Promise<string>((resolve) => {
-    redis.once('ready', () => resolve('')).once('error', ({ message }: Error) => resolve(message));
-    setTimeout(resolve, FIRST_TRY_MS, '').unref();
-  });
-  if (!/^(?:NOAUTH|WRONGPASS)/.test(refusal)) return;
-  redis.disconnect();
-  throw new SetupError(
-    `Redis at ${where} refused the login (${refusal}). Correct the user and password in its address.`,
-  );
 }

@@ -33,6 +33,7 @@ export class Service {
   readonly #serving: Serving;
   /** Until the bot has stored their end, and says so with `cancel`. */
   readonly #turns = new Map<string, HostedTurn>();
+  readonly #reserved = new Set<string>();
   readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown> }>();
 
   constructor(serving: Serving) {
@@ -51,8 +52,10 @@ export class Service {
         host.cancel(turn);
         this.#turns.get(turn)?.close();
         this.#turns.delete(turn);
+        this.#reserved.delete(turn);
         redis.del(KEYS.ending(turn)).catch(() => {});
       },
+      held: async () => [...new Set([...this.#reserved, ...this.#turns.keys()])],
       warm: ({ seat }) => (this.draining ? undefined : host.warm(seat)),
       release: ({ room, seat }) => host.release(room, seat),
       abort: ({ room, op }) => this.#slow.get(`${room}/${op}`)?.cancel.abort(),
@@ -97,6 +100,7 @@ export class Service {
 
   async #reserve(turn: string): Promise<void> {
     const { host } = this.#serving;
+    this.#reserved.add(turn);
     await host.reserve(turn);
     if (!this.draining || this.#turns.has(turn)) return;
     host.cancel(turn);

@@ -4,21 +4,9 @@ import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { sleep } from '../../base/clock.ts';
-import { messageOf, SetupError } from '../../base/errors.ts';
+import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { maskedJson } from '../../base/secrets.ts';
-import {
-  ALIVE_MS,
-  BEAT_MS,
-  type Beat,
-  beatSchema,
-  CALLS,
-  jobSchema,
-  KEYS,
-  type Method,
-  type Offer,
-  PROTOCOL,
-  readJson,
-} from './protocol.ts';
+import { ALIVE_MS, BEAT_MS, type Beat, CALLS, jobSchema, KEYS, type Method, type Offer, PROTOCOL } from './protocol.ts';
 import { connectRedis, watchRedis } from './redis.ts';
 import { Service, type Serving, Unanswered } from './service.ts';
 
@@ -30,6 +18,14 @@ const ANSWER_KEPT_MS = 10 * 60_000;
 const SETTLE_MS = 1000;
 /** With the bot gone, a request would wait for ever. */
 const DRAIN_MS = 3600_000;
+
+/** Looking and writing are one step, or two workers that start together would both have the name. */
+const CLAIM = `
+  local held = redis.call('get', KEYS[1])
+  if held and not string.find(held, ARGV[1], 1, true) then return 0 end
+  redis.call('set', KEYS[1], ARGV[2], 'PX', ARGV[3])
+  redis.call('hset', KEYS[2], ARGV[4], ARGV[5])
+  return 1`;
 
 export interface WorkerOptions extends Pick<Serving, 'host' | 'clock' | 'mask'> {
   name: string;
@@ -43,6 +39,10 @@ export interface WorkerOptions extends Pick<Serving, 'host' | 'clock' | 'mask'> 
 
 /** Serves a local host to bots, through its own queue. */
 export class WorkerNode {
+  /** Resolves when another worker has its name. That one may have taken it while this one was cut off. */
+  readonly ousted: Promise<SetupError>;
+  #oust: (error: SetupError) => void = () => {};
+  #named = false;
   readonly #options: WorkerOptions;
   readonly #redis: Redis;
   readonly #epoch = randomUUID();
@@ -55,6 +55,9 @@ export class WorkerNode {
 
   constructor(options: WorkerOptions) {
     this.#options = options;
+    this.ousted = new Promise((resolve) => {
+      this.#oust = resolve;
+    });
     this.#redis = connectRedis(options.url);
     this.#service = new Service({
       ...options,
@@ -65,14 +68,14 @@ export class WorkerNode {
 
   /** Resolves once bots can find it, however long Redis takes to come up. */
   async start(): Promise<void> {
-    const { name, url, machine, log } = this.#options;
+    const { name, url, log } = this.#options;
     await watchRedis(this.#redis, url, log);
-    const rival = readJson(beatSchema, await this.#redis.get(KEYS.alive(name)));
-    if (rival && rival.machine !== machine) {
-      throw new SetupError(
-        `Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`,
+    const claimed = await this.#claim().catch((error: unknown) => {
+      throw new CommandError(
+        `Redis did not let ${name} join: ${messageOf(error)}. Check that it is not full, and that its user may write this worker's keys.`,
       );
-    }
+    });
+    if (!claimed) throw await this.ousted;
     const connection = connectRedis(url, { blocking: true });
     // By default BullMQ runs a dead worker's job again, and a turn may have changed files.
     const worker = new Worker(KEYS.queue(name), (job) => this.#take(job), {
@@ -89,24 +92,14 @@ export class WorkerNode {
 
   /** Says that it lives, and what it offers. */
   async beat(): Promise<void> {
-    const { name, host, machine, clock, mask, log } = this.#options;
+    const { clock, log } = this.#options;
     this.#stopBeating?.();
     if (this.#closed || !this.#queue) return;
     this.#stopBeating = clock.after(BEAT_MS, () => void this.beat());
     if (this.#redis.status !== 'ready') return;
     for (const [call, { at }] of this.#answers)
       if (at !== undefined && clock.now() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
-    const offer: Offer = {
-      protocol: PROTOCOL,
-      limit: this.#options.limit(),
-      agents: host.agents(),
-      workspaces: host.workspaces(),
-    };
-    const beat: Beat = { epoch: this.#epoch, machine, turns: this.#service.running, draining: this.#service.draining };
-    await Promise.all([
-      this.#redis.hset(KEYS.offers, name, maskedJson(offer, mask)),
-      this.#redis.set(KEYS.alive(name), JSON.stringify(beat), 'PX', ALIVE_MS),
-    ]).catch((error: unknown) => log.warn(`Redis did not take the heartbeat: ${messageOf(error)}`));
+    await this.#claim().catch((error: unknown) => log.warn(`Redis did not take the heartbeat: ${messageOf(error)}`));
   }
 
   /** Takes no more turns, and resolves when those that it has, and what follows them, are done and told. */
@@ -126,11 +119,31 @@ export class WorkerNode {
     this.#stopBeating?.();
     if (this.#redis.status === 'ready' && this.#queue) {
       await this.#queue.worker.close(true);
-      await this.#redis.del(KEYS.alive(this.#options.name));
+      if (this.#named) await this.#redis.del(KEYS.alive(this.#options.name));
     } else void this.#queue?.worker.close(true).catch(() => {});
     this.#service.close();
     this.#queue?.connection.disconnect();
     this.#redis.disconnect();
+  }
+
+  async #claim(): Promise<boolean> {
+    const { name, host, machine, mask } = this.#options;
+    const offer: Offer = {
+      protocol: PROTOCOL,
+      limit: this.#options.limit(),
+      agents: host.agents(),
+      workspaces: host.workspaces(),
+    };
+    const beat: Beat = { epoch: this.#epoch, machine, turns: this.#service.running, draining: this.#service.draining };
+    const words = [machine, JSON.stringify(beat), ALIVE_MS, name, maskedJson(offer, mask)];
+    this.#named = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.offers, ...words)) === 1;
+    if (!this.#named)
+      this.#oust(
+        new SetupError(
+          `Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`,
+        ),
+      );
+    return this.#named;
   }
 
   async #take({ name, data }: Job): Promise<void> {

@@ -27,9 +27,7 @@ export async function connect(url: string): Promise<RedisClientType> {
     const why = messageOf(error) || String((error as NodeJS.ErrnoException).code);
     if (/NOAUTH|WRONGPASS/.test(why))
       throw new SetupError(`The login to ${whereIs(url)} was refused (${why}). Correct the user and the password.`);
-    throw new CommandError(
-      `The rooms are in ${whereIs(url)}, which cannot be reached (${why}). Start it, or correct its address.`,
-    );
+    throw new CommandError(`The store, ${whereIs(url)}, cannot be reached (${why}). Start it, or correct its address.`);
   }
   connected = true;
   return client;
