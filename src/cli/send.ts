@@ -72,7 +72,8 @@ function seatIn({ agents }: RoomSummary, wanted: string): string | undefined {
 async function compose(words: string[]): Promise<string> {
   if (words.length === 0 || words.at(-1) === '-')
     return [words.slice(0, -1).join(' '), await readInput()].filter(Boolean).join('\n\n');
-  const input = fstatSync(0);
+  // After a plain look at a pipe, Node's imports stop following links. See `removeSocket`.
+  const input = fstatSync(0, { bigint: true });
   if (input.isFIFO() || input.isFile())
     process.stderr.write('Standard input is not sent. To send it after the text, end the command with -\n');
   return words.join(' ');

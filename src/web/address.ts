@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../base/errors.ts';
 
@@ -20,6 +20,18 @@ export function socketPath(home: string): string {
       `${path} is too long for a socket, and ${folder} is not private to you. Set ROOMFUL_HOME to a shorter path.`,
     );
   return join(folder, `${createHash('sha256').update(home).digest('hex').slice(0, 16)}.sock`);
+}
+
+/**
+ * Not `rmSync`, which looks at the file first. Until its next look at one, Node then takes every path for a socket and
+ * stops following links, so a package that is imported through a link, as pnpm installs them, loads with no exports.
+ */
+export function removeSocket(path: string): void {
+  try {
+    unlinkSync(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
 }
 
 /** The shape is one that the secret mask knows. */

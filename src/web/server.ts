@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
 import { Monitor } from '../monitor/monitor.ts';
+import { removeSocket } from './address.ts';
 import type { Control } from './control.ts';
 import type { Guard } from './guard.ts';
 import { Streams } from './streams.ts';
@@ -25,7 +25,7 @@ export class ControlServer {
   async listenOnSocket(path: string): Promise<void> {
     const server = this.#create();
     try {
-      rmSync(path, { force: true });
+      removeSocket(path);
       // The socket is made within the call, so it is never open to others, not even until a chmod.
       const umask = process.umask(0o177);
       server.listen(path);
