@@ -85,8 +85,8 @@ async function launch(t, args: string[], env: Record<string, string>) {
     pid: child.pid,
     startMs: now() - began,
     stop,
-    /** `rss` and `heap` are in MB, the heap after a full collection. `cpu` is the time used so far, in ms. */
-    vitals: (): Promise<Record<'rss' | 'heap' | 'cpu' | 'descriptors' | 'timers' | 'children', number>> => {
+    /** `rss`, `young` and `heap` are in MB, the heap after a full collection. `cpu` is the time used so far, in ms. */
+    vitals: (): Promise<Record<'rss' | 'young' | 'heap' | 'cpu' | 'descriptors' | 'timers' | 'children', number>> => {
       child.kill('SIGUSR2');
       return next('vitals');
     },

@@ -37,6 +37,11 @@ export class Outlet {
     return this.#closing.signal;
   }
 
+  /** Whether messages are waiting to be removed. */
+  get cluttered(): boolean {
+    return this.#touches.remove.behind;
+  }
+
   post({ view, ...posting }: Posting & { view: View }): Promise<Delivery> {
     return this.#poster.post(posting, view);
   }

@@ -18,6 +18,11 @@ export class Pacer {
     return Math.max(this.#fullAt, this.#pausedUntil) <= this.#clock.now();
   }
 
+  /** Whether a caller would have to wait now. */
+  get behind(): boolean {
+    return this.#waitFor(1) > 0;
+  }
+
   /** Resolves to how long the rate held the caller back. */
   async take(signal: AbortSignal): Promise<number> {
     const wait = this.#waitFor(1);

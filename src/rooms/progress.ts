@@ -88,13 +88,15 @@ export class Progress {
   }
 
   async #draw(): Promise<void> {
-    const { journal, courier, services } = this.#stage;
+    const { journal, courier, outlet, services } = this.#stage;
     const turn = turnOf(journal.state, this.#turn.n);
     if (!turn) return;
     const at = services.clock.now();
     const activity = this.#activity(turn);
     const news = `${activity} ${this.#text.length} ${this.#tool}`;
-    if (activity === undefined) return this.#after(FIRST_MS, () => this.#draw());
+    // Progress is posted faster than it may be removed, so on a busy bot stale messages would pile up.
+    if (activity === undefined || (turn.progress === undefined && outlet.cluttered))
+      return this.#after(FIRST_MS, () => this.#draw());
     if (turn.progress === undefined) {
       await journal.insist({ type: 'slow', turn: turn.n, panel: this.#panel(turn, activity) });
       this.#drawn = { news, at };

@@ -110,6 +110,22 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     t.expect(world.posts()).toHaveLength(2);
   });
 
+  test('no more progress is posted while a backlog of it waits to be removed', async (t) => {
+    const ROOMS = 14;
+    const slow = { type: 'exec', command: ['/bin/sleep', '1000'], access: 'read-only' };
+    const world = await startWorld(t, { startFake, config: { agents: { slow }, limits: { turns: ROOMS + 1 } } });
+    const [late, ...crowd] = Array.from({ length: ROOMS + 1 }, () => world.chat.addChannel());
+    const working = (channel: string) => world.posts(channel).some(({ text }) => text.includes('is working'));
+    const say = (channel: string, text: string) =>
+      world.chat.say(world.dana, channel, `${world.chat.mention()} ${text}`);
+    for (const channel of crowd) say(channel, 'go');
+    await hurried(world, () => crowd.every(working));
+    for (const channel of crowd) say(channel, 'stop');
+    say(late, 'go');
+    await hurried(world, () => working(late));
+    t.expect(crowd.filter(working).length).toBeLessThanOrEqual(1);
+  });
+
   test('progress that was throttled is dropped, never sent late, and holds up no reply', async (t) => {
     const world = await startWorld(t, solo);
     const staleEdits = () => world.chat.calls('edit').filter(({ body }) => body.includes('outdated'));

@@ -11,6 +11,7 @@ import type { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
+import { Allowance } from './allowance.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
@@ -47,13 +48,19 @@ export class Api {
 
   constructor(options: ApiOptions) {
     this.#options = options;
+    const allowance = new Allowance(options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
       retries: 0,
       timeout: UPLOAD_MS,
       // Bolt brings a newer undici, which takes over the process's connections and cannot send the SDK's own forms.
-      makeRequest: (url, init) => fetch(url, init as RequestInit),
+      makeRequest(url, init) {
+        const request = init as RequestInit;
+        const send = (): Promise<Response> => fetch(url, request);
+        // Only calls with the bot's token count against its limit.
+        return new Headers(request.headers).has('authorization') ? allowance.spend(send) : send();
+      },
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);
     this.#rest.on(RESTEvents.Response, (_request, { headers }) => {

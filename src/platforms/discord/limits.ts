@@ -13,12 +13,13 @@ export const LIMITS = {
   word: 100,
   choices: 25,
   page: 100,
+  requestsPerSecond: 50,
   /** Undocumented, and in no header: a channel is reported to take 30 posts a minute from webhooks. */
   webhookPostsPerMinute: 30,
 };
 
 /**
- * Discord publishes only its limit of 50 requests a second. A channel is reported to take five posts and five edits in
+ * Discord publishes only its overall limit. A channel is reported to take five posts and five edits in
  * five seconds, and a reaction every quarter second. The SDK also waits whenever a response's headers say so.
  */
 export const PACE: Pace = { post: { everyMs: 1000, burst: 5 }, edit: { everyMs: 250, burst: 8 } };

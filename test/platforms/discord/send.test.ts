@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { sleep } from '../../../src/base/clock.ts';
 import { draw, drawEdit, split } from '../../../src/platforms/discord/draw.ts';
 import { toDiscord } from '../../../src/platforms/discord/markdown.ts';
 import { Pacer } from '../../../src/rooms/pacing.ts';
@@ -173,6 +174,22 @@ describe.concurrent('posting on Discord', () => {
     await platform.edit(place, post.id, { ...notice('settled'), ping: [dana] });
     t.expect(discord.messages(main)).toMatchObject([{ text: '@Dana settled', buttons: [] }]);
     t.expect(discord.pings).toEqual([dana.id]);
+  });
+
+  test('a crowd of posts keeps to the overall limit, wherever the seconds of Discord and the SDK meet', async (t) => {
+    const { discord, platform, clock } = await connected(t, { rateLimits: true });
+    const postTo = (channels: number) =>
+      Promise.all(
+        Array.from({ length: channels }, (_, n) =>
+          platform.post({ platform: 'discord', channel: discord.addChannel() }, notice('hello'), `${channels}-${n}`),
+        ),
+      );
+    // Discord's next second now begins in the middle of the SDK's.
+    await postTo(1);
+    await sleep(clock, 500);
+    clock.advance(1000);
+    await postTo(100);
+    t.expect(discord.violations).toEqual([]);
   });
 
   test("at its own pace, nothing goes over Discord's limits", async (t) => {
