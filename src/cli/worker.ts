@@ -46,16 +46,7 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   const machine = createHash('sha256')
     .update(JSON.stringify([hostname(), home]))
     .digest('hex');
-  const node = new WorkerNode({
-    name,
-    url,
-    machine,
-    host,
-    limit: () => Math.min(config.limits.turns, config.limits.processes),
-    mask,
-    clock,
-    log,
-  });
+  const node = new WorkerNode({ name, url, machine, host, limit: () => config.limits.turns, mask, clock, log });
   const apply = (next: Config, later: Environment): void => {
     config = next;
     host.reconfigure({ ...next, env: later });

@@ -56,12 +56,12 @@ export class Source {
     // Later syntax errors mostly follow from the first.
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     const fence = /^\s*```/.test(lines);
-    if (fence) this.#add(0, FENCE_HINT);
-    else if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
     // It looks like a space, and to YAML it is a letter.
     const hardSpace = /^[ -]*(?:\w+: *)?\u00a0/m.exec(lines);
-    if (hardSpace)
+    if (fence) this.#add(0, FENCE_HINT);
+    else if (hardSpace)
       this.#add(hardSpace.index, 'This line has a no-break space, as in text from a web page. Retype its spaces.');
+    else if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
     this.check();
     this.#walk();
     this.check();

@@ -13,6 +13,8 @@ export interface Fleet extends Pick<Host, 'agents' | 'workspaces'> {
   /** Any running worker that has the workspace. */
   reader(workspace: string): Host | undefined;
   isAway(worker: string): boolean;
+  /** It finishes the turns that it has, and starts no more. */
+  isDraining(worker: string): boolean;
   /** Hears when a worker comes, goes, or offers something else. Returns the function that stops listening. */
   watch(listener: () => void): () => void;
   close(): Promise<void>;

@@ -110,6 +110,9 @@ export class Progress {
     const { journal, services } = this.#stage;
     if (journal.state.settings.clustered && services.fleet?.cutOff)
       return 'is waiting for Redis, which cannot be reached';
+    const { worker } = journal.state.work;
+    if (!dispatched && worker !== undefined && services.fleet?.isDraining(worker))
+      return `is waiting for worker ${worker}, which is shutting down`;
     if (!dispatched) return this.waiting;
     return journal.state.requests.some(({ turn }) => turn === n) ? 'is waiting for an approval' : 'is working';
   }

@@ -96,6 +96,21 @@ describe.concurrent('a bot with workers', () => {
     await until(() => world.replies().length === 2);
   });
 
+  test('tells a room that waits behind a draining worker why', async (t) => {
+    const { world, workers } = await startCluster(t);
+    const [one] = workers;
+    const { second } = world.chat.channels;
+    one.clis.script('claude', 'First.', { hang: true });
+    world.command('/room start agents=claude go');
+    await world.post('Your turn');
+    world.chat.command(world.dana, second, '/room start agents=claude a long one');
+    await one.prompt('claude', 2);
+    one.program.child.kill('SIGTERM');
+    await one.program.printed('Finishing the running turns');
+    world.say('more');
+    await world.post('claude is waiting for worker one, which is shutting down');
+  });
+
   test('says so if no worker has offered anything', async (t) => {
     const { server } = await redisFor(t);
     const config = { cluster: { redis: server.url }, agents: undefined, workspaces: undefined };

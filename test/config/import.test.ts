@@ -151,6 +151,7 @@ test.each(['agentpipe.yaml', 'chatter.json'])('%s gives the same config as Windo
 
 test.each([
   ['a.json', '{\n  "team": {}, // ours\n  "maxRounds": 1\n}', 'a.json:2: This is not valid JSON.'],
+  ['a.json', '// ours\n{\n  "team": {}\n}', 'a.json:1: This is not valid JSON.'],
   ['a.json', '{\n  "maxRounds": NaN\n}', 'a.json:2: This is not valid JSON.'],
   ['a.json', '```json\n{}\n```', 'a.json:1: The file starts with ```'],
   ['a.json', '{ "team": { "roles": [] } }', 'a.json:1: team.members is missing.'],

@@ -308,6 +308,10 @@ describe('a mistake is named with its line', () => {
     expect(refusal(text)).toContain(message);
   });
 
+  test('a no-break space is told without the syntax error that it causes further down', () => {
+    expect(refusal('version:\u00a01\n# Who may\nallow: [U1]')).toMatch(/^1: This line has a no-break space[^\n]*$/);
+  });
+
   test('several are told at once, in the order of the file', () => {
     expect(refusal('room: { mode: x }\nallow: [dana]').split('\n')).toEqual([
       expect.stringMatching(/^1: room.mode/),

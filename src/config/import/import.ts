@@ -10,7 +10,7 @@ import { Draft, foreign } from './draft.ts';
 export function importTeam(file: string, userHome: string): { yaml: string; notes: string[] } {
   const text = readText(file);
   if (text === undefined) throw new SetupError(`There is no file at ${file}.`);
-  if (/^\s*\{/.test(text) && file.toLowerCase().endsWith('.json')) checkJson(file, text);
+  if (/^\s*[{/]/.test(text) && file.toLowerCase().endsWith('.json')) checkJson(file, text);
   const source = new Source(text, file, userHome);
   const { team, agents } = source.read(foreign({}));
   if (team === undefined && !Array.isArray(agents)) {

@@ -165,6 +165,10 @@ class RedisFleet implements Fleet {
     return this.#exchange.heartbeats.isAway(worker);
   }
 
+  isDraining(worker: string): boolean {
+    return this.#exchange.heartbeats.get(worker)?.beat?.draining ?? false;
+  }
+
   watch(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
