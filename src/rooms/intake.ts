@@ -47,10 +47,6 @@ export class Tally {
   }
 
   add(key: string, at: number): { count: number; leftMs: number } {
-    for (const [other, { start }] of this.#windows) {
-      if (at - start < this.#ms) break;
-      this.#windows.delete(other);
-    }
     const last = this.#windows.get(key);
     // Messages fetched from history can be older than the window.
     const { start, count } = last && Math.abs(at - last.start) < this.#ms ? last : { start: at, count: 0 };
