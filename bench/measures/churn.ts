@@ -16,9 +16,11 @@ test('5,000 rooms opened, answered and ended', async (t) => {
   };
   const early = await churn(1000);
   const late = await churn(4000);
-  figure(t, 'Live heap after 1,000', early.heap, 'MB');
+  figure(t, 'Live data after 1,000', early.data, 'MB');
   // A leak of 250 bytes a room would show.
-  figure(t, 'Live heap after 5,000', late.heap, 'MB', { atMost: early.heap + 1 });
+  figure(t, 'Live data after 5,000', late.data, 'MB', { atMost: early.data + 1 });
+  // V8 goes on optimising for thousands of rooms.
+  figure(t, 'More compiled code', late.code - early.code, 'MB');
   figure(t, 'Descriptors', late.descriptors, '', { atMost: early.descriptors });
   figure(t, 'Timers', late.timers, '', { atMost: early.timers });
   figure(t, 'Child processes', late.children, '', { atMost: 0 });

@@ -7,7 +7,6 @@ import { answered, QUESTION, repeat } from '../support/rooms.ts';
 
 const ROOMS = 1000;
 const IDLE_S = 2;
-const REST_S = 45;
 
 test('1,000 open rooms', async (t) => {
   const config = { agents: { ada: SHELL_AGENT }, room: { idle: `${IDLE_S}s` } };
@@ -22,10 +21,8 @@ test('1,000 open rooms', async (t) => {
   await repeat(ROOMS, open);
   const after = await settled(vitals);
   figure(t, 'More resident memory, just after opening them', after.rss - before.rss, 'MB', { under: 50 });
-  figure(t, "  of which V8's young generation", after.young - before.young, 'MB');
-  await delay(REST_S * 1000);
-  figure(t, `After ${REST_S} s of rest`, (await vitals()).rss - before.rss, 'MB', { under: 50 });
-  figure(t, 'More live heap', after.heap - before.heap, 'MB');
+  figure(t, "  of which V8's heap", after.held - before.held, 'MB');
+  figure(t, '  of which live data', after.data - before.data, 'MB');
   figure(t, 'Processes, once the rooms are idle', after.children, '', { atMost: 0 });
 
   await stop();

@@ -15,6 +15,9 @@ const PROFILING = BENCH_PROFILE ? ['--cpu-prof', '--cpu-prof-dir', resolve(BENCH
 /** One person writes all that a measure needs, far faster than the default allows. */
 const FLOOD = { messages: 100_000 };
 
+/** Sizes are in MB: `held` is V8's whole heap, and `code` and `data` are what a full collection leaves. `cpu` is in ms. */
+type Vitals = Record<'rss' | 'held' | 'code' | 'data' | 'cpu' | 'descriptors' | 'timers' | 'children', number>;
+
 interface Options {
   /** Default: a new fake Slack. */
   chat?;
@@ -85,8 +88,7 @@ async function launch(t, args: string[], env: Record<string, string>) {
     pid: child.pid,
     startMs: now() - began,
     stop,
-    /** `rss`, `young` and `heap` are in MB, the heap after a full collection. `cpu` is the time used so far, in ms. */
-    vitals: (): Promise<Record<'rss' | 'young' | 'heap' | 'cpu' | 'descriptors' | 'timers' | 'children', number>> => {
+    vitals: (): Promise<Vitals> => {
       child.kill('SIGUSR2');
       return next('vitals');
     },
