@@ -8,7 +8,7 @@ import { setUp, startBaseline } from '../support/bot.ts';
 import { figure, median, times } from '../support/figures.ts';
 import { QUESTION } from '../support/rooms.ts';
 
-const STARTS = 5;
+const STARTS = 15;
 /** V8 compiles the HTTP parser again in the background after the first request, which briefly takes 30 MB. */
 const SETTLE_MS = 2000;
 const ENDED = 10_000;
