@@ -28,7 +28,7 @@ test('search and the agent filter narrow the conversation, and an edit or a dele
 });
 
 test('a room of thousands draws only its end, searches all of it, and does not move under a reader', async (t) => {
-  const { client, open } = await startSite(t);
+  const { client, open } = await startSite(t, { config: { limits: { messages: 10_000 } } });
   const { room } = await client.open({});
   for (let n = 1; n <= 2000; n++) await client.post(room.id, { text: `// note ${n}.` });
   const { page, button, said, settles, shows } = await open();
