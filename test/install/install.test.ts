@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { execa } from 'execa';
@@ -78,23 +78,37 @@ test('a fresh clone plays the demo on npm start', async () => {
 });
 
 test.each([
-  ['a tarball', () => [tarball()]],
-  ['a git URL', () => [url]],
+  ['a tarball', () => tarball()],
+  ['a git URL', () => url],
 ])('installed into a project from %s, it plays the demo', async (_, source) => {
   const machine = new Machine();
   writeFileSync(join(machine.cwd, 'package.json'), '{}');
-  await npm(machine.cwd, 'install', ...source());
+  await npm(machine.cwd, 'install', source());
   await expectDemo(machine, join(machine.cwd, 'node_modules/.bin/roomful'), ['demo'], './node_modules/.bin/roomful');
 });
 
 test.each([
-  ['a tarball', () => [tarball()]],
-  ['a git URL', () => [url]],
+  ['a tarball', () => tarball()],
+  // npm's global install of a git URL leaves out the build tools (npm/cli#8440), so the manual packs it first.
+  ['a git URL', async (cwd) => `./${(await npm(cwd, 'pack', url)).stdout}`],
 ])('installed globally from %s, it plays the demo', async (_, source) => {
   const prefix = tempFolder();
   mkdirSync(join(prefix, 'lib'));
   const machine = new Machine({ path: [join(prefix, 'bin')] });
-  await npm(machine.cwd, 'install', '--global', '--prefix', prefix, ...source());
+  await npm(machine.cwd, 'install', '--global', '--prefix', prefix, await source(machine.cwd));
+  await expectDemo(machine, 'roomful', ['demo'], 'roomful');
+});
+
+test('the files that .dockerignore admits build a program that plays the demo', async () => {
+  const app = tempFolder();
+  for (const [, path] of readFileSync(join(clone, '.dockerignore'), 'utf8').matchAll(/^!(.+)$/gm)) {
+    cpSync(join(clone, path), join(app, path), { recursive: true });
+  }
+  const [buildStage] = readFileSync(join(clone, 'Dockerfile'), 'utf8').split(/\nFROM /);
+  for (const [, step] of buildStage.matchAll(/^RUN (.+)$/gm)) await run(app, 'sh', '-c', step);
+  const machine = new Machine();
+  await run(app, 'chmod', '+x', 'dist/cli/main.js');
+  await run(app, 'ln', '-s', join(app, 'dist/cli/main.js'), join(machine.bin, 'roomful'));
   await expectDemo(machine, 'roomful', ['demo'], 'roomful');
 });
 
