@@ -41,10 +41,12 @@ export class CatchUp {
     this.#presence = { at: services.clock.now(), channels: [] };
   }
 
-  async load(): Promise<void> {
+  /** Resolves to whether the bot has been on this platform before. */
+  async load(): Promise<boolean> {
     const stored = await this.#services.store.presence(this.#outlet.platform.name);
     this.#remembered = stored !== undefined;
     this.#presence = stored ?? this.#presence;
+    return this.#remembered;
   }
 
   /** Joins each channel's lane at once, so that missed messages come before new ones. */

@@ -42,6 +42,12 @@ export class Outlet {
     return this.#touches.remove.behind;
   }
 
+  /** The platform still counts what an earlier run sent, and that may have been every burst. */
+  followEarlierRun(): void {
+    const now = this.#services.clock.now();
+    for (const paced of [this.#poster, ...Object.values(this.#touches)]) paced.emptyAt(now);
+  }
+
   post({ view, ...posting }: Posting & { view: View }): Promise<Delivery> {
     return this.#poster.post(posting, view);
   }

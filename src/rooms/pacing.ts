@@ -40,6 +40,11 @@ export class Pacer {
     return true;
   }
 
+  /** Counts the bucket as having been empty at that time. */
+  emptyAt(time: number): void {
+    this.#fullAt = Math.max(this.#fullAt, time + this.#rate.burst * this.#rate.everyMs);
+  }
+
   /** The platform has said how long to wait. */
   pause(ms: number): void {
     this.#pausedUntil = Math.max(this.#pausedUntil, this.#clock.now() + ms);

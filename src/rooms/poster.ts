@@ -31,9 +31,15 @@ export interface Delivery {
 export class Poster {
   readonly #line: Line;
   readonly #channels = new Map<string, Pacer>();
+  #emptyAt = Number.NEGATIVE_INFINITY;
 
   constructor(line: Line) {
     this.#line = line;
+  }
+
+  /** Counts every channel's burst as having been spent at that time. */
+  emptyAt(time: number): void {
+    this.#emptyAt = time;
   }
 
   /** A reply of more than a few messages goes out as its opening, with the whole as a file. */
@@ -110,6 +116,7 @@ export class Poster {
     if (known) return known;
     for (const [key, pacer] of this.#channels) if (pacer.idle) this.#channels.delete(key);
     const pacer = new Pacer(this.#line.services.clock, this.#line.platform.pace?.post);
+    pacer.emptyAt(this.#emptyAt);
     this.#channels.set(channel, pacer);
     return pacer;
   }

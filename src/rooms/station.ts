@@ -41,7 +41,7 @@ export class Station {
   }
 
   async start(failed: (error: Error) => void): Promise<void> {
-    await this.#catchUp.load();
+    if (await this.#catchUp.load()) this.#outlet.followEarlierRun();
     await this.#registry.recover();
     const inbox: Inbox = {
       message: (message) =>

@@ -54,8 +54,9 @@ test(`${kills} kills with seed ${seed}${guard ? `, without the guard "${guard}"`
   findings.processes = promises.leftovers(stage).map((pid) => `Process ${pid} was left behind`);
   const errors = stage.log().match(/^.*"level":(?:50|60).*$/gm) ?? [];
   bot.push(...new Set(errors.map((line) => line.replace(/"time":\d+,/, ''))));
-  // A bot that is killed forgets its pace.
-  bot.push(...stage.chats.flatMap(({ violations }) => violations.filter((text) => !/rate limit/.test(text))));
+  // Every start reads history, and starts come faster here than Slack allows for that.
+  const broken = stage.chats.flatMap(({ violations }) => violations);
+  bot.push(...broken.filter((text) => !/^conversations\.(?:history|replies) went over its rate limit/.test(text)));
 
   const turns = rooms.flatMap((room) => room.turns);
   for (const { outcome, error } of turns) script.count(`turns ${error?.kind ?? outcome}`);

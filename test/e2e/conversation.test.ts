@@ -66,13 +66,16 @@ describe.concurrent.each(PLATFORMS)('the built program on $platform', ({ startFa
     world.chat.click(world.dana, question, 'Approve');
     await world.whisper('settled already');
     t.expect(await world.status()).toContain('waiting for Retry or Skip · Next: codex');
-    t.expect(world.posts().filter(({ text }) => text.includes('cut off'))).toHaveLength(1);
+    await world.post('cut off');
     t.expect(world.clis.prompts('claude')).toHaveLength(1);
 
     await world.click('Retry');
     await world.prompt('codex');
     await until(() => !world.posts().some(({ text }) => text.includes('is waiting for an approval')));
     t.expect(existsSync(world.file('a'))).toBe(false);
+    // Posts keep their order, so a second notice would have landed before this.
+    await world.post('second try');
+    t.expect(world.posts().filter(({ text }) => /cut off|did not finish/.test(text))).toHaveLength(1);
   });
 
   test('killed during a read-only turn, it runs that turn again by itself', async (t) => {

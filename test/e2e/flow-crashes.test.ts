@@ -17,10 +17,7 @@ test('build survives kill -9 at each step: no finished step runs again, no post 
   world.clis.script('codex', hang, 'VERDICT: APPROVED', hang, 'It matches.');
   const crashAt = async (moment) => {
     await moment;
-    await world.stop('SIGKILL');
-    // A new process cannot know how much of Slack's allowance the last one used, so the bot is down for a while.
-    world.clock.advance(10_000);
-    await world.start();
+    await world.restart('SIGKILL');
   };
 
   world.command('/room run build make add add');
