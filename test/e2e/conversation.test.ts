@@ -73,9 +73,9 @@ describe.concurrent.each(PLATFORMS)('the built program on $platform', ({ startFa
     await world.prompt('codex');
     await until(() => !world.posts().some(({ text }) => text.includes('is waiting for an approval')));
     t.expect(existsSync(world.file('a'))).toBe(false);
-    // Posts keep their order, so a second notice would have landed before this.
+    // Posts keep their order, so a second notice would be here by now. Retry rewords the first.
     await world.post('second try');
-    t.expect(world.posts().filter(({ text }) => /cut off|did not finish/.test(text))).toHaveLength(1);
+    t.expect(world.posts().filter(({ text }) => /cut off|retried by/.test(text))).toHaveLength(1);
   });
 
   test('killed during a read-only turn, it runs that turn again by itself', async (t) => {
