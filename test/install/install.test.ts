@@ -50,10 +50,10 @@ beforeAll(async () => {
   await npm(clone, 'pack');
 });
 
-const tarball = () =>
+const tarball = (folder = clone) =>
   join(
-    clone,
-    readdirSync(clone).find((name) => name.endsWith('.tgz')),
+    folder,
+    readdirSync(folder).find((name) => name.endsWith('.tgz')),
   );
 
 async function expectDemo(machine, command, args, suggested) {
@@ -90,7 +90,7 @@ test.each([
 test.each([
   ['a tarball', () => tarball()],
   // npm's global install of a git URL leaves out the build tools (npm/cli#8440), so the manual packs it first.
-  ['a git URL', async (cwd) => `./${(await npm(cwd, 'pack', url)).stdout}`],
+  ['a git URL', (cwd) => npm(cwd, 'pack', url).then(() => tarball(cwd))],
 ])('installed globally from %s, it plays the demo', async (_, source) => {
   const prefix = tempFolder();
   mkdirSync(join(prefix, 'lib'));
