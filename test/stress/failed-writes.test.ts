@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
+import { database, hurried, parrot, transcripts } from '../store/database.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
-import { database, hurried, parrot, transcripts } from './database.ts';
 
 const config = { agents: { ann: parrot('Ann answers. [NEXT: bob]'), bob: parrot('Bob answers.') } };
 

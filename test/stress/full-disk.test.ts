@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { cpSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'vitest';
+import { transcripts } from '../store/database.ts';
 import { installFakeClis } from '../support/fake-clis.ts';
 import { startFakeSlack } from '../support/fake-slack.ts';
 import { tempFolder } from '../support/folders.ts';
 import { MAIN, Machine } from '../support/program.ts';
 import { until } from '../support/wait.ts';
-import { transcripts } from './database.ts';
 
 const BYTES = 4 * 2 ** 20;
 const TOOLS = { PATH: ['/usr/bin', '/bin'].join(delimiter) };
