@@ -78,8 +78,8 @@ export async function checkWorkspace({ name, path, worktree, remote }: Workspace
         'Add it with `git remote add`, or correct remote.',
       );
     }
-    const kind =
-      state === 'none' ? 'not in git, so there is no diff or undo' : worktree ? 'a worktree for each room' : 'in git';
+    const inGit = (worktree ?? state === 'committed') ? 'a worktree for each room' : 'in git, worked on in place';
+    const kind = state === 'none' ? 'not in git, so there is no diff or undo' : inGit;
     return fine(label, `${path}, ${kind}`);
   } catch (error) {
     return failed(label, messageOf(error));

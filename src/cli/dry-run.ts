@@ -13,6 +13,7 @@ import { LOCAL } from '../router/chat.ts';
 import type { Flow } from '../router/flow.ts';
 import { accessWords, count, dotted } from '../router/words.ts';
 import { checkRoster } from './bot.ts';
+import { gitState } from './doctor-host.ts';
 import type { Order } from './run-order.ts';
 
 /** Prints what a run would do. It starts no bot, and creates nothing. */
@@ -25,12 +26,15 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
     order,
   );
   const { workspace, folder, mode, check, worktree } = room.settings;
+  const path = config.workspaces.find(({ name }) => name === workspace)?.path ?? '';
+  const isolated =
+    worktree === 'auto' ? (await gitState(path, setup.variables).catch(() => 'none')) === 'committed' : worktree;
   const agents = room.seats.map(({ name, type, access, command }) => ({ name, type, access, command }));
   const lines = [
     dotted(
       flow ? `Flow ${flow.name}` : `A ${mode} room`,
       workspace ? `workspace ${workspace}` : `folder ${folder}`,
-      worktree && 'in a worktree',
+      isolated && 'in a worktree',
       check && `check: ${check}`,
     ),
     ...(target === order.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),

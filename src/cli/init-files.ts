@@ -33,11 +33,11 @@ export function configText({ allow, agents, workspace }: Answers): string {
     'agents:',
     ...names.flatMap((name) => [`  ${name}:`, '    access: ask', '    # prompt: What this agent is for.']),
   ];
-  const workspaceLines = ({ name, path, worktree = false }: Workspace): string[] => [
+  const workspaceLines = ({ name, path, worktree }: Workspace): string[] => [
     'workspaces:',
     `  ${scalar(name)}:`,
     `    path: ${scalar(path)}`,
-    `    worktree: ${worktree} # if true, each room works on a branch of its own, in a folder of its own`,
+    `    ${worktree === undefined ? '# ' : ''}worktree: ${worktree ?? true} # in a repository, each room works on a branch of its own; false works in place`,
     ...(worktree ? ['    # setup: npm ci # prepares each new worktree'] : []),
     '    # check: npm test # runs whenever the agents finish with changes',
   ];

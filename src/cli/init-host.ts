@@ -74,7 +74,7 @@ export async function askWorkspace(
     throw new SetupError('--worktree needs a --workspace that is a git repository with a commit.');
   if (!path) return undefined;
   const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
-  const worktree = flags.worktree ?? (committed && talk.attended && (await talk.confirm(question)));
+  const worktree = flags.worktree ?? (committed ? !talk.attended || (await talk.confirm(question)) : undefined);
   const name = basename(path)
     .normalize()
     .replace(/[^\p{L}\p{N}_-]+/gu, '-');

@@ -113,7 +113,7 @@ async function keptConfig(
   parse: (text: string) => Config,
 ): Promise<Config | undefined> {
   if (!existsSync(file) || flags.force) return undefined;
-  if (!talk.attended || flags.agents || flags.workspace || flags.worktree) {
+  if (!talk.attended || flags.agents || flags.workspace || flags.worktree !== undefined) {
     throw new SetupError(`${file} exists already. Add --force to replace it; a copy is kept.`);
   }
   let config: Config | undefined;

@@ -61,5 +61,5 @@ export function outcomeOf({ status, attention, flow, check, cutOff }: RoomSummar
   if (flow?.outcome === 'rejected') return 'rejected';
   if (attention === 'failed' || attention === 'flow') return 'failed';
   if (status !== 'resting' && status !== 'ended') return 'waiting';
-  return (flow ? flow.outcome !== 'done' : cutOff) || check?.passed === false ? 'failed' : 'done';
+  return (flow ? flow.outcome !== 'done' || flow.unchanged : cutOff) || check?.passed === false ? 'failed' : 'done';
 }

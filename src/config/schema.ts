@@ -142,7 +142,7 @@ const room = section(roomKeys);
 
 const workspace = section({
   path: line.describe('The folder'),
-  worktree: flag.describe('Give each room a git worktree and a branch of its own'),
+  worktree: flag.describe('Give each room a git worktree and a branch of its own. Default: true for a repository'),
   setup: text.describe('The command that prepares a new worktree'),
   check: text.describe('The command that says whether the work is sound'),
   remote: line

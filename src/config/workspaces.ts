@@ -15,10 +15,13 @@ export function resolveWorkspace(source: Source, name: string, written: FileWork
   }
   const below = written.path && home !== undefined && belowHome(home, path);
   if (below) source.report([...at, 'path'], `names ${path}, which ${below} Move the workspace elsewhere.`);
-  const { worktree, remote, timeout } = written;
+  const { remote, timeout } = written;
   const [setup, check] = [written.setup, written.check].map((command) => command?.trim() || undefined);
-  for (const key of Object.keys(present({ setup, remote }))) {
-    if (!worktree) source.report([...at, key], 'works only where each room has a worktree. Add "worktree: true".');
+  const needing = Object.keys(present({ setup, remote }));
+  // With these, a folder that can have no worktree is a mistake to report, and no reason to work in place.
+  const worktree = written.worktree ?? (needing.length > 0 || undefined);
+  for (const key of needing) {
+    if (!worktree) source.report([...at, key], 'works only where each room has a worktree. Remove "worktree: false".');
   }
   if (timeout && !setup && !check) source.report([...at, 'timeout'], 'is for setup and check, and neither is set.');
   return { name, path, ...present({ worktree, setup, check, remote, timeoutMs: timeout }) };

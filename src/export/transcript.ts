@@ -39,6 +39,7 @@ export interface Attempt {
   usage?: Usage;
   /** What it changed in a git repository. */
   changes?: Changes;
+  changesUnknown?: true;
   error?: Pick<Failure, 'kind' | 'message'>;
 }
 
@@ -96,7 +97,9 @@ function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
     const { n, call, startedAt } = event.turn;
     turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) });
   } else if (event.type === 'checkpointed') {
-    Object.assign(turns.get(event.turn) ?? {}, { changes: event.changes });
+    const { changes } = event;
+    const known = changes && (changes.files > 0 || changes.unheld || changes.moved) ? { changes } : {};
+    Object.assign(turns.get(event.turn) ?? {}, changes ? known : { changesUnknown: true });
   } else if (event.type === 'turn-ended' || event.type === 'used') {
     const attempt = turns.get(event.turn);
     if (!attempt) return;

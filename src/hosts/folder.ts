@@ -5,6 +5,7 @@ import { belowHome } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { roomFolder } from './files.ts';
 import { readRecord } from './git/record.ts';
+import { hasGitAbove } from './git/repository.ts';
 import type { Site } from './host.ts';
 
 export interface Places {
@@ -25,17 +26,19 @@ export function folderOf(site: Site, places: Places): string {
   // Taking a workspace out of the config closes its worktrees to agents too.
   workspaceOf(site, places);
   const record = readRecord(home, site.room);
-  if (record && !record.worktree) return sourceOf(site, places);
+  // Until it is prepared, only a repository is in doubt.
+  if (record ? !record.worktree : site.worktree === 'auto' && !hasGitAbove(sourceOf(site, places)))
+    return sourceOf(site, places);
   const folder = join(roomFolder(home, site.room, 'work'), record?.repository?.prefix ?? '');
   if (record?.worktree?.phase !== 'ready' || !isFolder(folder)) {
-    throw refusal("This room's worktree is not ready.", 'Resume the room, or start a new one.');
+    throw refusal("This room's worktree is not ready.", '`/room diff` makes it again.');
   }
   shieldTokens(home);
   return realpathSync(folder);
 }
 
 export function wantsWorktree({ worktree, workspace, folder }: Site): boolean {
-  return worktree === true && workspace !== undefined && folder === undefined;
+  return !!worktree && workspace !== undefined && folder === undefined;
 }
 
 /** The room's entry in the config, if it works in a configured workspace. */

@@ -9,8 +9,8 @@ export interface Site {
   room: string;
   /** Without one, the room gets an empty folder of its own. */
   workspace?: string;
-  /** The room works in a git worktree of its own. Fixed when the room opens. */
-  worktree?: boolean;
+  /** The room works in a git worktree of its own; with `auto`, if one can be made. Fixed when the room opens. */
+  worktree?: boolean | 'auto';
   /** In place of a workspace, for a room opened from this machine's shell. A worker refuses it. */
   folder?: string;
 }

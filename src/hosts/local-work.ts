@@ -1,30 +1,39 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { ordinaryVariables } from '../agents/environment.ts';
+import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
-import { type Checkout, type CheckResult, PATHS_LISTED } from '../router/workspace.ts';
+import { leftOutWords } from '../router/work-words.ts';
+import type { CheckResult, Prepared, UndoRequest } from '../router/workspace.ts';
+import { Cleanup } from './cleanup.ts';
 import type { Commands } from './commands.ts';
-import { roomFolder } from './files.ts';
 import { folderOf, workspaceOf } from './folder.ts';
-import { baseOf, branchOf, commit } from './git/branch.ts';
-import { checkpointsOf, keepCheckpoint, withoutCheckpoints } from './git/checkpoints.ts';
-import { removeFolder } from './git/disk.ts';
-import { SAFE_SETTINGS } from './git/git.ts';
-import { patchOf, show } from './git/patches.ts';
-import { remoteVariables, withoutCredentials } from './git/repository.ts';
-import { type GitRoom, locate, recorded, type WorkOptions } from './git/rooms.ts';
-import { restore } from './git/undo.ts';
-import { checkedVersion } from './git/versions.ts';
+import { commit } from './git/delivery/commit.ts';
+import { patchesOf } from './git/delivery/diff.ts';
+import { branchOf } from './git/delivery/draft.ts';
+import { patchOf } from './git/delivery/patches.ts';
+import { checkPush, failure, push } from './git/delivery/push.ts';
+import { show } from './git/delivery/show.ts';
+import { inPlaceReport, type Report, worktreeReport } from './git/delivery/status.ts';
+import { checkedId, SAFE_SETTINGS } from './git/git.ts';
+import { readRecord } from './git/record.ts';
+import { remoteVariables } from './git/repository.ts';
+import { type GitRoom, locate, NoGit, type WorkOptions } from './git/rooms.ts';
+import { noteStart, recordTurn } from './git/versions/checkpoints.ts';
+import { HalfDone, recover } from './git/versions/replace.ts';
+import { undo } from './git/versions/undo.ts';
+import { changesBetween, versionOf } from './git/versions/versions.ts';
 import type { Site } from './host.ts';
 import { readText, writeText } from './texts.ts';
-import type { Work } from './work.ts';
+import { isMissing, TEXT_BYTES, WORKTREE_MISSING, type Work } from './work.ts';
 
 /** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
 export class LocalWork implements Work {
   readonly #options: () => WorkOptions;
   readonly #commands: Commands;
   readonly #lanes = new Lanes();
+  readonly #cleanup: Cleanup;
+  readonly #run = randomUUID();
   /** Compared with the times of files, so it is not the clock's. */
   readonly #opened = Date.now();
   #calls = 0;
@@ -32,94 +41,119 @@ export class LocalWork implements Work {
   constructor(options: () => WorkOptions, commands: Commands) {
     this.#options = options;
     this.#commands = commands;
+    this.#cleanup = new Cleanup(options, this.#lanes);
   }
 
-  prepare(site: Site, signal: AbortSignal): Promise<Checkout> {
+  prepare(site: Site, signal: AbortSignal): Promise<Prepared> {
     return this.#lanes.run(site.room, async () => {
       const workspace = workspaceOf(site, this.#options());
-      const room = await locate(site, this.#options());
+      const notes: string[] = [];
+      const room = await locate(site, this.#options()).catch((error: unknown) => {
+        if (!(error instanceof NoGit)) throw error;
+        notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
+        return undefined;
+      });
+      if (room) await recover(room.store);
       room?.worktree?.unlock(this.#opened);
-      await room?.worktree?.make({
-        git: async (args, variables) => {
-          const result = await this.#remoteGit(room.versions.place.top, args, variables, signal);
-          refuseIfFailed('The worktree could not be made: git', result);
+      const made = await room?.worktree?.make({
+        git: async (cwd, args, variables) => {
+          const result = await this.#remoteGit(cwd, args, variables, signal);
+          if (!result.passed) throw failure('The worktree could not be made: git', result);
         },
         setup: async (folder) => {
-          if (!workspace?.setup) return;
-          refuseIfFailed("The workspace's `setup`", await this.#shell(site, workspace.setup, folder, signal));
+          const result = workspace?.setup ? await this.#shell(site, workspace.setup, folder, signal) : undefined;
+          if (result && !result.passed) throw failure("The workspace's `setup`", result);
         },
       });
       const folder = folderOf(site, this.#options());
-      return { folder, git: room !== undefined, ...(room?.worktree && { branch: branchOf(site.room) }) };
+      const source = readRecord(this.#options().home, site.room)?.source;
+      if (source) this.#cleanup.note(site.room, source);
+      const top = room && !room.worktree && room.store.place.scope === '' ? room.store.place.top : folder;
+      const checkout = {
+        folder,
+        git: room !== undefined,
+        ...(room?.worktree && { branch: branchOf(site.room) }),
+        ...(room?.worktree?.record.unseen && { unseen: true }),
+        ...(top !== folder && { top }),
+      };
+      return { checkout, notes: [...notes, ...(made ?? [])] };
     });
   }
 
   look(site: Site, since?: string): ReturnType<Work['look']> {
-    return this.#inGit(site, async ({ versions }) => {
-      const { version } = await versions.take();
-      return { version, changes: since ? await versions.changes(checkedVersion(since), version) : undefined };
-    });
-  }
-
-  checkpoint(site: Site, turn: number, before: string): ReturnType<Work['checkpoint']> {
-    return this.#inGit(site, async ({ versions }) => {
-      const { version } = await versions.take();
-      const changes = await versions.changes(checkedVersion(before), version);
-      if (changes) await keepCheckpoint(versions, turn, { before, after: version, undone: false });
-      return { version, changes };
-    });
-  }
-
-  undo(site: Site, turn: number): ReturnType<Work['undo']> {
-    return this.#inGit(site, async ({ versions }) => {
-      await versions.open();
-      const checkpoint = (await checkpointsOf(versions)).get(turn);
-      const changes = checkpoint && (await versions.changes(checkpoint.before, checkpoint.after));
-      if (!changes) throw new Error(`Turn ${turn} has no checkpoint, so there is nothing to undo.`);
-      if (!checkpoint.undone) {
-        await restore(versions, checkpoint);
-        await keepCheckpoint(versions, turn, { ...checkpoint, undone: true });
-      }
-      return { version: (await versions.take()).version, changes };
-    });
-  }
-
-  diff(site: Site): ReturnType<Work['diff']> {
-    return this.#inGit(site, async ({ versions, worktree }) => {
-      const { version, omitted } = await versions.take();
-      const base = worktree ? await baseOf(versions) : await withoutCheckpoints(versions, version);
-      const changes = await versions.changes(base, version);
+    return this.#inGit(site, async ({ store }) => {
+      const now = await noteStart(store, this.#run);
       return {
-        version,
-        ...(changes ? { changes, ...(await patchOf(versions, base, version)) } : { patch: '' }),
-        ...(omitted.length > 0 && { omitted: omitted.slice(0, PATHS_LISTED).map((path) => versions.nameOf(path)) }),
+        version: now.id,
+        changes: since ? await changesBetween(store, versionOf(store, since), now) : undefined,
       };
     });
   }
 
-  show(site: Site, target: string): ReturnType<Work['show']> {
-    return this.#inGit(site, ({ versions }) => show(versions, target));
+  checkpoint(site: Site, turn: number, before: string): ReturnType<Work['checkpoint']> {
+    return this.#inGit(site, async ({ store, worktree }) => {
+      const { look, checkpoint } = await recordTurn(store, turn, before, this.#run);
+      // The checkpoint stands without the branch, which `prepare` makes again.
+      await worktree?.tip().catch(() => {});
+      return { version: look.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
+    });
   }
 
-  commit(site: Site, version: string, message: string): Promise<string> {
-    return this.#inGit(site, ({ versions, worktree, start }) => {
-      if (!worktree || !start) throw new Error(NO_BRANCH);
-      worktree.unlock(this.#opened);
-      return commit(versions, start, version, message);
+  undo(site: Site, request: UndoRequest): ReturnType<Work['undo']> {
+    return this.#inGit(site, ({ store, worktree }) =>
+      undo(store, request, !worktree).catch((error: unknown) => {
+        throw error instanceof HalfDone ? error : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
+      }),
+    );
+  }
+
+  status(site: Site): ReturnType<Work['status']> {
+    return this.#inGit(site, async (room) => (await this.#report(site, room)).status);
+  }
+
+  diff(site: Site): ReturnType<Work['diff']> {
+    return this.#inGit(site, async (room) => {
+      const report = await this.#report(site, room);
+      return { ...report.status, patches: await patchesOf(room.store, report) };
+    });
+  }
+
+  show(site: Site, target?: string): ReturnType<Work['show']> {
+    return this.#inGit(site, async (room) => {
+      if (target !== undefined) return show(room.store, target);
+      const { status, all } = await this.#report(site, room);
+      const { text, cut } = await patchOf(room.store, all, TEXT_BYTES);
+      return { patch: text.toString() + leftOutWords(status.leftOut), cut };
+    });
+  }
+
+  commit(site: Site, shown: Parameters<Work['commit']>[1]): Promise<string> {
+    return this.#inGit(site, ({ store, worktree }) => {
+      if (!worktree) throw new Error(NO_BRANCH);
+      // No agent runs during a commit, and no git command holds a lock for this long.
+      worktree.unlock(Math.max(this.#opened, Date.now() - STALE_LOCK_MS));
+      return commit(store, worktree, shown);
     });
   }
 
   push(site: Site, id: string, signal: AbortSignal): Promise<void> {
-    return this.#apart(async () => {
+    return this.#inGit(site, async ({ store, worktree }) => {
       const remote = workspaceOf(site, this.#options())?.remote;
-      const room = recorded(site.room, this.#options());
-      if (!room?.worktree) throw new Error(NO_BRANCH);
+      if (!worktree) throw new Error(NO_BRANCH);
       if (!remote) throw new Error('This workspace names no `remote`, so nothing can be pushed.');
-      const { top, commonDir } = room.versions.place.repository;
-      const refspec = `${checkedVersion(id)}:refs/heads/${branchOf(site.room)}`;
-      const args = ['push', '--no-verify', '--no-follow-tags', '--recurse-submodules=no', '--', remote, refspec];
+      const { lfs } = await checkPush(store, worktree, checkedId(id)).catch((error: unknown) => {
+        throw isMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
+      });
+      const { top, commonDir } = store.place.repository;
       // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
-      refuseIfFailed('The push failed: git', await this.#remoteGit(top, args, { GIT_DIR: commonDir }, signal));
+      const git = (args: string[]): Promise<CheckResult> =>
+        this.#remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
+      await push(git, { room: site.room, remote, commit: id, lfs });
+      try {
+        worktree.change({ pushed: id });
+      } catch (error) {
+        this.#options().log.warn({ err: error, room: site.room }, 'The push could not be recorded');
+      }
     });
   }
 
@@ -140,49 +174,33 @@ export class LocalWork implements Work {
   }
 
   finish({ room }: Site): Promise<{ kept: boolean }> {
-    return this.#lanes.run(room, async () => ({ kept: await this.#finish(room) }));
+    return this.#cleanup.finish(room, this.#opened);
   }
 
   forget({ room }: Site): Promise<{ kept: boolean }> {
-    return this.#lanes.run(room, async () => {
-      const kept = await this.#finish(room);
-      const versions = recorded(room, this.#options())?.versions;
-      if (versions && existsSync(versions.place.repository.commonDir)) {
-        // A worktree that stays needs these, to be judged again.
-        const names = [...(await versions.kept()).keys()].filter((name) => !kept || name.includes('/'));
-        versions.reset();
-        await versions.keep(Object.fromEntries(names.map((name) => [name, undefined])));
-      }
-      const folder = roomFolder(this.#options().home, room, '');
-      const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work' && name !== 'git') : [''];
-      for (const part of parts) await removeFolder(join(folder, part));
-      return { kept };
-    });
+    return this.#cleanup.forget(room, this.#opened);
   }
 
   /** Ends every command, and waits for the calls under way. */
   async close(): Promise<void> {
     this.#commands.close();
+    await this.#cleanup.close();
     await this.#lanes.idle();
   }
 
-  async #finish(room: string): Promise<boolean> {
-    const worktree = recorded(room, this.#options())?.worktree;
-    const kept = await worktree?.holdsWork().catch((error) => {
-      this.#options().log.info({ err: error, room }, 'Keeping a worktree that may hold work');
-      return true;
-    });
-    if (kept) return true;
-    worktree?.unlock(this.#opened);
-    await worktree?.remove();
-    return false;
+  #report(site: Site, { store, worktree }: GitRoom): Promise<Report> {
+    return worktree
+      ? worktreeReport(store, worktree, workspaceOf(site, this.#options())?.remote)
+      : inPlaceReport(store);
   }
 
   #inGit<Result>(site: Site, job: (room: GitRoom) => Promise<Result>): Promise<Result> {
     return this.#lanes.run(site.room, async () => {
-      const folder = folderOf(site, this.#options());
       const room = await locate(site, this.#options());
+      if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
+      const folder = folderOf(site, this.#options());
       if (!room) throw new Error(`${folder} is not in a git repository.`);
+      await recover(room.store);
       return job(room);
     });
   }
@@ -210,8 +228,5 @@ export class LocalWork implements Work {
 }
 
 const TIMEOUT_MS = 600_000;
-const NO_BRANCH = 'This room has no branch of its own. Set `worktree: true` for the workspace, and start a new room.';
-
-function refuseIfFailed(subject: string, { passed, how, output }: CheckResult): void {
-  if (!passed) throw new Error(`${subject} ${how}.\n${withoutCredentials(output)}`.trimEnd());
-}
+const STALE_LOCK_MS = 60_000;
+const NO_BRANCH = 'This room has no branch of its own, as it works in the folder itself.';

@@ -1,5 +1,14 @@
-import type { SavedFile } from '../router/state.ts';
-import type { Changes, Checkout, CheckResult } from '../router/workspace.ts';
+import { messageOf } from '../base/errors.ts';
+import type {
+  Changes,
+  CheckResult,
+  Patch,
+  Paths,
+  Prepared,
+  Status,
+  UndoRequest,
+  UndoResult,
+} from '../router/workspace.ts';
 import type { Site } from './host.ts';
 
 /**
@@ -7,26 +16,26 @@ import type { Site } from './host.ts';
  * or a failure is an error whose message is whole sentences, for the people in the room.
  */
 export interface Work {
-  /** Makes the room's worktree and branch and runs `setup`, unless that has been done. */
-  prepare(site: Site, signal: AbortSignal): Promise<Checkout>;
+  /** Makes the room's worktree and branch and runs `setup`, unless that has been done. It mends one that is missing. */
+  prepare(site: Site, signal: AbortSignal): Promise<Prepared>;
   /** The files as they are now, ignored ones aside, and how they differ from an earlier version. */
   look(site: Site, since?: string): Promise<{ version: string; changes?: Changes }>;
-  /** As `look`, after a turn. If files changed, both versions are kept, out of every branch, the index and the stash. */
-  checkpoint(site: Site, turn: number, before: string): Promise<{ version: string; changes?: Changes }>;
-  /** Puts back the files that a checkpoint changed, and only those. Refuses if one of them has changed since. */
-  undo(site: Site, turn: number): Promise<{ version: string; changes: Changes }>;
-  /**
-   * All that the room has changed. `patch` is cut between lines at `TEXT_BYTES`; `file` is all of it, for `Files.read`.
-   * `omitted` names what no version holds: nested repositories, and what is unreadable or past git/limits.ts.
-   */
-  diff(
+  /** Keeps what a turn changed. It is `unsure` if the host has restarted since `before`, which `look` gave. */
+  checkpoint(
     site: Site,
-  ): Promise<{ version: string; changes?: Changes; patch: string; file?: SavedFile; omitted?: string[] }>;
-  /** The commit or range that `target` opens with, else HEAD: its short id, its message and its patch, cut likewise. */
-  show(site: Site, target: string): Promise<{ id: string; patch: string }>;
-  /** Commits exactly this version to the room's own branch, and gives the commit's id. Refuses if the files differ. */
-  commit(site: Site, version: string, message: string): Promise<string>;
-  /** Pushes exactly this commit to the room's branch on the workspace's `remote`, never by force. */
+    turn: number,
+    before: string,
+  ): Promise<{ version: string; changes?: Changes; unsure?: boolean }>;
+  /** Takes back a turn or puts it back, wholly or not at all. It keeps what it replaces, and asks where it cannot be sure. */
+  undo(site: Site, request: UndoRequest): Promise<UndoResult>;
+  status(site: Site): Promise<Status>;
+  /** As `status`, with patches that are about to be posted. */
+  diff(site: Site): Promise<Status & { patches: Patch[] }>;
+  /** For an agent to review: the commit or range that `target` opens with, else HEAD. Without one, the room's changes. */
+  show(site: Site, target?: string): Promise<Shown>;
+  /** Commits the draft that `status` gave to the room's own branch, and gives the commit's id. Refuses if it is stale. */
+  commit(site: Site, shown: { version: string; draft?: string; message: string }): Promise<string>;
+  /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */
   push(site: Site, commit: string, signal: AbortSignal): Promise<void>;
   /** Runs the workspace's `check`, with a timeout and the variables that any agent gets. */
   check(site: Site, signal: AbortSignal): Promise<CheckResult>;
@@ -36,8 +45,23 @@ export interface Work {
   write(site: Site, path: string, text: string): Promise<void>;
   /** The room has ended. Removes its worktree unless that would lose something, and says whether it was kept. */
   finish(site: Site): Promise<{ kept: boolean }>;
-  /** Removes the room's refs and its folder under the home, but for a worktree that `finish` would keep. */
+  /** Removes the room's folder under the home, but for files that are not the room's alone or are not committed. */
   forget(site: Site): Promise<{ kept: boolean }>;
 }
 
+/** `id` is short. `cut` are the files that `patch` has no room for, within `TEXT_BYTES`. */
+export interface Shown {
+  id?: string;
+  patch: string;
+  cut?: Paths;
+}
+
 export const TEXT_BYTES = 200_000;
+
+/** The message of any call that `prepare` must come before. */
+export const WORKTREE_MISSING = "This room's worktree or branch is missing.";
+
+/** By its message, which is all of an error that comes from a worker. */
+export function isMissing(error: unknown): boolean {
+  return messageOf(error) === WORKTREE_MISSING;
+}

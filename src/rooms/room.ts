@@ -42,6 +42,7 @@ export class Room {
     const stage = { journal: this.#journal, courier: this.#courier, outlet, services };
     this.#runner = new TurnRunner(stage);
     this.#tasks = new TaskRunner(stage);
+    services.neighbours.reclaim(state);
   }
 
   get state(): RoomState {

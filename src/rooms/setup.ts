@@ -8,7 +8,6 @@ import { fold } from '../router/names.ts';
 import { NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
 import type { Choices, RoomState, Seat } from '../router/state.ts';
 import { TINTS } from '../router/views.ts';
-import type { WorkspaceProfile } from '../router/workspace.ts';
 import { type Directory, directoryIn, directoryOf } from './hosting.ts';
 import type { Services } from './services.ts';
 
@@ -77,7 +76,8 @@ export function settingsOf(givens: Givens, place: Place, choices: Choices): Sett
       workspaces.map((each) => each.name),
     );
 
-  return { ...settingsFor(config, options, choices, workspace), ...(host === fleet && { clustered: true }) };
+  const chosen = workspace && { ...workspace, worktree: workspace.worktree ?? ('auto' as const) };
+  return { ...settingsFor(config, options, choices, chosen), ...(host === fleet && { clustered: true }) };
 }
 
 /** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
@@ -93,8 +93,8 @@ export function refresh(services: Services, state: RoomState): Setup {
     worktree: settings.worktree,
   };
   // Until its folder is made on a worker, that worker's own config decides.
-  const { worktree } = clustered && !work.checkout ? current : settings;
-  const workspace = name === undefined ? undefined : { ...current, name, worktree };
+  const worktree = clustered && !work.checkout ? (current.worktree ?? 'auto') : settings.worktree;
+  const workspace = name === undefined ? undefined : { name, check: current.check, remote: current.remote, worktree };
   return {
     settings: {
       ...settingsFor(config, optionsFor(config, place, choices), choices, workspace),
@@ -155,7 +155,12 @@ function seated({ displayName, avatar, ...profile }: AgentProfile, name: string,
   return { ...profile, name, tint, ...(name === profile.agent && { displayName, avatar }) };
 }
 
-function settingsFor(config: Config, options: RoomOptions, choices: Choices, workspace?: WorkspaceProfile): Settings {
+function settingsFor(
+  config: Config,
+  options: RoomOptions,
+  choices: Choices,
+  workspace?: { name: string } & Pick<Settings, 'worktree' | 'check' | 'remote'>,
+): Settings {
   return {
     mode: options.mode ?? 'round-robin',
     rounds: options.rounds ?? 1,

@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
 import type { Site } from '../hosts/host.ts';
-import type { Work } from '../hosts/work.ts';
+import { isMissing, type Work } from '../hosts/work.ts';
 import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../router/flow.ts';
 import type { StepInput } from '../router/flow-prompt.ts';
 import type { Sighting } from '../router/inputs.ts';
@@ -17,17 +17,18 @@ export async function sight(work: Work | undefined, state: RoomState, { call }: 
   const found: Sighting & Extras = git
     ? await look(work, site, memoryOf(state, call.seat).version ?? state.work.base)
     : {};
+  if (found.missing) return found;
   const running = call.step ? runningFlow(state) : undefined;
   const inputs: StepInput[] = [];
   for (const name of running?.step.inputs ?? []) {
     if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(site, name) });
     else if (!git) inputs.push({ name, text: 'This folder is not a git repository. Read the files themselves.' });
-    else if (name === DIFF_INPUT)
-      inputs.push({ name: 'the diff', text: (await work.diff(site)).patch || 'No file has changed.' });
     else {
-      const { id, patch } = await work.show(site, running?.progress.commit ?? state.topic);
-      found.commit = id;
-      inputs.push({ name: `commit ${id}`, text: patch });
+      const target = name === COMMIT_INPUT ? (running?.progress.commit ?? state.topic) : undefined;
+      const { id, patch, cut } = await work.show(site, target);
+      found.commit ??= id;
+      found.cut ??= cut;
+      inputs.push({ name: id ? `commit ${id}` : 'the diff', text: patch || 'No file has changed.' });
     }
   }
   return { ...found, inputs };
@@ -39,6 +40,7 @@ async function look(work: Work, site: Site, since: string | undefined): Promise<
     return await work.look(site, since);
   } catch (error) {
     if (error instanceof WorkerAway) throw error;
+    if (isMissing(error)) return { missing: true };
     return since === undefined ? { untracked: messageOf(error) } : look(work, site, undefined);
   }
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import { awaitReturn, WorkerAway } from '../hosts/fleet.ts';
 import type { Files } from '../hosts/host.ts';
+import { isMissing } from '../hosts/work.ts';
 import type { Attachment } from '../router/chat.ts';
 import type { Input, Outcome } from '../router/inputs.ts';
 import type { SavedFile, Task } from '../router/state.ts';
@@ -11,7 +12,7 @@ import { siteOf } from './setup.ts';
 import { doWork } from './work-runner.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
-const SLOW: Task['op'][] = ['place', 'prepare', 'check', 'push'];
+const SLOW: Task['op'][] = ['place', 'prepare', 'check', 'push', 'write'];
 
 /** Does a room's tasks, one at a time but for a check beside them. One that a restart cut off is simply done again. */
 export class TaskRunner {
@@ -55,6 +56,16 @@ export class TaskRunner {
     const { journal, services } = this.#stage;
     if (task.op === 'fetch' || task.op === 'collect')
       return { type: 'task-done', task: task.id, files: await this.#move(task) };
+    const { neighbours } = services;
+    // Waiting could take as long as the other room's turn, and the person is waiting too.
+    if (task.op === 'undo' && neighbours.mustWait(journal.state))
+      throw new Error(
+        `Nothing was ${task.direction}ne. Another room is writing in this folder. Try again when it has finished.`,
+      );
+    if (task.op === 'undo' || task.op === 'check' || task.op === 'write') {
+      await neighbours.claim(journal.state, { task: task.id }, signal);
+      signal.throwIfAborted();
+    }
     const worked = await (task.op === 'place'
       ? place(this.#stage, signal)
       : doWork(services, journal.state, task, signal));
@@ -65,7 +76,8 @@ export class TaskRunner {
   async #setback({ id }: Task, error: unknown, signal: AbortSignal): Promise<Input | undefined> {
     const { journal, services } = this.#stage;
     const { worker } = journal.state.work;
-    if (!(error instanceof WorkerAway)) return { type: 'work-failed', task: id, problem: messageOf(error) };
+    if (!(error instanceof WorkerAway))
+      return { type: 'work-failed', task: id, problem: messageOf(error), missing: isMissing(error) };
     if (services.fleet && worker !== undefined) await awaitReturn(services.fleet, worker, signal);
     return undefined;
   }

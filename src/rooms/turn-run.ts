@@ -7,7 +7,16 @@ import { withPrice } from '../router/budget.ts';
 import { runningFlow } from '../router/flow.ts';
 import type { Input } from '../router/inputs.ts';
 import { buildPrompt, buildSteering, type Extras, reachOf } from '../router/prompt.ts';
-import { memoryOf, type RoomState, type Seat, seatOf, type Task, type Turn, turnOf } from '../router/state.ts';
+import {
+  mayWrite,
+  memoryOf,
+  type RoomState,
+  type Seat,
+  seatOf,
+  type Task,
+  type Turn,
+  turnOf,
+} from '../router/state.ts';
 import { directoryIn, hostOf, isAway } from './hosting.ts';
 import { Progress, type Stage } from './progress.ts';
 import { screenReply } from './screening.ts';
@@ -156,6 +165,11 @@ export class TurnRun {
     while (!signal.aborted && !turnOf(journal.state, n)?.dispatched) {
       await tasksDone();
       await step('is waiting for its worker', () => journal.when(({ work }) => !work.away, signal));
+      if (signal.aborted) return;
+      if (mayWrite(journal.state, this.#begun))
+        await step('is waiting for another room to finish writing in this folder', () =>
+          services.neighbours.claim(journal.state, { turn: n }, signal),
+        );
       if (signal.aborted) return;
       const host = (this.#host ??= hostOf(services, journal.state));
       await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));

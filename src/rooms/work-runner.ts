@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
+import { WorkerAway } from '../hosts/fleet.ts';
 import type { Host, Site } from '../hosts/host.ts';
-import type { Work } from '../hosts/work.ts';
+import { isMissing, type Work } from '../hosts/work.ts';
 import type { RoomState } from '../router/state.ts';
-import type { Diff, WorkChore, Worked } from '../router/work.ts';
+import type { WorkChore, Worked } from '../router/work.ts';
+import type { Status } from '../router/workspace.ts';
 import { hostOf } from './hosting.ts';
 import type { Services } from './services.ts';
 import { siteOf } from './setup.ts';
-
-/** The router shows no more of a patch than this, and the rest need not pass through it. */
-const PATCH_KEPT = 4000;
 
 /** Has the host do one piece of work on a room's folder. */
 export async function doWork(
@@ -24,18 +23,24 @@ export async function doWork(
   if (!work) throw new Error('This host cannot work on files.');
   switch (chore.op) {
     case 'prepare':
-      return { ...chore, checkout: await work.prepare(site, signal) };
+      // A process that was kept warm may be in a folder that is gone.
+      if (state.work.checkout) await host.release(site.room);
+      return { ...chore, ...(await work.prepare(site, signal)) };
     case 'checkpoint':
       // A turn that was cut off may still be writing.
       if (!chore.finished) await host.release(site.room, chore.seat);
       return { ...chore, ...(await work.checkpoint(site, chore.turn, chore.before)) };
-    case 'undo':
-      return { ...chore, ...(await work.undo(site, chore.turn)) };
+    case 'undo': {
+      const { direction, turn, before, confirmed } = chore;
+      return { ...chore, result: await work.undo(site, { direction, turn, before, confirmed }) };
+    }
     case 'diff':
+      return { ...chore, ...(await work.diff(site)) };
     case 'offer':
-      return { ...chore, ...(await diffOf(work, site)) };
+      return { ...chore, ...(await work.status(site)) };
     case 'check': {
-      const seen = state.work.checkout?.git && !state.work.untracked ? await work.look(site) : undefined;
+      // The check can do without a version, and its result is then about no later one.
+      const seen = state.work.checkout?.git ? await work.look(site).catch(unlessFolderIsAway) : undefined;
       return { ...chore, version: seen?.version, result: await work.check(site, signal) };
     }
     case 'write':
@@ -43,8 +48,10 @@ export async function doWork(
       return chore;
     case 'inspect':
       return inspect(host, work, site, chore);
-    case 'commit':
-      return { ...chore, commit: await work.commit(site, chore.version, mask(chore.message)) };
+    case 'commit': {
+      const { version, draft, message } = chore;
+      return { ...chore, commit: await work.commit(site, { version, draft, message: mask(message) }) };
+    }
     case 'push':
       await work.push(site, chore.commit, signal);
       return chore;
@@ -54,21 +61,21 @@ export async function doWork(
   }
 }
 
-async function diffOf(work: Work, site: Site): Promise<Diff> {
-  const diff = await work.diff(site);
-  return { ...diff, patch: diff.patch.slice(0, PATCH_KEPT) };
+function unlessFolderIsAway(error: unknown): undefined {
+  if (error instanceof WorkerAway || isMissing(error)) throw error;
 }
 
-/** The seal covers the patch and not the version, so that what people do elsewhere in a shared folder breaks no gate. */
+/** Compares versions and whole texts, never what was cut to be shown. */
 async function inspect({ files }: Host, work: Work, site: Site, chore: WorkChore<'inspect'>): Promise<Worked> {
-  const hash = createHash('sha256');
-  const texts = await Promise.all(chore.outputs.map((path) => work.read(site, path)));
-  hash.update(JSON.stringify(texts));
-  const found = chore.diff ? await diffOf(work, site) : undefined;
-  if (found?.file) hash.update((await files?.read(site.room, found.file.path)) ?? found.version);
-  const seal = hash.digest('hex');
-  const changed =
-    chore.shown === undefined || chore.shown === seal ? [] : chore.outputs.filter((_, index) => texts[index]);
+  const { outputs, diff, shown } = chore;
+  const texts = await Promise.all(outputs.map((path) => work.read(site, path)));
+  const written = createHash('sha256').update(JSON.stringify(texts)).digest('hex');
+  const sealOf = (status: Status | undefined): string => (status ? `${written}:${status.seal}` : written);
+  const status = diff && shown ? await work.status(site) : undefined;
+  if (shown && (shown.seal === sealOf(status) || (status && shown.version === status.version)))
+    return { ...chore, seal: shown.seal, approved: true, copies: [] };
+  const found = diff ? await work.diff(site) : undefined;
+  const changed = shown ? outputs.filter((_, index) => texts[index]) : [];
   const copies = files ? await Promise.all(changed.map((path) => files.collect(site, path))) : [];
-  return { ...chore, seal, found, copies };
+  return { ...chore, seal: sealOf(found), approved: false, found, copies };
 }

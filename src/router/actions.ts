@@ -21,6 +21,8 @@ const VERBS = [
   'reject',
   'commit',
   'push',
+  'confirm',
+  'dismiss',
   'wait',
   'move',
 ] as const;

@@ -18,7 +18,7 @@ import {
   tokensIn,
   total,
 } from './words.ts';
-import { checkWords } from './work.ts';
+import { checkWords, deliveryWords } from './work-words.ts';
 
 /** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
 export function cardOf(state: RoomState): Panel {
@@ -36,7 +36,7 @@ export function cardOf(state: RoomState): Panel {
   const limits = measure(settings.budget ?? {}, usedBy(state), state.floor.budgetFrom).map(({ words }) => words);
   const used = settings.budget?.usd === undefined ? [cost(sum), ...limits] : limits;
   const status = open
-    ? dotted(...floorWords(state), checkWords(work, settings.check), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
+    ? dotted(...floorWords(state), ...workWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
     : summaryOf(state);
   return {
     kind: 'card',
@@ -47,7 +47,8 @@ export function cardOf(state: RoomState): Panel {
 }
 
 /** The last line on a room that has ended. */
-export function summaryOf({ floor, spent, earlierMs, work, settings }: RoomState): string {
+export function summaryOf(state: RoomState): string {
+  const { floor, spent, earlierMs, work } = state;
   const sum = total(spent);
   const used = tokensIn(sum);
   const branch = work.author && work.checkout?.branch;
@@ -58,7 +59,7 @@ export function summaryOf({ floor, spent, earlierMs, work, settings }: RoomState
     used > 0 && tokens(used),
     cost(sum),
     branch && `branch ${branch}`,
-    checkWords(work, settings.check),
+    ...workWords(state),
   );
 }
 
@@ -79,12 +80,18 @@ export function fingerprint(value: unknown): string {
   return (hash >>> 0).toString(36);
 }
 
+/** A check that passes on files which nobody changed says nothing of the job. */
+function workWords({ work, settings, flow }: RoomState): (string | false)[] {
+  const unchanged = flow?.unchanged && work.version === work.base && work.checked?.passed !== false;
+  return [unchanged ? 'no file changed' : checkWords(work, settings.check), deliveryWords(work)];
+}
+
 function folderWords({ settings: { workspace, folder }, work: { checkout } }: RoomState): string {
   if (folder !== undefined) return `folder ${folder}`;
   if (workspace === undefined) return 'no workspace, only an empty folder';
-  return checkout?.branch === undefined
-    ? `workspace ${workspace}`
-    : `workspace ${workspace}, branch ${checkout.branch}`;
+  if (checkout?.branch === undefined) return `workspace ${workspace}`;
+  const unseen = checkout.unseen ? ", which does not see the uncommitted changes in the host's checkout" : '';
+  return `workspace ${workspace}, branch ${checkout.branch}${unseen}`;
 }
 
 function accessOf(seats: Seat[]): string {

@@ -3,12 +3,13 @@ import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import type { Sighting } from './inputs.ts';
 import { postCopy } from './posts.ts';
-import { seatOf, type Turn } from './state.ts';
-import { changeWords, type Diff, omissionWords, pathWords, versionWords, type Worked } from './work.ts';
+import { mayWrite, seatOf, type Turn } from './state.ts';
+import type { Checkpoint, Diff, WorkChore, Worked } from './work.ts';
+import { changeWords, leftOutWords, pathWords, shortId, versionWords } from './work-words.ts';
+import type { Changes, Patch } from './workspace.ts';
 
-const CHECKPOINTS_KEPT = 50;
-/** A longer patch is posted as a file. */
-const INLINE_PATCH = 1500;
+export const CHECKPOINTS_KEPT = 50;
+const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
 
 /** Has the room's folder made ready, unless it is. Returns whether there is anything to wait for. */
 export function prepareFolder(draft: Draft): boolean {
@@ -18,119 +19,172 @@ export function prepareFolder(draft: Draft): boolean {
   return true;
 }
 
-export function onPrepared(draft: Draft, { checkout }: Worked<'prepare'>): void {
+/** Has a missing worktree made again. Returns false if that has been tried, and failed. */
+export function remakeFolder(draft: Draft): boolean {
+  const { open, work, tasks } = draft.state;
+  if (!open || !(work.prepared || tasks.some(({ op }) => op === 'prepare'))) return false;
+  draft.changeWork({ prepared: null });
+  return prepareFolder(draft);
+}
+
+export function onPrepared(draft: Draft, { checkout, notes }: Worked<'prepare'>): void {
   const { settings, work, place } = draft.state;
-  if (settings.worktree && !checkout.git && !work.checkout)
+  if (settings.worktree === true && !checkout.git && !work.checkout)
     draft.tell(
       place,
       `Workspace ${settings.workspace} is not a git repository, so this room works in it directly, with no branch, diff or undo.`,
     );
+  if (settings.worktree === 'auto' && checkout.git && checkout.branch === undefined && !work.checkout)
+    draft.tell(
+      place,
+      `Nothing in workspace ${settings.workspace} is committed yet, so this room works in it directly, with no branch.`,
+    );
+  for (const note of notes) {
+    draft.tell(place, note);
+    draft.tellAgents(note);
+  }
   draft.changeWork({ checkout, prepared: true });
 }
 
 export function onShared(draft: Draft): void {
-  if (draft.state.work.shared) return;
+  const { work, settings, place } = draft.state;
+  if (work.shared) return;
   draft.changeWork({ shared: true });
   const text = 'Another open room works in this same folder, so their changes can collide.';
-  draft.tell(draft.state.place, `${text} With \`worktree: true\` in the config, each room gets its own.`);
+  const fix = settings.worktree === false ? ' Without `worktree: false` in the config, each room gets its own.' : '';
+  draft.tell(place, work.checkout?.git ? `${text} One turn writes at a time.${fix}` : text);
   draft.tellAgents(`${text} Read a file again before you change it, and leave changes that are not yours.`);
 }
 
 export function noteSighting(draft: Draft, place: Place, { version, untracked }: Sighting): void {
-  if (version !== undefined) draft.changeWork({ version, base: draft.state.work.base ?? version, untracked: null });
+  if (version !== undefined) {
+    moveTo(draft, version);
+    draft.changeWork({ base: draft.state.work.base ?? version, untracked: null });
+  }
   if (untracked === undefined || draft.state.work.untracked) return;
   draft.changeWork({ untracked: true });
   draft.tell(place, `Changes cannot be tracked or undone for now. ${untracked}`);
 }
 
 /** Also after a turn that failed or was stopped, since that is when undo is wanted most. */
-export function afterTurn(draft: Draft, { n, call, access, dispatched, before }: Turn, finished: boolean): void {
+export function afterTurn(draft: Draft, turn: Turn, finished: boolean): void {
+  const { n, call, access, dispatched, before, allowed } = turn;
   const { seat, place } = call;
-  if (!dispatched || !draft.state.work.prepared) return;
-  if (before === undefined) return assumeChanged(draft, { turn: n, seat, access });
-  if (access !== 'read-only' || !seatOf(draft.state, seat)?.enforced)
-    draft.assign({ op: 'checkpoint', turn: n, seat, access, place, before, finished });
+  const { prepared, checkout } = draft.state.work;
+  if (!dispatched || !prepared || !mayWrite(draft.state, turn)) return;
+  // In a folder that people use, what changes during a turn that was allowed nothing is theirs.
+  const inPlace = checkout?.git && checkout.branch === undefined;
+  if (inPlace && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced)
+    return draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
+  if (before !== undefined)
+    return void draft.assign({ op: 'checkpoint', turn: n, seat, access, place, before, finished });
+  if (checkout?.git)
+    noteUnknown(draft, { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' }, access);
+  // Where nothing can be compared, a turn that was free to write counts as having written.
+  else if (access !== 'read-only') noteChange(draft, seat, access, unknownVersion(n));
 }
 
-/** Where nothing can be compared, a turn that was free to write counts as having written. */
-export function assumeChanged(
-  draft: Draft,
-  { turn, seat, access }: { turn: number; seat: string; access: Access },
-): void {
-  if (access !== 'read-only') noteChange(draft, seat, access, `the files after turn ${turn}`);
-}
-
-export function onCheckpoint(
-  draft: Draft,
-  { turn, seat, access, place, finished, version, changes }: Worked<'checkpoint'>,
-): void {
-  if (!changes) return;
-  draft.emit({ type: 'checkpointed', turn, version, changes, ...(finished && { seat }) });
-  draft.changeWork({ checkpoints: [...(draft.state.work.checkpoints ?? []), { turn, seat }].slice(-CHECKPOINTS_KEPT) });
+export function onCheckpoint(draft: Draft, worked: Worked<'checkpoint'>): void {
+  const { turn, seat, access, place, finished, version, changes, unsure } = worked;
+  draft.emit({ type: 'checkpointed', turn, version, changes: changes ?? NO_CHANGES, ...(finished && { seat }) });
+  if (!changes) return moveTo(draft, version);
+  addCheckpoint(draft, { turn, seat });
   noteChange(draft, seat, access, version);
   const footed = draft.state.outbox.some((errand) => errand.op === 'post' && errand.turn === turn);
-  if (!footed && draft.state.open)
-    draft.tell(place, `${seat}'s turn changed ${changeWords(changes)}. \`/room undo\` takes that back.`);
+  if (footed || !draft.state.open) return;
+  const what = changeWords(changes);
+  draft.tell(
+    place,
+    unsure
+      ? `Changed in ${seat}'s turn, or while Roomful was down: ${what}. \`/room undo\` lists the files and asks.`
+      : `${seat}'s turn ${changes.files > 0 ? 'changed ' : ''}${what}.${changes.unheld ? '' : ' `/room undo` takes that back.'}`,
+  );
+}
+
+export function onCheckpointFailed(draft: Draft, chore: WorkChore<'checkpoint'>, problem: string): void {
+  const { turn, seat, access, place, before } = chore;
+  noteUnknown(draft, { turn, seat, kind: 'unrecorded', before }, access);
+  draft.tell(place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
+}
+
+export function addCheckpoint(draft: Draft, checkpoint: Checkpoint): void {
+  const others = (draft.state.work.checkpoints ?? []).filter(({ turn }) => turn !== checkpoint.turn);
+  draft.changeWork({ checkpoints: [...others, checkpoint].slice(-CHECKPOINTS_KEPT) });
 }
 
 export function askForDiff(draft: Draft, asker: Person, place: Place): void {
   if (hasVersions(draft)) draft.assign({ op: 'diff', asker, place });
 }
 
-export function postDiff(draft: Draft, place: Place, diff: Diff): void {
-  const { version, changes, patch, file } = diff;
-  if (!changes) return draft.tell(place, `This room has changed no file.${omissionWords(diff)}`);
-  const text = `This room's changes: ${changeWords(changes)} · ${versionWords(version)}${omissionWords(diff)}`;
-  if (file && patch.length > INLINE_PATCH) postCopy(draft, place, file, text);
-  else draft.post(place, { kind: 'notice', text, code: patch.trimEnd() });
+export function postDiff(draft: Draft, place: Place, { version, patches, leftOut, branch, changes }: Diff): void {
+  const unknown = (draft.state.work.checkpoints ?? []).filter(({ kind }) => kind === 'unrecorded');
+  const notes = [
+    leftOutWords(leftOut),
+    // With a worktree, the diff does not rest on checkpoints.
+    !branch && unknown.length > 0
+      ? `\nNot shown: what turn ${unknown.map(({ turn }) => turn).join(', ')} changed, which could not be recorded.`
+      : '',
+  ].join('');
+  if (patches.length === 0) {
+    const committed = branch?.stage === 'committed' || branch?.stage === 'pushed';
+    const none = notes || committed ? 'There is no diff to show.' : 'This room has changed no file.';
+    return draft.tell(place, `${none}${committed ? " The room's commits cancel out." : ''}${notes}`);
+  }
+  const headings: Record<Patch['of'], string> = {
+    all:
+      branch && branch.stage !== 'changed' && branch.stage !== 'blocked'
+        ? "This room's changes, all committed"
+        : "This room's changes",
+    uncommitted: "This room's changes since its last commit",
+    commits: 'Commits that were made in the worktree',
+  };
+  for (const patch of patches) {
+    const { of, body, cut } = patch;
+    const text = [
+      `${headings[of]}: ${changeWords(patch.changes)}${of === 'commits' ? '' : ` · ${versionWords(version)}`}`,
+      of === 'uncommitted'
+        ? `\nWith its commits: ${changes ? changeWords(changes) : 'no file differs from the start'}.`
+        : '',
+      cut ? `\nThe diff is too long to post whole, and leaves out ${pathWords(cut)}.` : '',
+      patch === patches.at(-1) ? notes : '',
+    ].join('');
+    if (typeof body !== 'string') postCopy(draft, place, body, text);
+    else draft.post(place, { kind: 'notice', text, ...(body !== '' && { code: body.trimEnd() }) });
+  }
 }
 
-export function askForUndo(draft: Draft, asker: Person, place: Place): void {
-  const { turns, tasks, work } = draft.state;
-  if (!hasVersions(draft)) return;
-  if (turns.length + tasks.length > 0)
-    return draft.reply('The files are being worked on. Wait for that, or type `/room stop`, then undo.');
-  const last = work.checkpoints?.at(-1);
-  if (last) draft.assign({ op: 'undo', ...last, asker, place });
-  else draft.reply('No turn has changed a file, or all have been undone.');
-}
-
-export function onUndone(draft: Draft, { turn, seat, asker, place, version, changes }: Worked<'undo'>): void {
-  const { checkpoints = [] } = draft.state.work;
-  draft.changeWork({
-    checkpoints: checkpoints.filter((each) => each.turn !== turn),
-    sentBack: null,
-    uncommitted: true,
-  });
-  moveTo(draft, version);
-  const what = `${asker.name} undid ${seat}'s last changes.`;
-  draft.tell(place, `${what} Back as before that turn: ${pathWords(changes)}.`);
-  draft.tellAgents(
-    `${what} These files are as they were before that turn: ${pathWords(changes)}. Do not redo it unless asked.`,
-  );
-}
-
-/** Notes today's version. An offer to commit another one dies. */
+/** Notes today's version. Every button that is about another one dies, and a result that it once had counts again. */
 export function moveTo(draft: Draft, version: string): void {
-  const { offer } = draft.state.work;
+  const { work } = draft.state;
+  if (work.version === version) return;
+  withdrawOffer(draft, 'the files have changed since');
+  withdrawQuestion(draft, 'the files have changed since');
   draft.changeWork({ version });
-  if (!offer || !('version' in offer) || offer.version === version) return;
-  draft.settle(offer.post, `Offered to commit ${versionWords(offer.version)} · the files have changed since`);
-  draft.changeWork({ offer: null });
+  if (work.version !== undefined && work.checkout?.branch !== undefined)
+    draft.changeWork({ delivery: { stage: 'changed' } });
+  if (work.passed?.includes(version)) draft.changeWork({ checked: { passed: true, version } });
 }
 
-function noteChange(draft: Draft, seat: string, access: Access, version: string): void {
-  draft.changeWork({
-    author: { seat, access },
-    unchecked: true,
-    sentBack: null,
-    uncommitted: true,
-    ...(access !== 'full' && { guarded: true }),
-  });
-  moveTo(draft, version);
+/** Kills the Commit or Push button. */
+export function withdrawOffer(draft: Draft, reason: string): void {
+  const { delivery } = draft.state.work;
+  if (delivery?.stage === 'changed' && delivery.offer) {
+    draft.settle(delivery.offer.post, `Offered to commit ${versionWords(delivery.offer.version)} · ${reason}`);
+    draft.changeWork({ delivery: { stage: 'changed' } });
+  } else if (delivery?.stage === 'committed' && delivery.post !== undefined) {
+    draft.settle(delivery.post, `Offered to push ${shortId(delivery.commit)} · ${reason}`);
+    draft.changeWork({ delivery: { stage: 'committed', commit: delivery.commit } });
+  }
 }
 
-function hasVersions(draft: Draft): boolean {
+/** Kills the buttons of an undo's or a redo's question. */
+export function withdrawQuestion(draft: Draft, reason: string): void {
+  const { asking } = draft.state.work;
+  if (asking) draft.settle(asking.post, `Asked whether to ${asking.direction} · ${reason}`);
+  draft.changeWork({ asking: null });
+}
+
+export function hasVersions(draft: Draft): boolean {
   const { work, settings } = draft.state;
   if (work.checkout?.git) {
     prepareFolder(draft);
@@ -140,7 +194,29 @@ function hasVersions(draft: Draft): boolean {
   draft.reply(
     untouched
       ? 'No agent has had a turn yet, so nothing has changed.'
-      : "This room's folder is not a git repository, so its changes are not tracked.",
+      : "This room's folder is not a git repository, or git cannot be used there, so its changes are not tracked.",
   );
   return false;
+}
+
+/** Stands for files that could not be read, so that no earlier result is taken to be about them. */
+function unknownVersion(turn: number): string {
+  return `the files after turn ${turn}`;
+}
+
+function noteUnknown(draft: Draft, checkpoint: Checkpoint, access: Access): void {
+  const { turn, seat } = checkpoint;
+  draft.emit({ type: 'checkpointed', turn });
+  addCheckpoint(draft, checkpoint);
+  noteChange(draft, seat, access, unknownVersion(turn));
+}
+
+function noteChange(draft: Draft, seat: string, access: Access, version: string): void {
+  draft.changeWork({
+    author: { seat, access },
+    unchecked: true,
+    sentBack: null,
+    ...(access !== 'full' && { guarded: true }),
+  });
+  moveTo(draft, version);
 }

@@ -1,3 +1,4 @@
+import { moveTo } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { release } from './floor.ts';
@@ -5,10 +6,12 @@ import { runningFlow } from './flow.ts';
 import { calls, enqueue } from './queue.ts';
 import { type Origin, seatOf } from './state.ts';
 import { duration } from './words.ts';
-import { versionWords, type Worked } from './work.ts';
+import type { Worked } from './work.ts';
+import { versionWords } from './work-words.ts';
 
 /** Grants are kept by seat, and no seat can have this name. */
 const THE_ROOM = '';
+const PASSES_KEPT = 50;
 
 /** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
 export function seeToCheck(draft: Draft, { asker, place }: Origin): boolean {
@@ -59,7 +62,14 @@ export function onChecked(
 ): void {
   const { passed, how, output, ms } = result;
   const { author } = draft.state.work;
-  draft.changeWork({ checked: { passed, ...(version && { version }) }, version, unchecked: null, sentBack: null });
+  if (version) moveTo(draft, version);
+  const others = (draft.state.work.passed ?? []).filter((each) => each !== version);
+  draft.changeWork({
+    checked: { passed, ...(version && { version }) },
+    passed: (passed && version ? [...others, version] : others).slice(-PASSES_KEPT),
+    unchecked: null,
+    sentBack: null,
+  });
   const on = versionWords(version);
   if (passed) {
     draft.tellAgents(`The check passed on ${on}.`);

@@ -14,6 +14,7 @@ import { onVerdict } from './permissions.ts';
 import { onStrandedClick } from './placement.ts';
 import { onShipClick } from './shipping.ts';
 import { turnOf } from './state.ts';
+import { onUndoClick } from './undo.ts';
 
 const TOO_LATE = 'That has been settled already, so nothing changed.';
 
@@ -33,6 +34,8 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
     return onGateClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'commit' || verb === 'push')
     return onShipClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+  if (verb === 'confirm' || verb === 'dismiss')
+    return onUndoClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'wait' || verb === 'move')
     return onStrandedClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'send') {

@@ -78,6 +78,7 @@ export const COMMANDS = [
   },
   { name: 'diff', summary: 'Post what the room has changed' },
   { name: 'undo', summary: 'Take back the last turn that changed files' },
+  { name: 'redo', summary: 'Put back what the last undo took' },
   { name: 'help', summary: 'List the commands' },
   { name: 'end', summary: 'End the room' },
 ] as const satisfies readonly CommandSpec[];

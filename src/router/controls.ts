@@ -1,6 +1,6 @@
 import { button } from './actions.ts';
 import { statusOf } from './card.ts';
-import { askForDiff, askForUndo } from './changes.ts';
+import { askForDiff } from './changes.ts';
 import type { Person, Place } from './chat.ts';
 import { waiveCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
@@ -14,6 +14,7 @@ import { announce } from './posts.ts';
 import { slotName } from './queue.ts';
 import { retryHeld } from './retry.ts';
 import type { Seat } from './state.ts';
+import { askForUndo } from './undo.ts';
 import { accessWords, names } from './words.ts';
 
 export const NO_ROOM = 'No room is open here. Open one with `/room start`, or mention the bot.';
@@ -44,7 +45,8 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
     case 'diff':
       return askForDiff(draft, by, place);
     case 'undo':
-      return askForUndo(draft, by, place);
+    case 'redo':
+      return askForUndo(draft, command.name, { asker: by, place });
     case 'add':
       return add(draft, command.seat, by, place);
     case 'remove':

@@ -1,6 +1,6 @@
 import { advance, pauseAtBudget } from './advance.ts';
 import { fingerprint } from './card.ts';
-import { noteSighting, onShared } from './changes.ts';
+import { noteSighting, onShared, remakeFolder } from './changes.ts';
 import { onClick } from './clicks.ts';
 import { onCommand } from './controls.ts';
 import { Draft } from './draft.ts';
@@ -9,7 +9,7 @@ import { evolve } from './evolve.ts';
 import { onFailure, onLost } from './failures.ts';
 import { onFiles, unseenImages } from './files.ts';
 import { endTurn, requeue } from './floor.ts';
-import { noteCommit } from './flow-steps.ts';
+import { noteInputs } from './flow-steps.ts';
 import type { Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { noteMember, onMessage } from './messages.ts';
@@ -119,8 +119,9 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
   switch (input.type) {
     case 'ready': {
       if (draft.state.tasks.length > 0 || draft.state.work.away) return;
+      if (input.missing) return void remakeFolder(draft);
       noteSighting(draft, place, input);
-      if (input.commit !== undefined) noteCommit(draft, place, input.commit);
+      noteInputs(draft, place, input);
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
       const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
       return draft.emit({
@@ -159,7 +160,7 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   draft.emit({ type: 'task-done', task: task.id });
   if (input.type === 'worked') onWorked(draft, input.worked);
   else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
-  else if (input.type === 'work-failed') onWorkFailed(draft, task, input.problem);
+  else if (input.type === 'work-failed') onWorkFailed(draft, task, input);
 }
 
 /** A panel is never split: if part of it is under way, the rest goes ahead too. */

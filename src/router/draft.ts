@@ -60,7 +60,7 @@ export class Draft {
 
   assign(chore: Chore): number {
     const id = this.state.tasksBegun + 1;
-    this.emit({ type: 'task', task: { id, ...chore } });
+    this.emit({ type: 'task', task: { ...chore, id } });
     return id;
   }
 

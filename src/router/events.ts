@@ -32,8 +32,8 @@ export type RoomEvent =
   | TurnEnded
   /** What a turn had used by the time it was stopped. */
   | { type: 'used'; turn: number; seat: string; usage: Usage }
-  /** What a turn changed. `seat` is given if it finished, and so knows this version. */
-  | { type: 'checkpointed'; turn: number; version: string; changes: Changes; seat?: string }
+  /** What a turn changed, which without `changes` is not known. `seat` is given if it finished, and so knows this version. */
+  | { type: 'checkpointed'; turn: number; version?: string; changes?: Changes; seat?: string }
   | { type: 'work'; change: Change<WorkState> }
   | { type: 'flow'; progress: FlowProgress }
   | { type: 'task'; task: Task }

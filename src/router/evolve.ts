@@ -1,7 +1,8 @@
 import type { Batch, Change, Opened, RoomEvent, TurnEnded } from './events.ts';
 import { type Memory, memoryOf, type RoomState, type Spent, type Turn, turnOf } from './state.ts';
+import { upgraded } from './upgrade.ts';
 import { dotted } from './words.ts';
-import { changeWords } from './work.ts';
+import { turnWords } from './work-words.ts';
 
 const THREADS_KEPT = 10;
 
@@ -11,9 +12,10 @@ export function applyBatch(state: RoomState | undefined, batch: Batch): RoomStat
   return next;
 }
 
-export function evolve(state: RoomState | undefined, event: RoomEvent, at: number): RoomState {
-  if (event.type === 'opened') return opened(event, at);
+export function evolve(state: RoomState | undefined, stored: RoomEvent, at: number): RoomState {
+  if (stored.type === 'opened') return opened(stored, at);
   if (!state) throw new Error('A room log must begin with the opening of the room');
+  const event = upgraded(state, stored);
   switch (event.type) {
     case 'configured': {
       const seated = ({ seat }: { seat: string }): boolean => event.seats.some(({ name }) => name === seat);
@@ -96,7 +98,10 @@ export function evolve(state: RoomState | undefined, event: RoomEvent, at: numbe
     case 'requested':
       return { ...state, requests: [...state.requests, event.request] };
     case 'answered':
-      return { ...state, requests: state.requests.filter(({ turn, id }) => turn !== event.turn || id !== event.id) };
+      return {
+        ...(event.allow ? changeTurn(state, event.turn, { allowed: true }) : state),
+        requests: state.requests.filter(({ turn, id }) => turn !== event.turn || id !== event.id),
+      };
     case 'granted':
       return { ...state, grants: [...state.grants, event.grant] };
     case 'owed':
@@ -159,7 +164,7 @@ function checkpointed(
 ): RoomState {
   const outbox = state.outbox.map((errand) =>
     errand.op === 'post' && errand.turn === turn && errand.view.kind === 'reply'
-      ? { ...errand, view: { ...errand.view, footer: dotted(errand.view.footer, changeWords(changes)) } }
+      ? { ...errand, view: { ...errand.view, footer: dotted(errand.view.footer, turnWords(changes)) } }
       : errand,
   );
   const memories = state.memories.map((memory) => (memory.seat === seat ? { ...memory, version } : memory));

@@ -1,5 +1,5 @@
 import { stricter } from './agent.ts';
-import { afterTurn, prepareFolder } from './changes.ts';
+import { afterTurn, prepareFolder, withdrawQuestion } from './changes.ts';
 import type { Draft } from './draft.ts';
 import type { TurnEnded } from './events.ts';
 import { noteStepReply } from './flow-replies.ts';
@@ -11,6 +11,7 @@ import { type Call, type Hold, seatOf, type Turn } from './state.ts';
 export function beginTurn(draft: Draft, call: Call, waitMs = 0): void {
   const access = stricter((!call.panel && seatOf(draft.state, call.seat)?.access) || 'read-only', call.access);
   prepareFolder(draft);
+  withdrawQuestion(draft, 'the agents went on');
   if (draft.state.settings.workspace !== undefined) draft.changeWork({ due: { asker: call.asker, place: call.place } });
   const turn = { n: draft.state.turnsBegun + 1, call, access, startedAt: draft.now };
   draft.emit({ type: 'turn-began', turn: waitMs > 0 ? { ...turn, notBefore: draft.now + waitMs } : turn });

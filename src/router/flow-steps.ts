@@ -4,10 +4,20 @@ import type { Person, Place } from './chat.ts';
 import { seeToCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { release } from './floor.ts';
-import { capWords, type FlowProgress, isWrittenFromReply, type Running, runningFlow, stepWords } from './flow.ts';
+import {
+  COMMIT_INPUT,
+  capWords,
+  type FlowProgress,
+  isWrittenFromReply,
+  type Running,
+  runningFlow,
+  stepWords,
+} from './flow.ts';
+import type { Sighting } from './inputs.ts';
 import { calls } from './queue.ts';
 import { type Call, seatOf } from './state.ts';
-import { checkWords, hasPassed, type WorkChore } from './work.ts';
+import { hasPassed, type WorkChore } from './work.ts';
+import { checkWords, pathWords } from './work-words.ts';
 
 /** Moves a flow on by one phase, while nothing else is going on. Returns false when it has to wait. */
 export function stepFlow(draft: Draft, running: Running): boolean {
@@ -26,13 +36,16 @@ export function goOn(draft: Draft, running: Running): void {
   const next = progress.step + 1;
   if (next < flow.steps.length) return goTo(draft, next, loop && next <= loop.last ? progress.round : undefined);
   const checked = checkWords(draft.state.work, draft.state.settings.check);
+  const unchanged = changedNothing(draft, running);
   const warnings = [
+    ...(unchanged ? ['It changed no file.'] : []),
     ...capWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
   if (warnings.length > 0)
     draft.tell(progress.place, [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n'));
-  endFlow(draft, running, 'done', `Flow ${flow.name} is done`);
+  if (unchanged) draft.changeFlow({ unchanged });
+  endFlow(draft, running, 'done', `Flow ${flow.name} ${unchanged ? 'changed no file' : 'is done'}`);
   draft.change({ doneIn: progress.place });
   draft.changeWork({ due: { asker: progress.asker, place: progress.place } });
 }
@@ -89,10 +102,17 @@ export function isMidStep(draft: Draft): boolean {
   );
 }
 
-/** A target that names no commit means HEAD, so a mistyped branch has to show. */
-export function noteCommit(draft: Draft, place: Place, commit: string): void {
-  if (draft.state.flow?.commit === undefined) draft.tell(place, `The agents are reading commit ${commit}.`);
-  draft.changeFlow({ commit });
+/** A target that names no commit means HEAD, so a mistyped branch has to show. So does what a diff leaves out. */
+export function noteInputs(draft: Draft, place: Place, { commit, cut }: Sighting): void {
+  const { flow, turns } = draft.state;
+  // Each turn of a panel reads the same.
+  if (turns.some(({ dispatched }) => dispatched)) return;
+  const lines = [
+    commit !== undefined && flow?.commit === undefined && `The agents are reading commit ${commit}.`,
+    cut && `The diff is too long to give them whole. They are told that it leaves out ${pathWords(cut)}.`,
+  ].filter(Boolean);
+  if (lines.length > 0) draft.tell(place, lines.join(' '));
+  if (commit !== undefined) draft.changeFlow({ commit });
 }
 
 /** The task that looks at what a gate is about. */
@@ -103,6 +123,13 @@ export function inspection({ state }: Draft, { flow, progress }: Running): WorkC
     outputs: [...outputs],
     diff: state.work.checkout?.git === true && state.work.author !== undefined,
   };
+}
+
+/** A flow that reviews a commit may rightly find nothing to fix. */
+function changedNothing({ state: { work } }: Draft, { flow: { steps } }: Running): boolean {
+  const builds =
+    steps.some(({ role }) => role === 'implement') && !steps.some(({ inputs }) => inputs.includes(COMMIT_INPUT));
+  return builds && work.checkout?.git === true && (!work.checkpoints?.length || work.version === work.base);
 }
 
 function begin(draft: Draft, running: Running): boolean {

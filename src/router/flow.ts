@@ -45,6 +45,8 @@ export interface FlowProgress {
   /** A step is queued, then worked on, then closed by its check and its gate. */
   phase: 'begin' | 'work' | 'close';
   outcome?: 'done' | 'rejected' | 'stopped';
+  /** It was to change files, and is done with none changed. */
+  unchanged?: boolean;
   /** Who has approved in this round of the loop. */
   approvals?: string[];
   /** Loops that reached their cap since the last gate was passed. */
@@ -62,8 +64,10 @@ export interface FlowProgress {
 
 export interface Gate {
   post: number;
-  /** A hash of the files and the diff that were shown. */
+  /** Stands for the outputs and the changed files that were shown. */
   seal: string;
+  /** The version that was shown, for a gate of format 1, whose seal cannot be worked out again. */
+  version?: string;
   /** Someone has written since it was posted. */
   noted?: boolean;
   /** An approver who asked for changes and has yet to say which, and the post that asks them. */

@@ -5,16 +5,17 @@ import { capWords, type Running, runningFlow } from './flow.ts';
 import { endFlow, goOn, goTo, inspection } from './flow-steps.ts';
 import { postCopy } from './posts.ts';
 import { dotted } from './words.ts';
-import { changeWords, checkWords, versionWords, type Worked } from './work.ts';
+import type { Worked } from './work.ts';
+import { changeWords, checkWords, versionWords } from './work-words.ts';
 
 export function onInspected(draft: Draft, worked: Worked<'inspect'>): void {
   const running = runningFlow(draft.state);
   if (!running) return;
-  const { approver, seal, found, copies } = worked;
+  const { approver, approved, found, copies } = worked;
   const { gate, place } = running.progress;
   if (found) moveTo(draft, found.version);
   if (approver && !gate) return;
-  if (approver && gate?.seal === seal) {
+  if (approver && approved) {
     closeGate(draft, `Approved by ${approver.name}`);
     draft.tellAgents(`${approver.name} approved the result of step ${running.step.name}.`);
     draft.change({ run: 0, idle: false });
@@ -23,7 +24,7 @@ export function onInspected(draft: Draft, worked: Worked<'inspect'>): void {
   }
   closeGate(draft, `${approver?.name}'s approval did not count, as the files have changed since`);
   for (const copy of copies) postCopy(draft, place, copy, 'As it is now');
-  if (found?.changes) postDiff(draft, place, found);
+  if (found && found.patches.length + found.leftOut.length > 0) postDiff(draft, place, found);
   postGate(draft, running, worked);
 }
 
@@ -38,7 +39,8 @@ export function onGateClick(
   const gate = running?.progress.gate;
   if (!running || !gate || gate.post !== ref || draft.state.tasks.some(({ op }) => op === 'inspect')) return false;
   const { flow, progress } = running;
-  if (verb === 'pass') draft.assign({ ...inspection(draft, running), approver: by, shown: gate.seal });
+  if (verb === 'pass')
+    draft.assign({ ...inspection(draft, running), approver: by, shown: { seal: gate.seal, version: gate.version } });
   else if (verb === 'reject') {
     closeGate(draft, `Rejected by ${by.name}`);
     endFlow(draft, running, 'rejected', `${by.name} rejected flow ${flow.name}`);

@@ -5,6 +5,7 @@ import type { ExportFormat, Settings } from './settings.ts';
 import type { Choices, Entry, SavedFile, Seat } from './state.ts';
 import type { Panel } from './views.ts';
 import type { Worked } from './work.ts';
+import type { Paths } from './workspace.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
 export type Input =
@@ -32,7 +33,8 @@ export type Input =
   | { type: 'used'; stopped: number; seat: string; usage: Usage }
   | { type: 'task-done'; task: number; files: Outcome[] }
   | { type: 'worked'; task: number; worked: Worked }
-  | { type: 'work-failed'; task: number; problem: string }
+  /** `missing` says that the room's worktree has to be made again. */
+  | { type: 'work-failed'; task: number; problem: string; missing?: boolean }
   /** Another open room works in the same folder. */
   | { type: 'shared' }
   /** The turns' processes went down with the bot, or with their worker. */
@@ -51,6 +53,10 @@ export interface Sighting {
   untracked?: string;
   /** The commit that the flow's step is about. */
   commit?: string;
+  /** The files that the step's diff has no room for. */
+  cut?: Paths;
+  /** The room's worktree has to be made again first. */
+  missing?: boolean;
 }
 
 /** What became of one file of a task. */
@@ -69,7 +75,7 @@ export interface Opening {
 }
 
 export type RoomCommand =
-  | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'diff' | 'undo' | 'end' }
+  | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'diff' | 'undo' | 'redo' | 'end' }
   | { name: 'export'; format: ExportFormat }
   | { name: 'add'; seat: Seat }
   | { name: 'remove'; seat: string };

@@ -1,5 +1,5 @@
 import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
-import { prepareFolder } from './changes.ts';
+import { prepareFolder, withdrawOffer, withdrawQuestion } from './changes.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
@@ -8,7 +8,7 @@ import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { expireRequests } from './permissions.ts';
 import { seekWorker, stopSeeking } from './placement.ts';
-import { hasWorkToOffer, prepareOffer, withdrawOffer } from './shipping.ts';
+import { prepareOffer } from './shipping.ts';
 import type { RoomState } from './state.ts';
 import { notice } from './views.ts';
 import { duration } from './words.ts';
@@ -41,10 +41,10 @@ export function endRoom(draft: Draft, by: Person, place: Place): void {
 /** `kept` says that the room's worktree is still there. */
 export function postSummary(draft: Draft, place: Place, kept = false): void {
   const { work } = draft.state;
-  const left =
-    kept && work.uncommitted && work.checkout?.branch
-      ? `\nWork that is not committed stays in \`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}.`
-      : '';
+  const what =
+    work.delivery?.stage === 'changed' ? 'Work that is not committed stays' : 'Files that no commit holds stay';
+  const where = `\`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}`;
+  const left = kept && work.checkout?.branch ? `\n${what} in ${where}.` : '';
   draft.post(place, notice(`${summaryOf(draft.state)}${left}`, endedButtons(draft.state)));
 }
 
@@ -64,7 +64,7 @@ export function reopen(draft: Draft, by: Person): void {
   if (draft.state.flow?.cut) holdFlow(draft, 'The room ended before this step had finished.', { redo: true, by });
   draft.changeFlow({ cut: undefined });
   // The offer to commit died when the room ended.
-  if (runningFlow(draft.state) || !hasWorkToOffer(draft)) return;
+  if (runningFlow(draft.state) || !draft.state.work.delivery) return;
   prepareFolder(draft);
   prepareOffer(draft, { asker: by, place: draft.state.place });
 }
@@ -113,6 +113,7 @@ function close(draft: Draft, reason: string, ender?: { by: Person; place: Place 
   clearFloor(draft, 'the room ended');
   withdrawOffers(draft);
   withdrawOffer(draft, 'the room ended');
+  withdrawQuestion(draft, 'the room ended');
   closeGate(draft, 'the room ended');
   stopSeeking(draft);
   draft.change({ rest: reason, why: `${reason}.` });

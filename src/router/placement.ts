@@ -1,9 +1,9 @@
+import { withdrawOffer, withdrawQuestion } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { endTurn, release, requeue } from './floor.ts';
 import { closeGate } from './gates.ts';
 import { movingWords } from './posts.ts';
-import { withdrawOffer } from './shipping.ts';
 import { seatOf } from './state.ts';
 import type { Worked, WorkState } from './work.ts';
 
@@ -88,6 +88,7 @@ function move(draft: Draft, chose: string): void {
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
   closeGate(draft, 'the room has moved');
   withdrawOffer(draft, 'the room has moved');
+  withdrawQuestion(draft, 'the room has moved');
   dropTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
   draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkState, null])));

@@ -4,7 +4,7 @@ import { runningFlow } from './flow.ts';
 import { type StepInput, stepPrompt } from './flow-prompt.ts';
 import { type Call, type Entry, memoryOf, type RoomState, seatOf, type Turn } from './state.ts';
 import { count } from './words.ts';
-import { pathWords } from './work.ts';
+import { changedFileWords } from './work-words.ts';
 import type { Changes } from './workspace.ts';
 
 /** Which part of the transcript a turn's prompt may draw on: the newest entries after `after`, within both limits. */
@@ -65,7 +65,8 @@ export function buildPrompt(
     topic !== '' && `The room's topic:\n<${tag} topic>\n${topic}\n</${tag}>`,
     omitted > 0 && `(${count(omitted, 'earlier message')} left out.)`,
     ...unread.map((entry) => frame(tag, entry)),
-    changes && `Files that have changed since ${fresh ? 'the room opened' : 'your last turn'}: ${pathWords(changes)}.`,
+    changes &&
+      `Files that have changed since ${fresh ? 'the room opened' : 'your last turn'}: ${changedFileWords(changes)}.`,
     running && stepPrompt(running, state.topic, inputs, tag),
     !running &&
       unread.length === 0 &&

@@ -29,7 +29,8 @@ export interface Settings {
   folder?: string;
   /** It runs on a worker. Fixed when the room opens. */
   clustered?: boolean;
-  worktree?: boolean;
+  /** With `auto`, it has one if the workspace is a repository with a commit. */
+  worktree?: boolean | 'auto';
   check?: string;
   remote?: string;
   /** Instructions for every agent. */

@@ -1,124 +1,152 @@
 import { button } from './actions.ts';
-import { moveTo } from './changes.ts';
+import { moveTo, withdrawOffer } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flow.ts';
 import type { Origin } from './state.ts';
 import type { Panel } from './views.ts';
-import { dotted } from './words.ts';
-import {
-  changeWords,
-  checkWords,
-  type Diff,
-  omissionWords,
-  versionWords,
-  type WorkChore,
-  type Worked,
-} from './work.ts';
+import { count, dotted } from './words.ts';
+import type { WorkChore, Worked } from './work.ts';
+import { changeWords, checkWords, leftOutWords, shortId, versionWords } from './work-words.ts';
+import type { Branch } from './workspace.ts';
 
 const SUBJECT_LENGTH = 72;
 
-/** Has the work looked at, if there is any to offer. Returns whether there is. */
+type Found = Worked<'offer' | 'diff'>;
+
+/** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
 export function prepareOffer(draft: Draft, { asker, place }: Origin): boolean {
-  if (!hasWorkToOffer(draft)) return false;
+  if (!draft.state.work.delivery) return false;
   draft.assign({ op: 'offer', asker, place });
   return true;
 }
 
-/** Offers to commit exactly this version, if the agents are at rest. */
-export function offerCommit(draft: Draft, found: Origin & Diff): void {
-  const { place, version, changes } = found;
+/** Brings the room's delivery in line with git, and offers its next step if the agents are at rest. */
+export function onStatus(draft: Draft, found: Found): void {
+  const { op, place, version, branch, leftOut } = found;
   moveTo(draft, version);
-  const { turns, tasks, work, settings } = draft.state;
-  if (!hasWorkToOffer(draft) || turns.length + tasks.length > 0 || draft.floor.hold || runningFlow(draft.state)) return;
-  if (!changes) return draft.changeWork({ uncommitted: null });
-  const finished = draft.floor.doneIn !== undefined;
-  const what = dotted(
-    changeWords(changes),
-    `branch ${work.checkout?.branch}`,
-    versionWords(version),
-    checkWords(work, settings.check),
-  );
-  const text = `${finished ? 'Finished. ' : ''}Not committed yet: ${what}. \`/room diff\` shows it.${omissionWords(found)}`;
-  withdrawOffer(draft, 'there is newer work');
-  draft.changeWork({ offer: { post: ask(draft, place, text, 'commit'), version } });
-  if (finished) draft.change({ doneIn: null, rest: 'Finished' });
+  const { turns, tasks, work } = draft.state;
+  if (!branch || turns.length + tasks.length > 0 || runningFlow(draft.state)) return;
+  if (branch.stage === 'changed') return offerCommit(draft, found, branch);
+  if (branch.stage === 'committed') return offerPush(draft, found, branch);
+  const isNews = op === 'offer' && work.delivery?.stage === 'changed';
+  withdrawOffer(draft, "git's state has changed since");
+  if (branch.stage === 'blocked') {
+    draft.changeWork({ delivery: { stage: 'changed' } });
+    draft.change({ doneIn: null });
+    return draft.tell(place, `The work cannot be committed. ${branch.reason}`);
+  }
+  draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null });
+  if (isNews && leftOut.length > 0) draft.tell(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
 }
 
 /** Returns false for a button that no longer works. */
 export function onShipClick(draft: Draft, verb: 'commit' | 'push', ref: number | undefined, asker: Person): boolean {
-  const { work, turns, topic, id, place: home, shown } = draft.state;
-  const { offer } = work;
-  if (!offer || offer.post !== ref || verb !== ('version' in offer ? 'commit' : 'push')) return false;
-  if (verb === 'commit' && turns.length > 0) {
-    draft.reply('An agent is at work in the folder. Commit when it has finished.');
+  const { work, turns, tasks, topic, id, place: home, shown } = draft.state;
+  const { delivery } = work;
+  const offer = verb === 'commit' && delivery?.stage === 'changed' ? delivery.offer : undefined;
+  const commit =
+    verb === 'push' && delivery?.stage === 'committed' && delivery.post === ref ? delivery.commit : undefined;
+  if (ref === undefined || (offer?.post !== ref && commit === undefined)) return false;
+  if (turns.length > 0 || tasks.some(({ op }) => op === 'check')) {
+    draft.reply(`The files are being worked on. ${verb === 'commit' ? 'Commit' : 'Push'} when that has finished.`);
     return true;
   }
-  const place = shown.find(({ post }) => post === ref)?.place ?? home;
-  draft.changeWork({ offer: null });
-  if ('commit' in offer) draft.assign({ op: 'push', ...offer, asker, place });
-  else
-    draft.assign({
-      op: 'commit',
-      ...offer,
-      asker,
-      place,
-      message: `${subjectOf(topic)}\n\nApproved by ${asker.name} in Roomful room ${id}.`,
-    });
+  const origin = { asker, place: shown.find(({ post }) => post === ref)?.place ?? home };
+  if (commit !== undefined) {
+    draft.changeWork({ delivery: { stage: 'committed', commit } });
+    draft.assign({ op: 'push', post: ref, commit, ...origin });
+  } else if (offer) {
+    draft.changeWork({ delivery: { stage: 'changed' } });
+    const message = `${subjectOf(topic)}\n\nApproved by ${asker.name} in Roomful room ${id}.`;
+    draft.assign({ op: 'commit', ...offer, ...origin, message });
+  }
   return true;
 }
 
-export function onCommitted(draft: Draft, { post, version, commit, asker, place }: Worked<'commit'>): void {
+export function onCommitted(draft: Draft, worked: Worked<'commit'>): void {
+  const { post, version, commit, asker } = worked;
   const { work, settings, open } = draft.state;
-  const done = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${commit.slice(0, 7)}.`;
+  const done = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${shortId(commit)}.`;
   draft.settle(post, done);
   draft.tellAgents(done);
-  draft.changeWork({ uncommitted: null });
-  if (settings.remote !== undefined && open) offerPush(draft, { commit, asker, place }, '');
+  moveTo(draft, version);
+  draft.changeWork({ delivery: { stage: 'committed', commit } });
+  if (settings.remote !== undefined && open) prepareOffer(draft, worked);
 }
 
 export function onPushed(draft: Draft, { post, commit, asker }: Worked<'push'>): void {
   const { work, settings } = draft.state;
-  draft.settle(post, `${asker.name} pushed ${commit.slice(0, 7)} to ${work.checkout?.branch} on ${settings.remote}.`);
+  draft.settle(post, `${asker.name} pushed ${shortId(commit)} to ${work.checkout?.branch} on ${settings.remote}.`);
+  draft.changeWork({ delivery: { stage: 'pushed', commit } });
 }
 
+/** Only the host can say what a failure has left, so its words stand alone, and git is asked afresh. */
 export function onShipFailed(draft: Draft, chore: WorkChore<'commit' | 'push'>, problem: string): void {
   const { op, post, asker, place } = chore;
-  const failed = `Nothing was ${op === 'commit' ? 'committed' : 'pushed'}.`;
-  draft.settle(post, `${asker.name} asked to ${op} · ${failed}`);
-  if (op === 'push' && draft.state.open) return offerPush(draft, chore, `${failed} ${problem}\n`);
-  draft.post(place, { kind: 'notice', text: `${failed} ${problem}`, ping: [asker] });
-  if (draft.state.open) prepareOffer(draft, chore);
+  draft.settle(post, `${asker.name} asked to ${op} · that failed`);
+  draft.post(place, { kind: 'notice', text: problem, ping: [asker] });
+  if (draft.state.open && draft.state.work.prepared) prepareOffer(draft, chore);
 }
 
-export function withdrawOffer(draft: Draft, reason: string): void {
-  const { offer } = draft.state.work;
-  if (!offer) return;
-  const what = 'version' in offer ? `commit ${versionWords(offer.version)}` : `push ${offer.commit.slice(0, 7)}`;
-  draft.settle(offer.post, `Offered to ${what} · ${reason}`);
-  draft.changeWork({ offer: null });
-}
-
-function offerPush(draft: Draft, { commit, place }: Origin & { commit: string }, lead: string): void {
+function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: Branch & { stage: 'changed' }): void {
   const { work, settings } = draft.state;
-  const text = `${lead}Push ${commit.slice(0, 7)} to ${work.checkout?.branch} on ${settings.remote}?`;
+  if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   withdrawOffer(draft, 'there is newer work');
-  draft.changeWork({ offer: { post: ask(draft, place, text, 'push'), commit } });
+  draft.changeWork({ delivery: { stage: 'changed' } });
+  if (draft.floor.hold) return;
+  const { changes, merges, replaces, commits } = branch;
+  const what = dotted(
+    changeWords(changes),
+    merges.length > 0 && `a merge of ${merges.map(shortId).join(', ')}`,
+    `branch ${work.checkout?.branch}`,
+    versionWords(version),
+    checkWords(work, settings.check),
+  );
+  const text = [
+    `Not committed yet: ${what}. \`/room diff\` shows it.`,
+    commits > 0 ? `\nIt goes on top of ${count(commits, 'commit')} made in the worktree.` : '',
+    replaces > 0 ? `\nIt takes the place of ${count(replaces, 'commit')} with what \`setup\` wrote.` : '',
+    leftOutWords(leftOut),
+  ].join('');
+  const offer = { post: ask(draft, place, text, 'commit'), version, draft: branch.draft };
+  draft.changeWork({ delivery: { stage: 'changed', offer } });
+}
+
+function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch & { stage: 'committed' }): void {
+  const { work, settings } = draft.state;
+  const { commit, commits, changes, earlier } = branch;
+  const known = work.delivery?.stage === 'committed' && work.delivery.commit === commit ? work.delivery : undefined;
+  if (known?.post !== undefined) return;
+  withdrawOffer(draft, 'there is newer work');
+  draft.changeWork({ delivery: { stage: 'committed', commit } });
+  const what = dotted(count(commits, 'commit'), changeWords(changes), checkWords(work, settings.check));
+  if (settings.remote === undefined) {
+    if (!known && op === 'offer')
+      draft.tell(place, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
+    return;
+  }
+  const text = [
+    `Push ${shortId(commit)} to ${work.checkout?.branch} on ${settings.remote}? ${what}.`,
+    earlier > 0
+      ? `\nIt also sends ${count(earlier, 'earlier commit')} that ${settings.remote} is not known to have.`
+      : '',
+    leftOutWords(leftOut),
+  ].join('');
+  draft.changeWork({ delivery: { stage: 'committed', commit, post: ask(draft, place, text, 'push') } });
 }
 
 /** Unlike a hold's question, it outlives a new direction, so its End is the room's own. */
 function ask(draft: Draft, place: Origin['place'], text: string, verb: 'commit' | 'push'): number {
   const { id: room, errands } = draft.state;
+  const finished = draft.floor.doneIn !== undefined;
   const buttons = [
     button(verb === 'commit' ? 'Commit' : 'Push', { verb, room, ref: errands + 1 }),
     button('End', { verb: 'end', room }),
   ];
-  const panel: Panel = { kind: 'question', text, buttons };
+  if (finished) draft.change({ doneIn: null, rest: 'Finished' });
+  const panel: Panel = { kind: 'question', text: `${finished ? 'Finished. ' : ''}${text}`, buttons };
   return draft.post(place, panel, { keep: true });
-}
-
-export function hasWorkToOffer({ state: { work } }: Draft): boolean {
-  return work.checkout?.branch !== undefined && work.uncommitted === true && !(work.offer && 'version' in work.offer);
 }
 
 function subjectOf(topic: string): string {

@@ -238,6 +238,8 @@ export interface Turn {
   dispatched?: { upTo: number; briefed: string[] };
   /** The version of the files when it was dispatched. */
   before?: string;
+  /** A request of its was allowed. */
+  allowed?: boolean;
   progress?: number;
 }
 
@@ -305,6 +307,11 @@ export interface Shown {
 
 export function seatOf(state: RoomState, name: string): Seat | undefined {
   return state.seats.find((seat) => seat.name === name);
+}
+
+/** A level that is only declared keeps nothing from writing. */
+export function mayWrite(state: RoomState, { access, call }: Turn): boolean {
+  return access !== 'read-only' || !seatOf(state, call.seat)?.enforced;
 }
 
 export function memoryOf(state: RoomState, seat: string): Memory {

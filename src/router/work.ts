@@ -1,8 +1,9 @@
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
+import type { Gate } from './flow.ts';
 import type { Settings } from './settings.ts';
 import type { Seat } from './state.ts';
-import type { Changes, Checkout, CheckResult } from './workspace.ts';
+import type { Changes, Checkout, CheckResult, Patch, Prepared, Status, UndoRequest, UndoResult } from './workspace.ts';
 
 interface Asked {
   asker: Person;
@@ -25,7 +26,11 @@ export interface WorkState {
   base?: string;
   version?: string;
   /** The latest turns that changed files and have not been undone, oldest first. */
-  checkpoints?: { turn: number; seat: string }[];
+  checkpoints?: Checkpoint[];
+  /** The turns that have been undone, the latest last. */
+  undone?: Checkpoint[];
+  /** The open question of an undo or a redo. Without `confirmed`, it asks whether to go past what cannot be undone. */
+  asking?: { post: number; direction: UndoRequest['direction']; confirmed?: string };
   /** Who answers for a failing check. */
   author?: { seat: string; access: Access };
   /** An agent below `full` access has changed files, so running them needs an approval. */
@@ -36,47 +41,57 @@ export interface WorkState {
   /** A failure went back to its author, who has changed nothing since. */
   sentBack?: boolean;
   checked?: { passed: boolean; version?: string };
-  uncommitted?: boolean;
-  /** The post that offers to commit a version, or to push a commit. */
-  offer?: { post: number } & ({ version: string } | { commit: string });
+  /** The latest versions that the check has passed on, which an undo may return to. */
+  passed?: string[];
+  /** Absent while a room with a worktree has nothing to deliver. */
+  delivery?: Delivery;
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
   shared?: boolean;
   untracked?: boolean;
 }
 
+export type Checkpoint = { turn: number; seat: string } & (
+  | { kind?: 'recorded' }
+  /** The checkpoint failed. An undo compares the files with `before` instead. */
+  | { kind: 'unrecorded'; before: string }
+  /** What is left of it cannot be undone, and `what` says so. An undo goes past it only when told to. */
+  | { kind: 'stuck'; what: string }
+);
+
+/** How far a room's work has got. Each step is read from git, and any change of the files returns it to the first. */
+export type Delivery =
+  /** Without an offer, git has yet to be asked what there is to commit. */
+  | { stage: 'changed'; offer?: { post: number; version: string; draft?: string } }
+  /** `post` offers Push. */
+  | { stage: 'committed'; commit: string; post?: number }
+  | { stage: 'pushed'; commit: string };
+
 /** Work on the room's folder, each with what comes back when it succeeds. */
 interface Errands {
   /** The settings and seats are the room's own, as that worker has them. Without a worker, it runs with the bot. */
   place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
-  prepare: [object, { checkout: Checkout }];
+  prepare: [object, Prepared];
   checkpoint: [
     { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean },
-    { version: string; changes?: Changes },
+    { version: string; changes?: Changes; unsure?: boolean },
   ];
-  undo: [Asked & { turn: number; seat: string }, { version: string; changes: Changes }];
+  undo: [Asked & UndoRequest & { seat: string }, { result: UndoResult }];
   diff: [Asked, Diff];
   check: [Asked, { result: CheckResult; version?: string }];
   write: [{ path: string; text: string }, object];
   /** Looks at what a gate is about: to post it, or with `approver` to see that it is still what was shown. */
   inspect: [
-    { outputs: string[]; diff: boolean; approver?: Person; shown?: string },
-    { seal: string; found?: Diff; copies: Copy[] },
+    { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
+    { seal: string; approved: boolean; found?: Diff; copies: Copy[] },
   ];
-  offer: [Asked, Diff];
-  commit: [Asked & { post: number; version: string; message: string }, { commit: string }];
+  offer: [Asked, Status];
+  commit: [Asked & { post: number; version: string; draft?: string; message: string }, { commit: string }];
   push: [Asked & { post: number; commit: string }, object];
   /** With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }
 
-export interface Diff {
-  version: string;
-  changes?: Changes;
-  patch: string;
-  file?: Copy;
-  /** What git cannot or will not hold, so that no version has it. */
-  omitted?: string[];
-}
+export type Diff = Status & { patches: Patch[] };
 
 interface Copy {
   name: string;
@@ -87,32 +102,6 @@ export type WorkOp = keyof Errands;
 export type WorkChore<Op extends WorkOp = WorkOp> = { [Each in Op]: { op: Each } & Errands[Each][0] }[Op];
 export type Worked<Op extends WorkOp = WorkOp> = { [Each in Op]: WorkChore<Each> & Errands[Each][1] }[Op];
 
-export function changeWords({ files, added, removed }: Changes): string {
-  return `${files} file${files === 1 ? '' : 's'} +${added} −${removed}`;
-}
-
-export function pathWords({ files, paths }: Pick<Changes, 'files' | 'paths'>): string {
-  const more = files > paths.length ? ` and ${files - paths.length} more` : '';
-  return `${paths.map((path) => JSON.stringify(path)).join(', ')}${more}`;
-}
-
-export function omissionWords({ omitted = [] }: Diff): string {
-  const listed = pathWords({ files: omitted.length, paths: omitted.slice(0, 5) });
-  return omitted.length === 0 ? '' : `\nLeft out, as too large, unreadable or a repository of its own: ${listed}.`;
-}
-
-export function versionWords(version: string | undefined): string {
-  if (version === undefined) return 'the files as they were';
-  return /^[0-9a-f]+$/.test(version) ? `version ${version.slice(0, 7)}` : version;
-}
-
 export function hasPassed({ checked, version }: WorkState): boolean {
   return checked?.passed === true && checked.version === version;
-}
-
-/** The check's last result, and whether it is still about today's files. */
-export function checkWords({ checked, version, author }: WorkState, check: string | undefined): string | false {
-  if (!checked) return check !== undefined && author !== undefined && 'not checked';
-  const result = `check ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
-  return checked.version === version ? result : `${result}, files changed since`;
 }

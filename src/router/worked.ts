@@ -1,4 +1,4 @@
-import { assumeChanged, moveTo, noteSighting, onCheckpoint, onPrepared, onUndone, postDiff } from './changes.ts';
+import { moveTo, onCheckpoint, onCheckpointFailed, onPrepared, postDiff, remakeFolder } from './changes.ts';
 import { holdFailing, onChecked, waiveCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
@@ -8,7 +8,8 @@ import { closeGate, onInspected } from './gates.ts';
 import { postSummary } from './lifecycle.ts';
 import { onPlaced } from './placement.ts';
 import { holdFailed } from './posts.ts';
-import { offerCommit, onCommitted, onPushed, onShipFailed, prepareOffer } from './shipping.ts';
+import { onCommitted, onPushed, onShipFailed, onStatus } from './shipping.ts';
+import { onUndo } from './undo.ts';
 import type { WorkChore, Worked } from './work.ts';
 
 /** Work on the room's folder has succeeded. */
@@ -21,12 +22,10 @@ export function onWorked(draft: Draft, worked: Worked): void {
     case 'checkpoint':
       return onCheckpoint(draft, worked);
     case 'undo':
-      onUndone(draft, worked);
-      if (draft.state.open && !runningFlow(draft.state)) prepareOffer(draft, worked);
-      return closeGate(draft, 'the files have changed since');
+      return onUndo(draft, worked);
     case 'diff':
       postDiff(draft, worked.place, worked);
-      return draft.state.open ? offerCommit(draft, worked) : moveTo(draft, worked.version);
+      return draft.state.open ? onStatus(draft, worked) : moveTo(draft, worked.version);
     case 'check':
       return onChecked(draft, worked);
     case 'write':
@@ -34,7 +33,7 @@ export function onWorked(draft: Draft, worked: Worked): void {
     case 'inspect':
       return onInspected(draft, worked);
     case 'offer':
-      return offerCommit(draft, worked);
+      return onStatus(draft, worked);
     case 'commit':
       return onCommitted(draft, worked);
     case 'push':
@@ -44,20 +43,21 @@ export function onWorked(draft: Draft, worked: Worked): void {
   }
 }
 
-export function onWorkFailed(draft: Draft, chore: WorkChore, problem: string): void {
+export function onWorkFailed(
+  draft: Draft,
+  chore: WorkChore,
+  { problem, missing }: { problem: string; missing?: boolean },
+): void {
+  // What a turn did to a worktree that is gone cannot be found out by making a new one.
+  if (missing && remakeFolder(draft) && chore.op !== 'checkpoint') return void draft.assign(chore);
   switch (chore.op) {
     case 'place':
     case 'prepare':
       return onUnprepared(draft, problem);
     case 'checkpoint':
-      assumeChanged(draft, chore);
-      return noteSighting(draft, chore.place, { untracked: problem });
+      return onCheckpointFailed(draft, chore, problem);
     case 'undo':
-      return void draft.post(chore.place, {
-        kind: 'notice',
-        text: `Nothing was undone. ${problem}`,
-        ping: [chore.asker],
-      });
+      return void draft.post(chore.place, { kind: 'notice', text: problem, ping: [chore.asker] });
     case 'diff':
     case 'offer':
       return draft.tell(chore.place, `The room's changes could not be read. ${problem}`);

@@ -1,6 +1,7 @@
 /** What a room knows of a configured workspace. */
 export interface WorkspaceProfile {
   name: string;
+  /** Unless the config says, a room gets one if the folder is a repository with a commit. */
   worktree?: boolean;
   /** The command that says whether the work is sound. */
   check?: string;
@@ -24,18 +25,90 @@ export interface Checkout {
   git: boolean;
   /** The room's own branch, where it has a worktree. */
   branch?: string;
+  /** In place, the folder that versions cover, where that is above the room's own. */
+  top?: string;
+  /** The host's checkout had uncommitted changes when the worktree was made. */
+  unseen?: boolean;
 }
 
-/** How the files differ between two versions. A version is the id of a git tree. */
-export interface Changes {
+export interface Prepared {
+  checkout: Checkout;
+  /** What people and agents should be told, in whole sentences. */
+  notes: string[];
+}
+
+export interface Paths {
   files: number;
-  added: number;
-  removed: number;
   /** The first `PATHS_LISTED`, relative to the room's folder. */
   paths: string[];
 }
 
 export const PATHS_LISTED = 40;
+
+/** How the files differ between two versions. A version is an id for one exact state of the files. */
+export interface Changes extends Paths {
+  added: number;
+  removed: number;
+  /** What has changed too, and no version holds. */
+  unheld?: Paths;
+  /** The new names of ignored files that were moved. */
+  moved?: Paths;
+}
+
+/** Why no version holds a file or folder. */
+export const UNHELD = ['large', 'unreadable', 'repository', 'many', 'ignored'] as const;
+export const LEFT_OUT = [...UNHELD, 'setup', 'flagged', 'unsure', 'edited'] as const;
+
+/** What a diff, and so a commit, does not have. */
+export interface LeftOut extends Paths {
+  why: (typeof LEFT_OUT)[number];
+}
+
+/** What git says of a room's files now. */
+export interface Status {
+  version: string;
+  /** Changes when any file of the room's work does. */
+  seal: string;
+  /** All that the room has changed. */
+  changes?: Changes;
+  leftOut: LeftOut[];
+  /** Only with a worktree. */
+  branch?: Branch;
+}
+
+export type Branch =
+  | { stage: 'clean' }
+  /** `draft` is the commit, made out of sight. It joins in the commits `merges`, and takes the place of `replaces` others. */
+  | { stage: 'changed'; draft: string; changes: Changes; merges: string[]; replaces: number; commits: number }
+  | { stage: 'blocked'; reason: string }
+  /** `commits` and `changes` are the room's that are not pushed. Push also sends `earlier` commits, from before the room. */
+  | { stage: 'committed'; commit: string; commits: number; changes: Changes; earlier: number }
+  | { stage: 'pushed'; commit: string };
+
+/** A part of `/room diff`: all changes, those since the branch's last commit, or commits that nobody has approved. */
+export interface Patch {
+  of: 'all' | 'uncommitted' | 'commits';
+  changes: Changes;
+  /** The text itself if it is short, else a copy for `Files.read`. */
+  body: string | { name: string; path: string };
+  /** The files that it has no room for. */
+  cut?: Paths;
+}
+
+export interface UndoRequest {
+  direction: 'undo' | 'redo';
+  turn: number;
+  /** The version before a turn whose checkpoint failed. */
+  before?: string;
+  /** The `seal` of the question that a person has said yes to. */
+  confirmed?: string;
+}
+
+export type UndoResult =
+  /** `left` could not be put back. `gone` are ignored files that the turn deleted. Without a version, it could not be read. */
+  | { outcome: 'done'; version?: string; restored: Paths; left: Paths; gone: Paths }
+  /** Nothing was touched. `edited` have changed since, and `doubt` says why the files may not all be the turn's. */
+  | { outcome: 'ask'; seal: string; files: Paths; edited: Paths; doubt?: 'shared' | 'unsure' };
 
 export interface CheckResult {
   passed: boolean;

@@ -10,7 +10,7 @@ import { Roll } from './roll.ts';
 import { RoomList } from './room-list.ts';
 import { RoomLog } from './room-log.ts';
 
-const FORMAT = 1;
+const FORMAT = 2;
 const ROOMS_PER_PLACE = 5;
 
 const traceSchema = z.object({ room: z.string().optional(), batch: z.int().optional(), seat: z.string().optional() });
@@ -64,8 +64,9 @@ export class Store {
     }
   }
 
+  /** Records of an earlier format are read as they are, so only the number changes. */
   async stampFormat(): Promise<void> {
-    if (!(await this.#records.get('format', z.number()))) await this.#records.set('format', FORMAT);
+    if ((await this.#records.get('format', z.number())) !== FORMAT) await this.#records.set('format', FORMAT);
   }
 
   log(room: string): RoomLog {

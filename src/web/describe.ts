@@ -5,7 +5,7 @@ import type { Batch, RoomEvent } from '../router/events.ts';
 import { runningFlow, stepWords } from '../router/flow.ts';
 import { slotName } from '../router/queue.ts';
 import type { Errand, RoomState } from '../router/state.ts';
-import { changeWords } from '../router/work.ts';
+import { turnWords } from '../router/work-words.ts';
 import type { Change, Notice, RoomDetail, RoomSummary } from './shapes.ts';
 
 // From the log's shapes to the API's. Secrets are masked later, as the result is sent.
@@ -64,7 +64,9 @@ function standing({ open, requests, turns, tasks, floor, flow }: RoomState): Pic
 function flowOf(state: RoomState): RoomSummary['flow'] {
   const running = runningFlow(state);
   const name = state.choices.flow?.name;
-  return name === undefined ? undefined : { name, step: running && stepWords(running), outcome: state.flow?.outcome };
+  return name === undefined
+    ? undefined
+    : { name, step: running && stepWords(running), outcome: state.flow?.outcome, unchanged: state.flow?.unchanged };
 }
 
 export function changesIn({ at, events }: Batch): Change[] {
@@ -122,7 +124,7 @@ function otherChanges(event: RoomEvent): Change[] {
       return [{ type: 'turn', n, agent, outcome, ms, usage, error }];
     }
     case 'checkpointed':
-      return event.changes.files > 0 ? [{ type: 'turn', n: event.turn, changed: changeWords(event.changes) }] : [];
+      return [{ type: 'turn', n: event.turn, changed: turnWords(event.changes) }];
     case 'used':
       return [{ type: 'turn', n: event.turn, usage: event.usage }];
     default:

@@ -47,8 +47,8 @@ export interface RoomSummary {
   approvals: { turn: number; notice: number }[];
   card: { title: string; text: string; buttons: Button[] };
   mode: string;
-  /** It has a `step`, in words, until it has an `outcome`. */
-  flow?: { name: string; step?: string; outcome?: 'done' | 'rejected' | 'stopped' };
+  /** It has a `step`, in words, until it has an `outcome`. One that was to change files can be done and `unchanged`. */
+  flow?: { name: string; step?: string; outcome?: 'done' | 'rejected' | 'stopped'; unchanged?: boolean };
   workspace?: string;
   folder?: string;
   /** Where its agents work, on their host, and its own branch there. */

@@ -1,4 +1,5 @@
 import { test } from 'vitest';
+import { MENDED, makeShop, toolsFolder } from '../support/shop.ts';
 import { PHONE, startSite } from './browser.ts';
 
 test('search and the agent filter narrow the conversation, and an edit or a deletion shows', async (t) => {
@@ -25,6 +26,17 @@ test('search and the agent filter narrow the conversation, and an edit or a dele
   await shows('.speech', 'a note');
   world.chat.remove(note);
   await settles(said, all);
+});
+
+test("a reply's footer says what its turn changed, also after a reload", async (t) => {
+  const config = { agents: { claude: { access: 'edit' } }, workspaces: { shop: { path: makeShop().path } } };
+  const { world, open } = await startSite(t, { config, path: [toolsFolder()] });
+  world.clis.script('claude', [{ edit: 'add.js', content: MENDED }, 'Mended.']);
+  world.mention('mend it');
+  const { page, shows } = await open();
+  await shows('.speech footer', '1 file +1 −1');
+  await page.reload();
+  await shows('.speech footer', '1 file +1 −1');
 });
 
 test('a room of thousands draws only its end, searches all of it, and does not move under a reader', async (t) => {

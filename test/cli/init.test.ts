@@ -74,7 +74,7 @@ describe.concurrent('init', () => {
     expect(config).toMatchObject({
       allow: [chat.people.lee.id],
       agents: [{ name: 'claude', access: 'ask' }],
-      workspaces: [{ name: 'project', path: machine.cwd, worktree: false }],
+      workspaces: [{ name: 'project', path: machine.cwd }],
     });
     expect(variables).toMatchObject(chat.env);
     expect(statSync(envFile).mode & 0o777).toBe(0o600);
@@ -121,7 +121,7 @@ describe.concurrent('init', () => {
     git('init', '-q');
     git('commit', '-q', '--allow-empty', '-m', 'First');
     const env = { ...chat.env, PATH: `${machine.env.PATH}:${git('--exec-path').toString().trim()}` };
-    const flags = { yes: true, agents: 'claude', allow: 'U2, S3', workspace: machine.cwd, worktree: true };
+    const flags = { yes: true, agents: 'claude', allow: 'U2, S3', workspace: machine.cwd };
     await expect(run(flags, env).done).rejects.toThrow('exists already. Add --force');
     await expect(run({ ...flags, force: true }, { ...env, SLACK_BOT_TOKEN: 'xoxb-no' }).done).rejects.toThrow(
       'invalid_auth',

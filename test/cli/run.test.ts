@@ -19,7 +19,7 @@ describe.concurrent('roomful run', () => {
     const shop = makeShop();
     const { clis, run } = setUp({
       agents: { claude: { access: 'full' }, codex: {} },
-      workspaces: { shop: { path: shop.path, check: 'node test.js' } },
+      workspaces: { shop: { path: shop.path, worktree: false, check: 'node test.js' } },
     });
     const edit = (content) => [{ edit: 'add.js', content }, 'Changed.'];
     clis.script('claude', 'The plan.', edit(STILL_BROKEN), 'It is fine.');

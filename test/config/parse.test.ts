@@ -112,7 +112,7 @@ agents:
   codex: { price: { input: $1.50, output: 10 }, rate_limit: { turns: 1, per: 2s } }
   local: { type: api, model: m, base_url: "http://localhost:1/v1", api_key_env: MY_KEY, temperature: 0.0, max_tokens: 4k,
     price: { input: 0, cached: 0.10, output: 0 } }
-workspaces: { shop: { path: /, worktree: true, setup: npm ci, check: npm test, remote: origin, timeout: 5m } }
+workspaces: { shop: { path: /, setup: npm ci, check: npm test, remote: origin, timeout: 5m } }
 room: { delay: 2s, budget: { usd: 2.50, tokens: 1.5m, minutes: 30 } }
 teams: { fast: { delay: 0 } }
 daily_budget: { usd: 50 }`);
@@ -285,11 +285,11 @@ describe('a mistake is named with its line', () => {
     ['agents: { ollama: }', '1: agents.ollama needs a model'],
     ['agents: { antigravity: }', '1: agents.antigravity needs access: full'],
     [
-      'workspaces: { a: { path: /, setup: npm ci } }',
+      'workspaces: { a: { path: /, worktree: false, setup: npm ci } }',
       '1: workspaces.a.setup works only where each room has a worktree.',
     ],
     [
-      'workspaces: { a: { path: /, remote: origin } }',
+      'workspaces: { a: { path: /, worktree: false, remote: origin } }',
       '1: workspaces.a.remote works only where each room has a worktree.',
     ],
     [

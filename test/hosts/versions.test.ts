@@ -1,32 +1,9 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { heaviest } from '../../src/hosts/git/limits.ts';
+import { heaviest } from '../../src/hosts/git/versions/limits.ts';
 import { TEXT_BYTES } from '../../src/hosts/work.ts';
-import { never, put, text, workBench } from './work-bench.ts';
-
-/** Every name, mode and byte below a folder, but for git's own. */
-function contents(folder: string, way = '') {
-  const at = (path: string) => Buffer.from(`${folder}${path}`, 'latin1');
-  return readdirSync(at(way), 'latin1').flatMap((name) => {
-    const path = `${way}/${name}`;
-    const stats = lstatSync(at(path));
-    if (stats.isDirectory()) return name === '.git' ? [] : [path, ...contents(folder, path)];
-    return [[path, stats.mode, stats.isFile() ? readFileSync(at(path), 'hex') : readlinkSync(at(path))]];
-  });
-}
+import { contents, never, put, text, workBench } from './work-bench.ts';
 
 describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
   test("undoes a turn exactly, and leaves the user's own work and git alone", async (context) => {
@@ -34,7 +11,7 @@ describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
     const names = ['a.txt', 'mine', 'staged', 'gone', 'run', 'file', 'dir/x', ':(glob)*', '-rf', 'kept.log'];
     const rules = { '.gitattributes': '* text=auto eol=lf ident\n', '.gitignore': '.env\n*.log\n' };
     const files = { ...Object.fromEntries(names.map((name) => [name, `${name}\n`])), ...rules };
-    const { repo, git, work, site, turn, prepare } = await workBench(context, { files });
+    const { repo, git, work, site, turn, prepare, undo, redo } = await workBench(context, { files });
     put(repo, { staged: 'staged by me\n' });
     git('add', 'staged');
     put(repo, { mine: 'mine\n2\n', 'a.txt': '$Id: x $\r\nb\n', bin: Buffer.from([0, 255, 13, 10]), '.env': 'KEY=1' });
@@ -58,10 +35,14 @@ describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
     // As if an earlier undo had been cut off.
     rmSync(join(repo, 'new/deep/n'));
     put(repo, { '-rf': '-rf\n', '.roomful-undo': 'half' });
-    const undone = await work.undo(site, 1);
-    expect(undone).toEqual({ version: first.before, changes: first.changes });
+    const undone = await undo(1);
+    expect(undone).toMatchObject({ outcome: 'done', version: first.before, left: { files: 0 } });
     expect(contents(repo)).toEqual(before);
-    expect(await work.undo(site, 1)).toEqual(undone);
+    expect(await undo(1)).toEqual(undone);
+    await redo(1);
+    expect([text(repo, 'file/y'), text(repo, 'dir'), text(repo, 'gone')]).toEqual(['y', 'd', undefined]);
+    await undo(1);
+    expect(contents(repo)).toEqual(before);
     expect((await work.diff(site)).changes).toBeUndefined();
     expect(own()).toEqual(gitBefore);
   });
@@ -70,44 +51,56 @@ describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
     const { expect } = context;
     const files = { 'app/a': '1\n', 'app/b': '1\n', 'app/lib/c': '1\n', outside: '1\n' };
     const bench = await workBench(context, { files, sub: 'app', home: 'the shop/app/my [home]' });
-    const { root, repo, work, site, turn, host } = bench;
+    const { root, repo, work, site, turn, patch, undo } = bench;
     const app = join(repo, 'app');
     put(app, { a: '1\nmine\n', 'my [home]/.env': 'TOKEN=1' });
     await turn(() => put(app, { a: '1\nmine\nroom\n', 'lib/c': '2\n', '../outside': '2\n', 'my [home]/log': 'x' }));
     put(app, { b: 'by the user\n' });
     expect((await turn(() => {})).changes).toBeUndefined();
-    expect((await work.diff(site)).changes).toEqual({ files: 2, added: 2, removed: 1, paths: ['a', 'lib/c'] });
+    expect((await work.diff(site)).changes).toEqual({
+      files: 3,
+      added: 3,
+      removed: 2,
+      paths: ['a', 'lib/c', '../outside'],
+    });
 
     renameSync(join(app, 'lib'), join(root, 'elsewhere'));
     symlinkSync(join(root, 'elsewhere'), join(app, 'lib'));
-    await expect(work.undo(site, 1)).rejects.toThrow('these files have changed since that turn: lib/c.');
+    const asked = await work.undo(site, { direction: 'undo', turn: 1 });
+    expect(asked).toMatchObject({ outcome: 'ask', edited: { paths: ['lib/c'] } });
     expect([text(app, 'a'), text(root, 'elsewhere/c')]).toEqual(['1\nmine\nroom\n', '2\n']);
-    await expect(work.undo(site, 2)).rejects.toThrow('Turn 2 has no checkpoint');
+    expect((await undo(1)).left.paths).toEqual(['lib/c']);
+    expect([text(app, 'a'), text(repo, 'outside'), text(root, 'elsewhere/c')]).toEqual(['1\nmine\n', '1\n', '2\n']);
+    await expect(undo(2)).rejects.toThrow('Turn 2 has no checkpoint');
 
     await turn(() => put(app, { long: `${'é'.repeat(50)}\n`.repeat(3000) }));
-    const { patch, file } = await work.diff(site);
-    expect(Buffer.byteLength(patch)).toBeLessThanOrEqual(TEXT_BYTES);
-    expect(patch.endsWith('é\n')).toBe(true);
-    expect((await host.files.read('r1', file.path)).length).toBeGreaterThan(300_000);
+    expect(await work.show(site)).toEqual({
+      patch: expect.stringMatching(/cut to 200 kB.*"long"/s),
+      cut: { files: 1, paths: ['long'] },
+    });
+    expect(Buffer.byteLength(await patch())).toBeGreaterThan(300_000);
   });
 
   test('leaves out nested repositories and huge files, and does not take them for new later', async (context) => {
     const { expect } = context;
-    const { repo, git, work, turn, site } = await workBench(context, { files: {}, init: ['--object-format=sha256'] });
+    const { repo, git, turn, undo } = await workBench(context, { files: {}, init: ['--object-format=sha256'] });
     git('init', '-q', 'nested');
     put(repo, { 'nested/x': 'x', huge: '' });
     truncateSync(join(repo, 'huge'), 2 ** 30);
     expect((await turn(() => put(repo, { small: 's\n' }))).changes.paths).toEqual(['small']);
-    expect((await work.diff(site)).omitted).toEqual(['huge', 'nested/']);
-    await work.undo(site, 1);
+    await undo(1);
     expect(existsSync(join(repo, 'small'))).toBe(false);
-    await turn(() => truncateSync(join(repo, 'huge'), 5));
-    await expect(work.undo(site, 2)).rejects.toThrow(/no earlier copy.*: huge\./);
+    const shrunk = await turn(() => truncateSync(join(repo, 'huge'), 5));
+    expect(shrunk.changes).toMatchObject({ files: 0, unheld: { paths: ['huge'] } });
+    expect((await undo(2)).left.paths).toEqual(['huge']);
+    expect(existsSync(join(repo, 'huge'))).toBe(true);
   });
 
   test('leaves out the folder that holds too many new files, and not its neighbours', ({ expect }) => {
-    const many = Array.from({ length: 6000 }, (_, n) => ({ path: `web/node_modules/p${n % 50}/${n}.js` }));
-    expect(heaviest([...many, { path: 'web/app.js' }, { path: 'README' }])).toEqual(['web/node_modules/']);
+    const many = Array.from({ length: 6000 }, (_, n) => ({ path: `web/node_modules/p${n % 50}/${n}.js`, size: 1 }));
+    expect(heaviest([...many, { path: 'web/app.js', size: 1 }, { path: 'README', size: 1 }])).toEqual([
+      'web/node_modules/',
+    ]);
     expect(heaviest(many.slice(0, 5000))).toEqual([]);
   });
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pino } from 'pino';
 import type { TestContext } from 'vitest';
@@ -14,6 +14,18 @@ export function put(folder: string, files: Record<string, string | Buffer>) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);
   }
+}
+
+/** Every name, mode and byte below a folder, but for git's own. */
+export function contents(folder: string, way = '') {
+  const at = (path: string) => Buffer.from(`${folder}${path}`, 'latin1');
+  return readdirSync(at(way), 'latin1').flatMap((name) => {
+    const path = `${way}/${name}`;
+    const stats = lstatSync(at(path));
+    if (name === '.git') return [];
+    if (stats.isDirectory()) return [path, ...contents(folder, path)];
+    return [[path, stats.mode, stats.isFile() ? readFileSync(at(path), 'hex') : readlinkSync(at(path))]];
+  });
 }
 
 export function text(folder: string, name: string) {
@@ -62,10 +74,53 @@ export async function workBench(
   const site = { room: 'r1', workspace: 'shop', worktree: workspace.worktree };
   let turns = 0;
   async function turn(change: () => unknown) {
-    const { version } = await work.look(site);
-    change();
-    return { before: version, ...(await work.checkpoint(site, ++turns, version)) };
+    const { version } = await bench.work.look(site);
+    await change();
+    return { before: version, ...(await bench.work.checkpoint(site, ++turns, version)) };
   }
-  const prepare = () => work.prepare(site, never);
-  return { root, repo, git, gitIn, options, open, host, work, site, turn, prepare };
+  /** Says yes if it is asked. */
+  async function replace(direction: string, n: number) {
+    const first = await bench.work.undo(site, { direction, turn: n });
+    return first.outcome === 'ask' ? bench.work.undo(site, { direction, turn: n, confirmed: first.seal }) : first;
+  }
+  const bench = {
+    root,
+    repo,
+    git,
+    gitIn,
+    options,
+    open,
+    host,
+    work,
+    site,
+    turn,
+    prepare: async () => (await bench.work.prepare(site, never)).checkout,
+    undo: (n: number) => replace('undo', n),
+    redo: (n: number) => replace('redo', n),
+    status: () => bench.work.status(site),
+    /** All that `/room diff` would post. */
+    patch: async () => {
+      const { patches } = await bench.work.diff(site);
+      const read = ({ body }) => (typeof body === 'string' ? body : host.files.read(site.room, body.path));
+      return (await Promise.all(patches.map(read))).map(String).join('');
+    },
+    commit: async (message = 'Done') => {
+      const { version, branch } = await bench.status();
+      return bench.work.commit(site, { version, draft: branch.draft, message });
+    },
+    push: (id: string) => bench.work.push(site, id, never),
+    restart: async () => {
+      await bench.host.close();
+      bench.host = await open();
+      bench.work = bench.host.work;
+    },
+    /** Makes `origin`, with the first commit in it, and gives git there. */
+    addRemote: () => {
+      gitIn(root, 'init', '-q', '--bare', '-b', 'main', ...init, 'remote.git');
+      git('remote', 'add', 'origin', join(root, 'remote.git'));
+      git('push', '-q', 'origin', 'main');
+      return (...args: string[]) => gitIn(join(root, 'remote.git'), ...args);
+    },
+  };
+  return bench;
 }

@@ -9,7 +9,7 @@ import { never, put, text, workBench } from './work-bench.ts';
 describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
   test('goes from setup to a pushed commit, and comes back from its branch', async (context) => {
     const { expect } = context;
-    const { root, repo, git, gitIn, work, site, turn, prepare, host, options } = await workBench(context, {
+    const { root, repo, git, gitIn, work, site, turn, prepare, patch, options } = await workBench(context, {
       files: { 'app/a.txt': 'one\n', 'top.txt': 'top\n', '.gitignore': 'deps\n' },
       sub: 'app',
       worktree: true,
@@ -22,7 +22,7 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     expect(() => folderOf(site, options)).toThrow('not ready');
     const { folder, ...rest } = await prepare();
     expect([folder, rest]).toEqual([join(root, 'home/rooms/r1/work/app'), { git: true, branch: 'roomful/r1' }]);
-    expect(await work.diff(site)).toEqual({ version: expect.any(String), patch: '' });
+    expect(await work.diff(site)).toMatchObject({ patches: [], leftOut: [], branch: { stage: 'clean' } });
 
     await turn(() => {
       put(folder, { 'own.txt': 'own\n' });
@@ -32,11 +32,12 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     await turn(() => put(folder, { 'a.txt': 'two\n', '../top.txt': 'changed\n' }));
     const diff = await work.diff(site);
     expect(diff.changes).toEqual({ files: 3, added: 3, removed: 2, paths: ['a.txt', 'own.txt', '../top.txt'] });
-    expect(Buffer.from(await host.files.read('r1', diff.file.path)).toString()).toBe(diff.patch);
+    expect(await patch()).toMatch(/^commit \w+ By the agent\n.*\+own.*\+two.*\+changed/s);
     expect(await work.finish(site)).toEqual({ kept: true });
 
-    const id = await work.commit(site, diff.version, '--amend é');
-    expect(await work.commit(site, diff.version, '--amend é')).toBe(id);
+    const shown = { version: diff.version, draft: diff.branch.draft, message: '--amend é' };
+    const id = await work.commit(site, shown);
+    expect(await work.commit(site, shown)).toBe(id);
     expect(git('log', '-1', '--format=%H %an %s', 'roomful/r1')).toBe(`${id} Roomful --amend é`);
     expect(gitIn(folder, 'status', '--porcelain')).toBe('?? app/stamp');
     await work.push(site, id, never);
@@ -45,7 +46,7 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     expect(await work.finish(site)).toEqual({ kept: false });
     expect([existsSync(folder), git('worktree', 'list').split('\n').length]).toEqual([false, 1]);
     await prepare();
-    expect((await work.diff(site)).patch).toBe(diff.patch);
+    expect(await work.status(site)).toMatchObject({ changes: diff.changes, branch: { stage: 'pushed', commit: id } });
     expect([git('status', '--porcelain'), text(repo, '.git/config')]).toEqual(['', config]);
 
     expect(await work.forget(site)).toEqual({ kept: false });
@@ -71,9 +72,9 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     const admin = join(repo, '.git/worktrees/roomful-r1');
     put(room, { 'git/room.json': text(room, 'git/room.json').replace('"setup"', '"checkout"'), 'work/a.txt': 'o' });
     put(admin, { 'index.lock': '', locked: 'initializing' });
-    put(repo, { '.git/refs/heads/roomful/r1.lock': '', '.git/refs/roomful/r1/start.lock': '' });
+    put(repo, { '.git/refs/heads/roomful/r1.lock': '' });
     put(user, { go: '' });
-    const { folder } = await (await open()).work.prepare(site, never);
+    const { folder } = (await (await open()).work.prepare(site, never)).checkout;
     expect(text(folder, 'a.txt')).toBe('one\n');
 
     put(folder, { 'a.txt': 'by an agent\n' });
@@ -84,7 +85,7 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     expect([gitIn(folder, 'status', '--porcelain'), text(user, 'runs')]).toEqual([' M a.txt', 'ran\n']);
     put(admin, { 'index.lock': '' });
     utimesSync(join(admin, 'index.lock'), 1, 1);
-    await work.commit(site, (await work.look(site)).version, 'Done');
+    await work.commit(site, { version: (await work.look(site)).version, message: 'Done' });
     expect(gitIn(folder, 'status', '--porcelain')).toBe('');
   });
 
@@ -110,10 +111,11 @@ autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[us
       put(folder, { '.gitattributes': '*.txt filter=x diff=x\n', 'b.md': 'b\r\n', '.git': 'gitdir: /nowhere\n' });
     });
     const second = await turn(() => put(folder, { 'a.txt': 'two\n' }));
-    expect((await work.diff(site)).patch).toContain('+two');
-    await expect(work.commit(site, second.before, 'Old')).rejects.toThrow('the files have changed');
-    await expect(work.commit(site, second.version, 'New')).rejects.toThrow('a.txt goes through git\'s "x" filter');
-    const id = await work.commit(site, (await work.undo(site, 2)).version, 'New');
+    expect(await bench.patch()).toContain('+b');
+    await expect(bench.commit()).rejects.toThrow('a.txt goes through git\'s "x" filter');
+    await bench.undo(2);
+    await expect(work.commit(site, { version: second.version, message: 'Old' })).rejects.toThrow('files have changed');
+    const id = await bench.commit();
     await work.push(site, id, never);
     expect(await work.finish(site)).toEqual({ kept: false });
     await prepare();
@@ -129,7 +131,7 @@ autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[us
     const { git, work, site, prepare } = await workBench(context, { files, worktree: true, setup });
     const { folder } = await prepare();
     put(folder, { 'results.log': 'hours of work' });
-    expect(await work.forget(site)).toEqual({ kept: true });
+    expect(await work.finish(site)).toEqual({ kept: true });
     expect(text(folder, 'results.log')).toBe('hours of work');
     rmSync(join(folder, 'results.log'));
     expect(await work.forget(site)).toEqual({ kept: false });
@@ -145,17 +147,19 @@ autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[us
     put(folder, { 'a.txt': 'small\n' });
     const { version } = await work.look(site);
     truncateSync(join(folder, 'a.txt'), 2 ** 30);
-    await expect(work.commit(site, version, 'Big')).rejects.toThrow('a.txt is too large or unreadable');
+    await expect(work.commit(site, { version, message: 'Big' })).rejects.toThrow('a.txt is too large or unreadable');
   });
 
   test('never pushes by force, and gives the reason', async (context) => {
     const { expect } = context;
-    const { root, git, gitIn, work, site, prepare } = await workBench(context, { worktree: true, remote: '../r.git' });
+    const bench = await workBench(context, { worktree: true, remote: '../r.git' });
+    const { root, git, gitIn, work, site } = bench;
     gitIn(root, 'init', '-q', '--bare', 'r.git');
-    await prepare();
+    put((await bench.prepare()).folder, { 'a.txt': 'two\n' });
+    const id = await bench.commit();
     git('commit', '--allow-empty', '-qm', 'Ahead');
     git('push', '-q', '../r.git', 'main:refs/heads/roomful/r1');
-    await expect(work.push(site, git('rev-parse', 'main~'), never)).rejects.toThrow(/push failed.*non-fast-forward/s);
+    await expect(work.push(site, id, never)).rejects.toThrow(/^Nothing was pushed. The push failed.*non-fast-forward/s);
     await expect(work.push(site, '--mirror', never)).rejects.toThrow('not a git id');
     expect(withoutCredentials("unable to access 'https://kim:p@ss@example.com/r.git?token=abc': 403")).toBe(
       "unable to access 'https://[secret]@example.com/r.git?[secret]': 403",
@@ -174,7 +178,10 @@ autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[us
     await expect(empty.prepare()).rejects.toThrow('has no commit to make a worktree from');
     const noGit = await workBench(context, { files: {}, worktree: true, env: { PATH: plain.repo } });
     await expect(noGit.prepare()).rejects.toThrow('Check that git is installed');
-    expect(await noGit.work.prepare({ room: 'r2', workspace: 'shop' }, never)).toMatchObject({ git: false });
+    expect(await noGit.work.prepare({ room: 'r2', workspace: 'shop' }, never)).toMatchObject({
+      checkout: { git: false },
+      notes: [expect.stringMatching(/no diff or undo.*git is installed/)],
+    });
     const failing = await workBench(context, { worktree: true, setup: 'echo no lockfile >&2; exit 3' });
     await expect(failing.prepare()).rejects.toThrow("The workspace's `setup` exited with code 3.\nno lockfile");
   });

@@ -65,7 +65,7 @@ describe.concurrent('flows', () => {
   );
 
   test('a gate waits for days and through a restart with no process, and dies when its plan is edited', async (t) => {
-    const { world, shop } = await startShop(t);
+    const { world, shop } = await startShop(t, { workspace: { worktree: false } });
     addFlow(
       world,
       'mine',
@@ -116,6 +116,7 @@ describe.concurrent('flows', () => {
     world.command('/room run debate tabs or spaces');
     await world.click('Approve');
     await world.post('Step check checks nothing');
+    await world.post('It changed no file.');
     await world.post('Finished. Write');
     const speakers = world.replies().map(({ name }) => name);
     const pair = ['claude', 'claude-reviewer'];

@@ -8,11 +8,12 @@ import { until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 
 const edit = (content: string, file = 'add.js') => ({ edit: file, content });
+const inPlace = { worktree: false };
 const checked = { worktree: true, check: 'node test.js' };
 
 describe.concurrent('a room in a git repository', () => {
   test('says what each turn changed, tells the next agent, shows the diff and undoes the last turn', async (t) => {
-    const { world, shop } = await startShop(t);
+    const { world, shop } = await startShop(t, { workspace: inPlace });
     shop.write('mine.txt', 'staged by a person\n');
     shop.git('add', 'mine.txt');
     world.clis.script('claude', [edit(MENDED), edit('a\nb\n', 'new.txt'), 'Mended.']);
@@ -28,28 +29,35 @@ describe.concurrent('a room in a git repository', () => {
 
     shop.write('new.txt', 'edited by a person\n');
     world.command('/room undo');
-    t.expect((await world.post('Nothing was undone')).text).toContain('new.txt');
+    t.expect((await world.post('Nothing was undone')).text).toContain('have changed since that turn: "new.txt"');
     t.expect(shop.read('add.js')).toBe(MENDED);
-    shop.write('new.txt', 'a\nb\n');
-    world.command('/room undo');
-    await world.post("Dana undid claude's last changes");
+    await world.click('Undo', world.lee);
+    await world.post("Lee undid claude's last changes");
     t.expect([shop.read('add.js'), shop.read('new.txt')]).toEqual([BROKEN, undefined]);
     t.expect(shop.git('status', '--porcelain')).toBe('A  mine.txt');
     world.say('claude: and now?');
-    t.expect(await world.prompt('claude', 2)).toMatch(/Dana undid[^]*since your last turn: "add.js", "new.txt"/);
+    t.expect(await world.prompt('claude', 2)).toMatch(/Lee undid[^]*since your last turn: "add.js", "new.txt"/);
+    await world.post('no file changed');
+    await world.restart();
+    world.command('/room redo');
+    await world.post("Dana redid claude's last changes");
+    t.expect([shop.read('add.js'), shop.read('new.txt')]).toEqual([MENDED, 'edited by a person\n']);
   });
 
-  test('keeps what a stopped turn changed, to be undone', async (t) => {
+  test('keeps what a stopped turn changed, to be undone, in a worktree by default', async (t) => {
     const { world, shop } = await startShop(t);
+    const now = () => readFileSync(join(shop.worktree(), 'add.js'), 'utf8');
+    shop.write('mine.txt', 'not committed\n');
     world.clis.script('claude', [edit(STILL_BROKEN), { hang: true }]);
     world.command('/room start claude: go');
-    await until(() => shop.read('add.js') === STILL_BROKEN);
+    await until(() => now() === STILL_BROKEN);
+    t.expect(await world.status()).toContain("does not see the uncommitted changes in the host's checkout");
     world.command('/room undo');
     await world.whisper('The files are being worked on');
     world.command('/room stop');
     await world.post("claude's turn changed 1 file +1 −1");
     world.command('/room undo');
-    await until(() => shop.read('add.js') === BROKEN);
+    await until(() => now() === BROKEN);
   });
 
   test('with a worktree, commits and pushes only on the click of an approver', async (t) => {
@@ -116,7 +124,10 @@ describe.concurrent('a room in a git repository', () => {
   });
 
   test('rooms that share a folder in place are told about each other, once', async (t) => {
-    const { world } = await startShop(t, { config: { room: { threads: true, agents: ['claude'] } } });
+    const { world } = await startShop(t, {
+      workspace: inPlace,
+      config: { room: { threads: true, agents: ['claude'] } },
+    });
     const told = () => world.posts().filter(({ text }) => text.includes('Another open room works in this same folder'));
     for (const n of [1, 2, 3]) {
       world.mention(`job ${n}`);
@@ -124,6 +135,24 @@ describe.concurrent('a room in a git repository', () => {
     }
     await until(() => told().length === 3);
     t.expect(new Set(told().map(({ thread }) => thread)).size).toBe(3);
+  });
+});
+
+describe.concurrent('a room that works in place', () => {
+  test("waits while another room's turn writes there, and shows none of that room's files", async (t) => {
+    const { world, shop } = await startShop(t, { workspace: inPlace });
+    const { direct } = world.chat.channels;
+    world.clis.script('claude', [edit(MENDED), { gate: 'first' }, 'Mended.']);
+    world.clis.script('codex', [edit('salaries\n', 'private.txt'), 'Noted.']);
+    world.command('/room start claude: mend add');
+    await until(() => shop.read('add.js') === MENDED);
+    world.chat.say(world.dana, direct, 'codex: note the salaries');
+    await world.post('waiting for another room to finish writing', direct);
+    t.expect(world.clis.prompts('codex')).toEqual([]);
+    world.clis.release('first');
+    await world.post('Noted.', direct);
+    world.command('/room diff');
+    t.expect((await world.post("This room's changes: 1 file")).text).not.toContain('salaries');
   });
 });
 

@@ -167,7 +167,7 @@ test('whatever happens, nothing can write before the gate is passed, the flow ne
       .constantFrom('go', 'claude: write it', '// hm')
       .map((text) => (table) => table.input({ type: 'message', message: table.message(text) })),
     fc
-      .constantFrom('stop', 'pause', 'resume', 'resume', 'retry', 'skip', 'end', 'undo', 'diff')
+      .constantFrom('stop', 'pause', 'resume', 'resume', 'retry', 'skip', 'end', 'undo', 'redo', 'diff')
       .map((name) => (table) => table.command(name)),
     fc.boolean().map((passes) => (table) => (table.passes = passes)),
     fc.constantFrom(1, 500).map((minutes) => (table) => table.wait(minutes * MINUTE)),

@@ -66,15 +66,28 @@ export class Workshop extends Table {
     const { version } = this;
     const changes = { files: 1, added: 1, removed: 0, paths: ['a.ts'] };
     if (chore.op === 'write') this.written[chore.path] = chore.text;
+    if (chore.op === 'commit') this.committed = version;
+    const seal = JSON.stringify([this.written, version]);
+    let branch = { stage: 'changed', draft: `d${version}`, changes, merges: [], replaces: 0, commits: 0 };
+    if (version === this.committed) branch = { stage: 'committed', commit: 'c0ffee', commits: 1, changes, earlier: 0 };
+    else if (version === 'a00' && !this.committed) branch = { stage: 'clean' };
+    const none = { files: 0, paths: [] };
     const results = {
-      prepare: { checkout: { folder: '/shop', git: true, branch: 'roomful/r1' } },
+      prepare: { checkout: { folder: '/shop', git: true, branch: 'roomful/r1' }, notes: [] },
+      undo: { result: { outcome: 'done', version, restored: changes, left: none, gone: none } },
       checkpoint: { version, changes: version === chore.before ? undefined : changes },
       check: { version, result: { passed: this.passes, how: 'exited with code 1', output: '1 failed', ms: 1 } },
-      inspect: { seal: JSON.stringify([this.written, version]), copies: [] },
+      inspect: { seal, approved: chore.shown?.seal === seal, copies: [] },
       commit: { commit: 'c0ffee' },
       finish: { kept: true },
     };
-    const result = results[chore.op] ?? { version, changes, patch: '+a' };
+    const result = results[chore.op] ?? {
+      version,
+      changes,
+      branch,
+      leftOut: [],
+      patches: [{ of: 'all', changes, body: '+a' }],
+    };
     return this.input({ type: 'worked', task: id, worked: { ...chore, ...result } });
   }
 

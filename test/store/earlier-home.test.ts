@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
@@ -5,7 +6,9 @@ import { backUp } from '../../src/store/backup.ts';
 import { apiOf } from '../support/api.ts';
 import { startFakeSlack } from '../support/fake-slack.ts';
 import { CHANNELS, PEOPLE } from '../support/fake-slack-workspace.ts';
+import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
+import { toolsFolder } from '../support/shop.ts';
 import { until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
 import { database, hurried, transcripts } from './database.ts';
@@ -49,6 +52,56 @@ test('a home folder of format 1 opens whole in another place, and each of its ro
   t.expect(await transcripts(machine.home)).toHaveLength(3);
 });
 
+test('a home folder and a repository of format 1 carry on from a gate, an offer and checkpoints', async (t) => {
+  const root = tempFolder();
+  execFileSync('tar', ['xzf', `${FIXTURE}-git.tar.gz`, '--no-same-owner'], { cwd: root });
+  const [home, shop] = ['home', 'shop'].map((name) => join(root, name));
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: shop, encoding: 'utf8' });
+  const world = await startWorld(t, { path: [toolsFolder()] });
+  await world.stop();
+  world.machine.env.ROOMFUL_HOME = home;
+  const [ended, inPlace, gated, offered] = await transcripts(home);
+  t.expect(git('for-each-ref', 'refs/roomful')).toContain(ended.id);
+  // An open room finds a repository that has moved. Nothing calls on this one, so its repository has to be in place.
+  const record = join(home, 'rooms', ended.id, 'git/room.json');
+  writeFileSync(record, readFileSync(record, 'utf8').replaceAll('/srv/format-1', root));
+  world.clock.advance(JSON.parse(database(home).get('presence/slack')).value.at + MINUTE - world.clock.now());
+  await world.start();
+  const { client } = apiOf(world, home);
+  const notice = (id: string, text: string) =>
+    hurried(world, async () => (await client.room(id)).notices.findLast((each) => each.text.includes(text)));
+  const press = async (id: string, label: string) => {
+    const buttons = async () => (await client.room(id)).questions.flatMap((question) => question.buttons);
+    await client.answer(id, (await until(async () => (await buttons()).find((each) => each.label === label))).action);
+  };
+
+  await press(offered.id, 'Commit');
+  await press(offered.id, 'Push');
+  await notice(offered.id, 'pushed');
+  const pushed = git('-C', '../remote.git', 'show', '--format=', `roomful/${offered.id}`);
+  t.expect(pushed).toMatch(/\+exports.add.* password=\n-port=1\n\+port=2.*\+notes/s);
+  await client.command(offered.id, 'undo');
+  await notice(offered.id, 'Back as before that turn: "notes.txt".');
+
+  await press(gated.id, 'Approve');
+  t.expect((await hurried(world, () => world.clis.prompts('codex')[0])).text).toContain('+exports.add');
+
+  await client.command(inPlace.id, 'diff');
+  t.expect((await notice(inPlace.id, "This room's changes: 2 files +2 −0")).code).not.toContain('only for Dana');
+  await client.command(inPlace.id, 'undo');
+  await press(inPlace.id, 'Undo');
+  await notice(inPlace.id, 'Back as before');
+  t.expect(git('status', '--porcelain')).toBe('?? private.txt\n');
+
+  t.expect(readFileSync(join(home, 'rooms', ended.id, 'work/old.txt'), 'utf8')).toBe('left behind\n');
+  await until(() => git('for-each-ref', 'refs/roomful') === '');
+  git('gc', '-q', '--prune=now');
+  await client.command(ended.id, 'resume');
+  await notice(ended.id, 'Not committed yet: 1 file');
+  await client.command(ended.id, 'undo');
+  await notice(ended.id, 'Back as before that turn: "old.txt".');
+});
+
 test('with a higher format, the bot and every reader refuse it and leave it as it was', async (t) => {
   const chat = await startFakeSlack();
   t.onTestFinished(() => chat.close());
@@ -56,11 +109,11 @@ test('with a higher format, the bot and every reader refuse it and leave it as i
   cpSync(FIXTURE, machine.home, { recursive: true });
   const file = join(machine.home, 'roomful.db');
   // In the file itself, so that it stays as a backup has it, with no write-ahead log.
-  const newer = Buffer.from(readFileSync(file, 'latin1').replace('format{"value":1}', 'format{"value":2}'), 'latin1');
+  const newer = Buffer.from(readFileSync(file, 'latin1').replace('format{"value":1}', 'format{"value":3}'), 'latin1');
   writeFileSync(file, newer);
   const runs = [['start'], ['rooms'], ['backup', 'copy']].map((args) => machine.run(args));
   for (const { code, stderr } of await Promise.all(runs))
-    t.expect(`${code} ${stderr}`).toMatch(/^78 .*newer Roomful \(format 2/);
+    t.expect(`${code} ${stderr}`).toMatch(/^78 .*newer Roomful \(format 3/);
   t.expect(readFileSync(file).equals(newer)).toBe(true);
 });
 

@@ -165,7 +165,7 @@ describe.concurrent('retention', () => {
     }
   });
 
-  test('removes the refs of a room, and keeps work that is not committed', async (t) => {
+  test('removes the checkpoints of a room, and keeps work that is not committed', async (t) => {
     const { world, shop } = await startShop(t, {
       env,
       workspace: { worktree: true },
@@ -176,12 +176,12 @@ describe.concurrent('retention', () => {
     await world.post('Mended.');
     world.mention('end');
     await until(() => inMemory(world) === 0);
-    const checkpoints = () => shop.git('for-each-ref', 'refs/roomful').match(/refs\/roomful\/\w+\/\S+\/\S+/g);
-    t.expect(checkpoints()).not.toBeNull();
+    const parts = () => readdirSync(join(shop.worktree(), '..')).sort();
+    t.expect(parts()).toEqual(['git', 'work']);
     writeFileSync(join(shop.worktree(), 'mine.txt'), 'by hand');
     await pass(world, 2 * DAY);
     t.expect(await transcripts(world.machine.home)).toEqual([]);
-    t.expect(checkpoints()).toBeNull();
+    t.expect(parts()).toEqual(['work']);
     t.expect(readFileSync(join(shop.worktree(), 'add.js'), 'utf8')).toBe(MENDED);
     t.expect(world.logs()).toContain(`but for work that is not committed, in ${shop.worktree()}`);
   });

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'vitest';
 import { transcripts } from '../store/database.ts';
@@ -8,6 +8,7 @@ import { installFakeClis } from '../support/fake-clis.ts';
 import { startFakeSlack } from '../support/fake-slack.ts';
 import { tempFolder } from '../support/folders.ts';
 import { MAIN, Machine } from '../support/program.ts';
+import { makeShop, toolsFolder } from '../support/shop.ts';
 import { until } from '../support/wait.ts';
 
 const BYTES = 4 * 2 ** 20;
@@ -96,3 +97,47 @@ test.runIf(canMount)(
     t.expect(messages.map(({ text }) => text)).toEqual(['first', 'One.', 'second', 'Two.']);
   },
 );
+
+test.runIf(canMount)('an undo that meets a full disk changes nothing, and works once there is room', async (t) => {
+  const chat = await startFakeSlack();
+  t.onTestFinished(() => chat.close());
+  const [{ dana }, { main }] = [chat.people, chat.channels];
+  const [clis, folder, shop] = [installFakeClis(tempFolder()), tempFolder(), makeShop()];
+  const disk = await smallDisk(t, folder);
+  const large = 'a line\n'.repeat(50_000);
+  for (const name of ['a', 'z']) shop.write(name, large);
+  cpSync(shop.path, disk.seen, { recursive: true });
+  const workspaces = { shop: { path: folder, worktree: false } };
+  const config = JSON.stringify({ allow: [dana.id], agents: { claude: { access: 'edit' } }, workspaces });
+  const machine = new Machine({ config, path: [clis.path, toolsFolder()], env: chat.env });
+  const bot = spawn('/usr/bin/nsenter', [...disk.enter, process.execPath, MAIN, 'start'], { env: machine.env });
+  t.onTestFinished(async () => {
+    bot.kill();
+    await once(bot, 'exit');
+  });
+  await until(() => chat.sockets() > 0);
+  const post = (text: string) => until(() => chat.messages(main).findLast((each) => each.text.includes(text)));
+  const undo = async () => {
+    chat.command(dana, main, '/room undo');
+    chat.click(dana, await until(() => chat.messages(main).find(({ buttons }) => buttons.includes('Undo'))), 'Undo');
+  };
+  const files = () =>
+    ['a', 'new', 'z'].map((name) => existsSync(join(disk.seen, name)) && statSync(join(disk.seen, name)).size);
+
+  clis.script('claude', [...['a', 'new', 'z'].map((edit) => ({ edit, content: 'x' })), 'Changed.']);
+  chat.say(dana, main, `${chat.mention()} go`);
+  await post('Changed.');
+  // Room for one of the two files.
+  writeFileSync(join(disk.seen, 'spare'), Buffer.alloc(500_000));
+  disk.fill();
+  rmSync(join(disk.seen, 'spare'));
+  await undo();
+  await post('Nothing was undone. ');
+  t.expect(files()).toEqual([1, 1, 1]);
+  t.expect(existsSync(join(disk.seen, '.roomful-undo'))).toBe(false);
+  disk.free();
+  await post('Dana said yes');
+  await undo();
+  await post('Dana undid');
+  t.expect(files()).toEqual([large.length, false, large.length]);
+});

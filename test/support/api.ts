@@ -8,8 +8,7 @@ import { Client, overSocket } from '../../src/web/client.ts';
 import { until } from './wait.ts';
 
 /** The control API of a world's bot: `client` on the socket, and raw requests to the socket or, with `web`, the port. */
-export function apiOf(world) {
-  const { home } = world.machine;
+export function apiOf(world, home = world.machine.home) {
   const token = () => readFileSync(join(home, 'web-token'), 'utf8').trim();
   const send = (path, { body, headers = {}, web = false } = {}) =>
     new Promise((resolve, reject) => {

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS, FAILURE_KINDS } from '../../router/agent.ts';
+import { LEFT_OUT } from '../../router/workspace.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
 /** Raise it when a change here would confuse the other side. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const BEAT_MS = 3000;
@@ -31,7 +32,7 @@ const object = z.string().regex(/^[\da-f]{40,64}$/);
 const access = z.enum(ACCESS_LEVELS);
 const nothing = z.unknown().transform(() => undefined);
 
-const place = { room: id, workspace: text.optional(), worktree: z.boolean().optional() };
+const place = { room: id, workspace: text.optional(), worktree: z.literal([true, false, 'auto']).optional() };
 const site = z.strictObject(place);
 const seat = {
   ...place,
@@ -55,8 +56,62 @@ const turn = z.strictObject({
 });
 
 const file = z.object({ name: text, path: text, image: text.optional() });
-const changes = z.object({ files: z.number(), added: z.number(), removed: z.number(), paths: z.array(text) });
+const paths = z.object({ files: z.number(), paths: z.array(text) });
+const changes = paths.extend({
+  added: z.number(),
+  removed: z.number(),
+  unheld: paths.optional(),
+  moved: paths.optional(),
+});
 const version = z.object({ version: object, changes: changes.optional() });
+const checkout = z.object({
+  folder: text,
+  git: z.boolean(),
+  branch: text.optional(),
+  top: text.optional(),
+  unseen: z.boolean().optional(),
+});
+const branch = z.discriminatedUnion('stage', [
+  z.object({ stage: z.literal('clean') }),
+  z.object({
+    stage: z.literal('changed'),
+    draft: object,
+    changes,
+    merges: z.array(object),
+    replaces: z.int(),
+    commits: z.int(),
+  }),
+  z.object({ stage: z.literal('blocked'), reason: text }),
+  z.object({ stage: z.literal('committed'), commit: object, commits: z.int(), changes, earlier: z.int() }),
+  z.object({ stage: z.literal('pushed'), commit: object }),
+]);
+const status = version.extend({
+  seal: text,
+  leftOut: z.array(paths.extend({ why: z.enum(LEFT_OUT) })),
+  branch: branch.optional(),
+});
+const patch = z.object({
+  of: z.enum(['all', 'uncommitted', 'commits']),
+  changes,
+  body: z.union([text, file]),
+  cut: paths.optional(),
+});
+const undoRequest = z.strictObject({
+  direction: z.enum(['undo', 'redo']),
+  turn: z.int().min(0),
+  before: object.optional(),
+  confirmed: text.optional(),
+});
+const undoResult = z.discriminatedUnion('outcome', [
+  z.object({ outcome: z.literal('done'), version: object.optional(), restored: paths, left: paths, gone: paths }),
+  z.object({
+    outcome: z.literal('ask'),
+    seal: text,
+    files: paths,
+    edited: paths,
+    doubt: z.enum(['shared', 'unsure']).optional(),
+  }),
+]);
 const kept = z.object({ kept: z.boolean() });
 
 function call<Args extends z.ZodRawShape, Result extends z.ZodType>(
@@ -82,13 +137,14 @@ export const CALLS = {
   save: call({ room: id, name: text, blob: id }, file),
   collect: call({ site, path: text }, file),
   fetch: call({ room: id, copy: text, blob: id }, nothing),
-  prepare: call({ site }, z.object({ folder: text, git: z.boolean(), branch: text.optional() })),
+  prepare: call({ site }, z.object({ checkout, notes: z.array(text) })),
   look: call({ site, since: object.optional() }, version),
-  checkpoint: call({ site, turn: z.int().min(0), before: object }, version),
-  undo: call({ site, turn: z.int().min(0) }, z.object({ version: object, changes })),
-  diff: call({ site }, version.extend({ patch: text, file: file.optional(), omitted: z.array(text).optional() })),
-  show: call({ site, target: text }, z.object({ id: text, patch: text })),
-  commit: call({ site, version: object, message: text }, object),
+  checkpoint: call({ site, turn: z.int().min(0), before: object }, version.extend({ unsure: z.boolean().optional() })),
+  undo: call({ site, request: undoRequest }, undoResult),
+  status: call({ site }, status),
+  diff: call({ site }, status.extend({ patches: z.array(patch) })),
+  show: call({ site, target: text.optional() }, z.object({ id: text.optional(), patch: text, cut: paths.optional() })),
+  commit: call({ site, version: object, draft: object.optional(), message: text }, object),
   push: call({ site, commit: object }, nothing),
   check: call({ site }, z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() })),
   read: call({ site, path: text }, text.optional()),

@@ -15,17 +15,18 @@ export class Git {
     this.env = env;
   }
 
-  with(variables: Record<string, string>): Git {
-    return new Git(this.cwd, { ...this.env, ...variables });
+  with(variables: Record<string, string>, cwd = this.cwd): Git {
+    return new Git(cwd, { ...this.env, ...variables });
   }
 
-  async run(args: string[], input = ''): Promise<string> {
+  async run(args: string[], input: string | { file: string } = ''): Promise<string> {
     const result = await execa('git', [...SAFE_SETTINGS, ...args], {
       cwd: this.cwd,
       env: this.env,
       extendEnv: false,
-      input: Buffer.from(input, 'latin1'),
+      ...(typeof input === 'string' ? { input: Buffer.from(input, 'latin1') } : { inputFile: input.file }),
       encoding: 'latin1',
+      stripFinalNewline: !args.includes('cat-file'),
       timeout: TIMEOUT_MS,
       reject: false,
     });
@@ -33,7 +34,7 @@ export class Git {
     if (result.timedOut) throw new GitError(`Git took more than 2 min in ${this.cwd}. ${TOO_MANY}`);
     if (result.isMaxBuffer) throw new GitError(`Git listed more than 100 MB in ${this.cwd}. ${TOO_MANY}`);
     if (result.code === 'ENOENT') {
-      throw new GitError(`Git could not start in ${this.cwd}. Check that git is installed and the folder exists.`);
+      throw new NotInstalled(`Git could not start in ${this.cwd}. Check that git is installed and the folder exists.`);
     }
     const reason = textOf(result.stderr).trim().slice(-1000) || (result.originalMessage ?? 'It gave no reason.');
     throw new GitError(`Git failed in ${this.cwd}: ${reason}`, result.exitCode);
@@ -53,6 +54,10 @@ export class Git {
     return (await this.run(args, input)).split('\0').filter(Boolean);
   }
 
+  async lines(args: string[], input?: string): Promise<string[]> {
+    return (await this.run(args, input)).split('\n').filter(Boolean);
+  }
+
   resolve(name: string): Promise<string | undefined> {
     return this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', name]);
   }
@@ -67,12 +72,15 @@ class GitError extends Error {
   }
 }
 
+export class NotInstalled extends GitError {}
+
 /** These outrank every config file. */
 export const SAFE_SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=',
   'core.quotePath=false',
   'core.splitIndex=false',
+  'core.untrackedCache=false',
   'core.safecrlf=false',
   'submodule.recurse=false',
   'gc.auto=0',
@@ -105,6 +113,16 @@ export function bytesOf(text: string): string {
 
 export function nulEnded(items: Iterable<string>): string {
   return Array.from(items, (item) => `${item}\0`).join('');
+}
+
+export function lineEnded(items: Iterable<string>): string {
+  return Array.from(items, (item) => `${item}\n`).join('');
+}
+
+/** An id comes from a room's log, and goes on a command line. */
+export function checkedId(id: string): string {
+  if (!/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(id)) throw new Error(`"${id}" is not a git id.`);
+  return id;
 }
 
 const TIMEOUT_MS = 120_000;

@@ -14,12 +14,36 @@ const repository = z.object({
 });
 export type Repository = z.infer<typeof repository>;
 
+const worktree = z.object({
+  /** The commit that the branch began at. */
+  start: z.string(),
+  /** Agents are let in only at `ready`. */
+  phase: z.enum(['checkout', 'setup', 'ready']),
+  /** The commit that `setup` ran on, and the version that it left. They differ by what it changed. */
+  setup: z.object({ commit: z.string(), version: z.string() }).optional(),
+  /** The branch as it was last seen. The store holds its commits. */
+  tip: z.string().optional(),
+  /** The commits that Commit made, each with the draft that was approved. */
+  approved: z.array(z.object({ commit: z.string(), draft: z.string() })).optional(),
+  pushed: z.string().optional(),
+  /** The version to put back in a worktree that went missing. */
+  restore: z.string().optional(),
+  /** It was removed with nothing uncommitted, so there is nothing to put back. */
+  removed: z.boolean().optional(),
+  unseen: z.boolean().optional(),
+});
+export type WorktreeRecord = z.infer<typeof worktree>;
+
+export const FORMAT = 2;
+
 const record = z.object({
+  format: z.int().default(1),
   /** The workspace's real path. */
   source: z.string(),
   repository: repository.optional(),
-  /** Agents are let in only at `ready`. `start` is the commit that the branch began at. */
-  worktree: z.object({ start: z.string(), phase: z.enum(['checkout', 'setup', 'ready']) }).optional(),
+  /** In place, the part of the checkout that versions cover: empty, or with a slash at its end. */
+  scope: z.string().default(''),
+  worktree: worktree.optional(),
 });
 /** Where a room works. It is kept outside the room's folder, so nothing that agents write there can redirect git. */
 export type RoomRecord = z.infer<typeof record>;
@@ -37,8 +61,14 @@ export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value |
 }
 
 export function writeJson(file: string, value: unknown): void {
+  writeWhole(file, JSON.stringify(value));
+}
+
+/** Writes nothing if the file has that content, so that a look at unchanged files needs no free space. */
+export function writeWhole(file: string, text: string): void {
+  if (existsSync(file) && readFileSync(file, 'utf8') === text) return;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.new`, JSON.stringify(value), { flush: true });
+  writeFileSync(`${file}.new`, text, { flush: true });
   renameSync(`${file}.new`, file);
 }
 

@@ -6,6 +6,7 @@ import type { Repository } from './record.ts';
 
 /** The repository that holds a folder. One that ignores the folder, as a repository of dotfiles may, does not count. */
 export async function findRepository(folder: string, bot: NodeJS.ProcessEnv): Promise<Repository | undefined> {
+  if (['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name)))) throw isBare(folder);
   if (!hasGitAbove(folder)) return undefined;
   const git = new Git(folder, gitVariables(bot));
   let found: string;
@@ -13,7 +14,7 @@ export async function findRepository(folder: string, bot: NodeJS.ProcessEnv): Pr
     found = await git.run(['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-common-dir']);
   } catch (error) {
     if (String(error).includes('not a git repository (or any')) return undefined;
-    throw error;
+    throw String(error).includes('must be run in a work tree') ? isBare(folder) : error;
   }
   const [top = '', gitDir = '', commonDir = ''] = textOf(found)
     .split('\n')
@@ -21,11 +22,6 @@ export async function findRepository(folder: string, bot: NodeJS.ProcessEnv): Pr
   const way = relative(top, folder);
   if (way && (await git.with({ GIT_LITERAL_PATHSPECS: '0' }).ask(['check-ignore', '.']))) return undefined;
   return { top, gitDir, commonDir, prefix: way && `${way}/` };
-}
-
-/** For refs and objects. It still works when the checkout that the room began from has been removed. */
-export function sharedGit({ commonDir }: Repository, bot: NodeJS.ProcessEnv): Git {
-  return new Git(commonDir, { ...gitVariables(bot), GIT_DIR: commonDir });
 }
 
 /** For git that talks to a remote. A credential helper may need any variable, but nobody is there to answer a prompt. */
@@ -45,29 +41,35 @@ export function withoutCredentials(text: string): string {
   return text.replace(/(?<=:\/\/)[^\s/]+@/g, '[secret]@').replace(/(:\/\/[^\s?]+\?)[^\s'"]+/g, '$1[secret]');
 }
 
-/** The names of the filters that git's config defines. */
+/** The names of the filters that git's config defines. Git LFS, as its own installer sets it up, is not among them. */
 export async function filtersOf(git: Git): Promise<string[]> {
   const pattern = String.raw`^filter\..*\.(clean|smudge|process)$`;
-  const keys = (await git.ask(['config', '-z', '--name-only', '--get-regexp', pattern])) ?? '';
-  return [...new Set(keys.split('\0').flatMap((key) => /^filter\.(.*)\.\w+$/.exec(textOf(key))?.[1] ?? []))];
+  const settings = ((await git.ask(['config', '-z', '--get-regexp', pattern])) ?? '').split('\0');
+  const others = settings.filter((setting) => !STANDARD_LFS.test(setting));
+  return [...new Set(others.flatMap((setting) => /^filter\.(.*)\.\w+$/m.exec(textOf(setting))?.[1] ?? []))];
 }
 
 /** Variables that turn filters off: one may run a script from the work tree, which an agent could have changed. */
-export function withoutFilters(filters: string[]): Record<string, string> {
-  const keys = filters.flatMap((name) =>
-    ['clean', 'smudge', 'process', 'required'].map((key) => `filter.${name}.${key}`),
+export function withoutFilters(filters: string[], more: [key: string, value: string][] = []): Record<string, string> {
+  const off = filters.flatMap((name) =>
+    ['clean', 'smudge', 'process', 'required'].map((key) => [`filter.${name}.${key}`, '']),
   );
   return Object.fromEntries([
-    ['GIT_CONFIG_COUNT', String(keys.length)],
-    ...keys.flatMap((key, n): [string, string][] => [
+    ['GIT_CONFIG_COUNT', String(off.length + more.length)],
+    ...[...off, ...more].flatMap(([key, value], n) => [
       [`GIT_CONFIG_KEY_${n}`, key],
-      [`GIT_CONFIG_VALUE_${n}`, ''],
+      [`GIT_CONFIG_VALUE_${n}`, value],
     ]),
   ]);
 }
 
+const STANDARD_LFS = /^filter\.lfs\.\w+\ngit-lfs (?:clean|smudge|filter-process)(?: --skip)?(?: -- %f)?$/;
 const LOCATING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
 
-function hasGitAbove(folder: string): boolean {
+function isBare(folder: string): Error {
+  return new Error(`${folder} is a bare repository, which has no files to work on. Use a clone or a worktree of it.`);
+}
+
+export function hasGitAbove(folder: string): boolean {
   return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
 }

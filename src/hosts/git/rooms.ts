@@ -1,13 +1,19 @@
-import { mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { messageOf } from '../../base/errors.ts';
+import { realPath } from '../../base/paths.ts';
 import { isInside, roomFolder } from '../files.ts';
 import { type Places, sourceOf, wantsWorktree } from '../folder.ts';
 import type { Site } from '../host.ts';
-import { type Repository, type RoomRecord, readRecord, writeRecord } from './record.ts';
+import { removeFolder } from './disk.ts';
+import { Git, gitVariables, NotInstalled } from './git.ts';
+import { FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './record.ts';
 import { findRepository } from './repository.ts';
-import { Versions } from './versions.ts';
-import { startOf, Worktree, worktreeName } from './worktree.ts';
+import { Store } from './store.ts';
+import { migrate } from './versions/migrate.ts';
+import { resetLooks } from './versions/versions.ts';
+import { firstRecord, Worktree, worktreeName } from './worktree.ts';
 
 export interface WorkOptions extends Places {
   env: NodeJS.ProcessEnv;
@@ -15,18 +21,24 @@ export interface WorkOptions extends Places {
 }
 
 export interface GitRoom {
-  versions: Versions;
+  store: Store;
   worktree?: Worktree;
-  start?: string;
 }
 
+/** Git cannot be used in a folder that a room works in directly. */
+export class NoGit extends Error {}
+
 /** A room's git as it was recorded, whatever the config says now. Nothing, if it has none. */
-export function recorded(room: string, options: WorkOptions): GitRoom | undefined {
-  const record = readRecord(options.home, room);
+export async function recorded(room: string, options: WorkOptions): Promise<GitRoom | undefined> {
+  let record = readRecord(options.home, room);
   if (!record?.repository) return undefined;
-  const { repository, worktree } = record;
-  const versions = versionsOf(room, repository, worktree !== undefined, options);
-  return { versions, start: worktree?.start, worktree: worktree && new Worktree(versions, record, worktree) };
+  const { repository } = record;
+  if (record.format < FORMAT && existsSync(repository.commonDir)) {
+    const scope = await scopeOf(repository, options.env).catch(() => repository.prefix);
+    record = await migrate(storeOf(room, { ...record, scope }, repository, options), { ...record, scope });
+  }
+  const store = storeOf(room, record, repository, options);
+  return { store, worktree: record.worktree && new Worktree(store, record, record.worktree) };
 }
 
 /** Finds and records a room's repository. A room that began in place stays there, though a repository appears. */
@@ -34,39 +46,77 @@ export async function locate(site: Site, options: WorkOptions): Promise<GitRoom 
   const { room } = site;
   if (site.workspace === undefined && site.folder === undefined) return undefined;
   const known = readRecord(options.home, room);
-  if (known?.worktree) return recorded(room, options);
+  const isThere = known?.repository && existsSync(known.repository.commonDir);
+  if (known?.worktree && isThere) return recorded(room, options);
   const source = sourceOf(site, options);
-  if (known?.repository && known.source === source) return recorded(room, options);
+  if (known?.source === source && isThere) return recorded(room, options);
 
-  const isolated = wantsWorktree(site) && !known;
-  const found = await findRepository(source, options.env).catch((error) => {
-    if (isolated) throw error;
-    options.log.warn({ err: error, room }, 'Git cannot be used in this folder, so the room has no diff or undo');
-    return undefined;
+  const wanted = known ? known.worktree !== undefined : wantsWorktree(site);
+  const found = await findRepository(source, options.env).catch((error: unknown) => {
+    const fix = 'To work in the folder itself, with no diff or undo, set `worktree: false` for the workspace.';
+    // On a host with no git at all, the default can only mean the folder itself.
+    const inPlace = !wanted || (!known && site.worktree === 'auto' && error instanceof NotInstalled);
+    throw inPlace ? new NoGit(messageOf(error)) : new Error(`${messageOf(error)} ${fix}`);
   });
-  mkdirSync(roomFolder(options.home, room, 'git'), { recursive: true, mode: 0o700 });
+  if (known?.worktree && !found)
+    throw new Error(
+      `This room's repository is gone. Clone it again at ${source}, or correct the workspace's \`path\`.`,
+    );
+  const head = found && wanted && !known ? await headOf(found, site, options.env) : undefined;
+  const home = realpathSync(options.home);
   // Its versions would hold the chat tokens.
-  const inHome =
-    found &&
-    !isolated &&
-    isInside(found.top, realpathSync(options.home)) &&
-    isInside(realpathSync(options.home), source);
+  const inHome = found && !head && !known?.worktree && isInside(found.top, home) && isInside(home, source);
   const repository = inHome ? undefined : found;
-  const record: RoomRecord = { source, repository };
+  const record: RoomRecord = {
+    ...known,
+    format: known?.repository ? known.format : FORMAT,
+    source,
+    repository,
+    scope: '',
+  };
   if (repository) {
-    const versions = versionsOf(room, repository, isolated, options);
-    versions.reset();
-    if (isolated) record.worktree = { start: await startOf(versions), phase: 'checkout' };
+    if (head) record.worktree = { start: head, phase: 'checkout' };
+    record.scope = record.worktree ? '' : await scopeOf(repository, options.env);
+    const store = storeOf(room, record, repository, options);
+    await store.create();
+    if (head) record.worktree = await firstRecord(store, head);
+    // Its checkpoints are about other files.
+    if (known && !known.worktree && known.source !== source) {
+      resetLooks(store);
+      await removeFolder(store.file('checkpoints'));
+    }
   }
   writeRecord(options.home, room, record);
   return recorded(room, options);
 }
 
-function versionsOf(room: string, repository: Repository, isolated: boolean, options: WorkOptions): Versions {
+/** The commit to make a worktree from. Without one, a room works in place, unless its config asks for a worktree. */
+async function headOf(repository: Repository, site: Site, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  const { top, gitDir, prefix } = repository;
+  const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir });
+  const head = await git.resolve('HEAD^{commit}');
+  if (head && (!prefix || (await git.resolve(`${head}:${prefix}`)))) return head;
+  if (site.worktree === 'auto') return undefined;
+  const fix = 'or turn `worktree` off for this workspace';
+  if (!head) throw new Error(`${top} has no commit to make a worktree from. Make a first commit, ${fix}.`);
+  throw new Error(`No file in ${join(top, prefix)} is committed yet. Commit them, ${fix}.`);
+}
+
+/**
+ * One package of a monorepo changes the root's lock file too, so versions cover the whole checkout. They do not where
+ * the folder only happens to lie in one, as in a repository of dotfiles.
+ */
+async function scopeOf({ top, gitDir, prefix }: Repository, env: NodeJS.ProcessEnv): Promise<string> {
+  if (prefix === '' || (env.HOME && isInside(top, realPath(env.HOME)))) return prefix;
+  const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir, GIT_WORK_TREE: top });
+  return (await git.run(['ls-files', '--', prefix])) === '' ? prefix : '';
+}
+
+function storeOf(room: string, { worktree, scope }: RoomRecord, repository: Repository, options: WorkOptions): Store {
   const home = realpathSync(options.home);
   const gitDir = join(repository.commonDir, 'worktrees', worktreeName(room));
-  const checkout = isolated
+  const checkout = worktree
     ? { top: roomFolder(home, room, 'work'), gitDir, scope: '' }
-    : { top: repository.top, gitDir: repository.gitDir, scope: repository.prefix };
-  return new Versions({ room, home, store: roomFolder(home, room, 'git'), repository, env: options.env, ...checkout });
+    : { top: repository.top, gitDir: repository.gitDir, scope };
+  return new Store({ room, home, folder: roomFolder(home, room, 'git'), repository, env: options.env, ...checkout });
 }

@@ -8,124 +8,195 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { lstat, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { z } from 'zod';
-import { baseOf, branchOf, stage, treeOf } from './branch.ts';
-import { filesUnder, onDisk, removeFolder } from './disk.ts';
-import { type RoomRecord, readJson, writeJson, writeRecord } from './record.ts';
+import { rm } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import { WORKTREE_MISSING } from '../work.ts';
+import { branchOf, draftOf } from './delivery/draft.ts';
+import { hasNewExtras, noteSetupFiles } from './delivery/setup-files.ts';
+import { Staging } from './delivery/staging.ts';
+import { removeFolder, statOf } from './disk.ts';
+import { operationIn } from './operations.ts';
+import { type RoomRecord, type WorktreeRecord, writeRecord } from './record.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
-import type { Versions } from './versions.ts';
-
-type Progress = NonNullable<RoomRecord['worktree']>;
+import { isSame, type Store } from './store.ts';
+import { emptySubmodules, fillSubmodules } from './submodules.ts';
+import { markOf, replaceFiles } from './versions/replace.ts';
+import { lastLook, resetLooks, take } from './versions/versions.ts';
 
 /** The slow steps, which can be stopped. */
 export interface Steps {
-  git(args: string[], variables: Record<string, string>): Promise<void>;
+  git(cwd: string, args: string[], variables: Record<string, string>): Promise<void>;
   setup(folder: string): Promise<void>;
 }
 
 /** A room's own worktree and branch, from their making to their removal. */
 export class Worktree {
-  readonly #versions: Versions;
-  readonly #record: RoomRecord;
+  record: WorktreeRecord;
+  readonly #store: Store;
+  readonly #room: RoomRecord;
   readonly #ref: string;
-  #progress: Progress;
 
-  constructor(versions: Versions, record: RoomRecord, progress: Progress) {
-    this.#versions = versions;
-    this.#record = record;
-    this.#progress = progress;
-    this.#ref = `refs/heads/${branchOf(versions.place.room)}`;
+  constructor(store: Store, room: RoomRecord, record: WorktreeRecord) {
+    this.#store = store;
+    this.#room = room;
+    this.record = record;
+    this.#ref = `refs/heads/${branchOf(store.place.room)}`;
   }
 
-  /** Each phase is recorded before it begins. Files are thrown away only in the first, which no agent has seen. */
-  async make(steps: Steps): Promise<void> {
-    const { top, gitDir, repository } = this.#versions.place;
-    if (!existsSync(top)) this.#enter('checkout');
-    if (this.#progress.phase === 'checkout') {
-      await this.#checkOut(steps);
-      this.#enter('setup');
-    } else if (!existsSync(join(gitDir, 'index'))) {
-      await this.#register();
-      await this.#versions.checkout.run(['read-tree', 'HEAD']);
+  /** Whether the files are there, and the repository knows of them. */
+  get isReady(): boolean {
+    const { top, gitDir } = this.#store.place;
+    return this.record.phase === 'ready' && existsSync(join(top, '.git')) && registeredAt(gitDir) === top;
+  }
+
+  change(change: Partial<WorktreeRecord>): void {
+    const { home, room } = this.#store.place;
+    const worktree = { ...this.record, ...change };
+    writeRecord(home, room, { ...this.#room, worktree });
+    this.record = worktree;
+  }
+
+  /** The branch's commit. The store keeps it too, so that the branch can be made again. */
+  async tip(): Promise<string> {
+    const tip = await this.#store.shared.resolve(this.#ref);
+    if (!tip) throw new Error(WORKTREE_MISSING);
+    if (tip === this.record.tip) return tip;
+    const known = [this.record.tip ?? [], this.record.start].flat();
+    await this.#store.keep(await this.#store.objectsOf('--ignore-missing', tip, '--not', ...known, '--remotes'));
+    this.change({ tip });
+    return tip;
+  }
+
+  /**
+   * Makes whatever is missing, and gives what the room should be told. Each phase is recorded before it begins. Files
+   * are thrown away only in the first, which no agent has seen.
+   */
+  async make(steps: Steps): Promise<string[]> {
+    const store = this.#store;
+    const { top, gitDir, repository } = store.place;
+    if (this.record.phase === 'ready' && !existsSync(top)) {
+      const restore = this.record.removed ? undefined : lastLook(store)?.tree;
+      this.change({ phase: 'checkout', restore, removed: undefined });
     }
-    if (!existsSync(join(top, '.git'))) this.#link();
+    if (this.record.phase === 'checkout' || !existsSync(top)) await this.#checkOut(steps);
+    else if (!existsSync(join(gitDir, 'index')) || !(await store.shared.resolve(this.#ref))) {
+      await this.#register();
+      await store.checkout.run(['read-tree', 'HEAD']);
+    }
+    if (!this.isReady) this.#link();
     mkdirSync(join(top, repository.prefix), { recursive: true });
-    if (this.#progress.phase === 'ready') return;
+    if (this.record.phase === 'ready') return [];
+
+    const commit = await store.shared.run(['rev-parse', this.#ref]);
     await steps.setup(join(top, repository.prefix));
-    await this.#markBase();
-    this.#enter('ready');
+    const { restore } = this.record;
+    await this.#afterSetup(commit);
+    const empty = await emptySubmodules(store.checkout);
+    const names = empty.map((path) => JSON.stringify(path)).join(', ');
+    return [
+      restore &&
+        "This room's worktree was missing, so it was made again from the last checkpoint. Ignored files that `setup` does not make are not in it.",
+      empty.length > 0 &&
+        `These submodules are empty in this room, as the host's checkout lacks them or their commit: ${names}. To fill them, add \`git submodule update --init --recursive\` to the workspace's \`setup\`.`,
+    ].filter((note) => typeof note === 'string');
   }
 
-  /** Removes the locks that were there before this moment, whose git a crash has ended. */
+  /** Removes the locks from before this moment, whose git has been ended. */
   unlock(before: number): void {
-    const { gitDir, repository } = this.#versions.place;
-    const names = ['index', 'HEAD', 'ORIG_HEAD'].map((name) => join(gitDir, name));
-    for (const name of [...names, join(repository.commonDir, this.#ref)]) {
-      const stats = lstatSync(`${name}.lock`, { throwIfNoEntry: false });
-      if (stats && stats.mtimeMs < before) rmSync(`${name}.lock`, { force: true });
+    const { gitDir, repository } = this.#store.place;
+    const locks = ['index', 'HEAD', 'ORIG_HEAD'].map((name) => [gitDir, name]);
+    for (const [folder = '', name] of [...locks, [repository.commonDir, this.#ref]]) {
+      const stats = statOf(folder, `${name}.lock`);
+      if (stats && stats.mtimeMs < before) rmSync(join(folder, `${name}.lock`), { force: true });
     }
   }
 
   /** Whether removing the folder would lose something. Throws if that cannot be told. */
   async holdsWork(): Promise<boolean> {
-    const versions = this.#versions;
-    if (this.#progress.phase !== 'ready' || !existsSync(versions.place.top)) return false;
-    const look = await versions.take();
-    const { git, tip, tree } = await stage(versions, this.#progress.start, look);
-    if (tree !== (await treeOf(versions, tip))) return true;
-    if (await git.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
-    const fromSetup = new Set(readJson(this.#extrasFile, z.array(z.string())));
-    return (await this.#extras(look.omitted)).some((extra) => !fromSetup.has(extra));
+    const store = this.#store;
+    if (this.record.phase !== 'ready' || !existsSync(store.place.top)) return false;
+    const [look, tip] = [await take(store), await this.tip()];
+    const { id, refusal, leftOut } = await draftOf(store, this.record, tip, look);
+    if (id || refusal || leftOut.size > 0 || (await operationIn(store))) return true;
+    if (await store.checkout.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
+    return hasNewExtras(store, look);
   }
 
   async remove(): Promise<void> {
-    const { shared, place } = this.#versions;
+    const { shared, place } = this.#store;
     // Moved first: half a worktree would pass for one whose files the room had deleted.
-    const trash = join(place.store, 'trash');
+    const trash = join(place.folder, 'trash');
     await removeFolder(trash);
-    if (existsSync(place.top)) renameSync(place.top, trash);
+    if (existsSync(place.top)) {
+      this.change({ removed: true });
+      renameSync(place.top, trash);
+    }
     await removeFolder(trash);
-    if (!existsSync(place.repository.commonDir)) return;
+    if (!existsSync(place.repository.commonDir) || this.#movedTo()) return;
     await rm(place.gitDir, { recursive: true, force: true });
     const tip = await shared.resolve(this.#ref);
-    if (tip !== this.#progress.start) return;
-    const inUse = (await shared.run(['worktree', 'list', '--porcelain'])).split('\n').includes(`branch ${this.#ref}`);
+    if (tip !== this.record.start) return;
+    const inUse = (await shared.lines(['worktree', 'list', '--porcelain'])).includes(`branch ${this.#ref}`);
     if (!inUse) await shared.run(['update-ref', '-d', this.#ref, tip]);
   }
 
   async #checkOut(steps: Steps): Promise<void> {
-    const versions = this.#versions;
-    const { top, gitDir } = versions.place;
+    const store = this.#store;
+    const { top, gitDir, repository, env } = store.place;
+    this.change({ phase: 'checkout' });
     await removeFolder(top);
-    versions.reset();
     const tip = await this.#register();
     // Filters may run on the user's own commit, but not on one that agents had a part in.
-    const variables = tip === this.#progress.start ? {} : withoutFilters(await filtersOf(versions.checkout));
-    await steps.git(['read-tree', '--reset', '-u', 'HEAD'], { ...variables, GIT_DIR: gitDir, GIT_WORK_TREE: top });
+    const variables = tip === this.record.start ? {} : withoutFilters(await filtersOf(store.checkout));
+    await steps.git(top, ['read-tree', '--reset', '-u', 'HEAD'], { ...variables, GIT_DIR: gitDir, GIT_WORK_TREE: top });
+    await fillSubmodules(store.checkout, repository.top, env, (folder, commit) =>
+      steps.git(folder, ['checkout', '--quiet', '--detach', commit], variables),
+    );
+    this.change({ phase: 'setup' });
   }
 
   /** Tells the repository of the worktree without touching its files, and gives the branch's tip. */
   async #register(): Promise<string> {
-    const { shared, place } = this.#versions;
-    const { start } = this.#progress;
+    const { shared, place } = this.#store;
+    const moved = this.#movedTo();
+    if (moved) throw new Error(`This room's worktree was moved. Run \`git worktree move ${moved} ${place.top}\`.`);
     // Git names its own folder for a worktree after the worktree's, so it is added under that name and then moved.
-    const seed = join(place.store, worktreeName(place.room));
+    const seed = join(place.folder, worktreeName(place.room));
     for (const stale of [seed, place.gitDir]) await rm(stale, { recursive: true, force: true });
     this.unlock(Number.POSITIVE_INFINITY);
-    await this.#versions.keep({ start });
-    const tip = await shared.resolve(this.#ref);
-    if (!tip) await shared.run(['update-ref', this.#ref, start, '']);
-    await shared.run(['worktree', 'add', '--no-checkout', seed, branchOf(place.room)]);
+    const tip = (await shared.resolve(this.#ref)) ?? (await this.#makeBranch());
+    await shared.run(['worktree', 'add', '--no-checkout', seed, branchOf(place.room)]).catch((error: unknown) => {
+      const fix = /already (?:checked out|used)/.test(String(error)) ? ' Switch that checkout to another branch.' : '';
+      throw new Error(messageOf(error) + fix);
+    });
     mkdirSync(place.top, { recursive: true, mode: 0o700 });
     this.#link();
     await rm(seed, { recursive: true });
-    return tip ?? start;
+    return tip;
+  }
+
+  async #makeBranch(): Promise<string> {
+    const { shared, place } = this.#store;
+    const tip = this.record.tip ?? this.record.start;
+    await this.#store.publish(tip).catch((error: unknown) => {
+      throw new Error(
+        `${place.repository.top} lacks the history of commit ${tip.slice(0, 7)}, which this room works on. Fetch it there. ${messageOf(error)}`,
+      );
+    });
+    await shared.run(['update-ref', this.#ref, tip, '']);
+    return tip;
+  }
+
+  /** Where someone has put the worktree with `git worktree move`. */
+  #movedTo(): string | undefined {
+    const { top, gitDir, folder } = this.#store.place;
+    const at = registeredAt(gitDir);
+    return at && at !== top && dirname(at) !== folder && !existsSync(top) && existsSync(at) ? at : undefined;
   }
 
   #link(): void {
-    const { top, gitDir } = this.#versions.place;
+    const { top, gitDir } = this.#store.place;
     // Removed first, because it may be a link to somewhere else. A whole repository there is the agents' work.
     if (!lstatSync(join(top, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
       rmSync(join(top, '.git'), { force: true });
@@ -134,48 +205,31 @@ export class Worktree {
     writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
   }
 
-  async #markBase(): Promise<void> {
-    const versions = this.#versions;
-    const { version, omitted } = await versions.take();
-    // In a worktree that was brought back, what the branch holds is still the room's change.
-    const [start, tip] = [await treeOf(versions, this.#progress.start), await treeOf(versions, this.#ref)];
-    let base = version;
-    if (start !== tip) {
-      const committed = new Set((await versions.differences([start, tip])).map(({ path }) => path));
-      const since = await versions.differences([await baseOf(versions).catch(() => start), version]);
-      base = await versions.reverted(
-        version,
-        since.filter(({ path }) => committed.has(path)),
-      );
+  /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
+  async #afterSetup(commit: string): Promise<void> {
+    const store = this.#store;
+    const { restore, start, tip: lastTip = start } = this.record;
+    const permissions = lastLook(store)?.permissions;
+    resetLooks(store);
+    const look = await take(store);
+    const tip = await store.shared.run(['rev-parse', this.#ref]);
+    // A `setup` that pulls has moved the start, and not changed files.
+    const pulled =
+      tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
+    await noteSetupFiles(store, pulled ? tip : commit, look);
+    if (restore) {
+      const newer = new Map((await store.differences(lastTip, commit)).map(({ path, from }) => [path, from]));
+      const files = (await store.differences(look.tree, restore)).flatMap(({ path, to }) => {
+        // The branch has moved on, and the room had not changed this file.
+        const old = newer.get(path);
+        const entry = { ...to, permissions: permissions?.get(path) };
+        return old && isSame(old, to) ? [] : [{ path, entry, mark: markOf(store.place.top, path) }];
+      });
+      await replaceFiles(store, { files, moves: [] });
     }
-    await versions.keep({ base });
-    // A folder that cannot be read must not stop the room. It will keep the worktree from being removed.
-    writeJson(this.#extrasFile, await this.#extras(omitted).catch(() => []));
-  }
-
-  /** Every file that is in no version, ignored ones too, with what shows whether it has been written since. */
-  async #extras(omitted: string[]): Promise<string[]> {
-    const { own, place } = this.#versions;
-    const known = new Set(['.git', ...(await own.list(['ls-files', '-z']))]);
-    // The index still lists a file that has outgrown the limit.
-    for (const path of omitted) known.delete(path);
-    const extras: string[] = [];
-    for (const path of await filesUnder(place.top, '.')) {
-      if (known.has(path)) continue;
-      const { size, mtimeMs } = await lstat(onDisk(place.top, path));
-      extras.push(`${size} ${mtimeMs} ${path}`);
-    }
-    return extras;
-  }
-
-  get #extrasFile(): string {
-    return join(this.#versions.place.store, 'after-setup.json');
-  }
-
-  #enter(phase: Progress['phase']): void {
-    const { home, room } = this.#versions.place;
-    this.#progress = { ...this.#progress, phase };
-    writeRecord(home, room, { ...this.#record, worktree: this.#progress });
+    const setup = (restore && this.record.setup) || { commit: pulled ? tip : commit, version: look.id };
+    this.change({ phase: 'ready', setup, restore: undefined, start: pulled && commit === start ? tip : start });
+    await this.tip();
   }
 }
 
@@ -183,20 +237,27 @@ export function worktreeName(room: string): string {
   return `roomful-${room}`;
 }
 
-/** The commit that a new room's branch begins at. Refuses where making the worktree would take over anything. */
-export async function startOf({ shared, place }: Versions): Promise<string> {
-  const { room, top, gitDir, repository } = place;
-  const user = shared.with({ GIT_DIR: repository.gitDir });
-  const head = await user.resolve('HEAD^{commit}');
-  const fix = 'or turn `worktree` off for this workspace';
-  if (!head) throw new Error(`${repository.top} has no commit to make a worktree from. Make a first commit, ${fix}.`);
-  if (repository.prefix && !(await user.resolve(`${head}:${repository.prefix}`))) {
-    throw new Error(`No file in ${join(repository.top, repository.prefix)} is committed yet. Commit them, ${fix}.`);
-  }
+/** The folder that git's own folder for a worktree belongs to. */
+function registeredAt(gitDir: string): string | undefined {
   const link = join(gitDir, 'gitdir');
-  const other = existsSync(link) ? dirname(readFileSync(link, 'utf8').trim()) : top;
-  const taken = [top, other].find((folder) => existsSync(folder) && readdirSync(folder).length > 0);
+  return existsSync(link) ? dirname(resolve(gitDir, readFileSync(link, 'utf8').trim())) : undefined;
+}
+
+/** How a new room's worktree begins. Refuses where making it would take over anything. */
+export async function firstRecord(store: Store, head: string): Promise<WorktreeRecord> {
+  const { shared, place } = store;
+  const { room, top, gitDir, repository } = place;
+  const isTaken = (folder: string | undefined): boolean =>
+    !!folder && existsSync(folder) && readdirSync(folder).length > 0;
+  const taken = [top, registeredAt(gitDir)].find(isTaken);
   if (taken) throw new Error(`${taken} already holds files of a room with this id. Move it away, or start a new room.`);
   const tip = await shared.resolve(`refs/heads/${branchOf(room)}`);
-  return (tip && (await shared.ask(['merge-base', head, tip]))) || head;
+  const start = (tip && (await shared.ask(['merge-base', head, tip]))) || head;
+  // A fresh clone would lack these. With no remote, a clone can only be of this repository.
+  if (await shared.run(['for-each-ref', '--count=1', 'refs/remotes']))
+    await store.keep(await store.objectsOf(start, '--not', '--remotes'));
+  const host = store.checkout.with({ GIT_DIR: repository.gitDir, GIT_WORK_TREE: repository.top }, repository.top);
+  const { git } = await Staging.open(store, host);
+  const unseen = await git.run(['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=dirty']);
+  return { start, phase: 'checkout', ...(unseen !== '' && { unseen: true }) };
 }

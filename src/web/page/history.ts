@@ -1,4 +1,5 @@
 import { sleep, systemClock } from '../../base/clock.ts';
+import { dotted } from '../../router/words.ts';
 import type { Change, Notice, RoomMessage, RoomSummary } from '../shapes.ts';
 import { Refused } from './api.ts';
 import type { Bot } from './bot.ts';
@@ -75,7 +76,8 @@ export class History extends Watched {
     if (change.type === 'message') this.#put({ ...change, key: `message ${change.n}` });
     else if (change.type === 'notice') this.#put({ ...change, key: `notice ${change.id}` });
     else if (change.type === 'turn') {
-      const { n, agent: name = '', error } = change;
+      const { n, agent: name = '', error, changed } = change;
+      if (changed) this.#addToFooter(n, changed);
       if (error) this.#put({ type: 'failure', key: `turn ${n}`, name, reason: error.kind, text: error.message });
     } else if (change.type === 'amended') {
       const said = this.#items.get(`message ${change.n}`);
@@ -89,6 +91,12 @@ export class History extends Watched {
       if (text === undefined) this.#items.delete(open.key);
       else this.#put({ type: 'notice', kind: 'notice', key: open.key, id, at: open.at, text });
     }
+  }
+
+  /** What a turn changed is known only after its reply. */
+  #addToFooter(turn: number, words: string): void {
+    const reply = [...this.#items.values()].findLast((item) => item.type === 'message' && item.turn === turn);
+    if (reply?.type === 'message') this.#put({ ...reply, footer: dotted(reply.footer, words) });
   }
 
   #put(item: Item): void {

@@ -1,0 +1,96 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Lanes } from '../base/lanes.ts';
+import { realPath } from '../base/paths.ts';
+import { isInside, roomFolder } from './files.ts';
+import { filesUnder, removeFolder } from './git/disk.ts';
+import { FORMAT, readRecord } from './git/record.ts';
+import { recorded, type WorkOptions } from './git/rooms.ts';
+
+/** Removes what ended rooms leave on this machine, and nothing that anyone still has a use for. */
+export class Cleanup {
+  readonly #options: () => WorkOptions;
+  readonly #lanes: Lanes;
+  /** The rooms whose workspace is inside another room's folder. */
+  readonly #sources = new Map<string, string>();
+  readonly #scanned: Promise<void>;
+  #closed = false;
+
+  /** `lanes` are those of the rooms' git calls. */
+  constructor(options: () => WorkOptions, lanes: Lanes) {
+    this.#options = options;
+    this.#lanes = lanes;
+    this.#scanned = this.#scan();
+  }
+
+  note(room: string, source: string): void {
+    if (isInside(realPath(this.#options().home), source)) this.#sources.set(room, source);
+  }
+
+  /** `opened` is when this host started. An older lock is left from a crash. */
+  async finish(room: string, opened: number): Promise<{ kept: boolean }> {
+    await this.#scanned;
+    return this.#lanes.run(room, async () => ({ kept: await this.#finish(room, opened) }));
+  }
+
+  async forget(room: string, opened: number): Promise<{ kept: boolean }> {
+    await this.#scanned;
+    return this.#lanes.run(room, async () => {
+      const folder = roomFolder(this.#options().home, room, '');
+      const kept = (await this.#finish(room, opened)) || (await holdsRepository(join(folder, 'work')));
+      const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work') : [''];
+      for (const part of parts) await removeFolder(join(folder, part));
+      this.#sources.delete(room);
+      return { kept };
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#scanned;
+  }
+
+  async #finish(room: string, opened: number): Promise<boolean> {
+    const { worktree } = (await recorded(room, this.#options())) ?? {};
+    if (this.#isWorkedIn(room)) return true;
+    const kept = await worktree?.holdsWork().catch((error: unknown) => {
+      this.#options().log.info({ err: error, room }, 'Keeping a worktree that may hold work');
+      return true;
+    });
+    if (kept) return true;
+    worktree?.unlock(opened);
+    await worktree?.remove();
+    return false;
+  }
+
+  #isWorkedIn(room: string): boolean {
+    const { home, workspaces } = this.#options();
+    const work = roomFolder(home, room, 'work');
+    const used = [...workspaces.map(({ path }) => realPath(path)), ...this.#sources.values()];
+    return existsSync(work) && used.some((path) => isInside(realpathSync(work), path));
+  }
+
+  /** Reads every room's record once. That also migrates the ended ones, which no call would reach. */
+  async #scan(): Promise<void> {
+    const { home, log } = this.#options();
+    const folders = await readdir(join(home, 'rooms'), { withFileTypes: true }).catch(() => []);
+    for (const { name: room } of folders.filter((entry) => entry.isDirectory())) {
+      await breathe();
+      if (this.#closed) return;
+      try {
+        const record = readRecord(home, room);
+        if (record) this.note(room, record.source);
+        if (record && record.format < FORMAT) await this.#lanes.run(room, () => recorded(room, this.#options()));
+      } catch (error) {
+        log.warn({ err: error, room }, "A room's checkpoints could not be read. The next use of the room tries again.");
+      }
+    }
+  }
+}
+
+/** Someone has made a room's own folder a project, or cloned one into it. */
+async function holdsRepository(folder: string): Promise<boolean> {
+  return existsSync(folder) && (await filesUnder(folder, '.')).some((path) => /(?:^|\/)\.git(?:\/|$)/.test(path));
+}

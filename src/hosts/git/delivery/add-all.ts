@@ -1,0 +1,79 @@
+import type { LeftOut } from '../../../router/workspace.ts';
+import { forEachFile, rootOf, statOf } from '../disk.ts';
+import { type Entry, isSame, NO_FILE, type Store, SUBMODULE } from '../store.ts';
+import { DIRTY } from '../submodules.ts';
+import { frozenFiles, type Version } from '../versions/versions.ts';
+import type { Staged, Staging } from './staging.ts';
+
+interface Added {
+  tree: string;
+  leftOut: Map<string, LeftOut['why']>;
+  refusal?: string;
+}
+
+/** The tree that `git add -A` would give for a version, and all that has changed since `base` and is not in it. */
+export async function addAll(store: Store, staging: Staging, base: Version, now: Version): Promise<Added> {
+  const { top } = store.place;
+  const [index, held, modified, changed] = await Promise.all([
+    staging.index(),
+    staging.index(store.own),
+    staging.git.list(['ls-files', '-z', '--modified']).then((paths) => new Set(paths)),
+    store.differences(base.tree, now.tree),
+  ]);
+  const frozen = await frozenFiles(store, index);
+  const submodules = new Set([...index].flatMap(([path, { mode }]) => (mode === SUBMODULE ? [`${path}/`] : [])));
+  const leftOut: Added['leftOut'] = new Map();
+  const refusals: string[] = [];
+  const files = new Map<string, Entry>();
+
+  await forEachFile(held, ([path, entry]) => {
+    const submodule = rootOf(submodules, path);
+    if (submodule && statOf(top, submodule)?.isDirectory()) leftOut.set(submodule, 'repository');
+    else if (index.has(path) ? modified.has(path) : !frozen.has(path)) files.set(path, entry);
+  });
+  for (const path of modified) {
+    const isThere = index.get(path)?.mode === SUBMODULE ? statOf(top, path)?.isDirectory() : held.has(path);
+    if (!isThere) files.set(path, NO_FILE);
+  }
+  for (const { path } of changed) if (index.get(path)?.flagged) leftOut.set(path, 'flagged');
+
+  for (const [root, { why, stamp }] of now.unheld) {
+    const path = root.replace(/\/$/, '');
+    files.delete(path);
+    if (submodules.has(root)) {
+      // One that is clean and at the commit which the index names is in the tree.
+      if (stamp !== base.unheld.get(root)?.stamp && (modified.has(path) || stamp.startsWith(DIRTY)))
+        leftOut.set(root, why);
+    } else if (index.has(root)) {
+      const fix = 'Have an agent stage it with `git add`, or put it back.';
+      if (modified.has(root)) refusals.push(`${store.nameOf(root)} is too large or unreadable. ${fix}`);
+    } else if (stamp !== base.unheld.get(root)?.stamp) leftOut.set(root, why);
+  }
+
+  const conflicts: string[] = [];
+  for (const [path, staged] of index) {
+    if (staged.stages.includes(0) || (await isResolved(store, staged, held.get(path)))) continue;
+    conflicts.push(path);
+  }
+  if (conflicts.length > 0) {
+    const { paths } = store.paths(conflicts);
+    refusals.push(
+      `These have conflicts: ${paths.join(', ')}. Have an agent resolve them, and run \`git add\` on each.`,
+    );
+  }
+  const written = [...files].flatMap(([path, entry]) => (entry === NO_FILE ? [] : [path]));
+  for (const [path, filter] of await staging.filtered(written)) {
+    files.delete(path);
+    refusals.push(
+      `${store.nameOf(path)} goes through git's "${filter}" filter, which Roomful does not run. Have an agent stage it with \`git add\`.`,
+    );
+  }
+  return { tree: await staging.add(index, [...files]), leftOut, refusal: refusals[0] };
+}
+
+/** An agent that may only edit cannot run `git add`, so a text with no markers counts. Other conflicts have none. */
+async function isResolved(store: Store, ours: Staged, now: Entry | undefined): Promise<boolean> {
+  if (!now || !ours.stages.includes(2) || !ours.stages.includes(3)) return false;
+  const text = await store.own.run(['cat-file', 'blob', now.id]);
+  return !/^(?:<{7}|>{7})[<>]* /m.test(text) && !(isSame(ours, now) && (text.includes('\0') || now.mode === '120000'));
+}

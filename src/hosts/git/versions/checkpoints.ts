@@ -1,0 +1,127 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { z } from 'zod';
+import type { Changes } from '../../../router/workspace.ts';
+import { identityOf, rootOf, statOf } from '../disk.ts';
+import { operationIn } from '../operations.ts';
+import { readJson, writeJson } from '../record.ts';
+import { ABSENT, entrySchema, type Store } from '../store.ts';
+import { type Look, lookSchema, parsedLook, storedLook, take, unheldBetween, versionOf } from './versions.ts';
+
+const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
+
+const checkpointSchema = z.object({
+  turn: z.int(),
+  /** Later is higher. A redo makes a checkpoint the latest. */
+  order: z.number(),
+  /** Undo and redo each note here what they replace, so that the other brings it back. */
+  files: z.array(z.object({ path: z.string(), from: entrySchema, to: entrySchema })),
+  /** Ignored files and folders that the turn renamed. */
+  moves: z.array(z.tuple([z.string(), z.string()])),
+  /** What it changed that no version holds, and the ignored files that it deleted. */
+  unheld: z.array(z.string()),
+  gone: z.array(z.string()),
+  changes: paths.extend({ added: z.number(), removed: z.number(), unheld: paths.optional(), moved: paths.optional() }),
+  /** Time passed in which no agent ran, so the changes may be anyone's. */
+  unsure: z.boolean(),
+  /** The git operation that the turn began and left unfinished. */
+  began: z.string().optional(),
+  undone: z.boolean(),
+  /** What the last undo or redo did, for a repeat of it after a crash. */
+  last: z.object({ restored: z.array(z.string()), left: z.array(z.string()) }).optional(),
+});
+/** What one turn changed. */
+export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+/** `run` names one run of the host, so that a restart shows. */
+const startSchema = z.object({ look: lookSchema, run: z.string(), operation: z.string().optional() });
+
+export function checkpointName(turn: number): string {
+  if (!Number.isSafeInteger(turn)) throw new Error(`${turn} is not a turn.`);
+  return `checkpoints/${turn}.json`;
+}
+
+export function readCheckpoint(store: Store, turn: number): Checkpoint | undefined {
+  return readJson(store.file(checkpointName(turn)), checkpointSchema);
+}
+
+/** Oldest first. */
+export function checkpointsOf(store: Store): Checkpoint[] {
+  const names = existsSync(store.file('checkpoints')) ? readdirSync(store.file('checkpoints')) : [];
+  const turns = names.flatMap((name) => /^(\d+)\.json$/.exec(name)?.[1] ?? []);
+  return turns.flatMap((turn) => readCheckpoint(store, Number(turn)) ?? []).sort((a, b) => a.order - b.order);
+}
+
+/** Looks at the files as a turn may be about to start. */
+export async function noteStart(store: Store, run: string): Promise<Look> {
+  const look = await take(store);
+  writeStart(store, look, run, await operationIn(store));
+  return look;
+}
+
+export function writeStart(store: Store, look: Look, run: string, operation?: string): void {
+  writeJson(store.file('turn-start.json'), { look: storedLook(look), run, operation });
+}
+
+/** Records what has changed since `before`, unless that is recorded already. Without `run`, it is too late to be sure. */
+export async function recordTurn(
+  store: Store,
+  turn: number,
+  before: string,
+  run?: string,
+): Promise<{ look: Look; checkpoint?: Checkpoint }> {
+  const look = await take(store);
+  const known = readCheckpoint(store, turn);
+  if (known) return { look, checkpoint: known };
+  const start = readJson(store.file('turn-start.json'), startSchema);
+  const seen = start ? parsedLook(start.look) : { ignored: new Map(), permissions: new Map() };
+  const found = await compare(store, turn, { ...seen, ...versionOf(store, before) }, look);
+  if (!found) return { look };
+  const operation = await operationIn(store);
+  const checkpoint: Checkpoint = {
+    ...found,
+    unsure: run === undefined || start?.run !== run,
+    began: operation === start?.operation ? undefined : operation,
+  };
+  writeJson(store.file(checkpointName(turn)), checkpoint);
+  return { look, checkpoint };
+}
+
+/** Nothing if the turn changed nothing. A file that only came to be ignored, or ceased to be, is no change. */
+export async function compare(store: Store, turn: number, before: Look, after: Look): Promise<Checkpoint | undefined> {
+  const { top } = store.place;
+  const placeOf = new Map([...after.ignored].map(([path, identity]) => [identity, path]));
+  const moves: Checkpoint['moves'] = [];
+  const gone: string[] = [];
+  for (const [path, identity] of before.ignored) {
+    if (after.ignored.get(path) === identity || identityOf(statOf(top, path)) === identity) continue;
+    const to = placeOf.get(identity);
+    if (to !== undefined) moves.push([path, to]);
+    else if (!statOf(top, path)) gone.push(path);
+  }
+  const [moved, movedTo] = [new Set(moves.flat()), new Set(moves.map(([, to]) => to))];
+  const unheld = unheldBetween(before, after).filter((root) => {
+    const ignoredThen = !before.unheld.has(root) && rootOf(before.ignored, root);
+    const ignoredNow = !after.unheld.has(root) && rootOf(after.ignored, root);
+    return !ignoredThen && !ignoredNow && !moved.has(root);
+  });
+
+  const files: Checkpoint['files'] = [];
+  for (const { path, from, to } of await store.differences(before.tree, after.tree)) {
+    // No earlier copy of these exists, and an undo must not take them for new.
+    const existed = [before.ignored, before.unheld, movedTo].some((roots) => rootOf(roots, path));
+    if ((from.mode === ABSENT && existed) || before.unheld.has(path)) continue;
+    files.push({
+      path,
+      from: { ...from, permissions: before.permissions.get(path) },
+      to: { ...to, permissions: after.permissions.get(path) },
+    });
+  }
+  if (files.length + moves.length + unheld.length === 0) return undefined;
+  const own = new Set(files.map(({ path }) => path));
+  const changes: Changes = {
+    ...store.sum((await store.counts(before.tree, after.tree)).filter(({ path }) => own.has(path))),
+    ...(unheld.length > 0 && { unheld: store.paths(unheld) }),
+    ...(moves.length > 0 && { moved: store.paths(moves.map(([, to]) => to)) }),
+  };
+  return { turn, order: turn, files, moves, unheld, gone, changes, unsure: false, undone: false };
+}

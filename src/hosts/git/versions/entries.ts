@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import { readFile, readlink } from 'node:fs/promises';
+import { blockerOf, onDisk, statOf } from '../disk.ts';
+import { type Entry, NO_FILE } from '../store.ts';
+import { FILE_BYTES } from './limits.ts';
+
+export const LINK = '120000';
+
+/** What git would record for a file. Nothing if it cannot be kept. It is read here because it may be ignored by now. */
+export async function entryOnDisk(top: string, path: string, idLength: number): Promise<Entry | undefined> {
+  try {
+    const stats = blockerOf(top, path) ? undefined : statOf(top, path);
+    if (!stats || stats.isDirectory()) return NO_FILE;
+    const link = stats.isSymbolicLink();
+    if (!link && !(stats.isFile() && stats.size <= FILE_BYTES)) return undefined;
+    const bytes = await contentOf(top, path, link);
+    const hash = createHash(idLength === 40 ? 'sha1' : 'sha256');
+    const id = hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+    if (link) return { mode: LINK, id };
+    return { mode: stats.mode & 0o100 ? '100755' : '100644', id, permissions: stats.mode & 0o777 };
+  } catch {
+    return undefined;
+  }
+}
+
+export function contentOf(top: string, path: string, link: boolean): Promise<Buffer> {
+  return link ? readlink(onDisk(top, path), 'buffer') : readFile(onDisk(top, path));
+}

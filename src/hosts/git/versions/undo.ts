@@ -1,0 +1,119 @@
+import type { UndoRequest, UndoResult } from '../../../router/workspace.ts';
+import { blockerOf, filesUnder, forEachFile, hashOf, statOf } from '../disk.ts';
+import { operationIn } from '../operations.ts';
+import { ABSENT, type Entry, isSame, type Store } from '../store.ts';
+import { type Checkpoint, checkpointName, checkpointsOf, readCheckpoint, recordTurn } from './checkpoints.ts';
+import { contentOf, entryOnDisk, LINK } from './entries.ts';
+import { markOf, prune, type Replacement, replaceFiles } from './replace.ts';
+import { take } from './versions.ts';
+
+/** Takes back a turn, or puts it back. `shared` says that people work in the folder too. */
+export async function undo(store: Store, request: UndoRequest, shared: boolean): Promise<UndoResult> {
+  const { direction, turn, before, confirmed } = request;
+  const undoing = direction === 'undo';
+  const recorded = readCheckpoint(store, turn);
+  if (!recorded && !before) throw new Error(`Turn ${turn} has no checkpoint.`);
+  const checkpoint = recorded ?? (await recordTurn(store, turn, before ?? '')).checkpoint;
+  if (!checkpoint || checkpoint.undone === undoing) return resultOf(store, checkpoint);
+  if (undoing && checkpoint.began && checkpoint.began === (await operationIn(store))) {
+    const { began } = checkpoint;
+    const abort = began === 'bisect' ? 'git bisect reset' : `git ${began} --abort`;
+    throw new Error(`That turn began a \`git ${began}\`, which is unfinished. Have an agent run \`${abort}\` first.`);
+  }
+
+  const { files, moves, edited, left } = await survey(store, checkpoint, undoing);
+  const listed = [...files.map(({ path }) => path), ...moves.map(([from]) => from)];
+  const doubt = !undoing || listed.length === 0 ? undefined : checkpoint.unsure ? 'unsure' : shared && 'shared';
+  const seal = hashOf([direction, turn, files.map(({ path, now }) => [path, now.mode, now.id]), moves, left]);
+  if ((doubt || edited.length > 0) && confirmed !== seal)
+    return { outcome: 'ask', seal, files: store.paths(listed), edited: store.paths(edited), ...(doubt && { doubt }) };
+
+  await keepEdited(store, new Set(edited), files);
+  const replaced = new Map(files.map(({ path, now }) => [path, now]));
+  const next: Checkpoint = {
+    ...checkpoint,
+    files: checkpoint.files.map((file) => {
+      const now = replaced.get(file.path);
+      return now ? { ...file, [undoing ? 'to' : 'from']: now } : file;
+    }),
+    undone: undoing,
+    // Between the latest and the number of the next turn.
+    order: undoing ? checkpoint.order : (checkpointsOf(store).at(-1)?.order ?? 0) + 1e-6,
+    last: {
+      restored: [...replaced.keys(), ...moves.map(([, to]) => to)],
+      left: [...left, ...(undoing ? checkpoint.unheld : [])],
+    },
+  };
+  await replaceFiles(store, { files, moves, record: { name: checkpointName(turn), value: next } });
+  // Someone may have removed a file already, and left the folder that the turn made for it.
+  if (undoing) await forEachFile(checkpoint.files, ({ path, from }) => from.mode === ABSENT && prune(store, path));
+  return resultOf(store, next);
+}
+
+interface Survey {
+  /** Each with what is there `now`. */
+  files: (Replacement['files'][number] & { now: Entry })[];
+  moves: Replacement['moves'];
+  /** Not as the turn, or its undo, left them. */
+  edited: string[];
+  /** What is there cannot be kept, so it stays. */
+  left: string[];
+}
+
+async function survey({ place: { top } }: Store, checkpoint: Checkpoint, undoing: boolean): Promise<Survey> {
+  const found: Survey = { files: [], moves: [], edited: [], left: [] };
+  for (const { path, from, to } of checkpoint.files) {
+    const [entry, expected] = undoing ? [from, to] : [to, from];
+    const mark = blockerOf(top, path) ? '' : markOf(top, path);
+    const now = await entryOnDisk(top, path, (from.id || to.id).length);
+    if (now && isSame(now, entry)) continue;
+    if (!now || !isSame(now, expected)) found.edited.push(path);
+    if (now) found.files.push({ path, entry, mark, now });
+    else found.left.push(path);
+  }
+  const leaving = new Set(found.files.flatMap(({ path, entry }) => (entry.mode === ABSENT ? [path] : [])));
+  for (const [old, renamed] of checkpoint.moves) {
+    const [from, to] = undoing ? [renamed, old] : [old, renamed];
+    const free = !blockerOf(top, to) && (!statOf(top, to) || leaving.has(to));
+    if (free && !blockerOf(top, from) && statOf(top, from)) found.moves.push([from, to]);
+    else found.left.push(from);
+  }
+  const blocked = new Set<string>();
+  for (const { path, entry } of found.files) {
+    if (entry.mode === ABSENT) continue;
+    const blocker = blockerOf(top, path);
+    const inTheWay = blocker ? [blocker] : statOf(top, path)?.isDirectory() ? await filesUnder(top, path) : [];
+    if (!inTheWay.every((other) => leaving.has(other))) blocked.add(path);
+  }
+  return {
+    ...found,
+    files: found.files.filter(({ path }) => !blocked.has(path)),
+    edited: [...found.edited, ...blocked],
+    left: [...found.left, ...blocked],
+  };
+}
+
+/** The store has the other files already, from the checkpoint. */
+async function keepEdited(store: Store, edited: Set<string>, files: Survey['files']): Promise<void> {
+  // With no other objects in sight, git writes its own copy.
+  const git = store.own.with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: '' });
+  for (const { path, now } of files) {
+    if (!edited.has(path) || now.mode === ABSENT) continue;
+    const bytes = await contentOf(store.place.top, path, now.mode === LINK);
+    if ((await git.run(['hash-object', '-w', '--stdin'], bytes.toString('latin1'))) !== now.id)
+      throw new Error(`${store.nameOf(path)} changed meanwhile. Try again.`);
+  }
+}
+
+async function resultOf(store: Store, checkpoint: Checkpoint | undefined): Promise<UndoResult> {
+  // The files have been replaced, whether or not there is room to record them.
+  const look = await take(store).catch(() => undefined);
+  const gone = checkpoint?.undone ? checkpoint.gone.filter((path) => !statOf(store.place.top, path)) : [];
+  return {
+    outcome: 'done',
+    version: look?.id,
+    restored: store.paths(checkpoint?.last?.restored ?? []),
+    left: store.paths(checkpoint?.last?.left ?? []),
+    gone: store.paths(gone),
+  };
+}

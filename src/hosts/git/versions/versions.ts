@@ -1,0 +1,182 @@
+import { existsSync, rmSync } from 'node:fs';
+import { relative } from 'node:path';
+import { z } from 'zod';
+import type { Changes } from '../../../router/workspace.ts';
+import { isInside } from '../../files.ts';
+import { forEachFile, hashOf, identityOf, rootOf, stampOf, statOf } from '../disk.ts';
+import { bytesOf, checkedId, nulEnded } from '../git.ts';
+import { readJson, writeJson } from '../record.ts';
+import type { Store } from '../store.ts';
+import { SWAP_FOLDER } from './replace.ts';
+import { sift, type Unheld, unheldSchema } from './unheld.ts';
+
+/** One exact state of a room's files. Its id is that of its tree, unless there is something that no tree can hold. */
+export interface Version {
+  id: string;
+  /** The very bytes that were on disk. */
+  tree: string;
+  unheld: Map<string, Unheld>;
+}
+
+/** A version, with what else was seen as it was taken. */
+export interface Look extends Version {
+  /** The identity of each file and folder that git ignores, or ignored when it was first seen. */
+  ignored: Map<string, string>;
+  /** Those other than the usual ones, since git knows only whether a file is executable. */
+  permissions: Map<string, number>;
+}
+
+const versionSchema = z.object({ tree: z.string(), unheld: z.array(z.tuple([z.string(), unheldSchema])) });
+export const lookSchema = versionSchema.extend({
+  id: z.string(),
+  ignored: z.array(z.tuple([z.string(), z.string()])),
+  permissions: z.array(z.tuple([z.string(), z.number()])),
+});
+/** `index` is the stamp of the checkout's own index, which says what git tracks. */
+const lastSchema = lookSchema.extend({ index: z.string() });
+export const LAST_LOOK = 'last-look.json';
+
+export function storedLook({ id, tree, unheld, ignored, permissions }: Look): z.infer<typeof lookSchema> {
+  return { id, tree, unheld: [...unheld], ignored: [...ignored], permissions: [...permissions] };
+}
+
+export function parsedLook({ id, tree, unheld, ignored, permissions }: z.infer<typeof lookSchema>): Look {
+  return { id, tree, unheld: new Map(unheld), ignored: new Map(ignored), permissions: new Map(permissions) };
+}
+
+export function lastLook(store: Store): Look | undefined {
+  const last = readJson(store.file(LAST_LOOK), lastSchema);
+  return last && parsedLook(last);
+}
+
+export function versionOf(store: Store, id: string): Version {
+  const noted = readJson(store.file(`versions/${checkedId(id)}.json`), versionSchema);
+  return { id, tree: noted?.tree ?? id, unheld: new Map(noted?.unheld) };
+}
+
+/** Records the files as they are now. While nothing changes, this is one git process. */
+export async function take(store: Store): Promise<Look> {
+  rmSync(store.file('private/index.lock'), { force: true });
+  try {
+    return await look(store);
+  } catch (error) {
+    // The index may name objects that went with the user's repository. The files themselves still have them.
+    if (!/bad (?:tree )?object|invalid object|unable to read|index file/.test(String(error))) throw error;
+    rmSync(store.file('private/index'), { force: true });
+    store.setHead(undefined);
+    return look(store, true);
+  }
+}
+
+/** Makes the next look read every file, and forget what was seen. */
+export function resetLooks(store: Store): void {
+  for (const name of ['private/index', LAST_LOOK]) rmSync(store.file(name), { force: true });
+  store.setHead(undefined);
+}
+
+/** The files that a version holds and git now ignores. They stay as they were, so a new rule alone changes nothing. */
+export async function frozenFiles(store: Store, tracked: { has(path: string): boolean }): Promise<Set<string>> {
+  const ignored = await store.files.list(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
+  return new Set(ignored.filter((path) => !tracked.has(path)));
+}
+
+export function unheldBetween(from: Version, to: Version): string[] {
+  const roots = new Set([...from.unheld.keys(), ...to.unheld.keys()]);
+  return [...roots].filter((root) => from.unheld.get(root)?.stamp !== to.unheld.get(root)?.stamp);
+}
+
+export async function changesBetween(store: Store, from: Version, to: Version): Promise<Changes | undefined> {
+  const [counts, unheld] = [await store.counts(from.tree, to.tree), unheldBetween(from, to)];
+  if (counts.length + unheld.length === 0) return undefined;
+  return { ...store.sum(counts), ...(unheld.length > 0 && { unheld: store.paths(unheld) }) };
+}
+
+async function look(store: Store, afresh = false): Promise<Look> {
+  const { top, gitDir } = store.place;
+  const stored = readJson(store.file(LAST_LOOK), lastSchema);
+  const last = stored && parsedLook(stored);
+  const index = stampOf(statOf(gitDir, 'index'));
+  const status = await statusOf(store);
+  const ignored = new Map<string, string>();
+  await forEachFile(status.ignored, (path) => ignored.set(path, identityOf(statOf(top, path))));
+  const save = (found: Look): Look => {
+    writeJson(store.file(LAST_LOOK), { ...storedLook(found), index });
+    return found;
+  };
+  const quiet = !status.ahead && status.changed.size + status.added.length === 0;
+  if (last && quiet && stored.index === index && last.unheld.size === 0) return save({ ...last, ignored });
+
+  const tracked = new Set(await store.checkout.list(['ls-files', '-z', '--', store.place.scope || '.']));
+  const forced = stored?.index === index && !afresh ? [] : [...tracked].filter((path) => rootOf(ignored, path));
+  const frozen = [...status.changed].some((path) => !tracked.has(path)) ? await frozenFiles(store, tracked) : undefined;
+  const { held, unheld, uncovered } = await sift(
+    store,
+    new Set([...[...status.changed].filter((path) => !frozen?.has(path)), ...status.added, ...forced]),
+    (path) => tracked.has(path) || status.changed.has(path),
+    last ?? { unheld: new Map(), ignored: new Map() },
+  );
+  for (const root of uncovered) ignored.set(root, identityOf(statOf(top, root)));
+  for (const path of forced) ignored.delete(path);
+
+  const paths = (there: boolean): string[] => [...held].flatMap(([path, stats]) => (!!stats === there ? [path] : []));
+  const update = async (flags: string[], listed: string[]): Promise<unknown> =>
+    listed.length > 0 && store.files.run(['update-index', ...flags, '-z', '--stdin'], nulEnded(listed));
+  await update(['--force-remove'], paths(false));
+  await update(['--add', '--remove', '--replace'], paths(true));
+  const tree = last && held.size === 0 && !status.ahead ? last.tree : await store.files.run(['write-tree']);
+  if (tree !== last?.tree) await keepNew(store, afresh ? undefined : last?.tree, tree);
+
+  const id = unheld.size === 0 ? tree : hashOf([tree, [...unheld]]);
+  if (id !== tree) writeJson(store.file(`versions/${id}.json`), { tree, unheld: [...unheld] });
+  const permissions = new Map(last?.permissions);
+  for (const [path, stats] of held) {
+    if (stats?.isFile() && !USUAL_PERMISSIONS.includes(stats.mode & 0o777)) permissions.set(path, stats.mode & 0o777);
+    else permissions.delete(path);
+  }
+  const found = save({ id, tree, unheld, ignored, permissions });
+  // Last, so that an index which is ahead of what was saved shows in the next status.
+  if (status.ahead || held.size > 0) store.setHead(await store.plainCommit(tree));
+  return found;
+}
+
+async function keepNew(store: Store, previous: string | undefined, tree: string): Promise<void> {
+  const from = previous ?? (await store.checkout.resolve('HEAD^{tree}')) ?? (await store.emptyTree());
+  // At first only what is there is kept, since a partial clone lacks the files that its checkout does not have.
+  if (previous) await store.keepBetween(from, tree);
+  else await store.keep([tree, ...(await store.objectsOf(tree, '--not', from))]);
+}
+
+interface Status {
+  /** The index differs from the last look that was saved. */
+  ahead: boolean;
+  changed: Set<string>;
+  added: string[];
+  ignored: string[];
+}
+
+async function statusOf({ files, place: { top, home, scope } }: Store): Promise<Status> {
+  const hidden = [`${SWAP_FOLDER}/`, ...(isInside(top, home) ? [`${relative(top, home)}/`] : [])];
+  // With locks allowed, git notes files that were only touched, which it would otherwise read at every look.
+  const git = files.with({ GIT_LITERAL_PATHSPECS: '0', GIT_OPTIONAL_LOCKS: '1' });
+  const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];
+  const paths = [`:(literal)${scope || '.'}`, ...hidden.map((path) => `:(exclude,literal)${path}`)];
+  const lines = await git.list(['status', ...flags, '--', ...paths]);
+  const status: Status = {
+    ahead: !existsSync(`${files.env.GIT_DIR}/index`),
+    changed: new Set(),
+    added: [],
+    ignored: [],
+  };
+  const skipped = new Set(hidden.map(bytesOf));
+  for (const line of lines) {
+    const path = line.slice(3);
+    if (rootOf(skipped, path)) continue;
+    if (line[0] === '!') status.ignored.push(path);
+    else if (line[0] === '?') status.added.push(path);
+    else if (line[1] !== ' ') status.changed.add(path);
+    if (!'!? '.includes(line[0] ?? '')) status.ahead = true;
+  }
+  return status;
+}
+
+const USUAL_PERMISSIONS = [0o644, 0o664, 0o755, 0o775];

@@ -1,0 +1,139 @@
+import { addCheckpoint, CHECKPOINTS_KEPT, hasVersions, moveTo, withdrawQuestion } from './changes.ts';
+import type { Person } from './chat.ts';
+import type { Draft } from './draft.ts';
+import { release } from './floor.ts';
+import { runningFlow } from './flow.ts';
+import { closeGate } from './gates.ts';
+import { prepareOffer } from './shipping.ts';
+import type { Origin, Task } from './state.ts';
+import { type Checkpoint, hasPassed, type Worked } from './work.ts';
+import { pathWords } from './work-words.ts';
+import type { UndoRequest, UndoResult } from './workspace.ts';
+
+type Direction = UndoRequest['direction'];
+
+/** These change no file and no checkpoint, so an undo can wait behind them. */
+const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer'];
+
+export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
+  if (!hasVersions(draft) || refuseIfBusy(draft, direction)) return;
+  withdrawQuestion(draft, 'it was asked again');
+  const { checkpoints, undone } = draft.state.work;
+  const last = (direction === 'undo' ? checkpoints : undone)?.at(-1);
+  if (!last)
+    return draft.reply(
+      direction === 'undo' ? 'No turn has changed a file, or all have been undone.' : 'Nothing has been undone.',
+    );
+  if (last.kind === 'stuck') return askToGoPast(draft, last, origin);
+  const { turn, seat } = last;
+  const before = last.kind === 'unrecorded' ? { before: last.before } : {};
+  draft.assign({ op: 'undo', direction, turn, seat, ...before, ...(confirmed && { confirmed }), ...origin });
+}
+
+/** Returns false for a button that no longer works. */
+export function onUndoClick(draft: Draft, verb: 'confirm' | 'dismiss', ref: number | undefined, by: Person): boolean {
+  const { work, shown, place: home } = draft.state;
+  const { asking, checkpoints = [] } = work;
+  if (!asking || asking.post !== ref) return false;
+  const { direction, confirmed } = asking;
+  if (verb === 'confirm' && refuseIfBusy(draft, direction)) return true;
+  const origin = { asker: by, place: shown.find(({ post }) => post === ref)?.place ?? home };
+  withdrawQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
+  if (verb === 'dismiss') return true;
+  if (confirmed === undefined) draft.changeWork({ checkpoints: checkpoints.slice(0, -1) });
+  askForUndo(draft, direction, origin, confirmed);
+  return true;
+}
+
+export function onUndo(draft: Draft, worked: Worked<'undo'>): void {
+  const { direction, turn, seat, asker, place, result } = worked;
+  if (result.outcome === 'ask') return askToConfirm(draft, worked, result);
+  const { version = `the files after the ${direction} of turn ${turn}`, restored, left, gone } = result;
+  const { checkpoints = [], undone = [] } = draft.state.work;
+  const others = undone.filter((each) => each.turn !== turn);
+  const stays = left.files > 0 ? `${pathWords(left)} could not be put back, and stays as it is.` : '';
+  const stuck = { turn, seat, kind: 'stuck', what: `Its change to ${pathWords(left)} cannot be put back.` } as const;
+  if (direction === 'redo') {
+    draft.changeWork({ undone: others });
+    addCheckpoint(draft, { turn, seat });
+  } else {
+    draft.changeWork({ checkpoints: checkpoints.filter((each) => each.turn !== turn) });
+    if (restored.files > 0) draft.changeWork({ undone: [...others, { turn, seat }].slice(-CHECKPOINTS_KEPT) });
+    if (left.files > 0) addCheckpoint(draft, stuck);
+  }
+  const earlier = draft.state.work.version;
+  moveTo(draft, version);
+  if (version !== earlier) closeGate(draft, 'the files have changed since');
+  settleCheck(draft);
+  if (restored.files > 0) {
+    const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat}'s last changes.`;
+    const when = direction === 'undo' ? 'before that turn' : 'before the undo';
+    const lost = gone.files > 0 ? `It also deleted ${pathWords(gone)}, which git ignores, so no copy was kept.` : '';
+    const back = direction === 'undo' ? '`/room redo` reverses this.' : '';
+    const tell = (...parts: string[]): string => parts.filter(Boolean).join(' ');
+    draft.tell(place, tell(what, `Back as ${when}: ${pathWords(restored)}.`, stays, lost, back));
+    const advice = direction === 'undo' ? 'Do not redo it unless asked.' : '';
+    draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, stays, advice));
+  } else if (direction === 'undo' && left.files > 0) askToGoPast(draft, stuck, worked);
+  else draft.tell(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
+  if (draft.state.open && !runningFlow(draft.state)) prepareOffer(draft, worked);
+}
+
+function refuseIfBusy(draft: Draft, direction: Direction): boolean {
+  const { turns, tasks } = draft.state;
+  const busy = turns.length > 0 || tasks.some(({ op }) => !HARMLESS.includes(op));
+  if (busy) draft.reply(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
+  return busy;
+}
+
+/** A check that waits or fails is about files that are gone, if these have passed. */
+function settleCheck(draft: Draft): void {
+  draft.changeWork({ sentBack: null });
+  if (!hasPassed(draft.state.work)) return;
+  draft.changeWork({ unchecked: null });
+  if (draft.floor.hold?.kind === 'check') release(draft, 'the files are back at a version that passed');
+}
+
+function askToConfirm(draft: Draft, chore: Worked<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
+  const { direction, seat } = chore;
+  const { seal, files, edited, doubt } = result;
+  const doubts = {
+    shared: `People can work in this folder too, so not every change during ${seat}'s turn need be ${seat}'s.`,
+    unsure: `Some of this may have been changed while no agent ran, and so not by ${seat}.`,
+  };
+  const lines = [
+    `Nothing was ${direction}ne yet.${files.files > 0 ? ` It would replace or remove ${pathWords(files)}.` : ''}`,
+    doubt && doubts[doubt],
+    edited.files > 0 &&
+      `These have changed since ${direction === 'undo' ? 'that turn' : 'the undo'}: ${pathWords(edited)}.`,
+    `What it replaces is kept, and \`/room ${direction === 'undo' ? 'redo' : 'undo'}\` brings that back.`,
+  ];
+  ask(draft, chore, lines.filter(Boolean).join('\n'), direction === 'undo' ? 'Undo' : 'Redo', {
+    direction,
+    confirmed: seal,
+  });
+}
+
+function askToGoPast(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
+  const text = `Nothing was undone. The last turn to change files was ${seat}'s. ${what}`;
+  const earlier = draft.state.work.checkpoints?.at(-2);
+  if (!earlier) return draft.tell(origin.place, `${text} Ask an agent to mend it.`);
+  const question = `${text} Ask an agent to mend it, or leave it and undo ${earlier.seat}'s turn before that.`;
+  ask(draft, origin, question, 'Undo the turn before', { direction: 'undo' });
+}
+
+function ask(
+  draft: Draft,
+  { place }: Origin,
+  text: string,
+  label: string,
+  asking: { direction: Direction; confirmed?: string },
+): void {
+  // The room has moved on while its files were read.
+  if (!draft.state.open || draft.state.turns.length > 0) return draft.tell(place, text);
+  const post = draft.ask(place, { text }, [
+    [label, 'confirm'],
+    ['Cancel', 'dismiss'],
+  ]);
+  draft.changeWork({ asking: { post, ...asking } });
+}

@@ -1,0 +1,67 @@
+import { count, dotted } from './words.ts';
+import type { WorkState } from './work.ts';
+import type { Changes, LeftOut, Paths } from './workspace.ts';
+
+/** So that a footer or a notice stays readable. */
+const NAMES_IN_BRIEF = 5;
+
+export function changeWords({ files, added, removed, unheld, moved }: Changes): string {
+  return dotted(
+    (files > 0 || !(unheld || moved)) && `${count(files, 'file')} +${added} −${removed}`,
+    moved && `moved ignored files to ${pathWords(moved, 2)}`,
+    unheld && `changed ${pathWords(unheld, 2)}, which undo cannot put back`,
+  );
+}
+
+/** What a turn changed, for its footer. */
+export function turnWords(changes: Changes | undefined): string {
+  if (!changes) return 'its changes are not known';
+  return changes.files > 0 || changes.unheld || changes.moved ? changeWords(changes) : 'no file changed';
+}
+
+export function pathWords({ files, paths }: Paths, most = paths.length): string {
+  const shown = paths.slice(0, most);
+  const more = files > shown.length ? ` and ${files - shown.length} more` : '';
+  return `${shown.map((path) => JSON.stringify(path)).join(', ')}${more}`;
+}
+
+export function changedFileWords(changes: Changes): string {
+  return [changes, changes.unheld].flatMap((paths) => (paths?.files ? pathWords(paths) : [])).join(', ');
+}
+
+const WHY_LEFT_OUT: Record<LeftOut['why'], string> = {
+  large: 'Left out, as too large',
+  unreadable: 'Left out, as git cannot read or hold it',
+  repository: 'Left out, as a submodule or a repository of its own',
+  many: 'Left out, as too many new files at once, unless `git add` stages them',
+  ignored: 'Left out, as git ignored it before, unless `git add` stages it',
+  setup: 'Left out, as it would carry what `setup` wrote',
+  flagged: "Left out, as git's index marks it skip-worktree or assume-unchanged",
+  unsure: 'Left out, as it may have been changed while no agent ran',
+  edited: 'Changed since by someone else, whose lines are not shown',
+};
+
+/** A line for each reason, each with a line break before it. */
+export function leftOutWords(leftOut: LeftOut[]): string {
+  return leftOut.map((paths) => `\n${WHY_LEFT_OUT[paths.why]}: ${pathWords(paths, NAMES_IN_BRIEF)}.`).join('');
+}
+
+export function versionWords(version: string | undefined): string {
+  if (version === undefined) return 'the files as they were';
+  return /^[0-9a-f]+$/.test(version) ? `version ${shortId(version)}` : version;
+}
+
+export function shortId(id: string): string {
+  return id.slice(0, 7);
+}
+
+/** The check's last result, and whether it is still about today's files. */
+export function checkWords({ checked, version, author }: WorkState, check: string | undefined): string | false {
+  if (!checked) return check !== undefined && author !== undefined && 'not checked';
+  const result = `check ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
+  return checked.version === version ? result : `${result}, files changed since`;
+}
+
+export function deliveryWords({ delivery }: WorkState): string | false {
+  return delivery !== undefined && delivery.stage !== 'changed' && `${delivery.stage} ${shortId(delivery.commit)}`;
+}
