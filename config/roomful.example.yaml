@@ -31,8 +31,7 @@ agents:
 # workspaces:
 #   shop:
 #     path: ~/code/shop
-#     worktree: true # each room gets a branch of its own
-#     setup: npm ci
+#     setup: npm ci # prepares each room's own worktree
 #     check: npm test # run whenever the agents finish with changes
 
 # Settings for every room.

@@ -33,13 +33,13 @@ const FORMS = {
   },
   'a detached head': { make: ({ git }) => git('switch', '-q', '--detach') },
   'a linked worktree': {
-    make({ root, repo, gitIn }) {
+    make: ({ root, repo, gitIn }) => {
       renameSync(repo, join(root, 'main'));
       gitIn(join(root, 'main'), 'worktree', 'add', '-qb', 'linked', repo);
     },
   },
   'a submodule of another': {
-    make({ root, repo, gitIn }) {
+    make: ({ root, repo, gitIn }) => {
       rmSync(repo, { recursive: true });
       gitIn(root, 'init', '-q');
       gitIn(root, ...LOCAL, 'submodule', 'add', '-q', join(root, 'remote.git'), 'the shop');

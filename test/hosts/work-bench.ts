@@ -101,7 +101,7 @@ export async function workBench(
     /** All that `/room diff` would post. */
     patch: async () => {
       const { patches } = await bench.work.diff(site);
-      const read = ({ body }) => (typeof body === 'string' ? body : host.files.read(site.room, body.path));
+      const read = async ({ body }) => (typeof body === 'string' ? body : host.files.read(site.room, body.path));
       return (await Promise.all(patches.map(read))).map(String).join('');
     },
     commit: async (message = 'Done') => {
