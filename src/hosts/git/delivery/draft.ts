@@ -37,8 +37,9 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
   const setup = record.setup ?? { commit: record.start, version: record.start };
   const staging = await Staging.open(store);
   const heads = [tip, ...mergeHeads(store)];
-  const [added, commits, renamed, obstacle] = await Promise.all([
-    addAll(store, staging, versionOf(store, setup.version), now),
+  // By itself, as it writes in the store, and must not outlast this call if another part fails.
+  const added = await addAll(store, staging, versionOf(store, setup.version), now);
+  const [commits, renamed, obstacle] = await Promise.all([
     unseenCommits(store, record, heads),
     renamedSince(store, setup, now),
     obstacleIn(store),
