@@ -64,14 +64,17 @@ export class Neighbours {
 
   mustWait(state: RoomState): boolean {
     const claim = claimOf(state, { task: 0 });
-    return claim !== undefined && this.#claims.some((other) => collide(claim, other));
+    const granted = this.#claims.filter(({ wake }) => !wake);
+    return claim !== undefined && granted.some((other) => collide(claim, other));
   }
 
-  /** After a restart, a room has the folder for the turns whose changes are yet to be recorded. */
+  /** After a restart, a room has the folder for the turns whose changes are yet to be recorded, and for an undo. */
   reclaim(state: RoomState): void {
     const running = state.turns.filter((turn) => turn.dispatched && mayWrite(state, turn)).map(({ n }) => n);
     const ended = state.tasks.flatMap((task) => (task.op === 'checkpoint' ? [task.turn] : []));
-    this.#claims.unshift(...[...running, ...ended].flatMap((turn) => claimOf(state, { turn }) ?? []));
+    const undos = state.tasks.flatMap(({ op, id }) => (op === 'undo' ? [{ task: id }] : []));
+    const writers = [...[...running, ...ended].map((turn) => ({ turn })), ...undos];
+    this.#claims.unshift(...writers.flatMap((writer) => claimOf(state, writer) ?? []));
   }
 
   #drop(isOver: (claim: Claim) => boolean): void {

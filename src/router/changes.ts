@@ -136,7 +136,7 @@ export function postDiff(draft: Draft, place: Place, { version, patches, leftOut
         ? "This room's changes, all committed"
         : "This room's changes",
     uncommitted: "This room's changes since its last commit",
-    commits: 'Commits that were made in the worktree',
+    commits: 'Commits on the branch that nobody has approved',
   };
   for (const patch of patches) {
     const { of, body, cut } = patch;

@@ -105,7 +105,7 @@ function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: B
   );
   const text = [
     `Not committed yet: ${what}. \`/room diff\` shows it.`,
-    commits > 0 ? `\nIt goes on top of ${count(commits, 'commit')} made in the worktree.` : '',
+    commits > 0 ? `\nIt goes on top of ${count(commits, 'commit')} that nobody has approved.` : '',
     replaces > 0 ? `\nIt takes the place of ${count(replaces, 'commit')} with what \`setup\` wrote.` : '',
     leftOutWords(leftOut),
   ].join('');

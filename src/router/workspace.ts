@@ -57,7 +57,7 @@ export interface Changes extends Paths {
 
 /** Why no version holds a file or folder. */
 export const UNHELD = ['large', 'unreadable', 'repository', 'many', 'ignored'] as const;
-export const LEFT_OUT = [...UNHELD, 'setup', 'flagged', 'unsure', 'edited'] as const;
+export const LEFT_OUT = [...UNHELD, 'setup', 'flagged', 'hidden', 'unsure', 'edited'] as const;
 
 /** What a diff, and so a commit, does not have. */
 export interface LeftOut extends Paths {

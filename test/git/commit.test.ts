@@ -69,7 +69,7 @@ describe.concurrent('what setup changed', () => {
     'mv .env moved',
     'cp .env moved',
     'mv .env moved; echo more >> moved',
-    'cp app.ini moved',
+    'mv keys/a moved', 'echo x >> local.env; cp local.env moved',
     'mv keys moved',
   ])('stays out when an agent runs `%s` and commits everything', async (script, context) => {
     const files = { 'app.ini': CONFIG, '.gitignore': '.env\nkeys\n' };
@@ -131,6 +131,39 @@ describe.concurrent('what setup changed', () => {
       context.expect(text(bench.folder, '.env')).toBe('KEY=hunter2\n');
     },
   );
+
+  test('stays out of a copy that an agent edits', async (context) => {
+    const bench = await withSetup(context);
+    await bench.turn(() => put(bench.folder, { 'app.bak': 'host=db\npassword=hunter2\nport=2\n', 'app.example': 'host=db\npassword=yours\nport=1\n' }));
+    const id = await bench.commit();
+    context.expect(bench.git('show', `${id}:app.bak`, `${id}:app.example`)).toBe('host=db\npassword=\nport=2\nhost=db\npassword=yours\nport=1');
+  });
+
+  test("is still found in an agent's commit that a person has checked out", async (context) => {
+    const bench = await withSetup(context);
+    await bench.turn(() => put(bench.folder, { 'a.txt': 'two\n' }) ?? bench.agent('commit', '-qam', 'Work'));
+    bench.git('switch', '-q', '--detach', 'roomful/r1');
+    context.expect((await bench.status()).branch).toMatchObject({ stage: 'changed', replaces: 1 });
+  });
+
+  test('is not taken out of a file where upstream has committed the same', async (context) => {
+    const bench = await inWorktree(context, { files: { lock: 'v1\n.\n.\n' }, setup: `printf 'v2\\n.\\n.\\n' > lock` });
+    put(bench.repo, { lock: 'v2\n.\n.\n' });
+    for (const args of [['commit', '-qam', 'Update'], ['push', '-q', 'origin', 'main']]) bench.git(...args);
+    await bench.turn(() => {
+      for (const args of [['checkout', 'lock'], ['merge', '-q', 'origin/main']]) bench.agent(...args);
+    });
+    context.expect(await bench.status()).toMatchObject({ branch: { stage: 'clean' } });
+    await bench.turn(() => put(bench.folder, { lock: 'v2\n.\n.\nnew\n' }));
+    context.expect((await bench.status()).changes).toMatchObject({ files: 1, added: 1, removed: 0 });
+    context.expect(bench.git('show', `${await bench.commit()}:lock`)).toBe('v2\n.\n.\nnew');
+  });
+
+  test('is not put back twice where an agent has restored a line that it removed', async (context) => {
+    const bench = await inWorktree(context, { files: { lock: 'a\npeer\nb\n' }, setup: `printf 'a\\nb\\n' > lock` });
+    await bench.turn(() => put(bench.folder, { lock: 'a\npeer\nc\n' }));
+    context.expect(bench.git('show', `${await bench.commit()}:lock`)).toBe('a\npeer\nc');
+  });
 
   test('is no change where setup pulls', async (context) => {
     const bench = await workBench(context, { worktree: true, setup: 'git merge -q --ff-only origin/main' });
@@ -223,6 +256,33 @@ describe.concurrent('Commit and Push', () => {
     put((await bench.prepare()).folder, { 'a.txt': 'two\n' });
     await bench.commit();
     context.expect((await bench.status()).branch).toMatchObject({ commits: 1, earlier: 1 });
+  });
+
+  test("count none of upstream's work after a rebase", async (context) => {
+    const bench = await inWorktree(context);
+    await bench.turn(() => put(bench.folder, { 'a.txt': 'two\n' }));
+    await bench.commit();
+    put(bench.repo, { 'theirs.txt': 'theirs\n' });
+    for (const args of [['add', '-A'], ['commit', '-qm', 'Theirs'], ['push', '-q', 'origin', 'main']]) bench.git(...args);
+    await bench.turn(() => bench.agent('rebase', '-q', 'origin/main'));
+    const changes = { paths: ['a.txt'] };
+    context.expect(await bench.status()).toMatchObject({ changes, branch: { commits: 1, changes } });
+    context.expect(await bench.patch()).not.toContain('theirs');
+  });
+
+  test('keep a merge and the commits of a branch that an agent has renamed', async (context) => {
+    const bench = await inWorktree(context);
+    await bench.turn(() => bench.agent('branch', '-m', 'fix') + bench.agent('commit', '-q', '--allow-empty', '-m', 'Mine'));
+    await bench.prepare();
+    context.expect((await bench.status()).branch.reason).toContain('The worktree is on fix');
+    context.expect(bench.agent('log', '-1', '--format=%s')).toBe('Mine');
+  });
+
+  test('see a tracked file come back that an ignore rule matches', async (context) => {
+    const bench = await inWorktree(context, { files: { '.gitignore': 'dist\n', 'dist/a.js': 'old\n' } });
+    await bench.turn(() => rmSync(join(bench.folder, 'dist'), { recursive: true }));
+    context.expect((await bench.turn(() => put(bench.folder, { 'dist/a.js': 'new\n' }))).changes.paths).toEqual(['dist/a.js']);
+    context.expect(bench.git('show', '--format=', '--name-status', await bench.commit())).toBe('M\tdist/a.js');
   });
 
   test('ask the remote when a push reports a failure', async (context) => {

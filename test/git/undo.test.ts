@@ -43,6 +43,35 @@ describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
     expect(text(bench.folder, '.env')).toBe('KEY=hunter2\n');
   });
 
+  test('files that a turn moved out of an ignored folder are not shown, and undo moves them back', async (context) => {
+    const bench = await start(context, { '.gitignore': '/data\n', 'fixtures/old.csv': '' });
+    const { folder } = bench;
+    put(folder, { 'data/2024/customers.csv': 'names\n' });
+    const before = contents(folder);
+    await bench.turn(() => renameSync(join(folder, 'data/2024/customers.csv'), join(folder, 'fixtures/new.csv')));
+    context.expect(await bench.patch()).toBe('');
+    await bench.undo(1);
+    context.expect(contents(folder)).toEqual(before);
+  });
+
+  test('a file that one turn deletes and ignores is brought back', async (context) => {
+    const bench = await start(context);
+    put(bench.folder, { 'notes.sql': 'mine\n' });
+    await bench.turn(() => put(bench.folder, { '.gitignore': '*.sql\n' }) ?? rmSync(join(bench.folder, 'notes.sql')));
+    context.expect(await bench.patch()).not.toContain('mine');
+    await bench.undo(1);
+    context.expect(text(bench.folder, 'notes.sql')).toBe('mine\n');
+  });
+
+  test('what was written in a file while it was ignored is not shown when the rule goes', async (context) => {
+    const bench = await start(context);
+    put(bench.folder, { '.env': 'KEY=\n' });
+    await bench.turn(() => put(bench.folder, { '.gitignore': '.env\n' }));
+    put(bench.folder, { '.env': 'KEY=hunter2\n' });
+    context.expect((await bench.turn(() => put(bench.folder, { '.gitignore': 'dist\n' }))).changes).toEqual({ files: 1, added: 1, removed: 1, paths: ['.gitignore'] });
+    context.expect(await bench.patch()).not.toContain('hunter2');
+  });
+
   test('a file that ceases to be ignored by info/exclude stays out until it is staged', async (context) => {
     const { expect } = context;
     const bench = await start(context);
@@ -154,6 +183,14 @@ describe.concurrent('in place', () => {
     context.expect((await bench.status()).leftOut).toEqual([{ why: 'edited', files: 1, paths: ['a.txt'] }]);
   });
 
+  test("a room leaves alone what another room's undo has set aside", async (context) => {
+    const bench = await workBench(context);
+    put(bench.repo, { '.roomful-undo/r2/old/0': 'work of r2\n' });
+    await bench.turn(() => put(bench.repo, { 'a.txt': 'two\n' }));
+    await bench.undo(1);
+    context.expect(text(bench.repo, '.roomful-undo/r2/old/0')).toBe('work of r2\n');
+  });
+
   test('a folder that only lies in a repository of dotfiles covers nothing around it', async (context) => {
     const bench = await workBench(context, { sub: 'project', worktree: 'auto' });
     put(bench.repo, { 'project/x': '1\n' });
@@ -207,6 +244,30 @@ describe.concurrent('a worktree that is missing', () => {
     bench.gitIn(bench.root, 'clone', '-q', '--no-local', 'remote.git', bench.repo);
     await bench.restart();
     await bench.carriesOn();
+  });
+
+  test('keeps what a person has committed on the branch meanwhile', async (context) => {
+    const bench = await withWork(context);
+    const { git, repo, folder } = bench;
+    git('worktree', 'remove', '--force', folder);
+    git('switch', '-q', 'roomful/r1');
+    put(repo, { 'a.txt': 'by a person\n' });
+    git('commit', '-qam', 'Mine');
+    git('switch', '-q', 'main');
+    await bench.prepare();
+    context.expect([text(folder, 'a.txt'), (await bench.status()).branch.changes.paths]).toEqual(['by a person\n', ['b.txt']]);
+  });
+
+  test('has its work also if it was once removed before its setup had passed', async (context) => {
+    const bench = await workBench(context, { worktree: true, setup: 'test -e "$HOME/go"' });
+    await context.expect(bench.prepare()).rejects.toThrow('setup');
+    await bench.work.finish(bench.site);
+    put(bench.root, { 'user/go': '' });
+    const { folder } = await bench.prepare();
+    await bench.turn(() => put(folder, { 'b.txt': 'work\n' }));
+    bench.git('worktree', 'remove', '--force', folder);
+    await bench.prepare();
+    context.expect(text(folder, 'b.txt')).toBe('work\n');
   });
 
   test('says how to go on while its branch is checked out elsewhere, or it has been moved', async (context) => {

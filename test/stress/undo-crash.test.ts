@@ -26,7 +26,7 @@ test('an undo that kill -9 cuts off in the middle is done whole after the start,
   });
   world.command('/room undo');
   await world.bot().exited;
-  expect(readdirSync(join(folder, '.roomful-undo/new/many')).length).toBeGreaterThan(0);
+  expect(readdirSync(join(folder, '.roomful-undo'), { recursive: true }).join()).toContain('/new/many/');
   await world.restart();
   await world.post('Dana undid');
   expect(contents()).toEqual(new Set(['before']));

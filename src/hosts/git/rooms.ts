@@ -34,8 +34,9 @@ export async function recorded(room: string, options: WorkOptions): Promise<GitR
   if (!record?.repository) return undefined;
   const { repository } = record;
   if (record.format < FORMAT && existsSync(repository.commonDir)) {
-    const scope = await scopeOf(repository, options.env).catch(() => repository.prefix);
-    record = await migrate(storeOf(room, { ...record, scope }, repository, options), { ...record, scope });
+    // Its versions hold the workspace alone, and all around that would pass for new.
+    const old = { ...record, scope: record.worktree ? '' : repository.prefix };
+    record = await migrate(storeOf(room, old, repository, options), old);
   }
   const store = storeOf(room, record, repository, options);
   return { store, worktree: record.worktree && new Worktree(store, record, record.worktree) };

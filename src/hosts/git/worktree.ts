@@ -8,9 +8,10 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
+import { pathWords } from '../../router/work-words.ts';
 import { WORKTREE_MISSING } from '../work.ts';
 import { branchOf, draftOf } from './delivery/draft.ts';
 import { hasNewExtras, noteSetupFiles } from './delivery/setup-files.ts';
@@ -19,10 +20,10 @@ import { removeFolder, statOf } from './disk.ts';
 import { operationIn } from './operations.ts';
 import { type RoomRecord, type WorktreeRecord, writeRecord } from './record.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
-import { isSame, type Store } from './store.ts';
+import type { Store } from './store.ts';
 import { emptySubmodules, fillSubmodules } from './submodules.ts';
 import { markOf, replaceFiles } from './versions/replace.ts';
-import { lastLook, resetLooks, take } from './versions/versions.ts';
+import { lastLook, resetLooks, take, versionOf } from './versions/versions.ts';
 
 /** The slow steps, which can be stopped. */
 export interface Steps {
@@ -74,16 +75,13 @@ export class Worktree {
    */
   async make(steps: Steps): Promise<string[]> {
     const store = this.#store;
-    const { top, gitDir, repository } = store.place;
+    const { top, repository } = store.place;
     if (this.record.phase === 'ready' && !existsSync(top)) {
       const restore = this.record.removed ? undefined : lastLook(store)?.tree;
-      this.change({ phase: 'checkout', restore, removed: undefined });
+      this.change({ phase: 'checkout', restore });
     }
     if (this.record.phase === 'checkout' || !existsSync(top)) await this.#checkOut(steps);
-    else if (!existsSync(join(gitDir, 'index')) || !(await store.shared.resolve(this.#ref))) {
-      await this.#register();
-      await store.checkout.run(['read-tree', 'HEAD']);
-    }
+    else await this.#mend();
     if (!this.isReady) this.#link();
     mkdirSync(join(top, repository.prefix), { recursive: true });
     if (this.record.phase === 'ready') return [];
@@ -91,12 +89,14 @@ export class Worktree {
     const commit = await store.shared.run(['rev-parse', this.#ref]);
     await steps.setup(join(top, repository.prefix));
     const { restore } = this.record;
-    await this.#afterSetup(commit);
+    const overlaid = await this.#afterSetup(commit);
     const empty = await emptySubmodules(store.checkout);
     const names = empty.map((path) => JSON.stringify(path)).join(', ');
     return [
       restore &&
-        "This room's worktree was missing, so it was made again from the last checkpoint. Ignored files that `setup` does not make are not in it.",
+        "This room's worktree was missing, so it was made again from the last checkpoint. That has no ignored or very large files, and no changes in submodules.",
+      overlaid.length > 0 &&
+        `The branch has newer changes to ${pathWords(store.paths(overlaid))}, which the room's own copies lack. Check the diff before you commit.`,
       empty.length > 0 &&
         `These submodules are empty in this room, as the host's checkout lacks them or their commit: ${names}. To fill them, add \`git submodule update --init --recursive\` to the workspace's \`setup\`.`,
     ].filter((note) => typeof note === 'string');
@@ -141,6 +141,14 @@ export class Worktree {
     if (!inUse) await shared.run(['update-ref', '-d', this.#ref, tip]);
   }
 
+  /** The files are there. Git's folder for them stays if it can, as it knows of a merge or of a renamed branch. */
+  async #mend(): Promise<void> {
+    const { shared, checkout, place } = this.#store;
+    if (!existsSync(join(place.gitDir, 'HEAD'))) await this.#register();
+    else if (!(await shared.resolve(this.#ref))) await this.#makeBranch();
+    if (!existsSync(join(place.gitDir, 'index'))) await checkout.run(['read-tree', 'HEAD']);
+  }
+
   async #checkOut(steps: Steps): Promise<void> {
     const store = this.#store;
     const { top, gitDir, repository, env } = store.place;
@@ -163,6 +171,9 @@ export class Worktree {
     if (moved) throw new Error(`This room's worktree was moved. Run \`git worktree move ${moved} ${place.top}\`.`);
     // Git names its own folder for a worktree after the worktree's, so it is added under that name and then moved.
     const seed = join(place.folder, worktreeName(place.room));
+    // A submodule's commits may be nowhere else.
+    const [modules, saved] = [join(place.gitDir, 'modules'), join(place.folder, 'modules')];
+    if (existsSync(modules)) await cp(modules, saved, { recursive: true });
     for (const stale of [seed, place.gitDir]) await rm(stale, { recursive: true, force: true });
     this.unlock(Number.POSITIVE_INFINITY);
     const tip = (await shared.resolve(this.#ref)) ?? (await this.#makeBranch());
@@ -172,7 +183,8 @@ export class Worktree {
     });
     mkdirSync(place.top, { recursive: true, mode: 0o700 });
     this.#link();
-    await rm(seed, { recursive: true });
+    if (existsSync(saved)) await cp(saved, modules, { recursive: true });
+    for (const done of [seed, saved]) await rm(done, { recursive: true, force: true });
     return tip;
   }
 
@@ -205,10 +217,10 @@ export class Worktree {
     writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
   }
 
-  /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
-  async #afterSetup(commit: string): Promise<void> {
+  /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. Gives what `#restore` does. */
+  async #afterSetup(commit: string): Promise<string[]> {
     const store = this.#store;
-    const { restore, start, tip: lastTip = start } = this.record;
+    const { restore, start } = this.record;
     const permissions = lastLook(store)?.permissions;
     resetLooks(store);
     const look = await take(store);
@@ -217,19 +229,36 @@ export class Worktree {
     const pulled =
       tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
     await noteSetupFiles(store, pulled ? tip : commit, look);
-    if (restore) {
-      const newer = new Map((await store.differences(lastTip, commit)).map(({ path, from }) => [path, from]));
-      const files = (await store.differences(look.tree, restore)).flatMap(({ path, to }) => {
-        // The branch has moved on, and the room had not changed this file.
-        const old = newer.get(path);
-        const entry = { ...to, permissions: permissions?.get(path) };
-        return old && isSame(old, to) ? [] : [{ path, entry, mark: markOf(store.place.top, path) }];
-      });
-      await replaceFiles(store, { files, moves: [] });
-    }
+    const overlaid = restore ? await this.#restore(look.tree, restore, commit, permissions) : [];
     const setup = (restore && this.record.setup) || { commit: pulled ? tip : commit, version: look.id };
-    this.change({ phase: 'ready', setup, restore: undefined, start: pulled && commit === start ? tip : start });
+    this.change({
+      phase: 'ready',
+      setup,
+      restore: undefined,
+      removed: undefined,
+      start: pulled && commit === start ? tip : start,
+    });
     await this.tip();
+    return overlaid;
+  }
+
+  /** Puts the room's files over a fresh checkout of `commit`. Gives those that the branch has changed meanwhile too. */
+  async #restore(now: string, wanted: string, commit: string, permissions?: Map<string, number>): Promise<string[]> {
+    const store = this.#store;
+    const { start, tip = start, setup } = this.record;
+    const changedSince = async (from: string, to: string): Promise<Set<string>> =>
+      new Set((await store.differences(from, to)).map(({ path }) => path));
+    const [newer, uncommitted] = [await changedSince(tip, commit), await changedSince(tip, wanted)];
+    const sinceSetup = await changedSince(versionOf(store, setup?.version ?? start).tree, wanted);
+    const files = (await store.differences(now, wanted))
+      .filter(({ path }) => !newer.has(path) || (uncommitted.has(path) && sinceSetup.has(path)))
+      .map(({ path, to }) => ({
+        path,
+        entry: { ...to, permissions: permissions?.get(path) },
+        mark: markOf(store.place.top, path),
+      }));
+    await replaceFiles(store, { files, moves: [] });
+    return files.flatMap(({ path }) => (newer.has(path) ? [path] : []));
   }
 }
 

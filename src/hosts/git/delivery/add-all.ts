@@ -2,7 +2,8 @@ import type { LeftOut } from '../../../router/workspace.ts';
 import { forEachFile, rootOf, statOf } from '../disk.ts';
 import { type Entry, isSame, NO_FILE, type Store, SUBMODULE } from '../store.ts';
 import { DIRTY } from '../submodules.ts';
-import { frozenFiles, type Version } from '../versions/versions.ts';
+import { frozenFiles } from '../versions/ignored.ts';
+import type { Version } from '../versions/versions.ts';
 import type { Staged, Staging } from './staging.ts';
 
 interface Added {

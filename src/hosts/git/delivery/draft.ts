@@ -3,10 +3,10 @@ import { statOf } from '../disk.ts';
 import { textOf } from '../git.ts';
 import { mergeHeads, operationIn, wayOut } from '../operations.ts';
 import type { WorktreeRecord } from '../record.ts';
-import { type Difference, type Entry, isSame, NO_FILE, type Store } from '../store.ts';
+import { ABSENT, type Entry, isSame, NO_FILE, type Store } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
 import { addAll } from './add-all.ts';
-import { renamedSince, SetupChanges } from './setup-changes.ts';
+import { SetupChanges } from './setup-changes.ts';
 import { Staging } from './staging.ts';
 
 /** The commit that `git add -A && git commit` would make, without what `setup` changed. It is in the store alone. */
@@ -15,7 +15,7 @@ export interface Draft {
   id?: string;
   tree: string;
   parents: [string, ...string[]];
-  /** Commits that were made in the worktree, and stay. Nobody has approved them, and Push sends them. */
+  /** Commits under it that no remote has and nobody has approved. Push sends them too. */
   unseen: Commit[];
   /** How many others it takes the place of, as they hold what `setup` wrote. */
   replaces: number;
@@ -39,26 +39,22 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
   const heads = [tip, ...mergeHeads(store)];
   // By itself, as it writes in the store, and must not outlast this call if another part fails.
   const added = await addAll(store, staging, versionOf(store, setup.version), now);
-  const [commits, renamed, obstacle] = await Promise.all([
-    unseenCommits(store, record, heads),
-    renamedSince(store, setup, now),
-    obstacleIn(store),
-  ]);
+  const [commits, obstacle] = await Promise.all([unsentCommits(store, record, heads), obstacleIn(store)]);
   const touched = await store.differences(setup.commit, added.tree);
-  const changesIn = new Map<string, Difference[]>();
-  for (const { id } of commits) changesIn.set(id, await store.differences(setup.commit, id));
-  const oldNames = [...renamed.values()].map((path) => ({ path, from: { mode: '', id: '' }, to: NO_FILE }));
-  const changes = await SetupChanges.read(store, staging, setup, [touched, oldNames, ...changesIn.values()].flat());
-
-  const sourceOf = (path: string): string => {
-    const old = renamed.get(path);
-    return old !== undefined && changes.touches(old) ? old : path;
-  };
+  // The files as they are on disk, since a copy is known by its bytes.
+  const onDisk = await store.differences(versionOf(store, setup.version).tree, now.tree);
+  for (const { id } of commits) touched.push(...(await store.differences(setup.commit, id)));
+  const inTree = new Set(touched.map(({ path }) => path));
+  const changes = await SetupChanges.read(store, staging, setup, [
+    ...onDisk.filter(({ path, from }) => from.mode === ABSENT && inTree.has(path)),
+    ...touched,
+  ]);
 
   const replaced = new Map<string, string[]>();
-  for (const { id, parents } of commits) {
+  for (const { id, parents } of changes.isEmpty ? [] : commits) {
     let holdsSetup = parents.some((parent) => replaced.has(parent));
-    for (const { path, to } of changesIn.get(id) ?? []) holdsSetup ||= await changes.isIn(sourceOf(path), to);
+    for (const [path, { now: entry, before }] of holdsSetup ? [] : await againstParents(store, id, parents))
+      holdsSetup ||= await changes.isIn(path, entry, before);
     if (holdsSetup)
       replaced.set(
         id,
@@ -70,16 +66,13 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
 
   const { leftOut } = added;
   const mended: [string, Entry][] = [];
-  if (!changes.isEmpty) {
-    const [own, ...merged] = await Promise.all(parents.map((parent) => changedPaths(store, parent, added.tree)));
-    for (const [path, { from, to }] of own ?? []) {
-      const source = sourceOf(path);
-      // What a parent has already is not this commit's doing.
-      if (!changes.touches(source) || merged.some((side) => !side.has(path))) continue;
-      const entry = await changes.without(source, to);
-      if (!entry) leftOut.set(path, 'setup');
-      if (!isSame(entry ?? from, to)) mended.push([path, entry ?? from]);
-    }
+  for (const [path, { now: entry, before }] of changes.isEmpty
+    ? []
+    : await againstParents(store, added.tree, parents)) {
+    const kept = await changes.without(path, entry, before);
+    const wanted = kept ?? before[0] ?? NO_FILE;
+    if (!kept) leftOut.set(path, 'setup');
+    if (!isSame(wanted, entry)) mended.push([path, wanted]);
   }
   const tree = mended.length > 0 ? await store.treeWith(added.tree, mended) : added.tree;
   const isNew = first !== tip || parents.length > 1 || tree !== (await store.own.run(['rev-parse', `${tip}^{tree}`]));
@@ -94,17 +87,26 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
   };
 }
 
-async function changedPaths(store: Store, from: string, to: string): Promise<Map<string, Difference>> {
-  return new Map((await store.differences(from, to)).map((difference) => [difference.path, difference]));
+/** Each file that differs from the first parent's, with what every parent has there. */
+async function againstParents(
+  store: Store,
+  tree: string,
+  parents: string[],
+): Promise<Map<string, { now: Entry; before: Entry[] }>> {
+  const [own = [], ...others] = await Promise.all(
+    (parents.length > 0 ? parents : [await store.emptyTree()]).map((parent) => store.differences(parent, tree)),
+  );
+  const sides = others.map((side) => new Map(side.map(({ path, from }) => [path, from])));
+  return new Map(
+    own.map(({ path, from, to }) => [path, { now: to, before: [from, ...sides.map((side) => side.get(path) ?? to)] }]),
+  );
 }
 
-/** Parents first. What a remote or the host's own checkout has is not the room's, and nor is what an approval covered. */
-async function unseenCommits(store: Store, record: WorktreeRecord, heads: string[]): Promise<Commit[]> {
+/** The commits that no remote has and no approval covered, parents first. */
+async function unsentCommits(store: Store, record: WorktreeRecord, heads: string[]): Promise<Commit[]> {
   const { start, pushed, approved = [] } = record;
   if (heads.every((head) => head === start)) return [];
-  const user = store.shared.with({ GIT_DIR: store.place.repository.gitDir });
-  const hosts = await user.resolve('HEAD').catch(() => undefined);
-  const known = [start, pushed ?? [], hosts ?? []].flat();
+  const known = [start, pushed ?? []].flat();
   const flags = ['--topo-order', '--reverse', '--parents', '--ignore-missing'];
   const lines = await store.history.lines(['rev-list', ...flags, ...heads, '--not', ...known, '--remotes']);
   return lines.flatMap((line) => {

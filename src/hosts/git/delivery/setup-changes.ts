@@ -1,6 +1,6 @@
 import type { WorktreeRecord } from '../record.ts';
 import { ABSENT, type Difference, type Entry, isSame, type Store } from '../store.ts';
-import { type Version, versionOf } from '../versions/versions.ts';
+import { versionOf } from '../versions/versions.ts';
 import { madeBySetup } from './setup-files.ts';
 import type { Staging } from './staging.ts';
 
@@ -13,12 +13,16 @@ export class SetupChanges {
   readonly #changed: Map<string, Difference>;
   /** New files that are one of its own, whether ignored, moved or copied. */
   readonly #made: Set<string>;
+  /** New files that are like one that it changed, each with that one's path. */
+  readonly #copies: Map<string, string>;
 
   /** It knows only of `touched`, which are changes from the commit that `setup` ran on. */
   static async read(store: Store, staging: Staging, setup: Setup, touched: Difference[]): Promise<SetupChanges> {
-    const wanted = new Set(touched.map(({ path }) => path));
     // Where a checkout converts line endings, every file seems changed until it is converted back.
     const raw = await store.differences(setup.commit, versionOf(store, setup.version).tree);
+    const added = touched.filter(({ from }) => from.mode === ABSENT);
+    const copies = await copiesOf(store, raw, added);
+    const wanted = new Set([...touched.map(({ path }) => path), ...copies.values()]);
     const candidates = raw.filter(({ path }) => wanted.has(path));
     const filtered = await staging.filtered(candidates.map(({ path }) => path));
     const files = candidates.flatMap(({ path, to }): [string, Entry][] =>
@@ -27,51 +31,59 @@ export class SetupChanges {
     const converted =
       files.length > 0 ? await store.differences(setup.commit, await staging.add(setup.commit, files)) : [];
     const changed = [...converted, ...candidates.filter(({ to }) => to.mode === ABSENT)];
-    const made = await madeBySetup(
-      store,
-      touched.filter(({ from }) => from.mode === ABSENT),
-    );
-    return new SetupChanges(store, changed, made);
+    return new SetupChanges(store, changed, await madeBySetup(store, added), copies);
   }
 
-  private constructor(store: Store, changed: Difference[], made: Set<string>) {
+  private constructor(store: Store, changed: Difference[], made: Set<string>, copies: Map<string, string>) {
     this.#store = store;
     this.#changed = new Map(changed.map((difference) => [difference.path, difference]));
     this.#made = made;
+    this.#copies = copies;
   }
 
   get isEmpty(): boolean {
     return this.#changed.size + this.#made.size === 0;
   }
 
-  touches(path: string): boolean {
-    return this.#changed.has(path) || this.#made.has(path);
-  }
-
-  /** A file without what `setup` wrote in it. Nothing if that cannot be told apart from the room's own change. */
-  async without(path: string, now: Entry): Promise<Entry | undefined> {
-    const change = this.#changed.get(path);
-    if (!change) return this.#made.has(path) && now.mode !== ABSENT ? undefined : now;
+  /**
+   * A file without what `setup` wrote in it, unless a parent's has that too. Nothing if it cannot be told apart from the
+   * room's own change.
+   */
+  async without(path: string, now: Entry, parents: Entry[]): Promise<Entry | undefined> {
+    const change = this.#changeOf(path);
+    if (now.mode === ABSENT && change?.to.mode !== ABSENT) return now;
+    if (parents.some((parent) => isSame(parent, now))) return now;
+    const later = parents.filter((parent) => parent.mode !== ABSENT && !(change && isSame(parent, change.from)));
+    if (change?.path !== path && !(await this.isIn(path, now))) return now;
+    if (!change || change.from.mode === ABSENT) {
+      if (later.length > 0) return now;
+      return change?.path === path && isSame(now, change.to) ? change.from : undefined;
+    }
     const { from, to } = change;
-    if (isSame(now, to)) return from;
-    if (now.mode === ABSENT || to.mode === ABSENT || isSame(now, from)) return now;
-    if (![from, to, now].every(({ mode }) => mode.startsWith('100'))) return undefined;
-    const id = from.id === to.id ? now.id : await this.#withoutLines(from.id, to.id, now.id);
+    if (isSame(now, to) && later.length === 0) return from;
+    if (to.mode === ABSENT || isSame(now, from)) return now;
+    if (![from, to, now].every(isText)) return undefined;
+    const id = from.id === to.id ? now.id : await this.#withoutLines(change, now.id, later.filter(isText));
     return id === undefined ? undefined : { id, mode: now.mode === to.mode ? from.mode : now.mode };
   }
 
-  /** Whether a commit's file has something that `setup` wrote. */
-  async isIn(path: string, entry: Entry): Promise<boolean> {
-    const change = this.#changed.get(path);
-    if (entry.mode === ABSENT || !change) return entry.mode !== ABSENT && this.#made.has(path);
+  /** Whether a file has something that `setup` wrote, and that none of these parents has. */
+  async isIn(path: string, entry: Entry, parents: Entry[] = []): Promise<boolean> {
+    const change = this.#changeOf(path);
+    if (entry.mode === ABSENT || parents.some((parent) => isSame(parent, entry))) return false;
+    if (!change) return this.#made.has(path) && parents.every(({ mode }) => mode === ABSENT);
     if (isSame(entry, change.to)) return true;
-    const before = new Set(await this.#lines(change.from));
+    const before = new Set((await Promise.all([change.from, ...parents].map((each) => this.#lines(each)))).flat());
     const written = new Set((await this.#lines(change.to)).filter((line) => line !== '' && !before.has(line)));
     return (await this.#lines(entry)).some((line) => written.has(line));
   }
 
-  async #lines({ mode, id }: Entry): Promise<string[]> {
-    return mode.startsWith('100') ? (await this.#read(id)).split('\n').map((line) => line.trim()) : [];
+  #changeOf(path: string): Difference | undefined {
+    return this.#changed.get(path) ?? this.#changed.get(this.#copies.get(path) ?? path);
+  }
+
+  async #lines(entry: Entry): Promise<string[]> {
+    return isText(entry) ? (await this.#read(entry.id)).split('\n').map((line) => line.trim()) : [];
   }
 
   #read(id: string): Promise<string> {
@@ -79,16 +91,25 @@ export class SetupChanges {
   }
 
   /** Unlike a merge, it copes with a change on the very next line. */
-  async #withoutLines(originalId: string, afterSetupId: string, nowId: string): Promise<string | undefined> {
-    const texts = [await this.#read(originalId), await this.#read(afterSetupId), await this.#read(nowId)];
+  async #withoutLines({ from, to }: Difference, nowId: string, parents: Entry[]): Promise<string | undefined> {
+    const texts = [await this.#read(from.id), await this.#read(to.id), await this.#read(nowId)];
     if (texts.some((text) => text.includes('\0'))) return undefined;
-    const [original = [], , lines = []] = texts.map((text) => (text === '' ? [] : text.replace(/\n$/, '').split('\n')));
-    const room = await this.#hunks(afterSetupId, nowId);
-    for (const hunk of (await this.#hunks(afterSetupId, originalId)).reverse()) {
+    const [original = [], , now = []] = texts.map((text) => (text === '' ? [] : text.replace(/\n$/, '').split('\n')));
+    const lines = [...now];
+    const room = await this.#hunks(to.id, nowId);
+    const inParents = await Promise.all(parents.map(({ id }) => this.#hunks(to.id, id)));
+    for (const hunk of (await this.#hunks(to.id, from.id)).reverse()) {
+      const covers = ({ at, count }: Hunk): boolean => at <= hunk.at && hunk.at + hunk.count <= at + count;
+      const overlaps = ({ at, count }: Hunk): boolean => at < hunk.at + hunk.count && hunk.at < at + count;
+      // The same change has been committed since, as when two people update a lock file.
+      if (inParents.some((hunks) => !hunks.some((each) => covers(each) || overlaps(each)))) continue;
       const wanted = original.slice(hunk.newAt, hunk.newAt + hunk.newCount);
-      const twin = room.find(({ at, count }) => at === hunk.at && count === hunk.count);
-      if (twin && lines.slice(twin.newAt, twin.newAt + twin.newCount).join('\n') === wanted.join('\n')) continue;
-      if (room.some(({ at, count }) => at < hunk.at + hunk.count && hunk.at < at + count)) return undefined;
+      const putsBack = ({ newAt, newCount }: Hunk): boolean => {
+        const written = `\n${now.slice(newAt, newAt + newCount).join('\n')}\n`;
+        return wanted.length === 0 ? newCount === 0 : written.includes(`\n${wanted.join('\n')}\n`);
+      };
+      if (room.some((each) => covers(each) && putsBack(each))) continue;
+      if (room.some(overlaps)) return undefined;
       const above = room.filter(({ at, count }) => at + count <= hunk.at);
       const at = above.reduce((line, { count, newCount }) => line + newCount - count, hunk.at);
       lines.splice(at, hunk.count, ...wanted);
@@ -98,8 +119,7 @@ export class SetupChanges {
     return this.#store.own.run(['hash-object', '-w', '--stdin'], lines.join('\n') + end);
   }
 
-  /** Lines count from 0. */
-  async #hunks(from: string, to: string): Promise<{ at: number; count: number; newAt: number; newCount: number }[]> {
+  async #hunks(from: string, to: string): Promise<Hunk[]> {
     const flags = ['-U0', '--inter-hunk-context=0', '--ignore-space-at-eol', '--no-color', '--no-ext-diff', '--text'];
     const diff = await this.#store.own.run(['diff', ...flags, from, to, '--']);
     return Array.from(diff.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g), (match) => {
@@ -109,8 +129,24 @@ export class SetupChanges {
   }
 }
 
-/** The files that the room renamed, each with its earlier path, so that a new name does not let `setup`'s lines in. */
-export async function renamedSince(store: Store, setup: Setup, now: Version): Promise<Map<string, string>> {
-  const counts = await store.counts(versionOf(store, setup.version).tree, now.tree);
+/** Lines count from 0. */
+interface Hunk {
+  at: number;
+  count: number;
+  newAt: number;
+  newCount: number;
+}
+
+function isText({ mode }: Entry): boolean {
+  return mode.startsWith('100');
+}
+
+/** Git pairs each new file with the one of `setup`'s that it is most like, so that a new name lets no line in. */
+async function copiesOf(store: Store, bySetup: Difference[], added: Difference[]): Promise<Map<string, string>> {
+  const sources = new Map(bySetup.flatMap(({ path, to }) => (isText(to) ? [[path, to]] : [])));
+  const targets = new Map(added.flatMap(({ path, to }) => (isText(to) && !sources.has(path) ? [[path, to]] : [])));
+  if (sources.size === 0 || targets.size === 0) return new Map();
+  const trees = [await store.treeWith(undefined, sources), await store.treeWith(undefined, targets)] as const;
+  const counts = await store.counts(...trees, '-C30%');
   return new Map(counts.flatMap(({ path, was }) => (was === undefined ? [] : [[path, was]])));
 }

@@ -3,8 +3,8 @@ import { filesUnder, forEachFile, stampOf, statOf } from '../disk.ts';
 import { readJson, writeJson } from '../record.ts';
 import { ABSENT, type Difference, type Store } from '../store.ts';
 import { entryOnDisk } from '../versions/entries.ts';
-import { ignoredRootFinder } from '../versions/unheld.ts';
-import { frozenFiles, type Look } from '../versions/versions.ts';
+import { frozenFiles, ignoredRootFinder } from '../versions/ignored.ts';
+import type { Look } from '../versions/versions.ts';
 
 /** The files that no version holds, as `setup` left them: each as `size time path`. */
 const EXTRAS = 'after-setup.json';
@@ -64,7 +64,7 @@ function readExtras(store: Store): string[] {
 }
 
 async function extrasOf(store: Store, { unheld }: Look): Promise<string[]> {
-  const { top } = store.place;
+  const { top, gitDir } = store.place;
   const known = new Set(['.git', ...(await store.own.list(['ls-files', '-z']))]);
   const tracked = new Set(await store.checkout.list(['ls-files', '-z']));
   for (const path of [...unheld.keys(), ...(await frozenFiles(store, tracked))]) known.delete(path);
@@ -72,6 +72,10 @@ async function extrasOf(store: Store, { unheld }: Look): Promise<string[]> {
   await forEachFile(await filesUnder(top, '.'), (path) => {
     // Git rewrites a submodule's index when it only looks.
     if (!known.has(path) && !path.endsWith('/.git/index')) extras.push(`${stampOf(statOf(top, path))} ${path}`);
+  });
+  // The commits of submodules that `git submodule update` made are in git's folder for the worktree.
+  await forEachFile(statOf(gitDir, 'modules') ? await filesUnder(gitDir, 'modules') : [], (path) => {
+    if (!path.endsWith('/index')) extras.push(`${stampOf(statOf(gitDir, path))} .git/${path}`);
   });
   return extras;
 }

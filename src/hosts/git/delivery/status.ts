@@ -1,9 +1,10 @@
 import { type Branch, LEFT_OUT, type LeftOut, type Patch, type Status } from '../../../router/workspace.ts';
 import { hashOf, rootOf } from '../disk.ts';
 import { textOf } from '../git.ts';
-import { type Difference, type Entry, isSame, NO_FILE, type Store } from '../store.ts';
+import { ABSENT, type Difference, type Entry, isSame, NO_FILE, type Store } from '../store.ts';
 import { checkpointsOf } from '../versions/checkpoints.ts';
-import { frozenFiles, take } from '../versions/versions.ts';
+import { frozenFiles } from '../versions/ignored.ts';
+import { take } from '../versions/versions.ts';
 import type { Worktree } from '../worktree.ts';
 import { branchOf, type Draft, draftOf } from './draft.ts';
 import type { Comparison } from './patches.ts';
@@ -24,12 +25,12 @@ export async function worktreeReport(
 ): Promise<Report & { draft: Draft; tip: string }> {
   const now = await take(store);
   const tip = await worktree.tip();
-  const { start } = worktree.record;
   const draft = await draftOf(store, worktree.record, tip, now);
   const [parent] = draft.parents;
+  const start = await baseOf(store, worktree, draft.id ?? tip);
   const all = [{ from: start, to: draft.tree }];
   const counts = await store.counts(start, draft.tree);
-  const branch = await branchStatus(store, worktree, { draft, tip, remote });
+  const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start });
   const status: Status = {
     version: now.id,
     seal: now.id,
@@ -50,10 +51,23 @@ export async function worktreeReport(
   return { status, all, parts, draft, tip };
 }
 
+/** The latest commit under the room's work that is not the room's, as after a rebase or a merge. */
+async function baseOf({ history, place }: Store, { record }: Worktree, head: string): Promise<string> {
+  const { start, approved = [] } = record;
+  if (head === start) return start;
+  const upstream = [start, `--exclude=*/${branchOf(place.room)}`, '--remotes'];
+  const lines = await history.lines(['rev-list', '--boundary', '--topo-order', head, '--not', ...upstream]);
+  // With none, upstream has it all: either the room only pulled, or its work has been merged.
+  if (lines.length === 0) return approved.length > 0 || record.pushed ? start : head;
+  const boundary = lines.flatMap((line) => (line.startsWith('-') ? [line.slice(1)] : []));
+  if (boundary.length < 2) return boundary[0] ?? start;
+  return (await history.lines(['merge-base', '--independent', ...boundary]))[0] ?? start;
+}
+
 async function branchStatus(
   store: Store,
   { record: { start, pushed } }: Worktree,
-  { draft, tip, remote }: { draft: Draft; tip: string; remote: string | undefined },
+  { draft, tip, remote, base }: { draft: Draft; tip: string; remote: string | undefined; base: string },
 ): Promise<Branch> {
   const { id, refusal, tree, parents, replaces, unseen } = draft;
   if (refusal !== undefined) return { stage: 'blocked', reason: refusal };
@@ -70,7 +84,9 @@ async function branchStatus(
     const others = [...sent, ...known, ...(remote ? [`--remotes=${remote}`] : [])];
     return Number(await store.history.run(['rev-list', '--count', '--ignore-missing', tip, '--not', ...others]));
   };
-  const [commits, changes] = [await count(start), store.sum(await store.counts(sent[0] ?? start, tip))];
+  const [commits, changes] = [await count(start), store.sum(await store.counts(sent[0] ?? base, tip))];
+  // The branch has only caught up with upstream.
+  if (commits === 0 && base === tip) return { stage: 'clean' };
   return { stage: 'committed', commit: tip, commits, changes, earlier: remote ? (await count()) - commits : 0 };
 }
 
@@ -98,7 +114,13 @@ export async function inPlaceReport(store: Store): Promise<Report> {
   }
   if (runs.size > 0) {
     const tracked = new Set(await store.checkout.list(['ls-files', '-z']));
-    for (const path of await frozenFiles(store, tracked)) runs.delete(path);
+    const files = [...runs].flatMap(([path, [first]]): [string, Entry][] =>
+      first ? [[path, first.from.mode === ABSENT ? first.to : first.from]] : [],
+    );
+    for (const path of await frozenFiles(store, tracked, files)) {
+      runs.delete(path);
+      leftOut.set(path, 'hidden');
+    }
   }
 
   const all: Comparison[] = [];

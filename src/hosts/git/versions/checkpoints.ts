@@ -89,14 +89,16 @@ export async function recordTurn(
 /** Nothing if the turn changed nothing. A file that only came to be ignored, or ceased to be, is no change. */
 export async function compare(store: Store, turn: number, before: Look, after: Look): Promise<Checkpoint | undefined> {
   const { top } = store.place;
-  const placeOf = new Map([...after.ignored].map(([path, identity]) => [identity, path]));
+  // What moves about inside an ignored folder is as unseen as the rest of it.
+  const isRoot = ({ ignored }: Look, path: string): boolean => rootOf(ignored, path) === path;
+  const placeOf = new Map([...after.ignored].flatMap(([path, id]) => (isRoot(after, path) ? [[id, path]] : [])));
   const moves: Checkpoint['moves'] = [];
   const gone: string[] = [];
   for (const [path, identity] of before.ignored) {
     if (after.ignored.get(path) === identity || identityOf(statOf(top, path)) === identity) continue;
     const to = placeOf.get(identity);
     if (to !== undefined) moves.push([path, to]);
-    else if (!statOf(top, path)) gone.push(path);
+    else if (isRoot(before, path) && !statOf(top, path)) gone.push(path);
   }
   const [moved, movedTo] = [new Set(moves.flat()), new Set(moves.map(([, to]) => to))];
   const unheld = unheldBetween(before, after).filter((root) => {

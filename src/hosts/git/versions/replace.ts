@@ -50,8 +50,9 @@ export async function replaceFiles(store: Store, replacement: Replacement): Prom
 /** Reverses a replacement that was cut off, or clears up after one that was done. */
 export async function recover(store: Store): Promise<void> {
   const { top } = store.place;
+  const swap = swapFolderOf(store);
   const renames = readJson(store.file(JOURNAL), z.array(renameSchema));
-  if (!renames && !existsSync(join(top, SWAP_FOLDER))) return;
+  if (!renames && !existsSync(join(top, swap))) return;
   const done = !existsSync(store.file(NEXT_RECORD));
   try {
     // A file that someone has written since stays. The store has the one that it replaced.
@@ -63,8 +64,10 @@ export async function recover(store: Store): Promise<void> {
       `Only some files were replaced, and they could not be put back: ${messageOf(error)}. Nothing is lost. Mend that, and the next command puts them back.`,
     );
   }
-  await forEachFile(renames ?? [], ({ from, to }) => prune(store, done ? from : to));
-  await rm(join(top, SWAP_FOLDER), { recursive: true, force: true });
+  const emptied = (renames ?? []).map(({ from, to }) => (done ? from : to));
+  await forEachFile(emptied, (path) => !path.startsWith(SWAP_FOLDER) && prune(store, path));
+  if (statOf(top, swap)) await rm(join(top, swap), { recursive: true });
+  prune(store, swap);
   for (const name of [JOURNAL, NEXT_RECORD]) rmSync(store.file(name), { force: true });
 }
 
@@ -81,21 +84,23 @@ type Rename = z.infer<typeof renameSchema>;
 
 async function prepare(store: Store, { files, moves }: Replacement): Promise<Rename[]> {
   const { top } = store.place;
-  for (const name of ['old', 'new']) mkdirSync(join(top, SWAP_FOLDER, name), { recursive: true, mode: 0o700 });
+  const swap = swapFolderOf(store);
+  if (statOf(top, SWAP_FOLDER)?.isDirectory() === false) rmSync(join(top, SWAP_FOLDER));
+  for (const name of ['old', 'new']) mkdirSync(join(top, swap, name), { recursive: true, mode: 0o700 });
   const coming = files.filter(({ entry }) => entry.mode !== ABSENT);
   await store.writeOut(
-    join(top, SWAP_FOLDER, 'new'),
+    join(top, swap, 'new'),
     coming.map(({ path, entry }) => [path, entry]),
   );
   const [out, folders, into]: [Rename[], Rename[], Rename[]] = [[], [], []];
   await forEachFile(files.entries(), ([n, { path, entry, mark }]) => {
     const now = blockerOf(top, path) ? undefined : statOf(top, path);
-    const away = { from: path, to: `${SWAP_FOLDER}/old/${n}`, mark };
+    const away = { from: path, to: `${swap}/old/${n}`, mark };
     // A folder that stands where a file is to go is moved once the files in it have been.
     if (now?.isDirectory()) folders.push(...(entry.mode === ABSENT ? [] : [away]));
     else if (now) out.push(away);
     if (entry.mode === ABSENT) return;
-    const from = `${SWAP_FOLDER}/new/${path}`;
+    const from = `${swap}/new/${path}`;
     // A private file must stay private.
     const permissions = [entry.permissions, now?.isFile() ? now.mode : undefined].find(
       (mode) => mode !== undefined && entry.mode === (mode & 0o100 ? '100755' : '100644'),
@@ -105,6 +110,11 @@ async function prepare(store: Store, { files, moves }: Replacement): Promise<Ren
   });
   const moved = moves.map(([from, to]) => ({ from, to, mark: markOf(top, from) }));
   return [...out, ...moved, ...folders, ...into];
+}
+
+/** Rooms that work in place share the top. */
+function swapFolderOf({ place: { room } }: Store): string {
+  return `${SWAP_FOLDER}/${room}`;
 }
 
 function rename(top: string, from: string, to: string): void {

@@ -1,9 +1,10 @@
 import { accessSync, constants, type Stats } from 'node:fs';
 import { z } from 'zod';
 import { UNHELD } from '../../../router/workspace.ts';
-import { blockerOf, foldersOf, forEachFile, hashOf, identityOf, onDisk, rootOf, stampOf, statOf } from '../disk.ts';
+import { blockerOf, forEachFile, hashOf, onDisk, rootOf, stampOf, statOf } from '../disk.ts';
 import type { Store } from '../store.ts';
 import { stampOfRepository } from '../submodules.ts';
+import { type Ignored, ignoredRootFinder } from './ignored.ts';
 import { FILE_BYTES, heaviest } from './limits.ts';
 
 /** A file or folder whose content no version holds. Its stamp changes when it does. */
@@ -13,21 +14,21 @@ export type Unheld = z.infer<typeof unheldSchema>;
 /** What an earlier look knew. */
 export interface Earlier {
   unheld: Map<string, Unheld>;
-  /** The identity of each file and folder that was ignored, or had been. */
-  ignored: Map<string, string>;
+  ignored: Ignored;
 }
 
 /**
  * Parts changed paths into those that a version can hold, with no stats if they are gone, and those that it cannot.
- * `known` are those that git tracks or a version has held. `uncovered` were ignored, under this name or another.
+ * Git has the `tracked` ones, and the last version those that have `changed`. `uncovered` were ignored, under this name or another.
  */
 export async function sift(
   store: Store,
   paths: Iterable<string>,
-  known: (path: string) => boolean,
+  { tracked, changed }: { tracked: Set<string>; changed: Set<string> },
   earlier: Earlier,
 ): Promise<{ held: Map<string, Stats | undefined>; unheld: Map<string, Unheld>; uncovered: Set<string> }> {
   const { top } = store.place;
+  const known = (path: string): boolean => tracked.has(path) || changed.has(path);
   const held = new Map<string, Stats | undefined>();
   const groups = new Map<string, { why: Unheld['why']; stamps: string[] }>();
   const leaveOut = (root: string, why: Unheld['why'], path: string, stats: Stats | undefined): void => {
@@ -48,10 +49,10 @@ export async function sift(
     } catch {
       return leaveOut(path, 'unreadable', path, stats);
     }
-    const ignored = wasIgnored(path);
+    const ignored = stats && wasIgnored(path);
     if (ignored) uncovered.add(ignored);
     const crowded = known(path) ? undefined : rootOf(heavy, path);
-    if (ignored && !known(path)) leaveOut(ignored, 'ignored', path, stats);
+    if (ignored && !tracked.has(path)) leaveOut(changed.has(path) ? path : ignored, 'ignored', path, stats);
     else if (crowded) leaveOut(crowded, 'many', path, stats);
     // Git lists a nested repository as `name/`.
     else if (path.endsWith('/')) leaveOut(path, 'repository', path, stats);
@@ -76,16 +77,3 @@ export async function sift(
 }
 
 const REFUSED_BY_GIT = /(?:^|[/\\])(?:\.git|git~1)[. ]*(?:[/\\:]|$)/i;
-
-/** Finds the file or folder that was ignored, under this name or before it was moved, and that a new path is in. */
-export function ignoredRootFinder(top: string, ignored: Map<string, string>): (path: string) => string | undefined {
-  const identities = new Set(ignored.values());
-  const seen = new Map<string, boolean>();
-  const wasMoved = (path: string): boolean => {
-    const moved = seen.get(path) ?? identities.has(identityOf(statOf(top, path)));
-    seen.set(path, moved);
-    return moved;
-  };
-  return (path) =>
-    ignored.size > 0 ? (rootOf(ignored, path) ?? [...foldersOf(path), path].find(wasMoved)) : undefined;
-}

@@ -7,6 +7,7 @@ import { forEachFile, hashOf, identityOf, rootOf, stampOf, statOf } from '../dis
 import { bytesOf, checkedId, nulEnded } from '../git.ts';
 import { readJson, writeJson } from '../record.ts';
 import type { Store } from '../store.ts';
+import { frozenFiles, type Ignored, identify } from './ignored.ts';
 import { SWAP_FOLDER } from './replace.ts';
 import { sift, type Unheld, unheldSchema } from './unheld.ts';
 
@@ -20,8 +21,8 @@ export interface Version {
 
 /** A version, with what else was seen as it was taken. */
 export interface Look extends Version {
-  /** The identity of each file and folder that git ignores, or ignored when it was first seen. */
-  ignored: Map<string, string>;
+  /** What git ignores, or ignored when it was first seen. */
+  ignored: Ignored;
   /** Those other than the usual ones, since git knows only whether a file is executable. */
   permissions: Map<string, number>;
 }
@@ -32,8 +33,11 @@ export const lookSchema = versionSchema.extend({
   ignored: z.array(z.tuple([z.string(), z.string()])),
   permissions: z.array(z.tuple([z.string(), z.number()])),
 });
-/** `index` is the stamp of the checkout's own index, which says what git tracks. */
-const lastSchema = lookSchema.extend({ index: z.string() });
+/**
+ * `index` is the stamp of the checkout's own index, which says what git tracks. `missing` are the tracked files that are
+ * not there: one that an ignore rule matches would come back unnoticed.
+ */
+const lastSchema = lookSchema.extend({ index: z.string(), missing: z.array(z.string()) });
 export const LAST_LOOK = 'last-look.json';
 
 export function storedLook({ id, tree, unheld, ignored, permissions }: Look): z.infer<typeof lookSchema> {
@@ -74,12 +78,6 @@ export function resetLooks(store: Store): void {
   store.setHead(undefined);
 }
 
-/** The files that a version holds and git now ignores. They stay as they were, so a new rule alone changes nothing. */
-export async function frozenFiles(store: Store, tracked: { has(path: string): boolean }): Promise<Set<string>> {
-  const ignored = await store.files.list(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
-  return new Set(ignored.filter((path) => !tracked.has(path)));
-}
-
 export function unheldBetween(from: Version, to: Version): string[] {
   const roots = new Set([...from.unheld.keys(), ...to.unheld.keys()]);
   return [...roots].filter((root) => from.unheld.get(root)?.stamp !== to.unheld.get(root)?.stamp);
@@ -97,30 +95,40 @@ async function look(store: Store, afresh = false): Promise<Look> {
   const last = stored && parsedLook(stored);
   const index = stampOf(statOf(gitDir, 'index'));
   const status = await statusOf(store);
-  const ignored = new Map<string, string>();
-  await forEachFile(status.ignored, (path) => ignored.set(path, identityOf(statOf(top, path))));
-  const save = (found: Look): Look => {
-    writeJson(store.file(LAST_LOOK), { ...storedLook(found), index });
+  const ignored = await identify(top, status.ignored);
+  const save = (found: Look, missing: string[]): Look => {
+    writeJson(store.file(LAST_LOOK), { ...storedLook(found), index, missing });
     return found;
   };
-  const quiet = !status.ahead && status.changed.size + status.added.length === 0;
-  if (last && quiet && stored.index === index && last.unheld.size === 0) return save({ ...last, ignored });
+  const sameIndex = stored?.index === index && !afresh;
+  const back: string[] = [];
+  await forEachFile(stored?.missing ?? [], (path) => statOf(top, path)?.isDirectory() === false && back.push(path));
+  const quiet = !status.ahead && status.changed.size + status.added.length + back.length === 0;
+  if (last && quiet && sameIndex && last.unheld.size === 0) return save({ ...last, ignored }, stored.missing);
 
-  const tracked = new Set(await store.checkout.list(['ls-files', '-z', '--', store.place.scope || '.']));
-  const forced = stored?.index === index && !afresh ? [] : [...tracked].filter((path) => rootOf(ignored, path));
-  const frozen = [...status.changed].some((path) => !tracked.has(path)) ? await frozenFiles(store, tracked) : undefined;
+  const listed = (...flags: string[]): Promise<string[]> =>
+    store.checkout.list(['ls-files', '-z', ...flags, '--', store.place.scope || '.']);
+  const tracked = new Set(await listed());
+  const roots = new Set(status.ignored);
+  const forced = sameIndex ? back : [...tracked].filter((path) => rootOf(roots, path));
+  const { changed } = status;
+  const frozen = [...changed].some((path) => !tracked.has(path))
+    ? await frozenFiles(store, tracked)
+    : new Set<string>();
+  // A deletion counts even so, or an undo would not bring the file back.
+  const unseen = new Set([...frozen].filter((path) => changed.has(path) && statOf(top, path)));
   const { held, unheld, uncovered } = await sift(
     store,
-    new Set([...[...status.changed].filter((path) => !frozen?.has(path)), ...status.added, ...forced]),
-    (path) => tracked.has(path) || status.changed.has(path),
+    new Set([...[...changed].filter((path) => !unseen.has(path)), ...status.added, ...forced]),
+    { tracked, changed },
     last ?? { unheld: new Map(), ignored: new Map() },
   );
-  for (const root of uncovered) ignored.set(root, identityOf(statOf(top, root)));
+  for (const root of [...uncovered, ...unseen]) ignored.set(root, identityOf(statOf(top, root)));
   for (const path of forced) ignored.delete(path);
 
   const paths = (there: boolean): string[] => [...held].flatMap(([path, stats]) => (!!stats === there ? [path] : []));
-  const update = async (flags: string[], listed: string[]): Promise<unknown> =>
-    listed.length > 0 && store.files.run(['update-index', ...flags, '-z', '--stdin'], nulEnded(listed));
+  const update = async (flags: string[], files: string[]): Promise<unknown> =>
+    files.length > 0 && store.files.run(['update-index', ...flags, '-z', '--stdin'], nulEnded(files));
   await update(['--force-remove'], paths(false));
   await update(['--add', '--remove', '--replace'], paths(true));
   const tree = last && held.size === 0 && !status.ahead ? last.tree : await store.files.run(['write-tree']);
@@ -133,7 +141,8 @@ async function look(store: Store, afresh = false): Promise<Look> {
     if (stats?.isFile() && !USUAL_PERMISSIONS.includes(stats.mode & 0o777)) permissions.set(path, stats.mode & 0o777);
     else permissions.delete(path);
   }
-  const found = save({ id, tree, unheld, ignored, permissions });
+  const missing = sameIndex && back.length + paths(false).length === 0 ? stored.missing : await listed('--deleted');
+  const found = save({ id, tree, unheld, ignored, permissions }, missing);
   // Last, so that an index which is ahead of what was saved shows in the next status.
   if (status.ahead || held.size > 0) store.setHead(await store.plainCommit(tree));
   return found;
