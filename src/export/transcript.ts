@@ -5,7 +5,7 @@ import type { Batch, RoomEvent, TurnEnded } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
 import type { Entry, RoomState, Spent } from '../router/state.ts';
 import { total } from '../router/words.ts';
-import type { Changes } from '../router/workspace.ts';
+import { type Changes, hasChanges } from '../router/workspace.ts';
 
 /** A room for people and programs to read. This is also the JSON export, so a field here can never be taken away. */
 export interface Transcript {
@@ -98,7 +98,7 @@ function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
     turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) });
   } else if (event.type === 'checkpointed') {
     const { changes } = event;
-    const known = changes && (changes.files > 0 || changes.unheld || changes.moved) ? { changes } : {};
+    const known = changes && hasChanges(changes) ? { changes } : {};
     Object.assign(turns.get(event.turn) ?? {}, changes ? known : { changesUnknown: true });
   } else if (event.type === 'turn-ended' || event.type === 'used') {
     const attempt = turns.get(event.turn);

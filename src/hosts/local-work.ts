@@ -11,15 +11,16 @@ import { folderOf, workspaceOf } from './folder.ts';
 import { commit } from './git/delivery/commit.ts';
 import { patchesOf } from './git/delivery/diff.ts';
 import { branchOf } from './git/delivery/draft.ts';
+import { inPlaceReport } from './git/delivery/in-place.ts';
 import { patchOf } from './git/delivery/patches.ts';
 import { checkPush, failure, push } from './git/delivery/push.ts';
 import { show } from './git/delivery/show.ts';
-import { inPlaceReport, type Report, worktreeReport } from './git/delivery/status.ts';
+import { type Report, worktreeReport } from './git/delivery/status.ts';
 import { checkedId, SAFE_SETTINGS } from './git/git.ts';
 import { readRecord } from './git/record.ts';
 import { remoteVariables } from './git/repository.ts';
 import { type GitRoom, locate, NoGit, type WorkOptions } from './git/rooms.ts';
-import { noteStart, recordTurn } from './git/versions/checkpoints.ts';
+import { noteStart, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
 import { HalfDone, recover } from './git/versions/replace.ts';
 import { undo } from './git/versions/undo.ts';
 import { changesBetween, versionOf } from './git/versions/versions.ts';
@@ -123,7 +124,7 @@ export class LocalWork implements Work {
       if (target !== undefined) return show(room.store, target);
       const { status, all } = await this.#report(site, room);
       const { text, cut } = await patchOf(room.store, all, TEXT_BYTES);
-      return { patch: text.toString() + leftOutWords(status.leftOut), cut };
+      return { patch: text.toString() + leftOutWords(status.leftOut.filter(({ why }) => why !== 'unsure')), cut };
     });
   }
 
@@ -169,8 +170,13 @@ export class LocalWork implements Work {
     return readText(folderOf(site, this.#options()), path);
   }
 
-  write(site: Site, path: string, text: string): Promise<void> {
-    return this.#lanes.run(site.room, () => writeText(folderOf(site, this.#options()), path, text));
+  write(site: Site, path: string, text: string, turn?: number): ReturnType<Work['write']> {
+    const write = (): Promise<void> => writeText(folderOf(site, this.#options()), path, text);
+    if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
+    return this.#inGit(site, async ({ store }) => {
+      const { look, checkpoint } = await recordWrite(store, turn, this.#run, write);
+      return { version: look.id, changes: checkpoint?.changes };
+    });
   }
 
   finish({ room }: Site): Promise<{ kept: boolean }> {

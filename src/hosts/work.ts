@@ -41,8 +41,13 @@ export interface Work {
   check(site: Site, signal: AbortSignal): Promise<CheckResult>;
   /** A text file of at most `TEXT_BYTES` inside the folder, links followed. Nothing if it does not exist. */
   read(site: Site, path: string): Promise<string | undefined>;
-  /** Writes inside the folder, links followed, and never into git's or a CLI's settings. */
-  write(site: Site, path: string, text: string): Promise<void>;
+  /** Writes inside the folder, links followed, and never into git's or a CLI's settings. With `turn`, it leaves a checkpoint. */
+  write(
+    site: Site,
+    path: string,
+    text: string,
+    turn?: number,
+  ): Promise<{ version: string; changes?: Changes } | undefined>;
   /** The room has ended. Removes its worktree unless that would lose something, and says whether it was kept. */
   finish(site: Site): Promise<{ kept: boolean }>;
   /** Removes the room's folder under the home, but for files that are not the room's alone or are not committed. */

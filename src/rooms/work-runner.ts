@@ -44,8 +44,7 @@ export async function doWork(
       return { ...chore, version: seen?.version, result: await work.check(site, signal) };
     }
     case 'write':
-      await work.write(site, chore.path, chore.text);
-      return chore;
+      return { ...chore, written: await work.write(site, chore.path, chore.text, chore.by?.turn) };
     case 'inspect':
       return inspect(host, work, site, chore);
     case 'commit': {

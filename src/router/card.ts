@@ -18,7 +18,8 @@ import {
   tokensIn,
   total,
 } from './words.ts';
-import { checkWords, deliveryWords } from './work-words.ts';
+import { hasChanged } from './work.ts';
+import { checkWords, deliveryWords, NO_CHANGE } from './work-words.ts';
 
 /** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
 export function cardOf(state: RoomState): Panel {
@@ -82,8 +83,8 @@ export function fingerprint(value: unknown): string {
 
 /** A check that passes on files which nobody changed says nothing of the job. */
 function workWords({ work, settings, flow }: RoomState): (string | false)[] {
-  const unchanged = flow?.unchanged && work.version === work.base && work.checked?.passed !== false;
-  return [unchanged ? 'no file changed' : checkWords(work, settings.check), deliveryWords(work)];
+  const unchanged = flow?.unchanged && !hasChanged(work) && work.checked?.passed !== false;
+  return [unchanged ? NO_CHANGE : checkWords(work, settings.check), deliveryWords(work)];
 }
 
 function folderWords({ settings: { workspace, folder }, work: { checkout } }: RoomState): string {

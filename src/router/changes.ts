@@ -97,7 +97,7 @@ export function onCheckpoint(draft: Draft, worked: Worked<'checkpoint'>): void {
     place,
     unsure
       ? `Changed in ${seat}'s turn, or while Roomful was down: ${what}. \`/room undo\` lists the files and asks.`
-      : `${seat}'s turn ${changes.files > 0 ? 'changed ' : ''}${what}.${changes.unheld ? '' : ' `/room undo` takes that back.'}`,
+      : `${seat}'s turn ${changes.files > 0 ? 'changed ' : ''}${what}.${changes.unheld || changes.deleted ? '' : ' `/room undo` takes that back.'}`,
   );
 }
 
@@ -162,7 +162,8 @@ export function moveTo(draft: Draft, version: string): void {
   draft.changeWork({ version });
   if (work.version !== undefined && work.checkout?.branch !== undefined)
     draft.changeWork({ delivery: { stage: 'changed' } });
-  if (work.passed?.includes(version)) draft.changeWork({ checked: { passed: true, version } });
+  const known = work.results?.find((each) => each.version === version && each.check === draft.state.settings.check);
+  if (known) draft.changeWork({ checked: { passed: known.passed, version } });
 }
 
 /** Kills the Commit or Push button. */

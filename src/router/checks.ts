@@ -11,7 +11,7 @@ import { versionWords } from './work-words.ts';
 
 /** Grants are kept by seat, and no seat can have this name. */
 const THE_ROOM = '';
-const PASSES_KEPT = 50;
+const RESULTS_KEPT = 50;
 
 /** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
 export function seeToCheck(draft: Draft, { asker, place }: Origin): boolean {
@@ -63,10 +63,12 @@ export function onChecked(
   const { passed, how, output, ms } = result;
   const { author } = draft.state.work;
   if (version) moveTo(draft, version);
-  const others = (draft.state.work.passed ?? []).filter((each) => each !== version);
+  const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
   draft.changeWork({
     checked: { passed, ...(version && { version }) },
-    passed: (passed && version ? [...others, version] : others).slice(-PASSES_KEPT),
+    ...(version && {
+      results: [...others, { version, check: draft.state.settings.check, passed }].slice(-RESULTS_KEPT),
+    }),
     unchecked: null,
     sentBack: null,
   });

@@ -16,7 +16,7 @@ import {
 import type { Sighting } from './inputs.ts';
 import { calls } from './queue.ts';
 import { type Call, seatOf } from './state.ts';
-import { hasPassed, type WorkChore } from './work.ts';
+import { hasChanged, hasPassed, type WorkChore } from './work.ts';
 import { checkWords, pathWords } from './work-words.ts';
 
 /** Moves a flow on by one phase, while nothing else is going on. Returns false when it has to wait. */
@@ -38,7 +38,7 @@ export function goOn(draft: Draft, running: Running): void {
   const checked = checkWords(draft.state.work, draft.state.settings.check);
   const unchanged = changedNothing(draft, running);
   const warnings = [
-    ...(unchanged ? ['It changed no file.'] : []),
+    ...(unchanged ? [`It changed no file${flow.steps.some(isWrittenFromReply) ? ' but its own outputs' : ''}.`] : []),
     ...capWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
@@ -104,15 +104,16 @@ export function isMidStep(draft: Draft): boolean {
 
 /** A target that names no commit means HEAD, so a mistyped branch has to show. So does what a diff leaves out. */
 export function noteInputs(draft: Draft, place: Place, { commit, cut }: Sighting): void {
-  const { flow, turns } = draft.state;
-  // Each turn of a panel reads the same.
-  if (turns.some(({ dispatched }) => dispatched)) return;
+  const { flow } = draft.state;
+  const leftOut = cut && pathWords(cut);
   const lines = [
     commit !== undefined && flow?.commit === undefined && `The agents are reading commit ${commit}.`,
-    cut && `The diff is too long to give them whole. They are told that it leaves out ${pathWords(cut)}.`,
+    leftOut !== flow?.leftOut &&
+      leftOut &&
+      `The diff is too long to give them whole. They are told that it leaves out ${leftOut}.`,
   ].filter(Boolean);
   if (lines.length > 0) draft.tell(place, lines.join(' '));
-  if (commit !== undefined) draft.changeFlow({ commit });
+  if (commit ?? leftOut) draft.changeFlow({ commit: commit ?? flow?.commit, leftOut: leftOut ?? flow?.leftOut });
 }
 
 /** The task that looks at what a gate is about. */
@@ -129,7 +130,7 @@ export function inspection({ state }: Draft, { flow, progress }: Running): WorkC
 function changedNothing({ state: { work } }: Draft, { flow: { steps } }: Running): boolean {
   const builds =
     steps.some(({ role }) => role === 'implement') && !steps.some(({ inputs }) => inputs.includes(COMMIT_INPUT));
-  return builds && work.checkout?.git === true && (!work.checkpoints?.length || work.version === work.base);
+  return builds && work.checkout?.git === true && !hasChanged(work);
 }
 
 function begin(draft: Draft, running: Running): boolean {
@@ -170,7 +171,9 @@ function begin(draft: Draft, running: Running): boolean {
 function endWork(draft: Draft, { flow, step, progress, loop }: Running): boolean {
   if (step.seats.length === 0 && seeToCheck(draft, progress)) return false;
   if (isWrittenFromReply(step) && step.output !== undefined && progress.unwritten !== undefined) {
-    draft.assign({ op: 'write', path: step.output, text: progress.unwritten });
+    const { work, turnsBegun } = draft.state;
+    const by = work.checkout?.git && { by: { turn: turnsBegun + 0.5, seat: step.seats.join(', ') } };
+    draft.assign({ op: 'write', path: step.output, text: progress.unwritten, ...by });
     return false;
   }
   const judges = (loop?.until && flow.steps[loop.until.step]?.seats) ?? [];

@@ -57,6 +57,8 @@ export interface FlowProgress {
   blindAt?: number;
   /** What `COMMIT_INPUT` stood for when it was first read. */
   commit?: string;
+  /** The files that the last diff had no room for, as people were told them. */
+  leftOut?: string;
   gate?: Gate;
   /** The room ended in the middle of the step. */
   cut?: boolean;

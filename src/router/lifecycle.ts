@@ -40,7 +40,9 @@ export function endRoom(draft: Draft, by: Person, place: Place): void {
 
 /** `kept` says that the room's worktree is still there. */
 export function postSummary(draft: Draft, place: Place, kept = false): void {
-  const { work } = draft.state;
+  const { work, open } = draft.state;
+  // It was resumed while its worktree was being looked at.
+  if (open) return;
   const what =
     work.delivery?.stage === 'changed' ? 'Work that is not committed stays' : 'Files that no commit holds stay';
   const where = `\`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}`;

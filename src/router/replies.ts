@@ -1,21 +1,22 @@
 import type { Usage } from './agent.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
-import { runningFlow } from './flow.ts';
+import { isWrittenFromReply, runningFlow } from './flow.ts';
 import { noteStepReply } from './flow-replies.ts';
 import { isPass, readMarkers } from './markers.ts';
 import { mentionedSeats, resolveNames, type Target } from './names.ts';
 import { holdFailed, postReply, reportUnknown } from './posts.ts';
 import { calls, enqueue, slotName } from './queue.ts';
-import type { Call, Slot, Turn } from './state.ts';
+import { type Call, mayWrite, type Slot, type Turn } from './state.ts';
 import { dotted, duration, usageWords } from './words.ts';
+import { NO_CHANGE } from './work-words.ts';
 
 const FILES_PER_REPLY = 10;
 
 /** An agent's reply: posts it, and queues whoever it names. */
 export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | undefined): void {
   const { call } = turn;
-  const used = dotted(duration(draft.now - turn.startedAt), usageWords(usage));
+  const used = dotted(duration(draft.now - turn.startedAt), usageWords(usage), readOnlyWords(draft, turn));
   if (call.panel) {
     const { text } = readMarkers(raw, 'markdown');
     const answer = { call, turn: turn.n, text, footer: dotted(text === '' && 'no reply', used) };
@@ -24,6 +25,13 @@ export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | un
   else if (draft.state.settings.mode === 'free-form' && isPass(raw)) pass(draft, call);
   else speak(draft, turn, raw, used);
   endTurn(draft, turn, { outcome: 'finished', ...(usage && { usage }) });
+}
+
+/** A turn that may write gets these words from its checkpoint. */
+function readOnlyWords({ state }: Draft, turn: Turn): string | false {
+  if (!state.work.checkout?.git || mayWrite(state, turn)) return false;
+  const step = turn.call.step ? runningFlow(state)?.step : undefined;
+  return step && isWrittenFromReply(step) ? `for ${step.output}` : NO_CHANGE;
 }
 
 function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void {

@@ -7,7 +7,7 @@ import type { Origin } from './state.ts';
 import type { Panel } from './views.ts';
 import { count, dotted } from './words.ts';
 import type { WorkChore, Worked } from './work.ts';
-import { changeWords, checkWords, leftOutWords, shortId, versionWords } from './work-words.ts';
+import { changeWords, checkWords, leftOutWords, pathWords, shortId, versionWords } from './work-words.ts';
 import type { Branch } from './workspace.ts';
 
 const SUBJECT_LENGTH = 72;
@@ -92,7 +92,7 @@ export function onShipFailed(draft: Draft, chore: WorkChore<'commit' | 'push'>, 
 function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: Branch & { stage: 'changed' }): void {
   const { work, settings } = draft.state;
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
-  withdrawOffer(draft, 'there is newer work');
+  withdrawOffer(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
   if (draft.floor.hold) return;
   const { changes, merges, replaces, commits } = branch;
@@ -115,10 +115,10 @@ function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: B
 
 function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch & { stage: 'committed' }): void {
   const { work, settings } = draft.state;
-  const { commit, commits, changes, earlier } = branch;
+  const { commit, commits, changes, takenBack, earlier } = branch;
   const known = work.delivery?.stage === 'committed' && work.delivery.commit === commit ? work.delivery : undefined;
   if (known?.post !== undefined) return;
-  withdrawOffer(draft, 'there is newer work');
+  withdrawOffer(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'committed', commit } });
   const what = dotted(count(commits, 'commit'), changeWords(changes), checkWords(work, settings.check));
   if (settings.remote === undefined) {
@@ -128,6 +128,9 @@ function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch &
   }
   const text = [
     `Push ${shortId(commit)} to ${work.checkout?.branch} on ${settings.remote}? ${what}.`,
+    takenBack.files > 0
+      ? `\nIts history also has changes to ${pathWords(takenBack)}, which a later commit takes back.`
+      : '',
     earlier > 0
       ? `\nIt also sends ${count(earlier, 'earlier commit')} that ${settings.remote} is not known to have.`
       : '',

@@ -3,12 +3,15 @@ import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { release } from './floor.ts';
 import { runningFlow } from './flow.ts';
+import { holdFlow } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { prepareOffer } from './shipping.ts';
 import type { Origin, Task } from './state.ts';
-import { type Checkpoint, hasPassed, type Worked } from './work.ts';
+import { type Checkpoint, hasChanged, type Worked } from './work.ts';
 import { pathWords } from './work-words.ts';
 import type { UndoRequest, UndoResult } from './workspace.ts';
+
+const NAMES_SHOWN = 10;
 
 type Direction = UndoRequest['direction'];
 
@@ -22,7 +25,7 @@ export function askForUndo(draft: Draft, direction: Direction, origin: Origin, c
   const last = (direction === 'undo' ? checkpoints : undone)?.at(-1);
   if (!last)
     return draft.reply(
-      direction === 'undo' ? 'No turn has changed a file, or all have been undone.' : 'Nothing has been undone.',
+      direction === 'undo' ? 'No turn has changed a file, or none is left to undo.' : 'Nothing has been undone.',
     );
   if (last.kind === 'stuck') return askToGoPast(draft, last, origin);
   const { turn, seat } = last;
@@ -48,11 +51,16 @@ export function onUndoClick(draft: Draft, verb: 'confirm' | 'dismiss', ref: numb
 export function onUndo(draft: Draft, worked: Worked<'undo'>): void {
   const { direction, turn, seat, asker, place, result } = worked;
   if (result.outcome === 'ask') return askToConfirm(draft, worked, result);
-  const { version = `the files after the ${direction} of turn ${turn}`, restored, left, gone } = result;
+  const { version = `the files after the ${direction} of turn ${turn}`, restored, left } = result;
   const { checkpoints = [], undone = [] } = draft.state.work;
   const others = undone.filter((each) => each.turn !== turn);
-  const stays = left.files > 0 ? `${pathWords(left)} could not be put back, and stays as it is.` : '';
-  const stuck = { turn, seat, kind: 'stuck', what: `Its change to ${pathWords(left)} cannot be put back.` } as const;
+  const stays = left.files > 0 ? `Could not be put back: ${pathWords(left, NAMES_SHOWN)}.` : '';
+  const stuck = {
+    turn,
+    seat,
+    kind: 'stuck',
+    what: `Its change to ${pathWords(left, NAMES_SHOWN)} cannot be put back.`,
+  } as const;
   if (direction === 'redo') {
     draft.changeWork({ undone: others });
     addCheckpoint(draft, { turn, seat });
@@ -61,19 +69,17 @@ export function onUndo(draft: Draft, worked: Worked<'undo'>): void {
     if (restored.files > 0) draft.changeWork({ undone: [...others, { turn, seat }].slice(-CHECKPOINTS_KEPT) });
     if (left.files > 0) addCheckpoint(draft, stuck);
   }
-  const earlier = draft.state.work.version;
   moveTo(draft, version);
-  if (version !== earlier) closeGate(draft, 'the files have changed since');
-  settleCheck(draft);
   if (restored.files > 0) {
     const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat}'s last changes.`;
     const when = direction === 'undo' ? 'before that turn' : 'before the undo';
-    const lost = gone.files > 0 ? `It also deleted ${pathWords(gone)}, which git ignores, so no copy was kept.` : '';
     const back = direction === 'undo' ? '`/room redo` reverses this.' : '';
     const tell = (...parts: string[]): string => parts.filter(Boolean).join(' ');
-    draft.tell(place, tell(what, `Back as ${when}: ${pathWords(restored)}.`, stays, lost, back));
+    draft.tell(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, stays, back));
     const advice = direction === 'undo' ? 'Do not redo it unless asked.' : '';
     draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, stays, advice));
+    closeGate(draft, 'the files have changed since');
+    settleCheck(draft, what, asker);
   } else if (direction === 'undo' && left.files > 0) askToGoPast(draft, stuck, worked);
   else draft.tell(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
   if (draft.state.open && !runningFlow(draft.state)) prepareOffer(draft, worked);
@@ -86,23 +92,28 @@ function refuseIfBusy(draft: Draft, direction: Direction): boolean {
   return busy;
 }
 
-/** A check that waits or fails is about files that are gone, if these have passed. */
-function settleCheck(draft: Draft): void {
-  draft.changeWork({ sentBack: null });
-  if (!hasPassed(draft.state.work)) return;
-  draft.changeWork({ unchecked: null });
-  if (draft.floor.hold?.kind === 'check') release(draft, 'the files are back at a version that passed');
+/** A question about the check was about other files. It stands only if these are unchecked too. */
+function settleCheck(draft: Draft, what: string, by: Person): void {
+  const { work } = draft.state;
+  const { hold } = draft.floor;
+  const unchecked = hasChanged(work) && work.checked?.version !== work.version;
+  draft.changeWork({ sentBack: null, unchecked: unchecked || null });
+  if (hold?.kind !== 'check' || (unchecked && !hold.failing)) return;
+  release(draft, 'the files have changed since');
+  // Or the flow would go on as if its step had done the work.
+  if (runningFlow(draft.state)) holdFlow(draft, what, { redo: true, by });
+  else draft.change({ rest: `Your turn: ${what}`, why: what });
 }
 
 function askToConfirm(draft: Draft, chore: Worked<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
   const { direction, seat } = chore;
   const { seal, files, edited, doubt } = result;
   const doubts = {
-    shared: `People can work in this folder too, so not every change during ${seat}'s turn need be ${seat}'s.`,
+    shared: `People work in this folder too, so someone else may have changed these during ${seat}'s turn.`,
     unsure: `Some of this may have been changed while no agent ran, and so not by ${seat}.`,
   };
   const lines = [
-    `Nothing was ${direction}ne yet.${files.files > 0 ? ` It would replace or remove ${pathWords(files)}.` : ''}`,
+    `Nothing was ${direction}ne yet.${files.files > 0 ? ` It would change ${pathWords(files)}.` : ''}`,
     doubt && doubts[doubt],
     edited.files > 0 &&
       `These have changed since ${direction === 'undo' ? 'that turn' : 'the undo'}: ${pathWords(edited)}.`,

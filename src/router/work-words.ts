@@ -1,14 +1,16 @@
 import { count, dotted } from './words.ts';
 import type { WorkState } from './work.ts';
-import type { Changes, LeftOut, Paths } from './workspace.ts';
+import { type Changes, hasChanges, type LeftOut, type Paths } from './workspace.ts';
 
 /** So that a footer or a notice stays readable. */
 const NAMES_IN_BRIEF = 5;
+export const NO_CHANGE = 'no file changed';
 
-export function changeWords({ files, added, removed, unheld, moved }: Changes): string {
+export function changeWords({ files, added, removed, unheld, moved, deleted }: Changes): string {
   return dotted(
-    (files > 0 || !(unheld || moved)) && `${count(files, 'file')} +${added} −${removed}`,
+    (files > 0 || !(unheld || moved || deleted)) && `${count(files, 'file')} +${added} −${removed}`,
     moved && `moved ignored files to ${pathWords(moved, 2)}`,
+    deleted && `deleted the ignored ${pathWords(deleted, 2)}, which undo cannot put back`,
     unheld && `changed ${pathWords(unheld, 2)}, which undo cannot put back`,
   );
 }
@@ -16,7 +18,7 @@ export function changeWords({ files, added, removed, unheld, moved }: Changes): 
 /** What a turn changed, for its footer. */
 export function turnWords(changes: Changes | undefined): string {
   if (!changes) return 'its changes are not known';
-  return changes.files > 0 || changes.unheld || changes.moved ? changeWords(changes) : 'no file changed';
+  return hasChanges(changes) ? changeWords(changes) : NO_CHANGE;
 }
 
 export function pathWords({ files, paths }: Paths, most = paths.length): string {

@@ -41,8 +41,8 @@ export interface WorkState {
   /** A failure went back to its author, who has changed nothing since. */
   sentBack?: boolean;
   checked?: { passed: boolean; version?: string };
-  /** The latest versions that the check has passed on, which an undo may return to. */
-  passed?: string[];
+  /** The check's latest results, since an undo may return to their versions. */
+  results?: { version: string; check?: string; passed: boolean }[];
   /** Absent while a room with a worktree has nothing to deliver. */
   delivery?: Delivery;
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
@@ -78,7 +78,11 @@ interface Errands {
   undo: [Asked & UndoRequest & { seat: string }, { result: UndoResult }];
   diff: [Asked, Diff];
   check: [Asked, { result: CheckResult; version?: string }];
-  write: [{ path: string; text: string }, object];
+  /** In git it leaves a checkpoint, whose number lies halfway between two turns. */
+  write: [
+    { path: string; text: string; by?: { turn: number; seat: string } },
+    { written?: { version: string; changes?: Changes } },
+  ];
   /** Looks at what a gate is about: to post it, or with `approver` to see that it is still what was shown. */
   inspect: [
     { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
@@ -101,6 +105,11 @@ interface Copy {
 export type WorkOp = keyof Errands;
 export type WorkChore<Op extends WorkOp = WorkOp> = { [Each in Op]: { op: Each } & Errands[Each][0] }[Op];
 export type Worked<Op extends WorkOp = WorkOp> = { [Each in Op]: WorkChore<Each> & Errands[Each][1] }[Op];
+
+/** Whether any turn's changes stand. What the bot wrote for a flow does not count. */
+export function hasChanged({ checkpoints = [], version, base }: WorkState): boolean {
+  return version !== base && checkpoints.some(({ turn }) => Number.isInteger(turn));
+}
 
 export function hasPassed({ checked, version }: WorkState): boolean {
   return checked?.passed === true && checked.version === version;

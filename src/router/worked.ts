@@ -1,4 +1,12 @@
-import { moveTo, onCheckpoint, onCheckpointFailed, onPrepared, postDiff, remakeFolder } from './changes.ts';
+import {
+  addCheckpoint,
+  moveTo,
+  onCheckpoint,
+  onCheckpointFailed,
+  onPrepared,
+  postDiff,
+  remakeFolder,
+} from './changes.ts';
 import { holdFailing, onChecked, waiveCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
@@ -29,6 +37,8 @@ export function onWorked(draft: Draft, worked: Worked): void {
     case 'check':
       return onChecked(draft, worked);
     case 'write':
+      if (worked.written) moveTo(draft, worked.written.version);
+      if (worked.written?.changes && worked.by) addCheckpoint(draft, worked.by);
       return draft.changeFlow({ unwritten: undefined });
     case 'inspect':
       return onInspected(draft, worked);
@@ -50,6 +60,8 @@ export function onWorkFailed(
 ): void {
   // What a turn did to a worktree that is gone cannot be found out by making a new one.
   if (missing && remakeFolder(draft) && chore.op !== 'checkpoint') return void draft.assign(chore);
+  // The room has just been told why it cannot be made again.
+  if (missing && draft.state.open && ['diff', 'offer', 'undo'].includes(chore.op)) return;
   switch (chore.op) {
     case 'place':
     case 'prepare':

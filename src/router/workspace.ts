@@ -53,6 +53,8 @@ export interface Changes extends Paths {
   unheld?: Paths;
   /** The new names of ignored files that were moved. */
   moved?: Paths;
+  /** Ignored files that were deleted. */
+  deleted?: Paths;
 }
 
 /** Why no version holds a file or folder. */
@@ -81,8 +83,11 @@ export type Branch =
   /** `draft` is the commit, made out of sight. It joins in the commits `merges`, and takes the place of `replaces` others. */
   | { stage: 'changed'; draft: string; changes: Changes; merges: string[]; replaces: number; commits: number }
   | { stage: 'blocked'; reason: string }
-  /** `commits` and `changes` are the room's that are not pushed. Push also sends `earlier` commits, from before the room. */
-  | { stage: 'committed'; commit: string; commits: number; changes: Changes; earlier: number }
+  /**
+   * `commits` and `changes` are the room's that are not pushed, and `takenBack` the files that only their history has.
+   * Push also sends `earlier` commits, from before the room.
+   */
+  | { stage: 'committed'; commit: string; commits: number; changes: Changes; takenBack: Paths; earlier: number }
   | { stage: 'pushed'; commit: string };
 
 /** A part of `/room diff`: all changes, those since the branch's last commit, or commits that nobody has approved. */
@@ -105,10 +110,14 @@ export interface UndoRequest {
 }
 
 export type UndoResult =
-  /** `left` could not be put back. `gone` are ignored files that the turn deleted. Without a version, it could not be read. */
-  | { outcome: 'done'; version?: string; restored: Paths; left: Paths; gone: Paths }
+  /** `left` could not be put back. Without a version, it could not be read. */
+  | { outcome: 'done'; version?: string; restored: Paths; left: Paths }
   /** Nothing was touched. `edited` have changed since, and `doubt` says why the files may not all be the turn's. */
   | { outcome: 'ask'; seal: string; files: Paths; edited: Paths; doubt?: 'shared' | 'unsure' };
+
+export function hasChanges({ files, unheld, moved, deleted }: Changes): boolean {
+  return files > 0 || (unheld ?? moved ?? deleted) !== undefined;
+}
 
 export interface CheckResult {
   passed: boolean;

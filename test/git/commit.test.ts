@@ -69,7 +69,8 @@ describe.concurrent('what setup changed', () => {
     'mv .env moved',
     'cp .env moved',
     'mv .env moved; echo more >> moved',
-    'mv keys/a moved', 'echo x >> local.env; cp local.env moved',
+    'mv keys/a moved',
+    'echo x >> local.env; cp local.env moved',
     'mv keys moved',
   ])('stays out when an agent runs `%s` and commits everything', async (script, context) => {
     const files = { 'app.ini': CONFIG, '.gitignore': '.env\nkeys\n' };
@@ -134,9 +135,16 @@ describe.concurrent('what setup changed', () => {
 
   test('stays out of a copy that an agent edits', async (context) => {
     const bench = await withSetup(context);
-    await bench.turn(() => put(bench.folder, { 'app.bak': 'host=db\npassword=hunter2\nport=2\n', 'app.example': 'host=db\npassword=yours\nport=1\n' }));
+    await bench.turn(() =>
+      put(bench.folder, {
+        'app.bak': 'host=db\npassword=hunter2\nport=2\n',
+        'app.example': 'host=db\npassword=yours\nport=1\n',
+      }),
+    );
     const id = await bench.commit();
-    context.expect(bench.git('show', `${id}:app.bak`, `${id}:app.example`)).toBe('host=db\npassword=\nport=2\nhost=db\npassword=yours\nport=1');
+    context
+      .expect(bench.git('show', `${id}:app.bak`, `${id}:app.example`))
+      .toBe('host=db\npassword=\nport=2\nhost=db\npassword=yours\nport=1');
   });
 
   test("is still found in an agent's commit that a person has checked out", async (context) => {
@@ -149,9 +157,17 @@ describe.concurrent('what setup changed', () => {
   test('is not taken out of a file where upstream has committed the same', async (context) => {
     const bench = await inWorktree(context, { files: { lock: 'v1\n.\n.\n' }, setup: `printf 'v2\\n.\\n.\\n' > lock` });
     put(bench.repo, { lock: 'v2\n.\n.\n' });
-    for (const args of [['commit', '-qam', 'Update'], ['push', '-q', 'origin', 'main']]) bench.git(...args);
+    for (const args of [
+      ['commit', '-qam', 'Update'],
+      ['push', '-q', 'origin', 'main'],
+    ])
+      bench.git(...args);
     await bench.turn(() => {
-      for (const args of [['checkout', 'lock'], ['merge', '-q', 'origin/main']]) bench.agent(...args);
+      for (const args of [
+        ['checkout', 'lock'],
+        ['merge', '-q', 'origin/main'],
+      ])
+        bench.agent(...args);
     });
     context.expect(await bench.status()).toMatchObject({ branch: { stage: 'clean' } });
     await bench.turn(() => put(bench.folder, { lock: 'v2\n.\n.\nnew\n' }));
@@ -164,6 +180,20 @@ describe.concurrent('what setup changed', () => {
     await bench.turn(() => put(bench.folder, { lock: 'a\npeer\nc\n' }));
     context.expect(bench.git('show', `${await bench.commit()}:lock`)).toBe('a\npeer\nc');
   });
+
+  test.for(['true', SETUP.replaceAll('hunter2', 'rotated')])(
+    'stays out when an undo brings it back after setup has become `%s`',
+    async (setup, context) => {
+      const bench = await withSetup(context);
+      await bench.turn(() => put(bench.folder, { 'app.ini': 'host=db\npassword=hunter2\nport=2\n' }));
+      await bench.commit();
+      await bench.work.finish(bench.site);
+      bench.options.workspaces[0].setup = setup;
+      await bench.prepare();
+      await bench.undo(1);
+      context.expect(bench.git('diff', 'main', await bench.commit())).toBe('');
+    },
+  );
 
   test('is no change where setup pulls', async (context) => {
     const bench = await workBench(context, { worktree: true, setup: 'git merge -q --ff-only origin/main' });
@@ -194,6 +224,7 @@ describe.concurrent('Commit and Push', () => {
     await expect(bench.push(first)).rejects.toThrow('Nothing was pushed. The files have changed since that commit.');
     expect(await bench.patch()).toMatch(/-two\n\+one/);
     expect(bench.git('diff', 'main', await bench.commit())).toBe('');
+    expect((await bench.status()).branch).toMatchObject({ commits: 2, takenBack: { paths: ['a.txt'] } });
   });
 
   test('say what happened to the branch when the index is locked', async (context) => {
@@ -263,7 +294,12 @@ describe.concurrent('Commit and Push', () => {
     await bench.turn(() => put(bench.folder, { 'a.txt': 'two\n' }));
     await bench.commit();
     put(bench.repo, { 'theirs.txt': 'theirs\n' });
-    for (const args of [['add', '-A'], ['commit', '-qm', 'Theirs'], ['push', '-q', 'origin', 'main']]) bench.git(...args);
+    for (const args of [
+      ['add', '-A'],
+      ['commit', '-qm', 'Theirs'],
+      ['push', '-q', 'origin', 'main'],
+    ])
+      bench.git(...args);
     await bench.turn(() => bench.agent('rebase', '-q', 'origin/main'));
     const changes = { paths: ['a.txt'] };
     context.expect(await bench.status()).toMatchObject({ changes, branch: { commits: 1, changes } });
@@ -272,7 +308,9 @@ describe.concurrent('Commit and Push', () => {
 
   test('keep a merge and the commits of a branch that an agent has renamed', async (context) => {
     const bench = await inWorktree(context);
-    await bench.turn(() => bench.agent('branch', '-m', 'fix') + bench.agent('commit', '-q', '--allow-empty', '-m', 'Mine'));
+    await bench.turn(
+      () => bench.agent('branch', '-m', 'fix') + bench.agent('commit', '-q', '--allow-empty', '-m', 'Mine'),
+    );
     await bench.prepare();
     context.expect((await bench.status()).branch.reason).toContain('The worktree is on fix');
     context.expect(bench.agent('log', '-1', '--format=%s')).toBe('Mine');
@@ -281,7 +319,9 @@ describe.concurrent('Commit and Push', () => {
   test('see a tracked file come back that an ignore rule matches', async (context) => {
     const bench = await inWorktree(context, { files: { '.gitignore': 'dist\n', 'dist/a.js': 'old\n' } });
     await bench.turn(() => rmSync(join(bench.folder, 'dist'), { recursive: true }));
-    context.expect((await bench.turn(() => put(bench.folder, { 'dist/a.js': 'new\n' }))).changes.paths).toEqual(['dist/a.js']);
+    context
+      .expect((await bench.turn(() => put(bench.folder, { 'dist/a.js': 'new\n' }))).changes.paths)
+      .toEqual(['dist/a.js']);
     context.expect(bench.git('show', '--format=', '--name-status', await bench.commit())).toBe('M\tdist/a.js');
   });
 

@@ -68,7 +68,9 @@ describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
     put(bench.folder, { '.env': 'KEY=\n' });
     await bench.turn(() => put(bench.folder, { '.gitignore': '.env\n' }));
     put(bench.folder, { '.env': 'KEY=hunter2\n' });
-    context.expect((await bench.turn(() => put(bench.folder, { '.gitignore': 'dist\n' }))).changes).toEqual({ files: 1, added: 1, removed: 1, paths: ['.gitignore'] });
+    context
+      .expect((await bench.turn(() => put(bench.folder, { '.gitignore': 'dist\n' }))).changes)
+      .toEqual({ files: 1, added: 1, removed: 1, paths: ['.gitignore'] });
     context.expect(await bench.patch()).not.toContain('hunter2');
   });
 
@@ -119,6 +121,7 @@ describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
       files: { paths: ['a.txt', 'diary.txt'] },
     });
     if (!worktree) context.expect(await bench.patch()).toBe('');
+    context.expect((await bench.work.show(bench.site)).patch).toContain('+two');
   });
 
   test('a turn whose checkpoint failed can still be undone, after a question', async (context) => {
@@ -129,11 +132,22 @@ describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
     context.expect((await bench.undo(1)).version).toBe(before);
   });
 
-  test('undo names the ignored files that the turn deleted', async (context) => {
+  test('a turn that deletes ignored files says so, and undo names them', async (context) => {
     const bench = await start(context, { '.gitignore': '.env\n' });
     put(bench.folder, { '.env': 'KEY=1\n' });
-    await bench.turn(() => ['.env', 'a.txt'].map((name) => rmSync(join(bench.folder, name))));
-    context.expect((await bench.undo(1)).gone.paths).toEqual(['.env']);
+    const { changes } = await bench.turn(() => rmSync(join(bench.folder, '.env')));
+    context.expect(changes).toMatchObject({ files: 0, deleted: { paths: ['.env'] } });
+    context.expect((await bench.undo(1)).left.paths).toEqual(['.env']);
+  });
+
+  test("a file that a flow's output overwrites can be brought back", async (context) => {
+    const bench = await start(context);
+    put(bench.folder, { 'PLAN.md': 'my own plan\n' });
+    const write = () => bench.work.write(bench.site, 'PLAN.md', 'The plan.\n', 1.5);
+    context.expect((await write()).changes.paths).toEqual(['PLAN.md']);
+    context.expect((await write()).changes.paths).toEqual(['PLAN.md']);
+    await bench.undo(1.5);
+    context.expect(text(bench.folder, 'PLAN.md')).toBe('my own plan\n');
   });
 
   test('a checkpoint outlives the objects of the repository', async (context) => {
@@ -189,6 +203,18 @@ describe.concurrent('in place', () => {
     await bench.turn(() => put(bench.repo, { 'a.txt': 'two\n' }));
     await bench.undo(1);
     context.expect(text(bench.repo, '.roomful-undo/r2/old/0')).toBe('work of r2\n');
+  });
+
+  test("the diff has no line of a person's that an undo and a redo have passed through, or that a turn deleted", async (context) => {
+    const bench = await workBench(context);
+    put(bench.repo, { 'key.txt': 'SECRET\n' });
+    await bench.turn(() => put(bench.repo, { 'a.txt': 'two\n' }) ?? bench.git('clean', '-qf'));
+    put(bench.repo, { 'a.txt': 'two\nSECRET\n' });
+    await bench.undo(1);
+    await bench.redo(1);
+    const patch = await bench.patch();
+    context.expect(patch).toMatch(/\+two.*key\.txt\ndeleted file/s);
+    context.expect(patch).not.toContain('SECRET');
   });
 
   test('a folder that only lies in a repository of dotfiles covers nothing around it', async (context) => {
@@ -255,7 +281,9 @@ describe.concurrent('a worktree that is missing', () => {
     git('commit', '-qam', 'Mine');
     git('switch', '-q', 'main');
     await bench.prepare();
-    context.expect([text(folder, 'a.txt'), (await bench.status()).branch.changes.paths]).toEqual(['by a person\n', ['b.txt']]);
+    context
+      .expect([text(folder, 'a.txt'), (await bench.status()).branch.changes.paths])
+      .toEqual(['by a person\n', ['b.txt']]);
   });
 
   test('has its work also if it was once removed before its setup had passed', async (context) => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { seat } from './table.ts';
-import { BUILD, Workshop } from './workshop.ts';
+import { BUILD, step, Workshop } from './workshop.ts';
 
 const room = (options = {}) =>
   new Workshop({ topic: 'claude: go', remote: 'origin', seats: [seat('claude', { access: 'full' })], ...options });
@@ -65,11 +65,33 @@ describe('the check', () => {
     expect(table.last).toContain('check passed on version a01.');
   });
 
+  test('shows a failure again when a redo returns to it, and asks nothing about files that are gone', () => {
+    const table = room().change();
+    table.passes = false;
+    table.say('more').change().answerWith('I cannot.');
+    expect(undoTo(table, 'a01').state.floor.hold).toBeUndefined();
+    table.command('redo').version = 'a02';
+    expect(table.work().last).toContain('check FAILED on version a02.');
+  });
+
+  test('that waits for an approval is dropped when all is undone', () => {
+    const table = undoTo(room({ seats: ['claude'] }).change(), 'a00');
+    expect(table.settled).toContain('Asked to run the check · the files have changed since');
+    expect(table.say('why?').answerWith('Because.').state.floor.hold).toBeUndefined();
+  });
+
+  test('does not let a flow finish because its failing work was undone', () => {
+    const table = room({ choices: { flow: { ...BUILD, loops: [], steps: [step('mend', ['claude'])] } } });
+    table.passes = false;
+    undoTo(table.change().answerWith('I cannot.'), 'a00');
+    expect(table.last).toContain('Flow build waits at step 1');
+  });
+
   test('is no success for a build that changed nothing', () => {
     const table = new Workshop({ topic: 'add a flag', choices: { flow: BUILD } });
     table.answerWith('The plan.').answerWith('VERDICT: APPROVED').press('Approve').answerWith('Done.').press('Approve');
     table.answerWith('Fine.').answerWith('Fine.');
-    expect(table.posts.at(-2).text).toContain('It changed no file.');
+    expect(table.posts.at(-2).text).toContain('It changed no file but its own outputs.');
     expect(table.card).toContain('Finished · no file changed');
     expect(table.card).not.toContain('check passed');
   });
@@ -93,7 +115,7 @@ describe('what is not known', () => {
     finishWith(table, { version: 'b00', changes: { ...none, added: 0, removed: 0, unheld: lib } });
     expect(footer(table)).toContain('changed "lib/", which undo cannot put back');
     finishWith(table.command('undo'), {
-      result: { outcome: 'done', version: 'b00', restored: none, left: lib, gone: none },
+      result: { outcome: 'done', version: 'b00', restored: none, left: lib },
     });
     expect(table.command('undo').state.tasks).toEqual([]);
     expect(table.last).toMatch(/Nothing was undone.*"lib\/" cannot be put back/);

@@ -69,12 +69,20 @@ export class Workshop extends Table {
     if (chore.op === 'commit') this.committed = version;
     const seal = JSON.stringify([this.written, version]);
     let branch = { stage: 'changed', draft: `d${version}`, changes, merges: [], replaces: 0, commits: 0 };
-    if (version === this.committed) branch = { stage: 'committed', commit: 'c0ffee', commits: 1, changes, earlier: 0 };
+    if (version === this.committed)
+      branch = {
+        stage: 'committed',
+        commit: 'c0ffee',
+        commits: 1,
+        changes,
+        takenBack: { files: 0, paths: [] },
+        earlier: 0,
+      };
     else if (version === 'a00' && !this.committed) branch = { stage: 'clean' };
     const none = { files: 0, paths: [] };
     const results = {
       prepare: { checkout: { folder: '/shop', git: true, branch: 'roomful/r1' }, notes: [] },
-      undo: { result: { outcome: 'done', version, restored: changes, left: none, gone: none } },
+      undo: { result: { outcome: 'done', version, restored: changes, left: none } },
       checkpoint: { version, changes: version === chore.before ? undefined : changes },
       check: { version, result: { passed: this.passes, how: 'exited with code 1', output: '1 failed', ms: 1 } },
       inspect: { seal, approved: chore.shown?.seal === seal, copies: [] },

@@ -62,6 +62,7 @@ const changes = paths.extend({
   removed: z.number(),
   unheld: paths.optional(),
   moved: paths.optional(),
+  deleted: paths.optional(),
 });
 const version = z.object({ version: object, changes: changes.optional() });
 const checkout = z.object({
@@ -82,7 +83,14 @@ const branch = z.discriminatedUnion('stage', [
     commits: z.int(),
   }),
   z.object({ stage: z.literal('blocked'), reason: text }),
-  z.object({ stage: z.literal('committed'), commit: object, commits: z.int(), changes, earlier: z.int() }),
+  z.object({
+    stage: z.literal('committed'),
+    commit: object,
+    commits: z.int(),
+    changes,
+    takenBack: paths,
+    earlier: z.int(),
+  }),
   z.object({ stage: z.literal('pushed'), commit: object }),
 ]);
 const status = version.extend({
@@ -98,12 +106,12 @@ const patch = z.object({
 });
 const undoRequest = z.strictObject({
   direction: z.enum(['undo', 'redo']),
-  turn: z.int().min(0),
+  turn: z.number().min(0),
   before: object.optional(),
   confirmed: text.optional(),
 });
 const undoResult = z.discriminatedUnion('outcome', [
-  z.object({ outcome: z.literal('done'), version: object.optional(), restored: paths, left: paths, gone: paths }),
+  z.object({ outcome: z.literal('done'), version: object.optional(), restored: paths, left: paths }),
   z.object({
     outcome: z.literal('ask'),
     seal: text,
@@ -148,7 +156,7 @@ export const CALLS = {
   push: call({ site, commit: object }, nothing),
   check: call({ site }, z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() })),
   read: call({ site, path: text }, text.optional()),
-  write: call({ site, path: text, text }, nothing),
+  write: call({ site, path: text, text, turn: z.number().min(0).optional() }, version.optional()),
   finish: call({ site }, kept),
   forget: call({ site }, kept),
 };

@@ -54,7 +54,7 @@ export function remoteWork(line: Line): Work {
     show: (site, target) => line.call('show', () => ({ site, target })),
     commit: (site, shown) => line.call('commit', () => ({ site, ...shown })),
     read: (site, path) => line.call('read', () => ({ site, path })),
-    write: (site, path, text) => line.call('write', () => ({ site, path, text })),
+    write: (site, path, text, turn) => line.call('write', () => ({ site, path, text, turn })),
     finish: (site) => line.call('finish', () => ({ site })),
     forget: (site) => line.call('forget', () => ({ site })),
   };

@@ -79,7 +79,7 @@ export class Service {
       show: ({ site, target }) => work.show(site, target),
       commit: ({ site, ...shown }) => work.commit(site, shown),
       read: ({ site, path }) => work.read(site, path),
-      write: ({ site, path, text }) => work.write(site, path, text),
+      write: ({ site, path, text, turn }) => work.write(site, path, text, turn),
       finish: ({ site }) => work.finish(site),
       forget: ({ site }) => work.forget(site),
     };

@@ -19,8 +19,11 @@ const worktree = z.object({
   start: z.string(),
   /** Agents are let in only at `ready`. */
   phase: z.enum(['checkout', 'setup', 'ready']),
-  /** The commit that `setup` ran on, and the version that it left. They differ by what it changed. */
-  setup: z.object({ commit: z.string(), version: z.string() }).optional(),
+  /**
+   * For each run of `setup`, first the one that the files come from: the commit that it ran on, and the version that it left. An undo can
+   * bring back what an earlier one wrote.
+   */
+  setups: z.array(z.object({ commit: z.string(), version: z.string() })).optional(),
   /** The branch as it was last seen. The store holds its commits. */
   tip: z.string().optional(),
   /** The commits that Commit made, each with the draft that was approved. */

@@ -57,6 +57,7 @@ export async function locate(site: Site, options: WorkOptions): Promise<GitRoom 
     const fix = 'To work in the folder itself, with no diff or undo, set `worktree: false` for the workspace.';
     // On a host with no git at all, the default can only mean the folder itself.
     const inPlace = !wanted || (!known && site.worktree === 'auto' && error instanceof NotInstalled);
+    if (inPlace && !known) writeRecord(options.home, room, { format: FORMAT, source, scope: '' });
     throw inPlace ? new NoGit(messageOf(error)) : new Error(`${messageOf(error)} ${fix}`);
   });
   if (known?.worktree && !found)

@@ -31,6 +31,12 @@ export interface Steps {
   setup(folder: string): Promise<void>;
 }
 
+/** A file that was put back. It is `overlaid` if the branch has changed it meanwhile too. */
+interface Restored {
+  path: string;
+  overlaid: boolean;
+}
+
 /** A room's own worktree and branch, from their making to their removal. */
 export class Worktree {
   record: WorktreeRecord;
@@ -88,12 +94,12 @@ export class Worktree {
 
     const commit = await store.shared.run(['rev-parse', this.#ref]);
     await steps.setup(join(top, repository.prefix));
-    const { restore } = this.record;
-    const overlaid = await this.#afterSetup(commit);
+    const restored = await this.#afterSetup(commit);
+    const overlaid = restored.flatMap(({ path, overlaid }) => (overlaid ? [path] : []));
     const empty = await emptySubmodules(store.checkout);
     const names = empty.map((path) => JSON.stringify(path)).join(', ');
     return [
-      restore &&
+      restored.length > 0 &&
         "This room's worktree was missing, so it was made again from the last checkpoint. That has no ignored or very large files, and no changes in submodules.",
       overlaid.length > 0 &&
         `The branch has newer changes to ${pathWords(store.paths(overlaid))}, which the room's own copies lack. Check the diff before you commit.`,
@@ -178,7 +184,7 @@ export class Worktree {
     this.unlock(Number.POSITIVE_INFINITY);
     const tip = (await shared.resolve(this.#ref)) ?? (await this.#makeBranch());
     await shared.run(['worktree', 'add', '--no-checkout', seed, branchOf(place.room)]).catch((error: unknown) => {
-      const fix = /already (?:checked out|used)/.test(String(error)) ? ' Switch that checkout to another branch.' : '';
+      const fix = /already (?:checked out|used)/.test(String(error)) ? '. Switch that checkout to another branch.' : '';
       throw new Error(messageOf(error) + fix);
     });
     mkdirSync(place.top, { recursive: true, mode: 0o700 });
@@ -217,8 +223,8 @@ export class Worktree {
     writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
   }
 
-  /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. Gives what `#restore` does. */
-  async #afterSetup(commit: string): Promise<string[]> {
+  /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
+  async #afterSetup(commit: string): Promise<Restored[]> {
     const store = this.#store;
     const { restore, start } = this.record;
     const permissions = lastLook(store)?.permissions;
@@ -229,27 +235,30 @@ export class Worktree {
     const pulled =
       tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
     await noteSetupFiles(store, pulled ? tip : commit, look);
-    const overlaid = restore ? await this.#restore(look.tree, restore, commit, permissions) : [];
-    const setup = (restore && this.record.setup) || { commit: pulled ? tip : commit, version: look.id };
+    const restored = restore ? await this.#restore(look.tree, restore, commit, permissions) : [];
+    const { setups: earlier = [] } = this.record;
+    const latest = { commit: pulled ? tip : commit, version: look.id };
+    // Files that were put back are as the earlier run left them.
+    const setups = restore ? [...earlier, latest] : [latest, ...earlier];
     this.change({
       phase: 'ready',
-      setup,
+      setups,
       restore: undefined,
       removed: undefined,
       start: pulled && commit === start ? tip : start,
     });
     await this.tip();
-    return overlaid;
+    return restored;
   }
 
-  /** Puts the room's files over a fresh checkout of `commit`. Gives those that the branch has changed meanwhile too. */
-  async #restore(now: string, wanted: string, commit: string, permissions?: Map<string, number>): Promise<string[]> {
+  /** Puts the room's files over a fresh checkout of `commit`.  */
+  async #restore(now: string, wanted: string, commit: string, permissions?: Map<string, number>): Promise<Restored[]> {
     const store = this.#store;
-    const { start, tip = start, setup } = this.record;
+    const { start, tip = start, setups } = this.record;
     const changedSince = async (from: string, to: string): Promise<Set<string>> =>
       new Set((await store.differences(from, to)).map(({ path }) => path));
     const [newer, uncommitted] = [await changedSince(tip, commit), await changedSince(tip, wanted)];
-    const sinceSetup = await changedSince(versionOf(store, setup?.version ?? start).tree, wanted);
+    const sinceSetup = await changedSince(versionOf(store, setups?.[0]?.version ?? start).tree, wanted);
     const files = (await store.differences(now, wanted))
       .filter(({ path }) => !newer.has(path) || (uncommitted.has(path) && sinceSetup.has(path)))
       .map(({ path, to }) => ({
@@ -258,7 +267,7 @@ export class Worktree {
         mark: markOf(store.place.top, path),
       }));
     await replaceFiles(store, { files, moves: [] });
-    return files.flatMap(({ path }) => (newer.has(path) ? [path] : []));
+    return files.map(({ path }) => ({ path, overlaid: newer.has(path) }));
   }
 }
 

@@ -3,7 +3,7 @@ import { statOf } from '../disk.ts';
 import { textOf } from '../git.ts';
 import { mergeHeads, operationIn, wayOut } from '../operations.ts';
 import type { WorktreeRecord } from '../record.ts';
-import { ABSENT, type Entry, isSame, NO_FILE, type Store } from '../store.ts';
+import { type Entry, isSame, NO_FILE, type Store } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
 import { addAll } from './add-all.ts';
 import { SetupChanges } from './setup-changes.ts';
@@ -34,42 +34,25 @@ export function branchOf(room: string): string {
 }
 
 export async function draftOf(store: Store, record: WorktreeRecord, tip: string, now: Version): Promise<Draft> {
-  const setup = record.setup ?? { commit: record.start, version: record.start };
+  const [setup = { commit: record.start, version: record.start }, ...otherSetups] = record.setups ?? [];
   const staging = await Staging.open(store);
   const heads = [tip, ...mergeHeads(store)];
   // By itself, as it writes in the store, and must not outlast this call if another part fails.
   const added = await addAll(store, staging, versionOf(store, setup.version), now);
   const [commits, obstacle] = await Promise.all([unsentCommits(store, record, heads), obstacleIn(store)]);
-  const touched = await store.differences(setup.commit, added.tree);
-  // The files as they are on disk, since a copy is known by its bytes.
-  const onDisk = await store.differences(versionOf(store, setup.version).tree, now.tree);
-  for (const { id } of commits) touched.push(...(await store.differences(setup.commit, id)));
-  const inTree = new Set(touched.map(({ path }) => path));
-  const changes = await SetupChanges.read(store, staging, setup, [
-    ...onDisk.filter(({ path, from }) => from.mode === ABSENT && inTree.has(path)),
-    ...touched,
-  ]);
+  const setups: SetupChanges[] = [];
+  for (const each of [setup, ...otherSetups])
+    setups.push(await SetupChanges.read(store, staging, each, now, [added.tree, ...commits.map(({ id }) => id)]));
+  const hasSetup = setups.some(({ isEmpty }) => !isEmpty);
 
-  const replaced = new Map<string, string[]>();
-  for (const { id, parents } of changes.isEmpty ? [] : commits) {
-    let holdsSetup = parents.some((parent) => replaced.has(parent));
-    for (const [path, { now: entry, before }] of holdsSetup ? [] : await againstParents(store, id, parents))
-      holdsSetup ||= await changes.isIn(path, entry, before);
-    if (holdsSetup)
-      replaced.set(
-        id,
-        parents.flatMap((parent) => replaced.get(parent) ?? parent),
-      );
-  }
+  const replaced = hasSetup ? await commitsToReplace(store, setups, commits) : new Map<string, string[]>();
   const [first = record.start, ...others] = new Set(heads.flatMap((head) => replaced.get(head) ?? head));
   const parents: Draft['parents'] = [first, ...(await notMergedInto(store, first, others))];
 
   const { leftOut } = added;
   const mended: [string, Entry][] = [];
-  for (const [path, { now: entry, before }] of changes.isEmpty
-    ? []
-    : await againstParents(store, added.tree, parents)) {
-    const kept = await changes.without(path, entry, before);
+  for (const [path, { now: entry, before }] of hasSetup ? await againstParents(store, added.tree, parents) : []) {
+    const kept = await withoutSetups(setups, path, entry, before);
     const wanted = kept ?? before[0] ?? NO_FILE;
     if (!kept) leftOut.set(path, 'setup');
     if (!isSame(wanted, entry)) mended.push([path, wanted]);
@@ -85,6 +68,40 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
     leftOut,
     refusal: obstacle ?? added.refusal,
   };
+}
+
+/** Those that hold what `setup` wrote, and those after them. Each has the parents that take its place. */
+async function commitsToReplace(
+  store: Store,
+  setups: SetupChanges[],
+  commits: Commit[],
+): Promise<Map<string, string[]>> {
+  const replaced = new Map<string, string[]>();
+  for (const { id, parents } of commits) {
+    let goes = parents.some((parent) => replaced.has(parent));
+    for (const [path, { now, before }] of goes ? [] : await againstParents(store, id, parents))
+      for (const changes of setups) goes ||= await changes.isIn(path, now, before);
+    const kept = parents.flatMap((parent) => replaced.get(parent) ?? parent);
+    if (goes) replaced.set(id, kept);
+  }
+  return replaced;
+}
+
+/** A file is as the first run left it, unless an undo has brought back the lines of another. */
+async function withoutSetups(
+  setups: SetupChanges[],
+  path: string,
+  entry: Entry,
+  parents: Entry[],
+): Promise<Entry | undefined> {
+  let kept: Entry | undefined = entry;
+  for (const changes of setups.length > 1 ? setups : [])
+    if (kept && (await changes.isWhollyIn(path, kept))) kept = await changes.without(path, kept, parents);
+  if (kept !== entry) return kept;
+  for (const changes of setups.slice(1))
+    if ((await changes.isIn(path, entry, parents)) && !(await setups[0]?.isIn(path, entry, parents)))
+      return changes.without(path, entry, parents);
+  return setups[0]?.without(path, entry, parents);
 }
 
 /** Each file that differs from the first parent's, with what every parent has there. */

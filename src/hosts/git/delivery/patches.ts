@@ -9,6 +9,8 @@ export interface Comparison {
   from: string;
   to: string;
   heading?: string;
+  /** A deleted file is named without its lines. */
+  hidesDeleted?: boolean;
 }
 
 /** The patch of each comparison, within `limit` bytes. A file is in it whole or not at all, and the text lists the rest. */
@@ -47,9 +49,10 @@ const GENERATED =
   /(?:^|\/)(?:dist|build|vendor|node_modules|generated|__generated__|__snapshots__)\/|(?:[.-]lock(?:\.\w+|b)?|\.lockfile|shrinkwrap\.json|go\.sum|\.min\.\w+|\.map|\.snap|\.pb\.go|_pb2\.py)$/;
 
 /** Through a file, so that a patch of any size costs no memory. */
-async function sectionsOf(store: Store, { from, to }: Comparison, file: string): Promise<Section[]> {
+async function sectionsOf(store: Store, { from, to, hidesDeleted }: Comparison, file: string): Promise<Section[]> {
   const diff = ['diff-tree', '-r', '-M', '--ignore-submodules=none'];
-  await store.own.run([...diff, '-p', '--no-ext-diff', '--no-textconv', `--output=${file}`, from, to, '--']);
+  const flags = ['-p', '--no-ext-diff', '--no-textconv', ...(hidesDeleted ? ['--irreversible-delete'] : [])];
+  await store.own.run([...diff, ...flags, `--output=${file}`, from, to, '--']);
   const listed = await store.own.run([...diff, '-z', '--name-status', from, to, '--']);
   // A file that became a link, or the reverse, has two parts.
   const paths = Array.from(listed.matchAll(/(?:R\d+\0[^\0]+|(\w))\0([^\0]+)\0/g)).flatMap(([, kind, path = '']) =>

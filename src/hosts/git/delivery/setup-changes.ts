@@ -1,10 +1,10 @@
 import type { WorktreeRecord } from '../record.ts';
 import { ABSENT, type Difference, type Entry, isSame, type Store } from '../store.ts';
-import { versionOf } from '../versions/versions.ts';
+import { type Version, versionOf } from '../versions/versions.ts';
 import { madeBySetup } from './setup-files.ts';
 import type { Staging } from './staging.ts';
 
-type Setup = NonNullable<WorktreeRecord['setup']>;
+type Setup = NonNullable<WorktreeRecord['setups']>[number];
 
 /** What `setup` changed in a worktree, which no commit may hold. */
 export class SetupChanges {
@@ -16,11 +16,24 @@ export class SetupChanges {
   /** New files that are like one that it changed, each with that one's path. */
   readonly #copies: Map<string, string>;
 
-  /** It knows only of `touched`, which are changes from the commit that `setup` ran on. */
-  static async read(store: Store, staging: Staging, setup: Setup, touched: Difference[]): Promise<SetupChanges> {
+  /** It knows only of the files in which `trees` differ from the commit that `setup` ran on. */
+  static async read(
+    store: Store,
+    staging: Staging,
+    setup: Setup,
+    now: Version,
+    trees: string[],
+  ): Promise<SetupChanges> {
+    const after = versionOf(store, setup.version).tree;
+    const differences: Difference[][] = [];
+    for (const tree of trees) differences.push(await store.differences(setup.commit, tree));
+    const touched = differences.flat();
     // Where a checkout converts line endings, every file seems changed until it is converted back.
-    const raw = await store.differences(setup.commit, versionOf(store, setup.version).tree);
-    const added = touched.filter(({ from }) => from.mode === ABSENT);
+    const raw = await store.differences(setup.commit, after);
+    const newPaths = new Set(touched.flatMap(({ path, from }) => (from.mode === ABSENT ? [path] : [])));
+    // Also as they are on disk, since a copy is known by its bytes.
+    const onDisk = newPaths.size > 0 ? await store.differences(after, now.tree) : [];
+    const added = [...onDisk, ...touched].filter(({ path }) => newPaths.has(path));
     const copies = await copiesOf(store, raw, added);
     const wanted = new Set([...touched.map(({ path }) => path), ...copies.values()]);
     const candidates = raw.filter(({ path }) => wanted.has(path));
@@ -73,9 +86,20 @@ export class SetupChanges {
     if (entry.mode === ABSENT || parents.some((parent) => isSame(parent, entry))) return false;
     if (!change) return this.#made.has(path) && parents.every(({ mode }) => mode === ABSENT);
     if (isSame(entry, change.to)) return true;
-    const before = new Set((await Promise.all([change.from, ...parents].map((each) => this.#lines(each)))).flat());
-    const written = new Set((await this.#lines(change.to)).filter((line) => line !== '' && !before.has(line)));
-    return (await this.#lines(entry)).some((line) => written.has(line));
+    return (await this.#writtenLines(change, entry, parents)).includes(true);
+  }
+
+  async isWhollyIn(path: string, entry: Entry): Promise<boolean> {
+    const change = this.#changeOf(path);
+    const found = change ? await this.#writtenLines(change, entry, []) : [];
+    return found.length > 0 && !found.includes(false);
+  }
+
+  /** For each line that `setup` wrote and no parent has, whether a file has it. */
+  async #writtenLines({ from, to }: Difference, entry: Entry, parents: Entry[]): Promise<boolean[]> {
+    const before = new Set((await Promise.all([from, ...parents].map((each) => this.#lines(each)))).flat());
+    const now = new Set(await this.#lines(entry));
+    return (await this.#lines(to)).filter((line) => line !== '' && !before.has(line)).map((line) => now.has(line));
   }
 
   #changeOf(path: string): Difference | undefined {

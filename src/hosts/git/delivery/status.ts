@@ -1,9 +1,6 @@
 import { type Branch, LEFT_OUT, type LeftOut, type Patch, type Status } from '../../../router/workspace.ts';
-import { hashOf, rootOf } from '../disk.ts';
-import { textOf } from '../git.ts';
-import { ABSENT, type Difference, type Entry, isSame, NO_FILE, type Store } from '../store.ts';
-import { checkpointsOf } from '../versions/checkpoints.ts';
-import { frozenFiles } from '../versions/ignored.ts';
+import { lineEnded, textOf } from '../git.ts';
+import type { Store } from '../store.ts';
 import { take } from '../versions/versions.ts';
 import type { Worktree } from '../worktree.ts';
 import { branchOf, type Draft, draftOf } from './draft.ts';
@@ -80,81 +77,21 @@ async function branchStatus(
   const tracking = remote && (await store.shared.resolve(`refs/remotes/${remote}/${branchOf(store.place.room)}`));
   if (tip === pushed || tip === tracking) return { stage: 'pushed', commit: tip };
   const sent = [tracking || [], pushed ?? []].flat();
-  const count = async (...known: string[]): Promise<number> => {
-    const others = [...sent, ...known, ...(remote ? [`--remotes=${remote}`] : [])];
-    return Number(await store.history.run(['rev-list', '--count', '--ignore-missing', tip, '--not', ...others]));
-  };
-  const [commits, changes] = [await count(start), store.sum(await store.counts(sent[0] ?? base, tip))];
+  const unsent = ['--ignore-missing', tip, '--not', ...sent, ...(remote ? [`--remotes=${remote}`] : [])];
+  const commits = await store.history.lines(['rev-list', ...unsent, start]);
   // The branch has only caught up with upstream.
-  if (commits === 0 && base === tip) return { stage: 'clean' };
-  return { stage: 'committed', commit: tip, commits, changes, earlier: remote ? (await count()) - commits : 0 };
+  if (commits.length === 0 && base === tip) return { stage: 'clean' };
+  const earlier = remote ? Number(await store.history.run(['rev-list', '--count', ...unsent])) - commits.length : 0;
+  const counts = await store.counts(sent[0] ?? base, tip);
+  const inAll = new Set(counts.flatMap(({ path, was }) => [path, was]));
+  const names = ['diff-tree', '--stdin', '-r', '-z', '--no-commit-id', '--no-renames', '--name-only'];
+  const takenBack = store.paths(
+    (await store.history.list(names, lineEnded(commits))).filter((path) => !inAll.has(path)),
+  );
+  return { stage: 'committed', commit: tip, commits: commits.length, changes: store.sum(counts), takenBack, earlier };
 }
 
-/**
- * In place, the room's changes are what its own turns did. A file that someone else changed between two of them has
- * a patch for each, so that nobody else's lines show as the room's.
- */
-export async function inPlaceReport(store: Store): Promise<Report> {
-  const now = await take(store);
-  const leftOut = new Map<string, LeftOut['why']>();
-  const runs = new Map<string, Difference[]>();
-  for (const { files, unheld, moves, unsure, undone } of checkpointsOf(store)) {
-    if (undone) continue;
-    for (const root of [...unheld, ...moves.map(([, to]) => to)]) {
-      const why = now.unheld.get(root)?.why;
-      if (why) leftOut.set(root, why);
-    }
-    for (const file of files) {
-      const earlier = runs.get(file.path) ?? [];
-      const last = earlier.at(-1);
-      if (unsure) leftOut.set(file.path, 'unsure');
-      else if (last && isSame(last.to, file.from)) last.to = file.to;
-      else runs.set(file.path, [...earlier, { ...file }]);
-    }
-  }
-  if (runs.size > 0) {
-    const tracked = new Set(await store.checkout.list(['ls-files', '-z']));
-    const files = [...runs].flatMap(([path, [first]]): [string, Entry][] =>
-      first ? [[path, first.from.mode === ABSENT ? first.to : first.from]] : [],
-    );
-    for (const path of await frozenFiles(store, tracked, files)) {
-      runs.delete(path);
-      leftOut.set(path, 'hidden');
-    }
-  }
-
-  const all: Comparison[] = [];
-  for (let layer = 0, left = [...runs.values()]; left.length > 0; left = left.filter((each) => each[layer])) {
-    const files = left.flatMap((each) => each[layer] ?? []);
-    const treeOf = (side: 'from' | 'to'): Promise<string> =>
-      store.treeWith(
-        undefined,
-        files.map((file): [string, Entry] => [file.path, file[side]]),
-      );
-    all.push({ from: await treeOf('from'), to: await treeOf('to') });
-    layer++;
-  }
-  const since = runs.size > 0 ? await editedSince(store, runs, now.tree) : [];
-  for (const { path } of since) leftOut.set(path, leftOut.get(path) ?? 'edited');
-  const counts = (await Promise.all(all.map(({ from, to }) => store.counts(from, to)))).flat();
-  const unsure = [...leftOut].flatMap(([path, why]) => (why === 'unsure' ? [path] : []));
-  const unheld = [...now.unheld].filter(([root]) => leftOut.has(root) || rootOf(runs, root));
-  const status: Status = {
-    version: now.id,
-    // Not the version, so that what people do elsewhere in the folder breaks no gate.
-    seal: hashOf([all, since, unheld, unsure.length > 0 && now.id]),
-    ...(counts.length > 0 && { changes: store.sum(counts) }),
-    leftOut: grouped(store, leftOut),
-  };
-  return { status, all, parts: counts.length > 0 ? [{ of: 'all', comparisons: all }] : [] };
-}
-
-async function editedSince(store: Store, runs: Map<string, Difference[]>, tree: string): Promise<Difference[]> {
-  const left = [...runs].map(([path, each]): [string, Entry] => [path, each.at(-1)?.to ?? NO_FILE]);
-  return store.differences(await store.treeWith(tree, left), tree);
-}
-
-function grouped(store: Store, leftOut: Map<string, LeftOut['why']>): LeftOut[] {
+export function grouped(store: Store, leftOut: Map<string, LeftOut['why']>): LeftOut[] {
   return LEFT_OUT.flatMap((why) => {
     const paths = [...leftOut].flatMap(([path, reason]) => (reason === why ? [path] : []));
     return paths.length > 0 ? [{ why, ...store.paths(paths) }] : [];

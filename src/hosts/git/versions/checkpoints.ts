@@ -10,17 +10,30 @@ import { type Look, lookSchema, parsedLook, storedLook, take, unheldBetween, ver
 const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
 
 const checkpointSchema = z.object({
-  turn: z.int(),
+  turn: z.number(),
   /** Later is higher. A redo makes a checkpoint the latest. */
   order: z.number(),
-  /** Undo and redo each note here what they replace, so that the other brings it back. */
-  files: z.array(z.object({ path: z.string(), from: entrySchema, to: entrySchema })),
+  /** `undo` is what a redo has replaced, and the reverse. Each brings that back in place of the turn's own. */
+  files: z.array(
+    z.object({
+      path: z.string(),
+      from: entrySchema,
+      to: entrySchema,
+      undo: entrySchema.optional(),
+      redo: entrySchema.optional(),
+    }),
+  ),
   /** Ignored files and folders that the turn renamed. */
   moves: z.array(z.tuple([z.string(), z.string()])),
-  /** What it changed that no version holds, and the ignored files that it deleted. */
+  /** What it changed that no version holds, with the ignored files that it deleted. */
   unheld: z.array(z.string()),
-  gone: z.array(z.string()),
-  changes: paths.extend({ added: z.number(), removed: z.number(), unheld: paths.optional(), moved: paths.optional() }),
+  changes: paths.extend({
+    added: z.number(),
+    removed: z.number(),
+    unheld: paths.optional(),
+    moved: paths.optional(),
+    deleted: paths.optional(),
+  }),
   /** Time passed in which no agent ran, so the changes may be anyone's. */
   unsure: z.boolean(),
   /** The git operation that the turn began and left unfinished. */
@@ -33,10 +46,15 @@ const checkpointSchema = z.object({
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 /** `run` names one run of the host, so that a restart shows. */
-const startSchema = z.object({ look: lookSchema, run: z.string(), operation: z.string().optional() });
+const startSchema = z.object({
+  look: lookSchema,
+  run: z.string(),
+  operation: z.string().optional(),
+  turn: z.number().optional(),
+});
 
 export function checkpointName(turn: number): string {
-  if (!Number.isSafeInteger(turn)) throw new Error(`${turn} is not a turn.`);
+  if (!Number.isSafeInteger(turn * 2)) throw new Error(`${turn} is not a turn.`);
   return `checkpoints/${turn}.json`;
 }
 
@@ -47,7 +65,7 @@ export function readCheckpoint(store: Store, turn: number): Checkpoint | undefin
 /** Oldest first. */
 export function checkpointsOf(store: Store): Checkpoint[] {
   const names = existsSync(store.file('checkpoints')) ? readdirSync(store.file('checkpoints')) : [];
-  const turns = names.flatMap((name) => /^(\d+)\.json$/.exec(name)?.[1] ?? []);
+  const turns = names.flatMap((name) => /^([\d.]+)\.json$/.exec(name)?.[1] ?? []);
   return turns.flatMap((turn) => readCheckpoint(store, Number(turn)) ?? []).sort((a, b) => a.order - b.order);
 }
 
@@ -60,6 +78,21 @@ export async function noteStart(store: Store, run: string): Promise<Look> {
 
 export function writeStart(store: Store, look: Look, run: string, operation?: string): void {
   writeJson(store.file('turn-start.json'), { look: storedLook(look), run, operation });
+}
+
+/** Makes a checkpoint of what the bot itself writes. A repeat after a crash compares with the files before the first try. */
+export async function recordWrite(
+  store: Store,
+  turn: number,
+  run: string,
+  write: () => Promise<void>,
+): ReturnType<typeof recordTurn> {
+  const start = readJson(store.file('turn-start.json'), startSchema);
+  const look = start?.turn === turn ? start.look : storedLook(await take(store));
+  if (start?.turn !== turn)
+    writeJson(store.file('turn-start.json'), { look, run, turn, operation: await operationIn(store) });
+  await write();
+  return recordTurn(store, turn, look.id, run);
 }
 
 /** Records what has changed since `before`, unless that is recorded already. Without `run`, it is too late to be sure. */
@@ -104,7 +137,7 @@ export async function compare(store: Store, turn: number, before: Look, after: L
   const unheld = unheldBetween(before, after).filter((root) => {
     const ignoredThen = !before.unheld.has(root) && rootOf(before.ignored, root);
     const ignoredNow = !after.unheld.has(root) && rootOf(after.ignored, root);
-    return !ignoredThen && !ignoredNow && !moved.has(root);
+    return !ignoredThen && !ignoredNow && !moved.has(root) && !gone.includes(root);
   });
 
   const files: Checkpoint['files'] = [];
@@ -118,12 +151,13 @@ export async function compare(store: Store, turn: number, before: Look, after: L
       to: { ...to, permissions: after.permissions.get(path) },
     });
   }
-  if (files.length + moves.length + unheld.length === 0) return undefined;
+  if (files.length + moves.length + unheld.length + gone.length === 0) return undefined;
   const own = new Set(files.map(({ path }) => path));
   const changes: Changes = {
     ...store.sum((await store.counts(before.tree, after.tree)).filter(({ path }) => own.has(path))),
     ...(unheld.length > 0 && { unheld: store.paths(unheld) }),
+    ...(gone.length > 0 && { deleted: store.paths(gone) }),
     ...(moves.length > 0 && { moved: store.paths(moves.map(([, to]) => to)) }),
   };
-  return { turn, order: turn, files, moves, unheld, gone, changes, unsure: false, undone: false };
+  return { turn, order: turn, files, moves, unheld: [...unheld, ...gone], changes, unsure: false, undone: false };
 }

@@ -21,7 +21,8 @@ export async function migrate(store: Store, old: RoomRecord): Promise<RoomRecord
     await store.create();
     await moveVersions(store, refs);
     const [start, base] = [old.worktree?.start, refs.get('base')];
-    if (old.worktree && start && base) record.worktree = { ...old.worktree, setup: { commit: start, version: base } };
+    if (old.worktree && start && base)
+      record.worktree = { ...old.worktree, setups: [{ commit: start, version: base }] };
     writeRecord(home, room, record);
     for (const name of refs.keys()) rmSync(join(repository.commonDir, prefix, `${name}.lock`), { force: true });
     const deletions = [...refs.keys()].map((name) => `delete ${prefix}/${name}`);
@@ -53,7 +54,7 @@ async function moveVersions(store: Store, refs: Map<string, string>): Promise<vo
     );
     const checkpoint = await compare(store, Number(turn), from, { ...to, tree });
     const undone = refs.has(`turns/${turn}/undone`);
-    if (checkpoint) writeJson(store.file(checkpointName(Number(turn))), { ...checkpoint, gone: [], undone });
+    if (checkpoint) writeJson(store.file(checkpointName(Number(turn))), { ...checkpoint, undone });
   }
   const last = readJson(store.file('private/last.json'), z.object({ version: z.string() }));
   if (!last) return;

@@ -34,7 +34,7 @@ export async function undo(store: Store, request: UndoRequest, shared: boolean):
     ...checkpoint,
     files: checkpoint.files.map((file) => {
       const now = replaced.get(file.path);
-      return now ? { ...file, [undoing ? 'to' : 'from']: now } : file;
+      return now ? { ...file, [undoing ? 'redo' : 'undo']: now } : file;
     }),
     undone: undoing,
     // Between the latest and the number of the next turn.
@@ -62,8 +62,8 @@ interface Survey {
 
 async function survey({ place: { top } }: Store, checkpoint: Checkpoint, undoing: boolean): Promise<Survey> {
   const found: Survey = { files: [], moves: [], edited: [], left: [] };
-  for (const { path, from, to } of checkpoint.files) {
-    const [entry, expected] = undoing ? [from, to] : [to, from];
+  for (const { path, from, to, undo: back = from, redo: forth = to } of checkpoint.files) {
+    const [entry, expected] = undoing ? [back, forth] : [forth, back];
     const mark = blockerOf(top, path) ? '' : markOf(top, path);
     const now = await entryOnDisk(top, path, (from.id || to.id).length);
     if (now && isSame(now, entry)) continue;
@@ -108,12 +108,10 @@ async function keepEdited(store: Store, edited: Set<string>, files: Survey['file
 async function resultOf(store: Store, checkpoint: Checkpoint | undefined): Promise<UndoResult> {
   // The files have been replaced, whether or not there is room to record them.
   const look = await take(store).catch(() => undefined);
-  const gone = checkpoint?.undone ? checkpoint.gone.filter((path) => !statOf(store.place.top, path)) : [];
   return {
     outcome: 'done',
     version: look?.id,
     restored: store.paths(checkpoint?.last?.restored ?? []),
     left: store.paths(checkpoint?.last?.left ?? []),
-    gone: store.paths(gone),
   };
 }

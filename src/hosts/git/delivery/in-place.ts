@@ -1,0 +1,81 @@
+import type { LeftOut, Status } from '../../../router/workspace.ts';
+import { hashOf } from '../disk.ts';
+import { ABSENT, type Difference, type Entry, isSame, type Store } from '../store.ts';
+import { type Checkpoint, checkpointsOf } from '../versions/checkpoints.ts';
+import { frozenFiles } from '../versions/ignored.ts';
+import { take } from '../versions/versions.ts';
+import type { Comparison } from './patches.ts';
+import { grouped, type Report } from './status.ts';
+
+/** In place, a room's changes are what its own turns did, whatever has become of the files since. */
+export async function inPlaceReport(store: Store): Promise<Report> {
+  const now = await take(store);
+  const standing = checkpointsOf(store).filter(({ undone }) => !undone);
+  const leftOut = new Map<string, LeftOut['why']>();
+  for (const root of standing.flatMap(({ unheld, moves }) => [...unheld, ...moves.map(([, to]) => to)])) {
+    const why = now.unheld.get(root)?.why;
+    if (why) leftOut.set(root, why);
+  }
+  const latest = new Map(standing.flatMap(({ files }) => files.map((file) => [file.path, file])));
+  const tracked = new Set(latest.size > 0 ? await store.checkout.list(['ls-files', '-z']) : []);
+  const sideOf = (pick: (file: Difference) => Entry): [string, Entry][] =>
+    Array.from(latest.values(), (file) => [file.path, pick(file)]);
+  const existing = sideOf(({ from, to }) => (to.mode === ABSENT ? from : to));
+  const hidden = latest.size > 0 ? await frozenFiles(store, tracked, existing) : new Set<string>();
+  const left =
+    latest.size > 0
+      ? await store.treeWith(
+          now.tree,
+          sideOf(({ to }) => to),
+        )
+      : now.tree;
+  const since = await store.differences(left, now.tree);
+  for (const { path } of since) leftOut.set(path, 'edited');
+  for (const { files } of standing.filter(({ unsure }) => unsure))
+    for (const { path } of files) leftOut.set(path, 'unsure');
+  for (const path of hidden) leftOut.set(path, 'hidden');
+
+  const compare = (checkpoints: Checkpoint[]): Promise<Comparison[]> =>
+    comparisonsOf(
+      store,
+      checkpoints.flatMap(({ files }) => files.filter(({ path }) => !hidden.has(path))),
+      tracked,
+    );
+  // An agent can read the files anyway, so it reviews also what may not be the room's.
+  const all = await compare(standing);
+  const sure = standing.some(({ unsure }) => unsure) ? await compare(standing.filter(({ unsure }) => !unsure)) : all;
+  const counts = (await Promise.all(sure.map(({ from, to }) => store.counts(from, to)))).flat();
+  const status: Status = {
+    version: now.id,
+    // Not the version, so that what people do elsewhere in the folder breaks no gate.
+    seal: hashOf([all, since, [...now.unheld].filter(([root]) => leftOut.has(root) || latest.has(root))]),
+    ...(counts.length > 0 && { changes: store.sum(counts) }),
+    leftOut: grouped(store, leftOut),
+  };
+  return { status, all, parts: counts.length > 0 ? [{ of: 'all', comparisons: sure }] : [] };
+}
+
+/** A file that someone else changed between two turns is compared twice, so that their lines do not count as the room's. */
+async function comparisonsOf(store: Store, files: Difference[], tracked: Set<string>): Promise<Comparison[]> {
+  const layers: Map<string, Difference>[] = [];
+  for (const file of files) {
+    const depth = layers.findLastIndex((layer) => layer.has(file.path));
+    const last = layers[depth]?.get(file.path);
+    if (last && isSame(last.to, file.from)) last.to = file.to;
+    else (layers[depth + 1] ??= new Map()).set(file.path, { ...file });
+  }
+  const comparisons: Comparison[] = [];
+  for (const layer of layers) {
+    const treeOf = (side: 'from' | 'to'): Promise<string> =>
+      store.treeWith(
+        undefined,
+        Array.from(layer, ([path, file]): [string, Entry] => [path, file[side]]),
+      );
+    // An untracked file that the room only deleted is someone else's, and not for the channel.
+    const hidesDeleted = [...layer].some(
+      ([path, { from, to }]) => from.mode !== ABSENT && to.mode === ABSENT && !tracked.has(path),
+    );
+    comparisons.push({ from: await treeOf('from'), to: await treeOf('to'), hidesDeleted });
+  }
+  return comparisons;
+}
