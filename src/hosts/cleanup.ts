@@ -7,6 +7,7 @@ import { realPath } from '../base/paths.ts';
 import { isInside, roomFolder } from './files.ts';
 import { filesUnder, removeFolder } from './git/disk.ts';
 import { FORMAT, readRecord } from './git/record.ts';
+import { unlock } from './git/registration.ts';
 import { recorded, type WorkOptions } from './git/rooms.ts';
 
 /** Removes what ended rooms leave on this machine, and nothing that anyone still has a use for. */
@@ -53,14 +54,14 @@ export class Cleanup {
   }
 
   async #finish(room: string, opened: number): Promise<boolean> {
-    const { worktree } = (await recorded(room, this.#options())) ?? {};
+    const { store, worktree } = (await recorded(room, this.#options())) ?? {};
     if (this.#isWorkedIn(room)) return true;
     const kept = await worktree?.holdsWork().catch((error: unknown) => {
       this.#options().log.info({ err: error, room }, 'Keeping a worktree that may hold work');
       return true;
     });
     if (kept) return true;
-    worktree?.unlock(opened);
+    if (store && worktree) unlock(store, opened);
     await worktree?.remove();
     return false;
   }

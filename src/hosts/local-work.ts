@@ -10,7 +10,6 @@ import type { Commands } from './commands.ts';
 import { folderOf, workspaceOf } from './folder.ts';
 import { commit } from './git/delivery/commit.ts';
 import { patchesOf } from './git/delivery/diff.ts';
-import { branchOf } from './git/delivery/draft.ts';
 import { inPlaceReport } from './git/delivery/in-place.ts';
 import { patchOf } from './git/delivery/patches.ts';
 import { checkPush, failure, push } from './git/delivery/push.ts';
@@ -18,6 +17,7 @@ import { show } from './git/delivery/show.ts';
 import { type Report, worktreeReport } from './git/delivery/status.ts';
 import { checkedId, SAFE_SETTINGS } from './git/git.ts';
 import { readRecord } from './git/record.ts';
+import { branchOf, unlock } from './git/registration.ts';
 import { remoteVariables } from './git/repository.ts';
 import { type GitRoom, locate, NoGit, type WorkOptions } from './git/rooms.ts';
 import { noteStart, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
@@ -55,7 +55,7 @@ export class LocalWork implements Work {
         return undefined;
       });
       if (room) await recover(room.store);
-      room?.worktree?.unlock(this.#opened);
+      if (room?.worktree) unlock(room.store, this.#opened);
       const made = await room?.worktree?.make({
         git: async (cwd, args, variables) => {
           const result = await this.#remoteGit(cwd, args, variables, signal);
@@ -132,7 +132,7 @@ export class LocalWork implements Work {
     return this.#inGit(site, ({ store, worktree }) => {
       if (!worktree) throw new Error(NO_BRANCH);
       // No agent runs during a commit, and no git command holds a lock for this long.
-      worktree.unlock(Math.max(this.#opened, Date.now() - STALE_LOCK_MS));
+      unlock(store, Math.max(this.#opened, Date.now() - STALE_LOCK_MS));
       return commit(store, worktree, shown);
     });
   }

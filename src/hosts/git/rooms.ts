@@ -9,11 +9,12 @@ import type { Site } from '../host.ts';
 import { removeFolder } from './disk.ts';
 import { Git, gitVariables, NotInstalled } from './git.ts';
 import { FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './record.ts';
+import { worktreeName } from './registration.ts';
 import { findRepository } from './repository.ts';
 import { Store } from './store.ts';
 import { migrate } from './versions/migrate.ts';
 import { resetLooks } from './versions/versions.ts';
-import { firstRecord, Worktree, worktreeName } from './worktree.ts';
+import { firstRecord, Worktree } from './worktree.ts';
 
 export interface WorkOptions extends Places {
   env: NodeJS.ProcessEnv;

@@ -1,24 +1,15 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { cp, rm } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import { messageOf } from '../../base/errors.ts';
+import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pathWords } from '../../router/work-words.ts';
 import { WORKTREE_MISSING } from '../work.ts';
-import { branchOf, draftOf } from './delivery/draft.ts';
+import { draftOf } from './delivery/draft.ts';
 import { hasNewExtras, noteSetupFiles } from './delivery/setup-files.ts';
 import { Staging } from './delivery/staging.ts';
-import { removeFolder, statOf } from './disk.ts';
+import { removeFolder } from './disk.ts';
 import { operationIn } from './operations.ts';
 import { type RoomRecord, type WorktreeRecord, writeRecord } from './record.ts';
+import { link, makeBranch, movedTo, refOf, register, registeredAt } from './registration.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
 import type { Store } from './store.ts';
 import { emptySubmodules, fillSubmodules } from './submodules.ts';
@@ -48,13 +39,17 @@ export class Worktree {
     this.#store = store;
     this.#room = room;
     this.record = record;
-    this.#ref = `refs/heads/${branchOf(store.place.room)}`;
+    this.#ref = refOf(store);
   }
 
   /** Whether the files are there, and the repository knows of them. */
   get isReady(): boolean {
     const { top, gitDir } = this.#store.place;
     return this.record.phase === 'ready' && existsSync(join(top, '.git')) && registeredAt(gitDir) === top;
+  }
+
+  get #lastTip(): string {
+    return this.record.tip ?? this.record.start;
   }
 
   change(change: Partial<WorktreeRecord>): void {
@@ -88,7 +83,7 @@ export class Worktree {
     }
     if (this.record.phase === 'checkout' || !existsSync(top)) await this.#checkOut(steps);
     else await this.#mend();
-    if (!this.isReady) this.#link();
+    if (!this.isReady) link(store);
     mkdirSync(join(top, repository.prefix), { recursive: true });
     if (this.record.phase === 'ready') return [];
 
@@ -106,16 +101,6 @@ export class Worktree {
       empty.length > 0 &&
         `These submodules are empty in this room, as the host's checkout lacks them or their commit: ${names}. To fill them, add \`git submodule update --init --recursive\` to the workspace's \`setup\`.`,
     ].filter((note) => typeof note === 'string');
-  }
-
-  /** Removes the locks from before this moment, whose git has been ended. */
-  unlock(before: number): void {
-    const { gitDir, repository } = this.#store.place;
-    const locks = ['index', 'HEAD', 'ORIG_HEAD'].map((name) => [gitDir, name]);
-    for (const [folder = '', name] of [...locks, [repository.commonDir, this.#ref]]) {
-      const stats = statOf(folder, `${name}.lock`);
-      if (stats && stats.mtimeMs < before) rmSync(join(folder, `${name}.lock`), { force: true });
-    }
   }
 
   /** Whether removing the folder would lose something. Throws if that cannot be told. */
@@ -139,7 +124,7 @@ export class Worktree {
       renameSync(place.top, trash);
     }
     await removeFolder(trash);
-    if (!existsSync(place.repository.commonDir) || this.#movedTo()) return;
+    if (!existsSync(place.repository.commonDir) || movedTo(this.#store)) return;
     await rm(place.gitDir, { recursive: true, force: true });
     const tip = await shared.resolve(this.#ref);
     if (tip !== this.record.start) return;
@@ -150,8 +135,8 @@ export class Worktree {
   /** The files are there. Git's folder for them stays if it can, as it knows of a merge or of a renamed branch. */
   async #mend(): Promise<void> {
     const { shared, checkout, place } = this.#store;
-    if (!existsSync(join(place.gitDir, 'HEAD'))) await this.#register();
-    else if (!(await shared.resolve(this.#ref))) await this.#makeBranch();
+    if (!existsSync(join(place.gitDir, 'HEAD'))) await register(this.#store, this.#lastTip);
+    else if (!(await shared.resolve(this.#ref))) await makeBranch(this.#store, this.#lastTip);
     if (!existsSync(join(place.gitDir, 'index'))) await checkout.run(['read-tree', 'HEAD']);
   }
 
@@ -160,7 +145,7 @@ export class Worktree {
     const { top, gitDir, repository, env } = store.place;
     this.change({ phase: 'checkout' });
     await removeFolder(top);
-    const tip = await this.#register();
+    const tip = await register(this.#store, this.#lastTip);
     // Filters may run on the user's own commit, but not on one that agents had a part in.
     const variables = tip === this.record.start ? {} : withoutFilters(await filtersOf(store.checkout));
     await steps.git(top, ['read-tree', '--reset', '-u', 'HEAD'], { ...variables, GIT_DIR: gitDir, GIT_WORK_TREE: top });
@@ -168,59 +153,6 @@ export class Worktree {
       steps.git(folder, ['checkout', '--quiet', '--detach', commit], variables),
     );
     this.change({ phase: 'setup' });
-  }
-
-  /** Tells the repository of the worktree without touching its files, and gives the branch's tip. */
-  async #register(): Promise<string> {
-    const { shared, place } = this.#store;
-    const moved = this.#movedTo();
-    if (moved) throw new Error(`This room's worktree was moved. Run \`git worktree move ${moved} ${place.top}\`.`);
-    // Git names its own folder for a worktree after the worktree's, so it is added under that name and then moved.
-    const seed = join(place.folder, worktreeName(place.room));
-    // A submodule's commits may be nowhere else.
-    const [modules, saved] = [join(place.gitDir, 'modules'), join(place.folder, 'modules')];
-    if (existsSync(modules)) await cp(modules, saved, { recursive: true });
-    for (const stale of [seed, place.gitDir]) await rm(stale, { recursive: true, force: true });
-    this.unlock(Number.POSITIVE_INFINITY);
-    const tip = (await shared.resolve(this.#ref)) ?? (await this.#makeBranch());
-    await shared.run(['worktree', 'add', '--no-checkout', seed, branchOf(place.room)]).catch((error: unknown) => {
-      const fix = /already (?:checked out|used)/.test(String(error)) ? '. Switch that checkout to another branch.' : '';
-      throw new Error(messageOf(error) + fix);
-    });
-    mkdirSync(place.top, { recursive: true, mode: 0o700 });
-    this.#link();
-    if (existsSync(saved)) await cp(saved, modules, { recursive: true });
-    for (const done of [seed, saved]) await rm(done, { recursive: true, force: true });
-    return tip;
-  }
-
-  async #makeBranch(): Promise<string> {
-    const { shared, place } = this.#store;
-    const tip = this.record.tip ?? this.record.start;
-    await this.#store.publish(tip).catch((error: unknown) => {
-      throw new Error(
-        `${place.repository.top} lacks the history of commit ${tip.slice(0, 7)}, which this room works on. Fetch it there. ${messageOf(error)}`,
-      );
-    });
-    await shared.run(['update-ref', this.#ref, tip, '']);
-    return tip;
-  }
-
-  /** Where someone has put the worktree with `git worktree move`. */
-  #movedTo(): string | undefined {
-    const { top, gitDir, folder } = this.#store.place;
-    const at = registeredAt(gitDir);
-    return at && at !== top && dirname(at) !== folder && !existsSync(top) && existsSync(at) ? at : undefined;
-  }
-
-  #link(): void {
-    const { top, gitDir } = this.#store.place;
-    // Removed first, because it may be a link to somewhere else. A whole repository there is the agents' work.
-    if (!lstatSync(join(top, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
-      rmSync(join(top, '.git'), { force: true });
-      writeFileSync(join(top, '.git'), `gitdir: ${gitDir}\n`);
-    }
-    writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
   }
 
   /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
@@ -271,25 +203,15 @@ export class Worktree {
   }
 }
 
-export function worktreeName(room: string): string {
-  return `roomful-${room}`;
-}
-
-/** The folder that git's own folder for a worktree belongs to. */
-function registeredAt(gitDir: string): string | undefined {
-  const link = join(gitDir, 'gitdir');
-  return existsSync(link) ? dirname(resolve(gitDir, readFileSync(link, 'utf8').trim())) : undefined;
-}
-
 /** How a new room's worktree begins. Refuses where making it would take over anything. */
 export async function firstRecord(store: Store, head: string): Promise<WorktreeRecord> {
   const { shared, place } = store;
-  const { room, top, gitDir, repository } = place;
+  const { top, gitDir, repository } = place;
   const isTaken = (folder: string | undefined): boolean =>
     !!folder && existsSync(folder) && readdirSync(folder).length > 0;
   const taken = [top, registeredAt(gitDir)].find(isTaken);
   if (taken) throw new Error(`${taken} already holds files of a room with this id. Move it away, or start a new room.`);
-  const tip = await shared.resolve(`refs/heads/${branchOf(room)}`);
+  const tip = await shared.resolve(refOf(store));
   const start = (tip && (await shared.ask(['merge-base', head, tip]))) || head;
   // A fresh clone would lack these. With no remote, a clone can only be of this repository.
   if (await shared.run(['for-each-ref', '--count=1', 'refs/remotes']))

@@ -4,10 +4,10 @@ import { join, resolve } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import { isMissing } from '../../work.ts';
 import { bytesOf, type Git, textOf } from '../git.ts';
+import { refOf } from '../registration.ts';
 import { filtersOf, withoutFilters } from '../repository.ts';
 import type { Store } from '../store.ts';
 import type { Worktree } from '../worktree.ts';
-import { branchOf } from './draft.ts';
 import { worktreeReport } from './status.ts';
 
 /** Puts on the room's branch the draft that was shown, with a message, and gives the commit's id. */
@@ -16,8 +16,8 @@ export async function commit(
   worktree: Worktree,
   shown: { version: string; draft?: string; message: string },
 ): Promise<string> {
-  const { top, gitDir, room } = store.place;
-  const ref = `refs/heads/${branchOf(room)}`;
+  const { top, gitDir } = store.place;
+  const ref = refOf(store);
   const git = store.shared.with({ GIT_DIR: gitDir, GIT_WORK_TREE: top }, top);
   const landed = async (): Promise<string | undefined> => {
     const last = worktree.record.approved?.at(-1);
@@ -59,7 +59,7 @@ async function land(store: Store, worktree: Worktree, git: Git, shown: Parameter
   await git.with(withoutFilters(await filtersOf(git))).run(['read-tree', '--reset', id]);
   const approved = [...(worktree.record.approved ?? []), { commit: id, draft: shown.draft ?? shown.version }];
   worktree.change({ approved });
-  await git.run(['update-ref', '-m', 'commit: Roomful', `refs/heads/${branchOf(store.place.room)}`, id, tip]);
+  await git.run(['update-ref', '-m', 'commit: Roomful', refOf(store), id, tip]);
   await worktree.tip();
   return id;
 }

@@ -3,6 +3,7 @@ import { statOf } from '../disk.ts';
 import { textOf } from '../git.ts';
 import { mergeHeads, operationIn, wayOut } from '../operations.ts';
 import type { WorktreeRecord } from '../record.ts';
+import { branchOf } from '../registration.ts';
 import { type Entry, isSame, NO_FILE, type Store } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
 import { addAll } from './add-all.ts';
@@ -27,10 +28,6 @@ export interface Draft {
 export interface Commit {
   id: string;
   parents: string[];
-}
-
-export function branchOf(room: string): string {
-  return `roomful/${room}`;
 }
 
 export async function draftOf(store: Store, record: WorktreeRecord, tip: string, now: Version): Promise<Draft> {

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CheckResult } from '../../../router/workspace.ts';
+import { branchOf } from '../registration.ts';
 import { withoutCredentials } from '../repository.ts';
 import { type Store, SUBMODULE } from '../store.ts';
 import { isOnlyLocal } from '../submodules.ts';
 import type { Worktree } from '../worktree.ts';
-import { branchOf } from './draft.ts';
 import { worktreeReport } from './status.ts';
 
 /** Runs git in the user's own repository, with its credentials. */

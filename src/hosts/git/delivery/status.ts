@@ -1,9 +1,10 @@
 import { type Branch, LEFT_OUT, type LeftOut, type Patch, type Status } from '../../../router/workspace.ts';
 import { lineEnded, textOf } from '../git.ts';
+import { branchOf } from '../registration.ts';
 import type { Store } from '../store.ts';
 import { take } from '../versions/versions.ts';
 import type { Worktree } from '../worktree.ts';
-import { branchOf, type Draft, draftOf } from './draft.ts';
+import { type Draft, draftOf } from './draft.ts';
 import type { Comparison } from './patches.ts';
 
 /** A room's changes, and what to compare in order to show them. */
