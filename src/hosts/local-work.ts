@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
 import { ordinaryVariables } from '../agents/environment.ts';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
@@ -15,15 +16,15 @@ import { patchOf } from './git/delivery/patches.ts';
 import { checkPush, failure, push } from './git/delivery/push.ts';
 import { show } from './git/delivery/show.ts';
 import { type Report, worktreeReport } from './git/delivery/status.ts';
-import { checkedId, SAFE_SETTINGS } from './git/git.ts';
+import { bytesOf, checkedId, SAFE_SETTINGS } from './git/git.ts';
 import { readRecord } from './git/record.ts';
 import { branchOf, unlock } from './git/registration.ts';
 import { remoteVariables } from './git/repository.ts';
 import { type GitRoom, locate, NoGit, type WorkOptions } from './git/rooms.ts';
-import { noteStart, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
+import { noteStart, readCheckpoint, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
 import { HalfDone, recover } from './git/versions/replace.ts';
 import { undo } from './git/versions/undo.ts';
-import { changesBetween, versionOf } from './git/versions/versions.ts';
+import { changesBetween, take, versionOf } from './git/versions/versions.ts';
 import type { Site } from './host.ts';
 import { readText, writeText } from './texts.ts';
 import { isMissing, TEXT_BYTES, WORKTREE_MISSING, type Work } from './work.ts';
@@ -171,11 +172,12 @@ export class LocalWork implements Work {
   }
 
   write(site: Site, path: string, text: string, turn?: number): ReturnType<Work['write']> {
-    const write = (): Promise<void> => writeText(folderOf(site, this.#options()), path, text);
+    const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
+      writeText(folderOf(site, this.#options()), path, text, keep);
     if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
     return this.#inGit(site, async ({ store }) => {
-      const { look, checkpoint } = await recordWrite(store, turn, this.#run, write);
-      return { version: look.id, changes: checkpoint?.changes };
+      await write((file) => recordWrite(store, turn, bytesOf(relative(store.place.top, file)), text));
+      return { version: (await take(store)).id, changes: readCheckpoint(store, turn)?.changes };
     });
   }
 

@@ -3,6 +3,7 @@ import { lstatSync } from 'node:fs';
 import { mkdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { isOrdinaryFile } from '../agents/permissions.ts';
+import { realPath } from '../base/paths.ts';
 import { isInside } from './files.ts';
 import { TEXT_BYTES } from './work.ts';
 
@@ -19,7 +20,13 @@ export async function readText(folder: string, path: string): Promise<string | u
   return new TextDecoder().decode(bytes);
 }
 
-export async function writeText(folder: string, path: string, text: string): Promise<void> {
+/** `keep` is given the file's real path, just before it is written. */
+export async function writeText(
+  folder: string,
+  path: string,
+  text: string,
+  keep?: (file: string) => Promise<void>,
+): Promise<void> {
   if (!isOrdinaryFile(folder, path)) {
     throw new Error(`${path} is outside the workspace, or among the settings of git or an agent's CLI.`);
   }
@@ -28,6 +35,7 @@ export async function writeText(folder: string, path: string, text: string): Pro
     throw new Error(`${path} is not a file.`);
   const failed = failure(`${path} cannot be written`);
   await mkdir(dirname(file), { recursive: true }).catch(failed);
+  await keep?.(realPath(file));
   await writeFile(file, text).catch(failed);
 }
 

@@ -107,6 +107,16 @@ export function onCheckpointFailed(draft: Draft, chore: WorkChore<'checkpoint'>,
   draft.tell(place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
 }
 
+/** The bot has written a flow's output. */
+export function onWritten(draft: Draft, { by, written }: Worked<'write'>): void {
+  draft.changeFlow({ unwritten: undefined });
+  if (!written) return;
+  moveTo(draft, written.version);
+  if (written.changes && by) addCheckpoint(draft, by);
+  const { checked } = draft.state.work;
+  if (checked && checked.version !== written.version) draft.changeWork({ unchecked: true });
+}
+
 export function addCheckpoint(draft: Draft, checkpoint: Checkpoint): void {
   const others = (draft.state.work.checkpoints ?? []).filter(({ turn }) => turn !== checkpoint.turn);
   draft.changeWork({ checkpoints: [...others, checkpoint].slice(-CHECKPOINTS_KEPT) });

@@ -38,7 +38,7 @@ const WHY_LEFT_OUT: Record<LeftOut['why'], string> = {
   many: 'Left out, as too many new files at once, unless `git add` stages them',
   ignored: 'Left out, as git ignored it before, unless `git add` stages it',
   setup: 'Left out, as it would carry what `setup` wrote, unless someone commits and pushes it by hand',
-  hidden: 'Not shown, as git now ignores it',
+  hidden: 'Not shown, as git ignores it or what was moved there',
   flagged: "Left out, as git's index marks it skip-worktree or assume-unchanged",
   unsure: 'Left out, as it may have been changed while no agent ran',
   edited: 'Changed since by someone else, whose lines are not shown',

@@ -1,12 +1,4 @@
-import {
-  addCheckpoint,
-  moveTo,
-  onCheckpoint,
-  onCheckpointFailed,
-  onPrepared,
-  postDiff,
-  remakeFolder,
-} from './changes.ts';
+import { moveTo, onCheckpoint, onCheckpointFailed, onPrepared, onWritten, postDiff, remakeFolder } from './changes.ts';
 import { holdFailing, onChecked, waiveCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
@@ -37,9 +29,7 @@ export function onWorked(draft: Draft, worked: Worked): void {
     case 'check':
       return onChecked(draft, worked);
     case 'write':
-      if (worked.written) moveTo(draft, worked.written.version);
-      if (worked.written?.changes && worked.by) addCheckpoint(draft, worked.by);
-      return draft.changeFlow({ unwritten: undefined });
+      return onWritten(draft, worked);
     case 'inspect':
       return onInspected(draft, worked);
     case 'offer':

@@ -133,18 +133,44 @@ describe.concurrent('what setup changed', () => {
     },
   );
 
-  test('stays out of a copy that an agent edits', async (context) => {
-    const bench = await withSetup(context);
-    await bench.turn(() =>
-      put(bench.folder, {
-        'app.bak': 'host=db\npassword=hunter2\nport=2\n',
-        'app.example': 'host=db\npassword=yours\nport=1\n',
-      }),
-    );
-    const id = await bench.commit();
+  test.for([
+    'sed -i.bak s/port=1/port=2/ app.ini; git checkout -q app.ini',
+    'cp .env .env.example',
+    'cp .env .env.test; echo MODE=test >> .env.test',
+    'mv .env .env.local; sed -i s/PORT=1/PORT=2/ .env.local',
+  ])('is left out, by name, after `%s`', async (script, context) => {
+    const files = { 'app.ini': CONFIG, '.gitignore': '.env\n', '.env.example': 'DB=\n' };
+    const bench = await withSetup(context, { files, setup: `${SETUP}; printf 'DB=hunter2\\nPORT=1\\n' > .env` });
+    await bench.turn(() => execFileSync('sh', ['-c', script], { cwd: bench.folder }));
     context
-      .expect(bench.git('show', `${id}:app.bak`, `${id}:app.example`))
-      .toBe('host=db\npassword=\nport=2\nhost=db\npassword=yours\nport=1');
+      .expect(await bench.status())
+      .toMatchObject({ branch: { stage: 'clean' }, leftOut: [{ why: 'setup', files: 1 }] });
+  });
+
+  test("is not seen in the room's own files that are only like its files", async (context) => {
+    const setup = `echo '{ "debug": true }' > dev.json; mkdir -p node_modules/a dist; echo old > dist/a.js
+echo 'A licence that many packages have, word for word' > node_modules/a/LICENSE
+echo '"resolved": "abcdef0123456789"' > package-lock.json`;
+    const files = { 'dev.json': '{ "debug": false }\n', '.gitignore': 'node_modules\ndist\n' };
+    const bench = await inWorktree(context, { files, setup });
+    const own = {
+      LICENSE: 'A licence that many packages have, word for word\n',
+      'dist/a.js': 'built again\n',
+      'staging.json': '{ "debug": true }\n',
+      'web/package-lock.json': '"resolved": "abcdef0123456789"\n',
+    };
+    await bench.turn(() => put(bench.folder, own) ?? bench.agent('add', '-f', 'dist'));
+    const id = await bench.commit();
+    for (const [path, content] of Object.entries(own))
+      context.expect(`${bench.git('show', `${id}:${path}`)}\n`).toBe(content);
+  });
+
+  test('is not seen in a file that the checkout converts and the room renames', async (context) => {
+    const bench = await inWorktree(context, {
+      files: { '.gitattributes': '*.bat text eol=crlf\n', 'a.bat': 'echo a line that is long enough to be marked\n' },
+    });
+    await bench.turn(() => bench.agent('mv', 'a.bat', 'b.bat'));
+    context.expect(bench.git('show', '--format=', '--name-status', await bench.commit())).toBe('R100\ta.bat\tb.bat');
   });
 
   test("is still found in an agent's commit that a person has checked out", async (context) => {

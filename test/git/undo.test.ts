@@ -54,6 +54,42 @@ describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
     context.expect(contents(folder)).toEqual(before);
   });
 
+  test('an ignored file that is moved onto another loses neither, and is not shown in place', async (context) => {
+    const bench = await start(context, { '.gitignore': '*.tmp\n' });
+    put(bench.folder, { 'notes.txt': 'mine\n', 'notes.tmp': 'SECRET\n' });
+    await bench.turn(() => renameSync(join(bench.folder, 'notes.tmp'), join(bench.folder, 'notes.txt')));
+    if (!worktree) context.expect(await bench.patch()).toBe('');
+    context.expect((await bench.undo(1)).left.paths).toEqual(['notes.tmp']);
+    context.expect(text(bench.folder, 'notes.txt')).toBe('mine\n');
+    await bench.redo(1);
+    context.expect(text(bench.folder, 'notes.txt')).toBe('SECRET\n');
+  });
+
+  test("caches, and the room's own ignored files, come and go unnamed", async (context) => {
+    const { expect } = context;
+    const bench = await start(context, { '.gitignore': '*.bak\n.eslintcache\n' });
+    const at = (name: string) => join(bench.folder, name);
+    put(bench.folder, { '.eslintcache': '{}' });
+    await bench.turn(() => put(bench.folder, { 'a.txt': 'two\n', 'a.bak': 'three\n', 'b.bak': 'new\n', 'c.bak': '' }));
+    const { changes } = await bench.turn(() => {
+      for (const name of ['a', 'b']) renameSync(at(`${name}.bak`), at(`${name}.txt`));
+      for (const name of ['c.bak', '.eslintcache']) rmSync(at(name));
+    });
+    expect(changes).toEqual({ files: 2, added: 2, removed: 1, paths: ['a.txt', 'b.txt'] });
+    expect(await bench.patch()).toMatch(/\+three.*\+new/s);
+    expect((await bench.undo(2)).left.files).toBe(0);
+  });
+
+  test('a folder that has come to be ignored counts no longer', async (context) => {
+    const bench = await start(context);
+    await bench.turn(() => put(bench.folder, { 'dist/a1.js': 'built\n' }));
+    await bench.turn(() => put(bench.folder, { '.gitignore': 'dist\n' }));
+    const rebuilt = await bench.turn(() =>
+      renameSync(join(bench.folder, 'dist/a1.js'), join(bench.folder, 'dist/a2.js')),
+    );
+    context.expect(rebuilt.changes).toBeUndefined();
+  });
+
   test('a file that one turn deletes and ignores is brought back', async (context) => {
     const bench = await start(context);
     put(bench.folder, { 'notes.sql': 'mine\n' });
@@ -140,15 +176,18 @@ describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
     context.expect((await bench.undo(1)).left.paths).toEqual(['.env']);
   });
 
-  test("a file that a flow's output overwrites can be brought back", async (context) => {
-    const bench = await start(context);
-    put(bench.folder, { 'PLAN.md': 'my own plan\n' });
-    const write = () => bench.work.write(bench.site, 'PLAN.md', 'The plan.\n', 1.5);
-    context.expect((await write()).changes.paths).toEqual(['PLAN.md']);
-    context.expect((await write()).changes.paths).toEqual(['PLAN.md']);
-    await bench.undo(1.5);
-    context.expect(text(bench.folder, 'PLAN.md')).toBe('my own plan\n');
-  });
+  test.for(['', 'PLAN.md'])(
+    "a file that a flow's output overwrites can be brought back (ignored: %j)",
+    async (rule, context) => {
+      const bench = await start(context, { '.gitignore': rule });
+      put(bench.folder, { 'PLAN.md': 'my own plan\n' });
+      const write = () => bench.work.write(bench.site, 'PLAN.md', 'The plan.\n', 1.5);
+      context.expect((await write()).changes.paths).toEqual(['PLAN.md']);
+      context.expect((await write()).changes.paths).toEqual(['PLAN.md']);
+      await bench.undo(1.5);
+      context.expect(text(bench.folder, 'PLAN.md')).toBe('my own plan\n');
+    },
+  );
 
   test('a checkpoint outlives the objects of the repository', async (context) => {
     const bench = await start(context);

@@ -41,9 +41,9 @@ export class Git {
   }
 
   /** For commands that say "no" by exiting with 1. */
-  async ask(args: string[]): Promise<string | undefined> {
+  async ask(args: string[], input?: string): Promise<string | undefined> {
     try {
-      return await this.run(args);
+      return await this.run(args, input);
     } catch (error) {
       if (error instanceof GitError && error.exitCode === 1) return undefined;
       throw error;

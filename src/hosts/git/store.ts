@@ -149,9 +149,9 @@ export class Store {
   }
 
   /** Each changed file as `git diff --numstat` counts it. A renamed one has the path that it `was` at. */
-  async counts(from: string, to: string, pairing = '-M'): Promise<Count[]> {
+  async counts(from: string, to: string): Promise<Count[]> {
     if (from === to) return [];
-    const raw = await this.own.run([...DIFF, pairing, '--numstat', from, to, '--']);
+    const raw = await this.own.run([...DIFF, '-M', '--numstat', from, to, '--']);
     return Array.from(raw.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g), (match) => {
       const [, added, removed, was, path = ''] = match;
       return { path, was, added: Number(added) || 0, removed: Number(removed) || 0 };

@@ -22,6 +22,7 @@ export async function inPlaceReport(store: Store): Promise<Report> {
     Array.from(latest.values(), (file) => [file.path, pick(file)]);
   const existing = sideOf(({ from, to }) => (to.mode === ABSENT ? from : to));
   const hidden = latest.size > 0 ? await frozenFiles(store, tracked, existing) : new Set<string>();
+  for (const { path } of standing.flatMap(({ files }) => files.filter((file) => file.hidden))) hidden.add(path);
   const left =
     latest.size > 0
       ? await store.treeWith(
@@ -35,11 +36,13 @@ export async function inPlaceReport(store: Store): Promise<Report> {
     for (const { path } of files) leftOut.set(path, 'unsure');
   for (const path of hidden) leftOut.set(path, 'hidden');
 
+  const head = latest.size > 0 ? await store.checkout.resolve('HEAD') : undefined;
+  const committed = new Set(head ? await store.history.list(['ls-tree', '-r', '-z', '--name-only', head]) : []);
   const compare = (checkpoints: Checkpoint[]): Promise<Comparison[]> =>
     comparisonsOf(
       store,
       checkpoints.flatMap(({ files }) => files.filter(({ path }) => !hidden.has(path))),
-      tracked,
+      committed,
     );
   // An agent can read the files anyway, so it reviews also what may not be the room's.
   const all = await compare(standing);
@@ -56,7 +59,7 @@ export async function inPlaceReport(store: Store): Promise<Report> {
 }
 
 /** A file that someone else changed between two turns is compared twice, so that their lines do not count as the room's. */
-async function comparisonsOf(store: Store, files: Difference[], tracked: Set<string>): Promise<Comparison[]> {
+async function comparisonsOf(store: Store, files: Difference[], committed: Set<string>): Promise<Comparison[]> {
   const layers: Map<string, Difference>[] = [];
   for (const file of files) {
     const depth = layers.findLastIndex((layer) => layer.has(file.path));
@@ -71,9 +74,9 @@ async function comparisonsOf(store: Store, files: Difference[], tracked: Set<str
         undefined,
         Array.from(layer, ([path, file]): [string, Entry] => [path, file[side]]),
       );
-    // An untracked file that the room only deleted is someone else's, and not for the channel.
+    // An uncommitted file that the room only deleted is someone else's, and not for the channel.
     const hidesDeleted = [...layer].some(
-      ([path, { from, to }]) => from.mode !== ABSENT && to.mode === ABSENT && !tracked.has(path),
+      ([path, { from, to }]) => from.mode !== ABSENT && to.mode === ABSENT && !committed.has(path),
     );
     comparisons.push({ from: await treeOf('from'), to: await treeOf('to'), hidesDeleted });
   }

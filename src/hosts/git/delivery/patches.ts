@@ -45,8 +45,8 @@ interface Section {
 
 const HEADER = Buffer.from('\ndiff --git ');
 const NAMES_IN_NOTE = 1000;
-const GENERATED =
-  /(?:^|\/)(?:dist|build|vendor|node_modules|generated|__generated__|__snapshots__)\/|(?:[.-]lock(?:\.\w+|b)?|\.lockfile|shrinkwrap\.json|go\.sum|\.min\.\w+|\.map|\.snap|\.pb\.go|_pb2\.py)$/;
+export const GENERATED =
+  /(?:^|\/)(?:dist|build|target|vendor|node_modules|\.?venv|__pycache__|generated|__generated__|__snapshots__)\/|(?:[.-]lock(?:\.\w+|b)?|\.lockfile|shrinkwrap\.json|go\.sum|\.min\.\w+|\.map|\.snap|\.pb\.go|_pb2\.py)$/;
 
 /** Through a file, so that a patch of any size costs no memory. */
 async function sectionsOf(store: Store, { from, to, hidesDeleted }: Comparison, file: string): Promise<Section[]> {

@@ -1,7 +1,7 @@
 import type { WorktreeRecord } from '../record.ts';
 import { ABSENT, type Difference, type Entry, isSame, type Store } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
-import { madeBySetup } from './setup-files.ts';
+import { keyOf, linesOf, madeBySetup } from './setup-files.ts';
 import type { Staging } from './staging.ts';
 
 type Setup = NonNullable<WorktreeRecord['setups']>[number];
@@ -11,10 +11,10 @@ export class SetupChanges {
   readonly #store: Store;
   /** From the commit that it ran on to what it left, as git would commit that. */
   readonly #changed: Map<string, Difference>;
-  /** New files that are one of its own, whether ignored, moved or copied. */
-  readonly #made: Set<string>;
-  /** New files that are like one that it changed, each with that one's path. */
-  readonly #copies: Map<string, string>;
+  /** What `madeBySetup` gave. */
+  readonly #made: Map<string, string[]>;
+  /** The old path of each file that the room has renamed. */
+  readonly #renamed: Map<string, string>;
 
   /** It knows only of the files in which `trees` differ from the commit that `setup` ran on. */
   static async read(
@@ -30,12 +30,9 @@ export class SetupChanges {
     const touched = differences.flat();
     // Where a checkout converts line endings, every file seems changed until it is converted back.
     const raw = await store.differences(setup.commit, after);
-    const newPaths = new Set(touched.flatMap(({ path, from }) => (from.mode === ABSENT ? [path] : [])));
-    // Also as they are on disk, since a copy is known by its bytes.
-    const onDisk = newPaths.size > 0 ? await store.differences(after, now.tree) : [];
-    const added = [...onDisk, ...touched].filter(({ path }) => newPaths.has(path));
-    const copies = await copiesOf(store, raw, added);
-    const wanted = new Set([...touched.map(({ path }) => path), ...copies.values()]);
+    const counts = raw.length > 0 ? await store.counts(after, now.tree) : [];
+    const renamed = new Map(counts.flatMap(({ path, was }) => (was === undefined ? [] : [[path, was]])));
+    const wanted = new Set([...touched.map(({ path }) => path), ...renamed.values()]);
     const candidates = raw.filter(({ path }) => wanted.has(path));
     const filtered = await staging.filtered(candidates.map(({ path }) => path));
     const files = candidates.flatMap(({ path, to }): [string, Entry][] =>
@@ -44,14 +41,14 @@ export class SetupChanges {
     const converted =
       files.length > 0 ? await store.differences(setup.commit, await staging.add(setup.commit, files)) : [];
     const changed = [...converted, ...candidates.filter(({ to }) => to.mode === ABSENT)];
-    return new SetupChanges(store, changed, await madeBySetup(store, added), copies);
+    return new SetupChanges(store, changed, await madeBySetup(store, setup.commit, touched), renamed);
   }
 
-  private constructor(store: Store, changed: Difference[], made: Set<string>, copies: Map<string, string>) {
+  private constructor(store: Store, changed: Difference[], made: Map<string, string[]>, renamed: Map<string, string>) {
     this.#store = store;
     this.#changed = new Map(changed.map((difference) => [difference.path, difference]));
     this.#made = made;
-    this.#copies = copies;
+    this.#renamed = renamed;
   }
 
   get isEmpty(): boolean {
@@ -67,10 +64,10 @@ export class SetupChanges {
     if (now.mode === ABSENT && change?.to.mode !== ABSENT) return now;
     if (parents.some((parent) => isSame(parent, now))) return now;
     const later = parents.filter((parent) => parent.mode !== ABSENT && !(change && isSame(parent, change.from)));
-    if (change?.path !== path && !(await this.isIn(path, now))) return now;
-    if (!change || change.from.mode === ABSENT) {
+    if (!change) return (await this.isIn(path, now, parents)) ? undefined : now;
+    if (change.from.mode === ABSENT) {
       if (later.length > 0) return now;
-      return change?.path === path && isSame(now, change.to) ? change.from : undefined;
+      return change.path === path && isSame(now, change.to) ? change.from : undefined;
     }
     const { from, to } = change;
     if (isSame(now, to) && later.length === 0) return from;
@@ -84,7 +81,12 @@ export class SetupChanges {
   async isIn(path: string, entry: Entry, parents: Entry[] = []): Promise<boolean> {
     const change = this.#changeOf(path);
     if (entry.mode === ABSENT || parents.some((parent) => isSame(parent, entry))) return false;
-    if (!change) return this.#made.has(path) && parents.every(({ mode }) => mode === ABSENT);
+    if (!change) {
+      const lines = this.#made.get(keyOf(path, entry));
+      if (!lines?.length) return lines !== undefined;
+      const known = new Set((await Promise.all(parents.map((parent) => this.#lines(parent)))).flat());
+      return lines.some((line) => !known.has(line));
+    }
     if (isSame(entry, change.to)) return true;
     return (await this.#writtenLines(change, entry, parents)).includes(true);
   }
@@ -103,11 +105,11 @@ export class SetupChanges {
   }
 
   #changeOf(path: string): Difference | undefined {
-    return this.#changed.get(path) ?? this.#changed.get(this.#copies.get(path) ?? path);
+    return this.#changed.get(path) ?? this.#changed.get(this.#renamed.get(path) ?? path);
   }
 
   async #lines(entry: Entry): Promise<string[]> {
-    return isText(entry) ? (await this.#read(entry.id)).split('\n').map((line) => line.trim()) : [];
+    return isText(entry) ? linesOf(await this.#read(entry.id)) : [];
   }
 
   #read(id: string): Promise<string> {
@@ -163,14 +165,4 @@ interface Hunk {
 
 function isText({ mode }: Entry): boolean {
   return mode.startsWith('100');
-}
-
-/** Git pairs each new file with the one of `setup`'s that it is most like, so that a new name lets no line in. */
-async function copiesOf(store: Store, bySetup: Difference[], added: Difference[]): Promise<Map<string, string>> {
-  const sources = new Map(bySetup.flatMap(({ path, to }) => (isText(to) ? [[path, to]] : [])));
-  const targets = new Map(added.flatMap(({ path, to }) => (isText(to) && !sources.has(path) ? [[path, to]] : [])));
-  if (sources.size === 0 || targets.size === 0) return new Map();
-  const trees = [await store.treeWith(undefined, sources), await store.treeWith(undefined, targets)] as const;
-  const counts = await store.counts(...trees, '-C30%');
-  return new Map(counts.flatMap(({ path, was }) => (was === undefined ? [] : [[path, was]])));
 }

@@ -5,6 +5,8 @@ import { identityOf, rootOf, statOf } from '../disk.ts';
 import { operationIn } from '../operations.ts';
 import { readJson, writeJson } from '../record.ts';
 import { ABSENT, entrySchema, type Store } from '../store.ts';
+import { contentOf, entryOnDisk, keepBytes } from './entries.ts';
+import { disposableIn, noteOwnIgnored } from './ignored.ts';
 import { type Look, lookSchema, parsedLook, storedLook, take, unheldBetween, versionOf } from './versions.ts';
 
 const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
@@ -21,6 +23,8 @@ const checkpointSchema = z.object({
       to: entrySchema,
       undo: entrySchema.optional(),
       redo: entrySchema.optional(),
+      /** An ignored file was moved onto it, so its lines are not for the channel. */
+      hidden: z.boolean().optional(),
     }),
   ),
   /** Ignored files and folders that the turn renamed. */
@@ -50,7 +54,6 @@ const startSchema = z.object({
   look: lookSchema,
   run: z.string(),
   operation: z.string().optional(),
-  turn: z.number().optional(),
 });
 
 export function checkpointName(turn: number): string {
@@ -80,19 +83,31 @@ export function writeStart(store: Store, look: Look, run: string, operation?: st
   writeJson(store.file('turn-start.json'), { look: storedLook(look), run, operation });
 }
 
-/** Makes a checkpoint of what the bot itself writes. A repeat after a crash compares with the files before the first try. */
-export async function recordWrite(
-  store: Store,
-  turn: number,
-  run: string,
-  write: () => Promise<void>,
-): ReturnType<typeof recordTurn> {
-  const start = readJson(store.file('turn-start.json'), startSchema);
-  const look = start?.turn === turn ? start.look : storedLook(await take(store));
-  if (start?.turn !== turn)
-    writeJson(store.file('turn-start.json'), { look, run, turn, operation: await operationIn(store) });
-  await write();
-  return recordTurn(store, turn, look.id, run);
+/** Keeps the file that the bot itself is about to overwrite, ignored or not. A repeat after a crash keeps the first. */
+export async function recordWrite(store: Store, turn: number, path: string, text: string): Promise<void> {
+  if (readCheckpoint(store, turn)) return;
+  const id = await keepBytes(store, Buffer.from(text));
+  const from = await entryOnDisk(store.place.top, path, id.length);
+  if (!from) throw new Error(`No copy can be kept of the ${store.nameOf(path)} that is there. Move it away.`);
+  if (from.id === id) return;
+  if (from.mode !== ABSENT) await keepBytes(store, await contentOf(store.place.top, path, false));
+  const to = { ...from, mode: from.mode === ABSENT ? '100644' : from.mode, id };
+  const trees = [
+    await store.treeWith(undefined, [[path, from]]),
+    await store.treeWith(undefined, [[path, to]]),
+  ] as const;
+  const changes = store.sum(await store.counts(...trees));
+  const checkpoint: Checkpoint = {
+    turn,
+    order: turn,
+    files: [{ path, from, to }],
+    moves: [],
+    unheld: [],
+    changes,
+    unsure: false,
+    undone: false,
+  };
+  writeJson(store.file(checkpointName(turn)), checkpoint);
 }
 
 /** Records what has changed since `before`, unless that is recorded already. Without `run`, it is too late to be sure. */
@@ -108,11 +123,16 @@ export async function recordTurn(
   const start = readJson(store.file('turn-start.json'), startSchema);
   const seen = start ? parsedLook(start.look) : { ignored: new Map(), permissions: new Map() };
   const found = await compare(store, turn, { ...seen, ...versionOf(store, before) }, look);
+  const sure = run !== undefined && start?.run === run;
+  const moved = new Set(found?.moves.map(([, to]) => to));
+  const isNew = (path: string): boolean =>
+    rootOf(look.ignored, path) === path && !rootOf(seen.ignored, path) && !moved.has(path) && !look.unheld.has(path);
+  if (sure) noteOwnIgnored(store, [...look.ignored.keys()].filter(isNew));
   if (!found) return { look };
   const operation = await operationIn(store);
   const checkpoint: Checkpoint = {
     ...found,
-    unsure: run === undefined || start?.run !== run,
+    unsure: !sure,
     began: operation === start?.operation ? undefined : operation,
   };
   writeJson(store.file(checkpointName(turn)), checkpoint);
@@ -127,13 +147,16 @@ export async function compare(store: Store, turn: number, before: Look, after: L
   const placeOf = new Map([...after.ignored].flatMap(([path, id]) => (isRoot(after, path) ? [[id, path]] : [])));
   const moves: Checkpoint['moves'] = [];
   const gone: string[] = [];
+  const disposable = disposableIn(store);
   for (const [path, identity] of before.ignored) {
-    if (after.ignored.get(path) === identity || identityOf(statOf(top, path)) === identity) continue;
+    if (disposable(path) || after.ignored.get(path) === identity || identityOf(statOf(top, path)) === identity)
+      continue;
     const to = placeOf.get(identity);
     if (to !== undefined) moves.push([path, to]);
     else if (isRoot(before, path) && !statOf(top, path)) gone.push(path);
   }
   const [moved, movedTo] = [new Set(moves.flat()), new Set(moves.map(([, to]) => to))];
+  const lost = new Set(gone.map((path) => before.ignored.get(path)));
   const unheld = unheldBetween(before, after).filter((root) => {
     const ignoredThen = !before.unheld.has(root) && rootOf(before.ignored, root);
     const ignoredNow = !after.unheld.has(root) && rootOf(after.ignored, root);
@@ -149,6 +172,7 @@ export async function compare(store: Store, turn: number, before: Look, after: L
       path,
       from: { ...from, permissions: before.permissions.get(path) },
       to: { ...to, permissions: after.permissions.get(path) },
+      ...(lost.size > 0 && lost.has(identityOf(statOf(top, path))) && { hidden: true }),
     });
   }
   if (files.length + moves.length + unheld.length + gone.length === 0) return undefined;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile, readlink } from 'node:fs/promises';
 import { blockerOf, onDisk, statOf } from '../disk.ts';
-import { type Entry, NO_FILE } from '../store.ts';
+import { type Entry, NO_FILE, type Store } from '../store.ts';
 import { FILE_BYTES } from './limits.ts';
 
 export const LINK = '120000';
@@ -14,8 +14,7 @@ export async function entryOnDisk(top: string, path: string, idLength: number): 
     const link = stats.isSymbolicLink();
     if (!link && !(stats.isFile() && stats.size <= FILE_BYTES)) return undefined;
     const bytes = await contentOf(top, path, link);
-    const hash = createHash(idLength === 40 ? 'sha1' : 'sha256');
-    const id = hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+    const id = blobId(bytes, idLength);
     if (link) return { mode: LINK, id };
     return { mode: stats.mode & 0o100 ? '100755' : '100644', id, permissions: stats.mode & 0o777 };
   } catch {
@@ -25,4 +24,18 @@ export async function entryOnDisk(top: string, path: string, idLength: number): 
 
 export function contentOf(top: string, path: string, link: boolean): Promise<Buffer> {
   return link ? readlink(onDisk(top, path), 'buffer') : readFile(onDisk(top, path));
+}
+
+/** Gives the blob's id. With no other objects in sight, git writes the store's own copy. */
+export function keepBytes({ own }: Store, bytes: Buffer): Promise<string> {
+  return own
+    .with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: '' })
+    .run(['hash-object', '-w', '--stdin'], bytes.toString('latin1'));
+}
+
+export function blobId(bytes: Buffer, idLength: number): string {
+  return createHash(idLength === 40 ? 'sha1' : 'sha256')
+    .update(`blob ${bytes.length}\0`)
+    .update(bytes)
+    .digest('hex');
 }

@@ -1,5 +1,7 @@
 import { readdir } from 'node:fs/promises';
+import { z } from 'zod';
 import { foldersOf, forEachFile, identityOf, onDisk, rootOf, statOf } from '../disk.ts';
+import { readJson, writeJson } from '../record.ts';
 import type { Entry, Store } from '../store.ts';
 
 /** Ignored files and folders, each with its identity, by which it is known after a rename. */
@@ -30,17 +32,44 @@ export async function identify(top: string, roots: string[]): Promise<Ignored> {
   return ignored;
 }
 
-/** Finds the file or folder that was ignored, under this name or before it was moved, and that a path is in. */
-export function ignoredRootFinder(top: string, ignored: Ignored): (path: string) => string | undefined {
-  const identities = new Set(ignored.values());
+/**
+ * Finds the file or folder that was ignored, under this name or before it was moved, and that a path is in. What is
+ * `disposable` is not followed through a move.
+ */
+export function ignoredRootFinder(
+  top: string,
+  ignored: Ignored,
+  disposable: (path: string) => boolean = () => false,
+): (path: string) => string | undefined {
+  const oldNames = new Map([...ignored].map(([path, identity]) => [identity, path]));
   const seen = new Map<string, boolean>();
   const wasMoved = (path: string): boolean => {
-    const stats = seen.has(path) ? undefined : statOf(top, path);
-    if (!seen.has(path)) seen.set(path, stats !== undefined && identities.has(identityOf(stats)));
+    if (!seen.has(path)) {
+      const identity = identityOf(statOf(top, path));
+      const old = identity ? oldNames.get(identity) : undefined;
+      // With both names there, it is a hard link.
+      seen.set(path, old !== undefined && !disposable(old) && identityOf(statOf(top, old)) !== identity);
+    }
     return seen.get(path) === true;
   };
   return (path) =>
     ignored.size > 0 ? (rootOf(ignored, path) ?? [...foldersOf(path), path].find(wasMoved)) : undefined;
+}
+
+const OWN = 'own-ignored.json';
+const OWN_KEPT = 5000;
+const CACHES = /(?:^|\/)(?:[^/]*cache[^/]*|\.?coverage|\.DS_Store|[^/]*\.(?:sw[op]|pyc|tsbuildinfo))\/?$/;
+
+/** Whether an ignored path is a cache, or was made by the room's own turns. Nobody misses those. */
+export function disposableIn(store: Store): (path: string) => boolean {
+  const own = new Set(readJson(store.file(OWN), z.array(z.string())));
+  return (path) => CACHES.test(path) || rootOf(own, path) !== undefined;
+}
+
+export function noteOwnIgnored(store: Store, paths: string[]): void {
+  if (paths.length === 0) return;
+  const earlier = readJson(store.file(OWN), z.array(z.string())) ?? [];
+  writeJson(store.file(OWN), [...new Set([...earlier, ...paths])].slice(-OWN_KEPT));
 }
 
 /**

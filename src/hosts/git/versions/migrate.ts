@@ -59,7 +59,7 @@ async function moveVersions(store: Store, refs: Map<string, string>): Promise<vo
   const last = readJson(store.file('private/last.json'), z.object({ version: z.string() }));
   if (!last) return;
   const look = { ...(await lookAt(store, last.version, last.version)), unheld: new Map() };
-  writeJson(store.file(LAST_LOOK), { ...storedLook(look), index: '', missing: [] });
+  writeJson(store.file(LAST_LOOK), { ...storedLook(look), index: '', missing: [], frozen: [] });
   writeStart(store, look, '');
 }
 

@@ -3,7 +3,7 @@ import { blockerOf, filesUnder, forEachFile, hashOf, statOf } from '../disk.ts';
 import { operationIn } from '../operations.ts';
 import { ABSENT, type Entry, isSame, type Store } from '../store.ts';
 import { type Checkpoint, checkpointName, checkpointsOf, readCheckpoint, recordTurn } from './checkpoints.ts';
-import { contentOf, entryOnDisk, LINK } from './entries.ts';
+import { contentOf, entryOnDisk, keepBytes, LINK } from './entries.ts';
 import { markOf, prune, type Replacement, replaceFiles } from './replace.ts';
 import { take } from './versions.ts';
 
@@ -95,12 +95,10 @@ async function survey({ place: { top } }: Store, checkpoint: Checkpoint, undoing
 
 /** The store has the other files already, from the checkpoint. */
 async function keepEdited(store: Store, edited: Set<string>, files: Survey['files']): Promise<void> {
-  // With no other objects in sight, git writes its own copy.
-  const git = store.own.with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: '' });
   for (const { path, now } of files) {
     if (!edited.has(path) || now.mode === ABSENT) continue;
     const bytes = await contentOf(store.place.top, path, now.mode === LINK);
-    if ((await git.run(['hash-object', '-w', '--stdin'], bytes.toString('latin1'))) !== now.id)
+    if ((await keepBytes(store, bytes)) !== now.id)
       throw new Error(`${store.nameOf(path)} changed meanwhile. Try again.`);
   }
 }

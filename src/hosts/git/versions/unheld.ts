@@ -4,7 +4,7 @@ import { UNHELD } from '../../../router/workspace.ts';
 import { blockerOf, forEachFile, hashOf, onDisk, rootOf, stampOf, statOf } from '../disk.ts';
 import type { Store } from '../store.ts';
 import { stampOfRepository } from '../submodules.ts';
-import { type Ignored, ignoredRootFinder } from './ignored.ts';
+import { disposableIn, type Ignored, ignoredRootFinder } from './ignored.ts';
 import { FILE_BYTES, heaviest } from './limits.ts';
 
 /** A file or folder whose content no version holds. Its stamp changes when it does. */
@@ -38,7 +38,7 @@ export async function sift(
   };
   // Or each look would take in more of a folder, as if it were new.
   const heavy = new Set([...earlier.unheld].flatMap(([root, { why }]) => (why === 'many' ? [root] : [])));
-  const wasIgnored = ignoredRootFinder(top, earlier.ignored);
+  const wasIgnored = ignoredRootFinder(top, earlier.ignored, disposableIn(store));
   const uncovered = new Set<string>();
   const blocked = new Map<string, boolean>();
   await forEachFile(paths, (path) => {
@@ -49,7 +49,8 @@ export async function sift(
     } catch {
       return leaveOut(path, 'unreadable', path, stats);
     }
-    const ignored = stats && wasIgnored(path);
+    // A file that was moved onto one that a version holds is an edit of that one.
+    const ignored = stats && (changed.has(path) ? rootOf(earlier.ignored, path) : wasIgnored(path));
     if (ignored) uncovered.add(ignored);
     const crowded = known(path) ? undefined : rootOf(heavy, path);
     if (ignored && !tracked.has(path)) leaveOut(changed.has(path) ? path : ignored, 'ignored', path, stats);

@@ -35,9 +35,9 @@ export const lookSchema = versionSchema.extend({
 });
 /**
  * `index` is the stamp of the checkout's own index, which says what git tracks. `missing` are the tracked files that are
- * not there: one that an ignore rule matches would come back unnoticed.
+ * not there: one that an ignore rule matches would come back unnoticed. `frozen` is what `frozenFiles` gave.
  */
-const lastSchema = lookSchema.extend({ index: z.string(), missing: z.array(z.string()) });
+const lastSchema = lookSchema.extend({ index: z.string(), missing: z.array(z.string()), frozen: z.array(z.string()) });
 export const LAST_LOOK = 'last-look.json';
 
 export function storedLook({ id, tree, unheld, ignored, permissions }: Look): z.infer<typeof lookSchema> {
@@ -96,15 +96,16 @@ async function look(store: Store, afresh = false): Promise<Look> {
   const index = stampOf(statOf(gitDir, 'index'));
   const status = await statusOf(store);
   const ignored = await identify(top, status.ignored);
-  const save = (found: Look, missing: string[]): Look => {
-    writeJson(store.file(LAST_LOOK), { ...storedLook(found), index, missing });
+  const save = (found: Look, missing: string[], frozen: string[]): Look => {
+    writeJson(store.file(LAST_LOOK), { ...storedLook(found), index, missing, frozen });
     return found;
   };
   const sameIndex = stored?.index === index && !afresh;
   const back: string[] = [];
   await forEachFile(stored?.missing ?? [], (path) => statOf(top, path)?.isDirectory() === false && back.push(path));
   const quiet = !status.ahead && status.changed.size + status.added.length + back.length === 0;
-  if (last && quiet && sameIndex && last.unheld.size === 0) return save({ ...last, ignored }, stored.missing);
+  if (last && quiet && sameIndex && last.unheld.size === 0)
+    return save({ ...last, ignored }, stored.missing, stored.frozen);
 
   const listed = (...flags: string[]): Promise<string[]> =>
     store.checkout.list(['ls-files', '-z', ...flags, '--', store.place.scope || '.']);
@@ -112,18 +113,20 @@ async function look(store: Store, afresh = false): Promise<Look> {
   const roots = new Set(status.ignored);
   const forced = sameIndex ? back : [...tracked].filter((path) => rootOf(roots, path));
   const { changed } = status;
-  const frozen = [...changed].some((path) => !tracked.has(path))
-    ? await frozenFiles(store, tracked)
-    : new Set<string>();
-  // A deletion counts even so, or an undo would not bring the file back.
-  const unseen = new Set([...frozen].filter((path) => changed.has(path) && statOf(top, path)));
+  const wasFrozen = new Set(stored?.frozen);
+  const frozen = changed.size + status.added.length > 0 ? await frozenFiles(store, tracked) : wasFrozen;
+  // A deletion along with the new rule counts, or an undo would not bring the file back.
+  const unseen = new Set([...frozen].filter((path) => changed.has(path) && (wasFrozen.has(path) || statOf(top, path))));
   const { held, unheld, uncovered } = await sift(
     store,
     new Set([...[...changed].filter((path) => !unseen.has(path)), ...status.added, ...forced]),
     { tracked, changed },
     last ?? { unheld: new Map(), ignored: new Map() },
   );
-  for (const root of [...uncovered, ...unseen]) ignored.set(root, identityOf(statOf(top, root)));
+  await forEachFile([...uncovered, ...unseen], (root) => {
+    const stats = statOf(top, root);
+    if (stats) ignored.set(root, identityOf(stats));
+  });
   for (const path of forced) ignored.delete(path);
 
   const paths = (there: boolean): string[] => [...held].flatMap(([path, stats]) => (!!stats === there ? [path] : []));
@@ -142,7 +145,7 @@ async function look(store: Store, afresh = false): Promise<Look> {
     else permissions.delete(path);
   }
   const missing = sameIndex && back.length + paths(false).length === 0 ? stored.missing : await listed('--deleted');
-  const found = save({ id, tree, unheld, ignored, permissions }, missing);
+  const found = save({ id, tree, unheld, ignored, permissions }, missing, [...frozen]);
   // Last, so that an index which is ahead of what was saved shows in the next status.
   if (status.ahead || held.size > 0) store.setHead(await store.plainCommit(tree));
   return found;
