@@ -61,7 +61,8 @@ test('Claude Code and Codex mend a package, through undo, redo, Commit and Push'
   await world.post(/Not committed yet: 1 file \+1 −1.*files changed since/);
   await world.restart('SIGKILL');
   world.command('/room redo');
-  await world.post(/Not committed yet: 2 files \+2 −1.*check passed on version \w+\./);
+  await world.post('Dana redid');
+  await until(() => /Not committed yet: 2 files \+2 −1.*check passed on version \w+\./.test(world.posts().at(-1).text));
   world.command('/room diff');
   await world.post("This room's changes: 2 files +2 −1");
   await world.click('Commit');
