@@ -37,7 +37,7 @@ describe.concurrent('a room in a git repository', () => {
     t.expect(shop.git('status', '--porcelain')).toBe('A  mine.txt');
     world.say('claude: and now?');
     t.expect(await world.prompt('claude', 2)).toMatch(/Lee undid[^]*since your last turn: "add.js", "new.txt"/);
-    await world.post('no file changed');
+    t.expect((await until(() => world.replies()[2])).text).toContain('no file changed');
     await world.restart();
     world.command('/room redo');
     await world.post("Dana redid claude's last changes");
