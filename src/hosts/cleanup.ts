@@ -14,15 +14,18 @@ import { recorded, type WorkOptions } from './git/rooms.ts';
 export class Cleanup {
   readonly #options: () => WorkOptions;
   readonly #lanes: Lanes;
+  /** When this host started. An older lock is left from a crash. */
+  readonly #opened: number;
   /** The rooms whose workspace is inside another room's folder. */
   readonly #sources = new Map<string, string>();
   readonly #scanned: Promise<void>;
   #closed = false;
 
   /** `lanes` are those of the rooms' git calls. */
-  constructor(options: () => WorkOptions, lanes: Lanes) {
+  constructor(options: () => WorkOptions, lanes: Lanes, opened: number) {
     this.#options = options;
     this.#lanes = lanes;
+    this.#opened = opened;
     this.#scanned = this.#scan();
   }
 
@@ -30,17 +33,16 @@ export class Cleanup {
     if (isInside(realPath(this.#options().home), source)) this.#sources.set(room, source);
   }
 
-  /** `opened` is when this host started. An older lock is left from a crash. */
-  async finish(room: string, opened: number): Promise<{ kept: boolean }> {
+  async finish(room: string): Promise<{ kept: boolean }> {
     await this.#scanned;
-    return this.#lanes.run(room, async () => ({ kept: await this.#finish(room, opened) }));
+    return this.#lanes.run(room, async () => ({ kept: await this.#finish(room) }));
   }
 
-  async forget(room: string, opened: number): Promise<{ kept: boolean }> {
+  async forget(room: string): Promise<{ kept: boolean }> {
     await this.#scanned;
     return this.#lanes.run(room, async () => {
       const folder = roomFolder(this.#options().home, room, '');
-      const kept = (await this.#finish(room, opened)) || (await holdsRepository(join(folder, 'work')));
+      const kept = (await this.#finish(room)) || (await holdsRepository(join(folder, 'work')));
       const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work') : [''];
       for (const part of parts) await removeFolder(join(folder, part));
       this.#sources.delete(room);
@@ -53,7 +55,7 @@ export class Cleanup {
     return this.#scanned;
   }
 
-  async #finish(room: string, opened: number): Promise<boolean> {
+  async #finish(room: string): Promise<boolean> {
     const { store, worktree } = (await recorded(room, this.#options())) ?? {};
     if (this.#isWorkedIn(room)) return true;
     const kept = await worktree?.holdsWork().catch((error: unknown) => {
@@ -61,7 +63,7 @@ export class Cleanup {
       return true;
     });
     if (kept) return true;
-    if (store && worktree) unlock(store, opened);
+    if (store && worktree) unlock(store, this.#opened);
     await worktree?.remove();
     return false;
   }

@@ -18,7 +18,7 @@ import { show } from './git/delivery/show.ts';
 import { type Report, worktreeReport } from './git/delivery/status.ts';
 import { bytesOf, checkedId, SAFE_SETTINGS } from './git/git.ts';
 import { readRecord } from './git/record.ts';
-import { branchOf, unlock } from './git/registration.ts';
+import { branchOf, refOf, unlock } from './git/registration.ts';
 import { remoteVariables } from './git/repository.ts';
 import { type GitRoom, locate, NoGit, type WorkOptions } from './git/rooms.ts';
 import { noteStart, readCheckpoint, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
@@ -43,7 +43,7 @@ export class LocalWork implements Work {
   constructor(options: () => WorkOptions, commands: Commands) {
     this.#options = options;
     this.#commands = commands;
-    this.#cleanup = new Cleanup(options, this.#lanes);
+    this.#cleanup = new Cleanup(options, this.#lanes, this.#opened);
   }
 
   prepare(site: Site, signal: AbortSignal): Promise<Prepared> {
@@ -150,7 +150,7 @@ export class LocalWork implements Work {
       // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
       const git = (args: string[]): Promise<CheckResult> =>
         this.#remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
-      await push(git, { room: site.room, remote, commit: id, lfs });
+      await push(git, { ref: refOf(store), remote, commit: id, lfs });
       try {
         worktree.change({ pushed: id });
       } catch (error) {
@@ -182,11 +182,11 @@ export class LocalWork implements Work {
   }
 
   finish({ room }: Site): Promise<{ kept: boolean }> {
-    return this.#cleanup.finish(room, this.#opened);
+    return this.#cleanup.finish(room);
   }
 
   forget({ room }: Site): Promise<{ kept: boolean }> {
-    return this.#cleanup.forget(room, this.#opened);
+    return this.#cleanup.forget(room);
   }
 
   /** Ends every command, and waits for the calls under way. */

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync }
 import { cp, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
+import { shortId } from '../../router/work-words.ts';
 import { statOf } from './disk.ts';
 import type { Store } from './store.ts';
 
@@ -53,7 +54,7 @@ export async function makeBranch(store: Store, tip: string): Promise<string> {
   const { shared, place } = store;
   await store.publish(tip).catch((error: unknown) => {
     throw new Error(
-      `${place.repository.top} lacks the history of commit ${tip.slice(0, 7)}, which this room works on. Fetch it there. ${messageOf(error)}`,
+      `${place.repository.top} lacks the history of commit ${shortId(tip)}, which this room works on. Fetch it there. ${messageOf(error)}`,
     );
   });
   await shared.run(['update-ref', refOf(store), tip, '']);

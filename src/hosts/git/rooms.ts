@@ -79,7 +79,7 @@ export async function locate(site: Site, options: WorkOptions): Promise<GitRoom 
   };
   if (repository) {
     if (head) record.worktree = { start: head, phase: 'checkout' };
-    record.scope = record.worktree ? '' : await scopeOf(repository, options.env);
+    if (!record.worktree) record.scope = await scopeOf(repository, options.env);
     const store = storeOf(room, record, repository, options);
     await store.create();
     if (head) record.worktree = await firstRecord(store, head);

@@ -33,6 +33,11 @@ export interface Difference {
   to: Entry;
 }
 
+/** Neither a link nor a submodule. */
+export function isFile({ mode }: Entry): boolean {
+  return mode.startsWith('100');
+}
+
 export function isSame(a: Entry, b: Entry): boolean {
   return a.mode === b.mode && (a.mode === ABSENT || a.id === b.id);
 }
@@ -189,6 +194,16 @@ export class Store {
 
   async treeWith(tree: string | undefined, entries: Iterable<[string, Entry]>): Promise<string> {
     return (await this.spareIndex(this.own, tree, entries)).run(['write-tree', '--missing-ok']);
+  }
+
+  /** Two trees that hold only these files, as they were and as they became. */
+  async treesOf(files: Difference[]): Promise<{ from: string; to: string }> {
+    const treeOf = (side: 'from' | 'to'): Promise<string> =>
+      this.treeWith(
+        undefined,
+        files.map((file): [string, Entry] => [file.path, file[side]]),
+      );
+    return { from: await treeOf('from'), to: await treeOf('to') };
   }
 
   /** Writes these files, byte for byte, below an existing folder. */

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathWords } from '../../router/work-words.ts';
 import { WORKTREE_MISSING } from '../work.ts';
-import { draftOf } from './delivery/draft.ts';
+import { type Draft, draftOf } from './delivery/draft.ts';
 import { hasNewExtras, noteSetupFiles } from './delivery/setup-files.ts';
 import { Staging } from './delivery/staging.ts';
 import { removeFolder } from './disk.ts';
@@ -14,7 +14,7 @@ import { filtersOf, withoutFilters } from './repository.ts';
 import type { Store } from './store.ts';
 import { emptySubmodules, fillSubmodules } from './submodules.ts';
 import { markOf, replaceFiles } from './versions/replace.ts';
-import { lastLook, resetLooks, take, versionOf } from './versions/versions.ts';
+import { type Look, lastLook, resetLooks, take, versionOf } from './versions/versions.ts';
 
 /** The slow steps, which can be stopped. */
 export interface Steps {
@@ -70,6 +70,12 @@ export class Worktree {
     return tip;
   }
 
+  /** The files and the branch as they are now, and the commit that would follow from them. */
+  async draft(): Promise<{ look: Look; tip: string; draft: Draft }> {
+    const [look, tip] = [await take(this.#store), await this.tip()];
+    return { look, tip, draft: await draftOf(this.#store, this.record, tip, look) };
+  }
+
   /**
    * Makes whatever is missing, and gives what the room should be told. Each phase is recorded before it begins. Files
    * are thrown away only in the first, which no agent has seen.
@@ -107,8 +113,8 @@ export class Worktree {
   async holdsWork(): Promise<boolean> {
     const store = this.#store;
     if (this.record.phase !== 'ready' || !existsSync(store.place.top)) return false;
-    const [look, tip] = [await take(store), await this.tip()];
-    const { id, refusal, leftOut } = await draftOf(store, this.record, tip, look);
+    const { look, tip, draft } = await this.draft();
+    const { id, refusal, leftOut } = draft;
     if (id || refusal || leftOut.size > 0 || (await operationIn(store))) return true;
     if (await store.checkout.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
     return hasNewExtras(store, look);
@@ -166,10 +172,10 @@ export class Worktree {
     // A `setup` that pulls has moved the start, and not changed files.
     const pulled =
       tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
-    await noteSetupFiles(store, pulled ? tip : commit, look);
+    const latest = { commit: pulled ? tip : commit, version: look.id };
+    await noteSetupFiles(store, latest.commit, look);
     const restored = restore ? await this.#restore(look.tree, restore, commit, permissions) : [];
     const { setups: earlier = [] } = this.record;
-    const latest = { commit: pulled ? tip : commit, version: look.id };
     // Files that were put back are as the earlier run left them.
     const setups = restore ? [...earlier, latest] : [latest, ...earlier];
     this.change({
@@ -183,10 +189,10 @@ export class Worktree {
     return restored;
   }
 
-  /** Puts the room's files over a fresh checkout of `commit`.  */
+  /** Puts the room's files over a fresh checkout of `commit`. */
   async #restore(now: string, wanted: string, commit: string, permissions?: Map<string, number>): Promise<Restored[]> {
     const store = this.#store;
-    const { start, tip = start, setups } = this.record;
+    const [{ start, setups }, tip] = [this.record, this.#lastTip];
     const changedSince = async (from: string, to: string): Promise<Set<string>> =>
       new Set((await store.differences(from, to)).map(({ path }) => path));
     const [newer, uncommitted] = [await changedSince(tip, commit), await changedSince(tip, wanted)];

@@ -8,7 +8,6 @@ import { refOf } from '../registration.ts';
 import { filtersOf, withoutFilters } from '../repository.ts';
 import type { Store } from '../store.ts';
 import type { Worktree } from '../worktree.ts';
-import { worktreeReport } from './status.ts';
 
 /** Puts on the room's branch the draft that was shown, with a message, and gives the commit's id. */
 export async function commit(
@@ -37,9 +36,9 @@ export async function commit(
 }
 
 async function land(store: Store, worktree: Worktree, git: Git, shown: Parameters<typeof commit>[2]): Promise<string> {
-  const { status, draft, tip } = await worktreeReport(store, worktree, undefined);
+  const { look, draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
-  if (status.version !== shown.version) throw new Error('The files have changed since that version was shown.');
+  if (look.id !== shown.version) throw new Error('The files have changed since that version was shown.');
   if (!draft.id) throw new Error('The branch has all of this already.');
   if (draft.id !== (shown.draft ?? draft.id))
     throw new Error("Git's branch or index has changed since that was shown.");

@@ -69,16 +69,11 @@ async function comparisonsOf(store: Store, files: Difference[], committed: Set<s
   }
   const comparisons: Comparison[] = [];
   for (const layer of layers) {
-    const treeOf = (side: 'from' | 'to'): Promise<string> =>
-      store.treeWith(
-        undefined,
-        Array.from(layer, ([path, file]): [string, Entry] => [path, file[side]]),
-      );
     // An uncommitted file that the room only deleted is someone else's, and not for the channel.
     const hidesDeleted = [...layer].some(
       ([path, { from, to }]) => from.mode !== ABSENT && to.mode === ABSENT && !committed.has(path),
     );
-    comparisons.push({ from: await treeOf('from'), to: await treeOf('to'), hidesDeleted });
+    comparisons.push({ ...(await store.treesOf([...layer.values()])), hidesDeleted });
   }
   return comparisons;
 }

@@ -1,20 +1,19 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { shortId } from '../../../router/work-words.ts';
 import type { CheckResult } from '../../../router/workspace.ts';
-import { branchOf } from '../registration.ts';
 import { withoutCredentials } from '../repository.ts';
 import { type Store, SUBMODULE } from '../store.ts';
 import { isOnlyLocal } from '../submodules.ts';
 import type { Worktree } from '../worktree.ts';
-import { worktreeReport } from './status.ts';
 
 /** Runs git in the user's own repository, with its credentials. */
 export type RemoteGit = (args: string[]) => Promise<CheckResult>;
 
 /** Refuses a commit that is no longer the room's work, or that nobody could clone. Says whether it may have LFS files. */
 export async function checkPush(store: Store, worktree: Worktree, commit: string): Promise<{ lfs: boolean }> {
-  const { draft, tip } = await worktreeReport(store, worktree, undefined);
+  const { draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
   if (tip !== commit) throw new Error('The branch has moved since that commit was shown.');
   if (draft.replaces > 0) throw new Error('That commit holds what `setup` wrote.');
@@ -22,7 +21,7 @@ export async function checkPush(store: Store, worktree: Worktree, commit: string
   for (const { path, to } of await store.differences(worktree.record.start, commit)) {
     if (to.mode !== SUBMODULE || !(await isOnlyLocal(store, path, to.id))) continue;
     throw new Error(
-      `Submodule ${store.nameOf(path)} is at ${to.id.slice(0, 7)}, which no remote of it has. Push that first.`,
+      `Submodule ${store.nameOf(path)} is at ${shortId(to.id)}, which no remote of it has. Push that first.`,
     );
   }
   const attributes = ['grep', '--quiet', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
@@ -33,14 +32,13 @@ export async function checkPush(store: Store, worktree: Worktree, commit: string
 /** Never by force, and with no hook. So it sends the LFS files itself, which is a hook's job. */
 export async function push(
   git: RemoteGit,
-  { room, remote, commit, lfs }: { room: string; remote: string; commit: string; lfs: boolean },
+  { ref, remote, commit, lfs }: { ref: string; remote: string; commit: string; lfs: boolean },
 ): Promise<void> {
   const files = lfs
     ? await git(['-c', 'lfs.allowIncompletePush=false', 'lfs', 'push', '--', remote, commit])
     : undefined;
   if (files && !files.passed)
     throw failure('Nothing was pushed, as the LFS files could not be sent first: `git lfs push`', files);
-  const ref = `refs/heads/${branchOf(room)}`;
   const flags = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
   const result = await git(['push', ...flags, '--', remote, `${commit}:${ref}`]);
   if (result.passed) return;

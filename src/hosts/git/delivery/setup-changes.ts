@@ -1,5 +1,5 @@
 import type { WorktreeRecord } from '../record.ts';
-import { ABSENT, type Difference, type Entry, isSame, type Store } from '../store.ts';
+import { ABSENT, type Difference, type Entry, isFile, isSame, type Store } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
 import { keyOf, linesOf, madeBySetup } from './setup-files.ts';
 import type { Staging } from './staging.ts';
@@ -72,8 +72,8 @@ export class SetupChanges {
     const { from, to } = change;
     if (isSame(now, to) && later.length === 0) return from;
     if (to.mode === ABSENT || isSame(now, from)) return now;
-    if (![from, to, now].every(isText)) return undefined;
-    const id = from.id === to.id ? now.id : await this.#withoutLines(change, now.id, later.filter(isText));
+    if (![from, to, now].every(isFile)) return undefined;
+    const id = from.id === to.id ? now.id : await this.#withoutLines(change, now.id, later.filter(isFile));
     return id === undefined ? undefined : { id, mode: now.mode === to.mode ? from.mode : now.mode };
   }
 
@@ -109,7 +109,7 @@ export class SetupChanges {
   }
 
   async #lines(entry: Entry): Promise<string[]> {
-    return isText(entry) ? linesOf(await this.#read(entry.id)) : [];
+    return isFile(entry) ? linesOf(await this.#read(entry.id)) : [];
   }
 
   #read(id: string): Promise<string> {
@@ -161,8 +161,4 @@ interface Hunk {
   count: number;
   newAt: number;
   newCount: number;
-}
-
-function isText({ mode }: Entry): boolean {
-  return mode.startsWith('100');
 }

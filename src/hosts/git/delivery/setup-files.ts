@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { filesUnder, forEachFile, stampOf, statOf } from '../disk.ts';
 import { lineEnded } from '../git.ts';
 import { readJson, writeJson } from '../record.ts';
-import { ABSENT, type Difference, type Entry, type Store } from '../store.ts';
+import { ABSENT, type Difference, type Entry, isFile, type Store } from '../store.ts';
 import { blobId, contentOf } from '../versions/entries.ts';
 import { frozenFiles, ignoredRootFinder } from '../versions/ignored.ts';
 import type { Look } from '../versions/versions.ts';
@@ -71,7 +71,7 @@ export async function madeBySetup(store: Store, commit: string, changes: Differe
 
   const marked = new Set(marks?.lines);
   const found = new Map<string, string[]>();
-  const ids = marked.size > 0 ? changes.flatMap(({ to }) => (to.mode.startsWith('100') ? [to.id] : [])) : [];
+  const ids = marked.size > 0 ? changes.flatMap(({ to }) => (isFile(to) ? [to.id] : [])) : [];
   for await (const [id, text] of readSmall(store, ids))
     found.set(
       id,

@@ -2,9 +2,8 @@ import { type Branch, LEFT_OUT, type LeftOut, type Patch, type Status } from '..
 import { lineEnded, textOf } from '../git.ts';
 import { branchOf } from '../registration.ts';
 import type { Store } from '../store.ts';
-import { take } from '../versions/versions.ts';
 import type { Worktree } from '../worktree.ts';
-import { type Draft, draftOf } from './draft.ts';
+import type { Draft } from './draft.ts';
 import type { Comparison } from './patches.ts';
 
 /** A room's changes, and what to compare in order to show them. */
@@ -16,22 +15,16 @@ export interface Report {
   parts: { of: Patch['of']; comparisons: Comparison[] }[];
 }
 
-export async function worktreeReport(
-  store: Store,
-  worktree: Worktree,
-  remote: string | undefined,
-): Promise<Report & { draft: Draft; tip: string }> {
-  const now = await take(store);
-  const tip = await worktree.tip();
-  const draft = await draftOf(store, worktree.record, tip, now);
+export async function worktreeReport(store: Store, worktree: Worktree, remote: string | undefined): Promise<Report> {
+  const { look, tip, draft } = await worktree.draft();
   const [parent] = draft.parents;
   const start = await baseOf(store, worktree, draft.id ?? tip);
   const all = [{ from: start, to: draft.tree }];
   const counts = await store.counts(start, draft.tree);
   const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start });
   const status: Status = {
-    version: now.id,
-    seal: now.id,
+    version: look.id,
+    seal: look.id,
     ...(counts.length > 0 && { changes: store.sum(counts) }),
     leftOut: grouped(store, draft.leftOut),
     branch,
@@ -46,7 +39,7 @@ export async function worktreeReport(
   if (draft.id)
     parts.push({ of: parent === start ? 'all' : 'uncommitted', comparisons: [{ from: parent, to: draft.tree }] });
   else if (counts.length > 0 && draft.unseen[0]?.parents[0] !== start) parts.push({ of: 'all', comparisons: all });
-  return { status, all, parts, draft, tip };
+  return { status, all, parts };
 }
 
 /** The latest commit under the room's work that is not the room's, as after a rebase or a merge. */

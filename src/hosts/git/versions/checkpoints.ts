@@ -92,15 +92,13 @@ export async function recordWrite(store: Store, turn: number, path: string, text
   if (from.id === id) return;
   if (from.mode !== ABSENT) await keepBytes(store, await contentOf(store.place.top, path, false));
   const to = { ...from, mode: from.mode === ABSENT ? '100644' : from.mode, id };
-  const trees = [
-    await store.treeWith(undefined, [[path, from]]),
-    await store.treeWith(undefined, [[path, to]]),
-  ] as const;
-  const changes = store.sum(await store.counts(...trees));
+  const files = [{ path, from, to }];
+  const trees = await store.treesOf(files);
+  const changes = store.sum(await store.counts(trees.from, trees.to));
   const checkpoint: Checkpoint = {
     turn,
     order: turn,
-    files: [{ path, from, to }],
+    files,
     moves: [],
     unheld: [],
     changes,

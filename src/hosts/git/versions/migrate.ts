@@ -17,8 +17,8 @@ export async function migrate(store: Store, old: RoomRecord): Promise<RoomRecord
   const lines = await store.shared.lines(['for-each-ref', '--format=%(refname:lstrip=3) %(objectname)', prefix]);
   const refs = new Map(lines.map((line) => line.split(' ') as [string, string]));
   const record = { ...old };
+  await store.create();
   if (refs.size > 0) {
-    await store.create();
     await moveVersions(store, refs);
     const [start, base] = [old.worktree?.start, refs.get('base')];
     if (old.worktree && start && base)
@@ -27,7 +27,7 @@ export async function migrate(store: Store, old: RoomRecord): Promise<RoomRecord
     for (const name of refs.keys()) rmSync(join(repository.commonDir, prefix, `${name}.lock`), { force: true });
     const deletions = [...refs.keys()].map((name) => `delete ${prefix}/${name}`);
     await store.shared.run(['update-ref', '--no-deref', '--stdin'], lineEnded(deletions));
-  } else await store.create();
+  }
   record.format = FORMAT;
   writeRecord(home, room, record);
   return record;
