@@ -1,0 +1,82 @@
+import type { Command, Statement, Word } from 'unbash';
+
+/** A word as its program gets it, without quotes. */
+export interface Argument {
+  value: string;
+  /** A glob or brace pattern, which the shell may replace with any number of other words. */
+  isPattern: boolean;
+}
+
+type Span = Pick<Word, 'pos' | 'end'>;
+
+const LONGEST_LINE = 20_000;
+/** Control and invisible characters but tab and newline, and a line continuation, which can split any token. */
+const HIDDEN = /(?![\t\n])[\p{C}\p{Zl}\p{Zp}]|\\\n/u;
+/** Between double quotes, a `$` is plain only when it is escaped or last. */
+const QUOTED = /'[^']*'|"(?:[^"\\$`]|\\.)*\$?"|\\./gu;
+const UNQUOTED = /^[\p{L}\p{M}\p{N}_./,:@%+=~!^*?[\]{}-]*$/u;
+/** `~` names a home folder, also after `=` and `:`. To zsh, `=ls` is the path of ls. */
+const PATH_EXPANSION = /(?:^|[=:,{}])~|(?:^|[,{}])=/;
+/** Bash and zsh differ on ranges such as `{Z..a}`, and on a brace with no partner. */
+const BRACE_LIST = /\{(?:(?!\.\.)[^{}])*\}/g;
+/** `^` is a glob to zsh under its common option EXTENDED_GLOB. */
+const PATTERN = /[*?[{^]/;
+/** Not `&>`, which starts a background job in sh, nor a descriptor of two digits, which is an argument in zsh. */
+const HARMLESS_REDIRECT = /^(?:[12]?>&[12]|(?:[12]?>>?|<) *\/dev\/null)$/;
+
+/** The words of each simple command in a line. Undefined if the line could do anything but run those. */
+export async function simpleCommands(line: string): Promise<Argument[][] | undefined> {
+  if (line.length > LONGEST_LINE || HIDDEN.test(line)) return undefined;
+  const { parse } = await import('unbash');
+  const script = parse(line);
+  const commands = script.commands.flatMap(commandsIn);
+  if (script.errors?.length || commands.length === 0 || !commands.every(isDefined)) return undefined;
+  if (!hasOnlySeparators(line, commands)) return undefined;
+  const words = commands.map((command) => wordsOf(line, command));
+  return words.every(isDefined) ? words : undefined;
+}
+
+function commandsIn(node: Statement | Statement['command']): (Command | undefined)[] {
+  if (node.type === 'Command') return [node];
+  if (node.type === 'Statement' && !node.background) return commandsIn(node.command);
+  if (node.type === 'AndOr' || node.type === 'Pipeline') return node.commands.flatMap(commandsIn);
+  return [undefined];
+}
+
+/** Refuses comments, `!`, `time` and `|&`. The parser also skips some stray text, such as a `(`, without an error. */
+function hasOnlySeparators(line: string, commands: Command[]): boolean {
+  const [before = '', ...between] = gapsAround(line, { pos: 0, end: line.length }, commands);
+  const after = between.pop() ?? '';
+  return (
+    /^[ \t\n]*$/.test(before) &&
+    between.every((gap) => /^[ \t]*(?:&&|\|\||[;|\n])[ \t\n]*$/.test(gap)) &&
+    /^(?:[ \t]*;)?[ \t\n]*$/.test(after)
+  );
+}
+
+/** The text of `whole` before, between and after its parts. */
+function gapsAround(line: string, whole: Span, parts: Span[]): string[] {
+  const starts = [whole.pos, ...parts.map(({ end }) => end)];
+  return starts.map((start, index) => line.slice(start, parts[index]?.pos ?? whole.end));
+}
+
+function wordsOf(line: string, command: Command): Argument[] | undefined {
+  const { name, prefix, suffix } = command;
+  if (!name || prefix.length > 0) return undefined;
+  if (gapsAround(line, command, [name, ...suffix]).some((gap) => /[^ \t]/.test(gap))) return undefined;
+  const words = [name, ...suffix]
+    .filter(({ type, pos, end }) => type !== 'Redirect' || !HARMLESS_REDIRECT.test(line.slice(pos, end)))
+    .map((node) => (node.type === 'Word' ? argumentOf(node) : undefined));
+  return words.every(isDefined) ? words : undefined;
+}
+
+/** The parser knows only bash, so a word must also be made of what bash, zsh and sh read alike. */
+function argumentOf({ text, value }: Word): Argument | undefined {
+  const bare = text.replace(QUOTED, (quoted) => (quoted === "''" || quoted === '""' ? '' : '_'));
+  if (!UNQUOTED.test(bare) || PATH_EXPANSION.test(bare) || /[{}]/.test(bare.replace(BRACE_LIST, ''))) return undefined;
+  return { value, isPattern: PATTERN.test(bare) };
+}
+
+function isDefined<Value>(value: Value | undefined): value is Value {
+  return value !== undefined;
+}
