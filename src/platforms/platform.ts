@@ -39,6 +39,8 @@ export interface Platform {
   whisper(place: Place, person: Person, panel: Panel): Promise<void>;
   /** The thread under a message of a channel, created if need be. */
   openThread(channel: Place, message: string, title: string): Promise<Place>;
+  /** Whether some who can read a channel may be unable to read this thread of it. Absent where all of them can. */
+  isPrivateThread?(place: Place): Promise<boolean>;
 
   /** Whether the person has one of these roles or is in one of these user groups. Other ids among them are ignored. */
   inGroup?(person: Person, place: Place, ids: string[]): Promise<boolean>;

@@ -1,4 +1,5 @@
 import { flowLibrary } from '../config/flow-library.ts';
+import type { Platform } from '../platforms/platform.ts';
 import { type Action, button } from '../router/actions.ts';
 import type { Message, Person, Place } from '../router/chat.ts';
 import { type Command, helpPanel } from '../router/command-parser.ts';
@@ -21,11 +22,13 @@ const THREADS_OFFERED = 20;
 export class Desk {
   readonly #registry: Registry;
   readonly #opener: Opener;
+  readonly #platform: Platform;
   readonly #services: Services;
 
-  constructor(registry: Registry, opener: Opener, services: Services) {
+  constructor(registry: Registry, opener: Opener, platform: Platform, services: Services) {
     this.#registry = registry;
     this.#opener = opener;
+    this.#platform = platform;
     this.#services = services;
   }
 
@@ -92,8 +95,15 @@ export class Desk {
     return notice(lines.join('\n') || 'This host has no agents. Install an agent CLI or list `agents` in the config.');
   }
 
-  #noRoom(name: Command['name'], place: Place): Panel {
-    const threads = place.thread === undefined ? this.#registry.openIn(place.channel).slice(-THREADS_OFFERED) : [];
+  /** The open rooms that everyone in the channel can see. Of any other, not even its existence is told. */
+  async #visibleIn(channel: string): Promise<Room[]> {
+    const rooms = this.#registry.openIn(channel);
+    const hidden = await Promise.all(rooms.map(async ({ state }) => this.#platform.isPrivateThread?.(state.place)));
+    return rooms.filter((_, index) => !hidden[index]);
+  }
+
+  async #noRoom(name: Command['name'], place: Place): Promise<Panel> {
+    const threads = place.thread === undefined ? (await this.#visibleIn(place.channel)).slice(-THREADS_OFFERED) : [];
     if (threads.length === 0) return notice(NO_ROOM);
     if (name !== 'end') {
       return notice(

@@ -87,7 +87,7 @@ export class Guild {
     nick: null,
     roles: [...this.roles].flatMap(([role, ids]) => (ids.includes(id) ? [role] : [])),
   });
-  isThread = (channel) => channel.type === 11;
+  isThread = (channel) => channel.type === 11 || channel.type === 12;
   permissions = (channel) =>
     this.hidden.has(this.isThread(channel) ? channel.parent_id : channel.id) ? 0n : this.granted;
 
@@ -126,6 +126,14 @@ export class Guild {
     this.channels.set(id, thread);
     this.gateway.emit('THREAD_CREATE', thread, INTENTS.guilds);
     if (start) this.add(id, { type: 21, author: start.author });
+    return thread;
+  }
+
+  /** It is under no message. The bot is one of its members. */
+  startPrivateThread(parent: string, name: string) {
+    const thread = { id: this.nextId(), name, type: 12, guild_id: GUILD, parent_id: parent };
+    this.channels.set(thread.id, thread);
+    this.gateway.emit('THREAD_CREATE', thread, INTENTS.guilds);
     return thread;
   }
 

@@ -68,8 +68,11 @@ export class Directory {
     return channel;
   }
 
-  channelName(id: string): string | undefined {
-    return this.#channels.get(id)?.name;
+  /** A thread's name is often a room's topic, so it is given only where every reader can see that thread. */
+  channelName(id: string, here: Channel): string | undefined {
+    const named = this.#channels.get(id);
+    if (!named || !THREADS.has(named.type) || id === here.id) return named?.name;
+    return !isPrivate(named) && named.parent_id === placeOf(here).channel ? named.name : undefined;
   }
 
   threadsOf(channel: string): Channel[] {
@@ -114,6 +117,11 @@ export function placeOf({ id, type, parent_id: parent }: Channel): Place {
 
 export function targetOf({ channel, thread }: Place): string {
   return thread ?? channel;
+}
+
+/** Only its members, and those who manage threads, can see it. Any other thread is as visible as its channel. */
+export function isPrivate({ type }: Channel): boolean {
+  return type === Number(ChannelType.PrivateThread);
 }
 
 export function isDirect({ type }: Channel): boolean {

@@ -8,7 +8,7 @@ import type { Inbox, Platform } from '../platform.ts';
 import { shorten } from '../text.ts';
 import { Api, DiscordError, unless } from './api.ts';
 import { registration } from './commands.ts';
-import { Directory, isDirect, targetOf } from './directory.ts';
+import { Directory, isDirect, isPrivate, targetOf } from './directory.ts';
 import { download } from './download.ts';
 import { drawEdit, oneLine, split } from './draw.ts';
 import { Gateway } from './gateway.ts';
@@ -132,6 +132,12 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     },
     whisper: (place, person, panel) => whispers.send(place, person, panel),
     openThread,
+    async isPrivateThread({ thread }) {
+      if (thread === undefined) return false;
+      // One that the bot can no longer look up may have been private.
+      const known = await unless(directory.channel(thread), Codes.UnknownChannel, Codes.MissingAccess);
+      return !known || isPrivate(known);
+    },
     inGroup: (person, _place, ids) => people.hasRole(person.id, ids),
 
     context: (place, before, limit) => history.context(place, before, limit),

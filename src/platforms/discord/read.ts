@@ -69,12 +69,12 @@ export class Reader {
     };
   }
 
-  text(source: string, { guild_id: guild }: Channel, users: User[]): string {
+  text(source: string, here: Channel, users: User[]): string {
     const name = (mark: string, id: string): string => {
-      if (mark === '#') return `#${this.#directory.channelName(id) ?? id}`;
+      if (mark === '#') return `#${this.#directory.channelName(id, here) ?? id}`;
       if (mark === '@&') return `@${this.#directory.role(id)?.name.replace(/^@/, '') ?? id}`;
       const user = users.find((each) => each.id === id);
-      return `@${user ? this.#people.person(guild, user).name : id}`;
+      return `@${user ? this.#people.person(here.guild_id, user).name : id}`;
     };
     return source.replace(TAG, (_tag, mark?: string, id = '', emoji?: string, command?: string, seconds?: string) => {
       // Its owner picks a name, which must not put a marker into someone else's message.
