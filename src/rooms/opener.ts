@@ -88,14 +88,18 @@ export class Opener {
     return this.start({ ...start, message, thread: false }, cause);
   }
 
-  #offer(start: Start, { state }: Room): Panel {
+  async #offer(start: Start, { state }: Room): Promise<Panel> {
+    // A new thread is public, and would show the whole channel a topic that was typed in private.
+    const isPrivate = await this.#outlet.platform.isPrivateThread?.(start.message.place);
     // From the clock, so that a button from before a restart cannot pick up someone else's offer.
     const ref = Math.max(this.#services.clock.now(), ...[...this.#offers.keys()].map((key) => key + 1));
     this.#offers.set(ref, start);
     for (const old of [...this.#offers.keys()].slice(0, -OFFERS_KEPT)) this.#offers.delete(old);
+    const replace = button('End and replace', { verb: 'replace', room: state.id, ref });
+    if (isPrivate) return notice('A room is already open here. Replace it, or use another private thread.', [replace]);
     return notice('A room is already open here. Where should the new one go?', [
       button('New thread', { verb: 'thread', room: state.id, ref }),
-      button('End and replace', { verb: 'replace', room: state.id, ref }),
+      replace,
     ]);
   }
 

@@ -52,7 +52,7 @@ export class Reception {
     this.#outlet = outlet;
     this.#services = services;
     this.#opener = new Opener(registry, outlet, services);
-    this.#desk = new Desk(registry, this.#opener, services);
+    this.#desk = new Desk(registry, this.#opener, outlet.platform, services);
     this.#intake = new Intake(registry, services);
     this.#strangers = new Strangers(services);
   }
