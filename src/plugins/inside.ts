@@ -34,7 +34,11 @@ async function carryOut(id: number, task: Task, signal: AbortSignal): Promise<un
   const plugin = await (loading ??= load(workerData as string));
   if (task.op === 'load')
     return { types: Object.keys(plugin.drivers ?? {}), middleware: Boolean(plugin.middleware) } satisfies Contents;
-  if (task.op === 'screen') return plugin.middleware?.(task.message);
+  if (task.op === 'screen') {
+    // The file may have changed since the start, and returning nothing would let the message pass.
+    if (!plugin.middleware) throw new Error('It no longer has a middleware.');
+    return plugin.middleware(task.message);
+  }
 
   signal.throwIfAborted();
   const usage = (value: unknown): void => send({ id, type: 'usage', value });

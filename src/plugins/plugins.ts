@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../base/clock.ts';
@@ -22,6 +23,9 @@ const verdictSchema = z
   ])
   .nullish();
 
+/** `failed` is a sentence that names the plugin and how it failed, and never quotes the message. */
+export type Screened = Verdict | { failed: string };
+
 /** Where a driver's reply goes. */
 interface Sink {
   say(text: string): void;
@@ -36,6 +40,7 @@ export class Plugins {
   readonly #threads: Thread[] = [];
   readonly #middleware: Thread[] = [];
   readonly #drivers = new Map<string, Thread>();
+  #closed = false;
 
   constructor(clock: Clock, log: Logger) {
     this.#clock = clock;
@@ -50,6 +55,10 @@ export class Plugins {
   /** Whether any has a middleware. */
   get screens(): boolean {
     return this.#middleware.length > 0;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
   }
 
   /** Throws a `SetupError`. `builtIn` are the types that exist already. */
@@ -73,14 +82,16 @@ export class Plugins {
     if (middleware) this.#middleware.push(thread);
   }
 
-  /** Passes a message through each middleware in turn. One that fails is passed over, so this never rejects. */
-  async screen(message: Message): Promise<Verdict> {
+  /** Passes a message through each middleware in turn. One that fails holds the text back, and this never rejects. */
+  async screen(message: Message): Promise<Screened> {
     const { room, from } = message;
     let { text } = message;
     for (const thread of this.#middleware) {
+      let stage = 'could not be loaded again';
       try {
         // Loading it again must not use up the time that it has for the message.
-        if (!thread.loaded) await this.#within(LOAD_S, thread, { op: 'load' });
+        if (!thread.loaded) await this.#reload(thread);
+        stage = 'failed';
         const answer = await this.#within(MIDDLEWARE_S, thread, { op: 'screen', message: { ...message, text } });
         const { success, data: verdict } = verdictSchema.safeParse(answer);
         if (!success)
@@ -95,7 +106,10 @@ export class Plugins {
         }
         text = verdict?.text ?? text;
       } catch (error) {
-        thread.complain('A middleware was passed over', error, { room });
+        thread.complain(`A message was held back, because a middleware ${stage}`, error, { room });
+        // A plugin's own error may quote the text that is being held back.
+        const why = error instanceof PluginError ? 'It threw an error.' : messageOf(error);
+        return { failed: `The plugin ${basename(thread.file)} ${stage}. ${why}` };
       }
     }
     return { text };
@@ -124,7 +138,19 @@ export class Plugins {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await Promise.all(this.#threads.map((thread) => thread.close()));
+  }
+
+  /** A thread keeps a failed import, so it is ended and the next message reads the file again. */
+  async #reload(thread: Thread): Promise<void> {
+    try {
+      const { middleware } = (await this.#within(LOAD_S, thread, { op: 'load' })) as Contents;
+      if (!middleware) throw new Error('It no longer has a middleware.');
+    } catch (error) {
+      thread.end(error);
+      throw error;
+    }
   }
 
   #within(seconds: number, thread: Thread, task: Task): Promise<unknown> {

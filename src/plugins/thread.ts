@@ -76,7 +76,17 @@ export class Thread {
     this.#closed = true;
     for (const id of this.#calls.keys()) this.#abort(id, new Error('Roomful is shutting down.'));
     if (this.#unconfirmed.size > 0) await new Promise<void>((resolve) => (this.#quiet = resolve));
-    this.#end('Roomful is shutting down.');
+    this.end(new Error('Roomful is shutting down.'));
+  }
+
+  /** Fails the running calls. The next call starts a new thread. */
+  end(reason: unknown): void {
+    // Not awaited: a thread inside a blocking system call ends only when that returns.
+    void this.#worker?.terminate();
+    this.#worker = undefined;
+    this.loaded = false;
+    for (const call of this.#calls.values()) call.reject(reason);
+    for (const id of this.#unconfirmed.keys()) this.#confirm(id);
   }
 
   #abort(id: number, reason: unknown): void {
@@ -87,7 +97,7 @@ export class Thread {
     this.#worker.postMessage({ id, op: 'abort' } satisfies Order);
     const stuck = (): void => {
       this.#log.warn('A plugin is stuck, so its thread is ended. It is loaded again when it is next needed.');
-      this.#end('The plugin was stuck, and had to be ended.');
+      this.end(new Error('The plugin was stuck, and had to be ended.'));
     };
     this.#unconfirmed.set(id, this.#clock.after(STUCK_MS, stuck));
   }
@@ -95,7 +105,7 @@ export class Thread {
   #start(): Worker {
     const worker = new Worker(INSIDE, { workerData: this.file, stdout: true, stderr: true, execArgv: [] });
     const end = (why: string): void => {
-      if (this.#worker === worker) this.#end(why);
+      if (this.#worker === worker) this.end(new Error(why));
     };
     // Printed as it is, it would break the JSON log and pass by the mask.
     for (const input of [worker.stdout, worker.stderr])
@@ -128,14 +138,5 @@ export class Thread {
     this.#unconfirmed.get(id)?.();
     this.#unconfirmed.delete(id);
     if (this.#unconfirmed.size === 0) this.#quiet?.();
-  }
-
-  #end(why: string): void {
-    // Not awaited: a thread inside a blocking system call ends only when that returns.
-    void this.#worker?.terminate();
-    this.#worker = undefined;
-    this.loaded = false;
-    for (const call of this.#calls.values()) call.reject(new Error(why));
-    for (const id of this.#unconfirmed.keys()) this.#confirm(id);
   }
 }

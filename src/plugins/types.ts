@@ -29,7 +29,7 @@ export interface DriverTurn {
   usage(used: { input: number; output: number; cached?: number; usd?: number }): void;
 }
 
-/** Sees a message before it is stored or routed. Returning nothing lets it pass. */
+/** Sees a message before it is stored or routed. Returning nothing lets it pass, and a throw holds it back. */
 export type Middleware = (message: Message) => Verdict | void | Promise<Verdict | void>;
 
 export interface Message {

@@ -1,25 +1,41 @@
 import type { AgentEvent } from '../agents/agent.ts';
-import type { Plugins } from '../plugins/plugins.ts';
+import { ShuttingDown } from '../platforms/platform.ts';
+import type { Plugins, Screened } from '../plugins/plugins.ts';
 import type { Message as Seen } from '../plugins/types.ts';
 import type { Message, Place } from '../router/chat.ts';
 import type { Entry, RoomState } from '../router/state.ts';
+import { notice, type Panel } from '../router/views.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
 
 // What the plugins' middleware makes of each kind of message. Without plugins, each is returned as it is.
 
-/** Throws a `Refusal`, which its author is shown. */
-export async function screenMessage<Said extends Message>(
+const IF_AGAIN = 'If it happens again, whoever runs Roomful finds the cause in its log.';
+
+/** Throws a `Refusal`, which its author is shown. A flow from the control API has its target beside the text. */
+export async function screenMessage<Said extends Message & { run?: { target: string } }>(
   { plugins }: Services,
   message: Said,
   room?: string,
 ): Promise<Said> {
-  const { author, text, place, pasted, attachments = [] } = message;
-  if (!plugins?.screens || (text === '' && attachments.length === 0)) return message;
-  const verdict = await plugins.screen(seen('person', author.name, text, place, room));
-  if ('reject' in verdict)
-    throw new Refusal(`A plugin rejected your message, so no agent will read it: ${verdict.reject}`);
-  return { ...message, text: verdict.text, pasted: pasted && pastedIn(verdict.text, text, pasted) };
+  const { author, text, place, pasted, run, attachments = [] } = message;
+  if (!plugins?.screens) return message;
+  const passed = async (words: string): Promise<string> => {
+    const verdict = await screenIncoming(plugins, seen('person', author.name, words, place, room));
+    if ('text' in verdict) return verdict.text;
+    throw new Refusal(
+      'reject' in verdict
+        ? `A plugin rejected your message, so no agent will read it: ${verdict.reject}`
+        : `Your message was held back unchecked, so no agent will read it. ${verdict.failed} Send it again. ${IF_AGAIN}`,
+    );
+  };
+  const now = text === '' && attachments.length === 0 ? text : await passed(text);
+  return {
+    ...message,
+    text: now,
+    pasted: pasted && pastedIn(now, text, pasted),
+    ...(run?.target && { run: { ...run, target: await passed(run.target) } }),
+  };
 }
 
 /** The text that an edit is to leave. Throws a `Refusal`. */
@@ -29,24 +45,44 @@ export async function screenEdit(
   { name }: Entry,
   text: string,
 ): Promise<string> {
-  const verdict = (await plugins?.screen({ ...seen('person', name, text, place, id), edited: true })) ?? { text };
+  if (!plugins?.screens) return text;
+  const verdict = await screenIncoming(plugins, { ...seen('person', name, text, place, id), edited: true });
   if ('text' in verdict) return verdict.text;
-  throw new Refusal(`A plugin rejected your edit, so the room keeps the earlier text: ${verdict.reject}`);
-}
-
-/** Their authors asked nothing of the bot, so a rejection is told in the transcript. */
-export async function screenContext({ plugins }: Services, messages: Message[]): Promise<Message[]> {
-  if (!plugins?.screens) return messages;
-  return Promise.all(
-    messages.map(async (message) => {
-      const verdict = await plugins.screen(seen('context', message.author.name, message.text, message.place));
-      if ('text' in verdict) return { ...message, text: verdict.text };
-      return { ...message, text: `(A plugin rejected this message: ${verdict.reject})`, attachments: [] };
-    }),
+  throw new Refusal(
+    'reject' in verdict
+      ? `A plugin rejected your edit, so the room keeps the earlier text: ${verdict.reject}`
+      : `Your edit was held back unchecked, so the room keeps the earlier text. ${verdict.failed} Edit it again, or send a new message. ${IF_AGAIN}`,
   );
 }
 
-/** A rejected reply fails its turn, so that the room asks a person what to do. */
+/**
+ * Their authors asked nothing of the bot, so what is left out is told in the transcript. `warning` is for the person who
+ * opens the room, who would not otherwise know that a plugin failed.
+ */
+export async function screenContext(
+  { plugins }: Services,
+  messages: Message[],
+): Promise<{ context: Message[]; warning?: Panel }> {
+  if (!plugins?.screens) return { context: messages };
+  const failures: string[] = [];
+  const context = await Promise.all(
+    messages.map(async (message) => {
+      const verdict = await screenIncoming(plugins, seen('context', message.author.name, message.text, message.place));
+      if ('text' in verdict) return { ...message, text: verdict.text };
+      if ('reject' in verdict)
+        return { ...message, text: `(A plugin rejected this message: ${verdict.reject})`, attachments: [] };
+      failures.push(verdict.failed);
+      return { ...message, text: `(This message was held back unchecked. ${verdict.failed})`, attachments: [] };
+    }),
+  );
+  if (failures.length === 0) return { context };
+  const held = failures.length === 1 ? '1 earlier message was' : `${failures.length} earlier messages were`;
+  const why = [...new Set(failures)].join(' ');
+  const warning = `The room is open, but ${held} held back unchecked. ${why} Send again whatever the agents need to read. ${IF_AGAIN}`;
+  return { context, warning: notice(warning) };
+}
+
+/** A reply that does not pass fails its turn, so that the room asks a person what to do. */
 export async function screenReply(
   plugins: Plugins,
   { id, place }: RoomState,
@@ -55,7 +91,16 @@ export async function screenReply(
 ): Promise<AgentEvent & { type: 'finished' | 'failed' }> {
   const verdict = await plugins.screen(seen('agent', seat, text, place, id));
   if ('text' in verdict) return { type: 'finished', text: verdict.text };
-  return { type: 'failed', failure: { kind: 'rejected', message: verdict.reject, promptKept: true } };
+  if ('reject' in verdict)
+    return { type: 'failed', failure: { kind: 'rejected', message: verdict.reject, promptKept: true } };
+  return { type: 'failed', failure: { kind: 'unchecked', message: verdict.failed, fix: IF_AGAIN, promptKept: true } };
+}
+
+/** A refusal counts as handled, so one caused by a shutdown would keep the message from being read after the restart. */
+async function screenIncoming(plugins: Plugins, message: Seen): Promise<Screened> {
+  const verdict = await plugins.screen(message);
+  if ('failed' in verdict && plugins.closed) throw new ShuttingDown();
+  return verdict;
 }
 
 function seen(from: Seen['from'], name: string, text: string, { platform, channel }: Place, room?: string): Seen {

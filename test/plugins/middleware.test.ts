@@ -97,7 +97,51 @@ describe.concurrent('a middleware', () => {
     await plugins.close();
   });
 
-  test('that throws, hangs, loops, exits or talks nonsense is logged and passed over', async (context) => {
+  test('that cannot be loaded again holds everything back until its file is mended', async ({ expect }) => {
+    const file = plugin('export default { middleware: () => process.exit() }');
+    const plugins = new Plugins(new TestClock(), pino({ level: 'silent' }));
+    await plugins.add(file, []);
+    await plugins.screen({ text: 'hi' });
+    const screenWith = (code: string) => {
+      writeFileSync(file, code);
+      return plugins.screen({ text: 'hi' });
+    };
+    const failed = 'The plugin plugin.mjs could not be loaded again.';
+    expect(await screenWith('export default {')).toEqual({ failed: `${failed} It threw an error.` });
+    expect(await screenWith('export default { drivers: { a() {} } }')).toEqual({
+      failed: `${failed} It no longer has a middleware.`,
+    });
+    expect(await screenWith('export default { middleware() {} }')).toEqual({ text: 'hi' });
+    await plugins.close();
+  });
+
+  test("that fails holds back context, a reply, an edit and a flow's target, and each is told", async (context) => {
+    const { expect } = context;
+    const file = plugin(
+      `export default { middleware({ text }) { if (text.includes('zebra')) throw new Error(text) } }`,
+    );
+    const world = await startWorld(context, { config: { plugins: [file], room: { agents: ['claude'] } } });
+    const { clis, chat } = world;
+    clis.script('claude', 'A zebra. ', 'Fine.');
+    chat.say(world.lee, world.main, 'an earlier zebra');
+    const topic = world.mention('go');
+    await world.whisper('1 earlier message was held back unchecked. The plugin plugin.mjs failed.');
+    expect(await world.prompt('claude')).toContain('This message was held back');
+    await world.post('claude gave a reply that was held back');
+    chat.edit(topic, 'go, zebra');
+    await world.whisper('Your edit was held back');
+    await world.click('Retry');
+    await world.post('Fine.');
+    const opened = await apiOf(world)
+      .client.open({ run: { flow: 'review', target: 'the zebra' } })
+      .catch((error) => error.message);
+    expect(JSON.stringify(opened)).toContain('Your message was held back');
+
+    const sent = chat.requests.map(({ args }) => args);
+    expect(JSON.stringify([sent, clis.prompts('claude'), stored(world), world.logs()])).not.toContain('zebra');
+  });
+
+  test('that throws, hangs, loops, exits or talks nonsense holds the message back and says why', async (context) => {
     const { expect } = context;
     const file = plugin(`
       import { writeFileSync } from 'node:fs';
@@ -118,26 +162,37 @@ describe.concurrent('a middleware', () => {
     const { room } = await client.open({});
     const say = (act) => client.post(room.id, { text: `// ${act} zebra` });
     const acts = ['throws', 'stray', 'nonsense', 'unsendable', 'huge', 'exits'];
-    for (const act of acts) await say(act);
+    const receipts = [];
+    for (const act of acts) receipts.push(await say(act));
 
     const hanging = say('hangs');
     await until(() => world.logs().includes('hanging'));
     world.clock.advance(5000);
-    await hanging;
+    receipts.push(await hanging);
     await say('works');
     const looping = say('loops');
     await until(() => existsSync(join(file, '../looping')));
     world.clock.advance(5000);
-    await looping;
+    receipts.push(await looping);
     world.clock.advance(2000);
     await until(() => world.logs().includes('A plugin is stuck'));
     await say('works');
 
     expect((await client.room(room.id)).messages.map(({ text }) => text)).toEqual([
-      ...[...acts, 'hangs'].map((act) => `// ${act} zebra`),
+      '// stray zebra',
       '// rewritten',
-      '// loops zebra',
       '// rewritten',
+    ]);
+    const told = /^Your message was held back.* The plugin plugin.mjs failed. (.*) Send it again/;
+    expect(receipts.map(({ answer }) => answer && told.exec(answer.text)[1])).toEqual([
+      'It threw an error.',
+      undefined,
+      expect.stringContaining('It must return nothing'),
+      'It threw an error.',
+      expect.stringContaining('at most 1000000 characters'),
+      'The plugin exited with code 3.',
+      'It did not answer in 5 s.',
+      'It did not answer in 5 s.',
     ]);
     for (const words of [
       'threw RangeError',
