@@ -61,9 +61,11 @@ export class Opener {
     const taken = threaded ? undefined : await this.#registry.at(message.place);
     if (taken) return this.#offer(start, taken);
 
-    const context = visible && !message.direct ? await screenContext(this.#services, await this.#context(message)) : [];
+    const earlier = visible && !message.direct ? await this.#context(message) : [];
+    const { context, warning } = await screenContext(this.#services, earlier);
     const place = threaded ? await this.#newThread({ ...start, message }) : message.place;
-    return this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
+    const answer = await this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
+    return answer && warning ? { ...answer, text: `${warning.text}\n${answer.text}` } : (answer ?? warning);
   }
 
   /** Takes up an offer. `room` is the one that was in the way, if it is still open. */

@@ -72,6 +72,7 @@ export const FAILURE_KINDS = [
   'timed-out',
   'crashed',
   'rejected',
+  'unchecked',
 ] as const;
 
 export interface Failure {

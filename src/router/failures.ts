@@ -22,6 +22,7 @@ const HEADLINES: Record<Failure['kind'], string> = {
   'timed-out': 'went silent and was stopped',
   crashed: 'failed',
   rejected: 'gave a reply that a plugin rejected',
+  unchecked: 'gave a reply that was held back, because a plugin could not check it',
 };
 
 export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [] }: Input & { type: 'failed' }): void {
