@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 // These are slow, install packages first or need a browser or a server, so they have commands of their own.
-const elsewhere = ['browser', 'clis', 'cluster', 'git', 'install', 'promtool', 'stress'];
+const elsewhere = ['browser', 'clis', 'cluster', 'git', 'install', 'promtool', 'sandbox', 'stress'];
 
 export default defineConfig({
   test: {

@@ -34,6 +34,7 @@ test('imports point one way', () => {
   const rank = {
     base: 0,
     router: 1,
+    process: 1.5,
     agents: 2,
     store: 2,
     plugins: 2,

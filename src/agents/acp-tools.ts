@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { PermissionRequest } from '../router/agent.ts';
-import { commandRequest, diffOf, editRequest, toolRequest } from './permissions.ts';
+import { commandRequest, diffOf, editRequest, toolRequest, withReason } from './permissions.ts';
 
 /** A tool call, or an update to one: any field but the id may be missing. */
 export const acpToolCall = z.object({
   toolCallId: z.string(),
   title: z.string().nullish(),
   kind: z.string().nullish(),
+  status: z.string().nullish(),
   rawInput: z.unknown().optional(),
   locations: z.array(z.object({ path: z.string() })).nullish(),
   content: z
@@ -30,9 +31,14 @@ export function requestOf(call: AcpToolCall, cwd: string): PermissionRequest {
   const notes = content.flatMap((part) => part.content?.text ?? []);
   if (call.kind === 'execute') {
     const input = shellInput.safeParse(call.rawInput).data;
-    // Gemini sends no input: the title is the command, and a note names any other folder.
-    if (!call.rawInput) return commandRequest(cwd, title, /^\[in (.+?)\]/.exec(notes[0] ?? '')?.[1]);
-    if (input) return commandRequest(cwd, input.command, input.cwd ?? input.workdir ?? input.directory);
+    // Gemini sends no input: the title is the command, and a note names any other folder and ends with the reason.
+    const [, folder, reason] = /^(?:\[in (.+?)\]|\[.+?\])? ?(?:\((.+)\))?/s.exec(notes[0] ?? '') ?? [];
+    if (!call.rawInput) return withReason(commandRequest(cwd, title, folder), reason);
+    if (input)
+      return withReason(
+        commandRequest(cwd, input.command, input.cwd ?? input.workdir ?? input.directory),
+        input.description,
+      );
   }
   if (call.kind === 'edit' || call.kind === 'delete' || call.kind === 'move') {
     const diffs = content.flatMap(({ type, path, oldText, newText }) =>
@@ -50,4 +56,10 @@ export function requestOf(call: AcpToolCall, cwd: string): PermissionRequest {
 
 const editInput = z.object({ file_path: z.string().optional(), diff: z.string().optional() });
 const folder = z.string().nullish();
-const shellInput = z.object({ command: z.string(), cwd: folder, workdir: folder, directory: folder });
+const shellInput = z.object({
+  command: z.string(),
+  cwd: folder,
+  workdir: folder,
+  directory: folder,
+  description: folder,
+});

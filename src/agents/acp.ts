@@ -59,6 +59,8 @@ export function createDriver(launch: Launch): Driver {
     }
     running.calls.set(update.toolCallId, { ...running.calls.get(update.toolCallId), ...update });
     if (update.sessionUpdate === 'tool_call') running.tool(update.title ?? 'A tool');
+    if (update.status !== 'completed' && update.status !== 'failed') return;
+    running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
   }
 
   async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {

@@ -6,6 +6,8 @@ export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 
   /** A row of the catalog, `acp` or `exec`. */
   type: string;
   access: Access;
+  /** Outranks the top level's. */
+  sandbox?: boolean;
   model?: string;
   prompt?: string;
   displayName?: string;
@@ -44,6 +46,8 @@ export type AgentEvent =
   | { type: 'steered'; id: string }
   /** The turn came with images that this agent cannot see, or with more than `fit` in a prompt. */
   | { type: 'blind'; fit?: number }
+  /** What the sandbox refused during the turn, in whole sentences. It comes just before the end. */
+  | { type: 'blocked'; reasons: string[] }
   /** The turn went down with its worker. */
   | { type: 'lost' }
   /** Everything the agent said, with a blank line wherever it stopped to use a tool. */

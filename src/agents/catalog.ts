@@ -2,7 +2,7 @@ import { ACCESS_LEVELS, type Access } from '../router/agent.ts';
 import { ACP_CLIS } from './catalog/acp-clis.ts';
 import { EXEC_CLIS } from './catalog/exec-clis.ts';
 import { MAIN_CLIS } from './catalog/main-clis.ts';
-import type { CatalogRow } from './catalog/row.ts';
+import type { CatalogRow, Level } from './catalog/row.ts';
 
 export type { CatalogRow };
 
@@ -44,8 +44,14 @@ export function isUnchecked(type: string): boolean {
 
 /** The level that a type runs at when asked for this one: the same, the next stricter one it has, or none. */
 export function levelFor(type: string, wanted: Access): Access | undefined {
-  const { levels } = rowOf(type);
-  return ACCESS_LEVELS.slice(0, ACCESS_LEVELS.indexOf(wanted) + 1).findLast((level) => !levels || levels[level]);
+  const row = rowOf(type);
+  const within = ACCESS_LEVELS.slice(0, ACCESS_LEVELS.indexOf(wanted) + 1);
+  return within.findLast((level) => !row.levels || levelOf(row, level));
+}
+
+/** At `auto`, Roomful allows each request itself. A CLI that cannot ask runs as at `full`, and the sandbox holds it. */
+export function levelOf({ levels }: CatalogRow, access: Access): Level | undefined {
+  return levels?.[access] ?? (access === 'auto' ? (levels?.edit ?? levels?.full) : undefined);
 }
 
 export function needsModel(type: string): boolean {

@@ -9,6 +9,11 @@ const block = z.union([
   z.object({}).transform(() => ({ type: 'other' as const })),
 ]);
 
+const toolOutputs = z
+  .object({ content: z.array(z.object({ content: z.string().catch('') })) })
+  .transform(({ content }) => content.map((part) => part.content))
+  .catch([]);
+
 const tokens = z.object({
   input_tokens: count,
   cache_creation_input_tokens: count,
@@ -41,7 +46,7 @@ const result = z.object({
 /** The lines of Claude Code's stream-json that matter here. A subagent's lines have a `parent_tool_use_id`. */
 export const claudeMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('system'), subtype: z.string(), session_id: z.string().optional() }),
-  z.object({ type: z.literal('user'), uuid: z.string().optional() }),
+  z.object({ type: z.literal('user'), uuid: z.string().optional(), message: toolOutputs.optional() }),
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({
     type: z.literal('stream_event'),

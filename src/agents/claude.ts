@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Failure, PermissionRequest, Usage } from '../router/agent.ts';
+import { hostRequest } from '../router/permissions.ts';
 import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-messages.ts';
 import { plus, tokensIn, usageIn } from './claude-usage.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
-import { commandRequest, diffOf, editRequest, shortPath, toolRequest } from './permissions.ts';
+import { commandRequest, diffOf, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
 
 /** Claude Code's stream-json, kept alive between turns. */
 export function createDriver({ child, cwd, log }: Launch): Driver {
@@ -28,6 +29,7 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         return turn.session(message.session_id);
       // Either says that a message has been taken up. Older versions send only the echo.
       case 'user':
+        for (const text of message.message ?? []) turn.toolOutput(text);
         return takenUp(message.uuid ?? '', state);
       case 'command_lifecycle':
         return message.state === 'started' ? takenUp(message.command_uuid, state) : undefined;
@@ -159,7 +161,9 @@ function requestOf(name: string, input: Input, cwd: string): PermissionRequest {
   const edit = (path: unknown, diff: string): PermissionRequest => editRequest(cwd, [{ path: textOf(path), diff }]);
   switch (name) {
     case 'Bash':
-      return commandRequest(cwd, textOf(input.command));
+      return withReason(commandRequest(cwd, textOf(input.command)), input.description);
+    case 'SandboxNetworkAccess':
+      return hostRequest(textOf(input.host));
     case 'Write':
       return edit(input.file_path, `@@ the whole file @@\n${diffOf('', textOf(input.content))}`);
     case 'Edit': {

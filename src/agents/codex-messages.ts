@@ -9,7 +9,7 @@ const change = z.object({
 const item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('userMessage'), clientId: z.string().nullish() }),
   z.object({ type: z.literal('agentMessage'), text: z.string() }),
-  z.object({ type: z.literal('commandExecution'), command: z.string() }),
+  z.object({ type: z.literal('commandExecution'), command: z.string(), aggregatedOutput: z.string().nullish() }),
   z.object({ type: z.literal('fileChange'), id: z.string(), changes: z.array(change) }),
   z.object({ type: z.literal('mcpToolCall'), server: z.string(), tool: z.string() }),
   z.object({ type: z.literal('webSearch'), query: z.string().catch('') }),

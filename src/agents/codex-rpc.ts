@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Child } from './child.ts';
+import type { Child } from '../process/child.ts';
 import { AgentError, kindOf } from './failures.ts';
 
 export interface RpcHandlers {

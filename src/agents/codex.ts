@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.ts';
-import type { Access, Failure, PermissionRequest, Usage } from '../router/agent.ts';
+import type { Access, Failure, PermissionRequest, Protection, Usage } from '../router/agent.ts';
 import {
   type CodexChange,
   type CodexError,
@@ -13,10 +13,10 @@ import {
 import { connectRpc } from './codex-rpc.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
-import { commandRequest, diffOf, editRequest, shortPath, toolRequest } from './permissions.ts';
+import { commandRequest, diffOf, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
 
 /** `codex app-server`, with one thread. */
-export function createDriver({ agent, access, child, cwd, session, log }: Launch): Driver {
+export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: Launch): Driver {
   let threadId = '';
   let running: Running | undefined;
   /** Codex reports running totals, and repeats the last one when a thread is resumed. */
@@ -67,6 +67,7 @@ export function createDriver({ agent, access, child, cwd, session, log }: Launch
         return;
       }
       case 'item/completed':
+        if (note.item.type === 'commandExecution') turn.toolOutput(note.item.aggregatedOutput ?? '');
         if (note.item.type !== 'agentMessage') return;
         turn.settle(note.item.text);
         return turn.pause();
@@ -89,10 +90,11 @@ export function createDriver({ agent, access, child, cwd, session, log }: Launch
     const { itemId, kind, command, cwd: folder, reason, grantRoot, ...rest } = codexApproval.parse(params);
     const changes = state.changes.get(itemId);
     if (method === 'item/fileChange/requestApproval' && changes && !grantRoot) {
-      return editRequest(cwd, changes.flatMap(describeChange));
+      return withReason(editRequest(cwd, changes.flatMap(describeChange)), reason);
     }
     const network = rest.networkApprovalContext ?? undefined;
-    if (command && (kind ?? 'command') === 'command' && !network) return commandRequest(cwd, command, folder);
+    if (command && (kind ?? 'command') === 'command' && !network)
+      return withReason(commandRequest(cwd, command, folder), reason);
     return toolRequest(method, { kind, command, reason, grantRoot, network, changes });
   }
 
@@ -102,10 +104,14 @@ export function createDriver({ agent, access, child, cwd, session, log }: Launch
       child.send({ method: 'initialized' });
       // Codex does not check this itself: it would send the prompt and retry the 401.
       const { account, requiresOpenaiAuth } = codexAccount.parse(await call('account/read', {}));
-      if (requiresOpenaiAuth && !account)
-        throw new AgentError({ kind: 'logged-out', message: 'codex is not logged in.' });
+      if (requiresOpenaiAuth && !account) {
+        // The app-server does not read a key from these variables.
+        const apiKey = env.CODEX_API_KEY || env.OPENAI_API_KEY;
+        if (!apiKey) throw new AgentError({ kind: 'logged-out', message: 'codex is not logged in.' });
+        await call('account/login/start', { type: 'apiKey', apiKey });
+      }
       // The user's config could hand approvals to a model.
-      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...LEVELS[access] };
+      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...levelOf(access, confinement.kind) };
       if (!session) {
         threadId = codexThread.parse(await call('thread/start', settings)).thread.id;
         return;
@@ -154,13 +160,16 @@ interface Running {
   resetsAt?: number;
 }
 
-// `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
-const LEVELS: Record<Access, { sandbox: string; approvalPolicy: string }> = {
-  'read-only': { sandbox: 'read-only', approvalPolicy: 'never' },
-  ask: { sandbox: 'read-only', approvalPolicy: 'on-request' },
-  edit: { sandbox: 'read-only', approvalPolicy: 'on-request' },
-  full: { sandbox: 'danger-full-access', approvalPolicy: 'never' },
-};
+function levelOf(access: Access, protection: Protection): { sandbox?: string; approvalPolicy: string } {
+  const asks = access === 'ask' || access === 'edit';
+  // Its permission profile takes the place of a sandbox mode.
+  if (protection === 'cli') return { approvalPolicy: access === 'read-only' ? 'never' : 'on-request' };
+  // Its own sandbox cannot start inside Roomful's, whose mounts set the level.
+  if (protection === 'sandbox' || access === 'auto' || access === 'full')
+    return { sandbox: 'danger-full-access', approvalPolicy: asks ? 'untrusted' : 'never' };
+  // `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
+  return { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : 'never' };
+}
 
 const STEERING = 'steering-';
 

@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
+import type { Child } from '../process/child.ts';
 import type { Access, PermissionRequest, Usage } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import type { CatalogRow } from './catalog.ts';
-import type { Child } from './child.ts';
 import type { Verdict } from './permissions.ts';
+import type { Confinement } from './protection.ts';
 import type { Filled } from './template.ts';
 
 /** A process that has just started, and what it was started for. */
@@ -12,12 +13,15 @@ export interface Launch {
   agent: AgentConfig;
   row: CatalogRow;
   access: Access;
+  confinement: Confinement;
   cwd: string;
   session?: string;
   /** The folder of the room's attachments. */
   files?: string;
   /** The template of a command that runs for one turn. */
   filled?: Filled;
+  /** The process's variables. */
+  env: Record<string, string>;
   child: Child;
   clock: Clock;
   log: Logger;
@@ -39,6 +43,8 @@ export interface Turn {
   /** What is said next starts a new paragraph. */
   pause(): void;
   tool(title: string): void;
+  /** What a tool printed, which shows what the sandbox refused. */
+  toolOutput(text: string): void;
   usage(usage: Usage): void;
   session(id: string): void;
   /** The CLI has taken in a steering message. Any message that this cut short is dropped. */

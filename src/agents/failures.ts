@@ -33,9 +33,9 @@ export function withResetTime(failure: Failure, now: number): Failure {
 }
 
 /** Turns anything thrown into a failure that says what to do. */
-export function failureOf(error: unknown, agent: AgentConfig): Failure {
+export function failureOf(error: unknown, agent: AgentConfig, sandboxed = false): Failure {
   const failure: Failure = error instanceof AgentError ? error.failure : { kind: 'crashed', message: messageOf(error) };
-  const fix = failure.fix ?? fixFor(failure.kind, agent);
+  const fix = failure.fix ?? fixFor(failure.kind, agent, sandboxed);
   return { ...failure, message: wholeLines(failure.message), ...(fix && { fix }) };
 }
 
@@ -51,7 +51,7 @@ const LOGGED_OUT =
 const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;
 const LONGEST_MESSAGE = 4000;
 
-function fixFor(kind: Failure['kind'], agent: AgentConfig): string | undefined {
+function fixFor(kind: Failure['kind'], agent: AgentConfig, sandboxed: boolean): string | undefined {
   const row = rowOf(agent.type);
   if (row.driver === 'api' && kind === 'crashed')
     return `If it happens again, check \`base_url\` and \`model\` under \`agents.${agent.name}\`.`;
@@ -65,6 +65,8 @@ function fixFor(kind: Failure['kind'], agent: AgentConfig): string | undefined {
         ? `On the host, run \`${row.install}\`, or give its path as \`agents.${agent.name}.command\`.`
         : `Install it on the host, or correct \`agents.${agent.name}.command\`.`;
     case 'logged-out':
+      if (sandboxed)
+        return `The sandbox does not use your own login. On the host, run \`roomful login ${agent.name}\`, or put a key in the .env.`;
       return `On the host, ${row.login ?? `log in to \`${command}\``}, as the account that runs Roomful.`;
     case 'out-of-quota':
       return 'Wait for the quota to return, or raise it with the vendor.';

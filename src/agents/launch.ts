@@ -1,20 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join, resolve, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
+import { withoutChatTokens } from '../process/environment.ts';
+import { findProgram, foldersOf, isExecutable } from '../process/programs.ts';
+import type { AskHost } from '../process/sandbox.ts';
+import { writePrivate } from '../process/scratch.ts';
+import { type Started, startProcess } from '../process/start.ts';
 import type { Access } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import type { Level } from './catalog/row.ts';
-import { type CatalogRow, rowOf } from './catalog.ts';
-import { Child } from './child.ts';
+import { type CatalogRow, levelOf, rowOf } from './catalog.ts';
 import type { Driver, Launch } from './driver.ts';
-import { inheritedBy, withoutChatTokens } from './environment.ts';
+import { inheritedBy } from './environment.ts';
 import { AgentError } from './failures.ts';
-import { viewWithout } from './home-view.ts';
-import { MARK_VARIABLE } from './process-tree.ts';
-import { writePrivate } from './scratch.ts';
 import { refuseStartupFiles } from './startup-files.ts';
+import { type Placement, prepareSurroundings } from './surroundings.ts';
 import { type Filled, fill, templateProblem, type Values } from './template.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
@@ -29,57 +30,66 @@ export interface LaunchOptions {
   /** For a process that serves one turn. */
   values?: Values;
   /** A folder for this process alone, made when needed. The caller removes it. */
-  scratch: string;
-  /** A lasting folder for the views that `viewWithout` makes. */
-  views: string;
+  folder: string;
+  placement: Placement;
+  ask: AskHost;
   /** The bot's environment. */
   env: NodeJS.ProcessEnv;
   clock: Clock;
   log: Logger;
 }
 
-export interface Launched {
-  child: Child;
+export interface Launched extends Started {
   driver: Driver;
-  /** The value of `MARK_VARIABLE` in the process. */
-  mark: string;
+  /** The CLI has rules against reading some files. */
+  hidesFiles?: boolean;
 }
 
 /** Starts an agent's process and attaches its driver. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { agent, access, cwd, session, files, scratch, clock, log } = options;
+  const { agent, access, cwd, session, files, placement, clock, log } = options;
+  const { confinement } = placement;
   const row = rowOf(agent.type);
   if (row.driver === 'api' || row.driver === 'plugin')
     throw new Error(`An agent of type ${agent.type} has no process.`);
   const { createDriver } = await DRIVERS[row.driver]();
-  const level = row.levels?.[access];
+  const level = levelOf(row, access);
   if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
-  if (access !== 'full') refuseStartupFiles(agent, cwd, options.env.HOME);
-  const { args, filled } = commandLine(options, row, level);
+  // In the sandbox at `auto`, the agent could run those commands itself.
+  if (access !== 'full' && access !== 'auto') refuseStartupFiles(agent, cwd, options.env.HOME);
+  const { before, after, filled } = commandLine(options, row, level);
 
-  const own = { ...inheritedBy(row, options.env), ...agent.env };
-  const view = level?.hidden && viewWithout(level.hidden, own, options.views);
-  const mark = randomUUID();
-  const variables: Record<string, string> = { ...level?.env, ...view, [MARK_VARIABLE]: mark };
-  if (row.throttleLog) variables[row.throttleLog.variable] = writePrivate(scratch, LOG_FILE, '');
+  const variables: Record<string, string> = { ...level?.env };
+  const logFile = row.throttleLog && writePrivate(scratchOf(options), 'cli.log', '');
+  if (row.throttleLog && logFile) variables[row.throttleLog.variable] = logFile;
   if (row.passwordVariable) variables[row.passwordVariable] = randomUUID();
-  const child = start(options, args, variables);
+  const { env, ...started } = await start(options, (settings) => [...before, ...settings, ...after], variables);
+  const { child } = started;
   try {
-    if (row.throttleLog) watchForThrottle(join(scratch, LOG_FILE), row.throttleLog, child);
+    if (row.throttleLog && logFile) watchForThrottle(logFile, row.throttleLog, child);
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  return { child, mark, driver: createDriver({ agent, row, access, cwd, session, files, filled, child, clock, log }) };
+  const driver = createDriver({ agent, row, access, confinement, cwd, session, files, filled, env, child, clock, log });
+  return { ...started, driver };
 }
 
-function commandLine(options: LaunchOptions, row: CatalogRow, level?: Level): { args: string[]; filled?: Filled } {
-  const { agent, cwd, session, files, scratch, values } = options;
+/** The CLI's settings go between `before` and `after`, where the agent's own `args` can overrule them. */
+function commandLine(
+  options: LaunchOptions,
+  row: CatalogRow,
+  level?: Level,
+): { before: string[]; after: string[]; filled?: Filled } {
+  const { agent, access, cwd, session, files, values, placement } = options;
+  const scratch = scratchOf(options);
   const leading = agent.command?.slice(1) ?? [];
   if (agent.type === 'exec' && values) {
     const problem = templateProblem([...(agent.command ?? []), ...agent.args]);
     if (problem) throw new Error(`The command ${problem}`);
-    const filled = fill([...leading, ...agent.args], { agent, cwd, scratch, values });
-    return { args: filled.args, filled };
+    // It cannot write the step's file, so the room saves its reply there.
+    const output = access === 'read-only' && placement.confinement.kind === 'sandbox' ? undefined : values.output;
+    const filled = fill([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
+    return { before: filled.args, after: [], filled };
   }
   // A row's `{output}` is never a step's file.
   const filled = values && fill(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
@@ -90,37 +100,53 @@ function commandLine(options: LaunchOptions, row: CatalogRow, level?: Level): { 
   if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
   if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
   if (row.resumeFlag && session) args.push(row.resumeFlag, session);
-  return { args: [...args, ...agent.args, ...(row.lastArgs ?? [])], filled };
+  return { before: args, after: [...agent.args, ...(row.lastArgs ?? [])], filled };
 }
 
-/** Starts an agent's executable with these arguments, in the agent's environment. */
-export function spawn(options: LaunchOptions, args: readonly string[]): Child {
-  return start(options, [...(options.agent.command?.slice(1) ?? []), ...args], {});
+/** Starts an agent's executable with these arguments alone, where the agent itself would run. */
+export function spawn(options: LaunchOptions, args: readonly string[]): Promise<Started> {
+  return start(options, () => [...(options.agent.command?.slice(1) ?? []), ...args], {});
 }
 
-function start(options: LaunchOptions, args: string[], variables: Record<string, string>): Child {
-  const { agent, cwd, room, clock, log } = options;
-  const row = rowOf(agent.type);
-  const marks = { ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
-  const env = withoutChatTokens(
-    { ...inheritedBy(row, options.env), ...row.env, ...agent.env, ...variables, ...marks },
-    options.env,
-  );
+async function start(
+  options: LaunchOptions,
+  argsWith: (settings: string[]) => string[],
+  variables: Record<string, string>,
+): Promise<Omit<Launched, 'driver'> & Pick<Launch, 'env'>> {
+  const { agent, access, cwd, room, folder, placement, ask, clock, log } = options;
   const file = locate(agent, options.env);
-  return new Child({ file, args, cwd, env, mark: variables[MARK_VARIABLE], clock, log });
+  if (placement.confinement.kind === 'refused') throw placement.confinement.refusal();
+  const own = variablesOf(agent, options.env);
+  const around = await prepareSurroundings(
+    { agent, access, cwd, file, env: own, scratch: scratchOf(options) },
+    placement,
+  );
+  const env = { ...own, ...variables, ...around.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
+  const sandbox = around.sandbox && { ...around.sandbox, ask };
+  const started = await startProcess({ file, args: argsWith(around.args), cwd, env, sandbox, folder, clock, log });
+  return { ...started, env, hidesFiles: around.hidesFiles };
+}
+
+export function variablesOf(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {
+  const row = rowOf(agent.type);
+  return withoutChatTokens({ ...inheritedBy(row, env), ...row.env, ...agent.env }, env);
+}
+
+/** The part of a process's folder that it is shown. */
+function scratchOf({ folder }: LaunchOptions): string {
+  return join(folder, 'files');
 }
 
 /** The path of an agent's executable. */
 export function locate(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
   const command = agent.command?.[0] ?? rowOf(agent.type).command ?? '';
-  // A relative entry would let a workspace supply the program.
-  const folders = (agent.env.PATH ?? env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  const path = agent.env.PATH ?? env.PATH;
   const isPath = command.includes(sep);
-  const found = (isPath ? [resolve(command)] : folders.map((folder) => join(folder, command))).find(isExecutable);
+  const found = isPath ? [resolve(command)].find(isExecutable) : findProgram(command, path);
   if (found) return found;
   const message = isPath
     ? `${command} does not exist or is not executable.`
-    : `${command} was not found on PATH (${folders.join(delimiter) || 'empty'}).`;
+    : `${command} was not found on PATH (${foldersOf(path).join(':') || 'empty'}).`;
   throw new AgentError({ kind: 'not-installed', message });
 }
 
@@ -133,14 +159,3 @@ const DRIVERS: Record<
   acp: () => import('./acp.ts'),
   exec: () => import('./exec.ts'),
 };
-
-const LOG_FILE = 'cli.log';
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}

@@ -1,14 +1,40 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import type { Access, PermissionRequest } from '../router/agent.ts';
+import type { Access, PermissionRequest, Protection } from '../router/agent.ts';
+import { isAllowed } from './command-rules.ts';
 
 export type Verdict = { allow: true } | { allow: false; reason: string };
 
-/** What a level says about a request. With no verdict, a person decides. */
-export function ruleOn(access: Access, request: PermissionRequest): Verdict | undefined {
+/** What settles a turn's requests with no person. */
+export interface Policy {
+  access: Access;
+  protection: Protection;
+  /** The workspace's `allow_commands`. */
+  allowCommands: readonly string[];
+  /** Whether a command may run unasked if it only reads. */
+  mayRead: (command: string) => boolean;
+}
+
+/** What the level and the workspace's rules say about a request. With no verdict, a person decides. */
+export async function ruleOn(
+  policy: Policy,
+  { kind, detail, inside }: PermissionRequest,
+): Promise<Verdict | undefined> {
+  const { access, protection, allowCommands, mayRead } = policy;
+  if (kind === 'host') return undefined;
   if (access === 'read-only') return { allow: false, reason: 'This turn is read-only.' };
-  if (access === 'full' || (access === 'edit' && request.kind === 'edit' && request.inside)) return { allow: true };
-  return undefined;
+  // A CLI that confines itself asks only for what its own sandbox does not cover.
+  if (access === 'full' || (access === 'auto' && protection !== 'cli')) return { allow: true };
+  if (kind === 'edit') return access !== 'ask' && inside ? { allow: true } : undefined;
+  const reading = protection === 'sandbox' && mayRead(detail);
+  if (kind !== 'command' || (!reading && allowCommands.length === 0)) return undefined;
+  return (await isAllowed(detail, allowCommands, { reading })) ? { allow: true } : undefined;
+}
+
+/** Adds the agent's own words, as one line. */
+export function withReason(request: PermissionRequest, reason: unknown): PermissionRequest {
+  const line = typeof reason === 'string' ? reason.replace(/\s+/g, ' ').trim() : '';
+  return line ? { ...request, reason: line } : request;
 }
 
 /** Whether every path is a file that people attached, links followed. */

@@ -1,19 +1,21 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { type Clock, sleep } from '../base/clock.ts';
+import { sleep } from '../base/clock.ts';
+import { type Child, ProcessEnded } from '../process/child.ts';
+import { hostSandbox, type SandboxConfig } from '../process/host-sandbox.ts';
 import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import { MAIN_TYPES, rowOf } from './catalog.ts';
-import type { Child } from './child.ts';
+import { loginsOf } from './cli-folder.ts';
 import { endpointOf } from './endpoint.ts';
 import { AgentError, failureOf } from './failures.ts';
 import { type LaunchOptions, launch, locate, spawn } from './launch.ts';
+import { confinementOf, type SandboxHost } from './protection.ts';
 
-interface ProbeOptions {
-  env: NodeJS.ProcessEnv;
-  clock: Clock;
+export interface ProbeOptions extends SandboxHost, SandboxConfig {
   log: Logger;
 }
 
@@ -41,12 +43,43 @@ export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): P
   const found = await check(agent, options);
   const { command, minVersion, upgrade } = rowOf(agent.type);
   if (!found.path || !command) return found;
-  const version = await briefly(agent, options, async (launchOptions, own) => {
-    const { code, printed } = await outputOf(own(spawn(launchOptions, ['--version'])));
-    return code === 0 ? /\d+\.\d+\.\d+/.exec(printed)?.[0] : undefined;
-  }).catch(() => undefined);
-  const isOld = version && minVersion && upgrade && version.localeCompare(minVersion, 'en', { numeric: true }) < 0;
+  const version = await versionOf(agent, options);
+  const isOld = minVersion && upgrade && isOlder(version, minVersion);
   return { ...found, ...(version && { version }), ...(isOld && { outdated: { minVersion, upgrade } }) };
+}
+
+export async function refuseUnsafeVersion(agent: AgentConfig, options: ProbeOptions): Promise<void> {
+  const { minVersion, olderVersionsLeak, upgrade } = rowOf(agent.type);
+  if (!olderVersionsLeak || !minVersion) return;
+  const version = await versionOf(agent, options);
+  if (!isOlder(version, minVersion)) return;
+  throw new AgentError({
+    kind: 'outdated',
+    message: `${agent.type} ${version} ${olderVersionsLeak}. Roomful needs ${minVersion} or later.`,
+    fix: `On the host, run \`${upgrade}\`.`,
+  });
+}
+
+function isOlder(version: string | undefined, than: string): boolean {
+  return version !== undefined && version.localeCompare(than, 'en', { numeric: true }) < 0;
+}
+
+const versions = new Map<string, Promise<string | undefined>>();
+
+/** Asked once for each executable, until that changes. */
+function versionOf(agent: AgentConfig, options: ProbeOptions): Promise<string | undefined> {
+  const path = locate(agent, options.env);
+  const key = JSON.stringify([path, statSync(path).ctimeMs, agent.command, agent.env]);
+  const version =
+    versions.get(key) ??
+    briefly({ ...agent, sandbox: false }, options, async (launchOptions, own) => {
+      const { code, printed } = await outputOf(own((await spawn(launchOptions, ['--version'])).child));
+      return code === 0 ? /\d+\.\d+\.\d+/.exec(printed)?.[0] : undefined;
+    }).catch(() => void versions.delete(key));
+  versions.set(key, version);
+  // A wrapper stays the same when the CLI behind it is upgraded.
+  void version.then((found) => isOlder(found, rowOf(agent.type).minVersion ?? '0') && versions.delete(key));
+  return version;
 }
 
 const DEADLINE_MS = 20_000;
@@ -61,13 +94,18 @@ async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspect
       return { login: 'unknown' };
     }
     path = locate(agent, options.env);
+    const confinement = confinementOf(agent, agent.access, options);
+    if (confinement.kind === 'refused') throw confinement.refusal();
+    await refuseUnsafeVersion(agent, options);
     return { path, login: await loginOf(agent, options) };
   } catch (error) {
-    const failure = failureOf(error, agent);
+    const failure = failureOf(error, agent, confinementOf(agent, agent.access, options).kind === 'sandbox');
     if (failure.kind === 'logged-out') return { path, login: 'logged-out', failure };
     // Unrelated programs are also called `copilot`, `pi` or `amp`, and must not be given a seat.
-    const isBroken = error instanceof AgentError && command && !MAIN_TYPES.includes(agent.type);
-    if (failure.kind === 'not-installed' || isBroken) return { path, login: 'unknown', failure };
+    const isBroken =
+      (error instanceof AgentError || error instanceof ProcessEnded) && command && !MAIN_TYPES.includes(agent.type);
+    if (['not-installed', 'unconfined', 'outdated'].includes(failure.kind) || isBroken)
+      return { path, login: 'unknown', failure };
     // Any other trouble, or no answer in time, is left for a turn to report.
     options.log.warn({ agent: agent.name, reason: failure.message }, 'Could not tell whether the agent is logged in');
     return { path, login: 'unknown' };
@@ -82,7 +120,7 @@ async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<Inspe
       const launched = await launch(launchOptions);
       return Promise.race([own(launched.child).broken, launched.driver.open()]);
     }
-    const child = own(spawn(launchOptions, statusArgs));
+    const child = own((await spawn(launchOptions, statusArgs)).child);
     const { code, printed } = await outputOf(child);
     const line = printed.split('\n').find((text) => loggedOut?.test(text));
     if (line === undefined) return code === 0 ? undefined : child.broken;
@@ -98,24 +136,31 @@ async function briefly<T>(
   options: ProbeOptions,
   use: (launchOptions: LaunchOptions, own: (child: Child) => Child) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'roomful-probe-'));
+  const { env, clock, log } = options;
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'roomful-probe-')));
   const done = new AbortController();
   let owned: Child | undefined;
   let giveUp: (error: Error) => void = () => {};
   const own = (child: Child): Child => {
     owned = child;
-    void sleep(options.clock, DEADLINE_MS, done.signal).then(() =>
-      giveUp(new Error(`No answer in ${DEADLINE_MS / 1000} s.`)),
-    );
+    void sleep(clock, DEADLINE_MS, done.signal).then(() => giveUp(new Error(`No answer in ${DEADLINE_MS / 1000} s.`)));
     return child;
   };
   try {
+    const cwd = join(folder, 'work');
+    await mkdir(cwd);
+    // As its turns are confined, since that decides which login it has.
+    const placement = {
+      confinement: confinementOf(agent, agent.access, options),
+      sandbox: hostSandbox(options, [{ mode: 'read', path: cwd }]),
+      projects: [],
+      seatFolder: join(folder, 'seat'),
+      logins: loginsOf(agent, options.home),
+    };
     return await new Promise<T>((resolve, reject) => {
       giveUp = reject;
-      use({ ...options, cwd: folder, scratch: folder, views: folder, agent, access: 'read-only' }, own).then(
-        resolve,
-        reject,
-      );
+      const ask = async (): Promise<boolean> => false;
+      use({ agent, access: 'read-only', cwd, folder, placement, ask, env, clock, log }, own).then(resolve, reject);
     });
   } finally {
     done.abort();

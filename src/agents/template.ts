@@ -1,9 +1,10 @@
-import { lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { lstatSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { readRegularFile } from '../base/read-file.ts';
+import { writePrivate } from '../process/scratch.ts';
 import type { AgentConfig } from './agent.ts';
 import { AgentError } from './failures.ts';
 import { isOrdinaryFile } from './permissions.ts';
-import { writePrivate } from './scratch.ts';
 
 /** What one turn offers to the placeholders of a command. */
 export interface Values {
@@ -62,7 +63,7 @@ export function fill(
       () => {
         const path = values.output === undefined ? join(scratch, 'output.md') : inFolder(cwd, values.output);
         mkdirSync(dirname(path), { recursive: true, ...(values.output === undefined && { mode: 0o700 }) });
-        written = watch(path);
+        written = watch(path, values.output === undefined ? scratch : cwd);
         return path;
       },
     ],
@@ -94,7 +95,7 @@ function inFolder(cwd: string, output: string): string {
 }
 
 /** A file that an earlier turn left is no reply. */
-function watch(path: string): Filled['written'] {
+function watch(path: string, within: string): Filled['written'] {
   const stamp = (): bigint | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
   const before = stamp();
   return () => {
@@ -102,7 +103,7 @@ function watch(path: string): Filled['written'] {
     if (!now?.isFile() || stamp() === before) return undefined;
     if (now.size > LARGEST_OUTPUT)
       refuse(`${path} is over 2 MB, too long for a reply.`, 'Have the command write less.');
-    return new TextDecoder().decode(readFileSync(path)) || undefined;
+    return readRegularFile(path, { within }) || undefined;
   };
 }
 

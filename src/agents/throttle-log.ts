@@ -1,5 +1,5 @@
-import { readFileSync, truncateSync, watch } from 'node:fs';
-import type { Child } from './child.ts';
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, watch } from 'node:fs';
+import type { Child } from '../process/child.ts';
 import { AgentError } from './failures.ts';
 
 /** For a CLI that waits out a throttle for minutes, and says so only in a log. */
@@ -12,19 +12,20 @@ export interface ThrottleLog {
 
 /** Fails the child's turn when the notice appears, so that the room can wait in plain sight. */
 export function watchForThrottle(file: string, { notice }: ThrottleLog, child: Child): void {
+  // Opened once, as the agent could put a link to another file in its place.
+  const log = openSync(file, 'r+');
   const watcher = watch(file, () => {
-    try {
-      const text = readFileSync(file, 'utf8');
-      const message = notice.exec(text)?.[0];
-      if (message) child.fail(new AgentError({ kind: 'throttled', message }));
-      if (text.length > LONGEST_LOG) truncateSync(file);
-    } catch {
-      // The file is removed with the process.
-      watcher.close();
-    }
+    const { size } = fstatSync(log);
+    const end = Buffer.alloc(Math.min(size, 2 * LONGEST_LOG));
+    const message = notice.exec(end.toString('utf8', 0, readSync(log, end, 0, end.length, size - end.length)))?.[0];
+    if (message) child.fail(new AgentError({ kind: 'throttled', message }));
+    if (size > LONGEST_LOG) ftruncateSync(log);
   });
   watcher.on('error', () => watcher.close());
-  void child.exited.then(() => watcher.close());
+  void child.exited.then(() => {
+    watcher.close();
+    closeSync(log);
+  });
 }
 
 const LONGEST_LOG = 200_000;

@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 
 export function contains(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -19,4 +20,34 @@ export function belowHome(home: string, path: string): string | undefined {
   const [top, real] = [realPath(home), realPath(path)];
   if (real === top || !contains(top, real) || /^rooms\/[^/]+\/work(?:\/|$)/.test(relative(top, real))) return undefined;
   return `is inside Roomful's home folder ${home}, whose tokens an agent's CLI could load from there.`;
+}
+
+export function userHome(env: NodeJS.ProcessEnv): string {
+  return env.HOME || homedir();
+}
+
+const MOST_LINKS = 40;
+
+/** Each link that the system follows to reach `path`, and last the real path, which need not exist. */
+export function wayTo(path: string): string[] {
+  const links: string[] = [];
+  const follow = (written: string): string => {
+    if (dirname(written) === written) return written;
+    const step = join(follow(dirname(written)), basename(written));
+    const target = links.length < MOST_LINKS && linkTarget(step);
+    if (!target) return step;
+    links.push(step);
+    return follow(resolve(dirname(step), target));
+  };
+  const real = follow(path);
+  return [...links, real];
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    // It lies below a file, or in a folder that this account may not enter.
+    return undefined;
+  }
 }

@@ -1,9 +1,13 @@
-import { existsSync, readlinkSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { contains } from '../base/paths.ts';
+import { existsSync } from 'node:fs';
+import type { AgentConfig } from '../agents/agent.ts';
+import { confinementOf } from '../agents/protection.ts';
+import type { Clock } from '../base/clock.ts';
+import { contains, wayTo } from '../base/paths.ts';
 import type { Config } from '../config/config.ts';
-import type { Setup } from '../config/load.ts';
+import { hostSetup, type Setup } from '../config/load.ts';
 import type { Checked } from '../config/roster.ts';
+import { hasSandbox } from '../hosts/room-sandbox.ts';
+import { findBubblewrap } from '../process/bubblewrap.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { type Invocation, suggest } from './invocation.ts';
 
@@ -16,11 +20,28 @@ export function agentProblems(agents: Checked[]): string[] {
   });
 }
 
+/** What a start should say of its host. A bot with workers may have no agent of its own. */
+export function hostWarnings(setup: Setup, clock: Clock, worker = false): string[] {
+  const missing = (worker || !setup.config.cluster) && missingSandbox(setup, clock);
+  return [...(missing ? [missing.join(' ')] : []), ...exposures(setup, setup.config.workspaces, clock)];
+}
+
+/** Why the sandbox that the config wants is not there, and the two fixes. */
+export function missingSandbox({ config, variables }: Setup, clock: Clock): [reason: string, fix: string] | undefined {
+  const bubblewrap = config.sandbox === false ? undefined : findBubblewrap(variables, clock.now());
+  if (!bubblewrap || bubblewrap.starts) return undefined;
+  return [
+    `There is no sandbox, because ${bubblewrap.reason}. Below full access, Claude Code, Codex and Gemini are held by their own permissions, other CLIs are refused, and a check is asked for.`,
+    `To get one, ${bubblewrap.fix}. If this host is itself a sandbox, set \`sandbox: false\` in ${config.file}.`,
+  ];
+}
+
 /** An agent that can edit the config can widen its own access, and one that can read the `.env` has the tokens. */
-export function exposures({ config, envFile }: Setup, workspaces: Workspace[]): string[] {
+export function exposures(setup: Setup, workspaces: Workspace[], clock: Clock): string[] {
+  const { config, envFile } = setup;
   const plugins = config.plugins ?? [];
   return [config.file, envFile, ...plugins].flatMap((file) => {
-    const name = existsSync(file) && workspaceAround(file, workspaces)?.name;
+    const name = existsSync(file) && exposedIn(file, setup, workspaces, clock)?.name;
     const meanwhile = plugins.includes(file)
       ? 'they can put code into the bot'
       : 'a change to the config needs a restart';
@@ -30,6 +51,16 @@ export function exposures({ config, envFile }: Setup, workspaces: Workspace[]): 
   });
 }
 
+/** The workspace whose agents can change one of the bot's own files. The sandbox covers the file, but no link to it. */
+export function exposedIn(file: string, setup: Setup, workspaces: Workspace[], clock: Clock): Workspace | undefined {
+  const workspace = workspaceAround(file, workspaces);
+  const host = { ...hostSetup(setup), clock };
+  const isHeld = (agent: AgentConfig): boolean =>
+    agent.type === 'api' || confinementOf(agent, agent.access, host).kind === 'sandbox';
+  const isCovered = workspace && wayTo(file).length === 1 && hasSandbox(host) && setup.config.agents.every(isHeld);
+  return isCovered ? undefined : workspace;
+}
+
 /** The workspace that holds the file, the place where it would be made, or a link on the way to it. */
 export function workspaceAround(file: string, workspaces: Workspace[]): Workspace | undefined {
   const steps = wayTo(file);
@@ -37,31 +68,6 @@ export function workspaceAround(file: string, workspaces: Workspace[]): Workspac
     const real = wayTo(path).at(-1) ?? path;
     return steps.some((step) => contains(real, step));
   });
-}
-
-const MOST_LINKS = 40;
-
-/** Each link that the system follows to reach `path`, and last the real path, which need not exist. */
-function wayTo(path: string): string[] {
-  const links: string[] = [];
-  const follow = (written: string): string => {
-    if (dirname(written) === written) return written;
-    const step = join(follow(dirname(written)), basename(written));
-    const target = links.length < MOST_LINKS && linkTarget(step);
-    if (!target) return step;
-    links.push(step);
-    return follow(resolve(dirname(step), target));
-  };
-  const real = follow(path);
-  return [...links, real];
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 export function nobodyAdmitted({ file }: Config): string {

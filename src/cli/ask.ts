@@ -77,15 +77,14 @@ class Wait {
       this.#dealtWith.add(notice);
       const question = this.#questions.get(notice);
       const ours = this.#readBy.has(turn) && speaking.some((each) => each.turn === turn && each.agent === seat);
-      if (question)
-        tell(wordsOf({ ...question, text: question.text.replace(/^(.*) Allow for this room covers .*$/s, '$1') }));
+      if (question) tell(wordsOf({ ...question, text: question.text.replace(/\nAllow for this turn covers .*$/, '') }));
       if (!question || !ours || place.platform !== LOCAL) {
         tell(`Waiting for an approval. ${this.#whereToAnswer()}`);
         continue;
       }
       const attended = process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
-      const verb = attended && (await confirm()) ? 'approve:' : 'deny:';
-      const button = question.buttons?.find(({ action }) => action.startsWith(verb));
+      const [yes, no] = question.buttons ?? [];
+      const button = attended && (await confirm()) ? yes : no;
       const answer = button && (await client.answer(id, button.action)).answer;
       if (answer) tell(answer.text);
       else if (!attended) {

@@ -5,7 +5,7 @@ import { SetupError } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
-import { type Environment, type Setup } from '../config/load.ts';
+import { type Environment, hostSetup, type Setup } from '../config/load.ts';
 import { findRoster, type Roster } from '../config/roster.ts';
 import { discordToken, slackTokens, whereLooked } from '../config/tokens.ts';
 import type { Fleet } from '../hosts/fleet.ts';
@@ -15,7 +15,7 @@ import type { Plugins } from '../plugins/plugins.ts';
 import { Hub } from '../rooms/hub.ts';
 import type { Store } from '../store/store.ts';
 import type { BotStatus } from '../web/shapes.ts';
-import { agentProblems, connectSteps, exposures, nobodyAdmitted } from './advice.ts';
+import { agentProblems, connectSteps, hostWarnings, nobodyAdmitted } from './advice.ts';
 import { control, listen, type Serving } from './control.ts';
 import { joinFleet } from './fleet.ts';
 import { checkTypes, loadPlugins } from './plugins.ts';
@@ -65,7 +65,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     agents: await (setup.config.cluster ? ownAgents : chooseAgents)(setup, clock, log),
   };
   if (config.allow.length === 0) log.warn(nobodyAdmitted(config));
-  for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
+  for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
 
   const bot = await openBot({ setup, config, reloader, platforms, clock, log });
   await connect(bot, signal);
@@ -108,12 +108,11 @@ export async function openBot({
   try {
     plugins = await loadPlugins(config, clock, log);
     host = await openLocalHost({
+      ...hostSetup(setup),
       plugins,
       agents: config.agents,
       workspaces: config.workspaces,
       limits: config.limits,
-      home,
-      env,
       clock,
       log,
     });
@@ -169,8 +168,8 @@ export async function connect(bot: Pick<Bot, 'hub' | 'close'>, signal?: AbortSig
   }
 }
 
-export function checkRoster({ config, variables: env }: Setup, clock: Clock, log: Logger): Promise<Roster> {
-  return findRoster(config, (agent) => probeAgent(agent, { env, clock, log }));
+export function checkRoster(setup: Setup, clock: Clock, log: Logger): Promise<Roster> {
+  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
 }
 
 export function noAgents({ config, mask }: Setup, { passedOver }: Roster): SetupError {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { systemClock } from '../base/clock.ts';
 import { loadSetup, type Setup } from '../config/load.ts';
 import type { Roster } from '../config/roster.ts';
 import { hasAnyToken } from '../config/tokens.ts';
@@ -67,7 +68,10 @@ function welcome(invocation: Invocation, setup: Setup, status: BotStatus, { seat
   const { cluster } = setup.config;
   const warnings = cluster
     ? []
-    : [...agentProblems([...seated, ...loggedOut]), ...exposures(setup, local.length > 0 ? local : [here])];
+    : [
+        ...agentProblems([...seated, ...loggedOut]),
+        ...exposures(setup, local.length > 0 ? local : [here], systemClock),
+      ];
   const toConnect = hasAnyToken(setup)
     ? `For Slack or Discord, run ${suggest(invocation, 'start')}.`
     : connectSteps(invocation);

@@ -1,4 +1,4 @@
-import { accessSync, constants, realpathSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
 import { pino } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
 import { CLI_TYPES, FOUND_TYPES, rowOf } from '../agents/catalog.ts';
@@ -6,25 +6,45 @@ import { type Inspection, inspectAgent } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { defaultAgent } from '../config/agents.ts';
-import type { Environment, Setup } from '../config/load.ts';
+import { type Environment, hostSetup, type Setup } from '../config/load.ts';
 import { findRoster } from '../config/roster.ts';
 import { Git, gitVariables } from '../hosts/git/git.ts';
 import { findRepository } from '../hosts/git/repository.ts';
+import { profileOf } from '../hosts/profile.ts';
+import type { AgentProfile } from '../router/agent.ts';
+import { accessWords } from '../router/words.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { type Finding, failed, fine } from './doctor-findings.ts';
+import { missingSandbox } from './advice.ts';
+import { type Finding, failed, fine, warning } from './doctor-findings.ts';
 
 type AgentFinding = Finding &
-  Pick<Inspection, 'path' | 'version' | 'login'> & { type: string; install?: string; upgrade?: string };
+  Pick<Inspection, 'path' | 'version' | 'login'> &
+  Pick<AgentProfile, 'protection'> & { type: string; install?: string; upgrade?: string };
 
 const LOGIN = { 'logged-in': 'logged in', 'logged-out': 'logged out', unknown: 'the login is not known until a turn' };
 
-/** The configured agents or, with none, every CLI that Roomful knows. */
-export async function checkAgents({ config, variables: env }: Setup, clock: Clock): Promise<Finding[]> {
-  const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
-  const log = pino({ enabled: false });
-  const all = await Promise.all(
-    agents.map(async (agent) => ({ agent, ...(await inspectAgent(agent, { env, clock, log })) })),
+export function checkSandbox(setup: Setup, clock: Clock): Finding[] {
+  const { sandbox, workspaces } = setup.config;
+  if (sandbox === false) return [{ name: 'sandbox', status: 'off', detail: 'turned off in the config' }];
+  const missing = missingSandbox(setup, clock);
+  if (missing) return [warning('sandbox', ...missing)];
+  const shown = [sandbox, ...workspaces.map((each) => each.sandbox)].flatMap((keys) =>
+    keys ? [...keys.read, ...keys.setupRead] : [],
   );
+  return [
+    fine('sandbox', 'bubblewrap, around setup, check and every agent below full access'),
+    ...shown.flatMap((path) =>
+      existsSync(path) ? [] : warning('sandbox', `${path} is to be shown, and does not exist.`),
+    ),
+  ];
+}
+
+/** The configured agents or, with none, every CLI that Roomful knows. */
+export async function checkAgents(setup: Setup, clock: Clock): Promise<Finding[]> {
+  const { config } = setup;
+  const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
+  const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
+  const all = await Promise.all(agents.map(async (agent) => ({ agent, ...(await inspectAgent(agent, host)) })));
   const { seated } = await findRoster(
     config,
     async ({ name }) => all.find(({ agent }) => agent.name === name)?.failure,
@@ -32,6 +52,7 @@ export async function checkAgents({ config, variables: env }: Setup, clock: Cloc
   const findings = all.map(({ agent, ...found }) =>
     describe(
       agent,
+      profileOf(agent, host),
       found,
       seated.some((each) => each.agent.name === agent.name),
     ),
@@ -41,17 +62,22 @@ export async function checkAgents({ config, variables: env }: Setup, clock: Cloc
     : [...findings, failed('agents', 'No agent CLI is ready to use.', 'Install one, and log in.')];
 }
 
-function describe({ name, type, baseUrl }: AgentConfig, found: Inspection, seated: boolean): AgentFinding {
+function describe(
+  { name, type, baseUrl }: AgentConfig,
+  profile: AgentProfile,
+  found: Inspection,
+  seated: boolean,
+): AgentFinding {
   const { path, version, login, failure, outdated } = found;
   const { install, upgrade } = rowOf(type);
-  const facts = { name: `agent ${name}`, type, path, version, login, install, upgrade };
+  const facts = { name: `agent ${name}`, type, path, version, login, install, upgrade, protection: profile.protection };
   const where = [path ?? baseUrl ?? type, version].filter(Boolean).join(' ');
   if (failure && !path && !seated) return { ...facts, status: 'off', detail: `not installed: ${install}` };
   if (failure) {
     const detail = path ? `${where}: ${failure.message.trim()}` : failure.message;
     return { ...facts, status: seated ? 'failed' : 'warning', detail, fix: failure.fix };
   }
-  const detail = `${where}, ${LOGIN[login]}`;
+  const detail = `${where}, ${LOGIN[login]} · ${accessWords(profile)}`;
   if (outdated) {
     const fix = `Roomful is known to work with ${outdated.minVersion} or later. Run \`${outdated.upgrade}\`.`;
     return { ...facts, status: 'warning', detail, fix };

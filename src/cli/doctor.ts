@@ -13,7 +13,7 @@ import { locate, type Setup, setupWith, userHome } from '../config/load.ts';
 import { parseConfig } from '../config/parse.ts';
 import { exposures } from './advice.ts';
 import { type Finding, failed, fine, warning } from './doctor-findings.ts';
-import { checkAgents, checkWorkspace } from './doctor-host.ts';
+import { checkAgents, checkSandbox, checkWorkspace } from './doctor-host.ts';
 import { checkPlatforms } from './doctor-platforms.ts';
 import { type Invocation, suggest } from './invocation.ts';
 import { loadPlugins } from './plugins.ts';
@@ -63,11 +63,12 @@ export async function examine(invocation: Invocation, worker = false): Promise<F
     const redis = usesRedis ? await (await import('./doctor-redis.ts')).checkRedis(setup, worker) : [];
     const groups = await Promise.all(
       [
+        config && hosts ? checkSandbox(setup, systemClock) : [],
         config && hosts ? checkAgents(setup, systemClock) : [],
         worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
         redis,
         ...(hosts ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
-        exposures(setup, setup.config.workspaces).map((text) => warning('workspaces', text)),
+        exposures(setup, setup.config.workspaces, systemClock).map((text) => warning('workspaces', text)),
       ].map(async (group) => group),
     );
     findings.push(...groups.flat(), ...(await checkPlugins(setup.config)));

@@ -20,7 +20,9 @@ import type { Order } from './run-order.ts';
 export async function dryRun(setup: Setup, order: Order, json: boolean): Promise<void> {
   const { config } = setup;
   const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
-  const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map(profileOf);
+  const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map((agent) =>
+    profileOf(agent, { ...hostSetup(setup), clock: systemClock }),
+  );
   const { flow, target, ...room } = await prepare(
     { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
     order,

@@ -16,22 +16,24 @@ import { isMap, isScalar, isSeq, parseDocument, stringify } from 'yaml';
 import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
 import { readText } from '../config/files.ts';
+import type { Access } from '../router/agent.ts';
 import type { Workspace } from '../router/workspace.ts';
 
 export interface Answers {
   allow: string[];
   agents: string[];
+  access: Access;
   workspace?: Workspace;
 }
 
 const SCHEMA = new URL('../../config/roomful.schema.json', import.meta.url);
 
-export function configText({ allow, agents, workspace }: Answers): string {
+export function configText({ allow, agents, access, workspace }: Answers): string {
   const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
   const off = (lines: string[]): string[] => lines.map((line) => `# ${line}`);
   const agentLines = (names: string[]): string[] => [
     'agents:',
-    ...names.flatMap((name) => [`  ${name}:`, '    access: ask', '    # prompt: What this agent is for.']),
+    ...names.flatMap((name) => [`  ${name}:`, `    access: ${access}`, '    # prompt: What this agent is for.']),
   ];
   const workspaceLines = ({ name, path, worktree }: Workspace): string[] => [
     'workspaces:',
@@ -50,11 +52,15 @@ export function configText({ allow, agents, workspace }: Answers): string {
     `allow: [${allow.map(scalar).join(', ')}]`,
     '',
     '# Who takes a seat. Without this key: up to three CLIs that are installed and logged in.',
-    '# access is read-only, ask (a person approves each change and command), edit or full.',
+    '# access is read-only, ask (a person approves each change and command), edit,',
+    '# auto (anything inside the sandbox, unasked) or full (no sandbox).',
     ...(agents.length > 0 ? agentLines(agents) : off(agentLines(['claude']))),
     '',
     '# The only folders that chat can pick. With none, each room gets an empty folder.',
     ...(workspace ? workspaceLines(workspace) : off(workspaceLines({ name: 'shop', path: '~/code/shop' }))),
+    '',
+    '# What agents may reach beside their folder and their model. For another host, the room is asked.',
+    '# sandbox: { hosts: [api.example.com], ports: [5432] }',
     '',
     '# Settings for every room.',
     'room:',

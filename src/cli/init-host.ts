@@ -5,27 +5,38 @@ import { pino } from 'pino';
 import { FOUND_TYPES, MAIN_TYPES, rowOf } from '../agents/catalog.ts';
 import { probeAgent } from '../agents/probe.ts';
 import { systemClock as clock } from '../base/clock.ts';
-import { SetupError } from '../base/errors.ts';
+import { messageOf, SetupError } from '../base/errors.ts';
 import { belowHome, contains } from '../base/paths.ts';
 import { defaultAgent } from '../config/agents.ts';
 import { isFolder } from '../config/files.ts';
-import { type Setup, userHome } from '../config/load.ts';
+import { hostSetup, type Setup, userHome } from '../config/load.ts';
 import { MOST_FOUND } from '../config/roster.ts';
 import { NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { agentProblems, workspaceAround } from './advice.ts';
+import { agentProblems, missingSandbox, workspaceAround } from './advice.ts';
 import { gitState } from './doctor-host.ts';
 import type { Talk } from './init-talk.ts';
+import { canLogIn, logIn } from './login.ts';
 
 const OWN_FOLDER = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Empty if no CLI is ready. */
-export async function askAgents(talk: Talk, { variables: env, mask }: Setup, named?: string[]): Promise<string[]> {
-  const log = pino({ enabled: false });
+export async function askAgents(talk: Talk, setup: Setup, named?: string[]): Promise<string[]> {
+  const { mask } = setup;
+  const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
   const probes = (named ?? FOUND_TYPES)
     .map(defaultAgent)
-    .map(async (agent) => ({ agent, failure: await probeAgent(agent, { env, clock, log }) }));
+    .map(async (agent) => ({ agent, failure: await probeAgent(agent, host) }));
   const all = await talk.during('Looking for agent CLIs', Promise.all(probes));
+  const missing = missingSandbox(setup, clock);
+  if (missing) talk.say('warn', ...missing);
+  for (const each of talk.attended && !missing ? all : []) {
+    const { agent, failure } = each;
+    if (failure?.kind !== 'logged-out' || !canLogIn(agent)) continue;
+    if (!(await talk.confirm(`In the sandbox, ${agent.name} needs a login of its own. Log in now?`))) continue;
+    await logIn(agent, setup).catch((error: unknown) => talk.say('warn', messageOf(error)));
+    each.failure = await probeAgent(agent, host);
+  }
   const ready = all.flatMap(({ agent, failure }) => (failure ? [] : agent.name));
   if (ready.length > 0) talk.say('success', `Found ${ready.join(', ')}.`);
   const problems = agentProblems(all.filter(({ failure }) => named || failure?.kind !== 'not-installed'));

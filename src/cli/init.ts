@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { FOUND_TYPES } from '../agents/catalog.ts';
+import { systemClock } from '../base/clock.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
 import { createMask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
@@ -7,6 +8,7 @@ import { readText } from '../config/files.ts';
 import { locate, setupWith, userHome } from '../config/load.ts';
 import { parseConfig } from '../config/parse.ts';
 import { suggest as nearest } from '../config/values.ts';
+import { missingSandbox } from './advice.ts';
 import { backUp, configText, save, withAllowed } from './init-files.ts';
 import { askAgents, askWorkspace } from './init-host.ts';
 import { type Connection, connectDiscord, connectSlack } from './init-platforms.ts';
@@ -84,7 +86,12 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Prom
   tokens.save();
   if (kept) admit(talk, kept, ids, parse);
   else {
-    const text = configText({ allow: ids, agents, workspace });
+    const text = configText({
+      allow: ids,
+      agents,
+      access: missingSandbox(setup, systemClock) ? 'ask' : 'auto',
+      workspace,
+    });
     if (existsSync(file)) talk.say('info', `The old config is now ${backUp(file)}.`);
     save(file, text);
     talk.say('success', `Wrote ${file}. Its comments explain what you can change.`);

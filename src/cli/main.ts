@@ -72,6 +72,12 @@ program
     if (!(await (await import('./init.ts')).init(invocation(), flags))) process.exitCode = INTERRUPTED;
   });
 program
+  .command('login')
+  .description("give an agent a login of its own, for the sandbox, which hides the user's")
+  .argument('<agent>', 'its name in the config, or a CLI such as claude')
+  .argument('[args...]', "for the CLI's own login, after --")
+  .action(async (agent: string, args: string[]) => (await import('./login.ts')).login(invocation(), agent, args));
+program
   .command('doctor')
   .description('check the config, the agent CLIs, the tokens and the workspaces')
   .option('--json', 'print the result as JSON')

@@ -5,11 +5,11 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
-import { type Environment, loadSetup, type Setup } from '../config/load.ts';
+import { type Environment, hostSetup, loadSetup, type Setup } from '../config/load.ts';
 import { findRoster } from '../config/roster.ts';
 import { Stamps } from '../config/stamps.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { agentProblems, exposures, nobodyAdmitted, workspaceAround } from './advice.ts';
+import { agentProblems, exposedIn, exposures, nobodyAdmitted, workspaceAround } from './advice.ts';
 
 /** A change is read once it has rested for one more look, so that a file is not caught half-written. */
 const LOOK_MS = 200;
@@ -22,6 +22,7 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   people: 'at once',
   agents: 'at once',
   workspaces: 'at once',
+  sandbox: 'at once',
   room: 'at once',
   teams: 'at once',
   channels: 'at once',
@@ -130,8 +131,9 @@ export class Reloader {
     if (this.#exposedIn) {
       return `${changed.join(', ')} changed, and was not reloaded, because agents in workspace ${this.#exposedIn.name} can reach the config or the .env. Check the change, then restart Roomful.`;
     }
+    const workspaces = [...bot.config.workspaces, ...this.#folders.values()];
     const trusted = changed.some(
-      (path) => !workspaceAround(path, [...bot.config.workspaces, ...this.#folders.values()]),
+      (path) => [file, this.setup.envFile].includes(path) || !workspaceAround(path, workspaces),
     );
     return trusted
       ? undefined
@@ -163,7 +165,8 @@ export class Reloader {
     const late = names.filter((name) => START_VARIABLES.test(name) && variables[name] !== this.setup.variables[name]);
     const waiting = [...fixed, ...late].join(', ');
     if (waiting) this.#say(bot, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
-    for (const warning of exposures(next, config.workspaces)) this.#say(bot, 'warn', warning);
+    for (const warning of exposures({ ...next, config: bot.config }, config.workspaces, bot.clock))
+      this.#say(bot, 'warn', warning);
     if (config.allow.length === 0 && !bot.worker) bot.log.warn(nobodyAdmitted(config));
     if (config.agents.length === 0 && bot.config.agents.length > 0) {
       this.#findAgents(bot, next).catch((err: unknown) => bot.log.warn({ err }, 'The agents could not be checked.'));
@@ -172,7 +175,7 @@ export class Reloader {
 
   async #findAgents(bot: Follower, next: Setup): Promise<void> {
     const { clock, log } = bot;
-    const { seated } = await findRoster(next.config, (agent) => probeAgent(agent, { env: next.variables, clock, log }));
+    const { seated } = await findRoster(next.config, (agent) => probeAgent(agent, { ...hostSetup(next), clock, log }));
     if (this.#stopped || this.#latest !== next) return;
     if (seated.length === 0) return this.#say(bot, 'warn', 'No agent CLI is ready to use, so the old roster stays.');
     for (const problem of agentProblems(seated)) this.#say(bot, 'warn', problem);
@@ -183,10 +186,10 @@ export class Reloader {
     this.#say(bot, 'info', `The roster is now ${agents.map(({ name }) => name).join(', ')}.`);
   }
 
-  #checkExposure({ config }: Follower): void {
-    const { file } = config;
+  #checkExposure({ config, clock }: Follower): void {
+    const setup = { ...this.#latest, config };
     const workspaces = [...config.workspaces, ...this.#folders.values()];
-    this.#exposedIn ??= workspaceAround(file, workspaces) ?? workspaceAround(this.setup.envFile, workspaces);
+    for (const file of [config.file, setup.envFile]) this.#exposedIn ??= exposedIn(file, setup, workspaces, clock);
   }
 
   #say({ log }: Follower, level: 'info' | 'warn', text: string): void {

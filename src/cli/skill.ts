@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CommandError, messageOf } from '../base/errors.ts';
-import { locate, userHome } from '../config/locate.ts';
+import { locate, userHome } from '../config/load.ts';
 import { type Invocation, quote } from './invocation.ts';
 import { refuseAgents } from './reach.ts';
 

@@ -5,12 +5,12 @@ import { SetupError } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
-import type { Environment } from '../config/load.ts';
+import { type Environment, hostSetup } from '../config/load.ts';
 import { WORKER_NAME } from '../hosts/cluster/protocol.ts';
 import { WorkerNode } from '../hosts/cluster/worker.ts';
 import { openLocalHost } from '../hosts/local.ts';
 import { claimHome } from '../store/open.ts';
-import { exposures } from './advice.ts';
+import { hostWarnings } from './advice.ts';
 import { chooseAgents } from './bot.ts';
 import { workerRedis } from './fleet.ts';
 import type { Invocation } from './invocation.ts';
@@ -40,9 +40,9 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const unlock = claimHome(home, 'worker');
   let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
-  for (const warning of exposures(setup, config.workspaces)) log.warn(warning);
+  for (const warning of hostWarnings({ ...setup, config }, clock, true)) log.warn(warning);
   const plugins = await loadPlugins(config, clock, log);
-  const host = await openLocalHost({ ...config, plugins, home, env: variables, clock, log });
+  const host = await openLocalHost({ ...hostSetup(setup), ...config, plugins, clock, log });
   const machine = createHash('sha256')
     .update(JSON.stringify([hostname(), home]))
     .digest('hex');

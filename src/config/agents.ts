@@ -18,6 +18,7 @@ export function resolveAgent(source: Source, name: string, written: FileAgent, w
     ...present({
       type: written.type,
       access: written.access,
+      sandbox: written.sandbox,
       model: written.model,
       prompt: readPrompt(source, ['agents', name], written),
       displayName: written.display_name,
@@ -83,15 +84,21 @@ function checkType(
   };
   if (type !== 'exec') refuse(['end_marker'], 'works only with type exec. Remove it.');
   if (type === 'api') {
-    refuse(['command', 'args'], 'has no effect with type api, which starts no program. Remove it.');
+    refuse(['command', 'args', 'sandbox'], 'has no effect with type api, which starts no program. Remove it.');
     if (!written.model) source.report(at, 'needs a model, because its type is api.');
     return;
   }
   refuse(['base_url', 'api_key_env', 'temperature', 'max_tokens'], 'works only with type api. Remove it.');
+  if (written.sandbox && (foreign || access === 'full'))
+    refuse(
+      ['sandbox'],
+      `cannot be true, as ${foreign ? "a plugin's driver" : 'access full'} never has one. Remove it.`,
+    );
   if (foreign)
     return refuse(['command', 'args'], "has no effect with a plugin's type. Give the driver its settings in env.");
   if (needsModel(type) && !written.model) source.report(at, `needs a model, because its type is ${type}.`);
-  if (!levelFor(type, access)) source.report(at, `needs access: full, because ${type} changes files without asking.`);
+  if (!levelFor(type, access))
+    source.report(at, `needs access: auto or full, because ${type} changes files without asking.`);
   if (CLI_TYPES.includes(type)) return;
 
   if (!written.command) source.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
@@ -108,7 +115,7 @@ function checkType(
   if (!written.access) {
     source.report(
       at,
-      `must state its access (${ACCESS_LEVELS.join(', ')}), because Roomful cannot limit what a command does.`,
+      `must state its access (${ACCESS_LEVELS.join(', ')}), because a command cannot ask before it acts.`,
     );
   }
 }

@@ -1,6 +1,6 @@
 import type { AgentConfig } from '../agents/agent.ts';
 import type { Budget, Listen, Mode } from '../router/settings.ts';
-import type { Workspace } from '../router/workspace.ts';
+import type { SandboxKeys, Workspace } from '../router/workspace.ts';
 
 /** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
 export interface Config {
@@ -12,6 +12,8 @@ export interface Config {
   people: { name: string; id: string }[];
   agents: AgentConfig[];
   workspaces: Workspace[];
+  /** Absent, it is on and opens nothing. */
+  sandbox?: SandboxKeys | false;
   room: RoomOptions;
   teams: Map<string, RoomOptions>;
   channels: Map<string, RoomOptions & { team?: string }>;

@@ -1,10 +1,12 @@
 import { parse } from 'dotenv';
 import { SetupError } from '../base/errors.ts';
+import { userHome } from '../base/paths.ts';
 import { createMask, type Mask } from '../base/secrets.ts';
+import type { SandboxConfig } from '../process/host-sandbox.ts';
 import { passwordsIn } from './cluster.ts';
 import type { Config } from './config.ts';
 import { readText } from './files.ts';
-import { locate, userHome } from './locate.ts';
+import { locate } from './locate.ts';
 import { parseConfig } from './parse.ts';
 
 export { locate, userHome };
@@ -58,4 +60,10 @@ export function setupWith(env: Environment, config: Config): Setup {
     ...keys,
   ]);
   return { home, config, envFile, variables, mask };
+}
+
+/** What a host, or a probe of an agent, needs to know of the set-up. */
+export function hostSetup({ home, config, envFile, variables }: Setup): SandboxConfig {
+  const { file, plugins = [], workspaces, sandbox } = config;
+  return { home, ownFiles: [file, envFile, ...plugins], workspaces, sandbox, env: variables };
 }

@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { userHome } from '../base/paths.ts';
 
 /** The config is `configFile`, else the home folder's: never the current folder's, because a config can run commands. */
 export function locate(env: NodeJS.ProcessEnv, configFile?: string): { home: string; file: string; envFile: string } {
@@ -8,8 +8,4 @@ export function locate(env: NodeJS.ProcessEnv, configFile?: string): { home: str
   const home = absolute(env.ROOMFUL_HOME || '~/.roomful');
   const file = configFile === undefined ? join(home, 'roomful.yaml') : absolute(configFile);
   return { home, file, envFile: join(dirname(file), '.env') };
-}
-
-export function userHome(env: NodeJS.ProcessEnv): string {
-  return env.HOME || homedir();
 }

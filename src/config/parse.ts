@@ -7,6 +7,7 @@ import { resolveCluster } from './cluster.ts';
 import type { Config, RoomOptions } from './config.ts';
 import { resolvePlugins } from './plugins.ts';
 import { readPrompt } from './prompt.ts';
+import { resolveSandbox } from './sandbox.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
 import { type KeyPath, Source } from './source.ts';
 import { present, suggest } from './values.ts';
@@ -51,12 +52,20 @@ export function parseConfig(
     ...present({
       cluster: resolveCluster(source, written.cluster),
       store: written.store,
+      sandbox: written.sandbox && resolveSandbox(source, ['sandbox'], written.sandbox),
       web: resolveWeb(written.web),
       plugins,
     }),
   };
   checkNames(source, config);
   checkFallbacks(source, config);
+  if (config.sandbox === false && !config.agents.some(({ sandbox }) => sandbox)) {
+    for (const { name } of config.workspaces.filter(({ sandbox }) => sandbox))
+      source.report(
+        ['workspaces', name, 'sandbox'],
+        'has no effect while the top level has "sandbox: false". Remove one.',
+      );
+  }
   source.check();
   return config;
 }

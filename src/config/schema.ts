@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { AGENT_TYPES } from '../agents/catalog.ts';
+import { ruleProblem } from '../agents/command-rules.ts';
 import { ACCESS_LEVELS } from '../router/agent.ts';
 import { LISTEN, MAX_ROUNDS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import { clusterSchema, redisUrl } from './cluster.ts';
+import { sandboxKeys, sandboxSchema } from './sandbox.ts';
 import {
   count,
   decimal,
@@ -71,6 +73,9 @@ const agent = section({
   prompt: text.describe("The agent's role"),
   prompt_file: line.describe("A file that holds the agent's role"),
   access: oneOf(ACCESS_LEVELS).describe('What it may do unasked. Default: ask'),
+  sandbox: flag.describe(
+    'Whether it runs in the sandbox. Default: as the top level says. With access full it never does',
+  ),
   avatar: line
     .refine(
       (value) => /^(?::[^\s:]+:)+$|^https?:\/\/\S+$/.test(value),
@@ -149,6 +154,10 @@ const workspace = section({
     .refine((value) => /^\w[\w./-]*$/.test(value), 'must be the name of a git remote, such as origin.')
     .describe('The git remote that finished work can be pushed to'),
   timeout: duration.describe('How long setup and check may each take'),
+  allow_commands: listOf(
+    line.refine((rule) => !ruleProblem(rule), { error: ({ input }) => ruleProblem(String(input)) }),
+  ).describe('Commands that need no approval at ask and edit, such as "npm test" or "ls *"'),
+  sandbox: sandboxKeys.describe("Adds to the top level's"),
 });
 
 export const fileSchema = section({
@@ -166,6 +175,9 @@ export const fileSchema = section({
     'The roster. Default: up to three CLIs that are installed and logged in',
   ),
   workspaces: table(name, workspace.nullable()).describe('The only folders that chat can pick'),
+  sandbox: sandboxSchema.describe(
+    'What agents, setup and check may reach. false turns it off, for a host that is itself a sandbox',
+  ),
   room: room.describe('Settings for every room'),
   teams: table(name, room.nullable()).describe('Named sets of room settings'),
   channels: table(channel, section({ ...roomKeys, team: line }).nullable()).describe('Room settings by channel id'),

@@ -70,7 +70,7 @@ export class Source {
   read<T>(schema: z.ZodType<T>): T {
     const result = schema.safeParse(this.#data());
     if (result.success) return result.data;
-    for (const issue of result.error.issues) {
+    for (const issue of result.error.issues.flatMap(withinSection)) {
       this.report(
         issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path,
         issue.message,
@@ -172,4 +172,11 @@ export class Source {
     }
     return offset;
   }
+}
+
+/** Where a key takes a word or a section, and has a section, the mistakes are that section's own. */
+function withinSection(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  const inner = issue.code === 'invalid_union' ? (issue.errors.at(-1) ?? []) : [];
+  const isSection = inner.some(({ code, path }) => code === 'unrecognized_keys' || path.length > 0);
+  return isSection ? inner.map((each) => ({ ...each, path: [...issue.path, ...each.path] })) : [issue];
 }

@@ -1,6 +1,7 @@
 import { belowHome } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { isFolder } from './files.ts';
+import { resolveSandbox } from './sandbox.ts';
 import type { FileWorkspace } from './schema.ts';
 import type { Source } from './source.ts';
 import { present } from './values.ts';
@@ -24,5 +25,7 @@ export function resolveWorkspace(source: Source, name: string, written: FileWork
     if (!worktree) source.report([...at, key], 'works only where each room has a worktree. Remove "worktree: false".');
   }
   if (timeout && !setup && !check) source.report([...at, 'timeout'], 'is for setup and check, and neither is set.');
-  return { name, path, ...present({ worktree, setup, check, remote, timeoutMs: timeout }) };
+  const sandbox = written.sandbox && resolveSandbox(source, [...at, 'sandbox'], written.sandbox);
+  const allowCommands = written.allow_commands;
+  return { name, path, ...present({ worktree, setup, check, remote, timeoutMs: timeout, allowCommands, sandbox }) };
 }

@@ -35,7 +35,12 @@ export class Cleanup {
 
   async finish(room: string): Promise<{ kept: boolean }> {
     await this.#scanned;
-    return this.#lanes.run(room, async () => ({ kept: await this.#finish(room) }));
+    return this.#lanes.run(room, async () => {
+      const kept = await this.#finish(room);
+      // It holds what `setup` fetched, and that runs again in a new worktree.
+      if (!kept) await removeFolder(roomFolder(this.#options().home, room, 'home'));
+      return { kept };
+    });
   }
 
   async forget(room: string): Promise<{ kept: boolean }> {

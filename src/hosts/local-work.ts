@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
-import { ordinaryVariables } from '../agents/environment.ts';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
+import type { Commands } from '../process/run-command.ts';
+import type { AskHost } from '../process/sandbox.ts';
 import { leftOutWords } from '../router/work-words.ts';
 import type { CheckResult, Prepared, UndoRequest } from '../router/workspace.ts';
 import { Cleanup } from './cleanup.ts';
-import type { Commands } from './commands.ts';
 import { folderOf, workspaceOf } from './folder.ts';
 import { commit } from './git/delivery/commit.ts';
 import { patchesOf } from './git/delivery/diff.ts';
@@ -26,12 +26,14 @@ import { HalfDone, recover } from './git/versions/replace.ts';
 import { undo } from './git/versions/undo.ts';
 import { changesBetween, take, versionOf } from './git/versions/versions.ts';
 import type { Site } from './host.ts';
+import { hasSandbox } from './room-sandbox.ts';
+import { type ShellOptions, shellCommand } from './shell.ts';
 import { readText, writeText } from './texts.ts';
 import { isMissing, TEXT_BYTES, WORKTREE_MISSING, type Work } from './work.ts';
 
 /** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
 export class LocalWork implements Work {
-  readonly #options: () => WorkOptions;
+  readonly #options: () => WorkOptions & ShellOptions;
   readonly #commands: Commands;
   readonly #lanes = new Lanes();
   readonly #cleanup: Cleanup;
@@ -40,13 +42,13 @@ export class LocalWork implements Work {
   readonly #opened = Date.now();
   #calls = 0;
 
-  constructor(options: () => WorkOptions, commands: Commands) {
+  constructor(options: () => WorkOptions & ShellOptions, commands: Commands) {
     this.#options = options;
     this.#commands = commands;
     this.#cleanup = new Cleanup(options, this.#lanes, this.#opened);
   }
 
-  prepare(site: Site, signal: AbortSignal): Promise<Prepared> {
+  prepare(site: Site, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
     return this.#lanes.run(site.room, async () => {
       const workspace = workspaceOf(site, this.#options());
       const notes: string[] = [];
@@ -63,7 +65,7 @@ export class LocalWork implements Work {
           if (!result.passed) throw failure('The worktree could not be made: git', result);
         },
         setup: async (folder) => {
-          const result = workspace?.setup ? await this.#shell(site, workspace.setup, folder, signal) : undefined;
+          const result = workspace?.setup ? await this.#shell('setup', site, folder, signal, ask) : undefined;
           if (result && !result.passed) throw failure("The workspace's `setup`", result);
         },
       });
@@ -159,11 +161,11 @@ export class LocalWork implements Work {
     });
   }
 
-  check(site: Site, signal: AbortSignal): Promise<CheckResult> {
+  check(site: Site, signal: AbortSignal, ask: AskHost, unasked = false): Promise<CheckResult> {
     return this.#apart(async () => {
-      const check = workspaceOf(site, this.#options())?.check;
-      if (!check) throw new Error('This workspace has no `check`.');
-      return this.#shell(site, check, folderOf(site, this.#options()), signal);
+      if (!workspaceOf(site, this.#options())?.check) throw new Error('This workspace has no `check`.');
+      if (unasked && !hasSandbox(this.#options())) throw new Error('This host no longer has a sandbox for it.');
+      return this.#shell('check', site, folderOf(site, this.#options()), signal, ask);
     });
   }
 
@@ -218,10 +220,15 @@ export class LocalWork implements Work {
     return this.#lanes.run(`#${this.#calls++}`, job);
   }
 
-  #shell(site: Site, script: string, cwd: string, signal: AbortSignal): Promise<CheckResult> {
-    const env = { ...ordinaryVariables(this.#options().env), ROOMFUL_AGENT: '1', ROOMFUL_ROOM: site.room };
+  async #shell(
+    key: 'setup' | 'check',
+    site: Site,
+    cwd: string,
+    signal: AbortSignal,
+    ask: AskHost,
+  ): Promise<CheckResult> {
     const timeoutMs = workspaceOf(site, this.#options())?.timeoutMs ?? TIMEOUT_MS;
-    return this.#commands.run({ argv: ['/bin/sh', '-c', script], cwd, env, timeoutMs, signal });
+    return this.#commands.run({ ...(await shellCommand(key, site, cwd, this.#options(), ask)), timeoutMs, signal });
   }
 
   #remoteGit(

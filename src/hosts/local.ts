@@ -1,21 +1,20 @@
 import { join } from 'node:path';
-import type { Logger } from 'pino';
 import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
 import { rowOf, staysAlive } from '../agents/catalog.ts';
 import { failureOf, withResetTime } from '../agents/failures.ts';
-import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Plugins } from '../plugins/plugins.ts';
+import { Ledger } from '../process/ledger.ts';
+import { Commands } from '../process/run-command.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
-import { Commands } from './commands.ts';
 import { LocalFiles } from './files.ts';
 import { folderOf } from './folder.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
-import { Ledger } from './ledger.ts';
 import { LocalWork } from './local-work.ts';
 import { Pool } from './pool.ts';
 import { profileOf } from './profile.ts';
+import { hasSandbox } from './room-sandbox.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
 import { type HostConfig, resolveSeat } from './seats.ts';
@@ -23,13 +22,10 @@ import { Slots } from './slots.ts';
 
 export interface LocalHostOptions extends HostConfig {
   limits: { turns: number; processes: number };
-  env: NodeJS.ProcessEnv;
   plugins?: Plugins;
-  clock: Clock;
-  log: Logger;
 }
 
-type Settings = Pick<LocalHostOptions, 'agents' | 'workspaces' | 'limits' | 'env'>;
+type Settings = Pick<LocalHostOptions, 'agents' | 'workspaces' | 'sandbox' | 'limits' | 'env'>;
 
 export interface ReconfigurableHost extends Host {
   readonly files: Files;
@@ -74,23 +70,26 @@ class LocalHost implements ReconfigurableHost {
     this.#ledger = ledger;
     this.files = new LocalFiles(options.home, (site) => folderOf(site, this.#options));
     this.work = new LocalWork(() => this.#options, new Commands(ledger, clock, log));
-    this.#pool = new Pool(limits.processes, { env, clock, log, ledger, views: join(options.home, 'cli-homes') });
+    this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
     // Every turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));
   }
 
-  reconfigure({ agents, workspaces, limits, env }: Settings): void {
-    this.#options = { ...this.#options, agents, workspaces, limits, env };
+  reconfigure({ agents, workspaces, sandbox, limits, env }: Settings): void {
+    this.#options = { ...this.#options, agents, workspaces, sandbox, limits, env };
     this.#pool.reconfigure(limits.processes, env);
     this.#slots.resize(Math.min(limits.turns, limits.processes));
   }
 
   agents(): AgentProfile[] {
-    return this.#options.agents.map(profileOf);
+    return this.#options.agents.map((agent) => profileOf(agent, this.#options));
   }
 
   workspaces(): WorkspaceProfile[] {
-    return this.#options.workspaces.map(({ name, worktree, check, remote }) => ({ name, worktree, check, remote }));
+    return this.#options.workspaces.map(({ name, worktree, check, remote }) => ({
+      ...{ name, worktree, check, remote },
+      ...(check !== undefined && hasSandbox(this.#options) && { sandboxed: true }),
+    }));
   }
 
   async reserve(turn: string): Promise<void> {
@@ -117,7 +116,7 @@ class LocalHost implements ReconfigurableHost {
 
   steer(turn: string, id: string, text: string): void {
     const { agent, process } = this.#jobs.get(turn) ?? {};
-    if (agent && profileOf(agent).steerable) process?.steer(id, text);
+    if (agent && profileOf(agent, this.#options).steerable) process?.steer(id, text);
   }
 
   cancel(turn: string): void {
@@ -157,7 +156,8 @@ class LocalHost implements ReconfigurableHost {
     const seat = resolveSeat(job.request, this.#options);
     job.agent = seat.agent;
     job.turn = new RunningTurn({
-      access: seat.access,
+      policy: { ...seat, mayRead: (command) => job.process?.mayRead(command) === true },
+      onOutput: (text, title) => job.process?.blocks?.read(text, title),
       timeoutMs: seat.agent.timeoutMs,
       clock: this.#options.clock,
       emit: (event) => this.#tell(job, event),
@@ -183,7 +183,10 @@ class LocalHost implements ReconfigurableHost {
 
   #fail(job: Job, error: unknown): void {
     const agent = job.agent ?? this.#options.agents.find(({ name }) => name === job.request.agent);
-    const failure = agent ? failureOf(error, agent) : { kind: 'crashed' as const, message: messageOf(error) };
+    const failure = agent
+      ? failureOf(error, agent, job.process?.seat.protection === 'sandbox')
+      : { kind: 'crashed' as const, message: messageOf(error) };
+    job.process?.blocks?.read(failure.message);
     this.#finish(job, { type: 'failed', failure: withResetTime(failure, this.#options.clock.now()) });
   }
 
@@ -197,6 +200,8 @@ class LocalHost implements ReconfigurableHost {
     job.turn?.close();
     job.over.abort();
     this.#slots.free(job.request.id);
+    const reasons = process?.blocks?.take() ?? [];
+    if (last && reasons.length > 0) this.#tell(job, { type: 'blocked', reasons });
     if (last) this.#tell(job, last);
   }
 

@@ -1,10 +1,15 @@
 import type { AgentConfig } from '../agents/agent.ts';
 import { levelFor, rowOf, staysAlive } from '../agents/catalog.ts';
+import { confinementOf, levelUnder, type SandboxHost } from '../agents/protection.ts';
 import type { AgentProfile } from '../router/agent.ts';
 
-export function profileOf(agent: AgentConfig): AgentProfile {
+export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
   const { name, type, displayName, avatar, prompt, access, price, rateLimit, fallback, announcement } = agent;
   const { levels, driver, resumeFlag, resumeCommand, countsNoTokens } = rowOf(type);
+  const confinement = confinementOf(agent, access, host);
+  const level = levelUnder(confinement, levelFor(type, access) ?? access);
+  // The mounts alone make these two levels.
+  const mounted = confinement.kind === 'sandbox' && (level === 'read-only' || level === 'auto');
   return {
     agent: name,
     type,
@@ -12,8 +17,9 @@ export function profileOf(agent: AgentConfig): AgentProfile {
     avatar,
     role: prompt,
     // An endpoint is offered no tools.
-    access: driver === 'api' ? 'read-only' : (levelFor(type, access) ?? access),
-    enforced: driver === 'api' || levels !== undefined,
+    access: driver === 'api' ? 'read-only' : level,
+    enforced: driver === 'api' || levels !== undefined || mounted,
+    ...(driver !== 'api' && { protection: confinement.kind }),
     sessions: staysAlive(type) || Boolean(resumeFlag ?? resumeCommand),
     // By type, because a CLI that borrows one of these protocols need not steer or report money.
     steerable: type === 'claude' || type === 'codex',

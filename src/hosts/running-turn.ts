@@ -1,13 +1,16 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import type { Turn } from '../agents/driver.ts';
 import { AgentError } from '../agents/failures.ts';
-import { ruleOn, type Verdict } from '../agents/permissions.ts';
+import { type Policy, ruleOn, type Verdict } from '../agents/permissions.ts';
 import type { Clock } from '../base/clock.ts';
-import { type Access, LONGEST_REPLY, type PermissionRequest, type Usage } from '../router/agent.ts';
+import { LONGEST_REPLY, type PermissionRequest, type Usage } from '../router/agent.ts';
 import { readMarkers } from '../router/markers.ts';
+import { hostRequest } from '../router/permissions.ts';
 
 export interface RunningTurnOptions {
-  access: Access;
+  policy: Policy;
+  /** Hears what a tool printed, and that tool's title. */
+  onOutput: (text: string, title: string) => void;
   timeoutMs: number;
   clock: Clock;
   emit: (event: AgentEvent) => void;
@@ -18,7 +21,9 @@ export interface RunningTurnOptions {
 export class RunningTurn implements Turn {
   readonly #options: RunningTurnOptions;
   readonly #requests = new Map<string, (verdict: Verdict) => void>();
+  readonly #hosts = new Map<string, Promise<boolean>>();
   #asked = 0;
+  #lastTool = '';
   #settled = '';
   #draft = '';
   #paused = false;
@@ -64,7 +69,12 @@ export class RunningTurn implements Turn {
     this.#paused = true;
   }
 
+  toolOutput(text: string): void {
+    this.#options.onOutput(text, this.#lastTool);
+  }
+
   tool(title: string): void {
+    this.#lastTool = title;
     this.pause();
     this.#emit({ type: 'tool', title: title.replace(/\s+/g, ' ').trim() });
   }
@@ -91,9 +101,18 @@ export class RunningTurn implements Turn {
     this.#emit({ type: 'blind', fit });
   }
 
-  ask(request: PermissionRequest): Promise<Verdict> {
-    const verdict = this.#closed ? undefined : ruleOn(this.#options.access, request);
-    if (verdict) return Promise.resolve(verdict);
+  /** All the connections to one host wait for one answer. */
+  askHost(host: string): Promise<boolean> {
+    const known = this.#hosts.get(host);
+    if (known || this.#closed || this.#hosts.size >= MOST_HOSTS) return known ?? Promise.resolve(false);
+    const answer = this.ask(hostRequest(host)).then(({ allow }) => allow);
+    this.#hosts.set(host, answer);
+    return answer;
+  }
+
+  async ask(request: PermissionRequest): Promise<Verdict> {
+    const verdict = await ruleOn(this.#options.policy, request);
+    if (verdict && !this.#closed) return verdict;
     if (this.#requests.size >= MOST_REQUESTS) {
       this.#options.fail(new Error(`The agent asked for more than ${MOST_REQUESTS} approvals at once.`));
     }
@@ -152,3 +171,4 @@ function overrule(before: string, after: string): string {
 }
 
 const MOST_REQUESTS = 50;
+const MOST_HOSTS = 20;

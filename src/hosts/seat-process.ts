@@ -4,26 +4,31 @@ import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
 import type { Driver } from '../agents/driver.ts';
 import { type Launched, launch } from '../agents/launch.ts';
+import type { Policy } from '../agents/permissions.ts';
+import type { Placement } from '../agents/surroundings.ts';
 import type { Values } from '../agents/template.ts';
 import { type Clock, sleep } from '../base/clock.ts';
-import type { Access } from '../router/agent.ts';
+import type { Ledger } from '../process/ledger.ts';
+import { hasGitAbove } from './git/repository.ts';
 import type { TurnRequest } from './host.ts';
 import { loadImages } from './images.ts';
-import type { Ledger } from './ledger.ts';
 import type { RunningTurn } from './running-turn.ts';
 
 /** A seat's request, with its names looked up. */
-export interface Seat {
+export interface Seat extends Omit<Policy, 'mayRead'> {
   room: string;
   seat: string;
   agent: AgentConfig;
-  access: Access;
   cwd: string;
   session?: string;
   /** The folder of the room's attachments. */
   files: string;
   /** For a process that serves one turn. */
   values?: Values;
+  /** The parts of the config that its sandbox follows. */
+  limits: unknown;
+  /** Reads the disk, so it is left until a process is needed. */
+  place(): Promise<Placement>;
 }
 
 export interface Surroundings {
@@ -31,7 +36,6 @@ export interface Surroundings {
   clock: Clock;
   log: Logger;
   ledger: Ledger;
-  views: string;
 }
 
 /** One process that serves one seat, from its launch to the end of its last descendant. */
@@ -48,6 +52,9 @@ export class SeatProcess {
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
   #driver: Driver | undefined;
+  #started: Launched | undefined;
+  /** The hosts that the room has allowed. */
+  readonly #hosts = new Set<string>();
   /** Steering that came before the prompt had been sent. */
   #early: [id: string, text: string][] = [];
   #ending: Promise<void> | undefined;
@@ -67,10 +74,25 @@ export class SeatProcess {
     this.broken.catch(() => {});
   }
 
-  suits({ agent, access, cwd, session }: Seat, env: NodeJS.ProcessEnv): boolean {
-    const { seat } = this;
-    if (access !== seat.access || cwd !== seat.cwd || session !== this.#session) return false;
-    return isDeepStrictEqual(agent, seat.agent) && isDeepStrictEqual(env, this.#around.env);
+  suits(wanted: Seat, env: NodeJS.ProcessEnv): boolean {
+    const basis = ({ agent, access, protection, cwd, limits }: Seat): unknown => [
+      agent,
+      access,
+      protection,
+      cwd,
+      limits,
+    ];
+    if (wanted.session !== this.#session || this.#started?.isUncovered?.()) return false;
+    return isDeepStrictEqual(basis(wanted), basis(this.seat)) && isDeepStrictEqual(env, this.#around.env);
+  }
+
+  get blocks(): Launched['blocks'] {
+    return this.#started?.blocks;
+  }
+
+  mayRead(command: string): boolean {
+    // Outside a repository, git would take up settings that the agent has written.
+    return !this.#started?.hidesFiles && (hasGitAbove(this.seat.cwd) || !/\bgit\b/.test(command));
   }
 
   async run({ prompt, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
@@ -102,14 +124,23 @@ export class SeatProcess {
 
   async #launch(): Promise<Launched> {
     if (this.#ending) throw new Error('The agent was stopped.');
-    const { env, clock, ledger, views } = this.#around;
+    const { env, clock, ledger } = this.#around;
     const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
     // A CLI takes no notice of a folder that appears after it has started.
     mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
-    const launched = await launch({ ...this.seat, scratch: this.#folder, views, env, clock, log });
+    const placement = await this.seat.place();
+    const ask = (host: string): Promise<boolean> => this.#mayReach(host);
+    const launched = await launch({ ...this.seat, folder: this.#folder, placement, ask, env, clock, log });
+    this.#started = launched;
     launched.child.onActivity = () => this.#turn?.alive();
     ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));
     return launched;
+  }
+
+  /** Between turns there is nobody to ask. */
+  async #mayReach(host: string): Promise<boolean> {
+    if (!this.#hosts.has(host) && (await this.#turn?.askHost(host))) this.#hosts.add(host);
+    return this.#hosts.has(host);
   }
 
   async #end(): Promise<void> {

@@ -1,18 +1,25 @@
-import { resolve, sep } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
+import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
 import { DEFAULT_TIMEOUT_MS, isUnchecked, levelFor } from '../agents/catalog.ts';
+import { loginsOf } from '../agents/cli-folder.ts';
 import { AgentError } from '../agents/failures.ts';
+import { refuseUnsafeVersion } from '../agents/probe.ts';
+import { confinementOf, levelUnder } from '../agents/protection.ts';
+import type { Clock } from '../base/clock.ts';
 import { ACCESS_LEVELS, type Access } from '../router/agent.ts';
-import type { Workspace } from '../router/workspace.ts';
+import { NAME_PATTERN } from '../router/settings.ts';
 import { roomFolder } from './files.ts';
-import { folderOf } from './folder.ts';
+import { folderOf, workspaceOf } from './folder.ts';
 import type { SeatRequest } from './host.ts';
+import { projectsOf, type RoomConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
 import type { Seat } from './seat-process.ts';
 
-export interface HostConfig {
+export interface HostConfig extends RoomConfig {
   agents: AgentConfig[];
-  workspaces: Workspace[];
-  home: string;
+  clock: Clock;
+  log: Logger;
 }
 
 /** Turns the names in a request into a command, a folder and an access level. */
@@ -20,16 +27,41 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
   const { room, seat, session, prompt, output, role } = request;
   const cwd = folderOf(request, config);
   const agent = request.command ? stepAgent(request, request.command, cwd) : configured(request.agent, config);
+  const wanted = accessOf(agent, request.access);
+  const confinement = confinementOf(agent, wanted, config);
+  const access = levelUnder(confinement, wanted);
+  const workspace = workspaceOf(request, config);
   return {
     room,
     seat,
     session,
     agent,
-    access: accessOf(agent, request.access),
+    access,
+    protection: confinement.kind,
+    allowCommands: workspace?.allowCommands ?? [],
     cwd,
     files: roomFolder(config.home, room, 'files'),
     values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },
+    limits: [config.sandbox, config.workspaces.map(({ path, sandbox }) => [path, sandbox])],
+    async place() {
+      if (confinement.kind !== 'none') refuseWholeHome(cwd, config.env);
+      await refuseUnsafeVersion(agent, config);
+      return {
+        confinement,
+        sandbox: roomSandbox(request, cwd, config, { readOnly: access === 'read-only' }),
+        projects: projectsOf(request, cwd, config.home),
+        seatFolder: seatFolder(realpathSync(config.home), room, seat),
+        sharedHome: confinement.kind === 'sandbox' ? sharedHome(config.home, room) : undefined,
+        logins: loginsOf(agent, realpathSync(config.home)),
+      };
+    },
   };
+}
+
+/** Holds a seat's sessions. */
+export function seatFolder(home: string, room: string, seat: string): string {
+  if (!NAME_PATTERN.test(seat)) throw new Error(`"${seat}" is not the name of a seat.`);
+  return join(roomFolder(home, room, 'homes'), seat);
 }
 
 function configured(name: string, { agents }: HostConfig): AgentConfig {
@@ -57,7 +89,7 @@ function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {
   if (level) return level;
   throw refusal(
     `${name} cannot be held to ${wanted}, because ${type} changes files without asking.`,
-    narrowed ? 'Give this turn to another agent.' : `To let it, set \`agents.${name}.access\` to full in the config.`,
+    narrowed ? 'Give this turn to another agent.' : `To let it, set \`agents.${name}.access\` to auto in the config.`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.ts';
+import type { AskHost } from '../process/sandbox.ts';
 import type {
   Changes,
   CheckResult,
@@ -17,7 +18,7 @@ import type { Site } from './host.ts';
  */
 export interface Work {
   /** Makes the room's worktree and branch and runs `setup`, unless that has been done. It mends one that is missing. */
-  prepare(site: Site, signal: AbortSignal): Promise<Prepared>;
+  prepare(site: Site, signal: AbortSignal, ask: AskHost): Promise<Prepared>;
   /** The files as they are now, ignored ones aside, and how they differ from an earlier version. */
   look(site: Site, since?: string): Promise<{ version: string; changes?: Changes }>;
   /** Keeps what a turn changed. It is `unsure` if the host has restarted since `before`, which `look` gave. */
@@ -37,8 +38,8 @@ export interface Work {
   commit(site: Site, shown: { version: string; draft?: string; message: string }): Promise<string>;
   /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */
   push(site: Site, commit: string, signal: AbortSignal): Promise<void>;
-  /** Runs the workspace's `check`, with a timeout and the variables that any agent gets. */
-  check(site: Site, signal: AbortSignal): Promise<CheckResult>;
+  /** Runs the workspace's `check`, with a timeout. If nobody was asked, it runs only in the sandbox. */
+  check(site: Site, signal: AbortSignal, ask: AskHost, unasked?: boolean): Promise<CheckResult>;
   /** A text file of at most `TEXT_BYTES` inside the folder, links followed. Nothing if it does not exist. */
   read(site: Site, path: string): Promise<string | undefined>;
   /** Writes inside the folder, links followed, and never into git's or a CLI's settings. With `turn`, it leaves a checkpoint. */

@@ -20,7 +20,7 @@ export interface DriverTurn {
   /** The agent's `env` in the config. */
   env: Record<string, string>;
   /** As the config declares it. Only the driver can keep to it. */
-  access: 'read-only' | 'ask' | 'edit' | 'full';
+  access: 'read-only' | 'ask' | 'edit' | 'auto' | 'full';
   /** The room's folder. */
   cwd: string;
   /** Aborts when the turn is over, for whatever reason. End any request or process with it. */

@@ -86,15 +86,16 @@ export function refresh(services: Services, state: RoomState): Setup {
   const { place, choices, settings, seats, work } = state;
   const host = directoryIn(services, state);
   const profiles = host.agents();
-  const { workspace: name, check, remote, clustered } = settings;
+  const { workspace: name, check, sandboxed, remote, clustered } = settings;
   const current = host.workspaces().find((each) => each.name === name) ?? {
     check,
+    sandboxed,
     remote,
     worktree: settings.worktree,
   };
   // Until its folder is made on a worker, that worker's own config decides.
   const worktree = clustered && !work.checkout ? (current.worktree ?? 'auto') : settings.worktree;
-  const workspace = name === undefined ? undefined : { name, check: current.check, remote: current.remote, worktree };
+  const workspace = name === undefined ? undefined : { ...current, name, worktree };
   return {
     settings: {
       ...settingsFor(config, optionsFor(config, place, choices), choices, workspace),
@@ -159,7 +160,7 @@ function settingsFor(
   config: Config,
   options: RoomOptions,
   choices: Choices,
-  workspace?: { name: string } & Pick<Settings, 'worktree' | 'check' | 'remote'>,
+  workspace?: { name: string } & Pick<Settings, 'worktree' | 'check' | 'sandboxed' | 'remote'>,
 ): Settings {
   return {
     mode: options.mode ?? 'round-robin',
@@ -176,6 +177,7 @@ function settingsFor(
     folder: choices.folder,
     worktree: workspace?.worktree,
     check: workspace?.check,
+    sandboxed: workspace?.sandboxed,
     remote: workspace?.remote,
     ...(options.prompt !== undefined && { prompt: options.prompt }),
   };

@@ -4,6 +4,7 @@ import type { Files } from '../hosts/host.ts';
 import { isMissing } from '../hosts/work.ts';
 import type { Attachment } from '../router/chat.ts';
 import type { Input, Outcome } from '../router/inputs.ts';
+import { isHostAllowed } from '../router/permissions.ts';
 import type { SavedFile, Task } from '../router/state.ts';
 import { hostOf } from './hosting.ts';
 import { place } from './placer.ts';
@@ -68,8 +69,18 @@ export class TaskRunner {
     }
     const worked = await (task.op === 'place'
       ? place(this.#stage, signal)
-      : doWork(services, journal.state, task, signal));
+      : doWork(services, journal.state, task, signal, (host) => this.#mayReach(task, host, signal)));
     return { type: 'worked', task: task.id, worked };
+  }
+
+  async #mayReach({ id }: Task, host: string, signal: AbortSignal): Promise<boolean> {
+    const { journal } = this.#stage;
+    await journal.insist({ type: 'host', wantedBy: id, host });
+    await journal.when(
+      ({ requests }) => !requests.some(({ task, request }) => task === id && request.detail === host),
+      signal,
+    );
+    return isHostAllowed(journal.state, host);
   }
 
   /** Nothing for a task that went down with its worker: it is done again when that is back. */

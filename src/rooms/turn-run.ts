@@ -194,6 +194,7 @@ export class TurnRun {
         return;
       case 'session':
       case 'permission':
+      case 'blocked':
         return this.#pass({ ...event, turn });
       case 'blind':
         return this.#newImages ? this.#pass({ ...event, turn }) : undefined;

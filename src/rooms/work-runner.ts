@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { WorkerAway } from '../hosts/fleet.ts';
 import type { Host, Site } from '../hosts/host.ts';
 import { isMissing, type Work } from '../hosts/work.ts';
+import type { AskHost } from '../process/sandbox.ts';
 import type { RoomState } from '../router/state.ts';
 import type { WorkChore, Worked } from '../router/work.ts';
 import type { Status } from '../router/workspace.ts';
@@ -15,6 +16,7 @@ export async function doWork(
   state: RoomState,
   chore: Exclude<WorkChore, { op: 'place' }>,
   signal: AbortSignal,
+  ask: AskHost,
 ): Promise<Worked> {
   const { mask } = services;
   const host = hostOf(services, state);
@@ -25,7 +27,7 @@ export async function doWork(
     case 'prepare':
       // A process that was kept warm may be in a folder that is gone.
       if (state.work.checkout) await host.release(site.room);
-      return { ...chore, ...(await work.prepare(site, signal)) };
+      return { ...chore, ...(await work.prepare(site, signal, ask)) };
     case 'checkpoint':
       // A turn that was cut off may still be writing.
       if (!chore.finished) await host.release(site.room, chore.seat);
@@ -41,7 +43,7 @@ export async function doWork(
     case 'check': {
       // The check can do without a version, and its result is then about no later one.
       const seen = state.work.checkout?.git ? await work.look(site).catch(unlessFolderIsAway) : undefined;
-      return { ...chore, version: seen?.version, result: await work.check(site, signal) };
+      return { ...chore, version: seen?.version, result: await work.check(site, signal, ask, chore.unasked) };
     }
     case 'write':
       return { ...chore, written: await work.write(site, chore.path, chore.text, chore.by?.turn) };

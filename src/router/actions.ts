@@ -3,6 +3,7 @@ import type { Button } from './views.ts';
 const VERBS = [
   'approve',
   'allow',
+  'turn',
   'deny',
   'retry',
   'skip',
@@ -61,7 +62,7 @@ export function parseAction(text: string): Action | undefined {
   return { verb, room, ...(ref && { ref: Number(ref) }), ...(choice && { choice: Number(choice) }) };
 }
 
-const FOR_APPROVERS: Verb[] = ['approve', 'allow', 'deny', 'pass', 'revise', 'reject', 'commit', 'push'];
+const FOR_APPROVERS: Verb[] = ['approve', 'allow', 'turn', 'deny', 'pass', 'revise', 'reject', 'commit', 'push'];
 
 export function needsApprover({ verb }: Action): boolean {
   return FOR_APPROVERS.includes(verb);

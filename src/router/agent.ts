@@ -1,13 +1,22 @@
 /** From the strictest to the widest. */
-export const ACCESS_LEVELS = ['read-only', 'ask', 'edit', 'full'] as const;
+export const ACCESS_LEVELS = ['read-only', 'ask', 'edit', 'auto', 'full'] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
 
 export function stricter(one: Access, other: Access = one): Access {
   return ACCESS_LEVELS.indexOf(other) < ACCESS_LEVELS.indexOf(one) ? other : one;
 }
 
+/** Whether an agent may do anything on its host unasked, so that running what it wrote adds nothing. */
+export function isUnlimited({ access, protection }: Pick<AgentProfile, 'access' | 'protection'>): boolean {
+  return access === 'full' || (access === 'auto' && protection === 'none');
+}
+
 /** In characters. */
 export const LONGEST_REPLY = 1_000_000;
+
+/** What keeps an agent from the rest of its host: Roomful's sandbox, its CLI's own permissions, or nothing. */
+export const PROTECTIONS = ['sandbox', 'cli', 'none', 'refused'] as const;
+export type Protection = (typeof PROTECTIONS)[number];
 
 /** What a room knows of a configured agent. */
 export interface AgentProfile {
@@ -22,6 +31,8 @@ export interface AgentProfile {
   access: Access;
   /** False where the level is only declared. */
   enforced: boolean;
+  /** Absent for an agent with no tools, and where the room does not know. */
+  protection?: Protection;
   /** Whether it remembers earlier turns. */
   sessions: boolean;
   /** Whether a message can reach it within a running turn. */
@@ -53,17 +64,22 @@ export interface Usage {
 }
 
 export interface PermissionRequest {
-  kind: 'command' | 'edit' | 'other';
+  /** For `host`, the detail is the host that a sandboxed process wants to reach. */
+  kind: 'command' | 'edit' | 'host' | 'other';
   /** Completes "claude wants to …", as in "run a command" or "edit src/a.ts". */
   action: string;
   /** The whole command or change. Two requests with the same kind and detail do the same thing. */
   detail: string;
   /** For an edit: every file it touches is inside the workspace, links followed, and is not git's or a CLI's settings. */
   inside?: boolean;
+  /** Why, in the agent's own words. */
+  reason?: string;
 }
 
 export const FAILURE_KINDS = [
   'not-installed',
+  'outdated',
+  'unconfined',
   'logged-out',
   'throttled',
   'out-of-quota',

@@ -111,7 +111,8 @@ function floorWords(state: RoomState): (string | false)[] {
   if (missing !== undefined) return [`Waiting for a worker. ${missing}`];
   if (away && !hold && turns.length + tasks.length > 0)
     return [`Waiting for worker ${worker}, which is not answering`, next, pause];
-  if (tasks.some(({ op }) => op === 'check')) return ['Running the check', next, pause];
+  if (tasks.some(({ op }) => op === 'check'))
+    return ['Running the check', requests.length > 0 && 'Waiting for an approval', next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
     const throttled = turns.some(({ call, dispatched }) => !dispatched && call.again?.at(-1) === 'throttled');

@@ -1,4 +1,4 @@
-import type { Access } from './agent.ts';
+import { type Access, isUnlimited } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
 import type { Sighting } from './inputs.ts';
@@ -227,7 +227,7 @@ function noteChange(draft: Draft, seat: string, access: Access, version: string)
     author: { seat, access },
     unchecked: true,
     sentBack: null,
-    ...(access !== 'full' && { guarded: true }),
+    ...(!isUnlimited({ ...seatOf(draft.state, seat), access }) && { guarded: true }),
   });
   moveTo(draft, version);
 }

@@ -1,16 +1,16 @@
+import { isUnlimited } from './agent.ts';
 import { moveTo } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { release } from './floor.ts';
 import { runningFlow } from './flow.ts';
+import { THE_ROOM } from './permissions.ts';
 import { calls, enqueue } from './queue.ts';
 import { type Origin, seatOf } from './state.ts';
 import { duration } from './words.ts';
 import type { Worked } from './work.ts';
 import { versionWords } from './work-words.ts';
 
-/** Grants are kept by seat, and no seat can have this name. */
-const THE_ROOM = '';
 const RESULTS_KEPT = 50;
 
 /** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
@@ -22,14 +22,18 @@ export function seeToCheck(draft: Draft, { asker, place }: Origin): boolean {
     holdFailing(draft, { asker, place }, `The check still fails, and ${work.author?.seat} changed nothing.`);
     return true;
   }
-  const trusted = work.author ? !work.guarded : seats.every(({ access }) => access === 'full');
+  const trusted = work.author ? !work.guarded : seats.every((seat) => isUnlimited(seat));
   if (trusted || grants.some(({ seat, covers }) => seat === THE_ROOM && covers === check)) {
     draft.assign({ op: 'check', asker, place });
     return true;
   }
+  if (settings.sandboxed) {
+    draft.assign({ op: 'check', asker, place, unasked: true });
+    return true;
+  }
   release(draft, 'went on');
   const text =
-    'Roomful wants to run the check, which runs code that agents can change. Allow for this room covers only this check.';
+    'Roomful wants to run the check, which runs code that agents can change, with no sandbox. Allow for this room covers only this check.';
   const question = draft.ask(place, { text, code: check, ping: [asker] }, [
     ['Approve', 'approve'],
     ['Deny', 'deny'],

@@ -25,8 +25,9 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
   if (!open && verb !== 'resume') return draft.reply('That room has ended, so nothing changed.');
   const place = turns[0]?.call.place ?? (hold?.kind === 'failed' ? hold.calls[0]?.place : undefined) ?? home;
 
-  if (verb === 'approve' || verb === 'allow' || verb === 'deny') {
-    if (hold?.kind === 'check' && !hold.failing && ref === question) return onCheckVerdict(draft, hold, verb, by);
+  if (verb === 'approve' || verb === 'allow' || verb === 'turn' || verb === 'deny') {
+    if (verb !== 'turn' && hold?.kind === 'check' && !hold.failing && ref === question)
+      return onCheckVerdict(draft, hold, verb, by);
     const pending = requests.find(({ post }) => post === ref);
     return pending ? onVerdict(draft, pending, verb, by) : draft.reply(TOO_LATE);
   }

@@ -13,7 +13,7 @@ import { noteInputs } from './flow-steps.ts';
 import type { Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { noteMember, onMessage } from './messages.ts';
-import { onRequest } from './permissions.ts';
+import { onRequest, onTaskHost, withdrawTaskRequests } from './permissions.ts';
 import { askIfStranded, onAway, onUnplaced, seekWorker } from './placement.ts';
 import { announce } from './posts.ts';
 import { briefingOf } from './prompt.ts';
@@ -38,6 +38,7 @@ export function decide(state: RoomState | undefined, input: Input, now: number):
   const draft = new Draft(state, now);
   handle(draft, input);
   advance(draft);
+  withdrawTaskRequests(draft);
   askIfStranded(draft);
   return draft;
 }
@@ -82,6 +83,10 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     case 'worked':
     case 'work-failed':
       return onTask(draft, input);
+    case 'host': {
+      const task = draft.state.tasks.find(({ id }) => id === input.wantedBy);
+      return task && onTaskHost(draft, task, input.host);
+    }
     case 'shared':
       return draft.state.open ? onShared(draft) : undefined;
     case 'command':
@@ -138,6 +143,11 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       return onSteered(draft, turn, input.upTo);
     case 'blind':
       return draft.tell(place, unseenImages(seat, input.fit));
+    case 'blocked': {
+      const text = `In ${seat}'s turn: ${input.reasons.join('\n')}`;
+      draft.tellAgents(text);
+      return draft.tell(place, text);
+    }
     case 'slow':
       if (turn.progress !== undefined) return;
       return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.panel, { keep: true }) });

@@ -25,7 +25,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
         settings,
         seats,
         memories: state.memories.filter(seated),
-        grants: state.grants.filter(seated),
+        grants: state.grants.filter((grant) => grant.seat === '' || seated(grant)),
       };
     }
     case 'titled':
@@ -96,7 +96,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       );
     }
     case 'requested':
-      return { ...state, requests: [...state.requests, event.request] };
+      return {
+        ...changeTurn(state, event.request.turn, { asked: true }),
+        requests: [...state.requests, event.request],
+      };
     case 'answered':
       return {
         ...(event.allow ? changeTurn(state, event.turn, { allowed: true }) : state),

@@ -14,6 +14,8 @@ const SPARES_OFFERED = 3;
 
 const HEADLINES: Record<Failure['kind'], string> = {
   'not-installed': 'could not be started',
+  outdated: 'is too old to be used safely',
+  unconfined: 'was not started, because it cannot be confined',
   'logged-out': 'is not logged in',
   throttled: 'is still being throttled by its provider',
   'out-of-quota': 'has run out of quota',

@@ -27,6 +27,9 @@ export type Input =
   | { type: 'slow'; turn: number; panel: Panel }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
+  | { type: 'blocked'; turn: number; reasons: string[] }
+  /** The task's `setup` or check waits to reach a host. */
+  | { type: 'host'; wantedBy: number; host: string }
   | { type: 'finished'; turn: number; text: string; usage?: Usage }
   | { type: 'failed'; turn: number; failure: Failure; usage?: Usage; spares?: Seat[] }
   /** What a turn had used when it was stopped. */

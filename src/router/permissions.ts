@@ -1,44 +1,80 @@
 import type { PermissionRequest } from './agent.ts';
-import type { Person } from './chat.ts';
+import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { type Request, type Turn, turnOf } from './state.ts';
+import { type Request, type RoomState, type Task, type Turn, turnOf } from './state.ts';
 import { duration } from './words.ts';
 
 const DEADLINE_MS = 15 * 60_000;
 /** A request is shown whole, and a much longer one would still be going out when its time is up. */
 const LONGEST_REQUEST = 200_000;
+const LONGEST_REASON = 400;
 const WORKSPACE_EDITS = 'edits';
+/** Grants are kept by seat, and no seat can have this name. */
+export const THE_ROOM = '';
+/** In place of a turn's number, for a request of `setup` or the check. */
+const NO_TURN = 0;
+
+export type Answer = 'approve' | 'turn' | 'allow' | 'deny';
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
   // A worker tells of its open requests again when the bot has restarted.
   if (draft.state.requests.some((open) => open.turn === turn.n && open.id === id)) return;
-  if (isGranted(draft, seat, request)) {
-    return draft.emit({ type: 'answered', turn: turn.n, id, allow: true, reason: 'Allowed for this room' });
-  }
+  const ping = turn.asked ? [] : [asker];
+  const known = standingAnswer(draft.state, { turn: turn.n, request });
+  if (known) return draft.emit({ type: 'answered', turn: turn.n, id, ...known });
+  if (request.kind === 'host') return askForHost(draft, { turn: turn.n, id, request }, place, ping);
   if (request.detail.length > LONGEST_REQUEST) {
     const reason = `Denied, as a request of more than ${LONGEST_REQUEST.toLocaleString('en')} characters is too long to show. Ask for it in smaller parts`;
     draft.tell(place, `${seat} asked to ${request.action} · ${reason}.`);
     return draft.emit({ type: 'answered', turn: turn.n, id, allow: false, reason });
   }
-  const text = `${seat} wants to ${request.action}. Allow for this room covers ${scope(seat, request)}.`;
-  const post = draft.ask(place, { text, code: request.detail, ping: [asker] }, [
+  // Whole or not at all, as a cut could halve a secret before it is masked.
+  const why = request.reason && request.reason.length <= LONGEST_REASON && request.reason.replaceAll('`', "'");
+  const text = [
+    `${seat} wants to ${request.action}.${why ? ` Its reason: “${why}”` : ''}`,
+    `Allow for this turn covers all that ${seat} asks until it replies. Allow for this room covers ${scope(seat, request)}.`,
+  ].join('\n');
+  const post = draft.ask(place, { text, code: request.detail, ping }, [
     ['Approve', 'approve'],
     ['Deny', 'deny'],
+    ['Allow for this turn', 'turn'],
     ['Allow for this room', 'allow'],
   ]);
   draft.emit({ type: 'requested', request: { turn: turn.n, id, request, post, deadline: draft.now + DEADLINE_MS } });
 }
 
-export function onVerdict(draft: Draft, pending: Request, verb: 'approve' | 'allow' | 'deny', by: Person): void {
-  if (verb !== 'allow') {
+/** The workspace's `setup`, or its check, waits to reach a host. */
+export function onTaskHost(draft: Draft, task: Task, host: string): void {
+  const { requests, turns, members, place: home } = draft.state;
+  const pending = { turn: NO_TURN, task: task.id, id: `${task.id} ${host}`, request: hostRequest(host) };
+  if (standingAnswer(draft.state, pending) || requests.some(({ id }) => id === pending.id)) return;
+  const { asker = members[0], place = home } = task.op === 'check' ? task : (turns[0]?.call ?? {});
+  askForHost(draft, pending, place, asker && !requests.some((open) => open.task === task.id) ? [asker] : []);
+}
+
+export function hostRequest(host: string): PermissionRequest {
+  return { kind: 'host', action: `reach ${host}`, detail: host };
+}
+
+export function isHostAllowed(state: RoomState, host: string): boolean {
+  return standingAnswer(state, { turn: NO_TURN, request: hostRequest(host) })?.allow === true;
+}
+
+export function onVerdict(draft: Draft, pending: Request, verb: Answer, by: Person): void {
+  const { request, turn } = pending;
+  const isHost = request.kind === 'host';
+  if (!isHost && (verb === 'approve' || verb === 'deny'))
     return answer(draft, pending, verb === 'approve', `${verb === 'approve' ? 'Approved' : 'Denied'} by ${by.name}`);
-  }
-  const seat = seatAsking(draft, pending);
-  draft.emit({ type: 'granted', grant: { seat, covers: coverage(pending.request) } });
+
+  const seat = isHost ? THE_ROOM : askerOf(draft.state, pending);
+  const forTurn = verb === 'turn' && !isHost;
+  const covers = forTurn ? wholeTurn(turn) : coverage(request);
+  draft.emit({ type: 'granted', grant: { seat, covers, ...(verb === 'deny' && { denied: true }) } });
+  const words = `${verb === 'deny' ? 'Denied' : 'Allowed'} for this ${forTurn ? 'turn' : 'room'} by ${by.name}`;
   for (const other of draft.state.requests) {
-    if (!isGranted(draft, seatAsking(draft, other), other.request)) continue;
-    answer(draft, other, true, `Allowed for this room by ${by.name} (${scope(seat, pending.request)})`);
+    const known = standingAnswer(draft.state, other);
+    if (known) answer(draft, other, known.allow, isHost || forTurn ? words : `${words} (${scope(seat, request)})`);
   }
 }
 
@@ -55,20 +91,59 @@ export function withdrawRequests(draft: Draft, turn: number): void {
   }
 }
 
+/** Closes the questions of a `setup` or a check that has ended, or was stopped. */
+export function withdrawTaskRequests(draft: Draft): void {
+  for (const pending of draft.state.requests) {
+    if (pending.task !== undefined && !draft.state.tasks.some(({ id }) => id === pending.task))
+      answer(draft, pending, false, 'Cancelled, as it has ended');
+  }
+}
+
+/** All who wait for one host share one question. */
+function askForHost(draft: Draft, pending: Omit<Request, 'post' | 'deadline'>, place: Place, ping: Person[]): void {
+  const { request } = pending;
+  const open = draft.state.requests.find((other) => coverage(other.request) === coverage(request));
+  const text = `${askerOf(draft.state, pending)} wants to reach \`${request.detail}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
+  const post =
+    open?.post ??
+    draft.ask(place, { text, ping }, [
+      ['Allow host', 'allow'],
+      ['Deny', 'deny'],
+    ]);
+  draft.emit({ type: 'requested', request: { ...pending, post, deadline: open?.deadline ?? draft.now + DEADLINE_MS } });
+}
+
 function answer(draft: Draft, pending: Request, allow: boolean, reason: string): void {
   const { kind, action, detail } = pending.request;
   // Shown whole or not at all: a cut could hide the dangerous part, or halve a secret before it is masked.
-  const what = kind === 'command' && /^[^`\n]{1,160}$/.test(detail) ? `run \`${detail}\`` : action;
-  draft.settle(pending.post, `${seatAsking(draft, pending)} asked to ${what} · ${reason}`);
+  const isShort = kind === 'command' && /^[^`\n]{1,160}$/.test(detail);
+  const what = isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${detail}\`` : action;
+  if (draft.state.requests.filter(({ post }) => post === pending.post).length === 1)
+    draft.settle(pending.post, `${askerOf(draft.state, pending)} asked to ${what} · ${reason}`);
   draft.emit({ type: 'answered', turn: pending.turn, id: pending.id, allow, reason });
 }
 
-function seatAsking(draft: Draft, { turn }: Request): string {
-  return turnOf(draft.state, turn)?.call.seat ?? '';
+function askerOf(state: RoomState, { turn, task }: Pick<Request, 'turn' | 'task'>): string {
+  if (task === undefined) return turnOf(state, turn)?.call.seat ?? '';
+  const op = state.tasks.find(({ id }) => id === task)?.op;
+  return op === undefined ? 'A command' : op === 'check' ? 'The check' : "The workspace's `setup`";
 }
 
-function isGranted(draft: Draft, seat: string, request: PermissionRequest): boolean {
-  return draft.state.grants.some((grant) => grant.seat === seat && grant.covers === coverage(request));
+/** What an approver has already said for the turn or the room. A whole turn's grant opens no host. */
+function standingAnswer(
+  state: RoomState,
+  { turn, request }: Pick<Request, 'turn' | 'request'>,
+): { allow: boolean; reason: string } | undefined {
+  const isHost = request.kind === 'host';
+  const seat = isHost ? THE_ROOM : askerOf(state, { turn });
+  const wanted = isHost ? [coverage(request)] : [coverage(request), wholeTurn(turn)];
+  const grant = state.grants.find((each) => each.seat === seat && wanted.includes(each.covers));
+  const span = grant?.covers === wholeTurn(turn) ? 'turn' : 'room';
+  return grant && { allow: !grant.denied, reason: `${grant.denied ? 'Denied' : 'Allowed'} for this ${span}` };
+}
+
+function wholeTurn(turn: number): string {
+  return `turn ${turn}`;
 }
 
 function coverage({ kind, inside, action, detail }: PermissionRequest): string {

@@ -97,6 +97,7 @@ export function briefingOf(state: RoomState, { call, access }: Turn): string[] {
     `The room's instructions: ${settings.prompt?.trim() ?? 'none.'}`,
     `Other agents here: ${others.join(', ') || 'none'}. People here: ${people.join(', ')}.`,
     ACCESS_NOTES[access],
+    ...(access !== 'full' && seatOf(state, call.seat)?.protection === 'sandbox' ? [SANDBOX_NOTE] : []),
     turnNote(state, call),
     runningFlow(state) ? FLOW_RULES : RULES,
   ];
@@ -123,8 +124,11 @@ const ACCESS_NOTES: Record<Access, string> = {
   'read-only': 'Your access: read-only. You cannot change anything.',
   ask: 'Your access: a person is asked to approve each change or command as you make it.',
   edit: 'Your access: you may edit files in the workspace; a person is asked to approve anything else as you do it.',
+  auto: 'Your access: you may edit files in the workspace and run commands there, and nobody is asked. Leave your changes uncommitted: Roomful commits them once a person approves.',
   full: 'Your access: full. Nobody is asked before you act, so take care.',
 };
+
+const SANDBOX_NOTE = `You work in a sandbox. Git's folder is read-only: status, diff and log work, and Roomful commits for you. The host's other files look missing, its ports look closed, and a connection to a new host waits until a person allows it. Do not try to get round this. If the job needs more, name it, and the key of Roomful's config that opens it: sandbox.read, sandbox.write, sandbox.hosts or sandbox.ports.`;
 
 function turnNote(state: RoomState, { panel }: Call): string {
   if (panel)

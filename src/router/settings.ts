@@ -32,6 +32,8 @@ export interface Settings {
   /** With `auto`, it has one if the workspace is a repository with a commit. */
   worktree?: boolean | 'auto';
   check?: string;
+  /** The check runs in the sandbox. */
+  sandboxed?: boolean;
   remote?: string;
   /** Instructions for every agent. */
   prompt?: string;

@@ -240,11 +240,15 @@ export interface Turn {
   before?: string;
   /** A request of its was allowed. */
   allowed?: boolean;
+  /** People have been pinged for a request of its. */
+  asked?: boolean;
   progress?: number;
 }
 
 export interface Request {
+  /** 0 for a request of the task that runs `setup` or the check. */
   turn: number;
+  task?: number;
   id: string;
   request: PermissionRequest;
   post: number;
@@ -254,6 +258,8 @@ export interface Request {
 export interface Grant {
   seat: string;
   covers: string;
+  /** A host was refused, and is not asked for again. */
+  denied?: boolean;
 }
 
 export interface Spent extends Required<Usage> {

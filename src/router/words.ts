@@ -1,4 +1,4 @@
-import type { Access, Usage } from './agent.ts';
+import type { Access, Protection, Usage } from './agent.ts';
 import { MAX_FILE_BYTES } from './chat.ts';
 import type { Seat, Spent } from './state.ts';
 
@@ -89,11 +89,25 @@ const ACCESS_WORDS: Record<Access, string> = {
   'read-only': 'read-only',
   ask: 'asks before changing anything',
   edit: 'edits the workspace, asks for the rest',
+  auto: 'works unasked',
   full: 'full access, never asks',
 };
 
-export function accessWords({ access, enforced }: Pick<Seat, 'access' | 'enforced'>): string {
-  return enforced ? ACCESS_WORDS[access] : `${ACCESS_WORDS[access]} (declared, not enforced)`;
+const PROTECTION_WORDS: Record<Protection, string> = {
+  sandbox: 'inside the sandbox',
+  cli: "no sandbox, held by its CLI's own permissions",
+  none: 'no sandbox',
+  refused: 'cannot start, as there is no sandbox',
+};
+
+export function accessWords({
+  access,
+  enforced,
+  protection,
+}: Pick<Seat, 'access' | 'enforced' | 'protection'>): string {
+  const level = enforced ? ACCESS_WORDS[access] : `${ACCESS_WORDS[access]} (declared, not enforced)`;
+  if (!protection) return level;
+  return `${level}${access === 'auto' && protection === 'sandbox' ? '' : ','} ${PROTECTION_WORDS[protection]}`;
 }
 
 export function names(items: { name: string }[]): string {

@@ -33,7 +33,7 @@ export interface WorkState {
   asking?: { post: number; direction: UndoRequest['direction']; confirmed?: string };
   /** Who answers for a failing check. */
   author?: { seat: string; access: Access };
-  /** An agent below `full` access has changed files, so running them needs an approval. */
+  /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
   guarded?: boolean;
   /** Agents are at work, and what they leave is to be checked and offered when they finish. */
   due?: Asked;
@@ -77,7 +77,8 @@ interface Errands {
   ];
   undo: [Asked & UndoRequest & { seat: string }, { result: UndoResult }];
   diff: [Asked, Diff];
-  check: [Asked, { result: CheckResult; version?: string }];
+  /** With `unasked`, nobody has approved it, so it runs in the sandbox or not at all. */
+  check: [Asked & { unasked?: boolean }, { result: CheckResult; version?: string }];
   /** In git it leaves a checkpoint, whose number lies halfway between two turns. */
   write: [
     { path: string; text: string; by?: { turn: number; seat: string } },

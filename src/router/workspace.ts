@@ -6,6 +6,8 @@ export interface WorkspaceProfile {
   /** The command that says whether the work is sound. */
   check?: string;
   remote?: string;
+  /** The check runs in the sandbox, and so unasked. */
+  sandboxed?: boolean;
 }
 
 /** One entry of the config's `workspaces`. Only its host sees all of it. */
@@ -15,6 +17,19 @@ export interface Workspace extends WorkspaceProfile {
   setup?: string;
   /** For `setup` and for `check`. */
   timeoutMs?: number;
+  /** Commands that need no approval. */
+  allowCommands?: string[];
+  /** Adds to the top level's. */
+  sandbox?: SandboxKeys;
+}
+
+/** The config's `sandbox`, with paths resolved. */
+export interface SandboxKeys {
+  hosts: string[];
+  ports: number[];
+  read: string[];
+  write: string[];
+  setupRead: string[];
 }
 
 /** A room's folder, once it is ready. */

@@ -40,6 +40,9 @@ export async function bench(context: TestContext, type: string, { limits = {}, .
     workspaces: [{ name: 'shop', path: workspace }],
     limits: { turns: 8, processes: 16, ...limits },
     home: join(folder, 'home'),
+    ownFiles: [],
+    // The fakes keep their records outside the workspace.
+    sandbox: false as const,
     env,
     clock,
     log,

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { listProcesses } from '../../src/agents/process-tree.ts';
+import { listProcesses } from '../../src/process/process-tree.ts';
 import { until } from '../support/wait.ts';
 import { never, text, workBench } from './work-bench.ts';
 

@@ -60,6 +60,8 @@ export async function workBench(
     workspaces: [{ name: 'shop', path: join(repo, sub), ...workspace }],
     limits: { turns: 8, processes: 16 },
     home: join(root, home),
+    ownFiles: [],
+    sandbox: false as const,
     env: { ...base, ...extra },
     clock: new TestClock(),
     log: pino({ level: 'silent' }),

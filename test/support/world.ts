@@ -79,6 +79,8 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
         allow: [dana.id, lee.id],
         agents: { claude: {}, codex: {} },
         workspaces: { shop: { path: machine.cwd } },
+        // The fakes keep their records outside the workspace.
+        sandbox: false,
         ...varied.keys,
       };
       machine.write('roomful.yaml', JSON.stringify({ ...base, ...(typeof keys === 'function' ? keys(chat) : keys) }));

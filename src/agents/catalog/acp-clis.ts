@@ -48,13 +48,6 @@ function copilotLevel(tools: string[]): Level {
   return {
     args: ['--disable-builtin-mcps', `--available-tools=${tools.join()}`],
     options: { allow_all: 'off' },
-    // What was once approved for a folder is saved here, and is then no longer asked.
-    hidden: {
-      variable: 'COPILOT_HOME',
-      folder: '.copilot',
-      entry: 'permissions-config.json',
-      shared: ['session-state'],
-    },
   };
 }
 

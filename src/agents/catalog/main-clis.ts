@@ -2,19 +2,15 @@ import { type CatalogRow, fromNpm, type Level } from './row.ts';
 
 // Tools are listed, because the default set can ask questions, set timers and message other sessions.
 const CLAUDE_READS = ['Read', 'Grep', 'Glob'];
-const CLAUDE_ACTS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
+export const CLAUDE_ACTS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
 
 function claudeLevel(mode: string, tools: string[]): Level {
-  // An `ask` rule outranks any `allow` rule in the user's settings, which are kept because they may hold the login.
-  const settings = { permissions: { ask: [...CLAUDE_ACTS, 'mcp__*'] }, sandbox: { autoAllowBashIfSandboxed: false } };
   return {
     args: [
       '--permission-mode',
       mode,
       '--tools',
       tools.join(),
-      '--settings',
-      JSON.stringify(settings),
       // A repository's settings can run commands. Naming the folder again brings back its CLAUDE.md alone.
       '--setting-sources',
       'user',
@@ -26,28 +22,8 @@ function claudeLevel(mode: string, tools: string[]): Level {
   };
 }
 
-// A command that was once "always allowed" is saved as a rule, and then runs unasked outside the sandbox.
-const CODEX_LEVEL: Level = {
-  args: [],
-  hidden: { variable: 'CODEX_HOME', folder: '.codex', entry: 'rules', shared: ['sessions'] },
-};
-
-const GEMINI_READS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
-
-/** An admin policy outranks the tools that the user's or a repository's settings allow. */
-function geminiLevel(otherwise: 'deny' | 'ask_user'): Level {
-  const rule = (tools: string | string[], decision: string, priority: number): string =>
-    `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "${decision}"\npriority = ${priority}\n`;
-  const text = [
-    rule(['ask_user', 'enter_plan_mode', 'exit_plan_mode'], 'deny', 3),
-    rule(GEMINI_READS, 'allow', 2),
-    rule('*', otherwise, 1),
-  ].join('\n');
-  return {
-    args: [],
-    file: { flag: '--admin-policy', name: 'policy.toml', text },
-  };
-}
+/** Their drivers and settings set the level. */
+const SAME_ARGS = { 'read-only': { args: [] }, ask: { args: [] }, edit: { args: [] }, full: { args: [] } };
 
 /** The CLIs that are preferred when no config names any. */
 export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
@@ -67,7 +43,11 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       'stdio',
     ],
     // By default even a 401 is retried for three minutes, and a background task starts a turn of its own.
-    env: { CLAUDE_CODE_MAX_RETRIES: '2', CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
+    env: {
+      CLAUDE_CODE_MAX_RETRIES: '2',
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+      CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+    },
     modelFlag: '--model',
     resumeFlag: '--resume',
     folderFlag: '--add-dir',
@@ -85,6 +65,24 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
         ],
       },
     },
+    folders: [
+      {
+        path: '.claude',
+        variable: 'CLAUDE_CONFIG_DIR',
+        settings: ['CLAUDE.md', 'rules', 'output-styles'],
+        sessions: /^projects$/,
+        history:
+          /memory|^(?:history\.jsonl|sessions|session-env|file-history|plans|tasks|todos|paste-cache|shell-snapshots|debug|backups)$/,
+        login: ['.credentials.json', '.claude.json'],
+      },
+    ],
+    settings: () => import('../settings/claude.ts'),
+    ignoredHosts: ['*.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
+    confinesItself: true,
+    ownSandbox: {
+      needs: ['socat'],
+      probe: ['bwrap', '--ro-bind', '/', '/', '--unshare-net', '--unshare-pid', '--proc', '/proc', 'true'],
+    },
     variables:
       /^(ANTHROPIC_|CLAUDE_CONFIG_DIR$|CLAUDE_CODE_(OAUTH_TOKEN$|USE_|SKIP_|DISABLE_|CLIENT_|MAX_OUTPUT_)|DISABLE_(AUTOUPDATER|TELEMETRY|ERROR_REPORTING)$)/,
     variablesIf: {
@@ -94,19 +92,35 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     statusArgs: ['auth', 'status'],
     loggedOut: /"loggedIn":\s*false/,
     minVersion: '2.1.248',
+    olderVersionsLeak: 'sends any file that a message names as @/some/file to the model, unasked',
     ...fromNpm('@anthropic-ai/claude-code'),
     login: 'run `claude auth login`',
+    loginArgs: ['auth', 'login'],
   },
   codex: {
     driver: 'codex',
     command: 'codex',
     args: ['app-server'],
-    // The driver sets the level for each thread.
-    levels: { 'read-only': CODEX_LEVEL, ask: CODEX_LEVEL, edit: CODEX_LEVEL, full: { args: [] } },
-    variables: /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|CA_CERTIFICATE|SQLITE_HOME)$)/,
+    levels: SAME_ARGS,
+    folders: [
+      {
+        path: '.codex',
+        variable: 'CODEX_HOME',
+        settings: ['AGENTS.md', 'AGENTS.override.md'],
+        sessions: /^(?:sessions|installation_id)$|\.sqlite/,
+        history: /memories|^(?:history\.jsonl|session_index\.jsonl|archived_sessions|shell_snapshots|log|\.?tmp)$/,
+        login: ['auth.json'],
+      },
+    ],
+    settings: () => import('../settings/codex.ts'),
+    ignoredHosts: ['chatgpt.com', '*.chatgpt.com', '*.openai.com'],
+    confinesItself: true,
+    ownSandbox: { needs: [], probe: ['codex', 'sandbox', '--', 'true'] },
+    variables: /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|CA_CERTIFICATE)$)/,
     minVersion: '0.177.3',
     ...fromNpm('@openai/codex'),
     login: 'run `codex login`',
+    loginArgs: ['login'],
   },
   gemini: {
     driver: 'acp',
@@ -115,12 +129,22 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['--acp', '--approval-mode', 'default'],
     modelFlag: '--model',
     folderFlag: '--include-directories',
-    levels: {
-      'read-only': geminiLevel('deny'),
-      ask: geminiLevel('ask_user'),
-      edit: geminiLevel('ask_user'),
-      full: geminiLevel('ask_user'),
-    },
+    levels: SAME_ARGS,
+    folders: [
+      {
+        path: '.gemini',
+        variable: 'GEMINI_CLI_HOME',
+        variableNamesHome: true,
+        settings: ['trustedFolders.json'],
+        sessions: /^(?:tmp|projects\.json)$/,
+        // It saves what it learns in any conversation to GEMINI.md.
+        history: /\.md$|^history$/,
+        login: ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'],
+      },
+    ],
+    settings: () => import('../settings/gemini.ts'),
+    ignoredHosts: ['play.googleapis.com'],
+    confinesItself: true,
     variables: /^(GEMINI_|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GENAI_|GEMINI_|VERTEX_))/,
     variablesFile: '.gemini/.env',
     // One retry is left to Gemini, because ending a long turn halfway costs more than a few seconds.
@@ -133,5 +157,6 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     minVersion: '0.72.0',
     ...fromNpm('@google/gemini-cli'),
     login: 'run `gemini` and sign in',
+    loginArgs: [],
   },
 };

@@ -1,5 +1,6 @@
 import type { Access } from '../../router/agent.ts';
-import type { Hidden } from '../home-view.ts';
+import type { CliFolder } from '../cli-folder.ts';
+import type { CliSetup, SetupContext } from '../settings/setup.ts';
 import type { ThrottleLog } from '../throttle-log.ts';
 
 /** What puts a CLI at one access level. Requests that it then sends are settled by `ruleOn`. */
@@ -8,7 +9,6 @@ export interface Level {
   env?: Readonly<Record<string, string>>;
   /** A file that is written for the process, and named after `flag`. */
   file?: { flag: string; name: string; text: string };
-  hidden?: Hidden;
   /** The mode and the config options of an ACP session. */
   mode?: string;
   options?: Readonly<Record<string, string>>;
@@ -36,8 +36,20 @@ export interface CatalogRow {
   resumeCommand?: readonly string[];
   /** Lets the CLI read one more folder unasked: the room's attachments. Writing there still needs approval. */
   folderFlag?: string;
-  /** The levels that it can be held to. Absent where access is only declared. */
+  /** The levels that it can be held to. Absent where access is only declared. `auto` starts as `edit` does. */
   levels?: Readonly<Partial<Record<Access, Level>>>;
+  /** Where it keeps its settings, sessions and login. The first is the one that `settings` is told of. */
+  folders?: readonly CliFolder[];
+  /** Works out the rest of its set-up from the user's and the repository's settings. */
+  settings?: () => Promise<{ setUp: (context: SetupContext) => CliSetup }>;
+  /** Its vendor's model and login endpoints. */
+  hosts?: readonly string[];
+  /** Hosts that it calls by itself and can do without. The sandbox refuses them with no question. */
+  ignoredHosts?: readonly string[];
+  /** Where bubblewrap does not start, `settings` can keep it from the same paths. */
+  confinesItself?: boolean;
+  /** On Linux, its own sandbox for commands starts if these programs are there and `probe` succeeds. */
+  ownSandbox?: { needs: readonly string[]; probe: readonly string[] };
   /** Paths in a repository from which it runs commands at start, whatever its flags say. */
   startsFrom?: readonly string[];
   /** The vendor's own variables, which the child inherits. */
@@ -73,10 +85,14 @@ export interface CatalogRow {
   countsNoTokens?: boolean;
   /** The oldest version that this row is known to hold for. */
   minVersion?: string;
+  /** Completes "claude 2.0 …". An older version is then refused. */
+  olderVersionsLeak?: string;
   install?: string;
   upgrade?: string;
   /** Completes "On the host, …". */
   login?: string;
+  /** What `roomful login` runs it with. Empty where one signs in from its own screen. */
+  loginArgs?: readonly string[];
 }
 
 export function fromNpm(name: string): Pick<CatalogRow, 'install' | 'upgrade'> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ACCESS_LEVELS, FAILURE_KINDS } from '../../router/agent.ts';
+import { ACCESS_LEVELS, FAILURE_KINDS, PROTECTIONS } from '../../router/agent.ts';
 import { LEFT_OUT } from '../../router/workspace.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
@@ -142,6 +142,15 @@ export const CALLS = {
   release: call({ room: id, seat: text.optional() }, nothing),
   /** Gives up the room's `prepare`, `check` or `push`. */
   abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
+  /** Gives the verdict on the last host that the room's `prepare` or `check` asked for, and waits for the next. */
+  hosts: call(
+    {
+      room: id,
+      op: z.enum(['prepare', 'check']),
+      verdict: z.strictObject({ host: text, allow: z.boolean() }).optional(),
+    },
+    text.optional(),
+  ),
   save: call({ room: id, name: text, blob: id }, file),
   collect: call({ site, path: text }, file),
   fetch: call({ room: id, copy: text, blob: id }, nothing),
@@ -154,7 +163,10 @@ export const CALLS = {
   show: call({ site, target: text.optional() }, z.object({ id: text.optional(), patch: text, cut: paths.optional() })),
   commit: call({ site, version: object, draft: object.optional(), message: text }, object),
   push: call({ site, commit: object }, nothing),
-  check: call({ site }, z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() })),
+  check: call(
+    { site, unasked: z.boolean().optional() },
+    z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() }),
+  ),
   read: call({ site, path: text }, text.optional()),
   write: call({ site, path: text, text, turn: z.number().min(0).optional() }, version.optional()),
   finish: call({ site }, kept),
@@ -176,6 +188,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['session', 'steered']), id: text }),
   z.object({ type: z.literal('blind'), fit: amount.optional() }),
   z.object({ type: z.literal('lost') }),
+  z.object({ type: z.literal('blocked'), reasons: z.array(text) }),
   z.object({
     type: z.literal('usage'),
     usage: z.object({ input: amount, cached: amount, output: amount, usd: amount.optional() }),
@@ -184,10 +197,11 @@ export const eventSchema = z.discriminatedUnion('type', [
     type: z.literal('permission'),
     id: text,
     request: z.object({
-      kind: z.enum(['command', 'edit', 'other']),
+      kind: z.enum(['command', 'edit', 'host', 'other']),
       action: text,
       detail: text,
       inside: z.boolean().optional(),
+      reason: text.optional(),
     }),
   }),
   z.object({
@@ -218,6 +232,7 @@ export const offerSchema = z.object({
       type: text,
       access,
       enforced: z.boolean(),
+      protection: z.enum(PROTECTIONS).optional(),
       sessions: z.boolean(),
       displayName: text.optional(),
       avatar: text.optional(),
@@ -231,7 +246,13 @@ export const offerSchema = z.object({
     }),
   ),
   workspaces: z.array(
-    z.object({ name: text, worktree: z.boolean().optional(), check: text.optional(), remote: text.optional() }),
+    z.object({
+      name: text,
+      worktree: z.boolean().optional(),
+      check: text.optional(),
+      remote: text.optional(),
+      sandboxed: z.boolean().optional(),
+    }),
   ),
 });
 export type Offer = z.output<typeof offerSchema>;

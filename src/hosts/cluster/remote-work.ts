@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { Redis } from 'ioredis';
+import type { AskHost } from '../../process/sandbox.ts';
 import type { Files, Site } from '../host.ts';
 import type { Work } from '../work.ts';
 import type { Line } from './line.ts';
@@ -42,9 +43,25 @@ export function remoteWork(line: Line): Work {
         .finally(() => signal.removeEventListener('abort', abort))
         .then(resolve, reject);
     });
+  const asking = async <Op extends Args<'hosts'>['op']>(
+    op: Op,
+    args: Args<Op> & { site: Site },
+    signal: AbortSignal,
+    ask: AskHost,
+  ): Promise<Result<Op>> => {
+    const ended = new AbortController();
+    const relay = async (verdict?: Args<'hosts'>['verdict']): Promise<void> => {
+      const host = await line.call('hosts', () => ({ room: args.site.room, op, verdict }), { signal: ended.signal });
+      if (host !== undefined) await relay({ host, allow: await ask(host) });
+    };
+    const result = slow(op, args, signal);
+    // Whatever makes this fail ends the command's own call too.
+    relay().catch(() => {});
+    return result.finally(() => ended.abort());
+  };
   return {
-    prepare: (site, signal) => slow('prepare', { site }, signal),
-    check: (site, signal) => slow('check', { site }, signal),
+    prepare: (site, signal, ask) => asking('prepare', { site }, signal, ask),
+    check: (site, signal, ask, unasked) => asking('check', { site, unasked }, signal, ask),
     push: (site, commit, signal) => slow('push', { site, commit }, signal),
     look: (site, since) => line.call('look', () => ({ site, since })),
     checkpoint: (site, turn, before) => line.call('checkpoint', () => ({ site, turn, before })),

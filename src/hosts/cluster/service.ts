@@ -3,8 +3,10 @@ import type { Redis } from 'ioredis';
 import type { Clock } from '../../base/clock.ts';
 import { maskBytes } from '../../base/mask-bytes.ts';
 import { type Mask, maskedJson } from '../../base/secrets.ts';
+import type { AskHost } from '../../process/sandbox.ts';
 import type { Files, Host } from '../host.ts';
 import type { Work } from '../work.ts';
+import { HostQuestions } from './host-questions.ts';
 import { HostedTurn } from './hosted-turn.ts';
 import { type Args, BLOB_SECONDS, KEYS, type Method, type Result } from './protocol.ts';
 
@@ -34,7 +36,7 @@ export class Service {
   /** Until the bot has stored their end, and says so with `cancel`. */
   readonly #turns = new Map<string, HostedTurn>();
   readonly #reserved = new Set<string>();
-  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown> }>();
+  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown>; questions: HostQuestions }>();
 
   constructor(serving: Serving) {
     this.#serving = serving;
@@ -68,8 +70,10 @@ export class Service {
       fetch: async ({ room, copy, blob }) => {
         await redis.set(KEYS.blob(blob), maskBytes(await files.read(room, copy), mask), 'EX', BLOB_SECONDS);
       },
-      prepare: ({ site }) => this.#once(`${site.room}/prepare`, (signal) => work.prepare(site, signal)),
-      check: ({ site }) => this.#once(`${site.room}/check`, (signal) => work.check(site, signal)),
+      prepare: ({ site }) => this.#once(`${site.room}/prepare`, (signal, ask) => work.prepare(site, signal, ask)),
+      check: ({ site, unasked }) =>
+        this.#once(`${site.room}/check`, (signal, ask) => work.check(site, signal, ask, unasked)),
+      hosts: ({ room, op, verdict }) => this.#slow.get(`${room}/${op}`)?.questions.next(verdict),
       push: ({ site, commit }) => this.#once(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
       look: ({ site, since }) => work.look(site, since),
       checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
@@ -130,17 +134,19 @@ export class Service {
   }
 
   /** A bot that has restarted asks again for what is still running for it. */
-  #once<Value>(key: string, work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+  #once<Value>(key: string, work: (signal: AbortSignal, ask: AskHost) => Promise<Value>): Promise<Value> {
     const earlier = this.#slow.get(key);
     earlier?.cancel.abort();
     const cancel = new AbortController();
-    const result = Promise.resolve(earlier?.over).then(() => work(cancel.signal));
+    const questions = new HostQuestions();
+    const result = Promise.resolve(earlier?.over).then(() => work(cancel.signal, (host) => questions.ask(host)));
     const over = result
       .catch(() => {})
       .then(() => {
+        questions.close();
         if (this.#slow.get(key)?.cancel === cancel) this.#slow.delete(key);
       });
-    this.#slow.set(key, { cancel, over });
+    this.#slow.set(key, { cancel, over, questions });
     return result;
   }
 }

@@ -1,6 +1,6 @@
 import { delimiter, isAbsolute } from 'node:path';
 import { execa } from 'execa';
-import { ordinaryVariables } from '../../agents/environment.ts';
+import { ordinaryVariables } from '../../process/environment.ts';
 
 /**
  * A repository, as git's variables name it. Git is never left to find one from a folder that agents write in.

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { withoutChatTokens } from '../../agents/environment.ts';
+import { withoutChatTokens } from '../../process/environment.ts';
 import { Git, gitVariables, textOf } from './git.ts';
 import type { Repository } from './record.ts';
 

@@ -14,7 +14,7 @@ export async function startRealWorld(context, config: object = {}) {
   const world = await startWorld(context, {
     program: true,
     env: cliEnvironment(tempFolder(), model.url),
-    config: { agents: { claude: {}, codex: {}, gemini: {} }, ...config },
+    config: { agents: { claude: {}, codex: {}, gemini: {} }, sandbox: {}, ...config },
   });
   /** The conversation as the CLI's model last saw it. */
   const seen = (cli: Cli) => model.turns(cli).at(-1).conversation;

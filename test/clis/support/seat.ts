@@ -25,6 +25,7 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}, con
     workspaces: [{ name: 'work', path: workspace }],
     limits: { turns: 1, processes: 1 },
     home: tempFolder(),
+    ownFiles: [],
     env,
     clock: systemClock,
     log: pino({ level: 'silent' }),

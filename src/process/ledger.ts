@@ -3,11 +3,11 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Launched } from '../agents/launch.ts';
-import { listProcesses, type ProcessInfo, ProcessTree } from '../agents/process-tree.ts';
 import type { Clock } from '../base/clock.ts';
+import { listProcesses, type ProcessInfo, ProcessTree } from './process-tree.ts';
+import type { Started } from './start.ts';
 
-type Tracked = Pick<Launched, 'child' | 'mark'>;
+type Tracked = Pick<Started, 'child' | 'mark'>;
 
 /** A record on disk of the processes that a host has started, so that the next host can end what a crash left. */
 export class Ledger {

@@ -1,5 +1,4 @@
 import type { ChildProcess } from 'node:child_process';
-import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
@@ -7,10 +6,11 @@ import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
 import { type Clock, sleep } from '../base/clock.ts';
-import { AgentError } from './failures.ts';
 import { listProcesses, ProcessTree } from './process-tree.ts';
 
 export interface ChildOptions {
+  /** What messages call it. */
+  name: string;
   file: string;
   args: string[];
   cwd: string;
@@ -21,7 +21,10 @@ export interface ChildOptions {
   log: Logger;
 }
 
-/** A CLI's process, in a group of its own. */
+/** Its message says how, and has the end of stderr. */
+export class ProcessEnded extends Error {}
+
+/** A process in a group of its own. */
 export class Child {
   readonly pid: number | undefined;
   readonly tree: ProcessTree;
@@ -42,7 +45,7 @@ export class Child {
   #printed = { output: 0, noise: 0 };
 
   constructor(options: ChildOptions) {
-    const { file, args, cwd, env, clock, log } = options;
+    const { name, file, args, cwd, env, clock, log } = options;
     const subprocess = execa(file, args, { cwd, env, extendEnv: false, detached: true, buffer: false, reject: false });
     this.#options = options;
     this.#process = subprocess;
@@ -75,9 +78,9 @@ export class Child {
       await sleep(clock, DRAIN_MS, drained.signal);
       await nextTurnOfLoop();
       for (const flush of this.#flushes) flush();
-      const message = [`${basename(file)} ${how}.`, ...this.#lastErrors].join('\n');
+      const message = [`${name} ${how}.`, ...this.#lastErrors].join('\n');
       // Its last words may have settled the turn, and that must be heard first.
-      setImmediate(() => this.fail(new AgentError({ kind: 'crashed', message })));
+      setImmediate(() => this.fail(new ProcessEnded(message)));
       return code;
     });
   }

@@ -1,17 +1,17 @@
-import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { Logger } from 'pino';
-import { Child } from '../agents/child.ts';
-import { MARK_VARIABLE } from '../agents/process-tree.ts';
 import { type Clock, sleep } from '../base/clock.ts';
 import { duration } from '../router/words.ts';
 import type { CheckResult } from '../router/workspace.ts';
 import type { Ledger } from './ledger.ts';
+import { type StartOptions, startProcess } from './start.ts';
 
 export interface Command {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
+  sandbox?: StartOptions['sandbox'];
+  /** It starts again after each question about a host. */
   timeoutMs: number;
   signal: AbortSignal;
 }
@@ -31,28 +31,45 @@ export class Commands {
   }
 
   /** Rejects if it is aborted or the host closes, because that says nothing about the command. */
-  async run({ argv, cwd, env, timeoutMs, signal }: Command): Promise<CheckResult> {
+  async run({ argv, cwd, env, sandbox, timeoutMs, signal }: Command): Promise<CheckResult> {
     this.#refuseIfStopped(signal);
-    const [clock, mark, record] = [this.#clock, randomUUID(), this.#ledger.newFolder()];
+    const [clock, record] = [this.#clock, this.#ledger.newFolder()];
     const began = clock.now();
-    // One pipe for both outputs keeps their lines in order.
-    const args = ['-c', 'exec "$@" 2>&1', 'sh', ...argv];
-    const variables = { ...env, [MARK_VARIABLE]: mark };
-    const child = new Child({ file: '/bin/sh', args, cwd, env: variables, mark, clock, log: this.#log });
+    const over = new AbortController();
+    const stop = (): void => over.abort();
+    let cancelTimeout = (): void => {};
+    let questions = 0;
+    const answers = new Map<string, Promise<boolean>>();
+    const askOnce = async (host: string): Promise<boolean> => {
+      questions++;
+      cancelTimeout();
+      const allowed = await sandbox?.ask(host).catch(() => false);
+      if (--questions === 0 && !over.signal.aborted) cancelTimeout = clock.after(timeoutMs, stop);
+      return allowed === true;
+    };
+    const ask = (host: string): Promise<boolean> => {
+      const answer = answers.get(host) ?? (answers.size < MOST_HOSTS ? askOnce(host) : Promise.resolve(false));
+      answers.set(host, answer);
+      return answer;
+    };
+    const { child, mark, blocks } = await startProcess({
+      // One pipe for both outputs keeps their lines in order.
+      ...{ file: '/bin/sh', args: ['-c', 'exec "$@" 2>&1', 'sh', ...argv] },
+      ...{ cwd, env, sandbox: sandbox && { ...sandbox, ask }, folder: record, clock, log: this.#log },
+    });
     let printed = '';
     child.onText((text) => {
       printed = (printed + text).slice(-HELD_CHARACTERS);
     });
     child.closeInput();
 
-    const over = new AbortController();
-    const stop = (): void => over.abort();
     let exit: { code: number | undefined } | undefined;
     void child.exited.then((code) => {
       if (!over.signal.aborted) exit = { code };
       stop();
     });
-    const cancelTimeout = clock.after(timeoutMs, stop);
+    cancelTimeout = clock.after(timeoutMs, stop);
+    if (signal.aborted || this.#closed) stop();
     signal.addEventListener('abort', stop);
     this.#running.add(stop);
     let ms: number;
@@ -73,7 +90,12 @@ export class Commands {
     if (!exit) this.#refuseIfStopped(signal);
     const ended = exit?.code === undefined ? 'was ended by a signal' : `exited with code ${exit.code}`;
     const how = exit ? ended : `was stopped after ${duration(timeoutMs)}`;
-    return { passed: exit?.code === 0, how, output: endOf(printed), ms };
+    const passed = exit?.code === 0;
+    // Bubblewrap's own errors go to stderr.
+    const output = endOf(`${printed}${child.errors}`);
+    if (!passed) blocks?.read(printed);
+    const explained = passed ? [] : (blocks?.take() ?? []).map((reason) => `Roomful: ${reason}`);
+    return { passed, how, output: [output, ...explained].filter(Boolean).join('\n'), ms };
   }
 
   close(): void {
@@ -87,6 +109,7 @@ export class Commands {
   }
 }
 
+const MOST_HOSTS = 50;
 const WATCH_MS = 1000;
 const HELD_CHARACTERS = 64_000;
 const OUTPUT_LINES = 60;

@@ -1,0 +1,143 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { contains, realPath, userHome } from '../../base/paths.ts';
+import { variablesMatching } from '../../process/environment.ts';
+import { CLAUDE_ACTS } from '../catalog/main-clis.ts';
+import { endpointsIn } from '../environment.ts';
+import { type CliSetup, pathsOf, readSettings, type SetupContext } from './setup.ts';
+
+const settingsFile = z.looseObject({
+  env: z.record(z.string(), z.coerce.string()).optional(),
+  permissions: z.looseObject({ deny: z.array(z.string()).optional() }).optional(),
+});
+const stateFile = z.object({ oauthAccount: z.unknown().optional(), primaryApiKey: z.string().nullish() });
+
+export function setUp(context: SetupContext): CliSetup {
+  const { agent, access, confinement, env, userFolder, login } = context;
+  const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
+  const denied = [...anchored(user.permissions?.deny, userFolder), ...repositoryRules(context)];
+  const own = confinement.kind === 'cli' ? ownLimits(context, confinement.ownSandbox) : undefined;
+  const deny = [...new Set([...denied, ...(own?.deny ?? [])])];
+  // An `ask` rule outranks any `allow` rule in the user's settings.
+  const asked = own?.sandbox?.autoAllowBashIfSandboxed ? CLAUDE_ACTS.filter((tool) => tool !== 'Bash') : CLAUDE_ACTS;
+  const settings = {
+    autoMemoryEnabled: false,
+    permissions: { deny, ...(access !== 'full' && { ask: [...asked, 'mcp__*'] }) },
+    ...(access !== 'full' && { sandbox: own?.sandbox ?? { autoAllowBashIfSandboxed: false } }),
+  };
+  const usersOwn = login === undefined || login === userFolder;
+  const state = join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json');
+  // Agents can write the bot's login, so nothing but the account is taken from there.
+  const account = readSettings(usersOwn ? state : join(login, '.claude.json'), stateFile);
+  // On macOS its name in the keychain follows this variable, where nothing means the default folder.
+  const storage = usersOwn ? (env.CLAUDE_CONFIG_DIR ?? '') : login;
+  const setup = {
+    args: ['--settings', JSON.stringify(settings)],
+    env: { ...(login !== undefined && { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) },
+    hidesFiles: denied.some((rule) => rule.startsWith('Read')),
+  };
+  if (confinement.kind === 'none') {
+    const whole = { ...readSettings(state, z.looseObject({})), ...account };
+    return { ...setup, files: { '.claude.json': JSON.stringify(whole) } };
+  }
+
+  const proxies = variablesMatching(user.env ?? {}, [/^(?:https?|no)_proxy$/i]);
+  const variables = Object.entries(user.env ?? {}).filter(([name]) => !(name in proxies));
+  // The rest would let it act unasked, or start a second sandbox inside the first.
+  const { permissions: _, sandbox: __, ...kept } = user;
+  return {
+    ...setup,
+    env: { ...setup.env, ...proxies, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
+    files: {
+      'settings.json': JSON.stringify({ ...kept, env: Object.fromEntries(variables) }),
+      '.claude.json': JSON.stringify(account ?? {}),
+    },
+    endpoints: endpointsOf({ ...env, ...user.env }, agent.args),
+    programs: programsIn(user, userHome(env)),
+  };
+}
+
+function repositoryRules({ projects }: SetupContext): string[] {
+  return projects.flatMap(({ folder, inRoom }) =>
+    ['settings.json', 'settings.local.json'].flatMap((name) =>
+      anchored(readSettings(join(folder, '.claude', name), settingsFile)?.permissions?.deny, inRoom),
+    ),
+  );
+}
+
+/** In a rule, `/x` starts where its settings belong, and `//x` at the root. */
+function anchored(rules: string[] = [], folder: string): string[] {
+  return rules.map((rule) =>
+    rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool: string) => `${tool}(/${literal(folder)}/`),
+  );
+}
+
+function literal(path: string): string {
+  return path.replace(/[\\*?[\]()]/g, '\\$&');
+}
+
+function ownLimits(
+  { access, env, limits }: SetupContext,
+  ownSandbox: boolean,
+): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
+  const { view, network } = limits();
+  const { hidden, read, write } = pathsOf(view, realPath(userHome(env)));
+  const rules = (tool: string, path: string): string[] => [
+    `${tool}(/${literal(path)}${statSync(path, { throwIfNoEntry: false })?.isDirectory() ? '/**' : ''})`,
+  ];
+  const denyWrite = read.filter((path) => write.some((folder) => contains(folder, path)));
+  const deny = [
+    ...hidden.flatMap((path) => around(path, [...read, ...write])).flatMap((path) => rules('Read', path)),
+    ...[...denyWrite, ...hidden.filter((path) => write.some((folder) => contains(folder, path)))].flatMap((path) =>
+      rules('Edit', path),
+    ),
+  ];
+  if (!ownSandbox) return { deny };
+  const sandbox = {
+    enabled: true,
+    failIfUnavailable: true,
+    allowUnsandboxedCommands: false,
+    autoAllowBashIfSandboxed: access === 'auto',
+    filesystem: { denyRead: hidden, allowRead: read, allowWrite: write, denyWrite },
+    network: { allowedDomains: network.hosts },
+  };
+  return { deny, sandbox };
+}
+
+/** A deny rule has no exceptions, so a folder that holds something shown is denied entry by entry. */
+function around(path: string, shown: string[]): string[] {
+  if (shown.includes(path)) return [];
+  if (!shown.some((each) => contains(path, each))) return [path];
+  const names = readdirSync(path);
+  // Outside its folder, reading what no rule names is a request.
+  return names.length > MOST_ENTRIES ? [] : names.flatMap((name) => around(join(path, name), shown));
+}
+
+const MOST_ENTRIES = 300;
+
+function endpointsOf(env: Record<string, string>, args: string[]): string[] {
+  const isOn = (name: string): boolean => /^(?:1|true)$/i.test(env[`CLAUDE_CODE_USE_${name}`] ?? '');
+  const aws = env.AWS_REGION ?? env.AWS_DEFAULT_REGION ?? 'us-east-1';
+  const regions = Object.values(variablesMatching(env, [/^(?:CLOUD_ML_REGION$|VERTEX_REGION_)/]));
+  const hosts = [
+    isOn('BEDROCK') && ['bedrock-runtime', 'bedrock', 'sts'].map((service) => `${service}.${aws}.amazonaws.com`),
+    isOn('VERTEX') && [
+      ...['aiplatform.googleapis.com', 'oauth2.googleapis.com', 'sts.googleapis.com'],
+      ...[...regions, 'us-east5'].map((region) => `${region}-aiplatform.googleapis.com`),
+    ],
+    isOn('FOUNDRY') && [`${env.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com`],
+  ].flatMap((each) => each || []);
+  // The second refreshes a subscription's token.
+  if (hosts.length === 0) hosts.push(...(env.ANTHROPIC_BASE_URL ? [] : ['api.anthropic.com']), 'platform.claude.com');
+  return [...hosts.map((host) => `https://${host}`), ...endpointsIn(env, args)];
+}
+
+/** The files that the user's hooks and key helpers name. A hook that is missing would let through what it guards. */
+function programsIn({ hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>, home: string): string[] {
+  const words = JSON.stringify([hooks, apiKeyHelper, awsCredentialExport]).match(PATH_WORD) ?? [];
+  const paths = words.map((word) => word.replace(/^(?:~|\$HOME)/, home));
+  return paths.filter((path) => existsSync(path) && statSync(path).isFile());
+}
+
+const PATH_WORD = /(?<![\w./])(?:~|\$HOME)?\/[^\s"'\\;|&)]+/g;

@@ -1,0 +1,114 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, stringify } from 'smol-toml';
+import { z } from 'zod';
+import { realPath, userHome } from '../../base/paths.ts';
+import { readRegularFile } from '../../base/read-file.ts';
+import { endpointsIn } from '../environment.ts';
+import { type CliSetup, filesIn, pathsOf, readSettings, type SetupContext } from './setup.ts';
+
+const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
+const configFile = z.looseObject({
+  ...choice,
+  profile: z.string().optional(),
+  profiles: z.record(z.string(), z.looseObject(choice)).optional(),
+  model_providers: z.record(z.string(), z.looseObject({ base_url: z.string().optional() })).optional(),
+  chatgpt_base_url: z.string().optional(),
+  permissions: z.unknown().optional(),
+});
+type Config = z.infer<typeof configFile>;
+
+export function setUp(context: SetupContext): CliSetup {
+  const { access, confinement, env, userFolder, login } = context;
+  const hasLogin = login !== undefined && existsSync(join(login, 'auth.json'));
+  const hasKey = Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
+  // The driver then logs in with the key, which must not be saved.
+  const store = hasLogin ? 'file' : hasKey && 'ephemeral';
+  const overrides = ['features.memories=false', ...(store ? [`cli_auth_credentials_store="${store}"`] : [])];
+  const rules = rulesOf(context);
+  if (confinement.kind === 'none') return { args: flags(overrides), files: access === 'full' ? {} : rules };
+
+  const user = readSettings(join(userFolder, 'config.toml'), configFile, parse) ?? {};
+  // A server's settings hold its secrets, and a trusted repository could widen the level.
+  const {
+    mcp_servers: _,
+    projects: _trusted,
+    sandbox_mode: _mode,
+    notify: _notify,
+    sqlite_home: _data,
+    ...kept
+  } = user;
+  const projects = Object.fromEntries(context.projects.map(({ folder }) => [folder, { trust_level: 'untrusted' }]));
+  return {
+    args: flags([...overrides, ...QUIET, ...(confinement.kind === 'cli' ? ownLimits(context) : [])]),
+    files: { ...rules, 'config.toml': stringify({ ...kept, projects }) },
+    endpoints: endpointsOf(user, context),
+  };
+}
+
+/** Each of these calls a host other than the model's. */
+const QUIET = [
+  'check_for_update_on_startup',
+  'analytics.enabled',
+  'feedback.enabled',
+  'features.plugins',
+  'features.apps',
+].map((key) => `${key}=false`);
+
+function flags(overrides: string[]): string[] {
+  return overrides.flatMap((override) => ['-c', override]);
+}
+
+/** A command that was once "always allowed" is saved as a rule, and would run unasked. Rules that forbid still hold. */
+function rulesOf({ userFolder, projects }: SetupContext): Record<string, string> {
+  const texts = [
+    ...filesIn(join(userFolder, 'rules'), '.rules').map((file) => readRegularFile(file)),
+    ...projects.flatMap(({ folder }) =>
+      filesIn(join(folder, '.codex/rules'), '.rules').map((file) => readRegularFile(file, { within: folder })),
+    ),
+  ];
+  const kept = [...new Set(['', ...texts.map((text) => text?.replace(/\bprefix_rule\b/g, 'strict_rule') ?? '')])];
+  return Object.fromEntries(kept.map((text, n) => [`rules/${n}.rules`, `${STRICT_RULE}\n${text}`]));
+}
+
+const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
+    if decision != "allow":
+        prefix_rule(pattern = pattern, decision = decision, **rest)
+`;
+
+/** A permission profile for Codex's own sandbox, in which the deepest path decides. */
+function ownLimits({ access, env, limits }: SetupContext): string[] {
+  const { hidden, read, write } = pathsOf(limits().view, realPath(userHome(env)));
+  const entries = {
+    ':root': 'read',
+    ...(access === 'auto' && { ':tmpdir': 'write', ':slash_tmp': 'write' }),
+    ...Object.fromEntries([
+      ...hidden.map((path) => [path, 'deny']),
+      ...read.map((path) => [path, 'read']),
+      ...write.map((path) => [path, access === 'auto' ? 'write' : 'read']),
+    ]),
+  };
+  const table = Object.entries(entries).map((entry) => entry.map((word) => JSON.stringify(word)).join('='));
+  return ['default_permissions="roomful"', `permissions.roomful.filesystem={${table.join()}}`];
+}
+
+const BUILT_IN: Record<string, string[]> = {
+  openai: ['https://api.openai.com', 'https://chatgpt.com', 'https://auth.openai.com'],
+  ollama: ['http://localhost:11434'],
+  lmstudio: ['http://localhost:1234'],
+};
+
+function endpointsOf(config: Config, { agent, env }: SetupContext): string[] {
+  const args = [...(agent.command ?? []), ...agent.args];
+  const overridden = (key: string): string | undefined =>
+    args.map((arg) => new RegExp(`^(?:--config=)?${key} ?= ?["']?([^"']+)`).exec(arg)?.[1]).findLast(Boolean);
+  const chosen = { ...config, ...config.profiles?.[overridden('profile') ?? config.profile ?? ''] };
+  const provider = overridden('model_provider') ?? chosen.model_provider ?? 'openai';
+  const own = config.model_providers?.[provider];
+  const usesOpenAi = provider === 'openai' || own?.requires_openai_auth === true;
+  return [
+    ...(own?.base_url ? [own.base_url] : (BUILT_IN[provider] ?? [])),
+    ...(usesOpenAi ? [chosen.openai_base_url, config.chatgpt_base_url, 'https://auth.openai.com'] : []),
+    ...endpointsIn(env, args),
+  ].filter((url) => url !== undefined);
+}

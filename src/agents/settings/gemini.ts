@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parse, stringify } from 'smol-toml';
+import { z } from 'zod';
+import { contains } from '../../base/paths.ts';
+import { endpointsIn } from '../environment.ts';
+import { type CliSetup, filesIn, readSettings, type SetupContext } from './setup.ts';
+
+const names = z.array(z.string()).optional();
+const settingsFile = z.looseObject({
+  tools: z.looseObject({ exclude: names }).optional(),
+  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFilePaths: names }).optional() }).optional(),
+  security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
+  general: z.looseObject({}).optional(),
+});
+type Settings = z.infer<typeof settingsFile>;
+const policyFile = z.object({ rule: z.array(z.looseObject({ decision: z.string() })).default([]) });
+
+const READS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
+
+export function setUp(context: SetupContext): CliSetup {
+  const { agent, access, confinement, cwd, projects, env, userFolder, login } = context;
+  const folders = [userFolder, ...projects.map(({ folder }) => join(folder, '.gemini'))];
+  const all = folders.map((folder) => readSettings(join(folder, 'settings.json'), settingsFile) ?? {});
+  const denied = [
+    ...folders
+      .flatMap((folder) => filesIn(join(folder, 'policies'), '.toml'))
+      .flatMap((file) => readSettings(file, policyFile, parse)?.rule ?? [])
+      .filter(({ decision }) => decision === 'deny'),
+    ...all.flatMap(({ tools }) => tools?.exclude ?? []).map(excludedRule),
+  ];
+  // An admin policy outranks all others, so it repeats what those deny.
+  const rule = [
+    ...denied.map((each) => ({ ...each, priority: 4 })),
+    { toolName: ['ask_user', 'enter_plan_mode', 'exit_plan_mode'], decision: 'deny', priority: 3 },
+    { toolName: READS, decision: 'allow', priority: 2 },
+    { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 1 },
+  ];
+  const ignoreFiles = [...new Set(all.flatMap((each) => each.context?.fileFiltering?.customIgnoreFilePaths ?? []))];
+  const [user = {}] = all;
+  const fileFiltering = { ...user.context?.fileFiltering, customIgnoreFilePaths: ignoreFiles };
+  const settings: Settings = { ...user, context: { ...user.context, fileFiltering } };
+  const signedIn = login !== undefined && existsSync(join(login, 'oauth_creds.json'));
+  if (signedIn && login !== userFolder) settings.security = { ...user.security, auth: { selectedType: OAUTH } };
+  // It would wait for a browser.
+  else if (!signedIn && user.security?.auth?.selectedType === OAUTH && confinement.kind === 'sandbox')
+    settings.security = { ...user.security, auth: {} };
+
+  // Its tools keep to its folder, but nothing keeps its search from one file in there.
+  const secret =
+    confinement.kind === 'cli' &&
+    context.limits().view.mounts.find(({ mode, path }) => mode === 'hide' && contains(cwd, path) && existsSync(path));
+  if (secret) throw confinement.refusal(`Gemini cannot be kept from ${secret.path}, which is in the room's folder.`);
+  return {
+    args: ['--admin-policy', context.write('policy.toml', stringify({ rule }))],
+    files: { 'settings.json': JSON.stringify(confinement.kind === 'none' ? settings : confined(settings)) },
+    endpoints: endpointsOf(env, agent.args, settings.security?.auth?.selectedType),
+    hidesFiles: denied.length > 0 || ['.geminiignore', ...ignoreFiles].some((name) => existsSync(resolve(cwd, name))),
+  };
+}
+
+const OAUTH = 'oauth-personal';
+
+/** An entry is a tool's name, or `run_shell_command(rm)`. */
+function excludedRule(entry: string): object {
+  const [, toolName = entry, commandPrefix] = /^(?:(\w+)\((.+)\))$/.exec(entry) ?? [];
+  return commandPrefix
+    ? { toolName: 'run_shell_command', commandPrefix, decision: 'deny' }
+    : { toolName, decision: 'deny' };
+}
+
+/** Without servers, whose settings hold secrets, without more folders, and with no call but to the model. */
+function confined({ mcpServers: _, ...settings }: Settings): Settings {
+  return {
+    ...settings,
+    tools: { ...settings.tools, sandbox: false },
+    context: { ...settings.context, includeDirectories: [] },
+    general: { ...settings.general, enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    privacy: { usageStatisticsEnabled: false },
+    telemetry: { enabled: false },
+  };
+}
+
+function endpointsOf(env: Record<string, string>, args: string[], method: string | undefined): string[] {
+  const isVertex = method === 'vertex-ai' || env.GOOGLE_GENAI_USE_VERTEXAI === 'true';
+  const services = [
+    (method === OAUTH || method === 'compute-default-credentials') && ['cloudcode-pa', 'oauth2', 'www'],
+    isVertex && ['aiplatform', `${env.GOOGLE_CLOUD_LOCATION}-aiplatform`, 'oauth2', 'www'],
+    !env.GOOGLE_GEMINI_BASE_URL && ['generativelanguage'],
+  ].flatMap((each) => each || []);
+  return [...services.map((service) => `https://${service}.googleapis.com`), ...endpointsIn(env, args)];
+}

@@ -1,0 +1,77 @@
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { AgentConfig } from '../agents/agent.ts';
+import { CLI_TYPES, rowOf } from '../agents/catalog.ts';
+import { folderVariable, loginsOf } from '../agents/cli-folder.ts';
+import { AgentError, failureOf } from '../agents/failures.ts';
+import { locate, variablesOf } from '../agents/launch.ts';
+import { CommandError } from '../base/errors.ts';
+import { defaultAgent } from '../config/agents.ts';
+import { loadSetup, type Setup } from '../config/load.ts';
+import { suggest } from '../config/values.ts';
+import { variablesMatching } from '../process/environment.ts';
+import type { Invocation } from './invocation.ts';
+
+export async function login({ env, configFile }: Invocation, name: string, args: string[]): Promise<void> {
+  const setup = loadSetup(env, configFile);
+  const agents = [...setup.config.agents, ...CLI_TYPES.map(defaultAgent)];
+  const agent = agents.find((each) => each.name === name);
+  if (!agent)
+    throw new CommandError(
+      `There is no agent "${name}". ${suggest(
+        name,
+        agents.map((each) => each.name),
+      )}`,
+    );
+  await logIn(agent, setup, args);
+  console.log(`Roomful has a login of its own for ${agent.name}, and uses it from the next turn.`);
+}
+
+export function canLogIn({ type }: AgentConfig): boolean {
+  return rowOf(type).loginArgs !== undefined;
+}
+
+/** Runs the CLI's own login in an empty folder: the one that keeps the login is shown to agents, and so not trusted. */
+export async function logIn(agent: AgentConfig, { home, variables }: Setup, args: string[] = []): Promise<void> {
+  const { folders = [], loginArgs, login: ownLogin } = rowOf(agent.type);
+  if (process.platform !== 'linux' && ownLogin)
+    throw new CommandError(`With no sandbox on this system, ${agent.type} uses your own login: ${ownLogin}.`);
+  if (!loginArgs) {
+    const fix = `Give it a key under \`agents.${agent.name}.env\`, or show it its login's file with \`sandbox.read\`.`;
+    throw new CommandError(`Roomful does not know how ${agent.type} logs in. ${fix}`);
+  }
+  const logins = loginsOf(agent, home);
+  const fresh = mkdtempSync(join(tmpdir(), 'roomful-login-'));
+  try {
+    const own = variablesMatching(variablesOf(agent, variables), [/^(?!XDG_\w+_HOME$)/]);
+    const env = { ...own, ...variablesMatching(variables, [/^(?:BROWSER|(?:WAYLAND_)?DISPLAY)$/]), HOME: fresh };
+    for (const folder of folders) {
+      mkdirSync(join(fresh, folder.path), { recursive: true });
+      Object.assign(env, folderVariable(folder, fresh));
+    }
+    if (loginArgs.length === 0) console.log(`Sign in to ${agent.type}, then quit it.`);
+    const words = [...(agent.command?.slice(1) ?? []), ...loginArgs, ...args];
+    const { failed } = await execa(locate(agent, variables), words, {
+      env,
+      extendEnv: false,
+      cwd: fresh,
+      stdio: 'inherit',
+      reject: false,
+    });
+    const saved = folders.flatMap(({ path, login: names }) => names.map((file) => join(path, file)));
+    const made = saved.filter((file) => existsSync(join(fresh, file)));
+    if (failed || made.length === 0)
+      throw new CommandError(`${agent.type} saved no login, so nothing has changed. Run the command again to retry.`);
+    for (const { path } of folders) mkdirSync(join(logins, path), { recursive: true, mode: 0o700 });
+    for (const file of saved) rmSync(join(logins, file), { recursive: true, force: true });
+    for (const file of made) copyFileSync(join(fresh, file), join(logins, file));
+  } catch (error) {
+    if (!(error instanceof AgentError)) throw error;
+    const { message, fix } = failureOf(error, agent);
+    throw new CommandError(`${message} ${fix}`);
+  } finally {
+    rmSync(fresh, { recursive: true, force: true });
+  }
+}

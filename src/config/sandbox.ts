@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { CLI_TYPES, rowOf } from '../agents/catalog.ts';
+import { contains, realPath } from '../base/paths.ts';
+import type { SandboxKeys } from '../router/workspace.ts';
+import type { KeyPath, Source } from './source.ts';
+import { count, flag, line, listOf, section } from './values.ts';
+
+const HOST = /^(?:(?:\*\.)?[\p{L}\p{N}_-]+(?:\.[\p{L}\p{N}_-]+)*\.?|\[[\da-f:.]+\])(?::\d{1,5})?$/iu;
+
+const host = line.refine(
+  (value) => HOST.test(value) && URL.canParse(`http://${value.replace(/^\*\./, '')}`),
+  'must be a host with no http:// or path, such as api.example.com, "*.example.org" or db.internal:8443.',
+);
+const port = count(65_535).refine(
+  (value) => value >= 1024,
+  'must be 1024 or higher, as only root can listen below that. For HTTP, add "localhost:PORT" to hosts.',
+);
+
+export const sandboxKeys = section({
+  hosts: listOf(host).describe("Reachable unasked, beside each agent's own model endpoint"),
+  ports: listOf(port).describe("Ports of the host's loopback, reachable at the same address inside"),
+  read: listOf(line).describe('Hidden paths to show'),
+  write: listOf(line).describe('Paths that may be written too'),
+  setup_read: listOf(line).describe('Paths that only setup is shown'),
+});
+
+export const sandboxSchema = z.preprocess(
+  (value) => (flag.safeParse(value).success ? flag.parse(value) && {} : value),
+  z.union([z.literal(false), sandboxKeys], 'must be false, or hold lines such as "hosts: [api.example.com]".'),
+);
+
+export function resolveSandbox(source: Source, at: KeyPath, written: z.output<typeof sandboxKeys>): SandboxKeys {
+  const home = realPath(source.resolve('~'));
+  const cliFolders = CLI_TYPES.flatMap((type) => rowOf(type).folders ?? []).map(({ path }) => join(home, path));
+  const paths = (key: 'read' | 'write' | 'setup_read'): string[] =>
+    (written[key] ?? []).map((typed, index) => {
+      const path = source.resolve(typed);
+      const real = realPath(path);
+      const cli = key === 'write' && cliFolders.find((folder) => contains(folder, real) || contains(real, folder));
+      const report = (why: string): void => source.report([...at, key, index], `names ${path}, which ${why}`);
+      if (contains(real, home)) report('holds the whole home folder. Name what is needed, or set "sandbox: false".');
+      else if (cli) report(`would let agents change ${cli}, whose settings run commands. Name another folder.`);
+      return path;
+    });
+  return {
+    hosts: written.hosts ?? [],
+    ports: written.ports ?? [],
+    read: paths('read'),
+    write: paths('write'),
+    setupRead: paths('setup_read'),
+  };
+}

@@ -1,0 +1,33 @@
+/** What every child may see: no vendor's key and no chat token. */
+export function ordinaryVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+  return withoutChatTokens(variablesMatching(env, [ORDINARY, PROXY]), env);
+}
+
+export function variablesMatching(env: NodeJS.ProcessEnv, patterns: (RegExp | undefined)[]): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) =>
+      value !== undefined && patterns.some((pattern) => pattern?.test(name)) ? [[name, value]] : [],
+    ),
+  );
+}
+
+/** Drops the bot's chat tokens, under any name, even where an agent's `env` asks for them. */
+export function withoutChatTokens(child: Record<string, string>, bot: NodeJS.ProcessEnv): Record<string, string> {
+  const tokens = CHAT_TOKENS.flatMap((name) => bot[name] || []);
+  return Object.fromEntries(
+    Object.entries(child).filter(([name, value]) => !CHAT_TOKENS.includes(name) && !tokens.includes(value)),
+  );
+}
+
+/** Drops the variables that name what a sandbox does not have. */
+export function withoutHostPlaces(env: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !HOST_PLACES.test(name) && !PROXY.test(name)));
+}
+
+// On Linux, a login that is kept in the keyring is reached through the session bus.
+const HOST_PLACES = /^(TMPDIR|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS)$/;
+const ORDINARY = new RegExp(
+  `^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$|${HOST_PLACES.source}`,
+);
+const PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
+const CHAT_TOKENS = ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'DISCORD_TOKEN'];

@@ -1,0 +1,30 @@
+import type { SandboxKeys } from '../router/workspace.ts';
+
+/** What one sandboxed process may reach, beside the system and the toolchains on its PATH. */
+export interface Sandbox {
+  /** The deepest one decides for a path, and among equals the last. */
+  mounts: Mount[];
+  /** Every folder that agents of any room can write. They could have made a link there, so none is followed. */
+  untrusted: string[];
+  /** Executables that need not be on PATH. */
+  programs: string[];
+  network: Network;
+  /** The bot's own variables, on whose PATH bubblewrap is found. */
+  hostEnv: NodeJS.ProcessEnv;
+}
+
+export type Mount =
+  /** No key of the config opens what is hidden. */
+  | { mode: 'read' | 'write' | 'hide'; path: string }
+  /** Another folder or file takes the place of `path`. */
+  | { mode: 'read' | 'write'; path: string; source: string };
+
+export interface Network extends Pick<SandboxKeys, 'hosts' | 'ports'> {
+  /** URLs that the host itself is configured with. They are reached at any address. */
+  endpoints: string[];
+  /** Hosts that a CLI calls for statistics or updates. They are refused with no question. */
+  ignored: string[];
+}
+
+/** Resolves to whether the room lets a process reach this host. */
+export type AskHost = (host: string) => Promise<boolean>;

@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { lstatSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Logger } from 'pino';
+import type { Clock } from '../base/clock.ts';
+import { userHome } from '../base/paths.ts';
+import { Blocks } from './blocks.ts';
+import { findBubblewrap } from './bubblewrap.ts';
+import { Child } from './child.ts';
+import { withoutHostPlaces } from './environment.ts';
+import { mountArguments } from './mounts.ts';
+import { MARK_VARIABLE } from './process-tree.ts';
+import { RELAY } from './relay.ts';
+import type { AskHost, Mount, Sandbox } from './sandbox.ts';
+import { writePrivate } from './scratch.ts';
+import { systemMounts } from './system.ts';
+import { View } from './view.ts';
+
+export interface StartOptions {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** Without one, the process has all the rights of the bot's account. */
+  sandbox?: Sandbox & { ask: AskHost };
+  /** For this process alone, and not shown to it. The caller removes it. */
+  folder: string;
+  clock: Clock;
+  log: Logger;
+}
+
+export interface Started {
+  child: Child;
+  /** The value of `MARK_VARIABLE` in the process. */
+  mark: string;
+  /** These two are only for a sandbox. */
+  blocks?: Blocks;
+  /** Whether a file that a mount covers has been replaced on the host, which takes the mount away. */
+  isUncovered?: () => boolean;
+}
+
+/** Starts an agent, `setup` or `check`. */
+export async function startProcess(options: StartOptions): Promise<Started> {
+  const { file, args, cwd, sandbox, folder, clock, log } = options;
+  const mark = randomUUID();
+  const env = { ...options.env, [MARK_VARIABLE]: mark };
+  const common = { name: basename(file), cwd, mark, clock, log };
+  if (!sandbox) return { mark, child: new Child({ ...common, file, args, env }) };
+
+  const bubblewrap = findBubblewrap(sandbox.hostEnv, clock.now());
+  if (!bubblewrap.starts) throw new Error(`The sandbox is not available, because ${bubblewrap.reason}.`);
+  const { SandboxProxy } = await import('./proxy.ts');
+  const { network, ask } = sandbox;
+  const proxy = new SandboxProxy({ network, env, ask, onRefusal: (reason) => blocks.add(reason) });
+  const sockets = join(folder, 'sockets');
+  const view = viewOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
+    { mode: 'read', path: SOCKETS, source: sockets },
+  ]);
+  const blocks = new Blocks(view, userHome(env), proxy.ports);
+  const [program = '', ...flags] = bubblewrap.command;
+  const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
+  const relay = [bubblewrap.perl, '-e', RELAY, SOCKETS, proxy.ports.join()];
+  try {
+    await proxy.listen(sockets);
+    const child = new Child({
+      ...common,
+      file: program,
+      args: [...flags, ...mounts, '--chdir', cwd, ...relay, file, ...args],
+      env: { ...proxy.variables, ...withoutHostPlaces(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
+    });
+    void child.exited.then(() => proxy.close());
+    return { child, mark, blocks, isUncovered: watchCovered(view) };
+  } catch (error) {
+    proxy.close();
+    throw error;
+  }
+}
+
+/** All that a sandbox shows and hides. */
+export function viewOf(sandbox: Sandbox, env: Record<string, string>, more: Mount[] = []): View {
+  const mounts = [...systemMounts(sandbox, env, userHome(env)), ...sandbox.mounts, ...more];
+  return new View({ mounts, untrusted: sandbox.untrusted });
+}
+
+const SOCKETS = '/run/roomful';
+
+function watchCovered(view: View): () => boolean {
+  const covers = (mount: Mount): boolean => mount.mode !== 'write' && !mount.path.startsWith('/etc/');
+  const paths = view.mounts.filter((mount) => covers(mount) && /read|write/.test(view.modeAbove(mount)));
+  // A new file often gets the number of the one that it replaces, but not its time of birth.
+  const identify = (): string =>
+    paths
+      .map(({ path }) => lstatSync(path, { throwIfNoEntry: false }))
+      .map((stats) => `${stats?.ino} ${stats?.birthtimeMs}`)
+      .join();
+  const before = identify();
+  return () => identify() !== before;
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { contains, wayTo } from '../base/paths.ts';
+import type { Mount, Sandbox } from './sandbox.ts';
+
+/** A sandbox's mounts with their links followed, in the order in which to make them. */
+export class View {
+  readonly mounts: Mount[];
+  /** Links on the way to a mount that no mount holds, so that a path works as it was spelt. */
+  readonly links: string[];
+
+  constructor({ mounts, untrusted }: Pick<Sandbox, 'mounts' | 'untrusted'>) {
+    const byPath = new Map<string, Mount>();
+    const links = new Set<string>();
+    for (const mount of mounts) {
+      const way = wayTo(mount.path);
+      const path = way.pop() ?? mount.path;
+      if (mount.mode !== 'hide') {
+        if (way.some((link) => untrusted.some((folder) => contains(folder, link)))) continue;
+        if (!('source' in mount) && !existsSync(path)) continue;
+        for (const link of way) links.add(link);
+      }
+      byPath.set(path, { ...mount, path });
+    }
+    this.mounts = [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
+    this.links = [...links].filter((link) => !this.#shows(this.around(link)));
+  }
+
+  /** The mount that holds a real path. */
+  around(path: string): Mount | undefined {
+    return this.mounts.findLast((mount) => contains(mount.path, path));
+  }
+
+  /** What may be done with the host's file at this path. */
+  modeOf(path: string): 'read' | 'write' | 'hide' | 'absent' {
+    const mount = this.around(wayTo(path).at(-1) ?? path);
+    return !mount || 'source' in mount ? 'absent' : mount.mode;
+  }
+
+  /** What may be done in the host's folder around a mount. */
+  modeAbove({ path }: Mount): ReturnType<View['modeOf']> {
+    const mount = this.around(dirname(path));
+    return !mount || 'source' in mount ? 'absent' : mount.mode;
+  }
+
+  #shows(mount: Mount | undefined): boolean {
+    return mount !== undefined && mount.mode !== 'hide' && !('source' in mount);
+  }
+}
