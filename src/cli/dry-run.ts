@@ -3,7 +3,7 @@ import { systemClock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
 import { harmless } from '../base/terminal.ts';
-import type { Setup } from '../config/load.ts';
+import { hostSetup, type Setup } from '../config/load.ts';
 import { profileOf } from '../hosts/profile.ts';
 import { readText } from '../hosts/texts.ts';
 import { castFlow, targetOf } from '../rooms/flow-start.ts';
