@@ -45,7 +45,7 @@ class Wait {
           return this.#print(change);
       }
       if (event !== 'room' || data.n < after.n) continue;
-      if (data.attention === 'approval') await this.#approvals(data);
+      if (data.approvals.length > 0) await this.#approvals(data);
       else if (data.status !== 'working') return this.#giveUp(data);
     }
     return NO_REPLY;

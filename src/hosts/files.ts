@@ -1,22 +1,28 @@
-import { constants } from 'node:fs';
-import { type FileHandle, mkdir, open, readFile, realpath, rm } from 'node:fs/promises';
-import { basename, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { type FileHandle, mkdir, open, readFile, rm, stat } from 'node:fs/promises';
+import { basename, extname, isAbsolute, join, relative, sep } from 'node:path';
 import { MAX_FILE_BYTES } from '../router/chat.ts';
+import type { Copy, Doubt } from '../router/copies.ts';
 import type { SavedFile } from '../router/state.ts';
 import { TOO_LARGE } from '../router/words.ts';
 import type { Files, Site } from './host.ts';
+import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
 
 /** The formats that every vendor's models read. */
 const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
+type DoubtAbout = (site: Site, file: WorkspaceFile) => Promise<Doubt | undefined>;
 
 /** Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. */
 export class LocalFiles implements Files {
   readonly #home: string;
   readonly #folderOf: (site: Site) => string;
+  readonly #doubtAbout: DoubtAbout;
 
-  constructor(home: string, folderOf: (site: Site) => string) {
+  /** `folderOf` gives a real path. */
+  constructor(home: string, folderOf: (site: Site) => string, doubtAbout: DoubtAbout) {
     this.#home = home;
     this.#folderOf = folderOf;
+    this.#doubtAbout = doubtAbout;
   }
 
   async save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile> {
@@ -26,30 +32,23 @@ export class LocalFiles implements Files {
     return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
   }
 
-  async collect(site: Site, path: string): Promise<SavedFile> {
-    // The workspace may itself be reached through a link.
-    const workspace = await realpath(this.#folderOf(site));
-    const wanted = resolve(workspace, path);
-    const real = await realpath(wanted).catch(() => undefined);
-    // Judged by its spelling where it does not exist, so that the answer says nothing about files outside.
-    if (!isInside(workspace, real ?? wanted)) throw new Error('is outside the workspace.');
-    if (!real) throw new Error('does not exist.');
-    // Without O_NONBLOCK, opening a named pipe would wait for ever.
-    const source = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    try {
-      const stats = await source.stat();
-      if (!stats.isFile()) throw new Error('is not a file.');
+  async collect(site: Site, path: string): Promise<Copy> {
+    const copy = await withWorkspaceFile(this.#folderOf(site), path, async (file): Promise<Copy> => {
+      const { handle, stats, folder, wanted, real } = file;
       if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
       if (stats.size === 0) throw new Error('is empty.');
-      const copy = await write(
-        roomFolder(this.#home, site.room, 'sent'),
-        basename(wanted),
-        source.createReadStream({ autoClose: false }),
-      );
-      return { name: safeName(basename(wanted)), path: basename(copy) };
-    } finally {
-      await source.close();
-    }
+      const doubt = await this.#doubtAbout(site, file);
+      const sent = roomFolder(this.#home, site.room, 'sent');
+      const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
+      const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
+      return { name: safeName(basename(wanted)), path: basename(kept), ...(held && { held }) };
+    });
+    if (!copy) throw new Error('does not exist.');
+    return copy;
+  }
+
+  discard(room: string, copy: string): Promise<void> {
+    return rm(join(roomFolder(this.#home, room, 'sent'), basename(copy)), { force: true });
   }
 
   read(room: string, copy: string): Promise<Uint8Array> {

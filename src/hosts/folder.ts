@@ -3,7 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { AgentError } from '../agents/failures.ts';
 import { belowHome } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { roomFolder } from './files.ts';
+import { isInside, roomFolder } from './files.ts';
 import { readRecord } from './git/record.ts';
 import { hasGitAbove } from './git/repository.ts';
 import type { Site } from './host.ts';
@@ -34,7 +34,11 @@ export function folderOf(site: Site, places: Places): string {
     throw refusal("This room's worktree is not ready.", '`/room diff` makes it again.');
   }
   shieldTokens(home);
-  return realpathSync(folder);
+  const real = realpathSync(folder);
+  // Agents can write all of the worktree, so they could put a link in place of the workspace's folder in it.
+  if (!isInside(realpathSync(roomFolder(home, site.room, 'work')), real))
+    throw refusal(`${folder} is a link that leads out of this room's worktree.`, 'Put the folder back.');
+  return real;
 }
 
 export function wantsWorktree({ worktree, workspace, folder }: Site): boolean {

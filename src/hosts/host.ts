@@ -1,5 +1,6 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import type { Access, AgentProfile } from '../router/agent.ts';
+import type { Copy } from '../router/copies.ts';
 import type { SavedFile } from '../router/state.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
 import type { Work } from './work.ts';
@@ -46,7 +47,9 @@ export interface Files {
   /** Keeps what a person attached, under a safe name that no other file has. Every agent of the room may read it. */
   save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile>;
   /** Copies a file of the workspace, so that later turns cannot change what is posted. */
-  collect(site: Site, path: string): Promise<SavedFile>;
+  collect(site: Site, path: string): Promise<Copy>;
+  /** Removes a copy that will not be posted. */
+  discard(room: string, copy: string): Promise<void>;
   read(room: string, copy: string): Promise<Uint8Array>;
 }
 

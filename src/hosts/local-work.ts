@@ -20,12 +20,14 @@ import { bytesOf, checkedId, SAFE_SETTINGS } from './git/git.ts';
 import { readRecord } from './git/record.ts';
 import { branchOf, refOf, unlock } from './git/registration.ts';
 import { remoteVariables } from './git/repository.ts';
-import { type GitRoom, locate, NoGit, type WorkOptions } from './git/rooms.ts';
+import { type GitRoom, locate, NoGit, recorded, type WorkOptions } from './git/rooms.ts';
 import { noteStart, readCheckpoint, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
+import { beginSpan, endSpan } from './git/versions/origins.ts';
 import { HalfDone, recover } from './git/versions/replace.ts';
 import { undo } from './git/versions/undo.ts';
 import { changesBetween, take, versionOf } from './git/versions/versions.ts';
 import type { Site } from './host.ts';
+import { noteSecrets } from './posting.ts';
 import { readText, writeText } from './texts.ts';
 import { isMissing, TEXT_BYTES, WORKTREE_MISSING, type Work } from './work.ts';
 
@@ -68,6 +70,7 @@ export class LocalWork implements Work {
         },
       });
       const folder = folderOf(site, this.#options());
+      if (!room) await noteSecrets(this.#options().home, site.room, folder);
       const source = readRecord(this.#options().home, site.room)?.source;
       if (source) this.#cleanup.note(site.room, source);
       const top = room && !room.worktree && room.store.place.scope === '' ? room.store.place.top : folder;
@@ -163,7 +166,11 @@ export class LocalWork implements Work {
     return this.#apart(async () => {
       const check = workspaceOf(site, this.#options())?.check;
       if (!check) throw new Error('This workspace has no `check`.');
-      return this.#shell(site, check, folderOf(site, this.#options()), signal);
+      const result = await this.#shell(site, check, folderOf(site, this.#options()), signal);
+      const room = await recorded(site.room, this.#options());
+      // After a stop, the span may be the next turn's.
+      if (room && !signal.aborted) endSpan(room.store);
+      return result;
     });
   }
 
@@ -176,7 +183,9 @@ export class LocalWork implements Work {
       writeText(folderOf(site, this.#options()), path, text, keep);
     if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
     return this.#inGit(site, async ({ store }) => {
+      await beginSpan(store);
       await write((file) => recordWrite(store, turn, bytesOf(relative(store.place.top, file)), text));
+      endSpan(store);
       return { version: (await take(store)).id, changes: readCheckpoint(store, turn)?.changes };
     });
   }

@@ -15,6 +15,7 @@ import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { Ledger } from './ledger.ts';
 import { LocalWork } from './local-work.ts';
 import { Pool } from './pool.ts';
+import { doubtAbout } from './posting.ts';
 import { profileOf } from './profile.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
@@ -72,7 +73,11 @@ class LocalHost implements ReconfigurableHost {
     const { limits, env, clock, log } = options;
     this.#options = options;
     this.#ledger = ledger;
-    this.files = new LocalFiles(options.home, (site) => folderOf(site, this.#options));
+    this.files = new LocalFiles(
+      options.home,
+      (site) => folderOf(site, this.#options),
+      (site, file) => doubtAbout(site, file, this.#options),
+    );
     this.work = new LocalWork(() => this.#options, new Commands(ledger, clock, log));
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger, views: join(options.home, 'cli-homes') });
     // Every turn needs a process.

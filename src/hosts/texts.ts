@@ -1,23 +1,24 @@
 import { isUtf8 } from 'node:buffer';
-import { lstatSync } from 'node:fs';
-import { mkdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { constants } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { isOrdinaryFile } from '../agents/permissions.ts';
+import { messageOf } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
 import { isInside } from './files.ts';
+import { makeExactly, openExactly } from './open-exactly.ts';
 import { TEXT_BYTES } from './work.ts';
+import { withWorkspaceFile } from './workspace-file.ts';
 
-export async function readText(folder: string, path: string): Promise<string | undefined> {
-  const wanted = resolve(folder, path);
-  const real = await realpath(wanted).catch(() => undefined);
-  if (!isInside(folder, real ?? wanted)) throw new Error(`${path} is outside the workspace.`);
-  if (!real) return undefined;
-  const stats = await stat(real);
-  if (!stats.isFile()) throw new Error(`${path} is not a file.`);
-  if (stats.size > TEXT_BYTES) throw new Error(`${path} is larger than the limit of ${TEXT_BYTES / 1000} kB.`);
-  const bytes = await readFile(real).catch(failure(`${path} cannot be read`));
-  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  return new TextDecoder().decode(bytes);
+export function readText(folder: string, path: string): Promise<string | undefined> {
+  return withWorkspaceFile(folder, path, async ({ handle }) => {
+    const bytes = await buffer(handle.createReadStream({ end: TEXT_BYTES, autoClose: false }));
+    if (bytes.length > TEXT_BYTES) throw new Error(`is larger than the limit of ${TEXT_BYTES / 1000} kB.`);
+    if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('is not UTF-8 text. Save it as UTF-8.');
+    return new TextDecoder().decode(bytes);
+  }).catch((error: unknown) => {
+    throw new Error(`${path} ${messageOf(error)}`);
+  });
 }
 
 /** `keep` is given the file's real path, just before it is written. */
@@ -27,20 +28,26 @@ export async function writeText(
   text: string,
   keep?: (file: string) => Promise<void>,
 ): Promise<void> {
-  if (!isOrdinaryFile(folder, path)) {
+  const file = isOrdinaryFile(folder, path) && realPath(resolve(folder, path));
+  // A link may have changed since the first check, so the path that is opened is checked too.
+  if (!file || !isInside(folder, file) || !isOrdinaryFile(folder, file)) {
     throw new Error(`${path} is outside the workspace, or among the settings of git or an agent's CLI.`);
   }
-  const file = resolve(folder, path);
-  if (lstatSync(file, { throwIfNoEntry: false }) && !(await stat(file)).isFile())
-    throw new Error(`${path} is not a file.`);
-  const failed = failure(`${path} cannot be written`);
-  await mkdir(dirname(file), { recursive: true }).catch(failed);
-  await keep?.(realPath(file));
-  await writeFile(file, text).catch(failed);
-}
-
-function failure(what: string): (error: NodeJS.ErrnoException) => never {
-  return ({ code }) => {
-    throw new Error(`${what} (${code}).`);
+  const notAFile = new Error(`${path} is not a file.`);
+  const failed = ({ code }: NodeJS.ErrnoException): never => {
+    throw code === 'EISDIR' || code === 'ENXIO' ? notAFile : new Error(`${path} cannot be written (${code}).`);
   };
+  await makeExactly(dirname(file)).catch(failed);
+  await keep?.(file);
+  const handle = await openExactly(file, constants.O_WRONLY | constants.O_CREAT).catch(failed);
+  try {
+    const stats = await handle.stat();
+    if (!stats.isFile()) throw notAFile;
+    if (stats.nlink > 1)
+      throw new Error(`${path} is a hard link, so writing it would change another file too. Remove it.`);
+    await handle.truncate().catch(failed);
+    await handle.writeFile(text).catch(failed);
+  } finally {
+    await handle.close();
+  }
 }

@@ -3,6 +3,7 @@ import { awaitReturn, WorkerAway } from '../hosts/fleet.ts';
 import type { Files } from '../hosts/host.ts';
 import { isMissing } from '../hosts/work.ts';
 import type { Attachment } from '../router/chat.ts';
+import type { Copy } from '../router/copies.ts';
 import type { Input, Outcome } from '../router/inputs.ts';
 import type { SavedFile, Task } from '../router/state.ts';
 import { hostOf } from './hosting.ts';
@@ -56,6 +57,10 @@ export class TaskRunner {
     const { journal, services } = this.#stage;
     if (task.op === 'fetch' || task.op === 'collect')
       return { type: 'task-done', task: task.id, files: await this.#move(task) };
+    if (task.op === 'discard') {
+      await hostOf(services, journal.state).files?.discard(journal.state.id, task.copy);
+      return { type: 'task-done', task: task.id, files: [] };
+    }
     const { neighbours } = services;
     // Waiting could take as long as the other room's turn, and the person is waiting too.
     if (task.op === 'undo' && neighbours.mustWait(journal.state))
@@ -94,7 +99,7 @@ export class TaskRunner {
     return outcomes;
   }
 
-  async #attempt(name: string, work: (files: Files) => Promise<SavedFile>): Promise<Outcome> {
+  async #attempt(name: string, work: (files: Files) => Promise<Copy>): Promise<Outcome> {
     const { files } = hostOf(this.#stage.services, this.#stage.journal.state);
     if (!files) return { name, problem: 'cannot be kept in this room.' };
     try {

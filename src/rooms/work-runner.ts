@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import { messageOf } from '../base/errors.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
-import type { Host, Site } from '../hosts/host.ts';
+import type { Files, Host, Site } from '../hosts/host.ts';
 import { isMissing, type Work } from '../hosts/work.ts';
+import type { Copy } from '../router/copies.ts';
 import type { RoomState } from '../router/state.ts';
 import type { WorkChore, Worked } from '../router/work.ts';
 import type { Status } from '../router/workspace.ts';
@@ -75,6 +77,12 @@ async function inspect({ files }: Host, work: Work, site: Site, chore: WorkChore
     return { ...chore, seal: shown.seal, approved: true, copies: [] };
   const found = diff ? await work.diff(site) : undefined;
   const changed = shown ? outputs.filter((_, index) => texts[index]) : [];
-  const copies = files ? await Promise.all(changed.map((path) => files.collect(site, path))) : [];
+  const copies = files ? await Promise.all(changed.map((path) => collect(files, site, path))) : [];
   return { ...chore, seal: sealOf(found), approved: false, found, copies };
+}
+
+function collect(files: Files, site: Site, path: string): Promise<Copy> {
+  return files.collect(site, path).catch((error: unknown) => {
+    throw error instanceof WorkerAway ? error : new Error(`${path} ${messageOf(error)}`);
+  });
 }

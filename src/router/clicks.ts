@@ -8,6 +8,7 @@ import { giveSeat } from './failures.ts';
 import { postTranscript } from './files.ts';
 import { release, requeue } from './floor.ts';
 import { onGateClick } from './gates.ts';
+import { onFileVerdict } from './held-files.ts';
 import { stop } from './lifecycle.ts';
 import { direct } from './messages.ts';
 import { onVerdict } from './permissions.ts';
@@ -27,6 +28,8 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
 
   if (verb === 'approve' || verb === 'allow' || verb === 'deny') {
     if (hold?.kind === 'check' && !hold.failing && ref === question) return onCheckVerdict(draft, hold, verb, by);
+    const file = draft.state.heldFiles.find(({ post }) => post === ref);
+    if (file) return onFileVerdict(draft, file, verb !== 'deny', by);
     const pending = requests.find(({ post }) => post === ref);
     return pending ? onVerdict(draft, pending, verb, by) : draft.reply(TOO_LATE);
   }

@@ -160,6 +160,7 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   draft.emit({ type: 'task-done', task: task.id });
   if (input.type === 'worked') onWorked(draft, input.worked);
   else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
+  else if (task.op === 'discard') return;
   else if (input.type === 'work-failed') onWorkFailed(draft, task, input);
 }
 

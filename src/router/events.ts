@@ -1,5 +1,6 @@
 import type { Failure, Usage } from './agent.ts';
 import type { Place } from './chat.ts';
+import type { HeldFile } from './copies.ts';
 import type { FlowProgress } from './flow.ts';
 import type { Settings } from './settings.ts';
 import type { Choices, Entry, Errand, Floor, Grant, Member, Request, Seat, Task, Turn } from './state.ts';
@@ -44,6 +45,8 @@ export type RoomEvent =
   | { type: 'session'; seat: string; id?: string }
   | { type: 'requested'; request: Request }
   | { type: 'answered'; turn: number; id: string; allow: boolean; reason: string }
+  | { type: 'file-held'; file: HeldFile }
+  | { type: 'file-settled'; post: number }
   | { type: 'granted'; grant: Grant }
   | { type: 'owed'; errand: Errand }
   | { type: 'delivered'; errand: number; message?: string; refusal?: string }

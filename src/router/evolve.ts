@@ -102,6 +102,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
         ...(event.allow ? changeTurn(state, event.turn, { allowed: true }) : state),
         requests: state.requests.filter(({ turn, id }) => turn !== event.turn || id !== event.id),
       };
+    case 'file-held':
+      return { ...state, heldFiles: [...state.heldFiles, event.file] };
+    case 'file-settled':
+      return { ...state, heldFiles: state.heldFiles.filter(({ post }) => post !== event.post) };
     case 'granted':
       return { ...state, grants: [...state.grants, event.grant] };
     case 'owed':
@@ -143,6 +147,7 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
     turns: [],
     turnsBegun: 0,
     requests: [],
+    heldFiles: [],
     grants: [],
     spent: [],
     work: {},

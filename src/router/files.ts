@@ -1,7 +1,7 @@
 import type { Place } from './chat.ts';
 import type { Draft } from './draft.ts';
+import { offerCopies } from './held-files.ts';
 import type { Outcome } from './inputs.ts';
-import { identityOf } from './posts.ts';
 import type { ExportFormat } from './settings.ts';
 import type { Task } from './state.ts';
 
@@ -17,16 +17,7 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
     draft.post(task.place, { kind: 'notice', text: `Not passed to the agents: ${problems}`, ping: [task.sender] });
     return draft.tellAgents(`${task.sender.name} attached something that you do not have: ${problems}`);
   }
-  const from = identityOf(draft.state, task.seat);
-  for (const { name, path } of files) {
-    draft.post(
-      task.place,
-      { kind: 'file', fileName: name, caption: `From ${from.name}`, from, source: { copy: path } },
-      { seat: task.seat },
-    );
-  }
-  if (files.length > 0)
-    draft.tellAgents(`${task.seat} gave people these files: ${files.map(({ name }) => name).join(', ')}.`);
+  offerCopies(draft, task, files);
   if (problems === '') return;
   const refused = `${task.seat}'s attachment was not posted: ${problems}`;
   draft.tell(task.place, refused);

@@ -3,7 +3,7 @@ import type { Message, Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { capWords, type Running, runningFlow } from './flow.ts';
 import { endFlow, goOn, goTo, inspection } from './flow-steps.ts';
-import { postCopy } from './posts.ts';
+import { offerCopies } from './held-files.ts';
 import { dotted } from './words.ts';
 import type { Worked } from './work.ts';
 import { changeWords, checkWords, versionWords } from './work-words.ts';
@@ -23,7 +23,7 @@ export function onInspected(draft: Draft, worked: Worked<'inspect'>): void {
     return goOn(draft, runningFlow(draft.state) ?? running);
   }
   closeGate(draft, `${approver?.name}'s approval did not count, as the files have changed since`);
-  for (const copy of copies) postCopy(draft, place, copy, 'As it is now');
+  offerCopies(draft, { place }, copies);
   if (found && found.patches.length + found.leftOut.length > 0) postDiff(draft, place, found);
   postGate(draft, running, worked);
 }

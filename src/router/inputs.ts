@@ -1,8 +1,9 @@
 import type { Action } from './actions.ts';
 import type { Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Message, Person, Place } from './chat.ts';
+import type { Copy } from './copies.ts';
 import type { ExportFormat, Settings } from './settings.ts';
-import type { Choices, Entry, SavedFile, Seat } from './state.ts';
+import type { Choices, Entry, Seat } from './state.ts';
 import type { Panel } from './views.ts';
 import type { Worked } from './work.ts';
 import type { Paths } from './workspace.ts';
@@ -60,7 +61,7 @@ export interface Sighting {
 }
 
 /** What became of one file of a task. */
-export type Outcome = { file: SavedFile } | { name: string; problem: string };
+export type Outcome = { file: Copy } | { name: string; problem: string };
 
 export interface Opening {
   type: 'open';

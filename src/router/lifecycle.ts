@@ -6,6 +6,7 @@ import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
+import { withdrawHeldFiles } from './held-files.ts';
 import { expireRequests } from './permissions.ts';
 import { seekWorker, stopSeeking } from './placement.ts';
 import { prepareOffer } from './shipping.ts';
@@ -117,6 +118,7 @@ function close(draft: Draft, reason: string, ender?: { by: Person; place: Place 
   withdrawOffer(draft, 'the room ended');
   withdrawQuestion(draft, 'the room ended');
   closeGate(draft, 'the room ended');
+  withdrawHeldFiles(draft, 'the room ended');
   stopSeeking(draft);
   draft.change({ rest: reason, why: `${reason}.` });
   draft.emit({ type: 'ended', ...(ender && { by: ender.by.name }) });

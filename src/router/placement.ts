@@ -3,6 +3,7 @@ import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { endTurn, release, requeue } from './floor.ts';
 import { closeGate } from './gates.ts';
+import { withdrawHeldFiles } from './held-files.ts';
 import { movingWords } from './posts.ts';
 import { seatOf } from './state.ts';
 import type { Worked, WorkState } from './work.ts';
@@ -89,6 +90,7 @@ function move(draft: Draft, chose: string): void {
   closeGate(draft, 'the room has moved');
   withdrawOffer(draft, 'the room has moved');
   withdrawQuestion(draft, 'the room has moved');
+  withdrawHeldFiles(draft, 'the room has moved');
   dropTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
   draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkState, null])));

@@ -116,8 +116,8 @@ function noteSpeaker(draft: Draft, seat: string, text: string, done: boolean): v
   });
 }
 
-function attach(draft: Draft, { seat, place }: Call, paths: string[]): void {
-  if (paths.length > 0) draft.assign({ op: 'collect', seat, place, paths: paths.slice(0, FILES_PER_REPLY) });
+function attach(draft: Draft, { seat, place, asker }: Call, paths: string[]): void {
+  if (paths.length > 0) draft.assign({ op: 'collect', seat, place, asker, paths: paths.slice(0, FILES_PER_REPLY) });
   if (paths.length > FILES_PER_REPLY)
     draft.tell(place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
 }

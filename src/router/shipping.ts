@@ -3,7 +3,7 @@ import { moveTo, withdrawOffer } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flow.ts';
-import type { Origin } from './state.ts';
+import { type Origin, REMOVALS } from './state.ts';
 import type { Panel } from './views.ts';
 import { count, dotted } from './words.ts';
 import type { WorkChore, Worked } from './work.ts';
@@ -26,7 +26,8 @@ export function onStatus(draft: Draft, found: Found): void {
   const { op, place, version, branch, leftOut } = found;
   moveTo(draft, version);
   const { turns, tasks, work } = draft.state;
-  if (!branch || turns.length + tasks.length > 0 || runningFlow(draft.state)) return;
+  const busy = turns.length > 0 || tasks.some((task) => !REMOVALS.includes(task.op));
+  if (!branch || busy || runningFlow(draft.state)) return;
   if (branch.stage === 'changed') return offerCommit(draft, found, branch);
   if (branch.stage === 'committed') return offerPush(draft, found, branch);
   const isNews = op === 'offer' && work.delivery?.stage === 'changed';

@@ -1,5 +1,6 @@
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Attachment, Person, Place } from './chat.ts';
+import type { HeldFile } from './copies.ts';
 import type { Flow, FlowProgress } from './flow.ts';
 import type { Budget, ExportFormat, Listen, Mode, Settings } from './settings.ts';
 import type { Panel, Upload, View } from './views.ts';
@@ -32,6 +33,7 @@ export interface RoomState {
   /** How many turns have begun, failed ones included. */
   turnsBegun: number;
   requests: Request[];
+  heldFiles: HeldFile[];
   grants: Grant[];
   spent: Spent[];
   work: WorkState;
@@ -271,8 +273,12 @@ export type Task = { id: number } & Chore;
 
 export type Chore =
   | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
-  | { op: 'collect'; seat: string; place: Place; paths: string[] }
+  | { op: 'collect'; seat: string; place: Place; paths: string[]; asker?: Person }
+  | { op: 'discard'; copy: string }
   | WorkChore;
+
+/** Tasks that remove what the room has stored, and leave its folder alone. */
+export const REMOVALS: Task['op'][] = ['discard'];
 
 /** A file to post. Its bytes are read when it is sent, so they are never in the log. */
 export type FileRef = Omit<Upload, 'content'> & {

@@ -6,7 +6,7 @@ import { runningFlow } from './flow.ts';
 import { holdFlow } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { prepareOffer } from './shipping.ts';
-import type { Origin, Task } from './state.ts';
+import { type Origin, REMOVALS, type Task } from './state.ts';
 import { type Checkpoint, hasChanged, type Worked } from './work.ts';
 import { pathWords } from './work-words.ts';
 import type { UndoRequest, UndoResult } from './workspace.ts';
@@ -16,7 +16,7 @@ const NAMES_SHOWN = 10;
 type Direction = UndoRequest['direction'];
 
 /** These change no file and no checkpoint, so an undo can wait behind them. */
-const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer'];
+const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVALS];
 
 export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
   if (!hasVersions(draft) || refuseIfBusy(draft, direction)) return;

@@ -1,5 +1,6 @@
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
+import type { Copy } from './copies.ts';
 import type { Gate } from './flow.ts';
 import type { Settings } from './settings.ts';
 import type { Seat } from './state.ts';
@@ -96,11 +97,6 @@ interface Errands {
 }
 
 export type Diff = Status & { patches: Patch[] };
-
-interface Copy {
-  name: string;
-  path: string;
-}
 
 export type WorkOp = keyof Errands;
 export type WorkChore<Op extends WorkOp = WorkOp> = { [Each in Op]: { op: Each } & Errands[Each][0] }[Op];

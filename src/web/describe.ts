@@ -51,12 +51,14 @@ function workOf({ work: { checkout, checked, version } }: RoomState): Pick<RoomS
   };
 }
 
-function standing({ open, requests, turns, tasks, floor, flow }: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
+function standing(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
+  const { open, requests, heldFiles, turns, tasks, floor, flow } = state;
   if (requests.length > 0) return { status: 'attention', attention: 'approval' };
   if (turns.length + tasks.length > 0) return { status: 'working' };
   if (!open) return { status: 'ended' };
   if (floor.hold?.kind === 'check' && floor.hold.failing) return { status: 'attention', attention: 'failed' };
   const attention = floor.hold?.kind ?? (flow?.gate && !flow.outcome ? 'gate' : undefined);
+  if (attention === undefined && heldFiles.length > 0) return { status: 'attention', attention: 'approval' };
   if (attention === undefined) return { status: floor.paused ? 'paused' : 'resting' };
   return attention === 'wait' ? { status: 'waiting' } : { status: 'attention', attention };
 }

@@ -101,6 +101,23 @@ describe.concurrent.each(PLATFORMS)('files on $platform', ({ startFake }) => {
     t.expect(world.replies()[0].text).not.toContain('chart.bin');
   });
 
+  test("git's files are never posted, and a secret only as an approver was asked about it, also after a restart", async (t) => {
+    const config = (chat) => ({ ...solo.config, approvers: [chat.people.dana.id] });
+    const world = await startWorld(t, { startFake, config });
+    mkdirSync(world.file('sub/.git'), { recursive: true });
+    for (const name of ['.env', 'sub/.git/config']) writeFileSync(world.file(name), 'as copied');
+    world.clis.script('claude', '[FILE: .env] [FILE: sub/.git/config]');
+    world.command('/room start go');
+    await world.post(/config" is one of git's own files/);
+    writeFileSync(world.file('.env'), 'changed since');
+    await world.restart();
+    await world.click('Approve', world.lee);
+    await world.whisper('Only an approver', world.lee);
+    t.expect(uploads(world)).toEqual([]);
+    await world.click('Approve');
+    t.expect(await until(() => uploads(world)[0])).toEqual({ name: '_env', content: Buffer.from('as copied') });
+  });
+
   test('an upload whose response is lost appears once, and the same file sent again appears again', async (t) => {
     const world = await startWorld(t, solo);
     writeFileSync(world.file('a.txt'), 'same');

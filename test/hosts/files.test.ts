@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
@@ -18,7 +18,11 @@ function setUp() {
   for (const folder of ['shop/sub', 'shop-secrets']) mkdirSync(join(root, folder), { recursive: true });
   for (const file of ['shop/a.txt', 'shop/..dots', 'shop-secrets/key']) writeFileSync(join(root, file), file);
   symlinkSync('shop', join(root, 'current'));
-  const files = new LocalFiles(join(root, 'home'), () => join(root, 'current'));
+  const files = new LocalFiles(
+    join(root, 'home'),
+    () => realpathSync(join(root, 'current')),
+    async () => undefined,
+  );
   const save = (name: string, content: Buffer = Buffer.from('x')) => files.save('r1', name, Readable.from([content]));
   return { root, files, save, folder: join(root, 'home/rooms/r1/files') };
 }

@@ -36,3 +36,39 @@ test.each([
   const table = new Table({ topic: 'go' });
   expect(table.input({ type: 'blind', turn: table.state.turns[0].n, fit }).posts.at(-1).text).toMatch(words);
 });
+
+const held = (source: string, path = '_env') => ({
+  file: { name: '_env', path, held: { doubt: 'secret', source, bytes: 1200 } },
+});
+const asked = () => finish(new Table({ topic: 'claude: go' }).reply('[FILE: .env]'), [held('.env')]);
+const uploads = (table: Table) => table.posts.filter(({ kind }) => kind === 'file').map(({ source }) => source.copy);
+
+test('a file that the host doubts is posted only once it is approved, and only once', () => {
+  const table = asked();
+  expect(table.posts.at(-1).text).toContain('claude wants to post ".env" (1,200 bytes)');
+  expect([uploads(table), table.pings]).toEqual([[], ['Dana']]);
+  table.click('Approve').click('Approve');
+  expect(uploads(table)).toEqual(['_env']);
+  expect(table.say('claude: next').prompt).toContain('Dana approved ".env"');
+});
+
+test.each([
+  ['Dana denied it', (table: Table) => table.click('Deny')],
+  ['the room ended', (table: Table) => table.command('end').command('resume')],
+])('when %s, the copy is discarded, its button is dead and the agents are told', (reason, act) => {
+  const table = act(asked());
+  expect(table.settled).toContain(`claude asked to post ".env" · Not posted, as ${reason}`);
+  expect(table.state.tasks).toMatchObject([{ op: 'discard', copy: '_env' }]);
+  expect(uploads(finish(table, []).click('Approve'))).toEqual([]);
+  expect(table.say('claude: next').prompt).toContain(`".env" was not posted, as ${reason}`);
+});
+
+test('a newer copy of a file takes the place of the one that waits', () => {
+  const table = finish(asked().say('claude: again').reply('[FILE: .env]'), [held('.env', '_env-2')]);
+  expect(table.state.heldFiles.map(({ copy }) => copy.path)).toEqual(['_env-2']);
+});
+
+test('nobody is asked about a file that was copied after the room ended', () => {
+  const table = finish(new Table({ topic: 'claude: go' }).reply('[FILE: .env]').command('end'), [held('.env')]);
+  expect([table.state.heldFiles, uploads(table)]).toEqual([[], []]);
+});

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS, FAILURE_KINDS } from '../../router/agent.ts';
+import { DOUBTS } from '../../router/copies.ts';
 import { LEFT_OUT } from '../../router/workspace.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
@@ -56,6 +57,7 @@ const turn = z.strictObject({
 });
 
 const file = z.object({ name: text, path: text, image: text.optional() });
+const held = z.object({ doubt: z.enum(DOUBTS), source: text, bytes: z.int() });
 const paths = z.object({ files: z.number(), paths: z.array(text) });
 const changes = paths.extend({
   added: z.number(),
@@ -143,7 +145,8 @@ export const CALLS = {
   /** Gives up the room's `prepare`, `check` or `push`. */
   abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
   save: call({ room: id, name: text, blob: id }, file),
-  collect: call({ site, path: text }, file),
+  collect: call({ site, path: text }, file.extend({ held: held.optional() })),
+  discard: call({ room: id, copy: text }, nothing),
   fetch: call({ room: id, copy: text, blob: id }, nothing),
   prepare: call({ site }, z.object({ checkout, notes: z.array(text) })),
   look: call({ site, since: object.optional() }, version),

@@ -14,6 +14,7 @@ export function remoteFiles(line: Line, redis: Redis): Files {
       return line.call('save', () => ({ room, name, blob }));
     },
     collect: (site, path) => line.call('collect', () => ({ site, path })),
+    discard: (room, copy) => line.call('discard', () => ({ room, copy })),
     async read(room, copy) {
       const blob = randomUUID();
       await line.call('fetch', () => ({ room, copy, blob }));

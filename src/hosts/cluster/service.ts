@@ -65,6 +65,7 @@ export class Service {
         return files.save(room, name, Readable.from([content]));
       },
       collect: ({ site, path }) => files.collect(site, path),
+      discard: ({ room, copy }) => files.discard(room, copy),
       fetch: async ({ room, copy, blob }) => {
         await redis.set(KEYS.blob(blob), maskBytes(await files.read(room, copy), mask), 'EX', BLOB_SECONDS);
       },

@@ -7,6 +7,7 @@ import { readJson, writeJson } from '../record.ts';
 import { ABSENT, entrySchema, type Store } from '../store.ts';
 import { contentOf, entryOnDisk, keepBytes } from './entries.ts';
 import { disposableIn, noteOwnIgnored } from './ignored.ts';
+import { beginSpan, endSpan } from './origins.ts';
 import { type Look, lookSchema, parsedLook, storedLook, take, unheldBetween, versionOf } from './versions.ts';
 
 const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
@@ -74,7 +75,7 @@ export function checkpointsOf(store: Store): Checkpoint[] {
 
 /** Looks at the files as a turn may be about to start. */
 export async function noteStart(store: Store, run: string): Promise<Look> {
-  const look = await take(store);
+  const look = await beginSpan(store);
   writeStart(store, look, run, await operationIn(store));
   return look;
 }
@@ -122,6 +123,7 @@ export async function recordTurn(
   const seen = start ? parsedLook(start.look) : { ignored: new Map(), permissions: new Map() };
   const found = await compare(store, turn, { ...seen, ...versionOf(store, before) }, look);
   const sure = run !== undefined && start?.run === run;
+  if (sure) endSpan(store);
   const moved = new Set(found?.moves.map(([, to]) => to));
   const isNew = (path: string): boolean =>
     rootOf(look.ignored, path) === path && !rootOf(seen.ignored, path) && !moved.has(path) && !look.unheld.has(path);

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFile, readlink } from 'node:fs/promises';
+import { constants } from 'node:fs';
+import { readlink } from 'node:fs/promises';
+import { openExactly } from '../../open-exactly.ts';
 import { blockerOf, onDisk, statOf } from '../disk.ts';
 import { type Entry, NO_FILE, type Store } from '../store.ts';
 import { FILE_BYTES } from './limits.ts';
@@ -22,8 +24,10 @@ export async function entryOnDisk(top: string, path: string, idLength: number): 
   }
 }
 
-export function contentOf(top: string, path: string, link: boolean): Promise<Buffer> {
-  return link ? readlink(onDisk(top, path), 'buffer') : readFile(onDisk(top, path));
+export async function contentOf(top: string, path: string, link: boolean): Promise<Buffer> {
+  if (link) return readlink(onDisk(top, path), 'buffer');
+  const file = await openExactly(onDisk(top, path), constants.O_RDONLY);
+  return file.readFile().finally(() => file.close());
 }
 
 /** Gives the blob's id. With no other objects in sight, git writes the store's own copy. */

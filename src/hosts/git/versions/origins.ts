@@ -1,0 +1,81 @@
+import type { Stats } from 'node:fs';
+import { z } from 'zod';
+import { identityOf } from '../disk.ts';
+import { readJson, writeJson } from '../record.ts';
+import type { Store } from '../store.ts';
+import { type Look, lastLook, take } from './versions.ts';
+
+const ORIGINS = 'origins.json';
+const SPANS_KEPT = 1000;
+const FOUND_KEPT = 10_000;
+
+const originsSchema = z.object({
+  /** The tree of the first look. */
+  first: z.string(),
+  /** When the room was at work, in the time of the files. What was created then is its own. */
+  spans: z.array(z.tuple([z.number(), z.number()])),
+  /** The start of the span that has yet to end. */
+  since: z.number().optional(),
+  /** Ignored files that the room found there, each with its identity, so that neither a rewrite nor a move hides one. */
+  found: z.array(z.tuple([z.string(), z.string()])),
+});
+type Origins = z.infer<typeof originsSchema>;
+
+/**
+ * Looks at the files as a turn, a check or a write of the bot begins. A span that was never ended is dropped: its turn
+ * could not write, or a restart cut it off.
+ */
+export async function beginSpan(store: Store): Promise<Look> {
+  // From before the look, as the times of files lag behind the clock by a few milliseconds.
+  const since = Date.now() + 1;
+  const look = await take(store);
+  const { first = look.tree, spans = [], found = [] } = read(store) ?? {};
+  const foreign = [...look.ignored].filter(
+    ([path, identity]) => !path.endsWith('/') && !isWithin(spans, Number(identity.split(' ')[1])),
+  );
+  write(store, { first, spans, since, found: [...new Map([...found, ...foreign])].slice(0, FOUND_KEPT) });
+  return look;
+}
+
+export function endSpan(store: Store): void {
+  const origins = read(store);
+  if (origins?.since === undefined) return;
+  const spans: Origins['spans'] = [...origins.spans, [origins.since, Date.now() + 1]];
+  write(store, { ...origins, since: undefined, spans: spans.slice(-SPANS_KEPT) });
+}
+
+/** Whether a file is one that git shows, or one that the room made. `path` is as git lists it. */
+export async function isShownOrOwn(store: Store, path: string, stats: Stats): Promise<boolean> {
+  const origins = read(store);
+  const identity = identityOf(stats);
+  if (!origins || origins.found.some((found) => found[0] === path || found[1] === identity)) return false;
+  const { first, since, spans: ended } = origins;
+  const spans: Origins['spans'] = since === undefined ? ended : [...ended, [since, Infinity]];
+  if (isWithin(spans, stats.birthtimeMs)) return true;
+  // Its other name may be an ignored one.
+  if (stats.nlink > 1) return false;
+  const holds = async (tree: string): Promise<boolean> =>
+    (await store.own.run(['cat-file', '--batch-check=%(objecttype)'], `${tree}:${path}\n`)) === 'blob\n';
+  if (path.includes('\n')) return false;
+  if (await holds(first)) return true;
+  // A rename sets this time, so the file may have come out of an ignored folder.
+  const renamed = stats.birthtimeMs > 0 && isWithin(spans, stats.ctimeMs);
+  return !renamed && holds(lastLook(store)?.tree ?? first);
+}
+
+function isWithin(spans: Origins['spans'], time: number): boolean {
+  return spans.some(([from, to]) => from <= time && time <= to);
+}
+
+function read(store: Store): Origins | undefined {
+  return readJson(store.file(ORIGINS), originsSchema);
+}
+
+function write(store: Store, origins: Origins): void {
+  try {
+    writeJson(store.file(ORIGINS), origins);
+  } catch (error) {
+    // A look at unchanged files must work on a full disk, where no turn can make a file anyway.
+    if (!['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  }
+}

@@ -1,0 +1,20 @@
+import type { Place } from './chat.ts';
+import type { SavedFile } from './state.ts';
+
+/** Why a file of the workspace is posted only if an approver agrees. */
+export const DOUBTS = ['ignored', 'secret', 'linked'] as const;
+export type Doubt = (typeof DOUBTS)[number];
+
+/** The host's copy of a workspace file. `source` is the file's path there, with links followed. */
+export interface Copy extends SavedFile {
+  held?: { doubt: Doubt; source: string; bytes: number };
+}
+
+/** A copy that waits for an approver. Without `seat`, a flow's gate is about it. */
+export interface HeldFile {
+  post: number;
+  place: Place;
+  seat?: string;
+  source: string;
+  copy: SavedFile;
+}
