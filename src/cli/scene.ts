@@ -9,6 +9,8 @@ export function drawChange(terminal: Terminal, room: string, change: Change): vo
   } else if (change.type === 'settled') {
     terminal.withdraw(`${room}/${change.id}`);
     if (change.text !== undefined) terminal.say(notice(change.text));
+  } else if (change.type === 'amended') {
+    if (change.deleted) terminal.say(notice('A message above was deleted.'));
   } else if (change.type === 'turn') {
     if (change.changed) terminal.footnote(change.changed);
   } else if (change.type === 'message' && change.from === 'agent') {

@@ -58,8 +58,10 @@ export function outlineOf(transcript: Transcript): Outline {
   };
 }
 
-function spoken({ at, from, name, text, aside, next = [], done, files }: Said, attempt: Attempt | undefined): Timed {
+function spoken(said: Said, attempt: Attempt | undefined): Timed {
+  const { at, from, name, text, aside, next = [], done, files, deleted } = said;
   const note = dotted(
+    deleted && 'this message was deleted',
     from === 'context' && 'written before the room opened',
     from === 'room' && 'a note to the agents',
     aside && 'aside',

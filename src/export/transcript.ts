@@ -28,6 +28,8 @@ export interface Transcript {
 export interface Said extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'turn'> {
   at: string;
   files?: string[];
+  /** It was deleted in chat, and `text` is empty. */
+  deleted?: true;
 }
 
 export interface Attempt {
@@ -90,7 +92,9 @@ function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
     messages.set(n, { n, at: iso(at), from, name, text: mask(text), ...marks, turn });
   } else if (event.type === 'amended') {
     const said = messages.get(event.entry);
-    if (!said || event.change === 'deleted') return void messages.delete(event.entry);
+    if (!said) return;
+    const { n, at, from, name } = said;
+    if (event.change === 'deleted') return void messages.set(n, { n, at, from, name, text: '', deleted: true });
     said.text = mask(event.change.text ?? said.text);
     said.files = event.change.files?.map(({ name }) => mask(name)) ?? said.files;
   } else if (event.type === 'turn-began') {

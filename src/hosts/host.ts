@@ -82,5 +82,7 @@ export interface Host {
   warm(seat: SeatRequest): void;
   /** Ends the processes of a room, or of one seat in it, with all their descendants. */
   release(room: string, seat?: string): Promise<void>;
+  /** Ends these seats' processes, and removes their saved sessions and every attachment whose name is not in `keep`. */
+  erase?(room: string, what: { keep: string[]; seats: string[] }): Promise<void>;
   close(): Promise<void>;
 }

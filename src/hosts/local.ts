@@ -9,6 +9,7 @@ import type { Plugins } from '../plugins/plugins.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
 import { Commands } from './commands.ts';
+import { eraseFiles } from './erase.ts';
 import { LocalFiles } from './files.ts';
 import { folderOf } from './folder.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
@@ -145,6 +146,11 @@ class LocalHost implements ReconfigurableHost {
       if (job.request.room === room && job.request.seat === (seat ?? job.request.seat)) this.#finish(job);
     }
     await this.#pool.release(room, seat);
+  }
+
+  async erase(room: string, { keep, seats }: { keep: string[]; seats: string[] }): Promise<void> {
+    await Promise.all(seats.map((seat) => this.release(room, seat)));
+    await eraseFiles(this.#options.home, room, keep, seats);
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import type { Input } from '../router/inputs.ts';
 import type { Reach } from '../router/prompt.ts';
 import type { Entry, RoomState } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
-import type { RoomLog } from '../store/room-log.ts';
+import { LogDamaged, type RoomLog } from '../store/room-log.ts';
 import type { Outlet } from './outlet.ts';
 import type { Services } from './services.ts';
 
@@ -67,6 +67,22 @@ export class Journal {
   /** For inputs that nobody will send again, such as an agent's reply: keeps them, in order, until they are stored. */
   insist(input: Input): Promise<void> {
     return this.#lanes.run('insist', () => this.persist(() => this.submit(input)));
+  }
+
+  /** Takes a deleted entry out of the store, and out of the state in memory. Rejects if the log is damaged. */
+  async redact(entry: number): Promise<void> {
+    let damage: Error | undefined;
+    const rewrite = async (): Promise<void> => {
+      try {
+        this.#state = (await this.#log.redact(entry)) ?? this.#state;
+        this.#services.store.purge();
+      } catch (error) {
+        if (!(error instanceof LogDamaged)) throw error;
+        damage = error;
+      }
+    };
+    await this.persist(() => this.#lanes.run('decide', rewrite));
+    if (damage) throw damage;
   }
 
   /** Repeats a write until it works, and tells the room once meanwhile. */

@@ -88,6 +88,12 @@ export class Opener {
     return this.start({ ...start, message, thread: false }, cause);
   }
 
+  /** Withdraws the offer that a deleted message was waiting on. */
+  forget({ channel }: Place, deleted: string): void {
+    for (const [ref, { message }] of this.#offers)
+      if (message.id === deleted && message.place.channel === channel) this.#offers.delete(ref);
+  }
+
   #offer(start: Start, { state }: Room): Panel {
     // From the clock, so that a button from before a restart cannot pick up someone else's offer.
     const ref = Math.max(this.#services.clock.now(), ...[...this.#offers.keys()].map((key) => key + 1));

@@ -8,6 +8,7 @@ import { notice, type Panel } from '../router/views.ts';
 import { duration } from '../router/words.ts';
 import { messageCause } from '../store/store.ts';
 import { denial } from './access.ts';
+import { eraseMessage, heardAs } from './deletions.ts';
 import { Desk } from './desk.ts';
 import { directoryOf } from './hosting.ts';
 import {
@@ -139,15 +140,14 @@ export class Reception {
   }
 
   async amended(channel: Place, message: string, text: string | undefined): Promise<void> {
-    const { store } = this.#services;
-    const cause = messageCause(channel, message);
-    const trace = await store.trace(cause);
-    const room = this.#registry.openAs(trace?.room);
-    const batch = room && trace?.batch !== undefined ? await store.log(room.state.id).batch(trace.batch) : undefined;
-    const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === message);
-    if (!room || said?.type !== 'said' || batch?.cause !== cause) return;
-    const entry = await room.entry(said.entry.n);
-    if (!entry) return;
+    if (text === undefined) {
+      this.#opener.forget(channel, message);
+      return eraseMessage(this.#registry, this.#services, channel, message);
+    }
+    const heard = await heardAs(this.#services.store, channel, message);
+    const room = this.#registry.openAs(heard?.room);
+    const entry = heard && (await room?.entry(heard.entry));
+    if (!room || !entry) return;
     try {
       await room.submit({
         type: 'amend',

@@ -83,6 +83,10 @@ export class Registry {
     await store.enrol(id);
     await store.setActive(state.place.platform, id, true);
     await store.setRoomAt(state.place, id);
+    // A message that waited for a button's answer has no trace that leads here either.
+    const { message, context } = opening;
+    const untraced = cause !== messageCause(message.place, message.id) && state.entries > 0;
+    if (context.length > 0 || untraced) await store.addRoomWithContext(state.place, id);
     await record(this.#services, log, state, { at, cause, events });
     logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
     await this.#start(this.#add(state, log, false));

@@ -78,6 +78,7 @@ export class Retention {
       }
     }
     this.#settled = count;
+    if (removed > 0) store.purge();
     await store.list.trim();
     await store.expire(cutoff, now, signal);
     log[removed > 0 ? 'info' : 'debug']({ removed }, 'Old rooms have been removed');

@@ -15,10 +15,13 @@ import { doWork } from './work-runner.ts';
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
 const SLOW: Task['op'][] = ['place', 'prepare', 'check', 'push', 'write'];
 
-/** Does a room's tasks, one at a time but for a check beside them. One that a restart cut off is simply done again. */
+const LANES = ['check', 'redact', 'rest'] as const;
+type Lane = (typeof LANES)[number];
+
+/** Does a room's tasks, one at a time but for a check and a redaction. One that a restart cut off is simply done again. */
 export class TaskRunner {
   readonly #stage: Stage;
-  readonly #running = new Map<'check' | 'rest', { task: Task; cancel: AbortController }>();
+  readonly #running = new Map<Lane, { task: Task; cancel: AbortController }>();
   #halted = false;
 
   constructor(stage: Stage) {
@@ -31,9 +34,10 @@ export class TaskRunner {
     const wanted = ({ id, op }: Task): boolean =>
       tasks.some((task) => task.id === id) && !(this.#halted && SLOW.includes(op));
     for (const { task, cancel } of this.#running.values()) if (!wanted(task)) cancel.abort();
-    for (const lane of ['check', 'rest'] as const) {
-      const task = tasks.find(({ op }) => (op === 'check') === (lane === 'check'));
-      if (!task || !wanted(task) || work.away || this.#running.has(lane) || outlet.closing.aborted) continue;
+    for (const lane of LANES) {
+      const task = tasks.find(({ op }) => (op === 'check' || op === 'redact' ? op : 'rest') === lane);
+      const away = work.away && lane !== 'redact';
+      if (!task || !wanted(task) || away || this.#running.has(lane) || outlet.closing.aborted) continue;
       const cancel = new AbortController();
       this.#running.set(lane, { task, cancel });
       const run = async (): Promise<void> => {
@@ -57,8 +61,8 @@ export class TaskRunner {
     const { journal, services } = this.#stage;
     if (task.op === 'fetch' || task.op === 'collect')
       return { type: 'task-done', task: task.id, files: await this.#move(task) };
-    if (task.op === 'discard') {
-      await hostOf(services, journal.state).files?.discard(journal.state.id, task.copy);
+    if (task.op === 'discard' || task.op === 'redact' || task.op === 'erase') {
+      await this.#remove(task);
       return { type: 'task-done', task: task.id, files: [] };
     }
     const { neighbours } = services;
@@ -85,6 +89,20 @@ export class TaskRunner {
       return { type: 'work-failed', task: id, problem: messageOf(error), missing: isMissing(error) };
     if (services.fleet && worker !== undefined) await awaitReturn(services.fleet, worker, signal);
     return undefined;
+  }
+
+  async #remove(task: Task & { op: 'discard' | 'redact' | 'erase' }): Promise<void> {
+    const { journal, services } = this.#stage;
+    const { id, entries } = journal.state;
+    const host = hostOf(services, journal.state);
+    if (task.op === 'redact') return journal.redact(task.entry);
+    if (task.op === 'discard') return host.files?.discard(id, task.copy);
+    // Naming what stays also covers a download that a restart or the deletion cut off, which the log does not know.
+    const left = await journal.entries(entries, { after: 0, entries: Infinity, characters: Infinity });
+    await host.erase?.(id, {
+      keep: left.flatMap(({ files = [] }) => files.map(({ name }) => name)),
+      seats: task.seats,
+    });
   }
 
   async #move(task: Task & { op: 'fetch' | 'collect' }): Promise<Outcome[]> {

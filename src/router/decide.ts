@@ -3,6 +3,7 @@ import { fingerprint } from './card.ts';
 import { noteSighting, onShared, remakeFolder } from './changes.ts';
 import { onClick } from './clicks.ts';
 import { onCommand } from './controls.ts';
+import { giveUpErasing, onDeleted, onNotErased } from './deletion.ts';
 import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
@@ -39,6 +40,7 @@ export function decide(state: RoomState | undefined, input: Input, now: number):
   handle(draft, input);
   advance(draft);
   askIfStranded(draft);
+  giveUpErasing(draft);
   return draft;
 }
 
@@ -57,7 +59,8 @@ function open({ id, place, choices, settings, seats, message, context }: Opening
   const draft = new Draft(evolve(undefined, opened, now), now);
   draft.events.push(opened);
   seekWorker(draft);
-  for (const { at, author, text } of context) draft.record({ at, from: 'context', name: author.name, text });
+  for (const { id: said, at, author, text } of context)
+    draft.record({ at, from: 'context', name: author.name, text, message: said });
   draft.change({ rest: 'Waiting for your first message' });
   if (choices.flow)
     draft.emit({ type: 'flow', progress: { asker: message.author, place, step: 0, round: 1, phase: 'begin' } });
@@ -76,6 +79,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return draft.state.open ? onMessage(draft, input.message, input.repliesTo) : undefined;
     case 'amend':
       return onAmend(draft, input.entry, input.typed);
+    case 'deleted':
+      return onDeleted(draft, input.entry);
     case 'used':
       return draft.emit({ type: 'used', turn: input.stopped, seat: input.seat, usage: input.usage });
     case 'task-done':
@@ -160,8 +165,9 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   draft.emit({ type: 'task-done', task: task.id });
   if (input.type === 'worked') onWorked(draft, input.worked);
   else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
-  else if (task.op === 'discard') return;
-  else if (input.type === 'work-failed') onWorkFailed(draft, task, input);
+  else if (input.type !== 'work-failed' || task.op === 'discard') return;
+  else if (task.op === 'redact' || task.op === 'erase') onNotErased(draft, task, input.problem);
+  else onWorkFailed(draft, task, input);
 }
 
 /** A panel is never split: if part of it is under way, the rest goes ahead too. */

@@ -18,7 +18,7 @@ export type RoomEvent =
   | { type: 'ended'; by?: string }
   | { type: 'reopened' }
   | { type: 'said'; entry: Entry }
-  /** A change to an entry that no agent has read. */
+  /** An edit that no agent has read, an entry's files, or a deletion, which also blanks the entry's earlier events. */
   | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'files'> | 'deleted' }
   | { type: 'member'; member: Member }
   /** Only the fields that changed; `null` clears one. */

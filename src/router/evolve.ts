@@ -1,5 +1,5 @@
 import type { Batch, Change, Opened, RoomEvent, TurnEnded } from './events.ts';
-import { type Memory, memoryOf, type RoomState, type Spent, type Turn, turnOf } from './state.ts';
+import { type Memory, memoryOf, type RoomState, type Spent, seatOf, type Task, type Turn, turnOf } from './state.ts';
 import { upgraded } from './upgrade.ts';
 import { dotted } from './words.ts';
 import { turnWords } from './work-words.ts';
@@ -58,7 +58,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return { ...state, turns: [...state.turns, event.turn], turnsBegun: event.turn.n, activeAt: at };
     case 'turn-dispatched': {
       const { upTo, briefed, before } = event;
-      return changeTurn(state, event.turn, { dispatched: { upTo, briefed }, startedAt: at, ...(before && { before }) });
+      const change = { dispatched: { upTo, briefed }, startedAt: at, ...(before && { before }) };
+      return changeTurn(notePrompt(state, event.turn, upTo), event.turn, change);
     }
     case 'turn-shown':
       return changeTurn(state, event.turn, { progress: event.post });
@@ -66,7 +67,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return turnEnded(state, event, at);
     case 'turn-steered': {
       const briefed = turnOf(state, event.turn)?.dispatched?.briefed ?? [];
-      return changeTurn(state, event.turn, { dispatched: { upTo: event.upTo, briefed } });
+      const { turn, upTo } = event;
+      return changeTurn(notePrompt(state, turn, upTo), turn, { dispatched: { upTo, briefed } });
     }
     case 'turn-asked': {
       const call = turnOf(state, event.turn)?.call;
@@ -77,12 +79,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'used':
       return addSpending(state, { ...event, outcome: 'stopped', ms: 0 });
     case 'task':
-      return {
-        ...state,
-        tasks: [...state.tasks, event.task],
-        tasksBegun: event.task.id,
-        ...(event.task.op === 'check' && { activeAt: at }),
-      };
+      return assigned(state, event.task, at);
     case 'task-done':
       return { ...state, tasks: state.tasks.filter(({ id }) => id !== event.task) };
     case 'amended':
@@ -126,6 +123,8 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
     settings,
     seats,
     memories: [],
+    prompted: [],
+    attachedUpTo: 0,
     open: true,
     since,
     earlierMs: 0,
@@ -180,9 +179,32 @@ function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomSta
   return { ...state, turns: state.turns.map((turn) => (turn.n === n ? { ...turn, ...change } : turn)) };
 }
 
+function assigned(state: RoomState, task: Task, at: number): RoomState {
+  return {
+    ...state,
+    tasks: [...state.tasks, task],
+    tasksBegun: task.id,
+    ...(task.op === 'check' && { activeAt: at }),
+    ...(task.op === 'fetch' && { attachedUpTo: Math.max(state.attachedUpTo, task.entry) }),
+    ...(task.op === 'erase' && { prompted: state.prompted.filter(({ seat }) => !task.seats.includes(seat)) }),
+  };
+}
+
+function notePrompt(state: RoomState, turn: number, upTo: number): RoomState {
+  const seat = turnOf(state, turn)?.call.seat;
+  if (seat === undefined || state.prompted.some((each) => each.seat === seat && each.upTo >= upTo)) return state;
+  return { ...state, prompted: upsert(state.prompted, { seat, upTo }, (each) => each.seat) };
+}
+
 function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
   const { dispatched, before: version } = turnOf(state, event.turn) ?? {};
-  const next = addSpending({ ...state, activeAt: at, turns: state.turns.filter(({ n }) => n !== event.turn) }, event);
+  // A CLI that was cut off may have taken in a later message without confirming it.
+  const unsure = dispatched && event.outcome !== 'finished' && seatOf(state, event.seat)?.steerable;
+  const { prompted } = unsure ? notePrompt(state, event.turn, state.entries) : state;
+  const next = addSpending(
+    { ...state, prompted, activeAt: at, turns: state.turns.filter(({ n }) => n !== event.turn) },
+    event,
+  );
   // A prompt that was cancelled or lost may be missing from the session, so it is sent again.
   if (!dispatched || !(event.outcome === 'finished' || event.failure?.promptKept)) return next;
   const { upTo: seen, briefed } = dispatched;

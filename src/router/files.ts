@@ -5,6 +5,9 @@ import type { Outcome } from './inputs.ts';
 import type { ExportFormat } from './settings.ts';
 import type { Task } from './state.ts';
 
+const NOT_PASSED = 'Not passed to the agents:';
+const NOT_HAD = 'attached something that you do not have:';
+
 /** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
 export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: Outcome[]): void {
   const files = outcomes.flatMap((outcome) => ('file' in outcome ? [outcome.file] : []));
@@ -14,14 +17,19 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   if (task.op === 'fetch') {
     if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files } });
     if (problems === '') return;
-    draft.post(task.place, { kind: 'notice', text: `Not passed to the agents: ${problems}`, ping: [task.sender] });
-    return draft.tellAgents(`${task.sender.name} attached something that you do not have: ${problems}`);
+    draft.post(task.place, { kind: 'notice', text: `${NOT_PASSED} ${problems}`, ping: [task.sender] });
+    return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
   }
   offerCopies(draft, task, files);
   if (problems === '') return;
   const refused = `${task.seat}'s attachment was not posted: ${problems}`;
   draft.tell(task.place, refused);
   draft.tellAgents(refused);
+}
+
+/** Whether a note of the bot names attachments that could not be fetched. */
+export function isFetchProblem(text: string): boolean {
+  return text.startsWith(NOT_PASSED) || text.includes(NOT_HAD);
 }
 
 export function postTranscript(draft: Draft, place: Place, format: ExportFormat): void {

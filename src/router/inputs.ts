@@ -13,9 +13,9 @@ export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; repliesTo?: string }
-  /** Without `text`, the message was deleted. */
-  /** `entry` is as it stands now. Without `typed`, it was deleted. */
-  | { type: 'amend'; entry: Entry; typed?: string }
+  /** For both, `entry` is as it stands now. */
+  | { type: 'amend'; entry: Entry; typed: string }
+  | { type: 'deleted'; entry: Entry }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
   | { type: 'click'; action: Action; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }

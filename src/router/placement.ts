@@ -1,5 +1,6 @@
 import { withdrawOffer, withdrawQuestion } from './changes.ts';
 import type { Person } from './chat.ts';
+import { dropErasing } from './deletion.ts';
 import type { Draft } from './draft.ts';
 import { endTurn, release, requeue } from './floor.ts';
 import { closeGate } from './gates.ts';
@@ -45,7 +46,8 @@ export function onAway(draft: Draft, away: boolean): void {
 /** A room at rest is not told that its worker is away. One that needs it is asked, once. */
 export function askIfStranded(draft: Draft): void {
   const { open, work, turns, tasks, place, members } = draft.state;
-  if (!open || !work.away || work.stranded || turns.length + tasks.length === 0) return;
+  if (!open || !work.away || work.stranded || turns.length + tasks.filter(({ op }) => op !== 'redact').length === 0)
+    return;
   // Whether those are lost is yet to be found out.
   if (turns.some(({ dispatched }) => dispatched)) return;
   const asker = turns[0]?.call.asker ?? members[0];
@@ -117,6 +119,8 @@ function dropTasks(draft: Draft): void {
   for (const task of draft.state.tasks) {
     if (task.op === 'commit' || task.op === 'push')
       draft.settle(task.post, `${task.asker.name} asked to ${task.op} · the worker did not answer`);
-    draft.emit({ type: 'task-done', task: task.id });
+    if (task.op === 'erase' && draft.state.work.away) dropErasing(draft, task);
+    // The store needs no worker.
+    else if (task.op !== 'redact') draft.emit({ type: 'task-done', task: task.id });
   }
 }

@@ -5,6 +5,7 @@ import type { Reply } from './views.ts';
 import { names } from './words.ts';
 
 const ECHOED = 3000;
+const NO_MATCH = 'which matches no one in this room.';
 
 export function identityOf(state: RoomState, name: string): Pick<Reply, 'name' | 'avatar' | 'tint'> {
   const { displayName = name, avatar, tint } = seatOf(state, name) ?? {};
@@ -53,7 +54,12 @@ export function reportUnknown(draft: Draft, place: Place, author: string, unknow
   const { seats, members, settings } = draft.state;
   const quoted = unknown.slice(0, 5).map((name) => `"${name}"`);
   const roster = `Agents here: ${names(seats)}. People: ${names([...members, ...settings.people])}.`;
-  draft.tell(place, `${author} named ${quoted.join(', ')}, which matches no one in this room. ${roster}`);
+  draft.tell(place, `${author} named ${quoted.join(', ')}, ${NO_MATCH} ${roster}`);
+}
+
+/** Whether a notice is that of `reportUnknown`, which quotes a message. */
+export function isUnknownNames(text: string): boolean {
+  return text.includes(NO_MATCH);
 }
 
 /** Holds the queue and asks what to do about failed turns. */

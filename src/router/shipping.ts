@@ -153,7 +153,7 @@ function ask(draft: Draft, place: Origin['place'], text: string, verb: 'commit' 
   return draft.post(place, panel, { keep: true });
 }
 
-function subjectOf(topic: string): string {
+export function subjectOf(topic: string): string {
   const line = /[^\s#].*/.exec(topic)?.[0].trim() ?? 'Work from a Roomful room';
   // Cut between words, so that a secret is whole or absent when it is masked.
   return line.length <= SUBJECT_LENGTH ? line : `${line.slice(0, SUBJECT_LENGTH).replace(/\s*\S*$/, '')}…`;

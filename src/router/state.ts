@@ -16,6 +16,10 @@ export interface RoomState {
   settings: Settings;
   seats: Seat[];
   memories: Memory[];
+  /** The last entry that each seat's CLI may have been sent, in any session that has not been erased. */
+  prompted: { seat: string; upTo: number }[];
+  /** The last entry that came with files. */
+  attachedUpTo: number;
   open: boolean;
   /** When it was opened or last reopened. Earlier messages were not said in it. */
   since: number;
@@ -275,10 +279,13 @@ export type Chore =
   | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
   | { op: 'collect'; seat: string; place: Place; paths: string[]; asker?: Person }
   | { op: 'discard'; copy: string }
+  /** For a deleted message: `redact` takes it out of the store, and `erase` its files and sessions off the host. */
+  | { op: 'redact'; entry: number }
+  | { op: 'erase'; seats: string[] }
   | WorkChore;
 
 /** Tasks that remove what the room has stored, and leave its folder alone. */
-export const REMOVALS: Task['op'][] = ['discard'];
+export const REMOVALS: Task['op'][] = ['discard', 'redact', 'erase'];
 
 /** A file to post. Its bytes are read when it is sent, so they are never in the log. */
 export type FileRef = Omit<Upload, 'content'> & {

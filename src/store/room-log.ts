@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Batch } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
 import type { Reach } from '../router/prompt.ts';
+import { Redaction } from '../router/redaction.ts';
 import type { Entry, RoomState } from '../router/state.ts';
 import { DAMAGED, type Records } from './records.ts';
 
@@ -29,6 +30,9 @@ const removalSchema = z.object({
   state: z.custom<RoomState>((state) => typeof state === 'object').optional(),
 });
 export type Removal = z.infer<typeof removalSchema>;
+
+/** Unlike a store that cannot be reached, this does not pass. */
+export class LogDamaged extends Error {}
 
 /** One room's numbered batches of events. They are the truth; a snapshot only saves time. */
 export class RoomLog {
@@ -99,6 +103,23 @@ export class RoomLog {
     if (!(await this.removal())) yield* this.#from(from);
   }
 
+  /** Rewrites the log without a deleted entry, and gives the state that it now leads to. After a crash, call it again. */
+  async redact(entry: number): Promise<RoomState | undefined> {
+    const redaction = new Redaction(entry);
+    const changed: [number, Batch][] = [];
+    let n = 0;
+    for await (const batch of this.#from(1)) {
+      if (++n % PAGE === 0) await breathe();
+      const redacted = redaction.of(batch);
+      if (redacted) changed.push([n, redacted]);
+    }
+    for (const [at, batch] of changed.reverse()) await this.#records.set(this.#key(at), batch);
+    await this.#records.delete(`snapshot/${this.#room}`);
+    this.#snapshotAt = 0;
+    // Loading this one would show a shorter log to whoever is reading it.
+    return new RoomLog(this.#records, this.#room).load();
+  }
+
   /** From this write on the room is gone, however much of it is still stored. Call it after `load`. */
   async condemn(state: RoomState | undefined): Promise<Removal> {
     const removal = { length: this.#length, state };
@@ -130,7 +151,8 @@ export class RoomLog {
     for (let start = from; ; start += PAGE) {
       const page = await this.#page(start, PAGE);
       const end = page.indexOf(undefined);
-      if (end >= 0 && page.slice(end).some(Boolean)) throw new Error(`record ${start + end} of its log is missing`);
+      if (end >= 0 && page.slice(end).some(Boolean))
+        throw new LogDamaged(`record ${start + end} of its log is missing`);
       yield* page.filter((batch) => batch !== undefined);
       if (end >= 0) return;
     }
@@ -169,7 +191,7 @@ export class RoomLog {
   async #page(start: number, size: number): Promise<(Batch | undefined)[]> {
     const keys = Array.from({ length: size }, (_, index) => this.#key(start + index));
     return (await this.#records.getMany(keys, batchSchema)).map((batch, index) => {
-      if (batch === DAMAGED) throw new Error(`record ${start + index} of its log is damaged`);
+      if (batch === DAMAGED) throw new LogDamaged(`record ${start + index} of its log is damaged`);
       return batch;
     });
   }

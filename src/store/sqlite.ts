@@ -8,6 +8,11 @@ const SET_UP = `
   CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 `;
 
+const BUSY_MS = 5000;
+const PURGE_RETRY_MS = 1000;
+/** VACUUM holds up the whole bot, so the next one waits this many times as long as the last one took. */
+const VACUUM_PAUSE = 50;
+
 interface Row {
   key: string;
   value: string;
@@ -20,11 +25,13 @@ export class SqliteStore implements KeyvStoreAdapter {
   readonly #select: Database.Statement<[string]>;
   readonly #upsert: Database.Statement<[string, string]>;
   readonly #delete: Database.Statement<[string]>;
+  #purging: NodeJS.Timeout | undefined;
+  #nextVacuum = 0;
 
   /** A reader sees the file as it was at its first read, whatever is written meanwhile, so close it soon. */
   constructor(file: string, { readOnly = false } = {}) {
     this.#db = new Database(readOnly ? toRead(file) : file);
-    this.#db.exec('PRAGMA busy_timeout = 5000');
+    this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     this.#db.exec(readOnly ? 'BEGIN' : SET_UP);
     this.#select = this.#db.prepare('SELECT value FROM entries WHERE key = ?');
     this.#upsert = this.#db.prepare(
@@ -36,6 +43,16 @@ export class SqliteStore implements KeyvStoreAdapter {
   /** Lets others read while this writes. It changes a restored file, so call it once the format is known. */
   share(): void {
     this.#db.exec('PRAGMA journal_mode = WAL');
+    this.#continuePurge();
+  }
+
+  /**
+   * Clears deleted text out of both files. `secure_delete` does not: the WAL keeps earlier pages, and a page that was
+   * rearranged keeps stale copies of its records. What cannot be done now is done soon, or at the next start.
+   */
+  purge(): void {
+    this.#db.exec('PRAGMA user_version = 1');
+    this.#continuePurge();
   }
 
   async get<Value>(key: string): Promise<StoredData<Value> | undefined> {
@@ -67,6 +84,7 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 
   async disconnect(): Promise<void> {
+    clearTimeout(this.#purging);
     // Prepared statements keep the connection alive, and with it a reader's hold on the file.
     if (this.#db.inTransaction) this.#db.exec('ROLLBACK');
     this.#db.close();
@@ -76,16 +94,52 @@ export class SqliteStore implements KeyvStoreAdapter {
   on(): this {
     return this;
   }
+
+  #continuePurge(): void {
+    clearTimeout(this.#purging);
+    // Waiting for a reader would hold up the whole bot.
+    this.#db.exec('PRAGMA busy_timeout = 0');
+    const steps = [() => this.#vacuumIfOwed(), () => this.#pragma('wal_checkpoint(TRUNCATE)').busy === 0];
+    const done = steps.map(succeeds).every(Boolean);
+    this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
+    if (!done) this.#purging = setTimeout(() => this.#continuePurge(), PURGE_RETRY_MS).unref();
+  }
+
+  /** Returns false while one is still owed. `user_version` says so across a restart. */
+  #vacuumIfOwed(): boolean {
+    if (this.#pragma('user_version').user_version === 0) return true;
+    const start = performance.now();
+    if (start < this.#nextVacuum) return false;
+    try {
+      this.#db.exec('VACUUM; PRAGMA user_version = 0');
+    } finally {
+      this.#nextVacuum = start + (performance.now() - start) * VACUUM_PAUSE;
+    }
+    return true;
+  }
+
+  #pragma(name: string): Record<string, unknown> {
+    return this.#db.prepare(`PRAGMA ${name}`).all()[0] as Record<string, unknown>;
+  }
 }
 
 /** Writes the database as it is at one moment to a new file, beside whoever may be writing it. */
 export function copyDatabase(file: string, copy: string): void {
   const db = new Database(toRead(file));
   try {
-    db.exec('PRAGMA busy_timeout = 5000');
+    db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     db.prepare('VACUUM INTO ?').run([copy]);
   } finally {
     db.close();
+  }
+}
+
+/** A step fails on a disk that is full or failing, which the rooms' own writes report. */
+function succeeds(step: () => boolean): boolean {
+  try {
+    return step();
+  } catch {
+    return false;
   }
 }
 

@@ -31,6 +31,8 @@ export type Day = z.infer<typeof daySchema>;
 /** A room as it stands, or why it cannot be read. */
 export type Listed = { id: string } & ({ state: RoomState } | { damage: string });
 
+type Adapter = KeyvStoreAdapter & { lost?: Promise<Error>; purge?(): void };
+
 /** All stored data. Keyv has no transactions, so each pointer is written before the thing it points to. */
 export class Store {
   readonly list: RoomList;
@@ -38,11 +40,13 @@ export class Store {
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room apart from its return to memory. The key is its id. */
   readonly fates = new Lanes();
+  readonly #adapter: Adapter;
   readonly #records: Records;
   readonly #unlock: (() => void) | undefined;
   readonly #updates = new Lanes();
 
-  constructor(adapter: KeyvStoreAdapter & { lost?: Promise<Error> }, unlock?: () => void) {
+  constructor(adapter: Adapter, unlock?: () => void) {
+    this.#adapter = adapter;
     this.lost = adapter.lost ?? new Promise(() => {});
     this.#records = new Records(adapter);
     this.list = new RoomList(this.#records);
@@ -127,13 +131,17 @@ export class Store {
     return this.#roomsUnder(`place/${placeKey(place)}`);
   }
 
-  async setRoomAt(place: Place, room: string): Promise<void> {
-    const key = `place/${placeKey(place)}`;
-    await this.#note(key, room);
-    await this.#updates.run(key, async () => {
-      const earlier = (await this.#roomsUnder(key)).filter((id) => id !== room);
-      await this.#records.set(key, [room, ...earlier].slice(0, ROOMS_PER_PLACE));
-    });
+  setRoomAt(place: Place, room: string): Promise<void> {
+    return this.#join(`place/${placeKey(place)}`, room, ROOMS_PER_PLACE);
+  }
+
+  /** The channel's rooms whose first batch holds messages that no trace leads to. */
+  roomsWithContext(place: Place): Promise<string[]> {
+    return this.#roomsUnder(contextKey(place));
+  }
+
+  addRoomWithContext(place: Place, room: string): Promise<void> {
+    return this.#join(contextKey(place), room, Infinity);
   }
 
   /** A damaged trace still shows that its cause was seen. */
@@ -192,7 +200,7 @@ export class Store {
   async erase(n: number, room: string, signal: AbortSignal): Promise<void> {
     const drop = async (key: string): Promise<void> => {
       await breathe(undefined, { signal });
-      if (key.startsWith('place/')) return this.#leavePlace(key, room);
+      if (/^(?:place|context)\//.test(key)) return this.#leave(key, room);
       // A message that this room failed to store may have gone to another since.
       if ((await this.#records.sound(key, traceSchema))?.room === room) await this.#records.delete(key);
     };
@@ -207,6 +215,11 @@ export class Store {
     while (await this.#updates.run('roll/', step)) await breathe(undefined, { signal });
   }
 
+  /** Clears what has been deleted or overwritten out of SQLite's files. Redis rewrites its own when it sees fit. */
+  purge(): void {
+    this.#adapter.purge?.();
+  }
+
   async close(): Promise<void> {
     await this.#updates.idle();
     await this.#records.close();
@@ -218,7 +231,9 @@ export class Store {
   }
 
   #roomsUnder(key: string): Promise<string[]> {
-    return this.#index(key, ({ id, place }) => (`place/${placeKey(place)}` === key ? id : undefined));
+    return this.#index(key, ({ id, place }) =>
+      [`place/${placeKey(place)}`, contextKey(place)].includes(key) ? id : undefined,
+    );
   }
 
   /** A damaged index is worked out again from the logs, by asking `pick` about each room. */
@@ -230,7 +245,15 @@ export class Store {
     return [...found].filter((item) => item !== undefined);
   }
 
-  #leavePlace(key: string, room: string): Promise<void> {
+  async #join(key: string, room: string, most: number): Promise<void> {
+    await this.#note(key, room);
+    await this.#updates.run(key, async () => {
+      const earlier = (await this.#roomsUnder(key)).filter((id) => id !== room);
+      await this.#records.set(key, [room, ...earlier].slice(0, most));
+    });
+  }
+
+  #leave(key: string, room: string): Promise<void> {
     return this.#updates.run(key, async () => {
       const others = (await this.#roomsUnder(key)).filter((id) => id !== room);
       await (others.length > 0 ? this.#records.set(key, others) : this.#records.delete(key));
@@ -244,6 +267,10 @@ export class Store {
   #roll(room?: string): Roll {
     return new Roll(this.#records, room === undefined ? 'loose' : `keys/${room}`);
   }
+}
+
+function contextKey({ platform, channel }: Place): string {
+  return `context/${platform}/${channel}`;
 }
 
 /** The cause that stands for a chat message. */

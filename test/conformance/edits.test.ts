@@ -1,4 +1,7 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { put } from '../hosts/work-bench.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
@@ -50,12 +53,33 @@ describe.concurrent.each(PLATFORMS)('edits on $platform', ({ startFake }) => {
     t.expect(await world.prompt('claude')).not.toContain('never mind');
   });
 
-  test('what an agent has read stays in the transcript, and changing it starts nothing', async (t) => {
+  test('a deleted message that an agent has read leaves a mark, and nothing in prompts, sessions or files', async (t) => {
+    const world = await startWorld(t, solo);
+    world.mention('first', { files: [{ name: 'kept.txt', content: 'kept' }] });
+    await world.post('Your turn');
+    const message = world.say('it is swordfish', { files: [{ name: 'swordfish.txt', content: 'key' }] });
+    await until(() => world.replies().length === 2);
+    const rooms = join(world.host.home, 'rooms');
+    const room = join(rooms, readdirSync(rooms).find((name) => name !== '.env') ?? '');
+    put(room, { 'homes/claude/session': 'it is swordfish', 'homes/other/session': 'kept' });
+    world.chat.remove(message);
+    await world.post('was deleted after it was sent to claude');
+    world.say('go on');
+    t.expect(await world.prompt('claude', 3)).toMatch(/^This is Roomful[^]*first[^]*go on/);
+    t.expect(JSON.stringify(world.clis.prompts('claude')[2])).not.toContain('swordfish');
+    t.expect(readdirSync(join(room, 'files'))).toEqual(['kept.txt']);
+    t.expect(['claude', 'other'].filter((seat) => existsSync(join(room, 'homes', seat, 'session')))).toEqual(['other']);
+    world.mention('export json');
+    const [file] = await until(() => world.posts().findLast(({ files }) => files.length > 0)?.files);
+    t.expect(file.content.toString()).not.toContain('swordfish');
+    t.expect(JSON.parse(file.content.toString()).messages[2]).toMatchObject({ name: 'Dana', text: '', deleted: true });
+  });
+
+  test('an edit leaves what an agent has read in the transcript, and starts nothing', async (t) => {
     const world = await startWorld(t, solo);
     const message = world.mention('as first written');
     await world.post('Your turn');
     world.chat.edit(message, `${world.chat.mention()} rewritten`);
-    world.chat.remove(message);
     world.mention('export json');
     const [file] = await until(() => world.posts().findLast(({ files }) => files.length > 0)?.files);
     t.expect(JSON.parse(file.content.toString()).messages.map(({ text }) => text)).toEqual(['as first written', 'ok']);

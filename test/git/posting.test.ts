@@ -109,7 +109,7 @@ describe.concurrent('which files are posted unasked', () => {
     put(shop.path, { '.gitignore': '*.local\n', 'keys.local': 'private' });
     put(world.machine.home, {
       'flows/plan.yaml':
-        'name: plan\nsteps:\n  - { name: plan, role: plan, prompt: Plan, output: PLAN.md, access: read-only, gate: true }\n',
+        'steps:\n  - { name: plan, agent: claude, role: plan, output: PLAN.md, approve_after: true }\n',
     });
     world.command('/room run plan go');
     await world.post('needs an approval');

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { MINUTE, Table } from './table.ts';
 
 const amend = (table: Table, n: number, typed?: string) =>
-  table.input({ type: 'amend', entry: table.entries[n - 1], typed });
+  table.input({ type: typed === undefined ? 'deleted' : 'amend', entry: table.entries[n - 1], typed });
 
 test('deleting a message that arrived mid-turn drops its turn, unless another message wants it too', () => {
   const table = new Table({ topic: 'claude: go' }).say('codex: one').say('codex: two');
@@ -18,10 +18,10 @@ test('a turn that has no prompt yet goes with its message, and the card says so'
   expect(table.card).toContain('Your turn: the message was deleted');
 });
 
-test('a message that a running turn has read, or an edit that changes nothing, is left alone', () => {
+test('an edit of a message that a running turn has read, or one that changes nothing, is left alone', () => {
   const table = new Table({ topic: 'go' }).say('// unread');
   const { length } = table.batches;
-  amend(amend(amend(table, 1, 'other'), 1), 2, '// unread');
+  amend(amend(table, 1, 'other'), 2, '// unread');
   expect(table.batches).toHaveLength(length);
 });
 

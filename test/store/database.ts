@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { readTranscript } from '../../src/export/transcript.ts';
@@ -29,6 +30,11 @@ export function database(home: string) {
       db.exec(`BEGIN IMMEDIATE; CREATE TABLE IF NOT EXISTS fuse (remaining, lands); DELETE FROM fuse;
         INSERT INTO fuse VALUES (${n}, ${Number(lands)}); ${triggers.join('\n')} COMMIT`);
     },
+    /** Makes it fail to overwrite the records whose keys are like `pattern`. */
+    refuseUpdates: (pattern: string) =>
+      db.exec(`CREATE TRIGGER refuse BEFORE UPDATE ON entries WHEN old.key LIKE 'roomful:${pattern}' BEGIN
+        SELECT RAISE(FAIL, 'disk I/O error'); END`),
+    allowUpdates: () => db.exec('DROP TRIGGER refuse'),
     hasFailed: () => rows('SELECT remaining FROM fuse')[0].remaining <= 0,
     mend: () => db.exec('DELETE FROM fuse'),
   };
@@ -59,4 +65,13 @@ export function hurried<T>({ clock }, look: () => T | Promise<T>, stepMs = 200) 
 /** An agent that answers at once, for the price of a tiny process. */
 export function parrot(reply: string) {
   return { type: 'exec', command: ['/bin/echo', reply], access: 'read-only', timeout: '1d' };
+}
+
+/** The database's files that have these bytes anywhere in them. Another process reads, as closing a file drops its locks. */
+export function filesHolding(home: string, text: string): string[] {
+  const { stdout } = spawnSync('grep', ['-lsaF', text, 'roomful.db', 'roomful.db-wal'], {
+    cwd: home,
+    encoding: 'utf8',
+  });
+  return stdout.split('\n').filter(Boolean);
 }

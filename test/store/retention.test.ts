@@ -7,7 +7,7 @@ import { MENDED } from '../support/shop.ts';
 import { startShop } from '../support/shop-world.ts';
 import { until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
-import { database, hurried, parrot, transcripts } from './database.ts';
+import { database, filesHolding, hurried, parrot, transcripts } from './database.ts';
 
 const DAY = 24 * 60 * MINUTE;
 const env = { ROOMFUL_LOG_LEVEL: 'debug' };
@@ -63,12 +63,14 @@ describe.concurrent('retention', () => {
     mkdirSync(join(home, 'downloads', 'mine'));
     await pass(world, 20 * DAY);
     t.expect(readdirSync(join(home, 'rooms', old, 'files'))).toEqual(['notes.txt']);
+    t.expect(filesHolding(home, 'notes.txt')).not.toEqual([]);
     const newer = await endedRoom(world, 'newer');
     const keptKeys = () => db.keys().filter((key) => key.includes(newer) || key.includes(damaged));
     const kept = keptKeys();
 
     await pass(world, 11 * DAY);
     t.expect(db.keys().filter((key) => `${key} ${db.get(key)}`.includes(old))).toEqual([]);
+    t.expect(filesHolding(home, 'notes.txt')).toEqual([]);
     t.expect(existsSync(join(home, 'rooms', old))).toBe(false);
     t.expect(readdirSync(join(home, 'downloads'))).toEqual(['mine']);
     t.expect(keptKeys()).toEqual(kept);

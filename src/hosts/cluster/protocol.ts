@@ -142,6 +142,7 @@ export const CALLS = {
   held: call({}, z.array(id)),
   warm: call({ seat: z.strictObject(seat) }, nothing),
   release: call({ room: id, seat: text.optional() }, nothing),
+  erase: call({ room: id, keep: z.array(text), seats: z.array(text) }, nothing),
   /** Gives up the room's `prepare`, `check` or `push`. */
   abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
   save: call({ room: id, name: text, blob: id }, file),

@@ -111,6 +111,10 @@ export class RemoteHost implements Host {
     }
   }
 
+  erase(room: string, what: { keep: string[]; seats: string[] }): Promise<void> {
+    return this.line.call('erase', () => ({ room, ...what }));
+  }
+
   close(): Promise<void> {
     for (const turn of this.#turns.keys()) this.detach(turn);
     return this.line.close();

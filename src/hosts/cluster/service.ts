@@ -58,6 +58,7 @@ export class Service {
       held: async () => [...new Set([...this.#reserved, ...this.#turns.keys()])],
       warm: ({ seat }) => (this.draining ? undefined : host.warm(seat)),
       release: ({ room, seat }) => host.release(room, seat),
+      erase: ({ room, ...what }) => host.erase?.(room, what),
       abort: ({ room, op }) => this.#slow.get(`${room}/${op}`)?.cancel.abort(),
       save: async ({ room, name, blob }) => {
         const content = await redis.getdelBuffer(KEYS.blob(blob));

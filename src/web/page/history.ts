@@ -82,7 +82,7 @@ export class History extends Watched {
     } else if (change.type === 'amended') {
       const said = this.#items.get(`message ${change.n}`);
       if (said?.type !== 'message') return;
-      if (change.deleted) this.#items.delete(said.key);
+      if (change.deleted) this.#put({ ...said, text: '', files: undefined, deleted: true });
       else this.#put({ ...said, text: change.text ?? said.text, files: change.files ?? said.files });
     } else {
       const { id, text } = change;

@@ -60,9 +60,10 @@ export function LiveTurn(props: { bot: Bot; room: RoomSummary; turn: RoomSummary
 }
 
 function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX.Element {
-  const { from, name, displayName, at, text, aside, files, ping, next, footer } = message;
+  const { from, name, displayName, at, text, aside, files, ping, next, footer, deleted } = message;
   const isAgent = from === 'agent';
   const small = dotted(
+    deleted && 'This message was deleted.',
     ping && ping.length > 0 && `→ ${ping.map((person) => `@${person}`).join(', ')}`,
     footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
     files && files.length > 0 && `Attached: ${files.join(', ')}`,
