@@ -1,7 +1,8 @@
-import { appendFileSync, linkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { appendFileSync, linkSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { never, put, workBench } from '../hosts/work-bench.ts';
+import { apiOf } from '../support/api.ts';
 import { startShop } from '../support/shop-world.ts';
 import { until } from '../support/wait.ts';
 
@@ -102,6 +103,20 @@ describe.concurrent('which files are posted unasked', () => {
     rmSync(folder, { recursive: true });
     symlinkSync(join(bench.root, 'outside'), folder);
     await t.expect(bench.work.read(bench.site, 'a.txt')).rejects.toThrow("leads out of this room's worktree");
+  });
+
+  test('the control API shows the question as an approval, and a denied copy is removed', async (t) => {
+    const { world, shop } = await startShop(t, { workspace: { worktree: false } });
+    put(shop.path, { '.gitignore': '*.local\n', 'keys.local': 'private' });
+    world.clis.script('claude', '[FILE: keys.local]');
+    const { client, reach } = apiOf(world);
+    const { id } = (await client.open({ text: 'claude: go' })).room;
+    const { room, questions } = await reach(id, 'attention');
+    t.expect(room.attention).toBe('approval');
+    await t.expect(client.file(id, questions[0].id)).rejects.toThrow();
+    await client.answer(id, questions[0].buttons.find(({ label }) => label === 'Deny').action);
+    await reach(id, 'resting');
+    t.expect(readdirSync(join(world.host.home, 'rooms', id, 'sent'))).toEqual([]);
   });
 
   test('a gate asks before it posts an output that now leads to an ignored file', async (t) => {

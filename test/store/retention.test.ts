@@ -63,14 +63,14 @@ describe.concurrent('retention', () => {
     mkdirSync(join(home, 'downloads', 'mine'));
     await pass(world, 20 * DAY);
     t.expect(readdirSync(join(home, 'rooms', old, 'files'))).toEqual(['notes.txt']);
-    t.expect(filesHolding(home, 'notes.txt')).not.toEqual([]);
+    t.expect(filesHolding(home, old)).not.toEqual([]);
     const newer = await endedRoom(world, 'newer');
     const keptKeys = () => db.keys().filter((key) => key.includes(newer) || key.includes(damaged));
     const kept = keptKeys();
 
     await pass(world, 11 * DAY);
     t.expect(db.keys().filter((key) => `${key} ${db.get(key)}`.includes(old))).toEqual([]);
-    t.expect(filesHolding(home, 'notes.txt')).toEqual([]);
+    t.expect(filesHolding(home, old)).toEqual([]);
     t.expect(existsSync(join(home, 'rooms', old))).toBe(false);
     t.expect(readdirSync(join(home, 'downloads'))).toEqual(['mine']);
     t.expect(keptKeys()).toEqual(kept);

@@ -116,6 +116,7 @@ export async function recordTurn(
   before: string,
   run?: string,
 ): Promise<{ look: Look; checkpoint?: Checkpoint }> {
+  const ended = Date.now();
   const look = await take(store);
   const known = readCheckpoint(store, turn);
   if (known) return { look, checkpoint: known };
@@ -123,7 +124,7 @@ export async function recordTurn(
   const seen = start ? parsedLook(start.look) : { ignored: new Map(), permissions: new Map() };
   const found = await compare(store, turn, { ...seen, ...versionOf(store, before) }, look);
   const sure = run !== undefined && start?.run === run;
-  if (sure) endSpan(store);
+  if (sure) endSpan(store, ended);
   const moved = new Set(found?.moves.map(([, to]) => to));
   const isNew = (path: string): boolean =>
     rootOf(look.ignored, path) === path && !rootOf(seen.ignored, path) && !moved.has(path) && !look.unheld.has(path);

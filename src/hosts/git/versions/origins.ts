@@ -37,10 +37,10 @@ export async function beginSpan(store: Store): Promise<Look> {
   return look;
 }
 
-export function endSpan(store: Store): void {
+export function endSpan(store: Store, at = Date.now()): void {
   const origins = read(store);
   if (origins?.since === undefined) return;
-  const spans: Origins['spans'] = [...origins.spans, [origins.since, Date.now() + 1]];
+  const spans: Origins['spans'] = [...origins.spans, [origins.since, at + 1]];
   write(store, { ...origins, since: undefined, spans: spans.slice(-SPANS_KEPT) });
 }
 
