@@ -56,8 +56,7 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   const sandboxWith = (mounts: Mount[], { endpoints, programs = [] }: CliSetup): Sandbox => {
     const { sandbox } = placement;
     const words = [...(agent.command ?? []), ...agent.args];
-    // A step's command comes from a repository's flow, and may not open anything.
-    const named = agent.step ? [] : [...words, ...Object.values(env), ...programs].filter(isFile);
+    const named = [...words, ...Object.values(env), ...programs].filter(isFile);
     return {
       ...sandbox,
       programs: [file, ...named],

@@ -8,11 +8,13 @@ import { Ledger } from '../process/ledger.ts';
 import { Commands } from '../process/run-command.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
+import { eraseFiles } from './erase.ts';
 import { LocalFiles } from './files.ts';
 import { folderOf } from './folder.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { LocalWork } from './local-work.ts';
 import { Pool } from './pool.ts';
+import { doubtAbout } from './posting.ts';
 import { profileOf } from './profile.ts';
 import { hasSandbox } from './room-sandbox.ts';
 import { RunningTurn } from './running-turn.ts';
@@ -68,7 +70,11 @@ class LocalHost implements ReconfigurableHost {
     const { limits, env, clock, log } = options;
     this.#options = options;
     this.#ledger = ledger;
-    this.files = new LocalFiles(options.home, (site) => folderOf(site, this.#options));
+    this.files = new LocalFiles(
+      options.home,
+      (site) => folderOf(site, this.#options),
+      (site, file) => doubtAbout(site, file, this.#options),
+    );
     this.work = new LocalWork(() => this.#options, new Commands(ledger, clock, log));
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
     // Every turn needs a process.
@@ -139,6 +145,11 @@ class LocalHost implements ReconfigurableHost {
       if (job.request.room === room && job.request.seat === (seat ?? job.request.seat)) this.#finish(job);
     }
     await this.#pool.release(room, seat);
+  }
+
+  async erase(room: string, { keep, seats }: { keep: string[]; seats: string[] }): Promise<void> {
+    await Promise.all(seats.map((seat) => this.release(room, seat)));
+    await eraseFiles(this.#options.home, room, keep, seats);
   }
 
   async close(): Promise<void> {

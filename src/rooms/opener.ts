@@ -90,6 +90,12 @@ export class Opener {
     return this.start({ ...start, message, thread: false }, cause);
   }
 
+  /** Withdraws the offer that a deleted message was waiting on. */
+  forget({ channel }: Place, deleted: string): void {
+    for (const [ref, { message }] of this.#offers)
+      if (message.id === deleted && message.place.channel === channel) this.#offers.delete(ref);
+  }
+
   async #offer(start: Start, { state }: Room): Promise<Panel> {
     // A new thread is public, and would show the whole channel a topic that was typed in private.
     const isPrivate = await this.#outlet.platform.isPrivateThread?.(start.message.place);

@@ -1,9 +1,12 @@
 import type { Place } from './chat.ts';
 import type { Draft } from './draft.ts';
+import { offerCopies } from './held-files.ts';
 import type { Outcome } from './inputs.ts';
-import { identityOf } from './posts.ts';
 import type { ExportFormat } from './settings.ts';
 import type { Task } from './state.ts';
+
+const NOT_PASSED = 'Not passed to the agents:';
+const NOT_HAD = 'attached something that you do not have:';
 
 /** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
 export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: Outcome[]): void {
@@ -14,23 +17,19 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   if (task.op === 'fetch') {
     if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files } });
     if (problems === '') return;
-    draft.post(task.place, { kind: 'notice', text: `Not passed to the agents: ${problems}`, ping: [task.sender] });
-    return draft.tellAgents(`${task.sender.name} attached something that you do not have: ${problems}`);
+    draft.post(task.place, { kind: 'notice', text: `${NOT_PASSED} ${problems}`, ping: [task.sender] });
+    return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
   }
-  const from = identityOf(draft.state, task.seat);
-  for (const { name, path } of files) {
-    draft.post(
-      task.place,
-      { kind: 'file', fileName: name, caption: `From ${from.name}`, from, source: { copy: path } },
-      { seat: task.seat },
-    );
-  }
-  if (files.length > 0)
-    draft.tellAgents(`${task.seat} gave people these files: ${files.map(({ name }) => name).join(', ')}.`);
+  offerCopies(draft, task, files);
   if (problems === '') return;
   const refused = `${task.seat}'s attachment was not posted: ${problems}`;
   draft.tell(task.place, refused);
   draft.tellAgents(refused);
+}
+
+/** Whether a note of the bot names attachments that could not be fetched. */
+export function isFetchProblem(text: string): boolean {
+  return text.startsWith(NOT_PASSED) || text.includes(NOT_HAD);
 }
 
 export function postTranscript(draft: Draft, place: Place, format: ExportFormat): void {

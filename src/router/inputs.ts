@@ -1,8 +1,9 @@
 import type { Action } from './actions.ts';
 import type { Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Message, Person, Place } from './chat.ts';
+import type { Copy } from './copies.ts';
 import type { ExportFormat, Settings } from './settings.ts';
-import type { Choices, Entry, SavedFile, Seat } from './state.ts';
+import type { Choices, Entry, Seat } from './state.ts';
 import type { Panel } from './views.ts';
 import type { Worked } from './work.ts';
 import type { Paths } from './workspace.ts';
@@ -12,9 +13,9 @@ export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; repliesTo?: string }
-  /** Without `text`, the message was deleted. */
-  /** `entry` is as it stands now. Without `typed`, it was deleted. */
-  | { type: 'amend'; entry: Entry; typed?: string }
+  /** For both, `entry` is as it stands now. */
+  | { type: 'amend'; entry: Entry; typed: string }
+  | { type: 'deleted'; entry: Entry }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
   | { type: 'click'; action: Action; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }
@@ -63,7 +64,7 @@ export interface Sighting {
 }
 
 /** What became of one file of a task. */
-export type Outcome = { file: SavedFile } | { name: string; problem: string };
+export type Outcome = { file: Copy } | { name: string; problem: string };
 
 export interface Opening {
   type: 'open';

@@ -1,5 +1,6 @@
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Attachment, Person, Place } from './chat.ts';
+import type { HeldFile } from './copies.ts';
 import type { Flow, FlowProgress } from './flow.ts';
 import type { Budget, ExportFormat, Listen, Mode, Settings } from './settings.ts';
 import type { Panel, Upload, View } from './views.ts';
@@ -15,6 +16,10 @@ export interface RoomState {
   settings: Settings;
   seats: Seat[];
   memories: Memory[];
+  /** The last entry that each seat's CLI may have been sent, in any session that has not been erased. */
+  prompted: { seat: string; upTo: number }[];
+  /** The last entry that came with files. */
+  attachedUpTo: number;
   open: boolean;
   /** When it was opened or last reopened. Earlier messages were not said in it. */
   since: number;
@@ -32,6 +37,7 @@ export interface RoomState {
   /** How many turns have begun, failed ones included. */
   turnsBegun: number;
   requests: Request[];
+  heldFiles: HeldFile[];
   grants: Grant[];
   spent: Spent[];
   work: WorkState;
@@ -277,8 +283,15 @@ export type Task = { id: number } & Chore;
 
 export type Chore =
   | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
-  | { op: 'collect'; seat: string; place: Place; paths: string[] }
+  | { op: 'collect'; seat: string; place: Place; paths: string[]; asker?: Person }
+  | { op: 'discard'; copy: string }
+  /** For a deleted message: `redact` takes it out of the store, and `erase` its files and sessions off the host. */
+  | { op: 'redact'; entry: number }
+  | { op: 'erase'; seats: string[] }
   | WorkChore;
+
+/** Tasks that remove what the room has stored, and leave its folder alone. */
+export const REMOVALS: Task['op'][] = ['discard', 'redact', 'erase'];
 
 /** A file to post. Its bytes are read when it is sent, so they are never in the log. */
 export type FileRef = Omit<Upload, 'content'> & {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diffOf, editRequest } from '../../src/agents/permissions.ts';
@@ -21,7 +21,10 @@ describe.concurrent.for(KEPT_ALIVE)('%s', (type) => {
     const { turn, workspace } = await at(context, 'ask');
     const { requests, text, session } = await turn(ACTS, { allow: false });
     const edit = { kind: 'edit', action: 'edit a.txt', detail: expect.stringContaining('+one\n+two'), inside: true };
-    expect([text, requests]).toEqual(['Done.', [COMMAND, edit]]);
+    expect([text, requests]).toEqual([
+      'Done.',
+      [{ ...COMMAND, ...(type === 'claude' && { reason: 'Run a command' }) }, edit],
+    ]);
     expect(readdirSync(workspace)).toEqual([]);
 
     await turn(ACTS, { allow: true, session });
@@ -60,7 +63,8 @@ describe.concurrent('access', () => {
     const { turn, fakes } = await bench(context, 'codex', { env: { CODEX_HOME: real } });
     await turn('Hi.');
     const view = fakes.launches('ada')[0].env.CODEX_HOME;
-    expect(readdirSync(view)).toEqual(['config.toml', 'sessions']);
+    expect(readdirSync(view)).toEqual(['config.toml', 'rules']);
+    expect(lstatSync(join(view, 'rules')).isSymbolicLink()).toBe(false);
     expect(readFileSync(join(view, 'config.toml'), 'utf8')).toBe('model = "mine"');
   });
 

@@ -119,7 +119,7 @@ describe.concurrent('one driver', () => {
   test('the model and the added arguments reach the CLI', async (context) => {
     const { turn, fakes } = await bench(context, 'gemini', { agent: { model: 'flash', args: ['--debug'] } });
     await turn('Hi.');
-    expect(fakes.launches('ada')[0].argv.slice(-3)).toEqual(['--model', 'flash', '--debug']);
+    expect(fakes.launches('ada')[0].argv.join(' ')).toMatch(/ --model flash .* --debug$/);
   });
 
   test('an end marker ends the reply of a command that stays alive, and no piece of it shows', async (context) => {

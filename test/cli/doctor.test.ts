@@ -27,6 +27,7 @@ describe.concurrent('doctor', () => {
         'node ok',
         'home ok',
         'config ok',
+        'sandbox off',
         'agent claude ok',
         'slack bot token ok',
         'slack app token ok',

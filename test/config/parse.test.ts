@@ -283,7 +283,7 @@ describe('a mistake is named with its line', () => {
       '1: agents.exec has {prompt} inside the longer',
     ],
     ['agents: { ollama: }', '1: agents.ollama needs a model'],
-    ['agents: { antigravity: }', '1: agents.antigravity needs access: full'],
+    ['agents: { antigravity: }', '1: agents.antigravity needs access: auto or full'],
     [
       'workspaces: { a: { path: /, worktree: false, setup: npm ci } }',
       '1: workspaces.a.setup works only where each room has a worktree.',

@@ -25,6 +25,11 @@ export function setting(type: string, { env = {}, agent = {} as Record<string, u
     fakes,
     agent: { name: 'ada', type, command, access: 'ask' as const, args: [], timeoutMs: TIMEOUT_MS, ...agent, env: own },
     env: { PATH: fakes.path, HOME: join(folder, 'user'), ...env },
+    home: join(folder, 'home'),
+    ownFiles: [],
+    workspaces: [],
+    // The fakes keep their records outside the workspace.
+    sandbox: false as const,
     clock: new TestClock(),
     log,
   };
@@ -32,20 +37,15 @@ export function setting(type: string, { env = {}, agent = {} as Record<string, u
 
 /** A real host with that fake as its agent. */
 export async function bench(context: TestContext, type: string, { limits = {}, ...rest } = {}) {
-  const { folder, fakes, agent, env, clock, log } = setting(type, rest);
+  const { folder, fakes, agent, ...common } = setting(type, rest);
+  const { clock } = common;
   const workspace = join(folder, 'shop');
   mkdirSync(workspace);
   const options = {
+    ...common,
     agents: [agent],
     workspaces: [{ name: 'shop', path: workspace }],
     limits: { turns: 8, processes: 16, ...limits },
-    home: join(folder, 'home'),
-    ownFiles: [],
-    // The fakes keep their records outside the workspace.
-    sandbox: false as const,
-    env,
-    clock,
-    log,
   };
   const host = await openLocalHost(options);
   context.onTestFinished(() => host.close());

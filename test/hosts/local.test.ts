@@ -147,6 +147,8 @@ describe.concurrent('seats', () => {
     const names = Object.keys(launch.env).filter((name) => !/^(CLAUDE_CODE_|__CF)/.test(name));
     expect(names.sort()).toEqual([
       'ANTHROPIC_API_KEY',
+      'CLAUDE_CONFIG_DIR',
+      'CLAUDE_SECURESTORAGE_CONFIG_DIR',
       'FAKE_NAME',
       'FOO',
       'HOME',

@@ -69,7 +69,7 @@ describe.concurrent('commands', () => {
     const world = await startWorld(t, { config: { workspaces: undefined, agents: { claude: {} } } });
     world.command('/room start go');
     await world.post(/no workspace, only an empty folder[^]*Your turn/);
-    t.expect(world.clis.launches('claude').at(-1).cwd).toMatch(/rooms\/\w+\/work$/);
+    t.expect(world.clis.launches('claude').find(({ argv }) => argv.includes('-p')).cwd).toMatch(/rooms\/\w+\/work$/);
   });
 
   test('a room closes quietly after eight hours, and resume reopens it', async (t) => {

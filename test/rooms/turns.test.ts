@@ -174,7 +174,7 @@ describe.concurrent('approvals', () => {
     await world.click('Allow for this room');
     await world.post('npm publish');
     t.expect(world.clis.decisions('claude').map(({ allowed }) => allowed)).toEqual([true, true]);
-    t.expect(world.chat.pings).toHaveLength(2);
+    t.expect(world.chat.pings).toHaveLength(1);
   });
 
   test('a request that nobody answers is denied at its deadline, and the turn goes on', async (t) => {

@@ -66,7 +66,10 @@ const EXECUTABLES = { claude: 'claude', codex: 'codex', gemini: 'acp', 'fake-acp
  * Puts executables that speak the real CLIs' protocols into `folder`. A fake's name is its executable's, or the value
  * of FAKE_NAME. Each finished turn uses 200 input, 800 cached and 10 output tokens, which Claude prices at $0.01.
  */
-export function installFakeClis(folder: string) {
+export function installFakeClis(
+  folder: string,
+  versions: Record<string, string> = { claude: '2.1.358 (Claude Code)' },
+) {
   const bin = join(folder, 'bin');
   const state = join(folder, 'fakes');
   mkdirSync(bin, { recursive: true });
@@ -75,7 +78,8 @@ export function installFakeClis(folder: string) {
   for (const [executable, protocol] of Object.entries(EXECUTABLES)) {
     const module = new URL(`fake-cli/${protocol}.mjs`, import.meta.url).href;
     const code = `globalThis.fake = ${JSON.stringify({ executable, state })};\nimport(${JSON.stringify(module)});\n`;
-    writeFileSync(join(bin, executable), `#!${process.execPath}\n${code}`, { mode: 0o755 });
+    const version = `if (process.argv.includes('--version')) console.log(${JSON.stringify(versions[executable] ?? '')});`;
+    writeFileSync(join(bin, executable), `#!${process.execPath}\n${version}\nelse {\n${code}}`, { mode: 0o755 });
   }
 
   const fileOf = (name: string, file: string) => {
@@ -105,7 +109,7 @@ export function installFakeClis(folder: string) {
     prompts: (name: string): Prompt[] => read(name, 'prompts'),
     /** What Claude or Codex was sent in mid-turn. */
     offers: (name: string): string[] => read(name, 'offers'),
-    /** Every process, including those of a login check. */
+    /** Every process, including those of a login check, but for `--version`. */
     launches: (name: string): FakeLaunch[] => read(name, 'launches'),
     /** How each `command` and `edit` step ended. Only Claude is told a reason. */
     decisions: (name: string): { subject: string; allowed: boolean; reason?: string }[] => read(name, 'decisions'),

@@ -60,6 +60,7 @@ export class Service {
       held: async () => [...new Set([...this.#reserved, ...this.#turns.keys()])],
       warm: ({ seat }) => (this.draining ? undefined : host.warm(seat)),
       release: ({ room, seat }) => host.release(room, seat),
+      erase: ({ room, ...what }) => host.erase?.(room, what),
       abort: ({ room, op }) => this.#slow.get(`${room}/${op}`)?.cancel.abort(),
       save: async ({ room, name, blob }) => {
         const content = await redis.getdelBuffer(KEYS.blob(blob));
@@ -67,6 +68,7 @@ export class Service {
         return files.save(room, name, Readable.from([content]));
       },
       collect: ({ site, path }) => files.collect(site, path),
+      discard: ({ room, copy }) => files.discard(room, copy),
       fetch: async ({ room, copy, blob }) => {
         await redis.set(KEYS.blob(blob), maskBytes(await files.read(room, copy), mask), 'EX', BLOB_SECONDS);
       },

@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { tempFolder } from '../support/folders.ts';
+import { Machine } from '../support/program.ts';
+import { until } from '../support/wait.ts';
+import { SHELL, script, startSite } from './site.ts';
+
+/** A folder for PATH with a bubblewrap that fails as it does where user namespaces are forbidden. */
+function forbidden() {
+  const folder = tempFolder();
+  script(
+    join(folder, 'bwrap'),
+    `test -e ${folder}/mended && exec /usr/bin/bwrap "$@"\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1`,
+  );
+  return folder;
+}
+
+test('an agent that cannot be confined is refused with both fixes, and Retry works once the system is mended', async (t) => {
+  const folder = forbidden();
+  const site = await startSite(t, { path: [folder] });
+  const reply = site.begin('cat ~/.ssh/*');
+  const { text } = await site.post('cannot be confined');
+  expect(text).toMatch(/On the host, .+ Or set .?agents\.ada\.sandbox: false.+Permission denied/s);
+  expect(await site.status()).toContain('cannot start, as there is no sandbox');
+  expect(site.logs()).toContain('There is no sandbox, because bubblewrap does not start');
+
+  script(join(folder, 'mended'), '');
+  site.clock.advance(5000);
+  await site.click('Retry');
+  expect(await reply()).toContain('No such file');
+  await until(async () => (await site.status()).includes('works unasked inside the sandbox'));
+});
+
+test('with no sandbox, the check is asked for', async (t) => {
+  const site = await startSite(t, {
+    path: [forbidden()],
+    agent: { access: 'edit', sandbox: false },
+    shop: { check: 'true' },
+  });
+  await site.run('echo two >> a.txt');
+  await site.post('Roomful wants to run the check');
+});
+
+test.for([
+  { path: [], status: 'ok', protection: 'sandbox', access: 'auto' },
+  { path: [forbidden()], status: 'warning', protection: 'refused', access: 'ask' },
+])('doctor says $protection, and init writes $access', async ({ path, status, protection, access }) => {
+  const machine = new Machine({ path: [...path, '/usr/bin'], config: JSON.stringify({ agents: { ada: SHELL } }) });
+  const { checks } = JSON.parse((await machine.run(['doctor', '--json'])).stdout);
+  expect(checks).toContainEqual(expect.objectContaining({ name: 'sandbox', status }));
+  expect(checks).toContainEqual(expect.objectContaining({ name: 'agent ada', protection }));
+
+  await machine.run(['init', '--yes', '--force', '--agents', 'claude']);
+  expect(readFileSync(join(machine.home, 'roomful.yaml'), 'utf8')).toContain(`    access: ${access}\n`);
+});
