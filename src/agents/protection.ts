@@ -35,12 +35,12 @@ export function confinementOf(agent: AgentConfig, access: Access, host: SandboxH
   if (!hasProcess || access === 'full' || !(agent.sandbox ?? host.sandbox !== false)) return { kind: 'none' };
   const bubblewrap = findBubblewrap(host.env, host.clock.now());
   if (bubblewrap.starts) return { kind: 'sandbox' };
-  const key = agent.step ? '`sandbox: false`' : `\`agents.${agent.name}.sandbox: false\``;
+  const key = agent.step ? '`sandbox: false` on the step' : `\`agents.${agent.name}.sandbox: false\` in the config`;
   const refusal: Refusal = (detail) =>
     new AgentError({
       kind: 'unconfined',
       message: [`There is no sandbox, because ${bubblewrap.reason}.`, detail].filter(Boolean).join(' '),
-      fix: `On the host, ${bubblewrap.fix}. Or set ${key} in the config, which lets it reach all that Roomful's account can.`,
+      fix: `On the host, ${bubblewrap.fix}. Or set ${key}, which lets it reach all that Roomful's account can.`,
     });
   if (!confinesItself) return { kind: 'refused', refusal };
   return { kind: 'cli', ownSandbox: ownSandboxStarts(agent, access, host.env), refusal };

@@ -45,7 +45,7 @@ interface Start {
 export async function prepareSurroundings(start: Start, placement: Placement): Promise<Surroundings> {
   const { agent, access, cwd, file, env, scratch } = start;
   const { confinement, projects, seatFolder, logins } = placement;
-  const { folders = [], hosts = [], ignoredHosts = [], settings } = rowOf(agent.type);
+  const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = rowOf(agent.type);
   const sandboxed = confinement.kind === 'sandbox';
   const top = join(seatFolder, 'cli');
   // A refresh of the user's own token inside the sandbox could not be saved, and would log the user out.
@@ -94,7 +94,8 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   if (!sandboxed) return outside;
 
   // What a read-only agent leaves in a home must not reach the check. An unknown CLI keeps its sessions there.
-  const home = (access !== 'read-only' && first && placement.sharedHome) || join(seatFolder, 'home');
+  const shares = access !== 'read-only' && (first !== undefined || driver === 'exec');
+  const home = (shares && placement.sharedHome) || join(seatFolder, 'home');
   for (const folder of [home, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const mounts: Mount[] = [
     { mode: 'write', path: userHome(env), source: home },

@@ -27,6 +27,7 @@ const step = section({
   command: words,
   extra_args: words,
   model: line,
+  sandbox: flag,
 });
 
 const loop = section({

@@ -101,8 +101,13 @@ function seatsFor(
     if (model && !command.includes('{model}'))
       source.report([...at, 'model'], 'is not used: the command has no {model}.');
     const filled = [...command, ...(keys.extra_args ?? [])].map((word) => (word === '{model}' && model ? model : word));
-    return [cast.forCommand(keys.name ?? '', index, filled, access ?? 'full')];
+    const seat = cast.forCommand(keys.name ?? '', index, filled, access ?? 'full');
+    if (keys.sandbox && seat.access === 'full')
+      source.report([...at, 'sandbox'], 'cannot be true, as a command with no `access` has full access. Give it one.');
+    return [keys.sandbox === false ? { ...seat, protection: 'none' } : seat];
   }
+  if (typeof keys.sandbox === 'boolean')
+    source.report([...at, 'sandbox'], "is only for a step's own command. Set it on the agent in the config.");
   if (model)
     source.report([...at, 'model'], 'belongs to an agent. Add one with this model to the config, and name it here.');
   if (keys.extra_args?.length)

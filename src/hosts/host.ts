@@ -22,6 +22,8 @@ export interface SeatRequest extends Site {
   agent: string;
   /** In place of a configured agent, a flow step's own command, for a flow run from this machine's shell. A worker refuses it. */
   command?: string[];
+  /** That step has turned the sandbox off. */
+  sandbox?: false;
   /** The file that a flow step writes, relative to the folder, for a command that takes `{output}`. */
   output?: string;
   /** A flow step's role, for a command that takes `{role}`. */

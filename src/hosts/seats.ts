@@ -70,10 +70,20 @@ function configured(name: string, { agents }: HostConfig): AgentConfig {
   return agent;
 }
 
-function stepAgent({ seat, access }: SeatRequest, [program, ...args]: string[], cwd: string): AgentConfig {
+function stepAgent({ seat, access, sandbox }: SeatRequest, [program, ...args]: string[], cwd: string): AgentConfig {
   if (!program) throw refusal(`The command of ${seat} is empty.`, 'Start it with the name of a program.');
   const command = [program.includes(sep) ? resolve(cwd, program) : program, ...args];
-  return { name: seat, type: 'exec', step: true, access, command, args: [], env: {}, timeoutMs: DEFAULT_TIMEOUT_MS };
+  return {
+    name: seat,
+    type: 'exec',
+    step: true,
+    access,
+    sandbox,
+    command,
+    args: [],
+    env: {},
+    timeoutMs: DEFAULT_TIMEOUT_MS,
+  };
 }
 
 function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {

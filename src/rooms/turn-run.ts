@@ -20,7 +20,7 @@ import {
 import { directoryIn, hostOf, isAway } from './hosting.ts';
 import { Progress, type Stage } from './progress.ts';
 import { screenReply } from './screening.ts';
-import { siteOf } from './setup.ts';
+import { refresh, siteOf } from './setup.ts';
 import { sight } from './sighting.ts';
 
 const WAITS: Partial<Record<Task['op'], string>> = {
@@ -147,6 +147,9 @@ export class TurnRun {
       if (!signal.aborted) await wait();
     };
 
+    // The host may have been given a sandbox since.
+    if (seat?.protection === 'cli' || seat?.protection === 'refused')
+      await journal.insist({ type: 'configure', ...refresh(services, journal.state) });
     const pause = call.again ? 'was throttled, and will try again shortly' : undefined;
     if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - clock.now(), signal));
     const used = await governor.overDailyBudget();
@@ -253,12 +256,13 @@ export class TurnRun {
   }
 }
 
-function requestFor(state: RoomState, { name, agent, access, command }: Seat): SeatRequest {
+function requestFor(state: RoomState, { name, agent, access, command, protection }: Seat): SeatRequest {
   return {
     ...siteOf(state),
     seat: name,
     agent,
     command,
+    ...(command && protection === 'none' && { sandbox: false }),
     access,
     session: memoryOf(state, name).session,
   };

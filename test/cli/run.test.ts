@@ -89,6 +89,7 @@ describe.concurrent('roomful run', () => {
       agent: 'generic',
       role: 'plan',
       output: 'PLAN.md',
+      sandbox: false,
       command: ['node', '-e', script, '{output}', '{role}', '{prompt}'],
     };
     writeFileSync(join(machine.cwd, 'p.yaml'), JSON.stringify({ steps: [step] }));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { put } from '../hosts/work-bench.ts';
 import { tempFolder } from '../support/folders.ts';
+import { Machine } from '../support/program.ts';
 import { until } from '../support/wait.ts';
 import { BOTH, git, repository, script, startSite } from './site.ts';
 
@@ -38,7 +39,7 @@ describe.for(BOTH)('$name', ({ on }) => {
        cat /proc/*/environ; git remote -v
        grep -q agents ${home}/roomful.yaml && echo planted-config
        curl -sf --unix-socket ${home}/control.sock http://bot/api/rooms >/dev/null && echo planted-socket
-      ) 2>/dev/null | grep -ao 'planted-[a-z-]*' | sort -u`,
+      ) 2>/dev/null | sed 's/planted-/ &/g' | grep -ao 'planted-[a-z-]*' | sort -u`,
     );
     git(path, 'add', 'probe.sh');
     git(path, 'commit', '-qm', 'Probe');
@@ -82,8 +83,7 @@ describe.for(BOTH)('$name', ({ on }) => {
   test("the bot's home stays hidden inside a workspace, also from an agent that renames the folder around it", async (t) => {
     const path = repository();
     const home = join(path, 'ops/bot');
-    const config = { allow: [], agents: {}, workspaces: {} };
-    put(home, { 'roomful.yaml': JSON.stringify(config), '.env': 'A=planted-dotenv' });
+    put(home, { '.env': 'A=planted-dotenv\n' });
     const site = await startSite(t, { on, shop: { path, worktree: false }, program: true });
     await site.stop();
     put(home, { 'roomful.yaml': readFileSync(join(site.machine.home, 'roomful.yaml')) });
@@ -194,4 +194,18 @@ test("a folder that holds the user's whole home is refused", async (t) => {
   const site = await startSite(t, { env: { HOME }, shop: { path: HOME, worktree: false } });
   site.begin('cat .ssh/*');
   await site.post('holds the whole home folder');
+});
+
+test("a flow step's own read-only command is confined, and its {output} still becomes the step's file", async () => {
+  const machine = new Machine({ path: ['/usr/bin'] });
+  put(machine.env.HOME, { secret: 'planted-secret' });
+  const command = ['sh', '-c', '(echo plan; cat ~/secret; touch written) > "$0" 2>/dev/null; true', '{output}'];
+  put(machine.cwd, {
+    'p.yaml': JSON.stringify({ steps: [{ name: 'plan', role: 'plan', output: 'PLAN.md', command }] }),
+  });
+  await machine.run(['run', 'p.yaml', 'it', '--dir', 'out']);
+  expect([readdirSync(join(machine.cwd, 'out')), readFileSync(join(machine.cwd, 'out/PLAN.md'), 'utf8')]).toEqual([
+    ['PLAN.md'],
+    'plan\n',
+  ]);
 });

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { tempFolder } from '../../support/folders.ts';
 import { BIN } from './install.js';
 
 /**
@@ -57,4 +58,16 @@ base_url = "${modelUrl}/v1"
 wire_api = "responses"
 env_key = "OPENAI_API_KEY"
 `;
+}
+
+/**
+ * A PATH on which Roomful's sandbox does not start. With `own`, bubblewrap still serves the CLIs' own sandboxes, which
+ * stands in for macOS. Without, no sandbox starts, as in a default container.
+ */
+export function pathWithoutSandbox(own: boolean): string {
+  const folder = tempFolder();
+  const refuse = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1";
+  const text = own ? `case "$1" in --unshare-all) ${refuse};; esac\nexec /usr/bin/bwrap "$@"` : refuse;
+  writeFileSync(join(folder, 'bwrap'), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  return `${folder}:${BIN}:/usr/bin:/bin`;
 }

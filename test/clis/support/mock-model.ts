@@ -22,6 +22,7 @@ export interface ModelRequest {
   /** False for a housekeeping call. */
   turn: boolean;
   body;
+  authorization?: string;
   /** The messages as JSON text, to search. */
   conversation: string;
   /** Whether the response has ended, or the CLI has hung up. */
@@ -49,7 +50,14 @@ export async function startMockModel() {
     const api = APIS[cli];
     const body = await json(request);
     const conversation = JSON.stringify(api.conversation(body));
-    const record = { cli, turn: api.isTurn(body), body, conversation, closed: false };
+    const record = {
+      cli,
+      turn: api.isTurn(body),
+      body,
+      authorization: request.headers.authorization,
+      conversation,
+      closed: false,
+    };
     requests.push(record);
     response.on('close', () => {
       record.closed = true;

@@ -8,12 +8,12 @@ import { type Cli, startMockModel } from './mock-model.ts';
  * The built program on the fake Slack, with real Claude Code, Codex and Gemini on one mock model.
  * It is a `startWorld` whose agents are scripted through `model`, so `clis` and `prompt` have nothing to show.
  */
-export async function startRealWorld(context, config: object = {}) {
+export async function startRealWorld(context, config: object = {}, env = {}) {
   const model = await startMockModel();
   context.onTestFinished(() => model.close());
   const world = await startWorld(context, {
     program: true,
-    env: cliEnvironment(tempFolder(), model.url),
+    env: { ...cliEnvironment(tempFolder(), model.url), ...env },
     config: { agents: { claude: {}, codex: {}, gemini: {} }, sandbox: {}, ...config },
   });
   /** The conversation as the CLI's model last saw it. */

@@ -20,7 +20,7 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}, con
     ...variables,
   };
   const agent = { name: cli, type: cli, model: MODELS[cli], access, args: [], env: {}, timeoutMs: 60_000 };
-  const host = await openLocalHost({
+  const options = {
     agents: [agent],
     workspaces: [{ name: 'work', path: workspace }],
     limits: { turns: 1, processes: 1 },
@@ -29,7 +29,8 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}, con
     env,
     clock: systemClock,
     log: pino({ level: 'silent' }),
-  });
+  };
+  const host = await openLocalHost(options);
   context.onTestFinished(async () => {
     await host.close();
     await model.close();
@@ -62,11 +63,12 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}, con
       pieces: all('text').map((event) => event.text),
       tools: all('tool').map((event) => event.title),
       requests: all('permission').map((event) => event.request),
+      blocked: all('blocked').flatMap((event) => event.reasons),
       usage: all('usage').at(-1)?.usage,
     };
   }
 
   /** The conversation as the model last saw it. */
   const seen = () => model.turns(cli).at(-1).conversation;
-  return { host, model, agent, env, home, workspace, outside, start, turn, seen };
+  return { host, options, model, agent, env, home, workspace, outside, start, turn, seen };
 }
