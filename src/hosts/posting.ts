@@ -42,6 +42,7 @@ export async function doubtAbout(site: Site, file: WorkspaceFile, options: WorkO
     return link ? 'linked' : 'ignored';
   }
   if (readJson(secretsFile(options.home, site.room), z.array(z.string()))?.includes(identityOf(stats))) return 'secret';
+  if (existsSync(join(folder, '.git'))) return 'unknown';
   return link ? 'linked' : undefined;
 }
 

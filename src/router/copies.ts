@@ -2,7 +2,7 @@ import type { Place } from './chat.ts';
 import type { SavedFile } from './state.ts';
 
 /** Why a file of the workspace is posted only if an approver agrees. */
-export const DOUBTS = ['ignored', 'secret', 'linked'] as const;
+export const DOUBTS = ['ignored', 'secret', 'linked', 'unknown'] as const;
 export type Doubt = (typeof DOUBTS)[number];
 
 /** The host's copy of a workspace file. `source` is the file's path there, with links followed. */

@@ -6,6 +6,7 @@ import { identityOf, postCopy } from './posts.ts';
 const REASONS: Record<Doubt, string> = {
   ignored: 'This room did not make it, and git ignores it or did not have it under that name.',
   secret: 'It has, or had, the name of a file that holds secrets.',
+  unknown: 'Git cannot be used in this folder, so it is not known whether git ignores it.',
   linked: 'It is a hard link, so it may be a private file under another name.',
 };
 

@@ -96,6 +96,13 @@ describe.concurrent('which files are posted unasked', () => {
     t.expect(await fates(bench, Object.keys(expected))).toEqual(expected);
   });
 
+  test('in a repository that git cannot read: nothing', async (t) => {
+    const bench = await workBench(t, { files, worktree: false });
+    put(bench.repo, { '.git/config': '[broken' });
+    await bench.prepare();
+    t.expect(await fates(bench, ['a.txt'])).toEqual({ 'a.txt': 'unknown' });
+  });
+
   test("a link in place of the workspace's folder in a worktree leads nowhere", async (t) => {
     const bench = await workBench(t, { files: { 'app/a.txt': 'a' }, sub: 'app', worktree: true });
     const { folder } = await bench.prepare();

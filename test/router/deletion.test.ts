@@ -49,6 +49,15 @@ test('a room that has ended says what stays on a worker that is away, and still 
   expect(table.posts.at(-1).text).toContain('could not be erased. Worker one is not answering');
 });
 
+test('a flow whose target is deleted waits, and takes its step again with the next message', () => {
+  const step = { name: 'plan', role: 'plan', seats: ['claude'], prompt: '{target}', inputs: [], gate: false };
+  const flow = { name: 'one', steps: [step], loops: [], notes: [] };
+  const table = remove(new Table({ topic: 'secret', choices: { flow } }), 1);
+  expect([table.speaking, table.state.floor.hold?.kind]).toEqual([[], 'flow']);
+  for (const { id } of table.state.tasks) table.input({ type: 'task-done', task: id, files: [] });
+  expect(table.say('this instead').speaking).toEqual(['claude']);
+});
+
 function withEveryCopy() {
   const table = new Table();
   table.manual = true;
