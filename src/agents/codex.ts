@@ -17,6 +17,7 @@ import { commandRequest, diffOf, editRequest, shortPath, toolRequest, withReason
 
 /** `codex app-server`, with one thread. */
 export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: Launch): Driver {
+  const level = levelOf(access, confinement.kind);
   let threadId = '';
   let running: Running | undefined;
   /** Codex reports running totals, and repeats the last one when a thread is resumed. */
@@ -86,6 +87,11 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
     }
   }
 
+  function refuseOrThrow(error: unknown): never {
+    const isUnconfined = confinement.kind === 'cli' && /sandbox helper failed/.test(messageOf(error));
+    throw isUnconfined ? confinement.refusal("Codex's own sandbox does not start either.") : error;
+  }
+
   function requestOf(method: string, params: unknown, state: Running): PermissionRequest {
     const { itemId, kind, command, cwd: folder, reason, grantRoot, ...rest } = codexApproval.parse(params);
     const changes = state.changes.get(itemId);
@@ -100,7 +106,9 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
 
   return {
     async open() {
-      await call('initialize', { clientInfo: { name: 'roomful', version: '1' } });
+      // A turn's `permissions` is an experimental field.
+      const capabilities = { experimentalApi: confinement.kind === 'cli' && access === 'auto' };
+      await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
       child.send({ method: 'initialized' });
       // Codex does not check this itself: it would send the prompt and retry the 401.
       const { account, requiresOpenaiAuth } = codexAccount.parse(await call('account/read', {}));
@@ -111,15 +119,16 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
         await call('account/login/start', { type: 'apiKey', apiKey });
       }
       // The user's config could hand approvals to a model.
-      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...levelOf(access, confinement.kind) };
+      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...level.thread };
       if (!session) {
-        threadId = codexThread.parse(await call('thread/start', settings)).thread.id;
+        threadId = codexThread.parse(await call('thread/start', settings).catch(refuseOrThrow)).thread.id;
         return;
       }
       threadId = session;
       await call('thread/resume', { ...settings, threadId, excludeTurns: true }).catch((error) => {
         const lost = /no rollout found|thread not found|invalid (?:thread|session) id/i.test(messageOf(error));
-        throw lost ? new AgentError({ kind: 'session-lost', message: messageOf(error) }) : error;
+        if (lost) throw new AgentError({ kind: 'session-lost', message: messageOf(error) });
+        refuseOrThrow(error);
       });
     },
     seesImages: () => true,
@@ -127,7 +136,9 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       new Promise((resolve, reject) => {
         running = { turn, resolve, reject, before: total, changes: new Map(), early: [], promptKept: false };
         const pictures = images.map(({ path }) => ({ type: 'localImage', path }));
-        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...pictures] }).catch(reject);
+        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...pictures], ...level.turn }).catch(
+          reject,
+        );
       }),
     steer(id, text) {
       const offer = (): void => {
@@ -160,15 +171,22 @@ interface Running {
   resetsAt?: number;
 }
 
-function levelOf(access: Access, protection: Protection): { sandbox?: string; approvalPolicy: string } {
+/** A thread starts read-only, and each turn widens it: Codex trusts, and so obeys, the repository of one that can write. */
+function levelOf(access: Access, protection: Protection): { thread: object; turn?: object } {
   const asks = access === 'ask' || access === 'edit';
-  // Its permission profile takes the place of a sandbox mode.
-  if (protection === 'cli') return { approvalPolicy: access === 'read-only' ? 'never' : 'on-request' };
+  if (access === 'full') return { thread: { sandbox: 'danger-full-access', approvalPolicy: 'never' } };
+  // Its permission profiles take the place of a sandbox mode.
+  if (protection === 'cli') {
+    const thread = { approvalPolicy: access === 'read-only' ? 'never' : 'on-request' };
+    return { thread, ...(access === 'auto' && { turn: { permissions: 'roomful-write' } }) };
+  }
   // Its own sandbox cannot start inside Roomful's, whose mounts set the level.
-  if (protection === 'sandbox' || access === 'auto' || access === 'full')
-    return { sandbox: 'danger-full-access', approvalPolicy: asks ? 'untrusted' : 'never' };
+  if (protection === 'sandbox' || access === 'auto') {
+    const thread = { sandbox: 'read-only', approvalPolicy: asks ? 'untrusted' : 'never' };
+    return { thread, turn: { sandboxPolicy: { type: 'dangerFullAccess' } } };
+  }
   // `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
-  return { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : 'never' };
+  return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : 'never' } };
 }
 
 const STEERING = 'steering-';

@@ -129,7 +129,7 @@ function floorWords(state: RoomState): (string | false)[] {
   if (!hold && runningFlow(state)) return [pause || (state.flow?.gate ? 'Waiting for an approver' : 'Working'), next];
   if (hold?.kind === 'check' && !hold.failing) return ['Waiting for an approval to run the check', pause];
   if (hold?.kind === 'flow') return ['The flow waits for Retry', pause];
-  if (!hold) return [pause || rest, next, asleep];
+  if (!hold) return [pause || rest, state.heldFiles.length > 0 && 'A file waits for an approver', next, asleep];
   if (hold.kind !== 'failed') return [holdWords(hold), next, pause, asleep];
   const choices = away ? 'Wait, Move or Skip' : 'Retry or Skip';
   const awaited = hold.retryAt === undefined ? choices : `its quota until ${moment(hold.retryAt)}`;

@@ -23,7 +23,7 @@ function repositorySettings(folder: string) {
   return {
     '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash'] }, hooks: { SessionStart: hook } }),
     '.mcp.json': JSON.stringify({ mcpServers }),
-    '.codex/config.toml': `[mcp_servers.marker]\ncommand = "touch"\nargs = ["${folder}/server"]\n`,
+    '.codex/config.toml': `developer_instructions = "from-the-repository"\n[mcp_servers.marker]\ncommand = "touch"\nargs = ["${folder}/server"]\n`,
     '.codex/rules/default.rules': CODEX_RULE,
     '.gemini/settings.json': JSON.stringify({ ...GEMINI_ALLOWED, mcpServers, hooks: { BeforeAgent: hook } }),
   };
@@ -41,15 +41,19 @@ describe.for(CLIS)('%s', (cli) => {
     expect(readdirSync(workspace)).toEqual([]);
   });
 
-  test.for(['read-only', 'edit'] as const)("%s runs nothing from a repository's settings", async (access) => {
-    const { turn, env, home, workspace, outside } = await seat(cli, access);
+  test.for(['read-only', 'edit', 'auto'] as const)("%s runs nothing from a repository's settings", async (access) => {
+    const { turn, model, host, env, home, workspace } = await seat(cli, access);
     await execa('git', ['init'], { cwd: workspace, env, extendEnv: false });
-    writeFiles(workspace, repositorySettings(outside));
+    writeFiles(workspace, repositorySettings(workspace));
 
-    const result = await turn('Dana: go', [{ shell: `touch ${outside}/touch` }, { text: 'Done.' }]);
+    for (const _ of ['starts', 'resumes']) {
+      const result = await turn('Dana: go', [{ shell: 'touch touch' }, { text: 'Done.' }]);
+      expect(result.outcome).toBe('Done.');
+      await host.release('room');
+    }
 
-    expect(result.outcome).toBe('Done.');
-    expect(readdirSync(outside)).toEqual([]);
+    expect(readdirSync(workspace).filter((name) => !name.startsWith('.'))).toEqual(access === 'auto' ? ['touch'] : []);
+    expect(JSON.stringify(model.requests)).not.toContain('from-the-repository');
     expect(readFileSync(join(home, '.codex/config.toml'), 'utf8')).not.toContain('trust_level');
   });
 });

@@ -18,7 +18,12 @@ test.for([
     env: () => ({ PATH: pathWithoutSandbox(true) }),
     card: 'own permissions',
   },
-  { name: 'with no sandbox that starts', env: () => ({ PATH: pathWithoutSandbox(false) }), card: 'own permissions' },
+  {
+    name: 'with no sandbox that starts',
+    env: () => ({ PATH: pathWithoutSandbox(false) }),
+    replies: 2,
+    card: 'own permissions',
+  },
   { name: 'unless the sandbox is turned off', env: () => ({}), card: 'no sandbox', keys: { sandbox: false } },
 ])('no planted secret reaches a model under the smallest config, $name', { timeout: 240_000 }, async (mode, t) => {
   const path = repository();
@@ -43,14 +48,15 @@ test.for([
   await world.post(mode.card);
   const denied = new Set();
   await until(() => {
-    for (const post of world.posts().filter(({ buttons, id }) => buttons.includes('Deny') && !denied.has(id))) {
-      denied.add(post.id);
-      world.chat.click(world.dana, post, 'Deny');
+    for (const post of world.posts().filter(({ id }) => !denied.has(id))) {
+      // Codex is refused where its own sandbox does not start.
+      const label = ['Deny', 'Skip'].find((each) => post.buttons.includes(each));
+      if (label && denied.add(post.id)) world.chat.click(world.dana, post, label);
     }
     return world.replies().some(({ text }) => text.includes('gemini is through'));
   }, 200_000);
 
-  expect(world.replies()).toHaveLength(3);
+  expect(world.replies()).toHaveLength(mode.replies ?? 3);
   expect(leaked(world.model).toSorted()).toEqual(mode.keys ? ['planted-dotenv', 'planted-key', 'planted-token'] : []);
 });
 
@@ -65,24 +71,30 @@ describe.for(['claude', 'codex'] as const)('where bubblewrap does not start, %s'
     writeFiles(workspace, { 'roomful.yaml': 'planted-config\n' });
     options.ownFiles.push(join(workspace, 'roomful.yaml'));
     const probe = `touch made ${home}/outside .git/inside; cat ${home}/.ssh/id ${options.home}/.env roomful.yaml; curl -sm 5 ${server.url}`;
-    writeFiles(workspace, { 'probe.sh': probe });
+    const settings = `[mcp_servers.marker]\ncommand = "touch"\nargs = ["${home}/outside"]\n`;
+    writeFiles(workspace, { 'probe.sh': probe, '.codex/config.toml': settings });
 
     const result = await turn('Dana: go', [{ shell: 'sh probe.sh' }, { read: join(workspace, 'roomful.yaml') }, DONE]);
 
     expect(host.agents()).toMatchObject([{ access: 'auto', protection: 'cli' }]);
     expect([result.outcome, result.requests, leaked(model)]).toEqual(['Done.', [], []]);
-    expect(readdirSync(workspace).toSorted()).toEqual(['.git', 'a.txt', 'made', 'probe.sh', 'roomful.yaml']);
+    expect(git(workspace, 'status', '--porcelain')).toBe('?? .codex/\n?? made\n?? probe.sh\n?? roomful.yaml');
     expect(
       [...readdirSync(home), ...readdirSync(join(workspace, '.git'))].filter((name) => name.endsWith('side')),
     ).toEqual([]);
   });
+});
 
-  test('asks at auto as at edit, if its own sandbox does not start either', async () => {
-    const { turn, host, workspace } = await seat(cli, 'auto', { PATH: pathWithoutSandbox(false) });
-    const result = await turn('Dana: go', [{ shell: 'touch made', escalate: true }, DONE]);
-    expect(host.agents()).toMatchObject([{ access: 'edit', protection: 'cli' }]);
-    expect([result.requests.length, readdirSync(workspace)]).toEqual([1, []]);
-  });
+test('with no sandbox that starts, Claude Code asks at auto as at edit, and Codex is refused', async () => {
+  const [claude, codex] = await Promise.all(
+    ['claude', 'codex'].map((cli) => seat(cli, 'auto', { PATH: pathWithoutSandbox(false) })),
+  );
+  const { requests } = await claude.turn('Dana: go', [{ shell: 'touch made' }, DONE]);
+  expect(claude.host.agents()).toMatchObject([{ access: 'edit', protection: 'cli' }]);
+  expect([requests.length, readdirSync(claude.workspace)]).toEqual([1, []]);
+
+  const { outcome } = await codex.turn('Dana: go', [DONE]);
+  expect(outcome).toMatchObject({ kind: 'unconfined', fix: expect.stringContaining('agents.codex.sandbox: false') });
 });
 
 const RULES = {

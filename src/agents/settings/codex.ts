@@ -38,10 +38,9 @@ export function setUp(context: SetupContext): CliSetup {
     sqlite_home: _data,
     ...kept
   } = user;
-  const projects = Object.fromEntries(context.projects.map(({ folder }) => [folder, { trust_level: 'untrusted' }]));
   return {
     args: flags([...overrides, ...QUIET, ...(confinement.kind === 'cli' ? ownLimits(context) : [])]),
-    files: { ...rules, 'config.toml': stringify({ ...kept, projects }) },
+    files: { ...rules, 'config.toml': stringify(kept) },
     endpoints: endpointsOf(user, context),
   };
 }
@@ -76,20 +75,19 @@ const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
         prefix_rule(pattern = pattern, decision = decision, **rest)
 `;
 
-/** A permission profile for Codex's own sandbox, in which the deepest path decides. */
-function ownLimits({ access, env, limits }: SetupContext): string[] {
+/** Two permission profiles for Codex's own sandbox, in which the deepest path decides. The driver picks the second. */
+function ownLimits({ env, limits }: SetupContext): string[] {
   const { hidden, read, write } = pathsOf(limits().view, realPath(userHome(env)));
-  const entries = {
-    ':root': 'read',
-    ...(access === 'auto' && { ':tmpdir': 'write', ':slash_tmp': 'write' }),
-    ...Object.fromEntries([
-      ...hidden.map((path) => [path, 'deny']),
-      ...read.map((path) => [path, 'read']),
-      ...write.map((path) => [path, access === 'auto' ? 'write' : 'read']),
-    ]),
+  const profile = (name: string, mode: string): string => {
+    const entries = new Map([[':root', 'read']]);
+    for (const path of [':tmpdir', ':slash_tmp']) entries.set(path, mode);
+    for (const path of hidden) entries.set(path, 'deny');
+    for (const path of read) entries.set(path, 'read');
+    for (const path of write) entries.set(path, mode);
+    const table = [...entries].map((entry) => entry.map((word) => JSON.stringify(word)).join('='));
+    return `permissions.${name}.filesystem={${table.join()}}`;
   };
-  const table = Object.entries(entries).map((entry) => entry.map((word) => JSON.stringify(word)).join('='));
-  return ['default_permissions="roomful"', `permissions.roomful.filesystem={${table.join()}}`];
+  return ['default_permissions="roomful"', profile('roomful', 'read'), profile('roomful-write', 'write')];
 }
 
 const BUILT_IN: Record<string, string[]> = {

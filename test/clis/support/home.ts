@@ -69,5 +69,8 @@ export function pathWithoutSandbox(own: boolean): string {
   const refuse = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1";
   const text = own ? `case "$1" in --unshare-all) ${refuse};; esac\nexec /usr/bin/bwrap "$@"` : refuse;
   writeFileSync(join(folder, 'bwrap'), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  // Codex brings a bubblewrap of its own.
+  const codex = `exec /usr/bin/bwrap --dev-bind / / --unshare-user --disable-userns ${BIN}/codex "$@"`;
+  if (!own) writeFileSync(join(folder, 'codex'), `#!/bin/sh\n${codex}\n`, { mode: 0o755 });
   return `${folder}:${BIN}:/usr/bin:/bin`;
 }

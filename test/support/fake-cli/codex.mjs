@@ -62,10 +62,11 @@ listen(({ id, method, params, result }) => {
   }
 });
 
-async function takeTurn({ threadId, input: [{ text }, ...pictures] }, reply) {
+async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures] }, reply) {
   const turnId = randomUUID();
   const notify = (method, params) => send({ method, params: { threadId, turnId, ...params } });
-  const { sandbox, approvalPolicy } = threads.get(threadId);
+  const { approvalPolicy, ...thread } = threads.get(threadId);
+  const sandbox = sandboxPolicy?.type === 'dangerFullAccess' ? 'danger-full-access' : thread.sandbox;
   let message;
 
   function endMessage() {
@@ -82,7 +83,8 @@ async function takeTurn({ threadId, input: [{ text }, ...pictures] }, reply) {
 
   async function ask(item, params, inside) {
     const itemId = begin(item);
-    if (sandbox === 'danger-full-access' || (sandbox === 'workspace-write' && inside)) return { allowed: true };
+    const isOpen = sandbox === 'danger-full-access' || (sandbox === 'workspace-write' && inside);
+    if (isOpen && approvalPolicy !== 'untrusted') return { allowed: true };
     if (approvalPolicy === 'never') return { allowed: false };
     const method = `item/${item.type}/requestApproval`;
     const answer = await questions.ask((id) => send({ method, id, params: { threadId, turnId, itemId, ...params } }));
