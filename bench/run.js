@@ -13,7 +13,7 @@ if (unknown) {
   process.exit(2);
 }
 
-if (names.includes('real-clis')) await installClis();
+if (names.includes('real-clis') || names.includes('sandbox')) await installClis();
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
 console.log(`${machine}, ${process.platform}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}`);
 const files = names.map((name) => `bench/measures/${name}.ts`);

@@ -37,7 +37,11 @@ test('30 turns of real Claude Code, Codex and Gemini', async (t) => {
   const cold = (now() - began) / 1000;
   t.expect(printed).toEqual(expected);
 
-  const config = { agents: { claude: {}, codex: {}, gemini: {} }, room: { rounds: ROUNDS, max_turns: 100 } };
+  const config = {
+    agents: { claude: {}, codex: {}, gemini: {} },
+    sandbox: {},
+    room: { rounds: ROUNDS, max_turns: 100 },
+  };
   const { api, start } = await setUp(t, { config, env: script() });
   began = now();
   await start();

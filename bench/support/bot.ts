@@ -31,7 +31,13 @@ export async function setUp(t, { chat, config, env }: Options) {
   chat ??= await startFakeSlack();
   t.onTestFinished(() => chat.close());
   const machine = new Machine({
-    config: JSON.stringify({ allow: [chat.people.dana.id], ...config, limits: { ...FLOOD, ...config.limits } }),
+    // The scripted agents report through a socket outside their folder.
+    config: JSON.stringify({
+      allow: [chat.people.dana.id],
+      sandbox: false,
+      ...config,
+      limits: { ...FLOOD, ...config.limits },
+    }),
     env: { ...chat.env, ...env },
     path: [toolsFolder()],
   });
@@ -52,7 +58,7 @@ export async function startBot(t, options: Options) {
 }
 
 export function startWorker(t, name: string, config: object) {
-  const { env } = new Machine({ config: JSON.stringify(config), path: [toolsFolder()] });
+  const { env } = new Machine({ config: JSON.stringify({ sandbox: false, ...config }), path: [toolsFolder()] });
   return launch(t, [...PROFILING, MAIN, 'worker', '--name', name], env);
 }
 

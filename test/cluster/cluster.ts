@@ -14,6 +14,7 @@ export async function startWorker(t, url: string, name: string, { workspace = {}
     cluster: { redis: url },
     agents: { claude: { access: 'edit' }, codex: { access: 'edit' } },
     workspaces: { shop: { path: shop.path, ...workspace } },
+    sandbox: false,
     ...config,
   };
   const machine = new Machine({ config: JSON.stringify(keys), env, path: [clis.path, toolsFolder()] });
