@@ -8,13 +8,18 @@ x-confined: &confined
   logging:
     driver: local
 
+x-sandboxing: &sandboxing
+  <<: *confined
+  # Docker's defaults for these three keep bubblewrap from making its namespaces and mounting /proc.
+  security_opt: ["no-new-privileges:true", "seccomp=unconfined", "apparmor=unconfined", "systempaths=unconfined"]
+
 x-build: &build
   context: .
   args:
     AGENT_CLIS: ${AGENT_CLIS-@anthropic-ai/claude-code @openai/codex}
 
 x-worker: &worker
-  <<: *confined
+  <<: *sandboxing
   profiles: [cluster]
   build: *build
   # Not .env, which holds the chat tokens.
@@ -33,7 +38,7 @@ x-worker: &worker
 
 services:
   roomful:
-    <<: *confined
+    <<: *sandboxing
     build: *build
     env_file:
       - path: .env

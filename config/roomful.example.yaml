@@ -18,7 +18,7 @@ people:
 agents:
   claude:
     prompt: You design and implement. Hand over for review when the tests pass.
-    access: ask # read-only, ask, edit or full
+    access: auto # read-only, ask, edit, auto (anything inside the sandbox) or full (no sandbox)
     avatar: ":hammer:"
   reviewer:
     type: codex # needed when the name is not a type
@@ -33,6 +33,11 @@ agents:
 #     path: ~/code/shop
 #     setup: npm ci # prepares each room's own worktree
 #     check: npm test # run whenever the agents finish with changes
+
+# What agents may reach beside their folder and their model. For another host, the room is asked.
+# sandbox:
+#   hosts: [api.example.com]
+#   ports: [5432] # on this machine
 
 # Settings for every room.
 room:

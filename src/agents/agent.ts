@@ -38,6 +38,8 @@ export type AgentEvent =
   | { type: 'tool'; title: string }
   /** `id` is unique within the turn. */
   | { type: 'permission'; id: string; request: PermissionRequest }
+  /** A command of `allow_commands` is about to run. */
+  | { type: 'allowed' }
   /** The turn's total so far. It replaces any earlier one. */
   | { type: 'usage'; usage: Usage }
   /** The id that resumes this conversation, as soon as it is known. */

@@ -3,7 +3,8 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import type { Access, PermissionRequest, Protection } from '../router/agent.ts';
 import { isAllowed } from './command-rules.ts';
 
-export type Verdict = { allow: true } | { allow: false; reason: string };
+/** `byRule` is a command of `allow_commands`, which may change files. */
+export type Verdict = { allow: true; byRule?: boolean } | { allow: false; reason: string };
 
 /** What settles a turn's requests with no person. */
 export interface Policy {
@@ -26,9 +27,11 @@ export async function ruleOn(
   // A CLI that confines itself asks only for what its own sandbox does not cover.
   if (access === 'full' || (access === 'auto' && protection !== 'cli')) return { allow: true };
   if (kind === 'edit') return access !== 'ask' && inside ? { allow: true } : undefined;
+  if (kind !== 'command') return undefined;
   const reading = protection === 'sandbox' && mayRead(detail);
-  if (kind !== 'command' || (!reading && allowCommands.length === 0)) return undefined;
-  return (await isAllowed(detail, allowCommands, { reading })) ? { allow: true } : undefined;
+  if (reading && (await isAllowed(detail, [], { reading }))) return { allow: true };
+  const byRule = allowCommands.length > 0 && (await isAllowed(detail, allowCommands, { reading }));
+  return byRule ? { allow: true, byRule } : undefined;
 }
 
 /** Adds the agent's own words, as one line. */

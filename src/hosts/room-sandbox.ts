@@ -8,7 +8,7 @@ import { readRegularFile } from '../base/read-file.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
 import { hostSandbox, type RoomKeys, type SandboxConfig } from '../process/host-sandbox.ts';
 import { withoutLogins } from '../process/registries.ts';
-import type { Mount, Sandbox } from '../process/sandbox.ts';
+import { type Mount, type Sandbox, secret } from '../process/sandbox.ts';
 import { roomFolder } from './files.ts';
 import { type Places, workspaceOf } from './folder.ts';
 import { type Repository, readRecord, writeWhole } from './git/record.ts';
@@ -89,7 +89,7 @@ function gitMounts(repository: Repository, top: string, room: string, home: stri
     mode: 'read',
     path,
   }));
-  if (existsSync(others)) mounts.push({ mode: 'hide', path: others });
+  if (existsSync(others)) mounts.push(secret(others));
 
   const settings = lines(join(commonDir, 'config'));
   const safe = settings.filter((line) => !/^\s*(?:extraheader|password|smtppass|token|helper)\s*=/i.test(line));

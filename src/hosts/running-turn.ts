@@ -112,6 +112,7 @@ export class RunningTurn implements Turn {
 
   async ask(request: PermissionRequest): Promise<Verdict> {
     const verdict = await ruleOn(this.#options.policy, request);
+    if (verdict?.allow && verdict.byRule) this.#emit({ type: 'allowed' });
     if (verdict && !this.#closed) return verdict;
     if (this.#requests.size >= MOST_REQUESTS) {
       this.#options.fail(new Error(`The agent asked for more than ${MOST_REQUESTS} approvals at once.`));

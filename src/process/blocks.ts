@@ -10,13 +10,15 @@ export class Blocks {
   readonly #view: View;
   readonly #home: string;
   readonly #ports: number[];
+  readonly #readKey: string;
   readonly #told = new Set<string>();
   #fresh: string[] = [];
 
-  constructor(view: View, home: string, ports: number[]) {
+  constructor(view: View, home: string, ports: number[], readKey: string) {
     this.#view = view;
     this.#home = home;
     this.#ports = ports;
+    this.#readKey = readKey;
   }
 
   add(reason: string): void {
@@ -54,8 +56,9 @@ export class Blocks {
     const mode = this.#view.modeOf(path);
     if (mode === 'write' || (mode === 'read' && !writing) || !existsSync(writing ? dirname(path) : path)) return;
     const name = `\`${path.startsWith(join(this.#home, '/')) ? `~${path.slice(this.#home.length)}` : path}\``;
-    if (mode === 'hide') this.add(`The sandbox hides ${name}, which is Roomful's own, another room's or a secret.`);
-    else if (!writing) this.add(`The sandbox hides ${name}. Adding it to \`sandbox.read\` shows it.`);
+    if (this.#view.isSecret(path))
+      this.add(`The sandbox hides ${name}, which is Roomful's own or the system's secret.`);
+    else if (!writing) this.add(`The sandbox hides ${name}. Adding it to \`sandbox.${this.#readKey}\` shows it.`);
     else if (/\/\.git(?:\/|$)/.test(path)) this.add("Git's folder is read-only in the sandbox. Roomful commits.");
     else this.add(`${name} is read-only in the sandbox. Adding its folder to \`sandbox.write\` opens it.`);
   }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { contains, realPath } from '../base/paths.ts';
 import type { SandboxKeys } from '../router/workspace.ts';
-import type { Mount, Sandbox } from './sandbox.ts';
+import { type Mount, type Sandbox, secret } from './sandbox.ts';
 
 /** What a host's config says of its sandboxes. */
 export interface SandboxConfig {
@@ -48,7 +48,7 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomKeys 
       ...each(room.readOnly ? 'read' : 'write', all('write')),
       ...own,
       // The last holds the socket of a home whose path is too long for one.
-      ...each('hide', [home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`]),
+      ...[home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`].map(secret),
     ],
     untrusted: [
       ...paths,
@@ -57,6 +57,7 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomKeys 
     ].flat(),
     programs: [],
     network: { hosts: all('hosts'), ports: all('ports'), endpoints: [], ignored: [] },
+    readKey: room.forSetup ? 'setup_read' : 'read',
     hostEnv: env,
   };
 }

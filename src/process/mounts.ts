@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import type { Mount } from './sandbox.ts';
-import type { View } from './view.ts';
+import { isShown, type Mode, type View } from './view.ts';
 
 /** Bubblewrap's arguments for a view. `placeholder` is the file that is shown in place of a hidden one. */
 export function mountArguments(view: View, placeholder: string): string[] {
@@ -22,9 +22,12 @@ export function mountArguments(view: View, placeholder: string): string[] {
   for (const mount of view.mounts) {
     const { mode, path } = mount;
     const above = view.modeAbove(mount);
-    const isShown = above === 'read' || above === 'write';
     // A hidden file that is missing must not be made by an agent.
-    if (mode === 'hide' ? !isShown || !existsSync(above === 'write' ? dirname(path) : path) : isRepeat(mount, above))
+    if (
+      mode === 'hide'
+        ? !isShown(above) || !existsSync(above === 'write' ? dirname(path) : path)
+        : isRepeat(mount, above)
+    )
       continue;
     // Renaming a folder around a mount would leave its files unprotected at the next start.
     for (const folder of above === 'write' ? foldersBetween(view.around(dirname(path))?.path ?? '', path) : []) {
@@ -46,7 +49,7 @@ export function mountArguments(view: View, placeholder: string): string[] {
   return [...args, ...[...emptied, '/'].flatMap((path) => ['--remount-ro', path])];
 }
 
-function isRepeat(mount: Mount, above: string): boolean {
+function isRepeat(mount: Mount, above: Mode): boolean {
   return mount.mode === 'read' && above === 'read' && !('source' in mount);
 }
 

@@ -9,13 +9,16 @@ export interface Sandbox {
   /** Executables that need not be on PATH. */
   programs: string[];
   network: Network;
+  /** The key of the config that shows it a path. */
+  readKey: 'read' | 'setup_read';
   /** The bot's own variables, on whose PATH bubblewrap is found. */
   hostEnv: NodeJS.ProcessEnv;
 }
 
 export type Mount =
-  /** No key of the config opens what is hidden. */
   | { mode: 'read' | 'write' | 'hide'; path: string }
+  /** No key of the config is meant to open it. */
+  | { mode: 'hide'; path: string; secret: true }
   /** Another folder or file takes the place of `path`. */
   | { mode: 'read' | 'write'; path: string; source: string };
 
@@ -28,3 +31,7 @@ export interface Network extends Pick<SandboxKeys, 'hosts' | 'ports'> {
 
 /** Resolves to whether the room lets a process reach this host. */
 export type AskHost = (host: string) => Promise<boolean>;
+
+export function secret(path: string): Mount {
+  return { mode: 'hide', path, secret: true };
+}

@@ -14,7 +14,7 @@ import { RELAY } from './relay.ts';
 import type { AskHost, Mount, Sandbox } from './sandbox.ts';
 import { writePrivate } from './scratch.ts';
 import { systemMounts } from './system.ts';
-import { View } from './view.ts';
+import { isShown, View } from './view.ts';
 
 export interface StartOptions {
   file: string;
@@ -56,7 +56,7 @@ export async function startProcess(options: StartOptions): Promise<Started> {
   const view = viewOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
     { mode: 'read', path: SOCKETS, source: sockets },
   ]);
-  const blocks = new Blocks(view, userHome(env), proxy.ports);
+  const blocks = new Blocks(view, userHome(env), proxy.ports, sandbox.readKey);
   const [program = '', ...flags] = bubblewrap.command;
   const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
   const relay = [bubblewrap.perl, '-e', RELAY, SOCKETS, proxy.ports.join()];
@@ -86,7 +86,7 @@ const SOCKETS = '/run/roomful';
 
 function watchCovered(view: View): () => boolean {
   const covers = (mount: Mount): boolean => mount.mode !== 'write' && !mount.path.startsWith('/etc/');
-  const paths = view.mounts.filter((mount) => covers(mount) && /read|write/.test(view.modeAbove(mount)));
+  const paths = view.mounts.filter((mount) => covers(mount) && isShown(view.modeAbove(mount)));
   // A new file often gets the number of the one that it replaces, but not its time of birth.
   const identify = (): string =>
     paths

@@ -1,8 +1,8 @@
-import { closeSync, type Dirent, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, type Dirent, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { contains, wayTo } from '../base/paths.ts';
 import { foldersOf, isExecutable } from './programs.ts';
-import type { Mount, Sandbox } from './sandbox.ts';
+import { type Mount, type Sandbox, secret } from './sandbox.ts';
 
 /** What every sandbox shows: the system without its secrets, and what the programs on PATH need. */
 export function systemMounts({ programs, untrusted }: Sandbox, env: Record<string, string>, home: string): Mount[] {
@@ -12,7 +12,7 @@ export function systemMounts({ programs, untrusted }: Sandbox, env: Record<strin
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name] || []);
   return [
     ...[...SYSTEM, ...tools.paths, ...certificates].map((path): Mount => ({ mode: 'read', path })),
-    ...[...SERVICE_SETTINGS, ...privateIn('/etc')].map((path): Mount => ({ mode: 'hide', path })),
+    ...[...SERVICE_SETTINGS, ...privateIn('/etc')].map(secret),
   ];
 }
 
@@ -57,8 +57,9 @@ class Toolchains {
     for (const name of [basename(folder), ...entries.map((entry) => entry.name)]) {
       if (Object.hasOwn(IN_HOME, name)) for (const path of IN_HOME[name] ?? []) this.paths.add(join(this.#home, path));
     }
+    const links = entries.flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
     // A link to a neighbour needs nothing more.
-    for (const entry of entries) if (entry.isSymbolicLink()) this.addProgram(join(folder, entry.name));
+    for (const link of links) if (readlinkSync(link).includes('/')) this.addProgram(link);
   }
 
   addProgram(program: string, withInterpreter = false): void {
@@ -110,13 +111,19 @@ function privateIn(folder: string): string[] {
   return entriesOf(folder).flatMap((entry) => {
     if (entry.isSymbolicLink()) return [];
     const path = `${folder}/${entry.name}`;
-    const mode = lstatSync(path, { throwIfNoEntry: false })?.mode ?? READ_BY_OTHERS;
-    if (!(mode & READ_BY_OTHERS)) return [path];
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats && !(stats.mode & READ_BY_OTHERS))
+      return isOurs(stats) && (stats.size > 0 || !stats.isFile()) ? [path] : [];
     return entry.isDirectory() ? privateIn(path) : [];
   });
 }
 
 const READ_BY_OTHERS = 0o004;
+
+/** Inside, not even root can open what belongs to another account and group. */
+function isOurs({ uid, gid }: Stats): boolean {
+  return uid === process.getuid?.() || process.getgroups?.().includes(gid) === true;
+}
 
 function entriesOf(folder: string): Dirent[] {
   try {

@@ -3,6 +3,12 @@ import { dirname } from 'node:path';
 import { contains, wayTo } from '../base/paths.ts';
 import type { Mount, Sandbox } from './sandbox.ts';
 
+export type Mode = Mount['mode'] | 'absent';
+
+export function isShown(mode: Mode): boolean {
+  return mode === 'read' || mode === 'write';
+}
+
 /** A sandbox's mounts with their links followed, in the order in which to make them. */
 export class View {
   readonly mounts: Mount[];
@@ -23,27 +29,30 @@ export class View {
       byPath.set(path, { ...mount, path });
     }
     this.mounts = [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
-    this.links = [...links].filter((link) => !this.#shows(this.around(link)));
+    this.links = [...links].filter((link) => !isShown(this.#modeAt(link)));
   }
 
   /** The mount that holds a real path. */
   around(path: string): Mount | undefined {
-    return this.mounts.findLast((mount) => contains(mount.path, path));
+    return this.mounts.findLast((mount) => path === mount.path || path.startsWith(`${mount.path}/`));
   }
 
   /** What may be done with the host's file at this path. */
-  modeOf(path: string): 'read' | 'write' | 'hide' | 'absent' {
-    const mount = this.around(wayTo(path).at(-1) ?? path);
-    return !mount || 'source' in mount ? 'absent' : mount.mode;
+  modeOf(path: string): Mode {
+    return this.#modeAt(wayTo(path).at(-1) ?? path);
+  }
+
+  isSecret(path: string): boolean {
+    return 'secret' in (this.around(wayTo(path).at(-1) ?? path) ?? {});
   }
 
   /** What may be done in the host's folder around a mount. */
-  modeAbove({ path }: Mount): ReturnType<View['modeOf']> {
-    const mount = this.around(dirname(path));
-    return !mount || 'source' in mount ? 'absent' : mount.mode;
+  modeAbove({ path }: Mount): Mode {
+    return this.#modeAt(dirname(path));
   }
 
-  #shows(mount: Mount | undefined): boolean {
-    return mount !== undefined && mount.mode !== 'hide' && !('source' in mount);
+  #modeAt(real: string): Mode {
+    const mount = this.around(real);
+    return !mount || 'source' in mount ? 'absent' : mount.mode;
   }
 }

@@ -197,6 +197,7 @@ export class TurnRun {
         return;
       case 'session':
       case 'permission':
+      case 'allowed':
       case 'blocked':
         return this.#pass({ ...event, turn });
       case 'blind':

@@ -148,6 +148,9 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       return onSteered(draft, turn, input.upTo);
     case 'blind':
       return draft.tell(place, unseenImages(seat, input.fit));
+    case 'allowed':
+      if (turn.allowed) return;
+      return draft.emit({ type: 'answered', turn: turn.n, id: '', allow: true, reason: 'Allowed by the config' });
     case 'blocked': {
       const text = `In ${seat}'s turn: ${input.reasons.join('\n')}`;
       draft.tellAgents(text);

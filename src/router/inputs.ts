@@ -28,6 +28,7 @@ export type Input =
   | { type: 'slow'; turn: number; panel: Panel }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
+  | { type: 'allowed'; turn: number }
   | { type: 'blocked'; turn: number; reasons: string[] }
   /** The task's `setup` or check waits to reach a host. */
   | { type: 'host'; wantedBy: number; host: string }

@@ -10,21 +10,23 @@ export async function backUp(home: string, folder: string): Promise<void> {
   const partial = join(folder, 'roomful.db.partial');
   copyDatabase(join(home, 'roomful.db'), partial);
   await chmod(partial, 0o600);
-  await copyFolder(Buffer.from(join(home, 'rooms')), Buffer.from(join(folder, 'rooms'))).catch(unlessGone);
+  await copyFolder(Buffer.from(join(home, 'rooms')), Buffer.from(join(folder, 'rooms')), 0).catch(unlessGone);
   const file = await open(partial);
   await file.sync().finally(() => file.close());
   await rename(partial, join(folder, 'roomful.db'));
 }
 
 /** Unlike `fs.cp`, it passes over sockets, pipes and what an agent deletes meanwhile. A name may be any bytes. */
-async function copyFolder(from: Buffer, to: Buffer): Promise<void> {
+async function copyFolder(from: Buffer, to: Buffer, depth: number): Promise<void> {
   const entries = await readdir(from, { withFileTypes: true, encoding: 'latin1' });
   await mkdir(to, { mode: 0o700 });
   for (const entry of entries) {
+    // A room's private homes hold caches, and copies of the CLIs' settings with their keys.
+    if (depth === 1 && /^homes?$/.test(entry.name)) continue;
     const name = Buffer.from(`/${entry.name}`, 'latin1');
     const [source, copy] = [Buffer.concat([from, name]), Buffer.concat([to, name])];
     const copyLink = async (): Promise<void> => symlink(await readlink(source, 'buffer'), copy);
-    if (entry.isDirectory()) await copyFolder(source, copy).catch(unlessGone);
+    if (entry.isDirectory()) await copyFolder(source, copy, depth + 1).catch(unlessGone);
     else if (entry.isFile()) await copyFile(source, copy).catch(unlessGone);
     else if (entry.isSymbolicLink()) await copyLink().catch(unlessGone);
   }

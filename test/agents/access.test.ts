@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diffOf, editRequest } from '../../src/agents/permissions.ts';
 import { bench, KEPT_ALIVE } from '../hosts/bench.ts';
+import { installFakeClis } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const ACTS = [{ command: 'touch ran', creates: 'ran' }, { edit: 'a.txt', content: 'one\ntwo\n' }, 'Done.'];
@@ -108,4 +109,23 @@ describe.concurrent('access', () => {
   test('a diff holds every changed line and a little around it', () => {
     expect(diffOf('1\n2\n3\n4\n5\n6\n', '1\n2\n3\n4\nfive\n6\n')).toBe(' 2\n 3\n 4\n-5\n+five\n 6');
   });
+});
+
+test('a Claude Code that would send the files that a message names is refused, before any prompt', async (context) => {
+  const { turn, fakes, options } = await bench(context, 'claude');
+  options.env.PATH = installFakeClis(tempFolder(), { claude: '2.1.247 (Claude Code)' }).path;
+  const { failure } = await turn('Hi.');
+  expect(failure).toMatchObject({ kind: 'outdated', fix: expect.stringContaining('claude-code@latest') });
+  options.env.PATH = fakes.path;
+  expect((await turn([])).text).toBe('Hi.');
+});
+
+test('allow_commands needs no sandbox, plain reading does, and the turn says when a rule was used', async (context) => {
+  const { start, options } = await bench(context, 'claude');
+  options.workspaces[0].allowCommands = ['npm test'];
+  const { result, all } = start([{ command: 'npm test' }, { command: 'npm test $(id)' }, { command: 'ls' }], {
+    allow: false,
+  });
+  expect((await result()).requests.map(({ detail }) => detail)).toEqual(['npm test $(id)', 'ls']);
+  expect(all('allowed')).toHaveLength(1);
 });

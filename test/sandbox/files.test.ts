@@ -209,3 +209,16 @@ test("a flow step's own read-only command is confined, and its {output} still be
     'plan\n',
   ]);
 });
+
+test("a setup that copies from the user's checkout is told the key, and works once that is set", async (t) => {
+  const path = repository();
+  put(path, { '.env': 'planted-settings\n' });
+  const setup = `cp ${path}/.env .`;
+  const site = await startSite(t, { shop: { path, setup } });
+  const reply = site.begin('cat .env');
+  await site.post(/hides .*\.env.*sandbox\.setup_read/);
+  site.reconfigure({ sandbox: { setup_read: [join(path, '.env')] } });
+  await until(() => site.logs().includes('Reloaded'));
+  await site.click('Retry');
+  expect(await reply()).toContain('planted-settings');
+});

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { fixFor } from '../../src/process/bubblewrap.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { SHELL, script, startSite } from './site.ts';
@@ -52,4 +53,15 @@ test.for([
 
   await machine.run(['init', '--yes', '--force', '--agents', 'claude']);
   expect(readFileSync(join(machine.home, 'roomful.yaml'), 'utf8')).toContain(`    access: ${access}\n`);
+});
+
+test.for([
+  { files: { '/.dockerenv': '' }, fix: '--security-opt systempaths=unconfined' },
+  {
+    files: { '/proc/sys/kernel/apparmor_restrict_unprivileged_userns': '1' },
+    fix: 'profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }',
+  },
+  { files: { '/proc/sys/kernel/unprivileged_userns_clone': '0' }, fix: 'sysctl -w kernel.unprivileged_userns_clone=1' },
+])("the fix is this system's own: $fix", ({ files, fix }) => {
+  expect(fixFor('/usr/bin/bwrap', (path) => files[path])).toContain(fix);
 });

@@ -44,7 +44,7 @@ export class HostedTurn {
     const last = event.type === 'finished' || event.type === 'failed';
     if (last || event.type === 'tool' || event.type === 'permission') this.#flush(true);
     if (last) {
-      const latest = ['session', 'usage', 'steered', 'blocked'].flatMap(
+      const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
         (type) => this.#events.findLast((each) => each?.type === type) ?? [],
       );
       this.#post.ending([...latest, event]);

@@ -191,7 +191,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('tool'), title: text }),
   z.object({ type: z.enum(['session', 'steered']), id: text }),
   z.object({ type: z.literal('blind'), fit: amount.optional() }),
-  z.object({ type: z.literal('lost') }),
+  z.object({ type: z.enum(['lost', 'allowed']) }),
   z.object({ type: z.literal('blocked'), reasons: z.array(text) }),
   z.object({
     type: z.literal('usage'),

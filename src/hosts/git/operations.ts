@@ -32,8 +32,12 @@ export function mergeHeads({ place: { gitDir } }: Store): string[] {
   return existsSync(file) ? (readFileSync(file, 'utf8').match(/^[0-9a-f]{40,64}$/gm) ?? []) : [];
 }
 
-export function wayOut(operation: Operation): string {
-  return operation === 'bisect'
-    ? 'Have an agent run `git bisect reset`.'
-    : `Have an agent finish it with \`git ${operation} --continue\`, or drop it with \`git ${operation} --abort\`.`;
+export function wayOut(store: Store, operation: Operation): string {
+  const commands = operation === 'bisect' ? '`git bisect reset`' : `\`git ${operation} --continue\` or \`--abort\``;
+  return byHand(store, commands);
+}
+
+/** In the sandbox, an agent cannot change git's own folder. */
+export function byHand({ place }: Store, commands: string): string {
+  return `Run ${commands} in \`${place.top}\` on the host, or have an agent with full access do it.`;
 }

@@ -1,5 +1,6 @@
 import type { LeftOut } from '../../../router/workspace.ts';
 import { forEachFile, rootOf, statOf } from '../disk.ts';
+import { byHand } from '../operations.ts';
 import { type Entry, isSame, NO_FILE, type Store, SUBMODULE } from '../store.ts';
 import { DIRTY } from '../submodules.ts';
 import { frozenFiles } from '../versions/ignored.ts';
@@ -46,7 +47,7 @@ export async function addAll(store: Store, staging: Staging, base: Version, now:
       if (stamp !== base.unheld.get(root)?.stamp && (modified.has(path) || stamp.startsWith(DIRTY)))
         leftOut.set(root, why);
     } else if (index.has(root)) {
-      const fix = 'Have an agent stage it with `git add`, or put it back.';
+      const fix = `Put it back, or stage it. ${byHand(store, '`git add`')}`;
       if (modified.has(root)) refusals.push(`${store.nameOf(root)} is too large or unreadable. ${fix}`);
     } else if (stamp !== base.unheld.get(root)?.stamp) leftOut.set(root, why);
   }
@@ -59,14 +60,14 @@ export async function addAll(store: Store, staging: Staging, base: Version, now:
   if (conflicts.length > 0) {
     const { paths } = store.paths(conflicts);
     refusals.push(
-      `These have conflicts: ${paths.join(', ')}. Have an agent resolve them, and run \`git add\` on each.`,
+      `These have conflicts: ${paths.join(', ')}. Have an agent resolve them. If that leaves them unchanged, stage them. ${byHand(store, '`git add`')}`,
     );
   }
   const written = [...files].flatMap(([path, entry]) => (entry === NO_FILE ? [] : [path]));
   for (const [path, filter] of await staging.filtered(written)) {
     files.delete(path);
     refusals.push(
-      `${store.nameOf(path)} goes through git's "${filter}" filter, which Roomful does not run. Have an agent stage it with \`git add\`.`,
+      `${store.nameOf(path)} goes through git's "${filter}" filter, which Roomful does not run. ${byHand(store, '`git add` on it')}`,
     );
   }
   return { tree: await staging.add(index, [...files]), leftOut, refusal: refusals[0] };

@@ -1,7 +1,7 @@
 import type { LeftOut } from '../../../router/workspace.ts';
 import { statOf } from '../disk.ts';
 import { textOf } from '../git.ts';
-import { mergeHeads, operationIn, wayOut } from '../operations.ts';
+import { byHand, mergeHeads, operationIn, wayOut } from '../operations.ts';
 import type { WorktreeRecord } from '../record.ts';
 import { branchOf } from '../registration.ts';
 import { type Entry, isSame, NO_FILE, type Store } from '../store.ts';
@@ -136,12 +136,12 @@ async function notMergedInto(store: Store, commit: string, others: string[]): Pr
 
 async function obstacleIn(store: Store): Promise<string | undefined> {
   const operation = await operationIn(store);
-  if (operation && operation !== 'merge') return `A \`git ${operation}\` is unfinished. ${wayOut(operation)}`;
+  if (operation && operation !== 'merge') return `A \`git ${operation}\` is unfinished. ${wayOut(store, operation)}`;
   if (operation && statOf(store.place.gitDir, 'MERGE_AUTOSTASH'))
-    return `A \`git merge\` is unfinished, and has stashed other changes. ${wayOut(operation)}`;
+    return `A \`git merge\` is unfinished, and has stashed other changes. ${wayOut(store, operation)}`;
   const branch = branchOf(store.place.room);
   const head = await store.checkout.ask(['symbolic-ref', '--quiet', '--short', 'HEAD']);
   if (head === branch) return undefined;
   const where = head === undefined ? 'on no branch' : `on ${textOf(head)}`;
-  return `The worktree is ${where}, not on ${branch}. Have an agent run \`git switch -C ${branch}\`, which keeps the work.`;
+  return `The worktree is ${where}, not on ${branch}. ${byHand(store, `\`git switch -C ${branch}\``)} That keeps the work.`;
 }

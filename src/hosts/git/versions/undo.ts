@@ -1,6 +1,6 @@
 import type { UndoRequest, UndoResult } from '../../../router/workspace.ts';
 import { blockerOf, filesUnder, forEachFile, hashOf, statOf } from '../disk.ts';
-import { operationIn } from '../operations.ts';
+import { byHand, operationIn } from '../operations.ts';
 import { ABSENT, type Entry, isSame, type Store } from '../store.ts';
 import { type Checkpoint, checkpointName, checkpointsOf, readCheckpoint, recordTurn } from './checkpoints.ts';
 import { contentOf, entryOnDisk, keepBytes, LINK } from './entries.ts';
@@ -18,7 +18,7 @@ export async function undo(store: Store, request: UndoRequest, shared: boolean):
   if (undoing && checkpoint.began && checkpoint.began === (await operationIn(store))) {
     const { began } = checkpoint;
     const abort = began === 'bisect' ? 'git bisect reset' : `git ${began} --abort`;
-    throw new Error(`That turn began a \`git ${began}\`, which is unfinished. Have an agent run \`${abort}\` first.`);
+    throw new Error(`That turn began a \`git ${began}\`, which is unfinished. ${byHand(store, `\`${abort}\` first`)}`);
   }
 
   const { files, moves, edited, left } = await survey(store, checkpoint, undoing);
