@@ -12,6 +12,7 @@ import { sleep } from '../base/clock.ts';
 import type { Failure } from '../router/agent.ts';
 import { AcpReply, acpUsage } from './acp-reply.ts';
 import { acpToolCall, requestOf } from './acp-tools.ts';
+import { levelOf } from './catalog.ts';
 import type { Driver, Launch } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
 import { areAttachments } from './permissions.ts';
@@ -104,7 +105,7 @@ export function createDriver(launch: Launch): Driver {
   }
 
   async function configure(modes: LoadSessionResponse['modes']): Promise<void> {
-    const level = row.levels?.[access];
+    const level = levelOf(row, access);
     // Some agents start in a mode that does not ask.
     const asks = access !== 'full' && modes?.availableModes.some(({ id }) => id === 'default');
     const modeId = level?.mode ?? (asks ? 'default' : undefined);

@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { userHome } from '../base/paths.ts';
 import type { AgentConfig } from './agent.ts';
 import { rowOf } from './catalog.ts';
@@ -18,6 +18,8 @@ export interface CliFolder {
   /** Memory, and what else tells of other conversations. */
   history?: RegExp;
   login: readonly string[];
+  /** A login can name a command. Agents can write Roomful's, so outside the sandbox the user's own is used. */
+  loginRunsCommands?: boolean;
 }
 
 export interface FolderOptions {
@@ -59,8 +61,9 @@ export function fillFolder(folder: CliFolder, { from, to, login, confined, files
 
 export function userFolder(folder: CliFolder, env: Record<string, string>): string {
   const named = folder.variable && env[folder.variable];
-  if (!named) return join(userHome(env), folder.path);
-  return resolve(named, folder.variableNamesHome ? folder.path : '');
+  if (named) return resolve(named, folder.variableNamesHome ? folder.path : '');
+  const moved = { '.config': env.XDG_CONFIG_HOME, '.local/share': env.XDG_DATA_HOME }[dirname(folder.path)];
+  return moved ? join(moved, basename(folder.path)) : join(userHome(env), folder.path);
 }
 
 /** The variable that sends a CLI to its folder below `top`. */

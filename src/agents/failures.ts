@@ -65,7 +65,7 @@ function fixFor(kind: Failure['kind'], agent: AgentConfig, sandboxed: boolean): 
         ? `On the host, run \`${row.install}\`, or give its path as \`agents.${agent.name}.command\`.`
         : `Install it on the host, or correct \`agents.${agent.name}.command\`.`;
     case 'logged-out':
-      if (sandboxed)
+      if (sandboxed && (row.loginArgs || !row.login))
         return `The sandbox does not use your own login. On the host, run \`roomful login ${agent.name}\`, or put a key in the .env.`;
       return `On the host, ${row.login ?? `log in to \`${command}\``}, as the account that runs Roomful.`;
     case 'out-of-quota':

@@ -50,14 +50,15 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   const top = join(seatFolder, 'cli');
   // A refresh of the user's own token inside the sandbox could not be saved, and would log the user out.
   const loginFor = (folder: CliFolder): string | undefined => {
-    if (existsSync(join(logins, folder.path))) return join(logins, folder.path);
+    if (existsSync(join(logins, folder.path)) && (sandboxed || !folder.loginRunsCommands))
+      return join(logins, folder.path);
     return sandboxed ? undefined : userFolder(folder, env);
   };
   const sandboxWith = (mounts: Mount[], { endpoints, programs = [] }: CliSetup): Sandbox => {
     const { sandbox } = placement;
     const words = [...(agent.command ?? []), ...agent.args];
     // A step's command comes from a repository's flow, and may not open anything.
-    const named = agent.step ? [] : [...words, ...Object.values(env), ...programs].filter(isFile);
+    const named = agent.step ? [] : [...[...words, ...Object.values(env)].filter(isFile), ...programs];
     return {
       ...sandbox,
       programs: [file, ...named],
@@ -75,6 +76,7 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
     (await settings?.())?.setUp({
       ...{ agent, access, confinement, cwd, projects, env },
       userFolder: first ? userFolder(first, env) : userHome(env),
+      seatHome: top,
       login: first && loginFor(first),
       write: (name, text) => writePrivate(scratch, name, text),
       limits: () => ({ view: viewOf(sandboxWith([], {}), env), network: placement.sandbox.network }),

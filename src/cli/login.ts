@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -35,7 +35,7 @@ export function canLogIn({ type }: AgentConfig): boolean {
 
 /** Runs the CLI's own login in an empty folder: the one that keeps the login is shown to agents, and so not trusted. */
 export async function logIn(agent: AgentConfig, { home, variables }: Setup, args: string[] = []): Promise<void> {
-  const { folders = [], loginArgs, login: ownLogin } = rowOf(agent.type);
+  const { folders = [], loginArgs, loginEnv, login: ownLogin } = rowOf(agent.type);
   if (process.platform !== 'linux' && ownLogin)
     throw new CommandError(`With no sandbox on this system, ${agent.type} uses your own login: ${ownLogin}.`);
   if (!loginArgs) {
@@ -54,7 +54,7 @@ export async function logIn(agent: AgentConfig, { home, variables }: Setup, args
     if (loginArgs.length === 0) console.log(`Sign in to ${agent.type}, then quit it.`);
     const words = [...(agent.command?.slice(1) ?? []), ...loginArgs, ...args];
     const { failed } = await execa(locate(agent, variables), words, {
-      env,
+      env: { ...env, ...loginEnv },
       extendEnv: false,
       cwd: fresh,
       stdio: 'inherit',
@@ -66,7 +66,7 @@ export async function logIn(agent: AgentConfig, { home, variables }: Setup, args
       throw new CommandError(`${agent.type} saved no login, so nothing has changed. Run the command again to retry.`);
     for (const { path } of folders) mkdirSync(join(logins, path), { recursive: true, mode: 0o700 });
     for (const file of saved) rmSync(join(logins, file), { recursive: true, force: true });
-    for (const file of made) copyFileSync(join(fresh, file), join(logins, file));
+    for (const file of made) cpSync(join(fresh, file), join(logins, file), { recursive: true });
   } catch (error) {
     if (!(error instanceof AgentError)) throw error;
     const { message, fix } = failureOf(error, agent);

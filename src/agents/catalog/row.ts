@@ -93,6 +93,8 @@ export interface CatalogRow {
   login?: string;
   /** What `roomful login` runs it with. Empty where one signs in from its own screen. */
   loginArgs?: readonly string[];
+  /** Makes that login go to a file, as the sandbox has no keyring. */
+  loginEnv?: Readonly<Record<string, string>>;
 }
 
 export function fromNpm(name: string): Pick<CatalogRow, 'install' | 'upgrade'> {

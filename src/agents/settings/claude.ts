@@ -134,7 +134,10 @@ function endpointsOf(env: Record<string, string>, args: string[]): string[] {
 }
 
 /** The files that the user's hooks and key helpers name. A hook that is missing would let through what it guards. */
-function programsIn({ hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>, home: string): string[] {
+export function programsIn(
+  { hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>,
+  home: string,
+): string[] {
   const words = JSON.stringify([hooks, apiKeyHelper, awsCredentialExport]).match(PATH_WORD) ?? [];
   const paths = words.map((word) => word.replace(/^(?:~|\$HOME)/, home));
   return paths.filter((path) => existsSync(path) && statSync(path).isFile());

@@ -23,6 +23,8 @@ export interface SetupContext {
   /** The user's own folder for the CLI, and the one that holds its login, if it has one that it may use. */
   userFolder: string;
   login?: string;
+  /** Holds the seat's own folders for the CLI, each at its `path`. */
+  seatHome: string;
   /** Writes a file that the CLI can read, and gives its path. */
   write(name: string, text: string): string;
   /** What a sandbox would show and let through, for a CLI that confines itself. */
@@ -36,7 +38,7 @@ export interface CliSetup {
   env?: Record<string, string>;
   /** The URLs of its model and its login. Without this, they are the row's `hosts` and what its variables name. */
   endpoints?: string[];
-  /** Programs that the user's settings run. */
+  /** Programs that the user's settings run, and other paths that it must be able to read. */
   programs?: string[];
   /** It has rules against reading some files, which a plain `grep` would get round. */
   hidesFiles?: boolean;
@@ -47,8 +49,9 @@ export function readSettings<Value>(
   path: string,
   schema: z.ZodType<Value>,
   parse: (text: string) => unknown = (text) => JSON.parse(withoutComments(text, { trailingCommas: true })),
+  within?: string,
 ): Value | undefined {
-  const text = readRegularFile(path);
+  const text = readRegularFile(path, { within });
   try {
     return text?.trim() ? schema.parse(parse(text)) : undefined;
   } catch {
