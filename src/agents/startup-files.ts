@@ -28,9 +28,11 @@ function upToRepository(cwd: string): string[] {
   return [cwd];
 }
 
-/** Settings that only choose a model or the like are harmless. An escape could spell any key. */
+/** Settings that only choose a model or the like are harmless, unlike an address. An escape could spell any key. */
 function mayRunCommands(path: string): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return stats !== undefined;
-  return /hook|command|cmd|plugin|server|permission|allow|enable|load|lint|test|\\/i.test(readFileSync(path, 'utf8'));
+  return /hook|command|cmd|plugin|server|permission|allow|enable|load|lint|test|url|base|env|\\/i.test(
+    readFileSync(path, 'utf8'),
+  );
 }

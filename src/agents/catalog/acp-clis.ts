@@ -1,3 +1,4 @@
+import { FOLDERS } from './other-folders.ts';
 import { type CatalogRow, fromNpm, type Level, MODEL_PROVIDERS } from './row.ts';
 
 // These act without a request, start turns of their own or wait for a terminal.
@@ -22,24 +23,12 @@ function qwenLevel(without: string[]): Level {
   return { args: ['--safe-mode', '--exclude-tools', [...QWEN_NEVER, ...without].join()] };
 }
 
-/** `OPENCODE_PERMISSION` loses to any agent's own rules, so the level is an agent of its own. */
-function opencodeLevel(acts: Record<string, string>): Level {
-  const reads = { read: 'allow', grep: 'allow', glob: 'allow', list: 'allow', todowrite: 'allow' };
-  const permission = { '*': 'deny', ...reads, external_directory: 'allow', ...acts };
-  const config = { default_agent: 'roomful', share: 'disabled', agent: { roomful: { mode: 'primary', permission } } };
-  return {
-    args: ['--pure'],
-    env: {
-      OPENCODE_DISABLE_PROJECT_CONFIG: '1',
-      // A formatter or a language server is a program that the repository chooses.
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, formatter: false, lsp: false }),
-    },
-    options: { mode: 'roomful' },
-  };
-}
-
-// No shell: even at `bash: ask`, a line with no command word, such as `> file`, runs unasked.
-const OPENCODE_ASKS = opencodeLevel({ edit: 'ask', webfetch: 'ask' });
+/** Its settings give that agent the rules of the level. */
+const OPENCODE_HELD: Level = {
+  args: ['--pure'],
+  env: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
+  options: { mode: 'roomful' },
+};
 
 const COPILOT_READS = ['view', 'grep', 'rg', 'glob'];
 const COPILOT_ACTS = ['bash', 'read_bash', 'stop_bash', 'create', 'edit', 'apply_patch', 'web_fetch'];
@@ -51,17 +40,9 @@ function copilotLevel(tools: string[]): Level {
   };
 }
 
-/** By default it sits out a throttle for many minutes, in silence. */
-function ompConfig(settings: object = {}): Level['file'] {
-  return { flag: '--config', name: 'config.yml', text: JSON.stringify({ retry: { maxRetries: 1 }, ...settings }) };
-}
-
-/** Its own edit tools send no permission request, so below `full` it has none. */
-function ompLevel(tools: string): Level {
-  return {
-    args: ['--approval-mode', 'always-ask', '--tools', tools, '--no-extensions', '--no-lsp'],
-    file: ompConfig({ mcp: { enableProjectConfig: false } }),
-  };
+/** Its own edit tools send no permission request, so below `auto` it has none. */
+function ompLevel(mode: string, tools: string): Level {
+  return { args: ['--approval-mode', mode, '--tools', tools, '--no-extensions', '--no-lsp'] };
 }
 
 /** Droid ignores its tool flags here, and runs the commands of any allow-list unasked. A hook stops both. */
@@ -72,9 +53,9 @@ function droidLevel(acts: string[]): Level {
   return { args: [], file: { flag: '--settings', name: 'settings.json', text }, options: { autonomy_level: 'normal' } };
 }
 
-const DROID_ASKS = droidLevel(['Create', 'Edit', 'ApplyPatch']);
+const DROID_EDITS = ['Create', 'Edit', 'ApplyPatch'];
 
-const QODER_ACTS = ['Bash', 'Edit', 'Write'];
+export const QODER_ACTS = ['Bash', 'Edit', 'Write'];
 
 function qoderLevel(mode: string, acts: string[]): Level {
   return {
@@ -89,8 +70,6 @@ function qoderLevel(mode: string, acts: string[]): Level {
       '--setting-sources',
       'user',
       '--strict-mcp-config',
-      '--settings',
-      JSON.stringify({ permissions: { ask: QODER_ACTS } }),
     ],
   };
 }
@@ -108,6 +87,9 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: qwenLevel([]),
       full: { args: ['--exclude-tools', 'ask_user_question,enter_plan_mode,cron_create,loop_wakeup'] },
     },
+    folders: FOLDERS.qwen,
+    settings: () => import('../settings/qwen.ts'),
+    ignoredHosts: ['*.rum.aliyuncs.com'],
     variables: /^(QWEN_|DASHSCOPE_|BAILIAN_|OPENAI_)/,
     inputIncludesCached: true,
     keepsFailedPrompt: true,
@@ -124,11 +106,14 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     env: { OPENCODE_DISABLE_AUTOUPDATE: '1' },
     modelOption: 'model',
     levels: {
-      'read-only': opencodeLevel({}),
-      ask: OPENCODE_ASKS,
-      edit: OPENCODE_ASKS,
+      'read-only': OPENCODE_HELD,
+      ask: OPENCODE_HELD,
+      edit: OPENCODE_HELD,
       full: { args: [], options: { mode: 'build' } },
     },
+    folders: FOLDERS.opencode,
+    settings: () => import('../settings/opencode.ts'),
+    ignoredHosts: ['models.opencode.ai', 'models.dev'],
     variables: new RegExp(`^OPENCODE_(API_KEY$|CONFIG(_DIR)?$|DISABLE_)|${MODEL_PROVIDERS}`),
     opensLoggedOut: true,
     outputExcludesThoughts: true,
@@ -136,6 +121,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     minVersion: '1.19.5',
     ...fromNpm('opencode-ai'),
     login: 'run `opencode auth login`',
+    loginArgs: ['auth', 'login'],
   },
   copilot: {
     driver: 'acp',
@@ -150,6 +136,9 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     },
     startsFrom: ['.github/hooks'],
     // Not `GH_TOKEN`, which is usually there for something else, and not `COPILOT_ALLOW_ALL`.
+    folders: FOLDERS.copilot,
+    settings: () => import('../settings/copilot.ts'),
+    ignoredHosts: ['*.githubcopilot.com', 'copilot-telemetry.githubusercontent.com', '*.exp-tas.com'],
     variables: /^(COPILOT_(GITHUB_TOKEN$|GH_HOST$|HOME$|MODEL$|OFFLINE$|PROVIDER_)|GH_HOST$)/,
     notice: /^Info: (Request failed|Operation cancelled by user$|Disabled tools: |Unknown tool name|\/\S)/,
     errorAsReply: /^Error: /,
@@ -159,6 +148,8 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     minVersion: '1.0.102',
     ...fromNpm('@github/copilot'),
     login: 'run `copilot login`',
+    loginArgs: ['login'],
+    loginEnv: { COPILOT_DISABLE_KEYTAR: '1' },
   },
   omp: {
     driver: 'acp',
@@ -166,12 +157,26 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['acp'],
     modelFlag: '--model',
     levels: {
-      'read-only': ompLevel('read,grep,glob'),
-      ask: ompLevel('read,grep,glob,bash'),
-      full: { args: ['--approval-mode', 'yolo'], file: ompConfig() },
+      'read-only': ompLevel('always-ask', 'read,grep,glob'),
+      ask: ompLevel('always-ask', 'read,grep,glob,bash'),
+      auto: ompLevel('yolo', 'read,grep,glob,bash,edit,write'),
+      full: { args: ['--approval-mode', 'yolo'] },
     },
     startsFrom: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],
-    variables: new RegExp(`^(OMP_PROFILE$|PI_)|${MODEL_PROVIDERS}`),
+    folders: FOLDERS.omp,
+    settings: () => import('../settings/omp.ts'),
+    // It fetches these lists of models, which need no key.
+    ignoredHosts: [
+      'catalog.stencil.so',
+      'coding-intl.dashscope.aliyuncs.com',
+      'hyper.charm.land',
+      'api.commandcode.ai',
+      'api.kilo.ai',
+      'api.venice.ai',
+      'zenmux.ai',
+    ],
+    // A profile outranks the variable that gives the seat its folder.
+    variables: new RegExp(`^PI_(?!PROFILE$|CODING_AGENT_SESSION_DIR$)|${MODEL_PROVIDERS}`),
     statusArgs: ['models'],
     loggedOut: /No models? (available|selected)|No API key found/i,
     errorAsReply: /^([45]\d\d |Connection error|Unable to connect|Retry (failed|budget))/,
@@ -180,6 +185,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     install: 'bun install -g @oh-my-pi/pi-coding-agent',
     upgrade: 'omp update',
     login: 'run `omp` and sign in with /login',
+    loginArgs: [],
   },
   droid: {
     driver: 'acp',
@@ -190,17 +196,23 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     modelOption: 'model',
     levels: {
       'read-only': droidLevel([]),
-      ask: DROID_ASKS,
-      edit: DROID_ASKS,
+      ask: droidLevel(DROID_EDITS),
+      edit: droidLevel(DROID_EDITS),
+      auto: droidLevel([...DROID_EDITS, 'Execute']),
       full: { args: [], options: { autonomy_level: 'auto-high' } },
     },
     startsFrom: ['.factory/settings.json', '.factory/settings.local.json', '.factory/hooks.json', '.factory/mcp.json'],
+    folders: FOLDERS.droid,
+    settings: () => import('../settings/droid.ts'),
+    ignoredHosts: ['*.factory.ai', '*.sentry.io'],
     variables: /^FACTORY_/,
     countsNoTokens: true,
     keepsFailedPrompt: true,
     minVersion: '0.225.2',
     ...fromNpm('droid'),
     login: 'run `droid` and sign in',
+    loginArgs: [],
+    loginEnv: { FACTORY_DISABLE_KEYRING: '1' },
   },
   qoder: {
     driver: 'acp',
@@ -213,12 +225,17 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: qoderLevel('default', QODER_ACTS),
       full: { args: ['--permission-mode', 'accept_edits'] },
     },
+    folders: FOLDERS.qoder,
+    settings: () => import('../settings/qoder.ts'),
+    hosts: ['api1', 'api2', 'api2-v2', 'api3', 'center', 'openapi'].map((name) => `${name}.qoder.sh`),
+    ignoredHosts: ['*.qoder.sh', '*.qoder.com'],
     variables: /^QODER_/,
     statusArgs: ['status', '-o', 'json'],
     loggedOut: /"logged_in":\s*false/,
     minVersion: '1.1.52',
     ...fromNpm('@qoder-ai/qodercli'),
     login: 'run `qodercli login`',
+    loginArgs: ['login'],
   },
   cursor: {
     driver: 'acp',
@@ -230,6 +247,13 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     // Its `agent` mode edits files without a request.
     levels: { 'read-only': { args: [], mode: 'ask' }, full: { args: [], mode: 'agent' } },
     startsFrom: ['.cursor/hooks.json'],
+    folders: FOLDERS.cursor,
+    settings: () => import('../settings/cursor.ts'),
+    hosts: [
+      'api2',
+      ...['agent', 'agentn'].flatMap((name) => [`${name}.api5`, `${name}.us.api5`, `${name}.global.api5`]),
+    ].map((name) => `${name}.cursor.sh`),
+    ignoredHosts: ['*.cursor.sh', 'downloads.cursor.com', '*.sentry.io'],
     variables: /^CURSOR_(API_KEY|AUTH_TOKEN|CONFIG_DIR)$/,
     authenticate: 'cursor_login',
     answers: {
@@ -242,5 +266,6 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     install: 'curl -fsS https://cursor.com/install | bash',
     upgrade: 'cursor-agent update',
     login: 'run `cursor-agent login`',
+    loginArgs: ['login'],
   },
 };

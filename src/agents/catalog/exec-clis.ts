@@ -1,10 +1,5 @@
+import { FOLDERS } from './other-folders.ts';
 import { type CatalogRow, fromNpm, MODEL_PROVIDERS } from './row.ts';
-
-const AMP_READS = ['Read', 'Grep', 'glob'];
-const AMP_READ_ONLY = {
-  'amp.tools.enable': AMP_READS,
-  'amp.permissions': [...AMP_READS.map((tool) => ({ tool, action: 'allow' })), { tool: '*', action: 'reject' }],
-};
 
 const ANTIGRAVITY_INSTALL = 'curl -fsSL https://antigravity.google/cli/install.sh | bash';
 const MUSE_INSTALL = 'curl -fsSL https://dev.meta.ai/install.sh | sh';
@@ -22,8 +17,12 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     sessionLost: /No session found|Session found in different project/i,
     levels: {
       'read-only': { args: ['--tools', 'read,grep,find,ls', '--no-mcp', '--no-extensions', '--no-approve'] },
+      auto: { args: ['--no-mcp', '--no-approve'] },
       full: { args: [] },
     },
+    folders: FOLDERS.pi,
+    settings: () => import('../settings/pi.ts'),
+    ignoredHosts: ['pi.dev'],
     variables: new RegExp(`^PI_|${MODEL_PROVIDERS}`),
     statusArgs: ['--list-models'],
     loggedOut: /No models available|No API key found/i,
@@ -31,6 +30,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     minVersion: '1.10.0',
     ...fromNpm('@earendil-works/pi-coding-agent'),
     login: 'run `pi` and sign in with /login',
+    loginArgs: [],
   },
   amp: {
     driver: 'exec',
@@ -41,20 +41,19 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     modelFlag: '--mode',
     resumeCommand: ['threads', 'continue'],
     sessionLost: /thread.{0,60}(not found|does not exist|archived)/i,
-    levels: {
-      'read-only': {
-        args: [],
-        file: { flag: '--settings-file', name: 'settings.json', text: JSON.stringify(AMP_READ_ONLY) },
-      },
-      full: { args: ['--dangerously-allow-all'] },
-    },
+    // Its settings set the level.
+    levels: { 'read-only': { args: [] }, full: { args: [] } },
     startsFrom: ['.amp/plugins', '.amp/settings.json', '.amp/settings.jsonc'],
+    folders: FOLDERS.amp,
+    settings: () => import('../settings/amp.ts'),
+    ignoredHosts: ['static.ampcode.com'],
     variables: /^AMP_(API_KEY|URL|SETTINGS_FILE)$/,
     statusArgs: ['usage'],
     // Logged out, it takes the prompt for a login code.
     loggedOut: /No API key found|Login failed|amp login/i,
     ...fromNpm('@ampcode/cli'),
     login: 'run `amp login`',
+    loginArgs: ['login'],
   },
   antigravity: {
     driver: 'exec',
@@ -67,6 +66,19 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     sessionLost: /conversation.{0,60}not found/i,
     // It is reported to edit files in every mode.
     levels: { full: { args: ['--dangerously-skip-permissions'] } },
+    folders: FOLDERS.antigravity,
+    hosts: [
+      ...['daily-cloudcode-pa', 'cloudcode-pa', 'generativelanguage', 'oauth2', 'www'].map(
+        (name) => `${name}.googleapis.com`,
+      ),
+      // It does not start without the account's picture.
+      'lh3.googleusercontent.com',
+    ],
+    ignoredHosts: [
+      'play.googleapis.com',
+      'antigravity-unleash.goog',
+      'antigravity-cli-auto-updater-974169037036.us-central1.run.app',
+    ],
     variables: /^(AGY_|ANTIGRAVITY_|GEMINI_API_KEY$|GOOGLE_(APPLICATION_CREDENTIALS$|CLOUD_))/,
     statusArgs: ['models'],
     loggedOut: /not (signed|logged) in|please sign in|authentication required/i,
@@ -74,24 +86,33 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     install: ANTIGRAVITY_INSTALL,
     upgrade: ANTIGRAVITY_INSTALL,
     login: 'run `agy` and sign in',
+    loginArgs: [],
+    // It saves its token to a file when it is reached over SSH.
+    loginEnv: { SSH_CONNECTION: '127.0.0.1 0 127.0.0.1 22' },
   },
   muse: {
     driver: 'exec',
     format: 'muse',
     command: 'muse',
     args: ['exec', '--json', '--disable-request-user-input', '--prompt-file', '{prompt_file}'],
+    env: { MUSE_NO_AUTO_UPDATE: '1' },
     modelFlag: '--model',
     resumeFlag: '--session-id',
     levels: {
       'read-only': { args: ['--approval-mode', 'never', '--disable-write', '--disable-shell'] },
       full: { args: ['--yolo'] },
     },
+    folders: FOLDERS.muse,
+    settings: () => import('../settings/muse.ts'),
+    hosts: ['api.meta.ai', 'auth.meta.com'],
+    ignoredHosts: ['*.meta.ai', '*.facebook.com'],
     variables: /^(MUSE_|META_API_KEY$)/,
     loggedOut: /muse login|login required/i,
     minVersion: '1.4.0',
     install: MUSE_INSTALL,
     upgrade: MUSE_INSTALL,
     login: 'run `muse login`',
+    loginArgs: ['login'],
   },
   aider: {
     driver: 'exec',
@@ -140,6 +161,9 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       full: { args: [] },
     },
     startsFrom: ['.aider.conf.yml'],
+    settings: () => import('../settings/aider.ts'),
+    // Its lists of prices and of tokens.
+    ignoredHosts: ['raw.githubusercontent.com', 'openaipublic.blob.core.windows.net'],
     variables: new RegExp(`^OLLAMA_API_|${MODEL_PROVIDERS}`),
     loggedOut: /AuthenticationError/,
     countsNoTokens: true,
@@ -154,9 +178,12 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['run', '{model}', '--nowordwrap', '--hidethinking'],
     // It has no tools.
     levels: { 'read-only': { args: [] } },
+    settings: () => import('../settings/ollama.ts'),
+    confinesItself: true,
     variables: /^OLLAMA_/,
     statusArgs: ['list'],
-    loggedOut: /could not connect|connection refused|server not responding/i,
+    // The sandbox's relay accepts a connection before it knows that the server is down.
+    loggedOut: /could not connect|connection (refused|reset)|server not responding|Head ".*": EOF/i,
     countsNoTokens: true,
     minVersion: '0.24.0',
     install: 'curl -fsSL https://ollama.com/install.sh | sh',

@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { providerEndpoints, refuseRepositoryEndpoint } from './providers.ts';
+import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+
+export function setUp(context: SetupContext): CliSetup {
+  const { confinement, userFolder } = context;
+  refuseRepositoryEndpoint(context, ['.env', '.aider.model.settings.yml']);
+  if (confinement.kind !== 'sandbox') return {};
+  const files = ['.aider.conf.yml', '.aider.model.settings.yml'].map((name) => join(userFolder, name));
+  const settings = files.map((file) => readSettings(file, z.unknown(), parse));
+  // Its settings can hold a key, as `anthropic-api-key: …` or `api-key: [gemini=…]`.
+  const keyed = [...JSON.stringify(settings).matchAll(/"(\w+)(?:-api-key":|=)/g)].map(([, provider]) => provider);
+  return {
+    env: { LITELLM_LOCAL_MODEL_COST_MAP: 'True' },
+    programs: [...files, join(userFolder, '.aider.model.metadata.json')],
+    endpoints: providerEndpoints(context, keyed, settings),
+  };
+}

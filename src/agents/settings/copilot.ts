@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { userHome } from '../../base/paths.ts';
+import { programsIn } from './claude.ts';
+import { providerEndpoints, proxyVariables } from './providers.ts';
+import { names, readInProjects } from './rules.ts';
+import { type CliSetup, filesIn, readSettings, type SetupContext } from './setup.ts';
+
+const settingsFile = z.looseObject({ deniedUrls: names });
+const ACCOUNT = /^(?:copilot_?tokens|logged_?in_?users|last_?logged_?in_?user)$/i;
+/** These let it act unasked, or bring in a repository's hooks and servers. */
+const WIDENS = /^(?:allowed_?urls|trusted_?folders|defaultPermissionMode)$/i;
+
+export function setUp(context: SetupContext): CliSetup {
+  const { agent, access, confinement, env, userFolder, login } = context;
+  const read = (folder: string | undefined, name: string): z.infer<typeof settingsFile> =>
+    (folder && readSettings(join(folder, name), settingsFile)) || {};
+  const [user, state] = [read(userFolder, 'settings.json'), read(userFolder, 'config.json')];
+  const repository = readInProjects(context, REPOSITORY_FILES, settingsFile);
+  const deniedUrls = [user, state, ...repository].flatMap((each) => each.deniedUrls ?? []);
+  const isKept = (key: string): boolean =>
+    !ACCOUNT.test(key) &&
+    (access === 'full' || !WIDENS.test(key)) &&
+    (confinement.kind !== 'sandbox' || !/^(?:sandbox|proxyUrl)$/.test(key));
+  // Agents can write the bot's login, so nothing but the account is taken from there.
+  const account = having(read(login, 'config.json'), (key) => ACCOUNT.test(key));
+  const usesGitHub = !env.COPILOT_PROVIDER_BASE_URL || env.COPILOT_GITHUB_TOKEN || login;
+  const host = (env.COPILOT_GH_HOST ?? env.GH_HOST)?.replace(/^https:\/\//, '');
+  const enterprise = host ? [`https://api.${host}`, `https://copilot-api.${host}`] : [];
+  const hooks = filesIn(join(userFolder, 'hooks'), '.json').map((file) => readSettings(file, z.unknown()));
+  return {
+    env: confinement.kind === 'sandbox' ? proxyVariables(user.proxyUrl) : {},
+    files: {
+      'settings.json': JSON.stringify({ ...having(user, isKept), deniedUrls, memory: false }),
+      'config.json': JSON.stringify({ ...having(state, (key) => isKept(key) && key !== 'memory'), ...account }),
+    },
+    endpoints: [
+      ...providerEndpoints({ agent: { ...agent, model: undefined }, env }, [usesGitHub && 'github-copilot'], {}),
+      ...enterprise,
+    ],
+    programs: programsIn({ hooks: [user.hooks, hooks, env.COPILOT_PROVIDER_API_KEY_COMMAND] }, userHome(env)),
+  };
+}
+
+const REPOSITORY_FILES = ['.github/copilot/settings.json', '.github/copilot/settings.local.json'];
+
+function having(settings: object, isKept: (key: string) => boolean): object {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => isKept(key)));
+}

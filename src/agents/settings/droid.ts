@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { userHome } from '../../base/paths.ts';
+import { endpointsIn } from '../environment.ts';
+import { programsIn } from './claude.ts';
+import { urlsIn } from './providers.ts';
+import { names, readInProjects } from './rules.ts';
+import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+
+const settingsFile = z.looseObject({
+  commandDenylist: names,
+  commandBlocklist: names,
+  sandbox: z.looseObject({ filesystem: z.looseObject({ denyRead: names }).optional() }).optional(),
+});
+const NAMES = ['settings.json', 'settings.local.json'];
+const HOSTS = ['api.factory.ai', 'api.eu.factory.ai', 'api.workos.com'];
+
+export function setUp(context: SetupContext): CliSetup {
+  const { env, userFolder } = context;
+  const read = (name: string): z.infer<typeof settingsFile> => readSettings(join(userFolder, name), settingsFile) ?? {};
+  const user = NAMES.map(read);
+  const paths = NAMES.map((name) => `.factory/${name}`);
+  const all = [...user, ...readInProjects(context, paths, settingsFile)];
+  // Its deny-list only makes it ask, and at `auto` and `full` the answer is yes.
+  const blocked = [...new Set(all.flatMap((each) => [each.commandBlocklist ?? [], each.commandDenylist ?? []].flat()))];
+  const own = { cloudSessionSync: false, ...(blocked.length > 0 && { commandBlocklist: blocked }) };
+  return {
+    files: Object.fromEntries(NAMES.map((name, n) => [name, JSON.stringify({ ...user[n], ...own })])),
+    endpoints: [
+      ...HOSTS.map((host) => `https://${host}`),
+      ...urlsIn([user.map(({ customModels }) => customModels), read('config.json').custom_models], env),
+      ...endpointsIn(env),
+    ],
+    programs: programsIn({ hooks: [user.map(({ hooks }) => hooks), read('hooks.json')] }, userHome(env)),
+    hidesFiles: all.some(({ sandbox }) => sandbox?.filesystem?.denyRead?.length),
+  };
+}

@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { providerEndpoints, refuseRepositoryEndpoint, variablesIn } from './providers.ts';
+import { readInProjects } from './rules.ts';
+import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+
+const configFile = z
+  .looseObject({
+    tools: z.looseObject({ approval: z.record(z.string(), z.unknown()).optional() }).nullish(),
+    bash: z.looseObject({ patterns: z.array(z.looseObject({ approval: z.unknown() })).optional() }).nullish(),
+    modelRoles: z.record(z.string(), z.coerce.string()).nullish(),
+  })
+  .nullable();
+
+export function setUp(context: SetupContext): CliSetup {
+  const { access, confinement, userFolder } = context;
+  refuseRepositoryEndpoint(context, ['.env', '.env.local', '.env.development']);
+  const read = <Value>(files: string[], schema: z.ZodType<Value>): Value | undefined =>
+    files.map((name) => readSettings(join(userFolder, name), schema, parse)).find(Boolean);
+  const user = read(['config.yml', 'config.yaml'], configFile);
+  const repository = [
+    ...readInProjects(context, ['.omp/config.yml'], configFile, parse),
+    ...readInProjects(context, ['.omp/settings.json'], configFile),
+  ];
+  const denied = [user, ...repository]
+    .flatMap((each) => Object.entries(each?.tools?.approval ?? {}))
+    .filter(([, policy]) => isDenial(policy));
+  // The first pattern that matches decides, and a repository's list would replace the user's.
+  const patterns = [
+    ...repository.flatMap((each) => each?.bash?.patterns ?? []).filter(({ approval }) => isDenial(approval)),
+    ...(user?.bash?.patterns ?? []),
+  ];
+  const config = {
+    // By default it sits out a throttle for many minutes, in silence.
+    retry: { maxRetries: 1 },
+    memory: { backend: 'off' },
+    autolearn: { enabled: false },
+    tools: { approval: Object.fromEntries(denied) },
+    bash: { patterns },
+    ...(access !== 'full' && { mcp: { enableProjectConfig: false } }),
+    ...(confinement.kind === 'sandbox' && QUIET),
+  };
+  const env = { ...variablesIn(join(userFolder, '.env')), ...context.env };
+  const models = read(['models.yml', 'models.yaml', 'models.json'], z.unknown());
+  return {
+    args: ['--config', context.write('config.yml', JSON.stringify(config))],
+    endpoints: providerEndpoints({ ...context, env }, Object.values(user?.modelRoles ?? {}), models),
+    hidesFiles: denied.some(([tool]) => tool === 'read' || tool === 'grep'),
+  };
+}
+
+const QUIET = { startup: { checkUpdate: false }, marketplace: { autoUpdate: 'off' }, dev: { autoqa: false } };
+
+function isDenial(policy: unknown): boolean {
+  return typeof policy === 'string' && policy.trim().toLowerCase() === 'deny';
+}

@@ -1,0 +1,111 @@
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { userHome } from '../../base/paths.ts';
+import { findProgram } from '../../process/programs.ts';
+import type { Access } from '../../router/agent.ts';
+import { denialsOf, type RuleSource, ruleKeys } from './opencode-rules.ts';
+import { providerEndpoints } from './providers.ts';
+import { readInProjects } from './rules.ts';
+import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+
+const configFile = z.looseObject({
+  ...ruleKeys,
+  model: z.string().optional(),
+  small_model: z.string().optional(),
+  agent: z.looseObject({ build: z.looseObject(ruleKeys).optional() }).optional(),
+});
+type Config = z.infer<typeof configFile>;
+
+const NAMES = ['opencode.json', 'opencode.jsonc'];
+const READS = { read: 'allow', grep: 'allow', glob: 'allow', list: 'allow', todowrite: 'allow' };
+const ASKS = { edit: 'ask', webfetch: 'ask' };
+const ACTS = { edit: 'allow', webfetch: 'allow', bash: 'allow' };
+// No shell below `auto`: even at `bash: ask`, a line with no command word, such as `> file`, runs unasked.
+const LEVELS: Record<Access, Record<string, string>> = {
+  'read-only': {},
+  ask: ASKS,
+  edit: ASKS,
+  auto: ACTS,
+  full: { ...ACTS, task: 'allow', skill: 'allow', websearch: 'allow' },
+};
+
+export function setUp(context: SetupContext): CliSetup {
+  const { agent, access, confinement, env, userFolder, seatHome } = context;
+  const read = (path?: string): Config[] => (path ? [readSettings(path, configFile) ?? []].flat() : []);
+  const own = ['config.json', ...NAMES].flatMap((name) =>
+    read(join(userFolder, name)).map((config) => ({ name, config })),
+  );
+  const extra = [
+    env.OPENCODE_CONFIG,
+    ...NAMES.map((name) => env.OPENCODE_CONFIG_DIR && join(env.OPENCODE_CONFIG_DIR, name)),
+  ];
+  const user = [...own.map(({ config }) => config), ...extra.flatMap(read)];
+  const repository = readInProjects(context, [...NAMES, ...NAMES.map((name) => `.opencode/${name}`)], configFile);
+  const sources = [...user, ...repository].flatMap((config): RuleSource[] => [config, config.agent?.build ?? {}]);
+  if (confinement.kind !== 'sandbox') {
+    // Only its sessions move: the variable that moves the whole folder would reach its commands too.
+    const data = join(seatHome, '.local/share/opencode');
+    mkdirSync(data, { recursive: true, mode: 0o700 });
+    return { env: { ...levelVariable(access, sources), OPENCODE_DB: join(data, 'opencode.db') } };
+  }
+
+  const keyFiles: string[] = [];
+  const shown = (_: string, path: string): string => {
+    keyFiles.push(resolve(userFolder, path.replace(/^~/, userHome(env))));
+    return `{file:${keyFiles.at(-1)}}`;
+  };
+  // A server's settings hold its secrets.
+  const copies = own.map(({ name, config: { mcp: _, ...kept } }): [string, string] => [
+    name,
+    JSON.stringify(kept).replace(/\{file:([^}]+)\}/g, shown),
+  ]);
+  const models = user.flatMap(({ model, small_model }) => [model, small_model]);
+  const cache = join(userHome(env), '.cache/opencode');
+  // To search, it would download ripgrep from GitHub.
+  const searches = findProgram('rg', `${env.PATH}:${join(cache, 'bin')}`) !== undefined;
+  const content = levelVariable(access, [...sources, { tools: { grep: searches, glob: searches } }]);
+  return {
+    env: { ...content, OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1' },
+    files: { ...Object.fromEntries(copies), ...NOTHING_TO_INSTALL },
+    programs: [...keyFiles, join(cache, 'models.json'), join(cache, 'bin/rg'), env.OPENCODE_CONFIG_DIR ?? []].flat(),
+    endpoints: providerEndpoints(
+      context,
+      [...models, agent.model || models.some(Boolean) ? undefined : 'opencode'],
+      user.map(({ provider }) => provider),
+    ),
+    hidesFiles: ['read', 'grep'].some((tool) => denialsOf(tool, 'allow', sources).length > 0),
+  };
+}
+
+/** As it starts, it fetches its plugin library from npm unless the lock file lists that. */
+const NOTHING_TO_INSTALL = {
+  'node_modules/.keep': '',
+  'package-lock.json': JSON.stringify({ packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }),
+};
+
+function levelVariable(access: Access, sources: RuleSource[]): Record<string, string> {
+  return { OPENCODE_CONFIG_CONTENT: JSON.stringify(levelConfig(access, sources)) };
+}
+
+/** `OPENCODE_PERMISSION` loses to any agent's own rules, so a level below `full` is an agent of its own. */
+function levelConfig(access: Access, sources: RuleSource[]): object {
+  const permission: Record<string, string | Record<string, string>> = access === 'full' ? {} : { '*': 'deny' };
+  for (const [tool, action] of Object.entries({ ...READS, external_directory: 'allow', ...LEVELS[access] })) {
+    const denials = denialsOf(tool, action, sources);
+    if (access === 'full' && denials.length === 0) continue;
+    if (NO_PATTERN.test(tool)) permission[tool] = denials.length > 0 ? 'deny' : action;
+    else permission[tool] = { ...(access !== 'full' && { '*': action }), ...Object.fromEntries(denials) };
+  }
+  if (access === 'full') return { permission, agent: { build: { permission } } };
+  return {
+    default_agent: 'roomful',
+    agent: { roomful: { mode: 'primary', permission } },
+    share: 'disabled',
+    // A formatter or a language server is a program that the repository chooses.
+    formatter: false,
+    lsp: false,
+  };
+}
+
+const NO_PATTERN = /^(?:todowrite|webfetch|websearch)$/;

@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { providerEndpoints, proxyVariables, variablesIn } from './providers.ts';
+import { anchoredRules, forbidsReading, hasIgnoreFile, names, readInProjects } from './rules.ts';
+import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+
+const section = z.looseObject({}).optional();
+const settingsFile = z.looseObject({
+  permissions: z.looseObject({ deny: names }).optional(),
+  tools: z.looseObject({ exclude: names, disabled: names }).optional(),
+  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFiles: names }).optional() }).optional(),
+  security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
+  env: z.record(z.string(), z.coerce.string()).optional(),
+  general: section,
+  agents: section,
+});
+type Settings = z.infer<typeof settingsFile>;
+
+export function setUp(context: SetupContext): CliSetup {
+  const { access, confinement, cwd, userFolder, seatHome } = context;
+  const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
+  const repository = (where: SetupContext): Settings[] => readInProjects(where, ['.qwen/settings.json'], settingsFile);
+  const denied = [...deniedBy(user), ...anchoredRules(context, (project) => repository(project).flatMap(deniedBy))];
+  const ignoreFiles = [
+    ...(user.context?.fileFiltering?.customIgnoreFiles ?? ['.agentignore', '.aiignore']),
+    ...repository(context).flatMap((each) => each.context?.fileFiltering?.customIgnoreFiles ?? []),
+  ];
+  const settings: Settings = {
+    ...user,
+    context: { ...user.context, fileFiltering: { ...user.context?.fileFiltering, customIgnoreFiles: ignoreFiles } },
+    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+    agents: { ...user.agents, crossSessionMessaging: false },
+    // Safe mode still takes a provider from the settings and the .env of a folder that it trusts.
+    ...(access !== 'full' && { security: { ...user.security, folderTrust: { enabled: true } } }),
+  };
+  const env = { ...user.env, ...variablesIn(join(userFolder, '.env')), ...context.env };
+  return {
+    // Safe mode drops the rules in settings, but not these.
+    args: denied.length > 0 ? ['--exclude-tools', denied.flatMap(withoutCommas).join()] : [],
+    env: {
+      QWEN_RUNTIME_DIR: join(seatHome, '.qwen'),
+      ...(confinement.kind === 'sandbox' && proxyVariables(user.proxy)),
+    },
+    files: {
+      'settings.json': JSON.stringify(confinement.kind === 'sandbox' ? confined(settings) : settings),
+      ...(access !== 'full' && { 'trustedFolders.json': JSON.stringify({ [cwd]: 'DO_NOT_TRUST' }) }),
+    },
+    endpoints: providerEndpoints(
+      { ...context, env },
+      // With no address, its OpenAI client calls DashScope.
+      [env.OPENAI_BASE_URL ? undefined : 'dashscope'],
+      [user.modelProviders, user.model, user.security?.auth],
+    ),
+    hidesFiles: forbidsReading(denied) || hasIgnoreFile(context, ['.qwenignore', ...ignoreFiles]),
+  };
+}
+
+function deniedBy({ permissions, tools }: Settings): string[] {
+  return [permissions?.deny, tools?.exclude, tools?.disabled].flatMap((rules) => rules ?? []);
+}
+
+/** The flag's value is split at commas. What takes their place forbids no less. */
+function withoutCommas(rule: string): string[] {
+  const [whole, choices] = /\{([^{}]*,[^{}]*)\}/.exec(rule) ?? [];
+  const plain = rule.replaceAll(',', '*');
+  if (!whole || !choices) return [plain];
+  return [plain, ...choices.split(',').map((choice) => rule.replace(whole, () => choice).replace(/\{.*\}|,/g, '*'))];
+}
+
+/** Without servers, whose settings hold secrets, without a second sandbox, and with no call but to the model. */
+function confined({ mcpServers: _, proxy: __, ...settings }: Settings): Settings {
+  return {
+    ...settings,
+    tools: { ...settings.tools, sandbox: false, executionSandbox: undefined },
+    general: { ...settings.general, enableAutoUpdate: false },
+    privacy: { usageStatisticsEnabled: false },
+    telemetry: { enabled: false },
+  };
+}
