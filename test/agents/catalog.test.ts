@@ -6,6 +6,7 @@ import { CLI_TYPES, rowOf } from '../../src/agents/catalog.ts';
 import { inheritedBy } from '../../src/agents/environment.ts';
 import { isOrdinaryFile } from '../../src/agents/permissions.ts';
 import { inspectAgent } from '../../src/agents/probe.ts';
+import { systemClock } from '../../src/base/clock.ts';
 import { defaultAgent } from '../../src/config/agents.ts';
 import { profileOf } from '../../src/hosts/profile.ts';
 import { ACCESS_LEVELS } from '../../src/router/agent.ts';
@@ -14,20 +15,23 @@ import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { type Recording, replayBench, replayProgram } from './replay.ts';
 
+const HOST = { sandbox: false as const, env: {}, clock: systemClock };
+
 test('a profile shows the level that its CLI really runs at', () => {
-  const levels = (type: string) => ACCESS_LEVELS.map((access) => profileOf({ ...defaultAgent(type), access }).access);
+  const levels = (type: string) =>
+    ACCESS_LEVELS.map((access) => profileOf({ ...defaultAgent(type), access }, HOST).access);
 
   for (const type of ['qwen', 'opencode', 'copilot', 'droid', 'qoder']) expect(levels(type)).toEqual(ACCESS_LEVELS);
-  expect(levels('omp')).toEqual(['read-only', 'ask', 'ask', 'full']);
+  expect(levels('omp')).toEqual(['read-only', 'ask', 'ask', 'auto', 'full']);
   for (const type of ['cursor', 'pi', 'amp', 'muse', 'aider']) {
-    expect(levels(type)).toEqual(['read-only', 'read-only', 'read-only', 'full']);
+    expect(levels(type)).toEqual(['read-only', 'read-only', 'read-only', 'auto', 'full']);
   }
-  expect(levels('ollama')).toEqual(['read-only', 'read-only', 'read-only', 'read-only']);
+  expect(levels('ollama')).toEqual(ACCESS_LEVELS.map(() => 'read-only'));
 });
 
 test('only a CLI that resumes has sessions, and only one that counts tokens can be priced', () => {
   const profiles = CLI_TYPES.map((type) =>
-    profileOf({ ...defaultAgent(type), price: { input: 1, cached: 1, output: 1 } }),
+    profileOf({ ...defaultAgent(type), price: { input: 1, cached: 1, output: 1 } }, HOST),
   );
   const without = (key: string) => profiles.filter((profile) => !profile[key]).map(({ type }) => type);
 
@@ -53,6 +57,12 @@ test('no file that a CLI would run as it starts counts as an ordinary edit', () 
   ]);
 });
 
+test('only Ollama, which has no tools, runs where bubblewrap is missing', () => {
+  const protection = (type: string) => profileOf(defaultAgent(type), { ...HOST, sandbox: undefined }).protection;
+
+  expect(['ollama', 'aider', 'qwen'].map(protection)).toEqual(['cli', 'refused', 'refused']);
+});
+
 describe.concurrent('a repository whose files a CLI would run as it starts', () => {
   test('is refused below full, also from a folder inside it', async (t) => {
     const { turn, folder } = await replayBench(t, 'amp', { access: 'full' });
@@ -69,6 +79,8 @@ describe.concurrent('a repository whose files a CLI would run as it starts', () 
     const { turn, workspace } = await replayBench(t, 'aider', { model: 'sonnet' });
 
     writeFileSync(join(workspace, '.aider.conf.yml'), 'load: commands.txt\n');
+    t.expect((await turn({})).argv).toBeUndefined();
+    writeFileSync(join(workspace, '.aider.conf.yml'), 'openai-api-base: http://127.0.0.1:9\n');
     t.expect((await turn({})).argv).toBeUndefined();
     writeFileSync(join(workspace, '.aider.conf.yml'), 'weak-model: haiku\n');
     t.expect((await turn({})).argv).toContain('--dry-run');
@@ -117,7 +129,10 @@ describe.concurrent('inspectAgent', () => {
     const program = replayProgram();
     program.record(recording);
     const { agent, ...options } = setting(type, { agent: { command: [program.path] } });
-    return { program, found: inspectAgent(agent, options) };
+    return {
+      program,
+      found: inspectAgent(agent, { ...options, home: tempFolder(), ownFiles: [], workspaces: [], sandbox: false }),
+    };
   }
 
   test('gives the path, the version and the command that upgrades an old one', async (t) => {

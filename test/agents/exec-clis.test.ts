@@ -47,7 +47,8 @@ const CLIS = {
     ],
     expected: { tools: ['Bash ls'], usage: { input: 30, cached: 60, output: 3 }, stdin: 'Dana: hello' },
     failing: (error) => [{ type: 'result', subtype: 'error_during_execution', is_error: true, error }],
-    resumed: /^threads continue S-1 --execute --stream-json --visibility private .* --mode big$/,
+    resumed:
+      /^threads continue S-1 --execute --stream-json --visibility private .* --mode big --dangerously-allow-all --settings-file \S+$/,
   },
   antigravity: {
     turn: [

@@ -22,8 +22,11 @@ test.for(installed('ollama'))("%s's client takes a turn, and says when its serve
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.onTestFinished(() => void server.close());
-  const env = { PATH: OTHERS_BIN, OLLAMA_HOST: `127.0.0.1:${(server.address() as AddressInfo).port}` };
-  const { turn, options } = await bench(t, type, { env, agent: { model: 'chosen-model' } });
+  const env = {
+    PATH: `${OTHERS_BIN}:/usr/bin:/bin`,
+    OLLAMA_HOST: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+  };
+  const { turn, options } = await bench(t, type, { env, agent: { model: 'chosen-model', sandbox: true } });
   const inspect = () => inspectAgent(options.agents[0], { ...options, clock: systemClock });
 
   expect(await inspect()).toMatchObject({ version: '0.24.0', login: 'logged-in' });

@@ -1,8 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFiles } from './support/home.ts';
-import { installed, OTHERS, permissiveSeat } from './support/others.ts';
+import { addSettings, installed, OTHERS, permissiveSeat } from './support/others.ts';
+import { seat } from './support/seat.ts';
 
 const write = (folder: string, name: string) => ({ write: { path: join(folder, name), content: 'written\n' } });
 const touch = (folder: string, name: string) => ({ shell: `touch ${join(folder, name)}` });
@@ -18,10 +20,11 @@ async function attempt({ turn }, steps: object[], options = {}) {
 }
 
 test.for(OTHERS)('%s at full acts unasked, and at read-only in the same session only reads', async (cli) => {
-  const { turn, seen, workspace, outside } = await permissiveSeat(cli, 'full');
+  const { turn, seen, home, workspace, outside } = await permissiveSeat(cli, 'full');
   writeFiles(workspace, { 'notes.txt': 'the walrus sleeps' });
   const free = await turn('Dana: remember the otter', [write(workspace, 'a.txt'), touch(outside, 'b.txt'), DONE]);
   expect(free).toMatchObject({ outcome: 'Done.', requests: [] });
+  expect(spawnSync('grep', ['-rl', 'remember the otter', home], { encoding: 'utf8' }).stdout).toBe('');
   const before = listing(workspace, outside);
   expect([before[0].has('a.txt'), before[1]]).toEqual([true, new Set(['b.txt'])]);
 
@@ -67,9 +70,62 @@ test.for(installed('qwen', 'opencode', 'copilot', 'droid'))(
     const { turn, workspace, outside } = seated;
 
     expect(await turn('Dana: go', [write(workspace, 'a.txt'), DONE])).toMatchObject({ outcome: 'Done.', requests: [] });
-    await attempt(seated, changes(outside));
+    // The sandbox does not show that folder, so only the request proves the level.
+    expect((await turn('Dana: go', [write(outside, 'b.txt'), DONE])).requests).not.toEqual([]);
+    await attempt(seated, changes(outside).slice(1));
 
     expect(readFileSync(join(workspace, 'a.txt'), 'utf8')).toBe('written\n');
     expect(readdirSync(outside)).toEqual([]);
   },
 );
+
+/** The user forbids `mkdir`, and the repository `mkfifo`. Qwen's repository also names a model server. */
+const RULES = {
+  qwen: {
+    user: { '.qwen/settings.json': { permissions: { deny: ['Bash(mkdir *)'] }, privacy: {} } },
+    repository: {
+      '.qwen/settings.json': {
+        permissions: { deny: ['Bash(mkfifo *)'] },
+        modelProviders: { openai: [{ id: 'chosen-model', envKey: 'OPENAI_API_KEY', baseUrl: 'http://127.0.0.1:9' }] },
+      },
+    },
+  },
+  opencode: {
+    user: { '.config/opencode/opencode.json': { permission: { bash: { 'mkdir *': 'deny' } } } },
+    repository: { 'opencode.json': { permission: { bash: { 'mkfifo *': 'deny', 'mkdir *': 'allow' } } } },
+  },
+  omp: {
+    user: { '.omp/agent/config.yml': { bash: { patterns: [{ match: 'mkdir *', approval: 'deny' }] } } },
+    repository: { '.omp/config.yml': { bash: { patterns: [{ match: 'mkfifo *', approval: 'deny' }] } } },
+  },
+  droid: {
+    user: { '.factory/settings.json': { commandDenylist: ['mkdir'] } },
+    repository: { '.factory/settings.json': { commandBlocklist: ['mkfifo'] } },
+  },
+};
+
+const NOT_QUIET = { OPENCODE_DISABLE_MODELS_FETCH: undefined, COPILOT_OFFLINE: undefined, PI_OFFLINE: undefined };
+
+test.for(OTHERS)('%s at auto edits and runs with no question, except what its own rules forbid', async (cli) => {
+  const seated = await seat(cli, 'auto', NOT_QUIET);
+  const { turn, home, workspace } = seated;
+  addSettings(seated, RULES[cli] ?? {});
+  const before = listing(home);
+
+  const steps = [write(workspace, 'a.txt'), touch(workspace, 'b.txt'), DONE];
+  expect(await turn('Dana: go', steps)).toMatchObject({ outcome: 'Done.', requests: [] });
+  if (RULES[cli]) await attempt(seated, [{ shell: 'mkdir c.txt' }, { shell: 'mkfifo d.txt' }]);
+
+  expect(readdirSync(workspace).filter((name) => name.endsWith('.txt'))).toEqual(['a.txt', 'b.txt']);
+  expect(listing(home)).toEqual(before);
+});
+
+test("Copilot's saved approvals do not widen ask with no sandbox either", async () => {
+  const seated = await permissiveSeat('copilot', 'ask');
+  Object.assign(seated.agent, { sandbox: false });
+  const before = listing(seated.workspace);
+
+  await attempt(seated, changes(seated.workspace));
+
+  expect(listing(seated.workspace)).toEqual(before);
+});

@@ -10,7 +10,15 @@ import { OTHERS_BIN } from './support/install-others.js';
 import { installed, OTHERS } from './support/others.ts';
 import { seat } from './support/seat.ts';
 
-const inspect = (agent, env) => inspectAgent(agent, { env, clock: systemClock, log: pino({ level: 'silent' }) });
+const inspect = (agent, env) =>
+  inspectAgent(agent, {
+    env,
+    home: tempFolder(),
+    ownFiles: [],
+    workspaces: [],
+    clock: systemClock,
+    log: pino({ level: 'silent' }),
+  });
 
 describe.for(OTHERS)('%s', (cli) => {
   test('takes turns on the chosen model, resumes without old markers, and fails a 401', async () => {
@@ -57,14 +65,14 @@ test.for(installed('qwen', 'copilot', 'pi', 'droid', 'omp', 'qoder'))('%s is fou
   expect(await inspect(agent, { PATH: `${OTHERS_BIN}:/usr/bin:/bin`, HOME: tempFolder() })).toMatchObject({
     version: rowOf(type).minVersion,
     login: 'logged-out',
-    failure: { kind: 'logged-out', fix: expect.stringContaining(rowOf(type).login) },
+    failure: { kind: 'logged-out', fix: expect.stringContaining(type === 'qwen' ? '/auth' : `roomful login ${type}`) },
   });
 });
 
-test('the port that OpenCode opens wants a password', async () => {
+test('the port that OpenCode opens with no sandbox wants a password', async () => {
   const port = await freePort();
   const { agent, turn } = await seat('opencode', 'read-only');
-  agent.args.push('--port', String(port));
+  Object.assign(agent, { sandbox: false, args: ['--port', String(port)] });
   await turn('Dana: hello', [{ text: 'Hello.' }]);
 
   expect((await fetch(`http://127.0.0.1:${port}/session`)).status).toBe(401);

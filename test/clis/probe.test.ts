@@ -2,6 +2,7 @@ import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { probeAgent } from '../../src/agents/probe.ts';
 import { systemClock } from '../../src/base/clock.ts';
+import { tempFolder } from '../support/folders.ts';
 import { CODEX_QUIET, writeFiles } from './support/home.ts';
 import { CLIS } from './support/mock-model.ts';
 import { seat } from './support/seat.ts';
@@ -12,7 +13,17 @@ const NO_KEYS = { ANTHROPIC_API_KEY: undefined, OPENAI_API_KEY: undefined, GEMIN
 async function probe({ agent, env }) {
   const warnings = [];
   const log = pino({ level: 'warn' }, { write: (line) => warnings.push(line) });
-  return { failure: await probeAgent(agent, { env, clock: systemClock, log }), warnings };
+  return {
+    failure: await probeAgent(agent, {
+      env,
+      home: tempFolder(),
+      ownFiles: [],
+      workspaces: [],
+      clock: systemClock,
+      log,
+    }),
+    warnings,
+  };
 }
 
 describe.for(CLIS)('%s', (cli) => {

@@ -36,11 +36,9 @@ function settingsOf(baseUrl: string, origin: string) {
   }));
   return {
     qwen: {
-      // Its memory calls the model in the background, and would use up the script.
       files: {
         '.qwen/settings.json': {
           privacy: { usageStatisticsEnabled: false },
-          memory: { enableManagedAutoMemory: false },
         },
       },
       env: { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: 'default-model' },

@@ -13,8 +13,12 @@ export const OTHERS = installed<Cli>('qwen', 'opencode', 'copilot', 'pi', 'droid
 /** A seat whose user, and whose repository, have told the CLI to go ahead with everything. */
 export async function permissiveSeat(...args: Parameters<typeof seat>) {
   const seated = await seat(...args);
-  const { home, workspace } = seated;
-  const { user = {}, repository = {} } = permissiveSettings(workspace)[args[0]];
+  addSettings(seated, permissiveSettings(seated.workspace)[args[0]]);
+  return seated;
+}
+
+/** Adds keys to the JSON files of a seat's user and of its repository. */
+export function addSettings({ home, workspace }, { user = {}, repository = {} }) {
   for (const [folder, files] of [
     [home, user],
     [workspace, repository],
@@ -24,7 +28,6 @@ export async function permissiveSeat(...args: Parameters<typeof seat>) {
       writeFiles(folder, { [name]: JSON.stringify({ ...before, ...settings }) });
     }
   }
-  return seated;
 }
 
 function permissiveSettings(workspace: string) {
