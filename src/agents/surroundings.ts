@@ -100,6 +100,7 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   const home = (access !== 'read-only' && first && placement.sharedHome) || join(seatFolder, 'home');
   for (const folder of [home, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const mounts: Mount[] = [
+    ...(setup.hidden ?? []).map((path): Mount => ({ mode: 'hide', path })),
     { mode: 'write', path: userHome(env), source: home },
     { mode: 'write', path: scratch },
     ...folders.map(({ path }): Mount => ({ mode: 'write', path: join(logins, path) })),

@@ -40,6 +40,8 @@ export interface CliSetup {
   endpoints?: string[];
   /** Programs that the user's settings run, and other paths that it must be able to read. */
   programs?: string[];
+  /** Paths that its rules forbid it to read, where only the sandbox can enforce that. */
+  hidden?: string[];
   /** It has rules against reading some files, which a plain `grep` would get round. */
   hidesFiles?: boolean;
 }
