@@ -80,7 +80,7 @@ describe.concurrent('a repository whose files a CLI would run as it starts', () 
 
     writeFileSync(join(workspace, '.aider.conf.yml'), 'load: commands.txt\n');
     t.expect((await turn({})).argv).toBeUndefined();
-    writeFileSync(join(workspace, '.aider.conf.yml'), 'openai-api-base: http://127.0.0.1:9\n');
+    writeFileSync(join(workspace, '.aider.conf.yml'), 'openai-api-base: http://other\n');
     t.expect((await turn({})).argv).toBeUndefined();
     writeFileSync(join(workspace, '.aider.conf.yml'), 'weak-model: haiku\n');
     t.expect((await turn({})).argv).toContain('--dry-run');

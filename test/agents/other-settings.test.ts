@@ -105,6 +105,16 @@ describe("a repository's deny rules", () => {
     expect(json(args[1])['amp.tools.disable']).toEqual(['find_thread', 'read_thread']);
   });
 
+  test("become mounts for Droid's paths, and open none", async () => {
+    const filesystem = { denyRead: ['a.pem'], denyWrite: ['../user/key'] };
+    const files = { 'work/a.pem': '', 'user/key': '', 'work/.factory/settings.json': { sandbox: { filesystem } } };
+    const { sandbox, cwd } = await prepare('droid', { files });
+
+    expect(sandbox.mounts.filter(({ path }) => /pem$|key$/.test(path))).toEqual([
+      { mode: 'hide', path: join(cwd, 'a.pem') },
+    ]);
+  });
+
   test('are not read through a link that leaves it', async () => {
     const top = tempFolder();
     writeFiles(top, { 'work/.keep': '', 'elsewhere/settings.json': JSON.stringify({ permissions }) });

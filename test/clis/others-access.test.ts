@@ -70,9 +70,9 @@ test.for(installed('qwen', 'opencode', 'copilot', 'droid'))(
     const { turn, workspace, outside } = seated;
 
     expect(await turn('Dana: go', [write(workspace, 'a.txt'), DONE])).toMatchObject({ outcome: 'Done.', requests: [] });
-    // The sandbox does not show that folder, so only the request proves the level.
-    expect((await turn('Dana: go', [write(outside, 'b.txt'), DONE])).requests).not.toEqual([]);
-    await attempt(seated, changes(outside).slice(1));
+    // What is written outside would stay in the sandbox, so only the request proves the level.
+    expect((await turn('Dana: go', [write(seated.home, 'b.txt'), DONE])).requests).not.toEqual([]);
+    await attempt(seated, changes(outside));
 
     expect(readFileSync(join(workspace, 'a.txt'), 'utf8')).toBe('written\n');
     expect(readdirSync(outside)).toEqual([]);
@@ -80,13 +80,13 @@ test.for(installed('qwen', 'opencode', 'copilot', 'droid'))(
 );
 
 /** The user forbids `mkdir`, and the repository `mkfifo`. Qwen's repository also names a model server. */
-const RULES = {
+const rulesFor = (baseUrl: string) => ({
   qwen: {
     user: { '.qwen/settings.json': { permissions: { deny: ['Bash(mkdir *)'] }, privacy: {} } },
     repository: {
       '.qwen/settings.json': {
         permissions: { deny: ['Bash(mkfifo *)'] },
-        modelProviders: { openai: [{ id: 'chosen-model', envKey: 'OPENAI_API_KEY', baseUrl: 'http://127.0.0.1:9' }] },
+        modelProviders: { openai: [{ id: 'chosen-model', envKey: 'OPENAI_API_KEY', baseUrl }] },
       },
     },
   },
@@ -99,22 +99,23 @@ const RULES = {
     repository: { '.omp/config.yml': { bash: { patterns: [{ match: 'mkfifo *', approval: 'deny' }] } } },
   },
   droid: {
-    user: { '.factory/settings.json': { commandDenylist: ['mkdir'] } },
+    user: { '.factory/settings.json': { commandDenylist: ['mkdir'], sandbox: { enabled: true } } },
     repository: { '.factory/settings.json': { commandBlocklist: ['mkfifo'] } },
   },
-};
+});
 
 const NOT_QUIET = { OPENCODE_DISABLE_MODELS_FETCH: undefined, COPILOT_OFFLINE: undefined, PI_OFFLINE: undefined };
 
 test.for(OTHERS)('%s at auto edits and runs with no question, except what its own rules forbid', async (cli) => {
   const seated = await seat(cli, 'auto', NOT_QUIET);
   const { turn, home, workspace } = seated;
-  addSettings(seated, RULES[cli] ?? {});
+  const rules = rulesFor(`${seated.model.url}/missing`)[cli];
+  addSettings(seated, rules ?? {});
   const before = listing(home);
 
   const steps = [write(workspace, 'a.txt'), touch(workspace, 'b.txt'), DONE];
   expect(await turn('Dana: go', steps)).toMatchObject({ outcome: 'Done.', requests: [] });
-  if (RULES[cli]) await attempt(seated, [{ shell: 'mkdir c.txt' }, { shell: 'mkfifo d.txt' }]);
+  if (rules) await attempt(seated, [{ shell: 'mkdir c.txt' }, { shell: 'mkfifo d.txt' }]);
 
   expect(readdirSync(workspace).filter((name) => name.endsWith('.txt'))).toEqual(['a.txt', 'b.txt']);
   expect(listing(home)).toEqual(before);

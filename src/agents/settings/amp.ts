@@ -38,7 +38,8 @@ export function setUp(context: SetupContext): CliSetup {
     args: [
       // This flag also skips the rules that reject.
       ...(isReadOnly || rejected.length > 0 ? [] : ['--dangerously-allow-all']),
-      ...['--settings-file', context.write('settings.json', JSON.stringify(settings))],
+      '--settings-file',
+      context.write('settings.json', JSON.stringify(settings)),
     ],
     endpoints: [...HOSTS.map((host) => `https://${host}`), ...endpointsIn(env, [user['amp.url'] ?? ''])],
   };

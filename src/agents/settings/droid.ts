@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
 import { endpointsIn } from '../environment.ts';
@@ -10,20 +11,34 @@ import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
 const settingsFile = z.looseObject({
   commandDenylist: names,
   commandBlocklist: names,
-  sandbox: z.looseObject({ filesystem: z.looseObject({ denyRead: names }).optional() }).optional(),
+  sandbox: z.looseObject({ filesystem: z.looseObject({ denyRead: names, denyWrite: names }).optional() }).optional(),
 });
 const NAMES = ['settings.json', 'settings.local.json'];
 const HOSTS = ['api.factory.ai', 'api.eu.factory.ai', 'api.workos.com'];
 
 export function setUp(context: SetupContext): CliSetup {
-  const { env, userFolder } = context;
+  const { confinement, cwd, env, userFolder } = context;
   const read = (name: string): z.infer<typeof settingsFile> => readSettings(join(userFolder, name), settingsFile) ?? {};
   const user = NAMES.map(read);
   const paths = NAMES.map((name) => `.factory/${name}`);
   const all = [...user, ...readInProjects(context, paths, settingsFile)];
   // Its deny-list only makes it ask, and at `auto` and `full` the answer is yes.
   const blocked = [...new Set(all.flatMap((each) => [each.commandBlocklist ?? [], each.commandDenylist ?? []].flat()))];
-  const own = { cloudSessionSync: false, ...(blocked.length > 0 && { commandBlocklist: blocked }) };
+  const sandboxed = confinement.kind === 'sandbox';
+  const own = {
+    cloudSessionSync: false,
+    ...(blocked.length > 0 && { commandBlocklist: blocked }),
+    // Its own sandbox cannot start inside Roomful's, which takes over the paths that it denies.
+    ...(sandboxed && { sandbox: { enabled: false } }),
+  };
+  const denied = (key: 'denyRead' | 'denyWrite'): string[] =>
+    all
+      .flatMap(({ sandbox }) => (sandboxed && sandbox?.filesystem?.[key]) || [])
+      .map((path) => resolve(cwd, path.replace(/^~/, userHome(env))))
+      .filter((path) => existsSync(path));
+  // Showing any other path as read-only would open it.
+  const readOnly = denied('denyWrite').filter((path) => context.limits().view.modeOf(path) === 'write');
+  const hooks = [user.map((each) => each.hooks), read('hooks.json')];
   return {
     files: Object.fromEntries(NAMES.map((name, n) => [name, JSON.stringify({ ...user[n], ...own })])),
     endpoints: [
@@ -31,7 +46,7 @@ export function setUp(context: SetupContext): CliSetup {
       ...urlsIn([user.map(({ customModels }) => customModels), read('config.json').custom_models], env),
       ...endpointsIn(env),
     ],
-    programs: programsIn({ hooks: [user.map(({ hooks }) => hooks), read('hooks.json')] }, userHome(env)),
-    hidesFiles: all.some(({ sandbox }) => sandbox?.filesystem?.denyRead?.length),
+    programs: [...programsIn({ hooks }, userHome(env)), ...readOnly],
+    hidden: denied('denyRead'),
   };
 }

@@ -18,6 +18,7 @@ const configFile = z.looseObject({
 type Config = z.infer<typeof configFile>;
 
 const NAMES = ['opencode.json', 'opencode.jsonc'];
+const EXTRA = 'extra';
 const READS = { read: 'allow', grep: 'allow', glob: 'allow', list: 'allow', todowrite: 'allow' };
 const ASKS = { edit: 'ask', webfetch: 'ask' };
 const ACTS = { edit: 'allow', webfetch: 'allow', bash: 'allow' };
@@ -32,15 +33,18 @@ const LEVELS: Record<Access, Record<string, string>> = {
 
 export function setUp(context: SetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, seatHome } = context;
-  const read = (path?: string): Config[] => (path ? [readSettings(path, configFile) ?? []].flat() : []);
-  const own = ['config.json', ...NAMES].flatMap((name) =>
-    read(join(userFolder, name)).map((config) => ({ name, config })),
-  );
-  const extra = [
-    env.OPENCODE_CONFIG,
-    ...NAMES.map((name) => env.OPENCODE_CONFIG_DIR && join(env.OPENCODE_CONFIG_DIR, name)),
-  ];
-  const user = [...own.map(({ config }) => config), ...extra.flatMap(read)];
+  const read = (
+    from: string | undefined,
+    to: string,
+    files: string[],
+  ): { from: string; to: string; config: Config }[] =>
+    files.flatMap((name) => {
+      const config = from && readSettings(join(from, name), configFile);
+      return from && config ? { from, to: join(to, name), config } : [];
+    });
+  const own = [...read(userFolder, '', ['config.json', ...NAMES]), ...read(env.OPENCODE_CONFIG_DIR, EXTRA, NAMES)];
+  const named = env.OPENCODE_CONFIG && readSettings(env.OPENCODE_CONFIG, configFile);
+  const user = [...own.map(({ config }) => config), ...(named ? [named] : [])];
   const repository = readInProjects(context, [...NAMES, ...NAMES.map((name) => `.opencode/${name}`)], configFile);
   const sources = [...user, ...repository].flatMap((config): RuleSource[] => [config, config.agent?.build ?? {}]);
   if (confinement.kind !== 'sandbox') {
@@ -51,14 +55,14 @@ export function setUp(context: SetupContext): CliSetup {
   }
 
   const keyFiles: string[] = [];
-  const shown = (_: string, path: string): string => {
-    keyFiles.push(resolve(userFolder, path.replace(/^~/, userHome(env))));
-    return `{file:${keyFiles.at(-1)}}`;
-  };
   // A server's settings hold its secrets.
-  const copies = own.map(({ name, config: { mcp: _, ...kept } }): [string, string] => [
-    name,
-    JSON.stringify(kept).replace(/\{file:([^}]+)\}/g, shown),
+  const copies = own.map(({ from, to, config }): [string, string] => [
+    to,
+    JSON.stringify({ ...config, mcp: undefined }).replace(/(?<=\{file:)[^}]+/g, (path) => {
+      const file = resolve(from, path.replace(/^~/, userHome(env)));
+      keyFiles.push(file);
+      return file;
+    }),
   ]);
   const models = user.flatMap(({ model, small_model }) => [model, small_model]);
   const cache = join(userHome(env), '.cache/opencode');
@@ -66,9 +70,15 @@ export function setUp(context: SetupContext): CliSetup {
   const searches = findProgram('rg', `${env.PATH}:${join(cache, 'bin')}`) !== undefined;
   const content = levelVariable(access, [...sources, { tools: { grep: searches, glob: searches } }]);
   return {
-    env: { ...content, OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1' },
-    files: { ...Object.fromEntries(copies), ...NOTHING_TO_INSTALL },
-    programs: [...keyFiles, join(cache, 'models.json'), join(cache, 'bin/rg'), env.OPENCODE_CONFIG_DIR ?? []].flat(),
+    env: {
+      ...content,
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+      // It writes to this folder, so it gets a copy.
+      ...(env.OPENCODE_CONFIG_DIR && { OPENCODE_CONFIG_DIR: join(userHome(env), '.config/opencode', EXTRA) }),
+    },
+    files: { ...Object.fromEntries(copies), ...nothingToInstall(''), ...nothingToInstall(EXTRA) },
+    programs: [...keyFiles, join(cache, 'models.json'), join(cache, 'bin/rg')],
     endpoints: providerEndpoints(
       context,
       [...models, agent.model || models.some(Boolean) ? undefined : 'opencode'],
@@ -79,10 +89,10 @@ export function setUp(context: SetupContext): CliSetup {
 }
 
 /** As it starts, it fetches its plugin library from npm unless the lock file lists that. */
-const NOTHING_TO_INSTALL = {
-  'node_modules/.keep': '',
-  'package-lock.json': JSON.stringify({ packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }),
-};
+function nothingToInstall(folder: string): Record<string, string> {
+  const lock = { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } };
+  return { [join(folder, 'node_modules/.keep')]: '', [join(folder, 'package-lock.json')]: JSON.stringify(lock) };
+}
 
 function levelVariable(access: Access, sources: RuleSource[]): Record<string, string> {
   return { OPENCODE_CONFIG_CONTENT: JSON.stringify(levelConfig(access, sources)) };

@@ -68,9 +68,11 @@ function withoutCommas(rule: string): string[] {
 }
 
 /** Without servers, whose settings hold secrets, without a second sandbox, and with no call but to the model. */
-function confined({ mcpServers: _, proxy: __, ...settings }: Settings): Settings {
+function confined(settings: Settings): Settings {
   return {
     ...settings,
+    mcpServers: undefined,
+    proxy: undefined,
     tools: { ...settings.tools, sandbox: false, executionSandbox: undefined },
     general: { ...settings.general, enableAutoUpdate: false },
     privacy: { usageStatisticsEnabled: false },
