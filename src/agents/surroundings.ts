@@ -50,13 +50,14 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   const top = join(seatFolder, 'cli');
   // A refresh of the user's own token inside the sandbox could not be saved, and would log the user out.
   const loginFor = (folder: CliFolder): string | undefined => {
-    if (existsSync(join(logins, folder.path))) return join(logins, folder.path);
+    if (existsSync(join(logins, folder.path)) && (sandboxed || !folder.loginRunsCommands))
+      return join(logins, folder.path);
     return sandboxed ? undefined : userFolder(folder, env);
   };
   const sandboxWith = (mounts: Mount[], { endpoints, programs = [] }: CliSetup): Sandbox => {
     const { sandbox } = placement;
     const words = [...(agent.command ?? []), ...agent.args];
-    const named = [...words, ...Object.values(env), ...programs].filter(isFile);
+    const named = [...[...words, ...Object.values(env)].filter(isFile), ...programs];
     return {
       ...sandbox,
       programs: [file, ...named],
@@ -72,8 +73,14 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   const [first] = folders;
   const setup =
     (await settings?.())?.setUp({
-      ...{ agent, access, confinement, cwd, projects, env },
+      agent,
+      access,
+      confinement,
+      cwd,
+      projects,
+      env,
       userFolder: first ? userFolder(first, env) : userHome(env),
+      seatHome: top,
       login: first && loginFor(first),
       write: (name, text) => writePrivate(scratch, name, text),
       limits: () => ({ view: viewOf(sandboxWith([], {}), env), network: placement.sandbox.network }),
@@ -98,6 +105,7 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
   const home = (shares && placement.sharedHome) || join(seatFolder, 'home');
   for (const folder of [home, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const mounts: Mount[] = [
+    ...(setup.hidden ?? []).map((path): Mount => ({ mode: 'hide', path })),
     { mode: 'write', path: userHome(env), source: home },
     { mode: 'write', path: scratch },
     ...folders.map(({ path }): Mount => ({ mode: 'write', path: join(logins, path) })),

@@ -93,7 +93,10 @@ class LocalHost implements ReconfigurableHost {
 
   workspaces(): WorkspaceProfile[] {
     return this.#options.workspaces.map(({ name, worktree, check, remote }) => ({
-      ...{ name, worktree, check, remote },
+      name,
+      worktree,
+      check,
+      remote,
       ...(check !== undefined && hasSandbox(this.#options) && { sandboxed: true }),
     }));
   }

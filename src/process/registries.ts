@@ -33,15 +33,11 @@ export function withoutLogins(text: string): string {
   return text.replace(/(?<=https?:\/\/)[^\s/]+@/g, '');
 }
 
-const PUBLIC = [
-  ...['registry.npmjs.org', 'registry.yarnpkg.com', 'repo.yarnpkg.com', 'pypi.org', 'files.pythonhosted.org'],
-  ...['index.crates.io', 'static.crates.io', 'proxy.golang.org', 'sum.golang.org', 'rubygems.org'],
-  ...['index.rubygems.org', 'repo.maven.apache.org', 'repo1.maven.org'],
-];
-const IN_HOME = [
-  ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.pip/pip.conf', '.config/pip/pip.conf', '.config/uv/uv.toml'],
-  ...['.cargo/config.toml', '.config/go/env'],
-];
+const PUBLIC = `registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com pypi.org files.pythonhosted.org
+  index.crates.io static.crates.io proxy.golang.org sum.golang.org rubygems.org index.rubygems.org
+  repo.maven.apache.org repo1.maven.org`.split(/\s+/);
+const IN_HOME = `.npmrc .yarnrc .yarnrc.yml .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .cargo/config.toml
+  .config/go/env`.split(/\s+/);
 const IN_SYSTEM = ['/etc/npmrc', '/usr/etc/npmrc', '/usr/local/etc/npmrc', '/etc/pip.conf'];
 const VARIABLES =
   /^(?:npm_config_(?:@[\w.-]+:)?registry|COREPACK_NPM_REGISTRY|YARN_(?:NPM_)?REGISTRY(?:_SERVER)?|(?:PIP|UV)_(?:EXTRA_)?INDEX_URL|UV_DEFAULT_INDEX|GOPROXY|CARGO_REGISTRIES_\w+_INDEX)$/i;

@@ -54,8 +54,14 @@ export class Commands {
     };
     const { child, mark, blocks } = await startProcess({
       // One pipe for both outputs keeps their lines in order.
-      ...{ file: '/bin/sh', args: ['-c', 'exec "$@" 2>&1', 'sh', ...argv] },
-      ...{ cwd, env, sandbox: sandbox && { ...sandbox, ask }, folder: record, clock, log: this.#log },
+      file: '/bin/sh',
+      args: ['-c', 'exec "$@" 2>&1', 'sh', ...argv],
+      cwd,
+      env,
+      sandbox: sandbox && { ...sandbox, ask },
+      folder: record,
+      clock,
+      log: this.#log,
     });
     let printed = '';
     child.onText((text) => {

@@ -25,11 +25,9 @@ const CERTIFICATE_VARIABLES = ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_C
 const PACKAGED = /^(?:\/usr)?\/s?bin$/;
 
 /** The parts of an installation beside its `bin`. The rest stays hidden, as in ~/.cargo, which holds a token. */
-const PARTS = [
-  ...['bin', 'lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg', 'conf', 'boot', 'Cellar', 'opt'],
-  // Version managers: pyenv, rbenv, asdf, mise and Volta.
-  ...['shims', 'versions', 'version', 'pyenv.d', 'rbenv.d', 'plugins', 'installs', 'tools'],
-];
+const PARTS = /^(?:bin|lib|lib64|libexec|include|share|ssl|pyvenv\.cfg|conf|boot|Cellar|opt)$/;
+/** Those of pyenv, rbenv, asdf, mise and Volta. */
+const MANAGER_PARTS = /^(?:shims|versions?|pyenv\.d|rbenv\.d|plugins|installs|tools)$/;
 /** What a program on PATH reads from the home folder. */
 const IN_HOME: Record<string, string[]> = {
   rustup: ['.rustup'],
@@ -85,8 +83,8 @@ class Toolchains {
     // Go's own sources lie beside its compiler. Elsewhere, `src` is somebody's project.
     if (isExecutable(join(folder, 'gofmt'))) return [top];
     // Programs keep their logins in ~/.local/share.
-    const parts = top === join(this.#home, '.local') ? ['bin', 'lib'] : PARTS;
-    return entriesOf(top).flatMap(({ name }) => (parts.includes(name) ? join(top, name) : []));
+    const parts = top === join(this.#home, '.local') ? [/^(?:bin|lib)$/] : [PARTS, MANAGER_PARTS];
+    return entriesOf(top).flatMap(({ name }) => (parts.some((part) => part.test(name)) ? join(top, name) : []));
   }
 
   #isUntrusted(path: string): boolean {

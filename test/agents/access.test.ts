@@ -123,9 +123,9 @@ test('a Claude Code that would send the files that a message names is refused, b
 test('allow_commands needs no sandbox, plain reading does, and the turn says when a rule was used', async (context) => {
   const { start, options } = await bench(context, 'claude');
   options.workspaces[0].allowCommands = ['npm test'];
-  const { result, all } = start([{ command: 'npm test' }, { command: 'npm test $(id)' }, { command: 'ls' }], {
+  const turn = start([{ command: 'npm test' }, { command: 'npm test $(id)' }, { command: 'ls' }], {
     allow: false,
   });
-  expect((await result()).requests.map(({ detail }) => detail)).toEqual(['npm test $(id)', 'ls']);
-  expect(all('allowed')).toHaveLength(1);
+  expect((await turn.result()).requests.map(({ detail }) => detail)).toEqual(['npm test $(id)', 'ls']);
+  expect(turn.all('allowed')).toHaveLength(1);
 });

@@ -97,7 +97,7 @@ export async function plant({ onTestFinished }, words: string, address = '127.0.
       .pipe(socket);
   });
   await once(server.listen(0, address), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address();
   return { port, url: `http://${address}:${port}`, asked };
 }

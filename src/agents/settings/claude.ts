@@ -123,7 +123,9 @@ function endpointsOf(env: Record<string, string>, args: string[]): string[] {
   const hosts = [
     isOn('BEDROCK') && ['bedrock-runtime', 'bedrock', 'sts'].map((service) => `${service}.${aws}.amazonaws.com`),
     isOn('VERTEX') && [
-      ...['aiplatform.googleapis.com', 'oauth2.googleapis.com', 'sts.googleapis.com'],
+      'aiplatform.googleapis.com',
+      'oauth2.googleapis.com',
+      'sts.googleapis.com',
       ...[...regions, 'us-east5'].map((region) => `${region}-aiplatform.googleapis.com`),
     ],
     isOn('FOUNDRY') && [`${env.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com`],
@@ -134,7 +136,10 @@ function endpointsOf(env: Record<string, string>, args: string[]): string[] {
 }
 
 /** The files that the user's hooks and key helpers name. A hook that is missing would let through what it guards. */
-function programsIn({ hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>, home: string): string[] {
+export function programsIn(
+  { hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>,
+  home: string,
+): string[] {
   const words = JSON.stringify([hooks, apiKeyHelper, awsCredentialExport]).match(PATH_WORD) ?? [];
   const paths = words.map((word) => word.replace(/^(?:~|\$HOME)/, home));
   return paths.filter((path) => existsSync(path) && statSync(path).isFile());

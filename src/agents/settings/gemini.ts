@@ -70,9 +70,10 @@ function excludedRule(entry: string): object {
 }
 
 /** Without servers, whose settings hold secrets, without more folders, and with no call but to the model. */
-function confined({ mcpServers: _, ...settings }: Settings): Settings {
+function confined(settings: Settings): Settings {
   return {
     ...settings,
+    mcpServers: {},
     tools: { ...settings.tools, sandbox: false },
     context: { ...settings.context, includeDirectories: [] },
     general: { ...settings.general, enableAutoUpdate: false, enableAutoUpdateNotification: false },
