@@ -94,7 +94,15 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     format: 'muse',
     command: 'muse',
-    args: ['exec', '--json', '--disable-request-user-input', '--prompt-file', '{prompt_file}'],
+    // It would also read what other CLIs have saved about the user.
+    args: [
+      'exec',
+      '--json',
+      '--disable-request-user-input',
+      '--no-foreign-personal-context',
+      '--prompt-file',
+      '{prompt_file}',
+    ],
     env: { MUSE_NO_AUTO_UPDATE: '1' },
     modelFlag: '--model',
     resumeFlag: '--session-id',
