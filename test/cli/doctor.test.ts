@@ -34,7 +34,7 @@ describe.concurrent('doctor', () => {
         'discord off',
         'workspace shop ok',
       ]);
-    context.expect(checks[3]).toMatchObject({ path: join(clis.path, 'claude'), login: 'logged-in' });
+    context.expect(checks[4]).toMatchObject({ path: join(clis.path, 'claude'), login: 'logged-in' });
   });
 
   test('on an empty machine says what to install, exits 78 and makes nothing', async ({ expect }) => {

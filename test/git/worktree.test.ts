@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { folderOf } from '../../src/hosts/folder.ts';
 import { withoutCredentials } from '../../src/hosts/git/repository.ts';
+import { never, put, text, workBench } from '../hosts/work-bench.ts';
 import { until } from '../support/wait.ts';
-import { never, put, text, workBench } from './work-bench.ts';
 
 describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
   test('goes from setup to a pushed commit, and comes back from its branch', async (context) => {
