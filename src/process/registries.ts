@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { userHome } from '../base/paths.ts';
+import { readRegularFile } from '../base/read-file.ts';
 import { variablesMatching } from './environment.ts';
 
 /** The package registries that the host is configured for, without their logins. */
@@ -10,16 +11,20 @@ export interface Registries {
   files: string[];
 }
 
-/** Also puts the registry lines of the user's settings into `privateHome`, which must be new and empty. */
+/** Also puts the user's settings, without their logins, into `privateHome`, which must be new and empty. */
 export function copyRegistries(env: NodeJS.ProcessEnv, privateHome: string): Registries {
-  const copies = IN_HOME.flatMap((name) => {
-    const text = registryLines(join(userHome(env), name));
-    if (text === '') return [];
-    mkdirSync(dirname(join(privateHome, name)), { recursive: true });
-    writeFileSync(join(privateHome, name), `${text}\n`);
-    return text;
+  const own = IN_HOME.flatMap((name) => {
+    const lines = linesOf(join(userHome(env), name));
+    // The rest of npm's settings matter too: `ignore-scripts` is a guard, and `nodedir` saves a download.
+    const kept = lines.filter((line) => LINE.test(line) || (name === '.npmrc' && !NOT_FOR_NPM.test(line)));
+    if (kept.length > 0) {
+      mkdirSync(dirname(join(privateHome, name)), { recursive: true });
+      writeFileSync(join(privateHome, name), `${kept.join('\n')}\n`);
+    }
+    return lines;
   });
-  const text = [...copies, ...IN_SYSTEM.map(registryLines), ...Object.values(registryVariables(env))].join('\n');
+  const sources = [...own, ...IN_SYSTEM.flatMap(linesOf)].filter((line) => LINE.test(line));
+  const text = [...sources, ...Object.values(registryVariables(env))].join('\n');
   const urls = [...PUBLIC.map((host) => `https://${host}`), ...(text.match(/https?:\/\/[^\s"',|]+/g) ?? [])];
   return { urls, files: [...text.matchAll(CERTIFICATE)].flatMap(([, path]) => path ?? []) };
 }
@@ -46,8 +51,11 @@ const LINE =
   /^(?:\[[\w."[\]-]+\]\s*$|"?(?:(?:@[\w.-]+:)?registry|npmRegistryServer|(?:extra-)?index(?:-url)?|url|default|replace-with|trusted-host|cafile|cainfo|cert|GOPROXY)"?[\s=:])/;
 const CERTIFICATE = /^(?:cafile|cainfo|cert)[\s=:"]+(\/[^"\n]+)/gm;
 
-function registryLines(file: string): string {
-  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-  const kept = lines.map((line) => line.replace(/^\uFEFF|\r$/g, '')).filter((line) => LINE.test(line));
-  return withoutLogins(kept.join('\n'));
+/** Comments, logins, and what names a place that the sandbox does not have. */
+const NOT_FOR_NPM = /^\s*(?:[#;/]|[^=]*(?:auth|token|pass|secret|key|otp|user|email|proxy|cache|prefix|store|config))/i;
+
+function linesOf(file: string): string[] {
+  return withoutLogins(readRegularFile(file) ?? '')
+    .split(/\r?\n/)
+    .filter(Boolean);
 }

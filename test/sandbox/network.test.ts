@@ -88,7 +88,8 @@ test('a denied host is explained to the agent and the room, and stays denied unt
 test("setup reaches the host's registries without their logins, and it and the check ask for any other host", async (t) => {
   const HOME = tempFolder();
   put(HOME, {
-    '.npmrc': '\uFEFFregistry=http://dana:planted-login@npm.test/\r\n//npm.test/:_authToken=planted-token\r\n',
+    '.npmrc':
+      '\uFEFFregistry=http://dana:planted-login@npm.test/\r\n//npm.test/:_authToken=planted-token\r\nignore-scripts=true\r\n',
   });
   const site = await behindProxy(t, {
     env: { HOME, PIP_INDEX_URL: 'http://pip.test/simple' },
@@ -101,7 +102,7 @@ test("setup reaches the host's registries without their logins, and it and the c
   await site.post(/setup.* wants to reach.*binaries\.test/);
   await site.click('Allow host');
   const log = await reply();
-  expect([log.match(/from-outside/g).length, log.includes('npm.test'), log.includes('planted')]).toEqual([
+  expect([log.match(/from-outside/g).length, /npm\.test.*ignore-scripts/s.test(log), log.includes('planted')]).toEqual([
     3,
     true,
     false,
