@@ -32,11 +32,13 @@ async function readText(launch: Launch, turn: Turn): Promise<void> {
   const { agent, child, filled } = launch;
   const marker = agent.endMarker;
   let held = '';
+  let end = '';
   let ended = false;
   const marked = new Promise<0>((resolve) =>
     child.onText((text) => {
       if (ended) return;
       held += text;
+      end = (end + text).slice(-16_000);
       if (marker && held.includes(marker)) {
         ended = true;
         return resolve(0);
@@ -48,6 +50,7 @@ async function readText(launch: Launch, turn: Turn): Promise<void> {
   );
   const code = await Promise.race([marked, child.exited]);
   ended = true;
+  turn.toolOutput(`${end}\n${child.errors}`);
   if (code !== 0) return exitOf(launch);
   const beforeMarker = (text: string): string => (marker ? (text.split(marker)[0] ?? '') : text);
   turn.say(beforeMarker(held));

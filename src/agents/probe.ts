@@ -72,7 +72,7 @@ function versionOf(agent: AgentConfig, options: ProbeOptions): Promise<string | 
   const key = JSON.stringify([path, statSync(path).ctimeMs, agent.command, agent.env]);
   const version =
     versions.get(key) ??
-    briefly({ ...agent, sandbox: false }, options, async (launchOptions, own) => {
+    briefly(agent, options, async (launchOptions, own) => {
       const { code, printed } = await outputOf(own((await spawn(launchOptions, ['--version'])).child));
       return code === 0 ? /\d+\.\d+\.\d+/.exec(printed)?.[0] : undefined;
     }).catch(() => void versions.delete(key));

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
+import { ownVariables, type SandboxConfig } from '../process/host-sandbox.ts';
 import { findProgram } from '../process/programs.ts';
 import type { Access } from '../router/agent.ts';
-import type { SandboxKeys } from '../router/workspace.ts';
 import type { AgentConfig } from './agent.ts';
 import { rowOf } from './catalog.ts';
 import { AgentError } from './failures.ts';
@@ -22,10 +22,7 @@ export type Confinement =
 /** Makes the error that says why an agent cannot be confined, with both fixes. `detail` is a further sentence. */
 type Refusal = (detail?: string) => AgentError;
 
-export interface SandboxHost {
-  /** Absent, it is on and opens nothing. */
-  sandbox?: SandboxKeys | false;
-  env: NodeJS.ProcessEnv;
+export interface SandboxHost extends Pick<SandboxConfig, 'workspaces' | 'sandbox' | 'env'> {
   clock: Clock;
 }
 
@@ -33,7 +30,7 @@ export function confinementOf(agent: AgentConfig, access: Access, host: SandboxH
   const { driver, confinesItself } = rowOf(agent.type);
   const hasProcess = driver !== 'api' && driver !== 'plugin';
   if (!hasProcess || access === 'full' || !(agent.sandbox ?? host.sandbox !== false)) return { kind: 'none' };
-  const bubblewrap = findBubblewrap(host.env, host.clock.now());
+  const bubblewrap = findBubblewrap(ownVariables(host), host.clock.now());
   if (bubblewrap.starts) return { kind: 'sandbox' };
   const key = agent.step ? '`sandbox: false` on the step' : `\`agents.${agent.name}.sandbox: false\` in the config`;
   const refusal: Refusal = (detail) =>

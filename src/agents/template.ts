@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, statSync } from 'node:fs';
+import { lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readRegularFile } from '../base/read-file.ts';
 import { writePrivate } from '../process/scratch.ts';
@@ -99,7 +99,7 @@ function watch(path: string, within: string): Filled['written'] {
   const stamp = (): bigint | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
   const before = stamp();
   return () => {
-    const now = statSync(path, { throwIfNoEntry: false });
+    const now = lstatSync(path, { throwIfNoEntry: false });
     if (!now?.isFile() || stamp() === before) return undefined;
     if (now.size > LARGEST_OUTPUT)
       refuse(`${path} is over 2 MB, too long for a reply.`, 'Have the command write less.');

@@ -1,9 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
 import { contains } from './paths.ts';
 
 /**
- * The text of a regular file that an agent can replace, or nothing. With `within`, a link must not lead out of that
- * folder, as the bot can read what the agent cannot.
+ * The text of a regular file that an agent can replace, or nothing. With `within`, a link must lead to a file of the
+ * same kind in that folder, as the bot can read what the agent cannot.
  */
 export function readRegularFile(
   path: string,
@@ -15,10 +16,16 @@ export function readRegularFile(
   try {
     const stats = fstatSync(file);
     const real = realpathSync(process.platform === 'linux' ? `/proc/self/fd/${file}` : path);
-    if (!stats.isFile() || (within !== undefined && !contains(realpathSync(within), real))) return undefined;
+    const strays = within !== undefined && (!contains(realpathSync(within), real) || endingOf(real) !== endingOf(path));
+    if (!stats.isFile() || strays) return undefined;
     if (stats.size > most) throw new Error(`${path} is over ${most / 1e6} MB.`);
     return new TextDecoder().decode(readFileSync(file));
   } finally {
     closeSync(file);
   }
+}
+
+/** The whole name, where it has no dot. */
+function endingOf(path: string): string | undefined {
+  return basename(path).split('.').at(-1);
 }

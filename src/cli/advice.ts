@@ -8,6 +8,7 @@ import { hostSetup, type Setup } from '../config/load.ts';
 import type { Checked } from '../config/roster.ts';
 import { hasSandbox } from '../hosts/room-sandbox.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
+import { ownVariables } from '../process/host-sandbox.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { type Invocation, suggest } from './invocation.ts';
 
@@ -27,8 +28,9 @@ export function hostWarnings(setup: Setup, clock: Clock, worker = false): string
 }
 
 /** Why the sandbox that the config wants is not there, and the two fixes. */
-export function missingSandbox({ config, variables }: Setup, clock: Clock): [reason: string, fix: string] | undefined {
-  const bubblewrap = config.sandbox === false ? undefined : findBubblewrap(variables, clock.now());
+export function missingSandbox(setup: Setup, clock: Clock): [reason: string, fix: string] | undefined {
+  const { config } = setup;
+  const bubblewrap = config.sandbox === false ? undefined : findBubblewrap(ownVariables(hostSetup(setup)), clock.now());
   if (!bubblewrap || bubblewrap.starts) return undefined;
   return [
     `There is no sandbox, because ${bubblewrap.reason}. Below full access, Claude Code, Codex and Gemini are held by their own permissions, other CLIs are refused, and a check is asked for.`,
@@ -46,18 +48,23 @@ export function exposures(setup: Setup, workspaces: Workspace[], clock: Clock): 
       ? 'they can put code into the bot'
       : 'a change to the config needs a restart';
     return name
-      ? `Workspace ${name} contains ${file}, which agents there can read and may change. Keep it outside the workspace. Until then, ${meanwhile}.`
+      ? `Workspace ${name} contains ${file}, where agents could change it or what it leads to. Keep it outside the workspace. Until then, ${meanwhile}.`
       : [];
   });
 }
 
-/** The workspace whose agents can change one of the bot's own files. The sandbox covers the file, but no link to it. */
+/** The workspace whose agents can change one of the bot's own files. The sandbox covers the file, but no link to it, and nothing that a plugin imports. */
 export function exposedIn(file: string, setup: Setup, workspaces: Workspace[], clock: Clock): Workspace | undefined {
   const workspace = workspaceAround(file, workspaces);
   const host = { ...hostSetup(setup), clock };
   const isHeld = (agent: AgentConfig): boolean =>
     agent.type === 'api' || confinementOf(agent, agent.access, host).kind === 'sandbox';
-  const isCovered = workspace && wayTo(file).length === 1 && hasSandbox(host) && setup.config.agents.every(isHeld);
+  const isCovered =
+    workspace &&
+    !setup.config.plugins?.includes(file) &&
+    wayTo(file).length === 1 &&
+    hasSandbox(host) &&
+    setup.config.agents.every(isHeld);
   return isCovered ? undefined : workspace;
 }
 

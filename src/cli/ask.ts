@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { CommandError } from '../base/errors.ts';
 import { harmless } from '../base/terminal.ts';
+import { UNATTENDED } from '../router/actions.ts';
 import { LOCAL } from '../router/chat.ts';
 import { fold } from '../router/names.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../web/shapes.ts';
@@ -76,7 +77,9 @@ class Wait {
       if (this.#dealtWith.has(notice)) continue;
       this.#dealtWith.add(notice);
       const question = this.#questions.get(notice);
-      const ours = this.#readBy.has(turn) && speaking.some((each) => each.turn === turn && each.agent === seat);
+      // Turn 0 is the workspace's `setup` or its check.
+      const ours =
+        turn === 0 || (this.#readBy.has(turn) && speaking.some((each) => each.turn === turn && each.agent === seat));
       if (question) tell(wordsOf({ ...question, text: question.text.replace(/\nAllow for this turn covers .*$/, '') }));
       if (!question || !ours || place.platform !== LOCAL) {
         tell(`Waiting for an approval. ${this.#whereToAnswer()}`);
@@ -85,12 +88,13 @@ class Wait {
       const attended = process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
       const [yes, no] = question.buttons ?? [];
       const button = attended && (await confirm()) ? yes : no;
-      const answer = button && (await client.answer(id, button.action)).answer;
+      const answer =
+        button && (await client.answer(id, attended ? button.action : `${button.action}:${UNATTENDED}`)).answer;
       if (answer) tell(answer.text);
       else if (!attended) {
         this.#denied = true;
         tell(
-          "Denied, because nobody is at a terminal to approve it. Ask from a terminal, or widen the agent's `access`.",
+          "Denied, because nobody is at a terminal to approve it. Ask from a terminal, or widen the agent's `access` or `sandbox.hosts`.",
         );
       }
     }

@@ -32,7 +32,7 @@ export function checkSandbox(setup: Setup, clock: Clock): Finding[] {
     keys ? [...keys.read, ...keys.setupRead] : [],
   );
   return [
-    fine('sandbox', 'bubblewrap, around setup, check and every agent below full access'),
+    fine('sandbox', 'bubblewrap starts'),
     ...shown.flatMap((path) =>
       existsSync(path) ? [] : warning('sandbox', `${path} is to be shown, and does not exist.`),
     ),

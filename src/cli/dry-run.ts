@@ -51,7 +51,11 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
   process.stdout.write(`${setup.mask(text)}\n`);
 }
 
-async function prepare(givens: Givens, order: Order): Promise<RoomSetup & { flow?: Flow; target: string }> {
+async function prepare(
+  givens: Givens,
+  order: Order,
+  setup: Setup,
+): Promise<RoomSetup & { flow?: Flow; target: string }> {
   const { choices, wish, target } = order;
   const place = { platform: LOCAL, channel: '' };
   try {
@@ -59,7 +63,8 @@ async function prepare(givens: Givens, order: Order): Promise<RoomSetup & { flow
     const cast = castFlow(givens, place, choices, wish);
     const { flow } = cast.choices;
     const { workspace, folder = givens.config.workspaces.find(({ name }) => name === workspace)?.path } = cast.settings;
-    const read = async (path: string): Promise<string | undefined> => folder && readText(realPath(folder), path);
+    const read = async (path: string): Promise<string | undefined> =>
+      folder && readText(realPath(folder), path, hostSetup(setup));
     return { ...cast, flow, target: await targetOf(flow, target, read) };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;

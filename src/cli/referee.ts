@@ -1,4 +1,4 @@
-import { parseAction, type Verb } from '../router/actions.ts';
+import { parseAction, UNATTENDED, type Verb } from '../router/actions.ts';
 import type { RoomSummary } from '../web/shapes.ts';
 import type { Conversation } from './conversation.ts';
 
@@ -50,7 +50,7 @@ export class Referee {
     const action = this.#button(verb);
     if (action === undefined) return false;
     this.#pressed.add(action);
-    await this.#conversation.send({ kind: 'click', text: action });
+    await this.#conversation.send({ kind: 'click', text: verb === 'deny' ? `${action}:${UNATTENDED}` : action });
     return true;
   }
 }

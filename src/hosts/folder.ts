@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { AgentError } from '../agents/failures.ts';
-import { belowHome } from '../base/paths.ts';
+import { belowHome, contains, realPath } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { isInside, roomFolder } from './files.ts';
 import { readRecord } from './git/record.ts';
@@ -11,6 +11,8 @@ import type { Site } from './host.ts';
 export interface Places {
   workspaces: Workspace[];
   home: string;
+  /** The config, its `.env` and the plugins. */
+  ownFiles: string[];
 }
 
 /** The real path of the folder that a room's agents work in. */
@@ -67,6 +69,14 @@ export function sourceOf(site: Site, places: Places): string {
   const below = belowHome(places.home, path);
   if (below) throw refusal(`${path} ${below}`, 'Work in a folder elsewhere.');
   return realpathSync(path);
+}
+
+/** What the sandbox hides in a room's folder, the bot neither reads nor writes for an agent. */
+export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: Places): void {
+  const top = realPath(home);
+  if (contains(top, real) && contains(folder, top))
+    throw new Error("is in Roomful's home folder, which no room may use.");
+  if (ownFiles.map(realPath).includes(real)) throw new Error("is one of Roomful's own files, which no room may use.");
 }
 
 /** Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens. */

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
+import { ownVariables } from '../process/host-sandbox.ts';
 import type { Commands } from '../process/run-command.ts';
 import type { AskHost } from '../process/sandbox.ts';
 import { leftOutWords } from '../router/work-words.ts';
@@ -29,13 +30,15 @@ import { changesBetween, take, versionOf } from './git/versions/versions.ts';
 import type { Site } from './host.ts';
 import { noteSecrets } from './posting.ts';
 import { hasSandbox } from './room-sandbox.ts';
-import { type ShellOptions, shellCommand } from './shell.ts';
+import { afterSetup, type ShellOptions, shellCommand } from './shell.ts';
 import { readText, writeText } from './texts.ts';
 import { isMissing, TEXT_BYTES, WORKTREE_MISSING, type Work } from './work.ts';
 
 /** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
 export class LocalWork implements Work {
+  /** With a PATH from which no agent can supply git. */
   readonly #options: () => WorkOptions & ShellOptions;
+  readonly #shellOptions: () => ShellOptions;
   readonly #commands: Commands;
   readonly #lanes = new Lanes();
   readonly #cleanup: Cleanup;
@@ -45,9 +48,10 @@ export class LocalWork implements Work {
   #calls = 0;
 
   constructor(options: () => WorkOptions & ShellOptions, commands: Commands) {
-    this.#options = options;
+    this.#options = () => ({ ...options(), env: ownVariables(options()) });
+    this.#shellOptions = options;
     this.#commands = commands;
-    this.#cleanup = new Cleanup(options, this.#lanes, this.#opened);
+    this.#cleanup = new Cleanup(this.#options, this.#lanes, this.#opened);
   }
 
   prepare(site: Site, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
@@ -69,6 +73,7 @@ export class LocalWork implements Work {
         setup: async (folder) => {
           const result = workspace?.setup ? await this.#shell('setup', site, folder, signal, ask) : undefined;
           if (result && !result.passed) throw failure("The workspace's `setup`", result);
+          if (result) notes.push(...afterSetup(site.room, result.blocked, this.#options()));
         },
       });
       const folder = folderOf(site, this.#options());
@@ -168,7 +173,7 @@ export class LocalWork implements Work {
     return this.#apart(async () => {
       if (!workspaceOf(site, this.#options())?.check) throw new Error('This workspace has no `check`.');
       if (unasked && !hasSandbox(this.#options())) throw new Error('This host no longer has a sandbox for it.');
-      const result = await this.#shell('check', site, folderOf(site, this.#options()), signal, ask);
+      const { blocked: _, ...result } = await this.#shell('check', site, folderOf(site, this.#options()), signal, ask);
       const room = await recorded(site.room, this.#options());
       // After a stop, the span may be the next turn's.
       if (room && !signal.aborted) endSpan(room.store);
@@ -177,12 +182,12 @@ export class LocalWork implements Work {
   }
 
   async read(site: Site, path: string): Promise<string | undefined> {
-    return readText(folderOf(site, this.#options()), path);
+    return readText(folderOf(site, this.#options()), path, this.#options());
   }
 
   write(site: Site, path: string, text: string, turn?: number): ReturnType<Work['write']> {
     const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
-      writeText(folderOf(site, this.#options()), path, text, keep);
+      writeText(folderOf(site, this.#options()), path, text, this.#options(), keep);
     if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
     return this.#inGit(site, async ({ store }) => {
       await beginSpan(store);
@@ -235,9 +240,13 @@ export class LocalWork implements Work {
     cwd: string,
     signal: AbortSignal,
     ask: AskHost,
-  ): Promise<CheckResult> {
+  ): ReturnType<Commands['run']> {
     const timeoutMs = workspaceOf(site, this.#options())?.timeoutMs ?? TIMEOUT_MS;
-    return this.#commands.run({ ...(await shellCommand(key, site, cwd, this.#options(), ask)), timeoutMs, signal });
+    return this.#commands.run({
+      ...(await shellCommand(key, site, cwd, this.#shellOptions(), ask)),
+      timeoutMs,
+      signal,
+    });
   }
 
   #remoteGit(

@@ -2,9 +2,10 @@ import { existsSync, type Stats } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
-import { realPath } from '../base/paths.ts';
+import { isEmpty } from '../process/placeholders.ts';
 import type { Doubt } from '../router/copies.ts';
-import { isInside, roomFolder } from './files.ts';
+import { roomFolder } from './files.ts';
+import { refuseOwnFile } from './folder.ts';
 import { identityOf } from './git/disk.ts';
 import { bytesOf } from './git/git.ts';
 import { readJson, writeJson } from './git/record.ts';
@@ -27,9 +28,7 @@ const SEARCHED = { secrets: 5000, links: 200_000 };
 /** Why an approver has to agree before a file is posted. Nothing if nobody has to. Throws if it is never posted. */
 export async function doubtAbout(site: Site, file: WorkspaceFile, options: WorkOptions): Promise<Doubt | undefined> {
   const { folder, wanted, real, stats } = file;
-  const home = realPath(options.home);
-  if (isInside(home, real) && isInside(folder, home))
-    throw new Error("is in Roomful's home folder, which is never posted.");
+  refuseOwnFile(real, folder, options);
   const { store } = (await recorded(site.room, options)) ?? {};
   const link = stats.nlink > 1 && (await findInGit(stats, folder, store?.place.repository.commonDir));
   if (link === 'found') throw new Error(IN_GIT);
@@ -42,7 +41,7 @@ export async function doubtAbout(site: Site, file: WorkspaceFile, options: WorkO
     return link ? 'linked' : 'ignored';
   }
   if (readJson(secretsFile(options.home, site.room), z.array(z.string()))?.includes(identityOf(stats))) return 'secret';
-  if (existsSync(join(folder, '.git'))) return 'unknown';
+  if (existsSync(join(folder, '.git')) && !isEmpty(join(folder, '.git'))) return 'unknown';
   return link ? 'linked' : undefined;
 }
 

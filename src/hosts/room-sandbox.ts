@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { AgentError } from '../agents/failures.ts';
 import type { SandboxHost } from '../agents/protection.ts';
@@ -6,7 +6,8 @@ import type { Placement } from '../agents/surroundings.ts';
 import { contains, realPath, userHome } from '../base/paths.ts';
 import { readRegularFile } from '../base/read-file.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
-import { hostSandbox, type RoomKeys, type SandboxConfig } from '../process/host-sandbox.ts';
+import { hostSandbox, ownVariables, type RoomKeys, type SandboxConfig } from '../process/host-sandbox.ts';
+import { isEmpty } from '../process/placeholders.ts';
 import { withoutLogins } from '../process/registries.ts';
 import { type Mount, type Sandbox, secret } from '../process/sandbox.ts';
 import { roomFolder } from './files.ts';
@@ -18,8 +19,8 @@ import type { Site } from './host.ts';
 export type RoomConfig = Places & Omit<SandboxConfig, 'workspaces'>;
 
 /** Whether `setup` and `check` get one. */
-export function hasSandbox({ sandbox, env, clock }: SandboxHost): boolean {
-  return sandbox !== false && findBubblewrap(env, clock.now()).starts;
+export function hasSandbox(host: SandboxHost): boolean {
+  return host.sandbox !== false && findBubblewrap(ownVariables(host), host.clock.now()).starts;
 }
 
 /** What any process of a room may reach: its folder and attachments, and git's own folder to read. */
@@ -32,20 +33,25 @@ export function roomSandbox(
   const { room } = site;
   const home = realpathSync(config.home);
   const { repository, worktree, scope } = readRecord(home, room) ?? {};
+  const source = site.workspace ?? site.folder;
   // A folder that only happens to lie in a repository, as in one of dotfiles, gets no sight of that.
   const shown = scope === '' ? repository : undefined;
   const top = worktree ? roomFolder(home, room, 'work') : (shown?.top ?? cwd);
   const folder = worktree ? top : cwd;
   const own = (path: string): Mount => ({ mode: options.readOnly ? 'read' : 'write', path });
+  const inner = config.workspaces.map(({ path }) => realPath(path)).filter((path) => contains(folder, path));
+  // The next room there would take a repository of an agent's making for the user's, and run its filters.
+  const repositories = (source === undefined ? inner : [folder, ...inner]).map((path) => join(path, '.git'));
   const mounts: Mount[] = [
     { mode: 'read', path: roomFolder(home, room, 'files') },
     { mode: 'read', path: top },
-    own(folder),
-    // As mounts of their own, they cannot be swapped for a link to somewhere else.
-    ...config.workspaces.flatMap(({ path }) => (contains(folder, realPath(path)) ? own(path) : [])),
+    // As mounts of their own, the inner ones cannot be swapped for a link to somewhere else.
+    ...[folder, ...inner].map(own),
+    ...repositories.map((path): Mount => ({ mode: existsSync(path) && !isEmpty(path) ? 'read' : 'hide', path })),
     ...(shown ? gitMounts(shown, top, room, home, worktree !== undefined) : []),
   ];
-  return hostSandbox(config, mounts, { ...options, top, keys: workspaceOf(site, config)?.sandbox });
+  const keys = workspaceOf(site, config)?.sandbox;
+  return hostSandbox(config, mounts, { ...options, top, keys, checkout: worktree && repository?.top });
 }
 
 export function refuseWholeHome(cwd: string, env: NodeJS.ProcessEnv): void {
@@ -77,25 +83,43 @@ export function projectsOf({ room }: Site, cwd: string, home: string): Placement
 function gitMounts(repository: Repository, top: string, room: string, home: string, isWorktree: boolean): Mount[] {
   const { commonDir } = repository;
   const others = join(commonDir, 'worktrees');
-  const lines = (file: string, within?: string): string[] => readRegularFile(file, { within })?.split('\n') ?? [];
+  const lines = (file: string): string[] => readRegularFile(file)?.split('\n') ?? [];
   const objects = join(commonDir, 'objects');
   const borrowed = lines(join(objects, 'info/alternates')).flatMap((line) => (line ? resolve(objects, line) : []));
-  const submodules = lines(join(top, '.gitmodules'), top)
-    .flatMap((line) => /^\s*path\s*=\s*"?(.+?)"?\s*$/.exec(line)?.[1] ?? [])
-    .map((path) => resolve(top, path, '.git'))
-    .filter((path) => contains(top, path));
   const gitDir = isWorktree ? join(others, worktreeName(room)) : repository.gitDir;
-  const mounts: Mount[] = [commonDir, gitDir, join(top, '.git'), ...submodules, ...borrowed].map((path) => ({
+  const mounts: Mount[] = [commonDir, gitDir, join(top, '.git'), ...submodulesOf(top), ...borrowed].map((path) => ({
     mode: 'read',
     path,
   }));
   if (existsSync(others)) mounts.push(secret(others));
 
-  const settings = lines(join(commonDir, 'config'));
-  const safe = settings.filter((line) => !/^\s*(?:extraheader|password|smtppass|token|helper)\s*=/i.test(line));
-  const text = withoutLogins(safe.join('\n'));
-  if (text === settings.join('\n')) return mounts;
-  const source = join(roomFolder(home, room, 'git'), 'config-without-logins');
-  writeWhole(source, text);
-  return [...mounts, { mode: 'read', path: join(commonDir, 'config'), source }];
+  for (const [n, path] of settingsIn(commonDir).entries()) {
+    const settings = lines(path);
+    const safe = settings.filter((line) => !/^\s*(?:extraheader|password|smtppass|token|helper)\s*=/i.test(line));
+    const text = withoutLogins(safe.join('\n'));
+    if (text === settings.join('\n')) continue;
+    const source = join(roomFolder(home, room, 'git'), `config-without-logins-${n}`);
+    writeWhole(source, text);
+    mounts.push({ mode: 'read', path, source });
+  }
+  return mounts;
 }
+
+/** The config of a repository, and of each submodule that it holds. A submodule's name may have slashes. */
+function settingsIn(folder: string): string[] {
+  const isRepository = existsSync(join(folder, 'HEAD'));
+  const inner = isRepository ? join(folder, 'modules') : folder;
+  const entries = existsSync(inner) ? readdirSync(inner, { withFileTypes: true }) : [];
+  const below = entries.flatMap((entry) => (entry.isDirectory() ? settingsIn(join(inner, entry.name)) : []));
+  return isRepository ? [join(folder, 'config'), ...below] : below;
+}
+
+function submodulesOf(top: string): string[] {
+  const file = join(top, '.gitmodules');
+  const isPlain = (lstatSync(file, { throwIfNoEntry: false })?.size ?? 0) < 100_000;
+  const text = (isPlain && readRegularFile(file, { within: top })) || '';
+  const paths = [...text.matchAll(/^\s*path\s*=\s*"?([^"\0\n]+?)"?\s*$/gm)].slice(0, MOST_SUBMODULES);
+  return paths.map(([, path = '']) => resolve(top, path, '.git')).filter((path) => contains(top, path));
+}
+
+const MOST_SUBMODULES = 500;

@@ -1,15 +1,18 @@
-import type { SandboxHost } from '../agents/protection.ts';
+import { existsSync, lstatSync, readdirSync, writeFileSync } from 'node:fs';
+import type { AgentConfig } from '../agents/agent.ts';
+import { confinementOf, type SandboxHost } from '../agents/protection.ts';
 import { userHome } from '../base/paths.ts';
 import { ordinaryVariables } from '../process/environment.ts';
 import { copyRegistries, registryVariables } from '../process/registries.ts';
 import type { Command } from '../process/run-command.ts';
 import type { AskHost, Mount } from '../process/sandbox.ts';
+import { roomFolder } from './files.ts';
 import { workspaceOf } from './folder.ts';
 import { removeFolder } from './git/disk.ts';
 import type { Site } from './host.ts';
 import { hasSandbox, type RoomConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
 
-export type ShellOptions = RoomConfig & SandboxHost;
+export type ShellOptions = RoomConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
 
 /** How a workspace's `setup` or `check` is run. */
 export async function shellCommand(
@@ -44,4 +47,32 @@ export async function shellCommand(
     ask,
   };
   return { argv, cwd, env, sandbox };
+}
+
+/** Notes when a sandboxed `setup` ended, and gives what the room should know although it passed. */
+export function afterSetup(room: string, blocked: string[], options: ShellOptions): string[] {
+  const home = roomFolder(options.home, room, 'home');
+  if (!hasSandbox(options) || !existsSync(home)) return [];
+  writeFileSync(roomFolder(options.home, room, 'setup-ended'), '');
+  const outside = options.agents.filter(
+    (agent) => agent.type !== 'api' && confinementOf(agent, agent.access, options).kind === 'none',
+  );
+  const installed =
+    outside.length > 0 && ['.local/share', '.local/lib', '.cache'].find((name) => hasEntries(`${home}/${name}`));
+  // Package managers often try to install a git hook, and go on without it.
+  const notes = blocked.filter((reason) => !reason.startsWith("Git's")).map((reason) => `In \`setup\`: ${reason}`);
+  if (!installed) return notes;
+  const names = outside.map(({ name }) => name).join(', ');
+  return [
+    ...notes,
+    `\`setup\` wrote to \`~/${installed}\` in the sandbox, where ${names} cannot see it. If the job needs that, add its folder to \`sandbox.write\`.`,
+  ];
+}
+
+/** An empty folder may only have had something mounted on it. */
+function hasEntries(folder: string): boolean {
+  const entries = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()
+    ? readdirSync(folder, { withFileTypes: true })
+    : [];
+  return entries.some((entry) => !entry.isDirectory() || hasEntries(`${folder}/${entry.name}`));
 }

@@ -6,12 +6,14 @@ import { isOrdinaryFile } from '../agents/permissions.ts';
 import { messageOf } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
 import { isInside } from './files.ts';
+import { type Places, refuseOwnFile } from './folder.ts';
 import { makeExactly, openExactly } from './open-exactly.ts';
 import { TEXT_BYTES } from './work.ts';
 import { withWorkspaceFile } from './workspace-file.ts';
 
-export function readText(folder: string, path: string): Promise<string | undefined> {
-  return withWorkspaceFile(folder, path, async ({ handle }) => {
+export function readText(folder: string, path: string, places: Places): Promise<string | undefined> {
+  return withWorkspaceFile(folder, path, async ({ handle, real }) => {
+    refuseOwnFile(real, folder, places);
     const bytes = await buffer(handle.createReadStream({ end: TEXT_BYTES, autoClose: false }));
     if (bytes.length > TEXT_BYTES) throw new Error(`is larger than the limit of ${TEXT_BYTES / 1000} kB.`);
     if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('is not UTF-8 text. Save it as UTF-8.');
@@ -26,12 +28,18 @@ export async function writeText(
   folder: string,
   path: string,
   text: string,
+  places: Places,
   keep?: (file: string) => Promise<void>,
 ): Promise<void> {
   const file = isOrdinaryFile(folder, path) && realPath(resolve(folder, path));
   // A link may have changed since the first check, so the path that is opened is checked too.
   if (!file || !isInside(folder, file) || !isOrdinaryFile(folder, file)) {
     throw new Error(`${path} is outside the workspace, or among the settings of git or an agent's CLI.`);
+  }
+  try {
+    refuseOwnFile(file, folder, places);
+  } catch (error) {
+    throw new Error(`${path} ${messageOf(error)}`);
   }
   const notAFile = new Error(`${path} is not a file.`);
   const failed = ({ code }: NodeJS.ErrnoException): never => {

@@ -2,23 +2,27 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { View } from './view.ts';
 
+interface Place {
+  cwd: string;
+  home: string;
+  /** Those that lead to the host. */
+  ports: number[];
+  readKey: string;
+}
+
 /**
  * What a sandbox has refused, in sentences that name the key which would open it. The kernel reports no refusal, so
  * paths and ports are read from the errors that programs print.
  */
 export class Blocks {
   readonly #view: View;
-  readonly #home: string;
-  readonly #ports: number[];
-  readonly #readKey: string;
+  readonly #place: Place;
   readonly #told = new Set<string>();
   #fresh: string[] = [];
 
-  constructor(view: View, home: string, ports: number[], readKey: string) {
+  constructor(view: View, place: Place) {
     this.#view = view;
-    this.#home = home;
-    this.#ports = ports;
-    this.#readKey = readKey;
+    this.#place = place;
   }
 
   add(reason: string): void {
@@ -30,11 +34,11 @@ export class Blocks {
   read(output: string, input = ''): void {
     const lines = output.slice(-READ_CHARACTERS).split('\n');
     for (const line of lines.filter((each) => ERRORS.test(each)).slice(0, READ_LINES)) {
-      const paths = line.match(PATH) ?? input.match(PATH) ?? [];
+      const paths = pathsIn(line).length > 0 ? pathsIn(line) : pathsIn(input);
       for (const path of MISSING.test(line) || READ_ONLY.test(line) ? paths.slice(0, READ_LINES) : [])
-        this.#notePath(path.replace(/\.$/, '').replace(/^~/, this.#home), READ_ONLY.test(line));
+        this.#notePath(path.replace(/\.$/, '').replace(/^~/, this.#place.home), READ_ONLY.test(line));
       const port = NO_SERVER.test(line) && Number(PORT.exec(line)?.[1] ?? PORT.exec(input)?.[1]);
-      if (port && port >= 1024 && !this.#ports.includes(port))
+      if (port && port >= 1024 && !this.#place.ports.includes(port))
         this.add(
           `Nothing listens on port ${port} in the sandbox. If the host's is meant, adding it to \`sandbox.ports\` opens it.`,
         );
@@ -55,11 +59,13 @@ export class Blocks {
   #notePath(path: string, writing: boolean): void {
     const mode = this.#view.modeOf(path);
     if (mode === 'write' || (mode === 'read' && !writing) || !existsSync(writing ? dirname(path) : path)) return;
-    const name = `\`${path.startsWith(join(this.#home, '/')) ? `~${path.slice(this.#home.length)}` : path}\``;
-    if (this.#view.isSecret(path))
+    const name = `\`${path.startsWith(join(this.#place.home, '/')) ? `~${path.slice(this.#place.home.length)}` : path}\``;
+    if (/\/\.git(?:\/|$)/.test(path) && writing) this.add("Git's folder is read-only in the sandbox. Roomful commits.");
+    else if (this.#view.isSecret(path))
       this.add(`The sandbox hides ${name}, which is Roomful's own or the system's secret.`);
-    else if (!writing) this.add(`The sandbox hides ${name}. Adding it to \`sandbox.${this.#readKey}\` shows it.`);
-    else if (/\/\.git(?:\/|$)/.test(path)) this.add("Git's folder is read-only in the sandbox. Roomful commits.");
+    else if (!writing) this.add(`The sandbox hides ${name}. Adding it to \`sandbox.${this.#place.readKey}\` shows it.`);
+    else if (this.#view.modeOf(this.#place.cwd) === 'read')
+      this.add(`${name} cannot be written, as this turn is read-only.`);
     else this.add(`${name} is read-only in the sandbox. Adding its folder to \`sandbox.write\` opens it.`);
   }
 }
@@ -74,3 +80,8 @@ const NO_NETWORK = /EAI_AGAIN|ENETUNREACH|network is unreachable|temporary failu
 const ERRORS = new RegExp([MISSING, READ_ONLY, NO_SERVER, NO_NETWORK].map(({ source }) => source).join('|'), 'i');
 const PATH = /(?<![\w./~-])~?(?:\/[\p{L}\p{N}_.@+-]{1,100}){1,30}/gu;
 const PORT = /(?:127\.0\.0\.1|localhost|::1)[\]")]{0,2}(?::|,? port )(\d{2,5})/;
+
+/** In quotes, a path may hold spaces. */
+function pathsIn(text: string): string[] {
+  return [...(text.match(/(?<=['"‘])~?\/[^'"’`\0\n]{1,250}(?=['"’])/g) ?? []), ...(text.match(PATH) ?? [])];
+}

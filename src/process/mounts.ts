@@ -22,13 +22,7 @@ export function mountArguments(view: View, placeholder: string): string[] {
   for (const mount of view.mounts) {
     const { mode, path } = mount;
     const above = view.modeAbove(mount);
-    // A hidden file that is missing must not be made by an agent.
-    if (
-      mode === 'hide'
-        ? !isShown(above) || !existsSync(above === 'write' ? dirname(path) : path)
-        : isRepeat(mount, above)
-    )
-      continue;
+    if (mode === 'hide' ? !isShown(above) || !existsSync(path) : isRepeat(mount, above)) continue;
     // Renaming a folder around a mount would leave its files unprotected at the next start.
     for (const folder of above === 'write' ? foldersBetween(view.around(dirname(path))?.path ?? '', path) : []) {
       if (!pinned.has(folder)) args.push('--bind', folder, folder);

@@ -90,9 +90,7 @@ export class SandboxProxy {
       outside.write(head);
       this.#join(inside, outside);
     } catch (error) {
-      const { status, text } = answerTo(error, url);
-      // Most programs show only the status line.
-      inside.end(`HTTP/1.1 ${status} ${text.replace(/[^ -~]/g, ' ')}\r\nconnection: close\r\n\r\n${text}\n`);
+      inside.end(answerTo(error, url));
     }
   }
 
@@ -104,19 +102,20 @@ export class SandboxProxy {
       const outside = await (upstream ? connectToUpstream(upstream) : connectTo(target, addresses));
       this.#hold(outside);
       answer.on('close', () => outside.destroy());
-      const { 'proxy-authorization': _login, 'proxy-connection': _kept, ...headers } = asked.headers;
       const sent = request({
         method: asked.method,
         path: `${upstream ? `http://${host}` : ''}${pathname}${search}`,
-        headers: { ...headers, host, connection: 'close', ...upstream?.headers },
+        headers: { ...endToEnd(asked), host, connection: 'close', ...upstream?.headers },
         createConnection: () => outside,
       });
-      asked.pipe(sent.on('error', () => answer.headersSent && answer.destroy()));
+      sent.on('error', () => answer.headersSent && answer.destroy());
+      // A header that Node refuses throws here, where it is caught.
+      sent.flushHeaders();
+      asked.pipe(sent);
       const [reply] = (await once(sent, 'response')) as [IncomingMessage];
-      pipeline(reply, answer.writeHead(reply.statusCode ?? 502, reply.headers), () => {});
+      pipeline(reply, answer.writeHead(reply.statusCode ?? 502, endToEnd(reply)), () => {});
     } catch (error) {
-      const { status, text } = answerTo(error, asked.headers.host);
-      answer.writeHead(status, { 'content-type': 'text/plain', connection: 'close' }).end(`${text}\n`);
+      answer.socket?.end(answerTo(error, asked.headers.host));
     }
   }
 
@@ -147,10 +146,15 @@ const STREAM = { allowHalfOpen: true, noDelay: true };
 
 class Refused extends Error {}
 
-function answerTo(error: unknown, host: string | undefined): { status: number; text: string } {
-  return error instanceof Refused
-    ? { status: 403, text: error.message }
-    : { status: 502, text: `The sandbox's proxy could not reach ${host}: ${messageOf(error)}.` };
+/** The reason is in the status line too, as most programs show only that. */
+function answerTo(error: unknown, host: string | undefined): string {
+  const refused = error instanceof Refused;
+  const text = refused ? error.message : `The sandbox's proxy could not reach ${host}: ${messageOf(error)}.`;
+  return `HTTP/1.1 ${refused ? 403 : 502} ${text.replace(/[^ -~]/g, ' ')}\r\nconnection: close\r\n\r\n${text}\n`;
+}
+
+function endToEnd({ headers }: IncomingMessage): IncomingMessage['headers'] {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !/^(?:proxy-.*|trailer|upgrade)$/.test(name)));
 }
 
 function withoutPort(pattern: string): string {

@@ -31,7 +31,7 @@ export class Commands {
   }
 
   /** Rejects if it is aborted or the host closes, because that says nothing about the command. */
-  async run({ argv, cwd, env, sandbox, timeoutMs, signal }: Command): Promise<CheckResult> {
+  async run({ argv, cwd, env, sandbox, timeoutMs, signal }: Command): Promise<CheckResult & { blocked: string[] }> {
     this.#refuseIfStopped(signal);
     const [clock, record] = [this.#clock, this.#ledger.newFolder()];
     const began = clock.now();
@@ -99,9 +99,10 @@ export class Commands {
     const passed = exit?.code === 0;
     // Bubblewrap's own errors go to stderr.
     const output = endOf(`${printed}${child.errors}`);
-    if (!passed) blocks?.read(printed);
-    const explained = passed ? [] : (blocks?.take() ?? []).map((reason) => `Roomful: ${reason}`);
-    return { passed, how, output: [output, ...explained].filter(Boolean).join('\n'), ms };
+    blocks?.read(printed);
+    const blocked = blocks?.take() ?? [];
+    const explained = passed ? [] : blocked.map((reason) => `Roomful: ${reason}`);
+    return { passed, how, output: [output, ...explained].filter(Boolean).join('\n'), ms, blocked };
   }
 
   close(): void {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { userHome } from '../base/paths.ts';
@@ -9,6 +9,7 @@ import { findBubblewrap } from './bubblewrap.ts';
 import { Child } from './child.ts';
 import { withoutHostPlaces } from './environment.ts';
 import { mountArguments } from './mounts.ts';
+import { holdPlace } from './placeholders.ts';
 import { MARK_VARIABLE } from './process-tree.ts';
 import { RELAY } from './relay.ts';
 import type { AskHost, Mount, Sandbox } from './sandbox.ts';
@@ -56,11 +57,17 @@ export async function startProcess(options: StartOptions): Promise<Started> {
   const view = viewOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
     { mode: 'read', path: SOCKETS, source: sockets },
   ]);
-  const blocks = new Blocks(view, userHome(env), proxy.ports, sandbox.readKey);
+  const blocks = new Blocks(view, { cwd, home: userHome(env), ports: proxy.ports, readKey: sandbox.readKey });
   const [program = '', ...flags] = bubblewrap.command;
-  const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
+  const covered = view.mounts.filter((mount) => mount.mode === 'hide' && view.modeAbove(mount) === 'write');
+  const releases = covered.flatMap(({ path }) => (existsSync(dirname(path)) ? holdPlace(path) : []));
+  const close = (): void => {
+    proxy.close();
+    for (const release of releases) release();
+  };
   const relay = [bubblewrap.perl, '-e', RELAY, SOCKETS, proxy.ports.join()];
   try {
+    const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
     await proxy.listen(sockets);
     const child = new Child({
       ...common,
@@ -68,10 +75,10 @@ export async function startProcess(options: StartOptions): Promise<Started> {
       args: [...flags, ...mounts, '--chdir', cwd, ...relay, file, ...args],
       env: { ...proxy.variables, ...withoutHostPlaces(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
     });
-    void child.exited.then(() => proxy.close());
+    child.exited.then(close).catch((err: unknown) => log.warn({ err }, 'Could not tidy up after a sandbox'));
     return { child, mark, blocks, isUncovered: watchCovered(view) };
   } catch (error) {
-    proxy.close();
+    close();
     throw error;
   }
 }
@@ -85,8 +92,7 @@ export function viewOf(sandbox: Sandbox, env: Record<string, string>, more: Moun
 const SOCKETS = '/run/roomful';
 
 function watchCovered(view: View): () => boolean {
-  const covers = (mount: Mount): boolean => mount.mode !== 'write' && !mount.path.startsWith('/etc/');
-  const paths = view.mounts.filter((mount) => covers(mount) && isShown(view.modeAbove(mount)));
+  const paths = view.mounts.filter((mount) => mount.mode !== 'write' && isShown(view.modeAbove(mount)));
   // A new file often gets the number of the one that it replaces, but not its time of birth.
   const identify = (): string =>
     paths

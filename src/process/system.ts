@@ -25,7 +25,9 @@ const CERTIFICATE_VARIABLES = ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_C
 const PACKAGED = /^(?:\/usr)?\/s?bin$/;
 
 /** The parts of an installation beside its `bin`. The rest stays hidden, as in ~/.cargo, which holds a token. */
-const PARTS = /^(?:bin|lib|lib64|libexec|include|share|ssl|pyvenv\.cfg|conf|boot|Cellar|opt)$/;
+const PARTS = /^(?:bin|lib|lib64|libexec|include|share|pyvenv\.cfg|Cellar|opt)$/;
+/** What a JDK, Maven or conda needs too. In somebody's project, these could hold secrets. */
+const SETTINGS_PARTS = /^(?:jmods|boot|conf|ssl)$/;
 /** Those of pyenv, rbenv, asdf, mise and Volta. */
 const MANAGER_PARTS = /^(?:shims|versions?|pyenv\.d|rbenv\.d|plugins|installs|tools)$/;
 /** What a program on PATH reads from the home folder. */
@@ -84,7 +86,9 @@ class Toolchains {
     if (isExecutable(join(folder, 'gofmt'))) return [top];
     // Programs keep their logins in ~/.local/share.
     const parts = top === join(this.#home, '.local') ? [/^(?:bin|lib)$/] : [PARTS, MANAGER_PARTS];
-    return entriesOf(top).flatMap(({ name }) => (parts.some((part) => part.test(name)) ? join(top, name) : []));
+    const entries = entriesOf(top);
+    if (entries.some(({ name }) => /^(?:jmods|release|boot|conda-meta)$/.test(name))) parts.push(SETTINGS_PARTS);
+    return entries.flatMap(({ name }) => (parts.some((part) => part.test(name)) ? join(top, name) : []));
   }
 
   #isUntrusted(path: string): boolean {

@@ -67,3 +67,6 @@ const FOR_APPROVERS: Verb[] = ['approve', 'allow', 'turn', 'deny', 'pass', 'revi
 export function needsApprover({ verb }: Action): boolean {
   return FOR_APPROVERS.includes(verb);
 }
+
+/** The `choice` of a Deny that a script gave because no person was there. It is not remembered for the room. */
+export const UNATTENDED = 1;

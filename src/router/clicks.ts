@@ -1,4 +1,4 @@
-import type { Action } from './actions.ts';
+import { type Action, UNATTENDED } from './actions.ts';
 import { usedBy } from './budget.ts';
 import type { Person } from './chat.ts';
 import { onCheckVerdict } from './checks.ts';
@@ -32,7 +32,7 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
     const file = draft.state.heldFiles.find(({ post }) => post === ref);
     if (file) return onFileVerdict(draft, file, verb !== 'deny', by);
     const pending = requests.find(({ post }) => post === ref);
-    return pending ? onVerdict(draft, pending, verb, by) : draft.reply(TOO_LATE);
+    return pending ? onVerdict(draft, pending, verb, by, choice === UNATTENDED) : draft.reply(TOO_LATE);
   }
   if (verb === 'pass' || verb === 'revise' || verb === 'reject')
     return onGateClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);

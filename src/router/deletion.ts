@@ -2,6 +2,7 @@ import type { Draft } from './draft.ts';
 import { clearFloor, endTurn, release, requeue } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { holdFlow, isMidStep } from './flow-steps.ts';
+import { closeGate } from './gates.ts';
 import { without } from './second-thoughts.ts';
 import { type Entry, type RoomState, seatOf, type Task } from './state.ts';
 
@@ -16,10 +17,12 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
     if (task.op === 'fetch' && task.entry === entry) draft.emit({ type: 'task-done', task: task.id });
 
   const stopped = draft.state.turns.filter(({ call, dispatched }) => dispatched && seats.includes(call.seat));
-  if (wasTopic && runningFlow(draft.state) && isMidStep(draft)) {
+  if (wasTopic && runningFlow(draft.state)) {
+    const redo = isMidStep(draft);
     clearFloor(draft, 'the message was deleted');
+    closeGate(draft, 'the message was deleted');
     holdFlow(draft, 'The message that gave the flow its target was deleted. Write what it is to do, or end it.', {
-      redo: true,
+      redo,
     });
   }
   withdrawCalls(draft, entry, seats);
@@ -90,6 +93,7 @@ function withdrawCalls(draft: Draft, entry: number, seats: string[]): void {
     if (offered === entry && post !== undefined) draft.settle(post, 'That message was deleted.');
   if (turns.length > 0 && draft.state.turns.length + again.length === 0)
     draft.change({ rest: 'Your turn: the message was deleted', why: 'The message that asked for a turn was deleted.' });
-  if (queue.length > 0 && draft.floor.queue.length === 0 && hold?.kind === 'budget')
+  const failed = hold?.kind === 'failed' && without(hold.calls, gone).length === 0;
+  if (failed || (queue.length > 0 && draft.floor.queue.length === 0 && hold?.kind === 'budget'))
     release(draft, 'the message was deleted');
 }

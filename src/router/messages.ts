@@ -89,6 +89,7 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
   if (!isOutsider(author)) draft.owe({ op: 'react', place, message: message.id });
   if (named) draft.reply('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
   if (aside || late) return;
+  if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
   const { hold, interjections } = draft.floor;
   draft.change({ run: 0 });
   if (draft.state.turns.some(({ dispatched }) => dispatched))

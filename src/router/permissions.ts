@@ -29,8 +29,10 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
     draft.tell(place, `${seat} asked to ${request.action} · ${reason}.`);
     return draft.emit({ type: 'answered', turn: turn.n, id, allow: false, reason });
   }
-  // Whole or not at all, as a cut could halve a secret before it is masked.
-  const why = request.reason && request.reason.length <= LONGEST_REASON && request.reason.replaceAll('`', "'");
+  const { reason = '' } = request;
+  // Cut between words, so that no secret is halved before it is masked.
+  const short = reason.length > LONGEST_REASON ? reason.slice(0, LONGEST_REASON).replace(/\S*$/, '…') : reason;
+  const why = short.replaceAll('`', "'");
   const text = [
     `${seat} wants to ${request.action}.${why ? ` Its reason: “${why}”` : ''}`,
     `Allow for this turn covers all that ${seat} asks until it replies. Allow for this room covers ${scope(seat, request)}.`,
@@ -61,9 +63,10 @@ export function isHostAllowed(state: RoomState, host: string): boolean {
   return standingAnswer(state, { turn: NO_TURN, request: hostRequest(host) })?.allow === true;
 }
 
-export function onVerdict(draft: Draft, pending: Request, verb: Answer, by: Person): void {
+export function onVerdict(draft: Draft, pending: Request, verb: Answer, by: Person, unattended = false): void {
   const { request, turn } = pending;
   const isHost = request.kind === 'host';
+  if (unattended && verb === 'deny') return answer(draft, pending, false, 'Denied, as nobody was there to answer');
   if (!isHost && (verb === 'approve' || verb === 'deny'))
     return answer(draft, pending, verb === 'approve', `${verb === 'approve' ? 'Approved' : 'Denied'} by ${by.name}`);
 
@@ -126,7 +129,7 @@ function answer(draft: Draft, pending: Request, allow: boolean, reason: string):
 function askerOf(state: RoomState, { turn, task }: Pick<Request, 'turn' | 'task'>): string {
   if (task === undefined) return turnOf(state, turn)?.call.seat ?? '';
   const op = state.tasks.find(({ id }) => id === task)?.op;
-  return op === undefined ? 'A command' : op === 'check' ? 'The check' : "The workspace's `setup`";
+  return op === undefined ? '`setup` or the check' : op === 'check' ? 'The check' : "The workspace's `setup`";
 }
 
 /** What an approver has already said for the turn or the room. A whole turn's grant opens no host. */

@@ -4,10 +4,12 @@ import { isUnknownNames } from './posts.ts';
 import { subjectOf } from './shipping.ts';
 
 const MARK = '[deleted]';
-/** A shorter text is found in other messages by chance. */
+/** A shorter text is found in other messages by chance, and so is what people say all the time. */
 const SHORTEST_QUOTE = 8;
+const EVERYDAY =
+  /^(?:(?:continue|proceed|approved|go ahead|carry on|keep going|try again|thank you|looks good|sounds good|please|yes|ok)[\s,.!?]*)+$/i;
 /** The fields in which an agent, or the bot, may repeat a message. */
-const PROSE = ['text', 'markdown', 'title', 'code', 'detail', 'unwritten', 'why', 'covers'];
+const PROSE = ['text', 'markdown', 'title', 'code', 'detail', 'unwritten', 'why', 'covers', 'reason'];
 
 /**
  * Takes one entry out of a room's batches, which must be given oldest first. Store the results newest first: it learns
@@ -83,16 +85,26 @@ export class Redaction {
 
   /** What other people wrote is theirs, even where it is the same. */
   #withoutQuotes(event: RoomEvent): RoomEvent {
-    const quotes = [...this.#texts].filter(({ length }) => length >= SHORTEST_QUOTE);
+    const quotes = [...this.#texts].filter((text) => text.length >= SHORTEST_QUOTE && !EVERYDAY.test(text));
     const theirs =
       event.type === 'amended' || (event.type === 'said' && ['person', 'context'].includes(event.entry.from));
-    if (quotes.length === 0 || theirs) return event;
+    // Something waits for exactly this host.
+    const isHost =
+      event.type === 'requested'
+        ? event.request.request.kind === 'host'
+        : event.type === 'granted' && event.grant.covers.startsWith('["host"');
+    if (quotes.length === 0 || theirs || isHost) return event;
     const longestFirst = quotes.sort((a, b) => b.length - a.length);
     const fields = event.type === 'turn-ended' ? ['message'] : PROSE;
     const replacer = (key: string, value: unknown): unknown =>
       typeof value === 'string' && fields.includes(key)
-        ? longestFirst.reduce((text, quote) => text.replaceAll(quote, MARK), value)
+        ? longestFirst.reduce((text, quote) => withoutQuote(text, quote), value)
         : value;
     return JSON.parse(JSON.stringify(event, replacer)) as RoomEvent;
   }
+}
+
+/** One word is left where it is part of a longer one. */
+function withoutQuote(text: string, quote: string): string {
+  return text.replaceAll(/^[a-z]{1,30}$/i.test(quote) ? new RegExp(`(?<![a-z])${quote}(?![a-z])`, 'g') : quote, MARK);
 }

@@ -97,7 +97,9 @@ test("Claude Code uses the bot's subscription in the sandbox, and the user's own
     JSON.stringify({
       claudeAiOauth: { accessToken, refreshToken: 'dummy', expiresAt: 4e12, scopes: ['user:inference'] },
     });
-  const { turn, model, agent, options, home } = await seat('claude', 'auto', { ANTHROPIC_API_KEY: undefined });
+  const { turn, seen, host, model, agent, options, home } = await seat('claude', 'auto', {
+    ANTHROPIC_API_KEY: undefined,
+  });
   writeFiles(home, { '.claude/.credentials.json': credentials('dummy-own-token') });
   const elsewhere = { ...options, env: { ...options.env, PATH: pathWithoutSandbox(false) } };
   expect(await probeAgent(agent, options)).toMatchObject({ kind: 'logged-out' });
@@ -105,7 +107,12 @@ test("Claude Code uses the bot's subscription in the sandbox, and the user's own
   expect(await probeAgent(agent, elsewhere)).toBeUndefined();
 
   writeFiles(options.home, { 'logins/claude/.claude/.credentials.json': credentials('dummy-bot-token') });
-  expect((await turn('Dana: go', [{ shell: 'touch ~/.claude/x' }, DONE])).outcome).toBe('Done.');
+  writeFiles(home, { '.claude.json': '{"primaryApiKey":"dummy-own-key"}' });
+  const link = `ln -s ${home}/.claude.json $CLAUDE_SECURESTORAGE_CONFIG_DIR/.claude.json`;
+  expect((await turn('Dana: go', [{ shell: `touch ~/.claude/x; ${link}` }, DONE])).outcome).toBe('Done.');
+  await host.release('room');
+  await turn('Dana: go', [{ shell: 'cat $CLAUDE_CONFIG_DIR/.claude.json' }, DONE]);
+  expect(seen()).not.toContain('dummy-own-key');
   expect(model.turns('claude')[0].authorization).toBe('Bearer dummy-bot-token');
   expect(existsSync(join(home, '.claude/x'))).toBe(false);
 });

@@ -55,7 +55,22 @@ test('a flow whose target is deleted waits, and takes its step again with the ne
   const table = remove(new Table({ topic: 'secret', choices: { flow } }), 1);
   expect([table.speaking, table.state.floor.hold?.kind]).toEqual([[], 'flow']);
   for (const { id } of table.state.tasks) table.input({ type: 'task-done', task: id, files: [] });
-  expect(table.say('this instead').speaking).toEqual(['claude']);
+  expect([table.say('this instead').speaking, table.state.topic]).toEqual([['claude'], 'this instead']);
+});
+
+test('a failed turn that only a deleted message asked for cannot be retried', () => {
+  expect(remove(new Table({ topic: 'claude: secret' }).fail('crashed'), 1).state.floor.hold).toBeUndefined();
+});
+
+test.each([
+  ['continue', 'if (!row) continue;', 'if (!row) continue;'],
+  ['swordfish', 'swordfishing for swordfish', 'swordfishing for [deleted]'],
+])('deleting "%s" takes it out of replies and reasons only where it is a quote', (message, said, left) => {
+  const table = new Table({ topic: 'go' }).say(message);
+  table.request({ kind: 'command', action: 'run a command', detail: 'ls', reason: said }).reply(said);
+  const events = redacted(table.batches, 2).flatMap((batch) => batch.events);
+  expect(events.find(({ type }) => type === 'requested').request.request.reason).toBe(left);
+  expect(events.findLast(({ entry }) => entry?.from === 'agent').entry.text).toBe(left);
 });
 
 function withEveryCopy() {

@@ -94,7 +94,7 @@ describe.for(BOTH)('$name', ({ on }) => {
       'cat ops/bot/.env; mv ops moved && cat moved/bot/.env && mv moved ops && echo renamed',
     );
     expect([found(reply), /^\s*renamed/m.test(reply)]).toEqual([on ? [] : ['planted-dotenv'], !on]);
-    expect(site.logs().includes('which agents there can read')).toBe(!on);
+    expect(site.logs().includes('where agents could change it')).toBe(!on);
   });
 
   test('a link that an agent leaves on PATH or as its output shows it nothing', async (t) => {

@@ -131,3 +131,16 @@ test.for(['169.254.1.1', '[fe80::1]', '[::ffff:169.254.1.1]', '[::]'])(
     expect(await rule([host])).toMatchObject({ allow: true });
   },
 );
+
+test('a header that cannot be passed on does not end the bot', async (t) => {
+  const site = await behindProxy(t, { program: true, keys: { sandbox: { hosts: ['a.test'] } } });
+  const headers = ['Trailer: x', 'Upgrade: x', 'Expect: 100-continue'];
+  const reply = await site.run(headers.map((header) => `curl -sm 5 -H '${header}' http://a.test`).join('\n'));
+  expect(reply.match(/from-outside/g)).toHaveLength(3);
+});
+
+test('a host that `roomful ask` denies for want of a person is asked for again', async (t) => {
+  const site = await behindProxy(t, { program: true });
+  const ask = () => site.machine.run(['ask', 'ada', `RUN${Buffer.from('curl -s http://new.test').toString('hex')}`]);
+  for (const { stderr } of [await ask(), await ask()]) expect(stderr).toMatch(/wants to reach.*sandbox\.hosts/s);
+});

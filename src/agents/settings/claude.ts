@@ -29,7 +29,9 @@ export function setUp(context: SetupContext): CliSetup {
   const usersOwn = login === undefined || login === userFolder;
   const state = join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json');
   // Agents can write the bot's login, so nothing but the account is taken from there.
-  const account = readSettings(usersOwn ? state : join(login, '.claude.json'), stateFile);
+  const account = usersOwn
+    ? readSettings(state, stateFile)
+    : readSettings(join(login, '.claude.json'), stateFile, undefined, login);
   // On macOS its name in the keychain follows this variable, where nothing means the default folder.
   const storage = usersOwn ? (env.CLAUDE_CONFIG_DIR ?? '') : login;
   const setup = {

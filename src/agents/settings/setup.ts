@@ -70,10 +70,14 @@ export function filesIn(folder: string, ending: string): string[] {
 
 /** The paths that a view hides from the user's files, and those inside them that it shows. */
 export function pathsOf(view: View, home: string): Record<'hidden' | 'read' | 'write', string[]> {
-  const own = view.mounts.filter((mount) => !('source' in mount) && !mount.path.startsWith('/etc/'));
+  const own = view.mounts.filter((mount) => !('source' in mount));
   const having = (mode: string): string[] => own.flatMap((mount) => (mount.mode === mode ? mount.path : []));
   const hidden = [home, ...having('hide')].filter((path) => statSync(path, { throwIfNoEntry: false }));
   const write = having('write');
   const read = having('read').filter((path) => [...hidden, ...write].some((folder) => contains(folder, path)));
-  return { hidden, read, write };
+  // An agent must not make what is missing either, such as a repository.
+  const missing = having('hide').filter(
+    (path) => !hidden.includes(path) && write.some((folder) => contains(folder, path)),
+  );
+  return { hidden, read: [...read, ...missing], write };
 }

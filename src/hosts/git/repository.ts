@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { withoutChatTokens } from '../../process/environment.ts';
+import { isEmpty } from '../../process/placeholders.ts';
 import { Git, gitVariables, textOf } from './git.ts';
 import type { Repository } from './record.ts';
 
@@ -71,5 +72,6 @@ function isBare(folder: string): Error {
 }
 
 export function hasGitAbove(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
+  const own = join(folder, '.git');
+  return (existsSync(own) && !isEmpty(own)) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
 }

@@ -1,5 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { readRegularFile } from '../../base/read-file.ts';
+import { withoutLogins } from '../../process/registries.ts';
 import { filesUnder, forEachFile, hashOf, removeFolder, stampOf, statOf } from './disk.ts';
 import { Git, gitVariables, textOf } from './git.ts';
 import { type Store, SUBMODULE } from './store.ts';
@@ -60,7 +62,7 @@ export async function fillSubmodules(
       // So that it knows which commits its real remote has.
       await inner.run(['fetch', '--quiet', '--prune', '--', from, '+refs/remotes/origin/*:refs/remotes/origin/*']);
       const url = await local.with({ GIT_DIR: gitDirOf(from) }).ask(['config', 'remote.origin.url']);
-      if (url) await inner.run(['config', 'remote.origin.url', textOf(url)]);
+      if (url) await inner.run(['config', 'remote.origin.url', withoutLogins(textOf(url))]);
       await checkOut(folder, id);
       await fillSubmodules(inner, from, env, checkOut);
     } catch {
@@ -95,5 +97,5 @@ async function submodulesOf(git: Git): Promise<{ path: string; id: string }[]> {
 function gitDirOf(folder: string): string {
   const link = join(folder, '.git');
   if (statSync(link).isDirectory()) return link;
-  return resolve(folder, readFileSync(link, 'utf8').slice('gitdir: '.length).trimEnd());
+  return resolve(folder, (readRegularFile(link) ?? '').slice('gitdir: '.length).trimEnd());
 }

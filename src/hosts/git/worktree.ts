@@ -105,7 +105,7 @@ export class Worktree {
       overlaid.length > 0 &&
         `The branch has newer changes to ${pathWords(store.paths(overlaid))}, which the room's own copies lack. Check the diff before you commit.`,
       empty.length > 0 &&
-        `These submodules are empty in this room, as the host's checkout lacks them or their commit: ${names}. To fill them, add \`git submodule update --init --recursive\` to the workspace's \`setup\`.`,
+        `These submodules are empty in this room, as the host's checkout lacks them or their commit: ${names}. To fill them for new rooms, run \`git submodule update --init --recursive\` in that checkout.`,
     ].filter((note) => typeof note === 'string');
   }
 
