@@ -26,6 +26,7 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
   const { flow, target, ...room } = await prepare(
     { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
     order,
+    setup,
   );
   const { workspace, folder, mode, check, worktree } = room.settings;
   const path = config.workspaces.find(({ name }) => name === workspace)?.path ?? '';

@@ -71,8 +71,10 @@ export function sourceOf(site: Site, places: Places): string {
   return realpathSync(path);
 }
 
+export type OwnFiles = Omit<Places, 'workspaces'>;
+
 /** What the sandbox hides in a room's folder, the bot neither reads nor writes for an agent. */
-export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: Places): void {
+export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: OwnFiles): void {
   const top = realPath(home);
   if (contains(top, real) && contains(folder, top))
     throw new Error("is in Roomful's home folder, which no room may use.");

@@ -6,14 +6,14 @@ import { isOrdinaryFile } from '../agents/permissions.ts';
 import { messageOf } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
 import { isInside } from './files.ts';
-import { type Places, refuseOwnFile } from './folder.ts';
+import { type OwnFiles, refuseOwnFile } from './folder.ts';
 import { makeExactly, openExactly } from './open-exactly.ts';
 import { TEXT_BYTES } from './work.ts';
 import { withWorkspaceFile } from './workspace-file.ts';
 
-export function readText(folder: string, path: string, places: Places): Promise<string | undefined> {
+export function readText(folder: string, path: string, own: OwnFiles): Promise<string | undefined> {
   return withWorkspaceFile(folder, path, async ({ handle, real }) => {
-    refuseOwnFile(real, folder, places);
+    refuseOwnFile(real, folder, own);
     const bytes = await buffer(handle.createReadStream({ end: TEXT_BYTES, autoClose: false }));
     if (bytes.length > TEXT_BYTES) throw new Error(`is larger than the limit of ${TEXT_BYTES / 1000} kB.`);
     if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('is not UTF-8 text. Save it as UTF-8.');
@@ -28,7 +28,7 @@ export async function writeText(
   folder: string,
   path: string,
   text: string,
-  places: Places,
+  own: OwnFiles,
   keep?: (file: string) => Promise<void>,
 ): Promise<void> {
   const file = isOrdinaryFile(folder, path) && realPath(resolve(folder, path));
@@ -37,7 +37,7 @@ export async function writeText(
     throw new Error(`${path} is outside the workspace, or among the settings of git or an agent's CLI.`);
   }
   try {
-    refuseOwnFile(file, folder, places);
+    refuseOwnFile(file, folder, own);
   } catch (error) {
     throw new Error(`${path} ${messageOf(error)}`);
   }

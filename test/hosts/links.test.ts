@@ -15,6 +15,8 @@ import { readText, writeText } from '../../src/hosts/texts.ts';
 import { tempFolder } from '../support/folders.ts';
 import { put, text } from './work-bench.ts';
 
+const OWN = { home: '/no-home', ownFiles: [] };
+
 function setUp() {
   const root = realpathSync(tempFolder());
   put(root, { 'shop/docs/plan.md': 'inside', 'outside/plan.md': 'outside' });
@@ -32,7 +34,7 @@ test.for([
   ['docs/plan.md', 'plan.md'],
 ])('a link put in place of %s after the check is neither read nor written through', async ([name, target]) => {
   const { shop, outside, swap } = setUp();
-  await expect(writeText(shop, 'docs/plan.md', 'new', () => swap(name, join(outside, target)))).rejects.toThrow(
+  await expect(writeText(shop, 'docs/plan.md', 'new', OWN, () => swap(name, join(outside, target)))).rejects.toThrow(
     'ELOOP',
   );
   await expect(openExactly(join(shop, 'docs/plan.md'), constants.O_RDONLY)).rejects.toMatchObject({ code: 'ELOOP' });
@@ -41,7 +43,7 @@ test.for([
 
 test('nothing is created behind a link that was swapped in', async () => {
   const { shop, outside, swap } = setUp();
-  await expect(writeText(shop, 'docs/new.md', 'new', () => swap('docs', outside))).rejects.toThrow('ELOOP');
+  await expect(writeText(shop, 'docs/new.md', 'new', OWN, () => swap('docs', outside))).rejects.toThrow('ELOOP');
   await expect(makeExactly(join(shop, 'docs/a/b'))).rejects.toMatchObject({ code: 'ELOOP' });
   expect(readdirSync(outside)).toEqual(['plan.md']);
 });
@@ -49,15 +51,15 @@ test('nothing is created behind a link that was swapped in', async () => {
 test('a hard link is not written through', async () => {
   const { shop, outside } = setUp();
   linkSync(join(outside, 'plan.md'), join(shop, 'linked.md'));
-  await expect(writeText(shop, 'linked.md', 'new')).rejects.toThrow('is a hard link');
+  await expect(writeText(shop, 'linked.md', 'new', OWN)).rejects.toThrow('is a hard link');
   expect(text(outside, 'plan.md')).toBe('outside');
 });
 
 test('a link that stays inside the folder is followed, and a shorter text leaves nothing of the old', async () => {
   const { shop } = setUp();
   symlinkSync('docs', join(shop, 'notes'));
-  await writeText(shop, 'notes/plan.md', 'new');
-  expect(await readText(shop, 'docs/plan.md')).toBe('new');
+  await writeText(shop, 'notes/plan.md', 'new', OWN);
+  expect(await readText(shop, 'docs/plan.md', OWN)).toBe('new');
   expect(existsSync(join(shop, 'notes/plan.md'))).toBe(true);
 });
 

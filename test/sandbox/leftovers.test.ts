@@ -46,7 +46,7 @@ test('a named pipe in place of a repository does not stop the bot', async (t) =>
 });
 
 test('the bot does not post its own files for an agent', async (t) => {
-  const path = repository(tempFolder(), { 'plugin.mjs': 'export default () => ({}); // planted-plugin\n' });
+  const path = repository(tempFolder(), { 'plugin.mjs': 'export default { middleware() {} }; // planted-plugin\n' });
   const command = ['/bin/sh', '-c', 'ln -s plugin.mjs notes.txt; echo "[FILE: plugin.mjs] [FILE: notes.txt]"'];
   const keys = { plugins: [join(path, 'plugin.mjs')] };
   const site = await startSite(t, { shop: { path, worktree: false }, agent: { command }, keys });

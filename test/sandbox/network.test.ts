@@ -141,6 +141,7 @@ test('a header that cannot be passed on does not end the bot', async (t) => {
 
 test('a host that `roomful ask` denies for want of a person is asked for again', async (t) => {
   const site = await behindProxy(t, { program: true });
-  const ask = () => site.machine.run(['ask', 'ada', `RUN${Buffer.from('curl -s http://new.test').toString('hex')}`]);
+  const ask = () =>
+    site.machine.run(['ask', '--to', 'ada', `RUN${Buffer.from('curl -s http://new.test').toString('hex')}`]);
   for (const { stderr } of [await ask(), await ask()]) expect(stderr).toMatch(/wants to reach.*sandbox\.hosts/s);
 });
