@@ -15,7 +15,7 @@ import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { type Recording, replayBench, replayProgram } from './replay.ts';
 
-const HOST = { sandbox: false as const, env: {}, clock: systemClock };
+const HOST = { workspaces: [], sandbox: false as const, env: {}, clock: systemClock };
 
 test('a profile shows the level that its CLI really runs at', () => {
   const levels = (type: string) =>
