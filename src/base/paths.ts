@@ -30,6 +30,8 @@ const MOST_LINKS = 40;
 
 /** Each link that the system follows to reach `path`, and last the real path, which need not exist. */
 export function wayTo(path: string): string[] {
+  // Most paths have no link, and one call shows that.
+  if (existsSync(path) && realpathSync.native(path) === path) return [path];
   const links: string[] = [];
   const follow = (written: string): string => {
     if (dirname(written) === written) return written;

@@ -1,4 +1,15 @@
-import { closeSync, type Dirent, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  type Dirent,
+  existsSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  type Stats,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { contains, wayTo } from '../base/paths.ts';
 import { foldersOf, isExecutable } from './programs.ts';
@@ -51,15 +62,17 @@ class Toolchains {
   addFolder(folder: string): void {
     if (PACKAGED.test(folder) || this.#seen.has(folder) || contains(folder, this.#home)) return;
     this.#seen.add(folder);
-    for (const path of this.#installationOf(folder)) this.paths.add(path);
+    if (!folder.startsWith('/usr/')) for (const path of this.#installationOf(folder)) this.paths.add(path);
     if (this.#isUntrusted(folder)) return;
     const entries = entriesOf(folder);
     for (const name of [basename(folder), ...entries.map((entry) => entry.name)]) {
       if (Object.hasOwn(IN_HOME, name)) for (const path of IN_HOME[name] ?? []) this.paths.add(join(this.#home, path));
     }
     const links = entries.flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
-    // A link to a neighbour needs nothing more.
-    for (const link of links) if (readlinkSync(link).includes('/')) this.addProgram(link);
+    // A link to a neighbour, or into the system, needs nothing more.
+    const leavesSystem = (link: string): boolean => !realpathSync.native(link).startsWith('/usr/');
+    for (const link of links)
+      if (readlinkSync(link).includes('/') && existsSync(link) && leavesSystem(link)) this.addProgram(link);
   }
 
   addProgram(program: string, withInterpreter = false): void {
