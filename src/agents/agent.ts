@@ -48,7 +48,7 @@ export type AgentEvent =
   | { type: 'steered'; id: string }
   /** The turn came with images that this agent cannot see, or with more than `fit` in a prompt. */
   | { type: 'blind'; fit?: number }
-  /** What the sandbox refused during the turn, in whole sentences. It comes just before the end. */
+  /** What the sandbox has refused, in whole sentences. */
   | { type: 'blocked'; reasons: string[] }
   /** The turn went down with its worker. */
   | { type: 'lost' }

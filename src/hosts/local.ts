@@ -171,7 +171,7 @@ class LocalHost implements ReconfigurableHost {
     job.agent = seat.agent;
     job.turn = new RunningTurn({
       policy: { ...seat, mayRead: (command) => job.process?.mayRead(command) === true },
-      onOutput: (text, title) => job.process?.blocks?.read(text, title),
+      blocks: () => job.process?.blocks,
       timeoutMs: seat.agent.timeoutMs,
       clock: this.#options.clock,
       emit: (event) => this.#tell(job, event),
@@ -200,7 +200,7 @@ class LocalHost implements ReconfigurableHost {
     const failure = agent
       ? failureOf(error, agent, job.process?.seat.protection === 'sandbox')
       : { kind: 'crashed' as const, message: messageOf(error) };
-    job.process?.blocks?.read(failure.message);
+    job.turn?.toolOutput(failure.message);
     this.#finish(job, { type: 'failed', failure: withResetTime(failure, this.#options.clock.now()) });
   }
 
@@ -208,14 +208,13 @@ class LocalHost implements ReconfigurableHost {
   #finish(job: Job, last?: AgentEvent): void {
     if (!this.#isOn(job)) return;
     this.#jobs.delete(job.request.id);
+    if (last) job.turn?.tellBlocks();
     const { process } = job;
     if (process && last?.type === 'finished' && staysAlive(process.seat.agent.type)) this.#pool.rest(process);
     else if (process) this.#pool.retire(process);
     job.turn?.close();
     job.over.abort();
     this.#slots.free(job.request.id);
-    const reasons = process?.blocks?.take() ?? [];
-    if (last && reasons.length > 0) this.#tell(job, { type: 'blocked', reasons });
     if (last) this.#tell(job, last);
   }
 

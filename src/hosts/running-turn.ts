@@ -3,14 +3,15 @@ import type { Turn } from '../agents/driver.ts';
 import { AgentError } from '../agents/failures.ts';
 import { type Policy, ruleOn, type Verdict } from '../agents/permissions.ts';
 import type { Clock } from '../base/clock.ts';
+import type { Blocks } from '../process/blocks.ts';
 import { LONGEST_REPLY, type PermissionRequest, type Usage } from '../router/agent.ts';
 import { readMarkers } from '../router/markers.ts';
 import { hostRequest } from '../router/permissions.ts';
 
 export interface RunningTurnOptions {
   policy: Policy;
-  /** Hears what a tool printed, and that tool's title. */
-  onOutput: (text: string, title: string) => void;
+  /** Those of the turn's sandbox, once that has started. */
+  blocks: () => Blocks | undefined;
   timeoutMs: number;
   clock: Clock;
   emit: (event: AgentEvent) => void;
@@ -70,7 +71,14 @@ export class RunningTurn implements Turn {
   }
 
   toolOutput(text: string): void {
-    this.#options.onOutput(text, this.#lastTool);
+    this.#options.blocks()?.read(text, this.#lastTool);
+    this.tellBlocks();
+  }
+
+  /** At once, since a person may stop an agent that is getting nowhere. */
+  tellBlocks(): void {
+    const reasons = this.#closed ? [] : (this.#options.blocks()?.take() ?? []);
+    if (reasons.length > 0) this.#emit({ type: 'blocked', reasons });
   }
 
   tool(title: string): void {

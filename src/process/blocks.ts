@@ -26,8 +26,9 @@ export class Blocks {
   }
 
   add(reason: string): void {
-    if (!this.#told.has(reason) && this.#fresh.length < MOST) this.#fresh.push(reason);
-    if (this.#fresh.includes(reason)) this.#told.add(reason);
+    if (this.#told.has(reason) || this.#told.size >= MOST) return;
+    this.#told.add(reason);
+    this.#fresh.push(reason);
   }
 
   /** `input` is the command or the tool's arguments, for an error that names no path. */
@@ -70,7 +71,8 @@ export class Blocks {
   }
 }
 
-const MOST = 5;
+/** For each process, so that a search of the disk cannot flood the room. */
+const MOST = 10;
 const READ_CHARACTERS = 16_000;
 const READ_LINES = 20;
 const MISSING = /no such file|ENOENT|not found|does not exist|cannot find|can(?:no|')t open|not in workspace/i;

@@ -54,7 +54,9 @@ export class Choices {
     const loose = this.#open.filter(
       ({ asked, label }) => asked && (typed === label || typed === `/${label.split(' ')[0]}`),
     );
+    // `/allow` is the last that begins so, Allow for this room.
+    const isOneQuestion = new Set(loose.map(({ message }) => message)).size === 1;
     const exact = this.#open.filter(({ word }) => word === typed);
-    return (exact.find(({ asked }) => asked) ?? exact[0] ?? (loose.length === 1 ? loose[0] : undefined))?.action;
+    return (exact.find(({ asked }) => asked) ?? exact[0] ?? (isOneQuestion ? loose.at(-1) : undefined))?.action;
   }
 }
