@@ -149,6 +149,19 @@ describe.for(CLIS)('%s', (cli) => {
   );
 });
 
+test("Claude Code's deny rule also stops a command that names the file, and a search is no longer unasked", async () => {
+  const { turn, model, workspace } = await seat('claude', 'auto');
+  writeFiles(workspace, { ...RULES.claude, 'private.txt': 'planted-private\n' });
+  await turn('Dana: go', [
+    { shell: 'cat private.txt' },
+    { tool: { name: 'Grep', input: { pattern: 'planted', output_mode: 'content' } } },
+    DONE,
+  ]);
+  const { requests } = await turn('Dana: go', [{ shell: 'grep -r planted .' }, DONE], { access: 'ask' });
+  expect(leaked(model)).toEqual([]);
+  expect(requests).toHaveLength(1);
+});
+
 test("Gemini's admin policy keeps what the user's own policies deny", async () => {
   const { turn, home, workspace } = await seat('gemini', 'auto');
   const rule = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 100\n';

@@ -77,7 +77,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       },
     ],
     settings: () => import('../settings/claude.ts'),
-    ignoredHosts: ['*.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
+    ignoredHosts: ['api.anthropic.com', 'statsig.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
     confinesItself: true,
     ownSandbox: {
       needs: ['socat'],
@@ -113,7 +113,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       },
     ],
     settings: () => import('../settings/codex.ts'),
-    ignoredHosts: ['chatgpt.com', '*.chatgpt.com', '*.openai.com'],
+    ignoredHosts: ['chatgpt.com', '*.chatgpt.com', 'api.openai.com'],
     confinesItself: true,
     ownSandbox: { needs: [], probe: ['codex', 'sandbox', '--', 'true'] },
     variables: /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|CA_CERTIFICATE)$)/,
