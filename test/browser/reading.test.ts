@@ -25,7 +25,8 @@ test('search and the agent filter narrow the conversation, and an edit or a dele
   world.chat.edit(note, '// a note');
   await shows('.speech', 'a note');
   world.chat.remove(note);
-  await settles(said, all);
+  await settles(said, [...all, 'Dana: ']);
+  await shows('.speech', 'This message was deleted.');
 });
 
 test("a reply's footer says what its turn changed, also after a reload", async (t) => {
