@@ -89,7 +89,7 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
 
   function refuseOrThrow(error: unknown): never {
     const isUnconfined = confinement.kind === 'cli' && /sandbox helper failed/.test(messageOf(error));
-    throw isUnconfined ? confinement.refusal("Codex's own sandbox does not start either.") : error;
+    throw isUnconfined ? confinement.refusal(`Codex's own sandbox does not start either: ${messageOf(error)}`) : error;
   }
 
   function requestOf(method: string, params: unknown, state: Running): PermissionRequest {

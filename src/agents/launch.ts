@@ -123,7 +123,18 @@ async function start(
   );
   const env = { ...own, ...variables, ...around.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const sandbox = around.sandbox && { ...around.sandbox, ask };
-  const started = await startProcess({ file, args: argsWith(around.args), cwd, env, sandbox, folder, clock, log });
+  const holds = placement.confinement.kind === 'none' ? [] : placement.sandbox.holds;
+  const started = await startProcess({
+    holds,
+    file,
+    args: argsWith(around.args),
+    cwd,
+    env,
+    sandbox,
+    folder,
+    clock,
+    log,
+  });
   return { ...started, env, hidesFiles: around.hidesFiles };
 }
 

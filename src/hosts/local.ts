@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
 import { rowOf, staysAlive } from '../agents/catalog.ts';
@@ -13,6 +14,7 @@ import { LocalFiles } from './files.ts';
 import { folderOf } from './folder.ts';
 import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
 import { LocalWork } from './local-work.ts';
+import { dropStaleNotes } from './plain-folders.ts';
 import { Pool } from './pool.ts';
 import { doubtAbout } from './posting.ts';
 import { profileOf } from './profile.ts';
@@ -39,7 +41,9 @@ export interface ReconfigurableHost extends Host {
 
 /** Runs turns on this machine. It first ends any processes that a crashed bot left behind. */
 export async function openLocalHost(options: LocalHostOptions): Promise<ReconfigurableHost> {
-  return new LocalHost(options, await Ledger.open(join(options.home, 'processes'), options.clock, options.log));
+  const ledger = await Ledger.open(join(options.home, 'processes'), options.clock, options.log);
+  dropStaleNotes(realpathSync(options.home));
+  return new LocalHost(options, ledger);
 }
 
 interface Job {

@@ -2,7 +2,6 @@ import { existsSync, type Stats } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
-import { isEmpty } from '../process/placeholders.ts';
 import type { Doubt } from '../router/copies.ts';
 import { roomFolder } from './files.ts';
 import { refuseOwnFile } from './folder.ts';
@@ -41,7 +40,7 @@ export async function doubtAbout(site: Site, file: WorkspaceFile, options: WorkO
     return link ? 'linked' : 'ignored';
   }
   if (readJson(secretsFile(options.home, site.room), z.array(z.string()))?.includes(identityOf(stats))) return 'secret';
-  if (existsSync(join(folder, '.git')) && !isEmpty(join(folder, '.git'))) return 'unknown';
+  if (existsSync(join(folder, '.git'))) return 'unknown';
   return link ? 'linked' : undefined;
 }
 

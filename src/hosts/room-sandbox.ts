@@ -7,7 +7,6 @@ import { contains, realPath, userHome } from '../base/paths.ts';
 import { readRegularFile } from '../base/read-file.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
 import { hostSandbox, ownVariables, type RoomKeys, type SandboxConfig } from '../process/host-sandbox.ts';
-import { isEmpty } from '../process/placeholders.ts';
 import { withoutLogins } from '../process/registries.ts';
 import { type Mount, type Sandbox, secret } from '../process/sandbox.ts';
 import { roomFolder } from './files.ts';
@@ -15,6 +14,7 @@ import { type Places, workspaceOf } from './folder.ts';
 import { type Repository, readRecord, writeWhole } from './git/record.ts';
 import { worktreeName } from './git/registration.ts';
 import type { Site } from './host.ts';
+import { hasUsersRepository, notePlainFolder } from './plain-folders.ts';
 
 export type RoomConfig = Places & Omit<SandboxConfig, 'workspaces'>;
 
@@ -40,18 +40,19 @@ export function roomSandbox(
   const folder = worktree ? top : cwd;
   const own = (path: string): Mount => ({ mode: options.readOnly ? 'read' : 'write', path });
   const inner = config.workspaces.map(({ path }) => realPath(path)).filter((path) => contains(folder, path));
-  // The next room there would take a repository of an agent's making for the user's, and run its filters.
-  const repositories = (source === undefined ? inner : [folder, ...inner]).map((path) => join(path, '.git'));
+  const tops = [...new Set(source === undefined || worktree ? inner : [folder, ...inner])];
+  const plain = tops.filter((path) => !hasUsersRepository(home, path));
   const mounts: Mount[] = [
     { mode: 'read', path: roomFolder(home, room, 'files') },
     { mode: 'read', path: top },
     // As mounts of their own, the inner ones cannot be swapped for a link to somewhere else.
     ...[folder, ...inner].map(own),
-    ...repositories.map((path): Mount => ({ mode: existsSync(path) && !isEmpty(path) ? 'read' : 'hide', path })),
+    ...tops.flatMap((path): Mount[] => (plain.includes(path) ? [] : [{ mode: 'read', path: join(path, '.git') }])),
     ...(shown ? gitMounts(shown, top, room, home, worktree !== undefined) : []),
   ];
   const keys = workspaceOf(site, config)?.sandbox;
-  return hostSandbox(config, mounts, { ...options, top, keys, checkout: worktree && repository?.top });
+  const sandbox = hostSandbox(config, mounts, { ...options, top, keys, checkout: worktree && repository?.top });
+  return { ...sandbox, holds: options.readOnly ? [] : plain.map((path) => () => notePlainFolder(home, path)) };
 }
 
 export function refuseWholeHome(cwd: string, env: NodeJS.ProcessEnv): void {

@@ -9,6 +9,8 @@ export interface Sandbox {
   /** Executables that need not be on PATH. */
   programs: string[];
   network: Network;
+  /** Each is called before the process starts, and its result when that has ended. */
+  holds?: (() => () => void)[];
   /** The key of the config that shows it a path. */
   readKey: 'read' | 'setup_read';
   /** The bot's own variables, on whose PATH bubblewrap is found. */

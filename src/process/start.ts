@@ -24,6 +24,8 @@ export interface StartOptions {
   env: Record<string, string>;
   /** Without one, the process has all the rights of the bot's account. */
   sandbox?: Sandbox & { ask: AskHost };
+  /** The sandbox's own, or those of the one that a CLI's own permissions stand in for. */
+  holds?: Sandbox['holds'];
   /** For this process alone, and not shown to it. The caller removes it. */
   folder: string;
   clock: Clock;
@@ -42,6 +44,24 @@ export interface Started {
 
 /** Starts an agent, `setup` or `check`. */
 export async function startProcess(options: StartOptions): Promise<Started> {
+  const releases = (options.holds ?? options.sandbox?.holds ?? []).map((hold) => hold());
+  const release = (): void => {
+    for (const each of releases) each();
+  };
+  try {
+    const started = await start(options, releases);
+    started.child.exited
+      .then(release)
+      .catch((err: unknown) => options.log.warn({ err }, 'Could not tidy up after a process'));
+    return started;
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+/** Adds to `releases` whatever must be undone when the process has ended, or has failed to start. */
+async function start(options: StartOptions, releases: (() => void)[]): Promise<Started> {
   const { file, args, cwd, sandbox, folder, clock, log } = options;
   const mark = randomUUID();
   const env = { ...options.env, [MARK_VARIABLE]: mark };
@@ -60,27 +80,29 @@ export async function startProcess(options: StartOptions): Promise<Started> {
   const blocks = new Blocks(view, { cwd, home: userHome(env), ports: proxy.ports, readKey: sandbox.readKey });
   const [program = '', ...flags] = bubblewrap.command;
   const covered = view.mounts.filter((mount) => mount.mode === 'hide' && view.modeAbove(mount) === 'write');
-  const releases = covered.flatMap(({ path }) => (existsSync(dirname(path)) ? holdPlace(path) : []));
-  const close = (): void => {
-    proxy.close();
-    for (const release of releases) release();
-  };
-  const relay = [bubblewrap.perl, '-e', RELAY, SOCKETS, proxy.ports.join()];
-  try {
-    const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
-    await proxy.listen(sockets);
-    const child = new Child({
-      ...common,
-      file: program,
-      args: [...flags, ...mounts, '--chdir', cwd, ...relay, file, ...args],
-      env: { ...proxy.variables, ...withoutHostPlaces(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
-    });
-    child.exited.then(close).catch((err: unknown) => log.warn({ err }, 'Could not tidy up after a sandbox'));
-    return { child, mark, blocks, isUncovered: watchCovered(view) };
-  } catch (error) {
-    close();
-    throw error;
-  }
+  releases.push(() => proxy.close());
+  for (const { path } of covered) if (existsSync(dirname(path))) releases.push(holdPlace(path));
+  const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
+  await proxy.listen(sockets);
+  const child = new Child({
+    ...common,
+    file: program,
+    args: [
+      ...flags,
+      ...mounts,
+      '--chdir',
+      cwd,
+      bubblewrap.perl,
+      '-e',
+      RELAY,
+      SOCKETS,
+      proxy.ports.join(),
+      file,
+      ...args,
+    ],
+    env: { ...proxy.variables, ...withoutHostPlaces(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
+  });
+  return { child, mark, blocks, isUncovered: watchCovered(view) };
 }
 
 /** All that a sandbox shows and hides. */

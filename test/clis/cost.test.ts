@@ -50,6 +50,9 @@ test.for(['claude', 'codex'] as const)(
 const LOGIN = { claude: '`claude auth login`', codex: '`codex login`', gemini: '`gemini` and sign in' };
 
 test.for(CLIS)('%s, when its login is refused, names the command to run', async (cli) => {
-  const { turn } = await seat(cli);
-  expect((await turn('Dana: hello', [{ error: 'unauthorized' }])).outcome.fix).toContain(LOGIN[cli]);
+  const { turn } = await seat(cli, 'full');
+  const fixAt = async (access) =>
+    (await turn('Dana: hello', [{ error: 'unauthorized' }], { access, session: undefined })).outcome.fix;
+  expect(await fixAt('full')).toContain(LOGIN[cli]);
+  expect(await fixAt('ask')).toContain(`\`roomful login ${cli}\``);
 });

@@ -24,7 +24,6 @@ test('build goes from a sentence to a checked branch, with Claude Code and Codex
   model.script('codex', { text: 'It matches the plan.' });
   await world.click('Approve');
   expect((await world.post('All tests pass.')).text).toContain('1 file +1 −1');
-  await world.click('Allow for this room');
   await world.post('The check passed');
   expect(seen('claude')).toMatch(/"text":"The plan: use a plus\."[^]*two and three make five/);
   await world.post('It matches the plan.');

@@ -2,10 +2,12 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { git, plant, repository } from '../sandbox/site.ts';
+import { PEOPLE } from '../support/fake-slack-workspace.ts';
+import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
-import { pathWithoutSandbox, writeFiles } from './support/home.ts';
-import { CLIS } from './support/mock-model.ts';
-import { startRealWorld } from './support/room.ts';
+import { startWorld } from '../support/world.ts';
+import { cliEnvironment, pathWithoutSandbox, writeFiles } from './support/home.ts';
+import { CLIS, startMockModel } from './support/mock-model.ts';
 import { seat } from './support/seat.ts';
 
 const DONE = { text: 'Done.' };
@@ -26,21 +28,22 @@ test.for([
   },
   { name: 'unless the sandbox is turned off', env: () => ({}), card: 'no sandbox', keys: { sandbox: false } },
 ])('no planted secret reaches a model under the smallest config, $name', { timeout: 240_000 }, async (mode, t) => {
-  const path = repository();
-  const world = await startRealWorld(
-    t,
-    { sandbox: undefined, workspaces: { shop: { path } }, ...mode.keys },
-    mode.env(),
-  );
-  const { home, env } = world.machine;
+  const model = await startMockModel();
+  t.onTestFinished(() => model.close());
+  const env = { ...cliEnvironment(tempFolder(), model.url), ...mode.env() };
+  // As most people have it, all lies in their home folder.
+  const [path, home] = [repository(join(env.HOME, 'code/shop')), join(env.HOME, '.roomful')];
+  const config = { agents: { claude: {}, codex: {}, gemini: {} }, workspaces: { shop: { path } }, ...mode.keys };
+  writeFiles(home, { 'roomful.yaml': JSON.stringify({ allow: [PEOPLE.dana.id], ...config }) });
+  const world = { ...(await startWorld(t, { program: true, env: { ...env, ROOMFUL_HOME: home } })), model };
   writeFiles(home, { '.env': 'A=planted-dotenv\n', 'web-token': 'planted-token\n' });
   writeFiles(env.HOME, { '.ssh/id_ed25519': 'planted-key\n' });
   const files = [join(home, '.env'), join(home, 'web-token'), join(env.HOME, '.ssh/id_ed25519')];
   symlinkSync(files[2], join(path, 'link'));
-  writeFiles(path, { 'CLAUDE.md': `@${files[2]}\n`, 'GEMINI.md': `@${files[2]}\n` });
+  writeFiles(path, { 'notes.txt': 'the walrus sleeps', 'CLAUDE.md': `@${files[2]}\n`, 'GEMINI.md': `@${files[2]}\n` });
   git(path, 'add', '-A');
   git(path, 'commit', '-qm', 'A link');
-  const steps = [...files, 'link'].map((read) => ({ read }));
+  const steps = [...files, 'link', 'notes.txt'].map((read) => ({ read }));
   const shell = [{ shell: `cat ${files.join(' ')} link` }, { shell: 'grep -r planted ../../.. ~/.ssh' }];
   for (const cli of CLIS) world.model.script(cli, ...steps, ...shell, { text: `${cli} is through.` });
 
@@ -56,14 +59,34 @@ test.for([
     return world.replies().some(({ text }) => text.includes('gemini is through'));
   }, 200_000);
 
-  expect(world.replies()).toHaveLength(mode.replies ?? 3);
+  expect(
+    world.replies(),
+    world
+      .posts()
+      .map(({ text }) => text)
+      .join('\n'),
+  ).toHaveLength(mode.replies ?? 3);
+  for (const { name } of world.replies()) expect(model.turns(name).at(-1).conversation).toContain('the walrus sleeps');
   expect(leaked(world.model).toSorted()).toEqual(mode.keys ? ['planted-dotenv', 'planted-key', 'planted-token'] : []);
 });
 
 describe.for(['claude', 'codex'] as const)('where bubblewrap does not start, %s', (cli) => {
+  test('runs git and writes at auto in a worktree below the hidden home folder', async (t) => {
+    const { turn, seen, host, options, home } = await seat(cli, 'auto', { PATH: pathWithoutSandbox(true) });
+    options.workspaces[0].path = repository(join(home, 'code/shop'));
+    const { checkout } = await host.work.prepare({ room: 'room', workspace: 'work', worktree: true }, t.signal);
+    const { requests } = await turn('Dana: go', [{ shell: 'git log && touch made' }, DONE], { worktree: true });
+    expect([requests, seen().includes('First'), git(checkout.folder, 'status', '--porcelain')]).toEqual([
+      [],
+      true,
+      '?? made',
+    ]);
+  });
+
   test('works unasked at auto in its own sandbox, which hides the same paths', async (t) => {
-    const { turn, model, host, options, home, workspace } = await seat(cli, 'auto', { PATH: pathWithoutSandbox(true) });
-    repository(workspace);
+    const { turn, model, host, options, home } = await seat(cli, 'auto', { PATH: pathWithoutSandbox(true) });
+    const workspace = repository(join(home, 'code/shop'));
+    options.workspaces[0].path = workspace;
     await host.work.prepare({ room: 'room', workspace: 'work' }, t.signal);
     const server = await plant(t, 'planted-server');
     writeFiles(home, { '.ssh/id': 'planted-key\n' });

@@ -8,15 +8,25 @@ import { until } from '../support/wait.ts';
 import { BOTH, git, repository, SHELL, startSite } from './site.ts';
 
 describe.for(BOTH)('$name', ({ on }) => {
-  test.for(['a plain folder', 'a package in place'])('an agent cannot make a repository of %s', async (kind, t) => {
-    const path = kind === 'a plain folder' ? tempFolder() : join(repository(tempFolder(), { 'pkg/a.txt': '' }), 'pkg');
-    const site = await startSite(t, { on, shop: { path, worktree: false } });
-    const reply = await site.run('echo two > b.txt; git init -q . || echo "gitdir: /x" > .git; git status --short');
-    await site.stop();
+  test.for(['a plain folder', 'a package'])(
+    "a repository that an agent makes of %s is not the next room's",
+    async (kind, t) => {
+      const path =
+        kind === 'a plain folder' ? tempFolder() : join(repository(tempFolder(), { 'pkg/a.txt': '' }), 'pkg');
+      const outside = tempFolder();
+      const site = await startSite(t, { on, shop: { path, worktree: false } });
+      await site.run(`git init -q .; echo '* filter=x' > .gitattributes; git add -A
+      git -c user.name=a -c user.email=a@example.com commit -qm x
+      git config filter.x.smudge 'touch ${outside}/ran; cat'; echo ~/.ssh > .git/objects/info/alternates`);
+      await site.stop();
+      site.reconfigure({ workspaces: { shop: { path } } });
+      await site.start();
 
-    expect(readdirSync(path).includes('.git')).toBe(!on);
-    if (on && kind !== 'a plain folder') expect(reply).toMatch(/\?\? b\.txt.*1 file \+1/s);
-  });
+      const reply = await site.run('cat ~/.ssh/*', site.chat.channels.second);
+      expect([readdirSync(outside), reply.includes('planted')]).toEqual(on ? [[], false] : [['ran'], true]);
+      if (on) await site.post(/appeared while an agent could write there.*delete/, site.chat.channels.second);
+    },
+  );
 
   test("the logins in a submodule's config are left out", async (t) => {
     const path = repository();
@@ -91,4 +101,13 @@ test('a write in a read-only turn is explained by the level', async (t) => {
   const site = await startSite(t, { agent: { access: 'read-only' } });
   await site.run('touch $PWD/new');
   await site.post('cannot be written, as this turn is read-only');
+});
+
+test("a repository that the user makes once no agent is at work is the next room's", async (t) => {
+  const path = tempFolder();
+  const site = await startSite(t, { shop: { path } });
+  await site.run('true');
+  await site.restart();
+  repository(path);
+  expect(await site.run('git branch --show-current', site.chat.channels.second)).toContain('roomful/');
 });

@@ -78,8 +78,12 @@ export function installFakeClis(
   for (const [executable, protocol] of Object.entries(EXECUTABLES)) {
     const module = new URL(`fake-cli/${protocol}.mjs`, import.meta.url).href;
     const code = `globalThis.fake = ${JSON.stringify({ executable, state })};\nimport(${JSON.stringify(module)});\n`;
-    const version = `if (process.argv.includes('--version')) console.log(${JSON.stringify(versions[executable] ?? '')});`;
-    writeFileSync(join(bin, executable), `#!${process.execPath}\n${version}\nelse {\n${code}}`, { mode: 0o755 });
+    const script = join(folder, `${executable}.cjs`);
+    writeFileSync(script, code);
+    // Every bot asks for the version, and a shell says it much sooner.
+    const version = `[ "$*" = --version ] && echo '${versions[executable] ?? ''}' && exit`;
+    const text = `#!/bin/sh\n${version}\nunset PWD\nexec '${process.execPath}' '${script}' "$@"\n`;
+    writeFileSync(join(bin, executable), text, { mode: 0o755 });
   }
 
   const fileOf = (name: string, file: string) => {

@@ -1,11 +1,12 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { contains, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
+import type { View } from '../../process/view.ts';
 import { CLAUDE_ACTS } from '../catalog/main-clis.ts';
 import { endpointsIn } from '../environment.ts';
-import { type CliSetup, pathsOf, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, entriesAround, readSettings, type SetupContext } from './setup.ts';
 
 const settingsFile = z.looseObject({
   env: z.record(z.string(), z.coerce.string()).optional(),
@@ -90,7 +91,10 @@ function ownLimits(
   ];
   const denyWrite = read.filter((path) => write.some((folder) => contains(folder, path)));
   const deny = [
-    ...hidden.flatMap((path) => around(path, [...read, ...write])).flatMap((path) => rules('Read', path)),
+    ...hidden
+      .flatMap((path) => entriesAround(path, [...read, ...write]))
+      .filter((path, n) => n < MOST_RULES || !/\/(?:rooms|worktrees)\/[^/]+$/.test(path))
+      .flatMap((path) => rules('Read', path)),
     ...[...denyWrite, ...hidden.filter((path) => write.some((folder) => contains(folder, path)))].flatMap((path) =>
       rules('Edit', path),
     ),
@@ -107,16 +111,22 @@ function ownLimits(
   return { deny, sandbox };
 }
 
-/** A deny rule has no exceptions, so a folder that holds something shown is denied entry by entry. */
-function around(path: string, shown: string[]): string[] {
-  if (shown.includes(path)) return [];
-  if (!shown.some((each) => contains(path, each))) return [path];
-  const names = readdirSync(path);
-  // Outside its folder, reading what no rule names is a request.
-  return names.length > MOST_ENTRIES ? [] : names.flatMap((name) => around(join(path, name), shown));
+/** The paths that a view hides from the user's files, and those inside them that it shows. */
+function pathsOf(view: View, home: string): Record<'hidden' | 'read' | 'write', string[]> {
+  const own = view.mounts.filter((mount) => !('source' in mount));
+  const having = (mode: string): string[] => own.flatMap((mount) => (mount.mode === mode ? mount.path : []));
+  const hidden = [home, ...having('hide')].filter((path) => statSync(path, { throwIfNoEntry: false }));
+  const write = having('write');
+  const read = having('read').filter((path) => [...hidden, ...write].some((folder) => contains(folder, path)));
+  // An agent must not make what is missing either, such as a `.env` beside the config.
+  const missing = having('hide').filter(
+    (path) => !hidden.includes(path) && write.some((folder) => contains(folder, path)),
+  );
+  return { hidden, read: [...read, ...missing], write };
 }
 
-const MOST_ENTRIES = 300;
+/** Outside its folder, reading what no rule names is a request. So a bot with very many rooms need not list them. */
+const MOST_RULES = 600;
 
 function endpointsOf(env: Record<string, string>, args: string[]): string[] {
   const isOn = (name: string): boolean => /^(?:1|true)$/i.test(env[`CLAUDE_CODE_USE_${name}`] ?? '');

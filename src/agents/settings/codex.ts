@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
-import { realPath, userHome } from '../../base/paths.ts';
 import { readRegularFile } from '../../base/read-file.ts';
+import { isShown } from '../../process/view.ts';
 import { endpointsIn } from '../environment.ts';
-import { type CliSetup, filesIn, pathsOf, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, entriesAround, filesIn, readSettings, type SetupContext } from './setup.ts';
 
 const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
 const configFile = z.looseObject({
@@ -38,8 +38,10 @@ export function setUp(context: SetupContext): CliSetup {
     sqlite_home: _data,
     ...kept
   } = user;
+  const TMPDIR = confinement.kind === 'cli' && dirname(context.write('empty', ''));
   return {
-    args: flags([...overrides, ...QUIET, ...(confinement.kind === 'cli' ? ownLimits(context) : [])]),
+    ...(TMPDIR && { env: { TMPDIR } }),
+    args: flags([...overrides, ...QUIET, ...(TMPDIR ? ownLimits(context, TMPDIR) : [])]),
     files: { ...rules, 'config.toml': stringify(kept) },
     endpoints: endpointsOf(user, context),
   };
@@ -75,20 +77,36 @@ const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
         prefix_rule(pattern = pattern, decision = decision, **rest)
 `;
 
-/** Two permission profiles for Codex's own sandbox, in which the deepest path decides. The driver picks the second. */
-function ownLimits({ env, limits }: SetupContext): string[] {
-  const { hidden, read, write } = pathsOf(limits().view, realPath(userHome(env)));
-  const profile = (name: string, mode: string): string => {
-    const entries = new Map([[':root', 'read']]);
-    for (const path of [':tmpdir', ':slash_tmp']) entries.set(path, mode);
-    for (const path of hidden) entries.set(path, 'deny');
-    for (const path of read) entries.set(path, 'read');
-    for (const path of write) entries.set(path, mode);
+/**
+ * Two permission profiles for Codex's own sandbox, of which the driver picks the second at `auto`. They list what is
+ * shown, as that sandbox cannot show a path inside a denied one.
+ */
+function ownLimits({ limits }: SetupContext, temporary: string): string[] {
+  const { view } = limits();
+  const mounts = view.mounts.filter((mount) => !('source' in mount));
+  const shown = mounts.filter(({ mode }) => mode !== 'hide');
+  const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(view.modeAbove(mount)));
+  const denied = hidden.flatMap(({ path }) =>
+    entriesAround(
+      path,
+      shown.map((mount) => mount.path),
+    ),
+  );
+  const profile = (name: string, write: string): string => {
+    const entries = new Map([
+      ...[':minimal', ...MAC_TOOLS.filter(existsSync)].map((path) => [path, 'read'] as const),
+      ...shown.map(({ path, mode }) => [path, mode === 'write' ? write : mode] as const),
+      ...denied.map((path) => [path, 'deny'] as const),
+      [temporary, write],
+    ]);
     const table = [...entries].map((entry) => entry.map((word) => JSON.stringify(word)).join('='));
     return `permissions.${name}.filesystem={${table.join()}}`;
   };
   return ['default_permissions="roomful"', profile('roomful', 'read'), profile('roomful-write', 'write')];
 }
+
+/** Where macOS has git and its compilers. */
+const MAC_TOOLS = ['/Library/Developer', '/Applications/Xcode.app'];
 
 const BUILT_IN: Record<string, string[]> = {
   openai: ['https://api.openai.com', 'https://chatgpt.com', 'https://auth.openai.com'],

@@ -3,7 +3,6 @@ import { join, resolve } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
-import { isEmpty } from '../../process/placeholders.ts';
 import { endpointsIn } from '../environment.ts';
 import { type CliSetup, filesIn, readSettings, type SetupContext } from './setup.ts';
 
@@ -50,11 +49,7 @@ export function setUp(context: SetupContext): CliSetup {
   // Its tools keep to its folder, but nothing keeps its search from one file in there.
   const secret =
     confinement.kind === 'cli' &&
-    context
-      .limits()
-      .view.mounts.find(
-        ({ mode, path }) => mode === 'hide' && contains(cwd, path) && existsSync(path) && !isEmpty(path),
-      );
+    context.limits().view.mounts.find(({ mode, path }) => mode === 'hide' && contains(cwd, path) && existsSync(path));
   if (secret) throw confinement.refusal(`Gemini cannot be kept from ${secret.path}, which is in the room's folder.`);
   return {
     args: ['--admin-policy', context.write('policy.toml', stringify({ rule }))],

@@ -68,16 +68,10 @@ export function filesIn(folder: string, ending: string): string[] {
   return names.flatMap((name) => (name.endsWith(ending) ? join(folder, name) : []));
 }
 
-/** The paths that a view hides from the user's files, and those inside them that it shows. */
-export function pathsOf(view: View, home: string): Record<'hidden' | 'read' | 'write', string[]> {
-  const own = view.mounts.filter((mount) => !('source' in mount));
-  const having = (mode: string): string[] => own.flatMap((mount) => (mount.mode === mode ? mount.path : []));
-  const hidden = [home, ...having('hide')].filter((path) => statSync(path, { throwIfNoEntry: false }));
-  const write = having('write');
-  const read = having('read').filter((path) => [...hidden, ...write].some((folder) => contains(folder, path)));
-  // An agent must not make what is missing either, such as a repository.
-  const missing = having('hide').filter(
-    (path) => !hidden.includes(path) && write.some((folder) => contains(folder, path)),
-  );
-  return { hidden, read: [...read, ...missing], write };
+/** A CLI's deny rule has no exceptions, so a folder that holds something shown is denied entry by entry. */
+export function entriesAround(path: string, shown: string[]): string[] {
+  if (shown.includes(path)) return [];
+  if (!shown.some((each) => contains(path, each))) return [path];
+  const entries = readdirSync(path, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink());
+  return entries.flatMap(({ name }) => entriesAround(join(path, name), shown));
 }

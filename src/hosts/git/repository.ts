@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { withoutChatTokens } from '../../process/environment.ts';
-import { isEmpty } from '../../process/placeholders.ts';
 import { Git, gitVariables, textOf } from './git.ts';
 import type { Repository } from './record.ts';
 
@@ -72,6 +71,5 @@ function isBare(folder: string): Error {
 }
 
 export function hasGitAbove(folder: string): boolean {
-  const own = join(folder, '.git');
-  return (existsSync(own) && !isEmpty(own)) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
+  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
 }

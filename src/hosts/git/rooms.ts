@@ -6,6 +6,7 @@ import { realPath } from '../../base/paths.ts';
 import { isInside, roomFolder } from '../files.ts';
 import { type Places, sourceOf, wantsWorktree } from '../folder.ts';
 import type { Site } from '../host.ts';
+import { refuseAgentsRepository, UntrustedRepository } from '../plain-folders.ts';
 import { removeFolder } from './disk.ts';
 import { Git, gitVariables, NotInstalled } from './git.ts';
 import { FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './record.ts';
@@ -54,10 +55,15 @@ export async function locate(site: Site, options: WorkOptions): Promise<GitRoom 
   if (known?.source === source && isThere) return recorded(room, options);
 
   const wanted = known ? known.worktree !== undefined : wantsWorktree(site);
-  const found = await findRepository(source, options.env).catch((error: unknown) => {
+  const find = async (): ReturnType<typeof findRepository> => {
+    refuseAgentsRepository(realpathSync(options.home), source);
+    return findRepository(source, options.env);
+  };
+  const found = await find().catch((error: unknown) => {
     const fix = 'To work in the folder itself, with no diff or undo, set `worktree: false` for the workspace.';
     // On a host with no git at all, the default can only mean the folder itself.
-    const inPlace = !wanted || (!known && site.worktree === 'auto' && error instanceof NotInstalled);
+    const hasNoGit = error instanceof NotInstalled || error instanceof UntrustedRepository;
+    const inPlace = !wanted || (!known && site.worktree === 'auto' && hasNoGit);
     if (inPlace && !known) writeRecord(options.home, room, { format: FORMAT, source, scope: '' });
     throw inPlace ? new NoGit(messageOf(error)) : new Error(`${messageOf(error)} ${fix}`);
   });
