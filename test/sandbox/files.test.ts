@@ -72,6 +72,13 @@ describe.for(BOTH)('$name', ({ on }) => {
     expect(targets.filter(existsSync)).toEqual(on ? [] : targets);
   });
 
+  test('the logins beside a toolchain stay hidden', async (t) => {
+    const HOME = tempFolder();
+    put(HOME, { '.cargo/bin/cargo': '', '.cargo/credentials.toml': 'planted-token' });
+    const site = await startSite(t, { on, env: { HOME }, path: [`${HOME}/.cargo/bin`] });
+    expect((await site.run('cat ~/.cargo/credentials.toml')).includes('planted-token')).toBe(!on);
+  });
+
   test('a read-only agent cannot write its folder', async (t) => {
     const site = await startSite(t, { on, shop: { worktree: false }, agent: { access: 'read-only' } });
     expect(await site.run('echo x > b.txt; echo private > /tmp/own-$$; cat /tmp/own-$$; rm /tmp/own-$$')).toContain(

@@ -17,6 +17,15 @@ async function behindProxy(t, options = {}) {
 }
 
 describe.for(BOTH)('$name', ({ on }) => {
+  test('an agent, setup and the check reach no other host unasked', async (t) => {
+    const shop = { setup: 'curl -s http://new.test/setup', check: 'curl -s http://new.test/check' };
+    const site = await behindProxy(t, { on, shop });
+    site.begin('curl -s http://new.test/agent; echo two >> a.txt');
+    if (on) await site.click('Deny');
+    await site.post('The check passed');
+    expect(site.proxy.asked.map((line) => /test\/(\w+)/.exec(line)[1])).toEqual(on ? [] : ['setup', 'agent', 'check']);
+  });
+
   test("the host's loopback is closed, however it is spelt, and nobody is asked", async (t) => {
     const { port, asked } = await plant(t, 'planted-server\n');
     const site = await startSite(t, { on });

@@ -145,7 +145,7 @@ export const CALLS = {
   erase: call({ room: id, keep: z.array(text), seats: z.array(text) }, nothing),
   /** Gives up the room's `prepare`, `check` or `push`. */
   abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
-  /** Gives the verdict on the last host that the room's `prepare` or `check` asked for, and waits for the next. */
+  /** Gives the verdict on the last host that the room's `prepare` or `check` asked for, and waits for the next, if any. */
   hosts: call(
     {
       room: id,

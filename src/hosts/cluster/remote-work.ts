@@ -51,9 +51,12 @@ export function remoteWork(line: Line): Work {
     ask: AskHost,
   ): Promise<Result<Op>> => {
     const ended = new AbortController();
-    const relay = async (verdict?: Args<'hosts'>['verdict']): Promise<void> => {
-      const host = await line.call('hosts', () => ({ room: args.site.room, op, verdict }), { signal: ended.signal });
-      if (host !== undefined) await relay({ host, allow: await ask(host) });
+    const relay = async (): Promise<void> => {
+      let verdict: Args<'hosts'>['verdict'];
+      while (!ended.signal.aborted) {
+        const host = await line.call('hosts', () => ({ room: args.site.room, op, verdict }), { signal: ended.signal });
+        verdict = host === undefined ? undefined : { host, allow: await ask(host) };
+      }
     };
     const result = slow(op, args, signal);
     // Whatever makes this fail ends the command's own call too.

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Redis } from 'ioredis';
-import type { Clock } from '../../base/clock.ts';
+import { type Clock, sleep } from '../../base/clock.ts';
 import { maskBytes } from '../../base/mask-bytes.ts';
 import { type Mask, maskedJson } from '../../base/secrets.ts';
 import type { AskHost } from '../../process/sandbox.ts';
@@ -12,6 +12,8 @@ import { type Args, BLOB_SECONDS, KEYS, type Method, type Result } from './proto
 
 /** How long the end of a turn waits for a bot that is down. */
 const ENDING_SECONDS = 30 * 24 * 3600;
+
+const EARLY_MS = 100;
 
 export interface Serving {
   host: Host & { files: Files; work: Work };
@@ -40,7 +42,7 @@ export class Service {
 
   constructor(serving: Serving) {
     this.#serving = serving;
-    const { host, redis, mask } = serving;
+    const { host, redis, clock, mask } = serving;
     const { files, work } = host;
     this.handlers = {
       reserve: ({ turn }) => this.#reserve(turn),
@@ -75,7 +77,9 @@ export class Service {
       prepare: ({ site }) => this.#once(`${site.room}/prepare`, (signal, ask) => work.prepare(site, signal, ask)),
       check: ({ site, unasked }) =>
         this.#once(`${site.room}/check`, (signal, ask) => work.check(site, signal, ask, unasked)),
-      hosts: ({ room, op, verdict }) => this.#slow.get(`${room}/${op}`)?.questions.next(verdict),
+      // Jobs are not taken in order, so the command may be yet to come. The bot then asks again.
+      hosts: ({ room, op, verdict }) =>
+        this.#slow.get(`${room}/${op}`)?.questions.next(verdict) ?? sleep(clock, EARLY_MS),
       push: ({ site, commit }) => this.#once(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
       look: ({ site, since }) => work.look(site, since),
       checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
