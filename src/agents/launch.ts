@@ -3,7 +3,7 @@ import { join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { withoutChatTokens } from '../process/environment.ts';
-import { findProgram, foldersOf, isExecutable } from '../process/programs.ts';
+import { findProgram, foldersOnPath, isExecutable } from '../process/programs.ts';
 import type { AskHost } from '../process/sandbox.ts';
 import { writePrivate } from '../process/scratch.ts';
 import { type Started, startProcess } from '../process/start.ts';
@@ -157,7 +157,7 @@ export function locate(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
   if (found) return found;
   const message = isPath
     ? `${command} does not exist or is not executable.`
-    : `${command} was not found on PATH (${foldersOf(path).join(':') || 'empty'}).`;
+    : `${command} was not found on PATH (${foldersOnPath(path).join(':') || 'empty'}).`;
   throw new AgentError({ kind: 'not-installed', message });
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { LOWEST_PORT } from './proxy.ts';
 import type { View } from './view.ts';
 
 interface Place {
@@ -35,11 +36,12 @@ export class Blocks {
   read(output: string, input = ''): void {
     const lines = output.slice(-READ_CHARACTERS).split('\n');
     for (const line of lines.filter((each) => ERRORS.test(each)).slice(0, READ_LINES)) {
-      const paths = pathsIn(line).length > 0 ? pathsIn(line) : pathsIn(input);
+      const named = pathsIn(line);
+      const paths = named.length > 0 ? named : pathsIn(input);
       for (const path of MISSING.test(line) || READ_ONLY.test(line) ? paths.slice(0, READ_LINES) : [])
         this.#notePath(path.replace(/\.$/, '').replace(/^~/, this.#place.home), READ_ONLY.test(line));
       const port = NO_SERVER.test(line) && Number(PORT.exec(line)?.[1] ?? PORT.exec(input)?.[1]);
-      if (port && port >= 1024 && !this.#place.ports.includes(port))
+      if (port && port >= LOWEST_PORT && !this.#place.ports.includes(port))
         this.add(
           `Nothing listens on port ${port} in the sandbox. If the host's is meant, adding it to \`sandbox.ports\` opens it.`,
         );

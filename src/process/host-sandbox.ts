@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { contains, realPath, userHome } from '../base/paths.ts';
 import type { SandboxKeys } from '../router/workspace.ts';
-import { foldersOf } from './programs.ts';
+import { foldersOnPath } from './programs.ts';
 import { type Mount, type Sandbox, secret } from './sandbox.ts';
 
 /** What a host's config says of its sandboxes. */
@@ -74,7 +74,7 @@ export function ownVariables(config: Writers): NodeJS.ProcessEnv {
   const writable = [...writableBy(config), ...here].filter((folder) => !contains(folder, userHome(env)));
   const isSafe = (folder: string): boolean =>
     !writable.some((each) => contains(each, folder) || contains(each, realPath(folder)));
-  const own = { ...env, PATH: foldersOf(env.PATH).filter(isSafe).join(':') };
+  const own = { ...env, PATH: foldersOnPath(env.PATH).filter(isSafe).join(':') };
   ownEnvs.set(env, { workspaces, sandbox, env: { PATH: env.PATH }, own });
   return own;
 }

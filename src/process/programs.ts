@@ -2,12 +2,12 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 
 /** The folders of a PATH. A relative entry would let a workspace supply a program. */
-export function foldersOf(path = ''): string[] {
+export function foldersOnPath(path = ''): string[] {
   return [...new Set(path.split(delimiter))].filter((folder) => isAbsolute(folder));
 }
 
 export function findProgram(name: string, path: string | undefined): string | undefined {
-  return foldersOf(path)
+  return foldersOnPath(path)
     .map((folder) => join(folder, name))
     .find(isExecutable);
 }

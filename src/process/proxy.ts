@@ -17,7 +17,7 @@ export interface ProxyOptions {
 }
 
 /** Inside, only root could listen below this. */
-const LOWEST_PORT = 1024;
+export const LOWEST_PORT = 1024;
 /** Keeps one sandbox from using up the bot's file descriptors. */
 const MOST_CONNECTIONS = 256;
 

@@ -53,8 +53,8 @@ export class Commands {
       return answer;
     };
     const { child, mark, blocks } = await startProcess({
-      // One pipe for both outputs keeps their lines in order.
       file: '/bin/sh',
+      // One pipe for both outputs keeps their lines in order.
       args: ['-c', 'exec "$@" 2>&1', 'sh', ...argv],
       cwd,
       env,

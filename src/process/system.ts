@@ -12,13 +12,13 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { contains, wayTo } from '../base/paths.ts';
-import { foldersOf, isExecutable } from './programs.ts';
+import { foldersOnPath, isExecutable } from './programs.ts';
 import { type Mount, type Sandbox, secret } from './sandbox.ts';
 
 /** What every sandbox shows: the system without its secrets, and what the programs on PATH need. */
 export function systemMounts({ programs, untrusted }: Sandbox, env: Record<string, string>, home: string): Mount[] {
   const tools = new Toolchains(home, untrusted);
-  for (const folder of foldersOf(env.PATH)) tools.addFolder(folder);
+  for (const folder of foldersOnPath(env.PATH)) tools.addFolder(folder);
   for (const program of programs) tools.addProgram(program, true);
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name] || []);
   return [

@@ -1,6 +1,7 @@
-import { delimiter, isAbsolute } from 'node:path';
+import { delimiter } from 'node:path';
 import { execa } from 'execa';
 import { ordinaryVariables } from '../../process/environment.ts';
+import { foldersOnPath } from '../../process/programs.ts';
 
 /**
  * A repository, as git's variables name it. Git is never left to find one from a folder that agents write in.
@@ -94,8 +95,7 @@ export function gitVariables(bot: NodeJS.ProcessEnv): Record<string, string> {
   return {
     ...ordinaryVariables(bot),
     ...Object.fromEntries(own),
-    // A relative entry would let a workspace supply the program.
-    PATH: (bot.PATH ?? '').split(delimiter).filter(isAbsolute).join(delimiter) || '/usr/bin:/bin',
+    PATH: foldersOnPath(bot.PATH).join(delimiter) || '/usr/bin:/bin',
     LC_ALL: 'C',
     GIT_LITERAL_PATHSPECS: '1',
     GIT_NO_REPLACE_OBJECTS: '1',
