@@ -32,8 +32,8 @@ export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 
 
 /** What every agent reports. A turn ends with exactly one `finished` or `failed`; a cancelled one may just go quiet. */
 export type AgentEvent =
-  /** More of the reply. The pieces join into the text of `finished`, unless the CLI had to restart a stream. */
-  | { type: 'text'; text: string }
+  /** More of the reply. With `replaces`, the CLI has restarted a stream, and this is the whole reply so far. */
+  | { type: 'text'; text: string; replaces?: boolean }
   /** A tool has started. `title` is one uncut line. */
   | { type: 'tool'; title: string }
   /** `id` is unique within the turn. */

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Failure, PermissionRequest, Usage } from '../router/agent.ts';
-import { hostRequest } from '../router/permissions.ts';
+import type { Failure, Usage } from '../router/agent.ts';
 import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-messages.ts';
+import { requestOf, titleOf } from './claude-tools.ts';
 import { plus, tokensIn, usageIn } from './claude-usage.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
-import { commandRequest, diffOf, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
 
 /** Claude Code's stream-json, kept alive between turns. */
 export function createDriver({ child, cwd, log }: Launch): Driver {
@@ -132,8 +131,6 @@ interface Running {
   resetsAt?: number;
 }
 
-type Input = Record<string, unknown>;
-
 function takenUp(uuid: string, { offers, turn }: Running): void {
   const id = offers.get(uuid);
   offers.delete(uuid);
@@ -148,35 +145,4 @@ function failureIn(result: ClaudeResult, { begun, error, resetsAt }: Partial<Run
   if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
   if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
   return { kind: kindOf(message, result.api_error_status), message, promptKept };
-}
-
-function titleOf(name: string, input: Input, cwd: string): string {
-  if (name === 'Bash') return textOf(input.command);
-  const path = textOf(input.file_path ?? input.notebook_path);
-  const subject = path ? shortPath(cwd, path) : textOf(input.pattern ?? input.url ?? input.query ?? input.description);
-  return `${name} ${subject}`;
-}
-
-function requestOf(name: string, input: Input, cwd: string): PermissionRequest {
-  const edit = (path: unknown, diff: string): PermissionRequest => editRequest(cwd, [{ path: textOf(path), diff }]);
-  switch (name) {
-    case 'Bash':
-      return withReason(commandRequest(cwd, textOf(input.command)), input.description);
-    case 'SandboxNetworkAccess':
-      return hostRequest(textOf(input.host));
-    case 'Write':
-      return edit(input.file_path, `@@ the whole file @@\n${diffOf('', textOf(input.content))}`);
-    case 'Edit': {
-      const diff = diffOf(textOf(input.old_string), textOf(input.new_string));
-      return edit(input.file_path, input.replace_all ? `@@ every occurrence @@\n${diff}` : diff);
-    }
-    case 'NotebookEdit':
-      return edit(input.notebook_path, JSON.stringify(input, undefined, 2));
-    default:
-      return toolRequest(name, input);
-  }
-}
-
-function textOf(value: unknown): string {
-  return typeof value === 'string' ? value : '';
 }

@@ -1,19 +1,19 @@
 import { messageOf } from '../base/errors.ts';
-import type { Access, Failure, PermissionRequest, Protection, Usage } from '../router/agent.ts';
+import type { Access, Failure, Protection, Usage } from '../router/agent.ts';
 import {
   type CodexChange,
   type CodexError,
   type CodexNotification,
   type CodexTokens,
   codexAccount,
-  codexApproval,
   codexNotification,
   codexThread,
 } from './codex-messages.ts';
 import { connectRpc } from './codex-rpc.ts';
+import { requestOf } from './codex-tools.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
 import { AgentError, kindOf } from './failures.ts';
-import { commandRequest, diffOf, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
+import { shortPath } from './permissions.ts';
 
 /** `codex app-server`, with one thread. */
 export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: Launch): Driver {
@@ -39,7 +39,7 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
     },
     async request(method, params) {
       if (!APPROVALS.includes(method)) return REFUSALS[method];
-      const verdict = await running?.turn.ask(requestOf(method, params, running));
+      const verdict = await running?.turn.ask(requestOf(method, params, running.changes, cwd));
       return { decision: verdict?.allow ? 'accept' : 'decline' };
     },
   });
@@ -90,18 +90,6 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
   function refuseOrThrow(error: unknown): never {
     const isUnconfined = confinement.kind === 'cli' && /sandbox helper failed/.test(messageOf(error));
     throw isUnconfined ? confinement.refusal(`Codex's own sandbox does not start either: ${messageOf(error)}`) : error;
-  }
-
-  function requestOf(method: string, params: unknown, state: Running): PermissionRequest {
-    const { itemId, kind, command, cwd: folder, reason, grantRoot, ...rest } = codexApproval.parse(params);
-    const changes = state.changes.get(itemId);
-    if (method === 'item/fileChange/requestApproval' && changes && !grantRoot) {
-      return withReason(editRequest(cwd, changes.flatMap(describeChange)), reason);
-    }
-    const network = rest.networkApprovalContext ?? undefined;
-    if (command && (kind ?? 'command') === 'command' && !network)
-      return withReason(commandRequest(cwd, command, folder), reason);
-    return toolRequest(method, { kind, command, reason, grantRoot, network, changes });
   }
 
   return {
@@ -225,11 +213,4 @@ function usageBetween(before: CodexTokens, after: CodexTokens): Usage {
   const gain = (key: keyof CodexTokens): number => Math.max(0, after[key] - before[key]);
   const cached = gain('cachedInputTokens');
   return { input: Math.max(0, gain('inputTokens') - cached), cached, output: gain('outputTokens') };
-}
-
-/** For a file that is added or deleted, `diff` is its bare content. */
-function describeChange({ path, kind, diff }: CodexChange): { path: string; diff: string }[] {
-  if (kind.type === 'add') return [{ path, diff: diffOf('', diff) }];
-  if (kind.type === 'delete') return [{ path, diff: `@@ deleted @@\n${diffOf(diff, '')}` }];
-  return [{ path, diff }, ...(kind.move_path ? [{ path: kind.move_path, diff: '@@ moved here @@' }] : [])];
 }

@@ -1,7 +1,10 @@
 /** Time is passed in, so that tests can jump over a deadline instead of waiting for it. */
 export interface Clock {
+  /** The wall clock, in epoch milliseconds. It can step either way, so it is only for dates and stored times. */
   now(): number;
-  /** Calls `run` once after `ms`. The returned function cancels it. */
+  /** For durations and pacing. It starts anywhere from 0 up, never steps, and may stand still while the machine sleeps. */
+  monotonic(): number;
+  /** Calls `run` once after `ms` of monotonic time. The returned function cancels it. */
   after(ms: number, run: () => void): () => void;
 }
 
@@ -10,6 +13,7 @@ const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  monotonic: () => performance.now(),
   after(ms, run) {
     let timer: ReturnType<typeof setTimeout>;
     const arm = (left: number): void => {

@@ -1,9 +1,6 @@
 import { sleep } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
-import type { Mask } from '../base/secrets.ts';
 import { DeliveryError, type Platform } from '../platforms/platform.ts';
-import { isOutsider } from '../router/chat.ts';
-import type { View } from '../router/views.ts';
 import type { Pacer } from './pacing.ts';
 import type { Services } from './services.ts';
 
@@ -37,12 +34,4 @@ export async function insist<Result>(
       else await sleep(clock, Math.min(1000 * 2 ** failures++, 60_000), closing);
     }
   }
-}
-
-export function maskView<Shape extends View>(whole: Shape, mask: Mask): Shape {
-  // No platform knows someone who writes through the control API.
-  const view = whole.ping ? { ...whole, ping: whole.ping.filter((person) => !isOutsider(person)) } : whole;
-  if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
-  const { title, text, code } = view;
-  return { ...view, text: mask(text), ...(title && { title: mask(title) }), ...(code && { code: mask(code) }) };
 }

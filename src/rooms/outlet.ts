@@ -4,8 +4,9 @@ import { Lanes } from '../base/lanes.ts';
 import { DeliveryError, type Platform } from '../platforms/platform.ts';
 import type { Attachment, Person, Place } from '../router/chat.ts';
 import type { Panel, Upload, View } from '../router/views.ts';
-import { insist, type Line, maskView } from './attempts.ts';
+import { insist, type Line } from './attempts.ts';
 import { type Consumer, download } from './download.ts';
+import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
 import { type Delivery, Poster, type Posting } from './poster.ts';
 import type { Services } from './services.ts';
@@ -44,7 +45,7 @@ export class Outlet {
 
   /** The platform still counts what an earlier run sent, and that may have been every burst. */
   followEarlierRun(): void {
-    const now = this.#services.clock.now();
+    const now = this.#services.clock.monotonic();
     for (const paced of [this.#poster, ...Object.values(this.#touches)]) paced.emptyAt(now);
   }
 

@@ -3,7 +3,8 @@ import { DeliveryError } from '../platforms/platform.ts';
 import { MAX_FILE_BYTES, type Place } from '../router/chat.ts';
 import type { Upload, View } from '../router/views.ts';
 import { dotted, TOO_LARGE } from '../router/words.ts';
-import { insist, type Line, maskView } from './attempts.ts';
+import { insist, type Line } from './attempts.ts';
+import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
 
 const LONGEST_REPLY = 3;

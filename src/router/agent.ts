@@ -85,6 +85,8 @@ export const FAILURE_KINDS = [
   'out-of-quota',
   'session-lost',
   'context-full',
+  'invalid-request',
+  'cut-off',
   'timed-out',
   'crashed',
   'rejected',

@@ -21,6 +21,8 @@ const HEADLINES: Record<Failure['kind'], string> = {
   'out-of-quota': 'has run out of quota',
   'session-lost': 'could not open a session',
   'context-full': 'ran out of context, even with a shortened history',
+  'invalid-request': 'had its request refused by its provider',
+  'cut-off': 'was cut off before it had finished',
   'timed-out': 'went silent and was stopped',
   crashed: 'failed',
   rejected: 'gave a reply that a plugin rejected',

@@ -187,7 +187,8 @@ export type JobData = z.output<typeof jobSchema>;
 
 const amount = z.number().min(0);
 export const eventSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['text', 'finished']), text }),
+  z.object({ type: z.literal('text'), text, replaces: z.boolean().optional() }),
+  z.object({ type: z.literal('finished'), text }),
   z.object({ type: z.literal('tool'), title: text }),
   z.object({ type: z.enum(['session', 'steered']), id: text }),
   z.object({ type: z.literal('blind'), fit: amount.optional() }),

@@ -98,7 +98,7 @@ export class WorkerNode {
     this.#stopBeating = clock.after(BEAT_MS, () => void this.beat());
     if (this.#redis.status !== 'ready') return;
     for (const [call, { at }] of this.#answers)
-      if (at !== undefined && clock.now() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
+      if (at !== undefined && clock.monotonic() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
     await this.#claim().catch((error: unknown) => log.warn(`Redis did not take the heartbeat: ${messageOf(error)}`));
   }
 
@@ -107,11 +107,11 @@ export class WorkerNode {
     const { clock } = this.#options;
     this.#service.draining = true;
     void this.beat();
-    const isBusy = (): boolean => this.#jobs.busy > 0 || clock.now() - this.#jobs.at < SETTLE_MS;
+    const isBusy = (): boolean => this.#jobs.busy > 0 || clock.monotonic() - this.#jobs.at < SETTLE_MS;
     // With Redis down, the end of a turn is still only here.
     const isUntold = (): boolean => this.#redis.status !== 'ready' && this.#service.unconfirmed > 0;
-    const deadline = clock.now() + DRAIN_MS;
-    while ((isBusy() || isUntold()) && clock.now() < deadline) await sleep(clock, 100);
+    const deadline = clock.monotonic() + DRAIN_MS;
+    while ((isBusy() || isUntold()) && clock.monotonic() < deadline) await sleep(clock, 100);
   }
 
   async close(): Promise<void> {
@@ -157,7 +157,7 @@ export class WorkerNode {
     this.#answers.set(call, answer);
     const letter = await answer.letter;
     if (letter) this.#publish(bot, { call, ...letter });
-    Object.assign(answer, { at: clock.now() });
+    Object.assign(answer, { at: clock.monotonic() });
   }
 
   async #answer(name: string, args: unknown, bot: string): Promise<object | undefined> {
@@ -178,7 +178,7 @@ export class WorkerNode {
     } catch (error) {
       return error instanceof Unanswered ? undefined : { error: messageOf(error) };
     } finally {
-      this.#jobs = { busy: this.#jobs.busy - 1, at: clock.now() };
+      this.#jobs = { busy: this.#jobs.busy - 1, at: clock.monotonic() };
     }
   }
 

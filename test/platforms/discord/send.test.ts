@@ -144,7 +144,7 @@ describe.concurrent('posting on Discord', () => {
 
   test("a lost post is found when this machine's clock is an hour ahead", async (t) => {
     const { create, inbox, place, clock } = await connected(t);
-    const ahead = { now: () => clock.now() + 3_600_000, after: clock.after };
+    const ahead = { now: () => clock.now() + 3_600_000, monotonic: clock.monotonic, after: clock.after };
     const [platform, since] = [create({ clock: ahead }), ahead.now()];
     await platform.connect(inbox);
     const id = await platform.post(place, notice('hello'), 'a');

@@ -1,0 +1,11 @@
+import type { Mask } from '../base/secrets.ts';
+import { isOutsider } from '../router/chat.ts';
+import type { View } from '../router/views.ts';
+
+export function maskView<Shape extends View>(whole: Shape, mask: Mask): Shape {
+  // No platform knows someone who writes through the control API.
+  const view = whole.ping ? { ...whole, ping: whole.ping.filter((person) => !isOutsider(person)) } : whole;
+  if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
+  const { title, text, code } = view;
+  return { ...view, text: mask(text), ...(title && { title: mask(title) }), ...(code && { code: mask(code) }) };
+}
