@@ -38,6 +38,8 @@ export type AgentEvent =
   | { type: 'tool'; title: string }
   /** `id` is unique within the turn. */
   | { type: 'permission'; id: string; request: PermissionRequest }
+  /** The turn has its answer, and waits for a place on the host, or has got one. */
+  | { type: 'queued'; waiting: boolean }
   /** A command of `allow_commands` is about to run. */
   | { type: 'allowed' }
   /** The turn's total so far. It replaces any earlier one. */

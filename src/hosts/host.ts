@@ -64,7 +64,7 @@ export interface Host {
   agents(): AgentProfile[];
   workspaces(): WorkspaceProfile[];
 
-  /** Resolves when the turn may start, in order of asking, or when it is cancelled. The turn holds its place until it ends. */
+  /** Resolves when the turn may start, in order of asking, or when it is cancelled. It holds its place, except while it waits for a person. */
   reserve(turn: string): Promise<void>;
   /** Starts a reserved turn; a second call for a running turn is harmless. Never throws: a fault is a `failed` event. */
   start(turn: TurnRequest, listener: (event: AgentEvent) => void): void;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
 import { rowOf, staysAlive } from '../agents/catalog.ts';
 import { failureOf, withResetTime } from '../agents/failures.ts';
+import type { Verdict } from '../agents/permissions.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import { Ledger } from '../process/ledger.ts';
@@ -50,6 +51,8 @@ interface Job {
   request: TurnRequest;
   listener: (event: AgentEvent) => void;
   over: AbortController;
+  /** How many answers wait for the turn to have a place again. */
+  resuming: number;
   /** As it was when the turn began, whatever the config has become since. */
   agent?: AgentConfig;
   turn?: RunningTurn;
@@ -81,7 +84,7 @@ class LocalHost implements ReconfigurableHost {
     );
     this.work = new LocalWork(() => this.#options, new Commands(ledger, clock, log));
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
-    // Every turn needs a process.
+    // Every running turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));
   }
 
@@ -111,7 +114,7 @@ class LocalHost implements ReconfigurableHost {
 
   start(request: TurnRequest, listener: (event: AgentEvent) => void): void {
     if (this.#jobs.has(request.id)) return;
-    const job: Job = { request, listener, over: new AbortController() };
+    const job: Job = { request, listener, over: new AbortController(), resuming: 0 };
     this.#jobs.set(request.id, job);
     this.#run(job).then(
       () => this.#finish(job, { type: 'finished', text: job.turn?.text ?? '' }),
@@ -124,7 +127,8 @@ class LocalHost implements ReconfigurableHost {
   }
 
   answer(turn: string, request: string, allow: boolean, reason = 'The request was denied.'): void {
-    this.#jobs.get(turn)?.turn?.answer(request, allow ? { allow } : { allow, reason });
+    const job = this.#jobs.get(turn);
+    if (job?.turn?.isAsking(request)) void this.#resume(job, request, allow ? { allow } : { allow, reason });
   }
 
   steer(turn: string, id: string, text: string): void {
@@ -178,7 +182,10 @@ class LocalHost implements ReconfigurableHost {
       blocks: () => job.process?.blocks,
       timeoutMs: seat.agent.timeoutMs,
       clock: this.#options.clock,
-      emit: (event) => this.#tell(job, event),
+      emit: (event) => {
+        if (event.type === 'permission') this.#freeIfAsking(job);
+        this.#tell(job, event);
+      },
       fail: (error) => this.#fail(job, error),
     });
     if (rowOf(seat.agent.type).driver === 'api') {
@@ -197,6 +204,25 @@ class LocalHost implements ReconfigurableHost {
     job.process = this.#pool.take(seat);
     this.#watch();
     await job.process.run(job.request, job.turn);
+  }
+
+  /** A turn gives up its place while it waits for a person, and gets the next free one back with the answer. */
+  async #resume(job: Job, request: string, verdict: Verdict): Promise<void> {
+    const { id } = job.request;
+    const placed = this.#slots.take(id, true);
+    const queued = !this.#slots.holds(id);
+    job.resuming++;
+    if (queued) this.#tell(job, { type: 'queued', waiting: true });
+    await placed;
+    job.resuming--;
+    if (!this.#isOn(job)) return;
+    if (queued) this.#tell(job, { type: 'queued', waiting: false });
+    job.turn?.answer(request, verdict);
+    this.#freeIfAsking(job);
+  }
+
+  #freeIfAsking({ request, turn, resuming }: Job): void {
+    if (resuming === 0 && turn?.isAsking()) this.#slots.free(request.id);
   }
 
   #fail(job: Job, error: unknown): void {

@@ -1,6 +1,6 @@
 import { type Seat, SeatProcess, type Surroundings } from './seat-process.ts';
 
-/** The host's processes: at most one for each seat, and at most `limit` in all. */
+/** The host's processes: at most one for each seat, and at most `limit` in all, unless turns that wait for a person hold more. */
 export class Pool {
   #limit: number;
   #around: Surroundings;

@@ -133,6 +133,11 @@ export class RunningTurn implements Turn {
     });
   }
 
+  /** Whether this request, or without `id` any, waits for its answer. */
+  isAsking(id?: string): boolean {
+    return id === undefined ? this.#requests.size > 0 : this.#requests.has(id);
+  }
+
   answer(id: string, verdict: Verdict): void {
     if (this.#closed) return;
     this.#requests.get(id)?.(verdict);

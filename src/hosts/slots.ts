@@ -2,17 +2,21 @@
 export class Slots {
   #limit: number;
   readonly #held = new Set<string>();
-  readonly #waiting = new Map<string, (() => void)[]>();
+  readonly #waiting = new Map<string, { first: boolean; wakes: (() => void)[] }>();
 
   constructor(limit: number) {
     this.#limit = limit;
   }
 
-  /** Resolves when `id` has a place, or has been freed. */
-  take(id: string): Promise<void> {
+  holds(id: string): boolean {
+    return this.#held.has(id);
+  }
+
+  /** Resolves when `id` has a place, or has been freed. With `first`, it goes before all who did not ask for that. */
+  take(id: string, first = false): Promise<void> {
     if (this.#held.has(id)) return Promise.resolve();
     return new Promise((resolve) => {
-      this.#waiting.set(id, [...(this.#waiting.get(id) ?? []), resolve]);
+      this.#waiting.set(id, { first, wakes: [...(this.#waiting.get(id)?.wakes ?? []), resolve] });
       this.#admit();
     });
   }
@@ -35,7 +39,7 @@ export class Slots {
   }
 
   #admit(): void {
-    for (const id of this.#waiting.keys()) {
+    for (const [id] of [...this.#waiting].sort(([, a], [, b]) => Number(b.first) - Number(a.first))) {
       if (this.#held.size >= this.#limit) return;
       this.#held.add(id);
       this.#wake(id);
@@ -43,7 +47,7 @@ export class Slots {
   }
 
   #wake(id: string): void {
-    for (const resolve of this.#waiting.get(id) ?? []) resolve();
+    for (const resolve of this.#waiting.get(id)?.wakes ?? []) resolve();
     this.#waiting.delete(id);
   }
 }

@@ -26,7 +26,7 @@ export interface Stage {
 
 /** Shows a running turn: streamed where the platform can, else in one progress message. None of it is the reply. */
 export class Progress {
-  /** Why the turn has no prompt yet. A plain `delay` is not worth a message. */
+  /** Why the turn is not running. A plain `delay` is not worth a message. */
   waiting: string | undefined;
   readonly #stage: Stage;
   readonly #id: string;
@@ -114,7 +114,8 @@ export class Progress {
     if (!dispatched && worker !== undefined && services.fleet?.isDraining(worker))
       return `is waiting for worker ${worker}, which is shutting down`;
     if (!dispatched) return this.waiting;
-    return journal.state.requests.some(({ turn }) => turn === n) ? 'is waiting for an approval' : 'is working';
+    if (journal.state.requests.some(({ turn }) => turn === n)) return 'is waiting for an approval';
+    return this.waiting ?? 'is working';
   }
 
   #panel({ n, call, startedAt }: Turn, activity: string): Panel {

@@ -29,6 +29,8 @@ const WAITS: Partial<Record<Task['op'], string>> = {
   check: 'is waiting for the check',
 };
 
+const HOST_IS_FULL = 'is waiting until the host has room for another turn';
+
 export function turnId(state: RoomState, turn: number): string {
   return `${state.id}-t${turn}`;
 }
@@ -119,6 +121,7 @@ export class TurnRun {
     );
     this.#newImages = images.some(({ n }) => n > seen);
     this.#phase = 'running';
+    this.#progress.waiting = undefined;
     services.log.info({ room: state.id, turn: this.#id, agent: seat.agent }, 'Turn started');
     this.#host?.start(
       {
@@ -175,7 +178,7 @@ export class TurnRun {
         );
       if (signal.aborted) return;
       const host = (this.#host ??= hostOf(services, journal.state));
-      await step('is waiting until the host has room for another turn', () => host.reserve(this.#id));
+      await step(HOST_IS_FULL, () => host.reserve(this.#id));
       if (signal.aborted || journal.state.tasks.length > 0) continue;
       const { changes, inputs, ...sighting } = await sight(host.work, journal.state, this.#begun);
       this.#extras = { changes, inputs };
@@ -192,6 +195,9 @@ export class TurnRun {
         return services.plugins?.screens ? undefined : this.#progress.note(event);
       case 'tool':
         return this.#progress.note(event);
+      case 'queued':
+        this.#progress.waiting = event.waiting ? HOST_IS_FULL : undefined;
+        return;
       case 'usage':
         this.#usage = withPrice(event.usage, seatOf(journal.state, call.seat)?.price);
         return;

@@ -174,6 +174,23 @@ describe.concurrent('limits', () => {
     expect(admitted).toEqual(['a', 'c', 'b']);
   });
 
+  test('a turn that waits for a person holds no place, and gets the next one with its answer', async (context) => {
+    const { host, start, turn } = await bench(context, 'claude', { limits: { turns: 1, processes: 1 } });
+    const asking = start([{ command: 'make' }, 'Made.']);
+    const { id: request } = await until(() => asking.all('permission')[0]);
+    expect((await turn('Hi.', { room: 'r2' })).text).toBe('Hi.');
+
+    const admitted = [];
+    await host.reserve('running');
+    void host.reserve('next').then(() => admitted.push(asking.all('finished').length));
+    host.answer(asking.id, request, true);
+    expect(asking.all('queued')).toEqual([{ type: 'queued', waiting: true }]);
+    host.cancel('running');
+    expect((await asking.result()).text).toBe('Made.');
+    expect(asking.all('queued').at(-1)).toEqual({ type: 'queued', waiting: false });
+    expect(admitted).toEqual([1]);
+  });
+
   test('the longest idle process makes way, and warming never does that', async (context) => {
     const { turn, host, seat, fakes } = await bench(context, 'claude', { limits: { processes: 2 } });
     for (const room of ['r1', 'r2']) await turn('Hi.', { room });

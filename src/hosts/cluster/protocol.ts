@@ -189,6 +189,7 @@ const amount = z.number().min(0);
 export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text, replaces: z.boolean().optional() }),
   z.object({ type: z.literal('finished'), text }),
+  z.object({ type: z.literal('queued'), waiting: z.boolean() }),
   z.object({ type: z.literal('tool'), title: text }),
   z.object({ type: z.enum(['session', 'steered']), id: text }),
   z.object({ type: z.literal('blind'), fit: amount.optional() }),
