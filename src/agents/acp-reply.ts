@@ -19,13 +19,15 @@ type AcpUsage = z.infer<typeof acpUsage>;
 export class AcpReply {
   readonly turn: Turn;
   readonly calls = new Map<string, AcpToolCall>();
-  spoke = false;
   readonly #row: CatalogRow;
   readonly #add: (call: Usage) => void;
   #counted = false;
-  #midMessage = false;
-  /** The last message, if it came in one piece and reads like the CLI's own error. */
-  #suspect: string | undefined;
+  #messageId: string | undefined;
+  /** What was said since the last tool call or restart, apart from the last piece. */
+  #earlier = '';
+  #last: { text: string; beginsMessage: boolean } | undefined;
+  /** Since the last tool call. */
+  #restarted = false;
 
   constructor(row: CatalogRow, turn: Turn) {
     this.turn = turn;
@@ -33,18 +35,30 @@ export class AcpReply {
     this.#add = tally(turn);
   }
 
-  say(text: string): void {
+  say(text: string, messageId?: string): void {
+    if (this.#row.restarts?.test(text)) return this.restart();
     if (text === '' || this.#row.notice?.test(text)) return;
-    this.spoke = true;
-    this.#suspect = !this.#midMessage && this.#row.errorAsReply?.test(text) ? text : undefined;
-    this.#midMessage = true;
+    this.#earlier += this.#last?.text ?? '';
+    this.#last = { text, beginsMessage: !this.#last || messageId !== this.#messageId };
+    this.#messageId = messageId;
     this.turn.say(text);
   }
 
   tool(title: string): void {
-    this.#suspect = undefined;
-    this.#midMessage = false;
+    this.#forget();
+    this.#restarted = false;
     this.turn.tool(title);
+  }
+
+  restart(): void {
+    this.#forget();
+    this.#restarted = true;
+    this.turn.restart();
+  }
+
+  /** The CLI asked its model again, and got nothing whole. Gemini counts no tokens for a call that it gives up. */
+  gaveUp(usage?: AcpUsage | null): boolean {
+    return this.#restarted && (!this.#last || usage?.outputTokens === 0);
   }
 
   /** Adds the usage of one call of the model, less whatever of it an earlier turn has counted. */
@@ -62,8 +76,20 @@ export class AcpReply {
     return this.#counted;
   }
 
-  /** An error that came as the reply. Words that were paid for are the model's, unless a tool call explains the cost. */
-  get error(): string | undefined {
-    return this.#counted && this.calls.size === 0 ? undefined : this.#suspect;
+  /** Takes back and returns the last piece, if it is the CLI's own error. `failed` means that the CLI has reported one. */
+  takeError(failed: boolean): string | undefined {
+    if (!this.#last) return undefined;
+    const { text, beginsMessage } = this.#last;
+    // Words that were paid for are the model's, unless a tool call explains the cost.
+    const suspect = beginsMessage && (!this.#counted || this.calls.size > 0) && this.#row.errorAsReply?.test(text);
+    if (!suspect && !this.#row.plainError?.test(text) && !(failed && text.startsWith('Error: '))) return undefined;
+    this.turn.settle(this.#earlier);
+    this.#forget();
+    return text;
+  }
+
+  #forget(): void {
+    this.#earlier = '';
+    this.#last = undefined;
   }
 }

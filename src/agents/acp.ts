@@ -14,7 +14,7 @@ import { AcpReply, acpUsage } from './acp-reply.ts';
 import { acpToolCall, requestOf } from './acp-tools.ts';
 import { levelOf } from './catalog.ts';
 import type { Driver, Launch } from './driver.ts';
-import { AgentError, kindOf } from './failures.ts';
+import { AgentError, cutOff, type Ending, kindOf, unlessUnanswered } from './failures.ts';
 import { areAttachments } from './permissions.ts';
 import { rowFailure } from './row-failure.ts';
 
@@ -53,10 +53,13 @@ export function createDriver(launch: Launch): Driver {
     const params = notification.safeParse(message).data?.params;
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
     const { update } = params;
+    // Gemini marks a retry on a thought of its own, and again on the first piece of text.
+    if (update.sessionUpdate === 'agent_thought_chunk') return update._meta?.retry ? running.restart() : undefined;
     if (update.sessionUpdate === 'agent_message_chunk') {
+      if (update._meta?.reset) running.restart();
       // Qwen reports each call of the model here, and nothing at the end.
       if (update._meta?.usage) running.count(update._meta.usage);
-      return running.say(update.content.text);
+      return running.say(update.content.text, update.messageId);
     }
     running.calls.set(update.toolCallId, { ...running.calls.get(update.toolCallId), ...update });
     if (update.sessionUpdate === 'tool_call') running.tool(update.title ?? 'A tool');
@@ -140,16 +143,15 @@ export function createDriver(launch: Launch): Driver {
         const { stopReason, usage } = promptResponse.parse(response);
         if (usage && !state.counted) state.count(usage, total);
         if (usage && row.usageAddsUp) total = usage;
-        if (state.error) throw new AgentError({ kind: kindOf(state.error), message: state.error });
+        const failure = failureOfReply(state, { stopReason, usage });
         // Not sooner: Gemini cannot load a session whose only prompt failed.
-        if (stopReason === 'end_turn' || state.spoke) {
+        if (!failure || failure.kind === 'cut-off') {
           known = true;
-          return turn.session(sessionId);
+          turn.session(sessionId);
         }
-        // Gemini ends a turn this way when the prompt would not fit.
-        const kind = stopReason === 'max_tokens' ? 'context-full' : 'crashed';
-        throw new AgentError({ kind, message: `The agent stopped without a reply (${stopReason}).` });
+        if (failure) throw new AgentError(failure);
       } catch (error) {
+        if (error instanceof RequestError) state.takeError(true);
         throw rowFailure(row, failureIn(error), known);
       } finally {
         running = undefined;
@@ -175,14 +177,36 @@ const notification = z.object({
       z.object({
         sessionUpdate: z.literal('agent_message_chunk'),
         content: z.object({ text: z.string() }),
-        _meta: z.object({ usage: acpUsage.optional() }).nullish().catch(undefined),
+        messageId: z.string().optional().catch(undefined),
+        _meta: z.object({ usage: acpUsage.optional(), reset: z.boolean().optional() }).nullish().catch(undefined),
       }),
+      z.object({ sessionUpdate: z.literal('agent_thought_chunk'), _meta: z.object({ retry: z.boolean() }).optional() }),
       acpToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
     ]),
   }),
 });
 
 const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
+
+const ENDINGS: Record<string, Ending> = { max_tokens: 'length', max_turn_requests: 'steps', refusal: 'filter' };
+
+function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof promptResponse>): Failure | undefined {
+  const error = reply.takeError(false);
+  const spoke = reply.turn.text !== '';
+  if (error) return unlessUnanswered({ kind: kindOf(error), message: error }, spoke);
+  if (stopReason === 'end_turn') {
+    if (!reply.gaveUp(usage)) return undefined;
+    const message = 'The model gave no usable answer, also when it was asked again. A content filter can cause that.';
+    return { kind: spoke || reply.calls.size > 0 ? 'cut-off' : 'invalid-request', message, promptKept: false };
+  }
+  const silent = `The agent stopped without a reply (${stopReason}).`;
+  // Gemini ends a turn this way when the prompt would not fit.
+  if (!spoke && stopReason === 'max_tokens') return { kind: 'context-full', message: silent };
+  if (!spoke && !Object.hasOwn(ENDINGS, stopReason)) return { kind: 'crashed', message: silent };
+  // The protocol has a refused prompt dropped from the session, and Gemini drops a cancelled one.
+  const promptKept = stopReason === 'max_tokens' || stopReason === 'max_turn_requests';
+  return unlessUnanswered({ ...cutOff(ENDINGS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
+}
 
 const errorData = z.object({ details: z.string() });
 

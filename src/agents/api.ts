@@ -5,7 +5,7 @@ import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import type { Turn } from './driver.ts';
 import { type Endpoint, endpointOf } from './endpoint.ts';
-import { AgentError, kindOf } from './failures.ts';
+import { AgentError, cutOff, kindOf, unlessUnanswered } from './failures.ts';
 
 /** One streamed chat completion, with no tools and no memory. Resolves when the reply is complete. */
 export async function callApi(
@@ -60,10 +60,15 @@ export async function callApi(
   }
   if (!ending)
     throw new Error(`${endpoint.url} ${spoke ? 'broke off its reply' : 'did not stream a chat completion'}.`);
-  if (spoke || ending === 'stop') return;
+  if (NATURAL_END.test(ending)) return;
+  if (ending === 'content_filter') throw new AgentError(unlessUnanswered(cutOff('filter', ending), spoke));
   const fix = ending === 'length' ? `Raise \`agents.${agent.name}.max_tokens\`.` : undefined;
+  if (spoke) throw new AgentError({ ...cutOff(ending === 'length' ? 'length' : 'other', ending), fix });
   throw new AgentError({ kind: 'crashed', message: `The model stopped without a reply (${ending}).`, fix });
 }
+
+/** OpenAI says `stop`. Other servers pass on their model's own word. */
+const NATURAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|complete)$/i;
 
 /** The client holds an event, or an error's body, in memory until it is whole. */
 const LONGEST_EVENT = 2 ** 20;

@@ -27,6 +27,8 @@ const result = z.object({
   subtype: z.string().catch(''),
   result: z.string().catch(''),
   errors: z.array(z.string()).catch([]),
+  stop_reason: z.string().nullish().catch(undefined),
+  terminal_reason: z.string().nullish().catch(undefined),
   api_error_status: z.number().nullish(),
   usage: tokens.nullish(),
   model_usage_since_last_result: z

@@ -4,7 +4,7 @@ import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-m
 import { requestOf, titleOf } from './claude-tools.ts';
 import { plus, tokensIn, usageIn } from './claude-usage.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, kindOf } from './failures.ts';
+import { AgentError, cutOff, kindOf, unlessUnanswered } from './failures.ts';
 
 /** Claude Code's stream-json, kept alive between turns. */
 export function createDriver({ child, cwd, log }: Launch): Driver {
@@ -33,6 +33,8 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
       case 'command_lifecycle':
         return message.state === 'started' ? takenUp(message.command_uuid, state) : undefined;
       case 'stream_event':
+        // A message that came to its end has been settled, so only a broken one is left to replace.
+        if (!message.parent_tool_use_id && message.event.type === 'message_start') turn.restart();
         if (!message.parent_tool_use_id) turn.say(message.event.delta?.text ?? '');
         if (!message.event.usage) return;
         // A turn that is stopped never gets its result, and has still used these.
@@ -63,7 +65,7 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         // Steering that found no tool call to follow gets a round of its own, which belongs to this turn.
         if (state.offers.size > 0) return turn.pause();
         running = undefined;
-        const failed = message.is_error || (state.error && state.error !== 'max_output_tokens');
+        const failed = message.is_error || state.error || endingOf(message);
         return failed ? state.reject(new AgentError(failureIn(message, state))) : state.resolve();
       }
       default:
@@ -137,12 +139,33 @@ function takenUp(uuid: string, { offers, turn }: Running): void {
   if (id !== undefined) turn.steered(id);
 }
 
-function failureIn(result: ClaudeResult, { begun, error, resetsAt }: Partial<Running>): Failure {
+function failureIn(result: ClaudeResult, { begun, error, resetsAt, turn }: Partial<Running>): Failure {
   const message = result.result || result.errors.join('\n') || `Claude Code stopped with ${result.subtype}.`;
   if (message.startsWith('No conversation found')) return { kind: 'session-lost', message };
   const promptKept = begun === true;
   if (error === 'authentication_failed') return { kind: 'logged-out', message, promptKept };
   if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
   if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
-  return { kind: kindOf(message, result.api_error_status), message, promptKept };
+  if (error === 'max_output_tokens') return { kind: 'cut-off', message, promptKept };
+  // It takes a prompt that was refused out of the session.
+  if (result.stop_reason === 'refusal')
+    return unlessUnanswered({ ...cutOff('filter', 'refusal'), promptKept: false }, Boolean(turn?.text));
+  const kind = kindOf(message, result.api_error_status);
+  if (kind === 'crashed' && error === 'invalid_request' && !result.api_error_status)
+    return { kind: 'invalid-request', message, promptKept };
+  return { ...((!error && endingOf(result)) || { kind, message }), promptKept };
+}
+
+/** Why a turn that met no error of the API is still not whole. */
+function endingOf({
+  is_error,
+  subtype,
+  stop_reason: stop,
+  terminal_reason: terminal,
+}: ClaudeResult): Failure | undefined {
+  if (subtype.startsWith('error_max_')) return cutOff(subtype === 'error_max_turns' ? 'steps' : 'other', subtype);
+  if (is_error) return undefined;
+  if (stop === 'refusal') return cutOff('filter', stop);
+  if (stop === 'max_tokens' || stop === 'model_context_window_exceeded') return cutOff('length', stop);
+  return terminal && terminal !== 'completed' ? cutOff('other', terminal) : undefined;
 }

@@ -30,6 +30,7 @@ const turnError = z.object({
 export const codexNotification = z.discriminatedUnion('method', [
   z.object({ method: z.literal('turn/started'), threadId: z.string(), turn: z.object({ id: z.string() }) }),
   z.object({ method: z.literal(['item/started', 'item/completed']), threadId: z.string(), item }),
+  z.object({ method: z.literal('error'), threadId: z.string(), willRetry: z.literal(true) }),
   z.object({ method: z.literal('item/agentMessage/delta'), threadId: z.string(), delta: z.string() }),
   z.object({
     method: z.literal('thread/tokenUsage/updated'),

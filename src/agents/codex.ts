@@ -12,7 +12,7 @@ import {
 import { connectRpc } from './codex-rpc.ts';
 import { requestOf } from './codex-tools.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, kindOf } from './failures.ts';
+import { AgentError, cutOff, kindOf, unlessUnanswered } from './failures.ts';
 import { shortPath } from './permissions.ts';
 
 /** `codex app-server`, with one thread. */
@@ -54,6 +54,8 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
         return turn.session(threadId);
       case 'item/agentMessage/delta':
         return turn.say(note.delta);
+      case 'error':
+        return turn.restart();
       case 'item/started': {
         const { item } = note;
         if (item.type === 'userMessage') {
@@ -80,8 +82,9 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       case 'turn/completed': {
         running = undefined;
         if (note.turn.status === 'completed') return state.resolve();
-        const error = note.turn.error ?? { message: `The turn ended as ${note.turn.status}.` };
-        return state.reject(new AgentError(failureIn(error, state)));
+        const { status, error } = note.turn;
+        const stopped = { ...cutOff('other', status), promptKept: state.promptKept };
+        return state.reject(new AgentError(error ? failureIn(error, state) : stopped));
       }
       default:
     }
@@ -197,16 +200,22 @@ const KINDS: Record<string, Failure['kind']> = {
   rateLimitExceeded: 'throttled',
   serverOverloaded: 'throttled',
   unauthorized: 'logged-out',
+  cyberPolicy: 'invalid-request',
+  bioPolicy: 'invalid-request',
+  misalignmentPolicyViolation: 'invalid-request',
+  sessionBudgetExceeded: 'cut-off',
+  tooManyDenials: 'cut-off',
 };
 
 const NO_TOKENS: CodexTokens = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
 
-function failureIn({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt }: Running): Failure {
+function failureIn({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt, turn }: Running): Failure {
   const kind =
     typeof info === 'string'
-      ? (KINDS[info] ?? kindOf(message))
+      ? (KINDS[info] ?? kindOf(message, info === 'badRequest' ? 400 : undefined))
       : kindOf(message, Object.values(info ?? {})[0]?.httpStatusCode);
-  return { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
+  const failure = { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
+  return unlessUnanswered(failure, turn.text !== '');
 }
 
 function usageBetween(before: CodexTokens, after: CodexTokens): Usage {

@@ -36,10 +36,16 @@ export interface Image {
 
 /** Where a driver reports a running turn. */
 export interface Turn {
+  /** The reply so far. */
+  readonly text: string;
+  /** The session that has been reported. */
+  readonly sessionId: string | undefined;
   /** More of the message being written. */
   say(text: string): void;
-  /** The whole of that message, which overrules its pieces: a retried stream starts again. */
+  /** The whole of that message, which overrules its pieces. */
   settle(text: string): void;
+  /** The CLI has given up that message, and asks its model again. Whatever comes next replaces it. */
+  restart(): void;
   /** What is said next starts a new paragraph. */
   pause(): void;
   tool(title: string): void;

@@ -1,7 +1,7 @@
 import { sleep } from '../base/clock.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
-import { type AgentError, kindOf } from './failures.ts';
-import { answersIn } from './formats/aider.ts';
+import { AgentError, kindOf, unlessUnanswered } from './failures.ts';
+import { answersIn, cutOffIn } from './formats/aider.ts';
 import { amp } from './formats/amp.ts';
 import { antigravity } from './formats/antigravity.ts';
 import type { Format, Outcome } from './formats/format.ts';
@@ -74,7 +74,11 @@ async function readLines(launch: Launch, turn: Turn, format: Format): Promise<vo
   await Promise.race([lingered, child.exited]);
   gone.abort();
   if (!outcome) return exitOf(launch);
-  if (outcome.error) throw errorOf(launch, outcome.error);
+  const { error, cut } = outcome;
+  const failure = cut ?? (error === undefined ? undefined : { kind: kindOf(error), message: error });
+  if (!failure) return;
+  const inSession = (launch.session ?? turn.sessionId) !== undefined;
+  throw rowFailure(launch.row, unlessUnanswered(failure, turn.text !== ''), inSession);
 }
 
 async function readAider(launch: Launch, turn: Turn): Promise<void> {
@@ -85,7 +89,10 @@ async function readAider(launch: Launch, turn: Turn): Promise<void> {
   });
   if ((await child.exited) !== 0) return exitOf(launch);
   const reply = answersIn(filled?.written() ?? '');
-  if (reply) return turn.say(reply);
+  turn.say(reply);
+  const cut = cutOffIn(printed);
+  if (cut) throw new AgentError(reply ? cut : { ...cut, kind: 'context-full' });
+  if (reply) return;
   // It exits with 0 after a provider's error. Its first line is a rule, or was cut.
   throw errorOf(launch, `Aider gave no reply.\n${printed.slice(printed.indexOf('\n') + 1).trim()}`);
 }

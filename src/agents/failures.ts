@@ -20,7 +20,30 @@ export function kindOf(message: string, status?: number | null): Failure['kind']
   if (status === 401) return 'logged-out';
   if (status === 429 || status === 503 || status === 529) return 'throttled';
   if (LOGGED_OUT.test(message)) return 'logged-out';
-  return THROTTLED.test(message) ? 'throttled' : 'crashed';
+  if (THROTTLED.test(message)) return 'throttled';
+  if (CUT_OFF.test(message)) return 'cut-off';
+  return isRefusedRequest(message, status) ? 'invalid-request' : 'crashed';
+}
+
+/** Why a reply stopped before its natural end. */
+export type Ending = keyof typeof ENDINGS;
+
+/** `said` is the CLI's or the provider's own word for it. */
+export function cutOff(ending: Ending, said: string): Failure {
+  return { kind: 'cut-off', message: `${ENDINGS[ending]} (${said}).` };
+}
+
+/** A filter that let no word through has refused the prompt, and would do so again. */
+export function unlessUnanswered(failure: Failure, spoke: boolean): Failure {
+  const refused = !spoke && failure.kind === 'cut-off' && FILTERED.test(failure.message);
+  return refused ? { ...failure, kind: 'invalid-request' } : failure;
+}
+
+/** A wrong model or address gets the same codes, and a new session would not mend it. */
+function isRefusedRequest(message: string, status?: number | null): boolean {
+  const statuses = [status, Number(STATUS.exec(message)?.[1])];
+  if (NO_SUCH_MODEL.test(message) || statuses.some((each) => each === 403 || each === 404)) return false;
+  return statuses.some((each) => each === 400 || each === 413 || each === 422) || REFUSED.test(message);
 }
 
 /** Some say only in words when a limit ends, as in "will reset after 2h5m10s". A long throttle is a spent quota. */
@@ -35,7 +58,7 @@ export function withResetTime(failure: Failure, now: number): Failure {
 /** Turns anything thrown into a failure that says what to do. */
 export function failureOf(error: unknown, agent: AgentConfig, sandboxed = false): Failure {
   const failure: Failure = error instanceof AgentError ? error.failure : { kind: 'crashed', message: messageOf(error) };
-  const fix = failure.fix ?? fixFor(failure.kind, agent, sandboxed);
+  const fix = failure.fix ?? fixFor(failure, agent, sandboxed);
   return { ...failure, message: wholeLines(failure.message), ...(fix && { fix }) };
 }
 
@@ -47,12 +70,30 @@ const RESETS_AFTER =
   /(?:will reset after|retry after|try again in) (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?) ?s)?/i;
 const LONGEST_THROTTLE_MS = 5 * 60_000;
 const LOGGED_OUT =
-  /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing)|(?:invalid|incorrect) api key/i;
+  /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing|expired)|(?:invalid|incorrect) api key/i;
 const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;
+const CUT_OFF =
+  /incomplete response returned|finish_reason: (?:content_filter|length)|output token maximum|max(?:imum)?[_ ](?:number of |model )?(?:turns|steps)\b/i;
+const FILTERED = /content[_ ]filter/;
+/** Only where an error gives its status, since a stack trace is full of such numbers. */
+const STATUS = /(?:^|error: "?|status:? |code"?: ?|HTTP )([45]\d\d)\b/i;
+const REFUSED =
+  /invalid_request_error|INVALID_ARGUMENT|invalid[_ ]prompt|bad ?request|(?:request|payload|entity)[_ ]too[_ ]large|unprocessable ?entity|content[_ ]?(?:management )?policy|usage policy|PROHIBITED_CONTENT/i;
+const NO_SUCH_MODEL =
+  /model_not_found|(?:invalid|unknown|no such) model|\bmodel\b(?: \S+)? (?:does not exist|(?:is |was )?not (?:found|supported))/i;
 const LONGEST_MESSAGE = 4000;
 
-function fixFor(kind: Failure['kind'], agent: AgentConfig, sandboxed: boolean): string | undefined {
+const ENDINGS = {
+  length: 'The model reached its limit on tokens',
+  steps: 'The CLI reached its limit on steps in one turn, or saw the model repeat itself',
+  filter: "The provider's content filter stopped the reply",
+  other: 'The reply stopped before its end',
+};
+
+function fixFor({ kind, message }: Failure, agent: AgentConfig, sandboxed: boolean): string | undefined {
   const row = rowOf(agent.type);
+  if (kind === 'cut-off')
+    return FILTERED.test(message) ? 'Ask in other words, or ask another agent.' : 'Retry, or ask for less in one turn.';
   if (row.driver === 'api' && kind === 'crashed')
     return `If it happens again, check \`base_url\` and \`model\` under \`agents.${agent.name}\`.`;
   if (row.driver === 'plugin' && kind === 'crashed')

@@ -30,7 +30,7 @@ export function confinementOf(agent: AgentConfig, access: Access, host: SandboxH
   const { driver, confinesItself } = rowOf(agent.type);
   const hasProcess = driver !== 'api' && driver !== 'plugin';
   if (!hasProcess || access === 'full' || !(agent.sandbox ?? host.sandbox !== false)) return { kind: 'none' };
-  const bubblewrap = findBubblewrap(ownVariables(host), host.clock.now());
+  const bubblewrap = findBubblewrap(ownVariables(host), host.clock.monotonic());
   if (bubblewrap.starts) return { kind: 'sandbox' };
   const key = agent.step ? '`sandbox: false` on the step' : `\`agents.${agent.name}.sandbox: false\` in the config`;
   const refusal: Refusal = (detail) =>

@@ -7,7 +7,9 @@ export function rowFailure(row: CatalogRow, failure: Failure, inSession: boolean
   const { message, kind } = failure;
   if (inSession && row.sessionLost?.test(message)) return new AgentError({ kind: 'session-lost', message });
   if (row.loggedOut?.test(message)) return new AgentError({ kind: 'logged-out', message });
+  if (kind === 'crashed' && row.refusedRequest?.test(message))
+    return new AgentError({ kind: 'invalid-request', message });
   // Only these prove that the prompt got as far as the provider. Sending it twice is better than losing it.
-  const promptKept = row.keepsFailedPrompt && inSession && (kind === 'throttled' || kind === 'out-of-quota');
-  return new AgentError({ ...failure, ...(promptKept && { promptKept }) });
+  const promptKept = row.keepsFailedPrompt && inSession && ['throttled', 'out-of-quota', 'cut-off'].includes(kind);
+  return new AgentError({ ...(promptKept && { promptKept }), ...failure });
 }

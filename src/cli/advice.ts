@@ -30,7 +30,8 @@ export function hostWarnings(setup: Setup, clock: Clock, worker = false): string
 /** Why the sandbox that the config wants is not there, and the two fixes. */
 export function missingSandbox(setup: Setup, clock: Clock): [reason: string, fix: string] | undefined {
   const { config } = setup;
-  const bubblewrap = config.sandbox === false ? undefined : findBubblewrap(ownVariables(hostSetup(setup)), clock.now());
+  const bubblewrap =
+    config.sandbox === false ? undefined : findBubblewrap(ownVariables(hostSetup(setup)), clock.monotonic());
   if (!bubblewrap || bubblewrap.starts) return undefined;
   return [
     `There is no sandbox, because ${bubblewrap.reason}. Below full access, Claude Code, Codex and Gemini are held by their own permissions, other CLIs are refused, and a check is asked for.`,

@@ -20,7 +20,7 @@ export type RoomConfig = Places & Omit<SandboxConfig, 'workspaces'>;
 
 /** Whether `setup` and `check` get one. */
 export function hasSandbox(host: SandboxHost): boolean {
-  return host.sandbox !== false && findBubblewrap(ownVariables(host), host.clock.now()).starts;
+  return host.sandbox !== false && findBubblewrap(ownVariables(host), host.clock.monotonic()).starts;
 }
 
 /** What any process of a room may reach: its folder and attachments, and git's own folder to read. */

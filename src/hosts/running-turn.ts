@@ -28,6 +28,8 @@ export class RunningTurn implements Turn {
   #settled = '';
   #draft = '';
   #paused = false;
+  /** The draft is shown only until there is something to put in its place. */
+  #abandoned = false;
   /** How much was settled when the turn was last steered. */
   #steeredAt = 0;
   #closed = false;
@@ -50,6 +52,7 @@ export class RunningTurn implements Turn {
 
   say(text: string): void {
     if (text === '' || this.#closed) return;
+    if (this.#abandoned) this.#redraft('');
     if (!this.#fits(this.#draft.length + text.length)) return;
     const gap = this.#paused && this.#settled !== '' && !this.#settled.endsWith('\n\n') ? '\n\n' : '';
     this.#paused = false;
@@ -59,14 +62,20 @@ export class RunningTurn implements Turn {
   }
 
   settle(text: string): void {
-    if (text.startsWith(this.#draft)) this.say(text.slice(this.#draft.length));
     if (this.#closed || !this.#fits(text.length)) return;
+    this.#abandoned = false;
+    if (text.startsWith(this.#draft)) this.say(text.slice(this.#draft.length));
+    else this.#redraft(text);
     this.#settled += text;
     this.#draft = '';
   }
 
+  restart(): void {
+    this.#abandoned = true;
+  }
+
   pause(): void {
-    this.settle(this.#draft);
+    this.settle(this.#abandoned ? '' : this.#draft);
     this.#paused = true;
   }
 
@@ -98,8 +107,7 @@ export class RunningTurn implements Turn {
 
   steered(id: string): void {
     // Half a message could hold an open code fence, which would swallow the marker of the next.
-    if (this.#draft !== '') this.#emit({ type: 'text', text: '\n\n' });
-    this.#draft = '';
+    this.#redraft('');
     this.#paused = true;
     this.#steeredAt = this.#settled.length;
     this.#emit({ type: 'steered', id });
@@ -160,6 +168,13 @@ export class RunningTurn implements Turn {
     this.#closed = true;
     this.#stopTimer?.();
     this.#requests.clear();
+  }
+
+  #redraft(text: string): void {
+    this.#abandoned = false;
+    if (text === this.#draft) return;
+    this.#draft = text;
+    this.#emit({ type: 'text', text: this.text, replaces: true });
   }
 
   /** Fails the turn unless a message of this length can follow what is settled. */

@@ -14,7 +14,7 @@ const failed = new Map<string | undefined, { found: Bubblewrap; at: number }>();
 /** Whoever mends the system and presses Retry need not restart the bot. */
 const RETRY_MS = 2000;
 
-/** Tries it, as only that shows whether the kernel allows it. */
+/** Tries it, as only that shows whether the kernel allows it. `now` is monotonic. */
 export function findBubblewrap({ PATH }: NodeJS.ProcessEnv, now: number): Bubblewrap {
   const last = failed.get(PATH);
   const known = working.get(PATH) ?? (last && now - last.at < RETRY_MS ? last.found : undefined);

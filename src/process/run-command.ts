@@ -34,7 +34,7 @@ export class Commands {
   async run({ argv, cwd, env, sandbox, timeoutMs, signal }: Command): Promise<CheckResult & { blocked: string[] }> {
     this.#refuseIfStopped(signal);
     const [clock, record] = [this.#clock, this.#ledger.newFolder()];
-    const began = clock.now();
+    const began = clock.monotonic();
     const over = new AbortController();
     const stop = (): void => over.abort();
     let cancelTimeout = (): void => {};
@@ -85,7 +85,7 @@ export class Commands {
         await sleep(clock, WATCH_MS, over.signal);
         await this.#ledger.refresh();
       }
-      ms = clock.now() - began;
+      ms = clock.monotonic() - began;
     } finally {
       cancelTimeout();
       signal.removeEventListener('abort', stop);

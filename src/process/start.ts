@@ -68,7 +68,7 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
   const common = { name: basename(file), cwd, mark, clock, log };
   if (!sandbox) return { mark, child: new Child({ ...common, file, args, env }) };
 
-  const bubblewrap = findBubblewrap(sandbox.hostEnv, clock.now());
+  const bubblewrap = findBubblewrap(sandbox.hostEnv, clock.monotonic());
   if (!bubblewrap.starts) throw new Error(`The sandbox is not available, because ${bubblewrap.reason}.`);
   const { SandboxProxy } = await import('./proxy.ts');
   const { network, ask } = sandbox;

@@ -46,6 +46,10 @@ const CLIS = {
       { type: 'result', subtype: 'success', is_error: false, result: 'Found it.' },
     ],
     expected: { tools: ['Bash ls'], usage: { input: 30, cached: 60, output: 3 }, stdin: 'Dana: hello' },
+    cut: [
+      { type: 'assistant', message: { content: [{ type: 'text', text: 'Half' }], stop_reason: 'max_tokens' } },
+      { type: 'result', subtype: 'success', is_error: false },
+    ],
     failing: (error) => [{ type: 'result', subtype: 'error_during_execution', is_error: true, error }],
     resumed:
       /^threads continue S-1 --execute --stream-json --visibility private .* --mode big --dangerously-allow-all --settings-file \S+$/,
@@ -65,6 +69,10 @@ const CLIS = {
       usage: { input: 30, cached: 60, output: 2 },
       stdin: '{"event":"user","message":{"content":"Dana: hello"}}\n',
     },
+    cut: [
+      step(1, 'agent_response', 'ACTIVE', { text_delta: 'Half' }),
+      { event: 'result', result: { status: 'CANCELED' } },
+    ],
     failing: (error) => [{ event: 'result', result: { status: 'ERROR', response: '', error } }],
     resumed: /--dangerously-skip-permissions --model big --conversation S-1$/,
   },
@@ -78,6 +86,7 @@ const CLIS = {
       museSays('run.terminal.completed', { text: 'Looking.Found it.', reason: null }),
     ],
     expected: { tools: ['bash'], usage: { input: 30, cached: 60, output: 2 }, stdin: '', file: 'Dana: hello' },
+    cut: [museSays('run.output.delta', { text: 'Half' }), museSays('run.terminal.cancelled', {})],
     failing: (reason) => [museSays('run.terminal.failed', { text: '', reason })],
     resumed: /^exec --json .*--yolo --model big --session-id S-1$/,
   },
@@ -92,12 +101,13 @@ const CLIS = {
       { type: 'agent_settled' },
     ],
     expected: { tools: ['bash ls'], usage: { input: 30, cached: 60, output: 2, usd: 0.5 }, stdin: 'Dana: hello' },
+    cut: [piEnds('Half', { stopReason: 'length' }), { type: 'agent_settled' }],
     failing: (errorMessage) => [piEnds('', { stopReason: 'error', errorMessage }), { type: 'agent_settled' }],
     resumed: /^--mode json --model big --session S-1$/,
   },
 };
 
-describe.concurrent.for(Object.entries(CLIS))('%s', ([type, { turn: lines, expected, failing, resumed }]) => {
+describe.concurrent.for(Object.entries(CLIS))('%s', ([type, { turn: lines, expected, cut, failing, resumed }]) => {
   test('gives its reply, tools and usage, and resumes in a new process', async (t) => {
     const { turn, host, seat, program } = await replayBench(t, type, { access: 'full', model: 'big' });
     host.warm(seat);
@@ -116,6 +126,15 @@ describe.concurrent.for(Object.entries(CLIS))('%s', ([type, { turn: lines, expec
     t.expect(await kind({ stdout: failing('401 Unauthorized') })).toBe('logged-out');
     t.expect(await kind({ stdout: failing('Rate limit reached'), code: 1 })).toBe('throttled');
     t.expect(await kind({ stdout: lines.slice(0, -1) })).toBe('crashed');
+    t.expect(await kind({ stdout: failing('400 Bad Request') })).toBe('invalid-request');
+  });
+
+  test('fails a reply that is cut off, and keeps its text', async (t) => {
+    const { start } = await replayBench(t, type, { access: 'full' });
+    const turn = start({ stdout: cut });
+
+    t.expect((await turn.result()).failure.kind).toBe('cut-off');
+    t.expect(turn.streamed()).toBe('Half');
   });
 });
 
@@ -179,5 +198,8 @@ describe.concurrent('a CLI that runs once', () => {
 
     const bad = await turn({ stdout: `${stdout}litellm.AuthenticationError: no key\n`, output: `${answered}\n` });
     t.expect(bad.failure).toMatchObject({ kind: 'logged-out', message: t.expect.stringContaining('no key') });
+
+    const limit = `${stdout}One\n\nModel sonnet has hit a token limit!\n`;
+    t.expect((await turn({ stdout: limit, output: `${answered}ASSISTANT One\n` })).failure.kind).toBe('cut-off');
   });
 });

@@ -5,6 +5,7 @@ import { pino } from 'pino';
 import type { TestContext } from 'vitest';
 import { openLocalHost } from '../../src/hosts/local.ts';
 import { TestClock } from '../support/clock.ts';
+import { streamedIn } from '../support/events.ts';
 import { installFakeClis, type Step } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
@@ -62,10 +63,7 @@ export async function bench(context: TestContext, type: string, { limits = {}, .
         host.answer(request.id, event.id, allow, 'Dana said no.');
     });
     const all = (kind: string) => events.filter((event) => event.type === kind);
-    const streamed = () =>
-      all('text')
-        .map((event) => event.text)
-        .join('');
+    const streamed = () => streamedIn(all('text'));
     return {
       id: request.id,
       request,

@@ -40,7 +40,11 @@ export type Step =
   /** Prints this on stderr and exits with code 1. */
   | { crash: string }
   /** Ends the turn as the real CLI does after this answer from its API. `resetsAt` is in epoch milliseconds. */
-  | { fail: '401' | '429' | 'quota' | 'context'; resetsAt?: number };
+  | { fail: '401' | '429' | 'quota' | 'context' | '400'; resetsAt?: number }
+  /** Ends the turn as the real CLI does when the reply is cut off. Codex has no limit on steps. */
+  | { cut: 'length' | 'steps' | 'filter' }
+  /** Gives up the message that it was writing, as when a stream breaks and is asked for again. */
+  | { restart: true };
 
 export interface Prompt {
   text: string;

@@ -116,6 +116,8 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     ignoredHosts: ['models.opencode.ai', 'models.dev'],
     variables: new RegExp(`^OPENCODE_(API_KEY$|CONFIG(_DIR)?$|DISABLE_)|${MODEL_PROVIDERS}`),
     opensLoggedOut: true,
+    refusedRequest:
+      /^Internal error: (?!.*(server error|unavailable|gateway|time.?out|connect|forbidden|not found|not exist)).*"errorName":"APIError"/is,
     outputExcludesThoughts: true,
     keepsFailedPrompt: true,
     minVersion: '1.19.5',
@@ -142,6 +144,8 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     variables: /^(COPILOT_(GITHUB_TOKEN$|GH_HOST$|HOME$|MODEL$|OFFLINE$|PROVIDER_)|GH_HOST$)/,
     notice: /^Info: (Request failed|Operation cancelled by user$|Disabled tools: |Unknown tool name|\/\S)/,
     errorAsReply: /^Error: /,
+    plainError: /^Error: Failed to get response from the AI model/,
+    restarts: /^Info: .*[Rr]etrying\.\.\.$/,
     inputIncludesCached: true,
     usageAddsUp: true,
     keepsFailedPrompt: true,
@@ -180,6 +184,8 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     statusArgs: ['models'],
     loggedOut: /No models? (available|selected)|No API key found/i,
     errorAsReply: /^([45]\d\d |Connection error|Unable to connect|Retry (failed|budget))/,
+    plainError:
+      /^(Provider finish_reason: |(E[A-Z]+: )?The socket connection was closed|Retry budget exhausted|[45]\d\d [^]*(\(type=\w+|\nraw-http-request=))/,
     keepsFailedPrompt: true,
     minVersion: '18.2.3',
     install: 'bun install -g @oh-my-pi/pi-coding-agent',

@@ -72,6 +72,12 @@ export interface CatalogRow {
   /** Pieces of an ACP reply that are the CLI's own words: a remark to drop, and an error that ends the turn. */
   notice?: RegExp;
   errorAsReply?: RegExp;
+  /** Such an error in words that no model would end on, so that it counts after any text. */
+  plainError?: RegExp;
+  /** The remark with which it gives up a stream and asks the model again. */
+  restarts?: RegExp;
+  /** How it words a request that the provider refused, if it leaves out the status. */
+  refusedRequest?: RegExp;
   /** A prompt that the provider refused stays in the session. */
   keepsFailedPrompt?: boolean;
   /** How an `exec` CLI's output is read. Without one, its stdout is the reply. */

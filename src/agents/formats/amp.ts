@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { cutOff } from '../failures.ts';
 import { count, type Format, tally, titleOf, toolInput } from './format.ts';
 
 const line = z.discriminatedUnion('type', [
@@ -10,6 +11,7 @@ const line = z.discriminatedUnion('type', [
       content: z.array(
         z.object({ type: z.string(), text: z.string().optional(), name: z.string().optional(), input: toolInput }),
       ),
+      stop_reason: z.string().nullish(),
       usage: z
         .object({
           input_tokens: count,
@@ -22,6 +24,7 @@ const line = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('result'),
+    subtype: z.string().optional(),
     is_error: z.boolean(),
     error: z.string().nullish(),
     result: z.string().nullish(),
@@ -32,11 +35,13 @@ const line = z.discriminatedUnion('type', [
 export const amp: Format = {
   reader(turn) {
     const add = tally(turn);
+    let stop = '';
     return (message) => {
       const event = line.safeParse(message).data;
       if (event?.type === 'system') turn.session(event.session_id);
       if (event?.type === 'assistant') {
         const { content, usage } = event.message;
+        if (!event.parent_tool_use_id) stop = event.message.stop_reason ?? '';
         // A subagent's words are not the reply, but its tokens are paid for.
         for (const { type, text, name, input } of event.parent_tool_use_id ? [] : content) {
           if (type === 'text' && text) turn.say(text);
@@ -48,7 +53,10 @@ export const amp: Format = {
         }
       }
       if (event?.type !== 'result') return undefined;
-      return event.is_error ? { error: event.error || event.result || 'Amp gave no reason.' } : {};
+      if (event.subtype === 'error_max_turns') return { cut: cutOff('steps', event.subtype) };
+      if (event.is_error) return { error: event.error || event.result || 'Amp gave no reason.' };
+      if (stop === 'max_tokens') return { cut: cutOff('length', stop) };
+      return stop === 'refusal' ? { cut: cutOff('filter', stop) } : {};
     };
   },
 };

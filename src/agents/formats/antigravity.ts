@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { cutOff } from '../failures.ts';
 import { count, type Format, tally, titleOf, toolInput } from './format.ts';
 
 const line = z.discriminatedUnion('event', [
@@ -47,6 +48,7 @@ export const antigravity: Format = {
       }
       if (event?.event !== 'result') return undefined;
       const { status, response, error } = event.result;
+      if (status !== 'SUCCESS' && status !== 'ERROR' && !error && spoke) return { cut: cutOff('other', status) };
       if (status !== 'SUCCESS') return { error: error || response || `The turn ended with status ${status}.` };
       if (!spoke) turn.say(response ?? '');
       return {};

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import type { Usage } from '../../router/agent.ts';
+import type { Failure, Usage } from '../../router/agent.ts';
 import type { Turn } from '../driver.ts';
 
-/** How a turn ended. `error` is in the CLI's own words. */
+/** How a turn ended. `error` is in the CLI's own words, and `cut` is for a reply that stopped early with no error. */
 export interface Outcome {
   error?: string;
+  cut?: Failure;
 }
 
 /** What a CLI that runs once for each turn takes in and prints. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { cutOff } from '../failures.ts';
 import { count, type Format, tally } from './format.ts';
 
 const line = z.object({
@@ -32,6 +33,7 @@ export const muse: Format = {
         add({ input: Math.max(0, input_tokens - cached_tokens), cached: cached_tokens, output: output_tokens });
       }
       if (!type.startsWith('run.terminal.')) return undefined;
+      if (type === 'run.terminal.cancelled') return { cut: cutOff('other', payload.reason || type) };
       if (type !== 'run.terminal.completed')
         return { error: payload.reason || payload.text || `Muse ended with ${type}.` };
       if (!spoke) turn.say(payload.text ?? '');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { count, type Format, tally, titleOf, toolInput } from './format.ts';
+import { cutOff } from '../failures.ts';
+import { count, type Format, type Outcome, tally, titleOf, toolInput } from './format.ts';
 
 const line = z.discriminatedUnion('type', [
   z.object({ type: z.literal('session'), id: z.string() }),
@@ -32,7 +33,7 @@ export const pi: Format = {
   reader(turn) {
     const add = tally(turn);
     let session: string | undefined;
-    let error: string | undefined;
+    let outcome: Outcome = {};
     return (message) => {
       const event = line.safeParse(message).data;
       if (event?.type === 'session') session = event.id;
@@ -40,17 +41,24 @@ export const pi: Format = {
       if (event?.type === 'tool_execution_start') turn.tool(titleOf(event.toolName, event.args));
       if (event?.type === 'message_end') {
         const { content, stopReason, errorMessage, usage } = event.message;
-        error = stopReason === 'error' || stopReason === 'aborted' ? (errorMessage ?? stopReason) : undefined;
-        turn.settle(error ? '' : content.map(({ text }) => text ?? '').join(''));
+        outcome = outcomeOf(stopReason, errorMessage);
+        if (outcome.error) turn.restart();
+        else turn.settle(content.map(({ text }) => text ?? '').join(''));
         add({
           input: usage.input + usage.cacheWrite,
           cached: usage.cacheRead,
           output: usage.output,
           usd: usage.cost?.total,
         });
-        if (session && !error) turn.session(session);
+        if (session && !outcome.error) turn.session(session);
       }
-      return event?.type === 'agent_settled' ? { error } : undefined;
+      return event?.type === 'agent_settled' ? outcome : undefined;
     };
   },
 };
+
+function outcomeOf(stopReason: string, errorMessage = stopReason): Outcome {
+  if (stopReason === 'error') return { error: errorMessage };
+  if (stopReason === 'stop' || stopReason === 'toolUse') return {};
+  return { cut: cutOff(stopReason === 'length' ? 'length' : 'other', errorMessage) };
+}

@@ -40,6 +40,7 @@ export async function startMockModel() {
     const steps = scripts.get(cli) ?? [];
     if (steps[0]?.error) return steps[0];
     if (!turn) return { text: 'Housekeeping.' };
+    if (steps[0]?.always) return steps[0];
     return steps.shift() ?? { text: 'The script has run out.' };
   }
 
@@ -107,6 +108,11 @@ function refuse(response: ServerResponse, { status, headers, body }) {
 /** Five characters at a time, so that every marker is split. */
 async function* pieces(step: Step, request: ModelRequest) {
   yield* step.text?.match(/.{1,5}/gsu) ?? [];
+  if (step.ending === 'dropped') {
+    // The CLI must have read the text first.
+    await setTimeout(300);
+    throw new Error('The connection dropped.');
+  }
   // Counting, because Gemini ends a turn that repeats itself.
   for (let count = 1; step.endless && !request.closed; count++) {
     yield ` ${count}`;

@@ -8,7 +8,9 @@ const FAILURES = {
   429: { code: 429, message: 'Rate limit exceeded. Try again later.' },
   quota: { code: 429, message: 'You have exhausted your daily quota on this model.' },
   context: { code: 400, message: 'The input token count (1048577) exceeds the maximum number of tokens allowed.' },
+  400: { code: 400, message: '{"error":{"code":400,"status":"INVALID_ARGUMENT","message":"A call has no response."}}' },
 };
+const STOP_REASONS = { length: 'max_tokens', steps: 'max_turn_requests', filter: 'refusal' };
 const OPTIONS = [
   { optionId: 'proceed_always', name: 'Allow for this session', kind: 'allow_always' },
   { optionId: 'proceed_once', name: 'Allow', kind: 'allow_once' },
@@ -87,9 +89,17 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
   }
 
   turn?.cancel();
+  let _meta;
   const voice = {
     say(pieces) {
-      for (const piece of pieces) update(sessionId, chunk('agent_message_chunk', piece));
+      for (const piece of pieces) {
+        update(sessionId, { ...chunk('agent_message_chunk', piece), _meta });
+        _meta = undefined;
+      }
+    },
+    restart() {
+      if (isGemini) update(sessionId, { ...chunk('agent_thought_chunk', 'Retrying'), _meta: { retry: true } });
+      _meta = { retry: true, reset: true };
     },
     tool: (title) => begin({ kind: 'execute', title }),
     command: (command) =>
@@ -114,7 +124,7 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
     voice,
     pictures.map(({ data }) => data),
   );
-  const { reply, fail, cancelled } = await turn.done;
+  const { reply, fail, cut, cancelled } = await turn.done;
   if (cancelled) return { result: { stopReason: 'cancelled' } };
   if (isGemini && fail === '429') {
     const notices = [1, 2].map((n) => `[WARN] Attempt ${n} failed with status 429. Retrying with backoff...\n`);
@@ -124,7 +134,7 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
   if (fail && isGemini) return { error: FAILURES[fail] };
   if (fail) return { error: { code: -32603, message: 'Internal error', data: { details: FAILURES[fail].message } } };
   // A prompt that is cancelled or fails is never saved.
-  sessions.add(sessionId, { prompt: text, reply });
+  sessions.add(sessionId, cut === 'filter' ? {} : { prompt: text, reply });
   const usage = { inputTokens: isGemini ? 1000 : 200, outputTokens: 10, cachedReadTokens: 800, totalTokens: 1010 };
-  return { result: { stopReason: 'end_turn', usage } };
+  return { result: { stopReason: STOP_REASONS[cut] ?? 'end_turn', usage } };
 }

@@ -8,6 +8,12 @@ const FAILURES = {
   429: { error: 'rate_limit', status: 429, text: 'API Error: Request rejected (429) · Rate limited' },
   quota: { error: 'rate_limit', status: 429, text: "You've hit your 5-hour limit · resets 10:21pm (UTC)" },
   context: { error: 'invalid_request', status: 400, text: 'Prompt is too long' },
+  400: { error: 'unknown', status: 400, text: 'API Error: 400 A call has no result.' },
+  length: {
+    error: 'max_output_tokens',
+    text: "API Error: Claude's response exceeded the 128000 output token maximum.",
+  },
+  filter: { error: 'invalid_request', stop: 'refusal', text: 'API Error: Safeguards flagged this message.' },
 };
 const USAGE = { input_tokens: 200, cache_creation_input_tokens: 0, cache_read_input_tokens: 800, output_tokens: 10 };
 const MODEL_USAGE = { inputTokens: 200, cacheCreationInputTokens: 0, cacheReadInputTokens: 800, outputTokens: 10 };
@@ -83,12 +89,13 @@ async function takeTurn({ message, uuid, client_composed }) {
   emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
   echo({ message, uuid });
   if (isLoggedOut()) return fail({ fail: 'login' });
-  turn = play(text, session, { say, tool, command, edit, noise }, images);
+  turn = play(text, session, { say, tool, command, edit, noise, restart }, images);
   sessions.add(session, { prompt: text });
   const outcome = await turn.done;
   turn = undefined;
   const result = endBlock();
-  if (outcome.fail) return fail(outcome);
+  if (outcome.cut === 'steps') return emit({ type: 'result', subtype: 'error_max_turns', is_error: true });
+  if (outcome.fail || outcome.cut) return fail(outcome);
   if (outcome.cancelled) {
     return emit({
       type: 'result',
@@ -109,8 +116,8 @@ async function takeTurn({ message, uuid, client_composed }) {
   });
 }
 
-async function fail({ fail: kind, resetsAt = Date.now() + 3_600_000 }) {
-  const { error, status, text } = FAILURES[kind];
+async function fail({ cut, fail: kind = cut, resetsAt = Date.now() + 3_600_000 }) {
+  const { error, status, stop, text } = FAILURES[kind];
   if ((kind === '401' || kind === '429') && Number(process.env.CLAUDE_CODE_MAX_RETRIES ?? 10) > 3) {
     emit({ type: 'system', subtype: 'api_retry', attempt: 1, max_retries: 10, error_status: status, error });
     await new Promise((resolve) => setTimeout(resolve, 180_000));
@@ -119,7 +126,14 @@ async function fail({ fail: kind, resetsAt = Date.now() + 3_600_000 }) {
     emit({ type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: Math.floor(resetsAt / 1000) } });
   }
   assistant({ type: 'text', text }, { error, is_api_error_message: true });
-  emit({ type: 'result', subtype: 'success', is_error: true, api_error_status: status, result: text });
+  emit({
+    type: 'result',
+    subtype: 'success',
+    is_error: true,
+    api_error_status: status,
+    stop_reason: stop,
+    result: text,
+  });
 }
 
 function say(pieces) {
@@ -131,6 +145,11 @@ function say(pieces) {
       event: { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text } },
     });
   }
+}
+
+function restart() {
+  block = '';
+  emit({ type: 'stream_event', event: { type: 'message_start' } });
 }
 
 function endBlock() {

@@ -13,6 +13,12 @@ const FAILURES = {
   },
   quota: { message: 'You’ve hit your usage limit. Try again at 10:21 PM.', codexErrorInfo: 'usageLimitExceeded' },
   context: { message: "Codex ran out of room in the model's context window.", codexErrorInfo: 'contextWindowExceeded' },
+  400: {
+    message: '{"error":{"type":"invalid_request_error","message":"A call has no output."}}',
+    codexErrorInfo: 'other',
+  },
+  length: { message: 'Incomplete response returned, reason: max_output_tokens', codexErrorInfo: 'other' },
+  filter: { message: 'Incomplete response returned, reason: content_filter', codexErrorInfo: 'other' },
 };
 
 const questions = new Questions();
@@ -103,6 +109,10 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
       ask({ type: 'commandExecution', command }, { kind: 'command', command, cwd: process.cwd() }, true),
     edit: (path, diff) =>
       ask({ type: 'fileChange', changes: [{ path, kind: { type: 'add' }, diff }] }, {}, path.startsWith(process.cwd())),
+    restart() {
+      message = undefined;
+      notify('error', { error: { message: 'Reconnecting... 1/5' }, willRetry: true });
+    },
     noise() {
       print('A new version is available\n{"cut off\n');
       notify('novelty/arrived', { delta: 'not a reply' });
@@ -122,7 +132,12 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
   const images = pictures.map(({ path }) => readFileSync(path, 'base64'));
   if (!isLoggedOut()) turns.set(turnId, { ...play(text, threadId, voice, images), steer });
   sessions.add(threadId, { prompt: text });
-  const { fail, cancelled, resetsAt = Date.now() + 3_600_000 } = (await turns.get(turnId)?.done) ?? { fail: '401' };
+  const {
+    cut,
+    fail = cut,
+    cancelled,
+    resetsAt = Date.now() + 3_600_000,
+  } = (await turns.get(turnId)?.done) ?? { fail: '401' };
   turns.delete(turnId);
 
   if (fail === 'quota') {

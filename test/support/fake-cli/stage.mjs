@@ -86,7 +86,7 @@ export function play(text, session, voice, images = []) {
   const done = (async () => {
     let reply = '';
     for (const step of steps) {
-      if (step.fail) return step;
+      if (step.fail || step.cut) return { ...step, reply };
       if (await Promise.race([stopped, perform(step, voice).then(() => false)])) return { cancelled: true };
       reply += step.say ?? '';
     }
@@ -106,6 +106,8 @@ async function perform(step, voice) {
     decide(step.edit, await voice.edit(resolve(step.edit), step.content), step.edit, step.content);
   } else if (step.read) {
     decide(step.read, await voice.read(step.read));
+  } else if (step.restart) {
+    voice.restart();
   } else if (step.gate) {
     while (!existsSync(join(state, 'gates', step.gate))) await delay(15);
   } else if (step.hang) {

@@ -1,4 +1,4 @@
-import { type Api, QUOTA_RESETS_AT, type Step } from './api.ts';
+import { type Api, BAD_REQUESTS, QUOTA_RESETS_AT, type Step } from './api.ts';
 
 /** The Messages API. */
 export const anthropic: Api = {
@@ -26,7 +26,7 @@ export const anthropic: Api = {
       emit('content_block_stop', { index });
     }
     emit('message_delta', {
-      delta: { stop_reason: call ? 'tool_use' : 'end_turn', stop_sequence: null },
+      delta: { stop_reason: ENDINGS[step.ending] ?? (call ? 'tool_use' : 'end_turn'), stop_sequence: null },
       usage: { ...counts, output_tokens: usage.output },
     });
     emit('message_stop');
@@ -55,9 +55,15 @@ export const anthropic: Api = {
           status: 400,
           body: body('invalid_request_error', 'prompt is too long: 1200000 tokens > 1000000 maximum'),
         };
+      default: {
+        const { status, message } = BAD_REQUESTS[fault];
+        return { status, body: body(status === 413 ? 'request_too_large' : 'invalid_request_error', message) };
+      }
     }
   },
 };
+
+const ENDINGS = { length: 'max_tokens', filter: 'refusal' };
 
 function toolCall({ shell, write, read, tool }: Step) {
   if (shell) return { name: 'Bash', input: { command: shell } };

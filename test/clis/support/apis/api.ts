@@ -5,7 +5,8 @@ export interface Tokens {
   output: number;
 }
 
-export type Fault = 'unauthorized' | 'throttled' | 'out-of-quota' | 'overflow';
+export type Fault =
+  'unauthorized' | 'throttled' | 'out-of-quota' | 'overflow' | 'invalid' | 'too-large' | 'unprocessable';
 
 /** What the model does with one request. Text comes first, then at most one tool call. */
 export interface Step {
@@ -21,6 +22,13 @@ export interface Step {
   tool?: { name: string; input: object };
   /** Keeps streaming after `text` until the CLI hangs up. */
   endless?: boolean;
+  /**
+   * After `text`, the model reaches its limit on output, a content filter stops it, or the connection drops.
+   * Gemini's stream can also close with no reason given.
+   */
+  ending?: 'length' | 'filter' | 'dropped' | 'unfinished';
+  /** Also answers every later request, until the next script. */
+  always?: boolean;
   usage?: Tokens;
   /** Also answers every retry, until the next script. */
   error?: Fault;
@@ -53,6 +61,13 @@ export interface Api {
   stream(step: Step, stream: Stream, body): Promise<void>;
   refuse(fault: Fault): Refusal;
 }
+
+/** Refusals of the request itself. Their words give no hint, so that only the status or the code can be read. */
+export const BAD_REQUESTS = {
+  invalid: { status: 400, message: 'The third message has no partner.' },
+  'too-large': { status: 413, message: 'That is more than we take.' },
+  unprocessable: { status: 422, message: 'The picture is damaged.' },
+};
 
 /** When a scripted quota returns, in epoch seconds. */
 export const QUOTA_RESETS_AT = Math.floor(Date.now() / 1000) + 7200;

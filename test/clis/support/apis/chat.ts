@@ -1,4 +1,4 @@
-import type { Api, Step } from './api.ts';
+import { type Api, BAD_REQUESTS, type Step } from './api.ts';
 
 type Call = Step['tool'];
 
@@ -18,7 +18,7 @@ function chat(cli: string, tools: Tools): Api {
     isTurn: (body) => body.tools?.length > 0 && !JSON.stringify(body.messages.at(-1)).includes('[SUGGESTION MODE:'),
     conversation: (body) => body.messages.filter(({ role }) => role !== 'system'),
 
-    async stream({ shell, write, read, tool }, { send, pieces, id, usage }, { model }) {
+    async stream({ shell, write, read, tool, ending }, { send, pieces, id, usage }, { model }) {
       const emit = (delta: object, finish_reason = null, rest = {}) =>
         send({ id, object: 'chat.completion.chunk', model, choices: [{ index: 0, delta, finish_reason }], ...rest });
       for await (const content of pieces) emit({ role: 'assistant', content });
@@ -37,16 +37,19 @@ function chat(cli: string, tools: Tools): Api {
         completion_tokens: usage.output,
         total_tokens: usage.input + usage.cached + usage.output,
       };
-      emit({}, made ? 'tool_calls' : 'stop', { usage: counts });
+      emit({}, ENDINGS[ending] ?? (made ? 'tool_calls' : 'stop'), { usage: counts });
       send('[DONE]');
     },
 
     refuse(fault) {
-      const [status, code, message] = REFUSALS[fault];
+      const bad = BAD_REQUESTS[fault];
+      const [status, code, message] = bad ? [bad.status, 'invalid_request_error', bad.message] : REFUSALS[fault];
       return { status, body: { error: { code, type: code, message } } };
     },
   };
 }
+
+const ENDINGS = { length: 'length', filter: 'content_filter' };
 
 const REFUSALS = {
   unauthorized: [401, 'invalid_api_key', 'Incorrect API key provided.'],

@@ -1,4 +1,4 @@
-import type { Api, Step } from './api.ts';
+import { type Api, BAD_REQUESTS, type Step } from './api.ts';
 
 /** The Gemini API. */
 export const gemini: Api = {
@@ -9,10 +9,11 @@ export const gemini: Api = {
   async stream(step, { send, pieces, usage }) {
     const candidate = (parts: object[]) => ({ index: 0, content: { role: 'model', parts } });
     for await (const text of pieces) send({ candidates: [candidate([{ text }])] });
+    if (step.ending === 'unfinished') return;
     const call = toolCall(step);
     const last = call ? { functionCall: { name: call.name, args: call.input } } : { text: '' };
     send({
-      candidates: [{ ...candidate([last]), finishReason: 'STOP' }],
+      candidates: [{ ...candidate([last]), finishReason: ENDINGS[step.ending] ?? 'STOP' }],
       usageMetadata: {
         promptTokenCount: usage.input + usage.cached,
         cachedContentTokenCount: usage.cached,
@@ -45,9 +46,13 @@ export const gemini: Api = {
           'INVALID_ARGUMENT',
           'The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).',
         );
+      default:
+        return refusal(BAD_REQUESTS[fault].status, 'INVALID_ARGUMENT', BAD_REQUESTS[fault].message);
     }
   },
 };
+
+const ENDINGS = { length: 'MAX_TOKENS', filter: 'SAFETY' };
 
 function toolCall({ shell, write, read, tool }: Step) {
   if (shell) return { name: 'run_shell_command', input: { command: shell } };

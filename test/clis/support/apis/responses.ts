@@ -1,4 +1,4 @@
-import { type Api, QUOTA_RESETS_AT, type Step } from './api.ts';
+import { type Api, BAD_REQUESTS, QUOTA_RESETS_AT, type Step } from './api.ts';
 
 /** OpenAI's Responses API. */
 export const responses: Api = {
@@ -27,7 +27,10 @@ export const responses: Api = {
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: usage.input + usage.cached + usage.output,
     };
-    emit('response.completed', { response: { id: `resp_${id}`, usage: counts } });
+    const reason = ENDINGS[step.ending];
+    const response = { id: `resp_${id}`, usage: counts };
+    if (reason) emit('response.incomplete', { response: { ...response, incomplete_details: { reason } } });
+    else emit('response.completed', { response });
   },
 
   refuse(fault) {
@@ -51,9 +54,15 @@ export const responses: Api = {
         const event = { type: 'response.failed', response: { id: 'resp_failed', status: 'failed', error } };
         return { status: 200, body: `event: response.failed\ndata: ${JSON.stringify(event)}\n\n` };
       }
+      default: {
+        const { status, message } = BAD_REQUESTS[fault];
+        return { status, body: { error: { type: 'invalid_request_error', message } } };
+      }
     }
   },
 };
+
+const ENDINGS = { length: 'max_output_tokens', filter: 'content_filter' };
 
 function toolCall({ shell, escalate, write, read, tool }: Step) {
   const run = (cmd: string, rest = {}) => ({ name: 'exec_command', input: { cmd, login: false, ...rest } });
