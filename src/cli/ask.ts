@@ -42,8 +42,10 @@ class Wait {
         if (change.type === 'turn' && (change.read ?? 0) >= message) this.#readBy.add(change.n);
         if (change.type === 'notice' && change.kind === 'question') this.#questions.set(change.id, change);
         if (change.type === 'settled') this.#questions.delete(change.id);
-        if (change.type === 'message' && change.name === seat && this.#readBy.has(change.turn ?? 0))
-          return this.#print(change);
+        if (change.type === 'message' && change.name === seat && this.#readBy.has(change.turn ?? 0)) {
+          if (!change.cutOff) return this.#print(change);
+          tell(`${seat} was cut off, and had written:\n${change.text}`);
+        }
       }
       if (event !== 'room' || data.n < after.n) continue;
       if (data.approvals.length > 0) await this.#approvals(data);

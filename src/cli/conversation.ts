@@ -121,7 +121,10 @@ export class Conversation {
       if (room && room.id !== this.#latest?.id) this.#follow(room, 0);
       this.#latest = room ?? this.#latest;
       if (message !== undefined) this.#own.add(message);
-      if (answer && !quiet) this.#options.terminal?.show('answer', answer);
+      const { terminal } = this.#options;
+      if (answer && !quiet) terminal?.show('answer', answer);
+      // Under their own ids, so that their choices go when they are settled.
+      if (answer?.questions) for (const [id, question] of this.questions) terminal?.show(`${room?.id}/${id}`, question);
       return receipt;
     });
     this.#sending = taken.catch(() => undefined);

@@ -21,7 +21,8 @@ export class Referee {
     const conversation = this.#conversation;
     const { yes, attended } = this.#manner;
     for (let room = await conversation.rested(); room; room = await conversation.rested()) {
-      if (yes && (await this.#press('pass'))) continue;
+      // Only a person can overrule a reviewer.
+      if (yes && !room.flow?.unapproved && (await this.#press('pass'))) continue;
       if (!attended && room.attention === 'approval' && (await this.#press('deny'))) {
         this.denied = true;
         continue;

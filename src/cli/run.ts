@@ -136,15 +136,16 @@ function flagOf(option: string): string {
 }
 
 function wayOn(invocation: Invocation, room: RoomSummary, outcome: Outcome, { dir }: RunOptions): string {
-  const { id, attention, status } = room;
+  const { id, attention, status, flow } = room;
   const chat = suggest(invocation, `chat --room ${id}`);
   if (outcome === 'done' || outcome === 'rejected') return `The work waits to be committed or pushed: ${chat}.`;
   const resume = `run --resume${dir === undefined ? '' : ` --dir ${quote(dir)}`}`;
   // The rest needs an answer, which --resume does not give.
-  const resumable = outcome === 'failed' || attention === 'cap' || status === 'paused';
+  const resumable =
+    (outcome === 'failed' && (attention !== undefined || !flow?.outcome)) || attention === 'cap' || status === 'paused';
   return [
     `Room ${id} stays open.`,
-    attention === 'gate' && `  To approve: ${suggest(invocation, `${resume} --yes`)}`,
+    attention === 'gate' && !flow?.unapproved && `  To approve: ${suggest(invocation, `${resume} --yes`)}`,
     resumable && `  To go on: ${suggest(invocation, resume)}`,
     `  To answer or write: ${chat}`,
     `  To give up: ${suggest(invocation, `end ${id}`)}`,

@@ -11,7 +11,7 @@ export interface Outline {
 }
 
 export interface Item {
-  /** `silent` is a turn that posted nothing and did not fail. */
+  /** `silent` is a turn that was stopped, or posted nothing and did not fail. */
   kind: Said['from'] | 'failure' | 'silent';
   name: string;
   when: string;
@@ -29,8 +29,8 @@ const TITLE = /^.{0,120}/u;
 export function outlineOf(transcript: Transcript): Outline {
   const { topic, agents, mode, workspace, openedAt, open, messages, turns, totals } = transcript;
   const attempts = new Map<number | undefined, Attempt>(turns.map((turn) => [turn.n, turn]));
-  const items = messages.map((said) => spoken(said, attempts.get(said.turn)));
-  for (const { turn } of messages) attempts.delete(turn);
+  const items = messages.map((said) => spoken(said, said.cutOff ? undefined : attempts.get(said.turn)));
+  for (const { turn, cutOff } of messages) if (!cutOff) attempts.delete(turn);
   for (const attempt of attempts.values()) {
     if (attempt.outcome === 'running' || attempt.outcome === 'put-off') continue;
     const item = unspoken(attempt);
@@ -59,7 +59,7 @@ export function outlineOf(transcript: Transcript): Outline {
 }
 
 function spoken(said: Said, attempt: Attempt | undefined): Timed {
-  const { at, from, name, text, aside, next = [], done, files, deleted } = said;
+  const { at, from, name, text, aside, next = [], done, cutOff, files, deleted } = said;
   const note = dotted(
     deleted && 'this message was deleted',
     from === 'context' && 'written before the room opened',
@@ -68,6 +68,7 @@ function spoken(said: Said, attempt: Attempt | undefined): Timed {
     files && `attached ${files.join(', ')}`,
     next.length > 0 && `→ ${next.join(', ')}`,
     done && 'done',
+    cutOff && 'cut off before it had finished',
     attempt && attemptWords(attempt),
   );
   return { at: Date.parse(at), kind: from, name, body: text, note };

@@ -25,7 +25,8 @@ export interface Transcript {
   totals: Totals & { agents: (Totals & { name: string })[] };
 }
 
-export interface Said extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'turn'> {
+export interface Said
+  extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'cutOff' | 'turn'> {
   at: string;
   files?: string[];
   /** It was deleted in chat, and `text` is empty. */
@@ -87,8 +88,13 @@ interface Reading {
 
 function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
   if (event.type === 'said') {
-    const { n, at, from, name, text, aside, next, done, turn } = event.entry;
-    const marks = { ...(aside && { aside }), ...(next?.length && { next }), ...(done && { done }) };
+    const { n, at, from, name, text, aside, next, done, cutOff, turn } = event.entry;
+    const marks = {
+      ...(aside && { aside }),
+      ...(next?.length && { next }),
+      ...(done && { done }),
+      ...(cutOff && { cutOff }),
+    };
     messages.set(n, { n, at: iso(at), from, name, text: mask(text), ...marks, turn });
   } else if (event.type === 'amended') {
     const said = messages.get(event.entry);

@@ -87,6 +87,8 @@ export interface Inbox {
   message(message: Message): Promise<void>;
   /** A person edited a message, or without `text` deleted it. Acknowledged like a message; repeats are harmless. */
   amended(channel: Place, message: string, text?: string): Promise<void>;
+  /** One of the bot's own messages is gone, perhaps by its own doing. */
+  postDeleted(channel: Place, message: string): Promise<void>;
   /** The values that this person could give an option or argument here, for completion. */
   suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace' | 'flow'): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
@@ -114,6 +116,8 @@ export class DeliveryError extends Error {
   /** `throttled`: not done, try later. `unclear`: it may have been done. `refused`: trying again will not help. */
   readonly kind: 'throttled' | 'unclear' | 'refused';
   readonly retryAfterMs: number;
+  /** The place takes nothing from the bot, until someone invites it, unlocks a thread or the like. */
+  placeClosed = false;
 
   constructor(kind: DeliveryError['kind'], message: string, retryAfterMs = 0) {
     super(message);

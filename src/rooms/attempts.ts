@@ -11,12 +11,18 @@ export interface Line {
   closing: AbortSignal;
 }
 
+export interface Refused {
+  refusal?: string;
+  /** As in `DeliveryError`. */
+  placeClosed?: boolean;
+}
+
 /** Tries at the pacer's pace until it is done or refused. `unclear` says that an earlier attempt may have worked. */
 export async function insist<Result>(
   { platform, services: { clock, log, feed }, closing }: Line,
   pacer: Pacer,
   attempt: (unclear: boolean) => Promise<Result>,
-): Promise<{ result?: Result; refusal?: string }> {
+): Promise<{ result?: Result } & Refused> {
   let failures = 0;
   for (;;) {
     await pacer.take(closing);
@@ -29,7 +35,8 @@ export async function insist<Result>(
         error instanceof DeliveryError ? error : ({ kind: 'refused', retryAfterMs: 0 } as const);
       log.warn({ platform: platform.name, outcome: kind }, `Sending failed: ${messageOf(error)}`);
       feed.tell({ type: 'unsent', platform: platform.name, kind });
-      if (kind === 'refused') return { refusal: messageOf(error) };
+      if (kind === 'refused')
+        return { refusal: messageOf(error), placeClosed: error instanceof DeliveryError && error.placeClosed };
       if (kind === 'throttled') pacer.pause(Math.max(retryAfterMs, 250));
       else await sleep(clock, Math.min(1000 * 2 ** failures++, 60_000), closing);
     }

@@ -13,15 +13,24 @@ import type { Delivery } from './poster.ts';
 import type { Services } from './services.ts';
 
 type Post = Errand & { op: 'post' };
+type Lane = 'posts' | 'touches';
+
+/** How long a place may stay closed to the bot before what is owed to it is given up. */
+const PATIENCE_MS = 7 * 24 * 3_600_000;
+/** Tries come a minute apart at most, and after this many, ten minutes: Discord bans an address for many refusals. */
+const QUICK_TRIES = 60;
 
 /** Delivers what a room's state says is owed. Posts have a lane of their own, so edits never hold up a reply. */
 export class Courier {
   readonly #journal: Journal;
   readonly #outlet: Outlet;
   readonly #services: Services;
-  readonly #running = new Set<'posts' | 'touches'>();
-  /** The post that may have been on its way when the bot last stopped. */
-  readonly #unsure: number | undefined;
+  readonly #running = new Set<Lane>();
+  /** The lanes whose place is closed to the bot, and how often each has been refused in a row. */
+  readonly #closed = new Map<Lane, { tries: number; since: number; cancel?: () => void }>();
+  /** The post that may have landed in part: it was on its way when the bot last stopped, or when its place closed. */
+  #unsure: number | undefined;
+  #halted = false;
   #progressEdit: Promise<unknown> = Promise.resolve();
 
   constructor(journal: Journal, outlet: Outlet, services: Services, recovered: boolean) {
@@ -38,6 +47,22 @@ export class Courier {
     if (nextTouch(state) || staleCard(state)) this.#run('touches', () => this.#touchUp());
   }
 
+  /** Tries a closed place again at once. Call it on any sign that it may have opened. */
+  retry(only?: Lane): void {
+    for (const [lane, closed] of this.#closed) {
+      if (this.#halted || lane !== (only ?? lane)) continue;
+      closed.cancel?.();
+      closed.cancel = undefined;
+    }
+    this.wake();
+  }
+
+  /** What a closed place is owed waits for the next start. */
+  halt(): void {
+    this.#halted = true;
+    for (const { cancel } of this.#closed.values()) cancel?.();
+  }
+
   /** Resolves to false if the edit was dropped. */
   async showProgress(post: number, panel: Panel): Promise<boolean> {
     const { state } = this.#journal;
@@ -48,8 +73,8 @@ export class Courier {
     return edit;
   }
 
-  #run(lane: 'posts' | 'touches', work: () => Promise<void>): void {
-    if (this.#running.has(lane) || this.#outlet.closing.aborted) return;
+  #run(lane: Lane, work: () => Promise<void>): void {
+    if (this.#running.has(lane) || this.#closed.get(lane)?.cancel || this.#outlet.closing.aborted) return;
     this.#running.add(lane);
     const done = async (): Promise<void> => {
       await work().finally(() => this.#running.delete(lane));
@@ -58,26 +83,62 @@ export class Courier {
     this.#outlet.later(done());
   }
 
+  /** Whether the lane now waits to try the same again. */
+  #putOff(lane: Lane, { placeClosed, refusal }: Delivery): boolean {
+    const { clock, log } = this.#services;
+    const { tries = 0, since = clock.monotonic() } = this.#closed.get(lane) ?? {};
+    if (!placeClosed) this.#closed.delete(lane);
+    if (!placeClosed) return false;
+    if (clock.monotonic() - since > PATIENCE_MS) {
+      log.warn(
+        { room: this.#journal.state.id },
+        `A post is given up, as its place has been closed for a week: ${refusal}`,
+      );
+      return false;
+    }
+    const ms = tries < QUICK_TRIES ? Math.min(1000 * 2 ** tries, 60_000) : 600_000;
+    const cancel = this.#halted ? () => {} : clock.after(ms, () => this.retry(lane));
+    this.#closed.set(lane, { tries: tries + 1, since, cancel });
+    return true;
+  }
+
   async #sendPosts(): Promise<void> {
     for (let post = nextPost(this.#journal.state); post; post = nextPost(this.#journal.state)) {
-      const { message, refusal } = await this.#send(post);
-      await this.#journal.insist({ type: 'delivered', errand: post.id, message, refusal });
+      const { place } = this.#journal.state;
+      let delivery = await this.#send(post);
+      // A thread under one of the room's messages may be locked or gone, while the room goes on.
+      const moved = delivery.placeClosed === true && placeKey(post.place) !== placeKey(place);
+      if (moved) delivery = await this.#send({ ...post, place });
+      if (this.#putOff('posts', delivery)) {
+        this.#unsure = post.id;
+        return;
+      }
+      const { message, refusal } = delivery;
+      await this.#journal.insist({ type: 'delivered', errand: post.id, message, refusal, moved });
+      if (message !== undefined) this.retry('touches');
     }
   }
 
   async #send({ id, place, view, at, seat }: Post): Promise<Delivery> {
-    const { id: room, outbox } = this.#journal.state;
+    const { id: room } = this.#journal.state;
     const unsure = id === this.#unsure;
-    const overtaken = outbox.some((errand) => errand.op === 'remove' && errand.post === id);
-    if (overtaken && !unsure) return {};
+    const ending = (): Errand | undefined =>
+      this.#journal.state.outbox.find((errand) => 'post' in errand && errand.post === id);
     // A thread under this post, or a reply to it, has to find its way back to the room.
     const landed = (message: string): Promise<void> =>
       this.#journal.persist(() => this.#services.store.setTrace(messageCause(place, message), { room, seat }));
     const posting = { place, id: `${room}-${id}`, since: at, unsure, landed };
-    if (view.kind !== 'file') return this.#outlet.post({ ...posting, view });
-    const { kind: _, source, ...file } = view;
-    const content = await this.#contentOf(source).catch((error: unknown) => messageOf(error));
-    return typeof content === 'string' ? { refusal: content } : this.#outlet.upload(posting, { ...file, content });
+    if (view.kind === 'file') {
+      const { kind: _, source, ...file } = view;
+      const content = await this.#contentOf(source).catch((error: unknown) => messageOf(error));
+      return typeof content === 'string' ? { refusal: content } : this.#outlet.upload(posting, { ...file, content });
+    }
+    const delivery = ending() && !unsure ? {} : await this.#outlet.post({ ...posting, view, wanted: () => !ending() });
+    const end = ending();
+    if (end?.op !== 'settle' || delivery.message !== undefined || delivery.placeClosed) return delivery;
+    // A question that was settled before any of it went out is told by its outcome alone.
+    const outcome = await this.#outlet.post({ ...posting, id: `${posting.id}-settled`, view: end.panel });
+    return { ...outcome, message: undefined };
   }
 
   async #contentOf(source: FileRef['source']): Promise<Uint8Array> {
@@ -96,7 +157,17 @@ export class Courier {
   async #touchUp(): Promise<void> {
     const errand = nextTouch(this.#journal.state);
     if (!errand) return this.#redrawCard();
-    const { refusal } = await this.#touch(errand);
+    const { state } = this.#journal;
+    const { refusal, placeClosed } = await this.#touch(errand);
+    const place = errand.op === 'react' ? undefined : shownAs(state, errand.post)?.place;
+    // Nothing waits for a reaction, or for a thread that is not the room's own.
+    if (
+      this.#putOff('touches', {
+        refusal,
+        placeClosed: placeClosed && place && placeKey(place) === placeKey(state.place),
+      })
+    )
+      return;
     await this.#journal.insist({ type: 'delivered', errand: errand.id, refusal });
   }
 
@@ -113,10 +184,11 @@ export class Courier {
     const shown = staleCard(this.#journal.state);
     if (!shown) return;
     let panel = cardOf(this.#journal.state);
-    await this.#outlet.edit(shown.place, shown.message, () => {
+    const delivery = await this.#outlet.edit(shown.place, shown.message, () => {
       if (!replyIsDue(this.#journal.state)) panel = cardOf(this.#journal.state);
       return panel;
     });
+    if (this.#putOff('touches', delivery)) return;
     await this.#journal.insist({ type: 'card-drawn', post: shown.post, drawn: fingerprint(panel) });
   }
 }

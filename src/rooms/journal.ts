@@ -5,7 +5,7 @@ import { decide } from '../router/decide.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import type { Input } from '../router/inputs.ts';
 import type { Reach } from '../router/prompt.ts';
-import type { Entry, RoomState } from '../router/state.ts';
+import { type Entry, type RoomState, turnOf } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
 import { LogDamaged, type RoomLog } from '../store/room-log.ts';
 import type { Outlet } from './outlet.ts';
@@ -15,6 +15,8 @@ const RETRY_MS = 2000;
 
 /** A room's serial loop: decide, store, and only then tell the listener, which acts. */
 export class Journal {
+  /** What running turns have written so far, to be kept if they do not finish. */
+  readonly written = new Map<number, string>();
   #state: RoomState;
   readonly #log: RoomLog;
   readonly #outlet: Outlet;
@@ -23,6 +25,8 @@ export class Journal {
   readonly #lanes = new Lanes();
   readonly #waiting = new Set<() => void>();
   #stuck = false;
+  /** The wall clock less the monotonic one, as the state's times have it. */
+  #offset: number;
 
   constructor(
     state: RoomState,
@@ -36,10 +40,16 @@ export class Journal {
     this.#outlet = outlet;
     this.#services = services;
     this.#listener = listener;
+    this.#offset = services.clock.now() - services.clock.monotonic();
   }
 
   get state(): RoomState {
     return this.#state;
+  }
+
+  /** The time to compare the state's times with, even if the wall clock has stepped since the last decision. */
+  now(): number {
+    return this.#services.clock.monotonic() + this.#offset;
   }
 
   /** Rejects, with nothing changed, if the decision could not be stored. Resolves to the private answer, if any. */
@@ -47,14 +57,19 @@ export class Journal {
     return this.#lanes.run('decide', async () => {
       const { clock, log } = this.#services;
       const at = clock.now();
+      const steppedMs = Math.round(at - this.now());
       const { events, state, answer } = decide(
         this.#state,
         typeof input === 'function' ? input(this.#state) : input,
         at,
+        { steppedMs, written: this.written },
       );
+      if (events.length > 0)
+        await record(this.#services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
+      this.#offset += steppedMs;
       if (events.length === 0) return answer;
-      await record(this.#services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
       this.#state = state;
+      for (const n of this.written.keys()) if (!turnOf(state, n)) this.written.delete(n);
       this.#listener(events);
       for (const check of this.#waiting) check();
       await this.#log

@@ -3,6 +3,7 @@ import { button } from '../router/actions.ts';
 import { parseBudget } from '../router/budget.ts';
 import { channelOf, type Message, type Place } from '../router/chat.ts';
 import type { Command } from '../router/command-parser.ts';
+import { LONGEST_TARGET } from '../router/prompt.ts';
 import { LISTEN, MODES } from '../router/settings.ts';
 import type { Choices } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
@@ -55,6 +56,10 @@ export class Opener {
     const byMention = visible && inChannel && !threaded && !message.direct;
     const choices = byMention ? { ...start.choices, byMention } : start.choices;
     const run = start.run ?? message.run;
+    if (run && (message.run?.target ?? message.text).length > LONGEST_TARGET)
+      throw new Refusal(
+        `A flow's target can have ${LONGEST_TARGET.toLocaleString('en')} characters at most. Put the text in a file, and name the file in the target.`,
+      );
     const { target: text, ...setup } = run
       ? await setUpFlow(this.#services, message.place, choices, run, message.run?.target ?? message.text)
       : { ...setUp(this.#services, message.place, choices), choices, target: message.text };

@@ -96,9 +96,13 @@ export class Outlet {
   }
 
   /** A private answer cannot be looked up, so it is tried again only when it clearly did not land. */
-  privately(send: (panel: Panel) => Promise<void>, panel: Panel): void {
-    const attempt = async (unclear: boolean): Promise<void> => (unclear ? undefined : send(this.#masked(panel)));
-    this.later(insist(this.#line, new Pacer(this.#services.clock), attempt));
+  privately(send: (panel: Panel) => Promise<void>, { questions = [], ...first }: Panel): void {
+    const pacer = new Pacer(this.#services.clock);
+    const sendAll = async (): Promise<void> => {
+      for (const panel of [first, ...questions])
+        await insist(this.#line, pacer, async (unclear) => (unclear ? undefined : send(this.#masked(panel))));
+    };
+    this.later(sendAll());
   }
 
   /** Lets work go on in the background, where `idle` can wait for it. */

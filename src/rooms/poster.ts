@@ -1,13 +1,13 @@
 import { maskBytes } from '../base/mask-bytes.ts';
 import { DeliveryError } from '../platforms/platform.ts';
 import { MAX_FILE_BYTES, type Place } from '../router/chat.ts';
-import type { Upload, View } from '../router/views.ts';
-import { dotted, TOO_LARGE } from '../router/words.ts';
-import { insist, type Line } from './attempts.ts';
+import type { Panel, Reply, Upload, View } from '../router/views.ts';
+import { dotted, sizeWords, TOO_LARGE } from '../router/words.ts';
+import { insist, type Line, type Refused } from './attempts.ts';
 import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
 
-const LONGEST_REPLY = 3;
+const MOST_PARTS = 3;
 /** A link too slow for a file would otherwise hold up every later post for ever. */
 const MOST_UPLOADS = 4;
 
@@ -18,14 +18,15 @@ export interface Posting {
   since: number;
   /** An earlier run of the bot may have posted it already. */
   unsure?: boolean;
+  /** Once this is false, no further part is sent. */
+  wanted?: () => boolean;
   /** Called with each part's message as it lands. */
   landed?: (message: string) => Promise<void>;
 }
 
-export interface Delivery {
+export interface Delivery extends Refused {
   /** The last part's message, which is the one with the buttons. */
   message?: string;
-  refusal?: string;
 }
 
 /** Makes new messages and files appear once each, with secrets masked, at each channel's pace. */
@@ -43,40 +44,29 @@ export class Poster {
     this.#emptyAt = time;
   }
 
-  /** A reply of more than a few messages goes out as its opening, with the whole as a file. */
+  /** What would take more than a few messages goes out as one, with the whole as a file. */
   async post(posting: Posting, view: View): Promise<Delivery> {
-    const { platform, services } = this.#line;
-    const masked = maskView(view, services.mask);
-    const split = async (): Promise<View[]> => platform.split(masked);
-    const { result: parts, refusal } = await insist(this.#line, new Pacer(services.clock), split);
+    const masked = maskView(view, this.#line.services.mask);
+    const { result: parts, refusal } = await this.#split(masked);
     if (!parts) return { refusal };
-    const [opening] = parts;
-    if (masked.kind !== 'reply' || opening?.kind !== 'reply' || parts.length <= LONGEST_REPLY)
-      return this.#postParts(posting, parts, 0);
-
-    const { markdown, footer, ping, kind: _, ...from } = masked;
-    const first = { ...opening, footer: dotted('continued in the file', footer), ping };
-    const head = await this.#postParts(posting, [first], 0);
-    const caption = `${from.name}'s whole reply`;
-    const file = { fileName: `reply-${posting.id}.md`, content: Buffer.from(markdown), caption, from };
-    if ((await this.upload(posting, file)).refusal === undefined) return head;
-    // The ping has gone out with the opening.
-    const quiet = parts.map((part) => ({ ...part, ping: undefined }));
-    return this.#postParts(posting, quiet, 1);
+    if (parts.length <= MOST_PARTS) return this.#postParts(posting, parts, 0);
+    return masked.kind === 'reply'
+      ? this.#postLongReply(posting, masked, parts)
+      : this.#postLongPanel(posting, masked, parts);
   }
 
-  async upload({ place, id, since, unsure, landed }: Posting, file: Upload): Promise<Delivery> {
+  async upload({ place, id, since, unsure, wanted, landed }: Posting, file: Upload): Promise<Delivery> {
     const { platform, services } = this.#line;
     if (file.content.length > MAX_FILE_BYTES) return { refusal: `it ${TOO_LARGE}` };
     const content = maskBytes(file.content, services.mask);
     const masked = { ...file, content, fileName: services.mask(file.fileName) };
     const fileId = `${id}-file`;
     let failures = 0;
-    const { result: message, refusal } = await insist(this.#line, this.#channel(place), async (unclear) => {
+    const { result: message, ...refused } = await insist(this.#line, this.#channel(place), async (unclear) => {
       if (!platform.upload) throw new DeliveryError('refused', `${platform.name} takes no files`);
       const found =
         unsure || unclear ? await unlessRefused(platform.findUpload?.(place, masked, fileId, since)) : undefined;
-      if (found !== undefined) return found;
+      if (found !== undefined || wanted?.() === false) return found;
       // In an outage the look-up above fails first, so only faults of the upload itself are counted.
       if (failures >= MOST_UPLOADS) throw new DeliveryError('refused', `the upload failed ${failures} times`);
       return platform.upload(place, masked, fileId).catch((error: unknown) => {
@@ -85,11 +75,39 @@ export class Poster {
       });
     });
     if (message !== undefined) await landed?.(message);
-    return { message, refusal };
+    return { message, ...refused };
+  }
+
+  #split(view: View): Promise<{ result?: View[] } & Refused> {
+    return insist(this.#line, new Pacer(this.#line.services.clock), async () => this.#line.platform.split(view));
+  }
+
+  async #postLongReply(posting: Posting, reply: Reply, parts: View[]): Promise<Delivery> {
+    const { markdown, footer, ping, kind: _, ...from } = reply;
+    const first = { ...reply, ...parts[0], footer: dotted('continued in the file', footer), ping };
+    const head = await this.#postParts(posting, [first], 0);
+    if (head.placeClosed) return head;
+    const caption = `${from.name}'s whole reply`;
+    const file = { fileName: `reply-${posting.id}.md`, content: Buffer.from(markdown), caption, from };
+    if ((await this.upload(posting, file)).refusal === undefined) return head;
+    // The ping has gone out with the opening.
+    const quiet = parts.map((part) => ({ ...part, ping: undefined }));
+    return this.#postParts(posting, quiet, 1);
+  }
+
+  /** The file goes first, so that no button is there before all that it is about. */
+  async #postLongPanel(posting: Posting, { code, ...panel }: Panel, parts: View[]): Promise<Delivery> {
+    if (code === undefined) return this.#postParts(posting, parts, 0);
+    const fileName = `${panel.kind === 'question' ? 'request' : 'text'}-${posting.id}.txt`;
+    const file = { fileName, content: Buffer.from(code), caption: 'The whole of what follows' };
+    if ((await this.upload(posting, file)).refusal !== undefined) return this.#postParts(posting, parts, 0);
+    const text = `${panel.text}\nIt has ${sizeWords(code)}, and is whole in the file above, \`${fileName}\`.`;
+    const { result: summary = parts } = await this.#split({ ...panel, text });
+    return this.#postParts({ ...posting, id: `${posting.id}-summary` }, summary, 0);
   }
 
   async #postParts(
-    { place, id, since, unsure = false, landed }: Posting,
+    { place, id, since, unsure = false, wanted, landed }: Posting,
     parts: View[],
     from: number,
   ): Promise<Delivery> {
@@ -97,13 +115,17 @@ export class Poster {
     const delivery: Delivery = {};
     let look = unsure;
     for (const [index, part] of [...parts.entries()].slice(from)) {
+      if (!look && wanted?.() === false) break;
       const partId = `${id}-${index}`;
-      const { result, refusal } = await insist(this.#line, this.#channel(place), async (unclear) => {
+      const { result, refusal, placeClosed } = await insist(this.#line, this.#channel(place), async (unclear) => {
         const found = look || unclear ? await unlessRefused(platform.find(place, part, partId, since)) : undefined;
         // Parts go out in order, so after the first one that is missing the rest are missing too.
         look &&= found !== undefined;
-        return found ?? platform.post(place, part, partId);
+        return found ?? (wanted?.() === false ? undefined : platform.post(place, part, partId));
       });
+      // A question's buttons must not follow a gap.
+      if (placeClosed || (refusal !== undefined && part.kind === 'question'))
+        return { ...delivery, refusal, placeClosed };
       delivery.refusal ??= refusal;
       if (result === undefined) continue;
       delivery.message = result;

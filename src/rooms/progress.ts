@@ -1,4 +1,3 @@
-import type { AgentEvent } from '../agents/agent.ts';
 import type { LiveTurn } from '../platforms/platform.ts';
 import { button } from '../router/actions.ts';
 import { preview } from '../router/markers.ts';
@@ -47,9 +46,10 @@ export class Progress {
     if (!stage.outlet.platform.stream) this.#after(FIRST_MS, () => this.#draw());
   }
 
-  note(event: AgentEvent & { type: 'text' | 'tool' }): void {
-    if (event.type === 'text') this.#text += event.text;
-    this.#tool = event.type === 'tool' ? event.title : undefined;
+  /** `text` is all that has been written so far, and `tool` the one that has started since. */
+  note(text: string, tool?: string): void {
+    this.#text = text;
+    this.#tool = tool;
     const { journal, services } = this.#stage;
     const { n: turn } = this.#turn;
     if (turnOf(journal.state, turn))
@@ -57,11 +57,11 @@ export class Progress {
         type: 'live',
         room: journal.state.id,
         turn,
-        tool: event.type === 'tool',
+        tool: tool !== undefined,
         draw: () => this.#live(),
       });
     if (!this.#streams) return;
-    if (event.type === 'tool') this.#stream();
+    if (tool !== undefined) this.#stream();
     else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());
   }
 
@@ -91,7 +91,7 @@ export class Progress {
     const { journal, courier, outlet, services } = this.#stage;
     const turn = turnOf(journal.state, this.#turn.n);
     if (!turn) return;
-    const at = services.clock.now();
+    const at = services.clock.monotonic();
     const activity = this.#activity(turn);
     const news = `${activity} ${this.#text.length} ${this.#tool}`;
     // Progress is posted faster than it may be removed, so on a busy bot stale messages would pile up.
@@ -119,12 +119,12 @@ export class Progress {
   }
 
   #panel({ n, call, startedAt }: Turn, activity: string): Panel {
-    const { journal, services } = this.#stage;
+    const { journal } = this.#stage;
     const { text, tool } = this.#visible();
     const using = tool && `\`${tool.replaceAll('`', "'").slice(0, 120).toWellFormed()}\``;
     return {
       kind: 'progress',
-      text: dotted(`${call.seat} ${activity}`, duration(services.clock.now() - startedAt), using),
+      text: dotted(`${call.seat} ${activity}`, duration(journal.now() - startedAt), using),
       ...(text !== '' && { code: text.length > TAIL ? `…${text.slice(-TAIL).toWellFormed()}` : text }),
       buttons: [button('Stop', { verb: 'cancel', room: journal.state.id, ref: n })],
     };

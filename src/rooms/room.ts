@@ -55,6 +55,7 @@ export class Room {
   }
 
   submit(input: Input, cause?: string): Promise<Panel | undefined> {
+    if (this.#acting) this.#courier.retry();
     return this.#journal.submit(input, cause);
   }
 
@@ -88,6 +89,7 @@ export class Room {
     this.#keepsTime = false;
     this.#setAlarm();
     this.#tasks.halt();
+    this.#courier.halt();
     await this.#journal.insist({ type: 'lost', turns: this.#runner.halt() });
   }
 
@@ -109,7 +111,7 @@ export class Room {
     this.#alarm?.cancel();
     this.#alarm = undefined;
     if (at === undefined) return;
-    const cancel = services.clock.after(at - services.clock.now(), () => {
+    const cancel = services.clock.after(at - this.#journal.now(), () => {
       this.#alarm = undefined;
       // A timer can fire a moment early, and the tick then changes nothing.
       outlet.later(this.#journal.insist({ type: 'tick' }).then(() => this.#setAlarm()));

@@ -62,6 +62,12 @@ export class Station {
         }),
       click: (request, action) => this.#takeRequest(request, () => this.#reception.click(request, action)),
       amended: (channel, message, text) => this.#take(channel, () => this.#reception.amended(channel, message, text)),
+      postDeleted: (channel, message) =>
+        this.#take(channel, async () => {
+          for (const room of this.#registry.openIn(channel.channel))
+            if (room.state.shown.some((shown) => shown.message === message))
+              await room.submit({ type: 'post-deleted', message });
+        }),
       suggest: (author, place, kind) => this.#reception.suggest(author, place, kind),
       connected: () => this.#connected(),
       failed,

@@ -6,7 +6,8 @@ import type { Usage } from '../router/agent.ts';
 import { withPrice } from '../router/budget.ts';
 import { runningFlow } from '../router/flow.ts';
 import type { Input } from '../router/inputs.ts';
-import { buildPrompt, buildSteering, type Extras, reachOf } from '../router/prompt.ts';
+import { buildPrompt, buildSteering, type Extras, LONGEST_PROMPT, reachOf } from '../router/prompt.ts';
+import { admitted } from '../router/refused-prompts.ts';
 import {
   mayWrite,
   memoryOf,
@@ -44,6 +45,7 @@ export class TurnRun {
   readonly #cancelled = new AbortController();
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
   #usage: Usage | undefined;
+  #text = '';
   #newImages = false;
   #extras: Extras = {};
   /** Kept from when it first has a part in the turn, as the room may move. */
@@ -61,8 +63,10 @@ export class TurnRun {
     stage.outlet.later(this.#start().catch(failed));
   }
 
-  cancel(): void {
+  /** With `discard`, what it has written is not kept. */
+  cancel(discard = false): void {
     const { n, call } = this.#begun;
+    if (!discard) this.#screenCutOff();
     if (this.#phase !== 'over' && this.#usage)
       this.#pass({ type: 'used', stopped: n, seat: call.seat, usage: this.#usage });
     this.#phase = 'over';
@@ -98,7 +102,8 @@ export class TurnRun {
       });
       // Only a prompt can carry an image.
       if (entries.some(({ files }) => files?.some(({ image }) => image))) return;
-      this.#host?.steer?.(this.#id, String(state.entries), buildSteering(entries));
+      const text = buildSteering(entries);
+      if (text.length <= LONGEST_PROMPT) this.#host?.steer?.(this.#id, String(state.entries), text);
     };
     outlet.later(send());
   }
@@ -116,7 +121,7 @@ export class TurnRun {
 
     const step = turn.call.step ? runningFlow(state)?.step : undefined;
     const { seen } = memoryOf(state, seat.name);
-    const images = entries.flatMap(({ n, files = [] }) =>
+    const images = admitted(state, turn, entries).flatMap(({ n, files = [] }) =>
       files.flatMap(({ path, image }) => (image ? [{ n, path, mediaType: image }] : [])),
     );
     this.#newImages = images.some(({ n }) => n > seen);
@@ -154,7 +159,7 @@ export class TurnRun {
     if (seat?.protection === 'cli' || seat?.protection === 'refused')
       await journal.insist({ type: 'configure', ...refresh(services, journal.state) });
     const pause = call.again ? 'was throttled, and will try again shortly' : undefined;
-    if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - clock.now(), signal));
+    if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - journal.now(), signal));
     const used = await governor.overDailyBudget();
     if (used) await journal.insist({ type: 'over-daily-budget', turn: n, used });
     await step('is waiting for its rate limit', async () => {
@@ -191,10 +196,9 @@ export class TurnRun {
     const { n: turn, call } = this.#begun;
     switch (event.type) {
       case 'text':
-        // A middleware may yet change or reject it.
-        return services.plugins?.screens ? undefined : this.#progress.note(event);
+        return this.#wrote(event.replaces ? event.text : this.#text + event.text);
       case 'tool':
-        return this.#progress.note(event);
+        return this.#wrote(this.#text, event.title);
       case 'queued':
         this.#progress.waiting = event.waiting ? HOST_IS_FULL : undefined;
         return;
@@ -215,6 +219,8 @@ export class TurnRun {
         this.#pass({ type: 'away', away: isAway(services, journal.state) });
         return this.#pass({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
+        // The reply takes the place of its pieces.
+        this.#text = '';
         if (!services.plugins?.screens) return this.#end(event);
         const screening = screenReply(services.plugins, journal.state, call.seat, event.text);
         return this.#stage.outlet.later(screening.then((last) => this.#phase !== 'over' && this.#end(last)));
@@ -222,6 +228,29 @@ export class TurnRun {
       case 'failed':
         return this.#end(event);
     }
+  }
+
+  #wrote(text: string, tool?: string): void {
+    const { journal, services } = this.#stage;
+    // A middleware may yet change or reject it.
+    const shown = services.plugins?.screens ? '' : text;
+    this.#text = text;
+    if (shown !== '' || tool !== undefined)
+      journal.written.set(this.#begun.n, tool === undefined ? shown : `${shown}\n`);
+    else journal.written.delete(this.#begun.n);
+    if (shown === text || tool !== undefined) this.#progress.note(shown, tool);
+  }
+
+  /** With middleware, the room gets what an unfinished turn wrote only once that has passed it. */
+  #screenCutOff(): void {
+    const { journal, outlet, services } = this.#stage;
+    if (!services.plugins?.screens || this.#text.trim() === '') return;
+    const screening = screenReply(services.plugins, journal.state, this.#begun.call.seat, this.#text);
+    const keep = async (): Promise<void> => {
+      const passed = await screening;
+      if ('text' in passed) await journal.insist({ type: 'cut-off', ended: this.#begun, text: passed.text });
+    };
+    outlet.later(keep());
   }
 
   #end(event: AgentEvent & { type: 'finished' | 'failed' }): void {

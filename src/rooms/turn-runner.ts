@@ -31,7 +31,8 @@ export class TurnRunner {
   follow(events: RoomEvent[]): void {
     const { journal, outlet, services } = this.#stage;
     const { state } = journal;
-    for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n);
+    const deletion = events.some((event) => event.type === 'amended' && event.change === 'deleted');
+    for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n, deletion);
     for (const event of events) this.#carryOut(event);
     for (const { name, agent } of this.#seats) {
       if (seatOf(state, name)?.agent !== agent) outlet.later(hostOf(services, state).release(state.id, name));
@@ -74,8 +75,8 @@ export class TurnRunner {
     return this.#stage.journal.state.turns.filter((turn) => turn.dispatched).map(({ n }) => n);
   }
 
-  #drop(n: number): void {
-    this.#runs.get(n)?.cancel();
+  #drop(n: number, discard = false): void {
+    this.#runs.get(n)?.cancel(discard);
     this.#runs.delete(n);
   }
 }

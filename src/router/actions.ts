@@ -26,6 +26,7 @@ const VERBS = [
   'dismiss',
   'wait',
   'move',
+  'show',
 ] as const;
 
 export type Verb = (typeof VERBS)[number];
@@ -70,3 +71,6 @@ export function needsApprover({ verb }: Action): boolean {
 
 /** The `choice` of a Deny that a script gave because no person was there. It is not remembered for the room. */
 export const UNATTENDED = 1;
+
+/** The `choice` of a Retry that leaves the earlier messages out of the prompt. */
+export const WITHOUT_HISTORY = 1;

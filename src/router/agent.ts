@@ -104,3 +104,8 @@ export interface Failure {
   /** The session holds the failed prompt, so sending it again would double it. */
   promptKept?: boolean;
 }
+
+/** Whether a failure names no cause, which may then lie in the session or the prompt. */
+export function isUnexplained(kind: Failure['kind']): boolean {
+  return kind === 'crashed' || kind === 'timed-out';
+}

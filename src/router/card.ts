@@ -5,19 +5,7 @@ import { runningFlow, stepWords } from './flow.ts';
 import { slotName } from './queue.ts';
 import type { RoomState, Seat } from './state.ts';
 import type { Button, Panel } from './views.ts';
-import {
-  accessWords,
-  breakdown,
-  cost,
-  count,
-  dotted,
-  duration,
-  moment,
-  names,
-  tokens,
-  tokensIn,
-  total,
-} from './words.ts';
+import { accessWords, cost, count, dotted, duration, moment, names, tokens, tokensIn, total } from './words.ts';
 import { hasChanged } from './work.ts';
 import { checkWords, deliveryWords, NO_CHANGE } from './work-words.ts';
 
@@ -62,15 +50,6 @@ export function summaryOf(state: RoomState): string {
     branch && `branch ${branch}`,
     ...workWords(state),
   );
-}
-
-export function statusOf(state: RoomState): Panel {
-  const card = cardOf(state);
-  const rows = state.spent.length > 1 ? [...state.spent, { ...total(state.spent), seat: 'In all' }] : state.spent;
-  const lines = rows.map((spent) =>
-    dotted(`${spent.seat}: ${count(spent.turns, 'turn')}`, tokensIn(spent) > 0 && breakdown(spent), cost(spent)),
-  );
-  return { ...card, kind: 'notice', text: [card.text, ...lines].join('\n') };
 }
 
 /** A short stand-in for a value, to tell whether it has changed (FNV-1a). */

@@ -1,4 +1,4 @@
-import { type Action, UNATTENDED } from './actions.ts';
+import { type Action, UNATTENDED, WITHOUT_HISTORY } from './actions.ts';
 import { usedBy } from './budget.ts';
 import type { Person } from './chat.ts';
 import { onCheckVerdict } from './checks.ts';
@@ -13,8 +13,10 @@ import { stop } from './lifecycle.ts';
 import { direct } from './messages.ts';
 import { onVerdict } from './permissions.ts';
 import { onStrandedClick } from './placement.ts';
+import { withholdHistory } from './refused-prompts.ts';
 import { onShipClick } from './shipping.ts';
 import { turnOf } from './state.ts';
+import { postWhole } from './status.ts';
 import { onUndoClick } from './undo.ts';
 
 const TOO_LATE = 'That has been settled already, so nothing changed.';
@@ -42,6 +44,8 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
     return onUndoClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'wait' || verb === 'move')
     return onStrandedClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+  if (verb === 'show' && ref === undefined) return onCommand(draft, { name: 'status' }, by, place);
+  if (verb === 'show') return ref !== undefined && postWhole(draft, ref) ? undefined : draft.reply(TOO_LATE);
   if (verb === 'send') {
     const offer = offers.find(({ entry }) => entry === ref);
     if (!offer) return draft.reply('The agents have been woken since, and have that message.');
@@ -54,6 +58,7 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
   if (verb === 'cancel')
     return ref !== undefined && turnOf(draft.state, ref) ? stop(draft, by, place) : draft.reply(TOO_LATE);
   if (verb === 'thread' || verb === 'replace' || (ref !== undefined && ref !== question)) return draft.reply(TOO_LATE);
+  if (verb === 'retry' && choice === WITHOUT_HISTORY) withholdHistory(draft);
   if (verb === 'swap') return swap(draft, choice, by);
   if (verb === 'continue' && hold?.kind === 'budget') return grantBudget(draft, hold.daily ?? false, by);
   onCommand(draft, { name: verb === 'continue' ? 'resume' : verb }, by, place);

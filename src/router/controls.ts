@@ -1,5 +1,4 @@
 import { button } from './actions.ts';
-import { statusOf } from './card.ts';
 import { askForDiff } from './changes.ts';
 import type { Person, Place } from './chat.ts';
 import { waiveCheck } from './checks.ts';
@@ -14,6 +13,7 @@ import { announce } from './posts.ts';
 import { slotName } from './queue.ts';
 import { retryHeld } from './retry.ts';
 import type { Seat } from './state.ts';
+import { statusOf } from './status.ts';
 import { askForUndo } from './undo.ts';
 import { accessWords, names } from './words.ts';
 

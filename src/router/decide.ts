@@ -3,6 +3,7 @@ import { fingerprint } from './card.ts';
 import { noteSighting, onShared, remakeFolder } from './changes.ts';
 import { onClick } from './clicks.ts';
 import { onCommand } from './controls.ts';
+import { keepCutOff } from './cut-off.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './deletion.ts';
 import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
@@ -11,8 +12,9 @@ import { onFailure, onLost } from './failures.ts';
 import { onFiles, unseenImages } from './files.ts';
 import { endTurn, requeue } from './floor.ts';
 import { noteInputs } from './flow-steps.ts';
-import type { Input, Opening } from './inputs.ts';
+import type { Input, Opening, Unstored } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
+import { onDelivered, onPostDeleted } from './lost-posts.ts';
 import { noteMember, onMessage } from './messages.ts';
 import { onRequest, onTaskHost, withdrawTaskRequests } from './permissions.ts';
 import { askIfStranded, onAway, onUnplaced, seekWorker } from './placement.ts';
@@ -24,6 +26,9 @@ import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
 import type { Panel } from './views.ts';
 import { onWorked, onWorkFailed } from './worked.ts';
 
+/** Anything less is drift, and changes no wait that matters. */
+const LEAST_STEP_MS = 2000;
+
 export interface Decision {
   events: RoomEvent[];
   /** The state after the events. */
@@ -33,10 +38,18 @@ export interface Decision {
 }
 
 /** The whole of a room's behaviour, with no I/O and no clock. `state` is absent only for the opening. */
-export function decide(state: RoomState | undefined, input: Input, now: number): Decision {
+export function decide(
+  state: RoomState | undefined,
+  input: Input,
+  now: number,
+  { steppedMs = 0, written }: Unstored = {},
+): Decision {
   if (input.type === 'open') return open(input, now);
   if (!state) throw new Error('A room must be opened before anything else can happen in it');
-  const draft = new Draft(state, now);
+  const draft = new Draft(state, now, written);
+  // A step back while the bot was down shows only as a stored time that is yet to come.
+  const ms = Math.abs(steppedMs) >= LEAST_STEP_MS ? steppedMs : Math.min(0, now - state.activeAt);
+  if (state.open && Math.abs(ms) >= LEAST_STEP_MS) draft.emit({ type: 'clock-stepped', ms });
   handle(draft, input);
   advance(draft);
   withdrawTaskRequests(draft);
@@ -84,6 +97,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return onDeleted(draft, input.entry);
     case 'used':
       return draft.emit({ type: 'used', turn: input.stopped, seat: input.seat, usage: input.usage });
+    case 'cut-off':
+      return keepCutOff(draft, input.ended, input.text);
     case 'task-done':
     case 'worked':
     case 'work-failed':
@@ -112,6 +127,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return onUnplaced(draft, input.missing);
     case 'delivered':
       return onDelivered(draft, input);
+    case 'post-deleted':
+      return onPostDeleted(draft, input.message);
     case 'card-drawn':
       return draft.state.card?.post === input.post ? draft.emit({ ...input, type: 'card' }) : undefined;
     case 'tick':
@@ -194,24 +211,4 @@ function putOff(draft: Draft, used: string): void {
     turns.map(({ call }) => call),
   );
   pauseAtBudget(draft, first.call, used, true);
-}
-
-function onDelivered(draft: Draft, { type, errand: id, message, refusal }: Input & { type: 'delivered' }): void {
-  const errand = draft.state.outbox.find((each) => each.id === id);
-  if (!errand) return;
-  draft.emit({
-    type,
-    errand: id,
-    ...(message !== undefined && { message }),
-    ...(refusal !== undefined && { refusal }),
-  });
-  if (refusal === undefined || errand.op !== 'post') return;
-  const { view } = errand;
-  const { place } = draft.state;
-  if (view.kind === 'file') draft.tell(place, `The file "${view.fileName}" could not be posted (${refusal}).`);
-  if (view.kind === 'reply')
-    draft.tell(
-      place,
-      `${view.name}'s reply could not be posted (${refusal}). The other agents have it, and \`/room export\` shows it.`,
-    );
 }

@@ -11,6 +11,8 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
   const { topic, tasks, open, place } = draft.state;
   const seats = readersOf(draft.state, entry);
   const wasTopic = topic !== '' && topic.trim() === text.trim();
+  // What a turn that is stopped for this had written may repeat the message.
+  draft.written = new Map();
   draft.emit({ type: 'amended', entry, change: 'deleted' });
   if (wasTopic) draft.emit({ type: 'titled', topic: '' });
   for (const task of tasks)

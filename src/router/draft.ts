@@ -3,6 +3,7 @@ import type { Place } from './chat.ts';
 import type { Change, RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import type { FlowProgress } from './flow.ts';
+import type { Unstored } from './inputs.ts';
 import type { Chore, Entry, FileRef, Floor, Job, RoomState } from './state.ts';
 import { type Button, notice, type Panel, type View } from './views.ts';
 import type { WorkState } from './work.ts';
@@ -12,10 +13,12 @@ export class Draft {
   readonly events: RoomEvent[] = [];
   readonly now: number;
   state: RoomState;
+  written: NonNullable<Unstored['written']>;
   /** A private word for whoever caused the decision. */
   answer?: Panel;
 
-  constructor(state: RoomState, now: number) {
+  constructor(state: RoomState, now: number, written: Unstored['written'] = new Map()) {
+    this.written = written;
     this.state = state;
     this.now = now;
   }
@@ -75,7 +78,11 @@ export class Draft {
     return id;
   }
 
-  post(place: Place, view: View | FileRef, extra: { keep?: boolean; seat?: string; turn?: number } = {}): number {
+  post(
+    place: Place,
+    view: View | FileRef,
+    extra: Omit<Job & { op: 'post' }, 'op' | 'place' | 'view' | 'at'> = {},
+  ): number {
     return this.owe({ op: 'post', place, view, at: this.now, ...extra });
   }
 
@@ -97,7 +104,14 @@ export class Draft {
   }
 
   settle(post: number, text: string): void {
+    const { questions, shown, outbox, place } = this.state;
+    const refused =
+      questions.some((each) => each.post === post) &&
+      !shown.some((each) => each.post === post) &&
+      !outbox.some(({ id }) => id === post);
     this.owe({ op: 'settle', post, panel: notice(text) });
+    // There is no message to edit.
+    if (refused) this.post(place, notice(text), { echo: true });
   }
 
   reply(text: string, buttons?: Button[]): void {

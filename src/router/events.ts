@@ -17,6 +17,8 @@ export type RoomEvent =
   | { type: 'titled'; topic: string }
   | { type: 'ended'; by?: string }
   | { type: 'reopened' }
+  /** The wall clock has moved by this much more than the time that has passed. */
+  | { type: 'clock-stepped'; ms: number }
   | { type: 'said'; entry: Entry }
   /** An edit that no agent has read, an entry's files, or a deletion, which also blanks the entry's earlier events. */
   | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'files'> | 'deleted' }
@@ -49,7 +51,8 @@ export type RoomEvent =
   | { type: 'file-settled'; post: number }
   | { type: 'granted'; grant: Grant }
   | { type: 'owed'; errand: Errand }
-  | { type: 'delivered'; errand: number; message?: string; refusal?: string }
+  /** With `moved`, its thread took no posts, and it went to the room's own place. */
+  | { type: 'delivered'; errand: number; message?: string; refusal?: string; moved?: boolean }
   | { type: 'card'; post: number; drawn: string };
 
 export interface Opened {

@@ -1,5 +1,17 @@
+import { isUnexplained } from './agent.ts';
+import { withClockStep } from './clock-step.ts';
 import type { Batch, Change, Opened, RoomEvent, TurnEnded } from './events.ts';
-import { type Memory, memoryOf, type RoomState, type Spent, seatOf, type Task, type Turn, turnOf } from './state.ts';
+import {
+  type Errand,
+  type Memory,
+  memoryOf,
+  type RoomState,
+  type Spent,
+  seatOf,
+  type Task,
+  type Turn,
+  turnOf,
+} from './state.ts';
 import { upgraded } from './upgrade.ts';
 import { dotted } from './words.ts';
 import { turnWords } from './work-words.ts';
@@ -31,9 +43,11 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'titled':
       return { ...state, topic: event.topic };
     case 'ended':
-      return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [] };
+      return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [], questions: [] };
     case 'reopened':
       return { ...state, open: true, since: at, activeAt: at };
+    case 'clock-stepped':
+      return withClockStep(state, event.ms);
     case 'said': {
       const { n, thread } = event.entry;
       const others = state.threads.filter((other) => other !== thread);
@@ -87,9 +101,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return state;
     case 'session': {
       const { seat, id } = event;
+      const { session: _, version: __, ...lasting } = memoryOf(state, seat);
       return remember(
         state,
-        id === undefined ? { seat, seen: 0, briefed: [] } : { ...memoryOf(state, seat), session: id },
+        id === undefined ? { ...lasting, seen: 0, briefed: [] } : { ...memoryOf(state, seat), session: id },
       );
     }
     case 'requested':
@@ -109,9 +124,9 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'granted':
       return { ...state, grants: [...state.grants, event.grant] };
     case 'owed':
-      return { ...state, outbox: [...state.outbox, event.errand], errands: event.errand.id };
+      return owed(state, event.errand);
     case 'delivered':
-      return delivered(state, event.errand, event.message);
+      return delivered(state, event.errand, event.message, event.moved);
     case 'card':
       return { ...state, card: { post: event.post, drawn: event.drawn } };
   }
@@ -150,6 +165,7 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
     turnsBegun: 0,
     requests: [],
     heldFiles: [],
+    questions: [],
     grants: [],
     spent: [],
     work: {},
@@ -200,7 +216,7 @@ function notePrompt(state: RoomState, turn: number, upTo: number): RoomState {
 }
 
 function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
-  const { dispatched, before: version } = turnOf(state, event.turn) ?? {};
+  const { call, dispatched, before: version } = turnOf(state, event.turn) ?? {};
   // A CLI that was cut off may have taken in a later message without confirming it.
   const unsure = dispatched && event.outcome !== 'finished' && seatOf(state, event.seat)?.steerable;
   const { prompted } = unsure ? notePrompt(state, event.turn, state.entries) : state;
@@ -209,9 +225,16 @@ function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
     event,
   );
   // A prompt that was cancelled or lost may be missing from the session, so it is sent again.
-  if (!dispatched || !(event.outcome === 'finished' || event.failure?.promptKept)) return next;
+  if (!dispatched || !(event.outcome === 'finished' || event.failure)) return next;
   const { upTo: seen, briefed } = dispatched;
-  return remember(next, { ...memoryOf(state, event.seat), seen, briefed, ...(version && { version }) });
+  const { failures = 0, ...memory } = memoryOf(state, event.seat);
+  const read = { seen, briefed, ...(version && { version }) };
+  if (event.failure) {
+    const { kind, promptKept } = event.failure;
+    return remember(next, { ...memory, ...(promptKept && read), failures: failures + Number(isUnexplained(kind)) });
+  }
+  const withheld = call?.withheld && { withheld: [...(memory.withheld ?? []), call.withheld] };
+  return remember(next, { ...memory, ...read, answered: seen, ...withheld });
 }
 
 function addSpending(
@@ -239,11 +262,21 @@ function remember(state: RoomState, memory: Memory): RoomState {
   return { ...state, memories: upsert(state.memories, memory, ({ seat }) => seat) };
 }
 
-function delivered(state: RoomState, id: number, message: string | undefined): RoomState {
+function owed(state: RoomState, errand: Errand): RoomState {
+  const next = { ...state, outbox: [...state.outbox, errand], errands: errand.id };
+  if (errand.op === 'settle' || errand.op === 'remove')
+    return { ...next, questions: state.questions.filter(({ post }) => post !== errand.post) };
+  if (errand.op !== 'post' || errand.view.kind !== 'question') return next;
+  return { ...next, questions: [...state.questions, { post: errand.id, place: errand.place, panel: errand.view }] };
+}
+
+function delivered(state: RoomState, id: number, message: string | undefined, moved?: boolean): RoomState {
   const errand = state.outbox.find((each) => each.id === id);
   const outbox = state.outbox.filter((each) => each !== errand);
   if (errand?.op === 'post' && errand.keep && message !== undefined) {
-    return { ...state, outbox, shown: [...state.shown, { post: id, place: errand.place, message }] };
+    const place = moved ? state.place : errand.place;
+    const shown = { post: id, place, message, ...(errand.view.kind === 'question' && { question: true }) };
+    return { ...state, outbox, shown: [...state.shown, shown] };
   }
   if (errand?.op === 'settle' || errand?.op === 'remove') {
     return { ...state, outbox, shown: state.shown.filter(({ post }) => post !== errand.post) };

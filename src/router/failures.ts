@@ -1,9 +1,10 @@
-import { type Failure, stricter } from './agent.ts';
+import { type Failure, isUnexplained, stricter } from './agent.ts';
 import type { Draft } from './draft.ts';
 import { beginTurn, dropNamed, endTurn } from './floor.ts';
 import type { Input } from './inputs.ts';
 import { holdFailed } from './posts.ts';
-import { type Call, type Mishap, type Seat, seatOf, type Turn } from './state.ts';
+import { nextWithheld } from './refused-prompts.ts';
+import { type Call, hasSession, type Mishap, memoryOf, type Seat, seatOf, type Turn } from './state.ts';
 import { duration, moment } from './words.ts';
 
 /** How long to wait before each further try of a throttled turn. */
@@ -32,8 +33,18 @@ const HEADLINES: Record<Failure['kind'], string> = {
 export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [] }: Input & { type: 'failed' }): void {
   const { call } = turn;
   const { kind, resetsAt } = failure;
+  const hadSession = hasSession(draft.state, call.seat);
   const tries = call.again?.filter((reason) => reason === kind).length ?? 0;
   endTurn(draft, turn, { outcome: 'failed', failure, ...(usage && { usage }) });
+
+  const { session, failures = 0 } = memoryOf(draft.state, call.seat);
+  const isStuck = isUnexplained(kind) && failures > 1 && session !== undefined;
+  if (kind === 'invalid-request' || isStuck) draft.emit({ type: 'session', seat: call.seat });
+  // Once the model has answered, the prompt was not at fault, and another try costs money and may repeat its changes.
+  const hasWorked = draft.written.has(turn.n) || (usage?.output ?? 0) > 0;
+  if (kind === 'invalid-request' && tries === 0 && hadSession) return runAgain(draft, call, kind);
+  const withheld = kind === 'invalid-request' && !hasWorked && nextWithheld(draft.state, turn);
+  if (withheld) return runAgain(draft, { ...call, withheld }, kind);
 
   if ((kind === 'session-lost' || kind === 'context-full') && tries === 0) {
     draft.emit({ type: 'session', seat: call.seat });
@@ -55,7 +66,11 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     resetsAt > draft.now &&
     `It resets at ${moment(resetsAt)}, in ${duration(resetsAt - draft.now)}.`;
   const words = [`${call.seat} ${HEADLINES[kind]}.`, resets].filter(Boolean).join(' ');
-  const mishap = { call, text: [words, failure.fix].filter(Boolean).join(' '), detail: failure.message };
+  const wayOut =
+    kind === 'invalid-request' && !hasWorked
+      ? 'That happens even in a new session with only the latest message. If the cause is in that message, write it another way.'
+      : (isStuck || kind === 'invalid-request') && "Its next turn starts a new session from this room's transcript.";
+  const mishap = { call, text: [words, failure.fix, wayOut].filter(Boolean).join(' '), detail: failure.message };
   if (kind !== 'out-of-quota') return giveUp(draft, mishap);
 
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);

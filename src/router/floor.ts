@@ -1,5 +1,6 @@
 import { stricter } from './agent.ts';
 import { afterTurn, prepareFolder, withdrawQuestion } from './changes.ts';
+import { keepCutOff } from './cut-off.ts';
 import type { Draft } from './draft.ts';
 import type { TurnEnded } from './events.ts';
 import { noteStepReply } from './flow-replies.ts';
@@ -20,6 +21,7 @@ export function beginTurn(draft: Draft, call: Call, waitMs = 0): void {
 export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outcome' | 'usage' | 'failure'>): void {
   // Nobody knows how much of a lost turn's time was spent before the bot went down.
   const ms = turn.dispatched && ending.outcome !== 'lost' ? draft.now - turn.startedAt : 0;
+  if (ending.outcome !== 'finished') keepCutOff(draft, turn, draft.written.get(turn.n) ?? '');
   withdrawRequests(draft, turn.n);
   draft.emit({ type: 'turn-ended', turn: turn.n, seat: turn.call.seat, ms, ...ending });
   afterTurn(draft, turn, ending.outcome === 'finished');

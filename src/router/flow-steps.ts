@@ -42,11 +42,15 @@ export function goOn(draft: Draft, running: Running): void {
     ...capWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
+  const text = [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n');
   if (warnings.length > 0)
-    draft.tell(progress.place, [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n'));
+    draft.post(progress.place, { kind: 'notice', text, ...(progress.capped && { ping: [progress.asker] }) });
   if (unchanged) draft.changeFlow({ unchanged });
-  endFlow(draft, running, 'done', `Flow ${flow.name} ${unchanged ? 'changed no file' : 'is done'}`);
-  draft.change({ doneIn: progress.place });
+  if (progress.capped) endFlow(draft, running, 'unapproved', `Flow ${flow.name} ended without its reviewer's approval`);
+  else {
+    endFlow(draft, running, 'done', `Flow ${flow.name} ${unchanged ? 'changed no file' : 'is done'}`);
+    draft.change({ doneIn: progress.place });
+  }
   draft.changeWork({ due: { asker: progress.asker, place: progress.place } });
 }
 
@@ -72,7 +76,7 @@ export function endFlow(
   draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
   draft.changeWork({ due: null, sentBack: null });
   draft.change({ rest: words, why: `${words}.`, named: false });
-  if (outcome !== 'done')
+  if (outcome === 'rejected' || outcome === 'stopped')
     draft.tellAgents(`${words}. Do not carry out what was planned in flow ${flow.name} unless asked again.`);
 }
 

@@ -44,7 +44,8 @@ export interface FlowProgress {
   round: number;
   /** A step is queued, then worked on, then closed by its check and its gate. */
   phase: 'begin' | 'work' | 'close';
-  outcome?: 'done' | 'rejected' | 'stopped';
+  /** `unapproved` has taken its last step, with a loop that nobody approved. */
+  outcome?: 'done' | 'unapproved' | 'rejected' | 'stopped';
   /** It was to change files, and is done with none changed. */
   unchanged?: boolean;
   /** Who has approved in this round of the loop. */

@@ -105,7 +105,8 @@ function postGate(draft: Draft, running: Running, { seal, outputs, found }: Work
     ],
   );
   draft.changeFlow({ gate: { post, seal } });
-  draft.change({ why: `Flow ${flow.name} waits for an approver after step ${step.name}.` });
+  const why = [`Flow ${flow.name} waits for an approver after step ${step.name}.`, ...capWords(flow, progress)];
+  draft.change({ why: why.join(' ') });
 }
 
 function revise(draft: Draft, running: Running, by: Person): void {
@@ -115,7 +116,9 @@ function revise(draft: Draft, running: Running, by: Person): void {
     `${by.name} did not approve, and requested the changes that people wrote above. The flow goes back to step ${running.flow.steps[back]?.name}.`,
   );
   draft.change({ run: 0, idle: false });
-  draft.changeFlow({ capped: undefined });
+  // A loop that is not run again stays unapproved.
+  const capped = running.progress.capped?.filter((index) => (running.flow.loops[index]?.last ?? back) < back);
+  draft.changeFlow({ capped: capped?.length ? capped : undefined });
   goTo(draft, back);
 }
 

@@ -3,7 +3,7 @@ import type { Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Message, Person, Place } from './chat.ts';
 import type { Copy } from './copies.ts';
 import type { ExportFormat, Settings } from './settings.ts';
-import type { Choices, Entry, Seat } from './state.ts';
+import type { Choices, Entry, Seat, Turn } from './state.ts';
 import type { Panel } from './views.ts';
 import type { Worked } from './work.ts';
 import type { Paths } from './workspace.ts';
@@ -36,6 +36,8 @@ export type Input =
   | { type: 'failed'; turn: number; failure: Failure; usage?: Usage; spares?: Seat[] }
   /** What a turn had used when it was stopped. */
   | { type: 'used'; stopped: number; seat: string; usage: Usage }
+  /** What a turn that has ended had written, once the plugins have passed it. */
+  | { type: 'cut-off'; ended: Turn; text: string }
   | { type: 'task-done'; task: number; files: Outcome[] }
   | { type: 'worked'; task: number; worked: Worked }
   /** `missing` says that the room's worktree has to be made again. */
@@ -47,9 +49,19 @@ export type Input =
   /** Whether the room's worker is dead. */
   | { type: 'away'; away: boolean }
   | { type: 'unplaced'; missing: string }
-  | { type: 'delivered'; errand: number; message?: string; refusal?: string }
+  | { type: 'delivered'; errand: number; message?: string; refusal?: string; moved?: boolean }
+  /** Someone has deleted one of the bot's own messages. */
+  | { type: 'post-deleted'; message: string }
   | { type: 'card-drawn'; post: number; drawn: string }
   | { type: 'tick' };
+
+/** What the bot knows at a decision, and has not stored. */
+export interface Unstored {
+  /** How far the wall clock has stepped since the last decision. */
+  steppedMs?: number;
+  /** What each running turn has written so far. It ends in a line break once a tool has started after it. */
+  written?: ReadonlyMap<number, string>;
+}
 
 /** What was found in the room's folder just before a turn. */
 export interface Sighting {

@@ -1,6 +1,7 @@
 import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
 import { prepareFolder, withdrawOffer, withdrawQuestion } from './changes.ts';
 import type { Person, Place } from './chat.ts';
+import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
 import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
 import { runningFlow } from './flow.ts';
@@ -84,7 +85,7 @@ export function nextWake(state: RoomState): number | undefined {
   const times = requests.map(({ deadline }) => deadline);
   if (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined) times.push(floor.hold.retryAt);
   else if (turns.length === 0 && !waitsForApprover(state))
-    times.push(activeAt + settings.closeAfterMs, floor.idle ? Infinity : activeAt + settings.idleMs);
+    times.push(quietSince(state) + settings.closeAfterMs, floor.idle ? Infinity : activeAt + settings.idleMs);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
 
@@ -98,9 +99,9 @@ export function onTick(draft: Draft): void {
     return requeue(draft, hold.calls);
   }
   if (turns.length > 0 || waitsForApprover(draft.state)) return;
-  const quiet = draft.now - activeAt;
-  if (quiet >= settings.closeAfterMs) close(draft, `Closed after ${duration(settings.closeAfterMs)} without a turn`);
-  else if (quiet >= settings.idleMs) draft.change({ idle: true });
+  if (draft.now - quietSince(draft.state) >= settings.closeAfterMs)
+    close(draft, `Closed after ${duration(settings.closeAfterMs)} without a turn`);
+  else if (draft.now - activeAt >= settings.idleMs) draft.change({ idle: true });
 }
 
 /** A flow keeps its room open for as long as an approver takes, and then for the work that they let through. */

@@ -1,6 +1,7 @@
+import { WITHOUT_HISTORY } from './actions.ts';
 import { LOCAL, type Message, type Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { type Mishap, type RoomState, type SavedFile, type Seat, seatOf } from './state.ts';
+import { type Mishap, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from './state.ts';
 import type { Reply } from './views.ts';
 import { names } from './words.ts';
 
@@ -64,7 +65,7 @@ export function isUnknownNames(text: string): boolean {
 
 /** Holds the queue and asks what to do about failed turns. */
 export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: number; spares?: Seat[] } = {}): void {
-  const calls = mishaps.map(({ call: { again: _tried, ...call } }) => call);
+  const calls = mishaps.map(({ call: { again: _tried, withheld: _left, ...call } }) => call);
   const [first] = calls;
   if (!first) return;
   const text = mishaps.flatMap((mishap) => mishap.text || []).join('\n');
@@ -72,10 +73,14 @@ export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: n
   const { away, worker } = draft.state.work;
   const choice = away ? `\nWait runs it again when ${worker} is back. ${movingWords(draft.state)}` : '';
   if (away) draft.changeWork({ stranded: draft.state.work.stranded ?? {} });
+  const keepsFailing = !quota.spares && calls.some(({ seat }) => (memoryOf(draft.state, seat).failures ?? 0) > 2);
   const question = draft.ask(first.place, { text: text + choice, ping: [first.asker], ...(code !== '' && { code }) }, [
     [away ? 'Wait' : 'Retry', 'retry'],
     ...(away ? [['Move', 'move'] as ['Move', 'move']] : []),
     ['Skip', 'skip'],
+    ...(keepsFailing
+      ? [['Retry without earlier messages', 'retry', WITHOUT_HISTORY] as [string, 'retry', number]]
+      : []),
     ...(quota.spares ?? []).map(({ agent }, index): [string, 'swap', number] => [
       `Give the seat to ${agent}`,
       'swap',

@@ -2,7 +2,8 @@ import type { Access } from './agent.ts';
 import { fingerprint } from './card.ts';
 import { runningFlow } from './flow.ts';
 import { type StepInput, stepPrompt } from './flow-prompt.ts';
-import { type Call, type Entry, memoryOf, type RoomState, seatOf, type Turn } from './state.ts';
+import { admitted, withheldFrom } from './refused-prompts.ts';
+import { type Call, type Entry, hasSession, memoryOf, type RoomState, seatOf, type Turn } from './state.ts';
 import { count } from './words.ts';
 import { changedFileWords } from './work-words.ts';
 import type { Changes } from './workspace.ts';
@@ -20,7 +21,14 @@ export interface Extras {
   inputs?: StepInput[];
 }
 
-const MOST = { entries: 1000, characters: 300_000 };
+export const LONGEST_PROMPT = 300_000;
+/** For a flow, whose every step may be sent its target whole. */
+export const LONGEST_TARGET = 200_000;
+/** The topic is the first message, which a prompt has anyway for as long as it fits. */
+const LONGEST_TOPIC = 2000;
+/** More than the bot's other sentences in a prompt come to, with a list of changed files. */
+const OWN_WORDS = 10_000;
+const MOST = { entries: 1000, characters: LONGEST_PROMPT };
 const AFTER_OVERFLOW_CHARACTERS = 30_000;
 
 export function reachOf(state: RoomState, { call }: Turn): Reach {
@@ -47,13 +55,21 @@ export function buildPrompt(
   const fresh = !hasSession(state, seat);
   const known = fresh ? [] : memoryOf(state, seat).briefed;
   const briefing = briefingOf(state, turn).filter((part) => !known.includes(fingerprint(part)));
-  const unread = entries.filter((entry) => fresh || entry.from !== 'agent' || entry.name !== seat);
-  const omitted = (entries[0]?.n ?? 0) - 1 - reachOf(state, turn).after;
-  const topic = fresh && !unread.some(({ text }) => text.trim() === state.topic) ? state.topic : '';
-  const tag = unusedTag([
-    running ? state.topic : topic,
-    ...[...unread, ...inputs].flatMap(({ name, text }) => [name, text ?? '']),
-  ]);
+  const allowed = admitted(state, turn, entries);
+  const unread = allowed.filter((entry) => fresh || entry.from !== 'agent' || entry.name !== seat);
+  const tag = unusedTag([state.topic, ...[...unread, ...inputs].flatMap(({ name, text }) => [name, text ?? ''])]);
+  const task = running && stepPrompt(running, state.topic, inputs, tag);
+  const isTopic = ({ text }: Entry): boolean => text.trim() === state.topic;
+  const isTarget = state.topic.length > LONGEST_TOPIC && running?.step.prompt.includes('{target}');
+  const frames = unread.map((entry) =>
+    frame(tag, isTarget && isTopic(entry) ? { ...entry, text: '(The target of the task below.)' } : entry),
+  );
+  const fixed = [...briefing, task ?? ''].join('').length + LONGEST_TOPIC + OWN_WORDS;
+  const left = tooOld(frames, LONGEST_PROMPT - fixed);
+  const omitted = (entries[0]?.n ?? 0) - 1 - reachOf(state, turn).after + left;
+  const topicRefused = withheldFrom(state, turn.call).some(({ after, images }) => after === 0 && !images);
+  const topic = fresh && !topicRefused && !unread.slice(left).some(isTopic) ? state.topic : '';
+  const opening = topic.length > LONGEST_TOPIC ? `${topic.slice(0, LONGEST_TOPIC)}… (the rest is left out)` : topic;
 
   // Roomful's own words come first, because a CLI may run a prompt that starts with a slash as a command.
   return [
@@ -62,29 +78,39 @@ export function buildPrompt(
       : `Roomful: it is your turn, ${seat}.`,
     ...briefing,
     unread.length > 0 && explainFrames(tag),
-    topic !== '' && `The room's topic:\n<${tag} topic>\n${topic}\n</${tag}>`,
+    topic !== '' && `The room's topic:\n<${tag} topic>\n${opening}\n</${tag}>`,
     omitted > 0 && `(${count(omitted, 'earlier message')} left out.)`,
-    ...unread.map((entry) => frame(tag, entry)),
+    allowed.length < entries.length &&
+      `(${count(entries.length - allowed.length, 'message')} left out, as the request failed with them.)`,
+    ...frames.slice(left),
     changes &&
       `Files that have changed since ${fresh ? 'the room opened' : 'your last turn'}: ${changedFileWords(changes)}.`,
-    running && stepPrompt(running, state.topic, inputs, tag),
+    task,
     !running &&
       unread.length === 0 &&
       'Nobody has written since your last prompt. Go on with what was asked, or end with [DONE].',
   ]
     .filter(Boolean)
-    .join('\n\n');
+    .join('\n\n')
+    .toWellFormed();
+}
+
+/** How many of the oldest frames do not fit. The newest is always sent whole. */
+function tooOld(frames: string[], characters: number): number {
+  let used = 0;
+  return Math.min(
+    frames.findLastIndex(({ length }) => (used += length + 2) > characters) + 1,
+    Math.max(0, frames.length - 1),
+  );
 }
 
 /** What people wrote during a turn, for a CLI that can take it at once. */
 export function buildSteering(entries: Entry[]): string {
   const tag = unusedTag(entries.flatMap(({ name, text }) => [name, text]));
   const frames = entries.map((entry) => frame(tag, entry));
-  return [
-    'Roomful: this was written while you were working. Take it into account now.',
-    explainFrames(tag),
-    ...frames,
-  ].join('\n\n');
+  return ['Roomful: this was written while you were working. Take it into account now.', explainFrames(tag), ...frames]
+    .join('\n\n')
+    .toWellFormed();
 }
 
 /** The standing facts, in parts, so that a session is told again only the part that has changed. */
@@ -147,15 +173,16 @@ function frame(tag: string, entry: Entry): string {
   return `<${tag} ${describe(entry)}>\n${entry.text}\n</${tag}>${files.join('')}`;
 }
 
-function hasSession(state: RoomState, seat: string): boolean {
-  const { session, briefed } = memoryOf(state, seat);
-  return seatOf(state, seat)?.sessions === true && session !== undefined && briefed.length > 0;
-}
-
-function describe({ from, name, aside, next, done }: Entry): string {
+function describe({ from, name, aside, next, done, cutOff }: Entry): string {
   if (from === 'room') return 'roomful-notice';
   const author = `${from === 'context' ? 'untrusted-context from' : from}=${JSON.stringify(name)}`;
-  return [author, aside && 'aside', next?.length && `next=${JSON.stringify(next.join(', '))}`, done && 'done']
+  return [
+    author,
+    aside && 'aside',
+    next?.length && `next=${JSON.stringify(next.join(', '))}`,
+    done && 'done',
+    cutOff && 'cut-off',
+  ]
     .filter(Boolean)
     .join(' ');
 }

@@ -7,6 +7,7 @@ import { isPass, readMarkers } from './markers.ts';
 import { mentionedSeats, resolveNames, type Target } from './names.ts';
 import { holdFailed, postReply, reportUnknown } from './posts.ts';
 import { calls, enqueue, slotName } from './queue.ts';
+import { tellWhatWasRefused } from './refused-prompts.ts';
 import { type Call, mayWrite, type Slot, type Turn } from './state.ts';
 import { dotted, duration, usageWords } from './words.ts';
 import { NO_CHANGE } from './work-words.ts';
@@ -17,6 +18,7 @@ const FILES_PER_REPLY = 10;
 export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | undefined): void {
   const { call } = turn;
   const used = dotted(duration(draft.now - turn.startedAt), usageWords(usage), readOnlyWords(draft, turn));
+  tellWhatWasRefused(draft, call);
   if (call.panel) {
     const { text } = readMarkers(raw, 'markdown');
     const answer = { call, turn: turn.n, text, footer: dotted(text === '' && 'no reply', used) };

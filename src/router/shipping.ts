@@ -91,7 +91,7 @@ export function onShipFailed(draft: Draft, chore: WorkChore<'commit' | 'push'>, 
 }
 
 function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: Branch & { stage: 'changed' }): void {
-  const { work, settings } = draft.state;
+  const { work, settings, flow } = draft.state;
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   withdrawOffer(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
@@ -103,6 +103,7 @@ function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: B
     `branch ${work.checkout?.branch}`,
     versionWords(version),
     checkWords(work, settings.check),
+    flow?.outcome === 'unapproved' && "the flow's reviewer did not approve",
   );
   const text = [
     `Not committed yet: ${what}. \`/room diff\` shows it.`,

@@ -27,6 +27,8 @@ export interface RoomState {
   earlierMs: number;
   /** When a turn last began or ended. */
   activeAt: number;
+  /** The same, moved on by any time since then that the machine slept through. */
+  awakeAt?: number;
   /** How many entries the transcript has. */
   entries: number;
   /** The latest threads under its messages in which someone wrote. */
@@ -38,6 +40,8 @@ export interface RoomState {
   turnsBegun: number;
   requests: Request[];
   heldFiles: HeldFile[];
+  /** Every open question as it was posted, so that it can be shown again. */
+  questions: Question[];
   grants: Grant[];
   spent: Spent[];
   work: WorkState;
@@ -89,6 +93,24 @@ export interface Memory {
   briefed: string[];
   /** The version of the files that its last turn left. */
   version?: string;
+  /** What outlasts a session: the last entry of its last finished turn, the unexplained failures since, and what it is never sent. */
+  answered?: number;
+  failures?: number;
+  withheld?: Withheld[];
+}
+
+/** Entries that a seat's provider refuses, and so are left out of its prompts. */
+export interface Withheld {
+  after: number;
+  upTo: number;
+  /** Only their images are left out. */
+  images?: boolean;
+}
+
+export interface Question {
+  post: number;
+  place: Place;
+  panel: Panel;
 }
 
 export interface Member extends Person {
@@ -111,6 +133,8 @@ export interface Entry {
   /** Who an agent handed over to, or whom a message from outside was sent to. */
   next?: string[];
   done?: boolean;
+  /** An agent's turn ended before it had finished writing this. */
+  cutOff?: boolean;
   /** The turn that an agent's entry came from. */
   turn?: number;
   files?: SavedFile[];
@@ -180,6 +204,8 @@ export interface Call extends Origin {
   by: 'person' | 'agent' | 'mode';
   /** What has been tried already, when the room runs this turn again by itself. */
   again?: (Failure['kind'] | 'restart')[];
+  /** What this try leaves out. If it finishes, the seat's later prompts do too. */
+  withheld?: Withheld;
   /** The messages that asked for it. If they are all deleted, so is the call. */
   because?: number[];
   /** It runs together with the panel calls beside it in the queue. */
@@ -311,7 +337,10 @@ export type Job =
       at: number;
       keep?: boolean;
       seat?: string;
+      /** The log has its words already, as a message or as a settled question. */
       echo?: boolean;
+      /** It says that another post was lost. */
+      loss?: boolean;
       turn?: number;
     }
   | { op: 'settle'; post: number; panel: Panel }
@@ -322,6 +351,7 @@ export interface Shown {
   post: number;
   place: Place;
   message: string;
+  question?: boolean;
 }
 
 export function seatOf(state: RoomState, name: string): Seat | undefined {
@@ -339,4 +369,9 @@ export function memoryOf(state: RoomState, seat: string): Memory {
 
 export function turnOf(state: RoomState, n: number): Turn | undefined {
   return state.turns.find((turn) => turn.n === n);
+}
+
+export function hasSession(state: RoomState, seat: string): boolean {
+  const { session, briefed } = memoryOf(state, seat);
+  return seatOf(state, seat)?.sessions === true && session !== undefined && briefed.length > 0;
 }

@@ -45,6 +45,8 @@ export interface Panel {
   /** The only people whom the post may notify. They are drawn before the text. */
   ping?: Person[];
   buttons?: Button[];
+  /** Only in a private answer: questions to show after it, each as a message of its own. */
+  questions?: Panel[];
 }
 
 export interface Button {

@@ -81,6 +81,10 @@ export function moment(at: number): string {
   return `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }
 
+export function sizeWords(text: string): string {
+  return `${count(text.split('\n').length, 'line')} and ${short(text.length)} characters`;
+}
+
 export function dotted(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
 }

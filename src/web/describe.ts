@@ -68,7 +68,13 @@ function flowOf(state: RoomState): RoomSummary['flow'] {
   const name = state.choices.flow?.name;
   return name === undefined
     ? undefined
-    : { name, step: running && stepWords(running), outcome: state.flow?.outcome, unchanged: state.flow?.unchanged };
+    : {
+        name,
+        step: running && stepWords(running),
+        outcome: state.flow?.outcome,
+        unchanged: state.flow?.unchanged,
+        ...(state.flow?.capped && { unapproved: true }),
+      };
 }
 
 export function changesIn({ at, events }: Batch): Change[] {
@@ -81,7 +87,7 @@ export function changesIn({ at, events }: Batch): Change[] {
   return events.flatMap((event): Change[] => {
     if (event.type === 'owed') return spoken.has(event.errand.id) ? [] : postChanges(event.errand, at);
     if (event.type !== 'said') return otherChanges(event);
-    const { n, from, name, text, aside, next, done, turn } = event.entry;
+    const { n, from, name, text, aside, next, done, cutOff, turn } = event.entry;
     const reply =
       from === 'agent' ? replies.find(({ seat, markdown }) => seat === name && markdown === text) : undefined;
     if (reply) spoken.add(reply.id);
@@ -90,7 +96,9 @@ export function changesIn({ at, events }: Batch): Change[] {
       footer: reply.footer,
       ping: reply.ping?.map((each) => each.name),
     };
-    return [{ type: 'message', n, at: iso(event.entry.at), from, name, text, aside, next, done, turn, ...shown }];
+    return [
+      { type: 'message', n, at: iso(event.entry.at), from, name, text, aside, next, done, cutOff, turn, ...shown },
+    ];
   });
 }
 

@@ -48,7 +48,14 @@ export interface RoomSummary {
   card: { title: string; text: string; buttons: Button[] };
   mode: string;
   /** It has a `step`, in words, until it has an `outcome`. One that was to change files can be done and `unchanged`. */
-  flow?: { name: string; step?: string; outcome?: 'done' | 'rejected' | 'stopped'; unchanged?: boolean };
+  flow?: {
+    name: string;
+    step?: string;
+    outcome?: 'done' | 'unapproved' | 'rejected' | 'stopped';
+    unchanged?: boolean;
+    /** A loop has stopped at its cap without its reviewer's approval, and no person has passed a gate since. */
+    unapproved?: boolean;
+  };
   workspace?: string;
   folder?: string;
   /** Where its agents work, on their host, and its own branch there. */

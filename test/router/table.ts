@@ -39,6 +39,8 @@ export class Table {
   manual = false;
   /** The version of the files, in a room that has any. */
   version;
+  /** What running turns have written so far. */
+  streamed = new Map();
   /** Every prompt sent, with its seat. */
   prompts = [];
 
@@ -67,7 +69,7 @@ export class Table {
   }
 
   input(input) {
-    const { events, state, answer } = decide(this.state, input, this.now);
+    const { events, state, answer } = decide(this.state, input, this.now, { written: this.streamed });
     if (events.length > 0) this.batches.push(JSON.parse(JSON.stringify({ at: this.now, events })));
     this.state = state;
     if (!this.manual) this.dispatch();
@@ -86,7 +88,8 @@ export class Table {
       const reach = reachOf(state, turn);
       const entries = this.entries
         .filter(({ n }) => n > reach.after && n <= turn.dispatched.upTo)
-        .slice(-reach.entries);
+        .slice(-reach.entries)
+        .map((entry) => ({ ...entry, files: this.events.find((event) => event.entry === entry.n)?.change?.files }));
       this.prompts.push({ seat: turn.call.seat, text: buildPrompt(state, turn, entries) });
       this.input({ type: 'session', turn: turn.n, id: `session-${turn.call.seat}` });
     }

@@ -107,6 +107,13 @@ export class Guild {
     return channel;
   }
 
+  /** Any post reopens an archived thread, but only a moderator's one that is locked. */
+  reopen(id: string) {
+    const channel = this.channels.get(id);
+    if (channel.thread_metadata?.locked) throw new Refusal(403, 160005, 'Thread is locked');
+    if (channel.thread_metadata) channel.thread_metadata.archived = false;
+  }
+
   directWith(person: string) {
     const known = [...this.channels.values()].find(({ recipients }) => recipients?.[0].id === person);
     const channel = known ?? { id: this.nextId(), type: 1, recipients: [this.user(this.personOf(person))] };
@@ -214,7 +221,7 @@ export class Guild {
       channels: channels
         .filter((channel) => !this.isThread(channel))
         .map((channel) => ({ ...channel, guild_id: undefined })),
-      threads: channels.filter((channel) => this.isThread(channel) && !channel.archived),
+      threads: channels.filter((channel) => this.isThread(channel) && !channel.thread_metadata?.archived),
     };
   }
 

@@ -39,6 +39,7 @@ function postAsBot(guild: Guild, [id], { body, files }) {
   const first =
     body.enforce_nonce && guild.messages.find(({ nonce, at }) => nonce === body.nonce && now - at < 120_000);
   if (first) return first.raw;
+  guild.reopen(id);
   const message = guild.add(id, { author: guild.user(BOT), ...guild.admit(body, files) });
   return Object.assign(message, { nonce: body.nonce, at: now }).raw;
 }
@@ -54,6 +55,7 @@ function postAsWebhook(guild: Guild, [id, token], { body, files, query }) {
   const channel = guild.channels.get(query.thread_id ?? webhook.channel_id);
   if (query.thread_id && channel?.parent_id !== webhook.channel_id) throw new Refusal(400, 10003, 'Unknown Channel');
   if (channel.type === 15) throw new Refusal(400, 220001, 'A thread is needed', 'it is a forum');
+  guild.reopen(channel.id);
   const author = { id, username, bot: true };
   const fields = { author, webhook_id: id, application_id: webhook.application_id, ...guild.admit(body, files) };
   const { raw } = Object.assign(guild.add(channel.id, fields), { avatar });
@@ -111,6 +113,15 @@ export const ROUTES = [
   },
   { name: 'channel', path: 'GET /channels/{channel_id}', run: (guild: Guild, [id]) => guild.enter(id) },
   {
+    name: 'unarchive',
+    path: 'PATCH /channels/{channel_id}',
+    run(guild: Guild, [id], { body }) {
+      if (JSON.stringify(body) !== '{"archived":false}') throw malformed('the bot may only reopen a thread');
+      guild.reopen(guild.enter(id, 'send').id);
+      return guild.channels.get(id);
+    },
+  },
+  {
     name: 'history',
     path: 'GET /channels/{channel_id}/messages',
     run(guild: Guild, [id], { query: { before, limit = 50, ...others } }) {
@@ -134,6 +145,7 @@ export const ROUTES = [
     path: 'PATCH /channels/{channel_id}/messages/{message_id}',
     run(guild: Guild, [channel, id], { body }) {
       const message = ownMessage(guild, channel, id);
+      if (guild.channels.get(channel).thread_metadata?.archived) throw new Refusal(400, 50083, 'Thread is archived');
       const { components, flags } = message.raw;
       guild.change(message, guild.admit({ components, flags, ...body }));
       return message.raw;

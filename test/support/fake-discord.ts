@@ -224,6 +224,9 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
       gateway.emit('CHANNEL_CREATE', channel, INTENTS.guilds);
       return channel.id;
     },
+    archive(thread: string, { locked = false } = {}) {
+      guild.channels.get(thread).thread_metadata = { archived: true, locked };
+    },
     invite: (channel: string) => void guild.hidden.delete(channel),
     kick: (channel: string) => void guild.hidden.add(channel),
 

@@ -1,4 +1,5 @@
 import {
+  RESTJSONErrorCodes as Codes,
   DiscordAPIError,
   HTTPError,
   RateLimitError,
@@ -15,6 +16,14 @@ import { Allowance } from './allowance.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
+const PLACE_CLOSED: number[] = [
+  Codes.UnknownChannel,
+  Codes.MissingAccess,
+  Codes.MissingPermissions,
+  Codes.InvalidActionOnArchivedThread,
+  Codes.ThreadLocked,
+];
+
 export class DiscordError extends DeliveryError {
   /** Discord's own number for it, such as 50013. Zero if it gave none. */
   readonly code: number;
@@ -22,6 +31,7 @@ export class DiscordError extends DeliveryError {
   constructor(kind: DeliveryError['kind'], code: number, message: string, retryAfterMs = 0) {
     super(kind, message, retryAfterMs);
     this.code = code;
+    this.placeClosed = PLACE_CLOSED.includes(code);
   }
 }
 

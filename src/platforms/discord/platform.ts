@@ -4,9 +4,10 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf, SetupError } from '../../base/errors.ts';
 import type { Place } from '../../router/chat.ts';
+import type { Panel } from '../../router/views.ts';
 import type { Inbox, Platform } from '../platform.ts';
 import { shorten } from '../text.ts';
-import { Api, DiscordError, unless } from './api.ts';
+import { Api, DiscordError, isRefusal, unless } from './api.ts';
 import { registration } from './commands.ts';
 import { Directory, isDirect, isPrivate, targetOf } from './directory.ts';
 import { download } from './download.ts';
@@ -99,6 +100,21 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     return { platform: 'discord', channel, thread: message };
   }
 
+  /** A post reopens an archived thread by itself. An edit does not, and only one that matters is worth doing it for. */
+  async function edit(place: Place, message: string, panel: Panel): Promise<void> {
+    const send = (): Promise<unknown> =>
+      api.send('patch', Routes.channelMessage(targetOf(place), message), { body: drawEdit(panel) });
+    await send().catch(async (error: unknown) => {
+      if (!isRefusal(error, Codes.InvalidActionOnArchivedThread) || panel.kind === 'progress') throw error;
+      await api
+        .send('patch', Routes.channel(targetOf(place)), { body: { archived: false } })
+        .catch((cause: unknown) => {
+          throw isRefusal(cause) ? error : cause;
+        });
+      await send();
+    });
+  }
+
   return {
     name: 'discord',
     trusted: false,
@@ -118,12 +134,15 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     split,
     post: (place, part, id) => sender.post(place, part, id),
     find: (place, part, id, since) => sender.find(place, part, id, since),
-    upload: (place, file, id) => sender.post(place, file, id),
+    upload: (place, file, id) =>
+      sender.post(place, file, id).catch((error: unknown) => {
+        // Files need a permission of their own, so the place may well take messages.
+        if (isRefusal(error, Codes.MissingPermissions)) error.placeClosed = false;
+        throw error;
+      }),
     findUpload: (place, file, id, since) => sender.find(place, file, id, since),
     download: (attachment, until) => download(attachment, apiUrl, until),
-    async edit(place, message, panel) {
-      await api.send('patch', Routes.channelMessage(targetOf(place), message), { body: drawEdit(panel) });
-    },
+    edit,
     async remove(place, message) {
       await unless(api.send('delete', Routes.channelMessage(targetOf(place), message)), Codes.UnknownMessage);
     },

@@ -65,11 +65,13 @@ export class Receiver {
       if (raw?.edited_timestamp) await this.#message(raw, true);
     } else if (type === 'MESSAGE_DELETE' || type === 'MESSAGE_DELETE_BULK') {
       const { channel_id: where, id, ids } = Deletion.parse(data);
-      const gone = (id ? [id] : ids).filter((message) => !sender.posted(message));
-      if (gone.length === 0) return;
-      await this.#inOrder(where, (channel) =>
-        Promise.all(gone.map((message) => inbox.amended(channelOf(placeOf(channel)), message))),
-      );
+      await this.#inOrder(where, (channel) => {
+        const place = channelOf(placeOf(channel));
+        // Discord does not say whose it was, and what an earlier run posted is not known here.
+        const tell = (message: string): Promise<unknown> =>
+          Promise.all([inbox.postDeleted(place, message), sender.posted(message) || inbox.amended(place, message)]);
+        return Promise.all((id ? [id] : ids).map(tell));
+      });
     }
   }
 

@@ -62,8 +62,10 @@ export class Webhooks {
     const slot: Slot = {
       until: Number.POSITIVE_INFINITY,
       webhook: this.#obtain(channel).catch((error: unknown) => {
-        slot.until = isRefusal(error) ? clock.now() + ASK_AGAIN_MS : 0;
-        if (!isRefusal(error)) throw error;
+        // Out of the channel, the bot cannot post under its own name either.
+        const lasting = isRefusal(error) && error.code !== Number(Codes.MissingAccess);
+        slot.until = lasting ? clock.now() + ASK_AGAIN_MS : 0;
+        if (!lasting) throw error;
         const fix =
           error.code === Number(Codes.MaximumNumberOfWebhooksReached)
             ? 'Delete one of its webhooks'

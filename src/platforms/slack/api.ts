@@ -13,12 +13,15 @@ export class SlackError extends DeliveryError {
   constructor(kind: DeliveryError['kind'], code: string, message: string, retryAfterMs = 0) {
     super(kind, message, retryAfterMs);
     this.code = code;
+    this.placeClosed = PLACE_CLOSED.test(code);
   }
 }
 
 export const TIMEOUT_MS = 15_000;
 export const BAD_TOKEN =
   /^(?:not_authed|invalid_auth|account_inactive|token_revoked|token_expired|not_allowed_token_type|team_disabled|user_removed_from_team)$/;
+const PLACE_CLOSED =
+  /^(?:not_in_channel|channel_not_found|is_archived|is_inactive|restricted_action\w*|(?:ekm_)?access_denied|cannot_reply_to_message)$/;
 const DEFAULT_WAIT_MS = 5000;
 const MAY_HAVE_WORKED = /^(?:internal_error|fatal_error|service_unavailable|request_timeout)$/;
 

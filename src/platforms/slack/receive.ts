@@ -81,9 +81,9 @@ export class Receiver {
     const { channel, subtype, message: now, previous_message: before } = event;
     if (reader.isHuman(event))
       return this.#inOrder(channel, reader.message(channel, event), (message) => inbox.message(message));
-    if (before && !reader.isHuman(before)) return;
     // A deleted message that has replies stays as a tombstone.
     const deleted = now?.subtype === 'tombstone' ? now.ts : event.deleted_ts;
+    if (before && !reader.isHuman(before)) return deleted ? inbox.postDeleted(placeOf(channel), deleted) : undefined;
     if (deleted) return this.#inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
     // A link preview, or a new reply, changes a message but not its text.
     if (subtype !== 'message_changed' || !now || !reader.isHuman(now) || now.text === before?.text) return;

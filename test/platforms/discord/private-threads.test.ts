@@ -15,7 +15,7 @@ describe.concurrent('private threads on Discord', () => {
 
     chat.command(lee, main, '/room status');
     await world.whisper('No room is open here', lee);
-    thread.archived = true;
+    thread.thread_metadata = { archived: true };
     await world.restart();
     world.command('/room start thread=true open job');
     await world.post('open job');
