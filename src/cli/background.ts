@@ -22,14 +22,14 @@ export async function background(invocation: Invocation): Promise<void> {
 
 /** Resolves when, for a whole period, nothing has happened in any room, and nobody is working or watching. */
 export async function unused({ hub, server }: Bot, clock: Clock): Promise<void> {
-  let activeAt = clock.now();
+  let activeAt = clock.monotonic();
   hub.feed.listen((news) => {
     // A room going idle is not use.
     if (news.type === 'batch' && news.batch.events.some(({ type }) => type !== 'floor' && type !== 'card'))
-      activeAt = clock.now();
+      activeAt = clock.monotonic();
   });
-  while (clock.now() < activeAt + IDLE_MS) {
-    await sleep(clock, activeAt + IDLE_MS - clock.now());
-    if (hub.lookout.busy || server.control.streams.readers > 0) activeAt = clock.now();
+  while (clock.monotonic() < activeAt + IDLE_MS) {
+    await sleep(clock, activeAt + IDLE_MS - clock.monotonic());
+    if (hub.lookout.busy || server.control.streams.readers > 0) activeAt = clock.monotonic();
   }
 }

@@ -15,14 +15,14 @@ export class Cleanup {
   readonly #options: () => WorkOptions;
   readonly #lanes: Lanes;
   /** When this host started. An older lock is left from a crash. */
-  readonly #opened: number;
+  readonly #opened: () => number;
   /** The rooms whose workspace is inside another room's folder. */
   readonly #sources = new Map<string, string>();
   readonly #scanned: Promise<void>;
   #closed = false;
 
   /** `lanes` are those of the rooms' git calls. */
-  constructor(options: () => WorkOptions, lanes: Lanes, opened: number) {
+  constructor(options: () => WorkOptions, lanes: Lanes, opened: () => number) {
     this.#options = options;
     this.#lanes = lanes;
     this.#opened = opened;
@@ -68,7 +68,7 @@ export class Cleanup {
       return true;
     });
     if (kept) return true;
-    if (store && worktree) unlock(store, this.#opened);
+    if (store && worktree) unlock(store, this.#opened());
     await worktree?.remove();
     return false;
   }

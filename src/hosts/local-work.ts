@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
+import { systemClock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
+import { stopwatch } from '../base/stopwatch.ts';
 import { ownVariables } from '../process/host-sandbox.ts';
 import type { Commands } from '../process/run-command.ts';
 import type { AskHost } from '../process/sandbox.ts';
@@ -43,14 +45,16 @@ export class LocalWork implements Work {
   readonly #lanes = new Lanes();
   readonly #cleanup: Cleanup;
   readonly #run = randomUUID();
-  /** Compared with the times of files, so it is not the clock's. */
-  readonly #opened = Date.now();
+  /** Compared with the times of files, so it goes by the system's clock, and moves back when that does. */
+  readonly #opened: () => number;
   #calls = 0;
 
   constructor(options: () => WorkOptions & ShellOptions, commands: Commands) {
     this.#options = () => ({ ...options(), env: ownVariables(options()) });
     this.#shellOptions = options;
     this.#commands = commands;
+    const age = stopwatch(systemClock);
+    this.#opened = () => systemClock.now() - age();
     this.#cleanup = new Cleanup(this.#options, this.#lanes, this.#opened);
   }
 
@@ -64,7 +68,7 @@ export class LocalWork implements Work {
         return undefined;
       });
       if (room) await recover(room.store);
-      if (room?.worktree) unlock(room.store, this.#opened);
+      if (room?.worktree) unlock(room.store, this.#opened());
       const made = await room?.worktree?.make({
         git: async (cwd, args, variables) => {
           const result = await this.#remoteGit(cwd, args, variables, signal);
@@ -143,7 +147,7 @@ export class LocalWork implements Work {
     return this.#inGit(site, ({ store, worktree }) => {
       if (!worktree) throw new Error(NO_BRANCH);
       // No agent runs during a commit, and no git command holds a lock for this long.
-      unlock(store, Math.max(this.#opened, Date.now() - STALE_LOCK_MS));
+      unlock(store, Math.max(this.#opened(), Date.now() - STALE_LOCK_MS));
       return commit(store, worktree, shown);
     });
   }

@@ -20,9 +20,9 @@ export class Health {
   }
 
   async report(): Promise<HealthReport> {
-    const now = this.#hub.current.clock.now();
-    if (!this.#write || Math.abs(now - this.#write.at) >= FRESH_MS)
-      this.#write = { at: now, worked: this.#tryStore(now) };
+    const { clock } = this.#hub.current;
+    const at = clock.monotonic();
+    if (!this.#write || at - this.#write.at >= FRESH_MS) this.#write = { at, worked: this.#tryStore(clock.now()) };
     const checks: HealthReport['checks'] = { store: await this.#write.worked };
     for (const { platform, connected } of this.#hub.vitals()) if (connected !== undefined) checks[platform] = connected;
     return { ok: Object.values(checks).every(Boolean), checks };

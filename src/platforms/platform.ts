@@ -1,5 +1,6 @@
 import type { Attachment, Message, Person, Place } from '../router/chat.ts';
 import type { Panel, Upload, View } from '../router/views.ts';
+import type { PlatformClock } from './platform-clock.ts';
 
 /**
  * A chat service. Each outgoing method makes one attempt and throws a `DeliveryError`: ordering, pacing and retries
@@ -11,18 +12,24 @@ export interface Platform {
   readonly trusted: boolean;
   /** Absent where the platform sets no limits. */
   readonly pace?: Pace;
+  /** The time that its messages are stamped with. Absent where that is this machine's. */
+  readonly time?: PlatformClock;
 
   /** Resolves once connected. Throws a `SetupError` for a wrong token or scope. */
   connect(inbox: Inbox): Promise<void>;
   close(): Promise<void>;
   /** False while the connection is down. */
   healthy(): boolean;
+  /** The last sign of life on the connection, by the platform's time. Absent where there is no connection to lose. */
+  aliveAt?(): number;
+  /** The machine may have slept, so the connection is to be tested now. Absent where the heartbeat is quick anyway. */
+  probe?(): void;
 
   /** Cuts a view into parts that each fit one message. The same view always gives the same parts. */
   split(view: View): View[];
   /** Posts one part and returns the message's id. `id` is unique and the same on every attempt. */
   post(place: Place, part: View, id: string): Promise<string>;
-  /** The id of the message that an attempt made after `since` (epoch milliseconds) left, if it landed. */
+  /** The id of the message that an attempt made after `since` (by this machine's clock) left, if it landed. */
   find(place: Place, part: View, id: string, since: number): Promise<string | undefined>;
   /** Posts a file. Returns its message's id, where the platform tells it. */
   upload?(place: Place, file: Upload, id: string): Promise<string | undefined>;
@@ -48,7 +55,7 @@ export interface Platform {
   /** The last `limit` messages of a place before the given one, oldest first, without the bot's own panels. */
   context(place: Place, before: string, limit: number): Promise<Message[]>;
   /**
-   * What people wrote after `since` (epoch milliseconds) in a channel, in the given threads of it, and in any other
+   * What people wrote after `since` (by the platform's time) in a channel, in the given threads of it, and in any other
    * thread that is cheap to find. Oldest first, and at most the newest `limit`.
    */
   missed(channel: Place, threads: string[], since: number, limit: number): Promise<Message[]>;

@@ -1,75 +1,62 @@
+import { stopwatch } from '../base/stopwatch.ts';
 import { DeliveryError } from '../platforms/platform.ts';
+import type { Message } from '../router/chat.ts';
 import { notice } from '../router/views.ts';
-import type { Presence } from '../store/store.ts';
+import type { Attendance } from './attendance.ts';
 import type { Outlet } from './outlet.ts';
 import type { Reception } from './reception.ts';
 import type { Registry } from './registry.ts';
 import type { Services } from './services.ts';
 
-const BEAT_MS = 30_000;
-/** A socket can be dead for a while before anyone notices, and clocks differ. Repeats are dropped anyway. */
+const LOOK_MS = 5000;
+const MARK_MS = 30_000;
+/** Two looks this far apart had a sleep between them. A shorter one is within the overlap. */
+const SLEEP_MS = 2 * 60_000;
+/** A message can arrive, or be stored, later than a sign of life that followed it. Repeats are dropped anyway. */
 export const OVERLAP_MS = 5 * 60_000;
-/** The first wait before a fetch that failed is repeated. It doubles up to the beat. */
+/** The first wait before a fetch that failed is repeated. It doubles. */
 const RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 30_000;
 const MESSAGES = 200;
-/** Besides those with an open room. */
-const RECENT_CHANNELS = 20;
 
 interface Gap {
   /** Cancels the next try. */
   cancel?: () => void;
+  /** Its fetch is in the channel's lane and has not begun, so it covers a later gap too. */
+  queued?: boolean;
 }
 
-/** Remembers until when a platform was delivering, and after each gap fetches what people wrote in it. */
+interface Parts {
+  attendance: Attendance;
+  reception: Reception;
+  registry: Registry;
+  outlet: Outlet;
+  services: Services;
+}
+
+/** Notes until when a platform was delivering, and after each outage or sleep fetches what people wrote in it. */
 export class CatchUp {
-  readonly #reception: Reception;
-  readonly #registry: Registry;
-  readonly #outlet: Outlet;
-  readonly #services: Services;
-  #presence: Presence;
+  readonly #parts: Parts;
   /** Channels whose gap is not closed yet. While there are any, the stored time stays put. */
   readonly #behind = new Map<string, Gap>();
-  #remembered = false;
+  #sinceLook: () => number = () => 0;
+  #sinceMark: () => number;
   #stopped = false;
   #cancel: (() => void) | undefined;
 
-  constructor(reception: Reception, registry: Registry, outlet: Outlet, services: Services) {
-    this.#reception = reception;
-    this.#registry = registry;
-    this.#outlet = outlet;
-    this.#services = services;
-    this.#presence = { at: services.clock.now(), channels: [] };
-  }
-
-  /** Resolves to whether the bot has been on this platform before. */
-  async load(): Promise<boolean> {
-    const stored = await this.#services.store.presence(this.#outlet.platform.name);
-    this.#remembered = stored !== undefined;
-    this.#presence = stored ?? this.#presence;
-    return this.#remembered;
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#sinceMark = stopwatch(parts.services.clock);
   }
 
   /** Joins each channel's lane at once, so that missed messages come before new ones. */
   run(): void {
-    const rooms = this.#registry.all().map(({ state }) => state);
-    // With no record, the rooms say when the bot was last seen.
-    if (!this.#remembered && rooms.length > 0)
-      this.#presence.at = Math.min(this.#presence.at, Math.max(...rooms.map(({ activeAt }) => activeAt)));
-    this.#remembered = true;
-    this.#registry.reportDamage();
-    const withRooms = rooms.map(({ place }) => place.channel);
-    for (const channel of new Set([...withRooms, ...this.#presence.channels])) this.#queue(channel);
-    this.#cancel ??= this.#services.clock.after(BEAT_MS, () => this.#beat());
-  }
-
-  /** Notes a channel in which the bot is used, so that a mention there is found even if no room is open. */
-  noteChannel(channel: string): void {
-    const { at, channels } = this.#presence;
-    this.#presence = {
-      at,
-      channels: [channel, ...channels.filter((other) => other !== channel)].slice(0, RECENT_CHANNELS),
-    };
-    if (!channels.includes(channel)) this.#save();
+    const { attendance, registry } = this.#parts;
+    if (!this.#cancel) attendance.complete();
+    registry.reportDamage();
+    const withRooms = registry.all().map(({ state }) => state.place.channel);
+    for (const channel of new Set([...withRooms, ...attendance.channels])) this.#queue(channel);
+    this.#lookSoon();
   }
 
   /** A message in this channel could not be stored, and the platform may never send it again. */
@@ -81,63 +68,102 @@ export class CatchUp {
     this.#stopped = true;
     for (const { cancel } of this.#behind.values()) cancel?.();
     this.#cancel?.();
-    this.#mark();
+    if (this.#cancel && this.#sinceLook() < SLEEP_MS) this.#mark();
   }
 
-  #beat(): void {
-    this.#mark();
-    this.#cancel = this.#services.clock.after(BEAT_MS, () => this.#beat());
+  #lookSoon(): void {
+    const { clock } = this.#parts.services;
+    this.#cancel?.();
+    this.#sinceLook = stopwatch(clock);
+    this.#cancel = clock.after(LOOK_MS, () => this.#look());
+  }
+
+  #look(): void {
+    const { attendance, outlet } = this.#parts;
+    const { platform } = outlet;
+    attendance.compareClocks();
+    // A sign of life proves nothing yet: it may have waited in the socket since before the sleep.
+    if (this.#sinceLook() >= SLEEP_MS && platform.aliveAt && platform.healthy()) {
+      platform.probe?.();
+      this.run();
+    } else {
+      if (this.#sinceMark() >= MARK_MS) this.#mark();
+      this.#lookSoon();
+    }
+    this.#setTimers();
   }
 
   #mark(): void {
-    if (!this.#cancel || !this.#outlet.platform.healthy() || this.#behind.size > 0) return;
-    this.#presence = { ...this.#presence, at: this.#services.clock.now() };
-    this.#save();
+    const { attendance, outlet, services } = this.#parts;
+    if (!outlet.platform.healthy() || this.#behind.size > 0) return;
+    attendance.mark(outlet.platform.aliveAt?.() ?? services.clock.now());
+    this.#sinceMark = stopwatch(services.clock);
   }
 
-  #save(): void {
-    this.#outlet.later(this.#services.store.setPresence(this.#outlet.platform.name, this.#presence));
+  /** A room does not close for want of messages that may be waiting to be fetched. */
+  #setTimers(rooms = this.#parts.registry.all()): void {
+    if (this.#stopped) return;
+    for (const room of rooms) {
+      if (this.#parts.outlet.platform.healthy() && !this.#behind.has(room.state.place.channel)) room.keepTime();
+      else room.awaitMessages();
+    }
   }
 
   #retry(channel: string, failures: number, leastMs: number): void {
-    const ms = Math.max(leastMs, Math.min(RETRY_MS * 2 ** failures, BEAT_MS));
+    const ms = Math.max(leastMs, Math.min(RETRY_MS * 2 ** failures, LONGEST_RETRY_MS));
     const again = (): void => this.#queue(channel, failures + 1);
-    this.#behind.set(channel, { cancel: this.#stopped ? undefined : this.#services.clock.after(ms, again) });
+    this.#behind.set(channel, { cancel: this.#stopped ? undefined : this.#parts.services.clock.after(ms, again) });
   }
 
   #queue(channel: string, failures = 0): void {
-    const since = this.#presence.at - OVERLAP_MS;
-    const gap: Gap = {};
+    const { attendance, registry, outlet, services } = this.#parts;
+    const since = attendance.until - OVERLAP_MS;
+    if (this.#behind.get(channel)?.queued) return;
+    const gap: Gap = { queued: true };
     this.#behind.get(channel)?.cancel?.();
     this.#behind.set(channel, gap);
+    for (const room of registry.openIn(channel)) room.awaitMessages();
     const job = async (): Promise<void> => {
+      gap.queued = false;
       // A later gap of the channel, noted meanwhile, has a fetch of its own to come.
       const latest = (): boolean => this.#behind.get(channel) === gap;
       try {
         await this.#fetch(channel, since);
       } catch (error) {
-        this.#services.log.warn({ channel, err: error }, 'Missed messages could not be fetched');
+        services.log.warn({ channel, err: error }, 'Missed messages could not be fetched');
         const { kind, retryAfterMs = 0 } = error instanceof DeliveryError ? error : {};
         if (kind !== 'refused' && latest()) this.#retry(channel, failures, retryAfterMs);
       }
       if (latest()) this.#behind.delete(channel);
-      for (const room of this.#registry.openIn(channel)) room.keepTime();
+      // Also with a gap left, a room that has just started needs its other timers.
+      if (!this.#stopped) for (const room of registry.openIn(channel)) room.keepTime();
+      this.#setTimers(registry.openIn(channel));
     };
-    this.#outlet.later(this.#registry.channels.run(channel, job));
+    outlet.later(registry.channels.run(channel, job));
   }
 
   async #fetch(channel: string, since: number): Promise<void> {
-    const { platform } = this.#outlet;
+    const { attendance, reception, registry, outlet } = this.#parts;
+    const { platform } = outlet;
     const place = { platform: platform.name, channel };
-    const rooms = this.#registry.openIn(channel);
+    const rooms = registry.openIn(channel);
     const threads = rooms
       .flatMap(({ state }) => [state.place.thread, ...state.threads])
       .filter((thread) => thread !== undefined);
     const missed = await platform.missed(place, [...new Set(threads)], since, MESSAGES + 1);
     if (missed.length > MESSAGES && rooms.length > 0 && (missed[0]?.at ?? 0) > since + OVERLAP_MS) {
       const text = `More than ${MESSAGES} messages were written here while Roomful was offline. It has read only the latest ${MESSAGES}.`;
-      this.#outlet.later(this.#outlet.announce(place, notice(text)));
+      outlet.later(outlet.announce(place, notice(text)));
     }
-    for (const message of missed.slice(-MESSAGES)) await this.#reception.message(message, true);
+    for (const message of missed.slice(-MESSAGES)) {
+      if (await this.#isEarlierChatter(message)) continue;
+      await attendance.during(channel, message.at, () => reception.message(message, true));
+    }
+  }
+
+  /** What was said before a room opened, and not to the bot, was not meant for that room. */
+  async #isEarlierChatter({ place, at, mentionsBot, direct }: Message): Promise<boolean> {
+    const room = mentionsBot || direct ? undefined : await this.#parts.registry.at(place);
+    return room !== undefined && at < this.#parts.attendance.openedAt(room.state.id);
   }
 }

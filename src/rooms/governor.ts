@@ -7,6 +7,8 @@ import { tokensIn } from '../router/words.ts';
 import type { Day, Store } from '../store/store.ts';
 import { Pacer } from './pacing.ts';
 
+const DAY_MS = 24 * 60 * 60_000;
+
 interface Needs {
   config: Config;
   store: Store;
@@ -37,7 +39,7 @@ export class Governor {
     const { dailyBudget } = this.#services.config;
     if (!dailyBudget) return undefined;
     await this.#lanes.idle();
-    const { used, from } = await this.#today();
+    const { used, from } = (await this.#today()).day;
     return overBudget(dailyBudget, used, from);
   }
 
@@ -59,14 +61,24 @@ export class Governor {
   }
 
   #change(change: (day: Day) => Day): Promise<void> {
-    return this.#lanes.run('day', async () => this.#services.store.setDay(this.#date(), change(await this.#today())));
+    return this.#lanes.run('day', async () => {
+      const { date, day } = await this.#today();
+      await this.#services.store.setDay(date, change(day));
+    });
   }
 
-  async #today(): Promise<Day> {
-    return (await this.#services.store.day(this.#date())) ?? { used: NOTHING_USED, from: NOTHING_USED };
+  /** A day that has begun stays the current one when the clock steps back over midnight. */
+  async #today(): Promise<{ date: string; day: Day }> {
+    const { store, clock } = this.#services;
+    const now = clock.now();
+    for (const date of [dateOf(now + DAY_MS), dateOf(now)]) {
+      const day = await store.day(date);
+      if (day) return { date, day };
+    }
+    return { date: dateOf(now), day: { used: NOTHING_USED, from: NOTHING_USED } };
   }
+}
 
-  #date(): string {
-    return new Date(this.#services.clock.now()).toISOString().slice(0, 10);
-  }
+function dateOf(at: number): string {
+  return new Date(at).toISOString().slice(0, 10);
 }

@@ -88,7 +88,7 @@ export class Intake {
 
   /** Whether this is the first time in a minute that this is to be said to the person. */
   isFirst(what: string, { id }: Person): boolean {
-    return this.#told.add(`${what}/${id}`, this.#services.clock.now()).count === 1;
+    return this.#told.add(`${what}/${id}`, this.#services.clock.monotonic()).count === 1;
   }
 
   /** A channel's rooms share its pace, and an ended one may still owe posts. */

@@ -8,6 +8,7 @@ import { notice, type Panel } from '../router/views.ts';
 import { duration } from '../router/words.ts';
 import { messageCause } from '../store/store.ts';
 import { denial } from './access.ts';
+import { byOurClock } from './attendance.ts';
 import { eraseMessage, heardAs } from './deletions.ts';
 import { Desk } from './desk.ts';
 import { directoryOf } from './hosting.ts';
@@ -64,15 +65,16 @@ export class Reception {
     if (message.fromBot) return false;
     const room = await this.#registry.at(place);
     const addressed = message.mentionsBot || message.direct;
-    if (!addressed && (!room || (fetched && message.at < room.state.since))) return false;
+    if (!addressed && !room) return false;
     const cause = messageCause(place, id);
     const answer = (panel: Panel): void => this.#outlet.whisper(place, author, panel);
     const work = async (): Promise<Panel | undefined> => {
       const denied = await denial(this.#services.config, this.#outlet.platform, author, place);
       if (denied) throw await this.#strangers.message(message, denied);
       if (fetched && (await this.#strangers.wasTurnedAway(message))) throw new TurnedAway(undefined);
-      return this.#limited(message, weighMessage(message, room?.state), room, async () =>
-        this.#hear(await withPastes(this.#outlet, message), room, cause),
+      const dated = { ...message, at: byOurClock(this.#outlet.platform, message.at) };
+      return this.#limited(dated, weighMessage(message, room?.state), room, async () =>
+        this.#hear(await withPastes(this.#outlet, dated), room, cause),
       );
     };
     // Its author was told when it first failed.

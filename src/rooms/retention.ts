@@ -8,6 +8,7 @@ import { WorkerAway } from '../hosts/fleet.ts';
 import { DAMAGED } from '../store/records.ts';
 import type { Removal } from '../store/room-log.ts';
 import { OVERLAP_MS } from './catch-up.ts';
+import { ClockJumps } from './clock-jumps.ts';
 import { hostOf, isAway } from './hosting.ts';
 import type { Services } from './services.ts';
 import { siteOf } from './setup.ts';
@@ -20,6 +21,7 @@ const EVERY_MS = 60 * 60_000;
 export class Retention {
   readonly #services: Services;
   readonly #platforms: string[];
+  readonly #jumps: ClockJumps;
   readonly #stopping = new AbortController();
   readonly #stopped = once(this.#stopping.signal, 'abort').then(() => undefined);
   #running: Promise<void> | undefined;
@@ -29,6 +31,7 @@ export class Retention {
   constructor(services: Services, platforms: string[]) {
     this.#services = services;
     this.#platforms = platforms;
+    this.#jumps = new ClockJumps(services);
   }
 
   start(): void {
@@ -41,9 +44,12 @@ export class Retention {
   }
 
   async #run(): Promise<void> {
-    const { clock, log } = this.#services;
+    const { clock, config, log } = this.#services;
     const { signal } = this.#stopping;
-    for (await sleep(clock, FIRST_MS, signal); !signal.aborted; ) {
+    const first = sleep(clock, FIRST_MS, signal);
+    // If the store cannot be written, the sweep says so.
+    if (config.retentionMs !== undefined) await this.#jumps.begin().catch(() => {});
+    for (await first; !signal.aborted; ) {
       const next = sleep(clock, EVERY_MS, signal);
       await this.#sweep().catch((err: unknown) => {
         if (!signal.aborted) log.warn({ err }, 'Old rooms could not be removed. The next try is in an hour.');
@@ -57,15 +63,16 @@ export class Retention {
     const { signal } = this.#stopping;
     if (config.retentionMs === undefined) return;
     const now = clock.now();
-    const cutoff = Math.min(now - config.retentionMs, await this.#rereadFrom());
+    const cutoff = await this.#cutoff(now, config.retentionMs);
     const count = await store.list.count();
     let removed = 0;
     for await (const { n, id } of store.list.oldestFirst()) {
       await breathe(undefined, { signal });
       if (id === DAMAGED) continue;
       try {
-        // Rooms are listed in the order they opened.
-        if (((await store.log(id).batch(1))?.at ?? 0) >= cutoff && !(await store.log(id).removal())) break;
+        // Rooms are listed in the order they opened. A date in the future is from a clock that was wrong.
+        const openedAt = (await store.log(id).batch(1))?.at ?? 0;
+        if (openedAt >= cutoff && openedAt <= now && !(await store.log(id).removal())) break;
         const removal = await store.fates.run(id, () => this.#condemn(n, id, cutoff));
         if (!removal) continue;
         await this.#forgetFiles(removal, cutoff - config.retentionMs);
@@ -84,10 +91,14 @@ export class Retention {
     log[removed > 0 ? 'info' : 'debug']({ removed }, 'Old rooms have been removed');
   }
 
-  /** Catching up reads messages from this time again, and knows them only by their traces. */
-  async #rereadFrom(): Promise<number> {
-    const presences = await Promise.all(this.#platforms.map((platform) => this.#services.store.presence(platform)));
-    return Math.min(...presences.map((presence) => (presence?.at ?? Infinity) - OVERLAP_MS));
+  async #cutoff(now: number, retentionMs: number): Promise<number> {
+    const { store, log } = this.#services;
+    const presences = await Promise.all(this.#platforms.map((platform) => store.presence(platform)));
+    const heard = presences.flatMap((presence) => presence?.at ?? []);
+    const doubtedMs = await this.#jumps.doubtedMs(retentionMs, heard.length > 0 ? Math.max(...heard) : undefined);
+    if (doubtedMs > 0) log.debug({ doubtedMs }, 'The clock has jumped ahead, which does not count towards retention');
+    // Catching up reads messages from before the last sign of life again, and knows them only by their traces.
+    return Math.min(now - doubtedMs - retentionMs, ...heard.map((at) => at - OVERLAP_MS));
   }
 
   /** Nothing for a room that stays. */

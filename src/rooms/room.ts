@@ -32,6 +32,7 @@ export class Room {
   readonly #tasks: TaskRunner;
   #acting = false;
   #keepsTime = false;
+  #awaitsMessages = false;
   #alarm: { at: number; cancel(): void } | undefined;
 
   constructor(parts: RoomParts) {
@@ -81,6 +82,13 @@ export class Room {
   /** Kept apart from `start`, so that a room does not close for lack of messages that are yet to be fetched. */
   keepTime(): void {
     this.#keepsTime = true;
+    this.#awaitsMessages = false;
+    this.#setAlarm();
+  }
+
+  /** Until the next `keepTime`, a room in which no turn runs stays as it is: people may have written what has not arrived. */
+  awaitMessages(): void {
+    this.#awaitsMessages = true;
     this.#setAlarm();
   }
 
@@ -106,7 +114,8 @@ export class Room {
 
   #setAlarm(): void {
     const { outlet, services } = this.#parts;
-    const at = this.#keepsTime ? nextWake(this.state) : undefined;
+    const waits = this.#awaitsMessages && this.state.turns.length === 0;
+    const at = this.#keepsTime && !waits ? nextWake(this.state) : undefined;
     if (at === this.#alarm?.at) return;
     this.#alarm?.cancel();
     this.#alarm = undefined;

@@ -1,8 +1,9 @@
 import { sleep } from '../base/clock.ts';
 import { type Inbox, type Platform, type Request, ShuttingDown } from '../platforms/platform.ts';
-import type { Place } from '../router/chat.ts';
+import type { Message, Place } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
+import { Attendance } from './attendance.ts';
 import { CatchUp } from './catch-up.ts';
 import { Outlet } from './outlet.ts';
 import { Reception, type Visit } from './reception.ts';
@@ -25,6 +26,7 @@ export class Station {
   readonly #outlet: Outlet;
   readonly #registry: Registry;
   readonly #reception: Reception;
+  readonly #attendance: Attendance;
   readonly #catchUp: CatchUp;
   #started = false;
   #admit: () => void = () => {};
@@ -37,28 +39,25 @@ export class Station {
     this.#outlet = new Outlet(platform, services);
     this.#registry = new Registry(this.#outlet, services);
     this.#reception = new Reception(this.#registry, this.#outlet, services);
-    this.#catchUp = new CatchUp(this.#reception, this.#registry, this.#outlet, services);
+    this.#attendance = new Attendance(this.#registry, this.#outlet, services);
+    this.#catchUp = new CatchUp({
+      attendance: this.#attendance,
+      reception: this.#reception,
+      registry: this.#registry,
+      outlet: this.#outlet,
+      services,
+    });
   }
 
   async start(failed: (error: Error) => void): Promise<void> {
-    if (await this.#catchUp.load()) this.#outlet.followEarlierRun();
+    if (await this.#attendance.load()) this.#outlet.followEarlierRun();
     await this.#registry.recover();
     const inbox: Inbox = {
-      message: (message) =>
-        this.#take(message.place, async () => {
-          const { channel } = message.place;
-          try {
-            if (await this.#reception.message(message)) this.#catchUp.noteChannel(channel);
-          } catch (error) {
-            this.#catchUp.noteChannel(channel);
-            this.#catchUp.dropped(channel);
-            throw error;
-          }
-        }),
+      message: (message) => this.#take(message.place, () => this.#hear(message), message.at),
       command: (request, text) =>
         this.#takeRequest(request, async () => {
           await this.#reception.command(request, text);
-          this.#catchUp.noteChannel(request.place.channel);
+          this.#attendance.noteChannel(request.place.channel);
         }),
       click: (request, action) => this.#takeRequest(request, () => this.#reception.click(request, action)),
       amended: (channel, message, text) => this.#take(channel, () => this.#reception.amended(channel, message, text)),
@@ -122,9 +121,20 @@ export class Station {
     this.#admit();
   }
 
-  async #take<Result>({ channel }: Place, job: () => Promise<Result>): Promise<Result> {
+  async #hear(message: Message): Promise<void> {
+    const { channel } = message.place;
+    try {
+      if (await this.#reception.message(message)) this.#attendance.noteChannel(channel);
+    } catch (error) {
+      this.#attendance.noteChannel(channel);
+      this.#catchUp.dropped(channel);
+      throw error;
+    }
+  }
+
+  async #take<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
     if (this.#closing) throw new ShuttingDown();
-    return this.#registry.channels.run(channel, job);
+    return this.#registry.channels.run(channel, () => this.#attendance.during(channel, writtenAt, job));
   }
 
   /** A command or a click comes only once, so its author must hear that it was turned away. */

@@ -47,6 +47,6 @@ export class Strangers {
   }
 
   #within(key: string, most: number): boolean {
-    return this.#told.add(key, this.#services.clock.now()).count <= most;
+    return this.#told.add(key, this.#services.clock.monotonic()).count <= most;
   }
 }

@@ -45,7 +45,8 @@ export class Roll {
   async expire(cutoff: number, now: number, drop: Drop): Promise<boolean> {
     const head = await this.#head();
     const { from, mark } = head;
-    if (mark && from < mark.to) {
+    // A mark from a clock that has since been set back is made again.
+    if (mark && from < mark.to && mark.at <= now) {
       if (mark.at >= cutoff) return false;
       await this.#dropPage(from, drop);
       await this.#records.set(this.#name, { ...head, from: from + 1 });

@@ -14,19 +14,36 @@ const FORMAT = 2;
 const ROOMS_PER_PLACE = 5;
 
 const traceSchema = z.object({ room: z.string().optional(), batch: z.int().optional(), seat: z.string().optional() });
-const presenceSchema = z.object({ at: z.number(), channels: z.array(z.string()) });
+const presenceSchema = z.object({
+  /** When it was last known to be delivering. */
+  at: z.number(),
+  /** Those in which the bot is used, newest first. */
+  channels: z.array(z.string()),
+  /** When each open room opened or reopened. */
+  opened: z.record(z.string(), z.number()).optional(),
+  /** The least that its clock has been ahead of this machine's since the oldest post that is owed. */
+  aheadMs: z.number().optional(),
+});
 const usedSchema = z.object({ usd: z.number(), tokens: z.number(), minutes: z.number() });
 const daySchema = z.object({ used: usedSchema, from: usedSchema });
+const sweepSchema = z.object({
+  at: z.number(),
+  theirs: z.number().optional(),
+  jumps: z.array(z.object({ at: z.number(), ms: z.number() })),
+});
 const idsSchema = z.array(z.string());
 
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
 export type Trace = z.infer<typeof traceSchema>;
 
-/** When a platform was last known to be delivering, and the channels in which the bot is used, newest first. */
+/** What catching up needs to know of a platform. Times are the platform's own, so no step of the bot's clock spoils them. */
 export type Presence = z.infer<typeof presenceSchema>;
 
 /** What all rooms used on one day, and how much of that came before the daily budget was last granted. */
 export type Day = z.infer<typeof daySchema>;
+
+/** When retention last looked, by the bot's clock and by a platform's, and the jumps of the bot's that are in doubt. */
+export type Sweep = z.infer<typeof sweepSchema>;
 
 /** A room as it stands, or why it cannot be read. */
 export type Listed = { id: string } & ({ state: RoomState } | { damage: string });
@@ -180,6 +197,14 @@ export class Store {
 
   setPresence(platform: string, presence: Presence): Promise<void> {
     return this.#records.set(`presence/${platform}`, presence);
+  }
+
+  lastSweep(): Promise<Sweep | undefined> {
+    return this.#records.sound('swept', sweepSchema);
+  }
+
+  setLastSweep(sweep: Sweep): Promise<void> {
+    return this.#records.set('swept', sweep);
   }
 
   day(date: string): Promise<Day | undefined> {

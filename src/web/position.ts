@@ -1,5 +1,5 @@
 /** A record may be stored this long after it was stamped, or the clock be set back by this much. */
-const SLACK_MS = 60_000;
+export const SLACK_MS = 60_000;
 
 export const ALL_ROOMS_ID = /^\d{1,15}(?:\.[\da-f]{10}-\d{1,9})*$/;
 
@@ -27,7 +27,9 @@ export class Position {
 
   /** Call only when the reader has all there is. */
   caughtUp(now: number): void {
-    this.since = Math.max(this.since, now - SLACK_MS);
+    // After a step back, only the numbers tell what has been sent.
+    if (now - SLACK_MS < this.since) return;
+    this.since = now - SLACK_MS;
     for (const [room, { at }] of this.#rooms) if (at < this.since) this.#rooms.delete(room);
   }
 

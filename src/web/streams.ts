@@ -4,7 +4,7 @@ import type { Hub } from '../rooms/hub.ts';
 import type { Sight } from '../rooms/lookout.ts';
 import { changesIn, summarize } from './describe.ts';
 import { type Live, LiveText } from './live-text.ts';
-import { Position } from './position.ts';
+import { Position, SLACK_MS } from './position.ts';
 import type { StreamEvent } from './shapes.ts';
 
 /** Keeps a proxy from closing a quiet stream. */
@@ -33,11 +33,19 @@ export class Streams {
   readonly #hub: Hub;
   readonly #live = new LiveText();
   readonly #readers = new Set<(news?: News) => void>();
+  /** The first and the last time that has been stamped since the start, or since the clock last stepped back. */
+  #stamped: { from: number; to: number };
   #closing = false;
 
   constructor(hub: Hub) {
     this.#hub = hub;
+    const now = hub.current.clock.now();
+    this.#stamped = { from: now, to: now };
     hub.feed.listen((news) => {
+      if (news.type === 'batch') {
+        const { at } = news.batch;
+        this.#stamped = { from: at < this.#stamped.to - SLACK_MS ? at : this.#stamped.from, to: at };
+      }
       this.#live.note(news, this.readers > 0);
       for (const reader of this.#readers) reader(news);
     });
@@ -60,11 +68,15 @@ export class Streams {
     // The turns that the reader has been told of.
     const speaking = new Map<string, number[]>();
     let wake = (): void => {};
+    let followed: Position | undefined;
     const reader = (news?: News): void => {
       if (news?.type === 'batch' || news?.type === 'live') {
         const room = news.type === 'batch' ? news.state.id : news.room;
         if (wish.room !== undefined && room !== wish.room) return;
         if (news.type === 'batch') changed.add(room);
+        // Once the reader has caught up, it lacks only what is news, whatever time that is stamped with.
+        if (news.type === 'batch' && followed && followed.get(room) === undefined)
+          followed.set(room, news.n - 1, clock.now());
       }
       wake();
     };
@@ -92,6 +104,7 @@ export class Streams {
           else speaking.delete(room);
         }
         position.caughtUp(wish.room === undefined ? clock.now() : 0);
+        followed = position;
         if (!ready) yield { id: id(), event: 'ready', data: {} };
         characters += yield* draw(fresh(), drawn);
         if (changed.size > 0) continue;
@@ -123,6 +136,8 @@ export class Streams {
       }
       return position;
     }
+    // The clock has stepped back since the id was given, so what came after it is stamped earlier.
+    if (position.since > now) position.since = Math.min(this.#stamped.from, now) - SLACK_MS;
     for await (const sight of lookout.all()) {
       if (sight.state.open || (await this.#sent(sight, position)) < sight.n) changed.add(sight.state.id);
     }

@@ -267,6 +267,16 @@ describe.concurrent('Commit and Push', () => {
     expect(bench.agent('status', '--porcelain')).toBe('');
   });
 
+  test('take a lock that is dated an hour ahead for one from before the clock was set back', async (context) => {
+    const bench = await inWorktree(context);
+    await bench.turn(() => put(bench.folder, { 'a.txt': 'two\n' }));
+    const admin = join(bench.repo, '.git/worktrees/roomful-r1');
+    put(admin, { 'index.lock': '' });
+    const ahead = Date.now() / 1000 + 3600;
+    utimesSync(join(admin, 'index.lock'), ahead, ahead);
+    context.expect(await bench.commit()).toBe(bench.git('rev-parse', 'roomful/r1'));
+  });
+
   test('put nothing in the repository before the commit, and then only the commit', async (context) => {
     const bench = await inWorktree(context);
     const objects = () => bench.git('cat-file', '--batch-all-objects', '--batch-check').split('\n').length;

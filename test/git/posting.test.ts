@@ -1,6 +1,6 @@
 import { appendFileSync, linkSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, test } from 'vitest';
+import { describe, test, vi } from 'vitest';
 import { never, put, workBench } from '../hosts/work-bench.ts';
 import { apiOf } from '../support/api.ts';
 import { startShop } from '../support/shop-world.ts';
@@ -142,4 +142,17 @@ describe.concurrent('which files are posted unasked', () => {
     await until(() => world.posts().at(-1).buttons.includes('Reject'));
     t.expect(world.posts().flatMap((post) => post.files)).toEqual([]);
   });
+});
+
+test("a turn that ended by a clock that was ahead does not make later files the room's", async (t) => {
+  const bench = await workBench(t, { files, worktree: false });
+  await bench.prepare();
+  const real = Date.now;
+  const clock = vi.spyOn(Date, 'now');
+  t.onTestFinished(() => clock.mockRestore());
+  await bench.turn(() => void clock.mockImplementation(() => real() + 3_600_000));
+  clock.mockRestore();
+  put(bench.repo, { 'keys.local': 'by a person' });
+  await bench.turn(() => {});
+  t.expect(await fates(bench, ['keys.local'])).toEqual({ 'keys.local': 'ignored' });
 });

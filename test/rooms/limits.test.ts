@@ -46,6 +46,8 @@ describe.concurrent('limits', () => {
     world.mention('one');
     t.expect((await until(() => world.replies()[0])).text).toContain('1k tokens · $0.30');
     await world.restart();
+    // A step back over midnight brings no new budget.
+    world.clock.step(-24 * 60 * MINUTE);
     world.mention('two');
     await world.post('today Roomful has used $0.30 of $0.25');
     t.expect(world.clis.prompts('codex')).toHaveLength(1);

@@ -32,7 +32,7 @@ test('a home folder of format 1 opens whole in another place, and each of its ro
   t.expect([gated.open, open.open, ended.open]).toEqual([true, true, false]);
 
   const db = database(machine.home);
-  world.clock.advance(JSON.parse(db.get('presence/slack')).value.at + MINUTE - world.clock.now());
+  world.clock.sleep(JSON.parse(db.get('presence/slack')).value.at + MINUTE - world.clock.now());
   await world.start();
   t.expect(await world.status()).toMatch(/2 turns[^]*\$0\.01/);
   clis.script('codex', 'Fixed here.');
@@ -65,7 +65,7 @@ test('a home folder and a repository of format 1 carry on from a gate, an offer 
   // An open room finds a repository that has moved. Nothing calls on this one, so its repository has to be in place.
   const record = join(home, 'rooms', ended.id, 'git/room.json');
   writeFileSync(record, readFileSync(record, 'utf8').replaceAll('/srv/format-1', root));
-  world.clock.advance(JSON.parse(database(home).get('presence/slack')).value.at + MINUTE - world.clock.now());
+  world.clock.sleep(JSON.parse(database(home).get('presence/slack')).value.at + MINUTE - world.clock.now());
   await world.start();
   const { client } = apiOf(world, home);
   const notice = (id: string, text: string) =>

@@ -12,7 +12,7 @@ import { database, filesHolding, hurried, parrot, transcripts } from './database
 const DAY = 24 * 60 * MINUTE;
 const env = { ROOMFUL_LOG_LEVEL: 'debug' };
 const agents = { ann: parrot('Ann answers.') };
-const FIXED = /^(?:format|gaps|loose|platforms|rooms|active\/\w+|presence\/\w+)$/;
+const FIXED = /^(?:format|gaps|loose|platforms|rooms|swept|active\/\w+|presence\/\w+)$/;
 
 const inMemory = (world) => world.bot().hub.vitals()[0].rooms.length;
 const sweeps = (world) => world.logs().match(/Old rooms (?:have been|could not be) removed/g)?.length ?? 0;
@@ -28,11 +28,26 @@ async function endedRoom(world, topic: string, extra?) {
 
 /** Lets the time pass, with the sweep that is then due, and one more that knows how far the bot has caught up. */
 async function pass(world, ms: number) {
-  for (const step of [ms, 61 * MINUTE]) {
-    const before = sweeps(world);
-    world.clock.advance(step);
-    await until(() => sweeps(world) > before);
-  }
+  await sweepAfter(world, ms);
+  await caughtUp(world);
+  await sweepAfter(world, 61 * MINUTE);
+}
+
+async function sweepAfter(world, ms: number) {
+  const before = sweeps(world);
+  world.clock.advance(ms);
+  await until(() => sweeps(world) > before);
+}
+
+/** Chatter is a sign of life that comes sooner than a pong. */
+function caughtUp(world) {
+  const wanted = world.clock.outside.now() - MINUTE;
+  const look = async () => {
+    const chatter = world.chat.say(world.stranger, world.chat.channels.second, 'chatter');
+    await until(() => world.chat.acked(chatter));
+    return (await world.bot().hub.current.store.presence('slack'))?.at > wanted;
+  };
+  return hurried(world, look, MINUTE / 2);
 }
 
 describe.concurrent('retention', () => {
@@ -79,6 +94,40 @@ describe.concurrent('retention', () => {
     await world.whisper('That room has been removed with its transcript');
   });
 
+  test('counts no jump of the clock, while running or stopped, and goes on once it is put right', async (t) => {
+    const world = await startWorld(t, { env, config: { agents, retention: '30d' } });
+    const stored = async () => (await transcripts(world.machine.home)).map(({ id }) => id);
+    const first = await endedRoom(world, 'by the right clock');
+    await pass(world, DAY);
+    await world.stop();
+    world.clock.step(365 * DAY);
+    await world.start();
+    await sweepAfter(world, MINUTE);
+    world.clock.step(-365 * DAY);
+    await sweepAfter(world, DAY);
+    world.clock.step(365 * DAY);
+    await sweepAfter(world, DAY);
+    t.expect(await stored()).toEqual([first]);
+
+    const ahead = await endedRoom(world, 'by the wrong clock');
+    world.clock.step(-365 * DAY);
+    await endedRoom(world, 'by the right clock again');
+    await pass(world, 31 * DAY);
+    t.expect(await stored()).toEqual([ahead]);
+  });
+
+  test('counts a long stop that the platform bears out', async (t) => {
+    const world = await startWorld(t, { env, config: { agents, retention: '30d' } });
+    await endedRoom(world, 'old');
+    await world.stop();
+    world.clock.sleep(31 * DAY);
+    await world.start();
+    await world.status();
+    await world.restart();
+    await sweepAfter(world, MINUTE);
+    t.expect(await transcripts(world.machine.home)).toEqual([]);
+  });
+
   test('makes the store level off, chatter and days included, and no timer or process stays', async (t) => {
     const world = await startWorld(t, { env, config: { agents, retention: '1d' } });
     const db = database(world.machine.home);
@@ -89,7 +138,9 @@ describe.concurrent('retention', () => {
       for (let n = 0; n < 40; n++) world.chat.say(world.stranger, world.main, 'not allowed');
       await world.status();
       await until(() => world.replies().length === 3 * (round + 1));
-      await hurried(world, () => inMemory(world) === 0, 60 * MINUTE);
+      await hurried(world, () => inMemory(world) === 1 && world.bot().hub.vitals()[0].rooms[0].turns.length === 0);
+      world.clock.advance(DAY / 2);
+      await hurried(world, () => inMemory(world) === 0);
       for (const _ of [1, 2, 3]) await pass(world, DAY);
       t.expect(db.keys().filter((key) => !FIXED.test(key))).toEqual([]);
       t.expect(readdirSync(join(world.machine.home, 'processes'))).toEqual([]);
@@ -108,11 +159,7 @@ describe.concurrent('retention', () => {
     await pass(world, 2 * DAY);
     world.expectErrors();
     const left = () => db.keys().filter((key) => `${key} ${db.get(key)}`.includes(id));
-    const sweep = async () => {
-      const before = sweeps(world);
-      world.clock.advance(61 * MINUTE);
-      await until(() => sweeps(world) > before);
-    };
+    const sweep = () => sweepAfter(world, 61 * MINUTE);
 
     let n = 0;
     for (let cut = true; cut; ) {

@@ -2,9 +2,10 @@
 export class TestClock {
   #offset = 0;
   #stepped = 0;
+  #slept = 0;
   #timers = new Set<{ due: number; run: () => void; handle?: NodeJS.Timeout }>();
 
-  now = () => Date.now() + this.#offset + this.#stepped;
+  now = () => Date.now() + this.#offset + this.#slept + this.#stepped;
   monotonic = () => performance.now() + this.#offset;
 
   after = (ms: number, run: () => void) => {
@@ -17,14 +18,22 @@ export class TestClock {
     };
   };
 
+  /** The clock of the rest of the world, for the fake platforms. It takes no step, and goes on during a sleep. */
+  readonly outside = { now: () => this.now() - this.#stepped, monotonic: this.monotonic, after: this.after };
+
   advance(ms: number) {
     this.#offset += ms;
     for (const timer of [...this.#timers].sort((a, b) => a.due - b.due)) this.#arm(timer);
   }
 
-  /** Moves the wall clock alone, as when it is set, or the machine wakes from sleep. */
+  /** Moves the wall clock alone, as when it is set. */
   step(ms: number) {
     this.#stepped += ms;
+  }
+
+  /** A sleep on Linux, where timers stand still. One that they count, as on macOS, is `advance`. */
+  sleep(ms: number) {
+    this.#slept += ms;
   }
 
   get pending() {

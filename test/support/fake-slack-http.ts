@@ -78,6 +78,7 @@ export function createHttp(slack: Workspace, origin: string) {
 
     const answer = (status: number, json: object, headers = {}) => {
       response.writeHead(status, {
+        date: new Date(slack.clock.now()).toUTCString(),
         'content-type': 'application/json',
         'x-oauth-scopes': [...slack.scopes].join(','),
         ...headers,

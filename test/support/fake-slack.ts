@@ -56,7 +56,7 @@ const OPERATIONS = {
 };
 type Operation = keyof typeof OPERATIONS;
 
-/** A strict Slack on loopback. Give it the bot's clock: rate limits, retries and message times follow it. */
+/** A strict Slack on loopback. Rate limits, retries and message times follow `clock`. */
 export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } = {}) {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');

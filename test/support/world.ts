@@ -49,7 +49,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
       import('../../src/platforms/discord/platform.ts'),
     ]);
   const clock = new TestClock();
-  const chat = await startFake({ clock });
+  const chat = await startFake({ clock: clock.outside });
   const clis = installFakeClis(tempFolder());
   const machine = new Machine({ path: [clis.path, ...(options.path ?? [])], env: { ...chat.env, ...env } });
   const varied = await variant.setUp({ onTestFinished, machine, clock });

@@ -142,6 +142,18 @@ describe.concurrent('the control API', () => {
     ]);
   });
 
+  test('misses no change when the clock steps back, in a stream that is open or resumed', async (context) => {
+    const { world, client, listen } = await start(context);
+    const open = await listen('/api/events');
+    const id = open.lastId();
+    world.clock.step(-60 * MINUTE);
+    await client.open({ text: '// after the step' });
+    world.clock.advance(10 * MINUTE);
+    const resumed = await listen('/api/events', { headers: { 'last-event-id': id } });
+    await until(() => open.said().length > 0);
+    context.expect([open.said(), resumed.said()]).toEqual([['// after the step'], ['// after the step']]);
+  });
+
   test('streams the text of a turn, also to a reader that comes late', async (context) => {
     const { world, client, listen } = await start(context);
     world.clis.script('claude', [

@@ -132,7 +132,7 @@ class RedisFleet implements Fleet {
   pick(needs: Needs): { worker: string } | { missing: string } {
     const { heartbeats } = this.#exchange;
     if (this.cutOff) return { missing: 'Redis cannot be reached.' };
-    const now = this.#options.clock.now();
+    const now = this.#options.clock.monotonic();
     this.#placed = this.#placed.filter(({ at }) => now - at < FRESH_MS);
     const load = ({ name, beat, offer }: Sighted): number => {
       const fresh = this.#placed.filter(({ worker }) => worker === name).length;

@@ -41,7 +41,7 @@ export class Heartbeats {
     this.#clock = clock;
     this.#changed = changed;
     const connected = (): void => {
-      this.#judgeFrom = clock.now() + ALIVE_MS;
+      this.#judgeFrom = clock.monotonic() + ALIVE_MS;
     };
     if (redis.status === 'ready') connected();
     redis.on('ready', connected);
@@ -72,7 +72,7 @@ export class Heartbeats {
 
   async #look(): Promise<void> {
     const found = await readWorkers(this.#redis);
-    const judge = this.#clock.now() >= this.#judgeFrom;
+    const judge = this.#clock.monotonic() >= this.#judgeFrom;
     this.#judging ||= judge;
     for (const name of new Set([...found.map((each) => each.name), ...this.#workers.keys()])) {
       const [now, before] = [found.find((each) => each.name === name), this.#workers.get(name)];

@@ -78,12 +78,16 @@ export function link(store: Store): void {
   writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
 }
 
-/** Removes the locks from before this moment, whose git has been ended. */
+/** A file system's clock may be a little ahead. */
+const FUTURE_MS = 60_000;
+
+/** Removes the locks from before this moment, whose git has been ended, and those from before the clock was set back. */
 export function unlock(store: Store, before: number): void {
   const { gitDir, repository } = store.place;
   const locks = ['index', 'HEAD', 'ORIG_HEAD'].map((name) => [gitDir, name]);
   for (const [folder = '', name] of [...locks, [repository.commonDir, refOf(store)]]) {
     const stats = statOf(folder, `${name}.lock`);
-    if (stats && stats.mtimeMs < before) rmSync(join(folder, `${name}.lock`), { force: true });
+    if (stats && (stats.mtimeMs < before || stats.mtimeMs > Date.now() + FUTURE_MS))
+      rmSync(join(folder, `${name}.lock`), { force: true });
   }
 }

@@ -33,12 +33,12 @@ export class Allowance {
       return await send();
     } finally {
       this.#unanswered--;
-      this.#answeredAt.push(this.#clock.now());
+      this.#answeredAt.push(this.#clock.monotonic());
     }
   }
 
   #spent(): number {
-    this.#answeredAt = this.#answeredAt.filter((at) => at >= this.#clock.now() - SECOND);
+    this.#answeredAt = this.#answeredAt.filter((at) => at >= this.#clock.monotonic() - SECOND);
     return this.#unanswered + this.#answeredAt.length;
   }
 }

@@ -9,9 +9,10 @@ import {
   type RouteLike,
 } from 'discord.js';
 import type { z } from 'zod';
-import type { Clock } from '../../base/clock.ts';
+import { type Clock, systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
+import { PlatformClock } from '../platform-clock.ts';
 import { Allowance } from './allowance.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
@@ -48,22 +49,27 @@ const UPLOAD_MS = 120_000;
 /** The SDK waits out a limit up to this long, which covers a channel's. A longer one is the outbox's to wait for. */
 const SHORT_WAIT_MS = 5500;
 const DEFAULT_WAIT_MS = 5000;
+const STEP_MS = 1000;
 
 /** The one way to Discord's HTTP API. Throws a `DiscordError`, and never repeats a request that may have been done. */
 export class Api {
+  readonly time: PlatformClock;
   readonly #options: ApiOptions;
   readonly #rest: REST;
-  #aheadMs = 0;
+  #wallOffset = wallOffset();
   #rejected = false;
 
   constructor(options: ApiOptions) {
     this.#options = options;
+    this.time = new PlatformClock(options.clock);
     const allowance = new Allowance(options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
       retries: 0,
       timeout: UPLOAD_MS,
+      // The allowance keeps to this limit.
+      globalRequestsPerSecond: Infinity,
       // Bolt brings a newer undici, which takes over the process's connections and cannot send the SDK's own forms.
       makeRequest(url, init) {
         const request = init as RequestInit;
@@ -73,19 +79,11 @@ export class Api {
       },
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);
-    this.#rest.on(RESTEvents.Response, (_request, { headers }) => {
-      const date = Date.parse(headers.get('date') ?? '');
-      if (date) this.#aheadMs = date - options.clock.now();
-    });
+    this.#rest.on(RESTEvents.Response, (_request, { headers }) => this.time.note(headers.get('date')));
     options.signal.addEventListener('abort', () => {
       this.#rest.clearHashSweeper();
       this.#rest.clearHandlerSweeper();
     });
-  }
-
-  /** A time on this machine as Discord's clock had it, or up to a second earlier. */
-  theirTime(at: number): number {
-    return at + this.#aheadMs;
   }
 
   async ask<Answer>(shape: z.ZodType<Answer>, method: Method, route: RouteLike, data?: RequestData): Promise<Answer> {
@@ -96,6 +94,7 @@ export class Api {
 
   async send(method: Method, route: RouteLike, data: RequestData = {}): Promise<unknown> {
     const { signal } = this.#options;
+    const offset = this.#followClock();
     // The SDK never takes its listener off a signal, so each request has its own.
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
@@ -105,6 +104,9 @@ export class Api {
       signal.throwIfAborted();
       return await this.#rest[method](route, { ...data, signal: attempt.signal });
     } catch (cause) {
+      // The clock stepped back while the request waited its turn, so the wait that the SDK names is too long.
+      if (cause instanceof RateLimitError && wallOffset() < offset - STEP_MS)
+        return await this.send(method, route, data);
       if (cause instanceof DiscordAPIError && cause.status === 401 && data.auth !== false) {
         this.#rejected = true;
         this.#options.rejected();
@@ -117,6 +119,22 @@ export class Api {
       signal.removeEventListener('abort', abort);
     }
   }
+
+  /** The SDK notes by the wall clock when each limit ends. After a step back it would wait out the whole step. */
+  #followClock(): number {
+    const before = this.#wallOffset;
+    this.#wallOffset = wallOffset();
+    if (this.#wallOffset < before - STEP_MS) {
+      this.#rest.handlers.clear();
+      this.#rest.globalReset = -1;
+    }
+    return this.#wallOffset;
+  }
+}
+
+/** Changes only when the wall clock steps. The SDK reads the system's clock, whichever was passed in. */
+function wallOffset(): number {
+  return systemClock.now() - systemClock.monotonic();
 }
 
 /** With no codes, any refusal. */

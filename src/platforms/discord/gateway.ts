@@ -44,6 +44,8 @@ const Address = z.object({
 
 /** Keeps exactly one connection to the gateway, and resumes its session where it can. */
 export class Gateway {
+  /** The last sign of life, by Discord's time. */
+  aliveAt = 0;
   readonly #options: GatewayOptions;
   #link: Link | undefined;
   #session: SessionInfo | undefined;
@@ -58,6 +60,10 @@ export class Gateway {
 
   get up(): boolean {
     return this.#link?.status === WebSocketShardStatus.Ready && !this.#link.ending;
+  }
+
+  probe(): void {
+    if (this.up) this.#link?.probe();
   }
 
   /** Runs until the signal. Throws a `SetupError`, or any error if there never was a connection. */
@@ -82,7 +88,7 @@ export class Gateway {
 
   /** Resolves, when the connection has ended, to how long it was up. Throws if it never came up. */
   async #connect(): Promise<number> {
-    const { token, clock, log, signal } = this.#options;
+    const { token, api, clock, log, signal } = this.#options;
     if (!this.#session || !this.#address) this.#address = await this.#admission();
     signal.throwIfAborted();
     const link = new Link({ token, intents: INTENTS, gatewayInformation: this.#address, session: this.#session });
@@ -92,10 +98,14 @@ export class Gateway {
     link.on(WebSocketShardEvents.Error, ({ error }) => {
       trouble = error.message;
     });
+    link.on(WebSocketShardEvents.HeartbeatComplete, () => {
+      if (upAt !== undefined) this.aliveAt = api.time.now();
+    });
     link.on(WebSocketShardEvents.Dispatch, ({ data: { t: type, d: data } }) => {
       if (signal.aborted) return;
+      this.aliveAt = api.time.now();
       const first = upAt === undefined;
-      upAt ??= clock.now();
+      upAt ??= clock.monotonic();
       // A new session says who the bot is, which catching up needs.
       const greeting = String(type) === 'READY';
       if (greeting) this.#options.received(type, data);
@@ -114,7 +124,7 @@ export class Gateway {
     const fatal = fatalError(code);
     if (fatal) throw fatal;
     if (upAt === undefined) throw new Error(`Discord's gateway did not answer (${trouble})`);
-    return clock.now() - upAt;
+    return clock.monotonic() - upAt;
   }
 
   /** Waits until a new session may start. Discord resets the token of a bot that starts too many in a day. */
@@ -125,9 +135,9 @@ export class Gateway {
     if (remaining < 1) {
       log.warn(`Discord allows this bot no more connections today. Waiting ${Math.ceil(resetMs / 60_000)} min.`);
     }
-    const wait = Math.max(remaining < 1 ? resetMs : 0, this.#nextSessionAt - clock.now());
+    const wait = Math.max(remaining < 1 ? resetMs : 0, this.#nextSessionAt - clock.monotonic());
     if (wait > 0) await sleep(clock, wait, signal);
-    this.#nextSessionAt = clock.now() + BETWEEN_SESSIONS_MS;
+    this.#nextSessionAt = clock.monotonic() + BETWEEN_SESSIONS_MS;
     return address;
   }
 }

@@ -26,8 +26,9 @@ export class History {
   }
 
   /** What the bot or any webhook posted since a time on this machine's clock. */
-  posts(place: Place, since: number): Promise<DiscordMessage[]> {
+  posts(place: Place, at: number): Promise<DiscordMessage[]> {
     const { user } = this.#directory.self;
+    const since = (): number => this.#api.time.earliest(at);
     return this.#read(targetOf(place), { since }, (raw) => raw.author.id === user || raw.webhook_id !== undefined);
   }
 
@@ -44,7 +45,7 @@ export class History {
     const others = this.#directory
       .threadsOf(channel)
       .flatMap(({ id, last_message_id: last }) => (last && !threads.includes(id) ? [{ thread: id, id: last }] : []))
-      .filter(({ id }) => timeOf(id) >= this.#api.theirTime(since))
+      .filter(({ id }) => timeOf(id) >= since)
       .sort(byAge)
       .slice(-MOST_OTHER_THREADS)
       .map(({ thread }) => thread);
@@ -65,18 +66,18 @@ export class History {
 
   async #written(id: string, since: number, limit: number): Promise<Message[]> {
     const channel = await this.#directory.channel(id);
-    const said = await this.#read(id, { since, limit }, (raw) => this.#reader.isHuman(raw));
+    const said = await this.#read(id, { since: () => since, limit }, (raw) => this.#reader.isHuman(raw));
     return said.map((raw) => this.#reader.message(channel, raw));
   }
 
-  /** The newest `limit` wanted messages in a range. */
+  /** The newest `limit` wanted messages in a range. `since` is asked after each answer, which tells Discord's time. */
   async #read(
     channel: string,
-    range: { since?: number; before?: string; limit?: number },
+    range: { since?: () => number; before?: string; limit?: number },
     wanted: (raw: DiscordMessage) => boolean,
   ): Promise<DiscordMessage[]> {
     const { since, limit = Number.POSITIVE_INFINITY } = range;
-    const isNew = ({ id }: { id: string }): boolean => since === undefined || timeOf(id) >= this.#api.theirTime(since);
+    const isNew = ({ id }: { id: string }): boolean => since === undefined || timeOf(id) >= since();
     const all: DiscordMessage[] = [];
     let { before } = range;
     for (let count = 0; count < MOST_PAGES && all.length < limit; count++) {

@@ -6,7 +6,9 @@ import {
   WebSocketShard,
   type WebSocketShardDestroyOptions,
   WebSocketShardDestroyRecovery,
+  WebSocketShardEvents,
 } from '@discordjs/ws';
+import { GatewayOpcodes } from 'discord.js';
 
 export interface Ending {
   code?: number;
@@ -24,6 +26,7 @@ interface Socket {
 }
 
 const GOODBYE_MS = 1000;
+const PROBE_MS = 5000;
 
 /**
  * One connection to the gateway, with the SDK's handshake and heartbeat but not its reconnecting. That retries twice a
@@ -35,6 +38,7 @@ export class Link extends WebSocketShard {
   readonly #state: { session: SessionInfo | undefined };
   #end: (ending: Ending) => void = () => {};
   #ending = false;
+  #probe: ReturnType<typeof setTimeout> | undefined;
 
   constructor({ session, ...options }: LinkOptions) {
     const state = { session };
@@ -50,6 +54,10 @@ export class Link extends WebSocketShard {
       0,
     );
     this.#state = state;
+    this.on(WebSocketShardEvents.HeartbeatComplete, () => {
+      clearTimeout(this.#probe);
+      this.#probe = undefined;
+    });
     this.ended = new Promise((resolve) => {
       this.#end = resolve;
     });
@@ -63,10 +71,18 @@ export class Link extends WebSocketShard {
     return this.#ending;
   }
 
+  /** Sends a heartbeat out of turn, and ends unless it is answered soon. The SDK's own can take 80 seconds to tell. */
+  probe(): void {
+    if (this.#probe) return;
+    this.#probe = setTimeout(() => void this.destroy({ recover: WebSocketShardDestroyRecovery.Resume }), PROBE_MS);
+    this.send({ op: GatewayOpcodes.Heartbeat, d: this.session?.sequence ?? null }).catch(() => {});
+  }
+
   /** The SDK calls this whenever the connection has failed. */
   override async destroy({ code, recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
     if (this.#ending) return;
     this.#ending = true;
+    clearTimeout(this.#probe);
     const resumable = recover === WebSocketShardDestroyRecovery.Resume;
     // The SDK abandons a socket that is still opening, whose later error would end the process.
     const socket = Reflect.get(this, 'connection') as Socket | null;

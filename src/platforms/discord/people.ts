@@ -1,6 +1,7 @@
 import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import type { Clock } from '../../base/clock.ts';
 import { Recent } from '../../base/recent.ts';
+import { stopwatch } from '../../base/stopwatch.ts';
 import type { Person } from '../../router/chat.ts';
 import { type Api, unless } from './api.ts';
 import type { Directory } from './directory.ts';
@@ -15,7 +16,7 @@ export class People {
   readonly #api: Api;
   readonly #directory: Directory;
   readonly #clock: Clock;
-  readonly #members = new Recent<{ member: Member | undefined; at: number }>(MOST_PEOPLE);
+  readonly #members = new Recent<{ member: Member | undefined; age: () => number }>(MOST_PEOPLE);
 
   constructor(api: Api, directory: Directory, clock: Clock) {
     this.#api = api;
@@ -24,7 +25,7 @@ export class People {
   }
 
   note(guild: string | undefined, user: string, member: Member | undefined): void {
-    if (guild && member) this.#members.set(`${guild}/${user}`, { member, at: this.#clock.now() });
+    if (guild && member) this.#members.set(`${guild}/${user}`, { member, age: stopwatch(this.#clock) });
   }
 
   /** History has no nicknames, so the last one seen is used. */
@@ -45,7 +46,7 @@ export class People {
 
   async #member(guild: string, user: string): Promise<Member | undefined> {
     const known = this.#members.get(`${guild}/${user}`);
-    if (known && this.#clock.now() - known.at < FRESH_MS) return known.member;
+    if (known && known.age() < FRESH_MS) return known.member;
     const member = await unless(
       this.#api.ask(Member, 'get', Routes.guildMember(guild, user)),
       Codes.UnknownMember,
@@ -53,7 +54,7 @@ export class People {
       Codes.UnknownGuild,
       Codes.MissingAccess,
     );
-    this.#members.set(`${guild}/${user}`, { member, at: this.#clock.now() });
+    this.#members.set(`${guild}/${user}`, { member, age: stopwatch(this.#clock) });
     return member;
   }
 }

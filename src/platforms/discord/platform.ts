@@ -119,6 +119,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     name: 'discord',
     trusted: false,
     pace: PACE,
+    time: api.time,
 
     async connect(inbox) {
       applicationOf(token);
@@ -130,6 +131,8 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
       await keeping;
     },
     healthy: () => gateway?.up ?? false,
+    aliveAt: () => gateway?.aliveAt ?? 0,
+    probe: () => gateway?.probe(),
 
     split,
     post: (place, part, id) => sender.post(place, part, id),

@@ -58,13 +58,13 @@ export class Webhooks {
   #slot(channel: string): Slot {
     const { clock, log } = this.#parts;
     const known = this.#slots.get(channel);
-    if (known && known.until > clock.now()) return known;
+    if (known && known.until > clock.monotonic()) return known;
     const slot: Slot = {
       until: Number.POSITIVE_INFINITY,
       webhook: this.#obtain(channel).catch((error: unknown) => {
         // Out of the channel, the bot cannot post under its own name either.
         const lasting = isRefusal(error) && error.code !== Number(Codes.MissingAccess);
-        slot.until = lasting ? clock.now() + ASK_AGAIN_MS : 0;
+        slot.until = lasting ? clock.monotonic() + ASK_AGAIN_MS : 0;
         if (!lasting) throw error;
         const fix =
           error.code === Number(Codes.MaximumNumberOfWebhooksReached)
@@ -87,7 +87,7 @@ export class Webhooks {
   }
 
   #count(channel: string): void {
-    const now = this.#parts.clock.now();
+    const now = this.#parts.clock.monotonic();
     // Discord counts a post a little later than it is sent.
     const window = MINUTE_MS + 1000;
     const times = (this.#posted.get(channel) ?? []).filter((at) => at > now - window);

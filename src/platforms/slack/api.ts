@@ -2,6 +2,7 @@ import { type Logger as BoltLogger, LogLevel, webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
+import type { PlatformClock } from '../platform-clock.ts';
 
 /** The one way to Slack's Web API. Makes one attempt and throws a `SlackError`. */
 export type Api = <Result>(request: (client: webApi.WebClient) => Promise<Result>) => Promise<Result>;
@@ -26,12 +27,16 @@ const DEFAULT_WAIT_MS = 5000;
 const MAY_HAVE_WORKED = /^(?:internal_error|fatal_error|service_unavailable|request_timeout)$/;
 
 /** Left to itself the SDK retries for half an hour, which doubles posts and reorders edits. */
-export function clientOptions(slackApiUrl: string, signal: AbortSignal): webApi.WebClientOptions {
+export function clientOptions(slackApiUrl: string, signal: AbortSignal, time?: PlatformClock): webApi.WebClientOptions {
   return {
     slackApiUrl,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    fetch: (url, init) => request(url, init, signal),
+    async fetch(url, init) {
+      const response = await request(url, init, signal);
+      time?.note(response.headers.get('date'));
+      return response;
+    },
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
+import { stopwatch } from '../../base/stopwatch.ts';
 import type { Platform } from '../platform.ts';
 import { type Api, toSlackError } from './api.ts';
 
@@ -11,21 +12,22 @@ const RETRY_MS = 10_000;
 /** Checks user groups. One that cannot be read admits nobody. */
 export function createInGroup(api: Api, clock: Clock, log: Logger): Required<Platform>['inGroup'] {
   // Its keys come from the config, so it cannot grow.
-  const known = new Map<string, { members: Promise<string[]>; until: number }>();
+  const known = new Map<string, { members: Promise<string[]>; age: () => number; freshMs: number }>();
 
   function membersOf(usergroup: string): Promise<string[]> {
     const old = known.get(usergroup);
-    if (old && old.until > clock.now()) return old.members;
+    if (old && old.age() < old.freshMs) return old.members;
     const members = api(({ usergroups }) => usergroups.users.list({ usergroup })).then(
       ({ users = [] }) => users,
       (error: unknown) => {
         const { message, retryAfterMs } = toSlackError(error);
         log.warn(`The user group ${usergroup} could not be read, so it admits nobody for now: ${message}`);
-        entry.until = clock.now() + Math.max(retryAfterMs, RETRY_MS);
+        entry.age = stopwatch(clock);
+        entry.freshMs = Math.max(retryAfterMs, RETRY_MS);
         return [];
       },
     );
-    const entry = { members, until: clock.now() + FRESH_MS };
+    const entry = { members, age: stopwatch(clock), freshMs: FRESH_MS };
     known.set(usergroup, entry);
     return members;
   }

@@ -7,15 +7,15 @@ const PAGE = 200;
 const MOST_PAGES = 10;
 /** Threads that nobody asked about cost a call each, of 50 a minute. */
 const MOST_OTHER_THREADS = 10;
-/** How far this machine's clock may be ahead of Slack's. */
-const CLOCK_SKEW_MS = 5 * 60_000;
+/** Looking too far back does no harm, as a post is known by its id. */
+const MARGIN_MS = 5 * 60_000;
 
 interface Range {
   oldest?: string;
   latest?: string;
 }
 
-/** Finds a post or an upload by the id that it was sent with. */
+/** Finds a post or an upload by the id that it was sent with. `since` is by Slack's time. */
 export async function findPost(
   api: Api,
   reader: Reader,
@@ -25,7 +25,7 @@ export async function findPost(
 ): Promise<string | undefined> {
   const isIt = (raw: SlackMessage): boolean =>
     reader.isOurs(raw) && (raw.metadata?.event_payload.id === id || raw.blocks?.[0]?.block_id === captionId(id));
-  const seen = await read(api, place, { oldest: tsOf(since - CLOCK_SKEW_MS) }, (all) => all.some(isIt));
+  const seen = await read(api, place, { oldest: tsOf(since - MARGIN_MS) }, (all) => all.some(isIt));
   return seen.find(isIt)?.ts;
 }
 

@@ -1,4 +1,5 @@
 import type { Clock } from '../../base/clock.ts';
+import { stopwatch } from '../../base/stopwatch.ts';
 import type { Person } from '../../router/chat.ts';
 import type { Api } from './api.ts';
 
@@ -9,19 +10,19 @@ const FRESH_MS = 60 * 60_000;
 
 /** Looks people up. A failed lookup gives the last known name or the id, because a message must not be lost over it. */
 export function createPeople(api: Api, clock: Clock): People {
-  const known = new Map<string, { name: Promise<string>; until: number }>();
+  const known = new Map<string, { name: Promise<string>; age: () => number }>();
 
   return async (id) => {
     const old = known.get(id);
-    if (old && old.until > clock.now()) return { id, name: await old.name };
+    if (old && old.age() < FRESH_MS) return { id, name: await old.name };
     const name = api((client) => client.users.info({ user: id })).then(
       ({ user }) => user?.profile?.display_name || user?.profile?.real_name || user?.name || id,
       () => {
-        entry.until = 0;
+        entry.age = () => Infinity;
         return old?.name ?? id;
       },
     );
-    const entry = { name, until: clock.now() + FRESH_MS };
+    const entry = { name, age: stopwatch(clock) };
     known.delete(id);
     known.set(id, entry);
     const [oldest] = known.keys();

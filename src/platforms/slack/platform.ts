@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { SetupError } from '../../base/errors.ts';
 import type { Inbox, Platform } from '../platform.ts';
+import { PlatformClock } from '../platform-clock.ts';
 import { splitView } from '../split.ts';
 import { BAD_TOKEN, clientOptions, createApi, isRefusal, SlackError, sdkLogger, toSlackError } from './api.ts';
 import { download } from './download.ts';
@@ -39,7 +40,8 @@ export function createSlack({
   const { signal } = closing;
   // Every request under way listens for it.
   setMaxListeners(0, signal);
-  const client = new webApi.WebClient(botToken, { ...clientOptions(apiUrl, signal), logger: sdkLogger(log) });
+  const time = new PlatformClock(clock);
+  const client = new webApi.WebClient(botToken, { ...clientOptions(apiUrl, signal, time), logger: sdkLogger(log) });
   const api = createApi(client, (code) => fail(botTokenRejected(code)));
   let known: Reader | undefined;
   let socket: Socket | undefined;
@@ -62,6 +64,7 @@ export function createSlack({
       appToken,
       apiUrl,
       clock,
+      time,
       log,
       signal,
       connected: () => {
@@ -78,6 +81,7 @@ export function createSlack({
     name: 'slack',
     trusted: false,
     pace: PACE,
+    time,
 
     async connect(inbox) {
       checkSettings(botToken, appToken, apiUrl);
@@ -105,12 +109,13 @@ export function createSlack({
       await socket?.closed();
     },
     healthy: () => socket?.up ?? false,
+    aliveAt: () => socket?.aliveAt ?? 0,
 
     split: (view) => splitView(view, SIZES),
     post: createPost(api),
-    find: async (place, _part, id, since) => findPost(api, await reader(), place, id, since),
+    find: async (place, _part, id, since) => findPost(api, await reader(), place, id, time.earliest(since)),
     upload: (place, file, id) => upload({ api, clock, signal }, place, file, id),
-    findUpload: async (place, _file, id, since) => findPost(api, await reader(), place, id, since),
+    findUpload: async (place, _file, id, since) => findPost(api, await reader(), place, id, time.earliest(since)),
     download: (attachment, deadline) => download(attachment, { botToken, apiUrl }, deadline),
     edit: (place, message, panel) => edit(api, place, message, panel),
     remove: ({ channel }, ts) =>

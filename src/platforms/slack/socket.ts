@@ -3,7 +3,9 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { SetupError } from '../../base/errors.ts';
+import type { PlatformClock } from '../platform-clock.ts';
 import { BAD_TOKEN, clientOptions, SlackError, sdkLogger, TIMEOUT_MS, toSlackError } from './api.ts';
+import { watchPulse } from './pulse.ts';
 import { appTokenRejected, socketModeOff } from './setup.ts';
 
 export interface Envelope {
@@ -16,6 +18,7 @@ export interface SocketOptions {
   appToken: string;
   apiUrl: string;
   clock: Clock;
+  time: PlatformClock;
   log: Logger;
   /** Closes the socket for good. */
   signal: AbortSignal;
@@ -35,6 +38,8 @@ const Control = z.object({ type: z.string(), reason: z.string().optional(), num_
  * a revoked token or a network error into an unhandled rejection.
  */
 export class Socket {
+  /** The last sign of life, by Slack's time. */
+  aliveAt = 0;
   readonly #options: SocketOptions;
   #up = false;
   #everUp = false;
@@ -67,13 +72,13 @@ export class Socket {
     const { clock, log, signal } = this.#options;
     let setbacks = 0;
     for (let lost = first; ; ) {
-      const since = clock.now();
+      const since = clock.monotonic();
       const reason = await lost;
       if (signal.aborted) return;
       if (reason === 'link_disabled') return this.#options.failed(socketModeOff());
       if (reason) log.info({ reason }, 'Slack asked for a new connection');
       else log.warn('The connection to Slack closed or stopped answering its heartbeat; reconnecting');
-      if (clock.now() - since >= STEADY_MS) setbacks = 0;
+      if (clock.monotonic() - since >= STEADY_MS) setbacks = 0;
       for (let asked = 0; ; ) {
         await sleep(clock, Math.max(asked, Math.min(250 * (2 ** setbacks++ - 1), LONGEST_WAIT_MS)), signal);
         if (signal.aborted) return;
@@ -93,18 +98,20 @@ export class Socket {
 
   /** `lost` resolves when the connection has closed, with Slack's reason if it gave one. */
   async #connect(): Promise<{ lost: Promise<string | undefined> }> {
-    const { appToken, apiUrl, log, signal } = this.#options;
+    const { appToken, apiUrl, time, log, signal } = this.#options;
     const { client } = new SocketModeReceiver({
       appToken,
       logger: sdkLogger(log),
       autoReconnectEnabled: false,
-      installerOptions: { clientOptions: clientOptions(apiUrl, signal) },
+      installerOptions: { clientOptions: clientOptions(apiUrl, signal, time) },
     });
     const hangUp = (): void => void client.disconnect();
     // The SDK would wait for Slack's greeting for ever. Like its heartbeat, this runs on real time.
     const deadline = setTimeout(hangUp, 2 * TIMEOUT_MS);
+    let unwatch: (() => void) | undefined;
     const release = (): void => {
       clearTimeout(deadline);
+      unwatch?.();
       signal.removeEventListener('abort', hangUp);
     };
     signal.addEventListener('abort', hangUp);
@@ -113,7 +120,10 @@ export class Socket {
     client.on('ws_message', (data: unknown) => {
       const control = readControl(data);
       if (control?.type === 'disconnect') reason = control.reason;
-      if (control?.type === 'hello') this.#greeted(control.num_connections ?? 1);
+      if (control?.type !== 'hello') return;
+      unwatch ??= watchPulse(client, () => (this.aliveAt = time.now()), hangUp);
+      this.aliveAt = time.now();
+      this.#greeted(control.num_connections ?? 1);
     });
     // Bolt's `App` acknowledges an event before any listener has stored it, so envelopes are taken from the receiver.
     client.on('slack_event', (envelope: Envelope) => this.#options.received(envelope));

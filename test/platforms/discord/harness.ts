@@ -7,7 +7,7 @@ import { until } from '../../support/wait.ts';
 /** The real platform beside the fake, not yet connected. The test fails if Discord's rules were broken. */
 export async function unconnected({ onTestFinished, expect }, options = {}) {
   const clock = new TestClock();
-  const discord = await startFakeDiscord({ clock, ...options });
+  const discord = await startFakeDiscord({ clock: clock.outside, ...options });
   const logs: string[] = [];
   const log = pino({ level: 'debug' }, { write: (line) => void logs.push(line) });
   const got = { messages: [], amended: [], commands: [], clicks: [], failures: [], order: [] };

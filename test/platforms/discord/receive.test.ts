@@ -101,7 +101,7 @@ describe.concurrent('messages from Discord', () => {
     t.expect([await has(lee, 'U0SLACK', role), await has(dana, role, lee.id)]).toEqual([true, false]);
     t.expect([await has(dana, GUILD), await has({ id: '100000000000000009' }, GUILD)]).toEqual([true, false]);
     discord.ungroup(role, lee);
-    clock.advance(61_000);
+    clock.sleep(61_000);
     t.expect(await has(lee, role)).toBe(false);
   });
 });

@@ -97,8 +97,9 @@ test('a group is read once a minute, and admits nobody while it cannot be read',
   expect(await Promise.all([dana, lee, rig.stranger].map(isIn))).toEqual([true, true, false]);
   expect(slack.calls('group')).toHaveLength(1);
   slack.ungroup(group, lee);
-  clock.advance(60_000);
+  clock.sleep(60_000);
   expect(await isIn(lee)).toBe(false);
+  clock.step(-3_600_000);
   clock.advance(60_000);
   slack.fail('group', 'crash');
   expect(await isIn(dana)).toBe(false);

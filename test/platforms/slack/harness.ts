@@ -7,7 +7,7 @@ import { startFakeSlack } from '../../support/fake-slack.ts';
 /** The real platform beside the fake, not yet connected. Whatever reaches the inbox is kept in `got`. */
 async function setUp() {
   const clock = new TestClock();
-  const slack = await startFakeSlack({ clock });
+  const slack = await startFakeSlack({ clock: clock.outside });
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => void logs.push(JSON.parse(line)) });
   const got = { messages: [], commands: [], amended: [], clicks: [], failures: [], order: [] };

@@ -8,6 +8,8 @@ import { type Look, lastLook, take } from './versions.ts';
 const ORIGINS = 'origins.json';
 const SPANS_KEPT = 1000;
 const FOUND_KEPT = 10_000;
+/** How far the times of files may be ahead of the clock. */
+const SLACK_MS = 5000;
 
 const originsSchema = z.object({
   /** The tree of the first look. */
@@ -29,7 +31,8 @@ export async function beginSpan(store: Store): Promise<Look> {
   // From before the look, as the times of files lag behind the clock by a few milliseconds.
   const since = Date.now() + 1;
   const look = await take(store);
-  const { first = look.tree, spans = [], found = [] } = read(store) ?? {};
+  const { first = look.tree, spans: all = [], found = [] } = read(store) ?? {};
+  const spans = past(all);
   const foreign = [...look.ignored].filter(
     ([path, identity]) => !path.endsWith('/') && !isWithin(spans, Number(identity.split(' ')[1])),
   );
@@ -50,7 +53,7 @@ export async function isShownOrOwn(store: Store, path: string, stats: Stats): Pr
   const identity = identityOf(stats);
   if (!origins || origins.found.some((found) => found[0] === path || found[1] === identity)) return false;
   const { first, since, spans: ended } = origins;
-  const spans: Origins['spans'] = since === undefined ? ended : [...ended, [since, Infinity]];
+  const spans = past(since === undefined ? ended : [...ended, [since, Date.now() + SLACK_MS]]);
   if (isWithin(spans, stats.birthtimeMs)) return true;
   // Its other name may be an ignored one.
   if (stats.nlink > 1) return false;
@@ -61,6 +64,12 @@ export async function isShownOrOwn(store: Store, path: string, stats: Stats): Pr
   // A rename sets this time, so the file may have come out of an ignored folder.
   const renamed = stats.birthtimeMs > 0 && isWithin(spans, stats.ctimeMs);
   return !renamed && holds(lastLook(store)?.tree ?? first);
+}
+
+/** After a step back, the time of the later spans comes again, and what others create in it is not the room's. */
+function past(spans: Origins['spans']): Origins['spans'] {
+  const now = Date.now();
+  return spans.filter(([, to]) => to <= now + SLACK_MS);
 }
 
 function isWithin(spans: Origins['spans'], time: number): boolean {
