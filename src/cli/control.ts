@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.ts';
 import type { Environment, Setup } from '../config/load.ts';
@@ -32,7 +33,7 @@ export async function listen(
   if (!config.web) return undefined;
   try {
     const { token, source } = webToken(home, variables);
-    const url = await server.listenOnPort(config.web, token);
+    const url = await server.listenOnPort(config.web, token, join(home, 'web-sign-ins'));
     log.info({ url }, `Listening on ${url}. The token is in ${source}.`);
     return url;
   } catch (error) {

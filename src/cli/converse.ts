@@ -19,8 +19,8 @@ interface Scene {
 
 /** Lets the person write in the room until they leave or the input runs out, then ends the room. */
 export async function converse({ conversation, screen, terminal, opening, once, keep }: Scene): Promise<void> {
-  const enter = async (line: string): Promise<void> => {
-    const intent = terminal.read(line);
+  const enter = async (line: string, begunAt?: number): Promise<void> => {
+    const intent = terminal.read(line, begunAt);
     if (intent)
       await conversation
         .send(intent)
@@ -43,7 +43,7 @@ export async function converse({ conversation, screen, terminal, opening, once, 
 
   const fromKeyboard = async (): Promise<void> => {
     const typing = async (): Promise<void> => {
-      for await (const line of lines) await enter(line);
+      for await (const { text, begunAt } of lines) await enter(text, begunAt);
     };
     const typed = typing();
     await Promise.race([typed, opening?.(signal).then(() => (once ? undefined : typed)) ?? typed]);
@@ -55,7 +55,7 @@ export async function converse({ conversation, screen, terminal, opening, once, 
       await conversation.rested();
     };
     await conversation.rested();
-    for await (const line of lines) if (line.trim() !== '') await take(line);
+    for await (const { text } of lines) if (text.trim() !== '') await take(text);
     // In a room that stays open, someone else may answer.
     while (!keep && terminal.denial && !signal.aborted) {
       terminal.say(notice('The input has ended, so nobody can approve this.'));

@@ -6,7 +6,7 @@ import { messageOf } from '../base/errors.ts';
 import { Overload } from '../rooms/intake.ts';
 import { Refusal } from '../rooms/setup.ts';
 import type { Control } from './control.ts';
-import { type Guard, sameSite, withToken } from './guard.ts';
+import { type Guard, sameSite, signInRoutes, withToken } from './guard.ts';
 import { pageRoutes } from './page-routes.ts';
 import { apiRoutes } from './routes.ts';
 import { MAX_BODY_BYTES, TOO_LARGE } from './shapes.ts';
@@ -37,6 +37,7 @@ export function createApp(control: Control, guard?: Guard): Hono {
     const { text, contentType } = await (await control.monitor.metrics()).render();
     return c.body(text, 200, { 'Content-Type': contentType });
   });
+  if (guard) app.route('/api', signInRoutes(guard));
   app.route('/api', apiRoutes(control, guard ? 'web' : 'terminal'));
   app.notFound((c) => c.json({ error: 'There is no such route.' }, 404));
   app.onError((error, c) => {

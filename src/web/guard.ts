@@ -1,11 +1,20 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
-import type { MiddlewareHandler } from 'hono';
+import { Hono, type MiddlewareHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import type { SignIn, SignIns } from './sign-ins.ts';
+
+declare module 'hono' {
+  interface ContextVariableMap {
+    /** Absent for a caller on the socket, or with the token itself. */
+    signIn?: SignIn;
+  }
+}
 
 /** What a request on the TCP port has to match. */
 export interface Guard {
   token: string;
+  signIns: SignIns;
   host: string;
   origins: string[];
 }
@@ -28,16 +37,32 @@ export function sameSite({ host, origins }: Guard): MiddlewareHandler {
 }
 
 /** Not a cookie, which a browser would also send to every other port of the host. */
-export function withToken({ token }: Guard): MiddlewareHandler {
+export function withToken({ token, signIns }: Guard): MiddlewareHandler {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   return (c, next) => {
     // A browser's EventSource cannot set a header.
     const inQuery = c.req.method === 'GET' && c.req.path.endsWith('/events') ? c.req.query('token') : undefined;
     const given = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? inQuery ?? '';
-    if (timingSafeEqual(digest(given), digest(token))) return next();
+    c.set('signIn', signIns.find(given));
+    if (c.get('signIn') || timingSafeEqual(digest(given), digest(token))) return next();
     c.header('WWW-Authenticate', 'Bearer');
     throw new HTTPException(401, {
       message: 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".',
     });
   };
+}
+
+/** For a caller that has passed `withToken`. A key cannot make another, which would outlast its sign-out. */
+export function signInRoutes({ signIns }: Guard): Hono {
+  return new Hono()
+    .post('/sign-in', (c) => c.json({ key: c.get('signIn')?.key ?? signIns.begin() }))
+    .post('/sign-out', (c) => {
+      const signIn = c.get('signIn');
+      if (!signIn)
+        throw new HTTPException(400, {
+          message: 'The token itself cannot be signed out. Send the key of a sign-in, or change the token.',
+        });
+      signIns.end(signIn.key);
+      return c.json({});
+    });
 }

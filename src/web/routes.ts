@@ -40,20 +40,29 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
     const after = c.req.header('last-event-id') || c.req.query('after') || undefined;
     if (after !== undefined && !idShape.test(after)) refuse(400, 'That is not the id of an event of this stream.');
     const gone = new AbortController();
+    const signedOut = c.get('signIn')?.ended;
     const frames = streams.follow({ ...wish, after }, gone.signal);
+    signedOut?.addEventListener('abort', () => gone.abort(), { signal: gone.signal });
+    let cancelled = false;
     const body = new ReadableStream<Uint8Array>(
       {
         async pull(stream) {
           const next = await frames.next();
-          if (gone.signal.aborted) return;
-          if (next.done) return stream.close();
+          if (cancelled) return;
+          if (next.done || signedOut?.aborted) {
+            gone.abort();
+            return stream.close();
+          }
           const { value } = next;
           const id = value.id === undefined ? '' : `id: ${value.id}\n`;
           stream.enqueue(
             Buffer.from(value.event ? `${id}event: ${value.event}\ndata: ${masked(value.data)}\n\n` : ':\n\n'),
           );
         },
-        cancel: () => gone.abort(),
+        cancel() {
+          cancelled = true;
+          gone.abort();
+        },
       },
       { highWaterMark: 0 },
     );

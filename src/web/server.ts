@@ -7,6 +7,7 @@ import { Monitor } from '../monitor/monitor.ts';
 import { removeSocket } from './address.ts';
 import type { Control } from './control.ts';
 import type { Guard } from './guard.ts';
+import { SignIns } from './sign-ins.ts';
 import { Streams } from './streams.ts';
 
 /** How long readers get to take the last events. */
@@ -38,9 +39,13 @@ export class ControlServer {
     }
   }
 
-  /** Resolves to the address for a browser. */
-  async listenOnPort({ host, port, origins }: NonNullable<Config['web']>, token: string): Promise<string> {
-    const server = this.#create({ token, host, origins });
+  /** Resolves to the address for a browser. Sign-ins outlast a restart in `signInFile`. */
+  async listenOnPort(
+    { host, port, origins }: NonNullable<Config['web']>,
+    token: string,
+    signInFile?: string,
+  ): Promise<string> {
+    const server = this.#create({ token, signIns: new SignIns(token, signInFile), host, origins });
     try {
       await once(server.listen(port, host), 'listening');
     } catch (error) {

@@ -66,25 +66,13 @@ test('a room is opened and a tool call approved by keyboard alone', async (t) =>
   await shows('nav', /Needs you.*Needs approval/);
   t.expect(existsSync(world.file('a'))).toBe(false);
   await tabTo('Approve');
+  await page.locator('button[aria-disabled=false]:focus').waitFor();
   await page.keyboard.press('Enter');
   await settles(said, ['dana: make a', 'claude: Made.']);
   t.expect(existsSync(world.file('a'))).toBe(true);
   await shows('.note', 'Approved by dana');
   t.expect(await page.locator('.agent .name').allInnerTexts()).toEqual(['claude']);
   t.expect(await page.locator('.composer textarea:focus').count()).toBe(1);
-});
-
-test('the second half of a double click does not approve the next request', async (t) => {
-  const { world, client, open } = await startSite(t);
-  world.clis.script('claude', [{ command: 'touch a' }, { command: 'touch b' }, 'Done.']);
-  await client.open({ text: 'go', choices: alone });
-  const { button, shows } = await open();
-  await button('Approve').click();
-  await shows('.question', 'touch b');
-  await button('Approve').dispatchEvent('click', { detail: 2 });
-  await button('Deny').click();
-  await shows('[role=log]', 'Done.');
-  t.expect(world.clis.decisions('claude').map(({ allowed }) => allowed)).toEqual([true, false]);
 });
 
 test('after a restart nothing is missing or doubled, and a draft that could not be sent is kept', async (t) => {

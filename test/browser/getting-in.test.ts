@@ -39,6 +39,36 @@ test('without the link, the token or the link can be pasted', async (t) => {
   await shows('[role=alert]', 'not this bot’s token');
 });
 
+test('Sign out ends the sign-in of every tab, also over a restart, and leaves another browser signed in', async (t) => {
+  const { world, link, token, call, open } = await startSite(t);
+  const [{ page, button, shows }, otherBrowser] = [await open(), await open()];
+  await shows('main', 'No rooms yet');
+  const key = await page.evaluate(() => localStorage.getItem('roomful.token'));
+  t.expect(key).not.toBe(token());
+  const [linked, deaf] = [await page.context().newPage(), await page.context().newPage()];
+  // This one hears nothing from the other tabs, so only the bot can stop it.
+  await deaf.addInitScript(() => addEventListener('storage', (event) => event.stopImmediatePropagation()));
+  await linked.goto(link);
+  await deaf.goto(new URL(link).origin);
+  for (const tab of [linked, deaf]) await tab.getByText('No rooms yet').first().waitFor();
+
+  await button('Sign out').click();
+  for (const tab of [linked, deaf]) await tab.getByRole('alert').getByText('You are signed out').waitFor();
+  await world.restart();
+  t.expect((await call('/api/rooms', { web: true, headers: { authorization: `Bearer ${key}` } })).status).toBe(401);
+  await otherBrowser.page.reload();
+  await otherBrowser.shows('main', 'No rooms yet');
+});
+
+test('a browser that has kept the token itself trades it for a sign-in', async (t) => {
+  const { link, token } = await startSite(t);
+  const { page, shows } = await openPage(t, new URL(link).origin);
+  await page.evaluate((token) => localStorage.setItem('roomful.token', token), token());
+  await page.reload();
+  await shows('main', 'No rooms yet');
+  t.expect(await page.evaluate(() => localStorage.getItem('roomful.token'))).not.toBe(token());
+});
+
 test('demo --web plays the script once the page is open, says that it is one, and stores nothing', async (t) => {
   const machine = new Machine();
   const demo = await machine.start(['demo', '--web']).printed('Ctrl-C');

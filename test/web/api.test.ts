@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { finished } from 'node:stream/promises';
 import { describe, test } from 'vitest';
 import { parseConfig } from '../../src/config/parse.ts';
 import { socketPath } from '../../src/web/address.ts';
@@ -225,6 +226,23 @@ describe.concurrent('the control API', () => {
     expect(world.logs()).not.toContain(token());
     for (const file of ['web-token', 'control.sock'])
       expect(statSync(join(world.machine.home, file)).mode & 0o777).toBe(0o600);
+  });
+
+  test('ends the streams of a sign-in at sign-out, and then takes no answer from it', async (context) => {
+    const { expect } = context;
+    const { client, call, send } = await start(context, { config: { web: { port: 0 } } });
+    const { room } = await client.open({ command: 'start' });
+    const { key } = await call('/api/sign-in', { web: true, body: {} });
+    const signedIn = { web: true, headers: { authorization: `Bearer ${key}` } };
+    expect((await call('/api/sign-in', { ...signedIn, body: {} })).key).toBe(key);
+    const streams = [await send('/api/events', signedIn), await send(`/api/rooms/${room.id}/events`, signedIn)];
+
+    expect((await call('/api/sign-out', { ...signedIn, body: {} })).status).toBe(200);
+    await Promise.all(streams.map((stream) => finished(stream.resume())));
+    expect((await client.status()).readers).toBe(0);
+    const answer = { ...signedIn, body: { action: `end:${room.id}` } };
+    expect((await call(`/api/rooms/${room.id}/answers`, answer)).status).toBe(401);
+    expect((await call('/api/sign-out', { web: true, body: {} })).error).toContain('cannot be signed out');
   });
 
   test('replaces a socket left by a crash, and has no port or token without `web`', async (context) => {

@@ -1,3 +1,4 @@
+import type { Clock } from '../../base/clock.ts';
 import type { Panel } from '../../router/views.ts';
 
 interface Choice {
@@ -8,16 +9,29 @@ interface Choice {
   label: string;
   action: string;
   asked: boolean;
+  /** From when the word has had this meaning, by the monotonic clock. */
+  since: number;
 }
 
 /** The buttons on screen, as words that can be typed. */
 export class Choices {
+  readonly #clock: Clock;
   #open: Choice[] = [];
+  #settledAt = Number.NEGATIVE_INFINITY;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
 
   /** Replaces the choices of a message with those of `panel`, and returns their words. */
-  offer(message: string, { kind, buttons = [] }: Panel): string[] {
+  offer(message: string, { kind, buttons: all = [] }: Panel): string[] {
     this.withdraw(message);
     const asked = kind === 'question';
+    // A button that repeats one of an open question, as in the status, keeps the word that it has there.
+    const repeated = asked
+      ? []
+      : this.#open.filter((choice) => choice.asked && all.some(({ action }) => action === choice.action));
+    const buttons = all.filter(({ action }) => !repeated.some((choice) => choice.action === action));
     const labels = buttons.map(({ label }) => label.toLowerCase());
     this.#open = this.#open.filter((choice) => choice.asked || !labels.includes(choice.label));
     const wordOf = (label: string, n: number): string =>
@@ -30,12 +44,15 @@ export class Choices {
       label: label.toLowerCase(),
       action,
       asked,
+      since: this.#clock.monotonic(),
     }));
     this.#open.push(...added);
-    return added.map(({ word }) => word);
+    return [...repeated, ...added].map(({ word }) => word);
   }
 
   withdraw(message: string): void {
+    if (this.#open.some((choice) => choice.asked && choice.message === message))
+      this.#settledAt = this.#clock.monotonic();
     this.#open = this.#open.filter((choice) => choice.message !== message);
   }
 
@@ -48,8 +65,8 @@ export class Choices {
     return this.#open.map(({ word }) => word);
   }
 
-  /** The action that a line picks. An open question also takes its label, or the label's first word after a slash. */
-  pick(line: string): string | undefined {
+  /** The choice that a line picks. An open question also takes its label, or the label's first word after a slash. */
+  pick(line: string): Pick<Choice, 'action' | 'since'> | undefined {
     const typed = line.trim().toLowerCase();
     const loose = this.#open.filter(
       ({ asked, label }) => asked && (typed === label || typed === `/${label.split(' ')[0]}`),
@@ -57,6 +74,12 @@ export class Choices {
     // `/allow` is the last that begins so, Allow for this room.
     const isOneQuestion = new Set(loose.map(({ message }) => message)).size === 1;
     const exact = this.#open.filter(({ word }) => word === typed);
-    return (exact.find(({ asked }) => asked) ?? exact[0] ?? (isOneQuestion ? loose.at(-1) : undefined))?.action;
+    const only = isOneQuestion ? loose.at(-1) : undefined;
+    // Until the last question was settled, the same line may have meant that one.
+    return (
+      exact.find(({ asked }) => asked) ??
+      exact[0] ??
+      (only && { ...only, since: Math.max(only.since, this.#settledAt) })
+    );
   }
 }

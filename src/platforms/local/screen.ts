@@ -1,4 +1,6 @@
 import { clearScreenDown, createInterface, cursorTo, type Interface, type Key, moveCursor } from 'node:readline';
+import { type Clock, systemClock } from '../../base/clock.ts';
+import { STEADY_MS } from '../../base/steady.ts';
 import { type Colors, colorsFor, harmless } from '../../base/terminal.ts';
 
 export interface Streams {
@@ -7,11 +9,18 @@ export interface Streams {
   env: Record<string, string | undefined>;
 }
 
+export interface Line {
+  text: string;
+  /** When its first key was pressed, by the monotonic clock. A line from a pipe has none. */
+  begunAt?: number;
+}
+
 const BRACKETED_PASTE = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 
 /** Finished lines scroll up. In a terminal, a few changing lines and the prompt stay below them. */
 export class Screen {
   readonly colors: Colors;
+  readonly clock: Clock;
   /** A person is typing, as opposed to a pipe. */
   readonly typed: boolean;
   /** The cursor can be moved. */
@@ -21,7 +30,8 @@ export class Screen {
   #editor?: Interface;
   #changing: string[] = [];
 
-  constructor(streams: Streams) {
+  constructor(streams: Streams, clock = systemClock) {
+    this.clock = clock;
     this.#streams = streams;
     this.colors = colorsFor(streams.output, streams.env);
     this.typed = streams.input.isTTY === true;
@@ -52,7 +62,7 @@ export class Screen {
   }
 
   /** What is typed or piped in, until the input ends or `signal` aborts. A pasted block comes as one piece. */
-  async *read(signal: AbortSignal, onInterrupt: () => void, words: () => string[]): AsyncGenerator<string> {
+  async *read(signal: AbortSignal, onInterrupt: () => void, words: () => string[]): AsyncGenerator<Line> {
     const { input, output } = this.#streams;
     if (signal.aborted) return;
     const completer = (line: string): [string[], string] => [
@@ -60,15 +70,32 @@ export class Screen {
       line,
     ];
     const reader = createInterface({ input, signal, crlfDelay: Infinity, ...(this.live && { output, completer }) });
+    const beginnings = this.typed ? this.#time(reader) : [];
     const unfinished = this.live ? this.#edit(reader, onInterrupt) : [];
     let block: string[] = [];
     for await (const line of reader) {
       if (signal.aborted) return;
       block.push(line.replace(/^\ufeff/, ''));
       if (unfinished.shift()) continue;
-      yield block.join('\n');
+      yield { text: block.join('\n'), begunAt: beginnings.splice(0, block.length)[0] };
       block = [];
     }
+  }
+
+  /** Returns a queue that tells for each line read when it was begun. Without an editor, only its end is known. */
+  #time(reader: Interface): number[] {
+    const beginnings: number[] = [];
+    const openedAt = this.clock.monotonic();
+    let firstKeyAt: number | undefined;
+    this.#streams.input.prependListener('keypress', () => {
+      if (reader.line === '') firstKeyAt = this.clock.monotonic();
+    });
+    reader.on('line', () => {
+      const at = firstKeyAt ?? this.clock.monotonic();
+      // What was typed while the program started arrives now, and may be of any age.
+      beginnings.push(at < openedAt + STEADY_MS ? Number.NEGATIVE_INFINITY : at);
+    });
+    return beginnings;
   }
 
   /** Returns a queue that tells for each line read whether a paste goes on after it. */

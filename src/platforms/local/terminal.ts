@@ -1,3 +1,4 @@
+import { STEADY_MS } from '../../base/steady.ts';
 import { COMMANDS } from '../../router/command-table.ts';
 import { notice, type Panel, type Reply } from '../../router/views.ts';
 import type { LiveTurn } from '../platform.ts';
@@ -9,6 +10,8 @@ import { Speech } from './speech.ts';
 const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Sent on as a message, a late answer would cost a turn. */
 const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|commit|push)[\w-]*$/i;
+const NEVER_HELD = /^\/(?:room\s+)?(?:stop|pause|end)$/i;
+const TOO_EARLY = 'That was typed before the question could be read, so it was not sent. Read it, then answer again.';
 
 /** What a typed line asks for. A click's text is the button's action. */
 export interface Intent {
@@ -20,13 +23,14 @@ export interface Intent {
 export class Terminal {
   readonly #screen: Screen;
   readonly #speech: Speech;
-  readonly #choices = new Choices();
+  readonly #choices: Choices;
   #card?: Panel;
   #attended = true;
 
   constructor(screen: Screen) {
     this.#screen = screen;
     this.#speech = new Speech(screen);
+    this.#choices = new Choices(screen.clock);
     this.#refresh();
   }
 
@@ -44,13 +48,18 @@ export class Terminal {
     return [...new Set([...this.#choices.words(), ...COMMAND_WORDS, ...COMMANDS.map(({ name }) => `/room ${name}`)])];
   }
 
-  /** Nothing for a line that is dealt with here. */
-  read(line: string): Intent | undefined {
+  /** Nothing for a line that is dealt with here. `begunAt` is when a person began to type it. */
+  read(line: string, begunAt = Number.POSITIVE_INFINITY): Intent | undefined {
     const text = line.trim();
     if (text === '') return undefined;
     const [first = ''] = text.toLowerCase().split(/\s/);
-    const action = COMMAND_WORDS.includes(first) ? undefined : this.#choices.pick(text);
-    if (action) return { kind: 'click', text: action };
+    // A command such as `/room retry` answers a question too.
+    const choice = this.#choices.pick(text.replace(/^\/room\s+/i, '/'));
+    if (choice && begunAt < choice.since + STEADY_MS && !NEVER_HELD.test(text)) {
+      this.#draw(notice(TOO_EARLY), this.#choices.asked());
+      return undefined;
+    }
+    if (choice && first !== '/room' && !COMMAND_WORDS.includes(first)) return { kind: 'click', text: choice.action };
     if (first === '/room') return { kind: 'command', text: text.slice(first.length).trim() || 'help' };
     if (COMMAND_WORDS.includes(first)) return { kind: 'command', text: text.slice(1) };
 

@@ -17,14 +17,26 @@ export class Refused extends Error {
 
 /** The control API from a browser. Streams are fetched, because `EventSource` would put the token in the address. */
 export class Api {
-  readonly #token: string;
+  /** A sign-in's key. Only `signIn` is called with the token itself. */
+  readonly key: string;
 
-  constructor(token: string) {
-    this.#token = token;
+  constructor(key: string) {
+    this.key = key;
+  }
+
+  /** Trades the token for a sign-in. One that is signed in stays as it is. */
+  async signIn(): Promise<Api> {
+    const response = await this.#send('/sign-in', { method: 'POST', signal: AbortSignal.timeout(REQUEST_MS) });
+    return new Api(((await response.json()) as { key: string }).key);
+  }
+
+  /** The request goes on if the tab is closed. */
+  async signOut(): Promise<void> {
+    await this.#send('/sign-out', { method: 'POST', keepalive: true });
   }
 
   async get<Result>(path: string): Promise<Result> {
-    return (await this.#send(path, AbortSignal.timeout(REQUEST_MS))).json() as Promise<Result>;
+    return (await this.#send(path, { signal: AbortSignal.timeout(REQUEST_MS) })).json() as Promise<Result>;
   }
 
   async file(room: string, notice: number): Promise<Blob> {
@@ -35,7 +47,8 @@ export class Api {
     const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
     // The bot would refuse it in mid-upload, which looks like a lost connection.
     if (json.size > MAX_BODY_BYTES) throw new Refused(413, TOO_LARGE);
-    return (await this.#send(path, AbortSignal.timeout(REQUEST_MS), json)).json() as Promise<Receipt>;
+    const signal = AbortSignal.timeout(REQUEST_MS);
+    return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<Receipt>;
   }
 
   /** Never finishes by itself: it throws when the stream ends, falls silent or `signal` aborts. */
@@ -48,7 +61,7 @@ export class Api {
     });
     let timer = watch();
     try {
-      const { body } = await this.#send(path, AbortSignal.any([signal, over.signal]));
+      const { body } = await this.#send(path, { signal: AbortSignal.any([signal, over.signal]) });
       const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
       for (let chunk = await reader?.read(); chunk?.done === false; chunk = await reader?.read()) {
         clearTimeout(timer);
@@ -63,9 +76,9 @@ export class Api {
     }
   }
 
-  async #send(path: string, signal?: AbortSignal, body?: Blob): Promise<Response> {
-    const headers = { Authorization: `Bearer ${this.#token}` };
-    const response = await fetch(`api${path}`, { headers, signal, ...(body && { method: 'POST', body }) });
+  async #send(path: string, init?: RequestInit): Promise<Response> {
+    const headers = { Authorization: `Bearer ${this.key}` };
+    const response = await fetch(`api${path}`, { ...init, headers });
     if (response.ok) return response;
     // A proxy's own error page is not JSON.
     const { error } = (await response.json().catch(() => ({}))) as { error?: string };
@@ -80,4 +93,9 @@ export function newId(): string {
 
 export function explain(error: unknown): string {
   return error instanceof Refused ? error.message : 'The bot cannot be reached.';
+}
+
+/** The bot does not know the token or the key. */
+export function isUnknown(error: unknown): boolean {
+  return error instanceof Refused && error.status === 401;
 }

@@ -30,7 +30,7 @@ export function App({ bot, signOut }: Props): JSX.Element {
     return () => left.abort();
   }, [bot]);
   useEffect(() => {
-    if (connection === 'refused') signOut('The bot has a new token.');
+    if (connection === 'refused') signOut('You are signed out. The bot has a new token, or this sign-in was ended.');
     else if (connection === 'live' && location.hash === '' && foremost?.open) location.replace(`#room=${foremost.id}`);
   });
   // Not `useEffect`, which waits for a frame: the title matters most in a hidden tab.

@@ -1,6 +1,6 @@
 import { sleep, systemClock } from '../../base/clock.ts';
 import type { BotStatus, Receipt, RoomSummary, StreamEvent } from '../shapes.ts';
-import { type Api, newId, Refused } from './api.ts';
+import { type Api, isUnknown, newId } from './api.ts';
 import { keep, recall } from './kept.ts';
 import { Watched } from './watch.ts';
 
@@ -62,12 +62,15 @@ export class Bot extends Watched {
 
   /** A repeat under the same `id` counts once. */
   async post(path: string, body: object, id = newId()): Promise<Receipt> {
-    const receipt = await this.api.post(path, { id, from: this.name || undefined, ...body });
+    const receipt = await this.api.post(path, { id, from: this.name || undefined, ...body }).catch((error: unknown) => {
+      if (isUnknown(error)) this.#lose('refused');
+      throw error;
+    });
     if (receipt.room) this.#take(receipt.room);
     return receipt;
   }
 
-  /** Keeps up with the bot until `signal` aborts or the token is refused. */
+  /** Keeps up with the bot until `signal` aborts or the sign-in has ended. */
   async follow(signal: AbortSignal): Promise<void> {
     while (!signal.aborted && this.connection !== 'refused') {
       const round = new AbortController();
@@ -77,12 +80,16 @@ export class Bot extends Watched {
         await (document.hidden ? this.#list() : this.#stream(over));
       } catch (error) {
         if (over.aborted) continue;
-        this.connection = error instanceof Refused && error.status === 401 ? 'refused' : 'lost';
-        this.changed();
+        this.#lose(isUnknown(error) ? 'refused' : 'lost');
       }
       await sleep(systemClock, document.hidden ? HIDDEN_POLL_MS : RETRY_MS, over);
       round.abort();
     }
+  }
+
+  #lose(connection: 'lost' | 'refused'): void {
+    this.connection = connection;
+    this.changed();
   }
 
   async #stream(signal: AbortSignal): Promise<void> {

@@ -13,7 +13,10 @@ export function recall(shelf: Shelf, key: string): string {
 
 export function keep(shelf: Shelf, key: string, value: string): void {
   try {
+    // Not removed first, which another tab would take for a sign-out.
+    if (value !== '') return window[shelf].setItem(`roomful.${key}`, value);
+  } catch {}
+  try {
     window[shelf].removeItem(`roomful.${key}`);
-    if (value !== '') window[shelf].setItem(`roomful.${key}`, value);
   } catch {}
 }

@@ -1,7 +1,7 @@
 import { type JSX, render } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { BotStatus } from '../shapes.ts';
-import { Api, explain, Refused } from './api.ts';
+import { Api, explain, isUnknown } from './api.ts';
 import { App, Brand } from './app.tsx';
 import { Bot } from './bot.ts';
 import { keep, recall } from './kept.ts';
@@ -14,30 +14,45 @@ function Gate(): JSX.Element | null {
   const [state, setState] = useState<{ bot?: Bot; problem?: string }>();
   const [pasted, setPasted] = useState('');
 
-  const signIn = async (token: string): Promise<void> => {
-    if (!/^[!-~]+$/.test(token)) return setState({ problem: token && WRONG });
-    const api = new Api(token);
-    try {
-      const status = await api.get<BotStatus>('/status');
-      keep(status.kind === 'demo' ? 'sessionStorage' : 'localStorage', 'token', token);
-      setPasted('');
-      setState({ bot: new Bot(api, status) });
-    } catch (error) {
-      setState({ problem: error instanceof Refused && error.status === 401 ? WRONG : explain(error) });
+  /** The browser's own sign-in comes before `token`, so that all its tabs share one and Sign out ends it for each. */
+  const signIn = async (token = ''): Promise<void> => {
+    let problem = token && WRONG;
+    const keys = [recall('sessionStorage', 'token'), recall('localStorage', 'token'), token];
+    for (const key of keys.filter((each) => /^[!-~]+$/.test(each))) {
+      try {
+        const api = await new Api(key).signIn();
+        const status = await api.get<BotStatus>('/status');
+        keep(status.kind === 'demo' ? 'sessionStorage' : 'localStorage', 'token', api.key);
+        setPasted('');
+        return setState({ bot: new Bot(api, status) });
+      } catch (error) {
+        if (!isUnknown(error)) return setState({ problem: explain(error) });
+        forget(key);
+        problem ||= 'You are signed out.';
+      }
     }
-  };
-  const signOut = (problem?: string): void => {
-    for (const shelf of ['localStorage', 'sessionStorage'] as const) keep(shelf, 'token', '');
-    document.title = 'Roomful';
     setState({ problem });
   };
-  useLayoutEffect(
-    () => void signIn(fromLink() ?? (recall('sessionStorage', 'token') || recall('localStorage', 'token'))),
-    [],
-  );
+  const signOut = (problem?: string): void => {
+    const api = state?.bot?.api;
+    if (!api) return;
+    forget(api.key);
+    document.title = 'Roomful';
+    setState({ problem });
+    // If the bot cannot be reached, the other tabs still drop the key, and then nobody has it.
+    api.signOut().catch(() => undefined);
+  };
+  useLayoutEffect(() => void signIn(fromLink()), []);
   useWindow('hashchange', () => {
     const token = fromLink();
     if (token) void signIn(token);
+  });
+  useWindow('storage', () => {
+    const key = recall('sessionStorage', 'token') || recall('localStorage', 'token');
+    if (!state?.bot || key === state.bot.api.key) return;
+    if (key === '') signOut('You are signed out: Sign out was pressed in another tab.');
+    // Two tabs have followed the link at once, and the later sign-in is the browser's.
+    else void signIn();
   });
 
   if (!state) return null;
@@ -77,6 +92,12 @@ function Gate(): JSX.Element | null {
       </form>
     </main>
   );
+}
+
+/** Another tab may have signed in again meanwhile, and its key stays. */
+function forget(key: string): void {
+  for (const shelf of ['localStorage', 'sessionStorage'] as const)
+    if (recall(shelf, 'token') === key) keep(shelf, 'token', '');
 }
 
 /** A browser sends no fragment to a server. It is taken out of the address so that it is not copied or shown. */

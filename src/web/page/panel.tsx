@@ -1,6 +1,8 @@
 import { createContext, type JSX } from 'preact';
-import { useContext, useState } from 'preact/hooks';
+import { useContext, useRef, useState } from 'preact/hooks';
+import { parseAction } from '../../router/actions.ts';
 import type { Button, Panel } from '../../router/views.ts';
+import { useSteadiness } from './steady.ts';
 import { Code, Plain } from './text.tsx';
 
 /** What buttons do in the room that is on show. Neither rejects. */
@@ -19,36 +21,69 @@ export function PanelBody({ title, text, code, buttons }: Omit<Panel, 'kind'>): 
       {code && <Code text={code} />}
       {buttons && buttons.length > 0 && (
         <div class="buttons">
-          <Buttons buttons={buttons} />
+          <Buttons buttons={buttons} subject={JSON.stringify([title, text, code])} />
         </div>
       )}
     </>
   );
 }
 
-export function Buttons({ buttons }: { buttons: Button[] }): JSX.Element {
+/** `subject` is what they answer. Stop never waits, as it lets nothing run. */
+export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?: string }): JSX.Element {
   const actions = useContext(RoomActions);
   return (
     <>
-      {buttons.map(({ label, action, style }) => (
-        <Press key={action} label={label} style={style} run={async () => actions?.answer(action)} />
-      ))}
+      {buttons.map(({ label, action, style }) => {
+        const props = { label, style, run: async () => actions?.answer(action) };
+        return parseAction(action)?.verb === 'stop' ? (
+          <Press key={action} {...props} />
+        ) : (
+          <Decide key={action} {...props} subject={subject} />
+        );
+      })}
     </>
   );
 }
 
-export function Press({ label, style, run }: Omit<Button, 'action'> & { run(this: void): Promise<void> }): JSX.Element {
-  const [busy, setBusy] = useState(false);
-  const press = (event: MouseEvent): void => {
-    // The second half of a double click could land on the next question's button.
-    if (busy || event.detail > 1) return;
-    setBusy(true);
-    void run().finally(() => setBusy(false));
-  };
-  // Not `disabled`, which would drop the keyboard's focus.
+type PressProps = Omit<Button, 'action'> & { run(this: void): Promise<void> };
+
+export function Press({ label, style, run }: PressProps): JSX.Element {
+  const [busy, start] = useBusy(run);
+  // The second half of a double click could land on a button that has taken another's place.
   return (
-    <button type="button" class={style} aria-disabled={busy} onClick={press}>
+    <button type="button" class={style} aria-disabled={busy} onClick={({ detail }) => detail > 1 || start()}>
       {label}
     </button>
   );
+}
+
+/** A button that takes no press just after it has appeared, changed or moved, and is dimmed until it does. */
+function Decide({ label, style, run, subject }: PressProps & { subject: string }): JSX.Element {
+  const [busy, start] = useBusy(run);
+  const button = useRef<HTMLButtonElement>(null);
+  const steadiness = useSteadiness(button, label + subject);
+  return (
+    <button
+      ref={button}
+      type="button"
+      class={style}
+      aria-disabled={busy || !steadiness.ready}
+      onPointerDown={(event) => steadiness.press(event)}
+      onKeyDown={(event) => steadiness.press(event)}
+      onClick={(event) => steadiness.takes(event) && start()}
+    >
+      {label}
+    </button>
+  );
+}
+
+/** Runs one at a time. A busy button is `aria-disabled`, since `disabled` would drop the keyboard's focus. */
+function useBusy(run: () => Promise<void>): [boolean, () => void] {
+  const [busy, setBusy] = useState(false);
+  const start = (): void => {
+    if (busy) return;
+    setBusy(true);
+    void run().finally(() => setBusy(false));
+  };
+  return [busy, start];
 }

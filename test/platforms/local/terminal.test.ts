@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Screen } from '../../../src/platforms/local/screen.ts';
@@ -139,5 +140,103 @@ describe('a typed line', () => {
     room.enter('/approve');
     expect(room.heard).toEqual([]);
     expect(room.shown()).toMatch(/not one of the choices[^]*Nothing is waiting for that answer/);
+  });
+});
+
+describe.each(['xterm', 'dumb'])('at a keyboard with TERM=%s', (TERM) => {
+  function sit() {
+    let now = 0;
+    let shown = '';
+    const input = Object.assign(new PassThrough(), { isTTY: true, setRawMode() {} });
+    const output = Object.assign(new PassThrough(), { isTTY: true }).on('data', (text) => (shown += text));
+    const screen = new Screen({ input, output, env: { TERM } }, { monotonic: () => now });
+    const terminal = new Terminal(screen);
+    const lines = screen.read(
+      new AbortController().signal,
+      () => {},
+      () => [],
+    );
+    let next = lines.next();
+    const buttons = (id, labels) => labels.map((label) => ({ label, action: `${label}:${id}` }));
+    return {
+      terminal,
+      buttons,
+      shown: () => shown,
+      wait: (ms) => (now += ms),
+      type: (keys) => new Promise((resolve) => input.write(keys, () => setImmediate(resolve))),
+      ask: (id, labels = ['Approve', 'Deny']) =>
+        terminal.show(id, { kind: 'question', text: id, buttons: buttons(id, labels) }),
+      /** What the next line that was typed comes to. */
+      take: async () => {
+        const { text, begunAt } = (await next).value;
+        next = lines.next();
+        return terminal.read(text, begunAt)?.text;
+      },
+    };
+  }
+
+  test('a line typed ahead does not answer the next question, and a later one does', async () => {
+    const { terminal, ask, wait, type, take, shown } = sit();
+    ask('first');
+    wait(1000);
+    await type('/approve\n/approve\n');
+    expect(await take()).toBe('Approve:first');
+    terminal.withdraw('first');
+    ask('second');
+    wait(1000);
+    expect(await take()).toBeUndefined();
+    await type('/approve\n');
+    expect(await take()).toBe('Approve:second');
+    expect(shown()).toContain('typed before the question could be read');
+  });
+
+  test.each(['/retry', '/room retry', 'retry'])('%s does not answer a question that is 250 ms old', async (line) => {
+    const { ask, wait, type, take } = sit();
+    wait(1000);
+    ask('failed', ['Retry', 'Stop']);
+    wait(250);
+    await type(`${line}\n/stop\n`);
+    expect([await take(), await take()]).toEqual([undefined, 'stop']);
+  });
+
+  test('the word of a question that has just been settled does not pass to the other one', async () => {
+    const { terminal, ask, wait, type, take } = sit();
+    ask('first');
+    ask('second');
+    wait(1000);
+    terminal.withdraw('first');
+    await type('/approve\n/approve-2\n');
+    expect([await take(), await take()]).toEqual([undefined, 'Approve:second']);
+  });
+
+  test('what was typed while the program started answers nothing', async () => {
+    const { terminal, ask, wait, type, take } = sit();
+    wait(-5000);
+    ask('gate');
+    wait(5000);
+    await type('/approve\n');
+    expect(await take()).toBeUndefined();
+    expect(terminal.words()).toContain('/approve');
+  });
+
+  test('a status that repeats open questions offers the words that they have', async () => {
+    const { terminal, ask, buttons, type, shown } = sit();
+    for (const id of ['first', 'second']) ask(id, ['Approve']);
+    const both = ['first', 'second'].flatMap((id) => buttons(id, ['Approve']));
+    terminal.show('answer', { kind: 'notice', text: 'Status', buttons: both });
+    await type('');
+    expect(stripVTControlCharacters(shown())).toContain('Type /approve or /approve-2');
+  });
+
+  test.runIf(TERM === 'xterm')('a line that was begun for one question is not finished for the next', async () => {
+    const { terminal, ask, wait, type, take } = sit();
+    ask('first');
+    wait(1000);
+    await type('/appr');
+    terminal.withdraw('first');
+    ask('second');
+    wait(5000);
+    await type('ove\r');
+    expect(await take()).toBeUndefined();
   });
 });
