@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { withPassword } from '../config/cluster.ts';
@@ -11,7 +13,8 @@ export async function storeToWrite({ home, config, variables }: Setup, clock: Cl
   const { openRedisStore } = await import('../store/redis/open.ts');
   const unlock = claimHome(home);
   const whenEmpty = async (): Promise<void> => {
-    const old = await readStore(home);
+    // The folders of rooms are no sign of a lost file here, as the rooms may never have been in one.
+    const old = existsSync(join(home, 'roomful.db')) ? await readStore(home) : undefined;
     const rooms = await old?.list.count();
     await old?.close();
     if (!rooms) return;

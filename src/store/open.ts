@@ -1,8 +1,9 @@
-import { chmodSync, mkdirSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../base/errors.ts';
+import { refuseDamaged } from './damage.ts';
 import { lockHome } from './lock.ts';
-import { SqliteStore } from './sqlite.ts';
+import { createDatabase, SqliteStore } from './sqlite.ts';
 import { Store } from './store.ts';
 
 /** Makes the home folder and takes its lock. Returns the function that frees it. */
@@ -18,8 +19,11 @@ export function claimHome(home: string, as?: 'worker'): () => void {
 /** Opens the home folder's store for writing, and holds its lock until the store is closed. */
 export async function openStore(home: string): Promise<Store> {
   const file = join(home, 'roomful.db');
-  const unlock = claimHome(home);
+  let unlock: (() => void) | undefined;
   try {
+    refuseDamaged(home);
+    unlock = claimHome(home);
+    if (!existsSync(file)) createDatabase(file);
     const sqlite = new SqliteStore(file);
     const store = new Store(sqlite, unlock);
     await store.checkFormat(file);
@@ -29,7 +33,7 @@ export async function openStore(home: string): Promise<Store> {
     for (const suffix of ['', '-wal', '-shm']) chmodSync(file + suffix, 0o600);
     return store;
   } catch (error) {
-    unlock();
+    unlock?.();
     throw cannotOpen(file, error);
   }
 }
@@ -38,7 +42,8 @@ export async function openStore(home: string): Promise<Store> {
 export async function readStore(home: string): Promise<Store | undefined> {
   const file = join(home, 'roomful.db');
   try {
-    if (!statSync(file, { throwIfNoEntry: false })?.size) return undefined;
+    refuseDamaged(home);
+    if (!existsSync(file)) return undefined;
     const store = new Store(new SqliteStore(file, { readOnly: true }));
     await store.checkFormat(file);
     return store;

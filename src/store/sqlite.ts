@@ -1,3 +1,4 @@
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import type { KeyvStoreAdapter, StoredData } from 'keyv';
 import Database from 'libsql';
@@ -121,6 +122,20 @@ export class SqliteStore implements KeyvStoreAdapter {
   #pragma(name: string): Record<string, unknown> {
     return this.#db.prepare(`PRAGMA ${name}`).all()[0] as Record<string, unknown>;
   }
+}
+
+/** The file gets its name last, so a start that is killed leaves none that looks damaged. Hold the home folder's lock. */
+export function createDatabase(file: string): void {
+  const draft = `${file}.new`;
+  rmSync(`${draft}-journal`, { force: true });
+  writeFileSync(draft, '', { mode: 0o600 });
+  const db = new Database(draft);
+  try {
+    db.exec(SET_UP);
+  } finally {
+    db.close();
+  }
+  renameSync(draft, file);
 }
 
 /** Writes the database as it is at one moment to a new file, beside whoever may be writing it. */
