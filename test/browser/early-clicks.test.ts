@@ -92,15 +92,10 @@ test('nor does a run of clicks, a press that began too early, a slow double clic
   t.expect(await denyRest()).toEqual([true, false]);
 });
 
-test('a question waits again after it has moved, been scrolled, been covered or been in a hidden tab', async (t) => {
+test('a question waits again after it has moved, been covered or been in a hidden tab', async (t) => {
   const { page, box, button, approve, light, settles, isDimmed, denyRest } = await start(t);
   const changes = {
     moved: () => box.fill('one\ntwo\nthree'),
-    scrolled: async () => {
-      await page.locator('.asks').evaluate((asks) => (asks.style.maxHeight = '3rem'));
-      await light();
-      await page.locator('.asks').evaluate((asks) => asks.scrollTo(0, asks.scrollHeight));
-    },
     uncovered: async () => {
       await button('New room').click();
       await settles(() => page.locator('.question button').first().getAttribute('aria-disabled'), 'true');
@@ -116,6 +111,27 @@ test('a question waits again after it has moved, been scrolled, been covered or 
     t.expect(await isDimmed(), name).toBe(true);
   }
   t.expect(await denyRest()).toEqual([false, false]);
+});
+
+test('a button waits after the page has scrolled to it, but not after the reader has', async (t) => {
+  const { client, open } = await startSite(t);
+  const { room } = await client.open({ text: `// ${'a line\n'.repeat(100)}` });
+  await client.command(room.id, 'end');
+  const { page, button } = await open();
+  await page.goto(`${page.url().split('#')[0]}#room=${room.id}`);
+  const last = page.locator('.note .buttons button').last();
+  await last.click({ trial: true });
+  // With time at a stand, a button that is dimmed stays so.
+  await page.evaluate(() => {
+    const now = performance.now();
+    performance.now = () => now;
+  });
+  await page.locator('.scroller').evaluate((box) => box.scrollTo(0, 0));
+  await button('↓ Latest').waitFor();
+  await last.dispatchEvent('pointerdown');
+  t.expect(await last.getAttribute('aria-disabled')).toBe('false');
+  await button('↓ Latest').click();
+  await page.locator('.note button[aria-disabled=true]').last().waitFor();
 });
 
 test('the buttons of a private answer wait too', async (t) => {

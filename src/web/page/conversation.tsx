@@ -4,6 +4,7 @@ import type { RoomSummary } from '../shapes.ts';
 import type { Bot } from './bot.ts';
 import { type Item, patternFor } from './history.ts';
 import { Line, LiveTurn, tintOf } from './items.tsx';
+import { scrollBox } from './steady.ts';
 
 /** Only the latest items are drawn, so a room's length does not slow the page. */
 const PAGE = 100;
@@ -33,7 +34,7 @@ export function Conversation({ bot, room, items, speaking, search, empty, sent }
   const settle = (): void => {
     const box = scroller.current;
     if (!box || !(view.following || view.fromEnd !== undefined)) return;
-    box.scrollTop = box.scrollHeight - (view.fromEnd ?? 0);
+    scrollBox(box, box.scrollHeight - (view.fromEnd ?? 0));
     Object.assign(view, { top: box.scrollTop, fromEnd: undefined });
   };
   const hold = (at: number | undefined): void => {

@@ -9,6 +9,7 @@ import { Conversation } from './conversation.tsx';
 import { Head } from './head.tsx';
 import { History, matching } from './history.ts';
 import { type Actions, PanelBody, RoomActions } from './panel.tsx';
+import { scrollBox } from './steady.ts';
 import { Plain } from './text.tsx';
 import { useWatched, useWindow } from './watch.ts';
 import { toneOf } from './words.ts';
@@ -72,7 +73,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
   const { room, questions } = history;
   // A new question is read from its start, however far the last one was scrolled.
   useLayoutEffect(() => {
-    asks.current?.scrollTo(0, 0);
+    if (asks.current) scrollBox(asks.current, 0);
   }, [questions[0]?.key]);
   if (!room) {
     return (

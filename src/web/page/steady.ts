@@ -6,11 +6,22 @@ import { useWatched, Watched } from './watch.ts';
 /** No event tells that an element has moved, so it is looked at this often, and again at each press. */
 const LOOK_MS = 100;
 
+/** How often the page itself has scrolled each box. */
+const ownScrolls = new WeakMap<Element, number>();
+
+interface Place {
+  /** Where it is in the window. */
+  seen: string;
+  covered: boolean;
+  /** All that decides where it is, but for the reader's own scrolling. */
+  layout: string;
+}
+
 /** Knows whether a button has been in view, in one place, for long enough that a press can be meant for it. */
 class Steadiness extends Watched {
   ready = false;
   readonly #button: RefObject<HTMLElement | null>;
-  #place = '';
+  #place?: Place;
   #since = Number.POSITIVE_INFINITY;
   #pressedEarly = false;
 
@@ -21,7 +32,7 @@ class Steadiness extends Watched {
 
   look(): void {
     const place = placeOf(this.#button.current);
-    if (place === '' || place !== this.#place) this.restart();
+    if (!place || !this.#place || hasMoved(this.#place, place)) this.restart();
     else this.#show(performance.now() - this.#since >= STEADY_MS);
     this.#place = place;
   }
@@ -75,10 +86,29 @@ export function useSteadiness(button: RefObject<HTMLElement | null>, subject: st
   return steadiness;
 }
 
-/** Where it is in the window, and whether something covers it. Empty in a hidden tab. */
-function placeOf(element: HTMLElement | null): string {
-  if (!element || document.hidden) return '';
+/** The page scrolls through this, so that the buttons in the box know that the reader did not. */
+export function scrollBox(box: Element, top: number): void {
+  const before = box.scrollTop;
+  box.scrollTop = top;
+  if (box.scrollTop !== before) ownScrolls.set(box, (ownScrolls.get(box) ?? 0) + 1);
+}
+
+/** A reader who scrolls to a button expects it to move. */
+function hasMoved(before: Place, now: Place): boolean {
+  return now.seen === before.seen ? now.covered !== before.covered : now.layout !== before.layout;
+}
+
+/** Nothing in a hidden tab. */
+function placeOf(element: HTMLElement | null): Place | undefined {
+  if (!element || document.hidden) return undefined;
   const { x, y, width, height } = element.getBoundingClientRect();
-  const uncovered = element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-  return [...[x, y, width, height].map(Math.round), uncovered].join();
+  const boxes: Element[] = [];
+  for (let box = element.parentElement; box; box = box.parentElement) boxes.push(box);
+  const unscrolledY = boxes.reduce((sum, box) => sum + box.scrollTop, y);
+  const extents = boxes.flatMap((box) => [box.scrollHeight, box.clientHeight, ownScrolls.get(box) ?? 0]);
+  return {
+    seen: [x, y, width, height].map(Math.round).join(),
+    covered: !element.contains(document.elementFromPoint(x + width / 2, y + height / 2)),
+    layout: [x, unscrolledY, width, height, ...extents].map(Math.round).join(),
+  };
 }
