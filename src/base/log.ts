@@ -1,7 +1,7 @@
 import { type Logger, pino } from 'pino';
 import { messageOf, SetupError } from './errors.ts';
 import type { Mask } from './secrets.ts';
-import { type Colors, colorsFor, harmless, type Output } from './terminal.ts';
+import { type Colors, colorsFor, harmless, harmlessJson, type Output } from './terminal.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
@@ -17,7 +17,7 @@ export function createLog(output: Output, mask: Mask, env: Record<string, string
   const write = (json: string): void => {
     // Each string is masked by itself: in JSON's spelling, "\n" before a token would hide its shape.
     const entry = JSON.parse(json, (_, value: unknown) => (typeof value === 'string' ? clean(value) : value)) as Entry;
-    output.write(`${mask(output.isTTY ? readable(entry, colors) : JSON.stringify(entry))}\n`);
+    output.write(`${output.isTTY ? mask(readable(entry, colors)) : harmlessJson(mask(JSON.stringify(entry)))}\n`);
   };
   return pino({ level, base: null, serializers: { err: describe } }, { write });
 }

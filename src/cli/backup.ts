@@ -1,6 +1,7 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { CommandError, messageOf } from '../base/errors.ts';
+import { harmless } from '../base/terminal.ts';
 import { loadSetup, locate } from '../config/load.ts';
 import { isInside } from '../hosts/files.ts';
 import { backUp } from '../store/backup.ts';
@@ -24,7 +25,9 @@ export async function backup(invocation: Invocation, target: string): Promise<vo
   if ((await readdir(folder).catch(failed)).length > 0)
     throw new CommandError(`${folder} is not empty. Name a new folder for each backup.`);
   await backUp(home, folder).catch(failed);
-  console.log(`The rooms of ${home} and their files are copied to ${folder}. The config and the .env are not.`);
+  console.log(
+    harmless(`The rooms of ${home} and their files are copied to ${folder}. The config and the .env are not.`),
+  );
 }
 
 /** A broken config must not stop a nightly job. */

@@ -6,11 +6,12 @@ import { systemClock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
 import { createMask } from '../base/secrets.ts';
-import { type Colors, colorsFor, harmless } from '../base/terminal.ts';
+import { type Colors, colorsFor, harmless, harmlessJson } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
 import { isFolder, readText } from '../config/files.ts';
 import { locate, type Setup, setupWith, userHome } from '../config/load.ts';
 import { parseConfig } from '../config/parse.ts';
+import { refuseDamaged } from '../store/damage.ts';
 import { exposures } from './advice.ts';
 import { type Finding, failed, fine, warning } from './doctor-findings.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './doctor-host.ts';
@@ -25,7 +26,7 @@ export async function doctor(invocation: Invocation, { json = false, worker = fa
   const checks = await examine(invocation, worker);
   const ok = checks.every(({ status }) => status !== 'failed');
   process.stdout.write(
-    `${json ? JSON.stringify({ ok, checks }, undefined, 2) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
+    `${json ? harmlessJson(JSON.stringify({ ok, checks }, undefined, 2)) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
   );
   return ok;
 }
@@ -43,6 +44,8 @@ export async function examine(invocation: Invocation, worker = false): Promise<F
   } catch (error) {
     findings.push(failed('config', messageOf(error), 'Agents and workspaces are checked once the config loads.'));
   }
+
+  if (config && config.store === undefined && !worker && isFolder(home)) findings.push(...checkStore(home));
 
   let setup: Setup | undefined;
   try {
@@ -102,6 +105,15 @@ function checkHome(home: string): Finding {
     }
   }
   return fine('home', nearest === home ? home : `${home} will be made at the first start`);
+}
+
+function checkStore(home: string): Finding[] {
+  try {
+    refuseDamaged(home);
+    return [];
+  } catch (error) {
+    return [failed('store', messageOf(error))];
+  }
 }
 
 async function checkPlugins(config: Config): Promise<Finding[]> {

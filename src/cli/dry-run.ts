@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { systemClock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
-import { harmless } from '../base/terminal.ts';
+import { harmless, harmlessJson } from '../base/terminal.ts';
 import { hostSetup, type Setup } from '../config/load.ts';
 import { profileOf } from '../hosts/profile.ts';
 import { readText } from '../hosts/texts.ts';
@@ -48,8 +48,8 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
   ];
   const text = json
     ? JSON.stringify({ target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
-    : harmless(lines.join('\n'));
-  process.stdout.write(`${setup.mask(text)}\n`);
+    : lines.join('\n');
+  process.stdout.write(`${(json ? harmlessJson : harmless)(setup.mask(text))}\n`);
 }
 
 async function prepare(

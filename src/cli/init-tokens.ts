@@ -1,4 +1,4 @@
-import { parse } from 'dotenv';
+import { parseEnv } from '../base/env-file.ts';
 import { SetupError } from '../base/errors.ts';
 import { readText } from '../config/files.ts';
 import type { Environment, Setup } from '../config/load.ts';
@@ -106,7 +106,7 @@ export class Tokens {
   }
 
   #saved(name: string): string | undefined {
-    return parse(readText(this.#setup.envFile) ?? '')[name];
+    return parseEnv(readText(this.#setup.envFile) ?? '')[name];
   }
 }
 

@@ -30,7 +30,7 @@ const program = new Command('roomful')
   .option('-c, --config <file>', 'the config file (default: roomful.yaml in ROOMFUL_HOME, or in ~/.roomful)')
   .helpCommand(true)
   // An unknown flag is quoted with its value, which may be a token.
-  .configureOutput({ outputError: (text, write) => write(text.replace(/('--[\w-]+)=.*'/s, "$1'")) })
+  .configureOutput({ outputError: (text, write) => write(harmless(text.replace(/('--[\w-]+)=.*'/s, "$1'"))) })
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError(`Run \`${name} --help\` for the commands.`);
 
@@ -131,7 +131,7 @@ program
   .action(async () => (await import('./health.ts')).health(invocation()));
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
-  if (word !== undefined) program.error(`error: unknown command '${harmless(word)}'`);
+  if (word !== undefined) program.error(`error: unknown command '${word}'`);
   await (await import('./automatic.ts')).automatic(invocation());
 });
 

@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { CommandError } from '../base/errors.ts';
+import { harmless } from '../base/terminal.ts';
 import { fold } from '../router/names.ts';
 import type { Client } from '../web/client.ts';
 import { MAX_BODY_BYTES, type RoomSummary, TOO_LARGE } from '../web/shapes.ts';
@@ -25,7 +26,7 @@ export interface Sent {
 export async function send(invocation: Invocation, words: string[], envelope: Envelope): Promise<void> {
   const { after } = await deliver(invocation, words, envelope);
   process.stdout.write(`${after.id}\n`);
-  if (after.status !== 'working') process.stderr.write(`The message is queued. ${statusLine(after)}\n`);
+  if (after.status !== 'working') process.stderr.write(`The message is queued. ${harmless(statusLine(after))}\n`);
 }
 
 export function statusLine({ card }: RoomSummary): string {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { harmlessJson } from '../base/terminal.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { Terminal } from '../platforms/local/terminal.ts';
 import { dotted } from '../router/words.ts';
@@ -30,7 +31,7 @@ export async function watch(invocation: Invocation, name: string | undefined, { 
     if (event !== 'changes') continue;
     const { room, changes } = data;
     for (const change of changes) {
-      if (json) output.write(`${JSON.stringify({ room, ...change })}\n`);
+      if (json) output.write(`${harmlessJson(JSON.stringify({ room, ...change }))}\n`);
       else if (change.type !== 'turn' || change.changed) {
         if (shown !== room) terminal.say({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
         shown = room;

@@ -1,20 +1,28 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS } from '../router/agent.ts';
-import { MAX_ROUNDS } from '../router/settings.ts';
+import { MAX_ROUNDS, MAX_SEATS } from '../router/settings.ts';
 import { count, flag, line, listOf, oneOf, section, text } from './values.ts';
 
 const MOST_STEPS = 50;
+const MOST_INPUTS = 100;
+const LONGEST_NAME = 200;
+
+/** It is shown in the room's card and in most of its notices. */
+const name = line.refine((value) => value.length <= LONGEST_NAME, `must be at most ${LONGEST_NAME} characters.`);
 
 const words = z.array(text, 'must be a list of arguments, such as [mytool, "{prompt}"].');
 
 const step = section({
-  name: line,
+  name,
   agent: line,
-  agents: listOf(line),
+  agents: listOf(line).refine(({ length }) => length <= MAX_SEATS, `has more than the limit of ${MAX_SEATS} seats.`),
   role: line,
   prompt: text,
   prompt_file: line,
-  inputs: listOf(line),
+  inputs: listOf(line).refine(
+    ({ length }) => length <= MOST_INPUTS,
+    `has more than the limit of ${MOST_INPUTS} files.`,
+  ),
   output: line,
   access: oneOf(ACCESS_LEVELS),
   rounds: count(MAX_ROUNDS),
@@ -31,7 +39,7 @@ const step = section({
 });
 
 const loop = section({
-  name: line,
+  name,
   steps: listOf(line),
   until_step: line,
   approved_marker: line,
@@ -40,7 +48,7 @@ const loop = section({
 
 /** A flow file. It takes every key of a relaypipe pipeline. */
 export const flowSchema = section({
-  name: line,
+  name,
   workspace: line,
   work_dir: line,
   steps: z

@@ -1,4 +1,4 @@
-import { parse } from 'dotenv';
+import { parseEnv } from '../base/env-file.ts';
 import { SetupError } from '../base/errors.ts';
 import { userHome } from '../base/paths.ts';
 import { createMask, type Mask } from '../base/secrets.ts';
@@ -47,7 +47,7 @@ export function loadSetup(
 /** Adds the variables to a config, which need not come from its file. */
 export function setupWith(env: Environment, config: Config): Setup {
   const { home, envFile } = locate(env, config.file);
-  const saved = parse(readText(envFile) ?? '');
+  const saved = parseEnv(readText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const variables: Environment = { ...saved, ...exported };
   // A key is a secret whatever its variable is called.

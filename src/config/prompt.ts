@@ -1,5 +1,4 @@
 import { messageOf } from '../base/errors.ts';
-import { readText } from './files.ts';
 import type { KeyPath, Source } from './source.ts';
 
 /** The `prompt` or `prompt_file` of the section at `path`. */
@@ -12,13 +11,13 @@ export function readPrompt(
   const at = [...path, 'prompt_file'];
   if (typeof prompt === 'string') source.report(at, 'cannot be set beside prompt. Keep one of the two.');
   const file = source.resolve(prompt_file);
-  source.reading(file);
   try {
-    const text = readText(file);
-    if (text === undefined) source.report(at, `names ${file}, which does not exist.`);
-    return text?.replaceAll('\r\n', '\n').trim();
+    const text = source.textOf(file);
+    if (text !== undefined) return text;
   } catch (error) {
     source.report(at, `is of no use. ${messageOf(error)}`);
     return undefined;
   }
+  source.report(at, `names ${file}, which does not exist.`);
+  return undefined;
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AGENT_TYPES } from '../agents/catalog.ts';
 import { ruleProblem } from '../agents/command-rules.ts';
 import { ACCESS_LEVELS } from '../router/agent.ts';
-import { LISTEN, MAX_ROUNDS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
+import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import { clusterSchema, redisUrl } from './cluster.ts';
 import { sandboxKeys, sandboxSchema } from './sandbox.ts';
 import {
@@ -127,6 +127,7 @@ const agent = section({
 const roomKeys = {
   agents: listOf(line)
     .refine((seats) => seats.length > 0, 'must name an agent. Leave it out to seat them all.')
+    .refine((seats) => seats.length <= MAX_SEATS, `has more than the limit of ${MAX_SEATS} seats.`)
     .describe('Who takes a seat, in order: agent, or agent:name. Default: all'),
   workspace: line.describe('Where the agents work. Default: the first'),
   prompt: text.describe('Instructions for every agent'),

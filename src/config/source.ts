@@ -9,22 +9,28 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   parseDocument,
 } from 'yaml';
 import type { z } from 'zod';
+import { abridge, LONGEST_REFUSAL } from '../base/abridge.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
+import { MOST_VALUES, TOO_MANY_VALUES, yamlExcess } from '../base/yaml-limits.ts';
+import { readText } from './files.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
 const MOST_PROBLEMS = 10;
-const MOST_VALUES = 20_000;
+/** Looking for more would only take time. */
+const MOST_COUNTED = 100;
+const LONGEST_PROBLEM = 500;
 const MOST_ALIASES = 1000;
 
 const FENCE_HINT = 'The file starts with ```, as when it is copied from a page or a chat. Remove those lines.';
+const KEY_HINT = 'A key cannot be a list or a map. Put quotes around a value that starts with "{" or "[".';
 
 const SYNTAX_HINTS: Record<string, string> = {
   TAB_AS_INDENT: 'Indent with spaces, not tabs.',
-  RESOURCE_EXHAUSTION: 'This is nested too deeply.',
   MULTIPLE_DOCS: 'A second "---" starts another document. Remove it.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around a value that holds ": ".',
   TAG_RESOLVE_FAILED: 'Put quotes around a value that starts with "!".',
@@ -38,6 +44,7 @@ export class Source {
   readonly #userHome: string;
   readonly #lines = new LineCounter();
   readonly #document: Document;
+  readonly #texts = new Map<string, string | undefined>();
   readonly #problems: { line: number; text: string }[] = [];
 
   constructor(text: string, file: string, userHome: string, reading: (path: string) => void = () => {}) {
@@ -46,6 +53,8 @@ export class Source {
     this.#userHome = userHome;
     // The parser does not end a line at a lone CR, so a first comment would swallow the whole file.
     const lines = text.replace(/\r\n?/g, '\n');
+    const excess = yamlExcess(lines);
+    if (excess) throw new SetupError(`${file}:${lines.slice(0, excess.offset).split('\n').length}: ${excess.why}`);
     // The parser's own check of keys takes quadratic time, and cannot tell two long ids apart.
     this.#document = parseDocument(lines, {
       lineCounter: this.#lines,
@@ -84,7 +93,16 @@ export class Source {
     return /^~(?:\/|$)/.test(path) ? join(this.#userHome, path.slice(1)) : resolve(dirname(this.file), path);
   }
 
-  /** `predicate` completes a sentence that starts with the key. */
+  /** The text of a file that this one names. It is read once, however often it is named. */
+  textOf(file: string): string | undefined {
+    if (!this.#texts.has(file)) {
+      this.reading(file);
+      this.#texts.set(file, readText(file)?.replaceAll('\r\n', '\n').trim());
+    }
+    return this.#texts.get(file);
+  }
+
+  /** `predicate` completes a sentence that starts with the key. Throws once there are too many to count. */
   report(path: KeyPath, predicate: string): void {
     const keys = path.filter((key) => typeof key === 'string').join('.') || 'The file';
     const last = path.at(-1);
@@ -100,22 +118,30 @@ export class Source {
     try {
       return this.#document.toJS({ maxAliasCount: -1 }) ?? {};
     } catch (error) {
-      throw new SetupError(`${this.file}: ${messageOf(error)}.`);
+      throw new SetupError(`${this.file}: ${abridge(messageOf(error), LONGEST_PROBLEM)}.`);
     }
   }
 
-  /** Keeps each value as it is spelt, finds repeated keys, and refuses a file that its aliases would blow up. */
+  /** Keeps each value as it is spelt, finds repeated keys, and refuses a file that its aliases or keys would blow up. */
   #walk(): void {
     const sizes = new Map<string, number>();
+    const anchored = new Map<string, Node>();
     let values = 0;
     let aliases = 0;
+    const refuseAt = (node: Node, why: string): never => {
+      this.#add(node.range?.[0] ?? 0, why);
+      throw this.#error();
+    };
     const step = (node: unknown): void => {
-      if (isPair(node)) [node.key, node.value].forEach(step);
+      if (isPair(node)) {
+        const { key, value } = node;
+        const isComplex = isAlias(key) ? isCollection(anchored.get(key.source)) : isCollection(key);
+        if (isComplex && isNode(key)) refuseAt(key, KEY_HINT);
+        [key, value].forEach(step);
+      }
       if (!isNode(node)) return;
-      const refuse = (why: string): never => {
-        this.#add(node.range?.[0] ?? 0, why);
-        throw this.#error();
-      };
+      const refuse = (why: string): never => refuseAt(node, why);
+      if (node.anchor) anchored.set(node.anchor, node);
       const before = values++;
       // An alias inside its own anchor has no end.
       if (node.anchor) sizes.set(node.anchor, Number.POSITIVE_INFINITY);
@@ -127,15 +153,13 @@ export class Source {
         // A long id, 007 and 1.10 would all come back from a number spelt differently.
         const converted = typeof node.value === 'number' || typeof node.value === 'boolean';
         if (converted && String(node.value) !== node.source) node.value = node.source;
-        values += (node.source?.length ?? 0) / 100;
+        const { source = '' } = node;
+        // Text with commas may be read as a list.
+        values += source.length / 100 + source.split(',').length - 1;
       } else if (isCollection(node)) node.items.forEach(step);
       if (isMap(node)) this.#checkKeys(node.items.map(({ key }) => key));
       if (node.anchor) sizes.set(node.anchor, values - before);
-      if (values > MOST_VALUES) {
-        refuse(
-          `The file passes the limit of ${MOST_VALUES} keys and values here. An alias counts as all that it repeats.`,
-        );
-      }
+      if (values > MOST_VALUES) refuse(TOO_MANY_VALUES);
     };
     step(this.#document.contents);
   }
@@ -149,15 +173,21 @@ export class Source {
   }
 
   #add(offset: number, text: string): void {
-    this.#problems.push({ line: Math.max(1, this.#lines.linePos(offset).line), text });
+    this.#problems.push({ line: Math.max(1, this.#lines.linePos(offset).line), text: abridge(text, LONGEST_PROBLEM) });
+    if (this.#problems.length === MOST_COUNTED) throw this.#error();
   }
 
   #error(): SetupError {
     const lines = this.#problems
       .toSorted((a, b) => a.line - b.line)
       .map(({ line, text }) => `${this.file}:${line}: ${text}`);
-    const more = lines.length > MOST_PROBLEMS ? [`… and ${lines.length - MOST_PROBLEMS} more.`] : [];
-    return new SetupError([...lines.slice(0, MOST_PROBLEMS), ...more].join('\n'));
+    let length = 0;
+    const shown = lines
+      .slice(0, MOST_PROBLEMS)
+      .filter((line, index) => (length += line.length + 1) < LONGEST_REFUSAL - 50 || index === 0);
+    const left = lines.length - shown.length;
+    const more = left > 0 ? [`… and ${lines.length >= MOST_COUNTED ? 'at least ' : ''}${left} more.`] : [];
+    return new SetupError([...shown, ...more].join('\n'));
   }
 
   /** Where the deepest part of the path that the file spells out begins. */

@@ -5,7 +5,7 @@ import type { Flow } from '../router/flow.ts';
 import type { Choices, Seat } from '../router/state.ts';
 import { directoryOf } from './hosting.ts';
 import type { Services } from './services.ts';
-import { freeTint, type Givens, Refusal, type Setup, settingsOf, setUp } from './setup.ts';
+import { checkSeatCount, freeTint, type Givens, Refusal, type Setup, settingsOf, setUp } from './setup.ts';
 
 const BRIEF = 'ROOMFUL.md';
 
@@ -31,6 +31,7 @@ export function castFlow(givens: Givens, place: Place, wished: Choices, wish: Fl
   // A worker takes no command and no folder.
   if (host === fleet && (choices.folder !== undefined || cast.some(({ command }) => command)))
     return castFlow({ config, host: givens.host }, place, wished, wish);
+  checkSeatCount(cast.length);
   const seats: Seat[] = [];
   for (const seat of cast) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
   return { settings: settingsOf(givens, place, choices), seats, choices };

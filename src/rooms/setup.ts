@@ -1,3 +1,4 @@
+import { abridge } from '../base/abridge.ts';
 import type { Config, RoomOptions } from '../config/config.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Site } from '../hosts/host.ts';
@@ -5,7 +6,7 @@ import type { AgentProfile } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
 import { standIn } from '../router/failures.ts';
 import { fold } from '../router/names.ts';
-import { NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
+import { MAX_SEATS, NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
 import type { Choices, RoomState, Seat } from '../router/state.ts';
 import { TINTS } from '../router/views.ts';
 import { type Directory, directoryIn, directoryOf } from './hosting.ts';
@@ -14,6 +15,10 @@ import type { Services } from './services.ts';
 /** A request that cannot be met. Its message is for the person who made it. */
 export class Refusal extends Error {
   override name = 'Refusal';
+
+  constructor(message: string) {
+    super(abridge(message));
+  }
 }
 
 /** What a room is set up from. */
@@ -116,6 +121,7 @@ export function refresh(services: Services, state: RoomState): Setup {
 
 /** `spec` is `agent`, or `agent:name` for a seat with a name of its own. */
 export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]): Seat {
+  checkSeatCount(others.length + 1);
   const [agent = '', ...rest] = spec.replace(/^@/, '').split(':');
   const profile = profiles.find((each) => fold(each.agent) === fold(agent));
   if (!profile)
@@ -131,6 +137,13 @@ export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]):
     );
   }
   return seated(profile, name, freeTint(profiles.indexOf(profile), others));
+}
+
+export function checkSeatCount(seats: number): void {
+  if (seats > MAX_SEATS)
+    throw new Refusal(
+      `A room has at most ${MAX_SEATS} seats. Name fewer with \`agents=\`, or \`/room remove\` one first.`,
+    );
 }
 
 /** An agent looks the same in every room, unless a neighbour already looks like that. */

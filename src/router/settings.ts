@@ -5,6 +5,7 @@ export const LISTEN = ['everyone', 'participants', 'addressed'] as const;
 export type Listen = (typeof LISTEN)[number];
 
 export const MAX_ROUNDS = 100;
+export const MAX_SEATS = 50;
 
 /** An agent or a seat. It must survive inside `[NEXT: a, b]` and `agents=a:b,c`. */
 export const NAME_PATTERN = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,31}$/u;

@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { ZodError } from 'zod';
+import { abridge } from '../base/abridge.ts';
 import { messageOf } from '../base/errors.ts';
 import { Overload } from '../rooms/intake.ts';
 import { Refusal } from '../rooms/setup.ts';
@@ -47,7 +48,7 @@ export function createApp(control: Control, guard?: Guard): Hono {
     if (error instanceof Refusal) return c.json({ error: mask(error.message) }, 409);
     if (error instanceof ZodError) {
       const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
-      return c.json({ error: mask(problems.join('; ')) }, 400);
+      return c.json({ error: abridge(mask(problems.join('; '))) }, 400);
     }
     log.warn({ err: error, route: c.req.path }, 'A request to the control API failed');
     return c.json({ error: mask(messageOf(error)) }, 503);

@@ -1,9 +1,14 @@
 import { isAbsolute } from 'node:path';
 import { z } from 'zod';
-import { LISTEN, MAX_ROUNDS, MODES } from '../router/settings.ts';
+import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES } from '../router/settings.ts';
 
 const word = z.string().min(1).max(200);
 const text = z.string().refine((value) => value.trim() !== '', 'must not be empty');
+// The length comes first, so that the items of a huge list are not each checked.
+const seats = z
+  .array(z.unknown())
+  .max(MAX_SEATS, `has more than the limit of ${MAX_SEATS} seats`)
+  .pipe(z.array(word).min(1));
 const amount = z.number().positive().optional();
 
 const caller = {
@@ -17,7 +22,7 @@ const caller = {
     .optional(),
 };
 
-export const messageBody = z.strictObject({ ...caller, text, to: z.array(word).min(1).max(50).optional() });
+export const messageBody = z.strictObject({ ...caller, text, to: seats.optional() });
 export const commandBody = z.strictObject({ ...caller, command: text });
 export const answerBody = z.strictObject({ ...caller, action: word });
 
@@ -40,7 +45,7 @@ export const openBody = z
       .optional(),
     choices: z
       .strictObject({
-        agents: z.array(word).min(1).max(50),
+        agents: seats,
         team: word,
         mode: z.enum(MODES),
         rounds: z.int().min(1).max(MAX_ROUNDS),

@@ -5,6 +5,7 @@ import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { maskBytes } from '../base/mask-bytes.ts';
 import { maskedJson } from '../base/secrets.ts';
+import { harmlessJson } from '../base/terminal.ts';
 import type { Knock, Outcome } from '../rooms/door.ts';
 import { directoryOf } from '../rooms/hosting.ts';
 import type { Sight } from '../rooms/lookout.ts';
@@ -19,7 +20,7 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
   const { hub, streams } = control;
   const { lookout, door } = hub;
   const api = new Hono();
-  const masked = (value: unknown): string => maskedJson(value, hub.current.mask);
+  const masked = (value: unknown): string => harmlessJson(maskedJson(value, hub.current.mask));
   const send = (c: Context, value: unknown): Response =>
     c.body(masked(value), 200, { 'Content-Type': 'application/json' });
   const receipt = (c: Context, { sight, entry, answer }: Outcome): Response =>

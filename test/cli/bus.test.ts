@@ -95,7 +95,8 @@ describe.concurrent('the bus', () => {
     stopBotAfter(context, machine);
     await world.stop();
     clis.script('claude', 'One.', 'Two.');
-    expect(await machine.run(['ask', '--to', 'claude', 'first'])).toEqual({ code: 0, stdout: 'One.\n', stderr: '' });
+    const first = 'first \x9b2J\x7f\u202e\u2028.';
+    expect(await machine.run(['ask', '--to', 'claude', first])).toEqual({ code: 0, stdout: 'One.\n', stderr: '' });
     const background = await lookFor(machine.home);
     expect([background.kind, background.platforms, world.chat.sockets()]).toEqual(['background', ['local'], 0]);
     const watcher = await machine.start(['watch', '--json']).printed('One.');
@@ -107,11 +108,13 @@ describe.concurrent('the bus', () => {
     expect((await machine.run(['end', '.'])).stdout).toMatch(/^Ended by dana · 2 turns/);
     await watcher.printed('Ended by dana');
     expect(watcher.logs.filter(({ type }) => type === 'message').map(({ text }) => text)).toEqual([
-      'first',
+      first,
       'One.',
       'second',
       'Two.',
     ]);
+    const exported = await machine.run(['export', watcher.logs[0].room, '--format', 'json']);
+    for (const { stdout } of [watcher, exported]) expect(stdout).toContain('first \\u009b2J\\u007f\\u202e\\u2028.');
     expect(await watcher.stop()).toBe(0);
   });
 

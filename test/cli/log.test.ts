@@ -30,6 +30,12 @@ test('a log in a terminal is readable and cannot move the cursor', () => {
   expect(lines[0]).toMatch(/^\d\d:\d\d:\d\d warning odd \\x1b\[2J agent="\[secret\]"\n$/);
 });
 
+test('a piped log holds no control code, as it may end up in a terminal', () => {
+  const { log, lines } = capture(false);
+  log.warn('odd \x9b2J\u202e');
+  expect(lines[0]).toContain('"msg":"odd \\u009b2J\\u202e"');
+});
+
 test('debug lines appear only when asked for', () => {
   const [quiet, loud] = [capture(false), capture(false, { ROOMFUL_LOG_LEVEL: 'debug' })];
   for (const { log } of [quiet, loud]) log.debug('detail');

@@ -1,6 +1,7 @@
 import { Document, isCollection, isScalar, visit } from 'yaml';
 import { z } from 'zod';
-import { MAX_ROUNDS, RESERVED_NAMES } from '../../router/settings.ts';
+import { SetupError } from '../../base/errors.ts';
+import { MAX_ROUNDS, MAX_SEATS, RESERVED_NAMES } from '../../router/settings.ts';
 import { present } from '../values.ts';
 import { withoutMarker } from './markers.ts';
 
@@ -45,6 +46,8 @@ export class Draft {
   }
 
   addAgent(id: string, displayName: string | null | undefined, keys: Keys): void {
+    if (this.size === MAX_SEATS)
+      throw new SetupError(`The team has more agents than a room's limit of ${MAX_SEATS} seats. Import a smaller one.`);
     const stem = id
       .slice(0, 100)
       .normalize()

@@ -1,0 +1,23 @@
+import { CST, Lexer, Parser } from 'yaml';
+
+export const MOST_VALUES = 20_000;
+export const TOO_MANY_VALUES = `The file passes the limit of ${MOST_VALUES} keys and values here. An alias counts as all that it repeats.`;
+const MOST_LEVELS = 30;
+/** A value with its brackets and its comma. */
+const TOKENS_PER_VALUE = 3;
+const UNCOUNTED = new Set<string | null>(['space', 'newline', 'comment', 'scalar']);
+
+/** Where a text passes a limit, found without building its document, which can take seconds or overflow the stack. */
+export function yamlExcess(text: string): { offset: number; why: string } | undefined {
+  const parser = new Parser();
+  let tokens = 0;
+  for (const token of new Lexer().lex(text)) {
+    const { offset } = parser;
+    Array.from(parser.next(token));
+    if (parser.stack.filter(CST.isCollection).length > MOST_LEVELS)
+      return { offset, why: `This is nested too deeply. The limit is ${MOST_LEVELS} levels.` };
+    if (!UNCOUNTED.has(CST.tokenType(token)) && ++tokens > MOST_VALUES * TOKENS_PER_VALUE)
+      return { offset, why: TOO_MANY_VALUES };
+  }
+  return undefined;
+}
