@@ -43,7 +43,7 @@ export function createApp(control: Control, guard?: Guard): Hono {
   app.notFound((c) => c.json({ error: 'There is no such route.' }, 404));
   app.onError((error, c) => {
     const { mask, log } = control.hub.current;
-    if (error instanceof HTTPException) return c.json({ error: mask(error.message) }, error.status);
+    if (error instanceof HTTPException) return c.json({ error: abridge(mask(error.message)) }, error.status);
     if (error instanceof Overload) return c.json({ error: error.message }, 429);
     if (error instanceof Refusal) return c.json({ error: mask(error.message) }, 409);
     if (error instanceof ZodError) {

@@ -149,7 +149,9 @@ describe('a .env', () => {
     ];
     const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(''));
     fc.assert(
-      fc.property(texts, (text) => void expect(parseEnv(text)).toEqual(parse(text))),
+      fc.property(texts, (text) => {
+        expect(parseEnv(text)).toEqual(parse(text));
+      }),
       { seed: 1, numRuns: 2000 },
     );
   });

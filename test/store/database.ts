@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { readTranscript } from '../../src/export/transcript.ts';
@@ -74,4 +76,11 @@ export function filesHolding(home: string, text: string): string[] {
     encoding: 'utf8',
   });
   return stdout.split('\n').filter(Boolean);
+}
+
+/** Each path in a home folder, with a digest of the file's bytes. */
+export function contents(home: string) {
+  const paths = readdirSync(home, { recursive: true, encoding: 'utf8' }).sort();
+  const digest = (path) => statSync(path).isFile() && createHash('sha256').update(readFileSync(path)).digest('hex');
+  return paths.map((path) => [path, digest(join(home, path))]);
 }

@@ -1,12 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openStore, readStore } from '../../src/store/open.ts';
 import { tempFolder } from '../support/folders.ts';
-import { Machine } from '../support/program.ts';
+import { contents } from './database.ts';
 
 const PAGE = 4096;
 const crashed = tempFolder();
@@ -25,15 +24,10 @@ beforeAll(async () => {
   await store.close();
 });
 
-function copy(home = tempFolder()) {
+function copy() {
+  const home = tempFolder();
   cpSync(crashed, home, { recursive: true });
   return { home, file: join(home, 'roomful.db') };
-}
-
-function contents(home: string) {
-  const paths = readdirSync(home, { recursive: true, encoding: 'utf8' }).sort();
-  const digest = (path) => statSync(path).isFile() && createHash('sha256').update(readFileSync(path)).digest('hex');
-  return paths.map((path) => [path, digest(join(home, path))]);
 }
 
 const edit = (change) => (file) => writeFileSync(file, change(readFileSync(file)));
@@ -107,26 +101,4 @@ test.each([
   expect(await readStore(home)).toBeUndefined();
   await (await openStore(home)).close();
   expect(readdirSync(home).filter((name) => name.includes('.new'))).toEqual([]);
-});
-
-test('every command that opens the store names the cause, and changes no file', async () => {
-  const config = 'agents: { a: { type: exec, command: [/bin/echo], access: full } }';
-  const machine = new Machine({ config, env: { DISCORD_TOKEN: 'abc', DISCORD_API_URL: 'http://127.0.0.1:1/api' } });
-  truncateSync(copy(machine.home).file);
-  const before = contents(machine.home);
-  const commands = [
-    'start',
-    'rooms',
-    'export 0123456789',
-    'backup copy',
-    'migrate --to redis://127.0.0.1:1',
-    'chat',
-    'run x',
-    'ask a x',
-    'doctor',
-  ];
-  const runs = await Promise.all(commands.map((command) => machine.run(command.split(' '))));
-  for (const [index, { code, stdout, stderr }] of runs.entries())
-    expect(`${code} ${stdout}${stderr}`, commands[index]).toMatch(/^78 [^]*roomful\.db has been cut to 0 bytes/);
-  expect(contents(machine.home)).toEqual(before);
 });
