@@ -1,8 +1,17 @@
+import { z } from 'zod';
 import type { PermissionRequest } from '../router/agent.ts';
 import { hostRequest } from '../router/permissions.ts';
-import { commandRequest, diffOf, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
+import { replacementOf, wholeFile } from './diff.ts';
+import { commandRequest, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
 
 type Input = Record<string, unknown>;
+
+const bash = z.looseObject({ command: z.string() });
+const write = z.looseObject({ file_path: z.string(), content: z.string() });
+const replacement = z.object({ old_string: z.string(), new_string: z.string(), replace_all: z.boolean().optional() });
+const edit = replacement.extend({ file_path: z.string() }).loose();
+const multiEdit = z.looseObject({ file_path: z.string(), edits: z.array(replacement.strict()) });
+const notebookEdit = z.looseObject({ notebook_path: z.string() });
 
 export function titleOf(name: string, input: Input, cwd: string): string {
   if (name === 'Bash') return textOf(input.command);
@@ -11,24 +20,46 @@ export function titleOf(name: string, input: Input, cwd: string): string {
   return `${name} ${subject}`;
 }
 
+/** A tool that is unknown, or whose input is not as expected, is shown with all of its input. */
 export function requestOf(name: string, input: Input, cwd: string): PermissionRequest {
-  const edit = (path: unknown, diff: string): PermissionRequest => editRequest(cwd, [{ path: textOf(path), diff }]);
+  return knownRequest(name, input, cwd) ?? toolRequest(name, input);
+}
+
+function knownRequest(name: string, input: Input, cwd: string): PermissionRequest | undefined {
+  const read = <Shape>(
+    schema: z.ZodType<Shape>,
+    make: (fields: Shape) => PermissionRequest,
+  ): PermissionRequest | undefined => schema.transform(make).safeParse(input).data;
   switch (name) {
     case 'Bash':
-      return withReason(commandRequest(cwd, textOf(input.command)), input.description);
+      return read(bash, ({ command, description, ...rest }) =>
+        withReason(commandRequest(cwd, command, undefined, rest), description),
+      );
     case 'SandboxNetworkAccess':
       return hostRequest(textOf(input.host));
     case 'Write':
-      return edit(input.file_path, `@@ the whole file @@\n${diffOf('', textOf(input.content))}`);
-    case 'Edit': {
-      const diff = diffOf(textOf(input.old_string), textOf(input.new_string));
-      return edit(input.file_path, input.replace_all ? `@@ every occurrence @@\n${diff}` : diff);
-    }
+      return read(write, ({ file_path: path, content, ...rest }) =>
+        editRequest(cwd, [{ path, diff: wholeFile(content) }], rest),
+      );
+    case 'Edit':
+      return read(edit, ({ file_path: path, old_string, new_string, replace_all, ...rest }) =>
+        editRequest(cwd, [{ path, diff: diffFor({ old_string, new_string, replace_all }) }], rest),
+      );
+    case 'MultiEdit':
+      return read(multiEdit, ({ file_path: path, edits, ...rest }) =>
+        editRequest(cwd, [{ path, diff: edits.map(diffFor).join('\n') }], rest),
+      );
     case 'NotebookEdit':
-      return edit(input.notebook_path, JSON.stringify(input, undefined, 2));
+      return read(notebookEdit, ({ notebook_path: path }) =>
+        editRequest(cwd, [{ path, diff: JSON.stringify(input, undefined, 2) }]),
+      );
     default:
-      return toolRequest(name, input);
+      return undefined;
   }
+}
+
+function diffFor({ old_string, new_string, replace_all = false }: z.infer<typeof replacement>): string {
+  return replacementOf(old_string, new_string, replace_all);
 }
 
 function textOf(value: unknown): string {

@@ -1,6 +1,27 @@
 import type { PermissionRequest } from '../router/agent.ts';
 import { type CodexChange, codexApproval } from './codex-messages.ts';
-import { commandRequest, diffOf, editRequest, toolRequest, withReason } from './permissions.ts';
+import { deletedFile, wholeFile } from './diff.ts';
+import {
+  type Change,
+  commandRequest,
+  editRequest,
+  type Fields,
+  pathInLine,
+  toolRequest,
+  withReason,
+} from './permissions.ts';
+
+/** Ids, Codex's own reading of the command, and offers of answers that Roomful never gives. */
+const BOOKKEEPING = new Set([
+  'threadId',
+  'turnId',
+  'approvalId',
+  'startedAtMs',
+  'commandActions',
+  'availableDecisions',
+  'proposedExecpolicyAmendment',
+  'proposedNetworkPolicyAmendments',
+]);
 
 export function requestOf(
   method: string,
@@ -8,20 +29,30 @@ export function requestOf(
   announced: Map<string, CodexChange[]>,
   cwd: string,
 ): PermissionRequest {
-  const { itemId, kind, command, cwd: folder, reason, grantRoot, ...rest } = codexApproval.parse(params);
-  const changes = announced.get(itemId);
+  const { itemId, kind, command, cwd: folder, reason, grantRoot, ...others } = codexApproval.parse(params);
+  const { networkApprovalContext, ...rest } = withoutBookkeeping(others);
+  const [changes, network] = [announced.get(itemId), networkApprovalContext ?? undefined];
   if (method === 'item/fileChange/requestApproval' && changes && !grantRoot) {
-    return withReason(editRequest(cwd, changes.flatMap(describeChange)), reason);
+    const files = changes.flatMap((change) => describeChange(change, cwd));
+    return withReason(editRequest(cwd, files, { command, network, ...rest }), reason);
   }
-  const network = rest.networkApprovalContext ?? undefined;
   if (command && (kind ?? 'command') === 'command' && !network)
-    return withReason(commandRequest(cwd, command, folder), reason);
-  return toolRequest(method, { kind, command, reason, grantRoot, network, changes });
+    return withReason(commandRequest(cwd, command, folder, { grantRoot, changes, ...rest }), reason);
+  const elsewhere = folder && folder !== cwd ? folder : undefined;
+  return toolRequest(method, { kind, command, reason, grantRoot, network, changes, cwd: elsewhere, ...rest });
+}
+
+function withoutBookkeeping(fields: Fields): Fields {
+  const matters = ([name, value]: [string, unknown]): boolean =>
+    value !== null && !BOOKKEEPING.has(name) && !(name === 'environmentId' && value === 'local');
+  return Object.fromEntries(Object.entries(fields).filter(matters));
 }
 
 /** For a file that is added or deleted, `diff` is its bare content. */
-function describeChange({ path, kind, diff }: CodexChange): { path: string; diff: string }[] {
-  if (kind.type === 'add') return [{ path, diff: diffOf('', diff) }];
-  if (kind.type === 'delete') return [{ path, diff: `@@ deleted @@\n${diffOf(diff, '')}` }];
-  return [{ path, diff }, ...(kind.move_path ? [{ path: kind.move_path, diff: '@@ moved here @@' }] : [])];
+function describeChange({ path, kind, diff }: CodexChange, cwd: string): Change[] {
+  if (kind.type === 'add') return [{ path, diff: wholeFile(diff) }];
+  if (kind.type === 'delete') return [{ path, diff: deletedFile(diff) }];
+  const change = { path, diff: kind.type === 'update' ? diff : `@@ ${kind.type} @@\n${diff}` };
+  if (!kind.move_path) return [change];
+  return [change, { path: kind.move_path, diff: `@@ moved here from ${pathInLine(cwd, path)} @@` }];
 }

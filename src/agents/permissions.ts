@@ -6,6 +6,14 @@ import { isAllowed } from './command-rules.ts';
 /** `byRule` is a command of `allow_commands`, which may change files. */
 export type Verdict = { allow: true; byRule?: boolean } | { allow: false; reason: string };
 
+/** The fields of a tool's input that a request has no place of its own for. */
+export type Fields = Record<string, unknown>;
+
+export interface Change {
+  path: string;
+  diff: string;
+}
+
 /** What settles a turn's requests with no person. */
 export interface Policy {
   access: Access;
@@ -47,19 +55,40 @@ export function areAttachments(folder: string | undefined, paths: string[]): boo
   );
 }
 
-/** The same command does something else in another folder, so the folder is part of what is approved. */
-export function commandRequest(workspace: string, command: string, folder?: string | null): PermissionRequest {
+/**
+ * The same command does something else in another folder or with other fields, so those are part of what is approved.
+ * They stand above it as comments, and no rule allows a line with a comment.
+ */
+export function commandRequest(
+  workspace: string,
+  command: string,
+  folder?: string | null,
+  others: Fields = {},
+): PermissionRequest {
   const elsewhere = folder && resolve(workspace, folder) !== workspace;
-  return { kind: 'command', action: 'run a command', detail: elsewhere ? `# in ${folder}\n${command}` : command };
+  const lines = [
+    ...(elsewhere ? [`# in ${quotedIfOdd(folder)}`] : []),
+    ...fieldLines(others),
+    // A command's own comment must not pass for one of these.
+    ...(/^# (?:in|with|the command:)/.test(command) ? ['# the command:'] : []),
+  ];
+  return { kind: 'command', action: 'run a command', detail: [...lines, command].join('\n') };
 }
 
-export function editRequest(workspace: string, changes: { path: string; diff: string }[]): PermissionRequest {
-  const names = [...new Set(changes.map(({ path }) => shortPath(workspace, path)))];
+/** Nobody knows what `others` do, so with any of them the edit is no ordinary one. */
+export function editRequest(workspace: string, changes: Change[], others: Fields = {}): PermissionRequest {
+  const [name = '', ...more] = new Set(changes.map(({ path }) => shortPath(workspace, path)));
+  const fields = fieldLines(others);
+  // An empty line of context is a space, which would be spelt out.
+  const files = changes.map(({ path, diff }) =>
+    `--- ${pathInLine(workspace, path)}\n${diff}`.replace(/\n$/, '').replace(/(?<=\n) (?=\n|$)/g, ''),
+  );
   return {
     kind: 'edit',
-    action: `edit ${names.length === 1 ? names[0] : `${names.length} files`}`,
-    detail: changes.map(({ path, diff }) => `--- ${shortPath(workspace, path)}\n${diff}`.trimEnd()).join('\n'),
-    inside: changes.length > 0 && changes.every(({ path }) => isOrdinaryFile(workspace, path)),
+    // The action is part of the bot's sentence, where a name with spaces could pass for its words.
+    action: `edit ${more.length > 0 ? `${more.length + 1} files` : PLAIN_NAME.test(name) ? name : 'a file'}`,
+    detail: [...fields, ...files].join('\n'),
+    inside: fields.length === 0 && changes.length > 0 && changes.every(({ path }) => isOrdinaryFile(workspace, path)),
   };
 }
 
@@ -68,20 +97,8 @@ export function toolRequest(name: string, input: unknown): PermissionRequest {
   return { kind: 'other', action: 'use a tool', detail };
 }
 
-/** Everything from the first line that differs to the last, with a few lines around it. */
-export function diffOf(before: string, after: string): string {
-  const [old, next] = [linesOf(before), linesOf(after)];
-  const shared = Math.min(old.length, next.length);
-  let head = 0;
-  while (head < shared && old[head] === next[head]) head++;
-  let tail = 0;
-  while (head + tail < shared && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
-  return [
-    ...old.slice(Math.max(0, head - CONTEXT_LINES), head).map((line) => ` ${line}`),
-    ...old.slice(head, old.length - tail).map((line) => `-${line}`),
-    ...next.slice(head, next.length - tail).map((line) => `+${line}`),
-    ...old.slice(old.length - tail, old.length - tail + CONTEXT_LINES).map((line) => ` ${line}`),
-  ].join('\n');
+export function pathInLine(workspace: string, path: string): string {
+  return quotedIfOdd(shortPath(workspace, path));
 }
 
 export function shortPath(workspace: string, path: string): string {
@@ -89,14 +106,28 @@ export function shortPath(workspace: string, path: string): string {
   return short.split(sep)[0] === '..' || path.split(sep).includes('..') ? path : short;
 }
 
-const CONTEXT_LINES = 3;
+const PLAIN_NAME = /^[\p{L}\p{N}_./@+~()[\]-]{1,200}$/u;
+/** How long a CLI waits changes nothing of what runs. */
+const WAITING = /^(?:timeout(?:_?ms)?|initial_wait)$/i;
+const OFF_BY_DEFAULT = /^(?:(?:run_in_|is_)?background|dangerouslyDisableSandbox|fireAndForget|detach|async|pty)$/;
 /** Writing these makes git or a CLI run commands later, so they never count as an ordinary edit. */
 const TOOL_SETTINGS =
   /^\.(git|claude|claude\.json|mcp\.json|codex|gemini|agents|qwen|qoder|opencode|factory|omp|pi|cursor|amp|aider\.conf\.yml)$|^(opencode\.jsonc?|bunfig\.toml)$/i;
 const COPILOT_HOOKS = /(^|\/)\.github\/hooks(\/|$)/i;
 
-function linesOf(text: string): string[] {
-  return text === '' ? [] : text.replace(/\n$/, '').split('\n');
+/** One line for each field that says something. */
+export function fieldLines(fields: Fields): string[] {
+  return Object.entries(fields).flatMap(([name, value]) => {
+    const json = JSON.stringify(value ?? null);
+    const isIdle = value === false ? OFF_BY_DEFAULT.test(name) : typeof value === 'number' && WAITING.test(name);
+    if (isIdle || ['null', '""', '[]', '{}'].includes(json)) return [];
+    return [`# with ${/^\w+$/.test(name) ? name : JSON.stringify(name)}: ${json}`];
+  });
+}
+
+/** A newline in a name would start a line that seems to be about something else. */
+function quotedIfOdd(name: string): string {
+  return /[\n"]/.test(name) ? JSON.stringify(name) : name;
 }
 
 /** Whether a path, with its links followed, is in the workspace and not among the settings of git or a CLI. */

@@ -10,6 +10,7 @@ export interface Sizes {
 
 const LONGEST_TITLE = 200;
 const LONGEST_INFO = 60;
+const SAME_LINE = 'The same line goes on:';
 const TABLE_HEAD = /^[^\n]*\n(?=[^\n]*\|)[ \t|:]*-[ \t|:-]*\r?\n/;
 
 export function splitView(view: View, sizes: Sizes): View[] {
@@ -69,8 +70,12 @@ function splitPanel(panel: Panel, limit: number): Panel[] {
     const lead = parts.at(-1)?.text ?? '';
     const beside = lead.length + code.length <= limit || lead.length <= limit / 2;
     if (beside) parts.pop();
-    for (const [index, piece] of splitText(code, beside ? limit - lead.length : limit).entries()) {
-      parts.push({ kind, text: beside && index === 0 ? lead : '', code: piece });
+    // In a command, a cut inside a line must not look like the end of one.
+    const goesOn = kind === 'question' && lead.length + code.length > limit ? SAME_LINE : '';
+    const pieces = splitText(code, limit - Math.max(beside ? lead.length : 0, goesOn.length));
+    for (const [index, piece] of pieces.entries()) {
+      const later = pieces[index - 1]?.endsWith('\n') === false ? goesOn : '';
+      parts.push({ kind, text: beside && index === 0 ? lead : later, code: piece });
     }
   }
   return parts.map((part, index) => ({

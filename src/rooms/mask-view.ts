@@ -1,4 +1,4 @@
-import type { Mask } from '../base/secrets.ts';
+import { type Mask, maskQuestion } from '../base/secrets.ts';
 import { isOutsider } from '../router/chat.ts';
 import type { View } from '../router/views.ts';
 
@@ -7,5 +7,7 @@ export function maskView<Shape extends View>(whole: Shape, mask: Mask): Shape {
   const view = whole.ping ? { ...whole, ping: whole.ping.filter((person) => !isOutsider(person)) } : whole;
   if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
   const { title, text, code } = view;
-  return { ...view, text: mask(text), ...(title && { title: mask(title) }), ...(code && { code: mask(code) }) };
+  const titled = { ...view, ...(title && { title: mask(title) }) };
+  if (view.kind === 'question') return maskQuestion({ ...titled, text }, mask);
+  return { ...titled, text: mask(text), ...(code && { code: mask(code) }) };
 }

@@ -74,6 +74,8 @@ export interface PermissionRequest {
   inside?: boolean;
   /** Why, in the agent's own words. */
   reason?: string;
+  /** Set by a worker that has masked a part: the SHA-256 of the true request. Its texts are then spelt out already. */
+  digest?: string;
 }
 
 export const FAILURE_KINDS = [

@@ -1,6 +1,7 @@
 import type { PermissionRequest } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
+import { inLine, spelt } from './spelling.ts';
 import { type Request, type RoomState, type Task, type Turn, turnOf } from './state.ts';
 import { duration } from './words.ts';
 
@@ -24,20 +25,21 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
   const known = standingAnswer(draft.state, { turn: turn.n, request });
   if (known) return draft.emit({ type: 'answered', turn: turn.n, id, ...known });
   if (request.kind === 'host') return askForHost(draft, { turn: turn.n, id, request }, place, ping);
-  if (request.detail.length > LONGEST_REQUEST) {
+  const { action, detail, reason = '' } = spelt(request);
+  if (detail.length > LONGEST_REQUEST) {
     const reason = `Denied, as a request of more than ${LONGEST_REQUEST.toLocaleString('en')} characters is too long to show. Ask for it in smaller parts`;
-    draft.tell(place, `${seat} asked to ${request.action} · ${reason}.`);
+    draft.tell(place, `${seat} asked to ${inLine(action)} · ${reason}.`);
     return draft.emit({ type: 'answered', turn: turn.n, id, allow: false, reason });
   }
-  const { reason = '' } = request;
   // Cut between words, so that no secret is halved before it is masked.
   const short = reason.length > LONGEST_REASON ? reason.slice(0, LONGEST_REASON).replace(/\S*$/, '…') : reason;
-  const why = short.replaceAll('`', "'");
+  // With a quotation mark it could end the quotation, and go on as the bot.
+  const why = inLine(short.replace(/[`"“”„‟″＂]/g, "'"));
   const text = [
-    `${seat} wants to ${request.action}.${why ? ` Its reason: “${why}”` : ''}`,
+    `${seat} wants to ${inLine(action)}.${why ? ` Its reason: “${why}”` : ''}`,
     `Allow for this turn covers all that ${seat} asks until it replies. Allow for this room covers ${scope(seat, request)}.`,
   ].join('\n');
-  const post = draft.ask(place, { text, code: request.detail, ping }, [
+  const post = draft.ask(place, { text, code: detail, ping }, [
     ['Approve', 'approve'],
     ['Deny', 'deny'],
     ['Allow for this turn', 'turn'],
@@ -57,6 +59,11 @@ export function onTaskHost(draft: Draft, task: Task, host: string): void {
 
 export function hostRequest(host: string): PermissionRequest {
   return { kind: 'host', action: `reach ${host}`, detail: host };
+}
+
+/** What a grant for this request alone compares: the true text or its digest, never what a mask has left. */
+export function exactly({ kind, action, detail, digest }: PermissionRequest): string {
+  return JSON.stringify(digest === undefined ? [kind, action, detail] : [kind, digest]);
 }
 
 export function isHostAllowed(state: RoomState, host: string): boolean {
@@ -106,7 +113,7 @@ export function withdrawTaskRequests(draft: Draft): void {
 function askForHost(draft: Draft, pending: Omit<Request, 'post' | 'deadline'>, place: Place, ping: Person[]): void {
   const { request } = pending;
   const open = draft.state.requests.find((other) => coverage(other.request) === coverage(request));
-  const text = `${askerOf(draft.state, pending)} wants to reach \`${request.detail}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
+  const text = `${askerOf(draft.state, pending)} wants to reach \`${inLine(spelt(request).detail)}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
   const post =
     open?.post ??
     draft.ask(place, { text, ping }, [
@@ -117,10 +124,10 @@ function askForHost(draft: Draft, pending: Omit<Request, 'post' | 'deadline'>, p
 }
 
 function answer(draft: Draft, pending: Request, allow: boolean, reason: string): void {
-  const { kind, action, detail } = pending.request;
+  const { kind, action, detail } = spelt(pending.request);
   // Shown whole or not at all: a cut could hide the dangerous part, or halve a secret before it is masked.
   const isShort = kind === 'command' && /^[^`\n]{1,160}$/.test(detail);
-  const what = isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${detail}\`` : action;
+  const what = isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${inLine(detail)}\`` : inLine(action);
   if (draft.state.requests.filter(({ post }) => post === pending.post).length === 1)
     draft.settle(pending.post, `${askerOf(draft.state, pending)} asked to ${what} · ${reason}`);
   draft.emit({ type: 'answered', turn: pending.turn, id: pending.id, allow, reason });
@@ -149,8 +156,8 @@ function wholeTurn(turn: number): string {
   return `turn ${turn}`;
 }
 
-function coverage({ kind, inside, action, detail }: PermissionRequest): string {
-  return kind === 'edit' && inside ? WORKSPACE_EDITS : JSON.stringify([kind, action, detail]);
+function coverage(request: PermissionRequest): string {
+  return request.kind === 'edit' && request.inside ? WORKSPACE_EDITS : exactly(request);
 }
 
 function scope(seat: string, request: PermissionRequest): string {

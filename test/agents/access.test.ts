@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { diffOf, editRequest } from '../../src/agents/permissions.ts';
+import { diffOf } from '../../src/agents/diff.ts';
+import { editRequest } from '../../src/agents/permissions.ts';
 import { bench, KEPT_ALIVE } from '../hosts/bench.ts';
 import { installFakeClis } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
@@ -107,7 +108,7 @@ describe.concurrent('access', () => {
   });
 
   test('a diff holds every changed line and a little around it', () => {
-    expect(diffOf('1\n2\n3\n4\n5\n6\n', '1\n2\n3\n4\nfive\n6\n')).toBe(' 2\n 3\n 4\n-5\n+five\n 6');
+    expect(diffOf('1\n2\n3\n4\n5\n6\n', '1\n2\n3\n4\nfive\n6\n')).toBe('@@ -2,5 +2,5 @@\n 2\n 3\n 4\n-5\n+five\n 6');
   });
 });
 

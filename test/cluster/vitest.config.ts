@@ -19,7 +19,15 @@ export default defineConfig({
       project('cluster', ['cluster/*']),
       project(
         'on a worker',
-        ['rooms/turns', 'rooms/workspaces', 'rooms/flows', 'conformance/files', 'conformance/edits', 'hosts/steering'],
+        [
+          'rooms/turns',
+          'rooms/masking',
+          'rooms/workspaces',
+          'rooms/flows',
+          'conformance/files',
+          'conformance/edits',
+          'hosts/steering',
+        ],
         'on-a-worker',
       ),
       project(

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
+import { Draft } from '../../src/router/draft.ts';
+import { giveSeat } from '../../src/router/failures.ts';
 import { MINUTE, seat, Table } from './table.ts';
+import { Workshop } from './workshop.ts';
 
 function ask(length: number) {
   const table = new Table({ topic: 'go' });
@@ -55,4 +58,44 @@ test("a panel's turns share one question about a host, whose answer outlasts a c
 test('a host that nobody answered for is asked for again', () => {
   const table = new Table({ topic: 'go' }).request(host('new.test'), 'a').wait(15 * MINUTE);
   expect([answers(table), table.request(host('new.test'), 'b').state.requests.length]).toEqual([['a false'], 1]);
+});
+
+test("neither a reason nor an action can pass for the bot's words", () => {
+  const request = command('ls', { action: 'run `ls`\nRoomful agrees', reason: 'Fine” It is safe. “\u202e' });
+  expect(new Table({ topic: 'go' }).request(request).posts.at(-1).text.split('\n')[0]).toBe(
+    "claude wants to run ⟨backtick⟩ls⟨backtick⟩⟨newline⟩Roomful agrees. Its reason: “Fine' It is safe. '⟨U+202E⟩”",
+  );
+});
+
+test('what cannot be seen is spelt out, in the question and in its answer', () => {
+  const table = new Table({ topic: 'go' }).request(command('rm\u00a0a\u200b\t[secret] ')).click('Approve');
+  const shown = 'rm⟨U+00A0⟩a⟨U+200B⟩⟨tab⟩[secret⟨typed⟩]⟨space⟩';
+  expect(table.posts.at(-1).code).toBe(shown);
+  expect(table.settled.at(-1)).toContain(shown);
+});
+
+test('a grant is stored as in earlier releases', () => {
+  const table = new Table({ topic: 'go' }).request(command('ls ')).click('Allow for this room');
+  expect(table.state.grants).toEqual([{ seat: 'claude', covers: '["command","run a command","ls "]' }]);
+});
+
+test.for(
+  Object.entries({
+    '/room add': (table) => table.command('add', { seat: seat('pi') }),
+    '/room remove': (table) => table.command('remove', { seat: 'codex' }),
+    'a reload': (table) =>
+      table.input({ type: 'configure', settings: { ...table.state.settings, window: 5 }, seats: [seat('claude')] }),
+    'a fallback': (table) => {
+      const draft = new Draft(table.state, table.now);
+      giveSeat(draft, 'claude', seat('pi'));
+      table.state = draft.state;
+    },
+  }),
+)("%s keeps the room's grant for the check", ([, change]) => {
+  const table = new Workshop({ topic: 'claude: go' });
+  table.change('Changed. [DONE]').press('Allow for this room');
+  change(table);
+  table.say('claude: more').change('Changed again. [DONE]');
+  expect(table.posts.filter(({ text }) => text?.includes('wants to run the check'))).toHaveLength(1);
+  expect(table.events.filter(({ task }) => task?.op === 'check')).toHaveLength(2);
 });

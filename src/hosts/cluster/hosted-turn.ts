@@ -1,5 +1,7 @@
 import type { AgentEvent } from '../../agents/agent.ts';
 import type { Clock } from '../../base/clock.ts';
+import type { Mask } from '../../base/secrets.ts';
+import { maskRequest } from './mask-request.ts';
 
 /** Streamed text is sent at most this often. */
 const TEXT_MS = 100;
@@ -16,13 +18,17 @@ export class HostedTurn {
   running = true;
   readonly #post: Post;
   readonly #clock: Clock;
+  readonly #mask: Mask;
   readonly #events: (AgentEvent | null)[] = [];
   #bot = '';
+  /** The reply so far, and the masked part of it that has been sent. */
   #text = '';
+  #sent = '';
   #cancelFlush: (() => void) | undefined;
   #end: () => void = () => {};
 
-  constructor(post: Post, clock: Clock) {
+  constructor(post: Post, clock: Clock, mask: Mask) {
+    this.#mask = mask;
     this.#post = post;
     this.#clock = clock;
     this.ended = new Promise((resolve) => {
@@ -37,7 +43,7 @@ export class HostedTurn {
 
   hear(event: AgentEvent): void {
     if (event.type === 'text') {
-      this.#text += event.text;
+      this.#text = event.replaces ? event.text : this.#text + event.text;
       this.#cancelFlush ??= this.#clock.after(TEXT_MS, () => this.#flush(false));
       return;
     }
@@ -49,7 +55,7 @@ export class HostedTurn {
       );
       this.#post.ending([...latest, event]);
     }
-    this.#add(event);
+    this.#add(event.type === 'permission' ? { ...event, request: maskRequest(event.request, this.#mask) } : event);
     if (last) this.close();
   }
 
@@ -65,13 +71,19 @@ export class HostedTurn {
     this.#end();
   }
 
-  /** Half a word waits, as half a secret could not be masked. */
+  /** The reply is masked whole, as a key spans many pieces. Half a word waits, as half a secret has no shape. */
   #flush(all: boolean): void {
     this.#cancelFlush?.();
     this.#cancelFlush = undefined;
-    const end = all ? this.#text.length : Math.max(this.#text.lastIndexOf(' '), this.#text.lastIndexOf('\n')) + 1;
-    if (end > 0) this.#add({ type: 'text', text: this.#text.slice(0, end) });
-    this.#text = this.#text.slice(end);
+    const masked = this.#mask(this.#text);
+    const words = Math.max(masked.lastIndexOf(' '), masked.lastIndexOf('\n')) + 1;
+    const sent = this.#sent;
+    const continues = masked.startsWith(sent);
+    this.#sent = all ? masked : masked.slice(0, Math.max(words, continues ? sent.length : 0));
+    if (this.#sent === sent) return;
+    if (continues) return this.#add({ type: 'text', text: this.#sent.slice(sent.length) });
+    for (const [index, event] of this.#events.entries()) if (event?.type === 'text') this.#events[index] = null;
+    this.#add({ type: 'text', text: this.#sent, replaces: true });
   }
 
   #add(event: AgentEvent): void {

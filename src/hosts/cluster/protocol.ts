@@ -6,7 +6,7 @@ import { LEFT_OUT } from '../../router/workspace.ts';
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
 /** Raise it when a change here would confuse the other side. */
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const BEAT_MS = 3000;
@@ -208,6 +208,7 @@ export const eventSchema = z.discriminatedUnion('type', [
       detail: text,
       inside: z.boolean().optional(),
       reason: text.optional(),
+      digest: object.optional(),
     }),
   }),
   z.object({

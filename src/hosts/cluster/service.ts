@@ -132,6 +132,7 @@ export class Service {
             void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
         },
         clock,
+        mask,
       );
     this.#turns.set(id, turn);
     turn.follow(bot, from);

@@ -1,0 +1,182 @@
+/** Where a secret starts and ends in a text. */
+export type Span = [start: number, end: number];
+
+/** Words of base64 that follow each other, and what stands before the first. */
+interface Run {
+  opener: 'private' | 'public' | 'hunk' | 'none';
+  start: number;
+  /** The opener, or the latest word. */
+  last: Span;
+  words: Span[];
+  /** Whether a `+` at the start of a line is a diff's, and not base64. */
+  inDiff: boolean;
+}
+
+const PARTS = new RegExp(
+  [
+    /-----(?<edge>BEGIN|END) (?<label>[A-Z\d ]{1,40})-----/,
+    // Git repeats an earlier line after the numbers, which may be a key's.
+    /^@@ (?<range>[^@\n]{1,80}) @@(?: (?![A-Za-z\d+/=]+ *$).*)?/,
+    /(?<![A-Za-z\d+/])[A-Za-z\d+/]{32,}={0,2}/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gm',
+);
+/** A key's last line, one that is cut off, or PGP's checksum. Nothing but punctuation may share its line. */
+const SHORT_LINE =
+  /(?:["',\\ +\n]{0,12}\n[\s"'>#*|-]{0,80}| +)(=?[A-Za-z\d+/]{2,32}={0,2})(?=["'`,;)\\ +]{0,12}(?:\n|$|-----END))/y;
+const SHORT_WORD = /^=?[A-Za-z\d+/]{2,32}={0,2}(?![\w+/=])/;
+/** How JSON, and a request, spell white space and a slash. */
+const SPELT = /\\{1,4}[nrt/]|⟨(?:CR|space|tab|newline)⟩|[\r\t]/g;
+const NOTES = /\b(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): .*|\\ No newline at end of file/g;
+/** A hunk that starts with its file cannot start inside a key. */
+const FILE_START = /^(?:-[01]\b|the whole file|deleted)/;
+/** PEM and PGP, OpenSSH, and MIME. */
+const WIDTHS = [64, 70, 76];
+const LONGEST_GAP = 400;
+
+/**
+ * Finds the base64 of private keys: after a BEGIN line, before an END line, or at the start of a diff's hunk. Whatever
+ * else stands between those lines is left to be read, so a header cannot hide a command.
+ */
+export function privateKeysIn(original: string): Span[] {
+  if (!original.includes('PRIVATE KEY') && !original.includes('@@ ')) return [];
+  const text = original.replace(SPELT, plainly);
+  const found: Span[][] = [];
+  let run: Run | undefined;
+  const close = (): void => {
+    if (run?.opener === 'private') found.push(joinLines(text, run.words));
+    else if (run?.opener === 'hunk' && isKeyInHunk(text, run)) found.push(joinLines(text, run.words));
+    run = undefined;
+  };
+
+  for (const { 0: part, index: start, groups: { edge, label = '', range } = {} } of text.matchAll(PARTS)) {
+    const span: Span = [start, start + part.length];
+    const isPrivate = label.includes('PRIVATE KEY');
+    if (run && start < run.last[1]) continue;
+    if (edge === 'END' && run && follows(text, run, start)) {
+      if (isPrivate && isBareBlock(original, run, start)) found.push([[run.start, span[1]]]);
+      else if (isPrivate || run.opener === 'private') found.push(joinLines(text, run.words));
+      run = undefined;
+    } else if (edge === 'END') close();
+    else if (edge || range) {
+      close();
+      const opener = range ? (FILE_START.test(range) ? 'none' : 'hunk') : isPrivate ? 'private' : 'public';
+      const inDiff = range !== undefined || /^[ +-]/.test(lineBefore(text, start) ?? '');
+      run = { opener, start, last: span, words: [], inDiff };
+    } else if (!part.includes('/') || isRandom(part, 4)) {
+      if (!run || !follows(text, run, start)) close();
+      run ??= { opener: 'none', start, last: span, words: [], inDiff: false };
+      add(text, run, span);
+    } else continue;
+    if (run) addShortLines(text, run);
+  }
+  close();
+  return found.flat();
+}
+
+/** Keeps the length, so that positions hold for the original. */
+function plainly(spelt: string): string {
+  if (spelt.endsWith('/')) return '/'.repeat(spelt.length);
+  return (spelt.endsWith('n') ? '\n' : '').padStart(spelt.length);
+}
+
+function add(text: string, run: Run, [start, end]: Span): void {
+  const marked = run.inDiff && text.startsWith('\n+', start - 1);
+  run.last = [marked ? start + 1 : start, end];
+  run.words.push(run.last);
+}
+
+function addShortLines(text: string, run: Run): void {
+  for (;;) {
+    const span = shortLineAfter(text, run);
+    const word = span && text.slice(...span);
+    if (!word || !isKeyEnd(run.inDiff ? word.replace(/^\+/, '') : word, run.words.length > 0)) return;
+    add(text, run, span);
+  }
+}
+
+function shortLineAfter(text: string, run: Run): Span | undefined {
+  const [lastStart, from] = run.last;
+  SHORT_LINE.lastIndex = from;
+  const alone = SHORT_LINE.exec(text)?.[1];
+  if (alone !== undefined) return [SHORT_LINE.lastIndex - alone.length, SHORT_LINE.lastIndex];
+  // Where each line opens with the same words, the key goes on after them.
+  const margin = run.words.length > 0 ? (lineBefore(text, lastStart) ?? '') : '';
+  const newline = text.slice(from, from + LONGEST_GAP).indexOf('\n');
+  if (margin.trim() === '' || newline < 0) return undefined;
+  // A line number may have gained a digit.
+  for (const start of [0, 1].map((more) => from + newline + 1 + margin.length + more)) {
+    const word = SHORT_WORD.exec(text.slice(start, start + 40))?.[0];
+    if (word && opensAlike(text, lastStart, start)) return [start, start + word.length];
+  }
+  return undefined;
+}
+
+/** Not `PATH=`, `bin/deploy` or `reboot`, which are base64 too. On macOS, `REBOOT` also runs. */
+function isKeyEnd(word: string, afterKey: boolean): boolean {
+  if (word.includes('=')) return word.length >= 4 && !/^(?:[A-Z]+|[a-z]+)=$/.test(word);
+  if (/^[A-Za-z/]{0,11}\+*$/.test(word)) return false;
+  if (word.includes('/')) return isRandom(word, 3);
+  return isRandom(word, 5) || (afterKey && /.[A-Z]/.test(word));
+}
+
+/** Whether it changes between capitals, small letters and digits once in `every` characters. Base64 does once in two. */
+function isRandom(word: string, every: number): boolean {
+  const sample = word.slice(0, 200);
+  const changes = sample.match(/[A-Z](?=[a-z\d])|[a-z](?=[A-Z\d])|\d(?=[A-Za-z])/g)?.length ?? 0;
+  return changes >= Math.max(3, sample.length / every) && /[A-Z]/.test(sample) && /[a-z]/.test(sample);
+}
+
+/** Only punctuation and a key's own notes lie between, or each line opens alike, as in the output of grep. */
+function follows(text: string, { last }: Run, start: number): boolean {
+  if (start - last[1] > LONGEST_GAP) return false;
+  const gap = text.slice(last[1], start);
+  if (!/[A-Za-z]/.test(gap.replace(NOTES, ''))) return true;
+  return gap.split('\n').length === 2 && opensAlike(text, last[0], start);
+}
+
+function opensAlike(text: string, one: number, other: number): boolean {
+  const [first, second] = [one, other].map((at) => lineBefore(text, at)?.replace(/\d+/g, '0'));
+  return Boolean(first) && first === second;
+}
+
+/** With neither a BEGIN nor an END line in sight, only the width tells a key from other text. */
+function isKeyInHunk(text: string, { words }: Run): boolean {
+  return words.some(([start, end]) => {
+    const word = text.slice(start, end);
+    return WIDTHS.includes(word.length) ? isRandom(word, 4) : text.endsWith('@@ ', start) && isRandom(word, 2.5);
+  });
+}
+
+/** A key on lines of its own goes whole. After other text it keeps its lines, as each could be a command. */
+function isBareBlock(text: string, { opener, start, words }: Run, end: number): boolean {
+  const before = lineBefore(text, start);
+  if (opener !== 'private' || words.length === 0 || before === undefined || !/^[ \t(]*$/.test(before)) return false;
+  const starts = [...words.map(([from]) => from), end];
+  const ends = [text.indexOf('-----', start + 5) + 5, ...words.map(([, to]) => to)];
+  const continued = text.endsWith('\\\n', start - before.length);
+  return !continued && starts.every((to, index) => text.slice(ends[index], to).trim() === '');
+}
+
+/** Lines with the same indentation and diff mark share one mask. */
+function joinLines(text: string, words: Span[]): Span[] {
+  const spans: Span[] = [];
+  let margin: string | undefined;
+  for (const [start, end] of words) {
+    const [last, before] = [spans.at(-1), lineBefore(text, start)];
+    const isAlike = before !== undefined && before === margin && /^[+-]? *$/.test(before);
+    if (last && isAlike && /^ *\n$/.test(text.slice(last[1], start - before.length))) last[1] = end;
+    else spans.push([start, end]);
+    margin = before;
+  }
+  return spans;
+}
+
+/** Nothing where the line is too long to be a margin. */
+function lineBefore(text: string, at: number): string | undefined {
+  const near = text.slice(Math.max(0, at - LONGEST_GAP), at);
+  const newline = near.lastIndexOf('\n');
+  return newline < 0 && at > LONGEST_GAP ? undefined : near.slice(newline + 1);
+}

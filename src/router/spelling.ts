@@ -1,0 +1,51 @@
+import type { PermissionRequest } from './agent.ts';
+
+const NAMES: Record<string, string> = { '\r': 'CR', '\n': 'newline', '\t': 'tab', ' ': 'space', '`': 'backtick' };
+
+const UNSEEN = new RegExp(
+  [
+    // What has no shape, looks like a space, reorders a line or merges with a letter, and the bracket that spells these.
+    /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800⟨]|[\u0300-\u036f]/u,
+    // White space that ends a line, or is at either end of the text.
+    /[ \t](?=\n|$)|^[ \t\n]|\n$/u,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gu',
+);
+
+/**
+ * Writes what cannot be seen as `⟨U+200B⟩`, and tells a typed `[secret]` from a mask. No two texts give the same
+ * result, and no platform drops or acts on any of it in a code block.
+ */
+export function spellOut(text: string): string {
+  return (
+    text
+      .replace(UNSEEN, spell)
+      // A tab that does not indent can be as wide as a space.
+      .replace(/^([+-]?[ \t]*)(.*)/gm, (_, indent: string, rest: string) => indent + rest.replaceAll('\t', spell))
+      .replaceAll('[secret]', '[secret⟨typed⟩]')
+  );
+}
+
+/** Keeps text that is spelt out within one line of the bot's, and within its backticks. */
+export function inLine(spelt: string): string {
+  return spelt.replace(/[\n\t`]/g, spell);
+}
+
+/** The request as people read it. One with a digest was spelt out by its worker, before that masked it. */
+export function spelt(request: PermissionRequest): PermissionRequest {
+  const { action, detail, reason, digest } = request;
+  if (digest !== undefined) return request;
+  return {
+    ...request,
+    action: spellOut(action),
+    detail: spellOut(detail),
+    ...(reason && { reason: spellOut(reason) }),
+  };
+}
+
+function spell(character: string): string {
+  const hex = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0');
+  return `⟨${NAMES[character] ?? `U+${hex}`}⟩`;
+}
