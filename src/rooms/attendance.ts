@@ -26,11 +26,6 @@ export class Attendance {
     this.#startedAt = services.clock.now();
   }
 
-  /** Until when the platform was delivering. */
-  get until(): number {
-    return Math.min(this.#presence.at, this.#now());
-  }
-
   get channels(): string[] {
     return this.#presence.channels;
   }
@@ -57,6 +52,25 @@ export class Attendance {
         rooms.filter(({ open }) => open).map(({ id, since }) => [id, opened?.[id] ?? theirs(since)]),
       ),
     };
+  }
+
+  /** Until when all that people wrote in the channel has arrived. */
+  readUntil(channel: string): number {
+    const { at, unread } = this.#presence;
+    return Math.min(unread?.[channel] ?? at, this.#now());
+  }
+
+  isUnread(channel: string): boolean {
+    return this.#presence.unread?.[channel] !== undefined;
+  }
+
+  /** A channel that is closed to the bot keeps a time of its own, so that the others can move on. */
+  setUnread(channel: string, unread: boolean): void {
+    if (unread === this.isUnread(channel)) return;
+    const isKept = (other: string): boolean =>
+      other !== channel && (this.channels.includes(other) || this.#registry.openIn(other).length > 0);
+    const others = Object.entries(this.#presence.unread ?? {}).filter(([other]) => isKept(other));
+    this.#save({ unread: { ...Object.fromEntries(others), ...(unread && { [channel]: this.#presence.at }) } });
   }
 
   openedAt(room: string): number {

@@ -59,6 +59,11 @@ export class CatchUp {
     this.#lookSoon();
   }
 
+  /** Something has come from this channel, so if it was closed to the bot, it may be open again. */
+  heardFrom(channel: string): void {
+    if (this.#parts.attendance.isUnread(channel) && !this.#behind.has(channel)) this.#queue(channel);
+  }
+
   /** A message in this channel could not be stored, and the platform may never send it again. */
   dropped(channel: string): void {
     if (!this.#behind.get(channel)?.cancel) this.#retry(channel, 0, 0);
@@ -117,7 +122,7 @@ export class CatchUp {
 
   #queue(channel: string, failures = 0): void {
     const { attendance, registry, outlet, services } = this.#parts;
-    const since = attendance.until - OVERLAP_MS;
+    const since = attendance.readUntil(channel) - OVERLAP_MS;
     if (this.#behind.get(channel)?.queued) return;
     const gap: Gap = { queued: true };
     this.#behind.get(channel)?.cancel?.();
@@ -129,9 +134,11 @@ export class CatchUp {
       const latest = (): boolean => this.#behind.get(channel) === gap;
       try {
         await this.#fetch(channel, since);
+        attendance.setUnread(channel, false);
       } catch (error) {
         services.log.warn({ channel, err: error }, 'Missed messages could not be fetched');
-        const { kind, retryAfterMs = 0 } = error instanceof DeliveryError ? error : {};
+        const { kind, retryAfterMs = 0, placeClosed } = error instanceof DeliveryError ? error : {};
+        if (placeClosed) attendance.setUnread(channel, true);
         if (kind !== 'refused' && latest()) this.#retry(channel, failures, retryAfterMs);
       }
       if (latest()) this.#behind.delete(channel);

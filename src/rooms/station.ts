@@ -134,6 +134,7 @@ export class Station {
 
   async #take<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
     if (this.#closing) throw new ShuttingDown();
+    this.#catchUp.heardFrom(channel);
     return this.#registry.channels.run(channel, () => this.#attendance.during(channel, writtenAt, job));
   }
 

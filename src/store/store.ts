@@ -21,6 +21,8 @@ const presenceSchema = z.object({
   channels: z.array(z.string()),
   /** When each open room opened or reopened. */
   opened: z.record(z.string(), z.number()).optional(),
+  /** The channels that were closed to the bot when it came to catch up, and from when each is unread. */
+  unread: z.record(z.string(), z.number()).optional(),
   /** The least that its clock has been ahead of this machine's since the oldest post that is owed. */
   aheadMs: z.number().optional(),
 });

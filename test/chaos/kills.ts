@@ -35,12 +35,16 @@ export async function killRepeatedly(stage: Stage, script: Script, seed: number,
     const tripwire = { write: dice.between(1, 30), after: dice.oneIn(2) };
     const [share, speaksWhileDown] = [dice.between(0, 1000) / 1000, dice.oneIn(2)];
     const silenced = kill % 20 === 3 ? stage.chats[((kill - 3) / 20 + seed) % 2] : undefined;
+    // A message that waits through three sleeps would be too old to run, so they are well apart.
+    const sleeps = kill % 10 === 6 ? { counted: dice.oneIn(2), killedOnWaking: kill % 20 === 16 } : undefined;
+    const scripted = silenced !== undefined || sleeps !== undefined;
+    script.maybeStep();
     script.feedAgents();
     if (speaksWhileDown) script.speak();
     script.answerQuestions();
 
     const began = Date.now();
-    const life = stage.start(moment === 'at a store write' && !silenced ? tripwire : undefined);
+    const life = stage.start(moment === 'at a store write' && !scripted ? tripwire : undefined);
     const over = () => life.end !== undefined;
     const reach = async (look: () => boolean, ms = MOMENT_MS) => {
       const deadline = Date.now() + ms;
@@ -53,25 +57,35 @@ export async function killRepeatedly(stage: Stage, script: Script, seed: number,
     };
 
     let reached = true;
-    if (moment === 'during start-up' && !silenced) await reach(life.ready, (0.3 + 0.7 * share) * startMs);
+    if (moment === 'during start-up' && !scripted) await reach(life.ready, (0.3 + 0.7 * share) * startMs);
     else {
       if (await reach(life.ready, PATIENCE_MS)) startMs = Date.now() - began;
       else if (!over()) problems.push(`Start ${kill} did not connect:\n${life.output()}`);
       if (silenced) {
         const connections = silenced.connections();
         silenced.silenceSocket();
-        script.speak(script.venues.find(({ chat }) => chat === silenced));
+        script.speak(script.attended.find(({ chat }) => chat === silenced));
         script.count('silent sockets');
         if (!(await reach(() => silenced.connections() > connections, PATIENCE_MS)))
           problems.push(`A silent socket on ${silenced.platform} was not noticed`);
       }
-      if (moment === 'during recovery' && !silenced) await delay(share * 150);
+      if (sleeps) {
+        const connections = stage.chats.map((chat) => chat.connections());
+        script.sleep(life.child, sleeps.counted);
+        const isBack = () => stage.chats.every((chat, index) => chat.connections() > connections[index]);
+        if (!sleeps.killedOnWaking && !(await reach(isBack, PATIENCE_MS)))
+          problems.push('A socket that died in a sleep was not noticed');
+      }
+      if (sleeps?.killedOnWaking || (moment === 'during recovery' && !scripted)) await delay(share * 150);
       else {
+        script.maybeStep();
+        script.maybeDelete();
         script.disturb();
         script.maybeEnd();
         script.speak();
         script.answerQuestions();
-        if (silenced || moment === 'at a random time') await delay(share * 4000);
+        script.maybeKick();
+        if (scripted || moment === 'at a random time') await delay(share * 4000);
         else if (moment === 'at a store write') reached = await reach(over);
         else if (moment === 'as a message arrives') await delay(share * 30);
         else if (moment === 'as a post is sent') reached = await grows(posts);
@@ -83,7 +97,7 @@ export async function killRepeatedly(stage: Stage, script: Script, seed: number,
     life.child.kill('SIGKILL');
     await life.exited;
     if (life.end !== 'SIGKILL') problems.push(`Start ${kill} exited with ${life.end}:\n${life.output().slice(-2000)}`);
-    script.count(`kills ${reached && !silenced ? moment : 'at a random time'}`);
+    script.count(`kills ${reached && !scripted ? moment : 'at a random time'}`);
     await until(() => stage.chats.every((chat) => chat.sockets() === 0));
     if (kill % 20 === 0) console.log(`${kill} of ${kills} kills`);
   }

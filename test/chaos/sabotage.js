@@ -9,6 +9,7 @@ export const SABOTAGE = {
   lookup: { from: 'look || unclear ?', to: 'false ?', breaks: 'replies' },
   rerun: { from: 'if (turn.access === "read-only" &&', to: 'if (', breaks: 'reruns' },
   sweep: { from: 'await tree.end(clock);', to: '', breaks: 'processes' },
+  status: { from: '...questions.length > 0 &&', to: '...false &&', breaks: 'questions' },
 };
 
 /** Copies the build into `folder`, so that it cannot change during the run, and returns its `dist`. */

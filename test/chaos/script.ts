@@ -1,9 +1,12 @@
+import type { ChildProcess } from 'node:child_process';
 import type { Step } from '../support/fake-clis.ts';
 import { Dice } from './dice.ts';
 import { AGENTS, type Stage } from './stage.ts';
 
 const NAMES = Object.keys(AGENTS);
 const TURNS_AHEAD = 8;
+const HOUR = 3_600_000;
+const SLEEP_MS = 20 * 60_000;
 
 /** Every message and every reply carries a tag of its own, such as m12x or r7x, by which it is counted. */
 export const tagsIn = (text: string): string[] => text.match(/\b[mr]\d+x\b/g) ?? [];
@@ -21,18 +24,27 @@ export class Script {
   readonly #stage: Stage;
   readonly #people: Dice;
   readonly #network: Dice;
+  readonly #mishaps: Dice;
   readonly #agents: Record<string, Dice>;
   readonly #answered = new Set<string>();
+  /** The channel that the bot has been taken out of, and for how many more starts. */
+  #out: { venue; starts: number } | undefined;
   #tags = 0;
 
   constructor(stage: Stage, seed: number) {
     this.#stage = stage;
     this.#people = new Dice(seed, 'people');
     this.#network = new Dice(seed, 'network');
+    this.#mishaps = new Dice(seed, 'mishaps');
     this.#agents = Object.fromEntries(NAMES.map((name) => [name, new Dice(seed, name)]));
     this.venues = stage.chats.flatMap((chat) =>
       [chat.channels.main, chat.channels.second].map((channel) => ({ chat, channel, said: [], tags: [] })),
     );
+  }
+
+  /** The channels that the bot is in. Nobody writes to it in another. */
+  get attended() {
+    return this.venues.filter((venue) => venue !== this.#out?.venue);
   }
 
   count(what: string) {
@@ -40,7 +52,7 @@ export class Script {
   }
 
   /** Someone writes to an agent, or an aside. It mentions the bot, so it opens a room if the last has ended. */
-  speak(venue = this.#people.pick(this.venues)) {
+  speak(venue = this.#people.pick(this.attended)) {
     const { chat, channel } = venue;
     const [person, agent] = [this.#people.pick(['dana', 'lee']), this.#people.pick(NAMES)];
     const tag = `m${++this.#tags}x`;
@@ -51,7 +63,7 @@ export class Script {
 
   /** Now and then, ends a room. */
   maybeEnd() {
-    const { chat, channel } = this.#people.pick(this.venues);
+    const { chat, channel } = this.#people.pick(this.attended);
     if (!this.#people.oneIn(8)) return;
     chat.say(chat.people.dana, channel, `${chat.mention()} end`);
     this.count('requests to end a room');
@@ -59,7 +71,7 @@ export class Script {
 
   /** Answers each new question about a failed turn with Retry or Skip. */
   answerQuestions() {
-    for (const venue of this.venues) {
+    for (const venue of this.attended) {
       const { chat, channel } = venue;
       const question = chat.messages(channel).findLast(({ buttons }) => buttons.includes('Retry'));
       if (!question || this.#answered.has(question.id)) continue;
@@ -96,6 +108,62 @@ export class Script {
     this.count(fault);
   }
 
+  /** Now and then, sets the bot's clock back or ahead. */
+  maybeStep() {
+    const dice = this.#mishaps;
+    const [back, ms] = [dice.oneIn(2), dice.pick([HOUR, HOUR, 26 * HOUR])];
+    if (!dice.oneIn(5)) return;
+    this.#stage.clocks.step(back ? -ms : ms);
+    this.count(back ? 'clock steps back' : 'clock steps ahead');
+  }
+
+  /** Now and then, someone deletes a channel's latest question, card or progress message. */
+  maybeDelete() {
+    const dice = this.#mishaps;
+    const kinds = {
+      questions: (buttons) => buttons.includes('Skip') || buttons.includes('Approve'),
+      cards: (buttons) => buttons.includes('End'),
+      'progress messages': (buttons) => buttons.join() === 'Stop',
+    };
+    const [kind, share] = [dice.pick(Object.keys(kinds)), dice.between(0, 999) / 1000];
+    if (!dice.oneIn(2)) return;
+    const found = this.venues.flatMap(({ chat, channel }) => {
+      const post = chat.messages(channel).findLast(({ ours, buttons }) => ours && kinds[kind](buttons));
+      return post ? [{ chat, post }] : [];
+    });
+    const { chat, post } = found[Math.floor(share * found.length)] ?? {};
+    chat?.remove(post);
+    if (post) this.count(`deleted ${kind}`);
+  }
+
+  /** Now and then, takes the bot out of a channel for a start or three. Call it once for each start. */
+  maybeKick() {
+    const dice = this.#mishaps;
+    const [venue, starts, kicks] = [dice.pick(this.venues), dice.between(1, 3), dice.oneIn(5)];
+    if (this.#out) return --this.#out.starts > 0 ? undefined : this.inviteBack();
+    if (!kicks) return;
+    venue.chat.kick(venue.channel);
+    this.#out = { venue, starts };
+    this.count('removals from a channel');
+  }
+
+  inviteBack() {
+    this.#out?.venue.chat.invite(this.#out.venue.channel);
+    this.#out = undefined;
+  }
+
+  /** The machine sleeps with half-open sockets, and at the start of that someone writes on each platform. */
+  sleep(bot: ChildProcess, counted: boolean) {
+    bot.kill('SIGSTOP');
+    for (const chat of this.#stage.chats) {
+      chat.silenceSocket();
+      this.speak(this.attended.find((venue) => venue.chat === chat));
+    }
+    this.#stage.clocks.pass(SLEEP_MS, counted);
+    bot.kill('SIGCONT');
+    this.count('sleeps');
+  }
+
   #turn(name: string): Step[] {
     const dice = this.#agents[name];
     const tag = () => `r${++this.#tags}x`;
@@ -110,6 +178,7 @@ export class Script {
       [reply],
       [{ tool: 'ls' }, reply],
       [{ trickle: true }, reply],
+      [{ command: 'make' }, reply],
       [long, reply],
       [{ spawn: dice.pick(['child', 'detached'] as const) }, reply],
       ['Half a thou', { crash: 'Segmentation fault' }],

@@ -4,6 +4,7 @@ import { installFakeClis } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { PLATFORMS } from '../support/world.ts';
+import { Clocks } from './clocks.ts';
 import { copyBuild } from './sabotage.js';
 
 /** All but `reader` may write. */
@@ -13,14 +14,18 @@ export const AGENTS = {
   reader: { type: 'claude', access: 'read-only' },
 };
 
+/** Speaks only at the end, to leave a question open. */
+export const ASKER = 'asker';
+
 export type Stage = Awaited<ReturnType<typeof setStage>>;
 
 /** Both fake platforms, the fake CLIs, and a machine on which a copy of the build can be started again and again. */
 export async function setStage(guard?: string) {
   const dist = copyBuild(tempFolder(), guard);
-  const chats = await Promise.all(PLATFORMS.map(({ startFake }) => startFake()));
+  const clocks = new Clocks();
+  const chats = await Promise.all(PLATFORMS.map(({ startFake }) => startFake({ clock: clocks.outside })));
   const clis = installFakeClis(tempFolder());
-  const agents = Object.entries(AGENTS).map(([name, agent]) => [
+  const agents = Object.entries({ ...AGENTS, [ASKER]: AGENTS.claude }).map(([name, agent]) => [
     name,
     { ...agent, timeout: '6s', env: { FAKE_NAME: name } },
   ]);
@@ -37,10 +42,11 @@ export async function setStage(guard?: string) {
 
   /** With `tripwire`, the bot kills itself at that store write. */
   function start(tripwire?: { write: number; after: boolean }) {
-    const preload = tripwire ? ['--import', new URL('tripwire.js', import.meta.url).href] : [];
+    const files = tripwire ? ['clock.js', 'tripwire.js'] : ['clock.js'];
+    const preload = files.flatMap((file) => ['--import', new URL(file, import.meta.url).href]);
     const child = spawn(process.execPath, [...preload, join(dist, 'cli/main.js'), 'start'], {
       cwd: machine.cwd,
-      env: { ...machine.env, TRIPWIRE: JSON.stringify(tripwire) },
+      env: { ...machine.env, TRIPWIRE: JSON.stringify(tripwire), CLOCK_SHIFTS: clocks.file },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     const from = log.length;
@@ -56,5 +62,5 @@ export async function setStage(guard?: string) {
     return life;
   }
 
-  return { chats, clis, machine, start, log: () => log };
+  return { chats, clocks, clis, machine, start, log: () => log };
 }

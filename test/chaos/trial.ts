@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { readStore } from '../../src/store/open.ts';
 import { transcripts } from '../store/database.ts';
 import { until } from '../support/wait.ts';
 import { killRepeatedly, PATIENCE_MS } from './kills.ts';
 import * as promises from './promises.ts';
+import { activeRooms, answerAll, openQuestion, raiseQuestions } from './questions.ts';
 import { SABOTAGE } from './sabotage.js';
 import { Script } from './script.ts';
 import { AGENTS, type Stage, setStage } from './stage.ts';
@@ -36,16 +36,24 @@ test(`${kills} kills with seed ${seed}${guard ? `, without the guard "${guard}"`
 
   const bot = await killRepeatedly(stage, script, seed, kills, startMs);
 
+  script.inviteBack();
   const last = stage.start();
   t.onTestFinished(() => void last.child.kill('SIGKILL'));
   await until(last.ready, PATIENCE_MS);
-  if (!(await comesToRest(stage, script))) bot.push('The rooms did not come to rest');
+  const questions: string[] = [];
+  let atRest = await comesToRest(stage, script, questions);
+  if (atRest) {
+    await raiseQuestions(stage, script);
+    atRest = await comesToRest(stage, script, questions);
+  }
+  if (!atRest) bot.push('The rooms did not come to rest');
   const rooms = (await transcripts(home)).reverse();
   const findings = {
     messages: promises.messages(script, rooms),
     replies: promises.replies(script, rooms),
     reruns: promises.reruns(stage, script, rooms),
     processes: [],
+    questions,
     bot,
   };
   last.child.kill('SIGTERM');
@@ -67,23 +75,26 @@ test(`${kills} kills with seed ${seed}${guard ? `, without the guard "${guard}"`
   console.log(tally.map(([what, count]) => `${String(count).padStart(6)} ${what}`).join('\n'));
 
   expect(script.tally['turns finished']).toBeGreaterThan(0);
-  if (!guard) return expect(findings).toEqual({ messages: [], replies: [], reruns: [], processes: [], bot: [] });
+  if (!guard)
+    return expect(findings).toEqual({ messages: [], replies: [], reruns: [], processes: [], questions: [], bot: [] });
   const noticed = findings[SABOTAGE[guard].breaks];
   expect(noticed, 'The harness did not notice the missing guard').not.toEqual([]);
   console.log(`Noticed, as it should be, in ${noticed.length} findings such as: ${noticed[0]}`);
 });
 
-/** Waits until every message is in and no room runs or owes anything. */
-async function comesToRest(stage: Stage, script: Script) {
+/** Waits until every message is in and no room runs, owes or asks anything. A question that cannot be answered ends the wait. */
+async function comesToRest(stage: Stage, script: Script, unanswered: string[]) {
   const { home } = stage.machine;
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await delay(500)) {
     script.feedAgents();
     const missing = promises.messages(script, await transcripts(home)).some((text) => text.includes(' 0 times'));
-    const store = await readStore(home);
-    const rooms = await Promise.all((await store.allActive()).map((id) => store.room(id)));
-    await store.close();
-    const busy = rooms.some(({ state }) => state.turns.length + state.outbox.length + state.tasks.length > 0);
+    const rooms = await activeRooms(stage);
+    const busy = rooms.some(
+      (room) => room.turns.length + room.outbox.length + room.tasks.length > 0 || openQuestion(room),
+    );
     if (!missing && !busy) return true;
+    unanswered.push(...(await answerAll(stage, script)));
+    if (unanswered.length > 0) return false;
   }
   return false;
 }

@@ -45,6 +45,22 @@ describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
     });
   });
 
+  test('what was missed in a channel that the bot is then taken out of is read once it is back', async (t) => {
+    const world = await startWorld(t, { startFake, config: { agents } });
+    await world.status();
+    await world.stop();
+    world.mention('first');
+    world.chat.kick(world.main);
+    world.clock.sleep(20 * MINUTE);
+    await world.start();
+    await hurried(world, () => world.logs().includes('could not be fetched'));
+    await world.restart();
+    await hurried(world, () => world.logs().match(/could not be fetched/g).length === 2);
+    world.chat.invite(world.main);
+    world.say('// welcome back');
+    await answers(world, 1);
+  });
+
   describe.each(STEPS)('when the clock steps $way', ({ ms }) => {
     test('messages are run, and a reply whose response is lost is posted once', async (t) => {
       const world = await startWorld(t, { startFake, config: { agents } });
