@@ -31,11 +31,15 @@ export async function answerAll(stage: Stage, script: Script): Promise<string[]>
     for (const post of chat.messages(channel).filter(offers)) chat.remove(post);
     const before = chat.whispers(dana).length;
     chat.command(dana, channel, '/room status');
-    const shown = await until(() => chat.whispers(dana).slice(before).find(offers), ANSWER_MS).catch(() => undefined);
-    if (!shown) return `/room status in ${channel} has no ${button} for ${key} of room ${room.id}`;
-    chat.click(dana, shown, button);
     const isSettled = async () =>
       !(await activeRooms(stage)).some((now) => now.id === room.id && openQuestion(now)?.key === key);
+    const find = () => chat.whispers(dana).slice(before).find(offers);
+    // What someone wrote earlier may yet settle it.
+    if (!(await until(() => find() ?? isSettled(), ANSWER_MS).catch(() => false)))
+      return `/room status in ${channel} has no ${button} for ${key} of room ${room.id}`;
+    const shown = find();
+    if (!shown) return [];
+    chat.click(dana, shown, button);
     if (!(await until(isSettled, ANSWER_MS).catch(() => false)))
       return `${button} in ${channel} did not settle ${key} of room ${room.id}`;
     script.count('questions answered from /room status');
