@@ -14,7 +14,7 @@ import { AcpReply, acpUsage } from './acp-reply.ts';
 import { acpToolCall, requestOf } from './acp-tools.ts';
 import { levelOf } from './catalog.ts';
 import type { Driver, Launch } from './driver.ts';
-import { AgentError, cutOff, type Ending, kindOf, unlessUnanswered } from './failures.ts';
+import { AgentError, cutOff, type Ending, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
 import { areAttachments } from './permissions.ts';
 import { rowFailure } from './row-failure.ts';
 
@@ -26,6 +26,8 @@ export function createDriver(launch: Launch): Driver {
   /** Absent while a loaded session replays its history, old markers and all. */
   let running: AcpReply | undefined;
   let total: z.infer<typeof acpUsage> | undefined;
+  let prompted = false;
+  let ranCommand = false;
   /** Whether the room knows this session, and so will come back to it. */
   let known = session !== undefined;
 
@@ -51,6 +53,7 @@ export function createDriver(launch: Launch): Driver {
 
   function follow(message: object): void {
     const params = notification.safeParse(message).data?.params;
+    if (prompted && !running && params && isWork(params.update)) return child.fail(new OutOfTurn());
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
     const { update } = params;
     // Gemini marks a retry on a thought of its own, and again on the first piece of text.
@@ -62,6 +65,7 @@ export function createDriver(launch: Launch): Driver {
       return running.say(update.content.text, update.messageId);
     }
     running.calls.set(update.toolCallId, { ...running.calls.get(update.toolCallId), ...update });
+    ranCommand ||= update.kind === 'execute';
     if (update.sessionUpdate === 'tool_call') running.tool(update.title ?? 'A tool');
     if (update.status !== 'completed' && update.status !== 'failed') return;
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
@@ -129,9 +133,11 @@ export function createDriver(launch: Launch): Driver {
       }
     },
     seesImages: () => seesImages,
+    mayHideWork: () => ranCommand && row.hidesJobs === true,
     async run(prompt, turn, images) {
       const state = new AcpReply(row, turn);
       running = state;
+      prompted = true;
       // An agent takes a leading `/` or `$` as one of its own commands.
       const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
       const pictures = images.map(({ mediaType, data }) => ({ type: 'image' as const, mimeType: mediaType, data }));
@@ -185,6 +191,12 @@ const notification = z.object({
     ]),
   }),
 });
+
+/** A tool of the turn before may report its end late, and an empty piece only carries usage. */
+function isWork(update: z.infer<typeof notification>['params']['update']): boolean {
+  if (update.sessionUpdate === 'agent_message_chunk') return update.content.text !== '';
+  return update.sessionUpdate !== 'tool_call_update';
+}
 
 const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
 

@@ -50,7 +50,7 @@ export type AgentEvent =
   | { type: 'steered'; id: string }
   /** The turn came with images that this agent cannot see, or with more than `fit` in a prompt. */
   | { type: 'blind'; fit?: number }
-  /** What the sandbox has refused, in whole sentences. */
+  /** What the sandbox has refused, or what of the agent's was ended, in whole sentences. */
   | { type: 'blocked'; reasons: string[] }
   /** The turn went down with its worker. */
   | { type: 'lost' }

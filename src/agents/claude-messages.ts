@@ -47,7 +47,12 @@ const result = z.object({
 
 /** The lines of Claude Code's stream-json that matter here. A subagent's lines have a `parent_tool_use_id`. */
 export const claudeMessage = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('system'), subtype: z.string(), session_id: z.string().optional() }),
+  z.object({
+    type: z.literal('system'),
+    subtype: z.string(),
+    session_id: z.string().optional(),
+    status: z.unknown().optional(),
+  }),
   z.object({ type: z.literal('user'), uuid: z.string().optional(), message: toolOutputs.optional() }),
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({

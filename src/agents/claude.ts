@@ -4,7 +4,7 @@ import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-m
 import { requestOf, titleOf } from './claude-tools.ts';
 import { plus, tokensIn, usageIn } from './claude-usage.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, cutOff, kindOf, unlessUnanswered } from './failures.ts';
+import { AgentError, cutOff, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
 
 /** Claude Code's stream-json, kept alive between turns. */
 export function createDriver({ child, cwd, log }: Launch): Driver {
@@ -13,6 +13,7 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
   child.onMessage((raw) => {
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
+    else if (!running && isWork(message)) child.fail(new OutOfTurn());
     else if (message.type === 'control_request') answer(message).catch((error) => child.fail(error));
     else if (running) follow(message, running);
     // A session that cannot be resumed is reported before any prompt.
@@ -131,6 +132,13 @@ interface Running {
   begun?: boolean;
   error?: string;
   resetsAt?: number;
+}
+
+/** The status comes before the call of the model. */
+function isWork(message: ClaudeMessage): boolean {
+  if (message.type === 'system') return message.status === 'requesting' || message.status === 'compacting';
+  if (message.type === 'control_request') return message.request.subtype === 'can_use_tool';
+  return message.type === 'stream_event' || message.type === 'assistant';
 }
 
 function takenUp(uuid: string, { offers, turn }: Running): void {

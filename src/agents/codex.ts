@@ -12,7 +12,7 @@ import {
 import { connectRpc } from './codex-rpc.ts';
 import { requestOf } from './codex-tools.ts';
 import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, cutOff, kindOf, unlessUnanswered } from './failures.ts';
+import { AgentError, cutOff, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
 import { shortPath } from './permissions.ts';
 
 /** `codex app-server`, with one thread. */
@@ -22,6 +22,8 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
   let running: Running | undefined;
   /** Codex reports running totals, and repeats the last one when a thread is resumed. */
   let total = NO_TOKENS;
+  /** The threads with a turn under way. A subagent has one of its own. */
+  const busy = new Set<string>();
 
   const call = connectRpc(child, {
     notification(method, params) {
@@ -30,7 +32,9 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       if (note.method === 'item/started' && note.item.type === 'fileChange') {
         running?.changes.set(note.item.id, note.item.changes);
       }
-      // A subagent has a thread of its own.
+      if (note.method === 'turn/started') busy.add(note.threadId);
+      if (note.method === 'turn/completed') busy.delete(note.threadId);
+      if (!running && busy.size > 0) return child.fail(new OutOfTurn());
       if ('threadId' in note && note.threadId !== threadId) return;
       if (note.method === 'thread/tokenUsage/updated') {
         total = note.tokenUsage.total;
@@ -81,6 +85,8 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       }
       case 'turn/completed': {
         running = undefined;
+        // The reply is heard first.
+        if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurn()));
         if (note.turn.status === 'completed') return state.resolve();
         const { status, error } = note.turn;
         const stopped = { ...cutOff('other', status), promptKept: state.promptKept };

@@ -64,6 +64,7 @@ export interface Turn {
 /**
  * One protocol, spoken to one process. Faults are thrown as `AgentError`. Whoever waits on a driver also waits on
  * `child.broken`, and ends the process after any turn that did not finish, so a driver never has to recover.
+ * Work that it sees between turns fails the child with `OutOfTurn`.
  */
 export interface Driver {
   /** Does the handshake. It spends no tokens. */
@@ -72,6 +73,8 @@ export interface Driver {
   seesImages?(): boolean;
   /** Resolves when the reply is complete. */
   run(prompt: string, turn: Turn, images: Image[]): Promise<void>;
+  /** Whether a turn may have left work running inside the process itself, which must then not be kept. */
+  mayHideWork?(): boolean;
   /** Offers text to the running turn. Either the turn hears `steered` before it ends, or the model never sees it. */
   steer?(id: string, text: string): void;
   /** Asks the running turn to stop, so that the CLI saves its session before it is ended. */

@@ -13,6 +13,15 @@ export class AgentError extends Error {
   }
 }
 
+/** A CLI has gone on working while it had no turn. */
+export class OutOfTurn extends Error {
+  override name = 'OutOfTurn';
+
+  constructor() {
+    super('The agent went on working after its turn, so it was stopped.');
+  }
+}
+
 /** Sorts an error that a CLI reported. It is never given a reply, so talk about limits triggers nothing. */
 export function kindOf(message: string, status?: number | null): Failure['kind'] {
   if (CONTEXT_FULL.test(message)) return 'context-full';

@@ -42,6 +42,8 @@ export class LocalWork implements Work {
   readonly #options: () => WorkOptions & ShellOptions;
   readonly #shellOptions: () => ShellOptions;
   readonly #commands: Commands;
+  /** Waits for the processes of a room's stopped and failed turns, which could still write. */
+  readonly #ended: (room: string) => Promise<void>;
   readonly #lanes = new Lanes();
   readonly #cleanup: Cleanup;
   readonly #run = randomUUID();
@@ -49,7 +51,8 @@ export class LocalWork implements Work {
   readonly #opened: () => number;
   #calls = 0;
 
-  constructor(options: () => WorkOptions & ShellOptions, commands: Commands) {
+  constructor(options: () => WorkOptions & ShellOptions, commands: Commands, ended: (room: string) => Promise<void>) {
+    this.#ended = ended;
     this.#options = () => ({ ...options(), env: ownVariables(options()) });
     this.#shellOptions = options;
     this.#commands = commands;
@@ -224,6 +227,7 @@ export class LocalWork implements Work {
 
   #inGit<Result>(site: Site, job: (room: GitRoom) => Promise<Result>): Promise<Result> {
     return this.#lanes.run(site.room, async () => {
+      await this.#ended(site.room);
       const room = await locate(site, this.#options());
       if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
       const folder = folderOf(site, this.#options());

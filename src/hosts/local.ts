@@ -82,7 +82,11 @@ class LocalHost implements ReconfigurableHost {
       (site) => folderOf(site, this.#options),
       (site, file) => doubtAbout(site, file, this.#options),
     );
-    this.work = new LocalWork(() => this.#options, new Commands(ledger, clock, log));
+    this.work = new LocalWork(
+      () => this.#options,
+      new Commands(ledger, clock, log),
+      (room) => this.#pool.ended(room),
+    );
     this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
     // Every running turn needs a process.
     this.#slots = new Slots(Math.min(limits.turns, limits.processes));
@@ -203,7 +207,9 @@ class LocalHost implements ReconfigurableHost {
     }
     job.process = this.#pool.take(seat);
     this.#watch();
+    job.turn.blocked(this.#pool.takeNotices(seat));
     await job.process.run(job.request, job.turn);
+    job.turn.blocked(this.#pool.takeNotices(seat));
   }
 
   /** A turn gives up its place while it waits for a person, and gets the next free one back with the answer. */
@@ -240,7 +246,7 @@ class LocalHost implements ReconfigurableHost {
     this.#jobs.delete(job.request.id);
     if (last) job.turn?.tellBlocks();
     const { process } = job;
-    if (process && last?.type === 'finished' && staysAlive(process.seat.agent.type)) this.#pool.rest(process);
+    if (process && last?.type === 'finished') this.#pool.rest(process);
     else if (process) this.#pool.retire(process);
     job.turn?.close();
     job.over.abort();

@@ -1,3 +1,5 @@
+import { staysAlive } from '../agents/catalog.ts';
+import { OutOfTurn } from '../agents/failures.ts';
 import { type Seat, SeatProcess, type Surroundings } from './seat-process.ts';
 
 /** The host's processes: at most one for each seat, and at most `limit` in all, unless turns that wait for a person hold more. */
@@ -8,6 +10,8 @@ export class Pool {
   /** Longest idle first, each with the function that cancels its reaping. */
   readonly #idle = new Map<SeatProcess, () => void>();
   readonly #ending = new Set<SeatProcess>();
+  /** The seats whose process was ended for working between turns, until their room has been told. */
+  readonly #stopped = new Set<string>();
 
   constructor(limit: number, around: Surroundings) {
     this.#limit = limit;
@@ -28,8 +32,25 @@ export class Pool {
     const inTheWay = [...this.#ending].filter((other) => full || serves(other, seat.room, seat.seat));
     const made = new SeatProcess(seat, this.#around, Promise.all(inTheWay.map((other) => other.end())));
     this.#live.add(made);
-    made.broken.catch(() => this.retire(made));
+    made.broken.catch((error) => {
+      if (error instanceof OutOfTurn && this.#live.has(made)) {
+        this.#around.log.warn({ room: seat.room, seat: seat.seat }, error.message);
+        this.#stopped.add(keyOf(seat));
+      }
+      // One that serves one turn is given back when that is over.
+      if (staysAlive(seat.agent.type)) this.retire(made);
+    });
     return made;
+  }
+
+  /** What the seat's room has yet to be told. */
+  takeNotices(seat: Seat): string[] {
+    return this.#stopped.delete(keyOf(seat)) ? [WENT_ON] : [];
+  }
+
+  /** Resolves when the room's processes that are being ended can change no more files. */
+  async ended(room: string): Promise<void> {
+    await Promise.all([...this.#ending].flatMap((process) => (serves(process, room) ? [process.end()] : [])));
   }
 
   /** A process that was started under other settings is replaced when its seat next needs it. */
@@ -46,6 +67,7 @@ export class Pool {
 
   rest(process: SeatProcess): void {
     if (!this.#live.has(process)) return;
+    if (process.isEnding) return this.retire(process);
     const stopReaping = this.#around.clock.after(IDLE_MS, () => this.retire(process));
     this.#idle.set(process, stopReaping);
     this.#shrinkTo(this.#limit);
@@ -80,6 +102,12 @@ export class Pool {
 }
 
 const IDLE_MS = 10 * 60_000;
+const WENT_ON =
+  'Its CLI went on working after a reply, so Roomful stopped that work. Nothing runs between turns, so finish any subagent or background task before replying.';
+
+function keyOf({ room, seat }: Seat): string {
+  return JSON.stringify([room, seat]);
+}
 
 function serves({ seat: own }: SeatProcess, room = own.room, seat = own.seat): boolean {
   return own.room === room && own.seat === seat;

@@ -86,7 +86,10 @@ export class RunningTurn implements Turn {
 
   /** At once, since a person may stop an agent that is getting nowhere. */
   tellBlocks(): void {
-    const reasons = this.#closed ? [] : (this.#options.blocks()?.take() ?? []);
+    this.blocked(this.#closed ? [] : (this.#options.blocks()?.take() ?? []));
+  }
+
+  blocked(reasons: string[]): void {
     if (reasons.length > 0) this.#emit({ type: 'blocked', reasons });
   }
 

@@ -2,13 +2,16 @@ import { mkdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
+import { rowOf, staysAlive } from '../agents/catalog.ts';
 import type { Driver } from '../agents/driver.ts';
+import { OutOfTurn } from '../agents/failures.ts';
 import { type Launched, launch } from '../agents/launch.ts';
 import type { Policy } from '../agents/permissions.ts';
 import type { Placement } from '../agents/surroundings.ts';
 import type { Values } from '../agents/template.ts';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { Ledger } from '../process/ledger.ts';
+import { Leftovers } from '../process/leftovers.ts';
 import { hasGitAbove } from './git/repository.ts';
 import type { TurnRequest } from './host.ts';
 import { loadImages } from './images.ts';
@@ -46,7 +49,7 @@ export class SeatProcess {
   readonly #around: Surroundings;
   readonly #folder: string;
   readonly #launched: Promise<Launched>;
-  readonly #opened: Promise<Launched>;
+  readonly #opened: Promise<Launched & { leftovers: Leftovers }>;
   /** The conversation it holds. `null` is one with no id, which no request can name. */
   #session: string | undefined | null;
   #turn: RunningTurn | undefined;
@@ -57,6 +60,8 @@ export class SeatProcess {
   readonly #hosts = new Set<string>();
   /** Steering that came before the prompt had been sent. */
   #early: [id: string, text: string][] = [];
+  /** Bytes that it has sent through the sandbox's proxy since its last turn finished. */
+  #sentAtRest: number | undefined;
   #ending: Promise<void> | undefined;
 
   /** Launches once `after` resolves: two processes must never hold one session. */
@@ -68,7 +73,15 @@ export class SeatProcess {
     this.#launched = after.then(() => this.#launch());
     this.#opened = this.#launched.then(async (launched) => {
       await Promise.race([launched.child.broken, launched.driver.open()]);
-      return launched;
+      const leftovers = new Leftovers({
+        child: launched.child,
+        sandboxed: launched.proxy !== undefined,
+        knownCli: rowOf(seat.agent.type).command !== undefined,
+        clock: around.clock,
+      });
+      // A command that serves one turn may have its prompt already.
+      if (staysAlive(seat.agent.type)) await leftovers.noteOwn();
+      return { ...launched, leftovers };
     });
     this.broken = this.#opened.then(({ child }) => child.broken);
     this.broken.catch(() => {});
@@ -97,11 +110,12 @@ export class SeatProcess {
 
   async run({ prompt, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
     this.#turn = turn;
-    const { child, driver } = await this.#opened;
+    const { child, driver, leftovers } = await this.#opened;
     const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
     if (this.#ending) throw new Error('The agent was stopped.');
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
     child.renewAllowance();
+    this.#sentAtRest = undefined;
     this.#driver = driver;
     this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
     for (const [id, text] of this.#early.splice(0)) this.steer(id, text);
@@ -109,6 +123,18 @@ export class SeatProcess {
     this.#session = turn.sessionId ?? null;
     this.#running = undefined;
     this.#turn = undefined;
+    this.#sentAtRest = 0;
+
+    const isKept = staysAlive(this.seat.agent.type);
+    // One that serves one turn and has not exited, as after its end marker, is still its own program.
+    const left = isKept || child.hasExited ? await leftovers.find() : [];
+    if (left.length > 0) turn.blocked([leftRunning(left)]);
+    // The CLI goes too, since the end of a command can make it start a turn.
+    if (left.length > 0 || !isKept || driver.mayHideWork?.() || this.#ending) await this.end();
+  }
+
+  get isEnding(): boolean {
+    return this.#ending !== undefined;
   }
 
   steer(id: string, text: string): void {
@@ -133,8 +159,18 @@ export class SeatProcess {
     const launched = await launch({ ...this.seat, folder: this.#folder, placement, ask, env, clock, log });
     this.#started = launched;
     launched.child.onActivity = () => this.#turn?.alive();
+    if (launched.proxy) launched.proxy.maySend = (bytes) => this.#maySend(bytes);
     ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));
     return launched;
+  }
+
+  /** Catches a call of the model that the CLI's protocol does not show. */
+  #maySend(bytes: number): boolean {
+    if (this.#sentAtRest === undefined) return true;
+    this.#sentAtRest += bytes;
+    if (this.#sentAtRest <= MOST_SENT_AT_REST) return true;
+    this.#started?.child.fail(new OutOfTurn());
+    return false;
   }
 
   /** Between turns there is nobody to ask. */
@@ -161,3 +197,10 @@ export class SeatProcess {
 }
 
 const INTERRUPT_MS = 1500;
+/** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
+const MOST_SENT_AT_REST = 16_000;
+
+function leftRunning(programs: string[]): string {
+  const names = programs.map((name) => `\`${name}\``).join(', ');
+  return `Roomful stopped what was still running when the turn ended: ${names}. Nothing runs between turns, so wait for a command to finish, and start a server in the turn that needs it.`;
+}

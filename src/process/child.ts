@@ -36,7 +36,7 @@ export class Child {
   onActivity?: () => void;
 
   readonly #options: ChildOptions;
-  readonly #process: Pick<ChildProcess, 'stdin' | 'stdout' | 'stderr'>;
+  readonly #process: Pick<ChildProcess, 'stdin' | 'stdout' | 'stderr' | 'exitCode'>;
   readonly #lastErrors: string[] = [];
   readonly #flushes: (() => void)[] = [];
   #break: (error: unknown) => void = () => {};
@@ -88,6 +88,10 @@ export class Child {
   /** Each turn may print only so much: reading without end would keep the whole bot busy. */
   renewAllowance(): void {
     this.#printed = { output: 0, noise: 0 };
+  }
+
+  get hasExited(): boolean {
+    return this.#process.exitCode !== null;
   }
 
   /** The last lines of its stderr. */

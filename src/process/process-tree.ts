@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import { execa } from 'execa';
 import { type Clock, sleep } from '../base/clock.ts';
@@ -8,6 +8,8 @@ export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
+  /** Outside Linux, it is known only of the process that leads it. */
+  session?: number;
   /** When it began. A pid is reused, but not together with this. */
   began: string;
 }
@@ -46,9 +48,9 @@ export class ProcessTree {
   }
 
   /** Takes in those that carry the mark: a daemon can leave its group and its parent between two looks. */
-  async adopt(all: readonly ProcessInfo[]): Promise<void> {
+  async adopt(all: readonly ProcessInfo[], among = all): Promise<void> {
     if (this.#mark === undefined) return;
-    const marked = await pidsWith(`${MARK_VARIABLE}=${this.#mark}`, all);
+    const marked = await pidsWith(`${MARK_VARIABLE}=${this.#mark}`, among);
     for (const { pid, began } of all) if (marked.has(pid)) this.members.set(pid, began);
     this.update(all);
   }
@@ -80,13 +82,29 @@ export function listProcesses(): Promise<readonly ProcessInfo[]> {
   return nextLook;
 }
 
+/** The words of its command line. Outside Linux, a word with a space in it comes as two. */
+export async function commandOf(pid: number): Promise<string[]> {
+  if (process.platform !== 'linux') return (await ps('-ww', '-o', 'command=', '-p', String(pid))).split(' ');
+  return readProc(`${pid}/cmdline`).split('\0').filter(Boolean);
+}
+
+/** What its stdin is, such as `pipe:[7]` or `/dev/null`. Empty where the system does not show that. */
+export function inputOf(pid: number): string {
+  try {
+    return readlinkSync(`/proc/${pid}/fd/0`);
+  } catch (error) {
+    const isClosed = process.platform === 'linux' && (error as NodeJS.ErrnoException).code === 'ENOENT';
+    return isClosed ? 'closed' : '';
+  }
+}
+
 /** Linux is read from /proc, because small containers have no `ps`. */
 async function look(): Promise<ProcessInfo[]> {
   if (process.platform !== 'linux') {
     const lines = (await ps('-A', '-o', 'pid=,ppid=,pgid=,stat=,lstart=')).split('\n');
     return lines.flatMap((line) => {
       const [pid, parent, group, state, ...began] = line.trim().split(/\s+/);
-      return describe(pid, parent, group, state, began.join(' '));
+      return describe(pid, parent, group, state, began.join(' '), state?.includes('s') ? pid : undefined);
     });
   }
   const boot = readProc('sys/kernel/random/boot_id').trim();
@@ -98,7 +116,7 @@ async function look(): Promise<ProcessInfo[]> {
     const stat = readStat(pid);
     // The fields follow the program's name, which may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
-    all.push(...describe(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`));
+    all.push(...describe(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`, fields[3]));
   }
   return all;
 }
@@ -115,9 +133,12 @@ const GRACE_ROUNDS = 25;
 const SLICE = 32;
 const statBuffer = Buffer.alloc(1024);
 
-function describe(pid = '', parent = '', group = '', state = '', began = ''): ProcessInfo[] {
+function describe(pid = '', parent = '', group = '', state = '', began = '', session?: string): ProcessInfo[] {
   const dead = state === '' || state.startsWith('Z');
-  return dead ? [] : [{ pid: Number(pid), parent: Number(parent), group: Number(group), began }];
+  if (dead) return [];
+  return [
+    { pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(session) || undefined, began },
+  ];
 }
 
 async function ps(...args: string[]): Promise<string> {

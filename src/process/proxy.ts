@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { createServer as createHttpServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { connect, createServer, type Server, type Socket } from 'node:net';
-import { type Duplex, pipeline } from 'node:stream';
+import { type Duplex, pipeline, type Readable } from 'node:stream';
 import { messageOf } from '../base/errors.ts';
 import { isListed, isLoopback, LOOPBACK_NAMES, labelOf, ruleOn, type Target, targetOf } from './host-rules.ts';
 import type { AskHost, Network } from './sandbox.ts';
@@ -26,6 +26,8 @@ export class SandboxProxy {
   readonly ports: number[];
   /** What points programs at the proxy. */
   readonly variables: Record<string, string>;
+  /** Is asked before bytes go out. A refusal breaks their connection. */
+  maySend?: (bytes: number) => boolean;
   readonly #options: ProxyOptions;
   readonly #servers = new Map<number, Server>();
   readonly #sockets = new Set<Duplex>();
@@ -111,6 +113,7 @@ export class SandboxProxy {
       sent.on('error', () => answer.headersSent && answer.destroy());
       // A header that Node refuses throws here, where it is caught.
       sent.flushHeaders();
+      this.#meter(asked, outside);
       asked.pipe(sent);
       const [reply] = (await once(sent, 'response')) as [IncomingMessage];
       pipeline(reply, answer.writeHead(reply.statusCode ?? 502, endToEnd(reply)), () => {});
@@ -132,8 +135,13 @@ export class SandboxProxy {
 
   #join(inside: Duplex, outside: Duplex): void {
     this.#hold(outside);
+    this.#meter(inside, outside);
     pipeline(inside, outside, () => {});
     pipeline(outside, inside, () => {});
+  }
+
+  #meter(inside: Readable, outside: Duplex): void {
+    inside.on('data', ({ length }: Buffer) => this.maySend?.(length) === false && outside.destroy());
   }
 
   #hold(socket: Duplex): void {

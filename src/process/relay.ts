@@ -1,3 +1,6 @@
+/** What the relay's processes call themselves. */
+export const RELAY_NAME = 'roomful-relay';
+
 /**
  * The first program inside a sandbox. It listens on loopback ports there, passes each connection to the bot through a
  * socket named after the port, and becomes the real program. It is Perl, which every Debian and Ubuntu has, because
@@ -34,7 +37,7 @@ if (fork // die "The sandbox cannot start a process: $!\n") {
 }
 exit if fork;
 close $_ for STDIN, STDOUT, STDERR;
-$0 = 'roomful-relay';
+$0 = '${RELAY_NAME}';
 $SIG{CHLD} = 'IGNORE';
 while (1) {
   select(my $ready = $wanted, undef, undef, undef) > 0 or next;

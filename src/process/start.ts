@@ -11,6 +11,7 @@ import { withoutHostPlaces } from './environment.ts';
 import { mountArguments } from './mounts.ts';
 import { holdPlace } from './placeholders.ts';
 import { MARK_VARIABLE } from './process-tree.ts';
+import type { SandboxProxy } from './proxy.ts';
 import { RELAY } from './relay.ts';
 import type { AskHost, Mount, Sandbox } from './sandbox.ts';
 import { writePrivate } from './scratch.ts';
@@ -36,7 +37,8 @@ export interface Started {
   child: Child;
   /** The value of `MARK_VARIABLE` in the process. */
   mark: string;
-  /** These two are only for a sandbox. */
+  /** These three are only for a sandbox. */
+  proxy?: Pick<SandboxProxy, 'maySend'>;
   blocks?: Blocks;
   /** Whether a file that a mount covers has been replaced on the host, which takes the mount away. */
   isUncovered?: () => boolean;
@@ -102,7 +104,7 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
     ],
     env: { ...proxy.variables, ...withoutHostPlaces(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
   });
-  return { child, mark, blocks, isUncovered: watchCovered(view) };
+  return { child, mark, proxy, blocks, isUncovered: watchCovered(view) };
 }
 
 /** All that a sandbox shows and hides. */

@@ -27,13 +27,13 @@ describe.concurrent('as a service', () => {
     const { expect } = context;
     const world = await startWorld(context, { program: true });
     const { chat, clis } = world;
-    clis.script('claude', [{ spawn: 'child' }, { gate: 'go' }, 'Last words. [NEXT: codex]']);
-    clis.script('codex', [{ ignoreCancel: true }, { spawn: 'detached' }, { hang: true }]);
+    clis.script('claude', [{ gate: 'go' }, 'Last words. [NEXT: codex]']);
+    clis.script('codex', [{ ignoreCancel: true }, { spawn: 'child' }, { spawn: 'detached' }, { hang: true }]);
     world.mention('go');
     await world.prompt('claude');
     const release = chat.hold('post');
     clis.release('go');
-    await until(() => clis.descendants('codex')[0]);
+    await until(() => clis.descendants('codex')[1]);
     const pids = ['claude', 'codex'].flatMap((name) => [clis.prompts(name)[0].pid, ...clis.descendants(name)]);
     expect(pids.map(isRunning)).toEqual([true, true, true, true]);
 

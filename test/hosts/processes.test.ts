@@ -49,9 +49,49 @@ describe.concurrent('the whole tree goes', () => {
   });
 
   test('after a command has replied, although a descendant holds its pipe', async (context) => {
-    const { turn, fakes } = await bench(context, 'exec');
-    expect(await turn([{ spawn: 'child' }, 'Done.'])).toMatchObject({ text: 'Done.' });
+    const { start, fakes } = await bench(context, 'exec');
+    const turn = start([{ spawn: 'child' }, 'Done.']);
+    expect(await turn.result()).toMatchObject({ text: 'Done.' });
+    expect(survivors(fakes)).toEqual([]);
+    expect(turn.all('blocked')).toHaveLength(1);
+  });
+});
+
+describe.concurrent('nothing runs between turns', () => {
+  test.for([
+    ['claude', 'child'],
+    ['acp', 'detached'],
+  ] as const)('what %s leaves as a %s process is ended before its turn finishes', async ([type, how], context) => {
+    const { start, turn, fakes } = await bench(context, type);
+    const { session } = await turn('Hello.');
+    const leaving = start([{ spawn: how }, 'Started.'], { session });
+
+    expect((await leaving.result()).text).toBe('Started.');
+    expect(survivors(fakes)).toEqual([]);
+    expect(leaving.all('blocked')).toMatchObject([{ reasons: [expect.stringContaining('turn ended: `node`.')] }]);
+    await turn('Back.', { session });
+    expect(fakes.prompts('ada')[2].history).toHaveLength(2);
+  });
+
+  test.for(['claude', 'codex', 'gemini'])('%s is ended if it goes on, and its next turn says so', async (type, t) => {
+    const { start, turn, fakes } = await bench(t, type);
+    const { session } = await turn([{ goOnAfter: 'rest' }, 'Done.']);
+    fakes.release('rest');
     await until(() => survivors(fakes).length === 0);
+
+    const next = start('Back.', { session });
+    expect((await next.result()).text).toBe('Back.');
+    expect(next.all('blocked')).toMatchObject([{ reasons: [expect.stringContaining('went on working')] }]);
+  });
+
+  test('files are not looked at until the processes of a stopped turn have ended', async (context) => {
+    const { host, start, fakes, seat } = await bench(context, 'exec');
+    const turn = start([...FAMILY, { hang: true }]);
+    await turn.said('Busy.');
+    host.cancel(turn.id);
+
+    await expect(host.work.look(seat)).rejects.toThrow('not in a git repository');
+    expect(survivors(fakes)).toEqual([]);
   });
 });
 

@@ -31,6 +31,8 @@ export type Step =
   | { ignoreCancel: true }
   /** Starts a process that ignores SIGTERM and holds stdout open, in its own process group if `detached`. */
   | { spawn: 'child' | 'detached' }
+  /** Once the turn has ended and this gate is open, starts a turn of its own. */
+  | { goOnAfter: string }
   /** Prints a banner, an unknown event and a retry notice. */
   | { noise: true }
   /** Prints this many characters: as one line, unless told otherwise. */

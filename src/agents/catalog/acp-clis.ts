@@ -1,26 +1,24 @@
 import { FOLDERS } from './other-folders.ts';
 import { type CatalogRow, fromNpm, type Level, MODEL_PROVIDERS } from './row.ts';
 
-// These act without a request, start turns of their own or wait for a terminal.
+// These go on after the turn, start turns of their own or wait for a terminal.
 const QWEN_NEVER = [
   'agent',
   'ask_user_question',
   'enter_plan_mode',
-  'exit_plan_mode',
-  'enter_worktree',
-  'exit_worktree',
   'cron_create',
   'loop_wakeup',
   'send_message',
   'get_goal',
   'update_goal',
-  'record_artifact',
+  'propose_goal',
 ];
+const QWEN_UNASKED = ['exit_plan_mode', 'enter_worktree', 'exit_worktree', 'record_artifact'];
 const QWEN_ACTS = ['run_shell_command', 'monitor', 'write_file', 'edit', 'notebook_edit', 'web_fetch', 'cron_delete'];
 
 /** Safe mode drops the hooks, servers and `allow` rules of the user and of the repository. It ignores `--core-tools`. */
 function qwenLevel(without: string[]): Level {
-  return { args: ['--safe-mode', '--exclude-tools', [...QWEN_NEVER, ...without].join()] };
+  return { args: ['--safe-mode', '--exclude-tools', [...QWEN_NEVER, ...QWEN_UNASKED, ...without].join()] };
 }
 
 /** Its settings give that agent the rules of the level. */
@@ -80,12 +78,13 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'acp',
     command: 'qwen',
     args: ['--acp', '--approval-mode', 'default'],
+    env: { QWEN_CODE_DISABLE_CRON: '1', QWEN_CODE_DISABLE_WORKFLOWS: '1', QWEN_DISABLE_AUTO_TITLE: '1' },
     modelFlag: '--model',
     levels: {
       'read-only': qwenLevel(QWEN_ACTS),
       ask: qwenLevel([]),
       edit: qwenLevel([]),
-      full: { args: ['--exclude-tools', 'ask_user_question,enter_plan_mode,cron_create,loop_wakeup'] },
+      full: { args: ['--exclude-tools', QWEN_NEVER.join()] },
     },
     folders: FOLDERS.qwen,
     settings: () => import('../settings/qwen.ts'),
@@ -181,6 +180,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     ],
     // A profile outranks the variable that gives the seat its folder.
     variables: new RegExp(`^PI_(?!PROFILE$|CODING_AGENT_SESSION_DIR$)|${MODEL_PROVIDERS}`),
+    hidesJobs: true,
     statusArgs: ['models'],
     loggedOut: /No models? (available|selected)|No API key found/i,
     errorAsReply: /^([45]\d\d |Connection error|Unable to connect|Retry (failed|budget))/,

@@ -42,11 +42,14 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       '--permission-prompt-tool',
       'stdio',
     ],
-    // By default even a 401 is retried for three minutes, and a background task starts a turn of its own.
+    // By default even a 401 is retried for three minutes, and the rest would call the model between turns.
     env: {
       CLAUDE_CODE_MAX_RETRIES: '2',
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+      CLAUDE_CODE_DISABLE_CRON: '1',
+      CLAUDE_CODE_DISABLE_MCP_TASK_BACKGROUND: '1',
+      CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
     },
     modelFlag: '--model',
     resumeFlag: '--resume',

@@ -24,7 +24,7 @@ export function setUp(context: SetupContext): CliSetup {
   const hasKey = Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
   // The driver then logs in with the key, which must not be saved.
   const store = hasLogin ? 'file' : hasKey && 'ephemeral';
-  const overrides = ['features.memories=false', ...(store ? [`cli_auth_credentials_store="${store}"`] : [])];
+  const overrides = [...BETWEEN_TURNS, ...(store ? [`cli_auth_credentials_store="${store}"`] : [])];
   const rules = rulesOf(context);
   if (confinement.kind === 'none') return { args: flags(overrides), files: access === 'full' ? {} : rules };
 
@@ -46,6 +46,9 @@ export function setUp(context: SetupContext): CliSetup {
     endpoints: endpointsOf(user, context),
   };
 }
+
+/** Each of these goes on calling the model after the reply. A subagent's tokens would not be counted either. */
+const BETWEEN_TURNS = ['features.memories', 'features.goals', 'agents.enabled'].map((key) => `${key}=false`);
 
 /** Each of these calls a host other than the model's. */
 const QUIET = [

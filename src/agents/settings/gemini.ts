@@ -12,6 +12,7 @@ const settingsFile = z.looseObject({
   context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFilePaths: names }).optional() }).optional(),
   security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
   general: z.looseObject({}).optional(),
+  experimental: z.looseObject({}).optional(),
 });
 type Settings = z.infer<typeof settingsFile>;
 const policyFile = z.object({ rule: z.array(z.looseObject({ decision: z.string() })).default([]) });
@@ -39,7 +40,9 @@ export function setUp(context: SetupContext): CliSetup {
   const ignoreFiles = [...new Set(all.flatMap((each) => each.context?.fileFiltering?.customIgnoreFilePaths ?? []))];
   const [user = {}] = all;
   const fileFiltering = { ...user.context?.fileFiltering, customIgnoreFilePaths: ignoreFiles };
-  const settings: Settings = { ...user, context: { ...user.context, fileFiltering } };
+  // It would have the model read earlier sessions in the background.
+  const experimental = { ...user.experimental, autoMemory: false };
+  const settings: Settings = { ...user, experimental, context: { ...user.context, fileFiltering } };
   const signedIn = login !== undefined && existsSync(join(login, 'oauth_creds.json'));
   if (signedIn && login !== userFolder) settings.security = { ...user.security, auth: { selectedType: OAUTH } };
   // It would wait for a browser.

@@ -37,7 +37,8 @@ export function setUp(context: SetupContext): CliSetup {
     memory: { backend: 'off' },
     autolearn: { enabled: false },
     tools: { approval: Object.fromEntries(denied) },
-    bash: { patterns },
+    bash: { patterns, autoBackground: OFF },
+    ...BETWEEN_TURNS,
     ...(access !== 'full' && { mcp: { enableProjectConfig: false } }),
     ...(confinement.kind === 'sandbox' && QUIET),
   };
@@ -50,6 +51,16 @@ export function setUp(context: SetupContext): CliSetup {
   };
 }
 
+const OFF = { enabled: false };
+/** Each of these goes on after the reply. */
+const BETWEEN_TURNS = {
+  async: OFF,
+  launch: OFF,
+  goal: OFF,
+  advisor: OFF,
+  eval: { autoBackground: OFF },
+  compaction: { asyncEnabled: false, idleEnabled: false },
+};
 const QUIET = { startup: { checkUpdate: false }, marketplace: { autoUpdate: 'off' }, dev: { autoqa: false } };
 
 function isDenial(policy: unknown): boolean {

@@ -107,10 +107,10 @@ function levelConfig(access: Access, sources: RuleSource[]): object {
     if (NO_PATTERN.test(tool)) permission[tool] = denials.length > 0 ? 'deny' : action;
     else permission[tool] = { ...(access !== 'full' && { '*': action }), ...Object.fromEntries(denials) };
   }
-  if (access === 'full') return { permission, agent: { build: { permission } } };
+  if (access === 'full') return { permission, agent: { ...NO_TITLE, build: { permission } } };
   return {
     default_agent: 'roomful',
-    agent: { roomful: { mode: 'primary', permission } },
+    agent: { ...NO_TITLE, roomful: { mode: 'primary', permission } },
     share: 'disabled',
     // A formatter or a language server is a program that the repository chooses.
     formatter: false,
@@ -118,4 +118,6 @@ function levelConfig(access: Access, sources: RuleSource[]): object {
   };
 }
 
+/** It asks the model for one beside the first turn, and does not wait for the answer. */
+const NO_TITLE = { title: { disable: true } };
 const NO_PATTERN = /^(?:todowrite|webfetch|websearch)$/;

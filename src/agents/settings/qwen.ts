@@ -13,6 +13,7 @@ const settingsFile = z.looseObject({
   env: z.record(z.string(), z.coerce.string()).optional(),
   general: section,
   agents: section,
+  ui: section,
 });
 type Settings = z.infer<typeof settingsFile>;
 
@@ -28,7 +29,9 @@ export function setUp(context: SetupContext): CliSetup {
   const settings: Settings = {
     ...user,
     context: { ...user.context, fileFiltering: { ...user.context?.fileFiltering, customIgnoreFiles: ignoreFiles } },
-    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+    // These call the model after a turn.
+    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
+    ui: { ...user.ui, enableFollowupSuggestions: false },
     agents: { ...user.agents, crossSessionMessaging: false },
     // Safe mode still takes a provider from the settings and the .env of a folder that it trusts.
     ...(access !== 'full' && { security: { ...user.security, folderTrust: { enabled: true } } }),

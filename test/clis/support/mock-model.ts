@@ -36,12 +36,13 @@ export async function startMockModel() {
   const scripts = new Map<Cli, Step[]>();
   const requests: ModelRequest[] = [];
 
-  function nextStep({ cli, turn }: ModelRequest): Step {
+  function nextStep({ cli, turn, conversation }: ModelRequest): Step {
     const steps = scripts.get(cli) ?? [];
     if (steps[0]?.error) return steps[0];
     if (!turn) return { text: 'Housekeeping.' };
-    if (steps[0]?.always) return steps[0];
-    return steps.shift() ?? { text: 'The script has run out.' };
+    const index = steps.findIndex(({ when }) => when?.test(conversation) ?? true);
+    if (index < 0) return { text: 'The script has run out.' };
+    return steps[index].always ? steps[index] : steps.splice(index, 1)[0];
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse) {

@@ -97,6 +97,7 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
         _meta = undefined;
       }
     },
+    goOn: () => voice.say(['One more thing.']),
     restart() {
       if (isGemini) update(sessionId, { ...chunk('agent_thought_chunk', 'Retrying'), _meta: { retry: true } });
       _meta = { retry: true, reset: true };

@@ -89,7 +89,7 @@ async function takeTurn({ message, uuid, client_composed }) {
   emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
   echo({ message, uuid });
   if (isLoggedOut()) return fail({ fail: 'login' });
-  turn = play(text, session, { say, tool, command, edit, noise, restart }, images);
+  turn = play(text, session, { say, tool, command, edit, noise, restart, goOn }, images);
   sessions.add(session, { prompt: text });
   const outcome = await turn.done;
   turn = undefined;
@@ -145,6 +145,10 @@ function say(pieces) {
       event: { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text } },
     });
   }
+}
+
+function goOn() {
+  emit({ type: 'system', subtype: 'status', status: 'requesting' });
 }
 
 function restart() {

@@ -109,6 +109,7 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
       ask({ type: 'commandExecution', command }, { kind: 'command', command, cwd: process.cwd() }, true),
     edit: (path, diff) =>
       ask({ type: 'fileChange', changes: [{ path, kind: { type: 'add' }, diff }] }, {}, path.startsWith(process.cwd())),
+    goOn: () => notify('turn/started', { turn: { id: randomUUID() } }),
     restart() {
       message = undefined;
       notify('error', { error: { message: 'Reconnecting... 1/5' }, willRetry: true });

@@ -109,7 +109,9 @@ async function perform(step, voice) {
   } else if (step.restart) {
     voice.restart();
   } else if (step.gate) {
-    while (!existsSync(join(state, 'gates', step.gate))) await delay(15);
+    await opened(step.gate);
+  } else if (step.goOnAfter) {
+    void opened(step.goOnAfter).then(() => voice.goOn());
   } else if (step.hang) {
     await new Promise(() => {});
   } else if (step.ignoreCancel) {
@@ -127,6 +129,10 @@ async function perform(step, voice) {
   } else {
     await exit(1, step.crash ?? `Unknown step ${JSON.stringify(step)}`);
   }
+}
+
+async function opened(gate) {
+  while (!existsSync(join(state, 'gates', gate))) await delay(15);
 }
 
 /** Prints only as fast as it is read, so that the fake itself holds little. */

@@ -19,7 +19,9 @@ export interface Step {
   /** An absolute path. */
   read?: string;
   /** Any other tool, by the CLI's own name for it. */
-  tool?: { name: string; input: object };
+  tool?: { name: string; input: object; namespace?: string };
+  /** Waits for a request whose conversation matches, as a subagent's does, while other requests take the next steps. */
+  when?: RegExp;
   /** Keeps streaming after `text` until the CLI hangs up. */
   endless?: boolean;
   /**

@@ -14,8 +14,7 @@ const call = (name: string, input: object): Call => ({ name, input });
 function chat(cli: string, tools: Tools): Api {
   return {
     path: new RegExp(`^/${cli}/v1/chat/completions$`),
-    // After a turn, Qwen asks what the user might type next.
-    isTurn: (body) => body.tools?.length > 0 && !JSON.stringify(body.messages.at(-1)).includes('[SUGGESTION MODE:'),
+    isTurn: (body) => body.tools?.length > 0,
     conversation: (body) => body.messages.filter(({ role }) => role !== 'system'),
 
     async stream({ shell, write, read, tool, ending }, { send, pieces, id, usage }, { model }) {

@@ -17,7 +17,13 @@ export const responses: Api = {
     }
     const call = toolCall(step);
     if (call) {
-      const item = { type: 'function_call', id: `fc_${id}`, call_id: `call_${id}`, name: call.name };
+      const item = {
+        type: 'function_call',
+        id: `fc_${id}`,
+        call_id: `call_${id}`,
+        name: call.name,
+        namespace: step.tool?.namespace,
+      };
       emit('response.output_item.done', { item: { ...item, arguments: JSON.stringify(call.input) } });
     }
     const counts = {
