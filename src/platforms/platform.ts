@@ -95,7 +95,7 @@ export interface Inbox {
   /** A person edited a message, or without `text` deleted it. Acknowledged like a message; repeats are harmless. */
   amended(channel: Place, message: string, text?: string): Promise<void>;
   /** One of the bot's own messages is gone, perhaps by its own doing. */
-  postDeleted(channel: Place, message: string): Promise<void>;
+  postDeleted(channel: Place, message: string): void;
   /** The values that this person could give an option or argument here, for completion. */
   suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace' | 'flow'): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */

@@ -3,7 +3,8 @@ import { setMaxListeners } from 'node:events';
 import { Lanes } from '../base/lanes.ts';
 import { DeliveryError, type Platform } from '../platforms/platform.ts';
 import type { Attachment, Person, Place } from '../router/chat.ts';
-import type { Panel, Upload, View } from '../router/views.ts';
+import { LONGEST_PRIVATE_CODE, type Panel, type Upload, type View } from '../router/views.ts';
+import { sizeWords } from '../router/words.ts';
 import { insist, type Line } from './attempts.ts';
 import { type Consumer, download } from './download.ts';
 import { maskView } from './mask-view.ts';
@@ -99,8 +100,8 @@ export class Outlet {
   privately(send: (panel: Panel) => Promise<void>, { questions = [], ...first }: Panel): void {
     const pacer = new Pacer(this.#services.clock);
     const sendAll = async (): Promise<void> => {
-      for (const panel of [first, ...questions])
-        await insist(this.#line, pacer, async (unclear) => (unclear ? undefined : send(this.#masked(panel))));
+      for (const panel of [this.#masked(first), ...questions.map((question) => this.#summedUp(question))])
+        await insist(this.#line, pacer, async (unclear) => (unclear ? undefined : send(panel)));
     };
     this.later(sendAll());
   }
@@ -121,6 +122,16 @@ export class Outlet {
 
   close(): void {
     this.#closing.abort();
+  }
+
+  /** Masked whole first, so that it says so if a part of the code is. */
+  #summedUp(question: Panel): Panel {
+    const { code = '', ...masked } = this.#masked(question);
+    if ((question.code?.length ?? 0) <= LONGEST_PRIVATE_CODE) return { ...masked, code };
+    return {
+      ...masked,
+      text: `${masked.text}\nIt has ${sizeWords(code)}, too much to show here. Post it whole puts it in the channel.`,
+    };
   }
 
   #masked(panel: Panel): Panel {

@@ -1,3 +1,4 @@
+import { placeKey } from '../router/chat.ts';
 import type { RoomEvent } from '../router/events.ts';
 import type { Input } from '../router/inputs.ts';
 import { nextWake } from '../router/lifecycle.ts';
@@ -58,6 +59,14 @@ export class Room {
   submit(input: Input, cause?: string): Promise<Panel | undefined> {
     if (this.#acting) this.#courier.retry();
     return this.#journal.submit(input, cause);
+  }
+
+  /** It waits behind the posts, since the message may have gone before the room has noted that it is out. */
+  postDeleted(message: string): void {
+    const { outlet } = this.#parts;
+    const tell = (): Promise<void> => this.#journal.insist({ type: 'post-deleted', message });
+    if (this.#acting && this.state.questions.length > 0)
+      outlet.later(outlet.places.run(placeKey(this.state.place), tell));
   }
 
   /** Brings the room in line with today's config and with what the host still has, then lets it act. */

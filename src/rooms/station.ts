@@ -1,6 +1,6 @@
 import { sleep } from '../base/clock.ts';
 import { type Inbox, type Platform, type Request, ShuttingDown } from '../platforms/platform.ts';
-import { type Message, type Place, placeKey } from '../router/chat.ts';
+import type { Message, Place } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import { notice, type Panel } from '../router/views.ts';
 import { Attendance } from './attendance.ts';
@@ -61,7 +61,9 @@ export class Station {
         }),
       click: (request, action) => this.#takeRequest(request, () => this.#reception.click(request, action)),
       amended: (channel, message, text) => this.#take(channel, () => this.#reception.amended(channel, message, text)),
-      postDeleted: (channel, message) => this.#take(channel, async () => this.#postDeleted(channel, message)),
+      postDeleted: ({ channel }, message) => {
+        for (const room of this.#registry.openIn(channel)) room.postDeleted(message);
+      },
       suggest: (author, place, kind) => this.#reception.suggest(author, place, kind),
       connected: () => this.#connected(),
       failed,
@@ -124,17 +126,6 @@ export class Station {
       this.#attendance.noteChannel(channel);
       this.#catchUp.dropped(channel);
       throw error;
-    }
-  }
-
-  /** It waits behind the room's posts, since one can be deleted before the room has noted that it is out. */
-  #postDeleted({ channel }: Place, message: string): void {
-    for (const room of this.#registry.openIn(channel)) {
-      const tell = async (): Promise<void> => {
-        if (room.state.shown.some((shown) => shown.message === message))
-          await room.submit({ type: 'post-deleted', message });
-      };
-      this.#outlet.later(this.#outlet.places.run(placeKey(room.state.place), tell));
     }
   }
 

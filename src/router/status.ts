@@ -2,11 +2,8 @@ import { button, parseAction } from './actions.ts';
 import { cardOf } from './card.ts';
 import type { Draft } from './draft.ts';
 import type { Question, RoomState } from './state.ts';
-import type { Panel } from './views.ts';
-import { breakdown, cost, count, dotted, sizeWords, tokensIn, total } from './words.ts';
-
-/** A private answer cannot have a file. */
-const LONGEST_CODE = 4000;
+import { LONGEST_PRIVATE_CODE, type Panel } from './views.ts';
+import { breakdown, cost, count, dotted, tokensIn, total } from './words.ts';
 
 /** The card, what each seat has used, and every open question with its buttons. */
 export function statusOf(state: RoomState): Panel {
@@ -37,12 +34,10 @@ export function postWhole(draft: Draft, post: number): boolean {
 }
 
 function inPrivate({ id: room }: RoomState, { post, panel: posted }: Question): Panel {
-  const { ping: _, ...panel } = posted;
-  const { code = '', text, buttons = [], ...rest } = panel;
-  if (code.length <= LONGEST_CODE) return panel;
+  const { ping: _, buttons = [], ...panel } = posted;
+  const isLong = (panel.code?.length ?? 0) > LONGEST_PRIVATE_CODE;
   return {
-    ...rest,
-    text: `${text}\nIt has ${sizeWords(code)}, too much to show here. Post it whole puts it in the channel as a file.`,
-    buttons: [...buttons, button('Post it whole', { verb: 'show', room, ref: post })],
+    ...panel,
+    buttons: isLong ? [...buttons, button('Post it whole', { verb: 'show', room, ref: post })] : buttons,
   };
 }

@@ -49,6 +49,9 @@ export interface Panel {
   questions?: Panel[];
 }
 
+/** In chat, a private answer cannot have a file, so it only sums up a question with more code than this. */
+export const LONGEST_PRIVATE_CODE = 4000;
+
 export interface Button {
   label: string;
   /** At most 100 characters, handed back unchanged on a click. */

@@ -23,9 +23,10 @@ describe.concurrent('roomful run', () => {
     });
     const edit = (content) => [{ edit: 'add.js', content }, 'Changed.'];
     clis.script('claude', 'The plan.', edit(STILL_BROKEN), 'It is fine.');
+    clis.script('codex', 'VERDICT: APPROVED');
     const waiting = await run('build', 'make add add', '--max-iterations', '1');
     expect(waiting).toMatchObject({ code: 3, stderr: expect.stringContaining('run --resume --yes') });
-    expect(waiting.stdout).toMatch(/The plan\.[^]*cap of 1 round/);
+    expect(waiting.stdout).toMatch(/The plan\.[^]*needs an approval after review/);
 
     const failed = await run('--resume', '--yes');
     expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining('The check still fails') });
@@ -42,6 +43,22 @@ describe.concurrent('roomful run', () => {
       { outcome: 'done', room: { open: false, check: { passed: true } } },
     ]);
     expect(clis.prompts('claude')).toHaveLength(3);
+  });
+
+  test('is not done where the reviewer never approves, with --yes or with no gate', async ({ expect }) => {
+    const { clis, machine, run } = setUp();
+    const gated = await run('build', 'make add add', '--max-iterations', '1', '--yes');
+    expect(gated).toMatchObject({ code: 3, stderr: expect.stringContaining('cap of 1 round') });
+    expect(gated.stderr).not.toContain('--yes');
+    expect(clis.prompts('claude').at(-1).text).toContain('step 2 of 5: review');
+
+    const steps = [{ name: 'judge', role: 'review', prompt: 'Judge {target}' }];
+    machine.write('loop.yaml', JSON.stringify({ steps, loops: [{ steps: ['judge'], max_iterations: 1 }] }));
+    const { code, stdout } = await run(join(machine.home, 'loop.yaml'), 'x', '--json');
+    expect([code, JSON.parse(stdout)]).toMatchObject([
+      1,
+      { outcome: 'failed', room: { flow: { outcome: 'unapproved' } } },
+    ]);
   });
 
   test('runs a plain room in a new folder, where --yes approves no tool call', async ({ expect }) => {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { until } from '../support/wait.ts';
+import { CLIS } from './support/mock-model.ts';
 import { startRealWorld } from './support/room.ts';
 
 test('the three hand off, are approved, denied and stopped, and remember it all after kill -9', {
@@ -70,3 +71,47 @@ test.for(['claude', 'codex'] as const)('a message in the room reaches %s within 
   await world.reply('Next.');
   expect(world.seen(cli).match(/not that file|and the docs/g)).toEqual(['not that file', 'and the docs']);
 });
+
+test.for(CLIS)(
+  'a room gets past a session and a message that the provider of %s refuses',
+  { timeout: 240_000 },
+  async (cli, t) => {
+    const world = await startRealWorld(t, { agents: { [cli]: {} } });
+    const { model } = world;
+    model.script(cli, { text: 'I saw a walrus. [NEXT: Dana]' }, { text: 'A heron.' }, { text: 'An otter.' });
+    world.command('/room start Name an animal');
+    await world.reply('I saw a walrus.');
+    // Only the CLI's own session holds the marker.
+    model.refuse('[NEXT: Dana]');
+    world.say('another');
+    await world.reply('A heron.');
+    await world.post('has started a new session');
+
+    model.refuse('forbidden words');
+    world.say('some forbidden words');
+    await until(() => world.posts().some(({ text }) => text.includes('write it another way')), 90_000);
+    world.say('one more');
+    await world.reply('An otter.');
+    expect(world.seen(cli)).toMatch(/Name an animal.*walrus.*one more/);
+  },
+);
+
+test.for(CLIS)(
+  'Stop keeps what %s had written, and so does the limit on output',
+  { timeout: 240_000 },
+  async (cli, t) => {
+    const world = await startRealWorld(t, { agents: { [cli]: {} } });
+    world.model.script(cli, { text: 'I have found the cause', endless: true });
+    world.command('/room start Look');
+    await until(() => world.posts().some(({ text }) => text.includes('found the cause 1')), 90_000);
+    await world.click('Stop');
+    expect((await world.reply('I have found the cause')).text).toContain('cut off before it had finished');
+
+    // Gemini does not tell its client that the model reached this limit.
+    if (cli === 'gemini') return;
+    world.model.script(cli, { text: 'Half of it. [DONE]', ending: 'length', always: true });
+    world.say('go on');
+    expect((await world.reply('Half of it.')).text).toContain('cut off before it had finished');
+    expect((await world.post('was cut off')).buttons).toContain('Retry');
+  },
+);

@@ -9,10 +9,7 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
     const world = await startWorld(t, { startFake });
     world.clis.script('claude', [{ command: 'make' }, 'Made.']);
     world.mention('claude: build it');
-    const question = await world.post('wants to run a command');
-    // The card is redrawn once the bot has noted that the question is out.
-    await world.post('Waiting for an approval');
-    world.chat.remove(question);
+    world.chat.remove(await world.post('wants to run a command'));
     await world.post('A question was deleted here');
     world.command('/room status');
     const shown = await world.whisper('wants to run a command');
@@ -49,6 +46,11 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
     const files = world.posts().flatMap((post) => post.files);
     t.expect(files).toHaveLength(1);
     t.expect(files[0].content.toString()).toContain(LOCK.replace(/^/gm, '+'));
+    world.command('/room status');
+    t.expect(await world.whisper('too much to show here')).toMatchObject({
+      code: [],
+      buttons: [...question.buttons, 'Post it whole'],
+    });
     world.say('stop');
     t.expect((await world.post('cut off before it had finished')).text).toContain('I will write the lock file.');
   });

@@ -25,12 +25,11 @@ describe('/room status', () => {
     expect(flow.press('Approve', gate).speaking).toEqual(['claude']);
   });
 
-  test('sums up a long request, and posts it whole when asked', () => {
-    const table = alone().request(command('x\n'.repeat(5000)));
+  test('posts a long request whole when asked', () => {
+    const table = alone().request(command('x '.repeat(5000).trim()));
     const [request] = table.command('status').answer.questions;
-    expect(request.code).toBeUndefined();
     expect(labels(request)).toContain('Deny');
-    expect(table.click('Post it whole', request).posts.at(-1).code).toBe('x\n'.repeat(5000));
+    expect(table.click('Post it whole', request).posts.at(-1).code).toBe('x '.repeat(5000).trim());
   });
 });
 

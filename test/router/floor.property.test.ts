@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseAction } from '../../src/router/actions.ts';
+import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
 import { MODES } from '../../src/router/settings.ts';
 import { dana, lee, MINUTE, seat, Table } from './table.ts';
@@ -34,7 +36,7 @@ const step = fc.oneof(
   ),
   { weight: 3, arbitrary: reply.map((words) => ifSpeaking((table) => table.reply(words))) },
   fc
-    .constantFrom('crashed', 'throttled', 'session-lost', 'context-full', 'out-of-quota')
+    .constantFrom('crashed', 'throttled', 'session-lost', 'context-full', 'out-of-quota', 'invalid-request', 'cut-off')
     .map((kind) => ifSpeaking((table) => table.fail(kind))),
   fc
     .constantFrom('stop', 'pause', 'resume', 'resume', 'retry', 'skip', 'end')
@@ -102,5 +104,19 @@ test('once a room has ended, every question it asked has been collapsed', () => 
       ({ id, view }) => view?.kind === 'question' && !errands.some(({ post }) => post === id),
     );
     expect(open).toEqual([]);
+  });
+});
+
+test('whatever holds a room up is shown by /room status, with buttons that all work', () => {
+  forAnyHistory((table, steps) => {
+    for (const act of steps) act(table);
+    const { open, floor, requests } = table.state;
+    if (!open) return;
+    const { questions = [] } = table.command('status').answer;
+    expect(questions).toHaveLength(requests.length + Number(floor.hold !== undefined && floor.hold.kind !== 'wait'));
+    for (const { action } of questions.flatMap(({ buttons }) => buttons)) {
+      const { events } = decide(table.state, { type: 'click', action: parseAction(action), by: dana }, table.now);
+      expect(events, action).not.toEqual([]);
+    }
   });
 });

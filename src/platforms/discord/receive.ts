@@ -67,10 +67,10 @@ export class Receiver {
       const { channel_id: where, id, ids } = Deletion.parse(data);
       await this.#inOrder(where, (channel) => {
         const place = channelOf(placeOf(channel));
+        const gone = id ? [id] : ids;
         // Discord does not say whose it was, and what an earlier run posted is not known here.
-        const tell = (message: string): Promise<unknown> =>
-          Promise.all([inbox.postDeleted(place, message), sender.posted(message) || inbox.amended(place, message)]);
-        return Promise.all((id ? [id] : ids).map(tell));
+        for (const message of gone) inbox.postDeleted(place, message);
+        return Promise.all(gone.flatMap((message) => (sender.posted(message) ? [] : inbox.amended(place, message))));
       });
     }
   }

@@ -35,6 +35,7 @@ export type MockModel = Awaited<ReturnType<typeof startMockModel>>;
 export async function startMockModel() {
   const scripts = new Map<Cli, Step[]>();
   const requests: ModelRequest[] = [];
+  const refused: string[] = [];
 
   function nextStep({ cli, turn, conversation }: ModelRequest): Step {
     const steps = scripts.get(cli) ?? [];
@@ -65,6 +66,7 @@ export async function startMockModel() {
       record.closed = true;
     });
 
+    if (refused.some((text) => conversation.includes(text))) return refuse(response, api.refuse('invalid'));
     const step = nextStep(record);
     if (step.error) return refuse(response, api.refuse(step.error));
     response.writeHead(200, { 'content-type': 'text/event-stream' });
@@ -91,6 +93,8 @@ export async function startMockModel() {
     requests,
     /** Replaces the CLI's script. Each request takes one step, so a tool call needs another step after it. */
     script: (cli: Cli, ...steps: Step[]) => void scripts.set(cli, steps),
+    /** From now on, answers 400 to every conversation that holds this text. */
+    refuse: (text: string) => void refused.push(text),
     /** The CLI's requests, without housekeeping. */
     turns: (cli: Cli) => requests.filter((request) => request.cli === cli && request.turn),
     close: async () => {

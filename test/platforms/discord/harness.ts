@@ -17,7 +17,7 @@ export async function unconnected({ onTestFinished, expect }, options = {}) {
       got.messages.push(message);
       got.order.push(message.text);
     },
-    postDeleted: async () => {},
+    postDeleted() {},
     amended: async (...change) => void got.amended.push(change),
     suggest: async (_author, _place, kind) => (kind === 'agent' ? ['claude', 'codex', 'gemini'] : [`a-${kind}`]),
     command: async (request, text) => void got.commands.push({ request, text }),

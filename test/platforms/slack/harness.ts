@@ -18,7 +18,7 @@ async function setUp() {
       got.messages.push(message);
       got.order.push(message.text);
     },
-    postDeleted: async () => {},
+    postDeleted() {},
     async amended(channel, id, text) {
       const change = { channel, id, text };
       if (!got.amended.some((other) => other.id === id && other.text === text)) got.amended.push(change);
