@@ -14,10 +14,10 @@ export function yamlExcess(text: string): { offset: number; why: string } | unde
   for (const token of new Lexer().lex(text)) {
     const { offset } = parser;
     Array.from(parser.next(token));
+    if (UNCOUNTED.has(CST.tokenType(token))) continue;
     if (parser.stack.filter(CST.isCollection).length > MOST_LEVELS)
       return { offset, why: `This is nested too deeply. The limit is ${MOST_LEVELS} levels.` };
-    if (!UNCOUNTED.has(CST.tokenType(token)) && ++tokens > MOST_VALUES * TOKENS_PER_VALUE)
-      return { offset, why: TOO_MANY_VALUES };
+    if (++tokens > MOST_VALUES * TOKENS_PER_VALUE) return { offset, why: TOO_MANY_VALUES };
   }
   return undefined;
 }
