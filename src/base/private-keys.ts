@@ -30,11 +30,12 @@ const SHORT_WORD = /^=?[A-Za-z\d+/]{2,32}={0,2}(?![\w+/=])/;
 /** How JSON, and a request, spell white space and a slash. */
 const SPELT = /\\{1,4}[nrt/]|⟨(?:CR|space|tab|newline)⟩|[\r\t]/g;
 const NOTES = /\b(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): .*|\\ No newline at end of file/g;
-/** A hunk that starts with its file cannot start inside a key. */
-const FILE_START = /^(?:-[01]\b|the whole file|deleted)/;
+/** These cannot start inside a key. A hunk at line 1 can, as some agents count from the text that they replace. */
+const WHOLE_FILE = /^(?:-0,|the whole file|deleted)/;
 /** PEM and PGP, OpenSSH, and MIME. */
 const WIDTHS = [64, 70, 76];
 const LONGEST_GAP = 400;
+const LONGEST_INSERT = 4000;
 
 /**
  * Finds the base64 of private keys: after a BEGIN line, before an END line, or at the start of a diff's hunk. Whatever
@@ -62,11 +63,11 @@ export function privateKeysIn(original: string): Span[] {
     } else if (edge === 'END') close();
     else if (edge || range) {
       close();
-      const opener = range ? (FILE_START.test(range) ? 'none' : 'hunk') : isPrivate ? 'private' : 'public';
+      const opener = range ? (WHOLE_FILE.test(range) ? 'none' : 'hunk') : isPrivate ? 'private' : 'public';
       const inDiff = range !== undefined || /^[ +-]/.test(lineBefore(text, start) ?? '');
       run = { opener, start, last: span, words: [], inDiff };
     } else if (!part.includes('/') || isRandom(part, 4)) {
-      if (!run || !follows(text, run, start)) close();
+      if (!run || !(follows(text, run, start) || resumes(text, run, span))) close();
       run ??= { opener: 'none', start, last: span, words: [], inDiff: false };
       add(text, run, span);
     } else continue;
@@ -118,7 +119,7 @@ function shortLineAfter(text: string, run: Run): Span | undefined {
 function isKeyEnd(word: string, afterKey: boolean): boolean {
   if (word.includes('=')) return word.length >= 4 && !/^(?:[A-Z]+|[a-z]+)=$/.test(word);
   if (/^[A-Za-z/]{0,11}\+*$/.test(word)) return false;
-  if (word.includes('/')) return isRandom(word, 3);
+  if (word.includes('/')) return isRandom(word, 4);
   return isRandom(word, 5) || (afterKey && /.[A-Z]/.test(word));
 }
 
@@ -135,6 +136,13 @@ function follows(text: string, { last }: Run, start: number): boolean {
   const gap = text.slice(last[1], start);
   if (!/[A-Za-z]/.test(gap.replace(NOTES, ''))) return true;
   return gap.split('\n').length === 2 && opensAlike(text, last[0], start);
+}
+
+/** An edit can put other lines into a key, which goes on after them. */
+function resumes(text: string, { opener, last, words }: Run, [start, end]: Span): boolean {
+  const isInKey = opener === 'private' || (opener === 'hunk' && words.length > 0);
+  const opensLine = /^[ +-]*$/.test(lineBefore(text, start) ?? '?');
+  return isInKey && opensLine && start - last[1] <= LONGEST_INSERT && isRandom(text.slice(start, end), 4);
 }
 
 function opensAlike(text: string, one: number, other: number): boolean {

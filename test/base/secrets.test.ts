@@ -39,6 +39,8 @@ describe('a private key', () => {
       'replaced between its first and last line': ` ${BEGIN}\n${each('-', LINES.join('\n'))}\n${each('+', LINES.toReversed().join('\n'))}\n ${END}`,
       'in the middle of a hunk': `@@ -5,7 +5,6 @@ ${LINES[2]}\n ${LINES[3]}\n ${LINES[4]}\n-${LINES[5]}\n+${LINES[6]}\n ${LINES[7]}`,
       'in the middle of an indented hunk': `@@ -5,7 +5,6 @@ tls:\n${each('     ', LINES.slice(3, 9).join('\n'))}`,
+      'around a line that was put into it': `@@ -5,2 +5,3 @@\n ${LINES[3]}\n+some words\n ${LINES[4]}`,
+      'in the text that an edit replaces': `@@ -1,1 +1,1 @@\n-${LINES[3]}\n+${LINES[4]}`,
       'at its tail in a hunk': `@@ -26,3 +26,4 @@ ${LINES.at(-3)}\n ${LINES.at(-2)}\n ${LINES.at(-1)}\n ${END}\n+more`,
       "in a later hunk's heading": `@@ -40,3 +40,4 @@ ${LINES.at(-1)}\n \n+ more`,
       'at its tail': `${LINES.slice(-4).join('\n')}\n${END}`,
