@@ -25,7 +25,7 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
     await world.post('Allowed for this room');
     await world.click('Deny');
     t.expect((await world.post(lines)).text).not.toContain('masked');
-    t.expect(world.posts().filter(({ text }) => text.includes('asked to run'))).toHaveLength(2);
+    await world.post(/psql.*Denied by/);
     t.expect(JSON.stringify(world.posts())).not.toContain('hunter');
   });
 });
