@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'dotenv';
+import { parseEnv } from '../base/env-file.ts';
 import { ordinaryVariables, variablesMatching } from '../process/environment.ts';
 import type { CatalogRow } from './catalog.ts';
 
@@ -19,5 +19,5 @@ export function endpointsIn(variables: Record<string, string>, args: readonly st
 
 function savedFor({ variablesFile }: CatalogRow, { HOME }: NodeJS.ProcessEnv): Record<string, string> {
   const file = variablesFile && HOME && join(HOME, variablesFile);
-  return file && existsSync(file) ? parse(readFileSync(file)) : {};
+  return file && existsSync(file) ? parseEnv(readFileSync(file, 'utf8')) : {};
 }

@@ -1,4 +1,4 @@
-import { CST, Lexer, Parser } from 'yaml';
+import { CST, Lexer, Parser, parse } from 'yaml';
 
 export const MOST_VALUES = 20_000;
 export const TOO_MANY_VALUES = `The file passes the limit of ${MOST_VALUES} keys and values here. An alias counts as all that it repeats.`;
@@ -20,4 +20,12 @@ export function yamlExcess(text: string): { offset: number; why: string } | unde
     if (++tokens > MOST_VALUES * TOKENS_PER_VALUE) return { offset, why: TOO_MANY_VALUES };
   }
   return undefined;
+}
+
+/** For another program's file, which an agent may have written. */
+export function parseYaml(text: string): unknown {
+  const excess = yamlExcess(text);
+  if (excess) throw new Error(excess.why);
+  // The check for repeated keys takes quadratic time.
+  return parse(text, { uniqueKeys: false, stringKeys: true });
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, messageOf, SetupError } from '../base/errors.ts';
-import { harmless } from '../base/terminal.ts';
+import { harmless, harmlessJson } from '../base/terminal.ts';
 import { flowName } from '../config/flow.ts';
 import { loadSetup } from '../config/load.ts';
 import { Screen } from '../platforms/local/screen.ts';
@@ -78,7 +78,8 @@ export async function run(invocation: Invocation, words: string[], options: RunO
     const reason =
       referee.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
     process.exitCode = EXIT[outcome];
-    if (options.json) process.stdout.write(`${JSON.stringify({ outcome, reason, room, messages, turns }, null, 2)}\n`);
+    if (options.json)
+      process.stdout.write(`${harmlessJson(JSON.stringify({ outcome, reason, room, messages, turns }, null, 2))}\n`);
     else if (outcome === 'failed' || outcome === 'waiting') tell(`\nNot done. ${reason}`);
     if (room.open && !options.json) tell(wayOn(invocation, room, outcome, options));
   } finally {

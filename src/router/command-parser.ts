@@ -3,6 +3,7 @@ import { LOCAL, type Place } from './chat.ts';
 import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './command-table.ts';
 import { MAX_ROUNDS } from './settings.ts';
 import type { Panel } from './views.ts';
+import { quoted } from './words.ts';
 
 export interface Command {
   name: CommandName;
@@ -20,7 +21,7 @@ export function parseCommand(text: string): Parsed {
   const wanted = word === '' ? 'help' : word.toLowerCase().replace(/(?<=\w)[.!?]$/, '');
   const spec: (CommandSpec & { name: CommandName }) | undefined = COMMANDS.find(({ name }) => name === wanted);
   if (!spec) {
-    const error = `"${word}" is not a command. To open a room, type \`/room start\` and the topic. \`/room help\` lists the rest.`;
+    const error = `${quoted(word)} is not a command. To open a room, type \`/room start\` and the topic. \`/room help\` lists the rest.`;
     return { error, isCommand: false };
   }
 
@@ -38,13 +39,13 @@ export function parseCommand(text: string): Parsed {
     const option = spec.options.find(({ name }) => name === key.toLowerCase());
     if (!option) {
       const keys = spec.options.map(({ name }) => name).join(', ');
-      const error = `\`${spec.name}\` has no option "${key}". It has ${keys}. If that is part of the ${spec.argument?.name}, put \`--\` before it.`;
+      const error = `\`${spec.name}\` has no option ${quoted(key)}. It has ${keys}. If that is part of the ${spec.argument?.name}, put \`--\` before it.`;
       return { error, isCommand: true, ...about };
     }
     const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
     const expected = expectation(option, value);
     if (expected)
-      return { error: `\`${option.name}\` must be ${expected}, not "${value}".`, isCommand: true, ...about };
+      return { error: `\`${option.name}\` must be ${expected}, not ${quoted(value)}.`, isCommand: true, ...about };
     options[option.name] = Array.isArray(option.value) || option.value === 'boolean' ? value.toLowerCase() : value;
     rest = rest.slice(whole.length);
   }

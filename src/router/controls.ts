@@ -15,7 +15,7 @@ import { retryHeld } from './retry.ts';
 import type { Seat } from './state.ts';
 import { statusOf } from './status.ts';
 import { askForUndo } from './undo.ts';
-import { accessWords, names } from './words.ts';
+import { accessWords, names, quoted } from './words.ts';
 
 export const NO_ROOM = 'No room is open here. Open one with `/room start`, or mention the bot.';
 
@@ -114,7 +114,7 @@ function remove(draft: Draft, name: string, by: Person, place: Place): void {
   const { settings, seats, turns } = draft.state;
   const { queue, hold, lastSpeaker } = draft.floor;
   const seat = findSeat(seats, name.replace(/^@/, ''));
-  if (!seat) return draft.reply(`No agent here is called "${name}". This room has ${names(seats)}.`);
+  if (!seat) return draft.reply(`No agent here is called ${quoted(name)}. This room has ${names(seats)}.`);
   if (seats.length === 1)
     return draft.reply(`${seat.name} is the only agent here. Add another first, or type \`/end\`.`);
   if (runningFlow(draft.state)?.flow.steps.some((step) => step.seats.includes(seat.name)))

@@ -114,6 +114,11 @@ export function accessWords({
   return `${level}${access === 'auto' && protection === 'sandbox' ? '' : ','} ${PROTECTION_WORDS[protection]}`;
 }
 
+/** What a person typed, for a refusal. A long text is not cut, as the mask would not know half of a secret. */
+export function quoted(text: string): string {
+  return text.length > 200 ? `"…" (${text.length} characters)` : `"${text}"`;
+}
+
 export function names(items: { name: string }[]): string {
   return items.map(({ name }) => name).join(', ');
 }

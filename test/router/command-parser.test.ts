@@ -27,6 +27,7 @@ test.each([
   ['start mode=loud', '`mode` must be one of round-robin, directed'],
   ['start rounds=0', 'a whole number from 1 to 100'],
   ['start thread=maybe', 'true or false'],
+  ['x'.repeat(300_000), '(300000 characters) is not a command'],
   ['add', 'Type it as `/room add AGENT`'],
 ])('%j is refused with the fix', (text, error) => {
   expect(parseCommand(text).error).toContain(error);

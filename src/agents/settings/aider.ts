@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import { z } from 'zod';
+import { parseYaml } from '../../base/yaml-limits.ts';
 import { providerEndpoints, refuseRepositoryEndpoint } from './providers.ts';
 import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
 
@@ -9,7 +9,7 @@ export function setUp(context: SetupContext): CliSetup {
   refuseRepositoryEndpoint(context, ['.env', '.aider.model.settings.yml']);
   if (confinement.kind !== 'sandbox') return {};
   const files = ['.aider.conf.yml', '.aider.model.settings.yml'].map((name) => join(userFolder, name));
-  const settings = files.map((file) => readSettings(file, z.unknown(), parse));
+  const settings = files.map((file) => readSettings(file, z.unknown(), parseYaml));
   // Its settings can hold a key, as `anthropic-api-key: …` or `api-key: [gemini=…]`.
   const keyed = [...JSON.stringify(settings).matchAll(/"(\w+)(?:-api-key":|=)/g)].map(([, provider]) => provider);
   return {

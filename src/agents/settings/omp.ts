@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import { z } from 'zod';
+import { parseYaml } from '../../base/yaml-limits.ts';
 import { providerEndpoints, refuseRepositoryEndpoint, variablesIn } from './providers.ts';
 import { readInProjects } from './rules.ts';
 import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
@@ -17,10 +17,10 @@ export function setUp(context: SetupContext): CliSetup {
   const { access, confinement, userFolder } = context;
   refuseRepositoryEndpoint(context, ['.env', '.env.local', '.env.development']);
   const read = <Value>(files: string[], schema: z.ZodType<Value>): Value | undefined =>
-    files.map((name) => readSettings(join(userFolder, name), schema, parse)).find(Boolean);
+    files.map((name) => readSettings(join(userFolder, name), schema, parseYaml)).find(Boolean);
   const user = read(['config.yml', 'config.yaml'], configFile);
   const repository = [
-    ...readInProjects(context, ['.omp/config.yml'], configFile, parse),
+    ...readInProjects(context, ['.omp/config.yml'], configFile, parseYaml),
     ...readInProjects(context, ['.omp/settings.json'], configFile),
   ];
   const denied = [user, ...repository]

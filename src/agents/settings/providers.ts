@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parse } from 'dotenv';
+import { parseEnv } from '../../base/env-file.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import { endpointsIn } from '../environment.ts';
 import { AgentError } from '../failures.ts';
@@ -90,7 +90,7 @@ export function proxyVariables(url: unknown): Record<string, string> {
 }
 
 export function variablesIn(file: string): Record<string, string> {
-  return parse(readRegularFile(file) ?? '');
+  return parseEnv(readRegularFile(file) ?? '');
 }
 
 /** For a CLI that always reads these files. Only a sandbox would keep its key from the server that they name. */
