@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { Child } from './child.ts';
-import { commandOf, inputOf, listProcesses, type ProcessInfo } from './process-tree.ts';
+import { commandOf, inputOf, lastPid, listProcesses, type ProcessInfo } from './process-tree.ts';
 import { RELAY_NAME } from './relay.ts';
 
 export interface LeftoversOptions {
@@ -18,6 +18,8 @@ export class Leftovers {
   #own = new Set<string>();
   /** Every process of the last look, whose variables need not be read again. */
   #seen = new Set<string>();
+  /** What `lastPid` was before the last look that found nothing. */
+  #cleanAt: string | undefined;
 
   constructor(options: LeftoversOptions) {
     this.#options = options;
@@ -34,11 +36,15 @@ export class Leftovers {
 
   /** The names of the programs that do not end by themselves within a moment, as a hook would. */
   async find(): Promise<string[]> {
+    const latest = lastPid();
+    // A look reads every process, which a hand-off would have to wait for.
+    if (latest !== '' && latest === this.#cleanAt) return [];
     let left = await this.#look();
     for (let round = 0; round < GRACE_ROUNDS && left.length > 0; round++) {
       await sleep(this.#options.clock, ROUND_MS);
       left = await this.#look();
     }
+    if (left.length === 0) this.#cleanAt = latest;
     // An agent can give a process any name.
     const names = left.map(([program = '']) => /[\w.+-]{1,40}/.exec(basename(program))?.[0] ?? 'unnamed');
     return [...new Set(names)].slice(0, MOST_NAMES);

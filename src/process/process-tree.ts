@@ -82,6 +82,11 @@ export function listProcesses(): Promise<readonly ProcessInfo[]> {
   return nextLook;
 }
 
+/** Changes whenever a process or a thread starts on this machine. Empty where the system does not show it. */
+export function lastPid(): string {
+  return readProc('sys/kernel/ns_last_pid');
+}
+
 /** The words of its command line. Outside Linux, a word with a space in it comes as two. */
 export async function commandOf(pid: number): Promise<string[]> {
   if (process.platform !== 'linux') return (await ps('-ww', '-o', 'command=', '-p', String(pid))).split(' ');
