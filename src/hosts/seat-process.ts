@@ -73,10 +73,12 @@ export class SeatProcess {
     this.#launched = after.then(() => this.#launch());
     this.#opened = this.#launched.then(async (launched) => {
       await Promise.race([launched.child.broken, launched.driver.open()]);
+      const { command, helpers } = rowOf(seat.agent.type);
       const leftovers = new Leftovers({
         child: launched.child,
         sandboxed: launched.proxy !== undefined,
-        knownCli: rowOf(seat.agent.type).command !== undefined,
+        knownCli: command !== undefined,
+        helpers,
         clock: around.clock,
       });
       // A command that serves one turn may have its prompt already.

@@ -9,6 +9,8 @@ export interface LeftoversOptions {
   sandboxed: boolean;
   /** The CLI is known to give its commands no pipe, or else a session of their own, so its servers can be told apart. */
   knownCli: boolean;
+  /** The command lines of other processes that it keeps for itself. */
+  helpers?: RegExp;
   clock: Clock;
 }
 
@@ -68,13 +70,14 @@ export class Leftovers {
   }
 
   async #isOwn(process: ProcessInfo, members: Map<number, ProcessInfo>): Promise<boolean> {
-    const { child, sandboxed, knownCli } = this.#options;
+    const { child, sandboxed, knownCli, helpers } = this.#options;
     if (process.pid === child.pid || this.#own.has(keyOf(process))) return true;
     const parent = members.get(process.parent);
     if (!parent || !(await this.#isOwn(parent, members))) return false;
     if (sandboxed && parent.pid === child.pid) return true;
     if (process.session !== undefined && process.session !== parent.session) return false;
-    if (sandboxed && (await commandOf(process.pid))[0] === RELAY_NAME) return true;
+    const command = (await commandOf(process.pid)).join(' ');
+    if ((sandboxed && command.trim() === RELAY_NAME) || helpers?.test(command)) return true;
     // A server that it talks to, such as one for MCP or a language, may start in any turn.
     return knownCli && /^(?:pipe|socket):|^$/.test(inputOf(process.pid));
   }

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { isRunning } from '../support/fake-clis.ts';
 import { until } from '../support/wait.ts';
 import type { Step } from './support/apis/api.ts';
-import { writeFiles } from './support/home.ts';
+import { pathWithoutSandbox, writeFiles } from './support/home.ts';
 import { CLIS, type Cli } from './support/mock-model.ts';
 import { addSettings, installed, OTHERS } from './support/others.ts';
 import { seat } from './support/seat.ts';
@@ -61,6 +61,20 @@ describe.for(['auto', 'full'] as const)('at %s', (access) => {
     expect((await turn('Dana: and now?', [DONE])).outcome).toBe('Done.');
     expect(seen()).toMatch(/the walrus.*start it.*and now/);
   });
+});
+
+test.for<Cli>(['claude', 'codex'])('%s is kept warm with the processes of its own sandbox', async (cli) => {
+  const seated = await seat(cli, 'auto', { PATH: pathWithoutSandbox(true) });
+  expect(await seated.turn('Dana: look', [{ shell: 'ls' }, DONE])).toMatchObject({ outcome: 'Done.', blocked: [] });
+  expect(processesOf(seated)).not.toEqual([]);
+});
+
+test('codex is kept warm with the process that runs its code', async () => {
+  const seated = await seat('codex', 'auto');
+  seated.agent.args.push('-c', 'features.code_mode=true');
+  const code = { tool: { name: 'exec', input: 'text(String(6 * 7))' } };
+  expect(await seated.turn('Dana: work it out', [code, DONE])).toMatchObject({ outcome: 'Done.', blocked: [] });
+  expect(seated.seen()).toContain('"42"');
 });
 
 const OUTLASTS_TURN = /goal|cron|wakeup|monitor|spawn_agent|send_message|^agent$|run_in_background|^async$/;

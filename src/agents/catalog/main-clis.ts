@@ -82,6 +82,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     settings: () => import('../settings/claude.ts'),
     ignoredHosts: ['api.anthropic.com', 'statsig.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
     confinesItself: true,
+    helpers: /^\S*socat UNIX-LISTEN:/,
     ownSandbox: {
       needs: ['socat'],
       probe: ['bwrap', '--ro-bind', '/', '/', '--unshare-net', '--unshare-pid', '--proc', '/proc', 'true'],

@@ -78,6 +78,8 @@ export interface CatalogRow {
   restarts?: RegExp;
   /** How it words a request that the provider refused, if it leaves out the status. */
   refusedRequest?: RegExp;
+  /** The command lines of processes that it starts for itself and keeps, other than servers on a pipe. */
+  helpers?: RegExp;
   /** Its shell runs inside its own process, where a background job cannot be seen. */
   hidesJobs?: boolean;
   /** A prompt that the provider refused stays in the session. */

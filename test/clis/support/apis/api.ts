@@ -19,7 +19,7 @@ export interface Step {
   /** An absolute path. */
   read?: string;
   /** Any other tool, by the CLI's own name for it. */
-  tool?: { name: string; input: object; namespace?: string };
+  tool?: { name: string; input: object | string; namespace?: string };
   /** Waits for a request whose conversation matches, as a subagent's does, while other requests take the next steps. */
   when?: RegExp;
   /** Keeps streaming after `text` until the CLI hangs up. */

@@ -24,7 +24,10 @@ export const responses: Api = {
         name: call.name,
         namespace: step.tool?.namespace,
       };
-      emit('response.output_item.done', { item: { ...item, arguments: JSON.stringify(call.input) } });
+      const { input } = call;
+      const rest =
+        typeof input === 'string' ? { type: 'custom_tool_call', input } : { arguments: JSON.stringify(input) };
+      emit('response.output_item.done', { item: { ...item, ...rest } });
     }
     const counts = {
       input_tokens: usage.input + usage.cached,
