@@ -97,7 +97,8 @@ describe.concurrent.each(PLATFORMS)('the built program on $platform', ({ startFa
     world.clis.script('claude', 'the answer [DONE]');
     world.chat.fail('post', 'lost', { containing: 'the answer' });
     world.command('/room start go');
-    await world.post('the answer');
+    // On a slow start, the progress message holds these words first.
+    await until(() => world.replies()[0]);
     await world.restart('SIGKILL');
     await world.post('Write to go on');
     t.expect(world.replies()).toHaveLength(1);
