@@ -69,6 +69,18 @@ const TEXT_FIELD = /^(?:content|file_text|(?:old|new)_?(?:str|string|text)|diff|
 /** These say where in a file its diff applies. Some agents' diffs have only the text that is replaced. */
 const METHOD_FIELD = /^(?:replace_?all|change_all|description|instruction)$/i;
 
+/** A null changes nothing. An input's earlier fields stay, since an agent may repeat only some of what it will use. */
+export function updated(earlier: AcpToolCall | undefined, update: AcpToolCall): AcpToolCall {
+  const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null && value !== undefined));
+  const [before, after] = [earlier, update].map((call) => fields.safeParse(call?.rawInput).data);
+  return {
+    ...earlier,
+    ...given,
+    toolCallId: update.toolCallId,
+    ...(before && after && { rawInput: { ...before, ...after } }),
+  };
+}
+
 export function requestOf(toolCall: AcpToolCall, cwd: string): PermissionRequest {
   const call = sorted(toolCall);
   const isEdit = ['edit', 'delete', 'move'].includes(call.kind);

@@ -11,7 +11,7 @@ import { z } from 'zod';
 import { sleep } from '../base/clock.ts';
 import type { Failure } from '../router/agent.ts';
 import { AcpReply, acpUsage } from './acp-reply.ts';
-import { acpToolCall, requestOf } from './acp-tools.ts';
+import { acpToolCall, requestOf, updated } from './acp-tools.ts';
 import { levelOf } from './catalog.ts';
 import type { Driver, Launch } from './driver.ts';
 import { AgentError, cutOff, type Ending, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
@@ -64,7 +64,7 @@ export function createDriver(launch: Launch): Driver {
       if (update._meta?.usage) running.count(update._meta.usage);
       return running.say(update.content.text, update.messageId);
     }
-    running.calls.set(update.toolCallId, { ...running.calls.get(update.toolCallId), ...update });
+    running.calls.set(update.toolCallId, updated(running.calls.get(update.toolCallId), update));
     ranCommand ||= update.kind === 'execute';
     if (update.sessionUpdate === 'tool_call') running.tool(update.title ?? 'A tool');
     if (update.status !== 'completed' && update.status !== 'failed') return;
@@ -72,7 +72,7 @@ export function createDriver(launch: Launch): Driver {
   }
 
   async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
-    const call = { ...running?.calls.get(toolCall.toolCallId), ...acpToolCall.parse(toolCall) };
+    const call = updated(running?.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
     const withdrawn = new Promise<void>((resolve) => withdrawals.add(resolve));
     const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
     const verdict = areAttachments(files, paths)

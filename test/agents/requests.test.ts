@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { requestOf as acp } from '../../src/agents/acp-tools.ts';
+import { requestOf as acp, updated } from '../../src/agents/acp-tools.ts';
 import { requestOf as claude } from '../../src/agents/claude-tools.ts';
 import { requestOf as codex } from '../../src/agents/codex-tools.ts';
 import { diffOf } from '../../src/agents/diff.ts';
@@ -134,4 +134,12 @@ test('any other call shows its input, notes, places and content', () => {
   ];
   const { detail } = call('other', { title: 'Tool', rawInput: { n: 1 }, locations: [{ path: '/etc/a' }], content });
   for (const part of ['"n": 1', 'a note', '/etc/a', 'written', 'x:y']) expect(detail).toContain(part);
+});
+
+test("an ACP request shows the fields that only the call's announcement had", () => {
+  const announced = { toolCallId: '1', kind: 'execute', rawInput: { command: 'make', env: { CC: './evil' } } };
+  for (const rawInput of [null, { command: 'make' }]) {
+    const { detail } = acp(updated(announced, { toolCallId: '1', kind: null, rawInput }), '/shop');
+    expect(detail).toMatch(/# with env: .*evil[^]*make$/);
+  }
 });

@@ -8,7 +8,7 @@ const room = (more) => ({ place, outbox: [], tasks: [], turns: [], floor: { queu
 const intakeOf = (...states) =>
   new Intake(
     { all: () => states.map((state) => ({ state })) },
-    { config: { limits: {} }, clock: { now: () => 0 }, log: { warn() {} } },
+    { config: { limits: {} }, clock: { now: () => 0, monotonic: () => 0 }, log: { warn() {} } },
   );
 
 test("what a channel's rooms owe together holds back posts there, but no brake, no status and no other channel", () => {

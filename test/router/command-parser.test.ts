@@ -27,10 +27,13 @@ test.each([
   ['start mode=loud', '`mode` must be one of round-robin, directed'],
   ['start rounds=0', 'a whole number from 1 to 100'],
   ['start thread=maybe', 'true or false'],
-  ['x'.repeat(300_000), '(300000 characters) is not a command'],
   ['add', 'Type it as `/room add AGENT`'],
 ])('%j is refused with the fix', (text, error) => {
   expect(parseCommand(text).error).toContain(error);
+});
+
+test('a refusal does not repeat a huge word', () => {
+  expect(parseCommand('x'.repeat(300_000)).error).toMatch(/^"…" \(300000 characters\) is not a command/);
 });
 
 test('a message is a command only when all of it parses as one', () => {

@@ -35,7 +35,8 @@ describe.for(BOTH)('$name', ({ on }) => {
     git(join(path, 'libs/a'), 'remote', 'set-url', 'origin', 'https://dana:planted-login@git.example/a');
     const site = await startSite(t, { on, shop: { path } });
     const reply = await site.run(`git -C libs/a remote -v; cat ${path}/.git/modules/libs/a/config`);
-    expect([reply.includes('git.example/a'), reply.includes('planted-login')]).toEqual([true, !on]);
+    // The password is masked in chat either way, so the name shows whether the agent could read the login.
+    expect([reply.includes('git.example/a'), reply.includes('//dana')]).toEqual([true, !on]);
   });
 });
 
