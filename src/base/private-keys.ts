@@ -27,6 +27,7 @@ const PARTS = new RegExp(
 const SHORT_LINE =
   /(?:["',\\ +\n]{0,12}\n[\s"'>#*|-]{0,80}| +)(=?[A-Za-z\d+/]{2,32}={0,2})(?=["'`,;)\\ +]{0,12}(?:\n|$|-----END))/y;
 const SHORT_WORD = /^=?[A-Za-z\d+/]{2,32}={0,2}(?![\w+/=])/;
+const LAST_LINE = /^[A-Za-z\d+/]{2,76}={0,2}(?![\w+/=])/;
 /** How JSON, and a request, spell white space and a slash. */
 const SPELT = /\\{1,4}[nrt/]|⟨(?:CR|space|tab|newline)⟩|[\r\t]/g;
 const NOTES = /\b(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): .*|\\ No newline at end of file/g;
@@ -103,6 +104,13 @@ function shortLineAfter(text: string, run: Run): Span | undefined {
   SHORT_LINE.lastIndex = from;
   const alone = SHORT_LINE.exec(text)?.[1];
   if (alone !== undefined) return [SHORT_LINE.lastIndex - alone.length, SHORT_LINE.lastIndex];
+  // Where the same code or markup stands between all lines, the last line follows it too.
+  const between = text.slice(run.words.at(-2)?.[1] ?? lastStart, lastStart);
+  if (run.opener === 'private' && /[A-Za-z]/.test(between) && text.startsWith(between, from)) {
+    const start = from + between.length;
+    const word = LAST_LINE.exec(text.slice(start, start + 80))?.[0];
+    if (word) return [start, start + word.length];
+  }
   // Where each line opens with the same words, the key goes on after them.
   const margin = run.words.length > 0 ? (lineBefore(text, lastStart) ?? '') : '';
   const newline = text.slice(from, from + LONGEST_GAP).indexOf('\n');
@@ -117,6 +125,8 @@ function shortLineAfter(text: string, run: Run): Span | undefined {
 
 /** Not `PATH=`, `bin/deploy` or `reboot`, which are base64 too. On macOS, `REBOOT` also runs. */
 function isKeyEnd(word: string, afterKey: boolean): boolean {
+  // How a key in DER starts.
+  if (/^MII\w{9}/.test(word)) return true;
   if (word.includes('=')) return word.length >= 4 && !/^(?:[A-Z]+|[a-z]+)=$/.test(word);
   if (/^[A-Za-z/]{0,11}\+*$/.test(word)) return false;
   if (word.includes('/')) return isRandom(word, 4);
@@ -142,7 +152,11 @@ function follows(text: string, { last }: Run, start: number): boolean {
 function resumes(text: string, { opener, last, words }: Run, [start, end]: Span): boolean {
   const isInKey = opener === 'private' || (opener === 'hunk' && words.length > 0);
   const opensLine = /^[ +-]*$/.test(lineBefore(text, start) ?? '?');
-  return isInKey && opensLine && start - last[1] <= LONGEST_INSERT && isRandom(text.slice(start, end), 4);
+  // Code and markup put their own words between the lines, which keep their width.
+  const isWrapped = opener === 'private' && WIDTHS.includes(end - start) && start - last[1] <= LONGEST_GAP;
+  return (
+    isInKey && (opensLine || isWrapped) && start - last[1] <= LONGEST_INSERT && isRandom(text.slice(start, end), 4)
+  );
 }
 
 function opensAlike(text: string, one: number, other: number): boolean {

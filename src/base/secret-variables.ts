@@ -9,18 +9,26 @@ export interface Secrets {
 
 const SECRET_NAME = /TOKEN(?!IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|(?:\b|_)(?:KEY|PASS)\b|_PWD\b/i;
 /** These say where a secret is or how it is used. */
-const ABOUT_A_SECRET = /(?:FILE|PATH|DIR|NAME|TYPE|HELPER|HOST|REGION|TTL|EXPIRY|TIMEOUT|LIMIT|LENGTH)$/i;
+const ABOUT_A_SECRET =
+  /(?:[_-]|TOKEN|SECRET|PASSWORD|CREDENTIALS?|KEY)(?:FILE|USER)?(?:FILE|PATH|DIR|NAME|TYPE|HELPER|HOST|REGION|TTL|EXPIRY|TIMEOUT|LIMIT|LENGTH)$/i;
+const AMOUNT_NAME = /TOKENS|(?:^|_)(?:MAX|COUNT|BUDGET)(?:_|$)/i;
+/** The value of such a variable is no secret, even where it also serves as a password. */
+const PUBLIC_NAME = /(?:USER|NAME|_DB|DATABASE|HOST)$/i;
+const LOWER_CASE_WORDS = /^[a-z]{1,14}(?:[_-][a-z]{1,14}){0,3}$/;
 const ADDRESS_NAME = /_(?:URL|URI|ENDPOINT)$/i;
 /** Base64 can start with a slash too, but has capitals and no dot. */
 const PATH = /^(?=.+\/)(?:~|\.{0,2})\/(?:[a-z\d_-]+\/[a-z\d_/-]+|[\w/-]*\.[\w./-]+)$/;
 const SWITCH = /^(?:true|false|none|null|auto)$/i;
 /** More lenient than in other text, as no agent wrote this. Digits and a slash after the colon are a port. */
 const URL_PASSWORD = /:\/\/[^\s/:]*:(?!\d+[/?#,])((?:(?!:\/\/)\S){1,500})@/g;
-const SHORTEST = { unique: 8, common: 4, part: 20 };
+const SHORTEST = { unique: 8, common: 4, part: 20, uniqueWord: 12 };
 
 export function secretsIn(environments: Variables[]): Secrets {
-  const values = environments
-    .flatMap((environment) => Object.entries(environment))
+  const variables = environments.flatMap((environment) => Object.entries(environment));
+  const names = new Set(variables.flatMap(([name, value = '']) => publicNames(name, value)));
+  const isCommon = (value: string): boolean =>
+    value.length < SHORTEST.unique || isWord(value) || (names.has(value) && LOWER_CASE_WORDS.test(value));
+  const values = variables
     .flatMap(([name, value = '']) => [...urlPasswords(value), ...secretParts(name, value.trim())])
     // Logs are JSON, where a secret with a quote or a backslash is spelt differently.
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
@@ -34,15 +42,26 @@ export function namesSecret(name: string): boolean {
 
 function secretParts(name: string, value: string): string[] {
   if (!namesSecret(name) || PATH.test(value) || SWITCH.test(value)) return [];
-  if (/TOKENS|MAX|COUNT|BUDGET/i.test(name) && /^\d+$/.test(value)) return [];
+  if (AMOUNT_NAME.test(name) && /^\d+$/.test(value)) return [];
   // A webhook's address holds its secret.
-  if (ADDRESS_NAME.test(name) && value.includes('://')) return longWords(value, /[^\w%]+/);
+  if (ADDRESS_NAME.test(name) && value.includes('://')) return randomParts(value);
   // A diff or an indented block puts other text between the lines.
-  return [value, ...(value.includes('\n') ? longWords(value, /[\r\n]+/) : [])];
+  return [value, ...(value.includes('\n') ? longLines(value) : [])];
 }
 
-function longWords(value: string, between: RegExp): string[] {
-  return value.split(between).filter((word) => word.length >= SHORTEST.part && /\d/.test(word) && !/\s/.test(word));
+function longLines(value: string): string[] {
+  return value.split(/[\r\n]+/).filter((line) => line.length >= SHORTEST.part && /\d/.test(line) && !/\s/.test(line));
+}
+
+function randomParts(address: string): string[] {
+  const parts = address.replace(/^.*?:\/\/[^/?#]*/, '').split(/[^\w%-]+/);
+  return parts.filter((part) => part.length >= SHORTEST.unique && /[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]|\d{12}/.test(part));
+}
+
+/** What a variable calls a service, an account or a database. A password for development often repeats one. */
+function publicNames(name: string, value: string): string[] {
+  const inAddress = value.includes('://') ? value.replace(URL_PASSWORD, (all) => all.replace(/(?<=.):.*/, '@')) : '';
+  return [...name.toLowerCase().split('_'), PUBLIC_NAME.test(name) ? value : '', ...inAddress.split(/[:/@?]/)];
 }
 
 function urlPasswords(value: string): string[] {
@@ -56,7 +75,6 @@ function urlPasswords(value: string): string[] {
 }
 
 /** With no dictionary at hand, a word is a few letters that can be spoken. */
-function isCommon(value: string): boolean {
-  const isWord = /^(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/.test(value) && !/[^aeiouy]{5}/i.test(value);
-  return isWord || value.length < SHORTEST.unique;
+function isWord(value: string): boolean {
+  return value.length < SHORTEST.uniqueWord && /^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(value) && !/[^aeiouy]{5}/i.test(value);
 }

@@ -23,11 +23,25 @@ const TOKEN_SHAPES = new RegExp(
     .join('|')})`,
   'g',
 );
-/** From the scheme to the last `@` before the path. An image's digest follows a tag, and no password. */
-const URL_LOGIN = /(:\\?\/\\?\/[^\s/?#:[]*:)([^\s/?#"'`<>]+@)(?!sha\d+:)|([?&]password=)([^\s&]+)/g;
+/** From the scheme to the last `@` before the path. An image's digest is no host, and a control code means binary data. */
+const URL_LOGIN = /(:\\?\/\\?\/[^\s\p{Cc}/?#:[]*:)([^\s\p{Cc}/?#"'`<>]+@)(?!sha\d+:)|([?&]password=)(?!=)([^\s&]+)/gu;
+/** A database's password is often pasted in as it was generated, though a URL may not hold `/` or `#` there. */
+const DATABASE_LOGIN =
+  /((?:postgres(?:ql)?|mysql|mariadb|rediss?|mongodb|amqps?)(?:\+\w{1,20})?:\/\/[^\s/?#:[]*:)(?!\d+[/#])([\w+/=#!-]+)@/g;
 const PLAIN_START = /^[\p{L}\p{N}_.~%+=!*^:@-]*/u;
-/** The name before a value, as in `NAME=`, `"name": "`, `--name ` and `name is `. */
-const NAME_BEFORE = /([\w-]+)(?:\\?["']? ?(?:[=:]|:=|=>| is) *\\?["'`]?| \\?["'])$|(--[\w-]+) $/;
+/** The name before a value, as in `NAME=`, `"name": "`, `name is `, `<name>`, `--name ` and a table's `| NAME | `. */
+const NAME_BEFORE = new RegExp(
+  [
+    /([\w-]+)(?:[\\"'`*\]]*[ \t]*(?::|:?=[=>]?|\b(?:is|was)(?: set to|:)?)\**(?:[ \t]|⟨tab⟩)*| (?=\W))[\\"'`*]*$/,
+    /<([\w-]+)>$|(?:--|\bENV )([\w-]+) $/,
+    /\| [`*]*([\w-]+)[`*]* \| [`*]*$/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
+/** Where a password has no name before it. */
+const LOGIN_BEFORE =
+  /(?:Bearer|IDENTIFIED BY|\bAUTH|requirepass|sshpass -p|redis-cli .*-a) ["']?$|(?:mysql|mariadb).* -p["']?$|(?: -u|--user)[ =]["']?[\w.@-]+:$|\bPwd=$/;
 /** How much of a secret must end a text to count as one that was cut off. */
 const SHORTEST_START = { phrase: 8, word: 16 };
 
@@ -42,6 +56,10 @@ export function createMask(environments: Variables[]): Mask {
     ...common.flatMap((secret) => placesOf(secret, text).filter((span) => standsAsPassword(text, span))),
     ...Array.from(text.matchAll(TOKEN_SHAPES), ({ 0: token, index }): Span => [index, index + token.length]),
     ...urlPasswordsIn(text),
+    ...Array.from(
+      text.matchAll(DATABASE_LOGIN),
+      ({ 0: all, 1: user = '', index }): Span => [index + user.length, index + all.length - 1],
+    ),
     ...privateKeysIn(text),
   ];
   return (text) => {
@@ -111,9 +129,9 @@ function standsAsPassword(text: string, [start, end]: Span): boolean {
   if (/^(?:[\w/-]|[.:][\w/])/.test(text.slice(end, end + 2))) return false;
   const before = text.slice(Math.max(0, start - 60), start);
   if (text[end] === '@' && /\/\/[^\s/:]*:$/.test(before)) return true;
-  const [, name, flag] = (/[=:"'` ]$/.test(before) && NAME_BEFORE.exec(before)) || [];
+  const [, ...names] = (/[=:>"'`* \t⟩]$/.test(before) && NAME_BEFORE.exec(before)) || [];
   // In most files, a bare `key` is a map's.
-  return before.endsWith('Bearer ') || (name !== 'key' && namesSecret(name ?? flag ?? ''));
+  return LOGIN_BEFORE.test(before) || (names[0] !== 'key' && namesSecret(names.join('')));
 }
 
 /** A password is masked only up to a character such as `$` or `;`, since what follows that may run. */
@@ -124,6 +142,6 @@ function urlPasswordsIn(text: string): Span[] {
     const password = isWhole ? plain.slice(0, plain.lastIndexOf('@')) : plain;
     const isPort = login !== undefined && !isWhole && /^\d+$/.test(password);
     const start = index + (user ?? key ?? '').length;
-    return isPort || /^(?:%[sv])?$/.test(password) ? [] : [[start, start + password.length]];
+    return isPort || /^(?:%[sv]?)?$/.test(password) ? [] : [[start, start + password.length]];
   });
 }

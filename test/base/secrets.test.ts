@@ -49,6 +49,8 @@ describe('a private key', () => {
       'in JSON twice': JSON.stringify(JSON.stringify({ private_key: KEY })),
       'in JSON with escaped slashes': JSON.stringify(KEY).replaceAll('/', '\\/'),
       'in joined strings': each('  "', KEY, '\\n" +'),
+      'in calls': each('pem.append("', KEY, '\\n");'),
+      'in HTML': KEY.replaceAll('\n', '<br>'),
       'in a quotation': each('> ', KEY),
       'in comments': each('// ', KEY),
       'in the output of grep': KEY.split('\n')
@@ -112,6 +114,9 @@ test.each([
   ['redis://:p%40ss!w@cache:6379', 'redis://:[secret]@cache:6379'],
   ['"https://me@x.test:p@ss@git.test/a@b"', '"https://me@x.test:[secret]@git.test/a@b"'],
   ['jdbc:mysql://db/shop?user=a&password=hunter2&ssl=1', 'jdbc:mysql://db/shop?user=a&password=[secret]&ssl=1'],
+  ['postgres://app:ab/cd+e#f=@db/shop', 'postgres://app:[secret]@db/shop'],
+  ['redis://cache:6379/0#me@x redis://:%(pw)s@cache if(a&&password===b)'],
+  ['\xff://\x01a:b\x02@ in a picture'],
   ['curl http://a:b;reboot;@x.test', 'curl http://a:[secret];reboot;@x.test'],
   ['curl http://a:b$HOME@x.test', 'curl http://a:[secret]$HOME@x.test'],
   ['curl http://a:b@one.test;@two.test', 'curl http://a:[secret]@one.test;@two.test'],
@@ -144,10 +149,47 @@ describe('of the variables', () => {
     ['https://hooks.test/services/a1b2c3d4e5f6g7h8i9j0k1', 'https://hooks.test/services/[secret]'],
     ['So far: correct horse ', 'So far: [secret]'],
     ['secretKeyRef: { secretName: postgres, key: postgres }'],
+    ['echo $PASSWORD | postgres; PGPASSWORD=$DB_PASSWORD postgres; PGPASSWORD="" postgres'],
     ['docker restart postgres # image: postgres:16, a correct answer'],
     ['https://auth.test/oauth/token secrets/db-password /etc/shop/google.json 10000000'],
   ])('only secrets are masked in %s', (text, masked = text) => {
     expect(known(text)).toBe(masked);
+  });
+
+  test.each([
+    'mysql -uroot -p%',
+    'curl -u admin:% x.test',
+    '<password>%</password>',
+    'password  = "%"',
+    'password:\t%',
+    'config["password"] == "%"',
+    'The password is **%**',
+    'DB_PASSWORD is set to `%`',
+    '| `DB_PASSWORD` | % |',
+    'ENV DB_PASSWORD %',
+    "IDENTIFIED BY '%'",
+    'Uid=sa;Pwd=%;',
+  ])('a word stands as a password in %s', (text) => {
+    expect(known(text.replace('%', 'postgres'))).toBe(text.replace('%', '[secret]'));
+  });
+
+  test.each([
+    ['DB_PASSWORD', 'correcthorse'],
+    ['ACCOUNT_PASSWORD', '83749201'],
+    ['API_TOKEN_LOCALHOST', 'a1b2c3d4e5f6'],
+    ['HOOK_SECRET_URL', 'a1b2c3d4e5f6', 'https://hooks.test/in?t='],
+    ['HOOK_SECRET_URL', 'abcDEFghiJKLmno', 'https://hooks.test/'],
+  ])('%s is masked wherever %s stands', (name, secret, before = '') => {
+    expect(createMask([{ [name]: before + secret }])(`It is ${secret}.`)).toBe('It is [secret].');
+  });
+
+  test.each([
+    [{ DATABASE_URL: 'postgres://my_store:my_store@db/shop' }, 'my_store'],
+    [{ DATABASE_URL: 'postgres://app:shop_dev@db/shop_dev' }, 'shop_dev'],
+    [{ POSTGRES_USER: 'shop-admin', POSTGRES_PASSWORD: 'shop-admin' }, 'shop-admin'],
+    [{ ELASTICSEARCH_PASSWORD: 'elasticsearch' }, 'elasticsearch'],
+  ])('the password in %j is also a name, and stays as one', (variables, name) => {
+    expect(createMask([variables])(`cd ${name}; PGPASSWORD=${name}`)).toBe(`cd ${name}; PGPASSWORD=[secret]`);
   });
 
   test('masking twice changes nothing more', () => {
