@@ -70,7 +70,7 @@ export function commandRequest(
     ...(elsewhere ? [`# in ${quotedIfOdd(folder)}`] : []),
     ...fieldLines(others),
     // A command's own comment must not pass for one of these.
-    ...(/^# (?:in|with|the command:)/.test(command) ? ['# the command:'] : []),
+    ...(/^# (?:in\b|with\b|the command:)/.test(command) ? ['# the command:'] : []),
   ];
   return { kind: 'command', action: 'run a command', detail: [...lines, command].join('\n') };
 }

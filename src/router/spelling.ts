@@ -4,6 +4,8 @@ const NAMES: Record<string, string> = { '\r': 'CR', '\n': 'newline', '\t': 'tab'
 
 const UNSEEN = new RegExp(
   [
+    // What may be one emoji, whose joiners are part of its shape.
+    /([\d#*]\ufe0f\u20e3|\p{ExtPict}[\ufe0f\p{EMod}]?(?:\u200d\p{ExtPict}[\ufe0f\p{EMod}]?){0,3})/u,
     // What has no shape, looks like a space, reorders a line or merges with a letter, and the bracket that spells these.
     /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800⟨]|[\u0300-\u036f]/u,
     // White space that ends a line, or is at either end of the text.
@@ -21,7 +23,7 @@ const UNSEEN = new RegExp(
 export function spellOut(text: string): string {
   return (
     text
-      .replace(UNSEEN, spell)
+      .replace(UNSEEN, (found, emoji?: string) => (emoji ? spellEmoji(emoji) : spell(found)))
       // A tab that does not indent can be as wide as a space.
       .replace(/^([+-]?[ \t]*)(.*)/gm, (_, indent: string, rest: string) => indent + rest.replaceAll('\t', spell))
       .replaceAll('[secret]', '[secret⟨typed⟩]')
@@ -43,6 +45,16 @@ export function spelt(request: PermissionRequest): PermissionRequest {
     detail: spellOut(detail),
     ...(reason && { reason: spellOut(reason) }),
   };
+}
+
+/** Built at its first use, as it lists thousands of sequences. */
+let wholeEmoji: RegExp | undefined;
+
+function spellEmoji(sequence: string): string {
+  const spelt = sequence.replace(/[\p{C}\p{Default_Ignorable_Code_Point}]/gu, spell);
+  if (spelt === sequence) return sequence;
+  wholeEmoji ??= new RegExp('^\\p{RGI_Emoji}$', 'v');
+  return wholeEmoji.test(sequence) ? sequence : spelt;
 }
 
 function spell(character: string): string {

@@ -23,6 +23,7 @@ describe('a command', () => {
     [bash({ run_in_background: true }), '# with run_in_background: true\nls'],
     [bash({ dangerouslyDisableSandbox: true }), '# with dangerouslyDisableSandbox: true\nls'],
     [bash({ command: '# in /tmp\nls' }), '# the command:\n# in /tmp\nls'],
+    [bash({ command: '# install it\nls' }), '# install it\nls'],
     [codexCommand({ additionalPermissions: { network: true } }), '# with additionalPermissions: {"network":true}\nls'],
     [
       codexCommand({ environmentId: 'remote', grantRoot: '/' }),

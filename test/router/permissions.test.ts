@@ -74,6 +74,11 @@ test('what cannot be seen is spelt out, in the question and in its answer', () =
   expect(table.settled.at(-1)).toContain(shown);
 });
 
+test('an emoji keeps its joiners, unless they add nothing to its shape', () => {
+  const { posts } = new Table({ topic: 'go' }).request(command('echo ⚠️ 👩🏽‍💻 1️⃣ 😀\u200d😀 a\ufe0f'));
+  expect(posts.at(-1).code).toBe('echo ⚠️ 👩🏽‍💻 1️⃣ 😀⟨U+200D⟩😀 a⟨U+FE0F⟩');
+});
+
 test('a grant is stored as in earlier releases', () => {
   const table = new Table({ topic: 'go' }).request(command('ls ')).click('Allow for this room');
   expect(table.state.grants).toEqual([{ seat: 'claude', covers: '["command","run a command","ls "]' }]);
