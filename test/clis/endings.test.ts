@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { GEMINI_SETTINGS, writeFiles } from './support/home.ts';
 import { CLIS, type Cli } from './support/mock-model.ts';
@@ -54,6 +55,22 @@ test.for<Cli>(['claude', 'gemini'])('%s fails a turn that reaches its limit on s
 
   expect((await turn('Dana: go on', [{ text: 'Done.' }])).outcome).toBe('Done.');
   expect(seen()).toContain('the walrus');
+});
+
+test("gemini fails a turn in which a tool's output would overflow its context", async () => {
+  const { turn, home, workspace } = await seat('gemini', 'auto');
+  // It would first ask for a summary, which the mock model does not give.
+  const model = { ...GEMINI_SETTINGS.model, compressionThreshold: 5 };
+  writeFiles(home, { '.gemini/settings.json': JSON.stringify({ ...GEMINI_SETTINGS, model }) });
+  writeFiles(workspace, { 'a.txt': 'some words\n'.repeat(1500) });
+  const usage = { input: 1_048_000, cached: 0, output: 5 };
+
+  const cut = await turn('Dana: read it', [{ text: 'Looking.', read: join(workspace, 'a.txt'), usage }]);
+  expect(cut).toMatchObject({
+    outcome: { kind: 'cut-off', message: expect.stringContaining('max_tokens') },
+    streamed: 'Looking.',
+  });
+  expect((await turn('Dana: go on', [{ text: 'Done.' }])).outcome).toBe('Done.');
 });
 
 test.for<Cli>([...CLIS, ...installed<Cli>('pi', 'copilot', 'droid')])(
