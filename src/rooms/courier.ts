@@ -119,7 +119,7 @@ export class Courier {
     }
   }
 
-  async #send({ id, place, view, at, seat }: Post): Promise<Delivery> {
+  async #send({ id, place, view, at, seat, repeats }: Post): Promise<Delivery> {
     const { id: room } = this.#journal.state;
     const unsure = id === this.#unsure;
     const ending = (): Errand | undefined =>
@@ -132,6 +132,11 @@ export class Courier {
       const { kind: _, source, ...file } = view;
       const content = await this.#contentOf(source).catch((error: unknown) => messageOf(error));
       return typeof content === 'string' ? { refusal: content } : this.#outlet.upload(posting, { ...file, content });
+    }
+    if (repeats !== undefined && view.kind === 'notice') {
+      // Drawn as a question, so that it too says where a part is masked or a line goes on.
+      const wanted = (): boolean => this.#journal.state.questions.some(({ post }) => post === repeats);
+      return this.#outlet.post({ ...posting, view: { ...view, kind: 'question' }, wanted });
     }
     const delivery = ending() && !unsure ? {} : await this.#outlet.post({ ...posting, view, wanted: () => !ending() });
     const end = ending();

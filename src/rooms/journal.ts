@@ -17,6 +17,8 @@ const RETRY_MS = 2000;
 export class Journal {
   /** What running turns have written so far, to be kept if they do not finish. */
   readonly written = new Map<number, string>();
+  /** For each unfinished turn whose text is still with the middleware, the work that will store it. */
+  readonly screening = new Map<number, Promise<void>>();
   #state: RoomState;
   readonly #log: RoomLog;
   readonly #outlet: Outlet;

@@ -157,11 +157,12 @@ export class Registry {
     else if (this.#byPlace.get(key) === room) this.#byPlace.delete(key);
     if (!isOver(room.state)) return;
     const putAway = async (): Promise<void> => {
-      if (!isOver(room.state) || this.#rooms.get(id) !== room) return;
+      if (!isOver(room.state) || room.lateWrites.length > 0 || this.#rooms.get(id) !== room) return;
       this.#rooms.delete(id);
       await this.#services.store.setActive(place.platform, id, false);
     };
-    this.#outlet.later(this.channels.run(place.channel, putAway));
+    // Once it is put away it may be read from the store again, and a log must have one writer.
+    this.#outlet.later(Promise.allSettled(room.lateWrites).then(() => this.channels.run(place.channel, putAway)));
   }
 }
 

@@ -51,6 +51,11 @@ export class Room {
     return this.#journal.state;
   }
 
+  /** Work that will write to its log, even if it has ended and owes nothing. */
+  get lateWrites(): Promise<void>[] {
+    return [...this.#journal.screening.values()];
+  }
+
   /** One entry as it now stands. Nothing if it was deleted. */
   async entry(n: number): Promise<Entry | undefined> {
     return (await this.#journal.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
@@ -93,6 +98,11 @@ export class Room {
     this.#keepsTime = true;
     this.#awaitsMessages = false;
     this.#setAlarm();
+    // Timers may stand still in a sleep, and a quota resets all the same.
+    const { outlet, services } = this.#parts;
+    const { hold } = this.state.floor;
+    if (hold?.kind === 'failed' && (hold.retryAt ?? Infinity) <= services.clock.now())
+      outlet.later(this.#journal.insist({ type: 'tick' }));
   }
 
   /** Until the next `keepTime`, a room in which no turn runs stays as it is: people may have written what has not arrived. */

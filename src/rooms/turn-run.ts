@@ -245,12 +245,16 @@ export class TurnRun {
   #screenCutOff(): void {
     const { journal, outlet, services } = this.#stage;
     if (!services.plugins?.screens || this.#text.trim() === '') return;
-    const screening = screenReply(services.plugins, journal.state, this.#begun.call.seat, this.#text);
+    const { n, call } = this.#begun;
+    const screening = screenReply(services.plugins, journal.state, call.seat, this.#text);
     const keep = async (): Promise<void> => {
       const passed = await screening;
-      if ('text' in passed) await journal.insist({ type: 'cut-off', ended: this.#begun, text: passed.text });
+      if ('text' in passed && journal.screening.has(n))
+        await journal.insist({ type: 'cut-off', ended: this.#begun, text: passed.text });
     };
-    outlet.later(keep());
+    const kept = keep().finally(() => journal.screening.delete(n));
+    journal.screening.set(n, kept);
+    outlet.later(kept);
   }
 
   #end(event: AgentEvent & { type: 'finished' | 'failed' }): void {

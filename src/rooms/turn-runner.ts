@@ -32,6 +32,8 @@ export class TurnRunner {
     const { journal, outlet, services } = this.#stage;
     const { state } = journal;
     const deletion = events.some((event) => event.type === 'amended' && event.change === 'deleted');
+    // What a stopped turn had written may repeat the message, and would be stored after the erasing.
+    if (deletion) journal.screening.clear();
     for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n, deletion);
     for (const event of events) this.#carryOut(event);
     for (const { name, agent } of this.#seats) {

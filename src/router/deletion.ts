@@ -3,6 +3,7 @@ import { clearFloor, endTurn, release, requeue } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
+import { withoutQuote } from './redaction.ts';
 import { without } from './second-thoughts.ts';
 import { type Entry, type RoomState, seatOf, type Task } from './state.ts';
 
@@ -13,6 +14,10 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
   const wasTopic = topic !== '' && topic.trim() === text.trim();
   // What a turn that is stopped for this had written may repeat the message.
   draft.written = new Map();
+  // A panel's answers may go out with this decision, before the store is rewritten.
+  draft.change({
+    answers: draft.floor.answers?.map((each) => ({ ...each, text: withoutQuote(each.text, text.trim()) })),
+  });
   draft.emit({ type: 'amended', entry, change: 'deleted' });
   if (wasTopic) draft.emit({ type: 'titled', topic: '' });
   for (const task of tasks)

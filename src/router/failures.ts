@@ -41,8 +41,10 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const isStuck = isUnexplained(kind) && failures > 1 && session !== undefined;
   if (kind === 'invalid-request' || isStuck) draft.emit({ type: 'session', seat: call.seat });
   // Once the model has answered, the prompt was not at fault, and another try costs money and may repeat its changes.
-  const hasWorked = draft.written.has(turn.n) || (usage?.output ?? 0) > 0;
-  if (kind === 'invalid-request' && tries === 0 && hadSession) return runAgain(draft, call, kind);
+  const hasWorked = turn.allowed || draft.written.has(turn.n) || (usage?.output ?? 0) > 0;
+  // A new session would not know what this turn has done.
+  const mayHaveChanged = turn.allowed || (hasWorked && turn.access !== 'read-only' && turn.access !== 'ask');
+  if (kind === 'invalid-request' && tries === 0 && hadSession && !mayHaveChanged) return runAgain(draft, call, kind);
   const withheld = kind === 'invalid-request' && !hasWorked && nextWithheld(draft.state, turn);
   if (withheld) return runAgain(draft, { ...call, withheld }, kind);
 
@@ -70,7 +72,8 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     kind === 'invalid-request' && !hasWorked
       ? 'That happens even in a new session with only the latest message. If the cause is in that message, write it another way.'
       : (isStuck || kind === 'invalid-request') && "Its next turn starts a new session from this room's transcript.";
-  const mishap = { call, text: [words, failure.fix, wayOut].filter(Boolean).join(' '), detail: failure.message };
+  const risk = kind === 'invalid-request' && mayHaveChanged && 'It may have changed things already.';
+  const mishap = { call, text: [words, failure.fix, risk, wayOut].filter(Boolean).join(' '), detail: failure.message };
   if (kind !== 'out-of-quota') return giveUp(draft, mishap);
 
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);

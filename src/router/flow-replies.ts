@@ -9,9 +9,11 @@ export function noteStepReply(draft: Draft, seat: string, text: string): void {
   const { step, progress, loop } = running;
   const { approvals = [], unwritten, blindAt = draft.state.entries } = progress;
   const together = step.seats.length > 1;
-  const approves = loop?.until?.step === progress.step && isVerdict(text, loop.until.marker);
+  const marker = loop?.until?.step === progress.step ? loop.until.marker : undefined;
+  // A step that is taken again asks its reviewers again, and only the last verdict counts.
+  const others = approvals.filter((each) => each !== seat);
   draft.changeFlow({
-    ...(approves && { approvals: [...approvals, seat] }),
+    ...(marker !== undefined && { approvals: isVerdict(text, marker) ? [...others, seat] : others }),
     ...(together && { blindAt }),
     ...(isWrittenFromReply(step) && {
       unwritten: together ? `${unwritten ?? ''}# ${seat}\n\n${text}\n\n` : `${text}\n`,

@@ -2,6 +2,7 @@ import { button } from './actions.ts';
 import type { Draft } from './draft.ts';
 import type { Input } from './inputs.ts';
 import type { FileRef, RoomState } from './state.ts';
+import { awaitingAnswer } from './status.ts';
 import { type Button, notice, type Panel, type View } from './views.ts';
 
 /** Whatever the platform has refused for good is said in another way. */
@@ -29,11 +30,11 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
 
 /** Whoever deleted a question may not want its words in the channel, so they are not posted again. */
 export function onPostDeleted(draft: Draft, message: string): void {
-  const { shown, questions, outbox, place } = draft.state;
+  const { shown, outbox, place } = draft.state;
   const post = shown.find((each) => each.message === message)?.post;
   const text = 'A question was deleted here, and is still open. `/room status` shows it.';
   const told = outbox.some((errand) => errand.op === 'post' && 'text' in errand.view && errand.view.text === text);
-  if (questions.some((question) => question.post === post) && !told)
+  if (awaitingAnswer(draft.state).some((question) => question.post === post) && !told)
     draft.post(place, notice(text, showButton(draft.state)), { echo: true });
 }
 

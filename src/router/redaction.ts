@@ -1,3 +1,4 @@
+import { CUT_OFF } from './cut-off.ts';
 import type { Batch, RoomEvent } from './events.ts';
 import { isFetchProblem } from './files.ts';
 import { isUnknownNames } from './posts.ts';
@@ -8,6 +9,8 @@ const MARK = '[deleted]';
 const SHORTEST_QUOTE = 8;
 const EVERYDAY =
   /^(?:(?:continue|proceed|approved|go ahead|carry on|keep going|try again|thank you|looks good|sounds good|please|yes|ok)[\s,.!?]*)+$/i;
+/** Keeps the search for half a quote linear in a text that repeats itself. */
+const MOST_OPENINGS = 100;
 /** The fields in which an agent, or the bot, may repeat a message. */
 const PROSE = ['text', 'markdown', 'title', 'code', 'detail', 'unwritten', 'why', 'covers', 'reason'];
 
@@ -85,7 +88,7 @@ export class Redaction {
 
   /** What other people wrote is theirs, even where it is the same. */
   #withoutQuotes(event: RoomEvent): RoomEvent {
-    const quotes = [...this.#texts].filter((text) => text.length >= SHORTEST_QUOTE && !EVERYDAY.test(text));
+    const quotes = [...this.#texts].filter(isTelling);
     const theirs =
       event.type === 'amended' || (event.type === 'said' && ['person', 'context'].includes(event.entry.from));
     // Something waits for exactly this host.
@@ -96,15 +99,35 @@ export class Redaction {
     if (quotes.length === 0 || theirs || isHost) return event;
     const longestFirst = quotes.sort((a, b) => b.length - a.length);
     const fields = event.type === 'turn-ended' ? ['message'] : PROSE;
+    const erase = (text: string, quote: string): string =>
+      isCutOff(event) ? withoutOpening(withoutQuote(text, quote), quote) : withoutQuote(text, quote);
     const replacer = (key: string, value: unknown): unknown =>
-      typeof value === 'string' && fields.includes(key)
-        ? longestFirst.reduce((text, quote) => withoutQuote(text, quote), value)
-        : value;
+      typeof value === 'string' && fields.includes(key) ? longestFirst.reduce(erase, value) : value;
     return JSON.parse(JSON.stringify(event, replacer)) as RoomEvent;
   }
 }
 
+function isTelling(quote: string): boolean {
+  return quote.length >= SHORTEST_QUOTE && !EVERYDAY.test(quote);
+}
+
+function isCutOff(event: RoomEvent): boolean {
+  if (event.type === 'said') return event.entry.cutOff === true;
+  const view = event.type === 'owed' && event.errand.op === 'post' ? event.errand.view : undefined;
+  return view?.kind === 'reply' && view.footer === CUT_OFF;
+}
+
+/** A text that was cut off may end in the middle of a quote. */
+function withoutOpening(text: string, quote: string): string {
+  const opening = quote.slice(0, SHORTEST_QUOTE);
+  let at = text.indexOf(opening, text.length - quote.length);
+  for (let tries = 0; at >= 0 && tries < MOST_OPENINGS; tries++, at = text.indexOf(opening, at + 1))
+    if (quote.startsWith(text.slice(at))) return text.slice(0, at) + MARK;
+  return text;
+}
+
 /** One word is left where it is part of a longer one. */
-function withoutQuote(text: string, quote: string): string {
+export function withoutQuote(text: string, quote: string): string {
+  if (!isTelling(quote)) return text;
   return text.replaceAll(/^[a-z]{1,30}$/i.test(quote) ? new RegExp(`(?<![a-z])${quote}(?![a-z])`, 'g') : quote, MARK);
 }

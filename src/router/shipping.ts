@@ -91,7 +91,7 @@ export function onShipFailed(draft: Draft, chore: WorkChore<'commit' | 'push'>, 
 }
 
 function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: Branch & { stage: 'changed' }): void {
-  const { work, settings, flow } = draft.state;
+  const { work, settings } = draft.state;
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   withdrawOffer(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
@@ -103,7 +103,7 @@ function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: B
     `branch ${work.checkout?.branch}`,
     versionWords(version),
     checkWords(work, settings.check),
-    flow?.outcome === 'unapproved' && "the flow's reviewer did not approve",
+    reviewWords(draft),
   );
   const text = [
     `Not committed yet: ${what}. \`/room diff\` shows it.`,
@@ -122,7 +122,12 @@ function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch &
   if (known?.post !== undefined) return;
   withdrawOffer(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'committed', commit } });
-  const what = dotted(count(commits, 'commit'), changeWords(changes), checkWords(work, settings.check));
+  const what = dotted(
+    count(commits, 'commit'),
+    changeWords(changes),
+    checkWords(work, settings.check),
+    reviewWords(draft),
+  );
   if (settings.remote === undefined) {
     if (!known && op === 'offer')
       draft.tell(place, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
@@ -139,6 +144,10 @@ function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch &
     leftOutWords(leftOut),
   ].join('');
   draft.changeWork({ delivery: { stage: 'committed', commit, post: ask(draft, place, text, 'push') } });
+}
+
+function reviewWords({ state }: Draft): string | false {
+  return state.flow?.outcome === 'unapproved' && "the flow's reviewer did not approve";
 }
 
 /** Unlike a hold's question, it outlives a new direction, so its End is the room's own. */

@@ -339,6 +339,8 @@ export type Job =
       seat?: string;
       /** The log has its words already, as a message or as a settled question. */
       echo?: boolean;
+      /** The question whose words it shows again, without the buttons. */
+      repeats?: number;
       /** It says that another post was lost. */
       loss?: boolean;
       turn?: number;

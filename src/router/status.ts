@@ -5,6 +5,8 @@ import type { Question, RoomState } from './state.ts';
 import { LONGEST_PRIVATE_CODE, type Panel } from './views.ts';
 import { breakdown, cost, count, dotted, tokensIn, total } from './words.ts';
 
+const LONGEST_TITLE = 200;
+
 /** The card, what each seat has used, and every open question with its buttons. */
 export function statusOf(state: RoomState): Panel {
   const card = cardOf(state);
@@ -12,16 +14,21 @@ export function statusOf(state: RoomState): Panel {
   const lines = rows.map((spent) =>
     dotted(`${spent.seat}: ${count(spent.turns, 'turn')}`, tokensIn(spent) > 0 && breakdown(spent), cost(spent)),
   );
-  // The card has an End of its own.
-  const questions = state.questions
-    .filter(({ panel }) => panel.buttons?.some(({ action }) => parseAction(action)?.verb !== 'end'))
-    .map((question) => inPrivate(state, question));
+  const questions = awaitingAnswer(state).map((question) => inPrivate(state, question));
+  const { title = '' } = card;
   return {
     ...card,
     kind: 'notice',
+    // Cut between words, so that no secret is halved before it is masked.
+    title: title.length > LONGEST_TITLE ? title.slice(0, LONGEST_TITLE - 1).replace(/\S*$/, '…') : title,
     text: [card.text, ...lines].join('\n'),
     ...(questions.length > 0 && { questions }),
   };
+}
+
+/** Leaves out a question that only offers End, as the card has one of its own. */
+export function awaitingAnswer({ questions }: RoomState): Question[] {
+  return questions.filter(({ panel }) => panel.buttons?.some(({ action }) => parseAction(action)?.verb !== 'end'));
 }
 
 /** Returns false if the question is no longer open. */
@@ -29,7 +36,7 @@ export function postWhole(draft: Draft, post: number): boolean {
   const question = draft.state.questions.find((each) => each.post === post);
   if (!question) return false;
   const { text, code } = question.panel;
-  draft.post(question.place, { kind: 'notice', text, code }, { echo: true });
+  draft.post(question.place, { kind: 'notice', text, code }, { echo: true, repeats: post });
   return true;
 }
 

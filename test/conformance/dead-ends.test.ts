@@ -70,6 +70,28 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
   });
 });
 
+describe.concurrent('on Slack', () => {
+  test('a file that is denied holds up no later post', async (t) => {
+    const world = await startWorld(t);
+    world.chat.fail('upload', { error: 'access_denied' }, { times: 100 });
+    world.command('/room start');
+    await world.post('New room');
+    world.command('/room export');
+    await world.post(/The file .* could not be posted/);
+  });
+
+  test('a request that is posted whole says that a part is masked', async (t) => {
+    const world = await startWorld(t);
+    world.clis.script('claude', { command: `echo ghp_${'a1B2'.repeat(9)} ${'y '.repeat(5000)}` });
+    world.mention('claude: go');
+    await world.post('is whole in the file above');
+    world.command('/room status');
+    world.chat.click(world.dana, await world.whisper('too much to show here'), 'Post it whole');
+    const copies = () => world.posts().filter(({ text }) => text.includes('wants to run a command'));
+    t.expect((await until(() => copies()[1])).text).toContain('1 part is masked');
+  });
+});
+
 describe.concurrent('a Discord thread', () => {
   async function inThread(t) {
     const world = await startWorld(t, { startFake: PLATFORMS[1].startFake, config: { room: { threads: true } } });

@@ -206,3 +206,41 @@ describe.concurrent('a middleware', () => {
     expect(world.logs()).not.toContain('zebra');
   });
 });
+
+describe.concurrent('cut-off text that is still with a middleware', () => {
+  /** Holds an agent's text until `release` is called. */
+  async function writing(context) {
+    const file = plugin(`import { existsSync } from 'node:fs';
+      export default { async middleware({ from }) {
+        while (from === 'agent' && !existsSync(new URL('go', import.meta.url))) await new Promise((on) => setTimeout(on, 20));
+      } }`);
+    const world = await startWorld(context, { config: { plugins: [file], room: { agents: ['claude'] } } });
+    world.clis.script('claude', ['So the password is hunter2, you say. ', { command: 'make' }]);
+    const message = world.mention('the password is hunter2');
+    await world.post('wants to run a command');
+    return { world, message, release: () => writeFileSync(join(file, '../go'), '') };
+  }
+
+  test('is dropped when a message is deleted', async (context) => {
+    const { world, message, release } = await writing(context);
+    world.say('stop');
+    world.chat.remove(message);
+    await until(() => !stored(world).includes('hunter2'));
+    release();
+    await world.stop();
+    context.expect(stored(world)).not.toContain('hunter2');
+  });
+
+  test('overwrites nothing in the log of a room that has ended and is resumed', async (context) => {
+    const { world, release } = await writing(context);
+    world.command('/end');
+    await until(() => world.posts().filter(({ text }) => text.includes('Ended by')).length === 2);
+    await world.status();
+    world.command('/room resume');
+    await until(() => stored(world).includes('reopened'));
+    release();
+    await world.post('cut off before it had finished');
+    await world.restart();
+    context.expect(await world.status()).toContain('reopened the room');
+  });
+});

@@ -18,6 +18,18 @@ describe.concurrent('limits', () => {
     await world.post('Back again.');
   });
 
+  test('a quota that resets while the machine sleeps is not waited for again', async (t) => {
+    const world = await startWorld(t);
+    world.clis.script('claude', { fail: 'quota', resetsAt: world.clock.now() + 60 * MINUTE }, 'Back again.');
+    world.command('/room start claude: go');
+    await world.post('has run out of quota');
+    await world.post('waiting for its quota');
+    await world.status();
+    world.clock.sleep(180 * MINUTE);
+    world.clock.advance(5000);
+    await world.post('Back again.');
+  });
+
   test('the seat of an agent out of quota goes to another on a click, or to its fallback unasked', async (t) => {
     const agents = { claude: {}, codex: { fallback: 'gemini' }, gemini: { access: 'full' } };
     const world = await startWorld(t, { config: { agents } });

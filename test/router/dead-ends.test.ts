@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { decide } from '../../src/router/decide.ts';
 import { nextWake } from '../../src/router/lifecycle.ts';
+import { Redaction } from '../../src/router/redaction.ts';
 import { dana, MINUTE, seat, Table } from './table.ts';
 import { BUILD, step, Workshop } from './workshop.ts';
 
@@ -23,6 +24,16 @@ describe('/room status', () => {
     const flow = new Workshop({ topic: 'x', choices: { flow: BUILD } }).answerWith('Plan.');
     const [gate] = flow.answerWith('VERDICT: APPROVED').command('status').answer.questions;
     expect(flow.press('Approve', gate).speaking).toEqual(['claude']);
+  });
+
+  test('has only the opening of a long topic', () => {
+    expect(alone({ topic: 'word '.repeat(9000) }).command('status').answer.title).toBe(`${'word '.repeat(39)}…`);
+  });
+
+  test('is not pointed to for a deleted question that it would not show', () => {
+    const table = alone().reply('ok [DONE]');
+    table.input({ type: 'delivered', errand: table.state.floor.question, message: 'm' });
+    expect(table.input({ type: 'post-deleted', message: 'm' }).posts.at(-1).text).toContain('Finished');
   });
 
   test('posts a long request whole when asked', () => {
@@ -76,9 +87,25 @@ describe('a turn that does not finish', () => {
   test.each([
     ['The key is sk-ant-api03-ab', 'The key is'],
     ['The key is sk-ant-api03-ab\n', 'The key is sk-ant-api03-ab'],
+    ['问题出在解析器里，我先修改正则表达式，然后补充', '问题出在解析器里，我先修改正则表达式，然后补充'],
+    ['密钥是sk-ant-api03-ab', '密钥是'],
     ['It is the parser.', 'It is the parser.'],
   ])('keeps of %j no last word that may be half a secret', (written, kept) => {
     expect(replies(writing(written).command('stop'))[0].markdown).toBe(kept);
+  });
+
+  test('loses half a quote of a message that is deleted later', () => {
+    const table = alone({ topic: 'the password is hunter2 and the host is db' });
+    table.streamed.set(1, 'About the password: you wrote that the password is hunter2 and the ho');
+    const redaction = new Redaction(1);
+    const log = JSON.stringify(table.command('stop').batches.map((batch) => redaction.of(batch) ?? batch));
+    expect(log).toContain('you wrote that [deleted]');
+    expect(log).not.toContain('hunter2');
+  });
+
+  test('on a panel, lets out no held answer that quotes the deleted message', () => {
+    const table = new Table({ mode: 'panel', topic: 'the password is hunter2' }).reply('So the password is hunter2.');
+    expect(replies(table.input({ type: 'deleted', entry: table.entries[0] }))[0].markdown).toBe('So [deleted].');
   });
 
   test('keeps nothing if it was stopped because a message was deleted', () => {
@@ -146,6 +173,19 @@ describe('a request that the provider refuses each time', () => {
     expect(table.fail('invalid-request').speaking).toEqual([]);
   });
 
+  test('is not tried again unasked after a turn that may have changed something', () => {
+    const asked = alone().reply('First.').say('deploy').request(command('./deploy')).click('Allow for this room');
+    const unasked = alone({ seats: [seat('claude', { access: 'auto' })] })
+      .reply('First.')
+      .say('deploy');
+    unasked.streamed.set(2, '\n');
+    for (const table of [asked, unasked]) {
+      expect(table.fail('invalid-request').speaking).toEqual([]);
+      expect(table.posts.at(-1).text).toContain('It may have changed things already');
+      expect(table.click('Retry').prompt).toMatch(/^This is Roomful/);
+    }
+  });
+
   test('with an error that names no cause, gets a new session at the second failure, and a way out at the third', () => {
     const table = alone().reply('First.').say('go on').fail('crashed').click('Retry');
     expect(table.prompt).not.toContain('First.');
@@ -158,14 +198,23 @@ describe('a request that the provider refuses each time', () => {
 describe('a flow whose reviewer never approves', () => {
   const flow = { ...BUILD, steps: [BUILD.steps[0], { ...BUILD.steps[1], gate: false }, step('do', ['claude'])] };
 
-  test('does not end as done, and Commit says so', () => {
-    const table = new Workshop({ topic: 'x', choices: { flow } });
+  test('does not end as done, and Commit and Push say so', () => {
+    const table = new Workshop({ topic: 'x', choices: { flow }, remote: 'origin' });
     for (let round = 0; round < 3; round++) table.answerWith('A plan.').answerWith('No.');
     table.change().press('Approve');
     expect(table.state.flow.outcome).toBe('unapproved');
     expect(table.card).toContain("ended without its reviewer's approval");
     expect(table.last).toContain("the flow's reviewer did not approve");
     expect(table.last).not.toContain('Finished');
+    expect(table.press('Commit').last).toMatch(/Push .* did not approve/);
+  });
+
+  test('is not approved by a verdict that its reviewer has taken back', () => {
+    const steps = [step('do', ['claude']), step('review', ['claude', 'codex'], { access: 'read-only' })];
+    const loops = [{ ...BUILD.loops[0], rounds: 1 }];
+    const table = new Workshop({ topic: 'x', choices: { flow: { ...BUILD, steps, loops } }, check: undefined });
+    table.change().answerWith('VERDICT: APPROVED').command('stop').press('Retry');
+    expect(table.answerWith('No.').answerWith('VERDICT: APPROVED').state.flow.outcome).toBe('unapproved');
   });
 });
 

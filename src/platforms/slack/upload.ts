@@ -15,6 +15,8 @@ interface Means {
 
 const TRANSFER_MS = 5 * 60_000;
 const SHARE_WAITS_MS = [0, 500, 1000, 2000];
+/** A place that refuses a file with one of these may well take messages. */
+const MAY_BE_ABOUT_FILES = /^(?:access_denied|restricted_action)$/;
 
 /** A file's message takes no metadata, so the post's id goes in its caption's block. */
 export function captionId(id: string): string {
@@ -24,10 +26,15 @@ export function captionId(id: string): string {
 /** Posts a file under its agent's name, or under the bot's if Slack refuses that. The caption names the agent anyway. */
 export async function upload(means: Means, place: Place, file: Upload, id: string): Promise<string | undefined> {
   const [identity] = file.from ? identitiesOf(file.from) : [];
-  const shared = await share(means, place, file, id, identity).catch((error: unknown) => {
-    if (!identity || !isRefusal(error) || ABOUT_PLACE.test(error.code)) throw error;
-    return share(means, place, file, id);
-  });
+  const shared = await share(means, place, file, id, identity)
+    .catch((error: unknown) => {
+      if (!identity || !isRefusal(error) || ABOUT_PLACE.test(error.code)) throw error;
+      return share(means, place, file, id);
+    })
+    .catch((error: unknown) => {
+      if (isRefusal(error) && MAY_BE_ABOUT_FILES.test(error.code)) error.placeClosed = false;
+      throw error;
+    });
   return messageOfFile(means, place, shared);
 }
 
