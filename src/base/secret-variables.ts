@@ -14,7 +14,7 @@ const ABOUT_A_SECRET =
 const AMOUNT_NAME = /TOKENS|(?:^|_)(?:MAX|COUNT|BUDGET)(?:_|$)/i;
 /** The value of such a variable is no secret, even where it also serves as a password. */
 const PUBLIC_NAME = /(?:USER|NAME|_DB|DATABASE|HOST)$/i;
-const LOWER_CASE_WORDS = /^[a-z]{1,14}(?:[_-][a-z]{1,14}){0,3}$/;
+const WORDS = /^[A-Z]?[a-z]{1,14}(?:[_-][a-z]{1,14}){0,3}$/;
 const ADDRESS_NAME = /_(?:URL|URI|ENDPOINT)$/i;
 /** Base64 can start with a slash too, but has capitals and no dot. */
 const PATH = /^(?=.+\/)(?:~|\.{0,2})\/(?:[a-z\d_-]+\/[a-z\d_/-]+|[\w/-]*\.[\w./-]+)$/;
@@ -27,7 +27,7 @@ export function secretsIn(environments: Variables[]): Secrets {
   const variables = environments.flatMap((environment) => Object.entries(environment));
   const names = new Set(variables.flatMap(([name, value = '']) => publicNames(name, value)));
   const isCommon = (value: string): boolean =>
-    value.length < SHORTEST.unique || isWord(value) || (names.has(value) && LOWER_CASE_WORDS.test(value));
+    value.length < SHORTEST.unique || isWord(value) || (names.has(value.toLowerCase()) && WORDS.test(value));
   const values = variables
     .flatMap(([name, value = '']) => [...urlPasswords(value), ...secretParts(name, value.trim())])
     // Logs are JSON, where a secret with a quote or a backslash is spelt differently.
@@ -74,7 +74,7 @@ function urlPasswords(value: string): string[] {
   });
 }
 
-/** With no dictionary at hand, a word is a few letters that can be spoken. */
+/** With no dictionary at hand, a word is a few letters of one case that can be spoken. */
 function isWord(value: string): boolean {
-  return value.length < SHORTEST.uniqueWord && /^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(value) && !/[^aeiouy]{5}/i.test(value);
+  return value.length < SHORTEST.uniqueWord && /^(?:[a-z]+|[A-Z]+)$/.test(value) && !/[^aeiouy]{5}/i.test(value);
 }

@@ -210,3 +210,8 @@ describe('of the variables', () => {
     },
   );
 });
+
+test('a password with a capital is masked everywhere, unless a variable has that word', () => {
+  const mask = createMask([{ DB_PASSWORD: 'Sunshine', POSTGRES_PASSWORD: 'Postgres' }]);
+  expect(mask('Postgres: connect("admin", "Sunshine")')).toBe('Postgres: connect("admin", "[secret]")');
+});
