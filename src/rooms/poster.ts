@@ -99,7 +99,7 @@ export class Poster {
   async #postLongPanel(posting: Posting, { code, ...panel }: Panel, parts: View[]): Promise<Delivery> {
     if (code === undefined) return this.#postParts(posting, parts, 0);
     const fileName = `${panel.kind === 'question' ? 'request' : 'text'}-${posting.id}.txt`;
-    const file = { fileName, content: Buffer.from(code), caption: 'The whole of what follows' };
+    const file = { fileName, content: Buffer.from(code), caption: 'The full text of the next message' };
     if ((await this.upload(posting, file)).refusal !== undefined) return this.#postParts(posting, parts, 0);
     const text = `${panel.text}\nIt has ${sizeWords(code)}, and is whole in the file above, \`${fileName}\`.`;
     const { result: summary = parts } = await this.#split({ ...panel, text });

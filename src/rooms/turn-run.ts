@@ -219,11 +219,15 @@ export class TurnRun {
         this.#pass({ type: 'away', away: isAway(services, journal.state) });
         return this.#pass({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
-        // The reply takes the place of its pieces.
-        this.#text = '';
         if (!services.plugins?.screens) return this.#end(event);
-        const screening = screenReply(services.plugins, journal.state, call.seat, event.text);
-        return this.#stage.outlet.later(screening.then((last) => this.#phase !== 'over' && this.#end(last)));
+        const screened = (last: AgentEvent & { type: 'finished' | 'failed' }): void => {
+          // What the middleware has judged is not kept as cut off.
+          this.#text = '';
+          if (this.#phase !== 'over') this.#end(last);
+        };
+        return this.#stage.outlet.later(
+          screenReply(services.plugins, journal.state, call.seat, event.text).then(screened),
+        );
       }
       case 'failed':
         return this.#end(event);

@@ -17,6 +17,11 @@ export function keepCutOff(draft: Draft, { n, call }: Turn, written: string): vo
   // Half a secret could not be masked. `preview` holds back half a marker.
   const text = preview(`${HARMLESS_END.test(lastWord) ? written : written.slice(0, -lastWord.length)}\n`);
   if (text === '') return;
+  // The rest of a panel must not read it before they have answered.
+  if (call.panel && draft.state.turns.some((other) => other.n !== n)) {
+    const answer = { call, turn: n, text, footer: CUT_OFF, cutOff: true };
+    return draft.change({ answers: [...(draft.floor.answers ?? []), answer] });
+  }
   draft.record({ at: draft.now, from: 'agent', name: call.seat, text, turn: n, cutOff: true });
   postReply(draft, call.seat, call.place, { markdown: text, footer: CUT_OFF });
 }

@@ -93,16 +93,18 @@ export function closePanel(draft: Draft): void {
   const { answers = [], failures = [], run } = draft.floor;
   if (answers.length + failures.length === 0) return;
   const rank = (seat: string): number => draft.state.seats.findIndex(({ name }) => name === seat);
-  for (const { call, turn, text, footer } of answers.toSorted((a, b) => rank(a.call.seat) - rank(b.call.seat))) {
-    if (call.step) noteStepReply(draft, call.seat, text);
-    draft.record({ at: draft.now, from: 'agent', name: call.seat, text, turn });
+  for (const { call, turn, text, footer, cutOff } of answers.toSorted(
+    (a, b) => rank(a.call.seat) - rank(b.call.seat),
+  )) {
+    if (call.step && !cutOff) noteStepReply(draft, call.seat, text);
+    draft.record({ at: draft.now, from: 'agent', name: call.seat, text, turn, ...(cutOff && { cutOff }) });
     postReply(draft, call.seat, call.place, { markdown: text, footer });
   }
   const why = 'The panel has answered.';
   draft.change({
     answers: null,
     failures: null,
-    run: run + answers.length,
+    run: run + answers.filter(({ cutOff }) => !cutOff).length,
     rest: 'Your turn: the panel has answered',
     why,
   });

@@ -221,6 +221,7 @@ export interface Answer {
   turn: number;
   text: string;
   footer: string;
+  cutOff?: boolean;
 }
 
 /** A failure that needs a person. */

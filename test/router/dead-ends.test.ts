@@ -80,6 +80,14 @@ describe('a turn that does not finish', () => {
     expect([...table.speaking, ...table.queue]).toEqual([]);
   });
 
+  test('on a panel is held back until the others have answered', () => {
+    const table = new Table({ topic: 'look', mode: 'panel', seats: ['claude', 'codex'] });
+    table.streamed.set(1, 'It is the parser.');
+    expect(table.fail('crashed').fail('session-lost').prompt).not.toContain('parser');
+    expect(replies(table.reply('Mine.')).map(({ markdown }) => markdown)).toEqual(['It is the parser.', 'Mine.']);
+    expect(table.entries.filter(({ cutOff }) => cutOff)).toHaveLength(1);
+  });
+
   test('is marked as cut off for the other agents', () => {
     expect(writing().command('stop').say('codex: go on').prompt).toContain('agent="claude" cut-off>\nThe cause');
   });
