@@ -61,7 +61,7 @@ test('a room is opened and a tool call approved by keyboard alone', async (t) =>
   await page.keyboard.press('Space');
   await page.keyboard.press('Enter');
 
-  await shows('.question pre', String.raw`touch a \u202e# safe`);
+  await shows('.question pre', 'touch a ⟨U+202E⟩# safe');
   await settles(() => page.title(), '(1) make a · Roomful');
   await shows('nav', /Needs you.*Needs approval/);
   t.expect(existsSync(world.file('a'))).toBe(false);
