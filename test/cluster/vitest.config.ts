@@ -11,7 +11,7 @@ const project = (name: string, include: string[], setup?: string) => ({
   },
 });
 
-// `npm test` runs the same suites on one machine, with the embedded store.
+// Other commands run the same suites on one machine, with the embedded store.
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -22,7 +22,7 @@ export default defineConfig({
         [
           'rooms/turns',
           'rooms/masking',
-          'rooms/workspaces',
+          'git/workspaces',
           'rooms/flows',
           'conformance/files',
           'conformance/edits',
