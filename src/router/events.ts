@@ -53,6 +53,7 @@ export type RoomEvent =
   | { type: 'owed'; errand: Errand }
   /** With `moved`, its thread took no posts, and it went to the room's own place. */
   | { type: 'delivered'; errand: number; message?: string; refusal?: string; moved?: boolean }
+  | { type: 'post-deleted'; post: number }
   | { type: 'card'; post: number; drawn: string };
 
 export interface Opened {

@@ -127,6 +127,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return owed(state, event.errand);
     case 'delivered':
       return delivered(state, event.errand, event.message, event.moved);
+    case 'post-deleted':
+      return { ...state, shown: state.shown.filter(({ post }) => post !== event.post) };
     case 'card':
       return { ...state, card: { post: event.post, drawn: event.drawn } };
   }

@@ -32,10 +32,11 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
 export function onPostDeleted(draft: Draft, message: string): void {
   const { shown, outbox, place } = draft.state;
   const post = shown.find((each) => each.message === message)?.post;
+  if (post === undefined || !awaitingAnswer(draft.state).some((question) => question.post === post)) return;
+  draft.emit({ type: 'post-deleted', post });
   const text = 'A question was deleted here before anyone answered it. `/room status` shows what is open.';
   const told = outbox.some((errand) => errand.op === 'post' && 'text' in errand.view && errand.view.text === text);
-  if (awaitingAnswer(draft.state).some((question) => question.post === post) && !told)
-    draft.post(place, notice(text, showButton(draft.state)), { echo: true });
+  if (!told) draft.post(place, notice(text, showButton(draft.state)), { echo: true });
 }
 
 function lossOf(state: RoomState, view: View | FileRef, failed: string, isOpen: boolean): Panel | undefined {

@@ -44,6 +44,24 @@ describe('/room status', () => {
   });
 });
 
+test('a deletion that arrives twice is said once, and so is the outcome of its question', () => {
+  const table = alone().request(command('make'));
+  table.input({ type: 'delivered', errand: lastPost(table).id, message: 'm' });
+  const notice = lastPost(table.input({ type: 'post-deleted', message: 'm' }));
+  expect(notice.view.text).toContain('A question was deleted');
+  table.input({ type: 'delivered', errand: notice.id, message: 'n' });
+  table.input({ type: 'post-deleted', message: 'm' });
+
+  table.click('Approve', table.command('status').answer.questions[0]);
+  table.input({
+    type: 'delivered',
+    errand: table.state.outbox.findLast(({ op }) => op === 'settle').id,
+    refusal: 'gone',
+  });
+  const count = (words: string) => table.posts.filter(({ text }) => text?.includes(words)).length;
+  expect([count('A question was deleted'), count('Approved by Dana')]).toEqual([1, 1]);
+});
+
 describe('a post that the platform refuses', () => {
   test('is said to be lost once, and the outcome of such a question is still told', () => {
     const table = alone().request(command('make'));
