@@ -1,6 +1,6 @@
 import type { Button } from './views.ts';
 
-const VERBS = [
+export const VERBS = [
   'approve',
   'allow',
   'turn',

@@ -79,7 +79,7 @@ export class Table {
 
   dispatch() {
     const waiting = this.state.turns.find((turn) => !turn.dispatched);
-    if (!waiting || this.state.tasks.length > 0) return;
+    if (!waiting || this.state.tasks.length > 0 || this.state.work.away) return;
     const { state, events } = decide(this.state, { type: 'ready', turn: waiting.n, version: this.version }, this.now);
     this.batches.push(JSON.parse(JSON.stringify({ at: this.now, events })));
     this.state = state;

@@ -61,7 +61,8 @@ export class Workshop extends Table {
     return this;
   }
 
-  finishTask() {
+  /** `unusual` replaces fields of the host's answer. */
+  finishTask(unusual = {}) {
     const [{ id, ...chore }] = this.state.tasks;
     const { version } = this;
     const changes = { files: 1, added: 1, removed: 0, paths: ['a.ts'] };
@@ -88,6 +89,7 @@ export class Workshop extends Table {
       inspect: { seal, approved: chore.shown?.seal === seal, copies: [] },
       commit: { commit: 'c0ffee' },
       finish: { kept: true },
+      place: { worker: 'w1', settings: this.state.settings, seats: this.state.seats },
     };
     const result = results[chore.op] ?? {
       version,
@@ -96,7 +98,7 @@ export class Workshop extends Table {
       leftOut: [],
       patches: [{ of: 'all', changes, body: '+a' }],
     };
-    return this.input({ type: 'worked', task: id, worked: { ...chore, ...result } });
+    return this.input({ type: 'worked', task: id, worked: { ...chore, ...result, ...unusual } });
   }
 
   failTask() {

@@ -1,0 +1,155 @@
+import fc from 'fast-check';
+import { parseAction } from '../../src/router/actions.ts';
+import { cardOf } from '../../src/router/card.ts';
+import { MODES } from '../../src/router/settings.ts';
+import { dana, lee, MINUTE, seat, Table } from './table.ts';
+import { BUILD, Workshop } from './workshop.ts';
+
+const TEXTS = ['go', 'go', 'a: go', 'all: go', '// hm', 'thanks', 'stop', '[NEXT: b, c]', '[NEXT: x]', '[DONE]'];
+const REPLIES = ['ok', '', '[DONE]', '[NEXT: a]', '[NEXT: all]', '[NEXT: c, Dana]', '[NEXT: human]', '[NEXT: x]'];
+const WORK_REPLIES = ['[DONE]', '[DONE]', '[DONE]', 'VERDICT: APPROVED', '[FILE: .env] [DONE]', ...REPLIES];
+const FAILURES = ['crashed', 'throttled', 'session-lost', 'context-full', 'out-of-quota', 'invalid-request', 'cut-off'];
+const COMMANDS = 'status stop pause resume resume retry skip why diff diff undo redo end'.split(' ');
+const ONE_FILE = { files: 1, paths: ['a.ts'] };
+const NO_FILE = { files: 0, paths: [] };
+const SECRET = { name: '.env', path: 'copy', held: { doubt: 'secret', source: '.env', bytes: 9 } };
+
+const pick = (items, n) => items[n % items.length];
+const running = (room) => room.state.turns.find(({ dispatched }) => dispatched);
+const ifSpeaking = (act) => (room, n) => running(room) && act(room, n, running(room).n);
+
+/** Answers the first task, now and then in a way that needs a person. */
+export function answerTask(room, n) {
+  const [{ id: task, op, confirmed }] = room.state.tasks;
+  if (n % 17 === 16) return room.input({ type: 'work-failed', task, problem: 'The disk is full.' });
+  if (['fetch', 'collect', 'discard', 'redact', 'erase'].includes(op))
+    return room.input({ type: 'task-done', task, files: op === 'collect' ? [{ file: SECRET }] : [] });
+  if (op === 'undo' && !confirmed && n % 3 > 0)
+    return room.finishTask({ result: { outcome: 'ask', seal: 's', files: ONE_FILE, edited: ONE_FILE } });
+  if (op === 'undo' && n % 5 === 0)
+    return room.finishTask({ result: { outcome: 'done', version: room.version, restored: NO_FILE, left: ONE_FILE } });
+  if (op === 'undo') room.version = `b${task}`;
+  if (op === 'push') room.pushed = room.version;
+  if (room.pushed === room.version && (op === 'offer' || op === 'diff'))
+    return room.finishTask({ branch: { stage: 'pushed', commit: 'c0ffee' } });
+  room.passes = n % 4 !== 3;
+  return room.finishTask();
+}
+
+function press(room, buttons, n) {
+  if (buttons.length === 0) return;
+  room.input({ type: 'click', action: parseAction(pick(buttons, n).action), by: pick([dana, lee], n >> 8) });
+}
+
+function buttonsInStatus(room) {
+  const { questions = [] } = room.command('status').answer;
+  return questions.flatMap(({ buttons }) => buttons).filter(({ label }) => label !== 'End');
+}
+
+/** What can happen next, each with its weight. `n` is a random number that picks the details. */
+const EVENTS = [
+  [6, (room, n) => room.say(pick(TEXTS, n), { author: pick([dana, lee], n >> 4), mentionsBot: n % 7 > 2 })],
+  [1, (room) => room.say('late', { at: room.now - 90 * MINUTE, mentionsBot: true })],
+  [
+    18,
+    ifSpeaking((room, n, turn) => {
+      if (room.version && n % 3 > 0) room.version = `a${turn}`;
+      const usage = n % 5 === 0 ? { input: 10, cached: 0, output: 10, usd: 0.6 } : undefined;
+      room.input({ type: 'finished', turn, text: pick(room.version ? WORK_REPLIES : REPLIES, n >> 4), usage });
+    }),
+  ],
+  [
+    3,
+    ifSpeaking((room, n, turn) => {
+      const failure = {
+        kind: pick([...FAILURES, 'out-of-quota', 'out-of-quota'], n),
+        message: 'it broke',
+        ...(n % 2 && { resetsAt: room.now + MINUTE }),
+      };
+      room.input({ type: 'failed', turn, failure, spares: [seat('spare')] });
+    }),
+  ],
+  [
+    3,
+    ifSpeaking((room, n, turn) => {
+      const request = {
+        kind: pick(['command', 'command', 'host'], n),
+        action: 'run',
+        detail: 'ls'.repeat(n % 2 || 3000),
+      };
+      room.input({ type: 'permission', turn, id: `p${room.batches.length}`, request });
+    }),
+  ],
+  [
+    1,
+    ifSpeaking((room, _, turn) =>
+      room.input({ type: 'click', action: { verb: 'cancel', room: 'r1', ref: turn }, by: dana }),
+    ),
+  ],
+  [6, (room, n) => room.command(pick(COMMANDS, n))],
+  [1, (room, n) => room.command('remove', { seat: pick(['a', 'b'], n) })],
+  [1, (room, n) => room.command('add', { seat: seat(pick(['a', 'b'], n)) })],
+  [1, (room, n) => room.command('export', { format: pick(['md', 'json'], n) })],
+  [2, (room, n) => room.wait(pick([1, 40, 500], n) * MINUTE)],
+  [1, (room) => room.input({ type: 'lost', turns: room.state.turns.map(({ n }) => n) })],
+  [1, (room, n) => room.state.settings.clustered && room.input({ type: 'away', away: n % 3 > 0 })],
+  [
+    1,
+    (room, n) => {
+      const said = room.entries.filter(({ from }) => from === 'person');
+      if (said.length > 0) room.input({ type: 'deleted', entry: pick(said, n) });
+    },
+  ],
+  [3, (room, n) => room.state.work.checkpoints && room.command(pick(['undo', 'undo', 'redo'], n))],
+  // The buttons of an open question, of the last private reply, of the card, and of posts that may be out of date.
+  [18, (room, n) => press(room, buttonsInStatus(room), n)],
+  [2, (room, n) => press(room, room.answer?.buttons ?? [], n)],
+  [1, (room, n) => press(room, cardOf(room.state).buttons, n)],
+  [3, (room, n) => press(room, room.posts.flatMap(({ buttons = [] }) => buttons).slice(-8), n)],
+  [1, (room, n) => press(room, [{ action: 'thread:r1:1' }, { action: 'replace:r1:1' }, { action: 'show:r1' }], n)],
+].flatMap(([weight, act]) => Array(weight).fill(act));
+
+function play(room, [event, n, host]) {
+  if (!room.state.open && host % 2) room.command('resume');
+  pick(EVENTS, event)(room, n);
+  // Mostly the host answers at once. Otherwise the next event meets its tasks.
+  for (let tasks = 0; host % 5 > 0 && room.state.tasks.length > 0 && !room.state.work.away; tasks++)
+    answerTask(room, (host >> 3) + tasks);
+}
+
+const number = fc.noBias(fc.nat(2 ** 30));
+const settings = fc.record({
+  mode: fc.constantFrom(...MODES),
+  rounds: fc.integer({ min: 1, max: 3 }),
+  maxTurns: fc.integer({ min: 1, max: 6 }),
+  listen: fc.constantFrom('everyone', 'addressed'),
+  budget: fc.constantFrom(undefined, { usd: 1 }),
+});
+const seats = ['a', 'b', seat('c', { access: 'read-only' })];
+const inWorktree = (extra) => new Workshop({ seats, remote: 'origin', mode: 'directed', ...extra });
+const inFlow = () =>
+  inWorktree({ seats: ['claude', 'codex'], topic: 'Fix it', choices: { flow: BUILD }, sandboxed: true });
+const OPENINGS = [
+  (chosen) => new Table({ ...chosen, seats }),
+  (chosen) => new Table({ ...chosen, seats }),
+  (chosen) => inWorktree(chosen),
+  () => inWorktree({ sandboxed: true }),
+  inFlow,
+  () => inFlow().answerWith('The plan.').answerWith('VERDICT: APPROVED'),
+  () => inWorktree({ clustered: true, check: undefined }),
+];
+
+/** A room of any kind, what then happens in it, and what its agents say from there on. */
+export const history = fc
+  .tuple(
+    number,
+    settings,
+    fc.array(fc.tuple(number, number, number), { maxLength: 60, size: 'max' }),
+    fc.constantFrom(...REPLIES),
+  )
+  .map(([kind, chosen, steps, lastReply]) => ({
+    open: () => pick(OPENINGS, kind)(chosen),
+    steps: steps.map((step) => (room) => play(room, step)),
+    lastReply,
+    [fc.toStringMethod]: () => JSON.stringify({ kind, chosen, steps, lastReply }),
+  }));

@@ -1,0 +1,105 @@
+import { writeFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseAction, VERBS } from '../../src/router/actions.ts';
+import { COMMANDS } from '../../src/router/command-table.ts';
+import { decide } from '../../src/router/decide.ts';
+import { applyBatch } from '../../src/router/evolve.ts';
+import { answerTask, history } from './histories.ts';
+import { dana } from './table.ts';
+
+const SAMPLE = { seed: 20_262, numRuns: 300, endOnFailure: true };
+
+function forAnyHistory(check) {
+  fc.assert(
+    fc.property(history, ({ open, steps, lastReply }) => void check(open(), steps, lastReply)),
+    SAMPLE,
+  );
+}
+
+test('the histories use every button and every command of a room to some effect', () => {
+  const { ROUTER_BATCHES, ROUTER_RUNS = SAMPLE.numRuns } = process.env;
+  const used = new Set();
+  const lines = [];
+  for (const { open, steps } of fc.sample(history, { ...SAMPLE, numRuns: Number(ROUTER_RUNS) })) {
+    const room = open();
+    const input = room.input.bind(room);
+    room.input = (given) => {
+      const before = room.batches.length;
+      input(given);
+      const { action, command } = given;
+      const onlyAnswers = ['status', 'why'].includes(command?.name) || ['thread', 'replace'].includes(action?.verb);
+      if (room.batches.length > before || (onlyAnswers && room.answer)) used.add(action?.verb ?? `/${command?.name}`);
+      if (ROUTER_BATCHES) lines.push(JSON.stringify([room.batches.slice(before), room.answer]));
+      return room;
+    };
+    for (const act of steps) act(room);
+  }
+  // For a refactoring: two commits that decide alike write the same bytes.
+  if (ROUTER_BATCHES) writeFileSync(ROUTER_BATCHES, lines.join('\n'));
+  const outsideRouter = ['start', 'run', 'agents', 'help'];
+  const commands = COMMANDS.filter(({ name }) => !outsideRouter.includes(name)).map(({ name }) => `/${name}`);
+  expect([...VERBS, ...commands].filter((name) => !used.has(name))).toEqual([]);
+});
+
+test('there are never two speakers outside a panel, and nobody speaks without a seat or in an ended room', () => {
+  forAnyHistory((table, steps) => {
+    for (const act of steps) {
+      act(table);
+      const { open, seats, settings, requests, turns } = table.state;
+      if (settings.mode !== 'panel' && !table.state.flow) expect(table.speaking.length).toBeLessThanOrEqual(1);
+      expect(table.speaking.filter((name) => !open || !seats.some((each) => each.name === name))).toEqual([]);
+      expect(requests.filter(({ turn }) => !turns.some(({ n }) => n === turn))).toEqual([]);
+    }
+  });
+});
+
+test('every run of turns ends within the cap, whatever the agents say', () => {
+  forAnyHistory((table, steps, last) => {
+    for (const act of steps) act(table);
+    const { maxTurns, mode } = table.state.settings;
+    let left = maxTurns + (mode === 'panel' ? table.state.seats.length - 1 : 0);
+    while (table.speaking.length > 0 && left-- > 0) table.reply(last);
+    expect(table.speaking).toEqual([]);
+  });
+});
+
+test('replaying the stored log gives the same state', () => {
+  forAnyHistory((table, steps) => {
+    for (const act of steps) act(table);
+    expect(table.batches.reduce(applyBatch, undefined)).toEqual(table.state);
+  });
+});
+
+test('once a room has ended, every question it asked has been collapsed', () => {
+  forAnyHistory((table, steps) => {
+    for (const act of steps) act(table);
+    table.command('end');
+    while (table.state.tasks.length > 0 && !table.state.work.away) answerTask(table, 1);
+    const { errands } = table;
+    const open = errands.filter(
+      ({ id, view }) => view?.kind === 'question' && !errands.some(({ post }) => post === id),
+    );
+    expect(open).toEqual([]);
+  });
+});
+
+test('whatever holds a room up is shown by /room status, with buttons that all work', () => {
+  forAnyHistory((table, steps) => {
+    for (const act of steps) act(table);
+    const { open, floor, requests, heldFiles, flow, work, turns, tasks } = table.state;
+    if (!open) return;
+    const { questions = [] } = table.command('status').answer;
+    const asked = [...requests, ...heldFiles, ...floor.offers, flow?.gate, work.asking, work.stranded, ...tasks];
+    const posts = [...asked, work.delivery, work.delivery?.offer].flatMap((each) => each?.post ?? []);
+    expect(questions).toHaveLength(
+      new Set(posts).size + Number(floor.hold !== undefined && floor.hold.kind !== 'wait'),
+    );
+    for (const { action } of questions.flatMap(({ buttons }) => buttons)) {
+      const needsQuiet = /^(?:commit|push|confirm|pass|revise|reject):/.test(action);
+      if (needsQuiet && turns.length + tasks.length > 0) continue;
+      const { events } = decide(table.state, { type: 'click', action: parseAction(action), by: dana }, table.now);
+      expect(events, action).not.toEqual([]);
+    }
+  });
+});
