@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { socketPath } from '../../src/web/address.ts';
-import { Client, overSocket } from '../../src/web/client.ts';
+import { ApiClient, socketTransport } from '../../src/web/client.ts';
 import { startFakeSlack } from '../../test/support/fake-slack.ts';
 import { MAIN, Machine } from '../../test/support/program.ts';
 import { toolsFolder } from '../../test/support/shop.ts';
@@ -46,7 +46,7 @@ export async function setUp(t, { chat, config, env }: Options) {
     machine,
     start: () => launch(t, [...PROFILING, MAIN, 'start'], machine.env),
     /** The control API, once it has started. */
-    api: new Client(overSocket(socketPath(machine.home))),
+    api: new ApiClient(socketTransport(socketPath(machine.home))),
     /** Dana writes in a channel. */
     say: (channel: string, text: string) => chat.say(chat.people.dana, channel, text),
   };

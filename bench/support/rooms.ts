@@ -1,11 +1,11 @@
-import type { Client } from '../../src/web/client.ts';
-import type { Receipt } from '../../src/web/shapes.ts';
+import type { ApiClient } from '../../src/web/client.ts';
+import type { PostResult } from '../../src/web/shapes.ts';
 import { times } from './figures.ts';
 
 export const QUESTION = 'Why does checkout double-charge on retry?';
 
 /** Waits until people have the floor again after a request to a local room, and returns the room's id. */
-export async function answered(api: Client, request: Promise<Receipt>) {
+export async function answered(api: ApiClient, request: Promise<PostResult>) {
   const { room, answer } = await request;
   if (!room || answer) throw new Error(`The request was refused: ${answer?.text}`);
   let { status, card } = room;

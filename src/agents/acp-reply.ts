@@ -2,22 +2,22 @@ import { z } from 'zod';
 import type { Usage } from '../router/agent.ts';
 import type { AcpToolCall } from './acp-tools.ts';
 import type { CatalogRow } from './catalog.ts';
-import type { Turn } from './driver.ts';
-import { count, tally } from './formats/format.ts';
+import type { TurnReporter } from './driver.ts';
+import { tokenCount, usageAdder } from './formats/format.ts';
 
 export const acpUsage = z.object({
-  inputTokens: count,
-  outputTokens: count,
-  thoughtTokens: count,
-  cachedReadTokens: count,
-  cachedWriteTokens: count,
+  inputTokens: tokenCount,
+  outputTokens: tokenCount,
+  thoughtTokens: tokenCount,
+  cachedReadTokens: tokenCount,
+  cachedWriteTokens: tokenCount,
 });
 
 type AcpUsage = z.infer<typeof acpUsage>;
 
 /** What an ACP agent has said and used in one turn. */
 export class AcpReply {
-  readonly turn: Turn;
+  readonly turn: TurnReporter;
   readonly calls = new Map<string, AcpToolCall>();
   readonly #row: CatalogRow;
   readonly #add: (call: Usage) => void;
@@ -29,14 +29,14 @@ export class AcpReply {
   /** Since the last tool call. */
   #restarted = false;
 
-  constructor(row: CatalogRow, turn: Turn) {
+  constructor(row: CatalogRow, turn: TurnReporter) {
     this.turn = turn;
     this.#row = row;
-    this.#add = tally(turn);
+    this.#add = usageAdder(turn);
   }
 
-  say(text: string, messageId?: string): void {
-    if (this.#row.restarts?.test(text)) return this.restart();
+  addText(text: string, messageId?: string): void {
+    if (this.#row.retryNotice?.test(text)) return this.restart();
     if (text === '' || this.#row.notice?.test(text)) return;
     this.#earlier += this.#last?.text ?? '';
     this.#last = { text, beginsMessage: !this.#last || messageId !== this.#messageId };
@@ -44,7 +44,7 @@ export class AcpReply {
     this.turn.say(text);
   }
 
-  tool(title: string): void {
+  startTool(title: string): void {
     this.#forget();
     this.#restarted = false;
     this.turn.tool(title);
@@ -62,7 +62,7 @@ export class AcpReply {
   }
 
   /** Adds the usage of one call of the model, less whatever of it an earlier turn has counted. */
-  count(usage: AcpUsage, before?: AcpUsage): void {
+  addUsage(usage: AcpUsage, before?: AcpUsage): void {
     const { inputIncludesCached, outputExcludesThoughts } = this.#row;
     const own = (key: keyof AcpUsage): number => Math.max(0, usage[key] - (before?.[key] ?? 0));
     const cached = own('cachedReadTokens');
@@ -72,7 +72,7 @@ export class AcpReply {
     this.#add({ input: Math.max(0, input), cached, output });
   }
 
-  get counted(): boolean {
+  get hasUsage(): boolean {
     return this.#counted;
   }
 
@@ -82,8 +82,8 @@ export class AcpReply {
     const { text, beginsMessage } = this.#last;
     // Words that were paid for are the model's, unless a tool call explains the cost.
     const suspect = beginsMessage && (!this.#counted || this.calls.size > 0) && this.#row.errorAsReply?.test(text);
-    if (!suspect && !this.#row.plainError?.test(text) && !(failed && text.startsWith('Error: '))) return undefined;
-    this.turn.settle(this.#earlier);
+    if (!suspect && !this.#row.definiteError?.test(text) && !(failed && text.startsWith('Error: '))) return undefined;
+    this.turn.finishMessage(this.#earlier);
     this.#forget();
     return text;
   }

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { PermissionRequest } from '../router/agent.ts';
-import { deletedFile, diffOf } from './diff.ts';
+import { deletedFileDiff, diffOf } from './diff.ts';
 import {
-  type Change,
   commandRequest,
   editRequest,
-  type Fields,
+  type FileEdit,
   fieldLines,
   shortPath,
+  type ToolFields,
   toolRequest,
   withReason,
 } from './permissions.ts';
@@ -70,7 +70,7 @@ const TEXT_FIELD = /^(?:content|file_text|(?:old|new)_?(?:str|string|text)|diff|
 const METHOD_FIELD = /^(?:replace_?all|change_all|description|instruction)$/i;
 
 /** A null changes nothing. An input's earlier fields stay, since an agent may repeat only some of what it will use. */
-export function updated(earlier: AcpToolCall | undefined, update: AcpToolCall): AcpToolCall {
+export function mergeToolCall(earlier: AcpToolCall | undefined, update: AcpToolCall): AcpToolCall {
   const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null && value !== undefined));
   const [before, after] = [earlier, update].map((call) => fields.safeParse(call?.rawInput).data);
   return {
@@ -81,7 +81,7 @@ export function updated(earlier: AcpToolCall | undefined, update: AcpToolCall): 
   };
 }
 
-export function requestOf(toolCall: AcpToolCall, cwd: string): PermissionRequest {
+export function acpRequest(toolCall: AcpToolCall, cwd: string): PermissionRequest {
   const call = sorted(toolCall);
   const isEdit = ['edit', 'delete', 'move'].includes(call.kind);
   const known = call.kind === 'execute' ? commandOf(call, cwd) : isEdit ? editOf(call, cwd) : undefined;
@@ -106,7 +106,7 @@ function sorted({ kind, title, rawInput, locations, content }: AcpToolCall): Cal
 
 function commandOf(call: Call, workspace: string): PermissionRequest | undefined {
   const { title, input, paths, diffs, notes, otherParts } = call;
-  const beside = (line: string, folder?: string | null): Fields => ({
+  const beside = (line: string, folder?: string | null): ToolFields => ({
     'other content': [...diffs, ...otherParts],
     locations: paths.filter((path) => !isNamed(workspace, path, line, folder)),
   });
@@ -165,9 +165,9 @@ function editOf(
   // Droid names the file only in the input, and Copilot gives the diff there.
   const named = entries.flatMap(([name, value]) => (PATH_FIELD.test(name) && typeof value === 'string' ? [value] : []));
   const changes = diffs.map(
-    ({ path, oldText, newText = '' }): Change => ({
+    ({ path, oldText, newText = '' }): FileEdit => ({
       path,
-      diff: kind === 'delete' && newText === '' ? deletedFile(oldText ?? '') : diffOf(oldText ?? '', newText),
+      diff: kind === 'delete' && newText === '' ? deletedFileDiff(oldText ?? '') : diffOf(oldText ?? '', newText),
     }),
   );
   const known = new Set(diffs.map(({ path }) => resolve(cwd, path)));

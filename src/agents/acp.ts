@@ -11,15 +11,15 @@ import { z } from 'zod';
 import { sleep } from '../base/clock.ts';
 import type { Failure } from '../router/agent.ts';
 import { AcpReply, acpUsage } from './acp-reply.ts';
-import { acpToolCall, requestOf, updated } from './acp-tools.ts';
-import { levelOf } from './catalog.ts';
-import type { Driver, Launch } from './driver.ts';
-import { AgentError, cutOff, type Ending, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
+import { acpRequest, acpToolCall, mergeToolCall } from './acp-tools.ts';
+import { levelOptions } from './catalog.ts';
+import type { CliDriver, DriverContext } from './driver.ts';
+import { AgentError, type CutOffReason, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from './failures.ts';
 import { areAttachments } from './permissions.ts';
-import { rowFailure } from './row-failure.ts';
+import { cliError } from './row-failure.ts';
 
 /** Version 1 of the Agent Client Protocol, with one session. */
-export function createDriver(launch: Launch): Driver {
+export function createDriver(launch: DriverContext): CliDriver {
   const { row, access, child, cwd, session, files, clock, log } = launch;
   let sessionId = '';
   let seesImages = false;
@@ -39,7 +39,7 @@ export function createDriver(launch: Launch): Driver {
       child.onMessage((message) => {
         // Updates are taken here, in the order printed, so that none can slip past the answer that follows it.
         const method = 'method' in message ? String(message.method) : '';
-        const result = row.answers && Object.hasOwn(row.answers, method) && row.answers[method];
+        const result = row.fixedAnswers && Object.hasOwn(row.fixedAnswers, method) && row.fixedAnswers[method];
         if (method === 'session/update') follow(message);
         else if (result && 'id' in message) child.send({ jsonrpc: '2.0', id: message.id, result });
         else if ('jsonrpc' in message) controller.enqueue(message as AnyMessage);
@@ -53,7 +53,7 @@ export function createDriver(launch: Launch): Driver {
 
   function follow(message: object): void {
     const params = notification.safeParse(message).data?.params;
-    if (prompted && !running && params && isWork(params.update)) return child.fail(new OutOfTurn());
+    if (prompted && !running && params && isWork(params.update)) return child.fail(new OutOfTurnError());
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
     const { update } = params;
     // Gemini marks a retry on a thought of its own, and again on the first piece of text.
@@ -61,23 +61,23 @@ export function createDriver(launch: Launch): Driver {
     if (update.sessionUpdate === 'agent_message_chunk') {
       if (update._meta?.reset) running.restart();
       // Qwen reports each call of the model here, and nothing at the end.
-      if (update._meta?.usage) running.count(update._meta.usage);
-      return running.say(update.content.text, update.messageId);
+      if (update._meta?.usage) running.addUsage(update._meta.usage);
+      return running.addText(update.content.text, update.messageId);
     }
-    running.calls.set(update.toolCallId, updated(running.calls.get(update.toolCallId), update));
+    running.calls.set(update.toolCallId, mergeToolCall(running.calls.get(update.toolCallId), update));
     ranCommand ||= update.kind === 'execute';
-    if (update.sessionUpdate === 'tool_call') running.tool(update.title ?? 'A tool');
+    if (update.sessionUpdate === 'tool_call') running.startTool(update.title ?? 'A tool');
     if (update.status !== 'completed' && update.status !== 'failed') return;
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
   }
 
   async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
-    const call = updated(running?.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
+    const call = mergeToolCall(running?.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
     const withdrawn = new Promise<void>((resolve) => withdrawals.add(resolve));
     const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
     const verdict = areAttachments(files, paths)
       ? running && { allow: true }
-      : await Promise.race([running?.turn.ask(requestOf(call, cwd)), withdrawn]);
+      : await Promise.race([running?.turn.ask(acpRequest(call, cwd)), withdrawn]);
     // The `always` options are never chosen, because they change the CLI's own settings.
     const option = verdict && options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
@@ -112,7 +112,7 @@ export function createDriver(launch: Launch): Driver {
   }
 
   async function configure(modes: LoadSessionResponse['modes']): Promise<void> {
-    const level = levelOf(row, access);
+    const level = levelOptions(row, access);
     // Some agents start in a mode that does not ask.
     const asks = access !== 'full' && modes?.availableModes.some(({ id }) => id === 'default');
     const modeId = level?.mode ?? (asks ? 'default' : undefined);
@@ -147,8 +147,8 @@ export function createDriver(launch: Launch): Driver {
           prompt: [{ type: 'text', text }, ...pictures],
         });
         const { stopReason, usage } = promptResponse.parse(response);
-        if (usage && !state.counted) state.count(usage, total);
-        if (usage && row.usageAddsUp) total = usage;
+        if (usage && !state.hasUsage) state.addUsage(usage, total);
+        if (usage && row.usageIsCumulative) total = usage;
         const failure = failureOfReply(state, { stopReason, usage });
         // Not sooner: Gemini cannot load a session whose only prompt failed.
         if (!failure || failure.kind === 'cut-off') {
@@ -158,7 +158,7 @@ export function createDriver(launch: Launch): Driver {
         if (failure) throw new AgentError(failure);
       } catch (error) {
         if (error instanceof RequestError) state.takeError(true);
-        throw rowFailure(row, failureIn(error), known);
+        throw cliError(row, failureIn(error), known);
       } finally {
         running = undefined;
         withdrawals.clear();
@@ -200,12 +200,12 @@ function isWork(update: z.infer<typeof notification>['params']['update']): boole
 
 const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
 
-const ENDINGS: Record<string, Ending> = { max_tokens: 'length', max_turn_requests: 'steps', refusal: 'filter' };
+const ENDINGS: Record<string, CutOffReason> = { max_tokens: 'length', max_turn_requests: 'steps', refusal: 'filter' };
 
 function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof promptResponse>): Failure | undefined {
   const error = reply.takeError(false);
   const spoke = reply.turn.text !== '';
-  if (error) return unlessUnanswered({ kind: kindOf(error), message: error }, spoke);
+  if (error) return refusedIfSilent({ kind: classifyError(error), message: error }, spoke);
   if (stopReason === 'end_turn') {
     if (!reply.gaveUp(usage)) return undefined;
     const message = 'The model gave no usable answer, also when it was asked again. A content filter can cause that.';
@@ -217,7 +217,7 @@ function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof p
   if (!spoke && !Object.hasOwn(ENDINGS, stopReason)) return { kind: 'crashed', message: silent };
   // The protocol has a refused prompt dropped from the session, and Gemini drops a cancelled one.
   const promptKept = stopReason === 'max_tokens' || stopReason === 'max_turn_requests';
-  return unlessUnanswered({ ...cutOff(ENDINGS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
+  return refusedIfSilent({ ...cutOff(ENDINGS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
 }
 
 const errorData = z.object({ details: z.string() });
@@ -228,5 +228,5 @@ function failureIn(error: unknown): Failure {
   const details = errorData.safeParse(error.data).data?.details ?? (error.data ? JSON.stringify(error.data) : '');
   const message = details ? `${error.message}: ${details}` : error.message;
   // Gemini uses the HTTP status as the code.
-  return { kind: error.code === AUTH_REQUIRED ? 'logged-out' : kindOf(message, error.code), message };
+  return { kind: error.code === AUTH_REQUIRED ? 'logged-out' : classifyError(message, error.code), message };
 }

@@ -3,16 +3,16 @@ import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import type { Turn } from './driver.ts';
-import { type Endpoint, endpointOf } from './endpoint.ts';
-import { AgentError, cutOff, kindOf, unlessUnanswered } from './failures.ts';
+import type { TurnReporter } from './driver.ts';
+import { type ApiEndpoint, endpointOf } from './endpoint.ts';
+import { AgentError, classifyError, cutOff, refusedIfSilent } from './failures.ts';
 
 /** One streamed chat completion, with no tools and no memory. Resolves when the reply is complete. */
 export async function callApi(
   agent: AgentConfig,
   env: NodeJS.ProcessEnv,
   prompt: string,
-  turn: Turn,
+  turn: TurnReporter,
   signal: AbortSignal,
 ): Promise<void> {
   const endpoint = endpointOf(agent, env);
@@ -61,7 +61,7 @@ export async function callApi(
   if (!ending)
     throw new Error(`${endpoint.url} ${spoke ? 'broke off its reply' : 'did not stream a chat completion'}.`);
   if (NATURAL_END.test(ending)) return;
-  if (ending === 'content_filter') throw new AgentError(unlessUnanswered(cutOff('filter', ending), spoke));
+  if (ending === 'content_filter') throw new AgentError(refusedIfSilent(cutOff('filter', ending), spoke));
   const fix = ending === 'length' ? `Raise \`agents.${agent.name}.max_tokens\`.` : undefined;
   if (spoke) throw new AgentError({ ...cutOff(ending === 'length' ? 'length' : 'other', ending), fix });
   throw new AgentError({ kind: 'crashed', message: `The model stopped without a reply (${ending}).`, fix });
@@ -94,7 +94,7 @@ const chunk = z.object({
 });
 
 /** Sends headers of its own, since the client adds any from `OPENAI_*` variables, and follows no redirect. */
-function transport({ key }: Endpoint, unparsed: { bytes: number }): typeof fetch {
+function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fetch {
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
   return async (url, init) => {
     const response = await fetch(url, { ...init, headers, redirect: 'error' });
@@ -109,7 +109,7 @@ function transport({ key }: Endpoint, unparsed: { bytes: number }): typeof fetch
   };
 }
 
-function failureIn(error: unknown, { url, keyFix }: Endpoint): Failure {
+function failureIn(error: unknown, { url, keyFix }: ApiEndpoint): Failure {
   if (error instanceof APIConnectionError) {
     return { kind: 'crashed', message: `Could not reach ${url}: ${rootCause(error)}` };
   }
@@ -117,7 +117,7 @@ function failureIn(error: unknown, { url, keyFix }: Endpoint): Failure {
     return { kind: 'crashed', message: `Could not read the reply from ${url}: ${rootCause(error)}` };
   }
   // An error in mid-stream has no status, though some servers give one as its code.
-  const kind = kindOf(`${error.type} ${error.code} ${error.message}`, error.status ?? Number(error.code));
+  const kind = classifyError(`${error.type} ${error.code} ${error.message}`, error.status ?? Number(error.code));
   return { kind, message: error.message, ...(kind === 'logged-out' && { fix: keyFix }) };
 }
 

@@ -2,7 +2,7 @@ import { ACCESS_LEVELS, type Access } from '../router/agent.ts';
 import { ACP_CLIS } from './catalog/acp-clis.ts';
 import { EXEC_CLIS } from './catalog/exec-clis.ts';
 import { MAIN_CLIS } from './catalog/main-clis.ts';
-import type { CatalogRow, Level } from './catalog/row.ts';
+import type { CatalogRow, LevelOptions } from './catalog/row.ts';
 
 export type { CatalogRow };
 
@@ -27,38 +27,38 @@ export const CLI_TYPES: readonly string[] = AGENT_TYPES.filter((type) => CATALOG
 export const MAIN_TYPES: readonly string[] = Object.keys(MAIN_CLIS);
 
 /** Those that can take a seat with no config: they need no `model` or `access`, and can be asked if they work. */
-export const FOUND_TYPES: readonly string[] = CLI_TYPES.filter((type) => {
-  const { driver, statusArgs } = rowOf(type);
-  return !needsModel(type) && levelFor(type, 'ask') && (driver !== 'exec' || statusArgs);
+export const AUTO_DETECTED_TYPES: readonly string[] = CLI_TYPES.filter((type) => {
+  const { driver, statusArgs } = catalogRow(type);
+  return !needsModel(type) && supportedAccess(type, 'ask') && (driver !== 'exec' || statusArgs);
 });
 
 /** A type that is not in the catalog is a plugin's. */
-export function rowOf(type: string): CatalogRow {
+export function catalogRow(type: string): CatalogRow {
   return (Object.hasOwn(CATALOG, type) && CATALOG[type]) || { driver: 'plugin', args: [] };
 }
 
 /** Whether it does as it likes, so that it cannot take a turn stricter than the access it declares. */
-export function isUnchecked(type: string): boolean {
-  return type === 'exec' || rowOf(type).driver === 'plugin';
+export function ignoresAccess(type: string): boolean {
+  return type === 'exec' || catalogRow(type).driver === 'plugin';
 }
 
 /** The level that a type runs at when asked for this one: the same, the next stricter one it has, or none. */
-export function levelFor(type: string, wanted: Access): Access | undefined {
-  const row = rowOf(type);
+export function supportedAccess(type: string, wanted: Access): Access | undefined {
+  const row = catalogRow(type);
   const within = ACCESS_LEVELS.slice(0, ACCESS_LEVELS.indexOf(wanted) + 1);
-  return within.findLast((level) => !row.levels || levelOf(row, level));
+  return within.findLast((level) => !row.levels || levelOptions(row, level));
 }
 
 /** At `auto`, Roomful allows each request itself. A CLI that cannot ask runs as at `full`, and the sandbox holds it. */
-export function levelOf({ levels }: CatalogRow, access: Access): Level | undefined {
+export function levelOptions({ levels }: CatalogRow, access: Access): LevelOptions | undefined {
   return levels?.[access] ?? (access === 'auto' ? (levels?.edit ?? levels?.full) : undefined);
 }
 
 export function needsModel(type: string): boolean {
-  return rowOf(type).args.includes('{model}');
+  return catalogRow(type).args.includes('{model}');
 }
 
 /** Whether one process serves many turns. */
 export function staysAlive(type: string): boolean {
-  return !['exec', 'api', 'plugin'].includes(rowOf(type).driver);
+  return !['exec', 'api', 'plugin'].includes(catalogRow(type).driver);
 }

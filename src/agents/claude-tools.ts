@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { PermissionRequest } from '../router/agent.ts';
 import { hostRequest } from '../router/permissions.ts';
-import { replacementOf, wholeFile } from './diff.ts';
+import { replacementDiff, wholeFileDiff } from './diff.ts';
 import { commandRequest, editRequest, shortPath, toolRequest, withReason } from './permissions.ts';
 
 type Input = Record<string, unknown>;
@@ -13,7 +13,7 @@ const edit = replacement.extend({ file_path: z.string() }).loose();
 const multiEdit = z.looseObject({ file_path: z.string(), edits: z.array(replacement.strict()) });
 const notebookEdit = z.looseObject({ notebook_path: z.string() });
 
-export function titleOf(name: string, input: Input, cwd: string): string {
+export function claudeToolTitle(name: string, input: Input, cwd: string): string {
   if (name === 'Bash') return textOf(input.command);
   const path = textOf(input.file_path ?? input.notebook_path);
   const subject = path ? shortPath(cwd, path) : textOf(input.pattern ?? input.url ?? input.query ?? input.description);
@@ -21,7 +21,7 @@ export function titleOf(name: string, input: Input, cwd: string): string {
 }
 
 /** A tool that is unknown, or whose input is not as expected, is shown with all of its input. */
-export function requestOf(name: string, input: Input, cwd: string): PermissionRequest {
+export function claudeRequest(name: string, input: Input, cwd: string): PermissionRequest {
   return knownRequest(name, input, cwd) ?? toolRequest(name, input);
 }
 
@@ -39,7 +39,7 @@ function knownRequest(name: string, input: Input, cwd: string): PermissionReques
       return hostRequest(textOf(input.host));
     case 'Write':
       return read(write, ({ file_path: path, content, ...rest }) =>
-        editRequest(cwd, [{ path, diff: wholeFile(content) }], rest),
+        editRequest(cwd, [{ path, diff: wholeFileDiff(content) }], rest),
       );
     case 'Edit':
       return read(edit, ({ file_path: path, old_string, new_string, replace_all, ...rest }) =>
@@ -59,7 +59,7 @@ function knownRequest(name: string, input: Input, cwd: string): PermissionReques
 }
 
 function diffFor({ old_string, new_string, replace_all = false }: z.infer<typeof replacement>): string {
-  return replacementOf(old_string, new_string, replace_all);
+  return replacementDiff(old_string, new_string, replace_all);
 }
 
 function textOf(value: unknown): string {

@@ -2,7 +2,7 @@ import type { Usage } from '../router/agent.ts';
 import type { ClaudeResult, ClaudeTokens } from './claude-messages.ts';
 
 /** `total_cost_usd` is a running total that a crash resets, so it is never used. */
-export function usageIn({ usage, model_usage_since_last_result: byModel }: ClaudeResult): Usage | undefined {
+export function usageOfResult({ usage, model_usage_since_last_result: byModel }: ClaudeResult): Usage | undefined {
   const models = Object.values(byModel ?? {});
   const sum = (pick: (model: (typeof models)[number]) => number): number =>
     models.reduce((total, model) => total + pick(model), 0);
@@ -14,16 +14,16 @@ export function usageIn({ usage, model_usage_since_last_result: byModel }: Claud
       ...(models.every((model) => model.costUSD !== undefined) && { usd: sum((model) => model.costUSD ?? 0) }),
     };
   }
-  return usage?.output_tokens ? tokensIn(usage) : undefined;
+  return usage?.output_tokens ? usageOfTokens(usage) : undefined;
 }
 
-export function tokensIn(tokens: ClaudeTokens): Usage {
+export function usageOfTokens(tokens: ClaudeTokens): Usage {
   const input = tokens.input_tokens + tokens.cache_creation_input_tokens;
   return { input, cached: tokens.cache_read_input_tokens, output: tokens.output_tokens };
 }
 
 /** The sum has a price only if both parts have one. */
-export function plus(a: Usage | undefined, b: Usage): Usage {
+export function addUsage(a: Usage | undefined, b: Usage): Usage {
   if (!a) return b;
   const usd = a.usd !== undefined && b.usd !== undefined && { usd: a.usd + b.usd };
   return { input: a.input + b.input, cached: a.cached + b.cached, output: a.output + b.output, ...usd };

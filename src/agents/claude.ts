@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import type { Failure, Usage } from '../router/agent.ts';
 import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './claude-messages.ts';
-import { requestOf, titleOf } from './claude-tools.ts';
-import { plus, tokensIn, usageIn } from './claude-usage.ts';
-import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, cutOff, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
+import { claudeRequest, claudeToolTitle } from './claude-tools.ts';
+import { addUsage, usageOfResult, usageOfTokens } from './claude-usage.ts';
+import type { CliDriver, DriverContext, TurnReporter } from './driver.ts';
+import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from './failures.ts';
 
 /** Claude Code's stream-json, kept alive between turns. */
-export function createDriver({ child, cwd, log }: Launch): Driver {
+export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
   let running: Running | undefined;
 
   child.onMessage((raw) => {
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
-    else if (!running && isWork(message)) child.fail(new OutOfTurn());
+    else if (!running && isWork(message)) child.fail(new OutOfTurnError());
     else if (message.type === 'control_request') answer(message).catch((error) => child.fail(error));
     else if (running) follow(message, running);
     // A session that cannot be resumed is reported before any prompt.
@@ -39,7 +39,7 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         if (!message.parent_tool_use_id) turn.say(message.event.delta?.text ?? '');
         if (!message.event.usage) return;
         // A turn that is stopped never gets its result, and has still used these.
-        state.soFar = plus(state.soFar, tokensIn(message.event.usage));
+        state.soFar = addUsage(state.soFar, usageOfTokens(message.event.usage));
         turn.usage(state.soFar);
         return;
       case 'assistant':
@@ -47,8 +47,8 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         if (!message.parent_tool_use_id) state.error = message.error ?? undefined;
         if (message.error) return;
         for (const block of message.message.content) {
-          if (block.type === 'tool_use') turn.tool(titleOf(block.name, block.input, cwd));
-          if (block.type === 'text' && !message.parent_tool_use_id) turn.settle(block.text);
+          if (block.type === 'tool_use') turn.tool(claudeToolTitle(block.name, block.input, cwd));
+          if (block.type === 'text' && !message.parent_tool_use_id) turn.finishMessage(block.text);
         }
         return;
       case 'rate_limit_event': {
@@ -57,14 +57,14 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
         return;
       }
       case 'result': {
-        const usage = usageIn(message);
+        const usage = usageOfResult(message);
         if (usage) {
-          state.billed = plus(state.billed, usage);
+          state.billed = addUsage(state.billed, usage);
           state.soFar = state.billed;
           turn.usage(state.billed);
         }
         // Steering that found no tool call to follow gets a round of its own, which belongs to this turn.
-        if (state.offers.size > 0) return turn.pause();
+        if (state.offers.size > 0) return turn.breakParagraph();
         running = undefined;
         const failed = message.is_error || state.error || endingOf(message);
         return failed ? state.reject(new AgentError(failureIn(message, state))) : state.resolve();
@@ -78,7 +78,7 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
       child.send({ type: 'control_response', response: { request_id, ...response } });
     // Any request left unanswered would hang the turn.
     if (request.subtype !== 'can_use_tool' || !running) return respond({ subtype: 'error', error: 'Not supported.' });
-    const verdict = await running.turn.ask(requestOf(request.tool_name, request.input, cwd));
+    const verdict = await running.turn.ask(claudeRequest(request.tool_name, request.input, cwd));
     respond({
       subtype: 'success',
       response: verdict.allow
@@ -120,7 +120,7 @@ export function createDriver({ child, cwd, log }: Launch): Driver {
 }
 
 interface Running {
-  turn: Turn;
+  turn: TurnReporter;
   resolve: () => void;
   reject: (error: AgentError) => void;
   /** The ids of steering messages that Claude has yet to take up, by their uuid. */
@@ -157,8 +157,8 @@ function failureIn(result: ClaudeResult, { begun, error, resetsAt, turn }: Parti
   if (error === 'max_output_tokens') return { kind: 'cut-off', message, promptKept };
   // It takes a prompt that was refused out of the session.
   if (result.stop_reason === 'refusal')
-    return unlessUnanswered({ ...cutOff('filter', 'refusal'), promptKept: false }, Boolean(turn?.text));
-  const kind = kindOf(message, result.api_error_status);
+    return refusedIfSilent({ ...cutOff('filter', 'refusal'), promptKept: false }, Boolean(turn?.text));
+  const kind = classifyError(message, result.api_error_status);
   if (kind === 'crashed' && error === 'invalid_request' && !result.api_error_status)
     return { kind: 'invalid-request', message, promptKept };
   return { ...((!error && endingOf(result)) || { kind, message }), promptKept };

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeF
 import { basename, dirname, join, resolve } from 'node:path';
 import { userHome } from '../base/paths.ts';
 import type { AgentConfig } from './agent.ts';
-import { rowOf } from './catalog.ts';
+import { catalogRow } from './catalog.ts';
 
 /** A CLI's own folder, such as ~/.codex. Each seat gets one of its own, so that no history crosses rooms. */
 export interface CliFolder {
@@ -35,7 +35,7 @@ export interface FolderOptions {
 }
 
 /** Makes a seat's folder anew around its sessions, so that nothing that an agent wrote there sets up the next process. */
-export function fillFolder(folder: CliFolder, { from, to, login, confined, files }: FolderOptions): void {
+export function rebuildFolder(folder: CliFolder, { from, to, login, confined, files }: FolderOptions): void {
   mkdirSync(to, { recursive: true, mode: 0o700 });
   for (const name of readdirSync(to)) {
     if (!folder.sessions.test(name)) rmSync(join(to, name), { recursive: true, force: true });
@@ -72,8 +72,8 @@ export function folderVariable({ variable, variableNamesHome, path }: CliFolder,
 }
 
 /** Where `roomful login` keeps an agent's login. Agents of one type share it, unless `env` names a folder apart. */
-export function loginsOf({ name, type, env }: AgentConfig, home: string): string {
-  const { command, folders = [] } = rowOf(type);
+export function loginFolder({ name, type, env }: AgentConfig, home: string): string {
+  const { command, folders = [] } = catalogRow(type);
   const isApart = !command || folders.some(({ variable }) => variable && env[variable]);
   return join(home, 'logins', isApart ? `${type}.${name}` : type);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Child } from '../process/child.ts';
-import { AgentError, kindOf } from './failures.ts';
+import { AgentError, classifyError } from './failures.ts';
 
 export interface RpcHandlers {
   notification(method: string, params: unknown): void;
@@ -17,7 +17,7 @@ export function connectRpc(child: Child, handlers: RpcHandlers): (method: string
     const { id, method, params, result, error } = envelope.safeParse(raw).data ?? {};
     // The server numbers its own requests, so only `method` tells them from answers.
     if (method === undefined) {
-      if (error) calls.get(id)?.reject(new AgentError({ kind: kindOf(error.message), message: error.message }));
+      if (error) calls.get(id)?.reject(new AgentError({ kind: classifyError(error.message), message: error.message }));
       else calls.get(id)?.resolve(result);
       calls.delete(id);
     } else if (id === undefined) {

@@ -1,12 +1,12 @@
 import type { PermissionRequest } from '../router/agent.ts';
 import { type CodexChange, codexApproval } from './codex-messages.ts';
-import { deletedFile, wholeFile } from './diff.ts';
+import { deletedFileDiff, wholeFileDiff } from './diff.ts';
 import {
-  type Change,
   commandRequest,
   editRequest,
-  type Fields,
+  type FileEdit,
   pathInLine,
+  type ToolFields,
   toolRequest,
   withReason,
 } from './permissions.ts';
@@ -23,7 +23,7 @@ const BOOKKEEPING = new Set([
   'proposedNetworkPolicyAmendments',
 ]);
 
-export function requestOf(
+export function codexRequest(
   method: string,
   params: unknown,
   announced: Map<string, CodexChange[]>,
@@ -42,16 +42,16 @@ export function requestOf(
   return toolRequest(method, { kind, command, reason, grantRoot, network, changes, cwd: elsewhere, ...rest });
 }
 
-function withoutBookkeeping(fields: Fields): Fields {
+function withoutBookkeeping(fields: ToolFields): ToolFields {
   const matters = ([name, value]: [string, unknown]): boolean =>
     value !== null && !BOOKKEEPING.has(name) && !(name === 'environmentId' && value === 'local');
   return Object.fromEntries(Object.entries(fields).filter(matters));
 }
 
 /** For a file that is added or deleted, `diff` is its bare content. */
-function describeChange({ path, kind, diff }: CodexChange, cwd: string): Change[] {
-  if (kind.type === 'add') return [{ path, diff: wholeFile(diff) }];
-  if (kind.type === 'delete') return [{ path, diff: deletedFile(diff) }];
+function describeChange({ path, kind, diff }: CodexChange, cwd: string): FileEdit[] {
+  if (kind.type === 'add') return [{ path, diff: wholeFileDiff(diff) }];
+  if (kind.type === 'delete') return [{ path, diff: deletedFileDiff(diff) }];
   const change = { path, diff: kind.type === 'update' ? diff : `@@ ${kind.type} @@\n${diff}` };
   if (!kind.move_path) return [change];
   return [change, { path: kind.move_path, diff: `@@ moved here from ${pathInLine(cwd, path)} @@` }];

@@ -10,13 +10,13 @@ import {
   codexThread,
 } from './codex-messages.ts';
 import { connectRpc } from './codex-rpc.ts';
-import { requestOf } from './codex-tools.ts';
-import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, cutOff, kindOf, OutOfTurn, unlessUnanswered } from './failures.ts';
+import { codexRequest } from './codex-tools.ts';
+import type { CliDriver, DriverContext, TurnReporter } from './driver.ts';
+import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from './failures.ts';
 import { shortPath } from './permissions.ts';
 
 /** `codex app-server`, with one thread. */
-export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: Launch): Driver {
+export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: DriverContext): CliDriver {
   const level = levelOf(access, confinement.kind);
   let threadId = '';
   let running: Running | undefined;
@@ -34,7 +34,7 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       }
       if (note.method === 'turn/started') busy.add(note.threadId);
       if (note.method === 'turn/completed') busy.delete(note.threadId);
-      if (!running && busy.size > 0) return child.fail(new OutOfTurn());
+      if (!running && busy.size > 0) return child.fail(new OutOfTurnError());
       if ('threadId' in note && note.threadId !== threadId) return;
       if (note.method === 'thread/tokenUsage/updated') {
         total = note.tokenUsage.total;
@@ -43,7 +43,7 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
     },
     async request(method, params) {
       if (!APPROVALS.includes(method)) return REFUSALS[method];
-      const verdict = await running?.turn.ask(requestOf(method, params, running.changes, cwd));
+      const verdict = await running?.turn.ask(codexRequest(method, params, running.changes, cwd));
       return { decision: verdict?.allow ? 'accept' : 'decline' };
     },
   });
@@ -76,8 +76,8 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       case 'item/completed':
         if (note.item.type === 'commandExecution') turn.toolOutput(note.item.aggregatedOutput ?? '');
         if (note.item.type !== 'agentMessage') return;
-        turn.settle(note.item.text);
-        return turn.pause();
+        turn.finishMessage(note.item.text);
+        return turn.breakParagraph();
       case 'account/rateLimits/updated': {
         const spent = Object.values(note.rateLimits).filter((limit) => limit && limit.usedPercent >= 100);
         state.resetsAt = Math.max(0, ...spent.map((limit) => limit?.resetsAt ?? 0)) * 1000 || undefined;
@@ -86,7 +86,7 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       case 'turn/completed': {
         running = undefined;
         // The reply is heard first.
-        if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurn()));
+        if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurnError()));
         if (note.turn.status === 'completed') return state.resolve();
         const { status, error } = note.turn;
         const stopped = { ...cutOff('other', status), promptKept: state.promptKept };
@@ -155,7 +155,7 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
 }
 
 interface Running {
-  turn: Turn;
+  turn: TurnReporter;
   resolve: () => void;
   reject: (error: AgentError) => void;
   id?: string;
@@ -218,10 +218,10 @@ const NO_TOKENS: CodexTokens = { inputTokens: 0, cachedInputTokens: 0, outputTok
 function failureIn({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt, turn }: Running): Failure {
   const kind =
     typeof info === 'string'
-      ? (KINDS[info] ?? kindOf(message, info === 'badRequest' ? 400 : undefined))
-      : kindOf(message, Object.values(info ?? {})[0]?.httpStatusCode);
+      ? (KINDS[info] ?? classifyError(message, info === 'badRequest' ? 400 : undefined))
+      : classifyError(message, Object.values(info ?? {})[0]?.httpStatusCode);
   const failure = { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
-  return unlessUnanswered(failure, turn.text !== '');
+  return refusedIfSilent(failure, turn.text !== '');
 }
 
 function usageBetween(before: CodexTokens, after: CodexTokens): Usage {

@@ -1,5 +1,5 @@
-import { isReading } from './reading-commands.ts';
-import { type Argument, simpleCommands } from './shell-line.ts';
+import { isReadOnlyCommand } from './reading-commands.ts';
+import { type ShellWord, simpleCommands } from './shell-line.ts';
 
 const SYSTEM_SHELL = /^(?:\/bin\/|\/usr\/bin\/)?(?:ba|z)?sh$/;
 const RULE_WORD = /^[\p{L}\p{N}_./,:@%+-][\p{L}\p{M}\p{N}_./,:@%+=~-]*$/u;
@@ -7,7 +7,7 @@ const CHANGES_FOLDER = new Set(['cd', 'chdir', 'popd', 'pushd']);
 const EXPECTED = 'must be one command, such as "npm test" or "ls *".';
 
 /** Whether a line does nothing but run commands that match a rule or, with `reading`, only read. */
-export async function isAllowed(
+export async function isCommandAllowed(
   command: string,
   rules: readonly string[],
   options: { reading: boolean },
@@ -20,7 +20,7 @@ export async function isAllowed(
   const valid = rules.filter((rule) => ruleProblem(rule) === undefined).map(wordsOf);
   // A rule may allow `cd`, but git in another folder may read a config that an agent wrote.
   const reading = options.reading && !commands.some(([program]) => CHANGES_FOLDER.has(program?.value ?? ''));
-  return commands.every((words) => valid.some((rule) => matches(rule, words)) || (reading && isReading(words)));
+  return commands.every((words) => valid.some((rule) => matches(rule, words)) || (reading && isReadOnlyCommand(words)));
 }
 
 /**
@@ -41,14 +41,14 @@ export function ruleProblem(rule: string): string | undefined {
 }
 
 /** Codex sends every command as `/bin/bash -lc 'LINE'`. */
-function wrappedLine([words = [], ...others]: Argument[][]): string | undefined {
+function wrappedLine([words = [], ...others]: ShellWord[][]): string | undefined {
   if (others.length > 0 || words.length !== 3 || words.some(({ isPattern }) => isPattern)) return undefined;
   const [shell = '', flags = '', line] = words.map(({ value }) => value);
   return SYSTEM_SHELL.test(shell) && /^-l?c$/.test(flags) ? line : undefined;
 }
 
 /** A rule's fixed words hold no pattern character, so only its `*` can match a pattern. */
-function matches(rule: string[], words: Argument[]): boolean {
+function matches(rule: string[], words: ShellWord[]): boolean {
   const isOpen = rule.at(-1) === '*';
   const fixed = isOpen ? rule.slice(0, -1) : rule;
   return (isOpen || words.length === fixed.length) && fixed.every((word, index) => words[index]?.value === word);

@@ -16,18 +16,18 @@ export function diffOf(before: string, after: string): string {
 }
 
 /** For a text that is replaced somewhere in a file, where line numbers are unknown and its end is not the file's. */
-export function replacementOf(before: string, after: string, everywhere: boolean): string {
+export function replacementDiff(before: string, after: string, everywhere: boolean): string {
   const hunks = hunksOf(`${before}\n`, `${after}\n`).map(
     ({ oldStart, lines }) => `${oldStart > 1 ? `@@ from its line ${oldStart} @@\n` : ''}${lines.join('\n')}`,
   );
   return [`@@ ${everywhere ? 'every' : 'one'} occurrence @@`, ...hunks].join('\n');
 }
 
-export function wholeFile(content: string): string {
+export function wholeFileDiff(content: string): string {
   return ['@@ the whole file @@', ...marked('+', linesOf(content))].join('\n');
 }
 
-export function deletedFile(content: string): string {
+export function deletedFileDiff(content: string): string {
   return ['@@ deleted @@', ...marked('-', linesOf(content))].join('\n');
 }
 

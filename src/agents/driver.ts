@@ -4,12 +4,12 @@ import type { Child } from '../process/child.ts';
 import type { Access, PermissionRequest, Usage } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
 import type { CatalogRow } from './catalog.ts';
-import type { Verdict } from './permissions.ts';
+import type { PermissionDecision } from './permissions.ts';
 import type { Confinement } from './protection.ts';
-import type { Filled } from './template.ts';
+import type { FilledTemplate } from './template.ts';
 
 /** A process that has just started, and what it was started for. */
-export interface Launch {
+export interface DriverContext {
   agent: AgentConfig;
   row: CatalogRow;
   access: Access;
@@ -19,7 +19,7 @@ export interface Launch {
   /** The folder of the room's attachments. */
   files?: string;
   /** The template of a command that runs for one turn. */
-  filled?: Filled;
+  template?: FilledTemplate;
   /** The process's variables. */
   env: Record<string, string>;
   child: Child;
@@ -27,7 +27,7 @@ export interface Launch {
   log: Logger;
 }
 
-export interface Image {
+export interface PromptImage {
   path: string;
   mediaType: string;
   /** In base64. */
@@ -35,7 +35,7 @@ export interface Image {
 }
 
 /** Where a driver reports a running turn. */
-export interface Turn {
+export interface TurnReporter {
   /** The reply so far. */
   readonly text: string;
   /** The session that has been reported. */
@@ -43,11 +43,11 @@ export interface Turn {
   /** More of the message being written. */
   say(text: string): void;
   /** The whole of that message, which overrules its pieces. */
-  settle(text: string): void;
+  finishMessage(text: string): void;
   /** The CLI has given up that message, and asks its model again. Whatever comes next replaces it. */
   restart(): void;
   /** What is said next starts a new paragraph. */
-  pause(): void;
+  breakParagraph(): void;
   tool(title: string): void;
   /** What a tool printed, which shows what the sandbox refused. */
   toolOutput(text: string): void;
@@ -58,7 +58,7 @@ export interface Turn {
   /** A sign of life that is no part of the reply. */
   alive(): void;
   /** Never resolves once the turn has been stopped. */
-  ask(request: PermissionRequest): Promise<Verdict>;
+  ask(request: PermissionRequest): Promise<PermissionDecision>;
 }
 
 /**
@@ -66,13 +66,13 @@ export interface Turn {
  * `child.broken`, and ends the process after any turn that did not finish, so a driver never has to recover.
  * Work that it sees between turns fails the child with `OutOfTurn`.
  */
-export interface Driver {
+export interface CliDriver {
   /** Does the handshake. It spends no tokens. */
   open(): Promise<void>;
   /** Known once it is open. Unless it says yes, `run` is given no images. */
   seesImages?(): boolean;
   /** Resolves when the reply is complete. */
-  run(prompt: string, turn: Turn, images: Image[]): Promise<void>;
+  run(prompt: string, turn: TurnReporter, images: PromptImage[]): Promise<void>;
   /** Whether a turn may have left work running inside the process itself, which must then not be kept. */
   mayHideWork?(): boolean;
   /** Offers text to the running turn. Either the turn hears `steered` before it ends, or the model never sees it. */

@@ -1,7 +1,7 @@
 import type { AgentConfig } from './agent.ts';
 import { AgentError } from './failures.ts';
 
-export interface Endpoint {
+export interface ApiEndpoint {
   url: string;
   isOpenAi: boolean;
   key?: string;
@@ -12,7 +12,7 @@ export interface Endpoint {
 const OPENAI = 'https://api.openai.com';
 
 /** Where an `api` agent's requests go. Only OpenAI gets `OPENAI_API_KEY` unless the config names it. */
-export function endpointOf(agent: AgentConfig, env: NodeJS.ProcessEnv): Endpoint {
+export function endpointOf(agent: AgentConfig, env: NodeJS.ProcessEnv): ApiEndpoint {
   const url = agent.baseUrl ?? `${OPENAI}/v1`;
   const isOpenAi = new URL(url).origin === OPENAI;
   const variable = agent.apiKeyEnv ?? (isOpenAi ? 'OPENAI_API_KEY' : undefined);

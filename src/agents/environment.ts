@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from '../base/env-file.ts';
-import { ordinaryVariables, variablesMatching } from '../process/environment.ts';
+import { baseVariables, variablesMatching } from '../process/environment.ts';
 import type { CatalogRow } from './catalog.ts';
 
 /** The part of the bot's environment that a CLI may see. */
-export function inheritedBy(row: CatalogRow, env: NodeJS.ProcessEnv): Record<string, string> {
+export function inheritedVariables(row: CatalogRow, env: NodeJS.ProcessEnv): Record<string, string> {
   const switched = Object.entries(row.variablesIf ?? {}).flatMap(([name, pattern]) => (env[name] ? [pattern] : []));
   const all = { ...savedFor(row, env), ...env };
-  return { ...ordinaryVariables(all), ...variablesMatching(all, [row.variables, ...switched]) };
+  return { ...baseVariables(all), ...variablesMatching(all, [row.variables, ...switched]) };
 }
 
 /** The URLs that variables such as `OPENAI_BASE_URL`, or an agent's arguments, name. */

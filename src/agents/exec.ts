@@ -1,17 +1,17 @@
 import { sleep } from '../base/clock.ts';
-import type { Driver, Launch, Turn } from './driver.ts';
-import { AgentError, kindOf, unlessUnanswered } from './failures.ts';
-import { answersIn, cutOffIn } from './formats/aider.ts';
+import type { CliDriver, DriverContext, TurnReporter } from './driver.ts';
+import { AgentError, classifyError, refusedIfSilent } from './failures.ts';
+import { aiderCutOff, aiderReply } from './formats/aider.ts';
 import { amp } from './formats/amp.ts';
 import { antigravity } from './formats/antigravity.ts';
-import type { Format, Outcome } from './formats/format.ts';
+import type { ExecResult, OutputFormat } from './formats/format.ts';
 import { muse } from './formats/muse.ts';
 import { pi } from './formats/pi.ts';
-import { rowFailure } from './row-failure.ts';
+import { cliError } from './row-failure.ts';
 
 /** One process for each turn. The prompt goes to stdin, unless the command has a placeholder for it. */
-export function createDriver(launch: Launch): Driver {
-  const { row, child, filled } = launch;
+export function createDriver(launch: DriverContext): CliDriver {
+  const { row, child, template: filled } = launch;
   const format = row.format && row.format !== 'aider' ? FORMATS[row.format] : undefined;
   return {
     open: async () => {},
@@ -28,8 +28,8 @@ const FORMATS = { pi, amp, antigravity, muse };
 /** How long a CLI that has printed its result may take to save its session and exit. */
 const LINGER_MS = 3000;
 
-async function readText(launch: Launch, turn: Turn): Promise<void> {
-  const { agent, child, filled } = launch;
+async function readText(launch: DriverContext, turn: TurnReporter): Promise<void> {
+  const { agent, child, template: filled } = launch;
   const marker = agent.endMarker;
   let held = '';
   let end = '';
@@ -50,19 +50,19 @@ async function readText(launch: Launch, turn: Turn): Promise<void> {
   );
   const code = await Promise.race([marked, child.exited]);
   ended = true;
-  turn.toolOutput(`${end}\n${child.errors}`);
+  turn.toolOutput(`${end}\n${child.stderrTail}`);
   if (code !== 0) return exitOf(launch);
   const beforeMarker = (text: string): string => (marker ? (text.split(marker)[0] ?? '') : text);
   turn.say(beforeMarker(held));
-  const written = filled?.written();
-  if (written) turn.settle(beforeMarker(written));
+  const written = filled?.readOutput();
+  if (written) turn.finishMessage(beforeMarker(written));
 }
 
-async function readLines(launch: Launch, turn: Turn, format: Format): Promise<void> {
+async function readLines(launch: DriverContext, turn: TurnReporter, format: OutputFormat): Promise<void> {
   const { child, clock } = launch;
   const read = format.reader(turn);
   const gone = new AbortController();
-  let outcome: Outcome | undefined;
+  let outcome: ExecResult | undefined;
   const lingered = new Promise<void>((resolve) =>
     child.onMessage((message) => {
       const last = read(message);
@@ -74,23 +74,23 @@ async function readLines(launch: Launch, turn: Turn, format: Format): Promise<vo
   await Promise.race([lingered, child.exited]);
   gone.abort();
   if (!outcome) return exitOf(launch);
-  const { error, cut } = outcome;
-  const failure = cut ?? (error === undefined ? undefined : { kind: kindOf(error), message: error });
+  const { error, cutOff: cut } = outcome;
+  const failure = cut ?? (error === undefined ? undefined : { kind: classifyError(error), message: error });
   if (!failure) return;
   const inSession = (launch.session ?? turn.sessionId) !== undefined;
-  throw rowFailure(launch.row, unlessUnanswered(failure, turn.text !== ''), inSession);
+  throw cliError(launch.row, refusedIfSilent(failure, turn.text !== ''), inSession);
 }
 
-async function readAider(launch: Launch, turn: Turn): Promise<void> {
-  const { child, filled } = launch;
+async function readAider(launch: DriverContext, turn: TurnReporter): Promise<void> {
+  const { child, template: filled } = launch;
   let printed = '';
   child.onText((text) => {
     printed = (printed + text).slice(-3000);
   });
   if ((await child.exited) !== 0) return exitOf(launch);
-  const reply = answersIn(filled?.written() ?? '');
+  const reply = aiderReply(filled?.readOutput() ?? '');
   turn.say(reply);
-  const cut = cutOffIn(printed);
+  const cut = aiderCutOff(printed);
   if (cut) throw new AgentError(reply ? cut : { ...cut, kind: 'context-full' });
   if (reply) return;
   // It exits with 0 after a provider's error. Its first line is a rule, or was cut.
@@ -98,13 +98,13 @@ async function readAider(launch: Launch, turn: Turn): Promise<void> {
 }
 
 /** A known CLI's last words are sorted. What a user's own command prints could mean anything. */
-function exitOf(launch: Launch): Promise<never> {
-  const error = errorOf(launch, launch.child.errors);
+function exitOf(launch: DriverContext): Promise<never> {
+  const error = errorOf(launch, launch.child.stderrTail);
   return launch.row.command && error.failure.kind !== 'crashed' ? Promise.reject(error) : launch.child.broken;
 }
 
-function errorOf({ row, session }: Launch, message: string): AgentError {
-  return rowFailure(row, { kind: kindOf(message), message }, session !== undefined);
+function errorOf({ row, session }: DriverContext, message: string): AgentError {
+  return cliError(row, { kind: classifyError(message), message }, session !== undefined);
 }
 
 /** How much of the end of `text` could be the start of `marker`. */

@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { rowOf } from './catalog.ts';
+import { catalogRow } from './catalog.ts';
 
 export class AgentError extends Error {
   override name = 'AgentError';
@@ -14,7 +14,7 @@ export class AgentError extends Error {
 }
 
 /** A CLI has gone on working while it had no turn. */
-export class OutOfTurn extends Error {
+export class OutOfTurnError extends Error {
   override name = 'OutOfTurn';
 
   constructor() {
@@ -23,7 +23,7 @@ export class OutOfTurn extends Error {
 }
 
 /** Sorts an error that a CLI reported. It is never given a reply, so talk about limits triggers nothing. */
-export function kindOf(message: string, status?: number | null): Failure['kind'] {
+export function classifyError(message: string, status?: number | null): Failure['kind'] {
   if (CONTEXT_FULL.test(message)) return 'context-full';
   if (OUT_OF_QUOTA.test(message) || status === 402) return 'out-of-quota';
   if (status === 401) return 'logged-out';
@@ -35,15 +35,15 @@ export function kindOf(message: string, status?: number | null): Failure['kind']
 }
 
 /** Why a reply stopped before its natural end. */
-export type Ending = keyof typeof ENDINGS;
+export type CutOffReason = keyof typeof ENDINGS;
 
 /** `said` is the CLI's or the provider's own word for it. */
-export function cutOff(ending: Ending, said: string): Failure {
+export function cutOff(ending: CutOffReason, said: string): Failure {
   return { kind: 'cut-off', message: `${ENDINGS[ending]} (${said}).` };
 }
 
 /** A filter that let no word through has refused the prompt, and would do so again. */
-export function unlessUnanswered(failure: Failure, spoke: boolean): Failure {
+export function refusedIfSilent(failure: Failure, spoke: boolean): Failure {
   const refused = !spoke && failure.kind === 'cut-off' && FILTERED.test(failure.message);
   return refused ? { ...failure, kind: 'invalid-request' } : failure;
 }
@@ -100,7 +100,7 @@ const ENDINGS = {
 };
 
 function fixFor({ kind, message }: Failure, agent: AgentConfig, sandboxed: boolean): string | undefined {
-  const row = rowOf(agent.type);
+  const row = catalogRow(agent.type);
   if (kind === 'cut-off')
     return FILTERED.test(message) ? 'Ask in other words, or ask another agent.' : 'Retry, or ask for less in one turn.';
   if (row.driver === 'api' && kind === 'crashed')

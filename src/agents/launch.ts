@@ -5,18 +5,18 @@ import type { Clock } from '../base/clock.ts';
 import { withoutChatTokens } from '../process/environment.ts';
 import { findProgram, foldersOnPath, isExecutable } from '../process/programs.ts';
 import type { AskHost } from '../process/sandbox.ts';
-import { writePrivate } from '../process/scratch.ts';
-import { type Started, startProcess } from '../process/start.ts';
+import { writePrivateFile } from '../process/scratch.ts';
+import { type StartedProcess, startProcess } from '../process/start.ts';
 import type { Access } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import type { Level } from './catalog/row.ts';
-import { type CatalogRow, levelOf, rowOf } from './catalog.ts';
-import type { Driver, Launch } from './driver.ts';
-import { inheritedBy } from './environment.ts';
+import type { LevelOptions } from './catalog/row.ts';
+import { type CatalogRow, catalogRow, levelOptions } from './catalog.ts';
+import type { CliDriver, DriverContext } from './driver.ts';
+import { inheritedVariables } from './environment.ts';
 import { AgentError } from './failures.ts';
 import { refuseStartupFiles } from './startup-files.ts';
-import { type Placement, prepareSurroundings } from './surroundings.ts';
-import { type Filled, fill, templateProblem, type Values } from './template.ts';
+import { prepareCli, type SeatIsolation } from './surroundings.ts';
+import { type FilledTemplate, fillTemplate, type TemplateValues, templateProblem } from './template.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
 export interface LaunchOptions {
@@ -28,10 +28,10 @@ export interface LaunchOptions {
   /** The folder of the room's attachments. */
   files?: string;
   /** For a process that serves one turn. */
-  values?: Values;
+  values?: TemplateValues;
   /** A folder for this process alone, made when needed. The caller removes it. */
   folder: string;
-  placement: Placement;
+  isolation: SeatIsolation;
   ask: AskHost;
   /** The bot's environment. */
   env: NodeJS.ProcessEnv;
@@ -39,28 +39,28 @@ export interface LaunchOptions {
   log: Logger;
 }
 
-export interface Launched extends Started {
-  driver: Driver;
+export interface LaunchedAgent extends StartedProcess {
+  driver: CliDriver;
   /** The CLI has rules against reading some files. */
   hidesFiles?: boolean;
 }
 
 /** Starts an agent's process and attaches its driver. */
-export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { agent, access, cwd, session, files, placement, clock, log } = options;
+export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
+  const { agent, access, cwd, session, files, isolation: placement, clock, log } = options;
   const { confinement } = placement;
-  const row = rowOf(agent.type);
+  const row = catalogRow(agent.type);
   if (row.driver === 'api' || row.driver === 'plugin')
     throw new Error(`An agent of type ${agent.type} has no process.`);
   const { createDriver } = await DRIVERS[row.driver]();
-  const level = levelOf(row, access);
+  const level = levelOptions(row, access);
   if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
   // In the sandbox at `auto`, the agent could run those commands itself.
   if (access !== 'full' && access !== 'auto') refuseStartupFiles(agent, cwd, options.env.HOME);
   const { before, after, filled } = commandLine(options, row, level);
 
   const variables: Record<string, string> = { ...level?.env };
-  const logFile = row.throttleLog && writePrivate(scratchOf(options), 'cli.log', '');
+  const logFile = row.throttleLog && writePrivateFile(scratchOf(options), 'cli.log', '');
   if (row.throttleLog && logFile) variables[row.throttleLog.variable] = logFile;
   if (row.passwordVariable) variables[row.passwordVariable] = randomUUID();
   const { env, ...started } = await start(options, (settings) => [...before, ...settings, ...after], variables);
@@ -70,7 +70,20 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  const driver = createDriver({ agent, row, access, confinement, cwd, session, files, filled, env, child, clock, log });
+  const driver = createDriver({
+    agent,
+    row,
+    access,
+    confinement,
+    cwd,
+    session,
+    files,
+    template: filled,
+    env,
+    child,
+    clock,
+    log,
+  });
   return { ...started, driver };
 }
 
@@ -78,9 +91,9 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
 function commandLine(
   options: LaunchOptions,
   row: CatalogRow,
-  level?: Level,
-): { before: string[]; after: string[]; filled?: Filled } {
-  const { agent, access, cwd, session, files, values, placement } = options;
+  level?: LevelOptions,
+): { before: string[]; after: string[]; filled?: FilledTemplate } {
+  const { agent, access, cwd, session, files, values, isolation: placement } = options;
   const scratch = scratchOf(options);
   const leading = agent.command?.slice(1) ?? [];
   if (agent.type === 'exec' && values) {
@@ -88,14 +101,14 @@ function commandLine(
     if (problem) throw new Error(`The command ${problem}`);
     // It cannot write the step's file, so the room saves its reply there.
     const output = access === 'read-only' && placement.confinement.kind === 'sandbox' ? undefined : values.output;
-    const filled = fill([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
+    const filled = fillTemplate([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
     return { before: filled.args, after: [], filled };
   }
   // A row's `{output}` is never a step's file.
-  const filled = values && fill(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
+  const filled = values && fillTemplate(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
   const resumed = row.resumeCommand && session ? [...row.resumeCommand, session] : [];
   const args = [...leading, ...resumed, ...(filled?.args ?? row.args), ...(level?.args ?? [])];
-  if (level?.file) args.push(level.file.flag, writePrivate(scratch, level.file.name, level.file.text));
+  if (level?.file) args.push(level.file.flag, writePrivateFile(scratch, level.file.name, level.file.text));
   // Gemini splits the value at commas, and would open up the folder that the first piece names.
   if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
   if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
@@ -104,7 +117,7 @@ function commandLine(
 }
 
 /** Starts an agent's executable with these arguments alone, where the agent itself would run. */
-export function spawn(options: LaunchOptions, args: readonly string[]): Promise<Started> {
+export function spawnCli(options: LaunchOptions, args: readonly string[]): Promise<StartedProcess> {
   return start(options, () => [...(options.agent.command?.slice(1) ?? []), ...args], {});
 }
 
@@ -112,20 +125,17 @@ async function start(
   options: LaunchOptions,
   argsWith: (settings: string[]) => string[],
   variables: Record<string, string>,
-): Promise<Omit<Launched, 'driver'> & Pick<Launch, 'env'>> {
-  const { agent, access, cwd, room, folder, placement, ask, clock, log } = options;
-  const file = locate(agent, options.env);
+): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env'>> {
+  const { agent, access, cwd, room, folder, isolation: placement, ask, clock, log } = options;
+  const file = findExecutable(agent, options.env);
   if (placement.confinement.kind === 'refused') throw placement.confinement.refusal();
-  const own = variablesOf(agent, options.env);
-  const around = await prepareSurroundings(
-    { agent, access, cwd, file, env: own, scratch: scratchOf(options) },
-    placement,
-  );
+  const own = agentVariables(agent, options.env);
+  const around = await prepareCli({ agent, access, cwd, file, env: own, scratch: scratchOf(options) }, placement);
   const env = { ...own, ...variables, ...around.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const sandbox = around.sandbox && { ...around.sandbox, ask };
-  const holds = placement.confinement.kind === 'none' ? [] : placement.sandbox.holds;
+  const holds = placement.confinement.kind === 'none' ? [] : placement.sandbox.startHooks;
   const started = await startProcess({
-    holds,
+    startHooks: holds,
     file,
     args: argsWith(around.args),
     cwd,
@@ -138,9 +148,9 @@ async function start(
   return { ...started, env, hidesFiles: around.hidesFiles };
 }
 
-export function variablesOf(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {
-  const row = rowOf(agent.type);
-  return withoutChatTokens({ ...inheritedBy(row, env), ...row.env, ...agent.env }, env);
+export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {
+  const row = catalogRow(agent.type);
+  return withoutChatTokens({ ...inheritedVariables(row, env), ...row.env, ...agent.env }, env);
 }
 
 /** The part of a process's folder that it is shown. */
@@ -149,8 +159,8 @@ function scratchOf({ folder }: LaunchOptions): string {
 }
 
 /** The path of an agent's executable. */
-export function locate(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
-  const command = agent.command?.[0] ?? rowOf(agent.type).command ?? '';
+export function findExecutable(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
+  const command = agent.command?.[0] ?? catalogRow(agent.type).command ?? '';
   const path = agent.env.PATH ?? env.PATH;
   const isPath = command.includes(sep);
   const found = isPath ? [resolve(command)].find(isExecutable) : findProgram(command, path);
@@ -163,7 +173,7 @@ export function locate(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
 
 const DRIVERS: Record<
   Exclude<CatalogRow['driver'], 'api' | 'plugin'>,
-  () => Promise<{ createDriver: (launch: Launch) => Driver }>
+  () => Promise<{ createDriver: (launch: DriverContext) => CliDriver }>
 > = {
   claude: () => import('./claude.ts'),
   codex: () => import('./codex.ts'),

@@ -1,21 +1,21 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Access, PermissionRequest, Protection } from '../router/agent.ts';
-import { isAllowed } from './command-rules.ts';
+import { isCommandAllowed } from './command-rules.ts';
 
 /** `byRule` is a command of `allow_commands`, which may change files. */
-export type Verdict = { allow: true; byRule?: boolean } | { allow: false; reason: string };
+export type PermissionDecision = { allow: true; byRule?: boolean } | { allow: false; reason: string };
 
 /** The fields of a tool's input that a request has no place of its own for. */
-export type Fields = Record<string, unknown>;
+export type ToolFields = Record<string, unknown>;
 
-export interface Change {
+export interface FileEdit {
   path: string;
   diff: string;
 }
 
 /** What settles a turn's requests with no person. */
-export interface Policy {
+export interface PermissionPolicy {
   access: Access;
   protection: Protection;
   /** The workspace's `allow_commands`. */
@@ -25,10 +25,10 @@ export interface Policy {
 }
 
 /** What the level and the workspace's rules say about a request. With no verdict, a person decides. */
-export async function ruleOn(
-  policy: Policy,
+export async function decideByPolicy(
+  policy: PermissionPolicy,
   { kind, detail, inside }: PermissionRequest,
-): Promise<Verdict | undefined> {
+): Promise<PermissionDecision | undefined> {
   const { access, protection, allowCommands, mayRead } = policy;
   if (kind === 'host') return undefined;
   if (access === 'read-only') return { allow: false, reason: 'This turn is read-only.' };
@@ -37,8 +37,8 @@ export async function ruleOn(
   if (kind === 'edit') return access !== 'ask' && inside ? { allow: true } : undefined;
   if (kind !== 'command') return undefined;
   const reading = protection === 'sandbox' && mayRead(detail);
-  if (reading && (await isAllowed(detail, [], { reading }))) return { allow: true };
-  const byRule = allowCommands.length > 0 && (await isAllowed(detail, allowCommands, { reading }));
+  if (reading && (await isCommandAllowed(detail, [], { reading }))) return { allow: true };
+  const byRule = allowCommands.length > 0 && (await isCommandAllowed(detail, allowCommands, { reading }));
   return byRule ? { allow: true, byRule } : undefined;
 }
 
@@ -63,7 +63,7 @@ export function commandRequest(
   workspace: string,
   command: string,
   folder?: string | null,
-  others: Fields = {},
+  others: ToolFields = {},
 ): PermissionRequest {
   const elsewhere = folder && resolve(workspace, folder) !== workspace;
   const lines = [
@@ -76,7 +76,7 @@ export function commandRequest(
 }
 
 /** Nobody knows what `others` do, so with any of them the edit is no ordinary one. */
-export function editRequest(workspace: string, changes: Change[], others: Fields = {}): PermissionRequest {
+export function editRequest(workspace: string, changes: FileEdit[], others: ToolFields = {}): PermissionRequest {
   const [name = '', ...more] = new Set(changes.map(({ path }) => shortPath(workspace, path)));
   const fields = fieldLines(others);
   // An empty line of context is a space, which would be spelt out.
@@ -116,7 +116,7 @@ const TOOL_SETTINGS =
 const COPILOT_HOOKS = /(^|\/)\.github\/hooks(\/|$)/i;
 
 /** One line for each field that says something. */
-export function fieldLines(fields: Fields): string[] {
+export function fieldLines(fields: ToolFields): string[] {
   return Object.entries(fields).flatMap(([name, value]) => {
     const json = JSON.stringify(value ?? null);
     const isIdle = value === false ? OFF_BY_DEFAULT.test(name) : typeof value === 'number' && WAITING.test(name);

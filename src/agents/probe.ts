@@ -4,15 +4,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { sleep } from '../base/clock.ts';
-import { type Child, ProcessEnded } from '../process/child.ts';
+import { type Child, ProcessEndedError } from '../process/child.ts';
 import { hostSandbox, type SandboxConfig } from '../process/host-sandbox.ts';
 import type { Failure } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { MAIN_TYPES, rowOf } from './catalog.ts';
-import { loginsOf } from './cli-folder.ts';
+import { catalogRow, MAIN_TYPES } from './catalog.ts';
+import { loginFolder } from './cli-folder.ts';
 import { endpointOf } from './endpoint.ts';
 import { AgentError, failureOf } from './failures.ts';
-import { type LaunchOptions, launch, locate, spawn } from './launch.ts';
+import { findExecutable, type LaunchOptions, launch, spawnCli } from './launch.ts';
 import { confinementOf, type SandboxHost } from './protection.ts';
 
 export interface ProbeOptions extends SandboxHost, SandboxConfig {
@@ -20,7 +20,7 @@ export interface ProbeOptions extends SandboxHost, SandboxConfig {
 }
 
 /** What can be learnt of an agent without spending tokens. */
-export interface Inspection {
+export interface AgentInspection {
   /** Absent where it is not installed, or has no program. */
   path?: string;
   /** Absent where it gave none. A user's own command is never asked. */
@@ -39,9 +39,9 @@ export async function probeAgent(agent: AgentConfig, options: ProbeOptions): Pro
 }
 
 /** The probe, with the version as well. That starts one more process, so start-up does without. */
-export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): Promise<Inspection> {
+export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection> {
   const found = await check(agent, options);
-  const { command, minVersion, upgrade } = rowOf(agent.type);
+  const { command, minVersion, upgrade } = catalogRow(agent.type);
   if (!found.path || !command) return found;
   const version = await versionOf(agent, options);
   const isOld = minVersion && upgrade && isOlder(version, minVersion);
@@ -49,7 +49,7 @@ export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): P
 }
 
 export async function refuseUnsafeVersion(agent: AgentConfig, options: ProbeOptions): Promise<void> {
-  const { minVersion, olderVersionsLeak, upgrade } = rowOf(agent.type);
+  const { minVersion, olderVersionRisk: olderVersionsLeak, upgrade } = catalogRow(agent.type);
   if (!olderVersionsLeak || !minVersion) return;
   const version = await versionOf(agent, options);
   if (!isOlder(version, minVersion)) return;
@@ -68,24 +68,24 @@ const versions = new Map<string, Promise<string | undefined>>();
 
 /** Asked once for each executable, until that changes. */
 function versionOf(agent: AgentConfig, options: ProbeOptions): Promise<string | undefined> {
-  const path = locate(agent, options.env);
+  const path = findExecutable(agent, options.env);
   const key = JSON.stringify([path, statSync(path).ctimeMs, agent.command, agent.env]);
   const version =
     versions.get(key) ??
     briefly(agent, options, async (launchOptions, own) => {
-      const { code, printed } = await outputOf(own((await spawn(launchOptions, ['--version'])).child));
+      const { code, printed } = await outputOf(own((await spawnCli(launchOptions, ['--version'])).child));
       return code === 0 ? /\d+\.\d+\.\d+/.exec(printed)?.[0] : undefined;
     }).catch(() => void versions.delete(key));
   versions.set(key, version);
   // A wrapper stays the same when the CLI behind it is upgraded.
-  void version.then((found) => isOlder(found, rowOf(agent.type).minVersion ?? '0') && versions.delete(key));
+  void version.then((found) => isOlder(found, catalogRow(agent.type).minVersion ?? '0') && versions.delete(key));
   return version;
 }
 
 const DEADLINE_MS = 20_000;
 
-async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspection> {
-  const { driver, command } = rowOf(agent.type);
+async function check(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection> {
+  const { driver, command } = catalogRow(agent.type);
   if (driver === 'plugin') return { login: 'unknown' };
   let path: string | undefined;
   try {
@@ -93,7 +93,7 @@ async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspect
       endpointOf(agent, options.env);
       return { login: 'unknown' };
     }
-    path = locate(agent, options.env);
+    path = findExecutable(agent, options.env);
     const confinement = confinementOf(agent, agent.access, options);
     if (confinement.kind === 'refused') throw confinement.refusal();
     await refuseUnsafeVersion(agent, options);
@@ -103,7 +103,9 @@ async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspect
     if (failure.kind === 'logged-out') return { path, login: 'logged-out', failure };
     // Unrelated programs are also called `copilot`, `pi` or `amp`, and must not be given a seat.
     const isBroken =
-      (error instanceof AgentError || error instanceof ProcessEnded) && command && !MAIN_TYPES.includes(agent.type);
+      (error instanceof AgentError || error instanceof ProcessEndedError) &&
+      command &&
+      !MAIN_TYPES.includes(agent.type);
     if (['not-installed', 'unconfined', 'outdated'].includes(failure.kind) || isBroken)
       return { path, login: 'unknown', failure };
     // Any other trouble, or no answer in time, is left for a turn to report.
@@ -112,15 +114,15 @@ async function check(agent: AgentConfig, options: ProbeOptions): Promise<Inspect
   }
 }
 
-async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<Inspection['login']> {
-  const { driver, statusArgs, loggedOut, opensLoggedOut } = rowOf(agent.type);
+async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection['login']> {
+  const { driver, statusArgs, loggedOut, opensLoggedOut } = catalogRow(agent.type);
   if (driver === 'exec' && !statusArgs) return 'unknown';
   await briefly(agent, options, async (launchOptions, own) => {
     if (!statusArgs) {
       const launched = await launch(launchOptions);
       return Promise.race([own(launched.child).broken, launched.driver.open()]);
     }
-    const child = own((await spawn(launchOptions, statusArgs)).child);
+    const child = own((await spawnCli(launchOptions, statusArgs)).child);
     const { code, printed } = await outputOf(child);
     const line = printed.split('\n').find((text) => loggedOut?.test(text));
     if (line === undefined) return code === 0 ? undefined : child.broken;
@@ -155,12 +157,15 @@ async function briefly<T>(
       sandbox: hostSandbox(options, [{ mode: 'read', path: cwd }]),
       projects: [],
       seatFolder: join(folder, 'seat'),
-      logins: loginsOf(agent, options.home),
+      logins: loginFolder(agent, options.home),
     };
     return await new Promise<T>((resolve, reject) => {
       giveUp = reject;
       const ask = async (): Promise<boolean> => false;
-      use({ agent, access: 'read-only', cwd, folder, placement, ask, env, clock, log }, own).then(resolve, reject);
+      use({ agent, access: 'read-only', cwd, folder, isolation: placement, ask, env, clock, log }, own).then(
+        resolve,
+        reject,
+      );
     });
   } finally {
     done.abort();
@@ -176,5 +181,5 @@ async function outputOf(child: Child): Promise<{ code?: number; printed: string 
   });
   child.closeInput();
   const code = await child.exited;
-  return { code, printed: `${printed}\n${child.errors}` };
+  return { code, printed: `${printed}\n${child.stderrTail}` };
 }

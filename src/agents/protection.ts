@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
-import { ownVariables, type SandboxConfig } from '../process/host-sandbox.ts';
+import { type SandboxConfig, trustedVariables } from '../process/host-sandbox.ts';
 import { findProgram } from '../process/programs.ts';
 import type { Access } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { rowOf } from './catalog.ts';
+import { catalogRow } from './catalog.ts';
 import { AgentError } from './failures.ts';
 
 /** What keeps an agent's turn from the rest of the host. */
@@ -27,10 +27,10 @@ export interface SandboxHost extends Pick<SandboxConfig, 'workspaces' | 'sandbox
 }
 
 export function confinementOf(agent: AgentConfig, access: Access, host: SandboxHost): Confinement {
-  const { driver, confinesItself } = rowOf(agent.type);
+  const { driver, confinesItself } = catalogRow(agent.type);
   const hasProcess = driver !== 'api' && driver !== 'plugin';
   if (!hasProcess || access === 'full' || !(agent.sandbox ?? host.sandbox !== false)) return { kind: 'none' };
-  const bubblewrap = findBubblewrap(ownVariables(host), host.clock.monotonic());
+  const bubblewrap = findBubblewrap(trustedVariables(host), host.clock.monotonic());
   if (bubblewrap.starts) return { kind: 'sandbox' };
   const key = agent.step ? '`sandbox: false` on the step' : `\`agents.${agent.name}.sandbox: false\` in the config`;
   const refusal: Refusal = (detail) =>
@@ -44,14 +44,14 @@ export function confinementOf(agent: AgentConfig, access: Access, host: SandboxH
 }
 
 /** With no sandbox of any kind, nothing holds `auto` in, so it asks as `edit` does. */
-export function levelUnder(confinement: Confinement, access: Access): Access {
+export function effectiveAccess(confinement: Confinement, access: Access): Access {
   return access === 'auto' && confinement.kind === 'cli' && !confinement.ownSandbox ? 'edit' : access;
 }
 
 const tried = new Map<string, boolean>();
 
 function ownSandboxStarts(agent: AgentConfig, access: Access, env: NodeJS.ProcessEnv): boolean {
-  const { command, ownSandbox } = rowOf(agent.type);
+  const { command, ownSandbox } = catalogRow(agent.type);
   if (!ownSandbox || access === 'read-only') return false;
   if (process.platform === 'darwin') return true;
   const PATH = agent.env.PATH ?? env.PATH;

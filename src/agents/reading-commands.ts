@@ -1,9 +1,9 @@
-import type { Argument } from './shell-line.ts';
+import type { ShellWord } from './shell-line.ts';
 
 type Check = (args: string[]) => boolean;
 
 /** Whether a command only reads and prints. It may read any file that its user can. */
-export function isReading([program, ...args]: Argument[]): boolean {
+export function isReadOnlyCommand([program, ...args]: ShellWord[]): boolean {
   if (!program || program.isPattern) return false;
   if (ALWAYS_READING.has(program.value)) return true;
   // `*.ts` could match a file named `--output=x.ts`. `src/*.ts` could not.

@@ -3,7 +3,7 @@ import type { CatalogRow } from './catalog.ts';
 import { AgentError } from './failures.ts';
 
 /** Adds what a CLI's row knows of its failures. `inSession` means that the room will come back to this session. */
-export function rowFailure(row: CatalogRow, failure: Failure, inSession: boolean): AgentError {
+export function cliError(row: CatalogRow, failure: Failure, inSession: boolean): AgentError {
   const { message, kind } = failure;
   if (inSession && row.sessionLost?.test(message)) return new AgentError({ kind: 'session-lost', message });
   if (row.loggedOut?.test(message)) return new AgentError({ kind: 'logged-out', message });

@@ -1,7 +1,7 @@
 import type { Command, Statement, Word } from 'unbash';
 
 /** A word as its program gets it, without quotes. */
-export interface Argument {
+export interface ShellWord {
   value: string;
   /** A glob or brace pattern, which the shell may replace with any number of other words. */
   isPattern: boolean;
@@ -25,7 +25,7 @@ const PATTERN = /[*?[{^]/;
 const HARMLESS_REDIRECT = /^(?:[12]?>&[12]|(?:[12]?>>?|<) *\/dev\/null)$/;
 
 /** The words of each simple command in a line. Undefined if the line could do anything but run those. */
-export async function simpleCommands(line: string): Promise<Argument[][] | undefined> {
+export async function simpleCommands(line: string): Promise<ShellWord[][] | undefined> {
   if (line.length > LONGEST_LINE || HIDDEN.test(line)) return undefined;
   const { parse } = await import('unbash');
   const script = parse(line);
@@ -60,7 +60,7 @@ function gapsAround(line: string, whole: Span, parts: Span[]): string[] {
   return starts.map((start, index) => line.slice(start, parts[index]?.pos ?? whole.end));
 }
 
-function wordsOf(line: string, command: Command): Argument[] | undefined {
+function wordsOf(line: string, command: Command): ShellWord[] | undefined {
   const { name, prefix, suffix } = command;
   if (!name || prefix.length > 0) return undefined;
   if (gapsAround(line, command, [name, ...suffix]).some((gap) => /[^ \t]/.test(gap))) return undefined;
@@ -71,7 +71,7 @@ function wordsOf(line: string, command: Command): Argument[] | undefined {
 }
 
 /** The parser knows only bash, so a word must also be made of what bash, zsh and sh read alike. */
-function argumentOf({ text, value }: Word): Argument | undefined {
+function argumentOf({ text, value }: Word): ShellWord | undefined {
   const bare = text.replace(QUOTED, (quoted) => (quoted === "''" || quoted === '""' ? '' : '_'));
   if (!UNQUOTED.test(bare) || PATH_EXPANSION.test(bare) || /[{}]/.test(bare.replace(BRACE_LIST, ''))) return undefined;
   return { value, isPattern: PATTERN.test(bare) };

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { AgentConfig } from './agent.ts';
-import { rowOf } from './catalog.ts';
+import { catalogRow } from './catalog.ts';
 import { AgentError } from './failures.ts';
 
 /** Refuses a folder from which the CLI would run a repository's commands unasked, as soon as it starts. */
 export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, home?: string): void {
-  const { startsFrom } = rowOf(type);
+  const { startupFiles: startsFrom } = catalogRow(type);
   if (!startsFrom) return;
   // The same names in HOME are the user's own settings.
   const folders = upToRepository(cwd).filter((folder) => folder !== home);

@@ -2,18 +2,18 @@ import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { userHome } from '../base/paths.ts';
 import type { Mount, Sandbox } from '../process/sandbox.ts';
-import { writePrivate } from '../process/scratch.ts';
-import { viewOf } from '../process/start.ts';
+import { writePrivateFile } from '../process/scratch.ts';
+import { mountTableOf } from '../process/start.ts';
 import type { Access } from '../router/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { rowOf } from './catalog.ts';
-import { type CliFolder, fillFolder, folderVariable, userFolder } from './cli-folder.ts';
+import { catalogRow } from './catalog.ts';
+import { type CliFolder, folderVariable, rebuildFolder, userFolder } from './cli-folder.ts';
 import { endpointsIn } from './environment.ts';
 import type { Confinement } from './protection.ts';
-import type { CliSetup, SetupContext } from './settings/setup.ts';
+import type { CliSetup, CliSetupContext } from './settings/setup.ts';
 
 /** Where a seat's process runs. */
-export interface Placement extends Pick<SetupContext, 'projects'> {
+export interface SeatIsolation extends Pick<CliSetupContext, 'projects'> {
   confinement: Confinement;
   /** What every process of the room may reach at this level. */
   sandbox: Sandbox;
@@ -25,7 +25,7 @@ export interface Placement extends Pick<SetupContext, 'projects'> {
   logins: string;
 }
 
-export interface Surroundings extends Pick<CliSetup, 'hidesFiles'> {
+export interface PreparedCli extends Pick<CliSetup, 'hidesFiles'> {
   args: string[];
   env: Record<string, string>;
   sandbox?: Sandbox;
@@ -42,10 +42,10 @@ interface Start {
 }
 
 /** Makes the CLI's folders and settings for one process, and adds to the room's sandbox what this agent needs. */
-export async function prepareSurroundings(start: Start, placement: Placement): Promise<Surroundings> {
+export async function prepareCli(start: Start, placement: SeatIsolation): Promise<PreparedCli> {
   const { agent, access, cwd, file, env, scratch } = start;
   const { confinement, projects, seatFolder, logins } = placement;
-  const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = rowOf(agent.type);
+  const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = catalogRow(agent.type);
   const sandboxed = confinement.kind === 'sandbox';
   const top = join(seatFolder, 'cli');
   // A refresh of the user's own token inside the sandbox could not be saved, and would log the user out.
@@ -82,13 +82,13 @@ export async function prepareSurroundings(start: Start, placement: Placement): P
       userFolder: first ? userFolder(first, env) : userHome(env),
       seatHome: top,
       login: first && loginFor(first),
-      write: (name, text) => writePrivate(scratch, name, text),
-      limits: () => ({ view: viewOf(sandboxWith([], {}), env), network: placement.sandbox.network }),
+      write: (name, text) => writePrivateFile(scratch, name, text),
+      limits: () => ({ view: mountTableOf(sandboxWith([], {}), env), network: placement.sandbox.network }),
     }) ?? {};
   // With no variable, only a mount can give a CLI another folder.
   const moved = folders.filter(({ variable }) => sandboxed || variable);
   for (const folder of moved) {
-    fillFolder(folder, {
+    rebuildFolder(folder, {
       from: userFolder(folder, env),
       to: join(top, folder.path),
       login: loginFor(folder),

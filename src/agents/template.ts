@@ -1,25 +1,25 @@
 import { lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readRegularFile } from '../base/read-file.ts';
-import { writePrivate } from '../process/scratch.ts';
+import { writePrivateFile } from '../process/scratch.ts';
 import type { AgentConfig } from './agent.ts';
 import { AgentError } from './failures.ts';
 import { isOrdinaryFile } from './permissions.ts';
 
 /** What one turn offers to the placeholders of a command. */
-export interface Values {
+export interface TemplateValues {
   prompt: string;
   /** Relative to the folder. */
   output?: string;
   role?: string;
 }
 
-export interface Filled {
+export interface FilledTemplate {
   args: string[];
   /** The prompt is in the arguments, or in a file that they name. */
   hasPrompt: boolean;
   /** What has been written to `{output}` since it was filled in. */
-  written: () => string | undefined;
+  readOutput: () => string | undefined;
 }
 
 // `${model}` is a shell's own variable, in a script that the user wrote.
@@ -41,14 +41,14 @@ export function templateProblem(command: readonly string[]): string | undefined 
 }
 
 /** Replaces each argument that is a placeholder. A value is never searched for more of them. */
-export function fill(
+export function fillTemplate(
   args: readonly string[],
-  { agent, cwd, scratch, values }: { agent: AgentConfig; cwd: string; scratch: string; values: Values },
-): Filled {
-  let written: Filled['written'] = () => undefined;
+  { agent, cwd, scratch, values }: { agent: AgentConfig; cwd: string; scratch: string; values: TemplateValues },
+): FilledTemplate {
+  let written: FilledTemplate['readOutput'] = () => undefined;
   const fillers = new Map<string, () => string>([
     ['{prompt}', () => asArgument('prompt', values.prompt, 'Use {prompt_file}, or read the prompt from stdin.')],
-    ['{prompt_file}', () => writePrivate(scratch, 'prompt.md', values.prompt)],
+    ['{prompt_file}', () => writePrivateFile(scratch, 'prompt.md', values.prompt)],
     ['{workspace}', () => cwd],
     ['{model}', () => agent.model ?? refuse(`${agent.name} needs a model, and has none.`, modelFix(agent))],
     [
@@ -69,7 +69,7 @@ export function fill(
     ],
   ]);
   const filled = args.map((word) => fillers.get(word)?.() ?? word);
-  return { args: filled, hasPrompt: args.includes('{prompt}') || args.includes('{prompt_file}'), written };
+  return { args: filled, hasPrompt: args.includes('{prompt}') || args.includes('{prompt_file}'), readOutput: written };
 }
 
 function modelFix({ name, step }: AgentConfig): string {
@@ -95,7 +95,7 @@ function inFolder(cwd: string, output: string): string {
 }
 
 /** A file that an earlier turn left is no reply. */
-function watch(path: string, within: string): Filled['written'] {
+function watch(path: string, within: string): FilledTemplate['readOutput'] {
   const stamp = (): bigint | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
   const before = stamp();
   return () => {

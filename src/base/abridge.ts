@@ -5,7 +5,7 @@ export const LONGEST_REFUSAL = 3000;
  * Leaves out the middle of a long text, since a refusal begins with the cause and ends with the fix. No word is cut, as
  * the mask would not know half of a secret.
  */
-export function abridge(text: string, most = LONGEST_REFUSAL): string {
+export function truncateMiddle(text: string, most = LONGEST_REFUSAL): string {
   if (text.length <= most) return text;
   const half = Math.floor(most / 2);
   const head = text

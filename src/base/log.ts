@@ -1,7 +1,7 @@
 import { type Logger, pino } from 'pino';
 import { messageOf, SetupError } from './errors.ts';
 import type { Mask } from './secrets.ts';
-import { type Colors, colorsFor, harmless, harmlessJson, type Output } from './terminal.ts';
+import { type Colors, colorsFor, escapeTerminal, escapeTerminalJson, type Output } from './terminal.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
@@ -17,7 +17,7 @@ export function createLog(output: Output, mask: Mask, env: Record<string, string
   const write = (json: string): void => {
     // Each string is masked by itself: in JSON's spelling, "\n" before a token would hide its shape.
     const entry = JSON.parse(json, (_, value: unknown) => (typeof value === 'string' ? clean(value) : value)) as Entry;
-    output.write(`${output.isTTY ? mask(readable(entry, colors)) : harmlessJson(mask(JSON.stringify(entry)))}\n`);
+    output.write(`${output.isTTY ? mask(readable(entry, colors)) : escapeTerminalJson(mask(JSON.stringify(entry)))}\n`);
   };
   return pino({ level, base: null, serializers: { err: describe } }, { write });
 }
@@ -50,11 +50,11 @@ interface Entry extends Record<string, unknown> {
 
 function readable({ level, time, msg = '', err, ...fields }: Entry, { dim, red, yellow }: Colors): string {
   const label = level >= 50 ? red('error') : level >= 40 && yellow('warning');
-  const details = Object.entries(fields).map(([key, value]) => dim(harmless(`${key}=${JSON.stringify(value)}`)));
-  const cause = err && harmless(`(${err.message})`);
+  const details = Object.entries(fields).map(([key, value]) => dim(escapeTerminal(`${key}=${JSON.stringify(value)}`)));
+  const cause = err && escapeTerminal(`(${err.message})`);
   const frames = (level >= 50 && err?.stack?.match(/^ +at .*/gm)) || [];
-  const line = [dim(new Date(time).toTimeString().slice(0, 8)), label, harmless(msg), cause, ...details]
+  const line = [dim(new Date(time).toTimeString().slice(0, 8)), label, escapeTerminal(msg), cause, ...details]
     .filter(Boolean)
     .join(' ');
-  return [line, ...frames.map((frame) => dim(harmless(frame)))].join('\n');
+  return [line, ...frames.map((frame) => dim(escapeTerminal(frame)))].join('\n');
 }

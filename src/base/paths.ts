@@ -16,7 +16,7 @@ export function realPath(path: string): string {
  * Why agents must not work in `path`, if it lies below the home folder: a CLI that looks upwards for a `.env` would
  * load the tokens. The rooms' own working folders have an empty one in between.
  */
-export function belowHome(home: string, path: string): string | undefined {
+export function insideHomeProblem(home: string, path: string): string | undefined {
   const [top, real] = [realPath(home), realPath(path)];
   if (real === top || !contains(top, real) || /^rooms\/[^/]+\/work(?:\/|$)/.test(relative(top, real))) return undefined;
   return `is inside Roomful's home folder ${home}, whose tokens an agent's CLI could load from there.`;
@@ -29,7 +29,7 @@ export function userHome(env: NodeJS.ProcessEnv): string {
 const MOST_LINKS = 40;
 
 /** Each link that the system follows to reach `path`, and last the real path, which need not exist. */
-export function wayTo(path: string): string[] {
+export function linkChain(path: string): string[] {
   // Most paths have no link, and one call shows that.
   if (existsSync(path) && realpathSync.native(path) === path) return [path];
   const links: string[] = [];

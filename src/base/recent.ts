@@ -1,5 +1,5 @@
 /** A map that forgets what was set longest ago. */
-export class Recent<Value> extends Map<string, Value> {
+export class BoundedMap<Value> extends Map<string, Value> {
   readonly #most: number;
 
   constructor(most: number) {

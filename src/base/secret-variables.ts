@@ -36,12 +36,12 @@ export function secretsIn(environments: Variables[]): Secrets {
   return { unique: distinct.filter((value) => !isCommon(value)), common: distinct.filter(isCommon) };
 }
 
-export function namesSecret(name: string): boolean {
+export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name);
 }
 
 function secretParts(name: string, value: string): string[] {
-  if (!namesSecret(name) || PATH.test(value) || SWITCH.test(value)) return [];
+  if (!isSecretName(name) || PATH.test(value) || SWITCH.test(value)) return [];
   if (AMOUNT_NAME.test(name) && /^\d+$/.test(value)) return [];
   // A webhook's address holds its secret.
   if (ADDRESS_NAME.test(name) && value.includes('://')) return randomParts(value);

@@ -1,5 +1,5 @@
 import { privateKeysIn, type Span } from './private-keys.ts';
-import { namesSecret, secretsIn, type Variables } from './secret-variables.ts';
+import { isSecretName, secretsIn, type Variables } from './secret-variables.ts';
 
 export type Mask = (text: string) => string;
 
@@ -131,7 +131,7 @@ function standsAsPassword(text: string, [start, end]: Span): boolean {
   if (text[end] === '@' && /\/\/[^\s/:]*:$/.test(before)) return true;
   const [, ...names] = (/[=:>"'`* \t⟩]$/.test(before) && NAME_BEFORE.exec(before)) || [];
   // In most files, a bare `key` is a map's.
-  return LOGIN_BEFORE.test(before) || (names[0] !== 'key' && namesSecret(names.join('')));
+  return LOGIN_BEFORE.test(before) || (names[0] !== 'key' && isSecretName(names.join('')));
 }
 
 /** A password is masked only up to a character such as `$` or `;`, since what follows that may run. */

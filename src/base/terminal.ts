@@ -15,7 +15,7 @@ export function colorsFor(output: Output, env: Record<string, string | undefined
 const UNSAFE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029]/gu;
 
 /** Spells out whatever could move the cursor or reorder a line. Dropping it would hide part of a command. */
-export function harmless(text: string): string {
+export function escapeTerminal(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(UNSAFE, (character) => {
     const hex = character.charCodeAt(0).toString(16);
     return hex.length > 2 ? `\\u${hex.padStart(4, '0')}` : `\\x${hex.padStart(2, '0')}`;
@@ -23,6 +23,6 @@ export function harmless(text: string): string {
 }
 
 /** As `harmless`, for what `JSON.stringify` has written, which escapes only some of them. It parses to the same value. */
-export function harmlessJson(json: string): string {
+export function escapeTerminalJson(json: string): string {
   return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -2,18 +2,18 @@ import { existsSync } from 'node:fs';
 import type { AgentConfig } from '../agents/agent.ts';
 import { confinementOf } from '../agents/protection.ts';
 import type { Clock } from '../base/clock.ts';
-import { contains, wayTo } from '../base/paths.ts';
+import { contains, linkChain } from '../base/paths.ts';
 import type { Config } from '../config/config.ts';
-import { hostSetup, type Setup } from '../config/load.ts';
-import type { Checked } from '../config/roster.ts';
+import { type BotSetup, hostSetup } from '../config/load.ts';
+import type { ProbedAgent } from '../config/roster.ts';
 import { hasSandbox } from '../hosts/room-sandbox.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
-import { ownVariables } from '../process/host-sandbox.ts';
+import { trustedVariables } from '../process/host-sandbox.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 
 /** One line for each agent that cannot take a turn. */
-export function agentProblems(agents: Checked[]): string[] {
+export function agentProblems(agents: ProbedAgent[]): string[] {
   return agents.flatMap(({ agent, failure }) => {
     if (!failure) return [];
     const reason = failure.message.trim().replace(/(?<![.!?])$/, '.');
@@ -22,16 +22,16 @@ export function agentProblems(agents: Checked[]): string[] {
 }
 
 /** What a start should say of its host. A bot with workers may have no agent of its own. */
-export function hostWarnings(setup: Setup, clock: Clock, worker = false): string[] {
+export function hostWarnings(setup: BotSetup, clock: Clock, worker = false): string[] {
   const missing = (worker || !setup.config.cluster) && missingSandbox(setup, clock);
-  return [...(missing ? [missing.join(' ')] : []), ...exposures(setup, setup.config.workspaces, clock)];
+  return [...(missing ? [missing.join(' ')] : []), ...exposureWarnings(setup, setup.config.workspaces, clock)];
 }
 
 /** Why the sandbox that the config wants is not there, and the two fixes. */
-export function missingSandbox(setup: Setup, clock: Clock): [reason: string, fix: string] | undefined {
+export function missingSandbox(setup: BotSetup, clock: Clock): [reason: string, fix: string] | undefined {
   const { config } = setup;
   const bubblewrap =
-    config.sandbox === false ? undefined : findBubblewrap(ownVariables(hostSetup(setup)), clock.monotonic());
+    config.sandbox === false ? undefined : findBubblewrap(trustedVariables(hostSetup(setup)), clock.monotonic());
   if (!bubblewrap || bubblewrap.starts) return undefined;
   return [
     `There is no sandbox, because ${bubblewrap.reason}. Below full access, Claude Code, Codex and Gemini are held by their own permissions, other CLIs are refused, and a check is asked for.`,
@@ -40,11 +40,11 @@ export function missingSandbox(setup: Setup, clock: Clock): [reason: string, fix
 }
 
 /** An agent that can edit the config can widen its own access, and one that can read the `.env` has the tokens. */
-export function exposures(setup: Setup, workspaces: Workspace[], clock: Clock): string[] {
+export function exposureWarnings(setup: BotSetup, workspaces: Workspace[], clock: Clock): string[] {
   const { config, envFile } = setup;
   const plugins = config.plugins ?? [];
   return [config.file, envFile, ...plugins].flatMap((file) => {
-    const name = existsSync(file) && exposedIn(file, setup, workspaces, clock)?.name;
+    const name = existsSync(file) && exposingWorkspace(file, setup, workspaces, clock)?.name;
     const meanwhile = plugins.includes(file)
       ? 'they can put code into the bot'
       : 'a change to the config needs a restart';
@@ -55,33 +55,38 @@ export function exposures(setup: Setup, workspaces: Workspace[], clock: Clock): 
 }
 
 /** The workspace whose agents can change one of the bot's own files. The sandbox covers the file, but no link to it, and nothing that a plugin imports. */
-export function exposedIn(file: string, setup: Setup, workspaces: Workspace[], clock: Clock): Workspace | undefined {
-  const workspace = workspaceAround(file, workspaces);
+export function exposingWorkspace(
+  file: string,
+  setup: BotSetup,
+  workspaces: Workspace[],
+  clock: Clock,
+): Workspace | undefined {
+  const workspace = workspaceContaining(file, workspaces);
   const host = { ...hostSetup(setup), clock };
   const isHeld = (agent: AgentConfig): boolean =>
     agent.type === 'api' || confinementOf(agent, agent.access, host).kind === 'sandbox';
   const isCovered =
     workspace &&
     !setup.config.plugins?.includes(file) &&
-    wayTo(file).length === 1 &&
+    linkChain(file).length === 1 &&
     hasSandbox(host) &&
     setup.config.agents.every(isHeld);
   return isCovered ? undefined : workspace;
 }
 
 /** The workspace that holds the file, the place where it would be made, or a link on the way to it. */
-export function workspaceAround(file: string, workspaces: Workspace[]): Workspace | undefined {
-  const steps = wayTo(file);
+export function workspaceContaining(file: string, workspaces: Workspace[]): Workspace | undefined {
+  const steps = linkChain(file);
   return workspaces.find(({ path }) => {
-    const real = wayTo(path).at(-1) ?? path;
+    const real = linkChain(path).at(-1) ?? path;
     return steps.some((step) => contains(real, step));
   });
 }
 
-export function nobodyAdmitted({ file }: Config): string {
+export function emptyAllowWarning({ file }: Config): string {
   return `Nobody is admitted, because allow is empty. Add "allow: [your member id]" to ${file}. Mention the bot, and it tells you your id.`;
 }
 
-export function connectSteps(invocation: Invocation): string {
-  return `To connect Slack or Discord, run ${suggest(invocation, 'init')}.`;
+export function connectHint(invocation: Invocation): string {
+  return `To connect Slack or Discord, run ${commandHint(invocation, 'init')}.`;
 }

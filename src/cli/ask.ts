@@ -1,35 +1,35 @@
 import { createInterface } from 'node:readline/promises';
 import { CommandError } from '../base/errors.ts';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { UNATTENDED } from '../router/actions.ts';
 import { LOCAL } from '../router/chat.ts';
 import { fold } from '../router/names.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../web/shapes.ts';
-import { type Invocation, suggest } from './invocation.ts';
-import { deliver, type Envelope, type Sent, statusLine } from './send.ts';
+import { commandHint, type Invocation } from './invocation.ts';
+import { type SendOptions, type SentMessage, sendMessage, statusLine } from './send.ts';
 
 const NO_REPLY = 2;
 const NEEDS_A_PERSON = 3;
 
-export async function ask(invocation: Invocation, words: string[], envelope: Envelope): Promise<void> {
+export async function ask(invocation: Invocation, words: string[], envelope: SendOptions): Promise<void> {
   if (fold(envelope.to) === 'all')
     throw new CommandError(
-      `\`ask\` waits for one agent. To write to all, use ${suggest(invocation, 'send --to all')}.`,
+      `\`ask\` waits for one agent. To write to all, use ${commandHint(invocation, 'send --to all')}.`,
     );
-  process.exitCode = await new Wait(invocation, await deliver(invocation, words, envelope)).run();
+  process.exitCode = await new Wait(invocation, await sendMessage(invocation, words, envelope)).run();
 }
 
 /** Follows a room until the agent has answered a message, or will not. */
 class Wait {
   readonly #invocation: Invocation;
-  readonly #sent: Sent;
+  readonly #sent: SentMessage;
   /** The turns whose prompt held the message. */
   readonly #readBy = new Set<number>();
   readonly #questions = new Map<number, Notice>();
   readonly #dealtWith = new Set<number>();
   #denied = false;
 
-  constructor(invocation: Invocation, sent: Sent) {
+  constructor(invocation: Invocation, sent: SentMessage) {
     this.#invocation = invocation;
     this.#sent = sent;
   }
@@ -56,10 +56,12 @@ class Wait {
 
   #print({ name, text, next = [] }: RoomMessage): number {
     const { id, agents } = this.#sent.after;
-    if (text !== '') process.stdout.write(`${process.stdout.isTTY ? harmless(text) : text}\n`);
+    if (text !== '') process.stdout.write(`${process.stdout.isTTY ? escapeTerminal(text) : text}\n`);
     const others = next.filter((each) => agents.some((agent) => agent.name === each));
     if (others.length > 0)
-      tell(`${name} handed over to ${others.join(', ')}. ${suggest(this.#invocation, `watch ${id}`)} shows the rest.`);
+      tell(
+        `${name} handed over to ${others.join(', ')}. ${commandHint(this.#invocation, `watch ${id}`)} shows the rest.`,
+      );
     if (text === '') tell(`${name} ended its turn without a reply.`);
     if (this.#denied) return NEEDS_A_PERSON;
     return text === '' ? NO_REPLY : 0;
@@ -104,7 +106,7 @@ class Wait {
 
   #whereToAnswer(): string {
     const { id, place } = this.#sent.after;
-    return `A person can answer ${place.platform === LOCAL ? '' : 'in the channel, or '}with ${suggest(this.#invocation, `chat --room ${id}`)}.`;
+    return `A person can answer ${place.platform === LOCAL ? '' : 'in the channel, or '}with ${commandHint(this.#invocation, `chat --room ${id}`)}.`;
   }
 }
 
@@ -122,5 +124,5 @@ function wordsOf({ text, code }: Notice): string {
 }
 
 function tell(text: string): void {
-  process.stderr.write(`${harmless(text)}\n`);
+  process.stderr.write(`${escapeTerminal(text)}\n`);
 }

@@ -5,7 +5,7 @@ import type { Invocation } from './invocation.ts';
 import { start } from './start.ts';
 
 /** `roomful` with no command: the most that this machine is set up for. */
-export function automatic(invocation: Invocation): Promise<void> {
+export function defaultCommand(invocation: Invocation): Promise<void> {
   const setup = loadSetup(invocation.env, invocation.configFile);
   return hasAnyToken(setup) ? start(invocation) : chat(invocation, { orDemo: true });
 }

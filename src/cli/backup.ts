@@ -1,8 +1,8 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { CommandError, messageOf } from '../base/errors.ts';
-import { harmless } from '../base/terminal.ts';
-import { loadSetup, locate } from '../config/load.ts';
+import { escapeTerminal } from '../base/terminal.ts';
+import { configPaths, loadSetup } from '../config/load.ts';
 import { isInside } from '../hosts/files.ts';
 import { backUp } from '../store/backup.ts';
 import { readStore } from '../store/open.ts';
@@ -12,7 +12,7 @@ export async function backup(invocation: Invocation, target: string): Promise<vo
   const { env } = invocation;
   if (usesRedis(invocation))
     throw new CommandError('The config keeps the rooms in Redis. Back that up, with `redis-cli --rdb FILE`.');
-  const { home } = locate(env);
+  const { home } = configPaths(env);
   const folder = resolve(target);
   const store = await readStore(home);
   if (!store) throw new CommandError(`There is no roomful.db in ${home}. Set ROOMFUL_HOME to the bot's home folder.`);
@@ -26,7 +26,7 @@ export async function backup(invocation: Invocation, target: string): Promise<vo
     throw new CommandError(`${folder} is not empty. Name a new folder for each backup.`);
   await backUp(home, folder).catch(failed);
   console.log(
-    harmless(`The rooms of ${home} and their files are copied to ${folder}. The config and the .env are not.`),
+    escapeTerminal(`The rooms of ${home} and their files are copied to ${folder}. The config and the .env are not.`),
   );
 }
 

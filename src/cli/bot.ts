@@ -5,26 +5,26 @@ import { SetupError } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
-import { type Environment, hostSetup, type Setup } from '../config/load.ts';
+import { type BotSetup, type Environment, hostSetup } from '../config/load.ts';
 import { findRoster, type Roster } from '../config/roster.ts';
 import { discordToken, slackTokens, whereLooked } from '../config/tokens.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local.ts';
 import type { Platform } from '../platforms/platform.ts';
 import type { Plugins } from '../plugins/plugins.ts';
-import { Hub } from '../rooms/hub.ts';
+import { RoomManager } from '../rooms/hub.ts';
 import type { Store } from '../store/store.ts';
 import type { BotStatus } from '../web/shapes.ts';
-import { agentProblems, connectSteps, hostWarnings, nobodyAdmitted } from './advice.ts';
-import { control, listen, type Serving } from './control.ts';
-import { joinFleet } from './fleet.ts';
-import { checkTypes, loadPlugins } from './plugins.ts';
-import { Reloader } from './reload.ts';
-import { storeToWrite } from './store.ts';
+import { agentProblems, connectHint, emptyAllowWarning, hostWarnings } from './advice.ts';
+import { type BotControl, createControlServer, listen } from './control.ts';
+import { connectFleet } from './fleet.ts';
+import { checkAgentTypes, loadPlugins } from './plugins.ts';
+import { ConfigReloader } from './reload.ts';
+import { openStoreToWrite } from './store.ts';
 import { takeOver } from './take-over.ts';
 
-export interface Bot extends Serving {
-  hub: Hub;
+export interface Bot extends BotControl {
+  roomManager: RoomManager;
   /** The address of the TCP port, with `web` in the config. */
   url?: string;
   /** Safe to call twice. */
@@ -46,11 +46,11 @@ export interface BotOptions {
 /** Starts the whole bot, and resolves once it is connected. */
 export async function startBot(options: BotOptions): Promise<Bot> {
   const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
-  const reloader = new Reloader(env, configFile);
+  const reloader = new ConfigReloader(env, configFile);
   const { setup } = reloader;
   const [slack, discord] = [slackTokens(setup), discordToken(setup)];
   if (!slack && !discord) {
-    const steps = connectSteps({ env, configFile, program });
+    const steps = connectHint({ env, configFile, program });
     throw new SetupError(`No chat tokens are set. ${whereLooked(setup)}\n${steps}`);
   }
   const log = createLog(logDestination, setup.mask, setup.variables);
@@ -64,22 +64,22 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     ...setup.config,
     agents: await (setup.config.cluster ? ownAgents : chooseAgents)(setup, clock, log),
   };
-  if (config.allow.length === 0) log.warn(nobodyAdmitted(config));
+  if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
   for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
 
   const bot = await openBot({ setup, config, reloader, platforms, clock, log });
-  await connect(bot, signal);
+  await connectBot(bot, signal);
   const agents = config.cluster ? 'the agents of its workers' : config.agents.map(({ name }) => name).join(', ');
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
   return bot;
 }
 
 interface Parts {
-  setup: Setup;
+  setup: BotSetup;
   /** With the roster and the workspaces settled. */
   config: Config;
   /** Without one, the config stays as it is. */
-  reloader?: Reloader;
+  reloader?: ConfigReloader;
   platforms: Platform[];
   /** Default: `service`. */
   kind?: BotStatus['kind'];
@@ -87,7 +87,7 @@ interface Parts {
   log: Logger;
 }
 
-/** Takes the home folder's lock and joins the parts. The hub has not started yet. */
+/** Takes the home folder's lock and joins the parts. The room manager has not started yet. */
 export async function openBot({
   setup,
   config,
@@ -98,7 +98,7 @@ export async function openBot({
   log,
 }: Parts): Promise<Bot> {
   const { home, variables: env, mask } = setup;
-  const open = (): Promise<Store> => storeToWrite(setup, clock);
+  const open = (): Promise<Store> => openStoreToWrite(setup, clock);
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const store = await (kind === 'service' ? takeOver(home, log, open) : open());
   let host: ReconfigurableHost;
@@ -117,31 +117,31 @@ export async function openBot({
       log,
     });
     // A CLI that was merely found here has no say in a worker's rooms.
-    const listed = (): boolean => (reloader?.written ?? setup.config).agents.length > 0;
+    const listed = (): boolean => (reloader?.latestConfig ?? setup.config).agents.length > 0;
     const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
-    fleet = await joinFleet(() => current, own, { store, env, clock, log });
+    fleet = await connectFleet(() => current, own, { store, env, clock, log });
   } catch (error) {
     await plugins?.close();
     await store.close();
     throw error;
   }
-  const hub = new Hub({ config, store, home, host, fleet, platforms, plugins, clock, log, mask });
-  void store.lost.then(hub.fail);
+  const roomManager = new RoomManager({ config, store, home, host, fleet, platforms, plugins, clock, log, mask });
+  void store.lost.then(roomManager.fail);
   const apply = (next: Config, variables: Environment): void => {
     current = next;
     host.reconfigure({ ...next, env: variables });
-    hub.reconfigure({ config: next, mask });
+    roomManager.reconfigure({ config: next, mask });
   };
-  const stopReloading = reloader?.follow({ config, apply, check: (next) => checkTypes(next, plugins), clock, log });
-  hub.feed.listen((news) => {
+  const stopReloading = reloader?.watch({ config, apply, check: (next) => checkAgentTypes(next, plugins), clock, log });
+  roomManager.feed.listen((news) => {
     if (news.type === 'batch' && news.state.choices.folder !== undefined)
-      reloader?.noteFolder(news.state.choices.folder);
+      reloader?.addRoomFolder(news.state.choices.folder);
   });
-  const { server, dismissed } = control(hub, kind, env);
+  const { server, shutdownRequested: dismissed } = createControlServer(roomManager, kind, env);
   const close = async (): Promise<void> => {
     stopReloading?.();
     try {
-      await hub.close().finally(() => host.close());
+      await roomManager.close().finally(() => host.close());
     } finally {
       await fleet?.close();
       await plugins?.close();
@@ -154,25 +154,25 @@ export async function openBot({
     await close();
     throw error;
   });
-  return { hub, server, dismissed, url, close: () => (closing ??= close()) };
+  return { roomManager, server, shutdownRequested: dismissed, url, close: () => (closing ??= close()) };
 }
 
-/** Starts the hub, and closes the bot if that fails. */
-export async function connect(bot: Pick<Bot, 'hub' | 'close'>, signal?: AbortSignal): Promise<void> {
+/** Starts the room manager, and closes the bot if that fails. */
+export async function connectBot(bot: Pick<Bot, 'roomManager' | 'close'>, signal?: AbortSignal): Promise<void> {
   if (signal?.aborted) return;
   try {
-    await Promise.race([bot.hub.start(), new Promise((resolve) => signal?.addEventListener('abort', resolve))]);
+    await Promise.race([bot.roomManager.start(), new Promise((resolve) => signal?.addEventListener('abort', resolve))]);
   } catch (error) {
     await bot.close();
     throw error;
   }
 }
 
-export function checkRoster(setup: Setup, clock: Clock, log: Logger): Promise<Roster> {
+export function checkRoster(setup: BotSetup, clock: Clock, log: Logger): Promise<Roster> {
   return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
 }
 
-export function noAgents({ config, mask }: Setup, { passedOver }: Roster): SetupError {
+export function noAgentsError({ config, mask }: BotSetup, { skipped: passedOver }: Roster): SetupError {
   const fix = `Install one and log in. If it is installed, add its folder to PATH, or give its command under agents in ${config.file}.`;
   return new SetupError(
     mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
@@ -180,13 +180,13 @@ export function noAgents({ config, mask }: Setup, { passedOver }: Roster): Setup
 }
 
 /** With workers, only the rooms that stay on this machine need a CLI here. */
-async function ownAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {
+async function ownAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
   if (setup.config.agents.length > 0) return setup.config.agents;
   const { seated } = await checkRoster(setup, clock, log);
   return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
 }
 
-export async function chooseAgents(setup: Setup, clock: Clock, log: Logger): Promise<Config['agents']> {
+export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
   const checked = checkRoster(setup, clock, log).then((roster) => {
     for (const problem of agentProblems(roster.seated)) log.warn(problem);
     return roster;
@@ -197,7 +197,7 @@ export async function chooseAgents(setup: Setup, clock: Clock, log: Logger): Pro
     return setup.config.agents;
   }
   const roster = await checked;
-  if (roster.seated.length === 0) throw noAgents(setup, roster);
-  for (const problem of agentProblems(roster.passedOver)) log.info(`Left out of the roster: ${problem}`);
+  if (roster.seated.length === 0) throw noAgentsError(setup, roster);
+  for (const problem of agentProblems(roster.skipped)) log.info(`Left out of the roster: ${problem}`);
   return roster.seated.map(({ agent }) => agent);
 }

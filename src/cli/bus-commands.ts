@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Invocation } from './invocation.ts';
-import type { Envelope } from './send.ts';
+import type { SendOptions } from './send.ts';
 
 const ROOM = "a room's id, a channel's id, or . for this folder's room";
 
 /** The commands by which scripts and other agents take part in rooms. */
-export function addBusCommands(program: Command, invocation: () => Invocation): void {
+export function addMessagingCommands(program: Command, invocation: () => Invocation): void {
   const writing = (name: string, to: string): Command =>
     program
       .command(name)
@@ -15,12 +15,12 @@ export function addBusCommands(program: Command, invocation: () => Invocation): 
       .option('--from <name>', 'who is writing (default: your user name)');
   writing('ask', 'who answers')
     .description("send a message, wait, and print the agent's reply")
-    .action(async (words: string[], envelope: Envelope) =>
+    .action(async (words: string[], envelope: SendOptions) =>
       (await import('./ask.ts')).ask(invocation(), words, envelope),
     );
   writing('send', 'who is woken, or all')
     .description("send a message without waiting, and print the room's id")
-    .action(async (words: string[], envelope: Envelope) =>
+    .action(async (words: string[], envelope: SendOptions) =>
       (await import('./send.ts')).send(invocation(), words, envelope),
     );
   program

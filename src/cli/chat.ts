@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { systemClock } from '../base/clock.ts';
-import { loadSetup, type Setup } from '../config/load.ts';
+import { type BotSetup, loadSetup } from '../config/load.ts';
 import type { Roster } from '../config/roster.ts';
 import { hasAnyToken } from '../config/tokens.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { Terminal } from '../platforms/local/terminal.ts';
-import { notice, type Panel } from '../router/views.ts';
+import { type BotMessage, notice } from '../router/views.ts';
 import type { BotStatus } from '../web/shapes.ts';
-import { agentProblems, connectSteps, exposures } from './advice.ts';
-import { Conversation } from './conversation.ts';
-import { converse } from './converse.ts';
+import { agentProblems, connectHint, exposureWarnings } from './advice.ts';
+import { RoomClient } from './conversation.ts';
+import { runInputLoop } from './converse.ts';
 import { findRoom } from './find-room.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 import { openSession } from './session.ts';
 
 class NothingInstalled extends Error {}
@@ -24,10 +24,10 @@ export async function chat(
   const setup = loadSetup(env, configFile);
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
   const terminal = new Terminal(screen);
-  if (screen.live) screen.print(screen.colors.dim('Looking for agents…'));
-  let roster: Roster = { seated: [], passedOver: [] };
+  if (screen.canRedraw) screen.print(screen.colors.dim('Looking for agents…'));
+  let roster: Roster = { seated: [], skipped: [] };
   const session = await openSession(invocation, {
-    onNews: (text) => terminal.say(notice(text)),
+    onNotice: (text) => terminal.print(notice(text)),
     onRoster: (found) => {
       roster = found;
       if (orDemo && found.seated.every(({ failure }) => failure?.kind === 'not-installed'))
@@ -38,28 +38,33 @@ export async function chat(
   });
   if (!session) {
     const { demo } = await import('./demo.ts');
-    return demo(invocation, agentProblems([...roster.seated, ...roster.passedOver]).map(setup.mask));
+    return demo(invocation, agentProblems([...roster.seated, ...roster.skipped]).map(setup.mask));
   }
 
   try {
     const { client, status } = session;
     const folder = process.cwd();
-    const conversation = new Conversation({
+    const conversation = new RoomClient({
       client,
       terminal,
       key: `chat:${folder}`,
       choices: status.workspaces.length > 0 || setup.config.cluster ? {} : { folder },
       saveTo: join(setup.home, 'downloads'),
     });
-    if (room === undefined) terminal.say(welcome(invocation, setup, status, roster));
+    if (room === undefined) terminal.print(welcome(invocation, setup, status, roster));
     else await conversation.join((await findRoom(invocation, client, room)).id, { history: true });
-    await converse({ conversation, screen, terminal, keep: room !== undefined });
+    await runInputLoop({ conversation, screen, terminal, keep: room !== undefined });
   } finally {
     await session.close();
   }
 }
 
-function welcome(invocation: Invocation, setup: Setup, status: BotStatus, { seated, passedOver }: Roster): Panel {
+function welcome(
+  invocation: Invocation,
+  setup: BotSetup,
+  status: BotStatus,
+  { seated, skipped: passedOver }: Roster,
+): BotMessage {
   const { workspaces, defaults, kind } = status;
   const here = { name: process.cwd(), path: process.cwd() };
   const local = workspaces.flatMap(({ name, path }) => (path === undefined ? [] : { name, path }));
@@ -70,11 +75,11 @@ function welcome(invocation: Invocation, setup: Setup, status: BotStatus, { seat
     ? []
     : [
         ...agentProblems([...seated, ...loggedOut]),
-        ...exposures(setup, local.length > 0 ? local : [here], systemClock),
+        ...exposureWarnings(setup, local.length > 0 ? local : [here], systemClock),
       ];
   const toConnect = hasAnyToken(setup)
-    ? `For Slack or Discord, run ${suggest(invocation, 'start')}.`
-    : connectSteps(invocation);
+    ? `For Slack or Discord, run ${commandHint(invocation, 'start')}.`
+    : connectHint(invocation);
   const lines = [
     cluster ? `Workspace: ${defaults.workspace ?? 'an empty folder'}, on a worker` : `Folder: ${workspace.path}`,
     `Agents: ${defaults.agents.join(', ') || 'none yet'}`,

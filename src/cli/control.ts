@@ -1,32 +1,35 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.ts';
-import type { Environment, Setup } from '../config/load.ts';
-import type { Hub } from '../rooms/hub.ts';
+import type { BotSetup, Environment } from '../config/load.ts';
+import type { RoomManager } from '../rooms/hub.ts';
 import { socketPath, webToken } from '../web/address.ts';
 import { ControlServer } from '../web/server.ts';
 import type { BotStatus } from '../web/shapes.ts';
 import { userName } from './invocation.ts';
 
-export interface Serving {
+export interface BotControl {
   server: ControlServer;
   /** Resolves when a caller has asked the bot to stop. */
-  dismissed: Promise<undefined>;
+  shutdownRequested: Promise<undefined>;
 }
 
-/** The control API over a hub, listening nowhere yet. */
-export function control(hub: Hub, kind: BotStatus['kind'], env: Environment): Serving {
+/** The control API over a room manager, listening nowhere yet. */
+export function createControlServer(roomManager: RoomManager, kind: BotStatus['kind'], env: Environment): BotControl {
   let shutdown = (): void => {};
   const dismissed = new Promise<undefined>((resolve) => {
     shutdown = () => resolve(undefined);
   });
-  return { server: new ControlServer({ hub, kind, user: userName(env), shutdown }), dismissed };
+  return {
+    server: new ControlServer({ roomManager, kind, user: userName(env), shutdown }),
+    shutdownRequested: dismissed,
+  };
 }
 
 /** Listens on the socket, and with `web` on the port. Resolves to the port's address. */
 export async function listen(
   server: ControlServer,
-  { home, config, variables }: Setup,
+  { home, config, variables }: BotSetup,
   log: Logger,
 ): Promise<string | undefined> {
   await server.listenOnSocket(socketPath(home));
@@ -37,7 +40,7 @@ export async function listen(
     log.info({ url }, `Listening on ${url}. The token is in ${source}.`);
     return url;
   } catch (error) {
-    if (server.control.kind === 'service') throw error;
+    if (server.deps.kind === 'service') throw error;
     // Whoever typed `ask` or `chat` does not need the port.
     log.warn(messageOf(error));
     return undefined;

@@ -2,15 +2,15 @@ import { EventEmitter, once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import type { Intent, Terminal } from '../platforms/local/terminal.ts';
+import type { Terminal, TypedInput } from '../platforms/local/terminal.ts';
 import { notice } from '../router/views.ts';
-import type { Client } from '../web/client.ts';
+import type { ApiClient } from '../web/client.ts';
 import type { OpenBody } from '../web/requests.ts';
-import type { Change, Notice, Receipt, RoomSummary, StreamEvent } from '../web/shapes.ts';
+import type { Notice, PostResult, RoomChange, RoomSummary, StreamEvent } from '../web/shapes.ts';
 import { drawChange, drawLive } from './scene.ts';
 
 interface Options {
-  client: Client;
+  client: ApiClient;
   /** Without one, nothing is drawn. */
   terminal?: Terminal;
   /** What its rooms are opened under, so that the last one can be found again. */
@@ -21,7 +21,7 @@ interface Options {
 }
 
 /** One person's side of a room, over the control API: follows it, draws it and writes in it. */
-export class Conversation {
+export class RoomClient {
   /** As far as it has been drawn. */
   room?: RoomSummary;
   /** The open questions, oldest first. */
@@ -49,7 +49,7 @@ export class Conversation {
   }
 
   /** Opens a local room with a first message or a command. If none opens, the receipt's `answer` says why, and `quiet` leaves showing that to the caller. */
-  open(first: Pick<OpenBody, 'text' | 'command' | 'run'> = {}, { quiet = false } = {}): Promise<Receipt> {
+  open(first: Pick<OpenBody, 'text' | 'command' | 'run'> = {}, { quiet = false } = {}): Promise<PostResult> {
     const { client, key, choices } = this.#options;
     return this.#take(client.open({ ...first, key, choices }), quiet);
   }
@@ -69,7 +69,7 @@ export class Conversation {
   }
 
   /** With no room open, a message opens one. */
-  async send({ kind, text }: Intent): Promise<Receipt> {
+  async send({ kind, text }: TypedInput): Promise<PostResult> {
     const { client } = this.#options;
     const onEnded = kind === 'click' || (kind === 'command' && /^(?:resume|export)\b/i.test(text));
     if (onEnded && !this.#latest) await this.#joinLast();
@@ -80,13 +80,13 @@ export class Conversation {
   }
 
   /** Resolves once all that was sent has been drawn and the room needs a person. Its `status` and `why` give the reason. */
-  async rested(): Promise<RoomSummary | undefined> {
+  async untilIdle(): Promise<RoomSummary | undefined> {
     while (this.#latest && (!this.room || this.room.n < this.#latest.n || this.room.status === 'working'))
-      await this.changed();
+      await this.untilChanged();
     return this.room;
   }
 
-  async changed(): Promise<void> {
+  async untilChanged(): Promise<void> {
     const failure = await Promise.race([once(this.#updates, 'room'), this.failure]);
     if (failure instanceof Error) throw failure;
   }
@@ -95,9 +95,9 @@ export class Conversation {
   async end(): Promise<void> {
     await this.#sending;
     if (!this.#newest()?.open) return;
-    this.#options.terminal?.unattend();
+    this.#options.terminal?.hideButtons();
     await this.send({ kind: 'command', text: 'end' });
-    await this.rested();
+    await this.untilIdle();
   }
 
   /** Stops following. The room goes on. */
@@ -115,7 +115,7 @@ export class Conversation {
     return last && this.join(last.id, { history });
   }
 
-  #take(request: Promise<Receipt>, quiet = false): Promise<Receipt> {
+  #take(request: Promise<PostResult>, quiet = false): Promise<PostResult> {
     const taken = request.then((receipt) => {
       const { room, message, answer } = receipt;
       if (room && room.id !== this.#latest?.id) this.#follow(room, 0);
@@ -159,17 +159,17 @@ export class Conversation {
     if (data.speaking.length > 1) for (const { turn } of data.speaking) this.#crowded.add(turn);
     this.room = data;
     this.#introduce(data);
-    terminal?.card({ kind: 'card', ...data.card });
+    terminal?.setCard({ kind: 'card', ...data.card });
     this.#updates.emit('room');
   }
 
   /** The card is printed once each time the room opens. */
   #introduce({ open, card }: RoomSummary): void {
-    if (open && !this.#carded) this.#options.terminal?.say({ kind: 'card', ...card });
+    if (open && !this.#carded) this.#options.terminal?.print({ kind: 'card', ...card });
     this.#carded = open;
   }
 
-  async #change(room: string, change: Change): Promise<void> {
+  async #change(room: string, change: RoomChange): Promise<void> {
     const { terminal } = this.#options;
     if (change.type === 'notice' && change.kind === 'question') this.questions.set(change.id, change);
     if (change.type === 'settled') this.questions.delete(change.id);
@@ -183,7 +183,7 @@ export class Conversation {
     const where = await this.#save(room, change.id, change.file).catch(
       (error: unknown) => `not saved (${messageOf(error)})`,
     );
-    terminal.say(notice(`${change.text}: ${where}`));
+    terminal.print(notice(`${change.text}: ${where}`));
   }
 
   /** Each file has a folder of its own, so a repeat replaces only itself. */

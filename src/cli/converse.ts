@@ -2,11 +2,11 @@ import { messageOf } from '../base/errors.ts';
 import type { Screen } from '../platforms/local/screen.ts';
 import type { Terminal } from '../platforms/local/terminal.ts';
 import { notice } from '../router/views.ts';
-import type { Conversation } from './conversation.ts';
+import type { RoomClient } from './conversation.ts';
 import { aborted, watchSignals } from './signals.ts';
 
 interface Scene {
-  conversation: Conversation;
+  conversation: RoomClient;
   screen: Screen;
   terminal: Terminal;
   /** Runs beside whatever is typed, and its signal aborts when the person leaves. A pipe is then not read. */
@@ -18,16 +18,16 @@ interface Scene {
 }
 
 /** Lets the person write in the room until they leave or the input runs out, then ends the room. */
-export async function converse({ conversation, screen, terminal, opening, once, keep }: Scene): Promise<void> {
+export async function runInputLoop({ conversation, screen, terminal, opening, once, keep }: Scene): Promise<void> {
   const enter = async (line: string, begunAt?: number): Promise<void> => {
-    const intent = terminal.read(line, begunAt);
+    const intent = terminal.parse(line, begunAt);
     if (intent)
       await conversation
         .send(intent)
-        .catch((error: unknown) => terminal.say(notice(`That did not go through. ${messageOf(error)}`)));
+        .catch((error: unknown) => terminal.print(notice(`That did not go through. ${messageOf(error)}`)));
   };
   const stop = (): boolean => {
-    if (!screen.typed || !terminal.busy) return false;
+    if (!screen.interactive || !terminal.busy) return false;
     void enter('/room stop');
     return true;
   };
@@ -38,7 +38,7 @@ export async function converse({ conversation, screen, terminal, opening, once, 
   const lines = screen.read(
     signal,
     () => stop() || leaving.abort(),
-    () => terminal.words(),
+    () => terminal.completions(),
   );
 
   const fromKeyboard = async (): Promise<void> => {
@@ -52,23 +52,23 @@ export async function converse({ conversation, screen, terminal, opening, once, 
     const take = async (line: string): Promise<void> => {
       screen.echo(line);
       await enter(line);
-      await conversation.rested();
+      await conversation.untilIdle();
     };
-    await conversation.rested();
+    await conversation.untilIdle();
     for await (const { text } of lines) if (text.trim() !== '') await take(text);
     // In a room that stays open, someone else may answer.
-    while (!keep && terminal.denial && !signal.aborted) {
-      terminal.say(notice('The input has ended, so nobody can approve this.'));
-      await take(terminal.denial);
+    while (!keep && terminal.denyWord && !signal.aborted) {
+      terminal.print(notice('The input has ended, so nobody can approve this.'));
+      await take(terminal.denyWord);
     }
   };
 
   try {
-    const talk = screen.typed ? fromKeyboard : (opening ?? fromPipe);
+    const talk = screen.interactive ? fromKeyboard : (opening ?? fromPipe);
     const failure = await Promise.race([talk(signal), conversation.failure, aborted(signal)]);
     if (failure) throw failure;
     leaving.abort();
-    terminal.unattend();
+    terminal.hideButtons();
     if (!keep) await conversation.end();
   } finally {
     leaving.abort();

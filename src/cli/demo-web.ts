@@ -3,10 +3,10 @@ import { systemClock as clock, sleep } from '../base/clock.ts';
 import { createMask } from '../base/secrets.ts';
 import { parseConfig } from '../config/parse.ts';
 import { DEMO_QUESTION, DemoHost } from '../hosts/demo.ts';
-import { Hub } from '../rooms/hub.ts';
+import { RoomManager } from '../rooms/hub.ts';
 import { memoryStore } from '../store/open.ts';
 import { newToken } from '../web/address.ts';
-import { control } from './control.ts';
+import { createControlServer } from './control.ts';
 import type { Invocation } from './invocation.ts';
 import { aborted, watchSignals } from './signals.ts';
 
@@ -20,12 +20,20 @@ export async function demoWeb({ env }: Invocation): Promise<void> {
   const host = new DemoHost(clock, WORD_MS);
   const log = pino({ enabled: false });
   const mask = createMask([env]);
-  const hub = new Hub({ config: parseConfig(''), store: memoryStore(), host, platforms: [], clock, log, mask });
-  const { server } = control(hub, 'demo', env);
-  await hub.start();
+  const roomManager = new RoomManager({
+    config: parseConfig(''),
+    store: memoryStore(),
+    host,
+    platforms: [],
+    clock,
+    log,
+    mask,
+  });
+  const { server } = createControlServer(roomManager, 'demo', env);
+  await roomManager.start();
   try {
     await server.listenOnPort({ host: '127.0.0.1', port: 0, origins: [] }, newToken());
-    const { link, streams, user } = server.control;
+    const { link, streams, user } = server.deps;
     process.stdout.write(
       `Open this in a browser:\n\n  ${link}\n\n` +
         'Both agents are scripted. No model is called, no file is touched and nothing is stored.\n' +
@@ -34,10 +42,14 @@ export async function demoWeb({ env }: Invocation): Promise<void> {
     // The script begins when somebody is there to watch it.
     while (streams.readers === 0 && !signal.aborted) await sleep(clock, POLL_MS, signal);
     if (signal.aborted) return;
-    await hub.door.open({ id: 'demo', kind: 'message', text: DEMO_QUESTION, from: user, via: 'web' }, {}, {});
+    await roomManager.apiHandler.open(
+      { id: 'demo', kind: 'message', text: DEMO_QUESTION, from: user, via: 'web' },
+      {},
+      {},
+    );
     await aborted(signal);
   } finally {
-    await hub.close().finally(() => host.close());
+    await roomManager.close().finally(() => host.close());
     await server.close();
   }
 }

@@ -7,7 +7,7 @@ export interface Finding {
   fix?: string;
 }
 
-export function fine(name: string, detail: string): Finding {
+export function passed(name: string, detail: string): Finding {
   return { name, status: 'ok', detail };
 }
 

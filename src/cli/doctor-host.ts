@@ -1,12 +1,12 @@
 import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
 import { pino } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
-import { CLI_TYPES, FOUND_TYPES, rowOf } from '../agents/catalog.ts';
-import { type Inspection, inspectAgent } from '../agents/probe.ts';
+import { AUTO_DETECTED_TYPES, CLI_TYPES, catalogRow } from '../agents/catalog.ts';
+import { type AgentInspection, inspectAgent } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { defaultAgent } from '../config/agents.ts';
-import { type Environment, hostSetup, type Setup } from '../config/load.ts';
+import { type BotSetup, type Environment, hostSetup } from '../config/load.ts';
 import { findRoster } from '../config/roster.ts';
 import { Git, gitVariables } from '../hosts/git/git.ts';
 import { findRepository } from '../hosts/git/repository.ts';
@@ -15,15 +15,15 @@ import type { AgentProfile } from '../router/agent.ts';
 import { accessWords } from '../router/words.ts';
 import type { Workspace } from '../router/workspace.ts';
 import { missingSandbox } from './advice.ts';
-import { type Finding, failed, fine, warning } from './doctor-findings.ts';
+import { type Finding, failed, passed, warning } from './doctor-findings.ts';
 
 type AgentFinding = Finding &
-  Pick<Inspection, 'path' | 'version' | 'login'> &
+  Pick<AgentInspection, 'path' | 'version' | 'login'> &
   Pick<AgentProfile, 'protection'> & { type: string; install?: string; upgrade?: string };
 
 const LOGIN = { 'logged-in': 'logged in', 'logged-out': 'logged out', unknown: 'the login is not known until a turn' };
 
-export function checkSandbox(setup: Setup, clock: Clock): Finding[] {
+export function checkSandbox(setup: BotSetup, clock: Clock): Finding[] {
   const { sandbox, workspaces } = setup.config;
   if (sandbox === false) return [{ name: 'sandbox', status: 'off', detail: 'turned off in the config' }];
   const missing = missingSandbox(setup, clock);
@@ -32,7 +32,7 @@ export function checkSandbox(setup: Setup, clock: Clock): Finding[] {
     keys ? [...keys.read, ...keys.setupRead] : [],
   );
   return [
-    fine('sandbox', 'bubblewrap starts'),
+    passed('sandbox', 'bubblewrap starts'),
     ...shown.flatMap((path) =>
       existsSync(path) ? [] : warning('sandbox', `${path} is to be shown, and does not exist.`),
     ),
@@ -40,7 +40,7 @@ export function checkSandbox(setup: Setup, clock: Clock): Finding[] {
 }
 
 /** The configured agents or, with none, every CLI that Roomful knows. */
-export async function checkAgents(setup: Setup, clock: Clock): Promise<Finding[]> {
+export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Finding[]> {
   const { config } = setup;
   const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
   const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
@@ -65,11 +65,11 @@ export async function checkAgents(setup: Setup, clock: Clock): Promise<Finding[]
 function describe(
   { name, type, baseUrl }: AgentConfig,
   profile: AgentProfile,
-  found: Inspection,
+  found: AgentInspection,
   seated: boolean,
 ): AgentFinding {
   const { path, version, login, failure, outdated } = found;
-  const { install, upgrade } = rowOf(type);
+  const { install, upgrade } = catalogRow(type);
   const facts = { name: `agent ${name}`, type, path, version, login, install, upgrade, protection: profile.protection };
   const where = [path ?? baseUrl ?? type, version].filter(Boolean).join(' ');
   if (failure && !path && !seated) return { ...facts, status: 'off', detail: `not installed: ${install}` };
@@ -83,7 +83,7 @@ function describe(
     return { ...facts, status: 'warning', detail, fix };
   }
   if (seated) return { ...facts, status: 'ok', detail };
-  const why = FOUND_TYPES.includes(type) ? 'Three others have the seats. ' : '';
+  const why = AUTO_DETECTED_TYPES.includes(type) ? 'Three others have the seats. ' : '';
   return { ...facts, status: 'off', detail, fix: `${why}To seat it, list it under agents.` };
 }
 
@@ -106,7 +106,7 @@ export async function checkWorkspace({ name, path, worktree, remote }: Workspace
     }
     const inGit = (worktree ?? state === 'committed') ? 'a worktree for each room' : 'in git, worked on in place';
     const kind = state === 'none' ? 'not in git, so there is no diff or undo' : inGit;
-    return fine(label, `${path}, ${kind}`);
+    return passed(label, `${path}, ${kind}`);
   } catch (error) {
     return failed(label, messageOf(error));
   }

@@ -1,11 +1,11 @@
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
-import type { Setup } from '../config/load.ts';
+import type { BotSetup } from '../config/load.ts';
 import { discordToken, hasAnyToken, slackTokens, whereLooked } from '../config/tokens.ts';
-import { intentOff } from '../platforms/discord/setup.ts';
-import { type Finding, failed, fine, warning } from './doctor-findings.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { messageIntentOff } from '../platforms/discord/setup.ts';
+import { type Finding, failed, passed, warning } from './doctor-findings.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 
 const PLATFORMS = [
   { name: 'Slack', ids: /^[A-Z]/, check: checkSlack },
@@ -15,12 +15,12 @@ const PLATFORMS = [
 /** `allow` is undefined where the config did not load. */
 export async function checkPlatforms(
   invocation: Invocation,
-  setup: Setup,
+  setup: BotSetup,
   clock: Clock,
   allow?: Config['allow'],
 ): Promise<Finding[]> {
   if (!hasAnyToken(setup)) {
-    const fix = `Run ${suggest(invocation, 'init')}. A room in the terminal needs no token: ${suggest(invocation, 'chat')}.`;
+    const fix = `Run ${commandHint(invocation, 'init')}. A room in the terminal needs no token: ${commandHint(invocation, 'chat')}.`;
     return [failed('tokens', `None is set. ${whereLooked(setup)}`, fix)];
   }
   const groups = await Promise.all(
@@ -35,18 +35,18 @@ export async function checkPlatforms(
   const nobody = failed(
     'allow',
     'It is empty, so nobody is admitted.',
-    `Add your id to it, or run ${suggest(invocation, 'init')}.`,
+    `Add your id to it, or run ${commandHint(invocation, 'init')}.`,
   );
   return [...groups.flat(), ...(allow?.length === 0 ? [nobody] : [])];
 }
 
-async function checkSlack(setup: Setup): Promise<Finding[]> {
+async function checkSlack(setup: BotSetup): Promise<Finding[]> {
   const tokens = slackTokens(setup);
   if (!tokens) return [];
   const { checkAppToken, checkBotToken } = await import('../platforms/slack/check.ts');
   const judge = (name: string, detail: Promise<string>): Promise<Finding> =>
     detail.then(
-      (words) => fine(name, words),
+      (words) => passed(name, words),
       (error: unknown) => failed(name, messageOf(error)),
     );
   return Promise.all([
@@ -61,18 +61,20 @@ async function checkSlack(setup: Setup): Promise<Finding[]> {
   ]);
 }
 
-async function checkDiscord(setup: Setup, clock: Clock): Promise<Finding[]> {
+async function checkDiscord(setup: BotSetup, clock: Clock): Promise<Finding[]> {
   const settings = discordToken(setup);
   if (!settings) return [];
   const { inspectApp } = await import('../platforms/discord/check.ts');
   const { name, invite, readsMessages, servers } = await inspectApp(settings.token, settings.apiUrl, clock);
   return [
-    fine('discord token', name),
-    readsMessages ? fine('discord intent', 'Message Content is on') : failed('discord intent', intentOff().message),
+    passed('discord token', name),
+    readsMessages
+      ? passed('discord intent', 'Message Content is on')
+      : failed('discord intent', messageIntentOff().message),
     ...(servers.length === 0 ? [failed('discord server', 'The bot is in no server.', `Invite it: ${invite}`)] : []),
     ...servers.map((server) =>
       server.lacks.length === 0
-        ? fine('discord server', server.name)
+        ? passed('discord server', server.name)
         : warning(
             'discord server',
             `In ${server.name} the bot lacks ${server.lacks.join(', ')}, unless a channel grants it.`,

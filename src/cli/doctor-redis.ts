@@ -1,17 +1,17 @@
 import { Redis } from 'ioredis';
 import { messageOf } from '../base/errors.ts';
 import { withPassword } from '../config/cluster.ts';
-import type { Setup } from '../config/load.ts';
-import { readWorkers, type Sighted } from '../hosts/cluster/heartbeats.ts';
-import { lacks, missingWords } from '../hosts/cluster/placement.ts';
+import type { BotSetup } from '../config/load.ts';
+import { readWorkers, type WorkerStatus } from '../hosts/cluster/heartbeats.ts';
+import { explainNoWorker, missingCapabilities } from '../hosts/cluster/placement.ts';
 import { count } from '../router/words.ts';
-import { type Finding, failed, fine, warning } from './doctor-findings.ts';
-import { namedNeeds, workerRedis } from './fleet.ts';
+import { type Finding, failed, passed, warning } from './doctor-findings.ts';
+import { configuredNeeds, workerRedisUrl } from './fleet.ts';
 
 const PATIENCE_MS = 5000;
 
 /** The Redis of the cluster with its workers, and that of the store. */
-export async function checkRedis(setup: Setup, worker: boolean): Promise<Finding[]> {
+export async function checkRedis(setup: BotSetup, worker: boolean): Promise<Finding[]> {
   if (worker) return checkAsWorker(setup);
   const { cluster, store } = setup.config;
   return [
@@ -20,9 +20,9 @@ export async function checkRedis(setup: Setup, worker: boolean): Promise<Finding
   ];
 }
 
-async function checkAsWorker(setup: Setup): Promise<Finding[]> {
+async function checkAsWorker(setup: BotSetup): Promise<Finding[]> {
   try {
-    return await visit('cluster', workerRedis(setup), setup, async (_, at) => [fine('cluster', at)]);
+    return await visit('cluster', workerRedisUrl(setup), setup, async (_, at) => [passed('cluster', at)]);
   } catch (error) {
     return [failed('cluster', messageOf(error))];
   }
@@ -31,7 +31,7 @@ async function checkAsWorker(setup: Setup): Promise<Finding[]> {
 async function visit(
   name: string,
   url: string,
-  { variables }: Setup,
+  { variables }: BotSetup,
   check: (redis: Redis, at: string) => Promise<Finding[]>,
 ): Promise<Finding[]> {
   const at = `Redis at ${new URL(url).host}`;
@@ -55,25 +55,30 @@ async function visit(
   }
 }
 
-async function checkCluster(redis: Redis, at: string, { config }: Setup): Promise<Finding[]> {
+async function checkCluster(redis: Redis, at: string, { config }: BotSetup): Promise<Finding[]> {
   const workers = await readWorkers(redis);
-  const running = workers.filter(({ beat, offer }) => beat && offer);
-  const unmet = namedNeeds(config).filter((needs) => !running.some((worker) => lacks(worker, needs).length === 0));
-  const findings = [evicts('cluster', at, await redis.info('memory')) ?? fine('cluster', at), ...workers.map(describe)];
+  const running = workers.filter(({ heartbeat: beat, capabilities: offer }) => beat && offer);
+  const unmet = configuredNeeds(config).filter(
+    (needs) => !running.some((worker) => missingCapabilities(worker, needs).length === 0),
+  );
+  const findings = [
+    evicts('cluster', at, await redis.info('memory')) ?? passed('cluster', at),
+    ...workers.map(describe),
+  ];
   if (running.length === 0)
     return [...findings, failed('workers', 'No worker is running.', 'Start one with `roomful worker --name NAME`.')];
-  const gaps = new Set(unmet.map((needs) => missingWords(workers, needs)));
+  const gaps = new Set(unmet.map((needs) => explainNoWorker(workers, needs)));
   return [...findings, ...[...gaps].map((gap) => warning('workers', `A room of the config would wait. ${gap}`))];
 }
 
-function describe({ name, offer, beat }: Sighted): Finding {
+function describe({ name, capabilities: offer, heartbeat: beat }: WorkerStatus): Finding {
   const label = `worker ${name}`;
   if (!beat) return warning(label, 'It is not running.', 'Rooms that were placed on it wait for it, or can be moved.');
   if (!offer) return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
   const agents = offer.agents.map(({ agent }) => agent).join(', ') || 'none';
   const workspaces = offer.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
   const load = `${beat.turns} of ${count(offer.limit, 'turn')}${beat.draining ? ', shutting down' : ''}`;
-  return fine(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
+  return passed(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
 }
 
 async function checkStore(redis: Redis, at: string): Promise<Finding[]> {
@@ -88,7 +93,7 @@ async function checkStore(redis: Redis, at: string): Promise<Finding[]> {
       ),
     evicts('store', at, info),
   ].filter((finding) => finding !== undefined && finding !== false);
-  return findings.length > 0 ? findings : [fine('store', `${at}, with appendonly on`)];
+  return findings.length > 0 ? findings : [passed('store', `${at}, with appendonly on`)];
 }
 
 function evicts(name: string, at: string, info: string): Finding | undefined {

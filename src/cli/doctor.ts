@@ -6,48 +6,48 @@ import { systemClock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { createLog } from '../base/log.ts';
 import { createMask } from '../base/secrets.ts';
-import { type Colors, colorsFor, harmless, harmlessJson } from '../base/terminal.ts';
+import { type Colors, colorsFor, escapeTerminal, escapeTerminalJson } from '../base/terminal.ts';
 import type { Config } from '../config/config.ts';
-import { isFolder, readText } from '../config/files.ts';
-import { locate, type Setup, setupWith, userHome } from '../config/load.ts';
+import { isFolder, readConfigText } from '../config/files.ts';
+import { type BotSetup, configPaths, setupWith, userHome } from '../config/load.ts';
 import { parseConfig } from '../config/parse.ts';
 import { refuseDamaged } from '../store/damage.ts';
-import { exposures } from './advice.ts';
-import { type Finding, failed, fine, warning } from './doctor-findings.ts';
+import { exposureWarnings } from './advice.ts';
+import { type Finding, failed, passed, warning } from './doctor-findings.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './doctor-host.ts';
 import { checkPlatforms } from './doctor-platforms.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 import { loadPlugins } from './plugins.ts';
 
 /** Resolves to whether the bot could work. It changes nothing, and works beside a running bot. */
 export async function doctor(invocation: Invocation, { json = false, worker = false }): Promise<boolean> {
   const { env } = invocation;
   if (!json && process.stdout.isTTY) process.stdout.write('Checking…\n\n');
-  const checks = await examine(invocation, worker);
+  const checks = await runChecks(invocation, worker);
   const ok = checks.every(({ status }) => status !== 'failed');
   process.stdout.write(
-    `${json ? harmlessJson(JSON.stringify({ ok, checks }, undefined, 2)) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
+    `${json ? escapeTerminalJson(JSON.stringify({ ok, checks }, undefined, 2)) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
   );
   return ok;
 }
 
-export async function examine(invocation: Invocation, worker = false): Promise<Finding[]> {
+export async function runChecks(invocation: Invocation, worker = false): Promise<Finding[]> {
   const { env, configFile } = invocation;
-  const { home, file, envFile } = locate(env, configFile);
+  const { home, file, envFile } = configPaths(env, configFile);
   const findings = [checkNode(), checkHome(home)];
   let config: Config | undefined;
   try {
-    const text = readText(file);
+    const text = readConfigText(file);
     if (text === undefined && configFile !== undefined) throw new Error(`There is no config file at ${file}.`);
     config = parseConfig(text ?? '', file, userHome(env), { home });
-    findings.push(fine('config', text === undefined ? `${file} does not exist, so the defaults apply` : file));
+    findings.push(passed('config', text === undefined ? `${file} does not exist, so the defaults apply` : file));
   } catch (error) {
     findings.push(failed('config', messageOf(error), 'Agents and workspaces are checked once the config loads.'));
   }
 
   if (config && config.store === undefined && !worker && isFolder(home)) findings.push(...checkStore(home));
 
-  let setup: Setup | undefined;
+  let setup: BotSetup | undefined;
   try {
     setup = setupWith(env, config ?? parseConfig('', file));
     // Start-up refuses a log level that this refuses.
@@ -71,7 +71,7 @@ export async function examine(invocation: Invocation, worker = false): Promise<F
         worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
         redis,
         ...(hosts ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
-        exposures(setup, setup.config.workspaces, systemClock).map((text) => warning('workspaces', text)),
+        exposureWarnings(setup, setup.config.workspaces, systemClock).map((text) => warning('workspaces', text)),
       ].map(async (group) => group),
     );
     findings.push(...groups.flat(), ...(await checkPlugins(setup.config)));
@@ -88,7 +88,7 @@ function checkNode(): Finding {
   const { engines } = createRequire(import.meta.url)('../../package.json') as { engines: { node: string } };
   const [have, need] = [process.versions.node, engines.node.replace('>=', '')];
   return have.localeCompare(need, 'en', { numeric: true }) >= 0
-    ? fine('node', have)
+    ? passed('node', have)
     : failed('node', `${have} is too old.`, `Install Node ${need} or later.`);
 }
 
@@ -104,7 +104,7 @@ function checkHome(home: string): Finding {
       return failed('home', `This account cannot write to ${path}.`, fix);
     }
   }
-  return fine('home', nearest === home ? home : `${home} will be made at the first start`);
+  return passed('home', nearest === home ? home : `${home} will be made at the first start`);
 }
 
 function checkStore(home: string): Finding[] {
@@ -119,7 +119,7 @@ function checkStore(home: string): Finding[] {
 async function checkPlugins(config: Config): Promise<Finding[]> {
   try {
     await (await loadPlugins(config, systemClock, pino({ enabled: false })))?.close();
-    return (config.plugins ?? []).map((file) => fine('plugin', file));
+    return (config.plugins ?? []).map((file) => passed('plugin', file));
   } catch (error) {
     return [failed('plugin', messageOf(error))];
   }
@@ -128,7 +128,7 @@ async function checkPlugins(config: Config): Promise<Finding[]> {
 function checkPrivacy(envFile: string): Finding {
   return statSync(envFile).mode & 0o044
     ? warning('.env', `Other accounts may read ${envFile}.`, 'Make it private with `chmod 600`.')
-    : fine('.env', envFile);
+    : passed('.env', envFile);
 }
 
 function report(
@@ -140,15 +140,18 @@ function report(
   const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
   const width = Math.max(...findings.map(({ name }) => name.length));
   const lines = findings.map(({ name, status, detail, fix }) => {
-    const words = harmless([detail, fix].filter(Boolean).join('\n')).replaceAll('\n', `\n${' '.repeat(width + 4)}`);
-    const line = `${harmless(name).padEnd(width)}  ${words}`;
+    const words = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll(
+      '\n',
+      `\n${' '.repeat(width + 4)}`,
+    );
+    const line = `${escapeTerminal(name).padEnd(width)}  ${words}`;
     return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
   });
   const count = findings.filter(({ status }) => status === 'failed').length;
   const [who, command] = worker ? ['worker', 'worker --name NAME'] : ['bot', 'start'];
   const verdict =
     count === 0
-      ? `The ${who} is ready. Run it with ${suggest(invocation, command)}.`
+      ? `The ${who} is ready. Run it with ${commandHint(invocation, command)}.`
       : `The ${who} cannot work yet: ${count === 1 ? 'one check' : `${count} checks`} failed.`;
   return [...lines, '', verdict].join('\n');
 }

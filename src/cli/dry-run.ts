@@ -2,22 +2,22 @@ import { pino } from 'pino';
 import { systemClock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
-import { harmless, harmlessJson } from '../base/terminal.ts';
-import { hostSetup, type Setup } from '../config/load.ts';
+import { escapeTerminal, escapeTerminalJson } from '../base/terminal.ts';
+import { type BotSetup, hostSetup } from '../config/load.ts';
 import { profileOf } from '../hosts/profile.ts';
 import { readText } from '../hosts/texts.ts';
-import { castFlow, targetOf } from '../rooms/flow-start.ts';
-import { type Givens, Refusal, type Setup as RoomSetup, setUp } from '../rooms/setup.ts';
+import { resolveTarget, setUpFlowRoom } from '../rooms/flow-start.ts';
+import { Refusal, type Setup as RoomSetup, type SetupDeps, setUpRoom } from '../rooms/setup.ts';
 import { stricter } from '../router/agent.ts';
 import { LOCAL } from '../router/chat.ts';
 import type { Flow } from '../router/flow.ts';
-import { accessWords, count, dotted } from '../router/words.ts';
+import { accessWords, count, joinWithDots } from '../router/words.ts';
 import { checkRoster } from './bot.ts';
 import { gitState } from './doctor-host.ts';
-import type { Order } from './run-order.ts';
+import type { RunArguments } from './run-order.ts';
 
 /** Prints what a run would do. It starts no bot, and creates nothing. */
-export async function dryRun(setup: Setup, order: Order, json: boolean): Promise<void> {
+export async function dryRun(setup: BotSetup, order: RunArguments, json: boolean): Promise<void> {
   const { config } = setup;
   const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
   const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map((agent) =>
@@ -34,7 +34,7 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
     worktree === 'auto' ? (await gitState(path, setup.variables).catch(() => 'none')) === 'committed' : worktree;
   const agents = room.seats.map(({ name, type, access, command }) => ({ name, type, access, command }));
   const lines = [
-    dotted(
+    joinWithDots(
       flow ? `Flow ${flow.name}` : `A ${mode} room`,
       workspace ? `workspace ${workspace}` : `folder ${folder}`,
       isolated && 'in a worktree',
@@ -49,24 +49,24 @@ export async function dryRun(setup: Setup, order: Order, json: boolean): Promise
   const text = json
     ? JSON.stringify({ target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
     : lines.join('\n');
-  process.stdout.write(`${(json ? harmlessJson : harmless)(setup.mask(text))}\n`);
+  process.stdout.write(`${(json ? escapeTerminalJson : escapeTerminal)(setup.mask(text))}\n`);
 }
 
 async function prepare(
-  givens: Givens,
-  order: Order,
-  setup: Setup,
+  givens: SetupDeps,
+  order: RunArguments,
+  setup: BotSetup,
 ): Promise<RoomSetup & { flow?: Flow; target: string }> {
-  const { choices, wish, target } = order;
+  const { choices, flowRequest: wish, target } = order;
   const place = { platform: LOCAL, channel: '' };
   try {
-    if (!wish) return { ...setUp(givens, place, choices), target };
-    const cast = castFlow(givens, place, choices, wish);
+    if (!wish) return { ...setUpRoom(givens, place, choices), target };
+    const cast = setUpFlowRoom(givens, place, choices, wish);
     const { flow } = cast.choices;
     const { workspace, folder = givens.config.workspaces.find(({ name }) => name === workspace)?.path } = cast.settings;
     const read = async (path: string): Promise<string | undefined> =>
       folder && readText(realPath(folder), path, hostSetup(setup));
-    return { ...cast, flow, target: await targetOf(flow, target, read) };
+    return { ...cast, flow, target: await resolveTarget(flow, target, read) };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
   }
@@ -85,7 +85,7 @@ function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): stri
     const rounds =
       loop && `${loop.until ? `until "${loop.until.marker}", at most` : 'for'} ${count(loop.rounds, 'round')}`;
     return [
-      dotted(
+      joinWithDots(
         `  ${index + 1}. ${step.name}: ${who}`,
         step.inputs.length > 0 && `reads ${step.inputs.join(', ')}`,
         step.output && `writes ${step.output}`,

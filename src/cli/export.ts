@@ -1,23 +1,25 @@
 import { messageOf } from '../base/errors.ts';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { loadSetup } from '../config/load.ts';
 import { renderTranscript } from '../export/render.ts';
 import { readTranscript } from '../export/transcript.ts';
 import type { ExportFormat } from '../router/settings.ts';
-import { type Invocation, suggest } from './invocation.ts';
-import { storeName, storeToRead } from './store.ts';
+import { commandHint, type Invocation } from './invocation.ts';
+import { openStoreToRead, storeName } from './store.ts';
 
 export async function exportRoom(invocation: Invocation, room: string, format: ExportFormat): Promise<void> {
   const setup = loadSetup(invocation.env, invocation.configFile);
   const { mask } = setup;
-  const store = await storeToRead(setup);
+  const store = await openStoreToRead(setup);
   try {
     const transcript = store && (await readTranscript(store.log(room).batches(), mask));
     if (!transcript)
-      return fail(`There is no room "${room}" in ${storeName(setup)}. ${suggest(invocation, 'rooms')} lists the ids.`);
+      return fail(
+        `There is no room "${room}" in ${storeName(setup)}. ${commandHint(invocation, 'rooms')} lists the ids.`,
+      );
     const text = await renderTranscript(transcript, format);
     // A message may hold escape codes, which a terminal would obey.
-    process.stdout.write(process.stdout.isTTY ? harmless(text) : text);
+    process.stdout.write(process.stdout.isTTY ? escapeTerminal(text) : text);
   } catch (error) {
     fail(mask(`Room ${room} cannot be read (${messageOf(error)}). Its data is kept; other rooms are not affected.`));
   } finally {
@@ -26,6 +28,6 @@ export async function exportRoom(invocation: Invocation, room: string, format: E
 }
 
 function fail(message: string): void {
-  process.stderr.write(`${harmless(message)}\n`);
+  process.stderr.write(`${escapeTerminal(message)}\n`);
   process.exitCode = 1;
 }

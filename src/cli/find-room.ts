@@ -1,7 +1,7 @@
 import { CommandError } from '../base/errors.ts';
-import type { Client } from '../web/client.ts';
+import type { ApiClient } from '../web/client.ts';
 import type { RoomSummary } from '../web/shapes.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 
 /** What the current folder's lasting room is kept under. */
 export function folderKey(): string {
@@ -9,11 +9,11 @@ export function folderKey(): string {
 }
 
 /** `name` is a room's id or the start of one, the id of a channel with an open room, or `.` for the folder's room. */
-export async function findRoom(invocation: Invocation, client: Client, name: string): Promise<RoomSummary> {
+export async function findRoom(invocation: Invocation, client: ApiClient, name: string): Promise<RoomSummary> {
   if (name === '.') {
     const [room] = await client.rooms({ key: folderKey(), limit: '1' });
     if (room) return room;
-    throw new CommandError(`This folder has no room yet. ${suggest(invocation, 'ask')} opens one.`);
+    throw new CommandError(`This folder has no room yet. ${commandHint(invocation, 'ask')} opens one.`);
   }
   const wanted = name.trim().toLowerCase();
   if (/^[\da-f]{10}$/.test(wanted)) return (await client.room(wanted)).room;
@@ -25,6 +25,6 @@ export async function findRoom(invocation: Invocation, client: Client, name: str
   throw new CommandError(
     room
       ? `"${name}" fits several rooms: ${[room, ...others].map(({ id }) => id).join(', ')}. Give one of these.`
-      : `There is no room "${name}". ${suggest(invocation, 'rooms')} lists them.`,
+      : `There is no room "${name}". ${commandHint(invocation, 'rooms')} lists them.`,
   );
 }

@@ -3,14 +3,14 @@ import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { checkRedisUrl, withPassword } from '../config/cluster.ts';
 import type { Config } from '../config/config.ts';
-import type { Environment, Setup } from '../config/load.ts';
-import type { Fleet, Needs } from '../hosts/fleet.ts';
+import type { BotSetup, Environment } from '../config/load.ts';
+import type { Fleet, WorkerNeeds } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
-import { isOver } from '../rooms/hosting.ts';
+import { hasTurnEnded } from '../rooms/hosting.ts';
 import type { Store } from '../store/store.ts';
 
 /** Nothing without `cluster`, and then neither BullMQ nor a Redis client is loaded. */
-export async function joinFleet(
+export async function connectFleet(
   current: () => Config,
   own: Pick<Host, 'agents' | 'workspaces'>,
   { store, env, clock, log }: { store: Store; env: Environment; clock: Clock; log: Logger },
@@ -21,21 +21,21 @@ export async function joinFleet(
   return openFleet({
     url: withPassword(cluster.redis, env),
     own,
-    named: () => namedNeeds(current()),
-    isOver: (turn) => isOver(store, turn),
+    named: () => configuredNeeds(current()),
+    isOver: (turn) => hasTurnEnded(store, turn),
     clock,
     log,
   });
 }
 
-export function namedNeeds({ room, teams, channels }: Config): Needs[] {
+export function configuredNeeds({ room, teams, channels }: Config): WorkerNeeds[] {
   return [room, ...teams.values(), ...channels.values()].map(({ workspace, agents = [] }) => ({
     workspace,
     agents: agents.map((seat) => seat.split(':')[0] ?? ''),
   }));
 }
 
-export function workerRedis({ config, variables, envFile }: Setup): string {
+export function workerRedisUrl({ config, variables, envFile }: BotSetup): string {
   const { ROOMFUL_REDIS_URL: given } = variables;
   const url = config.cluster?.redis ?? (given && checkRedisUrl(given, 'ROOMFUL_REDIS_URL'));
   if (url) return withPassword(url, variables);

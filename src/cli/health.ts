@@ -1,19 +1,19 @@
 import { json } from 'node:stream/consumers';
-import { locate } from '../config/load.ts';
+import { configPaths } from '../config/load.ts';
 import type { HealthReport } from '../monitor/health.ts';
 import { socketPath } from '../web/address.ts';
-import { overSocket } from '../web/client.ts';
+import { socketTransport } from '../web/client.ts';
 import type { Invocation } from './invocation.ts';
 
 const PATIENCE_S = 10;
 
 /** Exits with 0 or 1, as a container's health check must. It reads no config, since the bot outlives a broken one. */
 export async function health({ env }: Invocation): Promise<void> {
-  const { home } = locate(env);
+  const { home } = configPaths(env);
   const signal = AbortSignal.timeout(PATIENCE_S * 1000);
   let report: HealthReport;
   try {
-    const { body } = await overSocket(socketPath(home))('/health', { method: 'GET', signal });
+    const { body } = await socketTransport(socketPath(home))('/health', { method: 'GET', signal });
     report = (await json(body)) as HealthReport;
   } catch {
     console.log(

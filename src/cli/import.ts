@@ -1,17 +1,17 @@
 import { resolve } from 'node:path';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { importTeam } from '../config/import/import.ts';
-import { locate, userHome } from '../config/load.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { configPaths, userHome } from '../config/load.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 
 /** The config goes to standard output by itself, so that it can be saved. */
 export function importFile(invocation: Invocation, file: string): void {
   const { env, configFile } = invocation;
   const { yaml, notes } = importTeam(resolve(file), userHome(env));
-  process.stdout.write(process.stdout.isTTY ? harmless(yaml) : yaml);
+  process.stdout.write(process.stdout.isTTY ? escapeTerminal(yaml) : yaml);
   const lines = [
     ...(notes.length > 0 ? ['What changed, or was left out:', ...notes.map((note) => `- ${note}`), ''] : []),
-    `Save the config as ${locate(env, configFile).file}, and try it with ${suggest(invocation, 'chat')}.`,
+    `Save the config as ${configPaths(env, configFile).file}, and try it with ${commandHint(invocation, 'chat')}.`,
   ];
-  process.stderr.write(`\n${harmless(lines.join('\n'))}\n`);
+  process.stderr.write(`\n${escapeTerminal(lines.join('\n'))}\n`);
 }

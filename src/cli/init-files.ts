@@ -15,11 +15,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { isMap, isScalar, isSeq, parseDocument, stringify } from 'yaml';
 import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
-import { readText } from '../config/files.ts';
+import { readConfigText } from '../config/files.ts';
 import type { Access } from '../router/agent.ts';
 import type { Workspace } from '../router/workspace.ts';
 
-export interface Answers {
+export interface InitAnswers {
   allow: string[];
   agents: string[];
   access: Access;
@@ -28,7 +28,7 @@ export interface Answers {
 
 const SCHEMA = new URL('../../config/roomful.schema.json', import.meta.url);
 
-export function configText({ allow, agents, access, workspace }: Answers): string {
+export function configText({ allow, agents, access, workspace }: InitAnswers): string {
   const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
   const off = (lines: string[]): string[] => lines.map((line) => `# ${line}`);
   const agentLines = (names: string[]): string[] => [
@@ -103,13 +103,13 @@ export function withAllowed(text: string, ids: string[], parse: (text: string) =
 export function saveVariables(file: string, variables: Record<string, string>): void {
   const names = Object.keys(variables);
   const setting = new RegExp(`^[ \\t]*(?:export[ \\t]+)?(?:${names.join('|')})[ \\t]*[=:].*(?:\\r?\\n)?`, 'gm');
-  const kept = (readText(file) ?? '').replace(setting, '').trimEnd();
+  const kept = (readConfigText(file) ?? '').replace(setting, '').trimEnd();
   const lines = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-  save(file, `${[kept, ...lines].filter(Boolean).join('\n')}\n`, 0o600);
+  saveFile(file, `${[kept, ...lines].filter(Boolean).join('\n')}\n`, 0o600);
 }
 
 /** Replaces the file whole or not at all, through any link to it. Without `mode` it keeps its own. */
-export function save(file: string, text: string, mode?: number): void {
+export function saveFile(file: string, text: string, mode?: number): void {
   const exists = existsSync(file);
   const target = exists ? realpathSync(file) : file;
   const draft = `${target}.${randomUUID()}`;
@@ -124,7 +124,7 @@ export function save(file: string, text: string, mode?: number): void {
 }
 
 /** Copies the file to a name that nothing has yet, and returns that. */
-export function backUp(file: string): string {
+export function backUpFile(file: string): string {
   let copy = `${file}.bak`;
   for (let n = 2; existsSync(copy); n++) copy = `${file}.bak${n}`;
   try {

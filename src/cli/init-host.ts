@@ -2,35 +2,35 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { pino } from 'pino';
-import { FOUND_TYPES, MAIN_TYPES, rowOf } from '../agents/catalog.ts';
+import { AUTO_DETECTED_TYPES, catalogRow, MAIN_TYPES } from '../agents/catalog.ts';
 import { probeAgent } from '../agents/probe.ts';
 import { systemClock as clock } from '../base/clock.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
-import { belowHome, contains } from '../base/paths.ts';
+import { contains, insideHomeProblem } from '../base/paths.ts';
 import { defaultAgent } from '../config/agents.ts';
 import { isFolder } from '../config/files.ts';
-import { hostSetup, type Setup, userHome } from '../config/load.ts';
-import { MOST_FOUND } from '../config/roster.ts';
+import { type BotSetup, hostSetup, userHome } from '../config/load.ts';
+import { MAX_FOUND_AGENTS } from '../config/roster.ts';
 import { NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { agentProblems, missingSandbox, workspaceAround } from './advice.ts';
+import { agentProblems, missingSandbox, workspaceContaining } from './advice.ts';
 import { gitState } from './doctor-host.ts';
-import type { Talk } from './init-talk.ts';
+import type { Prompts } from './init-talk.ts';
 import { canLogIn, logIn } from './login.ts';
 
 const OWN_FOLDER = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Empty if no CLI is ready. */
-export async function askAgents(talk: Talk, setup: Setup, named?: string[]): Promise<string[]> {
+export async function askAgents(talk: Prompts, setup: BotSetup, named?: string[]): Promise<string[]> {
   const { mask } = setup;
   const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
-  const probes = (named ?? FOUND_TYPES)
+  const probes = (named ?? AUTO_DETECTED_TYPES)
     .map(defaultAgent)
     .map(async (agent) => ({ agent, failure: await probeAgent(agent, host) }));
-  const all = await talk.during('Looking for agent CLIs', Promise.all(probes));
+  const all = await talk.withSpinner('Looking for agent CLIs', Promise.all(probes));
   const missing = missingSandbox(setup, clock);
   if (missing) talk.say('warn', ...missing);
-  for (const each of talk.attended && !missing ? all : []) {
+  for (const each of talk.interactive && !missing ? all : []) {
     const { agent, failure } = each;
     if (failure?.kind !== 'logged-out' || !canLogIn(agent)) continue;
     if (!(await talk.confirm(`In the sandbox, ${agent.name} needs a login of its own. Log in now?`))) continue;
@@ -43,18 +43,18 @@ export async function askAgents(talk: Talk, setup: Setup, named?: string[]): Pro
   if (problems.length > 0) talk.say('warn', ...problems.map(mask));
   if (named) return named;
   if (ready.length === 0 && problems.length === 0) {
-    const installs = MAIN_TYPES.map((type) => `  ${rowOf(type).install}`);
+    const installs = MAIN_TYPES.map((type) => `  ${catalogRow(type).install}`);
     talk.say('warn', 'No agent CLI is on PATH. Before you start Roomful, install one and log in:', ...installs);
   }
-  const usual = ready.slice(0, MOST_FOUND);
-  if (!talk.attended || ready.length < 2) return usual;
+  const usual = ready.slice(0, MAX_FOUND_AGENTS);
+  if (!talk.interactive || ready.length < 2) return usual;
   const choices = ready.map((name) => ({ value: name, label: name }));
-  return talk.several('Which should take a seat? Each one answers, unless you name who should.', choices, usual);
+  return talk.multiselect('Which should take a seat? Each one answers, unless you name who should.', choices, usual);
 }
 
 export async function askWorkspace(
-  talk: Talk,
-  setup: Setup,
+  talk: Prompts,
+  setup: BotSetup,
   flags: { workspace?: string; worktree?: boolean },
 ): Promise<Workspace | undefined> {
   const { variables: env } = setup;
@@ -70,7 +70,7 @@ export async function askWorkspace(
   let typed = flags.workspace;
   const wrong = typed && problem(typed);
   if (wrong) throw new SetupError(`--workspace: ${wrong}`);
-  if (typed === undefined && talk.attended) {
+  if (typed === undefined && talk.interactive) {
     const here = repositoryAround(process.cwd());
     const offered = here && !contains(OWN_FOLDER, here) && !problem(here) ? here : undefined;
     typed = await talk.text(
@@ -85,7 +85,7 @@ export async function askWorkspace(
     throw new SetupError('--worktree needs a --workspace that is a git repository with a commit.');
   if (!path) return undefined;
   const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
-  const worktree = flags.worktree ?? (committed ? !talk.attended || (await talk.confirm(question)) : undefined);
+  const worktree = flags.worktree ?? (committed ? !talk.interactive || (await talk.confirm(question)) : undefined);
   const name = basename(path)
     .normalize()
     .replace(/[^\p{L}\p{N}_-]+/gu, '-');
@@ -96,11 +96,11 @@ export async function askWorkspace(
   };
 }
 
-function folderProblem(path: string, { config, envFile, home }: Setup): string | undefined {
+function folderProblem(path: string, { config, envFile, home }: BotSetup): string | undefined {
   if (!isFolder(path)) return `${path} is not a folder.`;
-  const below = belowHome(home, path);
+  const below = insideHomeProblem(home, path);
   if (below) return `${path} ${below} Pick a folder elsewhere.`;
-  const exposed = [config.file, envFile].find((file) => workspaceAround(file, [{ name: '', path }]));
+  const exposed = [config.file, envFile].find((file) => workspaceContaining(file, [{ name: '', path }]));
   return exposed && `Agents there could read and change ${exposed}. Pick a folder that does not contain it.`;
 }
 

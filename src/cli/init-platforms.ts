@@ -1,23 +1,23 @@
 import { systemClock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
-import { harmless } from '../base/terminal.ts';
-import { PORTAL } from '../platforms/discord/setup.ts';
+import { escapeTerminal } from '../base/terminal.ts';
+import { DEVELOPER_PORTAL } from '../platforms/discord/setup.ts';
 import { slackCreateLink } from '../platforms/slack/manifest.ts';
 import type { Person } from '../router/chat.ts';
-import type { Talk } from './init-talk.ts';
-import type { Tokens } from './init-tokens.ts';
+import type { Prompts } from './init-talk.ts';
+import type { TokenCollector } from './init-tokens.ts';
 
-export interface Connection {
+export interface ConnectedPlatform {
   /** Asks who the person is. Undefined if they would rather not say yet. */
-  identify(): Promise<string | undefined>;
+  askUserId(): Promise<string | undefined>;
   /** What to do in the chat once the bot runs. */
   firstStep: string;
 }
 
-export async function connectSlack(talk: Talk, tokens: Tokens): Promise<Connection> {
+export async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { checkAppToken, checkBotToken, listMembers } = await import('../platforms/slack/check.ts');
-  const apiUrl = tokens.address('SLACK_API_URL');
-  if (talk.attended && !tokens.has('SLACK_APP_TOKEN') && !tokens.has('SLACK_BOT_TOKEN')) {
+  const apiUrl = tokens.apiUrl('SLACK_API_URL');
+  if (talk.interactive && !tokens.has('SLACK_APP_TOKEN') && !tokens.has('SLACK_BOT_TOKEN')) {
     talk.say('info', 'This long link creates the Slack app, with its settings filled in:');
     talk.link(slackCreateLink());
     talk.say('info', 'Open the link above, pick your workspace, and choose Next, then Create.');
@@ -43,8 +43,8 @@ export async function connectSlack(talk: Talk, tokens: Tokens): Promise<Connecti
   });
   return {
     firstStep: `In a Slack channel, type /invite @${bot.name}, then mention it with a question.`,
-    async identify() {
-      const people = await talk.during('Fetching the members', listMembers(bot.token, apiUrl));
+    async askUserId() {
+      const people = await talk.withSpinner('Fetching the members', listMembers(bot.token, apiUrl));
       // Nobody is picked to begin with, so a hasty Enter admits no stranger.
       const question = 'Who may use the bot? Type part of your own name. You can add others later.';
       const picked = people.length > 0 && (await talk.search(question, [BY_ID, ...people.map(choiceOf)]));
@@ -61,9 +61,9 @@ export async function connectSlack(talk: Talk, tokens: Tokens): Promise<Connecti
   };
 }
 
-export async function connectDiscord(talk: Talk, tokens: Tokens): Promise<Connection> {
+export async function connectDiscord(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { inspectApp } = await import('../platforms/discord/check.ts');
-  const apiUrl = tokens.address('DISCORD_API_URL');
+  const apiUrl = tokens.apiUrl('DISCORD_API_URL');
   const inspect = async (token: string): Promise<Awaited<ReturnType<typeof inspectApp>> & { token: string }> => ({
     ...(await inspectApp(token, apiUrl, systemClock)),
     token,
@@ -72,7 +72,7 @@ export async function connectDiscord(talk: Talk, tokens: Tokens): Promise<Connec
     name: 'DISCORD_TOKEN',
     question: "Paste the bot's token",
     steps: [
-      `Open ${PORTAL}, choose New Application, and name it Roomful.`,
+      `Open ${DEVELOPER_PORTAL}, choose New Application, and name it Roomful.`,
       'Under Bot, turn on Message Content Intent and save. On the same page, choose Reset Token.',
     ],
     shape: /^[\w-]+\.[\w-]+\.[\w-]+$/,
@@ -82,13 +82,16 @@ export async function connectDiscord(talk: Talk, tokens: Tokens): Promise<Connec
   const awaitChange = async (isDone: () => boolean, tell: () => void): Promise<void> => {
     while (!isDone()) {
       tell();
-      if (!talk.attended || !(await talk.confirm('Have you done that? Yes checks again, and No leaves it for later.')))
+      if (
+        !talk.interactive ||
+        !(await talk.confirm('Have you done that? Yes checks again, and No leaves it for later.'))
+      )
         return;
-      app = await talk.during('Asking Discord', inspect(app.token));
+      app = await talk.withSpinner('Asking Discord', inspect(app.token));
     }
   };
-  const intent = `Message Content Intent is off, so the bot cannot read messages. Turn it on under Bot at ${PORTAL}, and save.`;
-  if (!talk.attended && !app.readsMessages) throw new SetupError(intent);
+  const intent = `Message Content Intent is off, so the bot cannot read messages. Turn it on under Bot at ${DEVELOPER_PORTAL}, and save.`;
+  if (!talk.interactive && !app.readsMessages) throw new SetupError(intent);
   await awaitChange(
     () => app.readsMessages,
     () => talk.say('warn', intent),
@@ -104,7 +107,7 @@ export async function connectDiscord(talk: Talk, tokens: Tokens): Promise<Connec
     talk.say('success', `${app.name} is in ${app.servers.map(({ name }) => name).join(', ')}.`);
   return {
     firstStep: `In a Discord channel, mention @${app.name} with a question.`,
-    async identify() {
+    async askUserId() {
       const choices = [...app.owners.map(choiceOf), BY_ID];
       const picked = await talk.select('Who may use the bot? Pick yourself. You can add others later.', choices);
       return (
@@ -123,10 +126,10 @@ export async function connectDiscord(talk: Talk, tokens: Tokens): Promise<Connec
 const BY_ID = { value: '', label: 'Enter an id instead' };
 
 function choiceOf({ id, name }: Person): { value: string; label: string; hint: string } {
-  return { value: id, label: harmless(name), hint: id };
+  return { value: id, label: escapeTerminal(name), hint: id };
 }
 
-async function askId(talk: Talk, question: string, shape: RegExp, example: string): Promise<string | undefined> {
+async function askId(talk: Prompts, question: string, shape: RegExp, example: string): Promise<string | undefined> {
   const problem = (typed: string): string | undefined =>
     typed && !shape.test(typed) ? `An id looks like ${example}. Leave it empty to add yours later.` : undefined;
   return (await talk.text(question, problem)) || undefined;

@@ -1,9 +1,9 @@
 import type { Readable, Writable } from 'node:stream';
 import * as clack from '@clack/prompts';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { INTERRUPTED } from './signals.ts';
 
-export interface Streams {
+export interface PromptStreams {
   input: Readable & { isTTY?: boolean };
   output: Writable;
 }
@@ -12,7 +12,7 @@ export class Cancelled extends Error {
   override name = 'Cancelled';
 }
 
-export interface Choice<Value> {
+export interface PromptChoice<Value> {
   value: Value;
   label: string;
   hint?: string;
@@ -21,22 +21,22 @@ export interface Choice<Value> {
 const EDGES = { intro: clack.intro, outro: clack.outro, cancel: clack.cancel };
 
 /** The questions and remarks of `init`. Each question throws `Cancelled` on Ctrl-C. */
-export class Talk {
+export class Prompts {
   /** If not, no question may be asked. */
-  readonly attended: boolean;
-  readonly #io: Streams;
+  readonly interactive: boolean;
+  readonly #io: PromptStreams;
 
-  constructor(io: Streams, attended: boolean) {
+  constructor(io: PromptStreams, attended: boolean) {
     this.#io = io;
-    this.attended = attended;
+    this.interactive = attended;
   }
 
   say(kind: 'info' | 'success' | 'warn' | 'error' | 'message', ...lines: string[]): void {
-    clack.log[kind](harmless(lines.join('\n')), this.#io);
+    clack.log[kind](escapeTerminal(lines.join('\n')), this.#io);
   }
 
   frame(edge: keyof typeof EDGES, text: string): void {
-    EDGES[edge](harmless(text), this.#io);
+    EDGES[edge](escapeTerminal(text), this.#io);
   }
 
   /** On a line of its own with nothing before it, so that it can be clicked or copied whole. */
@@ -45,8 +45,8 @@ export class Talk {
   }
 
   /** The spinner also keeps a token that is pasted too early from being shown. */
-  async during<Result>(label: string, work: Promise<Result>): Promise<Result> {
-    const spinner = this.attended ? clack.spinner({ ...this.#io, withGuide: false }) : undefined;
+  async withSpinner<Result>(label: string, work: Promise<Result>): Promise<Result> {
+    const spinner = this.interactive ? clack.spinner({ ...this.#io, withGuide: false }) : undefined;
     // On Ctrl-C the spinner ends the process, and would call that a success.
     const interrupted = (): void => {
       process.exitCode = INTERRUPTED;
@@ -62,7 +62,7 @@ export class Talk {
   }
 
   confirm(message: string, initialValue = true): Promise<boolean> {
-    return answer(clack.confirm({ ...this.#io, message: harmless(message), initialValue }));
+    return answer(clack.confirm({ ...this.#io, message: escapeTerminal(message), initialValue }));
   }
 
   async text(message: string, problem: (typed: string) => string | undefined, initialValue?: string): Promise<string> {
@@ -75,15 +75,15 @@ export class Talk {
     return (await answer(clack.password({ ...this.#io, message, validate, clearOnError: true }))) ?? '';
   }
 
-  select(message: string, options: Choice<string>[], initialValue?: string): Promise<string> {
+  select(message: string, options: PromptChoice<string>[], initialValue?: string): Promise<string> {
     return answer(clack.select({ ...this.#io, message, options, initialValue }));
   }
 
-  search(message: string, options: Choice<string>[]): Promise<string | undefined> {
+  search(message: string, options: PromptChoice<string>[]): Promise<string | undefined> {
     return answer(clack.autocomplete({ ...this.#io, message, options, maxItems: 8 }));
   }
 
-  several(message: string, options: Choice<string>[], initialValues: string[]): Promise<string[]> {
+  multiselect(message: string, options: PromptChoice<string>[], initialValues: string[]): Promise<string[]> {
     return answer(clack.multiselect({ ...this.#io, message, options, initialValues }));
   }
 }

@@ -1,10 +1,10 @@
 import { parseEnv } from '../base/env-file.ts';
 import { SetupError } from '../base/errors.ts';
-import { readText } from '../config/files.ts';
-import type { Environment, Setup } from '../config/load.ts';
+import { readConfigText } from '../config/files.ts';
+import type { BotSetup, Environment } from '../config/load.ts';
 import { discordToken, slackTokens } from '../config/tokens.ts';
 import { saveVariables } from './init-files.ts';
-import type { Talk } from './init-talk.ts';
+import type { Prompts } from './init-talk.ts';
 
 interface Wanted<Result> {
   name: string;
@@ -19,14 +19,14 @@ interface Wanted<Result> {
 }
 
 /** Finds or asks for each token, checks it, and keeps it in the `.env`. */
-export class Tokens {
-  readonly #talk: Talk;
-  readonly #setup: Setup;
+export class TokenCollector {
+  readonly #talk: Prompts;
+  readonly #setup: BotSetup;
   readonly #env: Environment;
   readonly #force: boolean;
   #unsaved: Record<string, string> = {};
 
-  constructor(talk: Talk, setup: Setup, env: Environment, force = false) {
+  constructor(talk: Prompts, setup: BotSetup, env: Environment, force = false) {
     this.#talk = talk;
     this.#setup = setup;
     this.#env = env;
@@ -38,7 +38,7 @@ export class Tokens {
   }
 
   /** Another address for a platform. It is kept with the tokens, or a later start would send them elsewhere. */
-  address(name: 'SLACK_API_URL' | 'DISCORD_API_URL'): string | undefined {
+  apiUrl(name: 'SLACK_API_URL' | 'DISCORD_API_URL'): string | undefined {
     const variables = {
       SLACK_BOT_TOKEN: '-',
       SLACK_APP_TOKEN: '-',
@@ -60,10 +60,10 @@ export class Tokens {
       if (!(outcome instanceof SetupError)) return this.#keep(name, token, false).then(() => outcome);
       // The environment would win over whatever is pasted.
       if (this.#env[name]) throw new SetupError(`${outcome.message}\nThe token came from the environment.`);
-      if (!talk.attended) throw outcome;
+      if (!talk.interactive) throw outcome;
       talk.say('error', outcome.message.replace(SET_IT, ''), `A new token replaces the one in ${envFile}.`);
     }
-    if (!talk.attended) throw new SetupError(`${name} is not set. Put it in the environment, or in ${envFile}.`);
+    if (!talk.interactive) throw new SetupError(`${name} is not set. Put it in the environment, or in ${envFile}.`);
     talk.say('info', ...steps);
     for (;;) {
       token = await this.#ask(wanted, token);
@@ -87,7 +87,7 @@ export class Tokens {
   }
 
   #try<Result>({ check }: Wanted<Result>, token: string): Promise<Result | SetupError> {
-    return this.#talk.during('Checking the token', check(token).catch(refusal));
+    return this.#talk.withSpinner('Checking the token', check(token).catch(refusal));
   }
 
   async #keep(name: string, token: string, pasted: boolean): Promise<void> {
@@ -96,17 +96,17 @@ export class Tokens {
     const old = clean(this.#saved(name) ?? '');
     if (old && old !== token && !pasted && !this.#force) {
       const clash = `The environment and ${envFile} have different values for ${name}.`;
-      if (!talk.attended) throw new SetupError(`${clash} Unset the variable, or add --force to replace the file's.`);
+      if (!talk.interactive) throw new SetupError(`${clash} Unset the variable, or add --force to replace the file's.`);
       if (!(await talk.confirm(`${clash} Replace the file's?`, false))) return;
     }
     this.#unsaved[name] = token;
     // Discord shows a token only once, so it must outlast a Ctrl-C.
-    if (talk.attended) this.save();
-    talk.say('success', `${name} works${talk.attended ? `, and is in ${envFile}` : ''}.`);
+    if (talk.interactive) this.save();
+    talk.say('success', `${name} works${talk.interactive ? `, and is in ${envFile}` : ''}.`);
   }
 
   #saved(name: string): string | undefined {
-    return parseEnv(readText(this.#setup.envFile) ?? '')[name];
+    return parseEnv(readConfigText(this.#setup.envFile) ?? '')[name];
   }
 }
 

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
-import { FOUND_TYPES } from '../agents/catalog.ts';
+import { AUTO_DETECTED_TYPES } from '../agents/catalog.ts';
 import { systemClock } from '../base/clock.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
 import { createMask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
-import { readText } from '../config/files.ts';
-import { locate, setupWith, userHome } from '../config/load.ts';
+import { readConfigText } from '../config/files.ts';
+import { configPaths, setupWith, userHome } from '../config/load.ts';
 import { parseConfig } from '../config/parse.ts';
-import { suggest as nearest } from '../config/values.ts';
+import { didYouMean as nearest } from '../config/values.ts';
 import { missingSandbox } from './advice.ts';
-import { backUp, configText, save, withAllowed } from './init-files.ts';
+import { backUpFile, configText, saveFile, withAllowed } from './init-files.ts';
 import { askAgents, askWorkspace } from './init-host.ts';
-import { type Connection, connectDiscord, connectSlack } from './init-platforms.ts';
-import { Cancelled, type Streams, Talk } from './init-talk.ts';
-import { Tokens } from './init-tokens.ts';
-import { type Invocation, suggest } from './invocation.ts';
+import { type ConnectedPlatform, connectDiscord, connectSlack } from './init-platforms.ts';
+import { Cancelled, type PromptStreams, Prompts } from './init-talk.ts';
+import { TokenCollector } from './init-tokens.ts';
+import { commandHint, type Invocation } from './invocation.ts';
 
 export interface InitFlags {
   yes?: boolean;
@@ -35,32 +35,32 @@ const PLATFORMS = [
 export async function init(
   invocation: Invocation,
   flags: InitFlags,
-  io: Streams = { input: process.stdin, output: process.stdout },
+  io: PromptStreams = { input: process.stdin, output: process.stdout },
 ): Promise<boolean> {
   if (!flags.yes && !io.input.isTTY) {
     throw new SetupError(
-      `There is no terminal to ask in. Add --yes, and give the answers as flags: see ${suggest(invocation, 'init --help')}.`,
+      `There is no terminal to ask in. Add --yes, and give the answers as flags: see ${commandHint(invocation, 'init --help')}.`,
     );
   }
-  const talk = new Talk(io, !flags.yes);
+  const talk = new Prompts(io, !flags.yes);
   try {
     await setUp(invocation, flags, talk);
     return true;
   } catch (error) {
     if (!(error instanceof Cancelled)) throw error;
-    talk.frame('cancel', `Stopped. Any token that worked is kept for the next ${suggest(invocation, 'init')}.`);
+    talk.frame('cancel', `Stopped. Any token that worked is kept for the next ${commandHint(invocation, 'init')}.`);
     return false;
   }
 }
 
-async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Promise<void> {
+async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): Promise<void> {
   const { env, configFile } = invocation;
-  const { home, file } = locate(env, configFile);
+  const { home, file } = configPaths(env, configFile);
   const parse = (text: string): Config => parseConfig(text, file, userHome(env), { home });
   const named = checkedList(
     '--agents',
     flags.agents,
-    (type) => !FOUND_TYPES.includes(type) && nearest(type, FOUND_TYPES),
+    (type) => !AUTO_DETECTED_TYPES.includes(type) && nearest(type, AUTO_DETECTED_TYPES),
   );
   const allow = checkedList(
     '--allow',
@@ -74,13 +74,13 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Prom
   const agents = kept ? [] : await askAgents(talk, setup, named);
   const workspace = kept ? undefined : await askWorkspace(talk, setup, flags);
 
-  const tokens = new Tokens(talk, setup, env, flags.force);
-  const connections: Connection[] = [];
+  const tokens = new TokenCollector(talk, setup, env, flags.force);
+  const connections: ConnectedPlatform[] = [];
   for (const { connect } of await askPlatforms(talk, tokens, flags.platform))
     connections.push(await connect(talk, tokens));
   const ids = allow ?? [];
-  for (const connection of allow || !talk.attended || kept?.allow === 'everyone' ? [] : connections) {
-    ids.push(...[await connection.identify()].filter((id) => id !== undefined));
+  for (const connection of allow || !talk.interactive || kept?.allow === 'everyone' ? [] : connections) {
+    ids.push(...[await connection.askUserId()].filter((id) => id !== undefined));
   }
 
   tokens.save();
@@ -92,8 +92,8 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Prom
       access: missingSandbox(setup, systemClock) ? 'ask' : 'auto',
       workspace,
     });
-    if (existsSync(file)) talk.say('info', `The old config is now ${backUp(file)}.`);
-    save(file, text);
+    if (existsSync(file)) talk.say('info', `The old config is now ${backUpFile(file)}.`);
+    saveFile(file, text);
     talk.say('success', `Wrote ${file}. Its comments explain what you can change.`);
   }
   if (connections.length > 0 && ids.length === 0 && !kept?.allow.length) {
@@ -103,29 +103,29 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Talk): Prom
   talk.say(
     'info',
     ...(steps.length > 0
-      ? [`Next, run ${suggest(invocation, 'start')} and leave it running.`, ...steps]
+      ? [`Next, run ${commandHint(invocation, 'start')} and leave it running.`, ...steps]
       : [
-          `Next, run ${suggest(invocation, 'chat')}.`,
-          `To add Slack or Discord later, run ${suggest(invocation, 'init')} again.`,
+          `Next, run ${commandHint(invocation, 'chat')}.`,
+          `To add Slack or Discord later, run ${commandHint(invocation, 'init')} again.`,
         ]),
   );
-  talk.frame('outro', `If anything goes wrong, ${suggest(invocation, 'doctor')} says why.`);
+  talk.frame('outro', `If anything goes wrong, ${commandHint(invocation, 'doctor')} says why.`);
 }
 
 /** The config that is there, unless it is to be replaced. */
 async function keptConfig(
-  talk: Talk,
+  talk: Prompts,
   file: string,
   flags: InitFlags,
   parse: (text: string) => Config,
 ): Promise<Config | undefined> {
   if (!existsSync(file) || flags.force) return undefined;
-  if (!talk.attended || flags.agents || flags.workspace || flags.worktree !== undefined) {
+  if (!talk.interactive || flags.agents || flags.workspace || flags.worktree !== undefined) {
     throw new SetupError(`${file} exists already. Add --force to replace it; a copy is kept.`);
   }
   let config: Config | undefined;
   try {
-    config = parse(readText(file) ?? '');
+    config = parse(readConfigText(file) ?? '');
   } catch (error) {
     talk.say('error', createMask([])(messageOf(error)));
   }
@@ -139,9 +139,9 @@ async function keptConfig(
   return choice === 'keep' ? config : undefined;
 }
 
-async function askPlatforms(talk: Talk, tokens: Tokens, flag?: string): Promise<typeof PLATFORMS> {
+async function askPlatforms(talk: Prompts, tokens: TokenCollector, flag?: string): Promise<typeof PLATFORMS> {
   const found = PLATFORMS.filter(({ variables }) => variables.some((name) => tokens.has(name)));
-  if (!flag && !talk.attended) return found;
+  if (!flag && !talk.interactive) return found;
   const choices = [
     ...PLATFORMS.map((each) => ({ ...each, hint: found.includes(each) ? 'has a token already' : undefined })),
     { value: 'none', label: 'Only in this terminal, for now' },
@@ -150,12 +150,12 @@ async function askPlatforms(talk: Talk, tokens: Tokens, flag?: string): Promise<
   return PLATFORMS.filter(({ value }) => value === picked);
 }
 
-function admit(talk: Talk, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {
+function admit(talk: Prompts, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {
   const missing = allow === 'everyone' ? [] : ids.filter((id) => !allow.includes(id));
   if (missing.length === 0) return;
-  const text = withAllowed(readText(file) ?? '', missing, parse);
+  const text = withAllowed(readConfigText(file) ?? '', missing, parse);
   if (text === undefined) return talk.say('warn', `Add ${missing.join(', ')} to allow in ${file} yourself.`);
-  save(file, text);
+  saveFile(file, text);
   talk.say('success', `Added ${missing.join(', ')} to allow in ${file}.`);
 }
 

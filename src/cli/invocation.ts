@@ -18,22 +18,22 @@ export function startedByNpm(env: Environment): boolean {
 export function programName(env: Environment, script: string, folder: string): string {
   if (startedByNpm(env)) {
     const clone = resolve(script, '../../..');
-    return contains(clone, folder) ? 'npm start --' : `npm start --prefix ${quote(clone)} --`;
+    return contains(clone, folder) ? 'npm start --' : `npm start --prefix ${shellQuote(clone)} --`;
   }
   if (basename(script) !== 'roomful')
-    return `node ${quote(contains(folder, script) ? relative(folder, script) : script)}`;
+    return `node ${shellQuote(contains(folder, script) ? relative(folder, script) : script)}`;
   const bin = dirname(script);
   // npm adds .bin to PATH for one run only, and `npx roomful` could fetch a stranger's package of that name.
   if (basename(bin) !== '.bin' && env.PATH?.split(delimiter).some((entry) => resolve(entry) === bin)) return 'roomful';
-  return quote(contains(folder, script) ? `./${relative(folder, script)}` : script);
+  return shellQuote(contains(folder, script) ? `./${relative(folder, script)}` : script);
 }
 
 /** A command that works when pasted into the same shell, in backticks. */
-export function suggest({ program, configFile }: Invocation, command: string): string {
-  return `\`${program} ${command}${configFile === undefined ? '' : ` -c ${quote(configFile)}`}\``;
+export function commandHint({ program, configFile }: Invocation, command: string): string {
+  return `\`${program} ${command}${configFile === undefined ? '' : ` -c ${shellQuote(configFile)}`}\``;
 }
 
-export function quote(word: string): string {
+export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 

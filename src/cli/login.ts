@@ -3,14 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { AgentConfig } from '../agents/agent.ts';
-import { CLI_TYPES, rowOf } from '../agents/catalog.ts';
-import { folderVariable, loginsOf } from '../agents/cli-folder.ts';
+import { CLI_TYPES, catalogRow } from '../agents/catalog.ts';
+import { folderVariable, loginFolder } from '../agents/cli-folder.ts';
 import { AgentError, failureOf } from '../agents/failures.ts';
-import { locate, variablesOf } from '../agents/launch.ts';
+import { agentVariables, findExecutable } from '../agents/launch.ts';
 import { CommandError } from '../base/errors.ts';
 import { defaultAgent } from '../config/agents.ts';
-import { loadSetup, type Setup } from '../config/load.ts';
-import { suggest } from '../config/values.ts';
+import { type BotSetup, loadSetup } from '../config/load.ts';
+import { didYouMean } from '../config/values.ts';
 import { variablesMatching } from '../process/environment.ts';
 import type { Invocation } from './invocation.ts';
 
@@ -20,7 +20,7 @@ export async function login({ env, configFile }: Invocation, name: string, args:
   const agent = agents.find((each) => each.name === name);
   if (!agent)
     throw new CommandError(
-      `There is no agent "${name}". ${suggest(
+      `There is no agent "${name}". ${didYouMean(
         name,
         agents.map((each) => each.name),
       )}`,
@@ -30,22 +30,22 @@ export async function login({ env, configFile }: Invocation, name: string, args:
 }
 
 export function canLogIn({ type }: AgentConfig): boolean {
-  return rowOf(type).loginArgs !== undefined;
+  return catalogRow(type).loginArgs !== undefined;
 }
 
 /** Runs the CLI's own login in an empty folder: the one that keeps the login is shown to agents, and so not trusted. */
-export async function logIn(agent: AgentConfig, { home, variables }: Setup, args: string[] = []): Promise<void> {
-  const { folders = [], loginArgs, loginEnv, login: ownLogin } = rowOf(agent.type);
+export async function logIn(agent: AgentConfig, { home, variables }: BotSetup, args: string[] = []): Promise<void> {
+  const { folders = [], loginArgs, loginEnv, login: ownLogin } = catalogRow(agent.type);
   if (process.platform !== 'linux' && ownLogin)
     throw new CommandError(`With no sandbox on this system, ${agent.type} uses your own login: ${ownLogin}.`);
   if (!loginArgs) {
     const fix = `Give it a key under \`agents.${agent.name}.env\`, or show it its login's file with \`sandbox.read\`.`;
     throw new CommandError(`Roomful does not know how ${agent.type} logs in. ${fix}`);
   }
-  const logins = loginsOf(agent, home);
+  const logins = loginFolder(agent, home);
   const fresh = mkdtempSync(join(tmpdir(), 'roomful-login-'));
   try {
-    const own = variablesMatching(variablesOf(agent, variables), [/^(?!XDG_\w+_HOME$)/]);
+    const own = variablesMatching(agentVariables(agent, variables), [/^(?!XDG_\w+_HOME$)/]);
     const env = { ...own, ...variablesMatching(variables, [/^(?:BROWSER|(?:WAYLAND_)?DISPLAY)$/]), HOME: fresh };
     for (const folder of folders) {
       mkdirSync(join(fresh, folder.path), { recursive: true });
@@ -53,7 +53,7 @@ export async function logIn(agent: AgentConfig, { home, variables }: Setup, args
     }
     if (loginArgs.length === 0) console.log(`Sign in to ${agent.type}, then quit it.`);
     const words = [...(agent.command?.slice(1) ?? []), ...loginArgs, ...args];
-    const { failed } = await execa(locate(agent, variables), words, {
+    const { failed } = await execa(findExecutable(agent, variables), words, {
       env: { ...env, ...loginEnv },
       extendEnv: false,
       cwd: fresh,

@@ -4,10 +4,10 @@ import { inspect } from 'node:util';
 import { Argument, Command, Option } from 'commander';
 import { CommandError, SetupError } from '../base/errors.ts';
 import { createMask } from '../base/secrets.ts';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { DeliveryError } from '../platforms/platform.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
-import { addBusCommands } from './bus-commands.ts';
+import { addMessagingCommands } from './bus-commands.ts';
 import type { InitFlags } from './init.ts';
 import { type Invocation, programName, startedByNpm } from './invocation.ts';
 import { addRunCommand } from './run-command.ts';
@@ -30,7 +30,7 @@ const program = new Command('roomful')
   .option('-c, --config <file>', 'the config file (default: roomful.yaml in ROOMFUL_HOME, or in ~/.roomful)')
   .helpCommand(true)
   // An unknown flag is quoted with its value, which may be a token.
-  .configureOutput({ outputError: (text, write) => write(harmless(text.replace(/('--[\w-]+)=.*'/s, "$1'"))) })
+  .configureOutput({ outputError: (text, write) => write(escapeTerminal(text.replace(/('--[\w-]+)=.*'/s, "$1'"))) })
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError(`Run \`${name} --help\` for the commands.`);
 
@@ -124,7 +124,7 @@ program
   .requiredOption('--to <url>', 'such as redis://host:6379')
   .action(async (options: { to: string }) => (await import('./migrate.ts')).migrate(invocation(), options));
 addRunCommand(program, invocation);
-addBusCommands(program, invocation);
+addMessagingCommands(program, invocation);
 program
   .command('health')
   .description('exit with 0 if the running bot is connected and can write its store')
@@ -132,7 +132,7 @@ program
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
   if (word !== undefined) program.error(`error: unknown command '${word}'`);
-  await (await import('./automatic.ts')).automatic(invocation());
+  await (await import('./automatic.ts')).defaultCommand(invocation());
 });
 
 // A reader that has gone away, as after `| head`, is no reason to crash.
@@ -141,7 +141,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const expected = error instanceof SetupError || error instanceof CommandError || error instanceof DeliveryError;
-  process.stderr.write(`${harmless(createMask([env])(expected ? error.message : inspect(error)))}\n`);
+  process.stderr.write(`${escapeTerminal(createMask([env])(expected ? error.message : inspect(error)))}\n`);
   process.exitCode = error instanceof SetupError ? SETUP_FAILED : 1;
 }
 // Everything is closed, but an open pipe on standard input or a library's timer would keep Node alive.

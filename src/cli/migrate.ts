@@ -6,8 +6,8 @@ import { loadSetup } from '../config/load.ts';
 import { count } from '../router/words.ts';
 import { HomeInUse, lockHome } from '../store/lock.ts';
 import { readStore } from '../store/open.ts';
-import { whereIs } from '../store/redis/connection.ts';
-import { migrate as copy } from '../store/redis/migrate.ts';
+import { describeRedis } from '../store/redis/connection.ts';
+import { migrateToRedis as copy } from '../store/redis/migrate.ts';
 import { SqliteStore } from '../store/sqlite.ts';
 import type { Invocation } from './invocation.ts';
 
@@ -22,7 +22,7 @@ export async function migrate({ env, configFile }: Invocation, { to }: { to: str
   const source = new SqliteStore(join(home, 'roomful.db'), { readOnly: true });
   try {
     const { rooms, records } = await copy(source, url, systemClock);
-    console.log(`Copied ${count(rooms, 'room')} to ${whereIs(url)}, and read all ${records} records back.`);
+    console.log(`Copied ${count(rooms, 'room')} to ${describeRedis(url)}, and read all ${records} records back.`);
     console.log(`${home} is as it was. Attachments and worktrees stay there.`);
     if (config.store === undefined)
       console.log(`Before you start the bot, set store in ${config.file} to that address.`);

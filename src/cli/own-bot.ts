@@ -4,38 +4,38 @@ import { systemClock as clock } from '../base/clock.ts';
 import { createLog } from '../base/log.ts';
 import type { Roster } from '../config/roster.ts';
 import { HomeInUse } from '../store/lock.ts';
-import { type Bot, checkRoster, connect, noAgents, openBot } from './bot.ts';
+import { type Bot, checkRoster, connectBot, noAgentsError, openBot } from './bot.ts';
 import type { Invocation } from './invocation.ts';
-import { Reloader } from './reload.ts';
+import { ConfigReloader } from './reload.ts';
 
-export interface Hooks {
+export interface EmbeddedBotOptions {
   /** Sees what was found of the agents. It can throw to call the start off. */
   onRoster?: (roster: Roster) => void;
   /** The command may need no agent. */
-  agentless?: boolean;
+  allowNoAgents?: boolean;
   /** Hears of a change to the config. */
-  onNews?: (text: string) => void;
+  onNotice?: (text: string) => void;
 }
 
 /** Starts a bot in this process, with no chat platform. Nothing if another has taken the home folder meanwhile. */
-export async function startOwnBot(
+export async function startEmbeddedBot(
   { env, configFile }: Invocation,
   kind: 'terminal' | 'background',
-  { onRoster, onNews, agentless }: Hooks = {},
+  { onRoster, onNotice: onNews, allowNoAgents: agentless }: EmbeddedBotOptions = {},
 ): Promise<Bot | undefined> {
-  const reloader = new Reloader(env, configFile);
+  const reloader = new ConfigReloader(env, configFile);
   const { setup } = reloader;
   const logFile = new LogFile();
   const log = createLog(logFile, setup.mask, setup.variables);
   const roster = await checkRoster(setup, clock, log);
   onRoster?.(roster);
-  if (roster.seated.length === 0 && !agentless && !setup.config.cluster) throw noAgents(setup, roster);
-  if (onNews) reloader.onNews = onNews;
+  if (roster.seated.length === 0 && !agentless && !setup.config.cluster) throw noAgentsError(setup, roster);
+  if (onNews) reloader.onNotice = onNews;
   const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
   try {
     const bot = await openBot({ setup, config, reloader, platforms: [], kind, clock, log });
     logFile.open(join(setup.home, kind === 'terminal' ? 'chat.log' : 'background.log'));
-    await connect(bot);
+    await connectBot(bot);
     return bot;
   } catch (error) {
     if (error instanceof HomeInUse) return undefined;

@@ -4,11 +4,11 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { CommandError, messageOf, SetupError } from '../base/errors.ts';
-import { locate } from '../config/locate.ts';
+import { configPaths } from '../config/locate.ts';
 import { socketPath } from '../web/address.ts';
-import { Client, overSocket } from '../web/client.ts';
+import { ApiClient, socketTransport } from '../web/client.ts';
 import type { BotStatus } from '../web/shapes.ts';
-import { type Invocation, suggest, userName } from './invocation.ts';
+import { commandHint, type Invocation, userName } from './invocation.ts';
 
 const POLL_MS = 50;
 const ANSWER_MS = 20_000;
@@ -17,34 +17,34 @@ const RETURN_MS = 20_000;
 const START_MS = 60_000;
 const NOBODY_THERE = ['ENOENT', 'ENOTSOCK', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'];
 
-export interface Reached {
-  client: Client;
+export interface BotConnection {
+  client: ApiClient;
   status: BotStatus;
 }
 
-export interface Manner {
+export interface ConnectOptions {
   /** The name to write under. */
   from?: string;
   /** How long to wait for a bot that has gone away. */
-  patienceMs?: number;
+  reconnectMs?: number;
   /** Hears that it has. */
   onLost?: (text: string) => void;
 }
 
 /** So that an agent does not approve its own request or escape the turn cap by simply running a command. */
-export function refuseAgents({ env }: Invocation): void {
+export function refuseIfAgent({ env }: Invocation): void {
   if (!env.ROOMFUL_AGENT) return;
   throw new CommandError(
     'This command is not for agents that Roomful itself is running (ROOMFUL_AGENT is set). To hand over, end your reply with [NEXT: name].',
   );
 }
 
-export function clientAt(home: string): Client {
-  return new Client(overSocket(socketPath(home)));
+export function clientAt(home: string): ApiClient {
+  return new ApiClient(socketTransport(socketPath(home)));
 }
 
 /** The bot on this home folder, if one is running. */
-export async function lookFor(home: string): Promise<BotStatus | undefined> {
+export async function findBot(home: string): Promise<BotStatus | undefined> {
   const client = clientAt(home);
   const signal = AbortSignal.timeout(ANSWER_MS);
   try {
@@ -60,22 +60,26 @@ export async function lookFor(home: string): Promise<BotStatus | undefined> {
 }
 
 /** The running bot. While there is none, `start` is called, which may lose the race to another. */
-export async function reach(invocation: Invocation, manner: Manner = {}, start = startBackground): Promise<Reached> {
-  refuseAgents(invocation);
+export async function connectToBot(
+  invocation: Invocation,
+  manner: ConnectOptions = {},
+  start = startBackground,
+): Promise<BotConnection> {
+  refuseIfAgent(invocation);
   const { env, configFile } = invocation;
-  const { home, file } = locate(env, configFile);
+  const { home, file } = configPaths(env, configFile);
   for (const began = performance.now(); performance.now() - began < START_MS; await delay(POLL_MS)) {
-    const status = (await lookFor(home)) ?? (await start(invocation).then(() => lookFor(home)));
+    const status = (await findBot(home)) ?? (await start(invocation).then(() => findBot(home)));
     if (!status || status.stopping) continue;
     if (configFile !== undefined && status.configFile !== file) {
       throw new SetupError(
-        `The running bot uses ${status.configFile}, not ${file}. Stop it with ${suggest(invocation, 'shutdown')}, or set ROOMFUL_HOME to another folder.`,
+        `The running bot uses ${status.configFile}, not ${file}. Stop it with ${commandHint(invocation, 'shutdown')}, or set ROOMFUL_HOME to another folder.`,
       );
     }
     const recover = (signal?: AbortSignal): Promise<void> => awaitReturn(home, manner, signal);
     return {
       status,
-      client: new Client(overSocket(socketPath(home)), { from: manner.from ?? userName(env), recover }),
+      client: new ApiClient(socketTransport(socketPath(home)), { from: manner.from ?? userName(env), recover }),
     };
   }
   throw new CommandError(`Another Roomful holds the home folder ${home}, but does not answer on ${socketPath(home)}.`);
@@ -83,13 +87,13 @@ export async function reach(invocation: Invocation, manner: Manner = {}, start =
 
 async function awaitReturn(
   home: string,
-  { patienceMs = RETURN_MS, onLost }: Manner,
+  { reconnectMs: patienceMs = RETURN_MS, onLost }: ConnectOptions,
   signal?: AbortSignal,
 ): Promise<void> {
   const began = performance.now();
   for (let told = false; !signal?.aborted; told = true) {
     await delay(4 * POLL_MS);
-    if ((await lookFor(home))?.stopping === false) return;
+    if ((await findBot(home))?.stopping === false) return;
     if (performance.now() - began > patienceMs) throw new CommandError('The bot has stopped. Its rooms are kept.');
     if (!told) onLost?.('The bot has stopped. Waiting for it to come back.');
   }
@@ -97,7 +101,7 @@ async function awaitReturn(
 
 /** Resolves once the new bot answers, or has found that another came first. */
 export async function startBackground({ env, configFile }: Invocation): Promise<void> {
-  const { home, file } = locate(env, configFile);
+  const { home, file } = configPaths(env, configFile);
   const args = [
     fileURLToPath(new URL('main.js', import.meta.url)),
     'background',

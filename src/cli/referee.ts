@@ -1,18 +1,18 @@
 import { parseAction, UNATTENDED, type Verb } from '../router/actions.ts';
 import type { RoomSummary } from '../web/shapes.ts';
-import type { Conversation } from './conversation.ts';
+import type { RoomClient } from './conversation.ts';
 
-export type Outcome = 'done' | 'failed' | 'rejected' | 'waiting';
+export type RunOutcome = 'done' | 'failed' | 'rejected' | 'waiting';
 
 /** Follows a run to its end, and gives the answers that it was told to give. */
-export class Referee {
-  outcome?: Outcome;
+export class RunFollower {
+  outcome?: RunOutcome;
   denied = false;
-  readonly #conversation: Conversation;
+  readonly #conversation: RoomClient;
   readonly #manner: { yes: boolean; attended: boolean };
   readonly #pressed = new Set<string>();
 
-  constructor(conversation: Conversation, manner: { yes: boolean; attended: boolean }) {
+  constructor(conversation: RoomClient, manner: { yes: boolean; attended: boolean }) {
     this.#conversation = conversation;
     this.#manner = manner;
   }
@@ -20,7 +20,7 @@ export class Referee {
   async follow(): Promise<void> {
     const conversation = this.#conversation;
     const { yes, attended } = this.#manner;
-    for (let room = await conversation.rested(); room; room = await conversation.rested()) {
+    for (let room = await conversation.untilIdle(); room; room = await conversation.untilIdle()) {
       // Only a person can overrule a reviewer.
       if (yes && !room.flow?.unapproved && (await this.#press('pass'))) continue;
       if (!attended && room.attention === 'approval' && (await this.#press('deny'))) {
@@ -30,7 +30,7 @@ export class Referee {
       const offered = this.#button('commit') ?? this.#button('push');
       const over = room.status === 'ended' || (room.status === 'resting' && !offered);
       if (!over && (attended || room.attention === 'approval')) {
-        await conversation.changed();
+        await conversation.untilChanged();
         continue;
       }
       const outcome = outcomeOf(room) ?? 'failed';
@@ -57,7 +57,7 @@ export class Referee {
 }
 
 /** Nothing while the room is at work. */
-export function outcomeOf({ status, attention, flow, check, cutOff }: RoomSummary): Outcome | undefined {
+export function outcomeOf({ status, attention, flow, check, cutOff }: RoomSummary): RunOutcome | undefined {
   if (status === 'working') return undefined;
   if (flow?.outcome === 'rejected') return 'rejected';
   if (attention === 'failed' || attention === 'flow') return 'failed';

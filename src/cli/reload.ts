@@ -5,11 +5,17 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Mask } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
-import { type Environment, hostSetup, loadSetup, type Setup } from '../config/load.ts';
+import { type BotSetup, type Environment, hostSetup, loadSetup } from '../config/load.ts';
 import { findRoster } from '../config/roster.ts';
-import { Stamps } from '../config/stamps.ts';
+import { FileSnapshot } from '../config/stamps.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { agentProblems, exposedIn, exposures, nobodyAdmitted, workspaceAround } from './advice.ts';
+import {
+  agentProblems,
+  emptyAllowWarning,
+  exposingWorkspace,
+  exposureWarnings,
+  workspaceContaining,
+} from './advice.ts';
 
 /** A change is read once it has rested for one more look, so that a file is not caught half-written. */
 const LOOK_MS = 200;
@@ -51,46 +57,46 @@ interface Follower {
 }
 
 /** Reads the config, and then keeps a running bot in step with it. */
-export class Reloader {
+export class ConfigReloader {
   /** As it was at the start. Its mask also hides every secret that is read later. */
-  readonly setup: Setup;
+  readonly setup: BotSetup;
   /** Hears all that is logged about a reload. */
-  onNews: (text: string) => void = () => {};
-  readonly #load: (stamps: Stamps) => Loaded;
+  onNotice: (text: string) => void = () => {};
+  readonly #load: (stamps: FileSnapshot) => Loaded;
   readonly #masks: Mask[];
   /** Those that local rooms work in, which agents can reach just as they can a workspace. */
   readonly #folders = new Map<string, Workspace>();
-  #stamps = new Stamps();
+  #stamps = new FileSnapshot();
   #latest: Loaded;
   /** Once agents could have changed the config, moving it away again proves nothing. */
   #exposedIn: Workspace | undefined;
   #stopped = false;
 
   constructor(env: Environment, configFile?: string) {
-    this.#load = (stamps) => loadSetup(env, configFile, stamps.note);
+    this.#load = (stamps) => loadSetup(env, configFile, stamps.add);
     this.#latest = this.#load(this.#stamps);
     this.#masks = [this.#latest.mask];
     this.setup = { ...this.#latest, mask: (text) => this.#masks.reduceRight((rest, mask) => mask(rest), text) };
   }
 
   /** The latest config that was accepted, without the agents that were found for it. */
-  get written(): Config {
+  get latestConfig(): Config {
     return this.#latest.config;
   }
 
-  noteFolder(path: string): void {
+  addRoomFolder(path: string): void {
     this.#folders.set(path, { name: path, path });
   }
 
   /** The returned function stops it. */
-  follow(follower: Follower): () => void {
+  watch(follower: Follower): () => void {
     const bot = { ...follower };
-    let resting: Stamps | undefined;
+    let resting: FileSnapshot | undefined;
     const look = (): void => {
       cancel = bot.clock.after(LOOK_MS, look);
       const changed = this.#stamps.changed();
       const rested = resting?.changed().length === 0;
-      resting = changed.length > 0 && !rested ? this.#stamps.again() : undefined;
+      resting = changed.length > 0 && !rested ? this.#stamps.retake() : undefined;
       if (changed.length > 0 && rested) this.#reload(bot, changed);
     };
     let cancel = bot.clock.after(LOOK_MS, look);
@@ -104,11 +110,11 @@ export class Reloader {
   #reload(bot: Follower, changed: string[]): void {
     const { file } = this.setup.config;
     const before = this.#stamps;
-    this.#stamps = before.again();
+    this.#stamps = before.retake();
     const withheld = this.#withheld(bot, changed);
     if (withheld) return this.#say(bot, 'warn', withheld);
 
-    const stamps = new Stamps();
+    const stamps = new FileSnapshot();
     let next: Loaded;
     try {
       next = this.#load(stamps);
@@ -133,7 +139,7 @@ export class Reloader {
     }
     const workspaces = [...bot.config.workspaces, ...this.#folders.values()];
     const trusted = changed.some(
-      (path) => [file, this.setup.envFile].includes(path) || !workspaceAround(path, workspaces),
+      (path) => [file, this.setup.envFile].includes(path) || !workspaceContaining(path, workspaces),
     );
     return trusted
       ? undefined
@@ -142,7 +148,7 @@ export class Reloader {
 
   #accept(bot: Follower, next: Loaded): void {
     const { config, variables } = next;
-    const secrets = (setup: Setup): unknown => [setup.variables, setup.config.agents];
+    const secrets = (setup: BotSetup): unknown => [setup.variables, setup.config.agents];
     // An old secret stays hidden: a running turn or the connection may still hold it.
     if (!isDeepStrictEqual(secrets(next), secrets(this.#latest))) this.#masks.push(next.mask);
     this.#latest = next;
@@ -165,15 +171,15 @@ export class Reloader {
     const late = names.filter((name) => START_VARIABLES.test(name) && variables[name] !== this.setup.variables[name]);
     const waiting = [...fixed, ...late].join(', ');
     if (waiting) this.#say(bot, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
-    for (const warning of exposures({ ...next, config: bot.config }, config.workspaces, bot.clock))
+    for (const warning of exposureWarnings({ ...next, config: bot.config }, config.workspaces, bot.clock))
       this.#say(bot, 'warn', warning);
-    if (config.allow.length === 0 && !bot.worker) bot.log.warn(nobodyAdmitted(config));
+    if (config.allow.length === 0 && !bot.worker) bot.log.warn(emptyAllowWarning(config));
     if (config.agents.length === 0 && bot.config.agents.length > 0) {
       this.#findAgents(bot, next).catch((err: unknown) => bot.log.warn({ err }, 'The agents could not be checked.'));
     }
   }
 
-  async #findAgents(bot: Follower, next: Setup): Promise<void> {
+  async #findAgents(bot: Follower, next: BotSetup): Promise<void> {
     const { clock, log } = bot;
     const { seated } = await findRoster(next.config, (agent) => probeAgent(agent, { ...hostSetup(next), clock, log }));
     if (this.#stopped || this.#latest !== next) return;
@@ -189,11 +195,12 @@ export class Reloader {
   #checkExposure({ config, clock }: Follower): void {
     const setup = { ...this.#latest, config };
     const workspaces = [...config.workspaces, ...this.#folders.values()];
-    for (const file of [config.file, setup.envFile]) this.#exposedIn ??= exposedIn(file, setup, workspaces, clock);
+    for (const file of [config.file, setup.envFile])
+      this.#exposedIn ??= exposingWorkspace(file, setup, workspaces, clock);
   }
 
   #say({ log }: Follower, level: 'info' | 'warn', text: string): void {
     log[level](text);
-    this.onNews(this.setup.mask(text));
+    this.onNotice(this.setup.mask(text));
   }
 }

@@ -1,12 +1,12 @@
 import type { Mask } from '../base/secrets.ts';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { loadSetup } from '../config/load.ts';
 import { shorten } from '../platforms/text.ts';
 import { LOCAL, placeKey } from '../router/chat.ts';
-import { dollars, moment, total } from '../router/words.ts';
-import type { Listed, Store } from '../store/store.ts';
-import { type Invocation, suggest } from './invocation.ts';
-import { storeName, storeToRead } from './store.ts';
+import { dollars, total, utcTime } from '../router/words.ts';
+import type { ListedRoom, Store } from '../store/store.ts';
+import { commandHint, type Invocation } from './invocation.ts';
+import { openStoreToRead, storeName } from './store.ts';
 
 const RECENT = 20;
 const HEAD = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
@@ -15,7 +15,7 @@ const HEAD = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC']
 export async function rooms(invocation: Invocation, { all = false }: { all?: boolean }): Promise<void> {
   const setup = loadSetup(invocation.env, invocation.configFile);
   const { mask } = setup;
-  const store = await storeToRead(setup);
+  const store = await openStoreToRead(setup);
   const rows: string[][] = [];
   let more = false;
   try {
@@ -32,18 +32,18 @@ export async function rooms(invocation: Invocation, { all = false }: { all?: boo
   process.stdout.write(table([HEAD, ...rows]));
   if (more)
     process.stderr.write(
-      `Older rooms that have ended are left out. ${suggest(invocation, 'rooms --all')} lists them.\n`,
+      `Older rooms that have ended are left out. ${commandHint(invocation, 'rooms --all')} lists them.\n`,
     );
 }
 
-async function olderOpenRooms(store: Store, listed: string[][]): Promise<Listed[]> {
+async function olderOpenRooms(store: Store, listed: string[][]): Promise<ListedRoom[]> {
   const ids = (await store.allActive()).filter((id) => !listed.some(([shown]) => shown === id)).reverse();
   const found = await Promise.all(ids.map((id) => store.room(id)));
   return found.flatMap((room) => (room && ('damage' in room || room.state.open) ? [room] : []));
 }
 
-function rowOf(room: Listed, mask: Mask): string[] {
-  const line = (text: string): string => harmless(mask(text).replace(/\s+/g, ' '));
+function rowOf(room: ListedRoom, mask: Mask): string[] {
+  const line = (text: string): string => escapeTerminal(mask(text).replace(/\s+/g, ' '));
   if ('damage' in room) return [room.id, 'damaged', '-', '-', '-', '-', line(room.damage)];
   const { open, activeAt, spent, place, topic } = room.state;
   const { turns, usd, unpriced, unreported } = total(spent);
@@ -52,7 +52,7 @@ function rowOf(room: Listed, mask: Mask): string[] {
   return [
     room.id,
     open ? 'open' : 'ended',
-    moment(activeAt),
+    utcTime(activeAt),
     String(turns),
     cost,
     // A local room's channel is a hash that nobody has seen.

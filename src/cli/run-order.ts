@@ -1,22 +1,22 @@
 import { resolve } from 'node:path';
 import { CommandError } from '../base/errors.ts';
-import { belowHome, contains, realPath } from '../base/paths.ts';
-import type { FlowWish } from '../config/flow.ts';
+import { contains, insideHomeProblem, realPath } from '../base/paths.ts';
+import type { FlowRequest } from '../config/flow.ts';
 import { flowLibrary } from '../config/flow-library.ts';
-import type { Setup } from '../config/load.ts';
-import type { Choices } from '../router/state.ts';
+import type { BotSetup } from '../config/load.ts';
+import type { RoomChoices } from '../router/state.ts';
 import type { RunOptions } from './run-command.ts';
 
 /** What `run` was asked for. */
-export interface Order {
+export interface RunArguments {
   target: string;
-  wish?: FlowWish;
-  choices: Pick<Choices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder'>;
+  flowRequest?: FlowRequest;
+  choices: Pick<RoomChoices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder'>;
   /** What its room is found by again. */
   key: string;
 }
 
-export function readOrder({ config, home }: Setup, words: string[], options: RunOptions): Order {
+export function parseRunArguments({ config, home }: BotSetup, words: string[], options: RunOptions): RunArguments {
   const { agents, mode, budget, plan, review, implement, maxIterations } = options;
   const [first = '', second] = words;
   const named = flowLibrary(config.file).has(first.toLowerCase()) || /^\S+\.ya?ml$/.test(first);
@@ -34,7 +34,7 @@ export function readOrder({ config, home }: Setup, words: string[], options: Run
   const shell = process.cwd();
   const folder = realPath(resolve(options.dir ?? '.'));
   const exposed =
-    folder === realPath(home) ? "is Roomful's home folder, which holds its tokens." : belowHome(home, folder);
+    folder === realPath(home) ? "is Roomful's home folder, which holds its tokens." : insideHomeProblem(home, folder);
   if (options.dir !== undefined && exposed) throw new CommandError(`${folder} ${exposed} Pick another --dir.`);
   // A workspace brings its worktree and its check.
   const known = config.workspaces.find(({ path }) =>
@@ -48,7 +48,8 @@ export function readOrder({ config, home }: Setup, words: string[], options: Run
   const roaming = (options.dir ?? options.workspace) === undefined;
   return {
     target,
-    wish: flow === undefined ? undefined : { flow, roles: { plan, review, implement }, maxIterations, shell, roaming },
+    flowRequest:
+      flow === undefined ? undefined : { flow, roles: { plan, review, implement }, maxIterations, shell, roaming },
     choices: { ...(agents && { agents }), ...(mode && { mode }), ...(budget && { budget }), ...where },
     key: `run:${folder}`,
   };

@@ -1,23 +1,23 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, messageOf, SetupError } from '../base/errors.ts';
-import { harmless, harmlessJson } from '../base/terminal.ts';
+import { escapeTerminal, escapeTerminalJson } from '../base/terminal.ts';
 import { flowName } from '../config/flow.ts';
 import { loadSetup } from '../config/load.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { Terminal } from '../platforms/local/terminal.ts';
-import type { Client } from '../web/client.ts';
+import type { ApiClient } from '../web/client.ts';
 import type { RoomSummary } from '../web/shapes.ts';
-import { Conversation } from './conversation.ts';
-import { converse } from './converse.ts';
-import { type Invocation, quote, suggest } from './invocation.ts';
-import { type Outcome, outcomeOf, Referee } from './referee.ts';
+import { RoomClient } from './conversation.ts';
+import { runInputLoop } from './converse.ts';
+import { commandHint, type Invocation, shellQuote } from './invocation.ts';
+import { outcomeOf, RunFollower, type RunOutcome } from './referee.ts';
 import type { RunOptions } from './run-command.ts';
-import { type Order, readOrder } from './run-order.ts';
+import { parseRunArguments, type RunArguments } from './run-order.ts';
 import { openSession } from './session.ts';
 import { aborted, watchSignals } from './signals.ts';
 
-const EXIT: Record<Outcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
+const EXIT: Record<RunOutcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
 const FIXED_AT_START = [
   'agents',
   'mode',
@@ -32,19 +32,19 @@ const FIXED_AT_START = [
 export async function run(invocation: Invocation, words: string[], options: RunOptions): Promise<void> {
   const { env, configFile } = invocation;
   const setup = loadSetup(env, configFile);
-  const order = readOrder(setup, words, options);
+  const order = parseRunArguments(setup, words, options);
   if (options.dryRun) return (await import('./dry-run.ts')).dryRun(setup, order, options.json ?? false);
 
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
   const terminal = options.json ? undefined : new Terminal(screen);
-  const attended = screen.typed ? terminal : undefined;
-  if (!attended) terminal?.unattend();
+  const attended = screen.interactive ? terminal : undefined;
+  if (!attended) terminal?.hideButtons();
   const session = await openSession(invocation, {
-    agentless: order.wish !== undefined || options.resume,
-    onNews: tell,
+    allowNoAgents: order.flowRequest !== undefined || options.resume,
+    onNotice: tell,
   });
   const { client } = session;
-  const conversation = new Conversation({
+  const conversation = new RoomClient({
     client,
     terminal,
     key: order.key,
@@ -55,9 +55,9 @@ export async function run(invocation: Invocation, words: string[], options: RunO
     const { id } = await (options.resume
       ? resume(conversation, client, order, options, setup.config.file)
       : start(conversation, order));
-    const referee = new Referee(conversation, { yes: options.yes ?? false, attended: attended !== undefined });
+    const referee = new RunFollower(conversation, { yes: options.yes ?? false, attended: attended !== undefined });
     if (attended)
-      await converse({
+      await runInputLoop({
         conversation,
         screen,
         terminal: attended,
@@ -79,7 +79,9 @@ export async function run(invocation: Invocation, words: string[], options: RunO
       referee.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
     process.exitCode = EXIT[outcome];
     if (options.json)
-      process.stdout.write(`${harmlessJson(JSON.stringify({ outcome, reason, room, messages, turns }, null, 2))}\n`);
+      process.stdout.write(
+        `${escapeTerminalJson(JSON.stringify({ outcome, reason, room, messages, turns }, null, 2))}\n`,
+      );
     else if (outcome === 'failed' || outcome === 'waiting') tell(`\nNot done. ${reason}`);
     if (room.open && !options.json) tell(wayOn(invocation, room, outcome, options));
   } finally {
@@ -88,7 +90,10 @@ export async function run(invocation: Invocation, words: string[], options: RunO
   }
 }
 
-async function start(conversation: Conversation, { target, wish, choices }: Order): Promise<RoomSummary> {
+async function start(
+  conversation: RoomClient,
+  { target, flowRequest: wish, choices }: RunArguments,
+): Promise<RoomSummary> {
   try {
     if (choices.folder !== undefined) mkdirSync(choices.folder, { recursive: true });
   } catch (error) {
@@ -102,9 +107,9 @@ async function start(conversation: Conversation, { target, wish, choices }: Orde
 }
 
 async function resume(
-  conversation: Conversation,
-  client: Client,
-  { key, target, wish }: Order,
+  conversation: RoomClient,
+  client: ApiClient,
+  { key, target, flowRequest: wish }: RunArguments,
   options: RunOptions,
   configFile: string,
 ): Promise<RoomSummary> {
@@ -123,7 +128,7 @@ async function resume(
     tell(`The run goes on as it was started, whatever ${fixed.map(flagOf).join(' and ')} may say now.`);
   // Nobody should approve a plan that is not on their screen.
   await conversation.reopen({ history: last.attention === 'gate' });
-  const room = (await conversation.rested()) ?? last;
+  const room = (await conversation.untilIdle()) ?? last;
   if (room.attention === 'failed' || room.attention === 'flow')
     await conversation.send({ kind: 'command', text: 'retry' });
   else if (room.attention === 'cap' || room.status === 'paused')
@@ -136,25 +141,25 @@ function flagOf(option: string): string {
   return `--${option.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
-function wayOn(invocation: Invocation, room: RoomSummary, outcome: Outcome, { dir }: RunOptions): string {
+function wayOn(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, { dir }: RunOptions): string {
   const { id, attention, status, flow } = room;
-  const chat = suggest(invocation, `chat --room ${id}`);
+  const chat = commandHint(invocation, `chat --room ${id}`);
   if (outcome === 'done' || outcome === 'rejected') return `The work waits to be committed or pushed: ${chat}.`;
-  const resume = `run --resume${dir === undefined ? '' : ` --dir ${quote(dir)}`}`;
+  const resume = `run --resume${dir === undefined ? '' : ` --dir ${shellQuote(dir)}`}`;
   // The rest needs an answer, which --resume does not give.
   const resumable =
     (outcome === 'failed' && (attention !== undefined || !flow?.outcome)) || attention === 'cap' || status === 'paused';
   return [
     `Room ${id} stays open.`,
-    attention === 'gate' && !flow?.unapproved && `  To approve: ${suggest(invocation, `${resume} --yes`)}`,
-    resumable && `  To go on: ${suggest(invocation, resume)}`,
+    attention === 'gate' && !flow?.unapproved && `  To approve: ${commandHint(invocation, `${resume} --yes`)}`,
+    resumable && `  To go on: ${commandHint(invocation, resume)}`,
     `  To answer or write: ${chat}`,
-    `  To give up: ${suggest(invocation, `end ${id}`)}`,
+    `  To give up: ${commandHint(invocation, `end ${id}`)}`,
   ]
     .filter(Boolean)
     .join('\n');
 }
 
 function tell(text: string): void {
-  process.stderr.write(`${harmless(text)}\n`);
+  process.stderr.write(`${escapeTerminal(text)}\n`);
 }

@@ -1,16 +1,16 @@
 import type { Terminal } from '../platforms/local/terminal.ts';
 import { notice } from '../router/views.ts';
-import type { Change, StreamEvent } from '../web/shapes.ts';
+import type { RoomChange, StreamEvent } from '../web/shapes.ts';
 
-export function drawChange(terminal: Terminal, room: string, change: Change): void {
+export function drawChange(terminal: Terminal, room: string, change: RoomChange): void {
   if (change.type === 'notice') {
     const { id, file, text } = change;
     terminal.show(`${room}/${id}`, file === undefined ? change : notice(`${text}: ${file}`));
   } else if (change.type === 'settled') {
-    terminal.withdraw(`${room}/${change.id}`);
-    if (change.text !== undefined) terminal.say(notice(change.text));
+    terminal.removeButtons(`${room}/${change.id}`);
+    if (change.text !== undefined) terminal.print(notice(change.text));
   } else if (change.type === 'amended') {
-    if (change.deleted) terminal.say(notice('A message above was deleted.'));
+    if (change.deleted) terminal.print(notice('A message above was deleted.'));
   } else if (change.type === 'turn') {
     if (change.changed) terminal.footnote(change.changed);
   } else if (change.type === 'message' && change.from === 'agent') {

@@ -1,21 +1,21 @@
 import { fstatSync } from 'node:fs';
 import { CommandError } from '../base/errors.ts';
-import { harmless } from '../base/terminal.ts';
+import { escapeTerminal } from '../base/terminal.ts';
 import { fold } from '../router/names.ts';
-import type { Client } from '../web/client.ts';
+import type { ApiClient } from '../web/client.ts';
 import { MAX_BODY_BYTES, type RoomSummary, TOO_LARGE } from '../web/shapes.ts';
 import { findRoom, folderKey } from './find-room.ts';
 import type { Invocation } from './invocation.ts';
-import { reach, refuseAgents } from './reach.ts';
+import { connectToBot, refuseIfAgent } from './reach.ts';
 
-export interface Envelope {
+export interface SendOptions {
   to: string;
   room?: string;
   from?: string;
 }
 
-export interface Sent {
-  client: Client;
+export interface SentMessage {
+  client: ApiClient;
   /** The room just before the message, and just after it. */
   before: RoomSummary;
   after: RoomSummary;
@@ -23,26 +23,26 @@ export interface Sent {
   seat: string;
 }
 
-export async function send(invocation: Invocation, words: string[], envelope: Envelope): Promise<void> {
-  const { after } = await deliver(invocation, words, envelope);
+export async function send(invocation: Invocation, words: string[], envelope: SendOptions): Promise<void> {
+  const { after } = await sendMessage(invocation, words, envelope);
   process.stdout.write(`${after.id}\n`);
-  if (after.status !== 'working') process.stderr.write(`The message is queued. ${harmless(statusLine(after))}\n`);
+  if (after.status !== 'working') process.stderr.write(`The message is queued. ${escapeTerminal(statusLine(after))}\n`);
 }
 
 export function statusLine({ card }: RoomSummary): string {
   return card.text.split('\n').at(-1) ?? '';
 }
 
-export async function deliver(
+export async function sendMessage(
   invocation: Invocation,
   words: string[],
-  { to, room: name, from }: Envelope,
-): Promise<Sent> {
-  refuseAgents(invocation);
+  { to, room: name, from }: SendOptions,
+): Promise<SentMessage> {
+  refuseIfAgent(invocation);
   const text = await compose(words);
   if (text.trim() === '')
     throw new CommandError('There is nothing to send. Give the text as an argument, or on standard input.');
-  const { client } = await reach(invocation, { from, onLost: (news) => process.stderr.write(`${news}\n`) });
+  const { client } = await connectToBot(invocation, { from, onLost: (news) => process.stderr.write(`${news}\n`) });
   const own = name === undefined || name === '.';
   const before = own ? await folderRoom(client, to) : await findRoom(invocation, client, name);
   const seat = seatIn(before, to) ?? to;
@@ -52,7 +52,7 @@ export async function deliver(
 }
 
 /** The current folder's lasting room, with a seat for the agent. */
-async function folderRoom(client: Client, agent: string): Promise<RoomSummary> {
+async function folderRoom(client: ApiClient, agent: string): Promise<RoomSummary> {
   const opened = await client.open({ key: folderKey(), reuse: true, choices: { folder: process.cwd() } });
   const { room } = opened;
   if (!room) throw new CommandError(opened.answer?.text);

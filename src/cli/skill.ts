@@ -2,14 +2,14 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CommandError, messageOf } from '../base/errors.ts';
-import { locate, userHome } from '../config/load.ts';
-import { type Invocation, quote } from './invocation.ts';
-import { refuseAgents } from './reach.ts';
+import { configPaths, userHome } from '../config/load.ts';
+import { type Invocation, shellQuote } from './invocation.ts';
+import { refuseIfAgent } from './reach.ts';
 
 const MARK = '<!-- `roomful skill` replaces this file. To keep your edits, remove this line. -->';
 
 export function skill(invocation: Invocation, { print = false }): void {
-  refuseAgents(invocation);
+  refuseIfAgent(invocation);
   const { env } = invocation;
   const text = skillText(invocation);
   if (print) return void process.stdout.write(text);
@@ -37,12 +37,12 @@ export function skill(invocation: Invocation, { print = false }): void {
 }
 
 function skillText({ program, env, configFile }: Invocation): string {
-  const { home, file } = locate(env, configFile);
+  const { home, file } = configPaths(env, configFile);
   // The agent may be in any folder, and its shell may lack this one's variables.
   const run = [
-    env.ROOMFUL_HOME && `ROOMFUL_HOME=${quote(home)}`,
-    program === 'roomful' ? program : `node ${quote(fileURLToPath(new URL('main.js', import.meta.url)))}`,
-    configFile !== undefined && `-c ${quote(file)}`,
+    env.ROOMFUL_HOME && `ROOMFUL_HOME=${shellQuote(home)}`,
+    program === 'roomful' ? program : `node ${shellQuote(fileURLToPath(new URL('main.js', import.meta.url)))}`,
+    configFile !== undefined && `-c ${shellQuote(file)}`,
   ]
     .filter(Boolean)
     .join(' ');

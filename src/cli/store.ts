@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { withPassword } from '../config/cluster.ts';
-import type { Setup } from '../config/load.ts';
+import type { BotSetup } from '../config/load.ts';
 import { claimHome, openStore, readStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 
 /** The store that the config names, for writing. Either way the home folder is locked until it is closed. */
-export async function storeToWrite({ home, config, variables }: Setup, clock: Clock): Promise<Store> {
+export async function openStoreToWrite({ home, config, variables }: BotSetup, clock: Clock): Promise<Store> {
   if (config.store === undefined) return openStore(home);
   const { openRedisStore } = await import('../store/redis/open.ts');
   const unlock = claimHome(home);
@@ -29,11 +29,11 @@ export async function storeToWrite({ home, config, variables }: Setup, clock: Cl
 }
 
 /** As `storeToWrite`, beside a running bot. Nothing if there is no store yet. */
-export async function storeToRead({ home, config, variables }: Setup): Promise<Store | undefined> {
+export async function openStoreToRead({ home, config, variables }: BotSetup): Promise<Store | undefined> {
   if (config.store === undefined) return readStore(home);
   return (await import('../store/redis/open.ts')).readRedisStore(withPassword(config.store, variables));
 }
 
-export function storeName({ home, config }: Setup): string {
+export function storeName({ home, config }: BotSetup): string {
   return config.store === undefined ? home : `the Redis at ${new URL(config.store).host}`;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { HomeInUse } from '../store/lock.ts';
-import { clientAt, lookFor } from './reach.ts';
+import { clientAt, findBot } from './reach.ts';
 
 const POLL_MS = 100;
 /** A bot holds the lock a little before it answers, and a little after. */
@@ -18,7 +18,7 @@ export async function takeOver<Opened>(home: string, log: Logger, open: () => Pr
       return await open();
     } catch (error) {
       if (!(error instanceof HomeInUse)) throw error;
-      const other = await lookFor(home).catch(() => undefined);
+      const other = await findBot(home).catch(() => undefined);
       const now = performance.now();
       if (other) heardAt = now;
       if (other?.stopping) continue;

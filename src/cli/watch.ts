@@ -1,23 +1,26 @@
 import { once } from 'node:events';
-import { harmlessJson } from '../base/terminal.ts';
+import { escapeTerminalJson } from '../base/terminal.ts';
 import { Screen } from '../platforms/local/screen.ts';
 import { Terminal } from '../platforms/local/terminal.ts';
-import { dotted } from '../router/words.ts';
+import { joinWithDots } from '../router/words.ts';
 import type { RoomSummary } from '../web/shapes.ts';
 import { findRoom } from './find-room.ts';
 import type { Invocation } from './invocation.ts';
-import { reach } from './reach.ts';
+import { connectToBot } from './reach.ts';
 import { drawChange, drawLive } from './scene.ts';
 import { watchSignals } from './signals.ts';
 
 export async function watch(invocation: Invocation, name: string | undefined, { json = false }): Promise<void> {
   const { stdin: input, stdout: output, stderr } = process;
-  const { client } = await reach(invocation, { patienceMs: Infinity, onLost: (news) => stderr.write(`${news}\n`) });
+  const { client } = await connectToBot(invocation, {
+    reconnectMs: Infinity,
+    onLost: (news) => stderr.write(`${news}\n`),
+  });
   const one = name === undefined ? undefined : await findRoom(invocation, client, name);
   const rooms = new Map((one ? [one] : await client.rooms({ limit: '0' })).map((room) => [room.id, room]));
   if (rooms.size === 0 && !json) stderr.write('No room is open. Waiting for one.\n');
   const terminal = new Terminal(new Screen({ input, output, env: invocation.env }));
-  terminal.unattend();
+  terminal.hideButtons();
   const leaving = watchSignals();
   const { signal } = leaving;
   // Nobody is reading any more, as after `| head`.
@@ -31,9 +34,9 @@ export async function watch(invocation: Invocation, name: string | undefined, { 
     if (event !== 'changes') continue;
     const { room, changes } = data;
     for (const change of changes) {
-      if (json) output.write(`${harmlessJson(JSON.stringify({ room, ...change }))}\n`);
+      if (json) output.write(`${escapeTerminalJson(JSON.stringify({ room, ...change }))}\n`);
       else if (change.type !== 'turn' || change.changed) {
-        if (shown !== room) terminal.say({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
+        if (shown !== room) terminal.print({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
         shown = room;
         drawChange(terminal, room, change);
       }
@@ -44,5 +47,5 @@ export async function watch(invocation: Invocation, name: string | undefined, { 
 
 function heading(id: string, room?: RoomSummary): string {
   const topic = room?.topic.replace(/\s+/g, ' ').slice(0, 60).toWellFormed();
-  return dotted(`Room ${id}`, room?.folder ?? room?.place.platform, topic || undefined);
+  return joinWithDots(`Room ${id}`, room?.folder ?? room?.place.platform, topic || undefined);
 }

@@ -1,7 +1,7 @@
 import { CommandError } from '../base/errors.ts';
 import { loadSetup } from '../config/load.ts';
-import { type Invocation, suggest } from './invocation.ts';
-import { reach, startBackground } from './reach.ts';
+import { commandHint, type Invocation } from './invocation.ts';
+import { connectToBot, startBackground } from './reach.ts';
 
 /** Prints the link alone on standard output, so that it can be handed to a browser. */
 export async function web(invocation: Invocation): Promise<void> {
@@ -10,10 +10,10 @@ export async function web(invocation: Invocation): Promise<void> {
     if (!config.web) throw new CommandError(`The live page is off. Add the line "web:" to ${config.file}.`);
     await startBackground(invocation);
     process.stderr.write(
-      `No bot was running, so one was started, for local rooms only. ${suggest(invocation, 'shutdown')} stops it.\n`,
+      `No bot was running, so one was started, for local rooms only. ${commandHint(invocation, 'shutdown')} stops it.\n`,
     );
   };
-  const { client, status } = await reach(invocation, {}, start);
+  const { client, status } = await connectToBot(invocation, {}, start);
   const link = await client.link();
   if (link === undefined) {
     throw new CommandError(

@@ -12,10 +12,10 @@ import { openLocalHost } from '../hosts/local.ts';
 import { claimHome } from '../store/open.ts';
 import { hostWarnings } from './advice.ts';
 import { chooseAgents } from './bot.ts';
-import { workerRedis } from './fleet.ts';
+import { workerRedisUrl } from './fleet.ts';
 import type { Invocation } from './invocation.ts';
-import { checkTypes, loadPlugins } from './plugins.ts';
-import { Reloader } from './reload.ts';
+import { checkAgentTypes, loadPlugins } from './plugins.ts';
+import { ConfigReloader } from './reload.ts';
 import { aborted, watchSignals } from './signals.ts';
 
 interface WorkerOptions extends Pick<Invocation, 'env' | 'configFile'> {
@@ -32,10 +32,10 @@ export async function worker(invocation: Invocation, { name }: { name: string })
 
 export async function runWorker({ env, configFile, name, clock, output, signal }: WorkerOptions): Promise<void> {
   if (!WORKER_NAME.test(name)) throw new SetupError('--name must be one word of up to 63 letters, digits and . _ -');
-  const reloader = new Reloader(env, configFile);
+  const reloader = new ConfigReloader(env, configFile);
   const { setup } = reloader;
   const { home, mask, variables } = setup;
-  const url = workerRedis(setup);
+  const url = workerRedisUrl(setup);
   const log = createLog(output, mask, variables).child({ worker: name });
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const unlock = claimHome(home, 'worker');
@@ -50,13 +50,13 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   const apply = (next: Config, later: Environment): void => {
     config = next;
     host.reconfigure({ ...next, env: later });
-    void node.beat();
+    void node.sendHeartbeat();
   };
-  const stopReloading = reloader.follow({
+  const stopReloading = reloader.watch({
     config,
     worker: true,
     apply,
-    check: (next) => checkTypes(next, plugins),
+    check: (next) => checkAgentTypes(next, plugins),
     clock,
     log,
   });
@@ -64,7 +64,7 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
     await Promise.race([node.start(), aborted(signal)]);
     const offered = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
     if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${offered[0]}. Workspaces: ${offered[1]}.`);
-    const ousted = await Promise.race([aborted(signal), node.ousted]);
+    const ousted = await Promise.race([aborted(signal), node.nameTaken]);
     if (ousted) throw ousted;
     log.info('Finishing the running turns, and taking no more. A second signal exits at once.');
     await node.drain();

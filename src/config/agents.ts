@@ -1,21 +1,21 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS, levelFor, needsModel } from '../agents/catalog.ts';
+import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS, needsModel, supportedAccess } from '../agents/catalog.ts';
 import { templateProblem } from '../agents/template.ts';
 import { ACCESS_LEVELS, type AgentProfile, type Price } from '../router/agent.ts';
 import { readPrompt } from './prompt.ts';
 import type { FileAgent } from './schema.ts';
-import type { Source } from './source.ts';
-import { present, suggest } from './values.ts';
+import type { YamlFile } from './source.ts';
+import { didYouMean, withoutNullish } from './values.ts';
 
 /** An agent for which nothing but a name is given. */
 export function defaultAgent(name: string): AgentConfig {
   return { name, type: name.toLowerCase(), access: 'ask', args: [], env: {}, timeoutMs: DEFAULT_TIMEOUT_MS };
 }
 
-export function resolveAgent(source: Source, name: string, written: FileAgent, withPlugins = false): AgentConfig {
+export function resolveAgent(source: YamlFile, name: string, written: FileAgent, withPlugins = false): AgentConfig {
   const agent = {
     ...defaultAgent(name),
-    ...present({
+    ...withoutNullish({
       type: written.type,
       access: written.access,
       sandbox: written.sandbox,
@@ -47,25 +47,25 @@ function isPath(word: string, index: number): boolean {
   return index === 0 ? word.includes('/') : /^(?:\.\.?|~)\//.test(word);
 }
 
-function resolvePrice(source: Source, name: string, { price }: FileAgent): Price | undefined {
+function resolvePrice(source: YamlFile, name: string, { price }: FileAgent): Price | undefined {
   if (!price) return undefined;
   // Without a price of their own, cached tokens are better counted too high than as free.
-  const { input, output, cached = input } = present(price);
+  const { input, output, cached = input } = withoutNullish(price);
   if (input !== undefined && cached !== undefined && output !== undefined) return { input, cached, output };
   source.report(['agents', name, 'price'], 'needs input and output, as in { input: 1.25, cached: 0.125, output: 10 }.');
   return undefined;
 }
 
-function resolveRateLimit(source: Source, name: string, { rate_limit }: FileAgent): AgentProfile['rateLimit'] {
+function resolveRateLimit(source: YamlFile, name: string, { rate_limit }: FileAgent): AgentProfile['rateLimit'] {
   if (!rate_limit) return undefined;
-  const { turns, per = 60_000, burst = 1 } = present(rate_limit);
+  const { turns, per = 60_000, burst = 1 } = withoutNullish(rate_limit);
   if (turns) return { everyMs: per / turns, burst };
   source.report(['agents', name, 'rate_limit'], 'needs turns, as in { turns: 10, per: 1m, burst: 3 }.');
   return undefined;
 }
 
 function checkType(
-  source: Source,
+  source: YamlFile,
   { name, type, access }: AgentConfig,
   written: FileAgent,
   withPlugins: boolean,
@@ -74,13 +74,13 @@ function checkType(
   const foreign = !AGENT_TYPES.includes(type);
   // Whether a plugin really adds the type is checked once they are loaded.
   if (foreign && !(withPlugins && written.access)) {
-    const hint = `${suggest(written.type ?? name, AGENT_TYPES)}${withPlugins ? ` If a plugin adds it, state the agent's access (${ACCESS_LEVELS.join(', ')}).` : ''}`;
+    const hint = `${didYouMean(written.type ?? name, AGENT_TYPES)}${withPlugins ? ` If a plugin adds it, state the agent's access (${ACCESS_LEVELS.join(', ')}).` : ''}`;
     if (written.type) source.report([...at, 'type'], `cannot be ${JSON.stringify(type)}. ${hint}`);
     else source.report(at, `needs a type, because its name is not one. ${hint}`);
     return;
   }
   const refuse = (keys: (keyof FileAgent)[], why: string): void => {
-    for (const key of keys) if (key in present(written)) source.report([...at, key], why);
+    for (const key of keys) if (key in withoutNullish(written)) source.report([...at, key], why);
   };
   if (type !== 'exec') refuse(['end_marker'], 'works only with type exec. Remove it.');
   if (type === 'api') {
@@ -97,7 +97,7 @@ function checkType(
   if (foreign)
     return refuse(['command', 'args'], "has no effect with a plugin's type. Give the driver its settings in env.");
   if (needsModel(type) && !written.model) source.report(at, `needs a model, because its type is ${type}.`);
-  if (!levelFor(type, access))
+  if (!supportedAccess(type, access))
     source.report(at, `needs access: auto or full, because ${type} changes files without asking.`);
   if (CLI_TYPES.includes(type)) return;
 

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { SetupError } from '../base/errors.ts';
 import type { Config } from './config.ts';
-import type { Source } from './source.ts';
+import type { YamlFile } from './source.ts';
 import { line, section } from './values.ts';
 
 const HINT =
@@ -15,7 +15,7 @@ export const redisUrl = line.refine(
 export const clusterSchema = section({ redis: redisUrl.describe('The Redis that the bot and its workers share') });
 
 export function resolveCluster(
-  source: Source,
+  source: YamlFile,
   written: z.output<typeof clusterSchema> | null | undefined,
 ): Config['cluster'] {
   if (written === undefined) return undefined;

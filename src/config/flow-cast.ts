@@ -3,19 +3,19 @@ import type { AgentProfile } from '../router/agent.ts';
 import { fold } from '../router/names.ts';
 import { NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
 import type { Seat } from '../router/state.ts';
-import { suggest } from './values.ts';
+import { didYouMean } from './values.ts';
 
 export const ROLES = ['plan', 'review', 'implement'] as const;
-export type Roles = Partial<Record<(typeof ROLES)[number], string>>;
+export type FlowRoles = Partial<Record<(typeof ROLES)[number], string>>;
 
 /** Finds the seats for a flow's steps: from the room's roster, else among the configured agents. */
-export class Cast {
+export class SeatAssigner {
   readonly #roster: Seat[];
   readonly #agents: AgentProfile[];
   readonly #chosen: Partial<Record<string, Seat>> = {};
   readonly #used = new Map<string, Seat>();
 
-  constructor(roster: Seat[], agents: AgentProfile[], roles: Roles) {
+  constructor(roster: Seat[], agents: AgentProfile[], roles: FlowRoles) {
     this.#roster = roster;
     this.#agents = agents;
     for (const role of ROLES) {
@@ -39,7 +39,7 @@ export class Cast {
   }
 
   suggest(name: string): string {
-    return suggest(name, [
+    return didYouMean(name, [
       ...new Set([...this.#roster.map((seat) => seat.name), ...this.#agents.map(({ agent }) => agent)]),
     ]);
   }
@@ -70,7 +70,7 @@ export class Cast {
     return { name, agent: name, type: 'exec', access, enforced: false, sessions: false, command };
   }
 
-  seat(seats: Seat[]): string[] {
+  assign(seats: Seat[]): string[] {
     for (const seat of seats) this.#used.set(seat.name, seat);
     return [...new Set(seats.map(({ name }) => name))];
   }

@@ -1,17 +1,17 @@
 import { isAbsolute, posix } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import { isUnchecked } from '../agents/catalog.ts';
+import { ignoresAccess } from '../agents/catalog.ts';
 import type { Access } from '../router/agent.ts';
 import type { Step } from '../router/flow.ts';
 import type { Seat } from '../router/state.ts';
-import { type Cast, ROLES } from './flow-cast.ts';
+import { ROLES, type SeatAssigner } from './flow-cast.ts';
 import type { StepKeys } from './flow-schema.ts';
 import { readPrompt } from './prompt.ts';
-import type { KeyPath, Source } from './source.ts';
+import type { KeyPath, YamlFile } from './source.ts';
 
-export interface Reading {
-  source: Source;
-  cast: Cast;
+export interface StepContext {
+  source: YamlFile;
+  cast: SeatAssigner;
   /** Whoever starts it has the host's shell already. */
   fromShell: boolean;
 }
@@ -23,7 +23,7 @@ const DEFAULT_PROMPTS = new Map([
   ['implement', 'Carry out this, following any plan above: {target}'],
 ]);
 
-export function readStep(reading: Reading, keys: StepKeys, index: number): Step {
+export function readStep(reading: StepContext, keys: StepKeys, index: number): Step {
   const { source, cast } = reading;
   const at = ['steps', index];
   const name = keys.name ?? '';
@@ -55,7 +55,7 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
   if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
     source.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
   for (const seat of seats) {
-    if (access && access !== seat.access && access === 'read-only' && isUnchecked(seat.type))
+    if (access && access !== seat.access && access === 'read-only' && ignoresAccess(seat.type))
       source.report(
         at,
         `is read-only, but ${seat.name} is ${seat.type === 'exec' ? 'a plain command' : 'a plugin'} declared as ${seat.access}. Give it to another agent.`,
@@ -71,7 +71,7 @@ export function readStep(reading: Reading, keys: StepKeys, index: number): Step 
   if (output !== undefined && /(?:^|\/)\.git(?:\/|$)/i.test(output))
     source.report([...at, 'output'], "is inside git's own folder. Pick another path.");
   const prompt = readPrompt(source, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
-  return { name, role, seats: cast.seat(seats), prompt, inputs, output, access, gate };
+  return { name, role, seats: cast.assign(seats), prompt, inputs, output, access, gate };
 }
 
 function resembles(role: string, known: string): boolean {
@@ -80,7 +80,7 @@ function resembles(role: string, known: string): boolean {
 }
 
 function seatsFor(
-  { source, cast, fromShell }: Reading,
+  { source, cast, fromShell }: StepContext,
   keys: StepKeys,
   index: number,
   role: string,
@@ -131,7 +131,7 @@ function seatsFor(
 }
 
 /** Links are dealt with when the file is opened. */
-function pathIn(source: Source, at: KeyPath, written: string): string {
+function pathIn(source: YamlFile, at: KeyPath, written: string): string {
   const path = posix.normalize(written.replaceAll('\\', '/'));
   if (isAbsolute(path) || /^(?:\.\.|~)(?:\/|$)|^[a-z]:\//i.test(path))
     source.report(at, `names ${written}, which is outside the workspace. Give a path inside it.`);

@@ -3,19 +3,19 @@ import { basename, extname, resolve } from 'node:path';
 import { SetupError } from '../base/errors.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { Flow, Loop, Step } from '../router/flow.ts';
-import type { Choices, Seat } from '../router/state.ts';
-import { isFolder, readText } from './files.ts';
-import { Cast, type Roles } from './flow-cast.ts';
+import type { RoomChoices, Seat } from '../router/state.ts';
+import { isFolder, readConfigText } from './files.ts';
+import { type FlowRoles, SeatAssigner } from './flow-cast.ts';
 import { flowLibrary, flowsFolder } from './flow-library.ts';
 import { flowSchema, type LoopKeys, type StepKeys } from './flow-schema.ts';
 import { readStep } from './flow-step.ts';
-import { Source } from './source.ts';
+import { YamlFile } from './source.ts';
 
 /** A wish to run a flow. */
-export interface FlowWish {
+export interface FlowRequest {
   /** A name from the library; from a shell, also a file. */
   flow: string;
-  roles: Roles;
+  roles: FlowRoles;
   /** The current folder of the shell that it comes from. Absent in chat. */
   shell?: string;
   /** The room's folder is only a default, which the flow's own `workspace` outranks. */
@@ -24,24 +24,24 @@ export interface FlowWish {
   maxIterations?: number;
 }
 
-export interface Company {
+export interface FlowContext {
   configFile: string;
   roster: Seat[];
   agents: AgentProfile[];
   workspaces: string[];
 }
 
-export interface CastFlow extends Pick<Choices, 'workspace' | 'folder'> {
+export interface LoadedFlow extends Pick<RoomChoices, 'workspace' | 'folder'> {
   flow: Flow;
   seats: Seat[];
 }
 
 /** Reads, checks and casts a flow. Throws a `SetupError` that gives the line of each fault. */
-export function loadFlow(wish: FlowWish, company: Company): CastFlow {
+export function loadFlow(wish: FlowRequest, company: FlowContext): LoadedFlow {
   const { file, text } = locate(wish, company.configFile);
-  const source = new Source(text, file, homedir());
+  const source = new YamlFile(text, file, homedir());
   const keys = source.read(flowSchema);
-  const cast = new Cast(company.roster, company.agents, wish.roles);
+  const cast = new SeatAssigner(company.roster, company.agents, wish.roles);
   const written = keys.steps ?? [];
   const steps = written.map((step, index) =>
     readStep({ source, cast, fromShell: wish.shell !== undefined }, step, index),
@@ -58,7 +58,7 @@ export function loadFlow(wish: FlowWish, company: Company): CastFlow {
   }
   const loops = readLoops(source, steps, written, keys.loops ?? [], wish.maxIterations);
   const where = placeOf(source, keys.workspace ?? '.', wish, company);
-  source.check();
+  source.throwIfInvalid();
 
   const name = nameOf(keys, file);
   const idle = Object.entries(wish.roles).find(
@@ -75,19 +75,19 @@ export function loadFlow(wish: FlowWish, company: Company): CastFlow {
 }
 
 /** What a room that runs this flow calls it. */
-export function flowName(wish: FlowWish, configFile: string): string {
+export function flowName(wish: FlowRequest, configFile: string): string {
   const { file, text } = locate(wish, configFile);
-  return nameOf(new Source(text, file, homedir()).read(flowSchema), file);
+  return nameOf(new YamlFile(text, file, homedir()).read(flowSchema), file);
 }
 
 function nameOf({ name }: { name?: string | null }, file: string): string {
   return name ?? basename(file, extname(file));
 }
 
-function locate({ flow, shell }: FlowWish, configFile: string): { file: string; text: string } {
+function locate({ flow, shell }: FlowRequest, configFile: string): { file: string; text: string } {
   const library = flowLibrary(configFile);
   const file = library.get(flow.toLowerCase()) ?? (shell === undefined ? undefined : resolve(shell, flow));
-  const text = file === undefined ? undefined : readText(file);
+  const text = file === undefined ? undefined : readConfigText(file);
   if (file !== undefined && text !== undefined) return { file, text };
   if (file !== undefined && /\/|\.ya?ml$/.test(flow)) throw new SetupError(`There is no flow file at ${file}.`);
   throw new SetupError(
@@ -95,7 +95,7 @@ function locate({ flow, shell }: FlowWish, configFile: string): { file: string; 
   );
 }
 
-function readLoops(source: Source, steps: Step[], written: StepKeys[], loops: LoopKeys[], most?: number): Loop[] {
+function readLoops(source: YamlFile, steps: Step[], written: StepKeys[], loops: LoopKeys[], most?: number): Loop[] {
   const position = (name: string): number => steps.findIndex((step) => step.name === name);
   const found = written.flatMap(({ rounds }, first): Loop[] =>
     rounds && rounds > 1 ? [{ name: steps[first]?.name ?? '', first, last: first, rounds }] : [],
@@ -123,11 +123,11 @@ function readLoops(source: Source, steps: Step[], written: StepKeys[], loops: Lo
 }
 
 function placeOf(
-  source: Source,
+  source: YamlFile,
   workspace: string,
-  { shell }: FlowWish,
-  { workspaces }: Company,
-): Pick<Choices, 'workspace' | 'folder'> {
+  { shell }: FlowRequest,
+  { workspaces }: FlowContext,
+): Pick<RoomChoices, 'workspace' | 'folder'> {
   if (/^\.\/?$/.test(workspace)) return {};
   if (workspaces.includes(workspace)) return { workspace };
   const folder = shell && (workspace.startsWith('~') ? source.resolve(workspace) : resolve(shell, workspace));

@@ -5,16 +5,16 @@ import { createMask, type Mask } from '../base/secrets.ts';
 import type { SandboxConfig } from '../process/host-sandbox.ts';
 import { passwordsIn } from './cluster.ts';
 import type { Config } from './config.ts';
-import { readText } from './files.ts';
-import { locate } from './locate.ts';
+import { readConfigText } from './files.ts';
+import { configPaths } from './locate.ts';
 import { parseConfig } from './parse.ts';
 
-export { locate, userHome };
+export { configPaths, userHome };
 
 export type Environment = Record<string, string | undefined>;
 
 /** All that Roomful reads before it starts. */
-export interface Setup {
+export interface BotSetup {
   /** The folder that holds all data. */
   home: string;
   config: Config;
@@ -33,11 +33,11 @@ export function loadSetup(
   env: Environment,
   configFile?: string,
   reading?: (path: string) => void,
-): Setup & { blank: boolean } {
-  const { home, file, envFile } = locate(env, configFile);
+): BotSetup & { blank: boolean } {
+  const { home, file, envFile } = configPaths(env, configFile);
   reading?.(file);
   reading?.(envFile);
-  const text = readText(file);
+  const text = readConfigText(file);
   if (text === undefined && configFile !== undefined) {
     throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
   }
@@ -45,9 +45,9 @@ export function loadSetup(
 }
 
 /** Adds the variables to a config, which need not come from its file. */
-export function setupWith(env: Environment, config: Config): Setup {
-  const { home, envFile } = locate(env, config.file);
-  const saved = parseEnv(readText(envFile) ?? '');
+export function setupWith(env: Environment, config: Config): BotSetup {
+  const { home, envFile } = configPaths(env, config.file);
+  const saved = parseEnv(readConfigText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const variables: Environment = { ...saved, ...exported };
   // A key is a secret whatever its variable is called.
@@ -63,7 +63,7 @@ export function setupWith(env: Environment, config: Config): Setup {
 }
 
 /** What a host, or a probe of an agent, needs to know of the set-up. */
-export function hostSetup({ home, config, envFile, variables }: Setup): SandboxConfig {
+export function hostSetup({ home, config, envFile, variables }: BotSetup): SandboxConfig {
   const { file, plugins = [], workspaces, sandbox } = config;
   return { home, ownFiles: [file, envFile, ...plugins], workspaces, sandbox, env: variables };
 }

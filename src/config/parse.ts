@@ -9,8 +9,8 @@ import { resolvePlugins } from './plugins.ts';
 import { readPrompt } from './prompt.ts';
 import { resolveSandbox } from './sandbox.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
-import { type KeyPath, Source } from './source.ts';
-import { present, suggest } from './values.ts';
+import { type KeyPath, YamlFile } from './source.ts';
+import { didYouMean, withoutNullish } from './values.ts';
 import { resolveWeb } from './web.ts';
 import { resolveWorkspace } from './workspaces.ts';
 
@@ -24,9 +24,9 @@ export function parseConfig(
   text: string,
   file = resolve('roomful.yaml'),
   userHome = homedir(),
-  { home, reading }: { home?: string; reading?: Source['reading'] } = {},
+  { home, reading }: { home?: string; reading?: YamlFile['onRead'] } = {},
 ): Config {
-  const source = new Source(text, file, userHome, reading);
+  const source = new YamlFile(text, file, userHome, reading);
   const written = source.read(fileSchema);
   const room = (path: KeyPath, layer?: FileRoom | null): RoomOptions => resolveRoom(source, written, path, layer ?? {});
   const plugins = resolvePlugins(source, written.plugins ?? []);
@@ -43,13 +43,13 @@ export function parseConfig(
     channels: new Map(
       entries(written.channels).map(([id, channel]) => {
         checkReference(source, ['channels', id, 'team'], 'team', channel?.team, names(written.teams));
-        return [id, { ...room(['channels', id], channel), ...present({ team: channel?.team }) }];
+        return [id, { ...room(['channels', id], channel), ...withoutNullish({ team: channel?.team }) }];
       }),
     ),
-    ...present({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
+    ...withoutNullish({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(source, written),
-    ...present({ retentionMs: written.retention }),
-    ...present({
+    ...withoutNullish({ retentionMs: written.retention }),
+    ...withoutNullish({
       cluster: resolveCluster(source, written.cluster),
       store: written.store,
       sandbox: written.sandbox && resolveSandbox(source, ['sandbox'], written.sandbox),
@@ -66,11 +66,11 @@ export function parseConfig(
         'has no effect while the top level has "sandbox: false". Remove one.',
       );
   }
-  source.check();
+  source.throwIfInvalid();
   return config;
 }
 
-function resolveAccess(source: Source, { allow, approvers }: FileConfig): Pick<Config, 'allow' | 'approvers'> {
+function resolveAccess(source: YamlFile, { allow, approvers }: FileConfig): Pick<Config, 'allow' | 'approvers'> {
   if (!allow?.includes('everyone')) return { allow: allow ?? [], approvers: approvers ?? allow ?? [] };
   if (allow.length > 1) source.report(['allow'], 'must be either "everyone" or a list of ids, not both.');
   if (!approvers) {
@@ -79,14 +79,14 @@ function resolveAccess(source: Source, { allow, approvers }: FileConfig): Pick<C
   return { allow: 'everyone', approvers: approvers ?? [] };
 }
 
-function resolveRoom(source: Source, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
+function resolveRoom(source: YamlFile, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
   const configured = names(written.agents);
   const seats = layer.agents ?? [];
   // What workers have is only known once they run.
   const remote = written.cluster ? seats.map((seat) => seat.split(':')[0] ?? '') : undefined;
   checkSeats(source, [...path, 'agents'], seats, remote ?? (configured.length > 0 ? configured : CLI_TYPES));
   if (!remote) checkReference(source, [...path, 'workspace'], 'workspace', layer.workspace, names(written.workspaces));
-  return present({
+  return withoutNullish({
     agents: layer.agents,
     workspace: layer.workspace,
     prompt: readPrompt(source, path, layer),
@@ -103,23 +103,23 @@ function resolveRoom(source: Source, written: FileConfig, path: KeyPath, layer: 
   });
 }
 
-function resolveBudget(source: Source, path: KeyPath, written?: FileBudget | null): Budget | undefined {
+function resolveBudget(source: YamlFile, path: KeyPath, written?: FileBudget | null): Budget | undefined {
   if (!written) return undefined;
-  const budget = present(written);
+  const budget = withoutNullish(written);
   if (Object.keys(budget).length === 0)
     source.report(path, 'sets no limit. Give usd, tokens or minutes, or remove it.');
   return budget;
 }
 
-function resolveLimits(source: Source, { limits }: FileConfig): Config['limits'] {
+function resolveLimits(source: YamlFile, { limits }: FileConfig): Config['limits'] {
   // Each running turn needs a process, so a default gives way to the limit that is written.
   const processes = limits?.processes ?? Math.max(DEFAULT_LIMITS.processes, limits?.turns ?? 0);
   const turns = limits?.turns ?? Math.min(DEFAULT_LIMITS.turns, processes);
   if (processes < turns) source.report(['limits', 'processes'], `must be at least limits.turns, which is ${turns}.`);
-  return { turns, processes, ...present({ messages: limits?.messages }) };
+  return { turns, processes, ...withoutNullish({ messages: limits?.messages }) };
 }
 
-function checkFallbacks(source: Source, { agents }: Config): void {
+function checkFallbacks(source: YamlFile, { agents }: Config): void {
   const known = agents.map(({ name }) => name);
   for (const { name, fallback } of agents) {
     const at = ['agents', name, 'fallback'];
@@ -128,7 +128,7 @@ function checkFallbacks(source: Source, { agents }: Config): void {
   }
 }
 
-function checkSeats(source: Source, path: KeyPath, seats: string[], agents: readonly string[]): void {
+function checkSeats(source: YamlFile, path: KeyPath, seats: string[], agents: readonly string[]): void {
   const taken = new Set<string>();
   for (const [index, written] of seats.entries()) {
     const at = [...path, index];
@@ -146,18 +146,18 @@ function checkSeats(source: Source, path: KeyPath, seats: string[], agents: read
 }
 
 function checkReference(
-  source: Source,
+  source: YamlFile,
   path: KeyPath,
   kind: string,
   name: string | null | undefined,
   known: readonly string[],
 ): void {
   if (typeof name !== 'string' || known.includes(name)) return;
-  source.report(path, `names "${name}", which is not under ${kind}s. ${suggest(name, known)}`);
+  source.report(path, `names "${name}", which is not under ${kind}s. ${didYouMean(name, known)}`);
 }
 
 /** `[NEXT: …]` ignores letter case, and must never have two answers. */
-function checkNames(source: Source, { agents, people }: Config): void {
+function checkNames(source: YamlFile, { agents, people }: Config): void {
   const owners = new Map<string, string>(RESERVED_NAMES.map((name) => [name, `[NEXT: ${name}]`]));
   const claim = (name: string, path: string[]): void => {
     const claimant = path.slice(0, 2).join('.');

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import type { Config } from './config.ts';
 import { isFolder } from './files.ts';
-import type { Source } from './source.ts';
+import type { YamlFile } from './source.ts';
 
-export function resolvePlugins(source: Source, written: string[]): Config['plugins'] {
+export function resolvePlugins(source: YamlFile, written: string[]): Config['plugins'] {
   const files = written.map((path) => source.resolve(path));
   for (const [index, file] of files.entries()) {
     if (!existsSync(file) || isFolder(file)) {
-      source.reading(file);
+      source.onRead(file);
       source.report(['plugins', index], `names ${file}, which is not a file. Give the path of an ES module.`);
     } else if (files.indexOf(file) < index) source.report(['plugins', index], 'is listed twice. Remove one.');
   }

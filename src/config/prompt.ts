@@ -1,9 +1,9 @@
 import { messageOf } from '../base/errors.ts';
-import type { KeyPath, Source } from './source.ts';
+import type { KeyPath, YamlFile } from './source.ts';
 
 /** The `prompt` or `prompt_file` of the section at `path`. */
 export function readPrompt(
-  source: Source,
+  source: YamlFile,
   path: KeyPath,
   { prompt, prompt_file }: { prompt?: string | null; prompt_file?: string | null },
 ): string | undefined {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { CLI_TYPES, rowOf } from '../agents/catalog.ts';
+import { CLI_TYPES, catalogRow } from '../agents/catalog.ts';
 import { contains, realPath } from '../base/paths.ts';
 import type { SandboxKeys } from '../router/workspace.ts';
-import type { KeyPath, Source } from './source.ts';
+import type { KeyPath, YamlFile } from './source.ts';
 import { count, flag, line, listOf, section } from './values.ts';
 
 const HOST = /^(?:(?:\*\.)?[\p{L}\p{N}_-]+(?:\.[\p{L}\p{N}_-]+)*\.?|\[[\da-f:.]+\])(?::\d{1,5})?$/iu;
@@ -30,9 +30,9 @@ export const sandboxSchema = z.preprocess(
   z.union([z.literal(false), sandboxKeys], 'must be false, or hold lines such as "hosts: [api.example.com]".'),
 );
 
-export function resolveSandbox(source: Source, at: KeyPath, written: z.output<typeof sandboxKeys>): SandboxKeys {
+export function resolveSandbox(source: YamlFile, at: KeyPath, written: z.output<typeof sandboxKeys>): SandboxKeys {
   const home = realPath(source.resolve('~'));
-  const cliFolders = CLI_TYPES.flatMap((type) => rowOf(type).folders ?? []).map(({ path }) => join(home, path));
+  const cliFolders = CLI_TYPES.flatMap((type) => catalogRow(type).folders ?? []).map(({ path }) => join(home, path));
   const paths = (key: 'read' | 'write' | 'setup_read'): string[] =>
     (written[key] ?? []).map((typed, index) => {
       const path = source.resolve(typed);

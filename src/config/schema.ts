@@ -9,12 +9,12 @@ import {
   count,
   decimal,
   duration,
+  durationOrZero,
   flag,
   id,
   line,
   listOf,
   oneOf,
-  pause,
   section,
   table,
   text,
@@ -140,7 +140,7 @@ const roomKeys = {
   window: count(10_000).describe('How many messages an agent without sessions is sent. Default: 20'),
   idle: duration.describe('After this long without a turn, plain messages wake nobody. Default: 30m'),
   close_after: duration.describe('After this long the room closes. Default: 8h'),
-  delay: pause.describe('The pause between turns'),
+  delay: durationOrZero.describe('The pause between turns'),
   budget: budget.describe('The room pauses at whichever is reached first'),
 };
 

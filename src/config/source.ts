@@ -13,10 +13,10 @@ import {
   parseDocument,
 } from 'yaml';
 import type { z } from 'zod';
-import { abridge, LONGEST_REFUSAL } from '../base/abridge.ts';
+import { LONGEST_REFUSAL, truncateMiddle } from '../base/abridge.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
-import { MOST_VALUES, TOO_MANY_VALUES, yamlExcess } from '../base/yaml-limits.ts';
-import { readText } from './files.ts';
+import { MAX_YAML_VALUES, TOO_MANY_VALUES, yamlLimitProblem } from '../base/yaml-limits.ts';
+import { readConfigText } from './files.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -37,10 +37,10 @@ const SYNTAX_HINTS: Record<string, string> = {
 };
 
 /** A YAML file that knows the line of each key, and gathers what is wrong so that one message can tell it all. */
-export class Source {
+export class YamlFile {
   readonly file: string;
   /** Is told of each other file or folder that the result depends on, before it is read. */
-  readonly reading: (path: string) => void;
+  readonly onRead: (path: string) => void;
   readonly #userHome: string;
   readonly #lines = new LineCounter();
   readonly #document: Document;
@@ -49,11 +49,11 @@ export class Source {
 
   constructor(text: string, file: string, userHome: string, reading: (path: string) => void = () => {}) {
     this.file = file;
-    this.reading = reading;
+    this.onRead = reading;
     this.#userHome = userHome;
     // The parser does not end a line at a lone CR, so a first comment would swallow the whole file.
     const lines = text.replace(/\r\n?/g, '\n');
-    const excess = yamlExcess(lines);
+    const excess = yamlLimitProblem(lines);
     if (excess) throw new SetupError(`${file}:${lines.slice(0, excess.offset).split('\n').length}: ${excess.why}`);
     // The parser's own check of keys takes quadratic time, and cannot tell two long ids apart.
     this.#document = parseDocument(lines, {
@@ -71,9 +71,9 @@ export class Source {
     else if (hardSpace)
       this.#add(hardSpace.index, 'This line has a no-break space, as in text from a web page. Retype its spaces.');
     else if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
-    this.check();
+    this.throwIfInvalid();
     this.#walk();
-    this.check();
+    this.throwIfInvalid();
   }
 
   read<T>(schema: z.ZodType<T>): T {
@@ -96,8 +96,8 @@ export class Source {
   /** The text of a file that this one names. It is read once, however often it is named. */
   textOf(file: string): string | undefined {
     if (!this.#texts.has(file)) {
-      this.reading(file);
-      this.#texts.set(file, readText(file)?.replaceAll('\r\n', '\n').trim());
+      this.onRead(file);
+      this.#texts.set(file, readConfigText(file)?.replaceAll('\r\n', '\n').trim());
     }
     return this.#texts.get(file);
   }
@@ -110,7 +110,7 @@ export class Source {
   }
 
   /** Throws if anything has been reported. */
-  check(): void {
+  throwIfInvalid(): void {
     if (this.#problems.length > 0) throw this.#error();
   }
 
@@ -118,7 +118,7 @@ export class Source {
     try {
       return this.#document.toJS({ maxAliasCount: -1 }) ?? {};
     } catch (error) {
-      throw new SetupError(`${this.file}: ${abridge(messageOf(error), LONGEST_PROBLEM)}.`);
+      throw new SetupError(`${this.file}: ${truncateMiddle(messageOf(error), LONGEST_PROBLEM)}.`);
     }
   }
 
@@ -159,7 +159,7 @@ export class Source {
       } else if (isCollection(node)) node.items.forEach(step);
       if (isMap(node)) this.#checkKeys(node.items.map(({ key }) => key));
       if (node.anchor) sizes.set(node.anchor, values - before);
-      if (values > MOST_VALUES) refuse(TOO_MANY_VALUES);
+      if (values > MAX_YAML_VALUES) refuse(TOO_MANY_VALUES);
     };
     step(this.#document.contents);
   }
@@ -173,7 +173,10 @@ export class Source {
   }
 
   #add(offset: number, text: string): void {
-    this.#problems.push({ line: Math.max(1, this.#lines.linePos(offset).line), text: abridge(text, LONGEST_PROBLEM) });
+    this.#problems.push({
+      line: Math.max(1, this.#lines.linePos(offset).line),
+      text: truncateMiddle(text, LONGEST_PROBLEM),
+    });
     if (this.#problems.length === MOST_COUNTED) throw this.#error();
   }
 

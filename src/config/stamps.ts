@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 
 /** How some files looked when they were read. Asking by path sees every way of saving, and every swapped link. */
-export class Stamps {
+export class FileSnapshot {
   readonly #seen = new Map<string, string>();
 
-  readonly note = (path: string): void => {
+  readonly add = (path: string): void => {
     if (!this.#seen.has(path)) this.#seen.set(path, stampOf(path));
   };
 
@@ -13,9 +13,9 @@ export class Stamps {
   }
 
   /** The same files, as they look now. */
-  again(): Stamps {
-    const stamps = new Stamps();
-    for (const path of this.#seen.keys()) stamps.note(path);
+  retake(): FileSnapshot {
+    const stamps = new FileSnapshot();
+    for (const path of this.#seen.keys()) stamps.add(path);
     return stamps;
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { SetupError } from '../base/errors.ts';
-import type { Setup } from './load.ts';
+import type { BotSetup } from './load.ts';
 
 export interface SlackTokens {
   botToken: string;
@@ -19,12 +19,12 @@ const SOURCES = {
     'It starts with xapp-. Make one with the scope connections:write in the app\'s settings, under "Basic Information", "App-Level Tokens".',
 };
 
-export function hasAnyToken(setup: Setup): boolean {
+export function hasAnyToken(setup: BotSetup): boolean {
   return [...Object.keys(SOURCES), 'DISCORD_TOKEN'].some((name) => variable(setup, name));
 }
 
 /** Undefined when Slack is off. Throws a `SetupError` for half a pair. */
-export function slackTokens(setup: Setup): SlackTokens | undefined {
+export function slackTokens(setup: BotSetup): SlackTokens | undefined {
   if (!Object.keys(SOURCES).some((name) => variable(setup, name))) return undefined;
   const token = (name: keyof typeof SOURCES): string => {
     const value = variable(setup, name);
@@ -39,7 +39,7 @@ export function slackTokens(setup: Setup): SlackTokens | undefined {
 }
 
 /** Undefined when Discord is off. */
-export function discordToken(setup: Setup): DiscordToken | undefined {
+export function discordToken(setup: BotSetup): DiscordToken | undefined {
   // People copy it with the word that goes before it in a header.
   const token = variable(setup, 'DISCORD_TOKEN')?.replace(/^Bot\s+/i, '');
   if (token === undefined) return undefined;
@@ -53,11 +53,11 @@ export function discordToken(setup: Setup): DiscordToken | undefined {
   );
 }
 
-export function whereLooked({ envFile }: Setup): string {
+export function whereLooked({ envFile }: BotSetup): string {
   return `Roomful looked in the environment and in ${envFile}${existsSync(envFile) ? '' : ', which does not exist'}.`;
 }
 
-function slackApiUrl(setup: Setup): string | undefined {
+function slackApiUrl(setup: BotSetup): string | undefined {
   const url = variable(setup, 'SLACK_API_URL')?.replace(/\/api$/, '/api/');
   if (url === undefined || (URL.canParse(url) && /^https?:.*\/api\/$/.test(url))) return url;
   throw new SetupError(
@@ -65,6 +65,6 @@ function slackApiUrl(setup: Setup): string | undefined {
   );
 }
 
-function variable({ variables }: Setup, name: string): string | undefined {
+function variable({ variables }: BotSetup, name: string): string | undefined {
   return variables[name]?.trim() || undefined;
 }

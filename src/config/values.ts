@@ -23,7 +23,7 @@ export const line = text
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false.');
 
 /** In milliseconds. Zero needs no unit. */
-export const pause = z
+export const durationOrZero = z
   .union(
     [z.literal([0, '0']), z.string().regex(new RegExp(`^(?:${DURATION_PART.source} ?)+$`), DURATION_HINT)],
     DURATION_HINT,
@@ -41,7 +41,7 @@ export const pause = z
       .transform(Math.round),
   );
 
-export const duration = pause.refine((ms) => ms > 0, 'must be longer than zero.');
+export const duration = durationOrZero.refine((ms) => ms > 0, 'must be longer than zero.');
 
 /** `Source` keeps 2.50 as text, so that it is not spelt 2.5 where text is wanted. */
 export function decimal(hint: string, { most = 1e9, zero = false, sign = '' } = {}): z.ZodType<number> {
@@ -84,7 +84,7 @@ export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T
     error: ({ input }) =>
       input === undefined
         ? `is missing. The choices are ${values.join(', ')}.`
-        : `cannot be ${JSON.stringify(input).replace(/^(.{80}).+/su, '$1…')}. ${suggest(typeof input === 'string' ? input : '', values)}`,
+        : `cannot be ${JSON.stringify(input).replace(/^(.{80}).+/su, '$1…')}. ${didYouMean(typeof input === 'string' ? input : '', values)}`,
   });
   const spelt = (value: unknown): unknown =>
     typeof value === 'string' ? (values.find((each) => each === value.trim().toLowerCase()) ?? value) : value;
@@ -125,13 +125,13 @@ export function section<Shape extends Record<string, z.ZodType>>(shape: Shape): 
   return z.strictObject(optional, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? `is not a known key. ${suggest(issue.keys[0] ?? '', keys)}`
+        ? `is not a known key. ${didYouMean(issue.keys[0] ?? '', keys)}`
         : `must hold lines of the form "key: value", such as "${keys[0]}: …".`,
   }) as z.ZodType<Optional<Shape>>;
 }
 
 /** What to say after a word that is none of the choices. */
-export function suggest(word: string, choices: readonly string[]): string {
+export function didYouMean(word: string, choices: readonly string[]): string {
   if (choices.length === 0) return 'None is defined.';
   const lower = word.toLowerCase();
   const nearest = closest(lower, choices);
@@ -141,7 +141,7 @@ export function suggest(word: string, choices: readonly string[]): string {
 }
 
 /** Drops the keys that have no value, so that the rest can be spread over defaults. */
-export function present<T extends object>(values: T): { [Key in keyof T]?: NonNullable<T[Key]> } {
+export function withoutNullish<T extends object>(values: T): { [Key in keyof T]?: NonNullable<T[Key]> } {
   const entries = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
   return Object.fromEntries(entries) as { [Key in keyof T]?: NonNullable<T[Key]> };
 }

@@ -1,4 +1,4 @@
-import type { Item, Outline } from './outline.ts';
+import type { Outline, OutlineItem } from './outline.ts';
 import { escapeHtml, markdownToHtml } from './safe-html.ts';
 
 /** One page that needs nothing else, and may run and load nothing. */
@@ -29,7 +29,7 @@ function row(tag: string, cells: string[]): string {
   return `<tr>${cells.map((cell) => `<${tag}>${escapeHtml(cell)}</${tag}>`).join('')}</tr>`;
 }
 
-function article({ kind, name, when, tint, body, note }: Item): string {
+function article({ kind, name, when, tint, body, note }: OutlineItem): string {
   const [first = '', second = ''] = name;
   return `<article class="${kind}${tint === undefined ? '' : ` tint${tint}`}">
 <h2><span aria-hidden="true">${escapeHtml(first.toUpperCase() + second)}</span>${escapeHtml(name)} <time>${when}</time></h2>

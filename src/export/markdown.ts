@@ -1,11 +1,11 @@
 import MarkdownIt, { type Env } from 'markdown-it';
-import { metered } from './metered.ts';
-import type { Item, Outline } from './outline.ts';
+import { boundedParser } from './metered.ts';
+import type { Outline, OutlineItem } from './outline.ts';
 
 /** Reads Markdown as a viewer that allows HTML would. */
 const viewer = new MarkdownIt({ html: true });
 viewer.validateLink = () => true;
-const parse = metered(viewer);
+const parse = boundedParser(viewer);
 /** The parser does not look inside very deep nesting. */
 const DEEPEST = 20;
 
@@ -16,7 +16,7 @@ export function toMarkdown({ title, facts, usage, items }: Outline): string {
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
-function section({ name, when, body, note }: Item): string[] {
+function section({ name, when, body, note }: OutlineItem): string[] {
   return [`## ${plain(name)} · ${when}`, body && contained(body), note && `_${plain(note)}_`];
 }
 

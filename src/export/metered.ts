@@ -14,7 +14,7 @@ class Exhausted extends Error {}
  * Gives a parser that may only work in proportion to its input, which markdown-it alone does not on quotes, tables and
  * references. It returns nothing for a text that would take more.
  */
-export function metered(parser: MarkdownIt): (text: string, env: Env) => Token[] | undefined {
+export function boundedParser(parser: MarkdownIt): (text: string, env: Env) => Token[] | undefined {
   let left = 0;
   let mostTokens = 0;
   const spend = (excess: boolean): false => {

@@ -1,5 +1,14 @@
-import { breakdown, cost, dollars, dotted, duration, moment, names, short } from '../router/words.ts';
-import type { Attempt, Said, Totals, Transcript } from './transcript.ts';
+import {
+  compactNumber,
+  cost,
+  dollars,
+  duration,
+  joinWithDots,
+  names,
+  tokenBreakdown,
+  utcTime,
+} from '../router/words.ts';
+import type { Transcript, TranscriptMessage, TranscriptTurn, UsageTotals } from './transcript.ts';
 
 /** What the Markdown and HTML exports both show. Everything but `body` is plain text. */
 export interface Outline {
@@ -7,12 +16,12 @@ export interface Outline {
   facts: string;
   /** A table, its head first. */
   usage: string[][];
-  items: Item[];
+  items: OutlineItem[];
 }
 
-export interface Item {
+export interface OutlineItem {
   /** `silent` is a turn that was stopped, or posted nothing and did not fail. */
-  kind: Said['from'] | 'failure' | 'silent';
+  kind: TranscriptMessage['from'] | 'failure' | 'silent';
   name: string;
   when: string;
   tint?: number;
@@ -21,14 +30,14 @@ export interface Item {
   note: string;
 }
 
-type Timed = Omit<Item, 'when' | 'tint'> & { at: number };
+type Timed = Omit<OutlineItem, 'when' | 'tint'> & { at: number };
 
 /** The whole topic is the first message anyway. */
 const TITLE = /^.{0,120}/u;
 
 export function outlineOf(transcript: Transcript): Outline {
   const { topic, agents, mode, workspace, openedAt, open, messages, turns, totals } = transcript;
-  const attempts = new Map<number | undefined, Attempt>(turns.map((turn) => [turn.n, turn]));
+  const attempts = new Map<number | undefined, TranscriptTurn>(turns.map((turn) => [turn.n, turn]));
   const items = messages.map((said) => spoken(said, said.cutOff ? undefined : attempts.get(said.turn)));
   for (const { turn, cutOff } of messages) if (!cutOff) attempts.delete(turn);
   for (const attempt of attempts.values()) {
@@ -40,17 +49,17 @@ export function outlineOf(transcript: Transcript): Outline {
   const rows = [...totals.agents, ...(totals.agents.length > 1 ? [{ ...totals, name: 'In all' }] : [])];
   return {
     title: opening === topic ? topic || 'New room' : `${opening}…`,
-    facts: dotted(
+    facts: joinWithDots(
       names(agents),
       mode,
       workspace !== undefined && `workspace ${workspace}`,
-      `opened ${moment(Date.parse(openedAt))}`,
+      `opened ${utcTime(Date.parse(openedAt))}`,
       open ? 'still open' : 'ended',
     ),
     usage: [['Agent', 'Turns', 'Time', 'Cost', 'Tokens in', 'Cached', 'Out'], ...rows.map(usageRow)],
     items: items.map(({ at, ...item }) => ({
       ...item,
-      when: moment(at),
+      when: utcTime(at),
       tint: /^(?:agent|failure|silent)$/.test(item.kind)
         ? agents.find(({ name }) => name === item.name)?.tint
         : undefined,
@@ -58,9 +67,9 @@ export function outlineOf(transcript: Transcript): Outline {
   };
 }
 
-function spoken(said: Said, attempt: Attempt | undefined): Timed {
+function spoken(said: TranscriptMessage, attempt: TranscriptTurn | undefined): Timed {
   const { at, from, name, text, aside, next = [], done, cutOff, files, deleted } = said;
-  const note = dotted(
+  const note = joinWithDots(
     deleted && 'this message was deleted',
     from === 'context' && 'written before the room opened',
     from === 'room' && 'a note to the agents',
@@ -74,7 +83,7 @@ function spoken(said: Said, attempt: Attempt | undefined): Timed {
   return { at: Date.parse(at), kind: from, name, body: text, note };
 }
 
-function unspoken(attempt: Attempt): Timed {
+function unspoken(attempt: TranscriptTurn): Timed {
   const { startedAt, ms = 0, agent, outcome, error } = attempt;
   const what = error ? `failed (${error.kind})` : outcome === 'finished' ? 'passed' : outcome;
   return {
@@ -82,16 +91,16 @@ function unspoken(attempt: Attempt): Timed {
     kind: error ? 'failure' : 'silent',
     name: agent,
     body: error?.message ?? '',
-    note: dotted(what, attemptWords(attempt)),
+    note: joinWithDots(what, attemptWords(attempt)),
   };
 }
 
-function attemptWords({ ms = 0, usage }: Attempt): string {
-  if (!usage) return dotted(duration(ms), 'usage not reported');
-  return dotted(duration(ms), breakdown(usage), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
+function attemptWords({ ms = 0, usage }: TranscriptTurn): string {
+  if (!usage) return joinWithDots(duration(ms), 'usage not reported');
+  return joinWithDots(duration(ms), tokenBreakdown(usage), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
 }
 
-function usageRow({ name, usd = 0, ...spent }: Totals & { name: string }): string[] {
+function usageRow({ name, usd = 0, ...spent }: UsageTotals & { name: string }): string[] {
   const { turns, ms, input, cached, output } = spent;
-  return [name, String(turns), duration(ms), cost({ ...spent, usd }), ...[input, cached, output].map(short)];
+  return [name, String(turns), duration(ms), cost({ ...spent, usd }), ...[input, cached, output].map(compactNumber)];
 }

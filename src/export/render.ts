@@ -1,4 +1,4 @@
-import { harmlessJson } from '../base/terminal.ts';
+import { escapeTerminalJson } from '../base/terminal.ts';
 import type { ExportFormat } from '../router/settings.ts';
 import { outlineOf } from './outline.ts';
 import type { Transcript } from './transcript.ts';
@@ -6,7 +6,7 @@ import type { Transcript } from './transcript.ts';
 export async function renderTranscript(transcript: Transcript, format: ExportFormat): Promise<string> {
   switch (format) {
     case 'json':
-      return `${harmlessJson(JSON.stringify(transcript, undefined, 2))}\n`;
+      return `${escapeTerminalJson(JSON.stringify(transcript, undefined, 2))}\n`;
     case 'md':
       return (await import('./markdown.ts')).toMarkdown(outlineOf(transcript));
     case 'html':

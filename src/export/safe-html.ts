@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { metered } from './metered.ts';
+import { boundedParser } from './metered.ts';
 
 // With `html` off, a tag is never recognised, and so is escaped like any other text.
 const markdown = new MarkdownIt({ html: false, breaks: true, linkify: true });
@@ -10,7 +10,7 @@ markdown.renderer.rules.image = (tokens, index) => {
   const source = String(tokens[index]?.attrGet('src') ?? '');
   return `<a href="${escapeHtml(source)}">${escapeHtml(tokens[index]?.content || source)}</a>`;
 };
-const parse = metered(markdown);
+const parse = boundedParser(markdown);
 
 export function escapeHtml(text: string): string {
   return markdown.utils.escapeHtml(text);

@@ -3,7 +3,7 @@ import type { Failure, Usage } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
 import type { Batch, RoomEvent, TurnEnded } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
-import type { Entry, RoomState, Spent } from '../router/state.ts';
+import type { Entry, RoomState, SeatUsage } from '../router/state.ts';
 import { total } from '../router/words.ts';
 import { type Changes, hasChanges } from '../router/workspace.ts';
 
@@ -18,14 +18,14 @@ export interface Transcript {
   mode: string;
   workspace?: string;
   agents: { name: string; agent: string; type: string; access: string; tint?: number }[];
-  messages: Said[];
+  messages: TranscriptMessage[];
   /** Every attempt, including those that failed or were stopped. */
-  turns: Attempt[];
+  turns: TranscriptTurn[];
   /** `usd` counts only turns with a known cost, and is absent if there are none. */
-  totals: Totals & { agents: (Totals & { name: string })[] };
+  totals: UsageTotals & { agents: (UsageTotals & { name: string })[] };
 }
 
-export interface Said
+export interface TranscriptMessage
   extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'cutOff' | 'turn'> {
   at: string;
   files?: string[];
@@ -33,7 +33,7 @@ export interface Said
   deleted?: true;
 }
 
-export interface Attempt {
+export interface TranscriptTurn {
   n: number;
   agent: string;
   outcome: TurnEnded['outcome'] | 'running';
@@ -46,7 +46,7 @@ export interface Attempt {
   error?: Pick<Failure, 'kind' | 'message'>;
 }
 
-export type Totals = Omit<Spent, 'seat' | 'usd'> & { usd?: number };
+export type UsageTotals = Omit<SeatUsage, 'seat' | 'usd'> & { usd?: number };
 
 /** Reads a room's whole log, with secrets masked. Nothing for a room that was never written. */
 export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask): Promise<Transcript | undefined> {
@@ -76,13 +76,13 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
   };
 }
 
-export function totalsFor(spent: Spent[]): Transcript['totals'] {
+export function totalsFor(spent: SeatUsage[]): Transcript['totals'] {
   return { ...totalsOf(total(spent)), agents: spent.map(({ seat, ...each }) => ({ name: seat, ...totalsOf(each) })) };
 }
 
 interface Reading {
-  messages: Map<number, Said>;
-  turns: Map<number, Attempt>;
+  messages: Map<number, TranscriptMessage>;
+  turns: Map<number, TranscriptTurn>;
   mask: Mask;
 }
 
@@ -125,7 +125,16 @@ function usageOf({ input, cached, output, usd }: Usage): Usage {
   return { input, cached, output, usd };
 }
 
-function totalsOf({ turns, ms, input, cached, output, usd, unpriced, unreported }: Omit<Spent, 'seat'>): Totals {
+function totalsOf({
+  turns,
+  ms,
+  input,
+  cached,
+  output,
+  usd,
+  unpriced,
+  unreported,
+}: Omit<SeatUsage, 'seat'>): UsageTotals {
   return { turns, ms, input, cached, output, ...(usd > 0 && { usd }), unpriced, unreported };
 }
 

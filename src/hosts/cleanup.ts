@@ -4,15 +4,15 @@ import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Lanes } from '../base/lanes.ts';
 import { realPath } from '../base/paths.ts';
-import { isInside, roomFolder } from './files.ts';
+import { isInside, roomPath } from './files.ts';
 import { filesUnder, removeFolder } from './git/disk.ts';
-import { FORMAT, readRecord } from './git/record.ts';
-import { unlock } from './git/registration.ts';
-import { recorded, type WorkOptions } from './git/rooms.ts';
+import { RECORD_FORMAT, readRecord } from './git/record.ts';
+import { removeStaleLocks } from './git/registration.ts';
+import { openRecordedRepository, type RepositoryOptions } from './git/rooms.ts';
 
 /** Removes what ended rooms leave on this machine, and nothing that anyone still has a use for. */
-export class Cleanup {
-  readonly #options: () => WorkOptions;
+export class RoomCleanup {
+  readonly #options: () => RepositoryOptions;
   readonly #lanes: Lanes;
   /** When this host started. An older lock is left from a crash. */
   readonly #opened: () => number;
@@ -22,14 +22,14 @@ export class Cleanup {
   #closed = false;
 
   /** `lanes` are those of the rooms' git calls. */
-  constructor(options: () => WorkOptions, lanes: Lanes, opened: () => number) {
+  constructor(options: () => RepositoryOptions, lanes: Lanes, opened: () => number) {
     this.#options = options;
     this.#lanes = lanes;
     this.#opened = opened;
     this.#scanned = this.#scan();
   }
 
-  note(room: string, source: string): void {
+  noteSource(room: string, source: string): void {
     if (isInside(realPath(this.#options().home), source)) this.#sources.set(room, source);
   }
 
@@ -38,7 +38,7 @@ export class Cleanup {
     return this.#lanes.run(room, async () => {
       const kept = await this.#finish(room);
       // It holds what `setup` fetched, and that runs again in a new worktree.
-      if (!kept) await removeFolder(roomFolder(this.#options().home, room, 'home'));
+      if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
       return { kept };
     });
   }
@@ -46,7 +46,7 @@ export class Cleanup {
   async forget(room: string): Promise<{ kept: boolean }> {
     await this.#scanned;
     return this.#lanes.run(room, async () => {
-      const folder = roomFolder(this.#options().home, room, '');
+      const folder = roomPath(this.#options().home, room, '');
       const kept = (await this.#finish(room)) || (await holdsRepository(join(folder, 'work')));
       const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work') : [''];
       for (const part of parts) await removeFolder(join(folder, part));
@@ -61,21 +61,21 @@ export class Cleanup {
   }
 
   async #finish(room: string): Promise<boolean> {
-    const { store, worktree } = (await recorded(room, this.#options())) ?? {};
+    const { store, worktree } = (await openRecordedRepository(room, this.#options())) ?? {};
     if (this.#isWorkedIn(room)) return true;
-    const kept = await worktree?.holdsWork().catch((error: unknown) => {
+    const kept = await worktree?.hasUncommittedWork().catch((error: unknown) => {
       this.#options().log.info({ err: error, room }, 'Keeping a worktree that may hold work');
       return true;
     });
     if (kept) return true;
-    if (store && worktree) unlock(store, this.#opened());
+    if (store && worktree) removeStaleLocks(store, this.#opened());
     await worktree?.remove();
     return false;
   }
 
   #isWorkedIn(room: string): boolean {
     const { home, workspaces } = this.#options();
-    const work = roomFolder(home, room, 'work');
+    const work = roomPath(home, room, 'work');
     const used = [...workspaces.map(({ path }) => realPath(path)), ...this.#sources.values()];
     return existsSync(work) && used.some((path) => isInside(realpathSync(work), path));
   }
@@ -89,8 +89,9 @@ export class Cleanup {
       if (this.#closed) return;
       try {
         const record = readRecord(home, room);
-        if (record) this.note(room, record.source);
-        if (record && record.format < FORMAT) await this.#lanes.run(room, () => recorded(room, this.#options()));
+        if (record) this.noteSource(room, record.source);
+        if (record && record.format < RECORD_FORMAT)
+          await this.#lanes.run(room, () => openRecordedRepository(room, this.#options()));
       } catch (error) {
         log.warn({ err: error, room }, "A room's checkpoints could not be read. The next use of the room tries again.");
       }

@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { roomFolder } from './files.ts';
+import { roomPath } from './files.ts';
 import { removeFolder } from './git/disk.ts';
 import { seatFolder } from './seats.ts';
 
 /** Removes a room's attachments but for those in `keep`, and what `seats`, whose processes have ended, kept in their homes. */
-export async function eraseFiles(home: string, room: string, keep: string[], seats: string[]): Promise<void> {
-  const files = roomFolder(home, room, 'files');
+export async function eraseMessageFiles(home: string, room: string, keep: string[], seats: string[]): Promise<void> {
+  const files = roomPath(home, room, 'files');
   for (const name of existsSync(files) ? await readdir(files) : [])
     if (!keep.includes(name)) await rm(join(files, name), { recursive: true, force: true });
   for (const seat of seats) await removeFolder(seatFolder(home, room, seat));
-  const [shared, stamp] = [roomFolder(home, room, 'home'), roomFolder(home, room, 'setup-ended')];
+  const [shared, stamp] = [roomPath(home, room, 'home'), roomPath(home, room, 'setup-ended')];
   if (seats.length === 0 || !existsSync(shared)) return;
   // All but what `setup` fetched. Unlike `fs.rm`, `find` cannot be led out of the folder by a link that appears meanwhile.
   const since = existsSync(stamp) ? ['-newer', stamp] : [];

@@ -1,44 +1,44 @@
 import { type FileHandle, mkdir, open, readFile, rm, stat } from 'node:fs/promises';
 import { basename, extname, isAbsolute, join, relative, sep } from 'node:path';
 import { MAX_FILE_BYTES } from '../router/chat.ts';
-import type { Copy, Doubt } from '../router/copies.ts';
+import type { FileCopy, SensitiveReason } from '../router/copies.ts';
 import type { SavedFile } from '../router/state.ts';
 import { TOO_LARGE } from '../router/words.ts';
-import type { Files, Site } from './host.ts';
+import type { HostFiles, RoomFolder } from './host.ts';
 import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
 
 /** The formats that every vendor's models read. */
 const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
-type DoubtAbout = (site: Site, file: WorkspaceFile) => Promise<Doubt | undefined>;
+type DoubtAbout = (site: RoomFolder, file: WorkspaceFile) => Promise<SensitiveReason | undefined>;
 
 /** Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. */
-export class LocalFiles implements Files {
+export class LocalFiles implements HostFiles {
   readonly #home: string;
-  readonly #folderOf: (site: Site) => string;
+  readonly #folderOf: (site: RoomFolder) => string;
   readonly #doubtAbout: DoubtAbout;
 
   /** `folderOf` gives a real path. */
-  constructor(home: string, folderOf: (site: Site) => string, doubtAbout: DoubtAbout) {
+  constructor(home: string, folderOf: (site: RoomFolder) => string, doubtAbout: DoubtAbout) {
     this.#home = home;
     this.#folderOf = folderOf;
     this.#doubtAbout = doubtAbout;
   }
 
   async save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile> {
-    const path = await write(roomFolder(this.#home, room, 'files'), name, body);
+    const path = await write(roomPath(this.#home, room, 'files'), name, body);
     const { fileTypeFromFile } = await import('file-type');
     const image = (await fileTypeFromFile(path).catch(() => undefined))?.mime ?? '';
     return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
   }
 
-  async collect(site: Site, path: string): Promise<Copy> {
-    const copy = await withWorkspaceFile(this.#folderOf(site), path, async (file): Promise<Copy> => {
+  async collect(site: RoomFolder, path: string): Promise<FileCopy> {
+    const copy = await withWorkspaceFile(this.#folderOf(site), path, async (file): Promise<FileCopy> => {
       const { handle, stats, folder, wanted, real } = file;
       if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
       if (stats.size === 0) throw new Error('is empty.');
       const doubt = await this.#doubtAbout(site, file);
-      const sent = roomFolder(this.#home, site.room, 'sent');
+      const sent = roomPath(this.#home, site.room, 'sent');
       const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
       const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
       return { name: safeName(basename(wanted)), path: basename(kept), ...(held && { held }) };
@@ -48,15 +48,15 @@ export class LocalFiles implements Files {
   }
 
   discard(room: string, copy: string): Promise<void> {
-    return rm(join(roomFolder(this.#home, room, 'sent'), basename(copy)), { force: true });
+    return rm(join(roomPath(this.#home, room, 'sent'), basename(copy)), { force: true });
   }
 
   read(room: string, copy: string): Promise<Uint8Array> {
-    return readFile(join(roomFolder(this.#home, room, 'sent'), basename(copy)));
+    return readFile(join(roomPath(this.#home, room, 'sent'), basename(copy)));
   }
 }
 
-export function roomFolder(home: string, room: string, part: string): string {
+export function roomPath(home: string, room: string, part: string): string {
   if (!/^[\w-]+$/.test(room)) throw new Error(`"${room}" is not a room id.`);
   return join(home, 'rooms', room, part);
 }

@@ -3,15 +3,15 @@ import type { Host } from './host.ts';
 /** The workers that rooms can be placed on. `agents` and `workspaces` are all that a new room may ask for. */
 export interface Fleet extends Pick<Host, 'agents' | 'workspaces'> {
   /** Redis cannot be reached, so no worker can. */
-  readonly cutOff: boolean;
+  readonly disconnected: boolean;
   /** The agents that a room gets if none are chosen. */
-  roster(workspace: string | undefined): string[];
+  defaultAgents(workspace: string | undefined): string[];
   /** The least busy worker that fits, or else what is missing, as whole sentences. */
-  pick(needs: Needs): { worker: string } | { missing: string };
+  pick(needs: WorkerNeeds): { worker: string } | { missing: string };
   /** Its calls reject with `WorkerAway` while the worker is, and wait while Redis is. */
   host(worker: string): Host;
   /** Any running worker that has the workspace. */
-  reader(workspace: string): Host | undefined;
+  hostWithWorkspace(workspace: string): Host | undefined;
   isAway(worker: string): boolean;
   /** It finishes the turns that it has, and starts no more. */
   isDraining(worker: string): boolean;
@@ -20,7 +20,7 @@ export interface Fleet extends Pick<Host, 'agents' | 'workspaces'> {
   close(): Promise<void>;
 }
 
-export interface Needs {
+export interface WorkerNeeds {
   workspace?: string;
   agents: string[];
 }
@@ -35,7 +35,7 @@ export class WorkerAway extends Error {
 }
 
 /** Resolves with the first result of `look` that is not undefined, looking again at each change. */
-export function awaitFleet<Result>(
+export function waitForFleet<Result>(
   fleet: Pick<Fleet, 'watch'>,
   look: () => Result | undefined,
   signal: AbortSignal,
@@ -54,10 +54,10 @@ export function awaitFleet<Result>(
   });
 }
 
-export async function awaitReturn(
+export async function waitForWorker(
   fleet: Pick<Fleet, 'watch' | 'isAway'>,
   worker: string,
   signal: AbortSignal,
 ): Promise<void> {
-  await awaitFleet(fleet, () => (fleet.isAway(worker) ? undefined : true), signal);
+  await waitForFleet(fleet, () => (fleet.isAway(worker) ? undefined : true), signal);
 }

@@ -1,14 +1,14 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { AgentError } from '../agents/failures.ts';
-import { belowHome, contains, realPath } from '../base/paths.ts';
+import { contains, insideHomeProblem, realPath } from '../base/paths.ts';
 import type { Workspace } from '../router/workspace.ts';
-import { isInside, roomFolder } from './files.ts';
+import { isInside, roomPath } from './files.ts';
 import { readRecord } from './git/record.ts';
 import { hasGitAbove } from './git/repository.ts';
-import type { Site } from './host.ts';
+import type { RoomFolder } from './host.ts';
 
-export interface Places {
+export interface HostFolders {
   workspaces: Workspace[];
   home: string;
   /** The config, its `.env` and the plugins. */
@@ -16,39 +16,39 @@ export interface Places {
 }
 
 /** The real path of the folder that a room's agents work in. */
-export function folderOf(site: Site, places: Places): string {
+export function workingFolder(site: RoomFolder, places: HostFolders): string {
   const { home } = places;
   if (site.folder === undefined && site.workspace === undefined) {
-    const folder = roomFolder(home, site.room, 'work');
+    const folder = roomPath(home, site.room, 'work');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     shieldTokens(home);
     return realpathSync(folder);
   }
-  if (!wantsWorktree(site)) return sourceOf(site, places);
+  if (!wantsWorktree(site)) return sourceFolder(site, places);
   // Taking a workspace out of the config closes its worktrees to agents too.
   workspaceOf(site, places);
   const record = readRecord(home, site.room);
   // Until it is prepared, only a repository is in doubt.
-  if (record ? !record.worktree : site.worktree === 'auto' && !hasGitAbove(sourceOf(site, places)))
-    return sourceOf(site, places);
-  const folder = join(roomFolder(home, site.room, 'work'), record?.repository?.prefix ?? '');
+  if (record ? !record.worktree : site.worktree === 'auto' && !hasGitAbove(sourceFolder(site, places)))
+    return sourceFolder(site, places);
+  const folder = join(roomPath(home, site.room, 'work'), record?.repository?.prefix ?? '');
   if (record?.worktree?.phase !== 'ready' || !isFolder(folder)) {
     throw refusal("This room's worktree is not ready.", '`/room diff` makes it again.');
   }
   shieldTokens(home);
   const real = realpathSync(folder);
   // Agents can write all of the worktree, so they could put a link in place of the workspace's folder in it.
-  if (!isInside(realpathSync(roomFolder(home, site.room, 'work')), real))
+  if (!isInside(realpathSync(roomPath(home, site.room, 'work')), real))
     throw refusal(`${folder} is a link that leads out of this room's worktree.`, 'Put the folder back.');
   return real;
 }
 
-export function wantsWorktree({ worktree, workspace, folder }: Site): boolean {
+export function wantsWorktree({ worktree, workspace, folder }: RoomFolder): boolean {
   return !!worktree && workspace !== undefined && folder === undefined;
 }
 
 /** The room's entry in the config, if it works in a configured workspace. */
-export function workspaceOf({ workspace, folder }: Site, { workspaces }: Places): Workspace | undefined {
+export function workspaceOf({ workspace, folder }: RoomFolder, { workspaces }: HostFolders): Workspace | undefined {
   if (workspace === undefined || folder !== undefined) return undefined;
   const found = workspaces.find(({ name }) => name === workspace);
   if (found) return found;
@@ -56,7 +56,7 @@ export function workspaceOf({ workspace, folder }: Site, { workspaces }: Places)
 }
 
 /** The user's own folder, which a worktree is made from. */
-export function sourceOf(site: Site, places: Places): string {
+export function sourceFolder(site: RoomFolder, places: HostFolders): string {
   const workspace = workspaceOf(site, places);
   const path = workspace?.path ?? site.folder ?? '';
   if (workspace && !isFolder(path)) {
@@ -66,12 +66,12 @@ export function sourceOf(site: Site, places: Places): string {
   if (!workspace && !(isAbsolute(path) && isFolder(path))) {
     throw refusal(`${path} is not the full path of a folder.`, 'Restore it, or start again with another `--dir`.');
   }
-  const below = belowHome(places.home, path);
+  const below = insideHomeProblem(places.home, path);
   if (below) throw refusal(`${path} ${below}`, 'Work in a folder elsewhere.');
   return realpathSync(path);
 }
 
-export type OwnFiles = Omit<Places, 'workspaces'>;
+export type OwnFiles = Omit<HostFolders, 'workspaces'>;
 
 /** What the sandbox hides in a room's folder, the bot neither reads nor writes for an agent. */
 export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: OwnFiles): void {

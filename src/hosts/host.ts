@@ -1,12 +1,12 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import type { Access, AgentProfile } from '../router/agent.ts';
-import type { Copy } from '../router/copies.ts';
+import type { FileCopy } from '../router/copies.ts';
 import type { SavedFile } from '../router/state.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
-import type { Work } from './work.ts';
+import type { WorkspaceOps } from './work.ts';
 
 /** Where a room works. Only names travel: the host's own config turns them into commands and paths. */
-export interface Site {
+export interface RoomFolder {
   room: string;
   /** Without one, the room gets an empty folder of its own. */
   workspace?: string;
@@ -17,7 +17,7 @@ export interface Site {
 }
 
 /** An agent in a room. */
-export interface SeatRequest extends Site {
+export interface SeatRequest extends RoomFolder {
   seat: string;
   agent: string;
   /** In place of a configured agent, a flow step's own command, for a flow run from this machine's shell. A worker refuses it. */
@@ -45,11 +45,11 @@ export interface TurnRequest extends SeatRequest {
 }
 
 /** A refusal is an error whose message completes a sentence that starts with the file's name. */
-export interface Files {
+export interface HostFiles {
   /** Keeps what a person attached, under a safe name that no other file has. Every agent of the room may read it. */
   save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile>;
   /** Copies a file of the workspace, so that later turns cannot change what is posted. */
-  collect(site: Site, path: string): Promise<Copy>;
+  collect(site: RoomFolder, path: string): Promise<FileCopy>;
   /** Removes a copy that will not be posted. */
   discard(room: string, copy: string): Promise<void>;
   read(room: string, copy: string): Promise<Uint8Array>;
@@ -58,8 +58,8 @@ export interface Files {
 /** Where turns run. A room reaches agents only through this, in plain data. */
 export interface Host {
   /** Absent on a host that stores nothing. */
-  readonly files?: Files;
-  readonly work?: Work;
+  readonly files?: HostFiles;
+  readonly work?: WorkspaceOps;
 
   agents(): AgentProfile[];
   workspaces(): WorkspaceProfile[];

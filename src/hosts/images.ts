@@ -1,11 +1,11 @@
 import { readFile, stat } from 'node:fs/promises';
-import type { Image } from '../agents/driver.ts';
+import type { PromptImage } from '../agents/driver.ts';
 import { areAttachments } from '../agents/permissions.ts';
 import { IMAGES_PER_TURN } from '../router/files.ts';
 
 /** Reads as many of the newest images as fit into one prompt. Any that is gone, or is not the room's, is left out. */
-export async function loadImages(folder: string, wanted: Omit<Image, 'data'>[]): Promise<Image[]> {
-  const images: Image[] = [];
+export async function loadImages(folder: string, wanted: Omit<PromptImage, 'data'>[]): Promise<PromptImage[]> {
+  const images: PromptImage[] = [];
   let room = IMAGES_PER_TURN.bytes;
   for (const { path, mediaType } of [...wanted].reverse()) {
     if (images.length === IMAGES_PER_TURN.most) break;

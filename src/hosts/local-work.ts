@@ -5,89 +5,99 @@ import { systemClock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
 import { stopwatch } from '../base/stopwatch.ts';
-import { ownVariables } from '../process/host-sandbox.ts';
-import type { Commands } from '../process/run-command.ts';
+import { trustedVariables } from '../process/host-sandbox.ts';
+import type { CommandRunner } from '../process/run-command.ts';
 import type { AskHost } from '../process/sandbox.ts';
 import { leftOutWords } from '../router/work-words.ts';
 import type { CheckResult, Prepared, UndoRequest } from '../router/workspace.ts';
-import { Cleanup } from './cleanup.ts';
-import { folderOf, workspaceOf } from './folder.ts';
+import { RoomCleanup } from './cleanup.ts';
+import { workingFolder, workspaceOf } from './folder.ts';
 import { commit } from './git/delivery/commit.ts';
-import { patchesOf } from './git/delivery/diff.ts';
+import { patchesToPost } from './git/delivery/diff.ts';
 import { inPlaceReport } from './git/delivery/in-place.ts';
 import { patchOf } from './git/delivery/patches.ts';
-import { checkPush, failure, push } from './git/delivery/push.ts';
-import { show } from './git/delivery/show.ts';
-import { type Report, worktreeReport } from './git/delivery/status.ts';
+import { checkPush, commandError, push } from './git/delivery/push.ts';
+import { showCommit } from './git/delivery/show.ts';
+import { type ChangeReport, worktreeReport } from './git/delivery/status.ts';
 import { bytesOf, checkedId, SAFE_SETTINGS } from './git/git.ts';
 import { readRecord } from './git/record.ts';
-import { branchOf, refOf, unlock } from './git/registration.ts';
+import { branchOf, refOf, removeStaleLocks } from './git/registration.ts';
 import { remoteVariables } from './git/repository.ts';
-import { type GitRoom, locate, NoGit, recorded, type WorkOptions } from './git/rooms.ts';
-import { noteStart, readCheckpoint, recordTurn, recordWrite } from './git/versions/checkpoints.ts';
-import { beginSpan, endSpan } from './git/versions/origins.ts';
-import { HalfDone, recover } from './git/versions/replace.ts';
+import {
+  GitUnavailable,
+  openRecordedRepository,
+  openRoomRepository,
+  type RepositoryOptions,
+  type RoomRepository,
+} from './git/rooms.ts';
+import { readCheckpoint, recordTurn, recordTurnStart, recordWrite } from './git/versions/checkpoints.ts';
+import { beginWorkPeriod, endWorkPeriod } from './git/versions/origins.ts';
+import { PartlyReplaced, recoverReplacement } from './git/versions/replace.ts';
 import { undo } from './git/versions/undo.ts';
-import { changesBetween, take, versionOf } from './git/versions/versions.ts';
-import type { Site } from './host.ts';
-import { noteSecrets } from './posting.ts';
+import { changesBetween, scanFiles, versionOf } from './git/versions/versions.ts';
+import type { RoomFolder } from './host.ts';
+import { recordSecretFiles } from './posting.ts';
 import { hasSandbox } from './room-sandbox.ts';
 import { afterSetup, type ShellOptions, shellCommand } from './shell.ts';
 import { readText, writeText } from './texts.ts';
-import { isMissing, TEXT_BYTES, WORKTREE_MISSING, type Work } from './work.ts';
+import { isWorktreeMissing, MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from './work.ts';
 
 /** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
-export class LocalWork implements Work {
+export class LocalWorkspace implements WorkspaceOps {
   /** With a PATH from which no agent can supply git. */
-  readonly #options: () => WorkOptions & ShellOptions;
+  readonly #options: () => RepositoryOptions & ShellOptions;
   readonly #shellOptions: () => ShellOptions;
-  readonly #commands: Commands;
+  readonly #commands: CommandRunner;
   /** Waits for the processes of a room's stopped and failed turns, which could still write. */
   readonly #ended: (room: string) => Promise<void>;
   readonly #lanes = new Lanes();
-  readonly #cleanup: Cleanup;
+  readonly #cleanup: RoomCleanup;
   readonly #run = randomUUID();
   /** Compared with the times of files, so it goes by the system's clock, and moves back when that does. */
   readonly #opened: () => number;
   #calls = 0;
 
-  constructor(options: () => WorkOptions & ShellOptions, commands: Commands, ended: (room: string) => Promise<void>) {
+  constructor(
+    options: () => RepositoryOptions & ShellOptions,
+    commands: CommandRunner,
+    ended: (room: string) => Promise<void>,
+  ) {
     this.#ended = ended;
-    this.#options = () => ({ ...options(), env: ownVariables(options()) });
+    this.#options = () => ({ ...options(), env: trustedVariables(options()) });
     this.#shellOptions = options;
     this.#commands = commands;
     const age = stopwatch(systemClock);
     this.#opened = () => systemClock.now() - age();
-    this.#cleanup = new Cleanup(this.#options, this.#lanes, this.#opened);
+    this.#cleanup = new RoomCleanup(this.#options, this.#lanes, this.#opened);
   }
 
-  prepare(site: Site, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
+  prepare(site: RoomFolder, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
     return this.#lanes.run(site.room, async () => {
       const workspace = workspaceOf(site, this.#options());
       const notes: string[] = [];
-      const room = await locate(site, this.#options()).catch((error: unknown) => {
-        if (!(error instanceof NoGit)) throw error;
+      const room = await openRoomRepository(site, this.#options()).catch((error: unknown) => {
+        if (!(error instanceof GitUnavailable)) throw error;
         notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
         return undefined;
       });
-      if (room) await recover(room.store);
-      if (room?.worktree) unlock(room.store, this.#opened());
+      if (room) await recoverReplacement(room.store);
+      if (room?.worktree) removeStaleLocks(room.store, this.#opened());
       const made = await room?.worktree?.make({
         git: async (cwd, args, variables) => {
           const result = await this.#remoteGit(cwd, args, variables, signal);
-          if (!result.passed) throw failure('The worktree could not be made: git', result);
+          if (!result.passed) throw commandError('The worktree could not be made: git', result);
         },
         setup: async (folder) => {
           const result = workspace?.setup ? await this.#shell('setup', site, folder, signal, ask) : undefined;
-          if (result && !result.passed) throw failure("The workspace's `setup`", result);
+          if (result && !result.passed) throw commandError("The workspace's `setup`", result);
           if (result) notes.push(...afterSetup(site.room, result.blocked, this.#options()));
         },
       });
-      const folder = folderOf(site, this.#options());
-      if (!room) await noteSecrets(this.#options().home, site.room, folder);
+      const folder = workingFolder(site, this.#options());
+      if (!room) await recordSecretFiles(this.#options().home, site.room, folder);
       const source = readRecord(this.#options().home, site.room)?.source;
-      if (source) this.#cleanup.note(site.room, source);
-      const top = room && !room.worktree && room.store.place.scope === '' ? room.store.place.top : folder;
+      if (source) this.#cleanup.noteSource(site.room, source);
+      const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
       const checkout = {
         folder,
         git: room !== undefined,
@@ -99,9 +109,9 @@ export class LocalWork implements Work {
     });
   }
 
-  look(site: Site, since?: string): ReturnType<Work['look']> {
+  look(site: RoomFolder, since?: string): ReturnType<WorkspaceOps['look']> {
     return this.#inGit(site, async ({ store }) => {
-      const now = await noteStart(store, this.#run);
+      const now = await recordTurnStart(store, this.#run);
       return {
         version: now.id,
         changes: since ? await changesBetween(store, versionOf(store, since), now) : undefined,
@@ -109,7 +119,7 @@ export class LocalWork implements Work {
     });
   }
 
-  checkpoint(site: Site, turn: number, before: string): ReturnType<Work['checkpoint']> {
+  checkpoint(site: RoomFolder, turn: number, before: string): ReturnType<WorkspaceOps['checkpoint']> {
     return this.#inGit(site, async ({ store, worktree }) => {
       const { look, checkpoint } = await recordTurn(store, turn, before, this.#run);
       // The checkpoint stands without the branch, which `prepare` makes again.
@@ -118,97 +128,105 @@ export class LocalWork implements Work {
     });
   }
 
-  undo(site: Site, request: UndoRequest): ReturnType<Work['undo']> {
+  undo(site: RoomFolder, request: UndoRequest): ReturnType<WorkspaceOps['undo']> {
     return this.#inGit(site, ({ store, worktree }) =>
       undo(store, request, !worktree).catch((error: unknown) => {
-        throw error instanceof HalfDone ? error : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
+        throw error instanceof PartlyReplaced
+          ? error
+          : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
       }),
     );
   }
 
-  status(site: Site): ReturnType<Work['status']> {
+  status(site: RoomFolder): ReturnType<WorkspaceOps['status']> {
     return this.#inGit(site, async (room) => (await this.#report(site, room)).status);
   }
 
-  diff(site: Site): ReturnType<Work['diff']> {
+  diff(site: RoomFolder): ReturnType<WorkspaceOps['diff']> {
     return this.#inGit(site, async (room) => {
       const report = await this.#report(site, room);
-      return { ...report.status, patches: await patchesOf(room.store, report) };
+      return { ...report.status, patches: await patchesToPost(room.store, report) };
     });
   }
 
-  show(site: Site, target?: string): ReturnType<Work['show']> {
+  show(site: RoomFolder, target?: string): ReturnType<WorkspaceOps['show']> {
     return this.#inGit(site, async (room) => {
-      if (target !== undefined) return show(room.store, target);
+      if (target !== undefined) return showCommit(room.store, target);
       const { status, all } = await this.#report(site, room);
-      const { text, cut } = await patchOf(room.store, all, TEXT_BYTES);
+      const { text, cut } = await patchOf(room.store, all, MAX_TEXT_BYTES);
       return { patch: text.toString() + leftOutWords(status.leftOut.filter(({ why }) => why !== 'unsure')), cut };
     });
   }
 
-  commit(site: Site, shown: Parameters<Work['commit']>[1]): Promise<string> {
+  commit(site: RoomFolder, shown: Parameters<WorkspaceOps['commit']>[1]): Promise<string> {
     return this.#inGit(site, ({ store, worktree }) => {
       if (!worktree) throw new Error(NO_BRANCH);
       // No agent runs during a commit, and no git command holds a lock for this long.
-      unlock(store, Math.max(this.#opened(), Date.now() - STALE_LOCK_MS));
+      removeStaleLocks(store, Math.max(this.#opened(), Date.now() - STALE_LOCK_MS));
       return commit(store, worktree, shown);
     });
   }
 
-  push(site: Site, id: string, signal: AbortSignal): Promise<void> {
+  push(site: RoomFolder, id: string, signal: AbortSignal): Promise<void> {
     return this.#inGit(site, async ({ store, worktree }) => {
       const remote = workspaceOf(site, this.#options())?.remote;
       if (!worktree) throw new Error(NO_BRANCH);
       if (!remote) throw new Error('This workspace names no `remote`, so nothing can be pushed.');
       const { lfs } = await checkPush(store, worktree, checkedId(id)).catch((error: unknown) => {
-        throw isMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
+        throw isWorktreeMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
       });
-      const { top, commonDir } = store.place.repository;
+      const { top, commonDir } = store.paths.repository;
       // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
       const git = (args: string[]): Promise<CheckResult> =>
         this.#remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
       await push(git, { ref: refOf(store), remote, commit: id, lfs });
       try {
-        worktree.change({ pushed: id });
+        worktree.updateRecord({ pushed: id });
       } catch (error) {
         this.#options().log.warn({ err: error, room: site.room }, 'The push could not be recorded');
       }
     });
   }
 
-  check(site: Site, signal: AbortSignal, ask: AskHost, unasked = false): Promise<CheckResult> {
+  check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked = false): Promise<CheckResult> {
     return this.#apart(async () => {
       if (!workspaceOf(site, this.#options())?.check) throw new Error('This workspace has no `check`.');
       if (unasked && !hasSandbox(this.#options())) throw new Error('This host no longer has a sandbox for it.');
-      const { blocked: _, ...result } = await this.#shell('check', site, folderOf(site, this.#options()), signal, ask);
-      const room = await recorded(site.room, this.#options());
+      const { blocked: _, ...result } = await this.#shell(
+        'check',
+        site,
+        workingFolder(site, this.#options()),
+        signal,
+        ask,
+      );
+      const room = await openRecordedRepository(site.room, this.#options());
       // After a stop, the span may be the next turn's.
-      if (room && !signal.aborted) endSpan(room.store);
+      if (room && !signal.aborted) endWorkPeriod(room.store);
       return result;
     });
   }
 
-  async read(site: Site, path: string): Promise<string | undefined> {
-    return readText(folderOf(site, this.#options()), path, this.#options());
+  async read(site: RoomFolder, path: string): Promise<string | undefined> {
+    return readText(workingFolder(site, this.#options()), path, this.#options());
   }
 
-  write(site: Site, path: string, text: string, turn?: number): ReturnType<Work['write']> {
+  write(site: RoomFolder, path: string, text: string, turn?: number): ReturnType<WorkspaceOps['write']> {
     const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
-      writeText(folderOf(site, this.#options()), path, text, this.#options(), keep);
+      writeText(workingFolder(site, this.#options()), path, text, this.#options(), keep);
     if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
     return this.#inGit(site, async ({ store }) => {
-      await beginSpan(store);
-      await write((file) => recordWrite(store, turn, bytesOf(relative(store.place.top, file)), text));
-      endSpan(store);
-      return { version: (await take(store)).id, changes: readCheckpoint(store, turn)?.changes };
+      await beginWorkPeriod(store);
+      await write((file) => recordWrite(store, turn, bytesOf(relative(store.paths.top, file)), text));
+      endWorkPeriod(store);
+      return { version: (await scanFiles(store)).id, changes: readCheckpoint(store, turn)?.changes };
     });
   }
 
-  finish({ room }: Site): Promise<{ kept: boolean }> {
+  finish({ room }: RoomFolder): Promise<{ kept: boolean }> {
     return this.#cleanup.finish(room);
   }
 
-  forget({ room }: Site): Promise<{ kept: boolean }> {
+  forget({ room }: RoomFolder): Promise<{ kept: boolean }> {
     return this.#cleanup.forget(room);
   }
 
@@ -219,20 +237,20 @@ export class LocalWork implements Work {
     await this.#lanes.idle();
   }
 
-  #report(site: Site, { store, worktree }: GitRoom): Promise<Report> {
+  #report(site: RoomFolder, { store, worktree }: RoomRepository): Promise<ChangeReport> {
     return worktree
       ? worktreeReport(store, worktree, workspaceOf(site, this.#options())?.remote)
       : inPlaceReport(store);
   }
 
-  #inGit<Result>(site: Site, job: (room: GitRoom) => Promise<Result>): Promise<Result> {
+  #inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
     return this.#lanes.run(site.room, async () => {
       await this.#ended(site.room);
-      const room = await locate(site, this.#options());
+      const room = await openRoomRepository(site, this.#options());
       if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
-      const folder = folderOf(site, this.#options());
+      const folder = workingFolder(site, this.#options());
       if (!room) throw new Error(`${folder} is not in a git repository.`);
-      await recover(room.store);
+      await recoverReplacement(room.store);
       return job(room);
     });
   }
@@ -244,11 +262,11 @@ export class LocalWork implements Work {
 
   async #shell(
     key: 'setup' | 'check',
-    site: Site,
+    site: RoomFolder,
     cwd: string,
     signal: AbortSignal,
     ask: AskHost,
-  ): ReturnType<Commands['run']> {
+  ): ReturnType<CommandRunner['run']> {
     const timeoutMs = workspaceOf(site, this.#options())?.timeoutMs ?? TIMEOUT_MS;
     return this.#commands.run({
       ...(await shellCommand(key, site, cwd, this.#shellOptions(), ask)),

@@ -1,29 +1,29 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentConfig, AgentEvent } from '../agents/agent.ts';
-import { rowOf, staysAlive } from '../agents/catalog.ts';
+import { catalogRow, staysAlive } from '../agents/catalog.ts';
 import { failureOf, withResetTime } from '../agents/failures.ts';
-import type { Verdict } from '../agents/permissions.ts';
+import type { PermissionDecision } from '../agents/permissions.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Plugins } from '../plugins/plugins.ts';
-import { Ledger } from '../process/ledger.ts';
-import { Commands } from '../process/run-command.ts';
+import { ProcessTracker } from '../process/ledger.ts';
+import { CommandRunner } from '../process/run-command.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { WorkspaceProfile } from '../router/workspace.ts';
-import { eraseFiles } from './erase.ts';
+import { eraseMessageFiles } from './erase.ts';
 import { LocalFiles } from './files.ts';
-import { folderOf } from './folder.ts';
-import type { Files, Host, SeatRequest, TurnRequest } from './host.ts';
-import { LocalWork } from './local-work.ts';
-import { dropStaleNotes } from './plain-folders.ts';
-import { Pool } from './pool.ts';
-import { doubtAbout } from './posting.ts';
+import { workingFolder } from './folder.ts';
+import type { Host, HostFiles, SeatRequest, TurnRequest } from './host.ts';
+import { LocalWorkspace } from './local-work.ts';
+import { removeStaleMarkers } from './plain-folders.ts';
+import { ProcessPool } from './pool.ts';
+import { approvalReason } from './posting.ts';
 import { profileOf } from './profile.ts';
 import { hasSandbox } from './room-sandbox.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
 import { type HostConfig, resolveSeat } from './seats.ts';
-import { Slots } from './slots.ts';
+import { TurnSlots } from './slots.ts';
 
 export interface LocalHostOptions extends HostConfig {
   limits: { turns: number; processes: number };
@@ -33,8 +33,8 @@ export interface LocalHostOptions extends HostConfig {
 type Settings = Pick<LocalHostOptions, 'agents' | 'workspaces' | 'sandbox' | 'limits' | 'env'>;
 
 export interface ReconfigurableHost extends Host {
-  readonly files: Files;
-  readonly work: LocalWork;
+  readonly files: HostFiles;
+  readonly work: LocalWorkspace;
 
   /** Applies from the next turn. A seat whose agent or environment changed gets a new process, in the same session. */
   reconfigure(settings: Settings): void;
@@ -42,8 +42,8 @@ export interface ReconfigurableHost extends Host {
 
 /** Runs turns on this machine. It first ends any processes that a crashed bot left behind. */
 export async function openLocalHost(options: LocalHostOptions): Promise<ReconfigurableHost> {
-  const ledger = await Ledger.open(join(options.home, 'processes'), options.clock, options.log);
-  dropStaleNotes(realpathSync(options.home));
+  const ledger = await ProcessTracker.open(join(options.home, 'processes'), options.clock, options.log);
+  removeStaleMarkers(realpathSync(options.home));
   return new LocalHost(options, ledger);
 }
 
@@ -63,33 +63,33 @@ interface Job {
 const WATCH_MS = 1000;
 
 class LocalHost implements ReconfigurableHost {
-  readonly files: Files;
-  readonly work: LocalWork;
+  readonly files: HostFiles;
+  readonly work: LocalWorkspace;
   #options: LocalHostOptions;
-  readonly #ledger: Ledger;
-  readonly #pool: Pool;
-  readonly #slots: Slots;
+  readonly #ledger: ProcessTracker;
+  readonly #pool: ProcessPool;
+  readonly #slots: TurnSlots;
   readonly #jobs = new Map<string, Job>();
   #stopWatching: (() => void) | undefined;
   #closed = false;
 
-  constructor(options: LocalHostOptions, ledger: Ledger) {
+  constructor(options: LocalHostOptions, ledger: ProcessTracker) {
     const { limits, env, clock, log } = options;
     this.#options = options;
     this.#ledger = ledger;
     this.files = new LocalFiles(
       options.home,
-      (site) => folderOf(site, this.#options),
-      (site, file) => doubtAbout(site, file, this.#options),
+      (site) => workingFolder(site, this.#options),
+      (site, file) => approvalReason(site, file, this.#options),
     );
-    this.work = new LocalWork(
+    this.work = new LocalWorkspace(
       () => this.#options,
-      new Commands(ledger, clock, log),
+      new CommandRunner(ledger, clock, log),
       (room) => this.#pool.ended(room),
     );
-    this.#pool = new Pool(limits.processes, { env, clock, log, ledger });
+    this.#pool = new ProcessPool(limits.processes, { env, clock, log, ledger });
     // Every running turn needs a process.
-    this.#slots = new Slots(Math.min(limits.turns, limits.processes));
+    this.#slots = new TurnSlots(Math.min(limits.turns, limits.processes));
   }
 
   reconfigure({ agents, workspaces, sandbox, limits, env }: Settings): void {
@@ -164,7 +164,7 @@ class LocalHost implements ReconfigurableHost {
 
   async erase(room: string, { keep, seats }: { keep: string[]; seats: string[] }): Promise<void> {
     await Promise.all(seats.map((seat) => this.release(room, seat)));
-    await eraseFiles(this.#options.home, room, keep, seats);
+    await eraseMessageFiles(this.#options.home, room, keep, seats);
   }
 
   async close(): Promise<void> {
@@ -192,18 +192,18 @@ class LocalHost implements ReconfigurableHost {
       },
       fail: (error) => this.#fail(job, error),
     });
-    if (rowOf(seat.agent.type).driver === 'api') {
+    if (catalogRow(seat.agent.type).driver === 'api') {
       if (job.request.images?.length) job.turn.blind();
       const { callApi } = await import('../agents/api.ts');
       return callApi(seat.agent, this.#options.env, job.request.prompt, job.turn, job.over.signal);
     }
-    if (rowOf(seat.agent.type).driver === 'plugin') {
+    if (catalogRow(seat.agent.type).driver === 'plugin') {
       const { id, prompt, images } = job.request;
       const { name: agent, type, model, env } = seat.agent;
       const turn = { prompt, agent, model, env, room: seat.room, access: seat.access, cwd: seat.cwd };
       if (!this.#options.plugins) throw new Error('This host has loaded no plugins.');
       if (images?.length) job.turn.blind();
-      return this.#options.plugins.drive({ op: 'drive', type, turn }, id, job.turn, job.over.signal);
+      return this.#options.plugins.runDriver({ op: 'drive', type, turn }, id, job.turn, job.over.signal);
     }
     job.process = this.#pool.take(seat);
     this.#watch();
@@ -213,7 +213,7 @@ class LocalHost implements ReconfigurableHost {
   }
 
   /** A turn gives up its place while it waits for a person, and gets the next free one back with the answer. */
-  async #resume(job: Job, request: string, verdict: Verdict): Promise<void> {
+  async #resume(job: Job, request: string, verdict: PermissionDecision): Promise<void> {
     const { id } = job.request;
     const placed = this.#slots.take(id, true);
     const queued = !this.#slots.holds(id);
@@ -244,9 +244,9 @@ class LocalHost implements ReconfigurableHost {
   #finish(job: Job, last?: AgentEvent): void {
     if (!this.#isOn(job)) return;
     this.#jobs.delete(job.request.id);
-    if (last) job.turn?.tellBlocks();
+    if (last) job.turn?.reportBlocks();
     const { process } = job;
-    if (process && last?.type === 'finished') this.#pool.rest(process);
+    if (process && last?.type === 'finished') this.#pool.keepIdle(process);
     else if (process) this.#pool.retire(process);
     job.turn?.close();
     job.over.abort();

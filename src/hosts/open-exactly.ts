@@ -9,16 +9,16 @@ import { dirname } from 'node:path';
 const O_NOFOLLOW_ANY = 0x20000000;
 const DARWIN = process.platform === 'darwin';
 
-export async function openExactly(real: string | Buffer, flags: number): Promise<FileHandle> {
+export async function openWithoutLinks(real: string | Buffer, flags: number): Promise<FileHandle> {
   // Without O_NONBLOCK, opening a named pipe would wait for ever.
   const always = constants.O_NONBLOCK | (DARWIN ? O_NOFOLLOW_ANY : constants.O_NOFOLLOW);
   return inParent(Buffer.from(real), (path) => open(path, flags | always));
 }
 
 /** Makes a folder, and those above it that are missing. */
-export async function makeExactly(real: string): Promise<void> {
+export async function mkdirWithoutLinks(real: string): Promise<void> {
   if (existsSync(real)) return;
-  await makeExactly(dirname(real));
+  await mkdirWithoutLinks(dirname(real));
   await inParent(Buffer.from(real), (path) => mkdir(path)).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EEXIST') throw error;
   });

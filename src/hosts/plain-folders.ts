@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeWhole } from './git/record.ts';
+import { writeIfChanged } from './git/record.ts';
 
 // An agent can make a repository of a folder that has none. Its config could then make the bot's own git run a command,
 // so a note is kept while a confined process can write there, and stays if a repository has appeared meanwhile.
@@ -9,9 +9,9 @@ import { writeWhole } from './git/record.ts';
 const writers = new Map<string, number>();
 
 /** Call the result when the process has ended. */
-export function notePlainFolder(home: string, folder: string): () => void {
+export function markAgentWritable(home: string, folder: string): () => void {
   const note = noteOf(home, folder);
-  writeWhole(note, folder);
+  writeIfChanged(note, folder);
   writers.set(note, (writers.get(note) ?? 0) + 1);
   return () => {
     writers.set(note, (writers.get(note) ?? 1) - 1);
@@ -22,7 +22,7 @@ export function notePlainFolder(home: string, folder: string): () => void {
 }
 
 /** Drops the notes that a crash has left of folders that are still plain. */
-export function dropStaleNotes(home: string): void {
+export function removeStaleMarkers(home: string): void {
   const folder = join(home, NOTES);
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     const note = join(folder, name);
@@ -30,16 +30,16 @@ export function dropStaleNotes(home: string): void {
   }
 }
 
-export function hasUsersRepository(home: string, folder: string): boolean {
+export function hasTrustedRepository(home: string, folder: string): boolean {
   return hasGit(folder) && !existsSync(noteOf(home, folder));
 }
 
 export class UntrustedRepository extends Error {}
 
 /** Throws if the repository that git would find from this folder may be an agent's. */
-export function refuseAgentsRepository(home: string, folder: string): void {
-  if (hasUsersRepository(home, folder) || dirname(folder) === folder) return;
-  if (!hasGit(folder)) return refuseAgentsRepository(home, dirname(folder));
+export function refuseUntrustedRepository(home: string, folder: string): void {
+  if (hasTrustedRepository(home, folder) || dirname(folder) === folder) return;
+  if (!hasGit(folder)) return refuseUntrustedRepository(home, dirname(folder));
   throw new UntrustedRepository(
     `\`${folder}/.git\` appeared while an agent could write there, and its config can run commands. If you trust it, delete \`${noteOf(home, folder)}\` on the host.`,
   );

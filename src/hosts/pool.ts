@@ -1,11 +1,11 @@
 import { staysAlive } from '../agents/catalog.ts';
-import { OutOfTurn } from '../agents/failures.ts';
-import { type Seat, SeatProcess, type Surroundings } from './seat-process.ts';
+import { OutOfTurnError } from '../agents/failures.ts';
+import { type ProcessDeps, type ResolvedSeat, SeatProcess } from './seat-process.ts';
 
 /** The host's processes: at most one for each seat, and at most `limit` in all, unless turns that wait for a person hold more. */
-export class Pool {
+export class ProcessPool {
   #limit: number;
-  #around: Surroundings;
+  #around: ProcessDeps;
   readonly #live = new Set<SeatProcess>();
   /** Longest idle first, each with the function that cancels its reaping. */
   readonly #idle = new Map<SeatProcess, () => void>();
@@ -13,15 +13,15 @@ export class Pool {
   /** The seats whose process was ended for working between turns, until their room has been told. */
   readonly #stopped = new Set<string>();
 
-  constructor(limit: number, around: Surroundings) {
+  constructor(limit: number, around: ProcessDeps) {
     this.#limit = limit;
     this.#around = around;
   }
 
   /** The seat's warm process if it suits, else a new one. Give it back with `rest` or `retire`. */
-  take(seat: Seat): SeatProcess {
+  take(seat: ResolvedSeat): SeatProcess {
     const current = this.#find(seat);
-    if (current && this.#idle.has(current) && current.suits(seat, this.#around.env)) {
+    if (current && this.#idle.has(current) && current.canServe(seat, this.#around.env)) {
       this.#wake(current);
       return current;
     }
@@ -33,7 +33,7 @@ export class Pool {
     const made = new SeatProcess(seat, this.#around, Promise.all(inTheWay.map((other) => other.end())));
     this.#live.add(made);
     made.broken.catch((error) => {
-      if (error instanceof OutOfTurn && this.#live.has(made)) {
+      if (error instanceof OutOfTurnError && this.#live.has(made)) {
         this.#around.log.warn({ room: seat.room, seat: seat.seat }, error.message);
         this.#stopped.add(keyOf(seat));
       }
@@ -44,7 +44,7 @@ export class Pool {
   }
 
   /** What the seat's room has yet to be told. */
-  takeNotices(seat: Seat): string[] {
+  takeNotices(seat: ResolvedSeat): string[] {
     return this.#stopped.delete(keyOf(seat)) ? [WENT_ON] : [];
   }
 
@@ -60,12 +60,12 @@ export class Pool {
     this.#shrinkTo(limit);
   }
 
-  warm(seat: Seat): void {
+  warm(seat: ResolvedSeat): void {
     const current = this.#find(seat);
-    if (current ? this.#idle.has(current) : this.#live.size < this.#limit) this.rest(this.take(seat));
+    if (current ? this.#idle.has(current) : this.#live.size < this.#limit) this.keepIdle(this.take(seat));
   }
 
-  rest(process: SeatProcess): void {
+  keepIdle(process: SeatProcess): void {
     if (!this.#live.has(process)) return;
     if (process.isEnding) return this.retire(process);
     const stopReaping = this.#around.clock.after(IDLE_MS, () => this.retire(process));
@@ -91,7 +91,7 @@ export class Pool {
     for (const idle of this.#idle.keys()) if (this.#live.size > size) this.retire(idle);
   }
 
-  #find({ room, seat }: Seat): SeatProcess | undefined {
+  #find({ room, seat }: ResolvedSeat): SeatProcess | undefined {
     return [...this.#live].find((process) => serves(process, room, seat));
   }
 
@@ -105,7 +105,7 @@ const IDLE_MS = 10 * 60_000;
 const WENT_ON =
   'Its CLI went on working after a reply, so Roomful stopped that work. Nothing runs between turns, so finish any subagent or background task before replying.';
 
-function keyOf({ room, seat }: Seat): string {
+function keyOf({ room, seat }: ResolvedSeat): string {
   return JSON.stringify([room, seat]);
 }
 

@@ -2,15 +2,15 @@ import { existsSync, type Stats } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
-import type { Doubt } from '../router/copies.ts';
-import { roomFolder } from './files.ts';
+import type { SensitiveReason } from '../router/copies.ts';
+import { roomPath } from './files.ts';
 import { refuseOwnFile } from './folder.ts';
 import { identityOf } from './git/disk.ts';
 import { bytesOf } from './git/git.ts';
 import { readJson, writeJson } from './git/record.ts';
-import { recorded, type WorkOptions } from './git/rooms.ts';
-import { isShownOrOwn } from './git/versions/origins.ts';
-import type { Site } from './host.ts';
+import { openRecordedRepository, type RepositoryOptions } from './git/rooms.ts';
+import { isVersionedOrCreated } from './git/versions/origins.ts';
+import type { RoomFolder } from './host.ts';
 import { IN_GIT, isInGit, type WorkspaceFile } from './workspace-file.ts';
 
 const SECRET_NAMES = [
@@ -25,18 +25,22 @@ const TEMPLATE = /\.(?:example|sample|template|dist|pub)$/i;
 const SEARCHED = { secrets: 5000, links: 200_000 };
 
 /** Why an approver has to agree before a file is posted. Nothing if nobody has to. Throws if it is never posted. */
-export async function doubtAbout(site: Site, file: WorkspaceFile, options: WorkOptions): Promise<Doubt | undefined> {
+export async function approvalReason(
+  site: RoomFolder,
+  file: WorkspaceFile,
+  options: RepositoryOptions,
+): Promise<SensitiveReason | undefined> {
   const { folder, wanted, real, stats } = file;
   refuseOwnFile(real, folder, options);
-  const { store } = (await recorded(site.room, options)) ?? {};
-  const link = stats.nlink > 1 && (await findInGit(stats, folder, store?.place.repository.commonDir));
+  const { store } = (await openRecordedRepository(site.room, options)) ?? {};
+  const link = stats.nlink > 1 && (await findInGit(stats, folder, store?.paths.repository.commonDir));
   if (link === 'found') throw new Error(IN_GIT);
   if (link === 'unknown') return 'linked';
   // All that is in a room's own folder was made by that room.
   if (site.workspace === undefined && site.folder === undefined) return undefined;
   if ([wanted, real].some((path) => looksSecret(relative(folder, path)))) return 'secret';
   if (store) {
-    if (await isShownOrOwn(store, bytesOf(relative(store.place.top, real)), stats)) return undefined;
+    if (await isVersionedOrCreated(store, bytesOf(relative(store.paths.top, real)), stats)) return undefined;
     return link ? 'linked' : 'ignored';
   }
   if (readJson(secretsFile(options.home, site.room), z.array(z.string()))?.includes(identityOf(stats))) return 'secret';
@@ -45,7 +49,7 @@ export async function doubtAbout(site: Site, file: WorkspaceFile, options: WorkO
 }
 
 /** Notes the secret-looking files of a folder that is no repository, so that they are known after a rename. */
-export async function noteSecrets(home: string, room: string, folder: string): Promise<void> {
+export async function recordSecretFiles(home: string, room: string, folder: string): Promise<void> {
   if (existsSync(secretsFile(home, room))) return;
   const { files } = await filesIn([folder], SEARCHED.secrets);
   const secrets = files.filter((path) => looksSecret(relative(folder, path)));
@@ -83,5 +87,5 @@ async function filesIn(roots: string[], most: number): Promise<{ files: string[]
 }
 
 function secretsFile(home: string, room: string): string {
-  return join(roomFolder(home, room, 'git'), 'secrets.json');
+  return join(roomPath(home, room, 'git'), 'secrets.json');
 }

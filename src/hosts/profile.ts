@@ -1,13 +1,13 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import { levelFor, rowOf, staysAlive } from '../agents/catalog.ts';
-import { confinementOf, levelUnder, type SandboxHost } from '../agents/protection.ts';
+import { catalogRow, staysAlive, supportedAccess } from '../agents/catalog.ts';
+import { confinementOf, effectiveAccess, type SandboxHost } from '../agents/protection.ts';
 import type { AgentProfile } from '../router/agent.ts';
 
 export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
   const { name, type, displayName, avatar, prompt, access, price, rateLimit, fallback, announcement } = agent;
-  const { levels, driver, resumeFlag, resumeCommand, countsNoTokens } = rowOf(type);
+  const { levels, driver, resumeFlag, resumeCommand, countsNoTokens } = catalogRow(type);
   const confinement = confinementOf(agent, access, host);
-  const level = levelUnder(confinement, levelFor(type, access) ?? access);
+  const level = effectiveAccess(confinement, supportedAccess(type, access) ?? access);
   // The mounts alone make these two levels.
   const mounted = confinement.kind === 'sandbox' && (level === 'read-only' || level === 'auto');
   return {

@@ -2,33 +2,33 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'nod
 import { join, relative, resolve } from 'node:path';
 import { AgentError } from '../agents/failures.ts';
 import type { SandboxHost } from '../agents/protection.ts';
-import type { Placement } from '../agents/surroundings.ts';
+import type { SeatIsolation } from '../agents/surroundings.ts';
 import { contains, realPath, userHome } from '../base/paths.ts';
 import { readRegularFile } from '../base/read-file.ts';
 import { findBubblewrap } from '../process/bubblewrap.ts';
-import { hostSandbox, ownVariables, type RoomKeys, type SandboxConfig } from '../process/host-sandbox.ts';
+import { hostSandbox, type RoomSandboxOptions, type SandboxConfig, trustedVariables } from '../process/host-sandbox.ts';
 import { withoutLogins } from '../process/registries.ts';
-import { type Mount, type Sandbox, secret } from '../process/sandbox.ts';
-import { roomFolder } from './files.ts';
-import { type Places, workspaceOf } from './folder.ts';
-import { type Repository, readRecord, writeWhole } from './git/record.ts';
+import { type Mount, type Sandbox, secretMount } from '../process/sandbox.ts';
+import { roomPath } from './files.ts';
+import { type HostFolders, workspaceOf } from './folder.ts';
+import { type Repository, readRecord, writeIfChanged } from './git/record.ts';
 import { worktreeName } from './git/registration.ts';
-import type { Site } from './host.ts';
-import { hasUsersRepository, notePlainFolder } from './plain-folders.ts';
+import type { RoomFolder } from './host.ts';
+import { hasTrustedRepository, markAgentWritable } from './plain-folders.ts';
 
-export type RoomConfig = Places & Omit<SandboxConfig, 'workspaces'>;
+export type RoomSandboxConfig = HostFolders & Omit<SandboxConfig, 'workspaces'>;
 
 /** Whether `setup` and `check` get one. */
 export function hasSandbox(host: SandboxHost): boolean {
-  return host.sandbox !== false && findBubblewrap(ownVariables(host), host.clock.monotonic()).starts;
+  return host.sandbox !== false && findBubblewrap(trustedVariables(host), host.clock.monotonic()).starts;
 }
 
 /** What any process of a room may reach: its folder and attachments, and git's own folder to read. */
 export function roomSandbox(
-  site: Site,
+  site: RoomFolder,
   cwd: string,
-  config: RoomConfig,
-  options: Pick<RoomKeys, 'forSetup' | 'readOnly'> = {},
+  config: RoomSandboxConfig,
+  options: Pick<RoomSandboxOptions, 'forSetup' | 'readOnly'> = {},
 ): Sandbox {
   const { room } = site;
   const home = realpathSync(config.home);
@@ -36,14 +36,14 @@ export function roomSandbox(
   const source = site.workspace ?? site.folder;
   // A folder that only happens to lie in a repository, as in one of dotfiles, gets no sight of that.
   const shown = scope === '' ? repository : undefined;
-  const top = worktree ? roomFolder(home, room, 'work') : (shown?.top ?? cwd);
+  const top = worktree ? roomPath(home, room, 'work') : (shown?.top ?? cwd);
   const folder = worktree ? top : cwd;
   const own = (path: string): Mount => ({ mode: options.readOnly ? 'read' : 'write', path });
   const inner = config.workspaces.map(({ path }) => realPath(path)).filter((path) => contains(folder, path));
   const tops = [...new Set(source === undefined || worktree ? inner : [folder, ...inner])];
-  const plain = tops.filter((path) => !hasUsersRepository(home, path));
+  const plain = tops.filter((path) => !hasTrustedRepository(home, path));
   const mounts: Mount[] = [
-    { mode: 'read', path: roomFolder(home, room, 'files') },
+    { mode: 'read', path: roomPath(home, room, 'files') },
     { mode: 'read', path: top },
     // As mounts of their own, the inner ones cannot be swapped for a link to somewhere else.
     ...[folder, ...inner].map(own),
@@ -52,7 +52,7 @@ export function roomSandbox(
   ];
   const keys = workspaceOf(site, config)?.sandbox;
   const sandbox = hostSandbox(config, mounts, { ...options, top, keys, checkout: worktree && repository?.top });
-  return { ...sandbox, holds: options.readOnly ? [] : plain.map((path) => () => notePlainFolder(home, path)) };
+  return { ...sandbox, startHooks: options.readOnly ? [] : plain.map((path) => () => markAgentWritable(home, path)) };
 }
 
 export function refuseWholeHome(cwd: string, env: NodeJS.ProcessEnv): void {
@@ -66,13 +66,13 @@ export function refuseWholeHome(cwd: string, env: NodeJS.ProcessEnv): void {
 
 /** The home folder that `setup`, the check and the agents of a room share, with the packages that they have fetched. */
 export function sharedHome(home: string, room: string): string {
-  const folder = roomFolder(realpathSync(home), room, 'home');
+  const folder = roomPath(realpathSync(home), room, 'home');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;
 }
 
 /** A file that the user keeps out of git, such as `settings.local.json`, is only in their own checkout. */
-export function projectsOf({ room }: Site, cwd: string, home: string): Placement['projects'] {
+export function projectsOf({ room }: RoomFolder, cwd: string, home: string): SeatIsolation['projects'] {
   const { repository, worktree, source = cwd } = readRecord(home, room) ?? {};
   const top = repository && worktree ? resolve(cwd, relative(source, repository.top)) : repository?.top;
   const pairs = new Map([[cwd, cwd]]).set(source, cwd);
@@ -92,15 +92,15 @@ function gitMounts(repository: Repository, top: string, room: string, home: stri
     mode: 'read',
     path,
   }));
-  if (existsSync(others)) mounts.push(secret(others));
+  if (existsSync(others)) mounts.push(secretMount(others));
 
   for (const [n, path] of settingsIn(commonDir).entries()) {
     const settings = lines(path);
     const safe = settings.filter((line) => !/^\s*(?:extraheader|password|smtppass|token|helper)\s*=/i.test(line));
     const text = withoutLogins(safe.join('\n'));
     if (text === settings.join('\n')) continue;
-    const source = join(roomFolder(home, room, 'git'), `config-without-logins-${n}`);
-    writeWhole(source, text);
+    const source = join(roomPath(home, room, 'git'), `config-without-logins-${n}`);
+    writeIfChanged(source, text);
     mounts.push({ mode: 'read', path, source });
   }
   return mounts;

@@ -1,17 +1,17 @@
 import type { AgentEvent } from '../agents/agent.ts';
-import type { Turn } from '../agents/driver.ts';
+import type { TurnReporter } from '../agents/driver.ts';
 import { AgentError } from '../agents/failures.ts';
-import { type Policy, ruleOn, type Verdict } from '../agents/permissions.ts';
+import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '../agents/permissions.ts';
 import type { Clock } from '../base/clock.ts';
-import type { Blocks } from '../process/blocks.ts';
+import type { SandboxDenials } from '../process/blocks.ts';
 import { LONGEST_REPLY, type PermissionRequest, type Usage } from '../router/agent.ts';
 import { readMarkers } from '../router/markers.ts';
 import { hostRequest } from '../router/permissions.ts';
 
 export interface RunningTurnOptions {
-  policy: Policy;
+  policy: PermissionPolicy;
   /** Those of the turn's sandbox, once that has started. */
-  blocks: () => Blocks | undefined;
+  blocks: () => SandboxDenials | undefined;
   timeoutMs: number;
   clock: Clock;
   emit: (event: AgentEvent) => void;
@@ -19,9 +19,9 @@ export interface RunningTurnOptions {
 }
 
 /** What is the same in every driver's turn: the reply, the open requests and the silence timeout. */
-export class RunningTurn implements Turn {
+export class RunningTurn implements TurnReporter {
   readonly #options: RunningTurnOptions;
-  readonly #requests = new Map<string, (verdict: Verdict) => void>();
+  readonly #requests = new Map<string, (verdict: PermissionDecision) => void>();
   readonly #hosts = new Map<string, Promise<boolean>>();
   #asked = 0;
   #lastTool = '';
@@ -61,7 +61,7 @@ export class RunningTurn implements Turn {
     this.#emit({ type: 'text', text: gap + text });
   }
 
-  settle(text: string): void {
+  finishMessage(text: string): void {
     if (this.#closed || !this.#fits(text.length)) return;
     this.#abandoned = false;
     if (text.startsWith(this.#draft)) this.say(text.slice(this.#draft.length));
@@ -74,18 +74,18 @@ export class RunningTurn implements Turn {
     this.#abandoned = true;
   }
 
-  pause(): void {
-    this.settle(this.#abandoned ? '' : this.#draft);
+  breakParagraph(): void {
+    this.finishMessage(this.#abandoned ? '' : this.#draft);
     this.#paused = true;
   }
 
   toolOutput(text: string): void {
-    this.#options.blocks()?.read(text, this.#lastTool);
-    this.tellBlocks();
+    this.#options.blocks()?.scanOutput(text, this.#lastTool);
+    this.reportBlocks();
   }
 
   /** At once, since a person may stop an agent that is getting nowhere. */
-  tellBlocks(): void {
+  reportBlocks(): void {
     this.blocked(this.#closed ? [] : (this.#options.blocks()?.take() ?? []));
   }
 
@@ -95,7 +95,7 @@ export class RunningTurn implements Turn {
 
   tool(title: string): void {
     this.#lastTool = title;
-    this.pause();
+    this.breakParagraph();
     this.#emit({ type: 'tool', title: title.replace(/\s+/g, ' ').trim() });
   }
 
@@ -129,8 +129,8 @@ export class RunningTurn implements Turn {
     return answer;
   }
 
-  async ask(request: PermissionRequest): Promise<Verdict> {
-    const verdict = await ruleOn(this.#options.policy, request);
+  async ask(request: PermissionRequest): Promise<PermissionDecision> {
+    const verdict = await decideByPolicy(this.#options.policy, request);
     if (verdict?.allow && verdict.byRule) this.#emit({ type: 'allowed' });
     if (verdict && !this.#closed) return verdict;
     if (this.#requests.size >= MOST_REQUESTS) {
@@ -149,7 +149,7 @@ export class RunningTurn implements Turn {
     return id === undefined ? this.#requests.size > 0 : this.#requests.has(id);
   }
 
-  answer(id: string, verdict: Verdict): void {
+  answer(id: string, verdict: PermissionDecision): void {
     if (this.#closed) return;
     this.#requests.get(id)?.(verdict);
     if (this.#requests.delete(id)) this.alive();

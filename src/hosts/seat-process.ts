@@ -2,23 +2,23 @@ import { mkdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
-import { rowOf, staysAlive } from '../agents/catalog.ts';
-import type { Driver } from '../agents/driver.ts';
-import { OutOfTurn } from '../agents/failures.ts';
-import { type Launched, launch } from '../agents/launch.ts';
-import type { Policy } from '../agents/permissions.ts';
-import type { Placement } from '../agents/surroundings.ts';
-import type { Values } from '../agents/template.ts';
+import { catalogRow, staysAlive } from '../agents/catalog.ts';
+import type { CliDriver } from '../agents/driver.ts';
+import { OutOfTurnError } from '../agents/failures.ts';
+import { type LaunchedAgent, launch } from '../agents/launch.ts';
+import type { PermissionPolicy } from '../agents/permissions.ts';
+import type { SeatIsolation } from '../agents/surroundings.ts';
+import type { TemplateValues } from '../agents/template.ts';
 import { type Clock, sleep } from '../base/clock.ts';
-import type { Ledger } from '../process/ledger.ts';
-import { Leftovers } from '../process/leftovers.ts';
+import type { ProcessTracker } from '../process/ledger.ts';
+import { LeftoverProcesses } from '../process/leftovers.ts';
 import { hasGitAbove } from './git/repository.ts';
 import type { TurnRequest } from './host.ts';
 import { loadImages } from './images.ts';
 import type { RunningTurn } from './running-turn.ts';
 
 /** A seat's request, with its names looked up. */
-export interface Seat extends Omit<Policy, 'mayRead'> {
+export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'> {
   room: string;
   seat: string;
   agent: AgentConfig;
@@ -27,35 +27,35 @@ export interface Seat extends Omit<Policy, 'mayRead'> {
   /** The folder of the room's attachments. */
   files: string;
   /** For a process that serves one turn. */
-  values?: Values;
+  values?: TemplateValues;
   /** The parts of the config that its sandbox follows. */
-  limits: unknown;
+  sandboxConfig: unknown;
   /** Reads the disk, so it is left until a process is needed. */
-  place(): Promise<Placement>;
+  sandboxLayout(): Promise<SeatIsolation>;
 }
 
-export interface Surroundings {
+export interface ProcessDeps {
   env: NodeJS.ProcessEnv;
   clock: Clock;
   log: Logger;
-  ledger: Ledger;
+  ledger: ProcessTracker;
 }
 
 /** One process that serves one seat, from its launch to the end of its last descendant. */
 export class SeatProcess {
-  readonly seat: Seat;
+  readonly seat: ResolvedSeat;
   /** Rejects when the process can take no more turns. */
   readonly broken: Promise<never>;
-  readonly #around: Surroundings;
+  readonly #around: ProcessDeps;
   readonly #folder: string;
-  readonly #launched: Promise<Launched>;
-  readonly #opened: Promise<Launched & { leftovers: Leftovers }>;
+  readonly #launched: Promise<LaunchedAgent>;
+  readonly #opened: Promise<LaunchedAgent & { leftovers: LeftoverProcesses }>;
   /** The conversation it holds. `null` is one with no id, which no request can name. */
   #session: string | undefined | null;
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
-  #driver: Driver | undefined;
-  #started: Launched | undefined;
+  #driver: CliDriver | undefined;
+  #started: LaunchedAgent | undefined;
   /** The hosts that the room has allowed. */
   readonly #hosts = new Set<string>();
   /** Steering that came before the prompt had been sent. */
@@ -65,7 +65,7 @@ export class SeatProcess {
   #ending: Promise<void> | undefined;
 
   /** Launches once `after` resolves: two processes must never hold one session. */
-  constructor(seat: Seat, around: Surroundings, after: Promise<unknown>) {
+  constructor(seat: ResolvedSeat, around: ProcessDeps, after: Promise<unknown>) {
     this.seat = seat;
     this.#around = around;
     this.#session = seat.session;
@@ -73,36 +73,36 @@ export class SeatProcess {
     this.#launched = after.then(() => this.#launch());
     this.#opened = this.#launched.then(async (launched) => {
       await Promise.race([launched.child.broken, launched.driver.open()]);
-      const { command, helpers } = rowOf(seat.agent.type);
-      const leftovers = new Leftovers({
+      const { command, helperProcesses: helpers } = catalogRow(seat.agent.type);
+      const leftovers = new LeftoverProcesses({
         child: launched.child,
         sandboxed: launched.proxy !== undefined,
         knownCli: command !== undefined,
-        helpers,
+        helperProcesses: helpers,
         clock: around.clock,
       });
       // A command that serves one turn may have its prompt already.
-      if (staysAlive(seat.agent.type)) await leftovers.noteOwn();
+      if (staysAlive(seat.agent.type)) await leftovers.recordBaseline();
       return { ...launched, leftovers };
     });
     this.broken = this.#opened.then(({ child }) => child.broken);
     this.broken.catch(() => {});
   }
 
-  suits(wanted: Seat, env: NodeJS.ProcessEnv): boolean {
-    const basis = ({ agent, access, protection, cwd, limits }: Seat): unknown => [
+  canServe(wanted: ResolvedSeat, env: NodeJS.ProcessEnv): boolean {
+    const basis = ({ agent, access, protection, cwd, sandboxConfig: limits }: ResolvedSeat): unknown => [
       agent,
       access,
       protection,
       cwd,
       limits,
     ];
-    if (wanted.session !== this.#session || this.#started?.isUncovered?.()) return false;
+    if (wanted.session !== this.#session || this.#started?.hasLostMount?.()) return false;
     return isDeepStrictEqual(basis(wanted), basis(this.seat)) && isDeepStrictEqual(env, this.#around.env);
   }
 
-  get blocks(): Launched['blocks'] {
-    return this.#started?.blocks;
+  get blocks(): LaunchedAgent['denials'] {
+    return this.#started?.denials;
   }
 
   mayRead(command: string): boolean {
@@ -116,7 +116,7 @@ export class SeatProcess {
     const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
     if (this.#ending) throw new Error('The agent was stopped.');
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
-    child.renewAllowance();
+    child.resetOutputLimit();
     this.#sentAtRest = undefined;
     this.#driver = driver;
     this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
@@ -150,15 +150,15 @@ export class SeatProcess {
     return this.#ending;
   }
 
-  async #launch(): Promise<Launched> {
+  async #launch(): Promise<LaunchedAgent> {
     if (this.#ending) throw new Error('The agent was stopped.');
     const { env, clock, ledger } = this.#around;
     const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
     // A CLI takes no notice of a folder that appears after it has started.
     mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
-    const placement = await this.seat.place();
+    const placement = await this.seat.sandboxLayout();
     const ask = (host: string): Promise<boolean> => this.#mayReach(host);
-    const launched = await launch({ ...this.seat, folder: this.#folder, placement, ask, env, clock, log });
+    const launched = await launch({ ...this.seat, folder: this.#folder, isolation: placement, ask, env, clock, log });
     this.#started = launched;
     launched.child.onActivity = () => this.#turn?.alive();
     if (launched.proxy) launched.proxy.maySend = (bytes) => this.#maySend(bytes);
@@ -171,7 +171,7 @@ export class SeatProcess {
     if (this.#sentAtRest === undefined) return true;
     this.#sentAtRest += bytes;
     if (this.#sentAtRest <= MOST_SENT_AT_REST) return true;
-    this.#started?.child.fail(new OutOfTurn());
+    this.#started?.child.fail(new OutOfTurnError());
     return false;
   }
 

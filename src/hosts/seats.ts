@@ -2,34 +2,34 @@ import { realpathSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../agents/agent.ts';
-import { DEFAULT_TIMEOUT_MS, isUnchecked, levelFor } from '../agents/catalog.ts';
-import { loginsOf } from '../agents/cli-folder.ts';
+import { DEFAULT_TIMEOUT_MS, ignoresAccess, supportedAccess } from '../agents/catalog.ts';
+import { loginFolder } from '../agents/cli-folder.ts';
 import { AgentError } from '../agents/failures.ts';
 import { refuseUnsafeVersion } from '../agents/probe.ts';
-import { confinementOf, levelUnder } from '../agents/protection.ts';
+import { confinementOf, effectiveAccess } from '../agents/protection.ts';
 import type { Clock } from '../base/clock.ts';
 import { ACCESS_LEVELS, type Access } from '../router/agent.ts';
 import { NAME_PATTERN } from '../router/settings.ts';
-import { roomFolder } from './files.ts';
-import { folderOf, workspaceOf } from './folder.ts';
+import { roomPath } from './files.ts';
+import { workingFolder, workspaceOf } from './folder.ts';
 import type { SeatRequest } from './host.ts';
-import { projectsOf, type RoomConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
-import type { Seat } from './seat-process.ts';
+import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
+import type { ResolvedSeat } from './seat-process.ts';
 
-export interface HostConfig extends RoomConfig {
+export interface HostConfig extends RoomSandboxConfig {
   agents: AgentConfig[];
   clock: Clock;
   log: Logger;
 }
 
 /** Turns the names in a request into a command, a folder and an access level. */
-export function resolveSeat(request: SeatRequest & { prompt?: string }, config: HostConfig): Seat {
+export function resolveSeat(request: SeatRequest & { prompt?: string }, config: HostConfig): ResolvedSeat {
   const { room, seat, session, prompt, output, role } = request;
-  const cwd = folderOf(request, config);
+  const cwd = workingFolder(request, config);
   const agent = request.command ? stepAgent(request, request.command, cwd) : configured(request.agent, config);
   const wanted = accessOf(agent, request.access);
   const confinement = confinementOf(agent, wanted, config);
-  const access = levelUnder(confinement, wanted);
+  const access = effectiveAccess(confinement, wanted);
   const workspace = workspaceOf(request, config);
   return {
     room,
@@ -40,10 +40,10 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
     protection: confinement.kind,
     allowCommands: workspace?.allowCommands ?? [],
     cwd,
-    files: roomFolder(config.home, room, 'files'),
+    files: roomPath(config.home, room, 'files'),
     values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },
-    limits: [config.sandbox, config.workspaces.map(({ path, sandbox }) => [path, sandbox])],
-    async place() {
+    sandboxConfig: [config.sandbox, config.workspaces.map(({ path, sandbox }) => [path, sandbox])],
+    async sandboxLayout() {
       if (confinement.kind !== 'none') refuseWholeHome(cwd, config.env);
       await refuseUnsafeVersion(agent, config);
       return {
@@ -52,7 +52,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
         projects: projectsOf(request, cwd, config.home),
         seatFolder: seatFolder(realpathSync(config.home), room, seat),
         sharedHome: confinement.kind === 'sandbox' ? sharedHome(config.home, room) : undefined,
-        logins: loginsOf(agent, realpathSync(config.home)),
+        logins: loginFolder(agent, realpathSync(config.home)),
       };
     },
   };
@@ -61,7 +61,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
 /** Holds a seat's sessions. */
 export function seatFolder(home: string, room: string, seat: string): string {
   if (!NAME_PATTERN.test(seat)) throw new Error(`"${seat}" is not the name of a seat.`);
-  return join(roomFolder(home, room, 'homes'), seat);
+  return join(roomPath(home, room, 'homes'), seat);
 }
 
 function configured(name: string, { agents }: HostConfig): AgentConfig {
@@ -88,14 +88,14 @@ function stepAgent({ seat, access, sandbox }: SeatRequest, [program, ...args]: s
 
 function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {
   const narrowed = ACCESS_LEVELS.indexOf(asked) < ACCESS_LEVELS.indexOf(access);
-  if (narrowed && isUnchecked(type)) {
+  if (narrowed && ignoresAccess(type)) {
     throw refusal(
       `${name} is declared as ${access}, and ${type === 'exec' ? 'a plain command' : 'a plugin'} cannot be held to ${asked}.`,
       'Give this turn to another agent.',
     );
   }
   const wanted = narrowed ? asked : access;
-  const level = levelFor(type, wanted);
+  const level = supportedAccess(type, wanted);
   if (level) return level;
   throw refusal(
     `${name} cannot be held to ${wanted}, because ${type} changes files without asking.`,

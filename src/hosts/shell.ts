@@ -2,30 +2,30 @@ import { existsSync, lstatSync, readdirSync, writeFileSync } from 'node:fs';
 import type { AgentConfig } from '../agents/agent.ts';
 import { confinementOf, type SandboxHost } from '../agents/protection.ts';
 import { userHome } from '../base/paths.ts';
-import { ordinaryVariables } from '../process/environment.ts';
+import { baseVariables } from '../process/environment.ts';
 import { copyRegistries, registryVariables } from '../process/registries.ts';
-import type { Command } from '../process/run-command.ts';
+import type { CommandOptions } from '../process/run-command.ts';
 import type { AskHost, Mount } from '../process/sandbox.ts';
-import { roomFolder } from './files.ts';
+import { roomPath } from './files.ts';
 import { workspaceOf } from './folder.ts';
 import { removeFolder } from './git/disk.ts';
-import type { Site } from './host.ts';
-import { hasSandbox, type RoomConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
+import type { RoomFolder } from './host.ts';
+import { hasSandbox, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
 
-export type ShellOptions = RoomConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
+export type ShellOptions = RoomSandboxConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
 
 /** How a workspace's `setup` or `check` is run. */
 export async function shellCommand(
   key: 'setup' | 'check',
-  site: Site,
+  site: RoomFolder,
   cwd: string,
   options: ShellOptions,
   ask: AskHost,
-): Promise<Omit<Command, 'timeoutMs' | 'signal'>> {
+): Promise<Omit<CommandOptions, 'timeoutMs' | 'signal'>> {
   const { room } = site;
   const argv = ['/bin/sh', '-c', workspaceOf(site, options)?.[key] ?? ''];
   const env = {
-    ...ordinaryVariables(options.env),
+    ...baseVariables(options.env),
     ...registryVariables(options.env),
     ROOMFUL_AGENT: '1',
     ROOMFUL_ROOM: room,
@@ -51,9 +51,9 @@ export async function shellCommand(
 
 /** Notes when a sandboxed `setup` ended, and gives what the room should know although it passed. */
 export function afterSetup(room: string, blocked: string[], options: ShellOptions): string[] {
-  const home = roomFolder(options.home, room, 'home');
+  const home = roomPath(options.home, room, 'home');
   if (!hasSandbox(options) || !existsSync(home)) return [];
-  writeFileSync(roomFolder(options.home, room, 'setup-ended'), '');
+  writeFileSync(roomPath(options.home, room, 'setup-ended'), '');
   const outside = options.agents.filter(
     (agent) => agent.type !== 'api' && confinementOf(agent, agent.access, options).kind === 'none',
   );

@@ -1,5 +1,5 @@
 /** A limited number of places, given out in order of asking. */
-export class Slots {
+export class TurnSlots {
   #limit: number;
   readonly #held = new Set<string>();
   readonly #waiting = new Map<string, { first: boolean; wakes: (() => void)[] }>();

@@ -7,15 +7,15 @@ import { messageOf } from '../base/errors.ts';
 import { realPath } from '../base/paths.ts';
 import { isInside } from './files.ts';
 import { type OwnFiles, refuseOwnFile } from './folder.ts';
-import { makeExactly, openExactly } from './open-exactly.ts';
-import { TEXT_BYTES } from './work.ts';
+import { mkdirWithoutLinks, openWithoutLinks } from './open-exactly.ts';
+import { MAX_TEXT_BYTES } from './work.ts';
 import { withWorkspaceFile } from './workspace-file.ts';
 
 export function readText(folder: string, path: string, own: OwnFiles): Promise<string | undefined> {
   return withWorkspaceFile(folder, path, async ({ handle, real }) => {
     refuseOwnFile(real, folder, own);
-    const bytes = await buffer(handle.createReadStream({ end: TEXT_BYTES, autoClose: false }));
-    if (bytes.length > TEXT_BYTES) throw new Error(`is larger than the limit of ${TEXT_BYTES / 1000} kB.`);
+    const bytes = await buffer(handle.createReadStream({ end: MAX_TEXT_BYTES, autoClose: false }));
+    if (bytes.length > MAX_TEXT_BYTES) throw new Error(`is larger than the limit of ${MAX_TEXT_BYTES / 1000} kB.`);
     if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('is not UTF-8 text. Save it as UTF-8.');
     return new TextDecoder().decode(bytes);
   }).catch((error: unknown) => {
@@ -45,9 +45,9 @@ export async function writeText(
   const failed = ({ code }: NodeJS.ErrnoException): never => {
     throw code === 'EISDIR' || code === 'ENXIO' ? notAFile : new Error(`${path} cannot be written (${code}).`);
   };
-  await makeExactly(dirname(file)).catch(failed);
+  await mkdirWithoutLinks(dirname(file)).catch(failed);
   await keep?.(file);
-  const handle = await openExactly(file, constants.O_WRONLY | constants.O_CREAT).catch(failed);
+  const handle = await openWithoutLinks(file, constants.O_WRONLY | constants.O_CREAT).catch(failed);
   try {
     const stats = await handle.stat();
     if (!stats.isFile()) throw notAFile;

@@ -2,7 +2,7 @@ import { constants, existsSync, type Stats } from 'node:fs';
 import { type FileHandle, realpath } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { contains } from '../base/paths.ts';
-import { openExactly } from './open-exactly.ts';
+import { openWithoutLinks } from './open-exactly.ts';
 
 /** An open file in a room's folder. `stats` are those of the handle, and `real` is where it was opened. */
 export interface WorkspaceFile {
@@ -32,7 +32,7 @@ export async function withWorkspaceFile<Result>(
   if (!contains(folder, real ?? wanted)) throw new Error('is outside the workspace.');
   if (hasGitPart(relative(folder, wanted)) || (real && isInGit(folder, real))) throw new Error(IN_GIT);
   if (!real) return undefined;
-  const handle = await openExactly(real, constants.O_RDONLY).catch(({ code }: NodeJS.ErrnoException) => {
+  const handle = await openWithoutLinks(real, constants.O_RDONLY).catch(({ code }: NodeJS.ErrnoException) => {
     throw new Error(`is not readable (${code}).`);
   });
   try {

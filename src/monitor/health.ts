@@ -1,4 +1,4 @@
-import type { Hub } from '../rooms/hub.ts';
+import type { RoomManager } from '../rooms/hub.ts';
 
 /** Anyone who can reach the port may ask, so it holds no name, path or error text. */
 export interface HealthReport {
@@ -11,27 +11,28 @@ export interface HealthReport {
 const FRESH_MS = 1000;
 
 export class Health {
-  readonly #hub: Hub;
+  readonly #roomManager: RoomManager;
   #write: { at: number; worked: Promise<boolean> } | undefined;
   #failing = false;
 
-  constructor(hub: Hub) {
-    this.#hub = hub;
+  constructor(roomManager: RoomManager) {
+    this.#roomManager = roomManager;
   }
 
   async report(): Promise<HealthReport> {
-    const { clock } = this.#hub.current;
+    const { clock } = this.#roomManager.services;
     const at = clock.monotonic();
     if (!this.#write || at - this.#write.at >= FRESH_MS) this.#write = { at, worked: this.#tryStore(clock.now()) };
     const checks: HealthReport['checks'] = { store: await this.#write.worked };
-    for (const { platform, connected } of this.#hub.vitals()) if (connected !== undefined) checks[platform] = connected;
+    for (const { platform, connected } of this.#roomManager.platformStatuses())
+      if (connected !== undefined) checks[platform] = connected;
     return { ok: Object.values(checks).every(Boolean), checks };
   }
 
   async #tryStore(now: number): Promise<boolean> {
-    const { store, log } = this.#hub.current;
+    const { store, log } = this.#roomManager.services;
     try {
-      await store.touch(now);
+      await store.testWrite(now);
       this.#failing = false;
     } catch (err) {
       if (!this.#failing) log.error({ err }, 'The store cannot be written. Check the disk.');

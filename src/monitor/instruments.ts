@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 /** Every metric, in a registry of its own. Each label takes only fixed words, platforms, or names from the config. */
-export class Instruments {
+export class MetricDefinitions {
   readonly registry = new Registry();
 
   readonly turns = this.#counter('turns_total', 'Turns that have ended.', ['agent', 'outcome']);
@@ -10,8 +10,11 @@ export class Instruments {
   readonly tokens = this.#counter('tokens_total', 'Tokens used. The kinds do not overlap.', ['agent', 'kind']);
   readonly cost = this.#counter('cost_usd_total', 'Dollars spent, where the price is known.', ['agent']);
   readonly waits = this.#counter('rate_limit_waits_total', 'Turns that were held back.', ['agent', 'limit']);
-  readonly waited = this.#counter('rate_limit_wait_seconds_total', 'How long they were held.', ['agent', 'limit']);
-  readonly unsent = this.#counter('send_errors_total', 'Attempts to send to chat that failed.', ['platform', 'kind']);
+  readonly waitSeconds = this.#counter('rate_limit_wait_seconds_total', 'How long they were held.', ['agent', 'limit']);
+  readonly sendErrors = this.#counter('send_errors_total', 'Attempts to send to chat that failed.', [
+    'platform',
+    'kind',
+  ]);
   readonly durations = this.#histogram(
     'turn_duration_seconds',
     'How long turns took.',

@@ -1,8 +1,8 @@
-import type { News } from '../rooms/feed.ts';
-import type { Hub } from '../rooms/hub.ts';
+import type { FeedEvent } from '../rooms/feed.ts';
+import type { RoomManager } from '../rooms/hub.ts';
 import { FAILURE_KINDS, type Usage } from '../router/agent.ts';
 import type { RoomEvent } from '../router/events.ts';
-import { Instruments } from './instruments.ts';
+import { MetricDefinitions } from './instruments.ts';
 
 /** Stands for any agent that is not in the config, such as a flow step's own command. No agent can have this name. */
 const OTHER = '(other)';
@@ -11,19 +11,19 @@ const TOKENS = ['input', 'cached', 'output'] as const;
 
 /** Counts what the feed tells, since the bot started. */
 export class Metrics {
-  readonly #hub: Hub;
-  readonly #to = new Instruments();
+  readonly #roomManager: RoomManager;
+  readonly #to = new MetricDefinitions();
   /** The agent in each seat of each open room, before its latest batch: a batch can end a turn and reseat at once. */
   readonly #seated = new Map<string, Map<string, string>>();
 
-  constructor(hub: Hub) {
-    this.#hub = hub;
+  constructor(roomManager: RoomManager) {
+    this.#roomManager = roomManager;
     this.#to.started.set(Math.round(performance.timeOrigin / 1000));
   }
 
-  count(news: News): void {
+  count(news: FeedEvent): void {
     if (news.type === 'paced') this.#wait(this.#label(news.agent), 'config', news.ms);
-    else if (news.type === 'unsent') this.#to.unsent.inc({ platform: news.platform, kind: news.kind });
+    else if (news.type === 'unsent') this.#to.sendErrors.inc({ platform: news.platform, kind: news.kind });
     else if (news.type === 'batch') {
       const { state, batch } = news;
       const before = this.#seated.get(state.id) ?? [];
@@ -38,12 +38,12 @@ export class Metrics {
   async render(): Promise<{ text: string; contentType: string }> {
     const to = this.#to;
     // Prometheus sees no increase in a series that first appears at 1.
-    for (const { name: agent } of this.#hub.current.config.agents) {
+    for (const { name: agent } of this.#roomManager.services.config.agents) {
       for (const outcome of OUTCOMES) to.turns.inc({ agent, outcome }, 0);
       for (const kind of FAILURE_KINDS) to.errors.inc({ agent, kind }, 0);
       this.#use(agent, { input: 0, cached: 0, output: 0, usd: 0 });
     }
-    for (const { platform, connected, rooms } of this.#hub.vitals()) {
+    for (const { platform, connected, rooms } of this.#roomManager.platformStatuses()) {
       if (connected !== undefined) to.connected.set({ platform }, Number(connected));
       to.rooms.set({ platform }, rooms.filter(({ open }) => open).length);
       to.running.set({ platform }, rooms.flatMap(({ turns }) => turns.filter(({ dispatched }) => dispatched)).length);
@@ -82,10 +82,10 @@ export class Metrics {
 
   #wait(agent: string, limit: 'config' | 'provider', ms: number): void {
     this.#to.waits.inc({ agent, limit });
-    this.#to.waited.inc({ agent, limit }, Math.max(0, ms) / 1000);
+    this.#to.waitSeconds.inc({ agent, limit }, Math.max(0, ms) / 1000);
   }
 
   #label(agent: string | undefined): string {
-    return this.#hub.current.config.agents.find(({ name }) => name === agent)?.name ?? OTHER;
+    return this.#roomManager.services.config.agents.find(({ name }) => name === agent)?.name ?? OTHER;
   }
 }

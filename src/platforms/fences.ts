@@ -1,7 +1,7 @@
 /** A stretch of Markdown. The `raw` texts of all stretches add up to the source. */
-export type Stretch = { kind: 'prose'; raw: string } | Fenced;
+export type MarkdownSegment = { kind: 'prose'; raw: string } | FencedCode;
 
-export interface Fenced {
+export interface FencedCode {
   kind: 'fenced';
   raw: string;
   /** The indentation, quote marks or list marker before the opening fence. */
@@ -16,9 +16,9 @@ const OPENING = /^((?:[ \t>]|[-*+] |\d{1,9}[.)] ){0,40})(`{3,}(?=[^`]*$)|~{3,})(
 const FIRST_RUN = /^[ \t>]*(`{3,}|~{3,})\s*$/;
 
 /** Tells fenced code from the rest in one pass. Markdown parsers take far longer on some input, and lose positions. */
-export function readStretches(markdown: string): Stretch[] {
+export function parseSegments(markdown: string): MarkdownSegment[] {
   const lines = markdown.split(/(?<=\n)/);
-  const stretches: Stretch[] = [];
+  const stretches: MarkdownSegment[] = [];
   for (let index = 0; index < lines.length; ) {
     const line = lines[index] ?? '';
     const opening = OPENING.exec(line);
@@ -55,7 +55,7 @@ export function escapeFence(line: string): string {
   return line.replace(OPENING, '$1\\$2$3');
 }
 
-function readFenced(lines: string[], start: number, opening: RegExpExecArray): [Fenced, number] {
+function readFenced(lines: string[], start: number, opening: RegExpExecArray): [FencedCode, number] {
   const [, prefix = '', run = '', info = ''] = opening;
   const quotes = prefix.split('>').length - 1;
   const indent = prefix.slice(prefix.lastIndexOf('>') + 1).length;

@@ -31,7 +31,7 @@ export class PlatformClock {
     return at + Math.min(this.leastAheadMs, this.aheadMs);
   }
 
-  note(dateHeader: string | null): void {
+  sync(dateHeader: string | null): void {
     const date = Date.parse(dateHeader ?? '');
     if (!date) return;
     this.#origin = date - this.#clock.monotonic();

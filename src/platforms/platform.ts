@@ -1,5 +1,5 @@
 import type { Attachment, Message, Person, Place } from '../router/chat.ts';
-import type { Panel, Upload, View } from '../router/views.ts';
+import type { BotMessage, Upload, View } from '../router/views.ts';
 import type { PlatformClock } from './platform-clock.ts';
 
 /**
@@ -38,12 +38,12 @@ export interface Platform {
   /** Streams an attachment. Throws rather than give a sign-in page, and sends no token to a host not the platform's. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** Replaces a panel, cutting what does not fit. An edit notifies nobody. */
-  edit(place: Place, message: string, panel: Panel): Promise<void>;
+  edit(place: Place, message: string, panel: BotMessage): Promise<void>;
   remove(place: Place, message: string): Promise<void>;
   /** Marks a person's message as seen. */
   react(place: Place, message: string): Promise<void>;
   /** Shows a panel to one person only. */
-  whisper(place: Place, person: Person, panel: Panel): Promise<void>;
+  postPrivately(place: Place, person: Person, panel: BotMessage): Promise<void>;
   /** The thread under a message of a channel, created if need be. */
   openThread(channel: Place, message: string, title: string): Promise<Place>;
   /** Whether some who can read a channel may be unable to read this thread of it. Absent where all of them can. */
@@ -99,8 +99,8 @@ export interface Inbox {
   /** The values that this person could give an option or argument here, for completion. */
   suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace' | 'flow'): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
-  command(request: Request, text: string): Promise<void>;
-  click(request: Request, action: string): Promise<void>;
+  command(request: ChatRequest, text: string): Promise<void>;
+  click(request: ChatRequest, action: string): Promise<void>;
   /** Call on every connection, before handing in its messages, so that missed ones are fetched first. */
   connected(): void;
   /** The connection is gone for good, as when a token is revoked. */
@@ -108,14 +108,14 @@ export interface Inbox {
 }
 
 /** A slash command or a click, which the platform has already acknowledged. */
-export interface Request {
+export interface ChatRequest {
   /** The same on every delivery. */
   id: string;
   place: Place;
   author: Person;
   direct: boolean;
   /** Answers its author privately. */
-  respond(panel: Panel): Promise<void>;
+  respond(panel: BotMessage): Promise<void>;
 }
 
 export class DeliveryError extends Error {

@@ -1,11 +1,11 @@
-import type { Panel, Reply, View } from '../router/views.ts';
-import { escapeFence, type Fenced, fence, readStretches } from './fences.ts';
+import type { BotMessage, Reply, View } from '../router/views.ts';
+import { escapeFence, type FencedCode, fence, parseSegments } from './fences.ts';
 import { shorten, shortenMiddle, splitText } from './text.ts';
 
 /** How many characters of a view one message takes, apart from names, titles and small print. */
-export interface Sizes {
+export interface MessageSizes {
   reply: number;
-  panel: number;
+  botMessage: number;
 }
 
 const LONGEST_TITLE = 200;
@@ -13,14 +13,14 @@ const LONGEST_INFO = 60;
 const SAME_LINE = 'The same line goes on:';
 const TABLE_HEAD = /^[^\n]*\n(?=[^\n]*\|)[ \t|:]*-[ \t|:-]*\r?\n/;
 
-export function splitView(view: View, sizes: Sizes): View[] {
+export function splitView(view: View, sizes: MessageSizes): View[] {
   if (view.kind === 'reply') return splitReply(view, sizes.reply);
-  if (view.kind === 'card' || view.kind === 'progress') return [fitPanel(view, sizes.panel)];
-  return splitPanel(view, sizes.panel);
+  if (view.kind === 'card' || view.kind === 'progress') return [fitBotMessage(view, sizes.botMessage)];
+  return splitPanel(view, sizes.botMessage);
 }
 
 /** Cuts a panel down to one message. */
-export function fitPanel(panel: Panel, limit: number): Panel {
+export function fitBotMessage(panel: BotMessage, limit: number): BotMessage {
   const text = shortenMiddle(panel.text, limit - Math.min(panel.code?.length ?? 0, Math.floor(limit / 2)));
   return {
     ...panel,
@@ -42,7 +42,7 @@ export function splitMarkdown(markdown: string, limit: number): string[] {
     parts.push(part);
     part = alone;
   };
-  for (const stretch of readStretches(markdown)) {
+  for (const stretch of parseSegments(markdown)) {
     if (stretch.kind === 'prose') {
       const paragraphs = stretch.raw.split(/(?<=\n\r?\n)/);
       for (const piece of paragraphs.flatMap((paragraph) => splitParagraph(paragraph, limit))) add(piece);
@@ -61,11 +61,11 @@ function splitReply({ footer, ping, ...reply }: Reply, limit: number): Reply[] {
   return [...parts.map((markdown) => ({ ...reply, markdown })), last];
 }
 
-function splitPanel(panel: Panel, limit: number): Panel[] {
+function splitPanel(panel: BotMessage, limit: number): BotMessage[] {
   const { kind, title = '', code, ping, buttons } = panel;
   const titled = title.length <= LONGEST_TITLE;
   const text = titled ? panel.text : `${title}\n${panel.text}`;
-  const parts: Panel[] = splitText(text, limit).map((piece) => ({ kind, text: piece }));
+  const parts: BotMessage[] = splitText(text, limit).map((piece) => ({ kind, text: piece }));
   if (code) {
     const lead = parts.at(-1)?.text ?? '';
     const beside = lead.length + code.length <= limit || lead.length <= limit / 2;
@@ -96,7 +96,7 @@ function splitParagraph(paragraph: string, limit: number): string[] {
 }
 
 /** The block as one or more blocks at the margin: out of its list, an indented fence would not be one. */
-function splitFenced({ prefix, info, code }: Fenced, limit: number): string[] {
+function splitFenced({ prefix, info, code }: FencedCode, limit: number): string[] {
   const marker = /[^\s>]/.test(prefix) ? splitText(`${prefix.trim()}\n`, limit) : [];
   const blocks = info.length > LONGEST_INFO ? fenceAll(`${info}\n${code}`, '', limit) : fenceAll(code, info, limit);
   const joined = [...marker, ...blocks].join('');

@@ -3,16 +3,16 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../base/errors.ts';
-import type { Contents, Fault, Order, Report, Task } from './protocol.ts';
+import type { PluginCall, PluginExports, ThreadRequest, ThreadResponse, ThrownError } from './protocol.ts';
 import type { Plugin } from './types.ts';
 
-const send = (report: Report): void => parentPort?.postMessage(report);
+const send = (report: ThreadResponse): void => parentPort?.postMessage(report);
 const running = new Map<number, AbortController>();
 let loading: Promise<Plugin> | undefined;
 
 process.on('uncaughtException', (error) => send({ type: 'stray', fault: faultOf(error) }));
 
-parentPort?.on('message', (order: Order) => {
+parentPort?.on('message', (order: ThreadRequest) => {
   const { id } = order;
   if (order.op === 'abort') {
     running.get(id)?.abort();
@@ -30,10 +30,10 @@ parentPort?.on('message', (order: Order) => {
     });
 });
 
-async function carryOut(id: number, task: Task, signal: AbortSignal): Promise<unknown> {
+async function carryOut(id: number, task: PluginCall, signal: AbortSignal): Promise<unknown> {
   const plugin = await (loading ??= load(workerData as string));
   if (task.op === 'load')
-    return { types: Object.keys(plugin.drivers ?? {}), middleware: Boolean(plugin.middleware) } satisfies Contents;
+    return { types: Object.keys(plugin.drivers ?? {}), middleware: Boolean(plugin.middleware) } satisfies PluginExports;
   if (task.op === 'screen') {
     // The file may have changed since the start, and returning nothing would let the message pass.
     if (!plugin.middleware) throw new Error('It no longer has a middleware.');
@@ -64,7 +64,7 @@ async function load(file: string): Promise<Plugin> {
   );
 }
 
-function faultOf(error: unknown): Fault {
+function faultOf(error: unknown): ThrownError {
   const { name = 'Error', stack = '', message = '' } = error instanceof Error ? error : {};
   const frames = stack.slice(stack.indexOf(message) + message.length);
   return { name, message: messageOf(error), at: /^\s+at .*?(file:\/\/(?!.*inside\.js).*?:\d+)/m.exec(frames)?.[1] };

@@ -4,8 +4,8 @@ import { z } from 'zod';
 import type { Clock } from '../base/clock.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
 import { LONGEST_REPLY, type Usage } from '../router/agent.ts';
-import type { Contents, Task } from './protocol.ts';
-import { PluginError, type Progress, Thread } from './thread.ts';
+import type { PluginCall, PluginExports } from './protocol.ts';
+import { type OnDriverOutput, PluginError, PluginThread } from './thread.ts';
 import type { Message, Verdict } from './types.ts';
 
 const LOAD_S = 30;
@@ -24,7 +24,7 @@ const verdictSchema = z
   .nullish();
 
 /** `failed` is a sentence that names the plugin and how it failed, and never quotes the message. */
-export type Screened = Verdict | { failed: string };
+export type MiddlewareResult = Verdict | { failed: string };
 
 /** Where a driver's reply goes. */
 interface Sink {
@@ -37,9 +37,9 @@ interface Sink {
 export class Plugins {
   readonly #clock: Clock;
   readonly #log: Logger;
-  readonly #threads: Thread[] = [];
-  readonly #middleware: Thread[] = [];
-  readonly #drivers = new Map<string, Thread>();
+  readonly #threads: PluginThread[] = [];
+  readonly #middleware: PluginThread[] = [];
+  readonly #drivers = new Map<string, PluginThread>();
   #closed = false;
 
   constructor(clock: Clock, log: Logger) {
@@ -53,7 +53,7 @@ export class Plugins {
   }
 
   /** Whether any has a middleware. */
-  get screens(): boolean {
+  get hasMiddleware(): boolean {
     return this.#middleware.length > 0;
   }
 
@@ -63,17 +63,17 @@ export class Plugins {
 
   /** Throws a `SetupError`. `builtIn` are the types that exist already. */
   async add(file: string, builtIn: readonly string[]): Promise<void> {
-    const thread = new Thread(file, this.#clock, this.#log);
+    const thread = new PluginThread(file, this.#clock, this.#log);
     this.#threads.push(thread);
     const refuse = (why: string): SetupError => new SetupError(`The plugin ${file} cannot be loaded. ${why}`);
     const { types, middleware } = (await this.#within(LOAD_S, thread, { op: 'load' }).catch((error: unknown) => {
-      const { name = 'Error', at } = error instanceof PluginError ? error.fault : {};
+      const { name = 'Error', at } = error instanceof PluginError ? error.thrown : {};
       const hint =
         name === 'SyntaxError'
           ? '\n`node --check FILE` shows the line. Node reads a file as an ES module if its name ends in .mjs.'
           : '';
       throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
-    })) as Contents;
+    })) as PluginExports;
     for (const type of types) {
       const owner = builtIn.includes(type) ? 'Roomful' : this.#drivers.get(type)?.file;
       if (owner) throw refuse(`It adds the type "${type}", which ${owner} already has. Rename the driver.`);
@@ -83,7 +83,7 @@ export class Plugins {
   }
 
   /** Passes a message through each middleware in turn. One that fails holds the text back, and this never rejects. */
-  async screen(message: Message): Promise<Screened> {
+  async runMiddleware(message: Message): Promise<MiddlewareResult> {
     const { room, from } = message;
     let { text } = message;
     for (const thread of this.#middleware) {
@@ -106,7 +106,7 @@ export class Plugins {
         }
         text = verdict?.text ?? text;
       } catch (error) {
-        thread.complain(`A message was held back, because a middleware ${stage}`, error, { room });
+        thread.logFailure(`A message was held back, because a middleware ${stage}`, error, { room });
         // A plugin's own error may quote the text that is being held back.
         const why = error instanceof PluginError ? 'It threw an error.' : messageOf(error);
         return { failed: `The plugin ${basename(thread.file)} ${stage}. ${why}` };
@@ -116,10 +116,10 @@ export class Plugins {
   }
 
   /** Resolves when the reply is complete. The caller times the turn, and aborts `signal`. */
-  async drive(task: Task & { op: 'drive' }, id: string, sink: Sink, signal: AbortSignal): Promise<void> {
+  async runDriver(task: PluginCall & { op: 'drive' }, id: string, sink: Sink, signal: AbortSignal): Promise<void> {
     const thread = this.#drivers.get(task.type);
     if (!thread) throw new Error(`No loaded plugin adds the type "${task.type}".`);
-    const progress: Progress = (type, value) => {
+    const progress: OnDriverOutput = (type, value) => {
       sink.alive();
       if (type === 'usage') {
         const { data } = usageSchema.safeParse(value);
@@ -132,7 +132,7 @@ export class Plugins {
     try {
       progress('text', await thread.call(task, signal, progress));
     } catch (error) {
-      if (!signal.aborted) thread.complain('A driver failed', error, { room: task.turn.room, turn: id });
+      if (!signal.aborted) thread.logFailure('A driver failed', error, { room: task.turn.room, turn: id });
       throw error;
     }
   }
@@ -143,9 +143,9 @@ export class Plugins {
   }
 
   /** A thread keeps a failed import, so it is ended and the next message reads the file again. */
-  async #reload(thread: Thread): Promise<void> {
+  async #reload(thread: PluginThread): Promise<void> {
     try {
-      const { middleware } = (await this.#within(LOAD_S, thread, { op: 'load' })) as Contents;
+      const { middleware } = (await this.#within(LOAD_S, thread, { op: 'load' })) as PluginExports;
       if (!middleware) throw new Error('It no longer has a middleware.');
     } catch (error) {
       thread.end(error);
@@ -153,7 +153,7 @@ export class Plugins {
     }
   }
 
-  #within(seconds: number, thread: Thread, task: Task): Promise<unknown> {
+  #within(seconds: number, thread: PluginThread, task: PluginCall): Promise<unknown> {
     const late = new AbortController();
     const cancel = this.#clock.after(seconds * 1000, () => late.abort(new Error(`It did not answer in ${seconds} s.`)));
     return thread.call(task, late.signal).finally(cancel);

@@ -1,22 +1,22 @@
 import type { DriverTurn, Message } from './types.ts';
 
-export type Task =
+export type PluginCall =
   | { op: 'load' }
   | { op: 'screen'; message: Message }
   | { op: 'drive'; type: string; turn: Omit<DriverTurn, 'signal' | 'usage'> };
 
 /** To a plugin's thread. An `abort` is answered with `aborted`, which shows that the thread still runs. */
-export type Order = { id: number } & (Task | { op: 'abort' });
+export type ThreadRequest = { id: number } & (PluginCall | { op: 'abort' });
 
 /** From a plugin's thread. A `value` is the plugin's own, and has not been checked. */
-export type Report =
+export type ThreadResponse =
   | { id: number; type: 'text' | 'usage' | 'done'; value: unknown }
-  | { id: number; type: 'threw'; fault: Fault }
+  | { id: number; type: 'threw'; fault: ThrownError }
   | { id: number; type: 'aborted' }
   /** Thrown outside any call, as from a timer. */
-  | { id?: undefined; type: 'stray'; fault: Fault };
+  | { id?: undefined; type: 'stray'; fault: ThrownError };
 
-export interface Fault {
+export interface ThrownError {
   name: string;
   /** It may quote a chat message. */
   message: string;
@@ -24,7 +24,7 @@ export interface Fault {
   at?: string;
 }
 
-export interface Contents {
+export interface PluginExports {
   types: string[];
   middleware: boolean;
 }

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
-import type { Fault, Order, Report, Task } from './protocol.ts';
+import type { PluginCall, ThreadRequest, ThreadResponse, ThrownError } from './protocol.ts';
 
 // Node 20 runs no TypeScript, so the thread is the built file even when this one is not.
 const INSIDE = new URL('../../dist/plugins/inside.js', import.meta.url);
@@ -11,24 +11,24 @@ const STUCK_MS = 2000;
 
 /** What a plugin threw. Its message may quote a chat message, so it is not for the log. */
 export class PluginError extends Error {
-  readonly fault: Fault;
+  readonly thrown: ThrownError;
 
-  constructor(fault: Fault) {
+  constructor(fault: ThrownError) {
     super(fault.message);
-    this.fault = fault;
+    this.thrown = fault;
   }
 }
 
-export type Progress = (type: 'text' | 'usage', value: unknown) => void;
+export type OnDriverOutput = (type: 'text' | 'usage', value: unknown) => void;
 
 interface Call {
   resolve(value: unknown): void;
   reject(error: unknown): void;
-  progress?: Progress;
+  progress?: OnDriverOutput;
 }
 
 /** Runs one plugin in a worker thread, so that an endless loop, a stray throw or an exit there cannot stop the bot. */
-export class Thread {
+export class PluginThread {
   readonly file: string;
   /** False until the running thread has answered once. */
   loaded = false;
@@ -48,7 +48,7 @@ export class Thread {
   }
 
   /** Starts the thread if it is not running. Rejects with the signal's reason as soon as that aborts. */
-  call(task: Task, signal: AbortSignal, progress?: Progress): Promise<unknown> {
+  call(task: PluginCall, signal: AbortSignal, progress?: OnDriverOutput): Promise<unknown> {
     const id = ++this.#ids;
     const abort = (): void => this.#abort(id, signal.reason);
     return new Promise((resolve, reject) => {
@@ -56,7 +56,7 @@ export class Thread {
       if (this.#closed) throw new Error('Roomful is shutting down.');
       signal.addEventListener('abort', abort);
       this.#calls.set(id, { resolve, reject, progress });
-      (this.#worker ??= this.#start()).postMessage({ id, ...task } satisfies Order);
+      (this.#worker ??= this.#start()).postMessage({ id, ...task } satisfies ThreadRequest);
     }).finally(() => {
       signal.removeEventListener('abort', abort);
       this.#calls.delete(id);
@@ -64,9 +64,9 @@ export class Thread {
   }
 
   /** Logs a failed call, with what the plugin said only at debug level. */
-  complain(what: string, error: unknown, ids: object = {}): void {
+  logFailure(what: string, error: unknown, ids: object = {}): void {
     if (!(error instanceof PluginError)) return this.#log.warn(ids, `${what}: ${(error as Error).message}`);
-    const { name, at } = error.fault;
+    const { name, at } = error.thrown;
     this.#log.warn({ ...ids, at }, `${what}: it threw ${name}. ROOMFUL_LOG_LEVEL=debug shows the message.`);
     this.#log.debug(ids, error.message);
   }
@@ -94,7 +94,7 @@ export class Thread {
     if (!call || !this.#worker) return;
     this.#calls.delete(id);
     call.reject(reason);
-    this.#worker.postMessage({ id, op: 'abort' } satisfies Order);
+    this.#worker.postMessage({ id, op: 'abort' } satisfies ThreadRequest);
     const stuck = (): void => {
       this.#log.warn('A plugin is stuck, so its thread is ended. It is loaded again when it is next needed.');
       this.end(new Error('The plugin was stuck, and had to be ended.'));
@@ -111,15 +111,15 @@ export class Thread {
     for (const input of [worker.stdout, worker.stderr])
       createInterface({ input }).on('line', (line) => this.#log.info(line));
     return worker
-      .on('message', (report: Report) => this.#hear(report))
+      .on('message', (report: ThreadResponse) => this.#hear(report))
       .on('error', (error) =>
         end(`The plugin's thread failed with ${(error as NodeJS.ErrnoException).code ?? error.name}.`),
       )
       .on('exit', (code) => end(`The plugin exited with code ${code}.`));
   }
 
-  #hear(report: Report): void {
-    if (report.type === 'stray') return this.complain('A plugin failed between calls', new PluginError(report.fault));
+  #hear(report: ThreadResponse): void {
+    if (report.type === 'stray') return this.logFailure('A plugin failed between calls', new PluginError(report.fault));
     const call = this.#calls.get(report.id);
     this.loaded ||= report.type === 'done' && call !== undefined;
     if (report.type === 'aborted') this.#confirm(report.id);

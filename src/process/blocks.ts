@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LOWEST_PORT } from './proxy.ts';
-import type { View } from './view.ts';
+import type { MountTable } from './view.ts';
 
 interface Place {
   cwd: string;
@@ -15,13 +15,13 @@ interface Place {
  * What a sandbox has refused, in sentences that name the key which would open it. The kernel reports no refusal, so
  * paths and ports are read from the errors that programs print.
  */
-export class Blocks {
-  readonly #view: View;
+export class SandboxDenials {
+  readonly #view: MountTable;
   readonly #place: Place;
   readonly #told = new Set<string>();
   #fresh: string[] = [];
 
-  constructor(view: View, place: Place) {
+  constructor(view: MountTable, place: Place) {
     this.#view = view;
     this.#place = place;
   }
@@ -33,7 +33,7 @@ export class Blocks {
   }
 
   /** `input` is the command or the tool's arguments, for an error that names no path. */
-  read(output: string, input = ''): void {
+  scanOutput(output: string, input = ''): void {
     const lines = output.slice(-READ_CHARACTERS).split('\n');
     for (const line of lines.filter((each) => ERRORS.test(each)).slice(0, READ_LINES)) {
       const named = pathsIn(line);

@@ -44,7 +44,7 @@ function tryToStart(path: string | undefined): Bubblewrap {
   if (attempt(strict) === undefined) return { starts: true, command: [file, ...strict], perl };
   const error = attempt(ISOLATION);
   if (error === undefined) return { starts: true, command: [file, ...ISOLATION], perl };
-  return { starts: false, reason: `bubblewrap does not start (${error})`, fix: fixFor(file, readSystem) };
+  return { starts: false, reason: `bubblewrap does not start (${error})`, fix: namespaceFix(file, readSystem) };
 }
 
 const INSTALLERS = { 'apt-get': 'install', dnf: 'install', zypper: 'install', pacman: '-S', apk: 'add' };
@@ -56,7 +56,7 @@ function notInstalled(name: string): Bubblewrap {
 }
 
 /** What lets an installed bubblewrap make its namespaces. `read` gives a system file's text, if it exists. */
-export function fixFor(file: string, read: (path: string) => string | undefined): string {
+export function namespaceFix(file: string, read: (path: string) => string | undefined): string {
   if (read('/.dockerenv') !== undefined || read('/run/.containerenv') !== undefined)
     return 'start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`';
   if (read('/proc/sys/kernel/apparmor_restrict_unprivileged_userns') === '1')

@@ -22,7 +22,7 @@ export interface ChildOptions {
 }
 
 /** Its message says how, and has the end of stderr. */
-export class ProcessEnded extends Error {}
+export class ProcessEndedError extends Error {}
 
 /** A process in a group of its own. */
 export class Child {
@@ -80,13 +80,13 @@ export class Child {
       for (const flush of this.#flushes) flush();
       const message = [`${name} ${how}.`, ...this.#lastErrors].join('\n');
       // Its last words may have settled the turn, and that must be heard first.
-      setImmediate(() => this.fail(new ProcessEnded(message)));
+      setImmediate(() => this.fail(new ProcessEndedError(message)));
       return code;
     });
   }
 
   /** Each turn may print only so much: reading without end would keep the whole bot busy. */
-  renewAllowance(): void {
+  resetOutputLimit(): void {
     this.#printed = { output: 0, noise: 0 };
   }
 
@@ -95,7 +95,7 @@ export class Child {
   }
 
   /** The last lines of its stderr. */
-  get errors(): string {
+  get stderrTail(): string {
     return this.#lastErrors.join('\n');
   }
 

@@ -1,5 +1,5 @@
 /** What every child may see: no vendor's key and no chat token. */
-export function ordinaryVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+export function baseVariables(env: NodeJS.ProcessEnv): Record<string, string> {
   return withoutChatTokens(variablesMatching(env, [ORDINARY, PROXY]), env);
 }
 
@@ -20,7 +20,7 @@ export function withoutChatTokens(child: Record<string, string>, bot: NodeJS.Pro
 }
 
 /** Drops the variables that name what a sandbox does not have. */
-export function withoutHostPlaces(env: Record<string, string>): Record<string, string> {
+export function withoutHostPaths(env: Record<string, string>): Record<string, string> {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !HOST_PLACES.test(name) && !PROXY.test(name)));
 }
 

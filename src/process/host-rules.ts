@@ -1,21 +1,22 @@
 import { lookup } from 'node:dns/promises';
 import { BlockList, isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import type { AskHost, Network } from './sandbox.ts';
+import type { AskHost, NetworkRules } from './sandbox.ts';
 
-export interface Target {
+export interface NetworkTarget {
   /** In lower case, and an IPv6 address without brackets. */
   host: string;
   port: number;
 }
 
 /** `addresses` are all that may be connected to. With none, only an upstream proxy can know the name. */
-export type Ruling = { allow: true; addresses: string[] } | { allow: false; reason: string; quiet?: boolean };
+export type ConnectionDecision =
+  { allow: true; addresses: string[] } | { allow: false; reason: string; quiet?: boolean };
 
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
 
 /** Nothing for what is not a URL with a plain host. The URL parser gives each address one spelling. */
-export function targetOf(url: string): Target | undefined {
+export function targetOf(url: string): NetworkTarget | undefined {
   if (!URL.canParse(url)) return undefined;
   const { hostname, port, protocol } = new URL(url);
   const host = hostname.replace(/^\[|\]$|\.$/g, '');
@@ -24,13 +25,13 @@ export function targetOf(url: string): Target | undefined {
 }
 
 /** How people see a target, and how `sandbox.hosts` would name it. */
-export function labelOf({ host, port }: Target): string {
+export function labelOf({ host, port }: NetworkTarget): string {
   const name = isIP(host) === 6 ? `[${host}]` : host;
   return port === 80 || port === 443 ? name : `${name}:${port}`;
 }
 
 /** A pattern is a host or `*.` and a domain, with a port or for any. */
-export function isListed(target: Target, patterns: string[]): boolean {
+export function isListed(target: NetworkTarget, patterns: string[]): boolean {
   return patterns.some((pattern) => {
     const [, wild, name, port] = /^(\*\.)?(.*?)(?::(\d+))?$/.exec(pattern) ?? [];
     const host = targetOf(`http://${name}`)?.host;
@@ -39,7 +40,11 @@ export function isListed(target: Target, patterns: string[]): boolean {
 }
 
 /** Decides on one connection. The name is resolved once, and not before it is allowed, as a lookup can carry data out. */
-export async function ruleOn(target: Target, network: Network, ask: AskHost): Promise<Ruling> {
+export async function decideConnection(
+  target: NetworkTarget,
+  network: NetworkRules,
+  ask: AskHost,
+): Promise<ConnectionDecision> {
   const { host, port } = target;
   const label = labelOf(target);
   const resolve = async (): Promise<string[]> =>

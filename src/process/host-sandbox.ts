@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { contains, realPath, userHome } from '../base/paths.ts';
 import type { SandboxKeys } from '../router/workspace.ts';
 import { foldersOnPath } from './programs.ts';
-import { type Mount, type Sandbox, secret } from './sandbox.ts';
+import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
 
 /** What a host's config says of its sandboxes. */
 export interface SandboxConfig {
@@ -17,7 +17,7 @@ export interface SandboxConfig {
   env: NodeJS.ProcessEnv;
 }
 
-export interface RoomKeys {
+export interface RoomSandboxOptions {
   /** The workspace's own. */
   keys?: SandboxKeys;
   /** The top of the room's checkout. Another workspace inside it is part of it. */
@@ -29,7 +29,7 @@ export interface RoomKeys {
 }
 
 /** The sandbox that shows `own`, what the config opens, and nothing of the bot's or of other workspaces. */
-export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomKeys = {}): Sandbox {
+export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomSandboxOptions = {}): Sandbox {
   const { home, ownFiles, workspaces } = config;
   const layers = [config.sandbox || undefined, room.keys];
   const all = <Key extends keyof SandboxKeys>(key: Key): SandboxKeys[Key][number][] =>
@@ -48,7 +48,7 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomKeys 
       ...each(room.readOnly ? 'read' : 'write', all('write')),
       ...own,
       // The last holds the socket of a home whose path is too long for one.
-      ...[home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`].map(secret),
+      ...[home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`].map(secretMount),
     ],
     untrusted: [
       ...writableBy(config),
@@ -58,14 +58,14 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomKeys 
     programs: [],
     network: { hosts: all('hosts'), ports: all('ports'), endpoints: [], ignored: [] },
     readKey: room.forSetup ? 'setup_read' : 'read',
-    hostEnv: ownVariables(config),
+    hostEnv: trustedVariables(config),
   };
 }
 
 type Writers = Pick<SandboxConfig, 'workspaces' | 'sandbox' | 'env'>;
 
 /** For what the bot runs itself, such as git and bubblewrap: a PATH with no folder in which an agent could put its own. */
-export function ownVariables(config: Writers): NodeJS.ProcessEnv {
+export function trustedVariables(config: Writers): NodeJS.ProcessEnv {
   const { env, workspaces, sandbox } = config;
   const known = ownEnvs.get(env);
   if (known?.workspaces === workspaces && known.sandbox === sandbox && known.env.PATH === env.PATH) return known.own;

@@ -5,12 +5,12 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../base/clock.ts';
 import { listProcesses, type ProcessInfo, ProcessTree } from './process-tree.ts';
-import type { Started } from './start.ts';
+import type { StartedProcess } from './start.ts';
 
-type Tracked = Pick<Started, 'child' | 'mark'>;
+type Tracked = Pick<StartedProcess, 'child' | 'mark'>;
 
 /** A record on disk of the processes that a host has started, so that the next host can end what a crash left. */
-export class Ledger {
+export class ProcessTracker {
   readonly #folder: string;
   readonly #log: Logger;
   readonly #owner: Entry['owner'];
@@ -23,11 +23,11 @@ export class Ledger {
   }
 
   /** Ends the leftovers of hosts that are no longer running. */
-  static async open(folder: string, clock: Clock, log: Logger): Promise<Ledger> {
+  static async open(folder: string, clock: Clock, log: Logger): Promise<ProcessTracker> {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const all = await listProcesses();
     await Promise.all(readdirSync(folder).map((name) => sweep(join(folder, name), all, clock, log)));
-    return new Ledger(folder, [process.pid, all.find(({ pid }) => pid === process.pid)?.began ?? ''], log);
+    return new ProcessTracker(folder, [process.pid, all.find(({ pid }) => pid === process.pid)?.began ?? ''], log);
   }
 
   /** The folder for one process's record and files. */

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Clock, sleep } from '../base/clock.ts';
 import type { Child } from './child.ts';
-import { commandOf, inputOf, lastPid, listProcesses, type ProcessInfo } from './process-tree.ts';
+import { commandLineOf, lastPid, listProcesses, type ProcessInfo, stdinOf } from './process-tree.ts';
 import { RELAY_NAME } from './relay.ts';
 
 export interface LeftoversOptions {
@@ -10,12 +10,12 @@ export interface LeftoversOptions {
   /** The CLI is known to give its commands no pipe, or else a session of their own, so its servers can be told apart. */
   knownCli: boolean;
   /** The command lines of other processes that it keeps for itself. */
-  helpers?: RegExp;
+  helperProcesses?: RegExp;
   clock: Clock;
 }
 
 /** Tells what a turn has left running from the processes that make up the CLI itself. */
-export class Leftovers {
+export class LeftoverProcesses {
   readonly #options: LeftoversOptions;
   #own = new Set<string>();
   /** Every process of the last look, whose variables need not be read again. */
@@ -28,7 +28,7 @@ export class Leftovers {
   }
 
   /** What runs before the first prompt is the CLI's own. */
-  async noteOwn(): Promise<void> {
+  async recordBaseline(): Promise<void> {
     const { tree } = this.#options.child;
     const all = await listProcesses();
     tree.update(all);
@@ -65,21 +65,21 @@ export class Leftovers {
     const members = new Map(all.filter(({ pid }) => child.tree.members.has(pid)).map((each) => [each.pid, each]));
     const left: string[][] = [];
     for (const member of members.values())
-      if (!(await this.#isOwn(member, members))) left.push(await commandOf(member.pid));
+      if (!(await this.#isOwn(member, members))) left.push(await commandLineOf(member.pid));
     return left.filter((words) => !SHORT_SLEEP.test(words.join(' ')));
   }
 
   async #isOwn(process: ProcessInfo, members: Map<number, ProcessInfo>): Promise<boolean> {
-    const { child, sandboxed, knownCli, helpers } = this.#options;
+    const { child, sandboxed, knownCli, helperProcesses: helpers } = this.#options;
     if (process.pid === child.pid || this.#own.has(keyOf(process))) return true;
     const parent = members.get(process.parent);
     if (!parent || !(await this.#isOwn(parent, members))) return false;
     if (sandboxed && parent.pid === child.pid) return true;
     if (process.session !== undefined && process.session !== parent.session) return false;
-    const command = (await commandOf(process.pid)).join(' ');
+    const command = (await commandLineOf(process.pid)).join(' ');
     if ((sandboxed && command.trim() === RELAY_NAME) || helpers?.test(command)) return true;
     // A server that it talks to, such as one for MCP or a language, may start in any turn.
-    return knownCli && /^(?:pipe|socket):|^$/.test(inputOf(process.pid));
+    return knownCli && /^(?:pipe|socket):|^$/.test(stdinOf(process.pid));
   }
 }
 

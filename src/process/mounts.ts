@@ -12,19 +12,19 @@ import {
 } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import type { Mount } from './sandbox.ts';
-import { isShown, type Mode, type View } from './view.ts';
+import { isShown, type MountMode, type MountTable } from './view.ts';
 
 /** Bubblewrap's arguments for a view. `placeholder` is the file that is shown in place of a hidden one. */
-export function mountArguments(view: View, placeholder: string): string[] {
+export function mountArguments(view: MountTable, placeholder: string): string[] {
   const args = ['--dev', '/dev', '--proc', '/proc', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'];
   const emptied: string[] = [];
   const pinned = new Set<string>();
   for (const mount of view.mounts) {
     const { mode, path } = mount;
-    const above = view.modeAbove(mount);
+    const above = view.parentMode(mount);
     if (mode === 'hide' ? !isShown(above) || !existsSync(path) : isRepeat(mount, above)) continue;
     // Renaming a folder around a mount would leave its files unprotected at the next start.
-    for (const folder of above === 'write' ? foldersBetween(view.around(dirname(path))?.path ?? '', path) : []) {
+    for (const folder of above === 'write' ? foldersBetween(view.mountAt(dirname(path))?.path ?? '', path) : []) {
       if (!pinned.has(folder)) args.push('--bind', folder, folder);
       pinned.add(folder);
     }
@@ -43,7 +43,7 @@ export function mountArguments(view: View, placeholder: string): string[] {
   return [...args, ...[...emptied, '/'].flatMap((path) => ['--remount-ro', path])];
 }
 
-function isRepeat(mount: Mount, above: Mode): boolean {
+function isRepeat(mount: Mount, above: MountMode): boolean {
   return mount.mode === 'read' && above === 'read' && !('source' in mount);
 }
 
@@ -60,8 +60,8 @@ function foldersBetween(top: string, path: string): string[] {
  * If `path` lies in a private home, makes the folders on the way there and calls `use` with it. Agents write that home,
  * so each folder is opened, never named: no link of theirs can lead the bot or bubblewrap out of it.
  */
-function inPrivateFolder(view: View, path: string, use: (path: string) => void): boolean {
-  const home = view.around(dirname(path));
+function inPrivateFolder(view: MountTable, path: string, use: (path: string) => void): boolean {
+  const home = view.mountAt(dirname(path));
   if (!home || !('source' in home)) return false;
   const names = relative(home.path, path).split(sep);
   let folder = openSync(home.source, constants.O_DIRECTORY);

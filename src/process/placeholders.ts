@@ -6,7 +6,7 @@ const users = new Map<string, number>();
  * A mount needs something to cover. This makes an empty file where an agent must not make its own, such as a `.env`
  * beside the config. The returned function removes it, once no other sandbox needs it.
  */
-export function holdPlace(path: string): () => void {
+export function createPlaceholder(path: string): () => void {
   const found = lstatSync(path, { throwIfNoEntry: false });
   if (found && !users.has(path)) return () => {};
   if (!found) writeFileSync(path, '', { flag: 'wx', mode: 0o600 });

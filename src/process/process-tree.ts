@@ -88,13 +88,13 @@ export function lastPid(): string {
 }
 
 /** The words of its command line. Outside Linux, a word with a space in it comes as two. */
-export async function commandOf(pid: number): Promise<string[]> {
+export async function commandLineOf(pid: number): Promise<string[]> {
   if (process.platform !== 'linux') return (await ps('-ww', '-o', 'command=', '-p', String(pid))).split(' ');
   return readProc(`${pid}/cmdline`).split('\0').filter(Boolean);
 }
 
 /** What its stdin is, such as `pipe:[7]` or `/dev/null`. Empty where the system does not show that. */
-export function inputOf(pid: number): string {
+export function stdinOf(pid: number): string {
   try {
     return readlinkSync(`/proc/${pid}/fd/0`);
   } catch (error) {

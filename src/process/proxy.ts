@@ -4,12 +4,20 @@ import { createServer as createHttpServer, type IncomingMessage, request, type S
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { type Duplex, pipeline, type Readable } from 'node:stream';
 import { messageOf } from '../base/errors.ts';
-import { isListed, isLoopback, LOOPBACK_NAMES, labelOf, ruleOn, type Target, targetOf } from './host-rules.ts';
-import type { AskHost, Network } from './sandbox.ts';
+import {
+  decideConnection,
+  isListed,
+  isLoopback,
+  LOOPBACK_NAMES,
+  labelOf,
+  type NetworkTarget,
+  targetOf,
+} from './host-rules.ts';
+import type { AskHost, NetworkRules } from './sandbox.ts';
 import { connectTo, connectToUpstream, tunnelThrough, upstreamFor } from './upstream.ts';
 
 export interface ProxyOptions {
-  network: Network;
+  network: NetworkRules;
   /** The variables that name the host's own proxy. */
   env: NodeJS.ProcessEnv;
   ask: AskHost;
@@ -122,11 +130,11 @@ export class SandboxProxy {
     }
   }
 
-  async #admit(url: string): Promise<{ target: Target; addresses: string[] }> {
+  async #admit(url: string): Promise<{ target: NetworkTarget; addresses: string[] }> {
     const { network, ask, onRefusal } = this.#options;
     const target = targetOf(url);
     if (!target) throw new Refused("The sandbox's proxy takes CONNECT and http:// addresses.");
-    const ruling = await ruleOn(target, network, ask);
+    const ruling = await decideConnection(target, network, ask);
     if (this.#folder === undefined) throw new Refused(`The process that wanted ${labelOf(target)} has ended.`);
     if (ruling.allow) return { target, addresses: ruling.addresses };
     if (!ruling.quiet) onRefusal(ruling.reason);

@@ -5,14 +5,14 @@ import { readRegularFile } from '../base/read-file.ts';
 import { variablesMatching } from './environment.ts';
 
 /** The package registries that the host is configured for, without their logins. */
-export interface Registries {
+export interface PackageRegistries {
   urls: string[];
   /** Certificates that the settings name. */
   files: string[];
 }
 
 /** Also puts the user's settings, without their logins, into `privateHome`, which must be new and empty. */
-export function copyRegistries(env: NodeJS.ProcessEnv, privateHome: string): Registries {
+export function copyRegistries(env: NodeJS.ProcessEnv, privateHome: string): PackageRegistries {
   const own = IN_HOME.flatMap((name) => {
     const lines = linesOf(join(userHome(env), name));
     // The rest of npm's settings matter too: `ignore-scripts` is a guard, and `nodedir` saves a download.

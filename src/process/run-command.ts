@@ -3,10 +3,10 @@ import type { Logger } from 'pino';
 import { type Clock, sleep } from '../base/clock.ts';
 import { duration } from '../router/words.ts';
 import type { CheckResult } from '../router/workspace.ts';
-import type { Ledger } from './ledger.ts';
+import type { ProcessTracker } from './ledger.ts';
 import { type StartOptions, startProcess } from './start.ts';
 
-export interface Command {
+export interface CommandOptions {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
@@ -17,21 +17,28 @@ export interface Command {
 }
 
 /** Runs commands that may take long or start others, so that neither they nor a crash leave a process behind. */
-export class Commands {
-  readonly #ledger: Ledger;
+export class CommandRunner {
+  readonly #ledger: ProcessTracker;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #running = new Set<() => void>();
   #closed = false;
 
-  constructor(ledger: Ledger, clock: Clock, log: Logger) {
+  constructor(ledger: ProcessTracker, clock: Clock, log: Logger) {
     this.#ledger = ledger;
     this.#clock = clock;
     this.#log = log;
   }
 
   /** Rejects if it is aborted or the host closes, because that says nothing about the command. */
-  async run({ argv, cwd, env, sandbox, timeoutMs, signal }: Command): Promise<CheckResult & { blocked: string[] }> {
+  async run({
+    argv,
+    cwd,
+    env,
+    sandbox,
+    timeoutMs,
+    signal,
+  }: CommandOptions): Promise<CheckResult & { blocked: string[] }> {
     this.#refuseIfStopped(signal);
     const [clock, record] = [this.#clock, this.#ledger.newFolder()];
     const began = clock.monotonic();
@@ -52,7 +59,11 @@ export class Commands {
       answers.set(host, answer);
       return answer;
     };
-    const { child, mark, blocks } = await startProcess({
+    const {
+      child,
+      mark,
+      denials: blocks,
+    } = await startProcess({
       file: '/bin/sh',
       // One pipe for both outputs keeps their lines in order.
       args: ['-c', 'exec "$@" 2>&1', 'sh', ...argv],
@@ -98,8 +109,8 @@ export class Commands {
     const how = exit ? ended : `was stopped after ${duration(timeoutMs)}`;
     const passed = exit?.code === 0;
     // Bubblewrap's own errors go to stderr.
-    const output = endOf(`${printed}${child.errors}`);
-    blocks?.read(printed);
+    const output = endOf(`${printed}${child.stderrTail}`);
+    blocks?.scanOutput(printed);
     const blocked = blocks?.take() ?? [];
     const explained = passed ? [] : blocked.map((reason) => `Roomful: ${reason}`);
     return { passed, how, output: [output, ...explained].filter(Boolean).join('\n'), ms, blocked };

@@ -8,9 +8,9 @@ export interface Sandbox {
   untrusted: string[];
   /** Executables that need not be on PATH. */
   programs: string[];
-  network: Network;
+  network: NetworkRules;
   /** Each is called before the process starts, and its result when that has ended. */
-  holds?: (() => () => void)[];
+  startHooks?: (() => () => void)[];
   /** The key of the config that shows it a path. */
   readKey: 'read' | 'setup_read';
   /** The bot's own variables, on whose PATH bubblewrap is found. */
@@ -24,7 +24,7 @@ export type Mount =
   /** Another folder or file takes the place of `path`. */
   | { mode: 'read' | 'write'; path: string; source: string };
 
-export interface Network extends Pick<SandboxKeys, 'hosts' | 'ports'> {
+export interface NetworkRules extends Pick<SandboxKeys, 'hosts' | 'ports'> {
   /** URLs that the host itself is configured with. They are reached at any address. */
   endpoints: string[];
   /** Hosts that a CLI calls for statistics or updates. They are refused with no question. */
@@ -34,6 +34,6 @@ export interface Network extends Pick<SandboxKeys, 'hosts' | 'ports'> {
 /** Resolves to whether the room lets a process reach this host. */
 export type AskHost = (host: string) => Promise<boolean>;
 
-export function secret(path: string): Mount {
+export function secretMount(path: string): Mount {
   return { mode: 'hide', path, secret: true };
 }

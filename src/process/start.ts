@@ -4,19 +4,19 @@ import { basename, dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { userHome } from '../base/paths.ts';
-import { Blocks } from './blocks.ts';
+import { SandboxDenials } from './blocks.ts';
 import { findBubblewrap } from './bubblewrap.ts';
 import { Child } from './child.ts';
-import { withoutHostPlaces } from './environment.ts';
+import { withoutHostPaths } from './environment.ts';
 import { mountArguments } from './mounts.ts';
-import { holdPlace } from './placeholders.ts';
+import { createPlaceholder } from './placeholders.ts';
 import { MARK_VARIABLE } from './process-tree.ts';
 import type { SandboxProxy } from './proxy.ts';
 import { RELAY } from './relay.ts';
 import type { AskHost, Mount, Sandbox } from './sandbox.ts';
-import { writePrivate } from './scratch.ts';
+import { writePrivateFile } from './scratch.ts';
 import { systemMounts } from './system.ts';
-import { isShown, View } from './view.ts';
+import { isShown, MountTable } from './view.ts';
 
 export interface StartOptions {
   file: string;
@@ -26,27 +26,27 @@ export interface StartOptions {
   /** Without one, the process has all the rights of the bot's account. */
   sandbox?: Sandbox & { ask: AskHost };
   /** The sandbox's own, or those of the one that a CLI's own permissions stand in for. */
-  holds?: Sandbox['holds'];
+  startHooks?: Sandbox['startHooks'];
   /** For this process alone, and not shown to it. The caller removes it. */
   folder: string;
   clock: Clock;
   log: Logger;
 }
 
-export interface Started {
+export interface StartedProcess {
   child: Child;
   /** The value of `MARK_VARIABLE` in the process. */
   mark: string;
   /** These three are only for a sandbox. */
   proxy?: Pick<SandboxProxy, 'maySend'>;
-  blocks?: Blocks;
+  denials?: SandboxDenials;
   /** Whether a file that a mount covers has been replaced on the host, which takes the mount away. */
-  isUncovered?: () => boolean;
+  hasLostMount?: () => boolean;
 }
 
 /** Starts an agent, `setup` or `check`. */
-export async function startProcess(options: StartOptions): Promise<Started> {
-  const releases = (options.holds ?? options.sandbox?.holds ?? []).map((hold) => hold());
+export async function startProcess(options: StartOptions): Promise<StartedProcess> {
+  const releases = (options.startHooks ?? options.sandbox?.startHooks ?? []).map((hold) => hold());
   const release = (): void => {
     for (const each of releases) each();
   };
@@ -63,7 +63,7 @@ export async function startProcess(options: StartOptions): Promise<Started> {
 }
 
 /** Adds to `releases` whatever must be undone when the process has ended, or has failed to start. */
-async function start(options: StartOptions, releases: (() => void)[]): Promise<Started> {
+async function start(options: StartOptions, releases: (() => void)[]): Promise<StartedProcess> {
   const { file, args, cwd, sandbox, folder, clock, log } = options;
   const mark = randomUUID();
   const env = { ...options.env, [MARK_VARIABLE]: mark };
@@ -76,15 +76,15 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
   const { network, ask } = sandbox;
   const proxy = new SandboxProxy({ network, env, ask, onRefusal: (reason) => blocks.add(reason) });
   const sockets = join(folder, 'sockets');
-  const view = viewOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
+  const view = mountTableOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
     { mode: 'read', path: SOCKETS, source: sockets },
   ]);
-  const blocks = new Blocks(view, { cwd, home: userHome(env), ports: proxy.ports, readKey: sandbox.readKey });
+  const blocks = new SandboxDenials(view, { cwd, home: userHome(env), ports: proxy.ports, readKey: sandbox.readKey });
   const [program = '', ...flags] = bubblewrap.command;
-  const covered = view.mounts.filter((mount) => mount.mode === 'hide' && view.modeAbove(mount) === 'write');
+  const covered = view.mounts.filter((mount) => mount.mode === 'hide' && view.parentMode(mount) === 'write');
   releases.push(() => proxy.close());
-  for (const { path } of covered) if (existsSync(dirname(path))) releases.push(holdPlace(path));
-  const mounts = mountArguments(view, writePrivate(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
+  for (const { path } of covered) if (existsSync(dirname(path))) releases.push(createPlaceholder(path));
+  const mounts = mountArguments(view, writePrivateFile(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
   await proxy.listen(sockets);
   const child = new Child({
     ...common,
@@ -102,21 +102,21 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
       file,
       ...args,
     ],
-    env: { ...proxy.variables, ...withoutHostPlaces(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
+    env: { ...proxy.variables, ...withoutHostPaths(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
   });
-  return { child, mark, proxy, blocks, isUncovered: watchCovered(view) };
+  return { child, mark, proxy, denials: blocks, hasLostMount: watchCovered(view) };
 }
 
 /** All that a sandbox shows and hides. */
-export function viewOf(sandbox: Sandbox, env: Record<string, string>, more: Mount[] = []): View {
+export function mountTableOf(sandbox: Sandbox, env: Record<string, string>, more: Mount[] = []): MountTable {
   const mounts = [...systemMounts(sandbox, env, userHome(env)), ...sandbox.mounts, ...more];
-  return new View({ mounts, untrusted: sandbox.untrusted });
+  return new MountTable({ mounts, untrusted: sandbox.untrusted });
 }
 
 const SOCKETS = '/run/roomful';
 
-function watchCovered(view: View): () => boolean {
-  const paths = view.mounts.filter((mount) => mount.mode !== 'write' && isShown(view.modeAbove(mount)));
+function watchCovered(view: MountTable): () => boolean {
+  const paths = view.mounts.filter((mount) => mount.mode !== 'write' && isShown(view.parentMode(mount)));
   // A new file often gets the number of the one that it replaces, but not its time of birth.
   const identify = (): string =>
     paths

@@ -11,9 +11,9 @@ import {
   type Stats,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { contains, wayTo } from '../base/paths.ts';
+import { contains, linkChain } from '../base/paths.ts';
 import { foldersOnPath, isExecutable } from './programs.ts';
-import { type Mount, type Sandbox, secret } from './sandbox.ts';
+import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
 
 /** What every sandbox shows: the system without its secrets, and what the programs on PATH need. */
 export function systemMounts({ programs, untrusted }: Sandbox, env: Record<string, string>, home: string): Mount[] {
@@ -23,7 +23,7 @@ export function systemMounts({ programs, untrusted }: Sandbox, env: Record<strin
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name] || []);
   return [
     ...[...SYSTEM, ...tools.paths, ...certificates].map((path): Mount => ({ mode: 'read', path })),
-    ...[...SERVICE_SETTINGS, ...privateIn('/etc')].map(secret),
+    ...[...SERVICE_SETTINGS, ...privateIn('/etc')].map(secretMount),
   ];
 }
 
@@ -77,7 +77,7 @@ class Toolchains {
 
   addProgram(program: string, withInterpreter = false): void {
     if (!isExecutable(program)) return;
-    const way = wayTo(program);
+    const way = linkChain(program);
     const real = way.at(-1) ?? program;
     const folder = dirname(real);
     if (way.slice(0, -1).some((link) => this.#isUntrusted(link))) return;

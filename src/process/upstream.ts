@@ -2,15 +2,19 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import { isListed, isLoopback, type Target, targetOf } from './host-rules.ts';
+import { isListed, isLoopback, type NetworkTarget, targetOf } from './host-rules.ts';
 
 /** The proxy that the host itself must use. */
-export interface Upstream {
+export interface UpstreamProxy {
   url: URL;
   headers: Record<string, string>;
 }
 
-export function upstreamFor(target: Target, scheme: 'http' | 'https', env: NodeJS.ProcessEnv): Upstream | undefined {
+export function upstreamFor(
+  target: NetworkTarget,
+  scheme: 'http' | 'https',
+  env: NodeJS.ProcessEnv,
+): UpstreamProxy | undefined {
   const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
   const written = read(`${scheme}_proxy`) ?? read('all_proxy');
   const exempt = (read('no_proxy') ?? '').split(/[\s,]+/).map((name) => name.replace(/^\*?\./, ''));
@@ -24,7 +28,7 @@ export function upstreamFor(target: Target, scheme: 'http' | 'https', env: NodeJ
 }
 
 /** Connects to one of the addresses that were checked, with no second lookup. */
-export async function connectTo({ host, port }: Target, addresses: string[]): Promise<Socket> {
+export async function connectTo({ host, port }: NetworkTarget, addresses: string[]): Promise<Socket> {
   if (addresses.length === 0) throw new Error('the name was not found');
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
   const socket = connect({
@@ -39,7 +43,7 @@ export async function connectTo({ host, port }: Target, addresses: string[]): Pr
   return socket;
 }
 
-export async function connectToUpstream({ url }: Upstream): Promise<Socket> {
+export async function connectToUpstream({ url }: UpstreamProxy): Promise<Socket> {
   const { host = '', port = 0 } = targetOf(url.href) ?? {};
   const secure = url.protocol === 'https:';
   const socket = secure ? connectTls({ host, port, ...(!isIP(host) && { servername: host }) }) : connect(port, host);
@@ -47,7 +51,7 @@ export async function connectToUpstream({ url }: Upstream): Promise<Socket> {
   return socket;
 }
 
-export async function tunnelThrough(upstream: Upstream, { host, port }: Target): Promise<Socket> {
+export async function tunnelThrough(upstream: UpstreamProxy, { host, port }: NetworkTarget): Promise<Socket> {
   const socket = await connectToUpstream(upstream);
   const path = `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
   const headers = { host: path, ...upstream.headers };

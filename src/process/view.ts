@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { contains, wayTo } from '../base/paths.ts';
+import { contains, linkChain } from '../base/paths.ts';
 import type { Mount, Sandbox } from './sandbox.ts';
 
-export type Mode = Mount['mode'] | 'absent';
+export type MountMode = Mount['mode'] | 'absent';
 
-export function isShown(mode: Mode): boolean {
+export function isShown(mode: MountMode): boolean {
   return mode === 'read' || mode === 'write';
 }
 
 /** A sandbox's mounts with their links followed, in the order in which to make them. */
-export class View {
+export class MountTable {
   readonly mounts: Mount[];
   /** Links on the way to a mount that no mount holds, so that a path works as it was spelt. */
   readonly links: string[];
@@ -19,7 +19,7 @@ export class View {
     const byPath = new Map<string, Mount>();
     const links = new Set<string>();
     for (const mount of mounts) {
-      const way = wayTo(mount.path);
+      const way = linkChain(mount.path);
       const path = way.pop() ?? mount.path;
       if (mount.mode !== 'hide') {
         if (way.some((link) => untrusted.some((folder) => contains(folder, link)))) continue;
@@ -33,26 +33,26 @@ export class View {
   }
 
   /** The mount that holds a real path. */
-  around(path: string): Mount | undefined {
+  mountAt(path: string): Mount | undefined {
     return this.mounts.findLast((mount) => path === mount.path || path.startsWith(`${mount.path}/`));
   }
 
   /** What may be done with the host's file at this path. */
-  modeOf(path: string): Mode {
-    return this.#modeAt(wayTo(path).at(-1) ?? path);
+  modeOf(path: string): MountMode {
+    return this.#modeAt(linkChain(path).at(-1) ?? path);
   }
 
   isSecret(path: string): boolean {
-    return 'secret' in (this.around(wayTo(path).at(-1) ?? path) ?? {});
+    return 'secret' in (this.mountAt(linkChain(path).at(-1) ?? path) ?? {});
   }
 
   /** What may be done in the host's folder around a mount. */
-  modeAbove({ path }: Mount): Mode {
+  parentMode({ path }: Mount): MountMode {
     return this.#modeAt(dirname(path));
   }
 
-  #modeAt(real: string): Mode {
-    const mount = this.around(real);
+  #modeAt(real: string): MountMode {
+    const mount = this.mountAt(real);
     return !mount || 'source' in mount ? 'absent' : mount.mode;
   }
 }

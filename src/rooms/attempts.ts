@@ -5,24 +5,24 @@ import type { Pacer } from './pacing.ts';
 import type { Services } from './services.ts';
 
 /** A way to a platform, for as long as the bot runs. */
-export interface Line {
+export interface SendDeps {
   platform: Platform;
   services: Services;
   closing: AbortSignal;
 }
 
-export interface Refused {
+export interface SendRefusal {
   refusal?: string;
   /** As in `DeliveryError`. */
   placeClosed?: boolean;
 }
 
 /** Tries at the pacer's pace until it is done or refused. `unclear` says that an earlier attempt may have worked. */
-export async function insist<Result>(
-  { platform, services: { clock, log, feed }, closing }: Line,
+export async function sendWithRetry<Result>(
+  { platform, services: { clock, log, feed }, closing }: SendDeps,
   pacer: Pacer,
   attempt: (unclear: boolean) => Promise<Result>,
-): Promise<{ result?: Result } & Refused> {
+): Promise<{ result?: Result } & SendRefusal> {
   let failures = 0;
   for (;;) {
     await pacer.take(closing);
@@ -34,7 +34,7 @@ export async function insist<Result>(
       const { kind, retryAfterMs } =
         error instanceof DeliveryError ? error : ({ kind: 'refused', retryAfterMs: 0 } as const);
       log.warn({ platform: platform.name, outcome: kind }, `Sending failed: ${messageOf(error)}`);
-      feed.tell({ type: 'unsent', platform: platform.name, kind });
+      feed.emit({ type: 'unsent', platform: platform.name, kind });
       if (kind === 'refused')
         return { refusal: messageOf(error), placeClosed: error instanceof DeliveryError && error.placeClosed };
       if (kind === 'throttled') pacer.pause(Math.max(retryAfterMs, 250));

@@ -1,7 +1,7 @@
 import type { Platform } from '../platforms/platform.ts';
-import type { Presence } from '../store/store.ts';
-import type { Outlet } from './outlet.ts';
-import type { Registry } from './registry.ts';
+import type { CatchUpState } from '../store/store.ts';
+import type { Sender } from './outlet.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Services } from './services.ts';
 
 /** Besides those with an open room. */
@@ -10,16 +10,16 @@ const RECENT_CHANNELS = 20;
 const AGREEING_MS = 5000;
 
 /** Keeps a platform's stored `Presence` up to date. Every time here is the platform's own. */
-export class Attendance {
-  readonly #registry: Registry;
-  readonly #outlet: Outlet;
+export class CatchUpTracker {
+  readonly #registry: RoomRegistry;
+  readonly #outlet: Sender;
   readonly #services: Services;
   /** By this machine's clock. */
   readonly #startedAt: number;
-  #presence: Presence = { at: Infinity, channels: [] };
+  #presence: CatchUpState = { at: Infinity, channels: [] };
   #latestMessage = 0;
 
-  constructor(registry: Registry, outlet: Outlet, services: Services) {
+  constructor(registry: RoomRegistry, outlet: Sender, services: Services) {
     this.#registry = registry;
     this.#outlet = outlet;
     this.#services = services;
@@ -33,14 +33,14 @@ export class Attendance {
   /** Resolves to whether the bot has been on this platform before. */
   async load(): Promise<boolean> {
     const { name, time } = this.#outlet.platform;
-    const stored = await this.#services.store.presence(name);
+    const stored = await this.#services.store.catchUpState(name);
     this.#presence = stored ?? this.#presence;
     if (time) time.leastAheadMs = stored?.aheadMs ?? Infinity;
     return stored !== undefined;
   }
 
   /** Works out from the rooms what no record says. Call it once the platform has told its time. */
-  complete(): void {
+  fillFromRooms(): void {
     const theirs = (at: number): number => this.#outlet.platform.time?.earliest(at) ?? at;
     const rooms = this.#registry.all().map(({ state }) => state);
     const lastTurn = rooms.length > 0 ? Math.max(...rooms.map(({ activeAt }) => activeAt)) : Infinity;
@@ -77,7 +77,7 @@ export class Attendance {
     return this.#presence.opened?.[room] ?? 0;
   }
 
-  mark(at: number): void {
+  setReadUntil(at: number): void {
     this.#save({ at });
   }
 
@@ -90,7 +90,11 @@ export class Attendance {
   }
 
   /** Runs a job that may open a room in the channel. `writtenAt` is the time of its message, if it has one. */
-  async during<Result>(channel: string, writtenAt: number | undefined, job: () => Promise<Result>): Promise<Result> {
+  async trackOpenings<Result>(
+    channel: string,
+    writtenAt: number | undefined,
+    job: () => Promise<Result>,
+  ): Promise<Result> {
     if (!this.#outlet.platform.time) return job();
     const at = writtenAt ?? Math.max(this.#now(), this.#latestMessage + 1);
     this.#latestMessage = Math.max(this.#latestMessage, writtenAt ?? 0);
@@ -116,7 +120,7 @@ export class Attendance {
 
   #noteRooms(channel: string, at: number): void {
     const before = Object.entries(this.#presence.opened ?? {});
-    const kept = before.filter(([room]) => this.#registry.openAs(room));
+    const kept = before.filter(([room]) => this.#registry.openById(room));
     const added = this.#registry.openIn(channel).filter(({ state }) => this.openedAt(state.id) === 0);
     if (kept.length === before.length && added.length === 0) return;
     this.#save({ opened: Object.fromEntries([...kept, ...added.map(({ state }) => [state.id, at] as const)]) });
@@ -126,14 +130,14 @@ export class Attendance {
     return (this.#outlet.platform.time ?? this.#services.clock).now();
   }
 
-  #save(change: Partial<Presence> = {}): void {
+  #save(change: Partial<CatchUpState> = {}): void {
     this.#presence = { ...this.#presence, ...change };
-    this.#outlet.later(this.#services.store.setPresence(this.#outlet.platform.name, this.#presence));
+    this.#outlet.later(this.#services.store.setCatchUpState(this.#outlet.platform.name, this.#presence));
   }
 }
 
 /** What this machine's clock would have read at a time of the platform's, had it always run as it does now. */
-export function byOurClock({ time }: Platform, at: number): number {
+export function toLocalTime({ time }: Platform, at: number): number {
   if (!time || Math.abs(time.aheadMs) < AGREEING_MS) return at;
   return Math.min(at, time.now()) - time.aheadMs;
 }

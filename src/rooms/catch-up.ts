@@ -2,10 +2,10 @@ import { stopwatch } from '../base/stopwatch.ts';
 import { DeliveryError } from '../platforms/platform.ts';
 import type { Message } from '../router/chat.ts';
 import { notice } from '../router/views.ts';
-import type { Attendance } from './attendance.ts';
-import type { Outlet } from './outlet.ts';
-import type { Reception } from './reception.ts';
-import type { Registry } from './registry.ts';
+import type { CatchUpTracker } from './attendance.ts';
+import type { Sender } from './outlet.ts';
+import type { Dispatcher } from './reception.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Services } from './services.ts';
 
 const LOOK_MS = 5000;
@@ -27,15 +27,15 @@ interface Gap {
 }
 
 interface Parts {
-  attendance: Attendance;
-  reception: Reception;
-  registry: Registry;
-  outlet: Outlet;
+  attendance: CatchUpTracker;
+  reception: Dispatcher;
+  registry: RoomRegistry;
+  outlet: Sender;
   services: Services;
 }
 
 /** Notes until when a platform was delivering, and after each outage or sleep fetches what people wrote in it. */
-export class CatchUp {
+export class MissedMessages {
   readonly #parts: Parts;
   /** Channels whose gap is not closed yet. While there are any, the stored time stays put. */
   readonly #behind = new Map<string, Gap>();
@@ -50,9 +50,9 @@ export class CatchUp {
   }
 
   /** Joins each channel's lane at once, so that missed messages come before new ones. */
-  run(): void {
+  fetchAll(): void {
     const { attendance, registry } = this.#parts;
-    if (!this.#cancel) attendance.complete();
+    if (!this.#cancel) attendance.fillFromRooms();
     registry.reportDamage();
     const withRooms = registry.all().map(({ state }) => state.place.channel);
     for (const channel of new Set([...withRooms, ...attendance.channels])) this.#queue(channel);
@@ -60,12 +60,12 @@ export class CatchUp {
   }
 
   /** Something has come from this channel, so if it was closed to the bot, it may be open again. */
-  heardFrom(channel: string): void {
+  noteActivity(channel: string): void {
     if (this.#parts.attendance.isUnread(channel) && !this.#behind.has(channel)) this.#queue(channel);
   }
 
   /** A message in this channel could not be stored, and the platform may never send it again. */
-  dropped(channel: string): void {
+  fetchAgain(channel: string): void {
     if (!this.#behind.get(channel)?.cancel) this.#retry(channel, 0, 0);
   }
 
@@ -90,7 +90,7 @@ export class CatchUp {
     // A sign of life proves nothing yet: it may have waited in the socket since before the sleep.
     if (this.#sinceLook() >= SLEEP_MS && platform.aliveAt && platform.healthy()) {
       platform.probe?.();
-      this.run();
+      this.fetchAll();
     } else {
       if (this.#sinceMark() >= MARK_MS) this.#mark();
       this.#lookSoon();
@@ -101,7 +101,7 @@ export class CatchUp {
   #mark(): void {
     const { attendance, outlet, services } = this.#parts;
     if (!outlet.platform.healthy() || this.#behind.size > 0) return;
-    attendance.mark(outlet.platform.aliveAt?.() ?? services.clock.now());
+    attendance.setReadUntil(outlet.platform.aliveAt?.() ?? services.clock.now());
     this.#sinceMark = stopwatch(services.clock);
   }
 
@@ -109,8 +109,8 @@ export class CatchUp {
   #setTimers(rooms = this.#parts.registry.all()): void {
     if (this.#stopped) return;
     for (const room of rooms) {
-      if (this.#parts.outlet.platform.healthy() && !this.#behind.has(room.state.place.channel)) room.keepTime();
-      else room.awaitMessages();
+      if (this.#parts.outlet.platform.healthy() && !this.#behind.has(room.state.place.channel)) room.startTimers();
+      else room.pauseTimers();
     }
   }
 
@@ -127,7 +127,7 @@ export class CatchUp {
     const gap: Gap = { queued: true };
     this.#behind.get(channel)?.cancel?.();
     this.#behind.set(channel, gap);
-    for (const room of registry.openIn(channel)) room.awaitMessages();
+    for (const room of registry.openIn(channel)) room.pauseTimers();
     const job = async (): Promise<void> => {
       gap.queued = false;
       // A later gap of the channel, noted meanwhile, has a fetch of its own to come.
@@ -143,10 +143,10 @@ export class CatchUp {
       }
       if (latest()) this.#behind.delete(channel);
       // Also with a gap left, a room that has just started needs its other timers.
-      if (!this.#stopped) for (const room of registry.openIn(channel)) room.keepTime();
+      if (!this.#stopped) for (const room of registry.openIn(channel)) room.startTimers();
       this.#setTimers(registry.openIn(channel));
     };
-    outlet.later(registry.channels.run(channel, job));
+    outlet.later(registry.channelLanes.run(channel, job));
   }
 
   async #fetch(channel: string, since: number): Promise<void> {
@@ -164,13 +164,13 @@ export class CatchUp {
     }
     for (const message of missed.slice(-MESSAGES)) {
       if (await this.#isEarlierChatter(message)) continue;
-      await attendance.during(channel, message.at, () => reception.message(message, true));
+      await attendance.trackOpenings(channel, message.at, () => reception.message(message, true));
     }
   }
 
   /** What was said before a room opened, and not to the bot, was not meant for that room. */
   async #isEarlierChatter({ place, at, mentionsBot, direct }: Message): Promise<boolean> {
-    const room = mentionsBot || direct ? undefined : await this.#parts.registry.at(place);
+    const room = mentionsBot || direct ? undefined : await this.#parts.registry.openAt(place);
     return room !== undefined && at < this.#parts.attendance.openedAt(room.state.id);
   }
 }

@@ -1,4 +1,4 @@
-import type { Sweep } from '../store/store.ts';
+import type { RetentionSweep } from '../store/store.ts';
 import type { Services } from './services.ts';
 
 /** A jump of up to this, or up to the retention if that is shorter, is taken for a sleep or a stop. */
@@ -31,7 +31,7 @@ export class ClockJumps {
   async doubtedMs(retentionMs: number, theirs: number | undefined): Promise<number> {
     const { store, clock } = this.#services;
     const [at, monotonic] = [clock.now(), clock.monotonic()];
-    const last: Sweep = (await store.lastSweep()) ?? { at, jumps: [] };
+    const last: RetentionSweep = (await store.lastSweep()) ?? { at, jumps: [] };
     const counted = monotonic - (this.#sweptAt ?? monotonic);
     const told = theirs === undefined ? 0 : theirs - (last.theirs ?? last.at);
     const ms = at - last.at - Math.max(counted, told);

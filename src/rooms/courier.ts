@@ -3,16 +3,16 @@ import { renderTranscript } from '../export/render.ts';
 import { readTranscript } from '../export/transcript.ts';
 import { cardOf, fingerprint } from '../router/card.ts';
 import { placeKey } from '../router/chat.ts';
-import type { Errand, FileRef, RoomState, Shown } from '../router/state.ts';
-import type { Panel } from '../router/views.ts';
+import type { FileRef, OutboxItem, RoomState, ShownPost } from '../router/state.ts';
+import type { BotMessage } from '../router/views.ts';
 import { messageCause } from '../store/store.ts';
 import { hostOf } from './hosting.ts';
-import type { Journal } from './journal.ts';
-import type { Outlet } from './outlet.ts';
-import type { Delivery } from './poster.ts';
+import type { DecisionLoop } from './journal.ts';
+import type { Sender } from './outlet.ts';
+import type { SendResult } from './poster.ts';
 import type { Services } from './services.ts';
 
-type Post = Errand & { op: 'post' };
+type Post = OutboxItem & { op: 'post' };
 type Lane = 'posts' | 'touches';
 
 /** How long a place may stay closed to the bot before what is owed to it is given up. */
@@ -21,9 +21,9 @@ const PATIENCE_MS = 7 * 24 * 3_600_000;
 const QUICK_TRIES = 60;
 
 /** Delivers what a room's state says is owed. Posts have a lane of their own, so edits never hold up a reply. */
-export class Courier {
-  readonly #journal: Journal;
-  readonly #outlet: Outlet;
+export class Outbox {
+  readonly #journal: DecisionLoop;
+  readonly #outlet: Sender;
   readonly #services: Services;
   readonly #running = new Set<Lane>();
   /** The lanes whose place is closed to the bot, and how often each has been refused in a row. */
@@ -33,28 +33,28 @@ export class Courier {
   #halted = false;
   #progressEdit: Promise<unknown> = Promise.resolve();
 
-  constructor(journal: Journal, outlet: Outlet, services: Services, recovered: boolean) {
+  constructor(journal: DecisionLoop, outlet: Sender, services: Services, recovered: boolean) {
     this.#journal = journal;
     this.#outlet = outlet;
     this.#services = services;
     this.#unsure = recovered ? journal.state.outbox.find(({ op }) => op === 'post')?.id : undefined;
   }
 
-  wake(): void {
+  sync(): void {
     const { state } = this.#journal;
     if (nextPost(state))
-      this.#run('posts', () => this.#outlet.places.run(placeKey(state.place), () => this.#sendPosts()));
+      this.#run('posts', () => this.#outlet.placeLanes.run(placeKey(state.place), () => this.#sendPosts()));
     if (nextTouch(state) || staleCard(state)) this.#run('touches', () => this.#touchUp());
   }
 
   /** Tries a closed place again at once. Call it on any sign that it may have opened. */
-  retry(only?: Lane): void {
+  retryClosed(only?: Lane): void {
     for (const [lane, closed] of this.#closed) {
       if (this.#halted || lane !== (only ?? lane)) continue;
       closed.cancel?.();
       closed.cancel = undefined;
     }
-    this.wake();
+    this.sync();
   }
 
   /** What a closed place is owed waits for the next start. */
@@ -64,7 +64,7 @@ export class Courier {
   }
 
   /** Resolves to false if the edit was dropped. */
-  async showProgress(post: number, panel: Panel): Promise<boolean> {
+  async showProgress(post: number, panel: BotMessage): Promise<boolean> {
     const { state } = this.#journal;
     const shown = shownAs(state, post);
     if (!shown || nextPost(state)) return false;
@@ -78,13 +78,13 @@ export class Courier {
     this.#running.add(lane);
     const done = async (): Promise<void> => {
       await work().finally(() => this.#running.delete(lane));
-      this.wake();
+      this.sync();
     };
     this.#outlet.later(done());
   }
 
   /** Whether the lane now waits to try the same again. */
-  #putOff(lane: Lane, { placeClosed, refusal }: Delivery): boolean {
+  #putOff(lane: Lane, { placeClosed, refusal }: SendResult): boolean {
     const { clock, log } = this.#services;
     const { tries = 0, since = clock.monotonic() } = this.#closed.get(lane) ?? {};
     if (!placeClosed) this.#closed.delete(lane);
@@ -97,7 +97,7 @@ export class Courier {
       return false;
     }
     const ms = tries < QUICK_TRIES ? Math.min(1000 * 2 ** tries, 60_000) : 600_000;
-    const cancel = this.#halted ? () => {} : clock.after(ms, () => this.retry(lane));
+    const cancel = this.#halted ? () => {} : clock.after(ms, () => this.retryClosed(lane));
     this.#closed.set(lane, { tries: tries + 1, since, cancel });
     return true;
   }
@@ -114,19 +114,19 @@ export class Courier {
         return;
       }
       const { message, refusal } = delivery;
-      await this.#journal.insist({ type: 'delivered', errand: post.id, message, refusal, moved });
-      if (message !== undefined) this.retry('touches');
+      await this.#journal.submitUntilStored({ type: 'delivered', item: post.id, message, refusal, moved });
+      if (message !== undefined) this.retryClosed('touches');
     }
   }
 
-  async #send({ id, place, view, at, seat, repeats }: Post): Promise<Delivery> {
+  async #send({ id, place, view, at, seat, repeats }: Post): Promise<SendResult> {
     const { id: room } = this.#journal.state;
     const unsure = id === this.#unsure;
-    const ending = (): Errand | undefined =>
+    const ending = (): OutboxItem | undefined =>
       this.#journal.state.outbox.find((errand) => 'post' in errand && errand.post === id);
     // A thread under this post, or a reply to it, has to find its way back to the room.
     const landed = (message: string): Promise<void> =>
-      this.#journal.persist(() => this.#services.store.setTrace(messageCause(place, message), { room, seat }));
+      this.#journal.retryUntilStored(() => this.#services.store.setTrace(messageCause(place, message), { room, seat }));
     const posting = { place, id: `${room}-${id}`, since: at, unsure, landed };
     if (view.kind === 'file') {
       const { kind: _, source, ...file } = view;
@@ -136,9 +136,10 @@ export class Courier {
     if (repeats !== undefined && view.kind === 'notice') {
       // Drawn as a question, so that it too says where a part is masked or a line goes on.
       const wanted = (): boolean => this.#journal.state.questions.some(({ post }) => post === repeats);
-      return this.#outlet.post({ ...posting, view: { ...view, kind: 'question' }, wanted });
+      return this.#outlet.post({ ...posting, view: { ...view, kind: 'question' }, isWanted: wanted });
     }
-    const delivery = ending() && !unsure ? {} : await this.#outlet.post({ ...posting, view, wanted: () => !ending() });
+    const delivery =
+      ending() && !unsure ? {} : await this.#outlet.post({ ...posting, view, isWanted: () => !ending() });
     const end = ending();
     if (end?.op !== 'settle' || delivery.message !== undefined || delivery.placeClosed) return delivery;
     // A question that was settled before any of it went out is told by its outcome alone.
@@ -173,10 +174,10 @@ export class Courier {
       })
     )
       return;
-    await this.#journal.insist({ type: 'delivered', errand: errand.id, refusal });
+    await this.#journal.submitUntilStored({ type: 'delivered', item: errand.id, refusal });
   }
 
-  async #touch(errand: Exclude<Errand, Post>): Promise<Delivery> {
+  async #touch(errand: Exclude<OutboxItem, Post>): Promise<SendResult> {
     if (errand.op === 'react') return this.#outlet.react(errand.place, errand.message);
     const shown = shownAs(this.#journal.state, errand.post);
     if (!shown) return {};
@@ -194,11 +195,11 @@ export class Courier {
       return panel;
     });
     if (this.#putOff('touches', delivery)) return;
-    await this.#journal.insist({ type: 'card-drawn', post: shown.post, drawn: fingerprint(panel) });
+    await this.#journal.submitUntilStored({ type: 'card-drawn', post: shown.post, drawn: fingerprint(panel) });
   }
 }
 
-export function owesNothing(state: RoomState): boolean {
+export function hasNothingPending(state: RoomState): boolean {
   return state.outbox.length + state.tasks.length === 0 && !staleCard(state);
 }
 
@@ -211,11 +212,11 @@ function nextPost({ outbox, tasks, work }: RoomState): Post | undefined {
 }
 
 /** It waits for the posts before it, so that a progress message goes only once the reply is there. */
-function nextTouch({ outbox: [first] }: RoomState): Exclude<Errand, Post> | undefined {
+function nextTouch({ outbox: [first] }: RoomState): Exclude<OutboxItem, Post> | undefined {
   return first?.op === 'post' ? undefined : first;
 }
 
-function staleCard(state: RoomState): Shown | undefined {
+function staleCard(state: RoomState): ShownPost | undefined {
   const shown = state.card && shownAs(state, state.card.post);
   return shown && !replyIsDue(state) && state.card?.drawn !== fingerprint(cardOf(state)) ? shown : undefined;
 }
@@ -225,6 +226,6 @@ function replyIsDue({ turns, outbox }: RoomState): boolean {
   return turns.length === 0 && outbox.some((errand) => errand.op === 'post' && errand.view.kind === 'reply');
 }
 
-function shownAs({ shown }: RoomState, post: number): Shown | undefined {
+function shownAs({ shown }: RoomState, post: number): ShownPost | undefined {
   return shown.find((each) => each.post === post);
 }

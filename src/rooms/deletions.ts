@@ -3,13 +3,13 @@ import type { Place } from '../router/chat.ts';
 import type { Batch } from '../router/events.ts';
 import { LogDamaged } from '../store/room-log.ts';
 import { messageCause, type Store } from '../store/store.ts';
-import type { Registry } from './registry.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
 
 /** Has every room that stored a chat message erase it, ended ones too. Call it in the channel's lane. */
 export async function eraseMessage(
-  registry: Registry,
+  registry: RoomRegistry,
   services: Services,
   channel: Place,
   message: string,
@@ -17,7 +17,7 @@ export async function eraseMessage(
   const { store, log } = services;
   const eraseIn = async (id: string, n: number | undefined): Promise<void> => {
     if (n === undefined) return;
-    const room = registry.openAs(id) ?? (await registry.revive(channel, false, id));
+    const room = registry.openById(id) ?? (await registry.loadEnded(channel, false, id));
     const entry = await room?.entry(n);
     if (entry) await room?.submit({ type: 'deleted', entry });
   };
@@ -26,7 +26,7 @@ export async function eraseMessage(
     if (!(error instanceof Refusal || error instanceof LogDamaged)) throw error;
     log.warn({ err: error }, 'A room that may hold a deleted message cannot be read');
   };
-  await heardAs(store, channel, message)
+  await findStoredMessage(store, channel, message)
     .then((heard) => heard && eraseIn(heard.room, heard.entry))
     .catch(unlessUnreadable);
   for (const id of await store.roomsWithContext(channel)) {
@@ -40,7 +40,7 @@ export async function eraseMessage(
 }
 
 /** The room that took a chat message in as it came, and its number there. */
-export async function heardAs(
+export async function findStoredMessage(
   store: Store,
   channel: Place,
   message: string,

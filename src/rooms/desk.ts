@@ -1,17 +1,17 @@
 import { flowLibrary } from '../config/flow-library.ts';
 import type { Platform } from '../platforms/platform.ts';
-import { type Action, button } from '../router/actions.ts';
+import { type ButtonAction, button } from '../router/actions.ts';
 import type { Message, Person, Place } from '../router/chat.ts';
-import { type Command, helpPanel } from '../router/command-parser.ts';
+import { type Command, helpMessage } from '../router/command-parser.ts';
 import { NO_ROOM } from '../router/controls.ts';
 import type { RoomCommand } from '../router/inputs.ts';
 import { findSeat, fold } from '../router/names.ts';
 import { EXPORT_FORMATS } from '../router/settings.ts';
-import { notice, type Panel } from '../router/views.ts';
-import { accessWords, dotted } from '../router/words.ts';
-import { directoryIn } from './hosting.ts';
-import { type Opener, startOf } from './opener.ts';
-import type { Registry } from './registry.ts';
+import { type BotMessage, notice } from '../router/views.ts';
+import { accessWords, joinWithDots } from '../router/words.ts';
+import { inventoryOf } from './hosting.ts';
+import { type RoomOpener, startRequestOf } from './opener.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Room } from './room.ts';
 import type { Services } from './services.ts';
 import { seatFor } from './setup.ts';
@@ -19,13 +19,13 @@ import { seatFor } from './setup.ts';
 const THREADS_OFFERED = 20;
 
 /** Carries out commands and clicks from people who are allowed. Each resolves to the private answer, if any. */
-export class Desk {
-  readonly #registry: Registry;
-  readonly #opener: Opener;
+export class CommandHandler {
+  readonly #registry: RoomRegistry;
+  readonly #opener: RoomOpener;
   readonly #platform: Platform;
   readonly #services: Services;
 
-  constructor(registry: Registry, opener: Opener, platform: Platform, services: Services) {
+  constructor(registry: RoomRegistry, opener: RoomOpener, platform: Platform, services: Services) {
     this.#registry = registry;
     this.#opener = opener;
     this.#platform = platform;
@@ -33,45 +33,45 @@ export class Desk {
   }
 
   /** `message` carries the command; `visible` is false for a slash command. */
-  async command(command: Command, message: Message, visible: boolean, cause: string): Promise<Panel | undefined> {
+  async command(command: Command, message: Message, visible: boolean, cause: string): Promise<BotMessage | undefined> {
     const { place, author: by } = message;
     const { name, argument } = command;
-    if (name === 'help') return helpPanel(place);
-    if (name === 'start' || name === 'run') return this.#opener.start(startOf(command, message, visible), cause);
+    if (name === 'help') return helpMessage(place);
+    if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
     const room =
-      (await this.#registry.at(place)) ??
-      (name === 'resume' || name === 'export' ? await this.#registry.revive(place, name === 'resume') : undefined);
+      (await this.#registry.openAt(place)) ??
+      (name === 'resume' || name === 'export' ? await this.#registry.loadEnded(place, name === 'resume') : undefined);
     if (name === 'agents') return this.#agents(room);
     if (!room) return this.#noRoom(name, place);
 
     let order: RoomCommand;
     if (name === 'add')
-      order = { name, seat: seatFor(directoryIn(this.#services, room.state).agents(), argument, room.state.seats) };
+      order = { name, seat: seatFor(inventoryOf(this.#services, room.state).agents(), argument, room.state.seats) };
     else if (name === 'export')
       order = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
     else order = name === 'remove' ? { name, seat: argument } : { name };
     return room.submit({ type: 'command', command: order, by, place }, cause);
   }
 
-  async click(action: Action, by: Person, place: Place, cause: string): Promise<Panel | undefined> {
+  async click(action: ButtonAction, by: Person, place: Place, cause: string): Promise<BotMessage | undefined> {
     const { verb, ref = 0, room: id } = action;
-    const open = this.#registry.openAs(id);
-    if (verb === 'thread' || verb === 'replace') return this.#opener.accept(ref, verb, open, cause);
+    const open = this.#registry.openById(id);
+    if (verb === 'thread' || verb === 'replace') return this.#opener.resolvePendingStart(ref, verb, open, cause);
     const room =
       open ??
       (verb === 'resume' || verb === 'transcript'
-        ? await this.#registry.revive(place, verb === 'resume', id)
+        ? await this.#registry.loadEnded(place, verb === 'resume', id)
         : undefined);
     if (room?.state.place.channel !== place.channel) return notice('That room has ended, so nothing changed.');
     return room.submit({ type: 'click', action, by }, cause);
   }
 
   /** `@Roomful add tests`, `@Roomful remove it` and `@Roomful run the tests` are requests to the agents, not commands. */
-  isMeant({ name, argument, options }: Command, room: Room | undefined): boolean {
+  isIntended({ name, argument, options }: Command, room: Room | undefined): boolean {
     if (name === 'run') return this.isFlow(options.flow ?? '');
     if (name !== 'add' && name !== 'remove') return true;
     const wanted = argument.replace(/^@/, '').split(':')[0] ?? '';
-    const configured = directoryIn(this.#services, room?.state)
+    const configured = inventoryOf(this.#services, room?.state)
       .agents()
       .some(({ agent }) => fold(agent) === fold(wanted));
     return configured || findSeat(room?.state.seats ?? [], wanted) !== undefined;
@@ -81,13 +81,13 @@ export class Desk {
     return flowLibrary(this.#services.config.file).has(name.toLowerCase());
   }
 
-  #agents(room: Room | undefined): Panel {
+  #agents(room: Room | undefined): BotMessage {
     const seats = room?.state.seats ?? [];
-    const seated = seats.map((seat) => dotted(`\`${seat.name}\``, seat.type, accessWords(seat)));
-    const others = directoryIn(this.#services, room?.state)
+    const seated = seats.map((seat) => joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)));
+    const others = inventoryOf(this.#services, room?.state)
       .agents()
       .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
-      .map((profile) => dotted(`\`${profile.agent}\``, profile.type, accessWords(profile)));
+      .map((profile) => joinWithDots(`\`${profile.agent}\``, profile.type, accessWords(profile)));
     const lines = [
       ...(room ? ['In this room:', ...seated] : []),
       ...(others.length > 0 ? [room ? 'To add with `/room add AGENT`:' : 'Agents on this host:', ...others] : []),
@@ -102,7 +102,7 @@ export class Desk {
     return rooms.filter((_, index) => !hidden[index]);
   }
 
-  async #noRoom(name: Command['name'], place: Place): Promise<Panel> {
+  async #noRoom(name: Command['name'], place: Place): Promise<BotMessage> {
     const threads = place.thread === undefined ? (await this.#visibleIn(place.channel)).slice(-THREADS_OFFERED) : [];
     if (threads.length === 0) return notice(NO_ROOM);
     if (name !== 'end') {

@@ -1,18 +1,18 @@
 import { type Attachment, MAX_FILE_BYTES } from '../router/chat.ts';
 import { TOO_LARGE } from '../router/words.ts';
-import type { Line } from './attempts.ts';
+import type { SendDeps } from './attempts.ts';
 
 /** A paste is fetched while its channel waits, so a small file gets little time. */
 const LEAST_MS = 30_000;
 const BYTES_PER_MS = 200;
 
-export type Consumer<Result> = (body: AsyncIterable<Uint8Array>) => Promise<Result>;
+export type BodyConsumer<Result> = (body: AsyncIterable<Uint8Array>) => Promise<Result>;
 
 /** Hands an attachment's bytes to `consume`, within a deadline and the size limit. */
 export async function download<Result>(
-  { platform, services, closing }: Line,
+  { platform, services, closing }: SendDeps,
   attachment: Attachment,
-  consume: Consumer<Result>,
+  consume: BodyConsumer<Result>,
 ): Promise<Result> {
   if (!platform.download) throw new Error(`${platform.name} has no files`);
   if (attachment.bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);

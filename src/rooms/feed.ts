@@ -3,7 +3,7 @@ import type { DeliveryError, LiveTurn } from '../platforms/platform.ts';
 import type { Batch } from '../router/events.ts';
 import type { RoomState } from '../router/state.ts';
 
-export type News =
+export type FeedEvent =
   /** A decision has been stored as the room's `n`th batch, and `state` is what it led to. */
   | { type: 'batch'; n: number; batch: Batch; state: RoomState }
   /** More of a running turn. `draw` masks and cuts, which costs time, so call it only to show it. */
@@ -15,7 +15,7 @@ export type News =
 
 /** What happens in all rooms, for those who only watch. */
 export class Feed {
-  readonly #listeners = new Set<(news: News) => void>();
+  readonly #listeners = new Set<(news: FeedEvent) => void>();
   readonly #log: Logger;
 
   constructor(log: Logger) {
@@ -23,12 +23,12 @@ export class Feed {
   }
 
   /** Returns the function that stops listening. */
-  listen(listener: (news: News) => void): () => void {
+  listen(listener: (news: FeedEvent) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
 
-  tell(news: News): void {
+  emit(news: FeedEvent): void {
     for (const listener of this.#listeners) {
       try {
         listener(news);

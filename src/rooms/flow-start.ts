@@ -1,27 +1,27 @@
 import { messageOf, SetupError } from '../base/errors.ts';
-import { type FlowWish, loadFlow } from '../config/flow.ts';
+import { type FlowRequest, loadFlow } from '../config/flow.ts';
 import type { Place } from '../router/chat.ts';
 import type { Flow } from '../router/flow.ts';
-import type { Choices, Seat } from '../router/state.ts';
-import { directoryOf } from './hosting.ts';
+import type { RoomChoices, Seat } from '../router/state.ts';
+import { inventoryForNewRoom } from './hosting.ts';
 import type { Services } from './services.ts';
-import { checkSeatCount, freeTint, type Givens, Refusal, type Setup, settingsOf, setUp } from './setup.ts';
+import { checkSeatCount, freeTint, Refusal, type Setup, type SetupDeps, settingsOf, setUpRoom } from './setup.ts';
 
 const BRIEF = 'ROOMFUL.md';
 
-type Cast = Setup & { choices: Choices & { flow: Flow } };
+type Cast = Setup & { choices: RoomChoices & { flow: Flow } };
 
 /** A flow's room, whose seats are those with a part. */
-export function castFlow(givens: Givens, place: Place, wished: Choices, wish: FlowWish): Cast {
+export function setUpFlowRoom(givens: SetupDeps, place: Place, wished: RoomChoices, wish: FlowRequest): Cast {
   const { config, fleet } = givens;
-  const host = directoryOf(givens, wished);
+  const host = inventoryForNewRoom(givens, wished);
   if (wished.mode !== undefined || wished.rounds !== undefined)
     throw new Refusal('A flow decides who speaks, so `mode` and `rounds` would do nothing. Leave them out.');
   const agents = host.agents();
   const company = {
     configFile: config.file,
     // A flow of commands needs no agent.
-    roster: agents.length > 0 ? setUp(givens, place, wished).seats : [],
+    roster: agents.length > 0 ? setUpRoom(givens, place, wished).seats : [],
     agents,
     workspaces: host.workspaces().map(({ name }) => name),
   };
@@ -30,34 +30,34 @@ export function castFlow(givens: Givens, place: Place, wished: Choices, wish: Fl
   const choices = { ...wished, ...(free && (workspace ?? folder) !== undefined && { workspace, folder }), flow };
   // A worker takes no command and no folder.
   if (host === fleet && (choices.folder !== undefined || cast.some(({ command }) => command)))
-    return castFlow({ config, host: givens.host }, place, wished, wish);
+    return setUpFlowRoom({ config, host: givens.host }, place, wished, wish);
   checkSeatCount(cast.length);
   const seats: Seat[] = [];
   for (const seat of cast) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
   return { settings: settingsOf(givens, place, choices), seats, choices };
 }
 
-export async function setUpFlow(
+export async function setUpFlowWithTarget(
   services: Services,
   place: Place,
-  wished: Choices,
-  wish: FlowWish,
+  wished: RoomChoices,
+  wish: FlowRequest,
   target: string,
 ): Promise<Cast & { target: string }> {
-  const { settings, seats, choices } = castFlow(services, place, wished, wish);
+  const { settings, seats, choices } = setUpFlowRoom(services, place, wished, wish);
   // From the workspace itself, as a worktree would have only what is committed.
   const read = async (path: string): Promise<string | undefined> => {
     const { workspace, folder, clustered } = settings;
-    const host = clustered ? services.fleet?.reader(workspace ?? '') : services.host;
+    const host = clustered ? services.fleet?.hostWithWorkspace(workspace ?? '') : services.host;
     return (workspace ?? folder) === undefined
       ? undefined
       : host?.work?.read({ room: 'brief', workspace, folder }, path);
   };
-  return { settings, seats, choices, target: await targetOf(choices.flow, target, read) };
+  return { settings, seats, choices, target: await resolveTarget(choices.flow, target, read) };
 }
 
 /** With no target, the topic is the workspace's brief. */
-export async function targetOf(
+export async function resolveTarget(
   flow: Flow,
   target: string,
   read: (path: string) => Promise<string | undefined>,

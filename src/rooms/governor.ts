@@ -4,7 +4,7 @@ import type { Config } from '../config/config.ts';
 import type { AgentProfile, Usage } from '../router/agent.ts';
 import { NOTHING_USED, overBudget } from '../router/budget.ts';
 import { tokensIn } from '../router/words.ts';
-import type { Day, Store } from '../store/store.ts';
+import type { DailyUsage, Store } from '../store/store.ts';
 import { Pacer } from './pacing.ts';
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -16,7 +16,7 @@ interface Needs {
 }
 
 /** The limits that span rooms: each agent's `rate_limit`, and the daily budget. A day is a UTC day. */
-export class Governor {
+export class GlobalLimits {
   readonly #services: Needs;
   readonly #pacers = new Map<string, Pacer>();
   readonly #lanes = new Lanes();
@@ -26,7 +26,7 @@ export class Governor {
   }
 
   /** Resolves when the agent's rate limit lets it take a turn, to how long that took. */
-  async pace({ agent, rateLimit }: AgentProfile, signal: AbortSignal): Promise<number> {
+  async waitForRateLimit({ agent, rateLimit }: AgentProfile, signal: AbortSignal): Promise<number> {
     if (!rateLimit) return 0;
     const key = JSON.stringify([agent, rateLimit]);
     const pacer = this.#pacers.get(key) ?? new Pacer(this.#services.clock, rateLimit);
@@ -43,7 +43,7 @@ export class Governor {
     return overBudget(dailyBudget, used, from);
   }
 
-  add(usage: Usage | undefined, ms: number): Promise<void> {
+  addUsage(usage: Usage | undefined, ms: number): Promise<void> {
     return this.#change(({ used: { usd, tokens, minutes }, from }) => ({
       from,
       used: {
@@ -55,24 +55,24 @@ export class Governor {
   }
 
   /** Continue in a second paused room, or on the next day, finds budget left and grants nothing more. */
-  grant(): Promise<void> {
+  extendDailyBudget(): Promise<void> {
     const { dailyBudget } = this.#services.config;
     return this.#change(({ used, from }) => ({ used, from: overBudget(dailyBudget, used, from) ? used : from }));
   }
 
-  #change(change: (day: Day) => Day): Promise<void> {
+  #change(change: (day: DailyUsage) => DailyUsage): Promise<void> {
     return this.#lanes.run('day', async () => {
       const { date, day } = await this.#today();
-      await this.#services.store.setDay(date, change(day));
+      await this.#services.store.setDailyUsage(date, change(day));
     });
   }
 
   /** A day that has begun stays the current one when the clock steps back over midnight. */
-  async #today(): Promise<{ date: string; day: Day }> {
+  async #today(): Promise<{ date: string; day: DailyUsage }> {
     const { store, clock } = this.#services;
     const now = clock.now();
     for (const date of [dateOf(now + DAY_MS), dateOf(now)]) {
-      const day = await store.day(date);
+      const day = await store.dailyUsage(date);
       if (day) return { date, day };
     }
     return { date: dateOf(now), day: { used: NOTHING_USED, from: NOTHING_USED } };

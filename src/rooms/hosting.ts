@@ -1,10 +1,10 @@
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
-import { type Choices, type RoomState, turnOf } from '../router/state.ts';
+import { type RoomChoices, type RoomState, turnOf } from '../router/state.ts';
 import type { Store } from '../store/store.ts';
 
 /** The agents and workspaces that a room can pick from. */
-export type Directory = Pick<Host, 'agents' | 'workspaces'>;
+export type HostInventory = Pick<Host, 'agents' | 'workspaces'>;
 
 /** Where the room's turns run and its files are. A room whose worker cannot be reached runs nothing until it moves. */
 export function hostOf({ host, fleet }: { host: Host; fleet?: Fleet }, { work }: RoomState): Host {
@@ -12,22 +12,25 @@ export function hostOf({ host, fleet }: { host: Host; fleet?: Fleet }, { work }:
 }
 
 /** For a room that is yet to open. One in a folder of this machine cannot go to a worker. */
-export function directoryOf({ host, fleet }: { host: Directory; fleet?: Fleet }, { folder }: Choices): Directory {
+export function inventoryForNewRoom(
+  { host, fleet }: { host: HostInventory; fleet?: Fleet },
+  { folder }: RoomChoices,
+): HostInventory {
   return (folder === undefined && fleet) || host;
 }
 
-export function directoryIn(services: { host: Host; fleet?: Fleet }, state: RoomState | undefined): Directory {
+export function inventoryOf(services: { host: Host; fleet?: Fleet }, state: RoomState | undefined): HostInventory {
   const unplaced = !state || (state.settings.clustered && state.work.worker === undefined);
-  return unplaced ? directoryOf(services, {}) : hostOf(services, state);
+  return unplaced ? inventoryForNewRoom(services, {}) : hostOf(services, state);
 }
 
 /** With the cluster gone from the config, every worker is away. */
-export function isAway({ fleet }: { fleet?: Fleet }, { work }: RoomState): boolean {
+export function isWorkerAway({ fleet }: { fleet?: Fleet }, { work }: RoomState): boolean {
   return work.worker !== undefined && (fleet?.isAway(work.worker) ?? true);
 }
 
 /** Whether a turn, by its id on a host, has ended in its room. One of an unknown room may be another bot's. */
-export async function isOver(store: Store, turn: string): Promise<boolean> {
+export async function hasTurnEnded(store: Store, turn: string): Promise<boolean> {
   const [, id, n] = /^(.+)-t(\d+)$/.exec(turn) ?? [];
   const room = id === undefined ? undefined : await store.room(id);
   return room !== undefined && 'state' in room && !turnOf(room.state, Number(n));

@@ -1,57 +1,60 @@
 import { LocalPlatform } from '../platforms/local/local.ts';
 import type { Platform } from '../platforms/platform.ts';
-import { Door } from './door.ts';
+import { ApiHandler } from './door.ts';
 import { Feed } from './feed.ts';
-import { Governor } from './governor.ts';
-import { Lookout } from './lookout.ts';
-import { Neighbours } from './neighbours.ts';
+import { GlobalLimits } from './governor.ts';
+import { RoomReader } from './lookout.ts';
+import { SharedFolders } from './neighbours.ts';
 import { Retention } from './retention.ts';
 import type { Services } from './services.ts';
-import { Station, type Vitals } from './station.ts';
+import { PlatformRooms, type PlatformStatus } from './station.ts';
 
 /** All rooms on all platforms, local rooms included. */
-export class Hub {
+export class RoomManager {
   /** Resolves when a platform or the store has failed for good. */
   readonly failure: Promise<Error>;
   readonly feed: Feed;
-  readonly lookout: Lookout;
-  readonly door: Door;
+  readonly roomReader: RoomReader;
+  readonly apiHandler: ApiHandler;
   closing = false;
   fail: (error: Error) => void = () => {};
   readonly #services: Services;
   readonly #retention: Retention;
-  readonly #stations: Map<string, Station>;
+  readonly #stations: Map<string, PlatformRooms>;
 
-  constructor({ platforms, ...parts }: Omit<Services, 'governor' | 'feed' | 'neighbours'> & { platforms: Platform[] }) {
+  constructor({
+    platforms,
+    ...parts
+  }: Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders'> & { platforms: Platform[] }) {
     this.feed = new Feed(parts.log);
     const services = Object.assign(parts, {
-      governor: new Governor(parts),
+      globalLimits: new GlobalLimits(parts),
       feed: this.feed,
-      neighbours: new Neighbours(),
+      sharedFolders: new SharedFolders(),
     });
     this.#services = services;
     this.#stations = new Map(
-      [...platforms, new LocalPlatform()].map((platform) => [platform.name, new Station(platform, services)]),
+      [...platforms, new LocalPlatform()].map((platform) => [platform.name, new PlatformRooms(platform, services)]),
     );
     services.fleet?.watch(() => this.reconfigure(services));
-    this.lookout = new Lookout(services, [...this.#stations.keys()]);
+    this.roomReader = new RoomReader(services, [...this.#stations.keys()]);
     this.#retention = new Retention(
       services,
       platforms.map(({ name }) => name),
     );
-    this.door = new Door(this.#stations, this.lookout, services);
+    this.apiHandler = new ApiHandler(this.#stations, this.roomReader, services);
     this.failure = new Promise((resolve) => {
       this.fail = resolve;
     });
   }
 
   /** What is in force now, since a reload changes it. */
-  get current(): Pick<Services, 'config' | 'mask' | 'host' | 'fleet' | 'store' | 'clock' | 'log'> {
+  get services(): Pick<Services, 'config' | 'mask' | 'host' | 'fleet' | 'store' | 'clock' | 'log'> {
     return this.#services;
   }
 
-  vitals(): Vitals[] {
-    return [...this.#stations.values()].map((station) => station.vitals());
+  platformStatuses(): PlatformStatus[] {
+    return [...this.#stations.values()].map((station) => station.status());
   }
 
   /** Recovers the rooms and connects the platforms. */

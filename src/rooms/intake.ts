@@ -1,11 +1,11 @@
-import { Recent } from '../base/recent.ts';
-import { type Action, needsApprover } from '../router/actions.ts';
+import { BoundedMap } from '../base/recent.ts';
+import { type ButtonAction, needsApprover } from '../router/actions.ts';
 import type { Message, Person, Place } from '../router/chat.ts';
-import { commandIn, type Parsed } from '../router/command-parser.ts';
+import { findCommand, type ParseResult } from '../router/command-parser.ts';
 import { isStop } from '../router/messages.ts';
 import type { RoomState } from '../router/state.ts';
 import { duration } from '../router/words.ts';
-import type { Registry } from './registry.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
 
@@ -21,9 +21,9 @@ const MOST_TALLIES = 5000;
  * What an input can add to a room's load. A `brake` ends work or answers an approver's question, and always passes. A
  * `light` one is only answered privately. A `post` adds to the outbox, and a `message` to the queue too.
  */
-export type Weight = 'brake' | 'light' | 'post' | 'message';
+export type InputClass = 'brake' | 'light' | 'post' | 'message';
 
-export type Arrival = Pick<Message, 'author' | 'place' | 'at' | 'attachments'>;
+export type LimitedInput = Pick<Message, 'author' | 'place' | 'at' | 'attachments'>;
 
 /** Too much at once. The same input may pass later. */
 export class Overload extends Refusal {
@@ -38,8 +38,8 @@ export class Overload extends Refusal {
 }
 
 /** Counts by key, in windows that each begin with their first event. */
-export class Tally {
-  readonly #windows = new Recent<{ start: number; count: number }>(MOST_TALLIES);
+export class WindowCounter {
+  readonly #windows = new BoundedMap<{ start: number; count: number }>(MOST_TALLIES);
   readonly #ms: number;
 
   constructor(ms: number) {
@@ -56,13 +56,13 @@ export class Tally {
 }
 
 /** The limits on what people send to one platform's rooms. */
-export class Intake {
-  readonly #registry: Registry;
+export class InputLimits {
+  readonly #registry: RoomRegistry;
   readonly #services: Services;
-  readonly #sent = new Tally(MINUTE);
-  readonly #told = new Tally(MINUTE);
+  readonly #sent = new WindowCounter(MINUTE);
+  readonly #told = new WindowCounter(MINUTE);
 
-  constructor(registry: Registry, services: Services) {
+  constructor(registry: RoomRegistry, services: Services) {
     this.#registry = registry;
     this.#services = services;
   }
@@ -71,7 +71,7 @@ export class Intake {
    * Throws an `Overload`, or returns whether the input deserves a private answer, which a flood of brakes does not. The
    * rate goes by when a message was written, so a backlog that arrives at once is no flood.
    */
-  admit(arrival: Arrival, weight: Weight, room?: RoomState): boolean {
+  admit(arrival: LimitedInput, weight: InputClass, room?: RoomState): boolean {
     const { author, place, at } = arrival;
     const { messages: most = MESSAGES_PER_MINUTE } = this.#services.config.limits;
     const { count, leftMs } = this.#sent.add(`${author.id}/${weight === 'brake'}`, at);
@@ -82,12 +82,12 @@ export class Intake {
     }
     if (weight === 'light') return true;
     const full = (weight === 'message' && room && fullness(room, arrival)) || this.#backlog(place);
-    if (full) throw this.#refuse(author, ...full, !this.isFirst(`full/${room?.id}`, author));
+    if (full) throw this.#refuse(author, ...full, !this.isFirstNotice(`full/${room?.id}`, author));
     return true;
   }
 
   /** Whether this is the first time in a minute that this is to be said to the person. */
-  isFirst(what: string, { id }: Person): boolean {
+  isFirstNotice(what: string, { id }: Person): boolean {
     return this.#told.add(`${what}/${id}`, this.#services.clock.monotonic()).count === 1;
   }
 
@@ -115,29 +115,32 @@ export function checkLength(text: string): void {
   );
 }
 
-export function weighMessage({ text, to, mentionsBot }: Message, room: RoomState | undefined): Weight {
+export function classifyMessage({ text, to, mentionsBot }: Message, room: RoomState | undefined): InputClass {
   if (to) return 'message';
-  const parsed = commandIn(text, mentionsBot);
+  const parsed = findCommand(text, mentionsBot);
   // `@Roomful add tests` parses as a command, and is a message all the same.
   if (parsed && 'command' in parsed && !['add', 'remove', 'run'].includes(parsed.command.name))
-    return weighCommand(parsed);
+    return classifyCommand(parsed);
   const busy = room && (room.turns.length > 0 || room.tasks.some(({ op }) => op === 'check'));
   return busy && isStop(text) ? 'brake' : 'message';
 }
 
-export function weighCommand(parsed: Parsed): Weight {
+export function classifyCommand(parsed: ParseResult): InputClass {
   if ('error' in parsed) return 'light';
   const { name } = parsed.command;
   if (name === 'stop' || name === 'pause' || name === 'end') return 'brake';
   return ['help', 'status', 'why', 'agents'].includes(name) ? 'light' : 'post';
 }
 
-export function weighClick(action: Action | undefined): Weight {
+export function classifyClick(action: ButtonAction | undefined): InputClass {
   if (!action) return 'light';
   return needsApprover(action) || ['stop', 'cancel', 'end'].includes(action.verb) ? 'brake' : 'post';
 }
 
-function fullness({ floor, turns, tasks }: RoomState, { attachments = [] }: Arrival): [string, string] | undefined {
+function fullness(
+  { floor, turns, tasks }: RoomState,
+  { attachments = [] }: LimitedInput,
+): [string, string] | undefined {
   const slots = [...floor.queue, ...turns.flatMap(({ call, dispatched }) => (dispatched ? [] : [call]))];
   const waiting = new Set([
     ...slots.flatMap((slot) => (slot.kind === 'call' ? (slot.because ?? []) : [])),

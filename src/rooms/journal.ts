@@ -4,24 +4,24 @@ import { Lanes } from '../base/lanes.ts';
 import { decide } from '../router/decide.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import type { Input } from '../router/inputs.ts';
-import type { Reach } from '../router/prompt.ts';
+import type { PromptRange } from '../router/prompt.ts';
 import { type Entry, type RoomState, turnOf } from '../router/state.ts';
-import { notice, type Panel } from '../router/views.ts';
+import { type BotMessage, notice } from '../router/views.ts';
 import { LogDamaged, type RoomLog } from '../store/room-log.ts';
-import type { Outlet } from './outlet.ts';
+import type { Sender } from './outlet.ts';
 import type { Services } from './services.ts';
 
 const RETRY_MS = 2000;
 
 /** A room's serial loop: decide, store, and only then tell the listener, which acts. */
-export class Journal {
+export class DecisionLoop {
   /** What running turns have written so far, to be kept if they do not finish. */
-  readonly written = new Map<number, string>();
+  readonly partialReplies = new Map<number, string>();
   /** For each unfinished turn whose text is still with the middleware, the work that will store it. */
-  readonly screening = new Map<number, Promise<void>>();
+  readonly pendingWrites = new Map<number, Promise<void>>();
   #state: RoomState;
   readonly #log: RoomLog;
-  readonly #outlet: Outlet;
+  readonly #outlet: Sender;
   readonly #services: Services;
   readonly #listener: (events: RoomEvent[]) => void;
   readonly #lanes = new Lanes();
@@ -33,7 +33,7 @@ export class Journal {
   constructor(
     state: RoomState,
     log: RoomLog,
-    outlet: Outlet,
+    outlet: Sender,
     services: Services,
     listener: (events: RoomEvent[]) => void,
   ) {
@@ -55,23 +55,25 @@ export class Journal {
   }
 
   /** Rejects, with nothing changed, if the decision could not be stored. Resolves to the private answer, if any. */
-  submit(input: Input | ((state: RoomState) => Input), cause?: string): Promise<Panel | undefined> {
+  submit(input: Input | ((state: RoomState) => Input), cause?: string): Promise<BotMessage | undefined> {
     return this.#lanes.run('decide', async () => {
       const { clock, log } = this.#services;
       const at = clock.now();
       const steppedMs = Math.round(at - this.now());
-      const { events, state, answer } = decide(
-        this.#state,
-        typeof input === 'function' ? input(this.#state) : input,
-        at,
-        { steppedMs, written: this.written },
-      );
+      const {
+        events,
+        state,
+        privateReply: answer,
+      } = decide(this.#state, typeof input === 'function' ? input(this.#state) : input, at, {
+        steppedMs,
+        partialReplies: this.partialReplies,
+      });
       if (events.length > 0)
-        await record(this.#services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
+        await storeBatch(this.#services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
       this.#offset += steppedMs;
       if (events.length === 0) return answer;
       this.#state = state;
-      for (const n of this.written.keys()) if (!turnOf(state, n)) this.written.delete(n);
+      for (const n of this.partialReplies.keys()) if (!turnOf(state, n)) this.partialReplies.delete(n);
       this.#listener(events);
       for (const check of this.#waiting) check();
       await this.#log
@@ -82,8 +84,8 @@ export class Journal {
   }
 
   /** For inputs that nobody will send again, such as an agent's reply: keeps them, in order, until they are stored. */
-  insist(input: Input): Promise<void> {
-    return this.#lanes.run('insist', () => this.persist(() => this.submit(input)));
+  submitUntilStored(input: Input): Promise<void> {
+    return this.#lanes.run('insist', () => this.retryUntilStored(() => this.submit(input)));
   }
 
   /** Takes a deleted entry out of the store, and out of the state in memory. Rejects if the log is damaged. */
@@ -98,12 +100,12 @@ export class Journal {
         damage = error;
       }
     };
-    await this.persist(() => this.#lanes.run('decide', rewrite));
+    await this.retryUntilStored(() => this.#lanes.run('decide', rewrite));
     if (damage) throw damage;
   }
 
   /** Repeats a write until it works, and tells the room once meanwhile. */
-  async persist(write: () => Promise<unknown>): Promise<void> {
+  async retryUntilStored(write: () => Promise<unknown>): Promise<void> {
     const { clock, log } = this.#services;
     for (;;) {
       this.#outlet.closing.throwIfAborted();
@@ -114,7 +116,11 @@ export class Journal {
       } catch (error) {
         if (!this.#stuck) {
           log.error({ room: this.#state.id, err: error }, 'The room cannot be stored, and waits until it can');
-          const panel = cannotStore(this.#services, error, 'This room waits, and goes on by itself once it can.');
+          const panel = storeFailureNotice(
+            this.#services,
+            error,
+            'This room waits, and goes on by itself once it can.',
+          );
           this.#outlet.later(this.#outlet.announce(this.#state.place, panel));
         }
         this.#stuck = true;
@@ -124,7 +130,7 @@ export class Journal {
   }
 
   /** Resolves once the state meets the condition, or `signal` aborts. */
-  when(condition: (state: RoomState) => boolean, signal: AbortSignal): Promise<void> {
+  waitUntil(condition: (state: RoomState) => boolean, signal: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const check = (): void => {
         if (!signal.aborted && !condition(this.#state)) return;
@@ -138,20 +144,25 @@ export class Journal {
     });
   }
 
-  entries(upTo: number, reach: Reach): Promise<Entry[]> {
+  entries(upTo: number, reach: PromptRange): Promise<Entry[]> {
     return this.#log.entries(upTo, reach);
   }
 }
 
 /** Stores a batch, behind the trace by which a repeat of its cause is recognised. */
-export async function record({ store, feed }: Services, log: RoomLog, state: RoomState, batch: Batch): Promise<void> {
+export async function storeBatch(
+  { store, feed }: Services,
+  log: RoomLog,
+  state: RoomState,
+  batch: Batch,
+): Promise<void> {
   const n = log.next;
   if (batch.cause !== undefined) await store.setTrace(batch.cause, { room: state.id, batch: n });
   await log.append(batch);
-  feed.tell({ type: 'batch', n, batch, state });
+  feed.emit({ type: 'batch', n, batch, state });
 }
 
-export function cannotStore({ config }: Services, error: unknown, consequence: string): Panel {
+export function storeFailureNotice({ config }: Services, error: unknown, consequence: string): BotMessage {
   const suspect = config.store === undefined ? 'the disk on its host' : 'its Redis';
   return notice(`Roomful cannot use its store (${messageOf(error)}). Check ${suspect}. ${consequence}`);
 }

@@ -8,17 +8,17 @@ import { hostOf } from './hosting.ts';
 import type { Services } from './services.ts';
 
 /** A room as it stood after its `n`th batch. */
-export interface Sight {
+export interface RoomAtBatch {
   n: number;
   state: RoomState;
 }
 
 /** Reads any room, open or ended, without waking it. */
-export class Lookout {
+export class RoomReader {
   /** Those that this bot runs. */
   readonly platforms: string[];
   readonly #services: Services;
-  readonly #open = new Map<string, Sight>();
+  readonly #open = new Map<string, RoomAtBatch>();
 
   constructor(services: Services, platforms: string[]) {
     this.#services = services;
@@ -40,7 +40,7 @@ export class Lookout {
     return this.#services.store.log(id);
   }
 
-  async see(id: string): Promise<Sight | undefined> {
+  async read(id: string): Promise<RoomAtBatch | undefined> {
     const known = this.#open.get(id);
     if (known) return known;
     const log = this.#services.store.log(id);
@@ -49,24 +49,24 @@ export class Lookout {
   }
 
   /** The open rooms of the platforms that this bot runs. */
-  async *open(): AsyncGenerator<Sight> {
+  async *openRooms(): AsyncGenerator<RoomAtBatch> {
     for (const platform of this.platforms)
       for await (const sight of this.#each(await this.#services.store.active(platform)))
         if (sight.state.open) yield sight;
   }
 
   /** Every room, the last opened first. */
-  all(): AsyncGenerator<Sight> {
+  allRooms(): AsyncGenerator<RoomAtBatch> {
     return this.#each(this.#services.store.roomIds());
   }
 
   /** The latest local rooms that were opened under `key`, newest first. */
-  async *under(key: string): AsyncGenerator<Sight> {
+  async *roomsWithKey(key: string): AsyncGenerator<RoomAtBatch> {
     yield* this.#each(await this.#services.store.roomsAt(keyPlace(key)));
   }
 
   /** The content of the file that was posted as errand `post`. */
-  async file(id: string, post: number): Promise<Uint8Array | undefined> {
+  async postedFile(id: string, post: number): Promise<Uint8Array | undefined> {
     for await (const { events } of this.log(id).batches()) {
       for (const event of events) {
         if (event.type !== 'owed' || event.errand.id !== post) continue;
@@ -79,17 +79,17 @@ export class Lookout {
 
   async #content(id: string, source: FileRef['source']): Promise<Uint8Array | undefined> {
     const { store, mask } = this.#services;
-    const state = (await this.see(id))?.state;
+    const state = (await this.read(id))?.state;
     if ('copy' in source) return state && hostOf(this.#services, state).files?.read(id, source.copy);
     const transcript = await readTranscript(store.log(id).batches(), mask);
     return transcript && Buffer.from(await renderTranscript(transcript, source.transcript));
   }
 
-  async *#each(ids: Iterable<string> | AsyncIterable<string>): AsyncGenerator<Sight> {
+  async *#each(ids: Iterable<string> | AsyncIterable<string>): AsyncGenerator<RoomAtBatch> {
     for await (const id of ids) {
       // The embedded store never waits, so a long list would hold up every room.
       await breathe();
-      const sight = await this.see(id).catch((err: unknown) =>
+      const sight = await this.read(id).catch((err: unknown) =>
         this.#services.log.warn({ room: id, err }, 'A room that cannot be read is left out'),
       );
       if (sight) yield sight;

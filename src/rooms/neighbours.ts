@@ -17,14 +17,14 @@ interface Claim {
  * The open rooms, of all platforms, that work in a folder in place. In a repository, one of them writes at a time, or
  * a checkpoint would take one room's files for another's.
  */
-export class Neighbours {
+export class SharedFolders {
   readonly #folders = new Map<string, Map<string, () => void>>();
   readonly #places = new Map<string, string>();
   /** In order of asking. */
   #claims: Claim[] = [];
 
   /** Call it whenever a room has changed. `tell` is called when the room has company, once for each time it is alone. */
-  note(state: RoomState, tell: () => void): void {
+  update(state: RoomState, tell: () => void): void {
     this.#drop((claim) => claim.room === state.id && !isWriting(state, claim.writer));
     const { id, open, work } = state;
     const { checkout, worker } = work;
@@ -69,7 +69,7 @@ export class Neighbours {
   }
 
   /** After a restart, a room has the folder for the turns whose changes are yet to be recorded, and for an undo. */
-  reclaim(state: RoomState): void {
+  restoreClaims(state: RoomState): void {
     const running = state.turns.filter((turn) => turn.dispatched && mayWrite(state, turn)).map(({ n }) => n);
     const ended = state.tasks.flatMap((task) => (task.op === 'checkpoint' ? [task.turn] : []));
     const undos = state.tasks.flatMap(({ op, id }) => (op === 'undo' ? [{ task: id }] : []));

@@ -1,55 +1,55 @@
-import type { FlowWish } from '../config/flow.ts';
+import type { FlowRequest } from '../config/flow.ts';
 import { button } from '../router/actions.ts';
 import { parseBudget } from '../router/budget.ts';
 import { channelOf, type Message, type Place } from '../router/chat.ts';
 import type { Command } from '../router/command-parser.ts';
 import { LONGEST_TARGET } from '../router/prompt.ts';
 import { LISTEN, MODES } from '../router/settings.ts';
-import type { Choices } from '../router/state.ts';
-import { notice, type Panel } from '../router/views.ts';
-import { setUpFlow } from './flow-start.ts';
-import type { Outlet } from './outlet.ts';
-import type { Registry } from './registry.ts';
+import type { RoomChoices } from '../router/state.ts';
+import { type BotMessage, notice } from '../router/views.ts';
+import { setUpFlowWithTarget } from './flow-start.ts';
+import type { Sender } from './outlet.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Room } from './room.ts';
-import { screenContext, screenMessage } from './screening.ts';
+import { runContextMiddleware, runMessageMiddleware } from './screening.ts';
 import type { Services } from './services.ts';
-import { optionsFor, Refusal, setUp } from './setup.ts';
+import { optionsFor, Refusal, setUpRoom } from './setup.ts';
 
 const CHANNEL_CONTEXT = 20;
 const THREAD_CONTEXT = 200;
 const OFFERS_KEPT = 100;
 
 /** A wish for a room. */
-export interface Start {
+export interface StartRequest {
   /** One from the control API brings choices, which those typed in a command outrank. */
-  message: Message & { choices?: Choices; run?: FlowWish & { target: string } };
+  message: Message & { choices?: RoomChoices; run?: FlowRequest & { target: string } };
   /** The message is in the chat, unlike a slash command, so it has context and can carry a thread. */
   visible: boolean;
-  choices: Choices;
+  choices: RoomChoices;
   thread?: boolean;
-  run?: FlowWish;
+  run?: FlowRequest;
 }
 
 /** Opens rooms: decides where, and with what context. */
-export class Opener {
-  readonly #registry: Registry;
-  readonly #outlet: Outlet;
+export class RoomOpener {
+  readonly #registry: RoomRegistry;
+  readonly #outlet: Sender;
   readonly #services: Services;
   /** Starts that wait for New thread or End and replace. The buttons are private, and as short-lived as this. */
-  readonly #offers = new Map<number, Start>();
+  readonly #pendingStarts = new Map<number, StartRequest>();
 
-  constructor(registry: Registry, outlet: Outlet, services: Services) {
+  constructor(registry: RoomRegistry, outlet: Sender, services: Services) {
     this.#registry = registry;
     this.#outlet = outlet;
     this.#services = services;
   }
 
-  async start(wish: Start, cause: string): Promise<Panel | undefined> {
+  async start(wish: StartRequest, cause: string): Promise<BotMessage | undefined> {
     const { folder, ...brought } = wish.message.choices ?? {};
     const where = folder !== undefined && wish.choices.workspace === undefined && { folder };
     const start = { ...wish, choices: { ...brought, ...where, ...wish.choices } };
     const { visible } = start;
-    const message = await screenMessage(this.#services, start.message);
+    const message = await runMessageMiddleware(this.#services, start.message);
     const { threads = false } = optionsFor(this.#services.config, message.place, start.choices);
     const inChannel = message.place.thread === undefined;
     const threaded = inChannel && (start.thread ?? (threads && !message.direct));
@@ -61,28 +61,28 @@ export class Opener {
         `A flow's target can have ${LONGEST_TARGET.toLocaleString('en')} characters at most. Put the text in a file, and name the file in the target.`,
       );
     const { target: text, ...setup } = run
-      ? await setUpFlow(this.#services, message.place, choices, run, message.run?.target ?? message.text)
-      : { ...setUp(this.#services, message.place, choices), choices, target: message.text };
-    const taken = threaded ? undefined : await this.#registry.at(message.place);
+      ? await setUpFlowWithTarget(this.#services, message.place, choices, run, message.run?.target ?? message.text)
+      : { ...setUpRoom(this.#services, message.place, choices), choices, target: message.text };
+    const taken = threaded ? undefined : await this.#registry.openAt(message.place);
     if (taken) return this.#offer(start, taken);
 
     const earlier = visible && !message.direct ? await this.#context(message) : [];
-    const { context, warning } = await screenContext(this.#services, earlier);
+    const { context, warning } = await runContextMiddleware(this.#services, earlier);
     const place = threaded ? await this.#newThread({ ...start, message }) : message.place;
     const answer = await this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
     return answer && warning ? { ...answer, text: `${warning.text}\n${answer.text}` } : (answer ?? warning);
   }
 
   /** Takes up an offer. `room` is the one that was in the way, if it is still open. */
-  async accept(
+  async resolvePendingStart(
     ref: number,
     verb: 'thread' | 'replace',
     room: Room | undefined,
     cause: string,
-  ): Promise<Panel | undefined> {
-    const start = this.#offers.get(ref);
+  ): Promise<BotMessage | undefined> {
+    const start = this.#pendingStarts.get(ref);
     if (!start) return notice('That offer has been used or has expired. Type `/room start` again.');
-    this.#offers.delete(ref);
+    this.#pendingStarts.delete(ref);
     const message = { ...start.message, at: this.#services.clock.now() };
     if (verb === 'thread') {
       const visible = start.visible && message.place.thread === undefined;
@@ -96,18 +96,18 @@ export class Opener {
   }
 
   /** Withdraws the offer that a deleted message was waiting on. */
-  forget({ channel }: Place, deleted: string): void {
-    for (const [ref, { message }] of this.#offers)
-      if (message.id === deleted && message.place.channel === channel) this.#offers.delete(ref);
+  dropPendingStart({ channel }: Place, deleted: string): void {
+    for (const [ref, { message }] of this.#pendingStarts)
+      if (message.id === deleted && message.place.channel === channel) this.#pendingStarts.delete(ref);
   }
 
-  async #offer(start: Start, { state }: Room): Promise<Panel> {
+  async #offer(start: StartRequest, { state }: Room): Promise<BotMessage> {
     // A new thread is public, and would show the whole channel a topic that was typed in private.
     const isPrivate = await this.#outlet.platform.isPrivateThread?.(start.message.place);
     // From the clock, so that a button from before a restart cannot pick up someone else's offer.
-    const ref = Math.max(this.#services.clock.now(), ...[...this.#offers.keys()].map((key) => key + 1));
-    this.#offers.set(ref, start);
-    for (const old of [...this.#offers.keys()].slice(0, -OFFERS_KEPT)) this.#offers.delete(old);
+    const ref = Math.max(this.#services.clock.now(), ...[...this.#pendingStarts.keys()].map((key) => key + 1));
+    this.#pendingStarts.set(ref, start);
+    for (const old of [...this.#pendingStarts.keys()].slice(0, -OFFERS_KEPT)) this.#pendingStarts.delete(old);
     const replace = button('End and replace', { verb: 'replace', room: state.id, ref });
     if (isPrivate) return notice('A room is already open here. Replace it, or use another private thread.', [replace]);
     return notice('A room is already open here. Where should the new one go?', [
@@ -116,7 +116,7 @@ export class Opener {
     ]);
   }
 
-  async #newThread({ message, visible }: Start): Promise<Place> {
+  async #newThread({ message, visible }: StartRequest): Promise<Place> {
     const title = this.#services.mask(message.text) || 'New room';
     if (visible) return this.#outlet.platform.openThread(message.place, message.id, title);
     const anchor = await this.#outlet.announce(message.place, {
@@ -141,8 +141,8 @@ export class Opener {
   }
 }
 
-export function startOf({ options, argument }: Command, message: Message, visible: boolean): Start {
-  const chosen: Choices = {
+export function startRequestOf({ options, argument }: Command, message: Message, visible: boolean): StartRequest {
+  const chosen: RoomChoices = {
     agents: options.agents?.split(',').filter((name) => name !== ''),
     team: options.team,
     mode: MODES.find((mode) => mode === options.mode),
@@ -152,7 +152,7 @@ export function startOf({ options, argument }: Command, message: Message, visibl
     budget: options.budget === undefined ? undefined : parseBudget(options.budget),
   };
   // An absent key must not hide the config's value when the layers are spread.
-  const choices: Choices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
+  const choices: RoomChoices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
   const thread = options.thread === undefined ? undefined : options.thread === 'true';
   const { flow, plan, review, implement } = options;
   const run = flow === undefined ? undefined : { flow, roles: { plan, review, implement } };

@@ -3,23 +3,23 @@ import { setMaxListeners } from 'node:events';
 import { Lanes } from '../base/lanes.ts';
 import { DeliveryError, type Platform } from '../platforms/platform.ts';
 import type { Attachment, Person, Place } from '../router/chat.ts';
-import { LONGEST_PRIVATE_CODE, type Panel, type Upload, type View } from '../router/views.ts';
+import { type BotMessage, LONGEST_PRIVATE_CODE, type Upload, type View } from '../router/views.ts';
 import { sizeWords } from '../router/words.ts';
-import { insist, type Line } from './attempts.ts';
-import { type Consumer, download } from './download.ts';
+import { type SendDeps, sendWithRetry } from './attempts.ts';
+import { type BodyConsumer, download } from './download.ts';
 import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
-import { type Delivery, Poster, type Posting } from './poster.ts';
+import { Poster, type PostOptions, type SendResult } from './poster.ts';
 import type { Services } from './services.ts';
 
 /** The one way out to a platform: masks secrets, splits, keeps to its pace, and tries until it is done or refused. */
-export class Outlet {
+export class Sender {
   readonly platform: Platform;
   /** Keeps posts in order for each place, also when one room follows another. */
-  readonly places = new Lanes();
+  readonly placeLanes = new Lanes();
   readonly #services: Services;
   readonly #closing = new AbortController();
-  readonly #line: Line;
+  readonly #line: SendDeps;
   readonly #poster: Poster;
   readonly #touches: Record<'edit' | 'remove' | 'react', Pacer>;
   readonly #chores = new Set<Promise<unknown>>();
@@ -40,40 +40,42 @@ export class Outlet {
   }
 
   /** Whether messages are waiting to be removed. */
-  get cluttered(): boolean {
+  get removalsAreBehind(): boolean {
     return this.#touches.remove.behind;
   }
 
   /** The platform still counts what an earlier run sent, and that may have been every burst. */
-  followEarlierRun(): void {
+  assumeBurstsSpent(): void {
     const now = this.#services.clock.monotonic();
     for (const paced of [this.#poster, ...Object.values(this.#touches)]) paced.emptyAt(now);
   }
 
-  post({ view, ...posting }: Posting & { view: View }): Promise<Delivery> {
+  post({ view, ...posting }: PostOptions & { view: View }): Promise<SendResult> {
     return this.#poster.post(posting, view);
   }
 
-  upload(posting: Posting, file: Upload): Promise<Delivery> {
+  upload(posting: PostOptions, file: Upload): Promise<SendResult> {
     return this.#poster.upload(posting, file);
   }
 
-  download<Result>(attachment: Attachment, consume: Consumer<Result>): Promise<Result> {
+  download<Result>(attachment: Attachment, consume: BodyConsumer<Result>): Promise<Result> {
     return download(this.#line, attachment, consume);
   }
 
   /** For words that belong to no room's log. */
-  announce(place: Place, panel: Panel): Promise<Delivery> {
+  announce(place: Place, panel: BotMessage): Promise<SendResult> {
     return this.post({ place, view: panel, id: randomUUID(), since: this.#services.clock.now() });
   }
 
   /** `draw` is called at the last moment, so that a long wait does not send a stale panel. */
-  edit(place: Place, message: string, draw: () => Panel): Promise<Delivery> {
-    return insist(this.#line, this.#touches.edit, () => this.platform.edit(place, message, this.#masked(draw())));
+  edit(place: Place, message: string, draw: () => BotMessage): Promise<SendResult> {
+    return sendWithRetry(this.#line, this.#touches.edit, () =>
+      this.platform.edit(place, message, this.#masked(draw())),
+    );
   }
 
   /** One try, and only with budget to spare: the next progress edit will say more anyway. */
-  async editIfSpare(place: Place, message: string, panel: Panel): Promise<boolean> {
+  async editIfSpare(place: Place, message: string, panel: BotMessage): Promise<boolean> {
     if (!this.#touches.edit.takeSpare()) return false;
     try {
       await this.platform.edit(place, message, this.#masked(panel));
@@ -84,24 +86,24 @@ export class Outlet {
     }
   }
 
-  remove(place: Place, message: string): Promise<Delivery> {
-    return insist(this.#line, this.#touches.remove, () => this.platform.remove(place, message));
+  remove(place: Place, message: string): Promise<SendResult> {
+    return sendWithRetry(this.#line, this.#touches.remove, () => this.platform.remove(place, message));
   }
 
-  react(place: Place, message: string): Promise<Delivery> {
-    return insist(this.#line, this.#touches.react, () => this.platform.react(place, message));
+  react(place: Place, message: string): Promise<SendResult> {
+    return sendWithRetry(this.#line, this.#touches.react, () => this.platform.react(place, message));
   }
 
-  whisper(place: Place, person: Person, panel: Panel): void {
-    this.privately((masked) => this.platform.whisper(place, person, masked), panel);
+  postPrivately(place: Place, person: Person, panel: BotMessage): void {
+    this.respondPrivately((masked) => this.platform.postPrivately(place, person, masked), panel);
   }
 
   /** A private answer cannot be looked up, so it is tried again only when it clearly did not land. */
-  privately(send: (panel: Panel) => Promise<void>, { questions = [], ...first }: Panel): void {
+  respondPrivately(send: (panel: BotMessage) => Promise<void>, { questions = [], ...first }: BotMessage): void {
     const pacer = new Pacer(this.#services.clock);
     const sendAll = async (): Promise<void> => {
       for (const panel of [this.#masked(first), ...questions.map((question) => this.#summedUp(question))])
-        await insist(this.#line, pacer, async (unclear) => (unclear ? undefined : send(panel)));
+        await sendWithRetry(this.#line, pacer, async (unclear) => (unclear ? undefined : send(panel)));
     };
     this.later(sendAll());
   }
@@ -125,7 +127,7 @@ export class Outlet {
   }
 
   /** Masked whole first, so that it says so if a part of the code is. */
-  #summedUp(question: Panel): Panel {
+  #summedUp(question: BotMessage): BotMessage {
     const { code = '', ...masked } = this.#masked(question);
     if ((question.code?.length ?? 0) <= LONGEST_PRIVATE_CODE) return { ...masked, code };
     return {
@@ -134,7 +136,7 @@ export class Outlet {
     };
   }
 
-  #masked(panel: Panel): Panel {
+  #masked(panel: BotMessage): BotMessage {
     return maskView(panel, this.#services.mask);
   }
 }

@@ -1,12 +1,12 @@
 import { text as readText } from 'node:stream/consumers';
 import type { Attachment, Message } from '../router/chat.ts';
-import type { Outlet } from './outlet.ts';
+import type { Sender } from './outlet.ts';
 
 /** For all of a message's pastes. More would crowd a model's context, so agents get it as a file. */
 const PASTE_BYTES = 200_000;
 
 /** A paste that cannot be read now stays an attachment, whose fate its sender is told. */
-export async function withPastes(outlet: Outlet, message: Message): Promise<Message> {
+export async function inlinePastes(outlet: Sender, message: Message): Promise<Message> {
   const pastes: string[] = [];
   const attachments: Attachment[] = [];
   let room = PASTE_BYTES;

@@ -1,10 +1,13 @@
-import { awaitFleet } from '../hosts/fleet.ts';
-import type { Worked } from '../router/work.ts';
-import type { Stage } from './progress.ts';
-import { refresh } from './setup.ts';
+import { waitForFleet } from '../hosts/fleet.ts';
+import type { TaskResult } from '../router/work.ts';
+import type { RoomDeps } from './progress.ts';
+import { refreshSetup } from './setup.ts';
 
 /** Waits until a worker can take the room, and keeps the room told of what is missing. */
-export async function place({ journal, outlet, services }: Stage, signal: AbortSignal): Promise<Worked<'place'>> {
+export async function findWorker(
+  { journal, outlet, services }: RoomDeps,
+  signal: AbortSignal,
+): Promise<TaskResult<'place'>> {
   const { fleet } = services;
   let worker: string | undefined;
   while (fleet && worker === undefined && !signal.aborted) {
@@ -12,19 +15,19 @@ export async function place({ journal, outlet, services }: Stage, signal: AbortS
     const needs = { workspace: settings.workspace, agents: seats.map(({ agent }) => agent) };
     const look = (): string | undefined => {
       const picked = fleet.pick(needs);
-      if ('missing' in picked) outlet.later(journal.insist({ type: 'unplaced', ...picked }));
+      if ('missing' in picked) outlet.later(journal.submitUntilStored({ type: 'no-worker', ...picked }));
       return 'worker' in picked ? picked.worker : undefined;
     };
     // `/room remove` may be what lets a worker fit.
     const over = new AbortController();
     const stop = (): void => over.abort();
     signal.addEventListener('abort', stop);
-    void journal.when((state) => state.seats !== seats, over.signal).then(stop);
-    worker = await awaitFleet(fleet, look, over.signal);
+    void journal.waitUntil((state) => state.seats !== seats, over.signal).then(stop);
+    worker = await waitForFleet(fleet, look, over.signal);
     signal.removeEventListener('abort', stop);
     stop();
   }
   const { state } = journal;
   const settings = { ...state.settings, clustered: worker !== undefined };
-  return { op: 'place', worker, ...refresh(services, { ...state, settings, work: { ...state.work, worker } }) };
+  return { op: 'place', worker, ...refreshSetup(services, { ...state, settings, work: { ...state.work, worker } }) };
 }

@@ -1,9 +1,9 @@
 import { maskBytes } from '../base/mask-bytes.ts';
 import { DeliveryError } from '../platforms/platform.ts';
 import { MAX_FILE_BYTES, type Place } from '../router/chat.ts';
-import type { Panel, Reply, Upload, View } from '../router/views.ts';
-import { dotted, sizeWords, TOO_LARGE } from '../router/words.ts';
-import { insist, type Line, type Refused } from './attempts.ts';
+import type { BotMessage, Reply, Upload, View } from '../router/views.ts';
+import { joinWithDots, sizeWords, TOO_LARGE } from '../router/words.ts';
+import { type SendDeps, type SendRefusal, sendWithRetry } from './attempts.ts';
 import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
 
@@ -11,31 +11,31 @@ const MOST_PARTS = 3;
 /** A link too slow for a file would otherwise hold up every later post for ever. */
 const MOST_UPLOADS = 4;
 
-export interface Posting {
+export interface PostOptions {
   place: Place;
   id: string;
   /** No attempt was made before this time. */
   since: number;
   /** An earlier run of the bot may have posted it already. */
-  unsure?: boolean;
+  maybePosted?: boolean;
   /** Once this is false, no further part is sent. */
-  wanted?: () => boolean;
+  isWanted?: () => boolean;
   /** Called with each part's message as it lands. */
-  landed?: (message: string) => Promise<void>;
+  onPosted?: (message: string) => Promise<void>;
 }
 
-export interface Delivery extends Refused {
+export interface SendResult extends SendRefusal {
   /** The last part's message, which is the one with the buttons. */
   message?: string;
 }
 
 /** Makes new messages and files appear once each, with secrets masked, at each channel's pace. */
 export class Poster {
-  readonly #line: Line;
+  readonly #line: SendDeps;
   readonly #channels = new Map<string, Pacer>();
   #emptyAt = Number.NEGATIVE_INFINITY;
 
-  constructor(line: Line) {
+  constructor(line: SendDeps) {
     this.#line = line;
   }
 
@@ -45,7 +45,7 @@ export class Poster {
   }
 
   /** What would take more than a few messages goes out as one, with the whole as a file. */
-  async post(posting: Posting, view: View): Promise<Delivery> {
+  async post(posting: PostOptions, view: View): Promise<SendResult> {
     const masked = maskView(view, this.#line.services.mask);
     const { result: parts, refusal } = await this.#split(masked);
     if (!parts) return { refusal };
@@ -55,14 +55,17 @@ export class Poster {
       : this.#postLongPanel(posting, masked, parts);
   }
 
-  async upload({ place, id, since, unsure, wanted, landed }: Posting, file: Upload): Promise<Delivery> {
+  async upload(
+    { place, id, since, maybePosted: unsure, isWanted: wanted, onPosted: landed }: PostOptions,
+    file: Upload,
+  ): Promise<SendResult> {
     const { platform, services } = this.#line;
     if (file.content.length > MAX_FILE_BYTES) return { refusal: `it ${TOO_LARGE}` };
     const content = maskBytes(file.content, services.mask);
     const masked = { ...file, content, fileName: services.mask(file.fileName) };
     const fileId = `${id}-file`;
     let failures = 0;
-    const { result: message, ...refused } = await insist(this.#line, this.#channel(place), async (unclear) => {
+    const { result: message, ...refused } = await sendWithRetry(this.#line, this.#channel(place), async (unclear) => {
       if (!platform.upload) throw new DeliveryError('refused', `${platform.name} takes no files`);
       const found =
         unsure || unclear ? await unlessRefused(platform.findUpload?.(place, masked, fileId, since)) : undefined;
@@ -78,13 +81,13 @@ export class Poster {
     return { message, ...refused };
   }
 
-  #split(view: View): Promise<{ result?: View[] } & Refused> {
-    return insist(this.#line, new Pacer(this.#line.services.clock), async () => this.#line.platform.split(view));
+  #split(view: View): Promise<{ result?: View[] } & SendRefusal> {
+    return sendWithRetry(this.#line, new Pacer(this.#line.services.clock), async () => this.#line.platform.split(view));
   }
 
-  async #postLongReply(posting: Posting, reply: Reply, parts: View[]): Promise<Delivery> {
+  async #postLongReply(posting: PostOptions, reply: Reply, parts: View[]): Promise<SendResult> {
     const { markdown, footer, ping, kind: _, ...from } = reply;
-    const first = { ...reply, ...parts[0], footer: dotted('continued in the file', footer), ping };
+    const first = { ...reply, ...parts[0], footer: joinWithDots('continued in the file', footer), ping };
     const head = await this.#postParts(posting, [first], 0);
     if (head.placeClosed) return head;
     const caption = `${from.name}'s whole reply`;
@@ -96,7 +99,7 @@ export class Poster {
   }
 
   /** The file goes first, so that no button is there before all that it is about. */
-  async #postLongPanel(posting: Posting, { code, ...panel }: Panel, parts: View[]): Promise<Delivery> {
+  async #postLongPanel(posting: PostOptions, { code, ...panel }: BotMessage, parts: View[]): Promise<SendResult> {
     if (code === undefined) return this.#postParts(posting, parts, 0);
     const fileName = `${panel.kind === 'question' ? 'request' : 'text'}-${posting.id}.txt`;
     const file = { fileName, content: Buffer.from(code), caption: 'The full text of the next message' };
@@ -107,22 +110,26 @@ export class Poster {
   }
 
   async #postParts(
-    { place, id, since, unsure = false, wanted, landed }: Posting,
+    { place, id, since, maybePosted: unsure = false, isWanted: wanted, onPosted: landed }: PostOptions,
     parts: View[],
     from: number,
-  ): Promise<Delivery> {
+  ): Promise<SendResult> {
     const { platform } = this.#line;
-    const delivery: Delivery = {};
+    const delivery: SendResult = {};
     let look = unsure;
     for (const [index, part] of [...parts.entries()].slice(from)) {
       if (!look && wanted?.() === false) break;
       const partId = `${id}-${index}`;
-      const { result, refusal, placeClosed } = await insist(this.#line, this.#channel(place), async (unclear) => {
-        const found = look || unclear ? await unlessRefused(platform.find(place, part, partId, since)) : undefined;
-        // Parts go out in order, so after the first one that is missing the rest are missing too.
-        look &&= found !== undefined;
-        return found ?? (wanted?.() === false ? undefined : platform.post(place, part, partId));
-      });
+      const { result, refusal, placeClosed } = await sendWithRetry(
+        this.#line,
+        this.#channel(place),
+        async (unclear) => {
+          const found = look || unclear ? await unlessRefused(platform.find(place, part, partId, since)) : undefined;
+          // Parts go out in order, so after the first one that is missing the rest are missing too.
+          look &&= found !== undefined;
+          return found ?? (wanted?.() === false ? undefined : platform.post(place, part, partId));
+        },
+      );
       // A question's buttons must not follow a gap.
       if (placeClosed || (refusal !== undefined && part.kind === 'question'))
         return { ...delivery, refusal, placeClosed };

@@ -2,11 +2,11 @@ import type { LiveTurn } from '../platforms/platform.ts';
 import { button } from '../router/actions.ts';
 import { preview } from '../router/markers.ts';
 import { seatOf, type Turn, turnOf } from '../router/state.ts';
-import type { Panel } from '../router/views.ts';
-import { dotted, duration } from '../router/words.ts';
-import type { Courier } from './courier.ts';
-import type { Journal } from './journal.ts';
-import type { Outlet } from './outlet.ts';
+import type { BotMessage } from '../router/views.ts';
+import { duration, joinWithDots } from '../router/words.ts';
+import type { Outbox } from './courier.ts';
+import type { DecisionLoop } from './journal.ts';
+import type { Sender } from './outlet.ts';
 import type { Services } from './services.ts';
 
 const FIRST_MS = 1500;
@@ -16,18 +16,18 @@ const QUIET_EDIT_MS = 15_000;
 const STREAM_MS = 40;
 const TAIL = 400;
 
-export interface Stage {
-  journal: Journal;
-  courier: Courier;
-  outlet: Outlet;
+export interface RoomDeps {
+  journal: DecisionLoop;
+  courier: Outbox;
+  outlet: Sender;
   services: Services;
 }
 
 /** Shows a running turn: streamed where the platform can, else in one progress message. None of it is the reply. */
-export class Progress {
+export class TurnProgress {
   /** Why the turn is not running. A plain `delay` is not worth a message. */
   waiting: string | undefined;
-  readonly #stage: Stage;
+  readonly #stage: RoomDeps;
   readonly #id: string;
   readonly #turn: Turn;
   readonly #streams: boolean;
@@ -37,7 +37,7 @@ export class Progress {
   #cancel: (() => void) | undefined;
   #stopped = false;
 
-  constructor(stage: Stage, id: string, turn: Turn) {
+  constructor(stage: RoomDeps, id: string, turn: Turn) {
     this.#stage = stage;
     this.#id = id;
     this.#turn = turn;
@@ -47,13 +47,13 @@ export class Progress {
   }
 
   /** `text` is all that has been written so far, and `tool` the one that has started since. */
-  note(text: string, tool?: string): void {
+  update(text: string, tool?: string): void {
     this.#text = text;
     this.#tool = tool;
     const { journal, services } = this.#stage;
     const { n: turn } = this.#turn;
     if (turnOf(journal.state, turn))
-      services.feed.tell({
+      services.feed.emit({
         type: 'live',
         room: journal.state.id,
         turn,
@@ -95,10 +95,10 @@ export class Progress {
     const activity = this.#activity(turn);
     const news = `${activity} ${this.#text.length} ${this.#tool}`;
     // Progress is posted faster than it may be removed, so on a busy bot stale messages would pile up.
-    if (activity === undefined || (turn.progress === undefined && outlet.cluttered))
+    if (activity === undefined || (turn.progress === undefined && outlet.removalsAreBehind))
       return this.#after(FIRST_MS, () => this.#draw());
     if (turn.progress === undefined) {
-      await journal.insist({ type: 'slow', turn: turn.n, panel: this.#panel(turn, activity) });
+      await journal.submitUntilStored({ type: 'slow', turn: turn.n, view: this.#panel(turn, activity) });
       this.#drawn = { news, at };
     } else if (news !== this.#drawn.news || at - this.#drawn.at >= QUIET_EDIT_MS) {
       if (await courier.showProgress(turn.progress, this.#panel(turn, activity))) this.#drawn = { news, at };
@@ -108,7 +108,7 @@ export class Progress {
 
   #activity({ n, dispatched }: Turn): string | undefined {
     const { journal, services } = this.#stage;
-    if (journal.state.settings.clustered && services.fleet?.cutOff)
+    if (journal.state.settings.clustered && services.fleet?.disconnected)
       return 'is waiting for Redis, which cannot be reached';
     const { worker } = journal.state.work;
     if (!dispatched && worker !== undefined && services.fleet?.isDraining(worker))
@@ -118,13 +118,13 @@ export class Progress {
     return this.waiting ?? 'is working';
   }
 
-  #panel({ n, call, startedAt }: Turn, activity: string): Panel {
+  #panel({ n, call, startedAt }: Turn, activity: string): BotMessage {
     const { journal } = this.#stage;
     const { text, tool } = this.#visible();
     const using = tool && `\`${tool.replaceAll('`', "'").slice(0, 120).toWellFormed()}\``;
     return {
       kind: 'progress',
-      text: dotted(`${call.seat} ${activity}`, duration(journal.now() - startedAt), using),
+      text: joinWithDots(`${call.seat} ${activity}`, duration(journal.now() - startedAt), using),
       ...(text !== '' && { code: text.length > TAIL ? `…${text.slice(-TAIL).toWellFormed()}` : text }),
       buttons: [button('Stop', { verb: 'cancel', room: journal.state.id, ref: n })],
     };

@@ -1,80 +1,80 @@
 import { flowLibrary } from '../config/flow-library.ts';
-import { DeliveryError, type Inbox, type Request } from '../platforms/platform.ts';
+import { type ChatRequest, DeliveryError, type Inbox } from '../platforms/platform.ts';
 import { needsApprover, parseAction } from '../router/actions.ts';
 import type { Message, Person, Place } from '../router/chat.ts';
-import { commandIn, helpPanel, parseCommand } from '../router/command-parser.ts';
+import { findCommand, helpMessage, parseCommand } from '../router/command-parser.ts';
 import { isStop, TOO_LATE_MS } from '../router/messages.ts';
-import { notice, type Panel } from '../router/views.ts';
+import { type BotMessage, notice } from '../router/views.ts';
 import { duration } from '../router/words.ts';
 import { messageCause } from '../store/store.ts';
-import { denial } from './access.ts';
-import { byOurClock } from './attendance.ts';
-import { eraseMessage, heardAs } from './deletions.ts';
-import { Desk } from './desk.ts';
-import { directoryOf } from './hosting.ts';
+import { accessDenial } from './access.ts';
+import { toLocalTime } from './attendance.ts';
+import { eraseMessage, findStoredMessage } from './deletions.ts';
+import { CommandHandler } from './desk.ts';
+import { inventoryForNewRoom } from './hosting.ts';
 import {
-  type Arrival,
   checkLength,
-  Intake,
+  classifyClick,
+  classifyCommand,
+  classifyMessage,
+  type InputClass,
+  InputLimits,
+  type LimitedInput,
   Overload,
-  type Weight,
-  weighClick,
-  weighCommand,
-  weighMessage,
 } from './intake.ts';
-import { cannotStore } from './journal.ts';
-import { Opener, type Start } from './opener.ts';
-import type { Outlet } from './outlet.ts';
-import { withPastes } from './pastes.ts';
-import type { Registry } from './registry.ts';
+import { storeFailureNotice } from './journal.ts';
+import { RoomOpener, type StartRequest } from './opener.ts';
+import type { Sender } from './outlet.ts';
+import { inlinePastes } from './pastes.ts';
+import type { RoomRegistry } from './registry.ts';
 import type { Room } from './room.ts';
-import { screenEdit, screenMessage } from './screening.ts';
+import { runEditMiddleware, runMessageMiddleware } from './screening.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
-import { Strangers, TurnedAway } from './strangers.ts';
+import { AccessDenied, DeniedPeople } from './strangers.ts';
 
 /** What someone does from outside the platform. The message's text is the command, or the button's action. */
-export interface Visit {
+export interface ApiInput {
   kind: 'message' | 'command' | 'click';
-  message: Start['message'];
+  message: StartRequest['message'];
 }
 
 /** Takes in what people do: drops repeats and chatter, checks access, and finds the room. Call it in the channel's lane. */
-export class Reception {
-  readonly #registry: Registry;
-  readonly #outlet: Outlet;
+export class Dispatcher {
+  readonly #registry: RoomRegistry;
+  readonly #outlet: Sender;
   readonly #services: Services;
-  readonly #opener: Opener;
-  readonly #desk: Desk;
-  readonly #intake: Intake;
-  readonly #strangers: Strangers;
+  readonly #opener: RoomOpener;
+  readonly #desk: CommandHandler;
+  readonly #intake: InputLimits;
+  readonly #strangers: DeniedPeople;
 
-  constructor(registry: Registry, outlet: Outlet, services: Services) {
+  constructor(registry: RoomRegistry, outlet: Sender, services: Services) {
     this.#registry = registry;
     this.#outlet = outlet;
     this.#services = services;
-    this.#opener = new Opener(registry, outlet, services);
-    this.#desk = new Desk(registry, this.#opener, outlet.platform, services);
-    this.#intake = new Intake(registry, services);
-    this.#strangers = new Strangers(services);
+    this.#opener = new RoomOpener(registry, outlet, services);
+    this.#desk = new CommandHandler(registry, this.#opener, outlet.platform, services);
+    this.#intake = new InputLimits(registry, services);
+    this.#strangers = new DeniedPeople(services);
   }
 
   /** Resolves to whether the message concerned the bot. `fetched` marks one that was read from history. */
   async message(message: Message, fetched = false): Promise<boolean> {
     const { place, author, id } = message;
     if (message.fromBot) return false;
-    const room = await this.#registry.at(place);
+    const room = await this.#registry.openAt(place);
     const addressed = message.mentionsBot || message.direct;
     if (!addressed && !room) return false;
     const cause = messageCause(place, id);
-    const answer = (panel: Panel): void => this.#outlet.whisper(place, author, panel);
-    const work = async (): Promise<Panel | undefined> => {
-      const denied = await denial(this.#services.config, this.#outlet.platform, author, place);
-      if (denied) throw await this.#strangers.message(message, denied);
-      if (fetched && (await this.#strangers.wasTurnedAway(message))) throw new TurnedAway(undefined);
-      const dated = { ...message, at: byOurClock(this.#outlet.platform, message.at) };
-      return this.#limited(dated, weighMessage(message, room?.state), room, async () =>
-        this.#hear(await withPastes(this.#outlet, dated), room, cause),
+    const answer = (panel: BotMessage): void => this.#outlet.postPrivately(place, author, panel);
+    const work = async (): Promise<BotMessage | undefined> => {
+      const denied = await accessDenial(this.#services.config, this.#outlet.platform, author, place);
+      if (denied) throw await this.#strangers.denyMessage(message, denied);
+      if (fetched && (await this.#strangers.wasDenied(message))) throw new AccessDenied(undefined);
+      const dated = { ...message, at: toLocalTime(this.#outlet.platform, message.at) };
+      return this.#limited(dated, classifyMessage(message, room?.state), room, async () =>
+        this.#hear(await inlinePastes(this.#outlet, dated), room, cause),
       );
     };
     // Its author was told when it first failed.
@@ -82,9 +82,9 @@ export class Reception {
     return true;
   }
 
-  command(request: Request, text: string): Promise<void> {
+  command(request: ChatRequest, text: string): Promise<void> {
     const parsed = parseCommand(text);
-    return this.#request(request, weighCommand(parsed), false, async (cause) => {
+    return this.#request(request, classifyCommand(parsed), false, async (cause) => {
       if ('error' in parsed) return notice(parsed.error);
       const { id, place, author, direct } = request;
       const at = this.#services.clock.now();
@@ -103,10 +103,16 @@ export class Reception {
     });
   }
 
-  click(request: Request, text: string): Promise<void> {
+  click(request: ChatRequest, text: string): Promise<void> {
     const action = parseAction(text);
-    return this.#request(request, weighClick(action), action !== undefined && needsApprover(action), async (cause) =>
-      action ? this.#desk.click(action, request.author, request.place, cause) : notice('That button no longer works.'),
+    return this.#request(
+      request,
+      classifyClick(action),
+      action !== undefined && needsApprover(action),
+      async (cause) =>
+        action
+          ? this.#desk.click(action, request.author, request.place, cause)
+          : notice('That button no longer works.'),
     );
   }
 
@@ -114,20 +120,20 @@ export class Reception {
    * Takes what comes through the control API, whose callers need no place on `allow`. Resolves to the private answer. A
    * limit throws, and leaves no record, so that the caller can try again with the same id.
    */
-  async visit({ message, kind }: Visit): Promise<Panel | undefined> {
+  async apiInput({ message, kind }: ApiInput): Promise<BotMessage | undefined> {
     const { place, author, id, text } = message;
     const cause = messageCause(place, id);
-    const room = await this.#registry.at(place);
+    const room = await this.#registry.openAt(place);
     if (!(await this.#services.store.handled(cause))) {
       checkLength(message.run?.target ?? text);
       const weight = {
-        message: () => weighMessage(message, room?.state),
-        command: () => weighCommand(parseCommand(text)),
-        click: () => weighClick(parseAction(text)),
+        message: () => classifyMessage(message, room?.state),
+        command: () => classifyCommand(parseCommand(text)),
+        click: () => classifyClick(parseAction(text)),
       }[kind]();
       this.#intake.admit(message, weight, room?.state);
     }
-    const work = async (): Promise<Panel | undefined> => {
+    const work = async (): Promise<BotMessage | undefined> => {
       if (kind === 'message') return this.#hear(message, room, cause);
       if (kind === 'click') {
         const action = parseAction(text);
@@ -136,41 +142,41 @@ export class Reception {
       const parsed = parseCommand(text);
       return 'error' in parsed ? notice(parsed.error) : this.#desk.command(parsed.command, message, false, cause);
     };
-    let answer: Panel | undefined;
+    let answer: BotMessage | undefined;
     await this.#once(cause, (panel) => (answer = panel), work);
     return answer;
   }
 
   async amended(channel: Place, message: string, text: string | undefined): Promise<void> {
     if (text === undefined) {
-      this.#opener.forget(channel, message);
+      this.#opener.dropPendingStart(channel, message);
       return eraseMessage(this.#registry, this.#services, channel, message);
     }
-    const heard = await heardAs(this.#services.store, channel, message);
-    const room = this.#registry.openAs(heard?.room);
+    const heard = await findStoredMessage(this.#services.store, channel, message);
+    const room = this.#registry.openById(heard?.room);
     const entry = heard && (await room?.entry(heard.entry));
     if (!room || !entry) return;
     try {
       await room.submit({
-        type: 'amend',
+        type: 'edited',
         entry,
-        typed: text && (await screenEdit(this.#services, room.state, entry, text)),
+        typed: text && (await runEditMiddleware(this.#services, room.state, entry, text)),
       });
     } catch (error) {
       const [panel, place] = [explain(error), { ...channel, thread: entry.thread }];
       // The transcript has only the author's name, which two people may share.
       const [author, namesake] = room.state.members.filter(({ name }) => name === entry.name);
-      if (author && !namesake) this.#outlet.whisper(place, author, panel);
+      if (author && !namesake) this.#outlet.postPrivately(place, author, panel);
       else this.#outlet.later(this.#outlet.announce(place, { ...panel, text: `${entry.name}: ${panel.text}` }));
     }
   }
 
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
     const { config } = this.#services;
-    const host = directoryOf(this.#services, {});
-    if (await denial(config, this.#outlet.platform, author, place)) return [];
+    const host = inventoryForNewRoom(this.#services, {});
+    if (await accessDenial(config, this.#outlet.platform, author, place)) return [];
     if (kind === 'flow') return [...flowLibrary(config.file).keys()];
-    if (kind === 'seat') return (await this.#registry.at(place))?.state.seats.map(({ name }) => name) ?? [];
+    if (kind === 'seat') return (await this.#registry.openAt(place))?.state.seats.map(({ name }) => name) ?? [];
     return {
       agent: host.agents().map(({ agent }) => agent),
       team: [...config.teams.keys()],
@@ -178,17 +184,17 @@ export class Reception {
     }[kind];
   }
 
-  async #hear(message: Message, room: Room | undefined, cause: string): Promise<Panel | undefined> {
+  async #hear(message: Message, room: Room | undefined, cause: string): Promise<BotMessage | undefined> {
     const { place, text, replyTo } = message;
     checkLength(text);
-    const parsed = message.to ? undefined : commandIn(text, message.mentionsBot);
+    const parsed = message.to ? undefined : findCommand(text, message.mentionsBot);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const slash = text.trimStart().startsWith('/');
-    const meant = command && (slash || this.#desk.isMeant(command, room));
+    const meant = command && (slash || this.#desk.isIntended(command, room));
     const age = this.#services.clock.now() - message.at;
     if (age > TOO_LATE_MS && (meant || !room)) {
       const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
-      if (this.#intake.isFirst(`late/${place.channel}`, message.author))
+      if (this.#intake.isFirstNotice(`late/${place.channel}`, message.author))
         this.#outlet.later(this.#outlet.announce(place, { ...notice(late), ping: [message.author] }));
       return undefined;
     }
@@ -197,13 +203,13 @@ export class Reception {
     if (meant) return this.#desk.command(command, message, true, cause);
     if (!room)
       return !message.to && /^help[.!?]?$/i.test(text.trim())
-        ? helpPanel(place)
+        ? helpMessage(place)
         : this.#opener.start({ message, visible: true, choices: {} }, cause);
 
     const target = replyTo === undefined ? undefined : await this.#services.store.trace(messageCause(place, replyTo));
     // No plugin may stand between a person and stopping a turn.
     const stops = !message.to && age <= TOO_LATE_MS && room.state.turns.length > 0 && isStop(text);
-    const screened = stops ? message : await screenMessage(this.#services, message, room.state.id);
+    const screened = stops ? message : await runMessageMiddleware(this.#services, message, room.state.id);
     return room.submit(
       { type: 'message', message: screened, repliesTo: target?.room === room.state.id ? target.seat : undefined },
       cause,
@@ -211,19 +217,20 @@ export class Reception {
   }
 
   async #request(
-    request: Request,
-    weight: Weight,
+    request: ChatRequest,
+    weight: InputClass,
     toApprove: boolean,
-    work: (cause: string) => Promise<Panel | undefined>,
+    work: (cause: string) => Promise<BotMessage | undefined>,
   ): Promise<void> {
     const { config, log, clock } = this.#services;
     const { author, place } = request;
     const cause = `request/${request.place.platform}/${request.id}`;
-    const answer = (panel: Panel): void => this.#outlet.privately((masked) => request.respond(masked), panel);
+    const answer = (panel: BotMessage): void =>
+      this.#outlet.respondPrivately((masked) => request.respond(masked), panel);
     try {
       await this.#once(cause, answer, async () => {
-        const denied = await denial(config, this.#outlet.platform, author, place, toApprove);
-        if (denied) throw this.#strangers.request(author, cause, denied);
+        const denied = await accessDenial(config, this.#outlet.platform, author, place, toApprove);
+        if (denied) throw this.#strangers.denyRequest(author, cause, denied);
         return this.#limited({ author, place, at: clock.now() }, weight, undefined, () => work(cause));
       });
     } catch (error) {
@@ -233,11 +240,11 @@ export class Reception {
   }
 
   async #limited(
-    arrival: Arrival,
-    weight: Weight,
+    arrival: LimitedInput,
+    weight: InputClass,
     room: Room | undefined,
-    work: () => Promise<Panel | undefined>,
-  ): Promise<Panel | undefined> {
+    work: () => Promise<BotMessage | undefined>,
+  ): Promise<BotMessage | undefined> {
     const answered = this.#intake.admit(arrival, weight, room?.state);
     const panel = await work();
     return answered ? panel : undefined;
@@ -245,8 +252,8 @@ export class Reception {
 
   async #once(
     cause: string,
-    answer: (panel: Panel) => void,
-    work: () => Promise<Panel | undefined>,
+    answer: (panel: BotMessage) => void,
+    work: () => Promise<BotMessage | undefined>,
     ifUnstored: string | null = 'What you just sent was not taken in.',
   ): Promise<void> {
     const { store } = this.#services;
@@ -258,14 +265,14 @@ export class Reception {
       if (!(await store.handled(cause))) await store.setTrace(cause, {});
       if (panel) answer(panel);
     } catch (error) {
-      if (error instanceof TurnedAway) return error.panel && answer(error.panel);
-      if (ifUnstored) answer(cannotStore(this.#services, error, ifUnstored));
+      if (error instanceof AccessDenied) return error.panel && answer(error.panel);
+      if (ifUnstored) answer(storeFailureNotice(this.#services, error, ifUnstored));
       throw error;
     }
   }
 }
 
-function explain(error: unknown): Panel {
+function explain(error: unknown): BotMessage {
   if (error instanceof Refusal) return notice(error.message);
   if (error instanceof DeliveryError) return notice(`That did not work: ${error.message}`);
   throw error;

@@ -5,12 +5,12 @@ import { type Place, placeKey } from '../router/chat.ts';
 import { decide } from '../router/decide.ts';
 import type { Opening } from '../router/inputs.ts';
 import type { RoomState } from '../router/state.ts';
-import { notice, type Panel } from '../router/views.ts';
+import { type BotMessage, notice } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import { messageCause } from '../store/store.ts';
-import { owesNothing } from './courier.ts';
-import { record } from './journal.ts';
-import type { Outlet } from './outlet.ts';
+import { hasNothingPending } from './courier.ts';
+import { storeBatch } from './journal.ts';
+import type { Sender } from './outlet.ts';
 import { Room } from './room.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
@@ -19,16 +19,16 @@ const REMOVED =
   'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time. Open a new one with `/room start`.';
 
 /** One platform's rooms in memory: those that are open, and ended ones until their last post is out. */
-export class Registry {
+export class RoomRegistry {
   /** One job at a time for each channel, so that a room is never opened twice or put away while it is reopened. */
-  readonly channels = new Lanes();
-  readonly #outlet: Outlet;
+  readonly channelLanes = new Lanes();
+  readonly #outlet: Sender;
   readonly #services: Services;
   readonly #rooms = new Map<string, Room>();
   readonly #byPlace = new Map<string, Room>();
   readonly #unreadable: string[] = [];
 
-  constructor(outlet: Outlet, services: Services) {
+  constructor(outlet: Sender, services: Services) {
     this.#outlet = outlet;
     this.#services = services;
   }
@@ -41,16 +41,16 @@ export class Registry {
     return [...this.#byPlace.values()].filter(({ state }) => state.place.channel === channel);
   }
 
-  openAs(id: string | undefined): Room | undefined {
+  openById(id: string | undefined): Room | undefined {
     const room = id === undefined ? undefined : this.#rooms.get(id);
     return room?.state.open ? room : undefined;
   }
 
   /** The open room of a place. A thread under one of a room's messages belongs to that room. */
-  async at(place: Place): Promise<Room | undefined> {
+  async openAt(place: Place): Promise<Room | undefined> {
     const own = this.#byPlace.get(placeKey(place));
     if (own || place.thread === undefined) return own;
-    const parent = this.openAs((await this.#services.store.trace(messageCause(place, place.thread)))?.room);
+    const parent = this.openById((await this.#services.store.trace(messageCause(place, place.thread)))?.room);
     return parent?.state.place.thread === undefined ? parent : undefined;
   }
 
@@ -74,31 +74,31 @@ export class Registry {
     }
   }
 
-  async open(opening: Omit<Opening, 'type' | 'id'>, cause: string): Promise<Panel | undefined> {
+  async open(opening: Omit<Opening, 'type' | 'id'>, cause: string): Promise<BotMessage | undefined> {
     const { store, clock, log: logger } = this.#services;
     const id = randomBytes(5).toString('hex');
     const at = clock.now();
-    const { events, state, answer } = decide(undefined, { type: 'open', id, ...opening }, at);
+    const { events, state, privateReply: answer } = decide(undefined, { type: 'open', id, ...opening }, at);
     const log = store.log(id);
-    await store.enrol(id);
+    await store.addRoom(id);
     await store.setActive(state.place.platform, id, true);
     await store.setRoomAt(state.place, id);
     // A message that waited for a button's answer has no trace that leads here either.
     const { message, context } = opening;
     const untraced = cause !== messageCause(message.place, message.id) && state.entries > 0;
     if (context.length > 0 || untraced) await store.addRoomWithContext(state.place, id);
-    await record(this.#services, log, state, { at, cause, events });
+    await storeBatch(this.#services, log, state, { at, cause, events });
     logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
     await this.#start(this.#add(state, log, false));
     return answer;
   }
 
   /** An ended room of this channel, brought back into memory. Without an id, the last one of the place. */
-  async revive(place: Place, toReopen: boolean, id?: string): Promise<Room | undefined> {
+  async loadEnded(place: Place, toReopen: boolean, id?: string): Promise<Room | undefined> {
     const { store } = this.#services;
     for (const candidate of id === undefined ? await store.roomsAt(place) : [id]) {
       const loaded = this.#rooms.get(candidate);
-      const found = await store.fates.run(candidate, async () => {
+      const found = await store.roomLocks.run(candidate, async () => {
         const log = store.log(candidate);
         const state = await log.load().catch(unreadable);
         if (!state && id !== undefined) throw new Refusal(REMOVED);
@@ -139,7 +139,7 @@ export class Registry {
 
   async #start(room: Room): Promise<void> {
     await room.start();
-    room.keepTime();
+    room.startTimers();
   }
 
   #add(state: RoomState, log: RoomLog, recovered: boolean): Room {
@@ -157,17 +157,19 @@ export class Registry {
     else if (this.#byPlace.get(key) === room) this.#byPlace.delete(key);
     if (!isOver(room.state)) return;
     const putAway = async (): Promise<void> => {
-      if (!isOver(room.state) || room.lateWrites.length > 0 || this.#rooms.get(id) !== room) return;
+      if (!isOver(room.state) || room.pendingWrites.length > 0 || this.#rooms.get(id) !== room) return;
       this.#rooms.delete(id);
       await this.#services.store.setActive(place.platform, id, false);
     };
     // Once it is put away it may be read from the store again, and a log must have one writer.
-    this.#outlet.later(Promise.allSettled(room.lateWrites).then(() => this.channels.run(place.channel, putAway)));
+    this.#outlet.later(
+      Promise.allSettled(room.pendingWrites).then(() => this.channelLanes.run(place.channel, putAway)),
+    );
   }
 }
 
 function isOver(state: RoomState): boolean {
-  return !state.open && owesNothing(state);
+  return !state.open && hasNothingPending(state);
 }
 
 function unreadable(error: unknown): never {

@@ -6,12 +6,12 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { sleep } from '../base/clock.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
 import { DAMAGED } from '../store/records.ts';
-import type { Removal } from '../store/room-log.ts';
+import type { RoomRemoval } from '../store/room-log.ts';
 import { OVERLAP_MS } from './catch-up.ts';
 import { ClockJumps } from './clock-jumps.ts';
-import { hostOf, isAway } from './hosting.ts';
+import { hostOf, isWorkerAway } from './hosting.ts';
 import type { Services } from './services.ts';
-import { siteOf } from './setup.ts';
+import { roomFolderOf } from './setup.ts';
 
 /** Start-up and catching up go first. */
 const FIRST_MS = 60_000;
@@ -73,7 +73,7 @@ export class Retention {
         // Rooms are listed in the order they opened. A date in the future is from a clock that was wrong.
         const openedAt = (await store.log(id).batch(1))?.at ?? 0;
         if (openedAt >= cutoff && openedAt <= now && !(await store.log(id).removal())) break;
-        const removal = await store.fates.run(id, () => this.#condemn(n, id, cutoff));
+        const removal = await store.roomLocks.run(id, () => this.#condemn(n, id, cutoff));
         if (!removal) continue;
         await this.#forgetFiles(removal, cutoff - config.retentionMs);
         await this.#forgetDownloads(id);
@@ -93,7 +93,7 @@ export class Retention {
 
   async #cutoff(now: number, retentionMs: number): Promise<number> {
     const { store, log } = this.#services;
-    const presences = await Promise.all(this.#platforms.map((platform) => store.presence(platform)));
+    const presences = await Promise.all(this.#platforms.map((platform) => store.catchUpState(platform)));
     const heard = presences.flatMap((presence) => presence?.at ?? []);
     const doubtedMs = await this.#jumps.doubtedMs(retentionMs, heard.length > 0 ? Math.max(...heard) : undefined);
     if (doubtedMs > 0) log.debug({ doubtedMs }, 'The clock has jumped ahead, which does not count towards retention');
@@ -102,16 +102,16 @@ export class Retention {
   }
 
   /** Nothing for a room that stays. */
-  async #condemn(n: number, id: string, cutoff: number): Promise<Removal | undefined> {
+  async #condemn(n: number, id: string, cutoff: number): Promise<RoomRemoval | undefined> {
     const { store } = this.#services;
     const log = store.log(id);
     const begun = await log.removal();
     if (begun) return begun;
     const state = await log.load();
-    if (!state) return n <= this.#settled ? log.condemn(undefined) : undefined;
+    if (!state) return n <= this.#settled ? log.markRemoved(undefined) : undefined;
     if (state.open || (await store.active(state.place.platform)).includes(id)) return undefined;
     const last = await log.batch(log.next - 1);
-    return last && last.at < cutoff ? log.condemn(state) : undefined;
+    return last && last.at < cutoff ? log.markRemoved(state) : undefined;
   }
 
   /** What `chat` and `run` saved of the room's posted files. */
@@ -123,18 +123,18 @@ export class Retention {
       if (name.startsWith(`${id}-`)) await rm(join(folder, name), { recursive: true, force: true });
   }
 
-  async #forgetFiles({ state }: Removal, giveUpBefore: number): Promise<void> {
+  async #forgetFiles({ state }: RoomRemoval, giveUpBefore: number): Promise<void> {
     if (!state) return;
     const { log } = this.#services;
     const { id, work } = state;
-    if (isAway(this.#services, state)) {
+    if (isWorkerAway(this.#services, state)) {
       if (state.activeAt >= giveUpBefore) throw new WorkerAway(work.worker ?? '');
       return log.warn(
         { room: id },
         `Room ${id} is removed, but for its files on worker ${work.worker}, which is gone.`,
       );
     }
-    const forgetting = hostOf(this.#services, state).work?.forget(siteOf(state));
+    const forgetting = hostOf(this.#services, state).work?.forget(roomFolderOf(state));
     // A call to a worker waits while Redis is down, which must not hold up a shutdown.
     const forgotten = await (work.worker === undefined ? forgetting : Promise.race([forgetting, this.#stopped]));
     this.#stopping.signal.throwIfAborted();

@@ -3,21 +3,21 @@ import type { RoomEvent } from '../router/events.ts';
 import type { Input } from '../router/inputs.ts';
 import { nextWake } from '../router/lifecycle.ts';
 import type { Entry, RoomState } from '../router/state.ts';
-import type { Panel } from '../router/views.ts';
+import type { BotMessage } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
-import { Courier } from './courier.ts';
-import { isAway } from './hosting.ts';
-import { Journal } from './journal.ts';
-import type { Outlet } from './outlet.ts';
+import { Outbox } from './courier.ts';
+import { isWorkerAway } from './hosting.ts';
+import { DecisionLoop } from './journal.ts';
+import type { Sender } from './outlet.ts';
 import type { Services } from './services.ts';
-import { refresh } from './setup.ts';
+import { refreshSetup } from './setup.ts';
 import { TaskRunner } from './task-runner.ts';
 import { TurnRunner } from './turn-runner.ts';
 
-export interface RoomParts {
+export interface RoomInit {
   state: RoomState;
   log: RoomLog;
-  outlet: Outlet;
+  outlet: Sender;
   services: Services;
   /** It was read from the store, so a post may have been on its way. */
   recovered: boolean;
@@ -26,9 +26,9 @@ export interface RoomParts {
 
 /** A room in memory. After every stored decision, and after a restart alike, it makes the world match its state. */
 export class Room {
-  readonly #parts: RoomParts;
-  readonly #journal: Journal;
-  readonly #courier: Courier;
+  readonly #parts: RoomInit;
+  readonly #journal: DecisionLoop;
+  readonly #courier: Outbox;
   readonly #runner: TurnRunner;
   readonly #tasks: TaskRunner;
   #acting = false;
@@ -36,15 +36,15 @@ export class Room {
   #awaitsMessages = false;
   #alarm: { at: number; cancel(): void } | undefined;
 
-  constructor(parts: RoomParts) {
+  constructor(parts: RoomInit) {
     const { state, log, outlet, services, recovered } = parts;
     this.#parts = parts;
-    this.#journal = new Journal(state, log, outlet, services, (events) => this.#act(events));
-    this.#courier = new Courier(this.#journal, outlet, services, recovered);
+    this.#journal = new DecisionLoop(state, log, outlet, services, (events) => this.#act(events));
+    this.#courier = new Outbox(this.#journal, outlet, services, recovered);
     const stage = { journal: this.#journal, courier: this.#courier, outlet, services };
     this.#runner = new TurnRunner(stage);
     this.#tasks = new TaskRunner(stage);
-    services.neighbours.reclaim(state);
+    services.sharedFolders.restoreClaims(state);
   }
 
   get state(): RoomState {
@@ -52,8 +52,8 @@ export class Room {
   }
 
   /** Work that will write to its log, even if it has ended and owes nothing. */
-  get lateWrites(): Promise<void>[] {
-    return [...this.#journal.screening.values()];
+  get pendingWrites(): Promise<void>[] {
+    return [...this.#journal.pendingWrites.values()];
   }
 
   /** One entry as it now stands. Nothing if it was deleted. */
@@ -61,24 +61,24 @@ export class Room {
     return (await this.#journal.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
   }
 
-  submit(input: Input, cause?: string): Promise<Panel | undefined> {
-    if (this.#acting) this.#courier.retry();
+  submit(input: Input, cause?: string): Promise<BotMessage | undefined> {
+    if (this.#acting) this.#courier.retryClosed();
     return this.#journal.submit(input, cause);
   }
 
   /** It waits behind the posts, since the message may have gone before the room has noted that it is out. */
   postDeleted(message: string): void {
     const { outlet } = this.#parts;
-    const tell = (): Promise<void> => this.#journal.insist({ type: 'post-deleted', message });
+    const tell = (): Promise<void> => this.#journal.submitUntilStored({ type: 'post-deleted', message });
     if (this.#acting && this.state.questions.length > 0)
-      outlet.later(outlet.places.run(placeKey(this.state.place), tell));
+      outlet.later(outlet.placeLanes.run(placeKey(this.state.place), tell));
   }
 
   /** Brings the room in line with today's config and with what the host still has, then lets it act. */
   async start(): Promise<void> {
     if (this.#parts.recovered) {
       await this.reconfigure();
-      await this.#journal.insist({ type: 'lost', turns: await this.#runner.lost() });
+      await this.#journal.submitUntilStored({ type: 'lost', turns: await this.#runner.lostTurns() });
     }
     this.#acting = true;
     this.#act([]);
@@ -86,15 +86,15 @@ export class Room {
 
   reconfigure(): Promise<void> {
     const { services } = this.#parts;
-    return this.#journal.persist(async () => {
+    return this.#journal.retryUntilStored(async () => {
       if (this.state.work.worker !== undefined)
-        await this.#journal.submit((state) => ({ type: 'away', away: isAway(services, state) }));
-      await this.#journal.submit((state) => ({ type: 'configure', ...refresh(services, state) }));
+        await this.#journal.submit((state) => ({ type: 'away', away: isWorkerAway(services, state) }));
+      await this.#journal.submit((state) => ({ type: 'configure', ...refreshSetup(services, state) }));
     });
   }
 
   /** Kept apart from `start`, so that a room does not close for lack of messages that are yet to be fetched. */
-  keepTime(): void {
+  startTimers(): void {
     this.#keepsTime = true;
     this.#awaitsMessages = false;
     this.#setAlarm();
@@ -102,11 +102,11 @@ export class Room {
     const { outlet, services } = this.#parts;
     const { hold } = this.state.floor;
     if (hold?.kind === 'failed' && (hold.retryAt ?? Infinity) <= services.clock.now())
-      outlet.later(this.#journal.insist({ type: 'tick' }));
+      outlet.later(this.#journal.submitUntilStored({ type: 'tick' }));
   }
 
   /** Until the next `keepTime`, a room in which no turn runs stays as it is: people may have written what has not arrived. */
-  awaitMessages(): void {
+  pauseTimers(): void {
     this.#awaitsMessages = true;
     this.#setAlarm();
   }
@@ -117,16 +117,16 @@ export class Room {
     this.#setAlarm();
     this.#tasks.halt();
     this.#courier.halt();
-    await this.#journal.insist({ type: 'lost', turns: this.#runner.halt() });
+    await this.#journal.submitUntilStored({ type: 'lost', turns: this.#runner.halt() });
   }
 
   #act(events: RoomEvent[]): void {
     if (!this.#acting) return;
-    this.#runner.follow(events);
-    this.#tasks.wake();
+    this.#runner.sync(events);
+    this.#tasks.sync();
     const { outlet, services } = this.#parts;
-    services.neighbours.note(this.state, () => outlet.later(this.#journal.insist({ type: 'shared' })));
-    this.#courier.wake();
+    services.sharedFolders.update(this.state, () => outlet.later(this.#journal.submitUntilStored({ type: 'shared' })));
+    this.#courier.sync();
     this.#setAlarm();
     this.#parts.changed();
   }
@@ -142,7 +142,7 @@ export class Room {
     const cancel = services.clock.after(at - this.#journal.now(), () => {
       this.#alarm = undefined;
       // A timer can fire a moment early, and the tick then changes nothing.
-      outlet.later(this.#journal.insist({ type: 'tick' }).then(() => this.#setAlarm()));
+      outlet.later(this.#journal.submitUntilStored({ type: 'tick' }).then(() => this.#setAlarm()));
     });
     this.#alarm = { at, cancel };
   }

@@ -1,10 +1,10 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import { ShuttingDown } from '../platforms/platform.ts';
-import type { Plugins, Screened } from '../plugins/plugins.ts';
+import type { MiddlewareResult, Plugins } from '../plugins/plugins.ts';
 import type { Message as Seen } from '../plugins/types.ts';
 import type { Message, Place } from '../router/chat.ts';
 import type { Entry, RoomState } from '../router/state.ts';
-import { notice, type Panel } from '../router/views.ts';
+import { type BotMessage, notice } from '../router/views.ts';
 import type { Services } from './services.ts';
 import { Refusal } from './setup.ts';
 
@@ -13,13 +13,13 @@ import { Refusal } from './setup.ts';
 const IF_AGAIN = 'If it happens again, whoever runs Roomful finds the cause in its log.';
 
 /** Throws a `Refusal`, which its author is shown. A flow from the control API has its target beside the text. */
-export async function screenMessage<Said extends Message & { run?: { target: string } }>(
+export async function runMessageMiddleware<Said extends Message & { run?: { target: string } }>(
   { plugins }: Services,
   message: Said,
   room?: string,
 ): Promise<Said> {
   const { author, text, place, pasted, run, attachments = [] } = message;
-  if (!plugins?.screens) return message;
+  if (!plugins?.hasMiddleware) return message;
   const passed = async (words: string): Promise<string> => {
     const verdict = await screenIncoming(plugins, seen('person', author.name, words, place, room));
     if ('text' in verdict) return verdict.text;
@@ -39,13 +39,13 @@ export async function screenMessage<Said extends Message & { run?: { target: str
 }
 
 /** The text that an edit is to leave. Throws a `Refusal`. */
-export async function screenEdit(
+export async function runEditMiddleware(
   { plugins }: Services,
   { id, place }: RoomState,
   { name }: Entry,
   text: string,
 ): Promise<string> {
-  if (!plugins?.screens) return text;
+  if (!plugins?.hasMiddleware) return text;
   const verdict = await screenIncoming(plugins, { ...seen('person', name, text, place, id), edited: true });
   if ('text' in verdict) return verdict.text;
   throw new Refusal(
@@ -59,11 +59,11 @@ export async function screenEdit(
  * Their authors asked nothing of the bot, so what is left out is told in the transcript. `warning` is for the person who
  * opens the room, who would not otherwise know that a plugin failed.
  */
-export async function screenContext(
+export async function runContextMiddleware(
   { plugins }: Services,
   messages: Message[],
-): Promise<{ context: Message[]; warning?: Panel }> {
-  if (!plugins?.screens) return { context: messages };
+): Promise<{ context: Message[]; warning?: BotMessage }> {
+  if (!plugins?.hasMiddleware) return { context: messages };
   const failures: string[] = [];
   const context = await Promise.all(
     messages.map(async (message) => {
@@ -83,13 +83,13 @@ export async function screenContext(
 }
 
 /** A reply that does not pass fails its turn, so that the room asks a person what to do. */
-export async function screenReply(
+export async function runReplyMiddleware(
   plugins: Plugins,
   { id, place }: RoomState,
   seat: string,
   text: string,
 ): Promise<AgentEvent & { type: 'finished' | 'failed' }> {
-  const verdict = await plugins.screen(seen('agent', seat, text, place, id));
+  const verdict = await plugins.runMiddleware(seen('agent', seat, text, place, id));
   if ('text' in verdict) return { type: 'finished', text: verdict.text };
   if ('reject' in verdict)
     return { type: 'failed', failure: { kind: 'rejected', message: verdict.reject, promptKept: true } };
@@ -97,8 +97,8 @@ export async function screenReply(
 }
 
 /** A refusal counts as handled, so one caused by a shutdown would keep the message from being read after the restart. */
-async function screenIncoming(plugins: Plugins, message: Seen): Promise<Screened> {
-  const verdict = await plugins.screen(message);
+async function screenIncoming(plugins: Plugins, message: Seen): Promise<MiddlewareResult> {
+  const verdict = await plugins.runMiddleware(message);
   if ('failed' in verdict && plugins.closed) throw new ShuttingDown();
   return verdict;
 }

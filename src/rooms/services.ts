@@ -7,8 +7,8 @@ import type { Host } from '../hosts/host.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import type { Store } from '../store/store.ts';
 import type { Feed } from './feed.ts';
-import type { Governor } from './governor.ts';
-import type { Neighbours } from './neighbours.ts';
+import type { GlobalLimits } from './governor.ts';
+import type { SharedFolders } from './neighbours.ts';
 
 /** What rooms need from the rest of the program. There is one of these, and a reload changes its `config` and `mask`. */
 export interface Services {
@@ -22,8 +22,8 @@ export interface Services {
   clock: Clock;
   log: Logger;
   mask: Mask;
-  governor: Governor;
+  globalLimits: GlobalLimits;
   feed: Feed;
   plugins?: Plugins;
-  neighbours: Neighbours;
+  sharedFolders: SharedFolders;
 }

@@ -1,15 +1,15 @@
-import { abridge } from '../base/abridge.ts';
+import { truncateMiddle } from '../base/abridge.ts';
 import type { Config, RoomOptions } from '../config/config.ts';
 import type { Fleet } from '../hosts/fleet.ts';
-import type { Site } from '../hosts/host.ts';
+import type { RoomFolder } from '../hosts/host.ts';
 import type { AgentProfile } from '../router/agent.ts';
 import type { Place } from '../router/chat.ts';
-import { standIn } from '../router/failures.ts';
+import { replacementSeat } from '../router/failures.ts';
 import { fold } from '../router/names.ts';
 import { MAX_SEATS, NAME_PATTERN, RESERVED_NAMES, type Settings } from '../router/settings.ts';
-import type { Choices, RoomState, Seat } from '../router/state.ts';
+import type { RoomChoices, RoomState, Seat } from '../router/state.ts';
 import { TINTS } from '../router/views.ts';
-import { type Directory, directoryIn, directoryOf } from './hosting.ts';
+import { type HostInventory, inventoryForNewRoom, inventoryOf } from './hosting.ts';
 import type { Services } from './services.ts';
 
 /** A request that cannot be met. Its message is for the person who made it. */
@@ -17,14 +17,14 @@ export class Refusal extends Error {
   override name = 'Refusal';
 
   constructor(message: string) {
-    super(abridge(message));
+    super(truncateMiddle(message));
   }
 }
 
 /** What a room is set up from. */
-export interface Givens {
+export interface SetupDeps {
   config: Config;
-  host: Directory;
+  host: HostInventory;
   fleet?: Fleet;
 }
 
@@ -34,11 +34,11 @@ export interface Setup {
 }
 
 /** A new room's settings and seats. Throws a `Refusal` for a name that the config does not have. */
-export function setUp(givens: Givens, place: Place, choices: Choices): Setup {
+export function setUpRoom(givens: SetupDeps, place: Place, choices: RoomChoices): Setup {
   const settings = settingsOf(givens, place, choices);
   const options = optionsFor(givens.config, place, choices);
-  const profiles = directoryOf(givens, choices).agents();
-  const everyone = settings.clustered ? givens.fleet?.roster(settings.workspace) : undefined;
+  const profiles = inventoryForNewRoom(givens, choices).agents();
+  const everyone = settings.clustered ? givens.fleet?.defaultAgents(settings.workspace) : undefined;
   const seats: Seat[] = [];
   for (const spec of options.agents ?? everyone ?? profiles.map(({ agent }) => agent))
     seats.push(seatFor(profiles, spec, seats));
@@ -49,7 +49,7 @@ export function setUp(givens: Givens, place: Place, choices: Choices): Setup {
   return { settings, seats };
 }
 
-function noAgents({ fleet }: Givens, { clustered }: Settings): string {
+function noAgents({ fleet }: SetupDeps, { clustered }: Settings): string {
   if (!fleet)
     return 'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.';
   return clustered
@@ -57,15 +57,15 @@ function noAgents({ fleet }: Givens, { clustered }: Settings): string {
     : "A room in this folder runs on the bot's own host, where no agent CLI is ready. For a worker, use `roomful run --workspace NAME` or `roomful chat`.";
 }
 
-function nothingOffered({ cutOff }: Fleet, thing: string): string {
+function nothingOffered({ disconnected: cutOff }: Fleet, thing: string): string {
   return cutOff
     ? 'Redis cannot be reached, so what the workers have is not known yet. Try again when it is back.'
     : `No worker has offered ${thing} yet. Start one with \`roomful worker --name NAME\`.`;
 }
 
-export function settingsOf(givens: Givens, place: Place, choices: Choices): Settings {
+export function settingsOf(givens: SetupDeps, place: Place, choices: RoomChoices): Settings {
   const { config, fleet } = givens;
-  const host = directoryOf(givens, choices);
+  const host = inventoryForNewRoom(givens, choices);
   if (choices.team !== undefined && !config.teams.has(choices.team))
     throw unknown('team', choices.team, [...config.teams.keys()]);
   const options = optionsFor(config, place, choices);
@@ -86,10 +86,10 @@ export function settingsOf(givens: Givens, place: Place, choices: Choices): Sett
 }
 
 /** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
-export function refresh(services: Services, state: RoomState): Setup {
+export function refreshSetup(services: Services, state: RoomState): Setup {
   const { config } = services;
   const { place, choices, settings, seats, work } = state;
-  const host = directoryIn(services, state);
+  const host = inventoryOf(services, state);
   const profiles = host.agents();
   const { workspace: name, check, sandboxed, remote, clustered } = settings;
   const current = host.workspaces().find((each) => each.name === name) ?? {
@@ -114,7 +114,7 @@ export function refresh(services: Services, state: RoomState): Setup {
       const fresh = seated(profile, seat.name, seat.tint);
       return seat.replaces === undefined
         ? fresh
-        : standIn(original ? seated(original, seat.name, seat.tint) : seat, fresh);
+        : replacementSeat(original ? seated(original, seat.name, seat.tint) : seat, fresh);
     }),
   };
 }
@@ -152,12 +152,12 @@ export function freeTint(usual: number, others: Seat[]): number {
   return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
 }
 
-export function siteOf({ id, settings: { workspace, folder, worktree } }: RoomState): Site {
+export function roomFolderOf({ id, settings: { workspace, folder, worktree } }: RoomState): RoomFolder {
   return { room: id, workspace, folder, worktree };
 }
 
 /** The layers of room settings, from the weakest to the strongest. */
-export function optionsFor(config: Config, place: Place, choices: Choices): RoomOptions {
+export function optionsFor(config: Config, place: Place, choices: RoomChoices): RoomOptions {
   const channel = config.channels.get(place.channel);
   const teamOptions = (name: string | undefined): RoomOptions | undefined =>
     name === undefined ? undefined : config.teams.get(name);
@@ -172,7 +172,7 @@ function seated({ displayName, avatar, ...profile }: AgentProfile, name: string,
 function settingsFor(
   config: Config,
   options: RoomOptions,
-  choices: Choices,
+  choices: RoomChoices,
   workspace?: { name: string } & Pick<Settings, 'worktree' | 'check' | 'sandboxed' | 'remote'>,
 ): Settings {
   return {

@@ -1,20 +1,24 @@
 import { messageOf } from '../base/errors.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
-import type { Site } from '../hosts/host.ts';
-import { isMissing, type Work } from '../hosts/work.ts';
+import type { RoomFolder } from '../hosts/host.ts';
+import { isWorktreeMissing, type WorkspaceOps } from '../hosts/work.ts';
 import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../router/flow.ts';
 import type { StepInput } from '../router/flow-prompt.ts';
-import type { Sighting } from '../router/inputs.ts';
-import type { Extras } from '../router/prompt.ts';
+import type { FolderStatus } from '../router/inputs.ts';
+import type { PromptExtras } from '../router/prompt.ts';
 import { memoryOf, type RoomState, type Turn } from '../router/state.ts';
-import { siteOf } from './setup.ts';
+import { roomFolderOf } from './setup.ts';
 
 /** Reads what a turn's prompt needs from the room's folder. Throws if a step's input cannot be read. */
-export async function sight(work: Work | undefined, state: RoomState, { call }: Turn): Promise<Sighting & Extras> {
+export async function readTurnInputs(
+  work: WorkspaceOps | undefined,
+  state: RoomState,
+  { call }: Turn,
+): Promise<FolderStatus & PromptExtras> {
   if (!work) return {};
-  const site = siteOf(state);
+  const site = roomFolderOf(state);
   const git = state.work.checkout?.git === true;
-  const found: Sighting & Extras = git
+  const found: FolderStatus & PromptExtras = git
     ? await look(work, site, memoryOf(state, call.seat).version ?? state.work.base)
     : {};
   if (found.missing) return found;
@@ -35,12 +39,16 @@ export async function sight(work: Work | undefined, state: RoomState, { call }: 
 }
 
 /** A turn can do without a version. */
-async function look(work: Work, site: Site, since: string | undefined): Promise<Sighting & Extras> {
+async function look(
+  work: WorkspaceOps,
+  site: RoomFolder,
+  since: string | undefined,
+): Promise<FolderStatus & PromptExtras> {
   try {
     return await work.look(site, since);
   } catch (error) {
     if (error instanceof WorkerAway) throw error;
-    if (isMissing(error)) return { missing: true };
+    if (isWorktreeMissing(error)) return { missing: true };
     return since === undefined ? { untracked: messageOf(error) } : look(work, site, undefined);
   }
 }

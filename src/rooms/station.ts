@@ -1,18 +1,18 @@
 import { sleep } from '../base/clock.ts';
-import { type Inbox, type Platform, type Request, ShuttingDown } from '../platforms/platform.ts';
+import { type ChatRequest, type Inbox, type Platform, ShuttingDown } from '../platforms/platform.ts';
 import type { Message, Place } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
-import { notice, type Panel } from '../router/views.ts';
-import { Attendance } from './attendance.ts';
-import { CatchUp } from './catch-up.ts';
-import { Outlet } from './outlet.ts';
-import { Reception, type Visit } from './reception.ts';
-import { Registry } from './registry.ts';
+import { type BotMessage, notice } from '../router/views.ts';
+import { CatchUpTracker } from './attendance.ts';
+import { MissedMessages } from './catch-up.ts';
+import { Sender } from './outlet.ts';
+import { type ApiInput, Dispatcher } from './reception.ts';
+import { RoomRegistry } from './registry.ts';
 import type { Services } from './services.ts';
 
 const DRAIN_MS = 5000;
 
-export interface Vitals {
+export interface PlatformStatus {
   platform: string;
   /** Absent where there is no connection to lose. */
   connected?: boolean;
@@ -21,13 +21,13 @@ export interface Vitals {
 }
 
 /** Everything on one platform, from connecting to shutting down. */
-export class Station {
+export class PlatformRooms {
   readonly #services: Services;
-  readonly #outlet: Outlet;
-  readonly #registry: Registry;
-  readonly #reception: Reception;
-  readonly #attendance: Attendance;
-  readonly #catchUp: CatchUp;
+  readonly #outlet: Sender;
+  readonly #registry: RoomRegistry;
+  readonly #reception: Dispatcher;
+  readonly #attendance: CatchUpTracker;
+  readonly #catchUp: MissedMessages;
   #started = false;
   #admit: () => void = () => {};
   /** Resolves at the first connection, or on closing. */
@@ -36,11 +36,11 @@ export class Station {
 
   constructor(platform: Platform, services: Services) {
     this.#services = services;
-    this.#outlet = new Outlet(platform, services);
-    this.#registry = new Registry(this.#outlet, services);
-    this.#reception = new Reception(this.#registry, this.#outlet, services);
-    this.#attendance = new Attendance(this.#registry, this.#outlet, services);
-    this.#catchUp = new CatchUp({
+    this.#outlet = new Sender(platform, services);
+    this.#registry = new RoomRegistry(this.#outlet, services);
+    this.#reception = new Dispatcher(this.#registry, this.#outlet, services);
+    this.#attendance = new CatchUpTracker(this.#registry, this.#outlet, services);
+    this.#catchUp = new MissedMessages({
       attendance: this.#attendance,
       reception: this.#reception,
       registry: this.#registry,
@@ -50,7 +50,7 @@ export class Station {
   }
 
   async start(failed: (error: Error) => void): Promise<void> {
-    if (await this.#attendance.load()) this.#outlet.followEarlierRun();
+    if (await this.#attendance.load()) this.#outlet.assumeBurstsSpent();
     await this.#registry.recover();
     const inbox: Inbox = {
       message: (message) => this.#take(message.place, () => this.#hear(message), message.at),
@@ -71,7 +71,7 @@ export class Station {
     await this.#outlet.platform.connect(inbox);
   }
 
-  vitals(): Vitals {
+  status(): PlatformStatus {
     const { platform } = this.#outlet;
     const rooms = this.#registry.all().map(({ state }) => state);
     return { platform: platform.name, rooms, ...(!platform.trusted && { connected: platform.healthy() }) };
@@ -82,12 +82,12 @@ export class Station {
   }
 
   /** Runs `job` in the channel's lane, where it can hand in a visit. */
-  async admit<Result>(
+  async withApiInput<Result>(
     place: Place,
-    job: (visit: (visit: Visit) => Promise<Panel | undefined>) => Promise<Result>,
+    job: (visit: (visit: ApiInput) => Promise<BotMessage | undefined>) => Promise<Result>,
   ): Promise<Result> {
     await this.#ready;
-    return this.#take(place, () => job((visit) => this.#reception.visit(visit)));
+    return this.#take(place, () => job((visit) => this.#reception.apiInput(visit)));
   }
 
   async close(): Promise<void> {
@@ -96,7 +96,7 @@ export class Station {
     this.#admit();
     this.#catchUp.stop();
     const drain = async (): Promise<void> => {
-      await this.#registry.channels.idle();
+      await this.#registry.channelLanes.idle();
       if (this.#started) for (const room of this.#registry.all()) outlet.later(room.halt());
       await outlet.idle();
     };
@@ -111,10 +111,10 @@ export class Station {
     if (!this.#started) {
       this.#started = true;
       for (const room of this.#registry.all()) {
-        this.#outlet.later(this.#registry.channels.run(room.state.place.channel, () => room.start()));
+        this.#outlet.later(this.#registry.channelLanes.run(room.state.place.channel, () => room.start()));
       }
     }
-    this.#catchUp.run();
+    this.#catchUp.fetchAll();
     this.#admit();
   }
 
@@ -124,19 +124,19 @@ export class Station {
       if (await this.#reception.message(message)) this.#attendance.noteChannel(channel);
     } catch (error) {
       this.#attendance.noteChannel(channel);
-      this.#catchUp.dropped(channel);
+      this.#catchUp.fetchAgain(channel);
       throw error;
     }
   }
 
   async #take<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
     if (this.#closing) throw new ShuttingDown();
-    this.#catchUp.heardFrom(channel);
-    return this.#registry.channels.run(channel, () => this.#attendance.during(channel, writtenAt, job));
+    this.#catchUp.noteActivity(channel);
+    return this.#registry.channelLanes.run(channel, () => this.#attendance.trackOpenings(channel, writtenAt, job));
   }
 
   /** A command or a click comes only once, so its author must hear that it was turned away. */
-  #takeRequest(request: Request, job: () => Promise<void>): Promise<void> {
+  #takeRequest(request: ChatRequest, job: () => Promise<void>): Promise<void> {
     if (!this.#closing) return this.#take(request.place, job);
     return request.respond(notice('Roomful is shutting down, and did not do that. Try again when it is back.'));
   }

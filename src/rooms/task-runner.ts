@@ -1,17 +1,17 @@
 import { messageOf } from '../base/errors.ts';
-import { awaitReturn, WorkerAway } from '../hosts/fleet.ts';
-import type { Files } from '../hosts/host.ts';
-import { isMissing } from '../hosts/work.ts';
+import { WorkerAway, waitForWorker } from '../hosts/fleet.ts';
+import type { HostFiles } from '../hosts/host.ts';
+import { isWorktreeMissing } from '../hosts/work.ts';
 import type { Attachment } from '../router/chat.ts';
-import type { Copy } from '../router/copies.ts';
-import type { Input, Outcome } from '../router/inputs.ts';
+import type { FileCopy } from '../router/copies.ts';
+import type { FileResult, Input } from '../router/inputs.ts';
 import { isHostAllowed } from '../router/permissions.ts';
 import type { SavedFile, Task } from '../router/state.ts';
 import { hostOf } from './hosting.ts';
-import { place } from './placer.ts';
-import type { Stage } from './progress.ts';
-import { siteOf } from './setup.ts';
-import { doWork } from './work-runner.ts';
+import { findWorker } from './placer.ts';
+import type { RoomDeps } from './progress.ts';
+import { roomFolderOf } from './setup.ts';
+import { runWorkspaceTask } from './work-runner.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
 const SLOW: Task['op'][] = ['place', 'prepare', 'check', 'push', 'write'];
@@ -21,15 +21,15 @@ type Lane = (typeof LANES)[number];
 
 /** Does a room's tasks, one at a time but for a check and a redaction. One that a restart cut off is simply done again. */
 export class TaskRunner {
-  readonly #stage: Stage;
+  readonly #stage: RoomDeps;
   readonly #running = new Map<Lane, { task: Task; cancel: AbortController }>();
   #halted = false;
 
-  constructor(stage: Stage) {
+  constructor(stage: RoomDeps) {
     this.#stage = stage;
   }
 
-  wake(): void {
+  sync(): void {
     const { journal, outlet } = this.#stage;
     const { tasks, work } = journal.state;
     const wanted = ({ id, op }: Task): boolean =>
@@ -45,9 +45,9 @@ export class TaskRunner {
         const input = await this.#do(task, cancel.signal).catch((error: unknown) =>
           this.#setback(task, error, cancel.signal),
         );
-        if (input && !cancel.signal.aborted) await journal.insist(input);
+        if (input && !cancel.signal.aborted) await journal.submitUntilStored(input);
         this.#running.delete(lane);
-        this.wake();
+        this.sync();
       };
       outlet.later(run());
     }
@@ -55,7 +55,7 @@ export class TaskRunner {
 
   halt(): void {
     this.#halted = true;
-    this.wake();
+    this.sync();
   }
 
   async #do(task: Task, signal: AbortSignal): Promise<Input> {
@@ -66,7 +66,7 @@ export class TaskRunner {
       await this.#remove(task);
       return { type: 'task-done', task: task.id, files: [] };
     }
-    const { neighbours } = services;
+    const { sharedFolders: neighbours } = services;
     // Waiting could take as long as the other room's turn, and the person is waiting too.
     if (task.op === 'undo' && neighbours.mustWait(journal.state))
       throw new Error(
@@ -77,15 +77,15 @@ export class TaskRunner {
       signal.throwIfAborted();
     }
     const worked = await (task.op === 'place'
-      ? place(this.#stage, signal)
-      : doWork(services, journal.state, task, signal, (host) => this.#mayReach(task, host, signal)));
-    return { type: 'worked', task: task.id, worked };
+      ? findWorker(this.#stage, signal)
+      : runWorkspaceTask(services, journal.state, task, signal, (host) => this.#mayReach(task, host, signal)));
+    return { type: 'task-succeeded', task: task.id, result: worked };
   }
 
   async #mayReach({ id }: Task, host: string, signal: AbortSignal): Promise<boolean> {
     const { journal } = this.#stage;
-    await journal.insist({ type: 'host', wantedBy: id, host });
-    await journal.when(
+    await journal.submitUntilStored({ type: 'host', wantedBy: id, host });
+    await journal.waitUntil(
       ({ requests }) => !requests.some(({ task, request }) => task === id && request.detail === host),
       signal,
     );
@@ -97,8 +97,8 @@ export class TaskRunner {
     const { journal, services } = this.#stage;
     const { worker } = journal.state.work;
     if (!(error instanceof WorkerAway))
-      return { type: 'work-failed', task: id, problem: messageOf(error), missing: isMissing(error) };
-    if (services.fleet && worker !== undefined) await awaitReturn(services.fleet, worker, signal);
+      return { type: 'task-failed', task: id, problem: messageOf(error), missing: isWorktreeMissing(error) };
+    if (services.fleet && worker !== undefined) await waitForWorker(services.fleet, worker, signal);
     return undefined;
   }
 
@@ -116,9 +116,9 @@ export class TaskRunner {
     });
   }
 
-  async #move(task: Task & { op: 'fetch' | 'collect' }): Promise<Outcome[]> {
-    const site = siteOf(this.#stage.journal.state);
-    const outcomes: Outcome[] = [];
+  async #move(task: Task & { op: 'fetch' | 'collect' }): Promise<FileResult[]> {
+    const site = roomFolderOf(this.#stage.journal.state);
+    const outcomes: FileResult[] = [];
     if (task.op === 'fetch') {
       for (const file of task.attachments)
         outcomes.push(await this.#attempt(file.name, (files) => this.#fetch(files, site.room, file)));
@@ -128,7 +128,7 @@ export class TaskRunner {
     return outcomes;
   }
 
-  async #attempt(name: string, work: (files: Files) => Promise<Copy>): Promise<Outcome> {
+  async #attempt(name: string, work: (files: HostFiles) => Promise<FileCopy>): Promise<FileResult> {
     const { files } = hostOf(this.#stage.services, this.#stage.journal.state);
     if (!files) return { name, problem: 'cannot be kept in this room.' };
     try {
@@ -140,7 +140,7 @@ export class TaskRunner {
     }
   }
 
-  async #fetch(files: Files, room: string, attachment: Attachment): Promise<SavedFile> {
+  async #fetch(files: HostFiles, room: string, attachment: Attachment): Promise<SavedFile> {
     return this.#stage.outlet.download(attachment, (body) => files.save(room, attachment.name, body));
   }
 }

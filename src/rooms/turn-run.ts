@@ -6,8 +6,8 @@ import type { Usage } from '../router/agent.ts';
 import { withPrice } from '../router/budget.ts';
 import { runningFlow } from '../router/flow.ts';
 import type { Input } from '../router/inputs.ts';
-import { buildPrompt, buildSteering, type Extras, LONGEST_PROMPT, reachOf } from '../router/prompt.ts';
-import { admitted } from '../router/refused-prompts.ts';
+import { buildPrompt, buildSteering, LONGEST_PROMPT, type PromptExtras, promptRangeOf } from '../router/prompt.ts';
+import { allowedEntries } from '../router/refused-prompts.ts';
 import {
   mayWrite,
   memoryOf,
@@ -18,11 +18,11 @@ import {
   type Turn,
   turnOf,
 } from '../router/state.ts';
-import { directoryIn, hostOf, isAway } from './hosting.ts';
-import { Progress, type Stage } from './progress.ts';
-import { screenReply } from './screening.ts';
-import { refresh, siteOf } from './setup.ts';
-import { sight } from './sighting.ts';
+import { hostOf, inventoryOf, isWorkerAway } from './hosting.ts';
+import { type RoomDeps, TurnProgress } from './progress.ts';
+import { runReplyMiddleware } from './screening.ts';
+import { refreshSetup, roomFolderOf } from './setup.ts';
+import { readTurnInputs } from './sighting.ts';
 
 const WAITS: Partial<Record<Task['op'], string>> = {
   place: 'is waiting for a worker',
@@ -37,25 +37,25 @@ export function turnId(state: RoomState, turn: number): string {
 }
 
 /** One turn on the host: waits until it may start, sends its prompt, and hands what comes back to the room. */
-export class TurnRun {
-  readonly #stage: Stage;
+export class ActiveTurn {
+  readonly #stage: RoomDeps;
   readonly #begun: Turn;
   readonly #id: string;
-  readonly #progress: Progress;
+  readonly #progress: TurnProgress;
   readonly #cancelled = new AbortController();
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
   #usage: Usage | undefined;
   #text = '';
   #newImages = false;
-  #extras: Extras = {};
+  #extras: PromptExtras = {};
   /** Kept from when it first has a part in the turn, as the room may move. */
   #host: Host | undefined;
 
-  constructor(stage: Stage, turn: Turn) {
+  constructor(stage: RoomDeps, turn: Turn) {
     this.#stage = stage;
     this.#begun = turn;
     this.#id = turnId(stage.journal.state, turn.n);
-    this.#progress = new Progress(stage, this.#id, turn);
+    this.#progress = new TurnProgress(stage, this.#id, turn);
     const failed = (error: unknown): void => {
       if (this.#phase !== 'over')
         this.#hear({ type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } });
@@ -116,12 +116,12 @@ export class TurnRun {
     if (turn) this.#host ??= hostOf(services, state);
     const seat = turn && seatOf(state, turn.call.seat);
     if (!turn?.dispatched || !seat) return;
-    const entries = await journal.entries(turn.dispatched.upTo, reachOf(state, turn));
+    const entries = await journal.entries(turn.dispatched.upTo, promptRangeOf(state, turn));
     if (this.#phase === 'over') return;
 
     const step = turn.call.step ? runningFlow(state)?.step : undefined;
     const { seen } = memoryOf(state, seat.name);
-    const images = admitted(state, turn, entries).flatMap(({ n, files = [] }) =>
+    const images = allowedEntries(state, turn, entries).flatMap(({ n, files = [] }) =>
       files.flatMap(({ path, image }) => (image ? [{ n, path, mediaType: image }] : [])),
     );
     this.#newImages = images.some(({ n }) => n > seen);
@@ -146,7 +146,7 @@ export class TurnRun {
 
   async #waitForClearance(): Promise<void> {
     const { journal, services } = this.#stage;
-    const { clock, governor } = services;
+    const { clock, globalLimits: governor } = services;
     const { n, call, notBefore } = this.#begun;
     const { signal } = this.#cancelled;
     const seat = seatOf(journal.state, call.seat);
@@ -157,37 +157,39 @@ export class TurnRun {
 
     // The host may have been given a sandbox since.
     if (seat?.protection === 'cli' || seat?.protection === 'refused')
-      await journal.insist({ type: 'configure', ...refresh(services, journal.state) });
+      await journal.submitUntilStored({ type: 'configure', ...refreshSetup(services, journal.state) });
     const pause = call.again ? 'was throttled, and will try again shortly' : undefined;
     if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - journal.now(), signal));
     const used = await governor.overDailyBudget();
-    if (used) await journal.insist({ type: 'over-daily-budget', turn: n, used });
+    if (used) await journal.submitUntilStored({ type: 'over-daily-budget', turn: n, used });
     await step('is waiting for its rate limit', async () => {
-      const ms = seat ? await governor.pace(seat, signal) : 0;
-      if (seat && ms > 0) services.feed.tell({ type: 'paced', agent: seat.agent, ms });
+      const ms = seat ? await governor.waitForRateLimit(seat, signal) : 0;
+      if (seat && ms > 0) services.feed.emit({ type: 'paced', agent: seat.agent, ms });
     });
     const tasksDone = async (): Promise<void> => {
       for (let [task] = journal.state.tasks; task && !signal.aborted; [task] = journal.state.tasks) {
         const { id, op } = task;
-        await step(WAITS[op] ?? 'is waiting for files', () => journal.when(({ tasks }) => tasks[0]?.id !== id, signal));
+        await step(WAITS[op] ?? 'is waiting for files', () =>
+          journal.waitUntil(({ tasks }) => tasks[0]?.id !== id, signal),
+        );
       }
     };
     // More tasks may come meanwhile, or the worker may go, and the room then declines.
     while (!signal.aborted && !turnOf(journal.state, n)?.dispatched) {
       await tasksDone();
-      await step('is waiting for its worker', () => journal.when(({ work }) => !work.away, signal));
+      await step('is waiting for its worker', () => journal.waitUntil(({ work }) => !work.away, signal));
       if (signal.aborted) return;
       if (mayWrite(journal.state, this.#begun))
         await step('is waiting for another room to finish writing in this folder', () =>
-          services.neighbours.claim(journal.state, { turn: n }, signal),
+          services.sharedFolders.claim(journal.state, { turn: n }, signal),
         );
       if (signal.aborted) return;
       const host = (this.#host ??= hostOf(services, journal.state));
       await step(HOST_IS_FULL, () => host.reserve(this.#id));
       if (signal.aborted || journal.state.tasks.length > 0) continue;
-      const { changes, inputs, ...sighting } = await sight(host.work, journal.state, this.#begun);
+      const { changes, inputs, ...sighting } = await readTurnInputs(host.work, journal.state, this.#begun);
       this.#extras = { changes, inputs };
-      if (!signal.aborted) await journal.insist({ type: 'ready', turn: n, ...sighting });
+      if (!signal.aborted) await journal.submitUntilStored({ type: 'ready', turn: n, ...sighting });
     }
   }
 
@@ -216,17 +218,17 @@ export class TurnRun {
         return this.#stage.outlet.later(this.#steered(Number(event.id)));
       case 'lost':
         this.#progress.stop();
-        this.#pass({ type: 'away', away: isAway(services, journal.state) });
+        this.#pass({ type: 'away', away: isWorkerAway(services, journal.state) });
         return this.#pass({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
-        if (!services.plugins?.screens) return this.#end(event);
+        if (!services.plugins?.hasMiddleware) return this.#end(event);
         const screened = (last: AgentEvent & { type: 'finished' | 'failed' }): void => {
           // What the middleware has judged is not kept as cut off.
           this.#text = '';
           if (this.#phase !== 'over') this.#end(last);
         };
         return this.#stage.outlet.later(
-          screenReply(services.plugins, journal.state, call.seat, event.text).then(screened),
+          runReplyMiddleware(services.plugins, journal.state, call.seat, event.text).then(screened),
         );
       }
       case 'failed':
@@ -237,27 +239,27 @@ export class TurnRun {
   #wrote(text: string, tool?: string): void {
     const { journal, services } = this.#stage;
     // A middleware may yet change or reject it.
-    const shown = services.plugins?.screens ? '' : text;
+    const shown = services.plugins?.hasMiddleware ? '' : text;
     this.#text = text;
     if (shown !== '' || tool !== undefined)
-      journal.written.set(this.#begun.n, tool === undefined ? shown : `${shown}\n`);
-    else journal.written.delete(this.#begun.n);
-    if (shown === text || tool !== undefined) this.#progress.note(shown, tool);
+      journal.partialReplies.set(this.#begun.n, tool === undefined ? shown : `${shown}\n`);
+    else journal.partialReplies.delete(this.#begun.n);
+    if (shown === text || tool !== undefined) this.#progress.update(shown, tool);
   }
 
   /** With middleware, the room gets what an unfinished turn wrote only once that has passed it. */
   #screenCutOff(): void {
     const { journal, outlet, services } = this.#stage;
-    if (!services.plugins?.screens || this.#text.trim() === '') return;
+    if (!services.plugins?.hasMiddleware || this.#text.trim() === '') return;
     const { n, call } = this.#begun;
-    const screening = screenReply(services.plugins, journal.state, call.seat, this.#text);
+    const screening = runReplyMiddleware(services.plugins, journal.state, call.seat, this.#text);
     const keep = async (): Promise<void> => {
       const passed = await screening;
-      if ('text' in passed && journal.screening.has(n))
-        await journal.insist({ type: 'cut-off', ended: this.#begun, text: passed.text });
+      if ('text' in passed && journal.pendingWrites.has(n))
+        await journal.submitUntilStored({ type: 'cut-off', ended: this.#begun, text: passed.text });
     };
-    const kept = keep().finally(() => journal.screening.delete(n));
-    journal.screening.set(n, kept);
+    const kept = keep().finally(() => journal.pendingWrites.delete(n));
+    journal.pendingWrites.set(n, kept);
     outlet.later(kept);
   }
 
@@ -276,19 +278,19 @@ export class TurnRun {
   }
 
   async #steered(upTo: number): Promise<void> {
-    await this.#stage.journal.insist({ type: 'steered', turn: this.#begun.n, upTo });
+    await this.#stage.journal.submitUntilStored({ type: 'steered', turn: this.#begun.n, upTo });
     if (this.#phase === 'steering') this.#phase = 'running';
     this.steer();
   }
 
   #pass(input: Input): void {
-    this.#stage.outlet.later(this.#stage.journal.insist(input));
+    this.#stage.outlet.later(this.#stage.journal.submitUntilStored(input));
   }
 
   #spares(): Seat[] {
     const { journal, services } = this.#stage;
     const spent = seatOf(journal.state, this.#begun.call.seat)?.agent;
-    return directoryIn(services, journal.state)
+    return inventoryOf(services, journal.state)
       .agents()
       .flatMap((profile) => (profile.agent === spent ? [] : [{ ...profile, name: profile.agent }]));
   }
@@ -302,7 +304,7 @@ export class TurnRun {
 
 function requestFor(state: RoomState, { name, agent, access, command, protection }: Seat): SeatRequest {
   return {
-    ...siteOf(state),
+    ...roomFolderOf(state),
     seat: name,
     agent,
     command,

@@ -1,25 +1,25 @@
 import type { RoomEvent } from '../router/events.ts';
 import { type Seat, seatOf, turnOf } from '../router/state.ts';
 import { hostOf } from './hosting.ts';
-import type { Stage } from './progress.ts';
-import { TurnRun, turnId } from './turn-run.ts';
+import type { RoomDeps } from './progress.ts';
+import { ActiveTurn, turnId } from './turn-run.ts';
 
 /** Makes the host run exactly the turns that the room's state says are running. */
 export class TurnRunner {
-  readonly #stage: Stage;
-  readonly #runs = new Map<number, TurnRun>();
+  readonly #stage: RoomDeps;
+  readonly #runs = new Map<number, ActiveTurn>();
   #seats: Seat[];
   #idle: boolean;
   #halted = false;
 
-  constructor(stage: Stage) {
+  constructor(stage: RoomDeps) {
     this.#stage = stage;
     this.#seats = stage.journal.state.seats;
     this.#idle = stage.journal.state.floor.idle;
   }
 
   /** The dispatched turns that the host no longer has. */
-  async lost(): Promise<number[]> {
+  async lostTurns(): Promise<number[]> {
     const { journal, services } = this.#stage;
     const dispatched = this.#dispatched();
     const there = await Promise.all(
@@ -28,12 +28,12 @@ export class TurnRunner {
     return dispatched.filter((_, index) => !there[index]);
   }
 
-  follow(events: RoomEvent[]): void {
+  sync(events: RoomEvent[]): void {
     const { journal, outlet, services } = this.#stage;
     const { state } = journal;
     const deletion = events.some((event) => event.type === 'amended' && event.change === 'deleted');
     // What a stopped turn had written may repeat the message, and would be stored after the erasing.
-    if (deletion) journal.screening.clear();
+    if (deletion) journal.pendingWrites.clear();
     for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n, deletion);
     for (const event of events) this.#carryOut(event);
     for (const { name, agent } of this.#seats) {
@@ -46,7 +46,7 @@ export class TurnRunner {
     for (const turn of state.turns) {
       const run = this.#runs.get(turn.n);
       if (run) run.steer();
-      else this.#runs.set(turn.n, new TurnRun(this.#stage, turn));
+      else this.#runs.set(turn.n, new ActiveTurn(this.#stage, turn));
     }
   }
 
@@ -68,9 +68,9 @@ export class TurnRunner {
     if (event.type === 'answered' && turnOf(state, event.turn)) {
       hostOf(services, state).answer(turnId(state, event.turn), event.id, event.allow, event.reason);
     } else if (event.type === 'ended') outlet.later(hostOf(services, state).release(state.id));
-    else if (event.type === 'turn-ended') outlet.later(services.governor.add(event.usage, event.ms));
-    else if (event.type === 'used') outlet.later(services.governor.add(event.usage, 0));
-    else if (event.type === 'daily-granted') outlet.later(services.governor.grant());
+    else if (event.type === 'turn-ended') outlet.later(services.globalLimits.addUsage(event.usage, event.ms));
+    else if (event.type === 'used') outlet.later(services.globalLimits.addUsage(event.usage, 0));
+    else if (event.type === 'daily-granted') outlet.later(services.globalLimits.extendDailyBudget());
   }
 
   #dispatched(): number[] {

@@ -1,29 +1,29 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../base/errors.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
-import type { Files, Host, Site } from '../hosts/host.ts';
-import { isMissing, type Work } from '../hosts/work.ts';
+import type { Host, HostFiles, RoomFolder } from '../hosts/host.ts';
+import { isWorktreeMissing, type WorkspaceOps } from '../hosts/work.ts';
 import type { AskHost } from '../process/sandbox.ts';
-import type { Copy } from '../router/copies.ts';
+import type { FileCopy } from '../router/copies.ts';
 import type { RoomState } from '../router/state.ts';
-import type { WorkChore, Worked } from '../router/work.ts';
-import type { Status } from '../router/workspace.ts';
+import type { TaskResult, WorkspaceTask } from '../router/work.ts';
+import type { GitStatus } from '../router/workspace.ts';
 import { hostOf } from './hosting.ts';
 import type { Services } from './services.ts';
-import { siteOf } from './setup.ts';
+import { roomFolderOf } from './setup.ts';
 
 /** Has the host do one piece of work on a room's folder. */
-export async function doWork(
+export async function runWorkspaceTask(
   services: Services,
   state: RoomState,
-  chore: Exclude<WorkChore, { op: 'place' }>,
+  chore: Exclude<WorkspaceTask, { op: 'place' }>,
   signal: AbortSignal,
   ask: AskHost,
-): Promise<Worked> {
+): Promise<TaskResult> {
   const { mask } = services;
   const host = hostOf(services, state);
   const { work } = host;
-  const site = siteOf(state);
+  const site = roomFolderOf(state);
   if (!work) throw new Error('This host cannot work on files.');
   switch (chore.op) {
     case 'prepare':
@@ -65,15 +65,20 @@ export async function doWork(
 }
 
 function unlessFolderIsAway(error: unknown): undefined {
-  if (error instanceof WorkerAway || isMissing(error)) throw error;
+  if (error instanceof WorkerAway || isWorktreeMissing(error)) throw error;
 }
 
 /** Compares versions and whole texts, never what was cut to be shown. */
-async function inspect({ files }: Host, work: Work, site: Site, chore: WorkChore<'inspect'>): Promise<Worked> {
+async function inspect(
+  { files }: Host,
+  work: WorkspaceOps,
+  site: RoomFolder,
+  chore: WorkspaceTask<'inspect'>,
+): Promise<TaskResult> {
   const { outputs, diff, shown } = chore;
   const texts = await Promise.all(outputs.map((path) => work.read(site, path)));
   const written = createHash('sha256').update(JSON.stringify(texts)).digest('hex');
-  const sealOf = (status: Status | undefined): string => (status ? `${written}:${status.seal}` : written);
+  const sealOf = (status: GitStatus | undefined): string => (status ? `${written}:${status.seal}` : written);
   const status = diff && shown ? await work.status(site) : undefined;
   if (shown && (shown.seal === sealOf(status) || (status && shown.version === status.version)))
     return { ...chore, seal: shown.seal, approved: true, copies: [] };
@@ -83,7 +88,7 @@ async function inspect({ files }: Host, work: Work, site: Site, chore: WorkChore
   return { ...chore, seal: sealOf(found), approved: false, found, copies };
 }
 
-function collect(files: Files, site: Site, path: string): Promise<Copy> {
+function collect(files: HostFiles, site: RoomFolder, path: string): Promise<FileCopy> {
   return files.collect(site, path).catch((error: unknown) => {
     throw error instanceof WorkerAway ? error : new Error(`${path} ${messageOf(error)}`);
   });

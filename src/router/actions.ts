@@ -32,7 +32,7 @@ export const VERBS = [
 export type Verb = (typeof VERBS)[number];
 
 /** What a button does. `ref` ties it to one question, turn or message, so that a late click cannot hit another. */
-export interface Action {
+export interface ButtonAction {
   verb: Verb;
   room: string;
   ref?: number;
@@ -50,13 +50,13 @@ const STYLES: Partial<Record<Verb, Button['style']>> = {
   reject: 'danger',
 };
 
-export function button(label: string, { verb, room, ref, choice }: Action): Button {
+export function button(label: string, { verb, room, ref, choice }: ButtonAction): Button {
   const action = [verb, room, ref, choice].filter((part) => part !== undefined).join(':');
   const style = STYLES[verb];
   return style ? { label, action, style } : { label, action };
 }
 
-export function parseAction(text: string): Action | undefined {
+export function parseAction(text: string): ButtonAction | undefined {
   const [, name, room, ref, choice] = /^([a-z]+):([\w-]+)(?::(\d+))?(?::(\d+))?$/.exec(text) ?? [];
   const verb = VERBS.find((each) => each === name);
   if (!verb || !room) return undefined;
@@ -65,7 +65,7 @@ export function parseAction(text: string): Action | undefined {
 
 const FOR_APPROVERS: Verb[] = ['approve', 'allow', 'turn', 'deny', 'pass', 'revise', 'reject', 'commit', 'push'];
 
-export function needsApprover({ verb }: Action): boolean {
+export function needsApprover({ verb }: ButtonAction): boolean {
   return FOR_APPROVERS.includes(verb);
 }
 

@@ -1,12 +1,12 @@
-import { budgetWords, overBudget, uncounted, usedBy } from './budget.ts';
-import { seeToCheck } from './checks.ts';
+import { budgetWords, overBudget, unpricedWarning, usedBy } from './budget.ts';
+import { startCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
-import { beginTurn, closePanel, release } from './floor.ts';
+import { beginTurn, closePanel, releaseHold } from './floor.ts';
 import { runningFlow } from './flow.ts';
-import { stepFlow } from './flow-steps.ts';
-import { nextCalls, slotName } from './queue.ts';
-import { prepareOffer } from './shipping.ts';
-import type { Call, Hold, Wait } from './state.ts';
+import { advanceFlow } from './flow-steps.ts';
+import { nameInQueue, nextCalls } from './queue.ts';
+import { startGitStatus } from './shipping.ts';
+import type { Call, Hold, WaitForPerson } from './state.ts';
 import { count } from './words.ts';
 
 /** Gives the floor to the head of the queue, if nothing holds it. Every decision ends with this. */
@@ -22,14 +22,14 @@ export function advance(draft: Draft): void {
 
   const calls = nextCalls(draft.state, head);
   if (calls.length === 0) {
-    draft.change({ queue: [], why: 'No other agent is left to react, so people have the floor.' });
+    draft.changeFloor({ queue: [], why: 'No other agent is left to react, so people have the floor.' });
     return whenQuiet(draft);
   }
   const used = overBudget(settings.budget, usedBy(draft.state), budgetFrom);
   if (used) return pauseAtBudget(draft, head, used, false);
   if (run >= settings.maxTurns) return pauseAtCap(draft, head);
-  release(draft, 'went on');
-  draft.change({ queue: queue.slice(calls.length), interjections: [], idle: false, doneIn: null, cutOff: null });
+  releaseHold(draft, 'went on');
+  draft.changeFloor({ queue: queue.slice(calls.length), interjections: [], idle: false, doneIn: null, cutOff: null });
   for (const call of calls) beginTurn(draft, call, run > 0 ? settings.delayMs : undefined);
 }
 
@@ -40,17 +40,17 @@ function whenQuiet(draft: Draft): void {
     return !hold && !paused && queue.length + draft.state.tasks.length === 0;
   };
   for (let running = runningFlow(draft.state); running; running = runningFlow(draft.state)) {
-    if (!isQuiet() || !stepFlow(draft, running)) return;
+    if (!isQuiet() || !advanceFlow(draft, running)) return;
   }
   const { due } = draft.state.work;
-  if (!isQuiet() || (due && seeToCheck(draft, due))) return;
+  if (!isQuiet() || (due && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
-  if (!(due && prepareOffer(draft, due))) offerEnd(draft);
+  if (!(due && startGitStatus(draft, due))) offerEnd(draft);
 }
 
 export function pauseAtBudget(draft: Draft, next: Call, used: string, daily: boolean): void {
   const { budget = {} } = draft.state.settings;
-  const blind = uncounted(draft.state, budget);
+  const blind = unpricedWarning(draft.state, budget);
   const text = daily
     ? `Paused: today Roomful has used ${used}. Continue grants one more daily budget, for all rooms.`
     : `Paused: this room has used ${used}${blind ? `, and ${blind}` : ''}. Continue grants one more budget of ${budgetWords(budget)}.`;
@@ -60,28 +60,33 @@ export function pauseAtBudget(draft: Draft, next: Call, used: string, daily: boo
 function pauseAtCap(draft: Draft, next: Call): void {
   const text =
     `Paused: the agents have taken ${count(draft.floor.run, 'turn')} since anyone gave direction, which is this ` +
-    `room's \`max_turns\`. Next is ${slotName(next)}. Continue, or say what to do.`;
+    `room's \`max_turns\`. Next is ${nameInQueue(next)}. Continue, or say what to do.`;
   pause(draft, next, text, { kind: 'cap' });
 }
 
 function pause(draft: Draft, next: Call, text: string, hold: Hold): void {
-  release(draft, 'went on');
+  releaseHold(draft, 'went on');
   const question = draft.ask(next.place, { text, ping: [next.asker] }, [
     ['Continue', 'continue'],
     ['Stop', 'stop'],
   ]);
-  draft.change({ hold, question, why: text });
+  draft.changeFloor({ hold, question, why: text });
 }
 
 function offerEnd(draft: Draft): void {
   const { doneIn } = draft.floor;
   if (!doneIn) return;
   const question = draft.ask(doneIn, { text: 'Finished. Write to go on, or end the room.' }, [['End', 'end']]);
-  draft.change({ question, doneIn: null, rest: 'Finished' });
+  draft.changeFloor({ question, doneIn: null, rest: 'Finished' });
 }
 
-function beginWait(draft: Draft, wait: Wait): void {
-  draft.change({ hold: { kind: 'wait', wait }, queue: draft.floor.queue.slice(1), interjections: [], doneIn: null });
+function beginWait(draft: Draft, wait: WaitForPerson): void {
+  draft.changeFloor({
+    hold: { kind: 'wait', wait },
+    queue: draft.floor.queue.slice(1),
+    interjections: [],
+    doneIn: null,
+  });
   if (wait.pinged) return;
   const ping = [wait.person ?? wait.asker];
   draft.post(wait.place, { kind: 'notice', text: `${wait.seat} is waiting for your answer.`, ping });

@@ -1,11 +1,11 @@
 import type { Price, Usage } from './agent.ts';
 import type { Budget } from './settings.ts';
 import type { RoomState } from './state.ts';
-import { dollars, names, short, tokens, tokensIn, total } from './words.ts';
+import { compactNumber, dollars, names, tokens, tokensIn, total } from './words.ts';
 
-export type Used = Required<Budget>;
+export type BudgetUsage = Required<Budget>;
 
-export const NOTHING_USED: Used = { usd: 0, tokens: 0, minutes: 0 };
+export const NOTHING_USED: BudgetUsage = { usd: 0, tokens: 0, minutes: 0 };
 const UNITS = ['usd', 'tokens', 'minutes'] as const;
 
 /** What the CLI reports outranks the config's price. */
@@ -17,34 +17,40 @@ export function withPrice(usage: Usage, price: Price | undefined): Usage {
   };
 }
 
-export function usedBy({ spent }: RoomState): Used {
+export function usedBy({ spent }: RoomState): BudgetUsage {
   const sum = total(spent);
   return { usd: sum.usd, tokens: tokensIn(sum), minutes: sum.ms / 60_000 };
 }
 
 /** How much of each limit is used, in words. `from` is what had been used when the budget was last granted. */
-export function measure(budget: Budget, used: Used, from = NOTHING_USED): { words: string; reached: boolean }[] {
+export function measureBudget(
+  budget: Budget,
+  used: BudgetUsage,
+  from = NOTHING_USED,
+): { words: string; reached: boolean }[] {
   return UNITS.flatMap((unit) => {
     const granted = budget[unit];
     if (granted === undefined) return [];
     const ceiling = from[unit] + granted;
-    const sofar = { usd: dollars(used.usd), tokens: short(used.tokens), minutes: String(Math.floor(used.minutes)) }[
-      unit
-    ];
+    const sofar = {
+      usd: dollars(used.usd),
+      tokens: compactNumber(used.tokens),
+      minutes: String(Math.floor(used.minutes)),
+    }[unit];
     // Sums of cents are not exact.
     return [{ words: `${sofar} of ${amount(unit, ceiling)}`, reached: used[unit] >= ceiling - 1e-9 }];
   });
 }
 
-export function overBudget(budget: Budget | undefined, used: Used, from?: Used): string | undefined {
-  return budget && measure(budget, used, from).find(({ reached }) => reached)?.words;
+export function overBudget(budget: Budget | undefined, used: BudgetUsage, from?: BudgetUsage): string | undefined {
+  return budget && measureBudget(budget, used, from).find(({ reached }) => reached)?.words;
 }
 
 export function budgetWords(budget: Budget): string {
   return UNITS.flatMap((unit) => (budget[unit] === undefined ? [] : [amount(unit, budget[unit])])).join(' or ');
 }
 
-export function uncounted({ seats }: RoomState, budget: Budget | undefined): string | false {
+export function unpricedWarning({ seats }: RoomState, budget: Budget | undefined): string | false {
   const unpriced = seats.filter(({ priced }) => !priced);
   return budget?.usd !== undefined && unpriced.length > 0 && `the dollar budget cannot count ${names(unpriced)}`;
 }

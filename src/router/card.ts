@@ -1,31 +1,31 @@
 import { button } from './actions.ts';
-import { measure, uncounted, usedBy } from './budget.ts';
+import { measureBudget, unpricedWarning, usedBy } from './budget.ts';
 import { holdWords } from './floor.ts';
 import { runningFlow, stepWords } from './flow.ts';
-import { slotName } from './queue.ts';
+import { nameInQueue } from './queue.ts';
 import type { RoomState, Seat } from './state.ts';
-import type { Button, Panel } from './views.ts';
-import { accessWords, cost, count, dotted, duration, moment, names, tokens, tokensIn, total } from './words.ts';
+import type { BotMessage, Button } from './views.ts';
+import { accessWords, cost, count, duration, joinWithDots, names, tokens, tokensIn, total, utcTime } from './words.ts';
 import { hasChanged } from './work.ts';
 import { checkWords, deliveryWords, NO_CHANGE } from './work-words.ts';
 
 /** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
-export function cardOf(state: RoomState): Panel {
+export function cardOf(state: RoomState): BotMessage {
   const { topic, seats, settings, spent, open, work, choices } = state;
   const running = runningFlow(state);
   const sum = total(spent);
-  const setup = dotted(
+  const setup = joinWithDots(
     names(seats),
     running ? `flow ${running.flow.name}, ${stepWords(running)}` : settings.mode,
     folderWords(state),
     work.worker && `worker ${work.worker}`,
     accessOf(seats),
-    uncounted(state, settings.budget),
+    unpricedWarning(state, settings.budget),
   );
-  const limits = measure(settings.budget ?? {}, usedBy(state), state.floor.budgetFrom).map(({ words }) => words);
+  const limits = measureBudget(settings.budget ?? {}, usedBy(state), state.floor.budgetFrom).map(({ words }) => words);
   const used = settings.budget?.usd === undefined ? [cost(sum), ...limits] : limits;
   const status = open
-    ? dotted(...floorWords(state), ...workWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
+    ? joinWithDots(...floorWords(state), ...workWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
     : summaryOf(state);
   return {
     kind: 'card',
@@ -41,7 +41,7 @@ export function summaryOf(state: RoomState): string {
   const sum = total(spent);
   const used = tokensIn(sum);
   const branch = work.author && work.checkout?.branch;
-  return dotted(
+  return joinWithDots(
     floor.rest,
     count(sum.turns, 'turn'),
     duration(earlierMs),
@@ -83,7 +83,8 @@ function accessOf(seats: Seat[]): string {
 function floorWords(state: RoomState): (string | false)[] {
   const { turns, requests, floor, tasks } = state;
   const { queue, hold, paused, idle, rest } = floor;
-  const queued = queue.slice(0, 4).map(slotName).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
+  const queued =
+    queue.slice(0, 4).map(nameInQueue).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
   const next = queue.length > 0 && `Next: ${queued}`;
   const pause = paused && 'Paused: messages queue up until `/room resume`';
   const { missing, away, worker } = state.work;
@@ -111,7 +112,7 @@ function floorWords(state: RoomState): (string | false)[] {
   if (!hold) return [pause || rest, state.heldFiles.length > 0 && 'A file waits for an approver', next, asleep];
   if (hold.kind !== 'failed') return [holdWords(hold), next, pause, asleep];
   const choices = away ? 'Wait, Move or Skip' : 'Retry or Skip';
-  const awaited = hold.retryAt === undefined ? choices : `its quota until ${moment(hold.retryAt)}`;
+  const awaited = hold.retryAt === undefined ? choices : `its quota until ${utcTime(hold.retryAt)}`;
   return [`${holdWords(hold)}: waiting for ${awaited}`, next, pause];
 }
 

@@ -1,10 +1,10 @@
 import { type Access, isUnlimited } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import type { Sighting } from './inputs.ts';
+import type { FolderStatus } from './inputs.ts';
 import { postCopy } from './posts.ts';
 import { mayWrite, seatOf, type Turn } from './state.ts';
-import type { Checkpoint, Diff, WorkChore, Worked } from './work.ts';
+import type { Checkpoint, RoomDiff, TaskResult, WorkspaceTask } from './work.ts';
 import { changeWords, leftOutWords, pathWords, shortId, versionWords } from './work-words.ts';
 import type { Changes, Patch } from './workspace.ts';
 
@@ -15,7 +15,7 @@ const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
 export function prepareFolder(draft: Draft): boolean {
   const { settings, work, tasks } = draft.state;
   if (work.prepared || (settings.workspace ?? settings.folder) === undefined) return false;
-  if (!tasks.some(({ op }) => op === 'prepare')) draft.assign({ op: 'prepare' });
+  if (!tasks.some(({ op }) => op === 'prepare')) draft.startTask({ op: 'prepare' });
   return true;
 }
 
@@ -27,47 +27,47 @@ export function remakeFolder(draft: Draft): boolean {
   return prepareFolder(draft);
 }
 
-export function onPrepared(draft: Draft, { checkout, notes }: Worked<'prepare'>): void {
+export function onPrepared(draft: Draft, { checkout, notes }: TaskResult<'prepare'>): void {
   const { settings, work, place } = draft.state;
   if (settings.worktree === true && !checkout.git && !work.checkout)
-    draft.tell(
+    draft.postNotice(
       place,
       `Workspace ${settings.workspace} is not a git repository, so this room works in it directly, with no branch, diff or undo.`,
     );
   if (settings.worktree === 'auto' && checkout.git && checkout.branch === undefined && !work.checkout)
-    draft.tell(
+    draft.postNotice(
       place,
       `Nothing in workspace ${settings.workspace} is committed yet, so this room works in it directly, with no branch.`,
     );
   for (const note of notes) {
-    draft.tell(place, note);
+    draft.postNotice(place, note);
     draft.tellAgents(note);
   }
   draft.changeWork({ checkout, prepared: true });
 }
 
-export function onShared(draft: Draft): void {
+export function onFolderShared(draft: Draft): void {
   const { work, settings, place } = draft.state;
   if (work.shared) return;
   draft.changeWork({ shared: true });
   const text = 'Another open room works in this same folder, so their changes can collide.';
   const fix = settings.worktree === false ? ' Without `worktree: false` in the config, each room gets its own.' : '';
-  draft.tell(place, work.checkout?.git ? `${text} One turn writes at a time.${fix}` : text);
+  draft.postNotice(place, work.checkout?.git ? `${text} One turn writes at a time.${fix}` : text);
   draft.tellAgents(`${text} Read a file again before you change it, and leave changes that are not yours.`);
 }
 
-export function noteSighting(draft: Draft, place: Place, { version, untracked }: Sighting): void {
+export function recordFolderStatus(draft: Draft, place: Place, { version, untracked }: FolderStatus): void {
   if (version !== undefined) {
-    moveTo(draft, version);
+    setVersion(draft, version);
     draft.changeWork({ base: draft.state.work.base ?? version, untracked: null });
   }
   if (untracked === undefined || draft.state.work.untracked) return;
   draft.changeWork({ untracked: true });
-  draft.tell(place, `Changes cannot be tracked or undone for now. ${untracked}`);
+  draft.postNotice(place, `Changes cannot be tracked or undone for now. ${untracked}`);
 }
 
 /** Also after a turn that failed or was stopped, since that is when undo is wanted most. */
-export function afterTurn(draft: Draft, turn: Turn, finished: boolean): void {
+export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): void {
   const { n, call, access, dispatched, before, allowed } = turn;
   const { seat, place } = call;
   const { prepared, checkout } = draft.state.work;
@@ -77,23 +77,23 @@ export function afterTurn(draft: Draft, turn: Turn, finished: boolean): void {
   if (inPlace && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced)
     return draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
   if (before !== undefined)
-    return void draft.assign({ op: 'checkpoint', turn: n, seat, access, place, before, finished });
+    return void draft.startTask({ op: 'checkpoint', turn: n, seat, access, place, before, finished });
   if (checkout?.git)
     noteUnknown(draft, { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' }, access);
   // Where nothing can be compared, a turn that was free to write counts as having written.
   else if (access !== 'read-only') noteChange(draft, seat, access, unknownVersion(n));
 }
 
-export function onCheckpoint(draft: Draft, worked: Worked<'checkpoint'>): void {
+export function onCheckpoint(draft: Draft, worked: TaskResult<'checkpoint'>): void {
   const { turn, seat, access, place, finished, version, changes, unsure } = worked;
   draft.emit({ type: 'checkpointed', turn, version, changes: changes ?? NO_CHANGES, ...(finished && { seat }) });
-  if (!changes) return moveTo(draft, version);
+  if (!changes) return setVersion(draft, version);
   addCheckpoint(draft, { turn, seat });
   noteChange(draft, seat, access, version);
   const footed = draft.state.outbox.some((errand) => errand.op === 'post' && errand.turn === turn);
   if (footed || !draft.state.open) return;
   const what = changeWords(changes);
-  draft.tell(
+  draft.postNotice(
     place,
     unsure
       ? `Changed in ${seat}'s turn, or while Roomful was down: ${what}. \`/room undo\` lists the files and asks.`
@@ -101,17 +101,17 @@ export function onCheckpoint(draft: Draft, worked: Worked<'checkpoint'>): void {
   );
 }
 
-export function onCheckpointFailed(draft: Draft, chore: WorkChore<'checkpoint'>, problem: string): void {
+export function onCheckpointFailed(draft: Draft, chore: WorkspaceTask<'checkpoint'>, problem: string): void {
   const { turn, seat, access, place, before } = chore;
   noteUnknown(draft, { turn, seat, kind: 'unrecorded', before }, access);
-  draft.tell(place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
+  draft.postNotice(place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
 }
 
 /** The bot has written a flow's output. */
-export function onWritten(draft: Draft, { by, written }: Worked<'write'>): void {
+export function onWritten(draft: Draft, { by, written }: TaskResult<'write'>): void {
   draft.changeFlow({ unwritten: undefined });
   if (!written) return;
-  moveTo(draft, written.version);
+  setVersion(draft, written.version);
   if (written.changes && by) addCheckpoint(draft, by);
   const { checked } = draft.state.work;
   if (checked && checked.version !== written.version) draft.changeWork({ unchecked: true });
@@ -122,11 +122,11 @@ export function addCheckpoint(draft: Draft, checkpoint: Checkpoint): void {
   draft.changeWork({ checkpoints: [...others, checkpoint].slice(-CHECKPOINTS_KEPT) });
 }
 
-export function askForDiff(draft: Draft, asker: Person, place: Place): void {
-  if (hasVersions(draft)) draft.assign({ op: 'diff', asker, place });
+export function startDiff(draft: Draft, asker: Person, place: Place): void {
+  if (requireGit(draft)) draft.startTask({ op: 'diff', asker, place });
 }
 
-export function postDiff(draft: Draft, place: Place, { version, patches, leftOut, branch, changes }: Diff): void {
+export function postDiff(draft: Draft, place: Place, { version, patches, leftOut, branch, changes }: RoomDiff): void {
   const unknown = (draft.state.work.checkpoints ?? []).filter(({ kind }) => kind === 'unrecorded');
   const notes = [
     leftOutWords(leftOut),
@@ -138,7 +138,7 @@ export function postDiff(draft: Draft, place: Place, { version, patches, leftOut
   if (patches.length === 0) {
     const committed = branch?.stage === 'committed' || branch?.stage === 'pushed';
     const none = notes || committed ? 'There is no diff to show.' : 'This room has changed no file.';
-    return draft.tell(place, `${none}${committed ? " The room's commits cancel out." : ''}${notes}`);
+    return draft.postNotice(place, `${none}${committed ? " The room's commits cancel out." : ''}${notes}`);
   }
   const headings: Record<Patch['of'], string> = {
     all:
@@ -164,11 +164,11 @@ export function postDiff(draft: Draft, place: Place, { version, patches, leftOut
 }
 
 /** Notes today's version. Every button that is about another one dies, and a result that it once had counts again. */
-export function moveTo(draft: Draft, version: string): void {
+export function setVersion(draft: Draft, version: string): void {
   const { work } = draft.state;
   if (work.version === version) return;
-  withdrawOffer(draft, 'the files have changed since');
-  withdrawQuestion(draft, 'the files have changed since');
+  closeCommitQuestion(draft, 'the files have changed since');
+  closeUndoQuestion(draft, 'the files have changed since');
   draft.changeWork({ version });
   if (work.version !== undefined && work.checkout?.branch !== undefined)
     draft.changeWork({ delivery: { stage: 'changed' } });
@@ -177,7 +177,7 @@ export function moveTo(draft: Draft, version: string): void {
 }
 
 /** Kills the Commit or Push button. */
-export function withdrawOffer(draft: Draft, reason: string): void {
+export function closeCommitQuestion(draft: Draft, reason: string): void {
   const { delivery } = draft.state.work;
   if (delivery?.stage === 'changed' && delivery.offer) {
     draft.settle(delivery.offer.post, `Offered to commit ${versionWords(delivery.offer.version)} · ${reason}`);
@@ -189,20 +189,20 @@ export function withdrawOffer(draft: Draft, reason: string): void {
 }
 
 /** Kills the buttons of an undo's or a redo's question. */
-export function withdrawQuestion(draft: Draft, reason: string): void {
+export function closeUndoQuestion(draft: Draft, reason: string): void {
   const { asking } = draft.state.work;
   if (asking) draft.settle(asking.post, `Asked whether to ${asking.direction} · ${reason}`);
   draft.changeWork({ asking: null });
 }
 
-export function hasVersions(draft: Draft): boolean {
+export function requireGit(draft: Draft): boolean {
   const { work, settings } = draft.state;
   if (work.checkout?.git) {
     prepareFolder(draft);
     return true;
   }
   const untouched = !work.checkout && (settings.workspace ?? settings.folder) !== undefined;
-  draft.reply(
+  draft.replyPrivately(
     untouched
       ? 'No agent has had a turn yet, so nothing has changed.'
       : "This room's folder is not a git repository, or git cannot be used there, so its changes are not tracked.",
@@ -229,5 +229,5 @@ function noteChange(draft: Draft, seat: string, access: Access, version: string)
     sentBack: null,
     ...(!isUnlimited({ ...seatOf(draft.state, seat), access }) && { guarded: true }),
   });
-  moveTo(draft, version);
+  setVersion(draft, version);
 }

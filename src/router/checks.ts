@@ -1,37 +1,37 @@
 import { isUnlimited } from './agent.ts';
-import { moveTo } from './changes.ts';
+import { setVersion } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { release } from './floor.ts';
+import { releaseHold } from './floor.ts';
 import { runningFlow } from './flow.ts';
-import { THE_ROOM } from './permissions.ts';
+import { ROOM_WIDE } from './permissions.ts';
 import { calls, enqueue } from './queue.ts';
 import { type Origin, seatOf } from './state.ts';
 import { duration } from './words.ts';
-import type { Worked } from './work.ts';
+import type { TaskResult } from './work.ts';
 import { versionWords } from './work-words.ts';
 
 const RESULTS_KEPT = 50;
 
 /** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
-export function seeToCheck(draft: Draft, { asker, place }: Origin): boolean {
+export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const { settings, work, seats, grants } = draft.state;
   const { check } = settings;
   if (check === undefined || !(work.unchecked || work.sentBack)) return false;
   if (!work.unchecked) {
-    holdFailing(draft, { asker, place }, `The check still fails, and ${work.author?.seat} changed nothing.`);
+    holdForFailingCheck(draft, { asker, place }, `The check still fails, and ${work.author?.seat} changed nothing.`);
     return true;
   }
   const trusted = work.author ? !work.guarded : seats.every((seat) => isUnlimited(seat));
-  if (trusted || grants.some(({ seat, covers }) => seat === THE_ROOM && covers === check)) {
-    draft.assign({ op: 'check', asker, place });
+  if (trusted || grants.some(({ seat, covers }) => seat === ROOM_WIDE && covers === check)) {
+    draft.startTask({ op: 'check', asker, place });
     return true;
   }
   if (settings.sandboxed) {
-    draft.assign({ op: 'check', asker, place, unasked: true });
+    draft.startTask({ op: 'check', asker, place, unasked: true });
     return true;
   }
-  release(draft, 'went on');
+  releaseHold(draft, 'went on');
   const text =
     'Roomful wants to run the check, which runs code that agents can change, with no sandbox. Allow for this room covers only this check.';
   const question = draft.ask(place, { text, code: check, ping: [asker] }, [
@@ -39,7 +39,7 @@ export function seeToCheck(draft: Draft, { asker, place }: Origin): boolean {
     ['Deny', 'deny'],
     ['Allow for this room', 'allow'],
   ]);
-  draft.change({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
+  draft.changeFloor({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
   return true;
 }
 
@@ -50,23 +50,23 @@ export function onCheckVerdict(
   by: Person,
 ): void {
   const { check } = draft.state.settings;
-  release(draft, `${{ approve: 'Approved', allow: 'Allowed for this room', deny: 'Denied' }[verb]} by ${by.name}`);
-  if (verb === 'deny' || check === undefined) return waiveCheck(draft);
-  if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: THE_ROOM, covers: check } });
-  draft.assign({ op: 'check', asker, place });
+  releaseHold(draft, `${{ approve: 'Approved', allow: 'Allowed for this room', deny: 'Denied' }[verb]} by ${by.name}`);
+  if (verb === 'deny' || check === undefined) return skipCheck(draft);
+  if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
+  draft.startTask({ op: 'check', asker, place });
 }
 
-export function waiveCheck(draft: Draft): void {
+export function skipCheck(draft: Draft): void {
   draft.changeWork({ unchecked: null, sentBack: null });
 }
 
 export function onChecked(
   draft: Draft,
-  { asker, place, result, version = draft.state.work.version }: Worked<'check'>,
+  { asker, place, result, version = draft.state.work.version }: TaskResult<'check'>,
 ): void {
   const { passed, how, output, ms } = result;
   const { author } = draft.state.work;
-  if (version) moveTo(draft, version);
+  if (version) setVersion(draft, version);
   const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
   draft.changeWork({
     checked: { passed, ...(version && { version }) },
@@ -79,7 +79,7 @@ export function onChecked(
   const on = versionWords(version);
   if (passed) {
     draft.tellAgents(`The check passed on ${on}.`);
-    return draft.tell(place, `The check passed on ${on} · ${duration(ms)}`);
+    return draft.postNotice(place, `The check passed on ${on} · ${duration(ms)}`);
   }
   const failed = `The check failed on ${on}: it ${how}.`;
   const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
@@ -88,8 +88,8 @@ export function onChecked(
   );
   if (!author || !seatOf(draft.state, author.seat) || author.access === 'read-only')
     return draft.state.turns.length > 0
-      ? draft.tell(place, failed)
-      : holdFailing(draft, { asker, place }, failed, output);
+      ? draft.postNotice(place, failed)
+      : holdForFailingCheck(draft, { asker, place }, failed, output);
 
   draft.post(place, {
     kind: 'notice',
@@ -97,16 +97,16 @@ export function onChecked(
     ...(output !== '' && { code: output }),
   });
   draft.changeWork({ sentBack: true });
-  draft.change({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
+  draft.changeFloor({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
   // A turn that has been waiting for the check reads about it anyway.
   if (!draft.state.turns.some(({ call }) => call.seat === author.seat && !call.panel))
     callAuthor(draft, { asker, place });
 }
 
 /** In a flow, where a message wakes nobody, one about a failing check still goes to the agent that can mend it. */
-export function sendBackWith(draft: Draft, origin: Origin, by: Person): void {
+export function returnCheckToAuthor(draft: Draft, origin: Origin, by: Person): void {
   if (!draft.state.work.author) return;
-  release(draft, `${by.name} gave a new direction`);
+  releaseHold(draft, `${by.name} gave a new direction`);
   draft.changeWork({ sentBack: true });
   callAuthor(draft, origin);
 }
@@ -117,11 +117,11 @@ function callAuthor(draft: Draft, origin: Origin): void {
   // A step's own access also binds the turns that mend its work.
   const limit = runningFlow(draft.state) && { access: author.access };
   const mend = calls([author.seat], 'agent', origin).map((call) => ({ ...call, ...limit }));
-  draft.change({ queue: enqueue(draft.floor.queue, mend) });
+  draft.changeFloor({ queue: enqueue(draft.floor.queue, mend) });
 }
 
-export function holdFailing(draft: Draft, { asker, place }: Origin, text: string, output = ''): void {
-  release(draft, 'went on');
+export function holdForFailingCheck(draft: Draft, { asker, place }: Origin, text: string, output = ''): void {
+  releaseHold(draft, 'went on');
   const question = draft.ask(
     place,
     {
@@ -134,5 +134,5 @@ export function holdFailing(draft: Draft, { asker, place }: Origin, text: string
       ['Skip', 'skip'],
     ],
   );
-  draft.change({ hold: { kind: 'check', failing: true, asker, place }, question, doneIn: null, why: text });
+  draft.changeFloor({ hold: { kind: 'check', failing: true, asker, place }, question, doneIn: null, why: text });
 }

@@ -1,4 +1,4 @@
-import { type Action, UNATTENDED, WITHOUT_HISTORY } from './actions.ts';
+import { type ButtonAction, UNATTENDED, WITHOUT_HISTORY } from './actions.ts';
 import { usedBy } from './budget.ts';
 import type { Person } from './chat.ts';
 import { onCheckVerdict } from './checks.ts';
@@ -6,26 +6,26 @@ import { onCommand } from './controls.ts';
 import type { Draft } from './draft.ts';
 import { giveSeat } from './failures.ts';
 import { postTranscript } from './files.ts';
-import { release, requeue } from './floor.ts';
+import { releaseHold, requeue } from './floor.ts';
 import { onGateClick } from './gates.ts';
 import { onFileVerdict } from './held-files.ts';
 import { stop } from './lifecycle.ts';
-import { direct } from './messages.ts';
-import { onVerdict } from './permissions.ts';
+import { applyDirection } from './messages.ts';
+import { onRequestVerdict } from './permissions.ts';
 import { onStrandedClick } from './placement.ts';
 import { withholdHistory } from './refused-prompts.ts';
 import { onShipClick } from './shipping.ts';
 import { turnOf } from './state.ts';
-import { postWhole } from './status.ts';
+import { postWholeQuestion } from './status.ts';
 import { onUndoClick } from './undo.ts';
 
 const TOO_LATE = 'That has been settled already, so nothing changed.';
 
-export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Person): void {
+export function onClick(draft: Draft, { verb, ref, choice = 0 }: ButtonAction, by: Person): void {
   const { requests, turns, open, place: home } = draft.state;
   const { question, offers, hold } = draft.floor;
   if (verb === 'transcript') return postTranscript(draft, home, 'md');
-  if (!open && verb !== 'resume') return draft.reply('That room has ended, so nothing changed.');
+  if (!open && verb !== 'resume') return draft.replyPrivately('That room has ended, so nothing changed.');
   const place = turns[0]?.call.place ?? (hold?.kind === 'failed' ? hold.calls[0]?.place : undefined) ?? home;
 
   if (verb === 'approve' || verb === 'allow' || verb === 'turn' || verb === 'deny') {
@@ -34,30 +34,37 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
     const file = draft.state.heldFiles.find(({ post }) => post === ref);
     if (file) return onFileVerdict(draft, file, verb !== 'deny', by);
     const pending = requests.find(({ post }) => post === ref);
-    return pending ? onVerdict(draft, pending, verb, by, choice === UNATTENDED) : draft.reply(TOO_LATE);
+    return pending ? onRequestVerdict(draft, pending, verb, by, choice === UNATTENDED) : draft.replyPrivately(TOO_LATE);
   }
   if (verb === 'pass' || verb === 'revise' || verb === 'reject')
-    return onGateClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+    return onGateClick(draft, verb, ref, by) ? undefined : draft.replyPrivately(TOO_LATE);
   if (verb === 'commit' || verb === 'push')
-    return onShipClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+    return onShipClick(draft, verb, ref, by) ? undefined : draft.replyPrivately(TOO_LATE);
   if (verb === 'confirm' || verb === 'dismiss')
-    return onUndoClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+    return onUndoClick(draft, verb, ref, by) ? undefined : draft.replyPrivately(TOO_LATE);
   if (verb === 'wait' || verb === 'move')
-    return onStrandedClick(draft, verb, ref, by) ? undefined : draft.reply(TOO_LATE);
+    return onStrandedClick(draft, verb, ref, by) ? undefined : draft.replyPrivately(TOO_LATE);
   if (verb === 'show' && ref === undefined) return onCommand(draft, { name: 'status' }, by, place);
-  if (verb === 'show') return ref !== undefined && postWhole(draft, ref) ? undefined : draft.reply(TOO_LATE);
+  if (verb === 'show')
+    return ref !== undefined && postWholeQuestion(draft, ref) ? undefined : draft.replyPrivately(TOO_LATE);
   if (verb === 'send') {
     const offer = offers.find(({ entry }) => entry === ref);
-    if (!offer) return draft.reply('The agents have been woken since, and have that message.');
+    if (!offer) return draft.replyPrivately('The agents have been woken since, and have that message.');
     draft.tellAgents(
       `${by.name} asks you to act on what ${offer.asker.name} wrote above, although it is marked as an aside.`,
     );
     const seats = offer.seats.length > 0 ? offer.seats : turns.map(({ call }) => call.seat);
-    return direct(draft, { ...offer, seats }, false, `${by.name} sent ${offer.asker.name}'s message to the agents.`);
+    return applyDirection(
+      draft,
+      { ...offer, seats },
+      false,
+      `${by.name} sent ${offer.asker.name}'s message to the agents.`,
+    );
   }
   if (verb === 'cancel')
-    return ref !== undefined && turnOf(draft.state, ref) ? stop(draft, by, place) : draft.reply(TOO_LATE);
-  if (verb === 'thread' || verb === 'replace' || (ref !== undefined && ref !== question)) return draft.reply(TOO_LATE);
+    return ref !== undefined && turnOf(draft.state, ref) ? stop(draft, by, place) : draft.replyPrivately(TOO_LATE);
+  if (verb === 'thread' || verb === 'replace' || (ref !== undefined && ref !== question))
+    return draft.replyPrivately(TOO_LATE);
   if (verb === 'retry' && choice === WITHOUT_HISTORY) withholdHistory(draft);
   if (verb === 'swap') return swap(draft, choice, by);
   if (verb === 'continue' && hold?.kind === 'budget') return grantBudget(draft, hold.daily ?? false, by);
@@ -65,19 +72,19 @@ export function onClick(draft: Draft, { verb, ref, choice = 0 }: Action, by: Per
 }
 
 function grantBudget(draft: Draft, daily: boolean, by: Person): void {
-  release(draft, `${by.name} granted one more`);
+  releaseHold(draft, `${by.name} granted one more`);
   if (daily) draft.emit({ type: 'daily-granted', by: by.name });
-  else draft.change({ budgetFrom: usedBy(draft.state) });
-  draft.change({ run: 0, why: `${by.name} granted one more budget.` });
+  else draft.changeFloor({ budgetFrom: usedBy(draft.state) });
+  draft.changeFloor({ run: 0, why: `${by.name} granted one more budget.` });
 }
 
 function swap(draft: Draft, choice: number, by: Person): void {
   const { hold } = draft.floor;
   const spare = hold?.kind === 'failed' ? hold.spares?.[choice] : undefined;
-  if (hold?.kind !== 'failed' || !spare) return draft.reply(TOO_LATE);
+  if (hold?.kind !== 'failed' || !spare) return draft.replyPrivately(TOO_LATE);
   const what = `${by.name} gave the seat to ${spare.agent}`;
   for (const { seat } of hold.calls) giveSeat(draft, seat, spare);
-  release(draft, what);
+  releaseHold(draft, what);
   requeue(draft, hold.calls);
-  draft.change({ why: `${what}.` });
+  draft.changeFloor({ why: `${what}.` });
 }

@@ -2,7 +2,7 @@ import { parseBudget } from './budget.ts';
 import { LOCAL, type Place } from './chat.ts';
 import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './command-table.ts';
 import { MAX_ROUNDS } from './settings.ts';
-import type { Panel } from './views.ts';
+import type { BotMessage } from './views.ts';
 import { quoted } from './words.ts';
 
 export interface Command {
@@ -13,10 +13,10 @@ export interface Command {
 }
 
 /** `isCommand` tells a command with a mistake in it from a sentence that happens to start with a command's name. */
-export type Parsed = { command: Command } | { error: string; isCommand: boolean; subject?: string };
+export type ParseResult = { command: Command } | { error: string; isCommand: boolean; subject?: string };
 
 /** Parses what follows `/room`. */
-export function parseCommand(text: string): Parsed {
+export function parseCommand(text: string): ParseResult {
   const [, word = '', tail = ''] = /^\s*(\S*)\s*([\s\S]*)$/.exec(text) ?? [];
   const wanted = word === '' ? 'help' : word.toLowerCase().replace(/(?<=\w)[.!?]$/, '');
   const spec: (CommandSpec & { name: CommandName }) | undefined = COMMANDS.find(({ name }) => name === wanted);
@@ -62,7 +62,7 @@ export function parseCommand(text: string): Parsed {
  * The command that a whole message spells, if any. A message that mentions the bot needs no `/room`; in one that does
  * not, `/room stop` reaches us as text where the platform has no slash commands, as in a Slack thread.
  */
-export function commandIn(text: string, addressed: boolean): Parsed | undefined {
+export function findCommand(text: string, addressed: boolean): ParseResult | undefined {
   const slash = /^\s*\/(?:room\b|(?=end\s*$))/i.exec(text);
   if (slash) return parseCommand(text.slice(slash[0].length));
   if (!addressed || text.trim() === '') return undefined;
@@ -70,7 +70,7 @@ export function commandIn(text: string, addressed: boolean): Parsed | undefined 
   return 'error' in parsed && !parsed.isCommand ? undefined : parsed;
 }
 
-export function helpPanel({ platform }: Place): Panel {
+export function helpMessage({ platform }: Place): BotMessage {
   const inThreads = platform === 'slack' ? ' In a thread, that is the only way.' : '';
   const specs: readonly CommandSpec[] = COMMANDS;
   const commands = specs.flatMap((spec, index) => [

@@ -1,16 +1,16 @@
 import { button } from './actions.ts';
-import { askForDiff } from './changes.ts';
+import { startDiff } from './changes.ts';
 import type { Person, Place } from './chat.ts';
-import { waiveCheck } from './checks.ts';
+import { skipCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { postTranscript } from './files.ts';
-import { endTurn, release } from './floor.ts';
+import { endTurn, releaseHold } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import type { RoomCommand } from './inputs.ts';
 import { endRoom, reopen, stop } from './lifecycle.ts';
 import { findSeat } from './names.ts';
-import { announce } from './posts.ts';
-import { slotName } from './queue.ts';
+import { postAnnouncement } from './posts.ts';
+import { nameInQueue } from './queue.ts';
 import { retryHeld } from './retry.ts';
 import type { Seat } from './state.ts';
 import { statusOf } from './status.ts';
@@ -22,14 +22,14 @@ export const NO_ROOM = 'No room is open here. Open one with `/room start`, or me
 export function onCommand(draft: Draft, command: RoomCommand, by: Person, place: Place): void {
   if (!draft.state.open && command.name !== 'export') {
     if (command.name === 'resume') return reopen(draft, by);
-    return draft.reply(`${NO_ROOM} \`/room resume\` reopens the last one.`);
+    return draft.replyPrivately(`${NO_ROOM} \`/room resume\` reopens the last one.`);
   }
   switch (command.name) {
     case 'status':
-      draft.answer = statusOf(draft.state);
+      draft.privateReply = statusOf(draft.state);
       return;
     case 'why':
-      return draft.reply(draft.floor.why || 'Nobody has written yet, so nothing has been decided.');
+      return draft.replyPrivately(draft.floor.why || 'Nobody has written yet, so nothing has been decided.');
     case 'stop':
       return stop(draft, by, place);
     case 'pause':
@@ -37,13 +37,15 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
     case 'resume':
       return resume(draft, by, place);
     case 'retry':
-      return retryHeld(draft, by) ? undefined : draft.reply('No turn has failed, so there is nothing to retry.');
+      return retryHeld(draft, by)
+        ? undefined
+        : draft.replyPrivately('No turn has failed, so there is nothing to retry.');
     case 'skip':
       return skip(draft, by, place);
     case 'export':
       return postTranscript(draft, place, command.format);
     case 'diff':
-      return askForDiff(draft, by, place);
+      return startDiff(draft, by, place);
     case 'undo':
     case 'redo':
       return askForUndo(draft, command.name, { asker: by, place });
@@ -57,82 +59,86 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
 }
 
 function pause(draft: Draft, by: Person, place: Place): void {
-  if (draft.floor.paused) return draft.reply('The room is paused already. `/room resume` goes on.');
-  draft.change({ paused: true, why: `${by.name} paused the room.` });
+  if (draft.floor.paused) return draft.replyPrivately('The room is paused already. `/room resume` goes on.');
+  draft.changeFloor({ paused: true, why: `${by.name} paused the room.` });
   const finishing = draft.state.turns.length > 0 ? ' The running turn will finish.' : '';
-  draft.tell(place, `${by.name} paused the room.${finishing} Messages queue up until \`/room resume\`.`);
+  draft.postNotice(place, `${by.name} paused the room.${finishing} Messages queue up until \`/room resume\`.`);
 }
 
 function resume(draft: Draft, by: Person, place: Place): void {
   const { paused, hold, question } = draft.floor;
   if (!paused && hold?.kind === 'budget') {
     const go = button('Continue', { verb: 'continue', room: draft.state.id, ref: question });
-    return draft.reply('The room is paused at a budget. Continue grants one more.', [go]);
+    return draft.replyPrivately('The room is paused at a budget. Continue grants one more.', [go]);
   }
-  if (!paused && hold?.kind !== 'cap') return draft.reply('The room is open and not paused.');
+  if (!paused && hold?.kind !== 'cap') return draft.replyPrivately('The room is open and not paused.');
   if (hold?.kind === 'cap') {
-    release(draft, `continued by ${by.name}`);
-    draft.change({ run: 0 });
+    releaseHold(draft, `continued by ${by.name}`);
+    draft.changeFloor({ run: 0 });
   }
-  if (paused) draft.tell(place, `${by.name} resumed the room.`);
-  draft.change({ paused: false, why: `${by.name} let the queue go on.` });
+  if (paused) draft.postNotice(place, `${by.name} resumed the room.`);
+  draft.changeFloor({ paused: false, why: `${by.name} let the queue go on.` });
 }
 
 function skip(draft: Draft, by: Person, place: Place): void {
   const { hold } = draft.floor;
   if ((hold?.kind === 'check' && hold.failing) || hold?.kind === 'flow') {
-    release(draft, `skipped by ${by.name}`);
+    releaseHold(draft, `skipped by ${by.name}`);
     draft.changeFlow({ unwritten: undefined });
-    if (hold.kind === 'check') waiveCheck(draft);
-    return draft.change({
+    if (hold.kind === 'check') skipCheck(draft);
+    return draft.changeFloor({
       rest: `Your turn: ${by.name} went on with the check failing`,
       why: `${by.name} skipped it.`,
     });
   }
   if (hold?.kind !== 'failed' && hold?.kind !== 'wait') {
-    return draft.reply('No turn has failed and nobody is being waited for, so there is nothing to skip.');
+    return draft.replyPrivately('No turn has failed and nobody is being waited for, so there is nothing to skip.');
   }
-  const what = `${by.name} skipped ${hold.kind === 'wait' ? `the wait for ${slotName(hold.wait)}` : 'the failed turn'}`;
-  release(draft, `skipped by ${by.name}`);
-  if (hold.kind === 'wait') draft.tell(place, `${what}.`);
-  draft.change({ rest: `Your turn: ${what}`, why: `${what}.` });
+  const what = `${by.name} skipped ${hold.kind === 'wait' ? `the wait for ${nameInQueue(hold.wait)}` : 'the failed turn'}`;
+  releaseHold(draft, `skipped by ${by.name}`);
+  if (hold.kind === 'wait') draft.postNotice(place, `${what}.`);
+  draft.changeFloor({ rest: `Your turn: ${what}`, why: `${what}.` });
 }
 
 function add(draft: Draft, seat: Seat, by: Person, place: Place): void {
   const { settings, seats } = draft.state;
   if (findSeat(seats, seat.name)) {
-    return draft.reply(
+    return draft.replyPrivately(
       `${seat.name} has a seat already. For a second one, give it a name: \`/room add ${seat.agent}:critic\`.`,
     );
   }
   draft.emit({ type: 'configured', settings, seats: [...seats, seat] });
-  draft.tell(place, `${by.name} added ${seat.name} (${accessWords(seat)}). It reads the transcript on its first turn.`);
-  announce(draft, seat);
+  draft.postNotice(
+    place,
+    `${by.name} added ${seat.name} (${accessWords(seat)}). It reads the transcript on its first turn.`,
+  );
+  postAnnouncement(draft, seat);
 }
 
 function remove(draft: Draft, name: string, by: Person, place: Place): void {
   const { settings, seats, turns } = draft.state;
   const { queue, hold, lastSpeaker } = draft.floor;
   const seat = findSeat(seats, name.replace(/^@/, ''));
-  if (!seat) return draft.reply(`No agent here is called ${quoted(name)}. This room has ${names(seats)}.`);
+  if (!seat) return draft.replyPrivately(`No agent here is called ${quoted(name)}. This room has ${names(seats)}.`);
   if (seats.length === 1)
-    return draft.reply(`${seat.name} is the only agent here. Add another first, or type \`/end\`.`);
+    return draft.replyPrivately(`${seat.name} is the only agent here. Add another first, or type \`/end\`.`);
   if (runningFlow(draft.state)?.flow.steps.some((step) => step.seats.includes(seat.name)))
-    return draft.reply(`${seat.name} has a part in the flow, so it stays until that has ended.`);
+    return draft.replyPrivately(`${seat.name} has a part in the flow, so it stays until that has ended.`);
   const what = `${by.name} removed ${seat.name}`;
   for (const turn of turns) if (turn.call.seat === seat.name) endTurn(draft, turn, { outcome: 'stopped' });
   const others = queue.filter((slot) => slot.seat !== seat.name);
   if (hold?.kind === 'failed') {
     const calls = hold.calls.filter((call) => call.seat !== seat.name);
-    if (calls.length > 0) draft.change({ hold: { ...hold, calls } });
-    else release(draft, what);
-  } else if (hold && (hold.kind === 'wait' ? hold.wait.seat === seat.name : others.length === 0)) release(draft, what);
-  draft.change({
+    if (calls.length > 0) draft.changeFloor({ hold: { ...hold, calls } });
+    else releaseHold(draft, what);
+  } else if (hold && (hold.kind === 'wait' ? hold.wait.seat === seat.name : others.length === 0))
+    releaseHold(draft, what);
+  draft.changeFloor({
     queue: others,
     rest: `Your turn: ${what}`,
     why: `${what}.`,
     ...(lastSpeaker === seat.name && { lastSpeaker: null }),
   });
   draft.emit({ type: 'configured', settings, seats: seats.filter((other) => other !== seat) });
-  draft.tell(place, `${what}.`);
+  draft.postNotice(place, `${what}.`);
 }

@@ -2,12 +2,12 @@ import type { Place } from './chat.ts';
 import type { SavedFile } from './state.ts';
 
 /** Why a file of the workspace is posted only if an approver agrees. */
-export const DOUBTS = ['ignored', 'secret', 'linked', 'unknown'] as const;
-export type Doubt = (typeof DOUBTS)[number];
+export const SENSITIVE_REASONS = ['ignored', 'secret', 'linked', 'unknown'] as const;
+export type SensitiveReason = (typeof SENSITIVE_REASONS)[number];
 
 /** The host's copy of a workspace file. `source` is the file's path there, with links followed. */
-export interface Copy extends SavedFile {
-  held?: { doubt: Doubt; source: string; bytes: number };
+export interface FileCopy extends SavedFile {
+  held?: { doubt: SensitiveReason; source: string; bytes: number };
 }
 
 /** A copy that waits for an approver. Without `seat`, a flow's gate is about it. */

@@ -20,8 +20,8 @@ export function keepCutOff(draft: Draft, { n, call }: Turn, written: string): vo
   // The rest of a panel must not read it before they have answered.
   if (call.panel && draft.state.turns.some((other) => other.n !== n)) {
     const answer = { call, turn: n, text, footer: CUT_OFF, cutOff: true };
-    return draft.change({ answers: [...(draft.floor.answers ?? []), answer] });
+    return draft.changeFloor({ answers: [...(draft.floor.answers ?? []), answer] });
   }
-  draft.record({ at: draft.now, from: 'agent', name: call.seat, text, turn: n, cutOff: true });
+  draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn: n, cutOff: true });
   postReply(draft, call.seat, call.place, { markdown: text, footer: CUT_OFF });
 }

@@ -1,6 +1,6 @@
 import { advance, pauseAtBudget } from './advance.ts';
 import { fingerprint } from './card.ts';
-import { noteSighting, onShared, remakeFolder } from './changes.ts';
+import { onFolderShared, recordFolderStatus, remakeFolder } from './changes.ts';
 import { onClick } from './clicks.ts';
 import { onCommand } from './controls.ts';
 import { keepCutOff } from './cut-off.ts';
@@ -11,20 +11,20 @@ import { evolve } from './evolve.ts';
 import { onFailure, onLost } from './failures.ts';
 import { onFiles, unseenImages } from './files.ts';
 import { endTurn, requeue } from './floor.ts';
-import { noteInputs } from './flow-steps.ts';
-import type { Input, Opening, Unstored } from './inputs.ts';
+import { reportInputs } from './flow-steps.ts';
+import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { onDelivered, onPostDeleted } from './lost-posts.ts';
-import { noteMember, onMessage } from './messages.ts';
+import { onMessage, recordMember } from './messages.ts';
 import { onRequest, onTaskHost, withdrawTaskRequests } from './permissions.ts';
-import { askIfStranded, onAway, onUnplaced, seekWorker } from './placement.ts';
-import { announce } from './posts.ts';
+import { askIfWorkerAway, onNoWorker, onWorkerAway, requestWorker } from './placement.ts';
+import { postAnnouncement } from './posts.ts';
 import { briefingOf } from './prompt.ts';
 import { onReply } from './replies.ts';
-import { onAmend, onSteered } from './second-thoughts.ts';
+import { onEdited, onSteered } from './second-thoughts.ts';
 import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
-import type { Panel } from './views.ts';
-import { onWorked, onWorkFailed } from './worked.ts';
+import type { BotMessage } from './views.ts';
+import { onTaskFailed, onTaskSucceeded } from './worked.ts';
 
 /** Anything less is drift, and changes no wait that matters. */
 const LEAST_STEP_MS = 2000;
@@ -34,7 +34,7 @@ export interface Decision {
   /** The state after the events. */
   state: RoomState;
   /** To be shown privately to whoever caused the decision. */
-  answer?: Panel;
+  privateReply?: BotMessage;
 }
 
 /** The whole of a room's behaviour, with no I/O and no clock. `state` is absent only for the opening. */
@@ -42,7 +42,7 @@ export function decide(
   state: RoomState | undefined,
   input: Input,
   now: number,
-  { steppedMs = 0, written }: Unstored = {},
+  { steppedMs = 0, partialReplies: written }: DecisionContext = {},
 ): Decision {
   if (input.type === 'open') return open(input, now);
   if (!state) throw new Error('A room must be opened before anything else can happen in it');
@@ -53,7 +53,7 @@ export function decide(
   handle(draft, input);
   advance(draft);
   withdrawTaskRequests(draft);
-  askIfStranded(draft);
+  askIfWorkerAway(draft);
   giveUpErasing(draft);
   return draft;
 }
@@ -72,18 +72,18 @@ function open({ id, place, choices, settings, seats, message, context }: Opening
   };
   const draft = new Draft(evolve(undefined, opened, now), now);
   draft.events.push(opened);
-  seekWorker(draft);
+  requestWorker(draft);
   for (const { id: said, at, author, text } of context)
-    draft.record({ at, from: 'context', name: author.name, text, message: said });
-  draft.change({ rest: 'Waiting for your first message' });
+    draft.addEntry({ at, from: 'context', name: author.name, text, message: said });
+  draft.changeFloor({ rest: 'Waiting for your first message' });
   if (choices.flow)
     draft.emit({ type: 'flow', progress: { asker: message.author, place, step: 0, round: 1, phase: 'begin' } });
-  if (topic === '' && !message.attachments?.length) noteMember(draft, message, false);
+  if (topic === '' && !message.attachments?.length) recordMember(draft, message, false);
   else onMessage(draft, message);
   advance(draft);
   postCard(draft);
-  for (const note of choices.flow?.notes ?? []) draft.tell(place, note);
-  for (const seat of seats) announce(draft, seat);
+  for (const note of choices.flow?.notes ?? []) draft.postNotice(place, note);
+  for (const seat of seats) postAnnouncement(draft, seat);
   return draft;
 }
 
@@ -91,8 +91,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
   switch (input.type) {
     case 'message':
       return draft.state.open ? onMessage(draft, input.message, input.repliesTo) : undefined;
-    case 'amend':
-      return onAmend(draft, input.entry, input.typed);
+    case 'edited':
+      return onEdited(draft, input.entry, input.typed);
     case 'deleted':
       return onDeleted(draft, input.entry);
     case 'used':
@@ -100,15 +100,15 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     case 'cut-off':
       return keepCutOff(draft, input.ended, input.text);
     case 'task-done':
-    case 'worked':
-    case 'work-failed':
+    case 'task-succeeded':
+    case 'task-failed':
       return onTask(draft, input);
     case 'host': {
       const task = draft.state.tasks.find(({ id }) => id === input.wantedBy);
       return task && onTaskHost(draft, task, input.host);
     }
     case 'shared':
-      return draft.state.open ? onShared(draft) : undefined;
+      return draft.state.open ? onFolderShared(draft) : undefined;
     case 'command':
       return onCommand(draft, input.command, input.by, input.place);
     case 'click':
@@ -122,9 +122,9 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       for (const turn of draft.state.turns) if (input.turns.includes(turn.n)) onLost(draft, turn, input.onWorker);
       return;
     case 'away':
-      return onAway(draft, input.away);
-    case 'unplaced':
-      return onUnplaced(draft, input.missing);
+      return onWorkerAway(draft, input.away);
+    case 'no-worker':
+      return onNoWorker(draft, input.missing);
     case 'delivered':
       return onDelivered(draft, input);
     case 'post-deleted':
@@ -147,8 +147,8 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'ready': {
       if (draft.state.tasks.length > 0 || draft.state.work.away) return;
       if (input.missing) return void remakeFolder(draft);
-      noteSighting(draft, place, input);
-      noteInputs(draft, place, input);
+      recordFolderStatus(draft, place, input);
+      reportInputs(draft, place, input);
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
       const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
       return draft.emit({
@@ -164,18 +164,18 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'steered':
       return onSteered(draft, turn, input.upTo);
     case 'blind':
-      return draft.tell(place, unseenImages(seat, input.fit));
+      return draft.postNotice(place, unseenImages(seat, input.fit));
     case 'allowed':
       if (turn.allowed) return;
       return draft.emit({ type: 'answered', turn: turn.n, id: '', allow: true, reason: 'Allowed by the config' });
     case 'blocked': {
       const text = `In ${seat}'s turn: ${input.reasons.join('\n')}`;
       draft.tellAgents(text);
-      return draft.tell(place, text);
+      return draft.postNotice(place, text);
     }
     case 'slow':
       if (turn.progress !== undefined) return;
-      return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.panel, { keep: true }) });
+      return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.view, { keep: true }) });
     case 'session':
       return memoryOf(draft.state, seat).session === input.id
         ? undefined
@@ -193,11 +193,11 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   const task = draft.state.tasks.find(({ id }) => id === input.task);
   if (!task) return;
   draft.emit({ type: 'task-done', task: task.id });
-  if (input.type === 'worked') onWorked(draft, input.worked);
+  if (input.type === 'task-succeeded') onTaskSucceeded(draft, input.result);
   else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
-  else if (input.type !== 'work-failed' || task.op === 'discard') return;
+  else if (input.type !== 'task-failed' || task.op === 'discard') return;
   else if (task.op === 'redact' || task.op === 'erase') onNotErased(draft, task, input.problem);
-  else onWorkFailed(draft, task, input);
+  else onTaskFailed(draft, task, input);
 }
 
 /** A panel is never split: if part of it is under way, the rest goes ahead too. */

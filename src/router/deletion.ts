@@ -1,10 +1,10 @@
 import type { Draft } from './draft.ts';
-import { clearFloor, endTurn, release, requeue } from './floor.ts';
+import { clearFloor, endTurn, releaseHold, requeue } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { withoutQuote } from './redaction.ts';
-import { without } from './second-thoughts.ts';
+import { withoutEntries } from './second-thoughts.ts';
 import { type Entry, type RoomState, seatOf, type Task } from './state.ts';
 
 /** A message was deleted in chat. It is erased, with its files and the sessions that may hold it. */
@@ -13,9 +13,9 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
   const seats = readersOf(draft.state, entry);
   const wasTopic = topic !== '' && topic.trim() === text.trim();
   // What a turn that is stopped for this had written may repeat the message.
-  draft.written = new Map();
+  draft.partialReplies = new Map();
   // A panel's answers may go out with this decision, before the store is rewritten.
-  draft.change({
+  draft.changeFloor({
     answers: draft.floor.answers?.map((each) => ({ ...each, text: withoutQuote(each.text, text.trim()) })),
   });
   draft.emit({ type: 'amended', entry, change: 'deleted' });
@@ -34,14 +34,14 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
   }
   withdrawCalls(draft, entry, seats);
 
-  draft.assign({ op: 'redact', entry });
+  draft.startTask({ op: 'redact', entry });
   for (const seat of seats) draft.emit({ type: 'session', seat });
-  if (seats.length > 0 || entry <= draft.state.attachedUpTo) draft.assign({ op: 'erase', seats });
+  if (seats.length > 0 || entry <= draft.state.attachedUpTo) draft.startTask({ op: 'erase', seats });
   if (seats.length === 0) return;
   draft.tellAgents(`A message from ${name} was deleted, and is left out above. Do not use or repeat what it said.`);
   if (!open) return;
   const cut = stopped.length > 0 ? ` Stopped for that: ${stopped.map(({ call }) => call.seat).join(', ')}.` : '';
-  draft.tell(
+  draft.postNotice(
     place,
     `A message from ${name} was deleted after it was sent to ${seats.join(', ')}. Roomful erases it, and starts new sessions from the transcript.${cut} If it held a secret, change that secret.`,
   );
@@ -61,7 +61,7 @@ export function dropErasing(draft: Draft, task: Task & { op: 'erase' }): void {
 
 export function onNotErased(draft: Draft, { op }: Task & { op: 'erase' | 'redact' }, problem: string): void {
   const { id, place } = draft.state;
-  draft.tell(
+  draft.postNotice(
     place,
     op === 'redact'
       ? `A deleted message could not be erased from Roomful's store: ${problem}. It stays there until \`retention\` removes room ${id}, or a backup is restored.`
@@ -84,23 +84,26 @@ function withdrawCalls(draft: Draft, entry: number, seats: string[]): void {
   const { turns } = draft.state;
   const gone = (n: number): boolean => n === entry;
   const ending = turns.filter(({ call, dispatched }) =>
-    dispatched ? seats.includes(call.seat) : without([call], gone).length === 0,
+    dispatched ? seats.includes(call.seat) : withoutEntries([call], gone).length === 0,
   );
   for (const turn of ending) endTurn(draft, turn, { outcome: 'stopped' });
   const { queue, interjections, offers, hold } = draft.floor;
-  draft.change({
-    queue: without(queue, gone),
+  draft.changeFloor({
+    queue: withoutEntries(queue, gone),
     interjections: interjections.filter((each) => each.entry !== entry),
     offers: offers.filter((each) => each.entry !== entry),
   });
   const calls = ending.map(({ call }) => call);
-  const again = without(calls, gone).filter((slot) => slot.kind === 'call');
+  const again = withoutEntries(calls, gone).filter((slot) => slot.kind === 'call');
   if (again.length > 0) requeue(draft, again);
   for (const { entry: offered, post } of offers)
     if (offered === entry && post !== undefined) draft.settle(post, 'That message was deleted.');
   if (turns.length > 0 && draft.state.turns.length + again.length === 0)
-    draft.change({ rest: 'Your turn: the message was deleted', why: 'The message that asked for a turn was deleted.' });
-  const failed = hold?.kind === 'failed' && without(hold.calls, gone).length === 0;
+    draft.changeFloor({
+      rest: 'Your turn: the message was deleted',
+      why: 'The message that asked for a turn was deleted.',
+    });
+  const failed = hold?.kind === 'failed' && withoutEntries(hold.calls, gone).length === 0;
   if (failed || (queue.length > 0 && draft.floor.queue.length === 0 && hold?.kind === 'budget'))
-    release(draft, 'the message was deleted');
+    releaseHold(draft, 'the message was deleted');
 }

@@ -1,24 +1,24 @@
 import { button, type Verb } from './actions.ts';
 import type { Place } from './chat.ts';
-import type { Change, RoomEvent } from './events.ts';
+import type { FieldChanges, RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import type { FlowProgress } from './flow.ts';
-import type { Unstored } from './inputs.ts';
-import type { Chore, Entry, FileRef, Floor, Job, RoomState } from './state.ts';
-import { type Button, notice, type Panel, type View } from './views.ts';
-import type { WorkState } from './work.ts';
+import type { DecisionContext } from './inputs.ts';
+import type { Entry, FileRef, Floor, OutboxAction, RoomState, TaskSpec } from './state.ts';
+import { type BotMessage, type Button, notice, type View } from './views.ts';
+import type { WorkspaceState } from './work.ts';
 
 /** A decision in the making: the events so far, and the state they lead to. */
 export class Draft {
   readonly events: RoomEvent[] = [];
   readonly now: number;
   state: RoomState;
-  written: NonNullable<Unstored['written']>;
+  partialReplies: NonNullable<DecisionContext['partialReplies']>;
   /** A private word for whoever caused the decision. */
-  answer?: Panel;
+  privateReply?: BotMessage;
 
-  constructor(state: RoomState, now: number, written: Unstored['written'] = new Map()) {
-    this.written = written;
+  constructor(state: RoomState, now: number, written: DecisionContext['partialReplies'] = new Map()) {
+    this.partialReplies = written;
     this.state = state;
     this.now = now;
   }
@@ -34,12 +34,12 @@ export class Draft {
     else this.events.push(event);
   }
 
-  change(wanted: Change<Floor>): void {
+  changeFloor(wanted: FieldChanges<Floor>): void {
     const change = news(this.floor, wanted);
     if (change) this.emit({ type: 'floor', change });
   }
 
-  changeWork(wanted: Change<WorkState>): void {
+  changeWork(wanted: FieldChanges<WorkspaceState>): void {
     const change = news(this.state.work, wanted);
     if (change) this.emit({ type: 'work', change });
   }
@@ -50,7 +50,7 @@ export class Draft {
   }
 
   /** Adds to the transcript, and returns the entry's number. */
-  record(entry: Omit<Entry, 'n'>): number {
+  addEntry(entry: Omit<Entry, 'n'>): number {
     const n = this.state.entries + 1;
     this.emit({ type: 'said', entry: { n, ...entry } });
     return n;
@@ -58,21 +58,21 @@ export class Draft {
 
   /** Tells the agents something on their next turn. */
   tellAgents(text: string): void {
-    this.record({ at: this.now, from: 'room', name: 'Roomful', text });
+    this.addEntry({ at: this.now, from: 'room', name: 'Roomful', text });
   }
 
-  assign(chore: Chore): number {
+  startTask(chore: TaskSpec): number {
     const id = this.state.tasksBegun + 1;
     this.emit({ type: 'task', task: { ...chore, id } });
     return id;
   }
 
   /** Abandons these kinds of task, so that their results count for nothing. */
-  drop(...ops: Chore['op'][]): void {
+  dropTasks(...ops: TaskSpec['op'][]): void {
     for (const { id, op } of this.state.tasks) if (ops.includes(op)) this.emit({ type: 'task-done', task: id });
   }
 
-  owe(job: Job): number {
+  addToOutbox(job: OutboxAction): number {
     const id = this.state.errands + 1;
     this.emit({ type: 'owed', errand: { id, ...job } });
     return id;
@@ -81,19 +81,19 @@ export class Draft {
   post(
     place: Place,
     view: View | FileRef,
-    extra: Omit<Job & { op: 'post' }, 'op' | 'place' | 'view' | 'at'> = {},
+    extra: Omit<OutboxAction & { op: 'post' }, 'op' | 'place' | 'view' | 'at'> = {},
   ): number {
-    return this.owe({ op: 'post', place, view, at: this.now, ...extra });
+    return this.addToOutbox({ op: 'post', place, view, at: this.now, ...extra });
   }
 
-  tell(place: Place, text: string): void {
+  postNotice(place: Place, text: string): void {
     this.post(place, notice(text));
   }
 
   /** Posts a question whose buttons work only until it is settled. */
   ask(
     place: Place,
-    panel: Omit<Panel, 'kind' | 'buttons'>,
+    panel: Omit<BotMessage, 'kind' | 'buttons'>,
     choices: [label: string, verb: Verb, choice?: number][],
   ): number {
     const ref = this.state.errands + 1;
@@ -109,20 +109,20 @@ export class Draft {
       questions.some((each) => each.post === post) &&
       !shown.some((each) => each.post === post) &&
       !outbox.some(({ id }) => id === post);
-    this.owe({ op: 'settle', post, panel: notice(text) });
+    this.addToOutbox({ op: 'settle', post, panel: notice(text) });
     // There is no message to edit.
     if (refused) this.post(place, notice(text), { echo: true });
   }
 
-  reply(text: string, buttons?: Button[]): void {
-    this.answer = notice(text, buttons);
+  replyPrivately(text: string, buttons?: Button[]): void {
+    this.privateReply = notice(text, buttons);
   }
 }
 
 /** The part of a change that changes anything. */
-function news<Fields extends object>(fields: Fields, change: Change<Fields>): Change<Fields> | undefined {
+function news<Fields extends object>(fields: Fields, change: FieldChanges<Fields>): FieldChanges<Fields> | undefined {
   const differs = ([key, value]: [string, unknown]): boolean =>
     value !== undefined && JSON.stringify(value) !== JSON.stringify(fields[key as keyof Fields] ?? null);
   const changed = Object.entries(change).filter(differs);
-  return changed.length > 0 ? (Object.fromEntries(changed) as Change<Fields>) : undefined;
+  return changed.length > 0 ? (Object.fromEntries(changed) as FieldChanges<Fields>) : undefined;
 }

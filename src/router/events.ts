@@ -3,8 +3,19 @@ import type { Place } from './chat.ts';
 import type { HeldFile } from './copies.ts';
 import type { FlowProgress } from './flow.ts';
 import type { Settings } from './settings.ts';
-import type { Choices, Entry, Errand, Floor, Grant, Member, Request, Seat, Task, Turn } from './state.ts';
-import type { WorkState } from './work.ts';
+import type {
+  Entry,
+  Floor,
+  Grant,
+  Member,
+  OutboxItem,
+  PendingApproval,
+  RoomChoices,
+  Seat,
+  Task,
+  Turn,
+} from './state.ts';
+import type { WorkspaceState } from './work.ts';
 import type { Changes } from './workspace.ts';
 
 /**
@@ -24,7 +35,7 @@ export type RoomEvent =
   | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'files'> | 'deleted' }
   | { type: 'member'; member: Member }
   /** Only the fields that changed; `null` clears one. */
-  | { type: 'floor'; change: Change<Floor> }
+  | { type: 'floor'; change: FieldChanges<Floor> }
   | { type: 'turn-began'; turn: Turn }
   | { type: 'turn-dispatched'; turn: number; upTo: number; briefed: string[]; before?: string }
   | { type: 'turn-shown'; turn: number; post: number }
@@ -37,7 +48,7 @@ export type RoomEvent =
   | { type: 'used'; turn: number; seat: string; usage: Usage }
   /** What a turn changed, which without `changes` is not known. `seat` is given if it finished, and so knows this version. */
   | { type: 'checkpointed'; turn: number; version?: string; changes?: Changes; seat?: string }
-  | { type: 'work'; change: Change<WorkState> }
+  | { type: 'work'; change: FieldChanges<WorkspaceState> }
   | { type: 'flow'; progress: FlowProgress }
   | { type: 'task'; task: Task }
   | { type: 'task-done'; task: number }
@@ -45,12 +56,12 @@ export type RoomEvent =
   | { type: 'daily-granted'; by: string }
   /** Without an id, the seat starts afresh. */
   | { type: 'session'; seat: string; id?: string }
-  | { type: 'requested'; request: Request }
+  | { type: 'requested'; request: PendingApproval }
   | { type: 'answered'; turn: number; id: string; allow: boolean; reason: string }
   | { type: 'file-held'; file: HeldFile }
   | { type: 'file-settled'; post: number }
   | { type: 'granted'; grant: Grant }
-  | { type: 'owed'; errand: Errand }
+  | { type: 'owed'; errand: OutboxItem }
   /** With `moved`, its thread took no posts, and it went to the room's own place. */
   | { type: 'delivered'; errand: number; message?: string; refusal?: string; moved?: boolean }
   | { type: 'post-deleted'; post: number }
@@ -63,7 +74,7 @@ export interface Opened {
   /** When the opening message was sent, which is earlier than the event if the bot was away. */
   since: number;
   topic: string;
-  choices: Choices;
+  choices: RoomChoices;
   settings: Settings;
   seats: Seat[];
 }
@@ -78,7 +89,9 @@ export interface TurnEnded {
   failure?: Failure;
 }
 
-export type Change<Fields> = { [Key in keyof Fields]?: Fields[Key] | (undefined extends Fields[Key] ? null : never) };
+export type FieldChanges<Fields> = {
+  [Key in keyof Fields]?: Fields[Key] | (undefined extends Fields[Key] ? null : never);
+};
 
 /** The events of one decision, stored in one write. */
 export interface Batch {

@@ -1,19 +1,19 @@
 import { isUnexplained } from './agent.ts';
 import { withClockStep } from './clock-step.ts';
-import type { Batch, Change, Opened, RoomEvent, TurnEnded } from './events.ts';
+import type { Batch, FieldChanges, Opened, RoomEvent, TurnEnded } from './events.ts';
 import {
-  type Errand,
-  type Memory,
   memoryOf,
+  type OutboxItem,
   type RoomState,
-  type Spent,
+  type SeatMemory,
+  type SeatUsage,
   seatOf,
   type Task,
   type Turn,
   turnOf,
 } from './state.ts';
-import { upgraded } from './upgrade.ts';
-import { dotted } from './words.ts';
+import { upgradeEvent } from './upgrade.ts';
+import { joinWithDots } from './words.ts';
 import { turnWords } from './work-words.ts';
 
 const THREADS_KEPT = 10;
@@ -27,7 +27,7 @@ export function applyBatch(state: RoomState | undefined, batch: Batch): RoomStat
 export function evolve(state: RoomState | undefined, stored: RoomEvent, at: number): RoomState {
   if (stored.type === 'opened') return opened(stored, at);
   if (!state) throw new Error('A room log must begin with the opening of the room');
-  const event = upgraded(state, stored);
+  const event = upgradeEvent(state, stored);
   switch (event.type) {
     case 'configured': {
       const seated = ({ seat }: { seat: string }): boolean => event.seats.some(({ name }) => name === seat);
@@ -179,7 +179,7 @@ function opened({ id, place, since, topic, choices, settings, seats }: Opened, a
   };
 }
 
-function changed<Fields extends object>(fields: Fields, change: Change<Fields>): Fields {
+function changed<Fields extends object>(fields: Fields, change: FieldChanges<Fields>): Fields {
   return Object.fromEntries(Object.entries({ ...fields, ...change }).filter(([, value]) => value !== null)) as Fields;
 }
 
@@ -189,7 +189,7 @@ function checkpointed(
 ): RoomState {
   const outbox = state.outbox.map((errand) =>
     errand.op === 'post' && errand.turn === turn && errand.view.kind === 'reply'
-      ? { ...errand, view: { ...errand.view, footer: dotted(errand.view.footer, turnWords(changes)) } }
+      ? { ...errand, view: { ...errand.view, footer: joinWithDots(errand.view.footer, turnWords(changes)) } }
       : errand,
   );
   const memories = state.memories.map((memory) => (memory.seat === seat ? { ...memory, version } : memory));
@@ -246,7 +246,7 @@ function addSpending(
   const none = { seat, turns: 0, input: 0, cached: 0, output: 0, usd: 0, unpriced: 0, unreported: 0, ms: 0 };
   const before = state.spent.find((each) => each.seat === seat) ?? none;
   const finished = outcome === 'finished';
-  const after: Spent = {
+  const after: SeatUsage = {
     seat,
     turns: before.turns + Number(finished),
     input: before.input + (usage?.input ?? 0),
@@ -260,11 +260,11 @@ function addSpending(
   return { ...state, spent: upsert(state.spent, after, (each) => each.seat) };
 }
 
-function remember(state: RoomState, memory: Memory): RoomState {
+function remember(state: RoomState, memory: SeatMemory): RoomState {
   return { ...state, memories: upsert(state.memories, memory, ({ seat }) => seat) };
 }
 
-function owed(state: RoomState, errand: Errand): RoomState {
+function owed(state: RoomState, errand: OutboxItem): RoomState {
   const next = { ...state, outbox: [...state.outbox, errand], errands: errand.id };
   if (errand.op === 'settle' || errand.op === 'remove')
     return { ...next, questions: state.questions.filter(({ post }) => post !== errand.post) };

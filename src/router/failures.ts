@@ -1,11 +1,11 @@
 import { type Failure, isUnexplained, stricter } from './agent.ts';
 import type { Draft } from './draft.ts';
-import { beginTurn, dropNamed, endTurn } from './floor.ts';
+import { beginTurn, dropQueuedDuplicates, endTurn } from './floor.ts';
 import type { Input } from './inputs.ts';
 import { holdFailed } from './posts.ts';
 import { nextWithheld } from './refused-prompts.ts';
-import { type Call, hasSession, type Mishap, memoryOf, type Seat, seatOf, type Turn } from './state.ts';
-import { duration, moment } from './words.ts';
+import { type Call, type FailedTurn, hasSession, memoryOf, type Seat, seatOf, type Turn } from './state.ts';
+import { duration, utcTime } from './words.ts';
 
 /** How long to wait before each further try of a throttled turn. */
 const BACKOFF_MS = [5_000, 15_000, 45_000, 120_000];
@@ -41,7 +41,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const isStuck = isUnexplained(kind) && failures > 1 && session !== undefined;
   if (kind === 'invalid-request' || isStuck) draft.emit({ type: 'session', seat: call.seat });
   // Once the model has answered, the prompt was not at fault, and another try costs money and may repeat its changes.
-  const hasWorked = turn.allowed || draft.written.has(turn.n) || (usage?.output ?? 0) > 0;
+  const hasWorked = turn.allowed || draft.partialReplies.has(turn.n) || (usage?.output ?? 0) > 0;
   // A new session would not know what this turn has done.
   const mayHaveChanged = turn.allowed || (hasWorked && turn.access !== 'read-only' && turn.access !== 'ask');
   if (kind === 'invalid-request' && tries === 0 && hadSession && !mayHaveChanged) return runAgain(draft, call, kind);
@@ -50,7 +50,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
 
   if ((kind === 'session-lost' || kind === 'context-full') && tries === 0) {
     draft.emit({ type: 'session', seat: call.seat });
-    draft.tell(
+    draft.postNotice(
       call.place,
       kind === 'session-lost'
         ? `${call.seat}'s saved session is gone. It starts a new one from this room's transcript.`
@@ -59,14 +59,14 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     return runAgain(draft, call, kind);
   }
   if (kind === 'throttled' && tries < BACKOFF_MS.length) {
-    draft.change({ why: `${call.seat} was throttled, so the same turn will be tried again.` });
+    draft.changeFloor({ why: `${call.seat} was throttled, so the same turn will be tried again.` });
     return runAgain(draft, call, kind, BACKOFF_MS[tries]);
   }
 
   const resets =
     resetsAt !== undefined &&
     resetsAt > draft.now &&
-    `It resets at ${moment(resetsAt)}, in ${duration(resetsAt - draft.now)}.`;
+    `It resets at ${utcTime(resetsAt)}, in ${duration(resetsAt - draft.now)}.`;
   const words = [`${call.seat} ${HEADLINES[kind]}.`, resets].filter(Boolean).join(' ');
   const wayOut =
     kind === 'invalid-request' && !hasWorked
@@ -79,7 +79,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
   if (fallback && tries === 0) {
     giveSeat(draft, call.seat, fallback);
-    draft.tell(call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
+    draft.postNotice(call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
     return runAgain(draft, call, kind);
   }
   if (call.panel) return giveUp(draft, mishap);
@@ -103,7 +103,7 @@ export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   const cut = `${call.seat}'s turn was cut off when Roomful stopped.`;
   // Only once, in case it is this very turn that brings the bot down.
   if (turn.access === 'read-only' && !call.again?.includes('restart')) {
-    draft.tell(call.place, `${cut} It could only read, so it runs again.`);
+    draft.postNotice(call.place, `${cut} It could only read, so it runs again.`);
     return runAgain(draft, call, 'restart');
   }
   const risk = turn.access === 'read-only' ? 'This is the second time' : 'It may have changed things already';
@@ -117,12 +117,12 @@ export function giveSeat(draft: Draft, name: string, spare: Seat): void {
   draft.emit({
     type: 'configured',
     settings,
-    seats: seats.map((seat) => (seat.name === name ? standIn(seat, spare) : seat)),
+    seats: seats.map((seat) => (seat.name === name ? replacementSeat(seat, spare) : seat)),
   });
 }
 
 /** The seat keeps its name and role, so hand-offs still reach it, and never gains access. */
-export function standIn({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
+export function replacementSeat({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
   return {
     ...spare,
     name,
@@ -135,13 +135,13 @@ export function standIn({ name, role, access, tint, agent, replaces = agent }: S
 }
 
 function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[number], waitMs?: number): void {
-  dropNamed(draft, [call]);
-  if (!call.panel) draft.change({ interjections: [] });
+  dropQueuedDuplicates(draft, [call]);
+  if (!call.panel) draft.changeFloor({ interjections: [] });
   beginTurn(draft, { ...call, again: [...(call.again ?? []), reason] }, waitMs);
 }
 
 /** A panel's failures are reported together, after its answers. */
-function giveUp(draft: Draft, mishap: Mishap): void {
-  if (mishap.call.panel) draft.change({ failures: [...(draft.floor.failures ?? []), mishap] });
+function giveUp(draft: Draft, mishap: FailedTurn): void {
+  if (mishap.call.panel) draft.changeFloor({ failures: [...(draft.floor.failures ?? []), mishap] });
   else holdFailed(draft, [mishap]);
 }

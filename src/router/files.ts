@@ -1,7 +1,7 @@
 import type { Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { offerCopies } from './held-files.ts';
-import type { Outcome } from './inputs.ts';
+import { postOrHoldCopies } from './held-files.ts';
+import type { FileResult } from './inputs.ts';
 import type { ExportFormat } from './settings.ts';
 import type { Task } from './state.ts';
 
@@ -9,7 +9,7 @@ const NOT_PASSED = 'Not passed to the agents:';
 const NOT_HAD = 'attached something that you do not have:';
 
 /** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
-export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: Outcome[]): void {
+export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: FileResult[]): void {
   const files = outcomes.flatMap((outcome) => ('file' in outcome ? [outcome.file] : []));
   const problems = outcomes
     .flatMap((outcome) => ('problem' in outcome ? [`"${outcome.name}" ${outcome.problem}`] : []))
@@ -20,10 +20,10 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
     draft.post(task.place, { kind: 'notice', text: `${NOT_PASSED} ${problems}`, ping: [task.sender] });
     return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
   }
-  offerCopies(draft, task, files);
+  postOrHoldCopies(draft, task, files);
   if (problems === '') return;
   const refused = `${task.seat}'s attachment was not posted: ${problems}`;
-  draft.tell(task.place, refused);
+  draft.postNotice(task.place, refused);
   draft.tellAgents(refused);
 }
 

@@ -1,4 +1,4 @@
-import { isWrittenFromReply, type Running, stepWords } from './flow.ts';
+import { isWrittenFromReply, type RunningFlow, stepWords } from './flow.ts';
 
 const LONGEST_REPEATED = 500;
 
@@ -9,7 +9,7 @@ export interface StepInput {
 }
 
 /** A step's task. The target and the inputs are framed with `tag`, and no placeholder inside them is filled. */
-export function stepPrompt(running: Running, target: string, inputs: StepInput[], tag: string): string {
+export function stepPrompt(running: RunningFlow, target: string, inputs: StepInput[], tag: string): string {
   const { flow, step, progress, loop } = running;
   const frames = inputs.map(({ name, text }) =>
     text === undefined ? `(${name} does not exist yet.)` : `<${tag} input=${JSON.stringify(name)}>\n${text}\n</${tag}>`,

@@ -3,7 +3,7 @@ import { isWrittenFromReply, runningFlow } from './flow.ts';
 import { findLiterals } from './prose.ts';
 
 /** Takes the verdict and the output from a step's reply. Call it before the reply enters the transcript. */
-export function noteStepReply(draft: Draft, seat: string, text: string): void {
+export function recordStepReply(draft: Draft, seat: string, text: string): void {
   const running = runningFlow(draft.state);
   if (!running) return;
   const { step, progress, loop } = running;

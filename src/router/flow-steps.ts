@@ -1,45 +1,45 @@
 import { stricter } from './agent.ts';
 import { prepareFolder } from './changes.ts';
 import type { Person, Place } from './chat.ts';
-import { seeToCheck } from './checks.ts';
+import { startCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
-import { release } from './floor.ts';
+import { releaseHold } from './floor.ts';
 import {
   COMMIT_INPUT,
-  capWords,
   type FlowProgress,
   isWrittenFromReply,
-  type Running,
+  loopCapWords,
+  type RunningFlow,
   runningFlow,
   stepWords,
 } from './flow.ts';
-import type { Sighting } from './inputs.ts';
+import type { FolderStatus } from './inputs.ts';
 import { calls } from './queue.ts';
 import { type Call, seatOf } from './state.ts';
-import { hasChanged, hasPassed, type WorkChore } from './work.ts';
+import { hasChanged, hasPassed, type WorkspaceTask } from './work.ts';
 import { checkWords, pathWords } from './work-words.ts';
 
 /** Moves a flow on by one phase, while nothing else is going on. Returns false when it has to wait. */
-export function stepFlow(draft: Draft, running: Running): boolean {
+export function advanceFlow(draft: Draft, running: RunningFlow): boolean {
   const { flow, progress, step } = running;
   if (progress.gate || prepareFolder(draft)) return false;
   if (progress.phase === 'begin') return begin(draft, running);
   if (progress.phase === 'work') return endWork(draft, running);
-  if ((step.gate || progress.step === flow.steps.length - 1) && seeToCheck(draft, progress)) return false;
-  if (step.gate) draft.assign(inspection(draft, running));
-  else goOn(draft, running);
+  if ((step.gate || progress.step === flow.steps.length - 1) && startCheck(draft, progress)) return false;
+  if (step.gate) draft.startTask(gateTask(draft, running));
+  else nextStep(draft, running);
   return !step.gate;
 }
 
-export function goOn(draft: Draft, running: Running): void {
+export function nextStep(draft: Draft, running: RunningFlow): void {
   const { flow, progress, loop } = running;
   const next = progress.step + 1;
-  if (next < flow.steps.length) return goTo(draft, next, loop && next <= loop.last ? progress.round : undefined);
+  if (next < flow.steps.length) return goToStep(draft, next, loop && next <= loop.last ? progress.round : undefined);
   const checked = checkWords(draft.state.work, draft.state.settings.check);
   const unchanged = changedNothing(draft, running);
   const warnings = [
     ...(unchanged ? [`It changed no file${flow.steps.some(isWrittenFromReply) ? ' but its own outputs' : ''}.`] : []),
-    ...capWords(flow, progress),
+    ...loopCapWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
   const text = [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n');
@@ -49,13 +49,13 @@ export function goOn(draft: Draft, running: Running): void {
   if (progress.capped) endFlow(draft, running, 'unapproved', `Flow ${flow.name} ended without its reviewer's approval`);
   else {
     endFlow(draft, running, 'done', `Flow ${flow.name} ${unchanged ? 'changed no file' : 'is done'}`);
-    draft.change({ doneIn: progress.place });
+    draft.changeFloor({ doneIn: progress.place });
   }
   draft.changeWork({ due: { asker: progress.asker, place: progress.place } });
 }
 
 /** Without `round`, any loop there starts afresh. */
-export function goTo(draft: Draft, step: number, round?: number): void {
+export function goToStep(draft: Draft, step: number, round?: number): void {
   const kept = round !== undefined && round === draft.state.flow?.round;
   draft.changeFlow({
     step,
@@ -69,13 +69,13 @@ export function goTo(draft: Draft, step: number, round?: number): void {
 
 export function endFlow(
   draft: Draft,
-  { flow }: Running,
+  { flow }: RunningFlow,
   outcome: NonNullable<FlowProgress['outcome']>,
   words: string,
 ): void {
   draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
   draft.changeWork({ due: null, sentBack: null });
-  draft.change({ rest: words, why: `${words}.`, named: false });
+  draft.changeFloor({ rest: words, why: `${words}.`, named: false });
   if (outcome === 'rejected' || outcome === 'stopped')
     draft.tellAgents(`${words}. Do not carry out what was planned in flow ${flow.name} unless asked again.`);
 }
@@ -85,14 +85,14 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
   const running = runningFlow(draft.state);
   if (!running) return;
   const { flow, progress } = running;
-  release(draft, 'went on');
+  releaseHold(draft, 'went on');
   const where = `Flow ${flow.name} waits at ${stepWords(running)}.`;
   const question = draft.ask(progress.place, { text: `${text} ${where}`, ...(!by && { ping: [progress.asker] }) }, [
     ['Retry', 'retry'],
     ...(redo ? [['Skip', 'skip'] as ['Skip', 'skip']] : []),
     ['End the flow', 'stop'],
   ]);
-  draft.change({ hold: { kind: 'flow', redo }, question, why: `${text} ${where}` });
+  draft.changeFloor({ hold: { kind: 'flow', redo }, question, why: `${text} ${where}` });
 }
 
 /** Whether a flow that is cut off now has turns of its step left to take. */
@@ -107,7 +107,7 @@ export function isMidStep(draft: Draft): boolean {
 }
 
 /** A target that names no commit means HEAD, so a mistyped branch has to show. So does what a diff leaves out. */
-export function noteInputs(draft: Draft, place: Place, { commit, cut }: Sighting): void {
+export function reportInputs(draft: Draft, place: Place, { commit, cut }: FolderStatus): void {
   const { flow } = draft.state;
   const leftOut = cut && pathWords(cut);
   const lines = [
@@ -116,12 +116,12 @@ export function noteInputs(draft: Draft, place: Place, { commit, cut }: Sighting
       leftOut &&
       `The diff is too long to give them whole. They are told that it leaves out ${leftOut}.`,
   ].filter(Boolean);
-  if (lines.length > 0) draft.tell(place, lines.join(' '));
+  if (lines.length > 0) draft.postNotice(place, lines.join(' '));
   if (commit ?? leftOut) draft.changeFlow({ commit: commit ?? flow?.commit, leftOut: leftOut ?? flow?.leftOut });
 }
 
 /** The task that looks at what a gate is about. */
-export function inspection({ state }: Draft, { flow, progress }: Running): WorkChore<'inspect'> {
+export function gateTask({ state }: Draft, { flow, progress }: RunningFlow): WorkspaceTask<'inspect'> {
   const outputs = new Set(flow.steps.slice(0, progress.step + 1).flatMap(({ output }) => output ?? []));
   return {
     op: 'inspect',
@@ -131,19 +131,19 @@ export function inspection({ state }: Draft, { flow, progress }: Running): WorkC
 }
 
 /** A flow that reviews a commit may rightly find nothing to fix. */
-function changedNothing({ state: { work } }: Draft, { flow: { steps } }: Running): boolean {
+function changedNothing({ state: { work } }: Draft, { flow: { steps } }: RunningFlow): boolean {
   const builds =
     steps.some(({ role }) => role === 'implement') && !steps.some(({ inputs }) => inputs.includes(COMMIT_INPUT));
   return builds && work.checkout?.git === true && !hasChanged(work);
 }
 
-function begin(draft: Draft, running: Running): boolean {
+function begin(draft: Draft, running: RunningFlow): boolean {
   const { flow, step, progress } = running;
   const { settings, work } = draft.state;
   draft.changeFlow({ phase: 'work' });
   if (step.seats.length === 0) {
     if (settings.check === undefined)
-      draft.tell(
+      draft.postNotice(
         progress.place,
         `Step ${step.name} checks nothing, as this room's folder has no \`check\` in the config.`,
       );
@@ -168,22 +168,25 @@ function begin(draft: Draft, running: Running): boolean {
     ...(step.seats.length > 1 && { panel: true }),
   };
   const queue = calls(step.seats, 'mode', progress).map((call): Call => ({ ...call, ...extra }));
-  draft.change({ queue, why: `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.` });
+  draft.changeFloor({
+    queue,
+    why: `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.`,
+  });
   return false;
 }
 
-function endWork(draft: Draft, { flow, step, progress, loop }: Running): boolean {
-  if (step.seats.length === 0 && seeToCheck(draft, progress)) return false;
+function endWork(draft: Draft, { flow, step, progress, loop }: RunningFlow): boolean {
+  if (step.seats.length === 0 && startCheck(draft, progress)) return false;
   if (isWrittenFromReply(step) && step.output !== undefined && progress.unwritten !== undefined) {
     const { work, turnsBegun } = draft.state;
     const by = work.checkout?.git && { by: { turn: turnsBegun + 0.5, seat: step.seats.join(', ') } };
-    draft.assign({ op: 'write', path: step.output, text: progress.unwritten, ...by });
+    draft.startTask({ op: 'write', path: step.output, text: progress.unwritten, ...by });
     return false;
   }
   const judges = (loop?.until && flow.steps[loop.until.step]?.seats) ?? [];
   const approved = judges.length > 0 && judges.every((seat) => progress.approvals?.includes(seat));
   const unsettled = loop?.last === progress.step && !approved ? loop : undefined;
-  if (unsettled && progress.round < unsettled.rounds) goTo(draft, unsettled.first, progress.round + 1);
+  if (unsettled && progress.round < unsettled.rounds) goToStep(draft, unsettled.first, progress.round + 1);
   else
     draft.changeFlow({
       phase: 'close',

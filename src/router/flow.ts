@@ -77,7 +77,7 @@ export interface Gate {
   reviser?: { id: string; post: number };
 }
 
-export interface Running {
+export interface RunningFlow {
   flow: Flow;
   progress: FlowProgress;
   step: Step;
@@ -91,19 +91,19 @@ export function runningFlow({
 }: {
   choices: { flow?: Flow };
   flow?: FlowProgress;
-}): Running | undefined {
+}): RunningFlow | undefined {
   const step = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
   if (!flow || !progress || !step) return undefined;
   const loop = flow.loops.find(({ first, last }) => first <= progress.step && progress.step <= last);
   return { flow, progress, step, loop };
 }
 
-export function stepWords({ flow, progress, step, loop }: Running): string {
+export function stepWords({ flow, progress, step, loop }: RunningFlow): string {
   const round = loop ? `, round ${progress.round} of ${loop.until ? 'at most ' : ''}${loop.rounds}` : '';
   return `step ${progress.step + 1} of ${flow.steps.length}: ${step.name}${round}`;
 }
 
-export function capWords({ loops }: Flow, { capped = [] }: FlowProgress): string[] {
+export function loopCapWords({ loops }: Flow, { capped = [] }: FlowProgress): string[] {
   return loops
     .filter((_, index) => capped.includes(index))
     .map(

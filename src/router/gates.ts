@@ -1,29 +1,29 @@
-import { moveTo, postDiff } from './changes.ts';
+import { postDiff, setVersion } from './changes.ts';
 import type { Message, Person } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { capWords, type Running, runningFlow } from './flow.ts';
-import { endFlow, goOn, goTo, inspection } from './flow-steps.ts';
-import { offerCopies } from './held-files.ts';
-import { dotted } from './words.ts';
-import type { Worked } from './work.ts';
+import { loopCapWords, type RunningFlow, runningFlow } from './flow.ts';
+import { endFlow, gateTask, goToStep, nextStep } from './flow-steps.ts';
+import { postOrHoldCopies } from './held-files.ts';
+import { joinWithDots } from './words.ts';
+import type { TaskResult } from './work.ts';
 import { changeWords, checkWords, versionWords } from './work-words.ts';
 
-export function onInspected(draft: Draft, worked: Worked<'inspect'>): void {
+export function onInspected(draft: Draft, worked: TaskResult<'inspect'>): void {
   const running = runningFlow(draft.state);
   if (!running) return;
   const { approver, approved, found, copies } = worked;
   const { gate, place } = running.progress;
-  if (found) moveTo(draft, found.version);
+  if (found) setVersion(draft, found.version);
   if (approver && !gate) return;
   if (approver && approved) {
     closeGate(draft, `Approved by ${approver.name}`);
     draft.tellAgents(`${approver.name} approved the result of step ${running.step.name}.`);
-    draft.change({ run: 0, idle: false });
+    draft.changeFloor({ run: 0, idle: false });
     draft.changeFlow({ capped: undefined });
-    return goOn(draft, runningFlow(draft.state) ?? running);
+    return nextStep(draft, runningFlow(draft.state) ?? running);
   }
   closeGate(draft, `${approver?.name}'s approval did not count, as the files have changed since`);
-  offerCopies(draft, { place }, copies);
+  postOrHoldCopies(draft, { place }, copies);
   if (found && found.patches.length + found.leftOut.length > 0) postDiff(draft, place, found);
   postGate(draft, running, worked);
 }
@@ -40,13 +40,13 @@ export function onGateClick(
   if (!running || !gate || gate.post !== ref || draft.state.tasks.some(({ op }) => op === 'inspect')) return false;
   const { flow, progress } = running;
   if (verb === 'pass')
-    draft.assign({ ...inspection(draft, running), approver: by, shown: { seal: gate.seal, version: gate.version } });
+    draft.startTask({ ...gateTask(draft, running), approver: by, shown: { seal: gate.seal, version: gate.version } });
   else if (verb === 'reject') {
     closeGate(draft, `Rejected by ${by.name}`);
     endFlow(draft, running, 'rejected', `${by.name} rejected flow ${flow.name}`);
   } else if (gate.noted) revise(draft, running, by);
   else {
-    if (gate.reviser) draft.owe({ op: 'remove', post: gate.reviser.post });
+    if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
     const post = draft.post(
       progress.place,
       { kind: 'notice', text: 'What should change? Write it here.', ping: [by] },
@@ -58,12 +58,12 @@ export function onGateClick(
 }
 
 /** A message at a gate is a note for the next step, unless it is the answer to Request changes. */
-export function noteAtGate(draft: Draft, running: Running, { author }: Message): void {
+export function noteAtGate(draft: Draft, running: RunningFlow, { author }: Message): void {
   const { gate } = running.progress;
   if (!gate) return;
   if (gate.reviser?.id === author.id) return revise(draft, running, author);
   if (!gate.noted)
-    draft.reply('The next step will read that. To have this step redone with it, press Request changes.');
+    draft.replyPrivately('The next step will read that. To have this step redone with it, press Request changes.');
   draft.changeFlow({ gate: { ...gate, noted: true } });
 }
 
@@ -73,15 +73,15 @@ export function closeGate(draft: Draft, outcome: string): void {
   const gate = running?.progress.gate;
   if (!gate) return;
   draft.settle(gate.post, `Gate after ${running.step.name} · ${outcome}`);
-  if (gate.reviser) draft.owe({ op: 'remove', post: gate.reviser.post });
+  if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
   draft.changeFlow({ gate: undefined });
 }
 
-function postGate(draft: Draft, running: Running, { seal, outputs, found }: Worked<'inspect'>): void {
+function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: TaskResult<'inspect'>): void {
   const { flow, progress, step } = running;
   const { work, settings } = draft.state;
   const next = flow.steps[progress.step + 1];
-  const shown = dotted(
+  const shown = joinWithDots(
     'This covers the replies above',
     outputs.join(', '),
     found?.changes && `${changeWords(found.changes)}, ${versionWords(found.version)}`,
@@ -91,7 +91,7 @@ function postGate(draft: Draft, running: Running, { seal, outputs, found }: Work
     ? `starts ${next.name}${next.seats.length > 0 ? ` (${next.seats.join(', ')})` : ''}`
     : 'finishes the flow';
   const lines = [
-    ...capWords(flow, progress),
+    ...loopCapWords(flow, progress),
     `${shown}.`,
     `Approve ${then}. Request changes goes back to ${flow.steps[wayBack(running)]?.name}.`,
   ];
@@ -105,25 +105,25 @@ function postGate(draft: Draft, running: Running, { seal, outputs, found }: Work
     ],
   );
   draft.changeFlow({ gate: { post, seal } });
-  const why = [`Flow ${flow.name} waits for an approver after step ${step.name}.`, ...capWords(flow, progress)];
-  draft.change({ why: why.join(' ') });
+  const why = [`Flow ${flow.name} waits for an approver after step ${step.name}.`, ...loopCapWords(flow, progress)];
+  draft.changeFloor({ why: why.join(' ') });
 }
 
-function revise(draft: Draft, running: Running, by: Person): void {
+function revise(draft: Draft, running: RunningFlow, by: Person): void {
   const back = wayBack(running);
   closeGate(draft, `${by.name} requested changes`);
   draft.tellAgents(
     `${by.name} did not approve, and requested the changes that people wrote above. The flow goes back to step ${running.flow.steps[back]?.name}.`,
   );
-  draft.change({ run: 0, idle: false });
+  draft.changeFloor({ run: 0, idle: false });
   // A loop that is not run again stays unapproved.
   const capped = running.progress.capped?.filter((index) => (running.flow.loops[index]?.last ?? back) < back);
   draft.changeFlow({ capped: capped?.length ? capped : undefined });
-  goTo(draft, back);
+  goToStep(draft, back);
 }
 
 /** The latest step that made something, as a review or a check cannot; or the start of the loop that it is in. */
-function wayBack({ flow, progress }: Running): number {
+function wayBack({ flow, progress }: RunningFlow): number {
   const maker = flow.steps.findLastIndex(
     ({ role, seats }, index) => index <= progress.step && role !== 'review' && seats.length > 0,
   );

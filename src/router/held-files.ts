@@ -1,9 +1,9 @@
 import type { Person, Place } from './chat.ts';
-import type { Copy, Doubt, HeldFile } from './copies.ts';
+import type { FileCopy, HeldFile, SensitiveReason } from './copies.ts';
 import type { Draft } from './draft.ts';
 import { identityOf, postCopy } from './posts.ts';
 
-const REASONS: Record<Doubt, string> = {
+const REASONS: Record<SensitiveReason, string> = {
   ignored: 'This room did not make it, and git ignores it or did not have it under that name.',
   secret: 'It has, or had, the name of a file that holds secrets.',
   unknown: 'Git cannot be used in this folder, so it is not known whether git ignores it.',
@@ -18,7 +18,7 @@ interface Wish {
 }
 
 /** Posts copies of workspace files, and asks an approver about each that the host has doubts about. */
-export function offerCopies(draft: Draft, { place, seat, asker }: Wish, copies: Copy[]): void {
+export function postOrHoldCopies(draft: Draft, { place, seat, asker }: Wish, copies: FileCopy[]): void {
   const free = copies.filter(({ held }) => !held);
   for (const copy of free) post(draft, { place, seat, copy });
   if (seat !== undefined && free.length > 0)
@@ -67,7 +67,7 @@ function withdraw(draft: Draft, file: HeldFile, reason: string): void {
 function refuse(draft: Draft, file: Omit<HeldFile, 'post'>, reason: string): void {
   draft.tellAgents(`${quoted(file)} was not posted, as ${reason}. Do not pass on its content in another way.`);
   // The copy on a worker that is away goes with the room's folder.
-  if (!draft.state.work.away) draft.assign({ op: 'discard', copy: file.copy.path });
+  if (!draft.state.work.away) draft.startTask({ op: 'discard', copy: file.copy.path });
 }
 
 function settle(draft: Draft, file: HeldFile, outcome: string): void {

@@ -1,11 +1,11 @@
-import type { Action } from './actions.ts';
+import type { ButtonAction } from './actions.ts';
 import type { Failure, PermissionRequest, Usage } from './agent.ts';
 import type { Message, Person, Place } from './chat.ts';
-import type { Copy } from './copies.ts';
+import type { FileCopy } from './copies.ts';
 import type { ExportFormat, Settings } from './settings.ts';
-import type { Choices, Entry, Seat, Turn } from './state.ts';
-import type { Panel } from './views.ts';
-import type { Worked } from './work.ts';
+import type { Entry, RoomChoices, Seat, Turn } from './state.ts';
+import type { BotMessage } from './views.ts';
+import type { TaskResult } from './work.ts';
 import type { Paths } from './workspace.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
@@ -14,18 +14,18 @@ export type Input =
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; repliesTo?: string }
   /** For both, `entry` is as it stands now. */
-  | { type: 'amend'; entry: Entry; typed: string }
+  | { type: 'edited'; entry: Entry; typed: string }
   | { type: 'deleted'; entry: Entry }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
-  | { type: 'click'; action: Action; by: Person }
+  | { type: 'click'; action: ButtonAction; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }
   /** The host has a place for the turn. */
-  | ({ type: 'ready'; turn: number } & Sighting)
+  | ({ type: 'ready'; turn: number } & FolderStatus)
   /** The bot's daily budget, described by `used`, keeps the turn from starting. */
   | { type: 'over-daily-budget'; turn: number; used: string }
   | { type: 'steered'; turn: number; upTo: number }
   | { type: 'blind'; turn: number; fit?: number }
-  | { type: 'slow'; turn: number; panel: Panel }
+  | { type: 'slow'; turn: number; view: BotMessage }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
   | { type: 'allowed'; turn: number }
@@ -38,33 +38,33 @@ export type Input =
   | { type: 'used'; stopped: number; seat: string; usage: Usage }
   /** What a turn that has ended had written, once the plugins have passed it. */
   | { type: 'cut-off'; ended: Turn; text: string }
-  | { type: 'task-done'; task: number; files: Outcome[] }
-  | { type: 'worked'; task: number; worked: Worked }
+  | { type: 'task-done'; task: number; files: FileResult[] }
+  | { type: 'task-succeeded'; task: number; result: TaskResult }
   /** `missing` says that the room's worktree has to be made again. */
-  | { type: 'work-failed'; task: number; problem: string; missing?: boolean }
+  | { type: 'task-failed'; task: number; problem: string; missing?: boolean }
   /** Another open room works in the same folder. */
   | { type: 'shared' }
   /** The turns' processes went down with the bot, or with their worker. */
   | { type: 'lost'; turns: number[]; onWorker?: boolean }
   /** Whether the room's worker is dead. */
   | { type: 'away'; away: boolean }
-  | { type: 'unplaced'; missing: string }
-  | { type: 'delivered'; errand: number; message?: string; refusal?: string; moved?: boolean }
+  | { type: 'no-worker'; missing: string }
+  | { type: 'delivered'; item: number; message?: string; refusal?: string; moved?: boolean }
   /** Someone has deleted one of the bot's own messages. */
   | { type: 'post-deleted'; message: string }
   | { type: 'card-drawn'; post: number; drawn: string }
   | { type: 'tick' };
 
 /** What the bot knows at a decision, and has not stored. */
-export interface Unstored {
+export interface DecisionContext {
   /** How far the wall clock has stepped since the last decision. */
   steppedMs?: number;
   /** What each running turn has written so far. It ends in a line break once a tool has started after it. */
-  written?: ReadonlyMap<number, string>;
+  partialReplies?: ReadonlyMap<number, string>;
 }
 
 /** What was found in the room's folder just before a turn. */
-export interface Sighting {
+export interface FolderStatus {
   version?: string;
   /** Why there is no version. */
   untracked?: string;
@@ -77,13 +77,13 @@ export interface Sighting {
 }
 
 /** What became of one file of a task. */
-export type Outcome = { file: Copy } | { name: string; problem: string };
+export type FileResult = { file: FileCopy } | { name: string; problem: string };
 
 export interface Opening {
   type: 'open';
   id: string;
   place: Place;
-  choices: Choices;
+  choices: RoomChoices;
   settings: Settings;
   seats: Seat[];
   /** Its text is the topic, and may be empty. */

@@ -1,16 +1,16 @@
 import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
-import { prepareFolder, withdrawOffer, withdrawQuestion } from './changes.ts';
+import { closeCommitQuestion, closeUndoQuestion, prepareFolder } from './changes.ts';
 import type { Person, Place } from './chat.ts';
 import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
-import { clearFloor, release, requeue, withdrawOffers } from './floor.ts';
+import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
 import { withdrawHeldFiles } from './held-files.ts';
 import { expireRequests } from './permissions.ts';
-import { seekWorker, stopSeeking } from './placement.ts';
-import { prepareOffer } from './shipping.ts';
+import { requestWorker, stopWaitingForWorker } from './placement.ts';
+import { startGitStatus } from './shipping.ts';
 import type { RoomState } from './state.ts';
 import { notice } from './views.ts';
 import { duration } from './words.ts';
@@ -20,7 +20,7 @@ export function stop(draft: Draft, by: Person, place: Place): void {
   const speakers = turns.map(({ call }) => call.seat).join(', ');
   const chore = tasks.find(({ op }) => op === 'check' || op === 'prepare')?.op;
   if (speakers === '' && floor.queue.length === 0 && !floor.hold && !chore)
-    return draft.reply('Nobody is speaking and nothing is queued.');
+    return draft.replyPrivately('Nobody is speaking and nothing is queued.');
   const stopped = speakers || (chore && { check: 'the check', prepare: 'the set-up' }[chore as 'check' | 'prepare']);
   const what = stopped ? `stopped ${stopped}` : 'cleared the queue';
   const running = runningFlow(draft.state);
@@ -32,8 +32,8 @@ export function stop(draft: Draft, by: Person, place: Place): void {
   draft.tellAgents(
     `${by.name} ${what}. Messages above that have no answer are only background now: do not act on them unless asked again.`,
   );
-  draft.tell(place, `${by.name} ${what}. Nobody speaks until someone writes.`);
-  draft.change({ rest: `Your turn: ${by.name} ${what}`, why: `${by.name} ${what}, so people have the floor.` });
+  draft.postNotice(place, `${by.name} ${what}. Nobody speaks until someone writes.`);
+  draft.changeFloor({ rest: `Your turn: ${by.name} ${what}`, why: `${by.name} ${what}, so people have the floor.` });
 }
 
 export function endRoom(draft: Draft, by: Person, place: Place): void {
@@ -55,8 +55,8 @@ export function postSummary(draft: Draft, place: Place, kept = false): void {
 export function reopen(draft: Draft, by: Person): void {
   const { card } = draft.state;
   draft.emit({ type: 'reopened' });
-  seekWorker(draft);
-  draft.change({
+  requestWorker(draft);
+  draft.changeFloor({
     idle: false,
     run: 0,
     rest: `Your turn: ${by.name} reopened the room`,
@@ -70,7 +70,7 @@ export function reopen(draft: Draft, by: Person): void {
   // The offer to commit died when the room ended.
   if (runningFlow(draft.state) || !draft.state.work.delivery) return;
   prepareFolder(draft);
-  prepareOffer(draft, { asker: by, place: draft.state.place });
+  startGitStatus(draft, { asker: by, place: draft.state.place });
 }
 
 export function postCard(draft: Draft): void {
@@ -95,13 +95,13 @@ export function onTick(draft: Draft): void {
   expireRequests(draft);
   if (hold?.kind === 'failed' && hold.retryAt !== undefined) {
     if (hold.retryAt > draft.now) return;
-    release(draft, 'the quota has reset, so it runs again');
+    releaseHold(draft, 'the quota has reset, so it runs again');
     return requeue(draft, hold.calls);
   }
   if (turns.length > 0 || waitsForApprover(draft.state)) return;
   if (draft.now - quietSince(draft.state) >= settings.closeAfterMs)
     close(draft, `Closed after ${duration(settings.closeAfterMs)} without a turn`);
-  else if (draft.now - activeAt >= settings.idleMs) draft.change({ idle: true });
+  else if (draft.now - activeAt >= settings.idleMs) draft.changeFloor({ idle: true });
 }
 
 /** A flow keeps its room open for as long as an approver takes, and then for the work that they let through. */
@@ -115,17 +115,17 @@ function waitsForApprover(state: RoomState): boolean {
 function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
   if (isMidStep(draft)) draft.changeFlow({ cut: true });
   clearFloor(draft, 'the room ended');
-  withdrawOffers(draft);
-  withdrawOffer(draft, 'the room ended');
-  withdrawQuestion(draft, 'the room ended');
+  dropUnsentMessages(draft);
+  closeCommitQuestion(draft, 'the room ended');
+  closeUndoQuestion(draft, 'the room ended');
   closeGate(draft, 'the room ended');
   withdrawHeldFiles(draft, 'the room ended');
-  stopSeeking(draft);
-  draft.change({ rest: reason, why: `${reason}.` });
+  stopWaitingForWorker(draft);
+  draft.changeFloor({ rest: reason, why: `${reason}.` });
   draft.emit({ type: 'ended', ...(ender && { by: ender.by.name }) });
   const { checkout, prepared, away } = draft.state.work;
   draft.changeWork({ prepared: null });
   if (prepared && !away && checkout?.branch !== undefined)
-    draft.assign({ op: 'finish', ...(ender && { place: ender.place }) });
+    draft.startTask({ op: 'finish', ...(ender && { place: ender.place }) });
   else if (ender) postSummary(draft, ender.place, away);
 }

@@ -3,11 +3,11 @@ import type { Draft } from './draft.ts';
 import type { Input } from './inputs.ts';
 import type { FileRef, RoomState } from './state.ts';
 import { awaitingAnswer } from './status.ts';
-import { type Button, notice, type Panel, type View } from './views.ts';
+import { type BotMessage, type Button, notice, type View } from './views.ts';
 
 /** Whatever the platform has refused for good is said in another way. */
 export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }): void {
-  const { type, errand: id, message, refusal, moved } = input;
+  const { type, item: id, message, refusal, moved } = input;
   const { outbox, shown, place } = draft.state;
   const errand = outbox.find((each) => each.id === id);
   if (!errand) return;
@@ -39,7 +39,7 @@ export function onPostDeleted(draft: Draft, message: string): void {
   if (!told) draft.post(place, notice(text, showButton(draft.state)), { echo: true });
 }
 
-function lossOf(state: RoomState, view: View | FileRef, failed: string, isOpen: boolean): Panel | undefined {
+function lossOf(state: RoomState, view: View | FileRef, failed: string, isOpen: boolean): BotMessage | undefined {
   switch (view.kind) {
     case 'file':
       return notice(`The file "${view.fileName}" ${failed}`);

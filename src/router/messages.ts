@@ -1,17 +1,25 @@
 import { button } from './actions.ts';
 import { isOutsider, type Message } from './chat.ts';
-import { sendBackWith } from './checks.ts';
+import { returnCheckToAuthor } from './checks.ts';
 import type { Draft } from './draft.ts';
-import { release, withdrawOffers } from './floor.ts';
+import { dropUnsentMessages, releaseHold } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { noteAtGate } from './gates.ts';
 import { endRoom, stop } from './lifecycle.ts';
 import { readMarkers } from './markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from './names.ts';
-import { echo, reportUnknown } from './posts.ts';
+import { echoToChannel, reportUnknown } from './posts.ts';
 import { calls, enqueue, modeCalls } from './queue.ts';
 import { retryHeld } from './retry.ts';
-import { type Call, type Member, type Offer, type Origin, type RoomState, seatOf, type Wait } from './state.ts';
+import {
+  type Call,
+  type Member,
+  type Origin,
+  type RoomState,
+  seatOf,
+  type UnsentMessage,
+  type WaitForPerson,
+} from './state.ts';
 import { isThanks } from './thanks.ts';
 import { duration } from './words.ts';
 
@@ -36,7 +44,7 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const checking = draft.state.tasks.some(({ op }) => op === 'check');
   if ((speaking || checking) && !late && isStop(directions)) return stop(draft, author, place);
   if (text.trim() === '' && attachments.length === 0)
-    return draft.reply('This room is open. Write what you need, or try `/room help`.');
+    return draft.replyPrivately('This room is open. Write what you need, or try `/room help`.');
 
   if (runningFlow(draft.state)) return onFlowMessage(draft, message, late);
 
@@ -55,18 +63,18 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
       : routeUnnamed(draft.state, message, repliesTo);
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
-  const member = noteMember(draft, message, named.length > 0);
+  const member = recordMember(draft, message, named.length > 0);
   const entry = take(draft, message, aside);
   if (markers.done) return endRoom(draft, author, place);
   if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
-  if (speaking && !isOutsider(author)) draft.owe({ op: 'react', place, message: message.id });
+  if (speaking && !isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
   if (unknown.length > 0) reportUnknown(draft, place, author.name, unknown);
 
-  const offer: Offer = { entry, asker: author, place, seats: route.seats ?? [] };
+  const offer: UnsentMessage = { entry, asker: author, place, seats: route.seats ?? [] };
   if (!aside && draft.state.settings.mode === 'reactive')
-    draft.change({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
-  if (!aside) return direct(draft, offer, route.named ?? false, `${author.name} ${route.why}.`);
-  draft.change({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
+    draft.changeFloor({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
+  if (!aside) return applyDirection(draft, offer, route.named ?? false, `${author.name} ${route.why}.`);
+  draft.changeFloor({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
   if (route.aside) return;
   if (late) offerLate(draft, offer, draft.now - message.at);
   else if (!member.hinted) hint(draft, offer, member);
@@ -81,28 +89,28 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
   const awaited = draft.state.flow?.gate?.reviser?.id === author.id;
   const named = (message.to ?? openingNames(draft.state.seats, text)).length > 0;
   const aside = !first && (done || route.aside === true || (route.unheard !== undefined && !awaited && !named));
-  noteMember(draft, message, named);
+  recordMember(draft, message, named);
   const entry = take(draft, message, aside);
   if (done) return endRoom(draft, author, place);
   const running = runningFlow(draft.state);
   if (first || !running) return;
-  if (!isOutsider(author)) draft.owe({ op: 'react', place, message: message.id });
-  if (named) draft.reply('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
+  if (!isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
+  if (named) draft.replyPrivately('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
   if (aside || late) return;
   if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
   const { hold, interjections } = draft.floor;
-  draft.change({ run: 0 });
+  draft.changeFloor({ run: 0 });
   if (draft.state.turns.some(({ dispatched }) => dispatched))
-    draft.change({ interjections: [...interjections, { entry, person: author.id }] });
-  if (hold?.kind === 'cap') release(draft, `${author.name} gave a new direction`);
-  else if (hold?.kind === 'check' && hold.failing) sendBackWith(draft, hold, author);
+    draft.changeFloor({ interjections: [...interjections, { entry, person: author.id }] });
+  if (hold?.kind === 'cap') releaseHold(draft, `${author.name} gave a new direction`);
+  else if (hold?.kind === 'check' && hold.failing) returnCheckToAuthor(draft, hold, author);
   else if (!retryHeld(draft, author)) noteAtGate(draft, running, message);
 }
 
 /** Puts a message in the transcript, and has its files fetched. */
 function take(draft: Draft, message: Message, aside: boolean): number {
   const { id, at, author, place, text, pasted, to, attachments = [] } = message;
-  const entry = draft.record({
+  const entry = draft.addEntry({
     at,
     from: 'person',
     name: author.name,
@@ -113,8 +121,8 @@ function take(draft: Draft, message: Message, aside: boolean): number {
     ...(place.thread !== undefined && { thread: place.thread }),
     aside,
   });
-  if (isOutsider(author)) echo(draft, message);
-  if (attachments.length > 0) draft.assign({ op: 'fetch', entry, place, sender: author, attachments });
+  if (isOutsider(author)) echoToChannel(draft, message);
+  if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender: author, attachments });
   return entry;
 }
 
@@ -123,7 +131,12 @@ export function isStop(text: string): boolean {
 }
 
 /** Acts on a direction: wakes the seats it is for, or those that the mode picks. */
-export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: boolean, why: string): void {
+export function applyDirection(
+  draft: Draft,
+  { entry, seats, ...origin }: UnsentMessage,
+  named: boolean,
+  why: string,
+): void {
   const { turns } = draft.state;
   const { queue, paused, hold, interjections } = draft.floor;
   const seated = seats.filter((seat) => seatOf(draft.state, seat));
@@ -132,9 +145,9 @@ export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: 
   const wanted = (seated.length > 0 ? calls(seated, 'person', origin) : modeCalls(draft.state, origin)).map(
     (call): Call => ({ ...call, because: [entry], ...(panel && { panel }) }),
   );
-  withdrawOffers(draft);
+  dropUnsentMessages(draft);
   draft.changeWork({ sentBack: null });
-  draft.change({
+  draft.changeFloor({
     run: 0,
     why,
     idle: false,
@@ -151,15 +164,16 @@ export function direct(draft: Draft, { entry, seats, ...origin }: Offer, named: 
     const unread = waiting.length < turns.length ? wanted : wanted.filter((call) => !reads(call));
     for (const turn of waiting) if (turn.call.because) draft.emit({ type: 'turn-asked', turn: turn.n, entry });
     const heard = turns.some((turn) => turn.dispatched) ? [{ entry, person: origin.asker.id }] : [];
-    return draft.change({ queue: enqueue(queue, unread), interjections: [...interjections, ...heard] });
+    return draft.changeFloor({ queue: enqueue(queue, unread), interjections: [...interjections, ...heard] });
   }
   const answers = hold?.kind === 'wait' && awaits(hold.wait, origin) && seated.join() === hold.wait.seat;
   // Only Continue spends beyond the room's budget.
   const atBudget = hold?.kind === 'budget' && !hold.daily;
-  if (atBudget) draft.reply('The room is paused at its budget. Your message is queued until someone presses Continue.');
-  else release(draft, `${origin.asker.name} gave a new direction`);
+  if (atBudget)
+    draft.replyPrivately('The room is paused at its budget. Your message is queued until someone presses Continue.');
+  else releaseHold(draft, `${origin.asker.name} gave a new direction`);
   const keep = answers || paused || (atBudget && draft.floor.queue.some(({ by }) => by === 'person'));
-  draft.change({ queue: keep && queue.length > 0 ? enqueue(queue, wanted) : wanted });
+  draft.changeFloor({ queue: keep && queue.length > 0 ? enqueue(queue, wanted) : wanted });
 }
 
 function routeUnnamed(state: RoomState, message: Message, repliesTo: string | undefined): Route {
@@ -188,7 +202,7 @@ function routeUnnamed(state: RoomState, message: Message, repliesTo: string | un
   return listensTo(state, message) ? route : { ...route, unheard: 'did not address the agents' };
 }
 
-function awaits(wait: Wait, { asker }: Pick<Origin, 'asker'>): boolean {
+function awaits(wait: WaitForPerson, { asker }: Pick<Origin, 'asker'>): boolean {
   return !wait.person || wait.person.id === asker.id;
 }
 
@@ -197,7 +211,7 @@ function listensTo({ settings, members }: RoomState, { author }: Message): boole
   return settings.listen === 'everyone';
 }
 
-export function noteMember(draft: Draft, { author, mentionsBot }: Message, namesAgent: boolean): Member {
+export function recordMember(draft: Draft, { author, mentionsBot }: Message, namesAgent: boolean): Member {
   const known = draft.state.members.find(({ id }) => id === author.id);
   const participant = mentionsBot || namesAgent || (known?.participant ?? false);
   const member = { id: author.id, name: author.name, participant, hinted: known?.hinted ?? false };
@@ -205,18 +219,18 @@ export function noteMember(draft: Draft, { author, mentionsBot }: Message, names
   return member;
 }
 
-function hint(draft: Draft, offer: Offer, member: Member): void {
+function hint(draft: Draft, offer: UnsentMessage, member: Member): void {
   draft.emit({ type: 'member', member: { ...member, hinted: true } });
-  draft.change({ offers: [...draft.floor.offers, offer] });
-  draft.reply(`${draft.floor.why} To wake the agents, mention the bot or start with an agent's name.`, [
+  draft.changeFloor({ offers: [...draft.floor.offers, offer] });
+  draft.replyPrivately(`${draft.floor.why} To wake the agents, mention the bot or start with an agent's name.`, [
     button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry }),
   ]);
 }
 
 /** Public, because its author is probably away and would miss a private hint. */
-function offerLate(draft: Draft, offer: Offer, age: number): void {
+function offerLate(draft: Draft, offer: UnsentMessage, age: number): void {
   const { offers } = draft.floor;
-  draft.change({ why: `${offer.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
+  draft.changeFloor({ why: `${offer.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
   if (offers.some(({ asker, post }) => asker.id === offer.asker.id && post !== undefined)) return;
   const text = `You wrote ${duration(age)} ago, while Roomful was offline. It is in the transcript, but was not run.`;
   const send = button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry });
@@ -225,5 +239,5 @@ function offerLate(draft: Draft, offer: Offer, age: number): void {
     { kind: 'question', text, ping: [offer.asker], buttons: [send] },
     { keep: true },
   );
-  draft.change({ offers: [...offers, { ...offer, post }] });
+  draft.changeFloor({ offers: [...offers, { ...offer, post }] });
 }

@@ -1,8 +1,8 @@
 import type { PermissionRequest } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { inLine, spelt } from './spelling.ts';
-import { type Request, type RoomState, type Task, type Turn, turnOf } from './state.ts';
+import { asOneLine, visibleRequest } from './spelling.ts';
+import { type PendingApproval, type RoomState, type Task, type Turn, turnOf } from './state.ts';
 import { duration } from './words.ts';
 
 const DEADLINE_MS = 15 * 60_000;
@@ -11,11 +11,11 @@ const LONGEST_REQUEST = 200_000;
 const LONGEST_REASON = 400;
 const WORKSPACE_EDITS = 'edits';
 /** Grants are kept by seat, and no seat can have this name. */
-export const THE_ROOM = '';
+export const ROOM_WIDE = '';
 /** In place of a turn's number, for a request of `setup` or the check. */
 const NO_TURN = 0;
 
-export type Answer = 'approve' | 'turn' | 'allow' | 'deny';
+export type Verdict = 'approve' | 'turn' | 'allow' | 'deny';
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
@@ -25,18 +25,18 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
   const known = standingAnswer(draft.state, { turn: turn.n, request });
   if (known) return draft.emit({ type: 'answered', turn: turn.n, id, ...known });
   if (request.kind === 'host') return askForHost(draft, { turn: turn.n, id, request }, place, ping);
-  const { action, detail, reason = '' } = spelt(request);
+  const { action, detail, reason = '' } = visibleRequest(request);
   if (detail.length > LONGEST_REQUEST) {
     const reason = `Denied, as a request of more than ${LONGEST_REQUEST.toLocaleString('en')} characters is too long to show. Ask for it in smaller parts`;
-    draft.tell(place, `${seat} asked to ${inLine(action)} · ${reason}.`);
+    draft.postNotice(place, `${seat} asked to ${asOneLine(action)} · ${reason}.`);
     return draft.emit({ type: 'answered', turn: turn.n, id, allow: false, reason });
   }
   // Cut between words, so that no secret is halved before it is masked.
   const short = reason.length > LONGEST_REASON ? reason.slice(0, LONGEST_REASON).replace(/\S*$/, '…') : reason;
   // With a quotation mark it could end the quotation, and go on as the bot.
-  const why = inLine(short.replace(/[`"“”„‟″＂]/g, "'"));
+  const why = asOneLine(short.replace(/[`"“”„‟″＂]/g, "'"));
   const text = [
-    `${seat} wants to ${inLine(action)}.${why ? ` Its reason: “${why}”` : ''}`,
+    `${seat} wants to ${asOneLine(action)}.${why ? ` Its reason: “${why}”` : ''}`,
     `Allow for this turn covers all that ${seat} asks until it replies. Allow for this room covers ${scope(seat, request)}.`,
   ].join('\n');
   const post = draft.ask(place, { text, code: detail, ping }, [
@@ -62,7 +62,7 @@ export function hostRequest(host: string): PermissionRequest {
 }
 
 /** What a grant for this request alone compares: the true text or its digest, never what a mask has left. */
-export function exactly({ kind, action, detail, digest }: PermissionRequest): string {
+export function exactGrantKey({ kind, action, detail, digest }: PermissionRequest): string {
   return JSON.stringify(digest === undefined ? [kind, action, detail] : [kind, digest]);
 }
 
@@ -70,14 +70,20 @@ export function isHostAllowed(state: RoomState, host: string): boolean {
   return standingAnswer(state, { turn: NO_TURN, request: hostRequest(host) })?.allow === true;
 }
 
-export function onVerdict(draft: Draft, pending: Request, verb: Answer, by: Person, unattended = false): void {
+export function onRequestVerdict(
+  draft: Draft,
+  pending: PendingApproval,
+  verb: Verdict,
+  by: Person,
+  unattended = false,
+): void {
   const { request, turn } = pending;
   const isHost = request.kind === 'host';
   if (unattended && verb === 'deny') return answer(draft, pending, false, 'Denied, as nobody was there to answer');
   if (!isHost && (verb === 'approve' || verb === 'deny'))
     return answer(draft, pending, verb === 'approve', `${verb === 'approve' ? 'Approved' : 'Denied'} by ${by.name}`);
 
-  const seat = isHost ? THE_ROOM : askerOf(draft.state, pending);
+  const seat = isHost ? ROOM_WIDE : askerOf(draft.state, pending);
   const forTurn = verb === 'turn' && !isHost;
   const covers = forTurn ? wholeTurn(turn) : coverage(request);
   draft.emit({ type: 'granted', grant: { seat, covers, ...(verb === 'deny' && { denied: true }) } });
@@ -110,10 +116,15 @@ export function withdrawTaskRequests(draft: Draft): void {
 }
 
 /** All who wait for one host share one question. */
-function askForHost(draft: Draft, pending: Omit<Request, 'post' | 'deadline'>, place: Place, ping: Person[]): void {
+function askForHost(
+  draft: Draft,
+  pending: Omit<PendingApproval, 'post' | 'deadline'>,
+  place: Place,
+  ping: Person[],
+): void {
   const { request } = pending;
   const open = draft.state.requests.find((other) => coverage(other.request) === coverage(request));
-  const text = `${askerOf(draft.state, pending)} wants to reach \`${inLine(spelt(request).detail)}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
+  const text = `${askerOf(draft.state, pending)} wants to reach \`${asOneLine(visibleRequest(request).detail)}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
   const post =
     open?.post ??
     draft.ask(place, { text, ping }, [
@@ -123,17 +134,17 @@ function askForHost(draft: Draft, pending: Omit<Request, 'post' | 'deadline'>, p
   draft.emit({ type: 'requested', request: { ...pending, post, deadline: open?.deadline ?? draft.now + DEADLINE_MS } });
 }
 
-function answer(draft: Draft, pending: Request, allow: boolean, reason: string): void {
-  const { kind, action, detail } = spelt(pending.request);
+function answer(draft: Draft, pending: PendingApproval, allow: boolean, reason: string): void {
+  const { kind, action, detail } = visibleRequest(pending.request);
   // Shown whole or not at all: a cut could hide the dangerous part, or halve a secret before it is masked.
   const isShort = kind === 'command' && /^[^`\n]{1,160}$/.test(detail);
-  const what = isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${inLine(detail)}\`` : inLine(action);
+  const what = isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${asOneLine(detail)}\`` : asOneLine(action);
   if (draft.state.requests.filter(({ post }) => post === pending.post).length === 1)
     draft.settle(pending.post, `${askerOf(draft.state, pending)} asked to ${what} · ${reason}`);
   draft.emit({ type: 'answered', turn: pending.turn, id: pending.id, allow, reason });
 }
 
-function askerOf(state: RoomState, { turn, task }: Pick<Request, 'turn' | 'task'>): string {
+function askerOf(state: RoomState, { turn, task }: Pick<PendingApproval, 'turn' | 'task'>): string {
   if (task === undefined) return turnOf(state, turn)?.call.seat ?? '';
   const op = state.tasks.find(({ id }) => id === task)?.op;
   return op === undefined ? '`setup` or the check' : op === 'check' ? 'The check' : "The workspace's `setup`";
@@ -142,10 +153,10 @@ function askerOf(state: RoomState, { turn, task }: Pick<Request, 'turn' | 'task'
 /** What an approver has already said for the turn or the room. A whole turn's grant opens no host. */
 function standingAnswer(
   state: RoomState,
-  { turn, request }: Pick<Request, 'turn' | 'request'>,
+  { turn, request }: Pick<PendingApproval, 'turn' | 'request'>,
 ): { allow: boolean; reason: string } | undefined {
   const isHost = request.kind === 'host';
-  const seat = isHost ? THE_ROOM : askerOf(state, { turn });
+  const seat = isHost ? ROOM_WIDE : askerOf(state, { turn });
   const wanted = isHost ? [coverage(request)] : [coverage(request), wholeTurn(turn)];
   const grant = state.grants.find((each) => each.seat === seat && wanted.includes(each.covers));
   const span = grant?.covers === wholeTurn(turn) ? 'turn' : 'room';
@@ -157,7 +168,7 @@ function wholeTurn(turn: number): string {
 }
 
 function coverage(request: PermissionRequest): string {
-  return request.kind === 'edit' && request.inside ? WORKSPACE_EDITS : exactly(request);
+  return request.kind === 'edit' && request.inside ? WORKSPACE_EDITS : exactGrantKey(request);
 }
 
 function scope(seat: string, request: PermissionRequest): string {

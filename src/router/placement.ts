@@ -1,31 +1,31 @@
-import { withdrawOffer, withdrawQuestion } from './changes.ts';
+import { closeCommitQuestion, closeUndoQuestion } from './changes.ts';
 import type { Person } from './chat.ts';
 import { dropErasing } from './deletion.ts';
 import type { Draft } from './draft.ts';
-import { endTurn, release, requeue } from './floor.ts';
+import { endTurn, releaseHold, requeue } from './floor.ts';
 import { closeGate } from './gates.ts';
 import { withdrawHeldFiles } from './held-files.ts';
 import { movingWords } from './posts.ts';
 import { seatOf } from './state.ts';
-import type { Worked, WorkState } from './work.ts';
+import type { TaskResult, WorkspaceState } from './work.ts';
 
 /** Has a worker found, for a room that needs one. It comes before every other task. */
-export function seekWorker(draft: Draft): void {
+export function requestWorker(draft: Draft): void {
   const { settings, work, tasks } = draft.state;
   if (settings.clustered && work.worker === undefined && !tasks.some(({ op }) => op === 'place'))
-    draft.assign({ op: 'place' });
+    draft.startTask({ op: 'place' });
 }
 
-export function onUnplaced(draft: Draft, missing: string): void {
+export function onNoWorker(draft: Draft, missing: string): void {
   const { work, place, open, tasks } = draft.state;
   if (!open || !tasks.some(({ op }) => op === 'place')) return;
   // The card follows any later change.
   if (work.missing === undefined)
-    draft.tell(place, `No worker can take this room. ${missing} It waits, and goes on by itself when one can.`);
+    draft.postNotice(place, `No worker can take this room. ${missing} It waits, and goes on by itself when one can.`);
   draft.changeWork({ missing });
 }
 
-export function onPlaced(draft: Draft, { worker, settings, seats }: Worked<'place'>): void {
+export function onWorkerFound(draft: Draft, { worker, settings, seats }: TaskResult<'place'>): void {
   const before = draft.state;
   draft.changeWork({ worker, missing: null });
   draft.emit({ type: 'configured', settings, seats });
@@ -35,7 +35,7 @@ export function onPlaced(draft: Draft, { worker, settings, seats }: Worked<'plac
   putBack(draft);
 }
 
-export function onAway(draft: Draft, away: boolean): void {
+export function onWorkerAway(draft: Draft, away: boolean): void {
   const { worker, stranded } = draft.state.work;
   if (worker === undefined) return;
   if (!away && stranded?.post !== undefined)
@@ -44,7 +44,7 @@ export function onAway(draft: Draft, away: boolean): void {
 }
 
 /** A room at rest is not told that its worker is away. One that needs it is asked, once. */
-export function askIfStranded(draft: Draft): void {
+export function askIfWorkerAway(draft: Draft): void {
   const { open, work, turns, tasks, place, members } = draft.state;
   if (!open || !work.away || work.stranded || turns.length + tasks.filter(({ op }) => op !== 'redact').length === 0)
     return;
@@ -75,7 +75,7 @@ export function onStrandedClick(draft: Draft, verb: 'wait' | 'move', ref: number
 }
 
 /** A room that ends while it waits for a worker must not wait on. */
-export function stopSeeking(draft: Draft): void {
+export function stopWaitingForWorker(draft: Draft): void {
   const { work, settings } = draft.state;
   if (work.stranded?.post !== undefined)
     draft.settle(work.stranded.post, `Worker ${work.worker} is not answering · the room ended`);
@@ -87,19 +87,19 @@ function move(draft: Draft, chose: string): void {
   const { work, memories, tasks, place } = draft.state;
   const { hold } = draft.floor;
   putBack(draft);
-  if (hold?.kind === 'failed' || hold?.kind === 'check') release(draft, chose);
+  if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
   closeGate(draft, 'the room has moved');
-  withdrawOffer(draft, 'the room has moved');
-  withdrawQuestion(draft, 'the room has moved');
+  closeCommitQuestion(draft, 'the room has moved');
+  closeUndoQuestion(draft, 'the room has moved');
   withdrawHeldFiles(draft, 'the room has moved');
   dropTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
-  draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkState, null])));
-  seekWorker(draft);
-  for (const { id: _, ...chore } of tasks) if (chore.op === 'fetch') draft.assign(chore);
+  draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkspaceState, null])));
+  requestWorker(draft);
+  for (const { id: _, ...chore } of tasks) if (chore.op === 'fetch') draft.startTask(chore);
   if (work.author)
-    draft.tell(place, `What this room changed stays on ${work.worker}, in \`${work.checkout?.folder}\`.`);
+    draft.postNotice(place, `What this room changed stays on ${work.worker}, in \`${work.checkout?.folder}\`.`);
   draft.tellAgents(
     'This room has moved to another machine. Files that were changed or attached above are not here: look before you rely on them.',
   );

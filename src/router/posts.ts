@@ -1,7 +1,7 @@
 import { WITHOUT_HISTORY } from './actions.ts';
 import { LOCAL, type Message, type Place } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { type Mishap, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from './state.ts';
+import { type FailedTurn, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from './state.ts';
 import type { Reply } from './views.ts';
 import { names } from './words.ts';
 
@@ -37,25 +37,25 @@ export function postCopy(
   draft.post(place, { kind: 'file', fileName: name, caption, source: { copy: path } });
 }
 
-export function announce(draft: Draft, { name, announcement }: Seat): void {
+export function postAnnouncement(draft: Draft, { name, announcement }: Seat): void {
   if (announcement) postReply(draft, name, draft.state.place, { markdown: announcement });
 }
 
 /** Shows in the channel what was sent from outside it, as the bot's own plain text, which notifies nobody. */
-export function echo(draft: Draft, { place, author, text, to }: Message): void {
+export function echoToChannel(draft: Draft, { place, author, text, to }: Message): void {
   if (place.platform === LOCAL) return;
   // Cut between words, so that no secret is halved before it is masked.
   const opening = (): string => text.slice(0, text.slice(0, ECHOED).search(/\s\S*$/) + 1);
   const shown = text.length > ECHOED ? `${opening()}… (\`/room export\` has the rest)` : text;
   const title = `${author.name} wrote${to ? ` to ${to.join(', ')}` : ''}`;
-  draft.owe({ op: 'post', place, view: { kind: 'notice', title, text: shown }, at: draft.now, echo: true });
+  draft.addToOutbox({ op: 'post', place, view: { kind: 'notice', title, text: shown }, at: draft.now, echo: true });
 }
 
 export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {
   const { seats, members, settings } = draft.state;
   const quoted = unknown.slice(0, 5).map((name) => `"${name}"`);
   const roster = `Agents here: ${names(seats)}. People: ${names([...members, ...settings.people])}.`;
-  draft.tell(place, `${author} named ${quoted.join(', ')}, ${NO_MATCH} ${roster}`);
+  draft.postNotice(place, `${author} named ${quoted.join(', ')}, ${NO_MATCH} ${roster}`);
 }
 
 /** Whether a notice is that of `reportUnknown`, which quotes a message. */
@@ -64,7 +64,11 @@ export function isUnknownNames(text: string): boolean {
 }
 
 /** Holds the queue and asks what to do about failed turns. */
-export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: number; spares?: Seat[] } = {}): void {
+export function holdFailed(
+  draft: Draft,
+  mishaps: FailedTurn[],
+  quota: { retryAt?: number; spares?: Seat[] } = {},
+): void {
   const calls = mishaps.map(({ call: { again: _tried, withheld: _left, ...call } }) => call);
   const [first] = calls;
   if (!first) return;
@@ -87,7 +91,7 @@ export function holdFailed(draft: Draft, mishaps: Mishap[], quota: { retryAt?: n
       index,
     ]),
   ]);
-  draft.change({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
+  draft.changeFloor({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
 }
 
 export function movingWords({ work, flow }: RoomState): string {

@@ -2,21 +2,21 @@ import type { Access } from './agent.ts';
 import { fingerprint } from './card.ts';
 import { runningFlow } from './flow.ts';
 import { type StepInput, stepPrompt } from './flow-prompt.ts';
-import { admitted, withheldFrom } from './refused-prompts.ts';
+import { allowedEntries, withheldFrom } from './refused-prompts.ts';
 import { type Call, type Entry, hasSession, memoryOf, type RoomState, seatOf, type Turn } from './state.ts';
 import { count } from './words.ts';
 import { changedFileWords } from './work-words.ts';
 import type { Changes } from './workspace.ts';
 
 /** Which part of the transcript a turn's prompt may draw on: the newest entries after `after`, within both limits. */
-export interface Reach {
+export interface PromptRange {
   after: number;
   entries: number;
   characters: number;
 }
 
 /** What was read from the room's folder for a turn. */
-export interface Extras {
+export interface PromptExtras {
   changes?: Changes;
   inputs?: StepInput[];
 }
@@ -31,7 +31,7 @@ const OWN_WORDS = 10_000;
 const MOST = { entries: 1000, characters: LONGEST_PROMPT };
 const AFTER_OVERFLOW_CHARACTERS = 30_000;
 
-export function reachOf(state: RoomState, { call }: Turn): Reach {
+export function promptRangeOf(state: RoomState, { call }: Turn): PromptRange {
   const { window } = state.settings;
   if (call.again?.includes('context-full')) return { after: 0, entries: window, characters: AFTER_OVERFLOW_CHARACTERS };
   if (!hasSession(state, call.seat))
@@ -48,14 +48,14 @@ export function buildPrompt(
   state: RoomState,
   turn: Turn,
   entries: Entry[],
-  { changes, inputs = [] }: Extras = {},
+  { changes, inputs = [] }: PromptExtras = {},
 ): string {
   const { seat } = turn.call;
   const running = turn.call.step ? runningFlow(state) : undefined;
   const fresh = !hasSession(state, seat);
   const known = fresh ? [] : memoryOf(state, seat).briefed;
   const briefing = briefingOf(state, turn).filter((part) => !known.includes(fingerprint(part)));
-  const allowed = admitted(state, turn, entries);
+  const allowed = allowedEntries(state, turn, entries);
   const unread = allowed.filter((entry) => fresh || entry.from !== 'agent' || entry.name !== seat);
   const tag = unusedTag([state.topic, ...[...unread, ...inputs].flatMap(({ name, text }) => [name, text ?? ''])]);
   const task = running && stepPrompt(running, state.topic, inputs, tag);
@@ -66,7 +66,7 @@ export function buildPrompt(
   );
   const fixed = [...briefing, task ?? ''].join('').length + LONGEST_TOPIC + OWN_WORDS;
   const left = tooOld(frames, LONGEST_PROMPT - fixed);
-  const omitted = (entries[0]?.n ?? 0) - 1 - reachOf(state, turn).after + left;
+  const omitted = (entries[0]?.n ?? 0) - 1 - promptRangeOf(state, turn).after + left;
   const topicRefused = withheldFrom(state, turn.call).some(({ after, images }) => after === 0 && !images);
   const topic = fresh && !topicRefused && !unread.slice(left).some(isTopic) ? state.topic : '';
   const opening = topic.length > LONGEST_TOPIC ? `${topic.slice(0, LONGEST_TOPIC)}… (the rest is left out)` : topic;

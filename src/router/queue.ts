@@ -1,12 +1,12 @@
-import type { Call, Origin, RoomState, Slot } from './state.ts';
+import type { Call, Origin, QueueItem, RoomState } from './state.ts';
 
-const RANK: Record<Slot['by'], number> = { person: 0, agent: 1, mode: 2 };
+const RANK: Record<QueueItem['by'], number> = { person: 0, agent: 1, mode: 2 };
 
 /**
  * Adds named slots: those of people first, then those of agents, then the mode's. A seat is named at most once, and
  * being named takes the place of its next turn in the round.
  */
-export function enqueue(queue: Slot[], named: Slot[]): Slot[] {
+export function enqueue(queue: QueueItem[], named: QueueItem[]): QueueItem[] {
   const next = [...queue];
   for (const slot of named) {
     // Only against what was there before, so that the mode's own rounds do not cancel each other.
@@ -54,7 +54,7 @@ export function nextCalls(state: RoomState, head: Call): Call[] {
   return panel;
 }
 
-export function slotName(slot: Slot): string {
+export function nameInQueue(slot: QueueItem): string {
   return slot.kind === 'call' ? slot.seat || 'any agent' : (slot.person?.name ?? 'anyone');
 }
 
@@ -68,14 +68,14 @@ function reactivePick({ seats, floor }: RoomState): string[] {
   return [...mentioned.filter((name) => free.includes(name)), ...silentLongest].slice(0, 1);
 }
 
-function same(queued: Slot, slot: Slot): boolean {
+function same(queued: QueueItem, slot: QueueItem): boolean {
   if (queued.kind === 'wait' && slot.kind === 'wait')
     return queued.person?.id === slot.person?.id && queued.seat === slot.seat;
   if (queued.kind === 'wait' || slot.kind === 'wait') return false;
   return (queued.seat === slot.seat || queued.seat === '') && queued.panel === slot.panel;
 }
 
-function merged(kept: Slot, other: Slot): Slot {
+function merged(kept: QueueItem, other: QueueItem): QueueItem {
   if (kept.kind === 'wait' || other.kind === 'wait') return kept;
   const { because, ...call } = kept;
   return because && other.because ? { ...call, because: [...new Set([...because, ...other.because])] } : call;

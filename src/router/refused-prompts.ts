@@ -1,14 +1,14 @@
 import type { Draft } from './draft.ts';
-import { type Call, type Entry, memoryOf, type RoomState, type Turn, type Withheld } from './state.ts';
+import { type Call, type Entry, memoryOf, type RoomState, type Turn, type WithheldRange } from './state.ts';
 
 /**
  * What to leave out after the provider has refused a new session's first prompt too, from the least to the most: new
  * images, new messages but those that asked for the turn, then all before those. Nothing once all were tried.
  */
-export function nextWithheld(state: RoomState, { call, dispatched }: Turn): Withheld | undefined {
+export function nextWithheld(state: RoomState, { call, dispatched }: Turn): WithheldRange | undefined {
   const { answered: after = 0 } = memoryOf(state, call.seat);
   const upTo = lastBefore(state, call);
-  const steps: Withheld[] = [
+  const steps: WithheldRange[] = [
     ...(state.attachedUpTo > 0
       ? [{ after: state.attachedUpTo > after ? after : 0, upTo: dispatched?.upTo ?? state.entries, images: true }]
       : []),
@@ -26,7 +26,7 @@ export function withholdHistory(draft: Draft): void {
   if (hold?.kind !== 'failed') return;
   for (const { seat } of hold.calls) draft.emit({ type: 'session', seat });
   const calls = hold.calls.map((call) => ({ ...call, withheld: { after: 0, upTo: lastBefore(draft.state, call) } }));
-  draft.change({ hold: { ...hold, calls } });
+  draft.changeFloor({ hold: { ...hold, calls } });
 }
 
 /** Said once a turn has got through, since a try that fails changes nothing. */
@@ -35,14 +35,14 @@ export function tellWhatWasRefused(draft: Draft, { seat, place, again = [], with
   const messages = `the messages ${withheld?.after ? 'between its last turn and' : 'before'} the latest one`;
   const what = withheld?.images ? 'the attached images' : messages;
   const cause = again.includes('invalid-request') ? `${seat}'s provider refused its request. It` : seat;
-  draft.tell(
+  draft.postNotice(
     place,
     `${cause} has started a new session from this room's transcript${withheld ? `, and is no longer sent ${what}` : ''}.`,
   );
 }
 
 /** The entries that a turn may be sent, without the images that it may not. */
-export function admitted(state: RoomState, { call }: Turn, entries: Entry[]): Entry[] {
+export function allowedEntries(state: RoomState, { call }: Turn, entries: Entry[]): Entry[] {
   const all = withheldFrom(state, call);
   return entries.flatMap((entry) => {
     const covering = all.filter(({ after, upTo }) => after < entry.n && entry.n <= upTo);
@@ -53,7 +53,7 @@ export function admitted(state: RoomState, { call }: Turn, entries: Entry[]): En
   });
 }
 
-export function withheldFrom(state: RoomState, { seat, withheld }: Call): Withheld[] {
+export function withheldFrom(state: RoomState, { seat, withheld }: Call): WithheldRange[] {
   return [...(memoryOf(state, seat).withheld ?? []), ...(withheld ? [withheld] : [])];
 }
 

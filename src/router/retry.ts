@@ -1,13 +1,13 @@
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { release, requeue } from './floor.ts';
+import { releaseHold, requeue } from './floor.ts';
 
 /** Tries again whatever failed: a turn, the check, or a flow's step. Returns false if nothing has. */
 export function retryHeld(draft: Draft, by: Person): boolean {
   const { hold } = draft.floor;
   if (!(hold?.kind === 'failed' || hold?.kind === 'flow' || (hold?.kind === 'check' && hold.failing))) return false;
-  release(draft, `retried by ${by.name}`);
-  draft.change({ why: `${by.name} retried ${hold.kind === 'failed' ? 'the failed turn' : `the ${hold.kind}`}.` });
+  releaseHold(draft, `retried by ${by.name}`);
+  draft.changeFloor({ why: `${by.name} retried ${hold.kind === 'failed' ? 'the failed turn' : `the ${hold.kind}`}.` });
   if (hold.kind === 'failed') requeue(draft, hold.calls);
   else if (hold.kind === 'check') draft.changeWork({ unchecked: true, due: { asker: hold.asker, place: hold.place } });
   else if (hold.redo) draft.changeFlow({ phase: 'begin', unwritten: undefined });

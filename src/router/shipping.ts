@@ -1,44 +1,44 @@
 import { button } from './actions.ts';
-import { moveTo, withdrawOffer } from './changes.ts';
+import { closeCommitQuestion, setVersion } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flow.ts';
-import { type Origin, REMOVALS } from './state.ts';
-import type { Panel } from './views.ts';
-import { count, dotted } from './words.ts';
-import type { WorkChore, Worked } from './work.ts';
+import { type Origin, REMOVAL_TASKS } from './state.ts';
+import type { BotMessage } from './views.ts';
+import { count, joinWithDots } from './words.ts';
+import type { TaskResult, WorkspaceTask } from './work.ts';
 import { changeWords, checkWords, leftOutWords, pathWords, shortId, versionWords } from './work-words.ts';
 import type { Branch } from './workspace.ts';
 
 const SUBJECT_LENGTH = 72;
 
-type Found = Worked<'offer' | 'diff'>;
+type Found = TaskResult<'offer' | 'diff'>;
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
-export function prepareOffer(draft: Draft, { asker, place }: Origin): boolean {
+export function startGitStatus(draft: Draft, { asker, place }: Origin): boolean {
   if (!draft.state.work.delivery) return false;
-  draft.assign({ op: 'offer', asker, place });
+  draft.startTask({ op: 'offer', asker, place });
   return true;
 }
 
 /** Brings the room's delivery in line with git, and offers its next step if the agents are at rest. */
-export function onStatus(draft: Draft, found: Found): void {
+export function onGitStatus(draft: Draft, found: Found): void {
   const { op, place, version, branch, leftOut } = found;
-  moveTo(draft, version);
+  setVersion(draft, version);
   const { turns, tasks, work } = draft.state;
-  const busy = turns.length > 0 || tasks.some((task) => !REMOVALS.includes(task.op));
+  const busy = turns.length > 0 || tasks.some((task) => !REMOVAL_TASKS.includes(task.op));
   if (!branch || busy || runningFlow(draft.state)) return;
   if (branch.stage === 'changed') return offerCommit(draft, found, branch);
   if (branch.stage === 'committed') return offerPush(draft, found, branch);
   const isNews = op === 'offer' && work.delivery?.stage === 'changed';
-  withdrawOffer(draft, "git's state has changed since");
+  closeCommitQuestion(draft, "git's state has changed since");
   if (branch.stage === 'blocked') {
     draft.changeWork({ delivery: { stage: 'changed' } });
-    draft.change({ doneIn: null });
-    return draft.tell(place, `The work cannot be committed. ${branch.reason}`);
+    draft.changeFloor({ doneIn: null });
+    return draft.postNotice(place, `The work cannot be committed. ${branch.reason}`);
   }
   draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null });
-  if (isNews && leftOut.length > 0) draft.tell(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
+  if (isNews && leftOut.length > 0) draft.postNotice(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
 }
 
 /** Returns false for a button that no longer works. */
@@ -50,54 +50,56 @@ export function onShipClick(draft: Draft, verb: 'commit' | 'push', ref: number |
     verb === 'push' && delivery?.stage === 'committed' && delivery.post === ref ? delivery.commit : undefined;
   if (ref === undefined || (offer?.post !== ref && commit === undefined)) return false;
   if (turns.length > 0 || tasks.some(({ op }) => op === 'check')) {
-    draft.reply(`The files are being worked on. ${verb === 'commit' ? 'Commit' : 'Push'} when that has finished.`);
+    draft.replyPrivately(
+      `The files are being worked on. ${verb === 'commit' ? 'Commit' : 'Push'} when that has finished.`,
+    );
     return true;
   }
   const origin = { asker, place: shown.find(({ post }) => post === ref)?.place ?? home };
   if (commit !== undefined) {
     draft.changeWork({ delivery: { stage: 'committed', commit } });
-    draft.assign({ op: 'push', post: ref, commit, ...origin });
+    draft.startTask({ op: 'push', post: ref, commit, ...origin });
   } else if (offer) {
     draft.changeWork({ delivery: { stage: 'changed' } });
     const message = `${subjectOf(topic)}\n\nApproved by ${asker.name} in Roomful room ${id}.`;
-    draft.assign({ op: 'commit', ...offer, ...origin, message });
+    draft.startTask({ op: 'commit', ...offer, ...origin, message });
   }
   return true;
 }
 
-export function onCommitted(draft: Draft, worked: Worked<'commit'>): void {
+export function onCommitted(draft: Draft, worked: TaskResult<'commit'>): void {
   const { post, version, commit, asker } = worked;
   const { work, settings, open } = draft.state;
   const done = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${shortId(commit)}.`;
   draft.settle(post, done);
   draft.tellAgents(done);
-  moveTo(draft, version);
+  setVersion(draft, version);
   draft.changeWork({ delivery: { stage: 'committed', commit } });
-  if (settings.remote !== undefined && open) prepareOffer(draft, worked);
+  if (settings.remote !== undefined && open) startGitStatus(draft, worked);
 }
 
-export function onPushed(draft: Draft, { post, commit, asker }: Worked<'push'>): void {
+export function onPushed(draft: Draft, { post, commit, asker }: TaskResult<'push'>): void {
   const { work, settings } = draft.state;
   draft.settle(post, `${asker.name} pushed ${shortId(commit)} to ${work.checkout?.branch} on ${settings.remote}.`);
   draft.changeWork({ delivery: { stage: 'pushed', commit } });
 }
 
 /** Only the host can say what a failure has left, so its words stand alone, and git is asked afresh. */
-export function onShipFailed(draft: Draft, chore: WorkChore<'commit' | 'push'>, problem: string): void {
+export function onCommitOrPushFailed(draft: Draft, chore: WorkspaceTask<'commit' | 'push'>, problem: string): void {
   const { op, post, asker, place } = chore;
   draft.settle(post, `${asker.name} asked to ${op} · that failed`);
   draft.post(place, { kind: 'notice', text: problem, ping: [asker] });
-  if (draft.state.open && draft.state.work.prepared) prepareOffer(draft, chore);
+  if (draft.state.open && draft.state.work.prepared) startGitStatus(draft, chore);
 }
 
 function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: Branch & { stage: 'changed' }): void {
   const { work, settings } = draft.state;
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
-  withdrawOffer(draft, 'that is out of date');
+  closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
   if (draft.floor.hold) return;
   const { changes, merges, replaces, commits } = branch;
-  const what = dotted(
+  const what = joinWithDots(
     changeWords(changes),
     merges.length > 0 && `a merge of ${merges.map(shortId).join(', ')}`,
     `branch ${work.checkout?.branch}`,
@@ -120,9 +122,9 @@ function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch &
   const { commit, commits, changes, takenBack, earlier } = branch;
   const known = work.delivery?.stage === 'committed' && work.delivery.commit === commit ? work.delivery : undefined;
   if (known?.post !== undefined) return;
-  withdrawOffer(draft, 'that is out of date');
+  closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'committed', commit } });
-  const what = dotted(
+  const what = joinWithDots(
     count(commits, 'commit'),
     changeWords(changes),
     checkWords(work, settings.check),
@@ -130,7 +132,7 @@ function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch &
   );
   if (settings.remote === undefined) {
     if (!known && op === 'offer')
-      draft.tell(place, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
+      draft.postNotice(place, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
     return;
   }
   const text = [
@@ -158,8 +160,8 @@ function ask(draft: Draft, place: Origin['place'], text: string, verb: 'commit' 
     button(verb === 'commit' ? 'Commit' : 'Push', { verb, room, ref: errands + 1 }),
     button('End', { verb: 'end', room }),
   ];
-  if (finished) draft.change({ doneIn: null, rest: 'Finished' });
-  const panel: Panel = { kind: 'question', text: `${finished ? 'Finished. ' : ''}${text}`, buttons };
+  if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
+  const panel: BotMessage = { kind: 'question', text: `${finished ? 'Finished. ' : ''}${text}`, buttons };
   return draft.post(place, panel, { keep: true });
 }
 

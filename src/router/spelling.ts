@@ -20,7 +20,7 @@ const UNSEEN = new RegExp(
  * Writes what cannot be seen as `⟨U+200B⟩`, and tells a typed `[secret]` from a mask. No two texts give the same
  * result, and no platform drops or acts on any of it in a code block.
  */
-export function spellOut(text: string): string {
+export function showInvisible(text: string): string {
   return (
     text
       .replace(UNSEEN, (found, emoji?: string) => (emoji ? spellEmoji(emoji) : spell(found)))
@@ -31,19 +31,19 @@ export function spellOut(text: string): string {
 }
 
 /** Keeps text that is spelt out within one line of the bot's, and within its backticks. */
-export function inLine(spelt: string): string {
+export function asOneLine(spelt: string): string {
   return spelt.replace(/[\n\t`]/g, spell);
 }
 
 /** The request as people read it. One with a digest was spelt out by its worker, before that masked it. */
-export function spelt(request: PermissionRequest): PermissionRequest {
+export function visibleRequest(request: PermissionRequest): PermissionRequest {
   const { action, detail, reason, digest } = request;
   if (digest !== undefined) return request;
   return {
     ...request,
-    action: spellOut(action),
-    detail: spellOut(detail),
-    ...(reason && { reason: spellOut(reason) }),
+    action: showInvisible(action),
+    detail: showInvisible(detail),
+    ...(reason && { reason: showInvisible(reason) }),
   };
 }
 

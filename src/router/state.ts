@@ -3,8 +3,8 @@ import type { Attachment, Person, Place } from './chat.ts';
 import type { HeldFile } from './copies.ts';
 import type { Flow, FlowProgress } from './flow.ts';
 import type { Budget, ExportFormat, Listen, Mode, Settings } from './settings.ts';
-import type { Panel, Upload, View } from './views.ts';
-import type { WorkChore, WorkState } from './work.ts';
+import type { BotMessage, Upload, View } from './views.ts';
+import type { WorkspaceState, WorkspaceTask } from './work.ts';
 
 /** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
 export interface RoomState {
@@ -12,10 +12,10 @@ export interface RoomState {
   /** The room's own channel or thread. */
   place: Place;
   topic: string;
-  choices: Choices;
+  choices: RoomChoices;
   settings: Settings;
   seats: Seat[];
-  memories: Memory[];
+  memories: SeatMemory[];
   /** The last entry that each seat's CLI may have been sent, in any session that has not been erased. */
   prompted: { seat: string; upTo: number }[];
   /** The last entry that came with files. */
@@ -38,28 +38,28 @@ export interface RoomState {
   turns: Turn[];
   /** How many turns have begun, failed ones included. */
   turnsBegun: number;
-  requests: Request[];
+  requests: PendingApproval[];
   heldFiles: HeldFile[];
   /** Every open question as it was posted, so that it can be shown again. */
-  questions: Question[];
+  questions: PostedQuestion[];
   grants: Grant[];
-  spent: Spent[];
-  work: WorkState;
+  spent: SeatUsage[];
+  work: WorkspaceState;
   flow?: FlowProgress;
   /** Work on files. No turn gets its prompt until this is empty. */
   tasks: Task[];
   /** How many tasks there have been. */
   tasksBegun: number;
-  outbox: Errand[];
+  outbox: OutboxItem[];
   /** How many errands there have been. */
   errands: number;
   /** Posts that will be edited or removed later. */
-  shown: Shown[];
+  shown: ShownPost[];
   card?: { post: number; drawn: string };
 }
 
 /** What people picked when they opened the room. It outranks the config. */
-export interface Choices {
+export interface RoomChoices {
   agents?: string[];
   team?: string;
   mode?: Mode;
@@ -84,7 +84,7 @@ export interface Seat extends AgentProfile {
 }
 
 /** What a seat's session already knows. */
-export interface Memory {
+export interface SeatMemory {
   seat: string;
   session?: string;
   /** The last entry it has read. */
@@ -96,21 +96,21 @@ export interface Memory {
   /** What outlasts a session: the last entry of its last finished turn, the unexplained failures since, and what it is never sent. */
   answered?: number;
   failures?: number;
-  withheld?: Withheld[];
+  withheld?: WithheldRange[];
 }
 
 /** Entries that a seat's provider refuses, and so are left out of its prompts. */
-export interface Withheld {
+export interface WithheldRange {
   after: number;
   upTo: number;
   /** Only their images are left out. */
   images?: boolean;
 }
 
-export interface Question {
+export interface PostedQuestion {
   post: number;
   place: Place;
-  panel: Panel;
+  panel: BotMessage;
 }
 
 export interface Member extends Person {
@@ -152,7 +152,7 @@ export interface SavedFile {
 }
 
 export interface Floor {
-  queue: Slot[];
+  queue: QueueItem[];
   paused: boolean;
   hold?: Hold;
   /** The post that asks about the hold, or that says Finished. */
@@ -173,14 +173,14 @@ export interface Floor {
   /** For `free-form`: passes in a row. */
   passes?: number;
   /** What a panel has produced, held back until its last turn ends. */
-  answers?: Answer[];
-  failures?: Mishap[];
+  answers?: PanelAnswer[];
+  failures?: FailedTurn[];
   /** What had been used when the latest budget was granted. */
   budgetFrom?: Required<Budget>;
   /** Messages that gave direction after the running turn got its prompt. */
   interjections: { entry: number; person: string }[];
   /** Messages that woke nobody, and that Send to agents can still send. One for each person. */
-  offers: Offer[];
+  offers: UnsentMessage[];
   /** Work was cancelled, and no turn has begun since. */
   cutOff?: boolean;
   /** Why people have the floor, when they do. */
@@ -195,7 +195,7 @@ export interface Origin {
   place: Place;
 }
 
-export type Slot = Call | Wait;
+export type QueueItem = Call | WaitForPerson;
 
 export interface Call extends Origin {
   kind: 'call';
@@ -205,7 +205,7 @@ export interface Call extends Origin {
   /** What has been tried already, when the room runs this turn again by itself. */
   again?: (Failure['kind'] | 'restart')[];
   /** What this try leaves out. If it finishes, the seat's later prompts do too. */
-  withheld?: Withheld;
+  withheld?: WithheldRange;
   /** The messages that asked for it. If they are all deleted, so is the call. */
   because?: number[];
   /** It runs together with the panel calls beside it in the queue. */
@@ -216,7 +216,7 @@ export interface Call extends Origin {
   access?: Access;
 }
 
-export interface Answer {
+export interface PanelAnswer {
   call: Call;
   turn: number;
   text: string;
@@ -225,13 +225,13 @@ export interface Answer {
 }
 
 /** A failure that needs a person. */
-export interface Mishap {
+export interface FailedTurn {
   call: Call;
   text: string;
   detail?: string;
 }
 
-export interface Wait extends Origin {
+export interface WaitForPerson extends Origin {
   kind: 'wait';
   by: 'agent';
   /** The agent that wants the answer. */
@@ -242,7 +242,7 @@ export interface Wait extends Origin {
 }
 
 export type Hold =
-  | { kind: 'wait'; wait: Wait }
+  | { kind: 'wait'; wait: WaitForPerson }
   /** With `retryAt`, it waits for a quota. `spares` can be given the seat. */
   | { kind: 'failed'; calls: Call[]; retryAt?: number; spares?: Seat[] }
   | { kind: 'cap' }
@@ -252,7 +252,7 @@ export type Hold =
   /** With `redo`, Retry takes the flow's step from its beginning. */
   | { kind: 'flow'; redo?: boolean };
 
-export interface Offer extends Origin {
+export interface UnsentMessage extends Origin {
   entry: number;
   /** Empty where the room's mode picks. */
   seats: string[];
@@ -278,7 +278,7 @@ export interface Turn {
   progress?: number;
 }
 
-export interface Request {
+export interface PendingApproval {
   /** 0 for a request of the task that runs `setup` or the check. */
   turn: number;
   task?: number;
@@ -295,7 +295,7 @@ export interface Grant {
   denied?: boolean;
 }
 
-export interface Spent extends Required<Usage> {
+export interface SeatUsage extends Required<Usage> {
   seat: string;
   /** Finished turns. */
   turns: number;
@@ -306,19 +306,19 @@ export interface Spent extends Required<Usage> {
   ms: number;
 }
 
-export type Task = { id: number } & Chore;
+export type Task = { id: number } & TaskSpec;
 
-export type Chore =
+export type TaskSpec =
   | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
   | { op: 'collect'; seat: string; place: Place; paths: string[]; asker?: Person }
   | { op: 'discard'; copy: string }
   /** For a deleted message: `redact` takes it out of the store, and `erase` its files and sessions off the host. */
   | { op: 'redact'; entry: number }
   | { op: 'erase'; seats: string[] }
-  | WorkChore;
+  | WorkspaceTask;
 
 /** Tasks that remove what the room has stored, and leave its folder alone. */
-export const REMOVALS: Task['op'][] = ['discard', 'redact', 'erase'];
+export const REMOVAL_TASKS: Task['op'][] = ['discard', 'redact', 'erase'];
 
 /** A file to post. Its bytes are read when it is sent, so they are never in the log. */
 export type FileRef = Omit<Upload, 'content'> & {
@@ -327,9 +327,9 @@ export type FileRef = Omit<Upload, 'content'> & {
 };
 
 /** Something owed to the platform. Posts go out in order; the rest wait only for the posts before them. */
-export type Errand = { id: number } & Job;
+export type OutboxItem = { id: number } & OutboxAction;
 
-export type Job =
+export type OutboxAction =
   /** A reply waits for the checkpoint of its `turn`, whose changes go in its footer. */
   | {
       op: 'post';
@@ -346,11 +346,11 @@ export type Job =
       loss?: boolean;
       turn?: number;
     }
-  | { op: 'settle'; post: number; panel: Panel }
+  | { op: 'settle'; post: number; panel: BotMessage }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string };
 
-export interface Shown {
+export interface ShownPost {
   post: number;
   place: Place;
   message: string;
@@ -366,7 +366,7 @@ export function mayWrite(state: RoomState, { access, call }: Turn): boolean {
   return access !== 'read-only' || !seatOf(state, call.seat)?.enforced;
 }
 
-export function memoryOf(state: RoomState, seat: string): Memory {
+export function memoryOf(state: RoomState, seat: string): SeatMemory {
   return state.memories.find((memory) => memory.seat === seat) ?? { seat, seen: 0, briefed: [] };
 }
 

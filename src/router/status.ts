@@ -1,18 +1,22 @@
 import { button, parseAction } from './actions.ts';
 import { cardOf } from './card.ts';
 import type { Draft } from './draft.ts';
-import type { Question, RoomState } from './state.ts';
-import { LONGEST_PRIVATE_CODE, type Panel } from './views.ts';
-import { breakdown, cost, count, dotted, tokensIn, total } from './words.ts';
+import type { PostedQuestion, RoomState } from './state.ts';
+import { type BotMessage, LONGEST_PRIVATE_CODE } from './views.ts';
+import { cost, count, joinWithDots, tokenBreakdown, tokensIn, total } from './words.ts';
 
 const LONGEST_TITLE = 200;
 
 /** The card, what each seat has used, and every open question with its buttons. */
-export function statusOf(state: RoomState): Panel {
+export function statusOf(state: RoomState): BotMessage {
   const card = cardOf(state);
   const rows = state.spent.length > 1 ? [...state.spent, { ...total(state.spent), seat: 'In all' }] : state.spent;
   const lines = rows.map((spent) =>
-    dotted(`${spent.seat}: ${count(spent.turns, 'turn')}`, tokensIn(spent) > 0 && breakdown(spent), cost(spent)),
+    joinWithDots(
+      `${spent.seat}: ${count(spent.turns, 'turn')}`,
+      tokensIn(spent) > 0 && tokenBreakdown(spent),
+      cost(spent),
+    ),
   );
   const questions = awaitingAnswer(state).map((question) => inPrivate(state, question));
   const { title = '' } = card;
@@ -27,12 +31,12 @@ export function statusOf(state: RoomState): Panel {
 }
 
 /** Leaves out a question that only offers End, as the card has one of its own. */
-export function awaitingAnswer({ questions }: RoomState): Question[] {
+export function awaitingAnswer({ questions }: RoomState): PostedQuestion[] {
   return questions.filter(({ panel }) => panel.buttons?.some(({ action }) => parseAction(action)?.verb !== 'end'));
 }
 
 /** Returns false if the question is no longer open. */
-export function postWhole(draft: Draft, post: number): boolean {
+export function postWholeQuestion(draft: Draft, post: number): boolean {
   const question = draft.state.questions.find((each) => each.post === post);
   if (!question) return false;
   const { text, code } = question.panel;
@@ -40,7 +44,7 @@ export function postWhole(draft: Draft, post: number): boolean {
   return true;
 }
 
-function inPrivate({ id: room }: RoomState, { post, panel: posted }: Question): Panel {
+function inPrivate({ id: room }: RoomState, { post, panel: posted }: PostedQuestion): BotMessage {
   const { ping: _, buttons = [], ...panel } = posted;
   const isLong = (panel.code?.length ?? 0) > LONGEST_PRIVATE_CODE;
   return {

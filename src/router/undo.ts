@@ -1,13 +1,13 @@
-import { addCheckpoint, CHECKPOINTS_KEPT, hasVersions, moveTo, withdrawQuestion } from './changes.ts';
+import { addCheckpoint, CHECKPOINTS_KEPT, closeUndoQuestion, requireGit, setVersion } from './changes.ts';
 import type { Person } from './chat.ts';
 import type { Draft } from './draft.ts';
-import { release } from './floor.ts';
+import { releaseHold } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { holdFlow } from './flow-steps.ts';
 import { closeGate } from './gates.ts';
-import { prepareOffer } from './shipping.ts';
-import { type Origin, REMOVALS, type Task } from './state.ts';
-import { type Checkpoint, hasChanged, type Worked } from './work.ts';
+import { startGitStatus } from './shipping.ts';
+import { type Origin, REMOVAL_TASKS, type Task } from './state.ts';
+import { type Checkpoint, hasChanged, type TaskResult } from './work.ts';
 import { pathWords } from './work-words.ts';
 import type { UndoRequest, UndoResult } from './workspace.ts';
 
@@ -16,21 +16,21 @@ const NAMES_SHOWN = 10;
 type Direction = UndoRequest['direction'];
 
 /** These change no file and no checkpoint, so an undo can wait behind them. */
-const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVALS];
+const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVAL_TASKS];
 
 export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
-  if (!hasVersions(draft) || refuseIfBusy(draft, direction)) return;
-  withdrawQuestion(draft, 'it was asked again');
+  if (!requireGit(draft) || refuseIfBusy(draft, direction)) return;
+  closeUndoQuestion(draft, 'it was asked again');
   const { checkpoints, undone } = draft.state.work;
   const last = (direction === 'undo' ? checkpoints : undone)?.at(-1);
   if (!last)
-    return draft.reply(
+    return draft.replyPrivately(
       direction === 'undo' ? 'No turn has changed a file, or none is left to undo.' : 'Nothing has been undone.',
     );
   if (last.kind === 'stuck') return askToGoPast(draft, last, origin);
   const { turn, seat } = last;
   const before = last.kind === 'unrecorded' ? { before: last.before } : {};
-  draft.assign({ op: 'undo', direction, turn, seat, ...before, ...(confirmed && { confirmed }), ...origin });
+  draft.startTask({ op: 'undo', direction, turn, seat, ...before, ...(confirmed && { confirmed }), ...origin });
 }
 
 /** Returns false for a button that no longer works. */
@@ -41,14 +41,14 @@ export function onUndoClick(draft: Draft, verb: 'confirm' | 'dismiss', ref: numb
   const { direction, confirmed } = asking;
   if (verb === 'confirm' && refuseIfBusy(draft, direction)) return true;
   const origin = { asker: by, place: shown.find(({ post }) => post === ref)?.place ?? home };
-  withdrawQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
+  closeUndoQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
   if (verb === 'dismiss') return true;
   if (confirmed === undefined) draft.changeWork({ checkpoints: checkpoints.slice(0, -1) });
   askForUndo(draft, direction, origin, confirmed);
   return true;
 }
 
-export function onUndo(draft: Draft, worked: Worked<'undo'>): void {
+export function onUndo(draft: Draft, worked: TaskResult<'undo'>): void {
   const { direction, turn, seat, asker, place, result } = worked;
   if (result.outcome === 'ask') return askToConfirm(draft, worked, result);
   const { version = `the files after the ${direction} of turn ${turn}`, restored, left } = result;
@@ -69,26 +69,28 @@ export function onUndo(draft: Draft, worked: Worked<'undo'>): void {
     if (restored.files > 0) draft.changeWork({ undone: [...others, { turn, seat }].slice(-CHECKPOINTS_KEPT) });
     if (left.files > 0) addCheckpoint(draft, stuck);
   }
-  moveTo(draft, version);
+  setVersion(draft, version);
   if (restored.files > 0) {
     const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat}'s last changes.`;
     const when = direction === 'undo' ? 'before that turn' : 'before the undo';
     const back = direction === 'undo' ? '`/room redo` reverses this.' : '';
     const tell = (...parts: string[]): string => parts.filter(Boolean).join(' ');
-    draft.tell(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, stays, back));
+    draft.postNotice(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, stays, back));
     const advice = direction === 'undo' ? 'Do not redo it unless asked.' : '';
     draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, stays, advice));
     closeGate(draft, 'the files have changed since');
     settleCheck(draft, what, asker);
   } else if (direction === 'undo' && left.files > 0) askToGoPast(draft, stuck, worked);
-  else draft.tell(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
-  if (draft.state.open && !runningFlow(draft.state)) prepareOffer(draft, worked);
+  else
+    draft.postNotice(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
+  if (draft.state.open && !runningFlow(draft.state)) startGitStatus(draft, worked);
 }
 
 function refuseIfBusy(draft: Draft, direction: Direction): boolean {
   const { turns, tasks } = draft.state;
   const busy = turns.length > 0 || tasks.some(({ op }) => !HARMLESS.includes(op));
-  if (busy) draft.reply(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
+  if (busy)
+    draft.replyPrivately(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
   return busy;
 }
 
@@ -99,13 +101,13 @@ function settleCheck(draft: Draft, what: string, by: Person): void {
   const unchecked = hasChanged(work) && work.checked?.version !== work.version;
   draft.changeWork({ sentBack: null, unchecked: unchecked || null });
   if (hold?.kind !== 'check' || (unchecked && !hold.failing)) return;
-  release(draft, 'the files have changed since');
+  releaseHold(draft, 'the files have changed since');
   // Or the flow would go on as if its step had done the work.
   if (runningFlow(draft.state)) holdFlow(draft, what, { redo: true, by });
-  else draft.change({ rest: `Your turn: ${what}`, why: what });
+  else draft.changeFloor({ rest: `Your turn: ${what}`, why: what });
 }
 
-function askToConfirm(draft: Draft, chore: Worked<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
+function askToConfirm(draft: Draft, chore: TaskResult<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
   const { direction, seat } = chore;
   const { seal, files, edited, doubt } = result;
   const doubts = {
@@ -128,7 +130,7 @@ function askToConfirm(draft: Draft, chore: Worked<'undo'>, result: UndoResult & 
 function askToGoPast(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
   const text = `Nothing was undone. The last turn to change files was ${seat}'s. ${what}`;
   const earlier = draft.state.work.checkpoints?.at(-2);
-  if (!earlier) return draft.tell(origin.place, `${text} Ask an agent to mend it.`);
+  if (!earlier) return draft.postNotice(origin.place, `${text} Ask an agent to mend it.`);
   const question = `${text} Ask an agent to mend it, or leave it and undo ${earlier.seat}'s turn before that.`;
   ask(draft, origin, question, 'Undo the turn before', { direction: 'undo' });
 }
@@ -141,7 +143,7 @@ function ask(
   asking: { direction: Direction; confirmed?: string },
 ): void {
   // The room has moved on while its files were read.
-  if (!draft.state.open || draft.state.turns.length > 0) return draft.tell(place, text);
+  if (!draft.state.open || draft.state.turns.length > 0) return draft.postNotice(place, text);
   const post = draft.ask(place, { text }, [
     [label, 'confirm'],
     ['Cancel', 'dismiss'],

@@ -11,7 +11,7 @@ interface OldDelivery {
 }
 
 /** An event of format 1, as it would be stored today. Any other is returned as it is. */
-export function upgraded({ work, flow }: RoomState, event: Later): Later {
+export function upgradeEvent({ work, flow }: RoomState, event: Later): Later {
   if (event.type === 'task') return { ...event, task: upgradedTask(event.task, flow?.gate?.version) };
   if (event.type === 'flow') {
     const { gate } = event.progress;

@@ -1,7 +1,7 @@
 import type { Person } from './chat.ts';
 
 /** What a room wants shown. Rooms describe, platforms draw. No view is cut to size: the platform does that. */
-export type View = Reply | Panel;
+export type View = Reply | BotMessage;
 
 /** An agent's words, posted once under its own name and never edited. */
 export interface Reply {
@@ -33,7 +33,7 @@ export interface Upload {
 }
 
 /** The bot's own words, under its own name. */
-export interface Panel {
+export interface BotMessage {
   /** A card and a progress message are edited in place, so they stay one message: what does not fit is cut. */
   kind: 'card' | 'progress' | 'question' | 'notice';
   /** Plain text, drawn bold. */
@@ -46,7 +46,7 @@ export interface Panel {
   ping?: Person[];
   buttons?: Button[];
   /** Only in a private answer: questions to show after it, each as a message of its own. */
-  questions?: Panel[];
+  questions?: BotMessage[];
 }
 
 /** In chat, a private answer cannot have a file, so it only sums up a question with more code than this. */
@@ -59,6 +59,6 @@ export interface Button {
   style?: 'primary' | 'danger';
 }
 
-export function notice(text: string, buttons?: Button[]): Panel {
+export function notice(text: string, buttons?: Button[]): BotMessage {
   return buttons ? { kind: 'notice', text, buttons } : { kind: 'notice', text };
 }

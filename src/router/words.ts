@@ -1,6 +1,6 @@
 import type { Access, Protection, Usage } from './agent.ts';
 import { MAX_FILE_BYTES } from './chat.ts';
-import type { Seat, Spent } from './state.ts';
+import type { Seat, SeatUsage } from './state.ts';
 
 export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? '' : 's'}`;
@@ -22,16 +22,16 @@ let list: Intl.ListFormat | undefined;
 let compact: Intl.NumberFormat | undefined;
 
 export function tokens(n: number): string {
-  return `${short(n)} tokens`;
+  return `${compactNumber(n)} tokens`;
 }
 
-export function short(n: number): string {
+export function compactNumber(n: number): string {
   compact ??= new Intl.NumberFormat('en', COMPACT);
   return compact.format(n).replace('K', 'k');
 }
 
-export function breakdown(usage: Usage): string {
-  return `${tokens(tokensIn(usage))} (${short(usage.input)} in, ${short(usage.cached)} cached, ${short(usage.output)} out)`;
+export function tokenBreakdown(usage: Usage): string {
+  return `${tokens(tokensIn(usage))} (${compactNumber(usage.input)} in, ${compactNumber(usage.cached)} cached, ${compactNumber(usage.output)} out)`;
 }
 
 /** What one turn used, for its footer. */
@@ -39,7 +39,7 @@ export function usageWords(usage: Usage | undefined): string {
   if (!usage) return 'usage not reported';
   return tokensIn(usage) === 0 && !usage.usd
     ? ''
-    : dotted(tokens(tokensIn(usage)), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
+    : joinWithDots(tokens(tokensIn(usage)), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
 }
 
 export function tokensIn({ input, cached, output }: Usage): number {
@@ -51,8 +51,8 @@ export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }
 
-export function total(spent: Spent[]): Omit<Spent, 'seat'> {
-  const sum = (field: Exclude<keyof Spent, 'seat'>): number => spent.reduce((all, each) => all + each[field], 0);
+export function total(spent: SeatUsage[]): Omit<SeatUsage, 'seat'> {
+  const sum = (field: Exclude<keyof SeatUsage, 'seat'>): number => spent.reduce((all, each) => all + each[field], 0);
   return {
     turns: sum('turns'),
     input: sum('input'),
@@ -66,7 +66,7 @@ export function total(spent: Spent[]): Omit<Spent, 'seat'> {
 }
 
 /** An unknown cost is said to be unknown, never shown as zero. */
-export function cost({ usd, unpriced, unreported }: Omit<Spent, 'seat'>): string {
+export function cost({ usd, unpriced, unreported }: Omit<SeatUsage, 'seat'>): string {
   const parts = [
     usd > 0 && dollars(usd),
     unpriced > 0 && count(unpriced, 'unpriced turn'),
@@ -77,15 +77,15 @@ export function cost({ usd, unpriced, unreported }: Omit<Spent, 'seat'>): string
 }
 
 /** The same for every reader, whatever their time zone. */
-export function moment(at: number): string {
+export function utcTime(at: number): string {
   return `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }
 
 export function sizeWords(text: string): string {
-  return `${count(text.split('\n').length, 'line')} and ${short(text.length)} characters`;
+  return `${count(text.split('\n').length, 'line')} and ${compactNumber(text.length)} characters`;
 }
 
-export function dotted(...parts: (string | false | undefined)[]): string {
+export function joinWithDots(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
 }
 

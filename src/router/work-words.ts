@@ -1,5 +1,5 @@
-import { count, dotted } from './words.ts';
-import type { WorkState } from './work.ts';
+import { count, joinWithDots } from './words.ts';
+import type { WorkspaceState } from './work.ts';
 import { type Changes, hasChanges, type LeftOut, type Paths } from './workspace.ts';
 
 /** So that a footer or a notice stays readable. */
@@ -7,7 +7,7 @@ const NAMES_IN_BRIEF = 5;
 export const NO_CHANGE = 'no file changed';
 
 export function changeWords({ files, added, removed, unheld, moved, deleted }: Changes): string {
-  return dotted(
+  return joinWithDots(
     (files > 0 || !(unheld || moved || deleted)) && `${count(files, 'file')} +${added} −${removed}`,
     moved && `moved ignored files to ${pathWords(moved, 2)}`,
     deleted && `deleted the ignored ${pathWords(deleted, 2)}, which undo cannot put back`,
@@ -59,12 +59,12 @@ export function shortId(id: string): string {
 }
 
 /** The check's last result, and whether it is still about today's files. */
-export function checkWords({ checked, version, author }: WorkState, check: string | undefined): string | false {
+export function checkWords({ checked, version, author }: WorkspaceState, check: string | undefined): string | false {
   if (!checked) return check !== undefined && author !== undefined && 'not checked';
   const result = `check ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
   return checked.version === version ? result : `${result}, files changed since`;
 }
 
-export function deliveryWords({ delivery }: WorkState): string | false {
+export function deliveryWords({ delivery }: WorkspaceState): string | false {
   return delivery !== undefined && delivery.stage !== 'changed' && `${delivery.stage} ${shortId(delivery.commit)}`;
 }

@@ -1,10 +1,19 @@
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
-import type { Copy } from './copies.ts';
+import type { FileCopy } from './copies.ts';
 import type { Gate } from './flow.ts';
 import type { Settings } from './settings.ts';
 import type { Seat } from './state.ts';
-import type { Changes, Checkout, CheckResult, Patch, Prepared, Status, UndoRequest, UndoResult } from './workspace.ts';
+import type {
+  Changes,
+  Checkout,
+  CheckResult,
+  GitStatus,
+  Patch,
+  Prepared,
+  UndoRequest,
+  UndoResult,
+} from './workspace.ts';
 
 interface Asked {
   asker: Person;
@@ -12,7 +21,7 @@ interface Asked {
 }
 
 /** What a room knows of the files in its folder. */
-export interface WorkState {
+export interface WorkspaceState {
   /** The worker that has the folder, the sessions and the files. */
   worker?: string;
   away?: boolean;
@@ -68,7 +77,7 @@ export type Delivery =
   | { stage: 'pushed'; commit: string };
 
 /** Work on the room's folder, each with what comes back when it succeeds. */
-interface Errands {
+interface TaskTypes {
   /** The settings and seats are the room's own, as that worker has them. Without a worker, it runs with the bot. */
   place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
   prepare: [object, Prepared];
@@ -77,7 +86,7 @@ interface Errands {
     { version: string; changes?: Changes; unsure?: boolean },
   ];
   undo: [Asked & UndoRequest & { seat: string }, { result: UndoResult }];
-  diff: [Asked, Diff];
+  diff: [Asked, RoomDiff];
   /** With `unasked`, nobody has approved it, so it runs in the sandbox or not at all. */
   check: [Asked & { unasked?: boolean }, { result: CheckResult; version?: string }];
   /** In git it leaves a checkpoint, whose number lies halfway between two turns. */
@@ -88,26 +97,30 @@ interface Errands {
   /** Looks at what a gate is about: to post it, or with `approver` to see that it is still what was shown. */
   inspect: [
     { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
-    { seal: string; approved: boolean; found?: Diff; copies: Copy[] },
+    { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
   ];
-  offer: [Asked, Status];
+  offer: [Asked, GitStatus];
   commit: [Asked & { post: number; version: string; draft?: string; message: string }, { commit: string }];
   push: [Asked & { post: number; commit: string }, object];
   /** With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }
 
-export type Diff = Status & { patches: Patch[] };
+export type RoomDiff = GitStatus & { patches: Patch[] };
 
-export type WorkOp = keyof Errands;
-export type WorkChore<Op extends WorkOp = WorkOp> = { [Each in Op]: { op: Each } & Errands[Each][0] }[Op];
-export type Worked<Op extends WorkOp = WorkOp> = { [Each in Op]: WorkChore<Each> & Errands[Each][1] }[Op];
+export type WorkspaceOp = keyof TaskTypes;
+export type WorkspaceTask<Op extends WorkspaceOp = WorkspaceOp> = {
+  [Each in Op]: { op: Each } & TaskTypes[Each][0];
+}[Op];
+export type TaskResult<Op extends WorkspaceOp = WorkspaceOp> = {
+  [Each in Op]: WorkspaceTask<Each> & TaskTypes[Each][1];
+}[Op];
 
 /** Whether any turn's changes stand. What the bot wrote for a flow does not count. */
-export function hasChanged({ checkpoints = [], version, base }: WorkState): boolean {
+export function hasChanged({ checkpoints = [], version, base }: WorkspaceState): boolean {
   return version !== base && checkpoints.some(({ turn }) => Number.isInteger(turn));
 }
 
-export function hasPassed({ checked, version }: WorkState): boolean {
+export function hasPassed({ checked, version }: WorkspaceState): boolean {
   return checked?.passed === true && checked.version === version;
 }

@@ -1,22 +1,30 @@
-import { moveTo, onCheckpoint, onCheckpointFailed, onPrepared, onWritten, postDiff, remakeFolder } from './changes.ts';
-import { holdFailing, onChecked, waiveCheck } from './checks.ts';
+import {
+  onCheckpoint,
+  onCheckpointFailed,
+  onPrepared,
+  onWritten,
+  postDiff,
+  remakeFolder,
+  setVersion,
+} from './changes.ts';
+import { holdForFailingCheck, onChecked, skipCheck } from './checks.ts';
 import type { Draft } from './draft.ts';
 import { endTurn } from './floor.ts';
 import { runningFlow } from './flow.ts';
 import { holdFlow } from './flow-steps.ts';
 import { closeGate, onInspected } from './gates.ts';
 import { postSummary } from './lifecycle.ts';
-import { onPlaced } from './placement.ts';
+import { onWorkerFound } from './placement.ts';
 import { holdFailed } from './posts.ts';
-import { onCommitted, onPushed, onShipFailed, onStatus } from './shipping.ts';
+import { onCommitOrPushFailed, onCommitted, onGitStatus, onPushed } from './shipping.ts';
 import { onUndo } from './undo.ts';
-import type { WorkChore, Worked } from './work.ts';
+import type { TaskResult, WorkspaceTask } from './work.ts';
 
 /** Work on the room's folder has succeeded. */
-export function onWorked(draft: Draft, worked: Worked): void {
+export function onTaskSucceeded(draft: Draft, worked: TaskResult): void {
   switch (worked.op) {
     case 'place':
-      return onPlaced(draft, worked);
+      return onWorkerFound(draft, worked);
     case 'prepare':
       return onPrepared(draft, worked);
     case 'checkpoint':
@@ -25,7 +33,7 @@ export function onWorked(draft: Draft, worked: Worked): void {
       return onUndo(draft, worked);
     case 'diff':
       postDiff(draft, worked.place, worked);
-      return draft.state.open ? onStatus(draft, worked) : moveTo(draft, worked.version);
+      return draft.state.open ? onGitStatus(draft, worked) : setVersion(draft, worked.version);
     case 'check':
       return onChecked(draft, worked);
     case 'write':
@@ -33,7 +41,7 @@ export function onWorked(draft: Draft, worked: Worked): void {
     case 'inspect':
       return onInspected(draft, worked);
     case 'offer':
-      return onStatus(draft, worked);
+      return onGitStatus(draft, worked);
     case 'commit':
       return onCommitted(draft, worked);
     case 'push':
@@ -43,13 +51,13 @@ export function onWorked(draft: Draft, worked: Worked): void {
   }
 }
 
-export function onWorkFailed(
+export function onTaskFailed(
   draft: Draft,
-  chore: WorkChore,
+  chore: WorkspaceTask,
   { problem, missing }: { problem: string; missing?: boolean },
 ): void {
   // What a turn did to a worktree that is gone cannot be found out by making a new one.
-  if (missing && remakeFolder(draft) && chore.op !== 'checkpoint') return void draft.assign(chore);
+  if (missing && remakeFolder(draft) && chore.op !== 'checkpoint') return void draft.startTask(chore);
   // The room has just been told why it cannot be made again.
   if (missing && draft.state.open && ['diff', 'offer', 'undo'].includes(chore.op)) return;
   switch (chore.op) {
@@ -62,11 +70,13 @@ export function onWorkFailed(
       return void draft.post(chore.place, { kind: 'notice', text: problem, ping: [chore.asker] });
     case 'diff':
     case 'offer':
-      return draft.tell(chore.place, `The room's changes could not be read. ${problem}`);
+      return draft.postNotice(chore.place, `The room's changes could not be read. ${problem}`);
     case 'check': {
       const text = `The check could not be run. ${problem}`;
-      waiveCheck(draft);
-      return draft.state.turns.length > 0 ? draft.tell(chore.place, text) : holdFailing(draft, chore, text);
+      skipCheck(draft);
+      return draft.state.turns.length > 0
+        ? draft.postNotice(chore.place, text)
+        : holdForFailingCheck(draft, chore, text);
     }
     case 'write':
       return holdFlow(draft, `${chore.path} could not be written. ${problem}`);
@@ -75,7 +85,7 @@ export function onWorkFailed(
       return holdFlow(draft, `What the gate is about could not be read. ${problem}`);
     case 'commit':
     case 'push':
-      return onShipFailed(draft, chore, problem);
+      return onCommitOrPushFailed(draft, chore, problem);
     case 'finish':
       return chore.place && postSummary(draft, chore.place, true);
   }
@@ -91,5 +101,5 @@ function onUnprepared(draft: Draft, problem: string): void {
       turns.map(({ call }, index) => (index === 0 ? { call, text, detail: problem } : { call, text: '' })),
     );
   if (runningFlow(draft.state)) holdFlow(draft, `${text} ${problem}`);
-  else draft.tell(place, `${text} ${problem}`);
+  else draft.postNotice(place, `${text} ${problem}`);
 }

@@ -73,8 +73,8 @@ export interface Changes extends Paths {
 }
 
 /** Why no version holds a file or folder. */
-export const UNHELD = ['large', 'unreadable', 'repository', 'many', 'ignored'] as const;
-export const LEFT_OUT = [...UNHELD, 'setup', 'flagged', 'hidden', 'unsure', 'edited'] as const;
+export const UNVERSIONED_REASONS = ['large', 'unreadable', 'repository', 'many', 'ignored'] as const;
+export const LEFT_OUT = [...UNVERSIONED_REASONS, 'setup', 'flagged', 'hidden', 'unsure', 'edited'] as const;
 
 /** What a diff, and so a commit, does not have. */
 export interface LeftOut extends Paths {
@@ -82,7 +82,7 @@ export interface LeftOut extends Paths {
 }
 
 /** What git says of a room's files now. */
-export interface Status {
+export interface GitStatus {
   version: string;
   /** Changes when any file of the room's work does. */
   seal: string;

@@ -27,8 +27,8 @@ export async function openStore(home: string): Promise<Store> {
     const sqlite = new SqliteStore(file);
     const store = new Store(sqlite, unlock);
     await store.checkFormat(file);
-    sqlite.share();
-    await store.stampFormat();
+    sqlite.enableWal();
+    await store.writeFormat();
     // Transcripts are private, even in a home folder that someone made readable.
     for (const suffix of ['', '-wal', '-shm']) chmodSync(file + suffix, 0o600);
     return store;

@@ -5,7 +5,7 @@ import type { z } from 'zod';
 /** Stands for a record that is there and makes no sense. A store that cannot be reached throws instead. */
 export const DAMAGED = Symbol('damaged');
 
-export type Read<Value> = Value | undefined | typeof DAMAGED;
+export type ReadResult<Value> = Value | undefined | typeof DAMAGED;
 
 /** Keys and values. A damaged value is reported once, and copied aside before anything replaces it. */
 export class Records {
@@ -25,17 +25,17 @@ export class Records {
   }
 
   /** `schema` only checks: the value comes back as it was stored. */
-  async get<Value>(key: string, schema: z.ZodType<Value>): Promise<Read<Value>> {
+  async get<Value>(key: string, schema: z.ZodType<Value>): Promise<ReadResult<Value>> {
     return this.#check(key, await this.#keyv.get<string>(key), schema);
   }
 
-  async getMany<Value>(keys: string[], schema: z.ZodType<Value>): Promise<Read<Value>[]> {
+  async getMany<Value>(keys: string[], schema: z.ZodType<Value>): Promise<ReadResult<Value>[]> {
     const texts = await this.#keyv.getMany<string>(keys);
     return keys.map((key, index) => this.#check(key, texts[index], schema));
   }
 
   /** For a record that can be done without. */
-  async sound<Value>(key: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
+  async getUndamaged<Value>(key: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
     const value = await this.get(key, schema);
     return value === DAMAGED ? undefined : value;
   }
@@ -54,7 +54,7 @@ export class Records {
     return this.#keyv.disconnect();
   }
 
-  #check<Value>(key: string, text: string | undefined, schema: z.ZodType<Value>): Read<Value> {
+  #check<Value>(key: string, text: string | undefined, schema: z.ZodType<Value>): ReadResult<Value> {
     if (text === undefined) return undefined;
     const value = valueIn(text);
     if (schema.safeParse(value).success) return value as Value;

@@ -17,7 +17,7 @@ type Head = z.infer<typeof headSchema>;
 type Drop = (key: string) => Promise<void>;
 
 /** A list of keys that are to be deleted one day, since Keyv cannot list them. Use it for one job at a time. */
-export class Roll {
+export class KeyList {
   readonly #records: Records;
   readonly #name: string;
 
@@ -58,7 +58,7 @@ export class Roll {
   }
 
   async #head(): Promise<Head> {
-    return (await this.#records.sound(this.#name, headSchema)) ?? { from: 0, to: 0, keys: [] };
+    return (await this.#records.getUndamaged(this.#name, headSchema)) ?? { from: 0, to: 0, keys: [] };
   }
 
   async #turnPage(head: Head): Promise<Head> {
@@ -68,7 +68,7 @@ export class Roll {
 
   async #dropPage(page: number, drop: Drop): Promise<void> {
     const name = `${this.#name}/${page}`;
-    for (const key of (await this.#records.sound(name, keysSchema)) ?? []) await drop(key);
+    for (const key of (await this.#records.getUndamaged(name, keysSchema)) ?? []) await drop(key);
     await this.#records.delete(name);
   }
 }

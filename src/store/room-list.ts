@@ -7,7 +7,7 @@ const PAGE = 64;
 /** Removed rooms leave gaps. All numbers below `first` are gaps, and none above `last` is. */
 const gapsSchema = z.object({ first: z.int(), last: z.int() });
 
-export interface Enrolled {
+export interface RoomListEntry {
   n: number;
   id: string | typeof DAMAGED;
 }
@@ -38,13 +38,13 @@ export class RoomList {
     return last;
   }
 
-  async *newestFirst(before = Infinity): AsyncGenerator<Enrolled> {
+  async *newestFirst(before = Infinity): AsyncGenerator<RoomListEntry> {
     const { first } = await this.#gaps();
     for (let end = Math.min(await this.count(), before - 1); end >= first; end -= PAGE)
       yield* (await this.#page(Math.max(first, end - PAGE + 1), end)).reverse();
   }
 
-  async *oldestFirst(): AsyncGenerator<Enrolled> {
+  async *oldestFirst(): AsyncGenerator<RoomListEntry> {
     const count = await this.count();
     for (let start = (await this.#gaps()).first; start <= count; start += PAGE)
       yield* await this.#page(start, Math.min(count, start + PAGE - 1));
@@ -66,10 +66,10 @@ export class RoomList {
   }
 
   async #gaps(): Promise<z.infer<typeof gapsSchema>> {
-    return (await this.#records.sound('gaps', gapsSchema)) ?? { first: 1, last: 0 };
+    return (await this.#records.getUndamaged('gaps', gapsSchema)) ?? { first: 1, last: 0 };
   }
 
-  async #page(start: number, end: number): Promise<Enrolled[]> {
+  async #page(start: number, end: number): Promise<RoomListEntry[]> {
     const keys = Array.from({ length: end - start + 1 }, (_, index) => `rooms/${start + index}`);
     const ids = await this.#records.getMany(keys, z.string());
     return ids.flatMap((id, index) => (id === undefined ? [] : [{ n: start + index, id }]));

@@ -3,7 +3,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Batch } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
-import type { Reach } from '../router/prompt.ts';
+import type { PromptRange } from '../router/prompt.ts';
 import { Redaction } from '../router/redaction.ts';
 import type { Entry, RoomState } from '../router/state.ts';
 import { DAMAGED, type Records } from './records.ts';
@@ -29,7 +29,7 @@ const removalSchema = z.object({
   length: z.int(),
   state: z.custom<RoomState>((state) => typeof state === 'object').optional(),
 });
-export type Removal = z.infer<typeof removalSchema>;
+export type RoomRemoval = z.infer<typeof removalSchema>;
 
 /** Unlike a store that cannot be reached, this does not pass. */
 export class LogDamaged extends Error {}
@@ -54,7 +54,7 @@ export class RoomLog {
   /** Replays the log. Returns nothing for a room that was never written or is removed, and throws for a damaged one. */
   async load(): Promise<RoomState | undefined> {
     if (await this.removal()) return undefined;
-    const snapshot = await this.#records.sound(`snapshot/${this.#room}`, snapshotSchema);
+    const snapshot = await this.#records.getUndamaged(`snapshot/${this.#room}`, snapshotSchema);
     let state = snapshot?.shape === SNAPSHOT_SHAPE ? snapshot.state : undefined;
     this.#snapshotAt = this.#length = state && snapshot ? snapshot.length : 0;
     for await (const batch of this.#from(this.next)) {
@@ -94,7 +94,7 @@ export class RoomLog {
   }
 
   /** Whether batch `n` was written for this cause. A damaged one most likely was. */
-  async holds(n: number, cause: string): Promise<boolean> {
+  async hasCause(n: number, cause: string): Promise<boolean> {
     const batch = await this.#records.get(this.#key(n), batchSchema);
     return batch === DAMAGED || batch?.cause === cause;
   }
@@ -121,14 +121,14 @@ export class RoomLog {
   }
 
   /** From this write on the room is gone, however much of it is still stored. Call it after `load`. */
-  async condemn(state: RoomState | undefined): Promise<Removal> {
+  async markRemoved(state: RoomState | undefined): Promise<RoomRemoval> {
     const removal = { length: this.#length, state };
     await this.#records.set(`removed/${this.#room}`, removal);
     return removal;
   }
 
   /** Present between `condemn` and the end of `erase`. */
-  async removal(): Promise<Removal | undefined> {
+  async removal(): Promise<RoomRemoval | undefined> {
     const removal = await this.#records.get(`removed/${this.#room}`, removalSchema);
     if (removal === DAMAGED) throw new Error('the record of its removal is damaged');
     return removal;
@@ -139,7 +139,7 @@ export class RoomLog {
     const length = (await this.removal())?.length ?? 0;
     for (let n = 1; n <= length; n++) {
       await breathe(undefined, { signal });
-      const cause = (await this.#records.sound(this.#key(n), batchSchema))?.cause;
+      const cause = (await this.#records.getUndamaged(this.#key(n), batchSchema))?.cause;
       if (cause !== undefined) await forget(cause);
       await this.#records.delete(this.#key(n));
     }
@@ -159,7 +159,7 @@ export class RoomLog {
   }
 
   /** Reads backwards from the end, so the cost depends on what is wanted and not on the room's age. */
-  async entries(upTo: number, reach: Reach): Promise<Entry[]> {
+  async entries(upTo: number, reach: PromptRange): Promise<Entry[]> {
     const found: Entry[] = [];
     const changes = new Map<number, Partial<Entry> | 'deleted'>();
     let characters = 0;

@@ -42,7 +42,7 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 
   /** Lets others read while this writes. It changes a restored file, so call it once the format is known. */
-  share(): void {
+  enableWal(): void {
     this.#db.exec('PRAGMA journal_mode = WAL');
     this.#continuePurge();
   }

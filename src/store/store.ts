@@ -6,7 +6,7 @@ import { Lanes } from '../base/lanes.ts';
 import { type Place, placeKey } from '../router/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import { DAMAGED, Records } from './records.ts';
-import { Roll } from './roll.ts';
+import { KeyList } from './roll.ts';
 import { RoomList } from './room-list.ts';
 import { RoomLog } from './room-log.ts';
 
@@ -36,19 +36,19 @@ const sweepSchema = z.object({
 const idsSchema = z.array(z.string());
 
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
-export type Trace = z.infer<typeof traceSchema>;
+export type InputTrace = z.infer<typeof traceSchema>;
 
 /** What catching up needs to know of a platform. Times are the platform's own, so no step of the bot's clock spoils them. */
-export type Presence = z.infer<typeof presenceSchema>;
+export type CatchUpState = z.infer<typeof presenceSchema>;
 
 /** What all rooms used on one day, and how much of that came before the daily budget was last granted. */
-export type Day = z.infer<typeof daySchema>;
+export type DailyUsage = z.infer<typeof daySchema>;
 
 /** When retention last looked, by the bot's clock and by a platform's, and the jumps of the bot's that are in doubt. */
-export type Sweep = z.infer<typeof sweepSchema>;
+export type RetentionSweep = z.infer<typeof sweepSchema>;
 
 /** A room as it stands, or why it cannot be read. */
-export type Listed = { id: string } & ({ state: RoomState } | { damage: string });
+export type ListedRoom = { id: string } & ({ state: RoomState } | { damage: string });
 
 type Adapter = KeyvStoreAdapter & { lost?: Promise<Error>; purge?(): void };
 
@@ -58,7 +58,7 @@ export class Store {
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room apart from its return to memory. The key is its id. */
-  readonly fates = new Lanes();
+  readonly roomLocks = new Lanes();
   readonly #adapter: Adapter;
   readonly #records: Records;
   readonly #unlock: (() => void) | undefined;
@@ -88,7 +88,7 @@ export class Store {
   }
 
   /** Records of an earlier format are read as they are, so only the number changes. */
-  async stampFormat(): Promise<void> {
+  async writeFormat(): Promise<void> {
     if ((await this.#records.get('format', z.number())) !== FORMAT) await this.#records.set('format', FORMAT);
   }
 
@@ -96,12 +96,12 @@ export class Store {
     return new RoomLog(this.#records, room);
   }
 
-  enrol(room: string): Promise<void> {
+  addRoom(room: string): Promise<void> {
     return this.list.add(room);
   }
 
   /** Every room, newest first, each read only when it is asked for. To go on later, pass the last `n` as `before`. */
-  async *rooms(before = Infinity): AsyncGenerator<Listed & { n: number }> {
+  async *rooms(before = Infinity): AsyncGenerator<ListedRoom & { n: number }> {
     for await (const { n, id } of this.list.newestFirst(before)) {
       const room = id === DAMAGED ? { id: '?', damage: 'its id cannot be read' } : await this.room(id);
       if (room) yield { ...room, n };
@@ -114,7 +114,7 @@ export class Store {
   }
 
   /** Nothing for a room that was never written, or has been removed. */
-  async room(id: string): Promise<Listed | undefined> {
+  async room(id: string): Promise<ListedRoom | undefined> {
     try {
       const state = await this.log(id).load();
       return state && { id, state };
@@ -137,7 +137,7 @@ export class Store {
 
   setActive(platform: string, room: string, active: boolean): Promise<void> {
     return this.#updates.run('active', async () => {
-      const platforms = (await this.#records.sound('platforms', idsSchema)) ?? [];
+      const platforms = (await this.#records.getUndamaged('platforms', idsSchema)) ?? [];
       if (!platforms.includes(platform))
         await this.#records.set('platforms', [...new Set([...(await this.#platforms()), platform])]);
       const others = (await this.active(platform)).filter((id) => id !== room);
@@ -164,12 +164,12 @@ export class Store {
   }
 
   /** A damaged trace still shows that its cause was seen. */
-  async trace(cause: string): Promise<Trace | undefined> {
+  async trace(cause: string): Promise<InputTrace | undefined> {
     const trace = await this.#records.get(`trace/${cause}`, traceSchema);
     return trace === DAMAGED ? {} : trace;
   }
 
-  async setTrace(cause: string, trace: Trace): Promise<void> {
+  async setTrace(cause: string, trace: InputTrace): Promise<void> {
     // A batch names its cause, so removal finds that trace without a note.
     if (trace.batch === undefined) await this.#note(`trace/${cause}`, trace.room);
     await this.#records.set(`trace/${cause}`, trace);
@@ -179,47 +179,47 @@ export class Store {
   async handled(cause: string): Promise<boolean> {
     const trace = await this.trace(cause);
     if (trace?.room === undefined || trace.batch === undefined) return trace !== undefined;
-    return this.log(trace.room).holds(trace.batch, cause);
+    return this.log(trace.room).hasCause(trace.batch, cause);
   }
 
   /** When this person last wrote in a channel without being allowed to. */
-  async turnedAway({ platform, channel }: Place, person: string): Promise<number> {
-    return (await this.#records.sound(`stranger/${platform}/${channel}/${person}`, z.number())) ?? 0;
+  async lastDenied({ platform, channel }: Place, person: string): Promise<number> {
+    return (await this.#records.getUndamaged(`stranger/${platform}/${channel}/${person}`, z.number())) ?? 0;
   }
 
-  async setTurnedAway(place: Place, person: string, at: number): Promise<void> {
+  async setLastDenied(place: Place, person: string, at: number): Promise<void> {
     const key = `stranger/${place.platform}/${place.channel}/${person}`;
-    if ((await this.turnedAway(place, person)) === 0) await this.#note(key);
+    if ((await this.lastDenied(place, person)) === 0) await this.#note(key);
     await this.#records.set(key, at);
   }
 
-  presence(platform: string): Promise<Presence | undefined> {
-    return this.#records.sound(`presence/${platform}`, presenceSchema);
+  catchUpState(platform: string): Promise<CatchUpState | undefined> {
+    return this.#records.getUndamaged(`presence/${platform}`, presenceSchema);
   }
 
-  setPresence(platform: string, presence: Presence): Promise<void> {
+  setCatchUpState(platform: string, presence: CatchUpState): Promise<void> {
     return this.#records.set(`presence/${platform}`, presence);
   }
 
-  lastSweep(): Promise<Sweep | undefined> {
-    return this.#records.sound('swept', sweepSchema);
+  lastSweep(): Promise<RetentionSweep | undefined> {
+    return this.#records.getUndamaged('swept', sweepSchema);
   }
 
-  setLastSweep(sweep: Sweep): Promise<void> {
+  setLastSweep(sweep: RetentionSweep): Promise<void> {
     return this.#records.set('swept', sweep);
   }
 
-  day(date: string): Promise<Day | undefined> {
-    return this.#records.sound(`day/${date}`, daySchema);
+  dailyUsage(date: string): Promise<DailyUsage | undefined> {
+    return this.#records.getUndamaged(`day/${date}`, daySchema);
   }
 
-  async setDay(date: string, day: Day): Promise<void> {
-    if (!(await this.day(date))) await this.#note(`day/${date}`);
+  async setDailyUsage(date: string, day: DailyUsage): Promise<void> {
+    if (!(await this.dailyUsage(date))) await this.#note(`day/${date}`);
     await this.#records.set(`day/${date}`, day);
   }
 
   /** Writes something new, to learn whether writing works. */
-  touch(at: number): Promise<void> {
+  testWrite(at: number): Promise<void> {
     return this.#records.set('touched', at);
   }
 
@@ -229,7 +229,7 @@ export class Store {
       await breathe(undefined, { signal });
       if (/^(?:place|context)\//.test(key)) return this.#leave(key, room);
       // A message that this room failed to store may have gone to another since.
-      if ((await this.#records.sound(key, traceSchema))?.room === room) await this.#records.delete(key);
+      if ((await this.#records.getUndamaged(key, traceSchema))?.room === room) await this.#records.delete(key);
     };
     await this.#roll(room).clear(drop);
     await this.log(room).erase((cause) => drop(`trace/${cause}`), signal);
@@ -291,8 +291,8 @@ export class Store {
     return this.#updates.run(`roll/${room ?? ''}`, () => this.#roll(room).add(key));
   }
 
-  #roll(room?: string): Roll {
-    return new Roll(this.#records, room === undefined ? 'loose' : `keys/${room}`);
+  #roll(room?: string): KeyList {
+    return new KeyList(this.#records, room === undefined ? 'loose' : `keys/${room}`);
   }
 }
 

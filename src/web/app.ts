@@ -2,32 +2,32 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { ZodError } from 'zod';
-import { abridge } from '../base/abridge.ts';
+import { truncateMiddle } from '../base/abridge.ts';
 import { messageOf } from '../base/errors.ts';
 import { Overload } from '../rooms/intake.ts';
 import { Refusal } from '../rooms/setup.ts';
-import type { Control } from './control.ts';
-import { type Guard, sameSite, signInRoutes, withToken } from './guard.ts';
+import type { ApiDeps } from './control.ts';
+import { type PortAuth, requireSameSite, requireToken, signInRoutes } from './guard.ts';
 import { pageRoutes } from './page-routes.ts';
 import { apiRoutes } from './routes.ts';
 import { MAX_BODY_BYTES, TOO_LARGE } from './shapes.ts';
 
 /** All that one listener serves. The TCP port has a guard; the socket has its file mode instead. */
-export function createApp(control: Control, guard?: Guard): Hono {
+export function createApp(control: ApiDeps, guard?: PortAuth): Hono {
   const app = new Hono();
   app.use(async (c, next) => {
     c.header('Cache-Control', 'no-store');
     c.header('X-Content-Type-Options', 'nosniff');
     await next();
   });
-  if (guard) app.use(sameSite(guard));
+  if (guard) app.use(requireSameSite(guard));
   app.get('/health', async (c) => {
     const report = await control.monitor.health.report();
     return c.json(report, report.ok ? 200 : 503);
   });
   if (guard) app.route('/', pageRoutes());
   // Routes above the next line need no token.
-  if (guard) app.use(withToken(guard));
+  if (guard) app.use(requireToken(guard));
   app.use(
     bodyLimit({
       maxSize: MAX_BODY_BYTES,
@@ -42,13 +42,13 @@ export function createApp(control: Control, guard?: Guard): Hono {
   app.route('/api', apiRoutes(control, guard ? 'web' : 'terminal'));
   app.notFound((c) => c.json({ error: 'There is no such route.' }, 404));
   app.onError((error, c) => {
-    const { mask, log } = control.hub.current;
-    if (error instanceof HTTPException) return c.json({ error: abridge(mask(error.message)) }, error.status);
+    const { mask, log } = control.roomManager.services;
+    if (error instanceof HTTPException) return c.json({ error: truncateMiddle(mask(error.message)) }, error.status);
     if (error instanceof Overload) return c.json({ error: error.message }, 429);
     if (error instanceof Refusal) return c.json({ error: mask(error.message) }, 409);
     if (error instanceof ZodError) {
       const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
-      return c.json({ error: abridge(mask(problems.join('; '))) }, 400);
+      return c.json({ error: truncateMiddle(mask(problems.join('; '))) }, 400);
     }
     log.warn({ err: error, route: c.req.path }, 'A request to the control API failed');
     return c.json({ error: mask(messageOf(error)) }, 503);

@@ -7,7 +7,7 @@ import type { MessageBody, OpenBody } from './requests.ts';
 import {
   type BotStatus,
   MAX_BODY_BYTES,
-  type Receipt,
+  type PostResult,
   type RoomDetail,
   type RoomSummary,
   type StreamEvent,
@@ -33,7 +33,7 @@ export class ApiError extends CommandError {
   }
 }
 
-export function overSocket(socketPath: string): Transport {
+export function socketTransport(socketPath: string): Transport {
   return (path, { method, body, signal }) =>
     new Promise((resolve, reject) => {
       request({ socketPath, path, method, signal, agent: false }, (response) =>
@@ -52,7 +52,7 @@ interface Options {
 }
 
 /** The control API, for commands. A request that is cut off is sent again under the same id, so it counts once. */
-export class Client {
+export class ApiClient {
   readonly #transport: Transport;
   readonly #options: Options;
 
@@ -88,19 +88,19 @@ export class Client {
     return this.#call(`/rooms/${room}/files/${notice}`, undefined, buffer);
   }
 
-  open(body: OpenBody): Promise<Receipt> {
+  open(body: OpenBody): Promise<PostResult> {
     return this.#post('/rooms', body);
   }
 
-  post(room: string, body: MessageBody): Promise<Receipt> {
+  post(room: string, body: MessageBody): Promise<PostResult> {
     return this.#post(`/rooms/${room}/messages`, body);
   }
 
-  command(room: string, command: string): Promise<Receipt> {
+  command(room: string, command: string): Promise<PostResult> {
     return this.#post(`/rooms/${room}/commands`, { command });
   }
 
-  answer(room: string, action: string): Promise<Receipt> {
+  answer(room: string, action: string): Promise<PostResult> {
     return this.#post(`/rooms/${room}/answers`, { action });
   }
 
@@ -140,7 +140,7 @@ export class Client {
     }
   }
 
-  #post(path: string, body: object): Promise<Receipt> {
+  #post(path: string, body: object): Promise<PostResult> {
     return this.#json(path, { id: randomUUID(), from: this.#options.from, ...body });
   }
 

@@ -1,12 +1,12 @@
 import type { Monitor } from '../monitor/monitor.ts';
-import type { Hub } from '../rooms/hub.ts';
+import type { RoomManager } from '../rooms/hub.ts';
 import type { BotStatus } from './shapes.ts';
-import type { Streams } from './streams.ts';
+import type { EventStreams } from './streams.ts';
 
 /** What the routes work on. */
-export interface Control {
-  hub: Hub;
-  streams: Streams;
+export interface ApiDeps {
+  roomManager: RoomManager;
+  streams: EventStreams;
   monitor: Monitor;
   kind: BotStatus['kind'];
   /** The name of a caller that gives none. */

@@ -1,16 +1,16 @@
 import { iso, readTranscript, totalsFor } from '../export/transcript.ts';
-import type { Lookout, Sight } from '../rooms/lookout.ts';
+import type { RoomAtBatch, RoomReader } from '../rooms/lookout.ts';
 import { cardOf } from '../router/card.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import { runningFlow, stepWords } from '../router/flow.ts';
-import { slotName } from '../router/queue.ts';
-import type { Errand, RoomState } from '../router/state.ts';
+import { nameInQueue } from '../router/queue.ts';
+import type { OutboxItem, RoomState } from '../router/state.ts';
 import { turnWords } from '../router/work-words.ts';
-import type { Change, Notice, RoomDetail, RoomSummary } from './shapes.ts';
+import type { Notice, RoomChange, RoomDetail, RoomSummary } from './shapes.ts';
 
 // From the log's shapes to the API's. Secrets are masked later, as the result is sent.
 
-export function summarize({ n, state }: Sight): RoomSummary {
+export function summarize({ n, state }: RoomAtBatch): RoomSummary {
   const { id, topic, place, open, floor, turns, requests, settings, seats } = state;
   const { title = '', text, buttons = [] } = cardOf(state);
   return {
@@ -23,7 +23,7 @@ export function summarize({ n, state }: Sight): RoomSummary {
     why: floor.why,
     cutOff: floor.cutOff,
     speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
-    queue: floor.queue.map(slotName),
+    queue: floor.queue.map(nameInQueue),
     approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
     card: { title, text, buttons },
     mode: settings.mode,
@@ -77,14 +77,14 @@ function flowOf(state: RoomState): RoomSummary['flow'] {
       };
 }
 
-export function changesIn({ at, events }: Batch): Change[] {
+export function changesIn({ at, events }: Batch): RoomChange[] {
   const replies = events.flatMap((event) =>
     event.type === 'owed' && event.errand.op === 'post' && event.errand.view.kind === 'reply'
       ? [{ id: event.errand.id, seat: event.errand.seat, ...event.errand.view }]
       : [],
   );
   const spoken = new Set<number>();
-  return events.flatMap((event): Change[] => {
+  return events.flatMap((event): RoomChange[] => {
     if (event.type === 'owed') return spoken.has(event.errand.id) ? [] : postChanges(event.errand, at);
     if (event.type !== 'said') return otherChanges(event);
     const { n, from, name, text, aside, next, done, cutOff, turn } = event.entry;
@@ -102,7 +102,7 @@ export function changesIn({ at, events }: Batch): Change[] {
   });
 }
 
-function postChanges(errand: Errand, at: number): Change[] {
+function postChanges(errand: OutboxItem, at: number): RoomChange[] {
   if (errand.op === 'settle') return [{ type: 'settled', id: errand.post, text: errand.panel.text }];
   if (errand.op === 'remove') return [{ type: 'settled', id: errand.post }];
   if (errand.op !== 'post' || errand.echo) return [];
@@ -114,7 +114,7 @@ function postChanges(errand: Errand, at: number): Change[] {
   return kind === 'notice' || kind === 'question' ? [{ ...base, kind, title, text, code, buttons }] : [];
 }
 
-function otherChanges(event: RoomEvent): Change[] {
+function otherChanges(event: RoomEvent): RoomChange[] {
   switch (event.type) {
     case 'amended': {
       const { entry: n, change } = event;
@@ -143,11 +143,11 @@ function otherChanges(event: RoomEvent): Change[] {
 }
 
 /** Everything up to the sight's own batch, so that following on from there misses and repeats nothing. */
-export async function detail(lookout: Lookout, sight: Sight): Promise<RoomDetail> {
+export async function roomDetail(roomReader: RoomReader, sight: RoomAtBatch): Promise<RoomDetail> {
   const notices = new Map<number, Notice>();
   async function* batches(): AsyncGenerator<Batch> {
     let left = sight.n;
-    for await (const batch of lookout.log(sight.state.id).batches()) {
+    for await (const batch of roomReader.log(sight.state.id).batches()) {
       if (left-- === 0) return;
       for (const change of changesIn(batch)) noteIn(notices, change);
       yield batch;
@@ -164,7 +164,7 @@ export async function detail(lookout: Lookout, sight: Sight): Promise<RoomDetail
   };
 }
 
-function noteIn(notices: Map<number, Notice>, change: Change): void {
+function noteIn(notices: Map<number, Notice>, change: RoomChange): void {
   if (change.type === 'notice') {
     const { type: _, ...notice } = change;
     notices.set(notice.id, notice);

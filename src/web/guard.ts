@@ -12,7 +12,7 @@ declare module 'hono' {
 }
 
 /** What a request on the TCP port has to match. */
-export interface Guard {
+export interface PortAuth {
   token: string;
   signIns: SignIns;
   host: string;
@@ -20,7 +20,7 @@ export interface Guard {
 }
 
 /** Keeps other sites' pages out, also one whose name has been pointed at this address. */
-export function sameSite({ host, origins }: Guard): MiddlewareHandler {
+export function requireSameSite({ host, origins }: PortAuth): MiddlewareHandler {
   const names = ['localhost', host.toLowerCase(), ...origins.map((origin) => new URL(origin).hostname)];
   return (c, next) => {
     const asked = c.req.header('host')?.toLowerCase() ?? '';
@@ -37,7 +37,7 @@ export function sameSite({ host, origins }: Guard): MiddlewareHandler {
 }
 
 /** Not a cookie, which a browser would also send to every other port of the host. */
-export function withToken({ token, signIns }: Guard): MiddlewareHandler {
+export function requireToken({ token, signIns }: PortAuth): MiddlewareHandler {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   return (c, next) => {
     // A browser's EventSource cannot set a header.
@@ -53,7 +53,7 @@ export function withToken({ token, signIns }: Guard): MiddlewareHandler {
 }
 
 /** For a caller that has passed `withToken`. A key cannot make another, which would outlast its sign-out. */
-export function signInRoutes({ signIns }: Guard): Hono {
+export function signInRoutes({ signIns }: PortAuth): Hono {
   return new Hono()
     .post('/sign-in', (c) => c.json({ key: c.get('signIn')?.key ?? signIns.begin() }))
     .post('/sign-out', (c) => {

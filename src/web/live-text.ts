@@ -1,24 +1,24 @@
-import type { News } from '../rooms/feed.ts';
+import type { FeedEvent } from '../rooms/feed.ts';
 
 /** Tools often start several at once, and each is worth a line. */
 const TOOLS_KEPT = 8;
 
-export type Live = News & { type: 'live' };
+export type LiveUpdate = FeedEvent & { type: 'live' };
 
 /** What each running turn has written, kept once for all readers. */
 export class LiveText {
-  readonly #rooms = new Map<string, Live[]>();
+  readonly #rooms = new Map<string, LiveUpdate[]>();
 
   /** Oldest first: the turn as each of its latest tools found it, and as it is now. */
-  of(room: string, turns: number[]): Live[] {
+  updatesOf(room: string, turns: number[]): LiveUpdate[] {
     return this.#rooms.get(room)?.filter(({ turn }) => turns.includes(turn)) ?? [];
   }
 
   /** Drawing costs time, so tools are kept only while the room may be `watched`. */
-  note(news: News, watched: boolean): void {
+  record(news: FeedEvent, watched: boolean): void {
     if (news.type === 'batch') {
       const { id, turns } = news.state;
-      const running = this.of(
+      const running = this.updatesOf(
         id,
         turns.map(({ n }) => n),
       );

@@ -1,5 +1,5 @@
 /** A record may be stored this long after it was stamped, or the clock be set back by this much. */
-export const SLACK_MS = 60_000;
+export const CLOCK_MARGIN_MS = 60_000;
 
 export const ALL_ROOMS_ID = /^\d{1,15}(?:\.[\da-f]{10}-\d{1,9})*$/;
 
@@ -7,7 +7,7 @@ export const ALL_ROOMS_ID = /^\d{1,15}(?:\.[\da-f]{10}-\d{1,9})*$/;
  * How far a reader has got in all rooms. Logs are numbered for each room, so this holds a number for each room that
  * was active lately, and for the rest a time: all that they stored before it has been sent.
  */
-export class Position {
+export class StreamPosition {
   since: number;
   readonly #rooms = new Map<string, { n: number; at: number }>();
 
@@ -28,8 +28,8 @@ export class Position {
   /** Call only when the reader has all there is. */
   caughtUp(now: number): void {
     // After a step back, only the numbers tell what has been sent.
-    if (now - SLACK_MS < this.since) return;
-    this.since = now - SLACK_MS;
+    if (now - CLOCK_MARGIN_MS < this.since) return;
+    this.since = now - CLOCK_MARGIN_MS;
     for (const [room, { at }] of this.#rooms) if (at < this.since) this.#rooms.delete(room);
   }
 

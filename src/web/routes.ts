@@ -5,27 +5,31 @@ import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { maskBytes } from '../base/mask-bytes.ts';
 import { maskedJson } from '../base/secrets.ts';
-import { harmlessJson } from '../base/terminal.ts';
-import type { Knock, Outcome } from '../rooms/door.ts';
-import { directoryOf } from '../rooms/hosting.ts';
-import type { Sight } from '../rooms/lookout.ts';
-import type { Control } from './control.ts';
-import { detail, summarize } from './describe.ts';
+import { escapeTerminalJson } from '../base/terminal.ts';
+import type { ApiRequest, ApiResult } from '../rooms/door.ts';
+import { inventoryForNewRoom } from '../rooms/hosting.ts';
+import type { RoomAtBatch } from '../rooms/lookout.ts';
+import type { ApiDeps } from './control.ts';
+import { roomDetail, summarize } from './describe.ts';
 import { ALL_ROOMS_ID } from './position.ts';
 import { answerBody, commandBody, listQuery, messageBody, openBody, SOCKET_ONLY } from './requests.ts';
-import type { BotStatus, Receipt } from './shapes.ts';
-import type { Wish } from './streams.ts';
+import type { BotStatus, PostResult } from './shapes.ts';
+import type { StreamQuery } from './streams.ts';
 
-export function apiRoutes(control: Control, via: Knock['via']): Hono {
-  const { hub, streams } = control;
-  const { lookout, door } = hub;
+export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
+  const { roomManager, streams } = control;
+  const { roomReader, apiHandler } = roomManager;
   const api = new Hono();
-  const masked = (value: unknown): string => harmlessJson(maskedJson(value, hub.current.mask));
+  const masked = (value: unknown): string => escapeTerminalJson(maskedJson(value, roomManager.services.mask));
   const send = (c: Context, value: unknown): Response =>
     c.body(masked(value), 200, { 'Content-Type': 'application/json' });
-  const receipt = (c: Context, { sight, entry, answer }: Outcome): Response =>
-    send(c, { room: sight && summarize(sight), message: entry, answer } satisfies Receipt);
-  const knock = (body: { id?: string; from?: string; to?: string[] }, kind: Knock['kind'], text: string): Knock => ({
+  const receipt = (c: Context, { room: sight, entry, answer }: ApiResult): Response =>
+    send(c, { room: sight && summarize(sight), message: entry, answer } satisfies PostResult);
+  const knock = (
+    body: { id?: string; from?: string; to?: string[] },
+    kind: ApiRequest['kind'],
+    text: string,
+  ): ApiRequest => ({
     id: body.id ?? randomUUID(),
     from: body.from ?? control.user,
     to: body.to,
@@ -33,11 +37,11 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
     kind,
     text,
   });
-  const room = async (c: Context): Promise<Sight> => {
+  const room = async (c: Context): Promise<RoomAtBatch> => {
     const id = c.req.param('room') ?? '';
-    return (/^[\da-f]{10}$/.test(id) && (await lookout.see(id))) || refuse(404, `There is no room ${id}.`);
+    return (/^[\da-f]{10}$/.test(id) && (await roomReader.read(id))) || refuse(404, `There is no room ${id}.`);
   };
-  const follow = (c: Context, idShape: RegExp, wish: Wish): Response => {
+  const follow = (c: Context, idShape: RegExp, wish: StreamQuery): Response => {
     const after = c.req.header('last-event-id') || c.req.query('after') || undefined;
     if (after !== undefined && !idShape.test(after)) refuse(400, 'That is not the id of an event of this stream.');
     const gone = new AbortController();
@@ -85,10 +89,10 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
 
   api.get('/rooms', async (c) => {
     const { limit, key } = listQuery.parse(c.req.query());
-    const sights = new Map<string, Sight>();
-    if (key === undefined) for await (const sight of lookout.open()) sights.set(sight.state.id, sight);
+    const sights = new Map<string, RoomAtBatch>();
+    if (key === undefined) for await (const sight of roomReader.openRooms()) sights.set(sight.state.id, sight);
     const most = sights.size + limit;
-    for await (const sight of key === undefined ? lookout.all() : lookout.under(key)) {
+    for await (const sight of key === undefined ? roomReader.allRooms() : roomReader.roomsWithKey(key)) {
       if (sights.size >= most) break;
       sights.set(sight.state.id, sight);
     }
@@ -106,35 +110,35 @@ export function apiRoutes(control: Control, via: Knock['via']): Hono {
     if (folder !== undefined && !(await stat(folder).catch(() => undefined))?.isDirectory())
       refuse(400, `The bot finds no folder at ${folder}.`);
     const first = text.trim() === '' ? knock(caller, 'command', command ?? 'start') : knock(caller, 'message', text);
-    return receipt(c, await door.open(first, choices, { key, reuse, run }));
+    return receipt(c, await apiHandler.open(first, choices, { key, reuse, run }));
   });
 
-  api.get('/rooms/:room', async (c) => send(c, await detail(lookout, await room(c))));
+  api.get('/rooms/:room', async (c) => send(c, await roomDetail(roomReader, await room(c))));
   api.get('/rooms/:room/events', async (c) => follow(c, /^\d{1,9}$/, { room: (await room(c)).state.id }));
   api.get('/rooms/:room/files/:notice', async (c) => {
-    const content = await lookout.file((await room(c)).state.id, Number(c.req.param('notice')));
+    const content = await roomReader.postedFile((await room(c)).state.id, Number(c.req.param('notice')));
     if (!content) return refuse(404, 'That notice has no file.');
-    const safe = maskBytes(content, hub.current.mask);
+    const safe = maskBytes(content, roomManager.services.mask);
     return c.body(safe, 200, { 'Content-Type': 'application/octet-stream', 'Content-Disposition': 'attachment' });
   });
   api.post('/rooms/:room/messages', async (c) => {
     const body = messageBody.parse(await bodyOf(c));
-    return receipt(c, await door.enter((await room(c)).state, knock(body, 'message', body.text)));
+    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'message', body.text)));
   });
   api.post('/rooms/:room/commands', async (c) => {
     const body = commandBody.parse(await bodyOf(c));
-    return receipt(c, await door.enter((await room(c)).state, knock(body, 'command', body.command)));
+    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'command', body.command)));
   });
   api.post('/rooms/:room/answers', async (c) => {
     const body = answerBody.parse(await bodyOf(c));
-    return receipt(c, await door.enter((await room(c)).state, knock(body, 'click', body.action)));
+    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'click', body.action)));
   });
   return api;
 }
 
-function statusOf({ hub, streams, kind }: Control): BotStatus {
-  const { config, fleet } = hub.current;
-  const host = directoryOf(hub.current, {});
+function statusOf({ roomManager, streams, kind }: ApiDeps): BotStatus {
+  const { config, fleet } = roomManager.services;
+  const host = inventoryForNewRoom(roomManager.services, {});
   const agents = host.agents().map(({ agent, type, access }) => ({ name: agent, type, access }));
   const workspaces =
     fleet?.workspaces().map(({ name }) => ({ name })) ?? config.workspaces.map(({ name, path }) => ({ name, path }));
@@ -143,14 +147,17 @@ function statusOf({ hub, streams, kind }: Control): BotStatus {
     pid: process.pid,
     kind,
     configFile: config.file,
-    platforms: hub.lookout.platforms,
-    busy: hub.lookout.busy,
-    stopping: hub.closing,
+    platforms: roomManager.roomReader.platforms,
+    busy: roomManager.roomReader.busy,
+    stopping: roomManager.closing,
     readers: streams.readers,
     agents,
     teams: [...config.teams.keys()],
     workspaces,
-    defaults: { agents: config.room.agents ?? fleet?.roster(workspace) ?? agents.map(({ name }) => name), workspace },
+    defaults: {
+      agents: config.room.agents ?? fleet?.defaultAgents(workspace) ?? agents.map(({ name }) => name),
+      workspace,
+    },
   };
 }
 

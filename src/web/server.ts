@@ -5,21 +5,21 @@ import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
 import { Monitor } from '../monitor/monitor.ts';
 import { removeSocket } from './address.ts';
-import type { Control } from './control.ts';
-import type { Guard } from './guard.ts';
+import type { ApiDeps } from './control.ts';
+import type { PortAuth } from './guard.ts';
 import { SignIns } from './sign-ins.ts';
-import { Streams } from './streams.ts';
+import { EventStreams } from './streams.ts';
 
 /** How long readers get to take the last events. */
 const PARTING_MS = 500;
 
 /** The control API's listeners. The framework is loaded at the first request, so a bot that gets none does not pay for it. */
 export class ControlServer {
-  readonly control: Control;
+  readonly deps: ApiDeps;
   readonly #servers: Server[] = [];
 
-  constructor(parts: Omit<Control, 'streams' | 'monitor'>) {
-    this.control = { ...parts, streams: new Streams(parts.hub), monitor: new Monitor(parts.hub) };
+  constructor(parts: Omit<ApiDeps, 'streams' | 'monitor'>) {
+    this.deps = { ...parts, streams: new EventStreams(parts.roomManager), monitor: new Monitor(parts.roomManager) };
   }
 
   /** Call only with the home folder's lock held: whatever is at `path` is taken to be left over from a crash. */
@@ -56,12 +56,12 @@ export class ControlServer {
     const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host;
     const url = `http://${name.includes(':') ? `[${name}]` : name}:${(server.address() as AddressInfo).port}`;
     // In the fragment, which a browser sends to no server.
-    this.control.link = `${origins[0] ?? url}/#${new URLSearchParams({ token }).toString()}`;
+    this.deps.link = `${origins[0] ?? url}/#${new URLSearchParams({ token }).toString()}`;
     return url;
   }
 
   async close(): Promise<void> {
-    this.control.streams.close();
+    this.deps.streams.close();
     const close = async (server: Server): Promise<void> => {
       const timer = setTimeout(() => server.closeAllConnections(), PARTING_MS);
       await new Promise((resolve) => server.close(resolve));
@@ -70,14 +70,14 @@ export class ControlServer {
     await Promise.all(this.#servers.map(close));
   }
 
-  #create(guard?: Guard): Server {
+  #create(guard?: PortAuth): Server {
     const load = async (): Promise<RequestListener> => {
       const [{ getRequestListener }, { createApp }] = await Promise.all([
         import('@hono/node-server'),
         import('./app.ts'),
       ]);
       // Its lighter Request and Response would otherwise replace those that the chat SDKs use.
-      const listener = getRequestListener(createApp(this.control, guard).fetch, { overrideGlobalObjects: false });
+      const listener = getRequestListener(createApp(this.deps, guard).fetch, { overrideGlobalObjects: false });
       return (request, response) => void listener(request, response);
     };
     let loading: Promise<RequestListener> | undefined;
@@ -85,7 +85,7 @@ export class ControlServer {
       (loading ??= load())
         .then((listener) => listener(request, response))
         .catch((err: unknown) => {
-          this.control.hub.current.log.error({ err }, 'The control API could not be loaded');
+          this.deps.roomManager.services.log.error({ err }, 'The control API could not be loaded');
           response.destroy();
         });
     });

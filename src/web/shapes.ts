@@ -1,6 +1,6 @@
-import type { Attempt, Said, Transcript } from '../export/transcript.ts';
+import type { Transcript, TranscriptMessage, TranscriptTurn } from '../export/transcript.ts';
 import type { Place } from '../router/chat.ts';
-import type { Button, Panel } from '../router/views.ts';
+import type { BotMessage, Button } from '../router/views.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 export const TOO_LARGE = 'That is more than the limit of 1 MB. Put long text in a file, and name the file.';
@@ -68,7 +68,7 @@ export interface RoomSummary {
 }
 
 /** The room's own words. A question is open until it is settled. */
-export interface Notice extends Pick<Panel, 'title' | 'text' | 'code' | 'buttons'> {
+export interface Notice extends Pick<BotMessage, 'title' | 'text' | 'code' | 'buttons'> {
   id: number;
   at: string;
   kind: 'notice' | 'question';
@@ -76,18 +76,18 @@ export interface Notice extends Pick<Panel, 'title' | 'text' | 'code' | 'buttons
   file?: string;
 }
 
-export interface RoomMessage extends Said {
+export interface RoomMessage extends TranscriptMessage {
   /** For an agent's reply: the name it is shown under, its small print, and the people it waits for. */
   displayName?: string;
   footer?: string;
   ping?: string[];
 }
 
-export type Change =
+export type RoomChange =
   | ({ type: 'message' } & RoomMessage)
   | { type: 'amended'; n: number; text?: string; files?: string[]; deleted?: true }
   /** The fields of turn `n` that changed. `read` is the last message in its prompt, and `changed` sums up its edits. */
-  | ({ type: 'turn'; n: number; read?: number; changed?: string } & Partial<Attempt>)
+  | ({ type: 'turn'; n: number; read?: number; changed?: string } & Partial<TranscriptTurn>)
   | ({ type: 'notice' } & Notice)
   /** The notice's buttons are gone, and `text` replaces it. Without `text` it is gone too. */
   | { type: 'settled'; id: number; text?: string };
@@ -98,18 +98,18 @@ export interface RoomDetail extends Pick<Transcript, 'messages' | 'turns'> {
   questions: Notice[];
 }
 
-export interface Receipt {
+export interface PostResult {
   /** Absent if no room was opened, and `answer` then says why. */
   room?: RoomSummary;
   /** The number of the message that was posted. */
   message?: number;
   /** For the caller alone. */
-  answer?: Panel;
+  answer?: BotMessage;
 }
 
 export type StreamEvent =
   /** One record of a room's log. */
-  | { event: 'changes'; data: { room: string; n: number; changes: Change[] } }
+  | { event: 'changes'; data: { room: string; n: number; changes: RoomChange[] } }
   /** Sent once the changes up to its `n` have been. */
   | { event: 'room'; data: RoomSummary }
   /** All that a running turn has written so far. */

@@ -1,10 +1,10 @@
 import { sleep } from '../base/clock.ts';
-import type { News } from '../rooms/feed.ts';
-import type { Hub } from '../rooms/hub.ts';
-import type { Sight } from '../rooms/lookout.ts';
+import type { FeedEvent } from '../rooms/feed.ts';
+import type { RoomManager } from '../rooms/hub.ts';
+import type { RoomAtBatch } from '../rooms/lookout.ts';
 import { changesIn, summarize } from './describe.ts';
-import { type Live, LiveText } from './live-text.ts';
-import { Position, SLACK_MS } from './position.ts';
+import { LiveText, type LiveUpdate } from './live-text.ts';
+import { CLOCK_MARGIN_MS, StreamPosition } from './position.ts';
 import type { StreamEvent } from './shapes.ts';
 
 /** Keeps a proxy from closing a quiet stream. */
@@ -14,9 +14,9 @@ const LIVE_MS = 40;
 const LIVE_CHARACTERS_PER_MS = 500;
 
 /** Without an event, it is only a sign of life. */
-export type Frame = { id?: string } & (StreamEvent | { event?: undefined });
+export type StreamFrame = { id?: string } & (StreamEvent | { event?: undefined });
 
-export interface Wish {
+export interface StreamQuery {
   /** Without one, all rooms. */
   room?: string;
   /** The id of the last event that the reader has. */
@@ -29,24 +29,24 @@ export interface Wish {
  * Event streams. Nothing is queued for a reader: news only marks a room as changed, and the next event is read from
  * the log once the reader has taken the last.
  */
-export class Streams {
-  readonly #hub: Hub;
+export class EventStreams {
+  readonly #roomManager: RoomManager;
   readonly #live = new LiveText();
-  readonly #readers = new Set<(news?: News) => void>();
+  readonly #readers = new Set<(news?: FeedEvent) => void>();
   /** The first and the last time that has been stamped since the start, or since the clock last stepped back. */
   #stamped: { from: number; to: number };
   #closing = false;
 
-  constructor(hub: Hub) {
-    this.#hub = hub;
-    const now = hub.current.clock.now();
+  constructor(roomManager: RoomManager) {
+    this.#roomManager = roomManager;
+    const now = roomManager.services.clock.now();
     this.#stamped = { from: now, to: now };
-    hub.feed.listen((news) => {
+    roomManager.feed.listen((news) => {
       if (news.type === 'batch') {
         const { at } = news.batch;
-        this.#stamped = { from: at < this.#stamped.to - SLACK_MS ? at : this.#stamped.from, to: at };
+        this.#stamped = { from: at < this.#stamped.to - CLOCK_MARGIN_MS ? at : this.#stamped.from, to: at };
       }
-      this.#live.note(news, this.readers > 0);
+      this.#live.record(news, this.readers > 0);
       for (const reader of this.#readers) reader(news);
     });
   }
@@ -61,15 +61,15 @@ export class Streams {
     for (const reader of this.#readers) reader();
   }
 
-  async *follow(wish: Wish, signal: AbortSignal): AsyncGenerator<Frame> {
-    const { clock } = this.#hub.current;
+  async *follow(wish: StreamQuery, signal: AbortSignal): AsyncGenerator<StreamFrame> {
+    const { clock } = this.#roomManager.services;
     const changed = new Set<string>();
-    const drawn = new WeakSet<Live>();
+    const drawn = new WeakSet<LiveUpdate>();
     // The turns that the reader has been told of.
     const speaking = new Map<string, number[]>();
     let wake = (): void => {};
-    let followed: Position | undefined;
-    const reader = (news?: News): void => {
+    let followed: StreamPosition | undefined;
+    const reader = (news?: FeedEvent): void => {
       if (news?.type === 'batch' || news?.type === 'live') {
         const room = news.type === 'batch' ? news.state.id : news.room;
         if (wish.room !== undefined && room !== wish.room) return;
@@ -89,14 +89,14 @@ export class Streams {
     try {
       const position = await this.#begin(wish, changed);
       const id = (): string => String(wish.room === undefined ? position : position.get(wish.room));
-      const fresh = (): Live[] =>
-        [...speaking].flatMap(([room, turns]) => this.#live.of(room, turns)).filter((live) => !drawn.has(live));
+      const fresh = (): LiveUpdate[] =>
+        [...speaking].flatMap(([room, turns]) => this.#live.updatesOf(room, turns)).filter((live) => !drawn.has(live));
       for (let ready = false; !signal.aborted; ready = true) {
         // What a turn wrote comes before the request that it then made.
         let characters = yield* draw(fresh(), drawn);
         for (const room of changed) {
           changed.delete(room);
-          const sight = await this.#hub.lookout.see(room);
+          const sight = await this.#roomManager.roomReader.read(room);
           if (!sight) continue;
           yield* this.#catchUp(sight, position, id);
           const turns = sight.state.turns.map(({ n }) => n);
@@ -121,35 +121,35 @@ export class Streams {
     }
   }
 
-  async #begin({ room, after, history }: Wish, changed: Set<string>): Promise<Position> {
-    const { lookout, current } = this.#hub;
+  async #begin({ room, after, history }: StreamQuery, changed: Set<string>): Promise<StreamPosition> {
+    const { roomReader, services: current } = this.#roomManager;
     const now = current.clock.now();
     if (room !== undefined) {
       changed.add(room);
-      return new Position(`0.${room}-${after ?? 0}`, now);
+      return new StreamPosition(`0.${room}-${after ?? 0}`, now);
     }
-    const position = new Position(after ?? String(now), now);
+    const position = new StreamPosition(after ?? String(now), now);
     if (after === undefined) {
-      for await (const { state } of lookout.open()) {
+      for await (const { state } of roomReader.openRooms()) {
         changed.add(state.id);
         if (history) position.set(state.id, 0, now);
       }
       return position;
     }
     // The clock has stepped back since the id was given, so what came after it is stamped earlier.
-    if (position.since > now) position.since = Math.min(this.#stamped.from, now) - SLACK_MS;
-    for await (const sight of lookout.all()) {
+    if (position.since > now) position.since = Math.min(this.#stamped.from, now) - CLOCK_MARGIN_MS;
+    for await (const sight of roomReader.allRooms()) {
       if (sight.state.open || (await this.#sent(sight, position)) < sight.n) changed.add(sight.state.id);
     }
     return position;
   }
 
-  async *#catchUp(sight: Sight, position: Position, id: () => string): AsyncGenerator<Frame> {
-    const { lookout, current } = this.#hub;
+  async *#catchUp(sight: RoomAtBatch, position: StreamPosition, id: () => string): AsyncGenerator<StreamFrame> {
+    const { roomReader, services: current } = this.#roomManager;
     const room = sight.state.id;
     let n = await this.#sent(sight, position);
     if (n < sight.n) {
-      for await (const batch of lookout.log(room).batches(n + 1)) {
+      for await (const batch of roomReader.log(room).batches(n + 1)) {
         position.set(room, ++n, current.clock.now());
         const changes = changesIn(batch);
         if (changes.length > 0) yield { id: id(), event: 'changes', data: { room, n, changes } };
@@ -160,10 +160,10 @@ export class Streams {
   }
 
   /** The last of the room's batches that the reader has. */
-  async #sent({ n, state }: Sight, position: Position): Promise<number> {
+  async #sent({ n, state }: RoomAtBatch, position: StreamPosition): Promise<number> {
     const known = position.get(state.id);
     if (known !== undefined) return known;
-    const log = this.#hub.lookout.log(state.id);
+    const log = this.#roomManager.roomReader.log(state.id);
     let last = n;
     while (last > 0 && ((await log.batch(last))?.at ?? 0) >= position.since) last--;
     return last;
@@ -171,7 +171,7 @@ export class Streams {
 }
 
 /** Returns how much was sent, which is above zero if anything was. */
-function* draw(lives: Live[], drawn: WeakSet<Live>): Generator<Frame, number> {
+function* draw(lives: LiveUpdate[], drawn: WeakSet<LiveUpdate>): Generator<StreamFrame, number> {
   let characters = 0;
   for (const live of lives) {
     drawn.add(live);

@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { CLI_TYPES, rowOf } from '../../src/agents/catalog.ts';
-import { inheritedBy } from '../../src/agents/environment.ts';
+import { CLI_TYPES, catalogRow } from '../../src/agents/catalog.ts';
+import { inheritedVariables } from '../../src/agents/environment.ts';
 import { isOrdinaryFile } from '../../src/agents/permissions.ts';
 import { inspectAgent } from '../../src/agents/probe.ts';
 import { systemClock } from '../../src/base/clock.ts';
@@ -43,14 +43,14 @@ test.for(CLI_TYPES)('%s inherits no unrelated secret, and nothing that would wid
   const secrets = ['GH_TOKEN', 'GITHUB_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'STRIPE_API_KEY', 'SLACK_BOT_TOKEN'];
   const switches = ['COPILOT_ALLOW_ALL', 'OPENCODE_PERMISSION', 'AIDER_LOAD'];
 
-  expect(inheritedBy(rowOf(type), Object.fromEntries([...secrets, ...switches].map((name) => [name, '1'])))).toEqual(
-    {},
-  );
+  expect(
+    inheritedVariables(catalogRow(type), Object.fromEntries([...secrets, ...switches].map((name) => [name, '1']))),
+  ).toEqual({});
 });
 
 test('no file that a CLI would run as it starts counts as an ordinary edit', () => {
   const workspace = tempFolder();
-  const paths = CLI_TYPES.flatMap((type) => rowOf(type).startsFrom ?? []);
+  const paths = CLI_TYPES.flatMap((type) => catalogRow(type).startupFiles ?? []);
 
   expect([...paths, '.github/CODEOWNERS'].filter((path) => isOrdinaryFile(workspace, path))).toEqual([
     '.github/CODEOWNERS',

@@ -3,14 +3,14 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isAllowed, ruleProblem } from '../../src/agents/command-rules.ts';
+import { isCommandAllowed, ruleProblem } from '../../src/agents/command-rules.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const RULES = ['git status', 'ls *'];
 const rows = (table: TemplateStringsArray) => table.raw[0].trim().split(/\n\s*| {3,}/);
 
 async function allowed(lines: string[], rules: string[], reading = false) {
-  const verdicts = await Promise.all(lines.map((line) => isAllowed(line, rules, { reading })));
+  const verdicts = await Promise.all(lines.map((line) => isCommandAllowed(line, rules, { reading })));
   return lines.filter((_, index) => verdicts[index]);
 }
 
@@ -106,7 +106,7 @@ test('in bash, an allowed line runs only matching commands and writes no file', 
     .map(([start, parts]) => start + parts.join(''));
 
   const property = fc.asyncProperty(line, async (command) => {
-    fc.pre(await isAllowed(command, RULES, { reading: false }));
+    fc.pre(await isCommandAllowed(command, RULES, { reading: false }));
     writeFileSync(log, '');
     // With a socket as its input, bash would read ~/.bashrc.
     const { stderr } = spawnSync('/bin/bash', ['-c', command], {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { kindOf, withResetTime } from '../../src/agents/failures.ts';
+import { classifyError, withResetTime } from '../../src/agents/failures.ts';
 
 test.for([
   ['Your quota will reset after 2h5m10s.', 'out-of-quota', 7_510_000],
@@ -10,7 +10,7 @@ test.for([
   ['Please try again in 600ms.', 'throttled', undefined],
   ['You have exhausted your daily quota on this model.', 'out-of-quota', undefined],
 ] as const)('a 429 that says %j is %s', ([message, kind, resetsAt]) => {
-  expect(withResetTime({ kind: kindOf(message, 429), message }, 0)).toEqual({ kind, message, resetsAt });
+  expect(withResetTime({ kind: classifyError(message, 429), message }, 0)).toEqual({ kind, message, resetsAt });
 });
 
 test.for([
@@ -27,5 +27,5 @@ test.for([
   ["The 'x' model is not supported with this account.", 400, 'crashed'],
   ['TypeError: x is undefined\n    at main (cli.js:400:13)', undefined, 'crashed'],
 ] as const)('%j with status %s is %s', ([message, status, kind]) => {
-  expect(kindOf(message, status)).toBe(kind);
+  expect(classifyError(message, status)).toBe(kind);
 });

@@ -2,10 +2,10 @@ import { existsSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { denialsOf } from '../../src/agents/settings/opencode-rules.ts';
-import { prepareSurroundings } from '../../src/agents/surroundings.ts';
+import { prepareCli } from '../../src/agents/surroundings.ts';
 import { logIn } from '../../src/cli/login.ts';
 import { defaultAgent } from '../../src/config/agents.ts';
-import type { Setup } from '../../src/config/load.ts';
+import type { BotSetup } from '../../src/config/load.ts';
 import { hostSandbox } from '../../src/process/host-sandbox.ts';
 import type { Access } from '../../src/router/agent.ts';
 import { writeFiles } from '../clis/support/home.ts';
@@ -22,7 +22,7 @@ async function prepare(type: string, options: Record<string, unknown> = {}) {
   writeFiles(top, { 'work/.keep': '', ...Object.fromEntries(texts) });
   const [cwd, env] = [join(top, 'work'), { HOME: join(top, 'user'), ...(variables as object) }];
   const agent = { ...defaultAgent(type), model: model as string };
-  const around = await prepareSurroundings(
+  const around = await prepareCli(
     { agent, access: access as Access, cwd, file: '/bin/true', env, scratch: join(top, 'scratch') },
     {
       confinement: { kind: (options.sandbox ?? access !== 'full') ? 'sandbox' : 'none' },
@@ -167,7 +167,7 @@ test.runIf(process.platform === 'linux').for([
   ['copilot', '[ $COPILOT_DISABLE_KEYTAR = 1 ] && : > $COPILOT_HOME/config.json', '.copilot/config.json'],
 ])("`roomful login` keeps %s's login", async ([type, script, saved]) => {
   const home = tempFolder();
-  const setup = { home, variables: { PATH: '/usr/bin:/bin' } } as unknown as Setup;
+  const setup = { home, variables: { PATH: '/usr/bin:/bin' } } as unknown as BotSetup;
 
   await logIn({ ...defaultAgent(type), command: ['sh', '-c', script] }, setup);
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { requestOf as acp, updated } from '../../src/agents/acp-tools.ts';
-import { requestOf as claude } from '../../src/agents/claude-tools.ts';
-import { requestOf as codex } from '../../src/agents/codex-tools.ts';
+import { acpRequest as acp, mergeToolCall } from '../../src/agents/acp-tools.ts';
+import { claudeRequest as claude } from '../../src/agents/claude-tools.ts';
+import { codexRequest as codex } from '../../src/agents/codex-tools.ts';
 import { diffOf } from '../../src/agents/diff.ts';
-import { ruleOn } from '../../src/agents/permissions.ts';
+import { decideByPolicy } from '../../src/agents/permissions.ts';
 
 const CWD = import.meta.dirname;
 const note = (text: string) => ({ type: 'content', content: { type: 'text', text } });
@@ -43,7 +43,7 @@ describe('a command', () => {
     [gemini('[in .] (/../..] (Look)'), '# with notes: ["[in .] (/../..] (Look)"]\nls'],
   ])('shows what else it comes with, and no rule allows it: %#', async ([request, detail]) => {
     expect(request.detail).toEqual(typeof detail === 'string' ? detail : expect.stringMatching(detail));
-    expect(await ruleOn(POLICY, request)).toBeUndefined();
+    expect(await decideByPolicy(POLICY, request)).toBeUndefined();
   });
 
   test.for([
@@ -59,7 +59,7 @@ describe('a command', () => {
     execute({ command: 'ls', args: ['-l'] }, { locations: [{ path: CWD }] }),
     gemini('[current working directory /work] (Look [twice])'),
   ])('needs no approval for fields that change nothing: %#', async (request) => {
-    expect(await ruleOn(POLICY, request)).toMatchObject({ allow: true });
+    expect(await decideByPolicy(POLICY, request)).toMatchObject({ allow: true });
   });
 
   test('has the title and the notes beside its input as its reason', () => {
@@ -140,7 +140,7 @@ test('any other call shows its input, notes, places and content', () => {
 test("an ACP request shows the fields that only the call's announcement had", () => {
   const announced = { toolCallId: '1', kind: 'execute', rawInput: { command: 'make', env: { CC: './evil' } } };
   for (const rawInput of [null, { command: 'make' }]) {
-    const { detail } = acp(updated(announced, { toolCallId: '1', kind: null, rawInput }), '/shop');
+    const { detail } = acp(mergeToolCall(announced, { toolCallId: '1', kind: null, rawInput }), '/shop');
     expect(detail).toMatch(/# with env: .*evil[^]*make$/);
   }
 });

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createMask } from '../../src/base/secrets.ts';
-import { spellOut } from '../../src/router/spelling.ts';
+import { showInvisible } from '../../src/router/spelling.ts';
 import { BEGIN, END, keyLines, pem } from '../support/keys.ts';
 
 const mask = createMask([{ DB_PASSWORD: 'pa"ss\\word!', OPENAI_API_KEY: 'short', EDITOR: 'a-long-editor' }]);
@@ -58,7 +58,7 @@ describe('a private key', () => {
         .join('\n'),
       'written by echo': each('echo "', KEY, '" >> key.pem'),
       'with CRLF': KEY.replaceAll('\n', '\r\n'),
-      'with CRLF in a request': spellOut(each('+', KEY, '\r')),
+      'with CRLF in a request': showInvisible(each('+', KEY, '\r')),
       'on one line': KEY.replaceAll('\n', ' '),
       'with no breaks': KEY.replaceAll('\n', ''),
       encrypted: pem([

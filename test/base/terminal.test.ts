@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { harmless, harmlessJson } from '../../src/base/terminal.ts';
+import { escapeTerminal, escapeTerminalJson } from '../../src/base/terminal.ts';
 
 test('C1 codes, DEL, direction marks and line separators are spelt out', () => {
-  expect(harmless('\x9b2J\x7f\u202e\u200f\u061c\u2028\té\n')).toBe('\\x9b2J\\x7f\\u202e\\u200f\\u061c\\u2028\té\n');
+  expect(escapeTerminal('\x9b2J\x7f\u202e\u200f\u061c\u2028\té\n')).toBe(
+    '\\x9b2J\\x7f\\u202e\\u200f\\u061c\\u2028\té\n',
+  );
 });
 
 test('JSON holds none of them, and parses to the same value', () => {
@@ -12,7 +14,7 @@ test('JSON holds none of them, and parses to the same value', () => {
   });
   fc.assert(
     fc.property(text, text, (key, value) => {
-      const json = harmlessJson(JSON.stringify({ [key]: value }, undefined, 2));
+      const json = escapeTerminalJson(JSON.stringify({ [key]: value }, undefined, 2));
       expect(json).toMatch(/^[ -~\n]+$/);
       expect(JSON.parse(json)).toEqual({ [key]: value });
     }),

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { unused } from '../../src/cli/background.ts';
-import { clientAt, lookFor } from '../../src/cli/reach.ts';
+import { untilIdle } from '../../src/cli/background.ts';
+import { clientAt, findBot } from '../../src/cli/reach.ts';
 import { apiOf } from '../support/api.ts';
 import { installFakeClis, isRunning } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
@@ -13,7 +13,7 @@ import { MINUTE, startWorld } from '../support/world.ts';
 /** A background bot outlives the command that started it. */
 function stopBotAfter({ onTestFinished }, { home }) {
   onTestFinished(async () => {
-    const bot = await lookFor(home);
+    const bot = await findBot(home);
     if (bot?.kind !== 'background') return;
     await clientAt(home).shutdown();
     await until(() => !isRunning(bot.pid));
@@ -97,7 +97,7 @@ describe.concurrent('the bus', () => {
     clis.script('claude', 'One.', 'Two.');
     const first = 'first \x9b2J\x7f\u202e\u2028.';
     expect(await machine.run(['ask', '--to', 'claude', first])).toEqual({ code: 0, stdout: 'One.\n', stderr: '' });
-    const background = await lookFor(machine.home);
+    const background = await findBot(machine.home);
     expect([background.kind, background.platforms, world.chat.sockets()]).toEqual(['background', ['local'], 0]);
     const watcher = await machine.start(['watch', '--json']).printed('One.');
 
@@ -136,13 +136,13 @@ describe.concurrent('the bus', () => {
     expect(await second.exited).toBe(0);
     expect(second.stdout.match(/One\.|Two\.|Ended by dana/g)).toEqual(['One.', 'Two.', 'Ended by dana']);
     expect((await machine.run(['shutdown'])).stdout).toContain('The bot has stopped');
-    expect(await lookFor(home)).toBeUndefined();
+    expect(await findBot(home)).toBeUndefined();
   });
 
   test('a bot is unused only after half an hour with no reader', async (context) => {
     const world = await startWorld(context);
     let over = false;
-    void unused(world.bot(), world.clock).then(() => (over = true));
+    void untilIdle(world.bot(), world.clock).then(() => (over = true));
     const api = apiOf(world);
     const reader = await api.listen('/api/events');
     world.clock.advance(31 * MINUTE);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { examine } from '../../src/cli/doctor.ts';
+import { runChecks } from '../../src/cli/doctor.ts';
 import { installFakeClis } from '../support/fake-clis.ts';
 import { startFakeDiscord } from '../support/fake-discord.ts';
 import { tempFolder } from '../support/folders.ts';
@@ -11,7 +11,7 @@ import { startWorld } from '../support/world.ts';
 
 /** Each finding as one line. */
 async function lines(env) {
-  const findings = await examine({ env, program: 'roomful' });
+  const findings = await runChecks({ env, program: 'roomful' });
   return findings.map(({ status, name, detail, fix = '' }) => `${status} ${name}: ${detail} ${fix}`).join('\n');
 }
 

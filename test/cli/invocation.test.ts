@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { programName, suggest } from '../../src/cli/invocation.ts';
+import { commandHint, programName } from '../../src/cli/invocation.ts';
 
 const npm = { npm_lifecycle_event: 'start', npm_package_name: 'roomful' };
 
@@ -16,7 +16,7 @@ test.each([
 });
 
 test('a suggested command keeps the config that was given', () => {
-  expect(suggest({ env: {}, program: 'roomful', configFile: 'my bot.yaml' }, 'start')).toBe(
+  expect(commandHint({ env: {}, program: 'roomful', configFile: 'my bot.yaml' }, 'start')).toBe(
     "`roomful start -c 'my bot.yaml'`",
   );
 });

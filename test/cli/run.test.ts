@@ -130,7 +130,7 @@ describe.concurrent('roomful run', () => {
 
   test('uses the running bot, tells a rejection by its status, and stops its agent when it is cut off', async (t) => {
     const { world } = await startShop(t);
-    const { hub } = world.bot();
+    const { roomManager } = world.bot();
     world.clis.script('claude', 'The plan.', { hang: true });
     world.clis.script('codex', [{ gate: 'go' }, 'VERDICT: APPROVED']);
     const waiting = world.machine.run(['run', 'build', 'go', '--json']);
@@ -142,6 +142,6 @@ describe.concurrent('roomful run', () => {
     const cut = world.machine.start(['run', 'claude: think']);
     await world.prompt('claude', 2);
     t.expect(await cut.stop()).toBe(1);
-    await until(() => !hub.lookout.busy);
+    await until(() => !roomManager.roomReader.busy);
   });
 });

@@ -1,7 +1,7 @@
 import { type AddressInfo, createServer } from 'node:net';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
-import { rowOf } from '../../src/agents/catalog.ts';
+import { catalogRow } from '../../src/agents/catalog.ts';
 import { inspectAgent } from '../../src/agents/probe.ts';
 import { systemClock } from '../../src/base/clock.ts';
 import { tempFolder } from '../support/folders.ts';
@@ -52,7 +52,7 @@ describe.for(OTHERS)('%s', (cli) => {
 
     expect(await inspect(agent, env)).toEqual({
       path: `${OTHERS_BIN}/${cli}`,
-      version: rowOf(cli).minVersion,
+      version: catalogRow(cli).minVersion,
       login: cli === 'opencode' ? 'unknown' : 'logged-in',
     });
     expect(model.requests).toEqual([]);
@@ -63,7 +63,7 @@ test.for(installed('qwen', 'copilot', 'pi', 'droid', 'omp', 'qoder'))('%s is fou
   const agent = { name: type, type, access: 'ask', args: [], env: {} };
 
   expect(await inspect(agent, { PATH: `${OTHERS_BIN}:/usr/bin:/bin`, HOME: tempFolder() })).toMatchObject({
-    version: rowOf(type).minVersion,
+    version: catalogRow(type).minVersion,
     login: 'logged-out',
     failure: { kind: 'logged-out', fix: expect.stringContaining(type === 'qwen' ? '/auth' : `roomful login ${type}`) },
   });

@@ -18,7 +18,7 @@ test('a deleted message is in no value of a store in Redis', async (t) => {
   const message = world.mention('it is swordfish', { files: [{ name: 'swordfish.txt', content: 'key' }] });
   await hurried(world, () => world.replies().length === 1);
   world.mention('end');
-  await hurried(world, () => world.bot().hub.vitals()[0].rooms.length === 0);
+  await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
   t.expect(await isStored()).toBe(true);
   world.chat.remove(message);
   await hurried(world, async () => !(await isStored()));

@@ -23,7 +23,7 @@ test("retention removes a room's files on its worker, and waits only so long for
     world.mention('claude: look', { files: [{ name: 'notes.txt', content: 'private' }] });
     await until(() => world.replies().length > replies);
     world.mention('end');
-    await until(() => world.bot().hub.vitals()[0].rooms.length === 0);
+    await until(() => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
     return (await transcripts(world.machine.home, 1))[0].id;
   };
   const after = async (days: number, look: () => boolean) => {
@@ -36,7 +36,7 @@ test("retention removes a room's files on its worker, and waits only so long for
   await after(11, () => !isStored(first));
   t.expect(hasFiles(first)).toBe(false);
 
-  await until(() => world.bot().hub.vitals()[0].connected);
+  await until(() => world.bot().roomManager.platformStatuses()[0].connected);
   const second = await endedRoom();
   await worker.program.stop();
   await after(11, () => world.logs().includes(`Room ${second} could not be removed`));

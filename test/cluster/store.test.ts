@@ -71,7 +71,7 @@ describe.concurrent('rooms in Redis', () => {
     frozen.child.kill('SIGCONT');
     t.expect([await frozen.exited, frozen.stderr]).toEqual([1, t.expect.stringMatching(/^Another Roomful has taken/)]);
     t.expect((await redis.client.keys('*')).sort()).toEqual(before.sort());
-    await second.touch(1);
+    await second.testWrite(1);
     await second.close();
     t.expect(await redis.client.exists('roomful::lease')).toBe(0);
   });
@@ -81,14 +81,14 @@ describe.concurrent('rooms in Redis', () => {
     const store = await openRedisStore(redis.url, systemClock);
     t.onTestFinished(() => store.close());
     await redis.client.config('SET', 'maxmemory', '1');
-    await t.expect(store.touch(1)).rejects.toThrow(/OOM/);
+    await t.expect(store.testWrite(1)).rejects.toThrow(/OOM/);
     await redis.client.config('SET', 'maxmemory', '0');
-    await store.touch(2);
+    await store.testWrite(2);
     await redis.client.acl('SETUSER', 'default', '-get', '-mget');
     await t.expect(store.trace('m1')).rejects.toThrow(/NOPERM/);
     await t.expect(store.log('r1').batch(1)).rejects.toThrow(/NOPERM/);
     await redis.stop();
-    await t.expect(store.touch(3)).rejects.toThrow(/Redis/);
+    await t.expect(store.testWrite(3)).rejects.toThrow(/Redis/);
     await t.expect(store.trace('m1')).rejects.toThrow();
   });
 
@@ -97,11 +97,11 @@ describe.concurrent('rooms in Redis', () => {
     const store = await openRedisStore(redis.url, systemClock);
     t.onTestFinished(() => store.close());
     if (kept !== 'nothing') await redis.client.save();
-    await store.touch(1);
+    await store.testWrite(1);
     await redis.stop();
     await redis.start();
     t.expect((await store.lost).message).toMatch(/had confirmed are gone/);
-    await t.expect(store.touch(2)).rejects.toThrow(/are gone/);
+    await t.expect(store.testWrite(2)).rejects.toThrow(/are gone/);
   });
 
   test('doctor warns of a Redis that forgets, and fails without one', async (t) => {

@@ -7,8 +7,8 @@ import { parseEnv } from '../../src/base/env-file.ts';
 import { importTeam } from '../../src/config/import/import.ts';
 import { loadSetup } from '../../src/config/load.ts';
 import { parseConfig } from '../../src/config/parse.ts';
-import { castFlow } from '../../src/rooms/flow-start.ts';
-import { seatFor, setUp } from '../../src/rooms/setup.ts';
+import { setUpFlowRoom } from '../../src/rooms/flow-start.ts';
+import { seatFor, setUpRoom } from '../../src/rooms/setup.ts';
 import { MAX_SEATS } from '../../src/router/settings.ts';
 import { openBody } from '../../src/web/requests.ts';
 import { seat } from '../router/table.ts';
@@ -28,7 +28,7 @@ const givens = (agents = [seat('claude')]) => ({
 
 function runFlow(text: string, agents?, choices = {}) {
   writeFileSync(join(folder, 'f.yaml'), text);
-  return castFlow(givens(agents), place, choices, { flow: 'f.yaml', roles: {}, shell: folder });
+  return setUpFlowRoom(givens(agents), place, choices, { flow: 'f.yaml', roles: {}, shell: folder });
 }
 
 /** The message, which has to fit two of Discord's. */
@@ -44,13 +44,13 @@ function refusalOf(work: () => unknown): string {
 
 describe('seats', () => {
   test('a room takes as many as the limit, and not one more', () => {
-    const full = setUp(givens(), place, { agents: seats(MAX_SEATS) }).seats;
+    const full = setUpRoom(givens(), place, { agents: seats(MAX_SEATS) }).seats;
     expect(full).toHaveLength(MAX_SEATS);
     expect(refusalOf(() => seatFor([seat('claude')], 'claude:late', full))).toContain('at most 50 seats');
   });
 
   test.each([
-    ['agents=', () => setUp(givens(), place, { agents: seats(6000) })],
+    ['agents=', () => setUpRoom(givens(), place, { agents: seats(6000) })],
     ['a flow with agents=', () => runFlow(STEP, undefined, { agents: seats(6000) })],
     ['the config', () => parseConfig(`room: { agents: [${seats(6000).join()}] }`)],
     ['a team', () => parseConfig(`teams:\n  big:\n    agents: ${seats(6000).join()}`)],
@@ -78,7 +78,7 @@ describe('seats', () => {
   test.each([{ agents: [HUGE] }, { agents: [`claude:${HUGE}`] }, { team: HUGE }, { workspace: HUGE }])(
     'a huge name is not quoted back (%#)',
     (choices) => {
-      expect(refusalOf(() => setUp(givens(), place, choices))).toMatch(
+      expect(refusalOf(() => setUpRoom(givens(), place, choices))).toMatch(
         /Pick from: claude|Use up to 32|The config has no/,
       );
     },

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadSetup } from '../../src/config/load.ts';
 import { discordToken, slackTokens } from '../../src/config/tokens.ts';
-import { sourceOf } from '../../src/hosts/folder.ts';
+import { sourceFolder } from '../../src/hosts/folder.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const PAIR = 'SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1\n';
@@ -36,7 +36,9 @@ test('a workspace below the home folder is refused, also through a link, unless 
   for (const path of ['shop', 'rooms/a1', join(outside, 'link')])
     expect(() => loadAt(path)).toThrow(/yaml:2: workspaces.shop.path .* inside Roomful's home folder/);
   for (const path of ['rooms/a1/work/src', outside]) expect(loadAt(path).config.workspaces).toHaveLength(1);
-  expect(() => sourceOf({ room: 'a2', folder: join(home, 'shop') }, { home, workspaces: [] })).toThrow('home folder');
+  expect(() => sourceFolder({ room: 'a2', folder: join(home, 'shop') }, { home, workspaces: [] })).toThrow(
+    'home folder',
+  );
 });
 
 test('a config that is asked for must exist, and brings its own .env', () => {

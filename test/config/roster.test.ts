@@ -4,7 +4,7 @@ import { findRoster } from '../../src/config/roster.ts';
 
 async function roster(text, working) {
   const probe = async ({ type }) => (working.includes(type) ? undefined : { kind: 'logged-out', message: 'no' });
-  const { seated, passedOver } = await findRoster(parseConfig(text), probe);
+  const { seated, skipped: passedOver } = await findRoster(parseConfig(text), probe);
   const names = (list) => list.map(({ agent, failure }) => agent.name + (failure ? '!' : ''));
   return { seated: names(seated), passedOver: names(passedOver) };
 }
@@ -26,7 +26,7 @@ test('configured agents are the whole roster', async () => {
 test('other CLIs fill the seats that the main three leave free, and no more of them are started', async () => {
   const search = async (working) => {
     const asked = [];
-    const { seated, passedOver } = await findRoster(parseConfig(''), async ({ type }) => {
+    const { seated, skipped: passedOver } = await findRoster(parseConfig(''), async ({ type }) => {
       asked.push(type);
       return working(type) ? undefined : { kind: 'not-installed', message: 'no' };
     });

@@ -55,7 +55,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     await world.post('Speaking: claude');
     const release = world.chat.hold('post');
     world.clis.release('go');
-    await until(() => world.bot().hub.vitals()[0].rooms[0].turns.length === 0);
+    await until(() => world.bot().roomManager.platformStatuses()[0].rooms[0].turns.length === 0);
     const stopped = world.stop();
     world.mention('one more thing');
     world.command('/end');

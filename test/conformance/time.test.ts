@@ -70,7 +70,7 @@ describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
       world.chat.fail('post', 'lost', { containing: 'Ann answers.' });
       world.say('ann: second');
       await answers(world, 2);
-      await hurried(world, () => world.bot().hub.vitals()[0].rooms[0].outbox.length === 0);
+      await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms[0].outbox.length === 0);
       t.expect(world.replies()).toHaveLength(2);
     });
 
@@ -87,7 +87,7 @@ describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
       world.clock.step(ms);
       await world.start();
       await answers(world, 2);
-      const [room] = world.bot().hub.vitals()[0].rooms;
+      const [room] = world.bot().roomManager.platformStatuses()[0].rooms;
       t.expect(room.turnsBegun).toBe(2);
       t.expect(world.posts().filter(({ text }) => text.includes('was not run'))).toEqual([]);
     });

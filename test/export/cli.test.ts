@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { SqliteStore } from '../../src/store/sqlite.ts';
-import { Table } from '../router/table.ts';
+import { TestRoom } from '../router/table.ts';
 import { apiOf } from '../support/api.ts';
 import { Machine } from '../support/program.ts';
 import { startWorld } from '../support/world.ts';
@@ -38,9 +38,9 @@ describe.concurrent('rooms and export', () => {
     const store = await openStore(machine.home);
     await store.setActive('test', 'r1', true);
     for (let n = 1; n <= 23; n++) {
-      const { batches } = n === 1 ? new Table() : new Table().command('end');
+      const { batches } = n === 1 ? new TestRoom() : new TestRoom().command('end');
       const log = store.log(`r${n}`);
-      await store.enrol(`r${n}`);
+      await store.addRoom(`r${n}`);
       for (const batch of batches) await log.append(batch);
     }
     await store.close();

@@ -4,16 +4,16 @@ import { expect, test } from 'vitest';
 import { createMask } from '../../src/base/secrets.ts';
 import { renderTranscript } from '../../src/export/render.ts';
 import { readTranscript } from '../../src/export/transcript.ts';
-import { place, Table } from '../router/table.ts';
+import { place, TestRoom } from '../router/table.ts';
 
 const usage = { input: 2100, cached: 9800, output: 420, usd: 0.14 };
 
-async function render(table: Table, format) {
+async function render(table: TestRoom, format) {
   return renderTranscript(await readTranscript(table.batches, createMask([{ API_KEY: 'hunter2-secret' }])), format);
 }
 
 function job() {
-  const table = new Table({ seats: ['claude', 'codex'], topic: 'why hunter2-secret?' });
+  const table = new TestRoom({ seats: ['claude', 'codex'], topic: 'why hunter2-secret?' });
   return table.wait(41_000).reply('Because. [NEXT: codex]', { usage }).wait(9000).fail('logged-out');
 }
 
@@ -98,7 +98,7 @@ const PIECES = [
 ];
 const hostile = fc.array(fc.constantFrom(...PIECES), { maxLength: 10 }).map((pieces) => `x\n${pieces.join('')}`);
 const roomOf = (text: string) => {
-  const table = new Table({ seats: ['a'] });
+  const table = new TestRoom({ seats: ['a'] });
   return table.say(text, { author: { id: 'U9', name: text } }).reply(text);
 };
 
@@ -124,12 +124,12 @@ test('no text becomes HTML, an image or another message in the Markdown', async 
 });
 
 test('ordinary Markdown is kept as written, and drawn in the HTML', async () => {
-  const table = new Table({ topic: '*as typed*' }).reply('**Use** `Vec<String>`\n\n```\n<b>\n```');
+  const table = new TestRoom({ topic: '*as typed*' }).reply('**Use** `Vec<String>`\n\n```\n<b>\n```');
   expect(await render(table, 'md')).toContain('\n\n> **Use** `Vec<String>`\n>\n> ```\n> <b>\n> ```\n');
   expect(await render(table, 'html')).toMatch(/>\*as typed\*<\/div>[^]*<strong>Use<\/strong> <code>Vec&lt;String&gt;/);
 });
 
 test.for(['> ', '_a*'])('a reply of %j over and over is still exported', async (unit) => {
-  const table = new Table({ topic: 'go' }).reply(`start ${unit.repeat(10_000)}\n${unit.repeat(10_000)}`);
+  const table = new TestRoom({ topic: 'go' }).reply(`start ${unit.repeat(10_000)}\n${unit.repeat(10_000)}`);
   for (const format of ['md', 'html']) expect(await render(table, format)).toContain('start');
 });

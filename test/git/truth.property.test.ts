@@ -4,12 +4,12 @@ import { delimiter, join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'vitest';
 import { messageOf } from '../../src/base/errors.ts';
-import { isMissing } from '../../src/hosts/work.ts';
-import { sight } from '../../src/rooms/sighting.ts';
-import { doWork } from '../../src/rooms/work-runner.ts';
+import { isWorktreeMissing } from '../../src/hosts/work.ts';
+import { readTurnInputs } from '../../src/rooms/sighting.ts';
+import { runWorkspaceTask } from '../../src/rooms/work-runner.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
 import { never, put, text, workBench } from '../hosts/work-bench.ts';
-import { seat, Table } from '../router/table.ts';
+import { seat, TestRoom } from '../router/table.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const SEED = Number(process.env.SEED ?? 20_261);
@@ -46,7 +46,7 @@ async function openRoom(context, worktree: boolean) {
   const bench = await workBench(context, { files: FILES, env: { PATH: fuse.PATH }, ...workspace });
   const remote = bench.addRemote();
   if (!worktree) put(bench.repo, { '.env': `KEY=${SECRET}\n` });
-  const table = new Table({
+  const table = new TestRoom({
     seats: [seat('claude', { access: 'edit' })],
     workspace: 'shop',
     ...workspace,
@@ -64,9 +64,9 @@ async function openRoom(context, worktree: boolean) {
     crashes: false,
     async settle() {
       for (let [task] = table.state.tasks; task; [task] = table.state.tasks) {
-        const input = await doWork({ host: bench.host, mask: (each) => each }, table.state, task, never).then(
-          (worked) => ({ type: 'worked', worked }),
-          (error) => ({ type: 'work-failed', problem: messageOf(error), missing: isMissing(error) }),
+        const input = await runWorkspaceTask({ host: bench.host, mask: (each) => each }, table.state, task, never).then(
+          (result) => ({ type: 'task-succeeded', result }),
+          (error) => ({ type: 'task-failed', problem: messageOf(error), missing: isWorktreeMissing(error) }),
         );
         if (room.crashes) await bench.restart();
         else table.input({ ...input, task: task.id });
@@ -77,7 +77,7 @@ async function openRoom(context, worktree: boolean) {
       table.say('claude: go');
       await room.settle();
       const [turn] = table.state.turns;
-      table.input({ type: 'ready', turn: turn.n, ...(await sight(bench.work, table.state, turn)) });
+      table.input({ type: 'ready', turn: turn.n, ...(await readTurnInputs(bench.work, table.state, turn)) });
       await change();
       table.reply('Done.');
     },

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { folderOf } from '../../src/hosts/folder.ts';
+import { workingFolder } from '../../src/hosts/folder.ts';
 import { withoutCredentials } from '../../src/hosts/git/repository.ts';
 import { never, put, text, workBench } from '../hosts/work-bench.ts';
 import { until } from '../support/wait.ts';
@@ -19,7 +19,7 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     gitIn(root, 'init', '-q', '--bare', 'remote.git');
     git('remote', 'add', 'origin', '../remote.git');
     const config = text(repo, '.git/config');
-    expect(() => folderOf(site, options)).toThrow('not ready');
+    expect(() => workingFolder(site, options)).toThrow('not ready');
     const { folder, ...rest } = await prepare();
     expect([folder, rest]).toEqual([join(root, 'home/rooms/r1/work/app'), { git: true, branch: 'roomful/r1' }]);
     expect(await work.diff(site)).toMatchObject({ patches: [], leftOut: [], branch: { stage: 'clean' } });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createMask } from '../../src/base/secrets.ts';
-import { HostedTurn } from '../../src/hosts/cluster/hosted-turn.ts';
+import { TurnBuffer } from '../../src/hosts/cluster/hosted-turn.ts';
 import { keyLines, pem } from '../support/keys.ts';
 
 /** A worker's turn that sends what it has after each piece. */
@@ -14,12 +14,12 @@ function stream() {
     },
   };
   const post = { events: (_bot, _from, events) => sent.push(...events), ending() {} };
-  const turn = new HostedTurn(post, clock, createMask([{ A_SECRET: 'correct horse battery' }]));
+  const turn = new TurnBuffer(post, clock, createMask([{ A_SECRET: 'correct horse battery' }]));
   return {
     turn,
     sent,
     say: (text: string, more = {}) => {
-      turn.hear({ type: 'text', text, ...more });
+      turn.push({ type: 'text', text, ...more });
       due?.();
     },
     reply: () =>
@@ -30,7 +30,7 @@ function stream() {
 test('no piece of a streamed key or passphrase leaves a worker, and the pieces add up to the masked reply', () => {
   const { turn, sent, say, reply } = stream();
   for (const piece of `Here:\n${pem()}\nand correct horse battery too.`.match(/[^]{1,7}/g)) say(piece);
-  turn.hear({ type: 'tool', title: 'ls' });
+  turn.push({ type: 'tool', title: 'ls' });
   for (const secret of [...keyLines(), 'horse']) expect(JSON.stringify(sent)).not.toContain(secret.slice(0, 12));
   expect(reply()).toBe('Here:\n[secret]\nand [secret] too.');
 });

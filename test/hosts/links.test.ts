@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { makeExactly, openExactly } from '../../src/hosts/open-exactly.ts';
+import { mkdirWithoutLinks, openWithoutLinks } from '../../src/hosts/open-exactly.ts';
 import { readText, writeText } from '../../src/hosts/texts.ts';
 import { tempFolder } from '../support/folders.ts';
 import { put, text } from './work-bench.ts';
@@ -37,14 +37,16 @@ test.for([
   await expect(writeText(shop, 'docs/plan.md', 'new', OWN, () => swap(name, join(outside, target)))).rejects.toThrow(
     'ELOOP',
   );
-  await expect(openExactly(join(shop, 'docs/plan.md'), constants.O_RDONLY)).rejects.toMatchObject({ code: 'ELOOP' });
+  await expect(openWithoutLinks(join(shop, 'docs/plan.md'), constants.O_RDONLY)).rejects.toMatchObject({
+    code: 'ELOOP',
+  });
   expect(text(outside, 'plan.md')).toBe('outside');
 });
 
 test('nothing is created behind a link that was swapped in', async () => {
   const { shop, outside, swap } = setUp();
   await expect(writeText(shop, 'docs/new.md', 'new', OWN, () => swap('docs', outside))).rejects.toThrow('ELOOP');
-  await expect(makeExactly(join(shop, 'docs/a/b'))).rejects.toMatchObject({ code: 'ELOOP' });
+  await expect(mkdirWithoutLinks(join(shop, 'docs/a/b'))).rejects.toMatchObject({ code: 'ELOOP' });
   expect(readdirSync(outside)).toEqual(['plan.md']);
 });
 

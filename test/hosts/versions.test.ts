@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { heaviest } from '../../src/hosts/git/versions/limits.ts';
-import { TEXT_BYTES } from '../../src/hosts/work.ts';
+import { pathsOverLimit } from '../../src/hosts/git/versions/limits.ts';
+import { MAX_TEXT_BYTES } from '../../src/hosts/work.ts';
 import { contents, never, put, text, workBench } from './work-bench.ts';
 
 describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
@@ -98,10 +98,10 @@ describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
 
   test('leaves out the folder that holds too many new files, and not its neighbours', ({ expect }) => {
     const many = Array.from({ length: 6000 }, (_, n) => ({ path: `web/node_modules/p${n % 50}/${n}.js`, size: 1 }));
-    expect(heaviest([...many, { path: 'web/app.js', size: 1 }, { path: 'README', size: 1 }])).toEqual([
+    expect(pathsOverLimit([...many, { path: 'web/app.js', size: 1 }, { path: 'README', size: 1 }])).toEqual([
       'web/node_modules/',
     ]);
-    expect(heaviest(many.slice(0, 5000))).toEqual([]);
+    expect(pathsOverLimit(many.slice(0, 5000))).toEqual([]);
   });
 
   test('shows the commit or range that a target opens with', async (context) => {
@@ -128,7 +128,11 @@ describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
     const { expect } = context;
     const { root, repo, work, site } = await workBench(context, { files: null });
     put(root, { secret: 's' });
-    put(repo, { 'bom.md': '\ufeffBrief', 'long.md': 'x'.repeat(TEXT_BYTES + 1), wide: Buffer.from('hi', 'utf16le') });
+    put(repo, {
+      'bom.md': '\ufeffBrief',
+      'long.md': 'x'.repeat(MAX_TEXT_BYTES + 1),
+      wide: Buffer.from('hi', 'utf16le'),
+    });
     symlinkSync(root, join(repo, 'out'));
     await work.write(site, 'docs/plan.md', 'Plan');
     const read = (path: string) => work.read(site, path).catch((error) => error.message);

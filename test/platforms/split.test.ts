@@ -114,5 +114,5 @@ test('only the last part of a reply has the footer and the ping', () => {
   const end = { footer: '3 s', ping: [{ id: 'U1', name: 'Dana' }] };
   const part = { kind: 'reply' as const, name: 'claude', markdown: 'a'.repeat(80) };
   const whole = { ...part, ...end, markdown: `${part.markdown}\n\n${part.markdown}` };
-  expect(splitView(whole, { reply: 100, panel: 100 })).toEqual([part, { ...part, ...end }]);
+  expect(splitView(whole, { reply: 100, botMessage: 100 })).toEqual([part, { ...part, ...end }]);
 });

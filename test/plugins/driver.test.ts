@@ -159,7 +159,7 @@ describe.concurrent('loading plugins', () => {
     context.expect(world.logs()).toMatch(/Workspace wide contains .*plugin.mjs.*put code into the bot/);
     world.configure({ plugins, agents: { mine: { type: 'other', access: 'full' } } });
     await until(() => /was not reloaded.*no loaded plugin adds/.test(world.logs()));
-    context.expect(world.bot().hub.current.config.agents).toHaveLength(2);
+    context.expect(world.bot().roomManager.services.config.agents).toHaveLength(2);
   });
 });
 

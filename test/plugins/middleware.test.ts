@@ -87,9 +87,9 @@ describe.concurrent('a middleware', () => {
     const clock = new TestClock();
     const plugins = new Plugins(clock, pino({ level: 'silent' }));
     await plugins.add(file, []);
-    await plugins.screen({ text: 'exit' });
+    await plugins.runMiddleware({ text: 'exit' });
     writeFileSync(join(file, '../slow'), '');
-    const verdict = plugins.screen({ text: 'hi' });
+    const verdict = plugins.runMiddleware({ text: 'hi' });
     clock.advance(6000);
     await sleep(clock, 0);
     rmSync(join(file, '../slow'));
@@ -101,10 +101,10 @@ describe.concurrent('a middleware', () => {
     const file = plugin('export default { middleware: () => process.exit() }');
     const plugins = new Plugins(new TestClock(), pino({ level: 'silent' }));
     await plugins.add(file, []);
-    await plugins.screen({ text: 'hi' });
+    await plugins.runMiddleware({ text: 'hi' });
     const screenWith = (code: string) => {
       writeFileSync(file, code);
-      return plugins.screen({ text: 'hi' });
+      return plugins.runMiddleware({ text: 'hi' });
     };
     const failed = 'The plugin plugin.mjs could not be loaded again.';
     expect(await screenWith('export default {')).toEqual({ failed: `${failed} It threw an error.` });

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Intake } from '../../src/rooms/intake.ts';
+import { InputLimits } from '../../src/rooms/intake.ts';
 
 const place = { platform: 'slack', channel: 'C1' };
 const arrival = { author: { id: 'U1', name: 'Dana' }, place, at: 0 };
 const list = (length) => Array.from({ length }, () => ({}));
 const room = (more) => ({ place, outbox: [], tasks: [], turns: [], floor: { queue: [], interjections: [] }, ...more });
 const intakeOf = (...states) =>
-  new Intake(
+  new InputLimits(
     { all: () => states.map((state) => ({ state })) },
     { config: { limits: {} }, clock: { now: () => 0, monotonic: () => 0 }, log: { warn() {} } },
   );

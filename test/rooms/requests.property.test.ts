@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { requestOf } from '../../src/agents/claude-tools.ts';
+import { claudeRequest } from '../../src/agents/claude-tools.ts';
 import { createMask, maskedJson } from '../../src/base/secrets.ts';
 import { colorsFor } from '../../src/base/terminal.ts';
 import { maskRequest } from '../../src/hosts/cluster/mask-request.ts';
 import { eventSchema } from '../../src/hosts/cluster/protocol.ts';
-import { draw, split } from '../../src/platforms/discord/draw.ts';
-import { drawPanel } from '../../src/platforms/local/drawing.ts';
-import { drawings } from '../../src/platforms/slack/draw.ts';
+import { render, splitForDiscord } from '../../src/platforms/discord/draw.ts';
+import { renderBotMessage } from '../../src/platforms/local/drawing.ts';
+import { renderings } from '../../src/platforms/slack/draw.ts';
 import { maskView } from '../../src/rooms/mask-view.ts';
 import { changesIn } from '../../src/web/describe.ts';
-import { place, Table } from '../router/table.ts';
+import { place, TestRoom } from '../router/table.ts';
 import { BEGIN, END, keyLines, pem } from '../support/keys.ts';
 
 const RUNS = { seed: Number(process.env.SEED ?? 13), numRuns: Number(process.env.RUNS ?? 200) };
@@ -44,11 +44,11 @@ const pairs = fc
   .map(([all, at, removed, added]) => [all, all.toSpliced(at % (all.length + 1), removed, ...added)]);
 
 const tools = fc.constantFrom(
-  (command) => requestOf('Bash', { command }, '/work'),
-  (text) => requestOf('Bash', { command: 'ls', stdin: text }, '/work'),
-  (content) => requestOf('Write', { file_path: '/etc/a', content }, '/work'),
-  (text) => requestOf('Edit', { file_path: '/etc/a', old_string: 'old', new_string: text }, '/work'),
-  (text) => requestOf('Tool', { text }, '/work'),
+  (command) => claudeRequest('Bash', { command }, '/work'),
+  (text) => claudeRequest('Bash', { command: 'ls', stdin: text }, '/work'),
+  (content) => claudeRequest('Write', { file_path: '/etc/a', content }, '/work'),
+  (text) => claudeRequest('Edit', { file_path: '/etc/a', old_string: 'old', new_string: text }, '/work'),
+  (text) => claudeRequest('Tool', { text }, '/work'),
 );
 
 function throughWorker(request) {
@@ -68,16 +68,16 @@ const seen = (text: string) =>
     .trim();
 
 function looks(request) {
-  const table = new Table({ topic: 'go' }).request(request);
+  const table = new TestRoom({ topic: 'go' }).request(request);
   const view = maskView(table.posts.at(-1), mask);
-  const [{ elements }] = drawings(view, place)[0].blocks;
+  const [{ elements }] = renderings(view, place)[0].blocks;
   const [{ text, code }] = JSON.parse(maskedJson(changesIn(table.batches.at(-1)), mask));
   const drawn = {
     slack: elements.map((part) => seen(part.elements.map((each) => each.text).join(''))).join('\n'),
-    discord: split(view)
-      .map((part) => draw(part).content)
+    discord: splitForDiscord(view)
+      .map((part) => render(part).content)
       .join('\n'),
-    terminal: drawPanel(view, [], colorsFor({ write() {} }, {})),
+    terminal: renderBotMessage(view, [], colorsFor({ write() {} }, {})),
     api: `${text}\n${seen(code)}`,
   };
   return Object.entries(drawn).map(([where, shown]) => `${where}: ${seen(shown)}`);
@@ -111,7 +111,7 @@ test('two requests share a grant only if they are the same, inside their secrets
   fc.assert(
     fc.property(pairs, fc.nat(1), tools, routes, ([one, other], variant, tool, route) => {
       const granted = textOf(one);
-      const table = new Table({ topic: 'go' }).request(route(tool(granted))).click('Allow for this room');
+      const table = new TestRoom({ topic: 'go' }).request(route(tool(granted))).click('Allow for this room');
       for (const [n, text] of [granted, textOf(one, 1), textOf(other, variant)].entries()) {
         const { requests } = table.request(route(tool(text)), `${n}`).state;
         expect(requests.some(({ id }) => id === `${n}`)).toBe(text !== granted);
@@ -122,7 +122,8 @@ test('two requests share a grant only if they are the same, inside their secrets
 });
 
 test('a space and a newline look different also where a request is cut into messages', () => {
-  const request = (gap: string) => requestOf('Bash', { command: `${'a'.repeat(1500)}${gap}${'b'.repeat(900)}` }, '/');
+  const request = (gap: string) =>
+    claudeRequest('Bash', { command: `${'a'.repeat(1500)}${gap}${'b'.repeat(900)}` }, '/');
   const [spaced, broken] = [' ', '\n'].map((gap) => looks(request(gap)));
   expect(spaced.filter((look) => broken.includes(look))).toEqual([]);
 });

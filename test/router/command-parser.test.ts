@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commandIn, helpPanel, parseCommand } from '../../src/router/command-parser.ts';
+import { findCommand, helpMessage, parseCommand } from '../../src/router/command-parser.ts';
 import { COMMANDS } from '../../src/router/command-table.ts';
 
 test.each([
@@ -37,9 +37,9 @@ test('a refusal does not repeat a huge word', () => {
 });
 
 test('a message is a command only when all of it parses as one', () => {
-  expect(commandIn('stop', true).command.name).toBe('stop');
-  expect(commandIn('/room status', false).command.name).toBe('status');
-  expect(commandIn('/end', false).command.name).toBe('end');
+  expect(findCommand('stop', true).command.name).toBe('stop');
+  expect(findCommand('/room status', false).command.name).toBe('status');
+  expect(findCommand('/end', false).command.name).toBe('end');
   for (const text of [
     'stop the server from crashing',
     'why is it slow',
@@ -48,17 +48,17 @@ test('a message is a command only when all of it parses as one', () => {
     '/rooms',
     '',
   ]) {
-    expect(commandIn(text, true)).toBeUndefined();
+    expect(findCommand(text, true)).toBeUndefined();
   }
-  expect(commandIn('status', false)).toBeUndefined();
+  expect(findCommand('status', false)).toBeUndefined();
 });
 
 test.each(COMMANDS)('$name also works as plain text', ({ name }) => {
   const text = [name, { add: 'codex', remove: 'codex', run: 'build' }[name] ?? ''].join(' ');
-  expect(commandIn(text, true).command.name).toBe(name);
+  expect(findCommand(text, true).command.name).toBe(name);
 });
 
-const helpOn = (platform) => helpPanel({ platform, channel: 'C1' }).text;
+const helpOn = (platform) => helpMessage({ platform, channel: 'C1' }).text;
 
 test('the help lists every command of the table', () => {
   for (const { summary } of COMMANDS) expect(helpOn('slack')).toContain(summary);

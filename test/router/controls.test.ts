@@ -1,29 +1,29 @@
 import { describe, expect, test } from 'vitest';
 import { nextWake } from '../../src/router/lifecycle.ts';
-import { lee, MINUTE, seat, Table } from './table.ts';
+import { lee, MINUTE, seat, TestRoom } from './table.ts';
 
 describe('commands', () => {
   test('stop cancels the turn, clears the queue, and tells the agents not to act on pending messages', () => {
-    const table = new Table({ topic: 'go' }).say('codex delete it all').command('stop');
+    const table = new TestRoom({ topic: 'go' }).say('codex delete it all').command('stop');
     expect([table.speaking, table.queue]).toEqual([[], []]);
     expect(table.say('codex hello').prompt).toMatch(/delete it all[^]*Dana stopped claude.*only background/);
   });
 
   test('pause lets the turn finish and queues messages until resume', () => {
-    const table = new Table({ topic: 'go' }).command('pause').reply('ok').say('gemini first');
+    const table = new TestRoom({ topic: 'go' }).command('pause').reply('ok').say('gemini first');
     expect([table.speaking, table.queue]).toEqual([[], ['gemini', 'codex']]);
     expect(table.card).toContain('Paused: messages queue up');
     expect(table.command('resume').playOut()).toEqual(['gemini', 'codex']);
   });
 
   test('skip drops the wait for a person', () => {
-    expect(new Table({ topic: 'go' }).reply('[NEXT: Dana]').command('skip').speaking).toEqual(['codex']);
+    expect(new TestRoom({ topic: 'go' }).reply('[NEXT: Dana]').command('skip').speaking).toEqual(['codex']);
   });
 
   test.each(['stop', 'resume', 'retry', 'skip'])(
     '%s with nothing to act on says so privately and stores nothing',
     (name) => {
-      const table = new Table();
+      const table = new TestRoom();
       const before = table.batches.length;
       expect(table.command(name).answer.kind).toBe('notice');
       expect(table.batches).toHaveLength(before);
@@ -31,7 +31,7 @@ describe('commands', () => {
   );
 
   test('add seats an agent, which reads the transcript, and the others hear of the new roster', () => {
-    const table = new Table({ topic: 'the topic', seats: ['claude'] })
+    const table = new TestRoom({ topic: 'the topic', seats: ['claude'] })
       .reply('first answer')
       .command('add', { seat: seat('codex') });
     expect(table.say('codex, claude: go').prompt).toMatch(/the topic[^]*first answer/);
@@ -40,20 +40,21 @@ describe('commands', () => {
   });
 
   test('remove cancels that agent and lets the others go on, but never takes the last seat', () => {
-    const table = new Table({ topic: 'go', seats: ['a', 'b'], rounds: 2 }).command('remove', { seat: 'A' });
+    const table = new TestRoom({ topic: 'go', seats: ['a', 'b'], rounds: 2 }).command('remove', { seat: 'A' });
     expect(table.playOut()).toEqual(['b', 'b']);
     expect(table.command('remove', { seat: 'b' }).answer.text).toContain('only agent');
   });
 
   test('resume reopens an ended room with its sessions', () => {
-    const table = new Table({ topic: 'claude the topic' }).reply('ok').command('end').click('Resume').say('more');
+    const table = new TestRoom({ topic: 'claude the topic' }).reply('ok').command('end').click('Resume').say('more');
     expect(table.speaking).toEqual(['claude']);
     expect(table.prompt).not.toContain('the topic');
   });
 });
 
 describe('a failed turn', () => {
-  const failed = () => new Table({ topic: 'go' }).fail('logged-out', { fix: 'Run `claude auth login` on the host.' });
+  const failed = () =>
+    new TestRoom({ topic: 'go' }).fail('logged-out', { fix: 'Run `claude auth login` on the host.' });
 
   test('holds the queue, and shows the reason and the fix with one ping', () => {
     const table = failed();
@@ -73,12 +74,12 @@ describe('a failed turn', () => {
   });
 
   test('shows when a quota resets', () => {
-    const table = new Table({ topic: 'go' }).fail('out-of-quota', { resetsAt: Date.UTC(2027, 0, 15, 12, 30) });
+    const table = new TestRoom({ topic: 'go' }).fail('out-of-quota', { resetsAt: Date.UTC(2027, 0, 15, 12, 30) });
     expect(table.posts.at(-1).text).toContain('2027-01-15 12:30 UTC');
   });
 
   test.each(['session-lost', 'context-full'])('with %s gets one fresh session, with a notice', (kind) => {
-    const table = new Table({ topic: 'claude the topic', window: 2 })
+    const table = new TestRoom({ topic: 'claude the topic', window: 2 })
       .reply('one')
       .say('two')
       .reply('three')
@@ -92,7 +93,7 @@ describe('a failed turn', () => {
   });
 
   test('that was throttled backs off, without doubling what the session kept, and gives up in the end', () => {
-    const table = new Table({ topic: 'claude the topic' });
+    const table = new TestRoom({ topic: 'claude the topic' });
     const waits = [];
     for (table.fail('throttled', { promptKept: true }); table.speaking.length > 0; table.fail('throttled')) {
       waits.push(table.state.turns[0].notBefore - table.now);
@@ -104,8 +105,8 @@ describe('a failed turn', () => {
 
   test('lost in a restart runs again by itself only if it was read-only, and only once', () => {
     const lose = (table) => table.input({ type: 'lost', turns: table.state.turns.map(({ n }) => n) });
-    expect(lose(new Table({ topic: 'go' })).speaking).toEqual([]);
-    const reader = new Table({ topic: 'go', seats: [seat('a', { access: 'read-only' })] });
+    expect(lose(new TestRoom({ topic: 'go' })).speaking).toEqual([]);
+    const reader = new TestRoom({ topic: 'go', seats: [seat('a', { access: 'read-only' })] });
     expect(lose(reader).speaking).toEqual(['a']);
     expect(lose(reader).speaking).toEqual([]);
   });
@@ -117,14 +118,14 @@ describe('a permission request', () => {
   const answers = (table) => table.events.filter(({ type }) => type === 'answered').map(({ allow }) => allow);
 
   test('shows the whole command, and collapses to one line once it is answered', () => {
-    const table = new Table({ topic: 'go' }).request(command('npm test'));
+    const table = new TestRoom({ topic: 'go' }).request(command('npm test'));
     expect(table.posts.at(-1)).toMatchObject({ code: 'npm test', ping: [{ name: 'Dana' }] });
     expect(table.click('Approve').click('Deny').settled).toEqual(['claude asked to run `npm test` · Approved by Dana']);
     expect(answers(table)).toEqual([true]);
   });
 
   test('allowed for the room covers that agent and that exact command, until the room ends', () => {
-    const table = new Table({ topic: 'go' }).request(command('npm test')).click('Allow for this room');
+    const table = new TestRoom({ topic: 'go' }).request(command('npm test')).click('Allow for this room');
     expect(answers(table.request(command('npm test'), 'p2'))).toEqual([true, true]);
     expect(table.request(command('npm test; rm x'), 'p3').state.requests).toHaveLength(1);
     expect(table.reply('ok').request(command('npm test')).state.requests).toHaveLength(1);
@@ -134,19 +135,19 @@ describe('a permission request', () => {
   });
 
   test('for an edit, allowed for the room, covers edits inside the workspace only', () => {
-    const table = new Table({ topic: 'go' }).request(edit('a', true)).click('Allow for this room');
+    const table = new TestRoom({ topic: 'go' }).request(edit('a', true)).click('Allow for this room');
     expect(table.request(edit('b', true), 'p2').state.requests).toEqual([]);
     expect(table.request(edit('c', false), 'p3').state.requests).toHaveLength(1);
   });
 
   test('is denied after 15 minutes', () => {
-    const table = new Table({ topic: 'go' }).request(command('ls'));
+    const table = new TestRoom({ topic: 'go' }).request(command('ls'));
     expect(answers(table.wait(15 * MINUTE - 1))).toEqual([]);
     expect(answers(table.wait(1))).toEqual([false]);
   });
 
   test.each(['stop', 'end'])('is cancelled by %s', (name) => {
-    const table = new Table({ topic: 'go' }).request(command('ls')).command(name).click('Approve');
+    const table = new TestRoom({ topic: 'go' }).request(command('ls')).command(name).click('Approve');
     expect([answers(table), table.settled]).toEqual([
       [false],
       ['claude asked to run `ls` · Cancelled, as the turn ended'],
@@ -155,7 +156,7 @@ describe('a permission request', () => {
 });
 
 test('a room goes idle, then closes with no post, and can be resumed', () => {
-  const table = new Table({ topic: 'claude go' }).reply('ok');
+  const table = new TestRoom({ topic: 'claude go' }).reply('ok');
   const posts = table.posts.length;
   expect(table.wait(nextWake(table.state) - table.now).card).toContain('Idle');
   expect(table.wait(nextWake(table.state) - table.now).card).toContain('Closed after 8 h without a turn');

@@ -2,11 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { decide } from '../../src/router/decide.ts';
 import { nextWake } from '../../src/router/lifecycle.ts';
 import { Redaction } from '../../src/router/redaction.ts';
-import { dana, MINUTE, seat, Table } from './table.ts';
-import { BUILD, step, Workshop } from './workshop.ts';
+import { dana, MINUTE, seat, TestRoom } from './table.ts';
+import { BUILD, step, TestWorkspaceRoom } from './workshop.ts';
 
 const HOUR = 60 * MINUTE;
-const alone = (options = {}) => new Table({ seats: ['claude'], topic: 'tidy up', ...options });
+const alone = (options = {}) => new TestRoom({ seats: ['claude'], topic: 'tidy up', ...options });
 const command = (detail: string) => ({ kind: 'command', action: 'run a command', detail });
 const labels = (panel) => panel.buttons.map(({ label }) => label);
 const replies = (table) => table.posts.filter(({ kind }) => kind === 'reply');
@@ -21,7 +21,7 @@ describe('/room status', () => {
     expect(table.click('Approve', request).state.requests).toEqual([]);
     expect(table.command('status').answer.questions).toBeUndefined();
 
-    const flow = new Workshop({ topic: 'x', choices: { flow: BUILD } }).answerWith('Plan.');
+    const flow = new TestWorkspaceRoom({ topic: 'x', choices: { flow: BUILD } }).answerWith('Plan.');
     const [gate] = flow.answerWith('VERDICT: APPROVED').command('status').answer.questions;
     expect(flow.press('Approve', gate).speaking).toEqual(['claude']);
   });
@@ -32,7 +32,7 @@ describe('/room status', () => {
 
   test('is not pointed to for a deleted question that it would not show', () => {
     const table = alone().reply('ok [DONE]');
-    table.input({ type: 'delivered', errand: table.state.floor.question, message: 'm' });
+    table.input({ type: 'delivered', item: table.state.floor.question, message: 'm' });
     expect(table.input({ type: 'post-deleted', message: 'm' }).posts.at(-1).text).toContain('Finished');
   });
 
@@ -46,16 +46,16 @@ describe('/room status', () => {
 
 test('a deletion that arrives twice is said once, and so is the outcome of its question', () => {
   const table = alone().request(command('make'));
-  table.input({ type: 'delivered', errand: lastPost(table).id, message: 'm' });
+  table.input({ type: 'delivered', item: lastPost(table).id, message: 'm' });
   const notice = lastPost(table.input({ type: 'post-deleted', message: 'm' }));
   expect(notice.view.text).toContain('A question was deleted');
-  table.input({ type: 'delivered', errand: notice.id, message: 'n' });
+  table.input({ type: 'delivered', item: notice.id, message: 'n' });
   table.input({ type: 'post-deleted', message: 'm' });
 
   table.click('Approve', table.command('status').answer.questions[0]);
   table.input({
     type: 'delivered',
-    errand: table.state.outbox.findLast(({ op }) => op === 'settle').id,
+    item: table.state.outbox.findLast(({ op }) => op === 'settle').id,
     refusal: 'gone',
   });
   const count = (words: string) => table.posts.filter(({ text }) => text?.includes(words)).length;
@@ -66,10 +66,10 @@ describe('a post that the platform refuses', () => {
   test('is said to be lost once, and the outcome of such a question is still told', () => {
     const table = alone().request(command('make'));
     const question = lastPost(table);
-    table.input({ type: 'delivered', errand: question.id, refusal: 'blocked' });
+    table.input({ type: 'delivered', item: question.id, refusal: 'blocked' });
     const loss = lastPost(table);
     expect(loss.view).toMatchObject({ text: expect.stringContaining('A question could not be posted'), ping: [dana] });
-    expect(lastPost(table.input({ type: 'delivered', errand: loss.id, refusal: 'blocked' }))).toEqual(loss);
+    expect(lastPost(table.input({ type: 'delivered', item: loss.id, refusal: 'blocked' }))).toEqual(loss);
     const [shown] = table.click('Show the question').answer.questions;
     expect(table.click('Approve', shown).posts.at(-1).text).toContain('Approved by Dana');
   });
@@ -77,7 +77,7 @@ describe('a post that the platform refuses', () => {
 
 describe('a turn that does not finish', () => {
   const writing = (text = 'The cause is in `add`. [NEXT: codex] I will [DO') => {
-    const table = new Table({ topic: 'claude: look' });
+    const table = new TestRoom({ topic: 'claude: look' });
     table.streamed.set(1, text);
     return table;
   };
@@ -99,7 +99,7 @@ describe('a turn that does not finish', () => {
   });
 
   test('on a panel is held back until the others have answered', () => {
-    const table = new Table({ topic: 'look', mode: 'panel', seats: ['claude', 'codex'] });
+    const table = new TestRoom({ topic: 'look', mode: 'panel', seats: ['claude', 'codex'] });
     table.streamed.set(1, 'It is the parser.');
     expect(table.fail('crashed').fail('session-lost').prompt).not.toContain('parser');
     expect(replies(table.reply('Mine.')).map(({ markdown }) => markdown)).toEqual(['It is the parser.', 'Mine.']);
@@ -130,7 +130,9 @@ describe('a turn that does not finish', () => {
   });
 
   test('on a panel, lets out no held answer that quotes the deleted message', () => {
-    const table = new Table({ mode: 'panel', topic: 'the password is hunter2' }).reply('So the password is hunter2.');
+    const table = new TestRoom({ mode: 'panel', topic: 'the password is hunter2' }).reply(
+      'So the password is hunter2.',
+    );
     expect(replies(table.input({ type: 'deleted', entry: table.entries[0] }))[0].markdown).toBe('So [deleted].');
   });
 
@@ -225,7 +227,7 @@ describe('a flow whose reviewer never approves', () => {
   const flow = { ...BUILD, steps: [BUILD.steps[0], { ...BUILD.steps[1], gate: false }, step('do', ['claude'])] };
 
   test('does not end as done, and Commit and Push say so', () => {
-    const table = new Workshop({ topic: 'x', choices: { flow }, remote: 'origin' });
+    const table = new TestWorkspaceRoom({ topic: 'x', choices: { flow }, remote: 'origin' });
     for (let round = 0; round < 3; round++) table.answerWith('A plan.').answerWith('No.');
     table.change().press('Approve');
     expect(table.state.flow.outcome).toBe('unapproved');
@@ -238,7 +240,11 @@ describe('a flow whose reviewer never approves', () => {
   test('is not approved by a verdict that its reviewer has taken back', () => {
     const steps = [step('do', ['claude']), step('review', ['claude', 'codex'], { access: 'read-only' })];
     const loops = [{ ...BUILD.loops[0], rounds: 1 }];
-    const table = new Workshop({ topic: 'x', choices: { flow: { ...BUILD, steps, loops } }, check: undefined });
+    const table = new TestWorkspaceRoom({
+      topic: 'x',
+      choices: { flow: { ...BUILD, steps, loops } },
+      check: undefined,
+    });
     table.change().answerWith('VERDICT: APPROVED').command('stop').press('Retry');
     expect(table.answerWith('No.').answerWith('VERDICT: APPROVED').state.flow.outcome).toBe('unapproved');
   });
@@ -285,7 +291,7 @@ describe('a prompt', () => {
 
   test("has a flow's long target once", () => {
     const flow = { name: 'f', notes: [], loops: [], steps: [step('a', ['claude'], { prompt: '{target} {target}' })] };
-    const { prompt } = new Workshop({ topic: 'a '.repeat(100_000), choices: { flow } });
+    const { prompt } = new TestWorkspaceRoom({ topic: 'a '.repeat(100_000), choices: { flow } });
     expect(prompt.length).toBeGreaterThan(200_000);
     expect(prompt.length).toBeLessThan(210_000);
   });

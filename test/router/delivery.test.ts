@@ -1,16 +1,21 @@
 import { describe, expect, test } from 'vitest';
 import { seat } from './table.ts';
-import { BUILD, step, Workshop } from './workshop.ts';
+import { BUILD, step, TestWorkspaceRoom } from './workshop.ts';
 
 const room = (options = {}) =>
-  new Workshop({ topic: 'claude: go', remote: 'origin', seats: [seat('claude', { access: 'full' })], ...options });
+  new TestWorkspaceRoom({
+    topic: 'claude: go',
+    remote: 'origin',
+    seats: [seat('claude', { access: 'full' })],
+    ...options,
+  });
 const labels = (table) => table.posts.at(-1).buttons?.map(({ label }) => label);
 const footer = (table) => table.state.outbox.findLast(({ view }) => view?.kind === 'reply').view.footer;
 
 /** Ends the only task with this result in place of the usual one. */
 function finishWith(table, result) {
   const [{ id, ...chore }] = table.state.tasks;
-  return table.input({ type: 'worked', task: id, worked: { ...chore, ...result } }).work();
+  return table.input({ type: 'task-succeeded', task: id, result: { ...chore, ...result } }).work();
 }
 
 function undoTo(table, version) {
@@ -51,7 +56,7 @@ describe('delivery', () => {
   test('a missing worktree is made again once, and the task then runs', () => {
     const table = room().change().command('diff');
     const missing = () =>
-      table.input({ type: 'work-failed', task: table.state.tasks[0].id, problem: 'Gone.', missing: true });
+      table.input({ type: 'task-failed', task: table.state.tasks[0].id, problem: 'Gone.', missing: true });
     expect(missing().state.tasks.map(({ op }) => op)).toEqual(['prepare', 'diff']);
     table.failTask();
     expect(missing().state.tasks).toEqual([]);
@@ -88,7 +93,7 @@ describe('the check', () => {
   });
 
   test('is no success for a build that changed nothing', () => {
-    const table = new Workshop({ topic: 'add a flag', choices: { flow: BUILD } });
+    const table = new TestWorkspaceRoom({ topic: 'add a flag', choices: { flow: BUILD } });
     table.answerWith('The plan.').answerWith('VERDICT: APPROVED').press('Approve').answerWith('Done.').press('Approve');
     table.answerWith('Fine.').answerWith('Fine.');
     expect(table.posts.at(-2).text).toContain('It changed no file but its own outputs.');
@@ -141,7 +146,7 @@ test.for([
   [false, []],
   [true, ['checkpoint']],
 ])('in place, a turn at ask has changes only if it was allowed something (%s)', ([allowed, tasks]) => {
-  const table = new Workshop({ worktree: false });
+  const table = new TestWorkspaceRoom({ worktree: false });
   table.input({ type: 'message', message: table.message('claude: go') });
   finishWith(table, { checkout: { folder: '/shop', git: true }, notes: [] });
   table.request({ kind: 'command', action: 'run a command', detail: 'make' }).click(allowed ? 'Approve' : 'Deny');

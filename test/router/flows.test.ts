@@ -4,10 +4,10 @@ import { applyBatch } from '../../src/router/evolve.ts';
 import { isVerdict } from '../../src/router/flow-replies.ts';
 import { nextWake } from '../../src/router/lifecycle.ts';
 import { lee, MINUTE, seat } from './table.ts';
-import { BUILD, step, Workshop } from './workshop.ts';
+import { BUILD, step, TestWorkspaceRoom } from './workshop.ts';
 
 const APPROVED = 'VERDICT: APPROVED';
-const build = (options = {}) => new Workshop({ topic: 'add a flag', choices: { flow: BUILD }, ...options });
+const build = (options = {}) => new TestWorkspaceRoom({ topic: 'add a flag', choices: { flow: BUILD }, ...options });
 const atGate = (options = {}) => build(options).answerWith('The plan.').answerWith(APPROVED);
 
 test.each([
@@ -118,7 +118,7 @@ describe('a flow', () => {
 });
 
 describe('the check, outside a flow', () => {
-  const room = (options = {}) => new Workshop({ topic: 'claude: go', ...options });
+  const room = (options = {}) => new TestWorkspaceRoom({ topic: 'claude: go', ...options });
 
   test('does not run when nothing changed, or while an agent waits for a person', () => {
     expect(room().answerWith('Nothing to do. [DONE]').last).toContain('Finished. Write');

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { parseAction } from '../../src/router/actions.ts';
 import { cardOf } from '../../src/router/card.ts';
 import { MODES } from '../../src/router/settings.ts';
-import { dana, lee, MINUTE, seat, Table } from './table.ts';
-import { BUILD, Workshop } from './workshop.ts';
+import { dana, lee, MINUTE, seat, TestRoom } from './table.ts';
+import { BUILD, TestWorkspaceRoom } from './workshop.ts';
 
 const TEXTS = ['go', 'go', 'a: go', 'all: go', '// hm', 'thanks', 'stop', '[NEXT: b, c]', '[NEXT: x]', '[DONE]'];
 const REPLIES = ['ok', '', '[DONE]', '[NEXT: a]', '[NEXT: all]', '[NEXT: c, Dana]', '[NEXT: human]', '[NEXT: x]'];
@@ -21,7 +21,7 @@ const ifSpeaking = (act) => (room, n) => running(room) && act(room, n, running(r
 /** Answers the first task, now and then in a way that needs a person. */
 export function answerTask(room, n) {
   const [{ id: task, op, confirmed }] = room.state.tasks;
-  if (n % 17 === 16) return room.input({ type: 'work-failed', task, problem: 'The disk is full.' });
+  if (n % 17 === 16) return room.input({ type: 'task-failed', task, problem: 'The disk is full.' });
   if (['fetch', 'collect', 'discard', 'redact', 'erase'].includes(op))
     return room.input({ type: 'task-done', task, files: op === 'collect' ? [{ file: SECRET }] : [] });
   if (op === 'undo' && !confirmed && n % 3 > 0)
@@ -126,12 +126,12 @@ const settings = fc.record({
   budget: fc.constantFrom(undefined, { usd: 1 }),
 });
 const seats = ['a', 'b', seat('c', { access: 'read-only' })];
-const inWorktree = (extra) => new Workshop({ seats, remote: 'origin', mode: 'directed', ...extra });
+const inWorktree = (extra) => new TestWorkspaceRoom({ seats, remote: 'origin', mode: 'directed', ...extra });
 const inFlow = () =>
   inWorktree({ seats: ['claude', 'codex'], topic: 'Fix it', choices: { flow: BUILD }, sandboxed: true });
 const OPENINGS = [
-  (chosen) => new Table({ ...chosen, seats }),
-  (chosen) => new Table({ ...chosen, seats }),
+  (chosen) => new TestRoom({ ...chosen, seats }),
+  (chosen) => new TestRoom({ ...chosen, seats }),
   (chosen) => inWorktree(chosen),
   () => inWorktree({ sandboxed: true }),
   inFlow,

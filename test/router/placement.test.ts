@@ -1,16 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import { seat, Table } from './table.ts';
-import { Workshop } from './workshop.ts';
+import { seat, TestRoom } from './table.ts';
+import { TestWorkspaceRoom } from './workshop.ts';
 
-const onWorker = () => new Workshop({ clustered: true, check: undefined, mode: 'directed' });
+const onWorker = () => new TestWorkspaceRoom({ clustered: true, check: undefined, mode: 'directed' });
 const goAway = (room) => room.input({ type: 'away', away: true });
 const pendingTasks = (room) => room.state.tasks.map(({ op }) => op);
 
 describe('a room that has no worker yet', () => {
   test('says once what is missing, shows it on the card, and goes on when a worker takes it', () => {
-    const room = new Table({ clustered: true, topic: 'go' });
-    room.input({ type: 'unplaced', missing: 'No worker has codex.' });
-    room.input({ type: 'unplaced', missing: 'No worker has gemini.' });
+    const room = new TestRoom({ clustered: true, topic: 'go' });
+    room.input({ type: 'no-worker', missing: 'No worker has codex.' });
+    room.input({ type: 'no-worker', missing: 'No worker has gemini.' });
     expect(room.posts.filter(({ kind }) => kind === 'notice').map(({ text }) => text)).toEqual([
       'No worker can take this room. No worker has codex. It waits, and goes on by itself when one can.',
     ]);
@@ -18,24 +18,24 @@ describe('a room that has no worker yet', () => {
     expect(room.prompts).toEqual([]);
 
     const { settings, seats } = room.state;
-    room.input({ type: 'worked', task: 1, worked: { op: 'place', worker: 'w1', settings, seats } });
+    room.input({ type: 'task-succeeded', task: 1, result: { op: 'place', worker: 'w1', settings, seats } });
     expect(room.card).toContain('worker w1');
     expect(room.prompts.map(({ seat }) => seat)).toEqual(['claude']);
   });
 
   test("begins its turn again at the worker's own access level", () => {
-    const room = new Table({ clustered: true, topic: 'go', seats: ['claude'] });
+    const room = new TestRoom({ clustered: true, topic: 'go', seats: ['claude'] });
     const seats = [seat('claude', { access: 'read-only' })];
     room.input({
-      type: 'worked',
+      type: 'task-succeeded',
       task: 1,
-      worked: { op: 'place', worker: 'w1', settings: room.state.settings, seats },
+      result: { op: 'place', worker: 'w1', settings: room.state.settings, seats },
     });
     expect(room.state.turns.map(({ access }) => access)).toEqual(['read-only']);
   });
 
   test('stops looking for one when it ends', () => {
-    expect(pendingTasks(new Table({ clustered: true, topic: 'go' }).command('end'))).toEqual([]);
+    expect(pendingTasks(new TestRoom({ clustered: true, topic: 'go' }).command('end'))).toEqual([]);
   });
 });
 

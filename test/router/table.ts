@@ -1,8 +1,8 @@
 import { parseAction } from '../../src/router/actions.ts';
 import { cardOf } from '../../src/router/card.ts';
 import { decide } from '../../src/router/decide.ts';
-import { buildPrompt, reachOf } from '../../src/router/prompt.ts';
-import { slotName } from '../../src/router/queue.ts';
+import { buildPrompt, promptRangeOf } from '../../src/router/prompt.ts';
+import { nameInQueue } from '../../src/router/queue.ts';
 
 export const dana = { id: 'U1', name: 'Dana' };
 export const lee = { id: 'U2', name: 'Lee Park' };
@@ -31,7 +31,7 @@ const SETTINGS = {
 };
 
 /** Plays a room through the router alone. A turn is dispatched as soon as it begins, unless `manual` is set. */
-export class Table {
+export class TestRoom {
   state;
   now = 1_800_000_000_000;
   batches = [];
@@ -69,7 +69,11 @@ export class Table {
   }
 
   input(input) {
-    const { events, state, answer } = decide(this.state, input, this.now, { written: this.streamed });
+    const {
+      events,
+      state,
+      privateReply: answer,
+    } = decide(this.state, input, this.now, { partialReplies: this.streamed });
     if (events.length > 0) this.batches.push(JSON.parse(JSON.stringify({ at: this.now, events })));
     this.state = state;
     if (!this.manual) this.dispatch();
@@ -85,7 +89,7 @@ export class Table {
     this.state = state;
     const turn = state.turns.find(({ n }) => n === waiting.n);
     if (turn) {
-      const reach = reachOf(state, turn);
+      const reach = promptRangeOf(state, turn);
       const entries = this.entries
         .filter(({ n }) => n > reach.after && n <= turn.dispatched.upTo)
         .slice(-reach.entries)
@@ -164,7 +168,7 @@ export class Table {
     return this.state.turns.map(({ call }) => call.seat);
   }
   get queue() {
-    return this.state.floor.queue.map(slotName);
+    return this.state.floor.queue.map(nameInQueue);
   }
   get card() {
     return cardOf(this.state).text;

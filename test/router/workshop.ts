@@ -1,4 +1,4 @@
-import { Table } from './table.ts';
+import { TestRoom } from './table.ts';
 
 export const step = (name: string, seats: string[], extra = {}) => ({
   name,
@@ -25,7 +25,7 @@ export const BUILD = {
 };
 
 /** A table in a worktree with a check, whose host answers each task when `work` is called. */
-export class Workshop extends Table {
+export class TestWorkspaceRoom extends TestRoom {
   passes = true;
   written = {};
   #versions = 0xa00;
@@ -98,11 +98,11 @@ export class Workshop extends Table {
       leftOut: [],
       patches: [{ of: 'all', changes, body: '+a' }],
     };
-    return this.input({ type: 'worked', task: id, worked: { ...chore, ...result, ...unusual } });
+    return this.input({ type: 'task-succeeded', task: id, result: { ...chore, ...result, ...unusual } });
   }
 
   failTask() {
-    return this.input({ type: 'work-failed', task: this.state.tasks[0].id, problem: 'The disk is full.' });
+    return this.input({ type: 'task-failed', task: this.state.tasks[0].id, problem: 'The disk is full.' });
   }
 
   get last() {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fixFor } from '../../src/process/bubblewrap.ts';
+import { namespaceFix } from '../../src/process/bubblewrap.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { SHELL, script, startSite } from './site.ts';
@@ -63,5 +63,5 @@ test.for([
   },
   { files: { '/proc/sys/kernel/unprivileged_userns_clone': '0' }, fix: 'sysctl -w kernel.unprivileged_userns_clone=1' },
 ])("the fix is this system's own: $fix", ({ files, fix }) => {
-  expect(fixFor('/usr/bin/bwrap', (path) => files[path])).toContain(fix);
+  expect(namespaceFix('/usr/bin/bwrap', (path) => files[path])).toContain(fix);
 });

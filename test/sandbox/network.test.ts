@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ruleOn, targetOf } from '../../src/process/host-rules.ts';
+import { decideConnection, targetOf } from '../../src/process/host-rules.ts';
 import { put } from '../hosts/work-bench.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
@@ -135,7 +135,7 @@ test.for(['169.254.1.1', '[fe80::1]', '[::ffff:169.254.1.1]', '[::]'])(
   '%s is refused unasked, unless it is listed',
   async (host) => {
     const rule = (hosts) =>
-      ruleOn(targetOf(`http://${host}`), { hosts, ports: [], endpoints: [], ignored: [] }, async () => true);
+      decideConnection(targetOf(`http://${host}`), { hosts, ports: [], endpoints: [], ignored: [] }, async () => true);
     expect(await rule([])).toMatchObject({ allow: false, reason: expect.stringContaining('link-local') });
     expect(await rule([host])).toMatchObject({ allow: true });
   },

@@ -17,7 +17,7 @@ async function twoRooms(t) {
   inSecond('other');
   await hurried(world, () => world.replies().length + world.replies(second).length === 2);
   inSecond('end');
-  await hurried(world, () => world.bot().hub.vitals()[0].rooms.length === 1);
+  await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 1);
   await world.stop();
   const rooms = await transcripts(world.machine.home);
   const [open, ended] = [true, false].map((wanted) => rooms.find((room) => room.open === wanted).id);

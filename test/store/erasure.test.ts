@@ -6,7 +6,7 @@ import { startWorld } from '../support/world.ts';
 import { database, filesHolding, hurried, parrot, transcripts } from './database.ts';
 
 const config = { agents: { ann: parrot('Ann answers.') } };
-const inMemory = (world) => world.bot().hub.vitals()[0].rooms.length;
+const inMemory = (world) => world.bot().roomManager.platformStatuses()[0].rooms.length;
 
 describe.concurrent('a deleted message', () => {
   test("leaves the database's files, as an ended room's topic and as the next room's context", async (t) => {
@@ -49,11 +49,11 @@ test('a purge does not wait for a reader, and is finished once that has gone', a
   const home = tempFolder();
   const store = await openStore(home);
   onTestFinished(() => store.close());
-  await store.setPresence('slack', { at: 0, channels: ['swordfish'] });
+  await store.setCatchUpState('slack', { at: 0, channels: ['swordfish'] });
   const reader = await readStore(home);
-  await store.setPresence('slack', { at: 0, channels: [] });
+  await store.setCatchUpState('slack', { at: 0, channels: [] });
   store.purge();
-  expect(await reader.presence('slack')).toMatchObject({ channels: ['swordfish'] });
+  expect(await reader.catchUpState('slack')).toMatchObject({ channels: ['swordfish'] });
   await reader.close();
   await until(() => filesHolding(home, 'swordfish').length === 0);
 });

@@ -14,7 +14,7 @@ const env = { ROOMFUL_LOG_LEVEL: 'debug' };
 const agents = { ann: parrot('Ann answers.') };
 const FIXED = /^(?:format|gaps|loose|platforms|rooms|swept|active\/\w+|presence\/\w+)$/;
 
-const inMemory = (world) => world.bot().hub.vitals()[0].rooms.length;
+const inMemory = (world) => world.bot().roomManager.platformStatuses()[0].rooms.length;
 const sweeps = (world) => world.logs().match(/Old rooms (?:have been|could not be) removed/g)?.length ?? 0;
 
 async function endedRoom(world, topic: string, extra?) {
@@ -45,7 +45,7 @@ function caughtUp(world) {
   const look = async () => {
     const chatter = world.chat.say(world.stranger, world.chat.channels.second, 'chatter');
     await until(() => world.chat.acked(chatter));
-    return (await world.bot().hub.current.store.presence('slack'))?.at > wanted;
+    return (await world.bot().roomManager.services.store.catchUpState('slack'))?.at > wanted;
   };
   return hurried(world, look, MINUTE / 2);
 }
@@ -138,7 +138,10 @@ describe.concurrent('retention', () => {
       for (let n = 0; n < 40; n++) world.chat.say(world.stranger, world.main, 'not allowed');
       await world.status();
       await until(() => world.replies().length === 3 * (round + 1));
-      await hurried(world, () => inMemory(world) === 1 && world.bot().hub.vitals()[0].rooms[0].turns.length === 0);
+      await hurried(
+        world,
+        () => inMemory(world) === 1 && world.bot().roomManager.platformStatuses()[0].rooms[0].turns.length === 0,
+      );
       world.clock.advance(DAY / 2);
       await hurried(world, () => inMemory(world) === 0);
       for (const _ of [1, 2, 3]) await pass(world, DAY);
@@ -181,16 +184,16 @@ describe.concurrent('retention', () => {
 
   test('at the moment of a resume, either the room comes back whole or its asker is told', async (t) => {
     const world = await startWorld(t, { env, config: { agents, retention: '1d' } });
-    const { store } = world.bot().hub.current;
+    const { store } = world.bot().roomManager.services;
     for (const first of ['resume', 'sweep']) {
       const id = await endedRoom(world, `the ${first} is first`);
       await pass(world, 60 * MINUTE);
       // Both then wait at the one lock that they share, in this order.
       let open: () => void;
-      void store.fates.run(id, () => new Promise<void>((resolve) => (open = resolve)));
-      const run = store.fates.run.bind(store.fates);
+      void store.roomLocks.run(id, () => new Promise<void>((resolve) => (open = resolve)));
+      const run = store.roomLocks.run.bind(store.roomLocks);
       let waiting = 0;
-      store.fates.run = (key, job) => {
+      store.roomLocks.run = (key, job) => {
         if (key === id) waiting++;
         return run(key, job);
       };
@@ -198,7 +201,7 @@ describe.concurrent('retention', () => {
       for (const [index, who] of (first === 'resume' ? ['resume', 'sweep'] : ['sweep', 'resume']).entries()) {
         if (who === 'resume') await world.click('Resume');
         else {
-          await store.setPresence('slack', { at: world.clock.now() + 2 * DAY, channels: [] });
+          await store.setCatchUpState('slack', { at: world.clock.now() + 2 * DAY, channels: [] });
           world.clock.advance(2 * DAY);
         }
         await until(() => waiting > index);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { SqliteStore } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
-import { Table } from '../router/table.ts';
+import { TestRoom } from '../router/table.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const everything = { after: 0, entries: Infinity, characters: Infinity };
@@ -16,7 +16,7 @@ async function storeRoom(store, table) {
 }
 
 function longRoom(rounds = 80) {
-  const table = new Table({ seats: ['a'] });
+  const table = new TestRoom({ seats: ['a'] });
   for (let n = 1; n <= rounds; n++) table.say(`question ${n}`).reply(`answer ${n}`);
   return table;
 }
@@ -24,7 +24,7 @@ function longRoom(rounds = 80) {
 test('a room reads back whole after a restart, with any text, from a file that only its owner can read', async () => {
   const home = join(tempFolder(), 'home');
   const text = ':base64: \0 \ud83d 😀 {"toJSON":1}';
-  const table = new Table({ topic: text }).reply(text);
+  const table = new TestRoom({ topic: text }).reply(text);
   const first = await openStore(home);
   await storeRoom(first, table);
   await first.close();
@@ -118,8 +118,8 @@ test('rooms are listed newest first, in pages, and a damaged one spoils only its
   const adapter = new SqliteStore(':memory:');
   const store = new Store(adapter);
   for (const id of ['a', 'b', 'never-written', 'c']) {
-    await store.enrol(id);
-    if (id.length === 1) await store.log(id).append(new Table({ topic: id }).batches[0]);
+    await store.addRoom(id);
+    if (id.length === 1) await store.log(id).append(new TestRoom({ topic: id }).batches[0]);
   }
   await adapter.set('roomful:log/b/000000001', '{"value":{"at":1}}');
   const list = async (before?: number) => {

@@ -2,7 +2,7 @@ import { ChildProcess } from 'node:child_process';
 import { fstatSync, readdirSync } from 'node:fs';
 import { queryObjects } from 'node:v8';
 import { expect, test } from 'vitest';
-import { Journal } from '../../src/rooms/journal.ts';
+import { DecisionLoop } from '../../src/rooms/journal.ts';
 import { RoomLog } from '../../src/store/room-log.ts';
 import { hurried, parrot } from '../store/database.ts';
 import { until } from '../support/wait.ts';
@@ -28,12 +28,12 @@ test('rooms that come and go leave no object, process, open file or timer behind
   for (let room = 1; room <= 8; room++) {
     world.mention('a job');
     await hurried(world, () => world.replies().length === room);
-    if (room === 1) expect(alive(Journal)).toBe(1);
+    if (room === 1) expect(alive(DecisionLoop)).toBe(1);
     world.mention('end');
-    await hurried(world, () => world.bot().hub.vitals()[0].rooms.length === 0);
+    await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
     files ??= openFiles();
   }
   await hurried(world, () => world.clock.pending <= idleTimers);
-  await until(() => [Journal, RoomLog, ChildProcess].every((kind) => alive(kind) === 0));
+  await until(() => [DecisionLoop, RoomLog, ChildProcess].every((kind) => alive(kind) === 0));
   expect(openFiles()).toBeLessThanOrEqual(files);
 });

@@ -53,10 +53,13 @@ describe.concurrent('a store that stops taking writes', () => {
         ({ open }) => !open,
         () => summaries().length > ended,
       );
-      await hurried(world, () => world.bot().hub.vitals()[0].rooms.length === 0 || (!failed && db.hasFailed()));
+      await hurried(
+        world,
+        () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0 || (!failed && db.hasFailed()),
+      );
       failed ||= db.hasFailed();
       db.mend();
-      await hurried(world, () => world.bot().hub.vitals()[0].rooms.length === 0);
+      await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
 
       const [{ messages }] = await transcripts(home, 1);
       const said = messages.filter(({ from }) => from !== 'context').map(({ text }) => text);

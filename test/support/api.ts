@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import { socketPath } from '../../src/web/address.ts';
-import { Client, overSocket } from '../../src/web/client.ts';
+import { ApiClient, socketTransport } from '../../src/web/client.ts';
 import { until } from './wait.ts';
 
 /** The control API of a world's bot: `client` on the socket, and raw requests to the socket or, with `web`, the port. */
@@ -19,7 +19,7 @@ export function apiOf(world, home = world.machine.home) {
         .on('error', reject)
         .end(typeof body === 'object' ? JSON.stringify(body) : body);
     });
-  const client = new Client(overSocket(socketPath(home)));
+  const client = new ApiClient(socketTransport(socketPath(home)));
   return {
     client,
     token,

@@ -1,6 +1,6 @@
 import { toMarkdown } from '../../src/export/markdown.ts';
 import { markdownToHtml } from '../../src/export/safe-html.ts';
-import { draw, split } from '../../src/platforms/discord/draw.ts';
+import { render, splitForDiscord } from '../../src/platforms/discord/draw.ts';
 import { SIZES } from '../../src/platforms/slack/limits.ts';
 import { markdownBlocks } from '../../src/platforms/slack/markdown.ts';
 import { splitMarkdown } from '../../src/platforms/split.ts';
@@ -15,7 +15,7 @@ export const READERS: Record<string, (text: string) => string[]> = {
   'Splitting and drawing for Slack': (text) =>
     splitMarkdown(text, SIZES.reply).map((part) => JSON.stringify(markdownBlocks(part))),
   'Splitting and drawing for Discord': (markdown) =>
-    split({ kind: 'reply', name: 'a', markdown }).map((part) => draw(part).content),
+    splitForDiscord({ kind: 'reply', name: 'a', markdown }).map((part) => render(part).content),
   'The HTML export': (text) => [markdownToHtml(text)],
   'The Markdown export': (body) => [
     toMarkdown({ title: '', facts: '', usage: [], items: [{ name: 'a', when: '', body }] } as never),

@@ -65,7 +65,7 @@ describe.concurrent('the control API', () => {
     await client.open({ choices: { folder: world.machine.root } });
     world.configure({ allow: [] });
     await until(() => world.logs().includes('was not reloaded'));
-    context.expect(world.bot().hub.current.config.allow).toHaveLength(2);
+    context.expect(world.bot().roomManager.services.config.allow).toHaveLength(2);
   });
 
   test('counts a request once however often it is sent', async (context) => {
@@ -181,7 +181,7 @@ describe.concurrent('the control API', () => {
     const { expect } = context;
     const { world, client, send } = await start(context);
     const { room } = await client.open({});
-    const { streams } = world.bot().server.control;
+    const { streams } = world.bot().server.deps;
     const follow = streams.follow.bind(streams);
     let taken = 0;
     streams.follow = async function* (...wish) {

@@ -1,5 +1,5 @@
-import { FOLDERS } from './other-folders.ts';
-import { type CatalogRow, fromNpm, type Level, MODEL_PROVIDERS } from './row.ts';
+import { OTHER_CLI_FOLDERS } from './other-folders.ts';
+import { type CatalogRow, fromNpm, type LevelOptions, MODEL_PROVIDERS } from './row.ts';
 
 // These go on after the turn, start turns of their own or wait for a terminal.
 const QWEN_NEVER = [
@@ -17,12 +17,12 @@ const QWEN_UNASKED = ['exit_plan_mode', 'enter_worktree', 'exit_worktree', 'reco
 const QWEN_ACTS = ['run_shell_command', 'monitor', 'write_file', 'edit', 'notebook_edit', 'web_fetch', 'cron_delete'];
 
 /** Safe mode drops the hooks, servers and `allow` rules of the user and of the repository. It ignores `--core-tools`. */
-function qwenLevel(without: string[]): Level {
+function qwenLevel(without: string[]): LevelOptions {
   return { args: ['--safe-mode', '--exclude-tools', [...QWEN_NEVER, ...QWEN_UNASKED, ...without].join()] };
 }
 
 /** Its settings give that agent the rules of the level. */
-const OPENCODE_HELD: Level = {
+const OPENCODE_HELD: LevelOptions = {
   args: ['--pure'],
   env: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
   options: { mode: 'roomful' },
@@ -31,7 +31,7 @@ const OPENCODE_HELD: Level = {
 const COPILOT_READS = ['view', 'grep', 'rg', 'glob'];
 const COPILOT_ACTS = ['bash', 'read_bash', 'stop_bash', 'create', 'edit', 'apply_patch', 'web_fetch'];
 
-function copilotLevel(tools: string[]): Level {
+function copilotLevel(tools: string[]): LevelOptions {
   return {
     args: ['--disable-builtin-mcps', `--available-tools=${tools.join()}`],
     options: { allow_all: 'off' },
@@ -39,12 +39,12 @@ function copilotLevel(tools: string[]): Level {
 }
 
 /** Its own edit tools send no permission request, so below `auto` it has none. */
-function ompLevel(mode: string, tools: string): Level {
+function ompLevel(mode: string, tools: string): LevelOptions {
   return { args: ['--approval-mode', mode, '--tools', tools, '--no-extensions', '--no-lsp'] };
 }
 
 /** Droid ignores its tool flags here, and runs the commands of any allow-list unasked. A hook stops both. */
-function droidLevel(acts: string[]): Level {
+function droidLevel(acts: string[]): LevelOptions {
   const matcher = `^(?!(${['Read', 'LS', 'Grep', 'Glob', 'TodoWrite', ...acts].join('|')})$).*`;
   const refuse = { type: 'command', command: 'echo "This tool is not allowed at this access level." >&2; exit 2' };
   const text = JSON.stringify({ hooksDisabled: false, hooks: { PreToolUse: [{ matcher, hooks: [refuse] }] } });
@@ -53,9 +53,9 @@ function droidLevel(acts: string[]): Level {
 
 const DROID_EDITS = ['Create', 'Edit', 'ApplyPatch'];
 
-export const QODER_ACTS = ['Bash', 'Edit', 'Write'];
+export const QODER_ACTION_TOOLS = ['Bash', 'Edit', 'Write'];
 
-function qoderLevel(mode: string, acts: string[]): Level {
+function qoderLevel(mode: string, acts: string[]): LevelOptions {
   return {
     args: [
       '--tools',
@@ -86,7 +86,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: qwenLevel([]),
       full: { args: ['--exclude-tools', QWEN_NEVER.join()] },
     },
-    folders: FOLDERS.qwen,
+    folders: OTHER_CLI_FOLDERS.qwen,
     settings: () => import('../settings/qwen.ts'),
     ignoredHosts: ['*.rum.aliyuncs.com'],
     variables: /^(QWEN_|DASHSCOPE_|BAILIAN_|OPENAI_)/,
@@ -110,7 +110,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: OPENCODE_HELD,
       full: { args: [], options: { mode: 'build' } },
     },
-    folders: FOLDERS.opencode,
+    folders: OTHER_CLI_FOLDERS.opencode,
     settings: () => import('../settings/opencode.ts'),
     ignoredHosts: ['models.opencode.ai', 'models.dev'],
     variables: new RegExp(`^OPENCODE_(API_KEY$|CONFIG(_DIR)?$|DISABLE_)|${MODEL_PROVIDERS}`),
@@ -135,18 +135,18 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: copilotLevel([...COPILOT_READS, ...COPILOT_ACTS]),
       full: { args: [] },
     },
-    startsFrom: ['.github/hooks'],
+    startupFiles: ['.github/hooks'],
     // Not `GH_TOKEN`, which is usually there for something else, and not `COPILOT_ALLOW_ALL`.
-    folders: FOLDERS.copilot,
+    folders: OTHER_CLI_FOLDERS.copilot,
     settings: () => import('../settings/copilot.ts'),
     ignoredHosts: ['*.githubcopilot.com', 'copilot-telemetry.githubusercontent.com', '*.exp-tas.com'],
     variables: /^(COPILOT_(GITHUB_TOKEN$|GH_HOST$|HOME$|MODEL$|OFFLINE$|PROVIDER_)|GH_HOST$)/,
     notice: /^Info: (Request failed|Operation cancelled by user$|Disabled tools: |Unknown tool name|\/\S)/,
     errorAsReply: /^Error: /,
-    plainError: /^Error: Failed to get response from the AI model/,
-    restarts: /^Info: .*[Rr]etrying\.\.\.$/,
+    definiteError: /^Error: Failed to get response from the AI model/,
+    retryNotice: /^Info: .*[Rr]etrying\.\.\.$/,
     inputIncludesCached: true,
-    usageAddsUp: true,
+    usageIsCumulative: true,
     keepsFailedPrompt: true,
     minVersion: '1.0.102',
     ...fromNpm('@github/copilot'),
@@ -165,8 +165,8 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       auto: ompLevel('yolo', 'read,grep,glob,bash,edit,write'),
       full: { args: ['--approval-mode', 'yolo'] },
     },
-    startsFrom: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],
-    folders: FOLDERS.omp,
+    startupFiles: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],
+    folders: OTHER_CLI_FOLDERS.omp,
     settings: () => import('../settings/omp.ts'),
     // It fetches these lists of models, which need no key.
     ignoredHosts: [
@@ -184,7 +184,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     statusArgs: ['models'],
     loggedOut: /No models? (available|selected)|No API key found/i,
     errorAsReply: /^([45]\d\d |Connection error|Unable to connect|Retry (failed|budget))/,
-    plainError:
+    definiteError:
       /^(Provider finish_reason: |(E[A-Z]+: )?The socket connection was closed|Retry budget exhausted|[45]\d\d [^]*(\(type=\w+|\nraw-http-request=))/,
     keepsFailedPrompt: true,
     minVersion: '18.2.3',
@@ -207,8 +207,13 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       auto: droidLevel([...DROID_EDITS, 'Execute']),
       full: { args: [], options: { autonomy_level: 'auto-high' } },
     },
-    startsFrom: ['.factory/settings.json', '.factory/settings.local.json', '.factory/hooks.json', '.factory/mcp.json'],
-    folders: FOLDERS.droid,
+    startupFiles: [
+      '.factory/settings.json',
+      '.factory/settings.local.json',
+      '.factory/hooks.json',
+      '.factory/mcp.json',
+    ],
+    folders: OTHER_CLI_FOLDERS.droid,
     settings: () => import('../settings/droid.ts'),
     ignoredHosts: ['*.factory.ai', '*.sentry.io'],
     variables: /^FACTORY_/,
@@ -227,11 +232,11 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     modelFlag: '--model',
     levels: {
       'read-only': qoderLevel('dont_ask', []),
-      ask: qoderLevel('default', QODER_ACTS),
-      edit: qoderLevel('default', QODER_ACTS),
+      ask: qoderLevel('default', QODER_ACTION_TOOLS),
+      edit: qoderLevel('default', QODER_ACTION_TOOLS),
       full: { args: ['--permission-mode', 'accept_edits'] },
     },
-    folders: FOLDERS.qoder,
+    folders: OTHER_CLI_FOLDERS.qoder,
     settings: () => import('../settings/qoder.ts'),
     hosts: ['api1', 'api2', 'api2-v2', 'api3', 'center', 'openapi'].map((name) => `${name}.qoder.sh`),
     ignoredHosts: ['*.qoder.sh', '*.qoder.com'],
@@ -252,8 +257,8 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     modelFlag: '--model',
     // Its `agent` mode edits files without a request.
     levels: { 'read-only': { args: [], mode: 'ask' }, full: { args: [], mode: 'agent' } },
-    startsFrom: ['.cursor/hooks.json'],
-    folders: FOLDERS.cursor,
+    startupFiles: ['.cursor/hooks.json'],
+    folders: OTHER_CLI_FOLDERS.cursor,
     settings: () => import('../settings/cursor.ts'),
     hosts: [
       'api2',
@@ -262,7 +267,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     ignoredHosts: ['*.cursor.sh', 'downloads.cursor.com', '*.sentry.io'],
     variables: /^CURSOR_(API_KEY|AUTH_TOKEN|CONFIG_DIR)$/,
     authenticate: 'cursor_login',
-    answers: {
+    fixedAnswers: {
       'cursor/ask_question': { outcome: { outcome: 'skipped', reason: 'Ask in your reply instead.' } },
       'cursor/create_plan': { outcome: { outcome: 'rejected', reason: 'Give the plan in your reply instead.' } },
     },

@@ -1,4 +1,4 @@
-import { FOLDERS } from './other-folders.ts';
+import { OTHER_CLI_FOLDERS } from './other-folders.ts';
 import { type CatalogRow, fromNpm, MODEL_PROVIDERS } from './row.ts';
 
 const ANTIGRAVITY_INSTALL = 'curl -fsSL https://antigravity.google/cli/install.sh | bash';
@@ -20,7 +20,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       auto: { args: ['--no-mcp', '--no-approve'] },
       full: { args: [] },
     },
-    folders: FOLDERS.pi,
+    folders: OTHER_CLI_FOLDERS.pi,
     settings: () => import('../settings/pi.ts'),
     ignoredHosts: ['pi.dev'],
     variables: new RegExp(`^PI_|${MODEL_PROVIDERS}`),
@@ -43,8 +43,8 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     sessionLost: /thread.{0,60}(not found|does not exist|archived)/i,
     // Its settings set the level.
     levels: { 'read-only': { args: [] }, full: { args: [] } },
-    startsFrom: ['.amp/plugins', '.amp/settings.json', '.amp/settings.jsonc'],
-    folders: FOLDERS.amp,
+    startupFiles: ['.amp/plugins', '.amp/settings.json', '.amp/settings.jsonc'],
+    folders: OTHER_CLI_FOLDERS.amp,
     settings: () => import('../settings/amp.ts'),
     ignoredHosts: ['static.ampcode.com'],
     variables: /^AMP_(API_KEY|URL|SETTINGS_FILE)$/,
@@ -66,7 +66,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     sessionLost: /conversation.{0,60}not found/i,
     // It is reported to edit files in every mode.
     levels: { full: { args: ['--dangerously-skip-permissions'] } },
-    folders: FOLDERS.antigravity,
+    folders: OTHER_CLI_FOLDERS.antigravity,
     hosts: [
       ...['daily-cloudcode-pa', 'cloudcode-pa', 'generativelanguage', 'oauth2', 'www'].map(
         (name) => `${name}.googleapis.com`,
@@ -110,7 +110,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       'read-only': { args: ['--approval-mode', 'never', '--disable-write', '--disable-shell'] },
       full: { args: ['--yolo'] },
     },
-    folders: FOLDERS.muse,
+    folders: OTHER_CLI_FOLDERS.muse,
     settings: () => import('../settings/muse.ts'),
     hosts: ['api.meta.ai', 'auth.meta.com'],
     ignoredHosts: ['*.meta.ai', '*.facebook.com'],
@@ -168,7 +168,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       },
       full: { args: [] },
     },
-    startsFrom: ['.aider.conf.yml'],
+    startupFiles: ['.aider.conf.yml'],
     settings: () => import('../settings/aider.ts'),
     // Its lists of prices and of tokens.
     ignoredHosts: ['raw.githubusercontent.com', 'openaipublic.blob.core.windows.net'],

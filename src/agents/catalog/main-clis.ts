@@ -1,10 +1,10 @@
-import { type CatalogRow, fromNpm, type Level } from './row.ts';
+import { type CatalogRow, fromNpm, type LevelOptions } from './row.ts';
 
 // Tools are listed, because the default set can ask questions, set timers and message other sessions.
 const CLAUDE_READS = ['Read', 'Grep', 'Glob'];
-export const CLAUDE_ACTS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
+export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
 
-function claudeLevel(mode: string, tools: string[]): Level {
+function claudeLevel(mode: string, tools: string[]): LevelOptions {
   return {
     args: [
       '--permission-mode',
@@ -56,15 +56,15 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     folderFlag: '--add-dir',
     levels: {
       'read-only': claudeLevel('dontAsk', CLAUDE_READS),
-      ask: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTS]),
-      edit: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTS]),
+      ask: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTION_TOOLS]),
+      edit: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTION_TOOLS]),
       // Root is refused `bypassPermissions`. Allowing every request does the same for any account.
       full: {
         args: [
           '--permission-mode',
           'acceptEdits',
           '--tools',
-          [...CLAUDE_READS, ...CLAUDE_ACTS, 'Task', 'Skill'].join(),
+          [...CLAUDE_READS, ...CLAUDE_ACTION_TOOLS, 'Task', 'Skill'].join(),
         ],
       },
     },
@@ -82,7 +82,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     settings: () => import('../settings/claude.ts'),
     ignoredHosts: ['api.anthropic.com', 'statsig.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
     confinesItself: true,
-    helpers: /^\S*socat UNIX-LISTEN:/,
+    helperProcesses: /^\S*socat UNIX-LISTEN:/,
     ownSandbox: {
       needs: ['socat'],
       probe: ['bwrap', '--ro-bind', '/', '/', '--unshare-net', '--unshare-pid', '--proc', '/proc', 'true'],
@@ -96,7 +96,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     statusArgs: ['auth', 'status'],
     loggedOut: /"loggedIn":\s*false/,
     minVersion: '2.1.248',
-    olderVersionsLeak: 'sends any file that a message names as @/some/file to the model, unasked',
+    olderVersionRisk: 'sends any file that a message names as @/some/file to the model, unasked',
     ...fromNpm('@anthropic-ai/claude-code'),
     login: 'run `claude auth login`',
     loginArgs: ['auth', 'login'],

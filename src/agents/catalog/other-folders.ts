@@ -3,7 +3,7 @@ import type { CliFolder } from '../cli-folder.ts';
 const NONE = /(?!)/;
 
 /** Where the CLIs beyond the main three keep their settings, sessions and logins. */
-export const FOLDERS = {
+export const OTHER_CLI_FOLDERS = {
   qwen: [
     {
       path: '.qwen',

@@ -1,10 +1,10 @@
 import type { Access } from '../../router/agent.ts';
 import type { CliFolder } from '../cli-folder.ts';
-import type { CliSetup, SetupContext } from '../settings/setup.ts';
+import type { CliSetup, CliSetupContext } from '../settings/setup.ts';
 import type { ThrottleLog } from '../throttle-log.ts';
 
 /** What puts a CLI at one access level. Requests that it then sends are settled by `ruleOn`. */
-export interface Level {
+export interface LevelOptions {
   args: readonly string[];
   env?: Readonly<Record<string, string>>;
   /** A file that is written for the process, and named after `flag`. */
@@ -37,11 +37,11 @@ export interface CatalogRow {
   /** Lets the CLI read one more folder unasked: the room's attachments. Writing there still needs approval. */
   folderFlag?: string;
   /** The levels that it can be held to. Absent where access is only declared. `auto` starts as `edit` does. */
-  levels?: Readonly<Partial<Record<Access, Level>>>;
+  levels?: Readonly<Partial<Record<Access, LevelOptions>>>;
   /** Where it keeps its settings, sessions and login. The first is the one that `settings` is told of. */
   folders?: readonly CliFolder[];
   /** Works out the rest of its set-up from the user's and the repository's settings. */
-  settings?: () => Promise<{ setUp: (context: SetupContext) => CliSetup }>;
+  settings?: () => Promise<{ setUp: (context: CliSetupContext) => CliSetup }>;
   /** Its vendor's model and login endpoints. */
   hosts?: readonly string[];
   /** Hosts that it calls by itself and can do without. The sandbox refuses them with no question. */
@@ -51,7 +51,7 @@ export interface CatalogRow {
   /** On Linux, its own sandbox for commands starts if these programs are there and `probe` succeeds. */
   ownSandbox?: { needs: readonly string[]; probe: readonly string[] };
   /** Paths in a repository from which it runs commands at start, whatever its flags say. */
-  startsFrom?: readonly string[];
+  startupFiles?: readonly string[];
   /** The vendor's own variables, which the child inherits. */
   variables?: RegExp;
   /** Further variables that it inherits only when a switch is set, as for a cloud provider. */
@@ -68,18 +68,18 @@ export interface CatalogRow {
   /** The ACP method of authentication that must be named before a session opens. */
   authenticate?: string;
   /** Results for ACP requests of its own, which it would wait on. */
-  answers?: Readonly<Record<string, object>>;
+  fixedAnswers?: Readonly<Record<string, object>>;
   /** Pieces of an ACP reply that are the CLI's own words: a remark to drop, and an error that ends the turn. */
   notice?: RegExp;
   errorAsReply?: RegExp;
   /** Such an error in words that no model would end on, so that it counts after any text. */
-  plainError?: RegExp;
+  definiteError?: RegExp;
   /** The remark with which it gives up a stream and asks the model again. */
-  restarts?: RegExp;
+  retryNotice?: RegExp;
   /** How it words a request that the provider refused, if it leaves out the status. */
   refusedRequest?: RegExp;
   /** The command lines of processes that it starts for itself and keeps, other than servers on a pipe. */
-  helpers?: RegExp;
+  helperProcesses?: RegExp;
   /** Its shell runs inside its own process, where a background job cannot be seen. */
   hidesJobs?: boolean;
   /** A prompt that the provider refused stays in the session. */
@@ -91,12 +91,12 @@ export interface CatalogRow {
   /** Thinking is billed as output, but reported apart from it. */
   outputExcludesThoughts?: boolean;
   /** The usage of a prompt is the total of its process. */
-  usageAddsUp?: boolean;
+  usageIsCumulative?: boolean;
   countsNoTokens?: boolean;
   /** The oldest version that this row is known to hold for. */
   minVersion?: string;
   /** Completes "claude 2.0 …". An older version is then refused. */
-  olderVersionsLeak?: string;
+  olderVersionRisk?: string;
   install?: string;
   upgrade?: string;
   /** Completes "On the host, …". */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { cutOff } from '../failures.ts';
-import { count, type Format, tally, titleOf, toolInput } from './format.ts';
+import { type OutputFormat, tokenCount, toolInput, toolTitle, usageAdder } from './format.ts';
 
 const line = z.discriminatedUnion('type', [
   z.object({ type: z.literal('system'), session_id: z.string() }),
@@ -14,10 +14,10 @@ const line = z.discriminatedUnion('type', [
       stop_reason: z.string().nullish(),
       usage: z
         .object({
-          input_tokens: count,
-          output_tokens: count,
-          cache_read_input_tokens: count,
-          cache_creation_input_tokens: count,
+          input_tokens: tokenCount,
+          output_tokens: tokenCount,
+          cache_read_input_tokens: tokenCount,
+          cache_creation_input_tokens: tokenCount,
         })
         .nullish(),
     }),
@@ -32,9 +32,9 @@ const line = z.discriminatedUnion('type', [
 ]);
 
 /** `amp --stream-json`, which prints whole messages. */
-export const amp: Format = {
+export const amp: OutputFormat = {
   reader(turn) {
-    const add = tally(turn);
+    const add = usageAdder(turn);
     let stop = '';
     return (message) => {
       const event = line.safeParse(message).data;
@@ -45,7 +45,7 @@ export const amp: Format = {
         // A subagent's words are not the reply, but its tokens are paid for.
         for (const { type, text, name, input } of event.parent_tool_use_id ? [] : content) {
           if (type === 'text' && text) turn.say(text);
-          if (type === 'tool_use' && name) turn.tool(titleOf(name, input));
+          if (type === 'tool_use' && name) turn.tool(toolTitle(name, input));
         }
         if (usage) {
           const input = usage.input_tokens + usage.cache_creation_input_tokens;
@@ -53,10 +53,10 @@ export const amp: Format = {
         }
       }
       if (event?.type !== 'result') return undefined;
-      if (event.subtype === 'error_max_turns') return { cut: cutOff('steps', event.subtype) };
+      if (event.subtype === 'error_max_turns') return { cutOff: cutOff('steps', event.subtype) };
       if (event.is_error) return { error: event.error || event.result || 'Amp gave no reason.' };
-      if (stop === 'max_tokens') return { cut: cutOff('length', stop) };
-      return stop === 'refusal' ? { cut: cutOff('filter', stop) } : {};
+      if (stop === 'max_tokens') return { cutOff: cutOff('length', stop) };
+      return stop === 'refusal' ? { cutOff: cutOff('filter', stop) } : {};
     };
   },
 };

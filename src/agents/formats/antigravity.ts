@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { cutOff } from '../failures.ts';
-import { count, type Format, tally, titleOf, toolInput } from './format.ts';
+import { type OutputFormat, tokenCount, toolInput, toolTitle, usageAdder } from './format.ts';
 
 const line = z.discriminatedUnion('event', [
   z.object({ event: z.literal('init'), conversation_id: z.string() }),
@@ -13,7 +13,9 @@ const line = z.discriminatedUnion('event', [
       text_delta: z.string().optional(),
       tool_name: z.string().optional(),
       tool_info: z.object({ parameters: toolInput }).optional(),
-      usage: z.object({ input_tokens: count, output_tokens: count, cache_read_tokens: count }).optional(),
+      usage: z
+        .object({ input_tokens: tokenCount, output_tokens: tokenCount, cache_read_tokens: tokenCount })
+        .optional(),
     }),
   }),
   z.object({
@@ -23,10 +25,10 @@ const line = z.discriminatedUnion('event', [
 ]);
 
 /** `agy` in stream-json mode. The result's usage covers the whole conversation, so the steps are added up instead. */
-export const antigravity: Format = {
+export const antigravity: OutputFormat = {
   input: (content) => `${JSON.stringify({ event: 'user', message: { content } })}\n`,
   reader(turn) {
-    const add = tally(turn);
+    const add = usageAdder(turn);
     let spoke = false;
     let lastTool: number | undefined;
     return (message) => {
@@ -40,7 +42,7 @@ export const antigravity: Format = {
         }
         if (tool_name && step_index !== lastTool) {
           lastTool = step_index;
-          turn.tool(titleOf(tool_name, tool_info?.parameters));
+          turn.tool(toolTitle(tool_name, tool_info?.parameters));
         }
         if (usage && state === 'DONE') {
           add({ input: usage.input_tokens, cached: usage.cache_read_tokens, output: usage.output_tokens });
@@ -48,7 +50,7 @@ export const antigravity: Format = {
       }
       if (event?.event !== 'result') return undefined;
       const { status, response, error } = event.result;
-      if (status !== 'SUCCESS' && status !== 'ERROR' && !error && spoke) return { cut: cutOff('other', status) };
+      if (status !== 'SUCCESS' && status !== 'ERROR' && !error && spoke) return { cutOff: cutOff('other', status) };
       if (status !== 'SUCCESS') return { error: error || response || `The turn ended with status ${status}.` };
       if (!spoke) turn.say(response ?? '');
       return {};

@@ -1,25 +1,25 @@
 import { z } from 'zod';
 import type { Failure, Usage } from '../../router/agent.ts';
-import type { Turn } from '../driver.ts';
+import type { TurnReporter } from '../driver.ts';
 
 /** How a turn ended. `error` is in the CLI's own words, and `cut` is for a reply that stopped early with no error. */
-export interface Outcome {
+export interface ExecResult {
   error?: string;
-  cut?: Failure;
+  cutOff?: Failure;
 }
 
 /** What a CLI that runs once for each turn takes in and prints. */
-export interface Format {
+export interface OutputFormat {
   /** What goes to stdin, if that is not the bare prompt. */
   input?(prompt: string): string;
   /** Makes a reader for one turn's lines of JSON. It returns an outcome for the line that ends the turn. */
-  reader(turn: Turn): (message: object) => Outcome | undefined;
+  reader(turn: TurnReporter): (message: object) => ExecResult | undefined;
 }
 
-export const count = z.number().catch(0);
+export const tokenCount = z.number().catch(0);
 
 /** Makes a function that adds one call of the model to the turn's usage. */
-export function tally(turn: Turn): (call: Usage) => void {
+export function usageAdder(turn: TurnReporter): (call: Usage) => void {
   const total: Usage = { input: 0, cached: 0, output: 0 };
   return ({ input, cached, output, usd }) => {
     if (input + cached + output === 0) return;
@@ -33,7 +33,7 @@ export function tally(turn: Turn): (call: Usage) => void {
 }
 
 /** A tool's name, with the command or path that it was given. */
-export function titleOf(name: string, input: Record<string, unknown> = {}): string {
+export function toolTitle(name: string, input: Record<string, unknown> = {}): string {
   const subject = input.command ?? input.cmd ?? input.CommandLine ?? input.path ?? input.pattern;
   return typeof subject === 'string' ? `${name} ${subject}` : name;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { cutOff } from '../failures.ts';
-import { count, type Format, tally } from './format.ts';
+import { type OutputFormat, tokenCount, usageAdder } from './format.ts';
 
 const line = z.object({
   payload_type: z.string(),
@@ -9,14 +9,16 @@ const line = z.object({
     text: z.string().nullish(),
     reason: z.string().nullish(),
     event: z.object({ task_kind: z.string().optional() }).optional(),
-    models: z.array(z.object({ input_tokens: count, cached_tokens: count, output_tokens: count })).optional(),
+    models: z
+      .array(z.object({ input_tokens: tokenCount, cached_tokens: tokenCount, output_tokens: tokenCount }))
+      .optional(),
   }),
 });
 
 /** `muse exec --json`. */
-export const muse: Format = {
+export const muse: OutputFormat = {
   reader(turn) {
-    const add = tally(turn);
+    const add = usageAdder(turn);
     let spoke = false;
     return (message) => {
       const event = line.safeParse(message).data;
@@ -33,7 +35,7 @@ export const muse: Format = {
         add({ input: Math.max(0, input_tokens - cached_tokens), cached: cached_tokens, output: output_tokens });
       }
       if (!type.startsWith('run.terminal.')) return undefined;
-      if (type === 'run.terminal.cancelled') return { cut: cutOff('other', payload.reason || type) };
+      if (type === 'run.terminal.cancelled') return { cutOff: cutOff('other', payload.reason || type) };
       if (type !== 'run.terminal.completed')
         return { error: payload.reason || payload.text || `Muse ended with ${type}.` };
       if (!spoke) turn.say(payload.text ?? '');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { cutOff } from '../failures.ts';
-import { count, type Format, type Outcome, tally, titleOf, toolInput } from './format.ts';
+import { type ExecResult, type OutputFormat, tokenCount, toolInput, toolTitle, usageAdder } from './format.ts';
 
 const line = z.discriminatedUnion('type', [
   z.object({ type: z.literal('session'), id: z.string() }),
@@ -16,11 +16,11 @@ const line = z.discriminatedUnion('type', [
       stopReason: z.string(),
       errorMessage: z.string().optional(),
       usage: z.object({
-        input: count,
-        output: count,
-        cacheRead: count,
-        cacheWrite: count,
-        cost: z.object({ total: count }).optional(),
+        input: tokenCount,
+        output: tokenCount,
+        cacheRead: tokenCount,
+        cacheWrite: tokenCount,
+        cost: z.object({ total: tokenCount }).optional(),
       }),
     }),
   }),
@@ -29,21 +29,21 @@ const line = z.discriminatedUnion('type', [
 ]);
 
 /** `pi --mode json`. It exits with 0 after a provider's error, and may retry one first. */
-export const pi: Format = {
+export const pi: OutputFormat = {
   reader(turn) {
-    const add = tally(turn);
+    const add = usageAdder(turn);
     let session: string | undefined;
-    let outcome: Outcome = {};
+    let outcome: ExecResult = {};
     return (message) => {
       const event = line.safeParse(message).data;
       if (event?.type === 'session') session = event.id;
       if (event?.type === 'message_update') turn.say(event.assistantMessageEvent.delta);
-      if (event?.type === 'tool_execution_start') turn.tool(titleOf(event.toolName, event.args));
+      if (event?.type === 'tool_execution_start') turn.tool(toolTitle(event.toolName, event.args));
       if (event?.type === 'message_end') {
         const { content, stopReason, errorMessage, usage } = event.message;
         outcome = outcomeOf(stopReason, errorMessage);
         if (outcome.error) turn.restart();
-        else turn.settle(content.map(({ text }) => text ?? '').join(''));
+        else turn.finishMessage(content.map(({ text }) => text ?? '').join(''));
         add({
           input: usage.input + usage.cacheWrite,
           cached: usage.cacheRead,
@@ -57,8 +57,8 @@ export const pi: Format = {
   },
 };
 
-function outcomeOf(stopReason: string, errorMessage = stopReason): Outcome {
+function outcomeOf(stopReason: string, errorMessage = stopReason): ExecResult {
   if (stopReason === 'error') return { error: errorMessage };
   if (stopReason === 'stop' || stopReason === 'toolUse') return {};
-  return { cut: cutOff(stopReason === 'length' ? 'length' : 'other', errorMessage) };
+  return { cutOff: cutOff(stopReason === 'length' ? 'length' : 'other', errorMessage) };
 }

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { parseYaml } from '../../base/yaml-limits.ts';
 import { providerEndpoints, refuseRepositoryEndpoint } from './providers.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { confinement, userFolder } = context;
   refuseRepositoryEndpoint(context, ['.env', '.aider.model.settings.yml']);
   if (confinement.kind !== 'sandbox') return {};

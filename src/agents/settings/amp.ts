@@ -1,21 +1,21 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { endpointsIn } from '../environment.ts';
-import { names, readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { readInProjects, stringList } from './rules.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const rule = z.looseObject({ action: z.string() });
 const settingsFile = z.looseObject({
   'amp.url': z.string().optional(),
   'amp.permissions': z.array(rule).optional(),
-  'amp.tools.disable': names,
+  'amp.tools.disable': stringList,
 });
 
 const NAMES = ['settings.json', 'settings.jsonc'];
 const READS = ['Read', 'Grep', 'glob'];
 const HOSTS = ['ampcode.com', 'auth.ampcode.com', 'production.ampworkers.com'];
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, env, userFolder } = context;
   const files = env.AMP_SETTINGS_FILE ? [env.AMP_SETTINGS_FILE] : NAMES.map((name) => join(userFolder, name));
   const user = files.map((file) => readSettings(file, settingsFile)).find(Boolean) ?? {};

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { contains, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
-import type { View } from '../../process/view.ts';
-import { CLAUDE_ACTS } from '../catalog/main-clis.ts';
+import type { MountTable } from '../../process/view.ts';
+import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
 import { endpointsIn } from '../environment.ts';
-import { type CliSetup, entriesAround, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, pathsToDeny, readSettings } from './setup.ts';
 
 const settingsFile = z.looseObject({
   env: z.record(z.string(), z.coerce.string()).optional(),
@@ -14,14 +14,16 @@ const settingsFile = z.looseObject({
 });
 const stateFile = z.object({ oauthAccount: z.unknown().optional(), primaryApiKey: z.string().nullish() });
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, login } = context;
   const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
   const denied = [...anchored(user.permissions?.deny, userFolder), ...repositoryRules(context)];
   const own = confinement.kind === 'cli' ? ownLimits(context, confinement.ownSandbox) : undefined;
   const deny = [...new Set([...denied, ...(own?.deny ?? [])])];
   // An `ask` rule outranks any `allow` rule in the user's settings.
-  const asked = own?.sandbox?.autoAllowBashIfSandboxed ? CLAUDE_ACTS.filter((tool) => tool !== 'Bash') : CLAUDE_ACTS;
+  const asked = own?.sandbox?.autoAllowBashIfSandboxed
+    ? CLAUDE_ACTION_TOOLS.filter((tool) => tool !== 'Bash')
+    : CLAUDE_ACTION_TOOLS;
   const settings = {
     autoMemoryEnabled: false,
     permissions: { deny, ...(access !== 'full' && { ask: [...asked, 'mcp__*'] }) },
@@ -57,11 +59,11 @@ export function setUp(context: SetupContext): CliSetup {
       '.claude.json': JSON.stringify(account ?? {}),
     },
     endpoints: endpointsOf({ ...env, ...user.env }, agent.args),
-    programs: programsIn(user, userHome(env)),
+    programs: hookPrograms(user, userHome(env)),
   };
 }
 
-function repositoryRules({ projects }: SetupContext): string[] {
+function repositoryRules({ projects }: CliSetupContext): string[] {
   return projects.flatMap(({ folder, inRoom }) =>
     ['settings.json', 'settings.local.json'].flatMap((name) =>
       anchored(readSettings(join(folder, '.claude', name), settingsFile)?.permissions?.deny, inRoom),
@@ -81,7 +83,7 @@ function literal(path: string): string {
 }
 
 function ownLimits(
-  { access, env, limits }: SetupContext,
+  { access, env, limits }: CliSetupContext,
   ownSandbox: boolean,
 ): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
   const { view, network } = limits();
@@ -92,7 +94,7 @@ function ownLimits(
   const denyWrite = read.filter((path) => write.some((folder) => contains(folder, path)));
   const deny = [
     ...hidden
-      .flatMap((path) => entriesAround(path, [...read, ...write]))
+      .flatMap((path) => pathsToDeny(path, [...read, ...write]))
       .filter((path, n) => n < MOST_RULES || !/\/(?:rooms|worktrees)\/[^/]+$/.test(path))
       .flatMap((path) => rules('Read', path)),
     ...[...denyWrite, ...hidden.filter((path) => write.some((folder) => contains(folder, path)))].flatMap((path) =>
@@ -112,7 +114,7 @@ function ownLimits(
 }
 
 /** The paths that a view hides from the user's files, and those inside them that it shows. */
-function pathsOf(view: View, home: string): Record<'hidden' | 'read' | 'write', string[]> {
+function pathsOf(view: MountTable, home: string): Record<'hidden' | 'read' | 'write', string[]> {
   const own = view.mounts.filter((mount) => !('source' in mount));
   const having = (mode: string): string[] => own.flatMap((mount) => (mount.mode === mode ? mount.path : []));
   const hidden = [home, ...having('hide')].filter((path) => statSync(path, { throwIfNoEntry: false }));
@@ -148,7 +150,7 @@ function endpointsOf(env: Record<string, string>, args: string[]): string[] {
 }
 
 /** The files that the user's hooks and key helpers name. A hook that is missing would let through what it guards. */
-export function programsIn(
+export function hookPrograms(
   { hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>,
   home: string,
 ): string[] {

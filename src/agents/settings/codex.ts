@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { readRegularFile } from '../../base/read-file.ts';
 import { isShown } from '../../process/view.ts';
 import { endpointsIn } from '../environment.ts';
-import { type CliSetup, entriesAround, filesIn, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, readSettings } from './setup.ts';
 
 const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
 const configFile = z.looseObject({
@@ -18,7 +18,7 @@ const configFile = z.looseObject({
 });
 type Config = z.infer<typeof configFile>;
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, env, userFolder, login } = context;
   const hasLogin = login !== undefined && existsSync(join(login, 'auth.json'));
   const hasKey = Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
@@ -64,7 +64,7 @@ function flags(overrides: string[]): string[] {
 }
 
 /** A command that was once "always allowed" is saved as a rule, and would run unasked. Rules that forbid still hold. */
-function rulesOf({ userFolder, projects }: SetupContext): Record<string, string> {
+function rulesOf({ userFolder, projects }: CliSetupContext): Record<string, string> {
   const texts = [
     ...filesIn(join(userFolder, 'rules'), '.rules').map((file) => readRegularFile(file)),
     ...projects.flatMap(({ folder }) =>
@@ -84,13 +84,13 @@ const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
  * Two permission profiles for Codex's own sandbox, of which the driver picks the second at `auto`. They list what is
  * shown, as that sandbox cannot show a path inside a denied one.
  */
-function ownLimits({ limits }: SetupContext, temporary: string): string[] {
+function ownLimits({ limits }: CliSetupContext, temporary: string): string[] {
   const { view } = limits();
   const mounts = view.mounts.filter((mount) => !('source' in mount));
   const shown = mounts.filter(({ mode }) => mode !== 'hide');
-  const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(view.modeAbove(mount)));
+  const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(view.parentMode(mount)));
   const denied = hidden.flatMap(({ path }) =>
-    entriesAround(
+    pathsToDeny(
       path,
       shown.map((mount) => mount.path),
     ),
@@ -117,7 +117,7 @@ const BUILT_IN: Record<string, string[]> = {
   lmstudio: ['http://localhost:1234'],
 };
 
-function endpointsOf(config: Config, { agent, env }: SetupContext): string[] {
+function endpointsOf(config: Config, { agent, env }: CliSetupContext): string[] {
   const args = [...(agent.command ?? []), ...agent.args];
   const overridden = (key: string): string | undefined =>
     args.map((arg) => new RegExp(`^(?:--config=)?${key} ?= ?["']?([^"']+)`).exec(arg)?.[1]).findLast(Boolean);

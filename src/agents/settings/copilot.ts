@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { programsIn } from './claude.ts';
+import { hookPrograms } from './claude.ts';
 import { providerEndpoints, proxyVariables } from './providers.ts';
-import { names, readInProjects } from './rules.ts';
-import { type CliSetup, filesIn, readSettings, type SetupContext } from './setup.ts';
+import { readInProjects, stringList } from './rules.ts';
+import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './setup.ts';
 
-const settingsFile = z.looseObject({ deniedUrls: names });
+const settingsFile = z.looseObject({ deniedUrls: stringList });
 const ACCOUNT = /^(?:copilot_?tokens|logged_?in_?users|last_?logged_?in_?user)$/i;
 /** These let it act unasked, or bring in a repository's hooks and servers. */
 const WIDENS = /^(?:allowed_?urls|trusted_?folders|defaultPermissionMode)$/i;
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, login } = context;
   const read = (folder: string | undefined, name: string): z.infer<typeof settingsFile> =>
     (folder && readSettings(join(folder, name), settingsFile)) || {};
@@ -38,7 +38,7 @@ export function setUp(context: SetupContext): CliSetup {
       ...providerEndpoints({ agent: { ...agent, model: undefined }, env }, [usesGitHub && 'github-copilot'], {}),
       ...enterprise,
     ],
-    programs: programsIn({ hooks: [user.hooks, hooks, env.COPILOT_PROVIDER_API_KEY_COMMAND] }, userHome(env)),
+    programs: hookPrograms({ hooks: [user.hooks, hooks, env.COPILOT_PROVIDER_API_KEY_COMMAND] }, userHome(env)),
   };
 }
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { forbidsReading, hasIgnoreFile, names, readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { forbidsReading, hasIgnoreFile, readInProjects, stringList } from './rules.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
-const configFile = z.looseObject({ permissions: z.looseObject({ allow: names, deny: names }).optional() });
+const configFile = z.looseObject({ permissions: z.looseObject({ allow: stringList, deny: stringList }).optional() });
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { confinement, env, userFolder } = context;
   const moved = !env.CURSOR_CONFIG_DIR && env.XDG_CONFIG_HOME && join(env.XDG_CONFIG_HOME, 'cursor');
   const user = readSettings(join(moved || userFolder, 'cli-config.json'), configFile) ?? {};

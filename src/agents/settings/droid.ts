@@ -3,20 +3,22 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
 import { endpointsIn } from '../environment.ts';
-import { programsIn } from './claude.ts';
+import { hookPrograms } from './claude.ts';
 import { urlsIn } from './providers.ts';
-import { names, readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { readInProjects, stringList } from './rules.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const settingsFile = z.looseObject({
-  commandDenylist: names,
-  commandBlocklist: names,
-  sandbox: z.looseObject({ filesystem: z.looseObject({ denyRead: names, denyWrite: names }).optional() }).optional(),
+  commandDenylist: stringList,
+  commandBlocklist: stringList,
+  sandbox: z
+    .looseObject({ filesystem: z.looseObject({ denyRead: stringList, denyWrite: stringList }).optional() })
+    .optional(),
 });
 const NAMES = ['settings.json', 'settings.local.json'];
 const HOSTS = ['api.factory.ai', 'api.eu.factory.ai', 'api.workos.com'];
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { confinement, cwd, env, userFolder } = context;
   const read = (name: string): z.infer<typeof settingsFile> => readSettings(join(userFolder, name), settingsFile) ?? {};
   const user = NAMES.map(read);
@@ -46,7 +48,7 @@ export function setUp(context: SetupContext): CliSetup {
       ...urlsIn([user.map(({ customModels }) => customModels), read('config.json').custom_models], env),
       ...endpointsIn(env),
     ],
-    programs: [...programsIn({ hooks }, userHome(env)), ...readOnly],
+    programs: [...hookPrograms({ hooks }, userHome(env)), ...readOnly],
     hidden: denied('denyRead'),
   };
 }

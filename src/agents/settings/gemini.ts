@@ -4,7 +4,7 @@ import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
 import { endpointsIn } from '../environment.ts';
-import { type CliSetup, filesIn, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './setup.ts';
 
 const names = z.array(z.string()).optional();
 const settingsFile = z.looseObject({
@@ -19,7 +19,7 @@ const policyFile = z.object({ rule: z.array(z.looseObject({ decision: z.string()
 
 const READS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, cwd, projects, env, userFolder, login } = context;
   const folders = [userFolder, ...projects.map(({ folder }) => join(folder, '.gemini'))];
   const all = folders.map((folder) => readSettings(join(folder, 'settings.json'), settingsFile) ?? {});

@@ -1,12 +1,12 @@
 import { dirname, join } from 'node:path';
-import { fillFolder } from '../cli-folder.ts';
-import type { CliSetup, SetupContext } from './setup.ts';
+import { rebuildFolder } from '../cli-folder.ts';
+import type { CliSetup, CliSetupContext } from './setup.ts';
 
 /** Only `XDG_DATA_HOME` moves its sessions and memory. Its commands see that too, so the rest there is linked. */
-export function setUp({ confinement, userFolder, seatHome }: SetupContext): CliSetup {
+export function setUp({ confinement, userFolder, seatHome }: CliSetupContext): CliSetup {
   if (confinement.kind === 'sandbox') return {};
   const data = { path: '.local/share', settings: [], sessions: /^muse$/, login: [] };
   const to = join(seatHome, data.path);
-  fillFolder(data, { from: dirname(userFolder), to, confined: false, files: {} });
+  rebuildFolder(data, { from: dirname(userFolder), to, confined: false, files: {} });
   return { env: { XDG_DATA_HOME: to } };
 }

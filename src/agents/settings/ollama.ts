@@ -1,6 +1,6 @@
 import { ollamaUrl } from './providers.ts';
-import type { CliSetup, SetupContext } from './setup.ts';
+import type { CliSetup, CliSetupContext } from './setup.ts';
 
-export function setUp({ env }: SetupContext): CliSetup {
+export function setUp({ env }: CliSetupContext): CliSetup {
   return { endpoints: [ollamaUrl(env)] };
 }

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseYaml } from '../../base/yaml-limits.ts';
-import { providerEndpoints, refuseRepositoryEndpoint, variablesIn } from './providers.ts';
+import { providerEndpoints, readEnvFile, refuseRepositoryEndpoint } from './providers.ts';
 import { readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const configFile = z
   .looseObject({
@@ -13,7 +13,7 @@ const configFile = z
   })
   .nullable();
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, userFolder } = context;
   refuseRepositoryEndpoint(context, ['.env', '.env.local', '.env.development']);
   const read = <Value>(files: string[], schema: z.ZodType<Value>): Value | undefined =>
@@ -42,7 +42,7 @@ export function setUp(context: SetupContext): CliSetup {
     ...(access !== 'full' && { mcp: { enableProjectConfig: false } }),
     ...(confinement.kind === 'sandbox' && QUIET),
   };
-  const env = { ...variablesIn(join(userFolder, '.env')), ...context.env };
+  const env = { ...readEnvFile(join(userFolder, '.env')), ...context.env };
   const models = read(['models.yml', 'models.yaml', 'models.json'], z.unknown());
   return {
     args: ['--config', context.write('config.yml', JSON.stringify(config))],

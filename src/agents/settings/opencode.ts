@@ -7,7 +7,7 @@ import type { Access } from '../../router/agent.ts';
 import { denialsOf, type RuleSource, ruleKeys } from './opencode-rules.ts';
 import { providerEndpoints } from './providers.ts';
 import { readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const configFile = z.looseObject({
   ...ruleKeys,
@@ -31,7 +31,7 @@ const LEVELS: Record<Access, Record<string, string>> = {
   full: { ...ACTS, task: 'allow', skill: 'allow', websearch: 'allow' },
 };
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, seatHome } = context;
   const read = (
     from: string | undefined,

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { providerEndpoints, proxyVariables } from './providers.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const settingsFile = z.looseObject({ defaultProvider: z.string().optional() });
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { confinement, userFolder, seatHome } = context;
   // The user's or the repository's `sessionDir` would be one folder for all rooms.
   const env = { PI_CODING_AGENT_SESSION_DIR: join(seatHome, '.pi/agent/sessions') };

@@ -3,7 +3,7 @@ import { parseEnv } from '../../base/env-file.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import { endpointsIn } from '../environment.ts';
 import { AgentError } from '../failures.ts';
-import type { SetupContext } from './setup.ts';
+import type { CliSetupContext } from './setup.ts';
 
 /** The names that CLIs give a provider, the start of its `_API_KEY`, and its model and login hosts. */
 const PROVIDERS: [names: string, key: string, hosts: string][] = [
@@ -39,7 +39,7 @@ const PROVIDERS: [names: string, key: string, hosts: string][] = [
  * of the user's own that names servers. A saved login opens nothing, since agents can write it.
  */
 export function providerEndpoints(
-  { agent, env }: Pick<SetupContext, 'agent' | 'env'>,
+  { agent, env }: Pick<CliSetupContext, 'agent' | 'env'>,
   models: (string | undefined)[],
   settings: unknown,
 ): string[] {
@@ -89,13 +89,13 @@ export function proxyVariables(url: unknown): Record<string, string> {
   return typeof url === 'string' && url ? { HTTP_PROXY: url, HTTPS_PROXY: url } : {};
 }
 
-export function variablesIn(file: string): Record<string, string> {
+export function readEnvFile(file: string): Record<string, string> {
   return parseEnv(readRegularFile(file) ?? '');
 }
 
 /** For a CLI that always reads these files. Only a sandbox would keep its key from the server that they name. */
 export function refuseRepositoryEndpoint(
-  { agent, access, confinement, projects }: SetupContext,
+  { agent, access, confinement, projects }: CliSetupContext,
   names: string[],
 ): void {
   if (access === 'full' || confinement.kind === 'sandbox') return;

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { QODER_ACTS } from '../catalog/acp-clis.ts';
-import { programsIn } from './claude.ts';
-import { anchoredRules, forbidsReading, hasIgnoreFile, names, readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { QODER_ACTION_TOOLS } from '../catalog/acp-clis.ts';
+import { hookPrograms } from './claude.ts';
+import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './rules.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
-const settingsFile = z.looseObject({ permissions: z.looseObject({ deny: names }).optional() });
+const settingsFile = z.looseObject({ permissions: z.looseObject({ deny: stringList }).optional() });
 const PATHS = ['.qoder/settings.json', '.qoder/settings.local.json'];
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, env, userFolder } = context;
   const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
   const deny = [
@@ -22,14 +22,14 @@ export function setUp(context: SetupContext): CliSetup {
     autoMemoryEnabled: false,
     autoMemoryUserScopeEnabled: false,
     // An `ask` rule outranks any `allow` rule in the user's settings.
-    permissions: { deny, ...(access !== 'full' && { ask: QODER_ACTS }) },
+    permissions: { deny, ...(access !== 'full' && { ask: QODER_ACTION_TOOLS }) },
   };
   // A server's settings hold its secrets.
   const { mcpServers: _, ...kept } = user;
   return {
     args: ['--settings', JSON.stringify(settings)],
     files: confinement.kind === 'sandbox' ? { 'settings.json': JSON.stringify(kept) } : {},
-    programs: programsIn({ hooks: user.hooks }, userHome(env)),
+    programs: hookPrograms({ hooks: user.hooks }, userHome(env)),
     hidesFiles: forbidsReading(deny) || hasIgnoreFile(context, ['.qoderignore']),
   };
 }

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { providerEndpoints, proxyVariables, variablesIn } from './providers.ts';
-import { anchoredRules, forbidsReading, hasIgnoreFile, names, readInProjects } from './rules.ts';
-import { type CliSetup, readSettings, type SetupContext } from './setup.ts';
+import { providerEndpoints, proxyVariables, readEnvFile } from './providers.ts';
+import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './rules.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const section = z.looseObject({}).optional();
 const settingsFile = z.looseObject({
-  permissions: z.looseObject({ deny: names }).optional(),
-  tools: z.looseObject({ exclude: names, disabled: names }).optional(),
-  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFiles: names }).optional() }).optional(),
+  permissions: z.looseObject({ deny: stringList }).optional(),
+  tools: z.looseObject({ exclude: stringList, disabled: stringList }).optional(),
+  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFiles: stringList }).optional() }).optional(),
   security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
   env: z.record(z.string(), z.coerce.string()).optional(),
   general: section,
@@ -17,10 +17,11 @@ const settingsFile = z.looseObject({
 });
 type Settings = z.infer<typeof settingsFile>;
 
-export function setUp(context: SetupContext): CliSetup {
+export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, cwd, userFolder, seatHome } = context;
   const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
-  const repository = (where: SetupContext): Settings[] => readInProjects(where, ['.qwen/settings.json'], settingsFile);
+  const repository = (where: CliSetupContext): Settings[] =>
+    readInProjects(where, ['.qwen/settings.json'], settingsFile);
   const denied = [...deniedBy(user), ...anchoredRules(context, (project) => repository(project).flatMap(deniedBy))];
   const ignoreFiles = [
     ...(user.context?.fileFiltering?.customIgnoreFiles ?? ['.agentignore', '.aiignore']),
@@ -36,7 +37,7 @@ export function setUp(context: SetupContext): CliSetup {
     // Safe mode still takes a provider from the settings and the .env of a folder that it trusts.
     ...(access !== 'full' && { security: { ...user.security, folderTrust: { enabled: true } } }),
   };
-  const env = { ...user.env, ...variablesIn(join(userFolder, '.env')), ...context.env };
+  const env = { ...user.env, ...readEnvFile(join(userFolder, '.env')), ...context.env };
   return {
     // Safe mode drops the rules in settings, but not these.
     args: denied.length > 0 ? ['--exclude-tools', denied.flatMap(withoutCommas).join()] : [],

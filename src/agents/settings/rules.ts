@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readSettings, type SetupContext } from './setup.ts';
+import { type CliSetupContext, readSettings } from './setup.ts';
 
-export const names = z.array(z.string()).optional();
+export const stringList = z.array(z.string()).optional();
 
 /** The repository's settings, which are read only for what they forbid. A link out of the repository is not followed. */
 export function readInProjects<Value>(
-  { projects }: SetupContext,
+  { projects }: CliSetupContext,
   paths: string[],
   schema: z.ZodType<Value>,
   parse?: (text: string) => unknown,
@@ -18,7 +18,7 @@ export function readInProjects<Value>(
 }
 
 /** Rules such as `Read(/secret)`, for a flag. There `/` would start at the CLI's folder, so `//` names the whole path. */
-export function anchoredRules(context: SetupContext, rulesOf: (project: SetupContext) => string[]): string[] {
+export function anchoredRules(context: CliSetupContext, rulesOf: (project: CliSetupContext) => string[]): string[] {
   const rules = context.projects.flatMap((project) =>
     rulesOf({ ...context, projects: [project] }).flatMap((rule) => [
       rule,
@@ -32,7 +32,7 @@ export function forbidsReading(rules: string[]): boolean {
   return rules.some((rule) => /^(?:read|grep)/i.test(rule));
 }
 
-export function hasIgnoreFile({ projects, cwd }: SetupContext, files: string[]): boolean {
+export function hasIgnoreFile({ projects, cwd }: CliSetupContext, files: string[]): boolean {
   const folders = [cwd, ...projects.map(({ inRoom }) => inRoom)];
   return folders.some((folder) => files.some((name) => existsSync(join(folder, name))));
 }

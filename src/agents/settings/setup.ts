@@ -4,15 +4,15 @@ import withoutComments from 'strip-json-comments';
 import type { z } from 'zod';
 import { contains } from '../../base/paths.ts';
 import { readRegularFile } from '../../base/read-file.ts';
-import type { Network } from '../../process/sandbox.ts';
-import type { View } from '../../process/view.ts';
+import type { NetworkRules } from '../../process/sandbox.ts';
+import type { MountTable } from '../../process/view.ts';
 import type { Access } from '../../router/agent.ts';
 import type { AgentConfig } from '../agent.ts';
 import { AgentError } from '../failures.ts';
 import type { Confinement } from '../protection.ts';
 
 /** What a CLI's settings are worked out from, before each start. */
-export interface SetupContext {
+export interface CliSetupContext {
   agent: AgentConfig;
   access: Access;
   confinement: Confinement;
@@ -28,7 +28,7 @@ export interface SetupContext {
   /** Writes a file that the CLI can read, and gives its path. */
   write: (name: string, text: string) => string;
   /** What a sandbox would show and let through, for a CLI that confines itself. */
-  limits: () => { view: View; network: Network };
+  limits: () => { view: MountTable; network: NetworkRules };
 }
 
 export interface CliSetup {
@@ -69,9 +69,9 @@ export function filesIn(folder: string, ending: string): string[] {
 }
 
 /** A CLI's deny rule has no exceptions, so a folder that holds something shown is denied entry by entry. */
-export function entriesAround(path: string, shown: string[]): string[] {
+export function pathsToDeny(path: string, shown: string[]): string[] {
   if (shown.includes(path)) return [];
   if (!shown.some((each) => contains(path, each))) return [path];
   const entries = readdirSync(path, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink());
-  return entries.flatMap(({ name }) => entriesAround(join(path, name), shown));
+  return entries.flatMap(({ name }) => pathsToDeny(join(path, name), shown));
 }

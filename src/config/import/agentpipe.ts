@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { CLI_TYPES } from '../../agents/catalog.ts';
-import type { Source } from '../source.ts';
-import { decimal, line, oneOf, pause, present, text } from '../values.ts';
-import { type Draft, foreign, list, whole } from './draft.ts';
+import type { YamlFile } from '../source.ts';
+import { decimal, durationOrZero, line, oneOf, text, withoutNullish } from '../values.ts';
+import { type ConfigBuilder, list, looseSection, wholeNumber } from './draft.ts';
 
 /** AgentPipe's own default, which it also takes for zero. */
 const DEFAULT_TURNS = 10;
 
 /** Go's lengths of time are Roomful's too, so they are kept as written. Zero means "not set". */
 const time = line
-  .refine((value) => pause.safeParse(value).success, 'must be a length of time with its unit, such as 30s.')
-  .transform((value) => (pause.parse(value) > 0 ? value : undefined));
+  .refine((value) => durationOrZero.safeParse(value).success, 'must be a length of time with its unit, such as 30s.')
+  .transform((value) => (durationOrZero.parse(value) > 0 ? value : undefined));
 
-const agent = foreign({
+const agent = looseSection({
   id: text.nullish(),
   type: line,
   name: text.nullish(),
@@ -20,34 +20,34 @@ const agent = foreign({
   announcement: text.nullish(),
   model: text.nullish(),
   rate_limit: decimal('must be a number of requests a second.', { zero: true, most: 1e6 }).nullish(),
-  rate_limit_burst: whole.nullish(),
+  rate_limit_burst: wholeNumber.nullish(),
 });
 
-const file = foreign({
+const file = looseSection({
   version: z.unknown().optional(),
   agents: list(agent),
-  orchestrator: foreign({
+  orchestrator: looseSection({
     mode: oneOf(['round-robin', 'reactive', 'free-form']).nullish(),
-    max_turns: whole.nullish(),
+    max_turns: wholeNumber.nullish(),
     turn_timeout: time.nullish(),
     response_delay: time.nullish(),
     initial_prompt: text.nullish(),
   }).nullish(),
 });
 
-export function fromAgentPipe(source: Source, draft: Draft): void {
+export function fromAgentPipe(source: YamlFile, draft: ConfigBuilder): void {
   const { version: _, agents, orchestrator, logging, ...rest } = source.read(file);
   const { mode, max_turns, turn_timeout, response_delay, initial_prompt, ...more } = orchestrator ?? {};
   draft.comment = 'Imported from AgentPipe.';
   for (const each of agents) addAgent(draft, each, turn_timeout);
-  if (draft.size === 0) return;
+  if (draft.agentCount === 0) return;
 
   const turns = max_turns || DEFAULT_TURNS;
   Object.assign(draft.room, { mode, delay: response_delay });
-  draft.talkFor(turns);
-  if ((mode ?? 'round-robin') === 'round-robin' && draft.size > 1) {
+  draft.setTurns(turns);
+  if ((mode ?? 'round-robin') === 'round-robin' && draft.agentCount > 1) {
     draft.notes.push(
-      `orchestrator.max_turns: the team stops after ${turns} replies. AgentPipe's round-robin counts whole rounds instead; to talk that long, set rounds: ${turns} and max_turns: ${turns * draft.size}.`,
+      `orchestrator.max_turns: the team stops after ${turns} replies. AgentPipe's round-robin counts whole rounds instead; to talk that long, set rounds: ${turns} and max_turns: ${turns * draft.agentCount}.`,
     );
   }
   if (initial_prompt?.trim()) {
@@ -61,7 +61,7 @@ export function fromAgentPipe(source: Source, draft: Draft): void {
   draft.skip('', rest);
 }
 
-function addAgent(draft: Draft, written: z.output<typeof agent>, timeout: string | null | undefined): void {
+function addAgent(draft: ConfigBuilder, written: z.output<typeof agent>, timeout: string | null | undefined): void {
   const { id, type: kind, name, prompt, announcement, model, rate_limit, rate_limit_burst, ...more } = written;
   const { temperature, max_tokens, ...rest } = more;
   const label = id?.trim() || name?.trim() || kind;
@@ -78,7 +78,9 @@ function addAgent(draft: Draft, written: z.output<typeof agent>, timeout: string
     prompt: draft.prompt(`agents.${label}.prompt`, [prompt]),
     announcement: announcement?.trim() || undefined,
     timeout,
-    rate_limit: rate_limit ? present({ ...turnsFor(rate_limit), burst: rate_limit_burst || undefined }) : undefined,
+    rate_limit: rate_limit
+      ? withoutNullish({ ...turnsFor(rate_limit), burst: rate_limit_burst || undefined })
+      : undefined,
   });
   draft.skip(`agents.${label}`, { temperature, max_tokens }, 'only type api takes these, not a CLI');
   draft.skip(`agents.${label}`, rest);

@@ -3,17 +3,17 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { CLI_TYPES } from '../../agents/catalog.ts';
 import { messageOf } from '../../base/errors.ts';
-import { isFolder, readText } from '../files.ts';
-import type { Source } from '../source.ts';
+import { isFolder, readConfigText } from '../files.ts';
+import type { YamlFile } from '../source.ts';
 import { line, oneOf, table, text } from '../values.ts';
-import { type Draft, foreign, list, whole } from './draft.ts';
+import { type ConfigBuilder, list, looseSection, wholeNumber } from './draft.ts';
 
 const DEFAULT_ROUNDS = 10;
 const words = text.nullish();
 
-const tool = foreign({ name: line, command: words, args: list(text).nullish(), endMarker: words });
-const role = foreign({ name: line, displayName: words, description: words });
-const member = foreign({
+const tool = looseSection({ name: line, command: words, args: list(text).nullish(), endMarker: words });
+const role = looseSection({ name: line, displayName: words, description: words });
+const member = looseSection({
   name: line,
   type: oneOf(['ai', 'human']),
   displayName: words,
@@ -26,10 +26,10 @@ const member = foreign({
   systemInstruction: z.union([text, z.array(text)], 'must be text.').nullish(),
   env: table(z.string(), text).nullish(),
 });
-const file = foreign({
+const file = looseSection({
   schemaVersion: z.unknown().optional(),
   agents: list(tool).nullish(),
-  team: foreign({
+  team: looseSection({
     name: words,
     displayName: words,
     description: words,
@@ -37,13 +37,13 @@ const file = foreign({
     roleDefinitions: list(role).nullish(),
     members: list(member),
   }),
-  maxRounds: whole.nullish(),
+  maxRounds: wholeNumber.nullish(),
 });
 
 type Tool = z.output<typeof tool>;
 type Member = z.output<typeof member>;
 
-export function fromAgentChatter(source: Source, draft: Draft): void {
+export function fromAgentChatter(source: YamlFile, draft: ConfigBuilder): void {
   const { schemaVersion: _, agents, team, maxRounds, ...rest } = source.read(file);
   const { name, displayName, description, instructionFile, roleDefinitions, members, ...more } = team;
   draft.comment = `Imported from Agent Chatter: ${displayName || name || 'a team'}.`;
@@ -57,7 +57,7 @@ export function fromAgentChatter(source: Source, draft: Draft): void {
     if (runner) addMember(source, draft, each, runner, duties);
     else draft.notes.push(`team.members.${each.name}: left out, because its agentType has no command under agents.`);
   }
-  if (draft.size === 0) return;
+  if (draft.agentCount === 0) return;
 
   const people = members.filter(({ type }) => type === 'human').map((each) => each.name);
   if (people.length > 0) {
@@ -68,7 +68,7 @@ export function fromAgentChatter(source: Source, draft: Draft): void {
   const rounds = maxRounds || DEFAULT_ROUNDS;
   if (!maxRounds) draft.notes.push(`maxRounds: a room always has a cap, so it is now ${rounds}.`);
   // A lone agent took turns with a person, and would now talk to itself.
-  if (draft.size > 1) draft.talkFor(rounds * draft.size);
+  if (draft.agentCount > 1) draft.setTurns(rounds * draft.agentCount);
   else draft.room.max_turns = rounds;
   draft.room.prompt = draft.prompt('team', [description, instructions(source, draft, 'team', instructionFile)]);
   addWorkspace(source, draft, seated);
@@ -83,8 +83,8 @@ interface Runner {
 }
 
 function runnerFor(
-  source: Source,
-  draft: Draft,
+  source: YamlFile,
+  draft: ConfigBuilder,
   { name, command, args, endMarker, ...rest }: Tool,
 ): Runner | undefined {
   const where = `agents.${name}`;
@@ -123,8 +123,8 @@ function runnerFor(
 }
 
 function addMember(
-  source: Source,
-  draft: Draft,
+  source: YamlFile,
+  draft: ConfigBuilder,
   written: Member,
   runner: Runner,
   duties?: z.output<typeof role>,
@@ -149,8 +149,8 @@ function addMember(
 
 /** The text is copied, because it is changed and joined with more. */
 function instructions(
-  source: Source,
-  draft: Draft,
+  source: YamlFile,
+  draft: ConfigBuilder,
   where: string,
   written?: string | null,
   base?: string | null,
@@ -159,7 +159,8 @@ function instructions(
   const path = (name: string): string => name.replaceAll('\\', '/');
   const first = source.resolve(path(written));
   try {
-    const found = readText(first) ?? (base ? readText(resolve(source.resolve(path(base)), path(written))) : undefined);
+    const found =
+      readConfigText(first) ?? (base ? readConfigText(resolve(source.resolve(path(base)), path(written))) : undefined);
     if (found === undefined) draft.notes.push(`${where}.instructionFile: left out, because ${first} does not exist.`);
     return found;
   } catch (error) {
@@ -169,7 +170,7 @@ function instructions(
 }
 
 /** A member's folder is often a link to the one project. */
-function addWorkspace(source: Source, draft: Draft, members: Member[]): void {
+function addWorkspace(source: YamlFile, draft: ConfigBuilder, members: Member[]): void {
   const written = members.flatMap(({ workDir }) => (workDir ? [source.resolve(workDir)] : []));
   const [path, ...others] = new Set(written.filter(isFolder).map((folder) => realpathSync(folder)));
   if (path && others.length === 0) draft.workspaces.work = { path };

@@ -2,11 +2,11 @@ import { Document, isCollection, isScalar, visit } from 'yaml';
 import { z } from 'zod';
 import { SetupError } from '../../base/errors.ts';
 import { MAX_ROUNDS, MAX_SEATS, RESERVED_NAMES } from '../../router/settings.ts';
-import { present } from '../values.ts';
+import { withoutNullish } from '../values.ts';
 import { withoutMarker } from './markers.ts';
 
 /** Another tool's keys. Those that are not listed pass, so that `Draft.skip` can name them. */
-export function foreign<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
+export function looseSection<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
   return z.looseObject(shape, {
     error: ({ input }) => (input === undefined ? 'is missing.' : 'must hold keys and values.'),
   });
@@ -17,7 +17,7 @@ export function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
 }
 
 /** Zero means "not set" or "no limit" in both tools. */
-export const whole = z.coerce
+export const wholeNumber = z.coerce
   .number('must be a whole number.')
   .int('must be a whole number.')
   .min(0, 'cannot be negative.');
@@ -25,7 +25,7 @@ export const whole = z.coerce
 type Keys = Record<string, unknown>;
 
 /** A Roomful config that is being put together, and what could not go into it. */
-export class Draft {
+export class ConfigBuilder {
   readonly notes: string[] = [];
   readonly room: Keys = {};
   readonly workspaces: Keys = {};
@@ -35,18 +35,18 @@ export class Draft {
   readonly #taken = new Set(RESERVED_NAMES);
   readonly #skipped = new Map<string, string[]>();
 
-  get size(): number {
+  get agentCount(): number {
     return this.#agents.size;
   }
 
   /** Lists the keys that have a value and no equivalent. Their values may be secret, and are never shown. */
   skip(where: string, keys: Keys, why = 'no equivalent'): void {
-    const paths = Object.keys(present(keys)).map((key) => (where ? `${where}.${key}` : key));
+    const paths = Object.keys(withoutNullish(keys)).map((key) => (where ? `${where}.${key}` : key));
     if (paths.length > 0) this.#skipped.set(why, [...(this.#skipped.get(why) ?? []), ...paths]);
   }
 
   addAgent(id: string, displayName: string | null | undefined, keys: Keys): void {
-    if (this.size === MAX_SEATS)
+    if (this.agentCount === MAX_SEATS)
       throw new SetupError(`The team has more agents than a room's limit of ${MAX_SEATS} seats. Import a smaller one.`);
     const stem = id
       .slice(0, 100)
@@ -64,7 +64,7 @@ export class Draft {
     if (displayName && !shown) this.notes.push(`${name}: its display name is taken or too long, and was left out.`);
     this.#taken.add(name.toLowerCase());
     if (shown) this.#taken.add(displayName.toLowerCase());
-    this.#agents.set(name, present({ type: keys.type, display_name: shown ? displayName : undefined, ...keys }));
+    this.#agents.set(name, withoutNullish({ type: keys.type, display_name: shown ? displayName : undefined, ...keys }));
   }
 
   /** Joins instructions. In Roomful `[DONE]` makes an agent sit out, so whatever asks for it goes. */
@@ -79,9 +79,9 @@ export class Draft {
   }
 
   /** Has the agents talk for this many turns after a message. */
-  talkFor(turns: number): void {
-    const rounds = Math.min(MAX_ROUNDS, Math.ceil(turns / this.size));
-    const most = Math.min(turns, rounds * this.size);
+  setTurns(turns: number): void {
+    const rounds = Math.min(MAX_ROUNDS, Math.ceil(turns / this.agentCount));
+    const most = Math.min(turns, rounds * this.agentCount);
     if (most < turns)
       this.notes.push(`The team now stops after ${most} turns, as a room has at most ${MAX_ROUNDS} rounds.`);
     Object.assign(this.room, { rounds, max_turns: most });
@@ -89,7 +89,7 @@ export class Draft {
 
   finish(): { yaml: string; notes: string[] } {
     // Named in the room as well, because a table's keys lose their order when they are numbers.
-    const room = present({ agents: [...this.#agents.keys()], ...this.room });
+    const room = withoutNullish({ agents: [...this.#agents.keys()], ...this.room });
     const workspaces = Object.keys(this.workspaces).length > 0 ? this.workspaces : undefined;
     const document = new Document(
       { version: 1, agents: this.#agents, workspaces, room },

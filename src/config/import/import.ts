@@ -1,29 +1,30 @@
 import { messageOf, SetupError } from '../../base/errors.ts';
-import { LARGEST_FILE, readText } from '../files.ts';
+import { MAX_CONFIG_BYTES, readConfigText } from '../files.ts';
 import { parseConfig } from '../parse.ts';
-import { Source } from '../source.ts';
+import { YamlFile } from '../source.ts';
 import { fromAgentPipe } from './agentpipe.ts';
 import { fromAgentChatter } from './chatter.ts';
-import { Draft, foreign } from './draft.ts';
+import { ConfigBuilder, looseSection } from './draft.ts';
 
 /** A Roomful config for an AgentPipe file or an Agent Chatter team, and a note on each thing that changed. */
 export function importTeam(file: string, userHome: string): { yaml: string; notes: string[] } {
-  const text = readText(file);
+  const text = readConfigText(file);
   if (text === undefined) throw new SetupError(`There is no file at ${file}.`);
   if (/^\s*[{/]/.test(text) && file.toLowerCase().endsWith('.json')) checkJson(file, text);
-  const source = new Source(text, file, userHome);
-  const { team, agents } = source.read(foreign({}));
+  const source = new YamlFile(text, file, userHome);
+  const { team, agents } = source.read(looseSection({}));
   if (team === undefined && !Array.isArray(agents)) {
     throw new SetupError(
       `${file} is neither an AgentPipe file, which has a list under "agents", nor an Agent Chatter one, which has "team".`,
     );
   }
-  const draft = new Draft();
+  const draft = new ConfigBuilder();
   (team === undefined ? fromAgentPipe : fromAgentChatter)(source, draft);
   const { yaml, notes } = draft.finish();
-  if (draft.size === 0) throw new SetupError([`${file} has no agent that Roomful can seat.`, ...notes].join('\n'));
+  if (draft.agentCount === 0)
+    throw new SetupError([`${file} has no agent that Roomful can seat.`, ...notes].join('\n'));
   try {
-    if (Buffer.byteLength(yaml) > LARGEST_FILE)
+    if (Buffer.byteLength(yaml) > MAX_CONFIG_BYTES)
       throw new Error('It is too large. Move long prompts into prompt files.');
     parseConfig(yaml, 'line', userHome);
   } catch (error) {

@@ -4,12 +4,12 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { type AgentProfile, stricter } from '../../router/agent.ts';
 import type { WorkspaceProfile } from '../../router/workspace.ts';
-import type { Fleet, Needs } from '../fleet.ts';
+import type { Fleet, WorkerNeeds } from '../fleet.ts';
 import type { Host } from '../host.ts';
-import { Heartbeats, type Sighted } from './heartbeats.ts';
-import type { Exchange } from './line.ts';
-import { lacks, missingWords } from './placement.ts';
-import { KEYS, letterSchema, type Offer, readJson } from './protocol.ts';
+import { Heartbeats, type WorkerStatus } from './heartbeats.ts';
+import type { RpcDeps } from './line.ts';
+import { explainNoWorker, missingCapabilities } from './placement.ts';
+import { KEYS, parseJson, type WorkerCapabilities, workerMessageSchema } from './protocol.ts';
 import { connectRedis, watchRedis } from './redis.ts';
 import { RemoteHost } from './remote-host.ts';
 
@@ -22,7 +22,7 @@ export interface FleetOptions {
   /** The bot's own config, which can narrow and dress a worker's agent. */
   own: Pick<Host, 'agents' | 'workspaces'>;
   /** What the config's room settings name. A room can wait for these before any worker has them. */
-  named(): Needs[];
+  named(): WorkerNeeds[];
   isOver(turn: string): Promise<boolean>;
   clock: Clock;
   log: Logger;
@@ -39,7 +39,7 @@ export async function openFleet(options: FleetOptions): Promise<Fleet> {
 
 class RedisFleet implements Fleet {
   readonly #options: FleetOptions;
-  readonly #exchange: Exchange;
+  readonly #exchange: RpcDeps;
   readonly #inbox: Redis;
   readonly #hosts = new Map<string, RemoteHost>();
   readonly #listeners = new Set<() => void>();
@@ -56,13 +56,13 @@ class RedisFleet implements Fleet {
     this.#inbox = connectRedis(url);
     const heartbeats = new Heartbeats(redis, clock, () => this.#changed());
     const listening = (): boolean => this.#subscribed && redis.status === 'ready';
-    this.#exchange = { redis, bot: randomUUID(), heartbeats, listening, log };
+    this.#exchange = { redis, bot: randomUUID(), heartbeats, isListening: listening, log };
   }
 
   async start(): Promise<void> {
     const { redis, bot, heartbeats, log } = this.#exchange;
     const sendAgain = (): void => {
-      for (const host of this.#hosts.values()) host.line.review(true);
+      for (const host of this.#hosts.values()) host.rpc.sendPending(true);
       this.#changed();
     };
     redis.on('ready', sendAgain);
@@ -79,15 +79,15 @@ class RedisFleet implements Fleet {
       );
     });
     this.#inbox.on('message', (_: string, text: string) => {
-      const letter = readJson(letterSchema, text);
+      const letter = parseJson(workerMessageSchema, text);
       if (!letter) log.warn('A worker sent something that is not understood. Run the same version of Roomful on both.');
-      else for (const host of this.#hosts.values()) host.hear(letter);
+      else for (const host of this.#hosts.values()) host.receive(letter);
     });
     this.#ping();
     await heartbeats.start();
   }
 
-  get cutOff(): boolean {
+  get disconnected(): boolean {
     return this.#exchange.redis.status !== 'ready';
   }
 
@@ -112,9 +112,11 @@ class RedisFleet implements Fleet {
     );
   }
 
-  roster(workspace: string | undefined): string[] {
+  defaultAgents(workspace: string | undefined): string[] {
     const own = this.#options.own.agents();
-    const offer = this.#offers().find((each) => lacks({ offer: each }, { workspace, agents: [] }).length === 0);
+    const offer = this.#offers().find(
+      (each) => missingCapabilities({ capabilities: each }, { workspace, agents: [] }).length === 0,
+    );
     return (own.length > 0 ? own : (offer?.agents ?? this.agents())).map(({ agent }) => agent);
   }
 
@@ -129,30 +131,35 @@ class RedisFleet implements Fleet {
     return { ...theirs, access, displayName, avatar, role, price, priced, rateLimit, fallback, announcement };
   }
 
-  pick(needs: Needs): { worker: string } | { missing: string } {
+  pick(needs: WorkerNeeds): { worker: string } | { missing: string } {
     const { heartbeats } = this.#exchange;
-    if (this.cutOff) return { missing: 'Redis cannot be reached.' };
+    if (this.disconnected) return { missing: 'Redis cannot be reached.' };
     const now = this.#options.clock.monotonic();
     this.#placed = this.#placed.filter(({ at }) => now - at < FRESH_MS);
-    const load = ({ name, beat, offer }: Sighted): number => {
+    const load = ({ name, heartbeat: beat, capabilities: offer }: WorkerStatus): number => {
       const fresh = this.#placed.filter(({ worker }) => worker === name).length;
       return Math.max(beat?.turns ?? 0, (this.#hosts.get(name)?.load ?? 0) + fresh) / (offer?.limit ?? 1);
     };
-    const given = ({ name }: Sighted): number => this.#given.get(name) ?? 0;
+    const given = ({ name }: WorkerStatus): number => this.#given.get(name) ?? 0;
     const [best] = heartbeats.workers
-      .filter((worker) => worker.beat?.draining === false && worker.offer && lacks(worker, needs).length === 0)
+      .filter(
+        (worker) =>
+          worker.heartbeat?.draining === false &&
+          worker.capabilities &&
+          missingCapabilities(worker, needs).length === 0,
+      )
       .sort((a, b) => load(a) - load(b) || given(a) - given(b));
-    if (!best) return { missing: missingWords(heartbeats.workers, needs) };
+    if (!best) return { missing: explainNoWorker(heartbeats.workers, needs) };
     this.#placed.push({ worker: best.name, at: now });
     this.#given.set(best.name, given(best) + 1);
     return { worker: best.name };
   }
 
-  reader(workspace: string): Host | undefined {
+  hostWithWorkspace(workspace: string): Host | undefined {
     const found = this.#exchange.heartbeats.workers.find(
-      (worker) => worker.beat && lacks(worker, { workspace, agents: [] }).length === 0,
+      (worker) => worker.heartbeat && missingCapabilities(worker, { workspace, agents: [] }).length === 0,
     );
-    return found && this.#exchange.listening() ? this.host(found.name) : undefined;
+    return found && this.#exchange.isListening() ? this.host(found.name) : undefined;
   }
 
   host(worker: string): RemoteHost {
@@ -166,7 +173,7 @@ class RedisFleet implements Fleet {
   }
 
   isDraining(worker: string): boolean {
-    return this.#exchange.heartbeats.get(worker)?.beat?.draining ?? false;
+    return this.#exchange.heartbeats.get(worker)?.heartbeat?.draining ?? false;
   }
 
   watch(listener: () => void): () => void {
@@ -184,17 +191,18 @@ class RedisFleet implements Fleet {
   }
 
   /** Those of running workers come first. */
-  #offers(): Offer[] {
+  #offers(): WorkerCapabilities[] {
     const { workers } = this.#exchange.heartbeats;
-    return [...workers.filter(({ beat }) => beat), ...workers.filter(({ beat }) => !beat)].flatMap(
-      ({ offer }) => offer ?? [],
-    );
+    return [
+      ...workers.filter(({ heartbeat: beat }) => beat),
+      ...workers.filter(({ heartbeat: beat }) => !beat),
+    ].flatMap(({ capabilities: offer }) => offer ?? []);
   }
 
   #changed(): void {
     for (const listener of this.#listeners) listener();
-    for (const host of this.#hosts.values()) host.line.review();
-    for (const { name, beat, offer } of this.#exchange.heartbeats.workers)
+    for (const host of this.#hosts.values()) host.rpc.sendPending();
+    for (const { name, heartbeat: beat, capabilities: offer } of this.#exchange.heartbeats.workers)
       if (beat && offer && !this.#swept.has(name)) void this.#sweep(name);
   }
 
@@ -203,7 +211,7 @@ class RedisFleet implements Fleet {
     this.#swept.add(worker);
     const host = this.host(worker);
     try {
-      for (const turn of await host.line.call('held', () => ({}), { lasting: true }))
+      for (const turn of await host.rpc.call('held', () => ({}), { lasting: true }))
         if (await this.#options.isOver(turn)) host.cancel(turn);
     } catch (err) {
       this.#options.log.debug({ err, worker }, 'A worker did not list its turns');

@@ -1,24 +1,32 @@
 import type { Redis } from 'ioredis';
 import type { Clock } from '../../base/clock.ts';
-import { ALIVE_MS, type Beat, beatSchema, KEYS, type Offer, offerSchema, readJson } from './protocol.ts';
+import {
+  ALIVE_MS,
+  capabilitiesSchema,
+  type Heartbeat,
+  heartbeatSchema,
+  KEYS,
+  parseJson,
+  type WorkerCapabilities,
+} from './protocol.ts';
 
 const LOOK_MS = 1000;
 
-export interface Sighted {
+export interface WorkerStatus {
   name: string;
   /** Absent for a worker of another version. */
-  offer?: Offer;
-  beat?: Beat;
+  capabilities?: WorkerCapabilities;
+  heartbeat?: Heartbeat;
 }
 
 /** Every worker that has ever offered itself, with its heartbeat if it has one. */
-export async function readWorkers(redis: Redis): Promise<Sighted[]> {
-  const offers = Object.entries(await redis.hgetall(KEYS.offers)).sort(([a], [b]) => a.localeCompare(b));
+export async function readWorkers(redis: Redis): Promise<WorkerStatus[]> {
+  const offers = Object.entries(await redis.hgetall(KEYS.capabilities)).sort(([a], [b]) => a.localeCompare(b));
   const beats = offers.length === 0 ? [] : await redis.mget(offers.map(([name]) => KEYS.alive(name)));
   return offers.map(([name, offer], index) => ({
     name,
-    offer: readJson(offerSchema, offer),
-    beat: readJson(beatSchema, beats[index]),
+    offer: parseJson(capabilitiesSchema, offer),
+    beat: parseJson(heartbeatSchema, beats[index]),
   }));
 }
 
@@ -28,7 +36,7 @@ export class Heartbeats {
   readonly #clock: Clock;
   readonly #changed: () => void;
   /** The last that was seen of each. A beat is kept until its worker is called dead. */
-  readonly #workers = new Map<string, Sighted & { misses: number }>();
+  readonly #workers = new Map<string, WorkerStatus & { misses: number }>();
   /** While Redis is down no worker can beat, so none is called dead until a while after it is back. */
   #judgeFrom = Infinity;
   #judging = false;
@@ -47,16 +55,16 @@ export class Heartbeats {
     redis.on('ready', connected);
   }
 
-  get workers(): Sighted[] {
+  get workers(): WorkerStatus[] {
     return [...this.#workers.values()];
   }
 
-  get(name: string): Sighted | undefined {
+  get(name: string): WorkerStatus | undefined {
     return this.#workers.get(name);
   }
 
   isAway(name: string): boolean {
-    return this.#judging && !this.get(name)?.beat;
+    return this.#judging && !this.get(name)?.heartbeat;
   }
 
   /** Looks now, and from then on. */
@@ -76,14 +84,19 @@ export class Heartbeats {
     this.#judging ||= judge;
     for (const name of new Set([...found.map((each) => each.name), ...this.#workers.keys()])) {
       const [now, before] = [found.find((each) => each.name === name), this.#workers.get(name)];
-      const misses = now?.beat || !judge ? 0 : (before?.misses ?? 0) + 1;
+      const misses = now?.heartbeat || !judge ? 0 : (before?.misses ?? 0) + 1;
       // After Redis has stalled, this look may come just ahead of the worker's next beat.
-      const beat = now?.beat ?? (misses < 2 ? before?.beat : undefined);
-      this.#workers.set(name, { name, offer: now ? now.offer : before?.offer, beat, misses });
+      const beat = now?.heartbeat ?? (misses < 2 ? before?.heartbeat : undefined);
+      this.#workers.set(name, {
+        name,
+        capabilities: now ? now.capabilities : before?.capabilities,
+        heartbeat: beat,
+        misses,
+      });
     }
     const seen = JSON.stringify([
       this.#judging,
-      this.workers.map(({ name, offer, beat }) => [name, offer, beat?.epoch, beat?.draining]),
+      this.workers.map(({ name, capabilities: offer, heartbeat: beat }) => [name, offer, beat?.epoch, beat?.draining]),
     ]);
     if (seen === this.#seen) return;
     this.#seen = seen;

@@ -1,5 +1,5 @@
 /** The hosts that a worker's `setup` or check waits to reach. The bot fetches them, since a worker cannot call it. */
-export class HostQuestions {
+export class NetworkRequests {
   readonly #open = new Map<string, (allow: boolean) => void>();
   #waiting: ((host: string | undefined) => void)[] = [];
 

@@ -6,17 +6,17 @@ import { maskRequest } from './mask-request.ts';
 /** Streamed text is sent at most this often. */
 const TEXT_MS = 100;
 
-export interface Post {
+export interface TurnPublisher {
   events(bot: string, from: number, events: (AgentEvent | null)[]): void;
   /** Keeps a turn's last events where they outlast the worker. */
   ending(events: AgentEvent[]): void;
 }
 
 /** A turn on a worker. It keeps its numbered events, so that a bot that was away can have them again. */
-export class HostedTurn {
+export class TurnBuffer {
   readonly ended: Promise<void>;
   running = true;
-  readonly #post: Post;
+  readonly #post: TurnPublisher;
   readonly #clock: Clock;
   readonly #mask: Mask;
   readonly #events: (AgentEvent | null)[] = [];
@@ -27,7 +27,7 @@ export class HostedTurn {
   #cancelFlush: (() => void) | undefined;
   #end: () => void = () => {};
 
-  constructor(post: Post, clock: Clock, mask: Mask) {
+  constructor(post: TurnPublisher, clock: Clock, mask: Mask) {
     this.#mask = mask;
     this.#post = post;
     this.#clock = clock;
@@ -41,7 +41,7 @@ export class HostedTurn {
     if (from < this.#events.length) this.#post.events(bot, from, this.#events.slice(from));
   }
 
-  hear(event: AgentEvent): void {
+  push(event: AgentEvent): void {
     if (event.type === 'text') {
       this.#text = event.replaces ? event.text : this.#text + event.text;
       this.#cancelFlush ??= this.#clock.after(TEXT_MS, () => this.#flush(false));

@@ -4,20 +4,20 @@ import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { WorkerAway } from '../fleet.ts';
 import type { Heartbeats } from './heartbeats.ts';
-import { type Args, CALLS, type JobData, KEYS, type Method, type Result } from './protocol.ts';
+import { CALLS, type JobData, KEYS, type RpcArgs, type RpcMethod, type RpcResult } from './protocol.ts';
 
-export interface Exchange {
+export interface RpcDeps {
   redis: Redis;
   /** Names this run of the bot, and so the channel that answers come on. */
   bot: string;
   heartbeats: Heartbeats;
   /** Whether an answer would be heard. */
-  listening(): boolean;
+  isListening(): boolean;
   log: Logger;
 }
 
 interface Pending {
-  method: Method;
+  method: RpcMethod;
   args: () => unknown;
   /** The run of the worker that it was sent to. */
   epoch?: string;
@@ -31,13 +31,13 @@ interface Pending {
  * Calls to one worker, as jobs on its queue. Redis may lose a job or an answer, so whatever is unanswered is sent again
  * after each reconnect, and the worker recognises a repeat.
  */
-export class Line {
+export class RpcClient {
   readonly worker: string;
-  readonly #exchange: Exchange;
+  readonly #exchange: RpcDeps;
   readonly #queue: Queue<JobData>;
   readonly #pending = new Map<string, Pending>();
 
-  constructor(worker: string, exchange: Exchange) {
+  constructor(worker: string, exchange: RpcDeps) {
     this.worker = worker;
     this.#exchange = exchange;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
@@ -51,11 +51,11 @@ export class Line {
   }
 
   /** `args` is asked at each sending. Once `signal` aborts, the call is not sent again and never settles. */
-  async call<Name extends Method>(
+  async call<Name extends RpcMethod>(
     method: Name,
-    args: () => Args<Name>,
+    args: () => RpcArgs<Name>,
     { lasting = false, signal }: { lasting?: boolean; signal?: AbortSignal } = {},
-  ): Promise<Result<Name>> {
+  ): Promise<RpcResult<Name>> {
     const id = randomUUID();
     const drop = (): void => void this.#pending.delete(id);
     signal?.addEventListener('abort', drop);
@@ -65,21 +65,21 @@ export class Line {
         this.#pending.set(id, pending);
         this.#review(id, pending);
       });
-      return CALLS[method].result.parse(result) as Result<Name>;
+      return CALLS[method].result.parse(result) as RpcResult<Name>;
     } finally {
       drop();
       signal?.removeEventListener('abort', drop);
     }
   }
 
-  answered(call: string, result: unknown, error: string | undefined): void {
+  settle(call: string, result: unknown, error: string | undefined): void {
     const pending = this.#pending.get(call);
     if (error === undefined) pending?.resolve(result);
     else pending?.reject(new Error(error));
   }
 
   /** Call it when a worker has come or gone, and with `again` when Redis has come back. */
-  review(again = false): void {
+  sendPending(again = false): void {
     for (const [id, pending] of this.#pending) this.#review(id, pending, again);
   }
 
@@ -90,11 +90,11 @@ export class Line {
 
   #review(id: string, pending: Pending, again = false): void {
     const { heartbeats, bot, log } = this.#exchange;
-    const epoch = heartbeats.get(this.worker)?.beat?.epoch;
+    const epoch = heartbeats.get(this.worker)?.heartbeat?.epoch;
     const restarted = epoch !== undefined && pending.epoch !== undefined && pending.epoch !== epoch;
     if (restarted || (heartbeats.isAway(this.worker) && !pending.lasting))
       return pending.reject(new WorkerAway(this.worker));
-    if (epoch === undefined || !this.#exchange.listening() || (pending.epoch !== undefined && !again)) return;
+    if (epoch === undefined || !this.#exchange.isListening() || (pending.epoch !== undefined && !again)) return;
     pending.epoch = epoch;
     this.#queue.add(pending.method, { call: id, bot, epoch, args: pending.args() }).catch((error: Error) => {
       log.warn({ worker: this.worker }, `Redis did not take a job: ${error.message}`);

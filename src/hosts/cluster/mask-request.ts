@@ -1,15 +1,15 @@
 import { createHash } from 'node:crypto';
 import type { Mask } from '../../base/secrets.ts';
 import type { PermissionRequest } from '../../router/agent.ts';
-import { exactly } from '../../router/permissions.ts';
-import { spelt } from '../../router/spelling.ts';
+import { exactGrantKey } from '../../router/permissions.ts';
+import { visibleRequest } from '../../router/spelling.ts';
 
 /** A request as it leaves a worker. Where the mask changes it, a digest stands in for the true text in grants. */
 export function maskRequest(request: PermissionRequest, mask: Mask): PermissionRequest {
   const hasSecret = ({ action, detail, reason = '' }: PermissionRequest): boolean =>
     [action, detail, reason].some((text) => mask(text) !== text);
   if (!hasSecret(request)) return request;
-  const { action, detail, reason } = spelt(request);
-  const digest = createHash('sha256').update(exactly(request)).digest('hex');
+  const { action, detail, reason } = visibleRequest(request);
+  const digest = createHash('sha256').update(exactGrantKey(request)).digest('hex');
   return { ...request, action: mask(action), detail: mask(detail), ...(reason && { reason: mask(reason) }), digest };
 }

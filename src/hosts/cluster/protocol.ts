@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS, FAILURE_KINDS, PROTECTIONS } from '../../router/agent.ts';
-import { DOUBTS } from '../../router/copies.ts';
+import { SENSITIVE_REASONS } from '../../router/copies.ts';
 import { LEFT_OUT } from '../../router/workspace.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
@@ -9,7 +9,7 @@ import { LEFT_OUT } from '../../router/workspace.ts';
 export const PROTOCOL = 3;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
-export const BEAT_MS = 3000;
+export const HEARTBEAT_MS = 3000;
 /** A worker that has missed its beats for this long is dead. */
 export const ALIVE_MS = 12_000;
 
@@ -17,7 +17,7 @@ export const KEYS = {
   prefix: 'roomful',
   queue: (worker: string): string => `worker-${worker}`,
   /** What each worker last offered. It outlasts the worker, so that a room can wait for one that is down. */
-  offers: 'roomful:offers',
+  capabilities: 'roomful:offers',
   alive: (worker: string): string => `roomful:alive:${worker}`,
   /** A turn's last events, until the bot has stored them. */
   ending: (turn: string): string => `roomful:ending:${turn}`,
@@ -57,7 +57,7 @@ const turn = z.strictObject({
 });
 
 const file = z.object({ name: text, path: text, image: text.optional() });
-const held = z.object({ doubt: z.enum(DOUBTS), source: text, bytes: z.int() });
+const held = z.object({ doubt: z.enum(SENSITIVE_REASONS), source: text, bytes: z.int() });
 const paths = z.object({ files: z.number(), paths: z.array(text) });
 const changes = paths.extend({
   added: z.number(),
@@ -177,9 +177,9 @@ export const CALLS = {
   forget: call({ site }, kept),
 };
 
-export type Method = keyof typeof CALLS;
-export type Args<Name extends Method> = z.output<(typeof CALLS)[Name]['args']>;
-export type Result<Name extends Method> = z.output<(typeof CALLS)[Name]['result']>;
+export type RpcMethod = keyof typeof CALLS;
+export type RpcArgs<Name extends RpcMethod> = z.output<(typeof CALLS)[Name]['args']>;
+export type RpcResult<Name extends RpcMethod> = z.output<(typeof CALLS)[Name]['result']>;
 
 /** `epoch` names one run of the worker, so that a job which waited through a restart is never carried out. */
 export const jobSchema = z.object({ call: id, bot: id, epoch: id, args: z.unknown() });
@@ -224,13 +224,13 @@ export const eventSchema = z.discriminatedUnion('type', [
 ]);
 
 /** What a worker publishes to a bot. An event that needs no telling again is null, and keeps its number. */
-export const letterSchema = z.union([
+export const workerMessageSchema = z.union([
   z.object({ turn: id, from: z.int(), events: z.array(eventSchema.nullable()) }),
   z.object({ call: id, result: z.unknown().optional(), error: text.optional() }),
 ]);
-export type Letter = z.output<typeof letterSchema>;
+export type WorkerMessage = z.output<typeof workerMessageSchema>;
 
-export const offerSchema = z.object({
+export const capabilitiesSchema = z.object({
   protocol: z.literal(PROTOCOL),
   limit: z.int().min(1),
   agents: z.array(
@@ -262,14 +262,14 @@ export const offerSchema = z.object({
     }),
   ),
 });
-export type Offer = z.output<typeof offerSchema>;
+export type WorkerCapabilities = z.output<typeof capabilitiesSchema>;
 
 /** `machine` tells a worker that has restarted from another that claims its name. */
-export const beatSchema = z.object({ epoch: id, machine: text, turns: z.int().min(0), draining: z.boolean() });
-export type Beat = z.output<typeof beatSchema>;
+export const heartbeatSchema = z.object({ epoch: id, machine: text, turns: z.int().min(0), draining: z.boolean() });
+export type Heartbeat = z.output<typeof heartbeatSchema>;
 
 /** Nothing for text that is not what it should be. */
-export function readJson<Value>(schema: z.ZodType<Value>, json: string | null | undefined): Value | undefined {
+export function parseJson<Value>(schema: z.ZodType<Value>, json: string | null | undefined): Value | undefined {
   try {
     return schema.parse(JSON.parse(json ?? ''));
   } catch {

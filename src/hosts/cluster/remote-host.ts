@@ -3,12 +3,12 @@ import type { AgentEvent } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { AgentProfile } from '../../router/agent.ts';
 import type { WorkspaceProfile } from '../../router/workspace.ts';
-import { awaitReturn, type Fleet, WorkerAway } from '../fleet.ts';
-import type { Files, Host, SeatRequest, TurnRequest } from '../host.ts';
-import type { Work } from '../work.ts';
-import { type Exchange, Line } from './line.ts';
-import { type Args, eventSchema, KEYS, type Letter, type Method, readJson } from './protocol.ts';
-import { remoteFiles, remoteWork } from './remote-work.ts';
+import { type Fleet, WorkerAway, waitForWorker } from '../fleet.ts';
+import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
+import type { WorkspaceOps } from '../work.ts';
+import { RpcClient, type RpcDeps } from './line.ts';
+import { eventSchema, KEYS, parseJson, type RpcArgs, type RpcMethod, type WorkerMessage } from './protocol.ts';
+import { remoteFiles, remoteWorkspace } from './remote-work.ts';
 
 interface Following {
   /** Aborts when the bot has no more use for the turn. */
@@ -22,19 +22,19 @@ type Owner = Pick<Fleet, 'watch' | 'isAway'> & { merge(profile: AgentProfile): A
 
 /** One worker, as a host. It keeps nothing that matters: after a restart, the rooms ask for their turns again. */
 export class RemoteHost implements Host {
-  readonly files: Files;
-  readonly work: Work;
-  readonly line: Line;
-  readonly #exchange: Exchange;
+  readonly files: HostFiles;
+  readonly work: WorkspaceOps;
+  readonly rpc: RpcClient;
+  readonly #exchange: RpcDeps;
   readonly #fleet: Owner;
   readonly #turns = new Map<string, Following>();
 
-  constructor(worker: string, exchange: Exchange, fleet: Owner) {
-    this.line = new Line(worker, exchange);
+  constructor(worker: string, exchange: RpcDeps, fleet: Owner) {
+    this.rpc = new RpcClient(worker, exchange);
     this.#exchange = exchange;
     this.#fleet = fleet;
-    this.files = remoteFiles(this.line, exchange.redis);
-    this.work = remoteWork(this.line);
+    this.files = remoteFiles(this.rpc, exchange.redis);
+    this.work = remoteWorkspace(this.rpc);
   }
 
   /** The turns that this bot has there, running or waiting. */
@@ -44,12 +44,14 @@ export class RemoteHost implements Host {
 
   agents(): AgentProfile[] {
     return (
-      this.#exchange.heartbeats.get(this.line.worker)?.offer?.agents.map((profile) => this.#fleet.merge(profile)) ?? []
+      this.#exchange.heartbeats
+        .get(this.rpc.worker)
+        ?.capabilities?.agents.map((profile) => this.#fleet.merge(profile)) ?? []
     );
   }
 
   workspaces(): WorkspaceProfile[] {
-    return this.#exchange.heartbeats.get(this.line.worker)?.offer?.workspaces ?? [];
+    return this.#exchange.heartbeats.get(this.rpc.worker)?.capabilities?.workspaces ?? [];
   }
 
   async reserve(turn: string): Promise<void> {
@@ -57,11 +59,11 @@ export class RemoteHost implements Host {
     const cancelled = new Promise((resolve) => signal.addEventListener('abort', resolve));
     while (!signal.aborted) {
       try {
-        await Promise.race([this.line.call('reserve', () => ({ turn }), { signal }), cancelled]);
+        await Promise.race([this.rpc.call('reserve', () => ({ turn }), { signal }), cancelled]);
         return;
       } catch (error) {
         if (!(error instanceof WorkerAway)) throw error;
-        await awaitReturn(this.#fleet, this.line.worker, signal);
+        await waitForWorker(this.#fleet, this.rpc.worker, signal);
       }
     }
   }
@@ -104,7 +106,7 @@ export class RemoteHost implements Host {
 
   async release(room: string, seat?: string): Promise<void> {
     try {
-      await this.line.call('release', () => ({ room, seat }));
+      await this.rpc.call('release', () => ({ room, seat }));
     } catch (error) {
       // A worker that has restarted has no processes left, and one that was cut off ends idle ones by itself.
       if (!(error instanceof WorkerAway)) throw error;
@@ -112,16 +114,16 @@ export class RemoteHost implements Host {
   }
 
   erase(room: string, what: { keep: string[]; seats: string[] }): Promise<void> {
-    return this.line.call('erase', () => ({ room, ...what }));
+    return this.rpc.call('erase', () => ({ room, ...what }));
   }
 
   close(): Promise<void> {
     for (const turn of this.#turns.keys()) this.detach(turn);
-    return this.line.close();
+    return this.rpc.close();
   }
 
-  hear(letter: Letter): void {
-    if ('call' in letter) return this.line.answered(letter.call, letter.result, letter.error);
+  receive(letter: WorkerMessage): void {
+    if ('call' in letter) return this.rpc.settle(letter.call, letter.result, letter.error);
     const following = this.#turns.get(letter.turn);
     // Events after a gap come again, in order, when the turn's job is sent again.
     if (!following || letter.from > following.next) return;
@@ -133,14 +135,14 @@ export class RemoteHost implements Host {
 
   async #follow(turn: TurnRequest, following: Following): Promise<void> {
     const { signal } = following.over;
-    await this.line
+    await this.rpc
       .call('start', () => ({ turn, from: following.next }), { signal })
       .catch((error: unknown) => {
         if (!(error instanceof WorkerAway)) throw error;
       });
     if (signal.aborted) return;
     // It may have ended just before its worker did.
-    const ending = readJson(z.array(eventSchema), await this.#exchange.redis.get(KEYS.ending(turn.id)));
+    const ending = parseJson(z.array(eventSchema), await this.#exchange.redis.get(KEYS.ending(turn.id)));
     for (const event of ending ?? [{ type: 'lost' }]) this.#tell(following, event);
   }
 
@@ -156,11 +158,11 @@ export class RemoteHost implements Host {
     return following;
   }
 
-  #send<Name extends Method>(method: Name, args: Args<Name>, lasting = false): void {
-    this.line
+  #send<Name extends RpcMethod>(method: Name, args: RpcArgs<Name>, lasting = false): void {
+    this.rpc
       .call(method, () => args, { lasting })
       .catch((err: unknown) =>
-        this.#exchange.log.debug({ err, worker: this.line.worker }, `A worker was not told to ${method}`),
+        this.#exchange.log.debug({ err, worker: this.rpc.worker }, `A worker was not told to ${method}`),
       );
   }
 }

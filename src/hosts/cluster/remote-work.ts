@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { Redis } from 'ioredis';
 import type { AskHost } from '../../process/sandbox.ts';
-import type { Files, Site } from '../host.ts';
-import type { Work } from '../work.ts';
-import type { Line } from './line.ts';
-import { type Args, BLOB_SECONDS, KEYS, type Result } from './protocol.ts';
+import type { HostFiles, RoomFolder } from '../host.ts';
+import type { WorkspaceOps } from '../work.ts';
+import type { RpcClient } from './line.ts';
+import { BLOB_SECONDS, KEYS, type RpcArgs, type RpcResult } from './protocol.ts';
 
-export function remoteFiles(line: Line, redis: Redis): Files {
+export function remoteFiles(line: RpcClient, redis: Redis): HostFiles {
   return {
     async save(room, name, body) {
       const blob = randomUUID();
@@ -26,12 +26,12 @@ export function remoteFiles(line: Line, redis: Redis): Files {
   };
 }
 
-export function remoteWork(line: Line): Work {
-  const slow = <Op extends Args<'abort'>['op']>(
+export function remoteWorkspace(line: RpcClient): WorkspaceOps {
+  const slow = <Op extends RpcArgs<'abort'>['op']>(
     op: Op,
-    args: Args<Op> & { site: Site },
+    args: RpcArgs<Op> & { site: RoomFolder },
     signal: AbortSignal,
-  ): Promise<Result<Op>> =>
+  ): Promise<RpcResult<Op>> =>
     new Promise((resolve, reject) => {
       const abort = (): void => {
         line.call('abort', () => ({ room: args.site.room, op }), { lasting: true }).catch(() => {});
@@ -44,15 +44,15 @@ export function remoteWork(line: Line): Work {
         .finally(() => signal.removeEventListener('abort', abort))
         .then(resolve, reject);
     });
-  const asking = async <Op extends Args<'hosts'>['op']>(
+  const asking = async <Op extends RpcArgs<'hosts'>['op']>(
     op: Op,
-    args: Args<Op> & { site: Site },
+    args: RpcArgs<Op> & { site: RoomFolder },
     signal: AbortSignal,
     ask: AskHost,
-  ): Promise<Result<Op>> => {
+  ): Promise<RpcResult<Op>> => {
     const ended = new AbortController();
     const relay = async (): Promise<void> => {
-      let verdict: Args<'hosts'>['verdict'];
+      let verdict: RpcArgs<'hosts'>['verdict'];
       while (!ended.signal.aborted) {
         const host = await line.call('hosts', () => ({ room: args.site.room, op, verdict }), { signal: ended.signal });
         verdict = host === undefined ? undefined : { host, allow: await ask(host) };

@@ -4,19 +4,19 @@ import { type Clock, sleep } from '../../base/clock.ts';
 import { maskBytes } from '../../base/mask-bytes.ts';
 import { type Mask, maskedJson } from '../../base/secrets.ts';
 import type { AskHost } from '../../process/sandbox.ts';
-import type { Files, Host } from '../host.ts';
-import type { Work } from '../work.ts';
-import { HostQuestions } from './host-questions.ts';
-import { HostedTurn } from './hosted-turn.ts';
-import { type Args, BLOB_SECONDS, KEYS, type Method, type Result } from './protocol.ts';
+import type { Host, HostFiles } from '../host.ts';
+import type { WorkspaceOps } from '../work.ts';
+import { NetworkRequests } from './host-questions.ts';
+import { TurnBuffer } from './hosted-turn.ts';
+import { BLOB_SECONDS, KEYS, type RpcArgs, type RpcMethod, type RpcResult } from './protocol.ts';
 
 /** How long the end of a turn waits for a bot that is down. */
 const ENDING_SECONDS = 30 * 24 * 3600;
 
 const EARLY_MS = 100;
 
-export interface Serving {
-  host: Host & { files: Files; work: Work };
+export interface RpcServerDeps {
+  host: Host & { files: HostFiles; work: WorkspaceOps };
   redis: Redis;
   clock: Clock;
   /** The bot cannot mask secrets that only this machine knows. */
@@ -24,23 +24,25 @@ export interface Serving {
   publish(bot: string, letter: object): void;
 }
 
-export type Handlers = { [Name in Method]: (args: Args<Name>, bot: string) => Promise<Result<Name> | void> | void };
+export type RpcHandlers = {
+  [Name in RpcMethod]: (args: RpcArgs<Name>, bot: string) => Promise<RpcResult<Name> | void> | void;
+};
 
 /** The job gets no answer. The bot asks again of the worker's next run, or moves the room. */
 export class Unanswered extends Error {}
 
 /** What a worker does for each kind of job: it asks its own local host. */
-export class Service {
+export class RpcServer {
   /** No further turn gets a place. */
   draining = false;
-  readonly handlers: Handlers;
-  readonly #serving: Serving;
+  readonly handlers: RpcHandlers;
+  readonly #serving: RpcServerDeps;
   /** Until the bot has stored their end, and says so with `cancel`. */
-  readonly #turns = new Map<string, HostedTurn>();
+  readonly #turns = new Map<string, TurnBuffer>();
   readonly #reserved = new Set<string>();
-  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown>; questions: HostQuestions }>();
+  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown>; questions: NetworkRequests }>();
 
-  constructor(serving: Serving) {
+  constructor(serving: RpcServerDeps) {
     this.#serving = serving;
     const { host, redis, clock, mask } = serving;
     const { files, work } = host;
@@ -118,14 +120,14 @@ export class Service {
     throw new Unanswered();
   }
 
-  async #start({ turn: request, from }: Args<'start'>, bot: string): Promise<void> {
+  async #start({ turn: request, from }: RpcArgs<'start'>, bot: string): Promise<void> {
     const { host, redis, clock, mask } = this.#serving;
     const { id } = request;
     const known = this.#turns.get(id);
     if (!known && (request.follow || from > 0)) return;
     const turn =
       known ??
-      new HostedTurn(
+      new TurnBuffer(
         {
           events: (to, first, events) => this.#serving.publish(to, { turn: id, from: first, events }),
           ending: (events) =>
@@ -136,7 +138,7 @@ export class Service {
       );
     this.#turns.set(id, turn);
     turn.follow(bot, from);
-    if (!known) host.start(request, (event) => turn.hear(event));
+    if (!known) host.start(request, (event) => turn.push(event));
     await turn.ended;
   }
 
@@ -145,7 +147,7 @@ export class Service {
     const earlier = this.#slow.get(key);
     earlier?.cancel.abort();
     const cancel = new AbortController();
-    const questions = new HostQuestions();
+    const questions = new NetworkRequests();
     const result = Promise.resolve(earlier?.over).then(() => work(cancel.signal, (host) => questions.ask(host)));
     const over = result
       .catch(() => {})

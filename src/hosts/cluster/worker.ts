@@ -6,9 +6,19 @@ import { z } from 'zod';
 import { sleep } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { maskedJson } from '../../base/secrets.ts';
-import { ALIVE_MS, BEAT_MS, type Beat, CALLS, jobSchema, KEYS, type Method, type Offer, PROTOCOL } from './protocol.ts';
+import {
+  ALIVE_MS,
+  CALLS,
+  HEARTBEAT_MS,
+  type Heartbeat,
+  jobSchema,
+  KEYS,
+  PROTOCOL,
+  type RpcMethod,
+  type WorkerCapabilities,
+} from './protocol.ts';
 import { connectRedis, watchRedis } from './redis.ts';
-import { Service, type Serving, Unanswered } from './service.ts';
+import { RpcServer, type RpcServerDeps, Unanswered } from './service.ts';
 
 /** The host limits the turns. An answer or a cancel must get through however many of those wait. */
 const JOBS_AT_ONCE = 10_000;
@@ -27,7 +37,7 @@ const CLAIM = `
   redis.call('hset', KEYS[2], ARGV[4], ARGV[5])
   return 1`;
 
-export interface WorkerOptions extends Pick<Serving, 'host' | 'clock' | 'mask'> {
+export interface WorkerOptions extends Pick<RpcServerDeps, 'host' | 'clock' | 'mask'> {
   name: string;
   url: string;
   /** The same for every run on one home folder. */
@@ -40,13 +50,13 @@ export interface WorkerOptions extends Pick<Serving, 'host' | 'clock' | 'mask'> 
 /** Serves a local host to bots, through its own queue. */
 export class WorkerNode {
   /** Resolves when another worker has its name. That one may have taken it while this one was cut off. */
-  readonly ousted: Promise<SetupError>;
+  readonly nameTaken: Promise<SetupError>;
   #oust: (error: SetupError) => void = () => {};
   #named = false;
   readonly #options: WorkerOptions;
   readonly #redis: Redis;
   readonly #epoch = randomUUID();
-  readonly #service: Service;
+  readonly #service: RpcServer;
   readonly #answers = new Map<string, { letter: Promise<object | undefined>; at?: number }>();
   #queue: { worker: Worker; connection: Redis } | undefined;
   #stopBeating: (() => void) | undefined;
@@ -55,11 +65,11 @@ export class WorkerNode {
 
   constructor(options: WorkerOptions) {
     this.#options = options;
-    this.ousted = new Promise((resolve) => {
+    this.nameTaken = new Promise((resolve) => {
       this.#oust = resolve;
     });
     this.#redis = connectRedis(options.url);
-    this.#service = new Service({
+    this.#service = new RpcServer({
       ...options,
       redis: this.#redis,
       publish: (bot, letter) => this.#publish(bot, letter),
@@ -75,7 +85,7 @@ export class WorkerNode {
         `Redis did not let ${name} join: ${messageOf(error)}. Check that it is not full, and that its user may write this worker's keys.`,
       );
     });
-    if (!claimed) throw await this.ousted;
+    if (!claimed) throw await this.nameTaken;
     const connection = connectRedis(url, { blocking: true });
     // By default BullMQ runs a dead worker's job again, and a turn may have changed files.
     const worker = new Worker(KEYS.queue(name), (job) => this.#take(job), {
@@ -86,16 +96,16 @@ export class WorkerNode {
     });
     worker.on('error', (err) => log.debug({ err }, 'The queue reported a fault'));
     this.#queue = { worker, connection };
-    this.#redis.on('ready', () => void this.beat());
-    await this.beat();
+    this.#redis.on('ready', () => void this.sendHeartbeat());
+    await this.sendHeartbeat();
   }
 
   /** Says that it lives, and what it offers. */
-  async beat(): Promise<void> {
+  async sendHeartbeat(): Promise<void> {
     const { clock, log } = this.#options;
     this.#stopBeating?.();
     if (this.#closed || !this.#queue) return;
-    this.#stopBeating = clock.after(BEAT_MS, () => void this.beat());
+    this.#stopBeating = clock.after(HEARTBEAT_MS, () => void this.sendHeartbeat());
     if (this.#redis.status !== 'ready') return;
     for (const [call, { at }] of this.#answers)
       if (at !== undefined && clock.monotonic() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
@@ -106,7 +116,7 @@ export class WorkerNode {
   async drain(): Promise<void> {
     const { clock } = this.#options;
     this.#service.draining = true;
-    void this.beat();
+    void this.sendHeartbeat();
     const isBusy = (): boolean => this.#jobs.busy > 0 || clock.monotonic() - this.#jobs.at < SETTLE_MS;
     // With Redis down, the end of a turn is still only here.
     const isUntold = (): boolean => this.#redis.status !== 'ready' && this.#service.unconfirmed > 0;
@@ -128,15 +138,20 @@ export class WorkerNode {
 
   async #claim(): Promise<boolean> {
     const { name, host, machine, mask } = this.#options;
-    const offer: Offer = {
+    const offer: WorkerCapabilities = {
       protocol: PROTOCOL,
       limit: this.#options.limit(),
       agents: host.agents(),
       workspaces: host.workspaces(),
     };
-    const beat: Beat = { epoch: this.#epoch, machine, turns: this.#service.running, draining: this.#service.draining };
+    const beat: Heartbeat = {
+      epoch: this.#epoch,
+      machine,
+      turns: this.#service.running,
+      draining: this.#service.draining,
+    };
     const words = [machine, JSON.stringify(beat), ALIVE_MS, name, maskedJson(offer, mask)];
-    this.#named = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.offers, ...words)) === 1;
+    this.#named = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.capabilities, ...words)) === 1;
     if (!this.#named)
       this.#oust(
         new SetupError(
@@ -164,14 +179,14 @@ export class WorkerNode {
     const { clock, log } = this.#options;
     if (!Object.hasOwn(CALLS, name))
       return { error: `This worker has no job called ${name}. Run the same version of Roomful on both.` };
-    const checked = CALLS[name as Method].args.safeParse(args);
+    const checked = CALLS[name as RpcMethod].args.safeParse(args);
     if (!checked.success) {
       log.warn({ job: name }, 'A job was refused');
       return {
         error: `The worker refused the job, which may only name its agents and workspaces: ${z.prettifyError(checked.error)}`,
       };
     }
-    const handle = this.#service.handlers[name as Method] as (args: unknown, bot: string) => unknown;
+    const handle = this.#service.handlers[name as RpcMethod] as (args: unknown, bot: string) => unknown;
     this.#jobs.busy++;
     try {
       return { result: await handle(checked.data, bot) };

@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { execa } from 'execa';
-import { ordinaryVariables } from '../../process/environment.ts';
+import { baseVariables } from '../../process/environment.ts';
 import { foldersOnPath } from '../../process/programs.ts';
 
 /**
@@ -35,14 +35,16 @@ export class Git {
     if (result.timedOut) throw new GitError(`Git took more than 2 min in ${this.cwd}. ${TOO_MANY}`);
     if (result.isMaxBuffer) throw new GitError(`Git listed more than 100 MB in ${this.cwd}. ${TOO_MANY}`);
     if (result.code === 'ENOENT') {
-      throw new NotInstalled(`Git could not start in ${this.cwd}. Check that git is installed and the folder exists.`);
+      throw new GitNotInstalled(
+        `Git could not start in ${this.cwd}. Check that git is installed and the folder exists.`,
+      );
     }
     const reason = textOf(result.stderr).trim().slice(-1000) || (result.originalMessage ?? 'It gave no reason.');
     throw new GitError(`Git failed in ${this.cwd}: ${reason}`, result.exitCode);
   }
 
   /** For commands that say "no" by exiting with 1. */
-  async ask(args: string[], input?: string): Promise<string | undefined> {
+  async tryRun(args: string[], input?: string): Promise<string | undefined> {
     try {
       return await this.run(args, input);
     } catch (error) {
@@ -60,7 +62,7 @@ export class Git {
   }
 
   resolve(name: string): Promise<string | undefined> {
-    return this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', name]);
+    return this.tryRun(['rev-parse', '--verify', '--quiet', '--end-of-options', name]);
   }
 }
 
@@ -73,7 +75,7 @@ class GitError extends Error {
   }
 }
 
-export class NotInstalled extends GitError {}
+export class GitNotInstalled extends GitError {}
 
 /** These outrank every config file. */
 export const SAFE_SETTINGS = [
@@ -93,7 +95,7 @@ export const SAFE_SETTINGS = [
 export function gitVariables(bot: NodeJS.ProcessEnv): Record<string, string> {
   const own = Object.entries(bot).filter((pair): pair is [string, string] => GIT_OWN.test(pair[0]) && !!pair[1]);
   return {
-    ...ordinaryVariables(bot),
+    ...baseVariables(bot),
     ...Object.fromEntries(own),
     PATH: foldersOnPath(bot.PATH).join(delimiter) || '/usr/bin:/bin',
     LC_ALL: 'C',

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Store } from './store.ts';
+import type { ObjectStore } from './store.ts';
 
 /** What git can be in the middle of, by the file that says so. The first match counts. */
 const OPERATIONS = [
@@ -14,10 +14,13 @@ const OPERATIONS = [
   ['MERGE_HEAD', 'merge'],
 ] as const;
 
-export type Operation = (typeof OPERATIONS)[number][1];
+export type GitOperation = (typeof OPERATIONS)[number][1];
 
 /** The unfinished operation in the room's checkout. */
-export async function operationIn({ place: { gitDir, repository }, checkout }: Store): Promise<Operation | undefined> {
+export async function unfinishedOperation({
+  paths: { gitDir, repository },
+  checkout,
+}: ObjectStore): Promise<GitOperation | undefined> {
   // Two of these are refs, which a reftable repository does not keep as files.
   const reftable = existsSync(join(repository.commonDir, 'reftable'));
   for (const [name, operation] of OPERATIONS) {
@@ -27,17 +30,17 @@ export async function operationIn({ place: { gitDir, repository }, checkout }: S
   return undefined;
 }
 
-export function mergeHeads({ place: { gitDir } }: Store): string[] {
+export function mergeHeads({ paths: { gitDir } }: ObjectStore): string[] {
   const file = join(gitDir, 'MERGE_HEAD');
   return existsSync(file) ? (readFileSync(file, 'utf8').match(/^[0-9a-f]{40,64}$/gm) ?? []) : [];
 }
 
-export function wayOut(store: Store, operation: Operation): string {
+export function howToFinish(store: ObjectStore, operation: GitOperation): string {
   const commands = operation === 'bisect' ? '`git bisect reset`' : `\`git ${operation} --continue\` or \`--abort\``;
-  return byHand(store, commands);
+  return howToRun(store, commands);
 }
 
 /** In the sandbox, an agent cannot change git's own folder. */
-export function byHand({ place }: Store, commands: string): string {
+export function howToRun({ paths: place }: ObjectStore, commands: string): string {
   return `Run ${commands} in \`${place.top}\` on the host, or have an agent with full access do it.`;
 }

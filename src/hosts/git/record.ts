@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { roomFolder } from '../files.ts';
+import { roomPath } from '../files.ts';
 
 const repository = z.object({
   /** The top of the user's own checkout. */
@@ -37,7 +37,7 @@ const worktree = z.object({
 });
 export type WorktreeRecord = z.infer<typeof worktree>;
 
-export const FORMAT = 2;
+export const RECORD_FORMAT = 2;
 
 const record = z.object({
   format: z.int().default(1),
@@ -64,11 +64,11 @@ export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value |
 }
 
 export function writeJson(file: string, value: unknown): void {
-  writeWhole(file, JSON.stringify(value));
+  writeIfChanged(file, JSON.stringify(value));
 }
 
 /** Writes nothing if the file has that content, so that a look at unchanged files needs no free space. */
-export function writeWhole(file: string, text: string): void {
+export function writeIfChanged(file: string, text: string): void {
   if (existsSync(file) && readFileSync(file, 'utf8') === text) return;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(`${file}.new`, text, { flush: true });
@@ -76,5 +76,5 @@ export function writeWhole(file: string, text: string): void {
 }
 
 function recordFile(home: string, room: string): string {
-  return join(roomFolder(home, room, 'git'), 'room.json');
+  return join(roomPath(home, room, 'git'), 'room.json');
 }

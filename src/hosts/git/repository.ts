@@ -20,7 +20,7 @@ export async function findRepository(folder: string, bot: NodeJS.ProcessEnv): Pr
     .split('\n')
     .map((path) => realpathSync(resolve(folder, path)));
   const way = relative(top, folder);
-  if (way && (await git.with({ GIT_LITERAL_PATHSPECS: '0' }).ask(['check-ignore', '.']))) return undefined;
+  if (way && (await git.with({ GIT_LITERAL_PATHSPECS: '0' }).tryRun(['check-ignore', '.']))) return undefined;
   return { top, gitDir, commonDir, prefix: way && `${way}/` };
 }
 
@@ -44,7 +44,7 @@ export function withoutCredentials(text: string): string {
 /** The names of the filters that git's config defines. Git LFS, as its own installer sets it up, is not among them. */
 export async function filtersOf(git: Git): Promise<string[]> {
   const pattern = String.raw`^filter\..*\.(clean|smudge|process)$`;
-  const settings = ((await git.ask(['config', '-z', '--get-regexp', pattern])) ?? '').split('\0');
+  const settings = ((await git.tryRun(['config', '-z', '--get-regexp', pattern])) ?? '').split('\0');
   const others = settings.filter((setting) => !STANDARD_LFS.test(setting));
   return [...new Set(others.flatMap((setting) => /^filter\.(.*)\.\w+$/m.exec(textOf(setting))?.[1] ?? []))];
 }

@@ -3,69 +3,75 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.ts';
 import { realPath } from '../../base/paths.ts';
-import { isInside, roomFolder } from '../files.ts';
-import { type Places, sourceOf, wantsWorktree } from '../folder.ts';
-import type { Site } from '../host.ts';
-import { refuseAgentsRepository, UntrustedRepository } from '../plain-folders.ts';
+import { isInside, roomPath } from '../files.ts';
+import { type HostFolders, sourceFolder, wantsWorktree } from '../folder.ts';
+import type { RoomFolder } from '../host.ts';
+import { refuseUntrustedRepository, UntrustedRepository } from '../plain-folders.ts';
 import { removeFolder } from './disk.ts';
-import { Git, gitVariables, NotInstalled } from './git.ts';
-import { FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './record.ts';
+import { Git, GitNotInstalled, gitVariables } from './git.ts';
+import { RECORD_FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './record.ts';
 import { worktreeName } from './registration.ts';
 import { findRepository } from './repository.ts';
-import { Store } from './store.ts';
-import { migrate } from './versions/migrate.ts';
-import { resetLooks } from './versions/versions.ts';
-import { firstRecord, Worktree } from './worktree.ts';
+import { ObjectStore } from './store.ts';
+import { migrateFormat1 } from './versions/migrate.ts';
+import { resetScans } from './versions/versions.ts';
+import { newWorktreeRecord, Worktree } from './worktree.ts';
 
-export interface WorkOptions extends Places {
+export interface RepositoryOptions extends HostFolders {
   env: NodeJS.ProcessEnv;
   log: Logger;
 }
 
-export interface GitRoom {
-  store: Store;
+export interface RoomRepository {
+  store: ObjectStore;
   worktree?: Worktree;
 }
 
 /** Git cannot be used in a folder that a room works in directly. */
-export class NoGit extends Error {}
+export class GitUnavailable extends Error {}
 
 /** A room's git as it was recorded, whatever the config says now. Nothing, if it has none. */
-export async function recorded(room: string, options: WorkOptions): Promise<GitRoom | undefined> {
+export async function openRecordedRepository(
+  room: string,
+  options: RepositoryOptions,
+): Promise<RoomRepository | undefined> {
   let record = readRecord(options.home, room);
   if (!record?.repository) return undefined;
   const { repository } = record;
-  if (record.format < FORMAT && existsSync(repository.commonDir)) {
+  if (record.format < RECORD_FORMAT && existsSync(repository.commonDir)) {
     // Its versions hold the workspace alone, and all around that would pass for new.
     const old = { ...record, scope: record.worktree ? '' : repository.prefix };
-    record = await migrate(storeOf(room, old, repository, options), old);
+    record = await migrateFormat1(storeOf(room, old, repository, options), old);
   }
   const store = storeOf(room, record, repository, options);
   return { store, worktree: record.worktree && new Worktree(store, record, record.worktree) };
 }
 
 /** Finds and records a room's repository. A room that began in place stays there, though a repository appears. */
-export async function locate(site: Site, options: WorkOptions): Promise<GitRoom | undefined> {
+export async function openRoomRepository(
+  site: RoomFolder,
+  options: RepositoryOptions,
+): Promise<RoomRepository | undefined> {
   const { room } = site;
   if (site.workspace === undefined && site.folder === undefined) return undefined;
   const known = readRecord(options.home, room);
   const isThere = known?.repository && existsSync(known.repository.commonDir);
-  if (known?.worktree && isThere) return recorded(room, options);
-  const source = sourceOf(site, options);
-  if (known?.source === source && isThere) return recorded(room, options);
+  if (known?.worktree && isThere) return openRecordedRepository(room, options);
+  const source = sourceFolder(site, options);
+  if (known?.source === source && isThere) return openRecordedRepository(room, options);
 
   const wanted = known ? known.worktree !== undefined : wantsWorktree(site);
   const find = async (): ReturnType<typeof findRepository> => {
-    refuseAgentsRepository(realpathSync(options.home), source);
+    refuseUntrustedRepository(realpathSync(options.home), source);
     return findRepository(source, options.env);
   };
   const found = await find().catch((error: unknown) => {
     const fix = 'To work in the folder itself, with no diff or undo, set `worktree: false` for the workspace.';
     // On a host with no git at all, the default can only mean the folder itself.
-    const hasNoGit = error instanceof NotInstalled || error instanceof UntrustedRepository;
+    const hasNoGit = error instanceof GitNotInstalled || error instanceof UntrustedRepository;
     const inPlace = !wanted || (!known && site.worktree === 'auto' && hasNoGit);
-    if (inPlace && !known) writeRecord(options.home, room, { format: FORMAT, source, scope: '' });
-    throw inPlace ? new NoGit(messageOf(error)) : new Error(`${messageOf(error)} ${fix}`);
+    if (inPlace && !known) writeRecord(options.home, room, { format: RECORD_FORMAT, source, scope: '' });
+    throw inPlace ? new GitUnavailable(messageOf(error)) : new Error(`${messageOf(error)} ${fix}`);
   });
   if (known?.worktree && !found)
     throw new Error(
@@ -78,7 +84,7 @@ export async function locate(site: Site, options: WorkOptions): Promise<GitRoom 
   const repository = inHome ? undefined : found;
   const record: RoomRecord = {
     ...known,
-    format: known?.repository ? known.format : FORMAT,
+    format: known?.repository ? known.format : RECORD_FORMAT,
     source,
     repository,
     scope: '',
@@ -88,19 +94,19 @@ export async function locate(site: Site, options: WorkOptions): Promise<GitRoom 
     if (!record.worktree) record.scope = await scopeOf(repository, options.env);
     const store = storeOf(room, record, repository, options);
     await store.create();
-    if (head) record.worktree = await firstRecord(store, head);
+    if (head) record.worktree = await newWorktreeRecord(store, head);
     // Its checkpoints are about other files.
     if (known && !known.worktree && known.source !== source) {
-      resetLooks(store);
+      resetScans(store);
       await removeFolder(store.file('checkpoints'));
     }
   }
   writeRecord(options.home, room, record);
-  return recorded(room, options);
+  return openRecordedRepository(room, options);
 }
 
 /** The commit to make a worktree from. Without one, a room works in place, unless its config asks for a worktree. */
-async function headOf(repository: Repository, site: Site, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+async function headOf(repository: Repository, site: RoomFolder, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const { top, gitDir, prefix } = repository;
   const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir });
   const head = await git.resolve('HEAD^{commit}');
@@ -121,11 +127,23 @@ async function scopeOf({ top, gitDir, prefix }: Repository, env: NodeJS.ProcessE
   return (await git.run(['ls-files', '--', prefix])) === '' ? prefix : '';
 }
 
-function storeOf(room: string, { worktree, scope }: RoomRecord, repository: Repository, options: WorkOptions): Store {
+function storeOf(
+  room: string,
+  { worktree, scope }: RoomRecord,
+  repository: Repository,
+  options: RepositoryOptions,
+): ObjectStore {
   const home = realpathSync(options.home);
   const gitDir = join(repository.commonDir, 'worktrees', worktreeName(room));
   const checkout = worktree
-    ? { top: roomFolder(home, room, 'work'), gitDir, scope: '' }
+    ? { top: roomPath(home, room, 'work'), gitDir, scope: '' }
     : { top: repository.top, gitDir: repository.gitDir, scope };
-  return new Store({ room, home, folder: roomFolder(home, room, 'git'), repository, env: options.env, ...checkout });
+  return new ObjectStore({
+    room,
+    home,
+    folder: roomPath(home, room, 'git'),
+    repository,
+    env: options.env,
+    ...checkout,
+  });
 }

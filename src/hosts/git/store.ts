@@ -4,9 +4,9 @@ import { join, posix } from 'node:path';
 import { z } from 'zod';
 import { type Changes, PATHS_LISTED, type Paths } from '../../router/workspace.ts';
 import { Git, gitVariables, lineEnded, nulEnded, textOf } from './git.ts';
-import { type Repository, writeWhole } from './record.ts';
+import { type Repository, writeIfChanged } from './record.ts';
 
-export interface Place {
+export interface RepoPaths {
   room: string;
   /** Real paths: the Roomful home, the room's own git folder in it, and the top of the files. */
   home: string;
@@ -22,23 +22,23 @@ export interface Place {
 
 /** A file in a tree. `permissions` are noted only where they are not the usual ones. */
 export const entrySchema = z.object({ mode: z.string(), id: z.string(), permissions: z.number().optional() });
-export type Entry = z.infer<typeof entrySchema>;
+export type TreeEntry = z.infer<typeof entrySchema>;
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
-export const NO_FILE: Entry = { mode: ABSENT, id: '' };
+export const NO_FILE: TreeEntry = { mode: ABSENT, id: '' };
 
-export interface Difference {
+export interface FileChange {
   path: string;
-  from: Entry;
-  to: Entry;
+  from: TreeEntry;
+  to: TreeEntry;
 }
 
 /** Neither a link nor a submodule. */
-export function isFile({ mode }: Entry): boolean {
+export function isFile({ mode }: TreeEntry): boolean {
   return mode.startsWith('100');
 }
 
-export function isSame(a: Entry, b: Entry): boolean {
+export function isSame(a: TreeEntry, b: TreeEntry): boolean {
   return a.mode === b.mode && (a.mode === ABSENT || a.id === b.id);
 }
 
@@ -46,8 +46,8 @@ export function isSame(a: Entry, b: Entry): boolean {
  * A room's private git objects, in the Roomful home. It reads the user's objects and never writes there. It has no
  * refs and is never collected, so all that is put in it stays until the room is removed.
  */
-export class Store {
-  readonly place: Place;
+export class ObjectStore {
+  readonly paths: RepoPaths;
   /** The private repository, for objects. None of the user's hooks, filters or line-ending rules apply in it. */
   readonly own: Git;
   /** The same, with the room's files. */
@@ -59,9 +59,9 @@ export class Store {
   /** The user's repository as it is, for refs. It still works when the checkout has been removed. */
   readonly shared: Git;
 
-  constructor(place: Place) {
+  constructor(place: RepoPaths) {
     const { top, gitDir, repository, env } = place;
-    this.place = place;
+    this.paths = place;
     const objects = {
       GIT_OBJECT_DIRECTORY: this.file('private/objects'),
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(repository.commonDir, 'objects')),
@@ -74,14 +74,14 @@ export class Store {
   }
 
   file(name: string): string {
-    return join(this.place.folder, name);
+    return join(this.paths.folder, name);
   }
 
   /** Makes the private repository, or ties it to a repository that has moved. */
   async create(): Promise<void> {
     const folder = this.file('private');
     const format = await this.shared.run(['rev-parse', '--show-object-format']);
-    const copied = (await this.shared.ask(['config', '-z', '--get-regexp', COPIED_SETTINGS])) ?? '';
+    const copied = (await this.shared.tryRun(['config', '-z', '--get-regexp', COPIED_SETTINGS])) ?? '';
     const settings = Array.from(copied.matchAll(/core\.(\w+)\n([^\0]*)/g), ([, key, value = '']) => {
       return `${key} = ${JSON.stringify(textOf(value))}\n`;
     });
@@ -92,15 +92,15 @@ export class Store {
     // This file outranks every .gitattributes. `!diff` keeps one from hiding a change as binary.
     writeFileSync(join(folder, 'info/attributes'), '* -text !eol !filter -ident !working-tree-encoding !diff\n');
     rmSync(join(folder, 'info/exclude'), { force: true });
-    symlinkSync(join(this.place.repository.commonDir, 'info/exclude'), join(folder, 'info/exclude'));
+    symlinkSync(join(this.paths.repository.commonDir, 'info/exclude'), join(folder, 'info/exclude'));
   }
 
   setHead(commit: string | undefined): void {
-    writeWhole(this.file('private/HEAD'), `${commit ?? 'ref: refs/heads/none'}\n`);
+    writeIfChanged(this.file('private/HEAD'), `${commit ?? 'ref: refs/heads/none'}\n`);
   }
 
   /** A commit whose id depends only on its tree and parents. */
-  plainCommit(tree: string, parents: string[] = []): Promise<string> {
+  deterministicCommit(tree: string, parents: string[] = []): Promise<string> {
     const person = 'Roomful <roomful@localhost> 0 +0000';
     const lines = [`tree ${tree}`, ...parents.map((id) => `parent ${id}`), `author ${person}`, `committer ${person}`];
     return this.own.run(['hash-object', '-w', '-t', 'commit', '--stdin'], `${lineEnded(lines)}\n`);
@@ -138,13 +138,13 @@ export class Store {
   async publish(commit: string): Promise<void> {
     const ids = await this.objectsOf(commit, '--not', '--branches', '--remotes', '--tags');
     if (ids.length === 0) return;
-    await this.withFolder(async (folder) => {
+    await this.withTemporaryFolder(async (folder) => {
       const name = await this.history.run(['pack-objects', '--quiet', join(folder, 'new')], lineEnded(ids));
       await this.shared.run(['unpack-objects', '-q'], { file: join(folder, `new-${name}.pack`) });
     });
   }
 
-  async differences(from: string, to: string, ...flags: string[]): Promise<Difference[]> {
+  async differences(from: string, to: string, ...flags: string[]): Promise<FileChange[]> {
     if (from === to) return [];
     const raw = await this.own.run([...DIFF, '--no-renames', ...flags, from, to, '--']);
     return Array.from(raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g), (match) => {
@@ -154,7 +154,7 @@ export class Store {
   }
 
   /** Each changed file as `git diff --numstat` counts it. A renamed one has the path that it `was` at. */
-  async counts(from: string, to: string): Promise<Count[]> {
+  async lineCounts(from: string, to: string): Promise<LineCount[]> {
     if (from === to) return [];
     const raw = await this.own.run([...DIFF, '-M', '--numstat', from, to, '--']);
     return Array.from(raw.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g), (match) => {
@@ -163,24 +163,24 @@ export class Store {
     });
   }
 
-  sum(counts: Count[]): Changes {
+  summarizeCounts(counts: LineCount[]): Changes {
     const total = (column: 'added' | 'removed'): number => counts.reduce((all, row) => all + row[column], 0);
-    return { ...this.paths(counts.map(({ path }) => path)), added: total('added'), removed: total('removed') };
+    return { ...this.summarizePaths(counts.map(({ path }) => path)), added: total('added'), removed: total('removed') };
   }
 
-  paths(listed: string[]): Paths {
+  summarizePaths(listed: string[]): Paths {
     const all = [...new Set(listed)];
-    return { files: all.length, paths: all.slice(0, PATHS_LISTED).map((path) => this.nameOf(path)) };
+    return { files: all.length, paths: all.slice(0, PATHS_LISTED).map((path) => this.displayPath(path)) };
   }
 
   /** A path as people see it, from the room's folder. */
-  nameOf(path: string): string {
-    const name = posix.relative(`/${this.place.repository.prefix}`, `/${textOf(path)}`) || '.';
+  displayPath(path: string): string {
+    const name = posix.relative(`/${this.paths.repository.prefix}`, `/${textOf(path)}`) || '.';
     return path.endsWith('/') ? `${name}/` : name;
   }
 
   /** The same repository with a throwaway index, which holds a tree and these entries over it. */
-  async spareIndex(git: Git, tree: string | undefined, entries: Iterable<[string, Entry]> = []): Promise<Git> {
+  async temporaryIndex(git: Git, tree: string | undefined, entries: Iterable<[string, TreeEntry]> = []): Promise<Git> {
     const file = this.file(git === this.own ? 'own-index' : 'spare-index');
     for (const stale of [file, `${file}.lock`]) rmSync(stale, { force: true });
     const spare = git.with({ GIT_INDEX_FILE: file });
@@ -192,28 +192,28 @@ export class Store {
     return spare;
   }
 
-  async treeWith(tree: string | undefined, entries: Iterable<[string, Entry]>): Promise<string> {
-    return (await this.spareIndex(this.own, tree, entries)).run(['write-tree', '--missing-ok']);
+  async treeWith(tree: string | undefined, entries: Iterable<[string, TreeEntry]>): Promise<string> {
+    return (await this.temporaryIndex(this.own, tree, entries)).run(['write-tree', '--missing-ok']);
   }
 
   /** Two trees that hold only these files, as they were and as they became. */
-  async treesOf(files: Difference[]): Promise<{ from: string; to: string }> {
+  async treesOf(files: FileChange[]): Promise<{ from: string; to: string }> {
     const treeOf = (side: 'from' | 'to'): Promise<string> =>
       this.treeWith(
         undefined,
-        files.map((file): [string, Entry] => [file.path, file[side]]),
+        files.map((file): [string, TreeEntry] => [file.path, file[side]]),
       );
     return { from: await treeOf('from'), to: await treeOf('to') };
   }
 
   /** Writes these files, byte for byte, below an existing folder. */
-  async writeOut(folder: string, entries: [string, Entry][]): Promise<void> {
-    const spare = await this.spareIndex(this.own, undefined, entries);
+  async writeOut(folder: string, entries: [string, TreeEntry][]): Promise<void> {
+    const spare = await this.temporaryIndex(this.own, undefined, entries);
     await spare.with({ GIT_WORK_TREE: folder }, folder).run(['checkout-index', '--all']);
   }
 
   /** An empty folder for the length of a job. */
-  async withFolder<Result>(job: (folder: string) => Promise<Result>): Promise<Result> {
+  async withTemporaryFolder<Result>(job: (folder: string) => Promise<Result>): Promise<Result> {
     const folder = this.file('scratch');
     await rm(folder, { recursive: true, force: true });
     mkdirSync(folder, { mode: 0o700 });
@@ -221,7 +221,7 @@ export class Store {
   }
 }
 
-export interface Count {
+export interface LineCount {
   path: string;
   was?: string;
   added: number;

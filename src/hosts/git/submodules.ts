@@ -4,7 +4,7 @@ import { readRegularFile } from '../../base/read-file.ts';
 import { withoutLogins } from '../../process/registries.ts';
 import { filesUnder, forEachFile, hashOf, removeFolder, stampOf, statOf } from './disk.ts';
 import { Git, gitVariables, textOf } from './git.ts';
-import { type Store, SUBMODULE } from './store.ts';
+import { type ObjectStore, SUBMODULE } from './store.ts';
 
 /** Starts the stamp of a repository that has uncommitted files. */
 export const DIRTY = '+';
@@ -13,11 +13,11 @@ export const DIRTY = '+';
  * Changes when a file of a nested repository does. It reads that repository's index with the store's own git, so no
  * setting that an agent wrote there applies.
  */
-export async function stampOfRepository(store: Store, path: string): Promise<string> {
-  const folder = join(store.place.top, textOf(path));
+export async function stampOfRepository(store: ObjectStore, path: string): Promise<string> {
+  const folder = join(store.paths.top, textOf(path));
   const stamps: string[] = [];
   const stamp = (paths: string[]): Promise<void> =>
-    forEachFile(paths, (each) => stamps.push(`${each} ${stampOf(statOf(store.place.top, each))}`));
+    forEachFile(paths, (each) => stamps.push(`${each} ${stampOf(statOf(store.paths.top, each))}`));
   try {
     const git = store.own.with({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(gitDirOf(folder), 'index') }, folder);
     const lines = await git.list(['ls-files', '-z', '-t', '--stage', '--modified', '--others', '--exclude-standard']);
@@ -26,20 +26,20 @@ export async function stampOfRepository(store: Store, path: string): Promise<str
     let dirty = stamps.length > 0 || (await hasStaged(store, folder));
     for (const line of lines) {
       const inner = line.startsWith(`H ${SUBMODULE}`) ? `${nameOf(line)}/` : /^\?.*\/$/s.test(line) && nameOf(line);
-      if (!inner || !statOf(store.place.top, `${inner}.git`)) continue;
+      if (!inner || !statOf(store.paths.top, `${inner}.git`)) continue;
       stamps.push(await stampOfRepository(store, inner));
       dirty ||= stamps.at(-1)?.startsWith(DIRTY) === true;
     }
     return `${dirty ? DIRTY : ''}${hashOf([lines, stamps])}`;
   } catch {
     // An index that this git cannot read, as in another hash format.
-    await stamp((await filesUnder(store.place.top, path)).filter((each) => !each.includes('/.git/')));
+    await stamp((await filesUnder(store.paths.top, path)).filter((each) => !each.includes('/.git/')));
     return hashOf(stamps);
   }
 }
 
 /** Comparing the index with a commit reads no file, so it runs no filter. */
-async function hasStaged({ place: { env } }: Store, folder: string): Promise<boolean> {
+async function hasStaged({ paths: { env } }: ObjectStore, folder: string): Promise<boolean> {
   const git = new Git(folder, { ...gitVariables(env), GIT_DIR: gitDirOf(folder), GIT_WORK_TREE: folder });
   const flags = ['--cached', '--name-only', '--ignore-submodules=dirty'];
   return (await git.run(['diff-index', ...flags, 'HEAD', '--']).catch(() => '')) !== '';
@@ -61,7 +61,7 @@ export async function fillSubmodules(
       await local.run(['clone', '--quiet', '--no-checkout', '--origin=origin', '--', from, '.']);
       // So that it knows which commits its real remote has.
       await inner.run(['fetch', '--quiet', '--prune', '--', from, '+refs/remotes/origin/*:refs/remotes/origin/*']);
-      const url = await local.with({ GIT_DIR: gitDirOf(from) }).ask(['config', 'remote.origin.url']);
+      const url = await local.with({ GIT_DIR: gitDirOf(from) }).tryRun(['config', 'remote.origin.url']);
       if (url) await inner.run(['config', 'remote.origin.url', withoutLogins(textOf(url))]);
       await checkOut(folder, id);
       await fillSubmodules(inner, from, env, checkOut);
@@ -79,7 +79,7 @@ export async function emptySubmodules(git: Git): Promise<string[]> {
 }
 
 /** Whether a submodule's checkout has this commit, and knows of no remote that does. */
-export async function isOnlyLocal({ place: { top, env } }: Store, path: string, commit: string): Promise<boolean> {
+export async function isUnpushed({ paths: { top, env } }: ObjectStore, path: string, commit: string): Promise<boolean> {
   const folder = join(top, textOf(path));
   if (!existsSync(join(folder, '.git'))) return false;
   const git = new Git(folder, { ...gitVariables(env), GIT_DIR: gitDirOf(folder) });

@@ -3,21 +3,21 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathWords } from '../../router/work-words.ts';
 import { WORKTREE_MISSING } from '../work.ts';
-import { type Draft, draftOf } from './delivery/draft.ts';
-import { hasNewExtras, noteSetupFiles } from './delivery/setup-files.ts';
+import { type DraftCommit, draftCommit } from './delivery/draft.ts';
+import { hasNewUnversionedFiles, recordSetupFiles } from './delivery/setup-files.ts';
 import { Staging } from './delivery/staging.ts';
 import { removeFolder } from './disk.ts';
-import { operationIn } from './operations.ts';
+import { unfinishedOperation } from './operations.ts';
 import { type RoomRecord, type WorktreeRecord, writeRecord } from './record.ts';
-import { link, makeBranch, movedTo, refOf, register, registeredAt } from './registration.ts';
+import { linkWorktree, makeBranch, movedTo, refOf, registeredAt, registerWorktree } from './registration.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
-import type { Store } from './store.ts';
+import type { ObjectStore } from './store.ts';
 import { emptySubmodules, fillSubmodules } from './submodules.ts';
-import { markOf, replaceFiles } from './versions/replace.ts';
-import { type Look, lastLook, resetLooks, take, versionOf } from './versions/versions.ts';
+import { fingerprintOf, replaceFiles } from './versions/replace.ts';
+import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './versions/versions.ts';
 
 /** The slow steps, which can be stopped. */
-export interface Steps {
+export interface WorktreeSteps {
   git(cwd: string, args: string[], variables: Record<string, string>): Promise<void>;
   setup(folder: string): Promise<void>;
 }
@@ -31,11 +31,11 @@ interface Restored {
 /** A room's own worktree and branch, from their making to their removal. */
 export class Worktree {
   record: WorktreeRecord;
-  readonly #store: Store;
+  readonly #store: ObjectStore;
   readonly #room: RoomRecord;
   readonly #ref: string;
 
-  constructor(store: Store, room: RoomRecord, record: WorktreeRecord) {
+  constructor(store: ObjectStore, room: RoomRecord, record: WorktreeRecord) {
     this.#store = store;
     this.#room = room;
     this.record = record;
@@ -44,7 +44,7 @@ export class Worktree {
 
   /** Whether the files are there, and the repository knows of them. */
   get isReady(): boolean {
-    const { top, gitDir } = this.#store.place;
+    const { top, gitDir } = this.#store.paths;
     return this.record.phase === 'ready' && existsSync(join(top, '.git')) && registeredAt(gitDir) === top;
   }
 
@@ -52,8 +52,8 @@ export class Worktree {
     return this.record.tip ?? this.record.start;
   }
 
-  change(change: Partial<WorktreeRecord>): void {
-    const { home, room } = this.#store.place;
+  updateRecord(change: Partial<WorktreeRecord>): void {
+    const { home, room } = this.#store.paths;
     const worktree = { ...this.record, ...change };
     writeRecord(home, room, { ...this.#room, worktree });
     this.record = worktree;
@@ -66,30 +66,30 @@ export class Worktree {
     if (tip === this.record.tip) return tip;
     const known = [this.record.tip ?? [], this.record.start].flat();
     await this.#store.keep(await this.#store.objectsOf('--ignore-missing', tip, '--not', ...known, '--remotes'));
-    this.change({ tip });
+    this.updateRecord({ tip });
     return tip;
   }
 
   /** The files and the branch as they are now, and the commit that would follow from them. */
-  async draft(): Promise<{ look: Look; tip: string; draft: Draft }> {
-    const [look, tip] = [await take(this.#store), await this.tip()];
-    return { look, tip, draft: await draftOf(this.#store, this.record, tip, look) };
+  async draft(): Promise<{ look: Scan; tip: string; draft: DraftCommit }> {
+    const [look, tip] = [await scanFiles(this.#store), await this.tip()];
+    return { look, tip, draft: await draftCommit(this.#store, this.record, tip, look) };
   }
 
   /**
    * Makes whatever is missing, and gives what the room should be told. Each phase is recorded before it begins. Files
    * are thrown away only in the first, which no agent has seen.
    */
-  async make(steps: Steps): Promise<string[]> {
+  async make(steps: WorktreeSteps): Promise<string[]> {
     const store = this.#store;
-    const { top, repository } = store.place;
+    const { top, repository } = store.paths;
     if (this.record.phase === 'ready' && !existsSync(top)) {
-      const restore = this.record.removed ? undefined : lastLook(store)?.tree;
-      this.change({ phase: 'checkout', restore });
+      const restore = this.record.removed ? undefined : lastScan(store)?.tree;
+      this.updateRecord({ phase: 'checkout', restore });
     }
     if (this.record.phase === 'checkout' || !existsSync(top)) await this.#checkOut(steps);
     else await this.#mend();
-    if (!this.isReady) link(store);
+    if (!this.isReady) linkWorktree(store);
     mkdirSync(join(top, repository.prefix), { recursive: true });
     if (this.record.phase === 'ready') return [];
 
@@ -103,30 +103,30 @@ export class Worktree {
       restored.length > 0 &&
         "This room's worktree was missing, so it was made again from the last checkpoint. That has no ignored or very large files, and no changes in submodules.",
       overlaid.length > 0 &&
-        `The branch has newer changes to ${pathWords(store.paths(overlaid))}, which the room's own copies lack. Check the diff before you commit.`,
+        `The branch has newer changes to ${pathWords(store.summarizePaths(overlaid))}, which the room's own copies lack. Check the diff before you commit.`,
       empty.length > 0 &&
         `These submodules are empty in this room, as the host's checkout lacks them or their commit: ${names}. To fill them for new rooms, run \`git submodule update --init --recursive\` in that checkout.`,
     ].filter((note) => typeof note === 'string');
   }
 
   /** Whether removing the folder would lose something. Throws if that cannot be told. */
-  async holdsWork(): Promise<boolean> {
+  async hasUncommittedWork(): Promise<boolean> {
     const store = this.#store;
-    if (this.record.phase !== 'ready' || !existsSync(store.place.top)) return false;
+    if (this.record.phase !== 'ready' || !existsSync(store.paths.top)) return false;
     const { look, tip, draft } = await this.draft();
     const { id, refusal, leftOut } = draft;
-    if (id || refusal || leftOut.size > 0 || (await operationIn(store))) return true;
+    if (id || refusal || leftOut.size > 0 || (await unfinishedOperation(store))) return true;
     if (await store.checkout.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
-    return hasNewExtras(store, look);
+    return hasNewUnversionedFiles(store, look);
   }
 
   async remove(): Promise<void> {
-    const { shared, place } = this.#store;
+    const { shared, paths: place } = this.#store;
     // Moved first: half a worktree would pass for one whose files the room had deleted.
     const trash = join(place.folder, 'trash');
     await removeFolder(trash);
     if (existsSync(place.top)) {
-      this.change({ removed: true });
+      this.updateRecord({ removed: true });
       renameSync(place.top, trash);
     }
     await removeFolder(trash);
@@ -140,45 +140,45 @@ export class Worktree {
 
   /** The files are there. Git's folder for them stays if it can, as it knows of a merge or of a renamed branch. */
   async #mend(): Promise<void> {
-    const { shared, checkout, place } = this.#store;
-    if (!existsSync(join(place.gitDir, 'HEAD'))) await register(this.#store, this.#lastTip);
+    const { shared, checkout, paths: place } = this.#store;
+    if (!existsSync(join(place.gitDir, 'HEAD'))) await registerWorktree(this.#store, this.#lastTip);
     else if (!(await shared.resolve(this.#ref))) await makeBranch(this.#store, this.#lastTip);
     if (!existsSync(join(place.gitDir, 'index'))) await checkout.run(['read-tree', 'HEAD']);
   }
 
-  async #checkOut(steps: Steps): Promise<void> {
+  async #checkOut(steps: WorktreeSteps): Promise<void> {
     const store = this.#store;
-    const { top, gitDir, repository, env } = store.place;
-    this.change({ phase: 'checkout' });
+    const { top, gitDir, repository, env } = store.paths;
+    this.updateRecord({ phase: 'checkout' });
     await removeFolder(top);
-    const tip = await register(this.#store, this.#lastTip);
+    const tip = await registerWorktree(this.#store, this.#lastTip);
     // Filters may run on the user's own commit, but not on one that agents had a part in.
     const variables = tip === this.record.start ? {} : withoutFilters(await filtersOf(store.checkout));
     await steps.git(top, ['read-tree', '--reset', '-u', 'HEAD'], { ...variables, GIT_DIR: gitDir, GIT_WORK_TREE: top });
     await fillSubmodules(store.checkout, repository.top, env, (folder, commit) =>
       steps.git(folder, ['checkout', '--quiet', '--detach', commit], variables),
     );
-    this.change({ phase: 'setup' });
+    this.updateRecord({ phase: 'setup' });
   }
 
   /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
   async #afterSetup(commit: string): Promise<Restored[]> {
     const store = this.#store;
     const { restore, start } = this.record;
-    const permissions = lastLook(store)?.permissions;
-    resetLooks(store);
-    const look = await take(store);
+    const permissions = lastScan(store)?.permissions;
+    resetScans(store);
+    const look = await scanFiles(store);
     const tip = await store.shared.run(['rev-parse', this.#ref]);
     // A `setup` that pulls has moved the start, and not changed files.
     const pulled =
       tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
     const latest = { commit: pulled ? tip : commit, version: look.id };
-    await noteSetupFiles(store, latest.commit, look);
+    await recordSetupFiles(store, latest.commit, look);
     const restored = restore ? await this.#restore(look.tree, restore, commit, permissions) : [];
     const { setups: earlier = [] } = this.record;
     // Files that were put back are as the earlier run left them.
     const setups = restore ? [...earlier, latest] : [latest, ...earlier];
-    this.change({
+    this.updateRecord({
       phase: 'ready',
       setups,
       restore: undefined,
@@ -202,7 +202,7 @@ export class Worktree {
       .map(({ path, to }) => ({
         path,
         entry: { ...to, permissions: permissions?.get(path) },
-        mark: markOf(store.place.top, path),
+        mark: fingerprintOf(store.paths.top, path),
       }));
     await replaceFiles(store, { files, moves: [] });
     return files.map(({ path }) => ({ path, overlaid: newer.has(path) }));
@@ -210,15 +210,15 @@ export class Worktree {
 }
 
 /** How a new room's worktree begins. Refuses where making it would take over anything. */
-export async function firstRecord(store: Store, head: string): Promise<WorktreeRecord> {
-  const { shared, place } = store;
+export async function newWorktreeRecord(store: ObjectStore, head: string): Promise<WorktreeRecord> {
+  const { shared, paths: place } = store;
   const { top, gitDir, repository } = place;
   const isTaken = (folder: string | undefined): boolean =>
     !!folder && existsSync(folder) && readdirSync(folder).length > 0;
   const taken = [top, registeredAt(gitDir)].find(isTaken);
   if (taken) throw new Error(`${taken} already holds files of a room with this id. Move it away, or start a new room.`);
   const tip = await shared.resolve(refOf(store));
-  const start = (tip && (await shared.ask(['merge-base', head, tip]))) || head;
+  const start = (tip && (await shared.tryRun(['merge-base', head, tip]))) || head;
   // A fresh clone would lack these. With no remote, a clone can only be of this repository.
   if (await shared.run(['for-each-ref', '--count=1', 'refs/remotes']))
     await store.keep(await store.objectsOf(start, '--not', '--remotes'));

@@ -9,7 +9,7 @@ const POLL_MS = 20;
  * Keeps to Discord's overall limit. The SDK counts in fixed seconds, and lets twice as many through where two meet.
  * Here a request counts until a second after its answer, because there is no telling when it arrived.
  */
-export class Allowance {
+export class GlobalRateLimit {
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
   readonly #queue = new Lanes();
@@ -21,7 +21,7 @@ export class Allowance {
     this.#signal = signal;
   }
 
-  async spend<Answer>(send: () => Promise<Answer>): Promise<Answer> {
+  async run<Answer>(send: () => Promise<Answer>): Promise<Answer> {
     await this.#queue.run('all', async () => {
       while (this.#spent() >= LIMITS.requestsPerSecond) {
         await sleep(this.#clock, POLL_MS);

@@ -13,7 +13,7 @@ import { type Clock, systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
-import { Allowance } from './allowance.ts';
+import { GlobalRateLimit } from './allowance.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
@@ -36,12 +36,12 @@ export class DiscordError extends DeliveryError {
   }
 }
 
-export interface ApiOptions {
+export interface DiscordApiOptions {
   token: string;
   apiUrl: string;
   clock: Clock;
   signal: AbortSignal;
-  rejected(): void;
+  onTokenRejected(): void;
 }
 
 const TIMEOUT_MS = 15_000;
@@ -52,17 +52,17 @@ const DEFAULT_WAIT_MS = 5000;
 const STEP_MS = 1000;
 
 /** The one way to Discord's HTTP API. Throws a `DiscordError`, and never repeats a request that may have been done. */
-export class Api {
+export class DiscordApi {
   readonly time: PlatformClock;
-  readonly #options: ApiOptions;
+  readonly #options: DiscordApiOptions;
   readonly #rest: REST;
   #wallOffset = wallOffset();
   #rejected = false;
 
-  constructor(options: ApiOptions) {
+  constructor(options: DiscordApiOptions) {
     this.#options = options;
     this.time = new PlatformClock(options.clock);
-    const allowance = new Allowance(options.clock, options.signal);
+    const allowance = new GlobalRateLimit(options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
@@ -75,18 +75,23 @@ export class Api {
         const request = init as RequestInit;
         const send = (): Promise<Response> => fetch(url, request);
         // Only calls with the bot's token count against its limit.
-        return new Headers(request.headers).has('authorization') ? allowance.spend(send) : send();
+        return new Headers(request.headers).has('authorization') ? allowance.run(send) : send();
       },
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);
-    this.#rest.on(RESTEvents.Response, (_request, { headers }) => this.time.note(headers.get('date')));
+    this.#rest.on(RESTEvents.Response, (_request, { headers }) => this.time.sync(headers.get('date')));
     options.signal.addEventListener('abort', () => {
       this.#rest.clearHashSweeper();
       this.#rest.clearHandlerSweeper();
     });
   }
 
-  async ask<Answer>(shape: z.ZodType<Answer>, method: Method, route: RouteLike, data?: RequestData): Promise<Answer> {
+  async sendAndParse<Answer>(
+    shape: z.ZodType<Answer>,
+    method: Method,
+    route: RouteLike,
+    data?: RequestData,
+  ): Promise<Answer> {
     const answer = shape.safeParse(await this.send(method, route, data));
     if (!answer.success) throw new DiscordError('unclear', 0, 'Discord sent an answer that could not be read');
     return answer.data;
@@ -109,7 +114,7 @@ export class Api {
         return await this.send(method, route, data);
       if (cause instanceof DiscordAPIError && cause.status === 401 && data.auth !== false) {
         this.#rejected = true;
-        this.#options.rejected();
+        this.#options.onTokenRejected();
       }
       // What is owed stays owed, and goes out once the token has been replaced.
       if (this.#rejected) throw new DiscordError('throttled', 0, 'Discord rejected the token', 60_000);
@@ -145,7 +150,7 @@ export function isRefusal(error: unknown, ...codes: number[]): error is DiscordE
 }
 
 /** Resolves to undefined if Discord refuses with one of these codes. */
-export async function unless<Result>(call: Promise<Result>, ...codes: number[]): Promise<Result | undefined> {
+export async function ignoreRefusal<Result>(call: Promise<Result>, ...codes: number[]): Promise<Result | undefined> {
   try {
     return await call;
   } catch (error) {

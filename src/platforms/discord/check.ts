@@ -3,8 +3,8 @@ import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf, SetupError } from '../../base/errors.ts';
 import type { Person } from '../../router/chat.ts';
-import { Api } from './api.ts';
-import { applicationOf, inviteLink, PERMISSIONS, tokenRejected } from './setup.ts';
+import { DiscordApi } from './api.ts';
+import { applicationIdOf, inviteLink, PERMISSIONS, tokenRejected } from './setup.ts';
 
 export interface DiscordApp {
   name: string;
@@ -29,21 +29,21 @@ const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags
 
 /** Asks over HTTP alone, which leaves a running bot's connection be. A wrong token is a `SetupError`. */
 export async function inspectApp(token: string, apiUrl: string | undefined, clock: Clock): Promise<DiscordApp> {
-  const invite = inviteLink(applicationOf(token));
+  const invite = inviteLink(applicationIdOf(token));
   const done = new AbortController();
   let rejected = false;
-  const api = new Api({
+  const api = new DiscordApi({
     token,
     apiUrl: apiUrl ?? 'https://discord.com/api',
     clock,
     signal: done.signal,
-    rejected: () => {
+    onTokenRejected: () => {
       rejected = true;
     },
   });
   try {
-    const { name, flags, owner, team } = await api.ask(Application, 'get', Routes.currentApplication());
-    const servers = await api.ask(Servers, 'get', Routes.userGuilds());
+    const { name, flags, owner, team } = await api.sendAndParse(Application, 'get', Routes.currentApplication());
+    const servers = await api.sendAndParse(Servers, 'get', Routes.userGuilds());
     // A team's application is owned by a made-up user.
     const owners = team?.members.map(({ user }) => user) ?? (owner ? [owner] : []);
     return {

@@ -30,7 +30,7 @@ interface Spec {
 }
 
 /** An option as Discord sends it back. */
-export interface Given {
+export interface OptionValue {
   name: string;
   value?: string | number | boolean;
 }
@@ -38,7 +38,7 @@ export interface Given {
 const SPECS: readonly Spec[] = COMMANDS;
 
 /** `/room` with a subcommand for each row of the command table, and `/end`. */
-export function registration(): RESTPutAPIApplicationCommandsJSONBody {
+export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
   const where = {
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
     integration_types: [ApplicationIntegrationType.GuildInstall],
@@ -56,7 +56,7 @@ export function registration(): RESTPutAPIApplicationCommandsJSONBody {
 }
 
 /** A subcommand as it would be typed after `/room`. */
-export function commandLine(name: string, given: Given[]): string {
+export function commandLine(name: string, given: OptionValue[]): string {
   const spec = SPECS.find((each) => each.name === name);
   const valueOf = (field: Field): string => String(given.find((each) => each.name === field.name)?.value ?? '').trim();
   const options = (spec?.options ?? []).flatMap((option) => {

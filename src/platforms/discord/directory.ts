@@ -1,9 +1,9 @@
 import { ChannelType, Routes } from 'discord.js';
 import { z } from 'zod';
-import { Recent } from '../../base/recent.ts';
+import { BoundedMap } from '../../base/recent.ts';
 import type { Place } from '../../router/chat.ts';
-import type { Api } from './api.ts';
-import { Channel, Id, WithId } from './shapes.ts';
+import type { DiscordApi } from './api.ts';
+import { DiscordChannel, Id, WithId } from './shapes.ts';
 
 const Role = z.object({ id: Id, name: z.string(), tags: z.object({ bot_id: Id.optional() }).nullish() });
 const Emojis = z.array(z.object({ id: Id.nullable(), name: z.string().nullable() }));
@@ -12,8 +12,8 @@ const Guild = z.object({
   id: Id,
   roles: z.array(Role).default([]),
   emojis: Emojis.default([]),
-  channels: z.array(Channel).default([]),
-  threads: z.array(Channel).default([]),
+  channels: z.array(DiscordChannel).default([]),
+  threads: z.array(DiscordChannel).default([]),
 });
 const RoleChange = z.object({ guild_id: Id, role: Role });
 const EmojiChange = z.object({ guild_id: Id, emojis: Emojis });
@@ -24,17 +24,17 @@ const MOST_CHANNELS = 20_000;
 const SERVERS_DUE_MS = 5000;
 
 /** Who the bot is, and the servers, channels and roles that it knows of. */
-export class Directory {
+export class GuildCache {
   self = { user: '', application: '', servers: 0 };
-  readonly #api: Api;
-  readonly #channels = new Recent<Channel>(MOST_CHANNELS);
+  readonly #api: DiscordApi;
+  readonly #channels = new BoundedMap<DiscordChannel>(MOST_CHANNELS);
   readonly #roles = new Map<string, z.infer<typeof Role> & { guild: string }>();
   readonly #emojis = new Map<string, z.infer<typeof Emojis>>();
   #awaited = new Set<string>();
   #loaded = Promise.resolve();
   #finishLoading = (): void => {};
 
-  constructor(api: Api) {
+  constructor(api: DiscordApi) {
     this.#api = api;
   }
 
@@ -43,10 +43,10 @@ export class Directory {
     return this.#loaded;
   }
 
-  note(type: string, data: unknown): void {
+  applyEvent(type: string, data: unknown): void {
     if (type === 'READY') this.#begin(Ready.parse(data));
     else if (type === 'GUILD_CREATE') this.#addGuild(Guild.parse(data));
-    else if (/^(?:CHANNEL|THREAD)_(?:CREATE|UPDATE)$/.test(type)) this.remember(Channel.parse(data));
+    else if (/^(?:CHANNEL|THREAD)_(?:CREATE|UPDATE)$/.test(type)) this.addChannel(DiscordChannel.parse(data));
     else if (/^GUILD_ROLE_(?:CREATE|UPDATE)$/.test(type)) {
       const { guild_id: guild, role } = RoleChange.parse(data);
       this.#roles.set(role.id, { ...role, guild });
@@ -56,26 +56,26 @@ export class Directory {
     }
   }
 
-  remember(channel: Channel): void {
+  addChannel(channel: DiscordChannel): void {
     this.#channels.set(channel.id, { ...this.#channels.get(channel.id), ...channel });
   }
 
   /** Direct messages and archived threads are never announced, so they are asked for. */
-  async channel(id: string): Promise<Channel> {
+  async channel(id: string): Promise<DiscordChannel> {
     await this.#loaded;
-    const channel = this.#channels.get(id) ?? (await this.#api.ask(Channel, 'get', Routes.channel(id)));
-    this.remember(channel);
+    const channel = this.#channels.get(id) ?? (await this.#api.sendAndParse(DiscordChannel, 'get', Routes.channel(id)));
+    this.addChannel(channel);
     return channel;
   }
 
   /** A thread's name is often a room's topic, so it is given only where every reader can see that thread. */
-  channelName(id: string, here: Channel): string | undefined {
+  channelName(id: string, here: DiscordChannel): string | undefined {
     const named = this.#channels.get(id);
     if (!named || !THREADS.has(named.type) || id === here.id) return named?.name;
-    return !isPrivate(named) && named.parent_id === placeOf(here).channel ? named.name : undefined;
+    return !isPrivateThread(named) && named.parent_id === placeOf(here).channel ? named.name : undefined;
   }
 
-  threadsOf(channel: string): Channel[] {
+  threadsOf(channel: string): DiscordChannel[] {
     return [...this.#channels.values()].filter(
       ({ type, parent_id: parent }) => THREADS.has(type) && parent === channel,
     );
@@ -103,7 +103,7 @@ export class Directory {
 
   #addGuild({ id: guild, roles, emojis, channels, threads }: z.infer<typeof Guild>): void {
     for (const role of roles) this.#roles.set(role.id, { ...role, guild });
-    for (const channel of [...channels, ...threads]) this.remember({ ...channel, guild_id: guild });
+    for (const channel of [...channels, ...threads]) this.addChannel({ ...channel, guild_id: guild });
     this.#emojis.set(guild, emojis);
     this.#awaited.delete(guild);
     if (this.#awaited.size === 0) this.#finishLoading();
@@ -111,19 +111,19 @@ export class Directory {
 }
 
 /** To Discord a thread is a channel of its own. */
-export function placeOf({ id, type, parent_id: parent }: Channel): Place {
+export function placeOf({ id, type, parent_id: parent }: DiscordChannel): Place {
   return { platform: 'discord', ...(THREADS.has(type) && parent ? { channel: parent, thread: id } : { channel: id }) };
 }
 
-export function targetOf({ channel, thread }: Place): string {
+export function channelIdOf({ channel, thread }: Place): string {
   return thread ?? channel;
 }
 
 /** Only its members, and those who manage threads, can see it. Any other thread is as visible as its channel. */
-export function isPrivate({ type }: Channel): boolean {
+export function isPrivateThread({ type }: DiscordChannel): boolean {
   return type === Number(ChannelType.PrivateThread);
 }
 
-export function isDirect({ type }: Channel): boolean {
+export function isDirect({ type }: DiscordChannel): boolean {
   return type === Number(ChannelType.DM);
 }

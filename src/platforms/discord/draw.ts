@@ -6,13 +6,13 @@ import {
   ComponentType,
 } from 'discord.js';
 import type { Person } from '../../router/chat.ts';
-import type { Button, Panel, Reply, Upload, View } from '../../router/views.ts';
-import { fitPanel, splitView } from '../split.ts';
+import type { BotMessage, Button, Reply, Upload, View } from '../../router/views.ts';
+import { fitBotMessage, splitView } from '../split.ts';
 import { shorten } from '../text.ts';
 import { LIMITS } from './limits.ts';
-import { codeBlock, literal, toDiscord, withInlineCode } from './markdown.ts';
+import { codeBlock, escapeMarkdown, escapeOutsideCode, toDiscord } from './markdown.ts';
 
-export interface Drawing {
+export interface DiscordPayload {
   content: string;
   allowed_mentions: APIAllowedMentions;
   components?: APIActionRowComponent<APIButtonComponentWithCustomId>[];
@@ -23,40 +23,40 @@ const SPARE = 60;
 const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
 
 /** A reply's parts are in Discord's dialect already, because tables and escapes change its length. */
-export function split(view: View): View[] {
-  if (view.kind !== 'reply') return fitted((limit) => splitView(view, { reply: limit, panel: limit }));
-  const limit = LIMITS.content - SPARE - signature(view.name).length - smallPrint(view).length;
-  return splitView({ ...view, markdown: toDiscord(view.markdown) }, { reply: limit, panel: limit });
+export function splitForDiscord(view: View): View[] {
+  if (view.kind !== 'reply') return fitted((limit) => splitView(view, { reply: limit, botMessage: limit }));
+  const limit = LIMITS.content - SPARE - nameHeading(view.name).length - smallPrint(view).length;
+  return splitView({ ...view, markdown: toDiscord(view.markdown) }, { reply: limit, botMessage: limit });
 }
 
-export function draw(part: View): Drawing {
+export function render(part: View): DiscordPayload {
   const allowed_mentions = { parse: [], users: pinged(part.ping) };
   if (part.kind !== 'reply') return { content: panelText(part), allowed_mentions, components: rows(part.buttons) };
   return { content: lines(part.markdown.trim() && part.markdown, smallPrint(part)) || '(no text)', allowed_mentions };
 }
 
 /** A panel as an edit: it names people without mentioning them. */
-export function drawEdit({ ping = [], ...panel }: Panel): Drawing {
+export function renderEdit({ ping = [], ...panel }: BotMessage): DiscordPayload {
   const text = [...ping.map(({ name }) => `@${name}`), panel.text].join(' ');
-  const [part = panel] = fitted((limit) => [fitPanel({ ...panel, text }, limit)]);
-  return draw(part);
+  const [part = panel] = fitted((limit) => [fitBotMessage({ ...panel, text }, limit)]);
+  return render(part);
 }
 
-export function drawCaption({ caption }: Upload): Drawing {
-  return { content: literal(shorten(caption, LIMITS.content / 3)), allowed_mentions: { parse: [] } };
+export function renderCaption({ caption }: Upload): DiscordPayload {
+  return { content: escapeMarkdown(shorten(caption, LIMITS.content / 3)), allowed_mentions: { parse: [] } };
 }
 
 /** Heads an agent's words where they are posted under the bot's name. No panel starts so, since its text is escaped. */
-export function signature(name: string): string {
-  return `### ${literal(nameOf(name))}\n`;
+export function nameHeading(name: string): string {
+  return `### ${escapeMarkdown(webhookName(name))}\n`;
 }
 
-export function readSignature(content: string): { name: string; rest: string } | undefined {
+export function parseNameHeading(content: string): { name: string; rest: string } | undefined {
   const [line, name] = /^### (.+)\n?/.exec(content) ?? [];
   return line && name ? { name: name.replace(/\\(.)/g, '$1'), rest: content.slice(line.length) } : undefined;
 }
 
-export function nameOf(name: string): string {
+export function webhookName(name: string): string {
   return shorten(oneLine(name), LIMITS.name);
 }
 
@@ -68,23 +68,23 @@ export function oneLine(text: string): string {
 function fitted(cut: (limit: number) => View[]): View[] {
   for (let limit = LIMITS.content - 2 * SPARE; ; limit = Math.floor(limit * 0.8)) {
     const parts = cut(limit);
-    if (limit < 200 || parts.every((part) => draw(part).content.length <= LIMITS.content - SPARE)) return parts;
+    if (limit < 200 || parts.every((part) => render(part).content.length <= LIMITS.content - SPARE)) return parts;
   }
 }
 
 function smallPrint({ footer = '', ping }: Reply): string {
   const handOff = mentions(ping) && `→ ${mentions(ping)}`;
-  const words = [handOff, literal(shorten(oneLine(footer), LIMITS.footer))].filter(Boolean).join(' · ');
+  const words = [handOff, escapeMarkdown(shorten(oneLine(footer), LIMITS.footer))].filter(Boolean).join(' · ');
   return words && `-# ${words}`;
 }
 
-function panelText({ kind, title = '', text, code, ping }: Panel): string {
-  const body = [mentions(ping), withInlineCode(text)].filter(Boolean).join(' ');
-  const words = lines(oneLine(title) && `**${literal(oneLine(title))}**`, body).trimEnd();
+function panelText({ kind, title = '', text, code, ping }: BotMessage): string {
+  const body = [mentions(ping), escapeOutsideCode(text)].filter(Boolean).join(' ');
+  const words = lines(oneLine(title) && `**${escapeMarkdown(oneLine(title))}**`, body).trimEnd();
   return lines(kind === 'card' && words ? words.replace(/^/gm, '> ') : words, code && codeBlock(code)) || '…';
 }
 
-function rows(buttons: Button[] = []): NonNullable<Drawing['components']> {
+function rows(buttons: Button[] = []): NonNullable<DiscordPayload['components']> {
   // Discord refuses a message in which two buttons do the same.
   const drawn = [...new Map(buttons.map((button) => [button.action, button])).values()].map(
     ({ label, action, style }): APIButtonComponentWithCustomId => ({
@@ -110,7 +110,7 @@ function mentions(people: Person[] = []): string {
   const known = pinged(people);
   return people
     .slice(0, LIMITS.pings)
-    .map(({ id, name }) => (known.includes(id) ? `<@${id}>` : `@${literal(shorten(oneLine(name), 16))}`))
+    .map(({ id, name }) => (known.includes(id) ? `<@${id}>` : `@${escapeMarkdown(shorten(oneLine(name), 16))}`))
     .join(' ');
 }
 

@@ -5,20 +5,20 @@ import { z } from 'zod';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { messageOf, SetupError } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
-import type { Api } from './api.ts';
-import { Link, type LinkOptions } from './link.ts';
-import { intentOff, tokenRejected } from './setup.ts';
+import type { DiscordApi } from './api.ts';
+import { Shard, type ShardOptions } from './link.ts';
+import { messageIntentOff, tokenRejected } from './setup.ts';
 
 export interface GatewayOptions {
   token: string;
-  api: Api;
+  api: DiscordApi;
   clock: Clock;
   log: Logger;
   /** Closes the connection for good. */
   signal: AbortSignal;
   /** Comes before a connection's first event. */
-  connected(): void;
-  received(type: string, data: unknown): void;
+  onConnect(): void;
+  onEvent(type: string, data: unknown): void;
 }
 
 const { Guilds, GuildExpressions, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
@@ -47,9 +47,9 @@ export class Gateway {
   /** The last sign of life, by Discord's time. */
   aliveAt = 0;
   readonly #options: GatewayOptions;
-  #link: Link | undefined;
+  #link: Shard | undefined;
   #session: SessionInfo | undefined;
-  #address: LinkOptions['gatewayInformation'] | undefined;
+  #address: ShardOptions['gatewayInformation'] | undefined;
   #nextSessionAt = 0;
   #everUp = false;
 
@@ -58,16 +58,16 @@ export class Gateway {
     options.signal.addEventListener('abort', () => void this.#link?.destroy());
   }
 
-  get up(): boolean {
-    return this.#link?.status === WebSocketShardStatus.Ready && !this.#link.ending;
+  get connected(): boolean {
+    return this.#link?.status === WebSocketShardStatus.Ready && !this.#link.closing;
   }
 
   probe(): void {
-    if (this.up) this.#link?.probe();
+    if (this.connected) this.#link?.probe();
   }
 
   /** Runs until the signal. Throws a `SetupError`, or any error if there never was a connection. */
-  async keep(): Promise<void> {
+  async run(): Promise<void> {
     const { clock, log, signal } = this.#options;
     for (let setbacks = 0; !signal.aborted; ) {
       let asked = 0;
@@ -91,7 +91,7 @@ export class Gateway {
     const { token, api, clock, log, signal } = this.#options;
     if (!this.#session || !this.#address) this.#address = await this.#admission();
     signal.throwIfAborted();
-    const link = new Link({ token, intents: INTENTS, gatewayInformation: this.#address, session: this.#session });
+    const link = new Shard({ token, intents: INTENTS, gatewayInformation: this.#address, session: this.#session });
     this.#link = link;
     let upAt: number | undefined;
     let trouble = 'it closed the connection or could not be reached';
@@ -108,18 +108,18 @@ export class Gateway {
       upAt ??= clock.monotonic();
       // A new session says who the bot is, which catching up needs.
       const greeting = String(type) === 'READY';
-      if (greeting) this.#options.received(type, data);
+      if (greeting) this.#options.onEvent(type, data);
       if (first) {
         this.#everUp = true;
         log.info('Connected to Discord');
-        this.#options.connected();
+        this.#options.onConnect();
       }
-      if (!greeting) this.#options.received(type, data);
+      if (!greeting) this.#options.onEvent(type, data);
     });
     // Every failure also ends the link.
     link.connect().catch(() => {});
 
-    const { code, resumable } = await link.ended;
+    const { code, resumable } = await link.closed;
     this.#session = resumable ? link.session : undefined;
     const fatal = fatalError(code);
     if (fatal) throw fatal;
@@ -128,9 +128,9 @@ export class Gateway {
   }
 
   /** Waits until a new session may start. Discord resets the token of a bot that starts too many in a day. */
-  async #admission(): Promise<LinkOptions['gatewayInformation']> {
+  async #admission(): Promise<ShardOptions['gatewayInformation']> {
     const { api, clock, log, signal } = this.#options;
-    const address = await api.ask(Address, 'get', Routes.gatewayBot());
+    const address = await api.sendAndParse(Address, 'get', Routes.gatewayBot());
     const { remaining, reset_after: resetMs } = address.session_start_limit;
     if (remaining < 1) {
       log.warn(`Discord allows this bot no more connections today. Waiting ${Math.ceil(resetMs / 60_000)} min.`);
@@ -147,7 +147,7 @@ function fatalError(code: GatewayCloseCodes | undefined): SetupError | undefined
     case GatewayCloseCodes.AuthenticationFailed:
       return tokenRejected();
     case GatewayCloseCodes.DisallowedIntents:
-      return intentOff();
+      return messageIntentOff();
     case GatewayCloseCodes.ShardingRequired:
       return new SetupError(
         'This Discord bot is in too many servers for one connection. Make a bot for Roomful alone.',

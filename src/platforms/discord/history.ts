@@ -1,10 +1,10 @@
 import { ChannelType, RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import { z } from 'zod';
 import type { Message, Place } from '../../router/chat.ts';
-import { type Api, unless } from './api.ts';
-import { type Directory, targetOf } from './directory.ts';
+import { type DiscordApi, ignoreRefusal } from './api.ts';
+import { channelIdOf, type GuildCache } from './directory.ts';
 import { LIMITS } from './limits.ts';
-import type { Reader } from './read.ts';
+import type { DiscordParser } from './read.ts';
 import { byAge, DiscordMessage, timeOf, WithId } from './shapes.ts';
 
 const MOST_PAGES = 20;
@@ -14,12 +14,12 @@ const FORUMS = new Set<number>([ChannelType.GuildForum, ChannelType.GuildMedia])
 const Page = z.array(WithId.loose());
 
 /** Reads what was written earlier. Everything is returned oldest first. */
-export class History {
-  readonly #api: Api;
-  readonly #directory: Directory;
-  readonly #reader: Reader;
+export class DiscordHistory {
+  readonly #api: DiscordApi;
+  readonly #directory: GuildCache;
+  readonly #reader: DiscordParser;
 
-  constructor(api: Api, directory: Directory, reader: Reader) {
+  constructor(api: DiscordApi, directory: GuildCache, reader: DiscordParser) {
     this.#api = api;
     this.#directory = directory;
     this.#reader = reader;
@@ -29,11 +29,11 @@ export class History {
   posts(place: Place, at: number): Promise<DiscordMessage[]> {
     const { user } = this.#directory.self;
     const since = (): number => this.#api.time.earliest(at);
-    return this.#read(targetOf(place), { since }, (raw) => raw.author.id === user || raw.webhook_id !== undefined);
+    return this.#read(channelIdOf(place), { since }, (raw) => raw.author.id === user || raw.webhook_id !== undefined);
   }
 
   async context(place: Place, before: string, limit: number): Promise<Message[]> {
-    const channel = await this.#directory.channel(targetOf(place));
+    const channel = await this.#directory.channel(channelIdOf(place));
     const wanted = (raw: DiscordMessage): boolean => this.#reader.isContext(raw);
     const said = await this.#read(channel.id, { before, limit }, wanted);
     const start = said.length < limit && place.thread !== before ? await this.#startOf(place) : undefined;
@@ -52,7 +52,8 @@ export class History {
     const all = FORUMS.has(type) ? [] : await this.#written(channel, since, limit);
     for (const thread of [...threads, ...others]) {
       all.push(
-        ...((await unless(this.#written(thread, since, limit), Codes.UnknownChannel, Codes.MissingAccess)) ?? []),
+        ...((await ignoreRefusal(this.#written(thread, since, limit), Codes.UnknownChannel, Codes.MissingAccess)) ??
+          []),
       );
     }
     return all.sort(byAge).slice(Math.max(0, all.length - limit));
@@ -61,7 +62,7 @@ export class History {
   /** The message that a thread is under lives in the channel. A private thread has none, and a forum post holds its own. */
   async #startOf({ channel, thread }: Place): Promise<DiscordMessage | undefined> {
     if (!thread || FORUMS.has((await this.#directory.channel(channel)).type)) return undefined;
-    return unless(this.#api.ask(DiscordMessage, 'get', Routes.channelMessage(channel, thread)));
+    return ignoreRefusal(this.#api.sendAndParse(DiscordMessage, 'get', Routes.channelMessage(channel, thread)));
   }
 
   async #written(id: string, since: number, limit: number): Promise<Message[]> {
@@ -82,7 +83,9 @@ export class History {
     let { before } = range;
     for (let count = 0; count < MOST_PAGES && all.length < limit; count++) {
       const query = new URLSearchParams({ limit: String(LIMITS.page), ...(before && { before }) });
-      const page = (await this.#api.ask(Page, 'get', Routes.channelMessages(channel), { query })).filter(isNew);
+      const page = (await this.#api.sendAndParse(Page, 'get', Routes.channelMessages(channel), { query })).filter(
+        isNew,
+      );
       all.push(...page.flatMap((raw) => DiscordMessage.safeParse(raw).data ?? []).filter(wanted));
       if (page.length < LIMITS.page) break;
       before = page.sort(byAge)[0]?.id;

@@ -2,10 +2,10 @@ import { RESTJSONErrorCodes as Codes, InteractionResponseType, MessageFlags, Rou
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
-import type { Panel } from '../../router/views.ts';
-import { type Api, isRefusal } from './api.ts';
-import { draw, split } from './draw.ts';
-import { Channel, Id, Member, User } from './shapes.ts';
+import type { BotMessage } from '../../router/views.ts';
+import { type DiscordApi, isRefusal } from './api.ts';
+import { render, splitForDiscord } from './draw.ts';
+import { DiscordChannel, DiscordMember, DiscordUser, Id } from './shapes.ts';
 
 const Option = z.object({
   name: z.string(),
@@ -20,16 +20,16 @@ export const Interaction = z.object({
   token: z.string(),
   type: z.number(),
   guild_id: Id.optional(),
-  channel: Channel,
-  member: Member.extend({ user: User }).optional(),
-  user: User.optional(),
+  channel: DiscordChannel,
+  member: DiscordMember.extend({ user: DiscordUser }).optional(),
+  user: DiscordUser.optional(),
   app_permissions: z.string().regex(/^\d+$/).optional(),
   message: z.object({ content: z.string().default('') }).optional(),
   data: z.object({
     name: z.string().default(''),
     custom_id: z.string().default(''),
     options: z.array(Option.extend({ options: z.array(Option).default([]) })).default([]),
-    resolved: z.object({ users: z.record(z.string(), User).optional() }).optional(),
+    resolved: z.object({ users: z.record(z.string(), DiscordUser).optional() }).optional(),
   }),
 });
 export type Interaction = z.infer<typeof Interaction>;
@@ -37,22 +37,22 @@ export type Interaction = z.infer<typeof Interaction>;
 const PRIVATE = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
 
 /** Acknowledges a command or a click at once, since Discord allows three seconds, and carries its private answers. */
-export class Answers {
-  readonly #api: Api;
+export class InteractionResponder {
+  readonly #api: DiscordApi;
   readonly #interaction: Interaction;
   readonly #acknowledged: Promise<boolean>;
   /** A command shows "thinking…" until that is replaced or removed. */
   #thinking: boolean;
   #removed: Promise<unknown> | undefined;
 
-  constructor(api: Api, log: Logger, interaction: Interaction, isCommand: boolean) {
+  constructor(api: DiscordApi, log: Logger, interaction: Interaction, isCommand: boolean) {
     this.#api = api;
     this.#interaction = interaction;
     this.#thinking = isCommand;
     const body = isCommand
       ? { type: InteractionResponseType.DeferredChannelMessageWithSource, data: { flags: MessageFlags.Ephemeral } }
       : { type: InteractionResponseType.DeferredMessageUpdate };
-    this.#acknowledged = callBack(api, interaction, body).then(
+    this.#acknowledged = sendCallback(api, interaction, body).then(
       () => true,
       (error: unknown) => {
         log.warn(
@@ -66,15 +66,15 @@ export class Answers {
   }
 
   /** Resolves to false if Discord takes no answer this way, as after 15 minutes. */
-  async give(panel: Panel): Promise<boolean> {
+  async respond(panel: BotMessage): Promise<boolean> {
     const { application_id: application, token } = this.#interaction;
     let replace = this.#thinking;
     this.#thinking = false;
     await this.#removed;
     if (!(await this.#acknowledged)) return false;
     try {
-      for (const part of split(panel)) {
-        const drawing = draw({ ...part, ping: [] });
+      for (const part of splitForDiscord(panel)) {
+        const drawing = render({ ...part, ping: [] });
         const body = { ...drawing, flags: replace ? MessageFlags.SuppressEmbeds : PRIVATE };
         if (replace) await this.#api.send('patch', Routes.webhookMessage(application, token), { body, auth: false });
         else await this.#api.send('post', Routes.webhook(application, token), { body, auth: false });
@@ -101,6 +101,6 @@ export class Answers {
   }
 }
 
-export function callBack(api: Api, { id, token }: Interaction, body: object): Promise<unknown> {
+export function sendCallback(api: DiscordApi, { id, token }: Interaction, body: object): Promise<unknown> {
   return api.send('post', Routes.interactionCallback(id, token), { body, auth: false });
 }

@@ -10,13 +10,13 @@ import {
 } from '@discordjs/ws';
 import { GatewayOpcodes } from 'discord.js';
 
-export interface Ending {
+export interface ShardClose {
   code?: number;
   /** The session can go on over a new connection. */
   resumable: boolean;
 }
 
-export interface LinkOptions extends Pick<FetchingStrategyOptions, 'token' | 'intents' | 'gatewayInformation'> {
+export interface ShardOptions extends Pick<FetchingStrategyOptions, 'token' | 'intents' | 'gatewayInformation'> {
   session: SessionInfo | undefined;
 }
 
@@ -32,15 +32,15 @@ const PROBE_MS = 5000;
  * One connection to the gateway, with the SDK's handshake and heartbeat but not its reconnecting. That retries twice a
  * second for ever, cannot be stopped between two tries, and waits half a minute for a dead socket to say goodbye.
  */
-export class Link extends WebSocketShard {
+export class Shard extends WebSocketShard {
   /** Resolves once the socket is gone. */
-  readonly ended: Promise<Ending>;
+  readonly closed: Promise<ShardClose>;
   readonly #state: { session: SessionInfo | undefined };
-  #end: (ending: Ending) => void = () => {};
+  #end: (ending: ShardClose) => void = () => {};
   #ending = false;
   #probe: ReturnType<typeof setTimeout> | undefined;
 
-  constructor({ session, ...options }: LinkOptions) {
+  constructor({ session, ...options }: ShardOptions) {
     const state = { session };
     super(
       {
@@ -58,7 +58,7 @@ export class Link extends WebSocketShard {
       clearTimeout(this.#probe);
       this.#probe = undefined;
     });
-    this.ended = new Promise((resolve) => {
+    this.closed = new Promise((resolve) => {
       this.#end = resolve;
     });
   }
@@ -67,7 +67,7 @@ export class Link extends WebSocketShard {
     return this.#state.session;
   }
 
-  get ending(): boolean {
+  get closing(): boolean {
     return this.#ending;
   }
 

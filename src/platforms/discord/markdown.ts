@@ -1,4 +1,4 @@
-import { readStretches } from '../fences.ts';
+import { parseSegments } from '../fences.ts';
 import { replaceTables } from './tables.ts';
 
 const INVISIBLE_BREAK = '\u200B';
@@ -22,10 +22,10 @@ const IN_PROSE = new RegExp(
 
 /** An agent's CommonMark in Discord's dialect. */
 export function toDiscord(markdown: string): string {
-  const withoutTables = readStretches(markdown.replaceAll('\r\n', '\n'))
+  const withoutTables = parseSegments(markdown.replaceAll('\r\n', '\n'))
     .map(({ kind, raw }) => (kind === 'prose' ? replaceTables(raw) : raw))
     .join('');
-  return readStretches(withoutTables)
+  return parseSegments(withoutTables)
     .map((stretch) => {
       if (stretch.kind === 'prose') return convertProse(stretch.raw);
       const marker = /[^\s>]/.test(stretch.prefix) ? `${stretch.prefix.trim()}\n` : '';
@@ -41,7 +41,7 @@ export function codeBlock(code: string, language = ''): string {
 }
 
 /** Text that Discord shows as it is. An address stays whole, because a backslash would become part of it. */
-export function literal(text: string): string {
+export function escapeMarkdown(text: string): string {
   return text.replace(
     /(https?:\/\/[^\s<`*|]+)|[\\*_~|`<[]|(?<=^ {0,8})[#>-]|(?<=^ {0,8}\d{1,9})\.(?= )/gm,
     (match, address?: string) => address ?? `\\${match}`,
@@ -49,10 +49,10 @@ export function literal(text: string): string {
 }
 
 /** As `literal`, except that backticks mark code. */
-export function withInlineCode(text: string): string {
+export function escapeOutsideCode(text: string): string {
   return text
     .split(/(?<!`)(`[^`\n]+`)(?!`)/)
-    .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
+    .map((piece, index) => (index % 2 === 1 ? piece : escapeMarkdown(piece)))
     .join('');
 }
 

@@ -1,35 +1,35 @@
 import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import type { Clock } from '../../base/clock.ts';
-import { Recent } from '../../base/recent.ts';
+import { BoundedMap } from '../../base/recent.ts';
 import { stopwatch } from '../../base/stopwatch.ts';
 import type { Person } from '../../router/chat.ts';
-import { type Api, unless } from './api.ts';
-import type { Directory } from './directory.ts';
-import { Member, type User } from './shapes.ts';
+import { type DiscordApi, ignoreRefusal } from './api.ts';
+import type { GuildCache } from './directory.ts';
+import { DiscordMember, type DiscordUser } from './shapes.ts';
 
 const MOST_PEOPLE = 5000;
 /** Whatever someone does in a server brings their roles along, so this age matters only elsewhere. */
 const FRESH_MS = 60_000;
 
 /** People's names and roles. */
-export class People {
-  readonly #api: Api;
-  readonly #directory: Directory;
+export class Members {
+  readonly #api: DiscordApi;
+  readonly #directory: GuildCache;
   readonly #clock: Clock;
-  readonly #members = new Recent<{ member: Member | undefined; age: () => number }>(MOST_PEOPLE);
+  readonly #members = new BoundedMap<{ member: DiscordMember | undefined; age: () => number }>(MOST_PEOPLE);
 
-  constructor(api: Api, directory: Directory, clock: Clock) {
+  constructor(api: DiscordApi, directory: GuildCache, clock: Clock) {
     this.#api = api;
     this.#directory = directory;
     this.#clock = clock;
   }
 
-  note(guild: string | undefined, user: string, member: Member | undefined): void {
+  remember(guild: string | undefined, user: string, member: DiscordMember | undefined): void {
     if (guild && member) this.#members.set(`${guild}/${user}`, { member, age: stopwatch(this.#clock) });
   }
 
   /** History has no nicknames, so the last one seen is used. */
-  person(guild: string | undefined, { id, global_name: shown, username }: User): Person {
+  person(guild: string | undefined, { id, global_name: shown, username }: DiscordUser): Person {
     return { id, name: this.#members.get(`${guild}/${id}`)?.member?.nick || shown || username };
   }
 
@@ -44,11 +44,11 @@ export class People {
     return false;
   }
 
-  async #member(guild: string, user: string): Promise<Member | undefined> {
+  async #member(guild: string, user: string): Promise<DiscordMember | undefined> {
     const known = this.#members.get(`${guild}/${user}`);
     if (known && known.age() < FRESH_MS) return known.member;
-    const member = await unless(
-      this.#api.ask(Member, 'get', Routes.guildMember(guild, user)),
+    const member = await ignoreRefusal(
+      this.#api.sendAndParse(DiscordMember, 'get', Routes.guildMember(guild, user)),
       Codes.UnknownMember,
       Codes.UnknownUser,
       Codes.UnknownGuild,

@@ -4,24 +4,24 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf, SetupError } from '../../base/errors.ts';
 import type { Place } from '../../router/chat.ts';
-import type { Panel } from '../../router/views.ts';
+import type { BotMessage } from '../../router/views.ts';
 import type { Inbox, Platform } from '../platform.ts';
 import { shorten } from '../text.ts';
-import { Api, DiscordError, isRefusal, unless } from './api.ts';
-import { registration } from './commands.ts';
-import { Directory, isDirect, isPrivate, targetOf } from './directory.ts';
+import { DiscordApi, DiscordError, ignoreRefusal, isRefusal } from './api.ts';
+import { commandDefinitions } from './commands.ts';
+import { channelIdOf, GuildCache, isDirect, isPrivateThread } from './directory.ts';
 import { download } from './download.ts';
-import { drawEdit, oneLine, split } from './draw.ts';
+import { oneLine, renderEdit, splitForDiscord } from './draw.ts';
 import { Gateway } from './gateway.ts';
-import { History } from './history.ts';
+import { DiscordHistory } from './history.ts';
 import { LIMITS, PACE } from './limits.ts';
-import { People } from './people.ts';
-import { Reader } from './read.ts';
-import { Receiver } from './receive.ts';
-import { Sender } from './send.ts';
-import { applicationOf, inviteLink, tokenRejected } from './setup.ts';
+import { Members } from './people.ts';
+import { DiscordParser } from './read.ts';
+import { DiscordReceiver } from './receive.ts';
+import { DiscordSender } from './send.ts';
+import { applicationIdOf, inviteLink, tokenRejected } from './setup.ts';
 import { Webhooks } from './webhooks.ts';
-import { Whispers } from './whispers.ts';
+import { PrivateReplies } from './whispers.ts';
 
 export interface DiscordOptions {
   token: string;
@@ -35,13 +35,13 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
   const { signal } = closing;
   // Every request under way listens for it.
   setMaxListeners(0, signal);
-  const api = new Api({ token, apiUrl, clock, signal, rejected: () => fail(tokenRejected()) });
-  const directory = new Directory(api);
-  const people = new People(api, directory, clock);
-  const reader = new Reader(directory, people);
-  const history = new History(api, directory, reader);
-  const sender = new Sender({ api, directory, history, webhooks: new Webhooks({ api, directory, clock, log }) });
-  const whispers = new Whispers(api);
+  const api = new DiscordApi({ token, apiUrl, clock, signal, onTokenRejected: () => fail(tokenRejected()) });
+  const directory = new GuildCache(api);
+  const people = new Members(api, directory, clock);
+  const reader = new DiscordParser(directory, people);
+  const history = new DiscordHistory(api, directory, reader);
+  const sender = new DiscordSender({ api, directory, history, webhooks: new Webhooks({ api, directory, clock, log }) });
+  const whispers = new PrivateReplies(api);
   let gateway: Gateway | undefined;
   let keeping: Promise<void> | undefined;
   let report: ((error: Error) => void) | undefined;
@@ -53,7 +53,18 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
   }
 
   function open(inbox: Inbox): Promise<void> {
-    const receiver = new Receiver({ api, directory, people, reader, sender, whispers, inbox, clock, log, signal });
+    const receiver = new DiscordReceiver({
+      api,
+      directory,
+      people,
+      reader,
+      sender,
+      whispers,
+      inbox,
+      clock,
+      log,
+      signal,
+    });
     return new Promise((resolve, reject) => {
       report = reject;
       gateway = new Gateway({
@@ -62,14 +73,14 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
         clock,
         log,
         signal,
-        connected() {
+        onConnect() {
           report = (error) => inbox.failed(error);
           inbox.connected();
           resolve();
         },
-        received: (type, data) => receiver.take(type, data),
+        onEvent: (type, data) => receiver.receive(type, data),
       });
-      keeping = gateway.keep().then(
+      keeping = gateway.run().then(
         () => reject(new Error('Roomful stopped before it had connected to Discord')),
         (error: unknown) => {
           const message = `Could not connect to ${apiUrl}: ${messageOf(error)}. Check the network, then start again.`;
@@ -83,7 +94,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     const { application, servers } = directory.self;
     if (servers === 0) log.warn(`The Discord bot is in no server yet. Invite it: ${inviteLink(application)}`);
     try {
-      await api.send('put', Routes.applicationCommands(application), { body: registration() });
+      await api.send('put', Routes.applicationCommands(application), { body: commandDefinitions() });
     } catch (error) {
       if (signal.aborted) return;
       log.warn(`/room and /end could not be registered: ${messageOf(error)}. Mentions work; a restart tries again.`);
@@ -95,19 +106,22 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
       throw new DiscordError('refused', 0, 'Discord has no threads in direct messages.');
     }
     const body = { name: shorten(oneLine(title), LIMITS.threadName) || 'Room' };
-    await unless(api.send('post', Routes.threads(channel, message), { body }), Codes.ThreadAlreadyCreatedForMessage);
+    await ignoreRefusal(
+      api.send('post', Routes.threads(channel, message), { body }),
+      Codes.ThreadAlreadyCreatedForMessage,
+    );
     // A thread has the id of the message that it is under.
     return { platform: 'discord', channel, thread: message };
   }
 
   /** A post reopens an archived thread by itself. An edit does not, and only one that matters is worth doing it for. */
-  async function edit(place: Place, message: string, panel: Panel): Promise<void> {
+  async function edit(place: Place, message: string, panel: BotMessage): Promise<void> {
     const send = (): Promise<unknown> =>
-      api.send('patch', Routes.channelMessage(targetOf(place), message), { body: drawEdit(panel) });
+      api.send('patch', Routes.channelMessage(channelIdOf(place), message), { body: renderEdit(panel) });
     await send().catch(async (error: unknown) => {
       if (!isRefusal(error, Codes.InvalidActionOnArchivedThread) || panel.kind === 'progress') throw error;
       await api
-        .send('patch', Routes.channel(targetOf(place)), { body: { archived: false } })
+        .send('patch', Routes.channel(channelIdOf(place)), { body: { archived: false } })
         .catch((cause: unknown) => {
           throw isRefusal(cause) ? error : cause;
         });
@@ -122,7 +136,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     time: api.time,
 
     async connect(inbox) {
-      applicationOf(token);
+      applicationIdOf(token);
       await open(inbox);
       await register();
     },
@@ -130,11 +144,11 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
       closing.abort();
       await keeping;
     },
-    healthy: () => gateway?.up ?? false,
+    healthy: () => gateway?.connected ?? false,
     aliveAt: () => gateway?.aliveAt ?? 0,
     probe: () => gateway?.probe(),
 
-    split,
+    split: splitForDiscord,
     post: (place, part, id) => sender.post(place, part, id),
     find: (place, part, id, since) => sender.find(place, part, id, since),
     upload: (place, file, id) =>
@@ -147,18 +161,18 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     download: (attachment, until) => download(attachment, apiUrl, until),
     edit,
     async remove(place, message) {
-      await unless(api.send('delete', Routes.channelMessage(targetOf(place), message)), Codes.UnknownMessage);
+      await ignoreRefusal(api.send('delete', Routes.channelMessage(channelIdOf(place), message)), Codes.UnknownMessage);
     },
     async react(place, message) {
-      await api.send('put', Routes.channelMessageOwnReaction(targetOf(place), message, '👀'));
+      await api.send('put', Routes.channelMessageOwnReaction(channelIdOf(place), message, '👀'));
     },
-    whisper: (place, person, panel) => whispers.send(place, person, panel),
+    postPrivately: (place, person, panel) => whispers.send(place, person, panel),
     openThread,
     async isPrivateThread({ thread }) {
       if (thread === undefined) return false;
       // One that the bot can no longer look up may have been private.
-      const known = await unless(directory.channel(thread), Codes.UnknownChannel, Codes.MissingAccess);
-      return !known || isPrivate(known);
+      const known = await ignoreRefusal(directory.channel(thread), Codes.UnknownChannel, Codes.MissingAccess);
+      return !known || isPrivateThread(known);
     },
     inGroup: (person, _place, ids) => people.hasRole(person.id, ids),
 

@@ -1,9 +1,9 @@
 import { MessageReferenceType, MessageType } from 'discord.js';
 import type { Attachment, Message } from '../../router/chat.ts';
-import { type Directory, isDirect, placeOf } from './directory.ts';
-import { readSignature } from './draw.ts';
-import type { People } from './people.ts';
-import { type Channel, type DiscordMessage, timeOf, type User } from './shapes.ts';
+import { type GuildCache, isDirect, placeOf } from './directory.ts';
+import { parseNameHeading } from './draw.ts';
+import type { Members } from './people.ts';
+import { type DiscordChannel, type DiscordMessage, type DiscordUser, timeOf } from './shapes.ts';
 
 const SPOKEN = new Set<number>([MessageType.Default, MessageType.Reply]);
 const ANSWERS = new Set<number>([MessageType.ChatInputCommand, MessageType.ContextMenuCommand]);
@@ -11,11 +11,11 @@ const MENTION = /<@[!&]?(\d+)>/g;
 const TAG = /<(@!?|@&|#)(\d+)>|<a?(:\w+:)\d+>|<(\/[\w -]+):\d+>|<t:(-?\d{1,12})(?::[a-zA-Z])?>/g;
 
 /** Takes Discord's syntax off what it sends. */
-export class Reader {
-  readonly #directory: Directory;
-  readonly #people: People;
+export class DiscordParser {
+  readonly #directory: GuildCache;
+  readonly #people: Members;
 
-  constructor(directory: Directory, people: People) {
+  constructor(directory: GuildCache, people: Members) {
     this.#directory = directory;
     this.#people = people;
   }
@@ -28,13 +28,13 @@ export class Reader {
   /** Anything said, except for the bot's own panels. */
   isContext(raw: DiscordMessage): boolean {
     if (!SPOKEN.has(raw.type) && !ANSWERS.has(raw.type)) return false;
-    return raw.author.id !== this.#directory.self.user || readSignature(raw.content) !== undefined;
+    return raw.author.id !== this.#directory.self.user || parseNameHeading(raw.content) !== undefined;
   }
 
-  message(channel: Channel, raw: DiscordMessage): Message {
+  message(channel: DiscordChannel, raw: DiscordMessage): Message {
     const place = placeOf(channel);
     const fromBot = !this.isHuman(raw);
-    const signed = raw.author.id === this.#directory.self.user ? readSignature(raw.content) : undefined;
+    const signed = raw.author.id === this.#directory.self.user ? parseNameHeading(raw.content) : undefined;
     const source = signed?.rest ?? raw.content;
     const rest = source.replace(/^\s*<@[!&]?(\d+)>[,:]?\s*/, (whole, id: string) => (this.#isBot(id) ? '' : whole));
     const mentionsBot = [...source.matchAll(MENTION)].some(([, id = '']) => this.#isBot(id));
@@ -69,7 +69,7 @@ export class Reader {
     };
   }
 
-  text(source: string, here: Channel, users: User[]): string {
+  text(source: string, here: DiscordChannel, users: DiscordUser[]): string {
     const name = (mark: string, id: string): string => {
       if (mark === '#') return `#${this.#directory.channelName(id, here) ?? id}`;
       if (mark === '@&') return `@${this.#directory.role(id)?.name.replace(/^@/, '') ?? id}`;

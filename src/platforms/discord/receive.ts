@@ -5,28 +5,28 @@ import { z } from 'zod';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { Lanes } from '../../base/lanes.ts';
-import { Recent } from '../../base/recent.ts';
+import { BoundedMap } from '../../base/recent.ts';
 import { channelOf, type Person } from '../../router/chat.ts';
 import { notice } from '../../router/views.ts';
-import { DeliveryError, type Inbox, type Request, ShuttingDown } from '../platform.ts';
-import type { Api } from './api.ts';
+import { type ChatRequest, DeliveryError, type Inbox, ShuttingDown } from '../platform.ts';
+import type { DiscordApi } from './api.ts';
 import { commandLine, completions } from './commands.ts';
-import { type Directory, isDirect, placeOf } from './directory.ts';
-import { Answers, callBack, Interaction } from './interaction.ts';
-import type { People } from './people.ts';
-import type { Reader } from './read.ts';
-import type { Sender } from './send.ts';
+import { type GuildCache, isDirect, placeOf } from './directory.ts';
+import { Interaction, InteractionResponder, sendCallback } from './interaction.ts';
+import type { Members } from './people.ts';
+import type { DiscordParser } from './read.ts';
+import type { DiscordSender } from './send.ts';
 import { PERMISSIONS } from './setup.ts';
-import { type Channel, DiscordMessage, Id, User } from './shapes.ts';
-import { type Whispers, whisperedAbout } from './whispers.ts';
+import { type DiscordChannel, DiscordMessage, DiscordUser, Id } from './shapes.ts';
+import { originChannelOf, type PrivateReplies } from './whispers.ts';
 
 interface Parts {
-  api: Api;
-  directory: Directory;
-  people: People;
-  reader: Reader;
-  sender: Sender;
-  whispers: Whispers;
+  api: DiscordApi;
+  directory: GuildCache;
+  people: Members;
+  reader: DiscordParser;
+  sender: DiscordSender;
+  whispers: PrivateReplies;
   inbox: Inbox;
   clock: Clock;
   log: Logger;
@@ -38,16 +38,16 @@ const MOST_INTERACTIONS = 1000;
 const ATTEMPTS = 6;
 
 /** Hands what arrives from the gateway to the inbox, in order for each channel. */
-export class Receiver {
+export class DiscordReceiver {
   readonly #parts: Parts;
   readonly #lanes = new Lanes();
-  readonly #seen = new Recent<true>(MOST_INTERACTIONS);
+  readonly #seen = new BoundedMap<true>(MOST_INTERACTIONS);
 
   constructor(parts: Parts) {
     this.#parts = parts;
   }
 
-  take(type: string, data: unknown): void {
+  receive(type: string, data: unknown): void {
     this.#handle(type, data).catch((error: unknown) => {
       if (this.#parts.signal.aborted || error instanceof ShuttingDown) return;
       this.#parts.log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
@@ -56,7 +56,7 @@ export class Receiver {
 
   async #handle(type: string, data: unknown): Promise<void> {
     const { directory, sender, inbox } = this.#parts;
-    directory.note(type, data);
+    directory.applyEvent(type, data);
     if (type === 'INTERACTION_CREATE') await this.#interaction(Interaction.parse(data));
     else if (type === 'MESSAGE_CREATE') await this.#message(DiscordMessage.parse(data), false);
     else if (type === 'MESSAGE_UPDATE') {
@@ -70,7 +70,7 @@ export class Receiver {
         const gone = id ? [id] : ids;
         // Discord does not say whose it was, and what an earlier run posted is not known here.
         for (const message of gone) inbox.postDeleted(place, message);
-        return Promise.all(gone.flatMap((message) => (sender.posted(message) ? [] : inbox.amended(place, message))));
+        return Promise.all(gone.flatMap((message) => (sender.isOwnPost(message) ? [] : inbox.amended(place, message))));
       });
     }
   }
@@ -78,8 +78,8 @@ export class Receiver {
   async #message(raw: DiscordMessage, edited: boolean): Promise<void> {
     const { people, reader, inbox } = this.#parts;
     if (!reader.isHuman(raw)) return;
-    for (const { id, member } of raw.mentions) people.note(raw.guild_id, id, member);
-    people.note(raw.guild_id, raw.author.id, raw.member);
+    for (const { id, member } of raw.mentions) people.remember(raw.guild_id, id, member);
+    people.remember(raw.guild_id, raw.author.id, raw.member);
     await this.#inOrder(raw.channel_id, (channel) => {
       const message = reader.message(channel, raw);
       return edited ? inbox.amended(channelOf(message.place), message.id, message.text) : inbox.message(message);
@@ -92,30 +92,30 @@ export class Receiver {
     const type: InteractionType = interaction.type;
     if (this.#seen.has(id)) return;
     this.#seen.set(id, true);
-    const user = User.parse(member?.user ?? interaction.user);
-    people.note(guild, user.id, member);
-    directory.remember({ ...interaction.channel, guild_id: guild });
+    const user = DiscordUser.parse(member?.user ?? interaction.user);
+    people.remember(guild, user.id, member);
+    directory.addChannel({ ...interaction.channel, guild_id: guild });
     const author = people.person(guild, user);
     if (type === InteractionType.ApplicationCommandAutocomplete) return this.#complete(interaction, author);
 
     const isCommand = type === InteractionType.ApplicationCommand;
-    const answers = new Answers(api, log, interaction, isCommand);
+    const answers = new InteractionResponder(api, log, interaction, isCommand);
     const held = whispers.reveal(data.custom_id, author);
     if (held) {
-      await answers.give(held);
+      await answers.respond(held);
       return;
     }
-    const about = isDirect(interaction.channel) ? whisperedAbout(interaction.message?.content ?? '') : undefined;
+    const about = isDirect(interaction.channel) ? originChannelOf(interaction.message?.content ?? '') : undefined;
     try {
       await this.#inOrder(about ?? interaction.channel.id, (channel) => {
         const place = placeOf(channel);
-        const request: Request = {
+        const request: ChatRequest = {
           id,
           place,
           author,
           direct: isDirect(channel),
           async respond(panel) {
-            if (!(await answers.give(panel))) await whispers.send(place, author, panel);
+            if (!(await answers.respond(panel))) await whispers.send(place, author, panel);
           },
         };
         if (!isCommand) return inbox.click(request, data.custom_id);
@@ -141,11 +141,13 @@ export class Receiver {
     );
     const choices = values.map((value) => ({ name: value, value }));
     const body = { type: InteractionResponseType.ApplicationCommandAutocompleteResult, data: { choices } };
-    await callBack(api, interaction, body).catch((error: unknown) => log.debug(`No completion: ${messageOf(error)}`));
+    await sendCallback(api, interaction, body).catch((error: unknown) =>
+      log.debug(`No completion: ${messageOf(error)}`),
+    );
   }
 
   /** Each hand-over starts in order, but does not wait for the one before to finish. */
-  async #inOrder(id: string, hand: (channel: Channel) => Promise<unknown>): Promise<void> {
+  async #inOrder(id: string, hand: (channel: DiscordChannel) => Promise<unknown>): Promise<void> {
     const { handed } = await this.#lanes.run(id, async () => {
       const channel = await this.#channel(id);
       this.#parts.signal.throwIfAborted();
@@ -155,7 +157,7 @@ export class Receiver {
   }
 
   /** Discord does not send an event again, so a look-up that failed is repeated. */
-  async #channel(id: string): Promise<Channel> {
+  async #channel(id: string): Promise<DiscordChannel> {
     const { directory, clock, signal } = this.#parts;
     for (let attempt = 1; ; attempt++) {
       try {

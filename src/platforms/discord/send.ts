@@ -1,26 +1,26 @@
 import { createHash } from 'node:crypto';
 import { CDN, RESTJSONErrorCodes as Codes, MessageFlags, type RawFile, Routes } from 'discord.js';
-import { Recent } from '../../base/recent.ts';
+import { BoundedMap } from '../../base/recent.ts';
 import type { Place } from '../../router/chat.ts';
 import { type Reply, TINTS, type Upload, type View } from '../../router/views.ts';
-import { type Api, isRefusal } from './api.ts';
-import { type Directory, isDirect, targetOf } from './directory.ts';
-import { type Drawing, draw, drawCaption, nameOf, signature } from './draw.ts';
-import type { History } from './history.ts';
+import { type DiscordApi, isRefusal } from './api.ts';
+import { channelIdOf, type GuildCache, isDirect } from './directory.ts';
+import { type DiscordPayload, nameHeading, render, renderCaption, webhookName } from './draw.ts';
+import type { DiscordHistory } from './history.ts';
 import { type DiscordMessage, WithId } from './shapes.ts';
 import type { Webhooks } from './webhooks.ts';
 
 interface Outgoing {
-  drawing: Drawing;
+  drawing: DiscordPayload;
   from?: Pick<Reply, 'name' | 'avatar' | 'tint'>;
   file?: Upload;
 }
 
 interface Parts {
-  api: Api;
-  directory: Directory;
+  api: DiscordApi;
+  directory: GuildCache;
   webhooks: Webhooks;
-  history: History;
+  history: DiscordHistory;
 }
 
 const cdn = new CDN();
@@ -29,10 +29,10 @@ const INERT = { flags: MessageFlags.SuppressEmbeds };
 const MOST_POSTS = 5000;
 
 /** Posts views and files, and finds them again. */
-export class Sender {
+export class DiscordSender {
   readonly #parts: Parts;
   /** Which post each recent message is. Posts are found by their words, and two may have the same. */
-  readonly #owners = new Recent<string>(MOST_POSTS);
+  readonly #owners = new BoundedMap<string>(MOST_POSTS);
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -44,10 +44,10 @@ export class Sender {
     const body = { ...drawing, ...INERT, ...(file && { attachments: [{ id: '0', filename: file.fileName }] }) };
     let message = from && (await this.#asAgent(place, from, body, files));
     if (message === undefined) {
-      const content = (from ? signature(from.name) : '') + drawing.content;
+      const content = (from ? nameHeading(from.name) : '') + drawing.content;
       // For a few minutes Discord answers a repeated nonce with the first message. Webhooks have nothing like it.
       const nonce = createHash('sha256').update(id).digest('base64url').slice(0, 25);
-      message = await this.#asBot(targetOf(place), { ...body, content, nonce, enforce_nonce: true }, files);
+      message = await this.#asBot(channelIdOf(place), { ...body, content, nonce, enforce_nonce: true }, files);
     }
     this.#owners.set(message, id);
     // A card opens a room, so the first reply need not wait for the webhook. If this fails, that reply tries again.
@@ -55,7 +55,7 @@ export class Sender {
     return message;
   }
 
-  posted(message: string): boolean {
+  isOwnPost(message: string): boolean {
     return this.#owners.has(message);
   }
 
@@ -66,8 +66,8 @@ export class Sender {
       // Discord rewrites a file's name, and can recompress an image.
       attachments.length === (file ? 1 : 0) &&
       (webhook === undefined
-        ? same(content, (from ? signature(from.name) : '') + drawing.content)
-        : from !== undefined && same(author.username, nameOf(from.name)) && same(content, drawing.content));
+        ? same(content, (from ? nameHeading(from.name) : '') + drawing.content)
+        : from !== undefined && same(author.username, webhookName(from.name)) && same(content, drawing.content));
     const found = (await this.#parts.history.posts(place, since)).find(isIt)?.id;
     if (found) this.#owners.set(found, id);
     return found;
@@ -93,7 +93,7 @@ export class Sender {
     const plain = tint === undefined ? undefined : cdn.defaultAvatar(tint % TINTS);
     for (const url of new Set([chosen ?? plain, plain])) {
       try {
-        return await webhooks.post(place, { body: { ...body, username: nameOf(name), avatar_url: url }, files });
+        return await webhooks.post(place, { body: { ...body, username: webhookName(name), avatar_url: url }, files });
       } catch (error) {
         if (!isRefusal(error, Codes.InvalidFormBodyOrContentType)) throw error;
       }
@@ -102,13 +102,13 @@ export class Sender {
   }
 
   async #asBot(channel: string, body: object, files?: RawFile[]): Promise<string> {
-    return (await this.#parts.api.ask(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
+    return (await this.#parts.api.sendAndParse(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
   }
 }
 
 function outgoing(what: View | Upload): Outgoing {
-  if (!('kind' in what)) return { drawing: drawCaption(what), from: what.from, file: what };
-  return { drawing: draw(what), ...(what.kind === 'reply' && { from: what }) };
+  if (!('kind' in what)) return { drawing: renderCaption(what), from: what.from, file: what };
+  return { drawing: render(what), ...(what.kind === 'reply' && { from: what }) };
 }
 
 /** Discord trims what it stores, and may drop invisible characters. */

@@ -1,6 +1,6 @@
 import { SetupError } from '../../base/errors.ts';
 
-export const PORTAL = 'https://discord.com/developers/applications';
+export const DEVELOPER_PORTAL = 'https://discord.com/developers/applications';
 
 /** Each permission that the bot asks for, as Discord's settings name it, with its bit. */
 export const PERMISSIONS = {
@@ -20,7 +20,7 @@ export function inviteLink(application: string): string {
 }
 
 /** A bot's token starts with its id in Base64, and a bot shares its id with its application. */
-export function applicationOf(token: string): string {
+export function applicationIdOf(token: string): string {
   const [first = '', ...rest] = token.split('.');
   const id = Buffer.from(first, 'base64').toString();
   if (rest.length === 2 && /^\d{17,20}$/.test(id)) return id;
@@ -33,10 +33,10 @@ export function tokenRejected(): SetupError {
   return new SetupError(`Discord rejected DISCORD_TOKEN. ${TOKEN_FIX}`);
 }
 
-export function intentOff(): SetupError {
+export function messageIntentOff(): SetupError {
   return new SetupError(
-    `Discord does not let this bot read messages. Turn on Message Content Intent under Bot > Privileged Gateway Intents at ${PORTAL}, save, and start again.`,
+    `Discord does not let this bot read messages. Turn on Message Content Intent under Bot > Privileged Gateway Intents at ${DEVELOPER_PORTAL}, save, and start again.`,
   );
 }
 
-const TOKEN_FIX = `Choose Reset Token under Bot at ${PORTAL}, and set DISCORD_TOKEN to the new token.`;
+const TOKEN_FIX = `Choose Reset Token under Bot at ${DEVELOPER_PORTAL}, and set DISCORD_TOKEN to the new token.`;

@@ -6,18 +6,18 @@ export const WithId = z.object({ id: Id });
 
 const words = z.string().optional().catch(undefined);
 
-export const User = z.object({
+export const DiscordUser = z.object({
   id: Id,
   username: z.string(),
   global_name: words,
   bot: z.boolean().optional(),
 });
-export type User = z.infer<typeof User>;
+export type DiscordUser = z.infer<typeof DiscordUser>;
 
-export const Member = z.object({ nick: words, roles: z.array(Id) });
-export type Member = z.infer<typeof Member>;
+export const DiscordMember = z.object({ nick: words, roles: z.array(Id) });
+export type DiscordMember = z.infer<typeof DiscordMember>;
 
-export const Channel = z.object({
+export const DiscordChannel = z.object({
   id: Id,
   type: z.number(),
   name: words,
@@ -25,7 +25,7 @@ export const Channel = z.object({
   parent_id: Id.nullish(),
   last_message_id: Id.nullish(),
 });
-export type Channel = z.infer<typeof Channel>;
+export type DiscordChannel = z.infer<typeof DiscordChannel>;
 
 const Embed = z.object({
   title: words,
@@ -39,19 +39,19 @@ export const DiscordMessage = z.object({
   channel_id: Id,
   guild_id: Id.optional(),
   type: z.number(),
-  author: User,
-  member: Member.optional(),
+  author: DiscordUser,
+  member: DiscordMember.optional(),
   webhook_id: Id.optional(),
   content: z.string(),
   edited_timestamp: words,
-  mentions: z.array(User.extend({ member: Member.optional() })).default([]),
+  mentions: z.array(DiscordUser.extend({ member: DiscordMember.optional() })).default([]),
   attachments: z
     .array(z.object({ filename: z.string(), size: z.number(), url: z.string(), content_type: words }))
     .default([]),
   embeds: z.array(Embed).default([]),
   sticker_items: z.array(z.object({ name: z.string() })).default([]),
   message_reference: z.object({ type: z.number().default(0), message_id: Id.optional() }).nullish(),
-  referenced_message: z.object({ author: User }).optional().catch(undefined),
+  referenced_message: z.object({ author: DiscordUser }).optional().catch(undefined),
 });
 export type DiscordMessage = z.infer<typeof DiscordMessage>;
 

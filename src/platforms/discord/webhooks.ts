@@ -2,10 +2,10 @@ import { RESTJSONErrorCodes as Codes, type RequestData, Routes } from 'discord.j
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
-import { Recent } from '../../base/recent.ts';
+import { BoundedMap } from '../../base/recent.ts';
 import type { Place } from '../../router/chat.ts';
-import { type Api, DiscordError, isRefusal } from './api.ts';
-import type { Directory } from './directory.ts';
+import { type DiscordApi, DiscordError, isRefusal } from './api.ts';
+import type { GuildCache } from './directory.ts';
 import { LIMITS } from './limits.ts';
 import { Id, WithId } from './shapes.ts';
 
@@ -24,11 +24,11 @@ const MINUTE_MS = 60_000;
 
 /** One webhook of the app's own for each channel, which its threads share. Only a webhook can post under any name. */
 export class Webhooks {
-  readonly #parts: { api: Api; directory: Directory; clock: Clock; log: Logger };
-  readonly #slots = new Recent<Slot>(MOST_CHANNELS);
-  readonly #posted = new Recent<number[]>(MOST_CHANNELS);
+  readonly #parts: { api: DiscordApi; directory: GuildCache; clock: Clock; log: Logger };
+  readonly #slots = new BoundedMap<Slot>(MOST_CHANNELS);
+  readonly #posted = new BoundedMap<number[]>(MOST_CHANNELS);
 
-  constructor(parts: { api: Api; directory: Directory; clock: Clock; log: Logger }) {
+  constructor(parts: { api: DiscordApi; directory: GuildCache; clock: Clock; log: Logger }) {
     this.#parts = parts;
   }
 
@@ -42,7 +42,7 @@ export class Webhooks {
       this.#count(channel);
       try {
         const route = Routes.webhook(webhook.id, webhook.token);
-        return (await this.#parts.api.ask(WithId, 'post', route, { ...data, query, auth: false })).id;
+        return (await this.#parts.api.sendAndParse(WithId, 'post', route, { ...data, query, auth: false })).id;
       } catch (error) {
         if (!isRefusal(error, Codes.UnknownWebhook, Codes.InvalidWebhookToken)) throw error;
         slot.until = 0;
@@ -81,9 +81,9 @@ export class Webhooks {
   async #obtain(channel: string): Promise<Webhook> {
     const { api, directory } = this.#parts;
     const route = Routes.channelWebhooks(channel);
-    const all = await api.ask(z.array(Webhook), 'get', route);
+    const all = await api.sendAndParse(z.array(Webhook), 'get', route);
     const ours = all.find(({ token, application_id: owner }) => token && owner === directory.self.application);
-    return ours ?? api.ask(Webhook, 'post', route, { body: { name: 'Roomful' } });
+    return ours ?? api.sendAndParse(Webhook, 'post', route, { body: { name: 'Roomful' } });
   }
 
   #count(channel: string): void {

@@ -1,5 +1,5 @@
 import type { Clock } from '../../base/clock.ts';
-import type { Panel } from '../../router/views.ts';
+import type { BotMessage } from '../../router/views.ts';
 
 interface Choice {
   message: string;
@@ -14,7 +14,7 @@ interface Choice {
 }
 
 /** The buttons on screen, as words that can be typed. */
-export class Choices {
+export class TypedButtons {
   readonly #clock: Clock;
   #open: Choice[] = [];
   #settledAt = Number.NEGATIVE_INFINITY;
@@ -24,8 +24,8 @@ export class Choices {
   }
 
   /** Replaces the choices of a message with those of `panel`, and returns their words. */
-  offer(message: string, { kind, buttons: all = [] }: Panel): string[] {
-    this.withdraw(message);
+  replace(message: string, { kind, buttons: all = [] }: BotMessage): string[] {
+    this.remove(message);
     const asked = kind === 'question';
     // A button that repeats one of an open question, as in the status, keeps the word that it has there.
     const repeated = asked
@@ -37,7 +37,7 @@ export class Choices {
     const wordOf = (label: string, n: number): string =>
       `/${label.toLowerCase().replaceAll(' ', '-')}${n > 1 ? `-${n}` : ''}`;
     let n = 1;
-    while (asked && labels.some((label) => this.asked().includes(wordOf(label, n)))) n++;
+    while (asked && labels.some((label) => this.questionWords().includes(wordOf(label, n)))) n++;
     const added = buttons.map(({ label, action }) => ({
       message,
       word: wordOf(label, n),
@@ -50,14 +50,14 @@ export class Choices {
     return [...repeated, ...added].map(({ word }) => word);
   }
 
-  withdraw(message: string): void {
+  remove(message: string): void {
     if (this.#open.some((choice) => choice.asked && choice.message === message))
       this.#settledAt = this.#clock.monotonic();
     this.#open = this.#open.filter((choice) => choice.message !== message);
   }
 
   /** The words that answer an open question. */
-  asked(): string[] {
+  questionWords(): string[] {
     return this.#open.filter(({ asked }) => asked).map(({ word }) => word);
   }
 
@@ -66,7 +66,7 @@ export class Choices {
   }
 
   /** The choice that a line picks. An open question also takes its label, or the label's first word after a slash. */
-  pick(line: string): Pick<Choice, 'action' | 'since'> | undefined {
+  match(line: string): Pick<Choice, 'action' | 'since'> | undefined {
     const typed = line.trim().toLowerCase();
     const loose = this.#open.filter(
       ({ asked, label }) => asked && (typed === label || typed === `/${label.split(' ')[0]}`),

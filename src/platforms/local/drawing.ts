@@ -1,8 +1,8 @@
-import { type Colors, harmless } from '../../base/terminal.ts';
-import type { Panel, Reply } from '../../router/views.ts';
+import { type Colors, escapeTerminal } from '../../base/terminal.ts';
+import type { BotMessage, Reply } from '../../router/views.ts';
 
 /** The bot's own words stand behind a bar at the margin. Agents' words are indented, so they cannot pass for them. */
-export function drawPanel({ kind, title, text, code }: Panel, choices: string[], colors: Colors): string {
+export function renderBotMessage({ kind, title, text, code }: BotMessage, choices: string[], colors: Colors): string {
   const { bold, cyan, dim, yellow } = colors;
   const prose = (line: string): string =>
     colors.isColorSupported ? line.replace(/`([^`]+)`/g, (_, inner: string) => cyan(inner)) : line;
@@ -16,19 +16,19 @@ export function drawPanel({ kind, title, text, code }: Panel, choices: string[],
   return ['', ...lines.map((line) => `${bar} ${line}`)].join('\n');
 }
 
-export function drawWords(text: string): string {
-  return harmless(text).replace(/^(?=.)/gm, '  ');
+export function indent(text: string): string {
+  return escapeTerminal(text).replace(/^(?=.)/gm, '  ');
 }
 
-export function drawFooter({ footer, ping = [] }: Reply, { dim }: Colors): string {
+export function renderFooter({ footer, ping = [] }: Reply, { dim }: Colors): string {
   const text = [...ping.map(({ name }) => `→ ${name}`), footer].filter(Boolean).join(' · ');
-  return text && dim(drawWords(text));
+  return text && dim(indent(text));
 }
 
 export function oneLine(text: string): string {
-  return harmless(text).replace(/\s+/g, ' ');
+  return escapeTerminal(text).replace(/\s+/g, ' ');
 }
 
 function linesOf(text: string | undefined): string[] {
-  return text ? harmless(text).split('\n') : [];
+  return text ? escapeTerminal(text).split('\n') : [];
 }

@@ -38,7 +38,7 @@ export class LocalPlatform implements Platform {
   async edit(): Promise<void> {}
   async remove(): Promise<void> {}
   async react(): Promise<void> {}
-  async whisper(): Promise<void> {}
+  async postPrivately(): Promise<void> {}
 
   async find(): Promise<undefined> {
     return undefined;

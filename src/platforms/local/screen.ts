@@ -1,15 +1,15 @@
 import { clearScreenDown, createInterface, cursorTo, type Interface, type Key, moveCursor } from 'node:readline';
 import { type Clock, systemClock } from '../../base/clock.ts';
-import { STEADY_MS } from '../../base/steady.ts';
-import { type Colors, colorsFor, harmless } from '../../base/terminal.ts';
+import { ANSWER_DELAY_MS } from '../../base/steady.ts';
+import { type Colors, colorsFor, escapeTerminal } from '../../base/terminal.ts';
 
-export interface Streams {
+export interface TerminalStreams {
   input: NodeJS.ReadStream;
   output: NodeJS.WriteStream;
   env: Record<string, string | undefined>;
 }
 
-export interface Line {
+export interface InputLine {
   text: string;
   /** When its first key was pressed, by the monotonic clock. A line from a pipe has none. */
   begunAt?: number;
@@ -22,25 +22,25 @@ export class Screen {
   readonly colors: Colors;
   readonly clock: Clock;
   /** A person is typing, as opposed to a pipe. */
-  readonly typed: boolean;
+  readonly interactive: boolean;
   /** The cursor can be moved. */
-  readonly live: boolean;
-  readonly #streams: Streams;
+  readonly canRedraw: boolean;
+  readonly #streams: TerminalStreams;
   readonly #prompt: string;
   #editor?: Interface;
   #changing: string[] = [];
 
-  constructor(streams: Streams, clock = systemClock) {
+  constructor(streams: TerminalStreams, clock = systemClock) {
     this.clock = clock;
     this.#streams = streams;
     this.colors = colorsFor(streams.output, streams.env);
-    this.typed = streams.input.isTTY === true;
-    this.live = this.typed && streams.output.isTTY === true && streams.env.TERM !== 'dumb';
+    this.interactive = streams.input.isTTY === true;
+    this.canRedraw = this.interactive && streams.output.isTTY === true && streams.env.TERM !== 'dumb';
     this.#prompt = this.colors.bold('you> ');
   }
 
   /** How many characters fit in a third of the window. */
-  get room(): number {
+  get previewLength(): number {
     const { columns, rows } = this.#streams.output;
     return (columns || 80) * Math.ceil((rows || 24) / 3);
   }
@@ -51,27 +51,32 @@ export class Screen {
 
   /** Shows a line as if it had been typed at the prompt. */
   echo(line: string): void {
-    this.print(`\n${this.#prompt}${harmless(line)}`);
+    this.print(`\n${this.#prompt}${escapeTerminal(line)}`);
   }
 
   /** Replaces the changing lines above the prompt. */
-  show(lines: string[]): void {
+  setStatusLines(lines: string[]): void {
     if (lines.join('\n') === this.#changing.join('\n')) return;
     this.#changing = lines;
     if (this.#editor) this.#redraw('');
   }
 
   /** What is typed or piped in, until the input ends or `signal` aborts. A pasted block comes as one piece. */
-  async *read(signal: AbortSignal, onInterrupt: () => void, words: () => string[]): AsyncGenerator<Line> {
+  async *read(signal: AbortSignal, onInterrupt: () => void, words: () => string[]): AsyncGenerator<InputLine> {
     const { input, output } = this.#streams;
     if (signal.aborted) return;
     const completer = (line: string): [string[], string] => [
       words().filter((word) => line && word.startsWith(line)),
       line,
     ];
-    const reader = createInterface({ input, signal, crlfDelay: Infinity, ...(this.live && { output, completer }) });
-    const beginnings = this.typed ? this.#time(reader) : [];
-    const unfinished = this.live ? this.#edit(reader, onInterrupt) : [];
+    const reader = createInterface({
+      input,
+      signal,
+      crlfDelay: Infinity,
+      ...(this.canRedraw && { output, completer }),
+    });
+    const beginnings = this.interactive ? this.#time(reader) : [];
+    const unfinished = this.canRedraw ? this.#edit(reader, onInterrupt) : [];
     let block: string[] = [];
     for await (const line of reader) {
       if (signal.aborted) return;
@@ -93,7 +98,7 @@ export class Screen {
     reader.on('line', () => {
       const at = firstKeyAt ?? this.clock.monotonic();
       // What was typed while the program started arrives now, and may be of any age.
-      beginnings.push(at < openedAt + STEADY_MS ? Number.NEGATIVE_INFINITY : at);
+      beginnings.push(at < openedAt + ANSWER_DELAY_MS ? Number.NEGATIVE_INFINITY : at);
     });
     return beginnings;
   }
@@ -112,8 +117,8 @@ export class Screen {
       // Enter has left the changing lines on screen, above the typed one.
       editor.setPrompt(editor.getPrompt() + line);
       this.#erase(editor.getCursorPos().rows + 1);
-      if (continued) output.write(`     ${harmless(line)}\n`);
-      else if (line.trim() !== '') output.write(`\n${this.#prompt}${harmless(line)}\n`);
+      if (continued) output.write(`     ${escapeTerminal(line)}\n`);
+      else if (line.trim() !== '') output.write(`\n${this.#prompt}${escapeTerminal(line)}\n`);
       continued = pasting;
       this.#ask(editor);
     });

@@ -1,6 +1,6 @@
 import type { Reply } from '../../router/views.ts';
 import type { LiveTurn } from '../platform.ts';
-import { drawFooter, drawWords, oneLine } from './drawing.ts';
+import { indent, oneLine, renderFooter } from './drawing.ts';
 import type { Screen } from './screen.ts';
 
 const PALETTE = ['magenta', 'green', 'blue', 'yellow', 'cyan', 'red'] as const;
@@ -12,7 +12,7 @@ interface Progress extends LiveTurn {
 }
 
 /** Prints agents' words as they come, and of each finished reply only what has not been printed yet. */
-export class Speech {
+export class ReplyPrinter {
   readonly #screen: Screen;
   /** The latest turn of each agent. */
   readonly #turns = new Map<string, Progress>();
@@ -50,13 +50,13 @@ export class Speech {
     Object.assign(turn, { text: reply.markdown, posted: true });
     this.#head(turn);
     this.#print(turn, 'all');
-    const footer = drawFooter(reply, this.#screen.colors);
+    const footer = renderFooter(reply, this.#screen.colors);
     if (footer) this.#screen.print(footer);
     this.#headed = undefined;
   }
 
   /** Call before anything else is printed. */
-  interrupt(): void {
+  flush(): void {
     if (this.#headed) this.#print(this.#headed, 'all');
     this.#headed = undefined;
   }
@@ -68,7 +68,7 @@ export class Speech {
     const block = (extent === 'all' ? rest : rest.slice(0, rest.lastIndexOf('\n') + 1)).trimEnd();
     if (block === '') return;
     turn.printed = turn.text.slice(0, turn.text.length - rest.length + block.length);
-    this.#screen.print(drawWords(this.#withoutBreak(block)));
+    this.#screen.print(indent(this.#withoutBreak(block)));
     this.#justHeaded = false;
   }
 
@@ -79,7 +79,7 @@ export class Speech {
 
   #head(turn: Progress): void {
     if (this.#headed === turn) return;
-    this.interrupt();
+    this.flush();
     this.#headed = turn;
     this.#justHeaded = true;
     if (!this.#names.includes(turn.name)) this.#names.push(turn.name);

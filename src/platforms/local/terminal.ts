@@ -1,11 +1,11 @@
-import { STEADY_MS } from '../../base/steady.ts';
+import { ANSWER_DELAY_MS } from '../../base/steady.ts';
 import { COMMANDS } from '../../router/command-table.ts';
-import { notice, type Panel, type Reply } from '../../router/views.ts';
+import { type BotMessage, notice, type Reply } from '../../router/views.ts';
 import type { LiveTurn } from '../platform.ts';
-import { Choices } from './choices.ts';
-import { drawPanel, drawWords, oneLine } from './drawing.ts';
+import { TypedButtons } from './choices.ts';
+import { indent, oneLine, renderBotMessage } from './drawing.ts';
 import type { Screen } from './screen.ts';
-import { Speech } from './speech.ts';
+import { ReplyPrinter } from './speech.ts';
 
 const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Sent on as a message, a late answer would cost a turn. */
@@ -14,7 +14,7 @@ const NEVER_HELD = /^\/(?:room\s+)?(?:stop|pause|end)$/i;
 const TOO_EARLY = 'That was typed before the question could be read, so it was not sent. Read it, then answer again.';
 
 /** What a typed line asks for. A click's text is the button's action. */
-export interface Intent {
+export interface TypedInput {
   kind: 'message' | 'command' | 'click';
   text: string;
 }
@@ -22,15 +22,15 @@ export interface Intent {
 /** Draws a room in a terminal, and reads what is typed there. */
 export class Terminal {
   readonly #screen: Screen;
-  readonly #speech: Speech;
-  readonly #choices: Choices;
-  #card?: Panel;
+  readonly #speech: ReplyPrinter;
+  readonly #choices: TypedButtons;
+  #card?: BotMessage;
   #attended = true;
 
   constructor(screen: Screen) {
     this.#screen = screen;
-    this.#speech = new Speech(screen);
-    this.#choices = new Choices(screen.clock);
+    this.#speech = new ReplyPrinter(screen);
+    this.#choices = new TypedButtons(screen.clock);
     this.#refresh();
   }
 
@@ -40,30 +40,30 @@ export class Terminal {
   }
 
   /** The word that would deny the oldest open request. */
-  get denial(): string | undefined {
-    return this.#choices.asked().find((word) => word.startsWith('/deny'));
+  get denyWord(): string | undefined {
+    return this.#choices.questionWords().find((word) => word.startsWith('/deny'));
   }
 
-  words(): string[] {
+  completions(): string[] {
     return [...new Set([...this.#choices.words(), ...COMMAND_WORDS, ...COMMANDS.map(({ name }) => `/room ${name}`)])];
   }
 
   /** Nothing for a line that is dealt with here. `begunAt` is when a person began to type it. */
-  read(line: string, begunAt = Number.POSITIVE_INFINITY): Intent | undefined {
+  parse(line: string, begunAt = Number.POSITIVE_INFINITY): TypedInput | undefined {
     const text = line.trim();
     if (text === '') return undefined;
     const [first = ''] = text.toLowerCase().split(/\s/);
     // A command such as `/room retry` answers a question too.
-    const choice = this.#choices.pick(text.replace(/^\/room\s+/i, '/'));
-    if (choice && begunAt < choice.since + STEADY_MS && !NEVER_HELD.test(text)) {
-      this.#draw(notice(TOO_EARLY), this.#choices.asked());
+    const choice = this.#choices.match(text.replace(/^\/room\s+/i, '/'));
+    if (choice && begunAt < choice.since + ANSWER_DELAY_MS && !NEVER_HELD.test(text)) {
+      this.#draw(notice(TOO_EARLY), this.#choices.questionWords());
       return undefined;
     }
     if (choice && first !== '/room' && !COMMAND_WORDS.includes(first)) return { kind: 'click', text: choice.action };
     if (first === '/room') return { kind: 'command', text: text.slice(first.length).trim() || 'help' };
     if (COMMAND_WORDS.includes(first)) return { kind: 'command', text: text.slice(1) };
 
-    const asked = this.#choices.asked();
+    const asked = this.#choices.questionWords();
     const deciding = asked.some((word) => word.startsWith('/approve'));
     if (ANSWERS.test(text) || (deciding && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
       this.#draw(
@@ -72,33 +72,33 @@ export class Terminal {
       );
       return undefined;
     }
-    if (this.denial) this.#draw(notice('That is a message for the next turn. The request is still open.'), asked);
+    if (this.denyWord) this.#draw(notice('That is a message for the next turn. The request is still open.'), asked);
     return { kind: 'message', text: line.trimEnd() };
   }
 
-  say(panel: Panel): void {
+  print(panel: BotMessage): void {
     this.#draw(panel, []);
   }
 
   /** Draws a panel, whose buttons replace those shown under `id` before. */
-  show(id: string, panel: Panel): void {
-    this.#draw(panel, this.#choices.offer(id, panel));
+  show(id: string, panel: BotMessage): void {
+    this.#draw(panel, this.#choices.replace(id, panel));
   }
 
-  withdraw(id: string): void {
-    this.#choices.withdraw(id);
+  removeButtons(id: string): void {
+    this.#choices.remove(id);
   }
 
   /** Keeps the card's last line above the prompt. */
-  card(panel: Panel): void {
+  setCard(panel: BotMessage): void {
     this.#card = panel;
     this.#refresh();
   }
 
   /** What a person wrote somewhere else. */
   quote(name: string, text: string): void {
-    this.#speech.interrupt();
-    this.#screen.print(`\n${this.#screen.colors.bold(`${oneLine(name)}>`)}\n${drawWords(text)}`);
+    this.#speech.flush();
+    this.#screen.print(`\n${this.#screen.colors.bold(`${oneLine(name)}>`)}\n${indent(text)}`);
   }
 
   reply(reply: Reply): void {
@@ -107,8 +107,8 @@ export class Terminal {
   }
 
   footnote(text: string): void {
-    this.#speech.interrupt();
-    this.#screen.print(this.#screen.colors.dim(drawWords(text)));
+    this.#speech.flush();
+    this.#screen.print(this.#screen.colors.dim(indent(text)));
   }
 
   stream(turn: LiveTurn): void {
@@ -117,23 +117,23 @@ export class Terminal {
   }
 
   /** Nobody will type any more, so choices are no longer shown. */
-  unattend(): void {
+  hideButtons(): void {
     this.#attended = false;
   }
 
-  #draw(panel: Panel, choices: string[]): void {
-    this.#speech.interrupt();
-    this.#screen.print(drawPanel(panel, this.#attended ? choices : [], this.#screen.colors));
+  #draw(panel: BotMessage, choices: string[]): void {
+    this.#speech.flush();
+    this.#screen.print(renderBotMessage(panel, this.#attended ? choices : [], this.#screen.colors));
     this.#refresh();
   }
 
   #refresh(): void {
     const screen = this.#screen;
-    if (!screen.live) return;
-    const unfinished = this.#speech.unfinished.trimEnd().slice(-screen.room);
+    if (!screen.canRedraw) return;
+    const unfinished = this.#speech.unfinished.trimEnd().slice(-screen.previewLength);
     const status = [this.#card?.text.split('\n').at(-1), this.busy ? 'Ctrl-C stops' : '/help · Ctrl-C leaves'];
-    screen.show([
-      ...(unfinished ? [drawWords(unfinished)] : []),
+    screen.setStatusLines([
+      ...(unfinished ? [indent(unfinished)] : []),
       '',
       screen.colors.dim(oneLine(status.filter(Boolean).join(' · '))),
     ]);

@@ -5,7 +5,7 @@ import { DeliveryError } from '../platform.ts';
 import type { PlatformClock } from '../platform-clock.ts';
 
 /** The one way to Slack's Web API. Makes one attempt and throws a `SlackError`. */
-export type Api = <Result>(request: (client: webApi.WebClient) => Promise<Result>) => Promise<Result>;
+export type SlackApi = <Result>(request: (client: webApi.WebClient) => Promise<Result>) => Promise<Result>;
 
 export class SlackError extends DeliveryError {
   /** Slack's own word for it, such as `not_in_channel`. Empty if Slack gave none. */
@@ -34,13 +34,13 @@ export function clientOptions(slackApiUrl: string, signal: AbortSignal, time?: P
     rejectRateLimitedCalls: true,
     async fetch(url, init) {
       const response = await request(url, init, signal);
-      time?.note(response.headers.get('date'));
+      time?.sync(response.headers.get('date'));
       return response;
     },
   };
 }
 
-export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void): Api {
+export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void): SlackApi {
   return async (call) => {
     try {
       return await call(client);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Attachment } from '../../router/chat.ts';
-import type { Api } from './api.ts';
+import type { SlackApi } from './api.ts';
 
 const words = z.string().optional().catch(undefined);
 
@@ -20,7 +20,7 @@ type SlackFile = z.infer<typeof SlackFile>;
 /** Every uploaded text file is a snippet too. Only one that nobody named is taken for a paste. */
 const UNNAMED = /^(?:Untitled|-)(?:\.\w+)?$/;
 
-export async function readAttachment(api: Api, listed: SlackFile): Promise<Attachment> {
+export async function readAttachment(api: SlackApi, listed: SlackFile): Promise<Attachment> {
   const file = listed.file_access === 'check_file_info' ? await lookUp(api, listed) : listed;
   const name = file.name ?? file.title ?? 'unnamed';
   return {
@@ -33,7 +33,7 @@ export async function readAttachment(api: Api, listed: SlackFile): Promise<Attac
 }
 
 /** In a channel shared with another organisation, a message gives only a file's id. */
-function lookUp(api: Api, listed: SlackFile): Promise<SlackFile> {
+function lookUp(api: SlackApi, listed: SlackFile): Promise<SlackFile> {
   return api(({ files }) => files.info({ file: listed.id ?? '' }))
     .then(({ file }) => SlackFile.parse(file))
     .catch(() => listed);

@@ -1,11 +1,11 @@
 import type { types } from '@slack/bolt';
 import type { Person, Place } from '../../router/chat.ts';
-import type { Panel, Reply, View } from '../../router/views.ts';
+import type { BotMessage, Reply, View } from '../../router/views.ts';
 import { shorten } from '../text.ts';
 import { LIMITS } from './limits.ts';
 import { escapeText, markdownBlocks, preformatted } from './markdown.ts';
 
-export interface Drawing {
+export interface SlackPayload {
   /** What a notification shows, and the whole message if there are no blocks. */
   text: string;
   blocks?: types.KnownBlock[];
@@ -16,25 +16,25 @@ export interface Drawing {
 export const THREAD_BLOCK = 'thread:';
 
 /** Ways to draw one part, best first. `signed` puts an agent's name in the body, for when Slack refuses it as a name. */
-export function drawings(part: View, place: Place, signed = false): Drawing[] {
+export function renderings(part: View, place: Place, signed = false): SlackPayload[] {
   return (part.kind === 'reply' ? drawReply(part, signed) : drawPanel(part, place)).filter(fits);
 }
 
 /** A panel as an edit: it names people without mentioning them, and its text fits `chat.update`. */
-export function drawEdit({ ping = [], ...panel }: Panel, place: Place): Drawing[] {
+export function renderEdit({ ping = [], ...panel }: BotMessage, place: Place): SlackPayload[] {
   const text = [...ping.map(({ name }) => `@${name}`), panel.text].join(' ');
-  return drawings({ ...panel, text }, place).map((drawing) => ({
+  return renderings({ ...panel, text }, place).map((drawing) => ({
     text: shorten(drawing.text, LIMITS.editText),
     // Without this an edit keeps the old blocks.
     blocks: drawing.blocks ?? [],
   }));
 }
 
-function fits({ blocks = [] }: Drawing): boolean {
+function fits({ blocks = [] }: SlackPayload): boolean {
   return blocks.length <= LIMITS.blocks && JSON.stringify(blocks).length <= LIMITS.blocksJson;
 }
 
-function drawReply({ name, markdown, footer = '', ping = [] }: Reply, signed: boolean): Drawing[] {
+function drawReply({ name, markdown, footer = '', ping = [] }: Reply, signed: boolean): SlackPayload[] {
   const handOff = ping.length > 0 ? `→ ${mentions(ping)}` : '';
   const small = shorten(footer, LIMITS.footer);
   const body = markdown.trim() === '' && !handOff && !small ? '(no text)' : markdown;
@@ -51,7 +51,7 @@ function drawReply({ name, markdown, footer = '', ping = [] }: Reply, signed: bo
   return [{ text: body.trim() === '' ? whole : words, blocks }, { text: whole }];
 }
 
-function drawPanel(panel: Panel, place: Place): Drawing[] {
+function drawPanel(panel: BotMessage, place: Place): SlackPayload[] {
   const { kind, title, code, ping = [] } = panel;
   const body = panel.text.trim() === '' && !title && !code ? '…' : panel.text;
   const words: types.RichTextElement[] = [
@@ -79,7 +79,7 @@ function drawPanel(panel: Panel, place: Place): Drawing[] {
   ];
 }
 
-function drawButtons({ buttons = [] }: Panel, { thread }: Place): types.ActionsBlock[] {
+function drawButtons({ buttons = [] }: BotMessage, { thread }: Place): types.ActionsBlock[] {
   const elements = buttons.map(
     ({ label, action, style }, index): types.Button => ({
       type: 'button',

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { stopwatch } from '../../base/stopwatch.ts';
 import type { Platform } from '../platform.ts';
-import { type Api, toSlackError } from './api.ts';
+import { type SlackApi, toSlackError } from './api.ts';
 
 const GROUP_ID = /^S[A-Z0-9]+$/;
 /** So long may someone who was taken out of a group still count as in it. */
@@ -10,7 +10,7 @@ const FRESH_MS = 60_000;
 const RETRY_MS = 10_000;
 
 /** Checks user groups. One that cannot be read admits nobody. */
-export function createInGroup(api: Api, clock: Clock, log: Logger): Required<Platform>['inGroup'] {
+export function createInGroup(api: SlackApi, clock: Clock, log: Logger): Required<Platform>['inGroup'] {
   // Its keys come from the config, so it cannot grow.
   const known = new Map<string, { members: Promise<string[]>; age: () => number; freshMs: number }>();
 

@@ -1,6 +1,6 @@
 import type { Message, Place } from '../../router/chat.ts';
-import { type Api, isRefusal } from './api.ts';
-import { millisecondsOf, type Reader, SlackMessage } from './read.ts';
+import { isRefusal, type SlackApi } from './api.ts';
+import { millisecondsOf, SlackMessage, type SlackParser } from './read.ts';
 import { captionId } from './upload.ts';
 
 const PAGE = 200;
@@ -17,8 +17,8 @@ interface Range {
 
 /** Finds a post or an upload by the id that it was sent with. `since` is by Slack's time. */
 export async function findPost(
-  api: Api,
-  reader: Reader,
+  api: SlackApi,
+  reader: SlackParser,
   place: Place,
   id: string,
   since: number,
@@ -30,8 +30,8 @@ export async function findPost(
 }
 
 export async function readContext(
-  api: Api,
-  reader: Reader,
+  api: SlackApi,
+  reader: SlackParser,
   place: Place,
   before: string,
   limit: number,
@@ -43,8 +43,8 @@ export async function readContext(
 }
 
 export async function readMissed(
-  api: Api,
-  reader: Reader,
+  api: SlackApi,
+  reader: SlackParser,
   channel: Place,
   threads: string[],
   since: number,
@@ -68,7 +68,7 @@ export async function readMissed(
 }
 
 async function read(
-  api: Api,
+  api: SlackApi,
   place: Place,
   range: Range,
   enough: (all: SlackMessage[]) => boolean,

@@ -2,7 +2,7 @@ import type { Reply } from '../../router/views.ts';
 import { shorten } from '../text.ts';
 import { LIMITS } from './limits.ts';
 
-export type Identity = { username: string; icon_emoji: string } | { username: string; icon_url?: string };
+export type NameAndAvatar = { username: string; icon_emoji: string } | { username: string; icon_url?: string };
 
 /** One for each tint. They differ in shape as well as colour, and need no image host. */
 const AVATARS = [
@@ -15,7 +15,7 @@ const AVATARS = [
 ];
 
 /** Ways to post as an agent, best first. */
-export function identitiesOf({ name, avatar, tint }: Pick<Reply, 'name' | 'avatar' | 'tint'>): Identity[] {
+export function namesAndAvatars({ name, avatar, tint }: Pick<Reply, 'name' | 'avatar' | 'tint'>): NameAndAvatar[] {
   const username = shorten(name, LIMITS.name);
   const icon = avatar || (tint === undefined ? undefined : AVATARS[tint]);
   if (!icon) return [{ username }];

@@ -1,8 +1,8 @@
 import type { Pace } from '../platform.ts';
-import type { Sizes } from '../split.ts';
+import type { MessageSizes } from '../split.ts';
 
 /** Escaping can triple a reply, and Markdown blocks hold 12,000. A panel with its title must fit a section's 3,000. */
-export const SIZES: Sizes = { reply: 3800, panel: 2600 };
+export const SIZES: MessageSizes = { reply: 3800, botMessage: 2600 };
 
 export const LIMITS = {
   blocks: 50,

@@ -1,5 +1,5 @@
 import type { types } from '@slack/bolt';
-import { readStretches } from '../fences.ts';
+import { parseSegments } from '../fences.ts';
 
 /** What Slack might act on, however Markdown spells it. Each match ends where a break defuses it. */
 const ACTIVE = anyOf(
@@ -33,7 +33,7 @@ export function markdownBlocks(markdown: string): types.KnownBlock[] {
     if (text.trim() !== '') blocks.push({ type: 'markdown', text: text.replace(ACTIVE, `$&${INVISIBLE_BREAK}`) });
     text = '';
   };
-  for (const stretch of readStretches(markdown)) {
+  for (const stretch of parseSegments(markdown)) {
     if (stretch.kind === 'prose') text += escapeProse(stretch.raw);
     else if (stretch.code.search(ACTIVE) === -1) text += stretch.raw;
     else {

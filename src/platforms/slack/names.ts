@@ -1,15 +1,15 @@
 import type { Clock } from '../../base/clock.ts';
 import { stopwatch } from '../../base/stopwatch.ts';
 import type { Person } from '../../router/chat.ts';
-import type { Api } from './api.ts';
+import type { SlackApi } from './api.ts';
 
-export type People = (id: string) => Promise<Person>;
+export type PersonLookup = (id: string) => Promise<Person>;
 
 const MOST_NAMES = 2000;
 const FRESH_MS = 60 * 60_000;
 
 /** Looks people up. A failed lookup gives the last known name or the id, because a message must not be lost over it. */
-export function createPeople(api: Api, clock: Clock): People {
+export function createPersonLookup(api: SlackApi, clock: Clock): PersonLookup {
   const known = new Map<string, { name: Promise<string>; age: () => number }>();
 
   return async (id) => {

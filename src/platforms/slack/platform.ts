@@ -11,12 +11,12 @@ import { download } from './download.ts';
 import { createInGroup } from './groups.ts';
 import { findPost, readContext, readMissed } from './history.ts';
 import { PACE, SIZES } from './limits.ts';
-import { createPeople } from './names.ts';
-import { placeOf, Reader } from './read.ts';
-import { Receiver } from './receive.ts';
-import { createPost, edit, whisper } from './send.ts';
+import { createPersonLookup } from './names.ts';
+import { placeOf, SlackParser } from './read.ts';
+import { SlackReceiver } from './receive.ts';
+import { createPost, edit, postEphemeral } from './send.ts';
 import { botTokenRejected, checkSettings, identify } from './setup.ts';
-import { Socket } from './socket.ts';
+import { SlackSocket } from './socket.ts';
 import { upload } from './upload.ts';
 
 export interface SlackOptions {
@@ -43,12 +43,12 @@ export function createSlack({
   const time = new PlatformClock(clock);
   const client = new webApi.WebClient(botToken, { ...clientOptions(apiUrl, signal, time), logger: sdkLogger(log) });
   const api = createApi(client, (code) => fail(botTokenRejected(code)));
-  let known: Reader | undefined;
-  let socket: Socket | undefined;
+  let known: SlackParser | undefined;
+  let socket: SlackSocket | undefined;
   let connectedTo: Inbox | undefined;
 
-  async function reader(): Promise<Reader> {
-    known ??= new Reader(await identify(api), createPeople(api, clock), api);
+  async function reader(): Promise<SlackParser> {
+    known ??= new SlackParser(await identify(api), createPersonLookup(api, clock), api);
     return known;
   }
 
@@ -59,20 +59,20 @@ export function createSlack({
   }
 
   async function open(inbox: Inbox): Promise<void> {
-    const receiver = new Receiver({ api, reader: await reader(), inbox, log, signal });
-    socket = new Socket({
+    const receiver = new SlackReceiver({ api, reader: await reader(), inbox, log, signal });
+    socket = new SlackSocket({
       appToken,
       apiUrl,
       clock,
       time,
       log,
       signal,
-      connected: () => {
+      onConnect: () => {
         connectedTo = inbox;
         inbox.connected();
       },
-      received: (envelope) => receiver.take(envelope),
-      failed: fail,
+      onEnvelope: (envelope) => receiver.receive(envelope),
+      onFailure: fail,
     });
     await socket.open();
   }
@@ -108,7 +108,7 @@ export function createSlack({
       closing.abort();
       await socket?.closed();
     },
-    healthy: () => socket?.up ?? false,
+    healthy: () => socket?.connected ?? false,
     aliveAt: () => socket?.aliveAt ?? 0,
 
     split: (view) => splitView(view, SIZES),
@@ -128,7 +128,7 @@ export function createSlack({
         api(({ reactions }) => reactions.add({ channel, timestamp, name: 'eyes' })),
         /^already_reacted$/,
       ),
-    whisper: (place, person, panel) => whisper(api, place, person, panel),
+    postPrivately: (place, person, panel) => postEphemeral(api, place, person, panel),
     // A Slack thread has no title, and exists as soon as something is posted in it.
     openThread: async ({ channel }, message) => placeOf(channel, message),
 

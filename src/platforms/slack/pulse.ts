@@ -12,7 +12,7 @@ const SILENCE_MS = 15_000;
  * Calls `alive` at each pong or frame on the client's socket, and `silent` when they have stopped. The SDK's own check goes
  * by the wall clock, so a step back turns it off. The returned function ends the watch.
  */
-export function watchPulse(client: Client, alive: () => void, silent: () => void): () => void {
+export function watchHeartbeat(client: Client, alive: () => void, silent: () => void): () => void {
   const timer = setTimeout(silent, SILENCE_MS);
   const beat = (): void => {
     timer.refresh();

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Message, Person, Place } from '../../router/chat.ts';
-import type { Api } from './api.ts';
+import type { SlackApi } from './api.ts';
 import { readAttachment, SlackFile } from './attachments.ts';
-import type { People } from './names.ts';
-import type { Self } from './setup.ts';
+import type { PersonLookup } from './names.ts';
+import type { SlackBotUser } from './setup.ts';
 
 export const POST_EVENT = 'roomful_post';
 
@@ -38,12 +38,12 @@ const USER_MENTION = /<@(\w+)(?:\|[^<>]*)?>/g;
 const MOST_LOOKUPS = 25;
 
 /** Takes Slack's syntax off what it sends. */
-export class Reader {
-  readonly self: Self;
-  readonly person: People;
-  readonly #api: Api;
+export class SlackParser {
+  readonly self: SlackBotUser;
+  readonly person: PersonLookup;
+  readonly #api: SlackApi;
 
-  constructor(self: Self, person: People, api: Api) {
+  constructor(self: SlackBotUser, person: PersonLookup, api: SlackApi) {
     this.#api = api;
     this.self = self;
     this.person = person;
@@ -68,7 +68,7 @@ export class Reader {
 
   async message(channel: string, raw: SlackMessage): Promise<Message> {
     const [message, attachments] = await Promise.all([
-      this.said(channel, raw),
+      this.messageWithoutFiles(channel, raw),
       Promise.all((raw.files ?? []).map((file) => readAttachment(this.#api, file))),
     ]);
     return attachments.length > 0 ? { ...message, attachments } : message;
@@ -76,7 +76,7 @@ export class Reader {
 
   /** Anyone may have written it, so its files are named and never fetched. */
   async context(channel: string, raw: SlackMessage): Promise<Message> {
-    const message = await this.said(channel, raw);
+    const message = await this.messageWithoutFiles(channel, raw);
     const notes = (raw.files ?? []).map(
       ({ name, title }) => `[attached a file, not passed on: ${name ?? title ?? 'unnamed'}]`,
     );
@@ -84,7 +84,7 @@ export class Reader {
   }
 
   /** A message without its files. */
-  async said(channel: string, raw: SlackMessage): Promise<Message> {
+  async messageWithoutFiles(channel: string, raw: SlackMessage): Promise<Message> {
     const fromBot = !this.isHuman(raw);
     const source = raw.text ?? '';
     const opening = new RegExp(`^\\s*<@${this.self.user}(?:\\|[^<>]*)?>[,:]?\\s*`);

@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import type { Person, Place } from '../../router/chat.ts';
 import { notice } from '../../router/views.ts';
-import { type Inbox, type Request, ShuttingDown } from '../platform.ts';
-import { type Api, isRefusal } from './api.ts';
+import { type ChatRequest, type Inbox, ShuttingDown } from '../platform.ts';
+import { isRefusal, type SlackApi } from './api.ts';
 import { THREAD_BLOCK } from './draw.ts';
-import { isDirect, placeOf, type Reader, SlackMessage } from './read.ts';
+import { isDirect, placeOf, SlackMessage, type SlackParser } from './read.ts';
 import { respond } from './send.ts';
-import type { Envelope } from './socket.ts';
+import type { SlackEnvelope } from './socket.ts';
 
 const MessageEvent = SlackMessage.extend({
   type: z.literal('message'),
@@ -38,15 +38,15 @@ const Click = z.object({
 });
 
 interface Parts {
-  api: Api;
-  reader: Reader;
+  api: SlackApi;
+  reader: SlackParser;
   inbox: Inbox;
   log: Logger;
   signal: AbortSignal;
 }
 
 /** Hands what arrives on the socket to the inbox, and acknowledges it at the right moment. */
-export class Receiver {
+export class SlackReceiver {
   readonly #parts: Parts;
   /** The last hand-over that is under way in each channel. */
   readonly #lines = new Map<string, Promise<void>>();
@@ -55,14 +55,14 @@ export class Receiver {
     this.#parts = parts;
   }
 
-  take(envelope: Envelope): void {
+  receive(envelope: SlackEnvelope): void {
     this.#handle(envelope).catch((error: unknown) => {
       if (this.#parts.signal.aborted || error instanceof ShuttingDown) return;
       this.#parts.log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
     });
   }
 
-  async #handle(envelope: Envelope): Promise<void> {
+  async #handle(envelope: SlackEnvelope): Promise<void> {
     const { type, body } = envelope;
     if (type === 'events_api') {
       const event = Callback.safeParse(body).data?.event;
@@ -87,7 +87,7 @@ export class Receiver {
     if (deleted) return this.#inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
     // A link preview, or a new reply, changes a message but not its text.
     if (subtype !== 'message_changed' || !now || !reader.isHuman(now) || now.text === before?.text) return;
-    await this.#inOrder(channel, reader.said(channel, now), ({ id, text }) =>
+    await this.#inOrder(channel, reader.messageWithoutFiles(channel, now), ({ id, text }) =>
       inbox.amended(placeOf(channel), id, text),
     );
   }
@@ -115,7 +115,7 @@ export class Receiver {
     await inbox.click(this.#request(`${user.id}:${action.action_ts}`, place, author, url), action.value);
   }
 
-  #request(id: string, place: Place, author: Person, url: string): Request {
+  #request(id: string, place: Place, author: Person, url: string): ChatRequest {
     const { api, signal } = this.#parts;
     return {
       id,
@@ -161,7 +161,7 @@ export class Receiver {
   }
 
   /** This fails only if the socket has gone. Slack then repeats an event, which is harmless. */
-  async #acknowledge(envelope: Envelope): Promise<void> {
+  async #acknowledge(envelope: SlackEnvelope): Promise<void> {
     await envelope.ack().catch((error: unknown) => this.#parts.log.debug(`Could not acknowledge: ${messageOf(error)}`));
   }
 }

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { SetupError } from '../../base/errors.ts';
-import type { Api } from './api.ts';
+import type { SlackApi } from './api.ts';
 import { BOT_SCOPES } from './manifest.ts';
 
 /** The bot's two ids: people mention the user, and its posts carry the bot. */
-export interface Self {
+export interface SlackBotUser {
   user: string;
   bot: string;
   name: string;
@@ -31,7 +31,7 @@ export function checkSettings(botToken: string, appToken: string, apiUrl: string
     throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
 }
 
-export async function identify(api: Api): Promise<Self> {
+export async function identify(api: SlackApi): Promise<SlackBotUser> {
   const answer = await api((client) => client.auth.test());
   const granted = answer.response_metadata?.scopes ?? BOT_SCOPES;
   const missing = BOT_SCOPES.filter((scope) => !granted.includes(scope));

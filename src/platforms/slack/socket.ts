@@ -5,10 +5,10 @@ import { type Clock, sleep } from '../../base/clock.ts';
 import { SetupError } from '../../base/errors.ts';
 import type { PlatformClock } from '../platform-clock.ts';
 import { BAD_TOKEN, clientOptions, SlackError, sdkLogger, TIMEOUT_MS, toSlackError } from './api.ts';
-import { watchPulse } from './pulse.ts';
+import { watchHeartbeat } from './pulse.ts';
 import { appTokenRejected, socketModeOff } from './setup.ts';
 
-export interface Envelope {
+export interface SlackEnvelope {
   type: string;
   body: unknown;
   ack(): Promise<void>;
@@ -22,9 +22,9 @@ export interface SocketOptions {
   log: Logger;
   /** Closes the socket for good. */
   signal: AbortSignal;
-  connected(): void;
-  received(envelope: Envelope): void;
-  failed(error: SetupError): void;
+  onConnect(): void;
+  onEnvelope(envelope: SlackEnvelope): void;
+  onFailure(error: SetupError): void;
 }
 
 const LONGEST_WAIT_MS = 30_000;
@@ -37,7 +37,7 @@ const Control = z.object({ type: z.string(), reason: z.string().optional(), num_
  * Keeps exactly one Socket Mode connection. The SDK supplies the heartbeat, but its own reconnecting is off: that turns
  * a revoked token or a network error into an unhandled rejection.
  */
-export class Socket {
+export class SlackSocket {
   /** The last sign of life, by Slack's time. */
   aliveAt = 0;
   readonly #options: SocketOptions;
@@ -49,7 +49,7 @@ export class Socket {
     this.#options = options;
   }
 
-  get up(): boolean {
+  get connected(): boolean {
     return this.#up && !this.#options.signal.aborted;
   }
 
@@ -75,7 +75,7 @@ export class Socket {
       const since = clock.monotonic();
       const reason = await lost;
       if (signal.aborted) return;
-      if (reason === 'link_disabled') return this.#options.failed(socketModeOff());
+      if (reason === 'link_disabled') return this.#options.onFailure(socketModeOff());
       if (reason) log.info({ reason }, 'Slack asked for a new connection');
       else log.warn('The connection to Slack closed or stopped answering its heartbeat; reconnecting');
       if (clock.monotonic() - since >= STEADY_MS) setbacks = 0;
@@ -87,7 +87,7 @@ export class Socket {
           break;
         } catch (error) {
           if (signal.aborted) return;
-          if (error instanceof SetupError) return this.#options.failed(error);
+          if (error instanceof SetupError) return this.#options.onFailure(error);
           const { message, retryAfterMs } = toSlackError(error);
           log.warn(`Could not reconnect, and will keep trying: ${message}`);
           asked = retryAfterMs;
@@ -121,12 +121,12 @@ export class Socket {
       const control = readControl(data);
       if (control?.type === 'disconnect') reason = control.reason;
       if (control?.type !== 'hello') return;
-      unwatch ??= watchPulse(client, () => (this.aliveAt = time.now()), hangUp);
+      unwatch ??= watchHeartbeat(client, () => (this.aliveAt = time.now()), hangUp);
       this.aliveAt = time.now();
       this.#greeted(control.num_connections ?? 1);
     });
     // Bolt's `App` acknowledges an event before any listener has stored it, so envelopes are taken from the receiver.
-    client.on('slack_event', (envelope: Envelope) => this.#options.received(envelope));
+    client.on('slack_event', (envelope: SlackEnvelope) => this.#options.onEnvelope(envelope));
     const lost = new Promise<string | undefined>((resolve) => {
       client.once('disconnected', () => {
         this.#up = false;
@@ -159,7 +159,7 @@ export class Socket {
     log.info('Connected to Slack');
     this.#up = true;
     this.#everUp = true;
-    this.#options.connected();
+    this.#options.onConnect();
   }
 }
 

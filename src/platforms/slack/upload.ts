@@ -2,13 +2,13 @@ import { type Clock, sleep } from '../../base/clock.ts';
 import type { Place } from '../../router/chat.ts';
 import type { Upload } from '../../router/views.ts';
 import { shorten } from '../text.ts';
-import { type Api, fromStatus, isRefusal, request, SlackError, toSlackError } from './api.ts';
-import { type Identity, identitiesOf } from './identity.ts';
+import { fromStatus, isRefusal, request, type SlackApi, SlackError, toSlackError } from './api.ts';
+import { type NameAndAvatar, namesAndAvatars } from './identity.ts';
 import { LIMITS } from './limits.ts';
-import { ABOUT_PLACE } from './send.ts';
+import { PLACE_ERRORS } from './send.ts';
 
 interface Means {
-  api: Api;
+  api: SlackApi;
   clock: Clock;
   signal: AbortSignal;
 }
@@ -25,10 +25,10 @@ export function captionId(id: string): string {
 
 /** Posts a file under its agent's name, or under the bot's if Slack refuses that. The caption names the agent anyway. */
 export async function upload(means: Means, place: Place, file: Upload, id: string): Promise<string | undefined> {
-  const [identity] = file.from ? identitiesOf(file.from) : [];
+  const [identity] = file.from ? namesAndAvatars(file.from) : [];
   const shared = await share(means, place, file, id, identity)
     .catch((error: unknown) => {
-      if (!identity || !isRefusal(error) || ABOUT_PLACE.test(error.code)) throw error;
+      if (!identity || !isRefusal(error) || PLACE_ERRORS.test(error.code)) throw error;
       return share(means, place, file, id);
     })
     .catch((error: unknown) => {
@@ -43,7 +43,7 @@ async function share(
   { channel, thread }: Place,
   { fileName, content, caption }: Upload,
   id: string,
-  identity?: Identity,
+  identity?: NameAndAvatar,
 ): Promise<string> {
   const { upload_url: url, file_id: file } = await api(({ files }) =>
     files.getUploadURLExternal({ filename: fileName, length: content.length }),

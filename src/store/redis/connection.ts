@@ -5,7 +5,7 @@ import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 const SILENCE_MS = 10_000;
 
 /** Host and port, without the password. */
-export function whereIs(url: string): string {
+export function describeRedis(url: string): string {
   return `the Redis at ${new URL(url).host}`;
 }
 
@@ -26,8 +26,12 @@ export async function connect(url: string): Promise<RedisClientType> {
     if (client.isOpen) client.destroy();
     const why = messageOf(error) || String((error as NodeJS.ErrnoException).code);
     if (/NOAUTH|WRONGPASS/.test(why))
-      throw new SetupError(`The login to ${whereIs(url)} was refused (${why}). Correct the user and the password.`);
-    throw new CommandError(`The store, ${whereIs(url)}, cannot be reached (${why}). Start it, or correct its address.`);
+      throw new SetupError(
+        `The login to ${describeRedis(url)} was refused (${why}). Correct the user and the password.`,
+      );
+    throw new CommandError(
+      `The store, ${describeRedis(url)}, cannot be reached (${why}). Start it, or correct its address.`,
+    );
   }
   connected = true;
   return client;

@@ -50,7 +50,7 @@ export class LeasedStore extends RedisStore {
   }
 
   /** Waits out the lease of a bot that has died, and throws when one renews it. */
-  async take(): Promise<void> {
+  async takeLease(): Promise<void> {
     for (let before = Infinity; ; await sleep(this.#clock, POLL_MS)) {
       const left = await this.#redis.eval(TAKE, { keys: [LEASE, WRITER], arguments: [this.#token, String(LEASE_MS)] });
       if (typeof left !== 'number') break;

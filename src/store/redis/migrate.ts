@@ -2,22 +2,22 @@ import type { Clock } from '../../base/clock.ts';
 import { CommandError } from '../../base/errors.ts';
 import type { SqliteStore } from '../sqlite.ts';
 import { Store } from '../store.ts';
-import { whereIs } from './connection.ts';
-import { guarded, lease, MIGRATING } from './open.ts';
+import { describeRedis } from './connection.ts';
+import { connectWithLease, disconnectOnError, MIGRATING } from './open.ts';
 
-export interface Migrated {
+export interface MigrationCounts {
   records: number;
   rooms: number;
 }
 
 /** Copies every record as it is, damaged ones too, and reads each back. One that was cut off can be run again. */
-export async function migrate(source: SqliteStore, url: string, clock: Clock): Promise<Migrated> {
-  const target = await lease(url, clock);
+export async function migrateToRedis(source: SqliteStore, url: string, clock: Clock): Promise<MigrationCounts> {
+  const target = await connectWithLease(url, clock);
   const store = new Store(target);
-  const migrated = await guarded(target, url, async () => {
+  const migrated = await disconnectOnError(target, url, async () => {
     if (!(await target.has(MIGRATING)) && (await store.list.count()) > 0)
       throw new CommandError(
-        `There are rooms in ${whereIs(url)} already, and nothing was changed. Name an empty database, such as /1 at the end of the address.`,
+        `There are rooms in ${describeRedis(url)} already, and nothing was changed. Name an empty database, such as /1 at the end of the address.`,
       );
     await target.set(MIGRATING, '1');
     // What an earlier try left may be out of date.

@@ -1,17 +1,17 @@
 import type { Clock } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { Store } from '../store.ts';
-import { connect, RedisStore, whereIs } from './connection.ts';
+import { connect, describeRedis, RedisStore } from './connection.ts';
 import { LeasedStore } from './leased.ts';
 
 /** There from the first write of a migration until its copy has been verified. */
 export const MIGRATING = 'roomful:migrating';
 
 /** Takes the lease, and holds it until the adapter is disconnected. */
-export async function lease(url: string, clock: Clock): Promise<LeasedStore> {
-  const adapter = new LeasedStore(await connect(url), whereIs(url), clock);
-  return guarded(adapter, url, async () => {
-    await adapter.take();
+export async function connectWithLease(url: string, clock: Clock): Promise<LeasedStore> {
+  const adapter = new LeasedStore(await connect(url), describeRedis(url), clock);
+  return disconnectOnError(adapter, url, async () => {
+    await adapter.takeLease();
     return adapter;
   });
 }
@@ -22,35 +22,39 @@ export async function openRedisStore(
   clock: Clock,
   { unlock, whenEmpty }: { unlock?: () => void; whenEmpty?: () => Promise<void> } = {},
 ): Promise<Store> {
-  const adapter = await lease(url, clock);
-  return guarded(adapter, url, async () => {
+  const adapter = await connectWithLease(url, clock);
+  return disconnectOnError(adapter, url, async () => {
     const store = await checked(adapter, url, unlock);
     if ((await store.list.count()) === 0) await whenEmpty?.();
-    await store.stampFormat();
+    await store.writeFormat();
     return store;
   });
 }
 
 export async function readRedisStore(url: string): Promise<Store> {
   const adapter = new RedisStore(await connect(url));
-  return guarded(adapter, url, () => checked(adapter, url));
+  return disconnectOnError(adapter, url, () => checked(adapter, url));
 }
 
 /** Disconnects if `work` fails. */
-export async function guarded<Result>(adapter: RedisStore, url: string, work: () => Promise<Result>): Promise<Result> {
+export async function disconnectOnError<Result>(
+  adapter: RedisStore,
+  url: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
   try {
     return await work();
   } catch (error) {
     await adapter.disconnect();
     if (error instanceof SetupError || error instanceof CommandError) throw error;
-    throw new CommandError(`Cannot use ${whereIs(url)}: ${messageOf(error)}`);
+    throw new CommandError(`Cannot use ${describeRedis(url)}: ${messageOf(error)}`);
   }
 }
 
 async function checked(adapter: RedisStore, url: string, unlock?: () => void): Promise<Store> {
   if (await adapter.has(MIGRATING))
-    throw new SetupError(`A migration to ${whereIs(url)} has not finished. Run \`roomful migrate\` again.`);
+    throw new SetupError(`A migration to ${describeRedis(url)} has not finished. Run \`roomful migrate\` again.`);
   const store = new Store(adapter, unlock);
-  await store.checkFormat(`The data in ${whereIs(url)}`);
+  await store.checkFormat(`The data in ${describeRedis(url)}`);
   return store;
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { breakdown, cost, count, dotted, tokens, tokensIn } from '../../router/words.ts';
+import { cost, count, joinWithDots, tokenBreakdown, tokens, tokensIn } from '../../router/words.ts';
 import type { RoomSummary } from '../shapes.ts';
 import { tintOf } from './items.tsx';
 
@@ -12,7 +12,7 @@ interface Props {
 }
 
 /** Each agent's state and usage. Pressing one shows only its messages. */
-export function Agents({ room, only, choose }: Props): JSX.Element {
+export function AgentFilter({ room, only, choose }: Props): JSX.Element {
   // What an agent spent still counts after it has lost its seat.
   const names = new Set([...room.agents, ...room.totals.agents].map(({ name }) => name));
   return (
@@ -21,14 +21,14 @@ export function Agents({ room, only, choose }: Props): JSX.Element {
         const seat = room.agents.find((agent) => agent.name === name);
         const used = room.totals.agents.find((agent) => agent.name === name);
         const state = seat ? stateOf(room, name) : { words: 'removed' };
-        const facts = dotted(seat?.type, seat && `access: ${seat.access}`, used && count(used.turns, 'turn'));
+        const facts = joinWithDots(seat?.type, seat && `access: ${seat.access}`, used && count(used.turns, 'turn'));
         return (
           <button
             key={name}
             type="button"
             class={`agent ${tintOf(room, name)}`}
             aria-pressed={only === name}
-            title={dotted(facts, used && tokensIn(used) > 0 && breakdown(used))}
+            title={joinWithDots(facts, used && tokensIn(used) > 0 && tokenBreakdown(used))}
             onClick={() => choose(only === name ? undefined : name)}
           >
             <span class="name">{name}</span>{' '}
@@ -55,6 +55,6 @@ function stateOf(room: RoomSummary, name: string): { words: string; dot?: RoomSu
 /** What is unknown is said to be, and never shown as zero. */
 function usedWords(used: Used | undefined): string {
   if (!used) return 'no usage reported';
-  const known = dotted(tokensIn(used) > 0 && tokens(tokensIn(used)), cost({ ...used, usd: used.usd ?? 0 }));
+  const known = joinWithDots(tokensIn(used) > 0 && tokens(tokensIn(used)), cost({ ...used, usd: used.usd ?? 0 }));
   return known || (used.turns > 0 ? `${count(used.turns, 'turn')}, no tokens used` : 'no usage reported');
 }

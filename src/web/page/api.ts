@@ -1,12 +1,12 @@
 import { createParser } from 'eventsource-parser';
-import { MAX_BODY_BYTES, type Receipt, type StreamEvent, TOO_LARGE } from '../shapes.ts';
+import { MAX_BODY_BYTES, type PostResult, type StreamEvent, TOO_LARGE } from '../shapes.ts';
 
 const REQUEST_MS = 30_000;
 /** The bot sends a sign of life every 20 s, so this much silence is a dead connection. */
 const SILENCE_MS = 50_000;
 
 /** The bot has said no, and the message says why. */
-export class Refused extends Error {
+export class HttpError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -16,7 +16,7 @@ export class Refused extends Error {
 }
 
 /** The control API from a browser. Streams are fetched, because `EventSource` would put the token in the address. */
-export class Api {
+export class PageClient {
   /** A sign-in's key. Only `signIn` is called with the token itself. */
   readonly key: string;
 
@@ -25,9 +25,9 @@ export class Api {
   }
 
   /** Trades the token for a sign-in. One that is signed in stays as it is. */
-  async signIn(): Promise<Api> {
+  async signIn(): Promise<PageClient> {
     const response = await this.#send('/sign-in', { method: 'POST', signal: AbortSignal.timeout(REQUEST_MS) });
-    return new Api(((await response.json()) as { key: string }).key);
+    return new PageClient(((await response.json()) as { key: string }).key);
   }
 
   /** The request goes on if the tab is closed. */
@@ -43,12 +43,12 @@ export class Api {
     return (await this.#send(`/rooms/${room}/files/${notice}`)).blob();
   }
 
-  async post(path: string, body: { id: string; [field: string]: unknown }): Promise<Receipt> {
+  async post(path: string, body: { id: string; [field: string]: unknown }): Promise<PostResult> {
     const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
     // The bot would refuse it in mid-upload, which looks like a lost connection.
-    if (json.size > MAX_BODY_BYTES) throw new Refused(413, TOO_LARGE);
+    if (json.size > MAX_BODY_BYTES) throw new HttpError(413, TOO_LARGE);
     const signal = AbortSignal.timeout(REQUEST_MS);
-    return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<Receipt>;
+    return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<PostResult>;
   }
 
   /** Never finishes by itself: it throws when the stream ends, falls silent or `signal` aborts. */
@@ -82,7 +82,7 @@ export class Api {
     if (response.ok) return response;
     // A proxy's own error page is not JSON.
     const { error } = (await response.json().catch(() => ({}))) as { error?: string };
-    throw new Refused(response.status, error ?? `The bot cannot be reached (HTTP ${response.status}).`);
+    throw new HttpError(response.status, error ?? `The bot cannot be reached (HTTP ${response.status}).`);
   }
 }
 
@@ -91,11 +91,11 @@ export function newId(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }
 
-export function explain(error: unknown): string {
-  return error instanceof Refused ? error.message : 'The bot cannot be reached.';
+export function errorText(error: unknown): string {
+  return error instanceof HttpError ? error.message : 'The bot cannot be reached.';
 }
 
 /** The bot does not know the token or the key. */
-export function isUnknown(error: unknown): boolean {
-  return error instanceof Refused && error.status === 401;
+export function isUnauthorized(error: unknown): boolean {
+  return error instanceof HttpError && error.status === 401;
 }

@@ -1,19 +1,19 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Bot } from './bot.ts';
+import type { BotState } from './bot.ts';
 import { NewRoom } from './new-room.tsx';
-import { Room } from './room.tsx';
+import { RoomView } from './room.tsx';
 import { groupsOf, RoomList } from './room-list.tsx';
-import { useWatched, useWindow } from './watch.ts';
+import { useObservable, useWindowEvent } from './watch.ts';
 import { needsPerson } from './words.ts';
 
 interface Props {
-  bot: Bot;
+  bot: BotState;
   signOut(this: void, why?: string): void;
 }
 
 export function App({ bot, signOut }: Props): JSX.Element {
-  useWatched(bot);
+  useObservable(bot);
   const [hash, setHash] = useState(location.hash);
   const [opening, setOpening] = useState(false);
   const main = useRef<HTMLElement>(null);
@@ -23,7 +23,7 @@ export function App({ bot, signOut }: Props): JSX.Element {
   const needy = [...bot.rooms.values()].filter(needsPerson).length;
   const topic = bot.rooms.get(id ?? '')?.card.title.slice(0, 60);
 
-  useWindow('hashchange', () => setHash(location.hash));
+  useWindowEvent('hashchange', () => setHash(location.hash));
   useEffect(() => {
     const left = new AbortController();
     void bot.follow(left.signal);
@@ -73,7 +73,7 @@ export function App({ bot, signOut }: Props): JSX.Element {
             title="One word. Without it you write as the bot's user."
             maxLength={32}
             value={bot.name}
-            onInput={(event) => bot.rename(event.currentTarget.value.replace(NOT_IN_A_NAME, ''))}
+            onInput={(event) => bot.setName(event.currentTarget.value.replace(NOT_IN_A_NAME, ''))}
           />
           <button type="button" class="small" onClick={() => signOut()}>
             Sign out
@@ -82,7 +82,7 @@ export function App({ bot, signOut }: Props): JSX.Element {
       </aside>
       <main ref={main} tabIndex={-1}>
         {id ? (
-          <Room key={id} bot={bot} id={id} />
+          <RoomView key={id} bot={bot} id={id} />
         ) : (
           connection !== 'connecting' && (
             <div class="welcome">

@@ -1,27 +1,27 @@
 import { sleep, systemClock } from '../../base/clock.ts';
-import type { BotStatus, Receipt, RoomSummary, StreamEvent } from '../shapes.ts';
-import { type Api, isUnknown, newId } from './api.ts';
-import { keep, recall } from './kept.ts';
-import { Watched } from './watch.ts';
+import type { BotStatus, PostResult, RoomSummary, StreamEvent } from '../shapes.ts';
+import { isUnauthorized, newId, type PageClient } from './api.ts';
+import { readStored, writeStored } from './kept.ts';
+import { Observable } from './watch.ts';
 
 const RETRY_MS = 1000;
 const HIDDEN_POLL_MS = 10_000;
 const ENDED_ROOMS = 50;
 const MOST_ENDED_ROOMS = 1000;
 
-export type Live = (StreamEvent & { event: 'live' })['data'];
+export type LiveEvent = (StreamEvent & { event: 'live' })['data'];
 
 /** The latest text of each agent in each open room. It outlasts the turn, so it can stay up until the reply is drawn. */
-class Lives extends Watched {
-  readonly rooms = new Map<string, Map<string, Live>>();
+class Lives extends Observable {
+  readonly rooms = new Map<string, Map<string, LiveEvent>>();
 
-  of(room: string, turn: number): Live | undefined {
+  of(room: string, turn: number): LiveEvent | undefined {
     return [...(this.rooms.get(room)?.values() ?? [])].find((live) => live.turn === turn);
   }
 
-  set(live: Live): void {
-    this.rooms.set(live.room, (this.rooms.get(live.room) ?? new Map<string, Live>()).set(live.name, live));
-    this.changed();
+  set(live: LiveEvent): void {
+    this.rooms.set(live.room, (this.rooms.get(live.room) ?? new Map<string, LiveEvent>()).set(live.name, live));
+    this.notify();
   }
 }
 
@@ -29,17 +29,17 @@ class Lives extends Watched {
  * The running bot and its rooms. A browser has six connections to a host for all its tabs, so a visible tab holds one
  * stream, and a hidden tab only looks in now and then.
  */
-export class Bot extends Watched {
-  readonly api: Api;
-  readonly lives = new Lives();
+export class BotState extends Observable {
+  readonly api: PageClient;
+  readonly liveTurns = new Lives();
   status: BotStatus;
   rooms = new Map<string, RoomSummary>();
   connection: 'connecting' | 'live' | 'lost' | 'refused' = 'connecting';
   /** The name to write under. Empty for the bot's own user. */
-  name = recall('localStorage', 'name');
+  name = readStored('localStorage', 'name');
   #limit = ENDED_ROOMS;
 
-  constructor(api: Api, status: BotStatus) {
+  constructor(api: PageClient, status: BotStatus) {
     super();
     this.api = api;
     this.status = status;
@@ -54,16 +54,16 @@ export class Bot extends Watched {
     await this.#list();
   }
 
-  rename(name: string): void {
+  setName(name: string): void {
     this.name = name;
-    keep('localStorage', 'name', name);
-    this.changed();
+    writeStored('localStorage', 'name', name);
+    this.notify();
   }
 
   /** A repeat under the same `id` counts once. */
-  async post(path: string, body: object, id = newId()): Promise<Receipt> {
+  async post(path: string, body: object, id = newId()): Promise<PostResult> {
     const receipt = await this.api.post(path, { id, from: this.name || undefined, ...body }).catch((error: unknown) => {
-      if (isUnknown(error)) this.#lose('refused');
+      if (isUnauthorized(error)) this.#lose('refused');
       throw error;
     });
     if (receipt.room) this.#take(receipt.room);
@@ -80,7 +80,7 @@ export class Bot extends Watched {
         await (document.hidden ? this.#list() : this.#stream(over));
       } catch (error) {
         if (over.aborted) continue;
-        this.#lose(isUnknown(error) ? 'refused' : 'lost');
+        this.#lose(isUnauthorized(error) ? 'refused' : 'lost');
       }
       await sleep(systemClock, document.hidden ? HIDDEN_POLL_MS : RETRY_MS, over);
       round.abort();
@@ -89,16 +89,16 @@ export class Bot extends Watched {
 
   #lose(connection: 'lost' | 'refused'): void {
     this.connection = connection;
-    this.changed();
+    this.notify();
   }
 
   async #stream(signal: AbortSignal): Promise<void> {
     // The text of each turn that still runs is sent again.
-    this.lives.rooms.clear();
+    this.liveTurns.rooms.clear();
     for await (const { event, data } of this.api.events('/events', signal)) {
       if (event === 'ready') await this.#list();
       else if (event === 'room') this.#take(data);
-      else if (event === 'live') this.lives.set(data);
+      else if (event === 'live') this.liveTurns.set(data);
     }
   }
 
@@ -111,13 +111,13 @@ export class Bot extends Watched {
     this.rooms = new Map(rooms.map((room) => [room.id, later(room, known.get(room.id))]));
     this.status = status;
     this.connection = 'live';
-    this.changed();
+    this.notify();
   }
 
   #take(room: RoomSummary): void {
     this.rooms.set(room.id, later(room, this.rooms.get(room.id)));
-    if (!room.open) this.lives.rooms.delete(room.id);
-    this.changed();
+    if (!room.open) this.liveTurns.rooms.delete(room.id);
+    this.notify();
   }
 }
 

@@ -4,17 +4,17 @@ import { LOCAL } from '../../router/chat.ts';
 import { parseCommand } from '../../router/command-parser.ts';
 import { COMMANDS } from '../../router/command-table.ts';
 import type { RoomSummary } from '../shapes.ts';
-import { explain } from './api.ts';
-import type { Bot } from './bot.ts';
-import { commandOf, sends, useDraft } from './draft.ts';
-import type { Answer } from './room.tsx';
-import { platformOf } from './words.ts';
+import { errorText } from './api.ts';
+import type { BotState } from './bot.ts';
+import { commandOf, isSendKey, useDraft } from './draft.ts';
+import type { PrivateReply } from './room.tsx';
+import { platformLabel } from './words.ts';
 
 interface Props {
-  bot: Bot;
+  bot: BotState;
   room: RoomSummary;
   box: RefObject<HTMLTextAreaElement | null>;
-  show(this: void, answer: Answer | undefined): void;
+  show(this: void, answer: PrivateReply | undefined): void;
   onSent(this: void): void;
 }
 
@@ -43,7 +43,7 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
     if (draft.text.trim() === '') return;
     draft
       .send(deliver)
-      .catch((error: unknown) => show({ text: `${explain(error)} Your text is still here.`, failed: true }));
+      .catch((error: unknown) => show({ text: `${errorText(error)} Your text is still here.`, failed: true }));
   };
   const complete = (name: string): void => {
     draft.write(`/${name} `);
@@ -51,7 +51,7 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
   };
   const keyDown = (event: KeyboardEvent): void => {
     const [only, another] = offered;
-    if (sends(event)) send(event);
+    if (isSendKey(event)) send(event);
     else if (event.key === 'Tab' && !event.shiftKey && only && !another) {
       event.preventDefault();
       complete(only.name);
@@ -64,7 +64,7 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
     box.current.style.height = `${box.current.scrollHeight}px`;
   }, [draft.text]);
 
-  const where = room.place.platform === LOCAL ? 'Write here' : `Write to ${platformOf(room)}`;
+  const where = room.place.platform === LOCAL ? 'Write here' : `Write to ${platformLabel(room)}`;
   return (
     <form class="composer" onSubmit={send}>
       <textarea

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { RoomSummary } from '../shapes.ts';
-import type { Bot } from './bot.ts';
-import { type Item, patternFor } from './history.ts';
-import { Line, LiveTurn, tintOf } from './items.tsx';
+import type { BotState } from './bot.ts';
+import { type ConversationItem, searchPattern } from './history.ts';
+import { ItemView, RunningTurn, tintOf } from './items.tsx';
 import { scrollBox } from './steady.ts';
 
 /** Only the latest items are drawn, so a room's length does not slow the page. */
@@ -12,9 +12,9 @@ const NEAR_END_PX = 40;
 const MOST_HIGHLIGHTS = 2000;
 
 interface Props {
-  bot: Bot;
+  bot: BotState;
   room: RoomSummary;
-  items: Item[];
+  items: ConversationItem[];
   speaking: RoomSummary['speaking'];
   search: string;
   /** What to say when there is nothing to show. */
@@ -71,11 +71,11 @@ export function Conversation({ bot, room, items, speaking, search, empty, sent }
           )}
           <div role="log">
             {items.slice(first).map((item) => (
-              <Line key={item.key} item={item} tint={item.type === 'message' ? tintOf(room, item.name) : ''} />
+              <ItemView key={item.key} item={item} tint={item.type === 'message' ? tintOf(room, item.name) : ''} />
             ))}
           </div>
           {speaking.map((turn) => (
-            <LiveTurn key={turn.turn} bot={bot} room={room} turn={turn} />
+            <RunningTurn key={turn.turn} bot={bot} room={room} turn={turn} />
           ))}
           {items.length + speaking.length === 0 && <p class="nothing">{empty}</p>}
         </div>
@@ -93,7 +93,7 @@ export function Conversation({ bot, room, items, speaking, search, empty, sent }
 function highlight(root: HTMLElement | null, search: string): (() => void) | undefined {
   if (!root || search === '' || !('highlights' in CSS)) return undefined;
   const found = new Highlight();
-  const pattern = patternFor(search);
+  const pattern = searchPattern(search);
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node && found.size < MOST_HIGHLIGHTS; node = walker.nextNode()) {
     for (const { index, 0: match } of node.nodeValue?.matchAll(pattern) ?? []) {

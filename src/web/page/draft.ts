@@ -1,12 +1,12 @@
 import { useMemo } from 'preact/hooks';
 import { newId } from './api.ts';
-import { keep, recall } from './kept.ts';
-import { useWatched, Watched } from './watch.ts';
+import { readStored, writeStored } from './kept.ts';
+import { Observable, useObservable } from './watch.ts';
 
-const drafts = new Map<string, Draft>();
+const drafts = new Map<string, TextDraft>();
 
 /** Text that is being written. It outlasts a failed send, a visit to another room and a reload. */
-export class Draft extends Watched {
+export class TextDraft extends Observable {
   text: string;
   sending = false;
   readonly #key: string;
@@ -15,16 +15,16 @@ export class Draft extends Watched {
   constructor(key: string) {
     super();
     this.#key = key;
-    this.text = recall('sessionStorage', `draft.${key}`);
-    this.#id = recall('sessionStorage', `draft-id.${key}`) || newId();
+    this.text = readStored('sessionStorage', `draft.${key}`);
+    this.#id = readStored('sessionStorage', `draft-id.${key}`) || newId();
   }
 
   write(text: string): void {
     this.text = text;
     this.#id = newId();
-    keep('sessionStorage', `draft.${this.#key}`, text);
-    keep('sessionStorage', `draft-id.${this.#key}`, text && this.#id);
-    this.changed();
+    writeStored('sessionStorage', `draft.${this.#key}`, text);
+    writeStored('sessionStorage', `draft-id.${this.#key}`, text && this.#id);
+    this.notify();
   }
 
   /**
@@ -35,27 +35,27 @@ export class Draft extends Watched {
     if (this.sending) return;
     const { text } = this;
     this.sending = true;
-    this.changed();
+    this.notify();
     try {
       const taken = await deliver(text.trimEnd(), this.#id);
       // More may have been typed meanwhile.
       this.write(taken && this.text.startsWith(text) ? this.text.slice(text.length) : this.text);
     } finally {
       this.sending = false;
-      this.changed();
+      this.notify();
     }
   }
 }
 
-export function useDraft(key: string): Draft {
-  const draft = useMemo(() => drafts.get(key) ?? new Draft(key), [key]);
+export function useDraft(key: string): TextDraft {
+  const draft = useMemo(() => drafts.get(key) ?? new TextDraft(key), [key]);
   drafts.set(key, draft);
-  useWatched(draft);
+  useObservable(draft);
   return draft;
 }
 
 /** Enter sends, except with Shift, while a character is being composed, or on a touch screen, which has no Shift. */
-export function sends(event: KeyboardEvent): boolean {
+export function isSendKey(event: KeyboardEvent): boolean {
   return event.key === 'Enter' && !event.shiftKey && !event.isComposing && !matchMedia('(pointer: coarse)').matches;
 }
 

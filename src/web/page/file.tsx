@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import { Press, RoomActions } from './panel.tsx';
+import { ActionButton, RoomActions } from './panel.tsx';
 import { Code, Folded, Markdown } from './text.tsx';
 
 const READABLE = /\.(?:md|diff|patch|txt|log)$/i;
@@ -21,8 +21,8 @@ export function FileButtons({ notice, name }: { notice: number; name: string }):
   return (
     <>
       <div class="buttons">
-        {READABLE.test(name) && <Press label={`${text === undefined ? 'Show' : 'Hide'} ${name}`} run={toggle} />}
-        <Press label={`Download ${name}`} run={download} />
+        {READABLE.test(name) && <ActionButton label={`${text === undefined ? 'Show' : 'Hide'} ${name}`} run={toggle} />}
+        <ActionButton label={`Download ${name}`} run={download} />
       </div>
       {text !== undefined && (
         <div class="file">

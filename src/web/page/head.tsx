@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { parseAction } from '../../router/actions.ts';
-import { dotted } from '../../router/words.ts';
+import { joinWithDots } from '../../router/words.ts';
 import type { RoomSummary } from '../shapes.ts';
-import { Buttons, Press } from './panel.tsx';
-import { placeOf } from './words.ts';
+import { ActionButton, Buttons } from './panel.tsx';
+import { placeLabel } from './words.ts';
 
-export function Head({ room, pause }: { room: RoomSummary; pause(this: void): Promise<void> }): JSX.Element {
+export function RoomHeader({ room, pause }: { room: RoomSummary; pause(this: void): Promise<void> }): JSX.Element {
   const { title, text, buttons } = room.card;
-  const about = dotted(placeOf(room), text.split('\n')[0]);
+  const about = joinWithDots(placeLabel(room), text.split('\n')[0]);
   const canPause = room.open && !buttons.some(({ action }) => parseAction(action)?.verb === 'resume');
   return (
     <header class="head">
@@ -21,7 +21,7 @@ export function Head({ room, pause }: { room: RoomSummary; pause(this: void): Pr
       {/* Stop comes and goes, so it is first, where no other button moves into its place. */}
       <div class="buttons">
         <Buttons buttons={buttons.slice(0, -1)} />
-        {canPause && <Press label="Pause" run={pause} />}
+        {canPause && <ActionButton label="Pause" run={pause} />}
         <Buttons buttons={buttons.slice(-1)} />
       </div>
     </header>

@@ -1,34 +1,34 @@
 import { sleep, systemClock } from '../../base/clock.ts';
-import { dotted } from '../../router/words.ts';
-import type { Change, Notice, RoomMessage, RoomSummary } from '../shapes.ts';
-import { Refused } from './api.ts';
-import type { Bot } from './bot.ts';
-import { Watched } from './watch.ts';
+import { joinWithDots } from '../../router/words.ts';
+import type { Notice, RoomChange, RoomMessage, RoomSummary } from '../shapes.ts';
+import { HttpError } from './api.ts';
+import type { BotState } from './bot.ts';
+import { Observable } from './watch.ts';
 
 const RETRY_MS = 1000;
 
 /** One line of the conversation. It is replaced, never changed, so that an unchanged one need not be drawn again. */
-export type Item = { key: string } & (
+export type ConversationItem = { key: string } & (
   | ({ type: 'message' } & RoomMessage)
   | ({ type: 'notice' } & Notice)
   | { type: 'failure'; name: string; reason: string; text: string }
 );
 
-type Question = Item & { type: 'notice'; kind: 'question' };
+type Question = ConversationItem & { type: 'notice'; kind: 'question' };
 
 /** A room's conversation. It asks for the records after the last that it has, so none is missed or taken twice. */
-export class History extends Watched {
+export class RoomHistory extends Observable {
   /** The room as of the same record as `items`. Absent until it has been read. */
   room?: RoomSummary;
-  items: Item[] = [];
+  items: ConversationItem[] = [];
   questions: Question[] = [];
   missing = false;
-  readonly #bot: Bot;
+  readonly #bot: BotState;
   readonly #id: string;
-  readonly #items = new Map<string, Item>();
+  readonly #items = new Map<string, ConversationItem>();
   #n = 0;
 
-  constructor(bot: Bot, id: string) {
+  constructor(bot: BotState, id: string) {
     super();
     this.#bot = bot;
     this.#id = id;
@@ -39,7 +39,7 @@ export class History extends Watched {
     let wake = (): void => {};
     signal.addEventListener(
       'abort',
-      this.#bot.watch(() => wake()),
+      this.#bot.subscribe(() => wake()),
     );
     while (!signal.aborted && !this.missing) {
       if (this.room && (this.#bot.rooms.get(this.#id)?.n ?? 0) <= this.room.n) {
@@ -49,10 +49,10 @@ export class History extends Watched {
       try {
         await this.#read(signal);
       } catch (error) {
-        this.missing = error instanceof Refused && error.status === 404;
+        this.missing = error instanceof HttpError && error.status === 404;
         if (!this.missing) await sleep(systemClock, RETRY_MS, signal);
       }
-      this.changed();
+      this.notify();
     }
   }
 
@@ -72,7 +72,7 @@ export class History extends Watched {
     }
   }
 
-  #apply(change: Change): void {
+  #apply(change: RoomChange): void {
     if (change.type === 'message') this.#put({ ...change, key: `message ${change.n}` });
     else if (change.type === 'notice') this.#put({ ...change, key: `notice ${change.id}` });
     else if (change.type === 'turn') {
@@ -96,22 +96,22 @@ export class History extends Watched {
   /** What a turn changed is known only after its reply. */
   #addToFooter(turn: number, words: string): void {
     const reply = [...this.#items.values()].findLast((item) => item.type === 'message' && item.turn === turn);
-    if (reply?.type === 'message') this.#put({ ...reply, footer: dotted(reply.footer, words) });
+    if (reply?.type === 'message') this.#put({ ...reply, footer: joinWithDots(reply.footer, words) });
   }
 
-  #put(item: Item): void {
+  #put(item: ConversationItem): void {
     this.#items.set(item.key, item);
   }
 }
 
-function isQuestion(item: Item): item is Question {
+function isQuestion(item: ConversationItem): item is Question {
   return item.type === 'notice' && item.kind === 'question';
 }
 
 /** The items that hold `search`, whatever the letter case, and with `agent`, only that agent's. */
-export function matching(items: Item[], search: string, agent: string | undefined): Item[] {
+export function filterItems(items: ConversationItem[], search: string, agent: string | undefined): ConversationItem[] {
   if (search === '' && agent === undefined) return items;
-  const wanted = patternFor(search);
+  const wanted = searchPattern(search);
   return items.filter((item) => {
     const isAgent = item.type === 'failure' || (item.type === 'message' && item.from === 'agent');
     if (agent !== undefined && !(isAgent && item.name === agent)) return false;
@@ -120,6 +120,6 @@ export function matching(items: Item[], search: string, agent: string | undefine
   });
 }
 
-export function patternFor(search: string): RegExp {
+export function searchPattern(search: string): RegExp {
   return new RegExp(search.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'), 'giu');
 }

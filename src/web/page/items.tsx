@@ -1,21 +1,21 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { dotted, duration } from '../../router/words.ts';
+import { duration, joinWithDots } from '../../router/words.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../shapes.ts';
-import type { Bot } from './bot.ts';
+import type { BotState } from './bot.ts';
 import { FileButtons } from './file.tsx';
-import type { Item } from './history.ts';
-import { PanelBody } from './panel.tsx';
+import type { ConversationItem } from './history.ts';
+import { BotMessageBody } from './panel.tsx';
 import { Code, Folded, Markdown, Plain, Streamed } from './text.tsx';
-import { useNow, useWatched } from './watch.ts';
-import { timeOf } from './words.ts';
+import { useNow, useObservable } from './watch.ts';
+import { timeLabel } from './words.ts';
 
 /** An agent that has lost its seat has no tint, and is drawn grey. */
 export function tintOf({ agents }: RoomSummary, name: string): string {
   return `tint${agents.find((agent) => agent.name === name)?.tint ?? ''}`;
 }
 
-export function Line({ item, tint }: { item: Item; tint: string }): JSX.Element {
+export function ItemView({ item, tint }: { item: ConversationItem; tint: string }): JSX.Element {
   return useMemo(() => {
     if (item.type === 'notice') return <Note notice={item} />;
     if (item.type === 'message' && item.from !== 'room') return <Message message={item} tint={tint} />;
@@ -33,11 +33,15 @@ export function Line({ item, tint }: { item: Item; tint: string }): JSX.Element 
   }, [item, tint]);
 }
 
-export function LiveTurn(props: { bot: Bot; room: RoomSummary; turn: RoomSummary['speaking'][number] }): JSX.Element {
+export function RunningTurn(props: {
+  bot: BotState;
+  room: RoomSummary;
+  turn: RoomSummary['speaking'][number];
+}): JSX.Element {
   const { bot, room, turn } = props;
-  useWatched(bot.lives);
+  useObservable(bot.liveTurns);
   const elapsed = duration(useNow(1000) - Date.parse(turn.startedAt));
-  const live = bot.lives.of(room.id, turn.turn);
+  const live = bot.liveTurns.of(room.id, turn.turn);
   const asking = room.approvals.some((approval) => approval.turn === turn.turn);
   const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
   return (
@@ -62,7 +66,7 @@ export function LiveTurn(props: { bot: Bot; room: RoomSummary; turn: RoomSummary
 function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX.Element {
   const { from, name, displayName, at, text, aside, files, ping, next, footer, deleted } = message;
   const isAgent = from === 'agent';
-  const small = dotted(
+  const small = joinWithDots(
     deleted && 'This message was deleted.',
     ping && ping.length > 0 && `→ ${ping.map((person) => `@${person}`).join(', ')}`,
     footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
@@ -71,7 +75,7 @@ function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX
   const tag = from === 'context' ? 'before the room opened' : aside && 'aside';
   const beside = (
     <>
-      <time dateTime={at}>{timeOf(at)}</time>
+      <time dateTime={at}>{timeLabel(at)}</time>
       {tag && <span class="tag">{tag}</span>}
     </>
   );
@@ -108,7 +112,7 @@ function Speech(props: {
 function Note({ notice }: { notice: Notice }): JSX.Element {
   return (
     <article class="note">
-      <PanelBody {...notice} />
+      <BotMessageBody {...notice} />
       {notice.file && <FileButtons notice={notice.id} name={notice.file} />}
     </article>
   );

@@ -3,7 +3,7 @@ type Shelf = 'localStorage' | 'sessionStorage';
 
 // A browser may forbid storage or have it full. The page then works on, and forgets at a reload.
 
-export function recall(shelf: Shelf, key: string): string {
+export function readStored(shelf: Shelf, key: string): string {
   try {
     return window[shelf].getItem(`roomful.${key}`) ?? '';
   } catch {
@@ -11,7 +11,7 @@ export function recall(shelf: Shelf, key: string): string {
   }
 }
 
-export function keep(shelf: Shelf, key: string, value: string): void {
+export function writeStored(shelf: Shelf, key: string, value: string): void {
   try {
     // Not removed first, which another tab would take for a sign-out.
     if (value !== '') return window[shelf].setItem(`roomful.${key}`, value);

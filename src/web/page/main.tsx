@@ -1,32 +1,32 @@
 import { type JSX, render } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { BotStatus } from '../shapes.ts';
-import { Api, explain, isUnknown } from './api.ts';
+import { errorText, isUnauthorized, PageClient } from './api.ts';
 import { App, Brand } from './app.tsx';
-import { Bot } from './bot.ts';
-import { keep, recall } from './kept.ts';
-import { useWindow } from './watch.ts';
+import { BotState } from './bot.ts';
+import { readStored, writeStored } from './kept.ts';
+import { useWindowEvent } from './watch.ts';
 
 const WRONG = 'That is not this bot’s token.';
 
 /** Lets in whoever has the token: from the link, from an earlier visit, or pasted. */
 function Gate(): JSX.Element | null {
-  const [state, setState] = useState<{ bot?: Bot; problem?: string }>();
+  const [state, setState] = useState<{ bot?: BotState; problem?: string }>();
   const [pasted, setPasted] = useState('');
 
   /** The browser's own sign-in comes before `token`, so that all its tabs share one and Sign out ends it for each. */
   const signIn = async (token = ''): Promise<void> => {
     let problem = token && WRONG;
-    const keys = [recall('sessionStorage', 'token'), recall('localStorage', 'token'), token];
+    const keys = [readStored('sessionStorage', 'token'), readStored('localStorage', 'token'), token];
     for (const key of keys.filter((each) => /^[!-~]+$/.test(each))) {
       try {
-        const api = await new Api(key).signIn();
+        const api = await new PageClient(key).signIn();
         const status = await api.get<BotStatus>('/status');
-        keep(status.kind === 'demo' ? 'sessionStorage' : 'localStorage', 'token', api.key);
+        writeStored(status.kind === 'demo' ? 'sessionStorage' : 'localStorage', 'token', api.key);
         setPasted('');
-        return setState({ bot: new Bot(api, status) });
+        return setState({ bot: new BotState(api, status) });
       } catch (error) {
-        if (!isUnknown(error)) return setState({ problem: explain(error) });
+        if (!isUnauthorized(error)) return setState({ problem: errorText(error) });
         forget(key);
         problem ||= 'You are signed out.';
       }
@@ -43,12 +43,12 @@ function Gate(): JSX.Element | null {
     api.signOut().catch(() => undefined);
   };
   useLayoutEffect(() => void signIn(fromLink()), []);
-  useWindow('hashchange', () => {
+  useWindowEvent('hashchange', () => {
     const token = fromLink();
     if (token) void signIn(token);
   });
-  useWindow('storage', () => {
-    const key = recall('sessionStorage', 'token') || recall('localStorage', 'token');
+  useWindowEvent('storage', () => {
+    const key = readStored('sessionStorage', 'token') || readStored('localStorage', 'token');
     if (!state?.bot || key === state.bot.api.key) return;
     if (key === '') signOut('You are signed out: Sign out was pressed in another tab.');
     // Two tabs have followed the link at once, and the later sign-in is the browser's.
@@ -97,7 +97,7 @@ function Gate(): JSX.Element | null {
 /** Another tab may have signed in again meanwhile, and its key stays. */
 function forget(key: string): void {
   for (const shelf of ['localStorage', 'sessionStorage'] as const)
-    if (recall(shelf, 'token') === key) keep(shelf, 'token', '');
+    if (readStored(shelf, 'token') === key) writeStored(shelf, 'token', '');
 }
 
 /** A browser sends no fragment to a server. It is taken out of the address so that it is not copied or shown. */

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { MODES } from '../../router/settings.ts';
-import { explain } from './api.ts';
-import type { Bot } from './bot.ts';
-import { commandOf, sends, useDraft } from './draft.ts';
+import { errorText } from './api.ts';
+import type { BotState } from './bot.ts';
+import { commandOf, isSendKey, useDraft } from './draft.ts';
 import { Plain } from './text.tsx';
 
 /** Sends only what the person changed, so that the config decides the rest. */
-export function NewRoom({ bot, onClose }: { bot: Bot; onClose(this: void): void }): JSX.Element {
+export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): void }): JSX.Element {
   const { agents, teams, workspaces, defaults } = bot.status;
   const dialog = useRef<HTMLDialogElement>(null);
   const draft = useDraft('new');
@@ -32,7 +32,7 @@ export function NewRoom({ bot, onClose }: { bot: Bot; onClose(this: void): void 
   const open = (event: Event): void => {
     event.preventDefault();
     if (!picked.team && seated.length === 0) setProblem('Pick at least one agent.');
-    else draft.send(deliver).catch((error: unknown) => setProblem(explain(error)));
+    else draft.send(deliver).catch((error: unknown) => setProblem(errorText(error)));
   };
   const select = (label: string, key: keyof typeof picked, values: readonly string[]): JSX.Element => (
     <label>
@@ -61,7 +61,7 @@ export function NewRoom({ bot, onClose }: { bot: Bot; onClose(this: void): void 
             placeholder="What should the agents work on?"
             value={draft.text}
             onInput={(event) => draft.write(event.currentTarget.value)}
-            onKeyDown={(event) => sends(event) && open(event)}
+            onKeyDown={(event) => isSendKey(event) && open(event)}
           />
         </label>
         {!picked.team && (

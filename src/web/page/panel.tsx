@@ -1,19 +1,19 @@
 import { createContext, type JSX } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
 import { parseAction } from '../../router/actions.ts';
-import type { Button, Panel } from '../../router/views.ts';
-import { useSteadiness } from './steady.ts';
+import type { BotMessage, Button } from '../../router/views.ts';
+import { useClickDelay } from './steady.ts';
 import { Code, Plain } from './text.tsx';
 
 /** What buttons do in the room that is on show. Neither rejects. */
-export interface Actions {
+export interface ButtonActions {
   answer(action: string): Promise<void>;
   file(notice: number): Promise<Blob | void>;
 }
 
-export const RoomActions = createContext<Actions | undefined>(undefined);
+export const RoomActions = createContext<ButtonActions | undefined>(undefined);
 
-export function PanelBody({ title, text, code, buttons }: Omit<Panel, 'kind'>): JSX.Element {
+export function BotMessageBody({ title, text, code, buttons }: Omit<BotMessage, 'kind'>): JSX.Element {
   return (
     <>
       {title && <strong>{title}</strong>}
@@ -36,7 +36,7 @@ export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?
       {buttons.map(({ label, action, style }) => {
         const props = { label, style, run: async () => actions?.answer(action) };
         return parseAction(action)?.verb === 'stop' ? (
-          <Press key={action} {...props} />
+          <ActionButton key={action} {...props} />
         ) : (
           <Decide key={action} {...props} subject={subject} />
         );
@@ -47,7 +47,7 @@ export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?
 
 type PressProps = Omit<Button, 'action'> & { run(this: void): Promise<void> };
 
-export function Press({ label, style, run }: PressProps): JSX.Element {
+export function ActionButton({ label, style, run }: PressProps): JSX.Element {
   const [busy, start] = useBusy(run);
   // The second half of a double click could land on a button that has taken another's place.
   return (
@@ -61,7 +61,7 @@ export function Press({ label, style, run }: PressProps): JSX.Element {
 function Decide({ label, style, run, subject }: PressProps & { subject: string }): JSX.Element {
   const [busy, start] = useBusy(run);
   const button = useRef<HTMLButtonElement>(null);
-  const steadiness = useSteadiness(button, label + subject);
+  const steadiness = useClickDelay(button, label + subject);
   return (
     <button
       ref={button}

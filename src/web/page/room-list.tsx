@@ -1,18 +1,18 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { dotted, duration } from '../../router/words.ts';
+import { duration, joinWithDots } from '../../router/words.ts';
 import type { RoomSummary } from '../shapes.ts';
-import type { Bot } from './bot.ts';
-import { patternFor } from './history.ts';
-import { Press } from './panel.tsx';
+import type { BotState } from './bot.ts';
+import { searchPattern } from './history.ts';
+import { ActionButton } from './panel.tsx';
 import { useNow } from './watch.ts';
-import { needsPerson, placeOf, platformOf, standingOf, toneOf } from './words.ts';
+import { needsPerson, placeLabel, platformLabel, statusClass, statusLabel } from './words.ts';
 
 /** With fewer rooms, the eye is quicker than a search. */
 const SEARCH_FROM = 8;
 
 /** Those that need a person come first, then the open ones, each with the latest on top. */
-export function groupsOf(bot: Bot): { heading: string; rooms: RoomSummary[] }[] {
+export function groupsOf(bot: BotState): { heading: string; rooms: RoomSummary[] }[] {
   const all = [...bot.rooms.values()].sort((a, b) => b.activeAt.localeCompare(a.activeAt));
   return [
     { heading: 'Needs you', rooms: all.filter(needsPerson) },
@@ -21,12 +21,14 @@ export function groupsOf(bot: Bot): { heading: string; rooms: RoomSummary[] }[] 
   ];
 }
 
-export function RoomList({ bot, shown }: { bot: Bot; shown: string | undefined }): JSX.Element {
+export function RoomList({ bot, shown }: { bot: BotState; shown: string | undefined }): JSX.Element {
   const [search, setSearch] = useState('');
   const now = useNow(30_000);
-  const wanted = patternFor(search.trim());
+  const wanted = searchPattern(search.trim());
   const matches = (room: RoomSummary): boolean =>
-    [room.card.title, placeOf(room), ...room.agents.map(({ name }) => name)].some((text) => text.search(wanted) >= 0);
+    [room.card.title, placeLabel(room), ...room.agents.map(({ name }) => name)].some(
+      (text) => text.search(wanted) >= 0,
+    );
   const groups = groupsOf(bot)
     .map(({ heading, rooms }) => ({ heading, rooms: rooms.filter(matches) }))
     .filter(({ rooms }) => rooms.length > 0);
@@ -36,11 +38,11 @@ export function RoomList({ bot, shown }: { bot: Bot; shown: string | undefined }
     ...rooms.map((room) => (
       <a key={room.id} href={`#room=${room.id}`} aria-current={room.id === shown ? 'page' : undefined}>
         <span class="topic">{room.card.title.slice(0, 200)}</span>
-        <span class={`state ${toneOf(room)}`}>
-          <span class={`dot ${toneOf(room)}`} />
-          {standingOf(room)}
+        <span class={`state ${statusClass(room)}`}>
+          <span class={`dot ${statusClass(room)}`} />
+          {statusLabel(room)}
         </span>
-        <span class="where">{dotted(platformOf(room), ago(now - Date.parse(room.activeAt)))}</span>
+        <span class="where">{joinWithDots(platformLabel(room), ago(now - Date.parse(room.activeAt)))}</span>
       </a>
     )),
   ]);
@@ -58,7 +60,7 @@ export function RoomList({ bot, shown }: { bot: Bot; shown: string | undefined }
       {rows}
       {rows.length === 0 && bot.connection === 'live' && <p class="nothing">No rooms{search === '' && ' yet'}.</p>}
       {/* If that fails, so has the stream, and the page says so. */}
-      {bot.mayHaveOlder && <Press label="Show older rooms" run={() => bot.showOlder().catch(() => {})} />}
+      {bot.mayHaveOlder && <ActionButton label="Show older rooms" run={() => bot.showOlder().catch(() => {})} />}
     </nav>
   );
 }

@@ -1,25 +1,25 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Panel } from '../../router/views.ts';
-import { Agents } from './agents.tsx';
-import { explain } from './api.ts';
-import type { Bot } from './bot.ts';
+import type { BotMessage } from '../../router/views.ts';
+import { AgentFilter } from './agents.tsx';
+import { errorText } from './api.ts';
+import type { BotState } from './bot.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
-import { Head } from './head.tsx';
-import { History, matching } from './history.ts';
-import { type Actions, PanelBody, RoomActions } from './panel.tsx';
+import { RoomHeader } from './head.tsx';
+import { filterItems, RoomHistory } from './history.ts';
+import { BotMessageBody, type ButtonActions, RoomActions } from './panel.tsx';
 import { scrollBox } from './steady.ts';
 import { Plain } from './text.tsx';
-import { useWatched, useWindow } from './watch.ts';
-import { toneOf } from './words.ts';
+import { useObservable, useWindowEvent } from './watch.ts';
+import { statusClass } from './words.ts';
 
 /** What only this reader is told. */
-export type Answer = Omit<Panel, 'kind'> & { failed?: boolean };
+export type PrivateReply = Omit<BotMessage, 'kind'> & { failed?: boolean };
 
-export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
-  const history = useMemo(() => new History(bot, id), [bot, id]);
-  useWatched(history);
+export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Element {
+  const history = useMemo(() => new RoomHistory(bot, id), [bot, id]);
+  useObservable(history);
   useEffect(() => {
     const left = new AbortController();
     void history.follow(left.signal);
@@ -28,13 +28,13 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
 
   const [typed, setTyped] = useState('');
   const [agent, setAgent] = useState<string>();
-  const [answer, show] = useState<Answer>();
+  const [answer, show] = useState<PrivateReply>();
   const [sent, setSent] = useState(0);
   const box = useRef<HTMLTextAreaElement>(null);
   const searchBox = useRef<HTMLInputElement>(null);
   const asks = useRef<HTMLDivElement>(null);
   const search = typed.trim();
-  const items = useMemo(() => matching(history.items, search, agent), [history.items, search, agent]);
+  const items = useMemo(() => filterItems(history.items, search, agent), [history.items, search, agent]);
 
   const showAll = (): void => {
     setTyped('');
@@ -44,7 +44,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
     showAll();
     setSent((n) => n + 1);
   };
-  const failed = (error: unknown): void => show({ text: explain(error), failed: true });
+  const failed = (error: unknown): void => show({ text: errorText(error), failed: true });
   const post = async (path: string, body: object): Promise<void> => {
     const byKeyboard = document.activeElement?.matches(':focus-visible');
     await bot.post(`/rooms/${id}/${path}`, body).then((receipt) => {
@@ -54,14 +54,14 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
       if (byKeyboard) box.current?.focus();
     }, failed);
   };
-  const actions = useMemo<Actions>(
+  const actions = useMemo<ButtonActions>(
     () => ({
       answer: (action) => post('answers', { action }),
       file: (notice) => bot.api.file(id, notice).catch(failed),
     }),
     [bot, id],
   );
-  useWindow('keydown', (event) => {
+  useWindowEvent('keydown', (event) => {
     if (document.querySelector('dialog[open]') || event.isComposing) return;
     if (event.key === 'Escape') return answer ? show(undefined) : showAll();
     if (event.key !== '/' || event.ctrlKey || event.metaKey) return;
@@ -86,9 +86,9 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
   const filtered = search !== '' || agent !== undefined;
   return (
     <RoomActions.Provider value={actions}>
-      <Head room={room} pause={() => post('commands', { command: 'pause' })} />
+      <RoomHeader room={room} pause={() => post('commands', { command: 'pause' })} />
       <div class="tools">
-        <Agents room={room} only={agent} choose={setAgent} />
+        <AgentFilter room={room} only={agent} choose={setAgent} />
         <label class="search">
           <svg viewBox="0 0 16 16" aria-hidden="true">
             <path d="M11 6.5a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0M10 10l4.5 4.5" />
@@ -132,7 +132,7 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
         <div class="asks" ref={asks} aria-live="polite">
           {questions.map((question) => (
             <section key={question.key} class="question" aria-label="Question">
-              <PanelBody {...question} />
+              <BotMessageBody {...question} />
             </section>
           ))}
         </div>
@@ -141,11 +141,11 @@ export function Room({ bot, id }: { bot: Bot; id: string }): JSX.Element {
             <button type="button" class="small" onClick={() => show(undefined)}>
               Dismiss
             </button>
-            <PanelBody {...answer} />
+            <BotMessageBody {...answer} />
           </section>
         )}
         <div class="standing" role="status" title={room.why}>
-          <span class={`dot ${toneOf(room)}`} />
+          <span class={`dot ${statusClass(room)}`} />
           <Plain text={room.card.text.split('\n').slice(1).join(' · ')} />
         </div>
         <Composer bot={bot} room={room} box={box} show={show} onSent={showLatest} />

@@ -1,7 +1,7 @@
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
-import { STEADY_MS } from '../../base/steady.ts';
-import { useWatched, Watched } from './watch.ts';
+import { ANSWER_DELAY_MS } from '../../base/steady.ts';
+import { Observable, useObservable } from './watch.ts';
 
 /** No event tells that an element has moved, so it is looked at this often, and again at each press. */
 const LOOK_MS = 100;
@@ -18,7 +18,7 @@ interface Place {
 }
 
 /** Knows whether a button has been in view, in one place, for long enough that a press can be meant for it. */
-class Steadiness extends Watched {
+class Steadiness extends Observable {
   ready = false;
   readonly #button: RefObject<HTMLElement | null>;
   #place?: Place;
@@ -33,7 +33,7 @@ class Steadiness extends Watched {
   look(): void {
     const place = placeOf(this.#button.current);
     if (!place || !this.#place || hasMoved(this.#place, place)) this.restart();
-    else this.#show(performance.now() - this.#since >= STEADY_MS);
+    else this.#show(performance.now() - this.#since >= ANSWER_DELAY_MS);
     this.#place = place;
   }
 
@@ -58,20 +58,20 @@ class Steadiness extends Watched {
   /** By the event's own time, since a busy page hears of it late. */
   #readyAt({ timeStamp }: Event): boolean {
     this.look();
-    return timeStamp - this.#since >= STEADY_MS;
+    return timeStamp - this.#since >= ANSWER_DELAY_MS;
   }
 
   #show(ready: boolean): void {
     if (ready === this.ready) return;
     this.ready = ready;
-    this.changed();
+    this.notify();
   }
 }
 
 /** The wait also begins again whenever `subject` changes. */
-export function useSteadiness(button: RefObject<HTMLElement | null>, subject: string): Steadiness {
+export function useClickDelay(button: RefObject<HTMLElement | null>, subject: string): Steadiness {
   const steadiness = useMemo(() => new Steadiness(button), [button]);
-  useWatched(steadiness);
+  useObservable(steadiness);
   useLayoutEffect(() => {
     const restart = (): void => steadiness.restart();
     const timer = setInterval(() => steadiness.look(), LOOK_MS);

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { harmless } from '../../base/terminal.ts';
+import { escapeTerminal } from '../../base/terminal.ts';
 import { markdownToHtml } from '../../export/safe-html.ts';
 
 /** A longer message is folded, so that a flood of output does not slow the page. */
@@ -33,7 +33,7 @@ export function Markdown({ text }: { text: string }): JSX.Element {
 export function Plain({ text }: { text: string }): JSX.Element {
   const parts = text.split(/(```[^]+?```\n?|`[^`\n]+`)/).map((part, index) => {
     if (index % 2 === 0) return part;
-    if (!part.startsWith('```')) return <code>{harmless(part.slice(1, -1))}</code>;
+    if (!part.startsWith('```')) return <code>{escapeTerminal(part.slice(1, -1))}</code>;
     return <Code text={part.replace(/^```\n?|\n?```\n?$/g, '')} />;
   });
   return <div class="plain">{parts}</div>;
@@ -41,7 +41,7 @@ export function Plain({ text }: { text: string }): JSX.Element {
 
 /** Whole, wrapped, and with any character that could hide part of a command spelt out. */
 export function Code({ text }: { text: string }): JSX.Element {
-  const shown = harmless(text);
+  const shown = escapeTerminal(text);
   if (!shown.startsWith('diff --git ') || shown.length > FOLD) return <pre class="verbatim">{shown}</pre>;
   const lines = shown.split(/^/m).map((line) => <span class={DIFF_LINES[line.charAt(0)]}>{line}</span>);
   return <pre class="verbatim">{lines}</pre>;

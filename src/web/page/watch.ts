@@ -1,22 +1,22 @@
 import { useEffect, useLayoutEffect, useReducer, useState } from 'preact/hooks';
 
 /** State that lives outside the components, and tells them when it has changed. */
-export class Watched {
+export class Observable {
   readonly #watchers = new Set<() => void>();
 
-  watch(watcher: () => void): () => void {
+  subscribe(watcher: () => void): () => void {
     this.#watchers.add(watcher);
     return () => void this.#watchers.delete(watcher);
   }
 
-  changed(): void {
+  notify(): void {
     for (const watcher of this.#watchers) watcher();
   }
 }
 
-export function useWatched(watched: Watched): void {
+export function useObservable(watched: Observable): void {
   const [, redraw] = useReducer<number, void>((n) => n + 1, 0);
-  useLayoutEffect(() => watched.watch(redraw), [watched]);
+  useLayoutEffect(() => watched.subscribe(redraw), [watched]);
 }
 
 /** The time, redrawn this often. */
@@ -30,7 +30,7 @@ export function useNow(everyMs: number): number {
 }
 
 /** Listens to the window while the component is drawn. */
-export function useWindow<Name extends keyof WindowEventMap>(
+export function useWindowEvent<Name extends keyof WindowEventMap>(
   name: Name,
   listener: (event: WindowEventMap[Name]) => void,
 ): void {

@@ -20,14 +20,14 @@ const ATTENTION: Record<NonNullable<RoomSummary['attention']>, string> = {
   gate: 'The flow needs approval',
 };
 
-export function standingOf({ status, attention, speaking }: RoomSummary): string {
+export function statusLabel({ status, attention, speaking }: RoomSummary): string {
   if (attention) return ATTENTION[attention];
   if (speaking.length > 1) return `${speaking.length} agents speaking`;
   return speaking[0] ? `${speaking[0].agent} is speaking` : STATUS[status];
 }
 
 /** The class that colours the room's dot. */
-export function toneOf({ status, attention }: RoomSummary): string {
+export function statusClass({ status, attention }: RoomSummary): string {
   return attention === 'failed' ? attention : status;
 }
 
@@ -35,19 +35,19 @@ export function needsPerson({ status }: RoomSummary): boolean {
   return status === 'attention' || status === 'waiting';
 }
 
-export function platformOf({ place: { platform } }: RoomSummary): string {
+export function platformLabel({ place: { platform } }: RoomSummary): string {
   return platform.charAt(0).toUpperCase() + platform.slice(1);
 }
 
-export function placeOf(room: RoomSummary): string {
+export function placeLabel(room: RoomSummary): string {
   const { platform, channel, thread } = room.place;
-  return platform === LOCAL ? 'Local room' : `${platformOf(room)} ${thread ? 'thread in ' : ''}${channel}`;
+  return platform === LOCAL ? 'Local room' : `${platformLabel(room)} ${thread ? 'thread in ' : ''}${channel}`;
 }
 
 const today = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const earlier = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
-export function timeOf(at: string): string {
+export function timeLabel(at: string): string {
   const date = new Date(at);
   return (date.toDateString() === new Date().toDateString() ? today : earlier).format(date);
 }

@@ -212,14 +212,14 @@ describe.concurrent('commands and clicks on Discord', () => {
     const inThread = await platform.openThread(place, thread, `\n${'long '.repeat(50)}`);
     t.expect(await platform.openThread(place, thread, 'again')).toEqual(inThread);
     const hint = notice('a hint', [{ label: 'Send', action: 'send:1' }]);
-    await platform.whisper(inThread, dana, hint);
+    await platform.postPrivately(inThread, dana, hint);
     discord.click(dana, discord.whispers(dana)[0], 'Send');
     t.expect(await until(() => got.clicks[0])).toMatchObject({
       action: 'send:1',
       request: { place: inThread, direct: false },
     });
     discord.guild.takesNoDirect.add(lee.id);
-    await platform.whisper(inThread, lee, hint);
+    await platform.postPrivately(inThread, lee, hint);
     const [pointer] = discord.messages(main, { thread });
     t.expect(pointer.text).toMatch(/^@Lee, I have a private answer for you[^\n]*$/);
     discord.click(dana, pointer, 'Show');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { sleep } from '../../../src/base/clock.ts';
-import { draw, drawEdit, split } from '../../../src/platforms/discord/draw.ts';
+import { render, renderEdit, splitForDiscord } from '../../../src/platforms/discord/draw.ts';
 import { toDiscord } from '../../../src/platforms/discord/markdown.ts';
 import { Pacer } from '../../../src/rooms/pacing.ts';
 import { notice, TINTS } from '../../../src/router/views.ts';
@@ -32,7 +32,9 @@ describe('drawing for Discord', () => {
 
   test('every part of a long table has its head, and no row is lost', () => {
     const rows = Array.from({ length: 300 }, (_, n) => `| row${n} | ${n} |`);
-    const parts = split(reply(['| name | n |', '|---|---|', ...rows].join('\n'))).map((part) => draw(part).content);
+    const parts = splitForDiscord(reply(['| name | n |', '|---|---|', ...rows].join('\n'))).map(
+      (part) => render(part).content,
+    );
     expect(parts.length).toBeGreaterThan(1);
     for (const part of parts) expect(part).toMatch(/^```\nname +n\n/);
     expect(parts.join().match(/row\d+/g)).toHaveLength(300);
@@ -72,19 +74,19 @@ describe('drawing for Discord', () => {
         [question, text + code],
       ] as const;
       for (const [view, source] of views) {
-        const contents = split(view).map((part) => draw(part).content);
+        const contents = splitForDiscord(view).map((part) => render(part).content);
         expect(contents.filter((each) => each.length > 2000 || !each.isWellFormed())).toEqual([]);
         // A table repeats its head, and of what follows an opening fence only a language is kept.
         expect(letters(contents.join())).toBeGreaterThanOrEqual(letters(source));
       }
-      expect(drawEdit({ ...question, kind: 'card' }).content.length).toBeLessThanOrEqual(2000);
+      expect(renderEdit({ ...question, kind: 'card' }).content.length).toBeLessThanOrEqual(2000);
     });
     fc.assert(property, { seed: 3, numRuns: 60 });
   });
 
   test("a panel's text stays text", () => {
     const text = '# a **b** ||c|| [d](e) <@1> \\ ``` `code_1` https://x.test/a_b_c\n> f\n-# g\n1. h';
-    expect(readContent(draw(notice(text)).content, () => 'someone')).toEqual({ text, code: [] });
+    expect(readContent(render(notice(text)).content, () => 'someone')).toEqual({ text, code: [] });
   });
 });
 

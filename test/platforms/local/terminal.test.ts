@@ -11,7 +11,7 @@ function open({ isTTY = false, env = {} } = {}) {
   const screen = new Screen({ input: new PassThrough(), output: { isTTY, write: (text) => (shown += text) }, env });
   const terminal = new Terminal(screen);
   const enter = (line) => {
-    const intent = terminal.read(line);
+    const intent = terminal.parse(line);
     if (intent) heard.push(`${intent.kind} ${intent.text}`);
   };
   return {
@@ -25,7 +25,7 @@ function open({ isTTY = false, env = {} } = {}) {
       const buttons = ['Approve', 'Deny', 'Allow for this room'].map((label) => ({ label, action: `${label}:${id}` }));
       return terminal.show(id, { kind: 'question', text: 'claude wants to run a command.', code, buttons });
     },
-    settle: (id) => terminal.withdraw(id),
+    settle: (id) => terminal.removeButtons(id),
   };
 }
 
@@ -91,9 +91,9 @@ describe('a reply', () => {
 
 test('the card tells whether there is a turn to stop', () => {
   const { terminal } = open();
-  terminal.card({ kind: 'card', text: 'Your turn' });
+  terminal.setCard({ kind: 'card', text: 'Your turn' });
   expect(terminal.busy).toBe(false);
-  terminal.card({ kind: 'card', text: 'Speaking', buttons: [{ label: 'Stop', action: 's' }] });
+  terminal.setCard({ kind: 'card', text: 'Speaking', buttons: [{ label: 'Stop', action: 's' }] });
   expect(terminal.busy).toBe(true);
 });
 
@@ -170,7 +170,7 @@ describe.each(['xterm', 'dumb'])('at a keyboard with TERM=%s', (TERM) => {
       take: async () => {
         const { text, begunAt } = (await next).value;
         next = lines.next();
-        return terminal.read(text, begunAt)?.text;
+        return terminal.parse(text, begunAt)?.text;
       },
     };
   }
@@ -181,7 +181,7 @@ describe.each(['xterm', 'dumb'])('at a keyboard with TERM=%s', (TERM) => {
     wait(1000);
     await type('/approve\n/approve\n');
     expect(await take()).toBe('Approve:first');
-    terminal.withdraw('first');
+    terminal.removeButtons('first');
     ask('second');
     wait(1000);
     expect(await take()).toBeUndefined();
@@ -204,7 +204,7 @@ describe.each(['xterm', 'dumb'])('at a keyboard with TERM=%s', (TERM) => {
     ask('first');
     ask('second');
     wait(1000);
-    terminal.withdraw('first');
+    terminal.removeButtons('first');
     await type('/approve\n/approve-2\n');
     expect([await take(), await take()]).toEqual([undefined, 'Approve:second']);
   });
@@ -216,7 +216,7 @@ describe.each(['xterm', 'dumb'])('at a keyboard with TERM=%s', (TERM) => {
     wait(5000);
     await type('/approve\n');
     expect(await take()).toBeUndefined();
-    expect(terminal.words()).toContain('/approve');
+    expect(terminal.completions()).toContain('/approve');
   });
 
   test('a status that repeats open questions offers the words that they have', async () => {
@@ -233,7 +233,7 @@ describe.each(['xterm', 'dumb'])('at a keyboard with TERM=%s', (TERM) => {
     ask('first');
     wait(1000);
     await type('/appr');
-    terminal.withdraw('first');
+    terminal.removeButtons('first');
     ask('second');
     wait(5000);
     await type('ove\r');

@@ -151,7 +151,7 @@ test('a click carries its action and its thread, from a private message too', as
   const thread = await platform.openThread(place, slack.say(dana, main, 'job').id, 'job');
   const buttons = [{ label: 'Approve', action: 'approve:<1>&', style: 'primary' as const }];
   const [question] = await show({ kind: 'question', text: 'May I?', buttons }, thread);
-  await platform.whisper(thread, dana, notice('Psst', buttons));
+  await platform.postPrivately(thread, dana, notice('Psst', buttons));
   const clicks = [slack.click(dana, question, 'Approve'), slack.click(dana, slack.whispers(dana)[0], 'Approve')];
   await until(() => got.clicks.length === 2 && clicks.every(slack.acked));
   const expected = { action: 'approve:<1>&', request: { place: thread, author: dana } };

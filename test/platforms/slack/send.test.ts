@@ -83,7 +83,7 @@ test('tags ping nobody from a footer, a panel, an edit, a whisper or a plain pos
     const [answer] = await show(reply(`${TAGS} \`${TAGS}\``, { footer: TAGS }));
     const [question] = await show(panel);
     await platform.edit(place, question.id, { ...panel, ping: [dana] });
-    await platform.whisper(place, dana, panel);
+    await platform.postPrivately(place, dana, panel);
     for (const { text } of [answer, question, slack.whispers(dana).at(-1)]) expect(text).toContain(TAGS);
   }
   expect(slack.pings).toEqual([]);

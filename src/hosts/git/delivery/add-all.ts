@@ -1,11 +1,11 @@
 import type { LeftOut } from '../../../router/workspace.ts';
 import { forEachFile, rootOf, statOf } from '../disk.ts';
-import { byHand } from '../operations.ts';
-import { type Entry, isSame, NO_FILE, type Store, SUBMODULE } from '../store.ts';
+import { howToRun } from '../operations.ts';
+import { isSame, NO_FILE, type ObjectStore, SUBMODULE, type TreeEntry } from '../store.ts';
 import { DIRTY } from '../submodules.ts';
 import { frozenFiles } from '../versions/ignored.ts';
 import type { Version } from '../versions/versions.ts';
-import type { Staged, Staging } from './staging.ts';
+import type { IndexEntry, Staging } from './staging.ts';
 
 interface Added {
   tree: string;
@@ -14,8 +14,8 @@ interface Added {
 }
 
 /** The tree that `git add -A` would give for a version, and all that has changed since `base` and is not in it. */
-export async function addAll(store: Store, staging: Staging, base: Version, now: Version): Promise<Added> {
-  const { top } = store.place;
+export async function addAll(store: ObjectStore, staging: Staging, base: Version, now: Version): Promise<Added> {
+  const { top } = store.paths;
   const [index, held, modified, changed] = await Promise.all([
     staging.index(),
     staging.index(store.own),
@@ -26,7 +26,7 @@ export async function addAll(store: Store, staging: Staging, base: Version, now:
   const submodules = new Set([...index].flatMap(([path, { mode }]) => (mode === SUBMODULE ? [`${path}/`] : [])));
   const leftOut: Added['leftOut'] = new Map();
   const refusals: string[] = [];
-  const files = new Map<string, Entry>();
+  const files = new Map<string, TreeEntry>();
 
   await forEachFile(held, ([path, entry]) => {
     const submodule = rootOf(submodules, path);
@@ -47,8 +47,8 @@ export async function addAll(store: Store, staging: Staging, base: Version, now:
       if (stamp !== base.unheld.get(root)?.stamp && (modified.has(path) || stamp.startsWith(DIRTY)))
         leftOut.set(root, why);
     } else if (index.has(root)) {
-      const fix = `Put it back, or stage it. ${byHand(store, '`git add`')}`;
-      if (modified.has(root)) refusals.push(`${store.nameOf(root)} is too large or unreadable. ${fix}`);
+      const fix = `Put it back, or stage it. ${howToRun(store, '`git add`')}`;
+      if (modified.has(root)) refusals.push(`${store.displayPath(root)} is too large or unreadable. ${fix}`);
     } else if (stamp !== base.unheld.get(root)?.stamp) leftOut.set(root, why);
   }
 
@@ -58,23 +58,23 @@ export async function addAll(store: Store, staging: Staging, base: Version, now:
     conflicts.push(path);
   }
   if (conflicts.length > 0) {
-    const { paths } = store.paths(conflicts);
+    const { paths } = store.summarizePaths(conflicts);
     refusals.push(
-      `These have conflicts: ${paths.join(', ')}. Have an agent resolve them. If that leaves them unchanged, stage them. ${byHand(store, '`git add`')}`,
+      `These have conflicts: ${paths.join(', ')}. Have an agent resolve them. If that leaves them unchanged, stage them. ${howToRun(store, '`git add`')}`,
     );
   }
   const written = [...files].flatMap(([path, entry]) => (entry === NO_FILE ? [] : [path]));
   for (const [path, filter] of await staging.filtered(written)) {
     files.delete(path);
     refusals.push(
-      `${store.nameOf(path)} goes through git's "${filter}" filter, which Roomful does not run. ${byHand(store, '`git add` on it')}`,
+      `${store.displayPath(path)} goes through git's "${filter}" filter, which Roomful does not run. ${howToRun(store, '`git add` on it')}`,
     );
   }
   return { tree: await staging.add(index, [...files]), leftOut, refusal: refusals[0] };
 }
 
 /** An agent that may only edit cannot run `git add`, so a text with no markers counts. Other conflicts have none. */
-async function isResolved(store: Store, ours: Staged, now: Entry | undefined): Promise<boolean> {
+async function isResolved(store: ObjectStore, ours: IndexEntry, now: TreeEntry | undefined): Promise<boolean> {
   if (!now || !ours.stages.includes(2) || !ours.stages.includes(3)) return false;
   const text = await store.own.run(['cat-file', 'blob', now.id]);
   return !/^(?:<{7}|>{7})[<>]* /m.test(text) && !(isSame(ours, now) && (text.includes('\0') || now.mode === '120000'));

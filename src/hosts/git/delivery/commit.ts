@@ -2,20 +2,20 @@ import { existsSync } from 'node:fs';
 import { cp, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
-import { isMissing } from '../../work.ts';
+import { isWorktreeMissing } from '../../work.ts';
 import { bytesOf, type Git, textOf } from '../git.ts';
 import { refOf } from '../registration.ts';
 import { filtersOf, withoutFilters } from '../repository.ts';
-import type { Store } from '../store.ts';
+import type { ObjectStore } from '../store.ts';
 import type { Worktree } from '../worktree.ts';
 
 /** Puts on the room's branch the draft that was shown, with a message, and gives the commit's id. */
 export async function commit(
-  store: Store,
+  store: ObjectStore,
   worktree: Worktree,
   shown: { version: string; draft?: string; message: string },
 ): Promise<string> {
-  const { top, gitDir } = store.place;
+  const { top, gitDir } = store.paths;
   const ref = refOf(store);
   const git = store.shared.with({ GIT_DIR: gitDir, GIT_WORK_TREE: top }, top);
   const landed = async (): Promise<string | undefined> => {
@@ -28,21 +28,26 @@ export async function commit(
     id ??= await land(store, worktree, git, shown);
   } catch (error) {
     id = await landed();
-    if (!id) throw isMissing(error) ? error : new Error(`Nothing was committed. ${messageOf(error)}`);
+    if (!id) throw isWorktreeMissing(error) ? error : new Error(`Nothing was committed. ${messageOf(error)}`);
   }
   // The commit stands even if this fails, and the next draft knows a merge that is in it.
   await git.run(['merge', '--quit']).catch(() => {});
   return id;
 }
 
-async function land(store: Store, worktree: Worktree, git: Git, shown: Parameters<typeof commit>[2]): Promise<string> {
+async function land(
+  store: ObjectStore,
+  worktree: Worktree,
+  git: Git,
+  shown: Parameters<typeof commit>[2],
+): Promise<string> {
   const { look, draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
   if (look.id !== shown.version) throw new Error('The files have changed since that version was shown.');
   if (!draft.id) throw new Error('The branch has all of this already.');
   if (draft.id !== (shown.draft ?? draft.id))
     throw new Error("Git's branch or index has changed since that was shown.");
-  const lock = join(store.place.gitDir, 'index.lock');
+  const lock = join(store.paths.gitDir, 'index.lock');
   if (existsSync(lock))
     throw new Error(
       `Another git is at work, or has left ${lock} behind. Commit again in a minute, when that is stale.`,
@@ -57,18 +62,18 @@ async function land(store: Store, worktree: Worktree, git: Git, shown: Parameter
   // The index goes first, as it can be locked, and nothing is lost if the branch then stays.
   await git.with(withoutFilters(await filtersOf(git))).run(['read-tree', '--reset', id]);
   const approved = [...(worktree.record.approved ?? []), { commit: id, draft: shown.draft ?? shown.version }];
-  worktree.change({ approved });
+  worktree.updateRecord({ approved });
   await git.run(['update-ref', '-m', 'commit: Roomful', refOf(store), id, tip]);
   await worktree.tip();
   return id;
 }
 
 /** The store has the LFS files of every draft. The repository gets those that this commit points to. */
-async function publishLfs(store: Store, id: string, parent: string): Promise<void> {
+async function publishLfs(store: ObjectStore, id: string, parent: string): Promise<void> {
   if (!existsSync(store.file('lfs/objects'))) return;
   const patch = await store.own.run(['diff-tree', '-r', '-p', '-U0', '-G^oid sha256:', parent, id, '--']);
-  const configured = await store.shared.ask(['config', '--path', 'lfs.storage']);
-  const storage = resolve(store.place.repository.commonDir, textOf(configured ?? 'lfs'));
+  const configured = await store.shared.tryRun(['config', '--path', 'lfs.storage']);
+  const storage = resolve(store.paths.repository.commonDir, textOf(configured ?? 'lfs'));
   for (const [, oid = ''] of patch.matchAll(/^\+oid sha256:(\w{64})$/gm)) {
     const path = `objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`;
     const [from, to] = [store.file(`lfs/${path}`), join(storage, path)];

@@ -1,23 +1,23 @@
 import type { LeftOut } from '../../../router/workspace.ts';
 import { statOf } from '../disk.ts';
 import { textOf } from '../git.ts';
-import { byHand, mergeHeads, operationIn, wayOut } from '../operations.ts';
+import { howToFinish, howToRun, mergeHeads, unfinishedOperation } from '../operations.ts';
 import type { WorktreeRecord } from '../record.ts';
 import { branchOf } from '../registration.ts';
-import { type Entry, isSame, NO_FILE, type Store } from '../store.ts';
+import { isSame, NO_FILE, type ObjectStore, type TreeEntry } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
 import { addAll } from './add-all.ts';
 import { SetupChanges } from './setup-changes.ts';
 import { Staging } from './staging.ts';
 
 /** The commit that `git add -A && git commit` would make, without what `setup` changed. It is in the store alone. */
-export interface Draft {
+export interface DraftCommit {
   /** Depends only on the tree and the parents. Absent if there is nothing to commit. */
   id?: string;
   tree: string;
   parents: [string, ...string[]];
   /** Commits under it that no remote has and nobody has approved. Push sends them too. */
-  unseen: Commit[];
+  unseen: UnsentCommit[];
   /** How many others it takes the place of, as they hold what `setup` wrote. */
   replaces: number;
   leftOut: Map<string, LeftOut['why']>;
@@ -25,12 +25,17 @@ export interface Draft {
   refusal?: string;
 }
 
-export interface Commit {
+export interface UnsentCommit {
   id: string;
   parents: string[];
 }
 
-export async function draftOf(store: Store, record: WorktreeRecord, tip: string, now: Version): Promise<Draft> {
+export async function draftCommit(
+  store: ObjectStore,
+  record: WorktreeRecord,
+  tip: string,
+  now: Version,
+): Promise<DraftCommit> {
   const [setup = { commit: record.start, version: record.start }, ...otherSetups] = record.setups ?? [];
   const staging = await Staging.open(store);
   const heads = [tip, ...mergeHeads(store)];
@@ -44,10 +49,10 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
 
   const replaced = hasSetup ? await commitsToReplace(store, setups, commits) : new Map<string, string[]>();
   const [first = record.start, ...others] = new Set(heads.flatMap((head) => replaced.get(head) ?? head));
-  const parents: Draft['parents'] = [first, ...(await notMergedInto(store, first, others))];
+  const parents: DraftCommit['parents'] = [first, ...(await notMergedInto(store, first, others))];
 
   const { leftOut } = added;
-  const mended: [string, Entry][] = [];
+  const mended: [string, TreeEntry][] = [];
   for (const [path, { now: entry, before }] of hasSetup ? await againstParents(store, added.tree, parents) : []) {
     const kept = await withoutSetups(setups, path, entry, before);
     const wanted = kept ?? before[0] ?? NO_FILE;
@@ -57,7 +62,7 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
   const tree = mended.length > 0 ? await store.treeWith(added.tree, mended) : added.tree;
   const isNew = first !== tip || parents.length > 1 || tree !== (await store.own.run(['rev-parse', `${tip}^{tree}`]));
   return {
-    ...(isNew && { id: await store.plainCommit(tree, parents) }),
+    ...(isNew && { id: await store.deterministicCommit(tree, parents) }),
     tree,
     parents,
     unseen: commits.filter(({ id }) => !replaced.has(id)),
@@ -69,9 +74,9 @@ export async function draftOf(store: Store, record: WorktreeRecord, tip: string,
 
 /** Those that hold what `setup` wrote, and those after them. Each has the parents that take its place. */
 async function commitsToReplace(
-  store: Store,
+  store: ObjectStore,
   setups: SetupChanges[],
-  commits: Commit[],
+  commits: UnsentCommit[],
 ): Promise<Map<string, string[]>> {
   const replaced = new Map<string, string[]>();
   for (const { id, parents } of commits) {
@@ -88,10 +93,10 @@ async function commitsToReplace(
 async function withoutSetups(
   setups: SetupChanges[],
   path: string,
-  entry: Entry,
-  parents: Entry[],
-): Promise<Entry | undefined> {
-  let kept: Entry | undefined = entry;
+  entry: TreeEntry,
+  parents: TreeEntry[],
+): Promise<TreeEntry | undefined> {
+  let kept: TreeEntry | undefined = entry;
   for (const changes of setups.length > 1 ? setups : [])
     if (kept && (await changes.isWhollyIn(path, kept))) kept = await changes.without(path, kept, parents);
   if (kept !== entry) return kept;
@@ -103,10 +108,10 @@ async function withoutSetups(
 
 /** Each file that differs from the first parent's, with what every parent has there. */
 async function againstParents(
-  store: Store,
+  store: ObjectStore,
   tree: string,
   parents: string[],
-): Promise<Map<string, { now: Entry; before: Entry[] }>> {
+): Promise<Map<string, { now: TreeEntry; before: TreeEntry[] }>> {
   const [own = [], ...others] = await Promise.all(
     (parents.length > 0 ? parents : [await store.emptyTree()]).map((parent) => store.differences(parent, tree)),
   );
@@ -117,7 +122,7 @@ async function againstParents(
 }
 
 /** The commits that no remote has and no approval covered, parents first. */
-async function unsentCommits(store: Store, record: WorktreeRecord, heads: string[]): Promise<Commit[]> {
+async function unsentCommits(store: ObjectStore, record: WorktreeRecord, heads: string[]): Promise<UnsentCommit[]> {
   const { start, pushed, approved = [] } = record;
   if (heads.every((head) => head === start)) return [];
   const known = [start, pushed ?? []].flat();
@@ -129,19 +134,22 @@ async function unsentCommits(store: Store, record: WorktreeRecord, heads: string
   });
 }
 
-async function notMergedInto(store: Store, commit: string, others: string[]): Promise<string[]> {
-  const answers = await Promise.all(others.map((id) => store.history.ask(['merge-base', '--is-ancestor', id, commit])));
+async function notMergedInto(store: ObjectStore, commit: string, others: string[]): Promise<string[]> {
+  const answers = await Promise.all(
+    others.map((id) => store.history.tryRun(['merge-base', '--is-ancestor', id, commit])),
+  );
   return others.filter((_, index) => answers[index] === undefined);
 }
 
-async function obstacleIn(store: Store): Promise<string | undefined> {
-  const operation = await operationIn(store);
-  if (operation && operation !== 'merge') return `A \`git ${operation}\` is unfinished. ${wayOut(store, operation)}`;
-  if (operation && statOf(store.place.gitDir, 'MERGE_AUTOSTASH'))
-    return `A \`git merge\` is unfinished, and has stashed other changes. ${wayOut(store, operation)}`;
-  const branch = branchOf(store.place.room);
-  const head = await store.checkout.ask(['symbolic-ref', '--quiet', '--short', 'HEAD']);
+async function obstacleIn(store: ObjectStore): Promise<string | undefined> {
+  const operation = await unfinishedOperation(store);
+  if (operation && operation !== 'merge')
+    return `A \`git ${operation}\` is unfinished. ${howToFinish(store, operation)}`;
+  if (operation && statOf(store.paths.gitDir, 'MERGE_AUTOSTASH'))
+    return `A \`git merge\` is unfinished, and has stashed other changes. ${howToFinish(store, operation)}`;
+  const branch = branchOf(store.paths.room);
+  const head = await store.checkout.tryRun(['symbolic-ref', '--quiet', '--short', 'HEAD']);
   if (head === branch) return undefined;
   const where = head === undefined ? 'on no branch' : `on ${textOf(head)}`;
-  return `The worktree is ${where}, not on ${branch}. ${byHand(store, `\`git switch -C ${branch}\``)} That keeps the work.`;
+  return `The worktree is ${where}, not on ${branch}. ${howToRun(store, `\`git switch -C ${branch}\``)} That keeps the work.`;
 }

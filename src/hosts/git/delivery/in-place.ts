@@ -1,15 +1,15 @@
-import type { LeftOut, Status } from '../../../router/workspace.ts';
+import type { GitStatus, LeftOut } from '../../../router/workspace.ts';
 import { hashOf } from '../disk.ts';
-import { ABSENT, type Difference, type Entry, isSame, type Store } from '../store.ts';
-import { type Checkpoint, checkpointsOf } from '../versions/checkpoints.ts';
+import { ABSENT, type FileChange, isSame, type ObjectStore, type TreeEntry } from '../store.ts';
+import { checkpointsOf, type StoredCheckpoint } from '../versions/checkpoints.ts';
 import { frozenFiles } from '../versions/ignored.ts';
-import { take } from '../versions/versions.ts';
+import { scanFiles } from '../versions/versions.ts';
 import type { Comparison } from './patches.ts';
-import { grouped, type Report } from './status.ts';
+import { type ChangeReport, groupLeftOut } from './status.ts';
 
 /** In place, a room's changes are what its own turns did, whatever has become of the files since. */
-export async function inPlaceReport(store: Store): Promise<Report> {
-  const now = await take(store);
+export async function inPlaceReport(store: ObjectStore): Promise<ChangeReport> {
+  const now = await scanFiles(store);
   const standing = checkpointsOf(store).filter(({ undone }) => !undone);
   const leftOut = new Map<string, LeftOut['why']>();
   for (const root of standing.flatMap(({ unheld, moves }) => [...unheld, ...moves.map(([, to]) => to)])) {
@@ -18,7 +18,7 @@ export async function inPlaceReport(store: Store): Promise<Report> {
   }
   const latest = new Map(standing.flatMap(({ files }) => files.map((file) => [file.path, file])));
   const tracked = new Set(latest.size > 0 ? await store.checkout.list(['ls-files', '-z']) : []);
-  const sideOf = (pick: (file: Difference) => Entry): [string, Entry][] =>
+  const sideOf = (pick: (file: FileChange) => TreeEntry): [string, TreeEntry][] =>
     Array.from(latest.values(), (file) => [file.path, pick(file)]);
   const existing = sideOf(({ from, to }) => (to.mode === ABSENT ? from : to));
   const hidden = latest.size > 0 ? await frozenFiles(store, tracked, existing) : new Set<string>();
@@ -38,7 +38,7 @@ export async function inPlaceReport(store: Store): Promise<Report> {
 
   const head = latest.size > 0 ? await store.checkout.resolve('HEAD') : undefined;
   const committed = new Set(head ? await store.history.list(['ls-tree', '-r', '-z', '--name-only', head]) : []);
-  const compare = (checkpoints: Checkpoint[]): Promise<Comparison[]> =>
+  const compare = (checkpoints: StoredCheckpoint[]): Promise<Comparison[]> =>
     comparisonsOf(
       store,
       checkpoints.flatMap(({ files }) => files.filter(({ path }) => !hidden.has(path))),
@@ -47,20 +47,20 @@ export async function inPlaceReport(store: Store): Promise<Report> {
   // An agent can read the files anyway, so it reviews also what may not be the room's.
   const all = await compare(standing);
   const sure = standing.some(({ unsure }) => unsure) ? await compare(standing.filter(({ unsure }) => !unsure)) : all;
-  const counts = (await Promise.all(sure.map(({ from, to }) => store.counts(from, to)))).flat();
-  const status: Status = {
+  const counts = (await Promise.all(sure.map(({ from, to }) => store.lineCounts(from, to)))).flat();
+  const status: GitStatus = {
     version: now.id,
     // Not the version, so that what people do elsewhere in the folder breaks no gate.
     seal: hashOf([all, since, [...now.unheld].filter(([root]) => leftOut.has(root) || latest.has(root))]),
-    ...(counts.length > 0 && { changes: store.sum(counts) }),
-    leftOut: grouped(store, leftOut),
+    ...(counts.length > 0 && { changes: store.summarizeCounts(counts) }),
+    leftOut: groupLeftOut(store, leftOut),
   };
   return { status, all, parts: counts.length > 0 ? [{ of: 'all', comparisons: sure }] : [] };
 }
 
 /** A file that someone else changed between two turns is compared twice, so that their lines do not count as the room's. */
-async function comparisonsOf(store: Store, files: Difference[], committed: Set<string>): Promise<Comparison[]> {
-  const layers: Map<string, Difference>[] = [];
+async function comparisonsOf(store: ObjectStore, files: FileChange[], committed: Set<string>): Promise<Comparison[]> {
+  const layers: Map<string, FileChange>[] = [];
   for (const file of files) {
     const depth = layers.findLastIndex((layer) => layer.has(file.path));
     const last = layers[depth]?.get(file.path);

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Paths } from '../../../router/workspace.ts';
-import type { Store } from '../store.ts';
+import type { ObjectStore } from '../store.ts';
 
 /** Two trees or commits to compare, and a line to put above their patch. */
 export interface Comparison {
@@ -15,11 +15,11 @@ export interface Comparison {
 
 /** The patch of each comparison, within `limit` bytes. A file is in it whole or not at all, and the text lists the rest. */
 export function patchOf(
-  store: Store,
+  store: ObjectStore,
   comparisons: Comparison[],
   limit: number,
 ): Promise<{ text: Buffer; cut?: Paths }> {
-  return store.withFolder(async (folder) => {
+  return store.withTemporaryFolder(async (folder) => {
     const groups: Section[][] = [];
     for (const [n, comparison] of comparisons.entries())
       groups.push(await sectionsOf(store, comparison, join(folder, `${n}.diff`)));
@@ -31,7 +31,10 @@ export function patchOf(
       for (const { file, start, end } of joined(sections.filter((section) => !cut.has(section))))
         parts.push(await buffer(createReadStream(file, { start, end: end - 1 })));
     }
-    return { text: Buffer.concat(parts), ...(cut.size > 0 && { cut: store.paths([...cut].map(({ path }) => path)) }) };
+    return {
+      text: Buffer.concat(parts),
+      ...(cut.size > 0 && { cut: store.summarizePaths([...cut].map(({ path }) => path)) }),
+    };
   });
 }
 
@@ -49,7 +52,11 @@ export const GENERATED =
   /(?:^|\/)(?:dist|build|target|vendor|node_modules|\.?venv|__pycache__|generated|__generated__|__snapshots__)\/|(?:[.-]lock(?:\.\w+|b)?|\.lockfile|shrinkwrap\.json|go\.sum|\.min\.\w+|\.map|\.snap|\.pb\.go|_pb2\.py)$/;
 
 /** Through a file, so that a patch of any size costs no memory. */
-async function sectionsOf(store: Store, { from, to, hidesDeleted }: Comparison, file: string): Promise<Section[]> {
+async function sectionsOf(
+  store: ObjectStore,
+  { from, to, hidesDeleted }: Comparison,
+  file: string,
+): Promise<Section[]> {
   const diff = ['diff-tree', '-r', '-M', '--ignore-submodules=none'];
   const flags = ['-p', '--no-ext-diff', '--no-textconv', ...(hidesDeleted ? ['--irreversible-delete'] : [])];
   await store.own.run([...diff, ...flags, `--output=${file}`, from, to, '--']);
@@ -95,9 +102,9 @@ function joined(sections: Section[]): Section[] {
   return runs;
 }
 
-function cutNote(store: Store, cut: Section[], limit: number): string {
+function cutNote(store: ObjectStore, cut: Section[], limit: number): string {
   const paths = [...new Set(cut.map(({ path }) => path))];
-  const names = paths.slice(0, NAMES_IN_NOTE).map((path) => `  ${JSON.stringify(store.nameOf(path))}\n`);
+  const names = paths.slice(0, NAMES_IN_NOTE).map((path) => `  ${JSON.stringify(store.displayPath(path))}\n`);
   const more = paths.length > NAMES_IN_NOTE ? `  and ${paths.length - NAMES_IN_NOTE} more\n` : '';
   const size = limit < 1e6 ? `${limit / 1e3} kB` : `${limit / 1e6} MB`;
   return `This diff is cut to ${size}. These files have changed too, and are left out:\n${names.join('')}${more}\n`;

@@ -4,28 +4,28 @@ import { join } from 'node:path';
 import { shortId } from '../../../router/work-words.ts';
 import type { CheckResult } from '../../../router/workspace.ts';
 import { withoutCredentials } from '../repository.ts';
-import { type Store, SUBMODULE } from '../store.ts';
-import { isOnlyLocal } from '../submodules.ts';
+import { type ObjectStore, SUBMODULE } from '../store.ts';
+import { isUnpushed } from '../submodules.ts';
 import type { Worktree } from '../worktree.ts';
 
 /** Runs git in the user's own repository, with its credentials. */
 export type RemoteGit = (args: string[]) => Promise<CheckResult>;
 
 /** Refuses a commit that is no longer the room's work, or that nobody could clone. Says whether it may have LFS files. */
-export async function checkPush(store: Store, worktree: Worktree, commit: string): Promise<{ lfs: boolean }> {
+export async function checkPush(store: ObjectStore, worktree: Worktree, commit: string): Promise<{ lfs: boolean }> {
   const { draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
   if (tip !== commit) throw new Error('The branch has moved since that commit was shown.');
   if (draft.replaces > 0) throw new Error('That commit holds what `setup` wrote.');
   if (draft.id) throw new Error('The files have changed since that commit.');
   for (const { path, to } of await store.differences(worktree.record.start, commit)) {
-    if (to.mode !== SUBMODULE || !(await isOnlyLocal(store, path, to.id))) continue;
+    if (to.mode !== SUBMODULE || !(await isUnpushed(store, path, to.id))) continue;
     throw new Error(
-      `Submodule ${store.nameOf(path)} is at ${shortId(to.id)}, which no remote of it has. Push that first.`,
+      `Submodule ${store.displayPath(path)} is at ${shortId(to.id)}, which no remote of it has. Push that first.`,
     );
   }
   const attributes = ['grep', '--quiet', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
-  const named = (await store.history.with({ GIT_LITERAL_PATHSPECS: '0' }).ask(attributes)) !== undefined;
+  const named = (await store.history.with({ GIT_LITERAL_PATHSPECS: '0' }).tryRun(attributes)) !== undefined;
   return { lfs: named || (await hasLfsFiles(store)) };
 }
 
@@ -38,7 +38,7 @@ export async function push(
     ? await git(['-c', 'lfs.allowIncompletePush=false', 'lfs', 'push', '--', remote, commit])
     : undefined;
   if (files && !files.passed)
-    throw failure('Nothing was pushed, as the LFS files could not be sent first: `git lfs push`', files);
+    throw commandError('Nothing was pushed, as the LFS files could not be sent first: `git lfs push`', files);
   const flags = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
   const result = await git(['push', ...flags, '--', remote, `${commit}:${ref}`]);
   if (result.passed) return;
@@ -48,15 +48,15 @@ export async function push(
   const outcome = listed.passed
     ? 'Nothing was pushed.'
     : `${remote} does not answer, so it may or may not have the commit.`;
-  throw failure(`${outcome} The push failed: git`, result);
+  throw commandError(`${outcome} The push failed: git`, result);
 }
 
-export function failure(subject: string, { how, output }: CheckResult): Error {
+export function commandError(subject: string, { how, output }: CheckResult): Error {
   return new Error(`${subject} ${how}.\n${withoutCredentials(output)}`.trimEnd());
 }
 
 /** An earlier commit may have used LFS, though this one does not. */
-async function hasLfsFiles({ place: { repository } }: Store): Promise<boolean> {
+async function hasLfsFiles({ paths: { repository } }: ObjectStore): Promise<boolean> {
   const folder = join(repository.commonDir, 'lfs/objects');
   return existsSync(folder) && (await readdir(folder)).length > 0;
 }

@@ -1,5 +1,5 @@
 import type { WorktreeRecord } from '../record.ts';
-import { ABSENT, type Difference, type Entry, isFile, isSame, type Store } from '../store.ts';
+import { ABSENT, type FileChange, isFile, isSame, type ObjectStore, type TreeEntry } from '../store.ts';
 import { type Version, versionOf } from '../versions/versions.ts';
 import { keyOf, linesOf, madeBySetup } from './setup-files.ts';
 import type { Staging } from './staging.ts';
@@ -8,9 +8,9 @@ type Setup = NonNullable<WorktreeRecord['setups']>[number];
 
 /** What `setup` changed in a worktree, which no commit may hold. */
 export class SetupChanges {
-  readonly #store: Store;
+  readonly #store: ObjectStore;
   /** From the commit that it ran on to what it left, as git would commit that. */
-  readonly #changed: Map<string, Difference>;
+  readonly #changed: Map<string, FileChange>;
   /** What `madeBySetup` gave. */
   readonly #made: Map<string, string[]>;
   /** The old path of each file that the room has renamed. */
@@ -18,24 +18,24 @@ export class SetupChanges {
 
   /** It knows only of the files in which `trees` differ from the commit that `setup` ran on. */
   static async read(
-    store: Store,
+    store: ObjectStore,
     staging: Staging,
     setup: Setup,
     now: Version,
     trees: string[],
   ): Promise<SetupChanges> {
     const after = versionOf(store, setup.version).tree;
-    const differences: Difference[][] = [];
+    const differences: FileChange[][] = [];
     for (const tree of trees) differences.push(await store.differences(setup.commit, tree));
     const touched = differences.flat();
     // Where a checkout converts line endings, every file seems changed until it is converted back.
     const raw = await store.differences(setup.commit, after);
-    const counts = raw.length > 0 ? await store.counts(after, now.tree) : [];
+    const counts = raw.length > 0 ? await store.lineCounts(after, now.tree) : [];
     const renamed = new Map(counts.flatMap(({ path, was }) => (was === undefined ? [] : [[path, was]])));
     const wanted = new Set([...touched.map(({ path }) => path), ...renamed.values()]);
     const candidates = raw.filter(({ path }) => wanted.has(path));
     const filtered = await staging.filtered(candidates.map(({ path }) => path));
-    const files = candidates.flatMap(({ path, to }): [string, Entry][] =>
+    const files = candidates.flatMap(({ path, to }): [string, TreeEntry][] =>
       filtered.has(path) || to.mode === ABSENT ? [] : [[path, to]],
     );
     const converted =
@@ -44,7 +44,12 @@ export class SetupChanges {
     return new SetupChanges(store, changed, await madeBySetup(store, setup.commit, touched), renamed);
   }
 
-  private constructor(store: Store, changed: Difference[], made: Map<string, string[]>, renamed: Map<string, string>) {
+  private constructor(
+    store: ObjectStore,
+    changed: FileChange[],
+    made: Map<string, string[]>,
+    renamed: Map<string, string>,
+  ) {
     this.#store = store;
     this.#changed = new Map(changed.map((difference) => [difference.path, difference]));
     this.#made = made;
@@ -59,7 +64,7 @@ export class SetupChanges {
    * A file without what `setup` wrote in it, unless a parent's has that too. Nothing if it cannot be told apart from the
    * room's own change.
    */
-  async without(path: string, now: Entry, parents: Entry[]): Promise<Entry | undefined> {
+  async without(path: string, now: TreeEntry, parents: TreeEntry[]): Promise<TreeEntry | undefined> {
     const change = this.#changeOf(path);
     if (now.mode === ABSENT && change?.to.mode !== ABSENT) return now;
     if (parents.some((parent) => isSame(parent, now))) return now;
@@ -78,7 +83,7 @@ export class SetupChanges {
   }
 
   /** Whether a file has something that `setup` wrote, and that none of these parents has. */
-  async isIn(path: string, entry: Entry, parents: Entry[] = []): Promise<boolean> {
+  async isIn(path: string, entry: TreeEntry, parents: TreeEntry[] = []): Promise<boolean> {
     const change = this.#changeOf(path);
     if (entry.mode === ABSENT || parents.some((parent) => isSame(parent, entry))) return false;
     if (!change) {
@@ -91,24 +96,24 @@ export class SetupChanges {
     return (await this.#writtenLines(change, entry, parents)).includes(true);
   }
 
-  async isWhollyIn(path: string, entry: Entry): Promise<boolean> {
+  async isWhollyIn(path: string, entry: TreeEntry): Promise<boolean> {
     const change = this.#changeOf(path);
     const found = change ? await this.#writtenLines(change, entry, []) : [];
     return found.length > 0 && !found.includes(false);
   }
 
   /** For each line that `setup` wrote and no parent has, whether a file has it. */
-  async #writtenLines({ from, to }: Difference, entry: Entry, parents: Entry[]): Promise<boolean[]> {
+  async #writtenLines({ from, to }: FileChange, entry: TreeEntry, parents: TreeEntry[]): Promise<boolean[]> {
     const before = new Set((await Promise.all([from, ...parents].map((each) => this.#lines(each)))).flat());
     const now = new Set(await this.#lines(entry));
     return (await this.#lines(to)).filter((line) => line !== '' && !before.has(line)).map((line) => now.has(line));
   }
 
-  #changeOf(path: string): Difference | undefined {
+  #changeOf(path: string): FileChange | undefined {
     return this.#changed.get(path) ?? this.#changed.get(this.#renamed.get(path) ?? path);
   }
 
-  async #lines(entry: Entry): Promise<string[]> {
+  async #lines(entry: TreeEntry): Promise<string[]> {
     return isFile(entry) ? linesOf(await this.#read(entry.id)) : [];
   }
 
@@ -117,7 +122,7 @@ export class SetupChanges {
   }
 
   /** Unlike a merge, it copes with a change on the very next line. */
-  async #withoutLines({ from, to }: Difference, nowId: string, parents: Entry[]): Promise<string | undefined> {
+  async #withoutLines({ from, to }: FileChange, nowId: string, parents: TreeEntry[]): Promise<string | undefined> {
     const texts = [await this.#read(from.id), await this.#read(to.id), await this.#read(nowId)];
     if (texts.some((text) => text.includes('\0'))) return undefined;
     const [original = [], , now = []] = texts.map((text) => (text === '' ? [] : text.replace(/\n$/, '').split('\n')));

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { filesUnder, forEachFile, stampOf, statOf } from '../disk.ts';
 import { lineEnded } from '../git.ts';
 import { readJson, writeJson } from '../record.ts';
-import { ABSENT, type Difference, type Entry, isFile, type Store } from '../store.ts';
+import { ABSENT, type FileChange, isFile, type ObjectStore, type TreeEntry } from '../store.ts';
 import { blobId, contentOf } from '../versions/entries.ts';
 import { frozenFiles, ignoredRootFinder } from '../versions/ignored.ts';
-import type { Look } from '../versions/versions.ts';
+import type { Scan } from '../versions/versions.ts';
 import { GENERATED } from './patches.ts';
 import { Staging } from './staging.ts';
 
@@ -23,8 +23,8 @@ const BYTES = { least: 32, most: 256_000 };
 const LINES_KEPT = 5000;
 
 /** Notes the files that `setup` has just made on top of `commit`. */
-export async function noteSetupFiles(store: Store, commit: string, look: Look): Promise<void> {
-  const { top } = store.place;
+export async function recordSetupFiles(store: ObjectStore, commit: string, look: Scan): Promise<void> {
+  const { top } = store.paths;
   // A folder that cannot be read must not stop the room. It will keep the worktree from being removed.
   writeJson(store.file(EXTRAS), await extrasOf(store, look).catch(() => []));
   const { git } = await Staging.open(store);
@@ -51,8 +51,12 @@ export async function noteSetupFiles(store: Store, commit: string, look: Look): 
  * Finds the changes from `commit` that are one of `setup`'s files under any name, or have a line of one with a value
  * that is nowhere in the repository. Gives those lines, if any, by `keyOf`.
  */
-export async function madeBySetup(store: Store, commit: string, changes: Difference[]): Promise<Map<string, string[]>> {
-  const { top } = store.place;
+export async function madeBySetup(
+  store: ObjectStore,
+  commit: string,
+  changes: FileChange[],
+): Promise<Map<string, string[]>> {
+  const { top } = store.paths;
   const made = new Map<string, string[]>();
   const marks = readJson(store.file(MARKS), marksSchema);
   const added = changes.filter(({ from }) => from.mode === ABSENT);
@@ -86,7 +90,7 @@ export async function madeBySetup(store: Store, commit: string, changes: Differe
   return made;
 }
 
-export function keyOf(path: string, { id }: Entry): string {
+export function keyOf(path: string, { id }: TreeEntry): string {
   return `${id} ${path}`;
 }
 
@@ -100,17 +104,17 @@ function valuesOf(line: string): string[] {
 }
 
 /** Whether a file that no version holds has been written since `setup`. */
-export async function hasNewExtras(store: Store, look: Look): Promise<boolean> {
+export async function hasNewUnversionedFiles(store: ObjectStore, look: Scan): Promise<boolean> {
   const fromSetup = new Set(readExtras(store));
   return (await extrasOf(store, look)).some((extra) => !fromSetup.has(extra));
 }
 
-function readExtras(store: Store): string[] {
+function readExtras(store: ObjectStore): string[] {
   return readJson(store.file(EXTRAS), z.array(z.string())) ?? [];
 }
 
-async function extrasOf(store: Store, { unheld }: Look): Promise<string[]> {
-  const { top, gitDir } = store.place;
+async function extrasOf(store: ObjectStore, { unheld }: Scan): Promise<string[]> {
+  const { top, gitDir } = store.paths;
   const known = new Set(['.git', ...(await store.own.list(['ls-files', '-z']))]);
   const tracked = new Set(await store.checkout.list(['ls-files', '-z']));
   for (const path of [...unheld.keys(), ...(await frozenFiles(store, tracked))]) known.delete(path);
@@ -127,7 +131,7 @@ async function extrasOf(store: Store, { unheld }: Look): Promise<string[]> {
 }
 
 /** The text of each blob that is small enough to be settings, read many at a time. */
-async function* readSmall({ own }: Store, ids: string[]): AsyncGenerator<[id: string, text: string]> {
+async function* readSmall({ own }: ObjectStore, ids: string[]): AsyncGenerator<[id: string, text: string]> {
   const sizes = ids.length > 0 ? await own.lines(['cat-file', '--batch-check'], lineEnded(new Set(ids))) : [];
   const small = sizes.flatMap((line) => (Number(line.split(' ')[2]) <= BYTES.most ? line.split(' ', 1) : []));
   for (let first = 0; first < small.length; first += 200) {
@@ -142,9 +146,9 @@ async function* readSmall({ own }: Store, ids: string[]): AsyncGenerator<[id: st
 }
 
 /** Those of these words that some file of a commit has. */
-async function occurring({ own }: Store, commit: string, words: string[]): Promise<Set<string>> {
+async function occurring({ own }: ObjectStore, commit: string, words: string[]): Promise<Set<string>> {
   const flags = ['-F', '-I', '-h', '-o', '--no-color', '--no-line-number', '--no-column', '-f', '-'];
-  const found = await own.ask(['grep', ...flags, commit, '--'], lineEnded(words));
+  const found = await own.tryRun(['grep', ...flags, commit, '--'], lineEnded(words));
   const matches = [...new Set(found?.split('\n'))];
   // Of two words where one holds the other, git gives only one.
   return new Set(words.filter((word) => matches.some((match) => match.includes(word))));

@@ -1,12 +1,12 @@
-import { type Shown, TEXT_BYTES } from '../../work.ts';
+import { MAX_TEXT_BYTES, type ReviewPatch } from '../../work.ts';
 import { type Git, textOf } from '../git.ts';
-import type { Store } from '../store.ts';
+import type { ObjectStore } from '../store.ts';
 import { patchOf } from './patches.ts';
 
 const MESSAGES = { most: 100, characters: 20_000 };
 
 /** The commit or range that a review's target opens with: its messages and its patch. */
-export async function show(store: Store, target: string): Promise<Shown> {
+export async function showCommit(store: ObjectStore, target: string): Promise<ReviewPatch> {
   const git = store.checkout;
   const { from, to } = await rangeOf(git, target);
   const short = (commit: string): Promise<string> => git.run(['rev-parse', '--short', commit]);
@@ -16,8 +16,8 @@ export async function show(store: Store, target: string): Promise<Shown> {
   const messages = all.slice(0, MESSAGES.most).join('');
   const whole = all.length <= MESSAGES.most && messages.length <= MESSAGES.characters;
   const note = whole ? '' : '\n(The messages are cut here. `git log` has the rest.)\n';
-  const base = from ? await git.ask(['merge-base', from, to]) : await git.resolve(`${to}^`);
-  const { text, cut } = await patchOf(store, [{ from: base ?? from ?? (await store.emptyTree()), to }], TEXT_BYTES);
+  const base = from ? await git.tryRun(['merge-base', from, to]) : await git.resolve(`${to}^`);
+  const { text, cut } = await patchOf(store, [{ from: base ?? from ?? (await store.emptyTree()), to }], MAX_TEXT_BYTES);
   const id = from ? `${await short(from)}..${await short(to)}` : await short(to);
   return { id, patch: `${messages.slice(0, MESSAGES.characters)}${note}\n${text.toString()}`, cut };
 }

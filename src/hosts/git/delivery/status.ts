@@ -1,32 +1,36 @@
-import { type Branch, LEFT_OUT, type LeftOut, type Patch, type Status } from '../../../router/workspace.ts';
+import { type Branch, type GitStatus, LEFT_OUT, type LeftOut, type Patch } from '../../../router/workspace.ts';
 import { lineEnded, textOf } from '../git.ts';
 import { branchOf } from '../registration.ts';
-import type { Store } from '../store.ts';
+import type { ObjectStore } from '../store.ts';
 import type { Worktree } from '../worktree.ts';
-import type { Draft } from './draft.ts';
+import type { DraftCommit } from './draft.ts';
 import type { Comparison } from './patches.ts';
 
 /** A room's changes, and what to compare in order to show them. */
-export interface Report {
-  status: Status;
+export interface ChangeReport {
+  status: GitStatus;
   /** All that the room has changed, for an agent to review. */
   all: Comparison[];
   /** For people, who are to see what Commit and Push would add. */
   parts: { of: Patch['of']; comparisons: Comparison[] }[];
 }
 
-export async function worktreeReport(store: Store, worktree: Worktree, remote: string | undefined): Promise<Report> {
+export async function worktreeReport(
+  store: ObjectStore,
+  worktree: Worktree,
+  remote: string | undefined,
+): Promise<ChangeReport> {
   const { look, tip, draft } = await worktree.draft();
   const [parent] = draft.parents;
   const start = await baseOf(store, worktree, draft.id ?? tip);
   const all = [{ from: start, to: draft.tree }];
-  const counts = await store.counts(start, draft.tree);
+  const counts = await store.lineCounts(start, draft.tree);
   const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start });
-  const status: Status = {
+  const status: GitStatus = {
     version: look.id,
     seal: look.id,
-    ...(counts.length > 0 && { changes: store.sum(counts) }),
-    leftOut: grouped(store, draft.leftOut),
+    ...(counts.length > 0 && { changes: store.summarizeCounts(counts) }),
+    leftOut: groupLeftOut(store, draft.leftOut),
     branch,
   };
 
@@ -35,7 +39,7 @@ export async function worktreeReport(store: Store, worktree: Worktree, remote: s
     const heading = textOf(await store.history.run(['log', '-1', '--no-show-signature', '--format=commit %h %s', id]));
     unseen.push({ from: parents[0] ?? (await store.emptyTree()), to: id, heading });
   }
-  const parts: Report['parts'] = unseen.length > 0 ? [{ of: 'commits', comparisons: unseen }] : [];
+  const parts: ChangeReport['parts'] = unseen.length > 0 ? [{ of: 'commits', comparisons: unseen }] : [];
   if (draft.id)
     parts.push({ of: parent === start ? 'all' : 'uncommitted', comparisons: [{ from: parent, to: draft.tree }] });
   else if (counts.length > 0 && draft.unseen[0]?.parents[0] !== start) parts.push({ of: 'all', comparisons: all });
@@ -43,7 +47,7 @@ export async function worktreeReport(store: Store, worktree: Worktree, remote: s
 }
 
 /** The latest commit under the room's work that is not the room's, as after a rebase or a merge. */
-async function baseOf({ history, place }: Store, { record }: Worktree, head: string): Promise<string> {
+async function baseOf({ history, paths: place }: ObjectStore, { record }: Worktree, head: string): Promise<string> {
   const { start, approved = [] } = record;
   if (head === start) return start;
   const upstream = [start, `--exclude=*/${branchOf(place.room)}`, '--remotes'];
@@ -56,19 +60,19 @@ async function baseOf({ history, place }: Store, { record }: Worktree, head: str
 }
 
 async function branchStatus(
-  store: Store,
+  store: ObjectStore,
   { record: { start, pushed } }: Worktree,
-  { draft, tip, remote, base }: { draft: Draft; tip: string; remote: string | undefined; base: string },
+  { draft, tip, remote, base }: { draft: DraftCommit; tip: string; remote: string | undefined; base: string },
 ): Promise<Branch> {
   const { id, refusal, tree, parents, replaces, unseen } = draft;
   if (refusal !== undefined) return { stage: 'blocked', reason: refusal };
   const [parent, ...merges] = parents;
   if (id) {
-    const changes = store.sum(await store.counts(parent, tree));
+    const changes = store.summarizeCounts(await store.lineCounts(parent, tree));
     return { stage: 'changed', draft: id, changes, merges, replaces, commits: unseen.length };
   }
   if (tip === start) return { stage: 'clean' };
-  const tracking = remote && (await store.shared.resolve(`refs/remotes/${remote}/${branchOf(store.place.room)}`));
+  const tracking = remote && (await store.shared.resolve(`refs/remotes/${remote}/${branchOf(store.paths.room)}`));
   if (tip === pushed || tip === tracking) return { stage: 'pushed', commit: tip };
   const sent = [tracking || [], pushed ?? []].flat();
   const unsent = ['--ignore-missing', tip, '--not', ...sent, ...(remote ? [`--remotes=${remote}`] : [])];
@@ -76,18 +80,25 @@ async function branchStatus(
   // The branch has only caught up with upstream.
   if (commits.length === 0 && base === tip) return { stage: 'clean' };
   const earlier = remote ? Number(await store.history.run(['rev-list', '--count', ...unsent])) - commits.length : 0;
-  const counts = await store.counts(sent[0] ?? base, tip);
+  const counts = await store.lineCounts(sent[0] ?? base, tip);
   const inAll = new Set(counts.flatMap(({ path, was }) => [path, was]));
   const names = ['diff-tree', '--stdin', '-r', '-z', '--no-commit-id', '--no-renames', '--name-only'];
-  const takenBack = store.paths(
+  const takenBack = store.summarizePaths(
     (await store.history.list(names, lineEnded(commits))).filter((path) => !inAll.has(path)),
   );
-  return { stage: 'committed', commit: tip, commits: commits.length, changes: store.sum(counts), takenBack, earlier };
+  return {
+    stage: 'committed',
+    commit: tip,
+    commits: commits.length,
+    changes: store.summarizeCounts(counts),
+    takenBack,
+    earlier,
+  };
 }
 
-export function grouped(store: Store, leftOut: Map<string, LeftOut['why']>): LeftOut[] {
+export function groupLeftOut(store: ObjectStore, leftOut: Map<string, LeftOut['why']>): LeftOut[] {
   return LEFT_OUT.flatMap((why) => {
     const paths = [...leftOut].flatMap(([path, reason]) => (reason === why ? [path] : []));
-    return paths.length > 0 ? [{ why, ...store.paths(paths) }] : [];
+    return paths.length > 0 ? [{ why, ...store.summarizePaths(paths) }] : [];
   });
 }

@@ -2,13 +2,21 @@ import { existsSync, readdirSync } from 'node:fs';
 import { z } from 'zod';
 import type { Changes } from '../../../router/workspace.ts';
 import { identityOf, rootOf, statOf } from '../disk.ts';
-import { operationIn } from '../operations.ts';
+import { unfinishedOperation } from '../operations.ts';
 import { readJson, writeJson } from '../record.ts';
-import { ABSENT, entrySchema, type Store } from '../store.ts';
-import { contentOf, entryOnDisk, keepBytes } from './entries.ts';
-import { disposableIn, noteOwnIgnored } from './ignored.ts';
-import { beginSpan, endSpan } from './origins.ts';
-import { type Look, lookSchema, parsedLook, storedLook, take, unheldBetween, versionOf } from './versions.ts';
+import { ABSENT, entrySchema, type ObjectStore } from '../store.ts';
+import { contentOf, entryOnDisk, storeBlob } from './entries.ts';
+import { disposableTest, recordOwnIgnored } from './ignored.ts';
+import { beginWorkPeriod, endWorkPeriod } from './origins.ts';
+import {
+  parseScan,
+  type Scan,
+  scanFiles,
+  scanSchema,
+  serializeScan,
+  unversionedChanges,
+  versionOf,
+} from './versions.ts';
 
 const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
 
@@ -48,11 +56,11 @@ const checkpointSchema = z.object({
   last: z.object({ restored: z.array(z.string()), left: z.array(z.string()) }).optional(),
 });
 /** What one turn changed. */
-export type Checkpoint = z.infer<typeof checkpointSchema>;
+export type StoredCheckpoint = z.infer<typeof checkpointSchema>;
 
 /** `run` names one run of the host, so that a restart shows. */
 const startSchema = z.object({
-  look: lookSchema,
+  look: scanSchema,
   run: z.string(),
   operation: z.string().optional(),
 });
@@ -62,41 +70,41 @@ export function checkpointName(turn: number): string {
   return `checkpoints/${turn}.json`;
 }
 
-export function readCheckpoint(store: Store, turn: number): Checkpoint | undefined {
+export function readCheckpoint(store: ObjectStore, turn: number): StoredCheckpoint | undefined {
   return readJson(store.file(checkpointName(turn)), checkpointSchema);
 }
 
 /** Oldest first. */
-export function checkpointsOf(store: Store): Checkpoint[] {
+export function checkpointsOf(store: ObjectStore): StoredCheckpoint[] {
   const names = existsSync(store.file('checkpoints')) ? readdirSync(store.file('checkpoints')) : [];
   const turns = names.flatMap((name) => /^([\d.]+)\.json$/.exec(name)?.[1] ?? []);
   return turns.flatMap((turn) => readCheckpoint(store, Number(turn)) ?? []).sort((a, b) => a.order - b.order);
 }
 
 /** Looks at the files as a turn may be about to start. */
-export async function noteStart(store: Store, run: string): Promise<Look> {
-  const look = await beginSpan(store);
-  writeStart(store, look, run, await operationIn(store));
+export async function recordTurnStart(store: ObjectStore, run: string): Promise<Scan> {
+  const look = await beginWorkPeriod(store);
+  writeTurnStart(store, look, run, await unfinishedOperation(store));
   return look;
 }
 
-export function writeStart(store: Store, look: Look, run: string, operation?: string): void {
-  writeJson(store.file('turn-start.json'), { look: storedLook(look), run, operation });
+export function writeTurnStart(store: ObjectStore, look: Scan, run: string, operation?: string): void {
+  writeJson(store.file('turn-start.json'), { look: serializeScan(look), run, operation });
 }
 
 /** Keeps the file that the bot itself is about to overwrite, ignored or not. A repeat after a crash keeps the first. */
-export async function recordWrite(store: Store, turn: number, path: string, text: string): Promise<void> {
+export async function recordWrite(store: ObjectStore, turn: number, path: string, text: string): Promise<void> {
   if (readCheckpoint(store, turn)) return;
-  const id = await keepBytes(store, Buffer.from(text));
-  const from = await entryOnDisk(store.place.top, path, id.length);
-  if (!from) throw new Error(`No copy can be kept of the ${store.nameOf(path)} that is there. Move it away.`);
+  const id = await storeBlob(store, Buffer.from(text));
+  const from = await entryOnDisk(store.paths.top, path, id.length);
+  if (!from) throw new Error(`No copy can be kept of the ${store.displayPath(path)} that is there. Move it away.`);
   if (from.id === id) return;
-  if (from.mode !== ABSENT) await keepBytes(store, await contentOf(store.place.top, path, false));
+  if (from.mode !== ABSENT) await storeBlob(store, await contentOf(store.paths.top, path, false));
   const to = { ...from, mode: from.mode === ABSENT ? '100644' : from.mode, id };
   const files = [{ path, from, to }];
   const trees = await store.treesOf(files);
-  const changes = store.sum(await store.counts(trees.from, trees.to));
-  const checkpoint: Checkpoint = {
+  const changes = store.summarizeCounts(await store.lineCounts(trees.from, trees.to));
+  const checkpoint: StoredCheckpoint = {
     turn,
     order: turn,
     files,
@@ -111,27 +119,27 @@ export async function recordWrite(store: Store, turn: number, path: string, text
 
 /** Records what has changed since `before`, unless that is recorded already. Without `run`, it is too late to be sure. */
 export async function recordTurn(
-  store: Store,
+  store: ObjectStore,
   turn: number,
   before: string,
   run?: string,
-): Promise<{ look: Look; checkpoint?: Checkpoint }> {
+): Promise<{ look: Scan; checkpoint?: StoredCheckpoint }> {
   const ended = Date.now();
-  const look = await take(store);
+  const look = await scanFiles(store);
   const known = readCheckpoint(store, turn);
   if (known) return { look, checkpoint: known };
   const start = readJson(store.file('turn-start.json'), startSchema);
-  const seen = start ? parsedLook(start.look) : { ignored: new Map(), permissions: new Map() };
-  const found = await compare(store, turn, { ...seen, ...versionOf(store, before) }, look);
+  const seen = start ? parseScan(start.look) : { ignored: new Map(), permissions: new Map() };
+  const found = await checkpointBetween(store, turn, { ...seen, ...versionOf(store, before) }, look);
   const sure = run !== undefined && start?.run === run;
-  if (sure) endSpan(store, ended);
+  if (sure) endWorkPeriod(store, ended);
   const moved = new Set(found?.moves.map(([, to]) => to));
   const isNew = (path: string): boolean =>
     rootOf(look.ignored, path) === path && !rootOf(seen.ignored, path) && !moved.has(path) && !look.unheld.has(path);
-  if (sure) noteOwnIgnored(store, [...look.ignored.keys()].filter(isNew));
+  if (sure) recordOwnIgnored(store, [...look.ignored.keys()].filter(isNew));
   if (!found) return { look };
-  const operation = await operationIn(store);
-  const checkpoint: Checkpoint = {
+  const operation = await unfinishedOperation(store);
+  const checkpoint: StoredCheckpoint = {
     ...found,
     unsure: !sure,
     began: operation === start?.operation ? undefined : operation,
@@ -141,14 +149,19 @@ export async function recordTurn(
 }
 
 /** Nothing if the turn changed nothing. A file that only came to be ignored, or ceased to be, is no change. */
-export async function compare(store: Store, turn: number, before: Look, after: Look): Promise<Checkpoint | undefined> {
-  const { top } = store.place;
+export async function checkpointBetween(
+  store: ObjectStore,
+  turn: number,
+  before: Scan,
+  after: Scan,
+): Promise<StoredCheckpoint | undefined> {
+  const { top } = store.paths;
   // What moves about inside an ignored folder is as unseen as the rest of it.
-  const isRoot = ({ ignored }: Look, path: string): boolean => rootOf(ignored, path) === path;
+  const isRoot = ({ ignored }: Scan, path: string): boolean => rootOf(ignored, path) === path;
   const placeOf = new Map([...after.ignored].flatMap(([path, id]) => (isRoot(after, path) ? [[id, path]] : [])));
-  const moves: Checkpoint['moves'] = [];
+  const moves: StoredCheckpoint['moves'] = [];
   const gone: string[] = [];
-  const disposable = disposableIn(store);
+  const disposable = disposableTest(store);
   for (const [path, identity] of before.ignored) {
     if (disposable(path) || after.ignored.get(path) === identity || identityOf(statOf(top, path)) === identity)
       continue;
@@ -158,13 +171,13 @@ export async function compare(store: Store, turn: number, before: Look, after: L
   }
   const [moved, movedTo] = [new Set(moves.flat()), new Set(moves.map(([, to]) => to))];
   const lost = new Set(gone.map((path) => before.ignored.get(path)));
-  const unheld = unheldBetween(before, after).filter((root) => {
+  const unheld = unversionedChanges(before, after).filter((root) => {
     const ignoredThen = !before.unheld.has(root) && rootOf(before.ignored, root);
     const ignoredNow = !after.unheld.has(root) && rootOf(after.ignored, root);
     return !ignoredThen && !ignoredNow && !moved.has(root) && !gone.includes(root);
   });
 
-  const files: Checkpoint['files'] = [];
+  const files: StoredCheckpoint['files'] = [];
   for (const { path, from, to } of await store.differences(before.tree, after.tree)) {
     // No earlier copy of these exists, and an undo must not take them for new.
     const existed = [before.ignored, before.unheld, movedTo].some((roots) => rootOf(roots, path));
@@ -179,10 +192,10 @@ export async function compare(store: Store, turn: number, before: Look, after: L
   if (files.length + moves.length + unheld.length + gone.length === 0) return undefined;
   const own = new Set(files.map(({ path }) => path));
   const changes: Changes = {
-    ...store.sum((await store.counts(before.tree, after.tree)).filter(({ path }) => own.has(path))),
-    ...(unheld.length > 0 && { unheld: store.paths(unheld) }),
-    ...(gone.length > 0 && { deleted: store.paths(gone) }),
-    ...(moves.length > 0 && { moved: store.paths(moves.map(([, to]) => to)) }),
+    ...store.summarizeCounts((await store.lineCounts(before.tree, after.tree)).filter(({ path }) => own.has(path))),
+    ...(unheld.length > 0 && { unheld: store.summarizePaths(unheld) }),
+    ...(gone.length > 0 && { deleted: store.summarizePaths(gone) }),
+    ...(moves.length > 0 && { moved: store.summarizePaths(moves.map(([, to]) => to)) }),
   };
   return { turn, order: turn, files, moves, unheld: [...unheld, ...gone], changes, unsure: false, undone: false };
 }

@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
 import { readlink } from 'node:fs/promises';
-import { openExactly } from '../../open-exactly.ts';
-import { blockerOf, onDisk, statOf } from '../disk.ts';
-import { type Entry, NO_FILE, type Store } from '../store.ts';
-import { FILE_BYTES } from './limits.ts';
+import { openWithoutLinks } from '../../open-exactly.ts';
+import { blockingFile, diskPath, statOf } from '../disk.ts';
+import { NO_FILE, type ObjectStore, type TreeEntry } from '../store.ts';
+import { MAX_VERSIONED_BYTES } from './limits.ts';
 
 export const LINK = '120000';
 
 /** What git would record for a file. Nothing if it cannot be kept. It is read here because it may be ignored by now. */
-export async function entryOnDisk(top: string, path: string, idLength: number): Promise<Entry | undefined> {
+export async function entryOnDisk(top: string, path: string, idLength: number): Promise<TreeEntry | undefined> {
   try {
-    const stats = blockerOf(top, path) ? undefined : statOf(top, path);
+    const stats = blockingFile(top, path) ? undefined : statOf(top, path);
     if (!stats || stats.isDirectory()) return NO_FILE;
     const link = stats.isSymbolicLink();
-    if (!link && !(stats.isFile() && stats.size <= FILE_BYTES)) return undefined;
+    if (!link && !(stats.isFile() && stats.size <= MAX_VERSIONED_BYTES)) return undefined;
     const bytes = await contentOf(top, path, link);
     const id = blobId(bytes, idLength);
     if (link) return { mode: LINK, id };
@@ -25,13 +25,13 @@ export async function entryOnDisk(top: string, path: string, idLength: number): 
 }
 
 export async function contentOf(top: string, path: string, link: boolean): Promise<Buffer> {
-  if (link) return readlink(onDisk(top, path), 'buffer');
-  const file = await openExactly(onDisk(top, path), constants.O_RDONLY);
+  if (link) return readlink(diskPath(top, path), 'buffer');
+  const file = await openWithoutLinks(diskPath(top, path), constants.O_RDONLY);
   return file.readFile().finally(() => file.close());
 }
 
 /** Gives the blob's id. With no other objects in sight, git writes the store's own copy. */
-export function keepBytes({ own }: Store, bytes: Buffer): Promise<string> {
+export function storeBlob({ own }: ObjectStore, bytes: Buffer): Promise<string> {
   return own
     .with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: '' })
     .run(['hash-object', '-w', '--stdin'], bytes.toString('latin1'));

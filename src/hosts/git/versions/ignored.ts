@@ -1,26 +1,26 @@
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
-import { foldersOf, forEachFile, identityOf, onDisk, rootOf, statOf } from '../disk.ts';
+import { diskPath, forEachFile, identityOf, parentFolders, rootOf, statOf } from '../disk.ts';
 import { readJson, writeJson } from '../record.ts';
-import type { Entry, Store } from '../store.ts';
+import type { ObjectStore, TreeEntry } from '../store.ts';
 
 /** Ignored files and folders, each with its identity, by which it is known after a rename. */
-export type Ignored = Map<string, string>;
+export type IgnoredFiles = Map<string, string>;
 
 /** Every look pays for these, and a folder of dependencies has far more. */
 const INSIDE = { entries: 1000, inOneFolder: 200 };
 
 /** These paths, and as much of what is in them as is quick to list, the outermost first. */
-export async function identify(top: string, roots: string[]): Promise<Ignored> {
+export async function identifyIgnored(top: string, roots: string[]): Promise<IgnoredFiles> {
   const paths = [...roots];
   for (const folder of paths) {
     if (paths.length >= roots.length + INSIDE.entries) break;
     if (!folder.endsWith('/')) continue;
-    const entries = await readdir(onDisk(top, folder), { encoding: 'latin1', withFileTypes: true }).catch(() => []);
+    const entries = await readdir(diskPath(top, folder), { encoding: 'latin1', withFileTypes: true }).catch(() => []);
     if (entries.length <= INSIDE.inOneFolder)
       paths.push(...entries.map((entry) => `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`));
   }
-  const ignored: Ignored = new Map();
+  const ignored: IgnoredFiles = new Map();
   await forEachFile(paths, (path) => {
     try {
       const stats = statOf(top, path);
@@ -38,7 +38,7 @@ export async function identify(top: string, roots: string[]): Promise<Ignored> {
  */
 export function ignoredRootFinder(
   top: string,
-  ignored: Ignored,
+  ignored: IgnoredFiles,
   disposable: (path: string) => boolean = () => false,
 ): (path: string) => string | undefined {
   const oldNames = new Map([...ignored].map(([path, identity]) => [identity, path]));
@@ -53,7 +53,7 @@ export function ignoredRootFinder(
     return seen.get(path) === true;
   };
   return (path) =>
-    ignored.size > 0 ? (rootOf(ignored, path) ?? [...foldersOf(path), path].find(wasMoved)) : undefined;
+    ignored.size > 0 ? (rootOf(ignored, path) ?? [...parentFolders(path), path].find(wasMoved)) : undefined;
 }
 
 const OWN = 'own-ignored.json';
@@ -61,12 +61,12 @@ const OWN_KEPT = 5000;
 const CACHES = /(?:^|\/)(?:[^/]*cache[^/]*|\.?coverage|\.DS_Store|[^/]*\.(?:sw[op]|pyc|tsbuildinfo))\/?$/;
 
 /** Whether an ignored path is a cache, or was made by the room's own turns. Nobody misses those. */
-export function disposableIn(store: Store): (path: string) => boolean {
+export function disposableTest(store: ObjectStore): (path: string) => boolean {
   const own = new Set(readJson(store.file(OWN), z.array(z.string())));
   return (path) => CACHES.test(path) || rootOf(own, path) !== undefined;
 }
 
-export function noteOwnIgnored(store: Store, paths: string[]): void {
+export function recordOwnIgnored(store: ObjectStore, paths: string[]): void {
   if (paths.length === 0) return;
   const earlier = readJson(store.file(OWN), z.array(z.string())) ?? [];
   writeJson(store.file(OWN), [...new Set([...earlier, ...paths])].slice(-OWN_KEPT));
@@ -77,11 +77,11 @@ export function noteOwnIgnored(store: Store, paths: string[]): void {
  * were, so that a new rule alone changes nothing.
  */
 export async function frozenFiles(
-  store: Store,
+  store: ObjectStore,
   tracked: { has(path: string): boolean },
-  files?: [string, Entry][],
+  files?: [string, TreeEntry][],
 ): Promise<Set<string>> {
-  const git = files ? await store.spareIndex(store.files, undefined, files) : store.files;
+  const git = files ? await store.temporaryIndex(store.files, undefined, files) : store.files;
   const ignored = await git.list(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
   return new Set(ignored.filter((path) => !tracked.has(path)));
 }

@@ -1,7 +1,7 @@
-import { foldersOf } from '../disk.ts';
+import { parentFolders } from '../disk.ts';
 
 /** A larger file is left out of versions. */
-export const FILE_BYTES = 50 * 2 ** 20;
+export const MAX_VERSIONED_BYTES = 50 * 2 ** 20;
 /** What one look takes in of files that git does not track. Past either, the heaviest folders are left out. */
 const NEW_FILES = 5000;
 const NEW_BYTES = 200 * 2 ** 20;
@@ -12,7 +12,7 @@ interface NewFile {
 }
 
 /** The folders, or files at the top, to leave out so that the rest is within the limits. */
-export function heaviest(files: NewFile[]): string[] {
+export function pathsOverLimit(files: NewFile[]): string[] {
   let count = files.length;
   let bytes = files.reduce((sum, { size }) => sum + size, 0);
   const isTooMuch = (): boolean => count > NEW_FILES || bytes > NEW_BYTES;
@@ -46,7 +46,7 @@ function groupsOf(files: NewFile[], folder: string): Group[] {
 function childrenOf(files: NewFile[], folder: string): Group[] {
   const children = new Map<string, Group>();
   for (const file of files) {
-    const root = folder + (foldersOf(file.path.slice(folder.length))[0] ?? file.path.slice(folder.length));
+    const root = folder + (parentFolders(file.path.slice(folder.length))[0] ?? file.path.slice(folder.length));
     const group = children.get(root) ?? { root, files: [], weight: 0 };
     group.files.push(file);
     group.weight += 1 / NEW_FILES + file.size / NEW_BYTES;

@@ -2,17 +2,17 @@ import { rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
 import { lineEnded } from '../git.ts';
-import { FORMAT, type RoomRecord, readJson, writeJson, writeRecord } from '../record.ts';
-import type { Entry, Store } from '../store.ts';
-import { checkpointName, compare, writeStart } from './checkpoints.ts';
-import { LAST_LOOK, type Look, storedLook } from './versions.ts';
+import { RECORD_FORMAT, type RoomRecord, readJson, writeJson, writeRecord } from '../record.ts';
+import type { ObjectStore, TreeEntry } from '../store.ts';
+import { checkpointBetween, checkpointName, writeTurnStart } from './checkpoints.ts';
+import { LAST_SCAN, type Scan, serializeScan } from './versions.ts';
 
 /**
  * Format 1 kept a room's versions in the user's repository, under `refs/roomful/ROOM`. This moves them to the store.
  * It can be cut off at any point: the refs go only once all else is written, and the record is written last.
  */
-export async function migrate(store: Store, old: RoomRecord): Promise<RoomRecord> {
-  const { home, room, repository } = store.place;
+export async function migrateFormat1(store: ObjectStore, old: RoomRecord): Promise<RoomRecord> {
+  const { home, room, repository } = store.paths;
   const prefix = `refs/roomful/${room}`;
   const lines = await store.shared.lines(['for-each-ref', '--format=%(refname:lstrip=3) %(objectname)', prefix]);
   const refs = new Map(lines.map((line) => line.split(' ') as [string, string]));
@@ -28,14 +28,14 @@ export async function migrate(store: Store, old: RoomRecord): Promise<RoomRecord
     const deletions = [...refs.keys()].map((name) => `delete ${prefix}/${name}`);
     await store.shared.run(['update-ref', '--no-deref', '--stdin'], lineEnded(deletions));
   }
-  record.format = FORMAT;
+  record.format = RECORD_FORMAT;
   writeRecord(home, room, record);
   return record;
 }
 
 const notesSchema = z.object({ omitted: z.array(z.string()), modes: z.array(z.tuple([z.string(), z.number()])) });
 
-async function moveVersions(store: Store, refs: Map<string, string>): Promise<void> {
+async function moveVersions(store: ObjectStore, refs: Map<string, string>): Promise<void> {
   const anchor = refs.get('start') ?? (await store.shared.resolve('HEAD')) ?? (await store.emptyTree());
   const trees = new Set([...refs].flatMap(([name, id]) => (name === 'start' ? [] : [id])));
   const anchorTree = await store.shared.run(['rev-parse', `${anchor}^{tree}`]);
@@ -50,31 +50,31 @@ async function moveVersions(store: Store, refs: Map<string, string>): Promise<vo
     const dropped = (await store.differences(before, after)).filter(({ path }) => to.ignored.has(path));
     const tree = await store.treeWith(
       after,
-      dropped.map(({ path, from: entry }): [string, Entry] => [path, entry]),
+      dropped.map(({ path, from: entry }): [string, TreeEntry] => [path, entry]),
     );
-    const checkpoint = await compare(store, Number(turn), from, { ...to, tree });
+    const checkpoint = await checkpointBetween(store, Number(turn), from, { ...to, tree });
     const undone = refs.has(`turns/${turn}/undone`);
     if (checkpoint) writeJson(store.file(checkpointName(Number(turn))), { ...checkpoint, undone });
   }
   const last = readJson(store.file('private/last.json'), z.object({ version: z.string() }));
   if (!last) return;
   const look = { ...(await lookAt(store, last.version, last.version)), unheld: new Map() };
-  writeJson(store.file(LAST_LOOK), { ...storedLook(look), index: '', missing: [], frozen: [] });
-  writeStart(store, look, '');
+  writeJson(store.file(LAST_SCAN), { ...serializeScan(look), index: '', missing: [], frozen: [] });
+  writeTurnStart(store, look, '');
 }
 
 /** A version of format 1, which ignores those files of `other` that its own rules do. */
-async function lookAt(store: Store, tree: string, other: string): Promise<Look> {
+async function lookAt(store: ObjectStore, tree: string, other: string): Promise<Scan> {
   const notes = readJson(store.file(`notes/${tree}.json`), notesSchema);
   const all = await store.differences(await store.emptyTree(), tree);
   const rules = all.filter(({ path }) => posix.basename(path) === '.gitignore');
   const own = new Set(all.map(({ path }) => path));
-  const ignored = await store.withFolder(async (folder) => {
+  const ignored = await store.withTemporaryFolder(async (folder) => {
     await store.writeOut(
       folder,
-      rules.map(({ path, to }): [string, Entry] => [path, to]),
+      rules.map(({ path, to }): [string, TreeEntry] => [path, to]),
     );
-    const git = await store.spareIndex(store.own.with({ GIT_WORK_TREE: folder }, folder), other);
+    const git = await store.temporaryIndex(store.own.with({ GIT_WORK_TREE: folder }, folder), other);
     return git.list(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
   });
   return {

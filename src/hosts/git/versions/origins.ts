@@ -2,8 +2,8 @@ import type { Stats } from 'node:fs';
 import { z } from 'zod';
 import { identityOf } from '../disk.ts';
 import { readJson, writeJson } from '../record.ts';
-import type { Store } from '../store.ts';
-import { type Look, lastLook, take } from './versions.ts';
+import type { ObjectStore } from '../store.ts';
+import { lastScan, type Scan, scanFiles } from './versions.ts';
 
 const ORIGINS = 'origins.json';
 const SPANS_KEPT = 1000;
@@ -27,10 +27,10 @@ type Origins = z.infer<typeof originsSchema>;
  * Looks at the files as a turn, a check or a write of the bot begins. A span that was never ended is dropped: its turn
  * could not write, or a restart cut it off.
  */
-export async function beginSpan(store: Store): Promise<Look> {
+export async function beginWorkPeriod(store: ObjectStore): Promise<Scan> {
   // From before the look, as the times of files lag behind the clock by a few milliseconds.
   const since = Date.now() + 1;
-  const look = await take(store);
+  const look = await scanFiles(store);
   const { first = look.tree, spans: all = [], found = [] } = read(store) ?? {};
   const spans = past(all);
   const foreign = [...look.ignored].filter(
@@ -40,7 +40,7 @@ export async function beginSpan(store: Store): Promise<Look> {
   return look;
 }
 
-export function endSpan(store: Store, at = Date.now()): void {
+export function endWorkPeriod(store: ObjectStore, at = Date.now()): void {
   const origins = read(store);
   if (origins?.since === undefined) return;
   const spans: Origins['spans'] = [...origins.spans, [origins.since, at + 1]];
@@ -48,7 +48,7 @@ export function endSpan(store: Store, at = Date.now()): void {
 }
 
 /** Whether a file is one that git shows, or one that the room made. `path` is as git lists it. */
-export async function isShownOrOwn(store: Store, path: string, stats: Stats): Promise<boolean> {
+export async function isVersionedOrCreated(store: ObjectStore, path: string, stats: Stats): Promise<boolean> {
   const origins = read(store);
   const identity = identityOf(stats);
   if (!origins || origins.found.some((found) => found[0] === path || found[1] === identity)) return false;
@@ -63,7 +63,7 @@ export async function isShownOrOwn(store: Store, path: string, stats: Stats): Pr
   if (await holds(first)) return true;
   // A rename sets this time, so the file may have come out of an ignored folder.
   const renamed = stats.birthtimeMs > 0 && isWithin(spans, stats.ctimeMs);
-  return !renamed && holds(lastLook(store)?.tree ?? first);
+  return !renamed && holds(lastScan(store)?.tree ?? first);
 }
 
 /** After a step back, the time of the later spans comes again, and what others create in it is not the room's. */
@@ -76,11 +76,11 @@ function isWithin(spans: Origins['spans'], time: number): boolean {
   return spans.some(([from, to]) => from <= time && time <= to);
 }
 
-function read(store: Store): Origins | undefined {
+function read(store: ObjectStore): Origins | undefined {
   return readJson(store.file(ORIGINS), originsSchema);
 }
 
-function write(store: Store, origins: Origins): void {
+function write(store: ObjectStore, origins: Origins): void {
   try {
     writeJson(store.file(ORIGINS), origins);
   } catch (error) {

@@ -1,24 +1,26 @@
 import type { UndoRequest, UndoResult } from '../../../router/workspace.ts';
-import { blockerOf, filesUnder, forEachFile, hashOf, statOf } from '../disk.ts';
-import { byHand, operationIn } from '../operations.ts';
-import { ABSENT, type Entry, isSame, type Store } from '../store.ts';
-import { type Checkpoint, checkpointName, checkpointsOf, readCheckpoint, recordTurn } from './checkpoints.ts';
-import { contentOf, entryOnDisk, keepBytes, LINK } from './entries.ts';
-import { markOf, prune, type Replacement, replaceFiles } from './replace.ts';
-import { take } from './versions.ts';
+import { blockingFile, filesUnder, forEachFile, hashOf, statOf } from '../disk.ts';
+import { howToRun, unfinishedOperation } from '../operations.ts';
+import { ABSENT, isSame, type ObjectStore, type TreeEntry } from '../store.ts';
+import { checkpointName, checkpointsOf, readCheckpoint, recordTurn, type StoredCheckpoint } from './checkpoints.ts';
+import { contentOf, entryOnDisk, LINK, storeBlob } from './entries.ts';
+import { fingerprintOf, type Replacement, removeEmptyFolders, replaceFiles } from './replace.ts';
+import { scanFiles } from './versions.ts';
 
 /** Takes back a turn, or puts it back. `shared` says that people work in the folder too. */
-export async function undo(store: Store, request: UndoRequest, shared: boolean): Promise<UndoResult> {
+export async function undo(store: ObjectStore, request: UndoRequest, shared: boolean): Promise<UndoResult> {
   const { direction, turn, before, confirmed } = request;
   const undoing = direction === 'undo';
   const recorded = readCheckpoint(store, turn);
   if (!recorded && !before) throw new Error(`Turn ${turn} has no checkpoint.`);
   const checkpoint = recorded ?? (await recordTurn(store, turn, before ?? '')).checkpoint;
   if (!checkpoint || checkpoint.undone === undoing) return resultOf(store, checkpoint);
-  if (undoing && checkpoint.began && checkpoint.began === (await operationIn(store))) {
+  if (undoing && checkpoint.began && checkpoint.began === (await unfinishedOperation(store))) {
     const { began } = checkpoint;
     const abort = began === 'bisect' ? 'git bisect reset' : `git ${began} --abort`;
-    throw new Error(`That turn began a \`git ${began}\`, which is unfinished. ${byHand(store, `\`${abort}\` first`)}`);
+    throw new Error(
+      `That turn began a \`git ${began}\`, which is unfinished. ${howToRun(store, `\`${abort}\` first`)}`,
+    );
   }
 
   const { files, moves, edited, left } = await survey(store, checkpoint, undoing);
@@ -26,11 +28,17 @@ export async function undo(store: Store, request: UndoRequest, shared: boolean):
   const doubt = !undoing || listed.length === 0 ? undefined : checkpoint.unsure ? 'unsure' : shared && 'shared';
   const seal = hashOf([direction, turn, files.map(({ path, now }) => [path, now.mode, now.id]), moves, left]);
   if ((doubt || edited.length > 0) && confirmed !== seal)
-    return { outcome: 'ask', seal, files: store.paths(listed), edited: store.paths(edited), ...(doubt && { doubt }) };
+    return {
+      outcome: 'ask',
+      seal,
+      files: store.summarizePaths(listed),
+      edited: store.summarizePaths(edited),
+      ...(doubt && { doubt }),
+    };
 
   await keepEdited(store, new Set(edited), files);
   const replaced = new Map(files.map(({ path, now }) => [path, now]));
-  const next: Checkpoint = {
+  const next: StoredCheckpoint = {
     ...checkpoint,
     files: checkpoint.files.map((file) => {
       const now = replaced.get(file.path);
@@ -46,13 +54,14 @@ export async function undo(store: Store, request: UndoRequest, shared: boolean):
   };
   await replaceFiles(store, { files, moves, record: { name: checkpointName(turn), value: next } });
   // Someone may have removed a file already, and left the folder that the turn made for it.
-  if (undoing) await forEachFile(checkpoint.files, ({ path, from }) => from.mode === ABSENT && prune(store, path));
+  if (undoing)
+    await forEachFile(checkpoint.files, ({ path, from }) => from.mode === ABSENT && removeEmptyFolders(store, path));
   return resultOf(store, next);
 }
 
 interface Survey {
   /** Each with what is there `now`. */
-  files: (Replacement['files'][number] & { now: Entry })[];
+  files: (Replacement['files'][number] & { now: TreeEntry })[];
   moves: Replacement['moves'];
   /** Not as the turn, or its undo, left them. */
   edited: string[];
@@ -60,11 +69,15 @@ interface Survey {
   left: string[];
 }
 
-async function survey({ place: { top } }: Store, checkpoint: Checkpoint, undoing: boolean): Promise<Survey> {
+async function survey(
+  { paths: { top } }: ObjectStore,
+  checkpoint: StoredCheckpoint,
+  undoing: boolean,
+): Promise<Survey> {
   const found: Survey = { files: [], moves: [], edited: [], left: [] };
   for (const { path, from, to, undo: back = from, redo: forth = to } of checkpoint.files) {
     const [entry, expected] = undoing ? [back, forth] : [forth, back];
-    const mark = blockerOf(top, path) ? '' : markOf(top, path);
+    const mark = blockingFile(top, path) ? '' : fingerprintOf(top, path);
     const now = await entryOnDisk(top, path, (from.id || to.id).length);
     if (now && isSame(now, entry)) continue;
     if (!now || !isSame(now, expected)) found.edited.push(path);
@@ -74,14 +87,14 @@ async function survey({ place: { top } }: Store, checkpoint: Checkpoint, undoing
   const leaving = new Set(found.files.flatMap(({ path, entry }) => (entry.mode === ABSENT ? [path] : [])));
   for (const [old, renamed] of checkpoint.moves) {
     const [from, to] = undoing ? [renamed, old] : [old, renamed];
-    const free = !blockerOf(top, to) && (!statOf(top, to) || leaving.has(to));
-    if (free && !blockerOf(top, from) && statOf(top, from)) found.moves.push([from, to]);
+    const free = !blockingFile(top, to) && (!statOf(top, to) || leaving.has(to));
+    if (free && !blockingFile(top, from) && statOf(top, from)) found.moves.push([from, to]);
     else found.left.push(from);
   }
   const blocked = new Set<string>();
   for (const { path, entry } of found.files) {
     if (entry.mode === ABSENT) continue;
-    const blocker = blockerOf(top, path);
+    const blocker = blockingFile(top, path);
     const inTheWay = blocker ? [blocker] : statOf(top, path)?.isDirectory() ? await filesUnder(top, path) : [];
     if (!inTheWay.every((other) => leaving.has(other))) blocked.add(path);
   }
@@ -94,22 +107,22 @@ async function survey({ place: { top } }: Store, checkpoint: Checkpoint, undoing
 }
 
 /** The store has the other files already, from the checkpoint. */
-async function keepEdited(store: Store, edited: Set<string>, files: Survey['files']): Promise<void> {
+async function keepEdited(store: ObjectStore, edited: Set<string>, files: Survey['files']): Promise<void> {
   for (const { path, now } of files) {
     if (!edited.has(path) || now.mode === ABSENT) continue;
-    const bytes = await contentOf(store.place.top, path, now.mode === LINK);
-    if ((await keepBytes(store, bytes)) !== now.id)
-      throw new Error(`${store.nameOf(path)} changed meanwhile. Try again.`);
+    const bytes = await contentOf(store.paths.top, path, now.mode === LINK);
+    if ((await storeBlob(store, bytes)) !== now.id)
+      throw new Error(`${store.displayPath(path)} changed meanwhile. Try again.`);
   }
 }
 
-async function resultOf(store: Store, checkpoint: Checkpoint | undefined): Promise<UndoResult> {
+async function resultOf(store: ObjectStore, checkpoint: StoredCheckpoint | undefined): Promise<UndoResult> {
   // The files have been replaced, whether or not there is room to record them.
-  const look = await take(store).catch(() => undefined);
+  const look = await scanFiles(store).catch(() => undefined);
   return {
     outcome: 'done',
     version: look?.id,
-    restored: store.paths(checkpoint?.last?.restored ?? []),
-    left: store.paths(checkpoint?.last?.left ?? []),
+    restored: store.summarizePaths(checkpoint?.last?.restored ?? []),
+    left: store.summarizePaths(checkpoint?.last?.left ?? []),
   };
 }

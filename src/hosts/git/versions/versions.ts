@@ -6,29 +6,29 @@ import { isInside } from '../../files.ts';
 import { forEachFile, hashOf, identityOf, rootOf, stampOf, statOf } from '../disk.ts';
 import { bytesOf, checkedId, nulEnded } from '../git.ts';
 import { readJson, writeJson } from '../record.ts';
-import type { Store } from '../store.ts';
-import { frozenFiles, type Ignored, identify } from './ignored.ts';
+import type { ObjectStore } from '../store.ts';
+import { frozenFiles, type IgnoredFiles, identifyIgnored } from './ignored.ts';
 import { SWAP_FOLDER } from './replace.ts';
-import { sift, type Unheld, unheldSchema } from './unheld.ts';
+import { partitionChanges, type Unversioned, unversionedSchema } from './unheld.ts';
 
 /** One exact state of a room's files. Its id is that of its tree, unless there is something that no tree can hold. */
 export interface Version {
   id: string;
   /** The very bytes that were on disk. */
   tree: string;
-  unheld: Map<string, Unheld>;
+  unheld: Map<string, Unversioned>;
 }
 
 /** A version, with what else was seen as it was taken. */
-export interface Look extends Version {
+export interface Scan extends Version {
   /** What git ignores, or ignored when it was first seen. */
-  ignored: Ignored;
+  ignored: IgnoredFiles;
   /** Those other than the usual ones, since git knows only whether a file is executable. */
   permissions: Map<string, number>;
 }
 
-const versionSchema = z.object({ tree: z.string(), unheld: z.array(z.tuple([z.string(), unheldSchema])) });
-export const lookSchema = versionSchema.extend({
+const versionSchema = z.object({ tree: z.string(), unheld: z.array(z.tuple([z.string(), unversionedSchema])) });
+export const scanSchema = versionSchema.extend({
   id: z.string(),
   ignored: z.array(z.tuple([z.string(), z.string()])),
   permissions: z.array(z.tuple([z.string(), z.number()])),
@@ -37,29 +37,29 @@ export const lookSchema = versionSchema.extend({
  * `index` is the stamp of the checkout's own index, which says what git tracks. `missing` are the tracked files that are
  * not there: one that an ignore rule matches would come back unnoticed. `frozen` is what `frozenFiles` gave.
  */
-const lastSchema = lookSchema.extend({ index: z.string(), missing: z.array(z.string()), frozen: z.array(z.string()) });
-export const LAST_LOOK = 'last-look.json';
+const lastSchema = scanSchema.extend({ index: z.string(), missing: z.array(z.string()), frozen: z.array(z.string()) });
+export const LAST_SCAN = 'last-look.json';
 
-export function storedLook({ id, tree, unheld, ignored, permissions }: Look): z.infer<typeof lookSchema> {
+export function serializeScan({ id, tree, unheld, ignored, permissions }: Scan): z.infer<typeof scanSchema> {
   return { id, tree, unheld: [...unheld], ignored: [...ignored], permissions: [...permissions] };
 }
 
-export function parsedLook({ id, tree, unheld, ignored, permissions }: z.infer<typeof lookSchema>): Look {
+export function parseScan({ id, tree, unheld, ignored, permissions }: z.infer<typeof scanSchema>): Scan {
   return { id, tree, unheld: new Map(unheld), ignored: new Map(ignored), permissions: new Map(permissions) };
 }
 
-export function lastLook(store: Store): Look | undefined {
-  const last = readJson(store.file(LAST_LOOK), lastSchema);
-  return last && parsedLook(last);
+export function lastScan(store: ObjectStore): Scan | undefined {
+  const last = readJson(store.file(LAST_SCAN), lastSchema);
+  return last && parseScan(last);
 }
 
-export function versionOf(store: Store, id: string): Version {
+export function versionOf(store: ObjectStore, id: string): Version {
   const noted = readJson(store.file(`versions/${checkedId(id)}.json`), versionSchema);
   return { id, tree: noted?.tree ?? id, unheld: new Map(noted?.unheld) };
 }
 
 /** Records the files as they are now. While nothing changes, this is one git process. */
-export async function take(store: Store): Promise<Look> {
+export async function scanFiles(store: ObjectStore): Promise<Scan> {
   rmSync(store.file('private/index.lock'), { force: true });
   try {
     return await look(store);
@@ -73,31 +73,31 @@ export async function take(store: Store): Promise<Look> {
 }
 
 /** Makes the next look read every file, and forget what was seen. */
-export function resetLooks(store: Store): void {
-  for (const name of ['private/index', LAST_LOOK]) rmSync(store.file(name), { force: true });
+export function resetScans(store: ObjectStore): void {
+  for (const name of ['private/index', LAST_SCAN]) rmSync(store.file(name), { force: true });
   store.setHead(undefined);
 }
 
-export function unheldBetween(from: Version, to: Version): string[] {
+export function unversionedChanges(from: Version, to: Version): string[] {
   const roots = new Set([...from.unheld.keys(), ...to.unheld.keys()]);
   return [...roots].filter((root) => from.unheld.get(root)?.stamp !== to.unheld.get(root)?.stamp);
 }
 
-export async function changesBetween(store: Store, from: Version, to: Version): Promise<Changes | undefined> {
-  const [counts, unheld] = [await store.counts(from.tree, to.tree), unheldBetween(from, to)];
+export async function changesBetween(store: ObjectStore, from: Version, to: Version): Promise<Changes | undefined> {
+  const [counts, unheld] = [await store.lineCounts(from.tree, to.tree), unversionedChanges(from, to)];
   if (counts.length + unheld.length === 0) return undefined;
-  return { ...store.sum(counts), ...(unheld.length > 0 && { unheld: store.paths(unheld) }) };
+  return { ...store.summarizeCounts(counts), ...(unheld.length > 0 && { unheld: store.summarizePaths(unheld) }) };
 }
 
-async function look(store: Store, afresh = false): Promise<Look> {
-  const { top, gitDir } = store.place;
-  const stored = readJson(store.file(LAST_LOOK), lastSchema);
-  const last = stored && parsedLook(stored);
+async function look(store: ObjectStore, afresh = false): Promise<Scan> {
+  const { top, gitDir } = store.paths;
+  const stored = readJson(store.file(LAST_SCAN), lastSchema);
+  const last = stored && parseScan(stored);
   const index = stampOf(statOf(gitDir, 'index'));
   const status = await statusOf(store);
-  const ignored = await identify(top, status.ignored);
-  const save = (found: Look, missing: string[], frozen: string[]): Look => {
-    writeJson(store.file(LAST_LOOK), { ...storedLook(found), index, missing, frozen });
+  const ignored = await identifyIgnored(top, status.ignored);
+  const save = (found: Scan, missing: string[], frozen: string[]): Scan => {
+    writeJson(store.file(LAST_SCAN), { ...serializeScan(found), index, missing, frozen });
     return found;
   };
   const sameIndex = stored?.index === index && !afresh;
@@ -108,7 +108,7 @@ async function look(store: Store, afresh = false): Promise<Look> {
     return save({ ...last, ignored }, stored.missing, stored.frozen);
 
   const listed = (...flags: string[]): Promise<string[]> =>
-    store.checkout.list(['ls-files', '-z', ...flags, '--', store.place.scope || '.']);
+    store.checkout.list(['ls-files', '-z', ...flags, '--', store.paths.scope || '.']);
   const tracked = new Set(await listed());
   const roots = new Set(status.ignored);
   const forced = sameIndex ? back : [...tracked].filter((path) => rootOf(roots, path));
@@ -117,7 +117,7 @@ async function look(store: Store, afresh = false): Promise<Look> {
   const frozen = changed.size + status.added.length > 0 ? await frozenFiles(store, tracked) : wasFrozen;
   // A deletion along with the new rule counts, or an undo would not bring the file back.
   const unseen = new Set([...frozen].filter((path) => changed.has(path) && (wasFrozen.has(path) || statOf(top, path))));
-  const { held, unheld, uncovered } = await sift(
+  const { held, unheld, uncovered } = await partitionChanges(
     store,
     new Set([...[...changed].filter((path) => !unseen.has(path)), ...status.added, ...forced]),
     { tracked, changed },
@@ -147,11 +147,11 @@ async function look(store: Store, afresh = false): Promise<Look> {
   const missing = sameIndex && back.length + paths(false).length === 0 ? stored.missing : await listed('--deleted');
   const found = save({ id, tree, unheld, ignored, permissions }, missing, [...frozen]);
   // Last, so that an index which is ahead of what was saved shows in the next status.
-  if (status.ahead || held.size > 0) store.setHead(await store.plainCommit(tree));
+  if (status.ahead || held.size > 0) store.setHead(await store.deterministicCommit(tree));
   return found;
 }
 
-async function keepNew(store: Store, previous: string | undefined, tree: string): Promise<void> {
+async function keepNew(store: ObjectStore, previous: string | undefined, tree: string): Promise<void> {
   const from = previous ?? (await store.checkout.resolve('HEAD^{tree}')) ?? (await store.emptyTree());
   // At first only what is there is kept, since a partial clone lacks the files that its checkout does not have.
   if (previous) await store.keepBetween(from, tree);
@@ -166,7 +166,7 @@ interface Status {
   ignored: string[];
 }
 
-async function statusOf({ files, place: { top, home, scope } }: Store): Promise<Status> {
+async function statusOf({ files, paths: { top, home, scope } }: ObjectStore): Promise<Status> {
   const hidden = [`${SWAP_FOLDER}/`, ...(isInside(top, home) ? [`${relative(top, home)}/`] : [])];
   // With locks allowed, git notes files that were only touched, which it would otherwise read at every look.
   const git = files.with({ GIT_LITERAL_PATHSPECS: '0', GIT_OPTIONAL_LOCKS: '1' });
