@@ -15,12 +15,12 @@ const external = Object.keys(JSON.parse(read(ROOT, 'package.json')).dependencies
 
 await build({
   cwd: ROOT,
-  input: { 'cli/main': 'src/cli/main.ts', 'plugins/inside': 'src/plugins/inside.ts', index: 'src/index.ts' },
+  input: { 'cli/main': 'src/cli/main.ts', 'plugins/thread-main': 'src/plugins/thread-main.ts', index: 'src/index.ts' },
   platform: 'node',
   external,
   output: {
     dir: join(ROOT, 'dist'),
-    // As deep as the sources and beside main.js, so that a path from `import.meta.url` means the same in both.
+    // Two folders deep, where `base/package-files.ts` expects to be.
     chunkFileNames: 'cli/[name].js',
     minifyInternalExports: false,
   },

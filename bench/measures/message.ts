@@ -3,7 +3,7 @@ import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { test } from 'vitest';
-import { startFakeSlack } from '../../test/support/fake-slack.ts';
+import { startFakeSlack } from '../../test/support/fake-slack/fake-slack.ts';
 import { until } from '../../test/support/wait.ts';
 import { startAgents } from '../support/agents.ts';
 import { startBaseline, startBot } from '../support/bot.ts';

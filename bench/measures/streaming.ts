@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { test } from 'vitest';
-import { startFakeDiscord } from '../../test/support/fake-discord.ts';
-import { startFakeSlack } from '../../test/support/fake-slack.ts';
+import { startFakeDiscord } from '../../test/support/fake-discord/fake-discord.ts';
+import { startFakeSlack } from '../../test/support/fake-slack/fake-slack.ts';
 import { until } from '../../test/support/wait.ts';
 import { startAgents } from '../support/agents.ts';
 import { startBot } from '../support/bot.ts';

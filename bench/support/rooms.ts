@@ -1,5 +1,5 @@
+import type { PostResult } from '../../src/web/api-types.ts';
 import type { ApiClient } from '../../src/web/client.ts';
-import type { PostResult } from '../../src/web/shapes.ts';
 import { times } from './figures.ts';
 
 export const QUESTION = 'Why does checkout double-charge on retry?';

@@ -1,4 +1,4 @@
-import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from '../router/agent.ts';
+import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from '../router/model/agent.ts';
 
 /** One entry of the config's `agents`, with paths resolved and defaults filled in. */
 export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 'fallback' | 'announcement'> {

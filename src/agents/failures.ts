@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.ts';
-import type { Failure } from '../router/agent.ts';
+import type { Failure } from '../router/model/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { catalogRow } from './catalog.ts';
+import { catalogRow } from './catalog/catalog.ts';
 
 export class AgentError extends Error {
   override name = 'AgentError';

@@ -5,15 +5,15 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { sleep } from '../base/clock.ts';
 import { type Child, ProcessEndedError } from '../process/child.ts';
-import { hostSandbox, type SandboxConfig } from '../process/host-sandbox.ts';
-import type { Failure } from '../router/agent.ts';
+import { hostSandbox, type SandboxConfig } from '../process/sandbox/from-config.ts';
+import type { Failure } from '../router/model/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { catalogRow, MAIN_TYPES } from './catalog.ts';
-import { loginFolder } from './cli-folder.ts';
-import { endpointOf } from './endpoint.ts';
+import { catalogRow, MAIN_TYPES } from './catalog/catalog.ts';
+import { endpointOf } from './drivers/api/endpoint.ts';
 import { AgentError, failureOf } from './failures.ts';
-import { findExecutable, type LaunchOptions, launch, spawnCli } from './launch.ts';
-import { confinementOf, type SandboxHost } from './protection.ts';
+import { loginFolder } from './launch/cli-folder.ts';
+import { confinementOf, type SandboxHost } from './launch/confinement.ts';
+import { findExecutable, type LaunchOptions, launch, spawnCli } from './launch/launch.ts';
 
 export interface ProbeOptions extends SandboxHost, SandboxConfig {
   log: Logger;

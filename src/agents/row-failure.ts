@@ -1,5 +1,5 @@
-import type { Failure } from '../router/agent.ts';
-import type { CatalogRow } from './catalog.ts';
+import type { Failure } from '../router/model/agent.ts';
+import type { CatalogRow } from './catalog/catalog.ts';
 import { AgentError } from './failures.ts';
 
 /** Adds what a CLI's row knows of its failures. `inSession` means that the room will come back to this session. */

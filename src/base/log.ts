@@ -1,6 +1,6 @@
 import { type Logger, pino } from 'pino';
 import { messageOf, SetupError } from './errors.ts';
-import type { Mask } from './secrets.ts';
+import type { Mask } from './secrets/mask.ts';
 import { type Colors, colorsFor, escapeTerminal, escapeTerminalJson, type Output } from './terminal.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];

@@ -1,16 +1,16 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Argument, Command, Option } from 'commander';
 import { CommandError, SetupError } from '../base/errors.ts';
-import { createMask } from '../base/secrets.ts';
+import { type Invocation, programName, startedByNpm } from '../base/invocation.ts';
+import { readPackageJson } from '../base/package-files.ts';
+import { createMask } from '../base/secrets/mask.ts';
 import { escapeTerminal } from '../base/terminal.ts';
 import { DeliveryError } from '../platforms/platform.ts';
-import { EXPORT_FORMATS, type ExportFormat } from '../router/settings.ts';
-import { addMessagingCommands } from './bus-commands.ts';
-import type { InitFlags } from './init.ts';
-import { type Invocation, programName, startedByNpm } from './invocation.ts';
-import { addRunCommand } from './run-command.ts';
+import { EXPORT_FORMATS, type ExportFormat } from '../router/model/settings.ts';
+import type { InitFlags } from './commands/init/init.ts';
+import { addMessagingCommands } from './options/messaging.ts';
+import { addRunCommand } from './options/run.ts';
 import { INTERRUPTED } from './signals.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
@@ -20,7 +20,7 @@ const { env } = process;
 // npm runs its scripts in the package's folder, not where the person is.
 if (startedByNpm(env) && env.INIT_CWD) process.chdir(env.INIT_CWD);
 const name = programName(env, process.argv[1] ?? '', process.cwd());
-const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
+const { version, description } = readPackageJson();
 
 const program = new Command('roomful')
   .description(
@@ -40,23 +40,25 @@ const invocation = (): Invocation => ({ env, program: name, configFile: program.
 program
   .command('start')
   .description('run the bot')
-  .action(async () => (await import('./start.ts')).start(invocation()));
+  .action(async () => (await import('./commands/start.ts')).start(invocation()));
 program
   .command('chat')
   .description('open a room in this terminal')
   .option('--room <room>', 'join a room that exists, and leave it open afterwards')
-  .action(async (options: { room?: string }) => (await import('./chat.ts')).chat(invocation(), options));
+  .action(async (options: { room?: string }) => (await import('./commands/chat.ts')).chat(invocation(), options));
 program
   .command('demo')
   .description('watch two scripted agents in a terminal room')
   .option('--web', 'watch them on the live page instead')
   .action(async ({ web }: { web?: boolean }) =>
-    web ? (await import('./demo-web.ts')).demoWeb(invocation()) : (await import('./demo.ts')).demo(invocation()),
+    web
+      ? (await import('./commands/demo/web.ts')).demoWeb(invocation())
+      : (await import('./commands/demo/terminal.ts')).demo(invocation()),
   );
 program
   .command('web')
   .description('print a link that opens the live page')
-  .action(async () => (await import('./web.ts')).web(invocation()));
+  .action(async () => (await import('./commands/web.ts')).web(invocation()));
 program
   .command('init')
   .description('set Roomful up: find the agent CLIs, connect Slack or Discord, and write the config')
@@ -69,70 +71,73 @@ program
   .option('--allow <ids>', 'who may use the bot, such as U012ABCDEF')
   .option('--force', 'replace the config, keeping a copy, and tokens in the .env')
   .action(async (flags: InitFlags) => {
-    if (!(await (await import('./init.ts')).init(invocation(), flags))) process.exitCode = INTERRUPTED;
+    if (!(await (await import('./commands/init/init.ts')).init(invocation(), flags))) process.exitCode = INTERRUPTED;
   });
 program
   .command('login')
   .description("give an agent a login of its own, for the sandbox, which hides the user's")
   .argument('<agent>', 'its name in the config, or a CLI such as claude')
   .argument('[args...]', "for the CLI's own login, after --")
-  .action(async (agent: string, args: string[]) => (await import('./login.ts')).login(invocation(), agent, args));
+  .action(async (agent: string, args: string[]) =>
+    (await import('./commands/login.ts')).login(invocation(), agent, args),
+  );
 program
   .command('doctor')
   .description('check the config, the agent CLIs, the tokens and the workspaces')
   .option('--json', 'print the result as JSON')
   .option('--worker', 'check this host as a worker, which needs no token')
   .action(async (flags: { json?: boolean; worker?: boolean }) => {
-    if (!(await (await import('./doctor.ts')).doctor(invocation(), flags))) process.exitCode = SETUP_FAILED;
+    if (!(await (await import('./commands/doctor/doctor.ts')).doctor(invocation(), flags)))
+      process.exitCode = SETUP_FAILED;
   });
 program
   .command('import')
   .description('print a config for an AgentPipe file or an Agent Chatter team')
   .argument('<file>', 'the YAML or JSON file')
-  .action(async (file: string) => (await import('./import.ts')).importFile(invocation(), file));
+  .action(async (file: string) => (await import('./commands/import.ts')).importFile(invocation(), file));
 program
   .command('manifest')
   .description('print the Slack app manifest or the Discord invite link, with the set-up steps')
   .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack', 'discord']).default('slack'))
-  .action(async (platform: string) => (await import('./manifest.ts')).manifest(invocation(), platform));
+  .action(async (platform: string) => (await import('./commands/manifest.ts')).manifest(invocation(), platform));
 program
   .command('rooms')
   .description('list the open and the latest rooms')
   .option('--all', 'list every room')
-  .action(async (options: { all?: boolean }) => (await import('./rooms.ts')).rooms(invocation(), options));
+  .action(async (options: { all?: boolean }) => (await import('./commands/rooms.ts')).rooms(invocation(), options));
 program
   .command('export')
   .description("print a room's transcript")
   .argument('<room>', 'its id, as `rooms` lists it')
   .addOption(new Option('--format <format>', 'the kind of file').choices(EXPORT_FORMATS).default('md'))
   .action(async (room: string, { format }: { format: ExportFormat }) =>
-    (await import('./export.ts')).exportRoom(invocation(), room, format),
+    (await import('./commands/export.ts')).exportRoom(invocation(), room, format),
   );
 program
   .command('worker')
   .description('run turns for a bot on another host')
   .requiredOption('--name <name>', 'what rooms know it by; keep it across restarts')
-  .action(async (options: { name: string }) => (await import('./worker.ts')).worker(invocation(), options));
+  .action(async (options: { name: string }) => (await import('./commands/worker.ts')).worker(invocation(), options));
 program
   .command('backup')
   .description('copy the rooms and their files to a new folder, also beside a running bot')
   .argument('<folder>', 'a folder that is empty or does not exist yet')
-  .action(async (folder: string) => (await import('./backup.ts')).backup(invocation(), folder));
+  .action(async (folder: string) => (await import('./commands/backup.ts')).backup(invocation(), folder));
 program
   .command('migrate')
   .description("copy the home folder's rooms to a Redis, and verify the copy")
   .requiredOption('--to <url>', 'such as redis://host:6379')
-  .action(async (options: { to: string }) => (await import('./migrate.ts')).migrate(invocation(), options));
+  .action(async (options: { to: string }) => (await import('./commands/migrate.ts')).migrate(invocation(), options));
 addRunCommand(program, invocation);
 addMessagingCommands(program, invocation);
 program
   .command('health')
   .description('exit with 0 if the running bot is connected and can write its store')
-  .action(async () => (await import('./health.ts')).health(invocation()));
+  .action(async () => (await import('./commands/health.ts')).health(invocation()));
 program.allowExcessArguments().action(async () => {
   const [word] = program.args;
   if (word !== undefined) program.error(`error: unknown command '${word}'`);
-  await (await import('./automatic.ts')).defaultCommand(invocation());
+  await (await import('./commands/default.ts')).defaultCommand(invocation());
 });
 
 // A reader that has gone away, as after `| head`, is no reason to crash.

@@ -1,11 +1,11 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS, needsModel, supportedAccess } from '../agents/catalog.ts';
-import { templateProblem } from '../agents/template.ts';
-import { ACCESS_LEVELS, type AgentProfile, type Price } from '../router/agent.ts';
+import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS, needsModel, supportedAccess } from '../agents/catalog/catalog.ts';
+import { templateProblem } from '../agents/drivers/exec/command-template.ts';
+import { ACCESS_LEVELS, type AgentProfile, type Price } from '../router/model/agent.ts';
 import { readPrompt } from './prompt.ts';
 import type { FileAgent } from './schema.ts';
-import type { YamlFile } from './source.ts';
-import { didYouMean, withoutNullish } from './values.ts';
+import { didYouMean, withoutNullish } from './value-types.ts';
+import type { YamlFile } from './yaml-file.ts';
 
 /** An agent for which nothing but a name is given. */
 export function defaultAgent(name: string): AgentConfig {

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import { SetupError } from '../base/errors.ts';
 import type { Config } from './config.ts';
-import type { YamlFile } from './source.ts';
-import { line, section } from './values.ts';
+import { line, section } from './value-types.ts';
+import type { YamlFile } from './yaml-file.ts';
 
 const HINT =
   'must be the address of a Redis, such as redis://host:6379, or rediss://… for TLS. Only a database number may follow, as in /1, and a password is best put in ROOMFUL_REDIS_PASSWORD.';

@@ -1,6 +1,6 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import type { Budget, Listen, Mode } from '../router/settings.ts';
-import type { SandboxKeys, Workspace } from '../router/workspace.ts';
+import type { Budget, Listen, Mode } from '../router/model/settings.ts';
+import type { SandboxKeys, Workspace } from '../router/model/workspace.ts';
 
 /** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
 export interface Config {

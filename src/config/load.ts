@@ -1,13 +1,13 @@
 import { parseEnv } from '../base/env-file.ts';
 import { SetupError } from '../base/errors.ts';
 import { userHome } from '../base/paths.ts';
-import { createMask, type Mask } from '../base/secrets.ts';
-import type { SandboxConfig } from '../process/host-sandbox.ts';
+import { createMask, type Mask } from '../base/secrets/mask.ts';
+import type { SandboxConfig } from '../process/sandbox/from-config.ts';
 import { passwordsIn } from './cluster.ts';
 import type { Config } from './config.ts';
-import { readConfigText } from './files.ts';
 import { configPaths } from './locate.ts';
 import { parseConfig } from './parse.ts';
+import { readConfigText } from './read-text.ts';
 
 export { configPaths, userHome };
 

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { CLI_TYPES } from '../agents/catalog.ts';
-import { type Budget, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
+import { CLI_TYPES } from '../agents/catalog/catalog.ts';
+import { type Budget, NAME_PATTERN, RESERVED_NAMES } from '../router/model/settings.ts';
 import { resolveAgent } from './agents.ts';
 import { resolveCluster } from './cluster.ts';
 import type { Config, RoomOptions } from './config.ts';
@@ -9,10 +9,10 @@ import { resolvePlugins } from './plugins.ts';
 import { readPrompt } from './prompt.ts';
 import { resolveSandbox } from './sandbox.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
-import { type KeyPath, YamlFile } from './source.ts';
-import { didYouMean, withoutNullish } from './values.ts';
+import { didYouMean, withoutNullish } from './value-types.ts';
 import { resolveWeb } from './web.ts';
 import { resolveWorkspace } from './workspaces.ts';
+import { type KeyPath, YamlFile } from './yaml-file.ts';
 
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
 

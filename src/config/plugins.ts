@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Config } from './config.ts';
-import { isFolder } from './files.ts';
-import type { YamlFile } from './source.ts';
+import { isFolder } from './read-text.ts';
+import type { YamlFile } from './yaml-file.ts';
 
 export function resolvePlugins(source: YamlFile, written: string[]): Config['plugins'] {
   const files = written.map((path) => source.resolve(path));

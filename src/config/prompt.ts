@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.ts';
-import type { KeyPath, YamlFile } from './source.ts';
+import type { KeyPath, YamlFile } from './yaml-file.ts';
 
 /** The `prompt` or `prompt_file` of the section at `path`. */
 export function readPrompt(

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { CLI_TYPES, catalogRow } from '../agents/catalog.ts';
+import { CLI_TYPES, catalogRow } from '../agents/catalog/catalog.ts';
 import { contains, realPath } from '../base/paths.ts';
-import type { SandboxKeys } from '../router/workspace.ts';
-import type { KeyPath, YamlFile } from './source.ts';
-import { count, flag, line, listOf, section } from './values.ts';
+import type { SandboxKeys } from '../router/model/workspace.ts';
+import { count, flag, line, listOf, section } from './value-types.ts';
+import type { KeyPath, YamlFile } from './yaml-file.ts';
 
 const HOST = /^(?:(?:\*\.)?[\p{L}\p{N}_-]+(?:\.[\p{L}\p{N}_-]+)*\.?|\[[\da-f:.]+\])(?::\d{1,5})?$/iu;
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { AGENT_TYPES } from '../agents/catalog.ts';
-import { ruleProblem } from '../agents/command-rules.ts';
-import { ACCESS_LEVELS } from '../router/agent.ts';
-import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/settings.ts';
+import { AGENT_TYPES } from '../agents/catalog/catalog.ts';
+import { ruleProblem } from '../agents/permissions/allow-commands.ts';
+import { ACCESS_LEVELS } from '../router/model/agent.ts';
+import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/model/settings.ts';
 import { clusterSchema, redisUrl } from './cluster.ts';
 import { sandboxKeys, sandboxSchema } from './sandbox.ts';
 import {
@@ -19,7 +19,7 @@ import {
   table,
   text,
   tokenCount,
-} from './values.ts';
+} from './value-types.ts';
 import { webSchema } from './web.ts';
 
 // The file as it is written. Each message completes a sentence that starts with the key.

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Config } from './config.ts';
-import { count, line, listOf, section } from './values.ts';
+import { count, line, listOf, section } from './value-types.ts';
 
 const origin = line
   .refine(

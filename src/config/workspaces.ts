@@ -1,10 +1,10 @@
 import { insideHomeProblem } from '../base/paths.ts';
-import type { Workspace } from '../router/workspace.ts';
-import { isFolder } from './files.ts';
+import type { Workspace } from '../router/model/workspace.ts';
+import { isFolder } from './read-text.ts';
 import { resolveSandbox } from './sandbox.ts';
 import type { FileWorkspace } from './schema.ts';
-import type { YamlFile } from './source.ts';
-import { withoutNullish } from './values.ts';
+import { withoutNullish } from './value-types.ts';
+import type { YamlFile } from './yaml-file.ts';
 
 export function resolveWorkspace(source: YamlFile, name: string, written: FileWorkspace, home?: string): Workspace {
   const at = ['workspaces', name];

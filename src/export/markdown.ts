@@ -1,5 +1,5 @@
 import MarkdownIt, { type Env } from 'markdown-it';
-import { boundedParser } from './metered.ts';
+import { boundedParser } from './bounded-parser.ts';
 import type { Outline, OutlineItem } from './outline.ts';
 
 /** Reads Markdown as a viewer that allows HTML would. */

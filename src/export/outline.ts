@@ -7,7 +7,7 @@ import {
   names,
   tokenBreakdown,
   utcTime,
-} from '../router/words.ts';
+} from '../router/text/format.ts';
 import type { Transcript, TranscriptMessage, TranscriptTurn, UsageTotals } from './transcript.ts';
 
 /** What the Markdown and HTML exports both show. Everything but `body` is plain text. */

@@ -1,5 +1,5 @@
 import { escapeTerminalJson } from '../base/terminal.ts';
-import type { ExportFormat } from '../router/settings.ts';
+import type { ExportFormat } from '../router/model/settings.ts';
 import { outlineOf } from './outline.ts';
 import type { Transcript } from './transcript.ts';
 

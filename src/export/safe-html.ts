@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { boundedParser } from './metered.ts';
+import { boundedParser } from './bounded-parser.ts';
 
 // With `html` off, a tag is never recognised, and so is escaped like any other text.
 const markdown = new MarkdownIt({ html: false, breaks: true, linkify: true });

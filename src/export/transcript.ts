@@ -1,11 +1,11 @@
-import type { Mask } from '../base/secrets.ts';
-import type { Failure, Usage } from '../router/agent.ts';
-import type { Place } from '../router/chat.ts';
+import type { Mask } from '../base/secrets/mask.ts';
 import type { Batch, RoomEvent, TurnEnded } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
+import type { Failure, Usage } from '../router/model/agent.ts';
+import type { Place } from '../router/model/chat.ts';
+import { type Changes, hasChanges } from '../router/model/workspace.ts';
 import type { Entry, RoomState, SeatUsage } from '../router/state.ts';
-import { total } from '../router/words.ts';
-import { type Changes, hasChanges } from '../router/workspace.ts';
+import { total } from '../router/text/format.ts';
 
 /** A room for people and programs to read. This is also the JSON export, so a field here can never be taken away. */
 export interface Transcript {

@@ -1,9 +1,9 @@
 import type { AgentEvent } from '../agents/agent.ts';
-import type { Access, AgentProfile } from '../router/agent.ts';
-import type { FileCopy } from '../router/copies.ts';
+import type { Access, AgentProfile } from '../router/model/agent.ts';
+import type { FileCopy } from '../router/model/file-copies.ts';
+import type { WorkspaceProfile } from '../router/model/workspace.ts';
 import type { SavedFile } from '../router/state.ts';
-import type { WorkspaceProfile } from '../router/workspace.ts';
-import type { WorkspaceOps } from './work.ts';
+import type { WorkspaceOps } from './workspace-ops.ts';
 
 /** Where a room works. Only names travel: the host's own config turns them into commands and paths. */
 export interface RoomFolder {

@@ -1,4 +1,4 @@
-import type { RoomManager } from '../rooms/hub.ts';
+import type { RoomManager } from '../rooms/room-manager.ts';
 
 /** Anyone who can reach the port may ask, so it holds no name, path or error text. */
 export interface HealthReport {

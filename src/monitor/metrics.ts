@@ -1,8 +1,8 @@
 import type { FeedEvent } from '../rooms/feed.ts';
-import type { RoomManager } from '../rooms/hub.ts';
-import { FAILURE_KINDS, type Usage } from '../router/agent.ts';
+import type { RoomManager } from '../rooms/room-manager.ts';
 import type { RoomEvent } from '../router/events.ts';
-import { MetricDefinitions } from './instruments.ts';
+import { FAILURE_KINDS, type Usage } from '../router/model/agent.ts';
+import { MetricDefinitions } from './metric-definitions.ts';
 
 /** Stands for any agent that is not in the config, such as a flow step's own command. No agent can have this name. */
 const OTHER = '(other)';

@@ -1,4 +1,4 @@
-import type { RoomManager } from '../rooms/hub.ts';
+import type { RoomManager } from '../rooms/room-manager.ts';
 import { Health } from './health.ts';
 import type { Metrics } from './metrics.ts';
 

@@ -1,5 +1,5 @@
-import type { Attachment, Message, Person, Place } from '../router/chat.ts';
-import type { BotMessage, Upload, View } from '../router/views.ts';
+import type { Attachment, Message, Person, Place } from '../router/model/chat.ts';
+import type { BotMessage, Upload, View } from '../router/model/views.ts';
 import type { PlatformClock } from './platform-clock.ts';
 
 /**

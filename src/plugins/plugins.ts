@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../base/clock.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
-import { LONGEST_REPLY, type Usage } from '../router/agent.ts';
+import { LONGEST_REPLY, type Usage } from '../router/model/agent.ts';
 import type { PluginCall, PluginExports } from './protocol.ts';
 import { type OnDriverOutput, PluginError, PluginThread } from './thread.ts';
 import type { Message, Verdict } from './types.ts';

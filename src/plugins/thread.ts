@@ -2,10 +2,11 @@ import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
+import { packageFile } from '../base/package-files.ts';
 import type { PluginCall, ThreadRequest, ThreadResponse, ThrownError } from './protocol.ts';
 
 // Node 20 runs no TypeScript, so the thread is the built file even when this one is not.
-const INSIDE = new URL('../../dist/plugins/inside.js', import.meta.url);
+const THREAD_SCRIPT = packageFile('dist/plugins/thread-main.js');
 /** How long a thread may take to confirm an abort. */
 const STUCK_MS = 2000;
 
@@ -103,7 +104,7 @@ export class PluginThread {
   }
 
   #start(): Worker {
-    const worker = new Worker(INSIDE, { workerData: this.file, stdout: true, stderr: true, execArgv: [] });
+    const worker = new Worker(THREAD_SCRIPT, { workerData: this.file, stdout: true, stderr: true, execArgv: [] });
     const end = (why: string): void => {
       if (this.#worker === worker) this.end(new Error(why));
     };

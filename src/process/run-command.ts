@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Logger } from 'pino';
 import { type Clock, sleep } from '../base/clock.ts';
-import { duration } from '../router/words.ts';
-import type { CheckResult } from '../router/workspace.ts';
-import type { ProcessTracker } from './ledger.ts';
+import type { CheckResult } from '../router/model/workspace.ts';
+import { duration } from '../router/text/format.ts';
+import type { ProcessTracker } from './process-tracker.ts';
 import { type StartOptions, startProcess } from './start.ts';
 
 export interface CommandOptions {

@@ -4,19 +4,19 @@ import { basename, dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { userHome } from '../base/paths.ts';
-import { SandboxDenials } from './blocks.ts';
-import { findBubblewrap } from './bubblewrap.ts';
 import { Child } from './child.ts';
 import { withoutHostPaths } from './environment.ts';
-import { mountArguments } from './mounts.ts';
-import { createPlaceholder } from './placeholders.ts';
+import { writePrivateFile } from './private-file.ts';
 import { MARK_VARIABLE } from './process-tree.ts';
-import type { SandboxProxy } from './proxy.ts';
-import { RELAY } from './relay.ts';
-import type { AskHost, Mount, Sandbox } from './sandbox.ts';
-import { writePrivateFile } from './scratch.ts';
-import { systemMounts } from './system.ts';
-import { isShown, MountTable } from './view.ts';
+import { findBubblewrap } from './sandbox/bubblewrap.ts';
+import { SandboxDenials } from './sandbox/explain-denials.ts';
+import { mountArguments } from './sandbox/mount-arguments.ts';
+import { isShown, MountTable } from './sandbox/mount-table.ts';
+import { createPlaceholder } from './sandbox/placeholder-files.ts';
+import { RELAY } from './sandbox/port-relay.ts';
+import type { SandboxProxy } from './sandbox/proxy.ts';
+import type { AskHost, Mount, Sandbox } from './sandbox/sandbox.ts';
+import { systemMounts } from './sandbox/system-mounts.ts';
 
 export interface StartOptions {
   file: string;
@@ -72,7 +72,7 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
 
   const bubblewrap = findBubblewrap(sandbox.hostEnv, clock.monotonic());
   if (!bubblewrap.starts) throw new Error(`The sandbox is not available, because ${bubblewrap.reason}.`);
-  const { SandboxProxy } = await import('./proxy.ts');
+  const { SandboxProxy } = await import('./sandbox/proxy.ts');
   const { network, ask } = sandbox;
   const proxy = new SandboxProxy({ network, env, ask, onRefusal: (reason) => blocks.add(reason) });
   const sockets = join(folder, 'sockets');

@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
-import { type Place, placeKey } from '../router/chat.ts';
 import { decide } from '../router/decide.ts';
 import type { Opening } from '../router/inputs.ts';
+import { type Place, placeKey } from '../router/model/chat.ts';
+import { type BotMessage, notice } from '../router/model/views.ts';
 import type { RoomState } from '../router/state.ts';
-import { type BotMessage, notice } from '../router/views.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import { messageCause } from '../store/store.ts';
-import { hasNothingPending } from './courier.ts';
-import { storeBatch } from './journal.ts';
-import type { Sender } from './outlet.ts';
-import { Room } from './room.ts';
+import { storeBatch } from './loop/decision-loop.ts';
+import { Room } from './loop/room.ts';
+import { Refusal } from './opening/room-setup.ts';
+import { hasNothingPending } from './outbox/outbox.ts';
+import type { Sender } from './outbox/sender.ts';
 import type { Services } from './services.ts';
-import { Refusal } from './setup.ts';
 
 const REMOVED =
   'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time. Open a new one with `/room start`.';

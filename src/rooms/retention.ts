@@ -7,11 +7,11 @@ import { sleep } from '../base/clock.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
 import { DAMAGED } from '../store/records.ts';
 import type { RoomRemoval } from '../store/room-log.ts';
-import { OVERLAP_MS } from './catch-up.ts';
 import { ClockJumps } from './clock-jumps.ts';
-import { hostOf, isWorkerAway } from './hosting.ts';
+import { hostOf, isWorkerAway } from './host-lookup.ts';
+import { OVERLAP_MS } from './inbound/missed-messages.ts';
+import { roomFolderOf } from './opening/room-setup.ts';
 import type { Services } from './services.ts';
-import { roomFolderOf } from './setup.ts';
 
 /** Start-up and catching up go first. */
 const FIRST_MS = 60_000;

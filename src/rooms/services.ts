@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
-import type { Mask } from '../base/secrets.ts';
+import type { Mask } from '../base/secrets/mask.ts';
 import type { Config } from '../config/config.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import type { Store } from '../store/store.ts';
 import type { Feed } from './feed.ts';
-import type { GlobalLimits } from './governor.ts';
-import type { SharedFolders } from './neighbours.ts';
+import type { GlobalLimits } from './global-limits.ts';
+import type { SharedFolders } from './shared-folders.ts';
 
 /** What rooms need from the rest of the program. There is one of these, and a reload changes its `config` and `mask`. */
 export interface Services {

@@ -1,12 +1,12 @@
-import { button, type Verb } from './actions.ts';
-import type { Place } from './chat.ts';
 import type { FieldChanges, RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
-import type { FlowProgress } from './flow.ts';
+import type { FlowProgress } from './flows/flow.ts';
 import type { DecisionContext } from './inputs.ts';
+import { button, type Verb } from './model/buttons.ts';
+import type { Place } from './model/chat.ts';
+import { type BotMessage, type Button, notice, type View } from './model/views.ts';
+import type { WorkspaceState } from './model/workspace-state.ts';
 import type { Entry, FileRef, Floor, OutboxAction, RoomState, TaskSpec } from './state.ts';
-import { type BotMessage, type Button, notice, type View } from './views.ts';
-import type { WorkspaceState } from './work.ts';
 
 /** A decision in the making: the events so far, and the state they lead to. */
 export class Draft {

@@ -1,8 +1,10 @@
-import type { Failure, Usage } from './agent.ts';
-import type { Place } from './chat.ts';
-import type { HeldFile } from './copies.ts';
-import type { FlowProgress } from './flow.ts';
-import type { Settings } from './settings.ts';
+import type { FlowProgress } from './flows/flow.ts';
+import type { Failure, Usage } from './model/agent.ts';
+import type { Place } from './model/chat.ts';
+import type { HeldFile } from './model/file-copies.ts';
+import type { Settings } from './model/settings.ts';
+import type { Changes } from './model/workspace.ts';
+import type { WorkspaceState } from './model/workspace-state.ts';
 import type {
   Entry,
   Floor,
@@ -15,8 +17,6 @@ import type {
   Task,
   Turn,
 } from './state.ts';
-import type { WorkspaceState } from './work.ts';
-import type { Changes } from './workspace.ts';
 
 /**
  * What the log stores, so a shape here can gain optional fields but never change. Events hold outcomes, not causes:

@@ -1,6 +1,7 @@
-import { isUnexplained } from './agent.ts';
 import { withClockStep } from './clock-step.ts';
 import type { Batch, FieldChanges, Opened, RoomEvent, TurnEnded } from './events.ts';
+import { upgradeEvent } from './format-1-events.ts';
+import { isUnexplained } from './model/agent.ts';
 import {
   memoryOf,
   type OutboxItem,
@@ -12,9 +13,8 @@ import {
   type Turn,
   turnOf,
 } from './state.ts';
-import { upgradeEvent } from './upgrade.ts';
-import { joinWithDots } from './words.ts';
-import { turnWords } from './work-words.ts';
+import { joinWithDots } from './text/format.ts';
+import { turnWords } from './text/format-changes.ts';
 
 const THREADS_KEPT = 10;
 

@@ -1,12 +1,12 @@
-import type { ButtonAction } from './actions.ts';
-import type { Failure, PermissionRequest, Usage } from './agent.ts';
-import type { Message, Person, Place } from './chat.ts';
-import type { FileCopy } from './copies.ts';
-import type { ExportFormat, Settings } from './settings.ts';
+import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
+import type { ButtonAction } from './model/buttons.ts';
+import type { Message, Person, Place } from './model/chat.ts';
+import type { FileCopy } from './model/file-copies.ts';
+import type { ExportFormat, Settings } from './model/settings.ts';
+import type { BotMessage } from './model/views.ts';
+import type { Paths } from './model/workspace.ts';
+import type { TaskResult } from './model/workspace-state.ts';
 import type { Entry, RoomChoices, Seat, Turn } from './state.ts';
-import type { BotMessage } from './views.ts';
-import type { TaskResult } from './work.ts';
-import type { Paths } from './workspace.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
 export type Input =

@@ -1,19 +1,19 @@
-import { cardOf, endedButtons, fingerprint, summaryOf } from './card.ts';
-import { closeCommitQuestion, closeUndoQuestion, prepareFolder } from './changes.ts';
-import type { Person, Place } from './chat.ts';
 import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
-import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './floor.ts';
-import { runningFlow } from './flow.ts';
-import { endFlow, holdFlow, isMidStep } from './flow-steps.ts';
-import { closeGate } from './gates.ts';
-import { withdrawHeldFiles } from './held-files.ts';
-import { expireRequests } from './permissions.ts';
-import { requestWorker, stopWaitingForWorker } from './placement.ts';
-import { startGitStatus } from './shipping.ts';
+import { runningFlow } from './flows/flow.ts';
+import { closeGate } from './flows/gates.ts';
+import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
+import type { Person, Place } from './model/chat.ts';
+import { notice } from './model/views.ts';
+import { withdrawHeldFiles } from './questions/held-files.ts';
+import { expireRequests } from './questions/permissions.ts';
 import type { RoomState } from './state.ts';
-import { notice } from './views.ts';
-import { duration } from './words.ts';
+import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
+import { duration } from './text/format.ts';
+import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './turns/floor.ts';
+import { closeCommitQuestion, closeUndoQuestion, prepareFolder } from './workspace/checkpoints.ts';
+import { startGitStatus } from './workspace/commit-and-push.ts';
+import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
 
 export function stop(draft: Draft, by: Person, place: Place): void {
   const { turns, tasks, floor } = draft.state;

@@ -1,10 +1,10 @@
-import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './agent.ts';
-import type { Attachment, Person, Place } from './chat.ts';
-import type { HeldFile } from './copies.ts';
-import type { Flow, FlowProgress } from './flow.ts';
-import type { Budget, ExportFormat, Listen, Mode, Settings } from './settings.ts';
-import type { BotMessage, Upload, View } from './views.ts';
-import type { WorkspaceState, WorkspaceTask } from './work.ts';
+import type { Flow, FlowProgress } from './flows/flow.ts';
+import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './model/agent.ts';
+import type { Attachment, Person, Place } from './model/chat.ts';
+import type { HeldFile } from './model/file-copies.ts';
+import type { Budget, ExportFormat, Listen, Mode, Settings } from './model/settings.ts';
+import type { BotMessage, Upload, View } from './model/views.ts';
+import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
 
 /** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
 export interface RoomState {

@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, SetupError } from '../base/errors.ts';
-import { refuseDamaged } from './damage.ts';
-import { lockHome } from './lock.ts';
+import { refuseDamaged } from './damaged-database.ts';
+import { lockHome } from './home-lock.ts';
 import { createDatabase, SqliteStore } from './sqlite.ts';
 import { Store } from './store.ts';
 

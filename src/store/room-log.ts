@@ -3,9 +3,9 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Batch } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
-import type { PromptRange } from '../router/prompt.ts';
-import { Redaction } from '../router/redaction.ts';
+import { Redaction } from '../router/messages/redaction.ts';
 import type { Entry, RoomState } from '../router/state.ts';
+import type { PromptRange } from '../router/text/prompt.ts';
 import { DAMAGED, type Records } from './records.ts';
 
 /** Raise this whenever `RoomState` changes shape: older snapshots are then ignored and rebuilt from the log. */

@@ -3,10 +3,10 @@ import type { KeyvStoreAdapter } from 'keyv';
 import { z } from 'zod';
 import { messageOf, SetupError } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
-import { type Place, placeKey } from '../router/chat.ts';
+import { type Place, placeKey } from '../router/model/chat.ts';
 import type { RoomState } from '../router/state.ts';
+import { KeyList } from './key-list.ts';
 import { DAMAGED, Records } from './records.ts';
-import { KeyList } from './roll.ts';
 import { RoomList } from './room-list.ts';
 import { RoomLog } from './room-log.ts';
 

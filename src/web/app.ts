@@ -2,15 +2,15 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { ZodError } from 'zod';
-import { truncateMiddle } from '../base/abridge.ts';
 import { messageOf } from '../base/errors.ts';
-import { Overload } from '../rooms/intake.ts';
-import { Refusal } from '../rooms/setup.ts';
-import type { ApiDeps } from './control.ts';
-import { type PortAuth, requireSameSite, requireToken, signInRoutes } from './guard.ts';
+import { truncateMiddle } from '../base/truncate.ts';
+import { Overload } from '../rooms/inbound/input-limits.ts';
+import { Refusal } from '../rooms/opening/room-setup.ts';
+import type { ApiDeps } from './api-deps.ts';
+import { apiRoutes } from './api-routes.ts';
+import { MAX_BODY_BYTES, TOO_LARGE } from './api-types.ts';
+import { type PortAuth, requireSameSite, requireToken, signInRoutes } from './auth.ts';
 import { pageRoutes } from './page-routes.ts';
-import { apiRoutes } from './routes.ts';
-import { MAX_BODY_BYTES, TOO_LARGE } from './shapes.ts';
 
 /** All that one listener serves. The TCP port has a guard; the socket has its file mode instead. */
 export function createApp(control: ApiDeps, guard?: PortAuth): Hono {

@@ -3,7 +3,6 @@ import { request } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import { CommandError } from '../base/errors.ts';
-import type { MessageBody, OpenBody } from './requests.ts';
 import {
   type BotStatus,
   MAX_BODY_BYTES,
@@ -12,7 +11,8 @@ import {
   type RoomSummary,
   type StreamEvent,
   TOO_LARGE,
-} from './shapes.ts';
+} from './api-types.ts';
+import type { MessageBody, OpenBody } from './request-schemas.ts';
 
 const TRIES = 3;
 

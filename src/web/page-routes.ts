@@ -1,8 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
-
-/** The same folder from src/web and from dist/web. */
-const BUILT = new URL('../../dist/page/', import.meta.url);
+import { packageFile } from '../base/package-files.ts';
 
 const FILES = [
   { path: '/', file: 'index.html', type: 'text/html' },
@@ -29,7 +27,7 @@ export function pageRoutes(): Hono {
   const page = new Hono();
   for (const { path, file, type } of FILES) {
     page.get(path, async (c) =>
-      c.body(await readFile(new URL(file, BUILT), 'utf8'), 200, {
+      c.body(await readFile(packageFile(`dist/page/${file}`), 'utf8'), 200, {
         'Content-Type': `${type}; charset=utf-8`,
         'Content-Security-Policy': POLICY,
         'Referrer-Policy': 'no-referrer',

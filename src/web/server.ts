@@ -4,11 +4,11 @@ import type { AddressInfo } from 'node:net';
 import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
 import { Monitor } from '../monitor/monitor.ts';
-import { removeSocket } from './address.ts';
-import type { ApiDeps } from './control.ts';
-import type { PortAuth } from './guard.ts';
+import type { ApiDeps } from './api-deps.ts';
+import type { PortAuth } from './auth.ts';
+import { EventStreams } from './event-streams.ts';
 import { SignIns } from './sign-ins.ts';
-import { EventStreams } from './streams.ts';
+import { removeSocket } from './socket-path.ts';
 
 /** How long readers get to take the last events. */
 const PARTING_MS = 500;

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { newToken } from './address.ts';
+import { newToken } from './socket-path.ts';
 
 const MOST_SIGN_INS = 200;
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { probeAgent } from '../../src/agents/probe.ts';
-import { KEPT_ALIVE, setting } from '../hosts/bench.ts';
+import { KEPT_ALIVE, setting } from '../hosts/test-host.ts';
 import { isRunning } from '../support/fake-clis.ts';
 import { until } from '../support/wait.ts';
 

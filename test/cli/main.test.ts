@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { slackCreateLink, slackManifest } from '../../src/platforms/slack/manifest.ts';
+import { slackCreateLink, slackManifest } from '../../src/platforms/slack/setup/manifest.ts';
 import { MAIN, Machine } from '../support/program.ts';
 
 describe.concurrent('the command line', () => {

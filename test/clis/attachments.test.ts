@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
-import { ACCESS_LEVELS } from '../../src/router/agent.ts';
+import { ACCESS_LEVELS } from '../../src/router/model/agent.ts';
 import { writeFiles } from './support/home.ts';
 import { CLIS } from './support/mock-model.ts';
 import { seat } from './support/seat.ts';

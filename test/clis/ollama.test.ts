@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { inspectAgent } from '../../src/agents/probe.ts';
 import { systemClock } from '../../src/base/clock.ts';
-import { bench } from '../hosts/bench.ts';
+import { bench } from '../hosts/test-host.ts';
 import { OTHERS_BIN } from './support/install-others.js';
 import { installed } from './support/others.ts';
 

@@ -1,7 +1,7 @@
 import { type AddressInfo, createServer } from 'node:net';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
-import { catalogRow } from '../../src/agents/catalog.ts';
+import { catalogRow } from '../../src/agents/catalog/catalog.ts';
 import { inspectAgent } from '../../src/agents/probe.ts';
 import { systemClock } from '../../src/base/clock.ts';
 import { tempFolder } from '../support/folders.ts';

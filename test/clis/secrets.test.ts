@@ -2,7 +2,7 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { git, plant, repository } from '../sandbox/site.ts';
-import { PEOPLE } from '../support/fake-slack-workspace.ts';
+import { PEOPLE } from '../support/fake-slack/workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { runWorker } from '../../src/cli/worker.ts';
+import { runWorker } from '../../src/cli/commands/worker.ts';
 import { Machine } from '../support/program.ts';
 import { until } from '../support/wait.ts';
 import { variant } from '../support/world.ts';

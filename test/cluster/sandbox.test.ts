@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { put } from '../hosts/work-bench.ts';
+import { put } from '../hosts/test-workspace.ts';
 import { plant, SHELL } from '../sandbox/site.ts';
 import { startCluster } from './cluster.ts';
 

@@ -1,9 +1,17 @@
+import { existsSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+
+/** Vitest passes over a pattern that matches nothing, so a test that has moved would no longer run here. */
+function pathOf(name: string): string {
+  const path = `test/${name}.test.ts`;
+  if (!name.includes('*') && !existsSync(path)) throw new Error(`${path} has moved. Update ${import.meta.filename}.`);
+  return path;
+}
 
 const project = (name: string, include: string[], setup?: string) => ({
   test: {
     name,
-    include: include.map((file) => `test/${file}.test.ts`),
+    include: include.map(pathOf),
     setupFiles: setup ? [`test/cluster/${setup}.ts`] : [],
     testTimeout: 240_000,
     hookTimeout: 60_000,
@@ -20,21 +28,21 @@ export default defineConfig({
       project(
         'on a worker',
         [
-          'rooms/turns',
-          'rooms/masking',
+          'rooms/loop/turns',
+          'rooms/outbox/masking',
           'git/workspaces',
-          'rooms/flows',
+          'rooms/loop/flows',
           'conformance/files',
           'conformance/edits',
-          'hosts/steering',
+          'hosts/local/steering',
         ],
         'on-a-worker',
       ),
       project(
         'in Redis',
         [
-          'rooms/commands',
-          'rooms/flows',
+          'rooms/inbound/commands',
+          'rooms/loop/flows',
           'conformance/receiving',
           'conformance/sending',
           'conformance/edits',

@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { withoutMarker } from '../../src/config/import/end-markers.ts';
 import { importTeam } from '../../src/config/import/import.ts';
-import { withoutMarker } from '../../src/config/import/markers.ts';
 import { parseConfig } from '../../src/config/parse.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';

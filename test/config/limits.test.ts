@@ -7,11 +7,11 @@ import { parseEnv } from '../../src/base/env-file.ts';
 import { importTeam } from '../../src/config/import/import.ts';
 import { loadSetup } from '../../src/config/load.ts';
 import { parseConfig } from '../../src/config/parse.ts';
-import { setUpFlowRoom } from '../../src/rooms/flow-start.ts';
-import { seatFor, setUpRoom } from '../../src/rooms/setup.ts';
-import { MAX_SEATS } from '../../src/router/settings.ts';
-import { openBody } from '../../src/web/requests.ts';
-import { seat } from '../router/table.ts';
+import { setUpFlowRoom } from '../../src/rooms/opening/flow-setup.ts';
+import { seatFor, setUpRoom } from '../../src/rooms/opening/room-setup.ts';
+import { MAX_SEATS } from '../../src/router/model/settings.ts';
+import { openBody } from '../../src/web/request-schemas.ts';
+import { seat } from '../router/test-room.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const folder = tempFolder();

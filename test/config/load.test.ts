@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { discordToken, slackTokens } from '../../src/config/chat-tokens.ts';
 import { loadSetup } from '../../src/config/load.ts';
-import { discordToken, slackTokens } from '../../src/config/tokens.ts';
-import { sourceFolder } from '../../src/hosts/folder.ts';
+import { sourceFolder } from '../../src/hosts/workspace/room-folder.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const PAIR = 'SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1\n';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { DEFAULT_TIMEOUT_MS } from '../../src/agents/catalog.ts';
+import { DEFAULT_TIMEOUT_MS } from '../../src/agents/catalog/catalog.ts';
 import { SetupError } from '../../src/base/errors.ts';
 import { parseConfig } from '../../src/config/parse.ts';
 import { tempFolder } from '../support/folders.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { put } from '../hosts/work-bench.ts';
+import { put } from '../hosts/test-workspace.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 

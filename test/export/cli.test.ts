@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { SqliteStore } from '../../src/store/sqlite.ts';
-import { TestRoom } from '../router/table.ts';
+import { TestRoom } from '../router/test-room.ts';
 import { apiOf } from '../support/api.ts';
 import { Machine } from '../support/program.ts';
 import { startWorld } from '../support/world.ts';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { expect, test } from 'vitest';
-import { createMask } from '../../src/base/secrets.ts';
+import { createMask } from '../../src/base/secrets/mask.ts';
 import { renderTranscript } from '../../src/export/render.ts';
 import { readTranscript } from '../../src/export/transcript.ts';
-import { place, TestRoom } from '../router/table.ts';
+import { place, TestRoom } from '../router/test-room.ts';
 
 const usage = { input: 2100, cached: 9800, output: 420, usd: 0.14 };
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { put, text, workBench } from '../hosts/work-bench.ts';
+import { put, text, workBench } from '../hosts/test-workspace.ts';
 
 async function inWorktree(context, options = {}) {
   const bench = await workBench(context, { worktree: true, remote: 'origin', ...options });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { never, put, text, workBench } from '../hosts/work-bench.ts';
+import { never, put, text, workBench } from '../hosts/test-workspace.ts';
 
 const [major, minor] = execFileSync('git', ['--version'], { encoding: 'utf8' }).match(/\d+/g).map(Number);
 const hasReftable = major > 2 || minor >= 45;

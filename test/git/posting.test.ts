@@ -1,7 +1,7 @@
 import { appendFileSync, linkSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test, vi } from 'vitest';
-import { never, put, workBench } from '../hosts/work-bench.ts';
+import { never, put, workBench } from '../hosts/test-workspace.ts';
 import { apiOf } from '../support/api.ts';
 import { startShop } from '../support/shop-world.ts';
 import { until } from '../support/wait.ts';

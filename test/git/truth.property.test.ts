@@ -4,12 +4,12 @@ import { delimiter, join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'vitest';
 import { messageOf } from '../../src/base/errors.ts';
-import { isWorktreeMissing } from '../../src/hosts/work.ts';
-import { readTurnInputs } from '../../src/rooms/sighting.ts';
-import { runWorkspaceTask } from '../../src/rooms/work-runner.ts';
+import { isWorktreeMissing } from '../../src/hosts/workspace-ops.ts';
+import { readTurnInputs } from '../../src/rooms/loop/turn-inputs.ts';
+import { runWorkspaceTask } from '../../src/rooms/loop/workspace-tasks.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
-import { never, put, text, workBench } from '../hosts/work-bench.ts';
-import { seat, TestRoom } from '../router/table.ts';
+import { never, put, text, workBench } from '../hosts/test-workspace.ts';
+import { seat, TestRoom } from '../router/test-room.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const SEED = Number(process.env.SEED ?? 20_261);

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { contents, never, put, text, workBench } from '../hosts/work-bench.ts';
+import { contents, never, put, text, workBench } from '../hosts/test-workspace.ts';
 
 describe.concurrent.for([true, false])('with worktree: %s', (worktree) => {
   async function start(context, files = {}) {

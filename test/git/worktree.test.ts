@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { workingFolder } from '../../src/hosts/folder.ts';
 import { withoutCredentials } from '../../src/hosts/git/repository.ts';
-import { never, put, text, workBench } from '../hosts/work-bench.ts';
+import { workingFolder } from '../../src/hosts/workspace/room-folder.ts';
+import { never, put, text, workBench } from '../hosts/test-workspace.ts';
 import { until } from '../support/wait.ts';
 
 describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { SetupError } from '../../src/base/errors.ts';
-import { loadPlugins } from '../../src/cli/plugins.ts';
+import { loadPlugins } from '../../src/bot/load-plugins.ts';
 import { parseConfig } from '../../src/config/parse.ts';
 import { apiOf } from '../support/api.ts';
 import { TestClock } from '../support/clock.ts';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { parseAction } from '../../src/router/actions.ts';
-import { cardOf } from '../../src/router/card.ts';
-import { MODES } from '../../src/router/settings.ts';
-import { dana, lee, MINUTE, seat, TestRoom } from './table.ts';
-import { BUILD, TestWorkspaceRoom } from './workshop.ts';
+import { parseAction } from '../../src/router/model/buttons.ts';
+import { MODES } from '../../src/router/model/settings.ts';
+import { cardOf } from '../../src/router/text/card.ts';
+import { dana, lee, MINUTE, seat, TestRoom } from './test-room.ts';
+import { BUILD, TestWorkspaceRoom } from './test-workspace-room.ts';
 
 const TEXTS = ['go', 'go', 'a: go', 'all: go', '// hm', 'thanks', 'stop', '[NEXT: b, c]', '[NEXT: x]', '[DONE]'];
 const REPLIES = ['ok', '', '[DONE]', '[NEXT: a]', '[NEXT: all]', '[NEXT: c, Dana]', '[NEXT: human]', '[NEXT: x]'];

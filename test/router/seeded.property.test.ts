@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseAction, VERBS } from '../../src/router/actions.ts';
-import { COMMANDS } from '../../src/router/command-table.ts';
+import { COMMANDS } from '../../src/router/commands/table.ts';
 import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
+import { parseAction, VERBS } from '../../src/router/model/buttons.ts';
 import { answerTask, history } from './histories.ts';
-import { dana } from './table.ts';
+import { dana } from './test-room.ts';
 
 const SAMPLE = { seed: 20_262, numRuns: 300, endOnFailure: true };
 

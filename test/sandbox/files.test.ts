@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { put } from '../hosts/work-bench.ts';
+import { put } from '../hosts/test-workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { until } from '../support/wait.ts';

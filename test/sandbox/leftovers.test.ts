@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { put } from '../hosts/work-bench.ts';
+import { put } from '../hosts/test-workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { BOTH, git, repository, SHELL, startSite } from './site.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { namespaceFix } from '../../src/process/bubblewrap.ts';
+import { namespaceFix } from '../../src/process/sandbox/bubblewrap.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { SHELL, script, startSite } from './site.ts';

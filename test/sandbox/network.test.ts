@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { decideConnection, targetOf } from '../../src/process/host-rules.ts';
-import { put } from '../hosts/work-bench.ts';
+import { decideConnection, targetOf } from '../../src/process/sandbox/network-rules.ts';
+import { put } from '../hosts/test-workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS } from '../support/world.ts';

@@ -4,7 +4,7 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { put } from '../hosts/work-bench.ts';
+import { put } from '../hosts/test-workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { SqliteStore } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
-import { TestRoom } from '../router/table.ts';
+import { TestRoom } from '../router/test-room.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const everything = { after: 0, entries: Infinity, characters: Infinity };

@@ -2,7 +2,7 @@ import { ChildProcess } from 'node:child_process';
 import { fstatSync, readdirSync } from 'node:fs';
 import { queryObjects } from 'node:v8';
 import { expect, test } from 'vitest';
-import { DecisionLoop } from '../../src/rooms/journal.ts';
+import { DecisionLoop } from '../../src/rooms/loop/decision-loop.ts';
 import { RoomLog } from '../../src/store/room-log.ts';
 import { hurried, parrot } from '../store/database.ts';
 import { until } from '../support/wait.ts';

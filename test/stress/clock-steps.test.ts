@@ -1,5 +1,5 @@
 import { describe, test, vi } from 'vitest';
-import { notice } from '../../src/router/views.ts';
+import { notice } from '../../src/router/model/views.ts';
 import { connected } from '../platforms/discord/harness.ts';
 import { test as onSlack } from '../platforms/slack/harness.ts';
 import { until } from '../support/wait.ts';

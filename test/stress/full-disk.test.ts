@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { test } from 'vitest';
 import { transcripts } from '../store/database.ts';
 import { installFakeClis } from '../support/fake-clis.ts';
-import { startFakeSlack } from '../support/fake-slack.ts';
+import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
 import { tempFolder } from '../support/folders.ts';
 import { MAIN, Machine } from '../support/program.ts';
 import { makeShop, toolsFolder } from '../support/shop.ts';

@@ -3,8 +3,8 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
-import { socketPath } from '../../src/web/address.ts';
 import { ApiClient, socketTransport } from '../../src/web/client.ts';
+import { socketPath } from '../../src/web/socket-path.ts';
 import { until } from './wait.ts';
 
 /** The control API of a world's bot: `client` on the socket, and raw requests to the socket or, with `web`, the port. */

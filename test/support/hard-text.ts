@@ -1,10 +1,10 @@
 import { toMarkdown } from '../../src/export/markdown.ts';
 import { markdownToHtml } from '../../src/export/safe-html.ts';
-import { render, splitForDiscord } from '../../src/platforms/discord/draw.ts';
+import { render, splitForDiscord } from '../../src/platforms/discord/outbound/render.ts';
 import { SIZES } from '../../src/platforms/slack/limits.ts';
-import { markdownBlocks } from '../../src/platforms/slack/markdown.ts';
-import { splitMarkdown } from '../../src/platforms/split.ts';
-import { readMarkers } from '../../src/router/markers.ts';
+import { markdownBlocks } from '../../src/platforms/slack/outbound/markdown.ts';
+import { splitMarkdown } from '../../src/platforms/split-message.ts';
+import { readMarkers } from '../../src/router/text/markers.ts';
 
 export const repeat = (unit: string, length: number) => unit.repeat(Math.floor(length / unit.length));
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
-import { startBot } from '../../src/cli/bot.ts';
+import { startBot } from '../../src/bot/bot.ts';
 import { TestClock } from './clock.ts';
 import { installFakeClis } from './fake-clis.ts';
-import { startFakeDiscord } from './fake-discord.ts';
-import { startFakeSlack } from './fake-slack.ts';
+import { startFakeDiscord } from './fake-discord/fake-discord.ts';
+import { startFakeSlack } from './fake-slack/fake-slack.ts';
 import { tempFolder } from './folders.ts';
 import { Machine } from './program.ts';
 import { until } from './wait.ts';

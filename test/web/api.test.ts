@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { describe, test } from 'vitest';
 import { parseConfig } from '../../src/config/parse.ts';
-import { socketPath } from '../../src/web/address.ts';
+import { socketPath } from '../../src/web/socket-path.ts';
 import { apiOf } from '../support/api.ts';
 import { until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';

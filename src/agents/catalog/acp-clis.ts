@@ -1,4 +1,4 @@
-import { OTHER_CLI_FOLDERS } from './other-folders.ts';
+import { OTHER_CLI_FOLDERS } from './other-cli-folders.ts';
 import { type CatalogRow, fromNpm, type LevelOptions, MODEL_PROVIDERS } from './row.ts';
 
 // These go on after the turn, start turns of their own or wait for a terminal.

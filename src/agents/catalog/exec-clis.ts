@@ -1,4 +1,4 @@
-import { OTHER_CLI_FOLDERS } from './other-folders.ts';
+import { OTHER_CLI_FOLDERS } from './other-cli-folders.ts';
 import { type CatalogRow, fromNpm, MODEL_PROVIDERS } from './row.ts';
 
 const ANTIGRAVITY_INSTALL = 'curl -fsSL https://antigravity.google/cli/install.sh | bash';

@@ -1,7 +1,7 @@
-import type { Access } from '../../router/agent.ts';
-import type { CliFolder } from '../cli-folder.ts';
-import type { CliSetup, CliSetupContext } from '../settings/setup.ts';
-import type { ThrottleLog } from '../throttle-log.ts';
+import type { Access } from '../../router/model/agent.ts';
+import type { CliFolder } from '../launch/cli-folder.ts';
+import type { ThrottleLog } from '../launch/throttle-log.ts';
+import type { CliSetup, CliSetupContext } from '../settings/cli-setup.ts';
 
 /** What puts a CLI at one access level. Requests that it then sends are settled by `ruleOn`. */
 export interface LevelOptions {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseYaml } from '../../base/yaml-limits.ts';
-import { providerEndpoints, refuseRepositoryEndpoint } from './providers.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { providerEndpoints, refuseRepositoryEndpoint } from './model-providers.ts';
 
 export function setUp(context: CliSetupContext): CliSetup {
   const { confinement, userFolder } = context;

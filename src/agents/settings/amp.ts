@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { endpointsIn } from '../environment.ts';
-import { readInProjects, stringList } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { endpointsIn } from '../launch/environment.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { readInProjects, stringList } from './deny-rules.ts';
 
 const rule = z.looseObject({ action: z.string() });
 const settingsFile = z.looseObject({

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { contains, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
-import type { MountTable } from '../../process/view.ts';
+import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
-import { endpointsIn } from '../environment.ts';
-import { type CliSetup, type CliSetupContext, pathsToDeny, readSettings } from './setup.ts';
+import { endpointsIn } from '../launch/environment.ts';
+import { type CliSetup, type CliSetupContext, pathsToDeny, readSettings } from './cli-setup.ts';
 
 const settingsFile = z.looseObject({
   env: z.record(z.string(), z.coerce.string()).optional(),

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { readRegularFile } from '../../base/read-file.ts';
-import { isShown } from '../../process/view.ts';
-import { endpointsIn } from '../environment.ts';
-import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, readSettings } from './setup.ts';
+import { isShown } from '../../process/sandbox/mount-table.ts';
+import { endpointsIn } from '../launch/environment.ts';
+import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, readSettings } from './cli-setup.ts';
 
 const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
 const configFile = z.looseObject({

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
 import { hookPrograms } from './claude.ts';
-import { providerEndpoints, proxyVariables } from './providers.ts';
-import { readInProjects, stringList } from './rules.ts';
-import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
+import { readInProjects, stringList } from './deny-rules.ts';
+import { providerEndpoints, proxyVariables } from './model-providers.ts';
 
 const settingsFile = z.looseObject({ deniedUrls: stringList });
 const ACCOUNT = /^(?:copilot_?tokens|logged_?in_?users|last_?logged_?in_?user)$/i;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { forbidsReading, hasIgnoreFile, readInProjects, stringList } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { forbidsReading, hasIgnoreFile, readInProjects, stringList } from './deny-rules.ts';
 
 const configFile = z.looseObject({ permissions: z.looseObject({ allow: stringList, deny: stringList }).optional() });
 

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { endpointsIn } from '../environment.ts';
+import { endpointsIn } from '../launch/environment.ts';
 import { hookPrograms } from './claude.ts';
-import { urlsIn } from './providers.ts';
-import { readInProjects, stringList } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { readInProjects, stringList } from './deny-rules.ts';
+import { urlsIn } from './model-providers.ts';
 
 const settingsFile = z.looseObject({
   commandDenylist: stringList,

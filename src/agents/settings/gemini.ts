@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
-import { endpointsIn } from '../environment.ts';
-import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './setup.ts';
+import { endpointsIn } from '../launch/environment.ts';
+import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
 
 const names = z.array(z.string()).optional();
 const settingsFile = z.looseObject({

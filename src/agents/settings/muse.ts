@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { rebuildFolder } from '../cli-folder.ts';
-import type { CliSetup, CliSetupContext } from './setup.ts';
+import { rebuildFolder } from '../launch/cli-folder.ts';
+import type { CliSetup, CliSetupContext } from './cli-setup.ts';
 
 /** Only `XDG_DATA_HOME` moves its sessions and memory. Its commands see that too, so the rest there is linked. */
 export function setUp({ confinement, userFolder, seatHome }: CliSetupContext): CliSetup {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseYaml } from '../../base/yaml-limits.ts';
-import { providerEndpoints, readEnvFile, refuseRepositoryEndpoint } from './providers.ts';
-import { readInProjects } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { readInProjects } from './deny-rules.ts';
+import { providerEndpoints, readEnvFile, refuseRepositoryEndpoint } from './model-providers.ts';
 
 const configFile = z
   .looseObject({

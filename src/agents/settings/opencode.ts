@@ -2,12 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { findProgram } from '../../process/programs.ts';
-import type { Access } from '../../router/agent.ts';
+import { findProgram } from '../../process/find-program.ts';
+import type { Access } from '../../router/model/agent.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { readInProjects } from './deny-rules.ts';
+import { providerEndpoints } from './model-providers.ts';
 import { denialsOf, type RuleSource, ruleKeys } from './opencode-rules.ts';
-import { providerEndpoints } from './providers.ts';
-import { readInProjects } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
 
 const configFile = z.looseObject({
   ...ruleKeys,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { providerEndpoints, proxyVariables } from './providers.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { providerEndpoints, proxyVariables } from './model-providers.ts';
 
 const settingsFile = z.looseObject({ defaultProvider: z.string().optional() });
 

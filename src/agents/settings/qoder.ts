@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
 import { QODER_ACTION_TOOLS } from '../catalog/acp-clis.ts';
 import { hookPrograms } from './claude.ts';
-import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './deny-rules.ts';
 
 const settingsFile = z.looseObject({ permissions: z.looseObject({ deny: stringList }).optional() });
 const PATHS = ['.qoder/settings.json', '.qoder/settings.local.json'];

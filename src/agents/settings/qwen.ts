@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { providerEndpoints, proxyVariables, readEnvFile } from './providers.ts';
-import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './rules.ts';
-import { type CliSetup, type CliSetupContext, readSettings } from './setup.ts';
+import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
+import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './deny-rules.ts';
+import { providerEndpoints, proxyVariables, readEnvFile } from './model-providers.ts';
 
 const section = z.looseObject({}).optional();
 const settingsFile = z.looseObject({

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { CLI_TYPES } from '../../agents/catalog.ts';
-import type { YamlFile } from '../source.ts';
-import { decimal, durationOrZero, line, oneOf, text, withoutNullish } from '../values.ts';
-import { type ConfigBuilder, list, looseSection, wholeNumber } from './draft.ts';
+import { CLI_TYPES } from '../../agents/catalog/catalog.ts';
+import { decimal, durationOrZero, line, oneOf, text, withoutNullish } from '../value-types.ts';
+import type { YamlFile } from '../yaml-file.ts';
+import { type ConfigBuilder, list, looseSection, wholeNumber } from './config-builder.ts';
 
 /** AgentPipe's own default, which it also takes for zero. */
 const DEFAULT_TURNS = 10;

@@ -1,10 +1,10 @@
 import { messageOf, SetupError } from '../../base/errors.ts';
-import { MAX_CONFIG_BYTES, readConfigText } from '../files.ts';
 import { parseConfig } from '../parse.ts';
-import { YamlFile } from '../source.ts';
+import { MAX_CONFIG_BYTES, readConfigText } from '../read-text.ts';
+import { YamlFile } from '../yaml-file.ts';
+import { fromAgentChatter } from './agent-chatter.ts';
 import { fromAgentPipe } from './agentpipe.ts';
-import { fromAgentChatter } from './chatter.ts';
-import { ConfigBuilder, looseSection } from './draft.ts';
+import { ConfigBuilder, looseSection } from './config-builder.ts';
 
 /** A Roomful config for an AgentPipe file or an Agent Chatter team, and a note on each thing that changed. */
 export function importTeam(file: string, userHome: string): { yaml: string; notes: string[] } {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { Mask } from '../../base/secrets.ts';
-import type { PermissionRequest } from '../../router/agent.ts';
-import { exactGrantKey } from '../../router/permissions.ts';
-import { visibleRequest } from '../../router/spelling.ts';
+import type { Mask } from '../../base/secrets/mask.ts';
+import type { PermissionRequest } from '../../router/model/agent.ts';
+import { exactGrantKey } from '../../router/questions/permissions.ts';
+import { visibleRequest } from '../../router/text/invisible-characters.ts';
 
 /** A request as it leaves a worker. Where the mask changes it, a digest stands in for the true text in grants. */
 export function maskRequest(request: PermissionRequest, mask: Mask): PermissionRequest {

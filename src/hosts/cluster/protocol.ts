@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { ACCESS_LEVELS, FAILURE_KINDS, PROTECTIONS } from '../../router/agent.ts';
-import { SENSITIVE_REASONS } from '../../router/copies.ts';
-import { LEFT_OUT } from '../../router/workspace.ts';
+import { ACCESS_LEVELS, FAILURE_KINDS, PROTECTIONS } from '../../router/model/agent.ts';
+import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
+import { LEFT_OUT } from '../../router/model/workspace.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 

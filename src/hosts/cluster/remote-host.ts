@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import type { AgentEvent } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
-import type { AgentProfile } from '../../router/agent.ts';
-import type { WorkspaceProfile } from '../../router/workspace.ts';
+import type { AgentProfile } from '../../router/model/agent.ts';
+import type { WorkspaceProfile } from '../../router/model/workspace.ts';
 import { type Fleet, WorkerAway, waitForWorker } from '../fleet.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
-import type { WorkspaceOps } from '../work.ts';
-import { RpcClient, type RpcDeps } from './line.ts';
+import type { WorkspaceOps } from '../workspace-ops.ts';
 import { eventSchema, KEYS, parseJson, type RpcArgs, type RpcMethod, type WorkerMessage } from './protocol.ts';
-import { remoteFiles, remoteWorkspace } from './remote-work.ts';
+import { remoteFiles, remoteWorkspace } from './remote-workspace.ts';
+import { RpcClient, type RpcDeps } from './rpc-client.ts';
 
 interface Following {
   /** Aborts when the bot has no more use for the turn. */

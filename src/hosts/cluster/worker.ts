@@ -5,7 +5,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { sleep } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
-import { maskedJson } from '../../base/secrets.ts';
+import { maskedJson } from '../../base/secrets/mask.ts';
 import {
   ALIVE_MS,
   CALLS,
@@ -17,8 +17,8 @@ import {
   type RpcMethod,
   type WorkerCapabilities,
 } from './protocol.ts';
-import { connectRedis, watchRedis } from './redis.ts';
-import { RpcServer, type RpcServerDeps, Unanswered } from './service.ts';
+import { connectRedis, watchRedis } from './redis-connection.ts';
+import { RpcServer, type RpcServerDeps, Unanswered } from './rpc-handlers.ts';
 
 /** The host limits the turns. An answer or a cancel must get through however many of those wait. */
 const JOBS_AT_ONCE = 10_000;

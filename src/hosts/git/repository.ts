@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { withoutChatTokens } from '../../process/environment.ts';
-import { Git, gitVariables, textOf } from './git.ts';
-import type { Repository } from './record.ts';
+import type { Repository } from './room-record.ts';
+import { Git, gitVariables, textOf } from './run-git.ts';
 
 /** The repository that holds a folder. One that ignores the folder, as a repository of dotfiles may, does not count. */
 export async function findRepository(folder: string, bot: NodeJS.ProcessEnv): Promise<Repository | undefined> {

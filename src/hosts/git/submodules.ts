@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readRegularFile } from '../../base/read-file.ts';
-import { withoutLogins } from '../../process/registries.ts';
-import { filesUnder, forEachFile, hashOf, removeFolder, stampOf, statOf } from './disk.ts';
-import { Git, gitVariables, textOf } from './git.ts';
-import { type ObjectStore, SUBMODULE } from './store.ts';
+import { withoutLogins } from '../../process/sandbox/package-registries.ts';
+import { filesUnder, forEachFile, hashOf, removeFolder, stampOf, statOf } from './file-system.ts';
+import { type ObjectStore, SUBMODULE } from './object-store.ts';
+import { Git, gitVariables, textOf } from './run-git.ts';
 
 /** Starts the stamp of a repository that has uncommitted files. */
 export const DIRTY = '+';

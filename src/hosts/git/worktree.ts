@@ -1,20 +1,20 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pathWords } from '../../router/work-words.ts';
-import { WORKTREE_MISSING } from '../work.ts';
-import { type DraftCommit, draftCommit } from './delivery/draft.ts';
-import { hasNewUnversionedFiles, recordSetupFiles } from './delivery/setup-files.ts';
-import { Staging } from './delivery/staging.ts';
-import { removeFolder } from './disk.ts';
-import { unfinishedOperation } from './operations.ts';
-import { type RoomRecord, type WorktreeRecord, writeRecord } from './record.ts';
-import { linkWorktree, makeBranch, movedTo, refOf, registeredAt, registerWorktree } from './registration.ts';
+import { pathWords } from '../../router/text/format-changes.ts';
+import { WORKTREE_MISSING } from '../workspace-ops.ts';
+import { type DraftCommit, draftCommit } from './changes/draft-commit.ts';
+import { hasNewUnversionedFiles, recordSetupFiles } from './changes/setup-files.ts';
+import { Staging } from './changes/staging.ts';
+import { removeFolder } from './file-system.ts';
+import type { ObjectStore } from './object-store.ts';
 import { filtersOf, withoutFilters } from './repository.ts';
-import type { ObjectStore } from './store.ts';
+import { type RoomRecord, type WorktreeRecord, writeRecord } from './room-record.ts';
 import { emptySubmodules, fillSubmodules } from './submodules.ts';
-import { fingerprintOf, replaceFiles } from './versions/replace.ts';
-import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './versions/versions.ts';
+import { unfinishedOperation } from './unfinished-operations.ts';
+import { fingerprintOf, replaceFiles } from './versions/replace-files.ts';
+import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './versions/scan-files.ts';
+import { linkWorktree, makeBranch, movedTo, refOf, registeredAt, registerWorktree } from './worktree-registration.ts';
 
 /** The slow steps, which can be stopped. */
 export interface WorktreeSteps {

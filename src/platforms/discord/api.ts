@@ -13,7 +13,7 @@ import { type Clock, systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
-import { GlobalRateLimit } from './allowance.ts';
+import { GlobalRateLimit } from './global-rate-limit.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 

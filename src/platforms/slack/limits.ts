@@ -1,5 +1,5 @@
 import type { Pace } from '../platform.ts';
-import type { MessageSizes } from '../split.ts';
+import type { MessageSizes } from '../split-message.ts';
 
 /** Escaping can triple a reply, and Markdown blocks hold 12,000. A panel with its title must fit a section's 3,000. */
 export const SIZES: MessageSizes = { reply: 3800, botMessage: 2600 };

@@ -2,7 +2,7 @@ import type { Clock } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { Store } from '../store.ts';
 import { connect, describeRedis, RedisStore } from './connection.ts';
-import { LeasedStore } from './leased.ts';
+import { LeasedStore } from './leased-store.ts';
 
 /** There from the first write of a migration until its copy has been verified. */
 export const MIGRATING = 'roomful:migrating';

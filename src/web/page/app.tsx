@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { BotState } from './bot.ts';
+import { needsPerson } from './labels.ts';
 import { NewRoom } from './new-room.tsx';
-import { RoomView } from './room.tsx';
+import { RoomView } from './room/room.tsx';
 import { groupsOf, RoomList } from './room-list.tsx';
-import { useObservable, useWindowEvent } from './watch.ts';
-import { needsPerson } from './words.ts';
+import type { BotState } from './state/bot-state.ts';
+import { useObservable, useWindowEvent } from './state/observable.ts';
 
 interface Props {
   bot: BotState;

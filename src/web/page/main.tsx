@@ -1,11 +1,11 @@
 import { type JSX, render } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { BotStatus } from '../shapes.ts';
-import { errorText, isUnauthorized, PageClient } from './api.ts';
+import type { BotStatus } from '../api-types.ts';
 import { App, Brand } from './app.tsx';
-import { BotState } from './bot.ts';
-import { readStored, writeStored } from './kept.ts';
-import { useWindowEvent } from './watch.ts';
+import { errorText, isUnauthorized, PageClient } from './state/api-client.ts';
+import { BotState } from './state/bot-state.ts';
+import { readStored, writeStored } from './state/browser-storage.ts';
+import { useWindowEvent } from './state/observable.ts';
 
 const WRONG = 'That is not this bot’s token.';
 

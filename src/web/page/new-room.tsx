@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { MODES } from '../../router/settings.ts';
-import { errorText } from './api.ts';
-import type { BotState } from './bot.ts';
-import { commandOf, isSendKey, useDraft } from './draft.ts';
-import { Plain } from './text.tsx';
+import { MODES } from '../../router/model/settings.ts';
+import { Plain } from './components/text.tsx';
+import { errorText } from './state/api-client.ts';
+import type { BotState } from './state/bot-state.ts';
+import { commandOf, isSendKey, useDraft } from './state/text-draft.ts';
 
 /** Sends only what the person changed, so that the config decides the rest. */
 export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): void }): JSX.Element {

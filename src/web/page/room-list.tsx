@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { duration, joinWithDots } from '../../router/words.ts';
-import type { RoomSummary } from '../shapes.ts';
-import type { BotState } from './bot.ts';
-import { searchPattern } from './history.ts';
-import { ActionButton } from './panel.tsx';
-import { useNow } from './watch.ts';
-import { needsPerson, placeLabel, platformLabel, statusClass, statusLabel } from './words.ts';
+import { duration, joinWithDots } from '../../router/text/format.ts';
+import type { RoomSummary } from '../api-types.ts';
+import { ActionButton } from './components/buttons.tsx';
+import { needsPerson, placeLabel, platformLabel, statusClass, statusLabel } from './labels.ts';
+import type { BotState } from './state/bot-state.ts';
+import { useNow } from './state/observable.ts';
+import { searchPattern } from './state/room-history.ts';
 
 /** With fewer rooms, the eye is quicker than a search. */
 const SEARCH_FROM = 8;

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { createDiscord } from '../../../src/platforms/discord/platform.ts';
 import { TestClock } from '../../support/clock.ts';
-import { startFakeDiscord } from '../../support/fake-discord.ts';
+import { startFakeDiscord } from '../../support/fake-discord/fake-discord.ts';
 import { until } from '../../support/wait.ts';
 
 /** The real platform beside the fake, not yet connected. The test fails if Discord's rules were broken. */

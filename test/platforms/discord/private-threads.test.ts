@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { startFakeDiscord } from '../../support/fake-discord.ts';
+import { startFakeDiscord } from '../../support/fake-discord/fake-discord.ts';
 import { startWorld } from '../../support/world.ts';
 import { connected } from './harness.ts';
 

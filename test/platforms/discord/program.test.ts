@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { startBot } from '../../../src/cli/bot.ts';
+import { startBot } from '../../../src/bot/bot.ts';
 import { installFakeClis } from '../../support/fake-clis.ts';
-import { startFakeDiscord } from '../../support/fake-discord.ts';
-import { BOT, TOKEN } from '../../support/fake-discord-guild.ts';
+import { startFakeDiscord } from '../../support/fake-discord/fake-discord.ts';
+import { BOT, TOKEN } from '../../support/fake-discord/guild.ts';
 import { tempFolder } from '../../support/folders.ts';
 import { Machine } from '../../support/program.ts';
 import { until } from '../../support/wait.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { TINTS } from '../../../src/router/views.ts';
+import { TINTS } from '../../../src/router/model/views.ts';
 import { until } from '../../support/wait.ts';
 import { reply, test } from './harness.ts';
 

@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { test as base, expect } from 'vitest';
 import { createSlack } from '../../../src/platforms/slack/platform.ts';
 import { TestClock } from '../../support/clock.ts';
-import { startFakeSlack } from '../../support/fake-slack.ts';
+import { startFakeSlack } from '../../support/fake-slack/fake-slack.ts';
 
 /** The real platform beside the fake, not yet connected. Whatever reaches the inbox is kept in `got`. */
 async function setUp() {

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { z } from 'zod';
-import type { Changes } from '../../../router/workspace.ts';
-import { identityOf, rootOf, statOf } from '../disk.ts';
-import { unfinishedOperation } from '../operations.ts';
-import { readJson, writeJson } from '../record.ts';
-import { ABSENT, entrySchema, type ObjectStore } from '../store.ts';
-import { contentOf, entryOnDisk, storeBlob } from './entries.ts';
-import { disposableTest, recordOwnIgnored } from './ignored.ts';
-import { beginWorkPeriod, endWorkPeriod } from './origins.ts';
+import type { Changes } from '../../../router/model/workspace.ts';
+import { identityOf, rootOf, statOf } from '../file-system.ts';
+import { ABSENT, entrySchema, type ObjectStore } from '../object-store.ts';
+import { readJson, writeJson } from '../room-record.ts';
+import { unfinishedOperation } from '../unfinished-operations.ts';
+import { beginWorkPeriod, endWorkPeriod } from './created-files.ts';
+import { contentOf, entryOnDisk, storeBlob } from './file-entries.ts';
+import { disposableTest, recordOwnIgnored } from './ignored-files.ts';
 import {
   parseScan,
   type Scan,
@@ -16,7 +16,7 @@ import {
   serializeScan,
   unversionedChanges,
   versionOf,
-} from './versions.ts';
+} from './scan-files.ts';
 
 const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
 

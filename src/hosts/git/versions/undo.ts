@@ -1,11 +1,11 @@
-import type { UndoRequest, UndoResult } from '../../../router/workspace.ts';
-import { blockingFile, filesUnder, forEachFile, hashOf, statOf } from '../disk.ts';
-import { howToRun, unfinishedOperation } from '../operations.ts';
-import { ABSENT, isSame, type ObjectStore, type TreeEntry } from '../store.ts';
+import type { UndoRequest, UndoResult } from '../../../router/model/workspace.ts';
+import { blockingFile, filesUnder, forEachFile, hashOf, statOf } from '../file-system.ts';
+import { ABSENT, isSame, type ObjectStore, type TreeEntry } from '../object-store.ts';
+import { howToRun, unfinishedOperation } from '../unfinished-operations.ts';
 import { checkpointName, checkpointsOf, readCheckpoint, recordTurn, type StoredCheckpoint } from './checkpoints.ts';
-import { contentOf, entryOnDisk, LINK, storeBlob } from './entries.ts';
-import { fingerprintOf, type Replacement, removeEmptyFolders, replaceFiles } from './replace.ts';
-import { scanFiles } from './versions.ts';
+import { contentOf, entryOnDisk, LINK, storeBlob } from './file-entries.ts';
+import { fingerprintOf, type Replacement, removeEmptyFolders, replaceFiles } from './replace-files.ts';
+import { scanFiles } from './scan-files.ts';
 
 /** Takes back a turn, or puts it back. `shared` says that people work in the folder too. */
 export async function undo(store: ObjectStore, request: UndoRequest, shared: boolean): Promise<UndoResult> {

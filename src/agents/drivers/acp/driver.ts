@@ -1,0 +1,239 @@
+import {
+  type AnyMessage,
+  client,
+  type LoadSessionResponse,
+  type NewSessionRequest,
+  RequestError,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+} from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { sleep } from '../../../base/clock.ts';
+import type { Failure } from '../../../router/model/agent.ts';
+import { levelOptions } from '../../catalog/catalog.ts';
+import {
+  AgentError,
+  type CutOffReason,
+  classifyError,
+  cutOff,
+  OutOfTurnError,
+  refusedIfSilent,
+} from '../../failures.ts';
+import { areAttachments } from '../../permissions/requests.ts';
+import { cliError } from '../../row-failure.ts';
+import type { CliDriver, DriverContext } from '../driver.ts';
+import { AcpReply, acpUsage } from './reply.ts';
+import { acpRequest, acpToolCall, mergeToolCall } from './tool-requests.ts';
+
+/** Version 1 of the Agent Client Protocol, with one session. */
+export function createDriver(launch: DriverContext): CliDriver {
+  const { row, access, child, cwd, session, files, clock, log } = launch;
+  let sessionId = '';
+  let seesImages = false;
+  /** Absent while a loaded session replays its history, old markers and all. */
+  let running: AcpReply | undefined;
+  let total: z.infer<typeof acpUsage> | undefined;
+  let prompted = false;
+  let ranCommand = false;
+  /** Whether the room knows this session, and so will come back to it. */
+  let known = session !== undefined;
+
+  /** The protocol wants open requests answered after a cancel. */
+  const withdrawals = new Set<() => void>();
+
+  const readable = new ReadableStream<AnyMessage>({
+    start: (controller) =>
+      child.onMessage((message) => {
+        // Updates are taken here, in the order printed, so that none can slip past the answer that follows it.
+        const method = 'method' in message ? String(message.method) : '';
+        const result = row.fixedAnswers && Object.hasOwn(row.fixedAnswers, method) && row.fixedAnswers[method];
+        if (method === 'session/update') follow(message);
+        else if (result && 'id' in message) child.send({ jsonrpc: '2.0', id: message.id, result });
+        else if ('jsonrpc' in message) controller.enqueue(message as AnyMessage);
+        else log.debug('Skipped a line that is not JSON-RPC');
+      }),
+  });
+  const writable = new WritableStream<AnyMessage>({ write: (message) => child.send(message) });
+  const { agent } = client({ name: 'roomful' })
+    .onRequest('session/request_permission', ({ params }) => answer(params))
+    .connect({ readable, writable });
+
+  function follow(message: object): void {
+    const params = notification.safeParse(message).data?.params;
+    if (prompted && !running && params && isWork(params.update)) return child.fail(new OutOfTurnError());
+    if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
+    const { update } = params;
+    // Gemini marks a retry on a thought of its own, and again on the first piece of text.
+    if (update.sessionUpdate === 'agent_thought_chunk') return update._meta?.retry ? running.restart() : undefined;
+    if (update.sessionUpdate === 'agent_message_chunk') {
+      if (update._meta?.reset) running.restart();
+      // Qwen reports each call of the model here, and nothing at the end.
+      if (update._meta?.usage) running.addUsage(update._meta.usage);
+      return running.addText(update.content.text, update.messageId);
+    }
+    running.calls.set(update.toolCallId, mergeToolCall(running.calls.get(update.toolCallId), update));
+    ranCommand ||= update.kind === 'execute';
+    if (update.sessionUpdate === 'tool_call') running.startTool(update.title ?? 'A tool');
+    if (update.status !== 'completed' && update.status !== 'failed') return;
+    running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
+  }
+
+  async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    const call = mergeToolCall(running?.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
+    const withdrawn = new Promise<void>((resolve) => withdrawals.add(resolve));
+    const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
+    const verdict = areAttachments(files, paths)
+      ? running && { allow: true }
+      : await Promise.race([running?.turn.ask(acpRequest(call, cwd)), withdrawn]);
+    // The `always` options are never chosen, because they change the CLI's own settings.
+    const option = verdict && options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'));
+    return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+  }
+
+  async function openSession(): Promise<LoadSessionResponse> {
+    const hello = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
+    seesImages = hello.agentCapabilities?.promptCapabilities?.image === true;
+    if (row.authenticate) await authenticate(row.authenticate);
+    const place: NewSessionRequest = { cwd, mcpServers: [] };
+    if (!session) {
+      const made = await agent.request('session/new', place);
+      sessionId = made.sessionId;
+      return made;
+    }
+    sessionId = session;
+    const method = hello.agentCapabilities?.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
+    return agent.request<LoadSessionResponse>(method, { ...place, sessionId }).catch((error) => {
+      // Each agent has its own code for an unknown session.
+      const failure = failureIn(error);
+      throw new AgentError(failure.kind === 'logged-out' ? failure : { ...failure, kind: 'session-lost' });
+    });
+  }
+
+  /** Logged out, an agent waits for someone to sign in with a browser. */
+  async function authenticate(methodId: string): Promise<void> {
+    const done = new AbortController();
+    const late = sleep(clock, AUTHENTICATE_MS, done.signal).then(() => {
+      throw new AgentError({ kind: 'logged-out', message: 'The agent is waiting for a login.' });
+    });
+    await Promise.race([agent.request('authenticate', { methodId }), late]).finally(() => done.abort());
+  }
+
+  async function configure(modes: LoadSessionResponse['modes']): Promise<void> {
+    const level = levelOptions(row, access);
+    // Some agents start in a mode that does not ask.
+    const asks = access !== 'full' && modes?.availableModes.some(({ id }) => id === 'default');
+    const modeId = level?.mode ?? (asks ? 'default' : undefined);
+    if (modeId && modes?.currentModeId !== modeId) await agent.request('session/set_mode', { sessionId, modeId });
+    const { model } = launch.agent;
+    const options = { ...level?.options, ...(row.modelOption && model && { [row.modelOption]: model }) };
+    for (const [configId, value] of Object.entries(options)) {
+      await agent.request('session/set_config_option', { sessionId, configId, value });
+    }
+  }
+
+  return {
+    async open() {
+      try {
+        await configure((await openSession())?.modes);
+      } catch (error) {
+        throw new AgentError(failureIn(error));
+      }
+    },
+    seesImages: () => seesImages,
+    mayHideWork: () => ranCommand && row.hidesJobs === true,
+    async run(prompt, turn, images) {
+      const state = new AcpReply(row, turn);
+      running = state;
+      prompted = true;
+      // An agent takes a leading `/` or `$` as one of its own commands.
+      const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
+      const pictures = images.map(({ mediaType, data }) => ({ type: 'image' as const, mimeType: mediaType, data }));
+      try {
+        const response = await agent.request('session/prompt', {
+          sessionId,
+          prompt: [{ type: 'text', text }, ...pictures],
+        });
+        const { stopReason, usage } = promptResponse.parse(response);
+        if (usage && !state.hasUsage) state.addUsage(usage, total);
+        if (usage && row.usageIsCumulative) total = usage;
+        const failure = failureOfReply(state, { stopReason, usage });
+        // Not sooner: Gemini cannot load a session whose only prompt failed.
+        if (!failure || failure.kind === 'cut-off') {
+          known = true;
+          turn.session(sessionId);
+        }
+        if (failure) throw new AgentError(failure);
+      } catch (error) {
+        if (error instanceof RequestError) state.takeError(true);
+        throw cliError(row, failureIn(error), known);
+      } finally {
+        running = undefined;
+        withdrawals.clear();
+      }
+    },
+    interrupt() {
+      agent.notify('session/cancel', { sessionId }).then(
+        () => withdrawals.forEach((withdraw) => withdraw()),
+        (error) => child.fail(error),
+      );
+    },
+  };
+}
+
+const AUTH_REQUIRED = -32000;
+const AUTHENTICATE_MS = 30_000;
+
+const notification = z.object({
+  params: z.object({
+    sessionId: z.string(),
+    update: z.discriminatedUnion('sessionUpdate', [
+      z.object({
+        sessionUpdate: z.literal('agent_message_chunk'),
+        content: z.object({ text: z.string() }),
+        messageId: z.string().optional().catch(undefined),
+        _meta: z.object({ usage: acpUsage.optional(), reset: z.boolean().optional() }).nullish().catch(undefined),
+      }),
+      z.object({ sessionUpdate: z.literal('agent_thought_chunk'), _meta: z.object({ retry: z.boolean() }).optional() }),
+      acpToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
+    ]),
+  }),
+});
+
+/** A tool of the turn before may report its end late, and an empty piece only carries usage. */
+function isWork(update: z.infer<typeof notification>['params']['update']): boolean {
+  if (update.sessionUpdate === 'agent_message_chunk') return update.content.text !== '';
+  return update.sessionUpdate !== 'tool_call_update';
+}
+
+const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
+
+const ENDINGS: Record<string, CutOffReason> = { max_tokens: 'length', max_turn_requests: 'steps', refusal: 'filter' };
+
+function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof promptResponse>): Failure | undefined {
+  const error = reply.takeError(false);
+  const spoke = reply.turn.text !== '';
+  if (error) return refusedIfSilent({ kind: classifyError(error), message: error }, spoke);
+  if (stopReason === 'end_turn') {
+    if (!reply.gaveUp(usage)) return undefined;
+    const message = 'The model gave no usable answer, also when it was asked again. A content filter can cause that.';
+    return { kind: spoke || reply.calls.size > 0 ? 'cut-off' : 'invalid-request', message, promptKept: false };
+  }
+  const silent = `The agent stopped without a reply (${stopReason}).`;
+  // Gemini ends a turn this way when the prompt would not fit.
+  if (!spoke && stopReason === 'max_tokens') return { kind: 'context-full', message: silent };
+  if (!spoke && !Object.hasOwn(ENDINGS, stopReason)) return { kind: 'crashed', message: silent };
+  // The protocol has a refused prompt dropped from the session, and Gemini drops a cancelled one.
+  const promptKept = stopReason === 'max_tokens' || stopReason === 'max_turn_requests';
+  return refusedIfSilent({ ...cutOff(ENDINGS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
+}
+
+const errorData = z.object({ details: z.string() });
+
+function failureIn(error: unknown): Failure {
+  if (error instanceof AgentError) return error.failure;
+  if (!(error instanceof RequestError)) throw error;
+  const details = errorData.safeParse(error.data).data?.details ?? (error.data ? JSON.stringify(error.data) : '');
+  const message = details ? `${error.message}: ${details}` : error.message;
+  // Gemini uses the HTTP status as the code.
+  return { kind: error.code === AUTH_REQUIRED ? 'logged-out' : classifyError(message, error.code), message };
+}

@@ -1,0 +1,127 @@
+import OpenAI, { APIConnectionError, APIError } from 'openai';
+import { z } from 'zod';
+import { messageOf } from '../../../base/errors.ts';
+import type { Failure } from '../../../router/model/agent.ts';
+import type { AgentConfig } from '../../agent.ts';
+import { AgentError, classifyError, cutOff, refusedIfSilent } from '../../failures.ts';
+import type { TurnReporter } from '../driver.ts';
+import { type ApiEndpoint, endpointOf } from './endpoint.ts';
+
+/** One streamed chat completion, with no tools and no memory. Resolves when the reply is complete. */
+export async function callApi(
+  agent: AgentConfig,
+  env: NodeJS.ProcessEnv,
+  prompt: string,
+  turn: TurnReporter,
+  signal: AbortSignal,
+): Promise<void> {
+  const endpoint = endpointOf(agent, env);
+  const unparsed = { bytes: 0 };
+  const client = new OpenAI({
+    baseURL: endpoint.url,
+    // The client insists on a key, but only `transport` decides what is sent.
+    apiKey: 'unused',
+    fetch: transport(endpoint, unparsed),
+    // The room retries, and the host times the turn.
+    maxRetries: 0,
+    timeout: 2 ** 31 - 1,
+    logLevel: 'off',
+  });
+  let ending: string | undefined;
+  let spoke = false;
+  try {
+    const stream = await client.chat.completions.create(
+      {
+        model: agent.model ?? '',
+        messages: [{ role: 'user', content: prompt }],
+        temperature: agent.temperature,
+        // OpenAI's reasoning models refuse the older name, and many other servers know only that one.
+        [endpoint.isOpenAi ? 'max_completion_tokens' : 'max_tokens']: agent.maxTokens,
+        stream: true,
+        stream_options: { include_usage: true },
+      },
+      { signal },
+    );
+    for await (const raw of stream) {
+      unparsed.bytes = 0;
+      turn.alive();
+      const { choices, usage } = chunk.safeParse(raw).data ?? {};
+      const { delta, finish_reason } = choices?.[0] ?? {};
+      const text = delta?.content || delta?.refusal || '';
+      turn.say(text);
+      spoke ||= text !== '';
+      ending = finish_reason || ending;
+      if (!usage) continue;
+      const cached = Math.min(usage.prompt_tokens_details?.cached_tokens ?? 0, usage.prompt_tokens);
+      turn.usage({ input: usage.prompt_tokens - cached, cached, output: usage.completion_tokens });
+    }
+  } catch (error) {
+    throw new AgentError(failureIn(error, endpoint));
+  }
+  if (!ending)
+    throw new Error(`${endpoint.url} ${spoke ? 'broke off its reply' : 'did not stream a chat completion'}.`);
+  if (NATURAL_END.test(ending)) return;
+  if (ending === 'content_filter') throw new AgentError(refusedIfSilent(cutOff('filter', ending), spoke));
+  const fix = ending === 'length' ? `Raise \`agents.${agent.name}.max_tokens\`.` : undefined;
+  if (spoke) throw new AgentError({ ...cutOff(ending === 'length' ? 'length' : 'other', ending), fix });
+  throw new AgentError({ kind: 'crashed', message: `The model stopped without a reply (${ending}).`, fix });
+}
+
+/** OpenAI says `stop`. Other servers pass on their model's own word. */
+const NATURAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|complete)$/i;
+
+/** The client holds an event, or an error's body, in memory until it is whole. */
+const LONGEST_EVENT = 2 ** 20;
+
+const count = z.number().nonnegative();
+const chunk = z.object({
+  choices: z
+    .array(
+      z.object({
+        delta: z.object({ content: z.string().nullish(), refusal: z.string().nullish() }).nullish(),
+        finish_reason: z.string().nullish(),
+      }),
+    )
+    .nullish(),
+  usage: z
+    .object({
+      prompt_tokens: count,
+      completion_tokens: count,
+      prompt_tokens_details: z.object({ cached_tokens: count.nullish() }).nullish(),
+    })
+    .nullish()
+    .catch(undefined),
+});
+
+/** Sends headers of its own, since the client adds any from `OPENAI_*` variables, and follows no redirect. */
+function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fetch {
+  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
+  return async (url, init) => {
+    const response = await fetch(url, { ...init, headers, redirect: 'error' });
+    const limit = new TransformStream<Uint8Array, Uint8Array>({
+      transform(bytes, controller) {
+        unparsed.bytes += bytes.length;
+        if (unparsed.bytes <= LONGEST_EVENT) return controller.enqueue(bytes);
+        controller.error(new Error(`The endpoint sent more than ${LONGEST_EVENT / 2 ** 20} MB in one piece.`));
+      },
+    });
+    return new Response(response.body?.pipeThrough(limit), response);
+  };
+}
+
+function failureIn(error: unknown, { url, keyFix }: ApiEndpoint): Failure {
+  if (error instanceof APIConnectionError) {
+    return { kind: 'crashed', message: `Could not reach ${url}: ${rootCause(error)}` };
+  }
+  if (!(error instanceof APIError)) {
+    return { kind: 'crashed', message: `Could not read the reply from ${url}: ${rootCause(error)}` };
+  }
+  // An error in mid-stream has no status, though some servers give one as its code.
+  const kind = classifyError(`${error.type} ${error.code} ${error.message}`, error.status ?? Number(error.code));
+  return { kind, message: error.message, ...(kind === 'logged-out' && { fix: keyFix }) };
+}
+
+function rootCause(error: unknown): string {
+  const cause: unknown = error instanceof AggregateError ? error.errors[0] : error instanceof Error && error.cause;
+  return cause ? rootCause(cause) : messageOf(error);
+}

@@ -1,0 +1,179 @@
+import { randomUUID } from 'node:crypto';
+import type { Failure, Usage } from '../../../router/model/agent.ts';
+import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
+import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './messages.ts';
+import { claudeRequest, claudeToolTitle } from './tool-requests.ts';
+import { addUsage, usageOfResult, usageOfTokens } from './usage.ts';
+
+/** Claude Code's stream-json, kept alive between turns. */
+export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
+  let running: Running | undefined;
+
+  child.onMessage((raw) => {
+    const { data: message } = claudeMessage.safeParse(raw);
+    if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
+    else if (!running && isWork(message)) child.fail(new OutOfTurnError());
+    else if (message.type === 'control_request') answer(message).catch((error) => child.fail(error));
+    else if (running) follow(message, running);
+    // A session that cannot be resumed is reported before any prompt.
+    else if (message.type === 'result' && message.is_error) child.fail(new AgentError(failureIn(message, {})));
+  });
+
+  function follow(message: ClaudeMessage, state: Running): void {
+    const { turn } = state;
+    switch (message.type) {
+      case 'system':
+        if (message.subtype !== 'init' || !message.session_id) return;
+        state.begun = true;
+        return turn.session(message.session_id);
+      // Either says that a message has been taken up. Older versions send only the echo.
+      case 'user':
+        for (const text of message.message ?? []) turn.toolOutput(text);
+        return takenUp(message.uuid ?? '', state);
+      case 'command_lifecycle':
+        return message.state === 'started' ? takenUp(message.command_uuid, state) : undefined;
+      case 'stream_event':
+        // A message that came to its end has been settled, so only a broken one is left to replace.
+        if (!message.parent_tool_use_id && message.event.type === 'message_start') turn.restart();
+        if (!message.parent_tool_use_id) turn.say(message.event.delta?.text ?? '');
+        if (!message.event.usage) return;
+        // A turn that is stopped never gets its result, and has still used these.
+        state.soFar = addUsage(state.soFar, usageOfTokens(message.event.usage));
+        turn.usage(state.soFar);
+        return;
+      case 'assistant':
+        // An API error arrives dressed as a reply.
+        if (!message.parent_tool_use_id) state.error = message.error ?? undefined;
+        if (message.error) return;
+        for (const block of message.message.content) {
+          if (block.type === 'tool_use') turn.tool(claudeToolTitle(block.name, block.input, cwd));
+          if (block.type === 'text' && !message.parent_tool_use_id) turn.finishMessage(block.text);
+        }
+        return;
+      case 'rate_limit_event': {
+        const { status, resetsAt, isUsingOverage } = message.rate_limit_info;
+        state.resetsAt = status === 'rejected' && !isUsingOverage && resetsAt ? resetsAt * 1000 : undefined;
+        return;
+      }
+      case 'result': {
+        const usage = usageOfResult(message);
+        if (usage) {
+          state.billed = addUsage(state.billed, usage);
+          state.soFar = state.billed;
+          turn.usage(state.billed);
+        }
+        // Steering that found no tool call to follow gets a round of its own, which belongs to this turn.
+        if (state.offers.size > 0) return turn.breakParagraph();
+        running = undefined;
+        const failed = message.is_error || state.error || endingOf(message);
+        return failed ? state.reject(new AgentError(failureIn(message, state))) : state.resolve();
+      }
+      default:
+    }
+  }
+
+  async function answer({ request_id, request }: Extract<ClaudeMessage, { type: 'control_request' }>): Promise<void> {
+    const respond = (response: object): void =>
+      child.send({ type: 'control_response', response: { request_id, ...response } });
+    // Any request left unanswered would hang the turn.
+    if (request.subtype !== 'can_use_tool' || !running) return respond({ subtype: 'error', error: 'Not supported.' });
+    const verdict = await running.turn.ask(claudeRequest(request.tool_name, request.input, cwd));
+    respond({
+      subtype: 'success',
+      response: verdict.allow
+        ? { behavior: 'allow', updatedInput: request.input }
+        : { behavior: 'deny', message: verdict.reason },
+    });
+  }
+
+  function send(content: string | object[], uuid?: string): void {
+    // Without `client_composed`, `/clear` in the text is obeyed and `@/any/file` is read and sent.
+    child.send({ type: 'user', uuid, message: { role: 'user', content }, client_composed: true });
+  }
+
+  return {
+    open: async () => {},
+    seesImages: () => true,
+    run: (prompt, turn, images) =>
+      new Promise((resolve, reject) => {
+        running = { turn, resolve, reject, offers: new Map() };
+        const pictures = images.map(({ mediaType, data }) => ({
+          type: 'image',
+          source: { type: 'base64', media_type: mediaType, data },
+        }));
+        send(pictures.length > 0 ? [...pictures, { type: 'text', text: prompt }] : prompt);
+      }),
+    steer(id, text) {
+      if (!running) return;
+      const uuid = randomUUID();
+      running.offers.set(uuid, id);
+      send(text, uuid);
+    },
+    interrupt() {
+      running?.offers.clear();
+      // Steering that is still queued would otherwise start the next round.
+      const request = { subtype: 'interrupt', cancel_queued: true };
+      child.send({ type: 'control_request', request_id: 'stop', request });
+    },
+  };
+}
+
+interface Running {
+  turn: TurnReporter;
+  resolve: () => void;
+  reject: (error: AgentError) => void;
+  /** The ids of steering messages that Claude has yet to take up, by their uuid. */
+  offers: Map<string, string>;
+  /** The sum of this turn's results. */
+  billed?: Usage;
+  /** That, and the model calls since. */
+  soFar?: Usage;
+  begun?: boolean;
+  error?: string;
+  resetsAt?: number;
+}
+
+/** The status comes before the call of the model. */
+function isWork(message: ClaudeMessage): boolean {
+  if (message.type === 'system') return message.status === 'requesting' || message.status === 'compacting';
+  if (message.type === 'control_request') return message.request.subtype === 'can_use_tool';
+  return message.type === 'stream_event' || message.type === 'assistant';
+}
+
+function takenUp(uuid: string, { offers, turn }: Running): void {
+  const id = offers.get(uuid);
+  offers.delete(uuid);
+  if (id !== undefined) turn.steered(id);
+}
+
+function failureIn(result: ClaudeResult, { begun, error, resetsAt, turn }: Partial<Running>): Failure {
+  const message = result.result || result.errors.join('\n') || `Claude Code stopped with ${result.subtype}.`;
+  if (message.startsWith('No conversation found')) return { kind: 'session-lost', message };
+  const promptKept = begun === true;
+  if (error === 'authentication_failed') return { kind: 'logged-out', message, promptKept };
+  if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
+  if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
+  if (error === 'max_output_tokens') return { kind: 'cut-off', message, promptKept };
+  // It takes a prompt that was refused out of the session.
+  if (result.stop_reason === 'refusal')
+    return refusedIfSilent({ ...cutOff('filter', 'refusal'), promptKept: false }, Boolean(turn?.text));
+  const kind = classifyError(message, result.api_error_status);
+  if (kind === 'crashed' && error === 'invalid_request' && !result.api_error_status)
+    return { kind: 'invalid-request', message, promptKept };
+  return { ...((!error && endingOf(result)) || { kind, message }), promptKept };
+}
+
+/** Why a turn that met no error of the API is still not whole. */
+function endingOf({
+  is_error,
+  subtype,
+  stop_reason: stop,
+  terminal_reason: terminal,
+}: ClaudeResult): Failure | undefined {
+  if (subtype.startsWith('error_max_')) return cutOff(subtype === 'error_max_turns' ? 'steps' : 'other', subtype);
+  if (is_error) return undefined;
+  if (stop === 'refusal') return cutOff('filter', stop);
+  if (stop === 'max_tokens' || stop === 'model_context_window_exceeded') return cutOff('length', stop);
+  return terminal && terminal !== 'completed' ? cutOff('other', terminal) : undefined;
+}

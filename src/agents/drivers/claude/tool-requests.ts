@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { PermissionRequest } from '../../../router/model/agent.ts';
+import { hostRequest } from '../../../router/questions/permissions.ts';
+import { replacementDiff, wholeFileDiff } from '../../permissions/edit-diff.ts';
+import { commandRequest, editRequest, shortPath, toolRequest, withReason } from '../../permissions/requests.ts';
+
+type Input = Record<string, unknown>;
+
+const bash = z.looseObject({ command: z.string() });
+const write = z.looseObject({ file_path: z.string(), content: z.string() });
+const replacement = z.object({ old_string: z.string(), new_string: z.string(), replace_all: z.boolean().optional() });
+const edit = replacement.extend({ file_path: z.string() }).loose();
+const multiEdit = z.looseObject({ file_path: z.string(), edits: z.array(replacement.strict()) });
+const notebookEdit = z.looseObject({ notebook_path: z.string() });
+
+export function claudeToolTitle(name: string, input: Input, cwd: string): string {
+  if (name === 'Bash') return textOf(input.command);
+  const path = textOf(input.file_path ?? input.notebook_path);
+  const subject = path ? shortPath(cwd, path) : textOf(input.pattern ?? input.url ?? input.query ?? input.description);
+  return `${name} ${subject}`;
+}
+
+/** A tool that is unknown, or whose input is not as expected, is shown with all of its input. */
+export function claudeRequest(name: string, input: Input, cwd: string): PermissionRequest {
+  return knownRequest(name, input, cwd) ?? toolRequest(name, input);
+}
+
+function knownRequest(name: string, input: Input, cwd: string): PermissionRequest | undefined {
+  const read = <Shape>(
+    schema: z.ZodType<Shape>,
+    make: (fields: Shape) => PermissionRequest,
+  ): PermissionRequest | undefined => schema.transform(make).safeParse(input).data;
+  switch (name) {
+    case 'Bash':
+      return read(bash, ({ command, description, ...rest }) =>
+        withReason(commandRequest(cwd, command, undefined, rest), description),
+      );
+    case 'SandboxNetworkAccess':
+      return hostRequest(textOf(input.host));
+    case 'Write':
+      return read(write, ({ file_path: path, content, ...rest }) =>
+        editRequest(cwd, [{ path, diff: wholeFileDiff(content) }], rest),
+      );
+    case 'Edit':
+      return read(edit, ({ file_path: path, old_string, new_string, replace_all, ...rest }) =>
+        editRequest(cwd, [{ path, diff: diffFor({ old_string, new_string, replace_all }) }], rest),
+      );
+    case 'MultiEdit':
+      return read(multiEdit, ({ file_path: path, edits, ...rest }) =>
+        editRequest(cwd, [{ path, diff: edits.map(diffFor).join('\n') }], rest),
+      );
+    case 'NotebookEdit':
+      return read(notebookEdit, ({ notebook_path: path }) =>
+        editRequest(cwd, [{ path, diff: JSON.stringify(input, undefined, 2) }]),
+      );
+    default:
+      return undefined;
+  }
+}
+
+function diffFor({ old_string, new_string, replace_all = false }: z.infer<typeof replacement>): string {
+  return replacementDiff(old_string, new_string, replace_all);
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}

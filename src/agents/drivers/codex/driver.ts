@@ -1,0 +1,231 @@
+import { messageOf } from '../../../base/errors.ts';
+import type { Access, Failure, Protection, Usage } from '../../../router/model/agent.ts';
+import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
+import { shortPath } from '../../permissions/requests.ts';
+import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import {
+  type CodexChange,
+  type CodexError,
+  type CodexNotification,
+  type CodexTokens,
+  codexAccount,
+  codexNotification,
+  codexThread,
+} from './messages.ts';
+import { connectRpc } from './rpc.ts';
+import { codexRequest } from './tool-requests.ts';
+
+/** `codex app-server`, with one thread. */
+export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: DriverContext): CliDriver {
+  const level = levelOf(access, confinement.kind);
+  let threadId = '';
+  let running: Running | undefined;
+  /** Codex reports running totals, and repeats the last one when a thread is resumed. */
+  let total = NO_TOKENS;
+  /** The threads with a turn under way. A subagent has one of its own. */
+  const busy = new Set<string>();
+
+  const call = connectRpc(child, {
+    notification(method, params) {
+      const { data: note } = codexNotification.safeParse(Object.assign({}, params, { method }));
+      if (!note) return log.trace({ method }, 'Skipped an event');
+      if (note.method === 'item/started' && note.item.type === 'fileChange') {
+        running?.changes.set(note.item.id, note.item.changes);
+      }
+      if (note.method === 'turn/started') busy.add(note.threadId);
+      if (note.method === 'turn/completed') busy.delete(note.threadId);
+      if (!running && busy.size > 0) return child.fail(new OutOfTurnError());
+      if ('threadId' in note && note.threadId !== threadId) return;
+      if (note.method === 'thread/tokenUsage/updated') {
+        total = note.tokenUsage.total;
+        if (running?.id === note.turnId) running.turn.usage(usageBetween(running.before, total));
+      } else if (running) follow(note, running);
+    },
+    async request(method, params) {
+      if (!APPROVALS.includes(method)) return REFUSALS[method];
+      const verdict = await running?.turn.ask(codexRequest(method, params, running.changes, cwd));
+      return { decision: verdict?.allow ? 'accept' : 'decline' };
+    },
+  });
+
+  function follow(note: CodexNotification, state: Running): void {
+    const { turn } = state;
+    switch (note.method) {
+      case 'turn/started':
+        state.id = note.turn.id;
+        state.before = total;
+        for (const offer of state.early.splice(0)) offer();
+        return turn.session(threadId);
+      case 'item/agentMessage/delta':
+        return turn.say(note.delta);
+      case 'error':
+        return turn.restart();
+      case 'item/started': {
+        const { item } = note;
+        if (item.type === 'userMessage') {
+          state.promptKept = true;
+          if (item.clientId?.startsWith(STEERING)) turn.steered(item.clientId.slice(STEERING.length));
+        }
+        if (item.type === 'commandExecution') turn.tool(item.command);
+        if (item.type === 'fileChange')
+          turn.tool(`Edit ${item.changes.map(({ path }) => shortPath(cwd, path)).join(', ')}`);
+        if (item.type === 'mcpToolCall') turn.tool(`${item.server} ${item.tool}`);
+        if (item.type === 'webSearch') turn.tool(`Search ${item.query}`);
+        return;
+      }
+      case 'item/completed':
+        if (note.item.type === 'commandExecution') turn.toolOutput(note.item.aggregatedOutput ?? '');
+        if (note.item.type !== 'agentMessage') return;
+        turn.finishMessage(note.item.text);
+        return turn.breakParagraph();
+      case 'account/rateLimits/updated': {
+        const spent = Object.values(note.rateLimits).filter((limit) => limit && limit.usedPercent >= 100);
+        state.resetsAt = Math.max(0, ...spent.map((limit) => limit?.resetsAt ?? 0)) * 1000 || undefined;
+        return;
+      }
+      case 'turn/completed': {
+        running = undefined;
+        // The reply is heard first.
+        if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurnError()));
+        if (note.turn.status === 'completed') return state.resolve();
+        const { status, error } = note.turn;
+        const stopped = { ...cutOff('other', status), promptKept: state.promptKept };
+        return state.reject(new AgentError(error ? failureIn(error, state) : stopped));
+      }
+      default:
+    }
+  }
+
+  function refuseOrThrow(error: unknown): never {
+    const isUnconfined = confinement.kind === 'cli' && /sandbox helper failed/.test(messageOf(error));
+    throw isUnconfined ? confinement.refusal(`Codex's own sandbox does not start either: ${messageOf(error)}`) : error;
+  }
+
+  return {
+    async open() {
+      // A turn's `permissions` is an experimental field.
+      const capabilities = { experimentalApi: confinement.kind === 'cli' && access === 'auto' };
+      await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
+      child.send({ method: 'initialized' });
+      // Codex does not check this itself: it would send the prompt and retry the 401.
+      const { account, requiresOpenaiAuth } = codexAccount.parse(await call('account/read', {}));
+      if (requiresOpenaiAuth && !account) {
+        // The app-server does not read a key from these variables.
+        const apiKey = env.CODEX_API_KEY || env.OPENAI_API_KEY;
+        if (!apiKey) throw new AgentError({ kind: 'logged-out', message: 'codex is not logged in.' });
+        await call('account/login/start', { type: 'apiKey', apiKey });
+      }
+      // The user's config could hand approvals to a model.
+      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...level.thread };
+      if (!session) {
+        threadId = codexThread.parse(await call('thread/start', settings).catch(refuseOrThrow)).thread.id;
+        return;
+      }
+      threadId = session;
+      await call('thread/resume', { ...settings, threadId, excludeTurns: true }).catch((error) => {
+        const lost = /no rollout found|thread not found|invalid (?:thread|session) id/i.test(messageOf(error));
+        if (lost) throw new AgentError({ kind: 'session-lost', message: messageOf(error) });
+        refuseOrThrow(error);
+      });
+    },
+    seesImages: () => true,
+    run: (prompt, turn, images) =>
+      new Promise((resolve, reject) => {
+        running = { turn, resolve, reject, before: total, changes: new Map(), early: [], promptKept: false };
+        const pictures = images.map(({ path }) => ({ type: 'localImage', path }));
+        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...pictures], ...level.turn }).catch(
+          reject,
+        );
+      }),
+    steer(id, text) {
+      const offer = (): void => {
+        const message = { clientUserMessageId: STEERING + id, input: [{ type: 'text', text }] };
+        // It is refused once the turn is over, and then stays queued in the room.
+        call('turn/steer', { threadId, expectedTurnId: running?.id, ...message }).catch((error) =>
+          log.debug({ err: error }, 'The turn could not be steered'),
+        );
+      };
+      if (running?.id) offer();
+      else running?.early.push(offer);
+    },
+    interrupt() {
+      if (running?.id) call('turn/interrupt', { threadId, turnId: running.id }).catch((error) => child.fail(error));
+    },
+  };
+}
+
+interface Running {
+  turn: TurnReporter;
+  resolve: () => void;
+  reject: (error: AgentError) => void;
+  id?: string;
+  before: CodexTokens;
+  /** A request to change files names only the item that announced them. */
+  changes: Map<string, CodexChange[]>;
+  /** Steering that waits for the turn's id. */
+  early: (() => void)[];
+  promptKept: boolean;
+  resetsAt?: number;
+}
+
+/** A thread starts read-only, and each turn widens it: Codex trusts, and so obeys, the repository of one that can write. */
+function levelOf(access: Access, protection: Protection): { thread: object; turn?: object } {
+  const asks = access === 'ask' || access === 'edit';
+  if (access === 'full') return { thread: { sandbox: 'danger-full-access', approvalPolicy: 'never' } };
+  // Its permission profiles take the place of a sandbox mode.
+  if (protection === 'cli') {
+    const thread = { approvalPolicy: access === 'read-only' ? 'never' : 'on-request' };
+    return { thread, ...(access === 'auto' && { turn: { permissions: 'roomful-write' } }) };
+  }
+  // Its own sandbox cannot start inside Roomful's, whose mounts set the level.
+  if (protection === 'sandbox' || access === 'auto') {
+    const thread = { sandbox: 'read-only', approvalPolicy: asks ? 'untrusted' : 'never' };
+    return { thread, turn: { sandboxPolicy: { type: 'dangerFullAccess' } } };
+  }
+  // `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
+  return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : 'never' } };
+}
+
+const STEERING = 'steering-';
+
+const APPROVALS = ['item/commandExecution/requestApproval', 'item/fileChange/requestApproval'];
+
+/** Questions that a room has no form for. An empty answer lets the turn go on. */
+const REFUSALS: Record<string, object> = {
+  'item/tool/requestUserInput': { answers: {} },
+  'item/permissions/requestApproval': { permissions: {}, scope: 'turn' },
+  'mcpServer/elicitation/request': { action: 'decline', content: null, _meta: null },
+};
+
+const KINDS: Record<string, Failure['kind']> = {
+  contextWindowExceeded: 'context-full',
+  usageLimitExceeded: 'out-of-quota',
+  apiKeySpendLimitExceeded: 'out-of-quota',
+  projectSpendLimitExceeded: 'out-of-quota',
+  organizationSpendLimitExceeded: 'out-of-quota',
+  rateLimitExceeded: 'throttled',
+  serverOverloaded: 'throttled',
+  unauthorized: 'logged-out',
+  cyberPolicy: 'invalid-request',
+  bioPolicy: 'invalid-request',
+  misalignmentPolicyViolation: 'invalid-request',
+  sessionBudgetExceeded: 'cut-off',
+  tooManyDenials: 'cut-off',
+};
+
+const NO_TOKENS: CodexTokens = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
+
+function failureIn({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt, turn }: Running): Failure {
+  const kind =
+    typeof info === 'string'
+      ? (KINDS[info] ?? classifyError(message, info === 'badRequest' ? 400 : undefined))
+      : classifyError(message, Object.values(info ?? {})[0]?.httpStatusCode);
+  const failure = { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
+  return refusedIfSilent(failure, turn.text !== '');
+}
+
+function usageBetween(before: CodexTokens, after: CodexTokens): Usage {
+  const gain = (key: keyof CodexTokens): number => Math.max(0, after[key] - before[key]);
+  const cached = gain('cachedInputTokens');
+  return { input: Math.max(0, gain('inputTokens') - cached), cached, output: gain('outputTokens') };
+}

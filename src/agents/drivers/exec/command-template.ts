@@ -1,0 +1,112 @@
+import { lstatSync, mkdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { readRegularFile } from '../../../base/read-file.ts';
+import { writePrivateFile } from '../../../process/private-file.ts';
+import type { AgentConfig } from '../../agent.ts';
+import { AgentError } from '../../failures.ts';
+import { isOrdinaryFile } from '../../permissions/requests.ts';
+
+/** What one turn offers to the placeholders of a command. */
+export interface TemplateValues {
+  prompt: string;
+  /** Relative to the folder. */
+  output?: string;
+  role?: string;
+}
+
+export interface FilledTemplate {
+  args: string[];
+  /** The prompt is in the arguments, or in a file that they name. */
+  hasPrompt: boolean;
+  /** What has been written to `{output}` since it was filled in. */
+  readOutput: () => string | undefined;
+}
+
+// `${model}` is a shell's own variable, in a script that the user wrote.
+const PLACEHOLDER = /(?<!\$)\{(?:prompt|prompt_file|output|workspace|model|role)\}/;
+/** Linux's limit for one argument. */
+const LONGEST_ARGUMENT = 128 * 1024 - 1;
+const LARGEST_OUTPUT = 2_000_000;
+
+/** What is wrong with the placeholders of a command, whatever their values. It completes "The command …". */
+export function templateProblem(command: readonly string[]): string | undefined {
+  for (const [index, word] of command.entries()) {
+    const found = PLACEHOLDER.exec(word)?.[0];
+    if (found && index === 0) return `has ${found} in the name of its program. Start it with a fixed name.`;
+    if (found && found !== word) {
+      return `has ${found} inside the longer argument ${JSON.stringify(word)}. Make it an argument of its own, as in [--flag, "${found}"].`;
+    }
+  }
+  return undefined;
+}
+
+/** Replaces each argument that is a placeholder. A value is never searched for more of them. */
+export function fillTemplate(
+  args: readonly string[],
+  { agent, cwd, scratch, values }: { agent: AgentConfig; cwd: string; scratch: string; values: TemplateValues },
+): FilledTemplate {
+  let written: FilledTemplate['readOutput'] = () => undefined;
+  const fillers = new Map<string, () => string>([
+    ['{prompt}', () => asArgument('prompt', values.prompt, 'Use {prompt_file}, or read the prompt from stdin.')],
+    ['{prompt_file}', () => writePrivateFile(scratch, 'prompt.md', values.prompt)],
+    ['{workspace}', () => cwd],
+    ['{model}', () => agent.model ?? refuse(`${agent.name} needs a model, and has none.`, modelFix(agent))],
+    [
+      '{role}',
+      () =>
+        values.role
+          ? asArgument('role', values.role, 'Shorten it.')
+          : refuse('The command takes {role}, and there is none.', 'Give the agent a `prompt`, or the step a `role`.'),
+    ],
+    [
+      '{output}',
+      () => {
+        const path = values.output === undefined ? join(scratch, 'output.md') : inFolder(cwd, values.output);
+        mkdirSync(dirname(path), { recursive: true, ...(values.output === undefined && { mode: 0o700 }) });
+        written = watch(path, values.output === undefined ? scratch : cwd);
+        return path;
+      },
+    ],
+  ]);
+  const filled = args.map((word) => fillers.get(word)?.() ?? word);
+  return { args: filled, hasPrompt: args.includes('{prompt}') || args.includes('{prompt_file}'), readOutput: written };
+}
+
+function modelFix({ name, step }: AgentConfig): string {
+  return step ? "Write the model's name in place of {model}." : `Set \`agents.${name}.model\` in the config.`;
+}
+
+function asArgument(name: string, text: string, fix: string): string {
+  const bytes = Buffer.byteLength(text);
+  if (bytes > LONGEST_ARGUMENT) {
+    const [size, most] = [bytes, LONGEST_ARGUMENT].map((count) => count.toLocaleString('en'));
+    refuse(`The ${name} is ${size} bytes, and {${name}} can hold ${most}.`, fix);
+  }
+  if (text.includes('\0')) refuse(`The ${name} holds a NUL character, which no argument can.`, fix);
+  return text;
+}
+
+function inFolder(cwd: string, output: string): string {
+  if (isOrdinaryFile(cwd, output)) return resolve(cwd, output);
+  return refuse(
+    `The output file ${output} is outside the folder, or among the settings of git or of a CLI.`,
+    'Give the step another `output`.',
+  );
+}
+
+/** A file that an earlier turn left is no reply. */
+function watch(path: string, within: string): FilledTemplate['readOutput'] {
+  const stamp = (): bigint | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+  const before = stamp();
+  return () => {
+    const now = lstatSync(path, { throwIfNoEntry: false });
+    if (!now?.isFile() || stamp() === before) return undefined;
+    if (now.size > LARGEST_OUTPUT)
+      refuse(`${path} is over 2 MB, too long for a reply.`, 'Have the command write less.');
+    return readRegularFile(path, { within }) || undefined;
+  };
+}
+
+function refuse(message: string, fix: string): never {
+  throw new AgentError({ kind: 'crashed', message, fix });
+}

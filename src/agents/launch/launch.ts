@@ -1,0 +1,187 @@
+import { randomUUID } from 'node:crypto';
+import { join, resolve, sep } from 'node:path';
+import type { Logger } from 'pino';
+import type { Clock } from '../../base/clock.ts';
+import { withoutChatTokens } from '../../process/environment.ts';
+import { findProgram, foldersOnPath, isExecutable } from '../../process/find-program.ts';
+import { writePrivateFile } from '../../process/private-file.ts';
+import type { AskHost } from '../../process/sandbox/sandbox.ts';
+import { type StartedProcess, startProcess } from '../../process/start.ts';
+import type { Access } from '../../router/model/agent.ts';
+import type { AgentConfig } from '../agent.ts';
+import { type CatalogRow, catalogRow, levelOptions } from '../catalog/catalog.ts';
+import type { LevelOptions } from '../catalog/row.ts';
+import type { CliDriver, DriverContext } from '../drivers/driver.ts';
+import {
+  type FilledTemplate,
+  fillTemplate,
+  type TemplateValues,
+  templateProblem,
+} from '../drivers/exec/command-template.ts';
+import { AgentError } from '../failures.ts';
+import { inheritedVariables } from './environment.ts';
+import { prepareCli, type SeatIsolation } from './prepare-cli.ts';
+import { refuseStartupFiles } from './startup-files.ts';
+import { watchForThrottle } from './throttle-log.ts';
+
+export interface LaunchOptions {
+  agent: AgentConfig;
+  access: Access;
+  cwd: string;
+  room?: string;
+  session?: string;
+  /** The folder of the room's attachments. */
+  files?: string;
+  /** For a process that serves one turn. */
+  values?: TemplateValues;
+  /** A folder for this process alone, made when needed. The caller removes it. */
+  folder: string;
+  isolation: SeatIsolation;
+  ask: AskHost;
+  /** The bot's environment. */
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  log: Logger;
+}
+
+export interface LaunchedAgent extends StartedProcess {
+  driver: CliDriver;
+  /** The CLI has rules against reading some files. */
+  hidesFiles?: boolean;
+}
+
+/** Starts an agent's process and attaches its driver. */
+export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
+  const { agent, access, cwd, session, files, isolation: placement, clock, log } = options;
+  const { confinement } = placement;
+  const row = catalogRow(agent.type);
+  if (row.driver === 'api' || row.driver === 'plugin')
+    throw new Error(`An agent of type ${agent.type} has no process.`);
+  const { createDriver } = await DRIVERS[row.driver]();
+  const level = levelOptions(row, access);
+  if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
+  // In the sandbox at `auto`, the agent could run those commands itself.
+  if (access !== 'full' && access !== 'auto') refuseStartupFiles(agent, cwd, options.env.HOME);
+  const { before, after, filled } = commandLine(options, row, level);
+
+  const variables: Record<string, string> = { ...level?.env };
+  const logFile = row.throttleLog && writePrivateFile(scratchOf(options), 'cli.log', '');
+  if (row.throttleLog && logFile) variables[row.throttleLog.variable] = logFile;
+  if (row.passwordVariable) variables[row.passwordVariable] = randomUUID();
+  const { env, ...started } = await start(options, (settings) => [...before, ...settings, ...after], variables);
+  const { child } = started;
+  try {
+    if (row.throttleLog && logFile) watchForThrottle(logFile, row.throttleLog, child);
+  } catch (error) {
+    log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
+  }
+  const driver = createDriver({
+    agent,
+    row,
+    access,
+    confinement,
+    cwd,
+    session,
+    files,
+    template: filled,
+    env,
+    child,
+    clock,
+    log,
+  });
+  return { ...started, driver };
+}
+
+/** The CLI's settings go between `before` and `after`, where the agent's own `args` can overrule them. */
+function commandLine(
+  options: LaunchOptions,
+  row: CatalogRow,
+  level?: LevelOptions,
+): { before: string[]; after: string[]; filled?: FilledTemplate } {
+  const { agent, access, cwd, session, files, values, isolation: placement } = options;
+  const scratch = scratchOf(options);
+  const leading = agent.command?.slice(1) ?? [];
+  if (agent.type === 'exec' && values) {
+    const problem = templateProblem([...(agent.command ?? []), ...agent.args]);
+    if (problem) throw new Error(`The command ${problem}`);
+    // It cannot write the step's file, so the room saves its reply there.
+    const output = access === 'read-only' && placement.confinement.kind === 'sandbox' ? undefined : values.output;
+    const filled = fillTemplate([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
+    return { before: filled.args, after: [], filled };
+  }
+  // A row's `{output}` is never a step's file.
+  const filled = values && fillTemplate(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
+  const resumed = row.resumeCommand && session ? [...row.resumeCommand, session] : [];
+  const args = [...leading, ...resumed, ...(filled?.args ?? row.args), ...(level?.args ?? [])];
+  if (level?.file) args.push(level.file.flag, writePrivateFile(scratch, level.file.name, level.file.text));
+  // Gemini splits the value at commas, and would open up the folder that the first piece names.
+  if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
+  if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
+  if (row.resumeFlag && session) args.push(row.resumeFlag, session);
+  return { before: args, after: [...agent.args, ...(row.lastArgs ?? [])], filled };
+}
+
+/** Starts an agent's executable with these arguments alone, where the agent itself would run. */
+export function spawnCli(options: LaunchOptions, args: readonly string[]): Promise<StartedProcess> {
+  return start(options, () => [...(options.agent.command?.slice(1) ?? []), ...args], {});
+}
+
+async function start(
+  options: LaunchOptions,
+  argsWith: (settings: string[]) => string[],
+  variables: Record<string, string>,
+): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env'>> {
+  const { agent, access, cwd, room, folder, isolation: placement, ask, clock, log } = options;
+  const file = findExecutable(agent, options.env);
+  if (placement.confinement.kind === 'refused') throw placement.confinement.refusal();
+  const own = agentVariables(agent, options.env);
+  const around = await prepareCli({ agent, access, cwd, file, env: own, scratch: scratchOf(options) }, placement);
+  const env = { ...own, ...variables, ...around.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
+  const sandbox = around.sandbox && { ...around.sandbox, ask };
+  const holds = placement.confinement.kind === 'none' ? [] : placement.sandbox.startHooks;
+  const started = await startProcess({
+    startHooks: holds,
+    file,
+    args: argsWith(around.args),
+    cwd,
+    env,
+    sandbox,
+    folder,
+    clock,
+    log,
+  });
+  return { ...started, env, hidesFiles: around.hidesFiles };
+}
+
+export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {
+  const row = catalogRow(agent.type);
+  return withoutChatTokens({ ...inheritedVariables(row, env), ...row.env, ...agent.env }, env);
+}
+
+/** The part of a process's folder that it is shown. */
+function scratchOf({ folder }: LaunchOptions): string {
+  return join(folder, 'files');
+}
+
+/** The path of an agent's executable. */
+export function findExecutable(agent: AgentConfig, env: NodeJS.ProcessEnv): string {
+  const command = agent.command?.[0] ?? catalogRow(agent.type).command ?? '';
+  const path = agent.env.PATH ?? env.PATH;
+  const isPath = command.includes(sep);
+  const found = isPath ? [resolve(command)].find(isExecutable) : findProgram(command, path);
+  if (found) return found;
+  const message = isPath
+    ? `${command} does not exist or is not executable.`
+    : `${command} was not found on PATH (${foldersOnPath(path).join(':') || 'empty'}).`;
+  throw new AgentError({ kind: 'not-installed', message });
+}
+
+const DRIVERS: Record<
+  Exclude<CatalogRow['driver'], 'api' | 'plugin'>,
+  () => Promise<{ createDriver: (launch: DriverContext) => CliDriver }>
+> = {
+  claude: () => import('../drivers/claude/driver.ts'),
+  codex: () => import('../drivers/codex/driver.ts'),
+  acp: () => import('../drivers/acp/driver.ts'),
+  exec: () => import('../drivers/exec/driver.ts'),
+};

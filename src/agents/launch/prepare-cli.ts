@@ -1,0 +1,122 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { userHome } from '../../base/paths.ts';
+import { writePrivateFile } from '../../process/private-file.ts';
+import type { Mount, Sandbox } from '../../process/sandbox/sandbox.ts';
+import { mountTableOf } from '../../process/start.ts';
+import type { Access } from '../../router/model/agent.ts';
+import type { AgentConfig } from '../agent.ts';
+import { catalogRow } from '../catalog/catalog.ts';
+import type { CliSetup, CliSetupContext } from '../settings/cli-setup.ts';
+import { type CliFolder, folderVariable, rebuildFolder, userFolder } from './cli-folder.ts';
+import type { Confinement } from './confinement.ts';
+import { endpointsIn } from './environment.ts';
+
+/** Where a seat's process runs. */
+export interface SeatIsolation extends Pick<CliSetupContext, 'projects'> {
+  confinement: Confinement;
+  /** What every process of the room may reach at this level. */
+  sandbox: Sandbox;
+  /** Lasts as long as the room, and holds the seat's sessions. */
+  seatFolder: string;
+  /** The home folder that the room's `setup` has filled. Without it, the seat has one of its own. */
+  sharedHome?: string;
+  /** What `roomful login` has saved. */
+  logins: string;
+}
+
+export interface PreparedCli extends Pick<CliSetup, 'hidesFiles'> {
+  args: string[];
+  env: Record<string, string>;
+  sandbox?: Sandbox;
+}
+
+interface Start {
+  agent: AgentConfig;
+  access: Access;
+  cwd: string;
+  file: string;
+  env: Record<string, string>;
+  /** The files that the process is handed. It may write there. */
+  scratch: string;
+}
+
+/** Makes the CLI's folders and settings for one process, and adds to the room's sandbox what this agent needs. */
+export async function prepareCli(start: Start, placement: SeatIsolation): Promise<PreparedCli> {
+  const { agent, access, cwd, file, env, scratch } = start;
+  const { confinement, projects, seatFolder, logins } = placement;
+  const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = catalogRow(agent.type);
+  const sandboxed = confinement.kind === 'sandbox';
+  const top = join(seatFolder, 'cli');
+  // A refresh of the user's own token inside the sandbox could not be saved, and would log the user out.
+  const loginFor = (folder: CliFolder): string | undefined => {
+    if (existsSync(join(logins, folder.path)) && (sandboxed || !folder.loginRunsCommands))
+      return join(logins, folder.path);
+    return sandboxed ? undefined : userFolder(folder, env);
+  };
+  const sandboxWith = (mounts: Mount[], { endpoints, programs = [] }: CliSetup): Sandbox => {
+    const { sandbox } = placement;
+    const words = [...(agent.command ?? []), ...agent.args];
+    const named = [...[...words, ...Object.values(env)].filter(isFile), ...programs];
+    return {
+      ...sandbox,
+      programs: [file, ...named],
+      mounts: [...named.map((path): Mount => ({ mode: 'read', path })), ...sandbox.mounts, ...mounts],
+      network: {
+        ...sandbox.network,
+        endpoints: endpoints ?? [...hosts.map((host) => `https://${host}`), ...endpointsIn(env, words)],
+        ignored: [...ignoredHosts],
+      },
+    };
+  };
+
+  const [first] = folders;
+  const setup =
+    (await settings?.())?.setUp({
+      agent,
+      access,
+      confinement,
+      cwd,
+      projects,
+      env,
+      userFolder: first ? userFolder(first, env) : userHome(env),
+      seatHome: top,
+      login: first && loginFor(first),
+      write: (name, text) => writePrivateFile(scratch, name, text),
+      limits: () => ({ view: mountTableOf(sandboxWith([], {}), env), network: placement.sandbox.network }),
+    }) ?? {};
+  // With no variable, only a mount can give a CLI another folder.
+  const moved = folders.filter(({ variable }) => sandboxed || variable);
+  for (const folder of moved) {
+    rebuildFolder(folder, {
+      from: userFolder(folder, env),
+      to: join(top, folder.path),
+      login: loginFor(folder),
+      confined: confinement.kind !== 'none',
+      files: folder === first ? (setup.files ?? {}) : {},
+    });
+  }
+  const variables = moved.flatMap((folder) => Object.entries(folderVariable(folder, top)));
+  const outside = { args: setup.args ?? [], env: { ...setup.env, ...Object.fromEntries(variables) } };
+  if (!sandboxed) return outside;
+
+  // What a read-only agent leaves in a home must not reach the check. An unknown CLI keeps its sessions there.
+  const shares = access !== 'read-only' && (first !== undefined || driver === 'exec');
+  const home = (shares && placement.sharedHome) || join(seatFolder, 'home');
+  for (const folder of [home, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const mounts: Mount[] = [
+    ...(setup.hidden ?? []).map((path): Mount => ({ mode: 'hide', path })),
+    { mode: 'write', path: userHome(env), source: home },
+    { mode: 'write', path: scratch },
+    ...folders.map(({ path }): Mount => ({ mode: 'write', path: join(logins, path) })),
+    ...folders.map(({ variable, path }): Mount => {
+      const source = join(top, path);
+      return variable ? { mode: 'write', path: source } : { mode: 'write', path: join(userHome(env), path), source };
+    }),
+  ];
+  return { ...outside, hidesFiles: setup.hidesFiles, sandbox: sandboxWith(mounts, setup) };
+}
+
+function isFile(word: string): boolean {
+  return isAbsolute(word) && existsSync(word) && statSync(word).isFile();
+}

@@ -1,0 +1,38 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { AgentConfig } from '../agent.ts';
+import { catalogRow } from '../catalog/catalog.ts';
+import { AgentError } from '../failures.ts';
+
+/** Refuses a folder from which the CLI would run a repository's commands unasked, as soon as it starts. */
+export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, home?: string): void {
+  const { startupFiles: startsFrom } = catalogRow(type);
+  if (!startsFrom) return;
+  // The same names in HOME are the user's own settings.
+  const folders = upToRepository(cwd).filter((folder) => folder !== home);
+  const found = folders.flatMap((folder) => startsFrom.map((path) => join(folder, path))).find(mayRunCommands);
+  if (!found) return;
+  throw new AgentError({
+    kind: 'crashed',
+    message: `${type} would run the commands in ${found} without asking, so it cannot work here below full access.`,
+    fix: `Give this turn to another agent or, if you trust the repository, set \`agents.${name}.access\` to full.`,
+  });
+}
+
+function upToRepository(cwd: string): string[] {
+  const folders = [];
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [cwd];
+}
+
+/** Settings that only choose a model or the like are harmless, unlike an address. An escape could spell any key. */
+function mayRunCommands(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return stats !== undefined;
+  return /hook|command|cmd|plugin|server|permission|allow|enable|load|lint|test|url|base|env|\\/i.test(
+    readFileSync(path, 'utf8'),
+  );
+}

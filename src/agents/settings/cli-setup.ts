@@ -1,0 +1,77 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import withoutComments from 'strip-json-comments';
+import type { z } from 'zod';
+import { contains } from '../../base/paths.ts';
+import { readRegularFile } from '../../base/read-file.ts';
+import type { MountTable } from '../../process/sandbox/mount-table.ts';
+import type { NetworkRules } from '../../process/sandbox/sandbox.ts';
+import type { Access } from '../../router/model/agent.ts';
+import type { AgentConfig } from '../agent.ts';
+import { AgentError } from '../failures.ts';
+import type { Confinement } from '../launch/confinement.ts';
+
+/** What a CLI's settings are worked out from, before each start. */
+export interface CliSetupContext {
+  agent: AgentConfig;
+  access: Access;
+  confinement: Confinement;
+  cwd: string;
+  /** The folders whose deny rules count: the room's, the top of its checkout, and both in the user's own checkout. */
+  projects: { folder: string; inRoom: string }[];
+  env: Record<string, string>;
+  /** The user's own folder for the CLI, and the one that holds its login, if it has one that it may use. */
+  userFolder: string;
+  login?: string;
+  /** Holds the seat's own folders for the CLI, each at its `path`. */
+  seatHome: string;
+  /** Writes a file that the CLI can read, and gives its path. */
+  write: (name: string, text: string) => string;
+  /** What a sandbox would show and let through, for a CLI that confines itself. */
+  limits: () => { view: MountTable; network: NetworkRules };
+}
+
+export interface CliSetup {
+  /** Written into the seat's folder for the CLI, in place of the user's entries of those names. */
+  files?: Record<string, string>;
+  args?: string[];
+  env?: Record<string, string>;
+  /** The URLs of its model and its login. Without this, they are the row's `hosts` and what its variables name. */
+  endpoints?: string[];
+  /** Programs that the user's settings run, and other paths that it must be able to read. */
+  programs?: string[];
+  /** Paths that its rules forbid it to read, where only the sandbox can enforce that. */
+  hidden?: string[];
+  /** It has rules against reading some files, which a plain `grep` would get round. */
+  hidesFiles?: boolean;
+}
+
+/** Nothing for a missing file. One that cannot be read refuses the turn, since its deny rules would be lost. */
+export function readSettings<Value>(
+  path: string,
+  schema: z.ZodType<Value>,
+  parse: (text: string) => unknown = (text) => JSON.parse(withoutComments(text, { trailingCommas: true })),
+  within?: string,
+): Value | undefined {
+  const text = readRegularFile(path, { within });
+  try {
+    return text?.trim() ? schema.parse(parse(text)) : undefined;
+  } catch {
+    // The parser's own message quotes the file, which may be a link to a secret.
+    const message = `${path} cannot be read as the CLI's settings, so the rules in it would not hold.`;
+    throw new AgentError({ kind: 'crashed', message, fix: 'Mend that file on the host, or remove it.' });
+  }
+}
+
+export function filesIn(folder: string, ending: string): string[] {
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+  return names.flatMap((name) => (name.endsWith(ending) ? join(folder, name) : []));
+}
+
+/** A CLI's deny rule has no exceptions, so a folder that holds something shown is denied entry by entry. */
+export function pathsToDeny(path: string, shown: string[]): string[] {
+  if (shown.includes(path)) return [];
+  if (!shown.some((each) => contains(path, each))) return [path];
+  const entries = readdirSync(path, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink());
+  return entries.flatMap(({ name }) => pathsToDeny(join(path, name), shown));
+}

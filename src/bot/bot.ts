@@ -1,0 +1,203 @@
+import type { Logger } from 'pino';
+import { probeAgent } from '../agents/probe.ts';
+import type { Clock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import { createLog } from '../base/log.ts';
+import type { Output } from '../base/terminal.ts';
+import { discordToken, slackTokens, whereLooked } from '../config/chat-tokens.ts';
+import type { Config } from '../config/config.ts';
+import { findRoster, type Roster } from '../config/find-agents.ts';
+import { type BotSetup, type Environment, hostSetup } from '../config/load.ts';
+import type { Fleet } from '../hosts/fleet.ts';
+import { openLocalHost, type ReconfigurableHost } from '../hosts/local/local-host.ts';
+import type { Platform } from '../platforms/platform.ts';
+import type { Plugins } from '../plugins/plugins.ts';
+import { RoomManager } from '../rooms/room-manager.ts';
+import type { Store } from '../store/store.ts';
+import type { BotStatus } from '../web/api-types.ts';
+import { ConfigReloader } from './config-reloader.ts';
+import { connectFleet } from './connect-fleet.ts';
+import { type BotControl, createControlServer, listen } from './control-server.ts';
+import { checkAgentTypes, loadPlugins } from './load-plugins.ts';
+import { openStoreToWrite } from './open-store.ts';
+import { takeOver } from './take-over.ts';
+import { agentProblems, connectHint, emptyAllowWarning, hostWarnings } from './warnings.ts';
+
+export interface Bot extends BotControl {
+  roomManager: RoomManager;
+  /** The address of the TCP port, with `web` in the config. */
+  url?: string;
+  /** Safe to call twice. */
+  close(): Promise<void>;
+}
+
+export interface BotOptions {
+  env: Environment;
+  configFile?: string;
+  clock: Clock;
+  /** Standard output unless given. */
+  logDestination?: Output;
+  /** For the commands that messages suggest. */
+  program?: string;
+  /** Gives up a start that is still connecting. The bot is then returned, to be closed. */
+  signal?: AbortSignal;
+}
+
+/** Starts the whole bot, and resolves once it is connected. */
+export async function startBot(options: BotOptions): Promise<Bot> {
+  const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
+  const reloader = new ConfigReloader(env, configFile);
+  const { setup } = reloader;
+  const [slack, discord] = [slackTokens(setup), discordToken(setup)];
+  if (!slack && !discord) {
+    const steps = connectHint({ env, configFile, program });
+    throw new SetupError(`No chat tokens are set. ${whereLooked(setup)}\n${steps}`);
+  }
+  const log = createLog(logDestination, setup.mask, setup.variables);
+  // Each SDK is loaded only by a bot that uses it.
+  const platforms: Platform[] = [];
+  if (slack) platforms.push((await import('../platforms/slack/platform.ts')).createSlack({ ...slack, clock, log }));
+  if (discord) {
+    platforms.push((await import('../platforms/discord/platform.ts')).createDiscord({ ...discord, clock, log }));
+  }
+  const config = {
+    ...setup.config,
+    agents: await (setup.config.cluster ? ownAgents : chooseAgents)(setup, clock, log),
+  };
+  if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
+  for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
+
+  const bot = await openBot({ setup, config, reloader, platforms, clock, log });
+  await connectBot(bot, signal);
+  const agents = config.cluster ? 'the agents of its workers' : config.agents.map(({ name }) => name).join(', ');
+  if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
+  return bot;
+}
+
+interface Parts {
+  setup: BotSetup;
+  /** With the roster and the workspaces settled. */
+  config: Config;
+  /** Without one, the config stays as it is. */
+  reloader?: ConfigReloader;
+  platforms: Platform[];
+  /** Default: `service`. */
+  kind?: BotStatus['kind'];
+  clock: Clock;
+  log: Logger;
+}
+
+/** Takes the home folder's lock and joins the parts. The room manager has not started yet. */
+export async function openBot({
+  setup,
+  config,
+  reloader,
+  platforms,
+  kind = 'service',
+  clock,
+  log,
+}: Parts): Promise<Bot> {
+  const { home, variables: env, mask } = setup;
+  const open = (): Promise<Store> => openStoreToWrite(setup, clock);
+  // The lock comes first: opening the host ends the processes that an earlier run left behind.
+  const store = await (kind === 'service' ? takeOver(home, log, open) : open());
+  let host: ReconfigurableHost;
+  let plugins: Plugins | undefined;
+  let fleet: Fleet | undefined;
+  let current = config;
+  try {
+    plugins = await loadPlugins(config, clock, log);
+    host = await openLocalHost({
+      ...hostSetup(setup),
+      plugins,
+      agents: config.agents,
+      workspaces: config.workspaces,
+      limits: config.limits,
+      clock,
+      log,
+    });
+    // A CLI that was merely found here has no say in a worker's rooms.
+    const listed = (): boolean => (reloader?.latestConfig ?? setup.config).agents.length > 0;
+    const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
+    fleet = await connectFleet(() => current, own, { store, env, clock, log });
+  } catch (error) {
+    await plugins?.close();
+    await store.close();
+    throw error;
+  }
+  const roomManager = new RoomManager({ config, store, home, host, fleet, platforms, plugins, clock, log, mask });
+  void store.lost.then(roomManager.fail);
+  const apply = (next: Config, variables: Environment): void => {
+    current = next;
+    host.reconfigure({ ...next, env: variables });
+    roomManager.reconfigure({ config: next, mask });
+  };
+  const stopReloading = reloader?.watch({ config, apply, check: (next) => checkAgentTypes(next, plugins), clock, log });
+  roomManager.feed.listen((news) => {
+    if (news.type === 'batch' && news.state.choices.folder !== undefined)
+      reloader?.addRoomFolder(news.state.choices.folder);
+  });
+  const { server, shutdownRequested: dismissed } = createControlServer(roomManager, kind, env);
+  const close = async (): Promise<void> => {
+    stopReloading?.();
+    try {
+      await roomManager.close().finally(() => host.close());
+    } finally {
+      await fleet?.close();
+      await plugins?.close();
+      await server.close();
+      await store.close();
+    }
+  };
+  let closing: Promise<void> | undefined;
+  const url = await listen(server, setup, log).catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+  return { roomManager, server, shutdownRequested: dismissed, url, close: () => (closing ??= close()) };
+}
+
+/** Starts the room manager, and closes the bot if that fails. */
+export async function connectBot(bot: Pick<Bot, 'roomManager' | 'close'>, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return;
+  try {
+    await Promise.race([bot.roomManager.start(), new Promise((resolve) => signal?.addEventListener('abort', resolve))]);
+  } catch (error) {
+    await bot.close();
+    throw error;
+  }
+}
+
+export function checkRoster(setup: BotSetup, clock: Clock, log: Logger): Promise<Roster> {
+  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
+}
+
+export function noAgentsError({ config, mask }: BotSetup, { skipped: passedOver }: Roster): SetupError {
+  const fix = `Install one and log in. If it is installed, add its folder to PATH, or give its command under agents in ${config.file}.`;
+  return new SetupError(
+    mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
+  );
+}
+
+/** With workers, only the rooms that stay on this machine need a CLI here. */
+async function ownAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
+  if (setup.config.agents.length > 0) return setup.config.agents;
+  const { seated } = await checkRoster(setup, clock, log);
+  return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
+}
+
+export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
+  const checked = checkRoster(setup, clock, log).then((roster) => {
+    for (const problem of agentProblems(roster.seated)) log.warn(problem);
+    return roster;
+  });
+  if (setup.config.agents.length > 0) {
+    // The roster does not depend on the answers, so the connection need not wait for them.
+    checked.catch((error: unknown) => log.warn({ err: error }, 'The agents could not be checked.'));
+    return setup.config.agents;
+  }
+  const roster = await checked;
+  if (roster.seated.length === 0) throw noAgentsError(setup, roster);
+  for (const problem of agentProblems(roster.skipped)) log.info(`Left out of the roster: ${problem}`);
+  return roster.seated.map(({ agent }) => agent);
+}

@@ -1,0 +1,69 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { systemClock as clock } from '../base/clock.ts';
+import type { Invocation } from '../base/invocation.ts';
+import { createLog } from '../base/log.ts';
+import type { Roster } from '../config/find-agents.ts';
+import { HomeInUse } from '../store/home-lock.ts';
+import { type Bot, checkRoster, connectBot, noAgentsError, openBot } from './bot.ts';
+import { ConfigReloader } from './config-reloader.ts';
+
+export interface EmbeddedBotOptions {
+  /** Sees what was found of the agents. It can throw to call the start off. */
+  onRoster?: (roster: Roster) => void;
+  /** The command may need no agent. */
+  allowNoAgents?: boolean;
+  /** Hears of a change to the config. */
+  onNotice?: (text: string) => void;
+}
+
+/** Starts a bot in this process, with no chat platform. Nothing if another has taken the home folder meanwhile. */
+export async function startEmbeddedBot(
+  { env, configFile }: Invocation,
+  kind: 'terminal' | 'background',
+  { onRoster, onNotice: onNews, allowNoAgents: agentless }: EmbeddedBotOptions = {},
+): Promise<Bot | undefined> {
+  const reloader = new ConfigReloader(env, configFile);
+  const { setup } = reloader;
+  const logFile = new LogFile();
+  const log = createLog(logFile, setup.mask, setup.variables);
+  const roster = await checkRoster(setup, clock, log);
+  onRoster?.(roster);
+  if (roster.seated.length === 0 && !agentless && !setup.config.cluster) throw noAgentsError(setup, roster);
+  if (onNews) reloader.onNotice = onNews;
+  const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
+  try {
+    const bot = await openBot({ setup, config, reloader, platforms: [], kind, clock, log });
+    logFile.open(join(setup.home, kind === 'terminal' ? 'chat.log' : 'background.log'));
+    await connectBot(bot);
+    return bot;
+  } catch (error) {
+    if (error instanceof HomeInUse) return undefined;
+    throw error;
+  }
+}
+
+/** Keeps the log out of the room. Lines wait until the lock is held, so that a second copy cannot wipe the first's. */
+class LogFile {
+  #early = '';
+  #path?: string;
+
+  open(path: string): void {
+    this.#path = path;
+    this.#save(() => writeFileSync(path, this.#early, { mode: 0o600 }));
+  }
+
+  write(line: string): void {
+    const path = this.#path;
+    if (path) this.#save(() => appendFileSync(path, line));
+    else this.#early += line;
+  }
+
+  #save(write: () => void): void {
+    try {
+      write();
+    } catch {
+      // A full disk is reported by the store. Failing to log that must not end the room.
+    }
+  }
+}

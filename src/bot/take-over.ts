@@ -1,0 +1,36 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { clientAt, findBot } from '../cli/client/connect.ts';
+import { HomeInUse } from '../store/home-lock.ts';
+
+const POLL_MS = 100;
+/** A bot holds the lock a little before it answers, and a little after. */
+const SILENCE_MS = 3000;
+const PATIENCE_MS = 60_000;
+
+/** Calls `open`, which takes the home folder's lock. A bot that was only started for a command is asked to give way. */
+export async function takeOver<Opened>(home: string, log: Logger, open: () => Promise<Opened>): Promise<Opened> {
+  const began = performance.now();
+  let heardAt = began;
+  let told = false;
+  for (; ; await delay(POLL_MS)) {
+    try {
+      return await open();
+    } catch (error) {
+      if (!(error instanceof HomeInUse)) throw error;
+      const other = await findBot(home).catch(() => undefined);
+      const now = performance.now();
+      if (other) heardAt = now;
+      if (other?.stopping) continue;
+      if (other?.kind === 'service' || now - heardAt > SILENCE_MS) throw error;
+      if (other?.busy && now - began < PATIENCE_MS) {
+        if (!told)
+          log.info(`An agent is working in the ${other.kind} bot. It gets up to a minute before this one takes over.`);
+        told = true;
+      } else if (other)
+        await clientAt(home)
+          .shutdown()
+          .catch(() => undefined);
+    }
+  }
+}

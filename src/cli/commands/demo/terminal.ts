@@ -1,0 +1,73 @@
+import { pino } from 'pino';
+import { systemClock as clock } from '../../../base/clock.ts';
+import { commandHint, type Invocation } from '../../../base/invocation.ts';
+import { createMask } from '../../../base/secrets/mask.ts';
+import { createControlServer } from '../../../bot/control-server.ts';
+import { connectHint } from '../../../bot/warnings.ts';
+import { parseConfig } from '../../../config/parse.ts';
+import { DEMO_QUESTION, DemoHost } from '../../../hosts/demo-host.ts';
+import { Screen } from '../../../platforms/terminal/screen.ts';
+import { Terminal } from '../../../platforms/terminal/terminal.ts';
+import { RoomManager } from '../../../rooms/room-manager.ts';
+import { memoryStore } from '../../../store/open.ts';
+import { createApp } from '../../../web/app.ts';
+import { ApiClient } from '../../../web/client.ts';
+import { runInputLoop } from '../../client/input-loop.ts';
+import { RoomClient } from '../../client/room-client.ts';
+
+/** Slow enough to read along. */
+const WORD_MS = 45;
+
+/** `missing` says why the demo is playing in place of a real room. */
+export async function demo(invocation: Invocation, missing: string[] = []): Promise<void> {
+  const { env } = invocation;
+  const screen = new Screen({ input: process.stdin, output: process.stdout, env });
+  const terminal = new Terminal(screen);
+  const host = new DemoHost(clock, process.stdout.isTTY ? WORD_MS : 1);
+  const log = pino({ enabled: false });
+  const mask = createMask([env]);
+  const roomManager = new RoomManager({
+    config: parseConfig(''),
+    store: memoryStore(),
+    host,
+    platforms: [],
+    clock,
+    log,
+    mask,
+  });
+  const { server } = createControlServer(roomManager, 'demo', env);
+  const app = createApp(server.deps);
+  // No socket, since that would be a file.
+  const client = new ApiClient(async (path, init) => {
+    const { status, body } = await app.request(path, init);
+    return { status, body: body ?? new Blob([]).stream() };
+  });
+  const conversation = new RoomClient({ client, terminal });
+
+  const why = missing.length > 0 ? ['No chat token is set and no agent CLI is ready, so here is a demo.'] : [];
+  const label = 'Both agents are scripted. No model is called, no file is touched and nothing is stored.';
+  terminal.print({ kind: 'notice', title: 'Roomful demo', text: [...why, label].join('\n') });
+  if (!screen.interactive) terminal.hideButtons();
+
+  const opening = async (leaving: AbortSignal): Promise<void> => {
+    screen.echo(DEMO_QUESTION);
+    await conversation.open({ text: DEMO_QUESTION });
+    await conversation.untilIdle();
+    if (leaving.aborted) return;
+    const lines = [
+      `For real agents, install Claude Code, Codex or Gemini CLI, log in, and run ${commandHint(invocation, 'chat')}.`,
+      ...missing.map((line) => `  ${line}`),
+      '',
+      connectHint(invocation),
+      ...(screen.interactive ? ['', 'Or write anything here, to see how an agent asks for approval.'] : []),
+    ];
+    terminal.print({ kind: 'notice', title: 'That was the script', text: lines.join('\n') });
+  };
+  await roomManager.start();
+  try {
+    await runInputLoop({ conversation, screen, terminal, opening });
+  } finally {
+    await roomManager.close().finally(() => host.close());
+    await server.close();
+  }
+}

@@ -1,0 +1,55 @@
+import { pino } from 'pino';
+import { systemClock as clock, sleep } from '../../../base/clock.ts';
+import type { Invocation } from '../../../base/invocation.ts';
+import { createMask } from '../../../base/secrets/mask.ts';
+import { createControlServer } from '../../../bot/control-server.ts';
+import { parseConfig } from '../../../config/parse.ts';
+import { DEMO_QUESTION, DemoHost } from '../../../hosts/demo-host.ts';
+import { RoomManager } from '../../../rooms/room-manager.ts';
+import { memoryStore } from '../../../store/open.ts';
+import { newToken } from '../../../web/socket-path.ts';
+import { aborted, watchSignals } from '../../signals.ts';
+
+/** Slow enough to read along. */
+const WORD_MS = 70;
+const POLL_MS = 100;
+
+/** Serves the live page over two scripted agents, on a free port and with a token that lasts as long as it runs. */
+export async function demoWeb({ env }: Invocation): Promise<void> {
+  const { signal } = watchSignals();
+  const host = new DemoHost(clock, WORD_MS);
+  const log = pino({ enabled: false });
+  const mask = createMask([env]);
+  const roomManager = new RoomManager({
+    config: parseConfig(''),
+    store: memoryStore(),
+    host,
+    platforms: [],
+    clock,
+    log,
+    mask,
+  });
+  const { server } = createControlServer(roomManager, 'demo', env);
+  await roomManager.start();
+  try {
+    await server.listenOnPort({ host: '127.0.0.1', port: 0, origins: [] }, newToken());
+    const { link, streams, user } = server.deps;
+    process.stdout.write(
+      `Open this in a browser:\n\n  ${link}\n\n` +
+        'Both agents are scripted. No model is called, no file is touched and nothing is stored.\n' +
+        'When they have finished, write anything to see how an agent asks for approval. Ctrl-C ends the demo.\n',
+    );
+    // The script begins when somebody is there to watch it.
+    while (streams.readers === 0 && !signal.aborted) await sleep(clock, POLL_MS, signal);
+    if (signal.aborted) return;
+    await roomManager.apiHandler.open(
+      { id: 'demo', kind: 'message', text: DEMO_QUESTION, from: user, via: 'web' },
+      {},
+      {},
+    );
+    await aborted(signal);
+  } finally {
+    await roomManager.close().finally(() => host.close());
+    await server.close();
+  }
+}

@@ -1,0 +1,157 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { pino } from 'pino';
+import { systemClock } from '../../../base/clock.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { commandHint, type Invocation } from '../../../base/invocation.ts';
+import { createLog } from '../../../base/log.ts';
+import { readPackageJson } from '../../../base/package-files.ts';
+import { createMask } from '../../../base/secrets/mask.ts';
+import { type Colors, colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
+import { loadPlugins } from '../../../bot/load-plugins.ts';
+import { exposureWarnings } from '../../../bot/warnings.ts';
+import type { Config } from '../../../config/config.ts';
+import { type BotSetup, configPaths, setupWith, userHome } from '../../../config/load.ts';
+import { parseConfig } from '../../../config/parse.ts';
+import { isFolder, readConfigText } from '../../../config/read-text.ts';
+import { refuseDamaged } from '../../../store/damaged-database.ts';
+import { type Finding, failed, passed, warning } from './findings.ts';
+import { checkAgents, checkSandbox, checkWorkspace } from './host.ts';
+import { checkPlatforms } from './platforms.ts';
+
+/** Resolves to whether the bot could work. It changes nothing, and works beside a running bot. */
+export async function doctor(invocation: Invocation, { json = false, worker = false }): Promise<boolean> {
+  const { env } = invocation;
+  if (!json && process.stdout.isTTY) process.stdout.write('Checking…\n\n');
+  const checks = await runChecks(invocation, worker);
+  const ok = checks.every(({ status }) => status !== 'failed');
+  process.stdout.write(
+    `${json ? escapeTerminalJson(JSON.stringify({ ok, checks }, undefined, 2)) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
+  );
+  return ok;
+}
+
+export async function runChecks(invocation: Invocation, worker = false): Promise<Finding[]> {
+  const { env, configFile } = invocation;
+  const { home, file, envFile } = configPaths(env, configFile);
+  const findings = [checkNode(), checkHome(home)];
+  let config: Config | undefined;
+  try {
+    const text = readConfigText(file);
+    if (text === undefined && configFile !== undefined) throw new Error(`There is no config file at ${file}.`);
+    config = parseConfig(text ?? '', file, userHome(env), { home });
+    findings.push(passed('config', text === undefined ? `${file} does not exist, so the defaults apply` : file));
+  } catch (error) {
+    findings.push(failed('config', messageOf(error), 'Agents and workspaces are checked once the config loads.'));
+  }
+
+  if (config && config.store === undefined && !worker && isFolder(home)) findings.push(...checkStore(home));
+
+  let setup: BotSetup | undefined;
+  try {
+    setup = setupWith(env, config ?? parseConfig('', file));
+    // Start-up refuses a log level that this refuses.
+    createLog({ write: () => {} }, setup.mask, setup.variables);
+    if (existsSync(envFile)) findings.push(checkPrivacy(envFile));
+  } catch (error) {
+    findings.push(failed('.env', messageOf(error)));
+  }
+
+  if (setup) {
+    const { variables } = setup;
+    // A bot with workers needs no CLI and no repository on its own host.
+    const hosts = worker || !config?.cluster;
+    // First, because loading the chat SDKs blocks for long enough to time a command out.
+    const usesRedis = config && (worker || config.cluster || config.store);
+    const redis = usesRedis ? await (await import('./redis.ts')).checkRedis(setup, worker) : [];
+    const groups = await Promise.all(
+      [
+        config && hosts ? checkSandbox(setup, systemClock) : [],
+        config && hosts ? checkAgents(setup, systemClock) : [],
+        worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
+        redis,
+        ...(hosts ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
+        exposureWarnings(setup, setup.config.workspaces, systemClock).map((text) => warning('workspaces', text)),
+      ].map(async (group) => group),
+    );
+    findings.push(...groups.flat(), ...(await checkPlugins(setup.config)));
+  }
+  const mask = setup?.mask ?? createMask([env]);
+  return findings.map((finding) => ({
+    ...finding,
+    detail: mask(finding.detail),
+    fix: finding.fix && mask(finding.fix),
+  }));
+}
+
+function checkNode(): Finding {
+  const { engines } = readPackageJson();
+  const [have, need] = [process.versions.node, engines.node.replace('>=', '')];
+  return have.localeCompare(need, 'en', { numeric: true }) >= 0
+    ? passed('node', have)
+    : failed('node', `${have} is too old.`, `Install Node ${need} or later.`);
+}
+
+function checkHome(home: string): Finding {
+  let nearest = home;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  const fix = 'Mend that, or set ROOMFUL_HOME to another folder.';
+  if (!isFolder(nearest)) return failed('home', `${nearest} is a file, not a folder.`, fix);
+  for (const path of [nearest, join(home, 'roomful.db')].filter(existsSync)) {
+    try {
+      accessSync(path, constants.R_OK | constants.W_OK);
+    } catch {
+      return failed('home', `This account cannot write to ${path}.`, fix);
+    }
+  }
+  return passed('home', nearest === home ? home : `${home} will be made at the first start`);
+}
+
+function checkStore(home: string): Finding[] {
+  try {
+    refuseDamaged(home);
+    return [];
+  } catch (error) {
+    return [failed('store', messageOf(error))];
+  }
+}
+
+async function checkPlugins(config: Config): Promise<Finding[]> {
+  try {
+    await (await loadPlugins(config, systemClock, pino({ enabled: false })))?.close();
+    return (config.plugins ?? []).map((file) => passed('plugin', file));
+  } catch (error) {
+    return [failed('plugin', messageOf(error))];
+  }
+}
+
+function checkPrivacy(envFile: string): Finding {
+  return statSync(envFile).mode & 0o044
+    ? warning('.env', `Other accounts may read ${envFile}.`, 'Make it private with `chmod 600`.')
+    : passed('.env', envFile);
+}
+
+function report(
+  invocation: Invocation,
+  findings: Finding[],
+  worker: boolean,
+  { dim, green, red, yellow }: Colors,
+): string {
+  const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
+  const width = Math.max(...findings.map(({ name }) => name.length));
+  const lines = findings.map(({ name, status, detail, fix }) => {
+    const words = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll(
+      '\n',
+      `\n${' '.repeat(width + 4)}`,
+    );
+    const line = `${escapeTerminal(name).padEnd(width)}  ${words}`;
+    return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
+  });
+  const count = findings.filter(({ status }) => status === 'failed').length;
+  const [who, command] = worker ? ['worker', 'worker --name NAME'] : ['bot', 'start'];
+  const verdict =
+    count === 0
+      ? `The ${who} is ready. Run it with ${commandHint(invocation, command)}.`
+      : `The ${who} cannot work yet: ${count === 1 ? 'one check' : `${count} checks`} failed.`;
+  return [...lines, '', verdict].join('\n');
+}

@@ -1,0 +1,118 @@
+import { accessSync, constants, existsSync, realpathSync } from 'node:fs';
+import { pino } from 'pino';
+import type { AgentConfig } from '../../../agents/agent.ts';
+import { AUTO_DETECTED_TYPES, CLI_TYPES, catalogRow } from '../../../agents/catalog/catalog.ts';
+import { type AgentInspection, inspectAgent } from '../../../agents/probe.ts';
+import type { Clock } from '../../../base/clock.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { missingSandbox } from '../../../bot/warnings.ts';
+import { defaultAgent } from '../../../config/agents.ts';
+import { findRoster } from '../../../config/find-agents.ts';
+import { type BotSetup, type Environment, hostSetup } from '../../../config/load.ts';
+import { findRepository } from '../../../hosts/git/repository.ts';
+import { Git, gitVariables } from '../../../hosts/git/run-git.ts';
+import { profileOf } from '../../../hosts/local/profile.ts';
+import type { AgentProfile } from '../../../router/model/agent.ts';
+import type { Workspace } from '../../../router/model/workspace.ts';
+import { accessWords } from '../../../router/text/format.ts';
+import { type Finding, failed, passed, warning } from './findings.ts';
+
+type AgentFinding = Finding &
+  Pick<AgentInspection, 'path' | 'version' | 'login'> &
+  Pick<AgentProfile, 'protection'> & { type: string; install?: string; upgrade?: string };
+
+const LOGIN = { 'logged-in': 'logged in', 'logged-out': 'logged out', unknown: 'the login is not known until a turn' };
+
+export function checkSandbox(setup: BotSetup, clock: Clock): Finding[] {
+  const { sandbox, workspaces } = setup.config;
+  if (sandbox === false) return [{ name: 'sandbox', status: 'off', detail: 'turned off in the config' }];
+  const missing = missingSandbox(setup, clock);
+  if (missing) return [warning('sandbox', ...missing)];
+  const shown = [sandbox, ...workspaces.map((each) => each.sandbox)].flatMap((keys) =>
+    keys ? [...keys.read, ...keys.setupRead] : [],
+  );
+  return [
+    passed('sandbox', 'bubblewrap starts'),
+    ...shown.flatMap((path) =>
+      existsSync(path) ? [] : warning('sandbox', `${path} is to be shown, and does not exist.`),
+    ),
+  ];
+}
+
+/** The configured agents or, with none, every CLI that Roomful knows. */
+export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Finding[]> {
+  const { config } = setup;
+  const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
+  const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
+  const all = await Promise.all(agents.map(async (agent) => ({ agent, ...(await inspectAgent(agent, host)) })));
+  const { seated } = await findRoster(
+    config,
+    async ({ name }) => all.find(({ agent }) => agent.name === name)?.failure,
+  );
+  const findings = all.map(({ agent, ...found }) =>
+    describe(
+      agent,
+      profileOf(agent, host),
+      found,
+      seated.some((each) => each.agent.name === agent.name),
+    ),
+  );
+  return seated.length > 0
+    ? findings
+    : [...findings, failed('agents', 'No agent CLI is ready to use.', 'Install one, and log in.')];
+}
+
+function describe(
+  { name, type, baseUrl }: AgentConfig,
+  profile: AgentProfile,
+  found: AgentInspection,
+  seated: boolean,
+): AgentFinding {
+  const { path, version, login, failure, outdated } = found;
+  const { install, upgrade } = catalogRow(type);
+  const facts = { name: `agent ${name}`, type, path, version, login, install, upgrade, protection: profile.protection };
+  const where = [path ?? baseUrl ?? type, version].filter(Boolean).join(' ');
+  if (failure && !path && !seated) return { ...facts, status: 'off', detail: `not installed: ${install}` };
+  if (failure) {
+    const detail = path ? `${where}: ${failure.message.trim()}` : failure.message;
+    return { ...facts, status: seated ? 'failed' : 'warning', detail, fix: failure.fix };
+  }
+  const detail = `${where}, ${LOGIN[login]} · ${accessWords(profile)}`;
+  if (outdated) {
+    const fix = `Roomful is known to work with ${outdated.minVersion} or later. Run \`${outdated.upgrade}\`.`;
+    return { ...facts, status: 'warning', detail, fix };
+  }
+  if (seated) return { ...facts, status: 'ok', detail };
+  const why = AUTO_DETECTED_TYPES.includes(type) ? 'Three others have the seats. ' : '';
+  return { ...facts, status: 'off', detail, fix: `${why}To seat it, list it under agents.` };
+}
+
+export async function checkWorkspace({ name, path, worktree, remote }: Workspace, env: Environment): Promise<Finding> {
+  const label = `workspace ${name}`;
+  try {
+    accessSync(path, constants.R_OK | constants.X_OK);
+    const state = await gitState(path, env);
+    if (worktree && state !== 'committed') {
+      const detail = `${path} ${state === 'empty' ? 'has no commit' : 'is not in a git repository'}, so a room can get no worktree.`;
+      return failed(label, detail, 'Make a first commit, or turn worktree off.');
+    }
+    const remotes = remote ? (await new Git(path, gitVariables(env)).run(['remote'])).split('\n') : [];
+    if (remote && !remotes.includes(remote)) {
+      return failed(
+        label,
+        `${path} has no remote called ${remote}.`,
+        'Add it with `git remote add`, or correct remote.',
+      );
+    }
+    const inGit = (worktree ?? state === 'committed') ? 'a worktree for each room' : 'in git, worked on in place';
+    const kind = state === 'none' ? 'not in git, so there is no diff or undo' : inGit;
+    return passed(label, `${path}, ${kind}`);
+  } catch (error) {
+    return failed(label, messageOf(error));
+  }
+}
+
+export async function gitState(folder: string, env: Environment): Promise<'none' | 'empty' | 'committed'> {
+  if (!(await findRepository(realpathSync(folder), env))) return 'none';
+  return (await new Git(folder, gitVariables(env)).resolve('HEAD^{commit}')) ? 'committed' : 'empty';
+}

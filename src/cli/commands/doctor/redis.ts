@@ -1,0 +1,108 @@
+import { Redis } from 'ioredis';
+import { messageOf } from '../../../base/errors.ts';
+import { configuredNeeds, workerRedisUrl } from '../../../bot/connect-fleet.ts';
+import { withPassword } from '../../../config/cluster.ts';
+import type { BotSetup } from '../../../config/load.ts';
+import { readWorkers, type WorkerStatus } from '../../../hosts/cluster/heartbeats.ts';
+import { explainNoWorker, missingCapabilities } from '../../../hosts/cluster/missing-capabilities.ts';
+import { count } from '../../../router/text/format.ts';
+import { type Finding, failed, passed, warning } from './findings.ts';
+
+const PATIENCE_MS = 5000;
+
+/** The Redis of the cluster with its workers, and that of the store. */
+export async function checkRedis(setup: BotSetup, worker: boolean): Promise<Finding[]> {
+  if (worker) return checkAsWorker(setup);
+  const { cluster, store } = setup.config;
+  return [
+    ...(cluster ? await visit('cluster', cluster.redis, setup, (redis, at) => checkCluster(redis, at, setup)) : []),
+    ...(store ? await visit('store', store, setup, checkStore) : []),
+  ];
+}
+
+async function checkAsWorker(setup: BotSetup): Promise<Finding[]> {
+  try {
+    return await visit('cluster', workerRedisUrl(setup), setup, async (_, at) => [passed('cluster', at)]);
+  } catch (error) {
+    return [failed('cluster', messageOf(error))];
+  }
+}
+
+async function visit(
+  name: string,
+  url: string,
+  { variables }: BotSetup,
+  check: (redis: Redis, at: string) => Promise<Finding[]>,
+): Promise<Finding[]> {
+  const at = `Redis at ${new URL(url).host}`;
+  const options = { retryStrategy: null, connectTimeout: PATIENCE_MS, commandTimeout: PATIENCE_MS };
+  const redis = new Redis(withPassword(url, variables), options);
+  // A command only says that the connection closed.
+  let cause: Error | undefined;
+  redis.on('error', (error: Error) => {
+    cause ??= error;
+  });
+  try {
+    await redis.ping();
+    // After a database is refused, commands still work, in database 0.
+    if (cause) throw cause;
+    return await check(redis, at);
+  } catch (error) {
+    const why = messageOf(cause ?? error) || 'no connection';
+    return [failed(name, `${at}: ${why}`, 'Start it, or correct the address, the user or the password.')];
+  } finally {
+    redis.disconnect();
+  }
+}
+
+async function checkCluster(redis: Redis, at: string, { config }: BotSetup): Promise<Finding[]> {
+  const workers = await readWorkers(redis);
+  const running = workers.filter(({ heartbeat: beat, capabilities: offer }) => beat && offer);
+  const unmet = configuredNeeds(config).filter(
+    (needs) => !running.some((worker) => missingCapabilities(worker, needs).length === 0),
+  );
+  const findings = [
+    evicts('cluster', at, await redis.info('memory')) ?? passed('cluster', at),
+    ...workers.map(describe),
+  ];
+  if (running.length === 0)
+    return [...findings, failed('workers', 'No worker is running.', 'Start one with `roomful worker --name NAME`.')];
+  const gaps = new Set(unmet.map((needs) => explainNoWorker(workers, needs)));
+  return [...findings, ...[...gaps].map((gap) => warning('workers', `A room of the config would wait. ${gap}`))];
+}
+
+function describe({ name, capabilities: offer, heartbeat: beat }: WorkerStatus): Finding {
+  const label = `worker ${name}`;
+  if (!beat) return warning(label, 'It is not running.', 'Rooms that were placed on it wait for it, or can be moved.');
+  if (!offer) return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
+  const agents = offer.agents.map(({ agent }) => agent).join(', ') || 'none';
+  const workspaces = offer.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
+  const load = `${beat.turns} of ${count(offer.limit, 'turn')}${beat.draining ? ', shutting down' : ''}`;
+  return passed(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
+}
+
+async function checkStore(redis: Redis, at: string): Promise<Finding[]> {
+  const info = await redis.info();
+  const forgets = !/^aof_enabled:1/m.test(info);
+  const findings = [
+    forgets &&
+      warning(
+        'store',
+        `${at} does not persist each write. When it restarts, rooms lose their latest messages, or all of them.`,
+        'Set `appendonly yes` and `appendfsync always` in its config.',
+      ),
+    evicts('store', at, info),
+  ].filter((finding) => finding !== undefined && finding !== false);
+  return findings.length > 0 ? findings : [passed('store', `${at}, with appendonly on`)];
+}
+
+function evicts(name: string, at: string, info: string): Finding | undefined {
+  const policy = /^maxmemory_policy:(?!noeviction)(\S+)/m.exec(info)?.[1];
+  return policy === undefined
+    ? undefined
+    : warning(
+        name,
+        `${at} drops keys when it is full (${policy}).`,
+        'Set `maxmemory-policy noeviction` in its config.',
+      );
+}

@@ -1,0 +1,17 @@
+import { resolve } from 'node:path';
+import { commandHint, type Invocation } from '../../base/invocation.ts';
+import { escapeTerminal } from '../../base/terminal.ts';
+import { importTeam } from '../../config/import/import.ts';
+import { configPaths, userHome } from '../../config/load.ts';
+
+/** The config goes to standard output by itself, so that it can be saved. */
+export function importFile(invocation: Invocation, file: string): void {
+  const { env, configFile } = invocation;
+  const { yaml, notes } = importTeam(resolve(file), userHome(env));
+  process.stdout.write(process.stdout.isTTY ? escapeTerminal(yaml) : yaml);
+  const lines = [
+    ...(notes.length > 0 ? ['What changed, or was left out:', ...notes.map((note) => `- ${note}`), ''] : []),
+    `Save the config as ${configPaths(env, configFile).file}, and try it with ${commandHint(invocation, 'chat')}.`,
+  ];
+  process.stderr.write(`\n${escapeTerminal(lines.join('\n'))}\n`);
+}

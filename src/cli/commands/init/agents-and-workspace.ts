@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { pino } from 'pino';
+import { AUTO_DETECTED_TYPES, catalogRow, MAIN_TYPES } from '../../../agents/catalog/catalog.ts';
+import { probeAgent } from '../../../agents/probe.ts';
+import { systemClock as clock } from '../../../base/clock.ts';
+import { messageOf, SetupError } from '../../../base/errors.ts';
+import { PACKAGE_FOLDER } from '../../../base/package-files.ts';
+import { contains, insideHomeProblem } from '../../../base/paths.ts';
+import { agentProblems, missingSandbox, workspaceContaining } from '../../../bot/warnings.ts';
+import { defaultAgent } from '../../../config/agents.ts';
+import { MAX_FOUND_AGENTS } from '../../../config/find-agents.ts';
+import { type BotSetup, hostSetup, userHome } from '../../../config/load.ts';
+import { isFolder } from '../../../config/read-text.ts';
+import { NAME_PATTERN, RESERVED_NAMES } from '../../../router/model/settings.ts';
+import type { Workspace } from '../../../router/model/workspace.ts';
+import { gitState } from '../doctor/host.ts';
+import { canLogIn, logIn } from '../login.ts';
+import type { Prompts } from './prompts.ts';
+
+/** Empty if no CLI is ready. */
+export async function askAgents(talk: Prompts, setup: BotSetup, named?: string[]): Promise<string[]> {
+  const { mask } = setup;
+  const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
+  const probes = (named ?? AUTO_DETECTED_TYPES)
+    .map(defaultAgent)
+    .map(async (agent) => ({ agent, failure: await probeAgent(agent, host) }));
+  const all = await talk.withSpinner('Looking for agent CLIs', Promise.all(probes));
+  const missing = missingSandbox(setup, clock);
+  if (missing) talk.say('warn', ...missing);
+  for (const each of talk.interactive && !missing ? all : []) {
+    const { agent, failure } = each;
+    if (failure?.kind !== 'logged-out' || !canLogIn(agent)) continue;
+    if (!(await talk.confirm(`In the sandbox, ${agent.name} needs a login of its own. Log in now?`))) continue;
+    await logIn(agent, setup).catch((error: unknown) => talk.say('warn', messageOf(error)));
+    each.failure = await probeAgent(agent, host);
+  }
+  const ready = all.flatMap(({ agent, failure }) => (failure ? [] : agent.name));
+  if (ready.length > 0) talk.say('success', `Found ${ready.join(', ')}.`);
+  const problems = agentProblems(all.filter(({ failure }) => named || failure?.kind !== 'not-installed'));
+  if (problems.length > 0) talk.say('warn', ...problems.map(mask));
+  if (named) return named;
+  if (ready.length === 0 && problems.length === 0) {
+    const installs = MAIN_TYPES.map((type) => `  ${catalogRow(type).install}`);
+    talk.say('warn', 'No agent CLI is on PATH. Before you start Roomful, install one and log in:', ...installs);
+  }
+  const usual = ready.slice(0, MAX_FOUND_AGENTS);
+  if (!talk.interactive || ready.length < 2) return usual;
+  const choices = ready.map((name) => ({ value: name, label: name }));
+  return talk.multiselect('Which should take a seat? Each one answers, unless you name who should.', choices, usual);
+}
+
+export async function askWorkspace(
+  talk: Prompts,
+  setup: BotSetup,
+  flags: { workspace?: string; worktree?: boolean },
+): Promise<Workspace | undefined> {
+  const { variables: env } = setup;
+  // A folder that is dragged into a terminal comes in quotes, or with its spaces escaped.
+  const absolute = (typed: string): string =>
+    resolve(
+      typed
+        .replace(/^(['"])(.*)\1$/, '$2')
+        .replaceAll('\\ ', ' ')
+        .replace(/^~(?=\/|$)/, () => userHome(env)),
+    );
+  const problem = (typed: string): string | undefined => (typed ? folderProblem(absolute(typed), setup) : undefined);
+  let typed = flags.workspace;
+  const wrong = typed && problem(typed);
+  if (wrong) throw new SetupError(`--workspace: ${wrong}`);
+  if (typed === undefined && talk.interactive) {
+    const here = repositoryAround(process.cwd());
+    const offered = here && !contains(PACKAGE_FOLDER, here) && !problem(here) ? here : undefined;
+    typed = await talk.text(
+      `Which repository should the agents work in? ${offered ? 'Clear the line' : 'Leave it empty'} for none.`,
+      problem,
+      offered,
+    );
+  }
+  const path = typed && absolute(typed);
+  const committed = path ? (await gitState(path, env).catch(() => 'none')) === 'committed' : false;
+  if (flags.worktree && !committed)
+    throw new SetupError('--worktree needs a --workspace that is a git repository with a commit.');
+  if (!path) return undefined;
+  const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
+  const worktree = flags.worktree ?? (committed ? !talk.interactive || (await talk.confirm(question)) : undefined);
+  const name = basename(path)
+    .normalize()
+    .replace(/[^\p{L}\p{N}_-]+/gu, '-');
+  return {
+    name: NAME_PATTERN.test(name) && !RESERVED_NAMES.includes(name.toLowerCase()) ? name : 'project',
+    path,
+    worktree,
+  };
+}
+
+function folderProblem(path: string, { config, envFile, home }: BotSetup): string | undefined {
+  if (!isFolder(path)) return `${path} is not a folder.`;
+  const below = insideHomeProblem(home, path);
+  if (below) return `${path} ${below} Pick a folder elsewhere.`;
+  const exposed = [config.file, envFile].find((file) => workspaceContaining(file, [{ name: '', path }]));
+  return exposed && `Agents there could read and change ${exposed}. Pick a folder that does not contain it.`;
+}
+
+function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+}

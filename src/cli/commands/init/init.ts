@@ -1,0 +1,173 @@
+import { existsSync } from 'node:fs';
+import { AUTO_DETECTED_TYPES } from '../../../agents/catalog/catalog.ts';
+import { systemClock } from '../../../base/clock.ts';
+import { messageOf, SetupError } from '../../../base/errors.ts';
+import { commandHint, type Invocation } from '../../../base/invocation.ts';
+import { createMask } from '../../../base/secrets/mask.ts';
+import { missingSandbox } from '../../../bot/warnings.ts';
+import type { Config } from '../../../config/config.ts';
+import { configPaths, setupWith, userHome } from '../../../config/load.ts';
+import { parseConfig } from '../../../config/parse.ts';
+import { readConfigText } from '../../../config/read-text.ts';
+import { didYouMean as nearest } from '../../../config/value-types.ts';
+import { askAgents, askWorkspace } from './agents-and-workspace.ts';
+import { type ConnectedPlatform, connectDiscord, connectSlack } from './platforms.ts';
+import { Cancelled, type PromptStreams, Prompts } from './prompts.ts';
+import { TokenCollector } from './tokens.ts';
+import { backUpFile, configText, saveFile, withAllowed } from './write-files.ts';
+
+export interface InitFlags {
+  yes?: boolean;
+  force?: boolean;
+  platform?: string;
+  workspace?: string;
+  worktree?: boolean;
+  agents?: string;
+  allow?: string;
+}
+
+const PLATFORMS = [
+  { value: 'slack', label: 'Slack', variables: ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN'], connect: connectSlack },
+  { value: 'discord', label: 'Discord', variables: ['DISCORD_TOKEN'], connect: connectDiscord },
+];
+
+/** Resolves to false if the person gave up. */
+export async function init(
+  invocation: Invocation,
+  flags: InitFlags,
+  io: PromptStreams = { input: process.stdin, output: process.stdout },
+): Promise<boolean> {
+  if (!flags.yes && !io.input.isTTY) {
+    throw new SetupError(
+      `There is no terminal to ask in. Add --yes, and give the answers as flags: see ${commandHint(invocation, 'init --help')}.`,
+    );
+  }
+  const talk = new Prompts(io, !flags.yes);
+  try {
+    await setUp(invocation, flags, talk);
+    return true;
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error;
+    talk.frame('cancel', `Stopped. Any token that worked is kept for the next ${commandHint(invocation, 'init')}.`);
+    return false;
+  }
+}
+
+async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): Promise<void> {
+  const { env, configFile } = invocation;
+  const { home, file } = configPaths(env, configFile);
+  const parse = (text: string): Config => parseConfig(text, file, userHome(env), { home });
+  const named = checkedList(
+    '--agents',
+    flags.agents,
+    (type) => !AUTO_DETECTED_TYPES.includes(type) && nearest(type, AUTO_DETECTED_TYPES),
+  );
+  const allow = checkedList(
+    '--allow',
+    flags.allow,
+    (id) => !/^(?:[UWS][A-Z0-9]+|\d+)$/.test(id) && 'Give ids such as U012ABCDEF.',
+  );
+
+  talk.frame('intro', 'Set up Roomful');
+  const kept = await keptConfig(talk, file, flags, parse);
+  const setup = setupWith(env, kept ?? parse(''));
+  const agents = kept ? [] : await askAgents(talk, setup, named);
+  const workspace = kept ? undefined : await askWorkspace(talk, setup, flags);
+
+  const tokens = new TokenCollector(talk, setup, env, flags.force);
+  const connections: ConnectedPlatform[] = [];
+  for (const { connect } of await askPlatforms(talk, tokens, flags.platform))
+    connections.push(await connect(talk, tokens));
+  const ids = allow ?? [];
+  for (const connection of allow || !talk.interactive || kept?.allow === 'everyone' ? [] : connections) {
+    ids.push(...[await connection.askUserId()].filter((id) => id !== undefined));
+  }
+
+  tokens.save();
+  if (kept) admit(talk, kept, ids, parse);
+  else {
+    const text = configText({
+      allow: ids,
+      agents,
+      access: missingSandbox(setup, systemClock) ? 'ask' : 'auto',
+      workspace,
+    });
+    if (existsSync(file)) talk.say('info', `The old config is now ${backUpFile(file)}.`);
+    saveFile(file, text);
+    talk.say('success', `Wrote ${file}. Its comments explain what you can change.`);
+  }
+  if (connections.length > 0 && ids.length === 0 && !kept?.allow.length) {
+    talk.say('warn', `Nobody is admitted yet. Mention the bot, and it tells you the line to add to ${file}.`);
+  }
+  const steps = connections.map(({ firstStep }) => firstStep);
+  talk.say(
+    'info',
+    ...(steps.length > 0
+      ? [`Next, run ${commandHint(invocation, 'start')} and leave it running.`, ...steps]
+      : [
+          `Next, run ${commandHint(invocation, 'chat')}.`,
+          `To add Slack or Discord later, run ${commandHint(invocation, 'init')} again.`,
+        ]),
+  );
+  talk.frame('outro', `If anything goes wrong, ${commandHint(invocation, 'doctor')} says why.`);
+}
+
+/** The config that is there, unless it is to be replaced. */
+async function keptConfig(
+  talk: Prompts,
+  file: string,
+  flags: InitFlags,
+  parse: (text: string) => Config,
+): Promise<Config | undefined> {
+  if (!existsSync(file) || flags.force) return undefined;
+  if (!talk.interactive || flags.agents || flags.workspace || flags.worktree !== undefined) {
+    throw new SetupError(`${file} exists already. Add --force to replace it; a copy is kept.`);
+  }
+  let config: Config | undefined;
+  try {
+    config = parse(readConfigText(file) ?? '');
+  } catch (error) {
+    talk.say('error', createMask([])(messageOf(error)));
+  }
+  const choice = await talk.select(`${file} exists already.`, [
+    config
+      ? { value: 'keep', label: 'Keep it', hint: 'connect a chat, and add yourself to allow' }
+      : { value: 'stop', label: 'Stop, so that I can mend it' },
+    { value: 'replace', label: 'Start afresh', hint: 'a copy is kept' },
+  ]);
+  if (choice === 'stop') throw new Cancelled();
+  return choice === 'keep' ? config : undefined;
+}
+
+async function askPlatforms(talk: Prompts, tokens: TokenCollector, flag?: string): Promise<typeof PLATFORMS> {
+  const found = PLATFORMS.filter(({ variables }) => variables.some((name) => tokens.has(name)));
+  if (!flag && !talk.interactive) return found;
+  const choices = [
+    ...PLATFORMS.map((each) => ({ ...each, hint: found.includes(each) ? 'has a token already' : undefined })),
+    { value: 'none', label: 'Only in this terminal, for now' },
+  ];
+  const picked = flag ?? (await talk.select('Where will you talk to the agents?', choices, found[0]?.value));
+  return PLATFORMS.filter(({ value }) => value === picked);
+}
+
+function admit(talk: Prompts, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {
+  const missing = allow === 'everyone' ? [] : ids.filter((id) => !allow.includes(id));
+  if (missing.length === 0) return;
+  const text = withAllowed(readConfigText(file) ?? '', missing, parse);
+  if (text === undefined) return talk.say('warn', `Add ${missing.join(', ')} to allow in ${file} yourself.`);
+  saveFile(file, text);
+  talk.say('success', `Added ${missing.join(', ')} to allow in ${file}.`);
+}
+
+function checkedList(
+  flag: string,
+  value: string | undefined,
+  problem: (item: string) => string | false,
+): string[] | undefined {
+  const items = value?.split(/[\s,]+/).filter(Boolean);
+  for (const item of items ?? []) {
+    const fix = problem(item);
+    if (fix) throw new SetupError(`${flag} cannot take "${item}". ${fix}`);
+  }
+  return items && [...new Set(items)];
+}

@@ -1,0 +1,136 @@
+import { systemClock } from '../../../base/clock.ts';
+import { SetupError } from '../../../base/errors.ts';
+import { escapeTerminal } from '../../../base/terminal.ts';
+import { DEVELOPER_PORTAL } from '../../../platforms/discord/setup/token-and-permissions.ts';
+import { slackCreateLink } from '../../../platforms/slack/setup/manifest.ts';
+import type { Person } from '../../../router/model/chat.ts';
+import type { Prompts } from './prompts.ts';
+import type { TokenCollector } from './tokens.ts';
+
+export interface ConnectedPlatform {
+  /** Asks who the person is. Undefined if they would rather not say yet. */
+  askUserId(): Promise<string | undefined>;
+  /** What to do in the chat once the bot runs. */
+  firstStep: string;
+}
+
+export async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
+  const { checkAppToken, checkBotToken, listMembers } = await import('../../../platforms/slack/setup/check.ts');
+  const apiUrl = tokens.apiUrl('SLACK_API_URL');
+  if (talk.interactive && !tokens.has('SLACK_APP_TOKEN') && !tokens.has('SLACK_BOT_TOKEN')) {
+    talk.say('info', 'This long link creates the Slack app, with its settings filled in:');
+    talk.link(slackCreateLink());
+    talk.say('info', 'Open the link above, pick your workspace, and choose Next, then Create.');
+  }
+  await tokens.obtain({
+    name: 'SLACK_APP_TOKEN',
+    question: 'Paste the app-level token (xapp-…)',
+    steps: [
+      "In the app's settings, open Basic Information and scroll to App-Level Tokens.",
+      'Choose Generate Token and Scopes, give any name, add the scope connections:write, and generate.',
+    ],
+    shape: /^xapp-[\w.-]+$/,
+    misfit: 'This one starts with xapp-. The bot token, xoxb-, comes next.',
+    check: (token) => checkAppToken(token, apiUrl),
+  });
+  const bot = await tokens.obtain({
+    name: 'SLACK_BOT_TOKEN',
+    question: 'Paste the Bot User OAuth Token (xoxb-…)',
+    steps: ["In the app's settings, open OAuth & Permissions, and install the app to your workspace."],
+    shape: /^xoxb-[\w.-]+$/,
+    misfit: 'This one starts with xoxb-. The user token and the signing secret will not do.',
+    check: async (token) => ({ token, name: await checkBotToken(token, apiUrl) }),
+  });
+  return {
+    firstStep: `In a Slack channel, type /invite @${bot.name}, then mention it with a question.`,
+    async askUserId() {
+      const people = await talk.withSpinner('Fetching the members', listMembers(bot.token, apiUrl));
+      // Nobody is picked to begin with, so a hasty Enter admits no stranger.
+      const question = 'Who may use the bot? Type part of your own name. You can add others later.';
+      const picked = people.length > 0 && (await talk.search(question, [BY_ID, ...people.map(choiceOf)]));
+      return (
+        picked ||
+        askId(
+          talk,
+          'Your member id (in your Slack profile, under ⋮, Copy member ID)',
+          /^[UW][A-Z0-9]{2,}$/,
+          'U012ABCDEF',
+        )
+      );
+    },
+  };
+}
+
+export async function connectDiscord(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
+  const { inspectApp } = await import('../../../platforms/discord/setup/check.ts');
+  const apiUrl = tokens.apiUrl('DISCORD_API_URL');
+  const inspect = async (token: string): Promise<Awaited<ReturnType<typeof inspectApp>> & { token: string }> => ({
+    ...(await inspectApp(token, apiUrl, systemClock)),
+    token,
+  });
+  let app = await tokens.obtain({
+    name: 'DISCORD_TOKEN',
+    question: "Paste the bot's token",
+    steps: [
+      `Open ${DEVELOPER_PORTAL}, choose New Application, and name it Roomful.`,
+      'Under Bot, turn on Message Content Intent and save. On the same page, choose Reset Token.',
+    ],
+    shape: /^[\w-]+\.[\w-]+\.[\w-]+$/,
+    misfit: 'It has three parts joined by dots. The client secret and the public key will not do.',
+    check: inspect,
+  });
+  const awaitChange = async (isDone: () => boolean, tell: () => void): Promise<void> => {
+    while (!isDone()) {
+      tell();
+      if (
+        !talk.interactive ||
+        !(await talk.confirm('Have you done that? Yes checks again, and No leaves it for later.'))
+      )
+        return;
+      app = await talk.withSpinner('Asking Discord', inspect(app.token));
+    }
+  };
+  const intent = `Message Content Intent is off, so the bot cannot read messages. Turn it on under Bot at ${DEVELOPER_PORTAL}, and save.`;
+  if (!talk.interactive && !app.readsMessages) throw new SetupError(intent);
+  await awaitChange(
+    () => app.readsMessages,
+    () => talk.say('warn', intent),
+  );
+  await awaitChange(
+    () => app.servers.length > 0,
+    () => {
+      talk.say('info', 'The bot is in no server yet. Open this link, and add it to yours:');
+      talk.link(app.invite);
+    },
+  );
+  if (app.servers.length > 0)
+    talk.say('success', `${app.name} is in ${app.servers.map(({ name }) => name).join(', ')}.`);
+  return {
+    firstStep: `In a Discord channel, mention @${app.name} with a question.`,
+    async askUserId() {
+      const choices = [...app.owners.map(choiceOf), BY_ID];
+      const picked = await talk.select('Who may use the bot? Pick yourself. You can add others later.', choices);
+      return (
+        picked ||
+        askId(
+          talk,
+          'Your user id (turn on Developer Mode, right-click your name, Copy User ID)',
+          /^\d{17,20}$/,
+          '123456789012345678',
+        )
+      );
+    },
+  };
+}
+
+const BY_ID = { value: '', label: 'Enter an id instead' };
+
+function choiceOf({ id, name }: Person): { value: string; label: string; hint: string } {
+  return { value: id, label: escapeTerminal(name), hint: id };
+}
+
+async function askId(talk: Prompts, question: string, shape: RegExp, example: string): Promise<string | undefined> {
+  const problem = (typed: string): string | undefined =>
+    typed && !shape.test(typed) ? `An id looks like ${example}. Leave it empty to add yours later.` : undefined;
+  return (await talk.text(question, problem)) || undefined;
+}

@@ -1,0 +1,75 @@
+import { commandHint, type Invocation } from '../../base/invocation.ts';
+import type { Mask } from '../../base/secrets/mask.ts';
+import { escapeTerminal } from '../../base/terminal.ts';
+import { openStoreToRead, storeName } from '../../bot/open-store.ts';
+import { loadSetup } from '../../config/load.ts';
+import { shorten } from '../../platforms/cut-text.ts';
+import { LOCAL, placeKey } from '../../router/model/chat.ts';
+import { dollars, total, utcTime } from '../../router/text/format.ts';
+import type { ListedRoom, Store } from '../../store/store.ts';
+
+const RECENT = 20;
+const HEAD = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
+
+/** The table goes to standard output by itself, so that it can be piped. */
+export async function rooms(invocation: Invocation, { all = false }: { all?: boolean }): Promise<void> {
+  const setup = loadSetup(invocation.env, invocation.configFile);
+  const { mask } = setup;
+  const store = await openStoreToRead(setup);
+  const rows: string[][] = [];
+  let more = false;
+  try {
+    for await (const room of store?.rooms() ?? []) {
+      more = !all && rows.length === RECENT;
+      if (more) break;
+      rows.push(rowOf(room, mask));
+    }
+    if (store && more) for (const room of await olderOpenRooms(store, rows)) rows.push(rowOf(room, mask));
+  } finally {
+    await store?.close();
+  }
+  if (rows.length === 0) return void process.stderr.write(`There are no rooms in ${storeName(setup)}.\n`);
+  process.stdout.write(table([HEAD, ...rows]));
+  if (more)
+    process.stderr.write(
+      `Older rooms that have ended are left out. ${commandHint(invocation, 'rooms --all')} lists them.\n`,
+    );
+}
+
+async function olderOpenRooms(store: Store, listed: string[][]): Promise<ListedRoom[]> {
+  const ids = (await store.allActive()).filter((id) => !listed.some(([shown]) => shown === id)).reverse();
+  const found = await Promise.all(ids.map((id) => store.room(id)));
+  return found.flatMap((room) => (room && ('damage' in room || room.state.open) ? [room] : []));
+}
+
+function rowOf(room: ListedRoom, mask: Mask): string[] {
+  const line = (text: string): string => escapeTerminal(mask(text).replace(/\s+/g, ' '));
+  if ('damage' in room) return [room.id, 'damaged', '-', '-', '-', '-', line(room.damage)];
+  const { open, activeAt, spent, place, topic } = room.state;
+  const { turns, usd, unpriced, unreported } = total(spent);
+  const unknown = unpriced + unreported > 0;
+  const cost = usd > 0 ? `${dollars(usd)}${unknown ? '+' : ''}` : unknown ? '?' : '-';
+  return [
+    room.id,
+    open ? 'open' : 'ended',
+    utcTime(activeAt),
+    String(turns),
+    cost,
+    // A local room's channel is a hash that nobody has seen.
+    place.platform === LOCAL ? LOCAL : line(placeKey(place)),
+    shorten(line(topic), 60),
+  ];
+}
+
+function table(rows: string[][]): string {
+  const widths = HEAD.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  return rows
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}

@@ -1,0 +1,97 @@
+import { pino } from 'pino';
+import { systemClock } from '../../../base/clock.ts';
+import { SetupError } from '../../../base/errors.ts';
+import { realPath } from '../../../base/paths.ts';
+import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
+import { checkRoster } from '../../../bot/bot.ts';
+import { type BotSetup, hostSetup } from '../../../config/load.ts';
+import { profileOf } from '../../../hosts/local/profile.ts';
+import { readText } from '../../../hosts/workspace/text-files.ts';
+import { resolveTarget, setUpFlowRoom } from '../../../rooms/opening/flow-setup.ts';
+import { Refusal, type Setup as RoomSetup, type SetupDeps, setUpRoom } from '../../../rooms/opening/room-setup.ts';
+import type { Flow } from '../../../router/flows/flow.ts';
+import { stricter } from '../../../router/model/agent.ts';
+import { LOCAL } from '../../../router/model/chat.ts';
+import { accessWords, count, joinWithDots } from '../../../router/text/format.ts';
+import { gitState } from '../doctor/host.ts';
+import type { RunArguments } from './arguments.ts';
+
+/** Prints what a run would do. It starts no bot, and creates nothing. */
+export async function dryRun(setup: BotSetup, order: RunArguments, json: boolean): Promise<void> {
+  const { config } = setup;
+  const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
+  const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map((agent) =>
+    profileOf(agent, { ...hostSetup(setup), clock: systemClock }),
+  );
+  const { flow, target, ...room } = await prepare(
+    { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
+    order,
+    setup,
+  );
+  const { workspace, folder, mode, check, worktree } = room.settings;
+  const path = config.workspaces.find(({ name }) => name === workspace)?.path ?? '';
+  const isolated =
+    worktree === 'auto' ? (await gitState(path, setup.variables).catch(() => 'none')) === 'committed' : worktree;
+  const agents = room.seats.map(({ name, type, access, command }) => ({ name, type, access, command }));
+  const lines = [
+    joinWithDots(
+      flow ? `Flow ${flow.name}` : `A ${mode} room`,
+      workspace ? `workspace ${workspace}` : `folder ${folder}`,
+      isolated && 'in a worktree',
+      check && `check: ${check}`,
+    ),
+    ...(target === order.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),
+    ...(flow
+      ? [...flowLines(flow, room), ...flow.notes]
+      : room.seats.map((seat) => `  ${seat.name}: ${accessWords(seat)}`)),
+    'Nothing was run.',
+  ];
+  const text = json
+    ? JSON.stringify({ target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
+    : lines.join('\n');
+  process.stdout.write(`${(json ? escapeTerminalJson : escapeTerminal)(setup.mask(text))}\n`);
+}
+
+async function prepare(
+  givens: SetupDeps,
+  order: RunArguments,
+  setup: BotSetup,
+): Promise<RoomSetup & { flow?: Flow; target: string }> {
+  const { choices, flowRequest: wish, target } = order;
+  const place = { platform: LOCAL, channel: '' };
+  try {
+    if (!wish) return { ...setUpRoom(givens, place, choices), target };
+    const cast = setUpFlowRoom(givens, place, choices, wish);
+    const { flow } = cast.choices;
+    const { workspace, folder = givens.config.workspaces.find(({ name }) => name === workspace)?.path } = cast.settings;
+    const read = async (path: string): Promise<string | undefined> =>
+      folder && readText(realPath(folder), path, hostSetup(setup));
+    return { ...cast, flow, target: await resolveTarget(flow, target, read) };
+  } catch (error) {
+    throw error instanceof Refusal ? new SetupError(error.message) : error;
+  }
+}
+
+function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): string[] {
+  return steps.flatMap((step, index) => {
+    const takers = seats
+      .filter(({ name }) => step.seats.includes(name))
+      .map(
+        (seat) =>
+          `${seat.command ? JSON.stringify(seat.command) : seat.name} (${accessWords({ ...seat, access: stricter(seat.access, step.access) })})`,
+      );
+    const who = takers.join(', ') || (settings.check ?? 'nothing, as there is no check');
+    const loop = loops.find(({ last }) => last === index);
+    const rounds =
+      loop && `${loop.until ? `until "${loop.until.marker}", at most` : 'for'} ${count(loop.rounds, 'round')}`;
+    return [
+      joinWithDots(
+        `  ${index + 1}. ${step.name}: ${who}`,
+        step.inputs.length > 0 && `reads ${step.inputs.join(', ')}`,
+        step.output && `writes ${step.output}`,
+      ),
+      ...(loop ? [`     repeats from step ${loop.first + 1} ${rounds}`] : []),
+      ...(step.gate ? ['     a person approves'] : []),
+    ];
+  });
+}

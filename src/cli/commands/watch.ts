@@ -1,0 +1,51 @@
+import { once } from 'node:events';
+import type { Invocation } from '../../base/invocation.ts';
+import { escapeTerminalJson } from '../../base/terminal.ts';
+import { Screen } from '../../platforms/terminal/screen.ts';
+import { Terminal } from '../../platforms/terminal/terminal.ts';
+import { joinWithDots } from '../../router/text/format.ts';
+import type { RoomSummary } from '../../web/api-types.ts';
+import { connectToBot } from '../client/connect.ts';
+import { drawChange, drawLive } from '../client/draw-changes.ts';
+import { findRoom } from '../client/find-room.ts';
+import { watchSignals } from '../signals.ts';
+
+export async function watch(invocation: Invocation, name: string | undefined, { json = false }): Promise<void> {
+  const { stdin: input, stdout: output, stderr } = process;
+  const { client } = await connectToBot(invocation, {
+    reconnectMs: Infinity,
+    onLost: (news) => stderr.write(`${news}\n`),
+  });
+  const one = name === undefined ? undefined : await findRoom(invocation, client, name);
+  const rooms = new Map((one ? [one] : await client.rooms({ limit: '0' })).map((room) => [room.id, room]));
+  if (rooms.size === 0 && !json) stderr.write('No room is open. Waiting for one.\n');
+  const terminal = new Terminal(new Screen({ input, output, env: invocation.env }));
+  terminal.hideButtons();
+  const leaving = watchSignals();
+  const { signal } = leaving;
+  // Nobody is reading any more, as after `| head`.
+  output.on('error', () => leaving.abort());
+
+  let shown: string | undefined;
+  for await (const { event, data } of client.follow({ room: one?.id, signal })) {
+    if (event === 'room' && data.open) rooms.set(data.id, data);
+    else if (event === 'room') rooms.delete(data.id);
+    if (event === 'live' && one && !json && rooms.get(one.id)?.speaking.length === 1) drawLive(terminal, data);
+    if (event !== 'changes') continue;
+    const { room, changes } = data;
+    for (const change of changes) {
+      if (json) output.write(`${escapeTerminalJson(JSON.stringify({ room, ...change }))}\n`);
+      else if (change.type !== 'turn' || change.changed) {
+        if (shown !== room) terminal.print({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
+        shown = room;
+        drawChange(terminal, room, change);
+      }
+    }
+    if (output.writableNeedDrain) await once(output, 'drain', { signal }).catch(() => undefined);
+  }
+}
+
+function heading(id: string, room?: RoomSummary): string {
+  const topic = room?.topic.replace(/\s+/g, ' ').slice(0, 60).toWellFormed();
+  return joinWithDots(`Room ${id}`, room?.folder ?? room?.place.platform, topic || undefined);
+}

@@ -1,0 +1,78 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { type Clock, systemClock } from '../../base/clock.ts';
+import { SetupError } from '../../base/errors.ts';
+import type { Invocation } from '../../base/invocation.ts';
+import { createLog } from '../../base/log.ts';
+import type { Output } from '../../base/terminal.ts';
+import { chooseAgents } from '../../bot/bot.ts';
+import { ConfigReloader } from '../../bot/config-reloader.ts';
+import { workerRedisUrl } from '../../bot/connect-fleet.ts';
+import { checkAgentTypes, loadPlugins } from '../../bot/load-plugins.ts';
+import { hostWarnings } from '../../bot/warnings.ts';
+import type { Config } from '../../config/config.ts';
+import { type Environment, hostSetup } from '../../config/load.ts';
+import { WORKER_NAME } from '../../hosts/cluster/protocol.ts';
+import { WorkerNode } from '../../hosts/cluster/worker.ts';
+import { openLocalHost } from '../../hosts/local/local-host.ts';
+import { claimHome } from '../../store/open.ts';
+import { aborted, watchSignals } from '../signals.ts';
+
+interface WorkerOptions extends Pick<Invocation, 'env' | 'configFile'> {
+  name: string;
+  clock: Clock;
+  output: Output;
+  /** Asks it to finish its turns and stop. */
+  signal: AbortSignal;
+}
+
+export async function worker(invocation: Invocation, { name }: { name: string }): Promise<void> {
+  await runWorker({ ...invocation, name, clock: systemClock, output: process.stdout, signal: watchSignals().signal });
+}
+
+export async function runWorker({ env, configFile, name, clock, output, signal }: WorkerOptions): Promise<void> {
+  if (!WORKER_NAME.test(name)) throw new SetupError('--name must be one word of up to 63 letters, digits and . _ -');
+  const reloader = new ConfigReloader(env, configFile);
+  const { setup } = reloader;
+  const { home, mask, variables } = setup;
+  const url = workerRedisUrl(setup);
+  const log = createLog(output, mask, variables).child({ worker: name });
+  // The lock comes first: opening the host ends the processes that an earlier run left behind.
+  const unlock = claimHome(home, 'worker');
+  let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
+  for (const warning of hostWarnings({ ...setup, config }, clock, true)) log.warn(warning);
+  const plugins = await loadPlugins(config, clock, log);
+  const host = await openLocalHost({ ...hostSetup(setup), ...config, plugins, clock, log });
+  const machine = createHash('sha256')
+    .update(JSON.stringify([hostname(), home]))
+    .digest('hex');
+  const node = new WorkerNode({ name, url, machine, host, limit: () => config.limits.turns, mask, clock, log });
+  const apply = (next: Config, later: Environment): void => {
+    config = next;
+    host.reconfigure({ ...next, env: later });
+    void node.sendHeartbeat();
+  };
+  const stopReloading = reloader.watch({
+    config,
+    worker: true,
+    apply,
+    check: (next) => checkAgentTypes(next, plugins),
+    clock,
+    log,
+  });
+  try {
+    await Promise.race([node.start(), aborted(signal)]);
+    const offered = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
+    if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${offered[0]}. Workspaces: ${offered[1]}.`);
+    const ousted = await Promise.race([aborted(signal), node.nameTaken]);
+    if (ousted) throw ousted;
+    log.info('Finishing the running turns, and taking no more. A second signal exits at once.');
+    await node.drain();
+  } finally {
+    stopReloading();
+    await node.close();
+    await host.close();
+    await plugins?.close();
+    unlock();
+  }
+}

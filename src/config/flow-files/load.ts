@@ -1,0 +1,142 @@
+import { homedir } from 'node:os';
+import { basename, extname, resolve } from 'node:path';
+import { SetupError } from '../../base/errors.ts';
+import type { Flow, Loop, Step } from '../../router/flows/flow.ts';
+import type { AgentProfile } from '../../router/model/agent.ts';
+import type { RoomChoices, Seat } from '../../router/state.ts';
+import { isFolder, readConfigText } from '../read-text.ts';
+import { YamlFile } from '../yaml-file.ts';
+import { type FlowRoles, SeatAssigner } from './assign-seats.ts';
+import { flowLibrary, flowsFolder } from './library.ts';
+import { flowSchema, type LoopKeys, type StepKeys } from './schema.ts';
+import { readStep } from './step.ts';
+
+/** A wish to run a flow. */
+export interface FlowRequest {
+  /** A name from the library; from a shell, also a file. */
+  flow: string;
+  roles: FlowRoles;
+  /** The current folder of the shell that it comes from. Absent in chat. */
+  shell?: string;
+  /** The room's folder is only a default, which the flow's own `workspace` outranks. */
+  roaming?: boolean;
+  /** Outranks the cap of every loop that has a verdict. */
+  maxIterations?: number;
+}
+
+export interface FlowContext {
+  configFile: string;
+  roster: Seat[];
+  agents: AgentProfile[];
+  workspaces: string[];
+}
+
+export interface LoadedFlow extends Pick<RoomChoices, 'workspace' | 'folder'> {
+  flow: Flow;
+  seats: Seat[];
+}
+
+/** Reads, checks and casts a flow. Throws a `SetupError` that gives the line of each fault. */
+export function loadFlow(wish: FlowRequest, company: FlowContext): LoadedFlow {
+  const { file, text } = locate(wish, company.configFile);
+  const source = new YamlFile(text, file, homedir());
+  const keys = source.read(flowSchema);
+  const cast = new SeatAssigner(company.roster, company.agents, wish.roles);
+  const written = keys.steps ?? [];
+  const steps = written.map((step, index) =>
+    readStep({ source, cast, fromShell: wish.shell !== undefined }, step, index),
+  );
+  if (steps.every(({ role, seats }) => role === 'check' && seats.length === 0))
+    source.report(['steps'], 'needs at least one step that an agent takes.');
+  for (const [index, { name }] of steps.entries()) {
+    if (name !== '' && steps.findIndex((other) => other.name === name) < index)
+      source.report(['steps', index, 'name'], 'is taken by an earlier step. Give each its own.');
+    if (!written[index]?.approve_before) continue;
+    const previous = steps[index - 1];
+    if (previous) previous.gate = true;
+    else source.report(['steps', index, 'approve_before'], 'has nothing to approve in the first step. Remove it.');
+  }
+  const loops = readLoops(source, steps, written, keys.loops ?? [], wish.maxIterations);
+  const where = placeOf(source, keys.workspace ?? '.', wish, company);
+  source.throwIfInvalid();
+
+  const name = nameOf(keys, file);
+  const idle = Object.entries(wish.roles).find(
+    ([role, agent]) => agent && !steps.some((step, index) => step.role === role && !written[index]?.agents),
+  );
+  if (idle)
+    throw new SetupError(`Flow ${name} has no step for one agent to ${idle[0]}, so leave out ${idle[0]}=${idle[1]}.`);
+  if (wish.maxIterations !== undefined && !loops.some(({ until }) => until))
+    throw new SetupError(`Flow ${name} has no loop with a verdict, so leave out --max-iterations.`);
+  const notes = keys.work_dir
+    ? [`The flow's \`work_dir\` is not used: Roomful keeps a run's state in its own home folder.`]
+    : [];
+  return { flow: { name, steps, loops, notes }, seats: cast.seats, ...where };
+}
+
+/** What a room that runs this flow calls it. */
+export function flowName(wish: FlowRequest, configFile: string): string {
+  const { file, text } = locate(wish, configFile);
+  return nameOf(new YamlFile(text, file, homedir()).read(flowSchema), file);
+}
+
+function nameOf({ name }: { name?: string | null }, file: string): string {
+  return name ?? basename(file, extname(file));
+}
+
+function locate({ flow, shell }: FlowRequest, configFile: string): { file: string; text: string } {
+  const library = flowLibrary(configFile);
+  const file = library.get(flow.toLowerCase()) ?? (shell === undefined ? undefined : resolve(shell, flow));
+  const text = file === undefined ? undefined : readConfigText(file);
+  if (file !== undefined && text !== undefined) return { file, text };
+  if (file !== undefined && /\/|\.ya?ml$/.test(flow)) throw new SetupError(`There is no flow file at ${file}.`);
+  throw new SetupError(
+    `There is no flow called "${flow}". Pick from: ${[...library.keys()].join(', ')}. Your own go in ${flowsFolder(configFile)}.`,
+  );
+}
+
+function readLoops(source: YamlFile, steps: Step[], written: StepKeys[], loops: LoopKeys[], most?: number): Loop[] {
+  const position = (name: string): number => steps.findIndex((step) => step.name === name);
+  const found = written.flatMap(({ rounds }, first): Loop[] =>
+    rounds && rounds > 1 ? [{ name: steps[first]?.name ?? '', first, last: first, rounds }] : [],
+  );
+  for (const [index, keys] of loops.entries()) {
+    const at = ['loops', index];
+    const names = keys.steps ?? [];
+    const unknown = names.findIndex((name) => position(name) < 0);
+    const first = position(names[0] ?? '');
+    const last = first + names.length - 1;
+    const judge = keys.until_step ? position(keys.until_step) : last;
+    if (names.length === 0) source.report(at, 'needs the steps that it repeats.');
+    else if (unknown >= 0) source.report([...at, 'steps', unknown], `names "${names[unknown]}", which is not a step.`);
+    else if (names.some((name, offset) => position(name) !== first + offset))
+      source.report([...at, 'steps'], 'must be contiguous: steps that follow one another, in their order.');
+    else if (found.some((other) => other.first <= last && first <= other.last))
+      source.report([...at, 'steps'], 'has a step that repeats already, in another loop or by its own rounds.');
+    else if (judge < first || judge > last) source.report([...at, 'until_step'], "must be one of the loop's steps.");
+    else if (written[judge]?.check)
+      source.report([...at, 'until_step'], 'must be a step that an agent takes, as a check gives no verdict.');
+    const until = { step: judge, marker: keys.approved_marker ?? 'VERDICT: APPROVED' };
+    found.push({ name: keys.name ?? names.join('-'), first, last, rounds: most ?? keys.max_iterations ?? 3, until });
+  }
+  return found;
+}
+
+function placeOf(
+  source: YamlFile,
+  workspace: string,
+  { shell }: FlowRequest,
+  { workspaces }: FlowContext,
+): Pick<RoomChoices, 'workspace' | 'folder'> {
+  if (/^\.\/?$/.test(workspace)) return {};
+  if (workspaces.includes(workspace)) return { workspace };
+  const folder = shell && (workspace.startsWith('~') ? source.resolve(workspace) : resolve(shell, workspace));
+  if (folder && isFolder(folder)) return { folder };
+  source.report(
+    ['workspace'],
+    folder
+      ? `names ${folder}, which is not a folder.`
+      : 'must be "." or a workspace of the config, as chat cannot pick a folder.',
+  );
+  return {};
+}

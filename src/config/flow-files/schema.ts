@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { ACCESS_LEVELS } from '../../router/model/agent.ts';
+import { MAX_ROUNDS, MAX_SEATS } from '../../router/model/settings.ts';
+import { count, flag, line, listOf, oneOf, section, text } from '../value-types.ts';
+
+const MOST_STEPS = 50;
+const MOST_INPUTS = 100;
+const LONGEST_NAME = 200;
+
+/** It is shown in the room's card and in most of its notices. */
+const name = line.refine((value) => value.length <= LONGEST_NAME, `must be at most ${LONGEST_NAME} characters.`);
+
+const words = z.array(text, 'must be a list of arguments, such as [mytool, "{prompt}"].');
+
+const step = section({
+  name,
+  agent: line,
+  agents: listOf(line).refine(({ length }) => length <= MAX_SEATS, `has more than the limit of ${MAX_SEATS} seats.`),
+  role: line,
+  prompt: text,
+  prompt_file: line,
+  inputs: listOf(line).refine(
+    ({ length }) => length <= MOST_INPUTS,
+    `has more than the limit of ${MOST_INPUTS} files.`,
+  ),
+  output: line,
+  access: oneOf(ACCESS_LEVELS),
+  rounds: count(MAX_ROUNDS),
+  approve_before: flag,
+  approve_after: flag,
+  check: z.pipe(
+    z.union([z.boolean(), z.stringbool()], "must be true. It runs the `check` of the room's workspace in the config."),
+    z.boolean(),
+  ),
+  command: words,
+  extra_args: words,
+  model: line,
+  sandbox: flag,
+});
+
+const loop = section({
+  name,
+  steps: listOf(line),
+  until_step: line,
+  approved_marker: line,
+  max_iterations: count(MAX_ROUNDS),
+});
+
+/** A flow file. It takes every key of a relaypipe pipeline. */
+export const flowSchema = section({
+  name,
+  workspace: line,
+  work_dir: line,
+  steps: z
+    .array(step, 'must be a list of steps, each starting with "- name: …".')
+    .max(MOST_STEPS, `has more than the limit of ${MOST_STEPS} steps.`),
+  loops: z.array(loop, 'must be a list of loops, each starting with "- name: …".'),
+});
+
+export type StepKeys = z.output<typeof step>;
+export type LoopKeys = z.output<typeof loop>;

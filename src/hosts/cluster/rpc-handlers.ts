@@ -1,0 +1,161 @@
+import { Readable } from 'node:stream';
+import type { Redis } from 'ioredis';
+import { type Clock, sleep } from '../../base/clock.ts';
+import { type Mask, maskedJson } from '../../base/secrets/mask.ts';
+import { maskBytes } from '../../base/secrets/mask-bytes.ts';
+import type { AskHost } from '../../process/sandbox/sandbox.ts';
+import type { Host, HostFiles } from '../host.ts';
+import type { WorkspaceOps } from '../workspace-ops.ts';
+import { NetworkRequests } from './network-requests.ts';
+import { BLOB_SECONDS, KEYS, type RpcArgs, type RpcMethod, type RpcResult } from './protocol.ts';
+import { TurnBuffer } from './turn-buffer.ts';
+
+/** How long the end of a turn waits for a bot that is down. */
+const ENDING_SECONDS = 30 * 24 * 3600;
+
+const EARLY_MS = 100;
+
+export interface RpcServerDeps {
+  host: Host & { files: HostFiles; work: WorkspaceOps };
+  redis: Redis;
+  clock: Clock;
+  /** The bot cannot mask secrets that only this machine knows. */
+  mask: Mask;
+  publish(bot: string, letter: object): void;
+}
+
+export type RpcHandlers = {
+  [Name in RpcMethod]: (args: RpcArgs<Name>, bot: string) => Promise<RpcResult<Name> | void> | void;
+};
+
+/** The job gets no answer. The bot asks again of the worker's next run, or moves the room. */
+export class Unanswered extends Error {}
+
+/** What a worker does for each kind of job: it asks its own local host. */
+export class RpcServer {
+  /** No further turn gets a place. */
+  draining = false;
+  readonly handlers: RpcHandlers;
+  readonly #serving: RpcServerDeps;
+  /** Until the bot has stored their end, and says so with `cancel`. */
+  readonly #turns = new Map<string, TurnBuffer>();
+  readonly #reserved = new Set<string>();
+  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown>; questions: NetworkRequests }>();
+
+  constructor(serving: RpcServerDeps) {
+    this.#serving = serving;
+    const { host, redis, clock, mask } = serving;
+    const { files, work } = host;
+    this.handlers = {
+      reserve: ({ turn }) => this.#reserve(turn),
+      start: (args, bot) => this.#start(args, bot),
+      answer: ({ turn, request, allow, reason }) => {
+        this.#turns.get(turn)?.answered(request);
+        host.answer(turn, request, allow, reason);
+      },
+      steer: ({ turn, id, text }) => host.steer?.(turn, id, text),
+      cancel: ({ turn }) => {
+        host.cancel(turn);
+        this.#turns.get(turn)?.close();
+        this.#turns.delete(turn);
+        this.#reserved.delete(turn);
+        redis.del(KEYS.ending(turn)).catch(() => {});
+      },
+      held: async () => [...new Set([...this.#reserved, ...this.#turns.keys()])],
+      warm: ({ seat }) => (this.draining ? undefined : host.warm(seat)),
+      release: ({ room, seat }) => host.release(room, seat),
+      erase: ({ room, ...what }) => host.erase?.(room, what),
+      abort: ({ room, op }) => this.#slow.get(`${room}/${op}`)?.cancel.abort(),
+      save: async ({ room, name, blob }) => {
+        const content = await redis.getdelBuffer(KEYS.blob(blob));
+        if (!content) throw new Error('Redis lost it on the way to the worker. Send it again.');
+        return files.save(room, name, Readable.from([content]));
+      },
+      collect: ({ site, path }) => files.collect(site, path),
+      discard: ({ room, copy }) => files.discard(room, copy),
+      fetch: async ({ room, copy, blob }) => {
+        await redis.set(KEYS.blob(blob), maskBytes(await files.read(room, copy), mask), 'EX', BLOB_SECONDS);
+      },
+      prepare: ({ site }) => this.#once(`${site.room}/prepare`, (signal, ask) => work.prepare(site, signal, ask)),
+      check: ({ site, unasked }) =>
+        this.#once(`${site.room}/check`, (signal, ask) => work.check(site, signal, ask, unasked)),
+      // Jobs are not taken in order, so the command may be yet to come. The bot then asks again.
+      hosts: ({ room, op, verdict }) =>
+        this.#slow.get(`${room}/${op}`)?.questions.next(verdict) ?? sleep(clock, EARLY_MS),
+      push: ({ site, commit }) => this.#once(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
+      look: ({ site, since }) => work.look(site, since),
+      checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
+      undo: ({ site, request }) => work.undo(site, request),
+      status: ({ site }) => work.status(site),
+      diff: ({ site }) => work.diff(site),
+      show: ({ site, target }) => work.show(site, target),
+      commit: ({ site, ...shown }) => work.commit(site, shown),
+      read: ({ site, path }) => work.read(site, path),
+      write: ({ site, path, text, turn }) => work.write(site, path, text, turn),
+      finish: ({ site }) => work.finish(site),
+      forget: ({ site }) => work.forget(site),
+    };
+  }
+
+  get running(): number {
+    return [...this.#turns.values()].filter(({ running }) => running).length;
+  }
+
+  /** The turns whose end no bot has confirmed. */
+  get unconfirmed(): number {
+    return this.#turns.size;
+  }
+
+  /** Ends the jobs that still wait for a turn. */
+  close(): void {
+    for (const turn of this.#turns.values()) turn.close();
+  }
+
+  async #reserve(turn: string): Promise<void> {
+    const { host } = this.#serving;
+    this.#reserved.add(turn);
+    await host.reserve(turn);
+    if (!this.draining || this.#turns.has(turn)) return;
+    host.cancel(turn);
+    throw new Unanswered();
+  }
+
+  async #start({ turn: request, from }: RpcArgs<'start'>, bot: string): Promise<void> {
+    const { host, redis, clock, mask } = this.#serving;
+    const { id } = request;
+    const known = this.#turns.get(id);
+    if (!known && (request.follow || from > 0)) return;
+    const turn =
+      known ??
+      new TurnBuffer(
+        {
+          events: (to, first, events) => this.#serving.publish(to, { turn: id, from: first, events }),
+          ending: (events) =>
+            void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
+        },
+        clock,
+        mask,
+      );
+    this.#turns.set(id, turn);
+    turn.follow(bot, from);
+    if (!known) host.start(request, (event) => turn.push(event));
+    await turn.ended;
+  }
+
+  /** A bot that has restarted asks again for what is still running for it. */
+  #once<Value>(key: string, work: (signal: AbortSignal, ask: AskHost) => Promise<Value>): Promise<Value> {
+    const earlier = this.#slow.get(key);
+    earlier?.cancel.abort();
+    const cancel = new AbortController();
+    const questions = new NetworkRequests();
+    const result = Promise.resolve(earlier?.over).then(() => work(cancel.signal, (host) => questions.ask(host)));
+    const over = result
+      .catch(() => {})
+      .then(() => {
+        questions.close();
+        if (this.#slow.get(key)?.cancel === cancel) this.#slow.delete(key);
+      });
+    this.#slow.set(key, { cancel, over, questions });
+    return result;
+  }
+}

@@ -1,0 +1,92 @@
+import type { AgentEvent } from '../../agents/agent.ts';
+import type { Clock } from '../../base/clock.ts';
+import type { Mask } from '../../base/secrets/mask.ts';
+import { maskRequest } from './mask-request.ts';
+
+/** Streamed text is sent at most this often. */
+const TEXT_MS = 100;
+
+export interface TurnPublisher {
+  events(bot: string, from: number, events: (AgentEvent | null)[]): void;
+  /** Keeps a turn's last events where they outlast the worker. */
+  ending(events: AgentEvent[]): void;
+}
+
+/** A turn on a worker. It keeps its numbered events, so that a bot that was away can have them again. */
+export class TurnBuffer {
+  readonly ended: Promise<void>;
+  running = true;
+  readonly #post: TurnPublisher;
+  readonly #clock: Clock;
+  readonly #mask: Mask;
+  readonly #events: (AgentEvent | null)[] = [];
+  #bot = '';
+  /** The reply so far, and the masked part of it that has been sent. */
+  #text = '';
+  #sent = '';
+  #cancelFlush: (() => void) | undefined;
+  #end: () => void = () => {};
+
+  constructor(post: TurnPublisher, clock: Clock, mask: Mask) {
+    this.#mask = mask;
+    this.#post = post;
+    this.#clock = clock;
+    this.ended = new Promise((resolve) => {
+      this.#end = resolve;
+    });
+  }
+
+  follow(bot: string, from: number): void {
+    this.#bot = bot;
+    if (from < this.#events.length) this.#post.events(bot, from, this.#events.slice(from));
+  }
+
+  push(event: AgentEvent): void {
+    if (event.type === 'text') {
+      this.#text = event.replaces ? event.text : this.#text + event.text;
+      this.#cancelFlush ??= this.#clock.after(TEXT_MS, () => this.#flush(false));
+      return;
+    }
+    const last = event.type === 'finished' || event.type === 'failed';
+    if (last || event.type === 'tool' || event.type === 'permission') this.#flush(true);
+    if (last) {
+      const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
+        (type) => this.#events.findLast((each) => each?.type === type) ?? [],
+      );
+      this.#post.ending([...latest, event]);
+    }
+    this.#add(event.type === 'permission' ? { ...event, request: maskRequest(event.request, this.#mask) } : event);
+    if (last) this.close();
+  }
+
+  /** A request that has been answered must not be asked again of a bot that has restarted. */
+  answered(request: string): void {
+    const index = this.#events.findIndex((event) => event?.type === 'permission' && event.id === request);
+    if (index >= 0) this.#events[index] = null;
+  }
+
+  close(): void {
+    this.running = false;
+    this.#cancelFlush?.();
+    this.#end();
+  }
+
+  /** The reply is masked whole, as a key spans many pieces. Half a word waits, as half a secret has no shape. */
+  #flush(all: boolean): void {
+    this.#cancelFlush?.();
+    this.#cancelFlush = undefined;
+    const masked = this.#mask(this.#text);
+    const words = Math.max(masked.lastIndexOf(' '), masked.lastIndexOf('\n')) + 1;
+    const sent = this.#sent;
+    const continues = masked.startsWith(sent);
+    this.#sent = all ? masked : masked.slice(0, Math.max(words, continues ? sent.length : 0));
+    if (this.#sent === sent) return;
+    if (continues) return this.#add({ type: 'text', text: this.#sent.slice(sent.length) });
+    for (const [index, event] of this.#events.entries()) if (event?.type === 'text') this.#events[index] = null;
+    this.#add({ type: 'text', text: this.#sent, replaces: true });
+  }
+
+  #add(event: AgentEvent): void {
+    this.#post.events(this.#bot, this.#events.push(event) - 1, [event]);
+  }
+}

@@ -1,0 +1,145 @@
+import type { AgentEvent } from '../agents/agent.ts';
+import { type Clock, sleep } from '../base/clock.ts';
+import type { AgentProfile } from '../router/model/agent.ts';
+import type { WorkspaceProfile } from '../router/model/workspace.ts';
+import type { Host, TurnRequest } from './host.ts';
+
+export const DEMO_QUESTION = 'Why does checkout charge twice when a payment is retried?';
+
+type Step = { say: string } | { tool: string } | { ask: string; approved: string; denied: string };
+
+/** Each agent's turns, in order. The last one repeats. */
+const SCRIPT: Record<string, Step[][]> = {
+  builder: [
+    [
+      { tool: 'Read src/retry.ts' },
+      {
+        say: 'Each attempt makes a new idempotency key, so the gateway sees two payments.\nCan you check that?\n\n[NEXT: reviewer]',
+      },
+    ],
+    [
+      { tool: 'Edit src/retry.ts' },
+      { say: 'Now the key is made once for each order, and the new test passes.\n\n[DONE]' },
+    ],
+    [
+      { say: 'I only follow a script, so I cannot read that. But this is how a real agent asks before it acts.' },
+      { tool: 'Run npm test -- retry' },
+      {
+        ask: 'npm test -- retry',
+        approved: 'You approved, so a real agent would have run it. I ran nothing.\n\n[DONE]',
+        denied: 'You said no, so a real agent would have to find another way.\n\n[DONE]',
+      },
+    ],
+  ],
+  reviewer: [
+    [
+      { tool: 'Run npm test -- retry' },
+      {
+        say: 'Confirmed with a failing test: one timeout, two charges.\nMake the key before the loop.\n\n[NEXT: builder]',
+      },
+    ],
+    [{ say: 'I am scripted too, but the room is real: try `/status`, `/why` or `/help`.\n\n[DONE]' }],
+  ],
+};
+
+interface Playing {
+  cancel: AbortController;
+  answer?: (allow: boolean) => void;
+}
+
+/** Two agents that follow a script. They read nothing, run nothing and cost nothing. */
+export class DemoHost implements Host {
+  readonly #clock: Clock;
+  readonly #wordMs: number;
+  readonly #playing = new Map<string, Playing>();
+  readonly #turnsTaken = new Map<string, number>();
+
+  constructor(clock: Clock, wordMs: number) {
+    this.#clock = clock;
+    this.#wordMs = wordMs;
+  }
+
+  agents(): AgentProfile[] {
+    return Object.keys(SCRIPT).map((agent) => ({
+      agent,
+      type: 'scripted',
+      displayName: `${agent} (scripted)`,
+      access: 'ask',
+      enforced: true,
+      sessions: false,
+    }));
+  }
+
+  workspaces(): WorkspaceProfile[] {
+    return [];
+  }
+
+  start({ id, agent }: TurnRequest, listener: (event: AgentEvent) => void): void {
+    if (this.#playing.has(id)) return;
+    const playing: Playing = { cancel: new AbortController() };
+    this.#playing.set(id, playing);
+    const turns = SCRIPT[agent] ?? [];
+    const taken = this.#turnsTaken.get(agent) ?? 0;
+    this.#turnsTaken.set(agent, taken + 1);
+    const emit = (event: AgentEvent): void => {
+      if (!playing.cancel.signal.aborted) listener(event);
+    };
+    void this.#play(turns[taken] ?? turns.at(-1) ?? [], playing, emit).finally(() => this.#playing.delete(id));
+  }
+
+  async has(turn: string): Promise<boolean> {
+    return this.#playing.has(turn);
+  }
+
+  answer(turn: string, _request: string, allow: boolean): void {
+    this.#playing.get(turn)?.answer?.(allow);
+  }
+
+  cancel(turn: string): void {
+    this.#playing.get(turn)?.cancel.abort();
+    this.answer(turn, '', false);
+  }
+
+  async close(): Promise<void> {
+    for (const turn of this.#playing.keys()) this.cancel(turn);
+  }
+
+  // There are no processes to limit, start early or end.
+  async reserve(): Promise<void> {}
+  warm(): void {}
+  async release(): Promise<void> {}
+
+  async #play(steps: Step[], playing: Playing, emit: (event: AgentEvent) => void): Promise<void> {
+    const { signal } = playing.cancel;
+    const pause = (words: number): Promise<void> => sleep(this.#clock, words * this.#wordMs, signal);
+    let text = '';
+    const say = async (words: string): Promise<void> => {
+      for (const word of (text === '' ? words : `\n\n${words}`).split(/(?<= )/)) {
+        text += word;
+        emit({ type: 'text', text: word });
+        await pause(1);
+      }
+    };
+    await pause(8);
+    for (const step of steps) {
+      if (signal.aborted) return;
+      if ('say' in step) await say(step.say);
+      else if ('tool' in step) {
+        emit({ type: 'tool', title: step.tool });
+        await pause(15);
+      } else {
+        const allowed = await new Promise<boolean>((resolve) => {
+          playing.answer = resolve;
+          emit({
+            type: 'permission',
+            id: '1',
+            request: { kind: 'command', action: 'run a command', detail: step.ask },
+          });
+        });
+        await say(allowed ? step.approved : step.denied);
+      }
+    }
+    emit({ type: 'usage', usage: { input: 0, cached: 0, output: 0, usd: 0 } });
+    emit({ type: 'finished', text });
+  }
+}

@@ -1,0 +1,96 @@
+import { existsSync } from 'node:fs';
+import { cp, rename } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { messageOf } from '../../../base/errors.ts';
+import { isWorktreeMissing } from '../../workspace-ops.ts';
+import type { ObjectStore } from '../object-store.ts';
+import { filtersOf, withoutFilters } from '../repository.ts';
+import { bytesOf, type Git, textOf } from '../run-git.ts';
+import type { Worktree } from '../worktree.ts';
+import { refOf } from '../worktree-registration.ts';
+
+/** Puts on the room's branch the draft that was shown, with a message, and gives the commit's id. */
+export async function commit(
+  store: ObjectStore,
+  worktree: Worktree,
+  shown: { version: string; draft?: string; message: string },
+): Promise<string> {
+  const { top, gitDir } = store.paths;
+  const ref = refOf(store);
+  const git = store.shared.with({ GIT_DIR: gitDir, GIT_WORK_TREE: top }, top);
+  const landed = async (): Promise<string | undefined> => {
+    const last = worktree.record.approved?.at(-1);
+    const isThis = last && last.draft === (shown.draft ?? shown.version);
+    return isThis && (await store.shared.resolve(ref)) === last.commit ? last.commit : undefined;
+  };
+  let id = await landed();
+  try {
+    id ??= await land(store, worktree, git, shown);
+  } catch (error) {
+    id = await landed();
+    if (!id) throw isWorktreeMissing(error) ? error : new Error(`Nothing was committed. ${messageOf(error)}`);
+  }
+  // The commit stands even if this fails, and the next draft knows a merge that is in it.
+  await git.run(['merge', '--quit']).catch(() => {});
+  return id;
+}
+
+async function land(
+  store: ObjectStore,
+  worktree: Worktree,
+  git: Git,
+  shown: Parameters<typeof commit>[2],
+): Promise<string> {
+  const { look, draft, tip } = await worktree.draft();
+  if (draft.refusal !== undefined) throw new Error(draft.refusal);
+  if (look.id !== shown.version) throw new Error('The files have changed since that version was shown.');
+  if (!draft.id) throw new Error('The branch has all of this already.');
+  if (draft.id !== (shown.draft ?? draft.id))
+    throw new Error("Git's branch or index has changed since that was shown.");
+  const lock = join(store.paths.gitDir, 'index.lock');
+  if (existsSync(lock))
+    throw new Error(
+      `Another git is at work, or has left ${lock} behind. Commit again in a minute, when that is stale.`,
+    );
+
+  const text = `${shown.message.replaceAll('\0', '').trim() || 'Changes from a Roomful room'}\n`;
+  const parents = draft.parents.flatMap((parent) => ['-p', parent]);
+  const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', '--no-gpg-sign', ...parents, draft.tree];
+  const id = await (await withIdentity(store.checkout)).run(args, bytesOf(text));
+  await store.publish(id);
+  await publishLfs(store, id, draft.parents[0]);
+  // The index goes first, as it can be locked, and nothing is lost if the branch then stays.
+  await git.with(withoutFilters(await filtersOf(git))).run(['read-tree', '--reset', id]);
+  const approved = [...(worktree.record.approved ?? []), { commit: id, draft: shown.draft ?? shown.version }];
+  worktree.updateRecord({ approved });
+  await git.run(['update-ref', '-m', 'commit: Roomful', refOf(store), id, tip]);
+  await worktree.tip();
+  return id;
+}
+
+/** The store has the LFS files of every draft. The repository gets those that this commit points to. */
+async function publishLfs(store: ObjectStore, id: string, parent: string): Promise<void> {
+  if (!existsSync(store.file('lfs/objects'))) return;
+  const patch = await store.own.run(['diff-tree', '-r', '-p', '-U0', '-G^oid sha256:', parent, id, '--']);
+  const configured = await store.shared.tryRun(['config', '--path', 'lfs.storage']);
+  const storage = resolve(store.paths.repository.commonDir, textOf(configured ?? 'lfs'));
+  for (const [, oid = ''] of patch.matchAll(/^\+oid sha256:(\w{64})$/gm)) {
+    const path = `objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`;
+    const [from, to] = [store.file(`lfs/${path}`), join(storage, path)];
+    if (!existsSync(from) || existsSync(to)) continue;
+    await cp(from, `${to}.new`);
+    await rename(`${to}.new`, to);
+  }
+}
+
+/** Without one, git would refuse, or make an address up from the machine's name. */
+async function withIdentity(git: Git): Promise<Git> {
+  const variables: Record<string, string> = {};
+  for (const role of ['AUTHOR', 'COMMITTER']) {
+    await git.run(['-c', 'user.useConfigOnly=true', 'var', `GIT_${role}_IDENT`]).catch(() => {
+      variables[`GIT_${role}_NAME`] = 'Roomful';
+      variables[`GIT_${role}_EMAIL`] = 'roomful@localhost';
+    });
+  }
+  return git.with(variables);
+}

@@ -1,0 +1,80 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { roomPath } from '../workspace/attachments.ts';
+
+const repository = z.object({
+  /** The top of the user's own checkout. */
+  top: z.string(),
+  gitDir: z.string(),
+  /** Holds the objects and refs that all worktrees share. */
+  commonDir: z.string(),
+  /** The way from the top to the workspace: empty, or with a slash at its end. */
+  prefix: z.string(),
+});
+export type Repository = z.infer<typeof repository>;
+
+const worktree = z.object({
+  /** The commit that the branch began at. */
+  start: z.string(),
+  /** Agents are let in only at `ready`. */
+  phase: z.enum(['checkout', 'setup', 'ready']),
+  /**
+   * For each run of `setup`, first the one that the files come from: the commit that it ran on, and the version that it left. An undo can
+   * bring back what an earlier one wrote.
+   */
+  setups: z.array(z.object({ commit: z.string(), version: z.string() })).optional(),
+  /** The branch as it was last seen. The store holds its commits. */
+  tip: z.string().optional(),
+  /** The commits that Commit made, each with the draft that was approved. */
+  approved: z.array(z.object({ commit: z.string(), draft: z.string() })).optional(),
+  pushed: z.string().optional(),
+  /** The version to put back in a worktree that went missing. */
+  restore: z.string().optional(),
+  /** It was removed with nothing uncommitted, so there is nothing to put back. */
+  removed: z.boolean().optional(),
+  unseen: z.boolean().optional(),
+});
+export type WorktreeRecord = z.infer<typeof worktree>;
+
+export const RECORD_FORMAT = 2;
+
+const record = z.object({
+  format: z.int().default(1),
+  /** The workspace's real path. */
+  source: z.string(),
+  repository: repository.optional(),
+  /** In place, the part of the checkout that versions cover: empty, or with a slash at its end. */
+  scope: z.string().default(''),
+  worktree: worktree.optional(),
+});
+/** Where a room works. It is kept outside the room's folder, so nothing that agents write there can redirect git. */
+export type RoomRecord = z.infer<typeof record>;
+
+export function readRecord(home: string, room: string): RoomRecord | undefined {
+  return readJson(recordFile(home, room), record);
+}
+
+export function writeRecord(home: string, room: string, value: RoomRecord): void {
+  writeJson(recordFile(home, room), value);
+}
+
+export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
+  return existsSync(file) ? schema.parse(JSON.parse(readFileSync(file, 'utf8'))) : undefined;
+}
+
+export function writeJson(file: string, value: unknown): void {
+  writeIfChanged(file, JSON.stringify(value));
+}
+
+/** Writes nothing if the file has that content, so that a look at unchanged files needs no free space. */
+export function writeIfChanged(file: string, text: string): void {
+  if (existsSync(file) && readFileSync(file, 'utf8') === text) return;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.new`, text, { flush: true });
+  renameSync(`${file}.new`, file);
+}
+
+function recordFile(home: string, room: string): string {
+  return join(roomPath(home, room, 'git'), 'room.json');
+}

@@ -1,0 +1,149 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { messageOf } from '../../base/errors.ts';
+import { realPath } from '../../base/paths.ts';
+import type { RoomFolder } from '../host.ts';
+import { isInside, roomPath } from '../workspace/attachments.ts';
+import { type HostFolders, sourceFolder, wantsWorktree } from '../workspace/room-folder.ts';
+import { removeFolder } from './file-system.ts';
+import { ObjectStore } from './object-store.ts';
+import { findRepository } from './repository.ts';
+import { RECORD_FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './room-record.ts';
+import { Git, GitNotInstalled, gitVariables } from './run-git.ts';
+import { refuseUntrustedRepository, UntrustedRepository } from './untrusted-repositories.ts';
+import { migrateFormat1 } from './versions/migrate-format-1.ts';
+import { resetScans } from './versions/scan-files.ts';
+import { newWorktreeRecord, Worktree } from './worktree.ts';
+import { worktreeName } from './worktree-registration.ts';
+
+export interface RepositoryOptions extends HostFolders {
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+}
+
+export interface RoomRepository {
+  store: ObjectStore;
+  worktree?: Worktree;
+}
+
+/** Git cannot be used in a folder that a room works in directly. */
+export class GitUnavailable extends Error {}
+
+/** A room's git as it was recorded, whatever the config says now. Nothing, if it has none. */
+export async function openRecordedRepository(
+  room: string,
+  options: RepositoryOptions,
+): Promise<RoomRepository | undefined> {
+  let record = readRecord(options.home, room);
+  if (!record?.repository) return undefined;
+  const { repository } = record;
+  if (record.format < RECORD_FORMAT && existsSync(repository.commonDir)) {
+    // Its versions hold the workspace alone, and all around that would pass for new.
+    const old = { ...record, scope: record.worktree ? '' : repository.prefix };
+    record = await migrateFormat1(storeOf(room, old, repository, options), old);
+  }
+  const store = storeOf(room, record, repository, options);
+  return { store, worktree: record.worktree && new Worktree(store, record, record.worktree) };
+}
+
+/** Finds and records a room's repository. A room that began in place stays there, though a repository appears. */
+export async function openRoomRepository(
+  site: RoomFolder,
+  options: RepositoryOptions,
+): Promise<RoomRepository | undefined> {
+  const { room } = site;
+  if (site.workspace === undefined && site.folder === undefined) return undefined;
+  const known = readRecord(options.home, room);
+  const isThere = known?.repository && existsSync(known.repository.commonDir);
+  if (known?.worktree && isThere) return openRecordedRepository(room, options);
+  const source = sourceFolder(site, options);
+  if (known?.source === source && isThere) return openRecordedRepository(room, options);
+
+  const wanted = known ? known.worktree !== undefined : wantsWorktree(site);
+  const find = async (): ReturnType<typeof findRepository> => {
+    refuseUntrustedRepository(realpathSync(options.home), source);
+    return findRepository(source, options.env);
+  };
+  const found = await find().catch((error: unknown) => {
+    const fix = 'To work in the folder itself, with no diff or undo, set `worktree: false` for the workspace.';
+    // On a host with no git at all, the default can only mean the folder itself.
+    const hasNoGit = error instanceof GitNotInstalled || error instanceof UntrustedRepository;
+    const inPlace = !wanted || (!known && site.worktree === 'auto' && hasNoGit);
+    if (inPlace && !known) writeRecord(options.home, room, { format: RECORD_FORMAT, source, scope: '' });
+    throw inPlace ? new GitUnavailable(messageOf(error)) : new Error(`${messageOf(error)} ${fix}`);
+  });
+  if (known?.worktree && !found)
+    throw new Error(
+      `This room's repository is gone. Clone it again at ${source}, or correct the workspace's \`path\`.`,
+    );
+  const head = found && wanted && !known ? await headOf(found, site, options.env) : undefined;
+  const home = realpathSync(options.home);
+  // Its versions would hold the chat tokens.
+  const inHome = found && !head && !known?.worktree && isInside(found.top, home) && isInside(home, source);
+  const repository = inHome ? undefined : found;
+  const record: RoomRecord = {
+    ...known,
+    format: known?.repository ? known.format : RECORD_FORMAT,
+    source,
+    repository,
+    scope: '',
+  };
+  if (repository) {
+    if (head) record.worktree = { start: head, phase: 'checkout' };
+    if (!record.worktree) record.scope = await scopeOf(repository, options.env);
+    const store = storeOf(room, record, repository, options);
+    await store.create();
+    if (head) record.worktree = await newWorktreeRecord(store, head);
+    // Its checkpoints are about other files.
+    if (known && !known.worktree && known.source !== source) {
+      resetScans(store);
+      await removeFolder(store.file('checkpoints'));
+    }
+  }
+  writeRecord(options.home, room, record);
+  return openRecordedRepository(room, options);
+}
+
+/** The commit to make a worktree from. Without one, a room works in place, unless its config asks for a worktree. */
+async function headOf(repository: Repository, site: RoomFolder, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  const { top, gitDir, prefix } = repository;
+  const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir });
+  const head = await git.resolve('HEAD^{commit}');
+  if (head && (!prefix || (await git.resolve(`${head}:${prefix}`)))) return head;
+  if (site.worktree === 'auto') return undefined;
+  const fix = 'or turn `worktree` off for this workspace';
+  if (!head) throw new Error(`${top} has no commit to make a worktree from. Make a first commit, ${fix}.`);
+  throw new Error(`No file in ${join(top, prefix)} is committed yet. Commit them, ${fix}.`);
+}
+
+/**
+ * One package of a monorepo changes the root's lock file too, so versions cover the whole checkout. They do not where
+ * the folder only happens to lie in one, as in a repository of dotfiles.
+ */
+async function scopeOf({ top, gitDir, prefix }: Repository, env: NodeJS.ProcessEnv): Promise<string> {
+  if (prefix === '' || (env.HOME && isInside(top, realPath(env.HOME)))) return prefix;
+  const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir, GIT_WORK_TREE: top });
+  return (await git.run(['ls-files', '--', prefix])) === '' ? prefix : '';
+}
+
+function storeOf(
+  room: string,
+  { worktree, scope }: RoomRecord,
+  repository: Repository,
+  options: RepositoryOptions,
+): ObjectStore {
+  const home = realpathSync(options.home);
+  const gitDir = join(repository.commonDir, 'worktrees', worktreeName(room));
+  const checkout = worktree
+    ? { top: roomPath(home, room, 'work'), gitDir, scope: '' }
+    : { top: repository.top, gitDir: repository.gitDir, scope };
+  return new ObjectStore({
+    room,
+    home,
+    folder: roomPath(home, room, 'git'),
+    repository,
+    env: options.env,
+    ...checkout,
+  });
+}

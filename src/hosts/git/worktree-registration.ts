@@ -1,0 +1,93 @@
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cp, rm } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import { shortId } from '../../router/text/format-changes.ts';
+import { statOf } from './file-system.ts';
+import type { ObjectStore } from './object-store.ts';
+
+// What the user's repository knows of a room: its branch, and git's own folder for its worktree.
+
+export function branchOf(room: string): string {
+  return `roomful/${room}`;
+}
+
+export function refOf({ paths: { room } }: ObjectStore): string {
+  return `refs/heads/${branchOf(room)}`;
+}
+
+export function worktreeName(room: string): string {
+  return `roomful-${room}`;
+}
+
+/** The folder that git's own folder for a worktree belongs to. */
+export function registeredAt(gitDir: string): string | undefined {
+  const link = join(gitDir, 'gitdir');
+  return existsSync(link) ? dirname(resolve(gitDir, readFileSync(link, 'utf8').trim())) : undefined;
+}
+
+/** Tells the repository of the worktree without touching its files, and gives the branch's tip. */
+export async function registerWorktree(store: ObjectStore, lastTip: string): Promise<string> {
+  const { shared, paths: place } = store;
+  const moved = movedTo(store);
+  if (moved) throw new Error(`This room's worktree was moved. Run \`git worktree move ${moved} ${place.top}\`.`);
+  // Git names its own folder for a worktree after the worktree's, so it is added under that name and then moved.
+  const seed = join(place.folder, worktreeName(place.room));
+  // A submodule's commits may be nowhere else.
+  const [modules, saved] = [join(place.gitDir, 'modules'), join(place.folder, 'modules')];
+  if (existsSync(modules)) await cp(modules, saved, { recursive: true });
+  for (const stale of [seed, place.gitDir]) await rm(stale, { recursive: true, force: true });
+  removeStaleLocks(store, Number.POSITIVE_INFINITY);
+  const tip = (await shared.resolve(refOf(store))) ?? (await makeBranch(store, lastTip));
+  await shared.run(['worktree', 'add', '--no-checkout', seed, branchOf(place.room)]).catch((error: unknown) => {
+    const fix = /already (?:checked out|used)/.test(String(error)) ? '. Switch that checkout to another branch.' : '';
+    throw new Error(messageOf(error) + fix);
+  });
+  mkdirSync(place.top, { recursive: true, mode: 0o700 });
+  linkWorktree(store);
+  if (existsSync(saved)) await cp(saved, modules, { recursive: true });
+  for (const done of [seed, saved]) await rm(done, { recursive: true, force: true });
+  return tip;
+}
+
+export async function makeBranch(store: ObjectStore, tip: string): Promise<string> {
+  const { shared, paths: place } = store;
+  await store.publish(tip).catch((error: unknown) => {
+    throw new Error(
+      `${place.repository.top} lacks the history of commit ${shortId(tip)}, which this room works on. Fetch it there. ${messageOf(error)}`,
+    );
+  });
+  await shared.run(['update-ref', refOf(store), tip, '']);
+  return tip;
+}
+
+/** Where someone has put the worktree with `git worktree move`. */
+export function movedTo(store: ObjectStore): string | undefined {
+  const { top, gitDir, folder } = store.paths;
+  const at = registeredAt(gitDir);
+  return at && at !== top && dirname(at) !== folder && !existsSync(top) && existsSync(at) ? at : undefined;
+}
+
+export function linkWorktree(store: ObjectStore): void {
+  const { top, gitDir } = store.paths;
+  // Removed first, because it may be a link to somewhere else. A whole repository there is the agents' work.
+  if (!lstatSync(join(top, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
+    rmSync(join(top, '.git'), { force: true });
+    writeFileSync(join(top, '.git'), `gitdir: ${gitDir}\n`);
+  }
+  writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
+}
+
+/** A file system's clock may be a little ahead. */
+const FUTURE_MS = 60_000;
+
+/** Removes the locks from before this moment, whose git has been ended, and those from before the clock was set back. */
+export function removeStaleLocks(store: ObjectStore, before: number): void {
+  const { gitDir, repository } = store.paths;
+  const locks = ['index', 'HEAD', 'ORIG_HEAD'].map((name) => [gitDir, name]);
+  for (const [folder = '', name] of [...locks, [repository.commonDir, refOf(store)]]) {
+    const stats = statOf(folder, `${name}.lock`);
+    if (stats && (stats.mtimeMs < before || stats.mtimeMs > Date.now() + FUTURE_MS))
+      rmSync(join(folder, `${name}.lock`), { force: true });
+  }
+}

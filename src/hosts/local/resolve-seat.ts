@@ -1,0 +1,108 @@
+import { realpathSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
+import type { Logger } from 'pino';
+import type { AgentConfig } from '../../agents/agent.ts';
+import { DEFAULT_TIMEOUT_MS, ignoresAccess, supportedAccess } from '../../agents/catalog/catalog.ts';
+import { AgentError } from '../../agents/failures.ts';
+import { loginFolder } from '../../agents/launch/cli-folder.ts';
+import { confinementOf, effectiveAccess } from '../../agents/launch/confinement.ts';
+import { refuseUnsafeVersion } from '../../agents/probe.ts';
+import type { Clock } from '../../base/clock.ts';
+import { ACCESS_LEVELS, type Access } from '../../router/model/agent.ts';
+import { NAME_PATTERN } from '../../router/model/settings.ts';
+import type { SeatRequest } from '../host.ts';
+import { roomPath } from '../workspace/attachments.ts';
+import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
+import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
+import type { ResolvedSeat } from './seat-process.ts';
+
+export interface HostConfig extends RoomSandboxConfig {
+  agents: AgentConfig[];
+  clock: Clock;
+  log: Logger;
+}
+
+/** Turns the names in a request into a command, a folder and an access level. */
+export function resolveSeat(request: SeatRequest & { prompt?: string }, config: HostConfig): ResolvedSeat {
+  const { room, seat, session, prompt, output, role } = request;
+  const cwd = workingFolder(request, config);
+  const agent = request.command ? stepAgent(request, request.command, cwd) : configured(request.agent, config);
+  const wanted = accessOf(agent, request.access);
+  const confinement = confinementOf(agent, wanted, config);
+  const access = effectiveAccess(confinement, wanted);
+  const workspace = workspaceOf(request, config);
+  return {
+    room,
+    seat,
+    session,
+    agent,
+    access,
+    protection: confinement.kind,
+    allowCommands: workspace?.allowCommands ?? [],
+    cwd,
+    files: roomPath(config.home, room, 'files'),
+    values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },
+    sandboxConfig: [config.sandbox, config.workspaces.map(({ path, sandbox }) => [path, sandbox])],
+    async sandboxLayout() {
+      if (confinement.kind !== 'none') refuseWholeHome(cwd, config.env);
+      await refuseUnsafeVersion(agent, config);
+      return {
+        confinement,
+        sandbox: roomSandbox(request, cwd, config, { readOnly: access === 'read-only' }),
+        projects: projectsOf(request, cwd, config.home),
+        seatFolder: seatFolder(realpathSync(config.home), room, seat),
+        sharedHome: confinement.kind === 'sandbox' ? sharedHome(config.home, room) : undefined,
+        logins: loginFolder(agent, realpathSync(config.home)),
+      };
+    },
+  };
+}
+
+/** Holds a seat's sessions. */
+export function seatFolder(home: string, room: string, seat: string): string {
+  if (!NAME_PATTERN.test(seat)) throw new Error(`"${seat}" is not the name of a seat.`);
+  return join(roomPath(home, room, 'homes'), seat);
+}
+
+function configured(name: string, { agents }: HostConfig): AgentConfig {
+  const agent = agents.find((candidate) => candidate.name === name);
+  if (!agent) throw refusal(`There is no agent "${name}" on this host.`, 'Add it under `agents` in the config.');
+  return agent;
+}
+
+function stepAgent({ seat, access, sandbox }: SeatRequest, [program, ...args]: string[], cwd: string): AgentConfig {
+  if (!program) throw refusal(`The command of ${seat} is empty.`, 'Start it with the name of a program.');
+  const command = [program.includes(sep) ? resolve(cwd, program) : program, ...args];
+  return {
+    name: seat,
+    type: 'exec',
+    step: true,
+    access,
+    sandbox,
+    command,
+    args: [],
+    env: {},
+    timeoutMs: DEFAULT_TIMEOUT_MS,
+  };
+}
+
+function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {
+  const narrowed = ACCESS_LEVELS.indexOf(asked) < ACCESS_LEVELS.indexOf(access);
+  if (narrowed && ignoresAccess(type)) {
+    throw refusal(
+      `${name} is declared as ${access}, and ${type === 'exec' ? 'a plain command' : 'a plugin'} cannot be held to ${asked}.`,
+      'Give this turn to another agent.',
+    );
+  }
+  const wanted = narrowed ? asked : access;
+  const level = supportedAccess(type, wanted);
+  if (level) return level;
+  throw refusal(
+    `${name} cannot be held to ${wanted}, because ${type} changes files without asking.`,
+    narrowed ? 'Give this turn to another agent.' : `To let it, set \`agents.${name}.access\` to auto in the config.`,
+  );
+}
+
+function refusal(message: string, fix: string): AgentError {
+  return new AgentError({ kind: 'crashed', message, fix });
+}

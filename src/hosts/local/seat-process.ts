@@ -1,0 +1,208 @@
+import { mkdirSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import type { AgentConfig } from '../../agents/agent.ts';
+import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
+import type { CliDriver } from '../../agents/drivers/driver.ts';
+import type { TemplateValues } from '../../agents/drivers/exec/command-template.ts';
+import { OutOfTurnError } from '../../agents/failures.ts';
+import { type LaunchedAgent, launch } from '../../agents/launch/launch.ts';
+import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
+import type { PermissionPolicy } from '../../agents/permissions/requests.ts';
+import { type Clock, sleep } from '../../base/clock.ts';
+import { LeftoverProcesses } from '../../process/leftover-processes.ts';
+import type { ProcessTracker } from '../../process/process-tracker.ts';
+import { hasGitAbove } from '../git/repository.ts';
+import type { TurnRequest } from '../host.ts';
+import { loadImages } from './load-images.ts';
+import type { RunningTurn } from './running-turn.ts';
+
+/** A seat's request, with its names looked up. */
+export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'> {
+  room: string;
+  seat: string;
+  agent: AgentConfig;
+  cwd: string;
+  session?: string;
+  /** The folder of the room's attachments. */
+  files: string;
+  /** For a process that serves one turn. */
+  values?: TemplateValues;
+  /** The parts of the config that its sandbox follows. */
+  sandboxConfig: unknown;
+  /** Reads the disk, so it is left until a process is needed. */
+  sandboxLayout(): Promise<SeatIsolation>;
+}
+
+export interface ProcessDeps {
+  env: NodeJS.ProcessEnv;
+  clock: Clock;
+  log: Logger;
+  ledger: ProcessTracker;
+}
+
+/** One process that serves one seat, from its launch to the end of its last descendant. */
+export class SeatProcess {
+  readonly seat: ResolvedSeat;
+  /** Rejects when the process can take no more turns. */
+  readonly broken: Promise<never>;
+  readonly #around: ProcessDeps;
+  readonly #folder: string;
+  readonly #launched: Promise<LaunchedAgent>;
+  readonly #opened: Promise<LaunchedAgent & { leftovers: LeftoverProcesses }>;
+  /** The conversation it holds. `null` is one with no id, which no request can name. */
+  #session: string | undefined | null;
+  #turn: RunningTurn | undefined;
+  #running: Promise<void> | undefined;
+  #driver: CliDriver | undefined;
+  #started: LaunchedAgent | undefined;
+  /** The hosts that the room has allowed. */
+  readonly #hosts = new Set<string>();
+  /** Steering that came before the prompt had been sent. */
+  #early: [id: string, text: string][] = [];
+  /** Bytes that it has sent through the sandbox's proxy since its last turn finished. */
+  #sentAtRest: number | undefined;
+  #ending: Promise<void> | undefined;
+
+  /** Launches once `after` resolves: two processes must never hold one session. */
+  constructor(seat: ResolvedSeat, around: ProcessDeps, after: Promise<unknown>) {
+    this.seat = seat;
+    this.#around = around;
+    this.#session = seat.session;
+    this.#folder = around.ledger.newFolder();
+    this.#launched = after.then(() => this.#launch());
+    this.#opened = this.#launched.then(async (launched) => {
+      await Promise.race([launched.child.broken, launched.driver.open()]);
+      const { command, helperProcesses: helpers } = catalogRow(seat.agent.type);
+      const leftovers = new LeftoverProcesses({
+        child: launched.child,
+        sandboxed: launched.proxy !== undefined,
+        knownCli: command !== undefined,
+        helperProcesses: helpers,
+        clock: around.clock,
+      });
+      // A command that serves one turn may have its prompt already.
+      if (staysAlive(seat.agent.type)) await leftovers.recordBaseline();
+      return { ...launched, leftovers };
+    });
+    this.broken = this.#opened.then(({ child }) => child.broken);
+    this.broken.catch(() => {});
+  }
+
+  canServe(wanted: ResolvedSeat, env: NodeJS.ProcessEnv): boolean {
+    const basis = ({ agent, access, protection, cwd, sandboxConfig: limits }: ResolvedSeat): unknown => [
+      agent,
+      access,
+      protection,
+      cwd,
+      limits,
+    ];
+    if (wanted.session !== this.#session || this.#started?.hasLostMount?.()) return false;
+    return isDeepStrictEqual(basis(wanted), basis(this.seat)) && isDeepStrictEqual(env, this.#around.env);
+  }
+
+  get blocks(): LaunchedAgent['denials'] {
+    return this.#started?.denials;
+  }
+
+  mayRead(command: string): boolean {
+    // Outside a repository, git would take up settings that the agent has written.
+    return !this.#started?.hidesFiles && (hasGitAbove(this.seat.cwd) || !/\bgit\b/.test(command));
+  }
+
+  async run({ prompt, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
+    this.#turn = turn;
+    const { child, driver, leftovers } = await this.#opened;
+    const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
+    if (this.#ending) throw new Error('The agent was stopped.');
+    if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
+    child.resetOutputLimit();
+    this.#sentAtRest = undefined;
+    this.#driver = driver;
+    this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
+    for (const [id, text] of this.#early.splice(0)) this.steer(id, text);
+    await this.#running;
+    this.#session = turn.sessionId ?? null;
+    this.#running = undefined;
+    this.#turn = undefined;
+    this.#sentAtRest = 0;
+
+    const isKept = staysAlive(this.seat.agent.type);
+    // One that serves one turn and has not exited, as after its end marker, is still its own program.
+    const left = isKept || child.hasExited ? await leftovers.find() : [];
+    if (left.length > 0) turn.blocked([leftRunning(left)]);
+    // The CLI goes too, since the end of a command can make it start a turn.
+    if (left.length > 0 || !isKept || driver.mayHideWork?.() || this.#ending) await this.end();
+  }
+
+  get isEnding(): boolean {
+    return this.#ending !== undefined;
+  }
+
+  steer(id: string, text: string): void {
+    if (this.#running) this.#driver?.steer?.(id, text);
+    else if (this.#turn) this.#early.push([id, text]);
+  }
+
+  /** Never rejects. */
+  end(): Promise<void> {
+    this.#ending ??= this.#end().catch((error) => this.#around.log.error({ err: error }, 'Could not end a process'));
+    return this.#ending;
+  }
+
+  async #launch(): Promise<LaunchedAgent> {
+    if (this.#ending) throw new Error('The agent was stopped.');
+    const { env, clock, ledger } = this.#around;
+    const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
+    // A CLI takes no notice of a folder that appears after it has started.
+    mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
+    const placement = await this.seat.sandboxLayout();
+    const ask = (host: string): Promise<boolean> => this.#mayReach(host);
+    const launched = await launch({ ...this.seat, folder: this.#folder, isolation: placement, ask, env, clock, log });
+    this.#started = launched;
+    launched.child.onActivity = () => this.#turn?.alive();
+    if (launched.proxy) launched.proxy.maySend = (bytes) => this.#maySend(bytes);
+    ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));
+    return launched;
+  }
+
+  /** Catches a call of the model that the CLI's protocol does not show. */
+  #maySend(bytes: number): boolean {
+    if (this.#sentAtRest === undefined) return true;
+    this.#sentAtRest += bytes;
+    if (this.#sentAtRest <= MOST_SENT_AT_REST) return true;
+    this.#started?.child.fail(new OutOfTurnError());
+    return false;
+  }
+
+  /** Between turns there is nobody to ask. */
+  async #mayReach(host: string): Promise<boolean> {
+    if (!this.#hosts.has(host) && (await this.#turn?.askHost(host))) this.#hosts.add(host);
+    return this.#hosts.has(host);
+  }
+
+  async #end(): Promise<void> {
+    const { clock, ledger } = this.#around;
+    const launched = await this.#launched.catch(() => undefined);
+    // Held here, because the turn can finish during the next await.
+    const running = this.#running;
+    if (launched?.driver.interrupt && running) {
+      await ledger.refresh();
+      const settled = new AbortController();
+      void running.catch(() => {}).then(() => settled.abort());
+      launched.driver.interrupt();
+      await sleep(clock, INTERRUPT_MS, settled.signal);
+    }
+    await launched?.child.end();
+    ledger.forget(this.#folder);
+  }
+}
+
+const INTERRUPT_MS = 1500;
+/** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
+const MOST_SENT_AT_REST = 16_000;
+
+function leftRunning(programs: string[]): string {
+  const names = programs.map((name) => `\`${name}\``).join(', ');
+  return `Roomful stopped what was still running when the turn ended: ${names}. Nothing runs between turns, so wait for a command to finish, and start a server in the turn that needs it.`;
+}

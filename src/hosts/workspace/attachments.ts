@@ -1,0 +1,108 @@
+import { type FileHandle, mkdir, open, readFile, rm, stat } from 'node:fs/promises';
+import { basename, extname, isAbsolute, join, relative, sep } from 'node:path';
+import { MAX_FILE_BYTES } from '../../router/model/chat.ts';
+import type { FileCopy, SensitiveReason } from '../../router/model/file-copies.ts';
+import type { SavedFile } from '../../router/state.ts';
+import { TOO_LARGE } from '../../router/text/format.ts';
+import type { HostFiles, RoomFolder } from '../host.ts';
+import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
+
+/** The formats that every vendor's models read. */
+const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
+type DoubtAbout = (site: RoomFolder, file: WorkspaceFile) => Promise<SensitiveReason | undefined>;
+
+/** Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. */
+export class LocalFiles implements HostFiles {
+  readonly #home: string;
+  readonly #folderOf: (site: RoomFolder) => string;
+  readonly #doubtAbout: DoubtAbout;
+
+  /** `folderOf` gives a real path. */
+  constructor(home: string, folderOf: (site: RoomFolder) => string, doubtAbout: DoubtAbout) {
+    this.#home = home;
+    this.#folderOf = folderOf;
+    this.#doubtAbout = doubtAbout;
+  }
+
+  async save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile> {
+    const path = await write(roomPath(this.#home, room, 'files'), name, body);
+    const { fileTypeFromFile } = await import('file-type');
+    const image = (await fileTypeFromFile(path).catch(() => undefined))?.mime ?? '';
+    return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
+  }
+
+  async collect(site: RoomFolder, path: string): Promise<FileCopy> {
+    const copy = await withWorkspaceFile(this.#folderOf(site), path, async (file): Promise<FileCopy> => {
+      const { handle, stats, folder, wanted, real } = file;
+      if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
+      if (stats.size === 0) throw new Error('is empty.');
+      const doubt = await this.#doubtAbout(site, file);
+      const sent = roomPath(this.#home, site.room, 'sent');
+      const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
+      const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
+      return { name: safeName(basename(wanted)), path: basename(kept), ...(held && { held }) };
+    });
+    if (!copy) throw new Error('does not exist.');
+    return copy;
+  }
+
+  discard(room: string, copy: string): Promise<void> {
+    return rm(join(roomPath(this.#home, room, 'sent'), basename(copy)), { force: true });
+  }
+
+  read(room: string, copy: string): Promise<Uint8Array> {
+    return readFile(join(roomPath(this.#home, room, 'sent'), basename(copy)));
+  }
+}
+
+export function roomPath(home: string, room: string, part: string): string {
+  if (!/^[\w-]+$/.test(room)) throw new Error(`"${room}" is not a room id.`);
+  return join(home, 'rooms', room, part);
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+async function write(folder: string, name: string, body: AsyncIterable<Uint8Array>): Promise<string> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const { path, file } = await create(folder, safeName(name));
+  try {
+    let bytes = 0;
+    for await (const chunk of body) {
+      bytes += chunk.length;
+      if (bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
+      await file.appendFile(chunk);
+    }
+    await file.sync();
+    return path;
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  } finally {
+    await file.close();
+  }
+}
+
+async function create(folder: string, name: string): Promise<{ path: string; file: FileHandle }> {
+  const ending = extname(name);
+  for (let n = 1; ; n++) {
+    const path = join(folder, n === 1 ? name : `${basename(name, ending)}-${n}${ending}`);
+    try {
+      return { path, file: await open(path, 'wx', 0o600) };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    }
+  }
+}
+
+/** No path, nothing hidden, nothing that a shell reads, and nothing that a CLI would load as its instructions. */
+function safeName(name: string): string {
+  const last = name.normalize().split(/[/\\]/).at(-1) ?? '';
+  const plain = Array.from(last.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_'))
+    .slice(-60)
+    .join('');
+  return plain.replace(/^[.-]+/, '_').replace(/^(?=(?:claude|gemini|agents|qwen)\b.*\.md$)/i, '_') || 'file';
+}

@@ -1,0 +1,105 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Lanes } from '../../base/lanes.ts';
+import { realPath } from '../../base/paths.ts';
+import { filesUnder, removeFolder } from '../git/file-system.ts';
+import { RECORD_FORMAT, readRecord } from '../git/room-record.ts';
+import { openRecordedRepository, type RepositoryOptions } from '../git/room-repository.ts';
+import { removeStaleLocks } from '../git/worktree-registration.ts';
+import { isInside, roomPath } from './attachments.ts';
+
+/** Removes what ended rooms leave on this machine, and nothing that anyone still has a use for. */
+export class RoomCleanup {
+  readonly #options: () => RepositoryOptions;
+  readonly #lanes: Lanes;
+  /** When this host started. An older lock is left from a crash. */
+  readonly #opened: () => number;
+  /** The rooms whose workspace is inside another room's folder. */
+  readonly #sources = new Map<string, string>();
+  readonly #scanned: Promise<void>;
+  #closed = false;
+
+  /** `lanes` are those of the rooms' git calls. */
+  constructor(options: () => RepositoryOptions, lanes: Lanes, opened: () => number) {
+    this.#options = options;
+    this.#lanes = lanes;
+    this.#opened = opened;
+    this.#scanned = this.#scan();
+  }
+
+  noteSource(room: string, source: string): void {
+    if (isInside(realPath(this.#options().home), source)) this.#sources.set(room, source);
+  }
+
+  async finish(room: string): Promise<{ kept: boolean }> {
+    await this.#scanned;
+    return this.#lanes.run(room, async () => {
+      const kept = await this.#finish(room);
+      // It holds what `setup` fetched, and that runs again in a new worktree.
+      if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
+      return { kept };
+    });
+  }
+
+  async forget(room: string): Promise<{ kept: boolean }> {
+    await this.#scanned;
+    return this.#lanes.run(room, async () => {
+      const folder = roomPath(this.#options().home, room, '');
+      const kept = (await this.#finish(room)) || (await holdsRepository(join(folder, 'work')));
+      const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work') : [''];
+      for (const part of parts) await removeFolder(join(folder, part));
+      this.#sources.delete(room);
+      return { kept };
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#scanned;
+  }
+
+  async #finish(room: string): Promise<boolean> {
+    const { store, worktree } = (await openRecordedRepository(room, this.#options())) ?? {};
+    if (this.#isWorkedIn(room)) return true;
+    const kept = await worktree?.hasUncommittedWork().catch((error: unknown) => {
+      this.#options().log.info({ err: error, room }, 'Keeping a worktree that may hold work');
+      return true;
+    });
+    if (kept) return true;
+    if (store && worktree) removeStaleLocks(store, this.#opened());
+    await worktree?.remove();
+    return false;
+  }
+
+  #isWorkedIn(room: string): boolean {
+    const { home, workspaces } = this.#options();
+    const work = roomPath(home, room, 'work');
+    const used = [...workspaces.map(({ path }) => realPath(path)), ...this.#sources.values()];
+    return existsSync(work) && used.some((path) => isInside(realpathSync(work), path));
+  }
+
+  /** Reads every room's record once. That also migrates the ended ones, which no call would reach. */
+  async #scan(): Promise<void> {
+    const { home, log } = this.#options();
+    const folders = await readdir(join(home, 'rooms'), { withFileTypes: true }).catch(() => []);
+    for (const { name: room } of folders.filter((entry) => entry.isDirectory())) {
+      await breathe();
+      if (this.#closed) return;
+      try {
+        const record = readRecord(home, room);
+        if (record) this.noteSource(room, record.source);
+        if (record && record.format < RECORD_FORMAT)
+          await this.#lanes.run(room, () => openRecordedRepository(room, this.#options()));
+      } catch (error) {
+        log.warn({ err: error, room }, "A room's checkpoints could not be read. The next use of the room tries again.");
+      }
+    }
+  }
+}
+
+/** Someone has made a room's own folder a project, or cloned one into it. */
+async function holdsRepository(folder: string): Promise<boolean> {
+  return existsSync(folder) && (await filesUnder(folder, '.')).some((path) => /(?:^|\/)\.git(?:\/|$)/.test(path));
+}

@@ -1,0 +1,291 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
+import { systemClock } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { Lanes } from '../../base/lanes.ts';
+import { stopwatch } from '../../base/stopwatch.ts';
+import type { CommandRunner } from '../../process/run-command.ts';
+import { trustedVariables } from '../../process/sandbox/from-config.ts';
+import type { AskHost } from '../../process/sandbox/sandbox.ts';
+import type { CheckResult, Prepared, UndoRequest } from '../../router/model/workspace.ts';
+import { leftOutWords } from '../../router/text/format-changes.ts';
+import { commit } from '../git/changes/commit.ts';
+import { inPlaceReport } from '../git/changes/in-place-status.ts';
+import { patchOf } from '../git/changes/patches.ts';
+import { patchesToPost } from '../git/changes/posted-diff.ts';
+import { checkPush, commandError, push } from '../git/changes/push.ts';
+import { showCommit } from '../git/changes/show-commit.ts';
+import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
+import { remoteVariables } from '../git/repository.ts';
+import { readRecord } from '../git/room-record.ts';
+import {
+  GitUnavailable,
+  openRecordedRepository,
+  openRoomRepository,
+  type RepositoryOptions,
+  type RoomRepository,
+} from '../git/room-repository.ts';
+import { bytesOf, checkedId, SAFE_SETTINGS } from '../git/run-git.ts';
+import { readCheckpoint, recordTurn, recordTurnStart, recordWrite } from '../git/versions/checkpoints.ts';
+import { beginWorkPeriod, endWorkPeriod } from '../git/versions/created-files.ts';
+import { PartlyReplaced, recoverReplacement } from '../git/versions/replace-files.ts';
+import { changesBetween, scanFiles, versionOf } from '../git/versions/scan-files.ts';
+import { undo } from '../git/versions/undo.ts';
+import { branchOf, refOf, removeStaleLocks } from '../git/worktree-registration.ts';
+import type { RoomFolder } from '../host.ts';
+import { hasSandbox } from '../local/room-sandbox.ts';
+import { isWorktreeMissing, MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
+import { RoomCleanup } from './ended-room-cleanup.ts';
+import { workingFolder, workspaceOf } from './room-folder.ts';
+import { recordSecretFiles } from './sensitive-files.ts';
+import { afterSetup, type ShellOptions, shellCommand } from './setup-and-check.ts';
+import { readText, writeText } from './text-files.ts';
+
+/** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
+export class LocalWorkspace implements WorkspaceOps {
+  /** With a PATH from which no agent can supply git. */
+  readonly #options: () => RepositoryOptions & ShellOptions;
+  readonly #shellOptions: () => ShellOptions;
+  readonly #commands: CommandRunner;
+  /** Waits for the processes of a room's stopped and failed turns, which could still write. */
+  readonly #ended: (room: string) => Promise<void>;
+  readonly #lanes = new Lanes();
+  readonly #cleanup: RoomCleanup;
+  readonly #run = randomUUID();
+  /** Compared with the times of files, so it goes by the system's clock, and moves back when that does. */
+  readonly #opened: () => number;
+  #calls = 0;
+
+  constructor(
+    options: () => RepositoryOptions & ShellOptions,
+    commands: CommandRunner,
+    ended: (room: string) => Promise<void>,
+  ) {
+    this.#ended = ended;
+    this.#options = () => ({ ...options(), env: trustedVariables(options()) });
+    this.#shellOptions = options;
+    this.#commands = commands;
+    const age = stopwatch(systemClock);
+    this.#opened = () => systemClock.now() - age();
+    this.#cleanup = new RoomCleanup(this.#options, this.#lanes, this.#opened);
+  }
+
+  prepare(site: RoomFolder, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
+    return this.#lanes.run(site.room, async () => {
+      const workspace = workspaceOf(site, this.#options());
+      const notes: string[] = [];
+      const room = await openRoomRepository(site, this.#options()).catch((error: unknown) => {
+        if (!(error instanceof GitUnavailable)) throw error;
+        notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
+        return undefined;
+      });
+      if (room) await recoverReplacement(room.store);
+      if (room?.worktree) removeStaleLocks(room.store, this.#opened());
+      const made = await room?.worktree?.make({
+        git: async (cwd, args, variables) => {
+          const result = await this.#remoteGit(cwd, args, variables, signal);
+          if (!result.passed) throw commandError('The worktree could not be made: git', result);
+        },
+        setup: async (folder) => {
+          const result = workspace?.setup ? await this.#shell('setup', site, folder, signal, ask) : undefined;
+          if (result && !result.passed) throw commandError("The workspace's `setup`", result);
+          if (result) notes.push(...afterSetup(site.room, result.blocked, this.#options()));
+        },
+      });
+      const folder = workingFolder(site, this.#options());
+      if (!room) await recordSecretFiles(this.#options().home, site.room, folder);
+      const source = readRecord(this.#options().home, site.room)?.source;
+      if (source) this.#cleanup.noteSource(site.room, source);
+      const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
+      const checkout = {
+        folder,
+        git: room !== undefined,
+        ...(room?.worktree && { branch: branchOf(site.room) }),
+        ...(room?.worktree?.record.unseen && { unseen: true }),
+        ...(top !== folder && { top }),
+      };
+      return { checkout, notes: [...notes, ...(made ?? [])] };
+    });
+  }
+
+  look(site: RoomFolder, since?: string): ReturnType<WorkspaceOps['look']> {
+    return this.#inGit(site, async ({ store }) => {
+      const now = await recordTurnStart(store, this.#run);
+      return {
+        version: now.id,
+        changes: since ? await changesBetween(store, versionOf(store, since), now) : undefined,
+      };
+    });
+  }
+
+  checkpoint(site: RoomFolder, turn: number, before: string): ReturnType<WorkspaceOps['checkpoint']> {
+    return this.#inGit(site, async ({ store, worktree }) => {
+      const { look, checkpoint } = await recordTurn(store, turn, before, this.#run);
+      // The checkpoint stands without the branch, which `prepare` makes again.
+      await worktree?.tip().catch(() => {});
+      return { version: look.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
+    });
+  }
+
+  undo(site: RoomFolder, request: UndoRequest): ReturnType<WorkspaceOps['undo']> {
+    return this.#inGit(site, ({ store, worktree }) =>
+      undo(store, request, !worktree).catch((error: unknown) => {
+        throw error instanceof PartlyReplaced
+          ? error
+          : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
+      }),
+    );
+  }
+
+  status(site: RoomFolder): ReturnType<WorkspaceOps['status']> {
+    return this.#inGit(site, async (room) => (await this.#report(site, room)).status);
+  }
+
+  diff(site: RoomFolder): ReturnType<WorkspaceOps['diff']> {
+    return this.#inGit(site, async (room) => {
+      const report = await this.#report(site, room);
+      return { ...report.status, patches: await patchesToPost(room.store, report) };
+    });
+  }
+
+  show(site: RoomFolder, target?: string): ReturnType<WorkspaceOps['show']> {
+    return this.#inGit(site, async (room) => {
+      if (target !== undefined) return showCommit(room.store, target);
+      const { status, all } = await this.#report(site, room);
+      const { text, cut } = await patchOf(room.store, all, MAX_TEXT_BYTES);
+      return { patch: text.toString() + leftOutWords(status.leftOut.filter(({ why }) => why !== 'unsure')), cut };
+    });
+  }
+
+  commit(site: RoomFolder, shown: Parameters<WorkspaceOps['commit']>[1]): Promise<string> {
+    return this.#inGit(site, ({ store, worktree }) => {
+      if (!worktree) throw new Error(NO_BRANCH);
+      // No agent runs during a commit, and no git command holds a lock for this long.
+      removeStaleLocks(store, Math.max(this.#opened(), Date.now() - STALE_LOCK_MS));
+      return commit(store, worktree, shown);
+    });
+  }
+
+  push(site: RoomFolder, id: string, signal: AbortSignal): Promise<void> {
+    return this.#inGit(site, async ({ store, worktree }) => {
+      const remote = workspaceOf(site, this.#options())?.remote;
+      if (!worktree) throw new Error(NO_BRANCH);
+      if (!remote) throw new Error('This workspace names no `remote`, so nothing can be pushed.');
+      const { lfs } = await checkPush(store, worktree, checkedId(id)).catch((error: unknown) => {
+        throw isWorktreeMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
+      });
+      const { top, commonDir } = store.paths.repository;
+      // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
+      const git = (args: string[]): Promise<CheckResult> =>
+        this.#remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
+      await push(git, { ref: refOf(store), remote, commit: id, lfs });
+      try {
+        worktree.updateRecord({ pushed: id });
+      } catch (error) {
+        this.#options().log.warn({ err: error, room: site.room }, 'The push could not be recorded');
+      }
+    });
+  }
+
+  check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked = false): Promise<CheckResult> {
+    return this.#apart(async () => {
+      if (!workspaceOf(site, this.#options())?.check) throw new Error('This workspace has no `check`.');
+      if (unasked && !hasSandbox(this.#options())) throw new Error('This host no longer has a sandbox for it.');
+      const { blocked: _, ...result } = await this.#shell(
+        'check',
+        site,
+        workingFolder(site, this.#options()),
+        signal,
+        ask,
+      );
+      const room = await openRecordedRepository(site.room, this.#options());
+      // After a stop, the span may be the next turn's.
+      if (room && !signal.aborted) endWorkPeriod(room.store);
+      return result;
+    });
+  }
+
+  async read(site: RoomFolder, path: string): Promise<string | undefined> {
+    return readText(workingFolder(site, this.#options()), path, this.#options());
+  }
+
+  write(site: RoomFolder, path: string, text: string, turn?: number): ReturnType<WorkspaceOps['write']> {
+    const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
+      writeText(workingFolder(site, this.#options()), path, text, this.#options(), keep);
+    if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
+    return this.#inGit(site, async ({ store }) => {
+      await beginWorkPeriod(store);
+      await write((file) => recordWrite(store, turn, bytesOf(relative(store.paths.top, file)), text));
+      endWorkPeriod(store);
+      return { version: (await scanFiles(store)).id, changes: readCheckpoint(store, turn)?.changes };
+    });
+  }
+
+  finish({ room }: RoomFolder): Promise<{ kept: boolean }> {
+    return this.#cleanup.finish(room);
+  }
+
+  forget({ room }: RoomFolder): Promise<{ kept: boolean }> {
+    return this.#cleanup.forget(room);
+  }
+
+  /** Ends every command, and waits for the calls under way. */
+  async close(): Promise<void> {
+    this.#commands.close();
+    await this.#cleanup.close();
+    await this.#lanes.idle();
+  }
+
+  #report(site: RoomFolder, { store, worktree }: RoomRepository): Promise<ChangeReport> {
+    return worktree
+      ? worktreeReport(store, worktree, workspaceOf(site, this.#options())?.remote)
+      : inPlaceReport(store);
+  }
+
+  #inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
+    return this.#lanes.run(site.room, async () => {
+      await this.#ended(site.room);
+      const room = await openRoomRepository(site, this.#options());
+      if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
+      const folder = workingFolder(site, this.#options());
+      if (!room) throw new Error(`${folder} is not in a git repository.`);
+      await recoverReplacement(room.store);
+      return job(room);
+    });
+  }
+
+  /** For a long job that the room's git calls need not wait for. */
+  #apart<Result>(job: () => Promise<Result>): Promise<Result> {
+    return this.#lanes.run(`#${this.#calls++}`, job);
+  }
+
+  async #shell(
+    key: 'setup' | 'check',
+    site: RoomFolder,
+    cwd: string,
+    signal: AbortSignal,
+    ask: AskHost,
+  ): ReturnType<CommandRunner['run']> {
+    const timeoutMs = workspaceOf(site, this.#options())?.timeoutMs ?? TIMEOUT_MS;
+    return this.#commands.run({
+      ...(await shellCommand(key, site, cwd, this.#shellOptions(), ask)),
+      timeoutMs,
+      signal,
+    });
+  }
+
+  #remoteGit(
+    cwd: string,
+    args: string[],
+    variables: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<CheckResult> {
+    const env = { ...remoteVariables(this.#options().env), ...variables };
+    return this.#commands.run({ argv: ['git', ...SAFE_SETTINGS, ...args], cwd, env, timeoutMs: TIMEOUT_MS, signal });
+  }
+}
+
+const TIMEOUT_MS = 600_000;
+const STALE_LOCK_MS = 60_000;
+const NO_BRANCH = 'This room has no branch of its own, as it works in the folder itself.';

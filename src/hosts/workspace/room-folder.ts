@@ -1,0 +1,95 @@
+import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { AgentError } from '../../agents/failures.ts';
+import { contains, insideHomeProblem, realPath } from '../../base/paths.ts';
+import type { Workspace } from '../../router/model/workspace.ts';
+import { hasGitAbove } from '../git/repository.ts';
+import { readRecord } from '../git/room-record.ts';
+import type { RoomFolder } from '../host.ts';
+import { isInside, roomPath } from './attachments.ts';
+
+export interface HostFolders {
+  workspaces: Workspace[];
+  home: string;
+  /** The config, its `.env` and the plugins. */
+  ownFiles: string[];
+}
+
+/** The real path of the folder that a room's agents work in. */
+export function workingFolder(site: RoomFolder, places: HostFolders): string {
+  const { home } = places;
+  if (site.folder === undefined && site.workspace === undefined) {
+    const folder = roomPath(home, site.room, 'work');
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    shieldTokens(home);
+    return realpathSync(folder);
+  }
+  if (!wantsWorktree(site)) return sourceFolder(site, places);
+  // Taking a workspace out of the config closes its worktrees to agents too.
+  workspaceOf(site, places);
+  const record = readRecord(home, site.room);
+  // Until it is prepared, only a repository is in doubt.
+  if (record ? !record.worktree : site.worktree === 'auto' && !hasGitAbove(sourceFolder(site, places)))
+    return sourceFolder(site, places);
+  const folder = join(roomPath(home, site.room, 'work'), record?.repository?.prefix ?? '');
+  if (record?.worktree?.phase !== 'ready' || !isFolder(folder)) {
+    throw refusal("This room's worktree is not ready.", '`/room diff` makes it again.');
+  }
+  shieldTokens(home);
+  const real = realpathSync(folder);
+  // Agents can write all of the worktree, so they could put a link in place of the workspace's folder in it.
+  if (!isInside(realpathSync(roomPath(home, site.room, 'work')), real))
+    throw refusal(`${folder} is a link that leads out of this room's worktree.`, 'Put the folder back.');
+  return real;
+}
+
+export function wantsWorktree({ worktree, workspace, folder }: RoomFolder): boolean {
+  return !!worktree && workspace !== undefined && folder === undefined;
+}
+
+/** The room's entry in the config, if it works in a configured workspace. */
+export function workspaceOf({ workspace, folder }: RoomFolder, { workspaces }: HostFolders): Workspace | undefined {
+  if (workspace === undefined || folder !== undefined) return undefined;
+  const found = workspaces.find(({ name }) => name === workspace);
+  if (found) return found;
+  throw refusal(`There is no workspace "${workspace}" on this host.`, 'Add it under `workspaces` in the config.');
+}
+
+/** The user's own folder, which a worktree is made from. */
+export function sourceFolder(site: RoomFolder, places: HostFolders): string {
+  const workspace = workspaceOf(site, places);
+  const path = workspace?.path ?? site.folder ?? '';
+  if (workspace && !isFolder(path)) {
+    const fix = `Restore it, or correct \`workspaces.${workspace.name}.path\`.`;
+    throw refusal(`The workspace ${path} is not a folder.`, fix);
+  }
+  if (!workspace && !(isAbsolute(path) && isFolder(path))) {
+    throw refusal(`${path} is not the full path of a folder.`, 'Restore it, or start again with another `--dir`.');
+  }
+  const below = insideHomeProblem(places.home, path);
+  if (below) throw refusal(`${path} ${below}`, 'Work in a folder elsewhere.');
+  return realpathSync(path);
+}
+
+export type OwnFiles = Omit<HostFolders, 'workspaces'>;
+
+/** What the sandbox hides in a room's folder, the bot neither reads nor writes for an agent. */
+export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: OwnFiles): void {
+  const top = realPath(home);
+  if (contains(top, real) && contains(folder, top))
+    throw new Error("is in Roomful's home folder, which no room may use.");
+  if (ownFiles.map(realPath).includes(real)) throw new Error("is one of Roomful's own files, which no room may use.");
+}
+
+/** Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens. */
+function shieldTokens(home: string): void {
+  writeFileSync(join(home, 'rooms', '.env'), '', { flag: 'a' });
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+function refusal(message: string, fix: string): AgentError {
+  return new AgentError({ kind: 'crashed', message, fix });
+}

@@ -1,0 +1,91 @@
+import { existsSync, type Stats } from 'node:fs';
+import { lstat, readdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { z } from 'zod';
+import type { SensitiveReason } from '../../router/model/file-copies.ts';
+import { identityOf } from '../git/file-system.ts';
+import { readJson, writeJson } from '../git/room-record.ts';
+import { openRecordedRepository, type RepositoryOptions } from '../git/room-repository.ts';
+import { bytesOf } from '../git/run-git.ts';
+import { isVersionedOrCreated } from '../git/versions/created-files.ts';
+import type { RoomFolder } from '../host.ts';
+import { roomPath } from './attachments.ts';
+import { refuseOwnFile } from './room-folder.ts';
+import { IN_GIT, isInGit, type WorkspaceFile } from './workspace-file.ts';
+
+const SECRET_NAMES = [
+  /(?:^|\/)\.env(?:rc|[._-][^/]*)?$|\.env$/i,
+  /(?:^|\/)(?:\.(?:npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?)$/i,
+  /(?:^|\/)\.?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|ini|txt))?$/i,
+  /\.(?:pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)$/i,
+  /(?:^|\/)\.(?:ssh|aws|gnupg|kube|docker|secrets)\//i,
+];
+const TEMPLATE = /\.(?:example|sample|template|dist|pub)$/i;
+/** How many names are read in a search for secrets, which the first turn waits for, and for the other names of a file. */
+const SEARCHED = { secrets: 5000, links: 200_000 };
+
+/** Why an approver has to agree before a file is posted. Nothing if nobody has to. Throws if it is never posted. */
+export async function approvalReason(
+  site: RoomFolder,
+  file: WorkspaceFile,
+  options: RepositoryOptions,
+): Promise<SensitiveReason | undefined> {
+  const { folder, wanted, real, stats } = file;
+  refuseOwnFile(real, folder, options);
+  const { store } = (await openRecordedRepository(site.room, options)) ?? {};
+  const link = stats.nlink > 1 && (await findInGit(stats, folder, store?.paths.repository.commonDir));
+  if (link === 'found') throw new Error(IN_GIT);
+  if (link === 'unknown') return 'linked';
+  // All that is in a room's own folder was made by that room.
+  if (site.workspace === undefined && site.folder === undefined) return undefined;
+  if ([wanted, real].some((path) => looksSecret(relative(folder, path)))) return 'secret';
+  if (store) {
+    if (await isVersionedOrCreated(store, bytesOf(relative(store.paths.top, real)), stats)) return undefined;
+    return link ? 'linked' : 'ignored';
+  }
+  if (readJson(secretsFile(options.home, site.room), z.array(z.string()))?.includes(identityOf(stats))) return 'secret';
+  if (existsSync(join(folder, '.git'))) return 'unknown';
+  return link ? 'linked' : undefined;
+}
+
+/** Notes the secret-looking files of a folder that is no repository, so that they are known after a rename. */
+export async function recordSecretFiles(home: string, room: string, folder: string): Promise<void> {
+  if (existsSync(secretsFile(home, room))) return;
+  const { files } = await filesIn([folder], SEARCHED.secrets);
+  const secrets = files.filter((path) => looksSecret(relative(folder, path)));
+  const found = await Promise.all(secrets.map((path) => lstat(path).catch(() => undefined)));
+  if (found.length > 0) writeJson(secretsFile(home, room), found.map(identityOf));
+}
+
+function looksSecret(path: string): boolean {
+  return !TEMPLATE.test(path) && SECRET_NAMES.some((pattern) => pattern.test(path));
+}
+
+/** Looks among git's own files for another name of a hard link. */
+async function findInGit(stats: Stats, folder: string, gitDir?: string): Promise<'found' | 'absent' | 'unknown'> {
+  const { files, whole } = await filesIn(gitDir ? [gitDir, folder] : [folder], SEARCHED.links);
+  for (const path of files) {
+    const inOwn = gitDir !== undefined && path.startsWith(`${gitDir}/`);
+    if (!inOwn && !/\/\.git(?:\/|$)/i.test(path)) continue;
+    const other = await lstat(path).catch(() => undefined);
+    if (other?.ino === stats.ino && other.dev === stats.dev && (inOwn || isInGit(folder, path))) return 'found';
+  }
+  return whole ? 'absent' : 'unknown';
+}
+
+/** The outermost first, with no link followed, until there are `most` names. */
+async function filesIn(roots: string[], most: number): Promise<{ files: string[]; whole: boolean }> {
+  const [folders, files] = [new Set(roots), [] as string[]];
+  for (const folder of folders) {
+    if (folders.size + files.length > most) return { files, whole: false };
+    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+      if (entry.isDirectory()) folders.add(join(folder, entry.name));
+      else if (entry.isFile()) files.push(join(folder, entry.name));
+    }
+  }
+  return { files, whole: true };
+}
+
+function secretsFile(home: string, room: string): string {
+  return join(roomPath(home, room, 'git'), 'secrets.json');
+}

@@ -1,0 +1,78 @@
+import { existsSync, lstatSync, readdirSync, writeFileSync } from 'node:fs';
+import type { AgentConfig } from '../../agents/agent.ts';
+import { confinementOf, type SandboxHost } from '../../agents/launch/confinement.ts';
+import { userHome } from '../../base/paths.ts';
+import { baseVariables } from '../../process/environment.ts';
+import type { CommandOptions } from '../../process/run-command.ts';
+import { copyRegistries, registryVariables } from '../../process/sandbox/package-registries.ts';
+import type { AskHost, Mount } from '../../process/sandbox/sandbox.ts';
+import { removeFolder } from '../git/file-system.ts';
+import type { RoomFolder } from '../host.ts';
+import { hasSandbox, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from '../local/room-sandbox.ts';
+import { roomPath } from './attachments.ts';
+import { workspaceOf } from './room-folder.ts';
+
+export type ShellOptions = RoomSandboxConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
+
+/** How a workspace's `setup` or `check` is run. */
+export async function shellCommand(
+  key: 'setup' | 'check',
+  site: RoomFolder,
+  cwd: string,
+  options: ShellOptions,
+  ask: AskHost,
+): Promise<Omit<CommandOptions, 'timeoutMs' | 'signal'>> {
+  const { room } = site;
+  const argv = ['/bin/sh', '-c', workspaceOf(site, options)?.[key] ?? ''];
+  const env = {
+    ...baseVariables(options.env),
+    ...registryVariables(options.env),
+    ROOMFUL_AGENT: '1',
+    ROOMFUL_ROOM: room,
+  };
+  if (!hasSandbox(options)) return { argv, cwd, env };
+
+  refuseWholeHome(cwd, options.env);
+  const forSetup = key === 'setup';
+  // What agents have left there must not run with the files of `setup_read`.
+  if (forSetup) await removeFolder(sharedHome(options.home, room));
+  const source = sharedHome(options.home, room);
+  const { urls = [], files = [] } = forSetup ? copyRegistries(options.env, source) : {};
+  const { mounts, network, ...rest } = roomSandbox(site, cwd, options, { forSetup });
+  const own = files.map((path): Mount => ({ mode: 'read', path }));
+  const sandbox = {
+    ...rest,
+    mounts: [...own, ...mounts, { mode: 'write' as const, path: userHome(env), source }],
+    network: { ...network, endpoints: urls },
+    ask,
+  };
+  return { argv, cwd, env, sandbox };
+}
+
+/** Notes when a sandboxed `setup` ended, and gives what the room should know although it passed. */
+export function afterSetup(room: string, blocked: string[], options: ShellOptions): string[] {
+  const home = roomPath(options.home, room, 'home');
+  if (!hasSandbox(options) || !existsSync(home)) return [];
+  writeFileSync(roomPath(options.home, room, 'setup-ended'), '');
+  const outside = options.agents.filter(
+    (agent) => agent.type !== 'api' && confinementOf(agent, agent.access, options).kind === 'none',
+  );
+  const installed =
+    outside.length > 0 && ['.local/share', '.local/lib', '.cache'].find((name) => hasEntries(`${home}/${name}`));
+  // Package managers often try to install a git hook, and go on without it.
+  const notes = blocked.filter((reason) => !reason.startsWith("Git's")).map((reason) => `In \`setup\`: ${reason}`);
+  if (!installed) return notes;
+  const names = outside.map(({ name }) => name).join(', ');
+  return [
+    ...notes,
+    `\`setup\` wrote to \`~/${installed}\` in the sandbox, where ${names} cannot see it. If the job needs that, add its folder to \`sandbox.write\`.`,
+  ];
+}
+
+/** An empty folder may only have had something mounted on it. */
+function hasEntries(folder: string): boolean {
+  const entries = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()
+    ? readdirSync(folder, { withFileTypes: true })
+    : [];
+  return entries.some((entry) => !entry.isDirectory() || hasEntries(`${folder}/${entry.name}`));
+}

@@ -1,0 +1,58 @@
+import { constants, existsSync, type Stats } from 'node:fs';
+import { type FileHandle, realpath } from 'node:fs/promises';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { contains } from '../../base/paths.ts';
+import { openWithoutLinks } from './open-without-links.ts';
+
+/** An open file in a room's folder. `stats` are those of the handle, and `real` is where it was opened. */
+export interface WorkspaceFile {
+  handle: FileHandle;
+  stats: Stats;
+  /** The real path of the room's folder. */
+  folder: string;
+  /** The full path as it was asked for, which may lead through links. */
+  wanted: string;
+  real: string;
+}
+
+export const IN_GIT = "is one of git's own files, which Roomful never passes on.";
+
+/**
+ * Opens a file for `use`, links followed. Nothing if it does not exist. `folder` is a real path. A refusal is an error
+ * whose message completes a sentence that starts with the file's name.
+ */
+export async function withWorkspaceFile<Result>(
+  folder: string,
+  path: string,
+  use: (file: WorkspaceFile) => Promise<Result>,
+): Promise<Result | undefined> {
+  const wanted = resolve(folder, path);
+  const real = await realpath(wanted).catch(() => undefined);
+  // Judged by its spelling where it does not exist, so that the answer says nothing about files outside.
+  if (!contains(folder, real ?? wanted)) throw new Error('is outside the workspace.');
+  if (hasGitPart(relative(folder, wanted)) || (real && isInGit(folder, real))) throw new Error(IN_GIT);
+  if (!real) return undefined;
+  const handle = await openWithoutLinks(real, constants.O_RDONLY).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new Error(`is not readable (${code}).`);
+  });
+  try {
+    const stats = await handle.stat();
+    if (!stats.isFile()) throw new Error('is not a file.');
+    return await use({ handle, stats, folder, wanted, real });
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Also under another name, as a bare repository or a `.git` that was renamed. */
+export function isInGit(folder: string, real: string): boolean {
+  if (hasGitPart(relative(folder, real))) return true;
+  for (let above = dirname(real); contains(folder, above) && above !== dirname(above); above = dirname(above)) {
+    if (['HEAD', 'objects', 'refs'].every((name) => existsSync(join(above, name)))) return true;
+  }
+  return false;
+}
+
+function hasGitPart(path: string): boolean {
+  return path.split(sep).some((part) => part.toLowerCase() === '.git');
+}

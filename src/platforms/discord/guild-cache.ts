@@ -1,0 +1,129 @@
+import { ChannelType, Routes } from 'discord.js';
+import { z } from 'zod';
+import { BoundedMap } from '../../base/bounded-map.ts';
+import type { Place } from '../../router/model/chat.ts';
+import type { DiscordApi } from './api.ts';
+import { DiscordChannel, Id, WithId } from './schemas.ts';
+
+const Role = z.object({ id: Id, name: z.string(), tags: z.object({ bot_id: Id.optional() }).nullish() });
+const Emojis = z.array(z.object({ id: Id.nullable(), name: z.string().nullable() }));
+const Ready = z.object({ user: WithId, application: WithId, guilds: z.array(WithId) });
+const Guild = z.object({
+  id: Id,
+  roles: z.array(Role).default([]),
+  emojis: Emojis.default([]),
+  channels: z.array(DiscordChannel).default([]),
+  threads: z.array(DiscordChannel).default([]),
+});
+const RoleChange = z.object({ guild_id: Id, role: Role });
+const EmojiChange = z.object({ guild_id: Id, emojis: Emojis });
+
+const THREADS = new Set<number>([ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread]);
+const MOST_CHANNELS = 20_000;
+/** A server that is down never announces itself. */
+const SERVERS_DUE_MS = 5000;
+
+/** Who the bot is, and the servers, channels and roles that it knows of. */
+export class GuildCache {
+  self = { user: '', application: '', servers: 0 };
+  readonly #api: DiscordApi;
+  readonly #channels = new BoundedMap<DiscordChannel>(MOST_CHANNELS);
+  readonly #roles = new Map<string, z.infer<typeof Role> & { guild: string }>();
+  readonly #emojis = new Map<string, z.infer<typeof Emojis>>();
+  #awaited = new Set<string>();
+  #loaded = Promise.resolve();
+  #finishLoading = (): void => {};
+
+  constructor(api: DiscordApi) {
+    this.#api = api;
+  }
+
+  /** Resolves when the servers of a new session have announced their roles and threads. */
+  get loaded(): Promise<void> {
+    return this.#loaded;
+  }
+
+  applyEvent(type: string, data: unknown): void {
+    if (type === 'READY') this.#begin(Ready.parse(data));
+    else if (type === 'GUILD_CREATE') this.#addGuild(Guild.parse(data));
+    else if (/^(?:CHANNEL|THREAD)_(?:CREATE|UPDATE)$/.test(type)) this.addChannel(DiscordChannel.parse(data));
+    else if (/^GUILD_ROLE_(?:CREATE|UPDATE)$/.test(type)) {
+      const { guild_id: guild, role } = RoleChange.parse(data);
+      this.#roles.set(role.id, { ...role, guild });
+    } else if (type === 'GUILD_EMOJIS_UPDATE') {
+      const { guild_id: guild, emojis } = EmojiChange.parse(data);
+      this.#emojis.set(guild, emojis);
+    }
+  }
+
+  addChannel(channel: DiscordChannel): void {
+    this.#channels.set(channel.id, { ...this.#channels.get(channel.id), ...channel });
+  }
+
+  /** Direct messages and archived threads are never announced, so they are asked for. */
+  async channel(id: string): Promise<DiscordChannel> {
+    await this.#loaded;
+    const channel = this.#channels.get(id) ?? (await this.#api.sendAndParse(DiscordChannel, 'get', Routes.channel(id)));
+    this.addChannel(channel);
+    return channel;
+  }
+
+  /** A thread's name is often a room's topic, so it is given only where every reader can see that thread. */
+  channelName(id: string, here: DiscordChannel): string | undefined {
+    const named = this.#channels.get(id);
+    if (!named || !THREADS.has(named.type) || id === here.id) return named?.name;
+    return !isPrivateThread(named) && named.parent_id === placeOf(here).channel ? named.name : undefined;
+  }
+
+  threadsOf(channel: string): DiscordChannel[] {
+    return [...this.#channels.values()].filter(
+      ({ type, parent_id: parent }) => THREADS.has(type) && parent === channel,
+    );
+  }
+
+  role(id: string): { name: string; guild: string; isBots: boolean } | undefined {
+    const role = this.#roles.get(id);
+    return role && { name: role.name, guild: role.guild, isBots: role.tags?.bot_id === this.self.user };
+  }
+
+  emoji(guild: string | undefined, name: string): string | undefined {
+    return this.#emojis.get(guild ?? '')?.find((emoji) => emoji.name === name)?.id ?? undefined;
+  }
+
+  #begin({ user, application, guilds }: z.infer<typeof Ready>): void {
+    this.self = { user: user.id, application: application.id, servers: guilds.length };
+    this.#roles.clear();
+    this.#awaited = new Set(guilds.map(({ id }) => id));
+    if (guilds.length === 0) return;
+    this.#loaded = new Promise((resolve) => {
+      this.#finishLoading = resolve;
+      setTimeout(resolve, SERVERS_DUE_MS).unref();
+    });
+  }
+
+  #addGuild({ id: guild, roles, emojis, channels, threads }: z.infer<typeof Guild>): void {
+    for (const role of roles) this.#roles.set(role.id, { ...role, guild });
+    for (const channel of [...channels, ...threads]) this.addChannel({ ...channel, guild_id: guild });
+    this.#emojis.set(guild, emojis);
+    this.#awaited.delete(guild);
+    if (this.#awaited.size === 0) this.#finishLoading();
+  }
+}
+
+/** To Discord a thread is a channel of its own. */
+export function placeOf({ id, type, parent_id: parent }: DiscordChannel): Place {
+  return { platform: 'discord', ...(THREADS.has(type) && parent ? { channel: parent, thread: id } : { channel: id }) };
+}
+
+export function channelIdOf({ channel, thread }: Place): string {
+  return thread ?? channel;
+}
+
+/** Only its members, and those who manage threads, can see it. Any other thread is as visible as its channel. */
+export function isPrivateThread({ type }: DiscordChannel): boolean {
+  return type === Number(ChannelType.PrivateThread);
+}
+
+export function isDirect({ type }: DiscordChannel): boolean {
+  return type === Number(ChannelType.DM);
+}

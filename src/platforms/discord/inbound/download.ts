@@ -1,0 +1,24 @@
+import type { Attachment } from '../../../router/model/chat.ts';
+
+const FILE_HOSTS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'];
+
+/** An attachment's address is signed, so no token is sent at all. */
+export async function download(
+  { url, name, mediaType }: Attachment,
+  apiUrl: string,
+  signal: AbortSignal,
+): Promise<AsyncIterable<Uint8Array>> {
+  if (!URL.canParse(url) || ![...FILE_HOSTS, new URL(apiUrl).origin].includes(new URL(url).origin)) {
+    throw new Error("it is not on Discord's file host.");
+  }
+  const response = await fetch(url, { signal, redirect: 'manual' }).catch(() => {
+    signal.throwIfAborted();
+    throw new Error("Discord's file host did not answer.");
+  });
+  const isPage = response.headers.get('content-type')?.startsWith('text/html');
+  const meantAsPage = mediaType === 'text/html' || /\.x?html?$/i.test(name);
+  if (response.ok && response.body && (!isPage || meantAsPage)) return response.body;
+  await response.body?.cancel();
+  if (response.ok) throw new Error('a web page, such as a sign-in page, came in its place.');
+  throw new Error(`Discord's file host answered HTTP ${response.status}.`);
+}

@@ -1,0 +1,106 @@
+import { RESTJSONErrorCodes as Codes, InteractionResponseType, MessageFlags, Routes } from 'discord.js';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { messageOf } from '../../../base/errors.ts';
+import type { BotMessage } from '../../../router/model/views.ts';
+import { type DiscordApi, isRefusal } from '../api.ts';
+import { render, splitForDiscord } from '../outbound/render.ts';
+import { DiscordChannel, DiscordMember, DiscordUser, Id } from '../schemas.ts';
+
+const Option = z.object({
+  name: z.string(),
+  value: z.union([z.string(), z.number(), z.boolean()]).optional(),
+  focused: z.boolean().optional(),
+});
+
+/** A slash command, a click, or a request to complete an option. */
+export const Interaction = z.object({
+  id: Id,
+  application_id: Id,
+  token: z.string(),
+  type: z.number(),
+  guild_id: Id.optional(),
+  channel: DiscordChannel,
+  member: DiscordMember.extend({ user: DiscordUser }).optional(),
+  user: DiscordUser.optional(),
+  app_permissions: z.string().regex(/^\d+$/).optional(),
+  message: z.object({ content: z.string().default('') }).optional(),
+  data: z.object({
+    name: z.string().default(''),
+    custom_id: z.string().default(''),
+    options: z.array(Option.extend({ options: z.array(Option).default([]) })).default([]),
+    resolved: z.object({ users: z.record(z.string(), DiscordUser).optional() }).optional(),
+  }),
+});
+export type Interaction = z.infer<typeof Interaction>;
+
+const PRIVATE = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
+
+/** Acknowledges a command or a click at once, since Discord allows three seconds, and carries its private answers. */
+export class InteractionResponder {
+  readonly #api: DiscordApi;
+  readonly #interaction: Interaction;
+  readonly #acknowledged: Promise<boolean>;
+  /** A command shows "thinking…" until that is replaced or removed. */
+  #thinking: boolean;
+  #removed: Promise<unknown> | undefined;
+
+  constructor(api: DiscordApi, log: Logger, interaction: Interaction, isCommand: boolean) {
+    this.#api = api;
+    this.#interaction = interaction;
+    this.#thinking = isCommand;
+    const body = isCommand
+      ? { type: InteractionResponseType.DeferredChannelMessageWithSource, data: { flags: MessageFlags.Ephemeral } }
+      : { type: InteractionResponseType.DeferredMessageUpdate };
+    this.#acknowledged = sendCallback(api, interaction, body).then(
+      () => true,
+      (error: unknown) => {
+        log.warn(
+          isRefusal(error, Codes.InteractionHasAlreadyBeenAcknowledged)
+            ? 'Another program answers for this Discord bot. Stop any other that uses this DISCORD_TOKEN.'
+            : `Could not acknowledge a command or click: ${messageOf(error)}`,
+        );
+        return false;
+      },
+    );
+  }
+
+  /** Resolves to false if Discord takes no answer this way, as after 15 minutes. */
+  async respond(panel: BotMessage): Promise<boolean> {
+    const { application_id: application, token } = this.#interaction;
+    let replace = this.#thinking;
+    this.#thinking = false;
+    await this.#removed;
+    if (!(await this.#acknowledged)) return false;
+    try {
+      for (const part of splitForDiscord(panel)) {
+        const drawing = render({ ...part, ping: [] });
+        const body = { ...drawing, flags: replace ? MessageFlags.SuppressEmbeds : PRIVATE };
+        if (replace) await this.#api.send('patch', Routes.webhookMessage(application, token), { body, auth: false });
+        else await this.#api.send('post', Routes.webhook(application, token), { body, auth: false });
+        replace = false;
+      }
+      return true;
+    } catch (error) {
+      this.#thinking = replace;
+      if (isRefusal(error)) return false;
+      throw error;
+    }
+  }
+
+  /** Takes "thinking…" away from a command that needed no private answer. */
+  async finish(): Promise<void> {
+    if (!(await this.#acknowledged) || !this.#thinking) return;
+    this.#thinking = false;
+    const { application_id: application, token } = this.#interaction;
+    // If this fails, Discord removes it after 15 minutes.
+    this.#removed = this.#api
+      .send('delete', Routes.webhookMessage(application, token), { auth: false })
+      .catch(() => {});
+    await this.#removed;
+  }
+}
+
+export function sendCallback(api: DiscordApi, { id, token }: Interaction, body: object): Promise<unknown> {
+  return api.send('post', Routes.interactionCallback(id, token), { body, auth: false });
+}

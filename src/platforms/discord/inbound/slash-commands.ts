@@ -1,0 +1,120 @@
+import {
+  type APIApplicationCommandBasicOption,
+  ApplicationIntegrationType,
+  InteractionContextType,
+  ApplicationCommandOptionType as OptionType,
+  type RESTPutAPIApplicationCommandsJSONBody,
+} from 'discord.js';
+import { COMMANDS } from '../../../router/commands/table.ts';
+import { MAX_ROUNDS } from '../../../router/model/settings.ts';
+import { shorten } from '../../cut-text.ts';
+import type { Inbox } from '../../platform.ts';
+import { LIMITS } from '../limits.ts';
+
+type Kind = Parameters<Inbox['suggest']>[2];
+
+/** To Discord, a command's subject, options and argument are all options. */
+interface Field {
+  name: string;
+  summary: string;
+  value: readonly string[] | 'text' | 'number' | 'boolean' | 'budget' | 'agents' | Kind;
+  required?: boolean;
+}
+
+interface Spec {
+  name: string;
+  summary: string;
+  subject?: Field;
+  options?: readonly Field[];
+  argument?: Field;
+}
+
+/** An option as Discord sends it back. */
+export interface OptionValue {
+  name: string;
+  value?: string | number | boolean;
+}
+
+const SPECS: readonly Spec[] = COMMANDS;
+
+/** `/room` with a subcommand for each row of the command table, and `/end`. */
+export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
+  const where = {
+    contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+    integration_types: [ApplicationIntegrationType.GuildInstall],
+  };
+  const options = SPECS.map((spec) => ({
+    type: OptionType.Subcommand as const,
+    name: spec.name,
+    description: shorten(spec.summary, LIMITS.word),
+    options: fieldsOf(spec).map(optionOf),
+  }));
+  return [
+    { name: 'room', description: 'Work with coding agents here', options, ...where },
+    { name: 'end', description: 'End the room', ...where },
+  ];
+}
+
+/** A subcommand as it would be typed after `/room`. */
+export function commandLine(name: string, given: OptionValue[]): string {
+  const spec = SPECS.find((each) => each.name === name);
+  const valueOf = (field: Field): string => String(given.find((each) => each.name === field.name)?.value ?? '').trim();
+  const options = (spec?.options ?? []).flatMap((option) => {
+    let value = valueOf(option).replace(/["“”]/g, '');
+    if (option.value === 'agents')
+      value = value
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .join();
+    return value === '' ? [] : [`${option.name}=${/\s/.test(value) ? `"${value}"` : value}`];
+  });
+  const [subject, argument] = [spec?.subject, spec?.argument].map((field) => field && valueOf(field));
+  // Discord has told the options from the topic already, so a topic such as `a=b` stays one.
+  return [name, subject, ...options, spec?.options && argument && '--', argument].filter(Boolean).join(' ');
+}
+
+/** What to offer for an option of which `typed` has been typed so far. */
+export async function completions(
+  command: string,
+  option: string,
+  typed: string,
+  suggest: (kind: Kind) => Promise<string[]>,
+): Promise<string[]> {
+  const field = SPECS.filter(({ name }) => name === command)
+    .flatMap(fieldsOf)
+    .find(({ name }) => name === option);
+  const kind = field && kindOf(field);
+  if (!kind) return [];
+  // In a list, only the last name is being typed.
+  const done = field.value === 'agents' ? typed.split(/[\s,]+/) : [typed];
+  const part = (done.pop() ?? '').trim().toLowerCase();
+  return (await suggest(kind))
+    .filter((name) => name.toLowerCase().includes(part) && !done.includes(name))
+    .map((name) => [...done.filter(Boolean), name].join())
+    .filter((value) => value.length <= LIMITS.word)
+    .slice(0, LIMITS.choices);
+}
+
+/** Discord wants what is required first. */
+function fieldsOf({ subject, argument, options = [] }: Spec): Field[] {
+  return [...(subject ? [{ ...subject, required: true }] : []), ...(argument ? [argument] : []), ...options];
+}
+
+function kindOf({ value }: Field): Kind | undefined {
+  if (typeof value !== 'string' || value === 'text' || value === 'budget') return undefined;
+  if (value === 'number' || value === 'boolean') return undefined;
+  return value === 'agents' ? 'agent' : value;
+}
+
+function optionOf(field: Field): APIApplicationCommandBasicOption {
+  const { name, summary, value, required = false } = field;
+  const common = { name, description: shorten(summary, LIMITS.word), required };
+  if (value === 'boolean') return { ...common, type: OptionType.Boolean };
+  if (value === 'number') return { ...common, type: OptionType.Integer, min_value: 1, max_value: MAX_ROUNDS };
+  if (typeof value !== 'string') {
+    return { ...common, type: OptionType.String, choices: value.map((choice) => ({ name: choice, value: choice })) };
+  }
+  return kindOf(field)
+    ? { ...common, type: OptionType.String, autocomplete: true }
+    : { ...common, type: OptionType.String };
+}

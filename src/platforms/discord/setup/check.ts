@@ -1,0 +1,67 @@
+import { ApplicationFlags, PermissionFlagsBits, Routes } from 'discord.js';
+import { z } from 'zod';
+import type { Clock } from '../../../base/clock.ts';
+import { messageOf, SetupError } from '../../../base/errors.ts';
+import type { Person } from '../../../router/model/chat.ts';
+import { DiscordApi } from '../api.ts';
+import { applicationIdOf, inviteLink, PERMISSIONS, tokenRejected } from './token-and-permissions.ts';
+
+export interface DiscordApp {
+  name: string;
+  invite: string;
+  /** Whether Message Content Intent is on. */
+  readsMessages: boolean;
+  /** Its owner, or the members of the team that owns it. */
+  owners: Person[];
+  /** `lacks` is for the server as a whole. A channel's own settings may take away more. */
+  servers: { name: string; lacks: string[] }[];
+}
+
+const User = z.object({ id: z.string(), username: z.string() });
+const Application = z.object({
+  name: z.string(),
+  flags: z.number().default(0),
+  owner: User.optional(),
+  team: z.object({ members: z.array(z.object({ user: User })) }).nullish(),
+});
+const Servers = z.array(z.object({ name: z.string(), permissions: z.string().regex(/^\d+$/).transform(BigInt) }));
+const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
+
+/** Asks over HTTP alone, which leaves a running bot's connection be. A wrong token is a `SetupError`. */
+export async function inspectApp(token: string, apiUrl: string | undefined, clock: Clock): Promise<DiscordApp> {
+  const invite = inviteLink(applicationIdOf(token));
+  const done = new AbortController();
+  let rejected = false;
+  const api = new DiscordApi({
+    token,
+    apiUrl: apiUrl ?? 'https://discord.com/api',
+    clock,
+    signal: done.signal,
+    onTokenRejected: () => {
+      rejected = true;
+    },
+  });
+  try {
+    const { name, flags, owner, team } = await api.sendAndParse(Application, 'get', Routes.currentApplication());
+    const servers = await api.sendAndParse(Servers, 'get', Routes.userGuilds());
+    // A team's application is owned by a made-up user.
+    const owners = team?.members.map(({ user }) => user) ?? (owner ? [owner] : []);
+    return {
+      name,
+      invite,
+      readsMessages: (flags & READS_MESSAGES) !== 0,
+      owners: owners.map(({ id, username }) => ({ id, name: username })),
+      servers: servers.map((server) => ({ name: server.name, lacks: lacking(server.permissions) })),
+    };
+  } catch (error) {
+    if (rejected) throw tokenRejected();
+    throw new SetupError(`The token could not be checked: ${messageOf(error)}. Check the network, then try again.`);
+  } finally {
+    done.abort();
+  }
+}
+
+function lacking(granted: bigint): string[] {
+  if (granted & PermissionFlagsBits.Administrator) return [];
+  return Object.entries(PERMISSIONS).flatMap(([name, bit]) => (granted & (1n << bit) ? [] : name));
+}

@@ -1,0 +1,46 @@
+import { messageOf } from '../../../base/errors.ts';
+import type { Attachment } from '../../../router/model/chat.ts';
+
+const FILE_HOST = 'https://files.slack.com';
+const PAGE_OPENING = /^\s*<(?:!doctype html|html)/i;
+
+/** Streams an attachment from Slack's file host, or from the server that stands in for Slack at `apiUrl`. */
+export async function download(
+  { url, bytes }: Attachment,
+  { botToken, apiUrl }: { botToken: string; apiUrl: string },
+  signal: AbortSignal,
+): Promise<AsyncIterable<Uint8Array>> {
+  if (!URL.canParse(url)) throw new Error('is not available from Slack. Attach it again.');
+  if (![FILE_HOST, new URL(apiUrl).origin].includes(new URL(url).origin))
+    throw new Error('is stored outside Slack. Attach the file itself.');
+  // `fetch` drops this header when a redirect leaves the origin.
+  const response = await fetch(url, { headers: { authorization: `Bearer ${botToken}` }, signal }).catch(
+    (error: unknown) => {
+      signal.throwIfAborted();
+      throw new Error(`Slack did not answer (${messageOf((error as Error).cause ?? error)}). Attach it again.`);
+    },
+  );
+  if (!response.ok || !response.body) {
+    await response.body?.cancel();
+    throw new Error(`Slack answered HTTP ${response.status}. Attach it again.`);
+  }
+  return unlessSignIn(response.body, /html/i.test(response.headers.get('content-type') ?? ''), bytes);
+}
+
+/** A sign-in page comes with status 200. People attach web pages too, so it is told from one by its length. */
+async function* unlessSignIn(
+  body: AsyncIterable<Uint8Array>,
+  labelledPage: boolean,
+  expected: number,
+): AsyncGenerator<Uint8Array> {
+  let isPage = labelledPage;
+  let received = 0;
+  for await (const chunk of body) {
+    isPage ||= received === 0 && PAGE_OPENING.test(Buffer.from(chunk.subarray(0, 100)).toString());
+    received += chunk.length;
+    if (isPage && received > expected) break;
+    yield chunk;
+  }
+  if (isPage && received !== expected)
+    throw new Error('Slack sent a sign-in page in its place. Check that the app has the scope files:read.');
+}

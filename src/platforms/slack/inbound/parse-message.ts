@@ -1,0 +1,171 @@
+import { z } from 'zod';
+import type { Message, Person, Place } from '../../../router/model/chat.ts';
+import type { SlackApi } from '../api.ts';
+import type { SlackBotUser } from '../setup/tokens.ts';
+import { readAttachment, SlackFile } from './attachments.ts';
+import type { PersonLookup } from './user-names.ts';
+
+export const POST_EVENT = 'roomful_post';
+
+const words = z.string().optional().catch(undefined);
+
+/** A message as events and history give it. */
+export const SlackMessage = z.object({
+  ts: z.string(),
+  subtype: words,
+  user: words,
+  bot_id: words,
+  username: words,
+  bot_profile: z.object({ name: words }).nullish(),
+  text: words,
+  thread_ts: words,
+  latest_reply: words,
+  files: z.array(SlackFile).nullish(),
+  attachments: z
+    .array(z.object({ title: words, text: words, fallback: words, is_share: z.boolean().optional() }))
+    .nullish(),
+  blocks: z.array(z.object({ block_id: words, text: z.object({ text: words }).optional().catch(undefined) })).nullish(),
+  metadata: z
+    .object({ event_type: z.literal(POST_EVENT), event_payload: z.object({ id: z.string(), agent: words }) })
+    .optional()
+    .catch(undefined),
+});
+export type SlackMessage = z.infer<typeof SlackMessage>;
+
+const SPOKEN = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message']);
+const USER_MENTION = /<@(\w+)(?:\|[^<>]*)?>/g;
+/** Slack allows 100 lookups a minute, which one pasted list of people should not use up. */
+const MOST_LOOKUPS = 25;
+
+/** Takes Slack's syntax off what it sends. */
+export class SlackParser {
+  readonly self: SlackBotUser;
+  readonly person: PersonLookup;
+  readonly #api: SlackApi;
+
+  constructor(self: SlackBotUser, person: PersonLookup, api: SlackApi) {
+    this.#api = api;
+    this.self = self;
+    this.person = person;
+  }
+
+  /** Something that a person said, as opposed to an edit, a bot's post or a line such as "joined the channel". */
+  isHuman(raw: SlackMessage): boolean {
+    const { subtype, user, bot_id: bot } = raw;
+    return (
+      SPOKEN.has(subtype) && subtype !== 'bot_message' && !bot && !!user && user !== 'USLACKBOT' && !this.isOurs(raw)
+    );
+  }
+
+  isOurs({ user, bot_id: bot }: SlackMessage): boolean {
+    return bot === this.self.bot || user === this.self.user;
+  }
+
+  /** Anything said, except for the bot's own panels. */
+  isContext(raw: SlackMessage): boolean {
+    return SPOKEN.has(raw.subtype) && (!this.isOurs(raw) || raw.metadata?.event_payload.agent !== undefined);
+  }
+
+  async message(channel: string, raw: SlackMessage): Promise<Message> {
+    const [message, attachments] = await Promise.all([
+      this.messageWithoutFiles(channel, raw),
+      Promise.all((raw.files ?? []).map((file) => readAttachment(this.#api, file))),
+    ]);
+    return attachments.length > 0 ? { ...message, attachments } : message;
+  }
+
+  /** Anyone may have written it, so its files are named and never fetched. */
+  async context(channel: string, raw: SlackMessage): Promise<Message> {
+    const message = await this.messageWithoutFiles(channel, raw);
+    const notes = (raw.files ?? []).map(
+      ({ name, title }) => `[attached a file, not passed on: ${name ?? title ?? 'unnamed'}]`,
+    );
+    return { ...message, text: [message.text, ...notes].filter(Boolean).join('\n') };
+  }
+
+  /** A message without its files. */
+  async messageWithoutFiles(channel: string, raw: SlackMessage): Promise<Message> {
+    const fromBot = !this.isHuman(raw);
+    const source = raw.text ?? '';
+    const opening = new RegExp(`^\\s*<@${this.self.user}(?:\\|[^<>]*)?>[,:]?\\s*`);
+    const rest = source.replace(opening, '');
+    const [author, text] = await Promise.all([
+      this.#author(raw),
+      this.text([rest, ...extras(raw, fromBot && !this.isOurs(raw))].filter(Boolean).join('\n')),
+    ]);
+    const thread = raw.thread_ts === raw.ts ? undefined : raw.thread_ts;
+    const first = /^\s*<(?:@(\w+)|!(?:subteam|here|channel|everyone))/.exec(rest);
+    return {
+      id: raw.ts,
+      place: placeOf(channel, thread),
+      author,
+      at: millisecondsOf(raw.ts),
+      text,
+      fromBot,
+      mentionsBot: [...source.matchAll(USER_MENTION)].some(([, id]) => id === this.self.user),
+      opensWithMention: first !== null && first[1] !== this.self.user,
+      direct: isDirect(channel),
+      ...(thread && { replyTo: thread }),
+    };
+  }
+
+  async text(source: string): Promise<string> {
+    const ids = [...new Set([...source.matchAll(USER_MENTION)].map(([, id = '']) => id))].slice(0, MOST_LOOKUPS);
+    const names = new Map((await Promise.all(ids.map(this.person))).map(({ id, name }) => [id, name]));
+    // One pass, so that nothing is decoded twice.
+    return source.replace(
+      /<([^<>|]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);/g,
+      (match: string, target?: string, label = '') =>
+        target === undefined ? decode(match) : readTag(decode(target), decode(String(label)), names),
+    );
+  }
+
+  async #author(raw: SlackMessage): Promise<Person> {
+    const agent = this.isOurs(raw) ? raw.metadata?.event_payload.agent : undefined;
+    const name = agent ?? raw.username ?? raw.bot_profile?.name;
+    if (raw.user && (this.isHuman(raw) || !name)) return this.person(raw.user);
+    return { id: raw.bot_id ?? raw.user ?? 'bot', name: name ?? 'bot' };
+  }
+}
+
+export function placeOf(channel: string, thread?: string): Place {
+  return { platform: 'slack', channel, ...(thread && { thread }) };
+}
+
+export function isDirect(channel: string): boolean {
+  return channel.startsWith('D');
+}
+
+export function millisecondsOf(ts: string): number {
+  const [seconds, fraction = ''] = ts.split('.');
+  return Number(seconds) * 1000 + Number(fraction.padEnd(3, '0').slice(0, 3));
+}
+
+/** What a message holds besides its text. Alerts from other apps are often all blocks or attachments. */
+function extras({ text = '', blocks, attachments }: SlackMessage, fromApp: boolean): string[] {
+  const said = (attachments ?? []).map((item) => ({
+    shared: item.is_share,
+    body: [item.title, item.text].filter(Boolean).join('\n') || (item.fallback ?? ''),
+  }));
+  const inApp = [...(blocks ?? []).map((block) => block.text?.text ?? ''), ...said.map(({ body }) => body)];
+  return [
+    ...(fromApp ? inApp.filter((body) => !text.includes(body)) : []),
+    // Someone else wrote a forwarded message, and only context may carry their words to an agent.
+    ...(!fromApp && said.some(({ shared }) => shared) ? ['[shared a message, not passed on]'] : []),
+  ];
+}
+
+function readTag(target: string, label: string, names: Map<string, string>): string {
+  const id = target.slice(1);
+  if (target.startsWith('@')) return `@${names.get(id) ?? (label || id)}`;
+  if (target.startsWith('#')) return `#${label || id}`;
+  if (target.startsWith('!'))
+    return /^(?:here|channel|everyone)$/.test(id) ? `@${id}` : label || `@${id.replace('subteam^', '')}`;
+  if (label === '' || label === target) return target;
+  // Slack makes links of `retry.sh` and of addresses, and the label is then what was typed.
+  return target.replace(/^(?:https?:\/\/|mailto:|tel:)/, '') === label ? label : `${label} (${target})`;
+}
+
+function decode(text: string): string {
+  return text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
+}

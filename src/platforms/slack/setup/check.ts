@@ -1,0 +1,57 @@
+import { webApi } from '@slack/bolt';
+import { pino } from 'pino';
+import { SetupError } from '../../../base/errors.ts';
+import type { Person } from '../../../router/model/chat.ts';
+import { BAD_TOKEN, clientOptions, createApi, type SlackApi, sdkLogger, toSlackError } from '../api.ts';
+import { APP_TOKEN_FIX, appTokenRejected, BOT_TOKEN_FIX, botTokenRejected, identify } from './tokens.ts';
+
+// None of these opens a socket, which would take messages away from a running bot.
+
+const MOST_PAGES = 10;
+
+/** Resolves to the bot's name. A wrong token or a missing scope is a `SetupError`. */
+export async function checkBotToken(token: string, apiUrl?: string): Promise<string> {
+  if (!/^xoxb-[\w.-]+$/.test(token)) throw new SetupError(`SLACK_BOT_TOKEN is not a bot token. ${BOT_TOKEN_FIX}`);
+  const { name } = await identify(apiFor(token, apiUrl)).catch(explain(botTokenRejected));
+  return name;
+}
+
+export async function checkAppToken(token: string, apiUrl?: string): Promise<void> {
+  if (!/^xapp-[\w.-]+$/.test(token))
+    throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
+  await apiFor(token, apiUrl)(({ apps }) => apps.connections.open()).catch(explain(appTokenRejected));
+}
+
+/** The people among the workspace's first 2,000 accounts, or as many as Slack gives before it refuses. */
+export async function listMembers(token: string, apiUrl?: string): Promise<Person[]> {
+  const api = apiFor(token, apiUrl);
+  const people: Person[] = [];
+  let cursor: string | undefined;
+  for (let page = 0; page === 0 || (cursor && page < MOST_PAGES); page++) {
+    const answer = await api(({ users }) => users.list({ limit: 200, cursor })).catch(() => undefined);
+    for (const { id, name, real_name, deleted, is_bot } of answer?.members ?? []) {
+      // Two people may share a real name. Slackbot does not count as a bot.
+      if (id && !deleted && !is_bot && id !== 'USLACKBOT')
+        people.push({ id, name: `${real_name ?? ''} @${name}`.trim() });
+    }
+    cursor = answer?.response_metadata?.next_cursor;
+  }
+  return people;
+}
+
+function apiFor(token: string, apiUrl = 'https://slack.com/api/'): SlackApi {
+  const options = {
+    ...clientOptions(apiUrl, new AbortController().signal),
+    logger: sdkLogger(pino({ enabled: false })),
+  };
+  return createApi(new webApi.WebClient(token, options), () => {});
+}
+
+function explain(rejected: (code: string) => SetupError): (cause: unknown) => never {
+  return (cause) => {
+    if (cause instanceof SetupError) throw cause;
+    const { code, message } = toSlackError(cause);
+    if (BAD_TOKEN.test(code) || code === 'missing_scope') throw rejected(code);
+    throw new SetupError(`The token could not be checked: ${message}. Check the network, then try again.`);
+  };
+}

@@ -1,0 +1,103 @@
+import type { Reply } from '../../router/model/views.ts';
+import type { LiveTurn } from '../platform.ts';
+import { indent, oneLine, renderFooter } from './render.ts';
+import type { Screen } from './screen.ts';
+
+const PALETTE = ['magenta', 'green', 'blue', 'yellow', 'cyan', 'red'] as const;
+
+interface Progress extends LiveTurn {
+  /** The start of `text` that has been printed. */
+  printed: string;
+  posted: boolean;
+}
+
+/** Prints agents' words as they come, and of each finished reply only what has not been printed yet. */
+export class ReplyPrinter {
+  readonly #screen: Screen;
+  /** The latest turn of each agent. */
+  readonly #turns = new Map<string, Progress>();
+  readonly #names: string[] = [];
+  /** The turn whose name was the last thing to head the output. */
+  #headed?: Progress;
+  #justHeaded = false;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  /** The line that is still being written. */
+  get unfinished(): string {
+    const turn = this.#headed;
+    return turn ? this.#withoutBreak(unprinted(turn.printed, turn.text)) : '';
+  }
+
+  stream(live: LiveTurn): void {
+    const known = this.#turns.get(live.name);
+    const turn = known?.id === live.id ? known : { ...live, tool: undefined, printed: '', posted: false };
+    if (turn.posted) return;
+    this.#turns.set(live.name, turn);
+    const tool = live.tool === turn.tool ? undefined : live.tool;
+    Object.assign(turn, { text: live.text, tool: live.tool });
+    this.#print(turn, tool ? 'all' : 'whole lines');
+    if (!tool) return;
+    this.#head(turn);
+    this.#screen.print(this.#screen.colors.dim(`  · ${oneLine(tool)}`));
+  }
+
+  reply(reply: Reply): void {
+    const known = this.#turns.get(reply.name);
+    const turn = known && !known.posted ? known : { id: '', name: reply.name, text: '', printed: '', posted: false };
+    Object.assign(turn, { text: reply.markdown, posted: true });
+    this.#head(turn);
+    this.#print(turn, 'all');
+    const footer = renderFooter(reply, this.#screen.colors);
+    if (footer) this.#screen.print(footer);
+    this.#headed = undefined;
+  }
+
+  /** Call before anything else is printed. */
+  flush(): void {
+    if (this.#headed) this.#print(this.#headed, 'all');
+    this.#headed = undefined;
+  }
+
+  #print(turn: Progress, extent: 'all' | 'whole lines'): void {
+    const rest = unprinted(turn.printed, turn.text);
+    if (rest.trim() === '') return;
+    this.#head(turn);
+    const block = (extent === 'all' ? rest : rest.slice(0, rest.lastIndexOf('\n') + 1)).trimEnd();
+    if (block === '') return;
+    turn.printed = turn.text.slice(0, turn.text.length - rest.length + block.length);
+    this.#screen.print(indent(this.#withoutBreak(block)));
+    this.#justHeaded = false;
+  }
+
+  /** The line before has been ended already, and no blank line follows a name. */
+  #withoutBreak(text: string): string {
+    return text.replace(this.#justHeaded ? /^\s*\n/ : /^[^\S\n]*\n/, '');
+  }
+
+  #head(turn: Progress): void {
+    if (this.#headed === turn) return;
+    this.flush();
+    this.#headed = turn;
+    this.#justHeaded = true;
+    if (!this.#names.includes(turn.name)) this.#names.push(turn.name);
+    const { colors } = this.#screen;
+    const tint = colors[PALETTE[this.#names.indexOf(turn.name) % PALETTE.length] ?? 'white'];
+    this.#screen.print(`\n${colors.bold(tint(oneLine(turn.name)))}`);
+  }
+}
+
+/** What `text` has beyond `printed`. Taking a marker out can change the spacing, so spacing is not compared. */
+function unprinted(printed: string, text: string): string {
+  if (text.startsWith(printed)) return text.slice(printed.length);
+  let end = 0;
+  for (const [word] of printed.matchAll(/\S+/g)) {
+    while (/\s/.test(text.charAt(end))) end++;
+    if (end === text.length) return '';
+    if (!text.startsWith(word, end)) return text.slice(text.lastIndexOf('\n', end) + 1);
+    end += word.length;
+  }
+  return text.slice(end);
+}

@@ -1,0 +1,88 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { contains, realPath, userHome } from '../../base/paths.ts';
+import type { SandboxKeys } from '../../router/model/workspace.ts';
+import { foldersOnPath } from '../find-program.ts';
+import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
+
+/** What a host's config says of its sandboxes. */
+export interface SandboxConfig {
+  /** Roomful's home folder. */
+  home: string;
+  /** The config, its `.env` and the plugins. */
+  ownFiles: string[];
+  workspaces: { path: string; sandbox?: SandboxKeys }[];
+  /** Absent, it is on and opens nothing. */
+  sandbox?: SandboxKeys | false;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface RoomSandboxOptions {
+  /** The workspace's own. */
+  keys?: SandboxKeys;
+  /** The top of the room's checkout. Another workspace inside it is part of it. */
+  top?: string;
+  /** The user's own, where the room has a worktree. */
+  checkout?: string;
+  forSetup?: boolean;
+  readOnly?: boolean;
+}
+
+/** The sandbox that shows `own`, what the config opens, and nothing of the bot's or of other workspaces. */
+export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomSandboxOptions = {}): Sandbox {
+  const { home, ownFiles, workspaces } = config;
+  const layers = [config.sandbox || undefined, room.keys];
+  const all = <Key extends keyof SandboxKeys>(key: Key): SandboxKeys[Key][number][] =>
+    layers.flatMap((layer): SandboxKeys[Key][number][] => layer?.[key] ?? []);
+  const each = (mode: Mount['mode'], paths: string[]): Mount[] => paths.map((path) => ({ mode, path }));
+  const paths = workspaces.map(({ path }) => realPath(path));
+  const isOwn = (path: string): boolean => room.top !== undefined && contains(room.top, path);
+  for (const path of all('write').filter((folder) => !existsSync(folder))) mkdirSync(path, { recursive: true });
+  return {
+    mounts: [
+      ...each(
+        'hide',
+        [...paths, room.checkout ?? []].flat().filter((path) => !isOwn(path)),
+      ),
+      ...each('read', [...all('read'), ...(room.forSetup ? all('setupRead') : [])]),
+      ...each(room.readOnly ? 'read' : 'write', all('write')),
+      ...own,
+      // The last holds the socket of a home whose path is too long for one.
+      ...[home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`].map(secretMount),
+    ],
+    untrusted: [
+      ...writableBy(config),
+      ...[join(home, 'rooms'), join(home, 'logins')].map(realPath),
+      room.top ?? [],
+    ].flat(),
+    programs: [],
+    network: { hosts: all('hosts'), ports: all('ports'), endpoints: [], ignored: [] },
+    readKey: room.forSetup ? 'setup_read' : 'read',
+    hostEnv: trustedVariables(config),
+  };
+}
+
+type Writers = Pick<SandboxConfig, 'workspaces' | 'sandbox' | 'env'>;
+
+/** For what the bot runs itself, such as git and bubblewrap: a PATH with no folder in which an agent could put its own. */
+export function trustedVariables(config: Writers): NodeJS.ProcessEnv {
+  const { env, workspaces, sandbox } = config;
+  const known = ownEnvs.get(env);
+  if (known?.workspaces === workspaces && known.sandbox === sandbox && known.env.PATH === env.PATH) return known.own;
+  // `roomful chat` and `run` work in the current folder, whose node_modules npx puts on PATH.
+  const here = contains(process.cwd(), userHome(env)) ? [] : [join(process.cwd(), 'node_modules')];
+  const writable = [...writableBy(config), ...here].filter((folder) => !contains(folder, userHome(env)));
+  const isSafe = (folder: string): boolean =>
+    !writable.some((each) => contains(each, folder) || contains(each, realPath(folder)));
+  const own = { ...env, PATH: foldersOnPath(env.PATH).filter(isSafe).join(':') };
+  ownEnvs.set(env, { workspaces, sandbox, env: { PATH: env.PATH }, own });
+  return own;
+}
+
+/** Every turn and git call asks, and the answer changes only with the config. */
+const ownEnvs = new WeakMap<NodeJS.ProcessEnv, Writers & { own: NodeJS.ProcessEnv }>();
+
+function writableBy({ workspaces, sandbox }: Writers): string[] {
+  const layers = [sandbox || undefined, ...workspaces.map((workspace) => workspace.sandbox)];
+  return [...workspaces.map(({ path }) => path), ...layers.flatMap((layer) => layer?.write ?? [])].map(realPath);
+}

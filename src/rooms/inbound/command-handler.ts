@@ -1,0 +1,122 @@
+import { flowLibrary } from '../../config/flow-files/library.ts';
+import type { Platform } from '../../platforms/platform.ts';
+import { NO_ROOM } from '../../router/commands/handlers.ts';
+import { type Command, helpMessage } from '../../router/commands/parser.ts';
+import type { RoomCommand } from '../../router/inputs.ts';
+import { type ButtonAction, button } from '../../router/model/buttons.ts';
+import type { Message, Person, Place } from '../../router/model/chat.ts';
+import { EXPORT_FORMATS } from '../../router/model/settings.ts';
+import { type BotMessage, notice } from '../../router/model/views.ts';
+import { accessWords, joinWithDots } from '../../router/text/format.ts';
+import { findSeat, fold } from '../../router/text/names.ts';
+import { inventoryOf } from '../host-lookup.ts';
+import type { Room } from '../loop/room.ts';
+import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
+import { seatFor } from '../opening/room-setup.ts';
+import type { RoomRegistry } from '../registry.ts';
+import type { Services } from '../services.ts';
+
+const THREADS_OFFERED = 20;
+
+/** Carries out commands and clicks from people who are allowed. Each resolves to the private answer, if any. */
+export class CommandHandler {
+  readonly #registry: RoomRegistry;
+  readonly #opener: RoomOpener;
+  readonly #platform: Platform;
+  readonly #services: Services;
+
+  constructor(registry: RoomRegistry, opener: RoomOpener, platform: Platform, services: Services) {
+    this.#registry = registry;
+    this.#opener = opener;
+    this.#platform = platform;
+    this.#services = services;
+  }
+
+  /** `message` carries the command; `visible` is false for a slash command. */
+  async command(command: Command, message: Message, visible: boolean, cause: string): Promise<BotMessage | undefined> {
+    const { place, author: by } = message;
+    const { name, argument } = command;
+    if (name === 'help') return helpMessage(place);
+    if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
+    const room =
+      (await this.#registry.openAt(place)) ??
+      (name === 'resume' || name === 'export' ? await this.#registry.loadEnded(place, name === 'resume') : undefined);
+    if (name === 'agents') return this.#agents(room);
+    if (!room) return this.#noRoom(name, place);
+
+    let order: RoomCommand;
+    if (name === 'add')
+      order = { name, seat: seatFor(inventoryOf(this.#services, room.state).agents(), argument, room.state.seats) };
+    else if (name === 'export')
+      order = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
+    else order = name === 'remove' ? { name, seat: argument } : { name };
+    return room.submit({ type: 'command', command: order, by, place }, cause);
+  }
+
+  async click(action: ButtonAction, by: Person, place: Place, cause: string): Promise<BotMessage | undefined> {
+    const { verb, ref = 0, room: id } = action;
+    const open = this.#registry.openById(id);
+    if (verb === 'thread' || verb === 'replace') return this.#opener.resolvePendingStart(ref, verb, open, cause);
+    const room =
+      open ??
+      (verb === 'resume' || verb === 'transcript'
+        ? await this.#registry.loadEnded(place, verb === 'resume', id)
+        : undefined);
+    if (room?.state.place.channel !== place.channel) return notice('That room has ended, so nothing changed.');
+    return room.submit({ type: 'click', action, by }, cause);
+  }
+
+  /** `@Roomful add tests`, `@Roomful remove it` and `@Roomful run the tests` are requests to the agents, not commands. */
+  isIntended({ name, argument, options }: Command, room: Room | undefined): boolean {
+    if (name === 'run') return this.isFlow(options.flow ?? '');
+    if (name !== 'add' && name !== 'remove') return true;
+    const wanted = argument.replace(/^@/, '').split(':')[0] ?? '';
+    const configured = inventoryOf(this.#services, room?.state)
+      .agents()
+      .some(({ agent }) => fold(agent) === fold(wanted));
+    return configured || findSeat(room?.state.seats ?? [], wanted) !== undefined;
+  }
+
+  isFlow(name: string): boolean {
+    return flowLibrary(this.#services.config.file).has(name.toLowerCase());
+  }
+
+  #agents(room: Room | undefined): BotMessage {
+    const seats = room?.state.seats ?? [];
+    const seated = seats.map((seat) => joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)));
+    const others = inventoryOf(this.#services, room?.state)
+      .agents()
+      .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
+      .map((profile) => joinWithDots(`\`${profile.agent}\``, profile.type, accessWords(profile)));
+    const lines = [
+      ...(room ? ['In this room:', ...seated] : []),
+      ...(others.length > 0 ? [room ? 'To add with `/room add AGENT`:' : 'Agents on this host:', ...others] : []),
+    ];
+    return notice(lines.join('\n') || 'This host has no agents. Install an agent CLI or list `agents` in the config.');
+  }
+
+  /** The open rooms that everyone in the channel can see. Of any other, not even its existence is told. */
+  async #visibleIn(channel: string): Promise<Room[]> {
+    const rooms = this.#registry.openIn(channel);
+    const hidden = await Promise.all(rooms.map(async ({ state }) => this.#platform.isPrivateThread?.(state.place)));
+    return rooms.filter((_, index) => !hidden[index]);
+  }
+
+  async #noRoom(name: Command['name'], place: Place): Promise<BotMessage> {
+    const threads = place.thread === undefined ? (await this.#visibleIn(place.channel)).slice(-THREADS_OFFERED) : [];
+    if (threads.length === 0) return notice(NO_ROOM);
+    if (name !== 'end') {
+      return notice(
+        `This channel has no room of its own. For a room in a thread, write \`@Roomful ${name}\` in that thread.`,
+      );
+    }
+    const buttons = threads.map(({ state }) => {
+      const topic = this.#services.mask(state.topic).replace(/\s+/g, ' ') || 'New room';
+      return button(`End: ${topic.length > 50 ? `${topic.slice(0, 50).toWellFormed()}…` : topic}`, {
+        verb: 'end',
+        room: state.id,
+      });
+    });
+    return notice('This channel has no room of its own, but its threads do. Which one should end?', buttons);
+  }
+}

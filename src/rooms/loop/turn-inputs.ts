@@ -1,0 +1,54 @@
+import { messageOf } from '../../base/errors.ts';
+import { WorkerAway } from '../../hosts/fleet.ts';
+import type { RoomFolder } from '../../hosts/host.ts';
+import { isWorktreeMissing, type WorkspaceOps } from '../../hosts/workspace-ops.ts';
+import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../../router/flows/flow.ts';
+import type { StepInput } from '../../router/flows/step-prompt.ts';
+import type { FolderStatus } from '../../router/inputs.ts';
+import { memoryOf, type RoomState, type Turn } from '../../router/state.ts';
+import type { PromptExtras } from '../../router/text/prompt.ts';
+import { roomFolderOf } from '../opening/room-setup.ts';
+
+/** Reads what a turn's prompt needs from the room's folder. Throws if a step's input cannot be read. */
+export async function readTurnInputs(
+  work: WorkspaceOps | undefined,
+  state: RoomState,
+  { call }: Turn,
+): Promise<FolderStatus & PromptExtras> {
+  if (!work) return {};
+  const site = roomFolderOf(state);
+  const git = state.work.checkout?.git === true;
+  const found: FolderStatus & PromptExtras = git
+    ? await look(work, site, memoryOf(state, call.seat).version ?? state.work.base)
+    : {};
+  if (found.missing) return found;
+  const running = call.step ? runningFlow(state) : undefined;
+  const inputs: StepInput[] = [];
+  for (const name of running?.step.inputs ?? []) {
+    if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(site, name) });
+    else if (!git) inputs.push({ name, text: 'This folder is not a git repository. Read the files themselves.' });
+    else {
+      const target = name === COMMIT_INPUT ? (running?.progress.commit ?? state.topic) : undefined;
+      const { id, patch, cut } = await work.show(site, target);
+      found.commit ??= id;
+      found.cut ??= cut;
+      inputs.push({ name: id ? `commit ${id}` : 'the diff', text: patch || 'No file has changed.' });
+    }
+  }
+  return { ...found, inputs };
+}
+
+/** A turn can do without a version. */
+async function look(
+  work: WorkspaceOps,
+  site: RoomFolder,
+  since: string | undefined,
+): Promise<FolderStatus & PromptExtras> {
+  try {
+    return await work.look(site, since);
+  } catch (error) {
+    if (error instanceof WorkerAway) throw error;
+    if (isWorktreeMissing(error)) return { missing: true };
+    return since === undefined ? { untracked: messageOf(error) } : look(work, site, undefined);
+  }
+}

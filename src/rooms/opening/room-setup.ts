@@ -1,0 +1,202 @@
+import { truncateMiddle } from '../../base/truncate.ts';
+import type { Config, RoomOptions } from '../../config/config.ts';
+import type { Fleet } from '../../hosts/fleet.ts';
+import type { RoomFolder } from '../../hosts/host.ts';
+import type { AgentProfile } from '../../router/model/agent.ts';
+import type { Place } from '../../router/model/chat.ts';
+import { MAX_SEATS, NAME_PATTERN, RESERVED_NAMES, type Settings } from '../../router/model/settings.ts';
+import { TINTS } from '../../router/model/views.ts';
+import type { RoomChoices, RoomState, Seat } from '../../router/state.ts';
+import { fold } from '../../router/text/names.ts';
+import { replacementSeat } from '../../router/turns/failures.ts';
+import { type HostInventory, inventoryForNewRoom, inventoryOf } from '../host-lookup.ts';
+import type { Services } from '../services.ts';
+
+/** A request that cannot be met. Its message is for the person who made it. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+
+  constructor(message: string) {
+    super(truncateMiddle(message));
+  }
+}
+
+/** What a room is set up from. */
+export interface SetupDeps {
+  config: Config;
+  host: HostInventory;
+  fleet?: Fleet;
+}
+
+export interface Setup {
+  settings: Settings;
+  seats: Seat[];
+}
+
+/** A new room's settings and seats. Throws a `Refusal` for a name that the config does not have. */
+export function setUpRoom(givens: SetupDeps, place: Place, choices: RoomChoices): Setup {
+  const settings = settingsOf(givens, place, choices);
+  const options = optionsFor(givens.config, place, choices);
+  const profiles = inventoryForNewRoom(givens, choices).agents();
+  const everyone = settings.clustered ? givens.fleet?.defaultAgents(settings.workspace) : undefined;
+  const seats: Seat[] = [];
+  for (const spec of options.agents ?? everyone ?? profiles.map(({ agent }) => agent))
+    seats.push(seatFor(profiles, spec, seats));
+  if (seats.length === 0) throw new Refusal(noAgents(givens, settings));
+  const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
+  if (twice)
+    throw new Refusal(`Two seats are called "${twice.name}". Give each its own name, as in \`${twice.agent}:critic\`.`);
+  return { settings, seats };
+}
+
+function noAgents({ fleet }: SetupDeps, { clustered }: Settings): string {
+  if (!fleet)
+    return 'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.';
+  return clustered
+    ? nothingOffered(fleet, 'an agent')
+    : "A room in this folder runs on the bot's own host, where no agent CLI is ready. For a worker, use `roomful run --workspace NAME` or `roomful chat`.";
+}
+
+function nothingOffered({ disconnected: cutOff }: Fleet, thing: string): string {
+  return cutOff
+    ? 'Redis cannot be reached, so what the workers have is not known yet. Try again when it is back.'
+    : `No worker has offered ${thing} yet. Start one with \`roomful worker --name NAME\`.`;
+}
+
+export function settingsOf(givens: SetupDeps, place: Place, choices: RoomChoices): Settings {
+  const { config, fleet } = givens;
+  const host = inventoryForNewRoom(givens, choices);
+  if (choices.team !== undefined && !config.teams.has(choices.team))
+    throw unknown('team', choices.team, [...config.teams.keys()]);
+  const options = optionsFor(config, place, choices);
+  const workspaces = host.workspaces();
+  const name = choices.folder === undefined ? (options.workspace ?? workspaces[0]?.name) : undefined;
+  const workspace = workspaces.find((each) => each.name === name);
+  if (name !== undefined && host === fleet && workspaces.length === 0)
+    throw new Refusal(nothingOffered(fleet, 'a workspace'));
+  if (name !== undefined && !workspace)
+    throw unknown(
+      'workspace',
+      name,
+      workspaces.map((each) => each.name),
+    );
+
+  const chosen = workspace && { ...workspace, worktree: workspace.worktree ?? ('auto' as const) };
+  return { ...settingsFor(config, options, choices, chosen), ...(host === fleet && { clustered: true }) };
+}
+
+/** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
+export function refreshSetup(services: Services, state: RoomState): Setup {
+  const { config } = services;
+  const { place, choices, settings, seats, work } = state;
+  const host = inventoryOf(services, state);
+  const profiles = host.agents();
+  const { workspace: name, check, sandboxed, remote, clustered } = settings;
+  const current = host.workspaces().find((each) => each.name === name) ?? {
+    check,
+    sandboxed,
+    remote,
+    worktree: settings.worktree,
+  };
+  // Until its folder is made on a worker, that worker's own config decides.
+  const worktree = clustered && !work.checkout ? (current.worktree ?? 'auto') : settings.worktree;
+  const workspace = name === undefined ? undefined : { ...current, name, worktree };
+  return {
+    settings: {
+      ...settingsFor(config, optionsFor(config, place, choices), choices, workspace),
+      ...(clustered && { clustered }),
+    },
+    seats: seats.map((seat) => {
+      const [profile, original] = [seat.agent, seat.replaces].map((name) =>
+        profiles.find(({ agent }) => agent === name),
+      );
+      if (!profile || seat.command) return seat;
+      const fresh = seated(profile, seat.name, seat.tint);
+      return seat.replaces === undefined
+        ? fresh
+        : replacementSeat(original ? seated(original, seat.name, seat.tint) : seat, fresh);
+    }),
+  };
+}
+
+/** `spec` is `agent`, or `agent:name` for a seat with a name of its own. */
+export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]): Seat {
+  checkSeatCount(others.length + 1);
+  const [agent = '', ...rest] = spec.replace(/^@/, '').split(':');
+  const profile = profiles.find((each) => fold(each.agent) === fold(agent));
+  if (!profile)
+    throw unknown(
+      'agent',
+      agent,
+      profiles.map((each) => each.agent),
+    );
+  const name = rest.length > 0 ? rest.join(':') : profile.agent;
+  if (!NAME_PATTERN.test(name) || RESERVED_NAMES.includes(fold(name))) {
+    throw new Refusal(
+      `"${name}" cannot name a seat. Use up to 32 letters, digits, - and _, and neither ${RESERVED_NAMES.join(' nor ')}.`,
+    );
+  }
+  return seated(profile, name, freeTint(profiles.indexOf(profile), others));
+}
+
+export function checkSeatCount(seats: number): void {
+  if (seats > MAX_SEATS)
+    throw new Refusal(
+      `A room has at most ${MAX_SEATS} seats. Name fewer with \`agents=\`, or \`/room remove\` one first.`,
+    );
+}
+
+/** An agent looks the same in every room, unless a neighbour already looks like that. */
+export function freeTint(usual: number, others: Seat[]): number {
+  const tints = Array.from({ length: TINTS }, (_, step) => (usual + step) % TINTS);
+  return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
+}
+
+export function roomFolderOf({ id, settings: { workspace, folder, worktree } }: RoomState): RoomFolder {
+  return { room: id, workspace, folder, worktree };
+}
+
+/** The layers of room settings, from the weakest to the strongest. */
+export function optionsFor(config: Config, place: Place, choices: RoomChoices): RoomOptions {
+  const channel = config.channels.get(place.channel);
+  const teamOptions = (name: string | undefined): RoomOptions | undefined =>
+    name === undefined ? undefined : config.teams.get(name);
+  return { ...config.room, ...teamOptions(channel?.team), ...channel, ...teamOptions(choices.team), ...choices };
+}
+
+function seated({ displayName, avatar, ...profile }: AgentProfile, name: string, tint: number | undefined): Seat {
+  // Two seats of one agent must not look alike.
+  return { ...profile, name, tint, ...(name === profile.agent && { displayName, avatar }) };
+}
+
+function settingsFor(
+  config: Config,
+  options: RoomOptions,
+  choices: RoomChoices,
+  workspace?: { name: string } & Pick<Settings, 'worktree' | 'check' | 'sandboxed' | 'remote'>,
+): Settings {
+  return {
+    mode: options.mode ?? 'round-robin',
+    rounds: options.rounds ?? 1,
+    listen: options.listen ?? (choices.byMention ? 'participants' : 'everyone'),
+    maxTurns: options.maxTurns ?? 12,
+    window: options.window ?? 20,
+    idleMs: options.idleMs ?? 30 * 60_000,
+    closeAfterMs: options.closeAfterMs ?? 8 * 3_600_000,
+    people: config.people,
+    delayMs: options.delayMs,
+    budget: options.budget,
+    workspace: workspace?.name,
+    folder: choices.folder,
+    worktree: workspace?.worktree,
+    check: workspace?.check,
+    sandboxed: workspace?.sandboxed,
+    remote: workspace?.remote,
+    ...(options.prompt !== undefined && { prompt: options.prompt }),
+  };
+}
+
+function unknown(kind: string, name: string, known: string[]): Refusal {
+  const choice = known.length > 0 ? `Pick from: ${known.join(', ')}.` : `The config has no ${kind}s.`;
+  return new Refusal(`There is no ${kind} called "${name}". ${choice}`);
+}

@@ -1,0 +1,114 @@
+import { LOCAL, type Place } from '../model/chat.ts';
+import { MAX_ROUNDS } from '../model/settings.ts';
+import type { BotMessage } from '../model/views.ts';
+import { quoted } from '../text/format.ts';
+import { parseBudget } from '../turns/budget.ts';
+import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './table.ts';
+
+export interface Command {
+  name: CommandName;
+  /** Checked against the command table. Names of agents, teams and workspaces are not. */
+  options: Partial<Record<string, string>>;
+  argument: string;
+}
+
+/** `isCommand` tells a command with a mistake in it from a sentence that happens to start with a command's name. */
+export type ParseResult = { command: Command } | { error: string; isCommand: boolean; subject?: string };
+
+/** Parses what follows `/room`. */
+export function parseCommand(text: string): ParseResult {
+  const [, word = '', tail = ''] = /^\s*(\S*)\s*([\s\S]*)$/.exec(text) ?? [];
+  const wanted = word === '' ? 'help' : word.toLowerCase().replace(/(?<=\w)[.!?]$/, '');
+  const spec: (CommandSpec & { name: CommandName }) | undefined = COMMANDS.find(({ name }) => name === wanted);
+  if (!spec) {
+    const error = `${quoted(word)} is not a command. To open a room, type \`/room start\` and the topic. \`/room help\` lists the rest.`;
+    return { error, isCommand: false };
+  }
+
+  const options: Command['options'] = {};
+  let rest = tail.trim();
+  if (spec.subject) {
+    const [whole = '', subject] = /^([^\s=]+)(?:\s+|$)/.exec(rest) ?? [];
+    if (subject === undefined) return { error: `Type it as \`${usage(spec)}\`.`, isCommand: false };
+    options[spec.subject.name] = subject;
+    rest = rest.slice(whole.length);
+  }
+  const about = spec.subject && { subject: options[spec.subject.name] };
+  for (let match = OPTION.exec(rest); spec.options && match; match = OPTION.exec(rest)) {
+    const [whole, key = '', given = ''] = match;
+    const option = spec.options.find(({ name }) => name === key.toLowerCase());
+    if (!option) {
+      const keys = spec.options.map(({ name }) => name).join(', ');
+      const error = `\`${spec.name}\` has no option ${quoted(key)}. It has ${keys}. If that is part of the ${spec.argument?.name}, put \`--\` before it.`;
+      return { error, isCommand: true, ...about };
+    }
+    const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
+    const expected = expectation(option, value);
+    if (expected)
+      return { error: `\`${option.name}\` must be ${expected}, not ${quoted(value)}.`, isCommand: true, ...about };
+    options[option.name] = Array.isArray(option.value) || option.value === 'boolean' ? value.toLowerCase() : value;
+    rest = rest.slice(whole.length);
+  }
+
+  if (spec.options) rest = rest.replace(END_OF_OPTIONS, '');
+
+  const { argument } = spec;
+  const fits = rest === '' ? !argument?.required : argument && accepts(argument.value, rest);
+  if (!fits) return { error: `Type it as \`${usage(spec)}\`.`, isCommand: false };
+  return { command: { name: spec.name, options, argument: rest } };
+}
+
+/**
+ * The command that a whole message spells, if any. A message that mentions the bot needs no `/room`; in one that does
+ * not, `/room stop` reaches us as text where the platform has no slash commands, as in a Slack thread.
+ */
+export function findCommand(text: string, addressed: boolean): ParseResult | undefined {
+  const slash = /^\s*\/(?:room\b|(?=end\s*$))/i.exec(text);
+  if (slash) return parseCommand(text.slice(slash[0].length));
+  if (!addressed || text.trim() === '') return undefined;
+  const parsed = parseCommand(text);
+  return 'error' in parsed && !parsed.isCommand ? undefined : parsed;
+}
+
+export function helpMessage({ platform }: Place): BotMessage {
+  const inThreads = platform === 'slack' ? ' In a thread, that is the only way.' : '';
+  const specs: readonly CommandSpec[] = COMMANDS;
+  const commands = specs.flatMap((spec, index) => [
+    `\`${usage(spec)}\` ${spec.summary}`,
+    ...(spec.options ?? [])
+      .filter((option) => !specs.slice(0, index).some(({ options }) => options?.includes(option)))
+      .map(
+        ({ name, value, summary }) =>
+          `    \`${name}=${typeof value === 'string' ? (value === 'boolean' ? 'true' : '…') : value.join('|')}\` ${summary}`,
+      ),
+  ]);
+  const text = [
+    "Just write to talk. Start with an agent's name to pick who answers, or with `//` to wake nobody.",
+    ...commands,
+    ...(platform === LOCAL ? [] : [`Each command also works as a mention: \`@Roomful stop\`.${inThreads}`]),
+  ].join('\n');
+  return { kind: 'notice', title: 'Roomful commands', text };
+}
+
+const OPTION = /^([a-z_]+)=(["“][^"”]*["”]|(?:, *|[^\s,])*)\s*/i;
+const END_OF_OPTIONS = /^--(?:\s+|$)/;
+
+function accepts(kind: string | readonly string[], word: string): boolean {
+  return typeof kind === 'string' ? kind === 'text' || !/\s/.test(word) : kind.includes(word.toLowerCase());
+}
+
+function usage({ name, subject, options, argument }: CommandSpec): string {
+  if (name === 'end') return '/end';
+  const shown = argument && (typeof argument.value === 'string' ? argument.name : argument.value.join('|'));
+  const tail = shown && (argument.required ? shown.toUpperCase() : `[${shown}]`);
+  return ['/room', name, subject?.name.toUpperCase(), options && '[key=value …]', tail].filter(Boolean).join(' ');
+}
+
+function expectation({ value: kind }: CommandOption, value: string): string | undefined {
+  if (typeof kind !== 'string') return kind.includes(value.toLowerCase()) ? undefined : `one of ${kind.join(', ')}`;
+  if (kind === 'boolean') return /^(?:true|false)$/i.test(value) ? undefined : 'true or false';
+  if (kind === 'budget')
+    return parseBudget(value) ? undefined : 'dollars as in 5 or 2.50, tokens as in 200k-tokens, or time as in 30min';
+  if (kind !== 'number') return value === '' ? 'a name' : undefined;
+  return /^[1-9]\d*$/.test(value) && Number(value) <= MAX_ROUNDS ? undefined : `a whole number from 1 to ${MAX_ROUNDS}`;
+}

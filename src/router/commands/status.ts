@@ -1,0 +1,54 @@
+import type { Draft } from '../draft.ts';
+import { button, parseAction } from '../model/buttons.ts';
+import { type BotMessage, LONGEST_PRIVATE_CODE } from '../model/views.ts';
+import type { PostedQuestion, RoomState } from '../state.ts';
+import { cardOf } from '../text/card.ts';
+import { cost, count, joinWithDots, tokenBreakdown, tokensIn, total } from '../text/format.ts';
+
+const LONGEST_TITLE = 200;
+
+/** The card, what each seat has used, and every open question with its buttons. */
+export function statusOf(state: RoomState): BotMessage {
+  const card = cardOf(state);
+  const rows = state.spent.length > 1 ? [...state.spent, { ...total(state.spent), seat: 'In all' }] : state.spent;
+  const lines = rows.map((spent) =>
+    joinWithDots(
+      `${spent.seat}: ${count(spent.turns, 'turn')}`,
+      tokensIn(spent) > 0 && tokenBreakdown(spent),
+      cost(spent),
+    ),
+  );
+  const questions = awaitingAnswer(state).map((question) => inPrivate(state, question));
+  const { title = '' } = card;
+  return {
+    ...card,
+    kind: 'notice',
+    // Cut between words, so that no secret is halved before it is masked.
+    title: title.length > LONGEST_TITLE ? title.slice(0, LONGEST_TITLE - 1).replace(/\S*$/, '…') : title,
+    text: [card.text, ...lines].join('\n'),
+    ...(questions.length > 0 && { questions }),
+  };
+}
+
+/** Leaves out a question that only offers End, as the card has one of its own. */
+export function awaitingAnswer({ questions }: RoomState): PostedQuestion[] {
+  return questions.filter(({ panel }) => panel.buttons?.some(({ action }) => parseAction(action)?.verb !== 'end'));
+}
+
+/** Returns false if the question is no longer open. */
+export function postWholeQuestion(draft: Draft, post: number): boolean {
+  const question = draft.state.questions.find((each) => each.post === post);
+  if (!question) return false;
+  const { text, code } = question.panel;
+  draft.post(question.place, { kind: 'notice', text, code }, { echo: true, repeats: post });
+  return true;
+}
+
+function inPrivate({ id: room }: RoomState, { post, panel: posted }: PostedQuestion): BotMessage {
+  const { ping: _, buttons = [], ...panel } = posted;
+  const isLong = (panel.code?.length ?? 0) > LONGEST_PRIVATE_CODE;
+  return {
+    ...panel,
+    buttons: isLong ? [...buttons, button('Post it whole', { verb: 'show', room, ref: post })] : buttons,
+  };
+}

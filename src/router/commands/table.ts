@@ -1,0 +1,86 @@
+import { EXPORT_FORMATS, LISTEN, MODES } from '../model/settings.ts';
+
+export interface CommandOption {
+  name: string;
+  summary: string;
+  /** A fixed list of values, or the kind of value. */
+  value: readonly string[] | 'agents' | 'agent' | 'team' | 'workspace' | 'number' | 'boolean' | 'budget';
+}
+
+export interface CommandSpec {
+  name: string;
+  summary: string;
+  /** A word that must come before the options. */
+  subject?: { name: string; summary: string; value: 'flow' };
+  options?: readonly CommandOption[];
+  /** What follows the options: free text, or one word. */
+  argument?: { name: string; summary: string; value: 'text' | 'agent' | 'seat' | readonly string[]; required: boolean };
+}
+
+const ROOM_OPTIONS = [
+  { name: 'agents', summary: 'Who takes a seat, as in claude,codex or claude:critic', value: 'agents' },
+  { name: 'team', summary: 'A team from the config', value: 'team' },
+  { name: 'mode', summary: 'Who speaks when nobody is named', value: MODES },
+  { name: 'rounds', summary: 'How many times each agent speaks', value: 'number' },
+  { name: 'listen', summary: 'Whose plain messages wake the agents', value: LISTEN },
+  { name: 'workspace', summary: 'A workspace from the config', value: 'workspace' },
+  { name: 'thread', summary: 'Open the room in a new thread', value: 'boolean' },
+  { name: 'budget', summary: 'Pause at this cost, as in 5 (dollars), 200k-tokens or 30min', value: 'budget' },
+] as const;
+
+/** The one table behind the parser, the help and each platform's registration. `end` is also a command by itself. */
+export const COMMANDS = [
+  {
+    name: 'start',
+    summary: 'Open a room here',
+    options: ROOM_OPTIONS,
+    argument: { name: 'topic', summary: 'What the room is for', value: 'text', required: false },
+  },
+  {
+    name: 'run',
+    summary: 'Open a room that follows a flow, such as build, review or debate',
+    subject: { name: 'flow', summary: 'The flow to follow', value: 'flow' },
+    options: [
+      ...ROOM_OPTIONS,
+      { name: 'plan', summary: 'The agent that plans', value: 'agent' },
+      { name: 'review', summary: 'The agent that reviews', value: 'agent' },
+      { name: 'implement', summary: 'The agent that changes the files', value: 'agent' },
+    ],
+    argument: {
+      name: 'target',
+      summary: "What to work on. Without it, the workspace's ROOMFUL.md",
+      value: 'text',
+      required: false,
+    },
+  },
+  { name: 'status', summary: 'Show who is speaking and what the room has used' },
+  { name: 'stop', summary: 'Cancel the turn and clear the queue' },
+  { name: 'pause', summary: 'Let the turn finish, then hold the queue' },
+  { name: 'resume', summary: 'Go on after a pause, or reopen the last room here' },
+  { name: 'retry', summary: 'Run the failed turn again' },
+  { name: 'skip', summary: 'Drop the failed turn or the wait, and go on' },
+  {
+    name: 'add',
+    summary: 'Give an agent a seat',
+    argument: { name: 'agent', summary: 'An agent, or agent:name for a second seat', value: 'agent', required: true },
+  },
+  {
+    name: 'remove',
+    summary: "Take an agent's seat away",
+    argument: { name: 'agent', summary: 'An agent in this room', value: 'seat', required: true },
+  },
+  { name: 'agents', summary: 'List the agents and what each may do' },
+  { name: 'why', summary: 'Explain the last decision on who speaks' },
+  {
+    name: 'export',
+    summary: 'Post the transcript as a file',
+    argument: { name: 'format', summary: 'Markdown unless you pick another', value: EXPORT_FORMATS, required: false },
+  },
+  { name: 'diff', summary: 'Post what the room has changed' },
+  { name: 'undo', summary: 'Take back the last turn that changed files' },
+  { name: 'redo', summary: 'Put back what the last undo took' },
+  { name: 'help', summary: 'List the commands' },
+  { name: 'end', summary: 'End the room' },
+] as const satisfies readonly CommandSpec[];
+
+export type CommandName = (typeof COMMANDS)[number]['name'];

@@ -1,0 +1,118 @@
+import type { Access } from '../model/agent.ts';
+import type { Person, Place } from '../model/chat.ts';
+
+/** A flow file with its roles cast and its prompts read. It is logged, so a later change to the file affects no room. */
+export interface Flow {
+  name: string;
+  steps: Step[];
+  loops: Loop[];
+  /** What people should know about how the file was read. */
+  notes: string[];
+}
+
+export interface Step {
+  name: string;
+  role: string;
+  /** Several take the step at once, unseen by each other. None take a check step. */
+  seats: string[];
+  /** `{target}` and `{inputs}` are filled in. */
+  prompt: string;
+  /** Paths in the room's folder, `DIFF_INPUT` or `COMMIT_INPUT`. */
+  inputs: string[];
+  output?: string;
+  /** The most that the step may do. A seat's own level can be stricter. */
+  access?: Access;
+  gate: boolean;
+}
+
+export const DIFF_INPUT = '@diff';
+export const COMMIT_INPUT = '@commit';
+
+/** `first`, `last` and `until.step` count steps from 0. Without `until`, it always runs `rounds` times. */
+export interface Loop {
+  name: string;
+  first: number;
+  last: number;
+  rounds: number;
+  until?: { step: number; marker: string };
+}
+
+export interface FlowProgress {
+  asker: Person;
+  place: Place;
+  step: number;
+  round: number;
+  /** A step is queued, then worked on, then closed by its check and its gate. */
+  phase: 'begin' | 'work' | 'close';
+  /** `unapproved` has taken its last step, with a loop that nobody approved. */
+  outcome?: 'done' | 'unapproved' | 'rejected' | 'stopped';
+  /** It was to change files, and is done with none changed. */
+  unchanged?: boolean;
+  /** Who has approved in this round of the loop. */
+  approvals?: string[];
+  /** Loops that reached their cap since the last gate was passed. */
+  capped?: number[];
+  /** The step's replies, until they are written to its `output`. */
+  unwritten?: string;
+  /** Where the transcript ends for an agent that retries a step which the others have finished. */
+  blindAt?: number;
+  /** What `COMMIT_INPUT` stood for when it was first read. */
+  commit?: string;
+  /** The files that the last diff had no room for, as people were told them. */
+  leftOut?: string;
+  gate?: Gate;
+  /** The room ended in the middle of the step. */
+  cut?: boolean;
+}
+
+export interface Gate {
+  post: number;
+  /** Stands for the outputs and the changed files that were shown. */
+  seal: string;
+  /** The version that was shown, for a gate of format 1, whose seal cannot be worked out again. */
+  version?: string;
+  /** Someone has written since it was posted. */
+  noted?: boolean;
+  /** An approver who asked for changes and has yet to say which, and the post that asks them. */
+  reviser?: { id: string; post: number };
+}
+
+export interface RunningFlow {
+  flow: Flow;
+  progress: FlowProgress;
+  step: Step;
+  loop?: Loop;
+}
+
+/** The room's flow and where it stands, while it has not ended. */
+export function runningFlow({
+  choices: { flow },
+  flow: progress,
+}: {
+  choices: { flow?: Flow };
+  flow?: FlowProgress;
+}): RunningFlow | undefined {
+  const step = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
+  if (!flow || !progress || !step) return undefined;
+  const loop = flow.loops.find(({ first, last }) => first <= progress.step && progress.step <= last);
+  return { flow, progress, step, loop };
+}
+
+export function stepWords({ flow, progress, step, loop }: RunningFlow): string {
+  const round = loop ? `, round ${progress.round} of ${loop.until ? 'at most ' : ''}${loop.rounds}` : '';
+  return `step ${progress.step + 1} of ${flow.steps.length}: ${step.name}${round}`;
+}
+
+export function loopCapWords({ loops }: Flow, { capped = [] }: FlowProgress): string[] {
+  return loops
+    .filter((_, index) => capped.includes(index))
+    .map(
+      ({ name, rounds }) =>
+        `Not approved by its reviewer: ${name} stopped at its cap of ${rounds} round${rounds === 1 ? '' : 's'}.`,
+    );
+}
+
+/** Whether the bot, and not the agent, writes the step's `output`. */
+export function isWrittenFromReply({ output, access }: Step): boolean {
+  return output !== undefined && access === 'read-only';
+}

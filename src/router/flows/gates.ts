@@ -1,0 +1,132 @@
+import type { Draft } from '../draft.ts';
+import type { Message, Person } from '../model/chat.ts';
+import type { TaskResult } from '../model/workspace-state.ts';
+import { postOrHoldCopies } from '../questions/held-files.ts';
+import { joinWithDots } from '../text/format.ts';
+import { changeWords, checkWords, versionWords } from '../text/format-changes.ts';
+import { postDiff, setVersion } from '../workspace/checkpoints.ts';
+import { loopCapWords, type RunningFlow, runningFlow } from './flow.ts';
+import { endFlow, gateTask, goToStep, nextStep } from './steps.ts';
+
+export function onInspected(draft: Draft, worked: TaskResult<'inspect'>): void {
+  const running = runningFlow(draft.state);
+  if (!running) return;
+  const { approver, approved, found, copies } = worked;
+  const { gate, place } = running.progress;
+  if (found) setVersion(draft, found.version);
+  if (approver && !gate) return;
+  if (approver && approved) {
+    closeGate(draft, `Approved by ${approver.name}`);
+    draft.tellAgents(`${approver.name} approved the result of step ${running.step.name}.`);
+    draft.changeFloor({ run: 0, idle: false });
+    draft.changeFlow({ capped: undefined });
+    return nextStep(draft, runningFlow(draft.state) ?? running);
+  }
+  closeGate(draft, `${approver?.name}'s approval did not count, as the files have changed since`);
+  postOrHoldCopies(draft, { place }, copies);
+  if (found && found.patches.length + found.leftOut.length > 0) postDiff(draft, place, found);
+  postGate(draft, running, worked);
+}
+
+/** Returns false for a button that no longer works. */
+export function onGateClick(
+  draft: Draft,
+  verb: 'pass' | 'revise' | 'reject',
+  ref: number | undefined,
+  by: Person,
+): boolean {
+  const running = runningFlow(draft.state);
+  const gate = running?.progress.gate;
+  if (!running || !gate || gate.post !== ref || draft.state.tasks.some(({ op }) => op === 'inspect')) return false;
+  const { flow, progress } = running;
+  if (verb === 'pass')
+    draft.startTask({ ...gateTask(draft, running), approver: by, shown: { seal: gate.seal, version: gate.version } });
+  else if (verb === 'reject') {
+    closeGate(draft, `Rejected by ${by.name}`);
+    endFlow(draft, running, 'rejected', `${by.name} rejected flow ${flow.name}`);
+  } else if (gate.noted) revise(draft, running, by);
+  else {
+    if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
+    const post = draft.post(
+      progress.place,
+      { kind: 'notice', text: 'What should change? Write it here.', ping: [by] },
+      { keep: true },
+    );
+    draft.changeFlow({ gate: { ...gate, reviser: { id: by.id, post } } });
+  }
+  return true;
+}
+
+/** A message at a gate is a note for the next step, unless it is the answer to Request changes. */
+export function noteAtGate(draft: Draft, running: RunningFlow, { author }: Message): void {
+  const { gate } = running.progress;
+  if (!gate) return;
+  if (gate.reviser?.id === author.id) return revise(draft, running, author);
+  if (!gate.noted)
+    draft.replyPrivately('The next step will read that. To have this step redone with it, press Request changes.');
+  draft.changeFlow({ gate: { ...gate, noted: true } });
+}
+
+/** Kills the gate's buttons. Unless the flow moves, it then posts a new gate. */
+export function closeGate(draft: Draft, outcome: string): void {
+  const running = runningFlow(draft.state);
+  const gate = running?.progress.gate;
+  if (!gate) return;
+  draft.settle(gate.post, `Gate after ${running.step.name} · ${outcome}`);
+  if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
+  draft.changeFlow({ gate: undefined });
+}
+
+function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: TaskResult<'inspect'>): void {
+  const { flow, progress, step } = running;
+  const { work, settings } = draft.state;
+  const next = flow.steps[progress.step + 1];
+  const shown = joinWithDots(
+    'This covers the replies above',
+    outputs.join(', '),
+    found?.changes && `${changeWords(found.changes)}, ${versionWords(found.version)}`,
+    checkWords(work, settings.check),
+  );
+  const then = next
+    ? `starts ${next.name}${next.seats.length > 0 ? ` (${next.seats.join(', ')})` : ''}`
+    : 'finishes the flow';
+  const lines = [
+    ...loopCapWords(flow, progress),
+    `${shown}.`,
+    `Approve ${then}. Request changes goes back to ${flow.steps[wayBack(running)]?.name}.`,
+  ];
+  const post = draft.ask(
+    progress.place,
+    { title: `Flow ${flow.name} needs an approval after ${step.name}`, text: lines.join('\n'), ping: [progress.asker] },
+    [
+      ['Approve', 'pass'],
+      ['Request changes', 'revise'],
+      ['Reject', 'reject'],
+    ],
+  );
+  draft.changeFlow({ gate: { post, seal } });
+  const why = [`Flow ${flow.name} waits for an approver after step ${step.name}.`, ...loopCapWords(flow, progress)];
+  draft.changeFloor({ why: why.join(' ') });
+}
+
+function revise(draft: Draft, running: RunningFlow, by: Person): void {
+  const back = wayBack(running);
+  closeGate(draft, `${by.name} requested changes`);
+  draft.tellAgents(
+    `${by.name} did not approve, and requested the changes that people wrote above. The flow goes back to step ${running.flow.steps[back]?.name}.`,
+  );
+  draft.changeFloor({ run: 0, idle: false });
+  // A loop that is not run again stays unapproved.
+  const capped = running.progress.capped?.filter((index) => (running.flow.loops[index]?.last ?? back) < back);
+  draft.changeFlow({ capped: capped?.length ? capped : undefined });
+  goToStep(draft, back);
+}
+
+/** The latest step that made something, as a review or a check cannot; or the start of the loop that it is in. */
+function wayBack({ flow, progress }: RunningFlow): number {
+  const maker = flow.steps.findLastIndex(
+    ({ role, seats }, index) => index <= progress.step && role !== 'review' && seats.length > 0,
+  );
+  const step = maker < 0 ? progress.step : maker;
+  return flow.loops.find(({ first, last }) => first <= step && step <= last)?.first ?? step;
+}

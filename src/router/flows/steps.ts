@@ -1,0 +1,196 @@
+import type { Draft } from '../draft.ts';
+import type { FolderStatus } from '../inputs.ts';
+import { stricter } from '../model/agent.ts';
+import type { Person, Place } from '../model/chat.ts';
+import { hasChanged, hasPassed, type WorkspaceTask } from '../model/workspace-state.ts';
+import { type Call, seatOf } from '../state.ts';
+import { checkWords, pathWords } from '../text/format-changes.ts';
+import { releaseHold } from '../turns/floor.ts';
+import { calls } from '../turns/queue.ts';
+import { prepareFolder } from '../workspace/checkpoints.ts';
+import { startCheck } from '../workspace/checks.ts';
+import {
+  COMMIT_INPUT,
+  type FlowProgress,
+  isWrittenFromReply,
+  loopCapWords,
+  type RunningFlow,
+  runningFlow,
+  stepWords,
+} from './flow.ts';
+
+/** Moves a flow on by one phase, while nothing else is going on. Returns false when it has to wait. */
+export function advanceFlow(draft: Draft, running: RunningFlow): boolean {
+  const { flow, progress, step } = running;
+  if (progress.gate || prepareFolder(draft)) return false;
+  if (progress.phase === 'begin') return begin(draft, running);
+  if (progress.phase === 'work') return endWork(draft, running);
+  if ((step.gate || progress.step === flow.steps.length - 1) && startCheck(draft, progress)) return false;
+  if (step.gate) draft.startTask(gateTask(draft, running));
+  else nextStep(draft, running);
+  return !step.gate;
+}
+
+export function nextStep(draft: Draft, running: RunningFlow): void {
+  const { flow, progress, loop } = running;
+  const next = progress.step + 1;
+  if (next < flow.steps.length) return goToStep(draft, next, loop && next <= loop.last ? progress.round : undefined);
+  const checked = checkWords(draft.state.work, draft.state.settings.check);
+  const unchanged = changedNothing(draft, running);
+  const warnings = [
+    ...(unchanged ? [`It changed no file${flow.steps.some(isWrittenFromReply) ? ' but its own outputs' : ''}.`] : []),
+    ...loopCapWords(flow, progress),
+    ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
+  ];
+  const text = [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n');
+  if (warnings.length > 0)
+    draft.post(progress.place, { kind: 'notice', text, ...(progress.capped && { ping: [progress.asker] }) });
+  if (unchanged) draft.changeFlow({ unchanged });
+  if (progress.capped) endFlow(draft, running, 'unapproved', `Flow ${flow.name} ended without its reviewer's approval`);
+  else {
+    endFlow(draft, running, 'done', `Flow ${flow.name} ${unchanged ? 'changed no file' : 'is done'}`);
+    draft.changeFloor({ doneIn: progress.place });
+  }
+  draft.changeWork({ due: { asker: progress.asker, place: progress.place } });
+}
+
+/** Without `round`, any loop there starts afresh. */
+export function goToStep(draft: Draft, step: number, round?: number): void {
+  const kept = round !== undefined && round === draft.state.flow?.round;
+  draft.changeFlow({
+    step,
+    round: round ?? 1,
+    phase: 'begin',
+    blindAt: undefined,
+    unwritten: undefined,
+    ...(!kept && { approvals: undefined }),
+  });
+}
+
+export function endFlow(
+  draft: Draft,
+  { flow }: RunningFlow,
+  outcome: NonNullable<FlowProgress['outcome']>,
+  words: string,
+): void {
+  draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
+  draft.changeWork({ due: null, sentBack: null });
+  draft.changeFloor({ rest: words, why: `${words}.`, named: false });
+  if (outcome === 'rejected' || outcome === 'stopped')
+    draft.tellAgents(`${words}. Do not carry out what was planned in flow ${flow.name} unless asked again.`);
+}
+
+/** Keeps the flow where it is until a person says how to go on. With `redo`, its step did not finish. */
+export function holdFlow(draft: Draft, text: string, { redo = false, by }: { redo?: boolean; by?: Person } = {}): void {
+  const running = runningFlow(draft.state);
+  if (!running) return;
+  const { flow, progress } = running;
+  releaseHold(draft, 'went on');
+  const where = `Flow ${flow.name} waits at ${stepWords(running)}.`;
+  const question = draft.ask(progress.place, { text: `${text} ${where}`, ...(!by && { ping: [progress.asker] }) }, [
+    ['Retry', 'retry'],
+    ...(redo ? [['Skip', 'skip'] as ['Skip', 'skip']] : []),
+    ['End the flow', 'stop'],
+  ]);
+  draft.changeFloor({ hold: { kind: 'flow', redo }, question, why: `${text} ${where}` });
+}
+
+/** Whether a flow that is cut off now has turns of its step left to take. */
+export function isMidStep(draft: Draft): boolean {
+  const { turns, floor } = draft.state;
+  const failed = floor.hold?.kind === 'failed' ? floor.hold.calls : [];
+  const waiting = [...turns.map(({ call }) => call), ...failed, ...floor.queue];
+  return (
+    (floor.hold?.kind === 'flow' && floor.hold.redo === true) ||
+    waiting.some((slot) => slot.kind === 'call' && slot.step)
+  );
+}
+
+/** A target that names no commit means HEAD, so a mistyped branch has to show. So does what a diff leaves out. */
+export function reportInputs(draft: Draft, place: Place, { commit, cut }: FolderStatus): void {
+  const { flow } = draft.state;
+  const leftOut = cut && pathWords(cut);
+  const lines = [
+    commit !== undefined && flow?.commit === undefined && `The agents are reading commit ${commit}.`,
+    leftOut !== flow?.leftOut &&
+      leftOut &&
+      `The diff is too long to give them whole. They are told that it leaves out ${leftOut}.`,
+  ].filter(Boolean);
+  if (lines.length > 0) draft.postNotice(place, lines.join(' '));
+  if (commit ?? leftOut) draft.changeFlow({ commit: commit ?? flow?.commit, leftOut: leftOut ?? flow?.leftOut });
+}
+
+/** The task that looks at what a gate is about. */
+export function gateTask({ state }: Draft, { flow, progress }: RunningFlow): WorkspaceTask<'inspect'> {
+  const outputs = new Set(flow.steps.slice(0, progress.step + 1).flatMap(({ output }) => output ?? []));
+  return {
+    op: 'inspect',
+    outputs: [...outputs],
+    diff: state.work.checkout?.git === true && state.work.author !== undefined,
+  };
+}
+
+/** A flow that reviews a commit may rightly find nothing to fix. */
+function changedNothing({ state: { work } }: Draft, { flow: { steps } }: RunningFlow): boolean {
+  const builds =
+    steps.some(({ role }) => role === 'implement') && !steps.some(({ inputs }) => inputs.includes(COMMIT_INPUT));
+  return builds && work.checkout?.git === true && !hasChanged(work);
+}
+
+function begin(draft: Draft, running: RunningFlow): boolean {
+  const { flow, step, progress } = running;
+  const { settings, work } = draft.state;
+  draft.changeFlow({ phase: 'work' });
+  if (step.seats.length === 0) {
+    if (settings.check === undefined)
+      draft.postNotice(
+        progress.place,
+        `Step ${step.name} checks nothing, as this room's folder has no \`check\` in the config.`,
+      );
+    // A result that is still about these files need not be had twice.
+    else if (!hasPassed(work)) {
+      // An agent that claims success and has changed nothing answers for a failure too.
+      const maker = flow.steps.findLast(
+        ({ seats, access }, index) => index < progress.step && seats.length === 1 && access !== 'read-only',
+      );
+      const seat = seatOf(draft.state, maker?.seats[0] ?? '');
+      const author = seat && { seat: seat.name, access: stricter(seat.access, maker?.access) };
+      draft.changeWork({
+        unchecked: true,
+        ...(!work.author && author && { author, guarded: author.access !== 'full' }),
+      });
+    }
+    return true;
+  }
+  const extra = {
+    step: true,
+    ...(step.access && { access: step.access }),
+    ...(step.seats.length > 1 && { panel: true }),
+  };
+  const queue = calls(step.seats, 'mode', progress).map((call): Call => ({ ...call, ...extra }));
+  draft.changeFloor({
+    queue,
+    why: `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.`,
+  });
+  return false;
+}
+
+function endWork(draft: Draft, { flow, step, progress, loop }: RunningFlow): boolean {
+  if (step.seats.length === 0 && startCheck(draft, progress)) return false;
+  if (isWrittenFromReply(step) && step.output !== undefined && progress.unwritten !== undefined) {
+    const { work, turnsBegun } = draft.state;
+    const by = work.checkout?.git && { by: { turn: turnsBegun + 0.5, seat: step.seats.join(', ') } };
+    draft.startTask({ op: 'write', path: step.output, text: progress.unwritten, ...by });
+    return false;
+  }
+  const judges = (loop?.until && flow.steps[loop.until.step]?.seats) ?? [];
+  const approved = judges.length > 0 && judges.every((seat) => progress.approvals?.includes(seat));
+  const unsettled = loop?.last === progress.step && !approved ? loop : undefined;
+  if (unsettled && progress.round < unsettled.rounds) goToStep(draft, unsettled.first, progress.round + 1);
+  else
+    draft.changeFlow({
+      phase: 'close',
+      ...(unsettled?.until && { capped: [...(progress.capped ?? []), flow.loops.indexOf(unsettled)] }),
+    });
+  return true;
+}

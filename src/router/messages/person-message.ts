@@ -1,0 +1,243 @@
+import { retryHeld } from '../commands/retry.ts';
+import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
+import { noteAtGate } from '../flows/gates.ts';
+import { endRoom, stop } from '../lifecycle.ts';
+import { button } from '../model/buttons.ts';
+import { isOutsider, type Message } from '../model/chat.ts';
+import {
+  type Call,
+  type Member,
+  type Origin,
+  type RoomState,
+  seatOf,
+  type UnsentMessage,
+  type WaitForPerson,
+} from '../state.ts';
+import { duration } from '../text/format.ts';
+import { readMarkers } from '../text/markers.ts';
+import { mentionedSeats, openingNames, resolveNames } from '../text/names.ts';
+import { isThanks } from '../text/thanks.ts';
+import { dropUnsentMessages, releaseHold } from '../turns/floor.ts';
+import { echoToChannel, reportUnknown } from '../turns/posts.ts';
+import { calls, enqueue, modeCalls } from '../turns/queue.ts';
+import { returnCheckToAuthor } from '../workspace/checks.ts';
+
+/** A request that waited this long for the bot to come back may no longer be wanted. */
+export const TOO_LATE_MS = 60 * 60_000;
+
+/** Where a message goes. With no `seats`, the room's mode picks; `unheard` says why it does not go there unasked. */
+interface Route {
+  why: string;
+  seats?: string[];
+  named?: boolean;
+  aside?: boolean;
+  unheard?: string;
+}
+
+/** A person's message. Who may write, and commands, are dealt with before it gets here. */
+export function onMessage(draft: Draft, message: Message, repliesTo?: string): void {
+  const { author, place, text, to, attachments = [] } = message;
+  const directions = to ? '' : text;
+  const late = draft.now - message.at > TOO_LATE_MS;
+  const speaking = draft.state.turns.length > 0;
+  const checking = draft.state.tasks.some(({ op }) => op === 'check');
+  if ((speaking || checking) && !late && isStop(directions)) return stop(draft, author, place);
+  if (text.trim() === '' && attachments.length === 0)
+    return draft.replyPrivately('This room is open. Write what you need, or try `/room help`.');
+
+  if (runningFlow(draft.state)) return onFlowMessage(draft, message, late);
+
+  const markers = readMarkers(directions, 'chat');
+  const { targets, unknown } = resolveNames(draft.state, markers.next);
+  const marked = targets.flatMap((target) => (target.kind === 'agent' ? [target.seat] : []));
+  const named = [...new Set([...(to ?? openingNames(draft.state.seats, text)), ...marked])];
+  const route: Route =
+    named.length > 0 || markers.next.length > 0
+      ? {
+          why: named.length > 0 ? `named ${named.join(', ')}` : 'named no agent',
+          seats: named,
+          named: true,
+          aside: named.length === 0,
+        }
+      : routeUnnamed(draft.state, message, repliesTo);
+  const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
+
+  const member = recordMember(draft, message, named.length > 0);
+  const entry = take(draft, message, aside);
+  if (markers.done) return endRoom(draft, author, place);
+  if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
+  if (speaking && !isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
+  if (unknown.length > 0) reportUnknown(draft, place, author.name, unknown);
+
+  const offer: UnsentMessage = { entry, asker: author, place, seats: route.seats ?? [] };
+  if (!aside && draft.state.settings.mode === 'reactive')
+    draft.changeFloor({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
+  if (!aside) return applyDirection(draft, offer, route.named ?? false, `${author.name} ${route.why}.`);
+  draft.changeFloor({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
+  if (route.aside) return;
+  if (late) offerLate(draft, offer, draft.now - message.at);
+  else if (!member.hinted) hint(draft, offer, member);
+}
+
+/** A flow decides who speaks, so a message wakes nobody: the step that runs, or the next one, reads it. */
+function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
+  const { author, place, text } = message;
+  const first = draft.state.members.length === 0;
+  const done = !first && !message.to && readMarkers(text, 'chat').done;
+  const route = routeUnnamed(draft.state, message, undefined);
+  const awaited = draft.state.flow?.gate?.reviser?.id === author.id;
+  const named = (message.to ?? openingNames(draft.state.seats, text)).length > 0;
+  const aside = !first && (done || route.aside === true || (route.unheard !== undefined && !awaited && !named));
+  recordMember(draft, message, named);
+  const entry = take(draft, message, aside);
+  if (done) return endRoom(draft, author, place);
+  const running = runningFlow(draft.state);
+  if (first || !running) return;
+  if (!isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
+  if (named) draft.replyPrivately('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
+  if (aside || late) return;
+  if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
+  const { hold, interjections } = draft.floor;
+  draft.changeFloor({ run: 0 });
+  if (draft.state.turns.some(({ dispatched }) => dispatched))
+    draft.changeFloor({ interjections: [...interjections, { entry, person: author.id }] });
+  if (hold?.kind === 'cap') releaseHold(draft, `${author.name} gave a new direction`);
+  else if (hold?.kind === 'check' && hold.failing) returnCheckToAuthor(draft, hold, author);
+  else if (!retryHeld(draft, author)) noteAtGate(draft, running, message);
+}
+
+/** Puts a message in the transcript, and has its files fetched. */
+function take(draft: Draft, message: Message, aside: boolean): number {
+  const { id, at, author, place, text, pasted, to, attachments = [] } = message;
+  const entry = draft.addEntry({
+    at,
+    from: 'person',
+    name: author.name,
+    text,
+    message: id,
+    ...(pasted && { pasted }),
+    ...(to && { next: to }),
+    ...(place.thread !== undefined && { thread: place.thread }),
+    aside,
+  });
+  if (isOutsider(author)) echoToChannel(draft, message);
+  if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender: author, attachments });
+  return entry;
+}
+
+export function isStop(text: string): boolean {
+  return /^stop[.!]*$/i.test(text.trim());
+}
+
+/** Acts on a direction: wakes the seats it is for, or those that the mode picks. */
+export function applyDirection(
+  draft: Draft,
+  { entry, seats, ...origin }: UnsentMessage,
+  named: boolean,
+  why: string,
+): void {
+  const { turns } = draft.state;
+  const { queue, paused, hold, interjections } = draft.floor;
+  const seated = seats.filter((seat) => seatOf(draft.state, seat));
+  // What a panel is told while it sits is put to the whole panel.
+  const panel = !named && turns.some(({ call }) => call.panel);
+  const wanted = (seated.length > 0 ? calls(seated, 'person', origin) : modeCalls(draft.state, origin)).map(
+    (call): Call => ({ ...call, because: [entry], ...(panel && { panel }) }),
+  );
+  dropUnsentMessages(draft);
+  draft.changeWork({ sentBack: null });
+  draft.changeFloor({
+    run: 0,
+    why,
+    idle: false,
+    passes: null,
+    finished: null,
+    named: named || (seated.length > 0 && draft.floor.named),
+  });
+
+  if (turns.length > 0) {
+    // A turn that is still waiting for its prompt will read the message anyway.
+    const waiting = turns.filter(({ dispatched }) => !dispatched);
+    const reads = ({ seat, panel }: Call): boolean =>
+      waiting.some(({ call }) => call.seat === seat && call.panel === panel);
+    const unread = waiting.length < turns.length ? wanted : wanted.filter((call) => !reads(call));
+    for (const turn of waiting) if (turn.call.because) draft.emit({ type: 'turn-asked', turn: turn.n, entry });
+    const heard = turns.some((turn) => turn.dispatched) ? [{ entry, person: origin.asker.id }] : [];
+    return draft.changeFloor({ queue: enqueue(queue, unread), interjections: [...interjections, ...heard] });
+  }
+  const answers = hold?.kind === 'wait' && awaits(hold.wait, origin) && seated.join() === hold.wait.seat;
+  // Only Continue spends beyond the room's budget.
+  const atBudget = hold?.kind === 'budget' && !hold.daily;
+  if (atBudget)
+    draft.replyPrivately('The room is paused at its budget. Your message is queued until someone presses Continue.');
+  else releaseHold(draft, `${origin.asker.name} gave a new direction`);
+  const keep = answers || paused || (atBudget && draft.floor.queue.some(({ by }) => by === 'person'));
+  draft.changeFloor({ queue: keep && queue.length > 0 ? enqueue(queue, wanted) : wanted });
+}
+
+function routeUnnamed(state: RoomState, message: Message, repliesTo: string | undefined): Route {
+  const { hold, named, lastSpeaker } = state.floor;
+  const wait = hold?.kind === 'wait' ? hold.wait : undefined;
+  const awaited = wait && awaits(wait, { asker: message.author }) ? wait : undefined;
+  const idle = !message.direct && state.turns.length === 0 && message.at - state.activeAt >= state.settings.idleMs;
+
+  if (message.text.trimStart().startsWith('//')) return { why: 'opened with //', aside: true };
+  if (message.opensWithMention) return { why: 'spoke to another person', aside: true };
+  if (awaited && !idle) return { why: `answered ${awaited.seat}, who had asked`, seats: [awaited.seat] };
+  if (isThanks(message.text)) return { why: 'only said thanks', aside: true };
+  if (repliesTo !== undefined && seatOf(state, repliesTo)) {
+    return { why: `replied to a post of ${repliesTo}`, seats: [repliesTo], named: true };
+  }
+
+  const speakers = state.turns.map(({ call }) => call.seat);
+  let route: Route = { why: `named nobody, so the ${state.settings.mode} mode picked who speaks` };
+  if (speakers.length > 0) route = { why: `wrote while ${speakers.join(', ')} had the floor`, seats: speakers };
+  else if (!message.mentionsBot && named && lastSpeaker !== undefined) {
+    route = { why: `went on talking to ${lastSpeaker}, who spoke last`, seats: [lastSpeaker] };
+  }
+  if (message.mentionsBot || message.direct) return route;
+  if (idle) return { ...route, ...(awaited && { seats: [awaited.seat] }), unheard: 'wrote while the room was idle' };
+  if (wait) return { ...route, unheard: `wrote while the room was waiting for ${wait.person?.name}` };
+  return listensTo(state, message) ? route : { ...route, unheard: 'did not address the agents' };
+}
+
+function awaits(wait: WaitForPerson, { asker }: Pick<Origin, 'asker'>): boolean {
+  return !wait.person || wait.person.id === asker.id;
+}
+
+function listensTo({ settings, members }: RoomState, { author }: Message): boolean {
+  if (settings.listen === 'participants') return members.some(({ id, participant }) => id === author.id && participant);
+  return settings.listen === 'everyone';
+}
+
+export function recordMember(draft: Draft, { author, mentionsBot }: Message, namesAgent: boolean): Member {
+  const known = draft.state.members.find(({ id }) => id === author.id);
+  const participant = mentionsBot || namesAgent || (known?.participant ?? false);
+  const member = { id: author.id, name: author.name, participant, hinted: known?.hinted ?? false };
+  if (known?.name !== member.name || known.participant !== participant) draft.emit({ type: 'member', member });
+  return member;
+}
+
+function hint(draft: Draft, offer: UnsentMessage, member: Member): void {
+  draft.emit({ type: 'member', member: { ...member, hinted: true } });
+  draft.changeFloor({ offers: [...draft.floor.offers, offer] });
+  draft.replyPrivately(`${draft.floor.why} To wake the agents, mention the bot or start with an agent's name.`, [
+    button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry }),
+  ]);
+}
+
+/** Public, because its author is probably away and would miss a private hint. */
+function offerLate(draft: Draft, offer: UnsentMessage, age: number): void {
+  const { offers } = draft.floor;
+  draft.changeFloor({ why: `${offer.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
+  if (offers.some(({ asker, post }) => asker.id === offer.asker.id && post !== undefined)) return;
+  const text = `You wrote ${duration(age)} ago, while Roomful was offline. It is in the transcript, but was not run.`;
+  const send = button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry });
+  const post = draft.post(
+    offer.place,
+    { kind: 'question', text, ping: [offer.asker], buttons: [send] },
+    { keep: true },
+  );
+  draft.changeFloor({ offers: [...offers, { ...offer, post }] });
+}

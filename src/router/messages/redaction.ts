@@ -1,0 +1,133 @@
+import type { Batch, RoomEvent } from '../events.ts';
+import { CUT_OFF } from '../turns/cut-off-reply.ts';
+import { isFetchProblem } from '../turns/file-posts.ts';
+import { isUnknownNames } from '../turns/posts.ts';
+import { subjectOf } from '../workspace/commit-and-push.ts';
+
+const MARK = '[deleted]';
+/** A shorter text is found in other messages by chance, and so is what people say all the time. */
+const SHORTEST_QUOTE = 8;
+const EVERYDAY =
+  /^(?:(?:continue|proceed|approved|go ahead|carry on|keep going|try again|thank you|looks good|sounds good|please|yes|ok)[\s,.!?]*)+$/i;
+/** Keeps the search for half a quote linear in a text that repeats itself. */
+const MOST_OPENINGS = 100;
+/** The fields in which an agent, or the bot, may repeat a message. */
+const PROSE = ['text', 'markdown', 'title', 'code', 'detail', 'unwritten', 'why', 'covers', 'reason'];
+
+/**
+ * Takes one entry out of a room's batches, which must be given oldest first. Store the results newest first: it learns
+ * what to look for from the older ones, so a redaction that was cut off can then be run again.
+ */
+export class Redaction {
+  readonly #entry: number;
+  /** Each text that the entry has had, and the typed and the pasted part of the first. */
+  readonly #texts = new Set<string>();
+  readonly #fetches = new Set<number>();
+
+  constructor(entry: number) {
+    this.#entry = entry;
+  }
+
+  /** Nothing if the batch holds nothing of the entry. */
+  of(batch: Batch): Batch | undefined {
+    for (const event of batch.events) this.#learn(event);
+    const said = batch.events.some((event) => event.type === 'said' && event.entry.n === this.#entry);
+    const fetched = batch.events.some((event) => event.type === 'task-done' && this.#fetches.has(event.task));
+    const isAbout = (text: string): boolean => (said && isUnknownNames(text)) || (fetched && isFetchProblem(text));
+    const events = batch.events.map((event) => this.#withoutQuotes(this.#withoutCopies(event, said, isAbout)));
+    return JSON.stringify(events) === JSON.stringify(batch.events) ? undefined : { ...batch, events };
+  }
+
+  #learn(event: RoomEvent): void {
+    const add = (text: string | undefined): unknown => text?.trim() && this.#texts.add(text.trim());
+    if (event.type === 'said' && event.entry.n === this.#entry) {
+      const { text, pasted } = event.entry;
+      for (const part of pasted ? [text, text.slice(0, -pasted), text.slice(-pasted)] : [text]) add(part);
+    } else if (event.type === 'amended' && event.entry === this.#entry && event.change !== 'deleted')
+      add(event.change.text);
+    else if (event.type === 'task' && event.task.op === 'fetch' && event.task.entry === this.#entry)
+      this.#fetches.add(event.task.id);
+  }
+
+  /** `said` is true in the batch that took the message in. `isAbout` knows the bot's notes that name parts of it. */
+  #withoutCopies(event: RoomEvent, said: boolean, isAbout: (text: string) => boolean): RoomEvent {
+    switch (event.type) {
+      case 'opened':
+      case 'titled':
+        return this.#texts.has(event.topic.trim()) ? { ...event, topic: '' } : event;
+      case 'said': {
+        const { n, from, text } = event.entry;
+        if (n === this.#entry) return { ...event, entry: { ...event.entry, text: '', pasted: undefined } };
+        return from === 'room' && isAbout(text) ? { ...event, entry: { ...event.entry, text: MARK } } : event;
+      }
+      case 'amended':
+        return event.entry === this.#entry && event.change !== 'deleted' ? { ...event, change: {} } : event;
+      case 'task': {
+        const { task } = event;
+        if (task.op === 'fetch' && task.entry === this.#entry) return { ...event, task: { ...task, attachments: [] } };
+        if (task.op !== 'commit') return event;
+        const subject = [...this.#texts].map(subjectOf).find((each) => task.message.startsWith(`${each}\n`));
+        return subject
+          ? { ...event, task: { ...task, message: subjectOf('') + task.message.slice(subject.length) } }
+          : event;
+      }
+      case 'owed': {
+        const { errand } = event;
+        if (errand.op !== 'post') return event;
+        const { view } = errand;
+        if (view.kind === 'card' && this.#texts.has(view.title?.trim() ?? ''))
+          return { ...event, errand: { ...errand, view: { ...view, title: MARK } } };
+        if (view.kind === 'notice' && ((said && errand.echo) || isAbout(view.text)))
+          return { ...event, errand: { ...errand, view: { ...view, text: MARK } } };
+        return event;
+      }
+      default:
+        return event;
+    }
+  }
+
+  /** What other people wrote is theirs, even where it is the same. */
+  #withoutQuotes(event: RoomEvent): RoomEvent {
+    const quotes = [...this.#texts].filter(isTelling);
+    const theirs =
+      event.type === 'amended' || (event.type === 'said' && ['person', 'context'].includes(event.entry.from));
+    // Something waits for exactly this host.
+    const isHost =
+      event.type === 'requested'
+        ? event.request.request.kind === 'host'
+        : event.type === 'granted' && event.grant.covers.startsWith('["host"');
+    if (quotes.length === 0 || theirs || isHost) return event;
+    const longestFirst = quotes.sort((a, b) => b.length - a.length);
+    const fields = event.type === 'turn-ended' ? ['message'] : PROSE;
+    const erase = (text: string, quote: string): string =>
+      isCutOff(event) ? withoutOpening(withoutQuote(text, quote), quote) : withoutQuote(text, quote);
+    const replacer = (key: string, value: unknown): unknown =>
+      typeof value === 'string' && fields.includes(key) ? longestFirst.reduce(erase, value) : value;
+    return JSON.parse(JSON.stringify(event, replacer)) as RoomEvent;
+  }
+}
+
+function isTelling(quote: string): boolean {
+  return quote.length >= SHORTEST_QUOTE && !EVERYDAY.test(quote);
+}
+
+function isCutOff(event: RoomEvent): boolean {
+  if (event.type === 'said') return event.entry.cutOff === true;
+  const view = event.type === 'owed' && event.errand.op === 'post' ? event.errand.view : undefined;
+  return view?.kind === 'reply' && view.footer === CUT_OFF;
+}
+
+/** A text that was cut off may end in the middle of a quote. */
+function withoutOpening(text: string, quote: string): string {
+  const opening = quote.slice(0, SHORTEST_QUOTE);
+  let at = text.indexOf(opening, text.length - quote.length);
+  for (let tries = 0; at >= 0 && tries < MOST_OPENINGS; tries++, at = text.indexOf(opening, at + 1))
+    if (quote.startsWith(text.slice(at))) return text.slice(0, at) + MARK;
+  return text;
+}
+
+/** One word is left where it is part of a longer one. */
+export function withoutQuote(text: string, quote: string): string {
+  if (!isTelling(quote)) return text;
+  return text.replaceAll(/^[a-z]{1,30}$/i.test(quote) ? new RegExp(`(?<![a-z])${quote}(?![a-z])`, 'g') : quote, MARK);
+}

@@ -1,0 +1,126 @@
+import type { Gate } from '../flows/flow.ts';
+import type { Seat } from '../state.ts';
+import type { Access } from './agent.ts';
+import type { Person, Place } from './chat.ts';
+import type { FileCopy } from './file-copies.ts';
+import type { Settings } from './settings.ts';
+import type {
+  Changes,
+  Checkout,
+  CheckResult,
+  GitStatus,
+  Patch,
+  Prepared,
+  UndoRequest,
+  UndoResult,
+} from './workspace.ts';
+
+interface Asked {
+  asker: Person;
+  place: Place;
+}
+
+/** What a room knows of the files in its folder. */
+export interface WorkspaceState {
+  /** The worker that has the folder, the sessions and the files. */
+  worker?: string;
+  away?: boolean;
+  /** What keeps it from being placed on a worker. */
+  missing?: string;
+  /** People have been asked whether to wait for the worker. `post` is that question, while it is open. */
+  stranded?: { post?: number };
+  checkout?: Checkout;
+  /** False again once the room has ended, as its worktree may be gone. */
+  prepared?: boolean;
+  /** The first and the latest version seen. Outside git, the latest is a few words. */
+  base?: string;
+  version?: string;
+  /** The latest turns that changed files and have not been undone, oldest first. */
+  checkpoints?: Checkpoint[];
+  /** The turns that have been undone, the latest last. */
+  undone?: Checkpoint[];
+  /** The open question of an undo or a redo. Without `confirmed`, it asks whether to go past what cannot be undone. */
+  asking?: { post: number; direction: UndoRequest['direction']; confirmed?: string };
+  /** Who answers for a failing check. */
+  author?: { seat: string; access: Access };
+  /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
+  guarded?: boolean;
+  /** Agents are at work, and what they leave is to be checked and offered when they finish. */
+  due?: Asked;
+  unchecked?: boolean;
+  /** A failure went back to its author, who has changed nothing since. */
+  sentBack?: boolean;
+  checked?: { passed: boolean; version?: string };
+  /** The check's latest results, since an undo may return to their versions. */
+  results?: { version: string; check?: string; passed: boolean }[];
+  /** Absent while a room with a worktree has nothing to deliver. */
+  delivery?: Delivery;
+  /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
+  shared?: boolean;
+  untracked?: boolean;
+}
+
+export type Checkpoint = { turn: number; seat: string } & (
+  | { kind?: 'recorded' }
+  /** The checkpoint failed. An undo compares the files with `before` instead. */
+  | { kind: 'unrecorded'; before: string }
+  /** What is left of it cannot be undone, and `what` says so. An undo goes past it only when told to. */
+  | { kind: 'stuck'; what: string }
+);
+
+/** How far a room's work has got. Each step is read from git, and any change of the files returns it to the first. */
+export type Delivery =
+  /** Without an offer, git has yet to be asked what there is to commit. */
+  | { stage: 'changed'; offer?: { post: number; version: string; draft?: string } }
+  /** `post` offers Push. */
+  | { stage: 'committed'; commit: string; post?: number }
+  | { stage: 'pushed'; commit: string };
+
+/** Work on the room's folder, each with what comes back when it succeeds. */
+interface TaskTypes {
+  /** The settings and seats are the room's own, as that worker has them. Without a worker, it runs with the bot. */
+  place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
+  prepare: [object, Prepared];
+  checkpoint: [
+    { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean },
+    { version: string; changes?: Changes; unsure?: boolean },
+  ];
+  undo: [Asked & UndoRequest & { seat: string }, { result: UndoResult }];
+  diff: [Asked, RoomDiff];
+  /** With `unasked`, nobody has approved it, so it runs in the sandbox or not at all. */
+  check: [Asked & { unasked?: boolean }, { result: CheckResult; version?: string }];
+  /** In git it leaves a checkpoint, whose number lies halfway between two turns. */
+  write: [
+    { path: string; text: string; by?: { turn: number; seat: string } },
+    { written?: { version: string; changes?: Changes } },
+  ];
+  /** Looks at what a gate is about: to post it, or with `approver` to see that it is still what was shown. */
+  inspect: [
+    { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
+    { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
+  ];
+  offer: [Asked, GitStatus];
+  commit: [Asked & { post: number; version: string; draft?: string; message: string }, { commit: string }];
+  push: [Asked & { post: number; commit: string }, object];
+  /** With `place`, the room's summary is posted there. */
+  finish: [{ place?: Place }, { kept: boolean }];
+}
+
+export type RoomDiff = GitStatus & { patches: Patch[] };
+
+export type WorkspaceOp = keyof TaskTypes;
+export type WorkspaceTask<Op extends WorkspaceOp = WorkspaceOp> = {
+  [Each in Op]: { op: Each } & TaskTypes[Each][0];
+}[Op];
+export type TaskResult<Op extends WorkspaceOp = WorkspaceOp> = {
+  [Each in Op]: WorkspaceTask<Each> & TaskTypes[Each][1];
+}[Op];
+
+/** Whether any turn's changes stand. What the bot wrote for a flow does not count. */
+export function hasChanged({ checkpoints = [], version, base }: WorkspaceState): boolean {
+  return version !== base && checkpoints.some(({ turn }) => Number.isInteger(turn));
+}
+
+export function hasPassed({ checked, version }: WorkspaceState): boolean {
+  return checked?.passed === true && checked.version === version;
+}

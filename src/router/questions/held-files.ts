@@ -1,0 +1,91 @@
+import type { Draft } from '../draft.ts';
+import type { Person, Place } from '../model/chat.ts';
+import type { FileCopy, HeldFile, SensitiveReason } from '../model/file-copies.ts';
+import { identityOf, postCopy } from '../turns/posts.ts';
+
+const REASONS: Record<SensitiveReason, string> = {
+  ignored: 'This room did not make it, and git ignores it or did not have it under that name.',
+  secret: 'It has, or had, the name of a file that holds secrets.',
+  unknown: 'Git cannot be used in this folder, so it is not known whether git ignores it.',
+  linked: 'It is a hard link, so it may be a private file under another name.',
+};
+
+/** Who wants files posted, and where. Without `seat`, they are what a flow's gate is about. */
+interface Wish {
+  place: Place;
+  seat?: string;
+  asker?: Person;
+}
+
+/** Posts copies of workspace files, and asks an approver about each that the host has doubts about. */
+export function postOrHoldCopies(draft: Draft, { place, seat, asker }: Wish, copies: FileCopy[]): void {
+  const free = copies.filter(({ held }) => !held);
+  for (const copy of free) post(draft, { place, seat, copy });
+  if (seat !== undefined && free.length > 0)
+    draft.tellAgents(`${seat} gave people these files: ${free.map(({ name }) => name).join(', ')}.`);
+  let ping = asker && [asker];
+  for (const { held, name, path } of copies) {
+    if (!held) continue;
+    const file = { place, ...(seat !== undefined && { seat }), source: held.source, copy: { name, path } };
+    if (!draft.state.open) {
+      refuse(draft, file, 'the room ended');
+      continue;
+    }
+    for (const earlier of draft.state.heldFiles)
+      if (earlier.source === file.source) withdraw(draft, earlier, 'a newer copy took its place');
+    const text = [
+      `${seat ?? 'The flow'} wants to post ${quoted(file)} (${held.bytes.toLocaleString('en')} bytes), for everyone here to read.`,
+      REASONS[held.doubt],
+      'Approve posts the copy that was just made.',
+    ].join(' ');
+    const question = draft.ask(place, { text, ...(ping && { ping }) }, [
+      ['Approve', 'approve'],
+      ['Deny', 'deny'],
+    ]);
+    ping = undefined;
+    draft.emit({ type: 'file-held', file: { ...file, post: question } });
+    draft.tellAgents(`${quoted(file)} is not posted yet: an approver has been asked.`);
+  }
+}
+
+export function onFileVerdict(draft: Draft, file: HeldFile, approved: boolean, by: Person): void {
+  if (!approved) return withdraw(draft, file, `${by.name} denied it`);
+  settle(draft, file, `Approved by ${by.name}`);
+  post(draft, file);
+  draft.tellAgents(`${by.name} approved ${quoted(file)}, and people have it.`);
+}
+
+export function withdrawHeldFiles(draft: Draft, reason: string): void {
+  for (const file of draft.state.heldFiles) withdraw(draft, file, reason);
+}
+
+function withdraw(draft: Draft, file: HeldFile, reason: string): void {
+  settle(draft, file, `Not posted, as ${reason}`);
+  refuse(draft, file, reason);
+}
+
+function refuse(draft: Draft, file: Omit<HeldFile, 'post'>, reason: string): void {
+  draft.tellAgents(`${quoted(file)} was not posted, as ${reason}. Do not pass on its content in another way.`);
+  // The copy on a worker that is away goes with the room's folder.
+  if (!draft.state.work.away) draft.startTask({ op: 'discard', copy: file.copy.path });
+}
+
+function settle(draft: Draft, file: HeldFile, outcome: string): void {
+  draft.settle(file.post, `${file.seat ?? 'The flow'} asked to post ${quoted(file)} · ${outcome}`);
+  draft.emit({ type: 'file-settled', post: file.post });
+}
+
+function post(draft: Draft, { place, seat, copy }: Pick<HeldFile, 'place' | 'seat' | 'copy'>): void {
+  if (seat === undefined) return postCopy(draft, place, copy, 'As it is now');
+  const from = identityOf(draft.state, seat);
+  draft.post(
+    place,
+    { kind: 'file', fileName: copy.name, caption: `From ${from.name}`, from, source: { copy: copy.path } },
+    { seat },
+  );
+}
+
+/** An agent chose the name, so it must not pass for words of the question. */
+function quoted({ source }: Pick<HeldFile, 'source'>): string {
+  return JSON.stringify(source).replaceAll('`', "'");
+}

@@ -1,0 +1,64 @@
+import { awaitingAnswer } from '../commands/status.ts';
+import type { Draft } from '../draft.ts';
+import type { Input } from '../inputs.ts';
+import { button } from '../model/buttons.ts';
+import { type BotMessage, type Button, notice, type View } from '../model/views.ts';
+import type { FileRef, RoomState } from '../state.ts';
+
+/** Whatever the platform has refused for good is said in another way. */
+export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }): void {
+  const { type, item: id, message, refusal, moved } = input;
+  const { outbox, shown, place } = draft.state;
+  const errand = outbox.find((each) => each.id === id);
+  if (!errand) return;
+  draft.emit({
+    type,
+    errand: id,
+    ...(message !== undefined && { message }),
+    ...(refusal !== undefined && { refusal }),
+    ...(moved && { moved }),
+  });
+  if (refusal === undefined) return;
+  // A question's outcome, such as a commit, is told only by this edit.
+  if (errand.op === 'settle' && shown.some(({ post, question }) => post === errand.post && question))
+    draft.post(place, errand.panel, { echo: true });
+  if (errand.op !== 'post' || errand.loss) return;
+  const isOpen = draft.state.questions.some(({ post }) => post === id);
+  const panel = lossOf(draft.state, errand.view, `could not be posted (${refusal}).`, isOpen);
+  if (panel) draft.post(place, panel, { loss: true });
+}
+
+/** Whoever deleted a question may not want its words in the channel, so they are not posted again. */
+export function onPostDeleted(draft: Draft, message: string): void {
+  const { shown, outbox, place } = draft.state;
+  const post = shown.find((each) => each.message === message)?.post;
+  if (post === undefined || !awaitingAnswer(draft.state).some((question) => question.post === post)) return;
+  draft.emit({ type: 'post-deleted', post });
+  const text = 'A question was deleted here before anyone answered it. `/room status` shows what is open.';
+  const told = outbox.some((errand) => errand.op === 'post' && 'text' in errand.view && errand.view.text === text);
+  if (!told) draft.post(place, notice(text, showButton(draft.state)), { echo: true });
+}
+
+function lossOf(state: RoomState, view: View | FileRef, failed: string, isOpen: boolean): BotMessage | undefined {
+  switch (view.kind) {
+    case 'file':
+      return notice(`The file "${view.fileName}" ${failed}`);
+    case 'reply':
+      return {
+        ...notice(`${view.name}'s reply ${failed} The other agents have it, and \`/room export\` shows it.`),
+        ping: view.ping,
+      };
+    case 'card':
+      return notice(`This room's card ${failed} \`/room status\` shows it.`);
+    case 'progress':
+      return undefined;
+    default:
+      return isOpen
+        ? { ...notice(`A question ${failed} \`/room status\` shows it.`, showButton(state)), ping: view.ping }
+        : { ...notice(`A notice ${failed} On the host, \`roomful web\` opens a page that shows it.`), ping: view.ping };
+  }
+}
+
+function showButton({ id: room }: RoomState): Button[] {
+  return [button('Show the question', { verb: 'show', room })];
+}

@@ -1,0 +1,70 @@
+import { type Changes, hasChanges, type LeftOut, type Paths } from '../model/workspace.ts';
+import type { WorkspaceState } from '../model/workspace-state.ts';
+import { count, joinWithDots } from './format.ts';
+
+/** So that a footer or a notice stays readable. */
+const NAMES_IN_BRIEF = 5;
+export const NO_CHANGE = 'no file changed';
+
+export function changeWords({ files, added, removed, unheld, moved, deleted }: Changes): string {
+  return joinWithDots(
+    (files > 0 || !(unheld || moved || deleted)) && `${count(files, 'file')} +${added} −${removed}`,
+    moved && `moved ignored files to ${pathWords(moved, 2)}`,
+    deleted && `deleted the ignored ${pathWords(deleted, 2)}, which undo cannot put back`,
+    unheld && `changed ${pathWords(unheld, 2)}, which undo cannot put back`,
+  );
+}
+
+/** What a turn changed, for its footer. */
+export function turnWords(changes: Changes | undefined): string {
+  if (!changes) return 'its changes are not known';
+  return hasChanges(changes) ? changeWords(changes) : NO_CHANGE;
+}
+
+export function pathWords({ files, paths }: Paths, most = paths.length): string {
+  const shown = paths.slice(0, most);
+  const more = files > shown.length ? ` and ${files - shown.length} more` : '';
+  return `${shown.map((path) => JSON.stringify(path)).join(', ')}${more}`;
+}
+
+export function changedFileWords(changes: Changes): string {
+  return [changes, changes.unheld].flatMap((paths) => (paths?.files ? pathWords(paths) : [])).join(', ');
+}
+
+const WHY_LEFT_OUT: Record<LeftOut['why'], string> = {
+  large: 'Left out, as too large',
+  unreadable: 'Left out, as git cannot read or hold it',
+  repository: 'Left out, as a submodule or a repository of its own',
+  many: 'Left out, as too many new files at once, unless `git add` stages them',
+  ignored: 'Left out, as git ignored it before, unless `git add` stages it',
+  setup: 'Left out, as it would carry what `setup` wrote, unless someone commits and pushes it by hand',
+  hidden: 'Not shown, as git ignores it or what was moved there',
+  flagged: "Left out, as git's index marks it skip-worktree or assume-unchanged",
+  unsure: 'Left out, as it may have been changed while no agent ran',
+  edited: 'Changed since by someone else, whose lines are not shown',
+};
+
+/** A line for each reason, each with a line break before it. */
+export function leftOutWords(leftOut: LeftOut[]): string {
+  return leftOut.map((paths) => `\n${WHY_LEFT_OUT[paths.why]}: ${pathWords(paths, NAMES_IN_BRIEF)}.`).join('');
+}
+
+export function versionWords(version: string | undefined): string {
+  if (version === undefined) return 'the files as they were';
+  return /^[0-9a-f]+$/.test(version) ? `version ${shortId(version)}` : version;
+}
+
+export function shortId(id: string): string {
+  return id.slice(0, 7);
+}
+
+/** The check's last result, and whether it is still about today's files. */
+export function checkWords({ checked, version, author }: WorkspaceState, check: string | undefined): string | false {
+  if (!checked) return check !== undefined && author !== undefined && 'not checked';
+  const result = `check ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
+  return checked.version === version ? result : `${result}, files changed since`;
+}
+
+export function deliveryWords({ delivery }: WorkspaceState): string | false {
+  return delivery !== undefined && delivery.stage !== 'changed' && `${delivery.stage} ${shortId(delivery.commit)}`;
+}

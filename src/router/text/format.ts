@@ -1,0 +1,126 @@
+import type { Access, Protection, Usage } from '../model/agent.ts';
+import { MAX_FILE_BYTES } from '../model/chat.ts';
+import type { Seat, SeatUsage } from '../state.ts';
+
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 1) return '<1 s';
+  if (seconds < 120) return `${seconds} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 120) return `${minutes} min`;
+  const hours = Math.round(minutes / 60);
+  return hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} days`;
+}
+
+const COMPACT = { notation: 'compact', maximumFractionDigits: 1 } as const;
+// Made when first needed: the first formatter loads several megabytes of locale data, which no start should wait for.
+let list: Intl.ListFormat | undefined;
+let compact: Intl.NumberFormat | undefined;
+
+export function tokens(n: number): string {
+  return `${compactNumber(n)} tokens`;
+}
+
+export function compactNumber(n: number): string {
+  compact ??= new Intl.NumberFormat('en', COMPACT);
+  return compact.format(n).replace('K', 'k');
+}
+
+export function tokenBreakdown(usage: Usage): string {
+  return `${tokens(tokensIn(usage))} (${compactNumber(usage.input)} in, ${compactNumber(usage.cached)} cached, ${compactNumber(usage.output)} out)`;
+}
+
+/** What one turn used, for its footer. */
+export function usageWords(usage: Usage | undefined): string {
+  if (!usage) return 'usage not reported';
+  return tokensIn(usage) === 0 && !usage.usd
+    ? ''
+    : joinWithDots(tokens(tokensIn(usage)), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
+}
+
+export function tokensIn({ input, cached, output }: Usage): number {
+  return input + cached + output;
+}
+
+/** A cost is never rounded down to nothing. */
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function total(spent: SeatUsage[]): Omit<SeatUsage, 'seat'> {
+  const sum = (field: Exclude<keyof SeatUsage, 'seat'>): number => spent.reduce((all, each) => all + each[field], 0);
+  return {
+    turns: sum('turns'),
+    input: sum('input'),
+    cached: sum('cached'),
+    output: sum('output'),
+    usd: sum('usd'),
+    unpriced: sum('unpriced'),
+    unreported: sum('unreported'),
+    ms: sum('ms'),
+  };
+}
+
+/** An unknown cost is said to be unknown, never shown as zero. */
+export function cost({ usd, unpriced, unreported }: Omit<SeatUsage, 'seat'>): string {
+  const parts = [
+    usd > 0 && dollars(usd),
+    unpriced > 0 && count(unpriced, 'unpriced turn'),
+    unreported > 0 && `${count(unreported, 'turn')} not reported`,
+  ];
+  list ??= new Intl.ListFormat('en-GB');
+  return list.format(parts.filter((part) => part !== false));
+}
+
+/** The same for every reader, whatever their time zone. */
+export function utcTime(at: number): string {
+  return `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+export function sizeWords(text: string): string {
+  return `${count(text.split('\n').length, 'line')} and ${compactNumber(text.length)} characters`;
+}
+
+export function joinWithDots(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+const ACCESS_WORDS: Record<Access, string> = {
+  'read-only': 'read-only',
+  ask: 'asks before changing anything',
+  edit: 'edits the workspace, asks for the rest',
+  auto: 'works unasked',
+  full: 'full access, never asks',
+};
+
+const PROTECTION_WORDS: Record<Protection, string> = {
+  sandbox: 'inside the sandbox',
+  cli: "no sandbox, held by its CLI's own permissions",
+  none: 'no sandbox',
+  refused: 'cannot start, as there is no sandbox',
+};
+
+export function accessWords({
+  access,
+  enforced,
+  protection,
+}: Pick<Seat, 'access' | 'enforced' | 'protection'>): string {
+  const level = enforced ? ACCESS_WORDS[access] : `${ACCESS_WORDS[access]} (declared, not enforced)`;
+  if (!protection) return level;
+  return `${level}${access === 'auto' && protection === 'sandbox' ? '' : ','} ${PROTECTION_WORDS[protection]}`;
+}
+
+/** What a person typed, for a refusal. A long text is not cut, as the mask would not know half of a secret. */
+export function quoted(text: string): string {
+  return text.length > 200 ? `"…" (${text.length} characters)` : `"${text}"`;
+}
+
+export function names(items: { name: string }[]): string {
+  return items.map(({ name }) => name).join(', ');
+}
+
+export const TOO_LARGE = `is larger than the limit of ${MAX_FILE_BYTES / 1024 / 1024} MB.`;

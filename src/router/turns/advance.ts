@@ -1,0 +1,93 @@
+import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
+import { advanceFlow } from '../flows/steps.ts';
+import type { Call, Hold, WaitForPerson } from '../state.ts';
+import { count } from '../text/format.ts';
+import { startCheck } from '../workspace/checks.ts';
+import { startGitStatus } from '../workspace/commit-and-push.ts';
+import { budgetWords, overBudget, unpricedWarning, usedBy } from './budget.ts';
+import { beginTurn, closePanel, releaseHold } from './floor.ts';
+import { nameInQueue, nextCalls } from './queue.ts';
+
+/** Gives the floor to the head of the queue, if nothing holds it. Every decision ends with this. */
+export function advance(draft: Draft): void {
+  const { open, turns, settings } = draft.state;
+  if (!open || turns.length > 0) return;
+  closePanel(draft);
+  whenQuiet(draft);
+  const { queue, hold, paused, run, budgetFrom } = draft.floor;
+  const [head] = queue;
+  if (hold || paused || !head) return;
+  if (head.kind === 'wait') return beginWait(draft, head);
+
+  const calls = nextCalls(draft.state, head);
+  if (calls.length === 0) {
+    draft.changeFloor({ queue: [], why: 'No other agent is left to react, so people have the floor.' });
+    return whenQuiet(draft);
+  }
+  const used = overBudget(settings.budget, usedBy(draft.state), budgetFrom);
+  if (used) return pauseAtBudget(draft, head, used, false);
+  if (run >= settings.maxTurns) return pauseAtCap(draft, head);
+  releaseHold(draft, 'went on');
+  draft.changeFloor({ queue: queue.slice(calls.length), interjections: [], idle: false, doneIn: null, cutOff: null });
+  for (const call of calls) beginTurn(draft, call, run > 0 ? settings.delayMs : undefined);
+}
+
+/** What follows when the agents have finished: a flow's next step, the check, the offer to commit. */
+function whenQuiet(draft: Draft): void {
+  const isQuiet = (): boolean => {
+    const { hold, paused, queue } = draft.floor;
+    return !hold && !paused && queue.length + draft.state.tasks.length === 0;
+  };
+  for (let running = runningFlow(draft.state); running; running = runningFlow(draft.state)) {
+    if (!isQuiet() || !advanceFlow(draft, running)) return;
+  }
+  const { due } = draft.state.work;
+  if (!isQuiet() || (due && startCheck(draft, due))) return;
+  draft.changeWork({ due: null });
+  if (!(due && startGitStatus(draft, due))) offerEnd(draft);
+}
+
+export function pauseAtBudget(draft: Draft, next: Call, used: string, daily: boolean): void {
+  const { budget = {} } = draft.state.settings;
+  const blind = unpricedWarning(draft.state, budget);
+  const text = daily
+    ? `Paused: today Roomful has used ${used}. Continue grants one more daily budget, for all rooms.`
+    : `Paused: this room has used ${used}${blind ? `, and ${blind}` : ''}. Continue grants one more budget of ${budgetWords(budget)}.`;
+  pause(draft, next, text, { kind: 'budget', daily });
+}
+
+function pauseAtCap(draft: Draft, next: Call): void {
+  const text =
+    `Paused: the agents have taken ${count(draft.floor.run, 'turn')} since anyone gave direction, which is this ` +
+    `room's \`max_turns\`. Next is ${nameInQueue(next)}. Continue, or say what to do.`;
+  pause(draft, next, text, { kind: 'cap' });
+}
+
+function pause(draft: Draft, next: Call, text: string, hold: Hold): void {
+  releaseHold(draft, 'went on');
+  const question = draft.ask(next.place, { text, ping: [next.asker] }, [
+    ['Continue', 'continue'],
+    ['Stop', 'stop'],
+  ]);
+  draft.changeFloor({ hold, question, why: text });
+}
+
+function offerEnd(draft: Draft): void {
+  const { doneIn } = draft.floor;
+  if (!doneIn) return;
+  const question = draft.ask(doneIn, { text: 'Finished. Write to go on, or end the room.' }, [['End', 'end']]);
+  draft.changeFloor({ question, doneIn: null, rest: 'Finished' });
+}
+
+function beginWait(draft: Draft, wait: WaitForPerson): void {
+  draft.changeFloor({
+    hold: { kind: 'wait', wait },
+    queue: draft.floor.queue.slice(1),
+    interjections: [],
+    doneIn: null,
+  });
+  if (wait.pinged) return;
+  const ping = [wait.person ?? wait.asker];
+  draft.post(wait.place, { kind: 'notice', text: `${wait.seat} is waiting for your answer.`, ping });
+}

@@ -1,0 +1,147 @@
+import type { Draft } from '../draft.ts';
+import type { Input } from '../inputs.ts';
+import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
+import { type Call, type FailedTurn, hasSession, memoryOf, type Seat, seatOf, type Turn } from '../state.ts';
+import { duration, utcTime } from '../text/format.ts';
+import { beginTurn, dropQueuedDuplicates, endTurn } from './floor.ts';
+import { holdFailed } from './posts.ts';
+import { nextWithheld } from './refused-prompts.ts';
+
+/** How long to wait before each further try of a throttled turn. */
+const BACKOFF_MS = [5_000, 15_000, 45_000, 120_000];
+/** A provider's clock may be behind ours. */
+const RESET_MARGIN_MS = 30_000;
+const SPARES_OFFERED = 3;
+
+const HEADLINES: Record<Failure['kind'], string> = {
+  'not-installed': 'could not be started',
+  outdated: 'is too old to be used safely',
+  unconfined: 'was not started, because it cannot be confined',
+  'logged-out': 'is not logged in',
+  throttled: 'is still being throttled by its provider',
+  'out-of-quota': 'has run out of quota',
+  'session-lost': 'could not open a session',
+  'context-full': 'ran out of context, even with a shortened history',
+  'invalid-request': 'had its request refused by its provider',
+  'cut-off': 'was cut off before it had finished',
+  'timed-out': 'went silent and was stopped',
+  crashed: 'failed',
+  rejected: 'gave a reply that a plugin rejected',
+  unchecked: 'gave a reply that was held back, because a plugin could not check it',
+};
+
+export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [] }: Input & { type: 'failed' }): void {
+  const { call } = turn;
+  const { kind, resetsAt } = failure;
+  const hadSession = hasSession(draft.state, call.seat);
+  const tries = call.again?.filter((reason) => reason === kind).length ?? 0;
+  endTurn(draft, turn, { outcome: 'failed', failure, ...(usage && { usage }) });
+
+  const { session, failures = 0 } = memoryOf(draft.state, call.seat);
+  const isStuck = isUnexplained(kind) && failures > 1 && session !== undefined;
+  if (kind === 'invalid-request' || isStuck) draft.emit({ type: 'session', seat: call.seat });
+  // Once the model has answered, the prompt was not at fault, and another try costs money and may repeat its changes.
+  const hasWorked = turn.allowed || draft.partialReplies.has(turn.n) || (usage?.output ?? 0) > 0;
+  // A new session would not know what this turn has done.
+  const mayHaveChanged = turn.allowed || (hasWorked && turn.access !== 'read-only' && turn.access !== 'ask');
+  if (kind === 'invalid-request' && tries === 0 && hadSession && !mayHaveChanged) return runAgain(draft, call, kind);
+  const withheld = kind === 'invalid-request' && !hasWorked && nextWithheld(draft.state, turn);
+  if (withheld) return runAgain(draft, { ...call, withheld }, kind);
+
+  if ((kind === 'session-lost' || kind === 'context-full') && tries === 0) {
+    draft.emit({ type: 'session', seat: call.seat });
+    draft.postNotice(
+      call.place,
+      kind === 'session-lost'
+        ? `${call.seat}'s saved session is gone. It starts a new one from this room's transcript.`
+        : `${call.seat} ran out of context. It starts a new session with the latest messages.`,
+    );
+    return runAgain(draft, call, kind);
+  }
+  if (kind === 'throttled' && tries < BACKOFF_MS.length) {
+    draft.changeFloor({ why: `${call.seat} was throttled, so the same turn will be tried again.` });
+    return runAgain(draft, call, kind, BACKOFF_MS[tries]);
+  }
+
+  const resets =
+    resetsAt !== undefined &&
+    resetsAt > draft.now &&
+    `It resets at ${utcTime(resetsAt)}, in ${duration(resetsAt - draft.now)}.`;
+  const words = [`${call.seat} ${HEADLINES[kind]}.`, resets].filter(Boolean).join(' ');
+  const wayOut =
+    kind === 'invalid-request' && !hasWorked
+      ? 'That happens even in a new session with only the latest message. If the cause is in that message, write it another way.'
+      : (isStuck || kind === 'invalid-request') && "Its next turn starts a new session from this room's transcript.";
+  const risk = kind === 'invalid-request' && mayHaveChanged && 'It may have changed things already.';
+  const mishap = { call, text: [words, failure.fix, risk, wayOut].filter(Boolean).join(' '), detail: failure.message };
+  if (kind !== 'out-of-quota') return giveUp(draft, mishap);
+
+  const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
+  if (fallback && tries === 0) {
+    giveSeat(draft, call.seat, fallback);
+    draft.postNotice(call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
+    return runAgain(draft, call, kind);
+  }
+  if (call.panel) return giveUp(draft, mishap);
+  const offered = { spares: spares.slice(0, SPARES_OFFERED) };
+  if (!resets) return holdFailed(draft, [mishap], offered);
+  const waiting = { ...mishap, text: `${words} The turn waits, and runs then by itself.` };
+  holdFailed(draft, [waiting], { ...offered, retryAt: resetsAt + RESET_MARGIN_MS });
+}
+
+/** A turn whose process went down with the bot. It runs again unasked only if it cannot have changed anything. */
+export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
+  const { call } = turn;
+  endTurn(draft, turn, { outcome: 'lost' });
+  if (onWorker) {
+    const risk = turn.access === 'read-only' ? '' : ' It may have changed things already.';
+    return giveUp(draft, {
+      call,
+      text: `Worker ${draft.state.work.worker} went down during ${call.seat}'s turn.${risk}`,
+    });
+  }
+  const cut = `${call.seat}'s turn was cut off when Roomful stopped.`;
+  // Only once, in case it is this very turn that brings the bot down.
+  if (turn.access === 'read-only' && !call.again?.includes('restart')) {
+    draft.postNotice(call.place, `${cut} It could only read, so it runs again.`);
+    return runAgain(draft, call, 'restart');
+  }
+  const risk = turn.access === 'read-only' ? 'This is the second time' : 'It may have changed things already';
+  giveUp(draft, { call, text: `${cut} ${risk}, so it was not run again.` });
+}
+
+/** Puts another agent in a seat for the rest of the room. It starts afresh, and inherits no grant. */
+export function giveSeat(draft: Draft, name: string, spare: Seat): void {
+  const { settings, seats } = draft.state;
+  draft.emit({ type: 'configured', settings, seats: seats.filter((seat) => seat.name !== name) });
+  draft.emit({
+    type: 'configured',
+    settings,
+    seats: seats.map((seat) => (seat.name === name ? replacementSeat(seat, spare) : seat)),
+  });
+}
+
+/** The seat keeps its name and role, so hand-offs still reach it, and never gains access. */
+export function replacementSeat({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
+  return {
+    ...spare,
+    name,
+    role,
+    tint,
+    replaces,
+    access: stricter(access, spare.access),
+    displayName: `${spare.agent} (for ${name})`,
+  };
+}
+
+function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[number], waitMs?: number): void {
+  dropQueuedDuplicates(draft, [call]);
+  if (!call.panel) draft.changeFloor({ interjections: [] });
+  beginTurn(draft, { ...call, again: [...(call.again ?? []), reason] }, waitMs);
+}
+
+/** A panel's failures are reported together, after its answers. */
+function giveUp(draft: Draft, mishap: FailedTurn): void {
+  if (mishap.call.panel) draft.changeFloor({ failures: [...(draft.floor.failures ?? []), mishap] });
+  else holdFailed(draft, [mishap]);
+}

@@ -1,0 +1,49 @@
+import type { Draft } from '../draft.ts';
+import type { FileResult } from '../inputs.ts';
+import type { Place } from '../model/chat.ts';
+import type { ExportFormat } from '../model/settings.ts';
+import { postOrHoldCopies } from '../questions/held-files.ts';
+import type { Task } from '../state.ts';
+
+const NOT_PASSED = 'Not passed to the agents:';
+const NOT_HAD = 'attached something that you do not have:';
+
+/** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
+export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: FileResult[]): void {
+  const files = outcomes.flatMap((outcome) => ('file' in outcome ? [outcome.file] : []));
+  const problems = outcomes
+    .flatMap((outcome) => ('problem' in outcome ? [`"${outcome.name}" ${outcome.problem}`] : []))
+    .join(' ');
+  if (task.op === 'fetch') {
+    if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files } });
+    if (problems === '') return;
+    draft.post(task.place, { kind: 'notice', text: `${NOT_PASSED} ${problems}`, ping: [task.sender] });
+    return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
+  }
+  postOrHoldCopies(draft, task, files);
+  if (problems === '') return;
+  const refused = `${task.seat}'s attachment was not posted: ${problems}`;
+  draft.postNotice(task.place, refused);
+  draft.tellAgents(refused);
+}
+
+/** Whether a note of the bot names attachments that could not be fetched. */
+export function isFetchProblem(text: string): boolean {
+  return text.startsWith(NOT_PASSED) || text.includes(NOT_HAD);
+}
+
+export function postTranscript(draft: Draft, place: Place, format: ExportFormat): void {
+  const fileName = `roomful-${draft.state.id}.${format}`;
+  draft.post(place, { kind: 'file', fileName, caption: "This room's transcript", source: { transcript: format } });
+}
+
+/** In base64 this makes 20 MB, and a vendor refuses a request that is much larger. */
+export const IMAGES_PER_TURN = { most: 10, bytes: 15_000_000 };
+
+/** `fit` is how many an agent that can see images was shown. */
+export function unseenImages(seat: string, fit: number | undefined): string {
+  if (fit === undefined) return `${seat} cannot see images. It was only told where the file is.`;
+  const { most, bytes } = IMAGES_PER_TURN;
+  const shown = fit === 0 ? 'no image' : `only ${fit} of the images`;
+  return `${seat} was shown ${shown}: a turn takes up to ${most}, with ${bytes / 1e6} MB in all. It was told where each file is.`;
+}

@@ -1,0 +1,115 @@
+import type { Draft } from '../draft.ts';
+import type { TurnEnded } from '../events.ts';
+import { recordStepReply } from '../flows/verdicts.ts';
+import { stricter } from '../model/agent.ts';
+import { withdrawRequests } from '../questions/permissions.ts';
+import { type Call, type Hold, seatOf, type Turn } from '../state.ts';
+import { checkpointTurn, closeUndoQuestion, prepareFolder } from '../workspace/checkpoints.ts';
+import { keepCutOff } from './cut-off-reply.ts';
+import { holdFailed, postReply } from './posts.ts';
+import { nameInQueue } from './queue.ts';
+
+export function beginTurn(draft: Draft, call: Call, waitMs = 0): void {
+  const access = stricter((!call.panel && seatOf(draft.state, call.seat)?.access) || 'read-only', call.access);
+  prepareFolder(draft);
+  closeUndoQuestion(draft, 'the agents went on');
+  if (draft.state.settings.workspace !== undefined) draft.changeWork({ due: { asker: call.asker, place: call.place } });
+  const turn = { n: draft.state.turnsBegun + 1, call, access, startedAt: draft.now };
+  draft.emit({ type: 'turn-began', turn: waitMs > 0 ? { ...turn, notBefore: draft.now + waitMs } : turn });
+}
+
+export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outcome' | 'usage' | 'failure'>): void {
+  // Nobody knows how much of a lost turn's time was spent before the bot went down.
+  const ms = turn.dispatched && ending.outcome !== 'lost' ? draft.now - turn.startedAt : 0;
+  if (ending.outcome !== 'finished') keepCutOff(draft, turn, draft.partialReplies.get(turn.n) ?? '');
+  withdrawRequests(draft, turn.n);
+  draft.emit({ type: 'turn-ended', turn: turn.n, seat: turn.call.seat, ms, ...ending });
+  checkpointTurn(draft, turn, ending.outcome === 'finished');
+  if (turn.progress !== undefined) draft.addToOutbox({ op: 'remove', post: turn.progress });
+}
+
+/** Ends whatever holds the floor, and collapses its question to `outcome`. */
+export function releaseHold(draft: Draft, outcome: string): void {
+  const { hold, question } = draft.floor;
+  if (question !== undefined && hold) draft.settle(question, `${holdWords(hold)} · ${outcome}`);
+  else if (question !== undefined) draft.addToOutbox({ op: 'remove', post: question });
+  draft.changeFloor({ hold: null, question: null });
+}
+
+export function holdWords(hold: Hold): string {
+  switch (hold.kind) {
+    case 'wait':
+      return `Waiting for ${nameInQueue(hold.wait)} to answer ${hold.wait.seat}`;
+    case 'failed':
+      return `${hold.calls.map(nameInQueue).join(', ')} did not finish`;
+    case 'cap':
+      return 'Paused at the turn cap';
+    case 'budget':
+      return hold.daily ? "Paused at the bot's daily budget" : 'Paused at the budget';
+    case 'check':
+      return hold.failing ? 'The check is failing' : 'Asked to run the check';
+    case 'flow':
+      return 'The flow was held';
+  }
+}
+
+/** Puts turns back at the very front. */
+export function requeue(draft: Draft, calls: Call[]): void {
+  dropQueuedDuplicates(draft, calls);
+  draft.changeFloor({ queue: [...calls.map((call): Call => ({ ...call, by: 'person' })), ...draft.floor.queue] });
+}
+
+/** A turn that is about to get a new prompt also reads whatever its seat was queued for by name. */
+export function dropQueuedDuplicates(draft: Draft, calls: Call[]): void {
+  const covered = ({ seat, panel }: Call): boolean => calls.some((call) => call.seat === seat && call.panel === panel);
+  draft.changeFloor({
+    queue: draft.floor.queue.filter((slot) => slot.kind === 'wait' || slot.by === 'mode' || !covered(slot)),
+  });
+}
+
+/** Cancels the running turns, the queue and any hold. Answers that a panel already has are still posted. */
+export function clearFloor(draft: Draft, outcome: string): void {
+  const { turns, tasks, floor } = draft.state;
+  if (turns.length + floor.queue.length > 0 || floor.hold || tasks.some(({ op }) => op === 'check'))
+    draft.changeFloor({ cutOff: true });
+  for (const turn of turns) endTurn(draft, turn, { outcome: 'stopped' });
+  draft.changeFloor({ failures: null });
+  closePanel(draft);
+  releaseHold(draft, outcome);
+  draft.changeFloor({ queue: [], interjections: [], paused: false, doneIn: null });
+  draft.dropTasks('prepare', 'check', 'inspect', 'offer');
+  draft.changeWork({ due: null, sentBack: null });
+}
+
+export function dropUnsentMessages(draft: Draft): void {
+  for (const { post, asker } of draft.floor.offers) {
+    if (post !== undefined) draft.settle(post, `${asker.name} wrote while Roomful was offline.`);
+  }
+  draft.changeFloor({ offers: [] });
+}
+
+/** Once its last turn has ended, a panel's answers go out in roster order. */
+export function closePanel(draft: Draft): void {
+  const { answers = [], failures = [], run } = draft.floor;
+  if (answers.length + failures.length === 0) return;
+  const rank = (seat: string): number => draft.state.seats.findIndex(({ name }) => name === seat);
+  for (const { call, turn, text, footer, cutOff } of answers.toSorted(
+    (a, b) => rank(a.call.seat) - rank(b.call.seat),
+  )) {
+    if (call.step && !cutOff) recordStepReply(draft, call.seat, text);
+    draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn, ...(cutOff && { cutOff }) });
+    postReply(draft, call.seat, call.place, { markdown: text, footer });
+  }
+  const why = 'The panel has answered.';
+  draft.changeFloor({
+    answers: null,
+    failures: null,
+    run: run + answers.filter(({ cutOff }) => !cutOff).length,
+    rest: 'Your turn: the panel has answered',
+    why,
+  });
+  holdFailed(
+    draft,
+    failures.filter(({ call }) => rank(call.seat) >= 0),
+  );
+}

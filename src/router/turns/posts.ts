@@ -1,0 +1,100 @@
+import type { Draft } from '../draft.ts';
+import { WITHOUT_HISTORY } from '../model/buttons.ts';
+import { LOCAL, type Message, type Place } from '../model/chat.ts';
+import type { Reply } from '../model/views.ts';
+import { type FailedTurn, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from '../state.ts';
+import { names } from '../text/format.ts';
+
+const ECHOED = 3000;
+const NO_MATCH = 'which matches no one in this room.';
+
+export function identityOf(state: RoomState, name: string): Pick<Reply, 'name' | 'avatar' | 'tint'> {
+  const { displayName = name, avatar, tint } = seatOf(state, name) ?? {};
+  return { name: displayName, ...(avatar !== undefined && { avatar }), ...(tint !== undefined && { tint }) };
+}
+
+export function postReply(
+  draft: Draft,
+  seat: string,
+  place: Place,
+  body: Pick<Reply, 'markdown' | 'footer' | 'ping'>,
+  turn?: number,
+): void {
+  draft.post(
+    place,
+    { kind: 'reply', ...identityOf(draft.state, seat), ...body },
+    { seat, ...(turn !== undefined && { turn }) },
+  );
+}
+
+/** Posts a copy that the room's host keeps. */
+export function postCopy(
+  draft: Draft,
+  place: Place,
+  { name, path }: Pick<SavedFile, 'name' | 'path'>,
+  caption: string,
+): void {
+  draft.post(place, { kind: 'file', fileName: name, caption, source: { copy: path } });
+}
+
+export function postAnnouncement(draft: Draft, { name, announcement }: Seat): void {
+  if (announcement) postReply(draft, name, draft.state.place, { markdown: announcement });
+}
+
+/** Shows in the channel what was sent from outside it, as the bot's own plain text, which notifies nobody. */
+export function echoToChannel(draft: Draft, { place, author, text, to }: Message): void {
+  if (place.platform === LOCAL) return;
+  // Cut between words, so that no secret is halved before it is masked.
+  const opening = (): string => text.slice(0, text.slice(0, ECHOED).search(/\s\S*$/) + 1);
+  const shown = text.length > ECHOED ? `${opening()}… (\`/room export\` has the rest)` : text;
+  const title = `${author.name} wrote${to ? ` to ${to.join(', ')}` : ''}`;
+  draft.addToOutbox({ op: 'post', place, view: { kind: 'notice', title, text: shown }, at: draft.now, echo: true });
+}
+
+export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {
+  const { seats, members, settings } = draft.state;
+  const quoted = unknown.slice(0, 5).map((name) => `"${name}"`);
+  const roster = `Agents here: ${names(seats)}. People: ${names([...members, ...settings.people])}.`;
+  draft.postNotice(place, `${author} named ${quoted.join(', ')}, ${NO_MATCH} ${roster}`);
+}
+
+/** Whether a notice is that of `reportUnknown`, which quotes a message. */
+export function isUnknownNames(text: string): boolean {
+  return text.includes(NO_MATCH);
+}
+
+/** Holds the queue and asks what to do about failed turns. */
+export function holdFailed(
+  draft: Draft,
+  mishaps: FailedTurn[],
+  quota: { retryAt?: number; spares?: Seat[] } = {},
+): void {
+  const calls = mishaps.map(({ call: { again: _tried, withheld: _left, ...call } }) => call);
+  const [first] = calls;
+  if (!first) return;
+  const text = mishaps.flatMap((mishap) => mishap.text || []).join('\n');
+  const code = mishaps.flatMap(({ detail }) => detail || []).join('\n\n');
+  const { away, worker } = draft.state.work;
+  const choice = away ? `\nWait runs it again when ${worker} is back. ${movingWords(draft.state)}` : '';
+  if (away) draft.changeWork({ stranded: draft.state.work.stranded ?? {} });
+  const keepsFailing = !quota.spares && calls.some(({ seat }) => (memoryOf(draft.state, seat).failures ?? 0) > 2);
+  const question = draft.ask(first.place, { text: text + choice, ping: [first.asker], ...(code !== '' && { code }) }, [
+    [away ? 'Wait' : 'Retry', 'retry'],
+    ...(away ? [['Move', 'move'] as ['Move', 'move']] : []),
+    ['Skip', 'skip'],
+    ...(keepsFailing
+      ? [['Retry without earlier messages', 'retry', WITHOUT_HISTORY] as [string, 'retry', number]]
+      : []),
+    ...(quota.spares ?? []).map(({ agent }, index): [string, 'swap', number] => [
+      `Give the seat to ${agent}`,
+      'swap',
+      index,
+    ]),
+  ]);
+  draft.changeFloor({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
+}
+
+export function movingWords({ work, flow }: RoomState): string {
+  const steps = flow && !flow.outcome ? " The flow's finished steps are not taken again." : '';
+  return `Move goes on at another worker, and leaves on ${work.worker} the agents' sessions, any attachments, and every change that was not pushed. The agents catch up from the transcript.${steps}`;
+}

@@ -1,0 +1,138 @@
+import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
+import { isUnlimited } from '../model/agent.ts';
+import type { Person } from '../model/chat.ts';
+import type { TaskResult } from '../model/workspace-state.ts';
+import { ROOM_WIDE } from '../questions/permissions.ts';
+import { type Origin, seatOf } from '../state.ts';
+import { duration } from '../text/format.ts';
+import { versionWords } from '../text/format-changes.ts';
+import { releaseHold } from '../turns/floor.ts';
+import { calls, enqueue } from '../turns/queue.ts';
+import { setVersion } from './checkpoints.ts';
+
+const RESULTS_KEPT = 50;
+
+/** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
+export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
+  const { settings, work, seats, grants } = draft.state;
+  const { check } = settings;
+  if (check === undefined || !(work.unchecked || work.sentBack)) return false;
+  if (!work.unchecked) {
+    holdForFailingCheck(draft, { asker, place }, `The check still fails, and ${work.author?.seat} changed nothing.`);
+    return true;
+  }
+  const trusted = work.author ? !work.guarded : seats.every((seat) => isUnlimited(seat));
+  if (trusted || grants.some(({ seat, covers }) => seat === ROOM_WIDE && covers === check)) {
+    draft.startTask({ op: 'check', asker, place });
+    return true;
+  }
+  if (settings.sandboxed) {
+    draft.startTask({ op: 'check', asker, place, unasked: true });
+    return true;
+  }
+  releaseHold(draft, 'went on');
+  const text =
+    'Roomful wants to run the check, which runs code that agents can change, with no sandbox. Allow for this room covers only this check.';
+  const question = draft.ask(place, { text, code: check, ping: [asker] }, [
+    ['Approve', 'approve'],
+    ['Deny', 'deny'],
+    ['Allow for this room', 'allow'],
+  ]);
+  draft.changeFloor({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
+  return true;
+}
+
+export function onCheckVerdict(
+  draft: Draft,
+  { asker, place }: Origin,
+  verb: 'approve' | 'allow' | 'deny',
+  by: Person,
+): void {
+  const { check } = draft.state.settings;
+  releaseHold(draft, `${{ approve: 'Approved', allow: 'Allowed for this room', deny: 'Denied' }[verb]} by ${by.name}`);
+  if (verb === 'deny' || check === undefined) return skipCheck(draft);
+  if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
+  draft.startTask({ op: 'check', asker, place });
+}
+
+export function skipCheck(draft: Draft): void {
+  draft.changeWork({ unchecked: null, sentBack: null });
+}
+
+export function onChecked(
+  draft: Draft,
+  { asker, place, result, version = draft.state.work.version }: TaskResult<'check'>,
+): void {
+  const { passed, how, output, ms } = result;
+  const { author } = draft.state.work;
+  if (version) setVersion(draft, version);
+  const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
+  draft.changeWork({
+    checked: { passed, ...(version && { version }) },
+    ...(version && {
+      results: [...others, { version, check: draft.state.settings.check, passed }].slice(-RESULTS_KEPT),
+    }),
+    unchecked: null,
+    sentBack: null,
+  });
+  const on = versionWords(version);
+  if (passed) {
+    draft.tellAgents(`The check passed on ${on}.`);
+    return draft.postNotice(place, `The check passed on ${on} · ${duration(ms)}`);
+  }
+  const failed = `The check failed on ${on}: it ${how}.`;
+  const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
+  draft.tellAgents(
+    `${failed} Its command: ${draft.state.settings.check}\n${author ? `${author.seat}: the work is not done. Mend the cause, not the check.` : ''}${printed}`,
+  );
+  if (!author || !seatOf(draft.state, author.seat) || author.access === 'read-only')
+    return draft.state.turns.length > 0
+      ? draft.postNotice(place, failed)
+      : holdForFailingCheck(draft, { asker, place }, failed, output);
+
+  draft.post(place, {
+    kind: 'notice',
+    text: `${failed} It goes back to ${author.seat}.`,
+    ...(output !== '' && { code: output }),
+  });
+  draft.changeWork({ sentBack: true });
+  draft.changeFloor({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
+  // A turn that has been waiting for the check reads about it anyway.
+  if (!draft.state.turns.some(({ call }) => call.seat === author.seat && !call.panel))
+    callAuthor(draft, { asker, place });
+}
+
+/** In a flow, where a message wakes nobody, one about a failing check still goes to the agent that can mend it. */
+export function returnCheckToAuthor(draft: Draft, origin: Origin, by: Person): void {
+  if (!draft.state.work.author) return;
+  releaseHold(draft, `${by.name} gave a new direction`);
+  draft.changeWork({ sentBack: true });
+  callAuthor(draft, origin);
+}
+
+function callAuthor(draft: Draft, origin: Origin): void {
+  const { author } = draft.state.work;
+  if (!author) return;
+  // A step's own access also binds the turns that mend its work.
+  const limit = runningFlow(draft.state) && { access: author.access };
+  const mend = calls([author.seat], 'agent', origin).map((call) => ({ ...call, ...limit }));
+  draft.changeFloor({ queue: enqueue(draft.floor.queue, mend) });
+}
+
+export function holdForFailingCheck(draft: Draft, { asker, place }: Origin, text: string, output = ''): void {
+  releaseHold(draft, 'went on');
+  const question = draft.ask(
+    place,
+    {
+      text: `${text} Say what to do, run it again, or go on without it.`,
+      ping: [asker],
+      ...(output !== '' && { code: output }),
+    },
+    [
+      ['Retry', 'retry'],
+      ['Skip', 'skip'],
+    ],
+  );
+  draft.changeFloor({ hold: { kind: 'check', failing: true, asker, place }, question, doneIn: null, why: text });
+}

@@ -1,0 +1,152 @@
+import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
+import { closeGate } from '../flows/gates.ts';
+import { holdFlow } from '../flows/steps.ts';
+import type { Person } from '../model/chat.ts';
+import type { UndoRequest, UndoResult } from '../model/workspace.ts';
+import { type Checkpoint, hasChanged, type TaskResult } from '../model/workspace-state.ts';
+import { type Origin, REMOVAL_TASKS, type Task } from '../state.ts';
+import { pathWords } from '../text/format-changes.ts';
+import { releaseHold } from '../turns/floor.ts';
+import { addCheckpoint, CHECKPOINTS_KEPT, closeUndoQuestion, requireGit, setVersion } from './checkpoints.ts';
+import { startGitStatus } from './commit-and-push.ts';
+
+const NAMES_SHOWN = 10;
+
+type Direction = UndoRequest['direction'];
+
+/** These change no file and no checkpoint, so an undo can wait behind them. */
+const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVAL_TASKS];
+
+export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
+  if (!requireGit(draft) || refuseIfBusy(draft, direction)) return;
+  closeUndoQuestion(draft, 'it was asked again');
+  const { checkpoints, undone } = draft.state.work;
+  const last = (direction === 'undo' ? checkpoints : undone)?.at(-1);
+  if (!last)
+    return draft.replyPrivately(
+      direction === 'undo' ? 'No turn has changed a file, or none is left to undo.' : 'Nothing has been undone.',
+    );
+  if (last.kind === 'stuck') return askToGoPast(draft, last, origin);
+  const { turn, seat } = last;
+  const before = last.kind === 'unrecorded' ? { before: last.before } : {};
+  draft.startTask({ op: 'undo', direction, turn, seat, ...before, ...(confirmed && { confirmed }), ...origin });
+}
+
+/** Returns false for a button that no longer works. */
+export function onUndoClick(draft: Draft, verb: 'confirm' | 'dismiss', ref: number | undefined, by: Person): boolean {
+  const { work, shown, place: home } = draft.state;
+  const { asking, checkpoints = [] } = work;
+  if (!asking || asking.post !== ref) return false;
+  const { direction, confirmed } = asking;
+  if (verb === 'confirm' && refuseIfBusy(draft, direction)) return true;
+  const origin = { asker: by, place: shown.find(({ post }) => post === ref)?.place ?? home };
+  closeUndoQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
+  if (verb === 'dismiss') return true;
+  if (confirmed === undefined) draft.changeWork({ checkpoints: checkpoints.slice(0, -1) });
+  askForUndo(draft, direction, origin, confirmed);
+  return true;
+}
+
+export function onUndo(draft: Draft, worked: TaskResult<'undo'>): void {
+  const { direction, turn, seat, asker, place, result } = worked;
+  if (result.outcome === 'ask') return askToConfirm(draft, worked, result);
+  const { version = `the files after the ${direction} of turn ${turn}`, restored, left } = result;
+  const { checkpoints = [], undone = [] } = draft.state.work;
+  const others = undone.filter((each) => each.turn !== turn);
+  const stays = left.files > 0 ? `Could not be put back: ${pathWords(left, NAMES_SHOWN)}.` : '';
+  const stuck = {
+    turn,
+    seat,
+    kind: 'stuck',
+    what: `Its change to ${pathWords(left, NAMES_SHOWN)} cannot be put back.`,
+  } as const;
+  if (direction === 'redo') {
+    draft.changeWork({ undone: others });
+    addCheckpoint(draft, { turn, seat });
+  } else {
+    draft.changeWork({ checkpoints: checkpoints.filter((each) => each.turn !== turn) });
+    if (restored.files > 0) draft.changeWork({ undone: [...others, { turn, seat }].slice(-CHECKPOINTS_KEPT) });
+    if (left.files > 0) addCheckpoint(draft, stuck);
+  }
+  setVersion(draft, version);
+  if (restored.files > 0) {
+    const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat}'s last changes.`;
+    const when = direction === 'undo' ? 'before that turn' : 'before the undo';
+    const back = direction === 'undo' ? '`/room redo` reverses this.' : '';
+    const tell = (...parts: string[]): string => parts.filter(Boolean).join(' ');
+    draft.postNotice(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, stays, back));
+    const advice = direction === 'undo' ? 'Do not redo it unless asked.' : '';
+    draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, stays, advice));
+    closeGate(draft, 'the files have changed since');
+    settleCheck(draft, what, asker);
+  } else if (direction === 'undo' && left.files > 0) askToGoPast(draft, stuck, worked);
+  else
+    draft.postNotice(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
+  if (draft.state.open && !runningFlow(draft.state)) startGitStatus(draft, worked);
+}
+
+function refuseIfBusy(draft: Draft, direction: Direction): boolean {
+  const { turns, tasks } = draft.state;
+  const busy = turns.length > 0 || tasks.some(({ op }) => !HARMLESS.includes(op));
+  if (busy)
+    draft.replyPrivately(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
+  return busy;
+}
+
+/** A question about the check was about other files. It stands only if these are unchecked too. */
+function settleCheck(draft: Draft, what: string, by: Person): void {
+  const { work } = draft.state;
+  const { hold } = draft.floor;
+  const unchecked = hasChanged(work) && work.checked?.version !== work.version;
+  draft.changeWork({ sentBack: null, unchecked: unchecked || null });
+  if (hold?.kind !== 'check' || (unchecked && !hold.failing)) return;
+  releaseHold(draft, 'the files have changed since');
+  // Or the flow would go on as if its step had done the work.
+  if (runningFlow(draft.state)) holdFlow(draft, what, { redo: true, by });
+  else draft.changeFloor({ rest: `Your turn: ${what}`, why: what });
+}
+
+function askToConfirm(draft: Draft, chore: TaskResult<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
+  const { direction, seat } = chore;
+  const { seal, files, edited, doubt } = result;
+  const doubts = {
+    shared: `People work in this folder too, so someone else may have changed these during ${seat}'s turn.`,
+    unsure: `Some of this may have been changed while no agent ran, and so not by ${seat}.`,
+  };
+  const lines = [
+    `Nothing was ${direction}ne yet.${files.files > 0 ? ` It would change ${pathWords(files)}.` : ''}`,
+    doubt && doubts[doubt],
+    edited.files > 0 &&
+      `These have changed since ${direction === 'undo' ? 'that turn' : 'the undo'}: ${pathWords(edited)}.`,
+    `What it replaces is kept, and \`/room ${direction === 'undo' ? 'redo' : 'undo'}\` brings that back.`,
+  ];
+  ask(draft, chore, lines.filter(Boolean).join('\n'), direction === 'undo' ? 'Undo' : 'Redo', {
+    direction,
+    confirmed: seal,
+  });
+}
+
+function askToGoPast(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
+  const text = `Nothing was undone. The last turn to change files was ${seat}'s. ${what}`;
+  const earlier = draft.state.work.checkpoints?.at(-2);
+  if (!earlier) return draft.postNotice(origin.place, `${text} Ask an agent to mend it.`);
+  const question = `${text} Ask an agent to mend it, or leave it and undo ${earlier.seat}'s turn before that.`;
+  ask(draft, origin, question, 'Undo the turn before', { direction: 'undo' });
+}
+
+function ask(
+  draft: Draft,
+  { place }: Origin,
+  text: string,
+  label: string,
+  asking: { direction: Direction; confirmed?: string },
+): void {
+  // The room has moved on while its files were read.
+  if (!draft.state.open || draft.state.turns.length > 0) return draft.postNotice(place, text);
+  const post = draft.ask(place, { text }, [
+    [label, 'confirm'],
+    ['Cancel', 'dismiss'],
+  ]);
+  draft.changeWork({ asking: { post, ...asking } });
+}

@@ -1,0 +1,126 @@
+import type { Draft } from '../draft.ts';
+import { closeGate } from '../flows/gates.ts';
+import { dropErasing } from '../messages/deletion.ts';
+import type { Person } from '../model/chat.ts';
+import type { TaskResult, WorkspaceState } from '../model/workspace-state.ts';
+import { withdrawHeldFiles } from '../questions/held-files.ts';
+import { seatOf } from '../state.ts';
+import { endTurn, releaseHold, requeue } from '../turns/floor.ts';
+import { movingWords } from '../turns/posts.ts';
+import { closeCommitQuestion, closeUndoQuestion } from './checkpoints.ts';
+
+/** Has a worker found, for a room that needs one. It comes before every other task. */
+export function requestWorker(draft: Draft): void {
+  const { settings, work, tasks } = draft.state;
+  if (settings.clustered && work.worker === undefined && !tasks.some(({ op }) => op === 'place'))
+    draft.startTask({ op: 'place' });
+}
+
+export function onNoWorker(draft: Draft, missing: string): void {
+  const { work, place, open, tasks } = draft.state;
+  if (!open || !tasks.some(({ op }) => op === 'place')) return;
+  // The card follows any later change.
+  if (work.missing === undefined)
+    draft.postNotice(place, `No worker can take this room. ${missing} It waits, and goes on by itself when one can.`);
+  draft.changeWork({ missing });
+}
+
+export function onWorkerFound(draft: Draft, { worker, settings, seats }: TaskResult<'place'>): void {
+  const before = draft.state;
+  draft.changeWork({ worker, missing: null });
+  draft.emit({ type: 'configured', settings, seats });
+  // A turn's access was settled before the worker had its say.
+  const { turns } = before;
+  if (turns.every(({ call }) => seatOf(before, call.seat)?.access === seatOf(draft.state, call.seat)?.access)) return;
+  putBack(draft);
+}
+
+export function onWorkerAway(draft: Draft, away: boolean): void {
+  const { worker, stranded } = draft.state.work;
+  if (worker === undefined) return;
+  if (!away && stranded?.post !== undefined)
+    draft.settle(stranded.post, `Worker ${worker} was not answering · it is back`);
+  draft.changeWork(away ? { away } : { away: null, stranded: null });
+}
+
+/** A room at rest is not told that its worker is away. One that needs it is asked, once. */
+export function askIfWorkerAway(draft: Draft): void {
+  const { open, work, turns, tasks, place, members } = draft.state;
+  if (!open || !work.away || work.stranded || turns.length + tasks.filter(({ op }) => op !== 'redact').length === 0)
+    return;
+  // Whether those are lost is yet to be found out.
+  if (turns.some(({ dispatched }) => dispatched)) return;
+  const asker = turns[0]?.call.asker ?? members[0];
+  const text = `Worker ${work.worker} is not answering. This room waits, and goes on when it is back. ${movingWords(draft.state)}`;
+  const post = draft.ask(
+    turns[0]?.call.place ?? place,
+    { text, ...(asker && { ping: [{ id: asker.id, name: asker.name }] }) },
+    [
+      ['Wait', 'wait'],
+      ['Move', 'move'],
+    ],
+  );
+  draft.changeWork({ stranded: { post } });
+}
+
+/** Returns false for a button that no longer works. */
+export function onStrandedClick(draft: Draft, verb: 'wait' | 'move', ref: number | undefined, by: Person): boolean {
+  const { worker, away, stranded } = draft.state.work;
+  if (!away || (ref !== undefined && ref !== stranded?.post && ref !== draft.floor.question)) return false;
+  const chose = `${by.name} chose to ${verb}`;
+  if (stranded?.post !== undefined) draft.settle(stranded.post, `Worker ${worker} is not answering · ${chose}`);
+  if (verb === 'wait') draft.changeWork({ stranded: {} });
+  else move(draft, chose);
+  return true;
+}
+
+/** A room that ends while it waits for a worker must not wait on. */
+export function stopWaitingForWorker(draft: Draft): void {
+  const { work, settings } = draft.state;
+  if (work.stranded?.post !== undefined)
+    draft.settle(work.stranded.post, `Worker ${work.worker} is not answering · the room ended`);
+  if (work.away || (settings.clustered && work.worker === undefined)) dropTasks(draft);
+  draft.changeWork({ missing: null, stranded: null });
+}
+
+function move(draft: Draft, chose: string): void {
+  const { work, memories, tasks, place } = draft.state;
+  const { hold } = draft.floor;
+  putBack(draft);
+  if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
+  if (hold?.kind === 'failed') requeue(draft, hold.calls);
+  closeGate(draft, 'the room has moved');
+  closeCommitQuestion(draft, 'the room has moved');
+  closeUndoQuestion(draft, 'the room has moved');
+  withdrawHeldFiles(draft, 'the room has moved');
+  dropTasks(draft);
+  for (const { seat } of memories) draft.emit({ type: 'session', seat });
+  draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkspaceState, null])));
+  requestWorker(draft);
+  for (const { id: _, ...chore } of tasks) if (chore.op === 'fetch') draft.startTask(chore);
+  if (work.author)
+    draft.postNotice(place, `What this room changed stays on ${work.worker}, in \`${work.checkout?.folder}\`.`);
+  draft.tellAgents(
+    'This room has moved to another machine. Files that were changed or attached above are not here: look before you rely on them.',
+  );
+}
+
+/** Returns the turns to the queue, to begin afresh. */
+function putBack(draft: Draft): void {
+  const { turns } = draft.state;
+  for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
+  requeue(
+    draft,
+    turns.map(({ call }) => call),
+  );
+}
+
+function dropTasks(draft: Draft): void {
+  for (const task of draft.state.tasks) {
+    if (task.op === 'commit' || task.op === 'push')
+      draft.settle(task.post, `${task.asker.name} asked to ${task.op} · the worker did not answer`);
+    if (task.op === 'erase' && draft.state.work.away) dropErasing(draft, task);
+    // The store needs no worker.
+    else if (task.op !== 'redact') draft.emit({ type: 'task-done', task: task.id });
+  }
+}

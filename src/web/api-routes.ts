@@ -1,0 +1,170 @@
+import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { type Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { maskedJson } from '../base/secrets/mask.ts';
+import { maskBytes } from '../base/secrets/mask-bytes.ts';
+import { escapeTerminalJson } from '../base/terminal.ts';
+import { inventoryForNewRoom } from '../rooms/host-lookup.ts';
+import type { ApiRequest, ApiResult } from '../rooms/inbound/api-handler.ts';
+import type { RoomAtBatch } from '../rooms/room-reader.ts';
+import type { ApiDeps } from './api-deps.ts';
+import type { BotStatus, PostResult } from './api-types.ts';
+import type { StreamQuery } from './event-streams.ts';
+import { answerBody, commandBody, listQuery, messageBody, openBody, SOCKET_ONLY } from './request-schemas.ts';
+import { roomDetail, summarize } from './responses.ts';
+import { ALL_ROOMS_ID } from './stream-position.ts';
+
+export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
+  const { roomManager, streams } = control;
+  const { roomReader, apiHandler } = roomManager;
+  const api = new Hono();
+  const masked = (value: unknown): string => escapeTerminalJson(maskedJson(value, roomManager.services.mask));
+  const send = (c: Context, value: unknown): Response =>
+    c.body(masked(value), 200, { 'Content-Type': 'application/json' });
+  const receipt = (c: Context, { room: sight, entry, answer }: ApiResult): Response =>
+    send(c, { room: sight && summarize(sight), message: entry, answer } satisfies PostResult);
+  const knock = (
+    body: { id?: string; from?: string; to?: string[] },
+    kind: ApiRequest['kind'],
+    text: string,
+  ): ApiRequest => ({
+    id: body.id ?? randomUUID(),
+    from: body.from ?? control.user,
+    to: body.to,
+    via,
+    kind,
+    text,
+  });
+  const room = async (c: Context): Promise<RoomAtBatch> => {
+    const id = c.req.param('room') ?? '';
+    return (/^[\da-f]{10}$/.test(id) && (await roomReader.read(id))) || refuse(404, `There is no room ${id}.`);
+  };
+  const follow = (c: Context, idShape: RegExp, wish: StreamQuery): Response => {
+    const after = c.req.header('last-event-id') || c.req.query('after') || undefined;
+    if (after !== undefined && !idShape.test(after)) refuse(400, 'That is not the id of an event of this stream.');
+    const gone = new AbortController();
+    const signedOut = c.get('signIn')?.ended;
+    const frames = streams.follow({ ...wish, after }, gone.signal);
+    signedOut?.addEventListener('abort', () => gone.abort(), { signal: gone.signal });
+    let cancelled = false;
+    const body = new ReadableStream<Uint8Array>(
+      {
+        async pull(stream) {
+          const next = await frames.next();
+          if (cancelled) return;
+          if (next.done || signedOut?.aborted) {
+            gone.abort();
+            return stream.close();
+          }
+          const { value } = next;
+          const id = value.id === undefined ? '' : `id: ${value.id}\n`;
+          stream.enqueue(
+            Buffer.from(value.event ? `${id}event: ${value.event}\ndata: ${masked(value.data)}\n\n` : ':\n\n'),
+          );
+        },
+        cancel() {
+          cancelled = true;
+          gone.abort();
+        },
+      },
+      { highWaterMark: 0 },
+    );
+    return c.body(body, 200, { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' });
+  };
+
+  api.get('/status', (c) => send(c, statusOf(control)));
+  api.post('/shutdown', (c) => {
+    if (via === 'web') refuse(403, 'Only a caller on the socket can stop the bot.');
+    control.shutdown();
+    return send(c, {});
+  });
+  api.get('/link', (c) => {
+    if (via === 'web') refuse(403, 'Only a caller on the socket can ask for the link.');
+    // The one answer that is not masked.
+    return c.json({ link: control.link });
+  });
+  api.get('/events', (c) => follow(c, ALL_ROOMS_ID, { history: c.req.query('history') === 'true' }));
+
+  api.get('/rooms', async (c) => {
+    const { limit, key } = listQuery.parse(c.req.query());
+    const sights = new Map<string, RoomAtBatch>();
+    if (key === undefined) for await (const sight of roomReader.openRooms()) sights.set(sight.state.id, sight);
+    const most = sights.size + limit;
+    for await (const sight of key === undefined ? roomReader.allRooms() : roomReader.roomsWithKey(key)) {
+      if (sights.size >= most) break;
+      sights.set(sight.state.id, sight);
+    }
+    const rooms = [...sights.values()];
+    if (key === undefined) rooms.sort((a, b) => b.state.activeAt - a.state.activeAt);
+    return send(c, { rooms: rooms.map(summarize) });
+  });
+  api.post('/rooms', async (c) => {
+    const { text = '', command, choices = {}, key, reuse, run, ...caller } = openBody.parse(await bodyOf(c));
+    const barred = via === 'web' && SOCKET_ONLY.find((name) => choices[name] !== undefined);
+    if (barred) refuse(403, `Only a caller on the socket can choose a ${barred}.`);
+    if (via === 'web' && run?.shell !== undefined)
+      refuse(403, 'Only a caller on the socket can run a flow as from a shell.');
+    const { folder } = choices;
+    if (folder !== undefined && !(await stat(folder).catch(() => undefined))?.isDirectory())
+      refuse(400, `The bot finds no folder at ${folder}.`);
+    const first = text.trim() === '' ? knock(caller, 'command', command ?? 'start') : knock(caller, 'message', text);
+    return receipt(c, await apiHandler.open(first, choices, { key, reuse, run }));
+  });
+
+  api.get('/rooms/:room', async (c) => send(c, await roomDetail(roomReader, await room(c))));
+  api.get('/rooms/:room/events', async (c) => follow(c, /^\d{1,9}$/, { room: (await room(c)).state.id }));
+  api.get('/rooms/:room/files/:notice', async (c) => {
+    const content = await roomReader.postedFile((await room(c)).state.id, Number(c.req.param('notice')));
+    if (!content) return refuse(404, 'That notice has no file.');
+    const safe = maskBytes(content, roomManager.services.mask);
+    return c.body(safe, 200, { 'Content-Type': 'application/octet-stream', 'Content-Disposition': 'attachment' });
+  });
+  api.post('/rooms/:room/messages', async (c) => {
+    const body = messageBody.parse(await bodyOf(c));
+    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'message', body.text)));
+  });
+  api.post('/rooms/:room/commands', async (c) => {
+    const body = commandBody.parse(await bodyOf(c));
+    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'command', body.command)));
+  });
+  api.post('/rooms/:room/answers', async (c) => {
+    const body = answerBody.parse(await bodyOf(c));
+    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'click', body.action)));
+  });
+  return api;
+}
+
+function statusOf({ roomManager, streams, kind }: ApiDeps): BotStatus {
+  const { config, fleet } = roomManager.services;
+  const host = inventoryForNewRoom(roomManager.services, {});
+  const agents = host.agents().map(({ agent, type, access }) => ({ name: agent, type, access }));
+  const workspaces =
+    fleet?.workspaces().map(({ name }) => ({ name })) ?? config.workspaces.map(({ name, path }) => ({ name, path }));
+  const workspace = config.room.workspace ?? workspaces[0]?.name;
+  return {
+    pid: process.pid,
+    kind,
+    configFile: config.file,
+    platforms: roomManager.roomReader.platforms,
+    busy: roomManager.roomReader.busy,
+    stopping: roomManager.closing,
+    readers: streams.readers,
+    agents,
+    teams: [...config.teams.keys()],
+    workspaces,
+    defaults: {
+      agents: config.room.agents ?? fleet?.defaultAgents(workspace) ?? agents.map(({ name }) => name),
+      workspace,
+    },
+  };
+}
+
+function bodyOf(c: Context): Promise<unknown> {
+  return c.req.json<unknown>().catch(() => refuse(400, 'The body must be JSON.'));
+}
+
+function refuse(status: ContentfulStatusCode, message: string): never {
+  throw new HTTPException(status, { message });
+}

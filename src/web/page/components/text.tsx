@@ -1,0 +1,66 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { escapeTerminal } from '../../../base/terminal.ts';
+import { markdownToHtml } from '../../../export/safe-html.ts';
+
+/** A longer message is folded, so that a flood of output does not slow the page. */
+const FOLD = 20_000;
+
+const DIFF_LINES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'soft' };
+
+declare const trustedTypes:
+  | { createPolicy(name: string, rules: { createHTML(text: string): string }): { createHTML(text: string): string } }
+  | undefined;
+
+// The page's policy lets no other string become HTML.
+const rules = {
+  // It also forbids style attributes, which is how a table's columns come aligned.
+  createHTML: (text: string): string => markdownToHtml(text).replace(/(?<=<t[hd] )style="text-align:/g, 'align="'),
+};
+const policy = typeof trustedTypes === 'undefined' ? rules : trustedTypes.createPolicy('markdown', rules);
+
+export function Markdown({ text }: { text: string }): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.innerHTML = policy.createHTML(text);
+    for (const link of box.current.querySelectorAll('a')) Object.assign(link, { target: '_blank', title: link.href });
+  }, [text]);
+  return <div class="markdown" ref={box} />;
+}
+
+/** Text as it was typed, in which only backticks have a meaning. */
+export function Plain({ text }: { text: string }): JSX.Element {
+  const parts = text.split(/(```[^]+?```\n?|`[^`\n]+`)/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (!part.startsWith('```')) return <code>{escapeTerminal(part.slice(1, -1))}</code>;
+    return <Code text={part.replace(/^```\n?|\n?```\n?$/g, '')} />;
+  });
+  return <div class="plain">{parts}</div>;
+}
+
+/** Whole, wrapped, and with any character that could hide part of a command spelt out. */
+export function Code({ text }: { text: string }): JSX.Element {
+  const shown = escapeTerminal(text);
+  if (!shown.startsWith('diff --git ') || shown.length > FOLD) return <pre class="verbatim">{shown}</pre>;
+  const lines = shown.split(/^/m).map((line) => <span class={DIFF_LINES[line.charAt(0)]}>{line}</span>);
+  return <pre class="verbatim">{lines}</pre>;
+}
+
+export function Folded({ text, as: Body }: { text: string; as: typeof Plain }): JSX.Element {
+  const [whole, setWhole] = useState(false);
+  if (whole || text.length <= FOLD) return <Body text={text} />;
+  return (
+    <>
+      <Body text={text.slice(0, FOLD).toWellFormed()} />
+      <button type="button" class="small" onClick={() => setWhole(true)}>
+        Show all {text.length.toLocaleString()} characters
+      </button>
+    </>
+  );
+}
+
+/** For a turn that is still being written, and so is drawn again and again. */
+export function Streamed({ text }: { text: string }): JSX.Element {
+  return text.length > FOLD ? <Plain text={`…${text.slice(-FOLD).toWellFormed()}`} /> : <Markdown text={text} />;
+}

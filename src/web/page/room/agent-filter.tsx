@@ -1,0 +1,60 @@
+import type { JSX } from 'preact';
+import { cost, count, joinWithDots, tokenBreakdown, tokens, tokensIn } from '../../../router/text/format.ts';
+import type { RoomSummary } from '../../api-types.ts';
+import { tintOf } from './messages.tsx';
+
+type Used = RoomSummary['totals']['agents'][number];
+
+interface Props {
+  room: RoomSummary;
+  only: string | undefined;
+  choose(this: void, agent: string | undefined): void;
+}
+
+/** Each agent's state and usage. Pressing one shows only its messages. */
+export function AgentFilter({ room, only, choose }: Props): JSX.Element {
+  // What an agent spent still counts after it has lost its seat.
+  const names = new Set([...room.agents, ...room.totals.agents].map(({ name }) => name));
+  return (
+    <div class="agents" role="group" aria-label="Agents: press one to see only its messages">
+      {[...names].map((name) => {
+        const seat = room.agents.find((agent) => agent.name === name);
+        const used = room.totals.agents.find((agent) => agent.name === name);
+        const state = seat ? stateOf(room, name) : { words: 'removed' };
+        const facts = joinWithDots(seat?.type, seat && `access: ${seat.access}`, used && count(used.turns, 'turn'));
+        return (
+          <button
+            key={name}
+            type="button"
+            class={`agent ${tintOf(room, name)}`}
+            aria-pressed={only === name}
+            title={joinWithDots(facts, used && tokensIn(used) > 0 && tokenBreakdown(used))}
+            onClick={() => choose(only === name ? undefined : name)}
+          >
+            <span class="name">{name}</span>{' '}
+            <span class={`state ${state?.dot ?? ''}`}>
+              {state?.dot && <span class={`dot ${state.dot}`} />}
+              {state?.words}
+            </span>{' '}
+            <span class="used">{usedWords(used)}</span>
+          </button>
+        );
+      })}
+    </div>
+  );
+}
+
+function stateOf(room: RoomSummary, name: string): { words: string; dot?: RoomSummary['status'] } | undefined {
+  const turn = room.speaking.find(({ agent }) => agent === name)?.turn;
+  if (room.approvals.some((approval) => approval.turn === turn)) return { words: 'asking', dot: 'attention' };
+  if (turn !== undefined) return { words: 'speaking', dot: 'working' };
+  const place = room.queue.indexOf(name);
+  return place < 0 ? undefined : { words: place === 0 ? 'next' : 'queued' };
+}
+
+/** What is unknown is said to be, and never shown as zero. */
+function usedWords(used: Used | undefined): string {
+  if (!used) return 'no usage reported';
+  const known = joinWithDots(tokensIn(used) > 0 && tokens(tokensIn(used)), cost({ ...used, usd: used.usd ?? 0 }));
+  return known || (used.turns > 0 ? `${count(used.turns, 'turn')}, no tokens used` : 'no usage reported');
+}

@@ -1,0 +1,119 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { duration, joinWithDots } from '../../../router/text/format.ts';
+import type { Notice, RoomMessage, RoomSummary } from '../../api-types.ts';
+import { BotMessageBody } from '../components/buttons.tsx';
+import { Code, Folded, Markdown, Plain, Streamed } from '../components/text.tsx';
+import { timeLabel } from '../labels.ts';
+import type { BotState } from '../state/bot-state.ts';
+import { useNow, useObservable } from '../state/observable.ts';
+import type { ConversationItem } from '../state/room-history.ts';
+import { FileButtons } from './file-buttons.tsx';
+
+/** An agent that has lost its seat has no tint, and is drawn grey. */
+export function tintOf({ agents }: RoomSummary, name: string): string {
+  return `tint${agents.find((agent) => agent.name === name)?.tint ?? ''}`;
+}
+
+export function ItemView({ item, tint }: { item: ConversationItem; tint: string }): JSX.Element {
+  return useMemo(() => {
+    if (item.type === 'notice') return <Note notice={item} />;
+    if (item.type === 'message' && item.from !== 'room') return <Message message={item} tint={tint} />;
+    // People are told these things in a notice too, so the detail is folded away.
+    return (
+      <details class={`note ${item.type}`}>
+        <summary>
+          {item.type === 'failure'
+            ? `A turn of ${item.name} failed: ${item.reason.replaceAll('-', ' ')}`
+            : 'What Roomful told the agents'}
+        </summary>
+        <Folded text={item.text} as={Code} />
+      </details>
+    );
+  }, [item, tint]);
+}
+
+export function RunningTurn(props: {
+  bot: BotState;
+  room: RoomSummary;
+  turn: RoomSummary['speaking'][number];
+}): JSX.Element {
+  const { bot, room, turn } = props;
+  useObservable(bot.liveTurns);
+  const elapsed = duration(useNow(1000) - Date.parse(turn.startedAt));
+  const live = bot.liveTurns.of(room.id, turn.turn);
+  const asking = room.approvals.some((approval) => approval.turn === turn.turn);
+  const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
+  return (
+    <Speech class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
+      {live?.text && <Streamed text={live.text} />}
+      <footer>
+        {!asking && <span class="dot working" />}
+        {asking ? (
+          'Waiting for an approval'
+        ) : live?.tool ? (
+          <code>{live.tool}</code>
+        ) : live?.text ? (
+          'Writing'
+        ) : (
+          'Working'
+        )}
+      </footer>
+    </Speech>
+  );
+}
+
+function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX.Element {
+  const { from, name, displayName, at, text, aside, files, ping, next, footer, deleted } = message;
+  const isAgent = from === 'agent';
+  const small = joinWithDots(
+    deleted && 'This message was deleted.',
+    ping && ping.length > 0 && `→ ${ping.map((person) => `@${person}`).join(', ')}`,
+    footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
+    files && files.length > 0 && `Attached: ${files.join(', ')}`,
+  );
+  const tag = from === 'context' ? 'before the room opened' : aside && 'aside';
+  const beside = (
+    <>
+      <time dateTime={at}>{timeLabel(at)}</time>
+      {tag && <span class="tag">{tag}</span>}
+    </>
+  );
+  return (
+    <Speech class={isAgent ? tint : from} name={displayName ?? name} beside={beside}>
+      <Folded text={text} as={isAgent ? Markdown : Plain} />
+      {small && <footer>{small}</footer>}
+    </Speech>
+  );
+}
+
+function Speech(props: {
+  class: string;
+  name: string;
+  beside: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <article class={`speech ${props.class}`}>
+      <span class="avatar" aria-hidden="true">
+        {/[\p{L}\p{N}]/u.exec(props.name)?.[0].toUpperCase()}
+      </span>
+      <div class="words">
+        <header>
+          <bdi class="name">{props.name}</bdi>
+          {props.beside}
+        </header>
+        {props.children}
+      </div>
+    </article>
+  );
+}
+
+function Note({ notice }: { notice: Notice }): JSX.Element {
+  return (
+    <article class="note">
+      <BotMessageBody {...notice} />
+      {notice.file && <FileButtons notice={notice.id} name={notice.file} />}
+    </article>
+  );
+}

@@ -1,0 +1,101 @@
+import { createParser } from 'eventsource-parser';
+import { MAX_BODY_BYTES, type PostResult, type StreamEvent, TOO_LARGE } from '../../api-types.ts';
+
+const REQUEST_MS = 30_000;
+/** The bot sends a sign of life every 20 s, so this much silence is a dead connection. */
+const SILENCE_MS = 50_000;
+
+/** The bot has said no, and the message says why. */
+export class HttpError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The control API from a browser. Streams are fetched, because `EventSource` would put the token in the address. */
+export class PageClient {
+  /** A sign-in's key. Only `signIn` is called with the token itself. */
+  readonly key: string;
+
+  constructor(key: string) {
+    this.key = key;
+  }
+
+  /** Trades the token for a sign-in. One that is signed in stays as it is. */
+  async signIn(): Promise<PageClient> {
+    const response = await this.#send('/sign-in', { method: 'POST', signal: AbortSignal.timeout(REQUEST_MS) });
+    return new PageClient(((await response.json()) as { key: string }).key);
+  }
+
+  /** The request goes on if the tab is closed. */
+  async signOut(): Promise<void> {
+    await this.#send('/sign-out', { method: 'POST', keepalive: true });
+  }
+
+  async get<Result>(path: string): Promise<Result> {
+    return (await this.#send(path, { signal: AbortSignal.timeout(REQUEST_MS) })).json() as Promise<Result>;
+  }
+
+  async file(room: string, notice: number): Promise<Blob> {
+    return (await this.#send(`/rooms/${room}/files/${notice}`)).blob();
+  }
+
+  async post(path: string, body: { id: string; [field: string]: unknown }): Promise<PostResult> {
+    const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
+    // The bot would refuse it in mid-upload, which looks like a lost connection.
+    if (json.size > MAX_BODY_BYTES) throw new HttpError(413, TOO_LARGE);
+    const signal = AbortSignal.timeout(REQUEST_MS);
+    return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<PostResult>;
+  }
+
+  /** Never finishes by itself: it throws when the stream ends, falls silent or `signal` aborts. */
+  async *events(path: string, signal: AbortSignal): AsyncGenerator<StreamEvent> {
+    const over = new AbortController();
+    const watch = (): number => setTimeout(() => over.abort(), SILENCE_MS);
+    const events: StreamEvent[] = [];
+    const parser = createParser({
+      onEvent: ({ event, data }) => events.push({ event, data: JSON.parse(data) as unknown } as StreamEvent),
+    });
+    let timer = watch();
+    try {
+      const { body } = await this.#send(path, { signal: AbortSignal.any([signal, over.signal]) });
+      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+      for (let chunk = await reader?.read(); chunk?.done === false; chunk = await reader?.read()) {
+        clearTimeout(timer);
+        timer = watch();
+        parser.feed(chunk.value);
+        yield* events.splice(0);
+      }
+      throw new Error('The stream has ended.');
+    } finally {
+      clearTimeout(timer);
+      over.abort();
+    }
+  }
+
+  async #send(path: string, init?: RequestInit): Promise<Response> {
+    const headers = { Authorization: `Bearer ${this.key}` };
+    const response = await fetch(`api${path}`, { ...init, headers });
+    if (response.ok) return response;
+    // A proxy's own error page is not JSON.
+    const { error } = (await response.json().catch(() => ({}))) as { error?: string };
+    throw new HttpError(response.status, error ?? `The bot cannot be reached (HTTP ${response.status}).`);
+  }
+}
+
+/** `crypto.randomUUID` is missing on plain HTTP beyond localhost. */
+export function newId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
+export function errorText(error: unknown): string {
+  return error instanceof HttpError ? error.message : 'The bot cannot be reached.';
+}
+
+/** The bot does not know the token or the key. */
+export function isUnauthorized(error: unknown): boolean {
+  return error instanceof HttpError && error.status === 401;
+}

@@ -1,0 +1,177 @@
+import { iso, readTranscript, totalsFor } from '../export/transcript.ts';
+import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
+import type { Batch, RoomEvent } from '../router/events.ts';
+import { runningFlow, stepWords } from '../router/flows/flow.ts';
+import type { OutboxItem, RoomState } from '../router/state.ts';
+import { cardOf } from '../router/text/card.ts';
+import { turnWords } from '../router/text/format-changes.ts';
+import { nameInQueue } from '../router/turns/queue.ts';
+import type { Notice, RoomChange, RoomDetail, RoomSummary } from './api-types.ts';
+
+// From the log's shapes to the API's. Secrets are masked later, as the result is sent.
+
+export function summarize({ n, state }: RoomAtBatch): RoomSummary {
+  const { id, topic, place, open, floor, turns, requests, settings, seats } = state;
+  const { title = '', text, buttons = [] } = cardOf(state);
+  return {
+    id,
+    n,
+    topic,
+    place,
+    open,
+    ...standing(state),
+    why: floor.why,
+    cutOff: floor.cutOff,
+    speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
+    queue: floor.queue.map(nameInQueue),
+    approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
+    card: { title, text, buttons },
+    mode: settings.mode,
+    flow: flowOf(state),
+    workspace: settings.workspace,
+    folder: state.choices.folder,
+    ...workOf(state),
+    activeAt: iso(state.activeAt),
+    agents: seats.map(({ name, agent, type, access, tint, displayName }) => ({
+      name,
+      agent,
+      type,
+      access,
+      tint,
+      displayName,
+    })),
+    totals: totalsFor(state.spent),
+  };
+}
+
+function workOf({ work: { checkout, checked, version } }: RoomState): Pick<RoomSummary, 'checkout' | 'check'> {
+  return {
+    checkout: checkout && { folder: checkout.folder, branch: checkout.branch },
+    check: checked && { passed: checked.passed, current: checked.version === version },
+  };
+}
+
+function standing(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
+  const { open, requests, heldFiles, turns, tasks, floor, flow } = state;
+  if (requests.length > 0) return { status: 'attention', attention: 'approval' };
+  if (turns.length + tasks.length > 0) return { status: 'working' };
+  if (!open) return { status: 'ended' };
+  if (floor.hold?.kind === 'check' && floor.hold.failing) return { status: 'attention', attention: 'failed' };
+  const attention = floor.hold?.kind ?? (flow?.gate && !flow.outcome ? 'gate' : undefined);
+  if (attention === undefined && heldFiles.length > 0) return { status: 'attention', attention: 'approval' };
+  if (attention === undefined) return { status: floor.paused ? 'paused' : 'resting' };
+  return attention === 'wait' ? { status: 'waiting' } : { status: 'attention', attention };
+}
+
+function flowOf(state: RoomState): RoomSummary['flow'] {
+  const running = runningFlow(state);
+  const name = state.choices.flow?.name;
+  return name === undefined
+    ? undefined
+    : {
+        name,
+        step: running && stepWords(running),
+        outcome: state.flow?.outcome,
+        unchanged: state.flow?.unchanged,
+        ...(state.flow?.capped && { unapproved: true }),
+      };
+}
+
+export function changesIn({ at, events }: Batch): RoomChange[] {
+  const replies = events.flatMap((event) =>
+    event.type === 'owed' && event.errand.op === 'post' && event.errand.view.kind === 'reply'
+      ? [{ id: event.errand.id, seat: event.errand.seat, ...event.errand.view }]
+      : [],
+  );
+  const spoken = new Set<number>();
+  return events.flatMap((event): RoomChange[] => {
+    if (event.type === 'owed') return spoken.has(event.errand.id) ? [] : postChanges(event.errand, at);
+    if (event.type !== 'said') return otherChanges(event);
+    const { n, from, name, text, aside, next, done, cutOff, turn } = event.entry;
+    const reply =
+      from === 'agent' ? replies.find(({ seat, markdown }) => seat === name && markdown === text) : undefined;
+    if (reply) spoken.add(reply.id);
+    const shown = reply && {
+      displayName: reply.name,
+      footer: reply.footer,
+      ping: reply.ping?.map((each) => each.name),
+    };
+    return [
+      { type: 'message', n, at: iso(event.entry.at), from, name, text, aside, next, done, cutOff, turn, ...shown },
+    ];
+  });
+}
+
+function postChanges(errand: OutboxItem, at: number): RoomChange[] {
+  if (errand.op === 'settle') return [{ type: 'settled', id: errand.post, text: errand.panel.text }];
+  if (errand.op === 'remove') return [{ type: 'settled', id: errand.post }];
+  if (errand.op !== 'post' || errand.echo) return [];
+  const { view } = errand;
+  const base = { type: 'notice', kind: 'notice', id: errand.id, at: iso(at) } as const;
+  if (view.kind === 'file') return [{ ...base, text: view.caption, file: view.fileName }];
+  if (view.kind === 'reply') return [{ ...base, title: view.name, text: view.markdown }];
+  const { kind, title, text, code, buttons } = view;
+  return kind === 'notice' || kind === 'question' ? [{ ...base, kind, title, text, code, buttons }] : [];
+}
+
+function otherChanges(event: RoomEvent): RoomChange[] {
+  switch (event.type) {
+    case 'amended': {
+      const { entry: n, change } = event;
+      if (change === 'deleted') return [{ type: 'amended', n, deleted: true }];
+      return [{ type: 'amended', n, text: change.text, files: change.files?.map(({ name }) => name) }];
+    }
+    case 'turn-began': {
+      const { n, call, startedAt } = event.turn;
+      return [{ type: 'turn', n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) }];
+    }
+    case 'turn-dispatched':
+    case 'turn-steered':
+      return [{ type: 'turn', n: event.turn, read: event.upTo }];
+    case 'turn-ended': {
+      const { turn: n, seat: agent, outcome, ms, usage, failure } = event;
+      const error = failure && { kind: failure.kind, message: failure.message };
+      return [{ type: 'turn', n, agent, outcome, ms, usage, error }];
+    }
+    case 'checkpointed':
+      return [{ type: 'turn', n: event.turn, changed: turnWords(event.changes) }];
+    case 'used':
+      return [{ type: 'turn', n: event.turn, usage: event.usage }];
+    default:
+      return [];
+  }
+}
+
+/** Everything up to the sight's own batch, so that following on from there misses and repeats nothing. */
+export async function roomDetail(roomReader: RoomReader, sight: RoomAtBatch): Promise<RoomDetail> {
+  const notices = new Map<number, Notice>();
+  async function* batches(): AsyncGenerator<Batch> {
+    let left = sight.n;
+    for await (const batch of roomReader.log(sight.state.id).batches()) {
+      if (left-- === 0) return;
+      for (const change of changesIn(batch)) noteIn(notices, change);
+      yield batch;
+    }
+  }
+  const { messages = [], turns = [] } = (await readTranscript(batches(), (text) => text)) ?? {};
+  const all = [...notices.values()];
+  return {
+    room: summarize(sight),
+    messages,
+    turns,
+    notices: all,
+    questions: all.filter(({ kind }) => kind === 'question'),
+  };
+}
+
+function noteIn(notices: Map<number, Notice>, change: RoomChange): void {
+  if (change.type === 'notice') {
+    const { type: _, ...notice } = change;
+    notices.set(notice.id, notice);
+  } else if (change.type === 'settled') {
+    const { id, text } = change;
+    const at = notices.get(id)?.at;
+    if (at === undefined || text === undefined) notices.delete(id);
+    else notices.set(id, { id, at, kind: 'notice', text });
+  }
+}

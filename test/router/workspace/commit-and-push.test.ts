@@ -1,0 +1,154 @@
+import { describe, expect, test } from 'vitest';
+import { seat } from '../test-room.ts';
+import { BUILD, step, TestWorkspaceRoom } from '../test-workspace-room.ts';
+
+const room = (options = {}) =>
+  new TestWorkspaceRoom({
+    topic: 'claude: go',
+    remote: 'origin',
+    seats: [seat('claude', { access: 'full' })],
+    ...options,
+  });
+const labels = (table) => table.posts.at(-1).buttons?.map(({ label }) => label);
+const footer = (table) => table.state.outbox.findLast(({ view }) => view?.kind === 'reply').view.footer;
+
+/** Ends the only task with this result in place of the usual one. */
+function finishWith(table, result) {
+  const [{ id, ...chore }] = table.state.tasks;
+  return table.input({ type: 'task-succeeded', task: id, result: { ...chore, ...result } }).work();
+}
+
+function undoTo(table, version) {
+  table.command('undo').version = version;
+  return table.work();
+}
+
+describe('delivery', () => {
+  test('goes from changed through committed to pushed, and the card follows', () => {
+    const table = room().change().press('Commit');
+    expect(table.last).toContain('Push c0ffee to roomful/r1 on origin? 1 commit · 1 file +1 −0 · check passed');
+    expect(table.card).toContain('committed c0ffee');
+    expect(table.press('Push').card).toContain('pushed c0ffee');
+  });
+
+  test('an undo after a commit kills Push, and offers to commit the reversal', () => {
+    const table = room().change().press('Commit');
+    const push = table.posts.at(-1);
+    expect(labels(undoTo(table, 'a00'))).toEqual(['Commit', 'End']);
+    expect(table.card).not.toContain('committed');
+    expect(table.click('Push', push).answer.text).toContain('settled already');
+  });
+
+  test('a turn that changes nothing leaves the offer standing', () => {
+    const table = room().change();
+    const offer = table.posts.at(-1);
+    table.say('why?').answerWith('Because.');
+    expect(footer(table)).toContain('no file changed');
+    expect(table.click('Commit', offer).state.tasks).toMatchObject([{ op: 'commit', draft: 'da01' }]);
+  });
+
+  test("a failure is told in the host's words alone, and git is asked again", () => {
+    const table = room().change().click('Commit').failTask();
+    expect(table.last.trim()).toBe('The disk is full.');
+    expect(table.state.tasks).toMatchObject([{ op: 'offer' }]);
+  });
+
+  test('a missing worktree is made again once, and the task then runs', () => {
+    const table = room().change().command('diff');
+    const missing = () =>
+      table.input({ type: 'task-failed', task: table.state.tasks[0].id, problem: 'Gone.', missing: true });
+    expect(missing().state.tasks.map(({ op }) => op)).toEqual(['prepare', 'diff']);
+    table.failTask();
+    expect(missing().state.tasks).toEqual([]);
+  });
+});
+
+describe('the check', () => {
+  test('counts again when an undo returns to a version that passed', () => {
+    const table = room().change().say('more').change();
+    expect(undoTo(table, 'a01').card).toMatch(/check passed on version a01(?!, files changed)/);
+    expect(table.last).toContain('check passed on version a01.');
+  });
+
+  test('shows a failure again when a redo returns to it, and asks nothing about files that are gone', () => {
+    const table = room().change();
+    table.passes = false;
+    table.say('more').change().answerWith('I cannot.');
+    expect(undoTo(table, 'a01').state.floor.hold).toBeUndefined();
+    table.command('redo').version = 'a02';
+    expect(table.work().last).toContain('check FAILED on version a02.');
+  });
+
+  test('that waits for an approval is dropped when all is undone', () => {
+    const table = undoTo(room({ seats: ['claude'] }).change(), 'a00');
+    expect(table.settled).toContain('Asked to run the check · the files have changed since');
+    expect(table.say('why?').answerWith('Because.').state.floor.hold).toBeUndefined();
+  });
+
+  test('does not let a flow finish because its failing work was undone', () => {
+    const table = room({ choices: { flow: { ...BUILD, loops: [], steps: [step('mend', ['claude'])] } } });
+    table.passes = false;
+    undoTo(table.change().answerWith('I cannot.'), 'a00');
+    expect(table.last).toContain('Flow build waits at step 1');
+  });
+
+  test('is no success for a build that changed nothing', () => {
+    const table = new TestWorkspaceRoom({ topic: 'add a flag', choices: { flow: BUILD } });
+    table.answerWith('The plan.').answerWith('VERDICT: APPROVED').press('Approve').answerWith('Done.').press('Approve');
+    table.answerWith('Fine.').answerWith('Fine.');
+    expect(table.posts.at(-2).text).toContain('It changed no file but its own outputs.');
+    expect(table.card).toContain('Finished · no file changed');
+    expect(table.card).not.toContain('check passed');
+  });
+});
+
+describe('what is not known', () => {
+  test('a checkpoint that fails makes the check stale, and undo does not pass over its turn', () => {
+    const table = room().change().say('more').reply('Done.').failTask();
+    expect(footer(table)).toContain('its changes are not known');
+    expect(table.state.work.version).not.toBe(table.state.work.checked.version);
+    expect(table.work().command('undo').state.tasks).toMatchObject([{ op: 'undo', turn: 2, before: 'a01' }]);
+  });
+
+  test('undo stops at a change that it cannot put back, until someone says to go on', () => {
+    const [none, lib] = [
+      { files: 0, paths: [] },
+      { files: 1, paths: ['lib/'] },
+    ];
+    const table = room().change().say('more').reply('Done.');
+    table.version = 'b00';
+    finishWith(table, { version: 'b00', changes: { ...none, added: 0, removed: 0, unheld: lib } });
+    expect(footer(table)).toContain('changed "lib/", which undo cannot put back');
+    finishWith(table.command('undo'), {
+      result: { outcome: 'done', version: 'b00', restored: none, left: lib },
+    });
+    expect(table.command('undo').state.tasks).toEqual([]);
+    expect(table.last).toMatch(/Nothing was undone.*"lib\/" cannot be put back/);
+    expect(table.click('Undo the turn before').state.tasks).toMatchObject([{ op: 'undo', turn: 1 }]);
+  });
+
+  test.for([
+    ['a new turn', (table) => table.say('more')],
+    ['the end of the room', (table) => table.command('end').work().command('resume').work()],
+    ['Cancel', (table) => table.click('Cancel')],
+  ])("an undo's question dies with %s", ([, happen]) => {
+    const files = { files: 1, paths: ['a.ts'] };
+    const table = finishWith(room().change().command('undo'), {
+      result: { outcome: 'ask', seal: 's', files, edited: files },
+    });
+    const question = table.posts.at(-1);
+    happen(table);
+    expect(table.click('Undo', question).answer.text).toContain('settled already');
+  });
+});
+
+test.for([
+  [false, []],
+  [true, ['checkpoint']],
+])('in place, a turn at ask has changes only if it was allowed something (%s)', ([allowed, tasks]) => {
+  const table = new TestWorkspaceRoom({ worktree: false });
+  table.input({ type: 'message', message: table.message('claude: go') });
+  finishWith(table, { checkout: { folder: '/shop', git: true }, notes: [] });
+  table.request({ kind: 'command', action: 'run a command', detail: 'make' }).click(allowed ? 'Approve' : 'Deny');
+  expect(table.reply('Done. [NEXT: Dana]').state.tasks.map(({ op }) => op)).toEqual(tasks);
+});

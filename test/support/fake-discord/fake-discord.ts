@@ -1,0 +1,249 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { type Clock, systemClock } from '../../../src/base/clock.ts';
+import type { Seen } from '../fake-slack/fake-slack.ts';
+import { fillIn, readContent } from './content.ts';
+import { createGateway, INTENTS } from './gateway.ts';
+import { type Attached, BOT, CHANNELS, GUILD, Guild, PEOPLE, type Permission, TOKEN } from './guild.ts';
+import { createHttp, type Fault } from './http.ts';
+import { loadSpec } from './spec.ts';
+
+interface Someone {
+  id: string;
+  name: string;
+}
+
+interface Options {
+  clock?: Clock;
+  /** Enforces Discord's rate limits, with their headers. Going over one is a violation. */
+  rateLimits?: boolean;
+  heartbeatMs?: number;
+}
+
+/**
+ * A strict Discord on loopback, with the fake Slack's test API; see that for what is not described here. Operations
+ * are the names in fake-discord-routes.ts, `upload` and `download`.
+ */
+export async function startFakeDiscord({ clock = systemClock, rateLimits = false, heartbeatMs = 3000 }: Options = {}) {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const violations: string[] = [];
+  const guild = new Guild(clock, origin);
+  const http = createHttp(guild, violations, rateLimits, await loadSpec());
+  const gateway = createGateway(server, {
+    url: origin.replace('http', 'ws'),
+    heartbeatMs,
+    violations,
+    accepts: (token: string) => token === TOKEN && !http.state.revoked,
+    greeting: () => ({
+      ready: { user: guild.user(BOT), application: { id: BOT.id }, guilds: [{ id: GUILD, unavailable: true }] },
+      guilds: () => [guild.announcement()],
+    }),
+  });
+  guild.gateway = gateway;
+  server.on('request', (request, response) => {
+    http.handle(request, response).catch((error) => {
+      // A bot that is killed leaves half a request.
+      if (request.complete) violations.push(`The fake could not handle ${request.url}: ${error.stack}`);
+      response.destroy();
+    });
+  });
+
+  const timers = new Set<NodeJS.Timeout>();
+  const delivered = new Set<string>();
+  const shown = new WeakMap();
+  const sources = new WeakMap<Seen, { raw; person?: string }>();
+  const buttonsOf = (raw) => (raw.components ?? []).flatMap((row) => row.components);
+  const stored = ({ channel, thread, id }: Seen) => guild.lookUp(thread ?? channel, id);
+
+  function see({ raw, reactions, edits, person, avatar }): Seen {
+    if (!shown.has(raw))
+      shown.set(
+        raw,
+        readContent(raw.content, (id) => guild.personOf(id)?.name),
+      );
+    const channel = guild.channels.get(raw.channel_id);
+    const seen = {
+      id: raw.id,
+      channel: guild.isThread(channel) ? channel.parent_id : channel.id,
+      thread: guild.isThread(channel) ? channel.id : undefined,
+      name: raw.author.global_name ?? raw.author.username,
+      avatar,
+      ours: raw.author.id === BOT.id || raw.application_id === BOT.id,
+      ...shown.get(raw),
+      buttons: buttonsOf(raw).map(({ label }) => label),
+      files: raw.attachments.map(({ id, filename }) => ({ name: filename, content: guild.files.get(id).content })),
+      reactions: [...reactions],
+      edits,
+    };
+    sources.set(seen, { raw, person: person ?? channel.recipients?.[0].id });
+    return seen;
+  }
+
+  /** Sent twice, and due in three seconds of real time. */
+  function interact(type: number, person: Someone, where: string, more: object) {
+    if (!gateway.connected()) throw new Error('The bot is not connected, so Discord would show an error');
+    const channel = guild.channels.get(where);
+    const [id, token] = [guild.nextId(), randomUUID()];
+    const state = { id, type, person: person.id, channel: where, at: clock.now(), acked: false, choices: undefined };
+    guild.interactions.set(token, state);
+    const user = guild.user(person);
+    const from = channel.guild_id
+      ? {
+          guild_id: GUILD,
+          member: { user, ...guild.member(person.id) },
+          app_permissions: `${guild.permissions(channel)}`,
+        }
+      : { user };
+    const event = { id, token, type, application_id: BOT.id, channel, channel_id: where, ...from, ...more };
+    gateway.emit('INTERACTION_CREATE', event);
+    gateway.emit('INTERACTION_CREATE', event);
+    timers.add(setTimeout(() => state.acked || violations.push('An interaction was not acknowledged in 3 s'), 3000));
+    return state;
+  }
+
+  return {
+    platform: 'discord',
+    env: { DISCORD_TOKEN: TOKEN, DISCORD_API_URL: `${origin}/api` },
+    longest: 2000,
+    people: PEOPLE,
+    channels: CHANNELS,
+    pings: guild.pings,
+    violations,
+    requests: http.requests,
+    calls: (operation: string) => http.requests.filter(({ method }) => method === operation),
+    /** The server's state, for what only Discord has. */
+    guild,
+
+    mention: (person: Someone = BOT) => `<@${person.id}>`,
+
+    /** A thread is started if need be. `replyTo` makes an inline reply. */
+    say(
+      person: Someone,
+      channel: string,
+      text: string,
+      options: { thread?: string; replyTo?: Seen; files?: Attached[]; raw?: object } = {},
+    ) {
+      const { thread, replyTo, files = [], raw } = options;
+      if (thread && !guild.channels.has(thread)) guild.startThread(channel, thread, 'A thread');
+      const message = guild.add(thread ?? channel, {
+        author: guild.user(person),
+        content: text.trim(),
+        attachments: files.map((file) => guild.hostFile(file)),
+        ...(replyTo && {
+          type: 19,
+          message_reference: { type: 0, message_id: replyTo.id },
+          referenced_message: stored(replyTo).raw,
+        }),
+        ...raw,
+      });
+      if (gateway.connected()) delivered.add(message.raw.id);
+      return see(message);
+    },
+    edit: (message: Seen, text: string) => guild.change(stored(message), { content: text }),
+    remove: (message: Seen) => guild.remove(stored(message)),
+    preview: (message: Seen) => guild.change(stored(message), { embeds: [{ title: 'A page' }] }),
+    repeat: (message: Seen) => guild.emit('MESSAGE_CREATE', stored(message).raw),
+    /** Makes a role for these people, and returns its id. */
+    group(...people: Someone[]) {
+      const id = guild.nextId();
+      guild.roles.set(
+        id,
+        people.map((person) => person.id),
+      );
+      gateway.emit('GUILD_ROLE_CREATE', { guild_id: GUILD, role: { id, name: 'team' } }, INTENTS.guilds);
+      return id;
+    },
+    ungroup: (role: string, person: Someone) =>
+      void guild.roles.set(
+        role,
+        guild.roles.get(role).filter((id) => id !== person.id),
+      ),
+
+    /** `channel` may be a thread. `key=value` fills in the option of that name. */
+    command: (person: Someone, channel: string, line: string) =>
+      interact(2, person, channel, { data: fillIn(guild.commands, line) }),
+    /** Types into the last option of `line`. What is returned gets `choices` once the bot has answered. */
+    complete(person: Someone, channel: string, line: string) {
+      const data = fillIn(guild.commands, line);
+      data.options[0].options.at(-1).focused = true;
+      return interact(4, person, channel, { data });
+    },
+    click(person: Someone, message: Seen, label: string) {
+      const { raw, person: only } = sources.get(message);
+      const button = buttonsOf(raw).find((each) => each.label === label);
+      if (!button) throw new Error(`No button "${label}" among [${message.buttons.join(', ')}] on: ${message.text}`);
+      if (only && only !== person.id) throw new Error(`${person.name} cannot see that message`);
+      return interact(3, person, raw.channel_id, {
+        message: raw,
+        data: { custom_id: button.custom_id, component_type: 2 },
+      });
+    },
+
+    messages(channel: string, { thread }: { thread?: string | null } = {}) {
+      const all = guild.messages
+        .filter(({ raw }) => raw.type !== 21)
+        .map(see)
+        .filter((each) => each.channel === channel);
+      return thread === undefined ? all : all.filter((message) => (message.thread ?? null) === thread);
+    },
+    /** Answers to commands and clicks, and the bot's direct messages. */
+    whispers(person: Someone) {
+      const direct = guild.messages.filter(
+        ({ raw }) => raw.author.id === BOT.id && guild.channels.get(raw.channel_id).recipients?.[0].id === person.id,
+      );
+      return [...guild.ephemeral.filter((answer) => answer.person === person.id), ...direct]
+        .sort((a, b) => Number(BigInt(a.raw.id) - BigInt(b.raw.id)))
+        .map(see);
+    },
+    /** Discord takes no acknowledgement of a message, so one counts once it was sent down an open socket. */
+    acked: ({ id }: { id: string }) =>
+      delivered.has(id) || [...guild.interactions.values()].some((each) => each.id === id && each.acked),
+
+    fail(operation: string, fault: Fault, { times = 1, retryAfter = 1, containing = '' } = {}) {
+      http.faults.push({ method: operation, fault, times, retryAfter, when: (sent) => sent.includes(containing) });
+    },
+    hold(operation: string) {
+      let release: () => void;
+      http.holds.set(operation, new Promise((resolve) => (release = resolve)));
+      return release;
+    },
+    refuseName: (name: string) => void guild.refusedNames.add(name),
+    refuseAvatar: (avatar: string) => void guild.refusedAvatars.add(avatar),
+    deny: (permission: Permission) => guild.deny(permission),
+    revoke: () => void (http.state.revoked = true),
+    /** Turns off the Message Content intent in the app's settings. */
+    removeIntent: () => void (gateway.state.contentAllowed = false),
+    listServer: (joined: boolean) => void (guild.joined = joined),
+    addChannel() {
+      const channel = { ...guild.channels.get(CHANNELS.main), id: guild.nextId(), last_message_id: undefined };
+      guild.channels.set(channel.id, channel);
+      gateway.emit('CHANNEL_CREATE', channel, INTENTS.guilds);
+      return channel.id;
+    },
+    archive(thread: string, { locked = false } = {}) {
+      guild.channels.get(thread).thread_metadata = { archived: true, locked };
+    },
+    invite: (channel: string) => void guild.hidden.delete(channel),
+    kick: (channel: string) => void guild.hidden.add(channel),
+
+    sockets: () => gateway.count(),
+    connections: () => gateway.state.opened,
+    dropSocket: gateway.drop,
+    silenceSocket: gateway.silence,
+    disconnect: gateway.askToReconnect,
+    refuseSockets: (on: boolean) => void (gateway.state.refusing = on),
+    gateway,
+
+    async close() {
+      for (const timer of timers) clearTimeout(timer);
+      gateway.close();
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
