@@ -1,54 +1,83 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { expect, test } from 'vitest';
 
+/** A folder of `src/` imports only from the rows above its own. `forge` and `triggers` are planned. */
+const LAYERS = [
+  ['base'],
+  ['router'],
+  ['process'],
+  ['agents', 'store', 'platforms', 'forge', 'export', 'plugins'],
+  ['config', 'hosts'],
+  ['rooms'],
+  ['monitor', 'triggers'],
+  ['web'],
+  ['bot'],
+  ['cli', 'index.ts'],
+];
+const MAX_FILES_IN_FOLDER = 20;
+
 const src = join(import.meta.dirname, '../src');
-const files = readdirSync(src, { recursive: true, encoding: 'utf8' })
+const paths = readdirSync(src, { recursive: true, encoding: 'utf8' }).filter((path) => /\.\w+$/.test(path));
+const files = paths
   .filter((file) => /\.tsx?$/.test(file))
   .map((file) => {
     const code = readFileSync(join(src, file), 'utf8');
-    const imports = [...code.matchAll(/(?:^import |\} from |^import .* from |import\()'([^']+)'/gm)].map(
-      (match) => match[1],
-    );
-    const layers = imports.map((name) =>
-      name.startsWith('.') ? relative(src, join(src, dirname(file), name)).split(sep)[0] : name,
-    );
-    return { file, code, layer: file.split(sep)[0], layers };
+    const statements = /^(?:import|export) (type )?(?:[^;']*? from )?'([^']+)';$|import\('([^']+)'\)/gm;
+    const imports = [...code.matchAll(statements)].map(([, typeOnly, eager, lazy]) => {
+      const name = eager ?? lazy;
+      const own = name.startsWith('.');
+      return { target: own ? join(dirname(file), name) : name, own, atStart: !typeOnly && !lazy };
+    });
+    return { file, code, imports };
   });
 
+const layerOf = (file) => file.split(sep)[0];
+const rankOf = (file) => LAYERS.findIndex((row) => row.includes(layerOf(file)));
+
+test('every folder has a rank', () => {
+  expect([...new Set(paths.filter((path) => rankOf(path) < 0).map(layerOf))]).toEqual([]);
+});
+
+test('imports point one way', () => {
+  const upwards = files.flatMap(({ file, imports }) =>
+    imports
+      .filter(({ target, own }) => own && layerOf(target) !== layerOf(file) && rankOf(target) >= rankOf(file))
+      .map(({ target }) => `${file} imports ${target}`),
+  );
+  expect(upwards).toEqual([]);
+});
+
+test('no files import each other in a cycle', () => {
+  const done = new Set();
+  const cycles = [];
+  const visit = (name, chain) => {
+    if (chain.includes(name)) cycles.push([...chain.slice(chain.indexOf(name)), name].join(' → '));
+    if (chain.includes(name) || done.has(name)) return;
+    const { imports } = files.find(({ file }) => file === name);
+    for (const { target, own, atStart } of imports) if (own && atStart) visit(target, [...chain, name]);
+    done.add(name);
+  };
+  for (const { file } of files) visit(file, []);
+  expect(cycles).toEqual([]);
+});
+
+test(`no folder holds more than ${MAX_FILES_IN_FOLDER} files`, () => {
+  const folders = paths.map(dirname);
+  const isFull = (folder) => folders.filter((other) => other === folder).length > MAX_FILES_IN_FOLDER;
+  expect([...new Set(folders)].filter(isFull)).toEqual([]);
+});
+
 test('the router imports nothing but itself, and uses no clock, randomness, timer or I/O', () => {
-  const router = files.filter(({ layer }) => layer === 'router');
+  const router = files.filter(({ file }) => layerOf(file) === 'router');
   expect(router.length).toBeGreaterThan(10);
-  for (const { file, code, layers } of router) {
+  for (const { file, code, imports } of router) {
     expect(
-      layers.filter((layer) => layer !== 'router'),
+      imports.filter(({ target, own }) => !own || layerOf(target) !== 'router'),
       file,
     ).toEqual([]);
     expect(code, file).not.toMatch(
       /Date\.now|new Date\(\)|Math\.random|setTimeout|process\.\w|fetch\(|console\.|\basync \(|\bawait /,
     );
   }
-});
-
-test('imports point one way', () => {
-  const rank = {
-    base: 0,
-    router: 1,
-    process: 1.5,
-    agents: 2,
-    store: 2,
-    plugins: 2,
-    export: 2,
-    platforms: 2,
-    config: 3,
-    hosts: 3,
-    rooms: 4,
-    monitor: 5,
-    web: 6,
-    cli: 7,
-  };
-  const upwards = files.flatMap(({ file, layer, layers }) =>
-    layers.filter((other) => other !== layer && rank[other] >= rank[layer]).map((other) => `${file} imports ${other}`),
-  );
-  expect(upwards).toEqual([]);
 });
