@@ -23,11 +23,13 @@ export interface WorkerStatus {
 export async function readWorkers(redis: Redis): Promise<WorkerStatus[]> {
   const offers = Object.entries(await redis.hgetall(KEYS.capabilities)).sort(([a], [b]) => a.localeCompare(b));
   const beats = offers.length === 0 ? [] : await redis.mget(offers.map(([name]) => KEYS.alive(name)));
-  return offers.map(([name, offer], index) => ({
-    name,
-    offer: parseJson(capabilitiesSchema, offer),
-    beat: parseJson(heartbeatSchema, beats[index]),
-  }));
+  return offers.map(
+    ([name, offer], index): WorkerStatus => ({
+      name,
+      capabilities: parseJson(capabilitiesSchema, offer),
+      heartbeat: parseJson(heartbeatSchema, beats[index]),
+    }),
+  );
 }
 
 /** The bot's own view of which workers live. BullMQ notices a dead worker only through another on the same queue. */
