@@ -1,6 +1,7 @@
 import { basename, delimiter, dirname, relative, resolve } from 'node:path';
-import type { Environment } from '../config/load.ts';
 import { contains } from './paths.ts';
+
+export type Environment = Record<string, string | undefined>;
 
 /** How the program was started. */
 export interface Invocation {

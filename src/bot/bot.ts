@@ -1,13 +1,12 @@
 import type { Logger } from 'pino';
-import { probeAgent } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
+import { type Environment } from '../base/invocation.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
 import { discordToken, slackTokens, whereLooked } from '../config/chat-tokens.ts';
 import type { Config } from '../config/config.ts';
-import { findRoster, type Roster } from '../config/find-agents.ts';
-import { type BotSetup, type Environment, hostSetup } from '../config/load.ts';
+import { type BotSetup, hostSetup } from '../config/load.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local/local-host.ts';
 import type { Platform } from '../platforms/platform.ts';
@@ -15,13 +14,14 @@ import type { Plugins } from '../plugins/plugins.ts';
 import { RoomManager } from '../rooms/room-manager.ts';
 import type { Store } from '../store/store.ts';
 import type { BotStatus } from '../web/api-types.ts';
+import { chooseAgents, chooseLocalAgents } from './choose-agents.ts';
 import { ConfigReloader } from './config-reloader.ts';
 import { connectFleet } from './connect-fleet.ts';
 import { type BotControl, createControlServer, listen } from './control-server.ts';
 import { checkAgentTypes, loadPlugins } from './load-plugins.ts';
 import { openStoreToWrite } from './open-store.ts';
 import { takeOver } from './take-over.ts';
-import { agentProblems, connectHint, emptyAllowWarning, hostWarnings } from './warnings.ts';
+import { connectHint, emptyAllowWarning, hostWarnings } from './warnings.ts';
 
 export interface Bot extends BotControl {
   roomManager: RoomManager;
@@ -62,7 +62,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   }
   const config = {
     ...setup.config,
-    agents: await (setup.config.cluster ? ownAgents : chooseAgents)(setup, clock, log),
+    agents: await (setup.config.cluster ? chooseLocalAgents : chooseAgents)(setup, clock, log),
   };
   if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
   for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
@@ -166,38 +166,4 @@ export async function connectBot(bot: Pick<Bot, 'roomManager' | 'close'>, signal
     await bot.close();
     throw error;
   }
-}
-
-export function checkRoster(setup: BotSetup, clock: Clock, log: Logger): Promise<Roster> {
-  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
-}
-
-export function noAgentsError({ config, mask }: BotSetup, { skipped: passedOver }: Roster): SetupError {
-  const fix = `Install one and log in. If it is installed, add its folder to PATH, or give its command under agents in ${config.file}.`;
-  return new SetupError(
-    mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
-  );
-}
-
-/** With workers, only the rooms that stay on this machine need a CLI here. */
-async function ownAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
-  if (setup.config.agents.length > 0) return setup.config.agents;
-  const { seated } = await checkRoster(setup, clock, log);
-  return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
-}
-
-export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
-  const checked = checkRoster(setup, clock, log).then((roster) => {
-    for (const problem of agentProblems(roster.seated)) log.warn(problem);
-    return roster;
-  });
-  if (setup.config.agents.length > 0) {
-    // The roster does not depend on the answers, so the connection need not wait for them.
-    checked.catch((error: unknown) => log.warn({ err: error }, 'The agents could not be checked.'));
-    return setup.config.agents;
-  }
-  const roster = await checked;
-  if (roster.seated.length === 0) throw noAgentsError(setup, roster);
-  for (const problem of agentProblems(roster.skipped)) log.info(`Left out of the roster: ${problem}`);
-  return roster.seated.map(({ agent }) => agent);
 }

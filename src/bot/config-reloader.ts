@@ -3,19 +3,15 @@ import type { Logger } from 'pino';
 import { probeAgent } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
+import { type Environment } from '../base/invocation.ts';
 import type { Mask } from '../base/secrets/mask.ts';
 import type { Config } from '../config/config.ts';
 import { FileSnapshot } from '../config/file-changes.ts';
 import { findRoster } from '../config/find-agents.ts';
-import { type BotSetup, type Environment, hostSetup, loadSetup } from '../config/load.ts';
+import { type BotSetup, hostSetup, loadSetup } from '../config/load.ts';
 import type { Workspace } from '../router/model/workspace.ts';
-import {
-  agentProblems,
-  emptyAllowWarning,
-  exposingWorkspace,
-  exposureWarnings,
-  workspaceContaining,
-} from './warnings.ts';
+import { exposingWorkspace, exposureWarnings, workspaceContaining } from './config-exposure.ts';
+import { agentProblems, emptyAllowWarning } from './warnings.ts';
 
 /** A change is read once it has rested for one more look, so that a file is not caught half-written. */
 const LOOK_MS = 200;

@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
+import type { Environment } from '../base/invocation.ts';
 import { checkRedisUrl, withPassword } from '../config/cluster.ts';
 import type { Config } from '../config/config.ts';
-import type { BotSetup, Environment } from '../config/load.ts';
+import type { BotSetup } from '../config/load.ts';
 import type { Fleet, WorkerNeeds } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
 import { hasTurnEnded } from '../rooms/host-lookup.ts';

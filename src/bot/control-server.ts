@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.ts';
+import type { Environment } from '../base/invocation.ts';
 import { userName } from '../base/invocation.ts';
-import type { BotSetup, Environment } from '../config/load.ts';
+import type { BotSetup } from '../config/load.ts';
 import type { RoomManager } from '../rooms/room-manager.ts';
 import type { BotStatus } from '../web/api-types.ts';
 import { ControlServer } from '../web/server.ts';

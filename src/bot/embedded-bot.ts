@@ -5,7 +5,8 @@ import type { Invocation } from '../base/invocation.ts';
 import { createLog } from '../base/log.ts';
 import type { Roster } from '../config/find-agents.ts';
 import { HomeInUse } from '../store/home-lock.ts';
-import { type Bot, checkRoster, connectBot, noAgentsError, openBot } from './bot.ts';
+import { type Bot, connectBot, openBot } from './bot.ts';
+import { checkRoster, noAgentsError } from './choose-agents.ts';
 import { ConfigReloader } from './config-reloader.ts';
 
 export interface EmbeddedBotOptions {

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { clientAt, findBot } from '../cli/client/connect.ts';
 import { HomeInUse } from '../store/home-lock.ts';
+import { clientAt, findBot } from './find-bot.ts';
 
 const POLL_MS = 100;
 /** A bot holds the lock a little before it answers, and a little after. */

@@ -1,5 +1,6 @@
 import { parseEnv } from '../base/env-file.ts';
 import { SetupError } from '../base/errors.ts';
+import type { Environment } from '../base/invocation.ts';
 import { userHome } from '../base/paths.ts';
 import { createMask, type Mask } from '../base/secrets/mask.ts';
 import type { SandboxConfig } from '../process/sandbox/from-config.ts';
@@ -8,10 +9,6 @@ import type { Config } from './config.ts';
 import { configPaths } from './locate.ts';
 import { parseConfig } from './parse.ts';
 import { readConfigText } from './read-text.ts';
-
-export { configPaths, userHome };
-
-export type Environment = Record<string, string | undefined>;
 
 /** All that Roomful reads before it starts. */
 export interface BotSetup {

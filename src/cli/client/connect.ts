@@ -2,20 +2,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
+import { CommandError, SetupError } from '../../base/errors.ts';
 import { commandHint, type Invocation, userName } from '../../base/invocation.ts';
 import { MAIN_SCRIPT } from '../../base/package-files.ts';
+import { findBot } from '../../bot/find-bot.ts';
 import { configPaths } from '../../config/locate.ts';
 import type { BotStatus } from '../../web/api-types.ts';
 import { ApiClient, socketTransport } from '../../web/client.ts';
 import { socketPath } from '../../web/socket-path.ts';
 
 const POLL_MS = 50;
-const ANSWER_MS = 20_000;
 /** Long enough for a restart, or for `start` to take over. */
 const RETURN_MS = 20_000;
 const START_MS = 60_000;
-const NOBODY_THERE = ['ENOENT', 'ENOTSOCK', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'];
 
 export interface BotConnection {
   client: ApiClient;
@@ -37,26 +36,6 @@ export function refuseIfAgent({ env }: Invocation): void {
   throw new CommandError(
     'This command is not for agents that Roomful itself is running (ROOMFUL_AGENT is set). To hand over, end your reply with [NEXT: name].',
   );
-}
-
-export function clientAt(home: string): ApiClient {
-  return new ApiClient(socketTransport(socketPath(home)));
-}
-
-/** The bot on this home folder, if one is running. */
-export async function findBot(home: string): Promise<BotStatus | undefined> {
-  const client = clientAt(home);
-  const signal = AbortSignal.timeout(ANSWER_MS);
-  try {
-    return await client.status(signal);
-  } catch (error) {
-    if (signal.aborted)
-      throw new CommandError(`The bot on ${home} does not answer. If it was suspended with Ctrl-Z, bring it back.`);
-    if (NOBODY_THERE.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
-    throw new CommandError(
-      `Cannot reach the bot: ${messageOf(error)}. Run this as the bot's user, and outside any sandbox.`,
-    );
-  }
 }
 
 /** The running bot. While there is none, `start` is called, which may lose the race to another. */

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { systemClock } from '../../base/clock.ts';
 import { commandHint, type Invocation } from '../../base/invocation.ts';
-import { agentProblems, connectHint, exposureWarnings } from '../../bot/warnings.ts';
+import { exposureWarnings } from '../../bot/config-exposure.ts';
+import { agentProblems, connectHint } from '../../bot/warnings.ts';
 import { hasAnyToken } from '../../config/chat-tokens.ts';
 import type { Roster } from '../../config/find-agents.ts';
 import { type BotSetup, loadSetup } from '../../config/load.ts';

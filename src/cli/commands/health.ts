@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import type { Invocation } from '../../base/invocation.ts';
-import { configPaths } from '../../config/load.ts';
+import { configPaths } from '../../config/locate.ts';
 import type { HealthReport } from '../../monitor/health.ts';
 import { socketTransport } from '../../web/client.ts';
 import { socketPath } from '../../web/socket-path.ts';

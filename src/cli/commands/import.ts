@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { commandHint, type Invocation } from '../../base/invocation.ts';
+import { userHome } from '../../base/paths.ts';
 import { escapeTerminal } from '../../base/terminal.ts';
 import { importTeam } from '../../config/import/import.ts';
-import { configPaths, userHome } from '../../config/load.ts';
+import { configPaths } from '../../config/locate.ts';
 
 /** The config goes to standard output by itself, so that it can be saved. */
 export function importFile(invocation: Invocation, file: string): void {

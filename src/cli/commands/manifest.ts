@@ -1,6 +1,7 @@
 import { commandHint, type Invocation } from '../../base/invocation.ts';
 import { discordToken } from '../../config/chat-tokens.ts';
-import { configPaths, loadSetup } from '../../config/load.ts';
+import { loadSetup } from '../../config/load.ts';
+import { configPaths } from '../../config/locate.ts';
 import { applicationIdOf, DEVELOPER_PORTAL, inviteLink } from '../../platforms/discord/setup/token-and-permissions.ts';
 import { slackCreateLink, slackManifest } from '../../platforms/slack/setup/manifest.ts';
 

@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { CommandError, messageOf } from '../../base/errors.ts';
 import { type Invocation, shellQuote } from '../../base/invocation.ts';
 import { MAIN_SCRIPT } from '../../base/package-files.ts';
-import { configPaths, userHome } from '../../config/load.ts';
+import { userHome } from '../../base/paths.ts';
+import { configPaths } from '../../config/locate.ts';
 import { refuseIfAgent } from '../client/connect.ts';
 
 const MARK = '<!-- `roomful skill` replaces this file. To keep your edits, remove this line. -->';

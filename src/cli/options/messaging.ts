@@ -39,7 +39,7 @@ export function addMessagingCommands(program: Command, invocation: () => Invocat
   program
     .command('shutdown')
     .description('stop the running bot')
-    .action(async () => (await import('../commands/end.ts')).shutdown(invocation()));
+    .action(async () => (await import('../commands/shutdown.ts')).shutdown(invocation()));
   program
     .command('skill')
     .description('teach Claude Code, Codex and other agents to use ask and send')

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { clientAt, findBot } from '../../../src/cli/client/connect.ts';
+import { clientAt, findBot } from '../../../src/bot/find-bot.ts';
 import { untilIdle } from '../../../src/cli/commands/background.ts';
 import { apiOf } from '../../support/api.ts';
 import { installFakeClis, isRunning } from '../../support/fake-clis.ts';

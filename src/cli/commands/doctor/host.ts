@@ -5,10 +5,11 @@ import { AUTO_DETECTED_TYPES, CLI_TYPES, catalogRow } from '../../../agents/cata
 import { type AgentInspection, inspectAgent } from '../../../agents/probe.ts';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
+import { type Environment } from '../../../base/invocation.ts';
 import { missingSandbox } from '../../../bot/warnings.ts';
 import { defaultAgent } from '../../../config/agents.ts';
 import { findRoster } from '../../../config/find-agents.ts';
-import { type BotSetup, type Environment, hostSetup } from '../../../config/load.ts';
+import { type BotSetup, hostSetup } from '../../../config/load.ts';
 import { findRepository } from '../../../hosts/git/repository.ts';
 import { Git, gitVariables } from '../../../hosts/git/run-git.ts';
 import { profileOf } from '../../../hosts/local/profile.ts';

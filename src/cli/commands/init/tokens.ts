@@ -1,7 +1,8 @@
 import { parseEnv } from '../../../base/env-file.ts';
 import { SetupError } from '../../../base/errors.ts';
+import type { Environment } from '../../../base/invocation.ts';
 import { discordToken, slackTokens } from '../../../config/chat-tokens.ts';
-import type { BotSetup, Environment } from '../../../config/load.ts';
+import type { BotSetup } from '../../../config/load.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import type { Prompts } from './prompts.ts';
 import { saveVariables } from './write-files.ts';

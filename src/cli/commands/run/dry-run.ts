@@ -3,7 +3,7 @@ import { systemClock } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
 import { realPath } from '../../../base/paths.ts';
 import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
-import { checkRoster } from '../../../bot/bot.ts';
+import { checkRoster } from '../../../bot/choose-agents.ts';
 import { type BotSetup, hostSetup } from '../../../config/load.ts';
 import { profileOf } from '../../../hosts/local/profile.ts';
 import { readText } from '../../../hosts/workspace/text-files.ts';

@@ -1,0 +1,42 @@
+import type { Logger } from 'pino';
+import { probeAgent } from '../agents/probe.ts';
+import type { Clock } from '../base/clock.ts';
+import { SetupError } from '../base/errors.ts';
+import type { Config } from '../config/config.ts';
+import { findRoster, type Roster } from '../config/find-agents.ts';
+import { type BotSetup, hostSetup } from '../config/load.ts';
+import { agentProblems } from './warnings.ts';
+
+export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
+  const checked = checkRoster(setup, clock, log).then((roster) => {
+    for (const problem of agentProblems(roster.seated)) log.warn(problem);
+    return roster;
+  });
+  if (setup.config.agents.length > 0) {
+    // The roster does not depend on the answers, so the connection need not wait for them.
+    checked.catch((error: unknown) => log.warn({ err: error }, 'The agents could not be checked.'));
+    return setup.config.agents;
+  }
+  const roster = await checked;
+  if (roster.seated.length === 0) throw noAgentsError(setup, roster);
+  for (const problem of agentProblems(roster.skipped)) log.info(`Left out of the roster: ${problem}`);
+  return roster.seated.map(({ agent }) => agent);
+}
+
+/** With workers, only the rooms that stay on this machine need a CLI here. */
+export async function chooseLocalAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
+  if (setup.config.agents.length > 0) return setup.config.agents;
+  const { seated } = await checkRoster(setup, clock, log);
+  return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
+}
+
+export function checkRoster(setup: BotSetup, clock: Clock, log: Logger): Promise<Roster> {
+  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
+}
+
+export function noAgentsError({ config, mask }: BotSetup, { skipped: passedOver }: Roster): SetupError {
+  const fix = `Install one and log in. If it is installed, add its folder to PATH, or give its command under agents in ${config.file}.`;
+  return new SetupError(
+    mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
+  );
+}
