@@ -12,7 +12,7 @@ import { Refusal } from '../opening/room-setup.ts';
 import type { PlatformRooms } from '../platform-rooms.ts';
 import { keyPlace, type RoomAtBatch, type RoomReader } from '../room-reader.ts';
 import type { Services } from '../services.ts';
-import type { ApiInput } from './dispatcher.ts';
+import type { ApiInput, ParsedInput } from './dispatcher.ts';
 
 /** A message, a command or a click from outside chat. */
 export interface ApiRequest {
@@ -62,7 +62,7 @@ export class ApiHandler {
       if (last) return { room: last };
       const outcome = await this.#station(place).withApiInput(place, async (visit) => {
         const message = { ...this.#message(knock, place), choices, run };
-        const answer = await visit({ kind: knock.kind, message });
+        const answer = await visit({ ...parse({ kind: knock.kind, text: knock.text }), message });
         return this.#outcome((await store.roomsAt(place))[0], message, answer);
       });
       if (key !== undefined && outcome.room) await store.setRoomAt(keyPlace(key), outcome.room.state.id);
@@ -76,9 +76,9 @@ export class ApiHandler {
       const message = this.#message(knock, place, state);
       if (!state || (await this.#services.store.handled(messageCause(place, message.id))))
         return this.#outcome(id, message);
-      const { kind, text } = aimed(knock, state);
+      const input = aimed(parse(knock), state);
       const to = knock.to && seatsOf(state, knock.to);
-      return this.#outcome(id, message, await visit({ kind, message: { ...message, text, to } }));
+      return this.#outcome(id, message, await visit({ ...input, message: { ...message, to } }));
     });
   }
 
@@ -127,20 +127,26 @@ function authorOf({ from, via }: ApiRequest, place: Place, state?: RoomState): P
   return { id: OUTSIDER + fold(from), name: plain ? from : `${from}@${via}` };
 }
 
+/** A message with `to` is never a command. */
+function parse({ kind, text, to }: Pick<ApiRequest, 'kind' | 'text' | 'to'>): ParsedInput {
+  if (kind === 'click') return { kind, action: parseAction(text) };
+  if (kind === 'command') return { kind, parsed: parseCommand(text) };
+  return { kind, parsed: to ? undefined : findCommand(text, false) };
+}
+
 /** Commands go to a place, which may hold another room by now. This makes sure that they reach only this one. */
-function aimed(knock: ApiRequest, { id, open, place }: RoomState): Pick<ApiRequest, 'kind' | 'text'> {
-  const { kind, text, to } = knock;
-  if (kind === 'click') {
-    if (parseAction(text)?.room !== id) throw new Refusal('That is not a button of this room.');
-    return knock;
+function aimed(input: ParsedInput, { id, open, place }: RoomState): ParsedInput {
+  if (input.kind === 'click') {
+    if (input.action?.room !== id) throw new Refusal('That is not a button of this room.');
+    return input;
   }
-  const parsed = kind === 'command' ? parseCommand(text) : to ? undefined : findCommand(text, false);
+  const { parsed } = input;
   const name = parsed && 'command' in parsed ? parsed.command.name : undefined;
   if (open && (name === 'start' || name === 'run'))
     throw new Refusal('A room is already open here. End it first, with `/end`.');
   // A local room has its place to itself.
-  if (open || name === 'help' || (place.platform === LOCAL && (name === 'export' || name === 'agents'))) return knock;
-  if (name === 'resume') return { kind: 'click', text: `resume:${id}` };
+  if (open || name === 'help' || (place.platform === LOCAL && (name === 'export' || name === 'agents'))) return input;
+  if (name === 'resume') return { kind: 'click', action: { verb: 'resume', room: id } };
   throw new Refusal('That room has ended. Its `resume` command reopens it.');
 }
 

@@ -1,8 +1,8 @@
 import { flowLibrary } from '../../config/flow-files/library.ts';
 import { type ChatRequest, DeliveryError, type Inbox } from '../../platforms/platform.ts';
-import { findCommand, helpMessage, parseCommand } from '../../router/commands/parser.ts';
+import { findCommand, helpMessage, type ParseResult, parseCommand } from '../../router/commands/parser.ts';
 import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
-import { needsApprover, parseAction } from '../../router/model/buttons.ts';
+import { type ButtonAction, needsApprover, parseAction } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { duration } from '../../router/text/format.ts';
@@ -33,11 +33,14 @@ import {
 import { runEditMiddleware, runMessageMiddleware } from './middleware.ts';
 import { inlinePastes } from './pastes.ts';
 
-/** What someone does from outside the platform. The message's text is the command, or the button's action. */
-export interface ApiInput {
-  kind: 'message' | 'command' | 'click';
-  message: StartRequest['message'];
-}
+/** What the text of a message, a command or a click says. A message has `parsed` only if it spells a command. */
+export type ParsedInput =
+  | { kind: 'message'; parsed?: ParseResult }
+  | { kind: 'command'; parsed: ParseResult }
+  | { kind: 'click'; action?: ButtonAction };
+
+/** A message, a command or a click that came through the control API. */
+export type ApiInput = ParsedInput & { message: StartRequest['message'] };
 
 /** Takes in what people do: drops repeats and chatter, checks access, and finds the room. Call it in the channel's lane. */
 export class Dispatcher {
@@ -73,9 +76,12 @@ export class Dispatcher {
       if (denied) throw await this.#strangers.denyMessage(message, denied);
       if (fetched && (await this.#strangers.wasDenied(message))) throw new AccessDenied(undefined);
       const dated = { ...message, at: toLocalTime(this.#outlet.platform, message.at) };
-      return this.#limited(dated, classifyMessage(message, room?.state), room, async () =>
-        this.#hear(await inlinePastes(this.#outlet, dated), room, cause),
-      );
+      const parsed = findCommand(message.text, message.mentionsBot);
+      return this.#limited(dated, classifyMessage(message, parsed, room?.state), room, async () => {
+        const whole = await inlinePastes(this.#outlet, dated);
+        // A paste adds to the text, as the topic of a command or as what makes it no command.
+        return this.#hear(whole, whole.pasted ? findCommand(whole.text, whole.mentionsBot) : parsed, room, cause);
+      });
     };
     // Its author was told when it first failed.
     await this.#once(cause, answer, work, fetched ? null : 'Your message is read by itself once it can be stored.');
@@ -120,26 +126,19 @@ export class Dispatcher {
    * Takes what comes through the control API, whose callers need no place on `allow`. Resolves to the private answer. A
    * limit throws, and leaves no record, so that the caller can try again with the same id.
    */
-  async apiInput({ message, kind }: ApiInput): Promise<BotMessage | undefined> {
+  async apiInput(input: ApiInput): Promise<BotMessage | undefined> {
+    const { message } = input;
     const { place, author, id, text } = message;
     const cause = messageCause(place, id);
     const room = await this.#registry.openAt(place);
     if (!(await this.#services.store.handled(cause))) {
       checkLength(message.run?.target ?? text);
-      const weight = {
-        message: () => classifyMessage(message, room?.state),
-        command: () => classifyCommand(parseCommand(text)),
-        click: () => classifyClick(parseAction(text)),
-      }[kind]();
-      this.#intake.admit(message, weight, room?.state);
+      this.#intake.admit(message, classifyApiInput(input, room), room?.state);
     }
     const work = async (): Promise<BotMessage | undefined> => {
-      if (kind === 'message') return this.#hear(message, room, cause);
-      if (kind === 'click') {
-        const action = parseAction(text);
-        return action && this.#desk.click(action, author, place, cause);
-      }
-      const parsed = parseCommand(text);
+      if (input.kind === 'message') return this.#hear(message, input.parsed, room, cause);
+      if (input.kind === 'click') return input.action && this.#desk.click(input.action, author, place, cause);
+      const { parsed } = input;
       return 'error' in parsed ? notice(parsed.error) : this.#desk.command(parsed.command, message, false, cause);
     };
     let answer: BotMessage | undefined;
@@ -184,10 +183,14 @@ export class Dispatcher {
     }[kind];
   }
 
-  async #hear(message: Message, room: Room | undefined, cause: string): Promise<BotMessage | undefined> {
+  async #hear(
+    message: Message,
+    parsed: ParseResult | undefined,
+    room: Room | undefined,
+    cause: string,
+  ): Promise<BotMessage | undefined> {
     const { place, text, replyTo } = message;
     checkLength(text);
-    const parsed = message.to ? undefined : findCommand(text, message.mentionsBot);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const slash = text.trimStart().startsWith('/');
     const meant = command && (slash || this.#desk.isIntended(command, room));
@@ -270,6 +273,13 @@ export class Dispatcher {
       throw error;
     }
   }
+}
+
+function classifyApiInput(input: ApiInput, room: Room | undefined): InputClass {
+  if (input.kind === 'click') return classifyClick(input.action);
+  return input.kind === 'command'
+    ? classifyCommand(input.parsed)
+    : classifyMessage(input.message, input.parsed, room?.state);
 }
 
 function explain(error: unknown): BotMessage {

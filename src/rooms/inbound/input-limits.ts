@@ -1,5 +1,5 @@
 import { BoundedMap } from '../../base/bounded-map.ts';
-import { findCommand, type ParseResult } from '../../router/commands/parser.ts';
+import type { ParseResult } from '../../router/commands/parser.ts';
 import { isStop } from '../../router/messages/person-message.ts';
 import { type ButtonAction, needsApprover } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
@@ -115,9 +115,12 @@ export function checkLength(text: string): void {
   );
 }
 
-export function classifyMessage({ text, to, mentionsBot }: Message, room: RoomState | undefined): InputClass {
+export function classifyMessage(
+  { text, to }: Message,
+  parsed: ParseResult | undefined,
+  room: RoomState | undefined,
+): InputClass {
   if (to) return 'message';
-  const parsed = findCommand(text, mentionsBot);
   // `@Roomful add tests` parses as a command, and is a message all the same.
   if (parsed && 'command' in parsed && !['add', 'remove', 'run'].includes(parsed.command.name))
     return classifyCommand(parsed);

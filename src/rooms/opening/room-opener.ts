@@ -2,11 +2,9 @@ import type { FlowRequest } from '../../config/flow-files/load.ts';
 import type { Command } from '../../router/commands/parser.ts';
 import { button } from '../../router/model/buttons.ts';
 import { channelOf, type Message, type Place } from '../../router/model/chat.ts';
-import { LISTEN, MODES } from '../../router/model/settings.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { RoomChoices } from '../../router/state.ts';
 import { LONGEST_TARGET } from '../../router/text/prompt.ts';
-import { parseBudget } from '../../router/turns/budget.ts';
 import { runContextMiddleware, runMessageMiddleware } from '../inbound/middleware.ts';
 import type { Room } from '../loop/room.ts';
 import type { Sender } from '../outbox/sender.ts';
@@ -142,19 +140,7 @@ export class RoomOpener {
 }
 
 export function startRequestOf({ options, argument }: Command, message: Message, visible: boolean): StartRequest {
-  const chosen: RoomChoices = {
-    agents: options.agents?.split(',').filter((name) => name !== ''),
-    team: options.team,
-    mode: MODES.find((mode) => mode === options.mode),
-    rounds: options.rounds === undefined ? undefined : Number(options.rounds),
-    listen: LISTEN.find((listen) => listen === options.listen),
-    workspace: options.workspace,
-    budget: options.budget === undefined ? undefined : parseBudget(options.budget),
-  };
-  // An absent key must not hide the config's value when the layers are spread.
-  const choices: RoomChoices = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
-  const thread = options.thread === undefined ? undefined : options.thread === 'true';
-  const { flow, plan, review, implement } = options;
+  const { thread, flow, plan, review, implement, ...choices } = options;
   const run = flow === undefined ? undefined : { flow, roles: { plan, review, implement } };
   return { message: { ...message, text: argument }, visible, choices, thread, run };
 }

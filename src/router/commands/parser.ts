@@ -1,14 +1,16 @@
 import { LOCAL, type Place } from '../model/chat.ts';
 import { MAX_ROUNDS } from '../model/settings.ts';
 import type { BotMessage } from '../model/views.ts';
+import type { RoomChoices } from '../state.ts';
 import { quoted } from '../text/format.ts';
 import { parseBudget } from '../turns/budget.ts';
 import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './table.ts';
 
 export interface Command {
   name: CommandName;
-  /** Checked against the command table. Names of agents, teams and workspaces are not. */
-  options: Partial<Record<string, string>>;
+  /** Only those that were typed, checked against the command table. Names of agents, teams and workspaces are not checked. */
+  options: Pick<RoomChoices, 'agents' | 'team' | 'mode' | 'rounds' | 'listen' | 'workspace' | 'budget'> &
+    Partial<Record<'flow' | 'plan' | 'review' | 'implement', string> & { thread: boolean }>;
   argument: string;
 }
 
@@ -25,15 +27,16 @@ export function parseCommand(text: string): ParseResult {
     return { error, isCommand: false };
   }
 
-  const options: Command['options'] = {};
+  const options: Record<string, unknown> = {};
   let rest = tail.trim();
+  let about: { subject: string } | undefined;
   if (spec.subject) {
     const [whole = '', subject] = /^([^\s=]+)(?:\s+|$)/.exec(rest) ?? [];
     if (subject === undefined) return { error: `Type it as \`${usage(spec)}\`.`, isCommand: false };
     options[spec.subject.name] = subject;
+    about = { subject };
     rest = rest.slice(whole.length);
   }
-  const about = spec.subject && { subject: options[spec.subject.name] };
   for (let match = OPTION.exec(rest); spec.options && match; match = OPTION.exec(rest)) {
     const [whole, key = '', given = ''] = match;
     const option = spec.options.find(({ name }) => name === key.toLowerCase());
@@ -42,11 +45,11 @@ export function parseCommand(text: string): ParseResult {
       const error = `\`${spec.name}\` has no option ${quoted(key)}. It has ${keys}. If that is part of the ${spec.argument?.name}, put \`--\` before it.`;
       return { error, isCommand: true, ...about };
     }
-    const value = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
-    const expected = expectation(option, value);
-    if (expected)
-      return { error: `\`${option.name}\` must be ${expected}, not ${quoted(value)}.`, isCommand: true, ...about };
-    options[option.name] = Array.isArray(option.value) || option.value === 'boolean' ? value.toLowerCase() : value;
+    const typed = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
+    const { value, expected } = parseOption(option, typed);
+    if (value === undefined)
+      return { error: `\`${option.name}\` must be ${expected}, not ${quoted(typed)}.`, isCommand: true, ...about };
+    options[option.name] = value;
     rest = rest.slice(whole.length);
   }
 
@@ -104,11 +107,26 @@ function usage({ name, subject, options, argument }: CommandSpec): string {
   return ['/room', name, subject?.name.toUpperCase(), options && '[key=value …]', tail].filter(Boolean).join(' ');
 }
 
-function expectation({ value: kind }: CommandOption, value: string): string | undefined {
-  if (typeof kind !== 'string') return kind.includes(value.toLowerCase()) ? undefined : `one of ${kind.join(', ')}`;
-  if (kind === 'boolean') return /^(?:true|false)$/i.test(value) ? undefined : 'true or false';
-  if (kind === 'budget')
-    return parseBudget(value) ? undefined : 'dollars as in 5 or 2.50, tokens as in 200k-tokens, or time as in 30min';
-  if (kind !== 'number') return value === '' ? 'a name' : undefined;
-  return /^[1-9]\d*$/.test(value) && Number(value) <= MAX_ROUNDS ? undefined : `a whole number from 1 to ${MAX_ROUNDS}`;
+/** Gives no `value` if the text is not what is `expected`. */
+function parseOption({ value: kind }: CommandOption, text: string): { value: unknown; expected: string } {
+  const word = text.toLowerCase();
+  if (typeof kind !== 'string')
+    return { value: kind.find((each) => each === word), expected: `one of ${kind.join(', ')}` };
+  switch (kind) {
+    case 'boolean':
+      return { value: [true, false].find((each) => String(each) === word), expected: 'true or false' };
+    case 'budget':
+      return {
+        value: parseBudget(text),
+        expected: 'dollars as in 5 or 2.50, tokens as in 200k-tokens, or time as in 30min',
+      };
+    case 'number': {
+      const valid = /^[1-9]\d*$/.test(text) && Number(text) <= MAX_ROUNDS;
+      return { value: valid ? Number(text) : undefined, expected: `a whole number from 1 to ${MAX_ROUNDS}` };
+    }
+    case 'agents':
+      return { value: text === '' ? undefined : text.split(',').filter(Boolean), expected: 'a name' };
+    default:
+      return { value: text || undefined, expected: 'a name' };
+  }
 }

@@ -7,12 +7,18 @@ test.each([
   [
     'Start agents=claude:architect,claude:critic Mode=DIRECTED Why is a=b?\nMore',
     'start',
-    { agents: 'claude:architect,claude:critic', mode: 'directed' },
+    { agents: ['claude:architect', 'claude:critic'], mode: 'directed' },
     'Why is a=b?\nMore',
   ],
-  ['start agents=claude, codex rounds=2 go', 'start', { agents: 'claude,codex', rounds: '2' }, 'go'],
+  ['start agents=claude, codex rounds=2 go', 'start', { agents: ['claude', 'codex'], rounds: 2 }, 'go'],
   ['start workspace=“shop” go', 'start', { workspace: 'shop' }, 'go'],
-  ['start rounds=2 -- mode=loud fails', 'start', { rounds: '2' }, 'mode=loud fails'],
+  ['start rounds=2 -- mode=loud fails', 'start', { rounds: 2 }, 'mode=loud fails'],
+  [
+    'run build thread=FALSE budget=5 plan=codex go',
+    'run',
+    { flow: 'build', thread: false, budget: { usd: 5 }, plan: 'codex' },
+    'go',
+  ],
   ['start --force fails', 'start', {}, '--force fails'],
   ['add codex:critic', 'add', {}, 'codex:critic'],
   ['why?', 'why', {}, ''],
@@ -27,6 +33,8 @@ test.each([
   ['start mode=loud', '`mode` must be one of round-robin, directed'],
   ['start rounds=0', 'a whole number from 1 to 100'],
   ['start thread=maybe', 'true or false'],
+  ['start budget=lots', '`budget` must be dollars'],
+  ['start agents=', '`agents` must be a name'],
   ['add', 'Type it as `/room add AGENT`'],
 ])('%j is refused with the fix', (text, error) => {
   expect(parseCommand(text).error).toContain(error);
