@@ -9,7 +9,7 @@ import { messageCause } from '../../store/store.ts';
 import { hostOf } from '../host-lookup.ts';
 import type { DecisionLoop } from '../loop/decision-loop.ts';
 import type { Services } from '../services.ts';
-import type { SendResult } from './post-once.ts';
+import type { PostOptions, SendResult } from './post-once.ts';
 import type { Sender } from './sender.ts';
 
 type Post = OutboxItem & { op: 'post' };
@@ -127,7 +127,7 @@ export class Outbox {
     // A thread under this post, or a reply to it, has to find its way back to the room.
     const landed = (message: string): Promise<void> =>
       this.#journal.retryUntilStored(() => this.#services.store.setTrace(messageCause(place, message), { room, seat }));
-    const posting = { place, id: `${room}-${id}`, since: at, unsure, landed };
+    const posting: PostOptions = { place, id: `${room}-${id}`, since: at, maybePosted: unsure, onPosted: landed };
     if (view.kind === 'file') {
       const { kind: _, source, ...file } = view;
       const content = await this.#contentOf(source).catch((error: unknown) => messageOf(error));
