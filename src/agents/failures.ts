@@ -13,6 +13,11 @@ export class AgentError extends Error {
   }
 }
 
+/** An error for a turn that Roomful itself will not run or finish, with what to do about it. */
+export function refusal(message: string, fix: string): AgentError {
+  return new AgentError({ kind: 'crashed', message, fix });
+}
+
 /** A CLI has gone on working while it had no turn. */
 export class OutOfTurnError extends Error {
   override name = 'OutOfTurn';

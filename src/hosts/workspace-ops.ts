@@ -35,7 +35,7 @@ export interface WorkspaceOps {
   /** For an agent to review: the commit or range that `target` opens with, else HEAD. Without one, the room's changes. */
   show(site: RoomFolder, target?: string): Promise<ReviewPatch>;
   /** Commits the draft that `status` gave to the room's own branch, and gives the commit's id. Refuses if it is stale. */
-  commit(site: RoomFolder, shown: { version: string; draft?: string; message: string }): Promise<string>;
+  commit(site: RoomFolder, shown: ApprovedCommit): Promise<string>;
   /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */
   push(site: RoomFolder, commit: string, signal: AbortSignal): Promise<void>;
   /** Runs the workspace's `check`, with a timeout. If nobody was asked, it runs only in the sandbox. */
@@ -54,6 +54,9 @@ export interface WorkspaceOps {
   /** Removes the room's folder under the home, but for files that are not the room's alone or are not committed. */
   forget(site: RoomFolder): Promise<{ kept: boolean }>;
 }
+
+/** The version and draft commit that an approver was shown. */
+export type ApprovedCommit = { version: string; draft?: string; message: string };
 
 /** `id` is short. `cut` are the files that `patch` has no room for, within `TEXT_BYTES`. */
 export interface ReviewPatch {

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../base/clock.ts';
+import { writeFileAtomic } from '../base/write-file.ts';
 import { listProcesses, type ProcessInfo, ProcessTree } from './process-tree.ts';
 import type { StartedProcess } from './start.ts';
 
@@ -61,8 +62,7 @@ export class ProcessTracker {
     const record: Entry = { owner: this.#owner, mark, members: [...child.tree.members] };
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileSync(join(folder, `${RECORD}.new`), JSON.stringify(record));
-      renameSync(join(folder, `${RECORD}.new`), join(folder, RECORD));
+      writeFileAtomic(join(folder, RECORD), JSON.stringify(record));
     } catch (error) {
       this.#log.warn({ err: error }, 'Could not record a process, so a crash would leave it running');
     }

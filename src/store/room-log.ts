@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Batch } from '../router/events.ts';
 import { applyBatch } from '../router/evolve.ts';
@@ -109,7 +109,7 @@ export class RoomLog {
     const changed: [number, Batch][] = [];
     let n = 0;
     for await (const batch of this.#from(1)) {
-      if (++n % PAGE === 0) await breathe();
+      if (++n % PAGE === 0) await setImmediate();
       const redacted = redaction.of(batch);
       if (redacted) changed.push([n, redacted]);
     }
@@ -138,7 +138,7 @@ export class RoomLog {
   async erase(forget: (cause: string) => Promise<void>, signal: AbortSignal): Promise<void> {
     const length = (await this.removal())?.length ?? 0;
     for (let n = 1; n <= length; n++) {
-      await breathe(undefined, { signal });
+      await setImmediate(undefined, { signal });
       const cause = (await this.#records.getUndamaged(this.#key(n), batchSchema))?.cause;
       if (cause !== undefined) await forget(cause);
       await this.#records.delete(this.#key(n));

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { KeyvStoreAdapter } from 'keyv';
 import { z } from 'zod';
 import { messageOf, SetupError } from '../base/errors.ts';
@@ -226,7 +226,7 @@ export class Store {
   /** Deletes all that is stored of the `n`th room, whose log has been condemned. After a crash, call it again. */
   async erase(n: number, room: string, signal: AbortSignal): Promise<void> {
     const drop = async (key: string): Promise<void> => {
-      await breathe(undefined, { signal });
+      await setImmediate(undefined, { signal });
       if (/^(?:place|context)\//.test(key)) return this.#leave(key, room);
       // A message that this room failed to store may have gone to another since.
       if ((await this.#records.getUndamaged(key, traceSchema))?.room === room) await this.#records.delete(key);
@@ -239,7 +239,7 @@ export class Store {
   /** Deletes the traces that belong to no room, and the days, that an earlier call saw before `cutoff`. */
   async expire(cutoff: number, now: number, signal: AbortSignal): Promise<void> {
     const step = (): Promise<boolean> => this.#roll().expire(cutoff, now, (key) => this.#records.delete(key));
-    while (await this.#updates.run('roll/', step)) await breathe(undefined, { signal });
+    while (await this.#updates.run('roll/', step)) await setImmediate(undefined, { signal });
   }
 
   /** Clears what has been deleted or overwritten out of SQLite's files. Redis rewrites its own when it sees fit. */

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { writeFileAtomic } from '../base/write-file.ts';
 import { newToken } from './socket-path.ts';
 
 const MOST_SIGN_INS = 200;
@@ -68,8 +69,7 @@ export class SignIns {
     const file = this.#file;
     if (file === undefined) return;
     try {
-      writeFileSync(`${file}.new`, [...this.#open.keys()].join('\n'), { mode: 0o600, flush: true });
-      renameSync(`${file}.new`, file);
+      writeFileAtomic(file, [...this.#open.keys()].join('\n'), { mode: 0o600, flush: true });
     } catch {
       // On a full disk, a restart had better sign everyone out than bring back one who has left.
       rmSync(file, { force: true });

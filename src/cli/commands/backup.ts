@@ -2,10 +2,10 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { CommandError, messageOf } from '../../base/errors.ts';
 import type { Invocation } from '../../base/invocation.ts';
+import { contains } from '../../base/paths.ts';
 import { escapeTerminal } from '../../base/terminal.ts';
 import { loadSetup } from '../../config/load.ts';
 import { configPaths } from '../../config/locate.ts';
-import { isInside } from '../../hosts/workspace/attachments.ts';
 import { backUp } from '../../store/backup.ts';
 import { readStore } from '../../store/open.ts';
 
@@ -18,7 +18,7 @@ export async function backup(invocation: Invocation, target: string): Promise<vo
   const store = await readStore(home);
   if (!store) throw new CommandError(`There is no roomful.db in ${home}. Set ROOMFUL_HOME to the bot's home folder.`);
   await store.close();
-  if (isInside(home, folder)) throw new CommandError(`${folder} is inside the home folder. Name a folder outside it.`);
+  if (contains(home, folder)) throw new CommandError(`${folder} is inside the home folder. Name a folder outside it.`);
   const failed = (error: unknown): never => {
     throw new CommandError(`The backup in ${folder} is not complete: ${messageOf(error)}`);
   };

@@ -192,11 +192,8 @@ class RedisFleet implements Fleet {
 
   /** Those of running workers come first. */
   #offers(): WorkerCapabilities[] {
-    const { workers } = this.#exchange.heartbeats;
-    return [
-      ...workers.filter(({ heartbeat: beat }) => beat),
-      ...workers.filter(({ heartbeat: beat }) => !beat),
-    ].flatMap(({ capabilities: offer }) => offer ?? []);
+    const workers = this.#exchange.heartbeats.workers.toSorted((a, b) => Number(!a.heartbeat) - Number(!b.heartbeat));
+    return workers.flatMap(({ capabilities }) => capabilities ?? []);
   }
 
   #changed(): void {

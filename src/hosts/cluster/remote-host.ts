@@ -43,11 +43,8 @@ export class RemoteHost implements Host {
   }
 
   agents(): AgentProfile[] {
-    return (
-      this.#exchange.heartbeats
-        .get(this.rpc.worker)
-        ?.capabilities?.agents.map((profile) => this.#fleet.merge(profile)) ?? []
-    );
+    const { agents = [] } = this.#exchange.heartbeats.get(this.rpc.worker)?.capabilities ?? {};
+    return agents.map((profile) => this.#fleet.merge(profile));
   }
 
   workspaces(): WorkspaceProfile[] {

@@ -1,3 +1,4 @@
+import pDefer from 'p-defer';
 import type { AgentEvent } from '../../agents/agent.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { Mask } from '../../base/secrets/mask.ts';
@@ -14,7 +15,8 @@ export interface TurnPublisher {
 
 /** A turn on a worker. It keeps its numbered events, so that a bot that was away can have them again. */
 export class TurnBuffer {
-  readonly ended: Promise<void>;
+  readonly #end = pDefer<void>();
+  readonly ended = this.#end.promise;
   running = true;
   readonly #post: TurnPublisher;
   readonly #clock: Clock;
@@ -25,15 +27,11 @@ export class TurnBuffer {
   #text = '';
   #sent = '';
   #cancelFlush: (() => void) | undefined;
-  #end: () => void = () => {};
 
   constructor(post: TurnPublisher, clock: Clock, mask: Mask) {
     this.#mask = mask;
     this.#post = post;
     this.#clock = clock;
-    this.ended = new Promise((resolve) => {
-      this.#end = resolve;
-    });
   }
 
   follow(bot: string, from: number): void {
@@ -68,7 +66,7 @@ export class TurnBuffer {
   close(): void {
     this.running = false;
     this.#cancelFlush?.();
-    this.#end();
+    this.#end.resolve();
   }
 
   /** The reply is masked whole, as a key spans many pieces. Half a word waits, as half a secret has no shape. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+import pDefer from 'p-defer';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { sleep } from '../../base/clock.ts';
@@ -49,9 +50,9 @@ export interface WorkerOptions extends Pick<RpcServerDeps, 'host' | 'clock' | 'm
 
 /** Serves a local host to bots, through its own queue. */
 export class WorkerNode {
+  readonly #nameTaken = pDefer<SetupError>();
   /** Resolves when another worker has its name. That one may have taken it while this one was cut off. */
-  readonly nameTaken: Promise<SetupError>;
-  #oust: (error: SetupError) => void = () => {};
+  readonly nameTaken = this.#nameTaken.promise;
   #named = false;
   readonly #options: WorkerOptions;
   readonly #redis: Redis;
@@ -65,9 +66,6 @@ export class WorkerNode {
 
   constructor(options: WorkerOptions) {
     this.#options = options;
-    this.nameTaken = new Promise((resolve) => {
-      this.#oust = resolve;
-    });
     this.#redis = connectRedis(options.url);
     this.#service = new RpcServer({
       ...options,
@@ -153,7 +151,7 @@ export class WorkerNode {
     const words = [machine, JSON.stringify(beat), ALIVE_MS, name, maskedJson(offer, mask)];
     this.#named = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.capabilities, ...words)) === 1;
     if (!this.#named)
-      this.#oust(
+      this.#nameTaken.resolve(
         new SetupError(
           `Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`,
         ),

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, type Stats } from 'node:fs';
 import { chmod, readdir, rm } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { bytesOf } from './run-git.ts';
 
 /** A path that git listed, for `node:fs`. A folder's last slash is dropped, as it would follow a link. */
@@ -61,7 +61,7 @@ export function blockingFile(top: string, path: string, known = new Map<string, 
 export async function forEachFile<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
   let count = 0;
   for (const item of items) {
-    if (++count % 500 === 0) await breathe();
+    if (++count % 500 === 0) await setImmediate();
     visit(item);
   }
 }

@@ -3,7 +3,8 @@ import { rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
 import { type Changes, PATHS_LISTED, type Paths } from '../../router/model/workspace.ts';
-import { type Repository, writeIfChanged } from './room-record.ts';
+import { writeIfChanged } from './json-files.ts';
+import type { Repository } from './room-record.ts';
 import { Git, gitVariables, lineEnded, nulEnded, textOf } from './run-git.ts';
 
 export interface RepoPaths {
@@ -24,6 +25,7 @@ export interface RepoPaths {
 export const entrySchema = z.object({ mode: z.string(), id: z.string(), permissions: z.number().optional() });
 export type TreeEntry = z.infer<typeof entrySchema>;
 export const ABSENT = '000000';
+export const LINK = '120000';
 export const SUBMODULE = '160000';
 export const NO_FILE: TreeEntry = { mode: ABSENT, id: '' };
 

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
-import { roomPath } from '../workspace/attachments.ts';
+import { roomPath } from '../room-path.ts';
+import { readJson, writeJson } from './json-files.ts';
 
 const repository = z.object({
   /** The top of the user's own checkout. */
@@ -57,22 +57,6 @@ export function readRecord(home: string, room: string): RoomRecord | undefined {
 
 export function writeRecord(home: string, room: string, value: RoomRecord): void {
   writeJson(recordFile(home, room), value);
-}
-
-export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
-  return existsSync(file) ? schema.parse(JSON.parse(readFileSync(file, 'utf8'))) : undefined;
-}
-
-export function writeJson(file: string, value: unknown): void {
-  writeIfChanged(file, JSON.stringify(value));
-}
-
-/** Writes nothing if the file has that content, so that a look at unchanged files needs no free space. */
-export function writeIfChanged(file: string, text: string): void {
-  if (existsSync(file) && readFileSync(file, 'utf8') === text) return;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.new`, text, { flush: true });
-  renameSync(`${file}.new`, file);
 }
 
 function recordFile(home: string, room: string): string {

@@ -2,10 +2,10 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.ts';
-import { realPath } from '../../base/paths.ts';
+import { contains, realPath } from '../../base/paths.ts';
 import type { RoomFolder } from '../host.ts';
-import { isInside, roomPath } from '../workspace/attachments.ts';
-import { type HostFolders, sourceFolder, wantsWorktree } from '../workspace/room-folder.ts';
+import { roomPath } from '../room-path.ts';
+import { type HostFolders, hasOwnFolder, sourceFolder, wantsWorktree } from '../workspace/room-folder.ts';
 import { removeFolder } from './file-system.ts';
 import { ObjectStore } from './object-store.ts';
 import { findRepository } from './repository.ts';
@@ -53,7 +53,7 @@ export async function openRoomRepository(
   options: RepositoryOptions,
 ): Promise<RoomRepository | undefined> {
   const { room } = site;
-  if (site.workspace === undefined && site.folder === undefined) return undefined;
+  if (hasOwnFolder(site)) return undefined;
   const known = readRecord(options.home, room);
   const isThere = known?.repository && existsSync(known.repository.commonDir);
   if (known?.worktree && isThere) return openRecordedRepository(room, options);
@@ -80,7 +80,7 @@ export async function openRoomRepository(
   const head = found && wanted && !known ? await headOf(found, site, options.env) : undefined;
   const home = realpathSync(options.home);
   // Its versions would hold the chat tokens.
-  const inHome = found && !head && !known?.worktree && isInside(found.top, home) && isInside(home, source);
+  const inHome = found && !head && !known?.worktree && contains(found.top, home) && contains(home, source);
   const repository = inHome ? undefined : found;
   const record: RoomRecord = {
     ...known,
@@ -122,7 +122,7 @@ async function headOf(repository: Repository, site: RoomFolder, env: NodeJS.Proc
  * the folder only happens to lie in one, as in a repository of dotfiles.
  */
 async function scopeOf({ top, gitDir, prefix }: Repository, env: NodeJS.ProcessEnv): Promise<string> {
-  if (prefix === '' || (env.HOME && isInside(top, realPath(env.HOME)))) return prefix;
+  if (prefix === '' || (env.HOME && contains(top, realPath(env.HOME)))) return prefix;
   const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir, GIT_WORK_TREE: top });
   return (await git.run(['ls-files', '--', prefix])) === '' ? prefix : '';
 }

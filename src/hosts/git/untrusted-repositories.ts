@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeIfChanged } from './room-record.ts';
+import { writeIfChanged } from './json-files.ts';
 
 // An agent can make a repository of a folder that has none. Its config could then make the bot's own git run a command,
 // so a note is kept while a confined process can write there, and stays if a repository has appeared meanwhile.

@@ -3,7 +3,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { removeFolder } from '../git/file-system.ts';
-import { roomPath } from '../workspace/attachments.ts';
+import { roomPath } from '../room-path.ts';
 import { seatFolder } from './resolve-seat.ts';
 
 /** Removes a room's attachments but for those in `keep`, and what `seats`, whose processes have ended, kept in their homes. */

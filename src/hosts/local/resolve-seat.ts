@@ -3,7 +3,7 @@ import { join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../../agents/agent.ts';
 import { DEFAULT_TIMEOUT_MS, ignoresAccess, supportedAccess } from '../../agents/catalog/catalog.ts';
-import { AgentError } from '../../agents/failures.ts';
+import { refusal } from '../../agents/failures.ts';
 import { loginFolder } from '../../agents/launch/cli-folder.ts';
 import { confinementOf, effectiveAccess } from '../../agents/launch/confinement.ts';
 import { refuseUnsafeVersion } from '../../agents/probe.ts';
@@ -11,7 +11,7 @@ import type { Clock } from '../../base/clock.ts';
 import { ACCESS_LEVELS, type Access } from '../../router/model/agent.ts';
 import { NAME_PATTERN } from '../../router/model/settings.ts';
 import type { SeatRequest } from '../host.ts';
-import { roomPath } from '../workspace/attachments.ts';
+import { roomPath } from '../room-path.ts';
 import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
 import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
 import type { ResolvedSeat } from './seat-process.ts';
@@ -101,8 +101,4 @@ function accessOf({ name, type, access }: AgentConfig, asked: Access): Access {
     `${name} cannot be held to ${wanted}, because ${type} changes files without asking.`,
     narrowed ? 'Give this turn to another agent.' : `To let it, set \`agents.${name}.access\` to auto in the config.`,
   );
-}
-
-function refusal(message: string, fix: string): AgentError {
-  return new AgentError({ kind: 'crashed', message, fix });
 }

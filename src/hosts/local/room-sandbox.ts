@@ -14,11 +14,12 @@ import {
 } from '../../process/sandbox/from-config.ts';
 import { withoutLogins } from '../../process/sandbox/package-registries.ts';
 import { type Mount, type Sandbox, secretMount } from '../../process/sandbox/sandbox.ts';
-import { type Repository, readRecord, writeIfChanged } from '../git/room-record.ts';
+import { writeIfChanged } from '../git/json-files.ts';
+import { type Repository, readRecord } from '../git/room-record.ts';
 import { hasTrustedRepository, markAgentWritable } from '../git/untrusted-repositories.ts';
 import { worktreeName } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
-import { roomPath } from '../workspace/attachments.ts';
+import { roomPath } from '../room-path.ts';
 import { type HostFolders, workspaceOf } from '../workspace/room-folder.ts';
 
 export type RoomSandboxConfig = HostFolders & Omit<SandboxConfig, 'workspaces'>;

@@ -1,6 +1,6 @@
 import type { AgentEvent } from '../../agents/agent.ts';
 import type { TurnReporter } from '../../agents/drivers/driver.ts';
-import { AgentError } from '../../agents/failures.ts';
+import { AgentError, refusal } from '../../agents/failures.ts';
 import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '../../agents/permissions/requests.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
@@ -184,8 +184,7 @@ export class RunningTurn implements TurnReporter {
   #fits(length: number): boolean {
     if (this.#settled.length + length <= LONGEST_REPLY) return true;
     const message = `The reply grew past the limit of ${LONGEST_REPLY.toLocaleString('en')} characters.`;
-    const fix = 'Ask for a shorter answer, or for the long part as a file.';
-    this.#options.fail(new AgentError({ kind: 'crashed', message, fix }));
+    this.#options.fail(refusal(message, 'Ask for a shorter answer, or for the long part as a file.'));
     return false;
   }
 

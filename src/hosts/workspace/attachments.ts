@@ -1,10 +1,11 @@
 import { type FileHandle, mkdir, open, readFile, rm, stat } from 'node:fs/promises';
-import { basename, extname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, extname, join, relative } from 'node:path';
 import { MAX_FILE_BYTES } from '../../router/model/chat.ts';
 import type { FileCopy, SensitiveReason } from '../../router/model/file-copies.ts';
 import type { SavedFile } from '../../router/state.ts';
 import { TOO_LARGE } from '../../router/text/format.ts';
 import type { HostFiles, RoomFolder } from '../host.ts';
+import { roomPath } from '../room-path.ts';
 import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
 
 /** The formats that every vendor's models read. */
@@ -54,16 +55,6 @@ export class LocalFiles implements HostFiles {
   read(room: string, copy: string): Promise<Uint8Array> {
     return readFile(join(roomPath(this.#home, room, 'sent'), basename(copy)));
   }
-}
-
-export function roomPath(home: string, room: string, part: string): string {
-  if (!/^[\w-]+$/.test(room)) throw new Error(`"${room}" is not a room id.`);
-  return join(home, 'rooms', room, part);
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 async function write(folder: string, name: string, body: AsyncIterable<Uint8Array>): Promise<string> {

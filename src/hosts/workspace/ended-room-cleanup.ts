@@ -1,14 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { Lanes } from '../../base/lanes.ts';
-import { realPath } from '../../base/paths.ts';
+import { contains, realPath } from '../../base/paths.ts';
 import { filesUnder, removeFolder } from '../git/file-system.ts';
 import { RECORD_FORMAT, readRecord } from '../git/room-record.ts';
 import { openRecordedRepository, type RepositoryOptions } from '../git/room-repository.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
-import { isInside, roomPath } from './attachments.ts';
+import { roomPath } from '../room-path.ts';
 
 /** Removes what ended rooms leave on this machine, and nothing that anyone still has a use for. */
 export class RoomCleanup {
@@ -30,7 +30,7 @@ export class RoomCleanup {
   }
 
   noteSource(room: string, source: string): void {
-    if (isInside(realPath(this.#options().home), source)) this.#sources.set(room, source);
+    if (contains(realPath(this.#options().home), source)) this.#sources.set(room, source);
   }
 
   async finish(room: string): Promise<{ kept: boolean }> {
@@ -77,7 +77,7 @@ export class RoomCleanup {
     const { home, workspaces } = this.#options();
     const work = roomPath(home, room, 'work');
     const used = [...workspaces.map(({ path }) => realPath(path)), ...this.#sources.values()];
-    return existsSync(work) && used.some((path) => isInside(realpathSync(work), path));
+    return existsSync(work) && used.some((path) => contains(realpathSync(work), path));
   }
 
   /** Reads every room's record once. That also migrates the ended ones, which no call would reach. */
@@ -85,7 +85,7 @@ export class RoomCleanup {
     const { home, log } = this.#options();
     const folders = await readdir(join(home, 'rooms'), { withFileTypes: true }).catch(() => []);
     for (const { name: room } of folders.filter((entry) => entry.isDirectory())) {
-      await breathe();
+      await setImmediate();
       if (this.#closed) return;
       try {
         const record = readRecord(home, room);

@@ -35,7 +35,13 @@ import { undo } from '../git/versions/undo.ts';
 import { branchOf, refOf, removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox } from '../local/room-sandbox.ts';
-import { isWorktreeMissing, MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
+import {
+  type ApprovedCommit,
+  isWorktreeMissing,
+  MAX_TEXT_BYTES,
+  WORKTREE_MISSING,
+  type WorkspaceOps,
+} from '../workspace-ops.ts';
 import { RoomCleanup } from './ended-room-cleanup.ts';
 import { workingFolder, workspaceOf } from './room-folder.ts';
 import { recordSecretFiles } from './sensitive-files.ts';
@@ -158,7 +164,7 @@ export class LocalWorkspace implements WorkspaceOps {
     });
   }
 
-  commit(site: RoomFolder, shown: Parameters<WorkspaceOps['commit']>[1]): Promise<string> {
+  commit(site: RoomFolder, shown: ApprovedCommit): Promise<string> {
     return this.#inGit(site, ({ store, worktree }) => {
       if (!worktree) throw new Error(NO_BRANCH);
       // No agent runs during a commit, and no git command holds a lock for this long.

@@ -1,12 +1,12 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { AgentError } from '../../agents/failures.ts';
+import { refusal } from '../../agents/failures.ts';
 import { contains, insideHomeProblem, realPath } from '../../base/paths.ts';
 import type { Workspace } from '../../router/model/workspace.ts';
 import { hasGitAbove } from '../git/repository.ts';
 import { readRecord } from '../git/room-record.ts';
 import type { RoomFolder } from '../host.ts';
-import { isInside, roomPath } from './attachments.ts';
+import { roomPath } from '../room-path.ts';
 
 export interface HostFolders {
   workspaces: Workspace[];
@@ -18,7 +18,7 @@ export interface HostFolders {
 /** The real path of the folder that a room's agents work in. */
 export function workingFolder(site: RoomFolder, places: HostFolders): string {
   const { home } = places;
-  if (site.folder === undefined && site.workspace === undefined) {
+  if (hasOwnFolder(site)) {
     const folder = roomPath(home, site.room, 'work');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     shieldTokens(home);
@@ -38,9 +38,14 @@ export function workingFolder(site: RoomFolder, places: HostFolders): string {
   shieldTokens(home);
   const real = realpathSync(folder);
   // Agents can write all of the worktree, so they could put a link in place of the workspace's folder in it.
-  if (!isInside(realpathSync(roomPath(home, site.room, 'work')), real))
+  if (!contains(realpathSync(roomPath(home, site.room, 'work')), real))
     throw refusal(`${folder} is a link that leads out of this room's worktree.`, 'Put the folder back.');
   return real;
+}
+
+/** Whether the room names no workspace or folder, and so works in an empty folder under the home. */
+export function hasOwnFolder({ workspace, folder }: RoomFolder): boolean {
+  return workspace === undefined && folder === undefined;
 }
 
 export function wantsWorktree({ worktree, workspace, folder }: RoomFolder): boolean {
@@ -88,8 +93,4 @@ function shieldTokens(home: string): void {
 
 function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
-}
-
-function refusal(message: string, fix: string): AgentError {
-  return new AgentError({ kind: 'crashed', message, fix });
 }

@@ -4,13 +4,13 @@ import { join, relative } from 'node:path';
 import { z } from 'zod';
 import type { SensitiveReason } from '../../router/model/file-copies.ts';
 import { identityOf } from '../git/file-system.ts';
-import { readJson, writeJson } from '../git/room-record.ts';
+import { readJson, writeJson } from '../git/json-files.ts';
 import { openRecordedRepository, type RepositoryOptions } from '../git/room-repository.ts';
 import { bytesOf } from '../git/run-git.ts';
 import { isVersionedOrCreated } from '../git/versions/created-files.ts';
 import type { RoomFolder } from '../host.ts';
-import { roomPath } from './attachments.ts';
-import { refuseOwnFile } from './room-folder.ts';
+import { roomPath } from '../room-path.ts';
+import { hasOwnFolder, refuseOwnFile } from './room-folder.ts';
 import { IN_GIT, isInGit, type WorkspaceFile } from './workspace-file.ts';
 
 const SECRET_NAMES = [
@@ -37,7 +37,7 @@ export async function approvalReason(
   if (link === 'found') throw new Error(IN_GIT);
   if (link === 'unknown') return 'linked';
   // All that is in a room's own folder was made by that room.
-  if (site.workspace === undefined && site.folder === undefined) return undefined;
+  if (hasOwnFolder(site)) return undefined;
   if ([wanted, real].some((path) => looksSecret(relative(folder, path)))) return 'secret';
   if (store) {
     if (await isVersionedOrCreated(store, bytesOf(relative(store.paths.top, real)), stats)) return undefined;

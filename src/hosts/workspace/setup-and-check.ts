@@ -9,7 +9,7 @@ import type { AskHost, Mount } from '../../process/sandbox/sandbox.ts';
 import { removeFolder } from '../git/file-system.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from '../local/room-sandbox.ts';
-import { roomPath } from './attachments.ts';
+import { roomPath } from '../room-path.ts';
 import { workspaceOf } from './room-folder.ts';
 
 export type ShellOptions = RoomSandboxConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };

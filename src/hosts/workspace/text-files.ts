@@ -4,9 +4,8 @@ import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isOrdinaryFile } from '../../agents/permissions/requests.ts';
 import { messageOf } from '../../base/errors.ts';
-import { realPath } from '../../base/paths.ts';
+import { contains, realPath } from '../../base/paths.ts';
 import { MAX_TEXT_BYTES } from '../workspace-ops.ts';
-import { isInside } from './attachments.ts';
 import { mkdirWithoutLinks, openWithoutLinks } from './open-without-links.ts';
 import { type OwnFiles, refuseOwnFile } from './room-folder.ts';
 import { withWorkspaceFile } from './workspace-file.ts';
@@ -33,7 +32,7 @@ export async function writeText(
 ): Promise<void> {
   const file = isOrdinaryFile(folder, path) && realPath(resolve(folder, path));
   // A link may have changed since the first check, so the path that is opened is checked too.
-  if (!file || !isInside(folder, file) || !isOrdinaryFile(folder, file)) {
+  if (!file || !contains(folder, file) || !isOrdinaryFile(folder, file)) {
     throw new Error(`${path} is outside the workspace, or among the settings of git or an agent's CLI.`);
   }
   try {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { RedisClientType } from '@keyv/redis';
+import pDefer from 'p-defer';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { RedisStore } from './connection.ts';
@@ -27,8 +28,9 @@ const FENCED = `
 
 /** A store in Redis that only the holder of its lease can write. */
 export class LeasedStore extends RedisStore {
+  readonly #onLost = pDefer<Error>();
   /** Resolves when what the bot has in memory no longer matches the store. */
-  readonly lost: Promise<Error>;
+  readonly lost = this.#onLost.promise;
   readonly #redis: RedisClientType;
   readonly #where: string;
   readonly #clock: Clock;
@@ -36,7 +38,6 @@ export class LeasedStore extends RedisStore {
   #writes = 0;
   #held = false;
   #lost: Error | undefined;
-  #lose: (error: Error) => void = () => {};
   #stopRenewing: (() => void) | undefined;
 
   constructor(redis: RedisClientType, where: string, clock: Clock) {
@@ -44,9 +45,6 @@ export class LeasedStore extends RedisStore {
     this.#redis = redis;
     this.#where = where;
     this.#clock = clock;
-    this.lost = new Promise((resolve) => {
-      this.#lose = resolve;
-    });
   }
 
   /** Waits out the lease of a bot that has died, and throws when one renews it. */
@@ -104,7 +102,7 @@ export class LeasedStore extends RedisStore {
         ? `Another Roomful has taken over the rooms in ${this.#where}, so this one has stopped. Run only one.`
         : `Writes that ${this.#where} had confirmed are gone, so Roomful has stopped. Start it again to go on from what is left, and turn on appendonly in Redis.`,
     );
-    this.#lose(this.#lost);
+    this.#onLost.resolve(this.#lost);
     throw this.#lost;
   }
 }

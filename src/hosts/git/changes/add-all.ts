@@ -1,6 +1,6 @@
 import type { LeftOut } from '../../../router/model/workspace.ts';
 import { forEachFile, rootOf, statOf } from '../file-system.ts';
-import { isSame, NO_FILE, type ObjectStore, SUBMODULE, type TreeEntry } from '../object-store.ts';
+import { isSame, LINK, NO_FILE, type ObjectStore, SUBMODULE, type TreeEntry } from '../object-store.ts';
 import { DIRTY } from '../submodules.ts';
 import { howToRun } from '../unfinished-operations.ts';
 import { frozenFiles } from '../versions/ignored-files.ts';
@@ -77,5 +77,5 @@ export async function addAll(store: ObjectStore, staging: Staging, base: Version
 async function isResolved(store: ObjectStore, ours: IndexEntry, now: TreeEntry | undefined): Promise<boolean> {
   if (!now || !ours.stages.includes(2) || !ours.stages.includes(3)) return false;
   const text = await store.own.run(['cat-file', 'blob', now.id]);
-  return !/^(?:<{7}|>{7})[<>]* /m.test(text) && !(isSame(ours, now) && (text.includes('\0') || now.mode === '120000'));
+  return !/^(?:<{7}|>{7})[<>]* /m.test(text) && !(isSame(ours, now) && (text.includes('\0') || now.mode === LINK));
 }

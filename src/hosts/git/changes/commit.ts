@@ -2,19 +2,15 @@ import { existsSync } from 'node:fs';
 import { cp, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
-import { isWorktreeMissing } from '../../workspace-ops.ts';
+import { type ApprovedCommit, isWorktreeMissing } from '../../workspace-ops.ts';
+import { filtersOf, withoutFilters } from '../filters.ts';
 import type { ObjectStore } from '../object-store.ts';
-import { filtersOf, withoutFilters } from '../repository.ts';
 import { bytesOf, type Git, textOf } from '../run-git.ts';
 import type { Worktree } from '../worktree.ts';
 import { refOf } from '../worktree-registration.ts';
 
 /** Puts on the room's branch the draft that was shown, with a message, and gives the commit's id. */
-export async function commit(
-  store: ObjectStore,
-  worktree: Worktree,
-  shown: { version: string; draft?: string; message: string },
-): Promise<string> {
+export async function commit(store: ObjectStore, worktree: Worktree, shown: ApprovedCommit): Promise<string> {
   const { top, gitDir } = store.paths;
   const ref = refOf(store);
   const git = store.shared.with({ GIT_DIR: gitDir, GIT_WORK_TREE: top }, top);
@@ -35,12 +31,7 @@ export async function commit(
   return id;
 }
 
-async function land(
-  store: ObjectStore,
-  worktree: Worktree,
-  git: Git,
-  shown: Parameters<typeof commit>[2],
-): Promise<string> {
+async function land(store: ObjectStore, worktree: Worktree, git: Git, shown: ApprovedCommit): Promise<string> {
   const { look, draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
   if (look.id !== shown.version) throw new Error('The files have changed since that version was shown.');

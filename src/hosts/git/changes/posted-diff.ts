@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeFileAtomic } from '../../../base/write-file.ts';
 import type { Patch } from '../../../router/model/workspace.ts';
-import { roomPath } from '../../workspace/attachments.ts';
+import { roomPath } from '../../room-path.ts';
 import { hashOf } from '../file-system.ts';
 import type { LineCount, ObjectStore } from '../object-store.ts';
 import { patchOf } from './patches.ts';
@@ -31,9 +32,6 @@ export async function patchesToPost(store: ObjectStore, { parts }: ChangeReport)
 async function save({ paths: { home, room } }: ObjectStore, id: string, text: Buffer): Promise<string> {
   const [folder, name] = [roomPath(home, room, 'sent'), `changes-${id}.diff`];
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  if (!existsSync(join(folder, name))) {
-    await writeFile(join(folder, `${name}.new`), text, { mode: 0o600 });
-    await rename(join(folder, `${name}.new`), join(folder, name));
-  }
+  if (!existsSync(join(folder, name))) writeFileAtomic(join(folder, name), text, { mode: 0o600 });
   return name;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { filesUnder, forEachFile, stampOf, statOf } from '../file-system.ts';
+import { readJson, writeJson } from '../json-files.ts';
 import { ABSENT, type FileChange, isFile, type ObjectStore, type TreeEntry } from '../object-store.ts';
-import { readJson, writeJson } from '../room-record.ts';
 import { lineEnded } from '../run-git.ts';
 import { blobId, contentOf } from '../versions/file-entries.ts';
 import { frozenFiles, ignoredRootFinder } from '../versions/ignored-files.ts';

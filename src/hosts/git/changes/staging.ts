@@ -1,5 +1,5 @@
+import { filtersOf, withoutFilters } from '../filters.ts';
 import { ABSENT, NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
-import { filtersOf, withoutFilters } from '../repository.ts';
 import { bytesOf, type Git, nulEnded } from '../run-git.ts';
 
 /** An entry of git's index. `stages` has more than 0 for a conflict. `flagged` ones are those that git does not look at. */

@@ -1,8 +1,8 @@
 import type { Stats } from 'node:fs';
 import { z } from 'zod';
 import { identityOf } from '../file-system.ts';
+import { readJson, writeJson } from '../json-files.ts';
 import type { ObjectStore } from '../object-store.ts';
-import { readJson, writeJson } from '../room-record.ts';
 import { lastScan, type Scan, scanFiles } from './scan-files.ts';
 
 const ORIGINS = 'origins.json';

@@ -3,10 +3,8 @@ import { constants } from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import { openWithoutLinks } from '../../workspace/open-without-links.ts';
 import { blockingFile, diskPath, statOf } from '../file-system.ts';
-import { NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
+import { LINK, NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { MAX_VERSIONED_BYTES } from './size-limits.ts';
-
-export const LINK = '120000';
 
 /** What git would record for a file. Nothing if it cannot be kept. It is read here because it may be ignored by now. */
 export async function entryOnDisk(top: string, path: string, idLength: number): Promise<TreeEntry | undefined> {

@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { diskPath, forEachFile, identityOf, parentFolders, rootOf, statOf } from '../file-system.ts';
+import { readJson, writeJson } from '../json-files.ts';
 import type { ObjectStore, TreeEntry } from '../object-store.ts';
-import { readJson, writeJson } from '../room-record.ts';
 
 /** Ignored files and folders, each with its identity, by which it is known after a rename. */
 export type IgnoredFiles = Map<string, string>;

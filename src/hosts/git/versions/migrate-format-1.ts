@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
+import { readJson, writeJson } from '../json-files.ts';
 import type { ObjectStore, TreeEntry } from '../object-store.ts';
-import { RECORD_FORMAT, type RoomRecord, readJson, writeJson, writeRecord } from '../room-record.ts';
+import { RECORD_FORMAT, type RoomRecord, writeRecord } from '../room-record.ts';
 import { lineEnded } from '../run-git.ts';
 import { checkpointBetween, checkpointName, writeTurnStart } from './checkpoints.ts';
 import { LAST_SCAN, type Scan, serializeScan } from './scan-files.ts';

@@ -4,8 +4,8 @@ import { join, posix } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
 import { blockingFile, diskPath, forEachFile, identityOf, parentFolders, stampOf, statOf } from '../file-system.ts';
+import { readJson, writeJson } from '../json-files.ts';
 import { ABSENT, type ObjectStore, type TreeEntry } from '../object-store.ts';
-import { readJson, writeJson } from '../room-record.ts';
 import { bytesOf } from '../run-git.ts';
 
 /** At the top of the files, because a rename cannot leave its file system. */

@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { z } from 'zod';
+import { contains } from '../../../base/paths.ts';
 import type { Changes } from '../../../router/model/workspace.ts';
-import { isInside } from '../../workspace/attachments.ts';
 import { forEachFile, hashOf, identityOf, rootOf, stampOf, statOf } from '../file-system.ts';
+import { readJson, writeJson } from '../json-files.ts';
 import type { ObjectStore } from '../object-store.ts';
-import { readJson, writeJson } from '../room-record.ts';
 import { bytesOf, checkedId, nulEnded } from '../run-git.ts';
 import { frozenFiles, type IgnoredFiles, identifyIgnored } from './ignored-files.ts';
 import { SWAP_FOLDER } from './replace-files.ts';
@@ -167,7 +167,7 @@ interface Status {
 }
 
 async function statusOf({ files, paths: { top, home, scope } }: ObjectStore): Promise<Status> {
-  const hidden = [`${SWAP_FOLDER}/`, ...(isInside(top, home) ? [`${relative(top, home)}/`] : [])];
+  const hidden = [`${SWAP_FOLDER}/`, ...(contains(top, home) ? [`${relative(top, home)}/`] : [])];
   // With locks allowed, git notes files that were only touched, which it would otherwise read at every look.
   const git = files.with({ GIT_LITERAL_PATHSPECS: '0', GIT_OPTIONAL_LOCKS: '1' });
   const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];

@@ -1,9 +1,9 @@
 import type { UndoRequest, UndoResult } from '../../../router/model/workspace.ts';
 import { blockingFile, filesUnder, forEachFile, hashOf, statOf } from '../file-system.ts';
-import { ABSENT, isSame, type ObjectStore, type TreeEntry } from '../object-store.ts';
+import { ABSENT, isSame, LINK, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { howToRun, unfinishedOperation } from '../unfinished-operations.ts';
 import { checkpointName, checkpointsOf, readCheckpoint, recordTurn, type StoredCheckpoint } from './checkpoints.ts';
-import { contentOf, entryOnDisk, LINK, storeBlob } from './file-entries.ts';
+import { contentOf, entryOnDisk, storeBlob } from './file-entries.ts';
 import { fingerprintOf, type Replacement, removeEmptyFolders, replaceFiles } from './replace-files.ts';
 import { scanFiles } from './scan-files.ts';
 
