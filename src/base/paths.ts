@@ -1,20 +1,34 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 
+/** Whether `path` is `folder` or lies below it. Links are not followed. */
 export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return !/^\.\.(?:[/\\]|$)/.test(way) && !isAbsolute(way);
+  const fromFolder = relative(folder, path);
+  return !/^\.\.(?:\/|$)/.test(fromFolder) && !isAbsolute(fromFolder);
 }
 
-/** A folder that is yet to be made gets the name that it will have. */
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** The nearest folder at or above `folder` that has a `.git`. */
+export function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+}
+
+export function userHome(env: NodeJS.ProcessEnv): string {
+  return env.HOME || homedir();
 }
 
 /**
  * Why agents must not work in `path`, if it lies below the home folder: a CLI that looks upwards for a `.env` would
- * load the tokens. The rooms' own working folders have an empty one in between.
+ * load the tokens. The rooms' own working folders have an empty `.env` in between.
  */
 export function insideHomeProblem(home: string, path: string): string | undefined {
   const [top, real] = [realPath(home), realPath(path)];
@@ -22,34 +36,35 @@ export function insideHomeProblem(home: string, path: string): string | undefine
   return `is inside Roomful's home folder ${home}, whose tokens an agent's CLI could load from there.`;
 }
 
-export function userHome(env: NodeJS.ProcessEnv): string {
-  return env.HOME || homedir();
+/** Like `realpathSync`, but the path need not exist. */
+export function realPath(path: string): string {
+  return resolveLinks(resolve(path)).real;
 }
 
-const MOST_LINKS = 40;
+const MAX_LINKS = 40;
 
-/** Each link that the system follows to reach `path`, and last the real path, which need not exist. */
-export function linkChain(path: string): string[] {
-  // Most paths have no link, and one call shows that.
-  if (existsSync(path) && realpathSync.native(path) === path) return [path];
+/** The real path of `path`, which need not exist, and each link that the system follows to reach it. */
+export function resolveLinks(path: string): { real: string; links: string[] } {
   const links: string[] = [];
+  // Most paths have no link, and one call shows that.
+  if (existsSync(path) && realpathSync.native(path) === path) return { real: path, links };
   const follow = (written: string): string => {
     if (dirname(written) === written) return written;
     const step = join(follow(dirname(written)), basename(written));
-    const target = links.length < MOST_LINKS && linkTarget(step);
+    const target = links.length < MAX_LINKS && linkTarget(step);
     if (!target) return step;
     links.push(step);
-    return follow(resolve(dirname(step), target));
+    // Not `resolve`, which would drop `link/..` before that link is followed.
+    return follow(isAbsolute(target) ? target : `${dirname(step)}/${target}`);
   };
-  const real = follow(path);
-  return [...links, real];
+  return { real: follow(path), links };
 }
 
 function linkTarget(path: string): string | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
-    // It lies below a file, or in a folder that this account may not enter.
+    // The path lies below a file, or in a folder that this account may not enter.
     return undefined;
   }
 }

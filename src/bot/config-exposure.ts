@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { AgentConfig } from '../agents/agent.ts';
 import { confinementOf } from '../agents/launch/confinement.ts';
 import type { Clock } from '../base/clock.ts';
-import { contains, linkChain } from '../base/paths.ts';
+import { contains, realPath, resolveLinks } from '../base/paths.ts';
 import { type BotSetup, hostSetup } from '../config/load.ts';
 import { hasSandbox } from '../hosts/local/room-sandbox.ts';
 import type { Workspace } from '../router/model/workspace.ts';
@@ -36,7 +36,7 @@ export function exposingWorkspace(
   const isCovered =
     workspace &&
     !setup.config.plugins?.includes(file) &&
-    linkChain(file).length === 1 &&
+    resolveLinks(file).links.length === 0 &&
     hasSandbox(host) &&
     setup.config.agents.every(isHeld);
   return isCovered ? undefined : workspace;
@@ -44,9 +44,6 @@ export function exposingWorkspace(
 
 /** The workspace that holds the file, the place where it would be made, or a link on the way to it. */
 export function workspaceContaining(file: string, workspaces: Workspace[]): Workspace | undefined {
-  const steps = linkChain(file);
-  return workspaces.find(({ path }) => {
-    const real = linkChain(path).at(-1) ?? path;
-    return steps.some((step) => contains(real, step));
-  });
+  const { real, links } = resolveLinks(file);
+  return workspaces.find(({ path }) => [...links, real].some((step) => contains(realPath(path), step)));
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
+import { isFolder } from '../base/paths.ts';
 import type { Config } from './config.ts';
-import { isFolder } from './read-text.ts';
 import type { YamlFile } from './yaml-file.ts';
 
 export function resolvePlugins(source: YamlFile, written: string[]): Config['plugins'] {

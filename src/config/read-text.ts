@@ -16,11 +16,3 @@ export function readConfigText(file: string): string | undefined {
     throw new SetupError(`Cannot read ${file}: ${reason}.`);
   }
 }
-
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}

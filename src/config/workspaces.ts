@@ -1,6 +1,5 @@
-import { insideHomeProblem } from '../base/paths.ts';
+import { insideHomeProblem, isFolder } from '../base/paths.ts';
 import type { Workspace } from '../router/model/workspace.ts';
-import { isFolder } from './read-text.ts';
 import { resolveSandbox } from './sandbox.ts';
 import type { FileWorkspace } from './schema.ts';
 import { withoutNullish } from './value-types.ts';

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { repositoryAround } from '../../base/paths.ts';
 import type { AgentConfig } from '../agent.ts';
 import { catalogRow } from '../catalog/catalog.ts';
 import { AgentError } from '../failures.ts';
@@ -9,7 +10,7 @@ export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, hom
   const { startupFiles: startsFrom } = catalogRow(type);
   if (!startsFrom) return;
   // The same names in HOME are the user's own settings.
-  const folders = upToRepository(cwd).filter((folder) => folder !== home);
+  const folders = foldersUpTo(repositoryAround(cwd) ?? cwd, cwd).filter((folder) => folder !== home);
   const found = folders.flatMap((folder) => startsFrom.map((path) => join(folder, path))).find(mayRunCommands);
   if (!found) return;
   throw new AgentError({
@@ -19,13 +20,8 @@ export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, hom
   });
 }
 
-function upToRepository(cwd: string): string[] {
-  const folders = [];
-  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, '.git'))) return folders;
-  }
-  return [cwd];
+function foldersUpTo(top: string, folder: string): string[] {
+  return folder === top ? [top] : [folder, ...foldersUpTo(top, dirname(folder))];
 }
 
 /** Settings that only choose a model or the like are harmless, unlike an address. An escape could spell any key. */

@@ -1,5 +1,6 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolveLinks } from '../../base/paths.ts';
 import type { Access, PermissionRequest, Protection } from '../../router/model/agent.ts';
 import { isCommandAllowed } from './allow-commands.ts';
 
@@ -135,16 +136,13 @@ export function isOrdinaryFile(workspace: string, path: string): boolean {
   // Where `..` or `~` leads depends on who reads the path.
   if (path.split(sep).includes('..') || path.startsWith('~')) return false;
   try {
-    const within = relative(realpathSync(workspace), followLinks(resolve(workspace, path)));
+    const { real, links } = resolveLinks(resolve(workspace, path));
+    // The file need not exist yet, but a link must lead somewhere. `lstatSync` throws in a folder that cannot be entered.
+    if (!links.every(existsSync) || lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
+    const within = relative(realpathSync(workspace), real);
     if (COPILOT_HOOKS.test(within)) return false;
     return !isAbsolute(within) && within.split(sep).every((part) => part !== '..' && !TOOL_SETTINGS.test(part));
   } catch {
     return false;
   }
-}
-
-/** The file need not exist yet. A link that leads nowhere throws. */
-function followLinks(path: string): string {
-  if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync(path);
-  return join(followLinks(dirname(path)), basename(path));
 }

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { contains, realPath, userHome } from '../../base/paths.ts';
+import { contains, isFolder, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
@@ -88,9 +88,7 @@ function ownLimits(
 ): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
   const { view, network } = limits();
   const { hidden, read, write } = pathsOf(view, realPath(userHome(env)));
-  const rules = (tool: string, path: string): string[] => [
-    `${tool}(/${literal(path)}${statSync(path, { throwIfNoEntry: false })?.isDirectory() ? '/**' : ''})`,
-  ];
+  const rules = (tool: string, path: string): string[] => [`${tool}(/${literal(path)}${isFolder(path) ? '/**' : ''})`];
   const denyWrite = read.filter((path) => write.some((folder) => contains(folder, path)));
   const deny = [
     ...hidden

@@ -1,10 +1,11 @@
 import { homedir } from 'node:os';
 import { basename, extname, resolve } from 'node:path';
 import { SetupError } from '../../base/errors.ts';
+import { isFolder } from '../../base/paths.ts';
 import type { Flow, Loop, Step } from '../../router/flows/flow.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 import type { RoomChoices, Seat } from '../../router/state.ts';
-import { isFolder, readConfigText } from '../read-text.ts';
+import { readConfigText } from '../read-text.ts';
 import { YamlFile } from '../yaml-file.ts';
 import { type FlowRoles, SeatAssigner } from './assign-seats.ts';
 import { flowLibrary, flowsFolder } from './library.ts';

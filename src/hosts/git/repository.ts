@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
+import { repositoryAround } from '../../base/paths.ts';
 import { withoutChatTokens } from '../../process/environment.ts';
 import type { Repository } from './room-record.ts';
 import { Git, gitVariables, textOf } from './run-git.ts';
@@ -7,7 +8,7 @@ import { Git, gitVariables, textOf } from './run-git.ts';
 /** The repository that holds a folder. One that ignores the folder, as a repository of dotfiles may, does not count. */
 export async function findRepository(folder: string, bot: NodeJS.ProcessEnv): Promise<Repository | undefined> {
   if (['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name)))) throw isBare(folder);
-  if (!hasGitAbove(folder)) return undefined;
+  if (!repositoryAround(folder)) return undefined;
   const git = new Git(folder, gitVariables(bot));
   let found: string;
   try {
@@ -45,8 +46,4 @@ const LOCATING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAM
 
 function isBare(folder: string): Error {
   return new Error(`${folder} is a bare repository, which has no files to work on. Use a clone or a worktree of it.`);
-}
-
-export function hasGitAbove(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && hasGitAbove(dirname(folder)));
 }

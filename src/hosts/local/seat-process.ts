@@ -10,9 +10,9 @@ import { type LaunchedAgent, launch } from '../../agents/launch/launch.ts';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
 import type { PermissionPolicy } from '../../agents/permissions/requests.ts';
 import { type Clock, sleep } from '../../base/clock.ts';
+import { repositoryAround } from '../../base/paths.ts';
 import { LeftoverProcesses } from '../../process/leftover-processes.ts';
 import type { ProcessTracker } from '../../process/process-tracker.ts';
-import { hasGitAbove } from '../git/repository.ts';
 import type { TurnRequest } from '../host.ts';
 import { loadImages } from './load-images.ts';
 import type { RunningTurn } from './running-turn.ts';
@@ -107,7 +107,7 @@ export class SeatProcess {
 
   mayRead(command: string): boolean {
     // Outside a repository, git would take up settings that the agent has written.
-    return !this.#started?.hidesFiles && (hasGitAbove(this.seat.cwd) || !/\bgit\b/.test(command));
+    return !this.#started?.hidesFiles && (repositoryAround(this.seat.cwd) !== undefined || !/\bgit\b/.test(command));
   }
 
   async run({ prompt, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {

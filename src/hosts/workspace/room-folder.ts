@@ -1,9 +1,8 @@
-import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { refusal } from '../../agents/failures.ts';
-import { contains, insideHomeProblem, realPath } from '../../base/paths.ts';
+import { contains, insideHomeProblem, isFolder, realPath, repositoryAround } from '../../base/paths.ts';
 import type { Workspace } from '../../router/model/workspace.ts';
-import { hasGitAbove } from '../git/repository.ts';
 import { readRecord } from '../git/room-record.ts';
 import type { RoomFolder } from '../host.ts';
 import { roomPath } from '../room-path.ts';
@@ -29,7 +28,7 @@ export function workingFolder(site: RoomFolder, places: HostFolders): string {
   workspaceOf(site, places);
   const record = readRecord(home, site.room);
   // Until it is prepared, only a repository is in doubt.
-  if (record ? !record.worktree : site.worktree === 'auto' && !hasGitAbove(sourceFolder(site, places)))
+  if (record ? !record.worktree : site.worktree === 'auto' && !repositoryAround(sourceFolder(site, places)))
     return sourceFolder(site, places);
   const folder = join(roomPath(home, site.room, 'work'), record?.repository?.prefix ?? '');
   if (record?.worktree?.phase !== 'ready' || !isFolder(folder)) {
@@ -89,8 +88,4 @@ export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: 
 /** Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens. */
 function shieldTokens(home: string): void {
   writeFileSync(join(home, 'rooms', '.env'), '', { flag: 'a' });
-}
-
-function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }

@@ -6,11 +6,11 @@ import {
   mkdirSync,
   openSync,
   readlinkSync,
-  statSync,
   symlinkSync,
   unlinkSync,
 } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
+import { isFolder } from '../../base/paths.ts';
 import { isShown, type MountMode, type MountTable } from './mount-table.ts';
 import type { Mount } from './sandbox.ts';
 
@@ -30,7 +30,7 @@ export function mountArguments(view: MountTable, placeholder: string): string[] 
     }
     inPrivateFolder(view, path, removeLink);
     if (mode !== 'hide') args.push(mode === 'read' ? '--ro-bind' : '--bind', sourceOf(mount), path);
-    else if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) args.push('--ro-bind', placeholder, path);
+    else if (!isFolder(path)) args.push('--ro-bind', placeholder, path);
     else {
       args.push('--tmpfs', path);
       emptied.push(path);

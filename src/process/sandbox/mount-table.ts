@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { contains, linkChain } from '../../base/paths.ts';
+import { contains, realPath, resolveLinks } from '../../base/paths.ts';
 import type { Mount, Sandbox } from './sandbox.ts';
 
 export type MountMode = Mount['mode'] | 'absent';
@@ -19,12 +19,11 @@ export class MountTable {
     const byPath = new Map<string, Mount>();
     const links = new Set<string>();
     for (const mount of mounts) {
-      const way = linkChain(mount.path);
-      const path = way.pop() ?? mount.path;
+      const { real: path, links: followed } = resolveLinks(mount.path);
       if (mount.mode !== 'hide') {
-        if (way.some((link) => untrusted.some((folder) => contains(folder, link)))) continue;
+        if (followed.some((link) => untrusted.some((folder) => contains(folder, link)))) continue;
         if (!('source' in mount) && !existsSync(path)) continue;
-        for (const link of way) links.add(link);
+        for (const link of followed) links.add(link);
       }
       byPath.set(path, { ...mount, path });
     }
@@ -39,11 +38,11 @@ export class MountTable {
 
   /** What may be done with the host's file at this path. */
   modeOf(path: string): MountMode {
-    return this.#modeAt(linkChain(path).at(-1) ?? path);
+    return this.#modeAt(realPath(path));
   }
 
   isSecret(path: string): boolean {
-    return 'secret' in (this.mountAt(linkChain(path).at(-1) ?? path) ?? {});
+    return 'secret' in (this.mountAt(realPath(path)) ?? {});
   }
 
   /** What may be done in the host's folder around a mount. */

@@ -11,7 +11,7 @@ import {
   type Stats,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { contains, linkChain } from '../../base/paths.ts';
+import { contains, resolveLinks } from '../../base/paths.ts';
 import { foldersOnPath, isExecutable } from '../find-program.ts';
 import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
 
@@ -77,11 +77,10 @@ class Toolchains {
 
   addProgram(program: string, withInterpreter = false): void {
     if (!isExecutable(program)) return;
-    const way = linkChain(program);
-    const real = way.at(-1) ?? program;
+    const { real, links } = resolveLinks(program);
     const folder = dirname(real);
-    if (way.slice(0, -1).some((link) => this.#isUntrusted(link))) return;
-    if (withInterpreter || way.length > 2 || folder !== dirname(program)) this.paths.add(program);
+    if (links.some((link) => this.#isUntrusted(link))) return;
+    if (withInterpreter || links.length > 1 || folder !== dirname(program)) this.paths.add(program);
     // A virtual environment's `python` is a link, and belongs to the installation that holds the link.
     for (const each of [dirname(program), folder]) {
       if (basename(each) === 'bin' || NODE_MODULES.test(each)) this.addFolder(each);

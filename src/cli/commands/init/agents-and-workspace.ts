@@ -1,18 +1,16 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { pino } from 'pino';
 import { AUTO_DETECTED_TYPES, catalogRow, MAIN_TYPES } from '../../../agents/catalog/catalog.ts';
 import { probeAgent } from '../../../agents/probe.ts';
 import { systemClock as clock } from '../../../base/clock.ts';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import { PACKAGE_FOLDER } from '../../../base/package-files.ts';
-import { contains, insideHomeProblem, userHome } from '../../../base/paths.ts';
+import { contains, insideHomeProblem, isFolder, repositoryAround, userHome } from '../../../base/paths.ts';
 import { workspaceContaining } from '../../../bot/config-exposure.ts';
 import { agentProblems, missingSandbox } from '../../../bot/warnings.ts';
 import { defaultAgent } from '../../../config/agents.ts';
 import { MAX_FOUND_AGENTS } from '../../../config/find-agents.ts';
 import { type BotSetup, hostSetup } from '../../../config/load.ts';
-import { isFolder } from '../../../config/read-text.ts';
 import { NAME_PATTERN, RESERVED_NAMES } from '../../../router/model/settings.ts';
 import type { Workspace } from '../../../router/model/workspace.ts';
 import { gitState } from '../doctor/host.ts';
@@ -101,9 +99,4 @@ function folderProblem(path: string, { config, envFile, home }: BotSetup): strin
   if (below) return `${path} ${below} Pick a folder elsewhere.`;
   const exposed = [config.file, envFile].find((file) => workspaceContaining(file, [{ name: '', path }]));
   return exposed && `Agents there could read and change ${exposed}. Pick a folder that does not contain it.`;
-}
-
-function repositoryAround(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
 }
