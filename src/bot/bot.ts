@@ -4,9 +4,9 @@ import { SetupError } from '../base/errors.ts';
 import { type Environment } from '../base/invocation.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
-import { discordToken, slackTokens, whereLooked } from '../config/chat-tokens.ts';
+import { whereLooked } from '../config/chat-tokens.ts';
 import type { Config } from '../config/config.ts';
-import { type BotSetup, hostSetup } from '../config/load.ts';
+import { hostSetup } from '../config/load.ts';
 import type { Fleet } from '../hosts/fleet.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local/local-host.ts';
 import type { Platform } from '../platforms/platform.ts';
@@ -20,6 +20,7 @@ import { connectFleet } from './connect-fleet.ts';
 import { type BotControl, createControlServer, listen } from './control-server.ts';
 import { checkAgentTypes, loadPlugins } from './load-plugins.ts';
 import { openStoreToWrite } from './open-store.ts';
+import { PLATFORM_LOADERS } from './platforms.ts';
 import { takeOver } from './take-over.ts';
 import { connectHint, emptyAllowWarning, hostWarnings } from './warnings.ts';
 
@@ -48,18 +49,13 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
   const reloader = new ConfigReloader(env, configFile);
   const { setup } = reloader;
-  const [slack, discord] = [slackTokens(setup), discordToken(setup)];
-  if (!slack && !discord) {
+  const loaders = Object.values(PLATFORM_LOADERS).flatMap((loaderFor) => loaderFor(setup) ?? []);
+  if (loaders.length === 0) {
     const steps = connectHint({ env, configFile, program });
     throw new SetupError(`No chat tokens are set. ${whereLooked(setup)}\n${steps}`);
   }
   const log = createLog(logDestination, setup.mask, setup.variables);
-  // Each SDK is loaded only by a bot that uses it.
-  const platforms: Platform[] = [];
-  if (slack) platforms.push((await import('../platforms/slack/platform.ts')).createSlack({ ...slack, clock, log }));
-  if (discord) {
-    platforms.push((await import('../platforms/discord/platform.ts')).createDiscord({ ...discord, clock, log }));
-  }
+  const platforms = await Promise.all(loaders.map((loader) => loader.create(clock, log)));
   const config = {
     ...setup.config,
     agents: await (setup.config.cluster ? chooseLocalAgents : chooseAgents)(setup, clock, log),
@@ -67,19 +63,17 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
   for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
 
-  const bot = await openBot({ setup, config, reloader, platforms, clock, log });
+  const bot = await openBot({ config, reloader, platforms, clock, log });
   await connectBot(bot, signal);
   const agents = config.cluster ? 'the agents of its workers' : config.agents.map(({ name }) => name).join(', ');
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
   return bot;
 }
 
-interface Parts {
-  setup: BotSetup;
+interface OpenOptions {
   /** With the roster and the workspaces settled. */
   config: Config;
-  /** Without one, the config stays as it is. */
-  reloader?: ConfigReloader;
+  reloader: ConfigReloader;
   platforms: Platform[];
   /** Default: `service`. */
   kind?: BotStatus['kind'];
@@ -89,14 +83,14 @@ interface Parts {
 
 /** Takes the home folder's lock and joins the parts. The room manager has not started yet. */
 export async function openBot({
-  setup,
   config,
   reloader,
   platforms,
   kind = 'service',
   clock,
   log,
-}: Parts): Promise<Bot> {
+}: OpenOptions): Promise<Bot> {
+  const { setup } = reloader;
   const { home, variables: env, mask } = setup;
   const open = (): Promise<Store> => openStoreToWrite(setup, clock);
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
@@ -117,7 +111,7 @@ export async function openBot({
       log,
     });
     // A CLI that was merely found here has no say in a worker's rooms.
-    const listed = (): boolean => (reloader?.latestConfig ?? setup.config).agents.length > 0;
+    const listed = (): boolean => reloader.latestConfig.agents.length > 0;
     const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
     fleet = await connectFleet(() => current, own, { store, env, clock, log });
   } catch (error) {
@@ -132,14 +126,14 @@ export async function openBot({
     host.reconfigure({ ...next, env: variables });
     roomManager.reconfigure({ config: next, mask });
   };
-  const stopReloading = reloader?.watch({ config, apply, check: (next) => checkAgentTypes(next, plugins), clock, log });
+  const stopReloading = reloader.watch({ config, apply, check: (next) => checkAgentTypes(next, plugins), clock, log });
   roomManager.feed.listen((news) => {
     if (news.type === 'batch' && news.state.choices.folder !== undefined)
-      reloader?.addRoomFolder(news.state.choices.folder);
+      reloader.addRoomFolder(news.state.choices.folder);
   });
-  const { server, shutdownRequested: dismissed } = createControlServer(roomManager, kind, env);
+  const { server, shutdownRequested } = createControlServer(roomManager, kind, env);
   const close = async (): Promise<void> => {
-    stopReloading?.();
+    stopReloading();
     try {
       await roomManager.close().finally(() => host.close());
     } finally {
@@ -154,11 +148,11 @@ export async function openBot({
     await close();
     throw error;
   });
-  return { roomManager, server, shutdownRequested: dismissed, url, close: () => (closing ??= close()) };
+  return { roomManager, server, shutdownRequested, url, close: () => (closing ??= close()) };
 }
 
 /** Starts the room manager, and closes the bot if that fails. */
-export async function connectBot(bot: Pick<Bot, 'roomManager' | 'close'>, signal?: AbortSignal): Promise<void> {
+export async function connectBot(bot: Bot, signal?: AbortSignal): Promise<void> {
   if (signal?.aborted) return;
   try {
     await Promise.race([bot.roomManager.start(), new Promise((resolve) => signal?.addEventListener('abort', resolve))]);

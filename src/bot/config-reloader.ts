@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { probeAgent } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { type Environment } from '../base/invocation.ts';
+import { isBotVariable } from '../base/platforms.ts';
 import type { Mask } from '../base/secrets/mask.ts';
 import type { Config } from '../config/config.ts';
 import { FileSnapshot } from '../config/file-changes.ts';
-import { findRoster } from '../config/find-agents.ts';
-import { type BotSetup, hostSetup, loadSetup } from '../config/load.ts';
+import { type BotSetup, loadSetup } from '../config/load.ts';
 import type { Workspace } from '../router/model/workspace.ts';
+import { checkRoster } from './choose-agents.ts';
 import { exposingWorkspace, exposureWarnings, workspaceContaining } from './config-exposure.ts';
 import { agentProblems, emptyAllowWarning } from './warnings.ts';
 
@@ -36,7 +36,6 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   web: 'after a restart',
   plugins: 'after a restart',
 };
-const START_VARIABLES = /^(?:SLACK|DISCORD|ROOMFUL)_/;
 
 type Loaded = ReturnType<typeof loadSetup>;
 
@@ -164,7 +163,7 @@ export class ConfigReloader {
     this.#say(bot, 'info', `Reloaded ${config.file}. Rooms follow it from their next turn.`);
 
     const names = Object.keys({ ...variables, ...this.setup.variables });
-    const late = names.filter((name) => START_VARIABLES.test(name) && variables[name] !== this.setup.variables[name]);
+    const late = names.filter((name) => isBotVariable(name) && variables[name] !== this.setup.variables[name]);
     const waiting = [...fixed, ...late].join(', ');
     if (waiting) this.#say(bot, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
     for (const warning of exposureWarnings({ ...next, config: bot.config }, config.workspaces, bot.clock))
@@ -176,8 +175,7 @@ export class ConfigReloader {
   }
 
   async #findAgents(bot: Follower, next: BotSetup): Promise<void> {
-    const { clock, log } = bot;
-    const { seated } = await findRoster(next.config, (agent) => probeAgent(agent, { ...hostSetup(next), clock, log }));
+    const { seated } = await checkRoster(next, bot.clock, bot.log);
     if (this.#stopped || this.#latest !== next) return;
     if (seated.length === 0) return this.#say(bot, 'warn', 'No agent CLI is ready to use, so the old roster stays.');
     for (const problem of agentProblems(seated)) this.#say(bot, 'warn', problem);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import pDefer from 'p-defer';
 import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.ts';
 import type { Environment } from '../base/invocation.ts';
@@ -17,14 +18,8 @@ export interface BotControl {
 
 /** The control API over a room manager, listening nowhere yet. */
 export function createControlServer(roomManager: RoomManager, kind: BotStatus['kind'], env: Environment): BotControl {
-  let shutdown = (): void => {};
-  const dismissed = new Promise<undefined>((resolve) => {
-    shutdown = () => resolve(undefined);
-  });
-  return {
-    server: new ControlServer({ roomManager, kind, user: userName(env), shutdown }),
-    shutdownRequested: dismissed,
-  };
+  const { promise: shutdownRequested, resolve: shutdown } = pDefer<undefined>();
+  return { server: new ControlServer({ roomManager, kind, user: userName(env), shutdown }), shutdownRequested };
 }
 
 /** Listens on the socket, and with `web` on the port. Resolves to the port's address. */

@@ -34,7 +34,7 @@ export async function startEmbeddedBot(
   if (onNews) reloader.onNotice = onNews;
   const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
   try {
-    const bot = await openBot({ setup, config, reloader, platforms: [], kind, clock, log });
+    const bot = await openBot({ config, reloader, platforms: [], kind, clock, log });
     logFile.open(join(setup.home, kind === 'terminal' ? 'chat.log' : 'background.log'));
     await connectBot(bot);
     return bot;

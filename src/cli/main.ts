@@ -4,6 +4,8 @@ import { Argument, Command, Option } from 'commander';
 import { CommandError, SetupError } from '../base/errors.ts';
 import { type Invocation, programName, startedByNpm } from '../base/invocation.ts';
 import { readPackageJson } from '../base/package-files.ts';
+import type { PlatformName } from '../base/platforms.ts';
+import { PLATFORM_NAMES } from '../base/platforms.ts';
 import { createMask } from '../base/secrets/mask.ts';
 import { escapeTerminal } from '../base/terminal.ts';
 import { DeliveryError } from '../platforms/platform.ts';
@@ -63,7 +65,7 @@ program
   .command('init')
   .description('set Roomful up: find the agent CLIs, connect Slack or Discord, and write the config')
   .option('-y, --yes', 'ask nothing; tokens come from the environment or the .env')
-  .addOption(new Option('--platform <name>', 'the chat to connect').choices(['slack', 'discord', 'none']))
+  .addOption(new Option('--platform <name>', 'the chat to connect').choices([...PLATFORM_NAMES, 'none']))
   .option('--workspace <folder>', 'the repository that agents work in')
   .option('--worktree', 'give each room a git worktree of its own, which is the default for a repository')
   .option('--no-worktree', 'let agents work in the checkout itself')
@@ -98,8 +100,8 @@ program
 program
   .command('manifest')
   .description('print the Slack app manifest or the Discord invite link, with the set-up steps')
-  .addArgument(new Argument('[platform]', 'the chat platform').choices(['slack', 'discord']).default('slack'))
-  .action(async (platform: string) => (await import('./commands/manifest.ts')).manifest(invocation(), platform));
+  .addArgument(new Argument('[platform]', 'the chat platform').choices(PLATFORM_NAMES).default('slack'))
+  .action(async (platform: PlatformName) => (await import('./commands/manifest.ts')).manifest(invocation(), platform));
 program
   .command('rooms')
   .description('list the open and the latest rooms')

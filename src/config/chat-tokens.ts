@@ -1,55 +1,38 @@
 import { existsSync } from 'node:fs';
 import { SetupError } from '../base/errors.ts';
+import { type PlatformInfo, tokenVariables } from '../base/platforms.ts';
 import type { BotSetup } from './load.ts';
 
-export interface SlackTokens {
-  botToken: string;
-  appToken: string;
-  apiUrl?: string;
+/** Whether a token is set for one of these platforms or, without them, for any. */
+export function hasAnyToken(setup: BotSetup, platforms?: PlatformInfo[]): boolean {
+  return tokenVariables(platforms).some((name) => readVariable(setup, name));
 }
 
-export interface DiscordToken {
-  token: string;
-  apiUrl?: string;
-}
-
-const SOURCES = {
-  SLACK_BOT_TOKEN: 'It starts with xoxb-, and the app\'s settings show it under "OAuth & Permissions".',
-  SLACK_APP_TOKEN:
-    'It starts with xapp-. Make one with the scope connections:write in the app\'s settings, under "Basic Information", "App-Level Tokens".',
-};
-
-export function hasAnyToken(setup: BotSetup): boolean {
-  return [...Object.keys(SOURCES), 'DISCORD_TOKEN'].some((name) => variable(setup, name));
-}
-
-/** Undefined when Slack is off. Throws a `SetupError` for half a pair. */
-export function slackTokens(setup: BotSetup): SlackTokens | undefined {
-  if (!Object.keys(SOURCES).some((name) => variable(setup, name))) return undefined;
-  const token = (name: keyof typeof SOURCES): string => {
-    const value = variable(setup, name);
-    if (!value)
-      throw new SetupError(`Slack needs two tokens, and ${name} is not set. ${whereLooked(setup)}\n${SOURCES[name]}`);
-    if (!/^[!-~]+$/.test(value)) {
-      throw new SetupError(`${name} holds a space, a curly quote or the like. Copy the token again.\n${SOURCES[name]}`);
-    }
-    return value;
-  };
-  return { botToken: token('SLACK_BOT_TOKEN'), appToken: token('SLACK_APP_TOKEN'), apiUrl: slackApiUrl(setup) };
-}
-
-/** Undefined when Discord is off. */
-export function discordToken(setup: BotSetup): DiscordToken | undefined {
-  // People copy it with the word that goes before it in a header.
-  const token = variable(setup, 'DISCORD_TOKEN')?.replace(/^Bot\s+/i, '');
-  if (token === undefined) return undefined;
-  if (!/^[!-~]+$/.test(token)) {
-    throw new SetupError('DISCORD_TOKEN holds a space, a curly quote or the like. Copy the token again.');
+/** Undefined when the platform has no token. Throws a `SetupError` for half a pair, or for a badly copied token. */
+export function readTokens<Token extends string>(
+  setup: BotSetup,
+  platform: PlatformInfo<Token>,
+): (Record<Token, string> & { apiUrl?: string }) | undefined {
+  if (!hasAnyToken(setup, [platform])) return undefined;
+  const tokens = {} as Record<Token, string>;
+  for (const key in platform.tokens) {
+    const { variable, hint, prefix = '' } = platform.tokens[key];
+    const error = (problem: string): SetupError => new SetupError(hint ? `${problem}\n${hint}` : problem);
+    const value = readVariable(setup, variable)?.replace(prefix, '');
+    if (!value) throw error(`${platform.label} needs two tokens, and ${variable} is not set. ${whereLooked(setup)}`);
+    if (!/^[!-~]+$/.test(value))
+      throw error(`${variable} holds a space, a curly quote or the like. Copy the token again.`);
+    tokens[key] = value;
   }
-  const apiUrl = variable(setup, 'DISCORD_API_URL')?.replace(/\/api\/$/, '/api');
-  if (apiUrl === undefined || (URL.canParse(apiUrl) && /^https?:.*\/api$/.test(apiUrl))) return { token, apiUrl };
+  return { ...tokens, apiUrl: readApiUrl(setup, platform) };
+}
+
+/** The address that replaces the platform's own API, if one is set. */
+export function readApiUrl(setup: BotSetup, { label, apiUrl: { variable, ending } }: PlatformInfo): string | undefined {
+  const url = readVariable(setup, variable)?.replace(/\/api\/?$/, ending);
+  if (url === undefined || (URL.canParse(url) && /^https?:.*$/.test(url) && url.endsWith(ending))) return url;
   throw new SetupError(
-    'DISCORD_API_URL must be an http or https address that ends in /api. Unset it to use Discord itself.',
+    `${variable} must be an http or https address that ends in ${ending}. Unset it to use ${label} itself.`,
   );
 }
 
@@ -57,14 +40,6 @@ export function whereLooked({ envFile }: BotSetup): string {
   return `Roomful looked in the environment and in ${envFile}${existsSync(envFile) ? '' : ', which does not exist'}.`;
 }
 
-function slackApiUrl(setup: BotSetup): string | undefined {
-  const url = variable(setup, 'SLACK_API_URL')?.replace(/\/api$/, '/api/');
-  if (url === undefined || (URL.canParse(url) && /^https?:.*\/api\/$/.test(url))) return url;
-  throw new SetupError(
-    'SLACK_API_URL must be an http or https address that ends in /api/. Unset it to use Slack itself.',
-  );
-}
-
-function variable({ variables }: BotSetup, name: string): string | undefined {
+function readVariable({ variables }: BotSetup, name: string): string | undefined {
   return variables[name]?.trim() || undefined;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AGENT_TYPES } from '../agents/catalog/catalog.ts';
 import { ruleProblem } from '../agents/permissions/allow-commands.ts';
+import { CHAT_PLATFORMS, idPattern, isBotVariable } from '../base/platforms.ts';
 import { ACCESS_LEVELS } from '../router/model/agent.ts';
 import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/model/settings.ts';
 import { clusterSchema, redisUrl } from './cluster.ts';
@@ -32,13 +33,13 @@ const name = z
 
 const PERSON_HINT =
   "must be a member id such as U012ABCDEF. Open the person's profile and choose Copy member ID (Slack) or Copy User ID (Discord, in Developer Mode).";
-const person = id(/^(?:[UW][A-Z0-9_]+|\d+)$/, PERSON_HINT);
+const person = id(idPattern('person'), PERSON_HINT);
 const MEMBERS_HINT = `${PERSON_HINT} The id of a Slack user group or a Discord role works too.`;
 
 const channel = z
   .string()
   .regex(
-    /^(?:[CGD][A-Z0-9_]+|\d+)$/,
+    idPattern('channel'),
     "must be a channel id such as C0123456789. Slack shows it in the channel's details, and Discord under Copy Channel ID.",
   );
 
@@ -113,10 +114,7 @@ const agent = section({
       (value) => VARIABLE.test(value),
       'must be the name of a variable, such as OPENAI_API_KEY. The key itself goes in the .env.',
     )
-    .refine(
-      (value) => !/^(?:SLACK|DISCORD|ROOMFUL)_/.test(value),
-      "names one of Roomful's own variables, which no agent gets.",
-    )
+    .refine((value) => !isBotVariable(value), "names one of Roomful's own variables, which no agent gets.")
     .describe('For api: the name of the variable that holds the key'),
   temperature: decimal('must be a number from 0 to 2.', { most: 2, zero: true }).describe(
     'For api: how much the replies vary',
@@ -165,10 +163,10 @@ export const fileSchema = section({
   version: z
     .literal([1, '1'], 'must be 1. A higher version needs a newer Roomful.')
     .describe('The format of this file'),
-  allow: listOf(id(/^(?:everyone|[UWS][A-Z0-9_]+|\d+)$/, MEMBERS_HINT)).describe(
+  allow: listOf(id(idPattern('member', CHAT_PLATFORMS, ['everyone']), MEMBERS_HINT)).describe(
     'Ids of the people, user groups and roles that may use the bot, or everyone. Default: nobody',
   ),
-  approvers: listOf(id(/^(?:[UWS][A-Z0-9_]+|\d+)$/, MEMBERS_HINT)).describe(
+  approvers: listOf(id(idPattern('member'), MEMBERS_HINT)).describe(
     'Who may approve what an agent asks to do. Default: those in allow',
   ),
   people: table(name, person).describe('Names for hand-offs, each with a member id'),

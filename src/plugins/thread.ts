@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
+import pDefer, { type DeferredPromise } from 'p-defer';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { packageFile } from '../base/package-files.ts';
@@ -40,7 +41,7 @@ export class PluginThread {
   #worker: Worker | undefined;
   #ids = 0;
   #closed = false;
-  #quiet: (() => void) | undefined;
+  #allConfirmed?: DeferredPromise<void>;
 
   constructor(file: string, clock: Clock, log: Logger) {
     this.file = file;
@@ -76,7 +77,7 @@ export class PluginThread {
   async close(): Promise<void> {
     this.#closed = true;
     for (const id of this.#calls.keys()) this.#abort(id, new Error('Roomful is shutting down.'));
-    if (this.#unconfirmed.size > 0) await new Promise<void>((resolve) => (this.#quiet = resolve));
+    if (this.#unconfirmed.size > 0) await (this.#allConfirmed ??= pDefer()).promise;
     this.end(new Error('Roomful is shutting down.'));
   }
 
@@ -138,6 +139,6 @@ export class PluginThread {
   #confirm(id: number): void {
     this.#unconfirmed.get(id)?.();
     this.#unconfirmed.delete(id);
-    if (this.#unconfirmed.size === 0) this.#quiet?.();
+    if (this.#unconfirmed.size === 0) this.#allConfirmed?.resolve();
   }
 }

@@ -1,3 +1,5 @@
+import { tokenVariables } from '../base/platforms.ts';
+
 /** What every child may see: no vendor's key and no chat token. */
 export function baseVariables(env: NodeJS.ProcessEnv): Record<string, string> {
   return withoutChatTokens(variablesMatching(env, [ORDINARY, PROXY]), env);
@@ -30,4 +32,4 @@ const ORDINARY = new RegExp(
   `^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$|${HOST_PLACES.source}`,
 );
 const PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
-const CHAT_TOKENS = ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'DISCORD_TOKEN'];
+const CHAT_TOKENS = tokenVariables();

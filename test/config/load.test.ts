@@ -1,12 +1,16 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { discordToken, slackTokens } from '../../src/config/chat-tokens.ts';
+import { DISCORD, SLACK } from '../../src/base/platforms.ts';
+import { readTokens } from '../../src/config/chat-tokens.ts';
 import { loadSetup } from '../../src/config/load.ts';
 import { sourceFolder } from '../../src/hosts/workspace/room-folder.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const PAIR = 'SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1\n';
+
+const slackTokens = (setup) => readTokens(setup, SLACK);
+const discordToken = (setup) => readTokens(setup, DISCORD);
 
 function folderWith(files) {
   const folder = tempFolder();

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import pDefer from 'p-defer';
 import { messageOf } from '../../base/errors.ts';
 import type { Terminal, TypedInput } from '../../platforms/terminal/terminal.ts';
 import { notice } from '../../router/model/views.ts';
@@ -26,8 +27,9 @@ export class RoomClient {
   room?: RoomSummary;
   /** The open questions, oldest first. */
   readonly questions = new Map<number, Notice>();
+  readonly #failed = pDefer<Error>();
   /** Resolves if the room can no longer be followed. */
-  readonly failure: Promise<Error>;
+  readonly failure = this.#failed.promise;
   readonly #options: Options;
   readonly #updates = new EventEmitter();
   /** Messages that were typed here, and so are on screen already. */
@@ -39,13 +41,9 @@ export class RoomClient {
   /** The room as the last receipt had it. */
   #latest?: RoomSummary;
   #carded = false;
-  #fail: (error: Error) => void = () => {};
 
   constructor(options: Options) {
     this.#options = options;
-    this.failure = new Promise((resolve) => {
-      this.#fail = resolve;
-    });
   }
 
   /** Opens a local room with a first message or a command. If none opens, the receipt's `answer` says why, and `quiet` leaves showing that to the caller. */
@@ -147,7 +145,7 @@ export class RoomClient {
         if (!signal.aborted) await this.#hear(event);
       }
     };
-    follow().catch((error: Error) => signal.aborted || this.#fail(error));
+    follow().catch((error: Error) => signal.aborted || this.#failed.resolve(error));
   }
 
   async #hear({ event, data }: StreamEvent): Promise<void> {

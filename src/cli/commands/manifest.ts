@@ -1,22 +1,28 @@
 import { commandHint, type Invocation } from '../../base/invocation.ts';
-import { discordToken } from '../../config/chat-tokens.ts';
+import type { PlatformName } from '../../base/platforms.ts';
+import { DISCORD } from '../../base/platforms.ts';
+import { readTokens } from '../../config/chat-tokens.ts';
 import { loadSetup } from '../../config/load.ts';
 import { configPaths } from '../../config/locate.ts';
 import { applicationIdOf, DEVELOPER_PORTAL, inviteLink } from '../../platforms/discord/setup/token-and-permissions.ts';
 import { slackCreateLink, slackManifest } from '../../platforms/slack/setup/manifest.ts';
 
+const PRINT_STEPS: Record<PlatformName, (invocation: Invocation) => void> = {
+  slack: printSlackSteps,
+  discord: printDiscordSteps,
+};
+
 /** The manifest or the link goes to standard output by itself, so that it can be saved or piped. */
-export function manifest(invocation: Invocation, platform: string): void {
-  if (platform === 'discord') forDiscord(invocation);
-  else forSlack(invocation);
+export function manifest(invocation: Invocation, platform: PlatformName): void {
+  PRINT_STEPS[platform](invocation);
   process.stderr.write(
     `\nOr let ${commandHint(invocation, 'init')} lead you through these steps, and check each token.\n`,
   );
 }
 
-function forDiscord(invocation: Invocation): void {
+function printDiscordSteps(invocation: Invocation): void {
   const setup = loadSetup(invocation.env, invocation.configFile);
-  const token = discordToken(setup)?.token;
+  const token = readTokens(setup, DISCORD)?.token;
   if (token) process.stdout.write(`${inviteLink(applicationIdOf(token))}\n`);
   const invite = token
     ? 'Open the link above, and add the bot to your server.'
@@ -36,7 +42,7 @@ function forDiscord(invocation: Invocation): void {
   process.stderr.write(`\n${steps.map((step, index) => `${index + 1}. ${step}`).join('\n')}\n`);
 }
 
-function forSlack(invocation: Invocation): void {
+function printSlackSteps(invocation: Invocation): void {
   const { file, envFile } = configPaths(invocation.env, invocation.configFile);
   process.stdout.write(`${JSON.stringify(slackManifest(), undefined, 2)}\n`);
   process.stderr.write(`

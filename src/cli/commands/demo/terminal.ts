@@ -1,15 +1,9 @@
-import { pino } from 'pino';
-import { systemClock as clock } from '../../../base/clock.ts';
 import { commandHint, type Invocation } from '../../../base/invocation.ts';
-import { createMask } from '../../../base/secrets/mask.ts';
-import { createControlServer } from '../../../bot/control-server.ts';
+import { startDemoBot } from '../../../bot/demo-bot.ts';
 import { connectHint } from '../../../bot/warnings.ts';
-import { parseConfig } from '../../../config/parse.ts';
-import { DEMO_QUESTION, DemoHost } from '../../../hosts/demo-host.ts';
+import { DEMO_QUESTION } from '../../../hosts/demo-host.ts';
 import { Screen } from '../../../platforms/terminal/screen.ts';
 import { Terminal } from '../../../platforms/terminal/terminal.ts';
-import { RoomManager } from '../../../rooms/room-manager.ts';
-import { memoryStore } from '../../../store/open.ts';
 import { createApp } from '../../../web/app.ts';
 import { ApiClient } from '../../../web/client.ts';
 import { runInputLoop } from '../../client/input-loop.ts';
@@ -23,19 +17,7 @@ export async function demo(invocation: Invocation, missing: string[] = []): Prom
   const { env } = invocation;
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
   const terminal = new Terminal(screen);
-  const host = new DemoHost(clock, process.stdout.isTTY ? WORD_MS : 1);
-  const log = pino({ enabled: false });
-  const mask = createMask([env]);
-  const roomManager = new RoomManager({
-    config: parseConfig(''),
-    store: memoryStore(),
-    host,
-    platforms: [],
-    clock,
-    log,
-    mask,
-  });
-  const { server } = createControlServer(roomManager, 'demo', env);
+  const { server, close } = await startDemoBot(env, process.stdout.isTTY ? WORD_MS : 1);
   const app = createApp(server.deps);
   // No socket, since that would be a file.
   const client = new ApiClient(async (path, init) => {
@@ -63,11 +45,9 @@ export async function demo(invocation: Invocation, missing: string[] = []): Prom
     ];
     terminal.print({ kind: 'notice', title: 'That was the script', text: lines.join('\n') });
   };
-  await roomManager.start();
   try {
     await runInputLoop({ conversation, screen, terminal, opening });
   } finally {
-    await roomManager.close().finally(() => host.close());
-    await server.close();
+    await close();
   }
 }

@@ -1,12 +1,7 @@
-import { pino } from 'pino';
 import { systemClock as clock, sleep } from '../../../base/clock.ts';
 import type { Invocation } from '../../../base/invocation.ts';
-import { createMask } from '../../../base/secrets/mask.ts';
-import { createControlServer } from '../../../bot/control-server.ts';
-import { parseConfig } from '../../../config/parse.ts';
-import { DEMO_QUESTION, DemoHost } from '../../../hosts/demo-host.ts';
-import { RoomManager } from '../../../rooms/room-manager.ts';
-import { memoryStore } from '../../../store/open.ts';
+import { startDemoBot } from '../../../bot/demo-bot.ts';
+import { DEMO_QUESTION } from '../../../hosts/demo-host.ts';
 import { newToken } from '../../../web/socket-path.ts';
 import { aborted, watchSignals } from '../../signals.ts';
 
@@ -17,20 +12,7 @@ const POLL_MS = 100;
 /** Serves the live page over two scripted agents, on a free port and with a token that lasts as long as it runs. */
 export async function demoWeb({ env }: Invocation): Promise<void> {
   const { signal } = watchSignals();
-  const host = new DemoHost(clock, WORD_MS);
-  const log = pino({ enabled: false });
-  const mask = createMask([env]);
-  const roomManager = new RoomManager({
-    config: parseConfig(''),
-    store: memoryStore(),
-    host,
-    platforms: [],
-    clock,
-    log,
-    mask,
-  });
-  const { server } = createControlServer(roomManager, 'demo', env);
-  await roomManager.start();
+  const { roomManager, server, close } = await startDemoBot(env, WORD_MS);
   try {
     await server.listenOnPort({ host: '127.0.0.1', port: 0, origins: [] }, newToken());
     const { link, streams, user } = server.deps;
@@ -49,7 +31,6 @@ export async function demoWeb({ env }: Invocation): Promise<void> {
     );
     await aborted(signal);
   } finally {
-    await roomManager.close().finally(() => host.close());
-    await server.close();
+    await close();
   }
 }

@@ -10,6 +10,7 @@ import { isFolder, userHome } from '../../../base/paths.ts';
 import { createMask } from '../../../base/secrets/mask.ts';
 import { type Colors, colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { exposureWarnings } from '../../../bot/config-exposure.ts';
+import { type Finding, failed, passed, warning } from '../../../bot/findings.ts';
 import { loadPlugins } from '../../../bot/load-plugins.ts';
 import type { Config } from '../../../config/config.ts';
 import { type BotSetup, setupWith } from '../../../config/load.ts';
@@ -17,7 +18,6 @@ import { configPaths } from '../../../config/locate.ts';
 import { parseConfig } from '../../../config/parse.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import { refuseDamaged } from '../../../store/damaged-database.ts';
-import { type Finding, failed, passed, warning } from './findings.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './host.ts';
 import { checkPlatforms } from './platforms.ts';
 

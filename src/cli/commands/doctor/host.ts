@@ -6,6 +6,7 @@ import { type AgentInspection, inspectAgent } from '../../../agents/probe.ts';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { type Environment } from '../../../base/invocation.ts';
+import { type Finding, failed, passed, warning } from '../../../bot/findings.ts';
 import { missingSandbox } from '../../../bot/warnings.ts';
 import { defaultAgent } from '../../../config/agents.ts';
 import { findRoster } from '../../../config/find-agents.ts';
@@ -16,7 +17,6 @@ import { profileOf } from '../../../hosts/local/profile.ts';
 import type { AgentProfile } from '../../../router/model/agent.ts';
 import type { Workspace } from '../../../router/model/workspace.ts';
 import { accessWords } from '../../../router/text/format.ts';
-import { type Finding, failed, passed, warning } from './findings.ts';
 
 type AgentFinding = Finding &
   Pick<AgentInspection, 'path' | 'version' | 'login'> &

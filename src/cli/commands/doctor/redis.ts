@@ -1,12 +1,12 @@
 import { Redis } from 'ioredis';
 import { messageOf } from '../../../base/errors.ts';
 import { configuredNeeds, workerRedisUrl } from '../../../bot/connect-fleet.ts';
+import { type Finding, failed, passed, warning } from '../../../bot/findings.ts';
 import { withPassword } from '../../../config/cluster.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readWorkers, type WorkerStatus } from '../../../hosts/cluster/heartbeats.ts';
 import { explainNoWorker, missingCapabilities } from '../../../hosts/cluster/missing-capabilities.ts';
 import { count } from '../../../router/text/format.ts';
-import { type Finding, failed, passed, warning } from './findings.ts';
 
 const PATIENCE_MS = 5000;
 

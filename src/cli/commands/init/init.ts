@@ -4,6 +4,7 @@ import { systemClock } from '../../../base/clock.ts';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import { commandHint, type Invocation } from '../../../base/invocation.ts';
 import { userHome } from '../../../base/paths.ts';
+import { CHAT_PLATFORMS, idPattern } from '../../../base/platforms.ts';
 import { createMask } from '../../../base/secrets/mask.ts';
 import { missingSandbox } from '../../../bot/warnings.ts';
 import type { Config } from '../../../config/config.ts';
@@ -11,9 +12,9 @@ import { setupWith } from '../../../config/load.ts';
 import { configPaths } from '../../../config/locate.ts';
 import { parseConfig } from '../../../config/parse.ts';
 import { readConfigText } from '../../../config/read-text.ts';
-import { didYouMean as nearest } from '../../../config/value-types.ts';
+import { didYouMean } from '../../../config/value-types.ts';
 import { askAgents, askWorkspace } from './agents-and-workspace.ts';
-import { type ConnectedPlatform, connectDiscord, connectSlack } from './platforms.ts';
+import { CONNECT_DIALOGUES, type ConnectedPlatform } from './platforms.ts';
 import { Cancelled, type PromptStreams, Prompts } from './prompts.ts';
 import { TokenCollector } from './tokens.ts';
 import { backUpFile, configText, saveFile, withAllowed } from './write-files.ts';
@@ -27,11 +28,6 @@ export interface InitFlags {
   agents?: string;
   allow?: string;
 }
-
-const PLATFORMS = [
-  { value: 'slack', label: 'Slack', variables: ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN'], connect: connectSlack },
-  { value: 'discord', label: 'Discord', variables: ['DISCORD_TOKEN'], connect: connectDiscord },
-];
 
 /** Resolves to false if the person gave up. */
 export async function init(
@@ -62,12 +58,12 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): P
   const named = checkedList(
     '--agents',
     flags.agents,
-    (type) => !AUTO_DETECTED_TYPES.includes(type) && nearest(type, AUTO_DETECTED_TYPES),
+    (type) => !AUTO_DETECTED_TYPES.includes(type) && didYouMean(type, AUTO_DETECTED_TYPES),
   );
   const allow = checkedList(
     '--allow',
     flags.allow,
-    (id) => !/^(?:[UWS][A-Z0-9]+|\d+)$/.test(id) && 'Give ids such as U012ABCDEF.',
+    (id) => !idPattern('member').test(id) && 'Give ids such as U012ABCDEF.',
   );
 
   talk.frame('intro', 'Set up Roomful');
@@ -78,8 +74,8 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): P
 
   const tokens = new TokenCollector(talk, setup, env, flags.force);
   const connections: ConnectedPlatform[] = [];
-  for (const { connect } of await askPlatforms(talk, tokens, flags.platform))
-    connections.push(await connect(talk, tokens));
+  for (const { name } of await askPlatforms(talk, tokens, flags.platform))
+    connections.push(await CONNECT_DIALOGUES[name](talk, tokens));
   const ids = allow ?? [];
   for (const connection of allow || !talk.interactive || kept?.allow === 'everyone' ? [] : connections) {
     ids.push(...[await connection.askUserId()].filter((id) => id !== undefined));
@@ -141,15 +137,19 @@ async function keptConfig(
   return choice === 'keep' ? config : undefined;
 }
 
-async function askPlatforms(talk: Prompts, tokens: TokenCollector, flag?: string): Promise<typeof PLATFORMS> {
-  const found = PLATFORMS.filter(({ variables }) => variables.some((name) => tokens.has(name)));
+async function askPlatforms(talk: Prompts, tokens: TokenCollector, flag?: string): Promise<typeof CHAT_PLATFORMS> {
+  const found = CHAT_PLATFORMS.filter((platform) => tokens.hasAny(platform));
   if (!flag && !talk.interactive) return found;
   const choices = [
-    ...PLATFORMS.map((each) => ({ ...each, hint: found.includes(each) ? 'has a token already' : undefined })),
+    ...CHAT_PLATFORMS.map((platform) => ({
+      value: platform.name,
+      label: platform.label,
+      hint: found.includes(platform) ? 'has a token already' : undefined,
+    })),
     { value: 'none', label: 'Only in this terminal, for now' },
   ];
-  const picked = flag ?? (await talk.select('Where will you talk to the agents?', choices, found[0]?.value));
-  return PLATFORMS.filter(({ value }) => value === picked);
+  const picked = flag ?? (await talk.select('Where will you talk to the agents?', choices, found[0]?.name));
+  return CHAT_PLATFORMS.filter(({ name }) => name === picked);
 }
 
 function admit(talk: Prompts, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {

@@ -1,5 +1,7 @@
 import { systemClock } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
+import type { PlatformName } from '../../../base/platforms.ts';
+import { DISCORD, SLACK } from '../../../base/platforms.ts';
 import { escapeTerminal } from '../../../base/terminal.ts';
 import { DEVELOPER_PORTAL } from '../../../platforms/discord/setup/token-and-permissions.ts';
 import { slackCreateLink } from '../../../platforms/slack/setup/manifest.ts';
@@ -14,16 +16,22 @@ export interface ConnectedPlatform {
   firstStep: string;
 }
 
-export async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
+/** The dialogue that gets and checks each platform's tokens. */
+export const CONNECT_DIALOGUES: Record<PlatformName, typeof connectSlack> = {
+  slack: connectSlack,
+  discord: connectDiscord,
+};
+
+async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { checkAppToken, checkBotToken, listMembers } = await import('../../../platforms/slack/setup/check.ts');
-  const apiUrl = tokens.apiUrl('SLACK_API_URL');
-  if (talk.interactive && !tokens.has('SLACK_APP_TOKEN') && !tokens.has('SLACK_BOT_TOKEN')) {
+  const apiUrl = tokens.apiUrl(SLACK);
+  if (talk.interactive && !tokens.hasAny(SLACK)) {
     talk.say('info', 'This long link creates the Slack app, with its settings filled in:');
     talk.link(slackCreateLink());
     talk.say('info', 'Open the link above, pick your workspace, and choose Next, then Create.');
   }
   await tokens.obtain({
-    name: 'SLACK_APP_TOKEN',
+    name: SLACK.tokens.appToken.variable,
     question: 'Paste the app-level token (xapp-…)',
     steps: [
       "In the app's settings, open Basic Information and scroll to App-Level Tokens.",
@@ -34,7 +42,7 @@ export async function connectSlack(talk: Prompts, tokens: TokenCollector): Promi
     check: (token) => checkAppToken(token, apiUrl),
   });
   const bot = await tokens.obtain({
-    name: 'SLACK_BOT_TOKEN',
+    name: SLACK.tokens.botToken.variable,
     question: 'Paste the Bot User OAuth Token (xoxb-…)',
     steps: ["In the app's settings, open OAuth & Permissions, and install the app to your workspace."],
     shape: /^xoxb-[\w.-]+$/,
@@ -61,15 +69,15 @@ export async function connectSlack(talk: Prompts, tokens: TokenCollector): Promi
   };
 }
 
-export async function connectDiscord(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
+async function connectDiscord(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { inspectApp } = await import('../../../platforms/discord/setup/check.ts');
-  const apiUrl = tokens.apiUrl('DISCORD_API_URL');
+  const apiUrl = tokens.apiUrl(DISCORD);
   const inspect = async (token: string): Promise<Awaited<ReturnType<typeof inspectApp>> & { token: string }> => ({
     ...(await inspectApp(token, apiUrl, systemClock)),
     token,
   });
   let app = await tokens.obtain({
-    name: 'DISCORD_TOKEN',
+    name: DISCORD.tokens.token.variable,
     question: "Paste the bot's token",
     steps: [
       `Open ${DEVELOPER_PORTAL}, choose New Application, and name it Roomful.`,

@@ -1,7 +1,9 @@
 import { parseEnv } from '../../../base/env-file.ts';
 import { SetupError } from '../../../base/errors.ts';
 import type { Environment } from '../../../base/invocation.ts';
-import { discordToken, slackTokens } from '../../../config/chat-tokens.ts';
+import type { PlatformInfo } from '../../../base/platforms.ts';
+import { PLATFORM_NAMES } from '../../../base/platforms.ts';
+import { hasAnyToken, readApiUrl } from '../../../config/chat-tokens.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import type { Prompts } from './prompts.ts';
@@ -34,19 +36,14 @@ export class TokenCollector {
     this.#force = force;
   }
 
-  has(name: string): boolean {
-    return Boolean(this.#setup.variables[name]?.trim());
+  hasAny(platform: PlatformInfo): boolean {
+    return hasAnyToken(this.#setup, [platform]);
   }
 
   /** Another address for a platform. It is kept with the tokens, or a later start would send them elsewhere. */
-  apiUrl(name: 'SLACK_API_URL' | 'DISCORD_API_URL'): string | undefined {
-    const variables = {
-      SLACK_BOT_TOKEN: '-',
-      SLACK_APP_TOKEN: '-',
-      DISCORD_TOKEN: '-',
-      [name]: this.#setup.variables[name],
-    };
-    const url = (name === 'SLACK_API_URL' ? slackTokens : discordToken)({ ...this.#setup, variables })?.apiUrl;
+  apiUrl(platform: PlatformInfo): string | undefined {
+    const name = platform.apiUrl.variable;
+    const url = readApiUrl(this.#setup, platform);
     if (url && !this.#saved(name)) this.#unsaved[name] = url;
     return url;
   }
@@ -114,11 +111,13 @@ export class TokenCollector {
 /** Advice to set a variable makes no sense at a prompt for its value. */
 const SET_IT = / (?:Set SLACK_\w+ to|Choose Reset Token) .*$/;
 
+const ASSIGNMENT = new RegExp(`^(?:export\\s+)?(?:${PLATFORM_NAMES.join('|').toUpperCase()})\\w+\\s*=\\s*`);
+
 /** People paste a whole line of a `.env`, or a header's value. */
 function clean(pasted: string): string {
   return pasted
     .trim()
-    .replace(/^(?:export\s+)?(?:SLACK|DISCORD)\w+\s*=\s*/, '')
+    .replace(ASSIGNMENT, '')
     .replace(/^["'“]|["'”]$/g, '')
     .replace(/^(?:Bot|Bearer)\s+/i, '');
 }

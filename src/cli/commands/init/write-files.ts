@@ -1,18 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { constants, copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
+import writeFileAtomic from 'write-file-atomic';
 import { isMap, isScalar, isSeq, parseDocument, stringify } from 'yaml';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import { packageFile } from '../../../base/package-files.ts';
@@ -112,15 +102,10 @@ export function saveVariables(file: string, variables: Record<string, string>): 
 
 /** Replaces the file whole or not at all, through any link to it. Without `mode` it keeps its own. */
 export function saveFile(file: string, text: string, mode?: number): void {
-  const exists = existsSync(file);
-  const target = exists ? realpathSync(file) : file;
-  const draft = `${target}.${randomUUID()}`;
   try {
-    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, text, { mode: mode ?? (exists ? statSync(target).mode : 0o600), flag: 'wx', flush: true });
-    renameSync(draft, target);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileAtomic.sync(file, text, { mode: mode ?? (existsSync(file) ? undefined : 0o600) });
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
     throw new SetupError(`Cannot write ${file}: ${messageOf(error)}. Check that its folder is writable.`);
   }
 }

@@ -1,0 +1,26 @@
+import { pino } from 'pino';
+import { systemClock as clock } from '../base/clock.ts';
+import type { Environment } from '../base/invocation.ts';
+import { createMask } from '../base/secrets/mask.ts';
+import { parseConfig } from '../config/parse.ts';
+import { DemoHost } from '../hosts/demo-host.ts';
+import { RoomManager } from '../rooms/room-manager.ts';
+import { memoryStore } from '../store/open.ts';
+import type { Bot } from './bot.ts';
+import { createControlServer } from './control-server.ts';
+
+/** Starts a bot with two scripted agents and a store in memory. `wordMs` is the pause between the words of a reply. */
+export async function startDemoBot(env: Environment, wordMs: number): Promise<Bot> {
+  const host = new DemoHost(clock, wordMs);
+  const log = pino({ enabled: false });
+  const mask = createMask([env]);
+  const config = parseConfig('');
+  const roomManager = new RoomManager({ config, store: memoryStore(), host, platforms: [], clock, log, mask });
+  const control = createControlServer(roomManager, 'demo', env);
+  await roomManager.start();
+  const close = async (): Promise<void> => {
+    await roomManager.close().finally(() => host.close());
+    await control.server.close();
+  };
+  return { roomManager, ...control, close };
+}
