@@ -6,28 +6,30 @@ import { reportInputs } from './flows/steps.ts';
 import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
-import { onEdited, onSteered } from './messages/edits.ts';
+import { onEdited } from './messages/edits.ts';
 import { onMessage, recordMember } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
-import { onClick } from './questions/clicks.ts';
+import { onClick } from './questions/button-handlers.ts';
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { onRequest, onTaskHost, withdrawTaskRequests } from './questions/permissions.ts';
 import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
 import { fingerprint } from './text/card.ts';
 import { briefingOf } from './text/prompt.ts';
-import { advance, pauseAtBudget } from './turns/advance.ts';
+import { advance, onOverDailyBudget } from './turns/advance.ts';
 import { onReply } from './turns/agent-reply.ts';
 import { keepCutOff } from './turns/cut-off-reply.ts';
 import { onFailure, onLost } from './turns/failures.ts';
 import { onFiles, unseenImages } from './turns/file-posts.ts';
 import { endTurn, requeue } from './turns/floor.ts';
 import { postAnnouncement } from './turns/posts.ts';
-import { onFolderShared, recordFolderStatus, remakeFolder } from './workspace/checkpoints.ts';
+import { onSteered } from './turns/steering.ts';
+import { recordFolderStatus } from './workspace/checkpoints.ts';
+import { onFolderShared, remakeFolder } from './workspace/prepare-folder.ts';
 import { onTaskFailed, onTaskSucceeded } from './workspace/task-results.ts';
 import { askIfWorkerAway, onNoWorker, onWorkerAway, requestWorker } from './workspace/worker-assignment.ts';
 
-/** Anything less is drift, and changes no wait that matters. */
-const LEAST_STEP_MS = 2000;
+/** A smaller step of the clock is drift, and changes no wait that matters. */
+const MIN_CLOCK_STEP_MS = 2000;
 
 export interface Decision {
   events: RoomEvent[];
@@ -37,19 +39,19 @@ export interface Decision {
   privateReply?: BotMessage;
 }
 
-/** The whole of a room's behaviour, with no I/O and no clock. `state` is absent only for the opening. */
+/** Decides what a room does about an input, with no I/O and no clock. `state` is absent only for the opening. */
 export function decide(
   state: RoomState | undefined,
   input: Input,
   now: number,
-  { steppedMs = 0, partialReplies: written }: DecisionContext = {},
+  { steppedMs = 0, partialReplies }: DecisionContext = {},
 ): Decision {
   if (input.type === 'open') return open(input, now);
   if (!state) throw new Error('A room must be opened before anything else can happen in it');
-  const draft = new Draft(state, now, written);
+  const draft = new Draft(state, now, partialReplies);
   // A step back while the bot was down shows only as a stored time that is yet to come.
-  const ms = Math.abs(steppedMs) >= LEAST_STEP_MS ? steppedMs : Math.min(0, now - state.activeAt);
-  if (state.open && Math.abs(ms) >= LEAST_STEP_MS) draft.emit({ type: 'clock-stepped', ms });
+  const ms = Math.abs(steppedMs) >= MIN_CLOCK_STEP_MS ? steppedMs : Math.min(0, now - state.activeAt);
+  if (state.open && Math.abs(ms) >= MIN_CLOCK_STEP_MS) draft.emit({ type: 'clock-stepped', ms });
   handle(draft, input);
   advance(draft);
   withdrawTaskRequests(draft);
@@ -160,7 +162,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       });
     }
     case 'over-daily-budget':
-      return putOff(draft, input.used);
+      return onOverDailyBudget(draft, input.used);
     case 'steered':
       return onSteered(draft, turn, input.upTo);
     case 'blind':
@@ -198,17 +200,4 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   else if (input.type !== 'task-failed' || task.op === 'discard') return;
   else if (task.op === 'redact' || task.op === 'erase') onNotErased(draft, task, input.problem);
   else onTaskFailed(draft, task, input);
-}
-
-/** A panel is never split: if part of it is under way, the rest goes ahead too. */
-function putOff(draft: Draft, used: string): void {
-  const { turns } = draft.state;
-  const [first] = turns;
-  if (!first || turns.some(({ dispatched }) => dispatched) || draft.floor.answers || draft.floor.failures) return;
-  for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
-  requeue(
-    draft,
-    turns.map(({ call }) => call),
-  );
-  pauseAtBudget(draft, first.call, used, true);
 }

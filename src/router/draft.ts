@@ -2,23 +2,27 @@ import type { FieldChanges, RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import type { FlowProgress } from './flows/flow.ts';
 import type { DecisionContext } from './inputs.ts';
-import { button, type Verb } from './model/buttons.ts';
+import { button } from './model/buttons.ts';
 import type { Place } from './model/chat.ts';
 import { type BotMessage, type Button, notice, type View } from './model/views.ts';
 import type { WorkspaceState } from './model/workspace-state.ts';
+import type { Verb } from './questions/button-handlers.ts';
+import { ruleOf } from './questions/button-handlers.ts';
 import type { Entry, FileRef, Floor, OutboxAction, RoomState, TaskSpec } from './state.ts';
 
-/** A decision in the making: the events so far, and the state they lead to. */
+export type Choice = [label: string, verb: Verb, choice?: number];
+
+/** A decision while it is being made: the events so far, and the state they lead to. */
 export class Draft {
   readonly events: RoomEvent[] = [];
   readonly now: number;
   state: RoomState;
   partialReplies: NonNullable<DecisionContext['partialReplies']>;
-  /** A private word for whoever caused the decision. */
+  /** Shown only to whoever caused the decision. */
   privateReply?: BotMessage;
 
-  constructor(state: RoomState, now: number, written: DecisionContext['partialReplies'] = new Map()) {
-    this.partialReplies = written;
+  constructor(state: RoomState, now: number, partialReplies: DecisionContext['partialReplies'] = new Map()) {
+    this.partialReplies = partialReplies;
     this.state = state;
     this.now = now;
   }
@@ -35,16 +39,16 @@ export class Draft {
   }
 
   changeFloor(wanted: FieldChanges<Floor>): void {
-    const change = news(this.floor, wanted);
+    const change = realChanges(this.floor, wanted);
     if (change) this.emit({ type: 'floor', change });
   }
 
   changeWork(wanted: FieldChanges<WorkspaceState>): void {
-    const change = news(this.state.work, wanted);
+    const change = realChanges(this.state.work, wanted);
     if (change) this.emit({ type: 'work', change });
   }
 
-  /** `undefined` clears a field. */
+  /** Changes the flow's progress. `undefined` clears a field. */
   changeFlow(change: Partial<FlowProgress>): void {
     if (this.state.flow) this.emit({ type: 'flow', progress: { ...this.state.flow, ...change } });
   }
@@ -61,20 +65,20 @@ export class Draft {
     this.addEntry({ at: this.now, from: 'room', name: 'Roomful', text });
   }
 
-  startTask(chore: TaskSpec): number {
+  startTask(task: TaskSpec): number {
     const id = this.state.tasksBegun + 1;
-    this.emit({ type: 'task', task: { ...chore, id } });
+    this.emit({ type: 'task', task: { ...task, id } });
     return id;
   }
 
-  /** Abandons these kinds of task, so that their results count for nothing. */
+  /** Drops these kinds of task, so that their results are ignored. */
   dropTasks(...ops: TaskSpec['op'][]): void {
     for (const { id, op } of this.state.tasks) if (ops.includes(op)) this.emit({ type: 'task-done', task: id });
   }
 
-  addToOutbox(job: OutboxAction): number {
-    const id = this.state.errands + 1;
-    this.emit({ type: 'owed', errand: { id, ...job } });
+  addToOutbox(action: OutboxAction): number {
+    const id = this.nextPost;
+    this.emit({ type: 'owed', errand: { id, ...action } });
     return id;
   }
 
@@ -90,19 +94,25 @@ export class Draft {
     this.post(place, notice(text));
   }
 
-  /** Posts a question whose buttons work only until it is settled. */
-  ask(
-    place: Place,
-    panel: Omit<BotMessage, 'kind' | 'buttons'>,
-    choices: [label: string, verb: Verb, choice?: number][],
-  ): number {
-    const ref = this.state.errands + 1;
-    const buttons = choices.map(
-      ([label, verb, choice]): Button => button(label, { verb, room: this.state.id, ref, choice }),
-    );
-    return this.post(place, { kind: 'question', ...panel, buttons }, { keep: true });
+  /** The id that the next post will get. */
+  get nextPost(): number {
+    return this.state.errands + 1;
   }
 
+  button(label: string, verb: Verb, ref?: number, choice?: number): Button {
+    const { style } = ruleOf(verb);
+    return { ...button(label, { verb, room: this.state.id, ref, choice }), ...(style && { style }) };
+  }
+
+  /** Posts a question whose buttons work only until it is settled. */
+  ask(place: Place, message: Omit<BotMessage, 'kind' | 'buttons'>, choices: (Choice | false)[]): number {
+    const buttons = choices
+      .filter((choice) => choice !== false)
+      .map(([label, verb, choice]) => this.button(label, verb, this.nextPost, choice));
+    return this.post(place, { kind: 'question', ...message, buttons }, { keep: true });
+  }
+
+  /** Closes a question: `text` replaces its words and buttons. */
   settle(post: number, text: string): void {
     const { questions, shown, outbox, place } = this.state;
     const refused =
@@ -119,8 +129,11 @@ export class Draft {
   }
 }
 
-/** The part of a change that changes anything. */
-function news<Fields extends object>(fields: Fields, change: FieldChanges<Fields>): FieldChanges<Fields> | undefined {
+/** Leaves out the fields that already have the wanted value. */
+function realChanges<Fields extends object>(
+  fields: Fields,
+  change: FieldChanges<Fields>,
+): FieldChanges<Fields> | undefined {
   const differs = ([key, value]: [string, unknown]): boolean =>
     value !== undefined && JSON.stringify(value) !== JSON.stringify(fields[key as keyof Fields] ?? null);
   const changed = Object.entries(change).filter(differs);

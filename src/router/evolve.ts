@@ -5,6 +5,7 @@ import { isUnexplained } from './model/agent.ts';
 import {
   memoryOf,
   type OutboxItem,
+  ROOM_WIDE,
   type RoomState,
   type SeatMemory,
   type SeatUsage,
@@ -37,7 +38,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
         settings,
         seats,
         memories: state.memories.filter(seated),
-        grants: state.grants.filter((grant) => grant.seat === '' || seated(grant)),
+        grants: state.grants.filter((grant) => grant.seat === ROOM_WIDE || seated(grant)),
       };
     }
     case 'titled':
@@ -73,7 +74,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'turn-dispatched': {
       const { upTo, briefed, before } = event;
       const change = { dispatched: { upTo, briefed }, startedAt: at, ...(before && { before }) };
-      return changeTurn(notePrompt(state, event.turn, upTo), event.turn, change);
+      return changeTurn(recordPrompt(state, event.turn, upTo), event.turn, change);
     }
     case 'turn-shown':
       return changeTurn(state, event.turn, { progress: event.post });
@@ -82,7 +83,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'turn-steered': {
       const briefed = turnOf(state, event.turn)?.dispatched?.briefed ?? [];
       const { turn, upTo } = event;
-      return changeTurn(notePrompt(state, turn, upTo), turn, { dispatched: { upTo, briefed } });
+      return changeTurn(recordPrompt(state, turn, upTo), turn, { dispatched: { upTo, briefed } });
     }
     case 'turn-asked': {
       const call = turnOf(state, event.turn)?.call;
@@ -93,7 +94,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'used':
       return addSpending(state, { ...event, outcome: 'stopped', ms: 0 });
     case 'task':
-      return assigned(state, event.task, at);
+      return taskAdded(state, event.task, at);
     case 'task-done':
       return { ...state, tasks: state.tasks.filter(({ id }) => id !== event.task) };
     case 'amended':
@@ -102,7 +103,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'session': {
       const { seat, id } = event;
       const { session: _, version: __, ...lasting } = memoryOf(state, seat);
-      return remember(
+      return withMemory(
         state,
         id === undefined ? { ...lasting, seen: 0, briefed: [] } : { ...memoryOf(state, seat), session: id },
       );
@@ -124,7 +125,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'granted':
       return { ...state, grants: [...state.grants, event.grant] };
     case 'owed':
-      return owed(state, event.errand);
+      return outboxItemAdded(state, event.errand);
     case 'delivered':
       return delivered(state, event.errand, event.message, event.moved);
     case 'post-deleted':
@@ -200,7 +201,7 @@ function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomSta
   return { ...state, turns: state.turns.map((turn) => (turn.n === n ? { ...turn, ...change } : turn)) };
 }
 
-function assigned(state: RoomState, task: Task, at: number): RoomState {
+function taskAdded(state: RoomState, task: Task, at: number): RoomState {
   return {
     ...state,
     tasks: [...state.tasks, task],
@@ -211,7 +212,7 @@ function assigned(state: RoomState, task: Task, at: number): RoomState {
   };
 }
 
-function notePrompt(state: RoomState, turn: number, upTo: number): RoomState {
+function recordPrompt(state: RoomState, turn: number, upTo: number): RoomState {
   const seat = turnOf(state, turn)?.call.seat;
   if (seat === undefined || state.prompted.some((each) => each.seat === seat && each.upTo >= upTo)) return state;
   return { ...state, prompted: upsert(state.prompted, { seat, upTo }, (each) => each.seat) };
@@ -221,7 +222,7 @@ function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
   const { call, dispatched, before: version } = turnOf(state, event.turn) ?? {};
   // A CLI that was cut off may have taken in a later message without confirming it.
   const unsure = dispatched && event.outcome !== 'finished' && seatOf(state, event.seat)?.steerable;
-  const { prompted } = unsure ? notePrompt(state, event.turn, state.entries) : state;
+  const { prompted } = unsure ? recordPrompt(state, event.turn, state.entries) : state;
   const next = addSpending(
     { ...state, prompted, activeAt: at, turns: state.turns.filter(({ n }) => n !== event.turn) },
     event,
@@ -233,10 +234,10 @@ function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
   const read = { seen, briefed, ...(version && { version }) };
   if (event.failure) {
     const { kind, promptKept } = event.failure;
-    return remember(next, { ...memory, ...(promptKept && read), failures: failures + Number(isUnexplained(kind)) });
+    return withMemory(next, { ...memory, ...(promptKept && read), failures: failures + Number(isUnexplained(kind)) });
   }
   const withheld = call?.withheld && { withheld: [...(memory.withheld ?? []), call.withheld] };
-  return remember(next, { ...memory, ...read, answered: seen, ...withheld });
+  return withMemory(next, { ...memory, ...read, answered: seen, ...withheld });
 }
 
 function addSpending(
@@ -260,11 +261,11 @@ function addSpending(
   return { ...state, spent: upsert(state.spent, after, (each) => each.seat) };
 }
 
-function remember(state: RoomState, memory: SeatMemory): RoomState {
+function withMemory(state: RoomState, memory: SeatMemory): RoomState {
   return { ...state, memories: upsert(state.memories, memory, ({ seat }) => seat) };
 }
 
-function owed(state: RoomState, errand: OutboxItem): RoomState {
+function outboxItemAdded(state: RoomState, errand: OutboxItem): RoomState {
   const next = { ...state, outbox: [...state.outbox, errand], errands: errand.id };
   if (errand.op === 'settle' || errand.op === 'remove')
     return { ...next, questions: state.questions.filter(({ post }) => post !== errand.post) };

@@ -11,17 +11,18 @@ import type { RoomState } from './state.ts';
 import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
 import { duration } from './text/format.ts';
 import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './turns/floor.ts';
-import { closeCommitQuestion, closeUndoQuestion, prepareFolder } from './workspace/checkpoints.ts';
+import { closeCommitQuestion, closeUndoQuestion } from './workspace/checkpoints.ts';
 import { startGitStatus } from './workspace/commit-and-push.ts';
+import { prepareFolder } from './workspace/prepare-folder.ts';
 import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
 
 export function stop(draft: Draft, by: Person, place: Place): void {
   const { turns, tasks, floor } = draft.state;
   const speakers = turns.map(({ call }) => call.seat).join(', ');
-  const chore = tasks.find(({ op }) => op === 'check' || op === 'prepare')?.op;
-  if (speakers === '' && floor.queue.length === 0 && !floor.hold && !chore)
+  const task = tasks.find(({ op }) => op === 'check' || op === 'prepare')?.op;
+  if (speakers === '' && floor.queue.length === 0 && !floor.hold && !task)
     return draft.replyPrivately('Nobody is speaking and nothing is queued.');
-  const stopped = speakers || (chore && { check: 'the check', prepare: 'the set-up' }[chore as 'check' | 'prepare']);
+  const stopped = speakers || (task && { check: 'the check', prepare: 'the set-up' }[task as 'check' | 'prepare']);
   const what = stopped ? `stopped ${stopped}` : 'cleared the queue';
   const running = runningFlow(draft.state);
   const redo = isMidStep(draft);

@@ -197,9 +197,12 @@ export interface Origin {
 
 export type QueueItem = Call | WaitForPerson;
 
+/** The `seat` of a call for which the `reactive` mode has yet to pick an agent. */
+export const UNPICKED = '';
+
+/** A turn that waits in the queue. */
 export interface Call extends Origin {
   kind: 'call';
-  /** Empty while the `reactive` mode has yet to pick. */
   seat: string;
   by: 'person' | 'agent' | 'mode';
   /** What has been tried already, when the room runs this turn again by itself. */
@@ -288,6 +291,9 @@ export interface PendingApproval {
   deadline: number;
 }
 
+/** The `seat` of a grant that holds for the whole room. No seat can have this name. */
+export const ROOM_WIDE = '';
+
 export interface Grant {
   seat: string;
   covers: string;
@@ -372,6 +378,11 @@ export function memoryOf(state: RoomState, seat: string): SeatMemory {
 
 export function turnOf(state: RoomState, n: number): Turn | undefined {
   return state.turns.find((turn) => turn.n === n);
+}
+
+/** Where a post of the bot's ended up, which is the room's own place if its thread refused it. */
+export function placeOfPost({ shown, place }: RoomState, post: number): Place {
+  return shown.find((each) => each.post === post)?.place ?? place;
 }
 
 export function hasSession(state: RoomState, seat: string): boolean {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { parseAction } from '../../src/router/model/buttons.ts';
 import { MODES } from '../../src/router/model/settings.ts';
+import { parseAction } from '../../src/router/questions/button-handlers.ts';
 import { cardOf } from '../../src/router/text/card.ts';
 import { dana, lee, MINUTE, seat, TestRoom } from './test-room.ts';
 import { BUILD, TestWorkspaceRoom } from './test-workspace-room.ts';

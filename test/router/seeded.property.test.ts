@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { COMMANDS } from '../../src/router/commands/table.ts';
 import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
-import { parseAction, VERBS } from '../../src/router/model/buttons.ts';
+import { BUTTONS, parseAction } from '../../src/router/questions/button-handlers.ts';
 import { answerTask, history } from './histories.ts';
 import { dana } from './test-room.ts';
 
@@ -39,7 +39,7 @@ test('the histories use every button and every command of a room to some effect'
   if (ROUTER_BATCHES) writeFileSync(ROUTER_BATCHES, lines.join('\n'));
   const outsideRouter = ['start', 'run', 'agents', 'help'];
   const commands = COMMANDS.filter(({ name }) => !outsideRouter.includes(name)).map(({ name }) => `/${name}`);
-  expect([...VERBS, ...commands].filter((name) => !used.has(name))).toEqual([]);
+  expect([...Object.keys(BUTTONS), ...commands].filter((name) => !used.has(name))).toEqual([]);
 });
 
 test('there are never two speakers outside a panel, and nobody speaks without a seat or in an ended room', () => {

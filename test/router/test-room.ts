@@ -1,5 +1,5 @@
 import { decide } from '../../src/router/decide.ts';
-import { parseAction } from '../../src/router/model/buttons.ts';
+import { parseAction } from '../../src/router/questions/button-handlers.ts';
 import { cardOf } from '../../src/router/text/card.ts';
 import { buildPrompt, promptRangeOf } from '../../src/router/text/prompt.ts';
 import { nameInQueue } from '../../src/router/turns/queue.ts';

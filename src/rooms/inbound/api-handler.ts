@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { Lanes } from '../../base/lanes.ts';
 import { findCommand, parseCommand } from '../../router/commands/parser.ts';
-import { parseAction } from '../../router/model/buttons.ts';
 import { LOCAL, OUTSIDER, type Person, type Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
+import { parseAction } from '../../router/questions/button-handlers.ts';
 import type { RoomChoices, RoomState } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';

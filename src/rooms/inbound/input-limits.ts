@@ -1,8 +1,9 @@
 import { BoundedMap } from '../../base/bounded-map.ts';
 import type { ParseResult } from '../../router/commands/parser.ts';
 import { isStop } from '../../router/messages/person-message.ts';
-import { type ButtonAction, needsApprover } from '../../router/model/buttons.ts';
+import { type ButtonAction } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
+import { needsApprover } from '../../router/questions/button-handlers.ts';
 import type { RoomState } from '../../router/state.ts';
 import { duration } from '../../router/text/format.ts';
 import { Refusal } from '../opening/room-setup.ts';

@@ -11,8 +11,8 @@ import { postTranscript } from '../turns/file-posts.ts';
 import { endTurn, releaseHold } from '../turns/floor.ts';
 import { postAnnouncement } from '../turns/posts.ts';
 import { nameInQueue } from '../turns/queue.ts';
-import { startDiff } from '../workspace/checkpoints.ts';
 import { skipCheck } from '../workspace/checks.ts';
+import { startDiff } from '../workspace/diff.ts';
 import { askForUndo } from '../workspace/undo.ts';
 import { retryHeld } from './retry.ts';
 import { statusOf } from './status.ts';
@@ -68,7 +68,7 @@ function pause(draft: Draft, by: Person, place: Place): void {
 function resume(draft: Draft, by: Person, place: Place): void {
   const { paused, hold, question } = draft.floor;
   if (!paused && hold?.kind === 'budget') {
-    const go = button('Continue', { verb: 'continue', room: draft.state.id, ref: question });
+    const go = draft.button('Continue', 'continue', question);
     return draft.replyPrivately('The room is paused at a budget. Continue grants one more.', [go]);
   }
   if (!paused && hold?.kind !== 'cap') return draft.replyPrivately('The room is open and not paused.');
@@ -126,7 +126,7 @@ function remove(draft: Draft, name: string, by: Person, place: Place): void {
     return draft.replyPrivately(`${seat.name} has a part in the flow, so it stays until that has ended.`);
   const what = `${by.name} removed ${seat.name}`;
   for (const turn of turns) if (turn.call.seat === seat.name) endTurn(draft, turn, { outcome: 'stopped' });
-  const others = queue.filter((slot) => slot.seat !== seat.name);
+  const others = queue.filter((item) => item.seat !== seat.name);
   if (hold?.kind === 'failed') {
     const calls = hold.calls.filter((call) => call.seat !== seat.name);
     if (calls.length > 0) draft.changeFloor({ hold: { ...hold, calls } });

@@ -1,6 +1,7 @@
 import type { Draft } from '../draft.ts';
-import { button, parseAction } from '../model/buttons.ts';
+import { button, hasVerb } from '../model/buttons.ts';
 import { type BotMessage, LONGEST_PRIVATE_CODE } from '../model/views.ts';
+import { parseAction } from '../questions/button-handlers.ts';
 import type { PostedQuestion, RoomState } from '../state.ts';
 import { cardOf } from '../text/card.ts';
 import { cost, count, joinWithDots, tokenBreakdown, tokensIn, total } from '../text/format.ts';
@@ -32,7 +33,7 @@ export function statusOf(state: RoomState): BotMessage {
 
 /** Leaves out a question that only offers End, as the card has one of its own. */
 export function awaitingAnswer({ questions }: RoomState): PostedQuestion[] {
-  return questions.filter(({ panel }) => panel.buttons?.some(({ action }) => parseAction(action)?.verb !== 'end'));
+  return questions.filter(({ panel }) => panel.buttons?.some((each) => !hasVerb(each, 'end')));
 }
 
 /** Returns false if the question is no longer open. */

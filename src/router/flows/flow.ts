@@ -112,6 +112,11 @@ export function loopCapWords({ loops }: Flow, { capped = [] }: FlowProgress): st
     );
 }
 
+/** Whether a step runs the workspace's check, in place of a turn. */
+export function isCheckStep({ seats }: Step): boolean {
+  return seats.length === 0;
+}
+
 /** Whether the bot, and not the agent, writes the step's `output`. */
 export function isWrittenFromReply({ output, access }: Step): boolean {
   return output !== undefined && access === 'read-only';

@@ -1,17 +1,20 @@
+import { hasTask } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import type { Click } from '../model/buttons.ts';
 import type { Message, Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 import { postOrHoldCopies } from '../questions/held-files.ts';
 import { joinWithDots } from '../text/format.ts';
 import { changeWords, checkWords, versionWords } from '../text/format-changes.ts';
-import { postDiff, setVersion } from '../workspace/checkpoints.ts';
-import { loopCapWords, type RunningFlow, runningFlow } from './flow.ts';
+import { setVersion } from '../workspace/checkpoints.ts';
+import { postDiff } from '../workspace/diff.ts';
+import { isCheckStep, loopCapWords, type RunningFlow, runningFlow } from './flow.ts';
 import { endFlow, gateTask, goToStep, nextStep } from './steps.ts';
 
-export function onInspected(draft: Draft, worked: TaskResult<'inspect'>): void {
+export function onInspected(draft: Draft, done: TaskResult<'inspect'>): void {
   const running = runningFlow(draft.state);
   if (!running) return;
-  const { approver, approved, found, copies } = worked;
+  const { approver, approved, found, copies } = done;
   const { gate, place } = running.progress;
   if (found) setVersion(draft, found.version);
   if (approver && !gate) return;
@@ -25,19 +28,13 @@ export function onInspected(draft: Draft, worked: TaskResult<'inspect'>): void {
   closeGate(draft, `${approver?.name}'s approval did not count, as the files have changed since`);
   postOrHoldCopies(draft, { place }, copies);
   if (found && found.patches.length + found.leftOut.length > 0) postDiff(draft, place, found);
-  postGate(draft, running, worked);
+  postGate(draft, running, done);
 }
 
-/** Returns false for a button that no longer works. */
-export function onGateClick(
-  draft: Draft,
-  verb: 'pass' | 'revise' | 'reject',
-  ref: number | undefined,
-  by: Person,
-): boolean {
+export function onGateClick(draft: Draft, { verb, ref, by }: Click): boolean {
   const running = runningFlow(draft.state);
   const gate = running?.progress.gate;
-  if (!running || !gate || gate.post !== ref || draft.state.tasks.some(({ op }) => op === 'inspect')) return false;
+  if (!running || !gate || gate.post !== ref || hasTask(draft.state, 'inspect')) return false;
   const { flow, progress } = running;
   if (verb === 'pass')
     draft.startTask({ ...gateTask(draft, running), approver: by, shown: { seal: gate.seal, version: gate.version } });
@@ -67,7 +64,7 @@ export function noteAtGate(draft: Draft, running: RunningFlow, { author }: Messa
   draft.changeFlow({ gate: { ...gate, noted: true } });
 }
 
-/** Kills the gate's buttons. Unless the flow moves, it then posts a new gate. */
+/** Closes the gate's question. A flow that stays at this step then posts a new one. */
 export function closeGate(draft: Draft, outcome: string): void {
   const running = runningFlow(draft.state);
   const gate = running?.progress.gate;
@@ -88,12 +85,12 @@ function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: 
     checkWords(work, settings.check),
   );
   const then = next
-    ? `starts ${next.name}${next.seats.length > 0 ? ` (${next.seats.join(', ')})` : ''}`
+    ? `starts ${next.name}${isCheckStep(next) ? '' : ` (${next.seats.join(', ')})`}`
     : 'finishes the flow';
   const lines = [
     ...loopCapWords(flow, progress),
     `${shown}.`,
-    `Approve ${then}. Request changes goes back to ${flow.steps[wayBack(running)]?.name}.`,
+    `Approve ${then}. Request changes goes back to ${flow.steps[stepToRevise(running)]?.name}.`,
   ];
   const post = draft.ask(
     progress.place,
@@ -110,7 +107,7 @@ function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: 
 }
 
 function revise(draft: Draft, running: RunningFlow, by: Person): void {
-  const back = wayBack(running);
+  const back = stepToRevise(running);
   closeGate(draft, `${by.name} requested changes`);
   draft.tellAgents(
     `${by.name} did not approve, and requested the changes that people wrote above. The flow goes back to step ${running.flow.steps[back]?.name}.`,
@@ -122,10 +119,10 @@ function revise(draft: Draft, running: RunningFlow, by: Person): void {
   goToStep(draft, back);
 }
 
-/** The latest step that made something, as a review or a check cannot; or the start of the loop that it is in. */
-function wayBack({ flow, progress }: RunningFlow): number {
+/** Finds the latest step that made something, which a review or a check does not, or the start of that step's loop. */
+function stepToRevise({ flow, progress }: RunningFlow): number {
   const maker = flow.steps.findLastIndex(
-    ({ role, seats }, index) => index <= progress.step && role !== 'review' && seats.length > 0,
+    (step, index) => index <= progress.step && step.role !== 'review' && !isCheckStep(step),
   );
   const step = maker < 0 ? progress.step : maker;
   return flow.loops.find(({ first, last }) => first <= step && step <= last)?.first ?? step;

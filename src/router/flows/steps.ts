@@ -1,3 +1,4 @@
+import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
 import { stricter } from '../model/agent.ts';
@@ -7,11 +8,12 @@ import { type Call, seatOf } from '../state.ts';
 import { checkWords, pathWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls } from '../turns/queue.ts';
-import { prepareFolder } from '../workspace/checkpoints.ts';
 import { startCheck } from '../workspace/checks.ts';
+import { prepareFolder } from '../workspace/prepare-folder.ts';
 import {
   COMMIT_INPUT,
   type FlowProgress,
+  isCheckStep,
   isWrittenFromReply,
   loopCapWords,
   type RunningFlow,
@@ -89,7 +91,7 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
   const where = `Flow ${flow.name} waits at ${stepWords(running)}.`;
   const question = draft.ask(progress.place, { text: `${text} ${where}`, ...(!by && { ping: [progress.asker] }) }, [
     ['Retry', 'retry'],
-    ...(redo ? [['Skip', 'skip'] as ['Skip', 'skip']] : []),
+    redo && ['Skip', 'skip'],
     ['End the flow', 'stop'],
   ]);
   draft.changeFloor({ hold: { kind: 'flow', redo }, question, why: `${text} ${where}` });
@@ -98,11 +100,11 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
 /** Whether a flow that is cut off now has turns of its step left to take. */
 export function isMidStep(draft: Draft): boolean {
   const { turns, floor } = draft.state;
-  const failed = floor.hold?.kind === 'failed' ? floor.hold.calls : [];
+  const failed = failedHold(draft.state)?.calls ?? [];
   const waiting = [...turns.map(({ call }) => call), ...failed, ...floor.queue];
   return (
     (floor.hold?.kind === 'flow' && floor.hold.redo === true) ||
-    waiting.some((slot) => slot.kind === 'call' && slot.step)
+    waiting.some((item) => item.kind === 'call' && item.step)
   );
 }
 
@@ -141,7 +143,7 @@ function begin(draft: Draft, running: RunningFlow): boolean {
   const { flow, step, progress } = running;
   const { settings, work } = draft.state;
   draft.changeFlow({ phase: 'work' });
-  if (step.seats.length === 0) {
+  if (isCheckStep(step)) {
     if (settings.check === undefined)
       draft.postNotice(
         progress.place,
@@ -176,7 +178,7 @@ function begin(draft: Draft, running: RunningFlow): boolean {
 }
 
 function endWork(draft: Draft, { flow, step, progress, loop }: RunningFlow): boolean {
-  if (step.seats.length === 0 && startCheck(draft, progress)) return false;
+  if (isCheckStep(step) && startCheck(draft, progress)) return false;
   if (isWrittenFromReply(step) && step.output !== undefined && progress.unwritten !== undefined) {
     const { work, turnsBegun } = draft.state;
     const by = work.checkout?.git && { by: { turn: turnsBegun + 0.5, seat: step.seats.join(', ') } };

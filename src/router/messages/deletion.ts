@@ -4,7 +4,7 @@ import { closeGate } from '../flows/gates.ts';
 import { holdFlow, isMidStep } from '../flows/steps.ts';
 import { type Entry, type RoomState, seatOf, type Task } from '../state.ts';
 import { clearFloor, endTurn, releaseHold, requeue } from '../turns/floor.ts';
-import { withoutEntries } from './edits.ts';
+import { withoutEntries } from '../turns/queue.ts';
 import { withoutQuote } from './redaction.ts';
 
 /** A message was deleted in chat. It is erased, with its files and the sessions that may hold it. */
@@ -94,7 +94,7 @@ function withdrawCalls(draft: Draft, entry: number, seats: string[]): void {
     offers: offers.filter((each) => each.entry !== entry),
   });
   const calls = ending.map(({ call }) => call);
-  const again = withoutEntries(calls, gone).filter((slot) => slot.kind === 'call');
+  const again = withoutEntries(calls, gone).filter((item) => item.kind === 'call');
   if (again.length > 0) requeue(draft, again);
   for (const { entry: offered, post } of offers)
     if (offered === entry && post !== undefined) draft.settle(post, 'That message was deleted.');

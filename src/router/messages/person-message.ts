@@ -1,8 +1,10 @@
+import { isRunning } from '../activity.ts';
 import { retryHeld } from '../commands/retry.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
+import type { Click } from '../model/buttons.ts';
 import { button } from '../model/buttons.ts';
 import { isOutsider, type Message } from '../model/chat.ts';
 import {
@@ -35,14 +37,13 @@ interface Route {
   unheard?: string;
 }
 
-/** A person's message. Who may write, and commands, are dealt with before it gets here. */
+/** Routes a person's message. Access and commands have been dealt with by now. */
 export function onMessage(draft: Draft, message: Message, repliesTo?: string): void {
   const { author, place, text, to, attachments = [] } = message;
   const directions = to ? '' : text;
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
-  const checking = draft.state.tasks.some(({ op }) => op === 'check');
-  if ((speaking || checking) && !late && isStop(directions)) return stop(draft, author, place);
+  if (isRunning(draft.state) && !late && isStop(directions)) return stop(draft, author, place);
   if (text.trim() === '' && attachments.length === 0)
     return draft.replyPrivately('This room is open. Write what you need, or try `/room help`.');
 
@@ -64,23 +65,23 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
   const member = recordMember(draft, message, named.length > 0);
-  const entry = take(draft, message, aside);
+  const entry = addToTranscript(draft, message, aside);
   if (markers.done) return endRoom(draft, author, place);
   if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
   if (speaking && !isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
   if (unknown.length > 0) reportUnknown(draft, place, author.name, unknown);
 
-  const offer: UnsentMessage = { entry, asker: author, place, seats: route.seats ?? [] };
+  const unsent: UnsentMessage = { entry, asker: author, place, seats: route.seats ?? [] };
   if (!aside && draft.state.settings.mode === 'reactive')
     draft.changeFloor({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
-  if (!aside) return applyDirection(draft, offer, route.named ?? false, `${author.name} ${route.why}.`);
+  if (!aside) return applyDirection(draft, unsent, route.named ?? false, `${author.name} ${route.why}.`);
   draft.changeFloor({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
   if (route.aside) return;
-  if (late) offerLate(draft, offer, draft.now - message.at);
-  else if (!member.hinted) hint(draft, offer, member);
+  if (late) askAboutLateMessage(draft, unsent, draft.now - message.at);
+  else if (!member.hinted) sendHint(draft, unsent, member);
 }
 
-/** A flow decides who speaks, so a message wakes nobody: the step that runs, or the next one, reads it. */
+/** Takes in a message during a flow. The flow decides who speaks, so the running or the next step reads it. */
 function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
   const { author, place, text } = message;
   const first = draft.state.members.length === 0;
@@ -90,7 +91,7 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
   const named = (message.to ?? openingNames(draft.state.seats, text)).length > 0;
   const aside = !first && (done || route.aside === true || (route.unheard !== undefined && !awaited && !named));
   recordMember(draft, message, named);
-  const entry = take(draft, message, aside);
+  const entry = addToTranscript(draft, message, aside);
   if (done) return endRoom(draft, author, place);
   const running = runningFlow(draft.state);
   if (first || !running) return;
@@ -107,8 +108,8 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
   else if (!retryHeld(draft, author)) noteAtGate(draft, running, message);
 }
 
-/** Puts a message in the transcript, and has its files fetched. */
-function take(draft: Draft, message: Message, aside: boolean): number {
+/** Puts a message in the transcript, and starts the download of its files. */
+function addToTranscript(draft: Draft, message: Message, aside: boolean): number {
   const { id, at, author, place, text, pasted, to, attachments = [] } = message;
   const entry = draft.addEntry({
     at,
@@ -126,17 +127,26 @@ function take(draft: Draft, message: Message, aside: boolean): number {
   return entry;
 }
 
+/** Sends the agents a message that woke nobody. */
+export function onSendClick(draft: Draft, { ref, by }: Click): boolean {
+  const unsent = draft.floor.offers.find(({ entry }) => entry === ref);
+  if (!unsent) {
+    draft.replyPrivately('The agents have been woken since, and have that message.');
+    return true;
+  }
+  const author = unsent.asker.name;
+  draft.tellAgents(`${by.name} asks you to act on what ${author} wrote above, although it is marked as an aside.`);
+  const seats = unsent.seats.length > 0 ? unsent.seats : draft.state.turns.map(({ call }) => call.seat);
+  applyDirection(draft, { ...unsent, seats }, false, `${by.name} sent ${author}'s message to the agents.`);
+  return true;
+}
+
 export function isStop(text: string): boolean {
   return /^stop[.!]*$/i.test(text.trim());
 }
 
 /** Acts on a direction: wakes the seats it is for, or those that the mode picks. */
-export function applyDirection(
-  draft: Draft,
-  { entry, seats, ...origin }: UnsentMessage,
-  named: boolean,
-  why: string,
-): void {
+function applyDirection(draft: Draft, { entry, seats, ...origin }: UnsentMessage, named: boolean, why: string): void {
   const { turns } = draft.state;
   const { queue, paused, hold, interjections } = draft.floor;
   const seated = seats.filter((seat) => seatOf(draft.state, seat));
@@ -219,25 +229,25 @@ export function recordMember(draft: Draft, { author, mentionsBot }: Message, nam
   return member;
 }
 
-function hint(draft: Draft, offer: UnsentMessage, member: Member): void {
+function sendHint(draft: Draft, unsent: UnsentMessage, member: Member): void {
   draft.emit({ type: 'member', member: { ...member, hinted: true } });
-  draft.changeFloor({ offers: [...draft.floor.offers, offer] });
+  draft.changeFloor({ offers: [...draft.floor.offers, unsent] });
   draft.replyPrivately(`${draft.floor.why} To wake the agents, mention the bot or start with an agent's name.`, [
-    button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry }),
+    draft.button('Send to agents', 'send', unsent.entry),
   ]);
 }
 
-/** Public, because its author is probably away and would miss a private hint. */
-function offerLate(draft: Draft, offer: UnsentMessage, age: number): void {
+/** Asks in public, because the message's author is probably away and would miss a private hint. */
+function askAboutLateMessage(draft: Draft, unsent: UnsentMessage, age: number): void {
   const { offers } = draft.floor;
-  draft.changeFloor({ why: `${offer.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
-  if (offers.some(({ asker, post }) => asker.id === offer.asker.id && post !== undefined)) return;
+  draft.changeFloor({ why: `${unsent.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
+  if (offers.some(({ asker, post }) => asker.id === unsent.asker.id && post !== undefined)) return;
   const text = `You wrote ${duration(age)} ago, while Roomful was offline. It is in the transcript, but was not run.`;
-  const send = button('Send to agents', { verb: 'send', room: draft.state.id, ref: offer.entry });
+  const send = draft.button('Send to agents', 'send', unsent.entry);
   const post = draft.post(
-    offer.place,
-    { kind: 'question', text, ping: [offer.asker], buttons: [send] },
+    unsent.place,
+    { kind: 'question', text, ping: [unsent.asker], buttons: [send] },
     { keep: true },
   );
-  draft.changeFloor({ offers: [...offers, { ...offer, post }] });
+  draft.changeFloor({ offers: [...offers, { ...unsent, post }] });
 }

@@ -1,5 +1,5 @@
 import type { Gate } from '../flows/flow.ts';
-import type { Seat } from '../state.ts';
+import type { Origin, Seat } from '../state.ts';
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { FileCopy } from './file-copies.ts';
@@ -14,11 +14,6 @@ import type {
   UndoRequest,
   UndoResult,
 } from './workspace.ts';
-
-interface Asked {
-  asker: Person;
-  place: Place;
-}
 
 /** What a room knows of the files in its folder. */
 export interface WorkspaceState {
@@ -46,7 +41,7 @@ export interface WorkspaceState {
   /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
   guarded?: boolean;
   /** Agents are at work, and what they leave is to be checked and offered when they finish. */
-  due?: Asked;
+  due?: Origin;
   unchecked?: boolean;
   /** A failure went back to its author, who has changed nothing since. */
   sentBack?: boolean;
@@ -85,10 +80,10 @@ interface TaskTypes {
     { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean },
     { version: string; changes?: Changes; unsure?: boolean },
   ];
-  undo: [Asked & UndoRequest & { seat: string }, { result: UndoResult }];
-  diff: [Asked, RoomDiff];
+  undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];
+  diff: [Origin, RoomDiff];
   /** With `unasked`, nobody has approved it, so it runs in the sandbox or not at all. */
-  check: [Asked & { unasked?: boolean }, { result: CheckResult; version?: string }];
+  check: [Origin & { unasked?: boolean }, { result: CheckResult; version?: string }];
   /** In git it leaves a checkpoint, whose number lies halfway between two turns. */
   write: [
     { path: string; text: string; by?: { turn: number; seat: string } },
@@ -99,9 +94,9 @@ interface TaskTypes {
     { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
     { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
   ];
-  offer: [Asked, GitStatus];
-  commit: [Asked & { post: number; version: string; draft?: string; message: string }, { commit: string }];
-  push: [Asked & { post: number; commit: string }, object];
+  offer: [Origin, GitStatus];
+  commit: [Origin & { post: number; version: string; draft?: string; message: string }, { commit: string }];
+  push: [Origin & { post: number; commit: string }, object];
   /** With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }

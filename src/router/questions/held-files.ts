@@ -1,4 +1,5 @@
 import type { Draft } from '../draft.ts';
+import type { Click } from '../model/buttons.ts';
 import type { Person, Place } from '../model/chat.ts';
 import type { FileCopy, HeldFile, SensitiveReason } from '../model/file-copies.ts';
 import { identityOf, postCopy } from '../turns/posts.ts';
@@ -11,14 +12,14 @@ const REASONS: Record<SensitiveReason, string> = {
 };
 
 /** Who wants files posted, and where. Without `seat`, they are what a flow's gate is about. */
-interface Wish {
+interface PostRequest {
   place: Place;
   seat?: string;
   asker?: Person;
 }
 
-/** Posts copies of workspace files, and asks an approver about each that the host has doubts about. */
-export function postOrHoldCopies(draft: Draft, { place, seat, asker }: Wish, copies: FileCopy[]): void {
+/** Posts copies of workspace files, and asks an approver about each that may be private. */
+export function postOrHoldCopies(draft: Draft, { place, seat, asker }: PostRequest, copies: FileCopy[]): void {
   const free = copies.filter(({ held }) => !held);
   for (const copy of free) post(draft, { place, seat, copy });
   if (seat !== undefined && free.length > 0)
@@ -48,11 +49,16 @@ export function postOrHoldCopies(draft: Draft, { place, seat, asker }: Wish, cop
   }
 }
 
-export function onFileVerdict(draft: Draft, file: HeldFile, approved: boolean, by: Person): void {
-  if (!approved) return withdraw(draft, file, `${by.name} denied it`);
-  settle(draft, file, `Approved by ${by.name}`);
-  post(draft, file);
-  draft.tellAgents(`${by.name} approved ${quoted(file)}, and people have it.`);
+export function onHeldFileClick(draft: Draft, { verb, ref, by }: Click): boolean {
+  const file = draft.state.heldFiles.find(({ post }) => post === ref);
+  if (!file) return false;
+  if (verb === 'deny') withdraw(draft, file, `${by.name} denied it`);
+  else {
+    settle(draft, file, `Approved by ${by.name}`);
+    post(draft, file);
+    draft.tellAgents(`${by.name} approved ${quoted(file)}, and people have it.`);
+  }
+  return true;
 }
 
 export function withdrawHeldFiles(draft: Draft, reason: string): void {
@@ -85,7 +91,7 @@ function post(draft: Draft, { place, seat, copy }: Pick<HeldFile, 'place' | 'sea
   );
 }
 
-/** An agent chose the name, so it must not pass for words of the question. */
+/** Quotes a file's name, which an agent chose, so that it cannot pass for words of the question. */
 function quoted({ source }: Pick<HeldFile, 'source'>): string {
   return JSON.stringify(source).replaceAll('`', "'");
 }

@@ -1,7 +1,9 @@
 import type { Draft } from '../draft.ts';
 import type { PermissionRequest } from '../model/agent.ts';
+import type { Click } from '../model/buttons.ts';
+import { UNATTENDED } from '../model/buttons.ts';
 import type { Person, Place } from '../model/chat.ts';
-import { type PendingApproval, type RoomState, type Task, type Turn, turnOf } from '../state.ts';
+import { type PendingApproval, ROOM_WIDE, type RoomState, type Task, type Turn, turnOf } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { asOneLine, visibleRequest } from '../text/invisible-characters.ts';
 
@@ -10,19 +12,15 @@ const DEADLINE_MS = 15 * 60_000;
 const LONGEST_REQUEST = 200_000;
 const LONGEST_REASON = 400;
 const WORKSPACE_EDITS = 'edits';
-/** Grants are kept by seat, and no seat can have this name. */
-export const ROOM_WIDE = '';
 /** In place of a turn's number, for a request of `setup` or the check. */
 const NO_TURN = 0;
-
-export type Verdict = 'approve' | 'turn' | 'allow' | 'deny';
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
   // A worker tells of its open requests again when the bot has restarted.
   if (draft.state.requests.some((open) => open.turn === turn.n && open.id === id)) return;
   const ping = turn.asked ? [] : [asker];
-  const known = standingAnswer(draft.state, { turn: turn.n, request });
+  const known = earlierAnswer(draft.state, { turn: turn.n, request });
   if (known) return draft.emit({ type: 'answered', turn: turn.n, id, ...known });
   if (request.kind === 'host') return askForHost(draft, { turn: turn.n, id, request }, place, ping);
   const { action, detail, reason = '' } = visibleRequest(request);
@@ -48,11 +46,11 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
   draft.emit({ type: 'requested', request: { turn: turn.n, id, request, post, deadline: draft.now + DEADLINE_MS } });
 }
 
-/** The workspace's `setup`, or its check, waits to reach a host. */
+/** Asks whether the workspace's `setup`, or its check, may reach a host. */
 export function onTaskHost(draft: Draft, task: Task, host: string): void {
   const { requests, turns, members, place: home } = draft.state;
   const pending = { turn: NO_TURN, task: task.id, id: `${task.id} ${host}`, request: hostRequest(host) };
-  if (standingAnswer(draft.state, pending) || requests.some(({ id }) => id === pending.id)) return;
+  if (earlierAnswer(draft.state, pending) || requests.some(({ id }) => id === pending.id)) return;
   const { asker = members[0], place = home } = task.op === 'check' ? task : (turns[0]?.call ?? {});
   askForHost(draft, pending, place, asker && !requests.some((open) => open.task === task.id) ? [asker] : []);
 }
@@ -67,19 +65,20 @@ export function exactGrantKey({ kind, action, detail, digest }: PermissionReques
 }
 
 export function isHostAllowed(state: RoomState, host: string): boolean {
-  return standingAnswer(state, { turn: NO_TURN, request: hostRequest(host) })?.allow === true;
+  return earlierAnswer(state, { turn: NO_TURN, request: hostRequest(host) })?.allow === true;
 }
 
-export function onRequestVerdict(
-  draft: Draft,
-  pending: PendingApproval,
-  verb: Verdict,
-  by: Person,
-  unattended = false,
-): void {
+export function onRequestClick(draft: Draft, click: Click): boolean {
+  const pending = draft.state.requests.find(({ post }) => post === click.ref);
+  if (pending) applyVerdict(draft, pending, click);
+  return pending !== undefined;
+}
+
+function applyVerdict(draft: Draft, pending: PendingApproval, { verb, by, choice }: Click): void {
   const { request, turn } = pending;
   const isHost = request.kind === 'host';
-  if (unattended && verb === 'deny') return answer(draft, pending, false, 'Denied, as nobody was there to answer');
+  if (choice === UNATTENDED && verb === 'deny')
+    return answer(draft, pending, false, 'Denied, as nobody was there to answer');
   if (!isHost && (verb === 'approve' || verb === 'deny'))
     return answer(draft, pending, verb === 'approve', `${verb === 'approve' ? 'Approved' : 'Denied'} by ${by.name}`);
 
@@ -89,7 +88,7 @@ export function onRequestVerdict(
   draft.emit({ type: 'granted', grant: { seat, covers, ...(verb === 'deny' && { denied: true }) } });
   const words = `${verb === 'deny' ? 'Denied' : 'Allowed'} for this ${forTurn ? 'turn' : 'room'} by ${by.name}`;
   for (const other of draft.state.requests) {
-    const known = standingAnswer(draft.state, other);
+    const known = earlierAnswer(draft.state, other);
     if (known) answer(draft, other, known.allow, isHost || forTurn ? words : `${words} (${scope(seat, request)})`);
   }
 }
@@ -115,7 +114,7 @@ export function withdrawTaskRequests(draft: Draft): void {
   }
 }
 
-/** All who wait for one host share one question. */
+/** Asks about a host. All who wait for that host share one question. */
 function askForHost(
   draft: Draft,
   pending: Omit<PendingApproval, 'post' | 'deadline'>,
@@ -151,7 +150,7 @@ function askerOf(state: RoomState, { turn, task }: Pick<PendingApproval, 'turn' 
 }
 
 /** What an approver has already said for the turn or the room. A whole turn's grant opens no host. */
-function standingAnswer(
+function earlierAnswer(
   state: RoomState,
   { turn, request }: Pick<PendingApproval, 'turn' | 'request'>,
 ): { allow: boolean; reason: string } | undefined {

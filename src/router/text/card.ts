@@ -1,3 +1,4 @@
+import { failedHold, isBusy, isChecking, isRunning } from '../activity.ts';
 import { runningFlow, stepWords } from '../flows/flow.ts';
 import { button } from '../model/buttons.ts';
 import type { BotMessage, Button } from '../model/views.ts';
@@ -81,7 +82,7 @@ function accessOf(seats: Seat[]): string {
 }
 
 function floorWords(state: RoomState): (string | false)[] {
-  const { turns, requests, floor, tasks } = state;
+  const { turns, requests, floor } = state;
   const { queue, hold, paused, idle, rest } = floor;
   const queued =
     queue.slice(0, 4).map(nameInQueue).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
@@ -89,10 +90,8 @@ function floorWords(state: RoomState): (string | false)[] {
   const pause = paused && 'Paused: messages queue up until `/room resume`';
   const { missing, away, worker } = state.work;
   if (missing !== undefined) return [`Waiting for a worker. ${missing}`];
-  if (away && !hold && turns.length + tasks.length > 0)
-    return [`Waiting for worker ${worker}, which is not answering`, next, pause];
-  if (tasks.some(({ op }) => op === 'check'))
-    return ['Running the check', requests.length > 0 && 'Waiting for an approval', next, pause];
+  if (away && !hold && isBusy(state)) return [`Waiting for worker ${worker}, which is not answering`, next, pause];
+  if (isChecking(state)) return ['Running the check', requests.length > 0 && 'Waiting for an approval', next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
     const throttled = turns.some(({ call, dispatched }) => !dispatched && call.again?.at(-1) === 'throttled');
@@ -121,12 +120,9 @@ export function endedButtons({ id: room }: RoomState): Button[] {
 }
 
 function buttonsOf(state: RoomState): Button[] {
-  const { id: room, open, turns, tasks, floor } = state;
+  const { id: room, open, floor } = state;
   if (!open) return endedButtons(state);
-  const busy =
-    turns.length > 0 ||
-    tasks.some(({ op }) => op === 'check') ||
-    (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined);
+  const busy = isRunning(state) || failedHold(state)?.retryAt !== undefined;
   return [
     ...(busy ? [button('Stop', { verb: 'stop', room })] : []),
     ...(state.work.away && state.work.stranded ? [button('Move', { verb: 'move', room })] : []),

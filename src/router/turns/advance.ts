@@ -1,12 +1,13 @@
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { advanceFlow } from '../flows/steps.ts';
+import type { Person } from '../model/chat.ts';
 import type { Call, Hold, WaitForPerson } from '../state.ts';
 import { count } from '../text/format.ts';
 import { startCheck } from '../workspace/checks.ts';
 import { startGitStatus } from '../workspace/commit-and-push.ts';
 import { budgetWords, overBudget, unpricedWarning, usedBy } from './budget.ts';
-import { beginTurn, closePanel, releaseHold } from './floor.ts';
+import { beginTurn, closePanel, releaseHold, requeueTurns } from './floor.ts';
 import { nameInQueue, nextCalls } from './queue.ts';
 
 /** Gives the floor to the head of the queue, if nothing holds it. Every decision ends with this. */
@@ -14,7 +15,7 @@ export function advance(draft: Draft): void {
   const { open, turns, settings } = draft.state;
   if (!open || turns.length > 0) return;
   closePanel(draft);
-  whenQuiet(draft);
+  afterAgents(draft);
   const { queue, hold, paused, run, budgetFrom } = draft.floor;
   const [head] = queue;
   if (hold || paused || !head) return;
@@ -23,7 +24,7 @@ export function advance(draft: Draft): void {
   const calls = nextCalls(draft.state, head);
   if (calls.length === 0) {
     draft.changeFloor({ queue: [], why: 'No other agent is left to react, so people have the floor.' });
-    return whenQuiet(draft);
+    return afterAgents(draft);
   }
   const used = overBudget(settings.budget, usedBy(draft.state), budgetFrom);
   if (used) return pauseAtBudget(draft, head, used, false);
@@ -33,8 +34,8 @@ export function advance(draft: Draft): void {
   for (const call of calls) beginTurn(draft, call, run > 0 ? settings.delayMs : undefined);
 }
 
-/** What follows when the agents have finished: a flow's next step, the check, the offer to commit. */
-function whenQuiet(draft: Draft): void {
+/** Starts what follows when the agents have finished: a flow's next step, the check, or the Commit question. */
+function afterAgents(draft: Draft): void {
   const isQuiet = (): boolean => {
     const { hold, paused, queue } = draft.floor;
     return !hold && !paused && queue.length + draft.state.tasks.length === 0;
@@ -45,16 +46,36 @@ function whenQuiet(draft: Draft): void {
   const { due } = draft.state.work;
   if (!isQuiet() || (due && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
-  if (!(due && startGitStatus(draft, due))) offerEnd(draft);
+  if (!(due && startGitStatus(draft, due))) postFinished(draft);
 }
 
-export function pauseAtBudget(draft: Draft, next: Call, used: string, daily: boolean): void {
+/** Holds the turns at the bot's daily budget. A panel is never split: if part of it is under way, the rest goes ahead. */
+export function onOverDailyBudget(draft: Draft, used: string): void {
+  const { turns } = draft.state;
+  const [first] = turns;
+  if (!first || turns.some(({ dispatched }) => dispatched) || draft.floor.answers || draft.floor.failures) return;
+  requeueTurns(draft);
+  pauseAtBudget(draft, first.call, used, true);
+}
+
+function pauseAtBudget(draft: Draft, next: Call, used: string, daily: boolean): void {
   const { budget = {} } = draft.state.settings;
-  const blind = unpricedWarning(draft.state, budget);
+  const warning = unpricedWarning(draft.state, budget);
   const text = daily
     ? `Paused: today Roomful has used ${used}. Continue grants one more daily budget, for all rooms.`
-    : `Paused: this room has used ${used}${blind ? `, and ${blind}` : ''}. Continue grants one more budget of ${budgetWords(budget)}.`;
+    : `Paused: this room has used ${used}${warning ? `, and ${warning}` : ''}. Continue grants one more budget of ${budgetWords(budget)}.`;
   pause(draft, next, text, { kind: 'budget', daily });
+}
+
+/** Returns false if the room is not paused at a budget. */
+export function grantBudget(draft: Draft, by: Person): boolean {
+  const { hold } = draft.floor;
+  if (hold?.kind !== 'budget') return false;
+  releaseHold(draft, `${by.name} granted one more`);
+  if (hold.daily) draft.emit({ type: 'daily-granted', by: by.name });
+  else draft.changeFloor({ budgetFrom: usedBy(draft.state) });
+  draft.changeFloor({ run: 0, why: `${by.name} granted one more budget.` });
+  return true;
 }
 
 function pauseAtCap(draft: Draft, next: Call): void {
@@ -73,7 +94,7 @@ function pause(draft: Draft, next: Call, text: string, hold: Hold): void {
   draft.changeFloor({ hold, question, why: text });
 }
 
-function offerEnd(draft: Draft): void {
+function postFinished(draft: Draft): void {
   const { doneIn } = draft.floor;
   if (!doneIn) return;
   const question = draft.ask(doneIn, { text: 'Finished. Write to go on, or end the room.' }, [['End', 'end']]);

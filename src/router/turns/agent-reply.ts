@@ -46,11 +46,11 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
 
   let queue = enqueue(
     draft.floor.queue,
-    named.filter((slot) => !answered(draft, slot)),
+    named.filter((item) => !answered(draft, item)),
   );
   // What people asked for during the turn stands, whatever the agent says.
-  if (misdirected) queue = queue.filter((slot) => slot.by === 'person');
-  if (done) queue = queue.filter((slot) => slot.by !== 'mode' || slot.seat !== call.seat);
+  if (misdirected) queue = queue.filter((item) => item.by === 'person');
+  if (done) queue = queue.filter((item) => item.by !== 'mode' || item.seat !== call.seat);
   const [head] = queue;
   const awaited = head?.kind === 'wait' && named.includes(head) ? head : undefined;
   if (awaited) queue = queue.with(0, { ...awaited, pinged: true });
@@ -133,6 +133,6 @@ function toSlots(target: Target, call: Call): QueueItem[] {
 }
 
 /** Someone who wrote during the turn has answered already. */
-function answered({ floor }: Draft, slot: QueueItem): boolean {
-  return slot.kind === 'wait' && floor.interjections.some(({ person }) => !slot.person || slot.person.id === person);
+function answered({ floor }: Draft, item: QueueItem): boolean {
+  return item.kind === 'wait' && floor.interjections.some(({ person }) => !item.person || item.person.id === person);
 }

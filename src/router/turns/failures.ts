@@ -1,9 +1,11 @@
+import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
 import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
+import type { Click } from '../model/buttons.ts';
 import { type Call, type FailedTurn, hasSession, memoryOf, type Seat, seatOf, type Turn } from '../state.ts';
 import { duration, utcTime } from '../text/format.ts';
-import { beginTurn, dropQueuedDuplicates, endTurn } from './floor.ts';
+import { beginTurn, dropQueuedDuplicates, endTurn, releaseHold, requeue } from './floor.ts';
 import { holdFailed } from './posts.ts';
 import { nextWithheld } from './refused-prompts.ts';
 
@@ -11,7 +13,7 @@ import { nextWithheld } from './refused-prompts.ts';
 const BACKOFF_MS = [5_000, 15_000, 45_000, 120_000];
 /** A provider's clock may be behind ours. */
 const RESET_MARGIN_MS = 30_000;
-const SPARES_OFFERED = 3;
+const MAX_SPARE_BUTTONS = 3;
 
 const HEADLINES: Record<Failure['kind'], string> = {
   'not-installed': 'could not be started',
@@ -68,13 +70,13 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     resetsAt > draft.now &&
     `It resets at ${utcTime(resetsAt)}, in ${duration(resetsAt - draft.now)}.`;
   const words = [`${call.seat} ${HEADLINES[kind]}.`, resets].filter(Boolean).join(' ');
-  const wayOut =
+  const advice =
     kind === 'invalid-request' && !hasWorked
       ? 'That happens even in a new session with only the latest message. If the cause is in that message, write it another way.'
       : (isStuck || kind === 'invalid-request') && "Its next turn starts a new session from this room's transcript.";
   const risk = kind === 'invalid-request' && mayHaveChanged && 'It may have changed things already.';
-  const mishap = { call, text: [words, failure.fix, risk, wayOut].filter(Boolean).join(' '), detail: failure.message };
-  if (kind !== 'out-of-quota') return giveUp(draft, mishap);
+  const failed = { call, text: [words, failure.fix, risk, advice].filter(Boolean).join(' '), detail: failure.message };
+  if (kind !== 'out-of-quota') return reportFailure(draft, failed);
 
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
   if (fallback && tries === 0) {
@@ -82,20 +84,20 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     draft.postNotice(call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
     return runAgain(draft, call, kind);
   }
-  if (call.panel) return giveUp(draft, mishap);
-  const offered = { spares: spares.slice(0, SPARES_OFFERED) };
-  if (!resets) return holdFailed(draft, [mishap], offered);
-  const waiting = { ...mishap, text: `${words} The turn waits, and runs then by itself.` };
-  holdFailed(draft, [waiting], { ...offered, retryAt: resetsAt + RESET_MARGIN_MS });
+  if (call.panel) return reportFailure(draft, failed);
+  const choices = { spares: spares.slice(0, MAX_SPARE_BUTTONS) };
+  if (!resets) return holdFailed(draft, [failed], choices);
+  const waiting = { ...failed, text: `${words} The turn waits, and runs then by itself.` };
+  holdFailed(draft, [waiting], { ...choices, retryAt: resetsAt + RESET_MARGIN_MS });
 }
 
-/** A turn whose process went down with the bot. It runs again unasked only if it cannot have changed anything. */
+/** Handles a turn whose process went down with the bot. The turn runs again unasked only if it cannot have changed anything. */
 export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   const { call } = turn;
   endTurn(draft, turn, { outcome: 'lost' });
   if (onWorker) {
     const risk = turn.access === 'read-only' ? '' : ' It may have changed things already.';
-    return giveUp(draft, {
+    return reportFailure(draft, {
       call,
       text: `Worker ${draft.state.work.worker} went down during ${call.seat}'s turn.${risk}`,
     });
@@ -107,11 +109,23 @@ export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
     return runAgain(draft, call, 'restart');
   }
   const risk = turn.access === 'read-only' ? 'This is the second time' : 'It may have changed things already';
-  giveUp(draft, { call, text: `${cut} ${risk}, so it was not run again.` });
+  reportFailure(draft, { call, text: `${cut} ${risk}, so it was not run again.` });
 }
 
-/** Puts another agent in a seat for the rest of the room. It starts afresh, and inherits no grant. */
-export function giveSeat(draft: Draft, name: string, spare: Seat): void {
+export function onSwapClick(draft: Draft, { ref, choice = 0, by }: Click): boolean {
+  const hold = failedHold(draft.state);
+  const spare = hold?.spares?.[choice];
+  if (!hold || !spare || ref !== draft.floor.question) return false;
+  const what = `${by.name} gave the seat to ${spare.agent}`;
+  for (const { seat } of hold.calls) giveSeat(draft, seat, spare);
+  releaseHold(draft, what);
+  requeue(draft, hold.calls);
+  draft.changeFloor({ why: `${what}.` });
+  return true;
+}
+
+/** Puts another agent in a seat for the rest of the room. That agent starts a new session, and inherits no grant. */
+function giveSeat(draft: Draft, name: string, spare: Seat): void {
   const { settings, seats } = draft.state;
   draft.emit({ type: 'configured', settings, seats: seats.filter((seat) => seat.name !== name) });
   draft.emit({
@@ -140,8 +154,8 @@ function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[n
   beginTurn(draft, { ...call, again: [...(call.again ?? []), reason] }, waitMs);
 }
 
-/** A panel's failures are reported together, after its answers. */
-function giveUp(draft: Draft, mishap: FailedTurn): void {
-  if (mishap.call.panel) draft.changeFloor({ failures: [...(draft.floor.failures ?? []), mishap] });
-  else holdFailed(draft, [mishap]);
+/** Asks people about a failure. A panel's failures are reported together, after its answers. */
+function reportFailure(draft: Draft, failed: FailedTurn): void {
+  if (failed.call.panel) draft.changeFloor({ failures: [...(draft.floor.failures ?? []), failed] });
+  else holdFailed(draft, [failed]);
 }

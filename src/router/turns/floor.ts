@@ -1,10 +1,12 @@
+import { isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { TurnEnded } from '../events.ts';
 import { recordStepReply } from '../flows/verdicts.ts';
 import { stricter } from '../model/agent.ts';
 import { withdrawRequests } from '../questions/permissions.ts';
 import { type Call, type Hold, seatOf, type Turn } from '../state.ts';
-import { checkpointTurn, closeUndoQuestion, prepareFolder } from '../workspace/checkpoints.ts';
+import { checkpointTurn, closeUndoQuestion } from '../workspace/checkpoints.ts';
+import { prepareFolder } from '../workspace/prepare-folder.ts';
 import { keepCutOff } from './cut-off-reply.ts';
 import { holdFailed, postReply } from './posts.ts';
 import { nameInQueue } from './queue.ts';
@@ -28,7 +30,7 @@ export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outco
   if (turn.progress !== undefined) draft.addToOutbox({ op: 'remove', post: turn.progress });
 }
 
-/** Ends whatever holds the floor, and collapses its question to `outcome`. */
+/** Ends whatever holds the floor, and closes its question with `outcome`. */
 export function releaseHold(draft: Draft, outcome: string): void {
   const { hold, question } = draft.floor;
   if (question !== undefined && hold) draft.settle(question, `${holdWords(hold)} · ${outcome}`);
@@ -59,19 +61,28 @@ export function requeue(draft: Draft, calls: Call[]): void {
   draft.changeFloor({ queue: [...calls.map((call): Call => ({ ...call, by: 'person' })), ...draft.floor.queue] });
 }
 
-/** A turn that is about to get a new prompt also reads whatever its seat was queued for by name. */
+/** Ends the turns that have begun, and puts them back in the queue. */
+export function requeueTurns(draft: Draft): void {
+  const { turns } = draft.state;
+  for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
+  requeue(
+    draft,
+    turns.map(({ call }) => call),
+  );
+}
+
+/** Drops what these seats were queued for by name, since the turns about to start read those messages too. */
 export function dropQueuedDuplicates(draft: Draft, calls: Call[]): void {
   const covered = ({ seat, panel }: Call): boolean => calls.some((call) => call.seat === seat && call.panel === panel);
   draft.changeFloor({
-    queue: draft.floor.queue.filter((slot) => slot.kind === 'wait' || slot.by === 'mode' || !covered(slot)),
+    queue: draft.floor.queue.filter((item) => item.kind === 'wait' || item.by === 'mode' || !covered(item)),
   });
 }
 
 /** Cancels the running turns, the queue and any hold. Answers that a panel already has are still posted. */
 export function clearFloor(draft: Draft, outcome: string): void {
-  const { turns, tasks, floor } = draft.state;
-  if (turns.length + floor.queue.length > 0 || floor.hold || tasks.some(({ op }) => op === 'check'))
-    draft.changeFloor({ cutOff: true });
+  const { turns, floor } = draft.state;
+  if (isRunning(draft.state) || floor.queue.length > 0 || floor.hold) draft.changeFloor({ cutOff: true });
   for (const turn of turns) endTurn(draft, turn, { outcome: 'stopped' });
   draft.changeFloor({ failures: null });
   closePanel(draft);
@@ -88,7 +99,7 @@ export function dropUnsentMessages(draft: Draft): void {
   draft.changeFloor({ offers: [] });
 }
 
-/** Once its last turn has ended, a panel's answers go out in roster order. */
+/** Posts a panel's answers in the order of the seats, once its last turn has ended. */
 export function closePanel(draft: Draft): void {
   const { answers = [], failures = [], run } = draft.floor;
   if (answers.length + failures.length === 0) return;

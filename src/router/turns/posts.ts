@@ -1,4 +1,4 @@
-import type { Draft } from '../draft.ts';
+import type { Choice, Draft } from '../draft.ts';
 import { WITHOUT_HISTORY } from '../model/buttons.ts';
 import { LOCAL, type Message, type Place } from '../model/chat.ts';
 import type { Reply } from '../model/views.ts';
@@ -66,30 +66,24 @@ export function isUnknownNames(text: string): boolean {
 /** Holds the queue and asks what to do about failed turns. */
 export function holdFailed(
   draft: Draft,
-  mishaps: FailedTurn[],
+  failures: FailedTurn[],
   quota: { retryAt?: number; spares?: Seat[] } = {},
 ): void {
-  const calls = mishaps.map(({ call: { again: _tried, withheld: _left, ...call } }) => call);
+  const calls = failures.map(({ call: { again: _tried, withheld: _left, ...call } }) => call);
   const [first] = calls;
   if (!first) return;
-  const text = mishaps.flatMap((mishap) => mishap.text || []).join('\n');
-  const code = mishaps.flatMap(({ detail }) => detail || []).join('\n\n');
+  const text = failures.flatMap((failed) => failed.text || []).join('\n');
+  const code = failures.flatMap(({ detail }) => detail || []).join('\n\n');
   const { away, worker } = draft.state.work;
   const choice = away ? `\nWait runs it again when ${worker} is back. ${movingWords(draft.state)}` : '';
   if (away) draft.changeWork({ stranded: draft.state.work.stranded ?? {} });
   const keepsFailing = !quota.spares && calls.some(({ seat }) => (memoryOf(draft.state, seat).failures ?? 0) > 2);
   const question = draft.ask(first.place, { text: text + choice, ping: [first.asker], ...(code !== '' && { code }) }, [
     [away ? 'Wait' : 'Retry', 'retry'],
-    ...(away ? [['Move', 'move'] as ['Move', 'move']] : []),
+    away === true && ['Move', 'move'],
     ['Skip', 'skip'],
-    ...(keepsFailing
-      ? [['Retry without earlier messages', 'retry', WITHOUT_HISTORY] as [string, 'retry', number]]
-      : []),
-    ...(quota.spares ?? []).map(({ agent }, index): [string, 'swap', number] => [
-      `Give the seat to ${agent}`,
-      'swap',
-      index,
-    ]),
+    keepsFailing && ['Retry without earlier messages', 'retry', WITHOUT_HISTORY],
+    ...(quota.spares ?? []).map(({ agent }, index): Choice => [`Give the seat to ${agent}`, 'swap', index]),
   ]);
   draft.changeFloor({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
 }

@@ -1,21 +1,22 @@
 import type { Call, Origin, QueueItem, RoomState } from '../state.ts';
+import { UNPICKED } from '../state.ts';
 
 const RANK: Record<QueueItem['by'], number> = { person: 0, agent: 1, mode: 2 };
 
 /**
- * Adds named slots: those of people first, then those of agents, then the mode's. A seat is named at most once, and
+ * Adds to the queue: what people asked for first, then agents, then the mode. A seat is named at most once, and
  * being named takes the place of its next turn in the round.
  */
 export function enqueue(queue: QueueItem[], named: QueueItem[]): QueueItem[] {
   const next = [...queue];
-  for (const slot of named) {
+  for (const item of named) {
     // Only against what was there before, so that the mode's own rounds do not cancel each other.
-    const twin = next.findIndex((other) => same(other, slot) && (slot.by !== 'mode' || !named.includes(other)));
+    const twin = next.findIndex((other) => same(other, item) && (item.by !== 'mode' || !named.includes(other)));
     const existing = next[twin];
-    if (existing && RANK[existing.by] <= RANK[slot.by]) next[twin] = merged(existing, slot);
+    if (existing && RANK[existing.by] <= RANK[item.by]) next[twin] = merged(existing, item);
     else {
       if (existing) next.splice(twin, 1);
-      next.push(existing?.by === 'agent' ? merged(slot, existing) : slot);
+      next.push(existing?.by === 'agent' ? merged(item, existing) : item);
     }
   }
   return next.sort((a, b) => RANK[a.by] - RANK[b.by]);
@@ -36,7 +37,7 @@ export function modeCalls({ settings, seats, floor }: RoomState, origin: Origin)
     case 'directed':
       return calls(floor.lastSpeaker === undefined ? roster.slice(0, 1) : [floor.lastSpeaker], 'mode', origin);
     case 'reactive':
-      return rounds.map((call) => ({ ...call, seat: '' }));
+      return rounds.map((call) => ({ ...call, seat: UNPICKED }));
     case 'panel':
       return rounds.map((call) => ({ ...call, panel: true }));
   }
@@ -44,18 +45,27 @@ export function modeCalls({ settings, seats, floor }: RoomState, origin: Origin)
 
 /** The calls at the head of the queue that start together. Empty if `reactive` finds nobody to pick. */
 export function nextCalls(state: RoomState, head: Call): Call[] {
-  if (head.seat === '') return reactivePick(state).map((seat) => ({ ...head, seat }));
+  if (head.seat === UNPICKED) return reactivePick(state).map((seat) => ({ ...head, seat }));
   if (!head.panel) return [head];
   const panel: Call[] = [];
-  for (const slot of state.floor.queue) {
-    if (slot.kind === 'wait' || !slot.panel || panel.some(({ seat }) => seat === slot.seat)) break;
-    panel.push(slot);
+  for (const item of state.floor.queue) {
+    if (item.kind === 'wait' || !item.panel || panel.some(({ seat }) => seat === item.seat)) break;
+    panel.push(item);
   }
   return panel;
 }
 
-export function nameInQueue(slot: QueueItem): string {
-  return slot.kind === 'call' ? slot.seat || 'any agent' : (slot.person?.name ?? 'anyone');
+/** Forgets some messages as reasons, and drops the calls that had no other. */
+export function withoutEntries(items: QueueItem[], gone: (entry: number) => boolean): QueueItem[] {
+  return items.flatMap((item): QueueItem[] => {
+    if (item.kind === 'wait' || !item.because) return [item];
+    const because = item.because.filter((entry) => !gone(entry));
+    return because.length > 0 ? [{ ...item, because }] : [];
+  });
+}
+
+export function nameInQueue(item: QueueItem): string {
+  return item.kind === 'call' ? item.seat || 'any agent' : (item.person?.name ?? 'anyone');
 }
 
 function reactivePick({ seats, floor }: RoomState): string[] {
@@ -68,11 +78,11 @@ function reactivePick({ seats, floor }: RoomState): string[] {
   return [...mentioned.filter((name) => free.includes(name)), ...silentLongest].slice(0, 1);
 }
 
-function same(queued: QueueItem, slot: QueueItem): boolean {
-  if (queued.kind === 'wait' && slot.kind === 'wait')
-    return queued.person?.id === slot.person?.id && queued.seat === slot.seat;
-  if (queued.kind === 'wait' || slot.kind === 'wait') return false;
-  return (queued.seat === slot.seat || queued.seat === '') && queued.panel === slot.panel;
+function same(queued: QueueItem, item: QueueItem): boolean {
+  if (queued.kind === 'wait' && item.kind === 'wait')
+    return queued.person?.id === item.person?.id && queued.seat === item.seat;
+  if (queued.kind === 'wait' || item.kind === 'wait') return false;
+  return (queued.seat === item.seat || queued.seat === UNPICKED) && queued.panel === item.panel;
 }
 
 function merged(kept: QueueItem, other: QueueItem): QueueItem {

@@ -1,3 +1,4 @@
+import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { type Call, type Entry, memoryOf, type RoomState, type Turn, type WithheldRange } from '../state.ts';
 
@@ -22,8 +23,8 @@ export function nextWithheld(state: RoomState, { call, dispatched }: Turn): With
 
 /** A person has chosen to retry the failed turns without the earlier messages. */
 export function withholdHistory(draft: Draft): void {
-  const { hold } = draft.floor;
-  if (hold?.kind !== 'failed') return;
+  const hold = failedHold(draft.state);
+  if (!hold) return;
   for (const { seat } of hold.calls) draft.emit({ type: 'session', seat });
   const calls = hold.calls.map((call) => ({ ...call, withheld: { after: 0, upTo: lastBefore(draft.state, call) } }));
   draft.changeFloor({ hold: { ...hold, calls } });

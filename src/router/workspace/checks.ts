@@ -1,10 +1,10 @@
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { isUnlimited } from '../model/agent.ts';
+import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
-import { ROOM_WIDE } from '../questions/permissions.ts';
-import { type Origin, seatOf } from '../state.ts';
+import { type Origin, ROOM_WIDE, seatOf } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { versionWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
@@ -13,7 +13,7 @@ import { setVersion } from './checkpoints.ts';
 
 const RESULTS_KEPT = 50;
 
-/** Starts, or asks for, whatever the check still needs. Returns false when it needs nothing. */
+/** Starts the check, or asks about it, if the files need one. Returns false if they do not. */
 export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const { settings, work, seats, grants } = draft.state;
   const { check } = settings;
@@ -43,17 +43,18 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   return true;
 }
 
-export function onCheckVerdict(
-  draft: Draft,
-  { asker, place }: Origin,
-  verb: 'approve' | 'allow' | 'deny',
-  by: Person,
-): void {
+export function onCheckClick(draft: Draft, { verb, ref, by }: Click): boolean {
+  const { hold, question } = draft.floor;
+  if (hold?.kind !== 'check' || hold.failing || ref !== question) return false;
   const { check } = draft.state.settings;
-  releaseHold(draft, `${{ approve: 'Approved', allow: 'Allowed for this room', deny: 'Denied' }[verb]} by ${by.name}`);
-  if (verb === 'deny' || check === undefined) return skipCheck(draft);
-  if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
-  draft.startTask({ op: 'check', asker, place });
+  const verdict = verb === 'deny' ? 'Denied' : verb === 'allow' ? 'Allowed for this room' : 'Approved';
+  releaseHold(draft, `${verdict} by ${by.name}`);
+  if (verb === 'deny' || check === undefined) skipCheck(draft);
+  else {
+    if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
+    draft.startTask({ op: 'check', asker: hold.asker, place: hold.place });
+  }
+  return true;
 }
 
 export function skipCheck(draft: Draft): void {
@@ -103,7 +104,7 @@ export function onChecked(
     callAuthor(draft, { asker, place });
 }
 
-/** In a flow, where a message wakes nobody, one about a failing check still goes to the agent that can mend it. */
+/** Sends a person's message about a failing check to the agent that can fix it, although a flow's messages wake nobody. */
 export function returnCheckToAuthor(draft: Draft, origin: Origin, by: Person): void {
   if (!draft.state.work.author) return;
   releaseHold(draft, `${by.name} gave a new direction`);

@@ -1,18 +1,20 @@
+import { isBusy, isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
+import type { Click } from '../model/buttons.ts';
 import { button } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { BotMessage } from '../model/views.ts';
 import type { Branch } from '../model/workspace.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
-import { type Origin, REMOVAL_TASKS } from '../state.ts';
+import { type Origin, placeOfPost, REMOVAL_TASKS } from '../state.ts';
 import { count, joinWithDots } from '../text/format.ts';
 import { changeWords, checkWords, leftOutWords, pathWords, shortId, versionWords } from '../text/format-changes.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 
 const SUBJECT_LENGTH = 72;
 
-type Found = TaskResult<'offer' | 'diff'>;
+type GitStatusResult = TaskResult<'offer' | 'diff'>;
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
 export function startGitStatus(draft: Draft, { asker, place }: Origin): boolean {
@@ -21,15 +23,14 @@ export function startGitStatus(draft: Draft, { asker, place }: Origin): boolean 
   return true;
 }
 
-/** Brings the room's delivery in line with git, and offers its next step if the agents are at rest. */
-export function onGitStatus(draft: Draft, found: Found): void {
+/** Updates the room's delivery from git's status, and asks to commit or push if the agents have finished. */
+export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   const { op, place, version, branch, leftOut } = found;
   setVersion(draft, version);
-  const { turns, tasks, work } = draft.state;
-  const busy = turns.length > 0 || tasks.some((task) => !REMOVAL_TASKS.includes(task.op));
-  if (!branch || busy || runningFlow(draft.state)) return;
-  if (branch.stage === 'changed') return offerCommit(draft, found, branch);
-  if (branch.stage === 'committed') return offerPush(draft, found, branch);
+  const { work } = draft.state;
+  if (!branch || isBusy(draft.state, REMOVAL_TASKS) || runningFlow(draft.state)) return;
+  if (branch.stage === 'changed') return askToCommit(draft, found, branch);
+  if (branch.stage === 'committed') return askToPush(draft, found, branch);
   const isNews = op === 'offer' && work.delivery?.stage === 'changed';
   closeCommitQuestion(draft, "git's state has changed since");
   if (branch.stage === 'blocked') {
@@ -41,41 +42,36 @@ export function onGitStatus(draft: Draft, found: Found): void {
   if (isNews && leftOut.length > 0) draft.postNotice(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
 }
 
-/** Returns false for a button that no longer works. */
-export function onShipClick(draft: Draft, verb: 'commit' | 'push', ref: number | undefined, asker: Person): boolean {
-  const { work, turns, tasks, topic, id, place: home, shown } = draft.state;
-  const { delivery } = work;
-  const offer = verb === 'commit' && delivery?.stage === 'changed' ? delivery.offer : undefined;
-  const commit =
-    verb === 'push' && delivery?.stage === 'committed' && delivery.post === ref ? delivery.commit : undefined;
-  if (ref === undefined || (offer?.post !== ref && commit === undefined)) return false;
-  if (turns.length > 0 || tasks.some(({ op }) => op === 'check')) {
-    draft.replyPrivately(
-      `The files are being worked on. ${verb === 'commit' ? 'Commit' : 'Push'} when that has finished.`,
-    );
-    return true;
-  }
-  const origin = { asker, place: shown.find(({ post }) => post === ref)?.place ?? home };
-  if (commit !== undefined) {
-    draft.changeWork({ delivery: { stage: 'committed', commit } });
-    draft.startTask({ op: 'push', post: ref, commit, ...origin });
-  } else if (offer) {
-    draft.changeWork({ delivery: { stage: 'changed' } });
-    const message = `${subjectOf(topic)}\n\nApproved by ${asker.name} in Roomful room ${id}.`;
-    draft.startTask({ op: 'commit', ...offer, ...origin, message });
-  }
+export function onCommitClick(draft: Draft, { ref, by: asker }: Click): boolean {
+  const { work, topic, id } = draft.state;
+  const question = work.delivery?.stage === 'changed' ? work.delivery.offer : undefined;
+  if (!question || question.post !== ref) return false;
+  if (refuseIfRunning(draft, 'Commit')) return true;
+  draft.changeWork({ delivery: { stage: 'changed' } });
+  const message = `${subjectOf(topic)}\n\nApproved by ${asker.name} in Roomful room ${id}.`;
+  draft.startTask({ op: 'commit', ...question, asker, place: placeOfPost(draft.state, ref), message });
   return true;
 }
 
-export function onCommitted(draft: Draft, worked: TaskResult<'commit'>): void {
-  const { post, version, commit, asker } = worked;
+export function onPushClick(draft: Draft, { ref, by: asker }: Click): boolean {
+  const { delivery } = draft.state.work;
+  if (ref === undefined || delivery?.stage !== 'committed' || delivery.post !== ref) return false;
+  if (refuseIfRunning(draft, 'Push')) return true;
+  const { commit } = delivery;
+  draft.changeWork({ delivery: { stage: 'committed', commit } });
+  draft.startTask({ op: 'push', post: ref, commit, asker, place: placeOfPost(draft.state, ref) });
+  return true;
+}
+
+export function onCommitted(draft: Draft, done: TaskResult<'commit'>): void {
+  const { post, version, commit, asker } = done;
   const { work, settings, open } = draft.state;
-  const done = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${shortId(commit)}.`;
-  draft.settle(post, done);
-  draft.tellAgents(done);
+  const text = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${shortId(commit)}.`;
+  draft.settle(post, text);
+  draft.tellAgents(text);
   setVersion(draft, version);
   draft.changeWork({ delivery: { stage: 'committed', commit } });
-  if (settings.remote !== undefined && open) startGitStatus(draft, worked);
+  if (settings.remote !== undefined && open) startGitStatus(draft, done);
 }
 
 export function onPushed(draft: Draft, { post, commit, asker }: TaskResult<'push'>): void {
@@ -84,15 +80,25 @@ export function onPushed(draft: Draft, { post, commit, asker }: TaskResult<'push
   draft.changeWork({ delivery: { stage: 'pushed', commit } });
 }
 
-/** Only the host can say what a failure has left, so its words stand alone, and git is asked afresh. */
-export function onCommitOrPushFailed(draft: Draft, chore: WorkspaceTask<'commit' | 'push'>, problem: string): void {
-  const { op, post, asker, place } = chore;
+/** Posts the host's words alone, since only it knows what the failure has left, and asks git again. */
+export function onCommitOrPushFailed(draft: Draft, task: WorkspaceTask<'commit' | 'push'>, problem: string): void {
+  const { op, post, asker, place } = task;
   draft.settle(post, `${asker.name} asked to ${op} · that failed`);
   draft.post(place, { kind: 'notice', text: problem, ping: [asker] });
-  if (draft.state.open && draft.state.work.prepared) startGitStatus(draft, chore);
+  if (draft.state.open && draft.state.work.prepared) startGitStatus(draft, task);
 }
 
-function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: Branch & { stage: 'changed' }): void {
+function refuseIfRunning(draft: Draft, label: string): boolean {
+  const running = isRunning(draft.state);
+  if (running) draft.replyPrivately(`The files are being worked on. ${label} when that has finished.`);
+  return running;
+}
+
+function askToCommit(
+  draft: Draft,
+  { place, version, leftOut }: GitStatusResult,
+  branch: Branch & { stage: 'changed' },
+): void {
   const { work, settings } = draft.state;
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   closeCommitQuestion(draft, 'that is out of date');
@@ -117,7 +123,11 @@ function offerCommit(draft: Draft, { place, version, leftOut }: Found, branch: B
   draft.changeWork({ delivery: { stage: 'changed', offer } });
 }
 
-function offerPush(draft: Draft, { op, place, leftOut }: Found, branch: Branch & { stage: 'committed' }): void {
+function askToPush(
+  draft: Draft,
+  { op, place, leftOut }: GitStatusResult,
+  branch: Branch & { stage: 'committed' },
+): void {
   const { work, settings } = draft.state;
   const { commit, commits, changes, takenBack, earlier } = branch;
   const known = work.delivery?.stage === 'committed' && work.delivery.commit === commit ? work.delivery : undefined;
@@ -152,17 +162,19 @@ function reviewWords({ state }: Draft): string | false {
   return state.flow?.outcome === 'unapproved' && "the flow's reviewer did not approve";
 }
 
-/** Unlike a hold's question, it outlives a new direction, so its End is the room's own. */
+/** Posts the Commit or Push question. That stays open through a new direction, so its End is tied to no hold. */
 function ask(draft: Draft, place: Origin['place'], text: string, verb: 'commit' | 'push'): number {
-  const { id: room, errands } = draft.state;
   const finished = draft.floor.doneIn !== undefined;
   const buttons = [
-    button(verb === 'commit' ? 'Commit' : 'Push', { verb, room, ref: errands + 1 }),
-    button('End', { verb: 'end', room }),
+    draft.button(verb === 'commit' ? 'Commit' : 'Push', verb, draft.nextPost),
+    draft.button('End', 'end'),
   ];
   if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
-  const panel: BotMessage = { kind: 'question', text: `${finished ? 'Finished. ' : ''}${text}`, buttons };
-  return draft.post(place, panel, { keep: true });
+  return draft.post(
+    place,
+    { kind: 'question', text: `${finished ? 'Finished. ' : ''}${text}`, buttons },
+    { keep: true },
+  );
 }
 
 export function subjectOf(topic: string): string {

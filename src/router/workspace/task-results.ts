@@ -6,88 +6,80 @@ import { postSummary } from '../lifecycle.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { endTurn } from '../turns/floor.ts';
 import { holdFailed } from '../turns/posts.ts';
-import {
-  onCheckpoint,
-  onCheckpointFailed,
-  onPrepared,
-  onWritten,
-  postDiff,
-  remakeFolder,
-  setVersion,
-} from './checkpoints.ts';
+import { onCheckpoint, onCheckpointFailed, onWritten, setVersion } from './checkpoints.ts';
 import { holdForFailingCheck, onChecked, skipCheck } from './checks.ts';
 import { onCommitOrPushFailed, onCommitted, onGitStatus, onPushed } from './commit-and-push.ts';
+import { postDiff } from './diff.ts';
+import { onPrepared, remakeFolder } from './prepare-folder.ts';
 import { onUndo } from './undo.ts';
 import { onWorkerFound } from './worker-assignment.ts';
 
 /** Work on the room's folder has succeeded. */
-export function onTaskSucceeded(draft: Draft, worked: TaskResult): void {
-  switch (worked.op) {
+export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
+  switch (done.op) {
     case 'place':
-      return onWorkerFound(draft, worked);
+      return onWorkerFound(draft, done);
     case 'prepare':
-      return onPrepared(draft, worked);
+      return onPrepared(draft, done);
     case 'checkpoint':
-      return onCheckpoint(draft, worked);
+      return onCheckpoint(draft, done);
     case 'undo':
-      return onUndo(draft, worked);
+      return onUndo(draft, done);
     case 'diff':
-      postDiff(draft, worked.place, worked);
-      return draft.state.open ? onGitStatus(draft, worked) : setVersion(draft, worked.version);
+      postDiff(draft, done.place, done);
+      return draft.state.open ? onGitStatus(draft, done) : setVersion(draft, done.version);
     case 'check':
-      return onChecked(draft, worked);
+      return onChecked(draft, done);
     case 'write':
-      return onWritten(draft, worked);
+      return onWritten(draft, done);
     case 'inspect':
-      return onInspected(draft, worked);
+      return onInspected(draft, done);
     case 'offer':
-      return onGitStatus(draft, worked);
+      return onGitStatus(draft, done);
     case 'commit':
-      return onCommitted(draft, worked);
+      return onCommitted(draft, done);
     case 'push':
-      return onPushed(draft, worked);
+      return onPushed(draft, done);
     case 'finish':
-      return worked.place && postSummary(draft, worked.place, worked.kept);
+      return done.place && postSummary(draft, done.place, done.kept);
   }
 }
 
 export function onTaskFailed(
   draft: Draft,
-  chore: WorkspaceTask,
+  task: WorkspaceTask,
   { problem, missing }: { problem: string; missing?: boolean },
 ): void {
   // What a turn did to a worktree that is gone cannot be found out by making a new one.
-  if (missing && remakeFolder(draft) && chore.op !== 'checkpoint') return void draft.startTask(chore);
+  if (missing && remakeFolder(draft) && task.op !== 'checkpoint') return void draft.startTask(task);
   // The room has just been told why it cannot be made again.
-  if (missing && draft.state.open && ['diff', 'offer', 'undo'].includes(chore.op)) return;
-  switch (chore.op) {
+  if (missing && draft.state.open && ['diff', 'offer', 'undo'].includes(task.op)) return;
+  switch (task.op) {
     case 'place':
     case 'prepare':
       return onUnprepared(draft, problem);
     case 'checkpoint':
-      return onCheckpointFailed(draft, chore, problem);
+      return onCheckpointFailed(draft, task, problem);
     case 'undo':
-      return void draft.post(chore.place, { kind: 'notice', text: problem, ping: [chore.asker] });
+      return void draft.post(task.place, { kind: 'notice', text: problem, ping: [task.asker] });
     case 'diff':
     case 'offer':
-      return draft.postNotice(chore.place, `The room's changes could not be read. ${problem}`);
+      return draft.postNotice(task.place, `The room's changes could not be read. ${problem}`);
     case 'check': {
       const text = `The check could not be run. ${problem}`;
       skipCheck(draft);
-      return draft.state.turns.length > 0
-        ? draft.postNotice(chore.place, text)
-        : holdForFailingCheck(draft, chore, text);
+      return draft.state.turns.length > 0 ? draft.postNotice(task.place, text) : holdForFailingCheck(draft, task, text);
     }
     case 'write':
-      return holdFlow(draft, `${chore.path} could not be written. ${problem}`);
+      return holdFlow(draft, `${task.path} could not be written. ${problem}`);
     case 'inspect':
       closeGate(draft, 'the files could not be read');
       return holdFlow(draft, `What the gate is about could not be read. ${problem}`);
     case 'commit':
     case 'push':
-      return onCommitOrPushFailed(draft, chore, problem);
+      return onCommitOrPushFailed(draft, task, problem);
     case 'finish':
-      return chore.place && postSummary(draft, chore.place, true);
+      return task.place && postSummary(draft, task.place, true);
   }
 }
 

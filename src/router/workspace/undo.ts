@@ -1,22 +1,25 @@
+import { isBusy } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
 import { holdFlow } from '../flows/steps.ts';
+import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { UndoRequest, UndoResult } from '../model/workspace.ts';
 import { type Checkpoint, hasChanged, type TaskResult } from '../model/workspace-state.ts';
-import { type Origin, REMOVAL_TASKS, type Task } from '../state.ts';
+import { type Origin, placeOfPost, REMOVAL_TASKS, type Task } from '../state.ts';
 import { pathWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
-import { addCheckpoint, CHECKPOINTS_KEPT, closeUndoQuestion, requireGit, setVersion } from './checkpoints.ts';
+import { addCheckpoint, CHECKPOINTS_KEPT, closeUndoQuestion, setVersion } from './checkpoints.ts';
 import { startGitStatus } from './commit-and-push.ts';
+import { requireGit } from './prepare-folder.ts';
 
 const NAMES_SHOWN = 10;
 
 type Direction = UndoRequest['direction'];
 
-/** These change no file and no checkpoint, so an undo can wait behind them. */
-const HARMLESS: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVAL_TASKS];
+/** These tasks change no file and no checkpoint, so an undo can wait behind them. */
+const UNDO_WAITS_FOR: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVAL_TASKS];
 
 export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
   if (!requireGit(draft) || refuseIfBusy(draft, direction)) return;
@@ -27,20 +30,18 @@ export function askForUndo(draft: Draft, direction: Direction, origin: Origin, c
     return draft.replyPrivately(
       direction === 'undo' ? 'No turn has changed a file, or none is left to undo.' : 'Nothing has been undone.',
     );
-  if (last.kind === 'stuck') return askToGoPast(draft, last, origin);
+  if (last.kind === 'stuck') return askToSkipTurn(draft, last, origin);
   const { turn, seat } = last;
   const before = last.kind === 'unrecorded' ? { before: last.before } : {};
   draft.startTask({ op: 'undo', direction, turn, seat, ...before, ...(confirmed && { confirmed }), ...origin });
 }
 
-/** Returns false for a button that no longer works. */
-export function onUndoClick(draft: Draft, verb: 'confirm' | 'dismiss', ref: number | undefined, by: Person): boolean {
-  const { work, shown, place: home } = draft.state;
-  const { asking, checkpoints = [] } = work;
+export function onUndoClick(draft: Draft, { verb, ref, by }: Click): boolean {
+  const { asking, checkpoints = [] } = draft.state.work;
   if (!asking || asking.post !== ref) return false;
   const { direction, confirmed } = asking;
   if (verb === 'confirm' && refuseIfBusy(draft, direction)) return true;
-  const origin = { asker: by, place: shown.find(({ post }) => post === ref)?.place ?? home };
+  const origin = { asker: by, place: placeOfPost(draft.state, asking.post) };
   closeUndoQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
   if (verb === 'dismiss') return true;
   if (confirmed === undefined) draft.changeWork({ checkpoints: checkpoints.slice(0, -1) });
@@ -48,9 +49,9 @@ export function onUndoClick(draft: Draft, verb: 'confirm' | 'dismiss', ref: numb
   return true;
 }
 
-export function onUndo(draft: Draft, worked: TaskResult<'undo'>): void {
-  const { direction, turn, seat, asker, place, result } = worked;
-  if (result.outcome === 'ask') return askToConfirm(draft, worked, result);
+export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
+  const { direction, turn, seat, asker, place, result } = done;
+  if (result.outcome === 'ask') return askToConfirm(draft, done, result);
   const { version = `the files after the ${direction} of turn ${turn}`, restored, left } = result;
   const { checkpoints = [], undone = [] } = draft.state.work;
   const others = undone.filter((each) => each.turn !== turn);
@@ -79,23 +80,22 @@ export function onUndo(draft: Draft, worked: TaskResult<'undo'>): void {
     const advice = direction === 'undo' ? 'Do not redo it unless asked.' : '';
     draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, stays, advice));
     closeGate(draft, 'the files have changed since');
-    settleCheck(draft, what, asker);
-  } else if (direction === 'undo' && left.files > 0) askToGoPast(draft, stuck, worked);
+    reconsiderCheck(draft, what, asker);
+  } else if (direction === 'undo' && left.files > 0) askToSkipTurn(draft, stuck, done);
   else
     draft.postNotice(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
-  if (draft.state.open && !runningFlow(draft.state)) startGitStatus(draft, worked);
+  if (draft.state.open && !runningFlow(draft.state)) startGitStatus(draft, done);
 }
 
 function refuseIfBusy(draft: Draft, direction: Direction): boolean {
-  const { turns, tasks } = draft.state;
-  const busy = turns.length > 0 || tasks.some(({ op }) => !HARMLESS.includes(op));
+  const busy = isBusy(draft.state, UNDO_WAITS_FOR);
   if (busy)
     draft.replyPrivately(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
   return busy;
 }
 
-/** A question about the check was about other files. It stands only if these are unchecked too. */
-function settleCheck(draft: Draft, what: string, by: Person): void {
+/** Closes a question about the check, which was about other files, unless the restored files are unchecked too. */
+function reconsiderCheck(draft: Draft, what: string, by: Person): void {
   const { work } = draft.state;
   const { hold } = draft.floor;
   const unchecked = hasChanged(work) && work.checked?.version !== work.version;
@@ -107,8 +107,8 @@ function settleCheck(draft: Draft, what: string, by: Person): void {
   else draft.changeFloor({ rest: `Your turn: ${what}`, why: what });
 }
 
-function askToConfirm(draft: Draft, chore: TaskResult<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
-  const { direction, seat } = chore;
+function askToConfirm(draft: Draft, task: TaskResult<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
+  const { direction, seat } = task;
   const { seal, files, edited, doubt } = result;
   const doubts = {
     shared: `People work in this folder too, so someone else may have changed these during ${seat}'s turn.`,
@@ -121,13 +121,13 @@ function askToConfirm(draft: Draft, chore: TaskResult<'undo'>, result: UndoResul
       `These have changed since ${direction === 'undo' ? 'that turn' : 'the undo'}: ${pathWords(edited)}.`,
     `What it replaces is kept, and \`/room ${direction === 'undo' ? 'redo' : 'undo'}\` brings that back.`,
   ];
-  ask(draft, chore, lines.filter(Boolean).join('\n'), direction === 'undo' ? 'Undo' : 'Redo', {
+  ask(draft, task, lines.filter(Boolean).join('\n'), direction === 'undo' ? 'Undo' : 'Redo', {
     direction,
     confirmed: seal,
   });
 }
 
-function askToGoPast(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
+function askToSkipTurn(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
   const text = `Nothing was undone. The last turn to change files was ${seat}'s. ${what}`;
   const earlier = draft.state.work.checkpoints?.at(-2);
   if (!earlier) return draft.postNotice(origin.place, `${text} Ask an agent to mend it.`);

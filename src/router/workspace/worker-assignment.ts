@@ -1,24 +1,26 @@
+import { hasTask, isBusy } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { closeGate } from '../flows/gates.ts';
 import { dropErasing } from '../messages/deletion.ts';
+import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { TaskResult, WorkspaceState } from '../model/workspace-state.ts';
 import { withdrawHeldFiles } from '../questions/held-files.ts';
 import { seatOf } from '../state.ts';
-import { endTurn, releaseHold, requeue } from '../turns/floor.ts';
+import { endTurn, releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
 import { movingWords } from '../turns/posts.ts';
 import { closeCommitQuestion, closeUndoQuestion } from './checkpoints.ts';
 
-/** Has a worker found, for a room that needs one. It comes before every other task. */
+/** Starts the task that finds a worker, for a room that needs one. That task comes before all others. */
 export function requestWorker(draft: Draft): void {
-  const { settings, work, tasks } = draft.state;
-  if (settings.clustered && work.worker === undefined && !tasks.some(({ op }) => op === 'place'))
+  const { settings, work } = draft.state;
+  if (settings.clustered && work.worker === undefined && !hasTask(draft.state, 'place'))
     draft.startTask({ op: 'place' });
 }
 
 export function onNoWorker(draft: Draft, missing: string): void {
-  const { work, place, open, tasks } = draft.state;
-  if (!open || !tasks.some(({ op }) => op === 'place')) return;
+  const { work, place, open } = draft.state;
+  if (!open || !hasTask(draft.state, 'place')) return;
   // The card follows any later change.
   if (work.missing === undefined)
     draft.postNotice(place, `No worker can take this room. ${missing} It waits, and goes on by itself when one can.`);
@@ -29,10 +31,10 @@ export function onWorkerFound(draft: Draft, { worker, settings, seats }: TaskRes
   const before = draft.state;
   draft.changeWork({ worker, missing: null });
   draft.emit({ type: 'configured', settings, seats });
-  // A turn's access was settled before the worker had its say.
+  // A turn's access was set before the worker's own levels were known.
   const { turns } = before;
   if (turns.every(({ call }) => seatOf(before, call.seat)?.access === seatOf(draft.state, call.seat)?.access)) return;
-  putBack(draft);
+  requeueTurns(draft);
 }
 
 export function onWorkerAway(draft: Draft, away: boolean): void {
@@ -43,12 +45,11 @@ export function onWorkerAway(draft: Draft, away: boolean): void {
   draft.changeWork(away ? { away } : { away: null, stranded: null });
 }
 
-/** A room at rest is not told that its worker is away. One that needs it is asked, once. */
+/** Asks once whether to wait for a worker that is away, and only when the room needs that worker. */
 export function askIfWorkerAway(draft: Draft): void {
-  const { open, work, turns, tasks, place, members } = draft.state;
-  if (!open || !work.away || work.stranded || turns.length + tasks.filter(({ op }) => op !== 'redact').length === 0)
-    return;
-  // Whether those are lost is yet to be found out.
+  const { open, work, turns, place, members } = draft.state;
+  if (!open || !work.away || work.stranded || !isBusy(draft.state, ['redact'])) return;
+  // It is not yet known whether those turns are lost.
   if (turns.some(({ dispatched }) => dispatched)) return;
   const asker = turns[0]?.call.asker ?? members[0];
   const text = `Worker ${work.worker} is not answering. This room waits, and goes on when it is back. ${movingWords(draft.state)}`;
@@ -63,8 +64,7 @@ export function askIfWorkerAway(draft: Draft): void {
   draft.changeWork({ stranded: { post } });
 }
 
-/** Returns false for a button that no longer works. */
-export function onStrandedClick(draft: Draft, verb: 'wait' | 'move', ref: number | undefined, by: Person): boolean {
+export function onWaitOrMoveClick(draft: Draft, { verb, ref, by }: Click): boolean {
   const { worker, away, stranded } = draft.state.work;
   if (!away || (ref !== undefined && ref !== stranded?.post && ref !== draft.floor.question)) return false;
   const chose = `${by.name} chose to ${verb}`;
@@ -74,30 +74,30 @@ export function onStrandedClick(draft: Draft, verb: 'wait' | 'move', ref: number
   return true;
 }
 
-/** A room that ends while it waits for a worker must not wait on. */
+/** Gives up the question and the tasks that wait for a worker, since the room is ending. */
 export function stopWaitingForWorker(draft: Draft): void {
   const { work, settings } = draft.state;
   if (work.stranded?.post !== undefined)
     draft.settle(work.stranded.post, `Worker ${work.worker} is not answering · the room ended`);
-  if (work.away || (settings.clustered && work.worker === undefined)) dropTasks(draft);
+  if (work.away || (settings.clustered && work.worker === undefined)) dropWorkerTasks(draft);
   draft.changeWork({ missing: null, stranded: null });
 }
 
 function move(draft: Draft, chose: string): void {
   const { work, memories, tasks, place } = draft.state;
   const { hold } = draft.floor;
-  putBack(draft);
+  requeueTurns(draft);
   if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
   closeGate(draft, 'the room has moved');
   closeCommitQuestion(draft, 'the room has moved');
   closeUndoQuestion(draft, 'the room has moved');
   withdrawHeldFiles(draft, 'the room has moved');
-  dropTasks(draft);
+  dropWorkerTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
   draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkspaceState, null])));
   requestWorker(draft);
-  for (const { id: _, ...chore } of tasks) if (chore.op === 'fetch') draft.startTask(chore);
+  for (const { id: _, ...task } of tasks) if (task.op === 'fetch') draft.startTask(task);
   if (work.author)
     draft.postNotice(place, `What this room changed stays on ${work.worker}, in \`${work.checkout?.folder}\`.`);
   draft.tellAgents(
@@ -105,17 +105,7 @@ function move(draft: Draft, chose: string): void {
   );
 }
 
-/** Returns the turns to the queue, to begin afresh. */
-function putBack(draft: Draft): void {
-  const { turns } = draft.state;
-  for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
-  requeue(
-    draft,
-    turns.map(({ call }) => call),
-  );
-}
-
-function dropTasks(draft: Draft): void {
+function dropWorkerTasks(draft: Draft): void {
   for (const task of draft.state.tasks) {
     if (task.op === 'commit' || task.op === 'push')
       draft.settle(task.post, `${task.asker.name} asked to ${task.op} · the worker did not answer`);

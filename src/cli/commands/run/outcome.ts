@@ -1,4 +1,6 @@
-import { parseAction, UNATTENDED, type Verb } from '../../../router/model/buttons.ts';
+import { UNATTENDED } from '../../../router/model/buttons.ts';
+import type { Verb } from '../../../router/questions/button-handlers.ts';
+import { parseAction } from '../../../router/questions/button-handlers.ts';
 import type { RoomSummary } from '../../../web/api-types.ts';
 import type { RoomClient } from '../../client/room-client.ts';
 

@@ -1,7 +1,8 @@
 import { createContext, type JSX } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
-import { parseAction } from '../../../router/model/buttons.ts';
+import { hasVerb } from '../../../router/model/buttons.ts';
 import type { BotMessage, Button } from '../../../router/model/views.ts';
+import { parseAction } from '../../../router/questions/button-handlers.ts';
 import { useClickDelay } from './click-delay.ts';
 import { Code, Plain } from './text.tsx';
 
@@ -35,7 +36,7 @@ export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?
     <>
       {buttons.map(({ label, action, style }) => {
         const props = { label, style, run: async () => actions?.answer(action) };
-        return parseAction(action)?.verb === 'stop' ? (
+        return hasVerb({ action }, 'stop') ? (
           <ActionButton key={action} {...props} />
         ) : (
           <Decide key={action} {...props} subject={subject} />

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import { parseAction } from '../../../router/model/buttons.ts';
+import { hasVerb } from '../../../router/model/buttons.ts';
+import { parseAction } from '../../../router/questions/button-handlers.ts';
 import { joinWithDots } from '../../../router/text/format.ts';
 import type { RoomSummary } from '../../api-types.ts';
 import { ActionButton, Buttons } from '../components/buttons.tsx';
@@ -8,7 +9,7 @@ import { placeLabel } from '../labels.ts';
 export function RoomHeader({ room, pause }: { room: RoomSummary; pause(this: void): Promise<void> }): JSX.Element {
   const { title, text, buttons } = room.card;
   const about = joinWithDots(placeLabel(room), text.split('\n')[0]);
-  const canPause = room.open && !buttons.some(({ action }) => parseAction(action)?.verb === 'resume');
+  const canPause = room.open && !buttons.some((button) => hasVerb(button, 'resume'));
   return (
     <header class="head">
       <a class="back" href="#rooms">

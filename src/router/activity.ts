@@ -1,0 +1,23 @@
+import { type Hold, type RoomState, type Task } from './state.ts';
+
+export function hasTask({ tasks }: RoomState, op: Task['op']): boolean {
+  return tasks.some((task) => task.op === op);
+}
+
+export function isChecking(state: RoomState): boolean {
+  return hasTask(state, 'check');
+}
+
+/** Whether an agent or the check is running, which is the work that Stop cancels. */
+export function isRunning(state: RoomState): boolean {
+  return state.turns.length > 0 || isChecking(state);
+}
+
+/** Whether a turn or a task is under way, other than the tasks in `except`. */
+export function isBusy({ turns, tasks }: RoomState, except: Task['op'][] = []): boolean {
+  return turns.length > 0 || tasks.some(({ op }) => !except.includes(op));
+}
+
+export function failedHold({ floor: { hold } }: RoomState): (Hold & { kind: 'failed' }) | undefined {
+  return hold?.kind === 'failed' ? hold : undefined;
+}

@@ -1,0 +1,129 @@
+import { failedHold } from '../activity.ts';
+import { onCommand } from '../commands/handlers.ts';
+import { postWholeQuestion } from '../commands/status.ts';
+import type { Draft } from '../draft.ts';
+import { onGateClick } from '../flows/gates.ts';
+import { stop } from '../lifecycle.ts';
+import { onSendClick } from '../messages/person-message.ts';
+import { type ButtonAction, type Click, WITHOUT_HISTORY } from '../model/buttons.ts';
+import type { Person } from '../model/chat.ts';
+import type { Button } from '../model/views.ts';
+import { turnOf } from '../state.ts';
+import { grantBudget } from '../turns/advance.ts';
+import { onSwapClick } from '../turns/failures.ts';
+import { postTranscript } from '../turns/file-posts.ts';
+import { withholdHistory } from '../turns/refused-prompts.ts';
+import { onCheckClick } from '../workspace/checks.ts';
+import { onCommitClick, onPushClick } from '../workspace/commit-and-push.ts';
+import { onUndoClick } from '../workspace/undo.ts';
+import { onWaitOrMoveClick } from '../workspace/worker-assignment.ts';
+import { onHeldFileClick } from './held-files.ts';
+import { onRequestClick } from './permissions.ts';
+
+/** Returns false if the button's question is no longer open. */
+type Handler = (draft: Draft, click: Click) => boolean;
+
+interface ButtonRule {
+  handle: Handler;
+  style?: Button['style'];
+  approversOnly?: boolean;
+  worksAfterEnd?: boolean;
+}
+
+/** Every button, by its verb. Verbs are stored in posted messages, so none can be renamed. */
+export const BUTTONS = {
+  approve: { handle: onApprovalClick, approversOnly: true, style: 'primary' },
+  allow: { handle: onApprovalClick, approversOnly: true },
+  deny: { handle: onApprovalClick, approversOnly: true, style: 'danger' },
+  turn: { handle: onRequestClick, approversOnly: true },
+  pass: { handle: onGateClick, approversOnly: true, style: 'primary' },
+  revise: { handle: onGateClick, approversOnly: true },
+  reject: { handle: onGateClick, approversOnly: true, style: 'danger' },
+  commit: { handle: onCommitClick, approversOnly: true, style: 'primary' },
+  push: { handle: onPushClick, approversOnly: true },
+  confirm: { handle: onUndoClick },
+  dismiss: { handle: onUndoClick },
+  wait: { handle: onWaitOrMoveClick },
+  move: { handle: onWaitOrMoveClick },
+  send: { handle: onSendClick },
+  swap: { handle: onSwapClick },
+  retry: { handle: onRetryClick, style: 'primary' },
+  continue: { handle: onContinueClick, style: 'primary' },
+  skip: { handle: asCommand('skip') },
+  stop: { handle: asCommand('stop') },
+  end: { handle: asCommand('end') },
+  resume: { handle: asCommand('resume'), worksAfterEnd: true },
+  cancel: { handle: onCancelClick },
+  show: { handle: onShowClick },
+  transcript: { handle: onTranscriptClick, worksAfterEnd: true },
+  // These open a new room, so the room opener answers them for as long as they work.
+  thread: { handle: (): boolean => false },
+  replace: { handle: (): boolean => false },
+} as const;
+
+export type Verb = keyof typeof BUTTONS;
+
+export function ruleOf(verb: Verb): ButtonRule {
+  return BUTTONS[verb];
+}
+
+export function parseAction(text: string): ButtonAction | undefined {
+  const [, verb = '', room, ref, choice] = /^([a-z]+):([\w-]+)(?::(\d+))?(?::(\d+))?$/.exec(text) ?? [];
+  if (!Object.hasOwn(BUTTONS, verb) || !room) return undefined;
+  return { verb: verb as Verb, room, ...(ref && { ref: Number(ref) }), ...(choice && { choice: Number(choice) }) };
+}
+
+export function needsApprover({ verb }: ButtonAction): boolean {
+  return ruleOf(verb).approversOnly === true;
+}
+
+export function onClick(draft: Draft, action: ButtonAction, by: Person): void {
+  const { state } = draft;
+  const { handle, worksAfterEnd } = ruleOf(action.verb);
+  if (!state.open && !worksAfterEnd) return draft.replyPrivately('That room has ended, so nothing changed.');
+  const place = (state.turns[0]?.call ?? failedHold(state)?.calls[0] ?? state).place;
+  if (!handle(draft, { ...action, by, place }))
+    draft.replyPrivately('That has been settled already, so nothing changed.');
+}
+
+function onApprovalClick(draft: Draft, click: Click): boolean {
+  return onCheckClick(draft, click) || onHeldFileClick(draft, click) || onRequestClick(draft, click);
+}
+
+/** A button of the card has no `ref`, and always works. A hold's button works while that hold lasts. */
+function isCurrent({ floor }: Draft, { ref }: Click): boolean {
+  return ref === undefined || ref === floor.question;
+}
+
+function asCommand(name: 'skip' | 'stop' | 'end' | 'resume' | 'retry' | 'status'): Handler {
+  return (draft, click) => {
+    if (!isCurrent(draft, click)) return false;
+    onCommand(draft, { name }, click.by, click.place);
+    return true;
+  };
+}
+
+function onRetryClick(draft: Draft, click: Click): boolean {
+  if (isCurrent(draft, click) && click.choice === WITHOUT_HISTORY) withholdHistory(draft);
+  return asCommand('retry')(draft, click);
+}
+
+function onContinueClick(draft: Draft, click: Click): boolean {
+  return (isCurrent(draft, click) && grantBudget(draft, click.by)) || asCommand('resume')(draft, click);
+}
+
+/** The Stop of one turn's progress message. */
+function onCancelClick(draft: Draft, { ref, by, place }: Click): boolean {
+  if (ref === undefined || !turnOf(draft.state, ref)) return false;
+  stop(draft, by, place);
+  return true;
+}
+
+function onShowClick(draft: Draft, click: Click): boolean {
+  return click.ref === undefined ? asCommand('status')(draft, click) : postWholeQuestion(draft, click.ref);
+}
+
+function onTranscriptClick(draft: Draft): boolean {
+  postTranscript(draft, draft.state.place, 'md');
+  return true;
+}

@@ -1,0 +1,13 @@
+import { Draft } from '../draft.ts';
+import type { Turn } from '../state.ts';
+import { withoutEntries } from './queue.ts';
+
+/** Drops the speaker's further turn, since its CLI has taken what people wrote into the running one. */
+export function onSteered(draft: Draft, turn: Turn, upTo: number): void {
+  const { queue, interjections } = draft.floor;
+  draft.emit({ type: 'turn-steered', turn: turn.n, upTo });
+  const remaining = queue.flatMap((item) =>
+    item.seat === turn.call.seat && item.by === 'person' ? withoutEntries([item], (n) => n <= upTo) : [item],
+  );
+  draft.changeFloor({ queue: remaining, interjections: interjections.filter(({ entry }) => entry > upTo) });
+}

@@ -1,0 +1,48 @@
+import { Draft } from '../draft.ts';
+import type { Person, Place } from '../model/chat.ts';
+import type { Patch } from '../model/workspace.ts';
+import type { RoomDiff } from '../model/workspace-state.ts';
+import { changeWords, leftOutWords, pathWords, versionWords } from '../text/format-changes.ts';
+import { postCopy } from '../turns/posts.ts';
+import { requireGit } from './prepare-folder.ts';
+
+export function startDiff(draft: Draft, asker: Person, place: Place): void {
+  if (requireGit(draft)) draft.startTask({ op: 'diff', asker, place });
+}
+
+export function postDiff(draft: Draft, place: Place, { version, patches, leftOut, branch, changes }: RoomDiff): void {
+  const unknown = (draft.state.work.checkpoints ?? []).filter(({ kind }) => kind === 'unrecorded');
+  const notes = [
+    leftOutWords(leftOut),
+    // With a worktree, the diff does not rest on checkpoints.
+    !branch && unknown.length > 0
+      ? `\nNot shown: what turn ${unknown.map(({ turn }) => turn).join(', ')} changed, which could not be recorded.`
+      : '',
+  ].join('');
+  if (patches.length === 0) {
+    const committed = branch?.stage === 'committed' || branch?.stage === 'pushed';
+    const none = notes || committed ? 'There is no diff to show.' : 'This room has changed no file.';
+    return draft.postNotice(place, `${none}${committed ? " The room's commits cancel out." : ''}${notes}`);
+  }
+  const headings: Record<Patch['of'], string> = {
+    all:
+      branch && branch.stage !== 'changed' && branch.stage !== 'blocked'
+        ? "This room's changes, all committed"
+        : "This room's changes",
+    uncommitted: "This room's changes since its last commit",
+    commits: 'Commits on the branch that nobody has approved',
+  };
+  for (const patch of patches) {
+    const { of, body, cut } = patch;
+    const text = [
+      `${headings[of]}: ${changeWords(patch.changes)}${of === 'commits' ? '' : ` · ${versionWords(version)}`}`,
+      of === 'uncommitted'
+        ? `\nWith its commits: ${changes ? changeWords(changes) : 'no file differs from the start'}.`
+        : '',
+      cut ? `\nThe diff is too long to post whole, and leaves out ${pathWords(cut)}.` : '',
+      patch === patches.at(-1) ? notes : '',
+    ].join('');
+    if (typeof body !== 'string') postCopy(draft, place, body, text);
+    else draft.post(place, { kind: 'notice', text, ...(body !== '' && { code: body.trimEnd() }) });
+  }
+}
