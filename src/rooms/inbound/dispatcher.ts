@@ -5,7 +5,7 @@ import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
 import { type ButtonAction } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
-import { needsApprover, needsApprover, parseAction, parseAction } from '../../router/questions/button-handlers.ts';
+import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
