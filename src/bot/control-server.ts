@@ -8,7 +8,8 @@ import type { BotSetup } from '../config/load.ts';
 import type { RoomManager } from '../rooms/room-manager.ts';
 import type { BotStatus } from '../web/api-types.ts';
 import { ControlServer } from '../web/server.ts';
-import { socketPath, webToken } from '../web/socket-path.ts';
+import { socketPath } from '../web/socket-path.ts';
+import { webToken } from '../web/token.ts';
 
 export interface BotControl {
   server: ControlServer;

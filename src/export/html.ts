@@ -1,7 +1,7 @@
 import type { Outline, OutlineItem } from './outline.ts';
 import { escapeHtml, markdownToHtml } from './safe-html.ts';
 
-/** One page that needs nothing else, and may run and load nothing. */
+/** Renders one self-contained page, whose policy lets it run and load nothing. */
 export function toHtml({ title, facts, usage: [head = [], ...rows], items }: Outline): string {
   const table = `<table>${row('th', head)}${rows.map((cells) => row('td', cells)).join('')}</table>`;
   return `<!doctype html>

@@ -14,7 +14,7 @@ import type { Transcript, TranscriptMessage, TranscriptTurn, UsageTotals } from 
 export interface Outline {
   title: string;
   facts: string;
-  /** A table, its head first. */
+  /** A table, with its header row first. */
   usage: string[][];
   items: OutlineItem[];
 }
@@ -30,19 +30,21 @@ export interface OutlineItem {
   note: string;
 }
 
-type Timed = Omit<OutlineItem, 'when' | 'tint'> & { at: number };
+type TimedItem = Omit<OutlineItem, 'when' | 'tint'> & { at: number };
 
-/** The whole topic is the first message anyway. */
+/** The title is cut, since the whole topic is the first message anyway. */
 const TITLE = /^.{0,120}/u;
 
 export function outlineOf(transcript: Transcript): Outline {
   const { topic, agents, mode, workspace, openedAt, open, messages, turns, totals } = transcript;
-  const attempts = new Map<number | undefined, TranscriptTurn>(turns.map((turn) => [turn.n, turn]));
-  const items = messages.map((said) => spoken(said, said.cutOff ? undefined : attempts.get(said.turn)));
-  for (const { turn, cutOff } of messages) if (!cutOff) attempts.delete(turn);
-  for (const attempt of attempts.values()) {
-    if (attempt.outcome === 'running' || attempt.outcome === 'put-off') continue;
-    const item = unspoken(attempt);
+  const unmatchedTurns = new Map<number | undefined, TranscriptTurn>(turns.map((turn) => [turn.n, turn]));
+  const items = messages.map((message) =>
+    messageItem(message, message.cutOff ? undefined : unmatchedTurns.get(message.turn)),
+  );
+  for (const { turn, cutOff } of messages) if (!cutOff) unmatchedTurns.delete(turn);
+  for (const turn of unmatchedTurns.values()) {
+    if (turn.outcome === 'running' || turn.outcome === 'put-off') continue;
+    const item = turnItem(turn);
     items.splice(items.findLastIndex(({ at }) => at <= item.at) + 1, 0, item);
   }
   const opening = TITLE.exec(topic)?.[0] ?? '';
@@ -67,8 +69,8 @@ export function outlineOf(transcript: Transcript): Outline {
   };
 }
 
-function spoken(said: TranscriptMessage, attempt: TranscriptTurn | undefined): Timed {
-  const { at, from, name, text, aside, next = [], done, cutOff, files, deleted } = said;
+function messageItem(message: TranscriptMessage, turn: TranscriptTurn | undefined): TimedItem {
+  const { at, from, name, text, aside, next = [], done, cutOff, files, deleted } = message;
   const note = joinWithDots(
     deleted && 'this message was deleted',
     from === 'context' && 'written before the room opened',
@@ -78,24 +80,24 @@ function spoken(said: TranscriptMessage, attempt: TranscriptTurn | undefined): T
     next.length > 0 && `→ ${next.join(', ')}`,
     done && 'done',
     cutOff && 'cut off before it had finished',
-    attempt && attemptWords(attempt),
+    turn && turnNote(turn),
   );
   return { at: Date.parse(at), kind: from, name, body: text, note };
 }
 
-function unspoken(attempt: TranscriptTurn): Timed {
-  const { startedAt, ms = 0, agent, outcome, error } = attempt;
+function turnItem(turn: TranscriptTurn): TimedItem {
+  const { startedAt, ms = 0, agent, outcome, error } = turn;
   const what = error ? `failed (${error.kind})` : outcome === 'finished' ? 'passed' : outcome;
   return {
     at: Date.parse(startedAt) + ms,
     kind: error ? 'failure' : 'silent',
     name: agent,
     body: error?.message ?? '',
-    note: joinWithDots(what, attemptWords(attempt)),
+    note: joinWithDots(what, turnNote(turn)),
   };
 }
 
-function attemptWords({ ms = 0, usage }: TranscriptTurn): string {
+function turnNote({ ms = 0, usage }: TranscriptTurn): string {
   if (!usage) return joinWithDots(duration(ms), 'usage not reported');
   return joinWithDots(duration(ms), tokenBreakdown(usage), usage.usd === undefined ? 'unpriced' : dollars(usage.usd));
 }

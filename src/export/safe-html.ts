@@ -16,7 +16,7 @@ export function escapeHtml(text: string): string {
   return markdown.utils.escapeHtml(text);
 }
 
-/** An agent's Markdown as HTML that runs nothing and loads nothing. */
+/** Converts an agent's Markdown to HTML that runs nothing and loads nothing. */
 export function markdownToHtml(text: string): string {
   const tokens = parse(text, {});
   return tokens ? markdown.renderer.render(tokens, markdown.options, {}) : `<pre>${escapeHtml(text)}</pre>\n`;

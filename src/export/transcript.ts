@@ -29,7 +29,7 @@ export interface TranscriptMessage
   extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'cutOff' | 'turn'> {
   at: string;
   files?: string[];
-  /** It was deleted in chat, and `text` is empty. */
+  /** The message was deleted in chat, and `text` is empty. */
   deleted?: true;
 }
 
@@ -40,7 +40,7 @@ export interface TranscriptTurn {
   startedAt: string;
   ms?: number;
   usage?: Usage;
-  /** What it changed in a git repository. */
+  /** What the turn changed in a git repository. */
   changes?: Changes;
   changesUnknown?: true;
   error?: Pick<Failure, 'kind' | 'message'>;
@@ -48,15 +48,15 @@ export interface TranscriptTurn {
 
 export type UsageTotals = Omit<SeatUsage, 'seat' | 'usd'> & { usd?: number };
 
-/** Reads a room's whole log, with secrets masked. Nothing for a room that was never written. */
+/** Reads a room's whole log, with secrets masked. Undefined for a room that was never written. */
 export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask): Promise<Transcript | undefined> {
-  const reading: Reading = { messages: new Map(), turns: new Map(), mask };
+  const builder: TranscriptBuilder = { messages: new Map(), turns: new Map(), mask };
   let state: RoomState | undefined;
   let openedAt: number | undefined;
   for await (const batch of batches) {
     state = applyBatch(state, batch);
     openedAt ??= batch.at;
-    for (const event of batch.events) note(reading, event);
+    for (const event of batch.events) applyEvent(builder, event);
   }
   if (!state || openedAt === undefined) return undefined;
   const { id, topic, place, open, settings, seats, spent } = state;
@@ -70,8 +70,8 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
     mode: settings.mode,
     workspace: settings.workspace,
     agents: seats.map(({ name, agent, type, access, tint }) => ({ name, agent, type, access, tint })),
-    messages: [...reading.messages.values()],
-    turns: [...reading.turns.values()],
+    messages: [...builder.messages.values()],
+    turns: [...builder.turns.values()],
     totals: totalsFor(spent),
   };
 }
@@ -80,13 +80,13 @@ export function totalsFor(spent: SeatUsage[]): Transcript['totals'] {
   return { ...totalsOf(total(spent)), agents: spent.map(({ seat, ...each }) => ({ name: seat, ...totalsOf(each) })) };
 }
 
-interface Reading {
+interface TranscriptBuilder {
   messages: Map<number, TranscriptMessage>;
   turns: Map<number, TranscriptTurn>;
   mask: Mask;
 }
 
-function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
+function applyEvent({ messages, turns, mask }: TranscriptBuilder, event: RoomEvent): void {
   if (event.type === 'said') {
     const { n, at, from, name, text, aside, next, done, cutOff, turn } = event.entry;
     const marks = {
@@ -97,12 +97,12 @@ function note({ messages, turns, mask }: Reading, event: RoomEvent): void {
     };
     messages.set(n, { n, at: iso(at), from, name, text: mask(text), ...marks, turn });
   } else if (event.type === 'amended') {
-    const said = messages.get(event.entry);
-    if (!said) return;
-    const { n, at, from, name } = said;
+    const message = messages.get(event.entry);
+    if (!message) return;
+    const { n, at, from, name } = message;
     if (event.change === 'deleted') return void messages.set(n, { n, at, from, name, text: '', deleted: true });
-    said.text = mask(event.change.text ?? said.text);
-    said.files = event.change.files?.map(({ name }) => mask(name)) ?? said.files;
+    message.text = mask(event.change.text ?? message.text);
+    message.files = event.change.files?.map(({ name }) => mask(name)) ?? message.files;
   } else if (event.type === 'turn-began') {
     const { n, call, startedAt } = event.turn;
     turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) });

@@ -1,4 +1,4 @@
-/** A stretch of Markdown. The `raw` texts of all stretches add up to the source. */
+/** Prose or a fenced code block. The `raw` texts of all segments add up to the source. */
 export type MarkdownSegment = { kind: 'prose'; raw: string } | FencedCode;
 
 export interface FencedCode {
@@ -18,25 +18,25 @@ const FIRST_RUN = /^[ \t>]*(`{3,}|~{3,})\s*$/;
 /** Tells fenced code from the rest in one pass. Markdown parsers take far longer on some input, and lose positions. */
 export function parseSegments(markdown: string): MarkdownSegment[] {
   const lines = markdown.split(/(?<=\n)/);
-  const stretches: MarkdownSegment[] = [];
+  const segments: MarkdownSegment[] = [];
   for (let index = 0; index < lines.length; ) {
     const line = lines[index] ?? '';
     const opening = OPENING.exec(line);
-    const last = stretches.at(-1);
+    const last = segments.at(-1);
     if (opening) {
-      const [fenced, next] = readFenced(lines, index, opening);
-      stretches.push(fenced);
+      const [fenced, next] = parseFenced(lines, index, opening);
+      segments.push(fenced);
       index = next;
       continue;
     }
     if (last?.kind === 'prose') last.raw += line;
-    else stretches.push({ kind: 'prose', raw: line });
+    else segments.push({ kind: 'prose', raw: line });
     index++;
   }
-  return stretches;
+  return segments;
 }
 
-/** A code block whose fence no line of `code` can close. */
+/** Wraps `code` in a fence that none of its lines can close. */
 export function fence(code: string, info = ''): string {
   const longest = { '`': 2, '~': 2 };
   for (const line of code.split('\n')) {
@@ -55,7 +55,7 @@ export function escapeFence(line: string): string {
   return line.replace(OPENING, '$1\\$2$3');
 }
 
-function readFenced(lines: string[], start: number, opening: RegExpExecArray): [FencedCode, number] {
+function parseFenced(lines: string[], start: number, opening: RegExpExecArray): [FencedCode, number] {
   const [, prefix = '', run = '', info = ''] = opening;
   const quotes = prefix.split('>').length - 1;
   const indent = prefix.slice(prefix.lastIndexOf('>') + 1).length;

@@ -6,7 +6,7 @@ import type { Clock } from '../base/clock.ts';
  * and after a sleep by more, until the next answer.
  */
 export class PlatformClock {
-  /** The least that `aheadMs` has been since the oldest post that may have to be looked for. Its user resets it. */
+  /** The lowest `aheadMs` since the oldest post that may have to be looked for. The caller resets it. */
   leastAheadMs = Infinity;
   readonly #clock: Clock;
   /** The service's time when the monotonic clock read 0. */
@@ -16,17 +16,17 @@ export class PlatformClock {
     this.#clock = clock;
   }
 
-  /** How far it is ahead of this machine's wall clock. */
+  /** How far the service is ahead of this machine's wall clock. */
   get aheadMs(): number {
     return this.now() - this.#clock.now();
   }
 
-  /** Until the service has answered, this machine's time. */
+  /** The service's time, or this machine's until the service has answered. */
   now(): number {
     return this.#origin === undefined ? this.#clock.now() : Math.floor(this.#origin + this.#clock.monotonic());
   }
 
-  /** The earliest that it can have been there when this machine's clock read `at`. */
+  /** The earliest that the service's time can have been when this machine's clock read `at`. */
   earliest(at: number): number {
     return at + Math.min(this.leastAheadMs, this.aheadMs);
   }

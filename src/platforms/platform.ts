@@ -8,11 +8,11 @@ import type { PlatformClock } from './platform-clock.ts';
  */
 export interface Platform {
   readonly name: string;
-  /** Whoever can reach it already has the host's shell, so `allow` and `approvers` do not apply. */
+  /** Whoever can reach the platform already has the host's shell, so `allow` and `approvers` do not apply. */
   readonly trusted: boolean;
   /** Absent where the platform sets no limits. */
   readonly pace?: Pace;
-  /** The time that its messages are stamped with. Absent where that is this machine's. */
+  /** The clock that stamps the platform's messages. Absent where that is this machine's. */
   readonly time?: PlatformClock;
 
   /** Resolves once connected. Throws a `SetupError` for a wrong token or scope. */
@@ -22,7 +22,7 @@ export interface Platform {
   healthy(): boolean;
   /** The last sign of life on the connection, by the platform's time. Absent where there is no connection to lose. */
   aliveAt?(): number;
-  /** The machine may have slept, so the connection is to be tested now. Absent where the heartbeat is quick anyway. */
+  /** Tests the connection now, as the machine may have slept. Absent where the heartbeat is quick anyway. */
   probe?(): void;
 
   /** Cuts a view into parts that each fit one message. The same view always gives the same parts. */
@@ -37,13 +37,13 @@ export interface Platform {
   findUpload?(place: Place, file: Upload, id: string, since: number): Promise<string | undefined>;
   /** Streams an attachment. Throws rather than give a sign-in page, and sends no token to a host not the platform's. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
-  /** Replaces a panel, cutting what does not fit. An edit notifies nobody. */
-  edit(place: Place, message: string, panel: BotMessage): Promise<void>;
+  /** Replaces a bot message, cutting what does not fit. An edit notifies nobody. */
+  edit(place: Place, message: string, content: BotMessage): Promise<void>;
   remove(place: Place, message: string): Promise<void>;
   /** Marks a person's message as seen. */
   react(place: Place, message: string): Promise<void>;
-  /** Shows a panel to one person only. */
-  postPrivately(place: Place, person: Person, panel: BotMessage): Promise<void>;
+  /** Shows a bot message to one person only. */
+  postPrivately(place: Place, person: Person, content: BotMessage): Promise<void>;
   /** The thread under a message of a channel, created if need be. */
   openThread(channel: Place, message: string, title: string): Promise<Place>;
   /** Whether some who can read a channel may be unable to read this thread of it. Absent where all of them can. */
@@ -52,7 +52,7 @@ export interface Platform {
   /** Whether the person has one of these roles or is in one of these user groups. Other ids among them are ignored. */
   inGroup?(person: Person, place: Place, ids: string[]): Promise<boolean>;
 
-  /** The last `limit` messages of a place before the given one, oldest first, without the bot's own panels. */
+  /** The last `limit` messages of a place before the given one, oldest first, without the bot's own notices. */
   context(place: Place, before: string, limit: number): Promise<Message[]>;
   /**
    * What people wrote after `since` (by the platform's time) in a channel, in the given threads of it, and in any other
@@ -60,7 +60,7 @@ export interface Platform {
    */
   missed(channel: Place, threads: string[], since: number, limit: number): Promise<Message[]>;
 
-  /** A platform that can show a turn as it is written takes this instead of progress messages. */
+  /** Shows a turn as it is written. A platform that has this gets no progress messages. */
   stream?(place: Place, turn: LiveTurn): void;
 }
 
@@ -85,7 +85,7 @@ export interface LiveTurn {
   tool?: string;
 }
 
-/** Where a platform hands in what people do. */
+/** Receives what people do on a platform. */
 export interface Inbox {
   /**
    * Takes a new message, never an edit; repeats are harmless. Resolves once the message is stored or known to be
@@ -101,7 +101,7 @@ export interface Inbox {
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
   command(request: ChatRequest, text: string): Promise<void>;
   click(request: ChatRequest, action: string): Promise<void>;
-  /** Call on every connection, before handing in its messages, so that missed ones are fetched first. */
+  /** Call on every connection, before passing on its messages, so that missed ones are fetched first. */
   connected(): void;
   /** The connection is gone for good, as when a token is revoked. */
   failed(error: Error): void;
@@ -114,8 +114,8 @@ export interface ChatRequest {
   place: Place;
   author: Person;
   direct: boolean;
-  /** Answers its author privately. */
-  respond(panel: BotMessage): Promise<void>;
+  /** Replies privately to the author. */
+  respond(content: BotMessage): Promise<void>;
 }
 
 export class DeliveryError extends Error {
@@ -133,7 +133,7 @@ export class DeliveryError extends Error {
   }
 }
 
-/** The inbox takes nothing more. What it turned away is delivered again, or fetched after the restart. */
+/** Thrown by an inbox that takes nothing more. What it refused is delivered again, or fetched after the restart. */
 export class ShuttingDown extends Error {
   override name = 'ShuttingDown';
   override message = 'Roomful is shutting down';

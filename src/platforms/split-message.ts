@@ -2,35 +2,35 @@ import type { BotMessage, Reply, View } from '../router/model/views.ts';
 import { escapeFence, type FencedCode, fence, parseSegments } from './code-fences.ts';
 import { shorten, shortenMiddle, splitText } from './cut-text.ts';
 
-/** How many characters of a view one message takes, apart from names, titles and small print. */
+/** How many characters of a view one message takes, apart from names, titles and footers. */
 export interface MessageSizes {
   reply: number;
   botMessage: number;
 }
 
-const LONGEST_TITLE = 200;
-const LONGEST_INFO = 60;
+const MAX_TITLE_LENGTH = 200;
+const MAX_INFO_LENGTH = 60;
 const SAME_LINE = 'The same line goes on:';
 const TABLE_HEAD = /^[^\n]*\n(?=[^\n]*\|)[ \t|:]*-[ \t|:-]*\r?\n/;
 
 export function splitView(view: View, sizes: MessageSizes): View[] {
   if (view.kind === 'reply') return splitReply(view, sizes.reply);
   if (view.kind === 'card' || view.kind === 'progress') return [fitBotMessage(view, sizes.botMessage)];
-  return splitPanel(view, sizes.botMessage);
+  return splitBotMessage(view, sizes.botMessage);
 }
 
-/** Cuts a panel down to one message. */
-export function fitBotMessage(panel: BotMessage, limit: number): BotMessage {
-  const text = shortenMiddle(panel.text, limit - Math.min(panel.code?.length ?? 0, Math.floor(limit / 2)));
+/** Cuts a bot message down to one message. */
+export function fitBotMessage(message: BotMessage, limit: number): BotMessage {
+  const text = shortenMiddle(message.text, limit - Math.min(message.code?.length ?? 0, Math.floor(limit / 2)));
   return {
-    ...panel,
+    ...message,
     text,
-    ...(panel.title && { title: shorten(panel.title, LONGEST_TITLE) }),
-    ...(panel.code && { code: shortenMiddle(panel.code, limit - text.length) }),
+    ...(message.title && { title: shorten(message.title, MAX_TITLE_LENGTH) }),
+    ...(message.code && { code: shortenMiddle(message.code, limit - text.length) }),
   };
 }
 
-/** Parts of at most `limit` characters that each stand alone: code blocks are closed and tables keep their heads. */
+/** Splits Markdown into parts of at most `limit` that stand alone: code is fenced, and tables keep their headers. */
 export function splitMarkdown(markdown: string, limit: number): string[] {
   const parts: string[] = [];
   let part = '';
@@ -42,14 +42,14 @@ export function splitMarkdown(markdown: string, limit: number): string[] {
     parts.push(part);
     part = alone;
   };
-  for (const stretch of parseSegments(markdown)) {
-    if (stretch.kind === 'prose') {
-      const paragraphs = stretch.raw.split(/(?<=\n\r?\n)/);
+  for (const segment of parseSegments(markdown)) {
+    if (segment.kind === 'prose') {
+      const paragraphs = segment.raw.split(/(?<=\n\r?\n)/);
       for (const piece of paragraphs.flatMap((paragraph) => splitParagraph(paragraph, limit))) add(piece);
       continue;
     }
-    const pieces = splitFenced(stretch, limit);
-    if (pieces.length === 1 && stretch.closed) add(stretch.raw, pieces[0]);
+    const pieces = splitFenced(segment, limit);
+    if (pieces.length === 1 && segment.closed) add(segment.raw, pieces[0]);
     else for (const piece of pieces) add(piece);
   }
   return [...parts, part].map((text) => text.trimEnd()).filter((text) => text !== '');
@@ -61,20 +61,20 @@ function splitReply({ footer, ping, ...reply }: Reply, limit: number): Reply[] {
   return [...parts.map((markdown) => ({ ...reply, markdown })), last];
 }
 
-function splitPanel(panel: BotMessage, limit: number): BotMessage[] {
-  const { kind, title = '', code, ping, buttons } = panel;
-  const titled = title.length <= LONGEST_TITLE;
-  const text = titled ? panel.text : `${title}\n${panel.text}`;
+function splitBotMessage(message: BotMessage, limit: number): BotMessage[] {
+  const { kind, title = '', code, ping, buttons } = message;
+  const titled = title.length <= MAX_TITLE_LENGTH;
+  const text = titled ? message.text : `${title}\n${message.text}`;
   const parts: BotMessage[] = splitText(text, limit).map((piece) => ({ kind, text: piece }));
   if (code) {
     const lead = parts.at(-1)?.text ?? '';
     const beside = lead.length + code.length <= limit || lead.length <= limit / 2;
     if (beside) parts.pop();
     // In a command, a cut inside a line must not look like the end of one.
-    const goesOn = kind === 'question' && lead.length + code.length > limit ? SAME_LINE : '';
-    const pieces = splitText(code, limit - Math.max(beside ? lead.length : 0, goesOn.length));
+    const continuation = kind === 'question' && lead.length + code.length > limit ? SAME_LINE : '';
+    const pieces = splitText(code, limit - Math.max(beside ? lead.length : 0, continuation.length));
     for (const [index, piece] of pieces.entries()) {
-      const later = pieces[index - 1]?.endsWith('\n') === false ? goesOn : '';
+      const later = pieces[index - 1]?.endsWith('\n') === false ? continuation : '';
       parts.push({ kind, text: beside && index === 0 ? lead : later, code: piece });
     }
   }
@@ -95,17 +95,17 @@ function splitParagraph(paragraph: string, limit: number): string[] {
   );
 }
 
-/** The block as one or more blocks at the margin: out of its list, an indented fence would not be one. */
+/** Splits a code block into unindented blocks: outside its list, an indented fence would not count as a fence. */
 function splitFenced({ prefix, info, code }: FencedCode, limit: number): string[] {
   const marker = /[^\s>]/.test(prefix) ? splitText(`${prefix.trim()}\n`, limit) : [];
-  const blocks = info.length > LONGEST_INFO ? fenceAll(`${info}\n${code}`, '', limit) : fenceAll(code, info, limit);
+  const blocks = info.length > MAX_INFO_LENGTH ? fenceAll(`${info}\n${code}`, '', limit) : fenceAll(code, info, limit);
   const joined = [...marker, ...blocks].join('');
   return joined.length <= limit ? [joined] : [...marker, ...blocks];
 }
 
-function fenceAll(code: string, info: string, limit: number, room = limit - info.length - 12): string[] {
-  return splitText(code, room).flatMap((piece) => {
+function fenceAll(code: string, info: string, limit: number, codeLimit = limit - info.length - 12): string[] {
+  return splitText(code, codeLimit).flatMap((piece) => {
     const block = fence(piece, info);
-    return block.length <= limit ? [block] : fenceAll(piece, info, limit, Math.ceil(room / 2));
+    return block.length <= limit ? [block] : fenceAll(piece, info, limit, Math.ceil(codeLimit / 2));
   });
 }

@@ -3,7 +3,6 @@ import type { RoomManager } from '../rooms/room-manager.ts';
 import type { BotStatus } from './api-types.ts';
 import type { EventStreams } from './event-streams.ts';
 
-/** What the routes work on. */
 export interface ApiDeps {
   roomManager: RoomManager;
   streams: EventStreams;

@@ -16,22 +16,22 @@ import { answerBody, commandBody, listQuery, messageBody, openBody, SOCKET_ONLY 
 import { roomDetail, summarize } from './responses.ts';
 import { ALL_ROOMS_ID } from './stream-position.ts';
 
-export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
-  const { roomManager, streams } = control;
+export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
+  const { roomManager, streams } = deps;
   const { roomReader, apiHandler } = roomManager;
   const api = new Hono();
   const masked = (value: unknown): string => escapeTerminalJson(maskedJson(value, roomManager.services.mask));
   const send = (c: Context, value: unknown): Response =>
     c.body(masked(value), 200, { 'Content-Type': 'application/json' });
-  const receipt = (c: Context, { room: sight, entry, answer }: ApiResult): Response =>
-    send(c, { room: sight && summarize(sight), message: entry, answer } satisfies PostResult);
-  const knock = (
+  const sendResult = (c: Context, { room: found, entry, answer }: ApiResult): Response =>
+    send(c, { room: found && summarize(found), message: entry, answer } satisfies PostResult);
+  const apiRequest = (
     body: { id?: string; from?: string; to?: string[] },
     kind: ApiRequest['kind'],
     text: string,
   ): ApiRequest => ({
     id: body.id ?? randomUUID(),
-    from: body.from ?? control.user,
+    from: body.from ?? deps.user,
     to: body.to,
     via,
     kind,
@@ -41,13 +41,13 @@ export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
     const id = c.req.param('room') ?? '';
     return (/^[\da-f]{10}$/.test(id) && (await roomReader.read(id))) || refuse(404, `There is no room ${id}.`);
   };
-  const follow = (c: Context, idShape: RegExp, wish: StreamQuery): Response => {
+  const follow = (c: Context, idPattern: RegExp, query: StreamQuery): Response => {
     const after = c.req.header('last-event-id') || c.req.query('after') || undefined;
-    if (after !== undefined && !idShape.test(after)) refuse(400, 'That is not the id of an event of this stream.');
-    const gone = new AbortController();
+    if (after !== undefined && !idPattern.test(after)) refuse(400, 'That is not the id of an event of this stream.');
+    const closed = new AbortController();
     const signedOut = c.get('signIn')?.ended;
-    const frames = streams.follow({ ...wish, after }, gone.signal);
-    signedOut?.addEventListener('abort', () => gone.abort(), { signal: gone.signal });
+    const frames = streams.follow({ ...query, after }, closed.signal);
+    signedOut?.addEventListener('abort', () => closed.abort(), { signal: closed.signal });
     let cancelled = false;
     const body = new ReadableStream<Uint8Array>(
       {
@@ -55,7 +55,7 @@ export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
           const next = await frames.next();
           if (cancelled) return;
           if (next.done || signedOut?.aborted) {
-            gone.abort();
+            closed.abort();
             return stream.close();
           }
           const { value } = next;
@@ -66,7 +66,7 @@ export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
         },
         cancel() {
           cancelled = true;
-          gone.abort();
+          closed.abort();
         },
       },
       { highWaterMark: 0 },
@@ -74,43 +74,44 @@ export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
     return c.body(body, 200, { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' });
   };
 
-  api.get('/status', (c) => send(c, statusOf(control)));
+  api.get('/status', (c) => send(c, statusOf(deps)));
   api.post('/shutdown', (c) => {
     if (via === 'web') refuse(403, 'Only a caller on the socket can stop the bot.');
-    control.shutdown();
+    deps.shutdown();
     return send(c, {});
   });
   api.get('/link', (c) => {
     if (via === 'web') refuse(403, 'Only a caller on the socket can ask for the link.');
     // The one answer that is not masked.
-    return c.json({ link: control.link });
+    return c.json({ link: deps.link });
   });
   api.get('/events', (c) => follow(c, ALL_ROOMS_ID, { history: c.req.query('history') === 'true' }));
 
   api.get('/rooms', async (c) => {
     const { limit, key } = listQuery.parse(c.req.query());
-    const sights = new Map<string, RoomAtBatch>();
-    if (key === undefined) for await (const sight of roomReader.openRooms()) sights.set(sight.state.id, sight);
-    const most = sights.size + limit;
-    for await (const sight of key === undefined ? roomReader.allRooms() : roomReader.roomsWithKey(key)) {
-      if (sights.size >= most) break;
-      sights.set(sight.state.id, sight);
+    const byId = new Map<string, RoomAtBatch>();
+    if (key === undefined) for await (const found of roomReader.openRooms()) byId.set(found.state.id, found);
+    const most = byId.size + limit;
+    for await (const found of key === undefined ? roomReader.allRooms() : roomReader.roomsWithKey(key)) {
+      if (byId.size >= most) break;
+      byId.set(found.state.id, found);
     }
-    const rooms = [...sights.values()];
+    const rooms = [...byId.values()];
     if (key === undefined) rooms.sort((a, b) => b.state.activeAt - a.state.activeAt);
     return send(c, { rooms: rooms.map(summarize) });
   });
   api.post('/rooms', async (c) => {
     const { text = '', command, choices = {}, key, reuse, run, ...caller } = openBody.parse(await bodyOf(c));
-    const barred = via === 'web' && SOCKET_ONLY.find((name) => choices[name] !== undefined);
-    if (barred) refuse(403, `Only a caller on the socket can choose a ${barred}.`);
+    const forbidden = via === 'web' && SOCKET_ONLY.find((name) => choices[name] !== undefined);
+    if (forbidden) refuse(403, `Only a caller on the socket can choose a ${forbidden}.`);
     if (via === 'web' && run?.shell !== undefined)
       refuse(403, 'Only a caller on the socket can run a flow as from a shell.');
     const { folder } = choices;
     if (folder !== undefined && !(await stat(folder).catch(() => undefined))?.isDirectory())
       refuse(400, `The bot finds no folder at ${folder}.`);
-    const first = text.trim() === '' ? knock(caller, 'command', command ?? 'start') : knock(caller, 'message', text);
-    return receipt(c, await apiHandler.open(first, choices, { key, reuse, run }));
+    const first =
+      text.trim() === '' ? apiRequest(caller, 'command', command ?? 'start') : apiRequest(caller, 'message', text);
+    return sendResult(c, await apiHandler.open(first, choices, { key, reuse, run }));
   });
 
   api.get('/rooms/:room', async (c) => send(c, await roomDetail(roomReader, await room(c))));
@@ -123,15 +124,15 @@ export function apiRoutes(control: ApiDeps, via: ApiRequest['via']): Hono {
   });
   api.post('/rooms/:room/messages', async (c) => {
     const body = messageBody.parse(await bodyOf(c));
-    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'message', body.text)));
+    return sendResult(c, await apiHandler.send((await room(c)).state, apiRequest(body, 'message', body.text)));
   });
   api.post('/rooms/:room/commands', async (c) => {
     const body = commandBody.parse(await bodyOf(c));
-    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'command', body.command)));
+    return sendResult(c, await apiHandler.send((await room(c)).state, apiRequest(body, 'command', body.command)));
   });
   api.post('/rooms/:room/answers', async (c) => {
     const body = answerBody.parse(await bodyOf(c));
-    return receipt(c, await apiHandler.send((await room(c)).state, knock(body, 'click', body.action)));
+    return sendResult(c, await apiHandler.send((await room(c)).state, apiRequest(body, 'click', body.action)));
   });
   return api;
 }

@@ -12,22 +12,22 @@ import { MAX_BODY_BYTES, TOO_LARGE } from './api-types.ts';
 import { type PortAuth, requireSameSite, requireToken, signInRoutes } from './auth.ts';
 import { pageRoutes } from './page-routes.ts';
 
-/** All that one listener serves. The TCP port has a guard; the socket has its file mode instead. */
-export function createApp(control: ApiDeps, guard?: PortAuth): Hono {
+/** The routes of one listener. The TCP port has `auth`; the socket has its file mode instead. */
+export function createApp(deps: ApiDeps, auth?: PortAuth): Hono {
   const app = new Hono();
   app.use(async (c, next) => {
     c.header('Cache-Control', 'no-store');
     c.header('X-Content-Type-Options', 'nosniff');
     await next();
   });
-  if (guard) app.use(requireSameSite(guard));
+  if (auth) app.use(requireSameSite(auth));
   app.get('/health', async (c) => {
-    const report = await control.monitor.health.report();
+    const report = await deps.monitor.health.report();
     return c.json(report, report.ok ? 200 : 503);
   });
-  if (guard) app.route('/', pageRoutes());
+  if (auth) app.route('/', pageRoutes());
   // Routes above the next line need no token.
-  if (guard) app.use(requireToken(guard));
+  if (auth) app.use(requireToken(auth));
   app.use(
     bodyLimit({
       maxSize: MAX_BODY_BYTES,
@@ -35,14 +35,14 @@ export function createApp(control: ApiDeps, guard?: PortAuth): Hono {
     }),
   );
   app.get('/metrics', async (c) => {
-    const { text, contentType } = await (await control.monitor.metrics()).render();
+    const { text, contentType } = await (await deps.monitor.metrics()).render();
     return c.body(text, 200, { 'Content-Type': contentType });
   });
-  if (guard) app.route('/api', signInRoutes(guard));
-  app.route('/api', apiRoutes(control, guard ? 'web' : 'terminal'));
+  if (auth) app.route('/api', signInRoutes(auth));
+  app.route('/api', apiRoutes(deps, auth ? 'web' : 'terminal'));
   app.notFound((c) => c.json({ error: 'There is no such route.' }, 404));
   app.onError((error, c) => {
-    const { mask, log } = control.roomManager.services;
+    const { mask, log } = deps.roomManager.services;
     if (error instanceof HTTPException) return c.json({ error: truncateMiddle(mask(error.message)) }, error.status);
     if (error instanceof Overload) return c.json({ error: error.message }, 429);
     if (error instanceof Refusal) return c.json({ error: mask(error.message) }, 409);

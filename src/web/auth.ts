@@ -19,24 +19,24 @@ export interface PortAuth {
   origins: string[];
 }
 
-/** Keeps other sites' pages out, also one whose name has been pointed at this address. */
+/** Refuses other sites' pages, including a site whose name has been pointed at this address. */
 export function requireSameSite({ host, origins }: PortAuth): MiddlewareHandler {
   const names = ['localhost', host.toLowerCase(), ...origins.map((origin) => new URL(origin).hostname)];
   return (c, next) => {
-    const asked = c.req.header('host')?.toLowerCase() ?? '';
-    const name = asked.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
+    const hostHeader = c.req.header('host')?.toLowerCase() ?? '';
+    const name = hostHeader.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
     if (!isIP(name) && !names.includes(name))
       throw new HTTPException(403, {
         message: 'That host name is not known here. List its address under web.origins.',
       });
     const origin = c.req.header('origin');
-    if (origin !== undefined && origin !== `http://${asked}` && !origins.includes(origin))
+    if (origin !== undefined && origin !== `http://${hostHeader}` && !origins.includes(origin))
       throw new HTTPException(403, { message: 'Requests from that origin are refused. List it under web.origins.' });
     return next();
   };
 }
 
-/** Not a cookie, which a browser would also send to every other port of the host. */
+/** Requires the token or a sign-in key. Not as a cookie, which a browser also sends to every other port of the host. */
 export function requireToken({ token, signIns }: PortAuth): MiddlewareHandler {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   return (c, next) => {
@@ -52,7 +52,7 @@ export function requireToken({ token, signIns }: PortAuth): MiddlewareHandler {
   };
 }
 
-/** For a caller that has passed `withToken`. A key cannot make another, which would outlast its sign-out. */
+/** For a caller that has passed `requireToken`. A key cannot make another, which would outlast its sign-out. */
 export function signInRoutes({ signIns }: PortAuth): Hono {
   return new Hono()
     .post('/sign-in', (c) => c.json({ key: c.get('signIn')?.key ?? signIns.begin() }))

@@ -16,13 +16,13 @@ import type { MessageBody, OpenBody } from './request-schemas.ts';
 
 const TRIES = 3;
 
-/** Makes one request. It rejects if the bot cannot be reached. */
+/** Makes one request, and rejects if the bot cannot be reached. */
 export type Transport = (
   path: string,
   init: { method: string; body?: string; signal?: AbortSignal },
 ) => Promise<{ status: number; body: AsyncIterable<Uint8Array> }>;
 
-/** The bot has said no, and the message says why. */
+/** The bot has refused a request, and the message says why. */
 export class ApiError extends CommandError {
   override name = 'ApiError';
   readonly status: number;
@@ -44,19 +44,19 @@ export function socketTransport(socketPath: string): Transport {
     });
 }
 
-interface Options {
-  /** The name that it writes under. */
+interface ClientOptions {
+  /** The name that the client writes under. */
   from?: string;
   /** Called when the bot cannot be reached. Resolves when it is worth trying again, or rejects to give up. */
   recover?: (signal?: AbortSignal) => Promise<void>;
 }
 
-/** The control API, for commands. A request that is cut off is sent again under the same id, so it counts once. */
+/** The CLI's client of the control API. A request that is cut off is repeated under the same id, so it counts once. */
 export class ApiClient {
   readonly #transport: Transport;
-  readonly #options: Options;
+  readonly #options: ClientOptions;
 
-  constructor(transport: Transport, options: Options = {}) {
+  constructor(transport: Transport, options: ClientOptions = {}) {
     this.#transport = transport;
     this.#options = options;
   }
@@ -165,7 +165,7 @@ export class ApiClient {
 
   async #send(path: string, body?: object, signal?: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
     const init = body ? { method: 'POST', body: JSON.stringify(body) } : { method: 'GET' };
-    // The bot would refuse it while it is still being written, which looks like a lost connection.
+    // The bot would refuse the body while it is still being written, which looks like a lost connection.
     if (Buffer.byteLength(init.body ?? '') > MAX_BODY_BYTES) throw new ApiError(413, TOO_LARGE);
     const response = await this.#transport(`/api${path}`, { ...init, signal });
     if (response.status === 200) return response.body;

@@ -1,7 +1,7 @@
 import type { FeedEvent } from '../rooms/feed.ts';
 
 /** Tools often start several at once, and each is worth a line. */
-const TOOLS_KEPT = 8;
+const MAX_TOOLS = 8;
 
 export type LiveUpdate = FeedEvent & { type: 'live' };
 
@@ -9,27 +9,27 @@ export type LiveUpdate = FeedEvent & { type: 'live' };
 export class LiveText {
   readonly #rooms = new Map<string, LiveUpdate[]>();
 
-  /** Oldest first: the turn as each of its latest tools found it, and as it is now. */
+  /** Each turn's text at each of its latest tool calls, and as it is now. Oldest first. */
   updatesOf(room: string, turns: number[]): LiveUpdate[] {
     return this.#rooms.get(room)?.filter(({ turn }) => turns.includes(turn)) ?? [];
   }
 
-  /** Drawing costs time, so tools are kept only while the room may be `watched`. */
-  record(news: FeedEvent, watched: boolean): void {
-    if (news.type === 'batch') {
-      const { id, turns } = news.state;
+  /** Rendering costs time, so tool calls are kept only while the room may be `watched`. */
+  record(event: FeedEvent, watched: boolean): void {
+    if (event.type === 'batch') {
+      const { id, turns } = event.state;
       const running = this.updatesOf(
         id,
         turns.map(({ n }) => n),
       );
       if (running.length > 0) this.#rooms.set(id, running);
       else this.#rooms.delete(id);
-    } else if (news.type === 'live') {
-      const all = this.#rooms.get(news.room) ?? [];
-      const tools = all.filter(({ turn, tool }) => turn === news.turn && tool).slice(-TOOLS_KEPT);
-      const drawn = news.tool && watched ? news.draw() : undefined;
-      const latest = drawn ? { ...news, draw: () => drawn } : { ...news, tool: false };
-      this.#rooms.set(news.room, [...all.filter(({ turn }) => turn !== news.turn), ...tools, latest]);
+    } else if (event.type === 'live') {
+      const all = this.#rooms.get(event.room) ?? [];
+      const tools = all.filter(({ turn, tool }) => turn === event.turn && tool).slice(-MAX_TOOLS);
+      const rendered = event.tool && watched ? event.draw() : undefined;
+      const latest = rendered ? { ...event, draw: () => rendered } : { ...event, tool: false };
+      this.#rooms.set(event.room, [...all.filter(({ turn }) => turn !== event.turn), ...tools, latest]);
     }
   }
 }

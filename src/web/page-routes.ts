@@ -22,7 +22,7 @@ const POLICY = [
   'trusted-types markdown',
 ].join('; ');
 
-/** The live page's own files. They hold nothing of any room, so they need no token. */
+/** Serves the live page's own files. They hold nothing of any room, so they need no token. */
 export function pageRoutes(): Hono {
   const page = new Hono();
   for (const { path, file, type } of FILES) {

@@ -10,16 +10,16 @@ import { EventStreams } from './event-streams.ts';
 import { SignIns } from './sign-ins.ts';
 import { removeSocket } from './socket-path.ts';
 
-/** How long readers get to take the last events. */
-const PARTING_MS = 500;
+/** How long readers get to take the last events at shutdown. */
+const CLOSE_GRACE_MS = 500;
 
 /** The control API's listeners. The framework is loaded at the first request, so a bot that gets none does not pay for it. */
 export class ControlServer {
   readonly deps: ApiDeps;
   readonly #servers: Server[] = [];
 
-  constructor(parts: Omit<ApiDeps, 'streams' | 'monitor'>) {
-    this.deps = { ...parts, streams: new EventStreams(parts.roomManager), monitor: new Monitor(parts.roomManager) };
+  constructor(deps: Omit<ApiDeps, 'streams' | 'monitor'>) {
+    this.deps = { ...deps, streams: new EventStreams(deps.roomManager), monitor: new Monitor(deps.roomManager) };
   }
 
   /** Call only with the home folder's lock held: whatever is at `path` is taken to be left over from a crash. */
@@ -63,21 +63,21 @@ export class ControlServer {
   async close(): Promise<void> {
     this.deps.streams.close();
     const close = async (server: Server): Promise<void> => {
-      const timer = setTimeout(() => server.closeAllConnections(), PARTING_MS);
+      const timer = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
       await new Promise((resolve) => server.close(resolve));
       clearTimeout(timer);
     };
     await Promise.all(this.#servers.map(close));
   }
 
-  #create(guard?: PortAuth): Server {
+  #create(auth?: PortAuth): Server {
     const load = async (): Promise<RequestListener> => {
       const [{ getRequestListener }, { createApp }] = await Promise.all([
         import('@hono/node-server'),
         import('./app.ts'),
       ]);
-      // Its lighter Request and Response would otherwise replace those that the chat SDKs use.
-      const listener = getRequestListener(createApp(this.deps, guard).fetch, { overrideGlobalObjects: false });
+      // Hono's lighter Request and Response would otherwise replace those that the chat SDKs use.
+      const listener = getRequestListener(createApp(this.deps, auth).fetch, { overrideGlobalObjects: false });
       return (request, response) => void listener(request, response);
     };
     let loading: Promise<RequestListener> | undefined;

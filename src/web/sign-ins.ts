@@ -2,9 +2,9 @@ import { createHmac } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { writeFileAtomic } from '../base/write-file.ts';
-import { newToken } from './socket-path.ts';
+import { newToken } from './token.ts';
 
-const MOST_SIGN_INS = 200;
+const MAX_SIGN_INS = 200;
 
 /** A browser's access to the port. */
 export interface SignIn {
@@ -22,7 +22,7 @@ export class SignIns {
   readonly #file: string | undefined;
   readonly #open = new Map<string, AbortController>();
 
-  /** Without a `file`, they last as long as the process. */
+  /** Without a `file`, sign-ins last as long as the process. */
   constructor(token: string, file?: string) {
     this.#token = token;
     this.#file = file;
@@ -39,7 +39,7 @@ export class SignIns {
   begin(): string {
     const key = newToken();
     this.#add(this.#digest(key));
-    for (const oldest of [...this.#open.keys()].slice(0, -MOST_SIGN_INS)) this.#remove(oldest);
+    for (const oldest of [...this.#open.keys()].slice(0, -MAX_SIGN_INS)) this.#remove(oldest);
     this.#save();
     return key;
   }
@@ -71,7 +71,7 @@ export class SignIns {
     try {
       writeFileAtomic(file, [...this.#open.keys()].join('\n'), { mode: 0o600, flush: true });
     } catch {
-      // On a full disk, a restart had better sign everyone out than bring back one who has left.
+      // On a full disk, it is better that a restart signs everyone out than that it restores an ended sign-in.
       rmSync(file, { force: true });
     }
   }

@@ -1,15 +1,15 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { lstatSync, mkdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../base/errors.ts';
 
-/** macOS allows 104 bytes and Linux 108. Node cuts a longer path without a word. */
-const LONGEST_SOCKET_PATH = 103;
+/** macOS allows 104 bytes and Linux 108. Node cuts a longer path silently. */
+const MAX_SOCKET_PATH_BYTES = 103;
 
 /** The home folder's socket. Where that path would be too long, it is in a folder of this user's under /tmp. */
 export function socketPath(home: string): string {
   const path = join(home, 'control.sock');
-  if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return path;
+  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return path;
   const uid = process.getuid?.();
   // Not TMPDIR, which differs between a service and a shell.
   const folder = `/tmp/roomful-${uid}`;
@@ -32,29 +32,4 @@ export function removeSocket(path: string): void {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
   }
-}
-
-/** The shape is one that the secret mask knows. */
-export function newToken(): string {
-  return `roomful_${randomBytes(24).toString('hex')}`;
-}
-
-/** The TCP port's token, and where a person finds it. */
-export function webToken(
-  home: string,
-  variables: Record<string, string | undefined>,
-): { token: string; source: string } {
-  const configured = variables.ROOMFUL_WEB_TOKEN?.trim();
-  if (configured) return checked(configured, 'ROOMFUL_WEB_TOKEN');
-  const file = join(home, 'web-token');
-  if (!existsSync(file)) writeFileSync(file, `${newToken()}\n`, { mode: 0o600 });
-  chmodSync(file, 0o600);
-  return checked(readFileSync(file, 'utf8').trim(), file);
-}
-
-function checked(token: string, source: string): { token: string; source: string } {
-  if (/^[!-~]{16,}$/.test(token)) return { token, source };
-  throw new SetupError(
-    `The token in ${source} must be 16 or more ASCII characters with no space. Remove it to have one made.`,
-  );
 }

@@ -4,8 +4,8 @@ export const CLOCK_MARGIN_MS = 60_000;
 export const ALL_ROOMS_ID = /^\d{1,15}(?:\.[\da-f]{10}-\d{1,9})*$/;
 
 /**
- * How far a reader has got in all rooms. Logs are numbered for each room, so this holds a number for each room that
- * was active lately, and for the rest a time: all that they stored before it has been sent.
+ * How far a reader has got in all rooms. Logs are numbered for each room, so this holds a number for each room that was
+ * active lately, and for the rest a time: everything stored before that time has been sent.
  */
 export class StreamPosition {
   since: number;
@@ -27,7 +27,7 @@ export class StreamPosition {
 
   /** Call only when the reader has all there is. */
   caughtUp(now: number): void {
-    // After a step back, only the numbers tell what has been sent.
+    // After the clock has stepped back, only the numbers tell what has been sent.
     if (now - CLOCK_MARGIN_MS < this.since) return;
     this.since = now - CLOCK_MARGIN_MS;
     for (const [room, { at }] of this.#rooms) if (at < this.since) this.#rooms.delete(room);

@@ -1,6 +1,7 @@
 import { toMarkdown } from '../../src/export/markdown.ts';
 import { markdownToHtml } from '../../src/export/safe-html.ts';
-import { render, splitForDiscord } from '../../src/platforms/discord/outbound/render.ts';
+import { render } from '../../src/platforms/discord/outbound/render.ts';
+import { splitForDiscord } from '../../src/platforms/discord/outbound/split.ts';
 import { SIZES } from '../../src/platforms/slack/limits.ts';
 import { markdownBlocks } from '../../src/platforms/slack/outbound/markdown.ts';
 import { splitMarkdown } from '../../src/platforms/split-message.ts';

@@ -26,7 +26,7 @@ const PLACE_CLOSED: number[] = [
 ];
 
 export class DiscordError extends DeliveryError {
-  /** Discord's own number for it, such as 50013. Zero if it gave none. */
+  /** Discord's error code, such as 50013. Zero if it gave none. */
   readonly code: number;
 
   constructor(kind: DeliveryError['kind'], code: number, message: string, retryAfterMs = 0) {
@@ -46,36 +46,36 @@ export interface DiscordApiOptions {
 
 const TIMEOUT_MS = 15_000;
 const UPLOAD_MS = 120_000;
-/** The SDK waits out a limit up to this long, which covers a channel's. A longer one is the outbox's to wait for. */
+/** The SDK waits out a rate limit up to this long, which covers a channel's. The outbox waits for longer ones. */
 const SHORT_WAIT_MS = 5500;
 const DEFAULT_WAIT_MS = 5000;
-const STEP_MS = 1000;
+const CLOCK_STEP_MS = 1000;
 
-/** The one way to Discord's HTTP API. Throws a `DiscordError`, and never repeats a request that may have been done. */
+/** Makes every call to Discord's HTTP API. Throws a `DiscordError`, and never repeats a call that may have worked. */
 export class DiscordApi {
   readonly time: PlatformClock;
   readonly #options: DiscordApiOptions;
   readonly #rest: REST;
   #wallOffset = wallOffset();
-  #rejected = false;
+  #tokenRejected = false;
 
   constructor(options: DiscordApiOptions) {
     this.#options = options;
     this.time = new PlatformClock(options.clock);
-    const allowance = new GlobalRateLimit(options.clock, options.signal);
+    const rateLimit = new GlobalRateLimit(options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
       retries: 0,
       timeout: UPLOAD_MS,
-      // The allowance keeps to this limit.
+      // `GlobalRateLimit` enforces this limit instead.
       globalRequestsPerSecond: Infinity,
       // Bolt brings a newer undici, which takes over the process's connections and cannot send the SDK's own forms.
       makeRequest(url, init) {
         const request = init as RequestInit;
         const send = (): Promise<Response> => fetch(url, request);
         // Only calls with the bot's token count against its limit.
-        return new Headers(request.headers).has('authorization') ? allowance.run(send) : send();
+        return new Headers(request.headers).has('authorization') ? rateLimit.run(send) : send();
       },
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);
@@ -86,20 +86,20 @@ export class DiscordApi {
     });
   }
 
-  async sendAndParse<Answer>(
-    shape: z.ZodType<Answer>,
+  async sendAndParse<Parsed>(
+    schema: z.ZodType<Parsed>,
     method: Method,
     route: RouteLike,
     data?: RequestData,
-  ): Promise<Answer> {
-    const answer = shape.safeParse(await this.send(method, route, data));
-    if (!answer.success) throw new DiscordError('unclear', 0, 'Discord sent an answer that could not be read');
-    return answer.data;
+  ): Promise<Parsed> {
+    const parsed = schema.safeParse(await this.send(method, route, data));
+    if (!parsed.success) throw new DiscordError('unclear', 0, 'Discord sent an answer that could not be read');
+    return parsed.data;
   }
 
   async send(method: Method, route: RouteLike, data: RequestData = {}): Promise<unknown> {
     const { signal } = this.#options;
-    const offset = this.#followClock();
+    const offset = this.#handleClockStep();
     // The SDK never takes its listener off a signal, so each request has its own.
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
@@ -110,14 +110,14 @@ export class DiscordApi {
       return await this.#rest[method](route, { ...data, signal: attempt.signal });
     } catch (cause) {
       // The clock stepped back while the request waited its turn, so the wait that the SDK names is too long.
-      if (cause instanceof RateLimitError && wallOffset() < offset - STEP_MS)
+      if (cause instanceof RateLimitError && wallOffset() < offset - CLOCK_STEP_MS)
         return await this.send(method, route, data);
       if (cause instanceof DiscordAPIError && cause.status === 401 && data.auth !== false) {
-        this.#rejected = true;
+        this.#tokenRejected = true;
         this.#options.onTokenRejected();
       }
-      // What is owed stays owed, and goes out once the token has been replaced.
-      if (this.#rejected) throw new DiscordError('throttled', 0, 'Discord rejected the token', 60_000);
+      // Reported as throttling, so that posts stay in the outbox until the token has been replaced.
+      if (this.#tokenRejected) throw new DiscordError('throttled', 0, 'Discord rejected the token', 60_000);
       throw toDiscordError(cause);
     } finally {
       clearTimeout(timer);
@@ -125,11 +125,11 @@ export class DiscordApi {
     }
   }
 
-  /** The SDK notes by the wall clock when each limit ends. After a step back it would wait out the whole step. */
-  #followClock(): number {
+  /** Clears the SDK's rate limits when the wall clock steps back, or the SDK would wait out the whole step. */
+  #handleClockStep(): number {
     const before = this.#wallOffset;
     this.#wallOffset = wallOffset();
-    if (this.#wallOffset < before - STEP_MS) {
+    if (this.#wallOffset < before - CLOCK_STEP_MS) {
       this.#rest.handlers.clear();
       this.#rest.globalReset = -1;
     }
@@ -142,7 +142,7 @@ function wallOffset(): number {
   return systemClock.now() - systemClock.monotonic();
 }
 
-/** With no codes, any refusal. */
+/** Whether Discord refused with one of these codes, or with any code if none is given. */
 export function isRefusal(error: unknown, ...codes: number[]): error is DiscordError {
   return (
     error instanceof DiscordError && error.kind === 'refused' && (codes.length === 0 || codes.includes(error.code))

@@ -6,39 +6,39 @@ const SECOND = 1000;
 const POLL_MS = 20;
 
 /**
- * Keeps to Discord's overall limit. The SDK counts in fixed seconds, and lets twice as many through where two meet.
- * Here a request counts until a second after its answer, because there is no telling when it arrived.
+ * Enforces Discord's global rate limit. The SDK counts in fixed seconds, and lets twice as many through where two meet.
+ * Here a request counts until a second after its response, because there is no telling when it arrived.
  */
 export class GlobalRateLimit {
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
   readonly #queue = new Lanes();
-  #unanswered = 0;
-  #answeredAt: number[] = [];
+  #inFlight = 0;
+  #finishedAt: number[] = [];
 
   constructor(clock: Clock, signal: AbortSignal) {
     this.#clock = clock;
     this.#signal = signal;
   }
 
-  async run<Answer>(send: () => Promise<Answer>): Promise<Answer> {
+  async run<Result>(send: () => Promise<Result>): Promise<Result> {
     await this.#queue.run('all', async () => {
-      while (this.#spent() >= LIMITS.requestsPerSecond) {
+      while (this.#used() >= LIMITS.requestsPerSecond) {
         await sleep(this.#clock, POLL_MS);
         this.#signal.throwIfAborted();
       }
-      this.#unanswered++;
+      this.#inFlight++;
     });
     try {
       return await send();
     } finally {
-      this.#unanswered--;
-      this.#answeredAt.push(this.#clock.monotonic());
+      this.#inFlight--;
+      this.#finishedAt.push(this.#clock.monotonic());
     }
   }
 
-  #spent(): number {
-    this.#answeredAt = this.#answeredAt.filter((at) => at >= this.#clock.monotonic() - SECOND);
-    return this.#unanswered + this.#answeredAt.length;
+  #used(): number {
+    this.#finishedAt = this.#finishedAt.filter((at) => at >= this.#clock.monotonic() - SECOND);
+    return this.#inFlight + this.#finishedAt.length;
   }
 }

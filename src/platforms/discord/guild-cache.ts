@@ -1,4 +1,5 @@
 import { ChannelType, Routes } from 'discord.js';
+import pDefer, { type DeferredPromise } from 'p-defer';
 import { z } from 'zod';
 import { BoundedMap } from '../../base/bounded-map.ts';
 import type { Place } from '../../router/model/chat.ts';
@@ -19,20 +20,19 @@ const RoleChange = z.object({ guild_id: Id, role: Role });
 const EmojiChange = z.object({ guild_id: Id, emojis: Emojis });
 
 const THREADS = new Set<number>([ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread]);
-const MOST_CHANNELS = 20_000;
-/** A server that is down never announces itself. */
-const SERVERS_DUE_MS = 5000;
+const MAX_CHANNELS = 20_000;
+/** How long to wait for all servers to announce themselves. A server that is down never does. */
+const LOAD_TIMEOUT_MS = 5000;
 
-/** Who the bot is, and the servers, channels and roles that it knows of. */
+/** The bot's own ids, and the servers, channels, roles and emoji that the gateway has announced. */
 export class GuildCache {
   self = { user: '', application: '', servers: 0 };
   readonly #api: DiscordApi;
-  readonly #channels = new BoundedMap<DiscordChannel>(MOST_CHANNELS);
+  readonly #channels = new BoundedMap<DiscordChannel>(MAX_CHANNELS);
   readonly #roles = new Map<string, z.infer<typeof Role> & { guild: string }>();
   readonly #emojis = new Map<string, z.infer<typeof Emojis>>();
-  #awaited = new Set<string>();
-  #loaded = Promise.resolve();
-  #finishLoading = (): void => {};
+  #pendingGuilds = new Set<string>();
+  #loading: DeferredPromise<void> | undefined;
 
   constructor(api: DiscordApi) {
     this.#api = api;
@@ -40,11 +40,11 @@ export class GuildCache {
 
   /** Resolves when the servers of a new session have announced their roles and threads. */
   get loaded(): Promise<void> {
-    return this.#loaded;
+    return this.#loading?.promise ?? Promise.resolve();
   }
 
   applyEvent(type: string, data: unknown): void {
-    if (type === 'READY') this.#begin(Ready.parse(data));
+    if (type === 'READY') this.#startSession(Ready.parse(data));
     else if (type === 'GUILD_CREATE') this.#addGuild(Guild.parse(data));
     else if (/^(?:CHANNEL|THREAD)_(?:CREATE|UPDATE)$/.test(type)) this.addChannel(DiscordChannel.parse(data));
     else if (/^GUILD_ROLE_(?:CREATE|UPDATE)$/.test(type)) {
@@ -60,9 +60,9 @@ export class GuildCache {
     this.#channels.set(channel.id, { ...this.#channels.get(channel.id), ...channel });
   }
 
-  /** Direct messages and archived threads are never announced, so they are asked for. */
+  /** Direct messages and archived threads are never announced, so they are fetched. */
   async channel(id: string): Promise<DiscordChannel> {
-    await this.#loaded;
+    await this.loaded;
     const channel = this.#channels.get(id) ?? (await this.#api.sendAndParse(DiscordChannel, 'get', Routes.channel(id)));
     this.addChannel(channel);
     return channel;
@@ -90,23 +90,21 @@ export class GuildCache {
     return this.#emojis.get(guild ?? '')?.find((emoji) => emoji.name === name)?.id ?? undefined;
   }
 
-  #begin({ user, application, guilds }: z.infer<typeof Ready>): void {
+  #startSession({ user, application, guilds }: z.infer<typeof Ready>): void {
     this.self = { user: user.id, application: application.id, servers: guilds.length };
     this.#roles.clear();
-    this.#awaited = new Set(guilds.map(({ id }) => id));
+    this.#pendingGuilds = new Set(guilds.map(({ id }) => id));
     if (guilds.length === 0) return;
-    this.#loaded = new Promise((resolve) => {
-      this.#finishLoading = resolve;
-      setTimeout(resolve, SERVERS_DUE_MS).unref();
-    });
+    this.#loading = pDefer();
+    setTimeout(this.#loading.resolve, LOAD_TIMEOUT_MS).unref();
   }
 
   #addGuild({ id: guild, roles, emojis, channels, threads }: z.infer<typeof Guild>): void {
     for (const role of roles) this.#roles.set(role.id, { ...role, guild });
     for (const channel of [...channels, ...threads]) this.addChannel({ ...channel, guild_id: guild });
     this.#emojis.set(guild, emojis);
-    this.#awaited.delete(guild);
-    if (this.#awaited.size === 0) this.#finishLoading();
+    this.#pendingGuilds.delete(guild);
+    if (this.#pendingGuilds.size === 0) this.#loading?.resolve();
   }
 }
 
@@ -119,7 +117,7 @@ export function channelIdOf({ channel, thread }: Place): string {
   return thread ?? channel;
 }
 
-/** Only its members, and those who manage threads, can see it. Any other thread is as visible as its channel. */
+/** A private thread shows only to its members and to thread managers. Any other is as visible as its channel. */
 export function isPrivateThread({ type }: DiscordChannel): boolean {
   return type === Number(ChannelType.PrivateThread);
 }

@@ -9,8 +9,8 @@ export const LIMITS = {
   buttonsInRow: 5,
   rows: 5,
   threadName: 100,
-  /** Of a command's description and of a choice. */
-  word: 100,
+  /** The length of a command's description, and of a choice. */
+  description: 100,
   choices: 25,
   page: 100,
   requestsPerSecond: 50,

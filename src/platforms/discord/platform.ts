@@ -18,8 +18,9 @@ import { DiscordReceiver } from './inbound/receive.ts';
 import { commandDefinitions } from './inbound/slash-commands.ts';
 import { LIMITS, PACE } from './limits.ts';
 import { PrivateReplies } from './outbound/private-replies.ts';
-import { oneLine, renderEdit, splitForDiscord } from './outbound/render.ts';
+import { oneLine } from './outbound/render.ts';
 import { DiscordSender } from './outbound/send.ts';
+import { renderEdit, splitForDiscord } from './outbound/split.ts';
 import { Webhooks } from './outbound/webhooks.ts';
 import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-permissions.ts';
 
@@ -33,40 +34,45 @@ export interface DiscordOptions {
 export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock, log }: DiscordOptions): Platform {
   const closing = new AbortController();
   const { signal } = closing;
-  // Every request under way listens for it.
+  // Every request under way listens to this signal.
   setMaxListeners(0, signal);
   const api = new DiscordApi({ token, apiUrl, clock, signal, onTokenRejected: () => fail(tokenRejected()) });
-  const directory = new GuildCache(api);
-  const people = new Members(api, directory, clock);
-  const reader = new DiscordParser(directory, people);
-  const history = new DiscordHistory(api, directory, reader);
-  const sender = new DiscordSender({ api, directory, history, webhooks: new Webhooks({ api, directory, clock, log }) });
-  const whispers = new PrivateReplies(api);
+  const guilds = new GuildCache(api);
+  const members = new Members(api, guilds, clock);
+  const parser = new DiscordParser(guilds, members);
+  const history = new DiscordHistory(api, guilds, parser);
+  const sender = new DiscordSender({
+    api,
+    guilds,
+    history,
+    webhooks: new Webhooks({ api, guilds, clock, log }),
+  });
+  const privateReplies = new PrivateReplies(api);
   let gateway: Gateway | undefined;
-  let keeping: Promise<void> | undefined;
-  let report: ((error: Error) => void) | undefined;
+  let running: Promise<void> | undefined;
+  let onFailure: ((error: Error) => void) | undefined;
 
   function fail(error: Error): void {
     if (signal.aborted) return;
     closing.abort();
-    report?.(error);
+    onFailure?.(error);
   }
 
   function open(inbox: Inbox): Promise<void> {
     const receiver = new DiscordReceiver({
       api,
-      directory,
-      people,
-      reader,
+      guilds,
+      members,
+      parser,
       sender,
-      whispers,
+      privateReplies,
       inbox,
       clock,
       log,
       signal,
     });
     return new Promise((resolve, reject) => {
-      report = reject;
+      onFailure = reject;
       gateway = new Gateway({
         token,
         api,
@@ -74,13 +80,13 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
         log,
         signal,
         onConnect() {
-          report = (error) => inbox.failed(error);
+          onFailure = (error) => inbox.failed(error);
           inbox.connected();
           resolve();
         },
         onEvent: (type, data) => receiver.receive(type, data),
       });
-      keeping = gateway.run().then(
+      running = gateway.run().then(
         () => reject(new Error('Roomful stopped before it had connected to Discord')),
         (error: unknown) => {
           const message = `Could not connect to ${apiUrl}: ${messageOf(error)}. Check the network, then start again.`;
@@ -90,8 +96,8 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     });
   }
 
-  async function register(): Promise<void> {
-    const { application, servers } = directory.self;
+  async function registerCommands(): Promise<void> {
+    const { application, servers } = guilds.self;
     if (servers === 0) log.warn(`The Discord bot is in no server yet. Invite it: ${inviteLink(application)}`);
     try {
       await api.send('put', Routes.applicationCommands(application), { body: commandDefinitions() });
@@ -102,7 +108,7 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
   }
 
   async function openThread({ channel }: Place, message: string, title: string): Promise<Place> {
-    if (isDirect(await directory.channel(channel))) {
+    if (isDirect(await guilds.channel(channel))) {
       throw new DiscordError('refused', 0, 'Discord has no threads in direct messages.');
     }
     const body = { name: shorten(oneLine(title), LIMITS.threadName) || 'Room' };
@@ -114,12 +120,12 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     return { platform: 'discord', channel, thread: message };
   }
 
-  /** A post reopens an archived thread by itself. An edit does not, and only one that matters is worth doing it for. */
-  async function edit(place: Place, message: string, panel: BotMessage): Promise<void> {
+  /** Unlike a post, an edit does not reopen an archived thread. That is done here, unless the edit is only progress. */
+  async function edit(place: Place, message: string, content: BotMessage): Promise<void> {
     const send = (): Promise<unknown> =>
-      api.send('patch', Routes.channelMessage(channelIdOf(place), message), { body: renderEdit(panel) });
+      api.send('patch', Routes.channelMessage(channelIdOf(place), message), { body: renderEdit(content) });
     await send().catch(async (error: unknown) => {
-      if (!isRefusal(error, Codes.InvalidActionOnArchivedThread) || panel.kind === 'progress') throw error;
+      if (!isRefusal(error, Codes.InvalidActionOnArchivedThread) || content.kind === 'progress') throw error;
       await api
         .send('patch', Routes.channel(channelIdOf(place)), { body: { archived: false } })
         .catch((cause: unknown) => {
@@ -138,11 +144,11 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     async connect(inbox) {
       applicationIdOf(token);
       await open(inbox);
-      await register();
+      await registerCommands();
     },
     async close() {
       closing.abort();
-      await keeping;
+      await running;
     },
     healthy: () => gateway?.connected ?? false,
     aliveAt: () => gateway?.aliveAt ?? 0,
@@ -166,15 +172,15 @@ export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock
     async react(place, message) {
       await api.send('put', Routes.channelMessageOwnReaction(channelIdOf(place), message, '👀'));
     },
-    postPrivately: (place, person, panel) => whispers.send(place, person, panel),
+    postPrivately: (place, person, content) => privateReplies.send(place, person, content),
     openThread,
     async isPrivateThread({ thread }) {
       if (thread === undefined) return false;
-      // One that the bot can no longer look up may have been private.
-      const known = await ignoreRefusal(directory.channel(thread), Codes.UnknownChannel, Codes.MissingAccess);
+      // A thread that the bot can no longer look up may have been private.
+      const known = await ignoreRefusal(guilds.channel(thread), Codes.UnknownChannel, Codes.MissingAccess);
       return !known || isPrivateThread(known);
     },
-    inGroup: (person, _place, ids) => people.hasRole(person.id, ids),
+    inGroup: (person, _place, ids) => members.hasRole(person.id, ids),
 
     context: (place, before, limit) => history.context(place, before, limit),
     missed: (channel, threads, since, limit) => history.missed(channel, threads, since, limit),

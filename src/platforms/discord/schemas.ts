@@ -4,23 +4,23 @@ import { z } from 'zod';
 export const Id = z.string().regex(/^\d{1,20}$/);
 export const WithId = z.object({ id: Id });
 
-const words = z.string().optional().catch(undefined);
+const optionalText = z.string().optional().catch(undefined);
 
 export const DiscordUser = z.object({
   id: Id,
   username: z.string(),
-  global_name: words,
+  global_name: optionalText,
   bot: z.boolean().optional(),
 });
 export type DiscordUser = z.infer<typeof DiscordUser>;
 
-export const DiscordMember = z.object({ nick: words, roles: z.array(Id) });
+export const DiscordMember = z.object({ nick: optionalText, roles: z.array(Id) });
 export type DiscordMember = z.infer<typeof DiscordMember>;
 
 export const DiscordChannel = z.object({
   id: Id,
   type: z.number(),
-  name: words,
+  name: optionalText,
   guild_id: Id.optional(),
   parent_id: Id.nullish(),
   last_message_id: Id.nullish(),
@@ -28,9 +28,9 @@ export const DiscordChannel = z.object({
 export type DiscordChannel = z.infer<typeof DiscordChannel>;
 
 const Embed = z.object({
-  title: words,
-  description: words,
-  fields: z.array(z.object({ name: words, value: words })).default([]),
+  title: optionalText,
+  description: optionalText,
+  fields: z.array(z.object({ name: optionalText, value: optionalText })).default([]),
 });
 
 /** A message as events and history give it. */
@@ -43,10 +43,10 @@ export const DiscordMessage = z.object({
   member: DiscordMember.optional(),
   webhook_id: Id.optional(),
   content: z.string(),
-  edited_timestamp: words,
+  edited_timestamp: optionalText,
   mentions: z.array(DiscordUser.extend({ member: DiscordMember.optional() })).default([]),
   attachments: z
-    .array(z.object({ filename: z.string(), size: z.number(), url: z.string(), content_type: words }))
+    .array(z.object({ filename: z.string(), size: z.number(), url: z.string(), content_type: optionalText }))
     .default([]),
   embeds: z.array(Embed).default([]),
   sticker_items: z.array(z.object({ name: z.string() })).default([]),
@@ -57,7 +57,7 @@ export type DiscordMessage = z.infer<typeof DiscordMessage>;
 
 const EPOCH = 1_420_070_400_000;
 
-/** An id holds the moment it was made. */
+/** Reads the creation time out of an id. */
 export function timeOf(id: string): number {
   return Number(BigInt(id) >> 22n) + EPOCH;
 }

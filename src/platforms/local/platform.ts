@@ -2,7 +2,7 @@ import { LOCAL, type Message, type Place } from '../../router/model/chat.ts';
 import type { Upload, View } from '../../router/model/views.ts';
 import { DeliveryError, type Inbox, type Platform } from '../platform.ts';
 
-/** Rooms that are in no chat service. Terminals and the page read them from the log, so storing a post delivers it. */
+/** The platform of rooms outside any chat service. Clients read them from the log, so storing a post delivers it. */
 export class LocalPlatform implements Platform {
   readonly name = LOCAL;
   readonly trusted = true;
@@ -31,7 +31,7 @@ export class LocalPlatform implements Platform {
     throw new DeliveryError('refused', 'A local room has no threads.');
   }
 
-  /** Having this spares the room its progress messages. Readers take streamed text from the feed. */
+  /** Exists so that the room posts no progress messages. Clients take streamed text from the feed. */
   stream(): void {}
 
   async close(): Promise<void> {}

@@ -4,11 +4,11 @@ import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
 import type { PlatformClock } from '../platform-clock.ts';
 
-/** The one way to Slack's Web API. Makes one attempt and throws a `SlackError`. */
+/** Makes every call to Slack's Web API. Tries once, and throws a `SlackError`. */
 export type SlackApi = <Result>(request: (client: webApi.WebClient) => Promise<Result>) => Promise<Result>;
 
 export class SlackError extends DeliveryError {
-  /** Slack's own word for it, such as `not_in_channel`. Empty if Slack gave none. */
+  /** Slack's error code, such as `not_in_channel`. Empty if Slack gave none. */
   readonly code: string;
 
   constructor(kind: DeliveryError['kind'], code: string, message: string, retryAfterMs = 0) {
@@ -52,8 +52,23 @@ export function createApi(client: webApi.WebClient, onBadToken: (code: string) =
   };
 }
 
-/** A whole HTTP exchange, given up after a while or when `closing` aborts. */
-export async function request(
+/** Posts to an address that Slack has handed out. The address carries its own permission, so no token is sent. */
+export async function postToUrl(
+  url: string,
+  type: string,
+  body: RequestInit['body'],
+  closing: AbortSignal,
+  timeoutMs?: number,
+): Promise<void> {
+  const init = { method: 'POST', headers: { 'content-type': type }, body };
+  const response = await request(url, init, closing, timeoutMs).catch((error: unknown) => {
+    throw toSlackError(error);
+  });
+  if (!response.ok) throw fromStatus(response.status, Number(response.headers.get('retry-after')));
+}
+
+/** Makes a request and reads its whole response. Gives up after `timeoutMs`, or when `closing` aborts. */
+async function request(
   url: string | URL,
   init: RequestInit | undefined,
   closing: AbortSignal,
@@ -87,13 +102,13 @@ export function toSlackError(error: unknown): SlackError {
   // The SDK reports a body that is not JSON, such as a proxy's page, as if it were an error code.
   if (!/^\w{1,80}$/.test(code)) return new SlackError('unclear', '', 'Slack sent an answer that could not be read');
   if (/^rate_?limited$/.test(code)) return fromStatus(429, metadata?.retryAfter);
-  // What is owed stays owed, and goes out once the token has been replaced.
+  // Reported as throttling, so that posts stay in the outbox until the token has been replaced.
   if (BAD_TOKEN.test(code)) return new SlackError('throttled', code, `Slack rejected the token (${code})`, 60_000);
   if (MAY_HAVE_WORKED.test(code)) return new SlackError('unclear', code, `Slack failed (${code})`);
   return new SlackError('refused', code, `Slack refused (${code})`);
 }
 
-export function fromStatus(status: number, retryAfter?: number): SlackError {
+function fromStatus(status: number, retryAfter?: number): SlackError {
   if (status !== 429) {
     return new SlackError(status >= 500 || status === 408 ? 'unclear' : 'refused', '', `Slack answered HTTP ${status}`);
   }
@@ -107,9 +122,9 @@ export function isRefusal(error: unknown, codes = /^/): error is SlackError {
 
 /** The SDK's lines can quote messages, so they are all debug lines. Whatever matters is logged by the caller. */
 export function sdkLogger(log: Logger): BoltLogger {
-  const write = (...words: unknown[]): void => {
+  const write = (...args: unknown[]): void => {
     if (!log.isLevelEnabled('debug')) return;
-    const line = words.map(messageOf).join(' ');
+    const line = args.map(messageOf).join(' ');
     log.debug({ from: 'bolt' }, line.replace(/\b(?:xox[a-z]|xapp)-[\w-]+|(?<=ticket=)[\w-]+/g, '[secret]'));
   };
   const ignore = (): void => {};

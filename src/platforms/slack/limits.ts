@@ -1,7 +1,7 @@
 import type { Pace } from '../platform.ts';
 import type { MessageSizes } from '../split-message.ts';
 
-/** Escaping can triple a reply, and Markdown blocks hold 12,000. A panel with its title must fit a section's 3,000. */
+/** Escaping can triple a reply, and Markdown blocks hold 12,000. A bot message and its title must fit in 3,000. */
 export const SIZES: MessageSizes = { reply: 3800, botMessage: 2600 };
 
 export const LIMITS = {

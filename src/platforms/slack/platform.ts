@@ -5,6 +5,7 @@ import { type Clock, sleep } from '../../base/clock.ts';
 import { SetupError } from '../../base/errors.ts';
 import type { Inbox, Platform } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
+import { FIRST_CONNECT_ATTEMPTS } from '../reconnect.ts';
 import { splitView } from '../split-message.ts';
 import { BAD_TOKEN, clientOptions, createApi, isRefusal, SlackError, sdkLogger, toSlackError } from './api.ts';
 import { download } from './inbound/download.ts';
@@ -15,7 +16,8 @@ import { SlackSocket } from './inbound/socket.ts';
 import { createInGroup } from './inbound/user-groups.ts';
 import { createPersonLookup } from './inbound/user-names.ts';
 import { PACE, SIZES } from './limits.ts';
-import { createPost, edit, postEphemeral } from './outbound/send.ts';
+import { postEphemeral } from './outbound/private-replies.ts';
+import { createPost, edit } from './outbound/send.ts';
 import { upload } from './outbound/upload.ts';
 import { botTokenRejected, checkSettings, identify } from './setup/tokens.ts';
 
@@ -27,8 +29,6 @@ export interface SlackOptions {
   log: Logger;
 }
 
-const FIRST_ATTEMPTS = 3;
-
 export function createSlack({
   botToken,
   appToken,
@@ -38,18 +38,18 @@ export function createSlack({
 }: SlackOptions): Platform {
   const closing = new AbortController();
   const { signal } = closing;
-  // Every request under way listens for it.
+  // Every request under way listens to this signal.
   setMaxListeners(0, signal);
   const time = new PlatformClock(clock);
   const client = new webApi.WebClient(botToken, { ...clientOptions(apiUrl, signal, time), logger: sdkLogger(log) });
   const api = createApi(client, (code) => fail(botTokenRejected(code)));
-  let known: SlackParser | undefined;
+  let cachedParser: SlackParser | undefined;
   let socket: SlackSocket | undefined;
   let connectedTo: Inbox | undefined;
 
-  async function reader(): Promise<SlackParser> {
-    known ??= new SlackParser(await identify(api), createPersonLookup(api, clock), api);
-    return known;
+  async function parser(): Promise<SlackParser> {
+    cachedParser ??= new SlackParser(await identify(api), createPersonLookup(api, clock), api);
+    return cachedParser;
   }
 
   function fail(error: SetupError): void {
@@ -59,7 +59,7 @@ export function createSlack({
   }
 
   async function open(inbox: Inbox): Promise<void> {
-    const receiver = new SlackReceiver({ api, reader: await reader(), inbox, log, signal });
+    const receiver = new SlackReceiver({ api, parser: await parser(), inbox, log, signal });
     socket = new SlackSocket({
       appToken,
       apiUrl,
@@ -92,7 +92,7 @@ export function createSlack({
           if (cause instanceof SetupError) throw cause;
           const { code, message, retryAfterMs } = toSlackError(cause);
           if (BAD_TOKEN.test(code)) throw botTokenRejected(code);
-          if (attempt === FIRST_ATTEMPTS || signal.aborted) {
+          if (attempt === FIRST_CONNECT_ATTEMPTS || signal.aborted) {
             throw new SlackError(
               'unclear',
               code,
@@ -113,33 +113,33 @@ export function createSlack({
 
     split: (view) => splitView(view, SIZES),
     post: createPost(api),
-    find: async (place, _part, id, since) => findPost(api, await reader(), place, id, time.earliest(since)),
+    find: async (place, _part, id, since) => findPost(api, await parser(), place, id, time.earliest(since)),
     upload: (place, file, id) => upload({ api, clock, signal }, place, file, id),
-    findUpload: async (place, _file, id, since) => findPost(api, await reader(), place, id, time.earliest(since)),
+    findUpload: async (place, _file, id, since) => findPost(api, await parser(), place, id, time.earliest(since)),
     download: (attachment, deadline) => download(attachment, { botToken, apiUrl }, deadline),
-    edit: (place, message, panel) => edit(api, place, message, panel),
+    edit: (place, message, content) => edit(api, place, message, content),
     remove: ({ channel }, ts) =>
-      unlessDone(
+      ignoreAlreadyDone(
         api(({ chat }) => chat.delete({ channel, ts })),
         /^message_not_found$/,
       ),
     react: ({ channel }, timestamp) =>
-      unlessDone(
+      ignoreAlreadyDone(
         api(({ reactions }) => reactions.add({ channel, timestamp, name: 'eyes' })),
         /^already_reacted$/,
       ),
-    postPrivately: (place, person, panel) => postEphemeral(api, place, person, panel),
+    postPrivately: (place, person, content) => postEphemeral(api, place, person, content),
     // A Slack thread has no title, and exists as soon as something is posted in it.
     openThread: async ({ channel }, message) => placeOf(channel, message),
 
     inGroup: createInGroup(api, clock, log),
 
-    context: async (place, before, limit) => readContext(api, await reader(), place, before, limit),
-    missed: async (channel, threads, since, limit) => readMissed(api, await reader(), channel, threads, since, limit),
+    context: async (place, before, limit) => readContext(api, await parser(), place, before, limit),
+    missed: async (channel, threads, since, limit) => readMissed(api, await parser(), channel, threads, since, limit),
   };
 }
 
-async function unlessDone(call: Promise<unknown>, alreadyDone: RegExp): Promise<void> {
+async function ignoreAlreadyDone(call: Promise<unknown>, alreadyDone: RegExp): Promise<void> {
   try {
     await call;
   } catch (error) {

@@ -1,8 +1,12 @@
 import { type Colors, escapeTerminal } from '../../base/terminal.ts';
 import type { BotMessage, Reply } from '../../router/model/views.ts';
 
-/** The bot's own words stand behind a bar at the margin. Agents' words are indented, so they cannot pass for them. */
-export function renderBotMessage({ kind, title, text, code }: BotMessage, choices: string[], colors: Colors): string {
+/** Puts a bar in the margin of a bot message. Agents' text is indented, so it cannot pass for the bot's. */
+export function renderBotMessage(
+  { kind, title, text, code }: BotMessage,
+  buttonWords: string[],
+  colors: Colors,
+): string {
   const { bold, cyan, dim, yellow } = colors;
   const prose = (line: string): string =>
     colors.isColorSupported ? line.replace(/`([^`]+)`/g, (_, inner: string) => cyan(inner)) : line;
@@ -10,7 +14,7 @@ export function renderBotMessage({ kind, title, text, code }: BotMessage, choice
     ...linesOf(title).map((line) => bold(line)),
     ...linesOf(text).map(prose),
     ...linesOf(code).map((line) => `    ${cyan(line)}`),
-    ...(choices.length > 0 ? [`Type ${choices.map((word) => bold(word)).join(' or ')}`] : []),
+    ...(buttonWords.length > 0 ? [`Type ${buttonWords.map((word) => bold(word)).join(' or ')}`] : []),
   ];
   const bar = kind === 'question' ? yellow('┃') : dim('┃');
   return ['', ...lines.map((line) => `${bar} ${line}`)].join('\n');

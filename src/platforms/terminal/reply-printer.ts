@@ -5,21 +5,21 @@ import type { Screen } from './screen.ts';
 
 const PALETTE = ['magenta', 'green', 'blue', 'yellow', 'cyan', 'red'] as const;
 
-interface Progress extends LiveTurn {
+interface PrintedTurn extends LiveTurn {
   /** The start of `text` that has been printed. */
   printed: string;
   posted: boolean;
 }
 
-/** Prints agents' words as they come, and of each finished reply only what has not been printed yet. */
+/** Prints agents' text as it streams, and of each finished reply only what has not been printed yet. */
 export class ReplyPrinter {
   readonly #screen: Screen;
   /** The latest turn of each agent. */
-  readonly #turns = new Map<string, Progress>();
+  readonly #turns = new Map<string, PrintedTurn>();
   readonly #names: string[] = [];
-  /** The turn whose name was the last thing to head the output. */
-  #headed?: Progress;
-  #justHeaded = false;
+  /** The turn whose agent's name is the latest heading on screen. */
+  #current?: PrintedTurn;
+  #afterHeading = false;
 
   constructor(screen: Screen) {
     this.#screen = screen;
@@ -27,7 +27,7 @@ export class ReplyPrinter {
 
   /** The line that is still being written. */
   get unfinished(): string {
-    const turn = this.#headed;
+    const turn = this.#current;
     return turn ? this.#withoutBreak(unprinted(turn.printed, turn.text)) : '';
   }
 
@@ -40,7 +40,7 @@ export class ReplyPrinter {
     Object.assign(turn, { text: live.text, tool: live.tool });
     this.#print(turn, tool ? 'all' : 'whole lines');
     if (!tool) return;
-    this.#head(turn);
+    this.#printHeading(turn);
     this.#screen.print(this.#screen.colors.dim(`  · ${oneLine(tool)}`));
   }
 
@@ -48,40 +48,40 @@ export class ReplyPrinter {
     const known = this.#turns.get(reply.name);
     const turn = known && !known.posted ? known : { id: '', name: reply.name, text: '', printed: '', posted: false };
     Object.assign(turn, { text: reply.markdown, posted: true });
-    this.#head(turn);
+    this.#printHeading(turn);
     this.#print(turn, 'all');
     const footer = renderFooter(reply, this.#screen.colors);
     if (footer) this.#screen.print(footer);
-    this.#headed = undefined;
+    this.#current = undefined;
   }
 
-  /** Call before anything else is printed. */
+  /** Prints the rest of the current turn. Call it before anything else is printed. */
   flush(): void {
-    if (this.#headed) this.#print(this.#headed, 'all');
-    this.#headed = undefined;
+    if (this.#current) this.#print(this.#current, 'all');
+    this.#current = undefined;
   }
 
-  #print(turn: Progress, extent: 'all' | 'whole lines'): void {
+  #print(turn: PrintedTurn, extent: 'all' | 'whole lines'): void {
     const rest = unprinted(turn.printed, turn.text);
     if (rest.trim() === '') return;
-    this.#head(turn);
+    this.#printHeading(turn);
     const block = (extent === 'all' ? rest : rest.slice(0, rest.lastIndexOf('\n') + 1)).trimEnd();
     if (block === '') return;
     turn.printed = turn.text.slice(0, turn.text.length - rest.length + block.length);
     this.#screen.print(indent(this.#withoutBreak(block)));
-    this.#justHeaded = false;
+    this.#afterHeading = false;
   }
 
-  /** The line before has been ended already, and no blank line follows a name. */
+  /** Drops a leading line break: the line before has been ended already, and no blank line follows a name. */
   #withoutBreak(text: string): string {
-    return text.replace(this.#justHeaded ? /^\s*\n/ : /^[^\S\n]*\n/, '');
+    return text.replace(this.#afterHeading ? /^\s*\n/ : /^[^\S\n]*\n/, '');
   }
 
-  #head(turn: Progress): void {
-    if (this.#headed === turn) return;
+  #printHeading(turn: PrintedTurn): void {
+    if (this.#current === turn) return;
     this.flush();
-    this.#headed = turn;
-    this.#justHeaded = true;
+    this.#current = turn;
+    this.#afterHeading = true;
     if (!this.#names.includes(turn.name)) this.#names.push(turn.name);
     const { colors } = this.#screen;
     const tint = colors[PALETTE[this.#names.indexOf(turn.name) % PALETTE.length] ?? 'white'];

@@ -11,13 +11,13 @@ export interface TerminalStreams {
 
 export interface InputLine {
   text: string;
-  /** When its first key was pressed, by the monotonic clock. A line from a pipe has none. */
+  /** When the line's first key was pressed, by the monotonic clock. Absent for a line from a pipe. */
   begunAt?: number;
 }
 
 const BRACKETED_PASTE = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 
-/** Finished lines scroll up. In a terminal, a few changing lines and the prompt stay below them. */
+/** Reads and writes lines. Printed lines scroll up; in a terminal, the status lines and the prompt stay below them. */
 export class Screen {
   readonly colors: Colors;
   readonly clock: Clock;
@@ -28,7 +28,7 @@ export class Screen {
   readonly #streams: TerminalStreams;
   readonly #prompt: string;
   #editor?: Interface;
-  #changing: string[] = [];
+  #statusLines: string[] = [];
 
   constructor(streams: TerminalStreams, clock = systemClock) {
     this.clock = clock;
@@ -54,19 +54,18 @@ export class Screen {
     this.print(`\n${this.#prompt}${escapeTerminal(line)}`);
   }
 
-  /** Replaces the changing lines above the prompt. */
   setStatusLines(lines: string[]): void {
-    if (lines.join('\n') === this.#changing.join('\n')) return;
-    this.#changing = lines;
+    if (lines.join('\n') === this.#statusLines.join('\n')) return;
+    this.#statusLines = lines;
     if (this.#editor) this.#redraw('');
   }
 
-  /** What is typed or piped in, until the input ends or `signal` aborts. A pasted block comes as one piece. */
-  async *read(signal: AbortSignal, onInterrupt: () => void, words: () => string[]): AsyncGenerator<InputLine> {
+  /** Yields what is typed or piped in, until the input ends or `signal` aborts. A pasted block comes whole. */
+  async *read(signal: AbortSignal, onInterrupt: () => void, completions: () => string[]): AsyncGenerator<InputLine> {
     const { input, output } = this.#streams;
     if (signal.aborted) return;
     const completer = (line: string): [string[], string] => [
-      words().filter((word) => line && word.startsWith(line)),
+      completions().filter((word) => line && word.startsWith(line)),
       line,
     ];
     const reader = createInterface({
@@ -75,21 +74,21 @@ export class Screen {
       crlfDelay: Infinity,
       ...(this.canRedraw && { output, completer }),
     });
-    const beginnings = this.interactive ? this.#time(reader) : [];
-    const unfinished = this.canRedraw ? this.#edit(reader, onInterrupt) : [];
+    const startTimes = this.interactive ? this.#trackStartTimes(reader) : [];
+    const unfinished = this.canRedraw ? this.#attachEditor(reader, onInterrupt) : [];
     let block: string[] = [];
     for await (const line of reader) {
       if (signal.aborted) return;
       block.push(line.replace(/^\ufeff/, ''));
       if (unfinished.shift()) continue;
-      yield { text: block.join('\n'), begunAt: beginnings.splice(0, block.length)[0] };
+      yield { text: block.join('\n'), begunAt: startTimes.splice(0, block.length)[0] };
       block = [];
     }
   }
 
   /** Returns a queue that tells for each line read when it was begun. Without an editor, only its end is known. */
-  #time(reader: Interface): number[] {
-    const beginnings: number[] = [];
+  #trackStartTimes(reader: Interface): number[] {
+    const startTimes: number[] = [];
     const openedAt = this.clock.monotonic();
     let firstKeyAt: number | undefined;
     this.#streams.input.prependListener('keypress', () => {
@@ -98,13 +97,13 @@ export class Screen {
     reader.on('line', () => {
       const at = firstKeyAt ?? this.clock.monotonic();
       // What was typed while the program started arrives now, and may be of any age.
-      beginnings.push(at < openedAt + ANSWER_DELAY_MS ? Number.NEGATIVE_INFINITY : at);
+      startTimes.push(at < openedAt + ANSWER_DELAY_MS ? Number.NEGATIVE_INFINITY : at);
     });
-    return beginnings;
+    return startTimes;
   }
 
   /** Returns a queue that tells for each line read whether a paste goes on after it. */
-  #edit(editor: Interface, onInterrupt: () => void): boolean[] {
+  #attachEditor(editor: Interface, onInterrupt: () => void): boolean[] {
     const { input, output } = this.#streams;
     const unfinished: boolean[] = [];
     let pasting = false;
@@ -114,13 +113,13 @@ export class Screen {
     });
     editor.on('line', (line) => {
       unfinished.push(pasting);
-      // Enter has left the changing lines on screen, above the typed one.
+      // Enter has left the status lines on screen, above the typed one.
       editor.setPrompt(editor.getPrompt() + line);
       this.#erase(editor.getCursorPos().rows + 1);
       if (continued) output.write(`     ${escapeTerminal(line)}\n`);
       else if (line.trim() !== '') output.write(`\n${this.#prompt}${escapeTerminal(line)}\n`);
       continued = pasting;
-      this.#ask(editor);
+      this.#showPrompt(editor);
     });
     editor.on('SIGINT', () => {
       if (editor.line === '') return onInterrupt();
@@ -134,7 +133,7 @@ export class Screen {
     });
     output.write(BRACKETED_PASTE.on);
     this.#editor = editor;
-    this.#ask(editor);
+    this.#showPrompt(editor);
     return unfinished;
   }
 
@@ -145,11 +144,11 @@ export class Screen {
     this.#erase(rows);
     // Readline climbs over the rows it drew before it draws again, so they must be there.
     this.#streams.output.write(finished + '\n'.repeat(rows));
-    this.#ask(editor);
+    this.#showPrompt(editor);
   }
 
-  #ask(editor: Interface): void {
-    editor.setPrompt([...this.#changing, this.#prompt].join('\n'));
+  #showPrompt(editor: Interface): void {
+    editor.setPrompt([...this.#statusLines, this.#prompt].join('\n'));
     editor.prompt(true);
   }
 

@@ -19,24 +19,25 @@ export function App({ bot, signOut }: Props): JSX.Element {
   const main = useRef<HTMLElement>(null);
   const { connection, status } = bot;
   const id = /^#room=(\w+)$/.exec(hash)?.[1];
-  const foremost = groupsOf(bot).flatMap(({ rooms }) => rooms)[0];
-  const needy = [...bot.rooms.values()].filter(needsPerson).length;
+  const firstRoom = groupsOf(bot).flatMap(({ rooms }) => rooms)[0];
+  const waitingCount = [...bot.rooms.values()].filter(needsPerson).length;
   const topic = bot.rooms.get(id ?? '')?.card.title.slice(0, 60);
 
   useWindowEvent('hashchange', () => setHash(location.hash));
   useEffect(() => {
-    const left = new AbortController();
-    void bot.follow(left.signal);
-    return () => left.abort();
+    const unmounted = new AbortController();
+    void bot.follow(unmounted.signal);
+    return () => unmounted.abort();
   }, [bot]);
   useEffect(() => {
     if (connection === 'refused') signOut('You are signed out. The bot has a new token, or this sign-in was ended.');
-    else if (connection === 'live' && location.hash === '' && foremost?.open) location.replace(`#room=${foremost.id}`);
+    else if (connection === 'live' && location.hash === '' && firstRoom?.open)
+      location.replace(`#room=${firstRoom.id}`);
   });
   // Not `useEffect`, which waits for a frame: the title matters most in a hidden tab.
   useLayoutEffect(() => {
-    document.title = `${needy > 0 ? `(${needy}) ` : ''}${topic ? `${topic} · ` : ''}Roomful`;
-  }, [needy, topic]);
+    document.title = `${waitingCount > 0 ? `(${waitingCount}) ` : ''}${topic ? `${topic} · ` : ''}Roomful`;
+  }, [waitingCount, topic]);
   useLayoutEffect(() => {
     if (id) main.current?.focus();
   }, [id]);
@@ -87,7 +88,7 @@ export function App({ bot, signOut }: Props): JSX.Element {
           connection !== 'connecting' && (
             <div class="welcome">
               <img src="icon.svg" alt="" width={56} height={56} />
-              <h1>{foremost ? 'Pick a room' : 'No rooms yet'}</h1>
+              <h1>{firstRoom ? 'Pick a room' : 'No rooms yet'}</h1>
               <p>A room shows here as soon as it opens, in chat or in a terminal. Or open a local one.</p>
               {newRoom}
             </div>

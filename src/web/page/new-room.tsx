@@ -6,7 +6,7 @@ import { errorText } from './state/api-client.ts';
 import type { BotState } from './state/bot-state.ts';
 import { commandOf, isSendKey, useDraft } from './state/text-draft.ts';
 
-/** Sends only what the person changed, so that the config decides the rest. */
+/** The dialog that opens a room. It sends only what the person changed, so that the config decides the rest. */
 export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): void }): JSX.Element {
   const { agents, teams, workspaces, defaults } = bot.status;
   const dialog = useRef<HTMLDialogElement>(null);

@@ -8,10 +8,10 @@ import type { BotState } from './state/bot-state.ts';
 import { useNow } from './state/observable.ts';
 import { searchPattern } from './state/room-history.ts';
 
-/** With fewer rooms, the eye is quicker than a search. */
+/** The search box shows from this many rooms on. */
 const SEARCH_FROM = 8;
 
-/** Those that need a person come first, then the open ones, each with the latest on top. */
+/** Groups the rooms: those that need a person, then the open ones, then the rest, each with the latest on top. */
 export function groupsOf(bot: BotState): { heading: string; rooms: RoomSummary[] }[] {
   const all = [...bot.rooms.values()].sort((a, b) => b.activeAt.localeCompare(a.activeAt));
   return [

@@ -2,7 +2,7 @@ import { systemClock as clock, sleep } from '../../../base/clock.ts';
 import type { Invocation } from '../../../base/invocation.ts';
 import { startDemoBot } from '../../../bot/demo-bot.ts';
 import { DEMO_QUESTION } from '../../../hosts/demo-host.ts';
-import { newToken } from '../../../web/socket-path.ts';
+import { newToken } from '../../../web/token.ts';
 import { aborted, watchSignals } from '../../signals.ts';
 
 /** Slow enough to read along. */

@@ -2,7 +2,7 @@ import type { Attachment } from '../../../router/model/chat.ts';
 
 const FILE_HOSTS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'];
 
-/** An attachment's address is signed, so no token is sent at all. */
+/** Streams an attachment. Its address is signed, so no token is sent. */
 export async function download(
   { url, name, mediaType }: Attachment,
   apiUrl: string,

@@ -4,7 +4,8 @@ import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
 import type { BotMessage } from '../../../router/model/views.ts';
 import { type DiscordApi, isRefusal } from '../api.ts';
-import { render, splitForDiscord } from '../outbound/render.ts';
+import { render } from '../outbound/render.ts';
+import { splitForDiscord } from '../outbound/split.ts';
 import { DiscordChannel, DiscordMember, DiscordUser, Id } from '../schemas.ts';
 
 const Option = z.object({
@@ -36,7 +37,7 @@ export type Interaction = z.infer<typeof Interaction>;
 
 const PRIVATE = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
 
-/** Acknowledges a command or a click at once, since Discord allows three seconds, and carries its private answers. */
+/** Acknowledges a command or a click at once, since Discord allows three seconds, and sends the private replies. */
 export class InteractionResponder {
   readonly #api: DiscordApi;
   readonly #interaction: Interaction;
@@ -65,17 +66,17 @@ export class InteractionResponder {
     );
   }
 
-  /** Resolves to false if Discord takes no answer this way, as after 15 minutes. */
-  async respond(panel: BotMessage): Promise<boolean> {
+  /** Resolves to false if the interaction takes no more replies, as after 15 minutes. */
+  async respond(message: BotMessage): Promise<boolean> {
     const { application_id: application, token } = this.#interaction;
     let replace = this.#thinking;
     this.#thinking = false;
     await this.#removed;
     if (!(await this.#acknowledged)) return false;
     try {
-      for (const part of splitForDiscord(panel)) {
-        const drawing = render({ ...part, ping: [] });
-        const body = { ...drawing, flags: replace ? MessageFlags.SuppressEmbeds : PRIVATE };
+      for (const part of splitForDiscord(message)) {
+        const payload = render({ ...part, ping: [] });
+        const body = { ...payload, flags: replace ? MessageFlags.SuppressEmbeds : PRIVATE };
         if (replace) await this.#api.send('patch', Routes.webhookMessage(application, token), { body, auth: false });
         else await this.#api.send('post', Routes.webhook(application, token), { body, auth: false });
         replace = false;
@@ -88,12 +89,12 @@ export class InteractionResponder {
     }
   }
 
-  /** Takes "thinking…" away from a command that needed no private answer. */
+  /** Removes "thinking…" from a command that needed no private reply. */
   async finish(): Promise<void> {
     if (!(await this.#acknowledged) || !this.#thinking) return;
     this.#thinking = false;
     const { application_id: application, token } = this.#interaction;
-    // If this fails, Discord removes it after 15 minutes.
+    // If this fails, Discord removes the line after 15 minutes.
     this.#removed = this.#api
       .send('delete', Routes.webhookMessage(application, token), { auth: false })
       .catch(() => {});

@@ -7,20 +7,20 @@ import { type DiscordApi, ignoreRefusal } from '../api.ts';
 import type { GuildCache } from '../guild-cache.ts';
 import { DiscordMember, type DiscordUser } from '../schemas.ts';
 
-const MOST_PEOPLE = 5000;
-/** Whatever someone does in a server brings their roles along, so this age matters only elsewhere. */
-const FRESH_MS = 60_000;
+const MAX_MEMBERS = 5000;
+/** Every event in a server carries its author's roles, so this age matters only for checks made elsewhere. */
+const CACHE_MS = 60_000;
 
-/** People's names and roles. */
+/** A cache of server members' nicknames and roles. */
 export class Members {
   readonly #api: DiscordApi;
-  readonly #directory: GuildCache;
+  readonly #guilds: GuildCache;
   readonly #clock: Clock;
-  readonly #members = new BoundedMap<{ member: DiscordMember | undefined; age: () => number }>(MOST_PEOPLE);
+  readonly #members = new BoundedMap<{ member: DiscordMember | undefined; age: () => number }>(MAX_MEMBERS);
 
-  constructor(api: DiscordApi, directory: GuildCache, clock: Clock) {
+  constructor(api: DiscordApi, guilds: GuildCache, clock: Clock) {
     this.#api = api;
-    this.#directory = directory;
+    this.#guilds = guilds;
     this.#clock = clock;
   }
 
@@ -35,9 +35,9 @@ export class Members {
 
   /** A role counts wherever its holder writes, also in a direct message. A server's id is its @everyone role. */
   async hasRole(user: string, ids: string[]): Promise<boolean> {
-    await this.#directory.loaded;
+    await this.#guilds.loaded;
     for (const id of ids) {
-      const guild = this.#directory.role(id)?.guild;
+      const guild = this.#guilds.role(id)?.guild;
       const member = guild === undefined ? undefined : await this.#member(guild, user);
       if (member && (id === guild || member.roles.includes(id))) return true;
     }
@@ -46,7 +46,7 @@ export class Members {
 
   async #member(guild: string, user: string): Promise<DiscordMember | undefined> {
     const known = this.#members.get(`${guild}/${user}`);
-    if (known && known.age() < FRESH_MS) return known.member;
+    if (known && known.age() < CACHE_MS) return known.member;
     const member = await ignoreRefusal(
       this.#api.sendAndParse(DiscordMember, 'get', Routes.guildMember(guild, user)),
       Codes.UnknownMember,

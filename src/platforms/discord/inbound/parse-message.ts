@@ -5,37 +5,37 @@ import { parseNameHeading } from '../outbound/render.ts';
 import { type DiscordChannel, type DiscordMessage, type DiscordUser, timeOf } from '../schemas.ts';
 import type { Members } from './members.ts';
 
-const SPOKEN = new Set<number>([MessageType.Default, MessageType.Reply]);
-const ANSWERS = new Set<number>([MessageType.ChatInputCommand, MessageType.ContextMenuCommand]);
+const CHAT_TYPES = new Set<number>([MessageType.Default, MessageType.Reply]);
+const COMMAND_REPLY_TYPES = new Set<number>([MessageType.ChatInputCommand, MessageType.ContextMenuCommand]);
 const MENTION = /<@[!&]?(\d+)>/g;
 const TAG = /<(@!?|@&|#)(\d+)>|<a?(:\w+:)\d+>|<(\/[\w -]+):\d+>|<t:(-?\d{1,12})(?::[a-zA-Z])?>/g;
 
-/** Takes Discord's syntax off what it sends. */
+/** Turns Discord's messages into the router's, with mentions and other tags as plain text. */
 export class DiscordParser {
-  readonly #directory: GuildCache;
-  readonly #people: Members;
+  readonly #guilds: GuildCache;
+  readonly #members: Members;
 
-  constructor(directory: GuildCache, people: Members) {
-    this.#directory = directory;
-    this.#people = people;
+  constructor(guilds: GuildCache, members: Members) {
+    this.#guilds = guilds;
+    this.#members = members;
   }
 
-  /** Something that a person said, as opposed to a bot's post or a line such as "pinned a message". */
+  /** Whether a person wrote the message, as opposed to a bot's post or a line such as "pinned a message". */
   isHuman({ type, author, webhook_id: webhook }: DiscordMessage): boolean {
-    return SPOKEN.has(type) && !author.bot && webhook === undefined;
+    return CHAT_TYPES.has(type) && !author.bot && webhook === undefined;
   }
 
-  /** Anything said, except for the bot's own panels. */
+  /** Whether the message may go to agents as context: anything written by people, agents or other bots. */
   isContext(raw: DiscordMessage): boolean {
-    if (!SPOKEN.has(raw.type) && !ANSWERS.has(raw.type)) return false;
-    return raw.author.id !== this.#directory.self.user || parseNameHeading(raw.content) !== undefined;
+    if (!CHAT_TYPES.has(raw.type) && !COMMAND_REPLY_TYPES.has(raw.type)) return false;
+    return raw.author.id !== this.#guilds.self.user || parseNameHeading(raw.content) !== undefined;
   }
 
   message(channel: DiscordChannel, raw: DiscordMessage): Message {
     const place = placeOf(channel);
     const fromBot = !this.isHuman(raw);
-    const signed = raw.author.id === this.#directory.self.user ? parseNameHeading(raw.content) : undefined;
-    const source = signed?.rest ?? raw.content;
+    const heading = raw.author.id === this.#guilds.self.user ? parseNameHeading(raw.content) : undefined;
+    const source = heading?.rest ?? raw.content;
     const rest = source.replace(/^\s*<@[!&]?(\d+)>[,:]?\s*/, (whole, id: string) => (this.#isBot(id) ? '' : whole));
     const mentionsBot = [...source.matchAll(MENTION)].some(([, id = '']) => this.#isBot(id));
     const first = /^\s*(?:<@[!&]?(\d+)>|@(?:everyone|here)\b)/.exec(rest);
@@ -45,7 +45,7 @@ export class DiscordParser {
     const answered = raw.referenced_message?.author;
     const toOther =
       !answered?.bot && answered?.id !== raw.author.id && raw.mentions.some(({ id }) => id === answered?.id);
-    const author = this.#people.person(channel.guild_id, raw.author);
+    const author = this.#members.person(channel.guild_id, raw.author);
     const lines = [
       rest,
       // Alerts from other apps are often all embeds. On a person's message they are link previews.
@@ -57,7 +57,7 @@ export class DiscordParser {
     return {
       id: raw.id,
       place,
-      author: signed ? { ...author, name: signed.name } : author,
+      author: heading ? { ...author, name: heading.name } : author,
       at: timeOf(raw.id),
       text: this.text(lines.filter(Boolean).join('\n'), channel, raw.mentions),
       fromBot,
@@ -71,21 +71,21 @@ export class DiscordParser {
 
   text(source: string, here: DiscordChannel, users: DiscordUser[]): string {
     const name = (mark: string, id: string): string => {
-      if (mark === '#') return `#${this.#directory.channelName(id, here) ?? id}`;
-      if (mark === '@&') return `@${this.#directory.role(id)?.name.replace(/^@/, '') ?? id}`;
+      if (mark === '#') return `#${this.#guilds.channelName(id, here) ?? id}`;
+      if (mark === '@&') return `@${this.#guilds.role(id)?.name.replace(/^@/, '') ?? id}`;
       const user = users.find((each) => each.id === id);
-      return `@${user ? this.#people.person(here.guild_id, user).name : id}`;
+      return `@${user ? this.#members.person(here.guild_id, user).name : id}`;
     };
     return source.replace(TAG, (_tag, mark?: string, id = '', emoji?: string, command?: string, seconds?: string) => {
-      // Its owner picks a name, which must not put a marker into someone else's message.
+      // Names are chosen by their owners, and must not put a marker into someone else's message.
       if (mark) return name(mark, String(id)).replaceAll('[', '(').replaceAll(']', ')');
       return emoji ?? command ?? new Date(Number(seconds) * 1000).toISOString();
     });
   }
 
-  /** The picker offers the bot and its role under one name, and people take either. */
+  /** Discord's picker lists the bot and its role under one name, and people choose either. */
   #isBot(id: string): boolean {
-    return id === this.#directory.self.user || (this.#directory.role(id)?.isBots ?? false);
+    return id === this.#guilds.self.user || (this.#guilds.role(id)?.isBots ?? false);
   }
 }
 

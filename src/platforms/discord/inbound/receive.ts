@@ -20,13 +20,13 @@ import type { Members } from './members.ts';
 import type { DiscordParser } from './parse-message.ts';
 import { commandLine, completions } from './slash-commands.ts';
 
-interface Parts {
+interface ReceiverDeps {
   api: DiscordApi;
-  directory: GuildCache;
-  people: Members;
-  reader: DiscordParser;
+  guilds: GuildCache;
+  members: Members;
+  parser: DiscordParser;
   sender: DiscordSender;
-  whispers: PrivateReplies;
+  privateReplies: PrivateReplies;
   inbox: Inbox;
   clock: Clock;
   log: Logger;
@@ -34,106 +34,106 @@ interface Parts {
 }
 
 const Deletion = z.object({ channel_id: Id, id: Id.optional(), ids: z.array(Id).default([]) });
-const MOST_INTERACTIONS = 1000;
+const MAX_INTERACTIONS = 1000;
 const ATTEMPTS = 6;
 
-/** Hands what arrives from the gateway to the inbox, in order for each channel. */
+/** Passes gateway events to the inbox, in order for each channel. */
 export class DiscordReceiver {
-  readonly #parts: Parts;
+  readonly #deps: ReceiverDeps;
   readonly #lanes = new Lanes();
-  readonly #seen = new BoundedMap<true>(MOST_INTERACTIONS);
+  readonly #seen = new BoundedMap<true>(MAX_INTERACTIONS);
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: ReceiverDeps) {
+    this.#deps = deps;
   }
 
   receive(type: string, data: unknown): void {
     this.#handle(type, data).catch((error: unknown) => {
-      if (this.#parts.signal.aborted || error instanceof ShuttingDown) return;
-      this.#parts.log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
+      if (this.#deps.signal.aborted || error instanceof ShuttingDown) return;
+      this.#deps.log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
     });
   }
 
   async #handle(type: string, data: unknown): Promise<void> {
-    const { directory, sender, inbox } = this.#parts;
-    directory.applyEvent(type, data);
-    if (type === 'INTERACTION_CREATE') await this.#interaction(Interaction.parse(data));
-    else if (type === 'MESSAGE_CREATE') await this.#message(DiscordMessage.parse(data), false);
+    const { guilds, sender, inbox } = this.#deps;
+    guilds.applyEvent(type, data);
+    if (type === 'INTERACTION_CREATE') await this.#onInteraction(Interaction.parse(data));
+    else if (type === 'MESSAGE_CREATE') await this.#onMessage(DiscordMessage.parse(data), false);
     else if (type === 'MESSAGE_UPDATE') {
       // A link preview or a pin is an update too.
       const raw = DiscordMessage.safeParse(data).data;
-      if (raw?.edited_timestamp) await this.#message(raw, true);
+      if (raw?.edited_timestamp) await this.#onMessage(raw, true);
     } else if (type === 'MESSAGE_DELETE' || type === 'MESSAGE_DELETE_BULK') {
       const { channel_id: where, id, ids } = Deletion.parse(data);
       await this.#inOrder(where, (channel) => {
         const place = channelOf(placeOf(channel));
         const gone = id ? [id] : ids;
-        // Discord does not say whose it was, and what an earlier run posted is not known here.
+        // Discord does not say who wrote a deleted message, and posts from before a restart are not known here.
         for (const message of gone) inbox.postDeleted(place, message);
         return Promise.all(gone.flatMap((message) => (sender.isOwnPost(message) ? [] : inbox.amended(place, message))));
       });
     }
   }
 
-  async #message(raw: DiscordMessage, edited: boolean): Promise<void> {
-    const { people, reader, inbox } = this.#parts;
-    if (!reader.isHuman(raw)) return;
-    for (const { id, member } of raw.mentions) people.remember(raw.guild_id, id, member);
-    people.remember(raw.guild_id, raw.author.id, raw.member);
+  async #onMessage(raw: DiscordMessage, edited: boolean): Promise<void> {
+    const { members, parser, inbox } = this.#deps;
+    if (!parser.isHuman(raw)) return;
+    for (const { id, member } of raw.mentions) members.remember(raw.guild_id, id, member);
+    members.remember(raw.guild_id, raw.author.id, raw.member);
     await this.#inOrder(raw.channel_id, (channel) => {
-      const message = reader.message(channel, raw);
+      const message = parser.message(channel, raw);
       return edited ? inbox.amended(channelOf(message.place), message.id, message.text) : inbox.message(message);
     });
   }
 
-  async #interaction(interaction: Interaction): Promise<void> {
-    const { api, directory, people, reader, whispers, inbox, log } = this.#parts;
+  async #onInteraction(interaction: Interaction): Promise<void> {
+    const { api, guilds, members, parser, privateReplies, inbox, log } = this.#deps;
     const { id, guild_id: guild, member, data } = interaction;
     const type: InteractionType = interaction.type;
     if (this.#seen.has(id)) return;
     this.#seen.set(id, true);
     const user = DiscordUser.parse(member?.user ?? interaction.user);
-    people.remember(guild, user.id, member);
-    directory.addChannel({ ...interaction.channel, guild_id: guild });
-    const author = people.person(guild, user);
-    if (type === InteractionType.ApplicationCommandAutocomplete) return this.#complete(interaction, author);
+    members.remember(guild, user.id, member);
+    guilds.addChannel({ ...interaction.channel, guild_id: guild });
+    const author = members.person(guild, user);
+    if (type === InteractionType.ApplicationCommandAutocomplete) return this.#onAutocomplete(interaction, author);
 
     const isCommand = type === InteractionType.ApplicationCommand;
-    const answers = new InteractionResponder(api, log, interaction, isCommand);
-    const held = whispers.reveal(data.custom_id, author);
-    if (held) {
-      await answers.respond(held);
+    const responder = new InteractionResponder(api, log, interaction, isCommand);
+    const revealed = privateReplies.reveal(data.custom_id, author);
+    if (revealed) {
+      await responder.respond(revealed);
       return;
     }
-    const about = isDirect(interaction.channel) ? originChannelOf(interaction.message?.content ?? '') : undefined;
+    const origin = isDirect(interaction.channel) ? originChannelOf(interaction.message?.content ?? '') : undefined;
     try {
-      await this.#inOrder(about ?? interaction.channel.id, (channel) => {
+      await this.#inOrder(origin ?? interaction.channel.id, (channel) => {
         const place = placeOf(channel);
         const request: ChatRequest = {
           id,
           place,
           author,
           direct: isDirect(channel),
-          async respond(panel) {
-            if (!(await answers.respond(panel))) await whispers.send(place, author, panel);
+          async respond(reply) {
+            if (!(await responder.respond(reply))) await privateReplies.send(place, author, reply);
           },
         };
         if (!isCommand) return inbox.click(request, data.custom_id);
-        const lacking = lackingPermissions(interaction);
-        if (lacking) return request.respond(notice(lacking));
+        const missing = missingPermissionsText(interaction);
+        if (missing) return request.respond(notice(missing));
         const [subcommand = { name: data.name, options: [] }] = data.options;
         const line = commandLine(subcommand.name, subcommand.options);
-        return inbox.command(request, reader.text(line, channel, Object.values(data.resolved?.users ?? {})));
+        return inbox.command(request, parser.text(line, channel, Object.values(data.resolved?.users ?? {})));
       });
     } finally {
-      // An answer that the room has just queued gets the chance to take the place of "thinking…".
+      // Gives a reply that the room has just queued the chance to replace "thinking…".
       await setImmediate();
-      await answers.finish();
+      await responder.finish();
     }
   }
 
-  async #complete(interaction: Interaction, author: Person): Promise<void> {
-    const { api, inbox, log } = this.#parts;
+  async #onAutocomplete(interaction: Interaction, author: Person): Promise<void> {
+    const { api, inbox, log } = this.#deps;
     const [command] = interaction.data.options;
     const option = command?.options.find(({ focused }) => focused);
     const values = await completions(command?.name ?? '', option?.name ?? '', String(option?.value ?? ''), (kind) =>
@@ -146,22 +146,22 @@ export class DiscordReceiver {
     );
   }
 
-  /** Each hand-over starts in order, but does not wait for the one before to finish. */
-  async #inOrder(id: string, hand: (channel: DiscordChannel) => Promise<unknown>): Promise<void> {
-    const { handed } = await this.#lanes.run(id, async () => {
+  /** Starts each delivery in order, without waiting for the one before to finish. */
+  async #inOrder(id: string, deliver: (channel: DiscordChannel) => Promise<unknown>): Promise<void> {
+    const { delivered } = await this.#lanes.run(id, async () => {
       const channel = await this.#channel(id);
-      this.#parts.signal.throwIfAborted();
-      return { handed: hand(channel) };
+      this.#deps.signal.throwIfAborted();
+      return { delivered: deliver(channel) };
     });
-    await handed;
+    await delivered;
   }
 
   /** Discord does not send an event again, so a look-up that failed is repeated. */
   async #channel(id: string): Promise<DiscordChannel> {
-    const { directory, clock, signal } = this.#parts;
+    const { guilds, clock, signal } = this.#deps;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await directory.channel(id);
+        return await guilds.channel(id);
       } catch (error) {
         if (!(error instanceof DeliveryError) || error.kind === 'refused' || attempt === ATTEMPTS) throw error;
         await sleep(clock, Math.max(error.retryAfterMs, 500 * 2 ** attempt), signal);
@@ -170,12 +170,16 @@ export class DiscordReceiver {
   }
 }
 
-/** Discord offers the commands even where the bot can neither read nor write. */
-function lackingPermissions({ guild_id: guild, app_permissions: granted, channel }: Interaction): string | undefined {
+/** Discord shows the commands even where the bot can neither read nor write. */
+function missingPermissionsText({
+  guild_id: guild,
+  app_permissions: granted,
+  channel,
+}: Interaction): string | undefined {
   if (!guild || granted === undefined) return undefined;
   const toWrite = placeOf(channel).thread ? 'Send Messages in Threads' : 'Send Messages';
   const needed = ['View Channel', toWrite, 'Read Message History'] as const;
-  const lacking = needed.filter((name) => ((BigInt(granted) >> PERMISSIONS[name]) & 1n) === 0n);
-  if (lacking.length === 0) return undefined;
-  return `I lack these permissions here: ${lacking.join(', ')}. Grant them to my role under Edit Channel > Permissions, then try again.`;
+  const missing = needed.filter((name) => ((BigInt(granted) >> PERMISSIONS[name]) & 1n) === 0n);
+  if (missing.length === 0) return undefined;
+  return `I lack these permissions here: ${missing.join(', ')}. Grant them to my role under Edit Channel > Permissions, then try again.`;
 }

@@ -9,6 +9,7 @@ import {
   WebSocketShardEvents,
 } from '@discordjs/ws';
 import { GatewayOpcodes } from 'discord.js';
+import pDefer from 'p-defer';
 
 export interface ShardClose {
   code?: number;
@@ -25,20 +26,20 @@ interface Socket {
   terminate(): void;
 }
 
-const GOODBYE_MS = 1000;
-const PROBE_MS = 5000;
+const CLOSE_TIMEOUT_MS = 1000;
+const PROBE_TIMEOUT_MS = 5000;
 
 /**
  * One connection to the gateway, with the SDK's handshake and heartbeat but not its reconnecting. That retries twice a
- * second for ever, cannot be stopped between two tries, and waits half a minute for a dead socket to say goodbye.
+ * second for ever, cannot be stopped between two tries, and waits half a minute for a dead socket to close.
  */
 export class Shard extends WebSocketShard {
-  /** Resolves once the socket is gone. */
-  readonly closed: Promise<ShardClose>;
   readonly #state: { session: SessionInfo | undefined };
-  #end: (ending: ShardClose) => void = () => {};
-  #ending = false;
-  #probe: ReturnType<typeof setTimeout> | undefined;
+  readonly #closed = pDefer<ShardClose>();
+  /** Resolves once the socket is gone. */
+  readonly closed = this.#closed.promise;
+  closing = false;
+  #probeTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor({ session, ...options }: ShardOptions) {
     const state = { session };
@@ -55,11 +56,8 @@ export class Shard extends WebSocketShard {
     );
     this.#state = state;
     this.on(WebSocketShardEvents.HeartbeatComplete, () => {
-      clearTimeout(this.#probe);
-      this.#probe = undefined;
-    });
-    this.closed = new Promise((resolve) => {
-      this.#end = resolve;
+      clearTimeout(this.#probeTimer);
+      this.#probeTimer = undefined;
     });
   }
 
@@ -67,30 +65,29 @@ export class Shard extends WebSocketShard {
     return this.#state.session;
   }
 
-  get closing(): boolean {
-    return this.#ending;
-  }
-
-  /** Sends a heartbeat out of turn, and ends unless it is answered soon. The SDK's own can take 80 seconds to tell. */
+  /** Sends an extra heartbeat, and closes unless it is answered soon. The SDK's own can take 80 seconds to tell. */
   probe(): void {
-    if (this.#probe) return;
-    this.#probe = setTimeout(() => void this.destroy({ recover: WebSocketShardDestroyRecovery.Resume }), PROBE_MS);
+    if (this.#probeTimer) return;
+    this.#probeTimer = setTimeout(
+      () => void this.destroy({ recover: WebSocketShardDestroyRecovery.Resume }),
+      PROBE_TIMEOUT_MS,
+    );
     this.send({ op: GatewayOpcodes.Heartbeat, d: this.session?.sequence ?? null }).catch(() => {});
   }
 
   /** The SDK calls this whenever the connection has failed. */
   override async destroy({ code, recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
-    if (this.#ending) return;
-    this.#ending = true;
-    clearTimeout(this.#probe);
+    if (this.closing) return;
+    this.closing = true;
+    clearTimeout(this.#probeTimer);
     const resumable = recover === WebSocketShardDestroyRecovery.Resume;
     // The SDK abandons a socket that is still opening, whose later error would end the process.
     const socket = Reflect.get(this, 'connection') as Socket | null;
     socket?.on('error', () => {});
-    const timer = setTimeout(() => socket?.terminate(), GOODBYE_MS);
+    const timer = setTimeout(() => socket?.terminate(), CLOSE_TIMEOUT_MS);
     await super.destroy({ code: resumable ? CloseCodes.Resuming : CloseCodes.Normal });
     clearTimeout(timer);
     socket?.terminate();
-    this.#end({ code, resumable });
+    this.#closed.resolve({ code, resumable });
   }
 }

@@ -11,17 +11,17 @@ import { shorten } from '../../cut-text.ts';
 import type { Inbox } from '../../platform.ts';
 import { LIMITS } from '../limits.ts';
 
-type Kind = Parameters<Inbox['suggest']>[2];
+type SuggestionKind = Parameters<Inbox['suggest']>[2];
 
 /** To Discord, a command's subject, options and argument are all options. */
 interface Field {
   name: string;
   summary: string;
-  value: readonly string[] | 'text' | 'number' | 'boolean' | 'budget' | 'agents' | Kind;
+  value: readonly string[] | 'text' | 'number' | 'boolean' | 'budget' | 'agents' | SuggestionKind;
   required?: boolean;
 }
 
-interface Spec {
+interface CommandSpec {
   name: string;
   summary: string;
   subject?: Field;
@@ -35,7 +35,7 @@ export interface OptionValue {
   value?: string | number | boolean;
 }
 
-const SPECS: readonly Spec[] = COMMANDS;
+const SPECS: readonly CommandSpec[] = COMMANDS;
 
 /** `/room` with a subcommand for each row of the command table, and `/end`. */
 export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
@@ -46,7 +46,7 @@ export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
   const options = SPECS.map((spec) => ({
     type: OptionType.Subcommand as const,
     name: spec.name,
-    description: shorten(spec.summary, LIMITS.word),
+    description: shorten(spec.summary, LIMITS.description),
     options: fieldsOf(spec).map(optionOf),
   }));
   return [
@@ -55,10 +55,10 @@ export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
   ];
 }
 
-/** A subcommand as it would be typed after `/room`. */
-export function commandLine(name: string, given: OptionValue[]): string {
+/** Turns a subcommand into the text that would be typed after `/room`. */
+export function commandLine(name: string, values: OptionValue[]): string {
   const spec = SPECS.find((each) => each.name === name);
-  const valueOf = (field: Field): string => String(given.find((each) => each.name === field.name)?.value ?? '').trim();
+  const valueOf = (field: Field): string => String(values.find((each) => each.name === field.name)?.value ?? '').trim();
   const options = (spec?.options ?? []).flatMap((option) => {
     let value = valueOf(option).replace(/["“”]/g, '');
     if (option.value === 'agents')
@@ -73,17 +73,17 @@ export function commandLine(name: string, given: OptionValue[]): string {
   return [name, subject, ...options, spec?.options && argument && '--', argument].filter(Boolean).join(' ');
 }
 
-/** What to offer for an option of which `typed` has been typed so far. */
+/** The suggestions for an option, given what has been `typed` so far. */
 export async function completions(
   command: string,
   option: string,
   typed: string,
-  suggest: (kind: Kind) => Promise<string[]>,
+  suggest: (kind: SuggestionKind) => Promise<string[]>,
 ): Promise<string[]> {
   const field = SPECS.filter(({ name }) => name === command)
     .flatMap(fieldsOf)
     .find(({ name }) => name === option);
-  const kind = field && kindOf(field);
+  const kind = field && suggestionKindOf(field);
   if (!kind) return [];
   // In a list, only the last name is being typed.
   const done = field.value === 'agents' ? typed.split(/[\s,]+/) : [typed];
@@ -91,16 +91,16 @@ export async function completions(
   return (await suggest(kind))
     .filter((name) => name.toLowerCase().includes(part) && !done.includes(name))
     .map((name) => [...done.filter(Boolean), name].join())
-    .filter((value) => value.length <= LIMITS.word)
+    .filter((value) => value.length <= LIMITS.description)
     .slice(0, LIMITS.choices);
 }
 
-/** Discord wants what is required first. */
-function fieldsOf({ subject, argument, options = [] }: Spec): Field[] {
+/** Discord needs required options to come first. */
+function fieldsOf({ subject, argument, options = [] }: CommandSpec): Field[] {
   return [...(subject ? [{ ...subject, required: true }] : []), ...(argument ? [argument] : []), ...options];
 }
 
-function kindOf({ value }: Field): Kind | undefined {
+function suggestionKindOf({ value }: Field): SuggestionKind | undefined {
   if (typeof value !== 'string' || value === 'text' || value === 'budget') return undefined;
   if (value === 'number' || value === 'boolean') return undefined;
   return value === 'agents' ? 'agent' : value;
@@ -108,13 +108,13 @@ function kindOf({ value }: Field): Kind | undefined {
 
 function optionOf(field: Field): APIApplicationCommandBasicOption {
   const { name, summary, value, required = false } = field;
-  const common = { name, description: shorten(summary, LIMITS.word), required };
+  const common = { name, description: shorten(summary, LIMITS.description), required };
   if (value === 'boolean') return { ...common, type: OptionType.Boolean };
   if (value === 'number') return { ...common, type: OptionType.Integer, min_value: 1, max_value: MAX_ROUNDS };
   if (typeof value !== 'string') {
     return { ...common, type: OptionType.String, choices: value.map((choice) => ({ name: choice, value: choice })) };
   }
-  return kindOf(field)
+  return suggestionKindOf(field)
     ? { ...common, type: OptionType.String, autocomplete: true }
     : { ...common, type: OptionType.String };
 }

@@ -12,7 +12,7 @@ const IN_PROSE = new RegExp(
     /(?<!`)(`{1,10})(?!`)([^\n]*?)(?<!`)\2(?!`)/,
     /!\[([^[\]\n]*)\]\(/,
     /&(?:amp|lt|gt|quot|nbsp);/,
-    // What only Discord gives a meaning: mentions and other tags, spoilers, small print and quotes of all that follows.
+    // What only Discord gives a meaning: mentions and other tags, spoilers, subtext and quotes of all that follows.
     /<(?=[@#]|\/[\w -]{1,98}:\d|(?:t|a|id)?:)|\|{2,}|`+|^-(?=# )|^>(?=>> )/,
   ]
     .map(({ source }) => source)
@@ -20,17 +20,17 @@ const IN_PROSE = new RegExp(
   'gm',
 );
 
-/** An agent's CommonMark in Discord's dialect. */
+/** Converts an agent's CommonMark to Discord's dialect. */
 export function toDiscord(markdown: string): string {
   const withoutTables = parseSegments(markdown.replaceAll('\r\n', '\n'))
     .map(({ kind, raw }) => (kind === 'prose' ? replaceTables(raw) : raw))
     .join('');
   return parseSegments(withoutTables)
-    .map((stretch) => {
-      if (stretch.kind === 'prose') return convertProse(stretch.raw);
-      const marker = /[^\s>]/.test(stretch.prefix) ? `${stretch.prefix.trim()}\n` : '';
-      const language = /^[\w+#.-]{1,30}(?=\s|$)/.exec(stretch.info)?.[0];
-      return stretch.code.trim() === '' ? marker : `${marker}${codeBlock(stretch.code, language)}\n`;
+    .map((segment) => {
+      if (segment.kind === 'prose') return convertProse(segment.raw);
+      const marker = /[^\s>]/.test(segment.prefix) ? `${segment.prefix.trim()}\n` : '';
+      const language = /^[\w+#.-]{1,30}(?=\s|$)/.exec(segment.info)?.[0];
+      return segment.code.trim() === '' ? marker : `${marker}${codeBlock(segment.code, language)}\n`;
     })
     .join('');
 }
@@ -40,7 +40,7 @@ export function codeBlock(code: string, language = ''): string {
   return `\`\`\`${language}\n${code.replace(/\n$/, '').replace(/``(?=`)/g, `$&${INVISIBLE_BREAK}`)}\n\`\`\``;
 }
 
-/** Text that Discord shows as it is. An address stays whole, because a backslash would become part of it. */
+/** Escapes text so that Discord shows it as it is. An address is left alone, as a backslash would become part of it. */
 export function escapeMarkdown(text: string): string {
   return text.replace(
     /(https?:\/\/[^\s<`*|]+)|[\\*_~|`<[]|(?<=^ {0,8})[#>-]|(?<=^ {0,8}\d{1,9})\.(?= )/gm,
@@ -48,7 +48,7 @@ export function escapeMarkdown(text: string): string {
   );
 }
 
-/** As `literal`, except that backticks mark code. */
+/** As `escapeMarkdown`, except that backticks mark code. */
 export function escapeOutsideCode(text: string): string {
   return text
     .split(/(?<!`)(`[^`\n]+`)(?!`)/)

@@ -6,53 +6,54 @@ import { type BotMessage, notice } from '../../../router/model/views.ts';
 import { type DiscordApi, isRefusal } from '../api.ts';
 import { channelIdOf } from '../guild-cache.ts';
 import { WithId } from '../schemas.ts';
-import { type DiscordPayload, render, splitForDiscord } from './render.ts';
+import { type DiscordPayload, render } from './render.ts';
+import { splitForDiscord } from './split.ts';
 
-const MOST_PEOPLE = 5000;
-const MOST_HELD = 200;
+const MAX_DIRECT_CHANNELS = 5000;
+const MAX_PENDING = 200;
 const ABOUT = /^-# About <#(\d+)>\n/;
 const SHOW = /^show:(\d+):/;
 
-/** Private answers to ordinary messages. In a channel, Discord shows something privately only after a command or a click. */
+/** Private replies to ordinary messages. In a channel, Discord allows one only after a command or a click. */
 export class PrivateReplies {
   readonly #api: DiscordApi;
-  readonly #directChannels = new BoundedMap<string>(MOST_PEOPLE);
-  /** By their button's action. */
-  readonly #held = new BoundedMap<BotMessage>(MOST_HELD);
+  readonly #directChannels = new BoundedMap<string>(MAX_DIRECT_CHANNELS);
+  /** Replies that wait for a click on Show, by that button's action. */
+  readonly #pending = new BoundedMap<BotMessage>(MAX_PENDING);
 
   constructor(api: DiscordApi) {
     this.#api = api;
   }
 
-  /** As a direct message. Someone who takes none gets a button in the place, which shows it to them alone. */
-  async send(place: Place, person: Person, panel: BotMessage): Promise<void> {
+  /** Sends a direct message. Someone who blocks those gets a button in the place, which shows it to them alone. */
+  async send(place: Place, person: Person, reply: BotMessage): Promise<void> {
     const here = channelIdOf(place);
     try {
       const direct = await this.#directChannel(person);
       const about = direct === here ? '' : `-# About <#${here}>\n`;
-      for (const part of splitForDiscord(panel)) {
-        const drawing = render({ ...part, ping: [] });
-        await this.#post(direct, { ...drawing, content: about + drawing.content });
+      for (const part of splitForDiscord(reply)) {
+        const payload = render({ ...part, ping: [] });
+        await this.#post(direct, { ...payload, content: about + payload.content });
       }
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const action = `show:${person.id}:${randomUUID()}`;
-      this.#held.set(action, panel);
+      this.#pending.set(action, reply);
       const content = `<@${person.id}>, I have a private answer for you, and cannot send you a direct message.`;
       await this.#post(here, { ...render(notice('', [{ label: 'Show', action }])), content });
     }
   }
 
-  /** What a click on Show is answered with. Nothing for any other button. */
+  /** The reply to a click on Show. Undefined for any other button. */
   reveal(action: string, { id }: Person): BotMessage | undefined {
     const [, owner] = SHOW.exec(action) ?? [];
     if (owner === undefined) return undefined;
     if (owner !== id) return notice('That answer is for someone else.');
-    return this.#held.get(action) ?? notice('That answer is no longer kept. Ask again, or use `/room`.');
+    return this.#pending.get(action) ?? notice('That answer is no longer kept. Ask again, or use `/room`.');
   }
 
-  async #post(channel: string, drawing: DiscordPayload): Promise<void> {
-    const body = { ...drawing, flags: MessageFlags.SuppressEmbeds };
+  async #post(channel: string, payload: DiscordPayload): Promise<void> {
+    const body = { ...payload, flags: MessageFlags.SuppressEmbeds };
     await this.#api.send('post', Routes.channelMessages(channel), { body });
   }
 
@@ -65,7 +66,7 @@ export class PrivateReplies {
   }
 }
 
-/** The channel or thread that a whisper is about, which is where a click on it counts. */
+/** The channel or thread that a private reply is about, which is where a click on its buttons counts. */
 export function originChannelOf(content: string): string | undefined {
   return ABOUT.exec(content)?.[1];
 }

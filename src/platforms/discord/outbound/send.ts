@@ -11,84 +11,86 @@ import { type DiscordPayload, nameHeading, render, renderCaption, webhookName } 
 import type { Webhooks } from './webhooks.ts';
 
 interface Outgoing {
-  drawing: DiscordPayload;
+  payload: DiscordPayload;
   from?: Pick<Reply, 'name' | 'avatar' | 'tint'>;
   file?: Upload;
 }
 
-interface Parts {
+interface SenderDeps {
   api: DiscordApi;
-  directory: GuildCache;
+  guilds: GuildCache;
   webhooks: Webhooks;
   history: DiscordHistory;
 }
 
 const cdn = new CDN();
-/** Discord neither fetches a link nor shows an image for it. */
-const INERT = { flags: MessageFlags.SuppressEmbeds };
-const MOST_POSTS = 5000;
+/** Stops Discord from fetching a link or showing an image for it. */
+const NO_EMBEDS = { flags: MessageFlags.SuppressEmbeds };
+const MAX_POSTS = 5000;
 
 /** Posts views and files, and finds them again. */
 export class DiscordSender {
-  readonly #parts: Parts;
-  /** Which post each recent message is. Posts are found by their words, and two may have the same. */
-  readonly #owners = new BoundedMap<string>(MOST_POSTS);
+  readonly #deps: SenderDeps;
+  /** The post id of each recent message. Posts are found by their text, and two may have the same. */
+  readonly #postIds = new BoundedMap<string>(MAX_POSTS);
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: SenderDeps) {
+    this.#deps = deps;
   }
 
-  async post(place: Place, what: View | Upload, id: string): Promise<string> {
-    const { drawing, from, file } = outgoing(what);
+  async post(place: Place, item: View | Upload, id: string): Promise<string> {
+    const { payload, from, file } = outgoing(item);
     const files: RawFile[] | undefined = file && [{ name: file.fileName, data: file.content }];
-    const body = { ...drawing, ...INERT, ...(file && { attachments: [{ id: '0', filename: file.fileName }] }) };
-    let message = from && (await this.#asAgent(place, from, body, files));
+    const body = { ...payload, ...NO_EMBEDS, ...(file && { attachments: [{ id: '0', filename: file.fileName }] }) };
+    let message = from && (await this.#postAsAgent(place, from, body, files));
     if (message === undefined) {
-      const content = (from ? nameHeading(from.name) : '') + drawing.content;
+      const content = (from ? nameHeading(from.name) : '') + payload.content;
       // For a few minutes Discord answers a repeated nonce with the first message. Webhooks have nothing like it.
       const nonce = createHash('sha256').update(id).digest('base64url').slice(0, 25);
-      message = await this.#asBot(channelIdOf(place), { ...body, content, nonce, enforce_nonce: true }, files);
+      message = await this.#postAsBot(channelIdOf(place), { ...body, content, nonce, enforce_nonce: true }, files);
     }
-    this.#owners.set(message, id);
+    this.#postIds.set(message, id);
     // A card opens a room, so the first reply need not wait for the webhook. If this fails, that reply tries again.
-    if ('kind' in what && what.kind === 'card') this.#prepare(place).catch(() => {});
+    if ('kind' in item && item.kind === 'card') this.#prepareWebhook(place).catch(() => {});
     return message;
   }
 
   isOwnPost(message: string): boolean {
-    return this.#owners.has(message);
+    return this.#postIds.has(message);
   }
 
-  async find(place: Place, what: View | Upload, id: string, since: number): Promise<string | undefined> {
-    const { drawing, from, file } = outgoing(what);
-    const isIt = ({ id: message, webhook_id: webhook, author, content, attachments }: DiscordMessage): boolean =>
-      (this.#owners.get(message) ?? id) === id &&
+  async find(place: Place, item: View | Upload, id: string, since: number): Promise<string | undefined> {
+    const { payload, from, file } = outgoing(item);
+    const matches = ({ id: message, webhook_id: webhook, author, content, attachments }: DiscordMessage): boolean =>
+      (this.#postIds.get(message) ?? id) === id &&
       // Discord rewrites a file's name, and can recompress an image.
       attachments.length === (file ? 1 : 0) &&
       (webhook === undefined
-        ? same(content, (from ? nameHeading(from.name) : '') + drawing.content)
-        : from !== undefined && same(author.username, webhookName(from.name)) && same(content, drawing.content));
-    const found = (await this.#parts.history.posts(place, since)).find(isIt)?.id;
-    if (found) this.#owners.set(found, id);
+        ? sameText(content, (from ? nameHeading(from.name) : '') + payload.content)
+        : from !== undefined &&
+          sameText(author.username, webhookName(from.name)) &&
+          sameText(content, payload.content));
+    const found = (await this.#deps.history.posts(place, since)).find(matches)?.id;
+    if (found) this.#postIds.set(found, id);
     return found;
   }
 
-  async #prepare({ channel }: Place): Promise<void> {
-    const { directory, webhooks } = this.#parts;
-    if (!isDirect(await directory.channel(channel))) await webhooks.prepare(channel);
+  async #prepareWebhook({ channel }: Place): Promise<void> {
+    const { guilds, webhooks } = this.#deps;
+    if (!isDirect(await guilds.channel(channel))) await webhooks.prepare(channel);
   }
 
-  /** Gives up the avatar, then the name, if Discord refuses them. */
-  async #asAgent(
+  /** Posts through the webhook, without the chosen avatar if Discord refuses that. Undefined if that fails too. */
+  async #postAsAgent(
     place: Place,
     { name, avatar = '', tint }: NonNullable<Outgoing['from']>,
     body: object,
     files: RawFile[] | undefined,
   ): Promise<string | undefined> {
-    const { directory, webhooks } = this.#parts;
-    const channel = await directory.channel(place.channel);
+    const { guilds, webhooks } = this.#deps;
+    const channel = await guilds.channel(place.channel);
     if (isDirect(channel)) return undefined;
-    const emoji = directory.emoji(channel.guild_id, avatar.replaceAll(':', ''));
+    const emoji = guilds.emoji(channel.guild_id, avatar.replaceAll(':', ''));
     const chosen = /^https?:\/\//i.test(avatar) ? avatar : emoji && cdn.emoji(emoji, { extension: 'png' });
     const plain = tint === undefined ? undefined : cdn.defaultAvatar(tint % TINTS);
     for (const url of new Set([chosen ?? plain, plain])) {
@@ -101,18 +103,18 @@ export class DiscordSender {
     return undefined;
   }
 
-  async #asBot(channel: string, body: object, files?: RawFile[]): Promise<string> {
-    return (await this.#parts.api.sendAndParse(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
+  async #postAsBot(channel: string, body: object, files?: RawFile[]): Promise<string> {
+    return (await this.#deps.api.sendAndParse(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
   }
 }
 
-function outgoing(what: View | Upload): Outgoing {
-  if (!('kind' in what)) return { drawing: renderCaption(what), from: what.from, file: what };
-  return { drawing: render(what), ...(what.kind === 'reply' && { from: what }) };
+function outgoing(item: View | Upload): Outgoing {
+  if (!('kind' in item)) return { payload: renderCaption(item), from: item.from, file: item };
+  return { payload: render(item), ...(item.kind === 'reply' && { from: item }) };
 }
 
 /** Discord trims what it stores, and may drop invisible characters. */
-function same(stored: string, sent: string): boolean {
+function sameText(stored: string, sent: string): boolean {
   const visible = (text: string): string => text.toWellFormed().replace(/[\s\p{Cf}\p{Cc}]/gu, '');
   return visible(stored) === visible(sent);
 }

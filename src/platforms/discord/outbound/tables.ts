@@ -1,35 +1,36 @@
 import { fence } from '../../code-fences.ts';
 
-const RULE = /^(?=.*\|)[ \t|:]*-[ \t|:-]*$/;
+const DELIMITER_ROW = /^(?=.*\|)[ \t|:]*-[ \t|:-]*$/;
 /** A wider code block wraps in an ordinary window, and its columns fall apart. */
-const WIDEST = 72;
-/** A longer table goes on in a new block under its head, so that it can be split between messages. */
-const LONGEST_BLOCK = 1200;
-/** Each row is padded or repeats the head, so a table that is nearly all head would grow with the square of its length. */
-const GROWTH = { times: 10, plus: 1000 };
+const MAX_WIDTH = 72;
+/** A longer table continues in a new block, with its header again, so that it can be split between messages. */
+const MAX_BLOCK_LENGTH = 1200;
+/** Each row is padded or repeats the header, so a table that is nearly all header would grow quadratically. */
+const MAX_GROWTH = { times: 10, plus: 1000 };
 const WIDE = /\p{Emoji_Presentation}|\uFE0F|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\uFF01-\uFF60]/u;
 const graphemes = new Intl.Segmenter();
 
-/** Discord has no tables. A narrow one becomes aligned text in a code block, and any other a list for each row. */
+/** Replaces tables, which Discord lacks: a narrow one with aligned text in a code block, any other with lists. */
 export function replaceTables(prose: string): string {
   const lines = prose.split('\n');
-  const drawn: string[] = [];
+  const output: string[] = [];
   for (let index = 0; index < lines.length; index++) {
     const [line = '', rule = ''] = lines.slice(index, index + 2);
-    if (!line.includes('|') || !RULE.test(rule) || cellsOf(line).length !== cellsOf(rule).length) {
-      drawn.push(line);
+    if (!line.includes('|') || !DELIMITER_ROW.test(rule) || cellsOf(line).length !== cellsOf(rule).length) {
+      output.push(line);
       continue;
     }
     const body: string[] = [];
     for (index++; lines[index + 1]?.includes('|'); index++) body.push(lines[index + 1] ?? '');
-    drawn.push(drawTable(line, rule, body));
+    output.push(renderTable(line, rule, body));
   }
-  return drawn.join('\n');
+  return output.join('\n');
 }
 
-function drawTable(head: string, rule: string, body: string[]): string {
+function renderTable(head: string, rule: string, body: string[]): string {
   const source = [head, rule, ...body].join('\n');
-  if (body.length * Math.max(head.length, WIDEST) > GROWTH.times * source.length + GROWTH.plus) return source;
+  if (body.length * Math.max(head.length, MAX_WIDTH) > MAX_GROWTH.times * source.length + MAX_GROWTH.plus)
+    return source;
   const rows = body.map(cellsOf);
   return asColumns(cellsOf(head), cellsOf(rule), rows) ?? asLists(cellsOf(head), rows);
 }
@@ -45,11 +46,11 @@ function cellsOf(line: string): string[] {
 function asColumns(head: string[], rules: string[], body: string[][]): string | undefined {
   const table = [head, ...body];
   // A link cannot be clicked in a code block.
-  const unfit = (cell: string): boolean => cell.length > 2 * WIDEST || /https?:\/\/|<br/i.test(cell);
+  const unfit = (cell: string): boolean => cell.length > 2 * MAX_WIDTH || /https?:\/\/|<br/i.test(cell);
   if (table.some((row) => row.length > head.length || row.some(unfit))) return undefined;
-  const plain = table.map((row) => head.map((_, column) => unmarked(row[column] ?? '')));
+  const plain = table.map((row) => head.map((_, column) => stripMarkdown(row[column] ?? '')));
   const widths = head.map((_, column) => plain.reduce((most, row) => Math.max(most, widthOf(row[column] ?? '')), 1));
-  if (widths.reduce((sum, width) => sum + width + 2, -2) > WIDEST) return undefined;
+  if (widths.reduce((sum, width) => sum + width + 2, -2) > MAX_WIDTH) return undefined;
 
   const align = (cell: string, column: number): string => {
     const gap = ' '.repeat((widths[column] ?? 0) - widthOf(cell));
@@ -60,7 +61,7 @@ function asColumns(head: string[], rules: string[], body: string[][]): string | 
   const blocks: string[] = [];
   let block = opening;
   for (const row of rows) {
-    if (block.length + row.length > LONGEST_BLOCK) {
+    if (block.length + row.length > MAX_BLOCK_LENGTH) {
       blocks.push(block);
       block = opening;
     }
@@ -83,9 +84,9 @@ function asLists(head: string[], rows: string[][]): string {
     .join('\n');
 }
 
-function unmarked(cell: string): string {
+function stripMarkdown(cell: string): string {
   return cell.replace(/`([^`]+)`|\*\*(.+?)\*\*|\\([^\w\s])/g, (_all, code?: string, bold?: string, escaped = '') =>
-    bold === undefined ? (code ?? String(escaped)) : unmarked(bold),
+    bold === undefined ? (code ?? String(escaped)) : stripMarkdown(bold),
   );
 }
 

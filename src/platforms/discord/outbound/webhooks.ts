@@ -12,60 +12,60 @@ import { Id, WithId } from '../schemas.ts';
 const Webhook = z.object({ id: Id, token: z.string().optional(), application_id: Id.nullish() });
 type Webhook = z.infer<typeof Webhook>;
 
-interface Slot {
+interface CacheEntry {
   webhook: Promise<Webhook | undefined>;
-  until: number;
+  expiresAt: number;
 }
 
-const MOST_CHANNELS = 2000;
-/** Discord bans an address that earns many refusals, so a channel without a webhook is not asked each time. */
-const ASK_AGAIN_MS = 5 * 60_000;
+const MAX_CHANNELS = 2000;
+/** Discord bans an IP address that gets many refusals, so a channel that refused a webhook is not asked each time. */
+const RETRY_MS = 5 * 60_000;
 const MINUTE_MS = 60_000;
 
-/** One webhook of the app's own for each channel, which its threads share. Only a webhook can post under any name. */
+/** Keeps one webhook for each channel, which its threads share. Only a webhook can post under any name. */
 export class Webhooks {
-  readonly #parts: { api: DiscordApi; directory: GuildCache; clock: Clock; log: Logger };
-  readonly #slots = new BoundedMap<Slot>(MOST_CHANNELS);
-  readonly #posted = new BoundedMap<number[]>(MOST_CHANNELS);
+  readonly #deps: { api: DiscordApi; guilds: GuildCache; clock: Clock; log: Logger };
+  readonly #cache = new BoundedMap<CacheEntry>(MAX_CHANNELS);
+  readonly #postTimes = new BoundedMap<number[]>(MAX_CHANNELS);
 
-  constructor(parts: { api: DiscordApi; directory: GuildCache; clock: Clock; log: Logger }) {
-    this.#parts = parts;
+  constructor(deps: { api: DiscordApi; guilds: GuildCache; clock: Clock; log: Logger }) {
+    this.#deps = deps;
   }
 
   /** Resolves to the message's id, or to undefined if the channel can have no webhook. */
   async post({ channel, thread }: Place, data: RequestData): Promise<string | undefined> {
     const query = new URLSearchParams({ wait: 'true', ...(thread && { thread_id: thread }) });
     for (let attempt = 1; ; attempt++) {
-      const slot = this.#slot(channel);
-      const webhook = await slot.webhook;
+      const entry = this.#entryFor(channel);
+      const webhook = await entry.webhook;
       if (!webhook) return undefined;
-      this.#count(channel);
+      this.#countPost(channel);
       try {
         const route = Routes.webhook(webhook.id, webhook.token);
-        return (await this.#parts.api.sendAndParse(WithId, 'post', route, { ...data, query, auth: false })).id;
+        return (await this.#deps.api.sendAndParse(WithId, 'post', route, { ...data, query, auth: false })).id;
       } catch (error) {
         if (!isRefusal(error, Codes.UnknownWebhook, Codes.InvalidWebhookToken)) throw error;
-        slot.until = 0;
+        entry.expiresAt = 0;
         if (attempt > 1) return undefined;
       }
     }
   }
 
   async prepare(channel: string): Promise<void> {
-    await this.#slot(channel).webhook;
+    await this.#entryFor(channel).webhook;
   }
 
-  #slot(channel: string): Slot {
-    const { clock, log } = this.#parts;
-    const known = this.#slots.get(channel);
-    if (known && known.until > clock.monotonic()) return known;
-    const slot: Slot = {
-      until: Number.POSITIVE_INFINITY,
-      webhook: this.#obtain(channel).catch((error: unknown) => {
-        // Out of the channel, the bot cannot post under its own name either.
-        const lasting = isRefusal(error) && error.code !== Number(Codes.MissingAccess);
-        slot.until = lasting ? clock.monotonic() + ASK_AGAIN_MS : 0;
-        if (!lasting) throw error;
+  #entryFor(channel: string): CacheEntry {
+    const { clock, log } = this.#deps;
+    const known = this.#cache.get(channel);
+    if (known && known.expiresAt > clock.monotonic()) return known;
+    const entry: CacheEntry = {
+      expiresAt: Number.POSITIVE_INFINITY,
+      webhook: this.#findOrCreate(channel).catch((error: unknown) => {
+        // Without access to the channel, the bot cannot post under its own name either.
+        const permanent = isRefusal(error) && error.code !== Number(Codes.MissingAccess);
+        entry.expiresAt = permanent ? clock.monotonic() + RETRY_MS : 0;
+        if (!permanent) throw error;
         const fix =
           error.code === Number(Codes.MaximumNumberOfWebhooksReached)
             ? 'Delete one of its webhooks'
@@ -74,27 +74,27 @@ export class Webhooks {
         return undefined;
       }),
     };
-    this.#slots.set(channel, slot);
-    return slot;
+    this.#cache.set(channel, entry);
+    return entry;
   }
 
-  async #obtain(channel: string): Promise<Webhook> {
-    const { api, directory } = this.#parts;
+  async #findOrCreate(channel: string): Promise<Webhook> {
+    const { api, guilds } = this.#deps;
     const route = Routes.channelWebhooks(channel);
     const all = await api.sendAndParse(z.array(Webhook), 'get', route);
-    const ours = all.find(({ token, application_id: owner }) => token && owner === directory.self.application);
+    const ours = all.find(({ token, application_id: owner }) => token && owner === guilds.self.application);
     return ours ?? api.sendAndParse(Webhook, 'post', route, { body: { name: 'Roomful' } });
   }
 
-  #count(channel: string): void {
-    const now = this.#parts.clock.monotonic();
+  #countPost(channel: string): void {
+    const now = this.#deps.clock.monotonic();
     // Discord counts a post a little later than it is sent.
     const window = MINUTE_MS + 1000;
-    const times = (this.#posted.get(channel) ?? []).filter((at) => at > now - window);
+    const times = (this.#postTimes.get(channel) ?? []).filter((at) => at > now - window);
     if (times.length >= LIMITS.webhookPostsPerMinute) {
       const wait = (times[0] ?? now) + window - now;
       throw new DiscordError('throttled', 0, 'Agents have used up the posts that a channel takes in a minute', wait);
     }
-    this.#posted.set(channel, [...times, now]);
+    this.#postTimes.set(channel, [...times, now]);
   }
 }

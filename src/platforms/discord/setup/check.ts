@@ -11,7 +11,7 @@ export interface DiscordApp {
   invite: string;
   /** Whether Message Content Intent is on. */
   readsMessages: boolean;
-  /** Its owner, or the members of the team that owns it. */
+  /** The app's owner, or the members of the team that owns it. */
   owners: Person[];
   /** `lacks` is for the server as a whole. A channel's own settings may take away more. */
   servers: { name: string; lacks: string[] }[];
@@ -27,7 +27,7 @@ const Application = z.object({
 const Servers = z.array(z.object({ name: z.string(), permissions: z.string().regex(/^\d+$/).transform(BigInt) }));
 const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
-/** Asks over HTTP alone, which leaves a running bot's connection be. A wrong token is a `SetupError`. */
+/** Looks the app up over HTTP, which leaves a running bot's connection alone. A wrong token is a `SetupError`. */
 export async function inspectApp(token: string, apiUrl: string | undefined, clock: Clock): Promise<DiscordApp> {
   const invite = inviteLink(applicationIdOf(token));
   const done = new AbortController();
@@ -51,7 +51,7 @@ export async function inspectApp(token: string, apiUrl: string | undefined, cloc
       invite,
       readsMessages: (flags & READS_MESSAGES) !== 0,
       owners: owners.map(({ id, username }) => ({ id, name: username })),
-      servers: servers.map((server) => ({ name: server.name, lacks: lacking(server.permissions) })),
+      servers: servers.map((server) => ({ name: server.name, lacks: missingPermissions(server.permissions) })),
     };
   } catch (error) {
     if (rejected) throw tokenRejected();
@@ -61,7 +61,7 @@ export async function inspectApp(token: string, apiUrl: string | undefined, cloc
   }
 }
 
-function lacking(granted: bigint): string[] {
+function missingPermissions(granted: bigint): string[] {
   if (granted & PermissionFlagsBits.Administrator) return [];
   return Object.entries(PERMISSIONS).flatMap(([name, bit]) => (granted & (1n << bit) ? [] : name));
 }

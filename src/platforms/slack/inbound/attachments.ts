@@ -2,18 +2,18 @@ import { z } from 'zod';
 import type { Attachment } from '../../../router/model/chat.ts';
 import type { SlackApi } from '../api.ts';
 
-const words = z.string().optional().catch(undefined);
+const optionalText = z.string().optional().catch(undefined);
 
 export const SlackFile = z.object({
-  id: words,
-  name: words,
-  title: words,
-  mimetype: words,
+  id: optionalText,
+  name: optionalText,
+  title: optionalText,
+  mimetype: optionalText,
   size: z.number().catch(0),
-  mode: words,
-  file_access: words,
-  url_private: words,
-  url_private_download: words,
+  mode: optionalText,
+  file_access: optionalText,
+  url_private: optionalText,
+  url_private_download: optionalText,
 });
 type SlackFile = z.infer<typeof SlackFile>;
 

@@ -24,11 +24,11 @@ export async function download(
     await response.body?.cancel();
     throw new Error(`Slack answered HTTP ${response.status}. Attach it again.`);
   }
-  return unlessSignIn(response.body, /html/i.test(response.headers.get('content-type') ?? ''), bytes);
+  return rejectSignInPage(response.body, /html/i.test(response.headers.get('content-type') ?? ''), bytes);
 }
 
-/** A sign-in page comes with status 200. People attach web pages too, so it is told from one by its length. */
-async function* unlessSignIn(
+/** Throws on a sign-in page, which has status 200. People attach web pages too, so only its length gives it away. */
+async function* rejectSignInPage(
   body: AsyncIterable<Uint8Array>,
   labelledPage: boolean,
   expected: number,

@@ -3,7 +3,7 @@ import type { SocketModeReceiver } from '@slack/bolt';
 
 type Client = SocketModeReceiver['client'];
 
-/** The SDK does not pass pongs on. This is where it learns of them itself. */
+/** The SDK does not pass pongs on. This is the diagnostics channel on which it hears of them itself. */
 const PONGS = 'undici:websocket:pong';
 /** The SDK pings three times in five seconds, and gives up after five without a pong. */
 const SILENCE_MS = 15_000;

@@ -3,10 +3,10 @@ import { isRefusal, type SlackApi } from '../api.ts';
 import { captionId } from '../outbound/upload.ts';
 import { millisecondsOf, SlackMessage, type SlackParser } from './parse-message.ts';
 
-const PAGE = 200;
-const MOST_PAGES = 10;
-/** Threads that nobody asked about cost a call each, of 50 a minute. */
-const MOST_OTHER_THREADS = 10;
+const PAGE_SIZE = 200;
+const MAX_PAGES = 10;
+/** Each thread that the caller did not name costs a call, and Slack allows 50 a minute. */
+const MAX_OTHER_THREADS = 10;
 /** Looking too far back does no harm, as a post is known by its id. */
 const MARGIN_MS = 5 * 60_000;
 
@@ -18,56 +18,56 @@ interface Range {
 /** Finds a post or an upload by the id that it was sent with. `since` is by Slack's time. */
 export async function findPost(
   api: SlackApi,
-  reader: SlackParser,
+  parser: SlackParser,
   place: Place,
   id: string,
   since: number,
 ): Promise<string | undefined> {
-  const isIt = (raw: SlackMessage): boolean =>
-    reader.isOurs(raw) && (raw.metadata?.event_payload.id === id || raw.blocks?.[0]?.block_id === captionId(id));
-  const seen = await read(api, place, { oldest: tsOf(since - MARGIN_MS) }, (all) => all.some(isIt));
-  return seen.find(isIt)?.ts;
+  const matches = (raw: SlackMessage): boolean =>
+    parser.isOurs(raw) && (raw.metadata?.event_payload.id === id || raw.blocks?.[0]?.block_id === captionId(id));
+  const seen = await readPages(api, place, { oldest: tsOf(since - MARGIN_MS) }, (all) => all.some(matches));
+  return seen.find(matches)?.ts;
 }
 
 export async function readContext(
   api: SlackApi,
-  reader: SlackParser,
+  parser: SlackParser,
   place: Place,
   before: string,
   limit: number,
 ): Promise<Message[]> {
-  const wanted = (all: SlackMessage[]): SlackMessage[] => all.filter((raw) => raw.ts < before && reader.isContext(raw));
+  const wanted = (all: SlackMessage[]): SlackMessage[] => all.filter((raw) => raw.ts < before && parser.isContext(raw));
   // A channel is read from its newest message and a thread from its oldest, so only a channel can stop early.
-  const seen = await read(api, place, { latest: before }, (all) => !place.thread && wanted(all).length >= limit);
-  return Promise.all(newest(wanted(seen), limit).map((raw) => reader.context(place.channel, raw)));
+  const seen = await readPages(api, place, { latest: before }, (all) => !place.thread && wanted(all).length >= limit);
+  return Promise.all(newest(wanted(seen), limit).map((raw) => parser.context(place.channel, raw)));
 }
 
 export async function readMissed(
   api: SlackApi,
-  reader: SlackParser,
+  parser: SlackParser,
   channel: Place,
   threads: string[],
   since: number,
   limit: number,
 ): Promise<Message[]> {
   const isNew = (ts: string | undefined): boolean => ts !== undefined && millisecondsOf(ts) > since;
-  const wanted = (all: SlackMessage[]): SlackMessage[] => all.filter((raw) => isNew(raw.ts) && reader.isHuman(raw));
+  const wanted = (all: SlackMessage[]): SlackMessage[] => all.filter((raw) => isNew(raw.ts) && parser.isHuman(raw));
   // With no lower bound, the first page also shows which older messages have new replies.
-  const top = await read(api, channel, {}, (all) => !isNew(all.at(-1)?.ts) || wanted(all).length >= limit);
+  const top = await readPages(api, channel, {}, (all) => !isNew(all.at(-1)?.ts) || wanted(all).length >= limit);
   const quiet = new Set(top.filter((raw) => !isNew(raw.latest_reply)).map(({ ts }) => ts));
-  const others = top.filter(({ ts }) => !quiet.has(ts) && !threads.includes(ts)).slice(0, MOST_OTHER_THREADS);
+  const others = top.filter(({ ts }) => !quiet.has(ts) && !threads.includes(ts)).slice(0, MAX_OTHER_THREADS);
   const seen = [...top];
   for (const thread of [...threads.filter((ts) => !quiet.has(ts)), ...others.map(({ ts }) => ts)]) {
     try {
-      seen.push(...(await read(api, { ...channel, thread }, { oldest: tsOf(since) }, () => false)));
+      seen.push(...(await readPages(api, { ...channel, thread }, { oldest: tsOf(since) }, () => false)));
     } catch (error) {
       if (!isRefusal(error, /^thread_not_found$/)) throw error;
     }
   }
-  return Promise.all(newest(wanted(seen), limit).map((raw) => reader.message(channel.channel, raw)));
+  return Promise.all(newest(wanted(seen), limit).map((raw) => parser.message(channel.channel, raw)));
 }
 
-async function read(
+async function readPages(
   api: SlackApi,
   place: Place,
   range: Range,
@@ -76,8 +76,8 @@ async function read(
   const { channel, thread } = place;
   const all: SlackMessage[] = [];
   let cursor: string | undefined;
-  for (let page = 0; page < MOST_PAGES; page++) {
-    const query = { channel, ...range, cursor, limit: PAGE, include_all_metadata: true };
+  for (let page = 0; page < MAX_PAGES; page++) {
+    const query = { channel, ...range, cursor, limit: PAGE_SIZE, include_all_metadata: true };
     const answer = await api<{ messages?: unknown[]; response_metadata?: { next_cursor?: string } }>(
       ({ conversations }) => (thread ? conversations.replies({ ...query, ts: thread }) : conversations.history(query)),
     );

@@ -7,37 +7,41 @@ import type { PersonLookup } from './user-names.ts';
 
 export const POST_EVENT = 'roomful_post';
 
-const words = z.string().optional().catch(undefined);
+const optionalText = z.string().optional().catch(undefined);
 
 /** A message as events and history give it. */
 export const SlackMessage = z.object({
   ts: z.string(),
-  subtype: words,
-  user: words,
-  bot_id: words,
-  username: words,
-  bot_profile: z.object({ name: words }).nullish(),
-  text: words,
-  thread_ts: words,
-  latest_reply: words,
+  subtype: optionalText,
+  user: optionalText,
+  bot_id: optionalText,
+  username: optionalText,
+  bot_profile: z.object({ name: optionalText }).nullish(),
+  text: optionalText,
+  thread_ts: optionalText,
+  latest_reply: optionalText,
   files: z.array(SlackFile).nullish(),
   attachments: z
-    .array(z.object({ title: words, text: words, fallback: words, is_share: z.boolean().optional() }))
+    .array(
+      z.object({ title: optionalText, text: optionalText, fallback: optionalText, is_share: z.boolean().optional() }),
+    )
     .nullish(),
-  blocks: z.array(z.object({ block_id: words, text: z.object({ text: words }).optional().catch(undefined) })).nullish(),
+  blocks: z
+    .array(z.object({ block_id: optionalText, text: z.object({ text: optionalText }).optional().catch(undefined) }))
+    .nullish(),
   metadata: z
-    .object({ event_type: z.literal(POST_EVENT), event_payload: z.object({ id: z.string(), agent: words }) })
+    .object({ event_type: z.literal(POST_EVENT), event_payload: z.object({ id: z.string(), agent: optionalText }) })
     .optional()
     .catch(undefined),
 });
 export type SlackMessage = z.infer<typeof SlackMessage>;
 
-const SPOKEN = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message']);
+const CHAT_SUBTYPES = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message']);
 const USER_MENTION = /<@(\w+)(?:\|[^<>]*)?>/g;
 /** Slack allows 100 lookups a minute, which one pasted list of people should not use up. */
-const MOST_LOOKUPS = 25;
+const MAX_LOOKUPS = 25;
 
-/** Takes Slack's syntax off what it sends. */
+/** Turns Slack's messages into the router's, with mentions and other tags as plain text. */
 export class SlackParser {
   readonly self: SlackBotUser;
   readonly person: PersonLookup;
@@ -49,11 +53,16 @@ export class SlackParser {
     this.person = person;
   }
 
-  /** Something that a person said, as opposed to an edit, a bot's post or a line such as "joined the channel". */
+  /** Whether a person wrote the message, as opposed to an edit, a bot's post or a line such as "joined the channel". */
   isHuman(raw: SlackMessage): boolean {
     const { subtype, user, bot_id: bot } = raw;
     return (
-      SPOKEN.has(subtype) && subtype !== 'bot_message' && !bot && !!user && user !== 'USLACKBOT' && !this.isOurs(raw)
+      CHAT_SUBTYPES.has(subtype) &&
+      subtype !== 'bot_message' &&
+      !bot &&
+      !!user &&
+      user !== 'USLACKBOT' &&
+      !this.isOurs(raw)
     );
   }
 
@@ -61,9 +70,9 @@ export class SlackParser {
     return bot === this.self.bot || user === this.self.user;
   }
 
-  /** Anything said, except for the bot's own panels. */
+  /** Whether the message may go to agents as context: anything written by people, agents or other bots. */
   isContext(raw: SlackMessage): boolean {
-    return SPOKEN.has(raw.subtype) && (!this.isOurs(raw) || raw.metadata?.event_payload.agent !== undefined);
+    return CHAT_SUBTYPES.has(raw.subtype) && (!this.isOurs(raw) || raw.metadata?.event_payload.agent !== undefined);
   }
 
   async message(channel: string, raw: SlackMessage): Promise<Message> {
@@ -74,7 +83,7 @@ export class SlackParser {
     return attachments.length > 0 ? { ...message, attachments } : message;
   }
 
-  /** Anyone may have written it, so its files are named and never fetched. */
+  /** Parses a message from before the room opened. Anyone may have written it, so its files are named, not fetched. */
   async context(channel: string, raw: SlackMessage): Promise<Message> {
     const message = await this.messageWithoutFiles(channel, raw);
     const notes = (raw.files ?? []).map(
@@ -83,7 +92,6 @@ export class SlackParser {
     return { ...message, text: [message.text, ...notes].filter(Boolean).join('\n') };
   }
 
-  /** A message without its files. */
   async messageWithoutFiles(channel: string, raw: SlackMessage): Promise<Message> {
     const fromBot = !this.isHuman(raw);
     const source = raw.text ?? '';
@@ -91,7 +99,7 @@ export class SlackParser {
     const rest = source.replace(opening, '');
     const [author, text] = await Promise.all([
       this.#author(raw),
-      this.text([rest, ...extras(raw, fromBot && !this.isOurs(raw))].filter(Boolean).join('\n')),
+      this.text([rest, ...extraLines(raw, fromBot && !this.isOurs(raw))].filter(Boolean).join('\n')),
     ]);
     const thread = raw.thread_ts === raw.ts ? undefined : raw.thread_ts;
     const first = /^\s*<(?:@(\w+)|!(?:subteam|here|channel|everyone))/.exec(rest);
@@ -110,7 +118,7 @@ export class SlackParser {
   }
 
   async text(source: string): Promise<string> {
-    const ids = [...new Set([...source.matchAll(USER_MENTION)].map(([, id = '']) => id))].slice(0, MOST_LOOKUPS);
+    const ids = [...new Set([...source.matchAll(USER_MENTION)].map(([, id = '']) => id))].slice(0, MAX_LOOKUPS);
     const names = new Map((await Promise.all(ids.map(this.person))).map(({ id, name }) => [id, name]));
     // One pass, so that nothing is decoded twice.
     return source.replace(
@@ -142,16 +150,16 @@ export function millisecondsOf(ts: string): number {
 }
 
 /** What a message holds besides its text. Alerts from other apps are often all blocks or attachments. */
-function extras({ text = '', blocks, attachments }: SlackMessage, fromApp: boolean): string[] {
-  const said = (attachments ?? []).map((item) => ({
+function extraLines({ text = '', blocks, attachments }: SlackMessage, fromApp: boolean): string[] {
+  const attached = (attachments ?? []).map((item) => ({
     shared: item.is_share,
     body: [item.title, item.text].filter(Boolean).join('\n') || (item.fallback ?? ''),
   }));
-  const inApp = [...(blocks ?? []).map((block) => block.text?.text ?? ''), ...said.map(({ body }) => body)];
+  const inApp = [...(blocks ?? []).map((block) => block.text?.text ?? ''), ...attached.map(({ body }) => body)];
   return [
     ...(fromApp ? inApp.filter((body) => !text.includes(body)) : []),
     // Someone else wrote a forwarded message, and only context may carry their words to an agent.
-    ...(!fromApp && said.some(({ shared }) => shared) ? ['[shared a message, not passed on]'] : []),
+    ...(!fromApp && attached.some(({ shared }) => shared) ? ['[shared a message, not passed on]'] : []),
   ];
 }
 

@@ -5,8 +5,8 @@ import type { Person, Place } from '../../../router/model/chat.ts';
 import { notice } from '../../../router/model/views.ts';
 import { type ChatRequest, type Inbox, ShuttingDown } from '../../platform.ts';
 import { isRefusal, type SlackApi } from '../api.ts';
+import { respond } from '../outbound/private-replies.ts';
 import { THREAD_BLOCK } from '../outbound/render.ts';
-import { respond } from '../outbound/send.ts';
 import { isDirect, placeOf, SlackMessage, type SlackParser } from './parse-message.ts';
 import type { SlackEnvelope } from './socket.ts';
 
@@ -37,28 +37,28 @@ const Click = z.object({
   actions: z.tuple([Action], Action),
 });
 
-interface Parts {
+interface ReceiverDeps {
   api: SlackApi;
-  reader: SlackParser;
+  parser: SlackParser;
   inbox: Inbox;
   log: Logger;
   signal: AbortSignal;
 }
 
-/** Hands what arrives on the socket to the inbox, and acknowledges it at the right moment. */
+/** Passes socket events to the inbox. A message is acknowledged once it is stored, a command or a click at once. */
 export class SlackReceiver {
-  readonly #parts: Parts;
-  /** The last hand-over that is under way in each channel. */
-  readonly #lines = new Map<string, Promise<void>>();
+  readonly #deps: ReceiverDeps;
+  /** The last delivery that is under way in each channel. */
+  readonly #queues = new Map<string, Promise<void>>();
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: ReceiverDeps) {
+    this.#deps = deps;
   }
 
   receive(envelope: SlackEnvelope): void {
     this.#handle(envelope).catch((error: unknown) => {
-      if (this.#parts.signal.aborted || error instanceof ShuttingDown) return;
-      this.#parts.log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
+      if (this.#deps.signal.aborted || error instanceof ShuttingDown) return;
+      this.#deps.log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
     });
   }
 
@@ -66,69 +66,69 @@ export class SlackReceiver {
     const { type, body } = envelope;
     if (type === 'events_api') {
       const event = Callback.safeParse(body).data?.event;
-      if (event) await this.#event(event);
+      if (event) await this.#onEvent(event);
       return this.#acknowledge(envelope);
     }
     // Slack shows an error after three seconds without this.
     void this.#acknowledge(envelope);
-    if (type === 'slash_commands') await this.#command(Command.parse(body));
+    if (type === 'slash_commands') await this.#onCommand(Command.parse(body));
     const click = Click.safeParse(body).data;
-    if (click) await this.#click(click);
+    if (click) await this.#onClick(click);
   }
 
-  async #event(event: z.infer<typeof MessageEvent>): Promise<void> {
-    const { reader, inbox } = this.#parts;
+  async #onEvent(event: z.infer<typeof MessageEvent>): Promise<void> {
+    const { parser, inbox } = this.#deps;
     const { channel, subtype, message: now, previous_message: before } = event;
-    if (reader.isHuman(event))
-      return this.#inOrder(channel, reader.message(channel, event), (message) => inbox.message(message));
+    if (parser.isHuman(event))
+      return this.#inOrder(channel, parser.message(channel, event), (message) => inbox.message(message));
     // A deleted message that has replies stays as a tombstone.
     const deleted = now?.subtype === 'tombstone' ? now.ts : event.deleted_ts;
-    if (before && !reader.isHuman(before)) return deleted ? inbox.postDeleted(placeOf(channel), deleted) : undefined;
+    if (before && !parser.isHuman(before)) return deleted ? inbox.postDeleted(placeOf(channel), deleted) : undefined;
     if (deleted) return this.#inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
     // A link preview, or a new reply, changes a message but not its text.
-    if (subtype !== 'message_changed' || !now || !reader.isHuman(now) || now.text === before?.text) return;
-    await this.#inOrder(channel, reader.messageWithoutFiles(channel, now), ({ id, text }) =>
+    if (subtype !== 'message_changed' || !now || !parser.isHuman(now) || now.text === before?.text) return;
+    await this.#inOrder(channel, parser.messageWithoutFiles(channel, now), ({ id, text }) =>
       inbox.amended(placeOf(channel), id, text),
     );
   }
 
-  async #command(command: z.infer<typeof Command>): Promise<void> {
-    const { reader, inbox } = this.#parts;
+  async #onCommand(command: z.infer<typeof Command>): Promise<void> {
+    const { parser, inbox } = this.#deps;
     const { channel_id: channel } = command;
-    const lookups = Promise.all([reader.person(command.user_id), reader.text(command.text), this.#isMember(channel)]);
+    const lookups = Promise.all([parser.person(command.user_id), parser.text(command.text), this.#isMember(channel)]);
     let running: Promise<void> | undefined;
     // A command keeps its place among messages, but they do not wait for it to finish.
     await this.#inOrder(channel, lookups, ([author, text, member]) => {
       const request = this.#request(command.trigger_id, placeOf(channel), author, command.response_url);
       running = member
         ? inbox.command(request, command.command === '/end' ? `end ${text}`.trim() : text.trim())
-        : request.respond(notice(this.#invitation(channel)));
+        : request.respond(notice(this.#inviteHint(channel)));
     });
     await running;
   }
 
-  async #click({ user, channel, response_url: url, actions: [action] }: z.infer<typeof Click>): Promise<void> {
-    const { reader, inbox, signal } = this.#parts;
+  async #onClick({ user, channel, response_url: url, actions: [action] }: z.infer<typeof Click>): Promise<void> {
+    const { parser, inbox, signal } = this.#deps;
     const place = placeOf(channel.id, action.block_id.split(THREAD_BLOCK)[1]);
-    const author = await reader.person(user.id);
+    const author = await parser.person(user.id);
     signal.throwIfAborted();
     await inbox.click(this.#request(`${user.id}:${action.action_ts}`, place, author, url), action.value);
   }
 
   #request(id: string, place: Place, author: Person, url: string): ChatRequest {
-    const { api, signal } = this.#parts;
+    const { api, signal } = this.#deps;
     return {
       id,
       place,
       author,
       direct: isDirect(place.channel),
-      respond: (panel) => respond(api, url, place, author, panel, signal),
+      respond: (reply) => respond(api, url, place, author, reply, signal),
     };
   }
 
-  /** Reading one message tells, with no scope beyond those for history. In doubt the command goes ahead. */
+  /** Tests membership by reading one message, which needs no extra scope. In doubt the command goes ahead. */
   #isMember(channel: string): Promise<boolean> {
-    return this.#parts
+    return this.#deps
       .api((client) => client.conversations.history({ channel, limit: 1 }))
       .then(
         () => true,
@@ -136,8 +136,8 @@ export class SlackReceiver {
       );
   }
 
-  #invitation(channel: string): string {
-    const invite = `\`/invite @${this.#parts.reader.self.name}\``;
+  #inviteHint(channel: string): string {
+    const invite = `\`/invite @${this.#deps.parser.self.name}\``;
     return isDirect(channel)
       ? `I cannot join a conversation between people. Message me directly, or type ${invite} in a channel.`
       : `I am not in this channel. Type ${invite}, then try again. Group messages cannot hold a room.`;
@@ -146,22 +146,22 @@ export class SlackReceiver {
   async #inOrder<Item>(
     channel: string,
     item: Promise<Item>,
-    hand: (item: Item) => Promise<void> | void,
+    deliver: (item: Item) => Promise<void> | void,
   ): Promise<void> {
-    const before = this.#lines.get(channel);
-    const handed = Promise.all([item, before]).then(([ready]) => {
-      this.#parts.signal.throwIfAborted();
-      return hand(ready);
+    const before = this.#queues.get(channel);
+    const delivered = Promise.all([item, before]).then(([ready]) => {
+      this.#deps.signal.throwIfAborted();
+      return deliver(ready);
     });
-    const line = handed.catch(() => before);
-    this.#lines.set(channel, line);
-    await line;
-    if (this.#lines.get(channel) === line) this.#lines.delete(channel);
-    await handed;
+    const tail = delivered.catch(() => before);
+    this.#queues.set(channel, tail);
+    await tail;
+    if (this.#queues.get(channel) === tail) this.#queues.delete(channel);
+    await delivered;
   }
 
-  /** This fails only if the socket has gone. Slack then repeats an event, which is harmless. */
+  /** Acknowledging fails only if the socket has gone. Slack then repeats the event, which is harmless. */
   async #acknowledge(envelope: SlackEnvelope): Promise<void> {
-    await envelope.ack().catch((error: unknown) => this.#parts.log.debug(`Could not acknowledge: ${messageOf(error)}`));
+    await envelope.ack().catch((error: unknown) => this.#deps.log.debug(`Could not acknowledge: ${messageOf(error)}`));
   }
 }

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { type Clock, sleep } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
 import type { PlatformClock } from '../../platform-clock.ts';
+import { reconnectDelay, STABLE_CONNECTION_MS } from '../../reconnect.ts';
 import { BAD_TOKEN, clientOptions, SlackError, sdkLogger, TIMEOUT_MS, toSlackError } from '../api.ts';
 import { appTokenRejected, socketModeOff } from '../setup/tokens.ts';
 import { watchHeartbeat } from './heartbeat.ts';
@@ -27,11 +28,11 @@ export interface SocketOptions {
   onFailure(error: SetupError): void;
 }
 
-const LONGEST_WAIT_MS = 30_000;
-/** A connection that lasted this long was sound, so its loss starts the waits afresh. */
-const STEADY_MS = 10_000;
-
-const Control = z.object({ type: z.string(), reason: z.string().optional(), num_connections: z.number().optional() });
+const ControlFrame = z.object({
+  type: z.string(),
+  reason: z.string().optional(),
+  num_connections: z.number().optional(),
+});
 
 /**
  * Keeps exactly one Socket Mode connection. The SDK supplies the heartbeat, but its own reconnecting is off: that turns
@@ -41,23 +42,23 @@ export class SlackSocket {
   /** The last sign of life, by Slack's time. */
   aliveAt = 0;
   readonly #options: SocketOptions;
-  #up = false;
-  #everUp = false;
-  #keeping: Promise<void> | undefined;
+  #connected = false;
+  #everConnected = false;
+  #running: Promise<void> | undefined;
 
   constructor(options: SocketOptions) {
     this.#options = options;
   }
 
   get connected(): boolean {
-    return this.#up && !this.#options.signal.aborted;
+    return this.#connected && !this.#options.signal.aborted;
   }
 
   /** Makes one attempt. Once that has worked, the socket reconnects by itself. */
   async open(): Promise<void> {
     const first = this.#connect();
-    this.#keeping = first.then(
-      ({ lost }) => this.#keep(lost),
+    this.#running = first.then(
+      ({ lost }) => this.#reconnectLoop(lost),
       () => {},
     );
     await first;
@@ -65,12 +66,12 @@ export class SlackSocket {
 
   /** Resolves when the socket has closed after the signal. */
   async closed(): Promise<void> {
-    await this.#keeping;
+    await this.#running;
   }
 
-  async #keep(first: Promise<string | undefined>): Promise<void> {
+  async #reconnectLoop(first: Promise<string | undefined>): Promise<void> {
     const { clock, log, signal } = this.#options;
-    let setbacks = 0;
+    let failures = 0;
     for (let lost = first; ; ) {
       const since = clock.monotonic();
       const reason = await lost;
@@ -78,9 +79,9 @@ export class SlackSocket {
       if (reason === 'link_disabled') return this.#options.onFailure(socketModeOff());
       if (reason) log.info({ reason }, 'Slack asked for a new connection');
       else log.warn('The connection to Slack closed or stopped answering its heartbeat; reconnecting');
-      if (clock.monotonic() - since >= STEADY_MS) setbacks = 0;
-      for (let asked = 0; ; ) {
-        await sleep(clock, Math.max(asked, Math.min(250 * (2 ** setbacks++ - 1), LONGEST_WAIT_MS)), signal);
+      if (clock.monotonic() - since >= STABLE_CONNECTION_MS) failures = 0;
+      for (let minDelayMs = 0; ; ) {
+        await sleep(clock, Math.max(minDelayMs, reconnectDelay(failures++)), signal);
         if (signal.aborted) return;
         try {
           ({ lost } = await this.#connect());
@@ -90,7 +91,7 @@ export class SlackSocket {
           if (error instanceof SetupError) return this.#options.onFailure(error);
           const { message, retryAfterMs } = toSlackError(error);
           log.warn(`Could not reconnect, and will keep trying: ${message}`);
-          asked = retryAfterMs;
+          minDelayMs = retryAfterMs;
         }
       }
     }
@@ -105,31 +106,31 @@ export class SlackSocket {
       autoReconnectEnabled: false,
       installerOptions: { clientOptions: clientOptions(apiUrl, signal, time) },
     });
-    const hangUp = (): void => void client.disconnect();
+    const disconnect = (): void => void client.disconnect();
     // The SDK would wait for Slack's greeting for ever. Like its heartbeat, this runs on real time.
-    const deadline = setTimeout(hangUp, 2 * TIMEOUT_MS);
+    const deadline = setTimeout(disconnect, 2 * TIMEOUT_MS);
     let unwatch: (() => void) | undefined;
     const release = (): void => {
       clearTimeout(deadline);
       unwatch?.();
-      signal.removeEventListener('abort', hangUp);
+      signal.removeEventListener('abort', disconnect);
     };
-    signal.addEventListener('abort', hangUp);
+    signal.addEventListener('abort', disconnect);
 
     let reason: string | undefined;
     client.on('ws_message', (data: unknown) => {
-      const control = readControl(data);
+      const control = parseControlFrame(data);
       if (control?.type === 'disconnect') reason = control.reason;
       if (control?.type !== 'hello') return;
-      unwatch ??= watchHeartbeat(client, () => (this.aliveAt = time.now()), hangUp);
+      unwatch ??= watchHeartbeat(client, () => (this.aliveAt = time.now()), disconnect);
       this.aliveAt = time.now();
-      this.#greeted(control.num_connections ?? 1);
+      this.#onHello(control.num_connections ?? 1);
     });
     // Bolt's `App` acknowledges an event before any listener has stored it, so envelopes are taken from the receiver.
     client.on('slack_event', (envelope: SlackEnvelope) => this.#options.onEnvelope(envelope));
     const lost = new Promise<string | undefined>((resolve) => {
       client.once('disconnected', () => {
-        this.#up = false;
+        this.#connected = false;
         release();
         resolve(reason);
       });
@@ -148,24 +149,24 @@ export class SlackSocket {
     }
   }
 
-  #greeted(connections: number): void {
+  #onHello(connections: number): void {
     const { log } = this.#options;
     if (connections > 1) {
-      const stale = this.#everUp ? ' One may be the connection that was just lost.' : '';
+      const stale = this.#everConnected ? ' One may be the connection that was just lost.' : '';
       log.warn(
         `This Slack app has ${connections} connections, and each message goes to only one of them. Stop any other program that uses this SLACK_APP_TOKEN.${stale}`,
       );
     }
     log.info('Connected to Slack');
-    this.#up = true;
-    this.#everUp = true;
+    this.#connected = true;
+    this.#everConnected = true;
     this.#options.onConnect();
   }
 }
 
-function readControl(data: unknown): z.infer<typeof Control> | undefined {
+function parseControlFrame(data: unknown): z.infer<typeof ControlFrame> | undefined {
   try {
-    return Control.parse(JSON.parse(String(data)));
+    return ControlFrame.parse(JSON.parse(String(data)));
   } catch {
     return undefined;
   }

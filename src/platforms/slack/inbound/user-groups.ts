@@ -5,30 +5,30 @@ import type { Platform } from '../../platform.ts';
 import { type SlackApi, toSlackError } from '../api.ts';
 
 const GROUP_ID = /^S[A-Z0-9]+$/;
-/** So long may someone who was taken out of a group still count as in it. */
-const FRESH_MS = 60_000;
+/** How long someone who was removed from a group may still count as a member. */
+const CACHE_MS = 60_000;
 const RETRY_MS = 10_000;
 
-/** Checks user groups. One that cannot be read admits nobody. */
+/** Checks membership of user groups. A group that cannot be read admits nobody. */
 export function createInGroup(api: SlackApi, clock: Clock, log: Logger): Required<Platform>['inGroup'] {
-  // Its keys come from the config, so it cannot grow.
-  const known = new Map<string, { members: Promise<string[]>; age: () => number; freshMs: number }>();
+  // The keys come from the config, so the cache cannot grow.
+  const cache = new Map<string, { members: Promise<string[]>; age: () => number; maxAgeMs: number }>();
 
   function membersOf(usergroup: string): Promise<string[]> {
-    const old = known.get(usergroup);
-    if (old && old.age() < old.freshMs) return old.members;
+    const cached = cache.get(usergroup);
+    if (cached && cached.age() < cached.maxAgeMs) return cached.members;
     const members = api(({ usergroups }) => usergroups.users.list({ usergroup })).then(
       ({ users = [] }) => users,
       (error: unknown) => {
         const { message, retryAfterMs } = toSlackError(error);
         log.warn(`The user group ${usergroup} could not be read, so it admits nobody for now: ${message}`);
         entry.age = stopwatch(clock);
-        entry.freshMs = Math.max(retryAfterMs, RETRY_MS);
+        entry.maxAgeMs = Math.max(retryAfterMs, RETRY_MS);
         return [];
       },
     );
-    const entry = { members, age: stopwatch(clock), freshMs: FRESH_MS };
-    known.set(usergroup, entry);
+    const entry = { members, age: stopwatch(clock), maxAgeMs: CACHE_MS };
+    cache.set(usergroup, entry);
     return members;
   }
 

@@ -1,7 +1,7 @@
 import type { types } from '@slack/bolt';
 import { parseSegments } from '../../code-fences.ts';
 
-/** What Slack might act on, however Markdown spells it. Each match ends where a break defuses it. */
+/** Syntax that Slack might act on, however Markdown spells it. An invisible break after each match disables it. */
 const ACTIVE = anyOf(
   'gi',
   // A tag such as <@U123> or <!channel>, a bare @here, and an image.
@@ -23,7 +23,7 @@ const LEFT_ALONE = anyOf(
 const INLINE = anyOf('g', new RegExp(`(${LEFT_ALONE.source})`), /(!+\[([^[\]\n]*)\]\()/, /!(?=\[)|<(?=[A-Za-z/?!])/);
 
 /**
- * Draws one part of an agent's Markdown so that it pings nobody and loads no image. A mention works even inside code
+ * Renders one part of an agent's Markdown so that it pings nobody and loads no image. A mention works even inside code
  * in a Markdown block, so such code goes in a rich text block, where Slack interprets nothing.
  */
 export function markdownBlocks(markdown: string): types.KnownBlock[] {
@@ -33,12 +33,12 @@ export function markdownBlocks(markdown: string): types.KnownBlock[] {
     if (text.trim() !== '') blocks.push({ type: 'markdown', text: text.replace(ACTIVE, `$&${INVISIBLE_BREAK}`) });
     text = '';
   };
-  for (const stretch of parseSegments(markdown)) {
-    if (stretch.kind === 'prose') text += escapeProse(stretch.raw);
-    else if (stretch.code.search(ACTIVE) === -1) text += stretch.raw;
+  for (const segment of parseSegments(markdown)) {
+    if (segment.kind === 'prose') text += escapeProse(segment.raw);
+    else if (segment.code.search(ACTIVE) === -1) text += segment.raw;
     else {
       flush();
-      blocks.push({ type: 'rich_text', elements: [preformatted(stretch.code.replace(/\n$/, ''))] });
+      blocks.push({ type: 'rich_text', elements: [preformatted(segment.code.replace(/\n$/, ''))] });
     }
   }
   flush();

@@ -4,7 +4,7 @@ import { LIMITS } from '../limits.ts';
 
 export type NameAndAvatar = { username: string; icon_emoji: string } | { username: string; icon_url?: string };
 
-/** One for each tint. They differ in shape as well as colour, and need no image host. */
+/** The default avatar for each tint. They differ in shape as well as colour, and need no image host. */
 const AVATARS = [
   ':large_blue_circle:',
   ':black_square_button:',

@@ -15,18 +15,18 @@ export interface SlackPayload {
 /** A click on a private message does not say which thread it was in, so the buttons carry that in their block's id. */
 export const THREAD_BLOCK = 'thread:';
 
-/** Ways to draw one part, best first. `signed` puts an agent's name in the body, for when Slack refuses it as a name. */
-export function renderings(part: View, place: Place, signed = false): SlackPayload[] {
-  return (part.kind === 'reply' ? drawReply(part, signed) : drawPanel(part, place)).filter(fits);
+/** Ways to render one part, best first. `nameInBody` is for when Slack refuses an agent's name as the sender. */
+export function renderings(part: View, place: Place, nameInBody = false): SlackPayload[] {
+  return (part.kind === 'reply' ? renderReply(part, nameInBody) : renderBotMessage(part, place)).filter(fits);
 }
 
-/** A panel as an edit: it names people without mentioning them, and its text fits `chat.update`. */
-export function renderEdit({ ping = [], ...panel }: BotMessage, place: Place): SlackPayload[] {
-  const text = [...ping.map(({ name }) => `@${name}`), panel.text].join(' ');
-  return renderings({ ...panel, text }, place).map((drawing) => ({
-    text: shorten(drawing.text, LIMITS.editText),
+/** Renders a bot message as an edit: it names people without mentioning them, and its text fits `chat.update`. */
+export function renderEdit({ ping = [], ...message }: BotMessage, place: Place): SlackPayload[] {
+  const text = [...ping.map(({ name }) => `@${name}`), message.text].join(' ');
+  return renderings({ ...message, text }, place).map((payload) => ({
+    text: shorten(payload.text, LIMITS.editText),
     // Without this an edit keeps the old blocks.
-    blocks: drawing.blocks ?? [],
+    blocks: payload.blocks ?? [],
   }));
 }
 
@@ -34,27 +34,28 @@ function fits({ blocks = [] }: SlackPayload): boolean {
   return blocks.length <= LIMITS.blocks && JSON.stringify(blocks).length <= LIMITS.blocksJson;
 }
 
-function drawReply({ name, markdown, footer = '', ping = [] }: Reply, signed: boolean): SlackPayload[] {
+function renderReply({ name, markdown, footer = '', ping = [] }: Reply, nameInBody: boolean): SlackPayload[] {
   const handOff = ping.length > 0 ? `→ ${mentions(ping)}` : '';
-  const small = shorten(footer, LIMITS.footer);
-  const body = markdown.trim() === '' && !handOff && !small ? '(no text)' : markdown;
-  const smallPrint: types.ContextBlockElement[] = [];
-  if (handOff) smallPrint.push({ type: 'mrkdwn', text: handOff, verbatim: true });
-  if (small) smallPrint.push(plain(small));
+  const shortFooter = shorten(footer, LIMITS.footer);
+  const body = markdown.trim() === '' && !handOff && !shortFooter ? '(no text)' : markdown;
+  const footerElements: types.ContextBlockElement[] = [];
+  if (handOff) footerElements.push({ type: 'mrkdwn', text: handOff, verbatim: true });
+  if (shortFooter) footerElements.push(plain(shortFooter));
 
   const blocks = markdownBlocks(body);
-  if (signed) blocks.unshift({ type: 'rich_text', elements: [{ type: 'rich_text_section', elements: [bold(name)] }] });
-  if (smallPrint.length > 0) blocks.push({ type: 'context', elements: smallPrint });
+  if (nameInBody)
+    blocks.unshift({ type: 'rich_text', elements: [{ type: 'rich_text_section', elements: [bold(name)] }] });
+  if (footerElements.length > 0) blocks.push({ type: 'context', elements: footerElements });
 
-  const words = lines(signed && `${escapeText(name)}:`, escapeText(body), handOff);
-  const whole = lines(words, escapeText(small));
-  return [{ text: body.trim() === '' ? whole : words, blocks }, { text: whole }];
+  const prose = lines(nameInBody && `${escapeText(name)}:`, escapeText(body), handOff);
+  const whole = lines(prose, escapeText(shortFooter));
+  return [{ text: body.trim() === '' ? whole : prose, blocks }, { text: whole }];
 }
 
-function drawPanel(panel: BotMessage, place: Place): SlackPayload[] {
-  const { kind, title, code, ping = [] } = panel;
-  const body = panel.text.trim() === '' && !title && !code ? '…' : panel.text;
-  const words: types.RichTextElement[] = [
+function renderBotMessage(message: BotMessage, place: Place): SlackPayload[] {
+  const { kind, title, code, ping = [] } = message;
+  const body = message.text.trim() === '' && !title && !code ? '…' : message.text;
+  const prose: types.RichTextElement[] = [
     ...(title ? [bold(body || ping.length > 0 ? `${title}\n` : title)] : []),
     ...ping.flatMap(({ id }): types.RichTextElement[] => [
       { type: 'user', user_id: id },
@@ -63,11 +64,11 @@ function drawPanel(panel: BotMessage, place: Place): SlackPayload[] {
     ...withInlineCode(body),
   ];
   const elements: types.RichTextBlock['elements'] = [];
-  if (words.length > 0)
-    elements.push({ type: kind === 'card' ? 'rich_text_quote' : 'rich_text_section', elements: words });
+  if (prose.length > 0)
+    elements.push({ type: kind === 'card' ? 'rich_text_quote' : 'rich_text_section', elements: prose });
   if (code) elements.push(preformatted(code));
 
-  const actions = drawButtons(panel, place);
+  const actions = renderButtons(message, place);
   const literal = lines(title, body, code);
   const text = `${mentions(ping)} ${escapeText(literal)}`.trimStart();
   const people: types.KnownBlock[] =
@@ -79,7 +80,7 @@ function drawPanel(panel: BotMessage, place: Place): SlackPayload[] {
   ];
 }
 
-function drawButtons({ buttons = [] }: BotMessage, { thread }: Place): types.ActionsBlock[] {
+function renderButtons({ buttons = [] }: BotMessage, { thread }: Place): types.ActionsBlock[] {
   const elements = buttons.map(
     ({ label, action, style }, index): types.Button => ({
       type: 'button',

@@ -2,21 +2,21 @@ import { type Clock, sleep } from '../../../base/clock.ts';
 import type { Place } from '../../../router/model/chat.ts';
 import type { Upload } from '../../../router/model/views.ts';
 import { shorten } from '../../cut-text.ts';
-import { fromStatus, isRefusal, request, type SlackApi, SlackError, toSlackError } from '../api.ts';
+import { isRefusal, postToUrl, type SlackApi, SlackError } from '../api.ts';
 import { LIMITS } from '../limits.ts';
 import { type NameAndAvatar, namesAndAvatars } from './name-and-avatar.ts';
 import { PLACE_ERRORS } from './send.ts';
 
-interface Means {
+interface UploadDeps {
   api: SlackApi;
   clock: Clock;
   signal: AbortSignal;
 }
 
-const TRANSFER_MS = 5 * 60_000;
+const UPLOAD_TIMEOUT_MS = 5 * 60_000;
 const SHARE_WAITS_MS = [0, 500, 1000, 2000];
 /** A place that refuses a file with one of these may well take messages. */
-const MAY_BE_ABOUT_FILES = /^(?:access_denied|restricted_action)$/;
+const FILE_ERRORS = /^(?:access_denied|restricted_action)$/;
 
 /** A file's message takes no metadata, so the post's id goes in its caption's block. */
 export function captionId(id: string): string {
@@ -24,22 +24,22 @@ export function captionId(id: string): string {
 }
 
 /** Posts a file under its agent's name, or under the bot's if Slack refuses that. The caption names the agent anyway. */
-export async function upload(means: Means, place: Place, file: Upload, id: string): Promise<string | undefined> {
+export async function upload(deps: UploadDeps, place: Place, file: Upload, id: string): Promise<string | undefined> {
   const [identity] = file.from ? namesAndAvatars(file.from) : [];
-  const shared = await share(means, place, file, id, identity)
+  const shared = await share(deps, place, file, id, identity)
     .catch((error: unknown) => {
       if (!identity || !isRefusal(error) || PLACE_ERRORS.test(error.code)) throw error;
-      return share(means, place, file, id);
+      return share(deps, place, file, id);
     })
     .catch((error: unknown) => {
-      if (isRefusal(error) && MAY_BE_ABOUT_FILES.test(error.code)) error.placeClosed = false;
+      if (isRefusal(error) && FILE_ERRORS.test(error.code)) error.placeClosed = false;
       throw error;
     });
-  return messageOfFile(means, place, shared);
+  return waitForMessage(deps, place, shared);
 }
 
 async function share(
-  { api, signal }: Means,
+  { api, signal }: UploadDeps,
   { channel, thread }: Place,
   { fileName, content, caption }: Upload,
   id: string,
@@ -49,12 +49,7 @@ async function share(
     files.getUploadURLExternal({ filename: fileName, length: content.length }),
   );
   if (!url || !file) throw new SlackError('refused', '', 'Slack did not say where to send the file');
-  // The address carries its own permission, so no token goes with the bytes.
-  const init = { method: 'POST', headers: { 'content-type': 'application/octet-stream' }, body: content };
-  const response = await request(url, init, signal, TRANSFER_MS).catch((error: unknown) => {
-    throw toSlackError(error);
-  });
-  if (!response.ok) throw fromStatus(response.status, Number(response.headers.get('retry-after')));
+  await postToUrl(url, 'application/octet-stream', content, signal, UPLOAD_TIMEOUT_MS);
   const text = { type: 'plain_text', text: shorten(caption, LIMITS.footer), emoji: false };
   // The SDK's types lack the name and the icon, which the method's documentation lists.
   await api((client) =>
@@ -69,9 +64,9 @@ async function share(
   return file;
 }
 
-/** Slack posts a file some time after it has answered. Waiting keeps posts in order, and ties its thread to the room. */
-async function messageOfFile(
-  { api, clock, signal }: Means,
+/** Waits for the file's message, which Slack posts late. That keeps posts in order, and ties its thread to the room. */
+async function waitForMessage(
+  { api, clock, signal }: UploadDeps,
   { channel }: Place,
   id: string,
 ): Promise<string | undefined> {

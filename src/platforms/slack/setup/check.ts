@@ -7,19 +7,19 @@ import { APP_TOKEN_FIX, appTokenRejected, BOT_TOKEN_FIX, botTokenRejected, ident
 
 // None of these opens a socket, which would take messages away from a running bot.
 
-const MOST_PAGES = 10;
+const MAX_PAGES = 10;
 
 /** Resolves to the bot's name. A wrong token or a missing scope is a `SetupError`. */
 export async function checkBotToken(token: string, apiUrl?: string): Promise<string> {
   if (!/^xoxb-[\w.-]+$/.test(token)) throw new SetupError(`SLACK_BOT_TOKEN is not a bot token. ${BOT_TOKEN_FIX}`);
-  const { name } = await identify(apiFor(token, apiUrl)).catch(explain(botTokenRejected));
+  const { name } = await identify(apiFor(token, apiUrl)).catch(throwSetupError(botTokenRejected));
   return name;
 }
 
 export async function checkAppToken(token: string, apiUrl?: string): Promise<void> {
   if (!/^xapp-[\w.-]+$/.test(token))
     throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
-  await apiFor(token, apiUrl)(({ apps }) => apps.connections.open()).catch(explain(appTokenRejected));
+  await apiFor(token, apiUrl)(({ apps }) => apps.connections.open()).catch(throwSetupError(appTokenRejected));
 }
 
 /** The people among the workspace's first 2,000 accounts, or as many as Slack gives before it refuses. */
@@ -27,7 +27,7 @@ export async function listMembers(token: string, apiUrl?: string): Promise<Perso
   const api = apiFor(token, apiUrl);
   const people: Person[] = [];
   let cursor: string | undefined;
-  for (let page = 0; page === 0 || (cursor && page < MOST_PAGES); page++) {
+  for (let page = 0; page === 0 || (cursor && page < MAX_PAGES); page++) {
     const answer = await api(({ users }) => users.list({ limit: 200, cursor })).catch(() => undefined);
     for (const { id, name, real_name, deleted, is_bot } of answer?.members ?? []) {
       // Two people may share a real name. Slackbot does not count as a bot.
@@ -47,7 +47,7 @@ function apiFor(token: string, apiUrl = 'https://slack.com/api/'): SlackApi {
   return createApi(new webApi.WebClient(token, options), () => {});
 }
 
-function explain(rejected: (code: string) => SetupError): (cause: unknown) => never {
+function throwSetupError(rejected: (code: string) => SetupError): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof SetupError) throw cause;
     const { code, message } = toSlackError(cause);

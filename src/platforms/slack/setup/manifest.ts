@@ -45,7 +45,7 @@ export function slackManifest(): object {
   };
 }
 
-/** Opens Slack's page for a new app, with the manifest filled in. */
+/** The link to Slack's page for a new app, with the manifest filled in. */
 export function slackCreateLink(): string {
   return `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(JSON.stringify(slackManifest()))}`;
 }

@@ -15,7 +15,7 @@ export const BOT_TOKEN_FIX =
 export const APP_TOKEN_FIX =
   'Set SLACK_APP_TOKEN to a token (xapp-…) with the scope connections:write, made under Basic Information > App-Level Tokens at https://api.slack.com/apps.';
 
-const Identity = z.object({ user_id: z.string(), bot_id: z.string(), user: z.string().default('Roomful') });
+const AuthTestResponse = z.object({ user_id: z.string(), bot_id: z.string(), user: z.string().default('Roomful') });
 
 export function checkSettings(botToken: string, appToken: string, apiUrl: string): void {
   if (!/^https?:/.test(apiUrl) || !URL.canParse(apiUrl)) {
@@ -40,7 +40,7 @@ export async function identify(api: SlackApi): Promise<SlackBotUser> {
       `The Slack app lacks these bot scopes: ${missing.join(', ')}. Add them under OAuth & Permissions at https://api.slack.com/apps, then reinstall the app.`,
     );
   }
-  const identity = Identity.safeParse(answer).data;
+  const identity = AuthTestResponse.safeParse(answer).data;
   if (!identity) throw new SetupError(`SLACK_BOT_TOKEN does not belong to a bot. ${BOT_TOKEN_FIX}`);
   return { user: identity.user_id, bot: identity.bot_id, name: identity.user };
 }

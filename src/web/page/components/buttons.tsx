@@ -29,7 +29,7 @@ export function BotMessageBody({ title, text, code, buttons }: Omit<BotMessage, 
   );
 }
 
-/** `subject` is what they answer. Stop never waits, as it lets nothing run. */
+/** `subject` is the question that the buttons answer. Stop has no click delay, as it lets nothing run. */
 export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?: string }): JSX.Element {
   const actions = useContext(RoomActions);
   return (
@@ -39,16 +39,16 @@ export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?
         return hasVerb({ action }, 'stop') ? (
           <ActionButton key={action} {...props} />
         ) : (
-          <Decide key={action} {...props} subject={subject} />
+          <DelayedButton key={action} {...props} subject={subject} />
         );
       })}
     </>
   );
 }
 
-type PressProps = Omit<Button, 'action'> & { run(this: void): Promise<void> };
+type ActionButtonProps = Omit<Button, 'action'> & { run(this: void): Promise<void> };
 
-export function ActionButton({ label, style, run }: PressProps): JSX.Element {
+export function ActionButton({ label, style, run }: ActionButtonProps): JSX.Element {
   const [busy, start] = useBusy(run);
   // The second half of a double click could land on a button that has taken another's place.
   return (
@@ -58,27 +58,27 @@ export function ActionButton({ label, style, run }: PressProps): JSX.Element {
   );
 }
 
-/** A button that takes no press just after it has appeared, changed or moved, and is dimmed until it does. */
-function Decide({ label, style, run, subject }: PressProps & { subject: string }): JSX.Element {
+/** A button that ignores clicks just after it has appeared, changed or moved, and is dimmed meanwhile. */
+function DelayedButton({ label, style, run, subject }: ActionButtonProps & { subject: string }): JSX.Element {
   const [busy, start] = useBusy(run);
   const button = useRef<HTMLButtonElement>(null);
-  const steadiness = useClickDelay(button, label + subject);
+  const delay = useClickDelay(button, label + subject);
   return (
     <button
       ref={button}
       type="button"
       class={style}
-      aria-disabled={busy || !steadiness.ready}
-      onPointerDown={(event) => steadiness.press(event)}
-      onKeyDown={(event) => steadiness.press(event)}
-      onClick={(event) => steadiness.takes(event) && start()}
+      aria-disabled={busy || !delay.ready}
+      onPointerDown={(event) => delay.press(event)}
+      onKeyDown={(event) => delay.press(event)}
+      onClick={(event) => delay.accepts(event) && start()}
     >
       {label}
     </button>
   );
 }
 
-/** Runs one at a time. A busy button is `aria-disabled`, since `disabled` would drop the keyboard's focus. */
+/** Allows one run at a time. A busy button is `aria-disabled`, since `disabled` would drop the keyboard's focus. */
 function useBusy(run: () => Promise<void>): [boolean, () => void] {
   const [busy, setBusy] = useState(false);
   const start = (): void => {

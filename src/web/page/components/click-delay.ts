@@ -3,25 +3,25 @@ import { useLayoutEffect, useMemo } from 'preact/hooks';
 import { ANSWER_DELAY_MS } from '../../../base/answer-delay.ts';
 import { Observable, useObservable } from '../state/observable.ts';
 
-/** No event tells that an element has moved, so it is looked at this often, and again at each press. */
-const LOOK_MS = 100;
+/** No event reports that an element has moved, so its position is checked this often, and again at each press. */
+const CHECK_MS = 100;
 
 /** How often the page itself has scrolled each box. */
 const ownScrolls = new WeakMap<Element, number>();
 
-interface Place {
-  /** Where it is in the window. */
-  seen: string;
+interface Position {
+  /** Where the element is in the window. */
+  rect: string;
   covered: boolean;
-  /** All that decides where it is, but for the reader's own scrolling. */
+  /** Everything that decides where the element is, except the reader's own scrolling. */
   layout: string;
 }
 
-/** Knows whether a button has been in view, in one place, for long enough that a press can be meant for it. */
-class Steadiness extends Observable {
+/** Tracks whether a button has been in view, without moving, for long enough that a click can be meant for it. */
+class ClickDelay extends Observable {
   ready = false;
   readonly #button: RefObject<HTMLElement | null>;
-  #place?: Place;
+  #position?: Position;
   #since = Number.POSITIVE_INFINITY;
   #pressedEarly = false;
 
@@ -30,16 +30,16 @@ class Steadiness extends Observable {
     this.#button = button;
   }
 
-  look(): void {
-    const place = placeOf(this.#button.current);
-    if (!place || !this.#place || hasMoved(this.#place, place)) this.restart();
-    else this.#show(performance.now() - this.#since >= ANSWER_DELAY_MS);
-    this.#place = place;
+  check(): void {
+    const position = positionOf(this.#button.current);
+    if (!position || !this.#position || hasMoved(this.#position, position)) this.restart();
+    else this.#setReady(performance.now() - this.#since >= ANSWER_DELAY_MS);
+    this.#position = position;
   }
 
   restart(): void {
     this.#since = performance.now();
-    this.#show(false);
+    this.#setReady(false);
   }
 
   /** A press that begins too early does not count, however long it is held. */
@@ -47,46 +47,46 @@ class Steadiness extends Observable {
     this.#pressedEarly = !this.#readyAt(event) || ('repeat' in event && event.repeat);
   }
 
-  /** A click that does not count begins the wait again, so that a run of clicks never gets through. */
-  takes(click: MouseEvent): boolean {
+  /** Whether a click counts. One that does not restarts the delay, so that a run of clicks never gets through. */
+  accepts(click: MouseEvent): boolean {
     const counts = this.#readyAt(click) && !this.#pressedEarly && click.detail <= 1;
     this.#pressedEarly = false;
     if (!counts) this.restart();
     return counts;
   }
 
-  /** By the event's own time, since a busy page hears of it late. */
+  /** Goes by the event's own time, since a busy page hears of it late. */
   #readyAt({ timeStamp }: Event): boolean {
-    this.look();
+    this.check();
     return timeStamp - this.#since >= ANSWER_DELAY_MS;
   }
 
-  #show(ready: boolean): void {
+  #setReady(ready: boolean): void {
     if (ready === this.ready) return;
     this.ready = ready;
     this.notify();
   }
 }
 
-/** The wait also begins again whenever `subject` changes. */
-export function useClickDelay(button: RefObject<HTMLElement | null>, subject: string): Steadiness {
-  const steadiness = useMemo(() => new Steadiness(button), [button]);
-  useObservable(steadiness);
+/** The delay also restarts whenever `subject` changes. */
+export function useClickDelay(button: RefObject<HTMLElement | null>, subject: string): ClickDelay {
+  const delay = useMemo(() => new ClickDelay(button), [button]);
+  useObservable(delay);
   useLayoutEffect(() => {
-    const restart = (): void => steadiness.restart();
-    const timer = setInterval(() => steadiness.look(), LOOK_MS);
+    const restart = (): void => delay.restart();
+    const timer = setInterval(() => delay.check(), CHECK_MS);
     document.addEventListener('visibilitychange', restart);
     restart();
-    steadiness.look();
+    delay.check();
     return () => {
       clearInterval(timer);
       document.removeEventListener('visibilitychange', restart);
     };
-  }, [steadiness, subject]);
-  return steadiness;
+  }, [delay, subject]);
+  return delay;
 }
 
-/** The page scrolls through this, so that the buttons in the box know that the reader did not. */
+/** Scrolls a box, and records for the buttons in it that the page did so, not the reader. */
 export function scrollBox(box: Element, top: number): void {
   const before = box.scrollTop;
   box.scrollTop = top;
@@ -94,12 +94,12 @@ export function scrollBox(box: Element, top: number): void {
 }
 
 /** A reader who scrolls to a button expects it to move. */
-function hasMoved(before: Place, now: Place): boolean {
-  return now.seen === before.seen ? now.covered !== before.covered : now.layout !== before.layout;
+function hasMoved(before: Position, now: Position): boolean {
+  return now.rect === before.rect ? now.covered !== before.covered : now.layout !== before.layout;
 }
 
-/** Nothing in a hidden tab. */
-function placeOf(element: HTMLElement | null): Place | undefined {
+/** Undefined in a hidden tab. */
+function positionOf(element: HTMLElement | null): Position | undefined {
   if (!element || document.hidden) return undefined;
   const { x, y, width, height } = element.getBoundingClientRect();
   const boxes: Element[] = [];
@@ -107,7 +107,7 @@ function placeOf(element: HTMLElement | null): Place | undefined {
   const unscrolledY = boxes.reduce((sum, box) => sum + box.scrollTop, y);
   const extents = boxes.flatMap((box) => [box.scrollHeight, box.clientHeight, ownScrolls.get(box) ?? 0]);
   return {
-    seen: [x, y, width, height].map(Math.round).join(),
+    rect: [x, y, width, height].map(Math.round).join(),
     covered: !element.contains(document.elementFromPoint(x + width / 2, y + height / 2)),
     layout: [x, unscrolledY, width, height, ...extents].map(Math.round).join(),
   };

@@ -4,7 +4,7 @@ import { escapeTerminal } from '../../../base/terminal.ts';
 import { markdownToHtml } from '../../../export/safe-html.ts';
 
 /** A longer message is folded, so that a flood of output does not slow the page. */
-const FOLD = 20_000;
+const FOLD_LENGTH = 20_000;
 
 const DIFF_LINES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'soft' };
 
@@ -39,20 +39,20 @@ export function Plain({ text }: { text: string }): JSX.Element {
   return <div class="plain">{parts}</div>;
 }
 
-/** Whole, wrapped, and with any character that could hide part of a command spelt out. */
+/** Shows code whole and wrapped, and spells out any character that could hide part of a command. */
 export function Code({ text }: { text: string }): JSX.Element {
   const shown = escapeTerminal(text);
-  if (!shown.startsWith('diff --git ') || shown.length > FOLD) return <pre class="verbatim">{shown}</pre>;
+  if (!shown.startsWith('diff --git ') || shown.length > FOLD_LENGTH) return <pre class="verbatim">{shown}</pre>;
   const lines = shown.split(/^/m).map((line) => <span class={DIFF_LINES[line.charAt(0)]}>{line}</span>);
   return <pre class="verbatim">{lines}</pre>;
 }
 
 export function Folded({ text, as: Body }: { text: string; as: typeof Plain }): JSX.Element {
   const [whole, setWhole] = useState(false);
-  if (whole || text.length <= FOLD) return <Body text={text} />;
+  if (whole || text.length <= FOLD_LENGTH) return <Body text={text} />;
   return (
     <>
-      <Body text={text.slice(0, FOLD).toWellFormed()} />
+      <Body text={text.slice(0, FOLD_LENGTH).toWellFormed()} />
       <button type="button" class="small" onClick={() => setWhole(true)}>
         Show all {text.length.toLocaleString()} characters
       </button>
@@ -60,7 +60,11 @@ export function Folded({ text, as: Body }: { text: string; as: typeof Plain }): 
   );
 }
 
-/** For a turn that is still being written, and so is drawn again and again. */
+/** The text of a running turn. It is rendered again and again, so a long one shows only its end, as plain text. */
 export function Streamed({ text }: { text: string }): JSX.Element {
-  return text.length > FOLD ? <Plain text={`…${text.slice(-FOLD).toWellFormed()}`} /> : <Markdown text={text} />;
+  return text.length > FOLD_LENGTH ? (
+    <Plain text={`…${text.slice(-FOLD_LENGTH).toWellFormed()}`} />
+  ) : (
+    <Markdown text={text} />
+  );
 }

@@ -3,7 +3,7 @@ import { cost, count, joinWithDots, tokenBreakdown, tokens, tokensIn } from '../
 import type { RoomSummary } from '../../api-types.ts';
 import { tintOf } from './messages.tsx';
 
-type Used = RoomSummary['totals']['agents'][number];
+type AgentUsage = RoomSummary['totals']['agents'][number];
 
 interface Props {
   room: RoomSummary;
@@ -11,7 +11,7 @@ interface Props {
   choose(this: void, agent: string | undefined): void;
 }
 
-/** Each agent's state and usage. Pressing one shows only its messages. */
+/** Shows each agent's state and usage. Pressing an agent shows only its messages. */
 export function AgentFilter({ room, only, choose }: Props): JSX.Element {
   // What an agent spent still counts after it has lost its seat.
   const names = new Set([...room.agents, ...room.totals.agents].map(({ name }) => name));
@@ -20,7 +20,7 @@ export function AgentFilter({ room, only, choose }: Props): JSX.Element {
       {[...names].map((name) => {
         const seat = room.agents.find((agent) => agent.name === name);
         const used = room.totals.agents.find((agent) => agent.name === name);
-        const state = seat ? stateOf(room, name) : { words: 'removed' };
+        const state = seat ? stateOf(room, name) : { label: 'removed' };
         const facts = joinWithDots(seat?.type, seat && `access: ${seat.access}`, used && count(used.turns, 'turn'));
         return (
           <button
@@ -34,9 +34,9 @@ export function AgentFilter({ room, only, choose }: Props): JSX.Element {
             <span class="name">{name}</span>{' '}
             <span class={`state ${state?.dot ?? ''}`}>
               {state?.dot && <span class={`dot ${state.dot}`} />}
-              {state?.words}
+              {state?.label}
             </span>{' '}
-            <span class="used">{usedWords(used)}</span>
+            <span class="used">{usageText(used)}</span>
           </button>
         );
       })}
@@ -44,16 +44,16 @@ export function AgentFilter({ room, only, choose }: Props): JSX.Element {
   );
 }
 
-function stateOf(room: RoomSummary, name: string): { words: string; dot?: RoomSummary['status'] } | undefined {
+function stateOf(room: RoomSummary, name: string): { label: string; dot?: RoomSummary['status'] } | undefined {
   const turn = room.speaking.find(({ agent }) => agent === name)?.turn;
-  if (room.approvals.some((approval) => approval.turn === turn)) return { words: 'asking', dot: 'attention' };
-  if (turn !== undefined) return { words: 'speaking', dot: 'working' };
-  const place = room.queue.indexOf(name);
-  return place < 0 ? undefined : { words: place === 0 ? 'next' : 'queued' };
+  if (room.approvals.some((approval) => approval.turn === turn)) return { label: 'asking', dot: 'attention' };
+  if (turn !== undefined) return { label: 'speaking', dot: 'working' };
+  const position = room.queue.indexOf(name);
+  return position < 0 ? undefined : { label: position === 0 ? 'next' : 'queued' };
 }
 
-/** What is unknown is said to be, and never shown as zero. */
-function usedWords(used: Used | undefined): string {
+/** Describes an agent's usage. Unknown usage is never shown as zero. */
+function usageText(used: AgentUsage | undefined): string {
   if (!used) return 'no usage reported';
   const known = joinWithDots(tokensIn(used) > 0 && tokens(tokensIn(used)), cost({ ...used, usd: used.usd ?? 0 }));
   return known || (used.turns > 0 ? `${count(used.turns, 'turn')}, no tokens used` : 'no usage reported');

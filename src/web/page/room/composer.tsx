@@ -20,8 +20,10 @@ interface Props {
 
 export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
   const draft = useDraft(room.id);
-  const begun = /^\/(?:room )?([a-z]*)$/i.exec(draft.text)?.[1]?.toLowerCase();
-  const offered = COMMANDS.filter(({ name }) => begun !== undefined && name !== 'start' && name.startsWith(begun));
+  const prefix = /^\/(?:room )?([a-z]*)$/i.exec(draft.text)?.[1]?.toLowerCase();
+  const suggestions = COMMANDS.filter(
+    ({ name }) => prefix !== undefined && name !== 'start' && name.startsWith(prefix),
+  );
 
   const deliver = async (text: string, id: string): Promise<boolean> => {
     const command = commandOf(text);
@@ -35,7 +37,7 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
       : bot.post(`/rooms/${room.id}/commands`, { command: command || 'help' }, id));
     show(answer);
     onSent();
-    // To a message, or to a command with words of its own, an answer alone says why the room did not take it.
+    // The room has refused a message, or a command with an argument, if all that comes back is a private reply.
     return !answer || message !== undefined || parsed?.command.argument === '';
   };
   const send = (event: Event): void => {
@@ -50,7 +52,7 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
     box.current?.focus();
   };
   const keyDown = (event: KeyboardEvent): void => {
-    const [only, another] = offered;
+    const [only, another] = suggestions;
     if (isSendKey(event)) send(event);
     else if (event.key === 'Tab' && !event.shiftKey && only && !another) {
       event.preventDefault();
@@ -76,9 +78,9 @@ export function Composer({ bot, room, box, show, onSent }: Props): JSX.Element {
         onInput={(event) => draft.write(event.currentTarget.value)}
         onKeyDown={keyDown}
       />
-      {offered.length > 0 && (
+      {suggestions.length > 0 && (
         <div class="commands" role="group" aria-label="Commands">
-          {offered.map(({ name, summary }) => (
+          {suggestions.map(({ name, summary }) => (
             <button key={name} type="button" onClick={() => complete(name)}>
               <code>/{name}</code> {summary}
             </button>

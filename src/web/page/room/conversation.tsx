@@ -6,10 +6,10 @@ import type { BotState } from '../state/bot-state.ts';
 import { type ConversationItem, searchPattern } from '../state/room-history.ts';
 import { ItemView, RunningTurn, tintOf } from './messages.tsx';
 
-/** Only the latest items are drawn, so a room's length does not slow the page. */
-const PAGE = 100;
+/** Only the latest items are rendered, so a room's length does not slow the page. */
+const PAGE_SIZE = 100;
 const NEAR_END_PX = 40;
-const MOST_HIGHLIGHTS = 2000;
+const MAX_HIGHLIGHTS = 2000;
 
 interface Props {
   bot: BotState;
@@ -19,42 +19,42 @@ interface Props {
   search: string;
   /** What to say when there is nothing to show. */
   empty: string;
-  /** Each change goes back to the end. */
+  /** A counter. Each change of it scrolls back to the end. */
   sent: number;
 }
 
 /** Follows the end of the conversation, unless the reader has scrolled up. */
 export function Conversation({ bot, room, items, speaking, search, empty, sent }: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  /** The first item drawn, while the reader is away from the end. */
-  const [held, setHeld] = useState<number>();
-  const first = held ?? Math.max(0, items.length - PAGE);
+  /** The first item rendered, while the reader is away from the end. */
+  const [pinned, setPinned] = useState<number>();
+  const first = pinned ?? Math.max(0, items.length - PAGE_SIZE);
   const view = useRef({ following: true, top: 0, fromEnd: undefined as number | undefined }).current;
 
-  const settle = (): void => {
+  const restoreScroll = (): void => {
     const box = scroller.current;
     if (!box || !(view.following || view.fromEnd !== undefined)) return;
     scrollBox(box, box.scrollHeight - (view.fromEnd ?? 0));
     Object.assign(view, { top: box.scrollTop, fromEnd: undefined });
   };
-  const hold = (at: number | undefined): void => {
+  const pin = (at: number | undefined): void => {
     view.following = at === undefined;
-    setHeld(at);
+    setPinned(at);
   };
-  const scrolled = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
-    if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX) hold(undefined);
-    else if (box.scrollTop < view.top) hold(first);
+  const onScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
+    if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX) pin(undefined);
+    else if (box.scrollTop < view.top) pin(first);
     view.top = box.scrollTop;
   };
   const showEarlier = (): void => {
     view.fromEnd = scroller.current ? scroller.current.scrollHeight - scroller.current.scrollTop : undefined;
-    hold(Math.max(0, first - PAGE));
+    pin(Math.max(0, first - PAGE_SIZE));
   };
 
-  useLayoutEffect(() => hold(undefined), [sent, search]);
-  useLayoutEffect(settle);
+  useLayoutEffect(() => pin(undefined), [sent, search]);
+  useLayoutEffect(restoreScroll);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(settle);
+    const observer = new ResizeObserver(restoreScroll);
     for (const box of [scroller.current, scroller.current?.firstElementChild]) if (box) observer.observe(box);
     return () => observer.disconnect();
   }, []);
@@ -62,7 +62,7 @@ export function Conversation({ bot, room, items, speaking, search, empty, sent }
 
   return (
     <div class="conversation">
-      <div class="scroller" ref={scroller} onScroll={scrolled} tabIndex={0} role="region" aria-label="Conversation">
+      <div class="scroller" ref={scroller} onScroll={onScroll} tabIndex={0} role="region" aria-label="Conversation">
         <div class="column">
           {first > 0 && (
             <button type="button" class="small earlier" onClick={showEarlier}>
@@ -80,8 +80,8 @@ export function Conversation({ bot, room, items, speaking, search, empty, sent }
           {items.length + speaking.length === 0 && <p class="nothing">{empty}</p>}
         </div>
       </div>
-      {held !== undefined && (
-        <button type="button" class="small latest" onClick={() => hold(undefined)}>
+      {pinned !== undefined && (
+        <button type="button" class="small latest" onClick={() => pin(undefined)}>
           ↓ Latest
         </button>
       )}
@@ -95,7 +95,7 @@ function highlight(root: HTMLElement | null, search: string): (() => void) | und
   const found = new Highlight();
   const pattern = searchPattern(search);
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-  for (let node = walker.nextNode(); node && found.size < MOST_HIGHLIGHTS; node = walker.nextNode()) {
+  for (let node = walker.nextNode(); node && found.size < MAX_HIGHLIGHTS; node = walker.nextNode()) {
     for (const { index, 0: match } of node.nodeValue?.matchAll(pattern) ?? []) {
       const range = { startOffset: index, endOffset: index + match.length };
       found.add(new StaticRange({ startContainer: node, endContainer: node, ...range }));

@@ -10,15 +10,15 @@ import { useNow, useObservable } from '../state/observable.ts';
 import type { ConversationItem } from '../state/room-history.ts';
 import { FileButtons } from './file-buttons.tsx';
 
-/** An agent that has lost its seat has no tint, and is drawn grey. */
+/** An agent that has lost its seat has no tint, and is grey. */
 export function tintOf({ agents }: RoomSummary, name: string): string {
   return `tint${agents.find((agent) => agent.name === name)?.tint ?? ''}`;
 }
 
 export function ItemView({ item, tint }: { item: ConversationItem; tint: string }): JSX.Element {
   return useMemo(() => {
-    if (item.type === 'notice') return <Note notice={item} />;
-    if (item.type === 'message' && item.from !== 'room') return <Message message={item} tint={tint} />;
+    if (item.type === 'notice') return <NoticeView notice={item} />;
+    if (item.type === 'message' && item.from !== 'room') return <MessageView message={item} tint={tint} />;
     // People are told these things in a notice too, so the detail is folded away.
     return (
       <details class={`note ${item.type}`}>
@@ -45,7 +45,7 @@ export function RunningTurn(props: {
   const asking = room.approvals.some((approval) => approval.turn === turn.turn);
   const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
   return (
-    <Speech class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
+    <MessageFrame class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
       {live?.text && <Streamed text={live.text} />}
       <footer>
         {!asking && <span class="dot working" />}
@@ -59,14 +59,14 @@ export function RunningTurn(props: {
           'Working'
         )}
       </footer>
-    </Speech>
+    </MessageFrame>
   );
 }
 
-function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX.Element {
+function MessageView({ message, tint }: { message: RoomMessage; tint: string }): JSX.Element {
   const { from, name, displayName, at, text, aside, files, ping, next, footer, deleted } = message;
   const isAgent = from === 'agent';
-  const small = joinWithDots(
+  const footerText = joinWithDots(
     deleted && 'This message was deleted.',
     ping && ping.length > 0 && `→ ${ping.map((person) => `@${person}`).join(', ')}`,
     footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
@@ -80,14 +80,14 @@ function Message({ message, tint }: { message: RoomMessage; tint: string }): JSX
     </>
   );
   return (
-    <Speech class={isAgent ? tint : from} name={displayName ?? name} beside={beside}>
+    <MessageFrame class={isAgent ? tint : from} name={displayName ?? name} beside={beside}>
       <Folded text={text} as={isAgent ? Markdown : Plain} />
-      {small && <footer>{small}</footer>}
-    </Speech>
+      {footerText && <footer>{footerText}</footer>}
+    </MessageFrame>
   );
 }
 
-function Speech(props: {
+function MessageFrame(props: {
   class: string;
   name: string;
   beside: ComponentChildren;
@@ -109,7 +109,7 @@ function Speech(props: {
   );
 }
 
-function Note({ notice }: { notice: Notice }): JSX.Element {
+function NoticeView({ notice }: { notice: Notice }): JSX.Element {
   return (
     <article class="note">
       <BotMessageBody {...notice} />

@@ -14,16 +14,15 @@ import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { RoomHeader } from './header.tsx';
 
-/** What only this reader is told. */
 export type PrivateReply = Omit<BotMessage, 'kind'> & { failed?: boolean };
 
 export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Element {
   const history = useMemo(() => new RoomHistory(bot, id), [bot, id]);
   useObservable(history);
   useEffect(() => {
-    const left = new AbortController();
-    void history.follow(left.signal);
-    return () => left.abort();
+    const unmounted = new AbortController();
+    void history.follow(unmounted.signal);
+    return () => unmounted.abort();
   }, [history]);
 
   const [typed, setTyped] = useState('');
@@ -32,7 +31,7 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
   const [sent, setSent] = useState(0);
   const box = useRef<HTMLTextAreaElement>(null);
   const searchBox = useRef<HTMLInputElement>(null);
-  const asks = useRef<HTMLDivElement>(null);
+  const questionBox = useRef<HTMLDivElement>(null);
   const search = typed.trim();
   const items = useMemo(() => filterItems(history.items, search, agent), [history.items, search, agent]);
 
@@ -47,8 +46,8 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
   const failed = (error: unknown): void => show({ text: errorText(error), failed: true });
   const post = async (path: string, body: object): Promise<void> => {
     const byKeyboard = document.activeElement?.matches(':focus-visible');
-    await bot.post(`/rooms/${id}/${path}`, body).then((receipt) => {
-      show(receipt.answer);
+    await bot.post(`/rooms/${id}/${path}`, body).then((result) => {
+      show(result.answer);
       showLatest();
       // The button is about to go.
       if (byKeyboard) box.current?.focus();
@@ -73,7 +72,7 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
   const { room, questions } = history;
   // A new question is read from its start, however far the last one was scrolled.
   useLayoutEffect(() => {
-    if (asks.current) scrollBox(asks.current, 0);
+    if (questionBox.current) scrollBox(questionBox.current, 0);
   }, [questions[0]?.key]);
   if (!room) {
     return (
@@ -129,7 +128,7 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
         sent={sent}
       />
       <div class="dock column">
-        <div class="asks" ref={asks} aria-live="polite">
+        <div class="asks" ref={questionBox} aria-live="polite">
           {questions.map((question) => (
             <section key={question.key} class="question" aria-label="Question">
               <BotMessageBody {...question} />

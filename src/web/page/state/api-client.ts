@@ -2,10 +2,10 @@ import { createParser } from 'eventsource-parser';
 import { MAX_BODY_BYTES, type PostResult, type StreamEvent, TOO_LARGE } from '../../api-types.ts';
 
 const REQUEST_MS = 30_000;
-/** The bot sends a sign of life every 20 s, so this much silence is a dead connection. */
+/** The bot sends a heartbeat every 20 s, so this much silence is a dead connection. */
 const SILENCE_MS = 50_000;
 
-/** The bot has said no, and the message says why. */
+/** The bot has refused a request, and the message says why. */
 export class HttpError extends Error {
   readonly status: number;
 
@@ -15,7 +15,7 @@ export class HttpError extends Error {
   }
 }
 
-/** The control API from a browser. Streams are fetched, because `EventSource` would put the token in the address. */
+/** The page's client of the control API. It fetches streams, as `EventSource` would put the token in the address. */
 export class PageClient {
   /** A sign-in's key. Only `signIn` is called with the token itself. */
   readonly key: string;
@@ -24,7 +24,7 @@ export class PageClient {
     this.key = key;
   }
 
-  /** Trades the token for a sign-in. One that is signed in stays as it is. */
+  /** Trades the token for a sign-in key. A client that has a key keeps it. */
   async signIn(): Promise<PageClient> {
     const response = await this.#send('/sign-in', { method: 'POST', signal: AbortSignal.timeout(REQUEST_MS) });
     return new PageClient(((await response.json()) as { key: string }).key);
@@ -45,34 +45,34 @@ export class PageClient {
 
   async post(path: string, body: { id: string; [field: string]: unknown }): Promise<PostResult> {
     const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
-    // The bot would refuse it in mid-upload, which looks like a lost connection.
+    // The bot would refuse the body in mid-upload, which looks like a lost connection.
     if (json.size > MAX_BODY_BYTES) throw new HttpError(413, TOO_LARGE);
     const signal = AbortSignal.timeout(REQUEST_MS);
     return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<PostResult>;
   }
 
-  /** Never finishes by itself: it throws when the stream ends, falls silent or `signal` aborts. */
+  /** Yields a stream's events. It never returns, but throws when the stream ends, falls silent or `signal` aborts. */
   async *events(path: string, signal: AbortSignal): AsyncGenerator<StreamEvent> {
-    const over = new AbortController();
-    const watch = (): number => setTimeout(() => over.abort(), SILENCE_MS);
+    const closed = new AbortController();
+    const startTimer = (): number => setTimeout(() => closed.abort(), SILENCE_MS);
     const events: StreamEvent[] = [];
     const parser = createParser({
       onEvent: ({ event, data }) => events.push({ event, data: JSON.parse(data) as unknown } as StreamEvent),
     });
-    let timer = watch();
+    let timer = startTimer();
     try {
-      const { body } = await this.#send(path, { signal: AbortSignal.any([signal, over.signal]) });
+      const { body } = await this.#send(path, { signal: AbortSignal.any([signal, closed.signal]) });
       const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
       for (let chunk = await reader?.read(); chunk?.done === false; chunk = await reader?.read()) {
         clearTimeout(timer);
-        timer = watch();
+        timer = startTimer();
         parser.feed(chunk.value);
         yield* events.splice(0);
       }
       throw new Error('The stream has ended.');
     } finally {
       clearTimeout(timer);
-      over.abort();
+      closed.abort();
     }
   }
 

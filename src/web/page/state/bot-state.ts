@@ -7,12 +7,12 @@ import { Observable } from './observable.ts';
 const RETRY_MS = 1000;
 const HIDDEN_POLL_MS = 10_000;
 const ENDED_ROOMS = 50;
-const MOST_ENDED_ROOMS = 1000;
+const MAX_ENDED_ROOMS = 1000;
 
 export type LiveEvent = (StreamEvent & { event: 'live' })['data'];
 
-/** The latest text of each agent in each open room. It outlasts the turn, so it can stay up until the reply is drawn. */
-class Lives extends Observable {
+/** The latest text of each agent in each open room. It outlasts the turn, so it can stay up until the reply is shown. */
+class LiveTurns extends Observable {
   readonly rooms = new Map<string, Map<string, LiveEvent>>();
 
   of(room: string, turn: number): LiveEvent | undefined {
@@ -27,11 +27,11 @@ class Lives extends Observable {
 
 /**
  * The running bot and its rooms. A browser has six connections to a host for all its tabs, so a visible tab holds one
- * stream, and a hidden tab only looks in now and then.
+ * stream, and a hidden tab only polls.
  */
 export class BotState extends Observable {
   readonly api: PageClient;
-  readonly liveTurns = new Lives();
+  readonly liveTurns = new LiveTurns();
   status: BotStatus;
   rooms = new Map<string, RoomSummary>();
   connection: 'connecting' | 'live' | 'lost' | 'refused' = 'connecting';
@@ -46,12 +46,12 @@ export class BotState extends Observable {
   }
 
   get mayHaveOlder(): boolean {
-    return this.#limit < MOST_ENDED_ROOMS && [...this.rooms.values()].filter(({ open }) => !open).length >= this.#limit;
+    return this.#limit < MAX_ENDED_ROOMS && [...this.rooms.values()].filter(({ open }) => !open).length >= this.#limit;
   }
 
   async showOlder(): Promise<void> {
-    this.#limit = Math.min(this.#limit * 4, MOST_ENDED_ROOMS);
-    await this.#list();
+    this.#limit = Math.min(this.#limit * 4, MAX_ENDED_ROOMS);
+    await this.#refresh();
   }
 
   setName(name: string): void {
@@ -62,32 +62,32 @@ export class BotState extends Observable {
 
   /** A repeat under the same `id` counts once. */
   async post(path: string, body: object, id = newId()): Promise<PostResult> {
-    const receipt = await this.api.post(path, { id, from: this.name || undefined, ...body }).catch((error: unknown) => {
-      if (isUnauthorized(error)) this.#lose('refused');
+    const result = await this.api.post(path, { id, from: this.name || undefined, ...body }).catch((error: unknown) => {
+      if (isUnauthorized(error)) this.#disconnect('refused');
       throw error;
     });
-    if (receipt.room) this.#take(receipt.room);
-    return receipt;
+    if (result.room) this.#updateRoom(result.room);
+    return result;
   }
 
   /** Keeps up with the bot until `signal` aborts or the sign-in has ended. */
   async follow(signal: AbortSignal): Promise<void> {
     while (!signal.aborted && this.connection !== 'refused') {
       const round = new AbortController();
-      const over = AbortSignal.any([signal, round.signal]);
-      document.addEventListener('visibilitychange', () => round.abort(), { signal: over });
+      const aborted = AbortSignal.any([signal, round.signal]);
+      document.addEventListener('visibilitychange', () => round.abort(), { signal: aborted });
       try {
-        await (document.hidden ? this.#list() : this.#stream(over));
+        await (document.hidden ? this.#refresh() : this.#stream(aborted));
       } catch (error) {
-        if (over.aborted) continue;
-        this.#lose(isUnauthorized(error) ? 'refused' : 'lost');
+        if (aborted.aborted) continue;
+        this.#disconnect(isUnauthorized(error) ? 'refused' : 'lost');
       }
-      await sleep(systemClock, document.hidden ? HIDDEN_POLL_MS : RETRY_MS, over);
+      await sleep(systemClock, document.hidden ? HIDDEN_POLL_MS : RETRY_MS, aborted);
       round.abort();
     }
   }
 
-  #lose(connection: 'lost' | 'refused'): void {
+  #disconnect(connection: 'lost' | 'refused'): void {
     this.connection = connection;
     this.notify();
   }
@@ -96,31 +96,31 @@ export class BotState extends Observable {
     // The text of each turn that still runs is sent again.
     this.liveTurns.rooms.clear();
     for await (const { event, data } of this.api.events('/events', signal)) {
-      if (event === 'ready') await this.#list();
-      else if (event === 'room') this.#take(data);
+      if (event === 'ready') await this.#refresh();
+      else if (event === 'room') this.#updateRoom(data);
       else if (event === 'live') this.liveTurns.set(data);
     }
   }
 
-  async #list(): Promise<void> {
+  async #refresh(): Promise<void> {
     const [status, { rooms }] = await Promise.all([
       this.api.get<BotStatus>('/status'),
       this.api.get<{ rooms: RoomSummary[] }>(`/rooms?limit=${this.#limit}`),
     ]);
     const known = this.rooms;
-    this.rooms = new Map(rooms.map((room) => [room.id, later(room, known.get(room.id))]));
+    this.rooms = new Map(rooms.map((room) => [room.id, newer(room, known.get(room.id))]));
     this.status = status;
     this.connection = 'live';
     this.notify();
   }
 
-  #take(room: RoomSummary): void {
-    this.rooms.set(room.id, later(room, this.rooms.get(room.id)));
+  #updateRoom(room: RoomSummary): void {
+    this.rooms.set(room.id, newer(room, this.rooms.get(room.id)));
     if (!room.open) this.liveTurns.rooms.delete(room.id);
     this.notify();
   }
 }
 
-function later(room: RoomSummary, known: RoomSummary | undefined): RoomSummary {
+function newer(room: RoomSummary, known: RoomSummary | undefined): RoomSummary {
   return known && known.n > room.n ? known : room;
 }

@@ -1,22 +1,22 @@
 /** `localStorage` lasts; `sessionStorage` goes with the tab. */
-type Shelf = 'localStorage' | 'sessionStorage';
+type StorageArea = 'localStorage' | 'sessionStorage';
 
 // A browser may forbid storage or have it full. The page then works on, and forgets at a reload.
 
-export function readStored(shelf: Shelf, key: string): string {
+export function readStored(area: StorageArea, key: string): string {
   try {
-    return window[shelf].getItem(`roomful.${key}`) ?? '';
+    return window[area].getItem(`roomful.${key}`) ?? '';
   } catch {
     return '';
   }
 }
 
-export function writeStored(shelf: Shelf, key: string, value: string): void {
+export function writeStored(area: StorageArea, key: string, value: string): void {
   try {
     // Not removed first, which another tab would take for a sign-out.
-    if (value !== '') return window[shelf].setItem(`roomful.${key}`, value);
+    if (value !== '') return window[area].setItem(`roomful.${key}`, value);
   } catch {}
   try {
-    window[shelf].removeItem(`roomful.${key}`);
+    window[area].removeItem(`roomful.${key}`);
   } catch {}
 }

@@ -2,24 +2,24 @@ import { useEffect, useLayoutEffect, useReducer, useState } from 'preact/hooks';
 
 /** State that lives outside the components, and tells them when it has changed. */
 export class Observable {
-  readonly #watchers = new Set<() => void>();
+  readonly #listeners = new Set<() => void>();
 
-  subscribe(watcher: () => void): () => void {
-    this.#watchers.add(watcher);
-    return () => void this.#watchers.delete(watcher);
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
   }
 
   notify(): void {
-    for (const watcher of this.#watchers) watcher();
+    for (const listener of this.#listeners) listener();
   }
 }
 
-export function useObservable(watched: Observable): void {
+export function useObservable(observable: Observable): void {
   const [, redraw] = useReducer<number, void>((n) => n + 1, 0);
-  useLayoutEffect(() => watched.subscribe(redraw), [watched]);
+  useLayoutEffect(() => observable.subscribe(redraw), [observable]);
 }
 
-/** The time, redrawn this often. */
+/** The current time. The component renders again this often. */
 export function useNow(everyMs: number): number {
   const [, setTick] = useState(0);
   useEffect(() => {
@@ -29,7 +29,7 @@ export function useNow(everyMs: number): number {
   return Date.now();
 }
 
-/** Listens to the window while the component is drawn. */
+/** Listens to the window while the component is mounted. */
 export function useWindowEvent<Name extends keyof WindowEventMap>(
   name: Name,
   listener: (event: WindowEventMap[Name]) => void,

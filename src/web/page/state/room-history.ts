@@ -1,3 +1,4 @@
+import pDefer from 'p-defer';
 import { sleep, systemClock } from '../../../base/clock.ts';
 import { joinWithDots } from '../../../router/text/format.ts';
 import type { Notice, RoomChange, RoomMessage, RoomSummary } from '../../api-types.ts';
@@ -7,7 +8,7 @@ import { Observable } from './observable.ts';
 
 const RETRY_MS = 1000;
 
-/** One line of the conversation. It is replaced, never changed, so that an unchanged one need not be drawn again. */
+/** One item of the conversation. Items are replaced, never changed, so that an unchanged one is not rendered again. */
 export type ConversationItem = { key: string } & (
   | ({ type: 'message' } & RoomMessage)
   | ({ type: 'notice' } & Notice)
@@ -18,7 +19,7 @@ type Question = ConversationItem & { type: 'notice'; kind: 'question' };
 
 /** A room's conversation. It asks for the records after the last that it has, so none is missed or taken twice. */
 export class RoomHistory extends Observable {
-  /** The room as of the same record as `items`. Absent until it has been read. */
+  /** The room as of the same record as `items`. Absent until the first read. */
   room?: RoomSummary;
   items: ConversationItem[] = [];
   questions: Question[] = [];
@@ -36,14 +37,15 @@ export class RoomHistory extends Observable {
 
   /** Reads on whenever the bot says that there is more, until `signal` aborts. */
   async follow(signal: AbortSignal): Promise<void> {
-    let wake = (): void => {};
+    let botChanged = pDefer<void>();
     signal.addEventListener(
       'abort',
-      this.#bot.subscribe(() => wake()),
+      this.#bot.subscribe(() => botChanged.resolve()),
     );
     while (!signal.aborted && !this.missing) {
       if (this.room && (this.#bot.rooms.get(this.#id)?.n ?? 0) <= this.room.n) {
-        await new Promise<void>((resolve) => (wake = resolve));
+        botChanged = pDefer();
+        await botChanged.promise;
         continue;
       }
       try {
@@ -80,10 +82,10 @@ export class RoomHistory extends Observable {
       if (changed) this.#addToFooter(n, changed);
       if (error) this.#put({ type: 'failure', key: `turn ${n}`, name, reason: error.kind, text: error.message });
     } else if (change.type === 'amended') {
-      const said = this.#items.get(`message ${change.n}`);
-      if (said?.type !== 'message') return;
-      if (change.deleted) this.#put({ ...said, text: '', files: undefined, deleted: true });
-      else this.#put({ ...said, text: change.text ?? said.text, files: change.files ?? said.files });
+      const message = this.#items.get(`message ${change.n}`);
+      if (message?.type !== 'message') return;
+      if (change.deleted) this.#put({ ...message, text: '', files: undefined, deleted: true });
+      else this.#put({ ...message, text: change.text ?? message.text, files: change.files ?? message.files });
     } else {
       const { id, text } = change;
       const open = this.#items.get(`notice ${id}`);
@@ -94,9 +96,9 @@ export class RoomHistory extends Observable {
   }
 
   /** What a turn changed is known only after its reply. */
-  #addToFooter(turn: number, words: string): void {
+  #addToFooter(turn: number, text: string): void {
     const reply = [...this.#items.values()].findLast((item) => item.type === 'message' && item.turn === turn);
-    if (reply?.type === 'message') this.#put({ ...reply, footer: joinWithDots(reply.footer, words) });
+    if (reply?.type === 'message') this.#put({ ...reply, footer: joinWithDots(reply.footer, text) });
   }
 
   #put(item: ConversationItem): void {

@@ -1,0 +1,36 @@
+import type { Person, Place } from '../../../router/model/chat.ts';
+import type { BotMessage, View } from '../../../router/model/views.ts';
+import { splitView } from '../../split-message.ts';
+import { postToUrl, type SlackApi } from '../api.ts';
+import { SIZES } from '../limits.ts';
+import { renderings, type SlackPayload } from './render.ts';
+import { firstAccepted, NO_UNFURL } from './send.ts';
+
+export async function postEphemeral(api: SlackApi, place: Place, person: Person, message: BotMessage): Promise<void> {
+  for (const part of splitView(message, SIZES)) await postEphemeralPart(api, place, person, part);
+}
+
+/** Replies to a command or a click. A `response_url` takes five replies in half an hour; later ones use the API. */
+export async function respond(
+  api: SlackApi,
+  url: string,
+  place: Place,
+  person: Person,
+  message: BotMessage,
+  closing: AbortSignal,
+): Promise<void> {
+  const privately = { response_type: 'ephemeral', replace_original: false, thread_ts: place.thread, ...NO_UNFURL };
+  const send = (payload: SlackPayload): Promise<void> =>
+    postToUrl(url, 'application/json', JSON.stringify({ ...payload, ...privately }), closing);
+  for (const part of splitView(message, SIZES)) {
+    await firstAccepted(renderings(part, place), send).catch(() => postEphemeralPart(api, place, person, part));
+  }
+}
+
+function postEphemeralPart(api: SlackApi, { channel, thread }: Place, person: Person, part: View): Promise<void> {
+  return firstAccepted(renderings(part, { platform: 'slack', channel, thread }), ({ text, blocks }) =>
+    api((client) =>
+      client.chat.postEphemeral({ channel, thread_ts: thread, user: person.id, text, blocks, parse: 'none' }),
+    ),
+  );
+}
