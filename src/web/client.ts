@@ -3,6 +3,7 @@ import { request } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import { CommandError } from '../base/errors.ts';
+import { ApiError } from './api-error.ts';
 import {
   type BotStatus,
   MAX_BODY_BYTES,
@@ -22,17 +23,6 @@ export type Transport = (
   init: { method: string; body?: string; signal?: AbortSignal },
 ) => Promise<{ status: number; body: AsyncIterable<Uint8Array> }>;
 
-/** The bot has refused a request, and the message says why. */
-export class ApiError extends CommandError {
-  override name = 'ApiError';
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
-
 export function socketTransport(socketPath: string): Transport {
   return (path, { method, body, signal }) =>
     new Promise((resolve, reject) => {
@@ -42,6 +32,12 @@ export function socketTransport(socketPath: string): Transport {
         .on('error', reject)
         .end(body);
     });
+}
+
+interface FollowOptions {
+  room?: string;
+  after?: number;
+  signal?: AbortSignal;
 }
 
 interface ClientOptions {
@@ -105,15 +101,7 @@ export class ApiClient {
   }
 
   /** One room's events after its record `after`, or all rooms' with the history of the open ones, until `signal` aborts. */
-  async *follow({
-    room,
-    after,
-    signal,
-  }: {
-    room?: string;
-    after?: number;
-    signal?: AbortSignal;
-  }): AsyncGenerator<StreamEvent> {
+  async *follow({ room, after, signal }: FollowOptions): AsyncGenerator<StreamEvent> {
     const path = room === undefined ? '/events?history=true&after=' : `/rooms/${room}/events?after=`;
     let id = String(after ?? '');
     for (let tries = 1; !signal?.aborted; tries++) {

@@ -44,6 +44,7 @@ export interface DiscordApiOptions {
   onTokenRejected(): void;
 }
 
+export const API_URL = 'https://discord.com/api';
 const TIMEOUT_MS = 15_000;
 const UPLOAD_MS = 120_000;
 /** The SDK waits out a rate limit up to this long, which covers a channel's. The outbox waits for longer ones. */

@@ -7,7 +7,7 @@ import type { Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import { shorten } from '../cut-text.ts';
 import type { Inbox, Platform } from '../platform.ts';
-import { DiscordApi, DiscordError, ignoreRefusal, isRefusal } from './api.ts';
+import { API_URL, DiscordApi, DiscordError, ignoreRefusal, isRefusal } from './api.ts';
 import { channelIdOf, GuildCache, isDirect, isPrivateThread } from './guild-cache.ts';
 import { download } from './inbound/download.ts';
 import { Gateway } from './inbound/gateway.ts';
@@ -31,7 +31,7 @@ export interface DiscordOptions {
   log: Logger;
 }
 
-export function createDiscord({ token, apiUrl = 'https://discord.com/api', clock, log }: DiscordOptions): Platform {
+export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOptions): Platform {
   const closing = new AbortController();
   const { signal } = closing;
   // Every request under way listens to this signal.

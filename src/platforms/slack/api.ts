@@ -18,6 +18,7 @@ export class SlackError extends DeliveryError {
   }
 }
 
+export const API_URL = 'https://slack.com/api/';
 export const TIMEOUT_MS = 15_000;
 export const BAD_TOKEN =
   /^(?:not_authed|invalid_auth|account_inactive|token_revoked|token_expired|not_allowed_token_type|team_disabled|user_removed_from_team)$/;
@@ -118,6 +119,13 @@ function fromStatus(status: number, retryAfter?: number): SlackError {
 
 export function isRefusal(error: unknown, codes = /^/): error is SlackError {
   return error instanceof SlackError && error.kind === 'refused' && codes.test(error.code);
+}
+
+/** A `catch` handler that drops a refusal with one of these codes, and throws anything else. */
+export function ignoreRefusal(codes: RegExp): (error: unknown) => undefined {
+  return (error) => {
+    if (!isRefusal(error, codes)) throw error;
+  };
 }
 
 /** The SDK's lines can quote messages, so they are all debug lines. Whatever matters is logged by the caller. */

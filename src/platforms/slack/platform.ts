@@ -7,7 +7,16 @@ import type { Inbox, Platform } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
 import { FIRST_CONNECT_ATTEMPTS } from '../reconnect.ts';
 import { splitView } from '../split-message.ts';
-import { BAD_TOKEN, clientOptions, createApi, isRefusal, SlackError, sdkLogger, toSlackError } from './api.ts';
+import {
+  API_URL,
+  BAD_TOKEN,
+  clientOptions,
+  createApi,
+  ignoreRefusal,
+  SlackError,
+  sdkLogger,
+  toSlackError,
+} from './api.ts';
 import { download } from './inbound/download.ts';
 import { findPost, readContext, readMissed } from './inbound/history.ts';
 import { placeOf, SlackParser } from './inbound/parse-message.ts';
@@ -29,13 +38,7 @@ export interface SlackOptions {
   log: Logger;
 }
 
-export function createSlack({
-  botToken,
-  appToken,
-  apiUrl = 'https://slack.com/api/',
-  clock,
-  log,
-}: SlackOptions): Platform {
+export function createSlack({ botToken, appToken, apiUrl = API_URL, clock, log }: SlackOptions): Platform {
   const closing = new AbortController();
   const { signal } = closing;
   // Every request under way listens to this signal.
@@ -118,16 +121,13 @@ export function createSlack({
     findUpload: async (place, _file, id, since) => findPost(api, await parser(), place, id, time.earliest(since)),
     download: (attachment, deadline) => download(attachment, { botToken, apiUrl }, deadline),
     edit: (place, message, content) => edit(api, place, message, content),
-    remove: ({ channel }, ts) =>
-      ignoreAlreadyDone(
-        api(({ chat }) => chat.delete({ channel, ts })),
-        /^message_not_found$/,
-      ),
-    react: ({ channel }, timestamp) =>
-      ignoreAlreadyDone(
-        api(({ reactions }) => reactions.add({ channel, timestamp, name: 'eyes' })),
-        /^already_reacted$/,
-      ),
+    async remove({ channel }, ts) {
+      await api(({ chat }) => chat.delete({ channel, ts })).catch(ignoreRefusal(/^message_not_found$/));
+    },
+    async react({ channel }, timestamp) {
+      const reaction = { channel, timestamp, name: 'eyes' };
+      await api(({ reactions }) => reactions.add(reaction)).catch(ignoreRefusal(/^already_reacted$/));
+    },
     postPrivately: (place, person, content) => postEphemeral(api, place, person, content),
     // A Slack thread has no title, and exists as soon as something is posted in it.
     openThread: async ({ channel }, message) => placeOf(channel, message),
@@ -137,12 +137,4 @@ export function createSlack({
     context: async (place, before, limit) => readContext(api, await parser(), place, before, limit),
     missed: async (channel, threads, since, limit) => readMissed(api, await parser(), channel, threads, since, limit),
   };
-}
-
-async function ignoreAlreadyDone(call: Promise<unknown>, alreadyDone: RegExp): Promise<void> {
-  try {
-    await call;
-  } catch (error) {
-    if (!isRefusal(error, alreadyDone)) throw error;
-  }
 }

@@ -62,7 +62,7 @@ export function SignIn(): JSX.Element | null {
     void signIn(tokenIn(pasted) ?? pasted.trim());
   };
   return (
-    <main class="gate">
+    <main class="sign-in">
       <form onSubmit={submit}>
         <h1>
           <Brand />

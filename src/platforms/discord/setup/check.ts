@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import type { Person } from '../../../router/model/chat.ts';
-import { DiscordApi } from '../api.ts';
+import { API_URL, DiscordApi } from '../api.ts';
 import { applicationIdOf, inviteLink, PERMISSIONS, tokenRejected } from './token-and-permissions.ts';
 
 export interface DiscordApp {
@@ -31,16 +31,8 @@ const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags
 export async function inspectApp(token: string, apiUrl: string | undefined, clock: Clock): Promise<DiscordApp> {
   const invite = inviteLink(applicationIdOf(token));
   const done = new AbortController();
-  let rejected = false;
-  const api = new DiscordApi({
-    token,
-    apiUrl: apiUrl ?? 'https://discord.com/api',
-    clock,
-    signal: done.signal,
-    onTokenRejected: () => {
-      rejected = true;
-    },
-  });
+  const onTokenRejected = (): void => done.abort();
+  const api = new DiscordApi({ token, apiUrl: apiUrl ?? API_URL, clock, signal: done.signal, onTokenRejected });
   try {
     const { name, flags, owner, team } = await api.sendAndParse(Application, 'get', Routes.currentApplication());
     const servers = await api.sendAndParse(Servers, 'get', Routes.userGuilds());
@@ -54,7 +46,7 @@ export async function inspectApp(token: string, apiUrl: string | undefined, cloc
       servers: servers.map((server) => ({ name: server.name, lacks: missingPermissions(server.permissions) })),
     };
   } catch (error) {
-    if (rejected) throw tokenRejected();
+    if (done.signal.aborted) throw tokenRejected();
     throw new SetupError(`The token could not be checked: ${messageOf(error)}. Check the network, then try again.`);
   } finally {
     done.abort();

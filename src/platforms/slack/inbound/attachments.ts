@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Attachment } from '../../../router/model/chat.ts';
 import type { SlackApi } from '../api.ts';
 
-const optionalText = z.string().optional().catch(undefined);
+export const optionalText = z.string().optional().catch(undefined);
 
 export const SlackFile = z.object({
   id: optionalText,

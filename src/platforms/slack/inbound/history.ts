@@ -1,5 +1,5 @@
 import type { Message, Place } from '../../../router/model/chat.ts';
-import { isRefusal, type SlackApi } from '../api.ts';
+import { ignoreRefusal, type SlackApi } from '../api.ts';
 import { captionId } from '../outbound/upload.ts';
 import { millisecondsOf, SlackMessage, type SlackParser } from './parse-message.ts';
 
@@ -58,11 +58,8 @@ export async function readMissed(
   const others = top.filter(({ ts }) => !quiet.has(ts) && !threads.includes(ts)).slice(0, MAX_OTHER_THREADS);
   const seen = [...top];
   for (const thread of [...threads.filter((ts) => !quiet.has(ts)), ...others.map(({ ts }) => ts)]) {
-    try {
-      seen.push(...(await readPages(api, { ...channel, thread }, { oldest: tsOf(since) }, () => false)));
-    } catch (error) {
-      if (!isRefusal(error, /^thread_not_found$/)) throw error;
-    }
+    const replies = readPages(api, { ...channel, thread }, { oldest: tsOf(since) }, () => false);
+    seen.push(...((await replies.catch(ignoreRefusal(/^thread_not_found$/))) ?? []));
   }
   return Promise.all(newest(wanted(seen), limit).map((raw) => parser.message(channel.channel, raw)));
 }

@@ -2,12 +2,10 @@ import { z } from 'zod';
 import type { Message, Person, Place } from '../../../router/model/chat.ts';
 import type { SlackApi } from '../api.ts';
 import type { SlackBotUser } from '../setup/tokens.ts';
-import { readAttachment, SlackFile } from './attachments.ts';
+import { optionalText, readAttachment, SlackFile } from './attachments.ts';
 import type { PersonLookup } from './user-names.ts';
 
 export const POST_EVENT = 'roomful_post';
-
-const optionalText = z.string().optional().catch(undefined);
 
 /** A message as events and history give it. */
 export const SlackMessage = z.object({

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
+import { Lanes } from '../../../base/lanes.ts';
 import type { Person, Place } from '../../../router/model/chat.ts';
 import { notice } from '../../../router/model/views.ts';
 import { type ChatRequest, type Inbox, ShuttingDown } from '../../platform.ts';
@@ -48,8 +49,7 @@ interface ReceiverDeps {
 /** Passes socket events to the inbox. A message is acknowledged once it is stored, a command or a click at once. */
 export class SlackReceiver {
   readonly #deps: ReceiverDeps;
-  /** The last delivery that is under way in each channel. */
-  readonly #queues = new Map<string, Promise<void>>();
+  readonly #lanes = new Lanes();
 
   constructor(deps: ReceiverDeps) {
     this.#deps = deps;
@@ -148,16 +148,13 @@ export class SlackReceiver {
     item: Promise<Item>,
     deliver: (item: Item) => Promise<void> | void,
   ): Promise<void> {
-    const before = this.#queues.get(channel);
-    const delivered = Promise.all([item, before]).then(([ready]) => {
+    // A failed lookup is thrown when its turn comes, and must not count as unhandled until then.
+    item.catch(() => {});
+    await this.#lanes.run(channel, async () => {
+      const ready = await item;
       this.#deps.signal.throwIfAborted();
-      return deliver(ready);
+      await deliver(ready);
     });
-    const tail = delivered.catch(() => before);
-    this.#queues.set(channel, tail);
-    await tail;
-    if (this.#queues.get(channel) === tail) this.#queues.delete(channel);
-    await delivered;
   }
 
   /** Acknowledging fails only if the socket has gone. Slack then repeats the event, which is harmless. */

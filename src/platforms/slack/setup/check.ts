@@ -2,7 +2,7 @@ import { webApi } from '@slack/bolt';
 import { pino } from 'pino';
 import { SetupError } from '../../../base/errors.ts';
 import type { Person } from '../../../router/model/chat.ts';
-import { BAD_TOKEN, clientOptions, createApi, type SlackApi, sdkLogger, toSlackError } from '../api.ts';
+import { API_URL, BAD_TOKEN, clientOptions, createApi, type SlackApi, sdkLogger, toSlackError } from '../api.ts';
 import { APP_TOKEN_FIX, appTokenRejected, BOT_TOKEN_FIX, botTokenRejected, identify } from './tokens.ts';
 
 // None of these opens a socket, which would take messages away from a running bot.
@@ -39,7 +39,7 @@ export async function listMembers(token: string, apiUrl?: string): Promise<Perso
   return people;
 }
 
-function apiFor(token: string, apiUrl = 'https://slack.com/api/'): SlackApi {
+function apiFor(token: string, apiUrl = API_URL): SlackApi {
   const options = {
     ...clientOptions(apiUrl, new AbortController().signal),
     logger: sdkLogger(pino({ enabled: false })),

@@ -98,7 +98,7 @@ function MessageFrame(props: {
       <span class="avatar" aria-hidden="true">
         {/[\p{L}\p{N}]/u.exec(props.name)?.[0].toUpperCase()}
       </span>
-      <div class="words">
+      <div>
         <header>
           <bdi class="name">{props.name}</bdi>
           {props.beside}

@@ -1,19 +1,10 @@
 import { createParser } from 'eventsource-parser';
+import { ApiError } from '../../api-error.ts';
 import { MAX_BODY_BYTES, type PostResult, type StreamEvent, TOO_LARGE } from '../../api-types.ts';
 
 const REQUEST_MS = 30_000;
 /** The bot sends a heartbeat every 20 s, so this much silence is a dead connection. */
 const SILENCE_MS = 50_000;
-
-/** The bot has refused a request, and the message says why. */
-export class HttpError extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
 
 /** The page's client of the control API. It fetches streams, as `EventSource` would put the token in the address. */
 export class PageClient {
@@ -46,7 +37,7 @@ export class PageClient {
   async post(path: string, body: { id: string; [field: string]: unknown }): Promise<PostResult> {
     const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
     // The bot would refuse the body in mid-upload, which looks like a lost connection.
-    if (json.size > MAX_BODY_BYTES) throw new HttpError(413, TOO_LARGE);
+    if (json.size > MAX_BODY_BYTES) throw new ApiError(413, TOO_LARGE);
     const signal = AbortSignal.timeout(REQUEST_MS);
     return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<PostResult>;
   }
@@ -82,7 +73,7 @@ export class PageClient {
     if (response.ok) return response;
     // A proxy's own error page is not JSON.
     const { error } = (await response.json().catch(() => ({}))) as { error?: string };
-    throw new HttpError(response.status, error ?? `The bot cannot be reached (HTTP ${response.status}).`);
+    throw new ApiError(response.status, error ?? `The bot cannot be reached (HTTP ${response.status}).`);
   }
 }
 
@@ -92,10 +83,10 @@ export function newId(): string {
 }
 
 export function errorText(error: unknown): string {
-  return error instanceof HttpError ? error.message : 'The bot cannot be reached.';
+  return error instanceof ApiError ? error.message : 'The bot cannot be reached.';
 }
 
 /** The bot does not know the token or the key. */
 export function isUnauthorized(error: unknown): boolean {
-  return error instanceof HttpError && error.status === 401;
+  return error instanceof ApiError && error.status === 401;
 }

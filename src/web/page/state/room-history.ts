@@ -1,8 +1,8 @@
 import pDefer from 'p-defer';
 import { sleep, systemClock } from '../../../base/clock.ts';
 import { joinWithDots } from '../../../router/text/format.ts';
+import { ApiError } from '../../api-error.ts';
 import type { Notice, RoomChange, RoomMessage, RoomSummary } from '../../api-types.ts';
-import { HttpError } from './api-client.ts';
 import type { BotState } from './bot-state.ts';
 import { Observable } from './observable.ts';
 
@@ -51,7 +51,7 @@ export class RoomHistory extends Observable {
       try {
         await this.#read(signal);
       } catch (error) {
-        this.missing = error instanceof HttpError && error.status === 404;
+        this.missing = error instanceof ApiError && error.status === 404;
         if (!this.missing) await sleep(systemClock, RETRY_MS, signal);
       }
       this.notify();
