@@ -15,7 +15,7 @@ export function startedByNpm(env: Environment): boolean {
   return env.npm_lifecycle_event === 'start' && env.npm_package_name === 'roomful';
 }
 
-/** `script` is the path that Node was given, and `folder` is where the person is. */
+/** What a person types to run Roomful. `script` is the path that Node was given, and `folder` is the current one. */
 export function programName(env: Environment, script: string, folder: string): string {
   if (startedByNpm(env)) {
     const clone = resolve(script, '../../..');
@@ -38,7 +38,7 @@ export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** As the control API takes a name: one word. */
+/** The user's name as the control API takes it: one word. */
 export function userName(env: Environment): string {
   return /[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,31}/u.exec(env.USER || env.LOGNAME || '')?.[0] ?? 'user';
 }

@@ -28,7 +28,7 @@ export interface Bot extends BotControl {
   roomManager: RoomManager;
   /** The address of the TCP port, with `web` in the config. */
   url?: string;
-  /** Safe to call twice. */
+  /** Stops the bot. Safe to call twice. */
   close(): Promise<void>;
 }
 
@@ -36,9 +36,9 @@ export interface BotOptions {
   env: Environment;
   configFile?: string;
   clock: Clock;
-  /** Standard output unless given. */
+  /** Default: standard output. */
   logDestination?: Output;
-  /** For the commands that messages suggest. */
+  /** The program's name in the commands that messages suggest. */
   program?: string;
   /** Gives up a start that is still connecting. The bot is then returned, to be closed. */
   signal?: AbortSignal;
@@ -71,7 +71,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
 }
 
 interface OpenOptions {
-  /** With the roster and the workspaces settled. */
+  /** The config with its roster and workspaces resolved. */
   config: Config;
   reloader: ConfigReloader;
   platforms: Platform[];
@@ -81,7 +81,7 @@ interface OpenOptions {
   log: Logger;
 }
 
-/** Takes the home folder's lock and joins the parts. The room manager has not started yet. */
+/** Takes the home folder's lock and wires the bot together. The room manager has not started yet. */
 export async function openBot({
   config,
   reloader,
@@ -110,7 +110,7 @@ export async function openBot({
       clock,
       log,
     });
-    // A CLI that was merely found here has no say in a worker's rooms.
+    // A CLI that was only detected here, and is not in the config, does not count for rooms on workers.
     const listed = (): boolean => reloader.latestConfig.agents.length > 0;
     const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
     fleet = await connectFleet(() => current, own, { store, env, clock, log });
@@ -127,9 +127,9 @@ export async function openBot({
     roomManager.reconfigure({ config: next, mask });
   };
   const stopReloading = reloader.watch({ config, apply, check: (next) => checkAgentTypes(next, plugins), clock, log });
-  roomManager.feed.listen((news) => {
-    if (news.type === 'batch' && news.state.choices.folder !== undefined)
-      reloader.addRoomFolder(news.state.choices.folder);
+  roomManager.feed.listen((event) => {
+    if (event.type === 'batch' && event.state.choices.folder !== undefined)
+      reloader.addRoomFolder(event.state.choices.folder);
   });
   const { server, shutdownRequested } = createControlServer(roomManager, kind, env);
   const close = async (): Promise<void> => {

@@ -23,7 +23,7 @@ export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): 
   return roster.seated.map(({ agent }) => agent);
 }
 
-/** With workers, only the rooms that stay on this machine need a CLI here. */
+/** The agents of a bot with workers, which may be none: only the rooms that stay on this machine need a CLI here. */
 export async function chooseLocalAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
   if (setup.config.agents.length > 0) return setup.config.agents;
   const { seated } = await checkRoster(setup, clock, log);
@@ -34,9 +34,9 @@ export function checkRoster(setup: BotSetup, clock: Clock, log: Logger): Promise
   return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
 }
 
-export function noAgentsError({ config, mask }: BotSetup, { skipped: passedOver }: Roster): SetupError {
+export function noAgentsError({ config, mask }: BotSetup, { skipped }: Roster): SetupError {
   const fix = `Install one and log in. If it is installed, add its folder to PATH, or give its command under agents in ${config.file}.`;
   return new SetupError(
-    mask(['No agent CLI is ready to use.', ...agentProblems(passedOver).map((line) => `  ${line}`), fix].join('\n')),
+    mask(['No agent CLI is ready to use.', ...agentProblems(skipped).map((line) => `  ${line}`), fix].join('\n')),
   );
 }

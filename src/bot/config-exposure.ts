@@ -7,7 +7,10 @@ import { type BotSetup, hostSetup } from '../config/load.ts';
 import { hasSandbox } from '../hosts/local/room-sandbox.ts';
 import type { Workspace } from '../router/model/workspace.ts';
 
-/** An agent that can edit the config can widen its own access, and one that can read the `.env` has the tokens. */
+/**
+ * Warns of each of the bot's files that agents can reach. An agent that can edit the config can widen its own access,
+ * and one that can read the `.env` has the tokens.
+ */
 export function exposureWarnings(setup: BotSetup, workspaces: Workspace[], clock: Clock): string[] {
   const { config, envFile } = setup;
   const plugins = config.plugins ?? [];
@@ -22,7 +25,10 @@ export function exposureWarnings(setup: BotSetup, workspaces: Workspace[], clock
   });
 }
 
-/** The workspace whose agents can change one of the bot's own files. The sandbox covers the file, but no link to it, and nothing that a plugin imports. */
+/**
+ * The workspace whose agents can change one of the bot's own files. The sandbox protects the file, but no link to it,
+ * and nothing that a plugin imports.
+ */
 export function exposingWorkspace(
   file: string,
   setup: BotSetup,
@@ -31,18 +37,18 @@ export function exposingWorkspace(
 ): Workspace | undefined {
   const workspace = workspaceContaining(file, workspaces);
   const host = { ...hostSetup(setup), clock };
-  const isHeld = (agent: AgentConfig): boolean =>
+  const isConfined = (agent: AgentConfig): boolean =>
     agent.type === 'api' || confinementOf(agent, agent.access, host).kind === 'sandbox';
-  const isCovered =
+  const isProtected =
     workspace &&
     !setup.config.plugins?.includes(file) &&
     resolveLinks(file).links.length === 0 &&
     hasSandbox(host) &&
-    setup.config.agents.every(isHeld);
-  return isCovered ? undefined : workspace;
+    setup.config.agents.every(isConfined);
+  return isProtected ? undefined : workspace;
 }
 
-/** The workspace that holds the file, the place where it would be made, or a link on the way to it. */
+/** The workspace that holds the file, the path where it would be made, or a link on the way to it. */
 export function workspaceContaining(file: string, workspaces: Workspace[]): Workspace | undefined {
   const { real, links } = resolveLinks(file);
   return workspaces.find(({ path }) => [...links, real].some((step) => contains(realPath(path), step)));

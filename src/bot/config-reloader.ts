@@ -13,10 +13,10 @@ import { checkRoster } from './choose-agents.ts';
 import { exposingWorkspace, exposureWarnings, workspaceContaining } from './config-exposure.ts';
 import { agentProblems, emptyAllowWarning } from './warnings.ts';
 
-/** A change is read once it has rested for one more look, so that a file is not caught half-written. */
-const LOOK_MS = 200;
+/** A change is read once it has stayed the same for one more poll, so that a file is not caught half-written. */
+const POLL_MS = 200;
 
-/** A key that is only read at start-up keeps its first value, and a change to it is reported. */
+/** When a change to each key applies. A key that needs a restart keeps its first value, and the change is reported. */
 const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   file: 'after a restart',
   allow: 'at once',
@@ -37,14 +37,14 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   plugins: 'after a restart',
 };
 
-type Loaded = ReturnType<typeof loadSetup>;
+type LoadedSetup = ReturnType<typeof loadSetup>;
 
-interface Follower {
-  /** It hears no chat, so `allow` is not its concern. */
+interface ReloadTarget {
+  /** A worker gets no chat messages, so an empty `allow` needs no warning. */
   worker?: boolean;
-  /** The config in force, with the roster and the workspaces settled. */
+  /** The config in force, with its roster and workspaces resolved. */
   config: Config;
-  /** Throws for a config that this bot cannot follow. */
+  /** Throws for a config that this bot cannot use. */
   check?(config: Config): void;
   apply(config: Config, variables: Environment): void;
   clock: Clock;
@@ -53,23 +53,23 @@ interface Follower {
 
 /** Reads the config, and then keeps a running bot in step with it. */
 export class ConfigReloader {
-  /** As it was at the start. Its mask also hides every secret that is read later. */
+  /** The setup as it was at the start. Its mask also hides every secret that is read later. */
   readonly setup: BotSetup;
-  /** Hears all that is logged about a reload. */
+  /** Called with each message that is logged about a reload. */
   onNotice: (text: string) => void = () => {};
-  readonly #load: (stamps: FileSnapshot) => Loaded;
+  readonly #load: (snapshot: FileSnapshot) => LoadedSetup;
   readonly #masks: Mask[];
-  /** Those that local rooms work in, which agents can reach just as they can a workspace. */
+  /** The folders that local rooms work in, which agents can reach just as they can a workspace. */
   readonly #folders = new Map<string, Workspace>();
-  #stamps = new FileSnapshot();
-  #latest: Loaded;
-  /** Once agents could have changed the config, moving it away again proves nothing. */
+  #snapshot = new FileSnapshot();
+  #latest: LoadedSetup;
+  /** The workspace that has exposed the config. Never cleared: moving the config away again does not undo an edit. */
   #exposedIn: Workspace | undefined;
   #stopped = false;
 
   constructor(env: Environment, configFile?: string) {
-    this.#load = (stamps) => loadSetup(env, configFile, stamps.add);
-    this.#latest = this.#load(this.#stamps);
+    this.#load = (snapshot) => loadSetup(env, configFile, snapshot.add);
+    this.#latest = this.#load(this.#snapshot);
     this.#masks = [this.#latest.mask];
     this.setup = { ...this.#latest, mask: (text) => this.#masks.reduceRight((rest, mask) => mask(rest), text) };
   }
@@ -83,56 +83,56 @@ export class ConfigReloader {
     this.#folders.set(path, { name: path, path });
   }
 
-  /** The returned function stops it. */
-  watch(follower: Follower): () => void {
-    const bot = { ...follower };
-    let resting: FileSnapshot | undefined;
-    const look = (): void => {
-      cancel = bot.clock.after(LOOK_MS, look);
-      const changed = this.#stamps.changed();
-      const rested = resting?.changed().length === 0;
-      resting = changed.length > 0 && !rested ? this.#stamps.retake() : undefined;
-      if (changed.length > 0 && rested) this.#reload(bot, changed);
+  /** Polls the files and applies each change. The returned function stops the polling. */
+  watch(options: ReloadTarget): () => void {
+    const target = { ...options };
+    let pending: FileSnapshot | undefined;
+    const poll = (): void => {
+      cancel = target.clock.after(POLL_MS, poll);
+      const changed = this.#snapshot.changed();
+      const isStable = pending?.changed().length === 0;
+      pending = changed.length > 0 && !isStable ? this.#snapshot.retake() : undefined;
+      if (changed.length > 0 && isStable) this.#reload(target, changed);
     };
-    let cancel = bot.clock.after(LOOK_MS, look);
-    this.#checkExposure(bot);
+    let cancel = target.clock.after(POLL_MS, poll);
+    this.#checkExposure(target);
     return () => {
       this.#stopped = true;
       cancel();
     };
   }
 
-  #reload(bot: Follower, changed: string[]): void {
+  #reload(target: ReloadTarget, changed: string[]): void {
     const { file } = this.setup.config;
-    const before = this.#stamps;
-    this.#stamps = before.retake();
-    const withheld = this.#withheld(bot, changed);
-    if (withheld) return this.#say(bot, 'warn', withheld);
+    const before = this.#snapshot;
+    this.#snapshot = before.retake();
+    const refusal = this.#refusalReason(target, changed);
+    if (refusal) return this.#notify(target, 'warn', refusal);
 
-    const stamps = new FileSnapshot();
-    let next: Loaded;
+    const snapshot = new FileSnapshot();
+    let next: LoadedSetup;
     try {
-      next = this.#load(stamps);
-      bot.check?.(next.config);
+      next = this.#load(snapshot);
+      target.check?.(next.config);
       // An editor may empty or remove the file first, and that must not drop every setting.
       if (next.blank && !this.#latest.blank) throw new Error(`${file} is empty or missing.`);
     } catch (error) {
-      this.#stamps = stamps;
-      return this.#say(bot, 'warn', `The config was not reloaded, and the old one stays.\n${messageOf(error)}`);
+      this.#snapshot = snapshot;
+      return this.#notify(target, 'warn', `The config was not reloaded, and the old one stays.\n${messageOf(error)}`);
     }
-    // If it was saved again meanwhile, a later look reads it whole.
-    this.#stamps = stamps.changed().length > 0 ? before : stamps;
-    if (this.#stamps === stamps) this.#accept(bot, next);
+    // If a file was saved again meanwhile, a later poll reads it whole.
+    this.#snapshot = snapshot.changed().length > 0 ? before : snapshot;
+    if (this.#snapshot === snapshot) this.#accept(target, next);
   }
 
-  /** Why the change may be an agent's work. */
-  #withheld(bot: Follower, changed: string[]): string | undefined {
+  /** The reason not to reload, if an agent may have made the change. */
+  #refusalReason(target: ReloadTarget, changed: string[]): string | undefined {
     const { file } = this.setup.config;
-    this.#checkExposure(bot);
+    this.#checkExposure(target);
     if (this.#exposedIn) {
       return `${changed.join(', ')} changed, and was not reloaded, because agents in workspace ${this.#exposedIn.name} can reach the config or the .env. Check the change, then restart Roomful.`;
     }
-    const workspaces = [...bot.config.workspaces, ...this.#folders.values()];
+    const workspaces = [...target.config.workspaces, ...this.#folders.values()];
     const trusted = changed.some(
       (path) => [file, this.setup.envFile].includes(path) || !workspaceContaining(path, workspaces),
     );
@@ -141,59 +141,64 @@ export class ConfigReloader {
       : `${changed.join(', ')} changed, and was not reloaded, because it is inside a workspace. Check the change, then save ${file}.`;
   }
 
-  #accept(bot: Follower, next: Loaded): void {
+  #accept(target: ReloadTarget, next: LoadedSetup): void {
     const { config, variables } = next;
     const secrets = (setup: BotSetup): unknown => [setup.variables, setup.config.agents];
     // An old secret stays hidden: a running turn or the connection may still hold it.
     if (!isDeepStrictEqual(secrets(next), secrets(this.#latest))) this.#masks.push(next.mask);
     this.#latest = next;
 
-    const fixed = (Object.keys(APPLIES) as (keyof Config)[]).filter(
+    const restartKeys = (Object.keys(APPLIES) as (keyof Config)[]).filter(
       (key) => APPLIES[key] === 'after a restart' && !isDeepStrictEqual(config[key], this.setup.config[key]),
     );
 
-    bot.config = {
+    target.config = {
       ...config,
-      ...Object.fromEntries(fixed.map((key) => [key, this.setup.config[key]])),
+      ...Object.fromEntries(restartKeys.map((key) => [key, this.setup.config[key]])),
       // Looking for CLIs takes seconds, and `allow` must not wait for it.
-      agents: config.agents.length > 0 ? config.agents : bot.config.agents,
+      agents: config.agents.length > 0 ? config.agents : target.config.agents,
     };
-    bot.apply(bot.config, variables);
-    this.#checkExposure(bot);
-    this.#say(bot, 'info', `Reloaded ${config.file}. Rooms follow it from their next turn.`);
+    target.apply(target.config, variables);
+    this.#checkExposure(target);
+    this.#notify(target, 'info', `Reloaded ${config.file}. Rooms follow it from their next turn.`);
 
     const names = Object.keys({ ...variables, ...this.setup.variables });
-    const late = names.filter((name) => isBotVariable(name) && variables[name] !== this.setup.variables[name]);
-    const waiting = [...fixed, ...late].join(', ');
-    if (waiting) this.#say(bot, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
-    for (const warning of exposureWarnings({ ...next, config: bot.config }, config.workspaces, bot.clock))
-      this.#say(bot, 'warn', warning);
-    if (config.allow.length === 0 && !bot.worker) bot.log.warn(emptyAllowWarning(config));
-    if (config.agents.length === 0 && bot.config.agents.length > 0) {
-      this.#findAgents(bot, next).catch((err: unknown) => bot.log.warn({ err }, 'The agents could not be checked.'));
+    const restartVariables = names.filter(
+      (name) => isBotVariable(name) && variables[name] !== this.setup.variables[name],
+    );
+    const waiting = [...restartKeys, ...restartVariables].join(', ');
+    if (waiting) this.#notify(target, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
+    for (const warning of exposureWarnings({ ...next, config: target.config }, config.workspaces, target.clock))
+      this.#notify(target, 'warn', warning);
+    if (config.allow.length === 0 && !target.worker) target.log.warn(emptyAllowWarning(config));
+    if (config.agents.length === 0 && target.config.agents.length > 0) {
+      this.#findAgents(target, next).catch((err: unknown) =>
+        target.log.warn({ err }, 'The agents could not be checked.'),
+      );
     }
   }
 
-  async #findAgents(bot: Follower, next: BotSetup): Promise<void> {
-    const { seated } = await checkRoster(next, bot.clock, bot.log);
+  async #findAgents(target: ReloadTarget, next: BotSetup): Promise<void> {
+    const { seated } = await checkRoster(next, target.clock, target.log);
     if (this.#stopped || this.#latest !== next) return;
-    if (seated.length === 0) return this.#say(bot, 'warn', 'No agent CLI is ready to use, so the old roster stays.');
-    for (const problem of agentProblems(seated)) this.#say(bot, 'warn', problem);
+    if (seated.length === 0)
+      return this.#notify(target, 'warn', 'No agent CLI is ready to use, so the old roster stays.');
+    for (const problem of agentProblems(seated)) this.#notify(target, 'warn', problem);
     const agents = seated.map(({ agent }) => agent);
-    if (isDeepStrictEqual(agents, bot.config.agents)) return;
-    bot.config = { ...bot.config, agents };
-    bot.apply(bot.config, next.variables);
-    this.#say(bot, 'info', `The roster is now ${agents.map(({ name }) => name).join(', ')}.`);
+    if (isDeepStrictEqual(agents, target.config.agents)) return;
+    target.config = { ...target.config, agents };
+    target.apply(target.config, next.variables);
+    this.#notify(target, 'info', `The roster is now ${agents.map(({ name }) => name).join(', ')}.`);
   }
 
-  #checkExposure({ config, clock }: Follower): void {
+  #checkExposure({ config, clock }: ReloadTarget): void {
     const setup = { ...this.#latest, config };
     const workspaces = [...config.workspaces, ...this.#folders.values()];
     for (const file of [config.file, setup.envFile])
       this.#exposedIn ??= exposingWorkspace(file, setup, workspaces, clock);
   }
 
-  #say({ log }: Follower, level: 'info' | 'warn', text: string): void {
+  #notify({ log }: ReloadTarget, level: 'info' | 'warn', text: string): void {
     log[level](text);
     this.onNotice(this.setup.mask(text));
   }

@@ -10,7 +10,7 @@ import type { Host } from '../hosts/host.ts';
 import { hasTurnEnded } from '../rooms/host-lookup.ts';
 import type { Store } from '../store/store.ts';
 
-/** Nothing without `cluster`, and then neither BullMQ nor a Redis client is loaded. */
+/** Connects to the workers. Undefined without `cluster`, and then neither BullMQ nor a Redis client is loaded. */
 export async function connectFleet(
   current: () => Config,
   own: Pick<Host, 'agents' | 'workspaces'>,

@@ -17,7 +17,7 @@ export interface BotControl {
   shutdownRequested: Promise<undefined>;
 }
 
-/** The control API over a room manager, listening nowhere yet. */
+/** Creates the control API over a room manager, not yet listening. */
 export function createControlServer(roomManager: RoomManager, kind: BotStatus['kind'], env: Environment): BotControl {
   const { promise: shutdownRequested, resolve: shutdown } = pDefer<undefined>();
   return { server: new ControlServer({ roomManager, kind, user: userName(env), shutdown }), shutdownRequested };

@@ -10,19 +10,19 @@ import { checkRoster, noAgentsError } from './choose-agents.ts';
 import { ConfigReloader } from './config-reloader.ts';
 
 export interface EmbeddedBotOptions {
-  /** Sees what was found of the agents. It can throw to call the start off. */
+  /** Called with the agents that were found. It can throw to cancel the start. */
   onRoster?: (roster: Roster) => void;
-  /** The command may need no agent. */
+  /** Start even if no agent CLI is ready. */
   allowNoAgents?: boolean;
-  /** Hears of a change to the config. */
+  /** Called with each message about a reload of the config. */
   onNotice?: (text: string) => void;
 }
 
-/** Starts a bot in this process, with no chat platform. Nothing if another has taken the home folder meanwhile. */
+/** Starts a bot in this process, with no chat platform. Undefined if another bot has taken the home folder meanwhile. */
 export async function startEmbeddedBot(
   { env, configFile }: Invocation,
   kind: 'terminal' | 'background',
-  { onRoster, onNotice: onNews, allowNoAgents: agentless }: EmbeddedBotOptions = {},
+  { onRoster, onNotice, allowNoAgents }: EmbeddedBotOptions = {},
 ): Promise<Bot | undefined> {
   const reloader = new ConfigReloader(env, configFile);
   const { setup } = reloader;
@@ -30,8 +30,8 @@ export async function startEmbeddedBot(
   const log = createLog(logFile, setup.mask, setup.variables);
   const roster = await checkRoster(setup, clock, log);
   onRoster?.(roster);
-  if (roster.seated.length === 0 && !agentless && !setup.config.cluster) throw noAgentsError(setup, roster);
-  if (onNews) reloader.onNotice = onNews;
+  if (roster.seated.length === 0 && !allowNoAgents && !setup.config.cluster) throw noAgentsError(setup, roster);
+  if (onNotice) reloader.onNotice = onNotice;
   const config = { ...setup.config, agents: roster.seated.map(({ agent }) => agent) };
   try {
     const bot = await openBot({ config, reloader, platforms: [], kind, clock, log });
@@ -44,20 +44,20 @@ export async function startEmbeddedBot(
   }
 }
 
-/** Keeps the log out of the room. Lines wait until the lock is held, so that a second copy cannot wipe the first's. */
+/** Keeps the log off the terminal. Lines are buffered until the lock is held, so that a second bot cannot wipe the first's. */
 class LogFile {
-  #early = '';
+  #buffer = '';
   #path?: string;
 
   open(path: string): void {
     this.#path = path;
-    this.#save(() => writeFileSync(path, this.#early, { mode: 0o600 }));
+    this.#save(() => writeFileSync(path, this.#buffer, { mode: 0o600 }));
   }
 
   write(line: string): void {
     const path = this.#path;
     if (path) this.#save(() => appendFileSync(path, line));
-    else this.#early += line;
+    else this.#buffer += line;
   }
 
   #save(write: () => void): void {

@@ -6,7 +6,7 @@ import type { Config } from '../config/config.ts';
 import { didYouMean } from '../config/value-types.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 
-/** Nothing for a config that lists none. Throws a `SetupError` for one that cannot be loaded. */
+/** Loads the config's plugins, if it lists any. Throws a `SetupError` for a plugin that cannot be loaded. */
 export async function loadPlugins(config: Config, clock: Clock, log: Logger): Promise<Plugins | undefined> {
   if (!config.plugins) return undefined;
   const plugins = new (await import('../plugins/plugins.ts')).Plugins(clock, log);
@@ -20,12 +20,12 @@ export async function loadPlugins(config: Config, clock: Clock, log: Logger): Pr
   return plugins;
 }
 
-/** The config's own check cannot know which types the plugins add. */
+/** Throws for an agent of an unknown type. Parsing cannot, as it does not know which types the plugins add. */
 export function checkAgentTypes({ file, agents }: Config, plugins: Plugins | undefined): void {
   const known = [...(plugins?.types ?? []), ...AGENT_TYPES];
-  const odd = agents.find(({ type }) => !known.includes(type));
-  if (!odd) return;
+  const unknown = agents.find(({ type }) => !known.includes(type));
+  if (!unknown) return;
   throw new SetupError(
-    `${file}: agents.${odd.name} has the type "${odd.type}", which no loaded plugin adds. ${didYouMean(odd.type, known)} A change to plugins needs a restart.`,
+    `${file}: agents.${unknown.name} has the type "${unknown.type}", which no loaded plugin adds. ${didYouMean(unknown.type, known)} A change to plugins needs a restart.`,
   );
 }

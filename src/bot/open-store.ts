@@ -7,13 +7,13 @@ import type { BotSetup } from '../config/load.ts';
 import { claimHome, openStore, readStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 
-/** The store that the config names, for writing. Either way the home folder is locked until it is closed. */
+/** Opens the store that the config names, for writing. With Redis too, the home folder is locked until it is closed. */
 export async function openStoreToWrite({ home, config, variables }: BotSetup, clock: Clock): Promise<Store> {
   if (config.store === undefined) return openStore(home);
   const { openRedisStore } = await import('../store/redis/open.ts');
   const unlock = claimHome(home);
   const whenEmpty = async (): Promise<void> => {
-    // The folders of rooms are no sign of a lost file here, as the rooms may never have been in one.
+    // Room folders without a database are no sign of a lost file here: the rooms may always have been in Redis.
     const old = existsSync(join(home, 'roomful.db')) ? await readStore(home) : undefined;
     const rooms = await old?.list.count();
     await old?.close();
@@ -28,7 +28,7 @@ export async function openStoreToWrite({ home, config, variables }: BotSetup, cl
   });
 }
 
-/** As `storeToWrite`, beside a running bot. Nothing if there is no store yet. */
+/** Opens the store for reading, which works beside a running bot. Undefined if there is no store yet. */
 export async function openStoreToRead({ home, config, variables }: BotSetup): Promise<Store | undefined> {
   if (config.store === undefined) return readStore(home);
   return (await import('../store/redis/open.ts')).readRedisStore(withPassword(config.store, variables));

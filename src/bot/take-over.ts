@@ -5,14 +5,14 @@ import { clientAt, findBot } from './find-bot.ts';
 
 const POLL_MS = 100;
 /** A bot holds the lock a little before it answers, and a little after. */
-const SILENCE_MS = 3000;
-const PATIENCE_MS = 60_000;
+const MAX_SILENCE_MS = 3000;
+const MAX_BUSY_WAIT_MS = 60_000;
 
-/** Calls `open`, which takes the home folder's lock. A bot that was only started for a command is asked to give way. */
+/** Calls `open`, which takes the home folder's lock. A bot that was only started for a command is asked to shut down. */
 export async function takeOver<Opened>(home: string, log: Logger, open: () => Promise<Opened>): Promise<Opened> {
   const began = performance.now();
-  let heardAt = began;
-  let told = false;
+  let answeredAt = began;
+  let logged = false;
   for (; ; await delay(POLL_MS)) {
     try {
       return await open();
@@ -20,13 +20,13 @@ export async function takeOver<Opened>(home: string, log: Logger, open: () => Pr
       if (!(error instanceof HomeInUse)) throw error;
       const other = await findBot(home).catch(() => undefined);
       const now = performance.now();
-      if (other) heardAt = now;
+      if (other) answeredAt = now;
       if (other?.stopping) continue;
-      if (other?.kind === 'service' || now - heardAt > SILENCE_MS) throw error;
-      if (other?.busy && now - began < PATIENCE_MS) {
-        if (!told)
+      if (other?.kind === 'service' || now - answeredAt > MAX_SILENCE_MS) throw error;
+      if (other?.busy && now - began < MAX_BUSY_WAIT_MS) {
+        if (!logged)
           log.info(`An agent is working in the ${other.kind} bot. It gets up to a minute before this one takes over.`);
-        told = true;
+        logged = true;
       } else if (other)
         await clientAt(home)
           .shutdown()

@@ -16,7 +16,7 @@ export function agentProblems(agents: ProbedAgent[]): string[] {
   });
 }
 
-/** What a start should say of its host. A bot with workers may have no agent of its own. */
+/** The warnings about this host at start-up. A bot with workers may run no agent, and so needs no sandbox. */
 export function hostWarnings(setup: BotSetup, clock: Clock, worker = false): string[] {
   const missing = (worker || !setup.config.cluster) && missingSandbox(setup, clock);
   return [...(missing ? [missing.join(' ')] : []), ...exposureWarnings(setup, setup.config.workspaces, clock)];

@@ -12,7 +12,7 @@ export function defaultAgent(name: string): AgentConfig {
   return { name, type: name.toLowerCase(), access: 'ask', args: [], env: {}, timeoutMs: DEFAULT_TIMEOUT_MS };
 }
 
-export function resolveAgent(source: YamlFile, name: string, written: FileAgent, withPlugins = false): AgentConfig {
+export function resolveAgent(yaml: YamlFile, name: string, written: FileAgent, withPlugins = false): AgentConfig {
   const agent = {
     ...defaultAgent(name),
     ...withoutNullish({
@@ -20,17 +20,17 @@ export function resolveAgent(source: YamlFile, name: string, written: FileAgent,
       access: written.access,
       sandbox: written.sandbox,
       model: written.model,
-      prompt: readPrompt(source, ['agents', name], written),
+      prompt: readPrompt(yaml, ['agents', name], written),
       displayName: written.display_name,
       avatar: written.avatar,
-      command: written.command?.map((word, index) => (isPath(word, index) ? source.resolve(word) : word)),
+      command: written.command?.map((word, index) => (isPath(word, index) ? yaml.resolve(word) : word)),
       args: written.args,
       env: written.env,
       timeoutMs: written.timeout,
       endMarker: written.end_marker,
       announcement: written.announcement?.trim() || undefined,
-      price: resolvePrice(source, name, written),
-      rateLimit: resolveRateLimit(source, name, written),
+      price: resolvePrice(yaml, name, written),
+      rateLimit: resolveRateLimit(yaml, name, written),
       fallback: written.fallback,
       baseUrl: written.base_url,
       apiKeyEnv: written.api_key_env,
@@ -38,82 +38,85 @@ export function resolveAgent(source: YamlFile, name: string, written: FileAgent,
       maxTokens: written.max_tokens,
     }),
   };
-  checkType(source, agent, written, withPlugins);
+  checkType(yaml, agent, written, withPlugins);
   return agent;
 }
 
-/** The agent runs in its workspace, where `./wrapper.sh` would be another file, and one that agents can write. */
+/**
+ * Whether a word of a command is resolved from the config's folder. The agent runs in its workspace, where
+ * `./wrapper.sh` would be another file, and one that agents can write.
+ */
 function isPath(word: string, index: number): boolean {
   return index === 0 ? word.includes('/') : /^(?:\.\.?|~)\//.test(word);
 }
 
-function resolvePrice(source: YamlFile, name: string, { price }: FileAgent): Price | undefined {
+function resolvePrice(yaml: YamlFile, name: string, { price }: FileAgent): Price | undefined {
   if (!price) return undefined;
   // Without a price of their own, cached tokens are better counted too high than as free.
   const { input, output, cached = input } = withoutNullish(price);
   if (input !== undefined && cached !== undefined && output !== undefined) return { input, cached, output };
-  source.report(['agents', name, 'price'], 'needs input and output, as in { input: 1.25, cached: 0.125, output: 10 }.');
+  yaml.report(['agents', name, 'price'], 'needs input and output, as in { input: 1.25, cached: 0.125, output: 10 }.');
   return undefined;
 }
 
-function resolveRateLimit(source: YamlFile, name: string, { rate_limit }: FileAgent): AgentProfile['rateLimit'] {
+function resolveRateLimit(yaml: YamlFile, name: string, { rate_limit }: FileAgent): AgentProfile['rateLimit'] {
   if (!rate_limit) return undefined;
   const { turns, per = 60_000, burst = 1 } = withoutNullish(rate_limit);
   if (turns) return { everyMs: per / turns, burst };
-  source.report(['agents', name, 'rate_limit'], 'needs turns, as in { turns: 10, per: 1m, burst: 3 }.');
+  yaml.report(['agents', name, 'rate_limit'], 'needs turns, as in { turns: 10, per: 1m, burst: 3 }.');
   return undefined;
 }
 
 function checkType(
-  source: YamlFile,
+  yaml: YamlFile,
   { name, type, access }: AgentConfig,
   written: FileAgent,
   withPlugins: boolean,
 ): void {
   const at = ['agents', name];
-  const foreign = !AGENT_TYPES.includes(type);
+  const isPluginType = !AGENT_TYPES.includes(type);
   // Whether a plugin really adds the type is checked once they are loaded.
-  if (foreign && !(withPlugins && written.access)) {
+  if (isPluginType && !(withPlugins && written.access)) {
     const hint = `${didYouMean(written.type ?? name, AGENT_TYPES)}${withPlugins ? ` If a plugin adds it, state the agent's access (${ACCESS_LEVELS.join(', ')}).` : ''}`;
-    if (written.type) source.report([...at, 'type'], `cannot be ${JSON.stringify(type)}. ${hint}`);
-    else source.report(at, `needs a type, because its name is not one. ${hint}`);
+    if (written.type) yaml.report([...at, 'type'], `cannot be ${JSON.stringify(type)}. ${hint}`);
+    else yaml.report(at, `needs a type, because its name is not one. ${hint}`);
     return;
   }
   const refuse = (keys: (keyof FileAgent)[], why: string): void => {
-    for (const key of keys) if (key in withoutNullish(written)) source.report([...at, key], why);
+    for (const key of keys) if (key in withoutNullish(written)) yaml.report([...at, key], why);
   };
   if (type !== 'exec') refuse(['end_marker'], 'works only with type exec. Remove it.');
   if (type === 'api') {
     refuse(['command', 'args', 'sandbox'], 'has no effect with type api, which starts no program. Remove it.');
-    if (!written.model) source.report(at, 'needs a model, because its type is api.');
+    if (!written.model) yaml.report(at, 'needs a model, because its type is api.');
     return;
   }
   refuse(['base_url', 'api_key_env', 'temperature', 'max_tokens'], 'works only with type api. Remove it.');
-  if (written.sandbox && (foreign || access === 'full'))
+  if (written.sandbox && (isPluginType || access === 'full'))
     refuse(
       ['sandbox'],
-      `cannot be true, as ${foreign ? "a plugin's driver" : 'access full'} never has one. Remove it.`,
+      `cannot be true, as ${isPluginType ? "a plugin's driver" : 'access full'} never has one. Remove it.`,
     );
-  if (foreign)
+  if (isPluginType)
     return refuse(['command', 'args'], "has no effect with a plugin's type. Give the driver its settings in env.");
-  if (needsModel(type) && !written.model) source.report(at, `needs a model, because its type is ${type}.`);
+  if (needsModel(type) && !written.model) yaml.report(at, `needs a model, because its type is ${type}.`);
   if (!supportedAccess(type, access))
-    source.report(at, `needs access: auto or full, because ${type} changes files without asking.`);
+    yaml.report(at, `needs access: auto or full, because ${type} changes files without asking.`);
   if (CLI_TYPES.includes(type)) return;
 
-  if (!written.command) source.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
+  if (!written.command) yaml.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
   if (type !== 'exec') {
     refuse(['model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
     return;
   }
   const words = [...(written.command ?? []), ...(written.args ?? [])];
   const problem = templateProblem(words);
-  if (problem) source.report(at, problem);
+  if (problem) yaml.report(at, problem);
   else if (!words.includes('{model}')) {
     refuse(['model'], 'has no effect with type exec unless command or args holds "{model}".');
-  } else if (!written.model) source.report(at, 'needs a model, because its command holds {model}.');
+  } else if (!written.model) yaml.report(at, 'needs a model, because its command holds {model}.');
   if (!written.access) {
-    source.report(
+    yaml.report(
       at,
       `must state its access (${ACCESS_LEVELS.join(', ')}), because a command cannot ask before it acts.`,
     );

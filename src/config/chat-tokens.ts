@@ -8,7 +8,7 @@ export function hasAnyToken(setup: BotSetup, platforms?: PlatformInfo[]): boolea
   return tokenVariables(platforms).some((name) => readVariable(setup, name));
 }
 
-/** Undefined when the platform has no token. Throws a `SetupError` for half a pair, or for a badly copied token. */
+/** Reads a platform's tokens, if any is set. Throws a `SetupError` for half a pair, or for a badly copied token. */
 export function readTokens<Token extends string>(
   setup: BotSetup,
   platform: PlatformInfo<Token>,

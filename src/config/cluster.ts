@@ -15,21 +15,21 @@ export const redisUrl = line.refine(
 export const clusterSchema = section({ redis: redisUrl.describe('The Redis that the bot and its workers share') });
 
 export function resolveCluster(
-  source: YamlFile,
+  yaml: YamlFile,
   written: z.output<typeof clusterSchema> | null | undefined,
 ): Config['cluster'] {
   if (written === undefined) return undefined;
-  if (!written?.redis) source.report(['cluster'], 'needs redis, such as "redis: redis://localhost:6379".');
+  if (!written?.redis) yaml.report(['cluster'], 'needs redis, such as "redis: redis://localhost:6379".');
   return { redis: written?.redis ?? '' };
 }
 
-/** For an address that comes from the command line or the environment. */
+/** Checks an address that comes from the command line or the environment. */
 export function checkRedisUrl(value: string, from: string): string {
   if (!redisUrl.safeParse(value).success) throw new SetupError(`${from} ${HINT}`);
   return value.trim();
 }
 
-/** The password may stand apart from the address, so that a config can be shared. */
+/** Adds ROOMFUL_REDIS_PASSWORD to an address without a password. It is kept apart so that a config can be shared. */
 export function withPassword(
   url: string,
   { ROOMFUL_REDIS_PASSWORD: password }: Record<string, string | undefined>,
@@ -39,7 +39,7 @@ export function withPassword(
   return address.href;
 }
 
-/** What the mask must hide of these addresses, as variables. */
+/** The passwords in these addresses, as variables for the mask to hide. */
 export function passwordsIn(urls: (string | undefined)[]): Record<string, string>[] {
   return urls.flatMap((url) => (url && URL.canParse(url) ? [{ PASSWORD: new URL(url).password }] : []));
 }

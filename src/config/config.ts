@@ -4,37 +4,37 @@ import type { SandboxKeys, Workspace } from '../router/model/workspace.ts';
 
 /** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
 export interface Config {
-  /** The file it was read from, or where one would be looked for. */
+  /** The file that the config was read from, or where one would be looked for. */
   file: string;
   allow: 'everyone' | string[];
-  /** Already defaulted to those allowed. */
+  /** Who may approve requests. Defaults to `allow`. */
   approvers: string[];
   people: { name: string; id: string }[];
   agents: AgentConfig[];
   workspaces: Workspace[];
-  /** Absent, it is on and opens nothing. */
+  /** What the sandbox opens. If absent, the sandbox is on and opens nothing. */
   sandbox?: SandboxKeys | false;
   room: RoomOptions;
   teams: Map<string, RoomOptions>;
   channels: Map<string, RoomOptions & { team?: string }>;
-  /** For all rooms together, each UTC day. */
+  /** The budget of all rooms together, for each UTC day. */
   dailyBudget?: Budget;
   /** How long an ended room is kept. Absent, for ever. */
   retentionMs?: number;
   limits: { turns: number; processes: number; messages?: number };
-  /** The files of ES modules. Absent if there are none. */
+  /** The paths of the plugins' ES modules. Absent if there are none. */
   plugins?: string[];
   /** Rooms run on the workers that this Redis reaches. */
   cluster?: { redis: string };
   /** The address of the Redis that holds the rooms. */
   store?: string;
-  /** Where the control API also listens on TCP. `origins` are further addresses that browsers reach it by. */
+  /** Where the control API also listens on TCP. `origins` are further addresses by which browsers reach it. */
   web?: { host: string; port: number; origins: string[] };
 }
 
 /** One layer of room settings. A key that the file leaves out is absent, so that layers can be spread over each other. */
 export interface RoomOptions {
-  /** Each is `agent`, or `agent:seat`. */
+  /** The seats, each as `agent` or `agent:seat`. */
   agents?: string[];
   workspace?: string;
   prompt?: string;

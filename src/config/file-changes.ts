@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 
-/** How some files looked when they were read. Asking by path sees every way of saving, and every swapped link. */
+/** How some files looked when they were read. A stat by path notices every way of saving, and every swapped link. */
 export class FileSnapshot {
   readonly #seen = new Map<string, string>();
 
@@ -12,7 +12,7 @@ export class FileSnapshot {
     return [...this.#seen].filter(([path, stamp]) => stampOf(path) !== stamp).map(([path]) => path);
   }
 
-  /** The same files, as they look now. */
+  /** A snapshot of the same files as they are now. */
   retake(): FileSnapshot {
     const stamps = new FileSnapshot();
     for (const path of this.#seen.keys()) stamps.add(path);

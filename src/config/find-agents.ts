@@ -6,7 +6,7 @@ import type { Config } from './config.ts';
 
 export interface ProbedAgent {
   agent: AgentConfig;
-  /** Why it cannot take a turn, if that is already known. */
+  /** Why the agent cannot take a turn, if that is already known. */
   failure?: Failure;
 }
 
@@ -31,21 +31,21 @@ export async function findRoster(
   );
   const named = CLI_TYPES.filter((type) => seats.some((seat) => seat.split(':')[0] === type));
   const waiting = AUTO_DETECTED_TYPES.filter((type) => !named.includes(type));
-  const passedOver: ProbedAgent[] = [];
+  const skipped: ProbedAgent[] = [];
   // One search for each free seat, so that no more CLIs are started than it takes to fill them.
   const findOne = async (): Promise<ProbedAgent[]> => {
     const type = waiting.shift();
     if (!type) return [];
     const checked = await check(defaultAgent(type));
     if (!checked.failure) return [checked];
-    if (MAIN_TYPES.includes(type) || checked.failure.kind !== 'not-installed') passedOver.push(checked);
+    if (MAIN_TYPES.includes(type) || checked.failure.kind !== 'not-installed') skipped.push(checked);
     return findOne();
   };
   const seated = await Promise.all([
     ...named.map(defaultAgent).map(check),
     ...Array.from({ length: MAX_FOUND_AGENTS - named.length }, findOne),
   ]);
-  return { seated: inOrder(seated.flat()), skipped: inOrder(passedOver) };
+  return { seated: inOrder(seated.flat()), skipped: inOrder(skipped) };
 }
 
 function inOrder(list: ProbedAgent[]): ProbedAgent[] {

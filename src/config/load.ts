@@ -17,28 +17,28 @@ export interface BotSetup {
   config: Config;
   /** The `.env` beside the config, which need not exist. */
   envFile: string;
-  /** The environment, laid over that file. */
+  /** The variables of that file, overridden by the environment. */
   variables: Environment;
   mask: Mask;
 }
 
 /**
- * `reading` is told of each file and folder that the result depends on, before it is read. `blank` says that the
- * config file is missing or empty.
+ * Reads the config and the `.env`. `onRead` is called with each file and folder that the result depends on, before it
+ * is read. `blank` says that the config file is missing or empty.
  */
 export function loadSetup(
   env: Environment,
   configFile?: string,
-  reading?: (path: string) => void,
+  onRead?: (path: string) => void,
 ): BotSetup & { blank: boolean } {
   const { home, file, envFile } = configPaths(env, configFile);
-  reading?.(file);
-  reading?.(envFile);
+  onRead?.(file);
+  onRead?.(envFile);
   const text = readConfigText(file);
   if (text === undefined && configFile !== undefined) {
     throw new SetupError(`There is no config file at ${file}. Check the path after -c.`);
   }
-  return { ...setupWith(env, parseConfig(text ?? '', file, userHome(env), { home, reading })), blank: !text?.trim() };
+  return { ...setupWith(env, parseConfig(text ?? '', file, userHome(env), { home, onRead })), blank: !text?.trim() };
 }
 
 /** Adds the variables to a config, which need not come from its file. */

@@ -1,7 +1,10 @@
 import { dirname, join, resolve } from 'node:path';
 import { userHome } from '../base/paths.ts';
 
-/** The config is `configFile`, else the home folder's: never the current folder's, because a config can run commands. */
+/**
+ * The paths of the home folder, the config and the `.env`. The config is `configFile`, else the home folder's: never
+ * the current folder's, because a config can run commands.
+ */
 export function configPaths(
   env: NodeJS.ProcessEnv,
   configFile?: string,

@@ -17,79 +17,79 @@ import { type KeyPath, YamlFile } from './yaml-file.ts';
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
 
 /**
- * Relative paths start at `file`, and `~` is `userHome`. `home` is Roomful's own folder. Throws a `SetupError` that
- * gives the line of each mistake.
+ * Parses and checks a config. Relative paths start at `file`, and `~` is `userHome`. `home` is Roomful's own folder.
+ * Throws a `SetupError` that gives the line of each mistake.
  */
 export function parseConfig(
   text: string,
   file = resolve('roomful.yaml'),
   userHome = homedir(),
-  { home, reading }: { home?: string; reading?: YamlFile['onRead'] } = {},
+  { home, onRead }: { home?: string; onRead?: YamlFile['onRead'] } = {},
 ): Config {
-  const source = new YamlFile(text, file, userHome, reading);
-  const written = source.read(fileSchema);
-  const room = (path: KeyPath, layer?: FileRoom | null): RoomOptions => resolveRoom(source, written, path, layer ?? {});
-  const plugins = resolvePlugins(source, written.plugins ?? []);
+  const yaml = new YamlFile(text, file, userHome, onRead);
+  const written = yaml.read(fileSchema);
+  const room = (path: KeyPath, layer?: FileRoom | null): RoomOptions => resolveRoom(yaml, written, path, layer ?? {});
+  const plugins = resolvePlugins(yaml, written.plugins ?? []);
   const config: Config = {
     file,
-    ...resolveAccess(source, written),
+    ...resolveAccess(yaml, written),
     people: entries(written.people).map(([name, id]) => ({ name, id })),
     agents: entries(written.agents).map(([name, agent]) =>
-      resolveAgent(source, name, agent ?? {}, plugins !== undefined),
+      resolveAgent(yaml, name, agent ?? {}, plugins !== undefined),
     ),
-    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(source, name, entry ?? {}, home)),
+    workspaces: entries(written.workspaces).map(([name, entry]) => resolveWorkspace(yaml, name, entry ?? {}, home)),
     room: room(['room'], written.room),
     teams: new Map(entries(written.teams).map(([name, team]) => [name, room(['teams', name], team)])),
     channels: new Map(
       entries(written.channels).map(([id, channel]) => {
-        checkReference(source, ['channels', id, 'team'], 'team', channel?.team, names(written.teams));
+        checkReference(yaml, ['channels', id, 'team'], 'team', channel?.team, names(written.teams));
         return [id, { ...room(['channels', id], channel), ...withoutNullish({ team: channel?.team }) }];
       }),
     ),
-    ...withoutNullish({ dailyBudget: resolveBudget(source, ['daily_budget'], written.daily_budget) }),
-    limits: resolveLimits(source, written),
+    ...withoutNullish({ dailyBudget: resolveBudget(yaml, ['daily_budget'], written.daily_budget) }),
+    limits: resolveLimits(yaml, written),
     ...withoutNullish({ retentionMs: written.retention }),
     ...withoutNullish({
-      cluster: resolveCluster(source, written.cluster),
+      cluster: resolveCluster(yaml, written.cluster),
       store: written.store,
-      sandbox: written.sandbox && resolveSandbox(source, ['sandbox'], written.sandbox),
+      sandbox: written.sandbox && resolveSandbox(yaml, ['sandbox'], written.sandbox),
       web: resolveWeb(written.web),
       plugins,
     }),
   };
-  checkNames(source, config);
-  checkFallbacks(source, config);
+  checkNames(yaml, config);
+  checkFallbacks(yaml, config);
   if (config.sandbox === false && !config.agents.some(({ sandbox }) => sandbox)) {
     for (const { name } of config.workspaces.filter(({ sandbox }) => sandbox))
-      source.report(
+      yaml.report(
         ['workspaces', name, 'sandbox'],
         'has no effect while the top level has "sandbox: false". Remove one.',
       );
   }
-  source.throwIfInvalid();
+  yaml.throwIfInvalid();
   return config;
 }
 
-function resolveAccess(source: YamlFile, { allow, approvers }: FileConfig): Pick<Config, 'allow' | 'approvers'> {
+function resolveAccess(yaml: YamlFile, { allow, approvers }: FileConfig): Pick<Config, 'allow' | 'approvers'> {
   if (!allow?.includes('everyone')) return { allow: allow ?? [], approvers: approvers ?? allow ?? [] };
-  if (allow.length > 1) source.report(['allow'], 'must be either "everyone" or a list of ids, not both.');
+  if (allow.length > 1) yaml.report(['allow'], 'must be either "everyone" or a list of ids, not both.');
   if (!approvers) {
-    source.report(['allow'], 'admits everyone, so say who may approve commands: add "approvers: [U012ABCDEF]".');
+    yaml.report(['allow'], 'admits everyone, so say who may approve commands: add "approvers: [U012ABCDEF]".');
   }
   return { allow: 'everyone', approvers: approvers ?? [] };
 }
 
-function resolveRoom(source: YamlFile, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
+function resolveRoom(yaml: YamlFile, written: FileConfig, path: KeyPath, layer: FileRoom): RoomOptions {
   const configured = names(written.agents);
   const seats = layer.agents ?? [];
   // What workers have is only known once they run.
   const remote = written.cluster ? seats.map((seat) => seat.split(':')[0] ?? '') : undefined;
-  checkSeats(source, [...path, 'agents'], seats, remote ?? (configured.length > 0 ? configured : CLI_TYPES));
-  if (!remote) checkReference(source, [...path, 'workspace'], 'workspace', layer.workspace, names(written.workspaces));
+  checkSeats(yaml, [...path, 'agents'], seats, remote ?? (configured.length > 0 ? configured : CLI_TYPES));
+  if (!remote) checkReference(yaml, [...path, 'workspace'], 'workspace', layer.workspace, names(written.workspaces));
   return withoutNullish({
     agents: layer.agents,
     workspace: layer.workspace,
-    prompt: readPrompt(source, path, layer),
+    prompt: readPrompt(yaml, path, layer),
     mode: layer.mode,
     rounds: layer.rounds,
     listen: layer.listen,
@@ -99,70 +99,69 @@ function resolveRoom(source: YamlFile, written: FileConfig, path: KeyPath, layer
     idleMs: layer.idle,
     closeAfterMs: layer.close_after,
     delayMs: layer.delay,
-    budget: resolveBudget(source, [...path, 'budget'], layer.budget),
+    budget: resolveBudget(yaml, [...path, 'budget'], layer.budget),
   });
 }
 
-function resolveBudget(source: YamlFile, path: KeyPath, written?: FileBudget | null): Budget | undefined {
+function resolveBudget(yaml: YamlFile, path: KeyPath, written?: FileBudget | null): Budget | undefined {
   if (!written) return undefined;
   const budget = withoutNullish(written);
-  if (Object.keys(budget).length === 0)
-    source.report(path, 'sets no limit. Give usd, tokens or minutes, or remove it.');
+  if (Object.keys(budget).length === 0) yaml.report(path, 'sets no limit. Give usd, tokens or minutes, or remove it.');
   return budget;
 }
 
-function resolveLimits(source: YamlFile, { limits }: FileConfig): Config['limits'] {
+function resolveLimits(yaml: YamlFile, { limits }: FileConfig): Config['limits'] {
   // Each running turn needs a process, so a default gives way to the limit that is written.
   const processes = limits?.processes ?? Math.max(DEFAULT_LIMITS.processes, limits?.turns ?? 0);
   const turns = limits?.turns ?? Math.min(DEFAULT_LIMITS.turns, processes);
-  if (processes < turns) source.report(['limits', 'processes'], `must be at least limits.turns, which is ${turns}.`);
+  if (processes < turns) yaml.report(['limits', 'processes'], `must be at least limits.turns, which is ${turns}.`);
   return { turns, processes, ...withoutNullish({ messages: limits?.messages }) };
 }
 
-function checkFallbacks(source: YamlFile, { agents }: Config): void {
+function checkFallbacks(yaml: YamlFile, { agents }: Config): void {
   const known = agents.map(({ name }) => name);
   for (const { name, fallback } of agents) {
     const at = ['agents', name, 'fallback'];
-    if (fallback === name) source.report(at, 'names the agent itself. Name another agent.');
-    else checkReference(source, at, 'agent', fallback, known);
+    if (fallback === name) yaml.report(at, 'names the agent itself. Name another agent.');
+    else checkReference(yaml, at, 'agent', fallback, known);
   }
 }
 
-function checkSeats(source: YamlFile, path: KeyPath, seats: string[], agents: readonly string[]): void {
+function checkSeats(yaml: YamlFile, path: KeyPath, seats: string[], agents: readonly string[]): void {
   const taken = new Set<string>();
   for (const [index, written] of seats.entries()) {
     const at = [...path, index];
     const [agent = '', ...rest] = written.split(':');
     const seat = rest.length > 0 ? rest.join(':') : agent;
-    checkReference(source, at, 'agent', agent, agents);
+    checkReference(yaml, at, 'agent', agent, agents);
     if (rest.length > 0 && (!NAME_PATTERN.test(seat) || RESERVED_NAMES.includes(seat.toLowerCase()))) {
-      source.report(at, `cannot name a seat "${seat}". Write it like ${agent}:critic.`);
+      yaml.report(at, `cannot name a seat "${seat}". Write it like ${agent}:critic.`);
     }
     if (taken.has(seat.toLowerCase())) {
-      source.report(at, `seats "${seat}" twice. Give the second seat a name of its own, as in ${agent}:second.`);
+      yaml.report(at, `seats "${seat}" twice. Give the second seat a name of its own, as in ${agent}:second.`);
     }
     taken.add(seat.toLowerCase());
   }
 }
 
 function checkReference(
-  source: YamlFile,
+  yaml: YamlFile,
   path: KeyPath,
   kind: string,
   name: string | null | undefined,
   known: readonly string[],
 ): void {
   if (typeof name !== 'string' || known.includes(name)) return;
-  source.report(path, `names "${name}", which is not under ${kind}s. ${didYouMean(name, known)}`);
+  yaml.report(path, `names "${name}", which is not under ${kind}s. ${didYouMean(name, known)}`);
 }
 
-/** `[NEXT: …]` ignores letter case, and must never have two answers. */
-function checkNames(source: YamlFile, { agents, people }: Config): void {
+/** Reports names that clash. `[NEXT: …]` ignores letter case, and must never match two names. */
+function checkNames(yaml: YamlFile, { agents, people }: Config): void {
   const owners = new Map<string, string>(RESERVED_NAMES.map((name) => [name, `[NEXT: ${name}]`]));
   const claim = (name: string, path: string[]): void => {
     const claimant = path.slice(0, 2).join('.');
     const owner = owners.get(name.toLowerCase()) ?? claimant;
-    if (owner !== claimant) source.report(path, `has the same name as ${owner}. Rename it.`);
+    if (owner !== claimant) yaml.report(path, `has the same name as ${owner}. Rename it.`);
     owners.set(name.toLowerCase(), owner);
   };
   for (const { name } of agents) claim(name, ['agents', name]);

@@ -3,7 +3,7 @@ import { messageOf, SetupError } from '../base/errors.ts';
 
 export const MAX_CONFIG_BYTES = 256 * 1024;
 
-/** A config, a `.env` or a prompt file, or undefined if there is no such file. */
+/** Reads a config, a `.env` or a prompt file. Undefined if there is no such file. */
 export function readConfigText(file: string): string | undefined {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });

@@ -30,15 +30,15 @@ export const sandboxSchema = z.preprocess(
   z.union([z.literal(false), sandboxKeys], 'must be false, or hold lines such as "hosts: [api.example.com]".'),
 );
 
-export function resolveSandbox(source: YamlFile, at: KeyPath, written: z.output<typeof sandboxKeys>): SandboxKeys {
-  const home = realPath(source.resolve('~'));
+export function resolveSandbox(yaml: YamlFile, at: KeyPath, written: z.output<typeof sandboxKeys>): SandboxKeys {
+  const home = realPath(yaml.resolve('~'));
   const cliFolders = CLI_TYPES.flatMap((type) => catalogRow(type).folders ?? []).map(({ path }) => join(home, path));
   const paths = (key: 'read' | 'write' | 'setup_read'): string[] =>
     (written[key] ?? []).map((typed, index) => {
-      const path = source.resolve(typed);
+      const path = yaml.resolve(typed);
       const real = realPath(path);
       const cli = key === 'write' && cliFolders.find((folder) => contains(folder, real) || contains(real, folder));
-      const report = (why: string): void => source.report([...at, key, index], `names ${path}, which ${why}`);
+      const report = (why: string): void => yaml.report([...at, key, index], `names ${path}, which ${why}`);
       if (contains(real, home)) report('holds the whole home folder. Name what is needed, or set "sandbox: false".');
       else if (cli) report(`would let agents change ${cli}, whose settings run commands. Name another folder.`);
       return path;

@@ -116,7 +116,7 @@ const agent = section({
     )
     .refine((value) => !isBotVariable(value), "names one of Roomful's own variables, which no agent gets.")
     .describe('For api: the name of the variable that holds the key'),
-  temperature: decimal('must be a number from 0 to 2.', { most: 2, zero: true }).describe(
+  temperature: decimal('must be a number from 0 to 2.', { max: 2, zero: true }).describe(
     'For api: how much the replies vary',
   ),
   max_tokens: tokenCount.describe('For api: the longest reply'),

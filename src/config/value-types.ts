@@ -5,7 +5,7 @@ import { z } from 'zod';
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|[smhd])/g;
-const LONGEST_DAYS = 3650;
+const MAX_DAYS = 3650;
 const DURATION_HINT = 'must be a length of time with its unit, such as 90s, 30m, 8h or 2d.';
 
 /** YAML reads `8080` and `true` as other types, but where text is wanted they are text. */
@@ -22,7 +22,7 @@ export const line = text
 
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false.');
 
-/** In milliseconds. Zero needs no unit. */
+/** A length of time, in milliseconds. Zero needs no unit. */
 export const durationOrZero = z
   .union(
     [z.literal([0, '0']), z.string().regex(new RegExp(`^(?:${DURATION_PART.source} ?)+$`), DURATION_HINT)],
@@ -37,15 +37,15 @@ export const durationOrZero = z
   .pipe(
     z
       .number(DURATION_HINT)
-      .max(LONGEST_DAYS * 86_400_000, `must be at most ${LONGEST_DAYS}d.`)
+      .max(MAX_DAYS * 86_400_000, `must be at most ${MAX_DAYS}d.`)
       .transform(Math.round),
   );
 
 export const duration = durationOrZero.refine((ms) => ms > 0, 'must be longer than zero.');
 
-/** `Source` keeps 2.50 as text, so that it is not spelt 2.5 where text is wanted. */
-export function decimal(hint: string, { most = 1e9, zero = false, sign = '' } = {}): z.ZodType<number> {
-  const number = z.number(hint).max(most, hint);
+/** A number that may arrive as text: `YamlFile` keeps 2.50 as text, so that it is not spelt 2.5 where text is wanted. */
+export function decimal(hint: string, { max = 1e9, zero = false, sign = '' } = {}): z.ZodType<number> {
+  const number = z.number(hint).max(max, hint);
   return z.preprocess(
     (value) => {
       const digits = typeof value === 'string' && value.startsWith(sign) ? value.slice(sign.length) : value;
@@ -63,11 +63,11 @@ export const tokenCount = z
   .transform((value) => Math.round(Number.parseFloat(value) * (/m$/i.test(value) ? 1e6 : /k$/i.test(value) ? 1e3 : 1)))
   .pipe(z.int(TOKENS_HINT).min(1, TOKENS_HINT));
 
-export function count(most: number): z.ZodType<number> {
-  const hint = `must be a whole number from 1 to ${most}.`;
+export function count(max: number): z.ZodType<number> {
+  const hint = `must be a whole number from 1 to ${max}.`;
   return z.preprocess(
     (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-    z.int(hint).min(1, hint).max(most, hint),
+    z.int(hint).min(1, hint).max(max, hint),
   );
 }
 
@@ -86,9 +86,9 @@ export function oneOf<const T extends string>(values: readonly T[]): z.ZodType<T
         ? `is missing. The choices are ${values.join(', ')}.`
         : `cannot be ${JSON.stringify(input).replace(/^(.{80}).+/su, '$1…')}. ${didYouMean(typeof input === 'string' ? input : '', values)}`,
   });
-  const spelt = (value: unknown): unknown =>
+  const normalize = (value: unknown): unknown =>
     typeof value === 'string' ? (values.find((each) => each === value.trim().toLowerCase()) ?? value) : value;
-  return z.preprocess(spelt, choice);
+  return z.preprocess(normalize, choice);
 }
 
 /** A list, or its items on one line with commas between them. */
@@ -130,7 +130,7 @@ export function section<Shape extends Record<string, z.ZodType>>(shape: Shape): 
   }) as z.ZodType<Optional<Shape>>;
 }
 
-/** What to say after a word that is none of the choices. */
+/** The hint that follows a word that is none of the choices. */
 export function didYouMean(word: string, choices: readonly string[]): string {
   if (choices.length === 0) return 'None is defined.';
   const lower = word.toLowerCase();

@@ -20,11 +20,11 @@ import { readConfigText } from './read-text.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
-const MOST_PROBLEMS = 10;
-/** Looking for more would only take time. */
-const MOST_COUNTED = 100;
-const LONGEST_PROBLEM = 500;
-const MOST_ALIASES = 1000;
+const MAX_SHOWN_PROBLEMS = 10;
+/** Checking stops after this many problems, as more would only take time. */
+const MAX_PROBLEMS = 100;
+const MAX_PROBLEM_LENGTH = 500;
+const MAX_ALIASES = 1000;
 
 const FENCE_HINT = 'The file starts with ```, as when it is copied from a page or a chat. Remove those lines.';
 const KEY_HINT = 'A key cannot be a list or a map. Put quotes around a value that starts with "{" or "[".';
@@ -36,10 +36,10 @@ const SYNTAX_HINTS: Record<string, string> = {
   TAG_RESOLVE_FAILED: 'Put quotes around a value that starts with "!".',
 };
 
-/** A YAML file that knows the line of each key, and gathers what is wrong so that one message can tell it all. */
+/** A YAML file that knows the line of each key, and collects its problems so that one error lists them all. */
 export class YamlFile {
   readonly file: string;
-  /** Is told of each other file or folder that the result depends on, before it is read. */
+  /** Called with each other file or folder that the result depends on, before it is read. */
   readonly onRead: (path: string) => void;
   readonly #userHome: string;
   readonly #lines = new LineCounter();
@@ -47,9 +47,9 @@ export class YamlFile {
   readonly #texts = new Map<string, string | undefined>();
   readonly #problems: { line: number; text: string }[] = [];
 
-  constructor(text: string, file: string, userHome: string, reading: (path: string) => void = () => {}) {
+  constructor(text: string, file: string, userHome: string, onRead: (path: string) => void = () => {}) {
     this.file = file;
-    this.onRead = reading;
+    this.onRead = onRead;
     this.#userHome = userHome;
     // The parser does not end a line at a lone CR, so a first comment would swallow the whole file.
     const lines = text.replace(/\r\n?/g, '\n');
@@ -65,11 +65,11 @@ export class YamlFile {
     // Later syntax errors mostly follow from the first.
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     const fence = /^\s*```/.test(lines);
-    // It looks like a space, and to YAML it is a letter.
-    const hardSpace = /^[ -]*(?:\w+: *)?\u00a0/m.exec(lines);
+    // A no-break space looks like a space, but to YAML it is a letter.
+    const noBreakSpace = /^[ -]*(?:\w+: *)?\u00a0/m.exec(lines);
     if (fence) this.#add(0, FENCE_HINT);
-    else if (hardSpace)
-      this.#add(hardSpace.index, 'This line has a no-break space, as in text from a web page. Retype its spaces.');
+    else if (noBreakSpace)
+      this.#add(noBreakSpace.index, 'This line has a no-break space, as in text from a web page. Retype its spaces.');
     else if (fault) this.#add(fault.pos[0], SYNTAX_HINTS[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
     this.throwIfInvalid();
     this.#walk();
@@ -93,7 +93,7 @@ export class YamlFile {
     return /^~(?:\/|$)/.test(path) ? join(this.#userHome, path.slice(1)) : resolve(dirname(this.file), path);
   }
 
-  /** The text of a file that this one names. It is read once, however often it is named. */
+  /** The text of a file that this one names, read once however often it is named. */
   textOf(file: string): string | undefined {
     if (!this.#texts.has(file)) {
       this.onRead(file);
@@ -102,14 +102,13 @@ export class YamlFile {
     return this.#texts.get(file);
   }
 
-  /** `predicate` completes a sentence that starts with the key. Throws once there are too many to count. */
+  /** Records a problem. `predicate` completes a sentence that starts with the key. Throws once there are too many. */
   report(path: KeyPath, predicate: string): void {
     const keys = path.filter((key) => typeof key === 'string').join('.') || 'The file';
     const last = path.at(-1);
     this.#add(this.#offsetOf(path), `${keys}${typeof last === 'number' ? ` (item ${last + 1})` : ''} ${predicate}`);
   }
 
-  /** Throws if anything has been reported. */
   throwIfInvalid(): void {
     if (this.#problems.length > 0) throw this.#error();
   }
@@ -118,7 +117,7 @@ export class YamlFile {
     try {
       return this.#document.toJS({ maxAliasCount: -1 }) ?? {};
     } catch (error) {
-      throw new SetupError(`${this.file}: ${truncateMiddle(messageOf(error), LONGEST_PROBLEM)}.`);
+      throw new SetupError(`${this.file}: ${truncateMiddle(messageOf(error), MAX_PROBLEM_LENGTH)}.`);
     }
   }
 
@@ -132,12 +131,12 @@ export class YamlFile {
       this.#add(node.range?.[0] ?? 0, why);
       throw this.#error();
     };
-    const step = (node: unknown): void => {
+    const visit = (node: unknown): void => {
       if (isPair(node)) {
         const { key, value } = node;
         const isComplex = isAlias(key) ? isCollection(anchored.get(key.source)) : isCollection(key);
         if (isComplex && isNode(key)) refuseAt(key, KEY_HINT);
-        [key, value].forEach(step);
+        [key, value].forEach(visit);
       }
       if (!isNode(node)) return;
       const refuse = (why: string): never => refuseAt(node, why);
@@ -146,7 +145,7 @@ export class YamlFile {
       // An alias inside its own anchor has no end.
       if (node.anchor) sizes.set(node.anchor, Number.POSITIVE_INFINITY);
       if (isAlias(node)) {
-        if (++aliases > MOST_ALIASES) refuse(`The file has more than the limit of ${MOST_ALIASES} aliases.`);
+        if (++aliases > MAX_ALIASES) refuse(`The file has more than the limit of ${MAX_ALIASES} aliases.`);
         values +=
           sizes.get(node.source) ?? refuse('No anchor has this name. Put quotes around a value that starts with "*".');
       } else if (isScalar(node)) {
@@ -156,12 +155,12 @@ export class YamlFile {
         const { source = '' } = node;
         // Text with commas may be read as a list.
         values += source.length / 100 + source.split(',').length - 1;
-      } else if (isCollection(node)) node.items.forEach(step);
+      } else if (isCollection(node)) node.items.forEach(visit);
       if (isMap(node)) this.#checkKeys(node.items.map(({ key }) => key));
       if (node.anchor) sizes.set(node.anchor, values - before);
       if (values > MAX_YAML_VALUES) refuse(TOO_MANY_VALUES);
     };
-    step(this.#document.contents);
+    visit(this.#document.contents);
   }
 
   #checkKeys(keys: unknown[]): void {
@@ -175,9 +174,9 @@ export class YamlFile {
   #add(offset: number, text: string): void {
     this.#problems.push({
       line: Math.max(1, this.#lines.linePos(offset).line),
-      text: truncateMiddle(text, LONGEST_PROBLEM),
+      text: truncateMiddle(text, MAX_PROBLEM_LENGTH),
     });
-    if (this.#problems.length === MOST_COUNTED) throw this.#error();
+    if (this.#problems.length === MAX_PROBLEMS) throw this.#error();
   }
 
   #error(): SetupError {
@@ -186,10 +185,10 @@ export class YamlFile {
       .map(({ line, text }) => `${this.file}:${line}: ${text}`);
     let length = 0;
     const shown = lines
-      .slice(0, MOST_PROBLEMS)
+      .slice(0, MAX_SHOWN_PROBLEMS)
       .filter((line, index) => (length += line.length + 1) < LONGEST_REFUSAL - 50 || index === 0);
     const left = lines.length - shown.length;
-    const more = left > 0 ? [`… and ${lines.length >= MOST_COUNTED ? 'at least ' : ''}${left} more.`] : [];
+    const more = left > 0 ? [`… and ${lines.length >= MAX_PROBLEMS ? 'at least ' : ''}${left} more.`] : [];
     return new SetupError([...shown, ...more].join('\n'));
   }
 
@@ -207,7 +206,7 @@ export class YamlFile {
   }
 }
 
-/** Where a key takes a word or a section, and has a section, the mistakes are that section's own. */
+/** Unwraps a union's error. Where a key takes a word or a section, and has a section, the mistakes are that section's. */
 function withinSection(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   const inner = issue.code === 'invalid_union' ? (issue.errors.at(-1) ?? []) : [];
   const isSection = inner.some(({ code, path }) => code === 'unrecognized_keys' || path.length > 0);

@@ -1,18 +1,18 @@
 import type { RoomManager } from '../rooms/room-manager.ts';
 
-/** Anyone who can reach the port may ask, so it holds no name, path or error text. */
+/** The answer to `/health`. Anyone who can reach the port may ask, so it holds no name, path or error text. */
 export interface HealthReport {
   ok: boolean;
   /** `store`, and each chat platform. */
   checks: Record<string, boolean>;
 }
 
-/** Asking more often than this causes no more writes. */
-const FRESH_MS = 1000;
+/** How long the result of a test write is reused, so that frequent requests cause no more writes. */
+const CACHE_MS = 1000;
 
 export class Health {
   readonly #roomManager: RoomManager;
-  #write: { at: number; worked: Promise<boolean> } | undefined;
+  #lastWrite: { at: number; worked: Promise<boolean> } | undefined;
   #failing = false;
 
   constructor(roomManager: RoomManager) {
@@ -22,8 +22,9 @@ export class Health {
   async report(): Promise<HealthReport> {
     const { clock } = this.#roomManager.services;
     const at = clock.monotonic();
-    if (!this.#write || at - this.#write.at >= FRESH_MS) this.#write = { at, worked: this.#tryStore(clock.now()) };
-    const checks: HealthReport['checks'] = { store: await this.#write.worked };
+    if (!this.#lastWrite || at - this.#lastWrite.at >= CACHE_MS)
+      this.#lastWrite = { at, worked: this.#tryStore(clock.now()) };
+    const checks: HealthReport['checks'] = { store: await this.#lastWrite.worked };
     for (const { platform, connected } of this.#roomManager.platformStatuses())
       if (connected !== undefined) checks[platform] = connected;
     return { ok: Object.values(checks).every(Boolean), checks };

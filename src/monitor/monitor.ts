@@ -11,10 +11,10 @@ export class Monitor {
   constructor(roomManager: RoomManager) {
     this.#roomManager = roomManager;
     this.health = new Health(roomManager);
-    roomManager.feed.listen((news) => {
-      if (news.type === 'live') return;
+    roomManager.feed.listen((event) => {
+      if (event.type === 'live') return;
       this.metrics()
-        .then((metrics) => metrics.count(news))
+        .then((metrics) => metrics.count(event))
         .catch((err: unknown) => roomManager.services.log.error({ err }, 'Metrics could not be counted'));
     });
   }

@@ -8,9 +8,9 @@ import type { PluginCall, PluginExports } from './protocol.ts';
 import { type OnDriverOutput, PluginError, PluginThread } from './thread.ts';
 import type { Message, Verdict } from './types.ts';
 
-const LOAD_S = 30;
-const MIDDLEWARE_S = 5;
-const LONGEST_REASON = 1000;
+const LOAD_TIMEOUT_S = 30;
+const MIDDLEWARE_TIMEOUT_S = 5;
+const MAX_REASON_LENGTH = 1000;
 
 const amount = z.number().nonnegative();
 const usageSchema = z.object({ input: amount, output: amount, cached: amount.default(0), usd: amount.optional() });
@@ -23,17 +23,17 @@ const verdictSchema = z
   ])
   .nullish();
 
-/** `failed` is a sentence that names the plugin and how it failed, and never quotes the message. */
+/** A verdict, or a failure. `failed` is a sentence that names the plugin and how it failed, and never quotes the message. */
 export type MiddlewareResult = Verdict | { failed: string };
 
 /** Where a driver's reply goes. */
-interface Sink {
+interface ReplySink {
   say(text: string): void;
   alive(): void;
   usage(usage: Usage): void;
 }
 
-/** The loaded plugins. All that they give back is checked here. */
+/** The loaded plugins. Everything that they return is validated here. */
 export class Plugins {
   readonly #clock: Clock;
   readonly #log: Logger;
@@ -47,12 +47,11 @@ export class Plugins {
     this.#log = log;
   }
 
-  /** The agent types that they add. */
+  /** The agent types that the plugins add. */
   get types(): string[] {
     return [...this.#drivers.keys()];
   }
 
-  /** Whether any has a middleware. */
   get hasMiddleware(): boolean {
     return this.#middleware.length > 0;
   }
@@ -61,19 +60,21 @@ export class Plugins {
     return this.#closed;
   }
 
-  /** Throws a `SetupError`. `builtIn` are the types that exist already. */
+  /** Loads a plugin, or throws a `SetupError`. `builtIn` are the agent types that exist already. */
   async add(file: string, builtIn: readonly string[]): Promise<void> {
     const thread = new PluginThread(file, this.#clock, this.#log);
     this.#threads.push(thread);
     const refuse = (why: string): SetupError => new SetupError(`The plugin ${file} cannot be loaded. ${why}`);
-    const { types, middleware } = (await this.#within(LOAD_S, thread, { op: 'load' }).catch((error: unknown) => {
-      const { name = 'Error', at } = error instanceof PluginError ? error.thrown : {};
-      const hint =
-        name === 'SyntaxError'
-          ? '\n`node --check FILE` shows the line. Node reads a file as an ES module if its name ends in .mjs.'
-          : '';
-      throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
-    })) as PluginExports;
+    const { types, middleware } = (await this.#callWithTimeout(LOAD_TIMEOUT_S, thread, { op: 'load' }).catch(
+      (error: unknown) => {
+        const { name = 'Error', at } = error instanceof PluginError ? error.thrown : {};
+        const hint =
+          name === 'SyntaxError'
+            ? '\n`node --check FILE` shows the line. Node reads a file as an ES module if its name ends in .mjs.'
+            : '';
+        throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
+      },
+    )) as PluginExports;
     for (const type of types) {
       const owner = builtIn.includes(type) ? 'Roomful' : this.#drivers.get(type)?.file;
       if (owner) throw refuse(`It adds the type "${type}", which ${owner} already has. Rename the driver.`);
@@ -89,10 +90,13 @@ export class Plugins {
     for (const thread of this.#middleware) {
       let stage = 'could not be loaded again';
       try {
-        // Loading it again must not use up the time that it has for the message.
+        // Reloading must not use up the time that the middleware has for the message.
         if (!thread.loaded) await this.#reload(thread);
         stage = 'failed';
-        const answer = await this.#within(MIDDLEWARE_S, thread, { op: 'screen', message: { ...message, text } });
+        const answer = await this.#callWithTimeout(MIDDLEWARE_TIMEOUT_S, thread, {
+          op: 'middleware',
+          message: { ...message, text },
+        });
         const { success, data: verdict } = verdictSchema.safeParse(answer);
         if (!success)
           throw new Error(
@@ -101,7 +105,7 @@ export class Plugins {
         if (verdict && 'reject' in verdict) {
           this.#log.info({ plugin: thread.file, room, from }, 'A plugin rejected a message');
           return {
-            reject: verdict.reject.length > LONGEST_REASON ? 'Its reason is too long to show.' : verdict.reject,
+            reject: verdict.reject.length > MAX_REASON_LENGTH ? 'Its reason is too long to show.' : verdict.reject,
           };
         }
         text = verdict?.text ?? text;
@@ -115,11 +119,11 @@ export class Plugins {
     return { text };
   }
 
-  /** Resolves when the reply is complete. The caller times the turn, and aborts `signal`. */
-  async runDriver(task: PluginCall & { op: 'drive' }, id: string, sink: Sink, signal: AbortSignal): Promise<void> {
-    const thread = this.#drivers.get(task.type);
-    if (!thread) throw new Error(`No loaded plugin adds the type "${task.type}".`);
-    const progress: OnDriverOutput = (type, value) => {
+  /** Runs a driver's turn, and resolves when the reply is complete. The caller times the turn, and aborts `signal`. */
+  async runDriver(call: PluginCall & { op: 'drive' }, id: string, sink: ReplySink, signal: AbortSignal): Promise<void> {
+    const thread = this.#drivers.get(call.type);
+    if (!thread) throw new Error(`No loaded plugin adds the type "${call.type}".`);
+    const onOutput: OnDriverOutput = (type, value) => {
       sink.alive();
       if (type === 'usage') {
         const { data } = usageSchema.safeParse(value);
@@ -130,9 +134,9 @@ export class Plugins {
         throw new Error(`The driver must return or yield strings, and gave ${value === null ? 'null' : typeof value}.`);
     };
     try {
-      progress('text', await thread.call(task, signal, progress));
+      onOutput('text', await thread.call(call, signal, onOutput));
     } catch (error) {
-      if (!signal.aborted) thread.logFailure('A driver failed', error, { room: task.turn.room, turn: id });
+      if (!signal.aborted) thread.logFailure('A driver failed', error, { room: call.turn.room, turn: id });
       throw error;
     }
   }
@@ -142,10 +146,10 @@ export class Plugins {
     await Promise.all(this.#threads.map((thread) => thread.close()));
   }
 
-  /** A thread keeps a failed import, so it is ended and the next message reads the file again. */
+  /** Loads a middleware again. A thread caches a failed import, so it is ended and the next message reads the file again. */
   async #reload(thread: PluginThread): Promise<void> {
     try {
-      const { middleware } = (await this.#within(LOAD_S, thread, { op: 'load' })) as PluginExports;
+      const { middleware } = (await this.#callWithTimeout(LOAD_TIMEOUT_S, thread, { op: 'load' })) as PluginExports;
       if (!middleware) throw new Error('It no longer has a middleware.');
     } catch (error) {
       thread.end(error);
@@ -153,9 +157,11 @@ export class Plugins {
     }
   }
 
-  #within(seconds: number, thread: PluginThread, task: PluginCall): Promise<unknown> {
-    const late = new AbortController();
-    const cancel = this.#clock.after(seconds * 1000, () => late.abort(new Error(`It did not answer in ${seconds} s.`)));
-    return thread.call(task, late.signal).finally(cancel);
+  #callWithTimeout(seconds: number, thread: PluginThread, call: PluginCall): Promise<unknown> {
+    const timeout = new AbortController();
+    const cancel = this.#clock.after(seconds * 1000, () =>
+      timeout.abort(new Error(`It did not answer in ${seconds} s.`)),
+    );
+    return thread.call(call, timeout.signal).finally(cancel);
   }
 }

@@ -15,18 +15,18 @@ const STUCK_MS = 2000;
 export class PluginError extends Error {
   readonly thrown: ThrownError;
 
-  constructor(fault: ThrownError) {
-    super(fault.message);
-    this.thrown = fault;
+  constructor(thrown: ThrownError) {
+    super(thrown.message);
+    this.thrown = thrown;
   }
 }
 
 export type OnDriverOutput = (type: 'text' | 'usage', value: unknown) => void;
 
-interface Call {
+interface PendingCall {
   resolve(value: unknown): void;
   reject(error: unknown): void;
-  progress?: OnDriverOutput;
+  onOutput?: OnDriverOutput;
 }
 
 /** Runs one plugin in a worker thread, so that an endless loop, a stray throw or an exit there cannot stop the bot. */
@@ -36,10 +36,10 @@ export class PluginThread {
   loaded = false;
   readonly #clock: Clock;
   readonly #log: Logger;
-  readonly #calls = new Map<number, Call>();
+  readonly #calls = new Map<number, PendingCall>();
   readonly #unconfirmed = new Map<number, () => void>();
   #worker: Worker | undefined;
-  #ids = 0;
+  #lastId = 0;
   #closed = false;
   #allConfirmed?: DeferredPromise<void>;
 
@@ -50,15 +50,15 @@ export class PluginThread {
   }
 
   /** Starts the thread if it is not running. Rejects with the signal's reason as soon as that aborts. */
-  call(task: PluginCall, signal: AbortSignal, progress?: OnDriverOutput): Promise<unknown> {
-    const id = ++this.#ids;
+  call(pluginCall: PluginCall, signal: AbortSignal, onOutput?: OnDriverOutput): Promise<unknown> {
+    const id = ++this.#lastId;
     const abort = (): void => this.#abort(id, signal.reason);
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       if (this.#closed) throw new Error('Roomful is shutting down.');
       signal.addEventListener('abort', abort);
-      this.#calls.set(id, { resolve, reject, progress });
-      (this.#worker ??= this.#start()).postMessage({ id, ...task } satisfies ThreadRequest);
+      this.#calls.set(id, { resolve, reject, onOutput });
+      (this.#worker ??= this.#start()).postMessage({ id, ...pluginCall } satisfies ThreadRequest);
     }).finally(() => {
       signal.removeEventListener('abort', abort);
       this.#calls.delete(id);
@@ -73,7 +73,7 @@ export class PluginThread {
     this.#log.debug(ids, error.message);
   }
 
-  /** Calls are aborted first, so that a driver can end its processes. */
+  /** Ends the thread for good. Calls are aborted first, so that a driver can end its processes. */
   async close(): Promise<void> {
     this.#closed = true;
     for (const id of this.#calls.keys()) this.#abort(id, new Error('Roomful is shutting down.'));
@@ -113,25 +113,26 @@ export class PluginThread {
     for (const input of [worker.stdout, worker.stderr])
       createInterface({ input }).on('line', (line) => this.#log.info(line));
     return worker
-      .on('message', (report: ThreadResponse) => this.#hear(report))
+      .on('message', (response: ThreadResponse) => this.#onResponse(response))
       .on('error', (error) =>
         end(`The plugin's thread failed with ${(error as NodeJS.ErrnoException).code ?? error.name}.`),
       )
       .on('exit', (code) => end(`The plugin exited with code ${code}.`));
   }
 
-  #hear(report: ThreadResponse): void {
-    if (report.type === 'stray') return this.logFailure('A plugin failed between calls', new PluginError(report.fault));
-    const call = this.#calls.get(report.id);
-    this.loaded ||= report.type === 'done' && call !== undefined;
-    if (report.type === 'aborted') this.#confirm(report.id);
-    else if (report.type === 'threw') call?.reject(new PluginError(report.fault));
-    else if (report.type === 'done') call?.resolve(report.value);
+  #onResponse(response: ThreadResponse): void {
+    if (response.type === 'stray')
+      return this.logFailure('A plugin failed between calls', new PluginError(response.thrown));
+    const call = this.#calls.get(response.id);
+    this.loaded ||= response.type === 'done' && call !== undefined;
+    if (response.type === 'aborted') this.#confirm(response.id);
+    else if (response.type === 'threw') call?.reject(new PluginError(response.thrown));
+    else if (response.type === 'done') call?.resolve(response.value);
     else {
       try {
-        call?.progress?.(report.type, report.value);
+        call?.onOutput?.(response.type, response.value);
       } catch (error) {
-        this.#abort(report.id, error);
+        this.#abort(response.id, error);
       }
     }
   }

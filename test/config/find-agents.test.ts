@@ -4,15 +4,15 @@ import { parseConfig } from '../../src/config/parse.ts';
 
 async function roster(text, working) {
   const probe = async ({ type }) => (working.includes(type) ? undefined : { kind: 'logged-out', message: 'no' });
-  const { seated, skipped: passedOver } = await findRoster(parseConfig(text), probe);
+  const { seated, skipped } = await findRoster(parseConfig(text), probe);
   const names = (list) => list.map(({ agent, failure }) => agent.name + (failure ? '!' : ''));
-  return { seated: names(seated), passedOver: names(passedOver) };
+  return { seated: names(seated), skipped: names(skipped) };
 }
 
 test('without agents in the config, the CLIs that work are seated', async () => {
-  const { seated, passedOver } = await roster('', ['gemini', 'claude']);
+  const { seated, skipped } = await roster('', ['gemini', 'claude']);
   expect(seated).toEqual(['claude', 'gemini']);
-  expect(passedOver).toContain('codex!');
+  expect(skipped).toContain('codex!');
 });
 
 test('a CLI that room settings name keeps its seat even if it does not work yet', async () => {
@@ -20,17 +20,17 @@ test('a CLI that room settings name keeps its seat even if it does not work yet'
 });
 
 test('configured agents are the whole roster', async () => {
-  expect(await roster('agents: { codex: }', ['claude'])).toEqual({ seated: ['codex!'], passedOver: [] });
+  expect(await roster('agents: { codex: }', ['claude'])).toEqual({ seated: ['codex!'], skipped: [] });
 });
 
 test('other CLIs fill the seats that the main three leave free, and no more of them are started', async () => {
   const search = async (working) => {
     const asked = [];
-    const { seated, skipped: passedOver } = await findRoster(parseConfig(''), async ({ type }) => {
+    const { seated, skipped } = await findRoster(parseConfig(''), async ({ type }) => {
       asked.push(type);
       return working(type) ? undefined : { kind: 'not-installed', message: 'no' };
     });
-    return [seated, passedOver].map((list) => list.map(({ agent }) => agent.type)).concat([asked]);
+    return [seated, skipped].map((list) => list.map(({ agent }) => agent.type)).concat([asked]);
   };
   const main = ['claude', 'codex', 'gemini'];
 

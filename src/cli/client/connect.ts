@@ -13,7 +13,7 @@ import { socketPath } from '../../web/socket-path.ts';
 
 const POLL_MS = 50;
 /** Long enough for a restart, or for `start` to take over. */
-const RETURN_MS = 20_000;
+const RECONNECT_MS = 20_000;
 const START_MS = 60_000;
 
 export interface BotConnection {
@@ -26,11 +26,11 @@ export interface ConnectOptions {
   from?: string;
   /** How long to wait for a bot that has gone away. */
   reconnectMs?: number;
-  /** Hears that it has. */
+  /** Called when the connection to the bot is lost. */
   onLost?: (text: string) => void;
 }
 
-/** So that an agent does not approve its own request or escape the turn cap by simply running a command. */
+/** Throws for an agent of a room, which could otherwise approve its own request or escape the turn cap. */
 export function refuseIfAgent({ env }: Invocation): void {
   if (!env.ROOMFUL_AGENT) return;
   throw new CommandError(
@@ -38,10 +38,10 @@ export function refuseIfAgent({ env }: Invocation): void {
   );
 }
 
-/** The running bot. While there is none, `start` is called, which may lose the race to another. */
+/** Connects to the running bot. While there is none, `start` is called, which may lose the race to another start. */
 export async function connectToBot(
   invocation: Invocation,
-  manner: ConnectOptions = {},
+  options: ConnectOptions = {},
   start = startBackground,
 ): Promise<BotConnection> {
   refuseIfAgent(invocation);
@@ -55,43 +55,43 @@ export async function connectToBot(
         `The running bot uses ${status.configFile}, not ${file}. Stop it with ${commandHint(invocation, 'shutdown')}, or set ROOMFUL_HOME to another folder.`,
       );
     }
-    const recover = (signal?: AbortSignal): Promise<void> => awaitReturn(home, manner, signal);
+    const recover = (signal?: AbortSignal): Promise<void> => waitForBot(home, options, signal);
     return {
       status,
-      client: new ApiClient(socketTransport(socketPath(home)), { from: manner.from ?? userName(env), recover }),
+      client: new ApiClient(socketTransport(socketPath(home)), { from: options.from ?? userName(env), recover }),
     };
   }
   throw new CommandError(`Another Roomful holds the home folder ${home}, but does not answer on ${socketPath(home)}.`);
 }
 
-async function awaitReturn(
+async function waitForBot(
   home: string,
-  { reconnectMs: patienceMs = RETURN_MS, onLost }: ConnectOptions,
+  { reconnectMs = RECONNECT_MS, onLost }: ConnectOptions,
   signal?: AbortSignal,
 ): Promise<void> {
   const began = performance.now();
-  for (let told = false; !signal?.aborted; told = true) {
+  for (let reported = false; !signal?.aborted; reported = true) {
     await delay(4 * POLL_MS);
     if ((await findBot(home))?.stopping === false) return;
-    if (performance.now() - began > patienceMs) throw new CommandError('The bot has stopped. Its rooms are kept.');
-    if (!told) onLost?.('The bot has stopped. Waiting for it to come back.');
+    if (performance.now() - began > reconnectMs) throw new CommandError('The bot has stopped. Its rooms are kept.');
+    if (!reported) onLost?.('The bot has stopped. Waiting for it to come back.');
   }
 }
 
-/** Resolves once the new bot answers, or has found that another came first. */
+/** Starts a background bot. Resolves once it answers, or has found that another bot came first. */
 export async function startBackground({ env, configFile }: Invocation): Promise<void> {
   const { home, file } = configPaths(env, configFile);
   const args = [MAIN_SCRIPT, 'background', ...(configFile === undefined ? [] : ['-c', file])];
-  // It outlives this command, and so must hold on to neither its folder nor its output.
+  // The bot outlives this command, and so must hold on to neither its folder nor its output.
   const child = spawn(process.execPath, args, {
     cwd: '/',
     env: { ...env, ROOMFUL_HOME: home, npm_lifecycle_event: undefined },
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  const complaint = text(child.stderr).catch(() => '');
+  const stderr = text(child.stderr).catch(() => '');
   await Promise.race([once(child.stdout, 'data'), once(child, 'exit')]);
-  if (child.exitCode) throw new SetupError((await complaint).trim());
+  if (child.exitCode) throw new SetupError((await stderr).trim());
   child.stdout.destroy();
   child.stderr.destroy();
   child.unref();

@@ -3,12 +3,12 @@ import { commandHint, type Invocation } from '../../base/invocation.ts';
 import type { RoomSummary } from '../../web/api-types.ts';
 import type { ApiClient } from '../../web/client.ts';
 
-/** What the current folder's lasting room is kept under. */
+/** The key under which the current folder's lasting room is stored. */
 export function folderKey(): string {
   return `ask:${process.cwd()}`;
 }
 
-/** `name` is a room's id or the start of one, the id of a channel with an open room, or `.` for the folder's room. */
+/** Finds a room by its id, the start of its id, the id of its channel while it is open, or `.` for the folder's room. */
 export async function findRoom(invocation: Invocation, client: ApiClient, name: string): Promise<RoomSummary> {
   if (name === '.') {
     const [room] = await client.rooms({ key: folderKey(), limit: '1' });

@@ -5,30 +5,37 @@ import { notice } from '../../router/model/views.ts';
 import { aborted, watchSignals } from '../signals.ts';
 import type { RoomClient } from './room-client.ts';
 
-interface Scene {
-  conversation: RoomClient;
+interface InputLoopOptions {
+  roomClient: RoomClient;
   screen: Screen;
   terminal: Terminal;
-  /** Runs beside whatever is typed, and its signal aborts when the person leaves. A pipe is then not read. */
-  opening?: (leaving: AbortSignal) => Promise<void>;
-  /** Return when `opening` is over, even though a person could go on typing. */
-  once?: boolean;
+  /** Runs beside whatever is typed, and its signal aborts when the person leaves. With a script, a pipe is not read. */
+  script?: (leaving: AbortSignal) => Promise<void>;
+  /** Return when `script` is over, even though a person could go on typing. */
+  exitAfterScript?: boolean;
   /** Leave the room open afterwards. */
-  keep?: boolean;
+  keepOpen?: boolean;
 }
 
 /** Lets the person write in the room until they leave or the input runs out, then ends the room. */
-export async function runInputLoop({ conversation, screen, terminal, opening, once, keep }: Scene): Promise<void> {
-  const enter = async (line: string, begunAt?: number): Promise<void> => {
+export async function runInputLoop({
+  roomClient,
+  screen,
+  terminal,
+  script,
+  exitAfterScript,
+  keepOpen,
+}: InputLoopOptions): Promise<void> {
+  const submit = async (line: string, begunAt?: number): Promise<void> => {
     const intent = terminal.parse(line, begunAt);
     if (intent)
-      await conversation
+      await roomClient
         .send(intent)
         .catch((error: unknown) => terminal.print(notice(`That did not go through. ${messageOf(error)}`)));
   };
   const stop = (): boolean => {
     if (!screen.interactive || !terminal.busy) return false;
-    void enter('/room stop');
+    void submit('/room stop');
     return true;
   };
   const leaving = watchSignals(stop);
@@ -43,35 +50,35 @@ export async function runInputLoop({ conversation, screen, terminal, opening, on
 
   const fromKeyboard = async (): Promise<void> => {
     const typing = async (): Promise<void> => {
-      for await (const { text, begunAt } of lines) await enter(text, begunAt);
+      for await (const { text, begunAt } of lines) await submit(text, begunAt);
     };
     const typed = typing();
-    await Promise.race([typed, opening?.(signal).then(() => (once ? undefined : typed)) ?? typed]);
+    await Promise.race([typed, script?.(signal).then(() => (exitAfterScript ? undefined : typed)) ?? typed]);
   };
   const fromPipe = async (): Promise<void> => {
-    const take = async (line: string): Promise<void> => {
+    const enterAndWait = async (line: string): Promise<void> => {
       screen.echo(line);
-      await enter(line);
-      await conversation.untilIdle();
+      await submit(line);
+      await roomClient.untilIdle();
     };
-    await conversation.untilIdle();
-    for await (const { text } of lines) if (text.trim() !== '') await take(text);
+    await roomClient.untilIdle();
+    for await (const { text } of lines) if (text.trim() !== '') await enterAndWait(text);
     // In a room that stays open, someone else may answer.
-    while (!keep && terminal.denyWord && !signal.aborted) {
+    while (!keepOpen && terminal.denyWord && !signal.aborted) {
       terminal.print(notice('The input has ended, so nobody can approve this.'));
-      await take(terminal.denyWord);
+      await enterAndWait(terminal.denyWord);
     }
   };
 
   try {
-    const talk = screen.interactive ? fromKeyboard : (opening ?? fromPipe);
-    const failure = await Promise.race([talk(signal), conversation.failure, aborted(signal)]);
+    const readInput = screen.interactive ? fromKeyboard : (script ?? fromPipe);
+    const failure = await Promise.race([readInput(signal), roomClient.failure, aborted(signal)]);
     if (failure) throw failure;
     leaving.abort();
     terminal.hideButtons();
-    if (!keep) await conversation.end();
+    if (!keepOpen) await roomClient.end();
   } finally {
     leaving.abort();
-    conversation.close();
+    roomClient.close();
   }
 }

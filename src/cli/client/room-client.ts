@@ -10,11 +10,11 @@ import type { ApiClient } from '../../web/client.ts';
 import type { OpenBody } from '../../web/request-schemas.ts';
 import { drawChange, drawLive } from './draw-changes.ts';
 
-interface Options {
+interface RoomClientOptions {
   client: ApiClient;
-  /** Without one, nothing is drawn. */
+  /** Where the room is drawn. Without a terminal, nothing is. */
   terminal?: Terminal;
-  /** What its rooms are opened under, so that the last one can be found again. */
+  /** The key that rooms are opened under, so that the last one can be found again. */
   key?: string;
   choices?: OpenBody['choices'];
   /** Where files for the person go. Without it, nothing is saved. */
@@ -23,58 +23,61 @@ interface Options {
 
 /** One person's side of a room, over the control API: follows it, draws it and writes in it. */
 export class RoomClient {
-  /** As far as it has been drawn. */
+  /** The room, as far as it has been drawn. */
   room?: RoomSummary;
   /** The open questions, oldest first. */
   readonly questions = new Map<number, Notice>();
   readonly #failed = pDefer<Error>();
   /** Resolves if the room can no longer be followed. */
   readonly failure = this.#failed.promise;
-  readonly #options: Options;
+  readonly #options: RoomClientOptions;
   readonly #updates = new EventEmitter();
   /** Messages that were typed here, and so are on screen already. */
-  readonly #own = new Set<number>();
+  readonly #ownMessages = new Set<number>();
   /** Turns that have run beside others. Their replies come in roster order, so streaming one would split it. */
-  readonly #crowded = new Set<number>();
+  readonly #parallelTurns = new Set<number>();
   #following = new AbortController();
   #sending: Promise<unknown> = Promise.resolve();
-  /** The room as the last receipt had it. */
+  /** The room as the last POST returned it. */
   #latest?: RoomSummary;
-  #carded = false;
+  #cardPrinted = false;
 
-  constructor(options: Options) {
+  constructor(options: RoomClientOptions) {
     this.#options = options;
   }
 
-  /** Opens a local room with a first message or a command. If none opens, the receipt's `answer` says why, and `quiet` leaves showing that to the caller. */
+  /**
+   * Opens a local room with a first message or a command. If none opens, the result's `answer` says why, and `quiet`
+   * leaves showing that to the caller.
+   */
   open(first: Pick<OpenBody, 'text' | 'command' | 'run'> = {}, { quiet = false } = {}): Promise<PostResult> {
     const { client, key, choices } = this.#options;
-    return this.#take(client.open({ ...first, key, choices }), quiet);
+    return this.#track(client.open({ ...first, key, choices }), quiet);
   }
 
   /** Follows a room that exists, from now on or with its history. */
   async join(id: string, { history = false } = {}): Promise<RoomSummary> {
     const { room, questions } = await this.#options.client.room(id);
     this.#follow(room, history ? 0 : room.n);
-    if (!history) for (const question of questions) await this.#change(id, { type: 'notice', ...question });
+    if (!history) for (const question of questions) await this.#onChange(id, { type: 'notice', ...question });
     return room;
   }
 
-  /** Joins the key's last room, and reopens it if it has ended. Nothing if there is none. */
+  /** Joins the key's last room, and reopens it if it has ended. Undefined if there is none. */
   async reopen({ history = false } = {}): Promise<RoomSummary | undefined> {
     const room = await this.#joinLast(history);
     return room?.open === false ? (await this.send({ kind: 'command', text: 'resume' })).room : room;
   }
 
-  /** With no room open, a message opens one. */
+  /** Sends a message, a command or a click. With no room open, it opens one. */
   async send({ kind, text }: TypedInput): Promise<PostResult> {
     const { client } = this.#options;
-    const onEnded = kind === 'click' || (kind === 'command' && /^(?:resume|export)\b/i.test(text));
-    if (onEnded && !this.#latest) await this.#joinLast();
-    const room = this.#newest();
-    if (!room || !(room.open || onEnded)) return this.open(kind === 'message' ? { text } : { command: text });
-    if (kind === 'message') return this.#take(client.post(room.id, { text }));
-    return this.#take(kind === 'click' ? client.answer(room.id, text) : client.command(room.id, text));
+    const worksOnEndedRoom = kind === 'click' || (kind === 'command' && /^(?:resume|export)\b/i.test(text));
+    if (worksOnEndedRoom && !this.#latest) await this.#joinLast();
+    const room = this.#newestRoom();
+    if (!room || !(room.open || worksOnEndedRoom)) return this.open(kind === 'message' ? { text } : { command: text });
+    if (kind === 'message') return this.#track(client.post(room.id, { text }));
+    return this.#track(kind === 'click' ? client.answer(room.id, text) : client.command(room.id, text));
   }
 
   /** Resolves once all that was sent has been drawn and the room needs a person. Its `status` and `why` give the reason. */
@@ -89,10 +92,10 @@ export class RoomClient {
     if (failure instanceof Error) throw failure;
   }
 
-  /** For a person who is leaving, so the summary offers them nothing to type. */
+  /** Ends the room for a person who is leaving, so the summary is shown without buttons. */
   async end(): Promise<void> {
     await this.#sending;
-    if (!this.#newest()?.open) return;
+    if (!this.#newestRoom()?.open) return;
     this.#options.terminal?.hideButtons();
     await this.send({ kind: 'command', text: 'end' });
     await this.untilIdle();
@@ -103,7 +106,7 @@ export class RoomClient {
     this.#following.abort();
   }
 
-  #newest(): RoomSummary | undefined {
+  #newestRoom(): RoomSummary | undefined {
     return this.room && this.room.n > (this.#latest?.n ?? 0) ? this.room : this.#latest;
   }
 
@@ -113,20 +116,20 @@ export class RoomClient {
     return last && this.join(last.id, { history });
   }
 
-  #take(request: Promise<PostResult>, quiet = false): Promise<PostResult> {
-    const taken = request.then((receipt) => {
-      const { room, message, answer } = receipt;
+  #track(request: Promise<PostResult>, quiet = false): Promise<PostResult> {
+    const tracked = request.then((result) => {
+      const { room, message, answer } = result;
       if (room && room.id !== this.#latest?.id) this.#follow(room, 0);
       this.#latest = room ?? this.#latest;
-      if (message !== undefined) this.#own.add(message);
+      if (message !== undefined) this.#ownMessages.add(message);
       const { terminal } = this.#options;
       if (answer && !quiet) terminal?.show('answer', answer);
-      // Under their own ids, so that their choices go when they are settled.
+      // Shown under their own ids, so that their buttons go when they are settled.
       if (answer?.questions) for (const [id, question] of this.questions) terminal?.show(`${room?.id}/${id}`, question);
-      return receipt;
+      return result;
     });
-    this.#sending = taken.catch(() => undefined);
-    return taken;
+    this.#sending = tracked.catch(() => undefined);
+    return tracked;
   }
 
   #follow(room: RoomSummary, after: number): void {
@@ -135,57 +138,57 @@ export class RoomClient {
     const { signal } = (this.#following = new AbortController());
     this.#latest = room;
     this.room = undefined;
-    this.#own.clear();
-    this.#crowded.clear();
+    this.#ownMessages.clear();
+    this.#parallelTurns.clear();
     this.questions.clear();
-    this.#carded = false;
-    this.#introduce(room);
+    this.#cardPrinted = false;
+    this.#printCard(room);
     const follow = async (): Promise<void> => {
       for await (const event of client.follow({ room: room.id, after, signal })) {
-        if (!signal.aborted) await this.#hear(event);
+        if (!signal.aborted) await this.#onEvent(event);
       }
     };
     follow().catch((error: Error) => signal.aborted || this.#failed.resolve(error));
   }
 
-  async #hear({ event, data }: StreamEvent): Promise<void> {
+  async #onEvent({ event, data }: StreamEvent): Promise<void> {
     const { terminal } = this.#options;
-    if (event === 'changes') for (const change of data.changes) await this.#change(data.room, change);
-    if (event === 'live' && terminal && this.room?.speaking.length === 1 && !this.#crowded.has(data.turn))
+    if (event === 'changes') for (const change of data.changes) await this.#onChange(data.room, change);
+    if (event === 'live' && terminal && this.room?.speaking.length === 1 && !this.#parallelTurns.has(data.turn))
       drawLive(terminal, data);
     if (event !== 'room') return;
-    if (data.speaking.length > 1) for (const { turn } of data.speaking) this.#crowded.add(turn);
+    if (data.speaking.length > 1) for (const { turn } of data.speaking) this.#parallelTurns.add(turn);
     this.room = data;
-    this.#introduce(data);
+    this.#printCard(data);
     terminal?.setCard({ kind: 'card', ...data.card });
     this.#updates.emit('room');
   }
 
-  /** The card is printed once each time the room opens. */
-  #introduce({ open, card }: RoomSummary): void {
-    if (open && !this.#carded) this.#options.terminal?.print({ kind: 'card', ...card });
-    this.#carded = open;
+  /** Prints the card once each time the room opens. */
+  #printCard({ open, card }: RoomSummary): void {
+    if (open && !this.#cardPrinted) this.#options.terminal?.print({ kind: 'card', ...card });
+    this.#cardPrinted = open;
   }
 
-  async #change(room: string, change: RoomChange): Promise<void> {
+  async #onChange(room: string, change: RoomChange): Promise<void> {
     const { terminal } = this.#options;
     if (change.type === 'notice' && change.kind === 'question') this.questions.set(change.id, change);
     if (change.type === 'settled') this.questions.delete(change.id);
     if (change.type === 'message' && change.from === 'person') {
-      // It can arrive before the receipt that gives its number.
+      // The change can arrive before the POST result that gives the message's number.
       await this.#sending;
-      if (this.#own.delete(change.n)) return;
+      if (this.#ownMessages.delete(change.n)) return;
     }
     if (!terminal) return;
     if (change.type !== 'notice' || change.file === undefined) return drawChange(terminal, room, change);
-    const where = await this.#save(room, change.id, change.file).catch(
+    const where = await this.#saveFile(room, change.id, change.file).catch(
       (error: unknown) => `not saved (${messageOf(error)})`,
     );
     terminal.print(notice(`${change.text}: ${where}`));
   }
 
-  /** Each file has a folder of its own, so a repeat replaces only itself. */
-  async #save(room: string, id: number, name: string): Promise<string> {
+  /** Saves a posted file. Each has a folder of its own, so a repeat replaces only itself. */
+  async #saveFile(room: string, id: number, name: string): Promise<string> {
     const { client, saveTo } = this.#options;
     if (saveTo === undefined) throw new Error('this room stores nothing');
     const folder = join(saveTo, `${room}-${id}`);

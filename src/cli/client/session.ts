@@ -6,26 +6,26 @@ import { watchSignals } from '../signals.ts';
 import { type BotConnection, connectToBot, startBackground } from './connect.ts';
 
 const POLL_MS = 20;
-/** A reader that has just left is counted for a moment longer. */
-const PARTING_POLLS = 10;
+/** A stream reader that has just left is still counted for a moment. */
+const READER_EXIT_POLLS = 10;
 
 export interface ClientSession extends BotConnection {
-  /** Call it once the conversation is closed, and its room ended or at rest. */
+  /** Stops the embedded bot, if there is one. Call it once the room client is closed and its room is ended or idle. */
   close(): Promise<void>;
 }
 
-/** The running bot, or else one in this process. Either way the command reaches it over the socket. */
-export async function openSession(invocation: Invocation, hooks: EmbeddedBotOptions = {}): Promise<ClientSession> {
+/** Connects to the running bot, or else starts one in this process. Either way the command uses the socket. */
+export async function openSession(invocation: Invocation, options: EmbeddedBotOptions = {}): Promise<ClientSession> {
   let bot: Bot | undefined;
-  const reached = await connectToBot(invocation, { onLost: hooks.onNotice }, async () => {
-    bot = await (await import('../../bot/embedded-bot.ts')).startEmbeddedBot(invocation, 'terminal', hooks);
-    bot?.shutdownRequested.then(() => bot?.close()).catch(() => hooks.onNotice?.('The bot did not stop cleanly.'));
+  const connection = await connectToBot(invocation, { onLost: options.onNotice }, async () => {
+    bot = await (await import('../../bot/embedded-bot.ts')).startEmbeddedBot(invocation, 'terminal', options);
+    bot?.shutdownRequested.then(() => bot?.close()).catch(() => options.onNotice?.('The bot did not stop cleanly.'));
   });
-  return { ...reached, close: async () => bot && handOver(bot, invocation) };
+  return { ...connection, close: async () => bot && closeEmbeddedBot(bot, invocation) };
 }
 
-/** Other commands may have come to rely on this process's bot. */
-async function handOver(bot: Bot, invocation: Invocation): Promise<void> {
+/** Closes the embedded bot once it is idle. If other commands still follow it, a background bot takes its place. */
+async function closeEmbeddedBot(bot: Bot, invocation: Invocation): Promise<void> {
   const { roomManager, server } = bot;
   if (roomManager.closing) return bot.close();
   if (roomManager.roomReader.busy) {
@@ -34,7 +34,7 @@ async function handOver(bot: Bot, invocation: Invocation): Promise<void> {
     while (roomManager.roomReader.busy && !roomManager.closing && !signal.aborted) await delay(POLL_MS);
   }
   const { streams } = server.deps;
-  for (let polls = 0; streams.readers > 0 && polls < PARTING_POLLS; polls++) await delay(POLL_MS);
+  for (let polls = 0; streams.readers > 0 && polls < READER_EXIT_POLLS; polls++) await delay(POLL_MS);
   const needed = streams.readers > 0 && !roomManager.closing;
   await bot.close();
   if (needed) await startBackground(invocation);

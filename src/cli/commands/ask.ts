@@ -6,27 +6,28 @@ import { UNATTENDED } from '../../router/model/buttons.ts';
 import { LOCAL } from '../../router/model/chat.ts';
 import { fold } from '../../router/text/names.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../../web/api-types.ts';
+import { printError } from '../print-error.ts';
 import { type SendOptions, type SentMessage, sendMessage, statusLine } from './send.ts';
 
 const NO_REPLY = 2;
 const NEEDS_A_PERSON = 3;
 
-export async function ask(invocation: Invocation, words: string[], envelope: SendOptions): Promise<void> {
-  if (fold(envelope.to) === 'all')
+export async function ask(invocation: Invocation, words: string[], options: SendOptions): Promise<void> {
+  if (fold(options.to) === 'all')
     throw new CommandError(
       `\`ask\` waits for one agent. To write to all, use ${commandHint(invocation, 'send --to all')}.`,
     );
-  process.exitCode = await new Wait(invocation, await sendMessage(invocation, words, envelope)).run();
+  process.exitCode = await new ReplyWaiter(invocation, await sendMessage(invocation, words, options)).run();
 }
 
-/** Follows a room until the agent has answered a message, or will not. */
-class Wait {
+/** Follows a room until the agent has answered a message, or it is clear that it will not. */
+class ReplyWaiter {
   readonly #invocation: Invocation;
   readonly #sent: SentMessage;
   /** The turns whose prompt held the message. */
   readonly #readBy = new Set<number>();
   readonly #questions = new Map<number, Notice>();
-  readonly #dealtWith = new Set<number>();
+  readonly #handled = new Set<number>();
   #denied = false;
 
   constructor(invocation: Invocation, sent: SentMessage) {
@@ -44,12 +45,12 @@ class Wait {
         if (change.type === 'settled') this.#questions.delete(change.id);
         if (change.type === 'message' && change.name === seat && this.#readBy.has(change.turn ?? 0)) {
           if (!change.cutOff) return this.#print(change);
-          tell(`${seat} was cut off, and had written:\n${change.text}`);
+          printError(`${seat} was cut off, and had written:\n${change.text}`);
         }
       }
       if (event !== 'room' || data.n < after.n) continue;
-      if (data.approvals.length > 0) await this.#approvals(data);
-      else if (data.status !== 'working') return this.#giveUp(data);
+      if (data.approvals.length > 0) await this.#handleApprovals(data);
+      else if (data.status !== 'working') return this.#reportNoReply(data);
     }
     return NO_REPLY;
   }
@@ -59,45 +60,46 @@ class Wait {
     if (text !== '') process.stdout.write(`${process.stdout.isTTY ? escapeTerminal(text) : text}\n`);
     const others = next.filter((each) => agents.some((agent) => agent.name === each));
     if (others.length > 0)
-      tell(
+      printError(
         `${name} handed over to ${others.join(', ')}. ${commandHint(this.#invocation, `watch ${id}`)} shows the rest.`,
       );
-    if (text === '') tell(`${name} ended its turn without a reply.`);
+    if (text === '') printError(`${name} ended its turn without a reply.`);
     if (this.#denied) return NEEDS_A_PERSON;
     return text === '' ? NO_REPLY : 0;
   }
 
-  #giveUp(room: RoomSummary): number {
-    const questions = [...this.#questions.values()].map(wordsOf);
+  #reportNoReply(room: RoomSummary): number {
+    const questions = [...this.#questions.values()].map(questionText);
     const held = room.status !== 'resting' && room.status !== 'ended';
-    tell(`${this.#sent.seat} has not answered. ${questions.join('\n') || statusLine(room)}`);
-    if (held) tell(this.#whereToAnswer());
+    printError(`${this.#sent.seat} has not answered. ${questions.join('\n') || statusLine(room)}`);
+    if (held) printError(this.#whereToAnswer());
     return held && room.attention !== 'failed' ? NEEDS_A_PERSON : NO_REPLY;
   }
 
-  async #approvals({ id, approvals, speaking, place }: RoomSummary): Promise<void> {
+  async #handleApprovals({ id, approvals, speaking, place }: RoomSummary): Promise<void> {
     const { client, seat } = this.#sent;
     for (const { turn, notice } of approvals) {
-      if (this.#dealtWith.has(notice)) continue;
-      this.#dealtWith.add(notice);
+      if (this.#handled.has(notice)) continue;
+      this.#handled.add(notice);
       const question = this.#questions.get(notice);
       // Turn 0 is the workspace's `setup` or its check.
-      const ours =
+      const isOwnTurn =
         turn === 0 || (this.#readBy.has(turn) && speaking.some((each) => each.turn === turn && each.agent === seat));
-      if (question) tell(wordsOf({ ...question, text: question.text.replace(/\nAllow for this turn covers .*$/, '') }));
-      if (!question || !ours || place.platform !== LOCAL) {
-        tell(`Waiting for an approval. ${this.#whereToAnswer()}`);
+      if (question)
+        printError(questionText({ ...question, text: question.text.replace(/\nAllow for this turn covers .*$/, '') }));
+      if (!question || !isOwnTurn || place.platform !== LOCAL) {
+        printError(`Waiting for an approval. ${this.#whereToAnswer()}`);
         continue;
       }
-      const attended = process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
+      const interactive = process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
       const [yes, no] = question.buttons ?? [];
-      const button = attended && (await confirm()) ? yes : no;
+      const button = interactive && (await confirm()) ? yes : no;
       const answer =
-        button && (await client.answer(id, attended ? button.action : `${button.action}:${UNATTENDED}`)).answer;
-      if (answer) tell(answer.text);
-      else if (!attended) {
+        button && (await client.answer(id, interactive ? button.action : `${button.action}:${UNATTENDED}`)).answer;
+      if (answer) printError(answer.text);
+      else if (!interactive) {
         this.#denied = true;
-        tell(
+        printError(
           "Denied, because nobody is at a terminal to approve it. Ask from a terminal, or widen the agent's `access` or `sandbox.hosts`.",
         );
       }
@@ -119,10 +121,6 @@ async function confirm(): Promise<boolean> {
   return /^y(?:es)?$/i.test(typed.trim());
 }
 
-function wordsOf({ text, code }: Notice): string {
+function questionText({ text, code }: Notice): string {
   return code ? `${text}\n${code.replace(/^/gm, '    ')}` : text;
-}
-
-function tell(text: string): void {
-  process.stderr.write(`${escapeTerminal(text)}\n`);
 }

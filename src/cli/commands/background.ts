@@ -7,13 +7,13 @@ import { aborted, watchSignals } from '../signals.ts';
 
 const IDLE_MS = 30 * 60_000;
 
-/** The bot that a bus command starts when there is none. */
+/** Runs the bot that `ask`, `send` or another client command starts when none is running. */
 export async function background(invocation: Invocation): Promise<void> {
   refuseIfAgent(invocation);
   const { signal } = watchSignals();
   const bot = await startEmbeddedBot(invocation, 'background');
   if (!bot) return;
-  // The command that started it waits for this line, and then stops reading.
+  // The command that started the bot waits for this line, and then stops reading.
   process.stdout.write('ready\n');
   process.stderr.on('error', () => {});
   await Promise.race([bot.roomManager.failure, bot.shutdownRequested, aborted(signal), untilIdle(bot, systemClock)]);
@@ -23,9 +23,9 @@ export async function background(invocation: Invocation): Promise<void> {
 /** Resolves when, for a whole period, nothing has happened in any room, and nobody is working or watching. */
 export async function untilIdle({ roomManager, server }: Bot, clock: Clock): Promise<void> {
   let activeAt = clock.monotonic();
-  roomManager.feed.listen((news) => {
-    // A room going idle is not use.
-    if (news.type === 'batch' && news.batch.events.some(({ type }) => type !== 'floor' && type !== 'card'))
+  roomManager.feed.listen((event) => {
+    // A room going idle does not count as activity.
+    if (event.type === 'batch' && event.batch.events.some(({ type }) => type !== 'floor' && type !== 'card'))
       activeAt = clock.monotonic();
   });
   while (clock.monotonic() < activeAt + IDLE_MS) {

@@ -31,7 +31,7 @@ export async function backup(invocation: Invocation, target: string): Promise<vo
   );
 }
 
-/** A broken config must not stop a nightly job. */
+/** False for a broken config, which must not stop a nightly backup. */
 function usesRedis({ env, configFile }: Invocation): boolean {
   try {
     return loadSetup(env, configFile).config.store !== undefined;

@@ -45,7 +45,7 @@ export async function chat(
   try {
     const { client, status } = session;
     const folder = process.cwd();
-    const conversation = new RoomClient({
+    const roomClient = new RoomClient({
       client,
       terminal,
       key: `chat:${folder}`,
@@ -53,24 +53,19 @@ export async function chat(
       saveTo: join(setup.home, 'downloads'),
     });
     if (room === undefined) terminal.print(welcome(invocation, setup, status, roster));
-    else await conversation.join((await findRoom(invocation, client, room)).id, { history: true });
-    await runInputLoop({ conversation, screen, terminal, keep: room !== undefined });
+    else await roomClient.join((await findRoom(invocation, client, room)).id, { history: true });
+    await runInputLoop({ roomClient, screen, terminal, keepOpen: room !== undefined });
   } finally {
     await session.close();
   }
 }
 
-function welcome(
-  invocation: Invocation,
-  setup: BotSetup,
-  status: BotStatus,
-  { seated, skipped: passedOver }: Roster,
-): BotMessage {
+function welcome(invocation: Invocation, setup: BotSetup, status: BotStatus, { seated, skipped }: Roster): BotMessage {
   const { workspaces, defaults, kind } = status;
   const here = { name: process.cwd(), path: process.cwd() };
   const local = workspaces.flatMap(({ name, path }) => (path === undefined ? [] : { name, path }));
   const workspace = local.find(({ name }) => name === defaults.workspace) ?? here;
-  const loggedOut = passedOver.filter(({ failure }) => failure?.kind !== 'not-installed');
+  const loggedOut = skipped.filter(({ failure }) => failure?.kind !== 'not-installed');
   const { cluster } = setup.config;
   const warnings = cluster
     ? []

@@ -4,7 +4,7 @@ import { loadSetup } from '../../config/load.ts';
 import { chat } from './chat.ts';
 import { start } from './start.ts';
 
-/** `roomful` with no command: the most that this machine is set up for. */
+/** `roomful` with no command: `start` if a token is set, else `chat`, which falls back to the demo. */
 export function defaultCommand(invocation: Invocation): Promise<void> {
   const setup = loadSetup(invocation.env, invocation.configFile);
   return hasAnyToken(setup) ? start(invocation) : chat(invocation, { orDemo: true });

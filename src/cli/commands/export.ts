@@ -6,6 +6,7 @@ import { loadSetup } from '../../config/load.ts';
 import { renderTranscript } from '../../export/render.ts';
 import { readTranscript } from '../../export/transcript.ts';
 import type { ExportFormat } from '../../router/model/settings.ts';
+import { printError } from '../print-error.ts';
 
 export async function exportRoom(invocation: Invocation, room: string, format: ExportFormat): Promise<void> {
   const setup = loadSetup(invocation.env, invocation.configFile);
@@ -28,6 +29,6 @@ export async function exportRoom(invocation: Invocation, room: string, format: E
 }
 
 function fail(message: string): void {
-  process.stderr.write(`${escapeTerminal(message)}\n`);
+  printError(message);
   process.exitCode = 1;
 }

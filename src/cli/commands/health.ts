@@ -5,19 +5,19 @@ import type { HealthReport } from '../../monitor/health.ts';
 import { socketTransport } from '../../web/client.ts';
 import { socketPath } from '../../web/socket-path.ts';
 
-const PATIENCE_S = 10;
+const TIMEOUT_S = 10;
 
 /** Exits with 0 or 1, as a container's health check must. It reads no config, since the bot outlives a broken one. */
 export async function health({ env }: Invocation): Promise<void> {
   const { home } = configPaths(env);
-  const signal = AbortSignal.timeout(PATIENCE_S * 1000);
+  const signal = AbortSignal.timeout(TIMEOUT_S * 1000);
   let report: HealthReport;
   try {
     const { body } = await socketTransport(socketPath(home))('/health', { method: 'GET', signal });
     report = (await json(body)) as HealthReport;
   } catch {
     console.log(
-      signal.aborted ? `The bot did not answer in ${PATIENCE_S} s.` : `No bot answers on the home folder ${home}.`,
+      signal.aborted ? `The bot did not answer in ${TIMEOUT_S} s.` : `No bot answers on the home folder ${home}.`,
     );
     process.exitCode = 1;
     return;

@@ -5,7 +5,7 @@ import { escapeTerminal } from '../../base/terminal.ts';
 import { importTeam } from '../../config/import/import.ts';
 import { configPaths } from '../../config/locate.ts';
 
-/** The config goes to standard output by itself, so that it can be saved. */
+/** Prints the imported config alone on standard output, so that it can be saved. */
 export function importFile(invocation: Invocation, file: string): void {
   const { env, configFile } = invocation;
   const { yaml, notes } = importTeam(resolve(file), userHome(env));

@@ -33,7 +33,7 @@ export function canLogIn({ type }: AgentConfig): boolean {
   return catalogRow(type).loginArgs !== undefined;
 }
 
-/** Runs the CLI's own login in an empty folder: the one that keeps the login is shown to agents, and so not trusted. */
+/** Runs the CLI's own login in an empty folder. The folder that keeps the login is shown to agents, and so is not trusted. */
 export async function logIn(agent: AgentConfig, { home, variables }: BotSetup, args: string[] = []): Promise<void> {
   const { folders = [], loginArgs, loginEnv, login: ownLogin } = catalogRow(agent.type);
   if (process.platform !== 'linux' && ownLogin)
@@ -43,35 +43,35 @@ export async function logIn(agent: AgentConfig, { home, variables }: BotSetup, a
     throw new CommandError(`Roomful does not know how ${agent.type} logs in. ${fix}`);
   }
   const logins = loginFolder(agent, home);
-  const fresh = mkdtempSync(join(tmpdir(), 'roomful-login-'));
+  const tempHome = mkdtempSync(join(tmpdir(), 'roomful-login-'));
   try {
     const own = variablesMatching(agentVariables(agent, variables), [/^(?!XDG_\w+_HOME$)/]);
-    const env = { ...own, ...variablesMatching(variables, [/^(?:BROWSER|(?:WAYLAND_)?DISPLAY)$/]), HOME: fresh };
+    const env = { ...own, ...variablesMatching(variables, [/^(?:BROWSER|(?:WAYLAND_)?DISPLAY)$/]), HOME: tempHome };
     for (const folder of folders) {
-      mkdirSync(join(fresh, folder.path), { recursive: true });
-      Object.assign(env, folderVariable(folder, fresh));
+      mkdirSync(join(tempHome, folder.path), { recursive: true });
+      Object.assign(env, folderVariable(folder, tempHome));
     }
     if (loginArgs.length === 0) console.log(`Sign in to ${agent.type}, then quit it.`);
     const words = [...(agent.command?.slice(1) ?? []), ...loginArgs, ...args];
     const { failed } = await execa(findExecutable(agent, variables), words, {
       env: { ...env, ...loginEnv },
       extendEnv: false,
-      cwd: fresh,
+      cwd: tempHome,
       stdio: 'inherit',
       reject: false,
     });
     const saved = folders.flatMap(({ path, login: names }) => names.map((file) => join(path, file)));
-    const made = saved.filter((file) => existsSync(join(fresh, file)));
+    const made = saved.filter((file) => existsSync(join(tempHome, file)));
     if (failed || made.length === 0)
       throw new CommandError(`${agent.type} saved no login, so nothing has changed. Run the command again to retry.`);
     for (const { path } of folders) mkdirSync(join(logins, path), { recursive: true, mode: 0o700 });
     for (const file of saved) rmSync(join(logins, file), { recursive: true, force: true });
-    for (const file of made) cpSync(join(fresh, file), join(logins, file), { recursive: true });
+    for (const file of made) cpSync(join(tempHome, file), join(logins, file), { recursive: true });
   } catch (error) {
     if (!(error instanceof AgentError)) throw error;
     const { message, fix } = failureOf(error, agent);
     throw new CommandError(`${message} ${fix}`);
   } finally {
-    rmSync(fresh, { recursive: true, force: true });
+    rmSync(tempHome, { recursive: true, force: true });
   }
 }

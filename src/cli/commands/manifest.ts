@@ -12,7 +12,7 @@ const PRINT_STEPS: Record<PlatformName, (invocation: Invocation) => void> = {
   discord: printDiscordSteps,
 };
 
-/** The manifest or the link goes to standard output by itself, so that it can be saved or piped. */
+/** Prints the manifest or the invite link alone on standard output, so that it can be saved or piped. */
 export function manifest(invocation: Invocation, platform: PlatformName): void {
   PRINT_STEPS[platform](invocation);
   process.stderr.write(

@@ -8,7 +8,7 @@ import { count } from '../../router/text/format.ts';
 import { HomeInUse, lockHome } from '../../store/home-lock.ts';
 import { readStore } from '../../store/open.ts';
 import { describeRedis } from '../../store/redis/connection.ts';
-import { migrateToRedis as copy } from '../../store/redis/migrate.ts';
+import { migrateToRedis } from '../../store/redis/migrate.ts';
 import { SqliteStore } from '../../store/sqlite.ts';
 
 export async function migrate({ env, configFile }: Invocation, { to }: { to: string }): Promise<void> {
@@ -21,7 +21,7 @@ export async function migrate({ env, configFile }: Invocation, { to }: { to: str
   const unlock = lockStopped(home);
   const source = new SqliteStore(join(home, 'roomful.db'), { readOnly: true });
   try {
-    const { rooms, records } = await copy(source, url, systemClock);
+    const { rooms, records } = await migrateToRedis(source, url, systemClock);
     console.log(`Copied ${count(rooms, 'room')} to ${describeRedis(url)}, and read all ${records} records back.`);
     console.log(`${home} is as it was. Attachments and worktrees stay there.`);
     if (config.store === undefined)

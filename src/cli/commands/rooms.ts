@@ -9,9 +9,9 @@ import { dollars, total, utcTime } from '../../router/text/format.ts';
 import type { ListedRoom, Store } from '../../store/store.ts';
 
 const RECENT = 20;
-const HEAD = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
+const HEADER = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
 
-/** The table goes to standard output by itself, so that it can be piped. */
+/** Prints the table of rooms alone on standard output, so that it can be piped. */
 export async function rooms(invocation: Invocation, { all = false }: { all?: boolean }): Promise<void> {
   const setup = loadSetup(invocation.env, invocation.configFile);
   const { mask } = setup;
@@ -29,7 +29,7 @@ export async function rooms(invocation: Invocation, { all = false }: { all?: boo
     await store?.close();
   }
   if (rows.length === 0) return void process.stderr.write(`There are no rooms in ${storeName(setup)}.\n`);
-  process.stdout.write(table([HEAD, ...rows]));
+  process.stdout.write(table([HEADER, ...rows]));
   if (more)
     process.stderr.write(
       `Older rooms that have ended are left out. ${commandHint(invocation, 'rooms --all')} lists them.\n`,
@@ -62,7 +62,7 @@ function rowOf(room: ListedRoom, mask: Mask): string[] {
 }
 
 function table(rows: string[][]): string {
-  const widths = HEAD.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  const widths = HEADER.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
   return rows
     .map(
       (row) =>

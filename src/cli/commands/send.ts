@@ -1,12 +1,12 @@
 import { fstatSync } from 'node:fs';
 import { CommandError } from '../../base/errors.ts';
 import type { Invocation } from '../../base/invocation.ts';
-import { escapeTerminal } from '../../base/terminal.ts';
 import { fold } from '../../router/text/names.ts';
 import { MAX_BODY_BYTES, type RoomSummary, TOO_LARGE } from '../../web/api-types.ts';
 import type { ApiClient } from '../../web/client.ts';
 import { connectToBot, refuseIfAgent } from '../client/connect.ts';
 import { findRoom, folderKey } from '../client/find-room.ts';
+import { printError } from '../print-error.ts';
 
 export interface SendOptions {
   to: string;
@@ -23,10 +23,10 @@ export interface SentMessage {
   seat: string;
 }
 
-export async function send(invocation: Invocation, words: string[], envelope: SendOptions): Promise<void> {
-  const { after } = await sendMessage(invocation, words, envelope);
+export async function send(invocation: Invocation, words: string[], options: SendOptions): Promise<void> {
+  const { after } = await sendMessage(invocation, words, options);
   process.stdout.write(`${after.id}\n`);
-  if (after.status !== 'working') process.stderr.write(`The message is queued. ${escapeTerminal(statusLine(after))}\n`);
+  if (after.status !== 'working') printError(`The message is queued. ${statusLine(after)}`);
 }
 
 export function statusLine({ card }: RoomSummary): string {
@@ -39,12 +39,12 @@ export async function sendMessage(
   { to, room: name, from }: SendOptions,
 ): Promise<SentMessage> {
   refuseIfAgent(invocation);
-  const text = await compose(words);
+  const text = await messageText(words);
   if (text.trim() === '')
     throw new CommandError('There is nothing to send. Give the text as an argument, or on standard input.');
-  const { client } = await connectToBot(invocation, { from, onLost: (news) => process.stderr.write(`${news}\n`) });
-  const own = name === undefined || name === '.';
-  const before = own ? await folderRoom(client, to) : await findRoom(invocation, client, name);
+  const { client } = await connectToBot(invocation, { from, onLost: printError });
+  const isFolderRoom = name === undefined || name === '.';
+  const before = isFolderRoom ? await folderRoom(client, to) : await findRoom(invocation, client, name);
   const seat = seatIn(before, to) ?? to;
   const { room: after, message, answer } = await client.post(before.id, { text, to: [seat] });
   if (!after || message === undefined) throw new CommandError(answer?.text ?? 'The room did not take the message.');
@@ -62,18 +62,21 @@ async function folderRoom(client: ApiClient, agent: string): Promise<RoomSummary
   throw new CommandError(added.answer?.text);
 }
 
-/** `claude:critic` is the seat `critic`. */
+/** The seat that a name means. `claude:critic` is the seat `critic`. */
 function seatIn({ agents }: RoomSummary, wanted: string): string | undefined {
   const name = fold(wanted.replace(/^@|^.*:/, ''));
   return (agents.find((seat) => fold(seat.name) === name) ?? agents.find((seat) => fold(seat.displayName) === name))
     ?.name;
 }
 
-/** Beside words, input is read only when `-` asks for it: a caller may leave it open, or need it for its own loop. */
-async function compose(words: string[]): Promise<string> {
+/**
+ * The message's text. Beside words, standard input is read only after `-`: a caller may leave it open, or need it for
+ * its own loop.
+ */
+async function messageText(words: string[]): Promise<string> {
   if (words.length === 0 || words.at(-1) === '-')
     return [words.slice(0, -1).join(' '), await readInput()].filter(Boolean).join('\n\n');
-  // After a plain look at a pipe, Node's imports stop following links. See `removeSocket`.
+  // Without `bigint`, a stat of a pipe makes Node's imports stop following links. See `removeSocket`.
   const input = fstatSync(0, { bigint: true });
   if (input.isFIFO() || input.isFile())
     process.stderr.write('Standard input is not sent. To send it after the text, end the command with -\n');

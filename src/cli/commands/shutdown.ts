@@ -4,7 +4,7 @@ import { clientAt, findBot } from '../../bot/find-bot.ts';
 import { configPaths } from '../../config/locate.ts';
 import { refuseIfAgent } from '../client/connect.ts';
 
-/** Returns once the bot has stopped, so that a script can start another. */
+/** Stops the bot and waits until it has gone, so that a script can start another. */
 export async function shutdown(invocation: Invocation): Promise<void> {
   refuseIfAgent(invocation);
   const { home } = configPaths(invocation.env, invocation.configFile);

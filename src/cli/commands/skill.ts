@@ -7,7 +7,7 @@ import { userHome } from '../../base/paths.ts';
 import { configPaths } from '../../config/locate.ts';
 import { refuseIfAgent } from '../client/connect.ts';
 
-const MARK = '<!-- `roomful skill` replaces this file. To keep your edits, remove this line. -->';
+const GENERATED_MARKER = '<!-- `roomful skill` replaces this file. To keep your edits, remove this line. -->';
 
 export function skill(invocation: Invocation, { print = false }): void {
   refuseIfAgent(invocation);
@@ -21,7 +21,7 @@ export function skill(invocation: Invocation, { print = false }): void {
   for (const [folder, who] of readers) {
     const file = join(folder, 'skills/roomful/SKILL.md');
     try {
-      const edited = existsSync(file) && !readFileSync(file, 'utf8').includes(MARK);
+      const edited = existsSync(file) && !readFileSync(file, 'utf8').includes(GENERATED_MARKER);
       if (!edited) {
         mkdirSync(dirname(file), { recursive: true });
         writeFileSync(file, text);
@@ -51,7 +51,7 @@ function skillText({ program, env, configFile }: Invocation): string {
 name: roomful
 description: Ask another coding agent on this machine (Claude Code, Codex, Gemini and others) for a review, a second opinion or a piece of work, or write in a Roomful room. Use when the user wants you to ask, consult or hand work to another agent. Not for use when ROOMFUL_AGENT is set.
 ---
-${MARK}
+${GENERATED_MARKER}
 
 # Talking to other agents
 

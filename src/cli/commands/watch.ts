@@ -8,16 +8,14 @@ import type { RoomSummary } from '../../web/api-types.ts';
 import { connectToBot } from '../client/connect.ts';
 import { drawChange, drawLive } from '../client/draw-changes.ts';
 import { findRoom } from '../client/find-room.ts';
+import { printError } from '../print-error.ts';
 import { watchSignals } from '../signals.ts';
 
 export async function watch(invocation: Invocation, name: string | undefined, { json = false }): Promise<void> {
   const { stdin: input, stdout: output, stderr } = process;
-  const { client } = await connectToBot(invocation, {
-    reconnectMs: Infinity,
-    onLost: (news) => stderr.write(`${news}\n`),
-  });
-  const one = name === undefined ? undefined : await findRoom(invocation, client, name);
-  const rooms = new Map((one ? [one] : await client.rooms({ limit: '0' })).map((room) => [room.id, room]));
+  const { client } = await connectToBot(invocation, { reconnectMs: Infinity, onLost: printError });
+  const onlyRoom = name === undefined ? undefined : await findRoom(invocation, client, name);
+  const rooms = new Map((onlyRoom ? [onlyRoom] : await client.rooms({ limit: '0' })).map((room) => [room.id, room]));
   if (rooms.size === 0 && !json) stderr.write('No room is open. Waiting for one.\n');
   const terminal = new Terminal(new Screen({ input, output, env: invocation.env }));
   terminal.hideButtons();
@@ -27,10 +25,11 @@ export async function watch(invocation: Invocation, name: string | undefined, { 
   output.on('error', () => leaving.abort());
 
   let shown: string | undefined;
-  for await (const { event, data } of client.follow({ room: one?.id, signal })) {
+  for await (const { event, data } of client.follow({ room: onlyRoom?.id, signal })) {
     if (event === 'room' && data.open) rooms.set(data.id, data);
     else if (event === 'room') rooms.delete(data.id);
-    if (event === 'live' && one && !json && rooms.get(one.id)?.speaking.length === 1) drawLive(terminal, data);
+    if (event === 'live' && onlyRoom && !json && rooms.get(onlyRoom.id)?.speaking.length === 1)
+      drawLive(terminal, data);
     if (event !== 'changes') continue;
     const { room, changes } = data;
     for (const change of changes) {

@@ -23,7 +23,7 @@ interface WorkerOptions extends Pick<Invocation, 'env' | 'configFile'> {
   name: string;
   clock: Clock;
   output: Output;
-  /** Asks it to finish its turns and stop. */
+  /** Asks the worker to finish its turns and stop. */
   signal: AbortSignal;
 }
 
@@ -48,9 +48,9 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
     .update(JSON.stringify([hostname(), home]))
     .digest('hex');
   const node = new WorkerNode({ name, url, machine, host, limit: () => config.limits.turns, mask, clock, log });
-  const apply = (next: Config, later: Environment): void => {
+  const apply = (next: Config, nextVariables: Environment): void => {
     config = next;
-    host.reconfigure({ ...next, env: later });
+    host.reconfigure({ ...next, env: nextVariables });
     void node.sendHeartbeat();
   };
   const stopReloading = reloader.watch({
@@ -63,10 +63,10 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   });
   try {
     await Promise.race([node.start(), aborted(signal)]);
-    const offered = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
-    if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${offered[0]}. Workspaces: ${offered[1]}.`);
-    const ousted = await Promise.race([aborted(signal), node.nameTaken]);
-    if (ousted) throw ousted;
+    const names = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
+    if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${names[0]}. Workspaces: ${names[1]}.`);
+    const nameTaken = await Promise.race([aborted(signal), node.nameTaken]);
+    if (nameTaken) throw nameTaken;
     log.info('Finishing the running turns, and taking no more. A second signal exits at once.');
     await node.drain();
   } finally {

@@ -6,22 +6,22 @@ const ROOM = "a room's id, a channel's id, or . for this folder's room";
 
 /** The commands by which scripts and other agents take part in rooms. */
 export function addMessagingCommands(program: Command, invocation: () => Invocation): void {
-  const writing = (name: string, to: string): Command =>
+  const addWriteCommand = (name: string, to: string): Command =>
     program
       .command(name)
       .argument('[text...]', 'the message (default: standard input; a last - adds it to the text)')
       .requiredOption('--to <agent>', to)
       .option('--room <room>', "a room's id or a channel's id (default: a lasting room for this folder)")
       .option('--from <name>', 'who is writing (default: your user name)');
-  writing('ask', 'who answers')
+  addWriteCommand('ask', 'who answers')
     .description("send a message, wait, and print the agent's reply")
-    .action(async (words: string[], envelope: SendOptions) =>
-      (await import('../commands/ask.ts')).ask(invocation(), words, envelope),
+    .action(async (words: string[], options: SendOptions) =>
+      (await import('../commands/ask.ts')).ask(invocation(), words, options),
     );
-  writing('send', 'who is woken, or all')
+  addWriteCommand('send', 'who is woken, or all')
     .description("send a message without waiting, and print the room's id")
-    .action(async (words: string[], envelope: SendOptions) =>
-      (await import('../commands/send.ts')).send(invocation(), words, envelope),
+    .action(async (words: string[], options: SendOptions) =>
+      (await import('../commands/send.ts')).send(invocation(), words, options),
     );
   program
     .command('watch')

@@ -22,46 +22,49 @@ export class SeatAssigner {
       const name = roles[role];
       this.#chosen[role] = name === undefined ? undefined : this.find(name);
       if (name !== undefined && !this.#chosen[role])
-        throw new SetupError(`There is no agent called "${name}" to ${role}. ${this.suggest(name)}`);
+        throw new SetupError(`There is no agent called "${name}" to ${role}. ${this.hintFor(name)}`);
     }
   }
 
-  /** Those that have a part, in order of appearance. */
+  /** The seats that take a step, in the order of their first one. */
   get seats(): Seat[] {
     return [...this.#used.values()];
   }
 
-  /** A seat's name, an agent's, or the type of one, as a file written for other agents' names has it. */
+  /** Finds a seat by its name, an agent's name, or an agent's type, which a file written for another config may use. */
   find(name: string): Seat | undefined {
     const everyone = [...this.#roster, ...this.#agents.map((profile) => ({ ...profile, name: profile.agent }))];
     const wanted = fold(name.replace(/^@/, ''));
     return everyone.find((seat) => fold(seat.name) === wanted) ?? everyone.find(({ type }) => type === wanted);
   }
 
-  suggest(name: string): string {
+  hintFor(name: string): string {
     return didYouMean(name, [
       ...new Set([...this.#roster.map((seat) => seat.name), ...this.#agents.map(({ agent }) => agent)]),
     ]);
   }
 
-  /** Whether a person has cast this role, which outranks the file. */
+  /** Whether a person has chosen the agent for this role, which overrides the file. */
   isChosen(role: string): boolean {
     return Object.hasOwn(this.#chosen, role) && this.#chosen[role] !== undefined;
   }
 
-  /** Nobody reviews their own work: with no other agent, the same one gets a second seat and a session of its own. */
+  /**
+   * The seat for a role. Nobody reviews their own work: with no other agent, the same one gets a second seat and a
+   * session of its own.
+   */
   forRole(role: string): Seat[] {
     const planner = this.#chosen.plan ?? this.#roster[0];
     const builder = this.#chosen.implement ?? this.#roster.find(({ access }) => access !== 'read-only') ?? planner;
     if (!planner || !builder) return [];
     if (role !== 'review') return [role === 'implement' ? builder : planner];
-    const isMaker = ({ name }: Seat): boolean => name === planner.name || name === builder.name;
-    const reviewer = this.#chosen.review ?? this.#roster.find((seat) => !isMaker(seat)) ?? planner;
-    return [isMaker(reviewer) ? twinOf(reviewer) : reviewer];
+    const isAuthor = ({ name }: Seat): boolean => name === planner.name || name === builder.name;
+    const reviewer = this.#chosen.review ?? this.#roster.find((seat) => !isAuthor(seat)) ?? planner;
+    return [isAuthor(reviewer) ? reviewerSeatFor(reviewer) : reviewer];
   }
 
   everyone(): Seat[] {
-    return this.#roster.length === 1 ? this.#roster.flatMap((seat) => [seat, twinOf(seat)]) : this.#roster;
+    return this.#roster.length === 1 ? this.#roster.flatMap((seat) => [seat, reviewerSeatFor(seat)]) : this.#roster;
   }
 
   forCommand(step: string, index: number, command: string[], access: Seat['access']): Seat {
@@ -76,6 +79,6 @@ export class SeatAssigner {
   }
 }
 
-function twinOf(seat: Seat): Seat {
+function reviewerSeatFor(seat: Seat): Seat {
   return { ...seat, name: `${seat.name.slice(0, 23)}-reviewer`, displayName: undefined, avatar: undefined };
 }

@@ -12,16 +12,16 @@ import { flowLibrary, flowsFolder } from './library.ts';
 import { flowSchema, type LoopKeys, type StepKeys } from './schema.ts';
 import { readStep } from './step.ts';
 
-/** A wish to run a flow. */
+/** A request to run a flow. The control API takes these fields as they are. */
 export interface FlowRequest {
   /** A name from the library; from a shell, also a file. */
   flow: string;
   roles: FlowRoles;
-  /** The current folder of the shell that it comes from. Absent in chat. */
+  /** The current folder of the shell that the request comes from. Absent in chat. */
   shell?: string;
-  /** The room's folder is only a default, which the flow's own `workspace` outranks. */
+  /** The room's folder is only a default, which the flow's own `workspace` overrides. */
   roaming?: boolean;
-  /** Outranks the cap of every loop that has a verdict. */
+  /** Overrides the cap of every loop that has a verdict. */
   maxIterations?: number;
 }
 
@@ -37,47 +37,49 @@ export interface LoadedFlow extends Pick<RoomChoices, 'workspace' | 'folder'> {
   seats: Seat[];
 }
 
-/** Reads, checks and casts a flow. Throws a `SetupError` that gives the line of each fault. */
-export function loadFlow(wish: FlowRequest, company: FlowContext): LoadedFlow {
-  const { file, text } = locate(wish, company.configFile);
-  const source = new YamlFile(text, file, homedir());
-  const keys = source.read(flowSchema);
-  const cast = new SeatAssigner(company.roster, company.agents, wish.roles);
+/** Reads and checks a flow, and assigns its seats. Throws a `SetupError` that gives the line of each fault. */
+export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow {
+  const { file, text } = readFlowFile(request, context.configFile);
+  const yaml = new YamlFile(text, file, homedir());
+  const keys = yaml.read(flowSchema);
+  const assigner = new SeatAssigner(context.roster, context.agents, request.roles);
   const written = keys.steps ?? [];
   const steps = written.map((step, index) =>
-    readStep({ source, cast, fromShell: wish.shell !== undefined }, step, index),
+    readStep({ yaml, assigner, fromShell: request.shell !== undefined }, step, index),
   );
   if (steps.every(({ role, seats }) => role === 'check' && seats.length === 0))
-    source.report(['steps'], 'needs at least one step that an agent takes.');
+    yaml.report(['steps'], 'needs at least one step that an agent takes.');
   for (const [index, { name }] of steps.entries()) {
     if (name !== '' && steps.findIndex((other) => other.name === name) < index)
-      source.report(['steps', index, 'name'], 'is taken by an earlier step. Give each its own.');
+      yaml.report(['steps', index, 'name'], 'is taken by an earlier step. Give each its own.');
     if (!written[index]?.approve_before) continue;
     const previous = steps[index - 1];
     if (previous) previous.gate = true;
-    else source.report(['steps', index, 'approve_before'], 'has nothing to approve in the first step. Remove it.');
+    else yaml.report(['steps', index, 'approve_before'], 'has nothing to approve in the first step. Remove it.');
   }
-  const loops = readLoops(source, steps, written, keys.loops ?? [], wish.maxIterations);
-  const where = placeOf(source, keys.workspace ?? '.', wish, company);
-  source.throwIfInvalid();
+  const loops = readLoops(yaml, steps, written, keys.loops ?? [], request.maxIterations);
+  const where = resolveWorkspace(yaml, keys.workspace ?? '.', request, context);
+  yaml.throwIfInvalid();
 
   const name = nameOf(keys, file);
-  const idle = Object.entries(wish.roles).find(
+  const unusedRole = Object.entries(request.roles).find(
     ([role, agent]) => agent && !steps.some((step, index) => step.role === role && !written[index]?.agents),
   );
-  if (idle)
-    throw new SetupError(`Flow ${name} has no step for one agent to ${idle[0]}, so leave out ${idle[0]}=${idle[1]}.`);
-  if (wish.maxIterations !== undefined && !loops.some(({ until }) => until))
+  if (unusedRole)
+    throw new SetupError(
+      `Flow ${name} has no step for one agent to ${unusedRole[0]}, so leave out ${unusedRole[0]}=${unusedRole[1]}.`,
+    );
+  if (request.maxIterations !== undefined && !loops.some(({ until }) => until))
     throw new SetupError(`Flow ${name} has no loop with a verdict, so leave out --max-iterations.`);
   const notes = keys.work_dir
     ? [`The flow's \`work_dir\` is not used: Roomful keeps a run's state in its own home folder.`]
     : [];
-  return { flow: { name, steps, loops, notes }, seats: cast.seats, ...where };
+  return { flow: { name, steps, loops, notes }, seats: assigner.seats, ...where };
 }
 
-/** What a room that runs this flow calls it. */
-export function flowName(wish: FlowRequest, configFile: string): string {
-  const { file, text } = locate(wish, configFile);
+/** The flow's name, as a room that runs it shows it. */
+export function flowName(request: FlowRequest, configFile: string): string {
+  const { file, text } = readFlowFile(request, configFile);
   return nameOf(new YamlFile(text, file, homedir()).read(flowSchema), file);
 }
 
@@ -85,7 +87,7 @@ function nameOf({ name }: { name?: string | null }, file: string): string {
   return name ?? basename(file, extname(file));
 }
 
-function locate({ flow, shell }: FlowRequest, configFile: string): { file: string; text: string } {
+function readFlowFile({ flow, shell }: FlowRequest, configFile: string): { file: string; text: string } {
   const library = flowLibrary(configFile);
   const file = library.get(flow.toLowerCase()) ?? (shell === undefined ? undefined : resolve(shell, flow));
   const text = file === undefined ? undefined : readConfigText(file);
@@ -96,7 +98,13 @@ function locate({ flow, shell }: FlowRequest, configFile: string): { file: strin
   );
 }
 
-function readLoops(source: YamlFile, steps: Step[], written: StepKeys[], loops: LoopKeys[], most?: number): Loop[] {
+function readLoops(
+  yaml: YamlFile,
+  steps: Step[],
+  written: StepKeys[],
+  loops: LoopKeys[],
+  maxIterations?: number,
+): Loop[] {
   const position = (name: string): number => steps.findIndex((step) => step.name === name);
   const found = written.flatMap(({ rounds }, first): Loop[] =>
     rounds && rounds > 1 ? [{ name: steps[first]?.name ?? '', first, last: first, rounds }] : [],
@@ -107,33 +115,40 @@ function readLoops(source: YamlFile, steps: Step[], written: StepKeys[], loops: 
     const unknown = names.findIndex((name) => position(name) < 0);
     const first = position(names[0] ?? '');
     const last = first + names.length - 1;
-    const judge = keys.until_step ? position(keys.until_step) : last;
-    if (names.length === 0) source.report(at, 'needs the steps that it repeats.');
-    else if (unknown >= 0) source.report([...at, 'steps', unknown], `names "${names[unknown]}", which is not a step.`);
+    const verdictStep = keys.until_step ? position(keys.until_step) : last;
+    if (names.length === 0) yaml.report(at, 'needs the steps that it repeats.');
+    else if (unknown >= 0) yaml.report([...at, 'steps', unknown], `names "${names[unknown]}", which is not a step.`);
     else if (names.some((name, offset) => position(name) !== first + offset))
-      source.report([...at, 'steps'], 'must be contiguous: steps that follow one another, in their order.');
+      yaml.report([...at, 'steps'], 'must be contiguous: steps that follow one another, in their order.');
     else if (found.some((other) => other.first <= last && first <= other.last))
-      source.report([...at, 'steps'], 'has a step that repeats already, in another loop or by its own rounds.');
-    else if (judge < first || judge > last) source.report([...at, 'until_step'], "must be one of the loop's steps.");
-    else if (written[judge]?.check)
-      source.report([...at, 'until_step'], 'must be a step that an agent takes, as a check gives no verdict.');
-    const until = { step: judge, marker: keys.approved_marker ?? 'VERDICT: APPROVED' };
-    found.push({ name: keys.name ?? names.join('-'), first, last, rounds: most ?? keys.max_iterations ?? 3, until });
+      yaml.report([...at, 'steps'], 'has a step that repeats already, in another loop or by its own rounds.');
+    else if (verdictStep < first || verdictStep > last)
+      yaml.report([...at, 'until_step'], "must be one of the loop's steps.");
+    else if (written[verdictStep]?.check)
+      yaml.report([...at, 'until_step'], 'must be a step that an agent takes, as a check gives no verdict.');
+    const until = { step: verdictStep, marker: keys.approved_marker ?? 'VERDICT: APPROVED' };
+    found.push({
+      name: keys.name ?? names.join('-'),
+      first,
+      last,
+      rounds: maxIterations ?? keys.max_iterations ?? 3,
+      until,
+    });
   }
   return found;
 }
 
-function placeOf(
-  source: YamlFile,
+function resolveWorkspace(
+  yaml: YamlFile,
   workspace: string,
   { shell }: FlowRequest,
   { workspaces }: FlowContext,
 ): Pick<RoomChoices, 'workspace' | 'folder'> {
   if (/^\.\/?$/.test(workspace)) return {};
   if (workspaces.includes(workspace)) return { workspace };
-  const folder = shell && (workspace.startsWith('~') ? source.resolve(workspace) : resolve(shell, workspace));
+  const folder = shell && (workspace.startsWith('~') ? yaml.resolve(workspace) : resolve(shell, workspace));
   if (folder && isFolder(folder)) return { folder };
-  source.report(
+  yaml.report(
     ['workspace'],
     folder
       ? `names ${folder}, which is not a folder.`

@@ -3,12 +3,12 @@ import { ACCESS_LEVELS } from '../../router/model/agent.ts';
 import { MAX_ROUNDS, MAX_SEATS } from '../../router/model/settings.ts';
 import { count, flag, line, listOf, oneOf, section, text } from '../value-types.ts';
 
-const MOST_STEPS = 50;
-const MOST_INPUTS = 100;
-const LONGEST_NAME = 200;
+const MAX_STEPS = 50;
+const MAX_INPUTS = 100;
+const MAX_NAME_LENGTH = 200;
 
-/** It is shown in the room's card and in most of its notices. */
-const name = line.refine((value) => value.length <= LONGEST_NAME, `must be at most ${LONGEST_NAME} characters.`);
+/** Names are kept short, as they are shown in the room's card and in most of its notices. */
+const name = line.refine((value) => value.length <= MAX_NAME_LENGTH, `must be at most ${MAX_NAME_LENGTH} characters.`);
 
 const words = z.array(text, 'must be a list of arguments, such as [mytool, "{prompt}"].');
 
@@ -19,10 +19,7 @@ const step = section({
   role: line,
   prompt: text,
   prompt_file: line,
-  inputs: listOf(line).refine(
-    ({ length }) => length <= MOST_INPUTS,
-    `has more than the limit of ${MOST_INPUTS} files.`,
-  ),
+  inputs: listOf(line).refine(({ length }) => length <= MAX_INPUTS, `has more than the limit of ${MAX_INPUTS} files.`),
   output: line,
   access: oneOf(ACCESS_LEVELS),
   rounds: count(MAX_ROUNDS),
@@ -53,7 +50,7 @@ export const flowSchema = section({
   work_dir: line,
   steps: z
     .array(step, 'must be a list of steps, each starting with "- name: …".')
-    .max(MOST_STEPS, `has more than the limit of ${MOST_STEPS} steps.`),
+    .max(MAX_STEPS, `has more than the limit of ${MAX_STEPS} steps.`),
   loops: z.array(loop, 'must be a list of loops, each starting with "- name: …".'),
 });
 

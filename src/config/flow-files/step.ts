@@ -10,9 +10,9 @@ import { ROLES, type SeatAssigner } from './assign-seats.ts';
 import type { StepKeys } from './schema.ts';
 
 export interface StepContext {
-  source: YamlFile;
-  cast: SeatAssigner;
-  /** Whoever starts it has the host's shell already. */
+  yaml: YamlFile;
+  assigner: SeatAssigner;
+  /** The flow was started from a shell, by someone who can run commands on the host anyway. */
   fromShell: boolean;
 }
 
@@ -23,55 +23,52 @@ const DEFAULT_PROMPTS = new Map([
   ['implement', 'Carry out this, following any plan above: {target}'],
 ]);
 
-export function readStep(reading: StepContext, keys: StepKeys, index: number): Step {
-  const { source, cast } = reading;
+export function readStep(context: StepContext, keys: StepKeys, index: number): Step {
+  const { yaml, assigner } = context;
   const at = ['steps', index];
   const name = keys.name ?? '';
   const gate = keys.approve_after ?? false;
-  if (name === '') source.report(at, 'needs a name.');
+  if (name === '') yaml.report(at, 'needs a name.');
   if (keys.check) {
     for (const [key, value] of Object.entries(keys))
       if (value !== null && !CHECK_KEYS.includes(key))
-        source.report([...at, key], 'has no meaning in a check step. Remove it.');
+        yaml.report([...at, key], 'has no meaning in a check step. Remove it.');
     return { name, role: 'check', seats: [], prompt: '', inputs: [], gate };
   }
 
   const role = keys.role?.toLowerCase() ?? 'generic';
-  // As any other word, "reviewer" would be free to write, and would go to the agent whose work it is.
+  // As an unknown role, "reviewer" would be free to write, and would go to the agent whose work it reviews.
   const meant = ROLES.find((known) => resembles(role, known));
   if (meant && !keys.access)
-    source.report(
+    yaml.report(
       [...at, 'role'],
       `is "${keys.role}", which has no meaning of its own. Did you mean "${meant}"? If not, give the step an access.`,
     );
   const reads = role === 'plan' || role === 'review' || Boolean(keys.agents);
   if (reads && keys.access && keys.access !== 'read-only')
-    source.report(
+    yaml.report(
       [...at, 'access'],
       'must be read-only in a step that plans, reviews, or is taken by several agents at once.',
     );
   const access = reads ? 'read-only' : (keys.access ?? undefined);
-  const seats = seatsFor(reading, keys, index, role, access);
+  const seats = seatsFor(context, keys, index, role, access);
   if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
-    source.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
+    yaml.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
   for (const seat of seats) {
     if (access && access !== seat.access && access === 'read-only' && ignoresAccess(seat.type))
-      source.report(
+      yaml.report(
         at,
         `is read-only, but ${seat.name} is ${seat.type === 'exec' ? 'a plain command' : 'a plugin'} declared as ${seat.access}. Give it to another agent.`,
       );
     if (role === 'implement' && access !== 'read-only' && seat.access === 'read-only')
-      source.report(
-        at,
-        `changes files, but ${seat.name} is read-only. Give it to another agent, as in implement=NAME.`,
-      );
+      yaml.report(at, `changes files, but ${seat.name} is read-only. Give it to another agent, as in implement=NAME.`);
   }
-  const inputs = (keys.inputs ?? []).map((path, item) => pathIn(source, [...at, 'inputs', item], path));
-  const output = keys.output ? pathIn(source, [...at, 'output'], keys.output) : undefined;
+  const inputs = (keys.inputs ?? []).map((path, item) => workspacePath(yaml, [...at, 'inputs', item], path));
+  const output = keys.output ? workspacePath(yaml, [...at, 'output'], keys.output) : undefined;
   if (output !== undefined && /(?:^|\/)\.git(?:\/|$)/i.test(output))
-    source.report([...at, 'output'], "is inside git's own folder. Pick another path.");
-  const prompt = readPrompt(source, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
-  return { name, role, seats: cast.assign(seats), prompt, inputs, output, access, gate };
+    yaml.report([...at, 'output'], "is inside git's own folder. Pick another path.");
+  const prompt = readPrompt(yaml, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
+  return { name, role, seats: assigner.assign(seats), prompt, inputs, output, access, gate };
 }
 
 function resembles(role: string, known: string): boolean {
@@ -80,7 +77,7 @@ function resembles(role: string, known: string): boolean {
 }
 
 function seatsFor(
-  { source, cast, fromShell }: StepContext,
+  { yaml, assigner, fromShell }: StepContext,
   keys: StepKeys,
   index: number,
   role: string,
@@ -89,40 +86,37 @@ function seatsFor(
   const at = ['steps', index];
   const { agent, agents, command, model } = keys;
   if (agents && (agent || command))
-    source.report([...at, 'agents'], `cannot be set beside ${agent ? 'agent' : 'command'}. Keep one of the two.`);
-  if (!agents && cast.isChosen(role)) return cast.forRole(role);
+    yaml.report([...at, 'agents'], `cannot be set beside ${agent ? 'agent' : 'command'}. Keep one of the two.`);
+  if (!agents && assigner.isChosen(role)) return assigner.forRole(role);
   if (command) {
     if (!fromShell)
-      source.report(
+      yaml.report(
         [...at, 'command'],
         'works only when the flow is run from a shell. From chat, name an agent of the config.',
       );
-    if (command.length === 0) source.report([...at, 'command'], 'needs at least the program to run.');
+    if (command.length === 0) yaml.report([...at, 'command'], 'needs at least the program to run.');
     if (model && !command.includes('{model}'))
-      source.report([...at, 'model'], 'is not used: the command has no {model}.');
+      yaml.report([...at, 'model'], 'is not used: the command has no {model}.');
     const filled = [...command, ...(keys.extra_args ?? [])].map((word) => (word === '{model}' && model ? model : word));
-    const seat = cast.forCommand(keys.name ?? '', index, filled, access ?? 'full');
+    const seat = assigner.forCommand(keys.name ?? '', index, filled, access ?? 'full');
     if (keys.sandbox && seat.access === 'full')
-      source.report([...at, 'sandbox'], 'cannot be true, as a command with no `access` has full access. Give it one.');
+      yaml.report([...at, 'sandbox'], 'cannot be true, as a command with no `access` has full access. Give it one.');
     return [keys.sandbox === false ? { ...seat, protection: 'none' } : seat];
   }
   if (typeof keys.sandbox === 'boolean')
-    source.report([...at, 'sandbox'], "is only for a step's own command. Set it on the agent in the config.");
+    yaml.report([...at, 'sandbox'], "is only for a step's own command. Set it on the agent in the config.");
   if (model)
-    source.report([...at, 'model'], 'belongs to an agent. Add one with this model to the config, and name it here.');
+    yaml.report([...at, 'model'], 'belongs to an agent. Add one with this model to the config, and name it here.');
   if (keys.extra_args?.length)
-    source.report(
-      [...at, 'extra_args'],
-      'belong to an agent. Add one with these args to the config, and name it here.',
-    );
-  if (agents?.join() === 'all') return cast.everyone();
-  if (agents?.length === 0) source.report([...at, 'agents'], 'needs at least one agent, or all.');
-  if (!agents && !agent) return cast.forRole(role);
+    yaml.report([...at, 'extra_args'], 'belong to an agent. Add one with these args to the config, and name it here.');
+  if (agents?.join() === 'all') return assigner.everyone();
+  if (agents?.length === 0) yaml.report([...at, 'agents'], 'needs at least one agent, or all.');
+  if (!agents && !agent) return assigner.forRole(role);
   return (agents ?? [agent ?? '']).flatMap((name, item) => {
-    const seat = cast.find(name);
-    const fix = name === 'generic' ? 'That one needs a command.' : cast.suggest(name);
+    const seat = assigner.find(name);
+    const fix = name === 'generic' ? 'That one needs a command.' : assigner.hintFor(name);
     if (!seat)
-      source.report(
+      yaml.report(
         agents ? [...at, 'agents', item] : [...at, 'agent'],
         `names "${name}", which is not an agent of the config. ${fix}`,
       );
@@ -130,11 +124,11 @@ function seatsFor(
   });
 }
 
-/** Links are dealt with when the file is opened. */
-function pathIn(source: YamlFile, at: KeyPath, written: string): string {
+/** Checks that a path stays inside the workspace. Links are checked when the file is opened. */
+function workspacePath(yaml: YamlFile, at: KeyPath, written: string): string {
   const path = posix.normalize(written.replaceAll('\\', '/'));
   if (isAbsolute(path) || /^(?:\.\.|~)(?:\/|$)|^[a-z]:\//i.test(path))
-    source.report(at, `names ${written}, which is outside the workspace. Give a path inside it.`);
-  else if (path === '.' || path.endsWith('/')) source.report(at, `names the folder ${written}. Give a file.`);
+    yaml.report(at, `names ${written}, which is outside the workspace. Give a path inside it.`);
+  else if (path === '.' || path.endsWith('/')) yaml.report(at, `names the folder ${written}. Give a file.`);
   return path;
 }

@@ -5,7 +5,7 @@ import { MAX_ROUNDS, MAX_SEATS, RESERVED_NAMES } from '../../router/model/settin
 import { withoutNullish } from '../value-types.ts';
 import { withoutMarker } from './end-markers.ts';
 
-/** Another tool's keys. Those that are not listed pass, so that `Draft.skip` can name them. */
+/** A section of another tool's file. Keys that are not listed pass, so that `ConfigBuilder.skip` can name them. */
 export function looseSection<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
   return z.looseObject(shape, {
     error: ({ input }) => (input === undefined ? 'is missing.' : 'must hold keys and values.'),
@@ -29,7 +29,7 @@ export class ConfigBuilder {
   readonly notes: string[] = [];
   readonly room: Keys = {};
   readonly workspaces: Keys = {};
-  /** Goes at the top of the file. */
+  /** The comment at the top of the file. */
   comment = '';
   readonly #agents = new Map<string, Keys>();
   readonly #taken = new Set(RESERVED_NAMES);
@@ -78,7 +78,7 @@ export class ConfigBuilder {
     return cleaned.flatMap(({ text }) => text || []).join('\n\n') || undefined;
   }
 
-  /** Has the agents talk for this many turns after a message. */
+  /** Sets `rounds` and `max_turns` so that the agents talk for this many turns after a message. */
   setTurns(turns: number): void {
     const rounds = Math.min(MAX_ROUNDS, Math.ceil(turns / this.agentCount));
     const most = Math.min(turns, rounds * this.agentCount);

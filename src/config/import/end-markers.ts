@@ -4,20 +4,20 @@ const LAST_CLAUSE = /(?:,? and|[,;])(?: then)?(?: always)? (?:end|finish|close|c
 
 /** Takes out each sentence, or last clause of one, that speaks of `[DONE]` or of another end marker. */
 export function withoutMarker(prompt: string, other?: string | null): { text: string; removed: string[] } {
-  const bare = (words: string): string =>
+  const stripMarkers = (words: string): string =>
     (other ? words.replaceAll(other, '') : words).replace(/\\?\[ ?done ?\\?\]/gi, '');
   const kept: string[] = [];
   const removed: string[] = [];
   for (const sentence of prompt.replace(/\r\n?/g, '\n').split(BOUNDARY)) {
-    if (bare(sentence) === sentence) {
+    if (stripMarkers(sentence) === sentence) {
       kept.push(sentence);
       continue;
     }
     let gone = sentence;
     const start = sentence.slice(0, Math.max(0, sentence.search(LAST_CLAUSE)));
     const space = sentence.slice(sentence.trimEnd().length);
-    const before = /\p{L}/u.test(bare(sentence)) ? -1 : kept.findLastIndex((words) => words.trim());
-    if (start && bare(start) === start) {
+    const before = /\p{L}/u.test(stripMarkers(sentence)) ? -1 : kept.findLastIndex((words) => words.trim());
+    if (start && stripMarkers(start) === start) {
       kept.push(`${start}.${space}`);
       gone = sentence.slice(start.length).replace(/^[,; ]+/, '');
     } else if (kept[before]?.trimEnd().endsWith(':')) {

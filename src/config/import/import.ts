@@ -11,17 +11,17 @@ export function importTeam(file: string, userHome: string): { yaml: string; note
   const text = readConfigText(file);
   if (text === undefined) throw new SetupError(`There is no file at ${file}.`);
   if (/^\s*[{/]/.test(text) && file.toLowerCase().endsWith('.json')) checkJson(file, text);
-  const source = new YamlFile(text, file, userHome);
-  const { team, agents } = source.read(looseSection({}));
+  const yamlFile = new YamlFile(text, file, userHome);
+  const { team, agents } = yamlFile.read(looseSection({}));
   if (team === undefined && !Array.isArray(agents)) {
     throw new SetupError(
       `${file} is neither an AgentPipe file, which has a list under "agents", nor an Agent Chatter one, which has "team".`,
     );
   }
-  const draft = new ConfigBuilder();
-  (team === undefined ? fromAgentPipe : fromAgentChatter)(source, draft);
-  const { yaml, notes } = draft.finish();
-  if (draft.agentCount === 0)
+  const builder = new ConfigBuilder();
+  (team === undefined ? fromAgentPipe : fromAgentChatter)(yamlFile, builder);
+  const { yaml, notes } = builder.finish();
+  if (builder.agentCount === 0)
     throw new SetupError([`${file} has no agent that Roomful can seat.`, ...notes].join('\n'));
   try {
     if (Buffer.byteLength(yaml) > MAX_CONFIG_BYTES)
@@ -33,7 +33,7 @@ export function importTeam(file: string, userHome: string): { yaml: string; note
   return { yaml, notes };
 }
 
-/** YAML reads JSON and knows its lines, but would take a `//` comment for part of the next key. */
+/** Throws for invalid JSON. YAML reads JSON and knows its lines, but would take a `//` comment for part of the next key. */
 function checkJson(file: string, text: string): void {
   try {
     JSON.parse(text);

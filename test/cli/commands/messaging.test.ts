@@ -20,7 +20,7 @@ function stopBotAfter({ onTestFinished }, { home }) {
   });
 }
 
-describe.concurrent('the bus', () => {
+describe.concurrent('ask, send and watch', () => {
   test('ask into a Slack room answers in the terminal and the channel, and leaves approvals to the channel', async (context) => {
     const { expect } = context;
     const world = await startWorld(context);

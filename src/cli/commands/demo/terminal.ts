@@ -12,29 +12,29 @@ import { RoomClient } from '../../client/room-client.ts';
 /** Slow enough to read along. */
 const WORD_MS = 45;
 
-/** `missing` says why the demo is playing in place of a real room. */
+/** Plays the demo in the terminal. `missing` says why it is playing in place of a real room. */
 export async function demo(invocation: Invocation, missing: string[] = []): Promise<void> {
   const { env } = invocation;
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
   const terminal = new Terminal(screen);
   const { server, close } = await startDemoBot(env, process.stdout.isTTY ? WORD_MS : 1);
   const app = createApp(server.deps);
-  // No socket, since that would be a file.
+  // The app is called directly, since a socket would be a file.
   const client = new ApiClient(async (path, init) => {
     const { status, body } = await app.request(path, init);
     return { status, body: body ?? new Blob([]).stream() };
   });
-  const conversation = new RoomClient({ client, terminal });
+  const roomClient = new RoomClient({ client, terminal });
 
   const why = missing.length > 0 ? ['No chat token is set and no agent CLI is ready, so here is a demo.'] : [];
   const label = 'Both agents are scripted. No model is called, no file is touched and nothing is stored.';
   terminal.print({ kind: 'notice', title: 'Roomful demo', text: [...why, label].join('\n') });
   if (!screen.interactive) terminal.hideButtons();
 
-  const opening = async (leaving: AbortSignal): Promise<void> => {
+  const script = async (leaving: AbortSignal): Promise<void> => {
     screen.echo(DEMO_QUESTION);
-    await conversation.open({ text: DEMO_QUESTION });
-    await conversation.untilIdle();
+    await roomClient.open({ text: DEMO_QUESTION });
+    await roomClient.untilIdle();
     if (leaving.aborted) return;
     const lines = [
       `For real agents, install Claude Code, Codex or Gemini CLI, log in, and run ${commandHint(invocation, 'chat')}.`,
@@ -46,7 +46,7 @@ export async function demo(invocation: Invocation, missing: string[] = []): Prom
     terminal.print({ kind: 'notice', title: 'That was the script', text: lines.join('\n') });
   };
   try {
-    await runInputLoop({ conversation, screen, terminal, opening });
+    await runInputLoop({ roomClient, screen, terminal, script });
   } finally {
     await close();
   }

@@ -9,7 +9,7 @@ import { aborted, watchSignals } from '../../signals.ts';
 const WORD_MS = 70;
 const POLL_MS = 100;
 
-/** Serves the live page over two scripted agents, on a free port and with a token that lasts as long as it runs. */
+/** Serves the live page over two scripted agents, on a free port and with a token that lasts until the demo ends. */
 export async function demoWeb({ env }: Invocation): Promise<void> {
   const { signal } = watchSignals();
   const { roomManager, server, close } = await startDemoBot(env, WORD_MS);

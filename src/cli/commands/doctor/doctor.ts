@@ -21,14 +21,14 @@ import { refuseDamaged } from '../../../store/damaged-database.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './host.ts';
 import { checkPlatforms } from './platforms.ts';
 
-/** Resolves to whether the bot could work. It changes nothing, and works beside a running bot. */
+/** Prints the checks, and resolves to whether the bot could work. Changes nothing, and works beside a running bot. */
 export async function doctor(invocation: Invocation, { json = false, worker = false }): Promise<boolean> {
   const { env } = invocation;
   if (!json && process.stdout.isTTY) process.stdout.write('Checking…\n\n');
   const checks = await runChecks(invocation, worker);
   const ok = checks.every(({ status }) => status !== 'failed');
   process.stdout.write(
-    `${json ? escapeTerminalJson(JSON.stringify({ ok, checks }, undefined, 2)) : report(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
+    `${json ? escapeTerminalJson(JSON.stringify({ ok, checks }, undefined, 2)) : formatReport(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
   );
   return ok;
 }
@@ -52,7 +52,7 @@ export async function runChecks(invocation: Invocation, worker = false): Promise
   let setup: BotSetup | undefined;
   try {
     setup = setupWith(env, config ?? parseConfig('', file));
-    // Start-up refuses a log level that this refuses.
+    // Throws for a bad log level, as start-up would.
     createLog({ write: () => {} }, setup.mask, setup.variables);
     if (existsSync(envFile)) findings.push(checkPrivacy(envFile));
   } catch (error) {
@@ -62,17 +62,17 @@ export async function runChecks(invocation: Invocation, worker = false): Promise
   if (setup) {
     const { variables } = setup;
     // A bot with workers needs no CLI and no repository on its own host.
-    const hosts = worker || !config?.cluster;
-    // First, because loading the chat SDKs blocks for long enough to time a command out.
+    const runsAgents = worker || !config?.cluster;
+    // Redis comes first, because loading the chat SDKs blocks for long enough to time a command out.
     const usesRedis = config && (worker || config.cluster || config.store);
     const redis = usesRedis ? await (await import('./redis.ts')).checkRedis(setup, worker) : [];
     const groups = await Promise.all(
       [
-        config && hosts ? checkSandbox(setup, systemClock) : [],
-        config && hosts ? checkAgents(setup, systemClock) : [],
+        config && runsAgents ? checkSandbox(setup, systemClock) : [],
+        config && runsAgents ? checkAgents(setup, systemClock) : [],
         worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
         redis,
-        ...(hosts ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
+        ...(runsAgents ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
         exposureWarnings(setup, setup.config.workspaces, systemClock).map((text) => warning('workspaces', text)),
       ].map(async (group) => group),
     );
@@ -133,7 +133,7 @@ function checkPrivacy(envFile: string): Finding {
     : passed('.env', envFile);
 }
 
-function report(
+function formatReport(
   invocation: Invocation,
   findings: Finding[],
   worker: boolean,
@@ -142,11 +142,11 @@ function report(
   const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
   const width = Math.max(...findings.map(({ name }) => name.length));
   const lines = findings.map(({ name, status, detail, fix }) => {
-    const words = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll(
+    const text = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll(
       '\n',
       `\n${' '.repeat(width + 4)}`,
     );
-    const line = `${escapeTerminal(name).padEnd(width)}  ${words}`;
+    const line = `${escapeTerminal(name).padEnd(width)}  ${text}`;
     return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
   });
   const count = findings.filter(({ status }) => status === 'failed').length;

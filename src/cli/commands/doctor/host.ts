@@ -22,7 +22,11 @@ type AgentFinding = Finding &
   Pick<AgentInspection, 'path' | 'version' | 'login'> &
   Pick<AgentProfile, 'protection'> & { type: string; install?: string; upgrade?: string };
 
-const LOGIN = { 'logged-in': 'logged in', 'logged-out': 'logged out', unknown: 'the login is not known until a turn' };
+const LOGIN_LABELS = {
+  'logged-in': 'logged in',
+  'logged-out': 'logged out',
+  unknown: 'the login is not known until a turn',
+};
 
 export function checkSandbox(setup: BotSetup, clock: Clock): Finding[] {
   const { sandbox, workspaces } = setup.config;
@@ -40,7 +44,7 @@ export function checkSandbox(setup: BotSetup, clock: Clock): Finding[] {
   ];
 }
 
-/** The configured agents or, with none, every CLI that Roomful knows. */
+/** Checks the configured agents or, with none, every CLI that Roomful knows. */
 export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Finding[]> {
   const { config } = setup;
   const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
@@ -51,7 +55,7 @@ export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Findin
     async ({ name }) => all.find(({ agent }) => agent.name === name)?.failure,
   );
   const findings = all.map(({ agent, ...found }) =>
-    describe(
+    describeAgent(
       agent,
       profileOf(agent, host),
       found,
@@ -63,7 +67,7 @@ export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Findin
     : [...findings, failed('agents', 'No agent CLI is ready to use.', 'Install one, and log in.')];
 }
 
-function describe(
+function describeAgent(
   { name, type, baseUrl }: AgentConfig,
   profile: AgentProfile,
   found: AgentInspection,
@@ -78,7 +82,7 @@ function describe(
     const detail = path ? `${where}: ${failure.message.trim()}` : failure.message;
     return { ...facts, status: seated ? 'failed' : 'warning', detail, fix: failure.fix };
   }
-  const detail = `${where}, ${LOGIN[login]} · ${accessWords(profile)}`;
+  const detail = `${where}, ${LOGIN_LABELS[login]} · ${accessWords(profile)}`;
   if (outdated) {
     const fix = `Roomful is known to work with ${outdated.minVersion} or later. Run \`${outdated.upgrade}\`.`;
     return { ...facts, status: 'warning', detail, fix };

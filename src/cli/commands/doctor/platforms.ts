@@ -8,7 +8,7 @@ import { hasAnyToken, whereLooked } from '../../../config/chat-tokens.ts';
 import type { Config } from '../../../config/config.ts';
 import type { BotSetup } from '../../../config/load.ts';
 
-/** `allow` is undefined where the config did not load. */
+/** Checks each platform's tokens, and that `allow` admits someone. `allow` is undefined if the config did not load. */
 export async function checkPlatforms(
   invocation: Invocation,
   setup: BotSetup,

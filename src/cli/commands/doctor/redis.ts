@@ -8,36 +8,36 @@ import { readWorkers, type WorkerStatus } from '../../../hosts/cluster/heartbeat
 import { explainNoWorker, missingCapabilities } from '../../../hosts/cluster/missing-capabilities.ts';
 import { count } from '../../../router/text/format.ts';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
-/** The Redis of the cluster with its workers, and that of the store. */
+/** Checks the cluster's Redis with its workers, and the store's Redis. */
 export async function checkRedis(setup: BotSetup, worker: boolean): Promise<Finding[]> {
   if (worker) return checkAsWorker(setup);
   const { cluster, store } = setup.config;
   return [
-    ...(cluster ? await visit('cluster', cluster.redis, setup, (redis, at) => checkCluster(redis, at, setup)) : []),
-    ...(store ? await visit('store', store, setup, checkStore) : []),
+    ...(cluster ? await withRedis('cluster', cluster.redis, setup, (redis, at) => checkCluster(redis, at, setup)) : []),
+    ...(store ? await withRedis('store', store, setup, checkStore) : []),
   ];
 }
 
 async function checkAsWorker(setup: BotSetup): Promise<Finding[]> {
   try {
-    return await visit('cluster', workerRedisUrl(setup), setup, async (_, at) => [passed('cluster', at)]);
+    return await withRedis('cluster', workerRedisUrl(setup), setup, async (_, at) => [passed('cluster', at)]);
   } catch (error) {
     return [failed('cluster', messageOf(error))];
   }
 }
 
-async function visit(
+async function withRedis(
   name: string,
   url: string,
   { variables }: BotSetup,
   check: (redis: Redis, at: string) => Promise<Finding[]>,
 ): Promise<Finding[]> {
   const at = `Redis at ${new URL(url).host}`;
-  const options = { retryStrategy: null, connectTimeout: PATIENCE_MS, commandTimeout: PATIENCE_MS };
+  const options = { retryStrategy: null, connectTimeout: TIMEOUT_MS, commandTimeout: TIMEOUT_MS };
   const redis = new Redis(withPassword(url, variables), options);
-  // A command only says that the connection closed.
+  // A failed command only says that the connection closed, so the first error event is kept.
   let cause: Error | undefined;
   redis.on('error', (error: Error) => {
     cause ??= error;
@@ -57,13 +57,13 @@ async function visit(
 
 async function checkCluster(redis: Redis, at: string, { config }: BotSetup): Promise<Finding[]> {
   const workers = await readWorkers(redis);
-  const running = workers.filter(({ heartbeat: beat, capabilities: offer }) => beat && offer);
+  const running = workers.filter(({ heartbeat, capabilities }) => heartbeat && capabilities);
   const unmet = configuredNeeds(config).filter(
     (needs) => !running.some((worker) => missingCapabilities(worker, needs).length === 0),
   );
   const findings = [
-    evicts('cluster', at, await redis.info('memory')) ?? passed('cluster', at),
-    ...workers.map(describe),
+    evictionWarning('cluster', at, await redis.info('memory')) ?? passed('cluster', at),
+    ...workers.map(describeWorker),
   ];
   if (running.length === 0)
     return [...findings, failed('workers', 'No worker is running.', 'Start one with `roomful worker --name NAME`.')];
@@ -71,32 +71,34 @@ async function checkCluster(redis: Redis, at: string, { config }: BotSetup): Pro
   return [...findings, ...[...gaps].map((gap) => warning('workers', `A room of the config would wait. ${gap}`))];
 }
 
-function describe({ name, capabilities: offer, heartbeat: beat }: WorkerStatus): Finding {
+function describeWorker({ name, capabilities, heartbeat }: WorkerStatus): Finding {
   const label = `worker ${name}`;
-  if (!beat) return warning(label, 'It is not running.', 'Rooms that were placed on it wait for it, or can be moved.');
-  if (!offer) return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
-  const agents = offer.agents.map(({ agent }) => agent).join(', ') || 'none';
-  const workspaces = offer.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
-  const load = `${beat.turns} of ${count(offer.limit, 'turn')}${beat.draining ? ', shutting down' : ''}`;
+  if (!heartbeat)
+    return warning(label, 'It is not running.', 'Rooms that were placed on it wait for it, or can be moved.');
+  if (!capabilities)
+    return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
+  const agents = capabilities.agents.map(({ agent }) => agent).join(', ') || 'none';
+  const workspaces = capabilities.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
+  const load = `${heartbeat.turns} of ${count(capabilities.limit, 'turn')}${heartbeat.draining ? ', shutting down' : ''}`;
   return passed(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
 }
 
 async function checkStore(redis: Redis, at: string): Promise<Finding[]> {
   const info = await redis.info();
-  const forgets = !/^aof_enabled:1/m.test(info);
+  const losesWrites = !/^aof_enabled:1/m.test(info);
   const findings = [
-    forgets &&
+    losesWrites &&
       warning(
         'store',
         `${at} does not persist each write. When it restarts, rooms lose their latest messages, or all of them.`,
         'Set `appendonly yes` and `appendfsync always` in its config.',
       ),
-    evicts('store', at, info),
+    evictionWarning('store', at, info),
   ].filter((finding) => finding !== undefined && finding !== false);
   return findings.length > 0 ? findings : [passed('store', `${at}, with appendonly on`)];
 }
 
-function evicts(name: string, at: string, info: string): Finding | undefined {
+function evictionWarning(name: string, at: string, info: string): Finding | undefined {
   const policy = /^maxmemory_policy:(?!noeviction)(\S+)/m.exec(info)?.[1];
   return policy === undefined
     ? undefined

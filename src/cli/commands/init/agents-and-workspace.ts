@@ -17,40 +17,44 @@ import { gitState } from '../doctor/host.ts';
 import { canLogIn, logIn } from '../login.ts';
 import type { Prompts } from './prompts.ts';
 
-/** Empty if no CLI is ready. */
-export async function askAgents(talk: Prompts, setup: BotSetup, named?: string[]): Promise<string[]> {
+/** Finds the agent CLIs and asks which take a seat. Empty if no CLI is ready. */
+export async function askAgents(prompts: Prompts, setup: BotSetup, named?: string[]): Promise<string[]> {
   const { mask } = setup;
   const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
   const probes = (named ?? AUTO_DETECTED_TYPES)
     .map(defaultAgent)
     .map(async (agent) => ({ agent, failure: await probeAgent(agent, host) }));
-  const all = await talk.withSpinner('Looking for agent CLIs', Promise.all(probes));
+  const all = await prompts.withSpinner('Looking for agent CLIs', Promise.all(probes));
   const missing = missingSandbox(setup, clock);
-  if (missing) talk.say('warn', ...missing);
-  for (const each of talk.interactive && !missing ? all : []) {
+  if (missing) prompts.say('warn', ...missing);
+  for (const each of prompts.interactive && !missing ? all : []) {
     const { agent, failure } = each;
     if (failure?.kind !== 'logged-out' || !canLogIn(agent)) continue;
-    if (!(await talk.confirm(`In the sandbox, ${agent.name} needs a login of its own. Log in now?`))) continue;
-    await logIn(agent, setup).catch((error: unknown) => talk.say('warn', messageOf(error)));
+    if (!(await prompts.confirm(`In the sandbox, ${agent.name} needs a login of its own. Log in now?`))) continue;
+    await logIn(agent, setup).catch((error: unknown) => prompts.say('warn', messageOf(error)));
     each.failure = await probeAgent(agent, host);
   }
   const ready = all.flatMap(({ agent, failure }) => (failure ? [] : agent.name));
-  if (ready.length > 0) talk.say('success', `Found ${ready.join(', ')}.`);
+  if (ready.length > 0) prompts.say('success', `Found ${ready.join(', ')}.`);
   const problems = agentProblems(all.filter(({ failure }) => named || failure?.kind !== 'not-installed'));
-  if (problems.length > 0) talk.say('warn', ...problems.map(mask));
+  if (problems.length > 0) prompts.say('warn', ...problems.map(mask));
   if (named) return named;
   if (ready.length === 0 && problems.length === 0) {
     const installs = MAIN_TYPES.map((type) => `  ${catalogRow(type).install}`);
-    talk.say('warn', 'No agent CLI is on PATH. Before you start Roomful, install one and log in:', ...installs);
+    prompts.say('warn', 'No agent CLI is on PATH. Before you start Roomful, install one and log in:', ...installs);
   }
-  const usual = ready.slice(0, MAX_FOUND_AGENTS);
-  if (!talk.interactive || ready.length < 2) return usual;
+  const defaults = ready.slice(0, MAX_FOUND_AGENTS);
+  if (!prompts.interactive || ready.length < 2) return defaults;
   const choices = ready.map((name) => ({ value: name, label: name }));
-  return talk.multiselect('Which should take a seat? Each one answers, unless you name who should.', choices, usual);
+  return prompts.multiselect(
+    'Which should take a seat? Each one answers, unless you name who should.',
+    choices,
+    defaults,
+  );
 }
 
 export async function askWorkspace(
-  talk: Prompts,
+  prompts: Prompts,
   setup: BotSetup,
   flags: { workspace?: string; worktree?: boolean },
 ): Promise<Workspace | undefined> {
@@ -67,13 +71,13 @@ export async function askWorkspace(
   let typed = flags.workspace;
   const wrong = typed && problem(typed);
   if (wrong) throw new SetupError(`--workspace: ${wrong}`);
-  if (typed === undefined && talk.interactive) {
+  if (typed === undefined && prompts.interactive) {
     const here = repositoryAround(process.cwd());
-    const offered = here && !contains(PACKAGE_FOLDER, here) && !problem(here) ? here : undefined;
-    typed = await talk.text(
-      `Which repository should the agents work in? ${offered ? 'Clear the line' : 'Leave it empty'} for none.`,
+    const suggested = here && !contains(PACKAGE_FOLDER, here) && !problem(here) ? here : undefined;
+    typed = await prompts.text(
+      `Which repository should the agents work in? ${suggested ? 'Clear the line' : 'Leave it empty'} for none.`,
       problem,
-      offered,
+      suggested,
     );
   }
   const path = typed && absolute(typed);
@@ -82,7 +86,8 @@ export async function askWorkspace(
     throw new SetupError('--worktree needs a --workspace that is a git repository with a commit.');
   if (!path) return undefined;
   const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
-  const worktree = flags.worktree ?? (committed ? !talk.interactive || (await talk.confirm(question)) : undefined);
+  const worktree =
+    flags.worktree ?? (committed ? !prompts.interactive || (await prompts.confirm(question)) : undefined);
   const name = basename(path)
     .normalize()
     .replace(/[^\p{L}\p{N}_-]+/gu, '-');

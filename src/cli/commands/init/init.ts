@@ -29,7 +29,7 @@ export interface InitFlags {
   allow?: string;
 }
 
-/** Resolves to false if the person gave up. */
+/** Sets Roomful up. Resolves to false if the person cancelled. */
 export async function init(
   invocation: Invocation,
   flags: InitFlags,
@@ -40,18 +40,18 @@ export async function init(
       `There is no terminal to ask in. Add --yes, and give the answers as flags: see ${commandHint(invocation, 'init --help')}.`,
     );
   }
-  const talk = new Prompts(io, !flags.yes);
+  const prompts = new Prompts(io, !flags.yes);
   try {
-    await setUp(invocation, flags, talk);
+    await setUp(invocation, flags, prompts);
     return true;
   } catch (error) {
     if (!(error instanceof Cancelled)) throw error;
-    talk.frame('cancel', `Stopped. Any token that worked is kept for the next ${commandHint(invocation, 'init')}.`);
+    prompts.frame('cancel', `Stopped. Any token that worked is kept for the next ${commandHint(invocation, 'init')}.`);
     return false;
   }
 }
 
-async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): Promise<void> {
+async function setUp(invocation: Invocation, flags: InitFlags, prompts: Prompts): Promise<void> {
   const { env, configFile } = invocation;
   const { home, file } = configPaths(env, configFile);
   const parse = (text: string): Config => parseConfig(text, file, userHome(env), { home });
@@ -66,23 +66,23 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): P
     (id) => !idPattern('member').test(id) && 'Give ids such as U012ABCDEF.',
   );
 
-  talk.frame('intro', 'Set up Roomful');
-  const kept = await keptConfig(talk, file, flags, parse);
+  prompts.frame('intro', 'Set up Roomful');
+  const kept = await keptConfig(prompts, file, flags, parse);
   const setup = setupWith(env, kept ?? parse(''));
-  const agents = kept ? [] : await askAgents(talk, setup, named);
-  const workspace = kept ? undefined : await askWorkspace(talk, setup, flags);
+  const agents = kept ? [] : await askAgents(prompts, setup, named);
+  const workspace = kept ? undefined : await askWorkspace(prompts, setup, flags);
 
-  const tokens = new TokenCollector(talk, setup, env, flags.force);
+  const tokens = new TokenCollector(prompts, setup, env, flags.force);
   const connections: ConnectedPlatform[] = [];
-  for (const { name } of await askPlatforms(talk, tokens, flags.platform))
-    connections.push(await CONNECT_DIALOGUES[name](talk, tokens));
+  for (const { name } of await askPlatforms(prompts, tokens, flags.platform))
+    connections.push(await CONNECT_DIALOGUES[name](prompts, tokens));
   const ids = allow ?? [];
-  for (const connection of allow || !talk.interactive || kept?.allow === 'everyone' ? [] : connections) {
+  for (const connection of allow || !prompts.interactive || kept?.allow === 'everyone' ? [] : connections) {
     ids.push(...[await connection.askUserId()].filter((id) => id !== undefined));
   }
 
   tokens.save();
-  if (kept) admit(talk, kept, ids, parse);
+  if (kept) addToAllow(prompts, kept, ids, parse);
   else {
     const text = configText({
       allow: ids,
@@ -90,15 +90,15 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): P
       access: missingSandbox(setup, systemClock) ? 'ask' : 'auto',
       workspace,
     });
-    if (existsSync(file)) talk.say('info', `The old config is now ${backUpFile(file)}.`);
+    if (existsSync(file)) prompts.say('info', `The old config is now ${backUpFile(file)}.`);
     saveFile(file, text);
-    talk.say('success', `Wrote ${file}. Its comments explain what you can change.`);
+    prompts.say('success', `Wrote ${file}. Its comments explain what you can change.`);
   }
   if (connections.length > 0 && ids.length === 0 && !kept?.allow.length) {
-    talk.say('warn', `Nobody is admitted yet. Mention the bot, and it tells you the line to add to ${file}.`);
+    prompts.say('warn', `Nobody is admitted yet. Mention the bot, and it tells you the line to add to ${file}.`);
   }
   const steps = connections.map(({ firstStep }) => firstStep);
-  talk.say(
+  prompts.say(
     'info',
     ...(steps.length > 0
       ? [`Next, run ${commandHint(invocation, 'start')} and leave it running.`, ...steps]
@@ -107,27 +107,27 @@ async function setUp(invocation: Invocation, flags: InitFlags, talk: Prompts): P
           `To add Slack or Discord later, run ${commandHint(invocation, 'init')} again.`,
         ]),
   );
-  talk.frame('outro', `If anything goes wrong, ${commandHint(invocation, 'doctor')} says why.`);
+  prompts.frame('outro', `If anything goes wrong, ${commandHint(invocation, 'doctor')} says why.`);
 }
 
-/** The config that is there, unless it is to be replaced. */
+/** The existing config, unless it is to be replaced. */
 async function keptConfig(
-  talk: Prompts,
+  prompts: Prompts,
   file: string,
   flags: InitFlags,
   parse: (text: string) => Config,
 ): Promise<Config | undefined> {
   if (!existsSync(file) || flags.force) return undefined;
-  if (!talk.interactive || flags.agents || flags.workspace || flags.worktree !== undefined) {
+  if (!prompts.interactive || flags.agents || flags.workspace || flags.worktree !== undefined) {
     throw new SetupError(`${file} exists already. Add --force to replace it; a copy is kept.`);
   }
   let config: Config | undefined;
   try {
     config = parse(readConfigText(file) ?? '');
   } catch (error) {
-    talk.say('error', createMask([])(messageOf(error)));
+    prompts.say('error', createMask([])(messageOf(error)));
   }
-  const choice = await talk.select(`${file} exists already.`, [
+  const choice = await prompts.select(`${file} exists already.`, [
     config
       ? { value: 'keep', label: 'Keep it', hint: 'connect a chat, and add yourself to allow' }
       : { value: 'stop', label: 'Stop, so that I can mend it' },
@@ -137,9 +137,9 @@ async function keptConfig(
   return choice === 'keep' ? config : undefined;
 }
 
-async function askPlatforms(talk: Prompts, tokens: TokenCollector, flag?: string): Promise<typeof CHAT_PLATFORMS> {
+async function askPlatforms(prompts: Prompts, tokens: TokenCollector, flag?: string): Promise<typeof CHAT_PLATFORMS> {
   const found = CHAT_PLATFORMS.filter((platform) => tokens.hasAny(platform));
-  if (!flag && !talk.interactive) return found;
+  if (!flag && !prompts.interactive) return found;
   const choices = [
     ...CHAT_PLATFORMS.map((platform) => ({
       value: platform.name,
@@ -148,17 +148,17 @@ async function askPlatforms(talk: Prompts, tokens: TokenCollector, flag?: string
     })),
     { value: 'none', label: 'Only in this terminal, for now' },
   ];
-  const picked = flag ?? (await talk.select('Where will you talk to the agents?', choices, found[0]?.name));
+  const picked = flag ?? (await prompts.select('Where will you talk to the agents?', choices, found[0]?.name));
   return CHAT_PLATFORMS.filter(({ name }) => name === picked);
 }
 
-function admit(talk: Prompts, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {
+function addToAllow(prompts: Prompts, { file, allow }: Config, ids: string[], parse: (text: string) => Config): void {
   const missing = allow === 'everyone' ? [] : ids.filter((id) => !allow.includes(id));
   if (missing.length === 0) return;
   const text = withAllowed(readConfigText(file) ?? '', missing, parse);
-  if (text === undefined) return talk.say('warn', `Add ${missing.join(', ')} to allow in ${file} yourself.`);
+  if (text === undefined) return prompts.say('warn', `Add ${missing.join(', ')} to allow in ${file} yourself.`);
   saveFile(file, text);
-  talk.say('success', `Added ${missing.join(', ')} to allow in ${file}.`);
+  prompts.say('success', `Added ${missing.join(', ')} to allow in ${file}.`);
 }
 
 function checkedList(

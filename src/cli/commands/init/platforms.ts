@@ -22,13 +22,13 @@ export const CONNECT_DIALOGUES: Record<PlatformName, typeof connectSlack> = {
   discord: connectDiscord,
 };
 
-async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
+async function connectSlack(prompts: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { checkAppToken, checkBotToken, listMembers } = await import('../../../platforms/slack/setup/check.ts');
   const apiUrl = tokens.apiUrl(SLACK);
-  if (talk.interactive && !tokens.hasAny(SLACK)) {
-    talk.say('info', 'This long link creates the Slack app, with its settings filled in:');
-    talk.link(slackCreateLink());
-    talk.say('info', 'Open the link above, pick your workspace, and choose Next, then Create.');
+  if (prompts.interactive && !tokens.hasAny(SLACK)) {
+    prompts.say('info', 'This long link creates the Slack app, with its settings filled in:');
+    prompts.link(slackCreateLink());
+    prompts.say('info', 'Open the link above, pick your workspace, and choose Next, then Create.');
   }
   await tokens.obtain({
     name: SLACK.tokens.appToken.variable,
@@ -37,29 +37,29 @@ async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<Conn
       "In the app's settings, open Basic Information and scroll to App-Level Tokens.",
       'Choose Generate Token and Scopes, give any name, add the scope connections:write, and generate.',
     ],
-    shape: /^xapp-[\w.-]+$/,
-    misfit: 'This one starts with xapp-. The bot token, xoxb-, comes next.',
+    pattern: /^xapp-[\w.-]+$/,
+    patternHint: 'This one starts with xapp-. The bot token, xoxb-, comes next.',
     check: (token) => checkAppToken(token, apiUrl),
   });
   const bot = await tokens.obtain({
     name: SLACK.tokens.botToken.variable,
     question: 'Paste the Bot User OAuth Token (xoxb-…)',
     steps: ["In the app's settings, open OAuth & Permissions, and install the app to your workspace."],
-    shape: /^xoxb-[\w.-]+$/,
-    misfit: 'This one starts with xoxb-. The user token and the signing secret will not do.',
+    pattern: /^xoxb-[\w.-]+$/,
+    patternHint: 'This one starts with xoxb-. The user token and the signing secret will not do.',
     check: async (token) => ({ token, name: await checkBotToken(token, apiUrl) }),
   });
   return {
     firstStep: `In a Slack channel, type /invite @${bot.name}, then mention it with a question.`,
     async askUserId() {
-      const people = await talk.withSpinner('Fetching the members', listMembers(bot.token, apiUrl));
+      const people = await prompts.withSpinner('Fetching the members', listMembers(bot.token, apiUrl));
       // Nobody is picked to begin with, so a hasty Enter admits no stranger.
       const question = 'Who may use the bot? Type part of your own name. You can add others later.';
-      const picked = people.length > 0 && (await talk.search(question, [BY_ID, ...people.map(choiceOf)]));
+      const picked = people.length > 0 && (await prompts.search(question, [BY_ID, ...people.map(choiceOf)]));
       return (
         picked ||
         askId(
-          talk,
+          prompts,
           'Your member id (in your Slack profile, under ⋮, Copy member ID)',
           /^[UW][A-Z0-9]{2,}$/,
           'U012ABCDEF',
@@ -69,7 +69,7 @@ async function connectSlack(talk: Prompts, tokens: TokenCollector): Promise<Conn
   };
 }
 
-async function connectDiscord(talk: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
+async function connectDiscord(prompts: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { inspectApp } = await import('../../../platforms/discord/setup/check.ts');
   const apiUrl = tokens.apiUrl(DISCORD);
   const inspect = async (token: string): Promise<Awaited<ReturnType<typeof inspectApp>> & { token: string }> => ({
@@ -83,45 +83,45 @@ async function connectDiscord(talk: Prompts, tokens: TokenCollector): Promise<Co
       `Open ${DEVELOPER_PORTAL}, choose New Application, and name it Roomful.`,
       'Under Bot, turn on Message Content Intent and save. On the same page, choose Reset Token.',
     ],
-    shape: /^[\w-]+\.[\w-]+\.[\w-]+$/,
-    misfit: 'It has three parts joined by dots. The client secret and the public key will not do.',
+    pattern: /^[\w-]+\.[\w-]+\.[\w-]+$/,
+    patternHint: 'It has three parts joined by dots. The client secret and the public key will not do.',
     check: inspect,
   });
-  const awaitChange = async (isDone: () => boolean, tell: () => void): Promise<void> => {
+  const waitUntilDone = async (isDone: () => boolean, explain: () => void): Promise<void> => {
     while (!isDone()) {
-      tell();
+      explain();
       if (
-        !talk.interactive ||
-        !(await talk.confirm('Have you done that? Yes checks again, and No leaves it for later.'))
+        !prompts.interactive ||
+        !(await prompts.confirm('Have you done that? Yes checks again, and No leaves it for later.'))
       )
         return;
-      app = await talk.withSpinner('Asking Discord', inspect(app.token));
+      app = await prompts.withSpinner('Asking Discord', inspect(app.token));
     }
   };
   const intent = `Message Content Intent is off, so the bot cannot read messages. Turn it on under Bot at ${DEVELOPER_PORTAL}, and save.`;
-  if (!talk.interactive && !app.readsMessages) throw new SetupError(intent);
-  await awaitChange(
+  if (!prompts.interactive && !app.readsMessages) throw new SetupError(intent);
+  await waitUntilDone(
     () => app.readsMessages,
-    () => talk.say('warn', intent),
+    () => prompts.say('warn', intent),
   );
-  await awaitChange(
+  await waitUntilDone(
     () => app.servers.length > 0,
     () => {
-      talk.say('info', 'The bot is in no server yet. Open this link, and add it to yours:');
-      talk.link(app.invite);
+      prompts.say('info', 'The bot is in no server yet. Open this link, and add it to yours:');
+      prompts.link(app.invite);
     },
   );
   if (app.servers.length > 0)
-    talk.say('success', `${app.name} is in ${app.servers.map(({ name }) => name).join(', ')}.`);
+    prompts.say('success', `${app.name} is in ${app.servers.map(({ name }) => name).join(', ')}.`);
   return {
     firstStep: `In a Discord channel, mention @${app.name} with a question.`,
     async askUserId() {
       const choices = [...app.owners.map(choiceOf), BY_ID];
-      const picked = await talk.select('Who may use the bot? Pick yourself. You can add others later.', choices);
+      const picked = await prompts.select('Who may use the bot? Pick yourself. You can add others later.', choices);
       return (
         picked ||
         askId(
-          talk,
+          prompts,
           'Your user id (turn on Developer Mode, right-click your name, Copy User ID)',
           /^\d{17,20}$/,
           '123456789012345678',
@@ -137,8 +137,13 @@ function choiceOf({ id, name }: Person): { value: string; label: string; hint: s
   return { value: id, label: escapeTerminal(name), hint: id };
 }
 
-async function askId(talk: Prompts, question: string, shape: RegExp, example: string): Promise<string | undefined> {
+async function askId(
+  prompts: Prompts,
+  question: string,
+  pattern: RegExp,
+  example: string,
+): Promise<string | undefined> {
   const problem = (typed: string): string | undefined =>
-    typed && !shape.test(typed) ? `An id looks like ${example}. Leave it empty to add yours later.` : undefined;
-  return (await talk.text(question, problem)) || undefined;
+    typed && !pattern.test(typed) ? `An id looks like ${example}. Leave it empty to add yours later.` : undefined;
+  return (await prompts.text(question, problem)) || undefined;
 }

@@ -20,9 +20,9 @@ export interface PromptChoice<Value> {
 
 const EDGES = { intro: clack.intro, outro: clack.outro, cancel: clack.cancel };
 
-/** The questions and remarks of `init`. Each question throws `Cancelled` on Ctrl-C. */
+/** The questions and messages of `init`. Each question throws `Cancelled` on Ctrl-C. */
 export class Prompts {
-  /** If not, no question may be asked. */
+  /** False with `--yes`, when no question may be asked. */
   readonly interactive: boolean;
   readonly #io: PromptStreams;
 
@@ -39,15 +39,15 @@ export class Prompts {
     EDGES[edge](escapeTerminal(text), this.#io);
   }
 
-  /** On a line of its own with nothing before it, so that it can be clicked or copied whole. */
+  /** Prints a link on a line of its own with nothing before it, so that it can be clicked or copied whole. */
   link(url: string): void {
     this.#io.output.write(`\n${url}\n\n`);
   }
 
-  /** The spinner also keeps a token that is pasted too early from being shown. */
+  /** Shows a spinner until `work` settles. The spinner also hides a token that is pasted too early. */
   async withSpinner<Result>(label: string, work: Promise<Result>): Promise<Result> {
     const spinner = this.interactive ? clack.spinner({ ...this.#io, withGuide: false }) : undefined;
-    // On Ctrl-C the spinner ends the process, and would call that a success.
+    // On Ctrl-C the spinner ends the process, and would exit with 0.
     const interrupted = (): void => {
       process.exitCode = INTERRUPTED;
     };

@@ -9,28 +9,28 @@ import { readConfigText } from '../../../config/read-text.ts';
 import type { Prompts } from './prompts.ts';
 import { saveVariables } from './write-files.ts';
 
-interface Wanted<Result> {
+interface TokenPrompt<Result> {
   name: string;
   question: string;
-  /** Where the token is made. */
+  /** The steps that make the token. */
   steps: string[];
-  shape: RegExp;
-  /** What to say of something that lacks the shape. */
-  misfit: string;
+  pattern: RegExp;
+  /** Shown for input that does not match `pattern`. */
+  patternHint: string;
   /** Throws a `SetupError` if the token does not work. */
   check: (token: string) => Promise<Result>;
 }
 
 /** Finds or asks for each token, checks it, and keeps it in the `.env`. */
 export class TokenCollector {
-  readonly #talk: Prompts;
+  readonly #prompts: Prompts;
   readonly #setup: BotSetup;
   readonly #env: Environment;
   readonly #force: boolean;
   #unsaved: Record<string, string> = {};
 
-  constructor(talk: Prompts, setup: BotSetup, env: Environment, force = false) {
-    this.#talk = talk;
+  constructor(prompts: Prompts, setup: BotSetup, env: Environment, force = false) {
+    this.#prompts = prompts;
     this.#setup = setup;
     this.#env = env;
     this.#force = force;
@@ -40,7 +40,7 @@ export class TokenCollector {
     return hasAnyToken(this.#setup, [platform]);
   }
 
-  /** Another address for a platform. It is kept with the tokens, or a later start would send them elsewhere. */
+  /** The address that replaces a platform's API. It is saved with the tokens, or a later start would send them elsewhere. */
   apiUrl(platform: PlatformInfo): string | undefined {
     const name = platform.apiUrl.variable;
     const url = readApiUrl(this.#setup, platform);
@@ -48,59 +48,65 @@ export class TokenCollector {
     return url;
   }
 
-  async obtain<Result>(wanted: Wanted<Result>): Promise<Result> {
-    const { name, steps } = wanted;
-    const talk = this.#talk;
+  async obtain<Result>(prompt: TokenPrompt<Result>): Promise<Result> {
+    const { name, steps } = prompt;
+    const prompts = this.#prompts;
     const { envFile, variables } = this.#setup;
-    let token = clean(variables[name] ?? '');
+    let token = cleanToken(variables[name] ?? '');
     if (token) {
-      const outcome = await this.#try(wanted, token);
+      const outcome = await this.#check(prompt, token);
       if (!(outcome instanceof SetupError)) return this.#keep(name, token, false).then(() => outcome);
       // The environment would win over whatever is pasted.
       if (this.#env[name]) throw new SetupError(`${outcome.message}\nThe token came from the environment.`);
-      if (!talk.interactive) throw outcome;
-      talk.say('error', outcome.message.replace(SET_IT, ''), `A new token replaces the one in ${envFile}.`);
+      if (!prompts.interactive) throw outcome;
+      prompts.say(
+        'error',
+        outcome.message.replace(SET_VARIABLE_HINT, ''),
+        `A new token replaces the one in ${envFile}.`,
+      );
     }
-    if (!talk.interactive) throw new SetupError(`${name} is not set. Put it in the environment, or in ${envFile}.`);
-    talk.say('info', ...steps);
+    if (!prompts.interactive) throw new SetupError(`${name} is not set. Put it in the environment, or in ${envFile}.`);
+    prompts.say('info', ...steps);
     for (;;) {
-      token = await this.#ask(wanted, token);
-      const outcome = await this.#try(wanted, token);
+      token = await this.#ask(prompt, token);
+      const outcome = await this.#check(prompt, token);
       if (!(outcome instanceof SetupError)) return this.#keep(name, token, true).then(() => outcome);
-      talk.say('error', outcome.message.replace(SET_IT, '').replace(name, 'that token'));
+      prompts.say('error', outcome.message.replace(SET_VARIABLE_HINT, '').replace(name, 'that token'));
     }
   }
 
-  /** Nothing is saved unattended until all has been checked. */
+  /** Writes the tokens to the `.env`. With `--yes`, that happens only once all have been checked. */
   save(): void {
     if (Object.keys(this.#unsaved).length > 0) saveVariables(this.#setup.envFile, this.#unsaved);
     this.#unsaved = {};
   }
 
-  /** The last token may work once a scope has been added, or the network is back. */
-  async #ask({ question, shape, misfit }: Wanted<unknown>, last: string): Promise<string> {
-    const problem = (typed: string): string | undefined => (shape.test(clean(typed) || last) ? undefined : misfit);
-    const words = shape.test(last) ? `${question}, or press Enter to try the last one again` : question;
-    return clean(await this.#talk.secret(words, problem)) || last;
+  /** Asks for a token. Enter retries the last one, which may work once a scope is added or the network is back. */
+  async #ask({ question, pattern, patternHint }: TokenPrompt<unknown>, last: string): Promise<string> {
+    const problem = (typed: string): string | undefined =>
+      pattern.test(cleanToken(typed) || last) ? undefined : patternHint;
+    const text = pattern.test(last) ? `${question}, or press Enter to try the last one again` : question;
+    return cleanToken(await this.#prompts.secret(text, problem)) || last;
   }
 
-  #try<Result>({ check }: Wanted<Result>, token: string): Promise<Result | SetupError> {
-    return this.#talk.withSpinner('Checking the token', check(token).catch(refusal));
+  #check<Result>({ check }: TokenPrompt<Result>, token: string): Promise<Result | SetupError> {
+    return this.#prompts.withSpinner('Checking the token', check(token).catch(catchSetupError));
   }
 
   async #keep(name: string, token: string, pasted: boolean): Promise<void> {
-    const talk = this.#talk;
+    const prompts = this.#prompts;
     const { envFile } = this.#setup;
-    const old = clean(this.#saved(name) ?? '');
+    const old = cleanToken(this.#saved(name) ?? '');
     if (old && old !== token && !pasted && !this.#force) {
       const clash = `The environment and ${envFile} have different values for ${name}.`;
-      if (!talk.interactive) throw new SetupError(`${clash} Unset the variable, or add --force to replace the file's.`);
-      if (!(await talk.confirm(`${clash} Replace the file's?`, false))) return;
+      if (!prompts.interactive)
+        throw new SetupError(`${clash} Unset the variable, or add --force to replace the file's.`);
+      if (!(await prompts.confirm(`${clash} Replace the file's?`, false))) return;
     }
     this.#unsaved[name] = token;
     // Discord shows a token only once, so it must outlast a Ctrl-C.
-    if (talk.interactive) this.save();
-    talk.say('success', `${name} works${talk.interactive ? `, and is in ${envFile}` : ''}.`);
+    if (prompts.interactive) this.save();
+    prompts.say('success', `${name} works${prompts.interactive ? `, and is in ${envFile}` : ''}.`);
   }
 
   #saved(name: string): string | undefined {
@@ -109,12 +115,12 @@ export class TokenCollector {
 }
 
 /** Advice to set a variable makes no sense at a prompt for its value. */
-const SET_IT = / (?:Set SLACK_\w+ to|Choose Reset Token) .*$/;
+const SET_VARIABLE_HINT = / (?:Set SLACK_\w+ to|Choose Reset Token) .*$/;
 
 const ASSIGNMENT = new RegExp(`^(?:export\\s+)?(?:${PLATFORM_NAMES.join('|').toUpperCase()})\\w+\\s*=\\s*`);
 
-/** People paste a whole line of a `.env`, or a header's value. */
-function clean(pasted: string): string {
+/** Reduces pasted text to the token. People paste a whole line of a `.env`, or a header's value. */
+function cleanToken(pasted: string): string {
   return pasted
     .trim()
     .replace(ASSIGNMENT, '')
@@ -122,7 +128,7 @@ function clean(pasted: string): string {
     .replace(/^(?:Bot|Bearer)\s+/i, '');
 }
 
-function refusal(error: unknown): SetupError {
+function catchSetupError(error: unknown): SetupError {
   if (error instanceof SetupError) return error;
   throw error;
 }

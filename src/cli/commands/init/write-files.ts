@@ -22,7 +22,7 @@ const SCHEMA = pathToFileURL(packageFile('config/roomful.schema.json'));
 
 export function configText({ allow, agents, access, workspace }: InitAnswers): string {
   const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
-  const off = (lines: string[]): string[] => lines.map((line) => `# ${line}`);
+  const commentOut = (lines: string[]): string[] => lines.map((line) => `# ${line}`);
   const agentLines = (names: string[]): string[] => [
     'agents:',
     ...names.flatMap((name) => [`  ${name}:`, `    access: ${access}`, '    # prompt: What this agent is for.']),
@@ -46,10 +46,10 @@ export function configText({ allow, agents, access, workspace }: InitAnswers): s
     '# Who takes a seat. Without this key: up to three CLIs that are installed and logged in.',
     '# access is read-only, ask (a person approves each change and command), edit,',
     '# auto (anything inside the sandbox, unasked) or full (no sandbox).',
-    ...(agents.length > 0 ? agentLines(agents) : off(agentLines(['claude']))),
+    ...(agents.length > 0 ? agentLines(agents) : commentOut(agentLines(['claude']))),
     '',
     '# The only folders that chat can pick. With none, each room gets an empty folder.',
-    ...(workspace ? workspaceLines(workspace) : off(workspaceLines({ name: 'shop', path: '~/code/shop' }))),
+    ...(workspace ? workspaceLines(workspace) : commentOut(workspaceLines({ name: 'shop', path: '~/code/shop' }))),
     '',
     '# What agents may reach beside their folder and their model. For another host, the room is asked.',
     '# sandbox: { hosts: [api.example.com], ports: [5432] }',
@@ -69,7 +69,7 @@ export function withAllowed(text: string, ids: string[], parse: (text: string) =
   const list = isMap(contents) ? contents.get('allow', true) : undefined;
   const newline = text.includes('\r\n') ? '\r\n' : '\n';
   const items = ids.map((id) => stringify(id).trimEnd());
-  const insert = (at: number, words: string): string => text.slice(0, at) + words + text.slice(at);
+  const insert = (at: number, added: string): string => text.slice(0, at) + added + text.slice(at);
   let next = `${text.trimEnd()}${newline}${newline}allow: [${items.join(', ')}]${newline}`;
   if (isSeq(list) && list.range) {
     const [start] = list.range;
@@ -100,7 +100,7 @@ export function saveVariables(file: string, variables: Record<string, string>): 
   saveFile(file, `${[kept, ...lines].filter(Boolean).join('\n')}\n`, 0o600);
 }
 
-/** Replaces the file whole or not at all, through any link to it. Without `mode` it keeps its own. */
+/** Replaces the file atomically, through any link to it. Without `mode`, a file that exists keeps its own. */
 export function saveFile(file: string, text: string, mode?: number): void {
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -110,7 +110,7 @@ export function saveFile(file: string, text: string, mode?: number): void {
   }
 }
 
-/** Copies the file to a name that nothing has yet, and returns that. */
+/** Copies the file to an unused name, and returns that name. */
 export function backUpFile(file: string): string {
   let copy = `${file}.bak`;
   for (let n = 2; existsSync(copy); n++) copy = `${file}.bak${n}`;

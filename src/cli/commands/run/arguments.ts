@@ -12,7 +12,7 @@ export interface RunArguments {
   target: string;
   flowRequest?: FlowRequest;
   choices: Pick<RoomChoices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder'>;
-  /** What its room is found by again. */
+  /** The key by which `--resume` finds the run's room. */
   key: string;
 }
 
@@ -25,10 +25,11 @@ export function parseRunArguments({ config, home }: BotSetup, words: string[], o
   const target = flow === undefined ? first : (second ?? '');
   if (flow === undefined && !options.resume) {
     if (target.trim() === '') throw new CommandError('Give a flow or a topic, as in: run build "Add a flag".');
-    const stray = Object.entries({ plan, review, implement, 'max-iterations': maxIterations }).find(
+    const flowFlag = Object.entries({ plan, review, implement, 'max-iterations': maxIterations }).find(
       ([, value]) => value !== undefined,
     );
-    if (stray) throw new CommandError(`--${stray[0]} is for a flow. Name one before the target, or leave it out.`);
+    if (flowFlag)
+      throw new CommandError(`--${flowFlag[0]} is for a flow. Name one before the target, or leave it out.`);
   }
 
   const shell = process.cwd();
@@ -37,10 +38,10 @@ export function parseRunArguments({ config, home }: BotSetup, words: string[], o
     folder === realPath(home) ? "is Roomful's home folder, which holds its tokens." : insideHomeProblem(home, folder);
   if (options.dir !== undefined && exposed) throw new CommandError(`${folder} ${exposed} Pick another --dir.`);
   // A workspace brings its worktree and its check.
-  const known = config.workspaces.find(({ path }) =>
+  const matching = config.workspaces.find(({ path }) =>
     options.dir === undefined ? contains(realPath(path), folder) : realPath(path) === folder,
   );
-  const workspace = options.workspace ?? known?.name;
+  const workspace = options.workspace ?? matching?.name;
   const where =
     workspace === undefined
       ? (options.dir !== undefined || config.workspaces.length === 0) && { folder }

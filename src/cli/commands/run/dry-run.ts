@@ -16,8 +16,8 @@ import { accessWords, count, joinWithDots } from '../../../router/text/format.ts
 import { gitState } from '../doctor/host.ts';
 import type { RunArguments } from './arguments.ts';
 
-/** Prints what a run would do. It starts no bot, and creates nothing. */
-export async function dryRun(setup: BotSetup, order: RunArguments, json: boolean): Promise<void> {
+/** Prints what a run would do, without starting a bot or creating anything. */
+export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean): Promise<void> {
   const { config } = setup;
   const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
   const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map((agent) =>
@@ -25,7 +25,7 @@ export async function dryRun(setup: BotSetup, order: RunArguments, json: boolean
   );
   const { flow, target, ...room } = await prepare(
     { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
-    order,
+    args,
     setup,
   );
   const { workspace, folder, mode, check, worktree } = room.settings;
@@ -40,7 +40,7 @@ export async function dryRun(setup: BotSetup, order: RunArguments, json: boolean
       isolated && 'in a worktree',
       check && `check: ${check}`,
     ),
-    ...(target === order.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),
+    ...(target === args.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),
     ...(flow
       ? [...flowLines(flow, room), ...flow.notes]
       : room.seats.map((seat) => `  ${seat.name}: ${accessWords(seat)}`)),
@@ -53,20 +53,20 @@ export async function dryRun(setup: BotSetup, order: RunArguments, json: boolean
 }
 
 async function prepare(
-  givens: SetupDeps,
-  order: RunArguments,
+  deps: SetupDeps,
+  args: RunArguments,
   setup: BotSetup,
 ): Promise<RoomSetup & { flow?: Flow; target: string }> {
-  const { choices, flowRequest: wish, target } = order;
+  const { choices, flowRequest, target } = args;
   const place = { platform: LOCAL, channel: '' };
   try {
-    if (!wish) return { ...setUpRoom(givens, place, choices), target };
-    const cast = setUpFlowRoom(givens, place, choices, wish);
-    const { flow } = cast.choices;
-    const { workspace, folder = givens.config.workspaces.find(({ name }) => name === workspace)?.path } = cast.settings;
+    if (!flowRequest) return { ...setUpRoom(deps, place, choices), target };
+    const room = setUpFlowRoom(deps, place, choices, flowRequest);
+    const { flow } = room.choices;
+    const { workspace, folder = deps.config.workspaces.find(({ name }) => name === workspace)?.path } = room.settings;
     const read = async (path: string): Promise<string | undefined> =>
       folder && readText(realPath(folder), path, hostSetup(setup));
-    return { ...cast, flow, target: await resolveTarget(flow, target, read) };
+    return { ...room, flow, target: await resolveTarget(flow, target, read) };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
   }
@@ -74,13 +74,13 @@ async function prepare(
 
 function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): string[] {
   return steps.flatMap((step, index) => {
-    const takers = seats
+    const seatLabels = seats
       .filter(({ name }) => step.seats.includes(name))
       .map(
         (seat) =>
           `${seat.command ? JSON.stringify(seat.command) : seat.name} (${accessWords({ ...seat, access: stricter(seat.access, step.access) })})`,
       );
-    const who = takers.join(', ') || (settings.check ?? 'nothing, as there is no check');
+    const who = seatLabels.join(', ') || (settings.check ?? 'nothing, as there is no check');
     const loop = loops.find(({ last }) => last === index);
     const rounds =
       loop && `${loop.until ? `until "${loop.until.marker}", at most` : 'for'} ${count(loop.rounds, 'round')}`;

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, messageOf, SetupError } from '../../../base/errors.ts';
 import { commandHint, type Invocation, shellQuote } from '../../../base/invocation.ts';
-import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
+import { escapeTerminalJson } from '../../../base/terminal.ts';
 import { flowName } from '../../../config/flow-files/load.ts';
 import { loadSetup } from '../../../config/load.ts';
 import { Screen } from '../../../platforms/terminal/screen.ts';
@@ -13,11 +13,12 @@ import { runInputLoop } from '../../client/input-loop.ts';
 import { RoomClient } from '../../client/room-client.ts';
 import { openSession } from '../../client/session.ts';
 import type { RunOptions } from '../../options/run.ts';
+import { printError } from '../../print-error.ts';
 import { aborted, watchSignals } from '../../signals.ts';
 import { parseRunArguments, type RunArguments } from './arguments.ts';
 import { outcomeOf, RunFollower, type RunOutcome } from './outcome.ts';
 
-const EXIT: Record<RunOutcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
+const EXIT_CODES: Record<RunOutcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
 const FIXED_AT_START = [
   'agents',
   'mode',
@@ -32,74 +33,71 @@ const FIXED_AT_START = [
 export async function run(invocation: Invocation, words: string[], options: RunOptions): Promise<void> {
   const { env, configFile } = invocation;
   const setup = loadSetup(env, configFile);
-  const order = parseRunArguments(setup, words, options);
-  if (options.dryRun) return (await import('./dry-run.ts')).dryRun(setup, order, options.json ?? false);
+  const args = parseRunArguments(setup, words, options);
+  if (options.dryRun) return (await import('./dry-run.ts')).dryRun(setup, args, options.json ?? false);
 
   const screen = new Screen({ input: process.stdin, output: process.stdout, env });
   const terminal = options.json ? undefined : new Terminal(screen);
   const attended = screen.interactive ? terminal : undefined;
   if (!attended) terminal?.hideButtons();
   const session = await openSession(invocation, {
-    allowNoAgents: order.flowRequest !== undefined || options.resume,
-    onNotice: tell,
+    allowNoAgents: args.flowRequest !== undefined || options.resume,
+    onNotice: printError,
   });
   const { client } = session;
-  const conversation = new RoomClient({
+  const roomClient = new RoomClient({
     client,
     terminal,
-    key: order.key,
-    choices: order.choices,
+    key: args.key,
+    choices: args.choices,
     saveTo: join(setup.home, 'downloads'),
   });
   try {
     const { id } = await (options.resume
-      ? resume(conversation, client, order, options, setup.config.file)
-      : start(conversation, order));
-    const referee = new RunFollower(conversation, { yes: options.yes ?? false, attended: attended !== undefined });
+      ? resume(roomClient, client, args, options, setup.config.file)
+      : start(roomClient, args));
+    const follower = new RunFollower(roomClient, { yes: options.yes ?? false, attended: attended !== undefined });
     if (attended)
       await runInputLoop({
-        conversation,
+        roomClient,
         screen,
         terminal: attended,
-        opening: () => referee.follow(),
-        once: true,
-        keep: true,
+        script: () => follower.follow(),
+        exitAfterScript: true,
+        keepOpen: true,
       });
-    else await Promise.race([referee.follow(), aborted(watchSignals().signal)]);
+    else await Promise.race([follower.follow(), aborted(watchSignals().signal)]);
     // Whoever cuts a run off does not want it to go on spending.
     if (
-      !referee.outcome &&
-      ['working', 'approval'].includes(conversation.room?.attention ?? conversation.room?.status ?? '')
+      !follower.outcome &&
+      ['working', 'approval'].includes(roomClient.room?.attention ?? roomClient.room?.status ?? '')
     )
       await client.command(id, 'stop');
 
     const { room, messages, turns } = await client.room(id);
-    const outcome = referee.outcome ?? outcomeOf(room) ?? 'failed';
+    const outcome = follower.outcome ?? outcomeOf(room) ?? 'failed';
     const reason =
-      referee.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
-    process.exitCode = EXIT[outcome];
+      follower.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
+    process.exitCode = EXIT_CODES[outcome];
     if (options.json)
       process.stdout.write(
         `${escapeTerminalJson(JSON.stringify({ outcome, reason, room, messages, turns }, null, 2))}\n`,
       );
-    else if (outcome === 'failed' || outcome === 'waiting') tell(`\nNot done. ${reason}`);
-    if (room.open && !options.json) tell(wayOn(invocation, room, outcome, options));
+    else if (outcome === 'failed' || outcome === 'waiting') printError(`\nNot done. ${reason}`);
+    if (room.open && !options.json) printError(nextSteps(invocation, room, outcome, options));
   } finally {
-    conversation.close();
+    roomClient.close();
     await session.close();
   }
 }
 
-async function start(
-  conversation: RoomClient,
-  { target, flowRequest: wish, choices }: RunArguments,
-): Promise<RoomSummary> {
+async function start(roomClient: RoomClient, { target, flowRequest, choices }: RunArguments): Promise<RoomSummary> {
   try {
     if (choices.folder !== undefined) mkdirSync(choices.folder, { recursive: true });
   } catch (error) {
     throw new CommandError(`Cannot create ${choices.folder}: ${messageOf(error)}. Pick another --dir.`);
   }
-  const { room, answer } = await conversation.open(wish ? { run: { ...wish, target } } : { text: target }, {
+  const { room, answer } = await roomClient.open(flowRequest ? { run: { ...flowRequest, target } } : { text: target }, {
     quiet: true,
   });
   if (!room) throw new SetupError(answer?.text ?? 'No room was opened.');
@@ -107,9 +105,9 @@ async function start(
 }
 
 async function resume(
-  conversation: RoomClient,
+  roomClient: RoomClient,
   client: ApiClient,
-  { key, target, flowRequest: wish }: RunArguments,
+  { key, target, flowRequest }: RunArguments,
   options: RunOptions,
   configFile: string,
 ): Promise<RoomSummary> {
@@ -119,21 +117,21 @@ async function resume(
     throw new CommandError(
       `The last run here was on "${last.topic}". Leave out the target to resume it, or leave out --resume.`,
     );
-  if (wish && last.flow?.name !== flowName(wish, configFile))
+  if (flowRequest && last.flow?.name !== flowName(flowRequest, configFile))
     throw new CommandError(
       `The last run here was ${last.flow ? `of flow ${last.flow.name}` : 'a plain room'}. Leave out the flow to resume it, or leave out --resume.`,
     );
   const fixed = FIXED_AT_START.filter((name) => options[name] !== undefined);
   if (fixed.length > 0)
-    tell(`The run goes on as it was started, whatever ${fixed.map(flagOf).join(' and ')} may say now.`);
+    printError(`The run goes on as it was started, whatever ${fixed.map(flagOf).join(' and ')} may say now.`);
   // Nobody should approve a plan that is not on their screen.
-  await conversation.reopen({ history: last.attention === 'gate' });
-  const room = (await conversation.untilIdle()) ?? last;
+  await roomClient.reopen({ history: last.attention === 'gate' });
+  const room = (await roomClient.untilIdle()) ?? last;
   if (room.attention === 'failed' || room.attention === 'flow')
-    await conversation.send({ kind: 'command', text: 'retry' });
+    await roomClient.send({ kind: 'command', text: 'retry' });
   else if (room.attention === 'cap' || room.status === 'paused')
-    await conversation.send({ kind: 'command', text: 'resume' });
-  else if (room.cutOff && !room.flow) await conversation.send({ kind: 'message', text: 'Go on with what was asked.' });
+    await roomClient.send({ kind: 'command', text: 'resume' });
+  else if (room.cutOff && !room.flow) await roomClient.send({ kind: 'message', text: 'Go on with what was asked.' });
   return room;
 }
 
@@ -141,12 +139,12 @@ function flagOf(option: string): string {
   return `--${option.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
-function wayOn(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, { dir }: RunOptions): string {
+function nextSteps(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, { dir }: RunOptions): string {
   const { id, attention, status, flow } = room;
   const chat = commandHint(invocation, `chat --room ${id}`);
   if (outcome === 'done' || outcome === 'rejected') return `The work waits to be committed or pushed: ${chat}.`;
   const resume = `run --resume${dir === undefined ? '' : ` --dir ${shellQuote(dir)}`}`;
-  // The rest needs an answer, which --resume does not give.
+  // Any other state needs an answer, which --resume does not give.
   const resumable =
     (outcome === 'failed' && (attention !== undefined || !flow?.outcome)) || attention === 'cap' || status === 'paused';
   return [
@@ -158,8 +156,4 @@ function wayOn(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, {
   ]
     .filter(Boolean)
     .join('\n');
-}
-
-function tell(text: string): void {
-  process.stderr.write(`${escapeTerminal(text)}\n`);
 }
