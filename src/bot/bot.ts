@@ -29,7 +29,7 @@ export interface Bot extends BotControl {
   /** The address of the TCP port, with `web` in the config. */
   url?: string;
   /** Stops the bot. Safe to call twice. */
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 export interface BotOptions {
