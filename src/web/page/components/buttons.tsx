@@ -2,7 +2,6 @@ import { createContext, type JSX } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
 import { hasVerb } from '../../../router/model/buttons.ts';
 import type { BotMessage, Button } from '../../../router/model/views.ts';
-import { parseAction } from '../../../router/questions/button-handlers.ts';
 import { useClickDelay } from './click-delay.ts';
 import { Code, Plain } from './text.tsx';
 

@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
 import { hasVerb } from '../../../router/model/buttons.ts';
-import { parseAction } from '../../../router/questions/button-handlers.ts';
 import { joinWithDots } from '../../../router/text/format.ts';
 import type { RoomSummary } from '../../api-types.ts';
 import { ActionButton, Buttons } from '../components/buttons.tsx';
