@@ -6,7 +6,7 @@ export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 
   /** A row of the catalog, `acp` or `exec`. */
   type: string;
   access: Access;
-  /** Outranks the top level's. */
+  /** Overrides the config's top-level `sandbox`. */
   sandbox?: boolean;
   model?: string;
   prompt?: string;
@@ -20,7 +20,7 @@ export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 
   /** How long the agent may stay silent. Time spent waiting for an approval does not count. */
   timeoutMs: number;
   endMarker?: string;
-  /** It is a flow step's own command, with no entry in the config. */
+  /** The agent is a flow step's own command, with no entry in the config. */
   step?: boolean;
   /** This and the rest are for `type: api` only. */
   baseUrl?: string;
@@ -38,7 +38,7 @@ export type AgentEvent =
   | { type: 'tool'; title: string }
   /** `id` is unique within the turn. */
   | { type: 'permission'; id: string; request: PermissionRequest }
-  /** The turn has its answer, and waits for a place on the host, or has got one. */
+  /** A request has been answered, and the turn waits for a free slot on the host, or has got one. */
   | { type: 'queued'; waiting: boolean }
   /** A command of `allow_commands` is about to run. */
   | { type: 'allowed' }
@@ -50,9 +50,9 @@ export type AgentEvent =
   | { type: 'steered'; id: string }
   /** The turn came with images that this agent cannot see, or with more than `fit` in a prompt. */
   | { type: 'blind'; fit?: number }
-  /** What the sandbox has refused, or what of the agent's was ended, in whole sentences. */
+  /** What the sandbox has refused, or which of the agent's processes were ended, in whole sentences. */
   | { type: 'blocked'; reasons: string[] }
-  /** The turn went down with its worker. */
+  /** The worker that ran the turn has died. */
   | { type: 'lost' }
   /** Everything the agent said, with a blank line wherever it stopped to use a tool. */
   | { type: 'finished'; text: string }

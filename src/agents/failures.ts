@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import type { Failure } from '../router/model/agent.ts';
 import type { AgentConfig } from './agent.ts';
-import { catalogRow } from './catalog/catalog.ts';
+import { type CatalogRow, catalogRow } from './catalog/catalog.ts';
 
 export class AgentError extends Error {
   override name = 'AgentError';
@@ -27,7 +27,7 @@ export class OutOfTurnError extends Error {
   }
 }
 
-/** Sorts an error that a CLI reported. It is never given a reply, so talk about limits triggers nothing. */
+/** Classifies an error that a CLI reported. Replies are never passed here, so talk about limits triggers nothing. */
 export function classifyError(message: string, status?: number | null): Failure['kind'] {
   if (CONTEXT_FULL.test(message)) return 'context-full';
   if (OUT_OF_QUOTA.test(message) || status === 402) return 'out-of-quota';
@@ -39,33 +39,46 @@ export function classifyError(message: string, status?: number | null): Failure[
   return isRefusedRequest(message, status) ? 'invalid-request' : 'crashed';
 }
 
-/** Why a reply stopped before its natural end. */
-export type CutOffReason = keyof typeof ENDINGS;
-
-/** `said` is the CLI's or the provider's own word for it. */
-export function cutOff(ending: CutOffReason, said: string): Failure {
-  return { kind: 'cut-off', message: `${ENDINGS[ending]} (${said}).` };
+/** Classifies a failure further with a CLI's catalog row. `inSession` means that the room will resume this session. */
+export function cliError(row: CatalogRow, failure: Failure, inSession: boolean): AgentError {
+  const { message, kind } = failure;
+  if (inSession && row.sessionLost?.test(message)) return new AgentError({ kind: 'session-lost', message });
+  if (row.loggedOut?.test(message)) return new AgentError({ kind: 'logged-out', message });
+  if (kind === 'crashed' && row.refusedRequest?.test(message))
+    return new AgentError({ kind: 'invalid-request', message });
+  // Only these kinds of failure prove that the prompt got as far as the provider. Sending it twice is better than
+  // losing it.
+  const promptKept = row.keepsFailedPrompt && inSession && ['throttled', 'out-of-quota', 'cut-off'].includes(kind);
+  return new AgentError({ ...(promptKept && { promptKept }), ...failure });
 }
 
-/** A filter that let no word through has refused the prompt, and would do so again. */
+/** Why a reply stopped before its natural end. */
+export type CutOffReason = keyof typeof CUT_OFF_MESSAGES;
+
+/** The failure for a reply that stopped early. `rawReason` is the CLI's or the provider's own word for it. */
+export function cutOff(reason: CutOffReason, rawReason: string): Failure {
+  return { kind: 'cut-off', message: `${CUT_OFF_MESSAGES[reason]} (${rawReason}).` };
+}
+
+/** Treats a filter that stopped a reply before any text as a refusal of the prompt, which a retry would repeat. */
 export function refusedIfSilent(failure: Failure, spoke: boolean): Failure {
   const refused = !spoke && failure.kind === 'cut-off' && FILTERED.test(failure.message);
   return refused ? { ...failure, kind: 'invalid-request' } : failure;
 }
 
-/** A wrong model or address gets the same codes, and a new session would not mend it. */
+/** Leaves out a wrong model or address, which gets the same status codes but is not fixed by a new session. */
 function isRefusedRequest(message: string, status?: number | null): boolean {
   const statuses = [status, Number(STATUS.exec(message)?.[1])];
   if (NO_SUCH_MODEL.test(message) || statuses.some((each) => each === 403 || each === 404)) return false;
   return statuses.some((each) => each === 400 || each === 413 || each === 422) || REFUSED.test(message);
 }
 
-/** Some say only in words when a limit ends, as in "will reset after 2h5m10s". A long throttle is a spent quota. */
+/** Reads a reset time from words such as "will reset after 2h5m10s". A long throttle counts as a spent quota. */
 export function withResetTime(failure: Failure, now: number): Failure {
   if (failure.resetsAt) return failure;
   const [, hours = 0, minutes = 0, seconds = 0] = RESETS_AFTER.exec(failure.message) ?? [];
   const ms = Math.round((Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000);
-  const spent = failure.kind === 'throttled' ? ms > LONGEST_THROTTLE_MS : failure.kind === 'out-of-quota' && ms > 0;
+  const spent = failure.kind === 'throttled' ? ms > MAX_THROTTLE_MS : failure.kind === 'out-of-quota' && ms > 0;
   return spent ? { ...failure, kind: 'out-of-quota', resetsAt: now + ms } : failure;
 }
 
@@ -73,7 +86,7 @@ export function withResetTime(failure: Failure, now: number): Failure {
 export function failureOf(error: unknown, agent: AgentConfig, sandboxed = false): Failure {
   const failure: Failure = error instanceof AgentError ? error.failure : { kind: 'crashed', message: messageOf(error) };
   const fix = failure.fix ?? fixFor(failure, agent, sandboxed);
-  return { ...failure, message: wholeLines(failure.message), ...(fix && { fix }) };
+  return { ...failure, message: truncateAtLine(failure.message), ...(fix && { fix }) };
 }
 
 const CONTEXT_FULL =
@@ -82,22 +95,22 @@ const OUT_OF_QUOTA =
   /usage limit|daily quota|insufficient_quota|credit balance|out of credits|spend limit|hit your .{0,30}limit|quota will reset/i;
 const RESETS_AFTER =
   /(?:will reset after|retry after|try again in) (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?) ?s)?/i;
-const LONGEST_THROTTLE_MS = 5 * 60_000;
+const MAX_THROTTLE_MS = 5 * 60_000;
 const LOGGED_OUT =
   /\b401\b|unauthenticated|not logged in|authentication (?:required|failed)|api key (?:is )?(?:not valid|missing|expired)|(?:invalid|incorrect) api key/i;
 const THROTTLED = /\b429\b|rate.?limit|too many requests|overloaded/i;
 const CUT_OFF =
   /incomplete response returned|finish_reason: (?:content_filter|length)|output token maximum|max(?:imum)?[_ ](?:number of |model )?(?:turns|steps)\b/i;
 const FILTERED = /content[_ ]filter/;
-/** Only where an error gives its status, since a stack trace is full of such numbers. */
+/** Matches only a number that is given as a status, since a stack trace is full of such numbers. */
 const STATUS = /(?:^|error: "?|status:? |code"?: ?|HTTP )([45]\d\d)\b/i;
 const REFUSED =
   /invalid_request_error|INVALID_ARGUMENT|invalid[_ ]prompt|bad ?request|(?:request|payload|entity)[_ ]too[_ ]large|unprocessable ?entity|content[_ ]?(?:management )?policy|usage policy|PROHIBITED_CONTENT/i;
 const NO_SUCH_MODEL =
   /model_not_found|(?:invalid|unknown|no such) model|\bmodel\b(?: \S+)? (?:does not exist|(?:is |was )?not (?:found|supported))/i;
-const LONGEST_MESSAGE = 4000;
+const MAX_MESSAGE_LENGTH = 4000;
 
-const ENDINGS = {
+const CUT_OFF_MESSAGES = {
   length: 'The model reached its limit on tokens',
   steps: 'The CLI reached its limit on steps in one turn, or saw the model repeat itself',
   filter: "The provider's content filter stopped the reply",
@@ -134,8 +147,8 @@ function fixFor({ kind, message }: Failure, agent: AgentConfig, sandboxed: boole
   }
 }
 
-function wholeLines(message: string): string {
-  if (message.length <= LONGEST_MESSAGE) return message;
-  const end = message.lastIndexOf('\n', LONGEST_MESSAGE);
+function truncateAtLine(message: string): string {
+  if (message.length <= MAX_MESSAGE_LENGTH) return message;
+  const end = message.lastIndexOf('\n', MAX_MESSAGE_LENGTH);
   return end > 0 ? `${message.slice(0, end)}\n…` : 'The error is one line, too long to show.';
 }

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pDefer from 'p-defer';
 import type { Logger } from 'pino';
 import { sleep } from '../base/clock.ts';
 import { type Child, ProcessEndedError } from '../process/child.ts';
@@ -21,13 +22,13 @@ export interface ProbeOptions extends SandboxHost, SandboxConfig {
 
 /** What can be learnt of an agent without spending tokens. */
 export interface AgentInspection {
-  /** Absent where it is not installed, or has no program. */
+  /** The executable. Absent where the agent is not installed, or has no program. */
   path?: string;
-  /** Absent where it gave none. A user's own command is never asked. */
+  /** Absent where the CLI printed no version. A user's own command is never asked. */
   version?: string;
   /** `logged-in` means that credentials exist, not that they are valid. */
   login: 'logged-in' | 'logged-out' | 'unknown';
-  /** Why it cannot take a turn. Its `fix` names the command that mends it. */
+  /** Why the agent cannot take a turn. `fix` names the command to run. */
   failure?: Failure;
   /** Set when the version is older than any that Roomful is known to work with. */
   outdated?: { minVersion: string; upgrade: string };
@@ -35,12 +36,12 @@ export interface AgentInspection {
 
 /** Says why an agent cannot take a turn, if that can be known without spending tokens. */
 export async function probeAgent(agent: AgentConfig, options: ProbeOptions): Promise<Failure | undefined> {
-  return (await check(agent, options)).failure;
+  return (await probe(agent, options)).failure;
 }
 
-/** The probe, with the version as well. That starts one more process, so start-up does without. */
+/** Probes an agent and reads its version too. That starts one more process, so start-up uses `probeAgent`. */
 export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection> {
-  const found = await check(agent, options);
+  const found = await probe(agent, options);
   const { command, minVersion, upgrade } = catalogRow(agent.type);
   if (!found.path || !command) return found;
   const version = await versionOf(agent, options);
@@ -49,13 +50,13 @@ export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): P
 }
 
 export async function refuseUnsafeVersion(agent: AgentConfig, options: ProbeOptions): Promise<void> {
-  const { minVersion, olderVersionRisk: olderVersionsLeak, upgrade } = catalogRow(agent.type);
-  if (!olderVersionsLeak || !minVersion) return;
+  const { minVersion, olderVersionRisk, upgrade } = catalogRow(agent.type);
+  if (!olderVersionRisk || !minVersion) return;
   const version = await versionOf(agent, options);
   if (!isOlder(version, minVersion)) return;
   throw new AgentError({
     kind: 'outdated',
-    message: `${agent.type} ${version} ${olderVersionsLeak}. Roomful needs ${minVersion} or later.`,
+    message: `${agent.type} ${version} ${olderVersionRisk}. Roomful needs ${minVersion} or later.`,
     fix: `On the host, run \`${upgrade}\`.`,
   });
 }
@@ -66,13 +67,13 @@ function isOlder(version: string | undefined, than: string): boolean {
 
 const versions = new Map<string, Promise<string | undefined>>();
 
-/** Asked once for each executable, until that changes. */
+/** Reads a CLI's version, which is cached until its executable changes. */
 function versionOf(agent: AgentConfig, options: ProbeOptions): Promise<string | undefined> {
   const path = findExecutable(agent, options.env);
   const key = JSON.stringify([path, statSync(path).ctimeMs, agent.command, agent.env]);
   const version =
     versions.get(key) ??
-    briefly(agent, options, async (launchOptions, own) => {
+    withTemporaryProcess(agent, options, async (launchOptions, own) => {
       const { code, printed } = await outputOf(own((await spawnCli(launchOptions, ['--version'])).child));
       return code === 0 ? /\d+\.\d+\.\d+/.exec(printed)?.[0] : undefined;
     }).catch(() => void versions.delete(key));
@@ -84,7 +85,7 @@ function versionOf(agent: AgentConfig, options: ProbeOptions): Promise<string | 
 
 const DEADLINE_MS = 20_000;
 
-async function check(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection> {
+async function probe(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection> {
   const { driver, command } = catalogRow(agent.type);
   if (driver === 'plugin') return { login: 'unknown' };
   let path: string | undefined;
@@ -117,7 +118,7 @@ async function check(agent: AgentConfig, options: ProbeOptions): Promise<AgentIn
 async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection['login']> {
   const { driver, statusArgs, loggedOut, opensLoggedOut } = catalogRow(agent.type);
   if (driver === 'exec' && !statusArgs) return 'unknown';
-  await briefly(agent, options, async (launchOptions, own) => {
+  await withTemporaryProcess(agent, options, async (launchOptions, own) => {
     if (!statusArgs) {
       const launched = await launch(launchOptions);
       return Promise.race([own(launched.child).broken, launched.driver.open()]);
@@ -133,7 +134,7 @@ async function loginOf(agent: AgentConfig, options: ProbeOptions): Promise<Agent
 }
 
 /** Runs `use` in an empty folder and within the deadline, then ends the process that it passed to `own`. */
-async function briefly<T>(
+async function withTemporaryProcess<T>(
   agent: AgentConfig,
   options: ProbeOptions,
   use: (launchOptions: LaunchOptions, own: (child: Child) => Child) => Promise<T>,
@@ -142,31 +143,29 @@ async function briefly<T>(
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'roomful-probe-')));
   const done = new AbortController();
   let owned: Child | undefined;
-  let giveUp: (error: Error) => void = () => {};
+  const result = pDefer<T>();
   const own = (child: Child): Child => {
     owned = child;
-    void sleep(clock, DEADLINE_MS, done.signal).then(() => giveUp(new Error(`No answer in ${DEADLINE_MS / 1000} s.`)));
+    void sleep(clock, DEADLINE_MS, done.signal).then(() =>
+      result.reject(new Error(`No answer in ${DEADLINE_MS / 1000} s.`)),
+    );
     return child;
   };
   try {
     const cwd = join(folder, 'work');
     await mkdir(cwd);
-    // As its turns are confined, since that decides which login it has.
-    const placement = {
+    // Confined like the agent's turns, since that decides which login it has.
+    const isolation = {
       confinement: confinementOf(agent, agent.access, options),
       sandbox: hostSandbox(options, [{ mode: 'read', path: cwd }]),
       projects: [],
       seatFolder: join(folder, 'seat'),
       logins: loginFolder(agent, options.home),
     };
-    return await new Promise<T>((resolve, reject) => {
-      giveUp = reject;
-      const ask = async (): Promise<boolean> => false;
-      use({ agent, access: 'read-only', cwd, folder, isolation: placement, ask, env, clock, log }, own).then(
-        resolve,
-        reject,
-      );
-    });
+    const ask = async (): Promise<boolean> => false;
+    const launchOptions: LaunchOptions = { agent, access: 'read-only', cwd, folder, isolation, ask, env, clock, log };
+    use(launchOptions, own).then(result.resolve, result.reject);
+    return await result.promise;
   } finally {
     done.abort();
     await owned?.end();

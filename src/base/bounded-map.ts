@@ -1,16 +1,16 @@
-/** A map that forgets what was set longest ago. */
+/** A map of limited size, which drops the entry that was set longest ago. */
 export class BoundedMap<Value> extends Map<string, Value> {
-  readonly #most: number;
+  readonly #maxSize: number;
 
-  constructor(most: number) {
+  constructor(maxSize: number) {
     super();
-    this.#most = most;
+    this.#maxSize = maxSize;
   }
 
   override set(key: string, value: Value): this {
     this.delete(key);
     const [oldest] = this.keys();
-    if (this.size >= this.#most && oldest !== undefined) this.delete(oldest);
+    if (this.size >= this.#maxSize && oldest !== undefined) this.delete(oldest);
     return super.set(key, value);
   }
 }

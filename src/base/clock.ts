@@ -9,7 +9,7 @@ export interface Clock {
 }
 
 /** Node fires a longer timeout at once. */
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
@@ -17,7 +17,7 @@ export const systemClock: Clock = {
   after(ms, run) {
     let timer: ReturnType<typeof setTimeout>;
     const arm = (left: number): void => {
-      timer = left > LONGEST_TIMEOUT ? setTimeout(arm, LONGEST_TIMEOUT, left - LONGEST_TIMEOUT) : setTimeout(run, left);
+      timer = left > MAX_TIMEOUT_MS ? setTimeout(arm, MAX_TIMEOUT_MS, left - MAX_TIMEOUT_MS) : setTimeout(run, left);
     };
     arm(Math.max(0, ms));
     return () => clearTimeout(timer);

@@ -14,7 +14,7 @@ export function colorsFor(output: Output, env: Record<string, string | undefined
 
 const UNSAFE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029]/gu;
 
-/** Spells out whatever could move the cursor or reorder a line. Dropping it would hide part of a command. */
+/** Escapes whatever could move the cursor or reorder a line. Dropping it would hide part of a command. */
 export function escapeTerminal(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(UNSAFE, (character) => {
     const hex = character.charCodeAt(0).toString(16);
@@ -22,7 +22,7 @@ export function escapeTerminal(text: string): string {
   });
 }
 
-/** As `harmless`, for what `JSON.stringify` has written, which escapes only some of them. It parses to the same value. */
+/** As `escapeTerminal`, for the output of `JSON.stringify`, which escapes only some. It parses to the same value. */
 export function escapeTerminalJson(json: string): string {
   return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -2,7 +2,7 @@ import { CST, Lexer, Parser, parse } from 'yaml';
 
 export const MAX_YAML_VALUES = 20_000;
 export const TOO_MANY_VALUES = `The file passes the limit of ${MAX_YAML_VALUES} keys and values here. An alias counts as all that it repeats.`;
-const MOST_LEVELS = 30;
+const MAX_DEPTH = 30;
 /** A value with its brackets and its comma. */
 const TOKENS_PER_VALUE = 3;
 const UNCOUNTED = new Set<string | null>(['space', 'newline', 'comment', 'scalar']);
@@ -15,17 +15,17 @@ export function yamlLimitProblem(text: string): { offset: number; why: string } 
     const { offset } = parser;
     Array.from(parser.next(token));
     if (UNCOUNTED.has(CST.tokenType(token))) continue;
-    if (parser.stack.filter(CST.isCollection).length > MOST_LEVELS)
-      return { offset, why: `This is nested too deeply. The limit is ${MOST_LEVELS} levels.` };
+    if (parser.stack.filter(CST.isCollection).length > MAX_DEPTH)
+      return { offset, why: `This is nested too deeply. The limit is ${MAX_DEPTH} levels.` };
     if (++tokens > MAX_YAML_VALUES * TOKENS_PER_VALUE) return { offset, why: TOO_MANY_VALUES };
   }
   return undefined;
 }
 
-/** For another program's file, which an agent may have written. */
+/** Parses another program's YAML file, which an agent may have written. */
 export function parseYaml(text: string): unknown {
-  const excess = yamlLimitProblem(text);
-  if (excess) throw new Error(excess.why);
+  const problem = yamlLimitProblem(text);
+  if (problem) throw new Error(problem.why);
   // The check for repeated keys takes quadratic time.
   return parse(text, { uniqueKeys: false, stringKeys: true });
 }

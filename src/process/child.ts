@@ -4,12 +4,13 @@ import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
+import pDefer from 'p-defer';
 import type { Logger } from 'pino';
 import { type Clock, sleep } from '../base/clock.ts';
 import { listProcesses, ProcessTree } from './process-tree.ts';
 
 export interface ChildOptions {
-  /** What messages call it. */
+  /** The name of the process in messages. */
   name: string;
   file: string;
   args: string[];
@@ -21,14 +22,14 @@ export interface ChildOptions {
   log: Logger;
 }
 
-/** Its message says how, and has the end of stderr. */
+/** A process has ended. The message says how, and has the end of stderr. */
 export class ProcessEndedError extends Error {}
 
 /** A process in a group of its own. */
 export class Child {
   readonly pid: number | undefined;
   readonly tree: ProcessTree;
-  /** The exit code, once all that it printed has been passed on. A descendant that holds the pipe is not waited for. */
+  /** The exit code, once all output has been passed on. A descendant that holds the pipe is not waited for. */
   readonly exited: Promise<number | undefined>;
   /** Rejects when the process can do no more. */
   readonly broken: Promise<never>;
@@ -39,9 +40,9 @@ export class Child {
   readonly #process: Pick<ChildProcess, 'stdin' | 'stdout' | 'stderr' | 'exitCode'>;
   readonly #lastErrors: string[] = [];
   readonly #flushes: (() => void)[] = [];
-  #break: (error: unknown) => void = () => {};
+  readonly #failure = pDefer<never>();
   #ending: Promise<void> | undefined;
-  /** Characters since the allowance was last renewed. `noise` is stderr and the lines that are not messages. */
+  /** Characters since `resetOutputLimit`. `noise` is stderr and the lines that are not messages. */
   #printed = { output: 0, noise: 0 };
 
   constructor(options: ChildOptions) {
@@ -51,16 +52,14 @@ export class Child {
     this.#process = subprocess;
     this.pid = subprocess.pid;
     this.tree = new ProcessTree(subprocess.pid, options.mark);
-    this.broken = new Promise((_, reject) => {
-      this.#break = reject;
-    });
+    this.broken = this.#failure.promise;
     this.broken.catch(() => {});
 
     const outputs = [subprocess.stdout, subprocess.stderr];
     for (const output of outputs) output.setEncoding('utf8').on('data', () => this.onActivity?.());
     subprocess.stdout.on('data', (text: string) => this.#count('output', text));
     subprocess.stderr.on('data', (text: string) => this.#count('noise', text));
-    this.#eachLine(subprocess.stderr, LONGEST_ERROR_LINE, (raw) => {
+    this.#eachLine(subprocess.stderr, MAX_ERROR_LINE_LENGTH, (raw) => {
       const line = stripVTControlCharacters(raw).trimEnd();
       log.debug({ line }, 'The agent wrote to stderr');
       if (this.#lastErrors.push(line) > ERROR_LINES) this.#lastErrors.shift();
@@ -79,7 +78,7 @@ export class Child {
       await nextTurnOfLoop();
       for (const flush of this.#flushes) flush();
       const message = [`${name} ${how}.`, ...this.#lastErrors].join('\n');
-      // Its last words may have settled the turn, and that must be heard first.
+      // The last output may have ended the turn, and must be handled first.
       setImmediate(() => this.fail(new ProcessEndedError(message)));
       return code;
     });
@@ -94,7 +93,6 @@ export class Child {
     return this.#process.exitCode !== null;
   }
 
-  /** The last lines of its stderr. */
   get stderrTail(): string {
     return this.#lastErrors.join('\n');
   }
@@ -105,7 +103,7 @@ export class Child {
 
   /** Passes on each line of stdout that is a JSON object. Banners and the like are logged and skipped. */
   onMessage(listener: (message: object) => void): void {
-    const tooLong = (): void => this.#stopReading(`a line of more than ${LONGEST_LINE / MB} MB`);
+    const tooLong = (): void => this.#stopReading(`a line of more than ${MAX_LINE_LENGTH / MB} MB`);
     const take = (line: string): void => {
       const message = parseObject(line);
       if (!message) {
@@ -118,7 +116,7 @@ export class Child {
         this.fail(error);
       }
     };
-    if (this.#process.stdout) this.#eachLine(this.#process.stdout, LONGEST_LINE, take, tooLong);
+    if (this.#process.stdout) this.#eachLine(this.#process.stdout, MAX_LINE_LENGTH, take, tooLong);
   }
 
   send(message: object): void {
@@ -130,7 +128,7 @@ export class Child {
   }
 
   fail(error: unknown): void {
-    this.#break(error);
+    this.#failure.reject(error);
   }
 
   /** Ends the process and all its descendants. */
@@ -140,7 +138,7 @@ export class Child {
   }
 
   async #end(): Promise<void> {
-    // Look first: once it has exited, its children can no longer be traced to it.
+    // List first: once the process has exited, its children can no longer be traced to it.
     this.tree.update(await listProcesses());
     this.closeInput();
     await this.tree.end(this.#options.clock);
@@ -149,8 +147,8 @@ export class Child {
 
   #count(kind: 'output' | 'noise', text: string): void {
     this.#printed[kind] += text.length;
-    const { most, of } = ALLOWANCE[kind];
-    if (this.#printed[kind] > most) this.#stopReading(`more than ${most / MB} MB of ${of} in one turn`);
+    const { max, of } = OUTPUT_LIMITS[kind];
+    if (this.#printed[kind] > max) this.#stopReading(`more than ${max / MB} MB of ${of} in one turn`);
   }
 
   #stopReading(what: string): void {
@@ -159,7 +157,7 @@ export class Child {
   }
 
   /** A line that is too long is dropped whole, where readline would hold any length in memory. */
-  #eachLine(stream: Readable, longest: number, listener: (line: string) => void, tooLong?: () => void): void {
+  #eachLine(stream: Readable, maxLength: number, listener: (line: string) => void, tooLong?: () => void): void {
     let line: string | undefined = '';
     const flush = (): void => {
       const whole = line;
@@ -171,7 +169,7 @@ export class Child {
       for (const [index, piece] of chunk.split('\n').entries()) {
         if (index > 0) flush();
         if (line === undefined) continue;
-        line = line.length + piece.length > longest ? undefined : line + piece;
+        line = line.length + piece.length > maxLength ? undefined : line + piece;
         if (line === undefined) tooLong?.();
       }
     });
@@ -179,9 +177,9 @@ export class Child {
 }
 
 const MB = 2 ** 20;
-const ALLOWANCE = { output: { most: 128 * MB, of: 'output' }, noise: { most: 16 * MB, of: 'errors and logs' } };
-const LONGEST_LINE = 32 * MB;
-const LONGEST_ERROR_LINE = 2000;
+const OUTPUT_LIMITS = { output: { max: 128 * MB, of: 'output' }, noise: { max: 16 * MB, of: 'errors and logs' } };
+const MAX_LINE_LENGTH = 32 * MB;
+const MAX_ERROR_LINE_LENGTH = 2000;
 const ERROR_LINES = 12;
 const DRAIN_MS = 150;
 

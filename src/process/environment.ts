@@ -1,8 +1,8 @@
 import { tokenVariables } from '../base/platforms.ts';
 
-/** What every child may see: no vendor's key and no chat token. */
+/** The variables that every child may see: no vendor's key and no chat token. */
 export function baseVariables(env: NodeJS.ProcessEnv): Record<string, string> {
-  return withoutChatTokens(variablesMatching(env, [ORDINARY, PROXY]), env);
+  return withoutChatTokens(variablesMatching(env, [BASE, PROXY]), env);
 }
 
 export function variablesMatching(env: NodeJS.ProcessEnv, patterns: (RegExp | undefined)[]): Record<string, string> {
@@ -21,15 +21,15 @@ export function withoutChatTokens(child: Record<string, string>, bot: NodeJS.Pro
   );
 }
 
-/** Drops the variables that name what a sandbox does not have. */
+/** Drops the variables that name paths and proxies that a sandbox does not have. */
 export function withoutHostPaths(env: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !HOST_PLACES.test(name) && !PROXY.test(name)));
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !HOST_PATHS.test(name) && !PROXY.test(name)));
 }
 
 // On Linux, a login that is kept in the keyring is reached through the session bus.
-const HOST_PLACES = /^(TMPDIR|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS)$/;
-const ORDINARY = new RegExp(
-  `^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$|${HOST_PLACES.source}`,
+const HOST_PATHS = /^(TMPDIR|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS)$/;
+const BASE = new RegExp(
+  `^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$|${HOST_PATHS.source}`,
 );
 const PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
 const CHAT_TOKENS = tokenVariables();

@@ -9,7 +9,7 @@ export interface LeftoversOptions {
   sandboxed: boolean;
   /** The CLI is known to give its commands no pipe, or else a session of their own, so its servers can be told apart. */
   knownCli: boolean;
-  /** The command lines of other processes that it keeps for itself. */
+  /** The command lines of other processes that the CLI keeps for itself. */
   helperProcesses?: RegExp;
   clock: Clock;
 }
@@ -18,9 +18,9 @@ export interface LeftoversOptions {
 export class LeftoverProcesses {
   readonly #options: LeftoversOptions;
   #own = new Set<string>();
-  /** Every process of the last look, whose variables need not be read again. */
+  /** Every process of the last scan, whose variables need not be read again. */
   #seen = new Set<string>();
-  /** What `lastPid` was before the last look that found nothing. */
+  /** What `lastPid` was before the last scan that found nothing. */
   #cleanAt: string | undefined;
 
   constructor(options: LeftoversOptions) {
@@ -39,21 +39,21 @@ export class LeftoverProcesses {
   /** The names of the programs that do not end by themselves within a moment, as a hook would. */
   async find(): Promise<string[]> {
     const latest = lastPid();
-    // A look reads every process, which a hand-off would have to wait for.
+    // A scan reads every process, which a hand-off would have to wait for.
     if (latest !== '' && latest === this.#cleanAt) return [];
-    let left = await this.#look();
+    let left = await this.#scan();
     for (let round = 0; round < GRACE_ROUNDS && left.length > 0; round++) {
       await sleep(this.#options.clock, ROUND_MS);
-      left = await this.#look();
+      left = await this.#scan();
     }
     if (left.length === 0) this.#cleanAt = latest;
     // An agent can give a process any name.
     const names = left.map(([program = '']) => /[\w.+-]{1,40}/.exec(basename(program))?.[0] ?? 'unnamed');
-    return [...new Set(names)].slice(0, MOST_NAMES);
+    return [...new Set(names)].slice(0, MAX_NAMES);
   }
 
   /** The command line of each process that is not the CLI's own. */
-  async #look(): Promise<string[][]> {
+  async #scan(): Promise<string[][]> {
     const { child, sandboxed } = this.#options;
     const all = await listProcesses();
     child.tree.update(all);
@@ -70,24 +70,24 @@ export class LeftoverProcesses {
   }
 
   async #isOwn(process: ProcessInfo, members: Map<number, ProcessInfo>): Promise<boolean> {
-    const { child, sandboxed, knownCli, helperProcesses: helpers } = this.#options;
+    const { child, sandboxed, knownCli, helperProcesses } = this.#options;
     if (process.pid === child.pid || this.#own.has(keyOf(process))) return true;
     const parent = members.get(process.parent);
     if (!parent || !(await this.#isOwn(parent, members))) return false;
     if (sandboxed && parent.pid === child.pid) return true;
     if (process.session !== undefined && process.session !== parent.session) return false;
     const command = (await commandLineOf(process.pid)).join(' ');
-    if ((sandboxed && command.trim() === RELAY_NAME) || helpers?.test(command)) return true;
-    // A server that it talks to, such as one for MCP or a language, may start in any turn.
+    if ((sandboxed && command.trim() === RELAY_NAME) || helperProcesses?.test(command)) return true;
+    // A server that the CLI talks to, such as one for MCP or a language, may start in any turn.
     return knownCli && /^(?:pipe|socket):|^$/.test(stdinOf(process.pid));
   }
 }
 
-/** Droid can leave one behind after any command. It does nothing, and a shell that waits for it counts by itself. */
+/** Droid can leave a `sleep` after any command. It does nothing, and a shell that waits for it counts by itself. */
 const SHORT_SLEEP = /^sleep [0-2]$/;
 const ROUND_MS = 50;
 const GRACE_ROUNDS = 10;
-const MOST_NAMES = 5;
+const MAX_NAMES = 5;
 
 function keyOf({ pid, began }: ProcessInfo): string {
   return `${pid} ${began}`;

@@ -14,10 +14,10 @@ type Tracked = Pick<StartedProcess, 'child' | 'mark'>;
 export class ProcessTracker {
   readonly #folder: string;
   readonly #log: Logger;
-  readonly #owner: Entry['owner'];
+  readonly #owner: ProcessRecord['owner'];
   readonly #tracked = new Map<string, Tracked>();
 
-  private constructor(folder: string, owner: Entry['owner'], log: Logger) {
+  private constructor(folder: string, owner: ProcessRecord['owner'], log: Logger) {
     this.#folder = folder;
     this.#owner = owner;
     this.#log = log;
@@ -27,7 +27,7 @@ export class ProcessTracker {
   static async open(folder: string, clock: Clock, log: Logger): Promise<ProcessTracker> {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const all = await listProcesses();
-    await Promise.all(readdirSync(folder).map((name) => sweep(join(folder, name), all, clock, log)));
+    await Promise.all(readdirSync(folder).map((name) => endOrphans(join(folder, name), all, clock, log)));
     return new ProcessTracker(folder, [process.pid, all.find(({ pid }) => pid === process.pid)?.began ?? ''], log);
   }
 
@@ -36,19 +36,19 @@ export class ProcessTracker {
     return join(this.#folder, randomUUID());
   }
 
-  async track(folder: string, launched: Tracked): Promise<void> {
-    this.#tracked.set(folder, launched);
-    this.#write(folder, launched);
+  async track(folder: string, started: Tracked): Promise<void> {
+    this.#tracked.set(folder, started);
+    this.#write(folder, started);
     await this.refresh();
   }
 
-  /** Notes the descendants that have appeared since the last look. */
+  /** Records the descendants that have appeared since the last scan. */
   async refresh(): Promise<void> {
-    // A process that starts during the look is not in its result.
+    // A process that starts during the scan is not in its result.
     const tracked = [...this.#tracked];
     const all = await listProcesses();
-    for (const [folder, launched] of tracked) {
-      if (this.#tracked.has(folder) && launched.child.tree.update(all)) this.#write(folder, launched);
+    for (const [folder, started] of tracked) {
+      if (this.#tracked.has(folder) && started.child.tree.update(all)) this.#write(folder, started);
     }
   }
 
@@ -59,7 +59,7 @@ export class ProcessTracker {
 
   #write(folder: string, { child, mark }: Tracked): void {
     if (child.pid === undefined) return;
-    const record: Entry = { owner: this.#owner, mark, members: [...child.tree.members] };
+    const record: ProcessRecord = { owner: this.#owner, mark, members: [...child.tree.members] };
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       writeFileAtomic(join(folder, RECORD), JSON.stringify(record));
@@ -71,14 +71,14 @@ export class ProcessTracker {
 
 const RECORD = 'process.json';
 const member = z.tuple([z.number(), z.string()]);
-const entry = z.object({ owner: member, mark: z.string().min(1), members: z.array(member) });
-type Entry = z.infer<typeof entry>;
+const recordSchema = z.object({ owner: member, mark: z.string().min(1), members: z.array(member) });
+type ProcessRecord = z.infer<typeof recordSchema>;
 
-async function sweep(folder: string, all: readonly ProcessInfo[], clock: Clock, log: Logger): Promise<void> {
-  const record = read(folder);
+async function endOrphans(folder: string, all: readonly ProcessInfo[], clock: Clock, log: Logger): Promise<void> {
+  const record = readRecord(folder);
   if (record) {
     if (all.some(({ pid, began }) => pid === record.owner[0] && began === record.owner[1])) return;
-    // Its group's id may have been reused since, so being in that is no proof.
+    // The group's id may have been reused since, so being in that group is no proof.
     const tree = new ProcessTree(undefined, record.mark, record.members);
     await tree.adopt(all);
     if (tree.members.size > 0) log.info({ pids: [...tree.members.keys()] }, 'Ending processes left by a crash');
@@ -87,9 +87,9 @@ async function sweep(folder: string, all: readonly ProcessInfo[], clock: Clock, 
   rmSync(folder, { recursive: true, force: true });
 }
 
-function read(folder: string): Entry | undefined {
+function readRecord(folder: string): ProcessRecord | undefined {
   try {
-    return entry.parse(JSON.parse(readFileSync(join(folder, RECORD), 'utf8')));
+    return recordSchema.parse(JSON.parse(readFileSync(join(folder, RECORD), 'utf8')));
   } catch {
     // With no record, there is nothing that can safely be ended.
     return undefined;

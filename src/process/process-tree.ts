@@ -8,13 +8,13 @@ export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
-  /** Outside Linux, it is known only of the process that leads it. */
+  /** Outside Linux, the session is known only for the process that leads it. */
   session?: number;
-  /** When it began. A pid is reused, but not together with this. */
+  /** When the process began. A pid is reused, but not together with this. */
   began: string;
 }
 
-/** Set in every child, so that a leftover can be told from a stranger wherever it has gone. */
+/** Set in every child, so that its descendants can be recognised even after they leave its group. */
 export const MARK_VARIABLE = 'ROOMFUL_PROCESS';
 
 /** A child and its descendants. The CLIs run commands in groups of their own, so one group is not enough. */
@@ -47,7 +47,7 @@ export class ProcessTree {
     return grew;
   }
 
-  /** Takes in those that carry the mark: a daemon can leave its group and its parent between two looks. */
+  /** Adds the processes that carry the mark: a daemon can leave its group and its parent between two scans. */
   async adopt(all: readonly ProcessInfo[], among = all): Promise<void> {
     if (this.#mark === undefined) return;
     const marked = await pidsWith(`${MARK_VARIABLE}=${this.#mark}`, among);
@@ -70,16 +70,16 @@ export class ProcessTree {
   }
 }
 
-const looks = new Lanes();
-let nextLook: Promise<readonly ProcessInfo[]> | undefined;
+const scans = new Lanes();
+let nextScan: Promise<readonly ProcessInfo[]> | undefined;
 
-/** Every live process, from a look that begins after the call. All who ask before it begins share that look. */
+/** Every live process, from a scan that begins after the call. All who ask before it begins share that scan. */
 export function listProcesses(): Promise<readonly ProcessInfo[]> {
-  nextLook ??= looks.run('all', () => {
-    nextLook = undefined;
-    return look();
+  nextScan ??= scans.run('all', () => {
+    nextScan = undefined;
+    return scan();
   });
-  return nextLook;
+  return nextScan;
 }
 
 /** Changes whenever a process or a thread starts on this machine. Empty where the system does not show it. */
@@ -87,13 +87,13 @@ export function lastPid(): string {
   return readProc('sys/kernel/ns_last_pid');
 }
 
-/** The words of its command line. Outside Linux, a word with a space in it comes as two. */
+/** The words of a process's command line. Outside Linux, a word with a space in it comes as two. */
 export async function commandLineOf(pid: number): Promise<string[]> {
   if (process.platform !== 'linux') return (await ps('-ww', '-o', 'command=', '-p', String(pid))).split(' ');
   return readProc(`${pid}/cmdline`).split('\0').filter(Boolean);
 }
 
-/** What its stdin is, such as `pipe:[7]` or `/dev/null`. Empty where the system does not show that. */
+/** What a process's stdin is, such as `pipe:[7]` or `/dev/null`. Empty where the system does not show that. */
 export function stdinOf(pid: number): string {
   try {
     return readlinkSync(`/proc/${pid}/fd/0`);
@@ -104,12 +104,12 @@ export function stdinOf(pid: number): string {
 }
 
 /** Linux is read from /proc, because small containers have no `ps`. */
-async function look(): Promise<ProcessInfo[]> {
+async function scan(): Promise<ProcessInfo[]> {
   if (process.platform !== 'linux') {
     const lines = (await ps('-A', '-o', 'pid=,ppid=,pgid=,stat=,lstart=')).split('\n');
     return lines.flatMap((line) => {
       const [pid, parent, group, state, ...began] = line.trim().split(/\s+/);
-      return describe(pid, parent, group, state, began.join(' '), state?.includes('s') ? pid : undefined);
+      return parseProcess(pid, parent, group, state, began.join(' '), state?.includes('s') ? pid : undefined);
     });
   }
   const boot = readProc('sys/kernel/random/boot_id').trim();
@@ -121,7 +121,7 @@ async function look(): Promise<ProcessInfo[]> {
     const stat = readStat(pid);
     // The fields follow the program's name, which may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
-    all.push(...describe(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`, fields[3]));
+    all.push(...parseProcess(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`, fields[3]));
   }
   return all;
 }
@@ -138,7 +138,7 @@ const GRACE_ROUNDS = 25;
 const SLICE = 32;
 const statBuffer = Buffer.alloc(1024);
 
-function describe(pid = '', parent = '', group = '', state = '', began = '', session?: string): ProcessInfo[] {
+function parseProcess(pid = '', parent = '', group = '', state = '', began = '', session?: string): ProcessInfo[] {
   const dead = state === '' || state.startsWith('Z');
   if (dead) return [];
   return [
@@ -166,7 +166,7 @@ function readStat(pid: string): string {
     file = openSync(`/proc/${pid}/stat`, 'r');
     return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
   } catch {
-    // It has just ended.
+    // The process has just ended.
     return '';
   } finally {
     if (file !== undefined) closeSync(file);
@@ -177,6 +177,6 @@ function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
-    // It has just ended, or has become another user's.
+    // The process has just ended, or has become another user's.
   }
 }

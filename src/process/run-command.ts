@@ -11,26 +11,26 @@ export interface CommandOptions {
   cwd: string;
   env: Record<string, string>;
   sandbox?: StartOptions['sandbox'];
-  /** It starts again after each question about a host. */
+  /** The timeout starts again after each question about a host. */
   timeoutMs: number;
   signal: AbortSignal;
 }
 
 /** Runs commands that may take long or start others, so that neither they nor a crash leave a process behind. */
 export class CommandRunner {
-  readonly #ledger: ProcessTracker;
+  readonly #tracker: ProcessTracker;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #running = new Set<() => void>();
   #closed = false;
 
-  constructor(ledger: ProcessTracker, clock: Clock, log: Logger) {
-    this.#ledger = ledger;
+  constructor(tracker: ProcessTracker, clock: Clock, log: Logger) {
+    this.#tracker = tracker;
     this.#clock = clock;
     this.#log = log;
   }
 
-  /** Rejects if it is aborted or the host closes, because that says nothing about the command. */
+  /** Rejects if the signal aborts or the host closes, because that says nothing about the command. */
   async run({
     argv,
     cwd,
@@ -40,7 +40,7 @@ export class CommandRunner {
     signal,
   }: CommandOptions): Promise<CheckResult & { blocked: string[] }> {
     this.#refuseIfStopped(signal);
-    const [clock, record] = [this.#clock, this.#ledger.newFolder()];
+    const [clock, folder] = [this.#clock, this.#tracker.newFolder()];
     const began = clock.monotonic();
     const over = new AbortController();
     const stop = (): void => over.abort();
@@ -55,28 +55,24 @@ export class CommandRunner {
       return allowed === true;
     };
     const ask = (host: string): Promise<boolean> => {
-      const answer = answers.get(host) ?? (answers.size < MOST_HOSTS ? askOnce(host) : Promise.resolve(false));
+      const answer = answers.get(host) ?? (answers.size < MAX_HOSTS ? askOnce(host) : Promise.resolve(false));
       answers.set(host, answer);
       return answer;
     };
-    const {
-      child,
-      mark,
-      denials: blocks,
-    } = await startProcess({
+    const { child, mark, denials } = await startProcess({
       file: '/bin/sh',
       // One pipe for both outputs keeps their lines in order.
       args: ['-c', 'exec "$@" 2>&1', 'sh', ...argv],
       cwd,
       env,
       sandbox: sandbox && { ...sandbox, ask },
-      folder: record,
+      folder,
       clock,
       log: this.#log,
     });
     let printed = '';
     child.onText((text) => {
-      printed = (printed + text).slice(-HELD_CHARACTERS);
+      printed = (printed + text).slice(-BUFFER_CHARACTERS);
     });
     child.closeInput();
 
@@ -91,10 +87,10 @@ export class CommandRunner {
     this.#running.add(stop);
     let ms: number;
     try {
-      await this.#ledger.track(record, { child, mark });
+      await this.#tracker.track(folder, { child, mark });
       while (!over.signal.aborted) {
         await sleep(clock, WATCH_MS, over.signal);
-        await this.#ledger.refresh();
+        await this.#tracker.refresh();
       }
       ms = clock.monotonic() - began;
     } finally {
@@ -102,16 +98,16 @@ export class CommandRunner {
       signal.removeEventListener('abort', stop);
       this.#running.delete(stop);
       await child.end();
-      this.#ledger.forget(record);
+      this.#tracker.forget(folder);
     }
     if (!exit) this.#refuseIfStopped(signal);
     const ended = exit?.code === undefined ? 'was ended by a signal' : `exited with code ${exit.code}`;
     const how = exit ? ended : `was stopped after ${duration(timeoutMs)}`;
     const passed = exit?.code === 0;
     // Bubblewrap's own errors go to stderr.
-    const output = endOf(`${printed}${child.stderrTail}`);
-    blocks?.scanOutput(printed);
-    const blocked = blocks?.take() ?? [];
+    const output = outputTail(`${printed}${child.stderrTail}`);
+    denials?.scanOutput(printed);
+    const blocked = denials?.take() ?? [];
     const explained = passed ? [] : blocked.map((reason) => `Roomful: ${reason}`);
     return { passed, how, output: [output, ...explained].filter(Boolean).join('\n'), ms, blocked };
   }
@@ -127,13 +123,13 @@ export class CommandRunner {
   }
 }
 
-const MOST_HOSTS = 50;
+const MAX_HOSTS = 50;
 const WATCH_MS = 1000;
-const HELD_CHARACTERS = 64_000;
+const BUFFER_CHARACTERS = 64_000;
 const OUTPUT_LINES = 60;
 const OUTPUT_CHARACTERS = 4000;
 
-function endOf(printed: string): string {
+function outputTail(printed: string): string {
   const text = stripVTControlCharacters(printed)
     .trimEnd()
     .split('\n')

@@ -23,11 +23,11 @@ export interface StartOptions {
   args: string[];
   cwd: string;
   env: Record<string, string>;
-  /** Without one, the process has all the rights of the bot's account. */
+  /** Without a sandbox, the process has all the rights of the bot's account. */
   sandbox?: Sandbox & { ask: AskHost };
-  /** The sandbox's own, or those of the one that a CLI's own permissions stand in for. */
+  /** The sandbox's hooks, which also apply where a CLI's own permissions stand in for the sandbox. */
   startHooks?: Sandbox['startHooks'];
-  /** For this process alone, and not shown to it. The caller removes it. */
+  /** A folder for this process alone, which the sandbox does not show. The caller removes it. */
   folder: string;
   clock: Clock;
   log: Logger;
@@ -46,7 +46,7 @@ export interface StartedProcess {
 
 /** Starts an agent, `setup` or `check`. */
 export async function startProcess(options: StartOptions): Promise<StartedProcess> {
-  const releases = (options.startHooks ?? options.sandbox?.startHooks ?? []).map((hold) => hold());
+  const releases = (options.startHooks ?? options.sandbox?.startHooks ?? []).map((hook) => hook());
   const release = (): void => {
     for (const each of releases) each();
   };
@@ -74,17 +74,17 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
   if (!bubblewrap.starts) throw new Error(`The sandbox is not available, because ${bubblewrap.reason}.`);
   const { SandboxProxy } = await import('./sandbox/proxy.ts');
   const { network, ask } = sandbox;
-  const proxy = new SandboxProxy({ network, env, ask, onRefusal: (reason) => blocks.add(reason) });
+  const proxy = new SandboxProxy({ network, env, ask, onRefusal: (reason) => denials.add(reason) });
   const sockets = join(folder, 'sockets');
-  const view = mountTableOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
+  const table = mountTableOf({ ...sandbox, programs: [file, bubblewrap.perl, ...sandbox.programs] }, env, [
     { mode: 'read', path: SOCKETS, source: sockets },
   ]);
-  const blocks = new SandboxDenials(view, { cwd, home: userHome(env), ports: proxy.ports, readKey: sandbox.readKey });
+  const denials = new SandboxDenials(table, { cwd, home: userHome(env), ports: proxy.ports, readKey: sandbox.readKey });
   const [program = '', ...flags] = bubblewrap.command;
-  const covered = view.mounts.filter((mount) => mount.mode === 'hide' && view.parentMode(mount) === 'write');
+  const covered = table.mounts.filter((mount) => mount.mode === 'hide' && table.parentMode(mount) === 'write');
   releases.push(() => proxy.close());
   for (const { path } of covered) if (existsSync(dirname(path))) releases.push(createPlaceholder(path));
-  const mounts = mountArguments(view, writePrivateFile(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
+  const mounts = mountArguments(table, writePrivateFile(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
   await proxy.listen(sockets);
   const child = new Child({
     ...common,
@@ -104,7 +104,7 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
     ],
     env: { ...proxy.variables, ...withoutHostPaths(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
   });
-  return { child, mark, proxy, denials: blocks, hasLostMount: watchCovered(view) };
+  return { child, mark, proxy, denials, hasLostMount: watchMounts(table) };
 }
 
 /** All that a sandbox shows and hides. */
@@ -115,8 +115,8 @@ export function mountTableOf(sandbox: Sandbox, env: Record<string, string>, more
 
 const SOCKETS = '/run/roomful';
 
-function watchCovered(view: MountTable): () => boolean {
-  const paths = view.mounts.filter((mount) => mount.mode !== 'write' && isShown(view.parentMode(mount)));
+function watchMounts(table: MountTable): () => boolean {
+  const paths = table.mounts.filter((mount) => mount.mode !== 'write' && isShown(table.parentMode(mount)));
   // A new file often gets the number of the one that it replaces, but not its time of birth.
   const identify = (): string =>
     paths

@@ -1,8 +1,8 @@
 import { OTHER_CLI_FOLDERS } from './other-cli-folders.ts';
 import { type CatalogRow, fromNpm, type LevelOptions, MODEL_PROVIDERS } from './row.ts';
 
-// These go on after the turn, start turns of their own or wait for a terminal.
-const QWEN_NEVER = [
+// Tools that keep running after the turn, start turns of their own or wait for a terminal.
+const QWEN_ALWAYS_EXCLUDED = [
   'agent',
   'ask_user_question',
   'enter_plan_mode',
@@ -13,23 +13,37 @@ const QWEN_NEVER = [
   'update_goal',
   'propose_goal',
 ];
-const QWEN_UNASKED = ['exit_plan_mode', 'enter_worktree', 'exit_worktree', 'record_artifact'];
-const QWEN_ACTS = ['run_shell_command', 'monitor', 'write_file', 'edit', 'notebook_edit', 'web_fetch', 'cron_delete'];
+const QWEN_TOOLS_THAT_NEVER_ASK = ['exit_plan_mode', 'enter_worktree', 'exit_worktree', 'record_artifact'];
+const QWEN_ACTION_TOOLS = [
+  'run_shell_command',
+  'monitor',
+  'write_file',
+  'edit',
+  'notebook_edit',
+  'web_fetch',
+  'cron_delete',
+];
 
 /** Safe mode drops the hooks, servers and `allow` rules of the user and of the repository. It ignores `--core-tools`. */
 function qwenLevel(without: string[]): LevelOptions {
-  return { args: ['--safe-mode', '--exclude-tools', [...QWEN_NEVER, ...QWEN_UNASKED, ...without].join()] };
+  return {
+    args: [
+      '--safe-mode',
+      '--exclude-tools',
+      [...QWEN_ALWAYS_EXCLUDED, ...QWEN_TOOLS_THAT_NEVER_ASK, ...without].join(),
+    ],
+  };
 }
 
-/** Its settings give that agent the rules of the level. */
-const OPENCODE_HELD: LevelOptions = {
+/** `settings/opencode.ts` defines the agent `roomful`, with the rules of the level. */
+const OPENCODE_RESTRICTED: LevelOptions = {
   args: ['--pure'],
   env: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
   options: { mode: 'roomful' },
 };
 
-const COPILOT_READS = ['view', 'grep', 'rg', 'glob'];
-const COPILOT_ACTS = ['bash', 'read_bash', 'stop_bash', 'create', 'edit', 'apply_patch', 'web_fetch'];
+const COPILOT_READ_TOOLS = ['view', 'grep', 'rg', 'glob'];
+const COPILOT_ACTION_TOOLS = ['bash', 'read_bash', 'stop_bash', 'create', 'edit', 'apply_patch', 'web_fetch'];
 
 function copilotLevel(tools: string[]): LevelOptions {
   return {
@@ -38,7 +52,7 @@ function copilotLevel(tools: string[]): LevelOptions {
   };
 }
 
-/** Its own edit tools send no permission request, so below `auto` it has none. */
+/** The edit tools of omp send no permission request, so it gets none of them below `auto`. */
 function ompLevel(mode: string, tools: string): LevelOptions {
   return { args: ['--approval-mode', mode, '--tools', tools, '--no-extensions', '--no-lsp'] };
 }
@@ -51,7 +65,7 @@ function droidLevel(acts: string[]): LevelOptions {
   return { args: [], file: { flag: '--settings', name: 'settings.json', text }, options: { autonomy_level: 'normal' } };
 }
 
-const DROID_EDITS = ['Create', 'Edit', 'ApplyPatch'];
+const DROID_EDIT_TOOLS = ['Create', 'Edit', 'ApplyPatch'];
 
 export const QODER_ACTION_TOOLS = ['Bash', 'Edit', 'Write'];
 
@@ -81,10 +95,10 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     env: { QWEN_CODE_DISABLE_CRON: '1', QWEN_CODE_DISABLE_WORKFLOWS: '1', QWEN_DISABLE_AUTO_TITLE: '1' },
     modelFlag: '--model',
     levels: {
-      'read-only': qwenLevel(QWEN_ACTS),
+      'read-only': qwenLevel(QWEN_ACTION_TOOLS),
       ask: qwenLevel([]),
       edit: qwenLevel([]),
-      full: { args: ['--exclude-tools', QWEN_NEVER.join()] },
+      full: { args: ['--exclude-tools', QWEN_ALWAYS_EXCLUDED.join()] },
     },
     folders: OTHER_CLI_FOLDERS.qwen,
     settings: () => import('../settings/qwen.ts'),
@@ -99,15 +113,15 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   opencode: {
     driver: 'acp',
     command: 'opencode',
-    // It also serves HTTP, which the user's config could open to the network, and which has no password by default.
+    // OpenCode also serves HTTP, with no password by default, and the user's config could open that to the network.
     args: ['acp', '--hostname', '127.0.0.1', '--mdns=false'],
     passwordVariable: 'OPENCODE_SERVER_PASSWORD',
     env: { OPENCODE_DISABLE_AUTOUPDATE: '1' },
     modelOption: 'model',
     levels: {
-      'read-only': OPENCODE_HELD,
-      ask: OPENCODE_HELD,
-      edit: OPENCODE_HELD,
+      'read-only': OPENCODE_RESTRICTED,
+      ask: OPENCODE_RESTRICTED,
+      edit: OPENCODE_RESTRICTED,
       full: { args: [], options: { mode: 'build' } },
     },
     folders: OTHER_CLI_FOLDERS.opencode,
@@ -130,9 +144,9 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['--acp', '--no-auto-update', '--no-ask-user', '--no-remote'],
     modelFlag: '--model',
     levels: {
-      'read-only': copilotLevel(COPILOT_READS),
-      ask: copilotLevel([...COPILOT_READS, ...COPILOT_ACTS]),
-      edit: copilotLevel([...COPILOT_READS, ...COPILOT_ACTS]),
+      'read-only': copilotLevel(COPILOT_READ_TOOLS),
+      ask: copilotLevel([...COPILOT_READ_TOOLS, ...COPILOT_ACTION_TOOLS]),
+      edit: copilotLevel([...COPILOT_READ_TOOLS, ...COPILOT_ACTION_TOOLS]),
       full: { args: [] },
     },
     startupFiles: ['.github/hooks'],
@@ -168,7 +182,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     startupFiles: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],
     folders: OTHER_CLI_FOLDERS.omp,
     settings: () => import('../settings/omp.ts'),
-    // It fetches these lists of models, which need no key.
+    // omp fetches these lists of models, which need no key.
     ignoredHosts: [
       'catalog.stencil.so',
       'coding-intl.dashscope.aliyuncs.com',
@@ -198,13 +212,13 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     command: 'droid',
     args: ['exec', '--output-format', 'acp'],
     env: { FACTORY_DROID_AUTO_UPDATE_ENABLED: 'false' },
-    // It accepts `--model` and `--auto`, and ignores both.
+    // Droid accepts `--model` and `--auto`, and ignores both.
     modelOption: 'model',
     levels: {
       'read-only': droidLevel([]),
-      ask: droidLevel(DROID_EDITS),
-      edit: droidLevel(DROID_EDITS),
-      auto: droidLevel([...DROID_EDITS, 'Execute']),
+      ask: droidLevel(DROID_EDIT_TOOLS),
+      edit: droidLevel(DROID_EDIT_TOOLS),
+      auto: droidLevel([...DROID_EDIT_TOOLS, 'Execute']),
       full: { args: [], options: { autonomy_level: 'auto-high' } },
     },
     startupFiles: [
@@ -255,7 +269,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     lastArgs: ['acp'],
     env: { NO_OPEN_BROWSER: '1' },
     modelFlag: '--model',
-    // Its `agent` mode edits files without a request.
+    // Cursor's `agent` mode edits files without a request.
     levels: { 'read-only': { args: [], mode: 'ask' }, full: { args: [], mode: 'agent' } },
     startupFiles: ['.cursor/hooks.json'],
     folders: OTHER_CLI_FOLDERS.cursor,

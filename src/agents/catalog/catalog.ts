@@ -23,10 +23,10 @@ export const AGENT_TYPES: readonly string[] = Object.keys(CATALOG);
 /** The types that name a CLI, in order of preference. */
 export const CLI_TYPES: readonly string[] = AGENT_TYPES.filter((type) => CATALOG[type]?.command);
 
-/** The first of them. */
+/** The most preferred CLI types. */
 export const MAIN_TYPES: readonly string[] = Object.keys(MAIN_CLIS);
 
-/** Those that can take a seat with no config: they need no `model` or `access`, and can be asked if they work. */
+/** The CLI types that can take a seat with no config: they need no `model` or `access`, and can be probed. */
 export const AUTO_DETECTED_TYPES: readonly string[] = CLI_TYPES.filter((type) => {
   const { driver, statusArgs } = catalogRow(type);
   return !needsModel(type) && supportedAccess(type, 'ask') && (driver !== 'exec' || statusArgs);
@@ -37,7 +37,7 @@ export function catalogRow(type: string): CatalogRow {
   return (Object.hasOwn(CATALOG, type) && CATALOG[type]) || { driver: 'plugin', args: [] };
 }
 
-/** Whether it does as it likes, so that it cannot take a turn stricter than the access it declares. */
+/** Whether nothing enforces this type's access level, so that it cannot take a turn stricter than it declares. */
 export function ignoresAccess(type: string): boolean {
   return type === 'exec' || catalogRow(type).driver === 'plugin';
 }

@@ -41,7 +41,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     modelFlag: '--mode',
     resumeCommand: ['threads', 'continue'],
     sessionLost: /thread.{0,60}(not found|does not exist|archived)/i,
-    // Its settings set the level.
+    // `settings/amp.ts` sets the level.
     levels: { 'read-only': { args: [] }, full: { args: [] } },
     startupFiles: ['.amp/plugins', '.amp/settings.json', '.amp/settings.jsonc'],
     folders: OTHER_CLI_FOLDERS.amp,
@@ -49,7 +49,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     ignoredHosts: ['static.ampcode.com'],
     variables: /^AMP_(API_KEY|URL|SETTINGS_FILE)$/,
     statusArgs: ['usage'],
-    // Logged out, it takes the prompt for a login code.
+    // Logged out, Amp takes the prompt for a login code.
     loggedOut: /No API key found|Login failed|amp login/i,
     ...fromNpm('@ampcode/cli'),
     login: 'run `amp login`',
@@ -59,19 +59,19 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     format: 'antigravity',
     command: 'agy',
-    // Its own limit on a turn is five minutes.
+    // Antigravity's own limit on a turn is five minutes.
     args: ['--input-format', 'stream-json', '--output-format', 'stream-json', '--print-timeout', '24h'],
     modelFlag: '--model',
     resumeFlag: '--conversation',
     sessionLost: /conversation.{0,60}not found/i,
-    // It is reported to edit files in every mode.
+    // Antigravity is reported to edit files in every mode.
     levels: { full: { args: ['--dangerously-skip-permissions'] } },
     folders: OTHER_CLI_FOLDERS.antigravity,
     hosts: [
       ...['daily-cloudcode-pa', 'cloudcode-pa', 'generativelanguage', 'oauth2', 'www'].map(
         (name) => `${name}.googleapis.com`,
       ),
-      // It does not start without the account's picture.
+      // Antigravity does not start without the account's picture.
       'lh3.googleusercontent.com',
     ],
     ignoredHosts: [
@@ -87,14 +87,14 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     upgrade: ANTIGRAVITY_INSTALL,
     login: 'run `agy` and sign in',
     loginArgs: [],
-    // It saves its token to a file when it is reached over SSH.
+    // Antigravity saves its token to a file when it is reached over SSH.
     loginEnv: { SSH_CONNECTION: '127.0.0.1 0 127.0.0.1 22' },
   },
   muse: {
     driver: 'exec',
     format: 'muse',
     command: 'muse',
-    // It would also read what other CLIs have saved about the user.
+    // Muse would also read what other CLIs have saved about the user.
     args: [
       'exec',
       '--json',
@@ -127,7 +127,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     format: 'aider',
     command: 'aider',
     args: [
-      // With no model and no key, it would open a browser to sign up with a provider.
+      // With no model and no key, Aider would open a browser to sign up with a provider.
       '--model',
       '{model}',
       '--message-file',
@@ -152,7 +152,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       '--no-gitignore',
     ],
     levels: {
-      // With git, it would create a repository, and a cache inside it.
+      // With git, Aider would create a repository, and a cache inside it.
       'read-only': {
         args: [
           '--chat-mode',
@@ -160,7 +160,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
           '--dry-run',
           '--no-git',
           '--no-suggest-shell-commands',
-          // It reads options from a repository's .env, and these three run commands.
+          // Aider reads options from a repository's .env, and these three run commands.
           '--load=/dev/null',
           '--test-cmd=',
           '--no-notifications',
@@ -170,7 +170,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     },
     startupFiles: ['.aider.conf.yml'],
     settings: () => import('../settings/aider.ts'),
-    // Its lists of prices and of tokens.
+    // Aider's lists of prices and of tokens.
     ignoredHosts: ['raw.githubusercontent.com', 'openaipublic.blob.core.windows.net'],
     variables: new RegExp(`^OLLAMA_API_|${MODEL_PROVIDERS}`),
     loggedOut: /AuthenticationError/,
@@ -184,7 +184,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     command: 'ollama',
     args: ['run', '{model}', '--nowordwrap', '--hidethinking'],
-    // It has no tools.
+    // Ollama has no tools.
     levels: { 'read-only': { args: [] } },
     settings: () => import('../settings/ollama.ts'),
     confinesItself: true,

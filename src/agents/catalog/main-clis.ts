@@ -1,7 +1,7 @@
 import { type CatalogRow, fromNpm, type LevelOptions } from './row.ts';
 
 // Tools are listed, because the default set can ask questions, set timers and message other sessions.
-const CLAUDE_READS = ['Read', 'Grep', 'Glob'];
+const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob'];
 export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
 
 function claudeLevel(mode: string, tools: string[]): LevelOptions {
@@ -22,8 +22,8 @@ function claudeLevel(mode: string, tools: string[]): LevelOptions {
   };
 }
 
-/** Their drivers and settings set the level. */
-const SAME_ARGS = { 'read-only': { args: [] }, ask: { args: [] }, edit: { args: [] }, full: { args: [] } };
+/** For CLIs whose driver or settings set the level. */
+const LEVELS_WITHOUT_ARGS = { 'read-only': { args: [] }, ask: { args: [] }, edit: { args: [] }, full: { args: [] } };
 
 /** The CLIs that are preferred when no config names any. */
 export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
@@ -38,7 +38,6 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       'stream-json',
       '--verbose',
       '--include-partial-messages',
-      '--replay-user-messages',
       '--permission-prompt-tool',
       'stdio',
     ],
@@ -55,16 +54,16 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     resumeFlag: '--resume',
     folderFlag: '--add-dir',
     levels: {
-      'read-only': claudeLevel('dontAsk', CLAUDE_READS),
-      ask: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTION_TOOLS]),
-      edit: claudeLevel('manual', [...CLAUDE_READS, ...CLAUDE_ACTION_TOOLS]),
+      'read-only': claudeLevel('dontAsk', CLAUDE_READ_TOOLS),
+      ask: claudeLevel('manual', [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS]),
+      edit: claudeLevel('manual', [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS]),
       // Root is refused `bypassPermissions`. Allowing every request does the same for any account.
       full: {
         args: [
           '--permission-mode',
           'acceptEdits',
           '--tools',
-          [...CLAUDE_READS, ...CLAUDE_ACTION_TOOLS, 'Task', 'Skill'].join(),
+          [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS, 'Task', 'Skill'].join(),
         ],
       },
     },
@@ -95,6 +94,8 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     },
     statusArgs: ['auth', 'status'],
     loggedOut: /"loggedIn":\s*false/,
+    reportsCost: true,
+    steerable: true,
     minVersion: '2.1.248',
     olderVersionRisk: 'sends any file that a message names as @/some/file to the model, unasked',
     ...fromNpm('@anthropic-ai/claude-code'),
@@ -105,7 +106,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'codex',
     command: 'codex',
     args: ['app-server'],
-    levels: SAME_ARGS,
+    levels: LEVELS_WITHOUT_ARGS,
     folders: [
       {
         path: '.codex',
@@ -121,6 +122,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     confinesItself: true,
     ownSandbox: { needs: [], probe: ['codex', 'sandbox', '--', 'true'] },
     variables: /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|CA_CERTIFICATE)$)/,
+    steerable: true,
     minVersion: '0.177.3',
     ...fromNpm('@openai/codex'),
     login: 'run `codex login`',
@@ -133,7 +135,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['--acp', '--approval-mode', 'default'],
     modelFlag: '--model',
     folderFlag: '--include-directories',
-    levels: SAME_ARGS,
+    levels: LEVELS_WITHOUT_ARGS,
     folders: [
       {
         path: '.gemini',
@@ -141,7 +143,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
         variableNamesHome: true,
         settings: ['trustedFolders.json'],
         sessions: /^(?:tmp|projects\.json)$/,
-        // It saves what it learns in any conversation to GEMINI.md.
+        // Gemini saves what it learns in any conversation to GEMINI.md.
         history: /\.md$|^history$/,
         login: ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'],
       },

@@ -5,7 +5,7 @@ import type { Access, PermissionRequest, Usage } from '../../router/model/agent.
 import type { AgentConfig } from '../agent.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 import type { Confinement } from '../launch/confinement.ts';
-import type { PermissionDecision } from '../permissions/requests.ts';
+import { type PermissionDecision } from '../permissions/policy.ts';
 import type { FilledTemplate } from './exec/command-template.ts';
 
 /** A process that has just started, and what it was started for. */
@@ -34,17 +34,17 @@ export interface PromptImage {
   data: string;
 }
 
-/** Where a driver reports a running turn. */
+/** What a driver reports a running turn to. */
 export interface TurnReporter {
   /** The reply so far. */
   readonly text: string;
   /** The session that has been reported. */
   readonly sessionId: string | undefined;
-  /** More of the message being written. */
+  /** Adds text to the current message. */
   say(text: string): void;
-  /** The whole of that message, which overrules its pieces. */
+  /** Gives the current message in full, which replaces its streamed chunks. */
   finishMessage(text: string): void;
-  /** The CLI has given up that message, and asks its model again. Whatever comes next replaces it. */
+  /** The CLI has given up the current message, and asks its model again. Whatever comes next replaces it. */
   restart(): void;
   /** What is said next starts a new paragraph. */
   breakParagraph(): void;
@@ -62,20 +62,20 @@ export interface TurnReporter {
 }
 
 /**
- * One protocol, spoken to one process. Faults are thrown as `AgentError`. Whoever waits on a driver also waits on
- * `child.broken`, and ends the process after any turn that did not finish, so a driver never has to recover.
- * Work that it sees between turns fails the child with `OutOfTurn`.
+ * Speaks one protocol to one process. Failures are thrown as `AgentError`. The caller also waits on `child.broken`, and
+ * ends the process after any turn that did not finish, so a driver never has to recover. Work that a driver sees
+ * between turns fails the child with `OutOfTurnError`.
  */
 export interface CliDriver {
   /** Does the handshake. It spends no tokens. */
   open(): Promise<void>;
-  /** Known once it is open. Unless it says yes, `run` is given no images. */
+  /** Whether the agent takes images, known once `open` has resolved. If not, `run` is given none. */
   seesImages?(): boolean;
   /** Resolves when the reply is complete. */
   run(prompt: string, turn: TurnReporter, images: PromptImage[]): Promise<void>;
   /** Whether a turn may have left work running inside the process itself, which must then not be kept. */
   mayHideWork?(): boolean;
-  /** Offers text to the running turn. Either the turn hears `steered` before it ends, or the model never sees it. */
+  /** Sends text into the running turn. Either `steered` is reported before it ends, or the model never sees it. */
   steer?(id: string, text: string): void;
   /** Asks the running turn to stop, so that the CLI saves its session before it is ended. */
   interrupt?(): void;

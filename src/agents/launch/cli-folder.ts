@@ -8,10 +8,10 @@ import { catalogRow } from '../catalog/catalog.ts';
 export interface CliFolder {
   /** Below the home folder. */
   path: string;
-  /** Names the folder or, with `variableNamesHome`, what the CLI takes for the home folder. */
+  /** The variable that names the folder or, with `variableNamesHome`, what the CLI takes for the home folder. */
   variable?: string;
   variableNamesHome?: boolean;
-  /** The entries that a confined CLI gets copies of. An unconfined one gets links to all but the next two kinds. */
+  /** The entries copied for a confined CLI. An unconfined CLI gets links to all but `sessions` and `history`. */
   settings: readonly string[];
   /** What the seat keeps from one process to the next. */
   sessions: RegExp;
@@ -23,18 +23,18 @@ export interface CliFolder {
 }
 
 export interface FolderOptions {
-  /** The user's own. */
+  /** The user's folder. */
   from: string;
-  /** The seat's. No agent can replace it, only what is in it. */
+  /** The seat's folder. No agent can replace it, only what is in it. */
   to: string;
-  /** Where the login is, if it has one that it may use. */
+  /** The folder with the login, if the CLI may use one. */
   login?: string;
   confined: boolean;
-  /** These take the place of the user's entries. */
+  /** Files that replace the user's entries. */
   files: Record<string, string>;
 }
 
-/** Makes a seat's folder anew around its sessions, so that nothing that an agent wrote there sets up the next process. */
+/** Rebuilds a seat's folder but for its sessions, so that nothing an agent wrote there sets up the next process. */
 export function rebuildFolder(folder: CliFolder, { from, to, login, confined, files }: FolderOptions): void {
   mkdirSync(to, { recursive: true, mode: 0o700 });
   for (const name of readdirSync(to)) {

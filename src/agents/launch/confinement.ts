@@ -43,12 +43,12 @@ export function confinementOf(agent: AgentConfig, access: Access, host: SandboxH
   return { kind: 'cli', ownSandbox: ownSandboxStarts(agent, access, host.env), refusal };
 }
 
-/** With no sandbox of any kind, nothing holds `auto` in, so it asks as `edit` does. */
+/** With no sandbox of any kind, nothing limits `auto`, so it asks as `edit` does. */
 export function effectiveAccess(confinement: Confinement, access: Access): Access {
   return access === 'auto' && confinement.kind === 'cli' && !confinement.ownSandbox ? 'edit' : access;
 }
 
-const tried = new Map<string, boolean>();
+const probeResults = new Map<string, boolean>();
 
 function ownSandboxStarts(agent: AgentConfig, access: Access, env: NodeJS.ProcessEnv): boolean {
   const { command, ownSandbox } = catalogRow(agent.type);
@@ -61,10 +61,10 @@ function ownSandboxStarts(agent: AgentConfig, access: Access, env: NodeJS.Proces
   if (!needs.every((name) => findProgram(name, PATH))) return false;
   const [file = '', ...args] = probe[0] === command && agent.command ? [...agent.command, ...probe.slice(1)] : probe;
   const key = JSON.stringify([PATH, file, args]);
-  if (!tried.has(key)) {
+  if (!probeResults.has(key)) {
     const HOME = mkdtempSync(join(tmpdir(), 'roomful-probe-'));
-    tried.set(key, spawnSync(file, args, { cwd: HOME, env: { PATH, HOME }, timeout: 10_000 }).status === 0);
+    probeResults.set(key, spawnSync(file, args, { cwd: HOME, env: { PATH, HOME }, timeout: 10_000 }).status === 0);
     rmSync(HOME, { recursive: true, force: true });
   }
-  return tried.get(key) === true;
+  return probeResults.get(key) === true;
 }

@@ -32,7 +32,7 @@ export interface LaunchOptions {
   session?: string;
   /** The folder of the room's attachments. */
   files?: string;
-  /** For a process that serves one turn. */
+  /** The values of the command's placeholders, for a process that serves one turn. */
   values?: TemplateValues;
   /** A folder for this process alone, made when needed. The caller removes it. */
   folder: string;
@@ -52,8 +52,8 @@ export interface LaunchedAgent extends StartedProcess {
 
 /** Starts an agent's process and attaches its driver. */
 export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
-  const { agent, access, cwd, session, files, isolation: placement, clock, log } = options;
-  const { confinement } = placement;
+  const { agent, access, cwd, isolation, log } = options;
+  const { confinement } = isolation;
   const row = catalogRow(agent.type);
   if (row.driver === 'api' || row.driver === 'plugin')
     throw new Error(`An agent of type ${agent.type} has no process.`);
@@ -62,7 +62,7 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
   // In the sandbox at `auto`, the agent could run those commands itself.
   if (access !== 'full' && access !== 'auto') refuseStartupFiles(agent, cwd, options.env.HOME);
-  const { before, after, filled } = commandLine(options, row, level);
+  const { before, after, template } = commandLine(options, row, level);
 
   const variables: Record<string, string> = { ...level?.env };
   const logFile = row.throttleLog && writePrivateFile(scratchOf(options), 'cli.log', '');
@@ -75,20 +75,7 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  const driver = createDriver({
-    agent,
-    row,
-    access,
-    confinement,
-    cwd,
-    session,
-    files,
-    template: filled,
-    env,
-    child,
-    clock,
-    log,
-  });
+  const driver = createDriver({ ...options, row, confinement, template, env, child });
   return { ...started, driver };
 }
 
@@ -97,28 +84,28 @@ function commandLine(
   options: LaunchOptions,
   row: CatalogRow,
   level?: LevelOptions,
-): { before: string[]; after: string[]; filled?: FilledTemplate } {
-  const { agent, access, cwd, session, files, values, isolation: placement } = options;
+): { before: string[]; after: string[]; template?: FilledTemplate } {
+  const { agent, access, cwd, session, files, values, isolation } = options;
   const scratch = scratchOf(options);
   const leading = agent.command?.slice(1) ?? [];
   if (agent.type === 'exec' && values) {
     const problem = templateProblem([...(agent.command ?? []), ...agent.args]);
     if (problem) throw new Error(`The command ${problem}`);
-    // It cannot write the step's file, so the room saves its reply there.
-    const output = access === 'read-only' && placement.confinement.kind === 'sandbox' ? undefined : values.output;
-    const filled = fillTemplate([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
-    return { before: filled.args, after: [], filled };
+    // A read-only command cannot write the step's file, so the room saves its reply there.
+    const output = access === 'read-only' && isolation.confinement.kind === 'sandbox' ? undefined : values.output;
+    const template = fillTemplate([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
+    return { before: template.args, after: [], template };
   }
   // A row's `{output}` is never a step's file.
-  const filled = values && fillTemplate(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
+  const template = values && fillTemplate(row.args, { agent, cwd, scratch, values: { prompt: values.prompt } });
   const resumed = row.resumeCommand && session ? [...row.resumeCommand, session] : [];
-  const args = [...leading, ...resumed, ...(filled?.args ?? row.args), ...(level?.args ?? [])];
+  const args = [...leading, ...resumed, ...(template?.args ?? row.args), ...(level?.args ?? [])];
   if (level?.file) args.push(level.file.flag, writePrivateFile(scratch, level.file.name, level.file.text));
   // Gemini splits the value at commas, and would open up the folder that the first piece names.
   if (row.folderFlag && files && !files.includes(',')) args.push(row.folderFlag, files);
   if (row.modelFlag && agent.model) args.push(row.modelFlag, agent.model);
   if (row.resumeFlag && session) args.push(row.resumeFlag, session);
-  return { before: args, after: [...agent.args, ...(row.lastArgs ?? [])], filled };
+  return { before: args, after: [...agent.args, ...(row.lastArgs ?? [])], template };
 }
 
 /** Starts an agent's executable with these arguments alone, where the agent itself would run. */
@@ -131,18 +118,18 @@ async function start(
   argsWith: (settings: string[]) => string[],
   variables: Record<string, string>,
 ): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env'>> {
-  const { agent, access, cwd, room, folder, isolation: placement, ask, clock, log } = options;
+  const { agent, access, cwd, room, folder, isolation, ask, clock, log } = options;
   const file = findExecutable(agent, options.env);
-  if (placement.confinement.kind === 'refused') throw placement.confinement.refusal();
+  if (isolation.confinement.kind === 'refused') throw isolation.confinement.refusal();
   const own = agentVariables(agent, options.env);
-  const around = await prepareCli({ agent, access, cwd, file, env: own, scratch: scratchOf(options) }, placement);
-  const env = { ...own, ...variables, ...around.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
-  const sandbox = around.sandbox && { ...around.sandbox, ask };
-  const holds = placement.confinement.kind === 'none' ? [] : placement.sandbox.startHooks;
+  const prepared = await prepareCli({ agent, access, cwd, file, env: own, scratch: scratchOf(options) }, isolation);
+  const env = { ...own, ...variables, ...prepared.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
+  const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
+  const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const started = await startProcess({
-    startHooks: holds,
+    startHooks,
     file,
-    args: argsWith(around.args),
+    args: argsWith(prepared.args),
     cwd,
     env,
     sandbox,
@@ -150,7 +137,7 @@ async function start(
     clock,
     log,
   });
-  return { ...started, env, hidesFiles: around.hidesFiles };
+  return { ...started, env, hidesFiles: prepared.hidesFiles };
 }
 
 export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {
@@ -158,7 +145,7 @@ export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Reco
   return withoutChatTokens({ ...inheritedVariables(row, env), ...row.env, ...agent.env }, env);
 }
 
-/** The part of a process's folder that it is shown. */
+/** The part of a process's folder that the sandbox shows. */
 function scratchOf({ folder }: LaunchOptions): string {
   return join(folder, 'files');
 }
@@ -178,7 +165,7 @@ export function findExecutable(agent: AgentConfig, env: NodeJS.ProcessEnv): stri
 
 const DRIVERS: Record<
   Exclude<CatalogRow['driver'], 'api' | 'plugin'>,
-  () => Promise<{ createDriver: (launch: DriverContext) => CliDriver }>
+  () => Promise<{ createDriver: (context: DriverContext) => CliDriver }>
 > = {
   claude: () => import('../drivers/claude/driver.ts'),
   codex: () => import('../drivers/codex/driver.ts'),

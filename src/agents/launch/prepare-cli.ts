@@ -12,7 +12,7 @@ import { type CliFolder, folderVariable, rebuildFolder, userFolder } from './cli
 import type { Confinement } from './confinement.ts';
 import { endpointsIn } from './environment.ts';
 
-/** Where a seat's process runs. */
+/** How a seat's process is kept apart from the host and from other seats. */
 export interface SeatIsolation extends Pick<CliSetupContext, 'projects'> {
   confinement: Confinement;
   /** What every process of the room may reach at this level. */
@@ -31,23 +31,23 @@ export interface PreparedCli extends Pick<CliSetup, 'hidesFiles'> {
   sandbox?: Sandbox;
 }
 
-interface Start {
+interface PrepareOptions {
   agent: AgentConfig;
   access: Access;
   cwd: string;
   file: string;
   env: Record<string, string>;
-  /** The files that the process is handed. It may write there. */
+  /** The folder for files that the process is given. It may write there. */
   scratch: string;
 }
 
 /** Makes the CLI's folders and settings for one process, and adds to the room's sandbox what this agent needs. */
-export async function prepareCli(start: Start, placement: SeatIsolation): Promise<PreparedCli> {
-  const { agent, access, cwd, file, env, scratch } = start;
-  const { confinement, projects, seatFolder, logins } = placement;
+export async function prepareCli(options: PrepareOptions, isolation: SeatIsolation): Promise<PreparedCli> {
+  const { agent, access, cwd, file, env, scratch } = options;
+  const { confinement, projects, seatFolder, logins } = isolation;
   const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = catalogRow(agent.type);
   const sandboxed = confinement.kind === 'sandbox';
-  const top = join(seatFolder, 'cli');
+  const seatHome = join(seatFolder, 'cli');
   // A refresh of the user's own token inside the sandbox could not be saved, and would log the user out.
   const loginFor = (folder: CliFolder): string | undefined => {
     if (existsSync(join(logins, folder.path)) && (sandboxed || !folder.loginRunsCommands))
@@ -55,7 +55,7 @@ export async function prepareCli(start: Start, placement: SeatIsolation): Promis
     return sandboxed ? undefined : userFolder(folder, env);
   };
   const sandboxWith = (mounts: Mount[], { endpoints, programs = [] }: CliSetup): Sandbox => {
-    const { sandbox } = placement;
+    const { sandbox } = isolation;
     const words = [...(agent.command ?? []), ...agent.args];
     const named = [...[...words, ...Object.values(env)].filter(isFile), ...programs];
     return {
@@ -80,29 +80,29 @@ export async function prepareCli(start: Start, placement: SeatIsolation): Promis
       projects,
       env,
       userFolder: first ? userFolder(first, env) : userHome(env),
-      seatHome: top,
+      seatHome,
       login: first && loginFor(first),
       write: (name, text) => writePrivateFile(scratch, name, text),
-      limits: () => ({ view: mountTableOf(sandboxWith([], {}), env), network: placement.sandbox.network }),
+      limits: () => ({ table: mountTableOf(sandboxWith([], {}), env), network: isolation.sandbox.network }),
     }) ?? {};
   // With no variable, only a mount can give a CLI another folder.
   const moved = folders.filter(({ variable }) => sandboxed || variable);
   for (const folder of moved) {
     rebuildFolder(folder, {
       from: userFolder(folder, env),
-      to: join(top, folder.path),
+      to: join(seatHome, folder.path),
       login: loginFor(folder),
       confined: confinement.kind !== 'none',
       files: folder === first ? (setup.files ?? {}) : {},
     });
   }
-  const variables = moved.flatMap((folder) => Object.entries(folderVariable(folder, top)));
+  const variables = moved.flatMap((folder) => Object.entries(folderVariable(folder, seatHome)));
   const outside = { args: setup.args ?? [], env: { ...setup.env, ...Object.fromEntries(variables) } };
   if (!sandboxed) return outside;
 
   // What a read-only agent leaves in a home must not reach the check. An unknown CLI keeps its sessions there.
   const shares = access !== 'read-only' && (first !== undefined || driver === 'exec');
-  const home = (shares && placement.sharedHome) || join(seatFolder, 'home');
+  const home = (shares && isolation.sharedHome) || join(seatFolder, 'home');
   for (const folder of [home, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const mounts: Mount[] = [
     ...(setup.hidden ?? []).map((path): Mount => ({ mode: 'hide', path })),
@@ -110,7 +110,7 @@ export async function prepareCli(start: Start, placement: SeatIsolation): Promis
     { mode: 'write', path: scratch },
     ...folders.map(({ path }): Mount => ({ mode: 'write', path: join(logins, path) })),
     ...folders.map(({ variable, path }): Mount => {
-      const source = join(top, path);
+      const source = join(seatHome, path);
       return variable ? { mode: 'write', path: source } : { mode: 'write', path: join(userHome(env), path), source };
     }),
   ];

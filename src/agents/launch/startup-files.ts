@@ -7,11 +7,11 @@ import { AgentError } from '../failures.ts';
 
 /** Refuses a folder from which the CLI would run a repository's commands unasked, as soon as it starts. */
 export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, home?: string): void {
-  const { startupFiles: startsFrom } = catalogRow(type);
-  if (!startsFrom) return;
+  const { startupFiles } = catalogRow(type);
+  if (!startupFiles) return;
   // The same names in HOME are the user's own settings.
   const folders = foldersUpTo(repositoryAround(cwd) ?? cwd, cwd).filter((folder) => folder !== home);
-  const found = folders.flatMap((folder) => startsFrom.map((path) => join(folder, path))).find(mayRunCommands);
+  const found = folders.flatMap((folder) => startupFiles.map((path) => join(folder, path))).find(mayRunCommands);
   if (!found) return;
   throw new AgentError({
     kind: 'crashed',

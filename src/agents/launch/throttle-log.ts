@@ -2,7 +2,7 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, watch } from '
 import type { Child } from '../../process/child.ts';
 import { AgentError } from '../failures.ts';
 
-/** For a CLI that waits out a throttle for minutes, and says so only in a log. */
+/** Where to find a throttle, for a CLI that waits one out for minutes and says so only in a log. */
 export interface ThrottleLog {
   /** The variable that names the log's file. */
   variable: string;
@@ -10,16 +10,16 @@ export interface ThrottleLog {
   notice: RegExp;
 }
 
-/** Fails the child's turn when the notice appears, so that the room can wait in plain sight. */
+/** Fails the child's turn when the notice appears, so that the room can show that it is waiting. */
 export function watchForThrottle(file: string, { notice }: ThrottleLog, child: Child): void {
   // Opened once, as the agent could put a link to another file in its place.
   const log = openSync(file, 'r+');
   const watcher = watch(file, () => {
     const { size } = fstatSync(log);
-    const end = Buffer.alloc(Math.min(size, 2 * LONGEST_LOG));
+    const end = Buffer.alloc(Math.min(size, 2 * MAX_LOG_BYTES));
     const message = notice.exec(end.toString('utf8', 0, readSync(log, end, 0, end.length, size - end.length)))?.[0];
     if (message) child.fail(new AgentError({ kind: 'throttled', message }));
-    if (size > LONGEST_LOG) ftruncateSync(log);
+    if (size > MAX_LOG_BYTES) ftruncateSync(log);
   });
   watcher.on('error', () => watcher.close());
   void child.exited.then(() => {
@@ -28,4 +28,4 @@ export function watchForThrottle(file: string, { notice }: ThrottleLog, child: C
   });
 }
 
-const LONGEST_LOG = 200_000;
+const MAX_LOG_BYTES = 200_000;

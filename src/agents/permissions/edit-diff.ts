@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import type { StructuredPatchHunk } from 'diff';
 
 const CONTEXT_LINES = 3;
-/** The search blocks the process, and its time grows with the square of the number of changed lines. */
-const SEARCH_MS = 300;
+/** The time limit for a diff, which blocks the process and takes quadratic time in the number of changed lines. */
+const DIFF_TIMEOUT_MS = 300;
 
 /** The hunks between two versions of a file. */
 export function diffOf(before: string, after: string): string {
@@ -15,7 +15,7 @@ export function diffOf(before: string, after: string): string {
     .join('\n');
 }
 
-/** For a text that is replaced somewhere in a file, where line numbers are unknown and its end is not the file's. */
+/** The diff of a text replaced somewhere in a file. Line numbers are unknown, and its end is not the file's. */
 export function replacementDiff(before: string, after: string, everywhere: boolean): string {
   const hunks = hunksOf(`${before}\n`, `${after}\n`).map(
     ({ oldStart, lines }) => `${oldStart > 1 ? `@@ from its line ${oldStart} @@\n` : ''}${lines.join('\n')}`,
@@ -36,7 +36,7 @@ function hunksOf(before: string, after: string): StructuredPatchHunk[] {
   if (before === '' || after === '') return [oneHunk(before, after)];
   // Loaded by the first edit, to keep the start short.
   const { structuredPatch } = createRequire(import.meta.url)('diff') as typeof import('diff');
-  const patch = structuredPatch('', '', before, after, '', '', { context: CONTEXT_LINES, timeout: SEARCH_MS });
+  const patch = structuredPatch('', '', before, after, '', '', { context: CONTEXT_LINES, timeout: DIFF_TIMEOUT_MS });
   return patch?.hunks ?? [oneHunk(before, after)];
 }
 
@@ -53,7 +53,7 @@ function oneHunk(before: string, after: string): StructuredPatchHunk {
   return { oldStart: head + 1, oldLines: removed.length, newStart: head + 1, newLines: added.length, lines };
 }
 
-/** Each with its newline, if it has one. */
+/** Splits a text into lines, keeping their newlines. */
 function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }

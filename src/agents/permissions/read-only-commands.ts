@@ -1,18 +1,18 @@
 import type { ShellWord } from './shell-parser.ts';
 
-type Check = (args: string[]) => boolean;
+type ArgumentCheck = (args: string[]) => boolean;
 
 /** Whether a command only reads and prints. It may read any file that its user can. */
 export function isReadOnlyCommand([program, ...args]: ShellWord[]): boolean {
   if (!program || program.isPattern) return false;
-  if (ALWAYS_READING.has(program.value)) return true;
+  if (ALWAYS_READ_ONLY.has(program.value)) return true;
   // `*.ts` could match a file named `--output=x.ts`. `src/*.ts` could not.
   if (args.some(({ value, isPattern }) => isPattern && /^[-*?[{^]/.test(value))) return false;
   return PROGRAMS.get(program.value)?.(args.map(({ value }) => value)) ?? false;
 }
 
 /** No option of these writes a file or runs a program, in their GNU or BSD versions. */
-const ALWAYS_READING = names(
+const ALWAYS_READ_ONLY = names(
   'basename cat cmp cut dirname du echo head ls nl pwd readlink realpath stat tail tr true wc which',
 );
 
@@ -33,7 +33,7 @@ const gitHistory = options(
   summary tags topo-order unified until word-diff`,
 );
 
-const GIT = new Map<string, Check>([
+const GIT = new Map<string, ArgumentCheck>([
   ['blame', options(/^-[beflnpstw]*(?:[CM]\d*|L.*)?$/, 'abbrev date line-porcelain porcelain show-email')],
   ['branch', listsBranches],
   ['diff', gitHistory],
@@ -68,7 +68,7 @@ const GIT = new Map<string, Check>([
 ]);
 
 // Each comment names what the list leaves out on purpose.
-const PROGRAMS = new Map<string, Check>([
+const PROGRAMS = new Map<string, ArgumentCheck>([
   // -l runs pr.
   [
     'diff',
@@ -78,7 +78,7 @@ const PROGRAMS = new Map<string, Check>([
   ['file', options(/^-[bhikL]+$/, 'brief dereference mime mime-encoding mime-type')],
   // -delete, -exec, -ok, -fprint, -fls and their variants. The digits are for `-mtime -7` and `-size -10k`.
   ['find', (args) => args.every((arg) => !isOption(arg) || FIND_OPTIONS.has(arg) || /^-\d+[ckMG]?$/.test(arg))],
-  ['git', readsGit],
+  ['git', isReadOnlyGit],
   // Where grep is ugrep, --filter runs a program and --save-config writes a file.
   [
     'grep',
@@ -108,12 +108,12 @@ const PROGRAMS = new Map<string, Check>([
   ],
   // -o and -T write, and --compress-program runs one.
   ['sort', options(/^-[bdfghnrsuzV]*(?:[kt].*)?$/, 'field-separator ignore-case key numeric-sort reverse unique')],
-  // It writes to its second file.
+  // uniq writes to its second file.
   ['uniq', (args) => args.every((arg) => /^-[cdiu]+$/.test(arg))],
 ]);
 
 /** No option may come before the subcommand but `--no-pager`: `-c`, `-C` and `--git-dir` choose what git runs. */
-function readsGit(args: string[]): boolean {
+function isReadOnlyGit(args: string[]): boolean {
   const [subcommand = '', ...rest] = args[0] === '--no-pager' ? args.slice(1) : args;
   // In a format, `%G?` and its kin run gpg.
   return !rest.some((arg) => /%[-+ ]?G/.test(arg)) && (GIT.get(subcommand)?.(rest) ?? false);
@@ -131,7 +131,7 @@ function listsBranches(args: string[]): boolean {
  * Allows bundles that match `short`, and long options by their full names. Words after `--` are checked too, since an
  * option can take `--` as its value, as in `rg -e -- --pre=x`.
  */
-function options(short: RegExp, long: string): Check {
+function options(short: RegExp, long: string): ArgumentCheck {
   const known = names(long);
   const isKnown = (arg: string): boolean =>
     arg.startsWith('--') ? arg === '--' || known.has(arg.slice(2).split('=')[0] ?? '') : short.test(arg);

@@ -9,7 +9,7 @@ export interface ShellWord {
 
 type Span = Pick<Word, 'pos' | 'end'>;
 
-const LONGEST_LINE = 20_000;
+const MAX_LINE_LENGTH = 20_000;
 /** Control and invisible characters but tab and newline, and a line continuation, which can split any token. */
 const HIDDEN = /(?![\t\n])[\p{C}\p{Zl}\p{Zp}]|\\\n/u;
 /** Between double quotes, a `$` is plain only when it is escaped or last. */
@@ -26,7 +26,7 @@ const HARMLESS_REDIRECT = /^(?:[12]?>&[12]|(?:[12]?>>?|<) *\/dev\/null)$/;
 
 /** The words of each simple command in a line. Undefined if the line could do anything but run those. */
 export async function simpleCommands(line: string): Promise<ShellWord[][] | undefined> {
-  if (line.length > LONGEST_LINE || HIDDEN.test(line)) return undefined;
+  if (line.length > MAX_LINE_LENGTH || HIDDEN.test(line)) return undefined;
   const { parse } = await import('unbash');
   const script = parse(line);
   const commands = script.commands.flatMap(commandsIn);

@@ -10,7 +10,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   if (confinement.kind !== 'sandbox') return {};
   const files = ['.aider.conf.yml', '.aider.model.settings.yml'].map((name) => join(userFolder, name));
   const settings = files.map((file) => readSettings(file, z.unknown(), parseYaml));
-  // Its settings can hold a key, as `anthropic-api-key: …` or `api-key: [gemini=…]`.
+  // Aider's settings can hold a key, as `anthropic-api-key: …` or `api-key: [gemini=…]`.
   const keyed = [...JSON.stringify(settings).matchAll(/"(\w+)(?:-api-key":|=)/g)].map(([, provider]) => provider);
   return {
     env: { LITELLM_LOCAL_MODEL_COST_MAP: 'True' },

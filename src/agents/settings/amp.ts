@@ -11,21 +11,21 @@ const settingsFile = z.looseObject({
   'amp.tools.disable': stringList,
 });
 
-const NAMES = ['settings.json', 'settings.jsonc'];
-const READS = ['Read', 'Grep', 'glob'];
+const FILE_NAMES = ['settings.json', 'settings.jsonc'];
+const READ_TOOLS = ['Read', 'Grep', 'glob'];
 const HOSTS = ['ampcode.com', 'auth.ampcode.com', 'production.ampworkers.com'];
 
 export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, env, userFolder } = context;
-  const files = env.AMP_SETTINGS_FILE ? [env.AMP_SETTINGS_FILE] : NAMES.map((name) => join(userFolder, name));
+  const files = env.AMP_SETTINGS_FILE ? [env.AMP_SETTINGS_FILE] : FILE_NAMES.map((name) => join(userFolder, name));
   const user = files.map((file) => readSettings(file, settingsFile)).find(Boolean) ?? {};
-  const paths = NAMES.map((name) => `.amp/${name}`);
+  const paths = FILE_NAMES.map((name) => `.amp/${name}`);
   const all = [user, ...readInProjects(context, paths, settingsFile)];
   const rejected = all.flatMap((each) => each['amp.permissions'] ?? []).filter(({ action }) => action === 'reject');
   const isReadOnly = access === 'read-only';
-  const allowed = (isReadOnly ? READS : ['*']).map((tool) => ({ tool, action: 'allow' }));
+  const allowed = (isReadOnly ? READ_TOOLS : ['*']).map((tool) => ({ tool, action: 'allow' }));
   const settings = {
-    ...(isReadOnly ? { 'amp.url': user['amp.url'], 'amp.tools.enable': READS } : user),
+    ...(isReadOnly ? { 'amp.url': user['amp.url'], 'amp.tools.enable': READ_TOOLS } : user),
     // The first two search every thread of the account.
     'amp.tools.disable': ['find_thread', 'read_thread', ...all.flatMap((each) => each['amp.tools.disable'] ?? [])],
     // The first rule that matches decides.

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { contains, isFolder, realPath, userHome } from '../../base/paths.ts';
@@ -7,6 +7,7 @@ import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { type CliSetup, type CliSetupContext, pathsToDeny, readSettings } from './cli-setup.ts';
+import { hookPrograms } from './hook-programs.ts';
 
 const settingsFile = z.looseObject({
   env: z.record(z.string(), z.coerce.string()).optional(),
@@ -18,7 +19,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, login } = context;
   const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
   const denied = [...anchored(user.permissions?.deny, userFolder), ...repositoryRules(context)];
-  const own = confinement.kind === 'cli' ? ownLimits(context, confinement.ownSandbox) : undefined;
+  const own = confinement.kind === 'cli' ? ownConfinement(context, confinement.ownSandbox) : undefined;
   const deny = [...new Set([...denied, ...(own?.deny ?? [])])];
   // An `ask` rule outranks any `allow` rule in the user's settings.
   const asked = own?.sandbox?.autoAllowBashIfSandboxed
@@ -74,26 +75,28 @@ function repositoryRules({ projects }: CliSetupContext): string[] {
 /** In a rule, `/x` starts where its settings belong, and `//x` at the root. */
 function anchored(rules: string[] = [], folder: string): string[] {
   return rules.map((rule) =>
-    rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool: string) => `${tool}(/${literal(folder)}/`),
+    rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool: string) => `${tool}(/${escapeGlob(folder)}/`),
   );
 }
 
-function literal(path: string): string {
+function escapeGlob(path: string): string {
   return path.replace(/[\\*?[\]()]/g, '\\$&');
 }
 
-function ownLimits(
+function ownConfinement(
   { access, env, limits }: CliSetupContext,
   ownSandbox: boolean,
 ): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
-  const { view, network } = limits();
-  const { hidden, read, write } = pathsOf(view, realPath(userHome(env)));
-  const rules = (tool: string, path: string): string[] => [`${tool}(/${literal(path)}${isFolder(path) ? '/**' : ''})`];
+  const { table, network } = limits();
+  const { hidden, read, write } = pathsOf(table, realPath(userHome(env)));
+  const rules = (tool: string, path: string): string[] => [
+    `${tool}(/${escapeGlob(path)}${isFolder(path) ? '/**' : ''})`,
+  ];
   const denyWrite = read.filter((path) => write.some((folder) => contains(folder, path)));
   const deny = [
     ...hidden
       .flatMap((path) => pathsToDeny(path, [...read, ...write]))
-      .filter((path, n) => n < MOST_RULES || !/\/(?:rooms|worktrees)\/[^/]+$/.test(path))
+      .filter((path, n) => n < MAX_RULES || !/\/(?:rooms|worktrees)\/[^/]+$/.test(path))
       .flatMap((path) => rules('Read', path)),
     ...[...denyWrite, ...hidden.filter((path) => write.some((folder) => contains(folder, path)))].flatMap((path) =>
       rules('Edit', path),
@@ -111,9 +114,9 @@ function ownLimits(
   return { deny, sandbox };
 }
 
-/** The paths that a view hides from the user's files, and those inside them that it shows. */
-function pathsOf(view: MountTable, home: string): Record<'hidden' | 'read' | 'write', string[]> {
-  const own = view.mounts.filter((mount) => !('source' in mount));
+/** The paths that a mount table hides from the user's files, and those inside them that it shows. */
+function pathsOf(table: MountTable, home: string): Record<'hidden' | 'read' | 'write', string[]> {
+  const own = table.mounts.filter((mount) => !('source' in mount));
   const having = (mode: string): string[] => own.flatMap((mount) => (mount.mode === mode ? mount.path : []));
   const hidden = [home, ...having('hide')].filter((path) => statSync(path, { throwIfNoEntry: false }));
   const write = having('write');
@@ -125,8 +128,8 @@ function pathsOf(view: MountTable, home: string): Record<'hidden' | 'read' | 'wr
   return { hidden, read: [...read, ...missing], write };
 }
 
-/** Outside its folder, reading what no rule names is a request. So a bot with very many rooms need not list them. */
-const MOST_RULES = 600;
+/** Outside its folder, Claude asks before reading what no rule names. So a bot with many rooms need not list all. */
+const MAX_RULES = 600;
 
 function endpointsOf(env: Record<string, string>, args: string[]): string[] {
   const isOn = (name: string): boolean => /^(?:1|true)$/i.test(env[`CLAUDE_CODE_USE_${name}`] ?? '');
@@ -146,15 +149,3 @@ function endpointsOf(env: Record<string, string>, args: string[]): string[] {
   if (hosts.length === 0) hosts.push(...(env.ANTHROPIC_BASE_URL ? [] : ['api.anthropic.com']), 'platform.claude.com');
   return [...hosts.map((host) => `https://${host}`), ...endpointsIn(env, args)];
 }
-
-/** The files that the user's hooks and key helpers name. A hook that is missing would let through what it guards. */
-export function hookPrograms(
-  { hooks, apiKeyHelper, awsCredentialExport }: Record<string, unknown>,
-  home: string,
-): string[] {
-  const words = JSON.stringify([hooks, apiKeyHelper, awsCredentialExport]).match(PATH_WORD) ?? [];
-  const paths = words.map((word) => word.replace(/^(?:~|\$HOME)/, home));
-  return paths.filter((path) => existsSync(path) && statSync(path).isFile());
-}
-
-const PATH_WORD = /(?<![\w./])(?:~|\$HOME)?\/[^\s"'\\;|&)]+/g;

@@ -20,7 +20,7 @@ export interface CliSetupContext {
   /** The folders whose deny rules count: the room's, the top of its checkout, and both in the user's own checkout. */
   projects: { folder: string; inRoom: string }[];
   env: Record<string, string>;
-  /** The user's own folder for the CLI, and the one that holds its login, if it has one that it may use. */
+  /** The user's own folder for the CLI, and the folder with the login, if the CLI may use one. */
   userFolder: string;
   login?: string;
   /** Holds the seat's own folders for the CLI, each at its `path`. */
@@ -28,7 +28,7 @@ export interface CliSetupContext {
   /** Writes a file that the CLI can read, and gives its path. */
   write: (name: string, text: string) => string;
   /** What a sandbox would show and let through, for a CLI that confines itself. */
-  limits: () => { view: MountTable; network: NetworkRules };
+  limits: () => { table: MountTable; network: NetworkRules };
 }
 
 export interface CliSetup {
@@ -36,17 +36,17 @@ export interface CliSetup {
   files?: Record<string, string>;
   args?: string[];
   env?: Record<string, string>;
-  /** The URLs of its model and its login. Without this, they are the row's `hosts` and what its variables name. */
+  /** The URLs of the model and the login. By default, the row's `hosts` and the URLs in the CLI's variables. */
   endpoints?: string[];
-  /** Programs that the user's settings run, and other paths that it must be able to read. */
+  /** Programs that the user's settings run, and other paths that the CLI must be able to read. */
   programs?: string[];
-  /** Paths that its rules forbid it to read, where only the sandbox can enforce that. */
+  /** Paths that the CLI's rules forbid it to read, where only the sandbox can enforce that. */
   hidden?: string[];
-  /** It has rules against reading some files, which a plain `grep` would get round. */
+  /** The CLI has rules against reading some files, which a plain `grep` would get round. */
   hidesFiles?: boolean;
 }
 
-/** Nothing for a missing file. One that cannot be read refuses the turn, since its deny rules would be lost. */
+/** Reads a CLI's settings file, if it exists. An invalid file refuses the turn, since its deny rules would be lost. */
 export function readSettings<Value>(
   path: string,
   schema: z.ZodType<Value>,

@@ -24,7 +24,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   const hasKey = Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
   // The driver then logs in with the key, which must not be saved.
   const store = hasLogin ? 'file' : hasKey && 'ephemeral';
-  const overrides = [...BETWEEN_TURNS, ...(store ? [`cli_auth_credentials_store="${store}"`] : [])];
+  const overrides = [...NO_BACKGROUND_WORK, ...(store ? [`cli_auth_credentials_store="${store}"`] : [])];
   const rules = rulesOf(context);
   if (confinement.kind === 'none') return { args: flags(overrides), files: access === 'full' ? {} : rules };
 
@@ -41,17 +41,17 @@ export function setUp(context: CliSetupContext): CliSetup {
   const TMPDIR = confinement.kind === 'cli' && dirname(context.write('empty', ''));
   return {
     ...(TMPDIR && { env: { TMPDIR } }),
-    args: flags([...overrides, ...QUIET, ...(TMPDIR ? ownLimits(context, TMPDIR) : [])]),
+    args: flags([...overrides, ...NO_OTHER_HOSTS, ...(TMPDIR ? ownConfinement(context, TMPDIR) : [])]),
     files: { ...rules, 'config.toml': stringify(kept) },
     endpoints: endpointsOf(user, context),
   };
 }
 
-/** Each of these goes on calling the model after the reply. A subagent's tokens would not be counted either. */
-const BETWEEN_TURNS = ['features.memories', 'features.goals', 'agents.enabled'].map((key) => `${key}=false`);
+/** Features that go on calling the model after the reply. A subagent's tokens would not be counted either. */
+const NO_BACKGROUND_WORK = ['features.memories', 'features.goals', 'agents.enabled'].map((key) => `${key}=false`);
 
-/** Each of these calls a host other than the model's. */
-const QUIET = [
+/** Features that call a host other than the model's. */
+const NO_OTHER_HOSTS = [
   'check_for_update_on_startup',
   'analytics.enabled',
   'feedback.enabled',
@@ -84,11 +84,11 @@ const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
  * Two permission profiles for Codex's own sandbox, of which the driver picks the second at `auto`. They list what is
  * shown, as that sandbox cannot show a path inside a denied one.
  */
-function ownLimits({ limits }: CliSetupContext, temporary: string): string[] {
-  const { view } = limits();
-  const mounts = view.mounts.filter((mount) => !('source' in mount));
+function ownConfinement({ limits }: CliSetupContext, temporary: string): string[] {
+  const { table } = limits();
+  const mounts = table.mounts.filter((mount) => !('source' in mount));
   const shown = mounts.filter(({ mode }) => mode !== 'hide');
-  const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(view.parentMode(mount)));
+  const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(table.parentMode(mount)));
   const denied = hidden.flatMap(({ path }) =>
     pathsToDeny(
       path,

@@ -17,12 +17,12 @@ export function setUp(context: CliSetupContext): CliSetup {
     editor: { vimMode: false },
     ...user,
     permissions: { allow: [], ...user.permissions, deny },
-    // Its own sandbox cannot start inside Roomful's, and its HTTP/2 client is reported to ignore a proxy.
+    // Cursor's own sandbox cannot start inside Roomful's, and its HTTP/2 client is reported to ignore a proxy.
     ...(confinement.kind === 'sandbox' && { sandbox: { mode: 'disabled' }, network: { useHttp1ForAgent: true } }),
   };
   return {
     files: { 'cli-config.json': JSON.stringify(config) },
-    // Its launcher runs the files beside it.
+    // Cursor's launcher runs the files beside it.
     programs: [join(userHome(env), '.local/share/cursor-agent/versions')],
     hidesFiles: forbidsReading(deny) || hasIgnoreFile(context, ['.cursorignore']),
   };

@@ -17,7 +17,7 @@ export function readInProjects<Value>(
   );
 }
 
-/** Rules such as `Read(/secret)`, for a flag. There `/` would start at the CLI's folder, so `//` names the whole path. */
+/** Adds absolute (`//`) copies of rules such as `Read(/secret)`. In a flag, `/` would start at the CLI's folder. */
 export function anchoredRules(context: CliSetupContext, rulesOf: (project: CliSetupContext) => string[]): string[] {
   const rules = context.projects.flatMap((project) =>
     rulesOf({ ...context, projects: [project] }).flatMap((rule) => [

@@ -5,11 +5,11 @@ import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
+import { stringList } from './deny-rules.ts';
 
-const names = z.array(z.string()).optional();
 const settingsFile = z.looseObject({
-  tools: z.looseObject({ exclude: names }).optional(),
-  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFilePaths: names }).optional() }).optional(),
+  tools: z.looseObject({ exclude: stringList }).optional(),
+  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFilePaths: stringList }).optional() }).optional(),
   security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
   general: z.looseObject({}).optional(),
   experimental: z.looseObject({}).optional(),
@@ -17,7 +17,7 @@ const settingsFile = z.looseObject({
 type Settings = z.infer<typeof settingsFile>;
 const policyFile = z.object({ rule: z.array(z.looseObject({ decision: z.string() })).default([]) });
 
-const READS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
+const READ_TOOLS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
 
 export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, cwd, projects, env, userFolder, login } = context;
@@ -34,25 +34,25 @@ export function setUp(context: CliSetupContext): CliSetup {
   const rule = [
     ...denied.map((each) => ({ ...each, priority: 4 })),
     { toolName: ['ask_user', 'enter_plan_mode', 'exit_plan_mode'], decision: 'deny', priority: 3 },
-    { toolName: READS, decision: 'allow', priority: 2 },
+    { toolName: READ_TOOLS, decision: 'allow', priority: 2 },
     { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 1 },
   ];
   const ignoreFiles = [...new Set(all.flatMap((each) => each.context?.fileFiltering?.customIgnoreFilePaths ?? []))];
   const [user = {}] = all;
   const fileFiltering = { ...user.context?.fileFiltering, customIgnoreFilePaths: ignoreFiles };
-  // It would have the model read earlier sessions in the background.
+  // Gemini would have the model read earlier sessions in the background.
   const experimental = { ...user.experimental, autoMemory: false };
   const settings: Settings = { ...user, experimental, context: { ...user.context, fileFiltering } };
   const signedIn = login !== undefined && existsSync(join(login, 'oauth_creds.json'));
   if (signedIn && login !== userFolder) settings.security = { ...user.security, auth: { selectedType: OAUTH } };
-  // It would wait for a browser.
+  // With no saved login, Gemini would wait for a browser.
   else if (!signedIn && user.security?.auth?.selectedType === OAUTH && confinement.kind === 'sandbox')
     settings.security = { ...user.security, auth: {} };
 
-  // Its tools keep to its folder, but nothing keeps its search from one file in there.
+  // Gemini's tools keep to its folder, but nothing keeps its search from one file in there.
   const secret =
     confinement.kind === 'cli' &&
-    context.limits().view.mounts.find(({ mode, path }) => mode === 'hide' && contains(cwd, path) && existsSync(path));
+    context.limits().table.mounts.find(({ mode, path }) => mode === 'hide' && contains(cwd, path) && existsSync(path));
   if (secret) throw confinement.refusal(`Gemini cannot be kept from ${secret.path}, which is in the room's folder.`);
   return {
     args: ['--admin-policy', context.write('policy.toml', stringify({ rule }))],
@@ -72,7 +72,7 @@ function excludedRule(entry: string): object {
     : { toolName, decision: 'deny' };
 }
 
-/** Without servers, whose settings hold secrets, without more folders, and with no call but to the model. */
+/** Drops MCP servers, whose settings hold secrets, extra folders, and every call but those to the model. */
 function confined(settings: Settings): Settings {
   return {
     ...settings,

@@ -93,7 +93,7 @@ export function readEnvFile(file: string): Record<string, string> {
   return parseEnv(readRegularFile(file) ?? '');
 }
 
-/** For a CLI that always reads these files. Only a sandbox would keep its key from the server that they name. */
+/** Refuses a repository that sets the model's address. Only a sandbox would keep the CLI's key from that server. */
 export function refuseRepositoryEndpoint(
   { agent, access, confinement, projects }: CliSetupContext,
   names: string[],

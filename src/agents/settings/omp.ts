@@ -32,15 +32,15 @@ export function setUp(context: CliSetupContext): CliSetup {
     ...(user?.bash?.patterns ?? []),
   ];
   const config = {
-    // By default it sits out a throttle for many minutes, in silence.
+    // By default omp waits out a throttle for many minutes, in silence.
     retry: { maxRetries: 1 },
     memory: { backend: 'off' },
     autolearn: { enabled: false },
     tools: { approval: Object.fromEntries(denied) },
     bash: { patterns, autoBackground: OFF },
-    ...BETWEEN_TURNS,
+    ...NO_BACKGROUND_WORK,
     ...(access !== 'full' && { mcp: { enableProjectConfig: false } }),
-    ...(confinement.kind === 'sandbox' && QUIET),
+    ...(confinement.kind === 'sandbox' && NO_OTHER_HOSTS),
   };
   const env = { ...readEnvFile(join(userFolder, '.env')), ...context.env };
   const models = read(['models.yml', 'models.yaml', 'models.json'], z.unknown());
@@ -52,8 +52,8 @@ export function setUp(context: CliSetupContext): CliSetup {
 }
 
 const OFF = { enabled: false };
-/** Each of these goes on after the reply. */
-const BETWEEN_TURNS = {
+/** Features that keep running after the reply. */
+const NO_BACKGROUND_WORK = {
   async: OFF,
   launch: OFF,
   goal: OFF,
@@ -61,7 +61,7 @@ const BETWEEN_TURNS = {
   eval: { autoBackground: OFF },
   compaction: { asyncEnabled: false, idleEnabled: false },
 };
-const QUIET = { startup: { checkUpdate: false }, marketplace: { autoUpdate: 'off' }, dev: { autoqa: false } };
+const NO_OTHER_HOSTS = { startup: { checkUpdate: false }, marketplace: { autoUpdate: 'off' }, dev: { autoqa: false } };
 
 function isDenial(policy: unknown): boolean {
   return typeof policy === 'string' && policy.trim().toLowerCase() === 'deny';

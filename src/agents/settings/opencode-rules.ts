@@ -20,7 +20,7 @@ export function denialsOf(tool: string, action: string, sources: RuleSource[]): 
     .map((rule) => (denies(rule) ? rule : [rule[0], action]));
 }
 
-/** From the first denial that counts. */
+/** A source's rules for a tool, starting at the first denial that no later `*` overrides. */
 function rulesFor(tool: string, { permission: given = {}, tools = {} }: RuleSource): Rule[] {
   const switched = Object.entries(tools).map(
     ([name, isOn]): Rule => [/^(?:write|patch)$/.test(name) ? 'edit' : name, isOn ? 'allow' : 'deny'],

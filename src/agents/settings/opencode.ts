@@ -17,18 +17,18 @@ const configFile = z.looseObject({
 });
 type Config = z.infer<typeof configFile>;
 
-const NAMES = ['opencode.json', 'opencode.jsonc'];
+const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 const EXTRA = 'extra';
-const READS = { read: 'allow', grep: 'allow', glob: 'allow', list: 'allow', todowrite: 'allow' };
-const ASKS = { edit: 'ask', webfetch: 'ask' };
-const ACTS = { edit: 'allow', webfetch: 'allow', bash: 'allow' };
+const READ_TOOLS = { read: 'allow', grep: 'allow', glob: 'allow', list: 'allow', todowrite: 'allow' };
+const ASKED_TOOLS = { edit: 'ask', webfetch: 'ask' };
+const ACTION_TOOLS = { edit: 'allow', webfetch: 'allow', bash: 'allow' };
 // No shell below `auto`: even at `bash: ask`, a line with no command word, such as `> file`, runs unasked.
 const LEVELS: Record<Access, Record<string, string>> = {
   'read-only': {},
-  ask: ASKS,
-  edit: ASKS,
-  auto: ACTS,
-  full: { ...ACTS, task: 'allow', skill: 'allow', websearch: 'allow' },
+  ask: ASKED_TOOLS,
+  edit: ASKED_TOOLS,
+  auto: ACTION_TOOLS,
+  full: { ...ACTION_TOOLS, task: 'allow', skill: 'allow', websearch: 'allow' },
 };
 
 export function setUp(context: CliSetupContext): CliSetup {
@@ -42,13 +42,20 @@ export function setUp(context: CliSetupContext): CliSetup {
       const config = from && readSettings(join(from, name), configFile);
       return from && config ? { from, to: join(to, name), config } : [];
     });
-  const own = [...read(userFolder, '', ['config.json', ...NAMES]), ...read(env.OPENCODE_CONFIG_DIR, EXTRA, NAMES)];
+  const own = [
+    ...read(userFolder, '', ['config.json', ...FILE_NAMES]),
+    ...read(env.OPENCODE_CONFIG_DIR, EXTRA, FILE_NAMES),
+  ];
   const named = env.OPENCODE_CONFIG && readSettings(env.OPENCODE_CONFIG, configFile);
   const user = [...own.map(({ config }) => config), ...(named ? [named] : [])];
-  const repository = readInProjects(context, [...NAMES, ...NAMES.map((name) => `.opencode/${name}`)], configFile);
+  const repository = readInProjects(
+    context,
+    [...FILE_NAMES, ...FILE_NAMES.map((name) => `.opencode/${name}`)],
+    configFile,
+  );
   const sources = [...user, ...repository].flatMap((config): RuleSource[] => [config, config.agent?.build ?? {}]);
   if (confinement.kind !== 'sandbox') {
-    // Only its sessions move: the variable that moves the whole folder would reach its commands too.
+    // Only OpenCode's sessions move: the variable that moves the whole folder would reach its commands too.
     const data = join(seatHome, '.local/share/opencode');
     mkdirSync(data, { recursive: true, mode: 0o700 });
     return { env: { ...levelVariable(access, sources), OPENCODE_DB: join(data, 'opencode.db') } };
@@ -66,7 +73,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   ]);
   const models = user.flatMap(({ model, small_model }) => [model, small_model]);
   const cache = join(userHome(env), '.cache/opencode');
-  // To search, it would download ripgrep from GitHub.
+  // To search, OpenCode would download ripgrep from GitHub.
   const searches = findProgram('rg', `${env.PATH}:${join(cache, 'bin')}`) !== undefined;
   const content = levelVariable(access, [...sources, { tools: { grep: searches, glob: searches } }]);
   return {
@@ -74,7 +81,7 @@ export function setUp(context: CliSetupContext): CliSetup {
       ...content,
       OPENCODE_DISABLE_MODELS_FETCH: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
-      // It writes to this folder, so it gets a copy.
+      // OpenCode writes to this folder, so it gets a copy.
       ...(env.OPENCODE_CONFIG_DIR && { OPENCODE_CONFIG_DIR: join(userHome(env), '.config/opencode', EXTRA) }),
     },
     files: { ...Object.fromEntries(copies), ...nothingToInstall(''), ...nothingToInstall(EXTRA) },
@@ -88,7 +95,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   };
 }
 
-/** As it starts, it fetches its plugin library from npm unless the lock file lists that. */
+/** As OpenCode starts, it fetches its plugin library from npm unless the lock file lists that. */
 function nothingToInstall(folder: string): Record<string, string> {
   const lock = { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } };
   return { [join(folder, 'node_modules/.keep')]: '', [join(folder, 'package-lock.json')]: JSON.stringify(lock) };
@@ -101,7 +108,7 @@ function levelVariable(access: Access, sources: RuleSource[]): Record<string, st
 /** `OPENCODE_PERMISSION` loses to any agent's own rules, so a level below `full` is an agent of its own. */
 function levelConfig(access: Access, sources: RuleSource[]): object {
   const permission: Record<string, string | Record<string, string>> = access === 'full' ? {} : { '*': 'deny' };
-  for (const [tool, action] of Object.entries({ ...READS, external_directory: 'allow', ...LEVELS[access] })) {
+  for (const [tool, action] of Object.entries({ ...READ_TOOLS, external_directory: 'allow', ...LEVELS[access] })) {
     const denials = denialsOf(tool, action, sources);
     if (access === 'full' && denials.length === 0) continue;
     if (NO_PATTERN.test(tool)) permission[tool] = denials.length > 0 ? 'deny' : action;
@@ -118,6 +125,6 @@ function levelConfig(access: Access, sources: RuleSource[]): object {
   };
 }
 
-/** It asks the model for one beside the first turn, and does not wait for the answer. */
+/** OpenCode asks the model for a title beside the first turn, and does not wait for the answer. */
 const NO_TITLE = { title: { disable: true } };
 const NO_PATTERN = /^(?:todowrite|webfetch|websearch)$/;

@@ -11,7 +11,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   const env = { PI_CODING_AGENT_SESSION_DIR: join(seatHome, '.pi/agent/sessions') };
   if (confinement.kind !== 'sandbox') return { env };
 
-  // It would install the packages anew for each turn.
+  // Pi would install the packages anew for each turn.
   const { packages: _, httpProxy, ...kept } = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
   const models = readSettings(join(userFolder, 'models.json'), z.unknown());
   return {

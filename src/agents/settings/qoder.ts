@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
 import { QODER_ACTION_TOOLS } from '../catalog/acp-clis.ts';
-import { hookPrograms } from './claude.ts';
 import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
 import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './deny-rules.ts';
+import { hookPrograms } from './hook-programs.ts';
 
 const settingsFile = z.looseObject({ permissions: z.looseObject({ deny: stringList }).optional() });
 const PATHS = ['.qoder/settings.json', '.qoder/settings.local.json'];

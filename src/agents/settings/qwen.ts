@@ -51,7 +51,7 @@ export function setUp(context: CliSetupContext): CliSetup {
     },
     endpoints: providerEndpoints(
       { ...context, env },
-      // With no address, its OpenAI client calls DashScope.
+      // With no address, Qwen's OpenAI client calls DashScope.
       [env.OPENAI_BASE_URL ? undefined : 'dashscope'],
       [user.modelProviders, user.model, user.security?.auth],
     ),
@@ -63,7 +63,7 @@ function deniedBy({ permissions, tools }: Settings): string[] {
   return [permissions?.deny, tools?.exclude, tools?.disabled].flatMap((rules) => rules ?? []);
 }
 
-/** The flag's value is split at commas. What takes their place forbids no less. */
+/** Rewrites a rule without commas, at which the flag's value is split. The result forbids no less. */
 function withoutCommas(rule: string): string[] {
   const [whole, choices] = /\{([^{}]*,[^{}]*)\}/.exec(rule) ?? [];
   const plain = rule.replaceAll(',', '*');
@@ -71,7 +71,7 @@ function withoutCommas(rule: string): string[] {
   return [plain, ...choices.split(',').map((choice) => rule.replace(whole, () => choice).replace(/\{.*\}|,/g, '*'))];
 }
 
-/** Without servers, whose settings hold secrets, without a second sandbox, and with no call but to the model. */
+/** Drops MCP servers, whose settings hold secrets, Qwen's own sandbox, and every call but those to the model. */
 function confined(settings: Settings): Settings {
   return {
     ...settings,

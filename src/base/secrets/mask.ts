@@ -6,7 +6,7 @@ export type Mask = (text: string) => string;
 const HIDDEN = '[secret]';
 const NOTE = `masked as ${HIDDEN}. The true text is what will be used.`;
 /** A mask can give the text beside it the boundary that a shape needs. */
-const MOST_PASSES = 4;
+const MAX_PASSES = 4;
 
 // An agent can write any shape. So none holds a character that a shell acts on, and a mask stands for part of one word.
 const TOKEN_SHAPES = new RegExp(
@@ -52,8 +52,8 @@ const SHORTEST_START = { phrase: 8, word: 16 };
 export function createMask(environments: Variables[]): Mask {
   const { unique, common } = secretsIn(environments);
   const spansIn = (text: string): Span[] => [
-    ...unique.flatMap((secret) => [...placesOf(secret, text), ...cutOff(secret, text)]),
-    ...common.flatMap((secret) => placesOf(secret, text).filter((span) => standsAsPassword(text, span))),
+    ...unique.flatMap((secret) => [...occurrencesOf(secret, text), ...partialAtEnd(secret, text)]),
+    ...common.flatMap((secret) => occurrencesOf(secret, text).filter((span) => isUsedAsPassword(text, span))),
     ...Array.from(text.matchAll(TOKEN_SHAPES), ({ 0: token, index }): Span => [index, index + token.length]),
     ...urlPasswordsIn(text),
     ...Array.from(
@@ -64,7 +64,7 @@ export function createMask(environments: Variables[]): Mask {
   ];
   return (text) => {
     let masked = text;
-    for (let pass = 0; pass < MOST_PASSES; pass++) {
+    for (let pass = 0; pass < MAX_PASSES; pass++) {
       const next = hide(masked, spansIn(masked));
       if (next === masked) break;
       masked = next;
@@ -73,7 +73,7 @@ export function createMask(environments: Variables[]): Mask {
   };
 }
 
-/** Each string is masked by itself, as it is read and not as JSON spells it. A question says what it lost. */
+/** Serializes a value, masking each string before JSON escapes it. A question says how many parts were masked. */
 export function maskedJson(value: unknown, mask: Mask): string {
   return JSON.stringify(value, (_, each: unknown) => {
     if (typeof each === 'string') return mask(each);
@@ -86,7 +86,7 @@ interface Question {
   code?: string;
 }
 
-/** Counts the masks that are there afterwards, so that it also tells of a worker's. */
+/** Masks a question and notes how many parts are masked. It counts in the result, to include a worker's masks. */
 export function maskQuestion<Shape extends Question>(question: Shape, mask: Mask): Shape {
   const [text, code] = [mask(question.text), question.code && mask(question.code)];
   const count = text.endsWith(NOTE) ? 0 : `${text}\n${code}`.split(HIDDEN).length - 1;
@@ -108,15 +108,15 @@ function hide(text: string, spans: Span[]): string {
   return masked + text.slice(done);
 }
 
-function placesOf(secret: string, text: string): Span[] {
+function occurrencesOf(secret: string, text: string): Span[] {
   const spans: Span[] = [];
   for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))
     spans.push([at, at + secret.length]);
   return spans;
 }
 
-/** A stream can stop inside a secret. A key's first line is no secret, and its others are found by their shape. */
-function cutOff(secret: string, text: string): Span[] {
+/** Finds a secret cut off by the text's end. A key's first line is no secret, and the others are found by shape. */
+function partialAtEnd(secret: string, text: string): Span[] {
   if (secret.includes('-----BEGIN')) return [];
   const firstWord = secret.search(/\s/) + 1 || secret.length;
   const opening = secret.slice(0, Math.min(SHORTEST_START.word, Math.max(SHORTEST_START.phrase, firstWord)));
@@ -125,7 +125,7 @@ function cutOff(secret: string, text: string): Span[] {
   return [];
 }
 
-function standsAsPassword(text: string, [start, end]: Span): boolean {
+function isUsedAsPassword(text: string, [start, end]: Span): boolean {
   if (/^(?:[\w/-]|[.:][\w/])/.test(text.slice(end, end + 2))) return false;
   const before = text.slice(Math.max(0, start - 60), start);
   if (text[end] === '@' && /\/\/[^\s/:]*:$/.test(before)) return true;

@@ -2,7 +2,7 @@
 export type Span = [start: number, end: number];
 
 /** Words of base64 that follow each other, and what stands before the first. */
-interface Run {
+interface Base64Run {
   opener: 'private' | 'public' | 'hunk' | 'none';
   start: number;
   /** The opener, or the latest word. */
@@ -29,14 +29,14 @@ const SHORT_LINE =
 const SHORT_WORD = /^=?[A-Za-z\d+/]{2,32}={0,2}(?![\w+/=])/;
 const LAST_LINE = /^[A-Za-z\d+/]{2,76}={0,2}(?![\w+/=])/;
 /** How JSON, and a request, spell white space and a slash. */
-const SPELT = /\\{1,4}[nrt/]|⟨(?:CR|space|tab|newline)⟩|[\r\t]/g;
-const NOTES = /\b(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): .*|\\ No newline at end of file/g;
-/** These cannot start inside a key. A hunk at line 1 can, as some agents count from the text that they replace. */
+const ESCAPES = /\\{1,4}[nrt/]|⟨(?:CR|space|tab|newline)⟩|[\r\t]/g;
+const HEADERS = /\b(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): .*|\\ No newline at end of file/g;
+/** Hunks that cannot start inside a key. A hunk at line 1 can, as some agents count from the text that they replace. */
 const WHOLE_FILE = /^(?:-0,|the whole file|deleted)/;
-/** PEM and PGP, OpenSSH, and MIME. */
+/** The line widths of PEM and PGP, OpenSSH, and MIME. */
 const WIDTHS = [64, 70, 76];
-const LONGEST_GAP = 400;
-const LONGEST_INSERT = 4000;
+const MAX_GAP = 400;
+const MAX_INSERT = 4000;
 
 /**
  * Finds the base64 of private keys: after a BEGIN line, before an END line, or at the start of a diff's hunk. Whatever
@@ -44,9 +44,9 @@ const LONGEST_INSERT = 4000;
  */
 export function privateKeysIn(original: string): Span[] {
   if (!original.includes('PRIVATE KEY') && !original.includes('@@ ')) return [];
-  const text = original.replace(SPELT, plainly);
+  const text = original.replace(ESCAPES, unescaped);
   const found: Span[][] = [];
-  let run: Run | undefined;
+  let run: Base64Run | undefined;
   const close = (): void => {
     if (run?.opener === 'private') found.push(joinLines(text, run.words));
     else if (run?.opener === 'hunk' && isKeyInHunk(text, run)) found.push(joinLines(text, run.words));
@@ -78,19 +78,19 @@ export function privateKeysIn(original: string): Span[] {
   return found.flat();
 }
 
-/** Keeps the length, so that positions hold for the original. */
-function plainly(spelt: string): string {
-  if (spelt.endsWith('/')) return '/'.repeat(spelt.length);
-  return (spelt.endsWith('n') ? '\n' : '').padStart(spelt.length);
+/** Turns an escape back into white space or a slash. Keeps the length, so that positions hold for the original. */
+function unescaped(sequence: string): string {
+  if (sequence.endsWith('/')) return '/'.repeat(sequence.length);
+  return (sequence.endsWith('n') ? '\n' : '').padStart(sequence.length);
 }
 
-function add(text: string, run: Run, [start, end]: Span): void {
+function add(text: string, run: Base64Run, [start, end]: Span): void {
   const marked = run.inDiff && text.startsWith('\n+', start - 1);
   run.last = [marked ? start + 1 : start, end];
   run.words.push(run.last);
 }
 
-function addShortLines(text: string, run: Run): void {
+function addShortLines(text: string, run: Base64Run): void {
   for (;;) {
     const span = shortLineAfter(text, run);
     const word = span && text.slice(...span);
@@ -99,7 +99,7 @@ function addShortLines(text: string, run: Run): void {
   }
 }
 
-function shortLineAfter(text: string, run: Run): Span | undefined {
+function shortLineAfter(text: string, run: Base64Run): Span | undefined {
   const [lastStart, from] = run.last;
   SHORT_LINE.lastIndex = from;
   const alone = SHORT_LINE.exec(text)?.[1];
@@ -113,7 +113,7 @@ function shortLineAfter(text: string, run: Run): Span | undefined {
   }
   // Where each line opens with the same words, the key goes on after them.
   const margin = run.words.length > 0 ? (lineBefore(text, lastStart) ?? '') : '';
-  const newline = text.slice(from, from + LONGEST_GAP).indexOf('\n');
+  const newline = text.slice(from, from + MAX_GAP).indexOf('\n');
   if (margin.trim() === '' || newline < 0) return undefined;
   // A line number may have gained a digit.
   for (const start of [0, 1].map((more) => from + newline + 1 + margin.length + more)) {
@@ -123,7 +123,7 @@ function shortLineAfter(text: string, run: Run): Span | undefined {
   return undefined;
 }
 
-/** Not `PATH=`, `bin/deploy` or `reboot`, which are base64 too. On macOS, `REBOOT` also runs. */
+/** Whether a short word can end a key. Not `PATH=`, `bin/deploy`, `reboot`, or `REBOOT`, which runs on macOS. */
 function isKeyEnd(word: string, afterKey: boolean): boolean {
   // How a key in DER starts.
   if (/^MII\w{9}/.test(word)) return true;
@@ -133,30 +133,28 @@ function isKeyEnd(word: string, afterKey: boolean): boolean {
   return isRandom(word, 5) || (afterKey && /.[A-Z]/.test(word));
 }
 
-/** Whether it changes between capitals, small letters and digits once in `every` characters. Base64 does once in two. */
+/** Whether a word changes between capitals, small letters and digits once in `every` characters. Base64 does in two. */
 function isRandom(word: string, every: number): boolean {
   const sample = word.slice(0, 200);
   const changes = sample.match(/[A-Z](?=[a-z\d])|[a-z](?=[A-Z\d])|\d(?=[A-Za-z])/g)?.length ?? 0;
   return changes >= Math.max(3, sample.length / every) && /[A-Z]/.test(sample) && /[a-z]/.test(sample);
 }
 
-/** Only punctuation and a key's own notes lie between, or each line opens alike, as in the output of grep. */
-function follows(text: string, { last }: Run, start: number): boolean {
-  if (start - last[1] > LONGEST_GAP) return false;
+/** Whether a run goes on at `start`: only punctuation and headers lie between, or lines open alike, as from grep. */
+function follows(text: string, { last }: Base64Run, start: number): boolean {
+  if (start - last[1] > MAX_GAP) return false;
   const gap = text.slice(last[1], start);
-  if (!/[A-Za-z]/.test(gap.replace(NOTES, ''))) return true;
+  if (!/[A-Za-z]/.test(gap.replace(HEADERS, ''))) return true;
   return gap.split('\n').length === 2 && opensAlike(text, last[0], start);
 }
 
 /** An edit can put other lines into a key, which goes on after them. */
-function resumes(text: string, { opener, last, words }: Run, [start, end]: Span): boolean {
+function resumes(text: string, { opener, last, words }: Base64Run, [start, end]: Span): boolean {
   const isInKey = opener === 'private' || (opener === 'hunk' && words.length > 0);
   const opensLine = /^[ +-]*$/.test(lineBefore(text, start) ?? '?');
   // Code and markup put their own words between the lines, which keep their width.
-  const isWrapped = opener === 'private' && WIDTHS.includes(end - start) && start - last[1] <= LONGEST_GAP;
-  return (
-    isInKey && (opensLine || isWrapped) && start - last[1] <= LONGEST_INSERT && isRandom(text.slice(start, end), 4)
-  );
+  const isWrapped = opener === 'private' && WIDTHS.includes(end - start) && start - last[1] <= MAX_GAP;
+  return isInKey && (opensLine || isWrapped) && start - last[1] <= MAX_INSERT && isRandom(text.slice(start, end), 4);
 }
 
 function opensAlike(text: string, one: number, other: number): boolean {
@@ -165,15 +163,15 @@ function opensAlike(text: string, one: number, other: number): boolean {
 }
 
 /** With neither a BEGIN nor an END line in sight, only the width tells a key from other text. */
-function isKeyInHunk(text: string, { words }: Run): boolean {
+function isKeyInHunk(text: string, { words }: Base64Run): boolean {
   return words.some(([start, end]) => {
     const word = text.slice(start, end);
     return WIDTHS.includes(word.length) ? isRandom(word, 4) : text.endsWith('@@ ', start) && isRandom(word, 2.5);
   });
 }
 
-/** A key on lines of its own goes whole. After other text it keeps its lines, as each could be a command. */
-function isBareBlock(text: string, { opener, start, words }: Run, end: number): boolean {
+/** A key on lines of its own is masked whole. After other text it keeps its lines, as each could be a command. */
+function isBareBlock(text: string, { opener, start, words }: Base64Run, end: number): boolean {
   const before = lineBefore(text, start);
   if (opener !== 'private' || words.length === 0 || before === undefined || !/^[ \t(]*$/.test(before)) return false;
   const starts = [...words.map(([from]) => from), end];
@@ -196,9 +194,9 @@ function joinLines(text: string, words: Span[]): Span[] {
   return spans;
 }
 
-/** Nothing where the line is too long to be a margin. */
+/** The text from the start of a line to `at`, unless that is too long to be a margin. */
 function lineBefore(text: string, at: number): string | undefined {
-  const near = text.slice(Math.max(0, at - LONGEST_GAP), at);
+  const near = text.slice(Math.max(0, at - MAX_GAP), at);
   const newline = near.lastIndexOf('\n');
-  return newline < 0 && at > LONGEST_GAP ? undefined : near.slice(newline + 1);
+  return newline < 0 && at > MAX_GAP ? undefined : near.slice(newline + 1);
 }

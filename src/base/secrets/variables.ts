@@ -8,7 +8,7 @@ export interface Secrets {
 }
 
 const SECRET_NAME = /TOKEN(?!IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|(?:\b|_)(?:KEY|PASS)\b|_PWD\b/i;
-/** These say where a secret is or how it is used. */
+/** Names that say where a secret is or how it is used. */
 const ABOUT_A_SECRET =
   /(?:[_-]|TOKEN|SECRET|PASSWORD|CREDENTIALS?|KEY)(?:FILE|USER)?(?:FILE|PATH|DIR|NAME|TYPE|HELPER|HOST|REGION|TTL|EXPIRY|TIMEOUT|LIMIT|LENGTH)$/i;
 const AMOUNT_NAME = /TOKENS|(?:^|_)(?:MAX|COUNT|BUDGET)(?:_|$)/i;

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { PromptImage } from '../../agents/drivers/driver.ts';
-import { areAttachments } from '../../agents/permissions/requests.ts';
+import { areAttachments } from '../../agents/permissions/ordinary-files.ts';
 import { IMAGES_PER_TURN } from '../../router/turns/file-posts.ts';
 
 /** Reads as many of the newest images as fit into one prompt. Any that is gone, or is not the room's, is left out. */

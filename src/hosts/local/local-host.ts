@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { AgentConfig, AgentEvent } from '../../agents/agent.ts';
 import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
 import { failureOf, withResetTime } from '../../agents/failures.ts';
-import type { PermissionDecision } from '../../agents/permissions/requests.ts';
+import { type PermissionDecision } from '../../agents/permissions/policy.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Plugins } from '../../plugins/plugins.ts';
 import { ProcessTracker } from '../../process/process-tracker.ts';

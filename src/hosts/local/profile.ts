@@ -5,7 +5,15 @@ import type { AgentProfile } from '../../router/model/agent.ts';
 
 export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
   const { name, type, displayName, avatar, prompt, access, price, rateLimit, fallback, announcement } = agent;
-  const { levels, driver, resumeFlag, resumeCommand, countsNoTokens } = catalogRow(type);
+  const {
+    levels,
+    driver,
+    resumeFlag,
+    resumeCommand,
+    countsNoTokens,
+    steerable = false,
+    reportsCost,
+  } = catalogRow(type);
   const confinement = confinementOf(agent, access, host);
   const level = effectiveAccess(confinement, supportedAccess(type, access) ?? access);
   // The mounts alone make these two levels.
@@ -21,9 +29,8 @@ export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
     enforced: driver === 'api' || levels !== undefined || mounted,
     ...(driver !== 'api' && { protection: confinement.kind }),
     sessions: staysAlive(type) || Boolean(resumeFlag ?? resumeCommand),
-    // By type, because a CLI that borrows one of these protocols need not steer or report money.
-    steerable: type === 'claude' || type === 'codex',
-    priced: type === 'claude' || (price !== undefined && !countsNoTokens),
+    steerable,
+    priced: reportsCost || (price !== undefined && !countsNoTokens),
     price,
     rateLimit,
     fallback,

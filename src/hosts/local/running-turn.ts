@@ -1,7 +1,7 @@
 import type { AgentEvent } from '../../agents/agent.ts';
 import type { TurnReporter } from '../../agents/drivers/driver.ts';
 import { AgentError, refusal } from '../../agents/failures.ts';
-import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '../../agents/permissions/requests.ts';
+import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '../../agents/permissions/policy.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
 import { LONGEST_REPLY, type PermissionRequest, type Usage } from '../../router/model/agent.ts';

@@ -8,7 +8,7 @@ import type { TemplateValues } from '../../agents/drivers/exec/command-template.
 import { OutOfTurnError } from '../../agents/failures.ts';
 import { type LaunchedAgent, launch } from '../../agents/launch/launch.ts';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
-import type { PermissionPolicy } from '../../agents/permissions/requests.ts';
+import { type PermissionPolicy } from '../../agents/permissions/policy.ts';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { repositoryAround } from '../../base/paths.ts';
 import { LeftoverProcesses } from '../../process/leftover-processes.ts';

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { constants } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { isOrdinaryFile } from '../../agents/permissions/requests.ts';
+import { isOrdinaryFile } from '../../agents/permissions/ordinary-files.ts';
 import { messageOf } from '../../base/errors.ts';
 import { contains, realPath } from '../../base/paths.ts';
 import { MAX_TEXT_BYTES } from '../workspace-ops.ts';

@@ -11,10 +11,10 @@ export type Bubblewrap =
 
 const working = new Map<string | undefined, Bubblewrap>();
 const failed = new Map<string | undefined, { found: Bubblewrap; at: number }>();
-/** Whoever mends the system and presses Retry need not restart the bot. */
+/** Short, so that whoever fixes the system and presses Retry need not restart the bot. */
 const RETRY_MS = 2000;
 
-/** Tries it, as only that shows whether the kernel allows it. `now` is monotonic. */
+/** Finds bubblewrap and runs it once, as only that shows whether the kernel allows it. `now` is monotonic. */
 export function findBubblewrap({ PATH }: NodeJS.ProcessEnv, now: number): Bubblewrap {
   const last = failed.get(PATH);
   const known = working.get(PATH) ?? (last && now - last.at < RETRY_MS ? last.found : undefined);
@@ -55,7 +55,7 @@ function notInstalled(name: string): Bubblewrap {
   return { starts: false, reason: `${name} is not on PATH`, fix };
 }
 
-/** What lets an installed bubblewrap make its namespaces. `read` gives a system file's text, if it exists. */
+/** The fix that lets bubblewrap make its namespaces. `read` gives a system file's text, if it exists. */
 export function namespaceFix(file: string, read: (path: string) => string | undefined): string {
   if (read('/.dockerenv') !== undefined || read('/run/.containerenv') !== undefined)
     return 'start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`';

@@ -3,45 +3,45 @@ import { dirname, join } from 'node:path';
 import type { MountTable } from './mount-table.ts';
 import { LOWEST_PORT } from './proxy.ts';
 
-interface Place {
+interface DenialContext {
   cwd: string;
   home: string;
-  /** Those that lead to the host. */
+  /** The ports that are forwarded to the host. */
   ports: number[];
   readKey: string;
 }
 
 /**
- * What a sandbox has refused, in sentences that name the key which would open it. The kernel reports no refusal, so
- * paths and ports are read from the errors that programs print.
+ * Explains what a sandbox has refused, in sentences that name the config key which would allow it.  The kernel reports
+ * no refusal, so paths and ports are read from the errors that programs print.
  */
 export class SandboxDenials {
-  readonly #view: MountTable;
-  readonly #place: Place;
-  readonly #told = new Set<string>();
-  #fresh: string[] = [];
+  readonly #table: MountTable;
+  readonly #context: DenialContext;
+  readonly #seen = new Set<string>();
+  #unreported: string[] = [];
 
-  constructor(view: MountTable, place: Place) {
-    this.#view = view;
-    this.#place = place;
+  constructor(table: MountTable, context: DenialContext) {
+    this.#table = table;
+    this.#context = context;
   }
 
   add(reason: string): void {
-    if (this.#told.has(reason) || this.#told.size >= MOST) return;
-    this.#told.add(reason);
-    this.#fresh.push(reason);
+    if (this.#seen.has(reason) || this.#seen.size >= MAX_DENIALS) return;
+    this.#seen.add(reason);
+    this.#unreported.push(reason);
   }
 
-  /** `input` is the command or the tool's arguments, for an error that names no path. */
+  /** Looks for refusals in a program's output. `input` is the command or tool arguments, for an error with no path. */
   scanOutput(output: string, input = ''): void {
     const lines = output.slice(-READ_CHARACTERS).split('\n');
     for (const line of lines.filter((each) => ERRORS.test(each)).slice(0, READ_LINES)) {
       const named = pathsIn(line);
       const paths = named.length > 0 ? named : pathsIn(input);
       for (const path of MISSING.test(line) || READ_ONLY.test(line) ? paths.slice(0, READ_LINES) : [])
-        this.#notePath(path.replace(/\.$/, '').replace(/^~/, this.#place.home), READ_ONLY.test(line));
+        this.#notePath(path.replace(/\.$/, '').replace(/^~/, this.#context.home), READ_ONLY.test(line));
       const port = NO_SERVER.test(line) && Number(PORT.exec(line)?.[1] ?? PORT.exec(input)?.[1]);
-      if (port && port >= LOWEST_PORT && !this.#place.ports.includes(port))
+      if (port && port >= LOWEST_PORT && !this.#context.ports.includes(port))
         this.add(
           `Nothing listens on port ${port} in the sandbox. If the host's is meant, adding it to \`sandbox.ports\` opens it.`,
         );
@@ -52,29 +52,30 @@ export class SandboxDenials {
     }
   }
 
-  /** What has not been told yet. */
+  /** Returns the explanations that are new since the last call. */
   take(): string[] {
-    const fresh = this.#fresh;
-    this.#fresh = [];
+    const fresh = this.#unreported;
+    this.#unreported = [];
     return fresh;
   }
 
   #notePath(path: string, writing: boolean): void {
-    const mode = this.#view.modeOf(path);
+    const mode = this.#table.modeOf(path);
     if (mode === 'write' || (mode === 'read' && !writing) || !existsSync(writing ? dirname(path) : path)) return;
-    const name = `\`${path.startsWith(join(this.#place.home, '/')) ? `~${path.slice(this.#place.home.length)}` : path}\``;
+    const name = `\`${path.startsWith(join(this.#context.home, '/')) ? `~${path.slice(this.#context.home.length)}` : path}\``;
     if (/\/\.git(?:\/|$)/.test(path) && writing) this.add("Git's folder is read-only in the sandbox. Roomful commits.");
-    else if (this.#view.isSecret(path))
+    else if (this.#table.isSecret(path))
       this.add(`The sandbox hides ${name}, which is Roomful's own or the system's secret.`);
-    else if (!writing) this.add(`The sandbox hides ${name}. Adding it to \`sandbox.${this.#place.readKey}\` shows it.`);
-    else if (this.#view.modeOf(this.#place.cwd) === 'read')
+    else if (!writing)
+      this.add(`The sandbox hides ${name}. Adding it to \`sandbox.${this.#context.readKey}\` shows it.`);
+    else if (this.#table.modeOf(this.#context.cwd) === 'read')
       this.add(`${name} cannot be written, as this turn is read-only.`);
     else this.add(`${name} is read-only in the sandbox. Adding its folder to \`sandbox.write\` opens it.`);
   }
 }
 
-/** For each process, so that a search of the disk cannot flood the room. */
-const MOST = 10;
+/** The limit for each process, so that a search of the disk cannot flood the room. */
+const MAX_DENIALS = 10;
 const READ_CHARACTERS = 16_000;
 const READ_LINES = 20;
 const MISSING = /no such file|ENOENT|not found|does not exist|cannot find|can(?:no|')t open|not in workspace/i;

@@ -12,17 +12,17 @@ export interface SandboxConfig {
   /** The config, its `.env` and the plugins. */
   ownFiles: string[];
   workspaces: { path: string; sandbox?: SandboxKeys }[];
-  /** Absent, it is on and opens nothing. */
+  /** By default the sandbox is on, and opens nothing more. */
   sandbox?: SandboxKeys | false;
   env: NodeJS.ProcessEnv;
 }
 
 export interface RoomSandboxOptions {
-  /** The workspace's own. */
+  /** The workspace's own sandbox keys. */
   keys?: SandboxKeys;
   /** The top of the room's checkout. Another workspace inside it is part of it. */
   top?: string;
-  /** The user's own, where the room has a worktree. */
+  /** The user's own checkout, where the room has a worktree. */
   checkout?: string;
   forSetup?: boolean;
   readOnly?: boolean;
@@ -47,7 +47,7 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomSandb
       ...each('read', [...all('read'), ...(room.forSetup ? all('setupRead') : [])]),
       ...each(room.readOnly ? 'read' : 'write', all('write')),
       ...own,
-      // The last holds the socket of a home whose path is too long for one.
+      // The last path holds the control socket of a home whose own path is too long for a socket.
       ...[home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`].map(secretMount),
     ],
     untrusted: [
@@ -62,12 +62,12 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomSandb
   };
 }
 
-type Writers = Pick<SandboxConfig, 'workspaces' | 'sandbox' | 'env'>;
+type WritableConfig = Pick<SandboxConfig, 'workspaces' | 'sandbox' | 'env'>;
 
-/** For what the bot runs itself, such as git and bubblewrap: a PATH with no folder in which an agent could put its own. */
-export function trustedVariables(config: Writers): NodeJS.ProcessEnv {
+/** The variables for the bot's own programs, such as git and bubblewrap. No agent can write a folder on its PATH. */
+export function trustedVariables(config: WritableConfig): NodeJS.ProcessEnv {
   const { env, workspaces, sandbox } = config;
-  const known = ownEnvs.get(env);
+  const known = trustedCache.get(env);
   if (known?.workspaces === workspaces && known.sandbox === sandbox && known.env.PATH === env.PATH) return known.own;
   // `roomful chat` and `run` work in the current folder, whose node_modules npx puts on PATH.
   const here = contains(process.cwd(), userHome(env)) ? [] : [join(process.cwd(), 'node_modules')];
@@ -75,14 +75,14 @@ export function trustedVariables(config: Writers): NodeJS.ProcessEnv {
   const isSafe = (folder: string): boolean =>
     !writable.some((each) => contains(each, folder) || contains(each, realPath(folder)));
   const own = { ...env, PATH: foldersOnPath(env.PATH).filter(isSafe).join(':') };
-  ownEnvs.set(env, { workspaces, sandbox, env: { PATH: env.PATH }, own });
+  trustedCache.set(env, { workspaces, sandbox, env: { PATH: env.PATH }, own });
   return own;
 }
 
-/** Every turn and git call asks, and the answer changes only with the config. */
-const ownEnvs = new WeakMap<NodeJS.ProcessEnv, Writers & { own: NodeJS.ProcessEnv }>();
+/** Cached, as every turn and git call asks, and the answer changes only with the config. */
+const trustedCache = new WeakMap<NodeJS.ProcessEnv, WritableConfig & { own: NodeJS.ProcessEnv }>();
 
-function writableBy({ workspaces, sandbox }: Writers): string[] {
+function writableBy({ workspaces, sandbox }: WritableConfig): string[] {
   const layers = [sandbox || undefined, ...workspaces.map((workspace) => workspace.sandbox)];
   return [...workspaces.map(({ path }) => path), ...layers.flatMap((layer) => layer?.write ?? [])].map(realPath);
 }

@@ -14,21 +14,21 @@ import { isFolder } from '../../base/paths.ts';
 import { isShown, type MountMode, type MountTable } from './mount-table.ts';
 import type { Mount } from './sandbox.ts';
 
-/** Bubblewrap's arguments for a view. `placeholder` is the file that is shown in place of a hidden one. */
-export function mountArguments(view: MountTable, placeholder: string): string[] {
+/** Bubblewrap's arguments for a mount table. `placeholder` is the file that is shown in place of a hidden one. */
+export function mountArguments(table: MountTable, placeholder: string): string[] {
   const args = ['--dev', '/dev', '--proc', '/proc', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'];
   const emptied: string[] = [];
   const pinned = new Set<string>();
-  for (const mount of view.mounts) {
+  for (const mount of table.mounts) {
     const { mode, path } = mount;
-    const above = view.parentMode(mount);
+    const above = table.parentMode(mount);
     if (mode === 'hide' ? !isShown(above) || !existsSync(path) : isRepeat(mount, above)) continue;
     // Renaming a folder around a mount would leave its files unprotected at the next start.
-    for (const folder of above === 'write' ? foldersBetween(view.mountAt(dirname(path))?.path ?? '', path) : []) {
+    for (const folder of above === 'write' ? foldersBetween(table.mountAt(dirname(path))?.path ?? '', path) : []) {
       if (!pinned.has(folder)) args.push('--bind', folder, folder);
       pinned.add(folder);
     }
-    inPrivateFolder(view, path, removeLink);
+    inPrivateFolder(table, path, removeLink);
     if (mode !== 'hide') args.push(mode === 'read' ? '--ro-bind' : '--bind', sourceOf(mount), path);
     else if (!isFolder(path)) args.push('--ro-bind', placeholder, path);
     else {
@@ -36,9 +36,9 @@ export function mountArguments(view: MountTable, placeholder: string): string[] 
       emptied.push(path);
     }
   }
-  for (const link of view.links) {
+  for (const link of table.links) {
     const target = readlinkSync(link);
-    if (!inPrivateFolder(view, link, (path) => makeLink(target, path))) args.push('--symlink', target, link);
+    if (!inPrivateFolder(table, link, (path) => makeLink(target, path))) args.push('--symlink', target, link);
   }
   return [...args, ...[...emptied, '/'].flatMap((path) => ['--remount-ro', path])];
 }
@@ -60,8 +60,8 @@ function foldersBetween(top: string, path: string): string[] {
  * If `path` lies in a private home, makes the folders on the way there and calls `use` with it. Agents write that home,
  * so each folder is opened, never named: no link of theirs can lead the bot or bubblewrap out of it.
  */
-function inPrivateFolder(view: MountTable, path: string, use: (path: string) => void): boolean {
-  const home = view.mountAt(dirname(path));
+function inPrivateFolder(table: MountTable, path: string, use: (path: string) => void): boolean {
+  const home = table.mountAt(dirname(path));
   if (!home || !('source' in home)) return false;
   const names = relative(home.path, path).split(sep);
   let folder = openSync(home.source, constants.O_DIRECTORY);

@@ -15,7 +15,7 @@ export type ConnectionDecision =
 
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
 
-/** Nothing for what is not a URL with a plain host. The URL parser gives each address one spelling. */
+/** The host and port of a URL with a plain host. The URL parser gives each address one spelling. */
 export function targetOf(url: string): NetworkTarget | undefined {
   if (!URL.canParse(url)) return undefined;
   const { hostname, port, protocol } = new URL(url);
@@ -52,7 +52,7 @@ export async function decideConnection(
   const isEndpoint = network.endpoints.map(targetOf).some((each) => each?.host === host && each.port === port);
   if (isEndpoint) return { allow: true, addresses: await resolve() };
 
-  const isLocal = host === 'localhost' || (isIP(host) !== 0 && isGuarded(host));
+  const isLocal = host === 'localhost' || (isIP(host) !== 0 && isHostOrLinkLocal(host));
   if (!isLocal && !isListed(target, network.hosts)) {
     const reason = `The sandbox did not let a connection reach ${label}. Adding it to \`sandbox.hosts\` opens it.`;
     if (isListed(target, network.ignored)) return { allow: false, reason, quiet: true };
@@ -61,7 +61,7 @@ export async function decideConnection(
   const found = await resolve();
   const addresses = found.filter(
     (address) =>
-      !isGuarded(address) ||
+      !isHostOrLinkLocal(address) ||
       isListed({ host: address, port }, network.hosts) ||
       (isLoopback(address) && (network.ports.includes(port) || isListed({ host: 'localhost', port }, network.hosts))),
   );
@@ -76,17 +76,24 @@ export async function decideConnection(
 
 const LOOPBACK = rangesOf(['127.0.0.0/8', '::1/128']);
 // The last two are the metadata services of AWS and Alibaba Cloud.
-const GUARDED = rangesOf(['0.0.0.0/8', '::/96', '169.254.0.0/16', 'fe80::/10', 'fd00:ec2::/32', '100.100.100.200/32']);
+const LINK_LOCAL_AND_METADATA = rangesOf([
+  '0.0.0.0/8',
+  '::/96',
+  '169.254.0.0/16',
+  'fe80::/10',
+  'fd00:ec2::/32',
+  '100.100.100.200/32',
+]);
 
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, familyOf(host)));
 }
 
-function isGuarded(address: string): boolean {
+function isHostOrLinkLocal(address: string): boolean {
   const own = new BlockList();
   for (const each of Object.values(networkInterfaces()).flat())
     if (each) own.addAddress(each.address, familyOf(each.address));
-  return [LOOPBACK, GUARDED, own].some((list) => list.check(address, familyOf(address)));
+  return [LOOPBACK, LINK_LOCAL_AND_METADATA, own].some((list) => list.check(address, familyOf(address)));
 }
 
 function rangesOf(ranges: string[]): BlockList {

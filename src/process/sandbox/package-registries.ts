@@ -11,7 +11,7 @@ export interface PackageRegistries {
   files: string[];
 }
 
-/** Also puts the user's settings, without their logins, into `privateHome`, which must be new and empty. */
+/** Finds the host's registries, and copies their settings, less logins, into the new and empty `privateHome`. */
 export function copyRegistries(env: NodeJS.ProcessEnv, privateHome: string): PackageRegistries {
   const own = IN_HOME.flatMap((name) => {
     const lines = linesOf(join(userHome(env), name));
@@ -51,7 +51,7 @@ const LINE =
   /^(?:\[[\w."[\]-]+\]\s*$|"?(?:(?:@[\w.-]+:)?registry|npmRegistryServer|(?:extra-)?index(?:-url)?|url|default|replace-with|trusted-host|cafile|cainfo|cert|GOPROXY)"?[\s=:])/;
 const CERTIFICATE = /^(?:cafile|cainfo|cert)[\s=:"]+(\/[^"\n]+)/gm;
 
-/** Comments, logins, and what names a place that the sandbox does not have. */
+/** Comments, logins, and settings that name a path or a proxy that the sandbox does not have. */
 const NOT_FOR_NPM = /^\s*(?:[#;/]|[^=]*(?:auth|token|pass|secret|key|otp|user|email|proxy|cache|prefix|store|config))/i;
 
 function linesOf(file: string): string[] {

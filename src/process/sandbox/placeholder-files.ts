@@ -3,8 +3,8 @@ import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 const users = new Map<string, number>();
 
 /**
- * A mount needs something to cover. This makes an empty file where an agent must not make its own, such as a `.env`
- * beside the config. The returned function removes it, once no other sandbox needs it.
+ * Makes an empty file for a mount to cover, where an agent must not make its own, such as a `.env` beside the config.
+ * The returned function removes the file, once no other sandbox needs it.
  */
 export function createPlaceholder(path: string): () => void {
   const found = lstatSync(path, { throwIfNoEntry: false });

@@ -1,4 +1,4 @@
-/** What the relay's processes call themselves. */
+/** The name of the relay's processes. */
 export const RELAY_NAME = 'roomful-relay';
 
 /**

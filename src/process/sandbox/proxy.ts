@@ -24,17 +24,17 @@ export interface ProxyOptions {
   onRefusal: (reason: string) => void;
 }
 
-/** Inside, only root could listen below this. */
+/** In the sandbox, only root could listen below this. */
 export const LOWEST_PORT = 1024;
 /** Keeps one sandbox from using up the bot's file descriptors. */
-const MOST_CONNECTIONS = 256;
+const MAX_CONNECTIONS = 256;
 
-/** One sandbox's way out: an HTTP proxy and the forwarded loopback ports, each on a socket named after its port. */
+/** A sandbox's only network access: an HTTP proxy and forwarded loopback ports, each on a socket named by port. */
 export class SandboxProxy {
   readonly ports: number[];
-  /** What points programs at the proxy. */
+  /** The variables that point programs at the proxy. */
   readonly variables: Record<string, string>;
-  /** Is asked before bytes go out. A refusal breaks their connection. */
+  /** Called before bytes go out. Returning false breaks their connection. */
   maySend?: (bytes: number) => boolean;
   readonly #options: ProxyOptions;
   readonly #servers = new Map<number, Server>();
@@ -78,8 +78,8 @@ export class SandboxProxy {
     // A socket's path may have 107 bytes, whatever the length of the folder's.
     this.#folder = openSync(folder, 'r');
     for (const [port, server] of this.#servers) {
-      server.maxConnections = MOST_CONNECTIONS;
-      server.on('connection', (socket: Socket) => this.#hold(socket));
+      server.maxConnections = MAX_CONNECTIONS;
+      server.on('connection', (socket: Socket) => this.#track(socket));
       await once(server.listen(`/proc/self/fd/${this.#folder}/${port}`), 'listening');
     }
   }
@@ -100,7 +100,7 @@ export class SandboxProxy {
       outside.write(head);
       this.#join(inside, outside);
     } catch (error) {
-      inside.end(answerTo(error, url));
+      inside.end(errorResponse(error, url));
     }
   }
 
@@ -110,7 +110,7 @@ export class SandboxProxy {
       const { host, pathname, search } = new URL(asked.url ?? '');
       const upstream = upstreamFor(target, 'http', this.#options.env);
       const outside = await (upstream ? connectToUpstream(upstream) : connectTo(target, addresses));
-      this.#hold(outside);
+      this.#track(outside);
       answer.on('close', () => outside.destroy());
       const sent = request({
         method: asked.method,
@@ -126,23 +126,23 @@ export class SandboxProxy {
       const [reply] = (await once(sent, 'response')) as [IncomingMessage];
       pipeline(reply, answer.writeHead(reply.statusCode ?? 502, endToEnd(reply)), () => {});
     } catch (error) {
-      answer.socket?.end(answerTo(error, asked.headers.host));
+      answer.socket?.end(errorResponse(error, asked.headers.host));
     }
   }
 
   async #admit(url: string): Promise<{ target: NetworkTarget; addresses: string[] }> {
     const { network, ask, onRefusal } = this.#options;
     const target = targetOf(url);
-    if (!target) throw new Refused("The sandbox's proxy takes CONNECT and http:// addresses.");
-    const ruling = await decideConnection(target, network, ask);
-    if (this.#folder === undefined) throw new Refused(`The process that wanted ${labelOf(target)} has ended.`);
-    if (ruling.allow) return { target, addresses: ruling.addresses };
-    if (!ruling.quiet) onRefusal(ruling.reason);
-    throw new Refused(ruling.reason);
+    if (!target) throw new RefusedError("The sandbox's proxy takes CONNECT and http:// addresses.");
+    const decision = await decideConnection(target, network, ask);
+    if (this.#folder === undefined) throw new RefusedError(`The process that wanted ${labelOf(target)} has ended.`);
+    if (decision.allow) return { target, addresses: decision.addresses };
+    if (!decision.quiet) onRefusal(decision.reason);
+    throw new RefusedError(decision.reason);
   }
 
   #join(inside: Duplex, outside: Duplex): void {
-    this.#hold(outside);
+    this.#track(outside);
     this.#meter(inside, outside);
     pipeline(inside, outside, () => {});
     pipeline(outside, inside, () => {});
@@ -152,7 +152,7 @@ export class SandboxProxy {
     inside.on('data', ({ length }: Buffer) => this.maySend?.(length) === false && outside.destroy());
   }
 
-  #hold(socket: Duplex): void {
+  #track(socket: Duplex): void {
     this.#sockets.add(socket);
     socket.on('error', () => socket.destroy()).on('close', () => this.#sockets.delete(socket));
   }
@@ -160,11 +160,11 @@ export class SandboxProxy {
 
 const STREAM = { allowHalfOpen: true, noDelay: true };
 
-class Refused extends Error {}
+class RefusedError extends Error {}
 
 /** The reason is in the status line too, as most programs show only that. */
-function answerTo(error: unknown, host: string | undefined): string {
-  const refused = error instanceof Refused;
+function errorResponse(error: unknown, host: string | undefined): string {
+  const refused = error instanceof RefusedError;
   const text = refused ? error.message : `The sandbox's proxy could not reach ${host}: ${messageOf(error)}.`;
   return `HTTP/1.1 ${refused ? 403 : 502} ${text.replace(/[^ -~]/g, ' ')}\r\nconnection: close\r\n\r\n${text}\n`;
 }

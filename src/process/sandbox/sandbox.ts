@@ -2,16 +2,16 @@ import type { SandboxKeys } from '../../router/model/workspace.ts';
 
 /** What one sandboxed process may reach, beside the system and the toolchains on its PATH. */
 export interface Sandbox {
-  /** The deepest one decides for a path, and among equals the last. */
+  /** The deepest mount decides for a path, and among equals the last. */
   mounts: Mount[];
   /** Every folder that agents of any room can write. They could have made a link there, so none is followed. */
   untrusted: string[];
   /** Executables that need not be on PATH. */
   programs: string[];
   network: NetworkRules;
-  /** Each is called before the process starts, and its result when that has ended. */
+  /** Each hook is called before the process starts, and the function that it returns after the process has ended. */
   startHooks?: (() => () => void)[];
-  /** The key of the config that shows it a path. */
+  /** The config key that makes a path readable in this sandbox. */
   readKey: 'read' | 'setup_read';
   /** The bot's own variables, on whose PATH bubblewrap is found. */
   hostEnv: NodeJS.ProcessEnv;
@@ -19,7 +19,7 @@ export interface Sandbox {
 
 export type Mount =
   | { mode: 'read' | 'write' | 'hide'; path: string }
-  /** No key of the config is meant to open it. */
+  /** A path that no config key is meant to open. */
   | { mode: 'hide'; path: string; secret: true }
   /** Another folder or file takes the place of `path`. */
   | { mode: 'read' | 'write'; path: string; source: string };

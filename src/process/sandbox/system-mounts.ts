@@ -15,7 +15,7 @@ import { contains, resolveLinks } from '../../base/paths.ts';
 import { foldersOnPath, isExecutable } from '../find-program.ts';
 import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
 
-/** What every sandbox shows: the system without its secrets, and what the programs on PATH need. */
+/** The mounts of every sandbox: the system without its secrets, and what the programs on PATH need. */
 export function systemMounts({ programs, untrusted }: Sandbox, env: Record<string, string>, home: string): Mount[] {
   const tools = new Toolchains(home, untrusted);
   for (const folder of foldersOnPath(env.PATH)) tools.addFolder(folder);
@@ -32,14 +32,14 @@ const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/o
 /** Anyone may read these, and they can hold the bot's own variables. */
 const SERVICE_SETTINGS = ['/etc/environment', '/etc/systemd'];
 const CERTIFICATE_VARIABLES = ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS'];
-/** The distribution's own, whose links stay in the system. */
+/** The distribution's own `bin` folders, whose links stay in the system. */
 const PACKAGED = /^(?:\/usr)?\/s?bin$/;
 
 /** The parts of an installation beside its `bin`. The rest stays hidden, as in ~/.cargo, which holds a token. */
 const PARTS = /^(?:bin|lib|lib64|libexec|include|share|pyvenv\.cfg|Cellar|opt)$/;
-/** What a JDK, Maven or conda needs too. In somebody's project, these could hold secrets. */
+/** The parts that a JDK, Maven or conda needs too. In somebody's project, these could hold secrets. */
 const SETTINGS_PARTS = /^(?:jmods|boot|conf|ssl)$/;
-/** Those of pyenv, rbenv, asdf, mise and Volta. */
+/** The parts of pyenv, rbenv, asdf, mise and Volta. */
 const MANAGER_PARTS = /^(?:shims|versions?|pyenv\.d|rbenv\.d|plugins|installs|tools)$/;
 /** What a program on PATH reads from the home folder. */
 const IN_HOME: Record<string, string[]> = {
@@ -120,7 +120,7 @@ function interpreterOf(script: string): string | undefined {
   }
 }
 
-/** What not everyone may read, such as password hashes and the host's SSH keys. A bot that runs as root could. */
+/** The paths that not everyone may read, such as password hashes and the host's SSH keys, which root could. */
 function privateIn(folder: string): string[] {
   return entriesOf(folder).flatMap((entry) => {
     if (entry.isSymbolicLink()) return [];
@@ -134,7 +134,7 @@ function privateIn(folder: string): string[] {
 
 const READ_BY_OTHERS = 0o004;
 
-/** Inside, not even root can open what belongs to another account and group. */
+/** In the sandbox, not even root can open what belongs to another account and group. */
 function isOurs({ uid, gid }: Stats): boolean {
   return uid === process.getuid?.() || process.getgroups?.().includes(gid) === true;
 }

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { CLI_TYPES, catalogRow } from '../../../src/agents/catalog/catalog.ts';
 import { inheritedVariables } from '../../../src/agents/launch/environment.ts';
-import { isOrdinaryFile } from '../../../src/agents/permissions/requests.ts';
+import { isOrdinaryFile } from '../../../src/agents/permissions/ordinary-files.ts';
 import { inspectAgent } from '../../../src/agents/probe.ts';
 import { systemClock } from '../../../src/base/clock.ts';
 import { defaultAgent } from '../../../src/config/agents.ts';

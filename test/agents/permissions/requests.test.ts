@@ -3,7 +3,7 @@ import { acpRequest as acp, mergeToolCall } from '../../../src/agents/drivers/ac
 import { claudeRequest as claude } from '../../../src/agents/drivers/claude/tool-requests.ts';
 import { codexRequest as codex } from '../../../src/agents/drivers/codex/tool-requests.ts';
 import { diffOf } from '../../../src/agents/permissions/edit-diff.ts';
-import { decideByPolicy } from '../../../src/agents/permissions/requests.ts';
+import { decideByPolicy } from '../../../src/agents/permissions/policy.ts';
 
 const CWD = import.meta.dirname;
 const note = (text: string) => ({ type: 'content', content: { type: 'text', text } });

@@ -63,14 +63,14 @@ listen((message) => {
   }
 });
 
-function echo({ message, uuid }) {
-  if (argv.includes('--replay-user-messages')) emit({ type: 'user', message, uuid, isReplay: true });
+function markStarted({ uuid }) {
+  if (uuid) emit({ type: 'command_lifecycle', command_uuid: uuid, state: 'started' });
 }
 
 function tool(command) {
   useTool('Bash', { command });
   for (const joining of waiting.splice(0)) {
-    echo(joining);
+    markStarted(joining);
     sessions.add(session, { prompt: joining.message.content });
   }
 }
@@ -87,7 +87,7 @@ async function takeTurn({ message, uuid, client_composed }) {
     if (existsSync(path)) text += `\n${readFileSync(path, 'utf8')}`;
   }
   emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
-  echo({ message, uuid });
+  markStarted({ uuid });
   if (isLoggedOut()) return fail({ fail: 'login' });
   turn = play(text, session, { say, tool, command, edit, noise, restart, goOn }, images);
   sessions.add(session, { prompt: text });

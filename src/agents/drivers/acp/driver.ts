@@ -7,6 +7,7 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
+import pDefer from 'p-defer';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
 import type { Failure } from '../../../router/model/agent.ts';
@@ -15,19 +16,19 @@ import {
   AgentError,
   type CutOffReason,
   classifyError,
+  cliError,
   cutOff,
   OutOfTurnError,
   refusedIfSilent,
 } from '../../failures.ts';
-import { areAttachments } from '../../permissions/requests.ts';
-import { cliError } from '../../row-failure.ts';
+import { areAttachments } from '../../permissions/ordinary-files.ts';
 import type { CliDriver, DriverContext } from '../driver.ts';
 import { AcpReply, acpUsage } from './reply.ts';
 import { acpRequest, acpToolCall, mergeToolCall } from './tool-requests.ts';
 
-/** Version 1 of the Agent Client Protocol, with one session. */
-export function createDriver(launch: DriverContext): CliDriver {
-  const { row, access, child, cwd, session, files, clock, log } = launch;
+/** Drives one session over version 1 of the Agent Client Protocol. */
+export function createDriver(context: DriverContext): CliDriver {
+  const { row, access, child, cwd, session, files, clock, log } = context;
   let sessionId = '';
   let seesImages = false;
   /** Absent while a loaded session replays its history, old markers and all. */
@@ -35,8 +36,8 @@ export function createDriver(launch: DriverContext): CliDriver {
   let total: z.infer<typeof acpUsage> | undefined;
   let prompted = false;
   let ranCommand = false;
-  /** Whether the room knows this session, and so will come back to it. */
-  let known = session !== undefined;
+  /** Whether the room knows this session, and so will resume it. */
+  let roomKnowsSession = session !== undefined;
 
   /** The protocol wants open requests answered after a cancel. */
   const withdrawals = new Set<() => void>();
@@ -47,7 +48,7 @@ export function createDriver(launch: DriverContext): CliDriver {
         // Updates are taken here, in the order printed, so that none can slip past the answer that follows it.
         const method = 'method' in message ? String(message.method) : '';
         const result = row.fixedAnswers && Object.hasOwn(row.fixedAnswers, method) && row.fixedAnswers[method];
-        if (method === 'session/update') follow(message);
+        if (method === 'session/update') onUpdate(message);
         else if (result && 'id' in message) child.send({ jsonrpc: '2.0', id: message.id, result });
         else if ('jsonrpc' in message) controller.enqueue(message as AnyMessage);
         else log.debug('Skipped a line that is not JSON-RPC');
@@ -55,10 +56,10 @@ export function createDriver(launch: DriverContext): CliDriver {
   });
   const writable = new WritableStream<AnyMessage>({ write: (message) => child.send(message) });
   const { agent } = client({ name: 'roomful' })
-    .onRequest('session/request_permission', ({ params }) => answer(params))
+    .onRequest('session/request_permission', ({ params }) => answerPermission(params))
     .connect({ readable, writable });
 
-  function follow(message: object): void {
+  function onUpdate(message: object): void {
     const params = notification.safeParse(message).data?.params;
     if (prompted && !running && params && isWork(params.update)) return child.fail(new OutOfTurnError());
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
@@ -78,44 +79,45 @@ export function createDriver(launch: DriverContext): CliDriver {
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
   }
 
-  async function answer({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+  async function answerPermission({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const call = mergeToolCall(running?.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
-    const withdrawn = new Promise<void>((resolve) => withdrawals.add(resolve));
+    const withdrawn = pDefer<void>();
+    withdrawals.add(withdrawn.resolve);
     const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
-    const verdict = areAttachments(files, paths)
+    const decision = areAttachments(files, paths)
       ? running && { allow: true }
-      : await Promise.race([running?.turn.ask(acpRequest(call, cwd)), withdrawn]);
+      : await Promise.race([running?.turn.ask(acpRequest(call, cwd)), withdrawn.promise]);
     // The `always` options are never chosen, because they change the CLI's own settings.
-    const option = verdict && options.find(({ kind }) => kind === (verdict.allow ? 'allow_once' : 'reject_once'));
+    const option = decision && options.find(({ kind }) => kind === (decision.allow ? 'allow_once' : 'reject_once'));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
   }
 
   async function openSession(): Promise<LoadSessionResponse> {
-    const hello = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
-    seesImages = hello.agentCapabilities?.promptCapabilities?.image === true;
+    const initialized = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
+    seesImages = initialized.agentCapabilities?.promptCapabilities?.image === true;
     if (row.authenticate) await authenticate(row.authenticate);
-    const place: NewSessionRequest = { cwd, mcpServers: [] };
+    const sessionOptions: NewSessionRequest = { cwd, mcpServers: [] };
     if (!session) {
-      const made = await agent.request('session/new', place);
-      sessionId = made.sessionId;
-      return made;
+      const created = await agent.request('session/new', sessionOptions);
+      sessionId = created.sessionId;
+      return created;
     }
     sessionId = session;
-    const method = hello.agentCapabilities?.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
-    return agent.request<LoadSessionResponse>(method, { ...place, sessionId }).catch((error) => {
+    const method = initialized.agentCapabilities?.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
+    return agent.request<LoadSessionResponse>(method, { ...sessionOptions, sessionId }).catch((error) => {
       // Each agent has its own code for an unknown session.
-      const failure = failureIn(error);
+      const failure = toFailure(error);
       throw new AgentError(failure.kind === 'logged-out' ? failure : { ...failure, kind: 'session-lost' });
     });
   }
 
-  /** Logged out, an agent waits for someone to sign in with a browser. */
+  /** Has a time limit, because a logged-out agent waits for someone to sign in with a browser. */
   async function authenticate(methodId: string): Promise<void> {
     const done = new AbortController();
-    const late = sleep(clock, AUTHENTICATE_MS, done.signal).then(() => {
+    const timeout = sleep(clock, AUTHENTICATE_MS, done.signal).then(() => {
       throw new AgentError({ kind: 'logged-out', message: 'The agent is waiting for a login.' });
     });
-    await Promise.race([agent.request('authenticate', { methodId }), late]).finally(() => done.abort());
+    await Promise.race([agent.request('authenticate', { methodId }), timeout]).finally(() => done.abort());
   }
 
   async function configure(modes: LoadSessionResponse['modes']): Promise<void> {
@@ -124,7 +126,7 @@ export function createDriver(launch: DriverContext): CliDriver {
     const asks = access !== 'full' && modes?.availableModes.some(({ id }) => id === 'default');
     const modeId = level?.mode ?? (asks ? 'default' : undefined);
     if (modeId && modes?.currentModeId !== modeId) await agent.request('session/set_mode', { sessionId, modeId });
-    const { model } = launch.agent;
+    const { model } = context.agent;
     const options = { ...level?.options, ...(row.modelOption && model && { [row.modelOption]: model }) };
     for (const [configId, value] of Object.entries(options)) {
       await agent.request('session/set_config_option', { sessionId, configId, value });
@@ -136,7 +138,7 @@ export function createDriver(launch: DriverContext): CliDriver {
       try {
         await configure((await openSession())?.modes);
       } catch (error) {
-        throw new AgentError(failureIn(error));
+        throw new AgentError(toFailure(error));
       }
     },
     seesImages: () => seesImages,
@@ -147,11 +149,11 @@ export function createDriver(launch: DriverContext): CliDriver {
       prompted = true;
       // An agent takes a leading `/` or `$` as one of its own commands.
       const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
-      const pictures = images.map(({ mediaType, data }) => ({ type: 'image' as const, mimeType: mediaType, data }));
+      const imageParts = images.map(({ mediaType, data }) => ({ type: 'image' as const, mimeType: mediaType, data }));
       try {
         const response = await agent.request('session/prompt', {
           sessionId,
-          prompt: [{ type: 'text', text }, ...pictures],
+          prompt: [{ type: 'text', text }, ...imageParts],
         });
         const { stopReason, usage } = promptResponse.parse(response);
         if (usage && !state.hasUsage) state.addUsage(usage, total);
@@ -159,13 +161,13 @@ export function createDriver(launch: DriverContext): CliDriver {
         const failure = failureOfReply(state, { stopReason, usage });
         // Not sooner: Gemini cannot load a session whose only prompt failed.
         if (!failure || failure.kind === 'cut-off') {
-          known = true;
+          roomKnowsSession = true;
           turn.session(sessionId);
         }
         if (failure) throw new AgentError(failure);
       } catch (error) {
         if (error instanceof RequestError) state.takeError(true);
-        throw cliError(row, failureIn(error), known);
+        throw cliError(row, toFailure(error), roomKnowsSession);
       } finally {
         running = undefined;
         withdrawals.clear();
@@ -207,7 +209,11 @@ function isWork(update: z.infer<typeof notification>['params']['update']): boole
 
 const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
 
-const ENDINGS: Record<string, CutOffReason> = { max_tokens: 'length', max_turn_requests: 'steps', refusal: 'filter' };
+const CUT_OFF_REASONS: Record<string, CutOffReason> = {
+  max_tokens: 'length',
+  max_turn_requests: 'steps',
+  refusal: 'filter',
+};
 
 function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof promptResponse>): Failure | undefined {
   const error = reply.takeError(false);
@@ -221,15 +227,15 @@ function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof p
   const silent = `The agent stopped without a reply (${stopReason}).`;
   // Gemini ends a turn this way when the prompt would not fit.
   if (!spoke && stopReason === 'max_tokens') return { kind: 'context-full', message: silent };
-  if (!spoke && !Object.hasOwn(ENDINGS, stopReason)) return { kind: 'crashed', message: silent };
+  if (!spoke && !Object.hasOwn(CUT_OFF_REASONS, stopReason)) return { kind: 'crashed', message: silent };
   // The protocol has a refused prompt dropped from the session, and Gemini drops a cancelled one.
   const promptKept = stopReason === 'max_tokens' || stopReason === 'max_turn_requests';
-  return refusedIfSilent({ ...cutOff(ENDINGS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
+  return refusedIfSilent({ ...cutOff(CUT_OFF_REASONS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
 }
 
 const errorData = z.object({ details: z.string() });
 
-function failureIn(error: unknown): Failure {
+function toFailure(error: unknown): Failure {
   if (error instanceof AgentError) return error.failure;
   if (!(error instanceof RequestError)) throw error;
   const details = errorData.safeParse(error.data).data?.details ?? (error.data ? JSON.stringify(error.data) : '');

@@ -15,18 +15,18 @@ export const acpUsage = z.object({
 
 type AcpUsage = z.infer<typeof acpUsage>;
 
-/** What an ACP agent has said and used in one turn. */
+/** The text, tool calls and token usage of one turn of an ACP agent. */
 export class AcpReply {
   readonly turn: TurnReporter;
   readonly calls = new Map<string, AcpToolCall>();
   readonly #row: CatalogRow;
   readonly #add: (call: Usage) => void;
-  #counted = false;
+  #hasUsage = false;
   #messageId: string | undefined;
-  /** What was said since the last tool call or restart, apart from the last piece. */
+  /** The text since the last tool call or restart, without the last chunk. */
   #earlier = '';
   #last: { text: string; beginsMessage: boolean } | undefined;
-  /** Since the last tool call. */
+  /** Whether the CLI has restarted its reply since the last tool call. */
   #restarted = false;
 
   constructor(row: CatalogRow, turn: TurnReporter) {
@@ -45,50 +45,50 @@ export class AcpReply {
   }
 
   startTool(title: string): void {
-    this.#forget();
+    this.#clearText();
     this.#restarted = false;
     this.turn.tool(title);
   }
 
   restart(): void {
-    this.#forget();
+    this.#clearText();
     this.#restarted = true;
     this.turn.restart();
   }
 
-  /** The CLI asked its model again, and got nothing whole. Gemini counts no tokens for a call that it gives up. */
+  /** Whether the CLI retried its model and got no whole reply. Gemini counts no tokens for a call that it gives up. */
   gaveUp(usage?: AcpUsage | null): boolean {
     return this.#restarted && (!this.#last || usage?.outputTokens === 0);
   }
 
-  /** Adds the usage of one call of the model, less whatever of it an earlier turn has counted. */
+  /** Adds the usage of one model call, less what an earlier turn has counted. */
   addUsage(usage: AcpUsage, before?: AcpUsage): void {
     const { inputIncludesCached, outputExcludesThoughts } = this.#row;
     const own = (key: keyof AcpUsage): number => Math.max(0, usage[key] - (before?.[key] ?? 0));
     const cached = own('cachedReadTokens');
     const input = own('inputTokens') + own('cachedWriteTokens') - (inputIncludesCached ? cached : 0);
     const output = own('outputTokens') + (outputExcludesThoughts ? own('thoughtTokens') : 0);
-    this.#counted ||= output > 0;
+    this.#hasUsage ||= output > 0;
     this.#add({ input: Math.max(0, input), cached, output });
   }
 
   get hasUsage(): boolean {
-    return this.#counted;
+    return this.#hasUsage;
   }
 
-  /** Takes back and returns the last piece, if it is the CLI's own error. `failed` means that the CLI has reported one. */
+  /** Removes and returns the last chunk, if it is the CLI's own error. `failed` is set if the CLI reported one. */
   takeError(failed: boolean): string | undefined {
     if (!this.#last) return undefined;
     const { text, beginsMessage } = this.#last;
-    // Words that were paid for are the model's, unless a tool call explains the cost.
-    const suspect = beginsMessage && (!this.#counted || this.calls.size > 0) && this.#row.errorAsReply?.test(text);
+    // Text that used output tokens came from the model, unless a tool call explains those tokens.
+    const suspect = beginsMessage && (!this.#hasUsage || this.calls.size > 0) && this.#row.errorAsReply?.test(text);
     if (!suspect && !this.#row.definiteError?.test(text) && !(failed && text.startsWith('Error: '))) return undefined;
     this.turn.finishMessage(this.#earlier);
-    this.#forget();
+    this.#clearText();
     return text;
   }
 
-  #forget(): void {
+  #clearText(): void {
     this.#earlier = '';
     this.#last = undefined;
   }

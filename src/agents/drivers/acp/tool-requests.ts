@@ -37,8 +37,8 @@ export const acpToolCall = z.object({
 export type AcpToolCall = z.infer<typeof acpToolCall>;
 type Part = NonNullable<AcpToolCall['content']>[number];
 
-/** A call with its content sorted. Each agent puts what it will do in different ones of these. */
-interface Call {
+/** A tool call with its content grouped by type. Agents differ in which field says what the call will do. */
+interface GroupedCall {
   kind: string;
   title: string;
   input: unknown;
@@ -48,28 +48,28 @@ interface Call {
   otherParts: Part[];
 }
 
-const words = z.string().nullish();
+const optionalText = z.string().nullish();
 const shellInput = z.looseObject({
   command: z.union([z.string(), z.array(z.string()).min(1)]),
-  cwd: words,
-  workdir: words,
-  directory: words,
-  description: words,
-  summary: words,
+  cwd: optionalText,
+  workdir: optionalText,
+  directory: optionalText,
+  description: optionalText,
+  summary: optionalText,
 });
 const fields = z.record(z.string(), z.unknown());
 const strings = z.array(z.string());
 
 const PLAIN_WORD = /^[\w./:@%+,-][\w./:@%+,=-]*$/;
-/** With one closing bracket in all, so that a folder's name cannot pass for the start of the reason. */
+/** Allows only one closing bracket, so that a folder's name cannot pass for the start of the reason. */
 const GEMINI_NOTE = /^(?:\[in ([^\]]+)\](?=[^\]]*$)|\[current working directory .+?\])(?: \((.*)\))?$|^(?!\[in )/s;
 const BACKGROUND = ' [background]';
 const PATH_FIELD = /path$|^file(?:_?name)?$|^(?:source|destination|dest|target|from|to)$/i;
 const TEXT_FIELD = /^(?:content|file_text|(?:old|new)_?(?:str|string|text)|diff|patch)$/i;
-/** These say where in a file its diff applies. Some agents' diffs have only the text that is replaced. */
-const METHOD_FIELD = /^(?:replace_?all|change_all|description|instruction)$/i;
+/** Fields that say where in a file a diff applies. Some agents' diffs have only the text that is replaced. */
+const EDIT_OPTION_FIELD = /^(?:replace_?all|change_all|description|instruction)$/i;
 
-/** A null changes nothing. An input's earlier fields stay, since an agent may repeat only some of what it will use. */
+/** Applies an update to a tool call. Nulls are skipped and inputs merged, as an agent may repeat only some fields. */
 export function mergeToolCall(earlier: AcpToolCall | undefined, update: AcpToolCall): AcpToolCall {
   const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null && value !== undefined));
   const [before, after] = [earlier, update].map((call) => fields.safeParse(call?.rawInput).data);
@@ -82,13 +82,13 @@ export function mergeToolCall(earlier: AcpToolCall | undefined, update: AcpToolC
 }
 
 export function acpRequest(toolCall: AcpToolCall, cwd: string): PermissionRequest {
-  const call = sorted(toolCall);
+  const call = groupContent(toolCall);
   const isEdit = ['edit', 'delete', 'move'].includes(call.kind);
-  const known = call.kind === 'execute' ? commandOf(call, cwd) : isEdit ? editOf(call, cwd) : undefined;
-  return known ?? toolOf(call);
+  const known = call.kind === 'execute' ? asCommand(call, cwd) : isEdit ? asEdit(call, cwd) : undefined;
+  return known ?? asTool(call);
 }
 
-function sorted({ kind, title, rawInput, locations, content }: AcpToolCall): Call {
+function groupContent({ kind, title, rawInput, locations, content }: AcpToolCall): GroupedCall {
   const parts = content ?? [];
   const isDiff = (part: Part): part is Part & { path: string } => part.type === 'diff' && Boolean(part.path);
   const isNote = (part: Part): boolean => part.type === 'content' && part.content?.text !== undefined;
@@ -104,9 +104,9 @@ function sorted({ kind, title, rawInput, locations, content }: AcpToolCall): Cal
   };
 }
 
-function commandOf(call: Call, workspace: string): PermissionRequest | undefined {
+function asCommand(call: GroupedCall, workspace: string): PermissionRequest | undefined {
   const { title, input, paths, diffs, notes, otherParts } = call;
-  const beside = (line: string, folder?: string | null): ToolFields => ({
+  const extraFields = (line: string, folder?: string | null): ToolFields => ({
     'other content': [...diffs, ...otherParts],
     locations: paths.filter((path) => !isNamed(workspace, path, line, folder)),
   });
@@ -116,7 +116,7 @@ function commandOf(call: Call, workspace: string): PermissionRequest | undefined
     const background = first.endsWith(BACKGROUND);
     const note = background ? first.slice(0, -BACKGROUND.length) : first;
     const [read, folder, reason] = GEMINI_NOTE.exec(note) ?? [];
-    const others = { background, notes: read || note === '' ? more : notes, ...beside(title, folder) };
+    const others = { background, notes: read || note === '' ? more : notes, ...extraFields(title, folder) };
     return withReason(commandRequest(workspace, title, folder, others), reason);
   }
   const { data } = shellInput.safeParse(input);
@@ -137,11 +137,11 @@ function commandOf(call: Call, workspace: string): PermissionRequest | undefined
     ...(otherFolders.length > 0 && { cwd, workdir, directory }),
   };
   // A title of one word is the tool's name.
-  const said = [description, summary, title.includes(' ') ? title : '', ...notes].filter(
+  const reasons = [description, summary, title.includes(' ') ? title : '', ...notes].filter(
     (text) => text && !repeats(text, line),
   );
-  const request = commandRequest(workspace, line, folder, { ...beside(line, folder), ...others });
-  return withReason(request, [...new Set(said)].join(' · '));
+  const request = commandRequest(workspace, line, folder, { ...extraFields(line, folder), ...others });
+  return withReason(request, [...new Set(reasons)].join(' · '));
 }
 
 function isNamed(workspace: string, path: string, line: string, folder?: string | null): boolean {
@@ -157,8 +157,8 @@ function quoted(word: string): string {
   return PLAIN_WORD.test(word) && !word.includes('=') ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-function editOf(
-  { kind, title, input, paths, diffs, notes, otherParts }: Call,
+function asEdit(
+  { kind, title, input, paths, diffs, notes, otherParts }: GroupedCall,
   cwd: string,
 ): PermissionRequest | undefined {
   const entries = Object.entries(fields.safeParse(input ?? {}).data ?? { input });
@@ -181,7 +181,7 @@ function editOf(
 
   const lines = new Set(diffs.flatMap(({ oldText, newText }) => `${oldText}\n${newText}`.split('\n').map(trimmed)));
   const isShown = ([name, value]: [string, unknown]): boolean => {
-    if (typeof value !== 'string') return value === false && METHOD_FIELD.test(name);
+    if (typeof value !== 'string') return value === false && EDIT_OPTION_FIELD.test(name);
     if (PATH_FIELD.test(name)) return changes.length === 1;
     if (!TEXT_FIELD.test(name) || diffs.length === 0) return false;
     if (diffs.some(({ oldText, newText }) => oldText?.includes(value) || newText?.includes(value))) return true;
@@ -190,7 +190,7 @@ function editOf(
   };
   const unshown = entries.filter((entry) => !isShown(entry));
   const isExpected = ([name]: [string, unknown]): boolean =>
-    [PATH_FIELD, TEXT_FIELD, METHOD_FIELD].some((pattern) => pattern.test(name));
+    [PATH_FIELD, TEXT_FIELD, EDIT_OPTION_FIELD].some((pattern) => pattern.test(name));
   const unknown = Object.fromEntries(unshown.filter((entry) => !isExpected(entry)));
   const request = editRequest(cwd, changes, { 'other content': otherParts, ...unknown });
 
@@ -211,7 +211,7 @@ function trimmed(line: string): string {
   return line.trim();
 }
 
-function toolOf({ kind, title, input, paths, diffs, notes, otherParts }: Call): PermissionRequest {
+function asTool({ kind, title, input, paths, diffs, notes, otherParts }: GroupedCall): PermissionRequest {
   const request = toolRequest(title, input ?? (notes.length > 0 ? notes : undefined));
   const others = fieldLines({
     kind: ['delete', 'move', 'execute'].includes(kind) ? kind : undefined,

@@ -7,7 +7,7 @@ import { AgentError, classifyError, cutOff, refusedIfSilent } from '../../failur
 import type { TurnReporter } from '../driver.ts';
 import { type ApiEndpoint, endpointOf } from './endpoint.ts';
 
-/** One streamed chat completion, with no tools and no memory. Resolves when the reply is complete. */
+/** Streams one chat completion, with no tools and no memory. Resolves when the reply is complete. */
 export async function callApi(
   agent: AgentConfig,
   env: NodeJS.ProcessEnv,
@@ -27,7 +27,7 @@ export async function callApi(
     timeout: 2 ** 31 - 1,
     logLevel: 'off',
   });
-  let ending: string | undefined;
+  let finishReason: string | undefined;
   let spoke = false;
   try {
     const stream = await client.chat.completions.create(
@@ -50,28 +50,28 @@ export async function callApi(
       const text = delta?.content || delta?.refusal || '';
       turn.say(text);
       spoke ||= text !== '';
-      ending = finish_reason || ending;
+      finishReason = finish_reason || finishReason;
       if (!usage) continue;
       const cached = Math.min(usage.prompt_tokens_details?.cached_tokens ?? 0, usage.prompt_tokens);
       turn.usage({ input: usage.prompt_tokens - cached, cached, output: usage.completion_tokens });
     }
   } catch (error) {
-    throw new AgentError(failureIn(error, endpoint));
+    throw new AgentError(toFailure(error, endpoint));
   }
-  if (!ending)
+  if (!finishReason)
     throw new Error(`${endpoint.url} ${spoke ? 'broke off its reply' : 'did not stream a chat completion'}.`);
-  if (NATURAL_END.test(ending)) return;
-  if (ending === 'content_filter') throw new AgentError(refusedIfSilent(cutOff('filter', ending), spoke));
-  const fix = ending === 'length' ? `Raise \`agents.${agent.name}.max_tokens\`.` : undefined;
-  if (spoke) throw new AgentError({ ...cutOff(ending === 'length' ? 'length' : 'other', ending), fix });
-  throw new AgentError({ kind: 'crashed', message: `The model stopped without a reply (${ending}).`, fix });
+  if (NATURAL_END.test(finishReason)) return;
+  if (finishReason === 'content_filter') throw new AgentError(refusedIfSilent(cutOff('filter', finishReason), spoke));
+  const fix = finishReason === 'length' ? `Raise \`agents.${agent.name}.max_tokens\`.` : undefined;
+  if (spoke) throw new AgentError({ ...cutOff(finishReason === 'length' ? 'length' : 'other', finishReason), fix });
+  throw new AgentError({ kind: 'crashed', message: `The model stopped without a reply (${finishReason}).`, fix });
 }
 
 /** OpenAI says `stop`. Other servers pass on their model's own word. */
 const NATURAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|complete)$/i;
 
 /** The client holds an event, or an error's body, in memory until it is whole. */
-const LONGEST_EVENT = 2 ** 20;
+const MAX_EVENT_BYTES = 2 ** 20;
 
 const count = z.number().nonnegative();
 const chunk = z.object({
@@ -93,7 +93,7 @@ const chunk = z.object({
     .catch(undefined),
 });
 
-/** Sends headers of its own, since the client adds any from `OPENAI_*` variables, and follows no redirect. */
+/** A `fetch` that follows no redirect and sets its own headers, since the client adds any from `OPENAI_*` variables. */
 function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fetch {
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
   return async (url, init) => {
@@ -101,15 +101,15 @@ function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fe
     const limit = new TransformStream<Uint8Array, Uint8Array>({
       transform(bytes, controller) {
         unparsed.bytes += bytes.length;
-        if (unparsed.bytes <= LONGEST_EVENT) return controller.enqueue(bytes);
-        controller.error(new Error(`The endpoint sent more than ${LONGEST_EVENT / 2 ** 20} MB in one piece.`));
+        if (unparsed.bytes <= MAX_EVENT_BYTES) return controller.enqueue(bytes);
+        controller.error(new Error(`The endpoint sent more than ${MAX_EVENT_BYTES / 2 ** 20} MB in one piece.`));
       },
     });
     return new Response(response.body?.pipeThrough(limit), response);
   };
 }
 
-function failureIn(error: unknown, { url, keyFix }: ApiEndpoint): Failure {
+function toFailure(error: unknown, { url, keyFix }: ApiEndpoint): Failure {
   if (error instanceof APIConnectionError) {
     return { kind: 'crashed', message: `Could not reach ${url}: ${rootCause(error)}` };
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import pDefer, { type DeferredPromise } from 'p-defer';
 import type { Failure, Usage } from '../../../router/model/agent.ts';
 import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
@@ -6,44 +7,43 @@ import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './messages
 import { claudeRequest, claudeToolTitle } from './tool-requests.ts';
 import { addUsage, usageOfResult, usageOfTokens } from './usage.ts';
 
-/** Claude Code's stream-json, kept alive between turns. */
+/** Drives Claude Code over stream-json. The process is kept alive between turns. */
 export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
-  let running: Running | undefined;
+  let running: TurnState | undefined;
 
   child.onMessage((raw) => {
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
     else if (!running && isWork(message)) child.fail(new OutOfTurnError());
-    else if (message.type === 'control_request') answer(message).catch((error) => child.fail(error));
-    else if (running) follow(message, running);
+    else if (message.type === 'control_request') answerRequest(message).catch((error) => child.fail(error));
+    else if (running) onMessage(message, running);
     // A session that cannot be resumed is reported before any prompt.
-    else if (message.type === 'result' && message.is_error) child.fail(new AgentError(failureIn(message, {})));
+    else if (message.type === 'result' && message.is_error) child.fail(new AgentError(toFailure(message, {})));
   });
 
-  function follow(message: ClaudeMessage, state: Running): void {
+  function onMessage(message: ClaudeMessage, state: TurnState): void {
     const { turn } = state;
     switch (message.type) {
       case 'system':
         if (message.subtype !== 'init' || !message.session_id) return;
         state.begun = true;
         return turn.session(message.session_id);
-      // Either says that a message has been taken up. Older versions send only the echo.
       case 'user':
         for (const text of message.message ?? []) turn.toolOutput(text);
-        return takenUp(message.uuid ?? '', state);
+        return;
       case 'command_lifecycle':
-        return message.state === 'started' ? takenUp(message.command_uuid, state) : undefined;
+        return message.state === 'started' ? confirmSteering(message.command_uuid, state) : undefined;
       case 'stream_event':
-        // A message that came to its end has been settled, so only a broken one is left to replace.
+        // A message that came to its end is final, so only a broken one is left to replace.
         if (!message.parent_tool_use_id && message.event.type === 'message_start') turn.restart();
         if (!message.parent_tool_use_id) turn.say(message.event.delta?.text ?? '');
         if (!message.event.usage) return;
         // A turn that is stopped never gets its result, and has still used these.
-        state.soFar = addUsage(state.soFar, usageOfTokens(message.event.usage));
-        turn.usage(state.soFar);
+        state.usageSoFar = addUsage(state.usageSoFar, usageOfTokens(message.event.usage));
+        turn.usage(state.usageSoFar);
         return;
       case 'assistant':
-        // An API error arrives dressed as a reply.
+        // An API error arrives as an assistant message.
         if (!message.parent_tool_use_id) state.error = message.error ?? undefined;
         if (message.error) return;
         for (const block of message.message.content) {
@@ -60,30 +60,33 @@ export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
         const usage = usageOfResult(message);
         if (usage) {
           state.billed = addUsage(state.billed, usage);
-          state.soFar = state.billed;
+          state.usageSoFar = state.billed;
           turn.usage(state.billed);
         }
         // Steering that found no tool call to follow gets a round of its own, which belongs to this turn.
-        if (state.offers.size > 0) return turn.breakParagraph();
+        if (state.pendingSteering.size > 0) return turn.breakParagraph();
         running = undefined;
-        const failed = message.is_error || state.error || endingOf(message);
-        return failed ? state.reject(new AgentError(failureIn(message, state))) : state.resolve();
+        const failed = message.is_error || state.error || cutOffOf(message);
+        return failed ? state.done.reject(new AgentError(toFailure(message, state))) : state.done.resolve();
       }
       default:
     }
   }
 
-  async function answer({ request_id, request }: Extract<ClaudeMessage, { type: 'control_request' }>): Promise<void> {
+  async function answerRequest({
+    request_id,
+    request,
+  }: Extract<ClaudeMessage, { type: 'control_request' }>): Promise<void> {
     const respond = (response: object): void =>
       child.send({ type: 'control_response', response: { request_id, ...response } });
     // Any request left unanswered would hang the turn.
     if (request.subtype !== 'can_use_tool' || !running) return respond({ subtype: 'error', error: 'Not supported.' });
-    const verdict = await running.turn.ask(claudeRequest(request.tool_name, request.input, cwd));
+    const decision = await running.turn.ask(claudeRequest(request.tool_name, request.input, cwd));
     respond({
       subtype: 'success',
-      response: verdict.allow
+      response: decision.allow
         ? { behavior: 'allow', updatedInput: request.input }
-        : { behavior: 'deny', message: verdict.reason },
+        : { behavior: 'deny', message: decision.reason },
     });
   }
 
@@ -95,23 +98,24 @@ export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
   return {
     open: async () => {},
     seesImages: () => true,
-    run: (prompt, turn, images) =>
-      new Promise((resolve, reject) => {
-        running = { turn, resolve, reject, offers: new Map() };
-        const pictures = images.map(({ mediaType, data }) => ({
-          type: 'image',
-          source: { type: 'base64', media_type: mediaType, data },
-        }));
-        send(pictures.length > 0 ? [...pictures, { type: 'text', text: prompt }] : prompt);
-      }),
+    run(prompt, turn, images) {
+      const done = pDefer<void>();
+      running = { turn, done, pendingSteering: new Map() };
+      const imageParts = images.map(({ mediaType, data }) => ({
+        type: 'image',
+        source: { type: 'base64', media_type: mediaType, data },
+      }));
+      send(imageParts.length > 0 ? [...imageParts, { type: 'text', text: prompt }] : prompt);
+      return done.promise;
+    },
     steer(id, text) {
       if (!running) return;
       const uuid = randomUUID();
-      running.offers.set(uuid, id);
+      running.pendingSteering.set(uuid, id);
       send(text, uuid);
     },
     interrupt() {
-      running?.offers.clear();
+      running?.pendingSteering.clear();
       // Steering that is still queued would otherwise start the next round.
       const request = { subtype: 'interrupt', cancel_queued: true };
       child.send({ type: 'control_request', request_id: 'stop', request });
@@ -119,35 +123,34 @@ export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
   };
 }
 
-interface Running {
+interface TurnState {
   turn: TurnReporter;
-  resolve: () => void;
-  reject: (error: AgentError) => void;
+  done: DeferredPromise<void>;
   /** The ids of steering messages that Claude has yet to take up, by their uuid. */
-  offers: Map<string, string>;
+  pendingSteering: Map<string, string>;
   /** The sum of this turn's results. */
   billed?: Usage;
-  /** That, and the model calls since. */
-  soFar?: Usage;
+  /** `billed`, plus the model calls since the last result. */
+  usageSoFar?: Usage;
   begun?: boolean;
   error?: string;
   resetsAt?: number;
 }
 
-/** The status comes before the call of the model. */
+/** Whether a message shows that Claude is working. The status arrives before the model is called. */
 function isWork(message: ClaudeMessage): boolean {
   if (message.type === 'system') return message.status === 'requesting' || message.status === 'compacting';
   if (message.type === 'control_request') return message.request.subtype === 'can_use_tool';
   return message.type === 'stream_event' || message.type === 'assistant';
 }
 
-function takenUp(uuid: string, { offers, turn }: Running): void {
+function confirmSteering(uuid: string, { pendingSteering: offers, turn }: TurnState): void {
   const id = offers.get(uuid);
   offers.delete(uuid);
   if (id !== undefined) turn.steered(id);
 }
 
-function failureIn(result: ClaudeResult, { begun, error, resetsAt, turn }: Partial<Running>): Failure {
+function toFailure(result: ClaudeResult, { begun, error, resetsAt, turn }: Partial<TurnState>): Failure {
   const message = result.result || result.errors.join('\n') || `Claude Code stopped with ${result.subtype}.`;
   if (message.startsWith('No conversation found')) return { kind: 'session-lost', message };
   const promptKept = begun === true;
@@ -155,17 +158,17 @@ function failureIn(result: ClaudeResult, { begun, error, resetsAt, turn }: Parti
   if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
   if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
   if (error === 'max_output_tokens') return { kind: 'cut-off', message, promptKept };
-  // It takes a prompt that was refused out of the session.
+  // Claude Code removes a refused prompt from the session.
   if (result.stop_reason === 'refusal')
     return refusedIfSilent({ ...cutOff('filter', 'refusal'), promptKept: false }, Boolean(turn?.text));
   const kind = classifyError(message, result.api_error_status);
   if (kind === 'crashed' && error === 'invalid_request' && !result.api_error_status)
     return { kind: 'invalid-request', message, promptKept };
-  return { ...((!error && endingOf(result)) || { kind, message }), promptKept };
+  return { ...((!error && cutOffOf(result)) || { kind, message }), promptKept };
 }
 
-/** Why a turn that met no error of the API is still not whole. */
-function endingOf({
+/** Why a turn with no API error still stopped early. */
+function cutOffOf({
   is_error,
   subtype,
   stop_reason: stop,

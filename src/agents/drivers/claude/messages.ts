@@ -53,7 +53,7 @@ export const claudeMessage = z.discriminatedUnion('type', [
     session_id: z.string().optional(),
     status: z.unknown().optional(),
   }),
-  z.object({ type: z.literal('user'), uuid: z.string().optional(), message: toolOutputs.optional() }),
+  z.object({ type: z.literal('user'), message: toolOutputs.optional() }),
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({
     type: z.literal('stream_event'),

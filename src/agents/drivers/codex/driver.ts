@@ -1,3 +1,4 @@
+import pDefer, { type DeferredPromise } from 'p-defer';
 import { messageOf } from '../../../base/errors.ts';
 import type { Access, Failure, Protection, Usage } from '../../../router/model/agent.ts';
 import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
@@ -15,11 +16,11 @@ import {
 import { connectRpc } from './rpc.ts';
 import { codexRequest } from './tool-requests.ts';
 
-/** `codex app-server`, with one thread. */
+/** Drives one thread of `codex app-server`. */
 export function createDriver({ agent, access, confinement, child, cwd, env, session, log }: DriverContext): CliDriver {
-  const level = levelOf(access, confinement.kind);
+  const level = accessSettings(access, confinement.kind);
   let threadId = '';
-  let running: Running | undefined;
+  let running: TurnState | undefined;
   /** Codex reports running totals, and repeats the last one when a thread is resumed. */
   let total = NO_TOKENS;
   /** The threads with a turn under way. A subagent has one of its own. */
@@ -27,44 +28,44 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
 
   const call = connectRpc(child, {
     notification(method, params) {
-      const { data: note } = codexNotification.safeParse(Object.assign({}, params, { method }));
-      if (!note) return log.trace({ method }, 'Skipped an event');
-      if (note.method === 'item/started' && note.item.type === 'fileChange') {
-        running?.changes.set(note.item.id, note.item.changes);
+      const { data: event } = codexNotification.safeParse(Object.assign({}, params, { method }));
+      if (!event) return log.trace({ method }, 'Skipped an event');
+      if (event.method === 'item/started' && event.item.type === 'fileChange') {
+        running?.changes.set(event.item.id, event.item.changes);
       }
-      if (note.method === 'turn/started') busy.add(note.threadId);
-      if (note.method === 'turn/completed') busy.delete(note.threadId);
+      if (event.method === 'turn/started') busy.add(event.threadId);
+      if (event.method === 'turn/completed') busy.delete(event.threadId);
       if (!running && busy.size > 0) return child.fail(new OutOfTurnError());
-      if ('threadId' in note && note.threadId !== threadId) return;
-      if (note.method === 'thread/tokenUsage/updated') {
-        total = note.tokenUsage.total;
-        if (running?.id === note.turnId) running.turn.usage(usageBetween(running.before, total));
-      } else if (running) follow(note, running);
+      if ('threadId' in event && event.threadId !== threadId) return;
+      if (event.method === 'thread/tokenUsage/updated') {
+        total = event.tokenUsage.total;
+        if (running?.id === event.turnId) running.turn.usage(usageBetween(running.before, total));
+      } else if (running) onNotification(event, running);
     },
     async request(method, params) {
       if (!APPROVALS.includes(method)) return REFUSALS[method];
-      const verdict = await running?.turn.ask(codexRequest(method, params, running.changes, cwd));
-      return { decision: verdict?.allow ? 'accept' : 'decline' };
+      const decision = await running?.turn.ask(codexRequest(method, params, running.changes, cwd));
+      return { decision: decision?.allow ? 'accept' : 'decline' };
     },
   });
 
-  function follow(note: CodexNotification, state: Running): void {
+  function onNotification(event: CodexNotification, state: TurnState): void {
     const { turn } = state;
-    switch (note.method) {
+    switch (event.method) {
       case 'turn/started':
-        state.id = note.turn.id;
+        state.id = event.turn.id;
         state.before = total;
-        for (const offer of state.early.splice(0)) offer();
+        for (const sendSteering of state.pendingSteering.splice(0)) sendSteering();
         return turn.session(threadId);
       case 'item/agentMessage/delta':
-        return turn.say(note.delta);
+        return turn.say(event.delta);
       case 'error':
         return turn.restart();
       case 'item/started': {
-        const { item } = note;
+        const { item } = event;
         if (item.type === 'userMessage') {
           state.promptKept = true;
-          if (item.clientId?.startsWith(STEERING)) turn.steered(item.clientId.slice(STEERING.length));
+          if (item.clientId?.startsWith(STEERING_PREFIX)) turn.steered(item.clientId.slice(STEERING_PREFIX.length));
         }
         if (item.type === 'commandExecution') turn.tool(item.command);
         if (item.type === 'fileChange')
@@ -74,23 +75,23 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
         return;
       }
       case 'item/completed':
-        if (note.item.type === 'commandExecution') turn.toolOutput(note.item.aggregatedOutput ?? '');
-        if (note.item.type !== 'agentMessage') return;
-        turn.finishMessage(note.item.text);
+        if (event.item.type === 'commandExecution') turn.toolOutput(event.item.aggregatedOutput ?? '');
+        if (event.item.type !== 'agentMessage') return;
+        turn.finishMessage(event.item.text);
         return turn.breakParagraph();
       case 'account/rateLimits/updated': {
-        const spent = Object.values(note.rateLimits).filter((limit) => limit && limit.usedPercent >= 100);
+        const spent = Object.values(event.rateLimits).filter((limit) => limit && limit.usedPercent >= 100);
         state.resetsAt = Math.max(0, ...spent.map((limit) => limit?.resetsAt ?? 0)) * 1000 || undefined;
         return;
       }
       case 'turn/completed': {
         running = undefined;
-        // The reply is heard first.
+        // Deferred, so that the reply is reported first.
         if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurnError()));
-        if (note.turn.status === 'completed') return state.resolve();
-        const { status, error } = note.turn;
+        if (event.turn.status === 'completed') return state.done.resolve();
+        const { status, error } = event.turn;
         const stopped = { ...cutOff('other', status), promptKept: state.promptKept };
-        return state.reject(new AgentError(error ? failureIn(error, state) : stopped));
+        return state.done.reject(new AgentError(error ? toFailure(error, state) : stopped));
       }
       default:
     }
@@ -129,24 +130,25 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
       });
     },
     seesImages: () => true,
-    run: (prompt, turn, images) =>
-      new Promise((resolve, reject) => {
-        running = { turn, resolve, reject, before: total, changes: new Map(), early: [], promptKept: false };
-        const pictures = images.map(({ path }) => ({ type: 'localImage', path }));
-        call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...pictures], ...level.turn }).catch(
-          reject,
-        );
-      }),
+    run(prompt, turn, images) {
+      const done = pDefer<void>();
+      running = { turn, done, before: total, changes: new Map(), pendingSteering: [], promptKept: false };
+      const imageParts = images.map(({ path }) => ({ type: 'localImage', path }));
+      call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...imageParts], ...level.turn }).catch(
+        done.reject,
+      );
+      return done.promise;
+    },
     steer(id, text) {
-      const offer = (): void => {
-        const message = { clientUserMessageId: STEERING + id, input: [{ type: 'text', text }] };
-        // It is refused once the turn is over, and then stays queued in the room.
+      const sendSteering = (): void => {
+        const message = { clientUserMessageId: STEERING_PREFIX + id, input: [{ type: 'text', text }] };
+        // Steering is refused once the turn is over, and then stays queued in the room.
         call('turn/steer', { threadId, expectedTurnId: running?.id, ...message }).catch((error) =>
           log.debug({ err: error }, 'The turn could not be steered'),
         );
       };
-      if (running?.id) offer();
-      else running?.early.push(offer);
+      if (running?.id) sendSteering();
+      else running?.pendingSteering.push(sendSteering);
     },
     interrupt() {
       if (running?.id) call('turn/interrupt', { threadId, turnId: running.id }).catch((error) => child.fail(error));
@@ -154,30 +156,29 @@ export function createDriver({ agent, access, confinement, child, cwd, env, sess
   };
 }
 
-interface Running {
+interface TurnState {
   turn: TurnReporter;
-  resolve: () => void;
-  reject: (error: AgentError) => void;
+  done: DeferredPromise<void>;
   id?: string;
   before: CodexTokens;
   /** A request to change files names only the item that announced them. */
   changes: Map<string, CodexChange[]>;
   /** Steering that waits for the turn's id. */
-  early: (() => void)[];
+  pendingSteering: (() => void)[];
   promptKept: boolean;
   resetsAt?: number;
 }
 
 /** A thread starts read-only, and each turn widens it: Codex trusts, and so obeys, the repository of one that can write. */
-function levelOf(access: Access, protection: Protection): { thread: object; turn?: object } {
+function accessSettings(access: Access, protection: Protection): { thread: object; turn?: object } {
   const asks = access === 'ask' || access === 'edit';
   if (access === 'full') return { thread: { sandbox: 'danger-full-access', approvalPolicy: 'never' } };
-  // Its permission profiles take the place of a sandbox mode.
+  // Codex's permission profiles take the place of a sandbox mode.
   if (protection === 'cli') {
     const thread = { approvalPolicy: access === 'read-only' ? 'never' : 'on-request' };
     return { thread, ...(access === 'auto' && { turn: { permissions: 'roomful-write' } }) };
   }
-  // Its own sandbox cannot start inside Roomful's, whose mounts set the level.
+  // Codex's own sandbox cannot start inside Roomful's, whose mounts set the level.
   if (protection === 'sandbox' || access === 'auto') {
     const thread = { sandbox: 'read-only', approvalPolicy: asks ? 'untrusted' : 'never' };
     return { thread, turn: { sandboxPolicy: { type: 'dangerFullAccess' } } };
@@ -186,7 +187,7 @@ function levelOf(access: Access, protection: Protection): { thread: object; turn
   return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : 'never' } };
 }
 
-const STEERING = 'steering-';
+const STEERING_PREFIX = 'steering-';
 
 const APPROVALS = ['item/commandExecution/requestApproval', 'item/fileChange/requestApproval'];
 
@@ -197,7 +198,7 @@ const REFUSALS: Record<string, object> = {
   'mcpServer/elicitation/request': { action: 'decline', content: null, _meta: null },
 };
 
-const KINDS: Record<string, Failure['kind']> = {
+const FAILURE_KINDS: Record<string, Failure['kind']> = {
   contextWindowExceeded: 'context-full',
   usageLimitExceeded: 'out-of-quota',
   apiKeySpendLimitExceeded: 'out-of-quota',
@@ -215,10 +216,10 @@ const KINDS: Record<string, Failure['kind']> = {
 
 const NO_TOKENS: CodexTokens = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
 
-function failureIn({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt, turn }: Running): Failure {
+function toFailure({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt, turn }: TurnState): Failure {
   const kind =
     typeof info === 'string'
-      ? (KINDS[info] ?? classifyError(message, info === 'badRequest' ? 400 : undefined))
+      ? (FAILURE_KINDS[info] ?? classifyError(message, info === 'badRequest' ? 400 : undefined))
       : classifyError(message, Object.values(info ?? {})[0]?.httpStatusCode);
   const failure = { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
   return refusedIfSilent(failure, turn.text !== '');

@@ -1,3 +1,4 @@
+import pDefer, { type DeferredPromise } from 'p-defer';
 import { z } from 'zod';
 import type { Child } from '../../../process/child.ts';
 import { AgentError, classifyError } from '../../failures.ts';
@@ -10,7 +11,7 @@ export interface RpcHandlers {
 
 /** Codex's JSON-RPC, which lacks the `jsonrpc` field. Returns a function that makes a call. */
 export function connectRpc(child: Child, handlers: RpcHandlers): (method: string, params: object) => Promise<unknown> {
-  const calls = new Map<unknown, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
+  const calls = new Map<unknown, DeferredPromise<unknown>>();
   let lastId = 0;
 
   child.onMessage((raw) => {
@@ -30,11 +31,12 @@ export function connectRpc(child: Child, handlers: RpcHandlers): (method: string
     }
   });
 
-  return (method, params) =>
-    new Promise((resolve, reject) => {
-      calls.set(++lastId, { resolve, reject });
-      child.send({ id: lastId, method, params });
-    });
+  return (method, params) => {
+    const call = pDefer();
+    calls.set(++lastId, call);
+    child.send({ id: lastId, method, params });
+    return call.promise;
+  };
 }
 
 const UNKNOWN_METHOD = { code: -32601, message: 'Method not found' };

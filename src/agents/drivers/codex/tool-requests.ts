@@ -11,7 +11,7 @@ import {
 } from '../../permissions/requests.ts';
 import { type CodexChange, codexApproval } from './messages.ts';
 
-/** Ids, Codex's own reading of the command, and offers of answers that Roomful never gives. */
+/** Fields that are not shown: ids, Codex's own parse of the command, and answers that Roomful never gives. */
 const BOOKKEEPING = new Set([
   'threadId',
   'turnId',

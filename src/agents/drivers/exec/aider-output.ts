@@ -11,7 +11,7 @@ export function aiderReply(history: string): string {
     .join('\n\n');
 }
 
-/** Aider says so only in its stdout, and exits with 0. */
+/** Aider reports a cut-off reply only in its stdout, and exits with 0. */
 export function aiderCutOff(printed: string): Failure | undefined {
   const [tokens] = /^Model \S+ has hit a token limit(?=!$)/m.exec(printed) ?? [];
   const [steps] = /^Only \d+ reflections allowed(?=, stopping\.$)/m.exec(printed) ?? [];

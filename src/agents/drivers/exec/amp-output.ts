@@ -31,7 +31,7 @@ const line = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** `amp --stream-json`, which prints whole messages. */
+/** The output of `amp --stream-json`, which prints whole messages. */
 export const amp: OutputFormat = {
   reader(turn) {
     const add = usageAdder(turn);

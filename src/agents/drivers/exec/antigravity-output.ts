@@ -24,7 +24,7 @@ const line = z.discriminatedUnion('event', [
   }),
 ]);
 
-/** `agy` in stream-json mode. The result's usage covers the whole conversation, so the steps are added up instead. */
+/** The output of `agy`. The result's usage covers the whole conversation, so the steps are added up instead. */
 export const antigravity: OutputFormat = {
   input: (content) => `${JSON.stringify({ event: 'user', message: { content } })}\n`,
   reader(turn) {

@@ -4,9 +4,9 @@ import { readRegularFile } from '../../../base/read-file.ts';
 import { writePrivateFile } from '../../../process/private-file.ts';
 import type { AgentConfig } from '../../agent.ts';
 import { AgentError } from '../../failures.ts';
-import { isOrdinaryFile } from '../../permissions/requests.ts';
+import { isOrdinaryFile } from '../../permissions/ordinary-files.ts';
 
-/** What one turn offers to the placeholders of a command. */
+/** One turn's values for the placeholders of a command. */
 export interface TemplateValues {
   prompt: string;
   /** Relative to the folder. */
@@ -25,8 +25,8 @@ export interface FilledTemplate {
 // `${model}` is a shell's own variable, in a script that the user wrote.
 const PLACEHOLDER = /(?<!\$)\{(?:prompt|prompt_file|output|workspace|model|role)\}/;
 /** Linux's limit for one argument. */
-const LONGEST_ARGUMENT = 128 * 1024 - 1;
-const LARGEST_OUTPUT = 2_000_000;
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+const MAX_OUTPUT_BYTES = 2_000_000;
 
 /** What is wrong with the placeholders of a command, whatever their values. It completes "The command …". */
 export function templateProblem(command: readonly string[]): string | undefined {
@@ -45,7 +45,7 @@ export function fillTemplate(
   args: readonly string[],
   { agent, cwd, scratch, values }: { agent: AgentConfig; cwd: string; scratch: string; values: TemplateValues },
 ): FilledTemplate {
-  let written: FilledTemplate['readOutput'] = () => undefined;
+  let readOutput: FilledTemplate['readOutput'] = () => undefined;
   const fillers = new Map<string, () => string>([
     ['{prompt}', () => asArgument('prompt', values.prompt, 'Use {prompt_file}, or read the prompt from stdin.')],
     ['{prompt_file}', () => writePrivateFile(scratch, 'prompt.md', values.prompt)],
@@ -63,13 +63,13 @@ export function fillTemplate(
       () => {
         const path = values.output === undefined ? join(scratch, 'output.md') : inFolder(cwd, values.output);
         mkdirSync(dirname(path), { recursive: true, ...(values.output === undefined && { mode: 0o700 }) });
-        written = watch(path, values.output === undefined ? scratch : cwd);
+        readOutput = changedFileReader(path, values.output === undefined ? scratch : cwd);
         return path;
       },
     ],
   ]);
   const filled = args.map((word) => fillers.get(word)?.() ?? word);
-  return { args: filled, hasPrompt: args.includes('{prompt}') || args.includes('{prompt_file}'), readOutput: written };
+  return { args: filled, hasPrompt: args.includes('{prompt}') || args.includes('{prompt_file}'), readOutput };
 }
 
 function modelFix({ name, step }: AgentConfig): string {
@@ -78,9 +78,9 @@ function modelFix({ name, step }: AgentConfig): string {
 
 function asArgument(name: string, text: string, fix: string): string {
   const bytes = Buffer.byteLength(text);
-  if (bytes > LONGEST_ARGUMENT) {
-    const [size, most] = [bytes, LONGEST_ARGUMENT].map((count) => count.toLocaleString('en'));
-    refuse(`The ${name} is ${size} bytes, and {${name}} can hold ${most}.`, fix);
+  if (bytes > MAX_ARGUMENT_BYTES) {
+    const [size, limit] = [bytes, MAX_ARGUMENT_BYTES].map((count) => count.toLocaleString('en'));
+    refuse(`The ${name} is ${size} bytes, and {${name}} can hold ${limit}.`, fix);
   }
   if (text.includes('\0')) refuse(`The ${name} holds a NUL character, which no argument can.`, fix);
   return text;
@@ -94,14 +94,14 @@ function inFolder(cwd: string, output: string): string {
   );
 }
 
-/** A file that an earlier turn left is no reply. */
-function watch(path: string, within: string): FilledTemplate['readOutput'] {
+/** Returns a function that reads the file if it has changed, since a file that an earlier turn left is no reply. */
+function changedFileReader(path: string, within: string): FilledTemplate['readOutput'] {
   const stamp = (): bigint | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
   const before = stamp();
   return () => {
     const now = lstatSync(path, { throwIfNoEntry: false });
     if (!now?.isFile() || stamp() === before) return undefined;
-    if (now.size > LARGEST_OUTPUT)
+    if (now.size > MAX_OUTPUT_BYTES)
       refuse(`${path} is over 2 MB, too long for a reply.`, 'Have the command write less.');
     return readRegularFile(path, { within }) || undefined;
   };

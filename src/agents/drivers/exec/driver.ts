@@ -1,6 +1,5 @@
 import { sleep } from '../../../base/clock.ts';
-import { AgentError, classifyError, refusedIfSilent } from '../../failures.ts';
-import { cliError } from '../../row-failure.ts';
+import { AgentError, classifyError, cliError, refusedIfSilent } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { aiderCutOff, aiderReply } from './aider-output.ts';
 import { amp } from './amp-output.ts';
@@ -9,16 +8,16 @@ import { muse } from './muse-output.ts';
 import type { ExecResult, OutputFormat } from './output-format.ts';
 import { pi } from './pi-output.ts';
 
-/** One process for each turn. The prompt goes to stdin, unless the command has a placeholder for it. */
-export function createDriver(launch: DriverContext): CliDriver {
-  const { row, child, template: filled } = launch;
+/** Runs one process for each turn.  The prompt goes to stdin, unless the command has a placeholder for it. */
+export function createDriver(context: DriverContext): CliDriver {
+  const { row, child, template } = context;
   const format = row.format && row.format !== 'aider' ? FORMATS[row.format] : undefined;
   return {
     open: async () => {},
     run(prompt, turn) {
       const read = row.format === 'aider' ? readAider : readText;
-      const reply = format ? readLines(launch, turn, format) : read(launch, turn);
-      child.closeInput(filled?.hasPrompt ? '' : (format?.input?.(prompt) ?? prompt));
+      const reply = format ? readLines(context, turn, format) : read(context, turn);
+      child.closeInput(template?.hasPrompt ? '' : (format?.input?.(prompt) ?? prompt));
       return reply;
     },
   };
@@ -26,81 +25,81 @@ export function createDriver(launch: DriverContext): CliDriver {
 
 const FORMATS = { pi, amp, antigravity, muse };
 /** How long a CLI that has printed its result may take to save its session and exit. */
-const LINGER_MS = 3000;
+const EXIT_GRACE_MS = 3000;
 
-async function readText(launch: DriverContext, turn: TurnReporter): Promise<void> {
-  const { agent, child, template: filled } = launch;
+async function readText(context: DriverContext, turn: TurnReporter): Promise<void> {
+  const { agent, child, template } = context;
   const marker = agent.endMarker;
-  let held = '';
+  let unsent = '';
   let end = '';
   let ended = false;
-  const marked = new Promise<0>((resolve) =>
+  const sawMarker = new Promise<0>((resolve) =>
     child.onText((text) => {
       if (ended) return;
-      held += text;
+      unsent += text;
       end = (end + text).slice(-16_000);
-      if (marker && held.includes(marker)) {
+      if (marker && unsent.includes(marker)) {
         ended = true;
         return resolve(0);
       }
-      const safe = held.length - (marker ? overlap(held, marker) : 0);
-      turn.say(held.slice(0, safe));
-      held = held.slice(safe);
+      const safe = unsent.length - (marker ? overlap(unsent, marker) : 0);
+      turn.say(unsent.slice(0, safe));
+      unsent = unsent.slice(safe);
     }),
   );
-  const code = await Promise.race([marked, child.exited]);
+  const code = await Promise.race([sawMarker, child.exited]);
   ended = true;
   turn.toolOutput(`${end}\n${child.stderrTail}`);
-  if (code !== 0) return exitOf(launch);
+  if (code !== 0) return exitError(context);
   const beforeMarker = (text: string): string => (marker ? (text.split(marker)[0] ?? '') : text);
-  turn.say(beforeMarker(held));
-  const written = filled?.readOutput();
+  turn.say(beforeMarker(unsent));
+  const written = template?.readOutput();
   if (written) turn.finishMessage(beforeMarker(written));
 }
 
-async function readLines(launch: DriverContext, turn: TurnReporter, format: OutputFormat): Promise<void> {
-  const { child, clock } = launch;
+async function readLines(context: DriverContext, turn: TurnReporter, format: OutputFormat): Promise<void> {
+  const { child, clock } = context;
   const read = format.reader(turn);
   const gone = new AbortController();
-  let outcome: ExecResult | undefined;
-  const lingered = new Promise<void>((resolve) =>
+  let result: ExecResult | undefined;
+  const graceEnded = new Promise<void>((resolve) =>
     child.onMessage((message) => {
       const last = read(message);
-      if (!last || outcome) return;
-      outcome = last;
-      void sleep(clock, LINGER_MS, gone.signal).then(resolve);
+      if (!last || result) return;
+      result = last;
+      void sleep(clock, EXIT_GRACE_MS, gone.signal).then(resolve);
     }),
   );
-  await Promise.race([lingered, child.exited]);
+  await Promise.race([graceEnded, child.exited]);
   gone.abort();
-  if (!outcome) return exitOf(launch);
-  const { error, cutOff: cut } = outcome;
-  const failure = cut ?? (error === undefined ? undefined : { kind: classifyError(error), message: error });
+  if (!result) return exitError(context);
+  const { error, cutOff } = result;
+  const failure = cutOff ?? (error === undefined ? undefined : { kind: classifyError(error), message: error });
   if (!failure) return;
-  const inSession = (launch.session ?? turn.sessionId) !== undefined;
-  throw cliError(launch.row, refusedIfSilent(failure, turn.text !== ''), inSession);
+  const inSession = (context.session ?? turn.sessionId) !== undefined;
+  throw cliError(context.row, refusedIfSilent(failure, turn.text !== ''), inSession);
 }
 
-async function readAider(launch: DriverContext, turn: TurnReporter): Promise<void> {
-  const { child, template: filled } = launch;
+async function readAider(context: DriverContext, turn: TurnReporter): Promise<void> {
+  const { child, template } = context;
   let printed = '';
   child.onText((text) => {
     printed = (printed + text).slice(-3000);
   });
-  if ((await child.exited) !== 0) return exitOf(launch);
-  const reply = aiderReply(filled?.readOutput() ?? '');
+  if ((await child.exited) !== 0) return exitError(context);
+  const reply = aiderReply(template?.readOutput() ?? '');
   turn.say(reply);
-  const cut = aiderCutOff(printed);
-  if (cut) throw new AgentError(reply ? cut : { ...cut, kind: 'context-full' });
+  const cutOff = aiderCutOff(printed);
+  if (cutOff) throw new AgentError(reply ? cutOff : { ...cutOff, kind: 'context-full' });
   if (reply) return;
-  // It exits with 0 after a provider's error. Its first line is a rule, or was cut.
-  throw errorOf(launch, `Aider gave no reply.\n${printed.slice(printed.indexOf('\n') + 1).trim()}`);
+  // Aider exits with 0 after a provider's error. The first line is a divider, or was cut.
+  throw errorOf(context, `Aider gave no reply.\n${printed.slice(printed.indexOf('\n') + 1).trim()}`);
 }
 
-/** A known CLI's last words are sorted. What a user's own command prints could mean anything. */
-function exitOf(launch: DriverContext): Promise<never> {
-  const error = errorOf(launch, launch.child.stderrTail);
-  return launch.row.command && error.failure.kind !== 'crashed' ? Promise.reject(error) : launch.child.broken;
+/** Classifies the stderr of a known CLI. What a user's own command prints could mean anything. */
+function exitError(context: DriverContext): Promise<never> {
+  const error = errorOf(context, context.child.stderrTail);
+  return context.row.command && error.failure.kind !== 'crashed' ? Promise.reject(error) : context.child.broken;
 }
 
 function errorOf({ row, session }: DriverContext, message: string): AgentError {

@@ -15,7 +15,7 @@ const line = z.object({
   }),
 });
 
-/** `muse exec --json`. */
+/** The output of `muse exec --json`. */
 export const muse: OutputFormat = {
   reader(turn) {
     const add = usageAdder(turn);

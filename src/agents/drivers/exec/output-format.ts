@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Failure, Usage } from '../../../router/model/agent.ts';
 import type { TurnReporter } from '../driver.ts';
 
-/** How a turn ended. `error` is in the CLI's own words, and `cut` is for a reply that stopped early with no error. */
+/** How a turn ended. `error` is in the CLI's own words. `cutOff` is a reply that stopped early with no error. */
 export interface ExecResult {
   error?: string;
   cutOff?: Failure;
@@ -12,7 +12,7 @@ export interface ExecResult {
 export interface OutputFormat {
   /** What goes to stdin, if that is not the bare prompt. */
   input?(prompt: string): string;
-  /** Makes a reader for one turn's lines of JSON. It returns an outcome for the line that ends the turn. */
+  /** Makes a reader for one turn's lines of JSON, which returns a result for the line that ends the turn. */
   reader(turn: TurnReporter): (message: object) => ExecResult | undefined;
 }
 

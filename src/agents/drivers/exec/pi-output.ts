@@ -28,12 +28,12 @@ const line = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_settled') }),
 ]);
 
-/** `pi --mode json`. It exits with 0 after a provider's error, and may retry one first. */
+/** The output of `pi --mode json`. Pi exits with 0 after a provider's error, and may retry one first. */
 export const pi: OutputFormat = {
   reader(turn) {
     const add = usageAdder(turn);
     let session: string | undefined;
-    let outcome: ExecResult = {};
+    let result: ExecResult = {};
     return (message) => {
       const event = line.safeParse(message).data;
       if (event?.type === 'session') session = event.id;
@@ -41,8 +41,8 @@ export const pi: OutputFormat = {
       if (event?.type === 'tool_execution_start') turn.tool(toolTitle(event.toolName, event.args));
       if (event?.type === 'message_end') {
         const { content, stopReason, errorMessage, usage } = event.message;
-        outcome = outcomeOf(stopReason, errorMessage);
-        if (outcome.error) turn.restart();
+        result = resultOf(stopReason, errorMessage);
+        if (result.error) turn.restart();
         else turn.finishMessage(content.map(({ text }) => text ?? '').join(''));
         add({
           input: usage.input + usage.cacheWrite,
@@ -50,14 +50,14 @@ export const pi: OutputFormat = {
           output: usage.output,
           usd: usage.cost?.total,
         });
-        if (session && !outcome.error) turn.session(session);
+        if (session && !result.error) turn.session(session);
       }
-      return event?.type === 'agent_settled' ? outcome : undefined;
+      return event?.type === 'agent_settled' ? result : undefined;
     };
   },
 };
 
-function outcomeOf(stopReason: string, errorMessage = stopReason): ExecResult {
+function resultOf(stopReason: string, errorMessage = stopReason): ExecResult {
   if (stopReason === 'error') return { error: errorMessage };
   if (stopReason === 'stop' || stopReason === 'toolUse') return {};
   return { cutOff: cutOff(stopReason === 'length' ? 'length' : 'other', errorMessage) };
