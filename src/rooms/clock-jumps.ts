@@ -2,11 +2,11 @@ import type { RetentionSweep } from '../store/store.ts';
 import type { Services } from './services.ts';
 
 /** A jump of up to this, or up to the retention if that is shorter, is taken for a sleep or a stop. */
-const BELIEVED_MS = 7 * 24 * 60 * 60_000;
+const MAX_PLAUSIBLE_MS = 7 * 24 * 60 * 60_000;
 
 /**
- * Keeps a wrong clock from making rooms look old. A long jump ahead that neither the monotonic clock nor a platform's bears
- * out does not count towards a room's age. It is remembered for one retention, by when every room from before it is old anyway.
+ * Keeps a wrong clock from making rooms look old. A long jump ahead that neither the monotonic clock nor a platform's
+ * confirms does not count towards a room's age. It is remembered for one retention, when every earlier room is old anyway.
  */
 export class ClockJumps {
   readonly #services: Services;
@@ -17,7 +17,7 @@ export class ClockJumps {
     this.#services = services;
   }
 
-  /** Gives the first sweep something to compare with. */
+  /** Stores the time, so that the first sweep has something to compare with. */
   async begin(): Promise<void> {
     const { store, clock } = this.#services;
     const at = clock.now();
@@ -27,17 +27,17 @@ export class ClockJumps {
     this.#sweptAt = monotonic;
   }
 
-  /** How much of the time that seems to have passed is in doubt. `theirs` is the latest that a platform has told. */
+  /** The time that the wall clock has gained by jumps. `theirs` is the latest time that a platform has reported. */
   async doubtedMs(retentionMs: number, theirs: number | undefined): Promise<number> {
     const { store, clock } = this.#services;
     const [at, monotonic] = [clock.now(), clock.monotonic()];
     const last: RetentionSweep = (await store.lastSweep()) ?? { at, jumps: [] };
-    const counted = monotonic - (this.#sweptAt ?? monotonic);
-    const told = theirs === undefined ? 0 : theirs - (last.theirs ?? last.at);
-    const ms = at - last.at - Math.max(counted, told);
-    // A jump that lies ahead has been put right.
+    const byMonotonic = monotonic - (this.#sweptAt ?? monotonic);
+    const byPlatform = theirs === undefined ? 0 : theirs - (last.theirs ?? last.at);
+    const ms = at - last.at - Math.max(byMonotonic, byPlatform);
+    // A jump that now lies in the future has been corrected.
     const jumps = last.jumps.filter((jump) => jump.at > at - retentionMs && jump.at - jump.ms / 2 <= at);
-    if (ms > Math.min(retentionMs, BELIEVED_MS)) jumps.push({ at, ms });
+    if (ms > Math.min(retentionMs, MAX_PLAUSIBLE_MS)) jumps.push({ at, ms });
     await store.setLastSweep({ at, theirs, jumps });
     this.#sweptAt = monotonic;
     return jumps.reduce((sum, jump) => sum + jump.ms, 0);

@@ -9,7 +9,7 @@ import { Pacer } from './outbox/pacing.ts';
 
 const DAY_MS = 24 * 60 * 60_000;
 
-interface Needs {
+interface LimitDeps {
   config: Config;
   store: Store;
   clock: Clock;
@@ -17,15 +17,15 @@ interface Needs {
 
 /** The limits that span rooms: each agent's `rate_limit`, and the daily budget. A day is a UTC day. */
 export class GlobalLimits {
-  readonly #services: Needs;
+  readonly #services: LimitDeps;
   readonly #pacers = new Map<string, Pacer>();
   readonly #lanes = new Lanes();
 
-  constructor(services: Needs) {
+  constructor(services: LimitDeps) {
     this.#services = services;
   }
 
-  /** Resolves when the agent's rate limit lets it take a turn, to how long that took. */
+  /** Waits until the agent's rate limit lets it take a turn, and resolves to how long that took. */
   async waitForRateLimit({ agent, rateLimit }: AgentProfile, signal: AbortSignal): Promise<number> {
     if (!rateLimit) return 0;
     const key = JSON.stringify([agent, rateLimit]);
@@ -34,7 +34,7 @@ export class GlobalLimits {
     return pacer.take(signal);
   }
 
-  /** What has been used, in words, if today's budget is spent. */
+  /** Describes today's usage if the daily budget is spent. */
   async overDailyBudget(): Promise<string | undefined> {
     const { dailyBudget } = this.#services.config;
     if (!dailyBudget) return undefined;
@@ -54,7 +54,7 @@ export class GlobalLimits {
     }));
   }
 
-  /** Continue in a second paused room, or on the next day, finds budget left and grants nothing more. */
+  /** Grants the budget once more. Continue in a second paused room, or on the next day, finds some left and adds none. */
   extendDailyBudget(): Promise<void> {
     const { dailyBudget } = this.#services.config;
     return this.#change(({ used, from }) => ({ used, from: overBudget(dailyBudget, used, from) ? used : from }));
@@ -67,7 +67,7 @@ export class GlobalLimits {
     });
   }
 
-  /** A day that has begun stays the current one when the clock steps back over midnight. */
+  /** Today's usage. A day that has begun stays the current one when the clock steps back over midnight. */
   async #today(): Promise<{ date: string; day: DailyUsage }> {
     const { store, clock } = this.#services;
     const now = clock.now();

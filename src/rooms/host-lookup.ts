@@ -6,12 +6,12 @@ import type { Store } from '../store/store.ts';
 /** The agents and workspaces that a room can pick from. */
 export type HostInventory = Pick<Host, 'agents' | 'workspaces'>;
 
-/** Where the room's turns run and its files are. A room whose worker cannot be reached runs nothing until it moves. */
+/** The host that runs the room's turns and has its files. A room whose worker is away runs nothing until it moves. */
 export function hostOf({ host, fleet }: { host: Host; fleet?: Fleet }, { work }: RoomState): Host {
   return work.worker !== undefined && fleet ? fleet.host(work.worker) : host;
 }
 
-/** For a room that is yet to open. One in a folder of this machine cannot go to a worker. */
+/** What a new room can pick from. A room in a folder of this machine cannot go to a worker. */
 export function inventoryForNewRoom(
   { host, fleet }: { host: HostInventory; fleet?: Fleet },
   { folder }: RoomChoices,
@@ -20,16 +20,16 @@ export function inventoryForNewRoom(
 }
 
 export function inventoryOf(services: { host: Host; fleet?: Fleet }, state: RoomState | undefined): HostInventory {
-  const unplaced = !state || (state.settings.clustered && state.work.worker === undefined);
-  return unplaced ? inventoryForNewRoom(services, {}) : hostOf(services, state);
+  const needsWorker = !state || (state.settings.clustered && state.work.worker === undefined);
+  return needsWorker ? inventoryForNewRoom(services, {}) : hostOf(services, state);
 }
 
-/** With the cluster gone from the config, every worker is away. */
+/** Whether the room's worker is down. With the cluster gone from the config, every worker is. */
 export function isWorkerAway({ fleet }: { fleet?: Fleet }, { work }: RoomState): boolean {
   return work.worker !== undefined && (fleet?.isAway(work.worker) ?? true);
 }
 
-/** Whether a turn, by its id on a host, has ended in its room. One of an unknown room may be another bot's. */
+/** Whether a turn, by its id on a host, has ended in its room. A turn of an unknown room may be another bot's. */
 export async function hasTurnEnded(store: Store, turn: string): Promise<boolean> {
   const [, id, n] = /^(.+)-t(\d+)$/.exec(turn) ?? [];
   const room = id === undefined ? undefined : await store.room(id);

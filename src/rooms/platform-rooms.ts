@@ -1,3 +1,5 @@
+import pDefer from 'p-defer';
+import { BackgroundWork } from '../base/async.ts';
 import { sleep } from '../base/clock.ts';
 import { type ChatRequest, type Inbox, type Platform, ShuttingDown } from '../platforms/platform.ts';
 import type { Message, Place } from '../router/model/chat.ts';
@@ -16,128 +18,132 @@ export interface PlatformStatus {
   platform: string;
   /** Absent where there is no connection to lose. */
   connected?: boolean;
-  /** Those that are open or still owe a post. */
+  /** The rooms that are open, or still have a post to send. */
   rooms: RoomState[];
 }
 
-/** Everything on one platform, from connecting to shutting down. */
+/** Runs the rooms of one platform, from connecting to shutting down. */
 export class PlatformRooms {
   readonly #services: Services;
-  readonly #outlet: Sender;
+  readonly #sender: Sender;
+  readonly #background: BackgroundWork;
   readonly #registry: RoomRegistry;
-  readonly #reception: Dispatcher;
-  readonly #attendance: CatchUpTracker;
-  readonly #catchUp: MissedMessages;
+  readonly #dispatcher: Dispatcher;
+  readonly #catchUp: CatchUpTracker;
+  readonly #missedMessages: MissedMessages;
   #started = false;
-  #admit: () => void = () => {};
   /** Resolves at the first connection, or on closing. */
-  readonly #ready = new Promise<void>((resolve) => (this.#admit = resolve));
+  readonly #ready = pDefer<void>();
   #closing = false;
 
   constructor(platform: Platform, services: Services) {
     this.#services = services;
-    this.#outlet = new Sender(platform, services);
-    this.#registry = new RoomRegistry(this.#outlet, services);
-    this.#reception = new Dispatcher(this.#registry, this.#outlet, services);
-    this.#attendance = new CatchUpTracker(this.#registry, this.#outlet, services);
-    this.#catchUp = new MissedMessages({
-      attendance: this.#attendance,
-      reception: this.#reception,
+    this.#background = new BackgroundWork((err) => {
+      if (!this.#sender.closing.aborted) services.log.error({ err }, 'Background work failed');
+    });
+    this.#sender = new Sender(platform, this.#background, services);
+    const deps = { sender: this.#sender, background: this.#background, services };
+    this.#registry = new RoomRegistry(deps);
+    this.#dispatcher = new Dispatcher(this.#registry, deps);
+    this.#catchUp = new CatchUpTracker(this.#registry, deps);
+    this.#missedMessages = new MissedMessages({
+      ...deps,
       registry: this.#registry,
-      outlet: this.#outlet,
-      services,
+      dispatcher: this.#dispatcher,
+      catchUp: this.#catchUp,
     });
   }
 
   async start(failed: (error: Error) => void): Promise<void> {
-    if (await this.#attendance.load()) this.#outlet.assumeBurstsSpent();
+    if (await this.#catchUp.load()) this.#sender.assumeBurstsSpent();
     await this.#registry.recover();
     const inbox: Inbox = {
-      message: (message) => this.#take(message.place, () => this.#hear(message), message.at),
+      message: (message) => this.#runInLane(message.place, () => this.#onMessage(message), message.at),
       command: (request, text) =>
-        this.#takeRequest(request, async () => {
-          await this.#reception.command(request, text);
-          this.#attendance.noteChannel(request.place.channel);
+        this.#runRequest(request, async () => {
+          await this.#dispatcher.command(request, text);
+          this.#catchUp.noteChannel(request.place.channel);
         }),
-      click: (request, action) => this.#takeRequest(request, () => this.#reception.click(request, action)),
-      amended: (channel, message, text) => this.#take(channel, () => this.#reception.amended(channel, message, text)),
+      click: (request, action) => this.#runRequest(request, () => this.#dispatcher.click(request, action)),
+      amended: (channel, message, text) =>
+        this.#runInLane(channel, () => this.#dispatcher.amended(channel, message, text)),
       postDeleted: ({ channel }, message) => {
         for (const room of this.#registry.openIn(channel)) room.postDeleted(message);
       },
-      suggest: (author, place, kind) => this.#reception.suggest(author, place, kind),
-      connected: () => this.#connected(),
+      suggest: (author, place, kind) => this.#dispatcher.suggest(author, place, kind),
+      connected: () => this.#onConnected(),
       failed,
     };
-    await this.#outlet.platform.connect(inbox);
+    await this.#sender.platform.connect(inbox);
   }
 
   status(): PlatformStatus {
-    const { platform } = this.#outlet;
+    const { platform } = this.#sender;
     const rooms = this.#registry.all().map(({ state }) => state);
     return { platform: platform.name, rooms, ...(!platform.trusted && { connected: platform.healthy() }) };
   }
 
   reconfigure(): void {
-    for (const room of this.#registry.all()) this.#outlet.later(room.reconfigure());
+    for (const room of this.#registry.all()) this.#background.add(room.reconfigure());
   }
 
-  /** Runs `job` in the channel's lane, where it can hand in a visit. */
+  /** Runs `job` in the channel's lane, where it can dispatch an input from the control API. */
   async withApiInput<Result>(
     place: Place,
-    job: (visit: (visit: ApiInput) => Promise<BotMessage | undefined>) => Promise<Result>,
+    job: (dispatch: (input: ApiInput) => Promise<BotMessage | undefined>) => Promise<Result>,
   ): Promise<Result> {
-    await this.#ready;
-    return this.#take(place, () => job((visit) => this.#reception.apiInput(visit)));
+    await this.#ready.promise;
+    return this.#runInLane(place, () => job((input) => this.#dispatcher.apiInput(input)));
   }
 
   async close(): Promise<void> {
-    const outlet = this.#outlet;
+    const sender = this.#sender;
     this.#closing = true;
-    this.#admit();
-    this.#catchUp.stop();
+    this.#ready.resolve();
+    this.#missedMessages.stop();
     const drain = async (): Promise<void> => {
       await this.#registry.channelLanes.idle();
-      if (this.#started) for (const room of this.#registry.all()) outlet.later(room.halt());
-      await outlet.idle();
+      if (this.#started) for (const room of this.#registry.all()) this.#background.add(room.halt());
+      await this.#background.idle();
     };
-    await Promise.race([drain(), sleep(this.#services.clock, DRAIN_MS, outlet.closing)]);
-    outlet.close();
-    await outlet.platform.close();
+    await Promise.race([drain(), sleep(this.#services.clock, DRAIN_MS, sender.closing)]);
+    sender.close();
+    await sender.platform.close();
   }
 
   /** Recovered rooms wait for the first connection: with a wrong token, no turn should run and no post be refused. */
-  #connected(): void {
+  #onConnected(): void {
     if (this.#closing) return;
     if (!this.#started) {
       this.#started = true;
       for (const room of this.#registry.all()) {
-        this.#outlet.later(this.#registry.channelLanes.run(room.state.place.channel, () => room.start()));
+        this.#background.add(this.#registry.channelLanes.run(room.state.place.channel, () => room.start()));
       }
     }
-    this.#catchUp.fetchAll();
-    this.#admit();
+    this.#missedMessages.fetchAll();
+    this.#ready.resolve();
   }
 
-  async #hear(message: Message): Promise<void> {
+  async #onMessage(message: Message): Promise<void> {
     const { channel } = message.place;
     try {
-      if (await this.#reception.message(message)) this.#attendance.noteChannel(channel);
+      if (await this.#dispatcher.message(message)) this.#catchUp.noteChannel(channel);
     } catch (error) {
-      this.#attendance.noteChannel(channel);
-      this.#catchUp.fetchAgain(channel);
+      this.#catchUp.noteChannel(channel);
+      this.#missedMessages.fetchAgain(channel);
       throw error;
     }
   }
 
-  async #take<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
+  async #runInLane<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
     if (this.#closing) throw new ShuttingDown();
-    this.#catchUp.noteActivity(channel);
-    return this.#registry.channelLanes.run(channel, () => this.#attendance.trackOpenings(channel, writtenAt, job));
+    this.#missedMessages.noteActivity(channel);
+    return this.#registry.channelLanes.run(channel, () => this.#catchUp.trackOpenings(channel, writtenAt, job));
   }
 
-  /** A command or a click comes only once, so its author must hear that it was turned away. */
-  #takeRequest(request: ChatRequest, job: () => Promise<void>): Promise<void> {
-    if (!this.#closing) return this.#take(request.place, job);
+  /** A command or a click is delivered only once, so during a shutdown its author is told that it was dropped. */
+  #runRequest(request: ChatRequest, job: () => Promise<void>): Promise<void> {
+    if (!this.#closing) return this.#runInLane(request.place, job);
     return request.respond(notice('Roomful is shutting down, and did not do that. Try again when it is back.'));
   }
 }

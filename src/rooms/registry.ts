@@ -10,27 +10,24 @@ import type { RoomLog } from '../store/room-log.ts';
 import { messageCause } from '../store/store.ts';
 import { storeBatch } from './loop/decision-loop.ts';
 import { Room } from './loop/room.ts';
-import { Refusal } from './opening/room-setup.ts';
 import { hasNothingPending } from './outbox/outbox.ts';
-import type { Sender } from './outbox/sender.ts';
-import type { Services } from './services.ts';
+import type { PlatformDeps } from './platform-deps.ts';
+import { Refusal } from './refusal.ts';
 
 const REMOVED =
   'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time. Open a new one with `/room start`.';
 
 /** One platform's rooms in memory: those that are open, and ended ones until their last post is out. */
 export class RoomRegistry {
-  /** One job at a time for each channel, so that a room is never opened twice or put away while it is reopened. */
+  /** Runs one job at a time for each channel, so that a room is never opened twice, or unloaded while it is reopened. */
   readonly channelLanes = new Lanes();
-  readonly #outlet: Sender;
-  readonly #services: Services;
+  readonly #deps: PlatformDeps;
   readonly #rooms = new Map<string, Room>();
   readonly #byPlace = new Map<string, Room>();
   readonly #unreadable: string[] = [];
 
-  constructor(outlet: Sender, services: Services) {
-    this.#outlet = outlet;
-    this.#services = services;
+  constructor(deps: PlatformDeps) {
+    this.#deps = deps;
   }
 
   all(): Room[] {
@@ -50,20 +47,20 @@ export class RoomRegistry {
   async openAt(place: Place): Promise<Room | undefined> {
     const own = this.#byPlace.get(placeKey(place));
     if (own || place.thread === undefined) return own;
-    const parent = this.openById((await this.#services.store.trace(messageCause(place, place.thread)))?.room);
+    const parent = this.openById((await this.#deps.services.store.trace(messageCause(place, place.thread)))?.room);
     return parent?.state.place.thread === undefined ? parent : undefined;
   }
 
   /** Reads the rooms that were active when the bot last ran. They do nothing until they are started. */
   async recover(): Promise<void> {
-    const { store, log } = this.#services;
-    const platform = this.#outlet.platform.name;
+    const { store, log } = this.#deps.services;
+    const platform = this.#deps.sender.platform.name;
     for (const id of await store.active(platform)) {
       try {
         const roomLog = store.log(id);
         const state = await roomLog.load();
         if (state) this.#add(state, roomLog, true);
-        else this.#outlet.later(store.setActive(platform, id, false));
+        else this.#deps.background.add(store.setActive(platform, id, false));
       } catch (error) {
         this.#unreadable.push(id);
         log.error(
@@ -75,32 +72,32 @@ export class RoomRegistry {
   }
 
   async open(opening: Omit<Opening, 'type' | 'id'>, cause: string): Promise<BotMessage | undefined> {
-    const { store, clock, log: logger } = this.#services;
+    const { store, clock, log: logger } = this.#deps.services;
     const id = randomBytes(5).toString('hex');
     const at = clock.now();
-    const { events, state, privateReply: answer } = decide(undefined, { type: 'open', id, ...opening }, at);
+    const { events, state, privateReply } = decide(undefined, { type: 'open', id, ...opening }, at);
     const log = store.log(id);
     await store.addRoom(id);
     await store.setActive(state.place.platform, id, true);
     await store.setRoomAt(state.place, id);
-    // A message that waited for a button's answer has no trace that leads here either.
+    // A deletion finds these rooms by the list, since no trace leads from context or from a pending start's message.
     const { message, context } = opening;
     const untraced = cause !== messageCause(message.place, message.id) && state.entries > 0;
     if (context.length > 0 || untraced) await store.addRoomWithContext(state.place, id);
-    await storeBatch(this.#services, log, state, { at, cause, events });
+    await storeBatch(this.#deps.services, log, state, { at, cause, events });
     logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
     await this.#start(this.#add(state, log, false));
-    return answer;
+    return privateReply;
   }
 
-  /** An ended room of this channel, brought back into memory. Without an id, the last one of the place. */
+  /** Loads an ended room of this channel into memory. Without an id, it takes the last room of the place. */
   async loadEnded(place: Place, toReopen: boolean, id?: string): Promise<Room | undefined> {
-    const { store } = this.#services;
+    const { store } = this.#deps.services;
     for (const candidate of id === undefined ? await store.roomsAt(place) : [id]) {
       const loaded = this.#rooms.get(candidate);
       const found = await store.roomLocks.run(candidate, async () => {
         const log = store.log(candidate);
-        const state = await log.load().catch(unreadable);
+        const state = await log.load().catch(refuseUnreadable);
         if (!state && id !== undefined) throw new Refusal(REMOVED);
         if (state?.place.channel !== place.channel) return undefined;
         // Retention leaves an active room alone.
@@ -121,20 +118,19 @@ export class RoomRegistry {
 
   /** Tells the place of each room that could not be recovered, once. Call it when the platform is connected. */
   reportDamage(): void {
-    const { store } = this.#services;
+    const { store } = this.#deps.services;
     const report = async (id: string): Promise<void> => {
-      const opened = (
-        await store
-          .log(id)
-          .batch(1)
-          .catch(() => undefined)
-      )?.events[0];
+      const first = await store
+        .log(id)
+        .batch(1)
+        .catch(() => undefined);
+      const opened = first?.events[0];
       if (opened?.type !== 'opened' || (await store.trace(`damage/${id}`))) return;
       const text = `The room here cannot go on, because its stored data is damaged. The data is kept on Roomful's host, as room ${id}. Open a new room with \`/room start\`.`;
-      await this.#outlet.announce(opened.place, notice(text));
+      await this.#deps.sender.announce(opened.place, notice(text));
       await store.setTrace(`damage/${id}`, { room: id });
     };
-    for (const id of this.#unreadable.splice(0)) this.#outlet.later(report(id));
+    for (const id of this.#unreadable.splice(0)) this.#deps.background.add(report(id));
   }
 
   async #start(room: Room): Promise<void> {
@@ -143,36 +139,36 @@ export class RoomRegistry {
   }
 
   #add(state: RoomState, log: RoomLog, recovered: boolean): Room {
-    const changed = (): void => this.#changed(room);
-    const room = new Room({ state, log, recovered, outlet: this.#outlet, services: this.#services, changed });
+    const changed = (): void => this.#onChange(room);
+    const room = new Room({ ...this.#deps, state, log, recovered, changed });
     this.#rooms.set(state.id, room);
     if (state.open) this.#byPlace.set(placeKey(state.place), room);
     return room;
   }
 
-  #changed(room: Room): void {
+  #onChange(room: Room): void {
     const { id, place, open } = room.state;
     const key = placeKey(place);
     if (open) this.#byPlace.set(key, room);
     else if (this.#byPlace.get(key) === room) this.#byPlace.delete(key);
-    if (!isOver(room.state)) return;
-    const putAway = async (): Promise<void> => {
-      if (!isOver(room.state) || room.pendingWrites.length > 0 || this.#rooms.get(id) !== room) return;
+    if (!canUnload(room.state)) return;
+    const unload = async (): Promise<void> => {
+      if (!canUnload(room.state) || room.pendingWrites.length > 0 || this.#rooms.get(id) !== room) return;
       this.#rooms.delete(id);
-      await this.#services.store.setActive(place.platform, id, false);
+      await this.#deps.services.store.setActive(place.platform, id, false);
     };
-    // Once it is put away it may be read from the store again, and a log must have one writer.
-    this.#outlet.later(
-      Promise.allSettled(room.pendingWrites).then(() => this.channelLanes.run(place.channel, putAway)),
+    // An unloaded room may be read from the store again, and a log must have one writer.
+    this.#deps.background.add(
+      Promise.allSettled(room.pendingWrites).then(() => this.channelLanes.run(place.channel, unload)),
     );
   }
 }
 
-function isOver(state: RoomState): boolean {
+function canUnload(state: RoomState): boolean {
   return !state.open && hasNothingPending(state);
 }
 
-function unreadable(error: unknown): never {
+function refuseUnreadable(error: unknown): never {
   throw new Refusal(
     `That room cannot be read (${messageOf(error)}). Its data is kept. Open a new one with \`/room start\`.`,
   );

@@ -1,3 +1,4 @@
+import pDefer from 'p-defer';
 import { LocalPlatform } from '../platforms/local/platform.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { Feed } from './feed.ts';
@@ -11,16 +12,18 @@ import { SharedFolders } from './shared-folders.ts';
 
 /** All rooms on all platforms, local rooms included. */
 export class RoomManager {
+  readonly #failure = pDefer<Error>();
   /** Resolves when a platform or the store has failed for good. */
-  readonly failure: Promise<Error>;
+  readonly failure = this.#failure.promise;
+  readonly fail: (error: Error) => void = this.#failure.resolve;
   readonly feed: Feed;
   readonly roomReader: RoomReader;
   readonly apiHandler: ApiHandler;
   closing = false;
-  fail: (error: Error) => void = () => {};
-  readonly #services: Services;
+  /** A reload changes `config` and `mask` in place, so read them when they are needed. */
+  readonly services: Services;
   readonly #retention: Retention;
-  readonly #stations: Map<string, PlatformRooms>;
+  readonly #platformRooms: Map<string, PlatformRooms>;
 
   constructor({
     platforms,
@@ -32,49 +35,41 @@ export class RoomManager {
       feed: this.feed,
       sharedFolders: new SharedFolders(),
     });
-    this.#services = services;
-    this.#stations = new Map(
+    this.services = services;
+    this.#platformRooms = new Map(
       [...platforms, new LocalPlatform()].map((platform) => [platform.name, new PlatformRooms(platform, services)]),
     );
     services.fleet?.watch(() => this.reconfigure(services));
-    this.roomReader = new RoomReader(services, [...this.#stations.keys()]);
+    this.roomReader = new RoomReader(services, [...this.#platformRooms.keys()]);
     this.#retention = new Retention(
       services,
       platforms.map(({ name }) => name),
     );
-    this.apiHandler = new ApiHandler(this.#stations, this.roomReader, services);
-    this.failure = new Promise((resolve) => {
-      this.fail = resolve;
-    });
-  }
-
-  /** What is in force now, since a reload changes it. */
-  get services(): Pick<Services, 'config' | 'mask' | 'host' | 'fleet' | 'store' | 'clock' | 'log'> {
-    return this.#services;
+    this.apiHandler = new ApiHandler(this.#platformRooms, this.roomReader, services);
   }
 
   platformStatuses(): PlatformStatus[] {
-    return [...this.#stations.values()].map((station) => station.status());
+    return [...this.#platformRooms.values()].map((rooms) => rooms.status());
   }
 
   /** Recovers the rooms and connects the platforms. */
   async start(): Promise<void> {
-    const { store, log } = this.#services;
+    const { store, log } = this.services;
     store.onDamage((key) => log.error({ key }, `The stored record ${key} is damaged. It is kept, and not used.`));
     this.#retention.start();
-    await Promise.all([...this.#stations.values()].map((station) => station.start(this.fail)));
+    await Promise.all([...this.#platformRooms.values()].map((rooms) => rooms.start(this.fail)));
   }
 
-  /** Access follows the new config at once, and rooms from their next turn. Give it to the host first. */
+  /** Applies a new config: to access at once, and to rooms from their next turn. Give it to the host first. */
   reconfigure(next: Pick<Services, 'config' | 'mask'>): void {
-    Object.assign(this.#services, { config: next.config, mask: next.mask });
-    for (const station of this.#stations.values()) station.reconfigure();
+    Object.assign(this.services, { config: next.config, mask: next.mask });
+    for (const rooms of this.#platformRooms.values()) rooms.reconfigure();
   }
 
-  /** Cancels turns, gives posts a few seconds to go out, and disconnects. What is still owed is posted at the next start. */
+  /** Cancels turns, gives posts a few seconds to go out, and disconnects. Unsent posts go out at the next start. */
   async close(): Promise<void> {
     this.closing = true;
     await this.#retention.stop();
-    await Promise.all([...this.#stations.values()].map((station) => station.close()));
+    await Promise.all([...this.#platformRooms.values()].map((rooms) => rooms.close()));
   }
 }

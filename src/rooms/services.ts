@@ -10,13 +10,13 @@ import type { Feed } from './feed.ts';
 import type { GlobalLimits } from './global-limits.ts';
 import type { SharedFolders } from './shared-folders.ts';
 
-/** What rooms need from the rest of the program. There is one of these, and a reload changes its `config` and `mask`. */
+/** What rooms need from the rest of the program. All share one object, whose `config` and `mask` a reload changes. */
 export interface Services {
   config: Config;
   store: Store;
   /** Absent for a bot that stores nothing. */
   home?: string;
-  /** This machine. A room finds its own with `hostOf`. */
+  /** This machine's host. A room finds its own with `hostOf`. */
   host: Host;
   fleet?: Fleet;
   clock: Clock;

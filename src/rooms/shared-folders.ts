@@ -14,17 +14,17 @@ interface Claim {
 }
 
 /**
- * The open rooms, of all platforms, that work in a folder in place. In a repository, one of them writes at a time, or
+ * Tracks the open rooms, of all platforms, that work in a folder in place. In a repository, one writes at a time, or
  * a checkpoint would take one room's files for another's.
  */
 export class SharedFolders {
-  readonly #folders = new Map<string, Map<string, () => void>>();
-  readonly #places = new Map<string, string>();
-  /** In order of asking. */
+  readonly #roomsByFolder = new Map<string, Map<string, () => void>>();
+  readonly #folderByRoom = new Map<string, string>();
+  /** The claims, granted or waiting, in the order they were made. */
   #claims: Claim[] = [];
 
-  /** Call it whenever a room has changed. `tell` is called when the room has company, once for each time it is alone. */
-  update(state: RoomState, tell: () => void): void {
+  /** Follows a change of a room. `onShared` is called each time the room goes from being alone in its folder to sharing it. */
+  update(state: RoomState, onShared: () => void): void {
     this.#drop((claim) => claim.room === state.id && !isWriting(state, claim.writer));
     const { id, open, work } = state;
     const { checkout, worker } = work;
@@ -32,18 +32,18 @@ export class SharedFolders {
       open && checkout && checkout.branch === undefined
         ? JSON.stringify([worker, checkout.top ?? checkout.folder])
         : undefined;
-    const before = this.#places.get(id);
+    const before = this.#folderByRoom.get(id);
     if (folder === before) return;
     if (before !== undefined) {
-      this.#places.delete(id);
-      this.#folders.get(before)?.delete(id);
-      if (this.#folders.get(before)?.size === 0) this.#folders.delete(before);
+      this.#folderByRoom.delete(id);
+      this.#roomsByFolder.get(before)?.delete(id);
+      if (this.#roomsByFolder.get(before)?.size === 0) this.#roomsByFolder.delete(before);
     }
     if (folder === undefined) return;
-    const rooms = (this.#folders.get(folder) ?? new Map<string, () => void>()).set(id, tell);
-    this.#folders.set(folder, rooms);
-    this.#places.set(id, folder);
-    if (rooms.size > 1) for (const each of rooms.size === 2 ? rooms.values() : [tell]) each();
+    const rooms = (this.#roomsByFolder.get(folder) ?? new Map<string, () => void>()).set(id, onShared);
+    this.#roomsByFolder.set(folder, rooms);
+    this.#folderByRoom.set(id, folder);
+    if (rooms.size > 1) for (const each of rooms.size === 2 ? rooms.values() : [onShared]) each();
   }
 
   /** Resolves when the room may write, or `signal` aborts. The claim lasts while the room's state has the writer. */
@@ -65,10 +65,10 @@ export class SharedFolders {
   mustWait(state: RoomState): boolean {
     const claim = claimOf(state, { task: 0 });
     const granted = this.#claims.filter(({ wake }) => !wake);
-    return claim !== undefined && granted.some((other) => collide(claim, other));
+    return claim !== undefined && granted.some((other) => conflict(claim, other));
   }
 
-  /** After a restart, a room has the folder for the turns whose changes are yet to be recorded, and for an undo. */
+  /** Gives a room its folder back after a restart, for the turns whose changes are yet to be recorded, and for an undo. */
   restoreClaims(state: RoomState): void {
     const running = state.turns.filter((turn) => turn.dispatched && mayWrite(state, turn)).map(({ n }) => n);
     const ended = state.tasks.flatMap((task) => (task.op === 'checkpoint' ? [task.turn] : []));
@@ -85,13 +85,13 @@ export class SharedFolders {
     this.#grant();
   }
 
-  /** A room's tasks do not queue behind other rooms while it has the folder, since its turn may be waiting for them. */
+  /** Grants claims in order. A room that holds its folder skips the queue, since its turn may be waiting for its tasks. */
   #grant(): void {
     for (const [index, claim] of this.#claims.entries()) {
       const granted = this.#claims.filter(({ wake }) => !wake);
-      const hasIt = granted.some(({ room }) => room === claim.room);
-      const ahead = hasIt ? [] : [...granted, ...this.#claims.slice(0, index)];
-      if (ahead.some((other) => collide(claim, other))) continue;
+      const holdsFolder = granted.some(({ room }) => room === claim.room);
+      const ahead = holdsFolder ? [] : [...granted, ...this.#claims.slice(0, index)];
+      if (ahead.some((other) => conflict(claim, other))) continue;
       claim.wake?.();
       claim.wake = undefined;
     }
@@ -103,7 +103,7 @@ function claimOf({ id: room, work: { checkout, worker } }: RoomState, writer: Wr
   return { room, writer, worker, folder: checkout.top ?? checkout.folder };
 }
 
-function collide(a: Claim, b: Claim): boolean {
+function conflict(a: Claim, b: Claim): boolean {
   return a.room !== b.room && a.worker === b.worker && (contains(a.folder, b.folder) || contains(b.folder, a.folder));
 }
 

@@ -5,7 +5,7 @@ import { ZodError } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import { truncateMiddle } from '../base/truncate.ts';
 import { Overload } from '../rooms/inbound/input-limits.ts';
-import { Refusal } from '../rooms/opening/room-setup.ts';
+import { Refusal } from '../rooms/refusal.ts';
 import type { ApiDeps } from './api-deps.ts';
 import { apiRoutes } from './api-routes.ts';
 import { MAX_BODY_BYTES, TOO_LARGE } from './api-types.ts';

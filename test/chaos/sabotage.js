@@ -6,7 +6,7 @@ const root = join(import.meta.dirname, '../..');
 /** Each guard that can be taken out of a copy of the build, and the promise that must then be found broken. */
 export const SABOTAGE = {
   dedupe: { from: 'async handled(cause) {', to: '$& return false;', breaks: 'messages' },
-  lookup: { from: 'look || unclear ?', to: 'false ?', breaks: 'replies' },
+  lookup: { from: 'mustLookUp || unclear ?', to: 'false ?', breaks: 'replies' },
   rerun: { from: 'if (turn.access === "read-only" &&', to: 'if (', breaks: 'reruns' },
   sweep: { from: 'await tree.end(clock);', to: '', breaks: 'processes' },
   status: { from: '...questions.length > 0 &&', to: '...false &&', breaks: 'questions' },

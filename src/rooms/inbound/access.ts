@@ -4,7 +4,7 @@ import type { Platform } from '../../platforms/platform.ts';
 import type { Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 
-/** The one check for messages, commands and buttons. Resolves to what to tell someone who does not pass it. */
+/** Checks access for a message, a command or a click. Resolves to what to tell a person who is denied. */
 export async function accessDenial(
   config: Config,
   platform: Platform,

@@ -8,15 +8,16 @@ import type { RoomChoices, RoomState } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
 import { messageCause } from '../../store/store.ts';
-import { Refusal } from '../opening/room-setup.ts';
 import type { PlatformRooms } from '../platform-rooms.ts';
+import { Refusal } from '../refusal.ts';
 import { keyPlace, type RoomAtBatch, type RoomReader } from '../room-reader.ts';
 import type { Services } from '../services.ts';
 import type { ApiInput, ParsedInput } from './dispatcher.ts';
+import { findStoredMessage } from './stored-messages.ts';
 
-/** A message, a command or a click from outside chat. */
+/** A message, a command or a click, as the control API receives it. */
 export interface ApiRequest {
-  /** The same on every try. */
+  /** The request's id, which is the same on every try. */
   id: string;
   kind: ApiInput['kind'];
   text: string;
@@ -31,111 +32,105 @@ export interface ApiResult {
   room?: RoomAtBatch;
   /** The number that the message got in the transcript. */
   entry?: number;
-  /** What the room says to the caller alone. */
+  /** The room's private reply to the caller. */
   answer?: BotMessage;
 }
 
-/** The way into any room for the control API. Throws a `Refusal` for what the room cannot take as it stands. */
+/** Passes requests of the control API to any room. Throws a `Refusal` for what the room cannot take in its present state. */
 export class ApiHandler {
-  readonly #stations: Map<string, PlatformRooms>;
-  readonly #lookout: RoomReader;
+  readonly #platformRooms: Map<string, PlatformRooms>;
+  readonly #roomReader: RoomReader;
   readonly #services: Services;
-  readonly #keys = new Lanes();
+  readonly #keyLanes = new Lanes();
 
-  constructor(stations: Map<string, PlatformRooms>, lookout: RoomReader, services: Services) {
-    this.#stations = stations;
-    this.#lookout = lookout;
+  constructor(platformRooms: Map<string, PlatformRooms>, roomReader: RoomReader, services: Services) {
+    this.#platformRooms = platformRooms;
+    this.#roomReader = roomReader;
     this.#services = services;
   }
 
   /** Opens a local room. With `reuse`, the key's last room is taken instead, unless a person has ended it. */
   open(
-    knock: ApiRequest,
+    request: ApiRequest,
     choices: RoomChoices,
     { key, reuse, run }: { key?: string; reuse?: boolean } & Pick<ApiInput['message'], 'run'>,
   ): Promise<ApiResult> {
     const { store } = this.#services;
-    // From the id, so that a second try finds what the first one did.
-    const place = { platform: LOCAL, channel: createHash('sha256').update(knock.id).digest('hex').slice(0, 16) };
-    return this.#keys.run(key ?? '', async () => {
-      const last = key !== undefined && reuse ? await this.#reusable(key, knock) : undefined;
+    // The place comes from the id, so that a second try finds the room that the first one opened.
+    const place = { platform: LOCAL, channel: createHash('sha256').update(request.id).digest('hex').slice(0, 16) };
+    return this.#keyLanes.run(key ?? '', async () => {
+      const last = key !== undefined && reuse ? await this.#reusableRoom(key, request) : undefined;
       if (last) return { room: last };
-      const outcome = await this.#station(place).withApiInput(place, async (visit) => {
-        const message = { ...this.#message(knock, place), choices, run };
-        const answer = await visit({ ...parse({ kind: knock.kind, text: knock.text }), message });
-        return this.#outcome((await store.roomsAt(place))[0], message, answer);
+      const result = await this.#roomsOn(place).withApiInput(place, async (dispatch) => {
+        const message = { ...this.#message(request, place), choices, run };
+        const answer = await dispatch({ ...parse({ ...request, to: undefined }), message });
+        return this.#result((await store.roomsAt(place))[0], message, answer);
       });
-      if (key !== undefined && outcome.room) await store.setRoomAt(keyPlace(key), outcome.room.state.id);
-      return outcome;
+      if (key !== undefined && result.room) await store.setRoomAt(keyPlace(key), result.room.state.id);
+      return result;
     });
   }
 
-  send({ id, place }: RoomState, knock: ApiRequest): Promise<ApiResult> {
-    return this.#station(place).withApiInput(place, async (visit) => {
-      const state = (await this.#lookout.read(id))?.state;
-      const message = this.#message(knock, place, state);
+  send({ id, place }: RoomState, request: ApiRequest): Promise<ApiResult> {
+    return this.#roomsOn(place).withApiInput(place, async (dispatch) => {
+      const state = (await this.#roomReader.read(id))?.state;
+      const message = this.#message(request, place, state);
       if (!state || (await this.#services.store.handled(messageCause(place, message.id))))
-        return this.#outcome(id, message);
-      const input = aimed(parse(knock), state);
-      const to = knock.to && seatsOf(state, knock.to);
-      return this.#outcome(id, message, await visit({ ...input, message: { ...message, to } }));
+        return this.#result(id, message);
+      const input = limitToRoom(parse(request), state);
+      const to = request.to && resolveSeats(state, request.to);
+      return this.#result(id, message, await dispatch({ ...input, message: { ...message, to } }));
     });
   }
 
-  async #reusable(key: string, knock: ApiRequest): Promise<RoomAtBatch | undefined> {
-    for await (const sight of this.#lookout.roomsWithKey(key)) {
-      if (sight.state.open) return sight;
-      for (let n = sight.n; n > 0; n--) {
-        const batch = await this.#lookout.log(sight.state.id).batch(n);
+  async #reusableRoom(key: string, request: ApiRequest): Promise<RoomAtBatch | undefined> {
+    for await (const room of this.#roomReader.roomsWithKey(key)) {
+      if (room.state.open) return room;
+      for (let n = room.n; n > 0; n--) {
+        const batch = await this.#roomReader.log(room.state.id).batch(n);
         const ended = batch?.events.find((event) => event.type === 'ended');
         if (ended?.by !== undefined) return undefined;
         if (ended) break;
       }
-      return (await this.send(sight.state, { ...knock, kind: 'command', text: 'resume' })).room;
+      return (await this.send(room.state, { ...request, kind: 'command', text: 'resume' })).room;
     }
     return undefined;
   }
 
-  #station({ platform }: Place): PlatformRooms {
-    const station = this.#stations.get(platform);
-    if (station) return station;
+  #roomsOn({ platform }: Place): PlatformRooms {
+    const rooms = this.#platformRooms.get(platform);
+    if (rooms) return rooms;
     throw new Refusal(`That room is on ${platform}, which the running bot is not connected to. Run \`roomful start\`.`);
   }
 
-  #message(knock: ApiRequest, place: Place, state?: RoomState): ApiInput['message'] {
+  #message(request: ApiRequest, place: Place, state?: RoomState): ApiInput['message'] {
     const flags = { direct: true, fromBot: false, mentionsBot: false, opensWithMention: false };
-    const author = authorOf(knock, place, state);
-    return { id: OUTSIDER + knock.id, place, author, at: this.#services.clock.now(), text: knock.text, ...flags };
+    const author = authorOf(request, place, state);
+    return { id: OUTSIDER + request.id, place, author, at: this.#services.clock.now(), text: request.text, ...flags };
   }
 
-  async #outcome(
-    room: string | undefined,
-    { place, id }: ApiInput['message'],
-    answer?: BotMessage,
-  ): Promise<ApiResult> {
+  async #result(room: string | undefined, { place, id }: ApiInput['message'], answer?: BotMessage): Promise<ApiResult> {
     if (room === undefined) return { answer };
-    const trace = await this.#services.store.trace(messageCause(place, id));
-    const batch = trace?.batch === undefined ? undefined : await this.#lookout.log(room).batch(trace.batch);
-    const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === id);
-    return { room: await this.#lookout.read(room), entry: said?.type === 'said' ? said.entry.n : undefined, answer };
+    const stored = await findStoredMessage(this.#services.store, place, id);
+    return { room: await this.#roomReader.read(room), entry: stored?.room === room ? stored.entry : undefined, answer };
   }
 }
 
-/** The name says where it came from, wherever it could be taken for someone else's. */
+/** The caller as a person. A name that could be taken for someone else's gets `@terminal` or `@web`. */
 function authorOf({ from, via }: ApiRequest, place: Place, state?: RoomState): Person {
   const plain = place.platform === LOCAL && fold(from) !== 'roomful' && !findSeat(state?.seats ?? [], from);
   return { id: OUTSIDER + fold(from), name: plain ? from : `${from}@${via}` };
 }
 
-/** A message with `to` is never a command. */
-function parse({ kind, text, to }: Pick<ApiRequest, 'kind' | 'text' | 'to'>): ParsedInput {
+/** Parses the request's text. A message with `to` is never a command. */
+function parse({ kind, text, to }: ApiRequest): ParsedInput {
   if (kind === 'click') return { kind, action: parseAction(text) };
   if (kind === 'command') return { kind, parsed: parseCommand(text) };
   return { kind, parsed: to ? undefined : findCommand(text, false) };
 }
 
-/** Commands go to a place, which may hold another room by now. This makes sure that they reach only this one. */
-function aimed(input: ParsedInput, { id, open, place }: RoomState): ParsedInput {
+/** Makes sure that an input reaches only this room: commands go to a place, which may hold another room by now. */
+function limitToRoom(input: ParsedInput, { id, open, place }: RoomState): ParsedInput {
   if (input.kind === 'click') {
     if (input.action?.room !== id) throw new Refusal('That is not a button of this room.');
     return input;
@@ -150,7 +145,7 @@ function aimed(input: ParsedInput, { id, open, place }: RoomState): ParsedInput 
   throw new Refusal('That room has ended. Its `resume` command reopens it.');
 }
 
-function seatsOf({ seats }: RoomState, wanted: string[]): string[] {
+function resolveSeats({ seats }: RoomState, wanted: string[]): string[] {
   return wanted.flatMap((name) => {
     if (fold(name) === 'all') return seats.map((seat) => seat.name);
     const seat = findSeat(seats, name.replace(/^@/, ''));

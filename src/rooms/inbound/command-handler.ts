@@ -16,9 +16,9 @@ import { seatFor } from '../opening/room-setup.ts';
 import type { RoomRegistry } from '../registry.ts';
 import type { Services } from '../services.ts';
 
-const THREADS_OFFERED = 20;
+const MAX_THREAD_BUTTONS = 20;
 
-/** Carries out commands and clicks from people who are allowed. Each resolves to the private answer, if any. */
+/** Carries out commands and clicks from people who are allowed. Each resolves to the private reply, if any. */
 export class CommandHandler {
   readonly #registry: RoomRegistry;
   readonly #opener: RoomOpener;
@@ -32,7 +32,7 @@ export class CommandHandler {
     this.#services = services;
   }
 
-  /** `message` carries the command; `visible` is false for a slash command. */
+  /** Runs the command that came in `message`. `visible` is false for a slash command. */
   async command(command: Command, message: Message, visible: boolean, cause: string): Promise<BotMessage | undefined> {
     const { place, author: by } = message;
     const { name, argument } = command;
@@ -41,16 +41,19 @@ export class CommandHandler {
     const room =
       (await this.#registry.openAt(place)) ??
       (name === 'resume' || name === 'export' ? await this.#registry.loadEnded(place, name === 'resume') : undefined);
-    if (name === 'agents') return this.#agents(room);
-    if (!room) return this.#noRoom(name, place);
+    if (name === 'agents') return this.#listAgents(room);
+    if (!room) return this.#noRoomNotice(name, place);
 
-    let order: RoomCommand;
+    let roomCommand: RoomCommand;
     if (name === 'add')
-      order = { name, seat: seatFor(inventoryOf(this.#services, room.state).agents(), argument, room.state.seats) };
+      roomCommand = {
+        name,
+        seat: seatFor(inventoryOf(this.#services, room.state).agents(), argument, room.state.seats),
+      };
     else if (name === 'export')
-      order = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
-    else order = name === 'remove' ? { name, seat: argument } : { name };
-    return room.submit({ type: 'command', command: order, by, place }, cause);
+      roomCommand = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
+    else roomCommand = name === 'remove' ? { name, seat: argument } : { name };
+    return room.submit({ type: 'command', command: roomCommand, by, place }, cause);
   }
 
   async click(action: ButtonAction, by: Person, place: Place, cause: string): Promise<BotMessage | undefined> {
@@ -66,7 +69,7 @@ export class CommandHandler {
     return room.submit({ type: 'click', action, by }, cause);
   }
 
-  /** `@Roomful add tests`, `@Roomful remove it` and `@Roomful run the tests` are requests to the agents, not commands. */
+  /** Whether a mention is meant as a command. `add tests`, `remove it` and `run the tests` are requests to the agents. */
   isIntended({ name, argument, options }: Command, room: Room | undefined): boolean {
     if (name === 'run') return this.isFlow(options.flow ?? '');
     if (name !== 'add' && name !== 'remove') return true;
@@ -81,7 +84,7 @@ export class CommandHandler {
     return flowLibrary(this.#services.config.file).has(name.toLowerCase());
   }
 
-  #agents(room: Room | undefined): BotMessage {
+  #listAgents(room: Room | undefined): BotMessage {
     const seats = room?.state.seats ?? [];
     const seated = seats.map((seat) => joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)));
     const others = inventoryOf(this.#services, room?.state)
@@ -95,15 +98,16 @@ export class CommandHandler {
     return notice(lines.join('\n') || 'This host has no agents. Install an agent CLI or list `agents` in the config.');
   }
 
-  /** The open rooms that everyone in the channel can see. Of any other, not even its existence is told. */
-  async #visibleIn(channel: string): Promise<Room[]> {
+  /** The open rooms that everyone in the channel can see. That a private room exists is not revealed. */
+  async #publicRoomsIn(channel: string): Promise<Room[]> {
     const rooms = this.#registry.openIn(channel);
     const hidden = await Promise.all(rooms.map(async ({ state }) => this.#platform.isPrivateThread?.(state.place)));
     return rooms.filter((_, index) => !hidden[index]);
   }
 
-  async #noRoom(name: Command['name'], place: Place): Promise<BotMessage> {
-    const threads = place.thread === undefined ? (await this.#visibleIn(place.channel)).slice(-THREADS_OFFERED) : [];
+  async #noRoomNotice(name: Command['name'], place: Place): Promise<BotMessage> {
+    const threads =
+      place.thread === undefined ? (await this.#publicRoomsIn(place.channel)).slice(-MAX_THREAD_BUTTONS) : [];
     if (threads.length === 0) return notice(NO_ROOM);
     if (name !== 'end') {
       return notice(

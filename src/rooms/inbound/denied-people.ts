@@ -4,49 +4,52 @@ import type { Services } from '../services.ts';
 import { WindowCounter } from './input-limits.ts';
 
 const WINDOW_MS = 10 * 60_000;
-const ANSWERS_EACH = 10;
-const NOTICES_IN_ALL = 30;
+const MAX_ANSWERS_EACH = 10;
+const MAX_NOTICES = 30;
 
-/** Ends the handling of something that its author may not do, and leaves no record of it. */
+/** Ends the handling of an input whose author is not allowed, and leaves no record of the input. */
 export class AccessDenied extends Error {
-  /** Absent where its author has been told enough. */
-  readonly panel: BotMessage | undefined;
+  /** What to tell the author. Absent if they have been told often enough. */
+  readonly notice: BotMessage | undefined;
 
-  constructor(panel: BotMessage | undefined) {
+  constructor(notice: BotMessage | undefined) {
     super('Not allowed');
-    this.panel = panel;
+    this.notice = notice;
   }
 }
 
-/** Keeps what people who are not allowed can make the bot say or store within bounds. */
+/** Limits how much people who are not allowed can make the bot post or store. */
 export class DeniedPeople {
   readonly #services: Services;
-  readonly #told = new WindowCounter(WINDOW_MS);
+  readonly #notices = new WindowCounter(WINDOW_MS);
 
   constructor(services: Services) {
     this.#services = services;
   }
 
-  /** One record for each person takes the place of one for each message. */
+  /** Denies a message. It stores one record for each person, and none for each message. */
   async denyMessage(message: Message, denial: BotMessage): Promise<AccessDenied> {
     const { place, author, at, mentionsBot, direct } = message;
     if (await this.wasDenied(message)) return new AccessDenied(undefined);
     await this.#services.store.setLastDenied(place, author.id, at);
-    const tell = (mentionsBot || direct) && this.#within(`message/${author.id}`, 1) && this.#within('', NOTICES_IN_ALL);
+    const tell =
+      (mentionsBot || direct) && this.#countWithin(`message/${author.id}`, 1) && this.#countWithin('', MAX_NOTICES);
     return new AccessDenied(tell ? denial : undefined);
   }
 
-  /** A command or a click, which the platform may deliver twice. */
+  /** Denies a command or a click, which the platform may deliver twice. */
   denyRequest({ id }: Person, cause: string, denial: BotMessage): AccessDenied {
-    return new AccessDenied(this.#within(cause, 1) && this.#within(id, ANSWERS_EACH) ? denial : undefined);
+    return new AccessDenied(
+      this.#countWithin(cause, 1) && this.#countWithin(id, MAX_ANSWERS_EACH) ? denial : undefined,
+    );
   }
 
-  /** So that what someone wrote before they were allowed is not run when it is fetched again. */
+  /** Whether a message is from before its author was allowed. Such a message is not run when it is fetched again. */
   async wasDenied({ place, author, at }: Message): Promise<boolean> {
     return at <= (await this.#services.store.lastDenied(place, author.id));
   }
 
-  #within(key: string, most: number): boolean {
-    return this.#told.add(key, this.#services.clock.monotonic()).count <= most;
+  #countWithin(key: string, max: number): boolean {
+    return this.#notices.add(key, this.#services.clock.monotonic()).count <= max;
   }
 }

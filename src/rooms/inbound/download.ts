@@ -2,8 +2,8 @@ import { type Attachment, MAX_FILE_BYTES } from '../../router/model/chat.ts';
 import { TOO_LARGE } from '../../router/text/format.ts';
 import type { SendDeps } from '../outbox/retry.ts';
 
-/** A paste is fetched while its channel waits, so a small file gets little time. */
-const LEAST_MS = 30_000;
+/** The timeout grows with the size. It starts short, since a paste is fetched while its channel waits. */
+const MIN_TIMEOUT_MS = 30_000;
 const BYTES_PER_MS = 200;
 
 export type BodyConsumer<Result> = (body: AsyncIterable<Uint8Array>) => Promise<Result>;
@@ -17,13 +17,13 @@ export async function download<Result>(
   if (!platform.download) throw new Error(`${platform.name} has no files`);
   if (attachment.bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
   const deadline = new AbortController();
-  const cancel = services.clock.after(LEAST_MS + attachment.bytes / BYTES_PER_MS, () =>
+  const cancel = services.clock.after(MIN_TIMEOUT_MS + attachment.bytes / BYTES_PER_MS, () =>
     deadline.abort(new Error('the download took too long.')),
   );
   const stop = (): void => deadline.abort();
   closing.addEventListener('abort', stop);
   try {
-    return await consume(limited(await platform.download(attachment, deadline.signal)));
+    return await consume(limitSize(await platform.download(attachment, deadline.signal)));
   } finally {
     cancel();
     stop();
@@ -31,8 +31,8 @@ export async function download<Result>(
   }
 }
 
-/** The size that a platform reports is not a promise. */
-async function* limited(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+/** Counts the bytes as they come, since the size that a platform reports may be wrong. */
+async function* limitSize(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let bytes = 0;
   for await (const chunk of body) {
     bytes += chunk.length;

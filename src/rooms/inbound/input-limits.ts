@@ -6,30 +6,30 @@ import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { needsApprover } from '../../router/questions/button-handlers.ts';
 import type { RoomState } from '../../router/state.ts';
 import { duration } from '../../router/text/format.ts';
-import { Refusal } from '../opening/room-setup.ts';
+import { Refusal } from '../refusal.ts';
 import type { RoomRegistry } from '../registry.ts';
 import type { Services } from '../services.ts';
 
 const MINUTE = 60_000;
 const MESSAGES_PER_MINUTE = 120;
-const LONGEST_MESSAGE = 1_000_000;
-const MOST_WAITING = 500;
-const MOST_FILES = 100;
-const MOST_OWED = 1000;
-const MOST_TALLIES = 5000;
+const MAX_MESSAGE_LENGTH = 1_000_000;
+const MAX_WAITING_MESSAGES = 500;
+const MAX_WAITING_FILES = 100;
+const MAX_UNSENT_POSTS = 1000;
+const MAX_COUNTERS = 5000;
 
 /**
- * What an input can add to a room's load. A `brake` ends work or answers an approver's question, and always passes. A
- * `light` one is only answered privately. A `post` adds to the outbox, and a `message` to the queue too.
+ * What an input can add to a room's load. An `interrupt` ends work or answers an approver's question, and always passes.
+ * A `query` is only answered privately. A `post` adds to the outbox, and a `message` to the queue too.
  */
-export type InputClass = 'brake' | 'light' | 'post' | 'message';
+export type InputClass = 'interrupt' | 'query' | 'post' | 'message';
 
 export type LimitedInput = Pick<Message, 'author' | 'place' | 'at' | 'attachments'>;
 
-/** Too much at once. The same input may pass later. */
+/** A refusal because too much came at once. The same input may pass later. */
 export class Overload extends Refusal {
   override name = 'Overload';
-  /** Its author has been told already. */
+  /** Whether the author has been told already. */
   readonly repeated: boolean;
 
   constructor(message: string, repeated: boolean) {
@@ -40,7 +40,7 @@ export class Overload extends Refusal {
 
 /** Counts by key, in windows that each begin with their first event. */
 export class WindowCounter {
-  readonly #windows = new BoundedMap<{ start: number; count: number }>(MOST_TALLIES);
+  readonly #windows = new BoundedMap<{ start: number; count: number }>(MAX_COUNTERS);
   readonly #ms: number;
 
   constructor(ms: number) {
@@ -61,7 +61,7 @@ export class InputLimits {
   readonly #registry: RoomRegistry;
   readonly #services: Services;
   readonly #sent = new WindowCounter(MINUTE);
-  readonly #told = new WindowCounter(MINUTE);
+  readonly #notices = new WindowCounter(MINUTE);
 
   constructor(registry: RoomRegistry, services: Services) {
     this.#registry = registry;
@@ -69,36 +69,39 @@ export class InputLimits {
   }
 
   /**
-   * Throws an `Overload`, or returns whether the input deserves a private answer, which a flood of brakes does not. The
-   * rate goes by when a message was written, so a backlog that arrives at once is no flood.
+   * Counts an input, and throws an `Overload` if it is over a limit. Returns whether to answer it, which is false in a flood
+   * of interrupts. The rate goes by when a message was written, so a backlog that arrives at once is no flood.
    */
-  admit(arrival: LimitedInput, weight: InputClass, room?: RoomState): boolean {
-    const { author, place, at } = arrival;
-    const { messages: most = MESSAGES_PER_MINUTE } = this.#services.config.limits;
-    const { count, leftMs } = this.#sent.add(`${author.id}/${weight === 'brake'}`, at);
-    if (weight === 'brake') return count <= most;
-    if (count > most) {
+  admit(input: LimitedInput, inputClass: InputClass, room?: RoomState): boolean {
+    const { author, place, at } = input;
+    const { messages: max = MESSAGES_PER_MINUTE } = this.#services.config.limits;
+    const { count, leftMs } = this.#sent.add(`${author.id}/${inputClass === 'interrupt'}`, at);
+    if (inputClass === 'interrupt') return count <= max;
+    if (count > max) {
       const fix = `Wait ${duration(Math.max(leftMs, 1000))}, then send it again`;
-      throw this.#refuse(author, `You have sent more than ${most} messages in a minute`, fix, count > most + 1);
+      throw this.#refuse(author, `You have sent more than ${max} messages in a minute`, fix, count > max + 1);
     }
-    if (weight === 'light') return true;
-    const full = (weight === 'message' && room && fullness(room, arrival)) || this.#backlog(place);
+    if (inputClass === 'query') return true;
+    const full = (inputClass === 'message' && room && roomBacklog(room, input)) || this.#channelBacklog(place);
     if (full) throw this.#refuse(author, ...full, !this.isFirstNotice(`full/${room?.id}`, author));
     return true;
   }
 
-  /** Whether this is the first time in a minute that this is to be said to the person. */
+  /** Whether this is the first time in a minute that the person is to be told `what`. */
   isFirstNotice(what: string, { id }: Person): boolean {
-    return this.#told.add(`${what}/${id}`, this.#services.clock.monotonic()).count === 1;
+    return this.#notices.add(`${what}/${id}`, this.#services.clock.monotonic()).count === 1;
   }
 
-  /** A channel's rooms share its pace, and an ended one may still owe posts. */
-  #backlog({ channel }: Place): [why: string, fix: string] | undefined {
-    const owed = this.#registry
+  /** Why the channel takes no more input, if so. Its rooms share one rate, and an ended room may still have unsent posts. */
+  #channelBacklog({ channel }: Place): [why: string, fix: string] | undefined {
+    const unsent = this.#registry
       .all()
       .reduce((sum, { state }) => sum + (state.place.channel === channel ? state.outbox.length : 0), 0);
-    if (owed < MOST_OWED) return undefined;
-    return [`Roomful still owes this channel ${figure(MOST_OWED)} posts`, 'Send it again once they have gone out'];
+    if (unsent < MAX_UNSENT_POSTS) return undefined;
+    return [
+      `Roomful still owes this channel ${formatCount(MAX_UNSENT_POSTS)} posts`,
+      'Send it again once they have gone out',
+    ];
   }
 
   #refuse({ id }: Person, why: string, fix: string, repeated: boolean): Overload {
@@ -108,11 +111,11 @@ export class InputLimits {
   }
 }
 
-/** Throws a `Refusal`. */
+/** Throws a `Refusal` for a message that is too long. */
 export function checkLength(text: string): void {
-  if (text.length <= LONGEST_MESSAGE) return;
+  if (text.length <= MAX_MESSAGE_LENGTH) return;
   throw new Refusal(
-    `That message has ${figure(text.length)} characters, and the limit is ${figure(LONGEST_MESSAGE)}, so it was not taken in. Put the text in a file for the agents to open.`,
+    `That message has ${formatCount(text.length)} characters, and the limit is ${formatCount(MAX_MESSAGE_LENGTH)}, so it was not taken in. Put the text in a file for the agents to open.`,
   );
 }
 
@@ -126,40 +129,43 @@ export function classifyMessage(
   if (parsed && 'command' in parsed && !['add', 'remove', 'run'].includes(parsed.command.name))
     return classifyCommand(parsed);
   const busy = room && (room.turns.length > 0 || room.tasks.some(({ op }) => op === 'check'));
-  return busy && isStop(text) ? 'brake' : 'message';
+  return busy && isStop(text) ? 'interrupt' : 'message';
 }
 
 export function classifyCommand(parsed: ParseResult): InputClass {
-  if ('error' in parsed) return 'light';
+  if ('error' in parsed) return 'query';
   const { name } = parsed.command;
-  if (name === 'stop' || name === 'pause' || name === 'end') return 'brake';
-  return ['help', 'status', 'why', 'agents'].includes(name) ? 'light' : 'post';
+  if (name === 'stop' || name === 'pause' || name === 'end') return 'interrupt';
+  return ['help', 'status', 'why', 'agents'].includes(name) ? 'query' : 'post';
 }
 
 export function classifyClick(action: ButtonAction | undefined): InputClass {
-  if (!action) return 'light';
-  return needsApprover(action) || ['stop', 'cancel', 'end'].includes(action.verb) ? 'brake' : 'post';
+  if (!action) return 'query';
+  return needsApprover(action) || ['stop', 'cancel', 'end'].includes(action.verb) ? 'interrupt' : 'post';
 }
 
-function fullness(
+function roomBacklog(
   { floor, turns, tasks }: RoomState,
   { attachments = [] }: LimitedInput,
 ): [string, string] | undefined {
-  const slots = [...floor.queue, ...turns.flatMap(({ call, dispatched }) => (dispatched ? [] : [call]))];
+  const queued = [...floor.queue, ...turns.flatMap(({ call, dispatched }) => (dispatched ? [] : [call]))];
   const waiting = new Set([
-    ...slots.flatMap((slot) => (slot.kind === 'call' ? (slot.because ?? []) : [])),
+    ...queued.flatMap((item) => (item.kind === 'call' ? (item.because ?? []) : [])),
     ...floor.interjections.map(({ entry }) => entry),
   ]);
-  if (waiting.size >= MOST_WAITING) {
+  if (waiting.size >= MAX_WAITING_MESSAGES) {
     const fix = 'Send it again once the agents have read them, or clear the queue with `/room stop`';
-    return [`This room has ${MOST_WAITING} messages waiting`, fix];
+    return [`This room has ${MAX_WAITING_MESSAGES} messages waiting`, fix];
   }
   const files = tasks.reduce((sum, task) => sum + (task.op === 'fetch' ? task.attachments.length : 0), 0);
-  return attachments.length > 0 && files + attachments.length > MOST_FILES
-    ? [`At most ${MOST_FILES} files can wait to be fetched for a room`, 'Send it again once the earlier ones are in']
+  return attachments.length > 0 && files + attachments.length > MAX_WAITING_FILES
+    ? [
+        `At most ${MAX_WAITING_FILES} files can wait to be fetched for a room`,
+        'Send it again once the earlier ones are in',
+      ]
     : undefined;
 }
 
-function figure(n: number): string {
+function formatCount(n: number): string {
   return n.toLocaleString('en');
 }

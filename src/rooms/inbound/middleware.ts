@@ -1,44 +1,44 @@
 import type { AgentEvent } from '../../agents/agent.ts';
 import { ShuttingDown } from '../../platforms/platform.ts';
 import type { MiddlewareResult, Plugins } from '../../plugins/plugins.ts';
-import type { Message as Seen } from '../../plugins/types.ts';
+import type { Message as PluginMessage } from '../../plugins/types.ts';
 import type { Message, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { Entry, RoomState } from '../../router/state.ts';
-import { Refusal } from '../opening/room-setup.ts';
+import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
 
-// What the plugins' middleware makes of each kind of message. Without plugins, each is returned as it is.
+// Runs the plugins' middleware on each kind of message. Without middleware, a message is returned as it is.
 
 const IF_AGAIN = 'If it happens again, whoever runs Roomful finds the cause in its log.';
 
-/** Throws a `Refusal`, which its author is shown. A flow from the control API has its target beside the text. */
-export async function runMessageMiddleware<Said extends Message & { run?: { target: string } }>(
+/** Runs on a person's message, and on a flow's target from the control API. Throws a `Refusal`, which the author is shown. */
+export async function runMessageMiddleware<Incoming extends Message & { run?: { target: string } }>(
   { plugins }: Services,
-  message: Said,
+  message: Incoming,
   room?: string,
-): Promise<Said> {
+): Promise<Incoming> {
   const { author, text, place, pasted, run, attachments = [] } = message;
   if (!plugins?.hasMiddleware) return message;
-  const passed = async (words: string): Promise<string> => {
-    const verdict = await screenIncoming(plugins, seen('person', author.name, words, place, room));
-    if ('text' in verdict) return verdict.text;
+  const check = async (words: string): Promise<string> => {
+    const result = await runOnIncoming(plugins, pluginMessage('person', author.name, words, place, room));
+    if ('text' in result) return result.text;
     throw new Refusal(
-      'reject' in verdict
-        ? `A plugin rejected your message, so no agent will read it: ${verdict.reject}`
-        : `Your message was held back unchecked, so no agent will read it. ${verdict.failed} Send it again. ${IF_AGAIN}`,
+      'reject' in result
+        ? `A plugin rejected your message, so no agent will read it: ${result.reject}`
+        : `Your message was held back unchecked, so no agent will read it. ${result.failed} Send it again. ${IF_AGAIN}`,
     );
   };
-  const now = text === '' && attachments.length === 0 ? text : await passed(text);
+  const rewritten = text === '' && attachments.length === 0 ? text : await check(text);
   return {
     ...message,
-    text: now,
-    pasted: pasted && pastedIn(now, text, pasted),
-    ...(run?.target && { run: { ...run, target: await passed(run.target) } }),
+    text: rewritten,
+    pasted: pasted && pastedLength(rewritten, text, pasted),
+    ...(run?.target && { run: { ...run, target: await check(run.target) } }),
   };
 }
 
-/** The text that an edit is to leave. Throws a `Refusal`. */
+/** Runs on an edit, and resolves to the text to keep. Throws a `Refusal`. */
 export async function runEditMiddleware(
   { plugins }: Services,
   { id, place }: RoomState,
@@ -46,18 +46,18 @@ export async function runEditMiddleware(
   text: string,
 ): Promise<string> {
   if (!plugins?.hasMiddleware) return text;
-  const verdict = await screenIncoming(plugins, { ...seen('person', name, text, place, id), edited: true });
-  if ('text' in verdict) return verdict.text;
+  const result = await runOnIncoming(plugins, { ...pluginMessage('person', name, text, place, id), edited: true });
+  if ('text' in result) return result.text;
   throw new Refusal(
-    'reject' in verdict
-      ? `A plugin rejected your edit, so the room keeps the earlier text: ${verdict.reject}`
-      : `Your edit was held back unchecked, so the room keeps the earlier text. ${verdict.failed} Edit it again, or send a new message. ${IF_AGAIN}`,
+    'reject' in result
+      ? `A plugin rejected your edit, so the room keeps the earlier text: ${result.reject}`
+      : `Your edit was held back unchecked, so the room keeps the earlier text. ${result.failed} Edit it again, or send a new message. ${IF_AGAIN}`,
   );
 }
 
 /**
- * Their authors asked nothing of the bot, so what is left out is told in the transcript. `warning` is for the person who
- * opens the room, who would not otherwise know that a plugin failed.
+ * Runs on the earlier messages that a room opens with. Their authors asked nothing of the bot, so only the transcript says
+ * what is left out. `warning` tells the person who opens the room that a plugin failed.
  */
 export async function runContextMiddleware(
   { plugins }: Services,
@@ -67,12 +67,15 @@ export async function runContextMiddleware(
   const failures: string[] = [];
   const context = await Promise.all(
     messages.map(async (message) => {
-      const verdict = await screenIncoming(plugins, seen('context', message.author.name, message.text, message.place));
-      if ('text' in verdict) return { ...message, text: verdict.text };
-      if ('reject' in verdict)
-        return { ...message, text: `(A plugin rejected this message: ${verdict.reject})`, attachments: [] };
-      failures.push(verdict.failed);
-      return { ...message, text: `(This message was held back unchecked. ${verdict.failed})`, attachments: [] };
+      const result = await runOnIncoming(
+        plugins,
+        pluginMessage('context', message.author.name, message.text, message.place),
+      );
+      if ('text' in result) return { ...message, text: result.text };
+      if ('reject' in result)
+        return { ...message, text: `(A plugin rejected this message: ${result.reject})`, attachments: [] };
+      failures.push(result.failed);
+      return { ...message, text: `(This message was held back unchecked. ${result.failed})`, attachments: [] };
     }),
   );
   if (failures.length === 0) return { context };
@@ -82,33 +85,39 @@ export async function runContextMiddleware(
   return { context, warning: notice(warning) };
 }
 
-/** A reply that does not pass fails its turn, so that the room asks a person what to do. */
+/** Runs on an agent's reply. A reply that does not pass fails its turn, so that the room asks a person what to do. */
 export async function runReplyMiddleware(
   plugins: Plugins,
   { id, place }: RoomState,
   seat: string,
   text: string,
 ): Promise<AgentEvent & { type: 'finished' | 'failed' }> {
-  const verdict = await plugins.runMiddleware(seen('agent', seat, text, place, id));
-  if ('text' in verdict) return { type: 'finished', text: verdict.text };
-  if ('reject' in verdict)
-    return { type: 'failed', failure: { kind: 'rejected', message: verdict.reject, promptKept: true } };
-  return { type: 'failed', failure: { kind: 'unchecked', message: verdict.failed, fix: IF_AGAIN, promptKept: true } };
+  const result = await plugins.runMiddleware(pluginMessage('agent', seat, text, place, id));
+  if ('text' in result) return { type: 'finished', text: result.text };
+  if ('reject' in result)
+    return { type: 'failed', failure: { kind: 'rejected', message: result.reject, promptKept: true } };
+  return { type: 'failed', failure: { kind: 'unchecked', message: result.failed, fix: IF_AGAIN, promptKept: true } };
 }
 
-/** A refusal counts as handled, so one caused by a shutdown would keep the message from being read after the restart. */
-async function screenIncoming(plugins: Plugins, message: Seen): Promise<MiddlewareResult> {
-  const verdict = await plugins.runMiddleware(message);
-  if ('failed' in verdict && plugins.closed) throw new ShuttingDown();
-  return verdict;
+/** Throws in a shutdown: a refusal counts as handled, and would keep the message from being read after the restart. */
+async function runOnIncoming(plugins: Plugins, message: PluginMessage): Promise<MiddlewareResult> {
+  const result = await plugins.runMiddleware(message);
+  if ('failed' in result && plugins.closed) throw new ShuttingDown();
+  return result;
 }
 
-function seen(from: Seen['from'], name: string, text: string, { platform, channel }: Place, room?: string): Seen {
+function pluginMessage(
+  from: PluginMessage['from'],
+  name: string,
+  text: string,
+  { platform, channel }: Place,
+  room?: string,
+): PluginMessage {
   return { from, name, text, platform, channel, room, edited: false };
 }
 
 /** How much of a rewritten text is the paste, which a later edit must keep. Unknown if both parts were changed. */
-function pastedIn(now: string, was: string, pasted: number): number | undefined {
-  if (now.endsWith(was.slice(-pasted))) return pasted;
-  return now.startsWith(was.slice(0, -pasted)) ? now.length - (was.length - pasted) : undefined;
+function pastedLength(rewritten: string, original: string, pasted: number): number | undefined {
+  if (rewritten.endsWith(original.slice(-pasted))) return pasted;
+  return rewritten.startsWith(original.slice(0, -pasted)) ? rewritten.length - (original.length - pasted) : undefined;
 }

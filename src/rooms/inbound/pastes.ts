@@ -2,21 +2,21 @@ import { text as readText } from 'node:stream/consumers';
 import type { Attachment, Message } from '../../router/model/chat.ts';
 import type { Sender } from '../outbox/sender.ts';
 
-/** For all of a message's pastes. More would crowd a model's context, so agents get it as a file. */
-const PASTE_BYTES = 200_000;
+/** The limit for all of a message's pastes. More would crowd a model's context, so agents get it as a file. */
+const MAX_PASTE_BYTES = 200_000;
 
-/** A paste that cannot be read now stays an attachment, whose fate its sender is told. */
-export async function inlinePastes(outlet: Sender, message: Message): Promise<Message> {
+/** Adds a message's pastes to its text. A paste that cannot be read now stays an attachment, and is fetched as one. */
+export async function inlinePastes(sender: Sender, message: Message): Promise<Message> {
   const pastes: string[] = [];
   const attachments: Attachment[] = [];
-  let room = PASTE_BYTES;
+  let bytesLeft = MAX_PASTE_BYTES;
   for (const file of message.attachments ?? []) {
     const pasted =
-      file.paste && file.bytes <= room ? await outlet.download(file, readText).catch(() => undefined) : undefined;
+      file.paste && file.bytes <= bytesLeft ? await sender.download(file, readText).catch(() => undefined) : undefined;
     if (pasted === undefined) attachments.push(file);
     else {
       pastes.push(pasted);
-      room -= file.bytes;
+      bytesLeft -= file.bytes;
     }
   }
   const paste = pastes.join('\n\n');

@@ -1,80 +1,56 @@
 import type { AgentEvent } from '../../agents/agent.ts';
-import { sleep } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Input } from '../../router/inputs.ts';
 import type { Usage } from '../../router/model/agent.ts';
-import {
-  mayWrite,
-  memoryOf,
-  type RoomState,
-  type Seat,
-  seatOf,
-  type Task,
-  type Turn,
-  turnOf,
-} from '../../router/state.ts';
-import {
-  buildPrompt,
-  buildSteering,
-  LONGEST_PROMPT,
-  type PromptExtras,
-  promptRangeOf,
-} from '../../router/text/prompt.ts';
+import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
+import { buildPrompt, buildSteering, LONGEST_PROMPT, promptRangeOf } from '../../router/text/prompt.ts';
 import { withPrice } from '../../router/turns/budget.ts';
 import { allowedEntries } from '../../router/turns/refused-prompts.ts';
 import { hostOf, inventoryOf, isWorkerAway } from '../host-lookup.ts';
 import { runReplyMiddleware } from '../inbound/middleware.ts';
-import { refreshSetup, roomFolderOf } from '../opening/room-setup.ts';
-import { readTurnInputs } from './turn-inputs.ts';
-import { type RoomDeps, TurnProgress } from './turn-progress.ts';
-
-const WAITS: Partial<Record<Task['op'], string>> = {
-  place: 'is waiting for a worker',
-  prepare: 'is waiting for its folder to be set up',
-  check: 'is waiting for the check',
-};
-
-const HOST_IS_FULL = 'is waiting until the host has room for another turn';
+import { roomFolderOf } from '../opening/room-setup.ts';
+import type { RoomDeps } from './room-deps.ts';
+import { TurnProgress } from './turn-progress.ts';
+import { HOST_IS_FULL, waitToStart } from './turn-waits.ts';
 
 export function turnId(state: RoomState, turn: number): string {
   return `${state.id}-t${turn}`;
 }
 
-/** One turn on the host: waits until it may start, sends its prompt, and hands what comes back to the room. */
+/** Runs one turn on the host: sends its prompt once it may start, and passes the agent's events to the room. */
 export class ActiveTurn {
-  readonly #stage: RoomDeps;
-  readonly #begun: Turn;
+  readonly #deps: RoomDeps;
+  readonly #initial: Turn;
   readonly #id: string;
   readonly #progress: TurnProgress;
   readonly #cancelled = new AbortController();
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
   #usage: Usage | undefined;
   #text = '';
-  #newImages = false;
-  #extras: PromptExtras = {};
-  /** Kept from when it first has a part in the turn, as the room may move. */
+  #hasNewImages = false;
+  /** The turn keeps the first host that it uses, as the room may move. */
   #host: Host | undefined;
 
-  constructor(stage: RoomDeps, turn: Turn) {
-    this.#stage = stage;
-    this.#begun = turn;
-    this.#id = turnId(stage.journal.state, turn.n);
-    this.#progress = new TurnProgress(stage, this.#id, turn);
+  constructor(deps: RoomDeps, turn: Turn) {
+    this.#deps = deps;
+    this.#initial = turn;
+    this.#id = turnId(deps.loop.state, turn.n);
+    this.#progress = new TurnProgress(deps, this.#id, turn);
     const failed = (error: unknown): void => {
       if (this.#phase !== 'over')
-        this.#hear({ type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } });
+        this.#onEvent({ type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } });
     };
-    stage.outlet.later(this.#start().catch(failed));
+    deps.background.add(this.#start().catch(failed));
   }
 
-  /** With `discard`, what it has written is not kept. */
+  /** Stops the turn. With `discard`, its partial reply is not kept. */
   cancel(discard = false): void {
-    const { n, call } = this.#begun;
-    if (!discard) this.#screenCutOff();
+    const { n, call } = this.#initial;
+    if (!discard) this.#savePartialReply();
     if (this.#phase !== 'over' && this.#usage)
-      this.#pass({ type: 'used', stopped: n, seat: call.seat, usage: this.#usage });
+      this.#submit({ type: 'used', stopped: n, seat: call.seat, usage: this.#usage });
     this.#phase = 'over';
     this.#progress.stop();
     this.#cancelled.abort();
@@ -88,11 +64,11 @@ export class ActiveTurn {
     this.#host?.detach?.(this.#id);
   }
 
-  /** Offers the CLI what people have written to the speaker. Unless it confirms, they stay queued for its next turn. */
+  /** Sends the CLI what people have written to the speaker. Unless it confirms, the messages stay queued for its next turn. */
   steer(): void {
-    const { journal, outlet } = this.#stage;
-    const { state } = journal;
-    const { call, dispatched } = turnOf(state, this.#begun.n) ?? {};
+    const { loop, background } = this.#deps;
+    const { state } = loop;
+    const { call, dispatched } = turnOf(state, this.#initial.n) ?? {};
     if (this.#phase !== 'running' || !call || !dispatched || call.panel || !seatOf(state, call.seat)?.steerable) return;
     if (state.floor.paused || state.tasks.length > 0) return;
     const addressed = runningFlow(state)
@@ -101,7 +77,7 @@ export class ActiveTurn {
     if (!addressed) return;
     this.#phase = 'steering';
     const send = async (): Promise<void> => {
-      const entries = await journal.entries(state.entries, {
+      const entries = await loop.entries(state.entries, {
         after: dispatched.upTo,
         entries: Infinity,
         characters: Infinity,
@@ -111,18 +87,22 @@ export class ActiveTurn {
       const text = buildSteering(entries);
       if (text.length <= LONGEST_PROMPT) this.#host?.steer?.(this.#id, String(state.entries), text);
     };
-    outlet.later(send());
+    background.add(send());
   }
 
   async #start(): Promise<void> {
-    const { journal, services } = this.#stage;
-    if (!this.#begun.dispatched) await this.#waitForClearance();
-    const { state } = journal;
-    const turn = turnOf(state, this.#begun.n);
+    const { loop, services } = this.#deps;
+    const { signal } = this.#cancelled;
+    const host = (): Host => (this.#host ??= hostOf(services, loop.state));
+    const extras = this.#initial.dispatched
+      ? {}
+      : await waitToStart(this.#deps, this.#initial, { id: this.#id, progress: this.#progress, signal, host });
+    const { state } = loop;
+    const turn = turnOf(state, this.#initial.n);
     if (turn) this.#host ??= hostOf(services, state);
     const seat = turn && seatOf(state, turn.call.seat);
     if (!turn?.dispatched || !seat) return;
-    const entries = await journal.entries(turn.dispatched.upTo, promptRangeOf(state, turn));
+    const entries = await loop.entries(turn.dispatched.upTo, promptRangeOf(state, turn));
     if (this.#phase === 'over') return;
 
     const step = turn.call.step ? runningFlow(state)?.step : undefined;
@@ -130,7 +110,7 @@ export class ActiveTurn {
     const images = allowedEntries(state, turn, entries).flatMap(({ n, files = [] }) =>
       files.flatMap(({ path, image }) => (image ? [{ n, path, mediaType: image }] : [])),
     );
-    this.#newImages = images.some(({ n }) => n > seen);
+    this.#hasNewImages = images.some(({ n }) => n > seen);
     this.#phase = 'running';
     this.#progress.waiting = undefined;
     services.log.info({ room: state.id, turn: this.#id, agent: seat.agent }, 'Turn started');
@@ -139,102 +119,53 @@ export class ActiveTurn {
         ...requestFor(state, seat),
         id: this.#id,
         access: turn.access,
-        ...(this.#begun.dispatched && { follow: true }),
-        prompt: buildPrompt(state, turn, entries, this.#extras),
+        ...(this.#initial.dispatched && { follow: true }),
+        prompt: buildPrompt(state, turn, entries, extras),
         ...(step && { output: step.output, role: step.role }),
         images: images.map(({ path, mediaType }) => ({ path, mediaType })),
       },
-      (event) => this.#hear(event),
+      (event) => this.#onEvent(event),
     );
     this.#warmNext(state, seat);
     this.steer();
   }
 
-  async #waitForClearance(): Promise<void> {
-    const { journal, services } = this.#stage;
-    const { clock, globalLimits: governor } = services;
-    const { n, call, notBefore } = this.#begun;
-    const { signal } = this.#cancelled;
-    const seat = seatOf(journal.state, call.seat);
-    const step = async (words: string | undefined, wait: () => Promise<unknown>): Promise<void> => {
-      this.#progress.waiting = words;
-      if (!signal.aborted) await wait();
-    };
-
-    // The host may have been given a sandbox since.
-    if (seat?.protection === 'cli' || seat?.protection === 'refused')
-      await journal.submitUntilStored({ type: 'configure', ...refreshSetup(services, journal.state) });
-    const pause = call.again ? 'was throttled, and will try again shortly' : undefined;
-    if (notBefore !== undefined) await step(pause, () => sleep(clock, notBefore - journal.now(), signal));
-    const used = await governor.overDailyBudget();
-    if (used) await journal.submitUntilStored({ type: 'over-daily-budget', turn: n, used });
-    await step('is waiting for its rate limit', async () => {
-      const ms = seat ? await governor.waitForRateLimit(seat, signal) : 0;
-      if (seat && ms > 0) services.feed.emit({ type: 'paced', agent: seat.agent, ms });
-    });
-    const tasksDone = async (): Promise<void> => {
-      for (let [task] = journal.state.tasks; task && !signal.aborted; [task] = journal.state.tasks) {
-        const { id, op } = task;
-        await step(WAITS[op] ?? 'is waiting for files', () =>
-          journal.waitUntil(({ tasks }) => tasks[0]?.id !== id, signal),
-        );
-      }
-    };
-    // More tasks may come meanwhile, or the worker may go, and the room then declines.
-    while (!signal.aborted && !turnOf(journal.state, n)?.dispatched) {
-      await tasksDone();
-      await step('is waiting for its worker', () => journal.waitUntil(({ work }) => !work.away, signal));
-      if (signal.aborted) return;
-      if (mayWrite(journal.state, this.#begun))
-        await step('is waiting for another room to finish writing in this folder', () =>
-          services.sharedFolders.claim(journal.state, { turn: n }, signal),
-        );
-      if (signal.aborted) return;
-      const host = (this.#host ??= hostOf(services, journal.state));
-      await step(HOST_IS_FULL, () => host.reserve(this.#id));
-      if (signal.aborted || journal.state.tasks.length > 0) continue;
-      const { changes, inputs, ...sighting } = await readTurnInputs(host.work, journal.state, this.#begun);
-      this.#extras = { changes, inputs };
-      if (!signal.aborted) await journal.submitUntilStored({ type: 'ready', turn: n, ...sighting });
-    }
-  }
-
-  #hear(event: AgentEvent): void {
-    const { journal, services } = this.#stage;
-    const { n: turn, call } = this.#begun;
+  #onEvent(event: AgentEvent): void {
+    const { loop, services } = this.#deps;
+    const { n: turn, call } = this.#initial;
     switch (event.type) {
       case 'text':
-        return this.#wrote(event.replaces ? event.text : this.#text + event.text);
+        return this.#onOutput(event.replaces ? event.text : this.#text + event.text);
       case 'tool':
-        return this.#wrote(this.#text, event.title);
+        return this.#onOutput(this.#text, event.title);
       case 'queued':
         this.#progress.waiting = event.waiting ? HOST_IS_FULL : undefined;
         return;
       case 'usage':
-        this.#usage = withPrice(event.usage, seatOf(journal.state, call.seat)?.price);
+        this.#usage = withPrice(event.usage, seatOf(loop.state, call.seat)?.price);
         return;
       case 'session':
       case 'permission':
       case 'allowed':
       case 'blocked':
-        return this.#pass({ ...event, turn });
+        return this.#submit({ ...event, turn });
       case 'blind':
-        return this.#newImages ? this.#pass({ ...event, turn }) : undefined;
+        return this.#hasNewImages ? this.#submit({ ...event, turn }) : undefined;
       case 'steered':
-        return this.#stage.outlet.later(this.#steered(Number(event.id)));
+        return this.#deps.background.add(this.#onSteered(Number(event.id)));
       case 'lost':
         this.#progress.stop();
-        this.#pass({ type: 'away', away: isWorkerAway(services, journal.state) });
-        return this.#pass({ type: 'lost', turns: [turn], onWorker: true });
+        this.#submit({ type: 'away', away: isWorkerAway(services, loop.state) });
+        return this.#submit({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
         if (!services.plugins?.hasMiddleware) return this.#end(event);
-        const screened = (last: AgentEvent & { type: 'finished' | 'failed' }): void => {
-          // What the middleware has judged is not kept as cut off.
+        const onPassed = (last: AgentEvent & { type: 'finished' | 'failed' }): void => {
+          // A reply that the middleware has seen is not kept as a partial reply.
           this.#text = '';
           if (this.#phase !== 'over') this.#end(last);
         };
-        return this.#stage.outlet.later(
-          runReplyMiddleware(services.plugins, journal.state, call.seat, event.text).then(screened),
+        return this.#deps.background.add(
+          runReplyMiddleware(services.plugins, loop.state, call.seat, event.text).then(onPassed),
         );
       }
       case 'failed':
@@ -242,69 +173,69 @@ export class ActiveTurn {
     }
   }
 
-  #wrote(text: string, tool?: string): void {
-    const { journal, services } = this.#stage;
+  #onOutput(text: string, tool?: string): void {
+    const { loop, services } = this.#deps;
     // A middleware may yet change or reject it.
     const shown = services.plugins?.hasMiddleware ? '' : text;
     this.#text = text;
     if (shown !== '' || tool !== undefined)
-      journal.partialReplies.set(this.#begun.n, tool === undefined ? shown : `${shown}\n`);
-    else journal.partialReplies.delete(this.#begun.n);
+      loop.partialReplies.set(this.#initial.n, tool === undefined ? shown : `${shown}\n`);
+    else loop.partialReplies.delete(this.#initial.n);
     if (shown === text || tool !== undefined) this.#progress.update(shown, tool);
   }
 
-  /** With middleware, the room gets what an unfinished turn wrote only once that has passed it. */
-  #screenCutOff(): void {
-    const { journal, outlet, services } = this.#stage;
+  /** Passes an unfinished turn's text through the middleware, if there is any, and then stores it. */
+  #savePartialReply(): void {
+    const { loop, background, services } = this.#deps;
     if (!services.plugins?.hasMiddleware || this.#text.trim() === '') return;
-    const { n, call } = this.#begun;
-    const screening = runReplyMiddleware(services.plugins, journal.state, call.seat, this.#text);
+    const { n, call } = this.#initial;
+    const running = runReplyMiddleware(services.plugins, loop.state, call.seat, this.#text);
     const keep = async (): Promise<void> => {
-      const passed = await screening;
-      if ('text' in passed && journal.pendingWrites.has(n))
-        await journal.submitUntilStored({ type: 'cut-off', ended: this.#begun, text: passed.text });
+      const passed = await running;
+      if ('text' in passed && loop.pendingWrites.has(n))
+        await loop.submitUntilStored({ type: 'cut-off', ended: this.#initial, text: passed.text });
     };
-    const kept = keep().finally(() => journal.pendingWrites.delete(n));
-    journal.pendingWrites.set(n, kept);
-    outlet.later(kept);
+    const kept = keep().finally(() => loop.pendingWrites.delete(n));
+    loop.pendingWrites.set(n, kept);
+    background.add(kept);
   }
 
   #end(event: AgentEvent & { type: 'finished' | 'failed' }): void {
-    const { journal, services } = this.#stage;
+    const { loop, services } = this.#deps;
     this.#phase = 'over';
     this.#progress.stop();
     const outcome = event.type === 'failed' ? event.failure.kind : event.type;
-    services.log.info({ room: journal.state.id, turn: this.#id, outcome }, 'Turn ended');
-    this.#pass({
+    services.log.info({ room: loop.state.id, turn: this.#id, outcome }, 'Turn ended');
+    this.#submit({
       ...event,
-      turn: this.#begun.n,
+      turn: this.#initial.n,
       usage: this.#usage,
-      ...(outcome === 'out-of-quota' && { spares: this.#spares() }),
+      ...(outcome === 'out-of-quota' && { spares: this.#spareSeats() }),
     });
   }
 
-  async #steered(upTo: number): Promise<void> {
-    await this.#stage.journal.submitUntilStored({ type: 'steered', turn: this.#begun.n, upTo });
+  async #onSteered(upTo: number): Promise<void> {
+    await this.#deps.loop.submitUntilStored({ type: 'steered', turn: this.#initial.n, upTo });
     if (this.#phase === 'steering') this.#phase = 'running';
     this.steer();
   }
 
-  #pass(input: Input): void {
-    this.#stage.outlet.later(this.#stage.journal.submitUntilStored(input));
+  #submit(input: Input): void {
+    this.#deps.background.add(this.#deps.loop.submitUntilStored(input));
   }
 
-  #spares(): Seat[] {
-    const { journal, services } = this.#stage;
-    const spent = seatOf(journal.state, this.#begun.call.seat)?.agent;
-    return inventoryOf(services, journal.state)
+  #spareSeats(): Seat[] {
+    const { loop, services } = this.#deps;
+    const exhausted = seatOf(loop.state, this.#initial.call.seat)?.agent;
+    return inventoryOf(services, loop.state)
       .agents()
-      .flatMap((profile) => (profile.agent === spent ? [] : [{ ...profile, name: profile.agent }]));
+      .flatMap((profile) => (profile.agent === exhausted ? [] : [{ ...profile, name: profile.agent }]));
   }
 
   #warmNext(state: RoomState, speaker: Seat): void {
-    const next = state.floor.queue.find((slot) => slot.kind === 'call' && !slot.panel && slot.seat !== speaker.name);
+    const next = state.floor.queue.find((item) => item.kind === 'call' && !item.panel && item.seat !== speaker.name);
     const seat = next && seatOf(state, next.seat);
-    if (seat && !this.#begun.call.panel) this.#host?.warm(requestFor(state, seat));
+    if (seat && !this.#initial.call.panel) this.#host?.warm(requestFor(state, seat));
   }
 }
 

@@ -3,12 +3,12 @@ import { messageOf } from '../../base/errors.ts';
 import { Lanes } from '../../base/lanes.ts';
 import { decide } from '../../router/decide.ts';
 import type { Batch, RoomEvent } from '../../router/events.ts';
-import type { Input } from '../../router/inputs.ts';
+import type { DecisionContext, Input } from '../../router/inputs.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { type Entry, type RoomState, turnOf } from '../../router/state.ts';
 import type { PromptRange } from '../../router/text/prompt.ts';
 import { LogDamaged, type RoomLog } from '../../store/room-log.ts';
-import type { Sender } from '../outbox/sender.ts';
+import type { PlatformDeps } from '../platform-deps.ts';
 import type { Services } from '../services.ts';
 
 const RETRY_MS = 2000;
@@ -17,32 +17,24 @@ const RETRY_MS = 2000;
 export class DecisionLoop {
   /** What running turns have written so far, to be kept if they do not finish. */
   readonly partialReplies = new Map<number, string>();
-  /** For each unfinished turn whose text is still with the middleware, the work that will store it. */
+  /** For each unfinished turn whose text is still with the middleware, the work that will store that text. */
   readonly pendingWrites = new Map<number, Promise<void>>();
   #state: RoomState;
   readonly #log: RoomLog;
-  readonly #outlet: Sender;
-  readonly #services: Services;
+  readonly #deps: PlatformDeps;
   readonly #listener: (events: RoomEvent[]) => void;
   readonly #lanes = new Lanes();
-  readonly #waiting = new Set<() => void>();
-  #stuck = false;
+  readonly #waiters = new Set<() => void>();
+  #storeIsFailing = false;
   /** The wall clock less the monotonic one, as the state's times have it. */
-  #offset: number;
+  #clockOffset: number;
 
-  constructor(
-    state: RoomState,
-    log: RoomLog,
-    outlet: Sender,
-    services: Services,
-    listener: (events: RoomEvent[]) => void,
-  ) {
+  constructor(state: RoomState, log: RoomLog, deps: PlatformDeps, listener: (events: RoomEvent[]) => void) {
     this.#state = state;
     this.#log = log;
-    this.#outlet = outlet;
-    this.#services = services;
+    this.#deps = deps;
     this.#listener = listener;
-    this.#offset = services.clock.now() - services.clock.monotonic();
+    this.#clockOffset = deps.services.clock.now() - deps.services.clock.monotonic();
   }
 
   get state(): RoomState {
@@ -51,41 +43,36 @@ export class DecisionLoop {
 
   /** The time to compare the state's times with, even if the wall clock has stepped since the last decision. */
   now(): number {
-    return this.#services.clock.monotonic() + this.#offset;
+    return this.#deps.services.clock.monotonic() + this.#clockOffset;
   }
 
-  /** Rejects, with nothing changed, if the decision could not be stored. Resolves to the private answer, if any. */
+  /** Decides on an input, and resolves to the private reply, if any. Rejects, with nothing changed, if storing fails. */
   submit(input: Input | ((state: RoomState) => Input), cause?: string): Promise<BotMessage | undefined> {
     return this.#lanes.run('decide', async () => {
-      const { clock, log } = this.#services;
+      const { clock, log } = this.#deps.services;
       const at = clock.now();
       const steppedMs = Math.round(at - this.now());
-      const {
-        events,
-        state,
-        privateReply: answer,
-      } = decide(this.#state, typeof input === 'function' ? input(this.#state) : input, at, {
-        steppedMs,
-        partialReplies: this.partialReplies,
-      });
+      const next = typeof input === 'function' ? input(this.#state) : input;
+      const context = { steppedMs, partialReplies: this.partialReplies } satisfies DecisionContext;
+      const { events, state, privateReply } = decide(this.#state, next, at, context);
       if (events.length > 0)
-        await storeBatch(this.#services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
-      this.#offset += steppedMs;
-      if (events.length === 0) return answer;
+        await storeBatch(this.#deps.services, this.#log, state, { at, events, ...(cause !== undefined && { cause }) });
+      this.#clockOffset += steppedMs;
+      if (events.length === 0) return privateReply;
       this.#state = state;
       for (const n of this.partialReplies.keys()) if (!turnOf(state, n)) this.partialReplies.delete(n);
       this.#listener(events);
-      for (const check of this.#waiting) check();
+      for (const check of this.#waiters) check();
       await this.#log
         .snapshot(state)
         .catch((error: unknown) => log.warn({ room: state.id, err: error }, 'No snapshot was saved'));
-      return answer;
+      return privateReply;
     });
   }
 
-  /** For inputs that nobody will send again, such as an agent's reply: keeps them, in order, until they are stored. */
+  /** Submits an input that nobody will send again, such as an agent's reply. Such inputs are kept in order until stored. */
   submitUntilStored(input: Input): Promise<void> {
-    return this.#lanes.run('insist', () => this.retryUntilStored(() => this.submit(input)));
+    return this.#lanes.run('retry', () => this.retryUntilStored(() => this.submit(input)));
   }
 
   /** Takes a deleted entry out of the store, and out of the state in memory. Rejects if the log is damaged. */
@@ -94,7 +81,7 @@ export class DecisionLoop {
     const rewrite = async (): Promise<void> => {
       try {
         this.#state = (await this.#log.redact(entry)) ?? this.#state;
-        this.#services.store.purge();
+        this.#deps.services.store.purge();
       } catch (error) {
         if (!(error instanceof LogDamaged)) throw error;
         damage = error;
@@ -106,25 +93,21 @@ export class DecisionLoop {
 
   /** Repeats a write until it works, and tells the room once meanwhile. */
   async retryUntilStored(write: () => Promise<unknown>): Promise<void> {
-    const { clock, log } = this.#services;
+    const { sender, background, services } = this.#deps;
     for (;;) {
-      this.#outlet.closing.throwIfAborted();
+      sender.closing.throwIfAborted();
       try {
         await write();
-        this.#stuck = false;
+        this.#storeIsFailing = false;
         return;
       } catch (error) {
-        if (!this.#stuck) {
-          log.error({ room: this.#state.id, err: error }, 'The room cannot be stored, and waits until it can');
-          const panel = storeFailureNotice(
-            this.#services,
-            error,
-            'This room waits, and goes on by itself once it can.',
-          );
-          this.#outlet.later(this.#outlet.announce(this.#state.place, panel));
+        if (!this.#storeIsFailing) {
+          services.log.error({ room: this.#state.id, err: error }, 'The room cannot be stored, and waits until it can');
+          const view = storeFailureNotice(services, error, 'This room waits, and goes on by itself once it can.');
+          background.add(sender.announce(this.#state.place, view));
         }
-        this.#stuck = true;
-        await sleep(clock, RETRY_MS, this.#outlet.closing);
+        this.#storeIsFailing = true;
+        await sleep(services.clock, RETRY_MS, sender.closing);
       }
     }
   }
@@ -134,22 +117,22 @@ export class DecisionLoop {
     return new Promise((resolve) => {
       const check = (): void => {
         if (!signal.aborted && !condition(this.#state)) return;
-        this.#waiting.delete(check);
+        this.#waiters.delete(check);
         signal.removeEventListener('abort', check);
         resolve();
       };
-      this.#waiting.add(check);
+      this.#waiters.add(check);
       signal.addEventListener('abort', check);
       check();
     });
   }
 
-  entries(upTo: number, reach: PromptRange): Promise<Entry[]> {
-    return this.#log.entries(upTo, reach);
+  entries(upTo: number, range: PromptRange): Promise<Entry[]> {
+    return this.#log.entries(upTo, range);
   }
 }
 
-/** Stores a batch, behind the trace by which a repeat of its cause is recognised. */
+/** Stores a batch. The trace, by which a repeat of its cause is recognised, is written first. */
 export async function storeBatch(
   { store, feed }: Services,
   log: RoomLog,

@@ -8,142 +8,140 @@ import type { RoomLog } from '../../store/room-log.ts';
 import { isWorkerAway } from '../host-lookup.ts';
 import { refreshSetup } from '../opening/room-setup.ts';
 import { Outbox } from '../outbox/outbox.ts';
-import type { Sender } from '../outbox/sender.ts';
-import type { Services } from '../services.ts';
+import type { PlatformDeps } from '../platform-deps.ts';
 import { DecisionLoop } from './decision-loop.ts';
 import { TaskRunner } from './task-runner.ts';
 import { TurnRunner } from './turn-runner.ts';
 
-export interface RoomInit {
+export interface RoomInit extends PlatformDeps {
   state: RoomState;
   log: RoomLog;
-  outlet: Sender;
-  services: Services;
-  /** It was read from the store, so a post may have been on its way. */
+  /** The room was read from the store, so a post may have been on its way. */
   recovered: boolean;
   changed(): void;
 }
 
 /** A room in memory. After every stored decision, and after a restart alike, it makes the world match its state. */
 export class Room {
-  readonly #parts: RoomInit;
-  readonly #journal: DecisionLoop;
-  readonly #courier: Outbox;
-  readonly #runner: TurnRunner;
+  readonly #init: RoomInit;
+  readonly #loop: DecisionLoop;
+  readonly #outbox: Outbox;
+  readonly #turns: TurnRunner;
   readonly #tasks: TaskRunner;
-  #acting = false;
-  #keepsTime = false;
-  #awaitsMessages = false;
-  #alarm: { at: number; cancel(): void } | undefined;
+  #started = false;
+  #timersOn = false;
+  #timersPaused = false;
+  #timer: { at: number; cancel(): void } | undefined;
 
-  constructor(parts: RoomInit) {
-    const { state, log, outlet, services, recovered } = parts;
-    this.#parts = parts;
-    this.#journal = new DecisionLoop(state, log, outlet, services, (events) => this.#act(events));
-    this.#courier = new Outbox(this.#journal, outlet, services, recovered);
-    const stage = { journal: this.#journal, courier: this.#courier, outlet, services };
-    this.#runner = new TurnRunner(stage);
-    this.#tasks = new TaskRunner(stage);
+  constructor(init: RoomInit) {
+    const { state, log, recovered, sender, background, services } = init;
+    const shared = { sender, background, services };
+    this.#init = init;
+    this.#loop = new DecisionLoop(state, log, shared, (events) => this.#sync(events));
+    this.#outbox = new Outbox(this.#loop, shared, recovered);
+    const deps = { ...shared, loop: this.#loop, outbox: this.#outbox };
+    this.#turns = new TurnRunner(deps);
+    this.#tasks = new TaskRunner(deps);
     services.sharedFolders.restoreClaims(state);
   }
 
   get state(): RoomState {
-    return this.#journal.state;
+    return this.#loop.state;
   }
 
-  /** Work that will write to its log, even if it has ended and owes nothing. */
+  /** Work that will write to the room's log, even if the room has ended and its outbox is empty. */
   get pendingWrites(): Promise<void>[] {
-    return [...this.#journal.pendingWrites.values()];
+    return [...this.#loop.pendingWrites.values()];
   }
 
-  /** One entry as it now stands. Nothing if it was deleted. */
+  /** Reads entry `n` with its latest edit. Resolves to nothing if it was deleted. */
   async entry(n: number): Promise<Entry | undefined> {
-    return (await this.#journal.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
+    return (await this.#loop.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
   }
 
   submit(input: Input, cause?: string): Promise<BotMessage | undefined> {
-    if (this.#acting) this.#courier.retryClosed();
-    return this.#journal.submit(input, cause);
+    if (this.#started) this.#outbox.retryClosed();
+    return this.#loop.submit(input, cause);
   }
 
-  /** It waits behind the posts, since the message may have gone before the room has noted that it is out. */
+  /** Reports a deleted post, behind the posts being sent: it may be deleted before the room has stored that it is out. */
   postDeleted(message: string): void {
-    const { outlet } = this.#parts;
-    const tell = (): Promise<void> => this.#journal.submitUntilStored({ type: 'post-deleted', message });
-    if (this.#acting && this.state.questions.length > 0)
-      outlet.later(outlet.placeLanes.run(placeKey(this.state.place), tell));
+    const { sender, background } = this.#init;
+    const submit = (): Promise<void> => this.#loop.submitUntilStored({ type: 'post-deleted', message });
+    if (this.#started && this.state.questions.length > 0)
+      background.add(sender.placeLanes.run(placeKey(this.state.place), submit));
   }
 
-  /** Brings the room in line with today's config and with what the host still has, then lets it act. */
+  /** Brings the room in line with the current config and with the turns that the host still has, then starts its work. */
   async start(): Promise<void> {
-    if (this.#parts.recovered) {
+    if (this.#init.recovered) {
       await this.reconfigure();
-      await this.#journal.submitUntilStored({ type: 'lost', turns: await this.#runner.lostTurns() });
+      await this.#loop.submitUntilStored({ type: 'lost', turns: await this.#turns.lostTurns() });
     }
-    this.#acting = true;
-    this.#act([]);
+    this.#started = true;
+    this.#sync([]);
   }
 
   reconfigure(): Promise<void> {
-    const { services } = this.#parts;
-    return this.#journal.retryUntilStored(async () => {
+    const { services } = this.#init;
+    return this.#loop.retryUntilStored(async () => {
       if (this.state.work.worker !== undefined)
-        await this.#journal.submit((state) => ({ type: 'away', away: isWorkerAway(services, state) }));
-      await this.#journal.submit((state) => ({ type: 'configure', ...refreshSetup(services, state) }));
+        await this.#loop.submit((state) => ({ type: 'away', away: isWorkerAway(services, state) }));
+      await this.#loop.submit((state) => ({ type: 'configure', ...refreshSetup(services, state) }));
     });
   }
 
-  /** Kept apart from `start`, so that a room does not close for lack of messages that are yet to be fetched. */
+  /** Starts the timers. This is not part of `start`, so that a room does not close as idle before missed messages are fetched. */
   startTimers(): void {
-    this.#keepsTime = true;
-    this.#awaitsMessages = false;
-    this.#setAlarm();
+    this.#timersOn = true;
+    this.#timersPaused = false;
+    this.#setTimer();
     // Timers may stand still in a sleep, and a quota resets all the same.
-    const { outlet, services } = this.#parts;
+    const { background, services } = this.#init;
     const { hold } = this.state.floor;
     if (hold?.kind === 'failed' && (hold.retryAt ?? Infinity) <= services.clock.now())
-      outlet.later(this.#journal.submitUntilStored({ type: 'tick' }));
+      background.add(this.#loop.submitUntilStored({ type: 'tick' }));
   }
 
-  /** Until the next `keepTime`, a room in which no turn runs stays as it is: people may have written what has not arrived. */
+  /** Pauses the timers until `startTimers`, unless a turn runs: people may have written what has not arrived. */
   pauseTimers(): void {
-    this.#awaitsMessages = true;
-    this.#setAlarm();
+    this.#timersPaused = true;
+    this.#setTimer();
   }
 
-  /** Ends its turns and timers as the bot shuts down. Posts go on until the outlet closes. */
+  /** Ends the room's turns and timers as the bot shuts down. Posts go on until the sender closes. */
   async halt(): Promise<void> {
-    this.#keepsTime = false;
-    this.#setAlarm();
+    this.#timersOn = false;
+    this.#setTimer();
     this.#tasks.halt();
-    this.#courier.halt();
-    await this.#journal.submitUntilStored({ type: 'lost', turns: this.#runner.halt() });
+    this.#outbox.halt();
+    await this.#loop.submitUntilStored({ type: 'lost', turns: this.#turns.halt() });
   }
 
-  #act(events: RoomEvent[]): void {
-    if (!this.#acting) return;
-    this.#runner.sync(events);
+  #sync(events: RoomEvent[]): void {
+    if (!this.#started) return;
+    this.#turns.sync(events);
     this.#tasks.sync();
-    const { outlet, services } = this.#parts;
-    services.sharedFolders.update(this.state, () => outlet.later(this.#journal.submitUntilStored({ type: 'shared' })));
-    this.#courier.sync();
-    this.#setAlarm();
-    this.#parts.changed();
+    const { background, services } = this.#init;
+    services.sharedFolders.update(this.state, () => background.add(this.#loop.submitUntilStored({ type: 'shared' })));
+    this.#outbox.sync();
+    this.#setTimer();
+    this.#init.changed();
   }
 
-  #setAlarm(): void {
-    const { outlet, services } = this.#parts;
-    const waits = this.#awaitsMessages && this.state.turns.length === 0;
-    const at = this.#keepsTime && !waits ? nextWake(this.state) : undefined;
-    if (at === this.#alarm?.at) return;
-    this.#alarm?.cancel();
-    this.#alarm = undefined;
+  #setTimer(): void {
+    const { background, services } = this.#init;
+    const waits = this.#timersPaused && this.state.turns.length === 0;
+    const at = this.#timersOn && !waits ? nextWake(this.state) : undefined;
+    if (at === this.#timer?.at) return;
+    this.#timer?.cancel();
+    this.#timer = undefined;
     if (at === undefined) return;
-    const cancel = services.clock.after(at - this.#journal.now(), () => {
-      this.#alarm = undefined;
+    const cancel = services.clock.after(at - this.#loop.now(), () => {
+      this.#timer = undefined;
       // A timer can fire a moment early, and the tick then changes nothing.
-      outlet.later(this.#journal.submitUntilStored({ type: 'tick' }).then(() => this.#setAlarm()));
+      background.add(this.#loop.submitUntilStored({ type: 'tick' }).then(() => this.#setTimer()));
     });
-    this.#alarm = { at, cancel };
+    this.#timer = { at, cancel };
   }
 }

@@ -10,46 +10,46 @@ import type { SavedFile, Task } from '../../router/state.ts';
 import { hostOf } from '../host-lookup.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { findWorker } from './find-worker.ts';
-import type { RoomDeps } from './turn-progress.ts';
+import type { RoomDeps } from './room-deps.ts';
 import { runWorkspaceTask } from './workspace-tasks.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
-const SLOW: Task['op'][] = ['place', 'prepare', 'check', 'push', 'write'];
+const SLOW_TASKS: Task['op'][] = ['place', 'prepare', 'check', 'push', 'write'];
 
 const LANES = ['check', 'redact', 'rest'] as const;
 type Lane = (typeof LANES)[number];
 
-/** Does a room's tasks, one at a time but for a check and a redaction. One that a restart cut off is simply done again. */
+/** Runs a room's tasks one at a time, with a check and a redaction beside them. A task that a restart cut off runs again. */
 export class TaskRunner {
-  readonly #stage: RoomDeps;
+  readonly #deps: RoomDeps;
   readonly #running = new Map<Lane, { task: Task; cancel: AbortController }>();
   #halted = false;
 
-  constructor(stage: RoomDeps) {
-    this.#stage = stage;
+  constructor(deps: RoomDeps) {
+    this.#deps = deps;
   }
 
   sync(): void {
-    const { journal, outlet } = this.#stage;
-    const { tasks, work } = journal.state;
-    const wanted = ({ id, op }: Task): boolean =>
-      tasks.some((task) => task.id === id) && !(this.#halted && SLOW.includes(op));
-    for (const { task, cancel } of this.#running.values()) if (!wanted(task)) cancel.abort();
+    const { loop, sender, background } = this.#deps;
+    const { tasks, work } = loop.state;
+    const isWanted = ({ id, op }: Task): boolean =>
+      tasks.some((task) => task.id === id) && !(this.#halted && SLOW_TASKS.includes(op));
+    for (const { task, cancel } of this.#running.values()) if (!isWanted(task)) cancel.abort();
     for (const lane of LANES) {
       const task = tasks.find(({ op }) => (op === 'check' || op === 'redact' ? op : 'rest') === lane);
       const away = work.away && lane !== 'redact';
-      if (!task || !wanted(task) || away || this.#running.has(lane) || outlet.closing.aborted) continue;
+      if (!task || !isWanted(task) || away || this.#running.has(lane) || sender.closing.aborted) continue;
       const cancel = new AbortController();
       this.#running.set(lane, { task, cancel });
       const run = async (): Promise<void> => {
-        const input = await this.#do(task, cancel.signal).catch((error: unknown) =>
-          this.#setback(task, error, cancel.signal),
+        const input = await this.#run(task, cancel.signal).catch((error: unknown) =>
+          this.#onError(task, error, cancel.signal),
         );
-        if (input && !cancel.signal.aborted) await journal.submitUntilStored(input);
+        if (input && !cancel.signal.aborted) await loop.submitUntilStored(input);
         this.#running.delete(lane);
         this.sync();
       };
-      outlet.later(run());
+      background.add(run());
     }
   }
 
@@ -58,44 +58,44 @@ export class TaskRunner {
     this.sync();
   }
 
-  async #do(task: Task, signal: AbortSignal): Promise<Input> {
-    const { journal, services } = this.#stage;
+  async #run(task: Task, signal: AbortSignal): Promise<Input> {
+    const { loop, services } = this.#deps;
     if (task.op === 'fetch' || task.op === 'collect')
-      return { type: 'task-done', task: task.id, files: await this.#move(task) };
+      return { type: 'task-done', task: task.id, files: await this.#transferFiles(task) };
     if (task.op === 'discard' || task.op === 'redact' || task.op === 'erase') {
       await this.#remove(task);
       return { type: 'task-done', task: task.id, files: [] };
     }
-    const { sharedFolders: neighbours } = services;
+    const { sharedFolders } = services;
     // Waiting could take as long as the other room's turn, and the person is waiting too.
-    if (task.op === 'undo' && neighbours.mustWait(journal.state))
+    if (task.op === 'undo' && sharedFolders.mustWait(loop.state))
       throw new Error(
         `Nothing was ${task.direction}ne. Another room is writing in this folder. Try again when it has finished.`,
       );
     if (task.op === 'undo' || task.op === 'check' || task.op === 'write') {
-      await neighbours.claim(journal.state, { task: task.id }, signal);
+      await sharedFolders.claim(loop.state, { task: task.id }, signal);
       signal.throwIfAborted();
     }
-    const worked = await (task.op === 'place'
-      ? findWorker(this.#stage, signal)
-      : runWorkspaceTask(services, journal.state, task, signal, (host) => this.#mayReach(task, host, signal)));
-    return { type: 'task-succeeded', task: task.id, result: worked };
+    const result = await (task.op === 'place'
+      ? findWorker(this.#deps, signal)
+      : runWorkspaceTask(services, loop.state, task, signal, (host) => this.#askForHost(task, host, signal)));
+    return { type: 'task-succeeded', task: task.id, result };
   }
 
-  async #mayReach({ id }: Task, host: string, signal: AbortSignal): Promise<boolean> {
-    const { journal } = this.#stage;
-    await journal.submitUntilStored({ type: 'host', wantedBy: id, host });
-    await journal.waitUntil(
+  async #askForHost({ id }: Task, host: string, signal: AbortSignal): Promise<boolean> {
+    const { loop } = this.#deps;
+    await loop.submitUntilStored({ type: 'host', wantedBy: id, host });
+    await loop.waitUntil(
       ({ requests }) => !requests.some(({ task, request }) => task === id && request.detail === host),
       signal,
     );
-    return isHostAllowed(journal.state, host);
+    return isHostAllowed(loop.state, host);
   }
 
-  /** Nothing for a task that went down with its worker: it is done again when that is back. */
-  async #setback({ id }: Task, error: unknown, signal: AbortSignal): Promise<Input | undefined> {
-    const { journal, services } = this.#stage;
-    const { worker } = journal.state.work;
+  /** The input for a task that failed. There is none if its worker went down: the task runs again when that is back. */
+  async #onError({ id }: Task, error: unknown, signal: AbortSignal): Promise<Input | undefined> {
+    const { loop, services } = this.#deps;
+    const { worker } = loop.state.work;
     if (!(error instanceof WorkerAway))
       return { type: 'task-failed', task: id, problem: messageOf(error), missing: isWorktreeMissing(error) };
     if (services.fleet && worker !== undefined) await waitForWorker(services.fleet, worker, signal);
@@ -103,33 +103,34 @@ export class TaskRunner {
   }
 
   async #remove(task: Task & { op: 'discard' | 'redact' | 'erase' }): Promise<void> {
-    const { journal, services } = this.#stage;
-    const { id, entries } = journal.state;
-    const host = hostOf(services, journal.state);
-    if (task.op === 'redact') return journal.redact(task.entry);
+    const { loop, services } = this.#deps;
+    const { id, entries } = loop.state;
+    const host = hostOf(services, loop.state);
+    if (task.op === 'redact') return loop.redact(task.entry);
     if (task.op === 'discard') return host.files?.discard(id, task.copy);
     // Naming what stays also covers a download that a restart or the deletion cut off, which the log does not know.
-    const left = await journal.entries(entries, { after: 0, entries: Infinity, characters: Infinity });
+    const left = await loop.entries(entries, { after: 0, entries: Infinity, characters: Infinity });
     await host.erase?.(id, {
       keep: left.flatMap(({ files = [] }) => files.map(({ name }) => name)),
       seats: task.seats,
     });
   }
 
-  async #move(task: Task & { op: 'fetch' | 'collect' }): Promise<FileResult[]> {
-    const site = roomFolderOf(this.#stage.journal.state);
-    const outcomes: FileResult[] = [];
+  async #transferFiles(task: Task & { op: 'fetch' | 'collect' }): Promise<FileResult[]> {
+    const roomFolder = roomFolderOf(this.#deps.loop.state);
+    const results: FileResult[] = [];
     if (task.op === 'fetch') {
       for (const file of task.attachments)
-        outcomes.push(await this.#attempt(file.name, (files) => this.#fetch(files, site.room, file)));
+        results.push(await this.#transfer(file.name, (files) => this.#fetch(files, roomFolder.room, file)));
     } else {
-      for (const path of task.paths) outcomes.push(await this.#attempt(path, (files) => files.collect(site, path)));
+      for (const path of task.paths)
+        results.push(await this.#transfer(path, (files) => files.collect(roomFolder, path)));
     }
-    return outcomes;
+    return results;
   }
 
-  async #attempt(name: string, work: (files: HostFiles) => Promise<FileCopy>): Promise<FileResult> {
-    const { files } = hostOf(this.#stage.services, this.#stage.journal.state);
+  async #transfer(name: string, work: (files: HostFiles) => Promise<FileCopy>): Promise<FileResult> {
+    const { files } = hostOf(this.#deps.services, this.#deps.loop.state);
     if (!files) return { name, problem: 'cannot be kept in this room.' };
     try {
       return { file: await work(files) };
@@ -141,6 +142,6 @@ export class TaskRunner {
   }
 
   async #fetch(files: HostFiles, room: string, attachment: Attachment): Promise<SavedFile> {
-    return this.#stage.outlet.download(attachment, (body) => files.save(room, attachment.name, body));
+    return this.#deps.sender.download(attachment, (body) => files.save(room, attachment.name, body));
   }
 }

@@ -9,27 +9,29 @@ import { memoryOf, type RoomState, type Turn } from '../../router/state.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 
+type TurnInputs = FolderStatus & PromptExtras;
+
 /** Reads what a turn's prompt needs from the room's folder. Throws if a step's input cannot be read. */
 export async function readTurnInputs(
   work: WorkspaceOps | undefined,
   state: RoomState,
   { call }: Turn,
-): Promise<FolderStatus & PromptExtras> {
+): Promise<TurnInputs> {
   if (!work) return {};
-  const site = roomFolderOf(state);
+  const roomFolder = roomFolderOf(state);
   const git = state.work.checkout?.git === true;
-  const found: FolderStatus & PromptExtras = git
-    ? await look(work, site, memoryOf(state, call.seat).version ?? state.work.base)
+  const found: TurnInputs = git
+    ? await readVersion(work, roomFolder, memoryOf(state, call.seat).version ?? state.work.base)
     : {};
   if (found.missing) return found;
   const running = call.step ? runningFlow(state) : undefined;
   const inputs: StepInput[] = [];
   for (const name of running?.step.inputs ?? []) {
-    if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(site, name) });
+    if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(roomFolder, name) });
     else if (!git) inputs.push({ name, text: 'This folder is not a git repository. Read the files themselves.' });
     else {
       const target = name === COMMIT_INPUT ? (running?.progress.commit ?? state.topic) : undefined;
-      const { id, patch, cut } = await work.show(site, target);
+      const { id, patch, cut } = await work.show(roomFolder, target);
       found.commit ??= id;
       found.cut ??= cut;
       inputs.push({ name: id ? `commit ${id}` : 'the diff', text: patch || 'No file has changed.' });
@@ -38,17 +40,13 @@ export async function readTurnInputs(
   return { ...found, inputs };
 }
 
-/** A turn can do without a version. */
-async function look(
-  work: WorkspaceOps,
-  site: RoomFolder,
-  since: string | undefined,
-): Promise<FolderStatus & PromptExtras> {
+/** Reads the folder's version and its changes. A turn can run without them. */
+async function readVersion(work: WorkspaceOps, roomFolder: RoomFolder, since: string | undefined): Promise<TurnInputs> {
   try {
-    return await work.look(site, since);
+    return await work.look(roomFolder, since);
   } catch (error) {
     if (error instanceof WorkerAway) throw error;
     if (isWorktreeMissing(error)) return { missing: true };
-    return since === undefined ? { untracked: messageOf(error) } : look(work, site, undefined);
+    return since === undefined ? { untracked: messageOf(error) } : readVersion(work, roomFolder, undefined);
   }
 }

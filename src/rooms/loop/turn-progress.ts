@@ -4,58 +4,48 @@ import type { BotMessage } from '../../router/model/views.ts';
 import { seatOf, type Turn, turnOf } from '../../router/state.ts';
 import { duration, joinWithDots } from '../../router/text/format.ts';
 import { preview } from '../../router/text/markers.ts';
-import type { Outbox } from '../outbox/outbox.ts';
-import type { Sender } from '../outbox/sender.ts';
-import type { Services } from '../services.ts';
-import type { DecisionLoop } from './decision-loop.ts';
+import type { RoomDeps } from './room-deps.ts';
 
-const FIRST_MS = 1500;
+const FIRST_DRAW_MS = 1500;
 const EDIT_MS = 3000;
-/** With nothing new but the time, an edit is worth less. */
+/** The wait between edits when only the elapsed time has changed. */
 const QUIET_EDIT_MS = 15_000;
 const STREAM_MS = 40;
-const TAIL = 400;
-
-export interface RoomDeps {
-  journal: DecisionLoop;
-  courier: Outbox;
-  outlet: Sender;
-  services: Services;
-}
+const TAIL_LENGTH = 400;
 
 /** Shows a running turn: streamed where the platform can, else in one progress message. None of it is the reply. */
 export class TurnProgress {
   /** Why the turn is not running. A plain `delay` is not worth a message. */
   waiting: string | undefined;
-  readonly #stage: RoomDeps;
+  readonly #deps: RoomDeps;
   readonly #id: string;
   readonly #turn: Turn;
   readonly #streams: boolean;
   #text = '';
   #tool: string | undefined;
-  #drawn = { news: '', at: 0 };
+  #drawn = { signature: '', at: 0 };
   #cancel: (() => void) | undefined;
   #stopped = false;
 
-  constructor(stage: RoomDeps, id: string, turn: Turn) {
-    this.#stage = stage;
+  constructor(deps: RoomDeps, id: string, turn: Turn) {
+    this.#deps = deps;
     this.#id = id;
     this.#turn = turn;
     // Several turns at once cannot share one stream.
-    this.#streams = stage.outlet.platform.stream !== undefined && !turn.call.panel;
-    if (!stage.outlet.platform.stream) this.#after(FIRST_MS, () => this.#draw());
+    this.#streams = deps.sender.platform.stream !== undefined && !turn.call.panel;
+    if (!deps.sender.platform.stream) this.#after(FIRST_DRAW_MS, () => this.#draw());
   }
 
-  /** `text` is all that has been written so far, and `tool` the one that has started since. */
+  /** Shows new output. `text` is all that has been written so far, and `tool` is the tool that has started since. */
   update(text: string, tool?: string): void {
     this.#text = text;
     this.#tool = tool;
-    const { journal, services } = this.#stage;
+    const { loop, services } = this.#deps;
     const { n: turn } = this.#turn;
-    if (turnOf(journal.state, turn))
+    if (turnOf(loop.state, turn))
       services.feed.emit({
         type: 'live',
-        room: journal.state.id,
+        room: loop.state.id,
         turn,
         tool: tool !== undefined,
         draw: () => this.#live(),
@@ -72,67 +62,67 @@ export class TurnProgress {
 
   #after(ms: number, work: () => Promise<void>): void {
     if (this.#stopped) return;
-    this.#cancel = this.#stage.services.clock.after(ms, () => {
+    this.#cancel = this.#deps.services.clock.after(ms, () => {
       this.#cancel = undefined;
-      this.#stage.outlet.later(work());
+      this.#deps.background.add(work());
     });
   }
 
   #stream(): void {
-    this.#stage.outlet.platform.stream?.(this.#turn.call.place, this.#live());
+    this.#deps.sender.platform.stream?.(this.#turn.call.place, this.#live());
   }
 
   #live(): LiveTurn {
     const { seat } = this.#turn.call;
-    return { id: this.#id, name: seatOf(this.#stage.journal.state, seat)?.displayName ?? seat, ...this.#visible() };
+    return { id: this.#id, name: seatOf(this.#deps.loop.state, seat)?.displayName ?? seat, ...this.#maskedOutput() };
   }
 
   async #draw(): Promise<void> {
-    const { journal, courier, outlet, services } = this.#stage;
-    const turn = turnOf(journal.state, this.#turn.n);
+    const { loop, outbox, sender, services } = this.#deps;
+    const turn = turnOf(loop.state, this.#turn.n);
     if (!turn) return;
     const at = services.clock.monotonic();
     const activity = this.#activity(turn);
-    const news = `${activity} ${this.#text.length} ${this.#tool}`;
+    const signature = `${activity} ${this.#text.length} ${this.#tool}`;
     // Progress is posted faster than it may be removed, so on a busy bot stale messages would pile up.
-    if (activity === undefined || (turn.progress === undefined && outlet.removalsAreBehind))
-      return this.#after(FIRST_MS, () => this.#draw());
+    if (activity === undefined || (turn.progress === undefined && sender.removalsAreBehind))
+      return this.#after(FIRST_DRAW_MS, () => this.#draw());
     if (turn.progress === undefined) {
-      await journal.submitUntilStored({ type: 'slow', turn: turn.n, view: this.#panel(turn, activity) });
-      this.#drawn = { news, at };
-    } else if (news !== this.#drawn.news || at - this.#drawn.at >= QUIET_EDIT_MS) {
-      if (await courier.showProgress(turn.progress, this.#panel(turn, activity))) this.#drawn = { news, at };
+      await loop.submitUntilStored({ type: 'slow', turn: turn.n, view: this.#view(turn, activity) });
+      this.#drawn = { signature, at };
+    } else if (signature !== this.#drawn.signature || at - this.#drawn.at >= QUIET_EDIT_MS) {
+      if (await outbox.showProgress(turn.progress, this.#view(turn, activity))) this.#drawn = { signature, at };
     }
     this.#after(EDIT_MS, () => this.#draw());
   }
 
   #activity({ n, dispatched }: Turn): string | undefined {
-    const { journal, services } = this.#stage;
-    if (journal.state.settings.clustered && services.fleet?.disconnected)
+    const { loop, services } = this.#deps;
+    if (loop.state.settings.clustered && services.fleet?.disconnected)
       return 'is waiting for Redis, which cannot be reached';
-    const { worker } = journal.state.work;
+    const { worker } = loop.state.work;
     if (!dispatched && worker !== undefined && services.fleet?.isDraining(worker))
       return `is waiting for worker ${worker}, which is shutting down`;
     if (!dispatched) return this.waiting;
-    if (journal.state.requests.some(({ turn }) => turn === n)) return 'is waiting for an approval';
+    if (loop.state.requests.some(({ turn }) => turn === n)) return 'is waiting for an approval';
     return this.waiting ?? 'is working';
   }
 
-  #panel({ n, call, startedAt }: Turn, activity: string): BotMessage {
-    const { journal } = this.#stage;
-    const { text, tool } = this.#visible();
+  #view({ n, call, startedAt }: Turn, activity: string): BotMessage {
+    const { loop } = this.#deps;
+    const { text, tool } = this.#maskedOutput();
     const using = tool && `\`${tool.replaceAll('`', "'").slice(0, 120).toWellFormed()}\``;
     return {
       kind: 'progress',
-      text: joinWithDots(`${call.seat} ${activity}`, duration(journal.now() - startedAt), using),
-      ...(text !== '' && { code: text.length > TAIL ? `…${text.slice(-TAIL).toWellFormed()}` : text }),
-      buttons: [button('Stop', { verb: 'cancel', room: journal.state.id, ref: n })],
+      text: joinWithDots(`${call.seat} ${activity}`, duration(loop.now() - startedAt), using),
+      ...(text !== '' && { code: text.length > TAIL_LENGTH ? `…${text.slice(-TAIL_LENGTH).toWellFormed()}` : text }),
+      buttons: [button('Stop', { verb: 'cancel', room: loop.state.id, ref: n })],
     };
   }
 
-  /** Masked whole, before anything is cut. Once a tool has started, the text before it is complete. */
-  #visible(): { text: string; tool?: string } {
-    const { mask } = this.#stage.services;
+  /** The output, masked whole before anything is cut. Once a tool has started, the text before it is complete. */
+  #maskedOutput(): { text: string; tool?: string } {
+    const { mask } = this.#deps.services;
     if (this.#tool === undefined) return { text: preview(mask(this.#text)) };
     return { text: preview(`${mask(this.#text)}\n`), tool: mask(this.#tool) };
   }

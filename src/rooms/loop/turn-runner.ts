@@ -2,83 +2,81 @@ import type { RoomEvent } from '../../router/events.ts';
 import { type Seat, seatOf, turnOf } from '../../router/state.ts';
 import { hostOf } from '../host-lookup.ts';
 import { ActiveTurn, turnId } from './active-turn.ts';
-import type { RoomDeps } from './turn-progress.ts';
+import type { RoomDeps } from './room-deps.ts';
 
 /** Makes the host run exactly the turns that the room's state says are running. */
 export class TurnRunner {
-  readonly #stage: RoomDeps;
-  readonly #runs = new Map<number, ActiveTurn>();
+  readonly #deps: RoomDeps;
+  readonly #active = new Map<number, ActiveTurn>();
   #seats: Seat[];
   #idle: boolean;
   #halted = false;
 
-  constructor(stage: RoomDeps) {
-    this.#stage = stage;
-    this.#seats = stage.journal.state.seats;
-    this.#idle = stage.journal.state.floor.idle;
+  constructor(deps: RoomDeps) {
+    this.#deps = deps;
+    this.#seats = deps.loop.state.seats;
+    this.#idle = deps.loop.state.floor.idle;
   }
 
   /** The dispatched turns that the host no longer has. */
   async lostTurns(): Promise<number[]> {
-    const { journal, services } = this.#stage;
+    const { loop, services } = this.#deps;
     const dispatched = this.#dispatched();
-    const there = await Promise.all(
-      dispatched.map((n) => hostOf(services, journal.state).has(turnId(journal.state, n))),
-    );
-    return dispatched.filter((_, index) => !there[index]);
+    const onHost = await Promise.all(dispatched.map((n) => hostOf(services, loop.state).has(turnId(loop.state, n))));
+    return dispatched.filter((_, index) => !onHost[index]);
   }
 
   sync(events: RoomEvent[]): void {
-    const { journal, outlet, services } = this.#stage;
-    const { state } = journal;
+    const { loop, background, services } = this.#deps;
+    const { state } = loop;
     const deletion = events.some((event) => event.type === 'amended' && event.change === 'deleted');
-    // What a stopped turn had written may repeat the message, and would be stored after the erasing.
-    if (deletion) journal.pendingWrites.clear();
-    for (const n of this.#runs.keys()) if (!turnOf(state, n)) this.#drop(n, deletion);
-    for (const event of events) this.#carryOut(event);
+    // What a stopped turn had written may repeat the deleted message, and would be stored after that was erased.
+    if (deletion) loop.pendingWrites.clear();
+    for (const n of this.#active.keys()) if (!turnOf(state, n)) this.#cancel(n, deletion);
+    for (const event of events) this.#onEvent(event);
     for (const { name, agent } of this.#seats) {
-      if (seatOf(state, name)?.agent !== agent) outlet.later(hostOf(services, state).release(state.id, name));
+      if (seatOf(state, name)?.agent !== agent) background.add(hostOf(services, state).release(state.id, name));
     }
     this.#seats = state.seats;
-    if (state.floor.idle && !this.#idle) outlet.later(hostOf(services, state).release(state.id));
+    if (state.floor.idle && !this.#idle) background.add(hostOf(services, state).release(state.id));
     this.#idle = state.floor.idle;
     if (this.#halted) return;
     for (const turn of state.turns) {
-      const run = this.#runs.get(turn.n);
-      if (run) run.steer();
-      else this.#runs.set(turn.n, new ActiveTurn(this.#stage, turn));
+      const active = this.#active.get(turn.n);
+      if (active) active.steer();
+      else this.#active.set(turn.n, new ActiveTurn(this.#deps, turn));
     }
   }
 
-  /** Starts no more turns, and cancels the running ones unless they are on a worker. Returns those that are lost by it. */
+  /** Starts no more turns, and cancels the running ones unless they are on a worker. Returns the turns that are lost. */
   halt(): number[] {
-    const { journal, services } = this.#stage;
-    const lasting = hostOf(services, journal.state).detach !== undefined;
+    const { loop, services } = this.#deps;
+    const survivesRestart = hostOf(services, loop.state).detach !== undefined;
     this.#halted = true;
-    for (const [n, run] of this.#runs) {
-      if (lasting && turnOf(journal.state, n)?.dispatched) run.detach();
-      else this.#drop(n);
+    for (const [n, active] of this.#active) {
+      if (survivesRestart && turnOf(loop.state, n)?.dispatched) active.detach();
+      else this.#cancel(n);
     }
-    return lasting ? [] : this.#dispatched();
+    return survivesRestart ? [] : this.#dispatched();
   }
 
-  #carryOut(event: RoomEvent): void {
-    const { journal, outlet, services } = this.#stage;
-    const { state } = journal;
+  #onEvent(event: RoomEvent): void {
+    const { loop, background, services } = this.#deps;
+    const { state } = loop;
     if (event.type === 'answered' && turnOf(state, event.turn)) {
       hostOf(services, state).answer(turnId(state, event.turn), event.id, event.allow, event.reason);
-    } else if (event.type === 'ended') outlet.later(hostOf(services, state).release(state.id));
-    else if (event.type === 'turn-ended') outlet.later(services.globalLimits.addUsage(event.usage, event.ms));
-    else if (event.type === 'used') outlet.later(services.globalLimits.addUsage(event.usage, 0));
-    else if (event.type === 'daily-granted') outlet.later(services.globalLimits.extendDailyBudget());
+    } else if (event.type === 'ended') background.add(hostOf(services, state).release(state.id));
+    else if (event.type === 'turn-ended') background.add(services.globalLimits.addUsage(event.usage, event.ms));
+    else if (event.type === 'used') background.add(services.globalLimits.addUsage(event.usage, 0));
+    else if (event.type === 'daily-granted') background.add(services.globalLimits.extendDailyBudget());
   }
 
   #dispatched(): number[] {
-    return this.#stage.journal.state.turns.filter((turn) => turn.dispatched).map(({ n }) => n);
+    return this.#deps.loop.state.turns.filter((turn) => turn.dispatched).map(({ n }) => n);
   }
 
-  #drop(n: number, discard = false): void {
-    this.#runs.get(n)?.cancel(discard);
-    this.#runs.delete(n);
+  #cancel(n: number, discard = false): void {
+    this.#active.get(n)?.cancel(discard);
+    this.#active.delete(n);
   }
 }

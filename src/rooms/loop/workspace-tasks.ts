@@ -12,84 +12,84 @@ import { hostOf } from '../host-lookup.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import type { Services } from '../services.ts';
 
-/** Has the host do one piece of work on a room's folder. */
+/** Has the host run one task, such as a checkpoint, a check or a commit, on a room's folder. */
 export async function runWorkspaceTask(
   services: Services,
   state: RoomState,
-  chore: Exclude<WorkspaceTask, { op: 'place' }>,
+  task: Exclude<WorkspaceTask, { op: 'place' }>,
   signal: AbortSignal,
   ask: AskHost,
 ): Promise<TaskResult> {
   const { mask } = services;
   const host = hostOf(services, state);
   const { work } = host;
-  const site = roomFolderOf(state);
+  const roomFolder = roomFolderOf(state);
   if (!work) throw new Error('This host cannot work on files.');
-  switch (chore.op) {
+  switch (task.op) {
     case 'prepare':
       // A process that was kept warm may be in a folder that is gone.
-      if (state.work.checkout) await host.release(site.room);
-      return { ...chore, ...(await work.prepare(site, signal, ask)) };
+      if (state.work.checkout) await host.release(roomFolder.room);
+      return { ...task, ...(await work.prepare(roomFolder, signal, ask)) };
     case 'checkpoint':
       // A turn that was cut off may still be writing.
-      if (!chore.finished) await host.release(site.room, chore.seat);
-      return { ...chore, ...(await work.checkpoint(site, chore.turn, chore.before)) };
+      if (!task.finished) await host.release(roomFolder.room, task.seat);
+      return { ...task, ...(await work.checkpoint(roomFolder, task.turn, task.before)) };
     case 'undo': {
-      const { direction, turn, before, confirmed } = chore;
-      return { ...chore, result: await work.undo(site, { direction, turn, before, confirmed }) };
+      const { direction, turn, before, confirmed } = task;
+      return { ...task, result: await work.undo(roomFolder, { direction, turn, before, confirmed }) };
     }
     case 'diff':
-      return { ...chore, ...(await work.diff(site)) };
+      return { ...task, ...(await work.diff(roomFolder)) };
     case 'offer':
-      return { ...chore, ...(await work.status(site)) };
+      return { ...task, ...(await work.status(roomFolder)) };
     case 'check': {
-      // The check can do without a version, and its result is then about no later one.
-      const seen = state.work.checkout?.git ? await work.look(site).catch(unlessFolderIsAway) : undefined;
-      return { ...chore, version: seen?.version, result: await work.check(site, signal, ask, chore.unasked) };
+      // The check can run without a version, but its result then applies to none.
+      const seen = state.work.checkout?.git ? await work.look(roomFolder).catch(ignoreUnlessFolderIsGone) : undefined;
+      return { ...task, version: seen?.version, result: await work.check(roomFolder, signal, ask, task.unasked) };
     }
     case 'write':
-      return { ...chore, written: await work.write(site, chore.path, chore.text, chore.by?.turn) };
+      return { ...task, written: await work.write(roomFolder, task.path, task.text, task.by?.turn) };
     case 'inspect':
-      return inspect(host, work, site, chore);
+      return inspect(host, work, roomFolder, task);
     case 'commit': {
-      const { version, draft, message } = chore;
-      return { ...chore, commit: await work.commit(site, { version, draft, message: mask(message) }) };
+      const { version, draft, message } = task;
+      return { ...task, commit: await work.commit(roomFolder, { version, draft, message: mask(message) }) };
     }
     case 'push':
-      await work.push(site, chore.commit, signal);
-      return chore;
+      await work.push(roomFolder, task.commit, signal);
+      return task;
     case 'finish':
-      await host.release(site.room);
-      return { ...chore, ...(await work.finish(site)) };
+      await host.release(roomFolder.room);
+      return { ...task, ...(await work.finish(roomFolder)) };
   }
 }
 
-function unlessFolderIsAway(error: unknown): undefined {
+function ignoreUnlessFolderIsGone(error: unknown): undefined {
   if (error instanceof WorkerAway || isWorktreeMissing(error)) throw error;
 }
 
-/** Compares versions and whole texts, never what was cut to be shown. */
+/** Reads what a gate is about, and whether that is still what was shown. It compares versions and whole texts, never cut ones. */
 async function inspect(
   { files }: Host,
   work: WorkspaceOps,
-  site: RoomFolder,
-  chore: WorkspaceTask<'inspect'>,
+  roomFolder: RoomFolder,
+  task: WorkspaceTask<'inspect'>,
 ): Promise<TaskResult> {
-  const { outputs, diff, shown } = chore;
-  const texts = await Promise.all(outputs.map((path) => work.read(site, path)));
+  const { outputs, diff, shown } = task;
+  const texts = await Promise.all(outputs.map((path) => work.read(roomFolder, path)));
   const written = createHash('sha256').update(JSON.stringify(texts)).digest('hex');
   const sealOf = (status: GitStatus | undefined): string => (status ? `${written}:${status.seal}` : written);
-  const status = diff && shown ? await work.status(site) : undefined;
+  const status = diff && shown ? await work.status(roomFolder) : undefined;
   if (shown && (shown.seal === sealOf(status) || (status && shown.version === status.version)))
-    return { ...chore, seal: shown.seal, approved: true, copies: [] };
-  const found = diff ? await work.diff(site) : undefined;
+    return { ...task, seal: shown.seal, approved: true, copies: [] };
+  const found = diff ? await work.diff(roomFolder) : undefined;
   const changed = shown ? outputs.filter((_, index) => texts[index]) : [];
-  const copies = files ? await Promise.all(changed.map((path) => collect(files, site, path))) : [];
-  return { ...chore, seal: sealOf(found), approved: false, found, copies };
+  const copies = files ? await Promise.all(changed.map((path) => collect(files, roomFolder, path))) : [];
+  return { ...task, seal: sealOf(found), approved: false, found, copies };
 }
 
-function collect(files: HostFiles, site: RoomFolder, path: string): Promise<FileCopy> {
-  return files.collect(site, path).catch((error: unknown) => {
+function collect(files: HostFiles, roomFolder: RoomFolder, path: string): Promise<FileCopy> {
+  return files.collect(roomFolder, path).catch((error: unknown) => {
     throw error instanceof WorkerAway ? error : new Error(`${path} ${messageOf(error)}`);
   });
 }

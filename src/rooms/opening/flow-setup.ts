@@ -4,48 +4,58 @@ import type { Flow } from '../../router/flows/flow.ts';
 import type { Place } from '../../router/model/chat.ts';
 import type { RoomChoices, Seat } from '../../router/state.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
+import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
-import { checkSeatCount, freeTint, Refusal, type Setup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
+import { checkSeatCount, freeTint, type RoomSetup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
 
 const BRIEF = 'ROOMFUL.md';
 
-type Cast = Setup & { choices: RoomChoices & { flow: Flow } };
+type FlowRoomSetup = RoomSetup & { choices: RoomChoices & { flow: Flow } };
 
-/** A flow's room, whose seats are those with a part. */
-export function setUpFlowRoom(givens: SetupDeps, place: Place, wished: RoomChoices, wish: FlowRequest): Cast {
-  const { config, fleet } = givens;
-  const host = inventoryForNewRoom(givens, wished);
-  if (wished.mode !== undefined || wished.rounds !== undefined)
+/** Sets up a flow's room, whose seats are those with a part in the flow. */
+export function setUpFlowRoom(
+  deps: SetupDeps,
+  place: Place,
+  requested: RoomChoices,
+  request: FlowRequest,
+): FlowRoomSetup {
+  const { config, fleet } = deps;
+  const host = inventoryForNewRoom(deps, requested);
+  if (requested.mode !== undefined || requested.rounds !== undefined)
     throw new Refusal('A flow decides who speaks, so `mode` and `rounds` would do nothing. Leave them out.');
   const agents = host.agents();
-  const company = {
+  const context = {
     configFile: config.file,
     // A flow of commands needs no agent.
-    roster: agents.length > 0 ? setUpRoom(givens, place, wished).seats : [],
+    roster: agents.length > 0 ? setUpRoom(deps, place, requested).seats : [],
     agents,
     workspaces: host.workspaces().map(({ name }) => name),
   };
-  const { flow, seats: cast, workspace, folder } = refusing(() => loadFlow(wish, company));
-  const free = wish.roaming || (wished.workspace ?? wished.folder) === undefined;
-  const choices = { ...wished, ...(free && (workspace ?? folder) !== undefined && { workspace, folder }), flow };
+  const { flow, seats: flowSeats, workspace, folder } = refuseOnSetupError(() => loadFlow(request, context));
+  const flowPicksFolder = request.roaming || (requested.workspace ?? requested.folder) === undefined;
+  const choices = {
+    ...requested,
+    ...(flowPicksFolder && (workspace ?? folder) !== undefined && { workspace, folder }),
+    flow,
+  };
   // A worker takes no command and no folder.
-  if (host === fleet && (choices.folder !== undefined || cast.some(({ command }) => command)))
-    return setUpFlowRoom({ config, host: givens.host }, place, wished, wish);
-  checkSeatCount(cast.length);
+  if (host === fleet && (choices.folder !== undefined || flowSeats.some(({ command }) => command)))
+    return setUpFlowRoom({ config, host: deps.host }, place, requested, request);
+  checkSeatCount(flowSeats.length);
   const seats: Seat[] = [];
-  for (const seat of cast) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
-  return { settings: settingsOf(givens, place, choices), seats, choices };
+  for (const seat of flowSeats) seats.push({ ...seat, tint: freeTint(seat.tint ?? 0, seats) });
+  return { settings: settingsOf(deps, place, choices), seats, choices };
 }
 
 export async function setUpFlowWithTarget(
   services: Services,
   place: Place,
-  wished: RoomChoices,
-  wish: FlowRequest,
+  requested: RoomChoices,
+  request: FlowRequest,
   target: string,
-): Promise<Cast & { target: string }> {
-  const { settings, seats, choices } = setUpFlowRoom(services, place, wished, wish);
-  // From the workspace itself, as a worktree would have only what is committed.
+): Promise<FlowRoomSetup & { target: string }> {
+  const { settings, seats, choices } = setUpFlowRoom(services, place, requested, request);
+  // Reads from the workspace itself, as a worktree would have only what is committed.
   const read = async (path: string): Promise<string | undefined> => {
     const { workspace, folder, clustered } = settings;
     const host = clustered ? services.fleet?.hostWithWorkspace(workspace ?? '') : services.host;
@@ -56,7 +66,7 @@ export async function setUpFlowWithTarget(
   return { settings, seats, choices, target: await resolveTarget(choices.flow, target, read) };
 }
 
-/** With no target, the topic is the workspace's brief. */
+/** The flow's target. If none was given, it is the workspace's `ROOMFUL.md`. */
 export async function resolveTarget(
   flow: Flow,
   target: string,
@@ -71,7 +81,7 @@ export async function resolveTarget(
   return brief?.trim().replaceAll('\r\n', '\n') ?? '';
 }
 
-function refusing<Result>(work: () => Result): Result {
+function refuseOnSetupError<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (error) {

@@ -8,18 +8,19 @@ import { LONGEST_TARGET } from '../../router/text/prompt.ts';
 import { runContextMiddleware, runMessageMiddleware } from '../inbound/middleware.ts';
 import type { Room } from '../loop/room.ts';
 import type { Sender } from '../outbox/sender.ts';
+import { Refusal } from '../refusal.ts';
 import type { RoomRegistry } from '../registry.ts';
 import type { Services } from '../services.ts';
 import { setUpFlowWithTarget } from './flow-setup.ts';
-import { optionsFor, Refusal, setUpRoom } from './room-setup.ts';
+import { optionsFor, setUpRoom } from './room-setup.ts';
 
 const CHANNEL_CONTEXT = 20;
 const THREAD_CONTEXT = 200;
-const OFFERS_KEPT = 100;
+const MAX_PENDING_STARTS = 100;
 
-/** A wish for a room. */
+/** A request to open a room. */
 export interface StartRequest {
-  /** One from the control API brings choices, which those typed in a command outrank. */
+  /** A message from the control API brings choices, which those typed in a command outrank. */
   message: Message & { choices?: RoomChoices; run?: FlowRequest & { target: string } };
   /** The message is in the chat, unlike a slash command, so it has context and can carry a thread. */
   visible: boolean;
@@ -31,21 +32,21 @@ export interface StartRequest {
 /** Opens rooms: decides where, and with what context. */
 export class RoomOpener {
   readonly #registry: RoomRegistry;
-  readonly #outlet: Sender;
+  readonly #sender: Sender;
   readonly #services: Services;
-  /** Starts that wait for New thread or End and replace. The buttons are private, and as short-lived as this. */
+  /** Starts that wait for a click on New thread or End and replace. Those buttons are private, so these are not stored. */
   readonly #pendingStarts = new Map<number, StartRequest>();
 
-  constructor(registry: RoomRegistry, outlet: Sender, services: Services) {
+  constructor(registry: RoomRegistry, sender: Sender, services: Services) {
     this.#registry = registry;
-    this.#outlet = outlet;
+    this.#sender = sender;
     this.#services = services;
   }
 
-  async start(wish: StartRequest, cause: string): Promise<BotMessage | undefined> {
-    const { folder, ...brought } = wish.message.choices ?? {};
-    const where = folder !== undefined && wish.choices.workspace === undefined && { folder };
-    const start = { ...wish, choices: { ...brought, ...where, ...wish.choices } };
+  async start(request: StartRequest, cause: string): Promise<BotMessage | undefined> {
+    const { folder, ...apiChoices } = request.message.choices ?? {};
+    const where = folder !== undefined && request.choices.workspace === undefined && { folder };
+    const start = { ...request, choices: { ...apiChoices, ...where, ...request.choices } };
     const { visible } = start;
     const message = await runMessageMiddleware(this.#services, start.message);
     const { threads = false } = optionsFor(this.#services.config, message.place, start.choices);
@@ -61,17 +62,17 @@ export class RoomOpener {
     const { target: text, ...setup } = run
       ? await setUpFlowWithTarget(this.#services, message.place, choices, run, message.run?.target ?? message.text)
       : { ...setUpRoom(this.#services, message.place, choices), choices, target: message.text };
-    const taken = threaded ? undefined : await this.#registry.openAt(message.place);
-    if (taken) return this.#offer(start, taken);
+    const existing = threaded ? undefined : await this.#registry.openAt(message.place);
+    if (existing) return this.#askWhere(start, existing);
 
-    const earlier = visible && !message.direct ? await this.#context(message) : [];
+    const earlier = visible && !message.direct ? await this.#fetchContext(message) : [];
     const { context, warning } = await runContextMiddleware(this.#services, earlier);
-    const place = threaded ? await this.#newThread({ ...start, message }) : message.place;
+    const place = threaded ? await this.#openThread({ ...start, message }) : message.place;
     const answer = await this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
     return answer && warning ? { ...answer, text: `${warning.text}\n${answer.text}` } : (answer ?? warning);
   }
 
-  /** Takes up an offer. `room` is the one that was in the way, if it is still open. */
+  /** Carries out a pending start. `room` is the room that was in the way, if it is still open. */
   async resolvePendingStart(
     ref: number,
     verb: 'thread' | 'replace',
@@ -93,19 +94,19 @@ export class RoomOpener {
     return this.start({ ...start, message, thread: false }, cause);
   }
 
-  /** Withdraws the offer that a deleted message was waiting on. */
+  /** Drops the pending start whose message has been deleted. */
   dropPendingStart({ channel }: Place, deleted: string): void {
     for (const [ref, { message }] of this.#pendingStarts)
       if (message.id === deleted && message.place.channel === channel) this.#pendingStarts.delete(ref);
   }
 
-  async #offer(start: StartRequest, { state }: Room): Promise<BotMessage> {
+  async #askWhere(start: StartRequest, { state }: Room): Promise<BotMessage> {
     // A new thread is public, and would show the whole channel a topic that was typed in private.
-    const isPrivate = await this.#outlet.platform.isPrivateThread?.(start.message.place);
-    // From the clock, so that a button from before a restart cannot pick up someone else's offer.
+    const isPrivate = await this.#sender.platform.isPrivateThread?.(start.message.place);
+    // The ref comes from the clock, so that a button from before a restart cannot pick up someone else's start.
     const ref = Math.max(this.#services.clock.now(), ...[...this.#pendingStarts.keys()].map((key) => key + 1));
     this.#pendingStarts.set(ref, start);
-    for (const old of [...this.#pendingStarts.keys()].slice(0, -OFFERS_KEPT)) this.#pendingStarts.delete(old);
+    for (const old of [...this.#pendingStarts.keys()].slice(0, -MAX_PENDING_STARTS)) this.#pendingStarts.delete(old);
     const replace = button('End and replace', { verb: 'replace', room: state.id, ref });
     if (isPrivate) return notice('A room is already open here. Replace it, or use another private thread.', [replace]);
     return notice('A room is already open here. Where should the new one go?', [
@@ -114,20 +115,20 @@ export class RoomOpener {
     ]);
   }
 
-  async #newThread({ message, visible }: StartRequest): Promise<Place> {
+  async #openThread({ message, visible }: StartRequest): Promise<Place> {
     const title = this.#services.mask(message.text) || 'New room';
-    if (visible) return this.#outlet.platform.openThread(message.place, message.id, title);
-    const anchor = await this.#outlet.announce(message.place, {
+    if (visible) return this.#sender.platform.openThread(message.place, message.id, title);
+    const anchor = await this.#sender.announce(message.place, {
       ...notice(`${message.author.name} opened a room in this thread.`),
       title,
     });
     if (anchor.message === undefined) throw new Refusal(`The thread could not be started: ${anchor.refusal}`);
-    return this.#outlet.platform.openThread(message.place, anchor.message, title);
+    return this.#sender.platform.openThread(message.place, anchor.message, title);
   }
 
-  async #context({ place, id }: Message): Promise<Message[]> {
+  async #fetchContext({ place, id }: Message): Promise<Message[]> {
     try {
-      return await this.#outlet.platform.context(
+      return await this.#sender.platform.context(
         place,
         id,
         place.thread === undefined ? CHANNEL_CONTEXT : THREAD_CONTEXT,

@@ -1,4 +1,3 @@
-import { truncateMiddle } from '../../base/truncate.ts';
 import type { Config, RoomOptions } from '../../config/config.ts';
 import type { Fleet } from '../../hosts/fleet.ts';
 import type { RoomFolder } from '../../hosts/host.ts';
@@ -10,16 +9,8 @@ import type { RoomChoices, RoomState, Seat } from '../../router/state.ts';
 import { fold } from '../../router/text/names.ts';
 import { replacementSeat } from '../../router/turns/failures.ts';
 import { type HostInventory, inventoryForNewRoom, inventoryOf } from '../host-lookup.ts';
+import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
-
-/** A request that cannot be met. Its message is for the person who made it. */
-export class Refusal extends Error {
-  override name = 'Refusal';
-
-  constructor(message: string) {
-    super(truncateMiddle(message));
-  }
-}
 
 /** What a room is set up from. */
 export interface SetupDeps {
@@ -28,54 +19,56 @@ export interface SetupDeps {
   fleet?: Fleet;
 }
 
-export interface Setup {
+export interface RoomSetup {
   settings: Settings;
   seats: Seat[];
 }
 
 /** A new room's settings and seats. Throws a `Refusal` for a name that the config does not have. */
-export function setUpRoom(givens: SetupDeps, place: Place, choices: RoomChoices): Setup {
-  const settings = settingsOf(givens, place, choices);
-  const options = optionsFor(givens.config, place, choices);
-  const profiles = inventoryForNewRoom(givens, choices).agents();
-  const everyone = settings.clustered ? givens.fleet?.defaultAgents(settings.workspace) : undefined;
+export function setUpRoom(deps: SetupDeps, place: Place, choices: RoomChoices): RoomSetup {
+  const settings = settingsOf(deps, place, choices);
+  const options = optionsFor(deps.config, place, choices);
+  const profiles = inventoryForNewRoom(deps, choices).agents();
+  const everyone = settings.clustered ? deps.fleet?.defaultAgents(settings.workspace) : undefined;
   const seats: Seat[] = [];
   for (const spec of options.agents ?? everyone ?? profiles.map(({ agent }) => agent))
     seats.push(seatFor(profiles, spec, seats));
-  if (seats.length === 0) throw new Refusal(noAgents(givens, settings));
-  const twice = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
-  if (twice)
-    throw new Refusal(`Two seats are called "${twice.name}". Give each its own name, as in \`${twice.agent}:critic\`.`);
+  if (seats.length === 0) throw new Refusal(noAgentsMessage(deps, settings));
+  const duplicate = seats.find((seat, index) => seats.findIndex(({ name }) => fold(name) === fold(seat.name)) < index);
+  if (duplicate)
+    throw new Refusal(
+      `Two seats are called "${duplicate.name}". Give each its own name, as in \`${duplicate.agent}:critic\`.`,
+    );
   return { settings, seats };
 }
 
-function noAgents({ fleet }: SetupDeps, { clustered }: Settings): string {
+function noAgentsMessage({ fleet }: SetupDeps, { clustered }: Settings): string {
   if (!fleet)
     return 'There are no agents to seat. On the host, install an agent CLI, log in, and list it under `agents` in the config.';
   return clustered
-    ? nothingOffered(fleet, 'an agent')
+    ? noWorkerHas(fleet, 'an agent')
     : "A room in this folder runs on the bot's own host, where no agent CLI is ready. For a worker, use `roomful run --workspace NAME` or `roomful chat`.";
 }
 
-function nothingOffered({ disconnected: cutOff }: Fleet, thing: string): string {
+function noWorkerHas({ disconnected: cutOff }: Fleet, thing: string): string {
   return cutOff
     ? 'Redis cannot be reached, so what the workers have is not known yet. Try again when it is back.'
     : `No worker has offered ${thing} yet. Start one with \`roomful worker --name NAME\`.`;
 }
 
-export function settingsOf(givens: SetupDeps, place: Place, choices: RoomChoices): Settings {
-  const { config, fleet } = givens;
-  const host = inventoryForNewRoom(givens, choices);
+export function settingsOf(deps: SetupDeps, place: Place, choices: RoomChoices): Settings {
+  const { config, fleet } = deps;
+  const host = inventoryForNewRoom(deps, choices);
   if (choices.team !== undefined && !config.teams.has(choices.team))
-    throw unknown('team', choices.team, [...config.teams.keys()]);
+    throw unknownName('team', choices.team, [...config.teams.keys()]);
   const options = optionsFor(config, place, choices);
   const workspaces = host.workspaces();
   const name = choices.folder === undefined ? (options.workspace ?? workspaces[0]?.name) : undefined;
   const workspace = workspaces.find((each) => each.name === name);
   if (name !== undefined && host === fleet && workspaces.length === 0)
-    throw new Refusal(nothingOffered(fleet, 'a workspace'));
+    throw new Refusal(noWorkerHas(fleet, 'a workspace'));
   if (name !== undefined && !workspace)
-    throw unknown(
+    throw unknownName(
       'workspace',
       name,
       workspaces.map((each) => each.name),
@@ -85,8 +78,8 @@ export function settingsOf(givens: SetupDeps, place: Place, choices: RoomChoices
   return { ...settingsFor(config, options, choices, chosen), ...(host === fleet && { clustered: true }) };
 }
 
-/** An existing room under today's config. It keeps its seats and its workspace, to which its sessions are tied. */
-export function refreshSetup(services: Services, state: RoomState): Setup {
+/** An existing room's setup under the current config. It keeps its seats and its workspace, to which its sessions are tied. */
+export function refreshSetup(services: Services, state: RoomState): RoomSetup {
   const { config } = services;
   const { place, choices, settings, seats, work } = state;
   const host = inventoryOf(services, state);
@@ -111,21 +104,21 @@ export function refreshSetup(services: Services, state: RoomState): Setup {
         profiles.find(({ agent }) => agent === name),
       );
       if (!profile || seat.command) return seat;
-      const fresh = seated(profile, seat.name, seat.tint);
+      const fresh = seatFrom(profile, seat.name, seat.tint);
       return seat.replaces === undefined
         ? fresh
-        : replacementSeat(original ? seated(original, seat.name, seat.tint) : seat, fresh);
+        : replacementSeat(original ? seatFrom(original, seat.name, seat.tint) : seat, fresh);
     }),
   };
 }
 
-/** `spec` is `agent`, or `agent:name` for a seat with a name of its own. */
+/** Makes a seat from `spec`, which is `agent`, or `agent:name` for a seat with a name of its own. */
 export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]): Seat {
   checkSeatCount(others.length + 1);
   const [agent = '', ...rest] = spec.replace(/^@/, '').split(':');
   const profile = profiles.find((each) => fold(each.agent) === fold(agent));
   if (!profile)
-    throw unknown(
+    throw unknownName(
       'agent',
       agent,
       profiles.map((each) => each.agent),
@@ -136,7 +129,7 @@ export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]):
       `"${name}" cannot name a seat. Use up to 32 letters, digits, - and _, and neither ${RESERVED_NAMES.join(' nor ')}.`,
     );
   }
-  return seated(profile, name, freeTint(profiles.indexOf(profile), others));
+  return seatFrom(profile, name, freeTint(profiles.indexOf(profile), others));
 }
 
 export function checkSeatCount(seats: number): void {
@@ -146,7 +139,7 @@ export function checkSeatCount(seats: number): void {
     );
 }
 
-/** An agent looks the same in every room, unless a neighbour already looks like that. */
+/** Picks a seat's tint: the agent's usual one, unless another seat of the room has that. */
 export function freeTint(usual: number, others: Seat[]): number {
   const tints = Array.from({ length: TINTS }, (_, step) => (usual + step) % TINTS);
   return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
@@ -156,7 +149,7 @@ export function roomFolderOf({ id, settings: { workspace, folder, worktree } }: 
   return { room: id, workspace, folder, worktree };
 }
 
-/** The layers of room settings, from the weakest to the strongest. */
+/** Merges the layers of room options, from the weakest to the strongest. */
 export function optionsFor(config: Config, place: Place, choices: RoomChoices): RoomOptions {
   const channel = config.channels.get(place.channel);
   const teamOptions = (name: string | undefined): RoomOptions | undefined =>
@@ -164,7 +157,7 @@ export function optionsFor(config: Config, place: Place, choices: RoomChoices): 
   return { ...config.room, ...teamOptions(channel?.team), ...channel, ...teamOptions(choices.team), ...choices };
 }
 
-function seated({ displayName, avatar, ...profile }: AgentProfile, name: string, tint: number | undefined): Seat {
+function seatFrom({ displayName, avatar, ...profile }: AgentProfile, name: string, tint: number | undefined): Seat {
   // Two seats of one agent must not look alike.
   return { ...profile, name, tint, ...(name === profile.agent && { displayName, avatar }) };
 }
@@ -196,7 +189,7 @@ function settingsFor(
   };
 }
 
-function unknown(kind: string, name: string, known: string[]): Refusal {
+function unknownName(kind: string, name: string, known: string[]): Refusal {
   const choice = known.length > 0 ? `Pick from: ${known.join(', ')}.` : `The config has no ${kind}s.`;
   return new Refusal(`There is no ${kind} called "${name}". ${choice}`);
 }

@@ -2,9 +2,9 @@ import { type Mask, maskQuestion } from '../../base/secrets/mask.ts';
 import { isOutsider } from '../../router/model/chat.ts';
 import type { View } from '../../router/model/views.ts';
 
-export function maskView<Shape extends View>(whole: Shape, mask: Mask): Shape {
+export function maskView<Shape extends View>(original: Shape, mask: Mask): Shape {
   // No platform knows someone who writes through the control API.
-  const view = whole.ping ? { ...whole, ping: whole.ping.filter((person) => !isOutsider(person)) } : whole;
+  const view = original.ping ? { ...original, ping: original.ping.filter((person) => !isOutsider(person)) } : original;
   if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
   const { title, text, code } = view;
   const titled = { ...view, ...(title && { title: mask(title) }) };

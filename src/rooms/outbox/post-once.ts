@@ -7,9 +7,9 @@ import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
 import { type SendDeps, type SendRefusal, sendWithRetry } from './retry.ts';
 
-const MOST_PARTS = 3;
-/** A link too slow for a file would otherwise hold up every later post for ever. */
-const MOST_UPLOADS = 4;
+const MAX_PARTS = 3;
+/** A connection too slow for a file would otherwise hold up every later post for ever. */
+const MAX_UPLOAD_FAILURES = 4;
 
 export interface PostOptions {
   place: Place;
@@ -20,7 +20,7 @@ export interface PostOptions {
   maybePosted?: boolean;
   /** Once this is false, no further part is sent. */
   isWanted?: () => boolean;
-  /** Called with each part's message as it lands. */
+  /** Called with each part's message once it is posted. */
   onPosted?: (message: string) => Promise<void>;
 }
 
@@ -29,14 +29,14 @@ export interface SendResult extends SendRefusal {
   message?: string;
 }
 
-/** Makes new messages and files appear once each, with secrets masked, at each channel's pace. */
+/** Posts each message and file exactly once, with secrets masked, at each channel's rate. */
 export class Poster {
-  readonly #line: SendDeps;
-  readonly #channels = new Map<string, Pacer>();
+  readonly #deps: SendDeps;
+  readonly #pacers = new Map<string, Pacer>();
   #emptyAt = Number.NEGATIVE_INFINITY;
 
-  constructor(line: SendDeps) {
-    this.#line = line;
+  constructor(deps: SendDeps) {
+    this.#deps = deps;
   }
 
   /** Counts every channel's burst as having been spent at that time. */
@@ -44,116 +44,113 @@ export class Poster {
     this.#emptyAt = time;
   }
 
-  /** What would take more than a few messages goes out as one, with the whole as a file. */
-  async post(posting: PostOptions, view: View): Promise<SendResult> {
-    const masked = maskView(view, this.#line.services.mask);
+  /** Posts a view. What would take more than a few messages goes out as one, with the whole text as a file. */
+  async post(options: PostOptions, view: View): Promise<SendResult> {
+    const masked = maskView(view, this.#deps.services.mask);
     const { result: parts, refusal } = await this.#split(masked);
     if (!parts) return { refusal };
-    if (parts.length <= MOST_PARTS) return this.#postParts(posting, parts, 0);
+    if (parts.length <= MAX_PARTS) return this.#postParts(options, parts, 0);
     return masked.kind === 'reply'
-      ? this.#postLongReply(posting, masked, parts)
-      : this.#postLongPanel(posting, masked, parts);
+      ? this.#postLongReply(options, masked, parts)
+      : this.#postLongBotMessage(options, masked, parts);
   }
 
-  async upload(
-    { place, id, since, maybePosted: unsure, isWanted: wanted, onPosted: landed }: PostOptions,
-    file: Upload,
-  ): Promise<SendResult> {
-    const { platform, services } = this.#line;
+  async upload({ place, id, since, maybePosted, isWanted, onPosted }: PostOptions, file: Upload): Promise<SendResult> {
+    const { platform, services } = this.#deps;
     if (file.content.length > MAX_FILE_BYTES) return { refusal: `it ${TOO_LARGE}` };
     const content = maskBytes(file.content, services.mask);
     const masked = { ...file, content, fileName: services.mask(file.fileName) };
     const fileId = `${id}-file`;
     let failures = 0;
-    const { result: message, ...refused } = await sendWithRetry(this.#line, this.#channel(place), async (unclear) => {
+    const { result: message, ...refused } = await sendWithRetry(this.#deps, this.#pacerOf(place), async (unclear) => {
       if (!platform.upload) throw new DeliveryError('refused', `${platform.name} takes no files`);
       const found =
-        unsure || unclear ? await unlessRefused(platform.findUpload?.(place, masked, fileId, since)) : undefined;
-      if (found !== undefined || wanted?.() === false) return found;
+        maybePosted || unclear ? await ignoreRefusal(platform.findUpload?.(place, masked, fileId, since)) : undefined;
+      if (found !== undefined || isWanted?.() === false) return found;
       // In an outage the look-up above fails first, so only faults of the upload itself are counted.
-      if (failures >= MOST_UPLOADS) throw new DeliveryError('refused', `the upload failed ${failures} times`);
+      if (failures >= MAX_UPLOAD_FAILURES) throw new DeliveryError('refused', `the upload failed ${failures} times`);
       return platform.upload(place, masked, fileId).catch((error: unknown) => {
         if (error instanceof DeliveryError && error.kind === 'unclear') failures++;
         throw error;
       });
     });
-    if (message !== undefined) await landed?.(message);
+    if (message !== undefined) await onPosted?.(message);
     return { message, ...refused };
   }
 
   #split(view: View): Promise<{ result?: View[] } & SendRefusal> {
-    return sendWithRetry(this.#line, new Pacer(this.#line.services.clock), async () => this.#line.platform.split(view));
+    return sendWithRetry(this.#deps, new Pacer(this.#deps.services.clock), async () => this.#deps.platform.split(view));
   }
 
-  async #postLongReply(posting: PostOptions, reply: Reply, parts: View[]): Promise<SendResult> {
+  async #postLongReply(options: PostOptions, reply: Reply, parts: View[]): Promise<SendResult> {
     const { markdown, footer, ping, kind: _, ...from } = reply;
     const first = { ...reply, ...parts[0], footer: joinWithDots('continued in the file', footer), ping };
-    const head = await this.#postParts(posting, [first], 0);
+    const head = await this.#postParts(options, [first], 0);
     if (head.placeClosed) return head;
     const caption = `${from.name}'s whole reply`;
-    const file = { fileName: `reply-${posting.id}.md`, content: Buffer.from(markdown), caption, from };
-    if ((await this.upload(posting, file)).refusal === undefined) return head;
-    // The ping has gone out with the opening.
+    const file = { fileName: `reply-${options.id}.md`, content: Buffer.from(markdown), caption, from };
+    if ((await this.upload(options, file)).refusal === undefined) return head;
+    // The ping has gone out with the first part.
     const quiet = parts.map((part) => ({ ...part, ping: undefined }));
-    return this.#postParts(posting, quiet, 1);
+    return this.#postParts(options, quiet, 1);
   }
 
-  /** The file goes first, so that no button is there before all that it is about. */
-  async #postLongPanel(posting: PostOptions, { code, ...panel }: BotMessage, parts: View[]): Promise<SendResult> {
-    if (code === undefined) return this.#postParts(posting, parts, 0);
-    const fileName = `${panel.kind === 'question' ? 'request' : 'text'}-${posting.id}.txt`;
+  /** Posts the code as a file first, so that no button appears before all that it is about. */
+  async #postLongBotMessage(options: PostOptions, { code, ...view }: BotMessage, parts: View[]): Promise<SendResult> {
+    if (code === undefined) return this.#postParts(options, parts, 0);
+    const fileName = `${view.kind === 'question' ? 'request' : 'text'}-${options.id}.txt`;
     const file = { fileName, content: Buffer.from(code), caption: 'The full text of the next message' };
-    if ((await this.upload(posting, file)).refusal !== undefined) return this.#postParts(posting, parts, 0);
-    const text = `${panel.text}\nIt has ${sizeWords(code)}, and is whole in the file above, \`${fileName}\`.`;
-    const { result: summary = parts } = await this.#split({ ...panel, text });
-    return this.#postParts({ ...posting, id: `${posting.id}-summary` }, summary, 0);
+    if ((await this.upload(options, file)).refusal !== undefined) return this.#postParts(options, parts, 0);
+    const text = `${view.text}\nIt has ${sizeWords(code)}, and is whole in the file above, \`${fileName}\`.`;
+    const { result: summary = parts } = await this.#split({ ...view, text });
+    return this.#postParts({ ...options, id: `${options.id}-summary` }, summary, 0);
   }
 
   async #postParts(
-    { place, id, since, maybePosted: unsure = false, isWanted: wanted, onPosted: landed }: PostOptions,
+    { place, id, since, maybePosted = false, isWanted, onPosted }: PostOptions,
     parts: View[],
     from: number,
   ): Promise<SendResult> {
-    const { platform } = this.#line;
-    const delivery: SendResult = {};
-    let look = unsure;
+    const { platform } = this.#deps;
+    const sent: SendResult = {};
+    let mustLookUp = maybePosted;
     for (const [index, part] of [...parts.entries()].slice(from)) {
-      if (!look && wanted?.() === false) break;
+      if (!mustLookUp && isWanted?.() === false) break;
       const partId = `${id}-${index}`;
       const { result, refusal, placeClosed } = await sendWithRetry(
-        this.#line,
-        this.#channel(place),
+        this.#deps,
+        this.#pacerOf(place),
         async (unclear) => {
-          const found = look || unclear ? await unlessRefused(platform.find(place, part, partId, since)) : undefined;
+          const found =
+            mustLookUp || unclear ? await ignoreRefusal(platform.find(place, part, partId, since)) : undefined;
           // Parts go out in order, so after the first one that is missing the rest are missing too.
-          look &&= found !== undefined;
-          return found ?? (wanted?.() === false ? undefined : platform.post(place, part, partId));
+          mustLookUp &&= found !== undefined;
+          return found ?? (isWanted?.() === false ? undefined : platform.post(place, part, partId));
         },
       );
       // A question's buttons must not follow a gap.
-      if (placeClosed || (refusal !== undefined && part.kind === 'question'))
-        return { ...delivery, refusal, placeClosed };
-      delivery.refusal ??= refusal;
+      if (placeClosed || (refusal !== undefined && part.kind === 'question')) return { ...sent, refusal, placeClosed };
+      sent.refusal ??= refusal;
       if (result === undefined) continue;
-      delivery.message = result;
-      await landed?.(result);
+      sent.message = result;
+      await onPosted?.(result);
     }
-    return delivery;
+    return sent;
   }
 
-  #channel({ channel }: Place): Pacer {
-    const known = this.#channels.get(channel);
+  #pacerOf({ channel }: Place): Pacer {
+    const known = this.#pacers.get(channel);
     if (known) return known;
-    for (const [key, pacer] of this.#channels) if (pacer.idle) this.#channels.delete(key);
-    const pacer = new Pacer(this.#line.services.clock, this.#line.platform.pace?.post);
+    for (const [key, pacer] of this.#pacers) if (pacer.idle) this.#pacers.delete(key);
+    const pacer = new Pacer(this.#deps.services.clock, this.#deps.platform.pace?.post);
     pacer.emptyAt(this.#emptyAt);
-    this.#channels.set(channel, pacer);
+    this.#pacers.set(channel, pacer);
     return pacer;
   }
 }
 
-/** Where history cannot be read at all, a rare second copy is better than none. */
-async function unlessRefused(lookUp: Promise<string | undefined> | undefined): Promise<string | undefined> {
+/** Takes a refused look-up for "not found". Where history cannot be read at all, a rare second copy is better than none. */
+async function ignoreRefusal(lookUp: Promise<string | undefined> | undefined): Promise<string | undefined> {
   try {
     return await lookUp;
   } catch (error) {

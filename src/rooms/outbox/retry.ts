@@ -1,10 +1,11 @@
+import { backoff } from '../../base/async.ts';
 import { sleep } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError, type Platform } from '../../platforms/platform.ts';
 import type { Services } from '../services.ts';
 import type { Pacer } from './pacing.ts';
 
-/** A way to a platform, for as long as the bot runs. */
+/** What sending to a platform needs. `closing` aborts when the bot shuts down. */
 export interface SendDeps {
   platform: Platform;
   services: Services;
@@ -17,7 +18,7 @@ export interface SendRefusal {
   placeClosed?: boolean;
 }
 
-/** Tries at the pacer's pace until it is done or refused. `unclear` says that an earlier attempt may have worked. */
+/** Tries at the pacer's rate until the attempt works or is refused. `unclear` says that an earlier attempt may have worked. */
 export async function sendWithRetry<Result>(
   { platform, services: { clock, log, feed }, closing }: SendDeps,
   pacer: Pacer,
@@ -38,7 +39,7 @@ export async function sendWithRetry<Result>(
       if (kind === 'refused')
         return { refusal: messageOf(error), placeClosed: error instanceof DeliveryError && error.placeClosed };
       if (kind === 'throttled') pacer.pause(Math.max(retryAfterMs, 250));
-      else await sleep(clock, Math.min(1000 * 2 ** failures++, 60_000), closing);
+      else await sleep(clock, backoff(failures++, 1000, 60_000), closing);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import type { BackgroundWork } from '../../base/async.ts';
 import { Lanes } from '../../base/lanes.ts';
 import { DeliveryError, type Platform } from '../../platforms/platform.ts';
 import type { Attachment, Person, Place } from '../../router/model/chat.ts';
@@ -12,25 +13,26 @@ import { Pacer } from './pacing.ts';
 import { Poster, type PostOptions, type SendResult } from './post-once.ts';
 import { type SendDeps, sendWithRetry } from './retry.ts';
 
-/** The one way out to a platform: masks secrets, splits, keeps to its pace, and tries until it is done or refused. */
+/** Sends everything that goes to a platform: masks secrets, splits, keeps to its rate, and retries until done or refused. */
 export class Sender {
   readonly platform: Platform;
   /** Keeps posts in order for each place, also when one room follows another. */
   readonly placeLanes = new Lanes();
   readonly #services: Services;
   readonly #closing = new AbortController();
-  readonly #line: SendDeps;
+  readonly #deps: SendDeps;
   readonly #poster: Poster;
-  readonly #touches: Record<'edit' | 'remove' | 'react', Pacer>;
-  readonly #chores = new Set<Promise<unknown>>();
+  readonly #pacers: Record<'edit' | 'remove' | 'react', Pacer>;
+  readonly #background: BackgroundWork;
 
-  constructor(platform: Platform, services: Services) {
+  constructor(platform: Platform, background: BackgroundWork, services: Services) {
     this.platform = platform;
+    this.#background = background;
     this.#services = services;
-    this.#line = { platform, services, closing: this.closing };
-    this.#poster = new Poster(this.#line);
+    this.#deps = { platform, services, closing: this.closing };
+    this.#poster = new Poster(this.#deps);
     const pacer = (): Pacer => new Pacer(services.clock, platform.pace?.edit);
-    this.#touches = { edit: pacer(), remove: pacer(), react: pacer() };
+    this.#pacers = { edit: pacer(), remove: pacer(), react: pacer() };
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -41,93 +43,77 @@ export class Sender {
 
   /** Whether messages are waiting to be removed. */
   get removalsAreBehind(): boolean {
-    return this.#touches.remove.behind;
+    return this.#pacers.remove.behind;
   }
 
-  /** The platform still counts what an earlier run sent, and that may have been every burst. */
+  /** Starts with no burst left: the platform still counts what an earlier run sent, and that may have been every burst. */
   assumeBurstsSpent(): void {
     const now = this.#services.clock.monotonic();
-    for (const paced of [this.#poster, ...Object.values(this.#touches)]) paced.emptyAt(now);
+    for (const paced of [this.#poster, ...Object.values(this.#pacers)]) paced.emptyAt(now);
   }
 
-  post({ view, ...posting }: PostOptions & { view: View }): Promise<SendResult> {
-    return this.#poster.post(posting, view);
+  post({ view, ...options }: PostOptions & { view: View }): Promise<SendResult> {
+    return this.#poster.post(options, view);
   }
 
-  upload(posting: PostOptions, file: Upload): Promise<SendResult> {
-    return this.#poster.upload(posting, file);
+  upload(options: PostOptions, file: Upload): Promise<SendResult> {
+    return this.#poster.upload(options, file);
   }
 
   download<Result>(attachment: Attachment, consume: BodyConsumer<Result>): Promise<Result> {
-    return download(this.#line, attachment, consume);
+    return download(this.#deps, attachment, consume);
   }
 
-  /** For words that belong to no room's log. */
-  announce(place: Place, panel: BotMessage): Promise<SendResult> {
-    return this.post({ place, view: panel, id: randomUUID(), since: this.#services.clock.now() });
+  /** Posts a message that belongs to no room's log. */
+  announce(place: Place, view: BotMessage): Promise<SendResult> {
+    return this.post({ place, view, id: randomUUID(), since: this.#services.clock.now() });
   }
 
-  /** `draw` is called at the last moment, so that a long wait does not send a stale panel. */
+  /** Edits a message. `draw` is called at the last moment, so that a long wait does not send a stale view. */
   edit(place: Place, message: string, draw: () => BotMessage): Promise<SendResult> {
-    return sendWithRetry(this.#line, this.#touches.edit, () =>
-      this.platform.edit(place, message, this.#masked(draw())),
-    );
+    return sendWithRetry(this.#deps, this.#pacers.edit, () => this.platform.edit(place, message, this.#masked(draw())));
   }
 
-  /** One try, and only with budget to spare: the next progress edit will say more anyway. */
-  async editIfSpare(place: Place, message: string, panel: BotMessage): Promise<boolean> {
-    if (!this.#touches.edit.takeSpare()) return false;
+  /** Tries an edit once, and only if the rate has room to spare: the next progress edit will say more anyway. */
+  async editIfSpare(place: Place, message: string, view: BotMessage): Promise<boolean> {
+    if (!this.#pacers.edit.takeSpare()) return false;
     try {
-      await this.platform.edit(place, message, this.#masked(panel));
+      await this.platform.edit(place, message, this.#masked(view));
       return true;
     } catch (error) {
-      if (error instanceof DeliveryError) this.#touches.edit.pause(error.retryAfterMs);
+      if (error instanceof DeliveryError) this.#pacers.edit.pause(error.retryAfterMs);
       return false;
     }
   }
 
   remove(place: Place, message: string): Promise<SendResult> {
-    return sendWithRetry(this.#line, this.#touches.remove, () => this.platform.remove(place, message));
+    return sendWithRetry(this.#deps, this.#pacers.remove, () => this.platform.remove(place, message));
   }
 
   react(place: Place, message: string): Promise<SendResult> {
-    return sendWithRetry(this.#line, this.#touches.react, () => this.platform.react(place, message));
+    return sendWithRetry(this.#deps, this.#pacers.react, () => this.platform.react(place, message));
   }
 
-  postPrivately(place: Place, person: Person, panel: BotMessage): void {
-    this.respondPrivately((masked) => this.platform.postPrivately(place, person, masked), panel);
+  postPrivately(place: Place, person: Person, view: BotMessage): void {
+    this.respondPrivately((masked) => this.platform.postPrivately(place, person, masked), view);
   }
 
-  /** A private answer cannot be looked up, so it is tried again only when it clearly did not land. */
-  respondPrivately(send: (panel: BotMessage) => Promise<void>, { questions = [], ...first }: BotMessage): void {
+  /** Sends a private reply. That cannot be looked up, so it is tried again only if it clearly did not arrive. */
+  respondPrivately(send: (view: BotMessage) => Promise<void>, { questions = [], ...first }: BotMessage): void {
     const pacer = new Pacer(this.#services.clock);
     const sendAll = async (): Promise<void> => {
-      for (const panel of [this.#masked(first), ...questions.map((question) => this.#summedUp(question))])
-        await sendWithRetry(this.#line, pacer, async (unclear) => (unclear ? undefined : send(panel)));
+      for (const view of [this.#masked(first), ...questions.map((question) => this.#maskAndShorten(question))])
+        await sendWithRetry(this.#deps, pacer, async (unclear) => (unclear ? undefined : send(view)));
     };
-    this.later(sendAll());
-  }
-
-  /** Lets work go on in the background, where `idle` can wait for it. */
-  later(work: Promise<unknown>): void {
-    const chore = work
-      .catch((error: unknown) => {
-        if (!this.closing.aborted) this.#services.log.error({ err: error }, 'Background work failed');
-      })
-      .finally(() => this.#chores.delete(chore));
-    this.#chores.add(chore);
-  }
-
-  async idle(): Promise<void> {
-    while (this.#chores.size > 0) await Promise.all(this.#chores);
+    this.#background.add(sendAll());
   }
 
   close(): void {
     this.#closing.abort();
   }
 
-  /** Masked whole first, so that it says so if a part of the code is. */
-  #summedUp(question: BotMessage): BotMessage {
+  /** Masks a question, and leaves out code that is too long. Masking comes first, so that it says if any of the code is secret. */
+  #maskAndShorten(question: BotMessage): BotMessage {
     const { code = '', ...masked } = this.#masked(question);
     if ((question.code?.length ?? 0) <= LONGEST_PRIVATE_CODE) return { ...masked, code };
     return {
@@ -136,7 +122,7 @@ export class Sender {
     };
   }
 
-  #masked(panel: BotMessage): BotMessage {
-    return maskView(panel, this.#services.mask);
+  #masked(view: BotMessage): BotMessage {
+    return maskView(view, this.#services.mask);
   }
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { PACE } from '../../../src/platforms/slack/limits.ts';
 import { parrot } from '../../store/database.ts';
 import { until } from '../../support/wait.ts';
 import { startWorld } from '../../support/world.ts';
@@ -7,8 +8,16 @@ test("a restart does not spend a channel's burst a second time", async (t) => {
   const world = await startWorld(t, { config: { agents: { ann: parrot('Ann answers.') }, room: { rounds: 4 } } });
   world.mention('go');
   await until(() => world.replies().length === 4);
-  await world.restart();
+  await world.stop();
+  const postsBefore = world.posts().length;
+  const restartedAt = world.clock.monotonic();
+
+  await world.start();
   world.mention('again');
   await until(() => world.replies().length === 8);
+
+  // With a new burst, the four replies would go out with no wait at all.
+  const posts = world.posts().length - postsBefore;
+  expect(world.clock.monotonic() - restartedAt).toBeGreaterThanOrEqual(posts * PACE.post.everyMs);
   expect(world.chat.violations).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { InteractionResponseType, InteractionType } from 'discord.js';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { backoff } from '../../../base/async.ts';
 import { BoundedMap } from '../../../base/bounded-map.ts';
 import { type Clock, sleep } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
@@ -164,7 +165,7 @@ export class DiscordReceiver {
         return await guilds.channel(id);
       } catch (error) {
         if (!(error instanceof DeliveryError) || error.kind === 'refused' || attempt === ATTEMPTS) throw error;
-        await sleep(clock, Math.max(error.retryAfterMs, 500 * 2 ** attempt), signal);
+        await sleep(clock, Math.max(error.retryAfterMs, backoff(attempt, 500)), signal);
       }
     }
   }

@@ -1,0 +1,31 @@
+import type { Place } from '../../router/model/chat.ts';
+import type { PlatformDeps } from '../platform-deps.ts';
+import { refusalNotice } from '../refusal.ts';
+import type { RoomRegistry } from '../registry.ts';
+import { runEditMiddleware } from './middleware.ts';
+import { findStoredMessage } from './stored-messages.ts';
+
+/** Gives the new text of a chat message to the open room that stored the message. Call it in the channel's lane. */
+export async function editMessage(
+  registry: RoomRegistry,
+  { sender, background, services }: PlatformDeps,
+  channel: Place,
+  message: string,
+  text: string,
+): Promise<void> {
+  const stored = await findStoredMessage(services.store, channel, message);
+  const room = registry.openById(stored?.room);
+  const entry = stored && (await room?.entry(stored.entry));
+  if (!room || !entry) return;
+  try {
+    const typed = text && (await runEditMiddleware(services, room.state, entry, text));
+    await room.submit({ type: 'edited', entry, typed });
+  } catch (error) {
+    const view = refusalNotice(error);
+    const place = { ...channel, thread: entry.thread };
+    // The transcript has only the author's name, which two people may share.
+    const [author, namesake] = room.state.members.filter(({ name }) => name === entry.name);
+    if (author && !namesake) sender.postPrivately(place, author, view);
+    else background.add(sender.announce(place, { ...view, text: `${entry.name}: ${view.text}` }));
+  }
+}

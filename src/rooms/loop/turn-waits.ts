@@ -1,0 +1,80 @@
+import { sleep } from '../../base/clock.ts';
+import type { Host } from '../../hosts/host.ts';
+import { mayWrite, seatOf, type Task, type Turn, turnOf } from '../../router/state.ts';
+import type { PromptExtras } from '../../router/text/prompt.ts';
+import { refreshSetup } from '../opening/room-setup.ts';
+import type { RoomDeps } from './room-deps.ts';
+import { readTurnInputs } from './turn-inputs.ts';
+import type { TurnProgress } from './turn-progress.ts';
+
+const WAITING_FOR_TASK: Partial<Record<Task['op'], string>> = {
+  place: 'is waiting for a worker',
+  prepare: 'is waiting for its folder to be set up',
+  check: 'is waiting for the check',
+};
+
+export const HOST_IS_FULL = 'is waiting until the host has room for another turn';
+
+interface WaitOptions {
+  /** The turn's id on its host. */
+  id: string;
+  progress: TurnProgress;
+  signal: AbortSignal;
+  /** Picks the turn's host. It is called as late as possible, as the room may move meanwhile. */
+  host: () => Host;
+}
+
+/**
+ * Waits for a turn's delay, its limits, the room's tasks, its folder and its host, until the room has dispatched the turn
+ * or `signal` aborts. Resolves to what was read from the folder for the prompt.
+ */
+export async function waitToStart(
+  { loop, services }: RoomDeps,
+  turn: Turn,
+  options: WaitOptions,
+): Promise<PromptExtras> {
+  const { clock, globalLimits, sharedFolders } = services;
+  const { progress, signal } = options;
+  const { n, call, notBefore } = turn;
+  const seat = seatOf(loop.state, call.seat);
+  const wait = async (reason: string | undefined, until: () => Promise<unknown>): Promise<void> => {
+    progress.waiting = reason;
+    if (!signal.aborted) await until();
+  };
+
+  // The host may have been given a sandbox since the seat was set up.
+  if (seat?.protection === 'cli' || seat?.protection === 'refused')
+    await loop.submitUntilStored({ type: 'configure', ...refreshSetup(services, loop.state) });
+  const throttled = call.again ? 'was throttled, and will try again shortly' : undefined;
+  if (notBefore !== undefined) await wait(throttled, () => sleep(clock, notBefore - loop.now(), signal));
+  const used = await globalLimits.overDailyBudget();
+  if (used) await loop.submitUntilStored({ type: 'over-daily-budget', turn: n, used });
+  await wait('is waiting for its rate limit', async () => {
+    const ms = seat ? await globalLimits.waitForRateLimit(seat, signal) : 0;
+    if (seat && ms > 0) services.feed.emit({ type: 'paced', agent: seat.agent, ms });
+  });
+  let extras: PromptExtras = {};
+  // More tasks may come meanwhile, or the worker may go, and the room then does not dispatch the turn.
+  while (!signal.aborted && !turnOf(loop.state, n)?.dispatched) {
+    for (let [task] = loop.state.tasks; task && !signal.aborted; [task] = loop.state.tasks) {
+      const { id, op } = task;
+      await wait(WAITING_FOR_TASK[op] ?? 'is waiting for files', () =>
+        loop.waitUntil(({ tasks }) => tasks[0]?.id !== id, signal),
+      );
+    }
+    await wait('is waiting for its worker', () => loop.waitUntil(({ work }) => !work.away, signal));
+    if (signal.aborted) break;
+    if (mayWrite(loop.state, turn))
+      await wait('is waiting for another room to finish writing in this folder', () =>
+        sharedFolders.claim(loop.state, { turn: n }, signal),
+      );
+    if (signal.aborted) break;
+    const host = options.host();
+    await wait(HOST_IS_FULL, () => host.reserve(options.id));
+    if (signal.aborted || loop.state.tasks.length > 0) continue;
+    const { changes, inputs, ...status } = await readTurnInputs(host.work, loop.state, turn);
+    extras = { changes, inputs };
+    if (!signal.aborted) await loop.submitUntilStored({ type: 'ready', turn: n, ...status });
+  }
+  return extras;
+}
