@@ -42,7 +42,7 @@ const SCRIPT: Record<string, Step[][]> = {
   ],
 };
 
-interface Playing {
+interface DemoTurn {
   cancel: AbortController;
   answer?: (allow: boolean) => void;
 }
@@ -51,7 +51,7 @@ interface Playing {
 export class DemoHost implements Host {
   readonly #clock: Clock;
   readonly #wordMs: number;
-  readonly #playing = new Map<string, Playing>();
+  readonly #running = new Map<string, DemoTurn>();
   readonly #turnsTaken = new Map<string, number>();
 
   constructor(clock: Clock, wordMs: number) {
@@ -75,33 +75,33 @@ export class DemoHost implements Host {
   }
 
   start({ id, agent }: TurnRequest, listener: (event: AgentEvent) => void): void {
-    if (this.#playing.has(id)) return;
-    const playing: Playing = { cancel: new AbortController() };
-    this.#playing.set(id, playing);
+    if (this.#running.has(id)) return;
+    const running: DemoTurn = { cancel: new AbortController() };
+    this.#running.set(id, running);
     const turns = SCRIPT[agent] ?? [];
     const taken = this.#turnsTaken.get(agent) ?? 0;
     this.#turnsTaken.set(agent, taken + 1);
     const emit = (event: AgentEvent): void => {
-      if (!playing.cancel.signal.aborted) listener(event);
+      if (!running.cancel.signal.aborted) listener(event);
     };
-    void this.#play(turns[taken] ?? turns.at(-1) ?? [], playing, emit).finally(() => this.#playing.delete(id));
+    void this.#play(turns[taken] ?? turns.at(-1) ?? [], running, emit).finally(() => this.#running.delete(id));
   }
 
   async has(turn: string): Promise<boolean> {
-    return this.#playing.has(turn);
+    return this.#running.has(turn);
   }
 
   answer(turn: string, _request: string, allow: boolean): void {
-    this.#playing.get(turn)?.answer?.(allow);
+    this.#running.get(turn)?.answer?.(allow);
   }
 
   cancel(turn: string): void {
-    this.#playing.get(turn)?.cancel.abort();
+    this.#running.get(turn)?.cancel.abort();
     this.answer(turn, '', false);
   }
 
   async close(): Promise<void> {
-    for (const turn of this.#playing.keys()) this.cancel(turn);
+    for (const turn of this.#running.keys()) this.cancel(turn);
   }
 
   // There are no processes to limit, start early or end.
@@ -109,8 +109,8 @@ export class DemoHost implements Host {
   warm(): void {}
   async release(): Promise<void> {}
 
-  async #play(steps: Step[], playing: Playing, emit: (event: AgentEvent) => void): Promise<void> {
-    const { signal } = playing.cancel;
+  async #play(steps: Step[], running: DemoTurn, emit: (event: AgentEvent) => void): Promise<void> {
+    const { signal } = running.cancel;
     const pause = (words: number): Promise<void> => sleep(this.#clock, words * this.#wordMs, signal);
     let text = '';
     const say = async (words: string): Promise<void> => {
@@ -129,7 +129,7 @@ export class DemoHost implements Host {
         await pause(15);
       } else {
         const allowed = await new Promise<boolean>((resolve) => {
-          playing.answer = resolve;
+          running.answer = resolve;
           emit({
             type: 'permission',
             id: '1',

@@ -1,21 +1,21 @@
 import type { Host } from './host.ts';
 
-/** The workers that rooms can be placed on. `agents` and `workspaces` are all that a new room may ask for. */
+/** The workers that rooms can be assigned to. `agents` and `workspaces` are all that a new room may ask for. */
 export interface Fleet extends Pick<Host, 'agents' | 'workspaces'> {
-  /** Redis cannot be reached, so no worker can. */
+  /** Whether Redis, and so every worker, is unreachable. */
   readonly disconnected: boolean;
   /** The agents that a room gets if none are chosen. */
   defaultAgents(workspace: string | undefined): string[];
-  /** The least busy worker that fits, or else what is missing, as whole sentences. */
+  /** Picks the least busy worker that fits, or else says what is missing, in whole sentences. */
   pick(needs: WorkerNeeds): { worker: string } | { missing: string };
-  /** Its calls reject with `WorkerAway` while the worker is, and wait while Redis is. */
+  /** A worker as a host. Its calls reject with `WorkerAway` while the worker is away, and wait while Redis is down. */
   host(worker: string): Host;
   /** Any running worker that has the workspace. */
   hostWithWorkspace(workspace: string): Host | undefined;
   isAway(worker: string): boolean;
-  /** It finishes the turns that it has, and starts no more. */
+  /** Whether the worker is finishing its turns and starting no more. */
   isDraining(worker: string): boolean;
-  /** Hears when a worker comes, goes, or offers something else. Returns the function that stops listening. */
+  /** Calls `listener` when a worker comes, goes or changes its capabilities. Returns the function that unsubscribes. */
   watch(listener: () => void): () => void;
   close(): Promise<void>;
 }
@@ -25,7 +25,7 @@ export interface WorkerNeeds {
   agents: string[];
 }
 
-/** The worker has died or restarted, so what it was asked may or may not have been done. */
+/** The worker has died or restarted, so the call may or may not have been carried out. */
 export class WorkerAway extends Error {
   override name = 'WorkerAway';
 
@@ -34,15 +34,15 @@ export class WorkerAway extends Error {
   }
 }
 
-/** Resolves with the first result of `look` that is not undefined, looking again at each change. */
+/** Calls `find` now and at each change of the fleet, and resolves with its first defined result. */
 export function waitForFleet<Result>(
   fleet: Pick<Fleet, 'watch'>,
-  look: () => Result | undefined,
+  find: () => Result | undefined,
   signal: AbortSignal,
 ): Promise<Result | undefined> {
   return new Promise((resolve) => {
     const check = (): void => {
-      const found = signal.aborted ? undefined : look();
+      const found = signal.aborted ? undefined : find();
       if (found === undefined && !signal.aborted) return;
       stop();
       signal.removeEventListener('abort', check);

@@ -5,14 +5,14 @@ import type { WorkspaceProfile } from '../router/model/workspace.ts';
 import type { SavedFile } from '../router/state.ts';
 import type { WorkspaceOps } from './workspace-ops.ts';
 
-/** Where a room works. Only names travel: the host's own config turns them into commands and paths. */
+/** Where a room works, `site` in the worker protocol. Only names travel: the host's config turns them into paths. */
 export interface RoomFolder {
   room: string;
-  /** Without one, the room gets an empty folder of its own. */
+  /** Without a workspace, the room gets an empty folder of its own. */
   workspace?: string;
-  /** The room works in a git worktree of its own; with `auto`, if one can be made. Fixed when the room opens. */
+  /** Whether the room gets its own git worktree; with `auto`, if one can be made. Fixed when the room opens. */
   worktree?: boolean | 'auto';
-  /** In place of a workspace, for a room opened from this machine's shell. A worker refuses it. */
+  /** A path to use instead of a workspace, for a room opened from this machine's shell. A worker refuses it. */
   folder?: string;
 }
 
@@ -20,17 +20,17 @@ export interface RoomFolder {
 export interface SeatRequest extends RoomFolder {
   seat: string;
   agent: string;
-  /** In place of a configured agent, a flow step's own command, for a flow run from this machine's shell. A worker refuses it. */
+  /** A flow step's own command, instead of an agent, for a flow run from this machine's shell. A worker refuses it. */
   command?: string[];
-  /** That step has turned the sandbox off. */
+  /** Set if that step has turned the sandbox off. */
   sandbox?: false;
   /** The file that a flow step writes, relative to the folder, for a command that takes `{output}`. */
   output?: string;
   /** A flow step's role, for a command that takes `{role}`. */
   role?: string;
-  /** The host never runs wider than this, nor wider than its own config allows. */
+  /** The most access to grant. The host's own config may lower it further. */
   access: Access;
-  /** Without one, the conversation is new, even if a process for this seat is still alive. */
+  /** The session to resume. Without it, the conversation is new, even if the seat's process is still alive. */
   session?: string;
 }
 
@@ -38,15 +38,15 @@ export interface TurnRequest extends SeatRequest {
   /** Unique across rooms. */
   id: string;
   prompt: string;
-  /** An earlier run of the bot has handed it over. It is only to be followed, and reports `lost` if it is not there. */
+  /** Set if an earlier run of the bot started the turn. The host only follows it, and reports `lost` if it is gone. */
   follow?: boolean;
-  /** Files of the room, as `Files.save` gave them, to be shown to the model as images. */
+  /** Attachments, as `HostFiles.save` returned them, to be shown to the model as images. */
   images?: { path: string; mediaType: string }[];
 }
 
-/** A refusal is an error whose message completes a sentence that starts with the file's name. */
+/** A room's attachments and files to post. A refusal's message completes a sentence that starts with a file's name. */
 export interface HostFiles {
-  /** Keeps what a person attached, under a safe name that no other file has. Every agent of the room may read it. */
+  /** Saves what a person attached, under a safe and unique name. Every agent of the room may read it. */
   save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile>;
   /** Copies a file of the workspace, so that later turns cannot change what is posted. */
   collect(site: RoomFolder, path: string): Promise<FileCopy>;
@@ -64,23 +64,23 @@ export interface Host {
   agents(): AgentProfile[];
   workspaces(): WorkspaceProfile[];
 
-  /** Resolves when the turn may start, in order of asking, or when it is cancelled. It holds its place, except while it waits for a person. */
+  /** Waits for a slot, or until the turn is cancelled. A turn keeps its slot except while it waits for a person. */
   reserve(turn: string): Promise<void>;
-  /** Starts a reserved turn; a second call for a running turn is harmless. Never throws: a fault is a `failed` event. */
+  /** Starts a reserved turn. A second call for it is harmless. Never throws: a fault is a `failed` event. */
   start(turn: TurnRequest, listener: (event: AgentEvent) => void): void;
-  /** Whether the turn is still there. Recovery asks this before it calls a turn lost. */
+  /** Whether the host still has the turn. Recovery asks this before it calls a turn lost. */
   has(turn: string): Promise<boolean>;
-  /** Settles a permission request. `reason` tells the agent why it was denied. */
+  /** Answers a permission request. `reason` tells the agent why it was denied. */
   answer(turn: string, request: string, allow: boolean, reason?: string): void;
-  /** Offers text to a running turn of a steerable agent. If the CLI takes it in, the turn reports `steered` with this id. */
+  /** Sends text to a steerable agent's running turn. If the CLI takes it in, the turn reports `steered` with `id`. */
   steer?(turn: string, id: string, text: string): void;
-  /** Ends a reserved or running turn within seconds, by force if need be. Its listener hears nothing more. */
+  /** Ends a reserved or running turn within seconds, by force if need be. Its listener gets no more events. */
   cancel(turn: string): void;
 
-  /** Only on a host whose turns outlive the bot: stops listening to a turn, and lets it run. */
+  /** Stops listening to a turn, and lets it run. Only a host whose turns outlive the bot has this. */
   detach?(turn: string): void;
 
-  /** Starts the seat's process ahead of its turn, if there is room. A fault is left for the turn to report. */
+  /** Starts the seat's process ahead of its turn, if the limit allows. A fault is left for the turn to report. */
   warm(seat: SeatRequest): void;
   /** Ends the processes of a room, or of one seat in it, with all their descendants. */
   release(room: string, seat?: string): Promise<void>;

@@ -17,48 +17,48 @@ import type { RoomFolder } from './host.ts';
  * or a failure is an error whose message is whole sentences, for the people in the room.
  */
 export interface WorkspaceOps {
-  /** Makes the room's worktree and branch and runs `setup`, unless that has been done. It mends one that is missing. */
+  /** Makes the room's worktree and branch and runs `setup`, unless that has been done. Repairs a missing worktree. */
   prepare(site: RoomFolder, signal: AbortSignal, ask: AskHost): Promise<Prepared>;
-  /** The files as they are now, ignored ones aside, and how they differ from an earlier version. */
+  /** Scans the files, ignored ones aside, and returns their version and how it differs from `since`. */
   look(site: RoomFolder, since?: string): Promise<{ version: string; changes?: Changes }>;
-  /** Keeps what a turn changed. It is `unsure` if the host has restarted since `before`, which `look` gave. */
+  /** Records what a turn changed. It is `unsure` if the host has restarted since `look` returned `before`. */
   checkpoint(
     site: RoomFolder,
     turn: number,
     before: string,
   ): Promise<{ version: string; changes?: Changes; unsure?: boolean }>;
-  /** Takes back a turn or puts it back, wholly or not at all. It keeps what it replaces, and asks where it cannot be sure. */
+  /** Undoes or redoes a turn, wholly or not at all. Keeps what it replaces, and asks where it cannot be sure. */
   undo(site: RoomFolder, request: UndoRequest): Promise<UndoResult>;
   status(site: RoomFolder): Promise<GitStatus>;
   /** As `status`, with patches that are about to be posted. */
   diff(site: RoomFolder): Promise<GitStatus & { patches: Patch[] }>;
-  /** For an agent to review: the commit or range that `target` opens with, else HEAD. Without one, the room's changes. */
+  /** A patch to review: of the commit or range that `target` starts with, else HEAD. With no target, the room's. */
   show(site: RoomFolder, target?: string): Promise<ReviewPatch>;
-  /** Commits the draft that `status` gave to the room's own branch, and gives the commit's id. Refuses if it is stale. */
+  /** Commits the draft from `status` to the room's branch, and returns the commit's id. Refuses a stale draft. */
   commit(site: RoomFolder, shown: ApprovedCommit): Promise<string>;
   /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */
   push(site: RoomFolder, commit: string, signal: AbortSignal): Promise<void>;
-  /** Runs the workspace's `check`, with a timeout. If nobody was asked, it runs only in the sandbox. */
+  /** Runs the workspace's `check`, with a timeout. If nobody approved it (`unasked`), it runs only in the sandbox. */
   check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked?: boolean): Promise<CheckResult>;
-  /** A text file of at most `TEXT_BYTES` inside the folder, links followed. Nothing if it does not exist. */
+  /** Reads a text file of at most `MAX_TEXT_BYTES` inside the folder, following links. Undefined if it is missing. */
   read(site: RoomFolder, path: string): Promise<string | undefined>;
-  /** Writes inside the folder, links followed, and never into git's or a CLI's settings. With `turn`, it leaves a checkpoint. */
+  /** Writes inside the folder, following links, but never to git's or a CLI's settings. `turn` makes a checkpoint. */
   write(
     site: RoomFolder,
     path: string,
     text: string,
     turn?: number,
   ): Promise<{ version: string; changes?: Changes } | undefined>;
-  /** The room has ended. Removes its worktree unless that would lose something, and says whether it was kept. */
+  /** Removes an ended room's worktree unless that would lose something, and says whether it was kept. */
   finish(site: RoomFolder): Promise<{ kept: boolean }>;
-  /** Removes the room's folder under the home, but for files that are not the room's alone or are not committed. */
+  /** Removes the room's folder under the home, except for files that are uncommitted or not the room's alone. */
   forget(site: RoomFolder): Promise<{ kept: boolean }>;
 }
 
 /** The version and draft commit that an approver was shown. */
 export type ApprovedCommit = { version: string; draft?: string; message: string };
 
-/** `id` is short. `cut` are the files that `patch` has no room for, within `TEXT_BYTES`. */
+/** A patch for an agent to review. `id` is a short commit id, and `cut` the files left out to fit `MAX_TEXT_BYTES`. */
 export interface ReviewPatch {
   id?: string;
   patch: string;
@@ -67,10 +67,10 @@ export interface ReviewPatch {
 
 export const MAX_TEXT_BYTES = 200_000;
 
-/** The message of any call that `prepare` must come before. */
+/** The error message of any call that needs `prepare` to run first. */
 export const WORKTREE_MISSING = "This room's worktree or branch is missing.";
 
-/** By its message, which is all of an error that comes from a worker. */
+/** Recognises the error by its message, which is all that arrives from a worker. */
 export function isWorktreeMissing(error: unknown): boolean {
   return messageOf(error) === WORKTREE_MISSING;
 }

@@ -14,24 +14,24 @@ const HAS_RECORDS = 'EXISTS (SELECT 1 FROM entries)';
 const IS_WHOLE = `(SELECT quick_check FROM pragma_quick_check(1)) = 'ok' AND (${READS})`;
 
 /**
- * Throws if the home folder's database is lost, cut short or overwritten, and changes no file. It must come before any
- * other look: SQLite takes an empty file for a new database, and deletes the `-wal` beside it even to read.
+ * Throws if the home folder's database is lost, cut short or overwritten, and changes no file. Call it before any other
+ * read: SQLite takes an empty file for a new database, and deletes the `-wal` beside it even to read.
  */
 export function refuseDamaged(home: string): void {
   const file = join(home, 'roomful.db');
-  const fault = faultOf(home, file);
-  if (fault === undefined) return;
+  const damage = damageOf(home, file);
+  if (damage === undefined) return;
   const remains = ['roomful.db', 'roomful.db-wal', 'roomful.db-shm', 'rooms'].filter((name) =>
     existsSync(join(home, name)),
   );
   throw new SetupError(
-    `${file} ${fault}. Nothing was changed. Restore the home folder from a backup. Or, to begin with no rooms, ` +
+    `${file} ${damage}. Nothing was changed. Restore the home folder from a backup. Or, to begin with no rooms, ` +
       `move ${remains.join(', ')} out of it, and keep them: they may hold what is left of the rooms.`,
   );
 }
 
-function faultOf(home: string, file: string): string | undefined {
-  // In the reverse of the order in which they are made, as another process may be starting for the first time.
+function damageOf(home: string, file: string): string | undefined {
+  // Checked in reverse order of creation, as another process may be starting for the first time.
   const hasFolders = hasRoomFolders(home);
   const walBytes = sizeOf(`${file}-wal`);
   const bytes = sizeOf(file);
@@ -41,10 +41,10 @@ function faultOf(home: string, file: string): string | undefined {
   }
   if (bytes < PAGE_BYTES) return `has been cut to ${count(bytes, 'byte')}`;
 
-  const alone = 'immutable=1';
+  const withoutWal = 'immutable=1';
   const isCut = bytes % PAGE_BYTES !== 0;
-  if (!isCut && holds(file, alone, READS)) {
-    const hasLostAll = hasFolders && !walBytes && !holds(file, alone, HAS_RECORDS);
+  if (!isCut && isTrueOf(file, withoutWal, READS)) {
+    const hasLostAll = hasFolders && !walBytes && !isTrueOf(file, withoutWal, HAS_RECORDS);
     return hasLostAll ? 'has no records, though rooms/ holds folders: its -wal file is lost or empty' : undefined;
   }
   // By itself the file is also torn while pages are copied to it from the -wal, and after a crash in the middle of that.
@@ -54,22 +54,22 @@ function faultOf(home: string, file: string): string | undefined {
     : 'is cut short or overwritten, or is not a database of Roomful';
 }
 
-/** A worker has folders for the rooms that it serves, and no database. */
+/** Whether the home has a bot's room folders. A worker has folders too, and no database. */
 function hasRoomFolders(home: string): boolean {
   const rooms = join(home, 'rooms');
   if (!existsSync(rooms) || existsSync(join(home, 'worker-lock.db'))) return false;
   return readdirSync(rooms, { withFileTypes: true }).some((entry) => entry.isDirectory());
 }
 
-/** An ordinary reader writes to the `-shm` file, or makes one. Where there is none, no other process needs a lock. */
+/** Checks the file with its `-wal`, without writing a `-shm` as readers do. With no `-shm`, nobody needs a lock. */
 function isWholeWithWal(file: string): boolean {
   return existsSync(`${file}-shm`)
-    ? holds(file, 'readonly_shm=1', IS_WHOLE)
-    : holds(file, 'vfs=unix-none', IS_WHOLE, 'PRAGMA locking_mode = EXCLUSIVE;');
+    ? isTrueOf(file, 'readonly_shm=1', IS_WHOLE)
+    : isTrueOf(file, 'vfs=unix-none', IS_WHOLE, 'PRAGMA locking_mode = EXCLUSIVE;');
 }
 
-/** The answer comes as a constraint, because a prepared statement would keep the file open after `close`. */
-function holds(file: string, parameter: string, condition: string, setUp = ''): boolean {
+/** Evaluates an SQL condition, as a constraint, because a prepared statement would keep the file open after `close`. */
+function isTrueOf(file: string, parameter: string, condition: string, setUp = ''): boolean {
   const db = new Database(`${pathToFileURL(file).href}?mode=ro&${parameter}`);
   try {
     db.exec(`${setUp} PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY;

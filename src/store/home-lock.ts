@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import Database from 'libsql';
 import { SetupError } from '../base/errors.ts';
 
-/** By a bot, which may give way or be talked to. */
+/** Another bot holds the home folder. A command may ask that bot to give way, or talk to it. */
 export class HomeInUse extends SetupError {}
 
 /**
- * Takes the home folder's lock, and returns the function that frees it. It is an open SQLite transaction, so the
- * system frees it however the process ends. Keep the function: the lock also goes when it is garbage collected.
- * A worker holds a second one, by which a command knows that no bot is about to answer.
+ * Takes the home folder's lock, and returns the function that frees it. The lock is an open SQLite transaction, so the
+ * system frees it however the process ends. Keep the function: the lock also goes when it is garbage collected. A
+ * worker holds a second lock, by which a command knows that no bot is about to answer.
  */
 export function lockHome(home: string, as?: 'worker'): () => void {
   const workers = join(home, 'worker-lock.db');
@@ -30,7 +30,7 @@ export function lockHome(home: string, as?: 'worker'): () => void {
   );
 }
 
-/** It only reads, so that two who look at once do not take each other for the holder. */
+/** Whether a lock is held. This only reads, so two processes that check at once do not see each other as the holder. */
 function isHeld(file: string): boolean {
   if (!existsSync(file)) return false;
   const db = open(file, 'PRAGMA schema_version');
@@ -38,7 +38,7 @@ function isHeld(file: string): boolean {
   return db === undefined;
 }
 
-/** Nothing if a lock is in the way. */
+/** Opens a database and runs a statement. Returns undefined if a lock is in the way. */
 function open(file: string, statement: string): Database.Database | undefined {
   const db = new Database(file);
   try {

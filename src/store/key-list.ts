@@ -16,7 +16,7 @@ type Head = z.infer<typeof headSchema>;
 
 type Drop = (key: string) => Promise<void>;
 
-/** A list of keys that are to be deleted one day, since Keyv cannot list them. Use it for one job at a time. */
+/** A stored list of keys to delete one day, since Keyv cannot list keys. Calls must not overlap. */
 export class KeyList {
   readonly #records: Records;
   readonly #name: string;
@@ -29,7 +29,7 @@ export class KeyList {
   async add(key: string): Promise<void> {
     let head = await this.#head();
     if (head.keys.includes(key)) return;
-    if (head.keys.length >= PAGE) head = await this.#turnPage(head);
+    if (head.keys.length >= PAGE) head = await this.#startNewPage(head);
     await this.#records.set(this.#name, { ...head, keys: [...head.keys, key] });
   }
 
@@ -41,7 +41,7 @@ export class KeyList {
     await this.#records.delete(this.#name);
   }
 
-  /** Drops one page of keys that were marked before `cutoff`, and says so. Once none is left, marks the rest. */
+  /** Drops one page of keys that were marked before `cutoff`, and returns true. Once none is left, marks the rest. */
   async expire(cutoff: number, now: number, drop: Drop): Promise<boolean> {
     const head = await this.#head();
     const { from, mark } = head;
@@ -52,7 +52,7 @@ export class KeyList {
       await this.#records.set(this.#name, { ...head, from: from + 1 });
       return true;
     }
-    const next = head.keys.length > 0 ? await this.#turnPage(head) : head;
+    const next = head.keys.length > 0 ? await this.#startNewPage(head) : head;
     if (from < next.to) await this.#records.set(this.#name, { ...next, mark: { at: now, to: next.to } });
     return false;
   }
@@ -61,7 +61,7 @@ export class KeyList {
     return (await this.#records.getUndamaged(this.#name, headSchema)) ?? { from: 0, to: 0, keys: [] };
   }
 
-  async #turnPage(head: Head): Promise<Head> {
+  async #startNewPage(head: Head): Promise<Head> {
     await this.#records.set(`${this.#name}/${head.to}`, head.keys);
     return { ...head, to: head.to + 1, keys: [] };
   }

@@ -38,7 +38,7 @@ export async function openStore(home: string): Promise<Store> {
   }
 }
 
-/** Opens the store beside whoever may be writing it: no lock, and no write. Nothing if there is no store yet. */
+/** Opens the store read-only and without the lock, even while a bot writes. Undefined if there is no store yet. */
 export async function readStore(home: string): Promise<Store | undefined> {
   const file = join(home, 'roomful.db');
   try {
@@ -55,7 +55,7 @@ export async function readStore(home: string): Promise<Store | undefined> {
   }
 }
 
-/** A store that keeps nothing. */
+/** A store in memory, which saves nothing. */
 export function memoryStore(): Store {
   return new Store(new SqliteStore(':memory:'));
 }

@@ -7,7 +7,7 @@ export const DAMAGED = Symbol('damaged');
 
 export type ReadResult<Value> = Value | undefined | typeof DAMAGED;
 
-/** Keys and values. A damaged value is reported once, and copied aside before anything replaces it. */
+/** Reads and writes validated values. A damaged value is reported once, and copied aside before it is replaced. */
 export class Records {
   onDamage: (key: string) => void = () => {};
   readonly #keyv: Keyv;
@@ -24,7 +24,7 @@ export class Records {
     });
   }
 
-  /** `schema` only checks: the value comes back as it was stored. */
+  /** Reads a value. `schema` only checks: the value comes back as it was stored. */
   async get<Value>(key: string, schema: z.ZodType<Value>): Promise<ReadResult<Value>> {
     return this.#check(key, await this.#keyv.get<string>(key), schema);
   }
@@ -34,19 +34,19 @@ export class Records {
     return keys.map((key, index) => this.#check(key, texts[index], schema));
   }
 
-  /** For a record that can be done without. */
+  /** Reads a value that the caller can do without, treating a damaged one as missing. */
   async getUndamaged<Value>(key: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
     const value = await this.get(key, schema);
     return value === DAMAGED ? undefined : value;
   }
 
   async set(key: string, value: unknown): Promise<void> {
-    await this.#putAside(key);
+    await this.#saveDamagedCopy(key);
     await this.#keyv.set(key, value);
   }
 
   async delete(key: string): Promise<void> {
-    await this.#putAside(key);
+    await this.#saveDamagedCopy(key);
     await this.#keyv.delete(key);
   }
 
@@ -56,14 +56,14 @@ export class Records {
 
   #check<Value>(key: string, text: string | undefined, schema: z.ZodType<Value>): ReadResult<Value> {
     if (text === undefined) return undefined;
-    const value = valueIn(text);
+    const value = parseValue(text);
     if (schema.safeParse(value).success) return value as Value;
     if (!this.#damaged.has(key)) this.onDamage(key);
     this.#damaged.set(key, text);
     return DAMAGED;
   }
 
-  async #putAside(key: string): Promise<void> {
+  async #saveDamagedCopy(key: string): Promise<void> {
     const text = this.#damaged.get(key);
     if (text === undefined) return;
     await this.#keyv.set(`damaged/${key}/${createHash('sha256').update(text).digest('hex').slice(0, 8)}`, text);
@@ -71,7 +71,7 @@ export class Records {
   }
 }
 
-function valueIn(text: string): unknown {
+function parseValue(text: string): unknown {
   try {
     return (JSON.parse(text) as { value: unknown }).value;
   } catch {

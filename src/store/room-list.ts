@@ -50,7 +50,7 @@ export class RoomList {
       yield* await this.#page(start, Math.min(count, start + PAGE - 1));
   }
 
-  /** Call it for one room at a time. */
+  /** Removes the `n`th room. Calls must not overlap. */
   async remove(n: number): Promise<void> {
     const gaps = await this.#gaps();
     if (n > gaps.last) await this.#records.set('gaps', { ...gaps, last: n });

@@ -22,16 +22,16 @@ const batchSchema = z.object({
 /** `sum` is a hash of the rest: nothing else would notice a snapshot that is wrong and well formed. */
 const snapshotSchema = z
   .object({ shape: z.int(), length: z.int(), state: z.custom<RoomState>(), sum: z.string().optional() })
-  .refine(({ shape, length, state, sum }) => shape !== SNAPSHOT_SHAPE || sum === sumOf(length, state));
+  .refine(({ shape, length, state, sum }) => shape !== SNAPSHOT_SHAPE || sum === checksumOf(length, state));
 
-/** A room on its way out: how many batches it had, and where its files are. */
+/** The record of a room that is being removed: how many batches it had, and its state, which locates its files. */
 const removalSchema = z.object({
   length: z.int(),
   state: z.custom<RoomState>((state) => typeof state === 'object').optional(),
 });
 export type RoomRemoval = z.infer<typeof removalSchema>;
 
-/** Unlike a store that cannot be reached, this does not pass. */
+/** A room's log cannot be read. Unlike an unreachable store, this is permanent. */
 export class LogDamaged extends Error {}
 
 /** One room's numbered batches of events. They are the truth; a snapshot only saves time. */
@@ -51,7 +51,7 @@ export class RoomLog {
     return this.#length + 1;
   }
 
-  /** Replays the log. Returns nothing for a room that was never written or is removed, and throws for a damaged one. */
+  /** Replays the log. Returns undefined for a room that is unwritten or removed, and throws if it is damaged. */
   async load(): Promise<RoomState | undefined> {
     if (await this.removal()) return undefined;
     const snapshot = await this.#records.getUndamaged(`snapshot/${this.#room}`, snapshotSchema);
@@ -75,7 +75,7 @@ export class RoomLog {
     this.#length++;
   }
 
-  /** Saves `state`, which must be that of the last batch, if enough has happened or the room is over, and so is only listed. */
+  /** Saves the `state` after the last batch, if enough has happened, or if the room is over and so is only listed. */
   async snapshot(state: RoomState): Promise<void> {
     const over = !state.open && state.outbox.length === 0;
     if (!over && this.#length - this.#snapshotAt < SNAPSHOT_EVERY) return;
@@ -85,7 +85,7 @@ export class RoomLog {
       shape: SNAPSHOT_SHAPE,
       length,
       state,
-      sum: sumOf(length, state),
+      sum: checksumOf(length, state),
     });
   }
 
@@ -103,7 +103,7 @@ export class RoomLog {
     if (!(await this.removal())) yield* this.#from(from);
   }
 
-  /** Rewrites the log without a deleted entry, and gives the state that it now leads to. After a crash, call it again. */
+  /** Rewrites the log without a deleted entry, and returns the state that results. After a crash, call it again. */
   async redact(entry: number): Promise<RoomState | undefined> {
     const redaction = new Redaction(entry);
     const changed: [number, Batch][] = [];
@@ -116,25 +116,25 @@ export class RoomLog {
     for (const [at, batch] of changed.reverse()) await this.#records.set(this.#key(at), batch);
     await this.#records.delete(`snapshot/${this.#room}`);
     this.#snapshotAt = 0;
-    // Loading this one would show a shorter log to whoever is reading it.
+    // Loading this instance would show a shorter log to whoever is reading it.
     return new RoomLog(this.#records, this.#room).load();
   }
 
-  /** From this write on the room is gone, however much of it is still stored. Call it after `load`. */
+  /** Marks the room as removed, however much of it is still stored. Call it after `load`. */
   async markRemoved(state: RoomState | undefined): Promise<RoomRemoval> {
     const removal = { length: this.#length, state };
     await this.#records.set(`removed/${this.#room}`, removal);
     return removal;
   }
 
-  /** Present between `condemn` and the end of `erase`. */
+  /** Reads the removal record, which exists from `markRemoved` until the end of `erase`. */
   async removal(): Promise<RoomRemoval | undefined> {
     const removal = await this.#records.get(`removed/${this.#room}`, removalSchema);
     if (removal === DAMAGED) throw new Error('the record of its removal is damaged');
     return removal;
   }
 
-  /** `forget` is told of each batch's cause before the batch goes. */
+  /** Deletes the log. `forget` is called with each batch's cause before the batch goes. */
   async erase(forget: (cause: string) => Promise<void>, signal: AbortSignal): Promise<void> {
     const length = (await this.removal())?.length ?? 0;
     for (let n = 1; n <= length; n++) {
@@ -158,8 +158,8 @@ export class RoomLog {
     }
   }
 
-  /** Reads backwards from the end, so the cost depends on what is wanted and not on the room's age. */
-  async entries(upTo: number, reach: PromptRange): Promise<Entry[]> {
+  /** Reads the entries in a range, backwards from the end, so that the cost does not grow with the room's age. */
+  async entries(upTo: number, range: PromptRange): Promise<Entry[]> {
     const found: Entry[] = [];
     const changes = new Map<number, Partial<Entry> | 'deleted'>();
     let characters = 0;
@@ -174,13 +174,13 @@ export class RoomLog {
           );
         }
         if (event.type !== 'said' || event.entry.n > upTo) continue;
-        if (event.entry.n <= reach.after) return found.reverse();
+        if (event.entry.n <= range.after) return found.reverse();
         const change = changes.get(event.entry.n);
         if (change === 'deleted') continue;
         const entry = { ...event.entry, ...change };
         characters += entry.text.length;
         // The newest entry is always kept, however long.
-        if (found.length >= reach.entries || (found.length > 0 && characters > reach.characters))
+        if (found.length >= range.entries || (found.length > 0 && characters > range.characters))
           return found.reverse();
         found.push(entry);
       }
@@ -201,7 +201,7 @@ export class RoomLog {
   }
 }
 
-function sumOf(length: number, state: RoomState): string {
+function checksumOf(length: number, state: RoomState): string {
   return createHash('sha256')
     .update(JSON.stringify([length, state]))
     .digest('base64url')

@@ -11,7 +11,7 @@ const SET_UP = `
 
 const BUSY_MS = 5000;
 const PURGE_RETRY_MS = 1000;
-/** VACUUM holds up the whole bot, so the next one waits this many times as long as the last one took. */
+/** VACUUM blocks the whole bot, so the next one waits this many times as long as the last one took. */
 const VACUUM_PAUSE = 50;
 
 interface Row {
@@ -29,9 +29,9 @@ export class SqliteStore implements KeyvStoreAdapter {
   #purging: NodeJS.Timeout | undefined;
   #nextVacuum = 0;
 
-  /** A reader sees the file as it was at its first read, whatever is written meanwhile, so close it soon. */
+  /** With `readOnly`, the store sees the file as it was at its first read, so close it soon. */
   constructor(file: string, { readOnly = false } = {}) {
-    this.#db = new Database(readOnly ? toRead(file) : file);
+    this.#db = new Database(readOnly ? readOnlyUrl(file) : file);
     this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     this.#db.exec(readOnly ? 'BEGIN' : SET_UP);
     this.#select = this.#db.prepare('SELECT value FROM entries WHERE key = ?');
@@ -41,7 +41,7 @@ export class SqliteStore implements KeyvStoreAdapter {
     this.#delete = this.#db.prepare('DELETE FROM entries WHERE key = ?');
   }
 
-  /** Lets others read while this writes. It changes a restored file, so call it once the format is known. */
+  /** Lets others read while this store writes. That changes a restored file, so call it once the format is known. */
   enableWal(): void {
     this.#db.exec('PRAGMA journal_mode = WAL');
     this.#continuePurge();
@@ -57,7 +57,7 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 
   async get<Value>(key: string): Promise<StoredData<Value> | undefined> {
-    return (this.#select.get(checked(key)) as { value: StoredData<Value> } | undefined)?.value;
+    return (this.#select.get(checkedKey(key)) as { value: StoredData<Value> } | undefined)?.value;
   }
 
   // Without this, Keyv would turn a failed read into a missing value.
@@ -66,14 +66,14 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 
   async set(key: string, value: string): Promise<void> {
-    this.#upsert.run(checked(key), value);
+    this.#upsert.run(checkedKey(key), value);
   }
 
   async delete(key: string): Promise<boolean> {
-    return this.#delete.run(checked(key)).changes > 0;
+    return this.#delete.run(checkedKey(key)).changes > 0;
   }
 
-  /** Every record, a few at a time. */
+  /** Yields every record, a few at a time. */
   *pages(): Generator<Row[]> {
     const after = this.#db.prepare('SELECT key, value FROM entries WHERE key > ? ORDER BY key LIMIT 200');
     for (let page = after.all('') as Row[]; page.length > 0; page = after.all(page.at(-1)?.key ?? '') as Row[])
@@ -98,16 +98,16 @@ export class SqliteStore implements KeyvStoreAdapter {
 
   #continuePurge(): void {
     clearTimeout(this.#purging);
-    // Waiting for a reader would hold up the whole bot.
+    // Waiting for a reader would block the whole bot.
     this.#db.exec('PRAGMA busy_timeout = 0');
-    const steps = [() => this.#vacuumIfOwed(), () => this.#pragma('wal_checkpoint(TRUNCATE)').busy === 0];
+    const steps = [() => this.#vacuumIfDue(), () => this.#pragma('wal_checkpoint(TRUNCATE)').busy === 0];
     const done = steps.map(succeeds).every(Boolean);
     this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     if (!done) this.#purging = setTimeout(() => this.#continuePurge(), PURGE_RETRY_MS).unref();
   }
 
-  /** Returns false while one is still owed. `user_version` says so across a restart. */
-  #vacuumIfOwed(): boolean {
+  /** Runs VACUUM if it is due, and returns false if it has to wait. `user_version` keeps it due across a restart. */
+  #vacuumIfDue(): boolean {
     if (this.#pragma('user_version').user_version === 0) return true;
     const start = performance.now();
     if (start < this.#nextVacuum) return false;
@@ -124,23 +124,23 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 }
 
-/** The file gets its name last, so a start that is killed leaves none that looks damaged. Hold the home folder's lock. */
+/** Creates the database, naming it last so that a killed start leaves none that looks damaged. Hold the home's lock. */
 export function createDatabase(file: string): void {
-  const draft = `${file}.new`;
-  rmSync(`${draft}-journal`, { force: true });
-  writeFileSync(draft, '', { mode: 0o600 });
-  const db = new Database(draft);
+  const temporary = `${file}.new`;
+  rmSync(`${temporary}-journal`, { force: true });
+  writeFileSync(temporary, '', { mode: 0o600 });
+  const db = new Database(temporary);
   try {
     db.exec(SET_UP);
   } finally {
     db.close();
   }
-  renameSync(draft, file);
+  renameSync(temporary, file);
 }
 
-/** Writes the database as it is at one moment to a new file, beside whoever may be writing it. */
+/** Writes the database as it is at one moment to a new file, even while a bot writes it. */
 export function copyDatabase(file: string, copy: string): void {
-  const db = new Database(toRead(file));
+  const db = new Database(readOnlyUrl(file));
   try {
     db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     db.prepare('VACUUM INTO ?').run([copy]);
@@ -149,7 +149,7 @@ export function copyDatabase(file: string, copy: string): void {
   }
 }
 
-/** A step fails on a disk that is full or failing, which the rooms' own writes report. */
+/** Runs a step, and swallows an error from a full or failing disk, which the rooms' own writes report. */
 function succeeds(step: () => boolean): boolean {
   try {
     return step();
@@ -158,13 +158,13 @@ function succeeds(step: () => boolean): boolean {
   }
 }
 
-/** libsql accepts a `readonly` option and ignores it. */
-function toRead(file: string): string {
+/** A URL that opens a file read-only. libsql accepts a `readonly` option and ignores it. */
+function readOnlyUrl(file: string): string {
   return `${pathToFileURL(file).href}?mode=ro`;
 }
 
-/** libsql cuts text at a NUL, which would make two keys one. */
-function checked(key: string): string {
+/** Refuses a key with a NUL, where libsql would cut it and so make two keys one. */
+function checkedKey(key: string): string {
   if (key.includes('\0')) throw new Error('A storage key cannot contain a NUL character');
   return key;
 }

@@ -14,16 +14,16 @@ const FORMAT = 2;
 const ROOMS_PER_PLACE = 5;
 
 const traceSchema = z.object({ room: z.string().optional(), batch: z.int().optional(), seat: z.string().optional() });
-const presenceSchema = z.object({
-  /** When it was last known to be delivering. */
+const catchUpSchema = z.object({
+  /** When the platform was last known to be delivering. */
   at: z.number(),
-  /** Those in which the bot is used, newest first. */
+  /** The channels in which the bot is used, newest first. */
   channels: z.array(z.string()),
   /** When each open room opened or reopened. */
   opened: z.record(z.string(), z.number()).optional(),
   /** The channels that were closed to the bot when it came to catch up, and from when each is unread. */
   unread: z.record(z.string(), z.number()).optional(),
-  /** The least that its clock has been ahead of this machine's since the oldest post that is owed. */
+  /** The least that the platform's clock has been ahead of this machine's since the oldest post in an outbox. */
   aheadMs: z.number().optional(),
 });
 const usedSchema = z.object({ usd: z.number(), tokens: z.number(), minutes: z.number() });
@@ -38,13 +38,13 @@ const idsSchema = z.array(z.string());
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
 export type InputTrace = z.infer<typeof traceSchema>;
 
-/** What catching up needs to know of a platform. Times are the platform's own, so no step of the bot's clock spoils them. */
-export type CatchUpState = z.infer<typeof presenceSchema>;
+/** What catching up needs to know of a platform. Times are the platform's, so a step of the bot's clock is harmless. */
+export type CatchUpState = z.infer<typeof catchUpSchema>;
 
 /** What all rooms used on one day, and how much of that came before the daily budget was last granted. */
 export type DailyUsage = z.infer<typeof daySchema>;
 
-/** When retention last looked, by the bot's clock and by a platform's, and the jumps of the bot's that are in doubt. */
+/** When retention last ran, by the bot's clock and by a platform's, and the bot's clock jumps that are in doubt. */
 export type RetentionSweep = z.infer<typeof sweepSchema>;
 
 /** A room as it stands, or why it cannot be read. */
@@ -57,7 +57,7 @@ export class Store {
   readonly list: RoomList;
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
-  /** Keeps the removal of a room apart from its return to memory. The key is its id. */
+  /** Keeps the removal of a room from overlapping with its loading. The key is the room's id. */
   readonly roomLocks = new Lanes();
   readonly #adapter: Adapter;
   readonly #records: Records;
@@ -72,7 +72,7 @@ export class Store {
     this.#unlock = unlock;
   }
 
-  /** `listener` hears of each damaged record once. */
+  /** Calls `listener` once for each damaged record. */
   onDamage(listener: (key: string) => void): void {
     this.#records.onDamage = listener;
   }
@@ -87,7 +87,7 @@ export class Store {
     }
   }
 
-  /** Records of an earlier format are read as they are, so only the number changes. */
+  /** Writes the format number. Records of an earlier format are read as they are, so nothing else changes. */
   async writeFormat(): Promise<void> {
     if ((await this.#records.get('format', z.number())) !== FORMAT) await this.#records.set('format', FORMAT);
   }
@@ -100,7 +100,7 @@ export class Store {
     return this.list.add(room);
   }
 
-  /** Every room, newest first, each read only when it is asked for. To go on later, pass the last `n` as `before`. */
+  /** Yields every room, newest first, reading each on demand. To go on later, pass the last `n` as `before`. */
   async *rooms(before = Infinity): AsyncGenerator<ListedRoom & { n: number }> {
     for await (const { n, id } of this.list.newestFirst(before)) {
       const room = id === DAMAGED ? { id: '?', damage: 'its id cannot be read' } : await this.room(id);
@@ -113,7 +113,7 @@ export class Store {
     for await (const { id } of this.list.newestFirst()) if (id !== DAMAGED) yield id;
   }
 
-  /** Nothing for a room that was never written, or has been removed. */
+  /** Reads one room. Undefined if it was never written, or has been removed. */
   async room(id: string): Promise<ListedRoom | undefined> {
     try {
       const state = await this.log(id).load();
@@ -123,7 +123,7 @@ export class Store {
     }
   }
 
-  /** The rooms to load at start: those that are open or still owe a post. */
+  /** The rooms to load at start: those that are open, or still have a post or a task to finish. */
   active(platform: string): Promise<string[]> {
     return this.#index(`active/${platform}`, ({ id, place, open, outbox, tasks }) =>
       place.platform === platform && (open || outbox.length + tasks.length > 0) ? id : undefined,
@@ -151,7 +151,7 @@ export class Store {
   }
 
   setRoomAt(place: Place, room: string): Promise<void> {
-    return this.#join(`place/${placeKey(place)}`, room, ROOMS_PER_PLACE);
+    return this.#addToIndex(`place/${placeKey(place)}`, room, ROOMS_PER_PLACE);
   }
 
   /** The channel's rooms whose first batch holds messages that no trace leads to. */
@@ -160,22 +160,22 @@ export class Store {
   }
 
   addRoomWithContext(place: Place, room: string): Promise<void> {
-    return this.#join(contextKey(place), room, Infinity);
+    return this.#addToIndex(contextKey(place), room, Infinity);
   }
 
-  /** A damaged trace still shows that its cause was seen. */
+  /** Reads what became of an input. A damaged trace still shows that its cause was seen. */
   async trace(cause: string): Promise<InputTrace | undefined> {
     const trace = await this.#records.get(`trace/${cause}`, traceSchema);
     return trace === DAMAGED ? {} : trace;
   }
 
   async setTrace(cause: string, trace: InputTrace): Promise<void> {
-    // A batch names its cause, so removal finds that trace without a note.
-    if (trace.batch === undefined) await this.#note(`trace/${cause}`, trace.room);
+    // A batch names its cause, so removal finds that trace without the key list.
+    if (trace.batch === undefined) await this.#addToKeyList(`trace/${cause}`, trace.room);
     await this.#records.set(`trace/${cause}`, trace);
   }
 
-  /** A trace that names a batch is only an intention, until that batch is there and names the same cause. */
+  /** Whether an input was handled. A trace that names a batch counts only once that batch is stored with this cause. */
   async handled(cause: string): Promise<boolean> {
     const trace = await this.trace(cause);
     if (trace?.room === undefined || trace.batch === undefined) return trace !== undefined;
@@ -189,16 +189,16 @@ export class Store {
 
   async setLastDenied(place: Place, person: string, at: number): Promise<void> {
     const key = `stranger/${place.platform}/${place.channel}/${person}`;
-    if ((await this.lastDenied(place, person)) === 0) await this.#note(key);
+    if ((await this.lastDenied(place, person)) === 0) await this.#addToKeyList(key);
     await this.#records.set(key, at);
   }
 
   catchUpState(platform: string): Promise<CatchUpState | undefined> {
-    return this.#records.getUndamaged(`presence/${platform}`, presenceSchema);
+    return this.#records.getUndamaged(`presence/${platform}`, catchUpSchema);
   }
 
-  setCatchUpState(platform: string, presence: CatchUpState): Promise<void> {
-    return this.#records.set(`presence/${platform}`, presence);
+  setCatchUpState(platform: string, state: CatchUpState): Promise<void> {
+    return this.#records.set(`presence/${platform}`, state);
   }
 
   lastSweep(): Promise<RetentionSweep | undefined> {
@@ -214,7 +214,7 @@ export class Store {
   }
 
   async setDailyUsage(date: string, day: DailyUsage): Promise<void> {
-    if (!(await this.dailyUsage(date))) await this.#note(`day/${date}`);
+    if (!(await this.dailyUsage(date))) await this.#addToKeyList(`day/${date}`);
     await this.#records.set(`day/${date}`, day);
   }
 
@@ -223,22 +223,22 @@ export class Store {
     return this.#records.set('touched', at);
   }
 
-  /** Deletes all that is stored of the `n`th room, whose log has been condemned. After a crash, call it again. */
+  /** Deletes all that is stored of the `n`th room, after `markRemoved`. After a crash, call it again. */
   async erase(n: number, room: string, signal: AbortSignal): Promise<void> {
     const drop = async (key: string): Promise<void> => {
       await setImmediate(undefined, { signal });
-      if (/^(?:place|context)\//.test(key)) return this.#leave(key, room);
+      if (/^(?:place|context)\//.test(key)) return this.#removeFromIndex(key, room);
       // A message that this room failed to store may have gone to another since.
       if ((await this.#records.getUndamaged(key, traceSchema))?.room === room) await this.#records.delete(key);
     };
-    await this.#roll(room).clear(drop);
+    await this.#keyList(room).clear(drop);
     await this.log(room).erase((cause) => drop(`trace/${cause}`), signal);
     await this.list.remove(n);
   }
 
   /** Deletes the traces that belong to no room, and the days, that an earlier call saw before `cutoff`. */
   async expire(cutoff: number, now: number, signal: AbortSignal): Promise<void> {
-    const step = (): Promise<boolean> => this.#roll().expire(cutoff, now, (key) => this.#records.delete(key));
+    const step = (): Promise<boolean> => this.#keyList().expire(cutoff, now, (key) => this.#records.delete(key));
     while (await this.#updates.run('roll/', step)) await setImmediate(undefined, { signal });
   }
 
@@ -263,7 +263,7 @@ export class Store {
     );
   }
 
-  /** A damaged index is worked out again from the logs, by asking `pick` about each room. */
+  /** Reads an index. A damaged one is worked out again from the logs, by asking `pick` about each room. */
   async #index(key: string, pick: (state: RoomState) => string | undefined): Promise<string[]> {
     const stored = await this.#records.get(key, idsSchema);
     if (stored !== DAMAGED) return stored ?? [];
@@ -272,26 +272,26 @@ export class Store {
     return [...found].filter((item) => item !== undefined);
   }
 
-  async #join(key: string, room: string, most: number): Promise<void> {
-    await this.#note(key, room);
+  async #addToIndex(key: string, room: string, max: number): Promise<void> {
+    await this.#addToKeyList(key, room);
     await this.#updates.run(key, async () => {
       const earlier = (await this.#roomsUnder(key)).filter((id) => id !== room);
-      await this.#records.set(key, [room, ...earlier].slice(0, most));
+      await this.#records.set(key, [room, ...earlier].slice(0, max));
     });
   }
 
-  #leave(key: string, room: string): Promise<void> {
+  #removeFromIndex(key: string, room: string): Promise<void> {
     return this.#updates.run(key, async () => {
       const others = (await this.#roomsUnder(key)).filter((id) => id !== room);
       await (others.length > 0 ? this.#records.set(key, others) : this.#records.delete(key));
     });
   }
 
-  #note(key: string, room?: string): Promise<void> {
-    return this.#updates.run(`roll/${room ?? ''}`, () => this.#roll(room).add(key));
+  #addToKeyList(key: string, room?: string): Promise<void> {
+    return this.#updates.run(`roll/${room ?? ''}`, () => this.#keyList(room).add(key));
   }
 
-  #roll(room?: string): KeyList {
+  #keyList(room?: string): KeyList {
     return new KeyList(this.#records, room === undefined ? 'loose' : `keys/${room}`);
   }
 }

@@ -10,7 +10,7 @@ import {
   type WorkerCapabilities,
 } from './protocol.ts';
 
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
 
 export interface WorkerStatus {
   name: string;
@@ -19,39 +19,37 @@ export interface WorkerStatus {
   heartbeat?: Heartbeat;
 }
 
-/** Every worker that has ever offered itself, with its heartbeat if it has one. */
+/** Reads every worker that has ever registered, with its heartbeat if it is running. */
 export async function readWorkers(redis: Redis): Promise<WorkerStatus[]> {
-  const offers = Object.entries(await redis.hgetall(KEYS.capabilities)).sort(([a], [b]) => a.localeCompare(b));
-  const beats = offers.length === 0 ? [] : await redis.mget(offers.map(([name]) => KEYS.alive(name)));
-  return offers.map(
-    ([name, offer], index): WorkerStatus => ({
-      name,
-      capabilities: parseJson(capabilitiesSchema, offer),
-      heartbeat: parseJson(heartbeatSchema, beats[index]),
-    }),
-  );
+  const advertised = Object.entries(await redis.hgetall(KEYS.capabilities)).sort(([a], [b]) => a.localeCompare(b));
+  const heartbeats = advertised.length === 0 ? [] : await redis.mget(advertised.map(([name]) => KEYS.alive(name)));
+  return advertised.map(([name, capabilities], index) => ({
+    name,
+    capabilities: parseJson(capabilitiesSchema, capabilities),
+    heartbeat: parseJson(heartbeatSchema, heartbeats[index]),
+  }));
 }
 
-/** The bot's own view of which workers live. BullMQ notices a dead worker only through another on the same queue. */
+/** Polls Redis for which workers are alive. BullMQ notices a dead worker only through another on the same queue. */
 export class Heartbeats {
   readonly #redis: Redis;
   readonly #clock: Clock;
-  readonly #changed: () => void;
-  /** The last that was seen of each. A beat is kept until its worker is called dead. */
+  readonly #onChange: () => void;
+  /** Each worker as last seen. Its heartbeat is kept until it counts as dead. */
   readonly #workers = new Map<string, WorkerStatus & { misses: number }>();
-  /** While Redis is down no worker can beat, so none is called dead until a while after it is back. */
-  #judgeFrom = Infinity;
-  #judging = false;
-  #seen = '';
-  #cancel: (() => void) | undefined;
+  /** No heartbeat arrives while Redis is down, so no worker counts as dead until this time after a reconnect. */
+  #graceEnds = Infinity;
+  #pastGrace = false;
+  #lastSummary = '';
+  #cancelPoll: (() => void) | undefined;
   #stopped = false;
 
-  constructor(redis: Redis, clock: Clock, changed: () => void) {
+  constructor(redis: Redis, clock: Clock, onChange: () => void) {
     this.#redis = redis;
     this.#clock = clock;
-    this.#changed = changed;
+    this.#onChange = onChange;
     const connected = (): void => {
-      this.#judgeFrom = clock.monotonic() + ALIVE_MS;
+      this.#graceEnds = clock.monotonic() + ALIVE_MS;
     };
     if (redis.status === 'ready') connected();
     redis.on('ready', connected);
@@ -66,42 +64,47 @@ export class Heartbeats {
   }
 
   isAway(name: string): boolean {
-    return this.#judging && !this.get(name)?.heartbeat;
+    return this.#pastGrace && !this.get(name)?.heartbeat;
   }
 
-  /** Looks now, and from then on. */
+  /** Polls now, and then until `stop`. */
   async start(): Promise<void> {
-    if (this.#redis.status === 'ready') await this.#look().catch(() => {});
-    if (!this.#stopped) this.#cancel = this.#clock.after(LOOK_MS, () => void this.start());
+    if (this.#redis.status === 'ready') await this.#poll().catch(() => {});
+    if (!this.#stopped) this.#cancelPoll = this.#clock.after(POLL_MS, () => void this.start());
   }
 
   stop(): void {
     this.#stopped = true;
-    this.#cancel?.();
+    this.#cancelPoll?.();
   }
 
-  async #look(): Promise<void> {
+  async #poll(): Promise<void> {
     const found = await readWorkers(this.#redis);
-    const judge = this.#clock.monotonic() >= this.#judgeFrom;
-    this.#judging ||= judge;
+    const pastGrace = this.#clock.monotonic() >= this.#graceEnds;
+    this.#pastGrace ||= pastGrace;
     for (const name of new Set([...found.map((each) => each.name), ...this.#workers.keys()])) {
       const [now, before] = [found.find((each) => each.name === name), this.#workers.get(name)];
-      const misses = now?.heartbeat || !judge ? 0 : (before?.misses ?? 0) + 1;
-      // After Redis has stalled, this look may come just ahead of the worker's next beat.
-      const beat = now?.heartbeat ?? (misses < 2 ? before?.heartbeat : undefined);
+      const misses = now?.heartbeat || !pastGrace ? 0 : (before?.misses ?? 0) + 1;
+      // After Redis has stalled, this poll may come just before the worker's next heartbeat.
+      const heartbeat = now?.heartbeat ?? (misses < 2 ? before?.heartbeat : undefined);
       this.#workers.set(name, {
         name,
         capabilities: now ? now.capabilities : before?.capabilities,
-        heartbeat: beat,
+        heartbeat,
         misses,
       });
     }
-    const seen = JSON.stringify([
-      this.#judging,
-      this.workers.map(({ name, capabilities: offer, heartbeat: beat }) => [name, offer, beat?.epoch, beat?.draining]),
+    const summary = JSON.stringify([
+      this.#pastGrace,
+      this.workers.map(({ name, capabilities, heartbeat }) => [
+        name,
+        capabilities,
+        heartbeat?.epoch,
+        heartbeat?.draining,
+      ]),
     ]);
-    if (seen === this.#seen) return;
-    this.#seen = seen;
-    this.#changed();
+    if (summary === this.#lastSummary) return;
+    this.#lastSummary = summary;
+    this.#onChange();
   }
 }

@@ -4,7 +4,7 @@ import type { PermissionRequest } from '../../router/model/agent.ts';
 import { exactGrantKey } from '../../router/questions/permissions.ts';
 import { visibleRequest } from '../../router/text/invisible-characters.ts';
 
-/** A request as it leaves a worker. Where the mask changes it, a digest stands in for the true text in grants. */
+/** Masks a permission request that leaves a worker. If that changes it, grants match on a digest of the true text. */
 export function maskRequest(request: PermissionRequest, mask: Mask): PermissionRequest {
   const hasSecret = ({ action, detail, reason = '' }: PermissionRequest): boolean =>
     [action, detail, reason].some((text) => mask(text) !== text);

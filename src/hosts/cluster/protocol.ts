@@ -5,23 +5,23 @@ import { LEFT_OUT } from '../../router/model/workspace.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
-/** Raise it when a change here would confuse the other side. */
+/** The protocol's version. Raise it when a change here would confuse the other side. */
 export const PROTOCOL = 3;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const HEARTBEAT_MS = 3000;
-/** A worker that has missed its beats for this long is dead. */
+/** A worker that has sent no heartbeat for this long is dead. */
 export const ALIVE_MS = 12_000;
 
 export const KEYS = {
   prefix: 'roomful',
   queue: (worker: string): string => `worker-${worker}`,
-  /** What each worker last offered. It outlasts the worker, so that a room can wait for one that is down. */
+  /** Each worker's latest capabilities. They outlast it, so that a room can wait for a worker that is down. */
   capabilities: 'roomful:offers',
   alive: (worker: string): string => `roomful:alive:${worker}`,
   /** A turn's last events, until the bot has stored them. */
   ending: (turn: string): string => `roomful:ending:${turn}`,
-  /** A file on its way. It is too large for a message. */
+  /** A file in transit, which is too large for a message. */
   blob: (id: string): string => `roomful:blob:${id}`,
   inbox: (bot: string): string => `roomful:inbox:${bot}`,
 };
@@ -29,18 +29,18 @@ export const BLOB_SECONDS = 3600;
 
 const id = z.string().regex(/^[\w-]{1,80}$/);
 const text = z.string();
-const object = z.string().regex(/^[\da-f]{40,64}$/);
+const gitId = z.string().regex(/^[\da-f]{40,64}$/);
 const access = z.enum(ACCESS_LEVELS);
 const nothing = z.unknown().transform(() => undefined);
 
-const place = { room: id, workspace: text.optional(), worktree: z.literal([true, false, 'auto']).optional() };
-const site = z.strictObject(place);
+const siteFields = { room: id, workspace: text.optional(), worktree: z.literal([true, false, 'auto']).optional() };
+const site = z.strictObject(siteFields);
 const seat = {
-  ...place,
+  ...siteFields,
   seat: text,
   agent: text,
   access,
-  // It becomes an argument of the CLI.
+  // The session id becomes an argument of the CLI, so it must not look like a flag.
   session: z
     .string()
     .regex(/^[^-\s]\S*$/)
@@ -66,7 +66,7 @@ const changes = paths.extend({
   moved: paths.optional(),
   deleted: paths.optional(),
 });
-const version = z.object({ version: object, changes: changes.optional() });
+const version = z.object({ version: gitId, changes: changes.optional() });
 const checkout = z.object({
   folder: text,
   git: z.boolean(),
@@ -78,22 +78,22 @@ const branch = z.discriminatedUnion('stage', [
   z.object({ stage: z.literal('clean') }),
   z.object({
     stage: z.literal('changed'),
-    draft: object,
+    draft: gitId,
     changes,
-    merges: z.array(object),
+    merges: z.array(gitId),
     replaces: z.int(),
     commits: z.int(),
   }),
   z.object({ stage: z.literal('blocked'), reason: text }),
   z.object({
     stage: z.literal('committed'),
-    commit: object,
+    commit: gitId,
     commits: z.int(),
     changes,
     takenBack: paths,
     earlier: z.int(),
   }),
-  z.object({ stage: z.literal('pushed'), commit: object }),
+  z.object({ stage: z.literal('pushed'), commit: gitId }),
 ]);
 const status = version.extend({
   seal: text,
@@ -109,11 +109,11 @@ const patch = z.object({
 const undoRequest = z.strictObject({
   direction: z.enum(['undo', 'redo']),
   turn: z.number().min(0),
-  before: object.optional(),
+  before: gitId.optional(),
   confirmed: text.optional(),
 });
 const undoResult = z.discriminatedUnion('outcome', [
-  z.object({ outcome: z.literal('done'), version: object.optional(), restored: paths, left: paths }),
+  z.object({ outcome: z.literal('done'), version: gitId.optional(), restored: paths, left: paths }),
   z.object({
     outcome: z.literal('ask'),
     seal: text,
@@ -133,7 +133,7 @@ function call<Args extends z.ZodRawShape, Result extends z.ZodType>(
 
 export const CALLS = {
   reserve: call({ turn: id }, nothing),
-  /** Starts the turn unless it is there, sends its events from number `from`, and answers when it has ended. */
+  /** Starts the turn if it is new, sends its events from number `from`, and answers when it has ended. */
   start: call({ turn, from: z.int().min(0) }, nothing),
   answer: call({ turn: id, request: text, allow: z.boolean(), reason: text.optional() }, nothing),
   steer: call({ turn: id, id: text, text }, nothing),
@@ -143,9 +143,9 @@ export const CALLS = {
   warm: call({ seat: z.strictObject(seat) }, nothing),
   release: call({ room: id, seat: text.optional() }, nothing),
   erase: call({ room: id, keep: z.array(text), seats: z.array(text) }, nothing),
-  /** Gives up the room's `prepare`, `check` or `push`. */
+  /** Aborts the room's `prepare`, `check` or `push`. */
   abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
-  /** Gives the verdict on the last host that the room's `prepare` or `check` asked for, and waits for the next, if any. */
+  /** Answers the last network request of the room's `prepare` or `check`, and waits for the next, if any. */
   hosts: call(
     {
       room: id,
@@ -159,14 +159,14 @@ export const CALLS = {
   discard: call({ room: id, copy: text }, nothing),
   fetch: call({ room: id, copy: text, blob: id }, nothing),
   prepare: call({ site }, z.object({ checkout, notes: z.array(text) })),
-  look: call({ site, since: object.optional() }, version),
-  checkpoint: call({ site, turn: z.int().min(0), before: object }, version.extend({ unsure: z.boolean().optional() })),
+  look: call({ site, since: gitId.optional() }, version),
+  checkpoint: call({ site, turn: z.int().min(0), before: gitId }, version.extend({ unsure: z.boolean().optional() })),
   undo: call({ site, request: undoRequest }, undoResult),
   status: call({ site }, status),
   diff: call({ site }, status.extend({ patches: z.array(patch) })),
   show: call({ site, target: text.optional() }, z.object({ id: text.optional(), patch: text, cut: paths.optional() })),
-  commit: call({ site, version: object, draft: object.optional(), message: text }, object),
-  push: call({ site, commit: object }, nothing),
+  commit: call({ site, version: gitId, draft: gitId.optional(), message: text }, gitId),
+  push: call({ site, commit: gitId }, nothing),
   check: call(
     { site, unasked: z.boolean().optional() },
     z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() }),
@@ -208,7 +208,7 @@ export const eventSchema = z.discriminatedUnion('type', [
       detail: text,
       inside: z.boolean().optional(),
       reason: text.optional(),
-      digest: object.optional(),
+      digest: gitId.optional(),
     }),
   }),
   z.object({
@@ -223,7 +223,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** What a worker publishes to a bot. An event that needs no telling again is null, and keeps its number. */
+/** What a worker publishes to a bot. An event that need not be replayed is null, and keeps its number. */
 export const workerMessageSchema = z.union([
   z.object({ turn: id, from: z.int(), events: z.array(eventSchema.nullable()) }),
   z.object({ call: id, result: z.unknown().optional(), error: text.optional() }),
@@ -268,7 +268,7 @@ export type WorkerCapabilities = z.output<typeof capabilitiesSchema>;
 export const heartbeatSchema = z.object({ epoch: id, machine: text, turns: z.int().min(0), draining: z.boolean() });
 export type Heartbeat = z.output<typeof heartbeatSchema>;
 
-/** Nothing for text that is not what it should be. */
+/** Parses JSON against a schema. Returns undefined if it is invalid. */
 export function parseJson<Value>(schema: z.ZodType<Value>, json: string | null | undefined): Value | undefined {
   try {
     return schema.parse(JSON.parse(json ?? ''));

@@ -4,7 +4,7 @@ import { messageOf, SetupError } from '../../base/errors.ts';
 
 const FIRST_TRY_MS = 3000;
 
-/** A connection that waits out any outage. Nothing is thrown for a lost link: commands wait until it is back. */
+/** Connects to Redis. An outage throws nothing: commands wait until the connection is back. */
 export function connectRedis(url: string, { blocking = false } = {}): Redis {
   const redis = new Redis(url, {
     maxRetriesPerRequest: null,
@@ -22,8 +22,8 @@ function lacksDatabase(error: Error & { command?: { name: string } }): boolean {
   return error.name === 'ReplyError' && error.command?.name === 'select';
 }
 
-/** What is wrong, if waiting will not mend it. */
-function refusalIn(error: Error, url: string): string | undefined {
+/** Describes an error that waiting will not fix: a refused login or database. */
+function configProblem(error: Error, url: string): string | undefined {
   const { host, pathname } = new URL(url);
   if (/^(?:NOAUTH|WRONGPASS)/.test(error.message))
     return `Redis at ${host} refused the login (${error.message}). Correct ROOMFUL_REDIS_PASSWORD, or the user and password in its address.`;
@@ -32,7 +32,7 @@ function refusalIn(error: Error, url: string): string | undefined {
     : undefined;
 }
 
-/** Reports outages once each, and resolves after the first try. Throws if Redis refuses the password or the database. */
+/** Logs each outage once, and resolves after the first try. Throws if Redis refuses the password or the database. */
 export async function watchRedis(redis: Redis, url: string, log: Logger): Promise<void> {
   // Not the whole address, which may hold the password.
   const where = new URL(url).host;
@@ -40,21 +40,22 @@ export async function watchRedis(redis: Redis, url: string, log: Logger): Promis
     redis.once('ready', () => resolve(undefined)).once('error', resolve);
     setTimeout(resolve, FIRST_TRY_MS, undefined).unref();
   });
-  const refusal = first && refusalIn(first, url);
+  const refusal = first && configProblem(first, url);
   if (refusal) {
     redis.disconnect();
     throw new SetupError(refusal);
   }
-  let told: 'down' | 'refused' | undefined;
+  let reported: 'down' | 'refused' | undefined;
   const report = (error: Error): void => {
-    const refused = refusalIn(error, url);
-    if (refused && told !== 'refused') log.warn(refused);
-    else if (!told) log.warn(`Redis at ${where} cannot be reached, and work waits until it can: ${messageOf(error)}`);
-    told = refused ? 'refused' : (told ?? 'down');
+    const refused = configProblem(error, url);
+    if (refused && reported !== 'refused') log.warn(refused);
+    else if (!reported)
+      log.warn(`Redis at ${where} cannot be reached, and work waits until it can: ${messageOf(error)}`);
+    reported = refused ? 'refused' : (reported ?? 'down');
   };
   if (first) report(first);
   redis.on('error', report).on('ready', () => {
-    if (told) log.info(`Redis at ${where} is back`);
-    told = undefined;
+    if (reported) log.info(`Redis at ${where} is back`);
+    reported = undefined;
   });
 }

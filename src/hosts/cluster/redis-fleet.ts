@@ -13,22 +13,22 @@ import { connectRedis, watchRedis } from './redis-connection.ts';
 import { RemoteHost } from './remote-host.ts';
 import type { RpcDeps } from './rpc-client.ts';
 
-/** A room that has just been placed counts as a turn for this long, so that a burst of them is spread. */
-const FRESH_MS = 2000;
+/** A room that was just assigned counts as a turn for this long, so that a burst of rooms is spread over workers. */
+const RECENT_MS = 2000;
 const PING_MS = 10_000;
 
 export interface FleetOptions {
   url: string;
-  /** The bot's own config, which can narrow and dress a worker's agent. */
+  /** The bot's own config, which can lower the access of a worker's agent and change how it appears. */
   own: Pick<Host, 'agents' | 'workspaces'>;
-  /** What the config's room settings name. A room can wait for these before any worker has them. */
+  /** The agents and workspaces that the config's room settings name. A room can wait until a worker has them. */
   named(): WorkerNeeds[];
   isOver(turn: string): Promise<boolean>;
   clock: Clock;
   log: Logger;
 }
 
-/** Connects to the workers. It does not wait for a Redis that is down: chat must be heard meanwhile. */
+/** Connects to the workers. It does not wait for a Redis that is down, as chat must be served meanwhile. */
 export async function openFleet(options: FleetOptions): Promise<Fleet> {
   const redis = connectRedis(options.url);
   await watchRedis(redis, options.url, options.log);
@@ -39,14 +39,14 @@ export async function openFleet(options: FleetOptions): Promise<Fleet> {
 
 class RedisFleet implements Fleet {
   readonly #options: FleetOptions;
-  readonly #exchange: RpcDeps;
+  readonly #deps: RpcDeps;
   readonly #inbox: Redis;
   readonly #hosts = new Map<string, RemoteHost>();
   readonly #listeners = new Set<() => void>();
-  #placed: { worker: string; at: number }[] = [];
-  /** How many rooms each has been given. It settles a tie. */
-  readonly #given = new Map<string, number>();
-  readonly #swept = new Set<string>();
+  #recentPicks: { worker: string; at: number }[] = [];
+  /** How often each worker has been picked, to break ties. */
+  readonly #pickCounts = new Map<string, number>();
+  readonly #checkedForStaleTurns = new Set<string>();
   #subscribed = false;
   #stopPinging: (() => void) | undefined;
 
@@ -54,16 +54,16 @@ class RedisFleet implements Fleet {
     const { url, clock, log } = options;
     this.#options = options;
     this.#inbox = connectRedis(url);
-    const heartbeats = new Heartbeats(redis, clock, () => this.#changed());
-    const listening = (): boolean => this.#subscribed && redis.status === 'ready';
-    this.#exchange = { redis, bot: randomUUID(), heartbeats, isListening: listening, log };
+    const heartbeats = new Heartbeats(redis, clock, () => this.#onChange());
+    const isListening = (): boolean => this.#subscribed && redis.status === 'ready';
+    this.#deps = { redis, bot: randomUUID(), heartbeats, isListening, log };
   }
 
   async start(): Promise<void> {
-    const { redis, bot, heartbeats, log } = this.#exchange;
+    const { redis, bot, heartbeats, log } = this.#deps;
     const sendAgain = (): void => {
       for (const host of this.#hosts.values()) host.rpc.sendPending(true);
-      this.#changed();
+      this.#onChange();
     };
     redis.on('ready', sendAgain);
     this.#inbox.on('close', () => {
@@ -79,27 +79,28 @@ class RedisFleet implements Fleet {
       );
     });
     this.#inbox.on('message', (_: string, text: string) => {
-      const letter = parseJson(workerMessageSchema, text);
-      if (!letter) log.warn('A worker sent something that is not understood. Run the same version of Roomful on both.');
-      else for (const host of this.#hosts.values()) host.receive(letter);
+      const message = parseJson(workerMessageSchema, text);
+      if (!message)
+        log.warn('A worker sent something that is not understood. Run the same version of Roomful on both.');
+      else for (const host of this.#hosts.values()) host.receive(message);
     });
     this.#ping();
     await heartbeats.start();
   }
 
   get disconnected(): boolean {
-    return this.#exchange.redis.status !== 'ready';
+    return this.#deps.redis.status !== 'ready';
   }
 
   agents(): AgentProfile[] {
-    const offered = this.#offers().flatMap(({ agents }) => agents.map((profile) => this.merge(profile)));
-    const own = this.#options.own.agents().map((mine) => offered.find(({ agent }) => agent === mine.agent) ?? mine);
+    const advertised = this.#capabilities().flatMap(({ agents }) => agents.map((profile) => this.merge(profile)));
+    const own = this.#options.own.agents().map((mine) => advertised.find(({ agent }) => agent === mine.agent) ?? mine);
     const awaited = this.#options.named().flatMap(({ agents }) => agents);
-    // A stand-in until the room is placed, when the worker's own word replaces it.
+    // Placeholders, which the worker's own profiles replace once the room is assigned.
     const unknown = awaited.map(
       (agent): AgentProfile => ({ agent, type: agent, access: 'ask', enforced: true, sessions: false }),
     );
-    return distinct([...own, ...offered, ...unknown], ({ agent }) => agent);
+    return distinct([...own, ...advertised, ...unknown], ({ agent }) => agent);
   }
 
   workspaces(): WorkspaceProfile[] {
@@ -107,20 +108,20 @@ class RedisFleet implements Fleet {
       .named()
       .flatMap(({ workspace }) => (workspace === undefined ? [] : [{ name: workspace }]));
     return distinct(
-      [...this.#options.own.workspaces(), ...this.#offers().flatMap(({ workspaces }) => workspaces), ...awaited],
+      [...this.#options.own.workspaces(), ...this.#capabilities().flatMap(({ workspaces }) => workspaces), ...awaited],
       ({ name }) => name,
     );
   }
 
   defaultAgents(workspace: string | undefined): string[] {
     const own = this.#options.own.agents();
-    const offer = this.#offers().find(
+    const capabilities = this.#capabilities().find(
       (each) => missingCapabilities({ capabilities: each }, { workspace, agents: [] }).length === 0,
     );
-    return (own.length > 0 ? own : (offer?.agents ?? this.agents())).map(({ agent }) => agent);
+    return (own.length > 0 ? own : (capabilities?.agents ?? this.agents())).map(({ agent }) => agent);
   }
 
-  /** What it can do is the worker's to say; how it appears and what it may cost, the bot's. */
+  /** Merges two profiles of an agent: the worker's says what it can do, and the bot's how it appears and is priced. */
   merge(theirs: AgentProfile): AgentProfile {
     const mine = this.#options.own.agents().find(({ agent }) => agent === theirs.agent);
     if (!mine) return theirs;
@@ -132,15 +133,15 @@ class RedisFleet implements Fleet {
   }
 
   pick(needs: WorkerNeeds): { worker: string } | { missing: string } {
-    const { heartbeats } = this.#exchange;
+    const { heartbeats } = this.#deps;
     if (this.disconnected) return { missing: 'Redis cannot be reached.' };
     const now = this.#options.clock.monotonic();
-    this.#placed = this.#placed.filter(({ at }) => now - at < FRESH_MS);
-    const load = ({ name, heartbeat: beat, capabilities: offer }: WorkerStatus): number => {
-      const fresh = this.#placed.filter(({ worker }) => worker === name).length;
-      return Math.max(beat?.turns ?? 0, (this.#hosts.get(name)?.load ?? 0) + fresh) / (offer?.limit ?? 1);
+    this.#recentPicks = this.#recentPicks.filter(({ at }) => now - at < RECENT_MS);
+    const load = ({ name, heartbeat, capabilities }: WorkerStatus): number => {
+      const recent = this.#recentPicks.filter(({ worker }) => worker === name).length;
+      return Math.max(heartbeat?.turns ?? 0, (this.#hosts.get(name)?.load ?? 0) + recent) / (capabilities?.limit ?? 1);
     };
-    const given = ({ name }: WorkerStatus): number => this.#given.get(name) ?? 0;
+    const pickCount = ({ name }: WorkerStatus): number => this.#pickCounts.get(name) ?? 0;
     const [best] = heartbeats.workers
       .filter(
         (worker) =>
@@ -148,32 +149,32 @@ class RedisFleet implements Fleet {
           worker.capabilities &&
           missingCapabilities(worker, needs).length === 0,
       )
-      .sort((a, b) => load(a) - load(b) || given(a) - given(b));
+      .sort((a, b) => load(a) - load(b) || pickCount(a) - pickCount(b));
     if (!best) return { missing: explainNoWorker(heartbeats.workers, needs) };
-    this.#placed.push({ worker: best.name, at: now });
-    this.#given.set(best.name, given(best) + 1);
+    this.#recentPicks.push({ worker: best.name, at: now });
+    this.#pickCounts.set(best.name, pickCount(best) + 1);
     return { worker: best.name };
   }
 
   hostWithWorkspace(workspace: string): Host | undefined {
-    const found = this.#exchange.heartbeats.workers.find(
+    const found = this.#deps.heartbeats.workers.find(
       (worker) => worker.heartbeat && missingCapabilities(worker, { workspace, agents: [] }).length === 0,
     );
-    return found && this.#exchange.isListening() ? this.host(found.name) : undefined;
+    return found && this.#deps.isListening() ? this.host(found.name) : undefined;
   }
 
   host(worker: string): RemoteHost {
-    const host = this.#hosts.get(worker) ?? new RemoteHost(worker, this.#exchange, this);
+    const host = this.#hosts.get(worker) ?? new RemoteHost(worker, this.#deps, this);
     this.#hosts.set(worker, host);
     return host;
   }
 
   isAway(worker: string): boolean {
-    return this.#exchange.heartbeats.isAway(worker);
+    return this.#deps.heartbeats.isAway(worker);
   }
 
   isDraining(worker: string): boolean {
-    return this.#exchange.heartbeats.get(worker)?.heartbeat?.draining ?? false;
+    return this.#deps.heartbeats.get(worker)?.heartbeat?.draining ?? false;
   }
 
   watch(listener: () => void): () => void {
@@ -182,7 +183,7 @@ class RedisFleet implements Fleet {
   }
 
   async close(): Promise<void> {
-    const { redis, heartbeats } = this.#exchange;
+    const { redis, heartbeats } = this.#deps;
     heartbeats.stop();
     this.#stopPinging?.();
     await Promise.all([...this.#hosts.values()].map((host) => host.close()));
@@ -190,22 +191,22 @@ class RedisFleet implements Fleet {
     redis.disconnect();
   }
 
-  /** Those of running workers come first. */
-  #offers(): WorkerCapabilities[] {
-    const workers = this.#exchange.heartbeats.workers.toSorted((a, b) => Number(!a.heartbeat) - Number(!b.heartbeat));
+  /** Lists the workers' capabilities, running workers first. */
+  #capabilities(): WorkerCapabilities[] {
+    const workers = this.#deps.heartbeats.workers.toSorted((a, b) => Number(!a.heartbeat) - Number(!b.heartbeat));
     return workers.flatMap(({ capabilities }) => capabilities ?? []);
   }
 
-  #changed(): void {
+  #onChange(): void {
     for (const listener of this.#listeners) listener();
     for (const host of this.#hosts.values()) host.rpc.sendPending();
-    for (const { name, heartbeat: beat, capabilities: offer } of this.#exchange.heartbeats.workers)
-      if (beat && offer && !this.#swept.has(name)) void this.#sweep(name);
+    for (const { name, heartbeat, capabilities } of this.#deps.heartbeats.workers)
+      if (heartbeat && capabilities && !this.#checkedForStaleTurns.has(name)) void this.#cancelStaleTurns(name);
   }
 
-  /** An earlier run of the bot may have stopped a turn while the worker could not be told. */
-  async #sweep(worker: string): Promise<void> {
-    this.#swept.add(worker);
+  /** Cancels the turns that an earlier run of the bot stopped while the worker could not be reached. */
+  async #cancelStaleTurns(worker: string): Promise<void> {
+    this.#checkedForStaleTurns.add(worker);
     const host = this.host(worker);
     try {
       for (const turn of await host.rpc.call('held', () => ({}), { lasting: true }))
@@ -215,7 +216,7 @@ class RedisFleet implements Fleet {
     }
   }
 
-  /** A connection that only listens would never notice that it is dead. */
+  /** Pings the subscriber connection, which would otherwise never notice that it is dead. */
   #ping(): void {
     if (this.#subscribed) this.#inbox.ping().catch(() => {});
     this.#stopPinging = this.#options.clock.after(PING_MS, () => this.#ping());

@@ -10,49 +10,49 @@ import { eventSchema, KEYS, parseJson, type RpcArgs, type RpcMethod, type Worker
 import { remoteFiles, remoteWorkspace } from './remote-workspace.ts';
 import { RpcClient, type RpcDeps } from './rpc-client.ts';
 
-interface Following {
+interface FollowedTurn {
   /** Aborts when the bot has no more use for the turn. */
-  over: AbortController;
+  done: AbortController;
   listener?: (event: AgentEvent) => void;
   /** The number of the next event. */
   next: number;
 }
 
-type Owner = Pick<Fleet, 'watch' | 'isAway'> & { merge(profile: AgentProfile): AgentProfile };
+type FleetView = Pick<Fleet, 'watch' | 'isAway'> & { merge(profile: AgentProfile): AgentProfile };
 
-/** One worker, as a host. It keeps nothing that matters: after a restart, the rooms ask for their turns again. */
+/** A `Host` that forwards to one worker. It holds no lasting state: after a restart, rooms follow their turns again. */
 export class RemoteHost implements Host {
   readonly files: HostFiles;
   readonly work: WorkspaceOps;
   readonly rpc: RpcClient;
-  readonly #exchange: RpcDeps;
-  readonly #fleet: Owner;
-  readonly #turns = new Map<string, Following>();
+  readonly #deps: RpcDeps;
+  readonly #fleet: FleetView;
+  readonly #turns = new Map<string, FollowedTurn>();
 
-  constructor(worker: string, exchange: RpcDeps, fleet: Owner) {
-    this.rpc = new RpcClient(worker, exchange);
-    this.#exchange = exchange;
+  constructor(worker: string, deps: RpcDeps, fleet: FleetView) {
+    this.rpc = new RpcClient(worker, deps);
+    this.#deps = deps;
     this.#fleet = fleet;
-    this.files = remoteFiles(this.rpc, exchange.redis);
+    this.files = remoteFiles(this.rpc, deps.redis);
     this.work = remoteWorkspace(this.rpc);
   }
 
-  /** The turns that this bot has there, running or waiting. */
+  /** How many turns this bot has on the worker, running or waiting. */
   get load(): number {
     return this.#turns.size;
   }
 
   agents(): AgentProfile[] {
-    const { agents = [] } = this.#exchange.heartbeats.get(this.rpc.worker)?.capabilities ?? {};
+    const { agents = [] } = this.#deps.heartbeats.get(this.rpc.worker)?.capabilities ?? {};
     return agents.map((profile) => this.#fleet.merge(profile));
   }
 
   workspaces(): WorkspaceProfile[] {
-    return this.#exchange.heartbeats.get(this.rpc.worker)?.capabilities?.workspaces ?? [];
+    return this.#deps.heartbeats.get(this.rpc.worker)?.capabilities?.workspaces ?? [];
   }
 
   async reserve(turn: string): Promise<void> {
-    const { signal } = this.#following(turn).over;
+    const { signal } = this.#followed(turn).done;
     const cancelled = new Promise((resolve) => signal.addEventListener('abort', resolve));
     while (!signal.aborted) {
       try {
@@ -66,15 +66,15 @@ export class RemoteHost implements Host {
   }
 
   start(turn: TurnRequest, listener: (event: AgentEvent) => void): void {
-    const following = this.#following(turn.id);
-    if (following.listener) return;
-    following.listener = listener;
-    this.#follow(turn, following).catch((error: unknown) =>
-      this.#tell(following, { type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } }),
+    const followed = this.#followed(turn.id);
+    if (followed.listener) return;
+    followed.listener = listener;
+    this.#follow(turn, followed).catch((error: unknown) =>
+      this.#emit(followed, { type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } }),
     );
   }
 
-  /** Asking would hold up the room while Redis is down. A turn that is gone reports `lost` when it is followed. */
+  /** Always true, since asking would block the room while Redis is down. A missing turn reports `lost` later. */
   async has(): Promise<boolean> {
     return true;
   }
@@ -93,7 +93,7 @@ export class RemoteHost implements Host {
   }
 
   detach(turn: string): void {
-    this.#turns.get(turn)?.over.abort();
+    this.#turns.get(turn)?.done.abort();
     this.#turns.delete(turn);
   }
 
@@ -119,47 +119,47 @@ export class RemoteHost implements Host {
     return this.rpc.close();
   }
 
-  receive(letter: WorkerMessage): void {
-    if ('call' in letter) return this.rpc.settle(letter.call, letter.result, letter.error);
-    const following = this.#turns.get(letter.turn);
+  receive(message: WorkerMessage): void {
+    if ('call' in message) return this.rpc.settle(message.call, message.result, message.error);
+    const followed = this.#turns.get(message.turn);
     // Events after a gap come again, in order, when the turn's job is sent again.
-    if (!following || letter.from > following.next) return;
-    for (const event of letter.events.slice(following.next - letter.from)) {
-      following.next++;
-      if (event) this.#tell(following, event);
+    if (!followed || message.from > followed.next) return;
+    for (const event of message.events.slice(followed.next - message.from)) {
+      followed.next++;
+      if (event) this.#emit(followed, event);
     }
   }
 
-  async #follow(turn: TurnRequest, following: Following): Promise<void> {
-    const { signal } = following.over;
+  async #follow(turn: TurnRequest, followed: FollowedTurn): Promise<void> {
+    const { signal } = followed.done;
     await this.rpc
-      .call('start', () => ({ turn, from: following.next }), { signal })
+      .call('start', () => ({ turn, from: followed.next }), { signal })
       .catch((error: unknown) => {
         if (!(error instanceof WorkerAway)) throw error;
       });
     if (signal.aborted) return;
-    // It may have ended just before its worker did.
-    const ending = parseJson(z.array(eventSchema), await this.#exchange.redis.get(KEYS.ending(turn.id)));
-    for (const event of ending ?? [{ type: 'lost' }]) this.#tell(following, event);
+    // The turn may have ended just before its worker did.
+    const ending = parseJson(z.array(eventSchema), await this.#deps.redis.get(KEYS.ending(turn.id)));
+    for (const event of ending ?? [{ type: 'lost' }]) this.#emit(followed, event);
   }
 
-  #tell({ over, listener }: Following, event: AgentEvent): void {
-    if (over.signal.aborted) return;
-    if (event.type === 'finished' || event.type === 'failed' || event.type === 'lost') over.abort();
+  #emit({ done, listener }: FollowedTurn, event: AgentEvent): void {
+    if (done.signal.aborted) return;
+    if (event.type === 'finished' || event.type === 'failed' || event.type === 'lost') done.abort();
     listener?.(event);
   }
 
-  #following(turn: string): Following {
-    const following = this.#turns.get(turn) ?? { over: new AbortController(), next: 0 };
-    this.#turns.set(turn, following);
-    return following;
+  #followed(turn: string): FollowedTurn {
+    const followed = this.#turns.get(turn) ?? { done: new AbortController(), next: 0 };
+    this.#turns.set(turn, followed);
+    return followed;
   }
 
   #send<Name extends RpcMethod>(method: Name, args: RpcArgs<Name>, lasting = false): void {
     this.rpc
       .call(method, () => args, { lasting })
       .catch((err: unknown) =>
-        this.#exchange.log.debug({ err, worker: this.rpc.worker }, `A worker was not told to ${method}`),
+        this.#deps.log.debug({ err, worker: this.rpc.worker }, `A worker was not told to ${method}`),
       );
   }
 }

@@ -8,41 +8,41 @@ import { CALLS, type JobData, KEYS, type RpcArgs, type RpcMethod, type RpcResult
 
 export interface RpcDeps {
   redis: Redis;
-  /** Names this run of the bot, and so the channel that answers come on. */
+  /** The id of this run of the bot, which names the channel for answers. */
   bot: string;
   heartbeats: Heartbeats;
-  /** Whether an answer would be heard. */
+  /** Whether the bot is connected and subscribed, and so would receive an answer. */
   isListening(): boolean;
   log: Logger;
 }
 
-interface Pending {
+interface PendingCall {
   method: RpcMethod;
   args: () => unknown;
-  /** The run of the worker that it was sent to. */
+  /** The run of the worker that the call was sent to. */
   epoch?: string;
-  /** It stands while the worker is away, as a worker that was only cut off must still hear it. */
+  /** The call stays pending while the worker is away, as a worker that was only disconnected must still get it. */
   lasting: boolean;
   resolve(result: unknown): void;
   reject(error: Error): void;
 }
 
 /**
- * Calls to one worker, as jobs on its queue. Redis may lose a job or an answer, so whatever is unanswered is sent again
- * after each reconnect, and the worker recognises a repeat.
+ * Sends calls to one worker, as jobs on its queue. Redis may lose a job or an answer, so unanswered calls are sent
+ * again after each reconnect, and the worker recognises a repeat.
  */
 export class RpcClient {
   readonly worker: string;
-  readonly #exchange: RpcDeps;
+  readonly #deps: RpcDeps;
   readonly #queue: Queue<JobData>;
-  readonly #pending = new Map<string, Pending>();
+  readonly #pending = new Map<string, PendingCall>();
 
-  constructor(worker: string, exchange: RpcDeps) {
+  constructor(worker: string, deps: RpcDeps) {
     this.worker = worker;
-    this.#exchange = exchange;
+    this.#deps = deps;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
     this.#queue = new Queue<JobData>(KEYS.queue(worker), {
-      connection: exchange.redis,
+      connection: deps.redis,
       prefix: KEYS.prefix,
       defaultJobOptions,
     });
@@ -50,7 +50,7 @@ export class RpcClient {
     this.#queue.on('error', () => {});
   }
 
-  /** `args` is asked at each sending. Once `signal` aborts, the call is not sent again and never settles. */
+  /** Calls a method, evaluating `args` at each send. Once `signal` aborts, the call is dropped and never settles. */
   async call<Name extends RpcMethod>(
     method: Name,
     args: () => RpcArgs<Name>,
@@ -63,7 +63,7 @@ export class RpcClient {
       const result = await new Promise((resolve, reject) => {
         const pending = { method, args, lasting, resolve, reject };
         this.#pending.set(id, pending);
-        this.#review(id, pending);
+        this.#send(id, pending);
       });
       return CALLS[method].result.parse(result) as RpcResult<Name>;
     } finally {
@@ -78,27 +78,27 @@ export class RpcClient {
     else pending?.reject(new Error(error));
   }
 
-  /** Call it when a worker has come or gone, and with `again` when Redis has come back. */
-  sendPending(again = false): void {
-    for (const [id, pending] of this.#pending) this.#review(id, pending, again);
+  /** Sends or rejects the pending calls after a worker has come or gone. Pass `resend` when Redis has come back. */
+  sendPending(resend = false): void {
+    for (const [id, pending] of this.#pending) this.#send(id, pending, resend);
   }
 
   async close(): Promise<void> {
     for (const pending of this.#pending.values()) pending.reject(new WorkerAway(this.worker));
-    if (this.#exchange.redis.status === 'ready') await this.#queue.close();
+    if (this.#deps.redis.status === 'ready') await this.#queue.close();
   }
 
-  #review(id: string, pending: Pending, again = false): void {
-    const { heartbeats, bot, log } = this.#exchange;
+  #send(id: string, pending: PendingCall, resend = false): void {
+    const { heartbeats, bot, log } = this.#deps;
     const epoch = heartbeats.get(this.worker)?.heartbeat?.epoch;
     const restarted = epoch !== undefined && pending.epoch !== undefined && pending.epoch !== epoch;
     if (restarted || (heartbeats.isAway(this.worker) && !pending.lasting))
       return pending.reject(new WorkerAway(this.worker));
-    if (epoch === undefined || !this.#exchange.isListening() || (pending.epoch !== undefined && !again)) return;
+    if (epoch === undefined || !this.#deps.isListening() || (pending.epoch !== undefined && !resend)) return;
     pending.epoch = epoch;
     this.#queue.add(pending.method, { call: id, bot, epoch, args: pending.args() }).catch((error: Error) => {
       log.warn({ worker: this.worker }, `Redis did not take a job: ${error.message}`);
-      // It is full, say. A lost link is different: the job is sent again when that is back.
+      // Redis refused the job, as when it is full. After a lost connection, the job is sent again instead.
       if (error.name === 'ReplyError') pending.reject(new Error(`Redis did not take the job: ${error.message}`));
     });
   }

@@ -13,7 +13,7 @@ import { TurnBuffer } from './turn-buffer.ts';
 /** How long the end of a turn waits for a bot that is down. */
 const ENDING_SECONDS = 30 * 24 * 3600;
 
-const EARLY_MS = 100;
+const NOT_STARTED_RETRY_MS = 100;
 
 export interface RpcServerDeps {
   host: Host & { files: HostFiles; work: WorkspaceOps };
@@ -21,36 +21,39 @@ export interface RpcServerDeps {
   clock: Clock;
   /** The bot cannot mask secrets that only this machine knows. */
   mask: Mask;
-  publish(bot: string, letter: object): void;
+  publish(bot: string, message: object): void;
 }
 
 export type RpcHandlers = {
   [Name in RpcMethod]: (args: RpcArgs<Name>, bot: string) => Promise<RpcResult<Name> | void> | void;
 };
 
-/** The job gets no answer. The bot asks again of the worker's next run, or moves the room. */
-export class Unanswered extends Error {}
+/** Thrown to leave a job unanswered. The bot then asks the worker's next run, or moves the room. */
+export class NoAnswer extends Error {}
 
-/** What a worker does for each kind of job: it asks its own local host. */
+/** Handles each kind of job on a worker, by calling its local host. */
 export class RpcServer {
-  /** No further turn gets a place. */
+  /** While true, no new turn gets a slot. */
   draining = false;
   readonly handlers: RpcHandlers;
-  readonly #serving: RpcServerDeps;
-  /** Until the bot has stored their end, and says so with `cancel`. */
+  readonly #deps: RpcServerDeps;
+  /** Each turn stays until the bot has stored its end, and confirms that with `cancel`. */
   readonly #turns = new Map<string, TurnBuffer>();
   readonly #reserved = new Set<string>();
-  readonly #slow = new Map<string, { cancel: AbortController; over: Promise<unknown>; questions: NetworkRequests }>();
+  readonly #commands = new Map<
+    string,
+    { cancel: AbortController; ended: Promise<unknown>; network: NetworkRequests }
+  >();
 
-  constructor(serving: RpcServerDeps) {
-    this.#serving = serving;
-    const { host, redis, clock, mask } = serving;
+  constructor(deps: RpcServerDeps) {
+    this.#deps = deps;
+    const { host, redis, clock, mask } = deps;
     const { files, work } = host;
     this.handlers = {
       reserve: ({ turn }) => this.#reserve(turn),
       start: (args, bot) => this.#start(args, bot),
       answer: ({ turn, request, allow, reason }) => {
-        this.#turns.get(turn)?.answered(request);
+        this.#turns.get(turn)?.markAnswered(request);
         host.answer(turn, request, allow, reason);
       },
       steer: ({ turn, id, text }) => host.steer?.(turn, id, text),
@@ -65,7 +68,7 @@ export class RpcServer {
       warm: ({ seat }) => (this.draining ? undefined : host.warm(seat)),
       release: ({ room, seat }) => host.release(room, seat),
       erase: ({ room, ...what }) => host.erase?.(room, what),
-      abort: ({ room, op }) => this.#slow.get(`${room}/${op}`)?.cancel.abort(),
+      abort: ({ room, op }) => this.#commands.get(`${room}/${op}`)?.cancel.abort(),
       save: async ({ room, name, blob }) => {
         const content = await redis.getdelBuffer(KEYS.blob(blob));
         if (!content) throw new Error('Redis lost it on the way to the worker. Send it again.');
@@ -76,13 +79,13 @@ export class RpcServer {
       fetch: async ({ room, copy, blob }) => {
         await redis.set(KEYS.blob(blob), maskBytes(await files.read(room, copy), mask), 'EX', BLOB_SECONDS);
       },
-      prepare: ({ site }) => this.#once(`${site.room}/prepare`, (signal, ask) => work.prepare(site, signal, ask)),
+      prepare: ({ site }) => this.#runCommand(`${site.room}/prepare`, (signal, ask) => work.prepare(site, signal, ask)),
       check: ({ site, unasked }) =>
-        this.#once(`${site.room}/check`, (signal, ask) => work.check(site, signal, ask, unasked)),
-      // Jobs are not taken in order, so the command may be yet to come. The bot then asks again.
+        this.#runCommand(`${site.room}/check`, (signal, ask) => work.check(site, signal, ask, unasked)),
+      // Jobs are not taken in order, so the command may not have started yet. The bot then asks again.
       hosts: ({ room, op, verdict }) =>
-        this.#slow.get(`${room}/${op}`)?.questions.next(verdict) ?? sleep(clock, EARLY_MS),
-      push: ({ site, commit }) => this.#once(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
+        this.#commands.get(`${room}/${op}`)?.network.next(verdict) ?? sleep(clock, NOT_STARTED_RETRY_MS),
+      push: ({ site, commit }) => this.#runCommand(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
       look: ({ site, since }) => work.look(site, since),
       checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
       undo: ({ site, request }) => work.undo(site, request),
@@ -101,7 +104,7 @@ export class RpcServer {
     return [...this.#turns.values()].filter(({ running }) => running).length;
   }
 
-  /** The turns whose end no bot has confirmed. */
+  /** How many turns have an end that no bot has confirmed. */
   get unconfirmed(): number {
     return this.#turns.size;
   }
@@ -112,16 +115,16 @@ export class RpcServer {
   }
 
   async #reserve(turn: string): Promise<void> {
-    const { host } = this.#serving;
+    const { host } = this.#deps;
     this.#reserved.add(turn);
     await host.reserve(turn);
     if (!this.draining || this.#turns.has(turn)) return;
     host.cancel(turn);
-    throw new Unanswered();
+    throw new NoAnswer();
   }
 
   async #start({ turn: request, from }: RpcArgs<'start'>, bot: string): Promise<void> {
-    const { host, redis, clock, mask } = this.#serving;
+    const { host, redis, clock, mask } = this.#deps;
     const { id } = request;
     const known = this.#turns.get(id);
     if (!known && (request.follow || from > 0)) return;
@@ -129,7 +132,7 @@ export class RpcServer {
       known ??
       new TurnBuffer(
         {
-          events: (to, first, events) => this.#serving.publish(to, { turn: id, from: first, events }),
+          events: (to, first, events) => this.#deps.publish(to, { turn: id, from: first, events }),
           ending: (events) =>
             void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
         },
@@ -142,20 +145,20 @@ export class RpcServer {
     await turn.ended;
   }
 
-  /** A bot that has restarted asks again for what is still running for it. */
-  #once<Value>(key: string, work: (signal: AbortSignal, ask: AskHost) => Promise<Value>): Promise<Value> {
-    const earlier = this.#slow.get(key);
+  /** Runs a long command, first aborting any with the same key, as a restarted bot asks again for what still runs. */
+  #runCommand<Value>(key: string, work: (signal: AbortSignal, ask: AskHost) => Promise<Value>): Promise<Value> {
+    const earlier = this.#commands.get(key);
     earlier?.cancel.abort();
     const cancel = new AbortController();
-    const questions = new NetworkRequests();
-    const result = Promise.resolve(earlier?.over).then(() => work(cancel.signal, (host) => questions.ask(host)));
-    const over = result
+    const network = new NetworkRequests();
+    const result = Promise.resolve(earlier?.ended).then(() => work(cancel.signal, (host) => network.ask(host)));
+    const ended = result
       .catch(() => {})
       .then(() => {
-        questions.close();
-        if (this.#slow.get(key)?.cancel === cancel) this.#slow.delete(key);
+        network.close();
+        if (this.#commands.get(key)?.cancel === cancel) this.#commands.delete(key);
       });
-    this.#slow.set(key, { cancel, over, questions });
+    this.#commands.set(key, { cancel, ended, network });
     return result;
   }
 }

@@ -5,7 +5,7 @@ import type { Mask } from '../../base/secrets/mask.ts';
 import { maskRequest } from './mask-request.ts';
 
 /** Streamed text is sent at most this often. */
-const TEXT_MS = 100;
+const FLUSH_MS = 100;
 
 export interface TurnPublisher {
   events(bot: string, from: number, events: (AgentEvent | null)[]): void;
@@ -13,12 +13,12 @@ export interface TurnPublisher {
   ending(events: AgentEvent[]): void;
 }
 
-/** A turn on a worker. It keeps its numbered events, so that a bot that was away can have them again. */
+/** Keeps the numbered events of a turn on a worker, so that they can be replayed to a bot that was away. */
 export class TurnBuffer {
   readonly #end = pDefer<void>();
   readonly ended = this.#end.promise;
   running = true;
-  readonly #post: TurnPublisher;
+  readonly #publisher: TurnPublisher;
   readonly #clock: Clock;
   readonly #mask: Mask;
   readonly #events: (AgentEvent | null)[] = [];
@@ -28,21 +28,21 @@ export class TurnBuffer {
   #sent = '';
   #cancelFlush: (() => void) | undefined;
 
-  constructor(post: TurnPublisher, clock: Clock, mask: Mask) {
+  constructor(publisher: TurnPublisher, clock: Clock, mask: Mask) {
     this.#mask = mask;
-    this.#post = post;
+    this.#publisher = publisher;
     this.#clock = clock;
   }
 
   follow(bot: string, from: number): void {
     this.#bot = bot;
-    if (from < this.#events.length) this.#post.events(bot, from, this.#events.slice(from));
+    if (from < this.#events.length) this.#publisher.events(bot, from, this.#events.slice(from));
   }
 
   push(event: AgentEvent): void {
     if (event.type === 'text') {
       this.#text = event.replaces ? event.text : this.#text + event.text;
-      this.#cancelFlush ??= this.#clock.after(TEXT_MS, () => this.#flush(false));
+      this.#cancelFlush ??= this.#clock.after(FLUSH_MS, () => this.#flush(false));
       return;
     }
     const last = event.type === 'finished' || event.type === 'failed';
@@ -51,14 +51,14 @@ export class TurnBuffer {
       const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
         (type) => this.#events.findLast((each) => each?.type === type) ?? [],
       );
-      this.#post.ending([...latest, event]);
+      this.#publisher.ending([...latest, event]);
     }
     this.#add(event.type === 'permission' ? { ...event, request: maskRequest(event.request, this.#mask) } : event);
     if (last) this.close();
   }
 
-  /** A request that has been answered must not be asked again of a bot that has restarted. */
-  answered(request: string): void {
+  /** Drops an answered permission request, so that a restarted bot is not asked it again. */
+  markAnswered(request: string): void {
     const index = this.#events.findIndex((event) => event?.type === 'permission' && event.id === request);
     if (index >= 0) this.#events[index] = null;
   }
@@ -69,7 +69,7 @@ export class TurnBuffer {
     this.#end.resolve();
   }
 
-  /** The reply is masked whole, as a key spans many pieces. Half a word waits, as half a secret has no shape. */
+  /** Sends new text. The reply is masked whole, as a key spans pieces. Half a word waits: it may be half a secret. */
   #flush(all: boolean): void {
     this.#cancelFlush?.();
     this.#cancelFlush = undefined;
@@ -85,6 +85,6 @@ export class TurnBuffer {
   }
 
   #add(event: AgentEvent): void {
-    this.#post.events(this.#bot, this.#events.push(event) - 1, [event]);
+    this.#publisher.events(this.#bot, this.#events.push(event) - 1, [event]);
   }
 }

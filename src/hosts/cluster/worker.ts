@@ -19,18 +19,18 @@ import {
   type WorkerCapabilities,
 } from './protocol.ts';
 import { connectRedis, watchRedis } from './redis-connection.ts';
-import { RpcServer, type RpcServerDeps, Unanswered } from './rpc-handlers.ts';
+import { NoAnswer, RpcServer, type RpcServerDeps } from './rpc-handlers.ts';
 
-/** The host limits the turns. An answer or a cancel must get through however many of those wait. */
-const JOBS_AT_ONCE = 10_000;
+/** High, since the host limits the turns, and an answer or a cancel must get past any number of waiting ones. */
+const CONCURRENCY = 10_000;
 /** How long an answer is kept for a job that is sent again. */
 const ANSWER_KEPT_MS = 10 * 60_000;
 /** A draining worker stays this long after its last job, as a checkpoint follows a turn. */
 const SETTLE_MS = 1000;
-/** With the bot gone, a request would wait for ever. */
+/** The longest drain. With the bot gone, a permission request would wait for ever. */
 const DRAIN_MS = 3600_000;
 
-/** Looking and writing are one step, or two workers that start together would both have the name. */
+/** Checks and takes the name in one step, or two workers that start together would both get it. */
 const CLAIM = `
   local held = redis.call('get', KEYS[1])
   if held and not string.find(held, ARGV[1], 1, true) then return 0 end
@@ -41,9 +41,9 @@ const CLAIM = `
 export interface WorkerOptions extends Pick<RpcServerDeps, 'host' | 'clock' | 'mask'> {
   name: string;
   url: string;
-  /** The same for every run on one home folder. */
+  /** An id that is the same for every run on one home folder. */
   machine: string;
-  /** How many turns it runs at once. */
+  /** How many turns the worker runs at once. */
   limit(): number;
   log: Logger;
 }
@@ -51,34 +51,34 @@ export interface WorkerOptions extends Pick<RpcServerDeps, 'host' | 'clock' | 'm
 /** Serves a local host to bots, through its own queue. */
 export class WorkerNode {
   readonly #nameTaken = pDefer<SetupError>();
-  /** Resolves when another worker has its name. That one may have taken it while this one was cut off. */
+  /** Resolves when another worker has this name, which it may have taken while this worker was disconnected. */
   readonly nameTaken = this.#nameTaken.promise;
-  #named = false;
+  #hasName = false;
   readonly #options: WorkerOptions;
   readonly #redis: Redis;
   readonly #epoch = randomUUID();
-  readonly #service: RpcServer;
-  readonly #answers = new Map<string, { letter: Promise<object | undefined>; at?: number }>();
+  readonly #server: RpcServer;
+  readonly #answers = new Map<string, { message: Promise<object | undefined>; at?: number }>();
   #queue: { worker: Worker; connection: Redis } | undefined;
-  #stopBeating: (() => void) | undefined;
+  #cancelHeartbeat: (() => void) | undefined;
   #jobs = { busy: 0, at: 0 };
   #closed = false;
 
   constructor(options: WorkerOptions) {
     this.#options = options;
     this.#redis = connectRedis(options.url);
-    this.#service = new RpcServer({
+    this.#server = new RpcServer({
       ...options,
       redis: this.#redis,
-      publish: (bot, letter) => this.#publish(bot, letter),
+      publish: (bot, message) => this.#publish(bot, message),
     });
   }
 
-  /** Resolves once bots can find it, however long Redis takes to come up. */
+  /** Registers the worker and takes jobs. Resolves once bots can find it, however long Redis takes to come up. */
   async start(): Promise<void> {
     const { name, url, log } = this.#options;
     await watchRedis(this.#redis, url, log);
-    const claimed = await this.#claim().catch((error: unknown) => {
+    const claimed = await this.#claimName().catch((error: unknown) => {
       throw new CommandError(
         `Redis did not let ${name} join: ${messageOf(error)}. Check that it is not full, and that its user may write this worker's keys.`,
       );
@@ -86,10 +86,10 @@ export class WorkerNode {
     if (!claimed) throw await this.nameTaken;
     const connection = connectRedis(url, { blocking: true });
     // By default BullMQ runs a dead worker's job again, and a turn may have changed files.
-    const worker = new Worker(KEYS.queue(name), (job) => this.#take(job), {
+    const worker = new Worker(KEYS.queue(name), (job) => this.#onJob(job), {
       connection,
       prefix: KEYS.prefix,
-      concurrency: JOBS_AT_ONCE,
+      concurrency: CONCURRENCY,
       maxStalledCount: 0,
     });
     worker.on('error', (err) => log.debug({ err }, 'The queue reported a fault'));
@@ -98,78 +98,80 @@ export class WorkerNode {
     await this.sendHeartbeat();
   }
 
-  /** Says that it lives, and what it offers. */
+  /** Publishes the heartbeat and the capabilities, and schedules the next heartbeat. */
   async sendHeartbeat(): Promise<void> {
     const { clock, log } = this.#options;
-    this.#stopBeating?.();
+    this.#cancelHeartbeat?.();
     if (this.#closed || !this.#queue) return;
-    this.#stopBeating = clock.after(HEARTBEAT_MS, () => void this.sendHeartbeat());
+    this.#cancelHeartbeat = clock.after(HEARTBEAT_MS, () => void this.sendHeartbeat());
     if (this.#redis.status !== 'ready') return;
     for (const [call, { at }] of this.#answers)
       if (at !== undefined && clock.monotonic() - at > ANSWER_KEPT_MS) this.#answers.delete(call);
-    await this.#claim().catch((error: unknown) => log.warn(`Redis did not take the heartbeat: ${messageOf(error)}`));
+    await this.#claimName().catch((error: unknown) =>
+      log.warn(`Redis did not take the heartbeat: ${messageOf(error)}`),
+    );
   }
 
-  /** Takes no more turns, and resolves when those that it has, and what follows them, are done and told. */
+  /** Stops taking turns, and resolves when the running ones and their follow-up jobs are done and reported. */
   async drain(): Promise<void> {
     const { clock } = this.#options;
-    this.#service.draining = true;
+    this.#server.draining = true;
     void this.sendHeartbeat();
     const isBusy = (): boolean => this.#jobs.busy > 0 || clock.monotonic() - this.#jobs.at < SETTLE_MS;
-    // With Redis down, the end of a turn is still only here.
-    const isUntold = (): boolean => this.#redis.status !== 'ready' && this.#service.unconfirmed > 0;
+    // With Redis down, only this process knows how a turn ended.
+    const hasUnsentEndings = (): boolean => this.#redis.status !== 'ready' && this.#server.unconfirmed > 0;
     const deadline = clock.monotonic() + DRAIN_MS;
-    while ((isBusy() || isUntold()) && clock.monotonic() < deadline) await sleep(clock, 100);
+    while ((isBusy() || hasUnsentEndings()) && clock.monotonic() < deadline) await sleep(clock, 100);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#stopBeating?.();
+    this.#cancelHeartbeat?.();
     if (this.#redis.status === 'ready' && this.#queue) {
       await this.#queue.worker.close(true);
-      if (this.#named) await this.#redis.del(KEYS.alive(this.#options.name));
+      if (this.#hasName) await this.#redis.del(KEYS.alive(this.#options.name));
     } else void this.#queue?.worker.close(true).catch(() => {});
-    this.#service.close();
+    this.#server.close();
     this.#queue?.connection.disconnect();
     this.#redis.disconnect();
   }
 
-  async #claim(): Promise<boolean> {
+  async #claimName(): Promise<boolean> {
     const { name, host, machine, mask } = this.#options;
-    const offer: WorkerCapabilities = {
+    const capabilities: WorkerCapabilities = {
       protocol: PROTOCOL,
       limit: this.#options.limit(),
       agents: host.agents(),
       workspaces: host.workspaces(),
     };
-    const beat: Heartbeat = {
+    const heartbeat: Heartbeat = {
       epoch: this.#epoch,
       machine,
-      turns: this.#service.running,
-      draining: this.#service.draining,
+      turns: this.#server.running,
+      draining: this.#server.draining,
     };
-    const words = [machine, JSON.stringify(beat), ALIVE_MS, name, maskedJson(offer, mask)];
-    this.#named = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.capabilities, ...words)) === 1;
-    if (!this.#named)
+    const scriptArgs = [machine, JSON.stringify(heartbeat), ALIVE_MS, name, maskedJson(capabilities, mask)];
+    this.#hasName = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.capabilities, ...scriptArgs)) === 1;
+    if (!this.#hasName)
       this.#nameTaken.resolve(
         new SetupError(
           `Another worker is called ${name}. Give this one its own --name, or stop the other and wait ${ALIVE_MS / 1000} seconds.`,
         ),
       );
-    return this.#named;
+    return this.#hasName;
   }
 
-  async #take({ name, data }: Job): Promise<void> {
+  async #onJob({ name, data }: Job): Promise<void> {
     const { clock } = this.#options;
     const { call, bot, epoch, args } = jobSchema.parse(data);
     if (epoch !== this.#epoch) return;
-    // A turn's job is carried out each time, as a repeat asks for the events that were missed.
+    // A `start` job is never answered from the cache, as a repeat asks for the events that were missed.
     const answer = (name === 'start' ? undefined : this.#answers.get(call)) ?? {
-      letter: this.#answer(name, args, bot),
+      message: this.#answer(name, args, bot),
     };
     this.#answers.set(call, answer);
-    const letter = await answer.letter;
-    if (letter) this.#publish(bot, { call, ...letter });
+    const message = await answer.message;
+    if (message) this.#publish(bot, { call, ...message });
     Object.assign(answer, { at: clock.monotonic() });
   }
 
@@ -184,19 +186,19 @@ export class WorkerNode {
         error: `The worker refused the job, which may only name its agents and workspaces: ${z.prettifyError(checked.error)}`,
       };
     }
-    const handle = this.#service.handlers[name as RpcMethod] as (args: unknown, bot: string) => unknown;
+    const handle = this.#server.handlers[name as RpcMethod] as (args: unknown, bot: string) => unknown;
     this.#jobs.busy++;
     try {
       return { result: await handle(checked.data, bot) };
     } catch (error) {
-      return error instanceof Unanswered ? undefined : { error: messageOf(error) };
+      return error instanceof NoAnswer ? undefined : { error: messageOf(error) };
     } finally {
       this.#jobs = { busy: this.#jobs.busy - 1, at: clock.monotonic() };
     }
   }
 
-  /** What is lost on the way is asked for again. */
-  #publish(bot: string, letter: object): void {
-    if (!this.#closed) this.#redis.publish(KEYS.inbox(bot), maskedJson(letter, this.#options.mask)).catch(() => {});
+  /** Publishes without retrying, since the bot asks again for whatever is lost. */
+  #publish(bot: string, message: object): void {
+    if (!this.#closed) this.#redis.publish(KEYS.inbox(bot), maskedJson(message, this.#options.mask)).catch(() => {});
   }
 }

@@ -5,12 +5,12 @@ import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { bytesOf } from './run-git.ts';
 
-/** A path that git listed, for `node:fs`. A folder's last slash is dropped, as it would follow a link. */
+/** Converts a path that git listed for `node:fs`. A folder's last slash is dropped, as it would follow a link. */
 export function diskPath(top: string, path: string): Buffer {
   return Buffer.from(`${bytesOf(top)}/${path.replace(/\/$/, '')}`, 'latin1');
 }
 
-/** Nothing if the path is not there, also where a file stands in place of one of its folders. */
+/** The `lstat` of a path. Undefined if it is missing, also where a file stands in place of one of its folders. */
 export function statOf(top: string, path: string): Stats | undefined {
   try {
     return lstatSync(diskPath(top, path), { throwIfNoEntry: false });
@@ -20,12 +20,12 @@ export function statOf(top: string, path: string): Stats | undefined {
   }
 }
 
-/** Stays the same when a file or folder is renamed. An inode's number alone is soon used again. */
+/** An id of a file or folder that survives a rename. It includes a time, as an inode number is soon used again. */
 export function identityOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.birthtimeMs || stats.mtimeMs}` : '';
 }
 
-/** Changes when a file is written. */
+/** A string that changes when a file is written. */
 export function stampOf(stats: Stats | undefined): string {
   return stats ? `${stats.size} ${stats.mtimeMs}` : '';
 }
@@ -42,7 +42,7 @@ export function parentFolders(path: string): string[] {
   return folders;
 }
 
-/** The one of `roots` that is this path, or a folder above it. */
+/** Finds the member of `roots` that is this path, or a folder above it. */
 export function rootOf(roots: { has(path: string): boolean; size: number }, path: string): string | undefined {
   return roots.size === 0 ? undefined : [...parentFolders(path), path].find((each) => roots.has(each));
 }
@@ -57,7 +57,7 @@ export function blockingFile(top: string, path: string, known = new Map<string, 
   return undefined;
 }
 
-/** A long loop over files, which lets the rest of the bot run now and then. */
+/** Loops over many files, and lets the event loop run now and then. */
 export async function forEachFile<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
   let count = 0;
   for (const item of items) {
@@ -75,13 +75,13 @@ export async function filesUnder(top: string, folder: string): Promise<string[]>
   return found.flat();
 }
 
-/** Some tools, such as Go, leave folders read-only, and nothing in those can be removed. */
+/** Removes a folder, first making it writable: some tools, such as Go, leave folders read-only. */
 export async function removeFolder(folder: string): Promise<void> {
-  const unlock = async (path: string): Promise<void> => {
+  const makeWritable = async (path: string): Promise<void> => {
     await chmod(diskPath(folder, path), 0o700);
     for (const entry of await readdir(diskPath(folder, path), { encoding: 'latin1', withFileTypes: true }))
-      if (entry.isDirectory()) await unlock(`${path}/${entry.name}`);
+      if (entry.isDirectory()) await makeWritable(`${path}/${entry.name}`);
   };
-  if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) await unlock('.');
+  if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) await makeWritable('.');
   await rm(folder, { recursive: true, force: true });
 }

@@ -10,7 +10,7 @@ export async function filtersOf(git: Git): Promise<string[]> {
   return [...new Set(others.flatMap((setting) => /^filter\.(.*)\.\w+$/m.exec(textOf(setting))?.[1] ?? []))];
 }
 
-/** Variables that turn filters off: one may run a script from the work tree, which an agent could have changed. */
+/** Variables that turn filters off. A filter may run a script in the work tree, which an agent could have changed. */
 export function withoutFilters(filters: string[], more: [key: string, value: string][] = []): Record<string, string> {
   const off = filters.flatMap((name) =>
     ['clean', 'smudge', 'process', 'required'].map((key) => [`filter.${name}.${key}`, '']),

@@ -11,7 +11,7 @@ export function writeJson(file: string, value: unknown): void {
   writeIfChanged(file, JSON.stringify(value));
 }
 
-/** Writes nothing if the file has that content, so that a look at unchanged files needs no free space. */
+/** Writes a file atomically, unless it has that content, so that a scan of unchanged files needs no free space. */
 export function writeIfChanged(file: string, text: string): void {
   if (existsSync(file) && readFileSync(file, 'utf8') === text) return;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

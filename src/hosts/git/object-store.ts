@@ -21,7 +21,7 @@ export interface RepoPaths {
   env: NodeJS.ProcessEnv;
 }
 
-/** A file in a tree. `permissions` are noted only where they are not the usual ones. */
+/** A file in a git tree. `permissions` are recorded only where they are unusual. */
 export const entrySchema = z.object({ mode: z.string(), id: z.string(), permissions: z.number().optional() });
 export type TreeEntry = z.infer<typeof entrySchema>;
 export const ABSENT = '000000';
@@ -35,7 +35,7 @@ export interface FileChange {
   to: TreeEntry;
 }
 
-/** Neither a link nor a submodule. */
+/** Whether an entry is a regular file, and not a link or a submodule. */
 export function isFile({ mode }: TreeEntry): boolean {
   return mode.startsWith('100');
 }
@@ -45,25 +45,25 @@ export function isSame(a: TreeEntry, b: TreeEntry): boolean {
 }
 
 /**
- * A room's private git objects, in the Roomful home. It reads the user's objects and never writes there. It has no
- * refs and is never collected, so all that is put in it stays until the room is removed.
+ * A room's private git objects, in the Roomful home. The store reads the user's objects and never writes there. It has
+ * no refs and no garbage collection, so every object stays until the room is removed.
  */
 export class ObjectStore {
   readonly paths: RepoPaths;
   /** The private repository, for objects. None of the user's hooks, filters or line-ending rules apply in it. */
   readonly own: Git;
-  /** The same, with the room's files. */
+  /** As `own`, with the room's files as the work tree. */
   readonly files: Git;
   /** The user's repository and the room's checkout, but with new objects going to the store. */
   readonly checkout: Git;
   /** As `checkout`, for commits alone. */
   readonly history: Git;
-  /** The user's repository as it is, for refs. It still works when the checkout has been removed. */
+  /** The user's repository as it is, for refs. This still works when the checkout has been removed. */
   readonly shared: Git;
 
-  constructor(place: RepoPaths) {
-    const { top, gitDir, repository, env } = place;
-    this.paths = place;
+  constructor(paths: RepoPaths) {
+    const { top, gitDir, repository, env } = paths;
+    this.paths = paths;
     const objects = {
       GIT_OBJECT_DIRECTORY: this.file('private/objects'),
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(repository.commonDir, 'objects')),
@@ -71,7 +71,7 @@ export class ObjectStore {
     this.shared = new Git(repository.commonDir, { ...gitVariables(env), GIT_DIR: repository.commonDir });
     this.history = this.shared.with(objects);
     this.checkout = this.history.with({ GIT_DIR: gitDir, GIT_WORK_TREE: top }, top);
-    this.own = this.history.with({ GIT_DIR: this.file('private'), GIT_WORK_TREE: place.folder }, place.folder);
+    this.own = this.history.with({ GIT_DIR: this.file('private'), GIT_WORK_TREE: paths.folder }, paths.folder);
     this.files = this.own.with({ GIT_WORK_TREE: top }, top);
   }
 
@@ -101,7 +101,7 @@ export class ObjectStore {
     writeIfChanged(this.file('private/HEAD'), `${commit ?? 'ref: refs/heads/none'}\n`);
   }
 
-  /** A commit whose id depends only on its tree and parents. */
+  /** Makes a commit whose id depends only on its tree and parents. */
   deterministicCommit(tree: string, parents: string[] = []): Promise<string> {
     const person = 'Roomful <roomful@localhost> 0 +0000';
     const lines = [`tree ${tree}`, ...parents.map((id) => `parent ${id}`), `author ${person}`, `committer ${person}`];
@@ -123,7 +123,7 @@ export class ObjectStore {
     );
   }
 
-  /** Keeps all that it takes to go from one tree to the other, either way. */
+  /** Copies in every object that it takes to go from one tree to the other, either way. */
   async keepBetween(from: string, to: string): Promise<void> {
     if (from === to) return;
     const entries = (await this.differences(from, to, '-t')).flatMap((each) => [each.from, each.to]);
@@ -131,12 +131,12 @@ export class ObjectStore {
     await this.keep([from, to, ...ids]);
   }
 
-  /** The objects of the commits that these arguments of `git rev-list` select. */
+  /** Lists the objects of the commits that these arguments of `git rev-list` select. */
   objectsOf(...revisions: string[]): Promise<string[]> {
     return this.history.lines(['rev-list', '--objects', '--no-object-names', '--missing=allow-promisor', ...revisions]);
   }
 
-  /** Gives the user's repository a commit of the store, and nothing else. */
+  /** Copies a commit of the store, and nothing else, into the user's repository. */
   async publish(commit: string): Promise<void> {
     const ids = await this.objectsOf(commit, '--not', '--branches', '--remotes', '--tags');
     if (ids.length === 0) return;
@@ -155,7 +155,7 @@ export class ObjectStore {
     });
   }
 
-  /** Each changed file as `git diff --numstat` counts it. A renamed one has the path that it `was` at. */
+  /** Counts each file's changed lines, as `git diff --numstat` does. `was` is a renamed file's old path. */
   async lineCounts(from: string, to: string): Promise<LineCount[]> {
     if (from === to) return [];
     const raw = await this.own.run([...DIFF, '-M', '--numstat', from, to, '--']);
@@ -175,30 +175,30 @@ export class ObjectStore {
     return { files: all.length, paths: all.slice(0, PATHS_LISTED).map((path) => this.displayPath(path)) };
   }
 
-  /** A path as people see it, from the room's folder. */
+  /** A path as people see it, relative to the room's folder. */
   displayPath(path: string): string {
     const name = posix.relative(`/${this.paths.repository.prefix}`, `/${textOf(path)}`) || '.';
     return path.endsWith('/') ? `${name}/` : name;
   }
 
-  /** The same repository with a throwaway index, which holds a tree and these entries over it. */
+  /** Returns `git` with a throwaway index, which holds a tree and these entries over it. */
   async temporaryIndex(git: Git, tree: string | undefined, entries: Iterable<[string, TreeEntry]> = []): Promise<Git> {
     const file = this.file(git === this.own ? 'own-index' : 'spare-index');
     for (const stale of [file, `${file}.lock`]) rmSync(stale, { force: true });
-    const spare = git.with({ GIT_INDEX_FILE: file });
-    if (tree) await spare.run(['read-tree', '--no-sparse-checkout', tree]);
+    const temporary = git.with({ GIT_INDEX_FILE: file });
+    if (tree) await temporary.run(['read-tree', '--no-sparse-checkout', tree]);
     const all = [...entries];
     const zeros = '0'.repeat((tree ?? all.find(([, { id }]) => id)?.[1].id ?? '').length);
     const lines = all.map(([path, { mode, id }]) => `${mode} ${mode === ABSENT ? zeros : id}\t${path}`);
-    if (zeros && lines.length > 0) await spare.run(['update-index', '-z', '--index-info'], nulEnded(lines));
-    return spare;
+    if (zeros && lines.length > 0) await temporary.run(['update-index', '-z', '--index-info'], nulEnded(lines));
+    return temporary;
   }
 
   async treeWith(tree: string | undefined, entries: Iterable<[string, TreeEntry]>): Promise<string> {
     return (await this.temporaryIndex(this.own, tree, entries)).run(['write-tree', '--missing-ok']);
   }
 
-  /** Two trees that hold only these files, as they were and as they became. */
+  /** Makes two trees that hold only these files, before and after their change. */
   async treesOf(files: FileChange[]): Promise<{ from: string; to: string }> {
     const treeOf = (side: 'from' | 'to'): Promise<string> =>
       this.treeWith(
@@ -210,11 +210,11 @@ export class ObjectStore {
 
   /** Writes these files, byte for byte, below an existing folder. */
   async writeOut(folder: string, entries: [string, TreeEntry][]): Promise<void> {
-    const spare = await this.temporaryIndex(this.own, undefined, entries);
-    await spare.with({ GIT_WORK_TREE: folder }, folder).run(['checkout-index', '--all']);
+    const temporary = await this.temporaryIndex(this.own, undefined, entries);
+    await temporary.with({ GIT_WORK_TREE: folder }, folder).run(['checkout-index', '--all']);
   }
 
-  /** An empty folder for the length of a job. */
+  /** Runs a job with an empty folder, which is removed afterwards. */
   async withTemporaryFolder<Result>(job: (folder: string) => Promise<Result>): Promise<Result> {
     const folder = this.file('scratch');
     await rm(folder, { recursive: true, force: true });

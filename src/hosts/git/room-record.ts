@@ -9,7 +9,7 @@ const repository = z.object({
   gitDir: z.string(),
   /** Holds the objects and refs that all worktrees share. */
   commonDir: z.string(),
-  /** The way from the top to the workspace: empty, or with a slash at its end. */
+  /** The path from the top to the workspace: empty, or with a slash at its end. */
   prefix: z.string(),
 });
 export type Repository = z.infer<typeof repository>;
@@ -20,18 +20,18 @@ const worktree = z.object({
   /** Agents are let in only at `ready`. */
   phase: z.enum(['checkout', 'setup', 'ready']),
   /**
-   * For each run of `setup`, first the one that the files come from: the commit that it ran on, and the version that it left. An undo can
-   * bring back what an earlier one wrote.
+   * For each run of `setup`, the commit that it ran on and the version that it left. The run that the files come from
+   * is first. The others are kept because an undo can bring back what they wrote.
    */
   setups: z.array(z.object({ commit: z.string(), version: z.string() })).optional(),
-  /** The branch as it was last seen. The store holds its commits. */
+  /** The branch's commit as last seen. The object store holds its history. */
   tip: z.string().optional(),
   /** The commits that Commit made, each with the draft that was approved. */
   approved: z.array(z.object({ commit: z.string(), draft: z.string() })).optional(),
   pushed: z.string().optional(),
   /** The version to put back in a worktree that went missing. */
   restore: z.string().optional(),
-  /** It was removed with nothing uncommitted, so there is nothing to put back. */
+  /** The worktree was removed with nothing uncommitted, so there is nothing to put back. */
   removed: z.boolean().optional(),
   unseen: z.boolean().optional(),
 });
@@ -48,7 +48,7 @@ const record = z.object({
   scope: z.string().default(''),
   worktree: worktree.optional(),
 });
-/** Where a room works. It is kept outside the room's folder, so nothing that agents write there can redirect git. */
+/** Where a room works. The record is outside the working folder, so nothing that agents write can redirect git. */
 export type RoomRecord = z.infer<typeof record>;
 
 export function readRecord(home: string, room: string): RoomRecord | undefined {

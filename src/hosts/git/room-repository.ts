@@ -30,7 +30,7 @@ export interface RoomRepository {
 /** Git cannot be used in a folder that a room works in directly. */
 export class GitUnavailable extends Error {}
 
-/** A room's git as it was recorded, whatever the config says now. Nothing, if it has none. */
+/** Opens a room's repository as it was recorded, whatever the config says now. Undefined if the room has none. */
 export async function openRecordedRepository(
   room: string,
   options: RepositoryOptions,
@@ -39,7 +39,7 @@ export async function openRecordedRepository(
   if (!record?.repository) return undefined;
   const { repository } = record;
   if (record.format < RECORD_FORMAT && existsSync(repository.commonDir)) {
-    // Its versions hold the workspace alone, and all around that would pass for new.
+    // Format 1 versions hold only the workspace, so the rest of the checkout would count as new.
     const old = { ...record, scope: record.worktree ? '' : repository.prefix };
     record = await migrateFormat1(storeOf(room, old, repository, options), old);
   }
@@ -47,7 +47,7 @@ export async function openRecordedRepository(
   return { store, worktree: record.worktree && new Worktree(store, record, record.worktree) };
 }
 
-/** Finds and records a room's repository. A room that began in place stays there, though a repository appears. */
+/** Finds and records a room's repository. A room that began in place stays there, even if a repository appears. */
 export async function openRoomRepository(
   site: RoomFolder,
   options: RepositoryOptions,
@@ -79,7 +79,7 @@ export async function openRoomRepository(
     );
   const head = found && wanted && !known ? await headOf(found, site, options.env) : undefined;
   const home = realpathSync(options.home);
-  // Its versions would hold the chat tokens.
+  // Versions of such a repository would hold the chat tokens.
   const inHome = found && !head && !known?.worktree && contains(found.top, home) && contains(home, source);
   const repository = inHome ? undefined : found;
   const record: RoomRecord = {
@@ -95,7 +95,7 @@ export async function openRoomRepository(
     const store = storeOf(room, record, repository, options);
     await store.create();
     if (head) record.worktree = await newWorktreeRecord(store, head);
-    // Its checkpoints are about other files.
+    // The workspace has moved, so the checkpoints are about other files.
     if (known && !known.worktree && known.source !== source) {
       resetScans(store);
       await removeFolder(store.file('checkpoints'));
@@ -105,7 +105,7 @@ export async function openRoomRepository(
   return openRecordedRepository(room, options);
 }
 
-/** The commit to make a worktree from. Without one, a room works in place, unless its config asks for a worktree. */
+/** Finds the commit to make a worktree from. With none, the room works in place, unless its config needs a worktree. */
 async function headOf(repository: Repository, site: RoomFolder, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const { top, gitDir, prefix } = repository;
   const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir });
@@ -118,8 +118,8 @@ async function headOf(repository: Repository, site: RoomFolder, env: NodeJS.Proc
 }
 
 /**
- * One package of a monorepo changes the root's lock file too, so versions cover the whole checkout. They do not where
- * the folder only happens to lie in one, as in a repository of dotfiles.
+ * Decides what versions cover. Usually that is the whole checkout, as a package of a monorepo changes the root's lock
+ * file too. It is only the folder where that just happens to lie in a checkout, as in a repository of dotfiles.
  */
 async function scopeOf({ top, gitDir, prefix }: Repository, env: NodeJS.ProcessEnv): Promise<string> {
   if (prefix === '' || (env.HOME && contains(top, realPath(env.HOME)))) return prefix;

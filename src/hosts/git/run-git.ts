@@ -4,8 +4,8 @@ import { baseVariables } from '../../process/environment.ts';
 import { foldersOnPath } from '../../process/find-program.ts';
 
 /**
- * A repository, as git's variables name it. Git is never left to find one from a folder that agents write in.
- * Its input and output are latin1, one character a byte, because a file's name need not be UTF-8.
+ * Runs git on a repository that its variables name. Git is never left to find one from a folder that agents write in.
+ * Input and output are latin1, one character a byte, because a file's name need not be UTF-8.
  */
 export class Git {
   readonly cwd: string;
@@ -32,8 +32,8 @@ export class Git {
       reject: false,
     });
     if (!result.failed) return result.stdout;
-    if (result.timedOut) throw new GitError(`Git took more than 2 min in ${this.cwd}. ${TOO_MANY}`);
-    if (result.isMaxBuffer) throw new GitError(`Git listed more than 100 MB in ${this.cwd}. ${TOO_MANY}`);
+    if (result.timedOut) throw new GitError(`Git took more than 2 min in ${this.cwd}. ${TOO_MANY_FILES}`);
+    if (result.isMaxBuffer) throw new GitError(`Git listed more than 100 MB in ${this.cwd}. ${TOO_MANY_FILES}`);
     if (result.code === 'ENOENT') {
       throw new GitNotInstalled(
         `Git could not start in ${this.cwd}. Check that git is installed and the folder exists.`,
@@ -43,7 +43,7 @@ export class Git {
     throw new GitError(`Git failed in ${this.cwd}: ${reason}`, result.exitCode);
   }
 
-  /** For commands that say "no" by exiting with 1. */
+  /** As `run`, but returns undefined for exit code 1, by which some commands say "no". */
   async tryRun(args: string[], input?: string): Promise<string | undefined> {
     try {
       return await this.run(args, input);
@@ -77,7 +77,7 @@ class GitError extends Error {
 
 export class GitNotInstalled extends GitError {}
 
-/** These outrank every config file. */
+/** Settings for every git call. As flags, they outrank every config file. */
 export const SAFE_SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=',
@@ -92,12 +92,14 @@ export const SAFE_SETTINGS = [
   'maintenance.auto=false',
 ].flatMap((setting) => ['-c', setting]);
 
-export function gitVariables(bot: NodeJS.ProcessEnv): Record<string, string> {
-  const own = Object.entries(bot).filter((pair): pair is [string, string] => GIT_OWN.test(pair[0]) && !!pair[1]);
+export function gitVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+  const inherited = Object.entries(env).filter(
+    (pair): pair is [string, string] => INHERITED.test(pair[0]) && !!pair[1],
+  );
   return {
-    ...baseVariables(bot),
-    ...Object.fromEntries(own),
-    PATH: foldersOnPath(bot.PATH).join(delimiter) || '/usr/bin:/bin',
+    ...baseVariables(env),
+    ...Object.fromEntries(inherited),
+    PATH: foldersOnPath(env.PATH).join(delimiter) || '/usr/bin:/bin',
     LC_ALL: 'C',
     GIT_LITERAL_PATHSPECS: '1',
     GIT_NO_REPLACE_OBJECTS: '1',
@@ -123,12 +125,13 @@ export function lineEnded(items: Iterable<string>): string {
   return Array.from(items, (item) => `${item}\n`).join('');
 }
 
-/** An id comes from a room's log, and goes on a command line. */
+/** Validates an id, which comes from a room's log and goes on a command line. */
 export function checkedId(id: string): string {
   if (!/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(id)) throw new Error(`"${id}" is not a git id.`);
   return id;
 }
 
 const TIMEOUT_MS = 120_000;
-const TOO_MANY = 'Add generated folders to .gitignore.';
-const GIT_OWN = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)|EXEC_PATH|CEILING_DIRECTORIES)$/;
+const TOO_MANY_FILES = 'Add generated folders to .gitignore.';
+const INHERITED =
+  /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)|EXEC_PATH|CEILING_DIRECTORIES)$/;

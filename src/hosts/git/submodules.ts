@@ -6,12 +6,12 @@ import { filesUnder, forEachFile, hashOf, removeFolder, stampOf, statOf } from '
 import { type ObjectStore, SUBMODULE } from './object-store.ts';
 import { Git, gitVariables, textOf } from './run-git.ts';
 
-/** Starts the stamp of a repository that has uncommitted files. */
+/** The prefix of the stamp of a repository that has uncommitted files. */
 export const DIRTY = '+';
 
 /**
- * Changes when a file of a nested repository does. It reads that repository's index with the store's own git, so no
- * setting that an agent wrote there applies.
+ * A string that changes when a file of a nested repository does. That repository's index is read with the store's own
+ * git, so no setting that an agent wrote there applies.
  */
 export async function stampOfRepository(store: ObjectStore, path: string): Promise<string> {
   const folder = join(store.paths.top, textOf(path));
@@ -32,20 +32,20 @@ export async function stampOfRepository(store: ObjectStore, path: string): Promi
     }
     return `${dirty ? DIRTY : ''}${hashOf([lines, stamps])}`;
   } catch {
-    // An index that this git cannot read, as in another hash format.
+    // This git cannot read the index, which may be in another hash format.
     await stamp((await filesUnder(store.paths.top, path)).filter((each) => !each.includes('/.git/')));
     return hashOf(stamps);
   }
 }
 
-/** Comparing the index with a commit reads no file, so it runs no filter. */
+/** Whether a repository has staged changes. The comparison reads no file, so it runs no filter. */
 async function hasStaged({ paths: { env } }: ObjectStore, folder: string): Promise<boolean> {
   const git = new Git(folder, { ...gitVariables(env), GIT_DIR: gitDirOf(folder), GIT_WORK_TREE: folder });
   const flags = ['--cached', '--name-only', '--ignore-submodules=dirty'];
   return (await git.run(['diff-index', ...flags, 'HEAD', '--']).catch(() => '')) !== '';
 }
 
-/** Clones each submodule of a new worktree from the host's own copy of it, which needs no network and no credentials. */
+/** Clones each submodule of a new worktree from the host's own copy, which needs no network and no credentials. */
 export async function fillSubmodules(
   git: Git,
   source: string,
@@ -59,7 +59,7 @@ export async function fillSubmodules(
     const inner = local.with({ GIT_DIR: join(folder, '.git'), GIT_WORK_TREE: folder });
     try {
       await local.run(['clone', '--quiet', '--no-checkout', '--origin=origin', '--', from, '.']);
-      // So that it knows which commits its real remote has.
+      // This tells the clone which commits its real remote has.
       await inner.run(['fetch', '--quiet', '--prune', '--', from, '+refs/remotes/origin/*:refs/remotes/origin/*']);
       const url = await local.with({ GIT_DIR: gitDirOf(from) }).tryRun(['config', 'remote.origin.url']);
       if (url) await inner.run(['config', 'remote.origin.url', withoutLogins(textOf(url))]);

@@ -16,7 +16,7 @@ const OPERATIONS = [
 
 export type GitOperation = (typeof OPERATIONS)[number][1];
 
-/** The unfinished operation in the room's checkout. */
+/** Finds the merge, rebase or other operation that the room's checkout is in the middle of. */
 export async function unfinishedOperation({
   paths: { gitDir, repository },
   checkout,
@@ -40,7 +40,7 @@ export function howToFinish(store: ObjectStore, operation: GitOperation): string
   return howToRun(store, commands);
 }
 
-/** In the sandbox, an agent cannot change git's own folder. */
-export function howToRun({ paths: place }: ObjectStore, commands: string): string {
-  return `Run ${commands} in \`${place.top}\` on the host, or have an agent with full access do it.`;
+/** Tells people to run git commands themselves, since a sandboxed agent cannot change git's own folder. */
+export function howToRun({ paths }: ObjectStore, commands: string): string {
+  return `Run ${commands} in \`${paths.top}\` on the host, or have an agent with full access do it.`;
 }

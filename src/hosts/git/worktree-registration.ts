@@ -20,41 +20,41 @@ export function worktreeName(room: string): string {
   return `roomful-${room}`;
 }
 
-/** The folder that git's own folder for a worktree belongs to. */
+/** The path of the worktree that `gitDir` belongs to. */
 export function registeredAt(gitDir: string): string | undefined {
   const link = join(gitDir, 'gitdir');
   return existsSync(link) ? dirname(resolve(gitDir, readFileSync(link, 'utf8').trim())) : undefined;
 }
 
-/** Tells the repository of the worktree without touching its files, and gives the branch's tip. */
+/** Registers the worktree with the repository without touching its files, and returns the branch's tip. */
 export async function registerWorktree(store: ObjectStore, lastTip: string): Promise<string> {
-  const { shared, paths: place } = store;
+  const { shared, paths } = store;
   const moved = movedTo(store);
-  if (moved) throw new Error(`This room's worktree was moved. Run \`git worktree move ${moved} ${place.top}\`.`);
-  // Git names its own folder for a worktree after the worktree's, so it is added under that name and then moved.
-  const seed = join(place.folder, worktreeName(place.room));
+  if (moved) throw new Error(`This room's worktree was moved. Run \`git worktree move ${moved} ${paths.top}\`.`);
+  // Git names its folder for a worktree after the worktree, so that is added under the wanted name and then moved.
+  const temporary = join(paths.folder, worktreeName(paths.room));
   // A submodule's commits may be nowhere else.
-  const [modules, saved] = [join(place.gitDir, 'modules'), join(place.folder, 'modules')];
+  const [modules, saved] = [join(paths.gitDir, 'modules'), join(paths.folder, 'modules')];
   if (existsSync(modules)) await cp(modules, saved, { recursive: true });
-  for (const stale of [seed, place.gitDir]) await rm(stale, { recursive: true, force: true });
+  for (const stale of [temporary, paths.gitDir]) await rm(stale, { recursive: true, force: true });
   removeStaleLocks(store, Number.POSITIVE_INFINITY);
   const tip = (await shared.resolve(refOf(store))) ?? (await makeBranch(store, lastTip));
-  await shared.run(['worktree', 'add', '--no-checkout', seed, branchOf(place.room)]).catch((error: unknown) => {
+  await shared.run(['worktree', 'add', '--no-checkout', temporary, branchOf(paths.room)]).catch((error: unknown) => {
     const fix = /already (?:checked out|used)/.test(String(error)) ? '. Switch that checkout to another branch.' : '';
     throw new Error(messageOf(error) + fix);
   });
-  mkdirSync(place.top, { recursive: true, mode: 0o700 });
+  mkdirSync(paths.top, { recursive: true, mode: 0o700 });
   linkWorktree(store);
   if (existsSync(saved)) await cp(saved, modules, { recursive: true });
-  for (const done of [seed, saved]) await rm(done, { recursive: true, force: true });
+  for (const done of [temporary, saved]) await rm(done, { recursive: true, force: true });
   return tip;
 }
 
 export async function makeBranch(store: ObjectStore, tip: string): Promise<string> {
-  const { shared, paths: place } = store;
+  const { shared, paths } = store;
   await store.publish(tip).catch((error: unknown) => {
     throw new Error(
-      `${place.repository.top} lacks the history of commit ${shortId(tip)}, which this room works on. Fetch it there. ${messageOf(error)}`,
+      `${paths.repository.top} lacks the history of commit ${shortId(tip)}, which this room works on. Fetch it there. ${messageOf(error)}`,
     );
   });
   await shared.run(['update-ref', refOf(store), tip, '']);
@@ -81,7 +81,7 @@ export function linkWorktree(store: ObjectStore): void {
 /** A file system's clock may be a little ahead. */
 const FUTURE_MS = 60_000;
 
-/** Removes the locks from before this moment, whose git has been ended, and those from before the clock was set back. */
+/** Removes git's locks from before `before`, whose process has ended, and those from before the clock was set back. */
 export function removeStaleLocks(store: ObjectStore, before: number): void {
   const { gitDir, repository } = store.paths;
   const locks = ['index', 'HEAD', 'ORIG_HEAD'].map((name) => [gitDir, name]);

@@ -16,7 +16,7 @@ import { fingerprintOf, replaceFiles } from './versions/replace-files.ts';
 import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './versions/scan-files.ts';
 import { linkWorktree, makeBranch, movedTo, refOf, registeredAt, registerWorktree } from './worktree-registration.ts';
 
-/** The slow steps, which can be stopped. */
+/** The slow steps of making a worktree, which can be stopped. */
 export interface WorktreeSteps {
   git(cwd: string, args: string[], variables: Record<string, string>): Promise<void>;
   setup(folder: string): Promise<void>;
@@ -28,7 +28,7 @@ interface Restored {
   overlaid: boolean;
 }
 
-/** A room's own worktree and branch, from their making to their removal. */
+/** A room's own worktree and branch, from their creation to their removal. */
 export class Worktree {
   record: WorktreeRecord;
   readonly #store: ObjectStore;
@@ -59,7 +59,7 @@ export class Worktree {
     this.record = worktree;
   }
 
-  /** The branch's commit. The store keeps it too, so that the branch can be made again. */
+  /** Returns the branch's commit. The store keeps it too, so that the branch can be made again. */
   async tip(): Promise<string> {
     const tip = await this.#store.shared.resolve(this.#ref);
     if (!tip) throw new Error(WORKTREE_MISSING);
@@ -70,15 +70,15 @@ export class Worktree {
     return tip;
   }
 
-  /** The files and the branch as they are now, and the commit that would follow from them. */
-  async draft(): Promise<{ look: Scan; tip: string; draft: DraftCommit }> {
-    const [look, tip] = [await scanFiles(this.#store), await this.tip()];
-    return { look, tip, draft: await draftCommit(this.#store, this.record, tip, look) };
+  /** Scans the files, reads the branch, and drafts the commit that would follow from them. */
+  async draft(): Promise<{ scan: Scan; tip: string; draft: DraftCommit }> {
+    const [scan, tip] = [await scanFiles(this.#store), await this.tip()];
+    return { scan, tip, draft: await draftCommit(this.#store, this.record, tip, scan) };
   }
 
   /**
-   * Makes whatever is missing, and gives what the room should be told. Each phase is recorded before it begins. Files
-   * are thrown away only in the first, which no agent has seen.
+   * Makes whatever is missing, and returns notices for the room. Each phase is recorded before it begins. Files are
+   * thrown away only in the first phase, which no agent has seen.
    */
   async make(steps: WorktreeSteps): Promise<string[]> {
     const store = this.#store;
@@ -88,7 +88,7 @@ export class Worktree {
       this.updateRecord({ phase: 'checkout', restore });
     }
     if (this.record.phase === 'checkout' || !existsSync(top)) await this.#checkOut(steps);
-    else await this.#mend();
+    else await this.#repair();
     if (!this.isReady) linkWorktree(store);
     mkdirSync(join(top, repository.prefix), { recursive: true });
     if (this.record.phase === 'ready') return [];
@@ -113,37 +113,37 @@ export class Worktree {
   async hasUncommittedWork(): Promise<boolean> {
     const store = this.#store;
     if (this.record.phase !== 'ready' || !existsSync(store.paths.top)) return false;
-    const { look, tip, draft } = await this.draft();
+    const { scan, tip, draft } = await this.draft();
     const { id, refusal, leftOut } = draft;
     if (id || refusal || leftOut.size > 0 || (await unfinishedOperation(store))) return true;
     if (await store.checkout.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
-    return hasNewUnversionedFiles(store, look);
+    return hasNewUnversionedFiles(store, scan);
   }
 
   async remove(): Promise<void> {
-    const { shared, paths: place } = this.#store;
+    const { shared, paths } = this.#store;
     // Moved first: half a worktree would pass for one whose files the room had deleted.
-    const trash = join(place.folder, 'trash');
+    const trash = join(paths.folder, 'trash');
     await removeFolder(trash);
-    if (existsSync(place.top)) {
+    if (existsSync(paths.top)) {
       this.updateRecord({ removed: true });
-      renameSync(place.top, trash);
+      renameSync(paths.top, trash);
     }
     await removeFolder(trash);
-    if (!existsSync(place.repository.commonDir) || movedTo(this.#store)) return;
-    await rm(place.gitDir, { recursive: true, force: true });
+    if (!existsSync(paths.repository.commonDir) || movedTo(this.#store)) return;
+    await rm(paths.gitDir, { recursive: true, force: true });
     const tip = await shared.resolve(this.#ref);
     if (tip !== this.record.start) return;
     const inUse = (await shared.lines(['worktree', 'list', '--porcelain'])).includes(`branch ${this.#ref}`);
     if (!inUse) await shared.run(['update-ref', '-d', this.#ref, tip]);
   }
 
-  /** The files are there. Git's folder for them stays if it can, as it knows of a merge or of a renamed branch. */
-  async #mend(): Promise<void> {
-    const { shared, checkout, paths: place } = this.#store;
-    if (!existsSync(join(place.gitDir, 'HEAD'))) await registerWorktree(this.#store, this.#lastTip);
+  /** Repairs what git knows of existing files. Its folder stays if it can, as it records a merge or renamed branch. */
+  async #repair(): Promise<void> {
+    const { shared, checkout, paths } = this.#store;
+    if (!existsSync(join(paths.gitDir, 'HEAD'))) await registerWorktree(this.#store, this.#lastTip);
     else if (!(await shared.resolve(this.#ref))) await makeBranch(this.#store, this.#lastTip);
-    if (!existsSync(join(place.gitDir, 'index'))) await checkout.run(['read-tree', 'HEAD']);
+    if (!existsSync(join(paths.gitDir, 'index'))) await checkout.run(['read-tree', 'HEAD']);
   }
 
   async #checkOut(steps: WorktreeSteps): Promise<void> {
@@ -161,20 +161,20 @@ export class Worktree {
     this.updateRecord({ phase: 'setup' });
   }
 
-  /** Notes what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
+  /** Records what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
   async #afterSetup(commit: string): Promise<Restored[]> {
     const store = this.#store;
     const { restore, start } = this.record;
     const permissions = lastScan(store)?.permissions;
     resetScans(store);
-    const look = await scanFiles(store);
+    const scan = await scanFiles(store);
     const tip = await store.shared.run(['rev-parse', this.#ref]);
     // A `setup` that pulls has moved the start, and not changed files.
     const pulled =
       tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
-    const latest = { commit: pulled ? tip : commit, version: look.id };
-    await recordSetupFiles(store, latest.commit, look);
-    const restored = restore ? await this.#restore(look.tree, restore, commit, permissions) : [];
+    const latest = { commit: pulled ? tip : commit, version: scan.id };
+    await recordSetupFiles(store, latest.commit, scan);
+    const restored = restore ? await this.#restore(scan.tree, restore, commit, permissions) : [];
     const { setups: earlier = [] } = this.record;
     // Files that were put back are as the earlier run left them.
     const setups = restore ? [...earlier, latest] : [latest, ...earlier];
@@ -209,10 +209,10 @@ export class Worktree {
   }
 }
 
-/** How a new room's worktree begins. Refuses where making it would take over anything. */
+/** Builds the record of a new room's worktree. Refuses if making the worktree would take over existing files. */
 export async function newWorktreeRecord(store: ObjectStore, head: string): Promise<WorktreeRecord> {
-  const { shared, paths: place } = store;
-  const { top, gitDir, repository } = place;
+  const { shared, paths } = store;
+  const { top, gitDir, repository } = paths;
   const isTaken = (folder: string | undefined): boolean =>
     !!folder && existsSync(folder) && readdirSync(folder).length > 0;
   const taken = [top, registeredAt(gitDir)].find(isTaken);

@@ -36,24 +36,24 @@ export interface ReconfigurableHost extends Host {
   readonly files: HostFiles;
   readonly work: LocalWorkspace;
 
-  /** Applies from the next turn. A seat whose agent or environment changed gets a new process, in the same session. */
+  /** Applies new settings from the next turn. A seat that they change gets a new process, in the same session. */
   reconfigure(settings: Settings): void;
 }
 
-/** Runs turns on this machine. It first ends any processes that a crashed bot left behind. */
+/** Opens the host that runs turns on this machine, first ending any processes that a crashed bot left behind. */
 export async function openLocalHost(options: LocalHostOptions): Promise<ReconfigurableHost> {
-  const ledger = await ProcessTracker.open(join(options.home, 'processes'), options.clock, options.log);
+  const tracker = await ProcessTracker.open(join(options.home, 'processes'), options.clock, options.log);
   removeStaleMarkers(realpathSync(options.home));
-  return new LocalHost(options, ledger);
+  return new LocalHost(options, tracker);
 }
 
-interface Job {
+interface ActiveTurn {
   request: TurnRequest;
   listener: (event: AgentEvent) => void;
-  over: AbortController;
-  /** How many answers wait for the turn to have a place again. */
+  done: AbortController;
+  /** How many answers wait for the turn to get a slot again. */
   resuming: number;
-  /** As it was when the turn began, whatever the config has become since. */
+  /** The agent's config when the turn began, whatever it has become since. */
   agent?: AgentConfig;
   turn?: RunningTurn;
   process?: SeatProcess;
@@ -66,17 +66,17 @@ class LocalHost implements ReconfigurableHost {
   readonly files: HostFiles;
   readonly work: LocalWorkspace;
   #options: LocalHostOptions;
-  readonly #ledger: ProcessTracker;
+  readonly #tracker: ProcessTracker;
   readonly #pool: ProcessPool;
   readonly #slots: TurnSlots;
-  readonly #jobs = new Map<string, Job>();
+  readonly #active = new Map<string, ActiveTurn>();
   #stopWatching: (() => void) | undefined;
   #closed = false;
 
-  constructor(options: LocalHostOptions, ledger: ProcessTracker) {
+  constructor(options: LocalHostOptions, tracker: ProcessTracker) {
     const { limits, env, clock, log } = options;
     this.#options = options;
-    this.#ledger = ledger;
+    this.#tracker = tracker;
     this.files = new LocalFiles(
       options.home,
       (site) => workingFolder(site, this.#options),
@@ -84,10 +84,10 @@ class LocalHost implements ReconfigurableHost {
     );
     this.work = new LocalWorkspace(
       () => this.#options,
-      new CommandRunner(ledger, clock, log),
+      new CommandRunner(tracker, clock, log),
       (room) => this.#pool.ended(room),
     );
-    this.#pool = new ProcessPool(limits.processes, { env, clock, log, ledger });
+    this.#pool = new ProcessPool(limits.processes, { env, clock, log, tracker });
     // Every running turn needs a process.
     this.#slots = new TurnSlots(Math.min(limits.turns, limits.processes));
   }
@@ -117,32 +117,32 @@ class LocalHost implements ReconfigurableHost {
   }
 
   start(request: TurnRequest, listener: (event: AgentEvent) => void): void {
-    if (this.#jobs.has(request.id)) return;
-    const job: Job = { request, listener, over: new AbortController(), resuming: 0 };
-    this.#jobs.set(request.id, job);
-    this.#run(job).then(
-      () => this.#finish(job, { type: 'finished', text: job.turn?.text ?? '' }),
-      (error) => this.#fail(job, error),
+    if (this.#active.has(request.id)) return;
+    const active: ActiveTurn = { request, listener, done: new AbortController(), resuming: 0 };
+    this.#active.set(request.id, active);
+    this.#run(active).then(
+      () => this.#finish(active, { type: 'finished', text: active.turn?.text ?? '' }),
+      (error) => this.#fail(active, error),
     );
   }
 
   async has(turn: string): Promise<boolean> {
-    return this.#jobs.has(turn);
+    return this.#active.has(turn);
   }
 
   answer(turn: string, request: string, allow: boolean, reason = 'The request was denied.'): void {
-    const job = this.#jobs.get(turn);
-    if (job?.turn?.isAsking(request)) void this.#resume(job, request, allow ? { allow } : { allow, reason });
+    const active = this.#active.get(turn);
+    if (active?.turn?.isAsking(request)) void this.#resume(active, request, allow ? { allow } : { allow, reason });
   }
 
   steer(turn: string, id: string, text: string): void {
-    const { agent, process } = this.#jobs.get(turn) ?? {};
+    const { agent, process } = this.#active.get(turn) ?? {};
     if (agent && profileOf(agent, this.#options).steerable) process?.steer(id, text);
   }
 
   cancel(turn: string): void {
-    const job = this.#jobs.get(turn);
-    if (job) this.#finish(job);
+    const active = this.#active.get(turn);
+    if (active) this.#finish(active);
     else this.#slots.free(turn);
   }
 
@@ -156,8 +156,8 @@ class LocalHost implements ReconfigurableHost {
   }
 
   async release(room: string, seat?: string): Promise<void> {
-    for (const job of this.#jobs.values()) {
-      if (job.request.room === room && job.request.seat === (seat ?? job.request.seat)) this.#finish(job);
+    for (const active of this.#active.values()) {
+      if (active.request.room === room && active.request.seat === (seat ?? active.request.seat)) this.#finish(active);
     }
     await this.#pool.release(room, seat);
   }
@@ -170,107 +170,107 @@ class LocalHost implements ReconfigurableHost {
   async close(): Promise<void> {
     this.#closed = true;
     this.#slots.freeAll();
-    for (const job of this.#jobs.values()) this.#finish(job);
+    for (const active of this.#active.values()) this.#finish(active);
     this.#stopWatching?.();
     await Promise.all([this.#pool.release(), this.work.close()]);
   }
 
-  async #run(job: Job): Promise<void> {
-    await this.reserve(job.request.id);
-    if (!this.#isOn(job)) return;
+  async #run(active: ActiveTurn): Promise<void> {
+    await this.reserve(active.request.id);
+    if (!this.#isActive(active)) return;
     if (this.#closed) throw new Error('Roomful is shutting down.');
-    const seat = resolveSeat(job.request, this.#options);
-    job.agent = seat.agent;
-    job.turn = new RunningTurn({
-      policy: { ...seat, mayRead: (command) => job.process?.mayRead(command) === true },
-      blocks: () => job.process?.blocks,
+    const seat = resolveSeat(active.request, this.#options);
+    active.agent = seat.agent;
+    active.turn = new RunningTurn({
+      policy: { ...seat, mayRead: (command) => active.process?.mayRead(command) === true },
+      denials: () => active.process?.denials,
       timeoutMs: seat.agent.timeoutMs,
       clock: this.#options.clock,
       emit: (event) => {
-        if (event.type === 'permission') this.#freeIfAsking(job);
-        this.#tell(job, event);
+        if (event.type === 'permission') this.#freeIfAsking(active);
+        this.#emit(active, event);
       },
-      fail: (error) => this.#fail(job, error),
+      fail: (error) => this.#fail(active, error),
     });
     if (catalogRow(seat.agent.type).driver === 'api') {
-      if (job.request.images?.length) job.turn.blind();
+      if (active.request.images?.length) active.turn.blind();
       const { callApi } = await import('../../agents/drivers/api/driver.ts');
-      return callApi(seat.agent, this.#options.env, job.request.prompt, job.turn, job.over.signal);
+      return callApi(seat.agent, this.#options.env, active.request.prompt, active.turn, active.done.signal);
     }
     if (catalogRow(seat.agent.type).driver === 'plugin') {
-      const { id, prompt, images } = job.request;
+      const { id, prompt, images } = active.request;
       const { name: agent, type, model, env } = seat.agent;
       const turn = { prompt, agent, model, env, room: seat.room, access: seat.access, cwd: seat.cwd };
       if (!this.#options.plugins) throw new Error('This host has loaded no plugins.');
-      if (images?.length) job.turn.blind();
-      return this.#options.plugins.runDriver({ op: 'drive', type, turn }, id, job.turn, job.over.signal);
+      if (images?.length) active.turn.blind();
+      return this.#options.plugins.runDriver({ op: 'drive', type, turn }, id, active.turn, active.done.signal);
     }
-    job.process = this.#pool.take(seat);
+    active.process = this.#pool.take(seat);
     this.#watch();
-    job.turn.blocked(this.#pool.takeNotices(seat));
-    await job.process.run(job.request, job.turn);
-    job.turn.blocked(this.#pool.takeNotices(seat));
+    active.turn.blocked(this.#pool.takeNotices(seat));
+    await active.process.run(active.request, active.turn);
+    active.turn.blocked(this.#pool.takeNotices(seat));
   }
 
-  /** A turn gives up its place while it waits for a person, and gets the next free one back with the answer. */
-  async #resume(job: Job, request: string, verdict: PermissionDecision): Promise<void> {
-    const { id } = job.request;
-    const placed = this.#slots.take(id, true);
+  /** Delivers an answer once the turn has a slot again. A turn frees its slot while it waits for a person. */
+  async #resume(active: ActiveTurn, request: string, decision: PermissionDecision): Promise<void> {
+    const { id } = active.request;
+    const slotTaken = this.#slots.take(id, true);
     const queued = !this.#slots.holds(id);
-    job.resuming++;
-    if (queued) this.#tell(job, { type: 'queued', waiting: true });
-    await placed;
-    job.resuming--;
-    if (!this.#isOn(job)) return;
-    if (queued) this.#tell(job, { type: 'queued', waiting: false });
-    job.turn?.answer(request, verdict);
-    this.#freeIfAsking(job);
+    active.resuming++;
+    if (queued) this.#emit(active, { type: 'queued', waiting: true });
+    await slotTaken;
+    active.resuming--;
+    if (!this.#isActive(active)) return;
+    if (queued) this.#emit(active, { type: 'queued', waiting: false });
+    active.turn?.answer(request, decision);
+    this.#freeIfAsking(active);
   }
 
-  #freeIfAsking({ request, turn, resuming }: Job): void {
+  #freeIfAsking({ request, turn, resuming }: ActiveTurn): void {
     if (resuming === 0 && turn?.isAsking()) this.#slots.free(request.id);
   }
 
-  #fail(job: Job, error: unknown): void {
-    const agent = job.agent ?? this.#options.agents.find(({ name }) => name === job.request.agent);
+  #fail(active: ActiveTurn, error: unknown): void {
+    const agent = active.agent ?? this.#options.agents.find(({ name }) => name === active.request.agent);
     const failure = agent
-      ? failureOf(error, agent, job.process?.seat.protection === 'sandbox')
+      ? failureOf(error, agent, active.process?.seat.protection === 'sandbox')
       : { kind: 'crashed' as const, message: messageOf(error) };
-    job.turn?.toolOutput(failure.message);
-    this.#finish(job, { type: 'failed', failure: withResetTime(failure, this.#options.clock.now()) });
+    active.turn?.toolOutput(failure.message);
+    this.#finish(active, { type: 'failed', failure: withResetTime(failure, this.#options.clock.now()) });
   }
 
-  /** Only a turn that finished leaves its process warm, so nothing that any other prints late can reach the next. */
-  #finish(job: Job, last?: AgentEvent): void {
-    if (!this.#isOn(job)) return;
-    this.#jobs.delete(job.request.id);
-    if (last) job.turn?.reportBlocks();
-    const { process } = job;
+  /** Ends a turn. Only a finished turn leaves its process warm, so that no late output can reach the next turn. */
+  #finish(active: ActiveTurn, last?: AgentEvent): void {
+    if (!this.#isActive(active)) return;
+    this.#active.delete(active.request.id);
+    if (last) active.turn?.reportDenials();
+    const { process } = active;
     if (process && last?.type === 'finished') this.#pool.keepIdle(process);
     else if (process) this.#pool.retire(process);
-    job.turn?.close();
-    job.over.abort();
-    this.#slots.free(job.request.id);
-    if (last) this.#tell(job, last);
+    active.turn?.close();
+    active.done.abort();
+    this.#slots.free(active.request.id);
+    if (last) this.#emit(active, last);
   }
 
-  #isOn(job: Job): boolean {
-    return this.#jobs.get(job.request.id) === job;
+  #isActive(active: ActiveTurn): boolean {
+    return this.#active.get(active.request.id) === active;
   }
 
-  #tell(job: Job, event: AgentEvent): void {
+  #emit(active: ActiveTurn, event: AgentEvent): void {
     try {
-      job.listener(event);
+      active.listener(event);
     } catch (error) {
-      this.#options.log.error({ err: error, turn: job.request.id }, 'A listener failed');
+      this.#options.log.error({ err: error, turn: active.request.id }, 'A listener failed');
     }
   }
 
   #watch(): void {
     this.#stopWatching ??= this.#options.clock.after(WATCH_MS, () => {
       this.#stopWatching = undefined;
-      this.#ledger.refresh().catch((error) => this.#options.log.warn({ err: error }, 'Could not list processes'));
-      if (this.#jobs.size > 0) this.#watch();
+      this.#tracker.refresh().catch((error) => this.#options.log.warn({ err: error }, 'Could not list processes'));
+      if (this.#active.size > 0) this.#watch();
     });
   }
 }

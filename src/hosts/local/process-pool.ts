@@ -2,50 +2,50 @@ import { staysAlive } from '../../agents/catalog/catalog.ts';
 import { OutOfTurnError } from '../../agents/failures.ts';
 import { type ProcessDeps, type ResolvedSeat, SeatProcess } from './seat-process.ts';
 
-/** The host's processes: at most one for each seat, and at most `limit` in all, unless turns that wait for a person hold more. */
+/** The host's processes: at most one a seat, and `limit` in all, unless turns that wait for a person hold more. */
 export class ProcessPool {
   #limit: number;
-  #around: ProcessDeps;
+  #deps: ProcessDeps;
   readonly #live = new Set<SeatProcess>();
-  /** Longest idle first, each with the function that cancels its reaping. */
+  /** The idle processes, longest idle first, each with the function that cancels its idle timeout. */
   readonly #idle = new Map<SeatProcess, () => void>();
   readonly #ending = new Set<SeatProcess>();
   /** The seats whose process was ended for working between turns, until their room has been told. */
   readonly #stopped = new Set<string>();
 
-  constructor(limit: number, around: ProcessDeps) {
+  constructor(limit: number, deps: ProcessDeps) {
     this.#limit = limit;
-    this.#around = around;
+    this.#deps = deps;
   }
 
-  /** The seat's warm process if it suits, else a new one. Give it back with `rest` or `retire`. */
+  /** Returns the seat's idle process if it can serve, else a new one. Give it back with `keepIdle` or `retire`. */
   take(seat: ResolvedSeat): SeatProcess {
     const current = this.#find(seat);
-    if (current && this.#idle.has(current) && current.canServe(seat, this.#around.env)) {
-      this.#wake(current);
+    if (current && this.#idle.has(current) && current.canServe(seat, this.#deps.env)) {
+      this.#leaveIdle(current);
       return current;
     }
     if (current) this.retire(current);
     this.#shrinkTo(this.#limit - 1);
 
     const full = this.#live.size + this.#ending.size >= this.#limit;
-    const inTheWay = [...this.#ending].filter((other) => full || serves(other, seat.room, seat.seat));
-    const made = new SeatProcess(seat, this.#around, Promise.all(inTheWay.map((other) => other.end())));
-    this.#live.add(made);
-    made.broken.catch((error) => {
-      if (error instanceof OutOfTurnError && this.#live.has(made)) {
-        this.#around.log.warn({ room: seat.room, seat: seat.seat }, error.message);
+    const mustEndFirst = [...this.#ending].filter((other) => full || serves(other, seat.room, seat.seat));
+    const created = new SeatProcess(seat, this.#deps, Promise.all(mustEndFirst.map((other) => other.end())));
+    this.#live.add(created);
+    created.broken.catch((error) => {
+      if (error instanceof OutOfTurnError && this.#live.has(created)) {
+        this.#deps.log.warn({ room: seat.room, seat: seat.seat }, error.message);
         this.#stopped.add(keyOf(seat));
       }
-      // One that serves one turn is given back when that is over.
-      if (staysAlive(seat.agent.type)) this.retire(made);
+      // A single-turn process is given back when its turn is over.
+      if (staysAlive(seat.agent.type)) this.retire(created);
     });
-    return made;
+    return created;
   }
 
-  /** What the seat's room has yet to be told. */
+  /** Returns, once, the notices that the seat's room has yet to get. */
   takeNotices(seat: ResolvedSeat): string[] {
-    return this.#stopped.delete(keyOf(seat)) ? [WENT_ON] : [];
+    return this.#stopped.delete(keyOf(seat)) ? [WORKED_OUT_OF_TURN] : [];
   }
 
   /** Resolves when the room's processes that are being ended can change no more files. */
@@ -53,10 +53,10 @@ export class ProcessPool {
     await Promise.all([...this.#ending].flatMap((process) => (serves(process, room) ? [process.end()] : [])));
   }
 
-  /** A process that was started under other settings is replaced when its seat next needs it. */
+  /** Applies new settings. A process that was started under others is replaced when its seat next needs it. */
   reconfigure(limit: number, env: NodeJS.ProcessEnv): void {
     this.#limit = limit;
-    this.#around = { ...this.#around, env };
+    this.#deps = { ...this.#deps, env };
     this.#shrinkTo(limit);
   }
 
@@ -68,14 +68,14 @@ export class ProcessPool {
   keepIdle(process: SeatProcess): void {
     if (!this.#live.has(process)) return;
     if (process.isEnding) return this.retire(process);
-    const stopReaping = this.#around.clock.after(IDLE_MS, () => this.retire(process));
+    const stopReaping = this.#deps.clock.after(IDLE_MS, () => this.retire(process));
     this.#idle.set(process, stopReaping);
     this.#shrinkTo(this.#limit);
   }
 
   retire(process: SeatProcess): void {
     if (!this.#live.delete(process)) return;
-    this.#wake(process);
+    this.#leaveIdle(process);
     this.#ending.add(process);
     void process.end().then(() => this.#ending.delete(process));
   }
@@ -95,14 +95,14 @@ export class ProcessPool {
     return [...this.#live].find((process) => serves(process, room, seat));
   }
 
-  #wake(process: SeatProcess): void {
+  #leaveIdle(process: SeatProcess): void {
     this.#idle.get(process)?.();
     this.#idle.delete(process);
   }
 }
 
 const IDLE_MS = 10 * 60_000;
-const WENT_ON =
+const WORKED_OUT_OF_TURN =
   'Its CLI went on working after a reply, so Roomful stopped that work. Nothing runs between turns, so finish any subagent or background task before replying.';
 
 function keyOf({ room, seat }: ResolvedSeat): string {

@@ -26,7 +26,7 @@ export interface HostConfig extends RoomSandboxConfig {
 export function resolveSeat(request: SeatRequest & { prompt?: string }, config: HostConfig): ResolvedSeat {
   const { room, seat, session, prompt, output, role } = request;
   const cwd = workingFolder(request, config);
-  const agent = request.command ? stepAgent(request, request.command, cwd) : configured(request.agent, config);
+  const agent = request.command ? stepAgent(request, request.command, cwd) : configuredAgent(request.agent, config);
   const wanted = accessOf(agent, request.access);
   const confinement = confinementOf(agent, wanted, config);
   const access = effectiveAccess(confinement, wanted);
@@ -58,13 +58,13 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
   };
 }
 
-/** Holds a seat's sessions. */
+/** The folder that holds a seat's sessions. */
 export function seatFolder(home: string, room: string, seat: string): string {
   if (!NAME_PATTERN.test(seat)) throw new Error(`"${seat}" is not the name of a seat.`);
   return join(roomPath(home, room, 'homes'), seat);
 }
 
-function configured(name: string, { agents }: HostConfig): AgentConfig {
+function configuredAgent(name: string, { agents }: HostConfig): AgentConfig {
   const agent = agents.find((candidate) => candidate.name === name);
   if (!agent) throw refusal(`There is no agent "${name}" on this host.`, 'Add it under `agents` in the config.');
   return agent;

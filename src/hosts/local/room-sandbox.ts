@@ -24,12 +24,12 @@ import { type HostFolders, workspaceOf } from '../workspace/room-folder.ts';
 
 export type RoomSandboxConfig = HostFolders & Omit<SandboxConfig, 'workspaces'>;
 
-/** Whether `setup` and `check` get one. */
+/** Whether `setup` and `check` run in a sandbox. */
 export function hasSandbox(host: SandboxHost): boolean {
   return host.sandbox !== false && findBubblewrap(trustedVariables(host), host.clock.monotonic()).starts;
 }
 
-/** What any process of a room may reach: its folder and attachments, and git's own folder to read. */
+/** Builds the sandbox for any process of a room: its folder and attachments, and git's own folder to read. */
 export function roomSandbox(
   site: RoomFolder,
   cwd: string,
@@ -40,25 +40,26 @@ export function roomSandbox(
   const home = realpathSync(config.home);
   const { repository, worktree, scope } = readRecord(home, room) ?? {};
   const source = site.workspace ?? site.folder;
-  // A folder that only happens to lie in a repository, as in one of dotfiles, gets no sight of that.
+  // A repository is not mounted for a folder that only happens to lie in it, as in one of dotfiles.
   const shown = scope === '' ? repository : undefined;
   const top = worktree ? roomPath(home, room, 'work') : (shown?.top ?? cwd);
   const folder = worktree ? top : cwd;
   const own = (path: string): Mount => ({ mode: options.readOnly ? 'read' : 'write', path });
   const inner = config.workspaces.map(({ path }) => realPath(path)).filter((path) => contains(folder, path));
   const tops = [...new Set(source === undefined || worktree ? inner : [folder, ...inner])];
-  const plain = tops.filter((path) => !hasTrustedRepository(home, path));
+  const untrusted = tops.filter((path) => !hasTrustedRepository(home, path));
   const mounts: Mount[] = [
     { mode: 'read', path: roomPath(home, room, 'files') },
     { mode: 'read', path: top },
-    // As mounts of their own, the inner ones cannot be swapped for a link to somewhere else.
+    // As mounts of their own, nested workspaces cannot be swapped for a link to somewhere else.
     ...[folder, ...inner].map(own),
-    ...tops.flatMap((path): Mount[] => (plain.includes(path) ? [] : [{ mode: 'read', path: join(path, '.git') }])),
+    ...tops.flatMap((path): Mount[] => (untrusted.includes(path) ? [] : [{ mode: 'read', path: join(path, '.git') }])),
     ...(shown ? gitMounts(shown, top, room, home, worktree !== undefined) : []),
   ];
   const keys = workspaceOf(site, config)?.sandbox;
   const sandbox = hostSandbox(config, mounts, { ...options, top, keys, checkout: worktree && repository?.top });
-  return { ...sandbox, startHooks: options.readOnly ? [] : plain.map((path) => () => markAgentWritable(home, path)) };
+  const startHooks = options.readOnly ? [] : untrusted.map((path) => () => markAgentWritable(home, path));
+  return { ...sandbox, startHooks };
 }
 
 export function refuseWholeHome(cwd: string, env: NodeJS.ProcessEnv): void {
@@ -70,14 +71,14 @@ export function refuseWholeHome(cwd: string, env: NodeJS.ProcessEnv): void {
   });
 }
 
-/** The home folder that `setup`, the check and the agents of a room share, with the packages that they have fetched. */
+/** Makes the home folder that `setup`, the check and a room's agents share, with the packages that they fetch. */
 export function sharedHome(home: string, room: string): string {
   const folder = roomPath(realpathSync(home), room, 'home');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;
 }
 
-/** A file that the user keeps out of git, such as `settings.local.json`, is only in their own checkout. */
+/** Lists the folders with project settings. Only the user's checkout has untracked ones, like `settings.local.json`. */
 export function projectsOf({ room }: RoomFolder, cwd: string, home: string): SeatIsolation['projects'] {
   const { repository, worktree, source = cwd } = readRecord(home, room) ?? {};
   const top = repository && worktree ? resolve(cwd, relative(source, repository.top)) : repository?.top;
@@ -86,7 +87,7 @@ export function projectsOf({ room }: RoomFolder, cwd: string, home: string): Sea
   return [...pairs].map(([folder, inRoom]) => ({ folder, inRoom }));
 }
 
-/** Writing any of these would make the user's own git run a command, or move a branch. */
+/** Mounts git's files read-only, as writing any would make the user's own git run a command, or move a branch. */
 function gitMounts(repository: Repository, top: string, room: string, home: string, isWorktree: boolean): Mount[] {
   const { commonDir } = repository;
   const others = join(commonDir, 'worktrees');
@@ -94,13 +95,11 @@ function gitMounts(repository: Repository, top: string, room: string, home: stri
   const objects = join(commonDir, 'objects');
   const borrowed = lines(join(objects, 'info/alternates')).flatMap((line) => (line ? resolve(objects, line) : []));
   const gitDir = isWorktree ? join(others, worktreeName(room)) : repository.gitDir;
-  const mounts: Mount[] = [commonDir, gitDir, join(top, '.git'), ...submodulesOf(top), ...borrowed].map((path) => ({
-    mode: 'read',
-    path,
-  }));
+  const paths = [commonDir, gitDir, join(top, '.git'), ...submoduleGitPaths(top), ...borrowed];
+  const mounts = paths.map((path): Mount => ({ mode: 'read', path }));
   if (existsSync(others)) mounts.push(secretMount(others));
 
-  for (const [n, path] of settingsIn(commonDir).entries()) {
+  for (const [n, path] of configFilesIn(commonDir).entries()) {
     const settings = lines(path);
     const safe = settings.filter((line) => !/^\s*(?:extraheader|password|smtppass|token|helper)\s*=/i.test(line));
     const text = withoutLogins(safe.join('\n'));
@@ -112,21 +111,21 @@ function gitMounts(repository: Repository, top: string, room: string, home: stri
   return mounts;
 }
 
-/** The config of a repository, and of each submodule that it holds. A submodule's name may have slashes. */
-function settingsIn(folder: string): string[] {
+/** Lists the config files of a repository and its submodules. A submodule's name may have slashes. */
+function configFilesIn(folder: string): string[] {
   const isRepository = existsSync(join(folder, 'HEAD'));
   const inner = isRepository ? join(folder, 'modules') : folder;
   const entries = existsSync(inner) ? readdirSync(inner, { withFileTypes: true }) : [];
-  const below = entries.flatMap((entry) => (entry.isDirectory() ? settingsIn(join(inner, entry.name)) : []));
+  const below = entries.flatMap((entry) => (entry.isDirectory() ? configFilesIn(join(inner, entry.name)) : []));
   return isRepository ? [join(folder, 'config'), ...below] : below;
 }
 
-function submodulesOf(top: string): string[] {
+function submoduleGitPaths(top: string): string[] {
   const file = join(top, '.gitmodules');
   const isPlain = (lstatSync(file, { throwIfNoEntry: false })?.size ?? 0) < 100_000;
   const text = (isPlain && readRegularFile(file, { within: top })) || '';
-  const paths = [...text.matchAll(/^\s*path\s*=\s*"?([^"\0\n]+?)"?\s*$/gm)].slice(0, MOST_SUBMODULES);
+  const paths = [...text.matchAll(/^\s*path\s*=\s*"?([^"\0\n]+?)"?\s*$/gm)].slice(0, MAX_SUBMODULES);
   return paths.map(([, path = '']) => resolve(top, path, '.git')).filter((path) => contains(top, path));
 }
 
-const MOST_SUBMODULES = 500;
+const MAX_SUBMODULES = 500;

@@ -10,27 +10,27 @@ import { readMarkers } from '../../router/text/markers.ts';
 
 export interface RunningTurnOptions {
   policy: PermissionPolicy;
-  /** Those of the turn's sandbox, once that has started. */
-  blocks: () => SandboxDenials | undefined;
+  /** The denials of the turn's sandbox, once that has started. */
+  denials: () => SandboxDenials | undefined;
   timeoutMs: number;
   clock: Clock;
   emit: (event: AgentEvent) => void;
   fail: (error: unknown) => void;
 }
 
-/** What is the same in every driver's turn: the reply, the open requests and the silence timeout. */
+/** The part of a turn that every driver shares: the reply, the open requests and the silence timeout. */
 export class RunningTurn implements TurnReporter {
   readonly #options: RunningTurnOptions;
-  readonly #requests = new Map<string, (verdict: PermissionDecision) => void>();
+  readonly #requests = new Map<string, (decision: PermissionDecision) => void>();
   readonly #hosts = new Map<string, Promise<boolean>>();
   #asked = 0;
   #lastTool = '';
-  #settled = '';
+  #finished = '';
   #draft = '';
-  #paused = false;
-  /** The draft is shown only until there is something to put in its place. */
+  #needsBreak = false;
+  /** Whether the draft is shown only until there is new text to replace it. */
   #abandoned = false;
-  /** How much was settled when the turn was last steered. */
+  /** The length of the finished text when the turn was last steered. */
   #steeredAt = 0;
   #closed = false;
   #session: string | undefined;
@@ -42,8 +42,10 @@ export class RunningTurn implements TurnReporter {
   }
 
   get text(): string {
-    const text = this.#settled + this.#draft;
-    return this.#steeredAt > 0 ? overrule(text.slice(0, this.#steeredAt), text.slice(this.#steeredAt)) : text;
+    const text = this.#finished + this.#draft;
+    return this.#steeredAt > 0
+      ? withoutStaleMarkers(text.slice(0, this.#steeredAt), text.slice(this.#steeredAt))
+      : text;
   }
 
   get sessionId(): string | undefined {
@@ -52,11 +54,11 @@ export class RunningTurn implements TurnReporter {
 
   say(text: string): void {
     if (text === '' || this.#closed) return;
-    if (this.#abandoned) this.#redraft('');
+    if (this.#abandoned) this.#replaceDraft('');
     if (!this.#fits(this.#draft.length + text.length)) return;
-    const gap = this.#paused && this.#settled !== '' && !this.#settled.endsWith('\n\n') ? '\n\n' : '';
-    this.#paused = false;
-    this.#settled += gap;
+    const gap = this.#needsBreak && this.#finished !== '' && !this.#finished.endsWith('\n\n') ? '\n\n' : '';
+    this.#needsBreak = false;
+    this.#finished += gap;
     this.#draft += text;
     this.#emit({ type: 'text', text: gap + text });
   }
@@ -65,8 +67,8 @@ export class RunningTurn implements TurnReporter {
     if (this.#closed || !this.#fits(text.length)) return;
     this.#abandoned = false;
     if (text.startsWith(this.#draft)) this.say(text.slice(this.#draft.length));
-    else this.#redraft(text);
-    this.#settled += text;
+    else this.#replaceDraft(text);
+    this.#finished += text;
     this.#draft = '';
   }
 
@@ -76,17 +78,17 @@ export class RunningTurn implements TurnReporter {
 
   breakParagraph(): void {
     this.finishMessage(this.#abandoned ? '' : this.#draft);
-    this.#paused = true;
+    this.#needsBreak = true;
   }
 
   toolOutput(text: string): void {
-    this.#options.blocks()?.scanOutput(text, this.#lastTool);
-    this.reportBlocks();
+    this.#options.denials()?.scanOutput(text, this.#lastTool);
+    this.reportDenials();
   }
 
-  /** At once, since a person may stop an agent that is getting nowhere. */
-  reportBlocks(): void {
-    this.blocked(this.#closed ? [] : (this.#options.blocks()?.take() ?? []));
+  /** Reports the sandbox's denials at once, since a person may stop an agent that is getting nowhere. */
+  reportDenials(): void {
+    this.blocked(this.#closed ? [] : (this.#options.denials()?.take() ?? []));
   }
 
   blocked(reasons: string[]): void {
@@ -110,9 +112,9 @@ export class RunningTurn implements TurnReporter {
 
   steered(id: string): void {
     // Half a message could hold an open code fence, which would swallow the marker of the next.
-    this.#redraft('');
-    this.#paused = true;
-    this.#steeredAt = this.#settled.length;
+    this.#replaceDraft('');
+    this.#needsBreak = true;
+    this.#steeredAt = this.#finished.length;
     this.#emit({ type: 'steered', id });
   }
 
@@ -120,21 +122,21 @@ export class RunningTurn implements TurnReporter {
     this.#emit({ type: 'blind', fit });
   }
 
-  /** All the connections to one host wait for one answer. */
+  /** Asks whether a network host may be reached. All the connections to one host wait for one answer. */
   askHost(host: string): Promise<boolean> {
     const known = this.#hosts.get(host);
-    if (known || this.#closed || this.#hosts.size >= MOST_HOSTS) return known ?? Promise.resolve(false);
+    if (known || this.#closed || this.#hosts.size >= MAX_HOSTS) return known ?? Promise.resolve(false);
     const answer = this.ask(hostRequest(host)).then(({ allow }) => allow);
     this.#hosts.set(host, answer);
     return answer;
   }
 
   async ask(request: PermissionRequest): Promise<PermissionDecision> {
-    const verdict = await decideByPolicy(this.#options.policy, request);
-    if (verdict?.allow && verdict.byRule) this.#emit({ type: 'allowed' });
-    if (verdict && !this.#closed) return verdict;
-    if (this.#requests.size >= MOST_REQUESTS) {
-      this.#options.fail(new Error(`The agent asked for more than ${MOST_REQUESTS} approvals at once.`));
+    const decision = await decideByPolicy(this.#options.policy, request);
+    if (decision?.allow && decision.byRule) this.#emit({ type: 'allowed' });
+    if (decision && !this.#closed) return decision;
+    if (this.#requests.size >= MAX_REQUESTS) {
+      this.#options.fail(new Error(`The agent asked for more than ${MAX_REQUESTS} approvals at once.`));
     }
     return new Promise((resolve) => {
       const id = String(++this.#asked);
@@ -149,9 +151,9 @@ export class RunningTurn implements TurnReporter {
     return id === undefined ? this.#requests.size > 0 : this.#requests.has(id);
   }
 
-  answer(id: string, verdict: PermissionDecision): void {
+  answer(id: string, decision: PermissionDecision): void {
     if (this.#closed) return;
-    this.#requests.get(id)?.(verdict);
+    this.#requests.get(id)?.(decision);
     if (this.#requests.delete(id)) this.alive();
   }
 
@@ -166,23 +168,23 @@ export class RunningTurn implements TurnReporter {
     });
   }
 
-  /** Nothing is reported or answered after this: a denial would send the agent back to its model. */
+  /** Closes the turn. Nothing is reported or answered afterwards: a denial would send the agent back to its model. */
   close(): void {
     this.#closed = true;
     this.#stopTimer?.();
     this.#requests.clear();
   }
 
-  #redraft(text: string): void {
+  #replaceDraft(text: string): void {
     this.#abandoned = false;
     if (text === this.#draft) return;
     this.#draft = text;
     this.#emit({ type: 'text', text: this.text, replaces: true });
   }
 
-  /** Fails the turn unless a message of this length can follow what is settled. */
+  /** Fails the turn unless a message of this length can follow the finished text. */
   #fits(length: number): boolean {
-    if (this.#settled.length + length <= LONGEST_REPLY) return true;
+    if (this.#finished.length + length <= LONGEST_REPLY) return true;
     const message = `The reply grew past the limit of ${LONGEST_REPLY.toLocaleString('en')} characters.`;
     this.#options.fail(refusal(message, 'Ask for a shorter answer, or for the long part as a file.'));
     return false;
@@ -193,13 +195,13 @@ export class RunningTurn implements TurnReporter {
   }
 }
 
-/** An answer that was complete before a person's correction no longer decides who is next, or that the work is done. */
-function overrule(before: string, after: string): string {
+/** Drops the markers from before a person's correction, which no longer decide who is next or that the work is done. */
+function withoutStaleMarkers(before: string, after: string): string {
   const [early, late] = [readMarkers(before, 'markdown'), readMarkers(after, 'markdown')];
   const stale = early.done || (early.next.length > 0 && (late.done || late.next.length > 0));
   if (!stale || after.trim() === '') return before + after;
   return [early.text, ...early.files.map((path) => `[FILE: ${path}]`), after.trimStart()].filter(Boolean).join('\n\n');
 }
 
-const MOST_REQUESTS = 50;
-const MOST_HOSTS = 20;
+const MAX_REQUESTS = 50;
+const MAX_HOSTS = 20;

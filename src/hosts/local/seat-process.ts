@@ -26,11 +26,11 @@ export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'> {
   session?: string;
   /** The folder of the room's attachments. */
   files: string;
-  /** For a process that serves one turn. */
+  /** The values for the command's template, for a process that serves one turn. */
   values?: TemplateValues;
-  /** The parts of the config that its sandbox follows. */
+  /** The parts of the config that the seat's sandbox follows. */
   sandboxConfig: unknown;
-  /** Reads the disk, so it is left until a process is needed. */
+  /** Works out the sandbox. That reads the disk, so it is left until a process is needed. */
   sandboxLayout(): Promise<SeatIsolation>;
 }
 
@@ -38,7 +38,7 @@ export interface ProcessDeps {
   env: NodeJS.ProcessEnv;
   clock: Clock;
   log: Logger;
-  ledger: ProcessTracker;
+  tracker: ProcessTracker;
 }
 
 /** One process that serves one seat, from its launch to the end of its last descendant. */
@@ -46,40 +46,40 @@ export class SeatProcess {
   readonly seat: ResolvedSeat;
   /** Rejects when the process can take no more turns. */
   readonly broken: Promise<never>;
-  readonly #around: ProcessDeps;
+  readonly #deps: ProcessDeps;
   readonly #folder: string;
   readonly #launched: Promise<LaunchedAgent>;
   readonly #opened: Promise<LaunchedAgent & { leftovers: LeftoverProcesses }>;
-  /** The conversation it holds. `null` is one with no id, which no request can name. */
+  /** The process's session. `null` is a session with no id, which no request can name. */
   #session: string | undefined | null;
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
   #driver: CliDriver | undefined;
   #started: LaunchedAgent | undefined;
-  /** The hosts that the room has allowed. */
-  readonly #hosts = new Set<string>();
+  /** The network hosts that the room has allowed. */
+  readonly #allowedHosts = new Set<string>();
   /** Steering that came before the prompt had been sent. */
-  #early: [id: string, text: string][] = [];
-  /** Bytes that it has sent through the sandbox's proxy since its last turn finished. */
-  #sentAtRest: number | undefined;
+  #earlySteering: [id: string, text: string][] = [];
+  /** The bytes sent through the sandbox's proxy since the last turn finished. */
+  #sentWhileIdle: number | undefined;
   #ending: Promise<void> | undefined;
 
   /** Launches once `after` resolves: two processes must never hold one session. */
-  constructor(seat: ResolvedSeat, around: ProcessDeps, after: Promise<unknown>) {
+  constructor(seat: ResolvedSeat, deps: ProcessDeps, after: Promise<unknown>) {
     this.seat = seat;
-    this.#around = around;
+    this.#deps = deps;
     this.#session = seat.session;
-    this.#folder = around.ledger.newFolder();
+    this.#folder = deps.tracker.newFolder();
     this.#launched = after.then(() => this.#launch());
     this.#opened = this.#launched.then(async (launched) => {
       await Promise.race([launched.child.broken, launched.driver.open()]);
-      const { command, helperProcesses: helpers } = catalogRow(seat.agent.type);
+      const { command, helperProcesses } = catalogRow(seat.agent.type);
       const leftovers = new LeftoverProcesses({
         child: launched.child,
         sandboxed: launched.proxy !== undefined,
         knownCli: command !== undefined,
-        helperProcesses: helpers,
-        clock: around.clock,
+        helperProcesses,
+        clock: deps.clock,
       });
       // A command that serves one turn may have its prompt already.
       if (staysAlive(seat.agent.type)) await leftovers.recordBaseline();
@@ -90,18 +90,18 @@ export class SeatProcess {
   }
 
   canServe(wanted: ResolvedSeat, env: NodeJS.ProcessEnv): boolean {
-    const basis = ({ agent, access, protection, cwd, sandboxConfig: limits }: ResolvedSeat): unknown => [
+    const settingsOf = ({ agent, access, protection, cwd, sandboxConfig }: ResolvedSeat): unknown => [
       agent,
       access,
       protection,
       cwd,
-      limits,
+      sandboxConfig,
     ];
     if (wanted.session !== this.#session || this.#started?.hasLostMount?.()) return false;
-    return isDeepStrictEqual(basis(wanted), basis(this.seat)) && isDeepStrictEqual(env, this.#around.env);
+    return isDeepStrictEqual(settingsOf(wanted), settingsOf(this.seat)) && isDeepStrictEqual(env, this.#deps.env);
   }
 
-  get blocks(): LaunchedAgent['denials'] {
+  get denials(): LaunchedAgent['denials'] {
     return this.#started?.denials;
   }
 
@@ -117,21 +117,21 @@ export class SeatProcess {
     if (this.#ending) throw new Error('The agent was stopped.');
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
     child.resetOutputLimit();
-    this.#sentAtRest = undefined;
+    this.#sentWhileIdle = undefined;
     this.#driver = driver;
     this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
-    for (const [id, text] of this.#early.splice(0)) this.steer(id, text);
+    for (const [id, text] of this.#earlySteering.splice(0)) this.steer(id, text);
     await this.#running;
     this.#session = turn.sessionId ?? null;
     this.#running = undefined;
     this.#turn = undefined;
-    this.#sentAtRest = 0;
+    this.#sentWhileIdle = 0;
 
     const isKept = staysAlive(this.seat.agent.type);
-    // One that serves one turn and has not exited, as after its end marker, is still its own program.
+    // A single-turn process that has not exited, as after its end marker, is itself no leftover.
     const left = isKept || child.hasExited ? await leftovers.find() : [];
-    if (left.length > 0) turn.blocked([leftRunning(left)]);
-    // The CLI goes too, since the end of a command can make it start a turn.
+    if (left.length > 0) turn.blocked([leftoversNotice(left)]);
+    // The CLI is ended too, since the end of a command can make it start a turn.
     if (left.length > 0 || !isKept || driver.mayHideWork?.() || this.#ending) await this.end();
   }
 
@@ -141,68 +141,68 @@ export class SeatProcess {
 
   steer(id: string, text: string): void {
     if (this.#running) this.#driver?.steer?.(id, text);
-    else if (this.#turn) this.#early.push([id, text]);
+    else if (this.#turn) this.#earlySteering.push([id, text]);
   }
 
-  /** Never rejects. */
+  /** Ends the process and its descendants. Never rejects. */
   end(): Promise<void> {
-    this.#ending ??= this.#end().catch((error) => this.#around.log.error({ err: error }, 'Could not end a process'));
+    this.#ending ??= this.#end().catch((error) => this.#deps.log.error({ err: error }, 'Could not end a process'));
     return this.#ending;
   }
 
   async #launch(): Promise<LaunchedAgent> {
     if (this.#ending) throw new Error('The agent was stopped.');
-    const { env, clock, ledger } = this.#around;
-    const log = this.#around.log.child({ room: this.seat.room, seat: this.seat.seat });
+    const { env, clock, tracker } = this.#deps;
+    const log = this.#deps.log.child({ room: this.seat.room, seat: this.seat.seat });
     // A CLI takes no notice of a folder that appears after it has started.
     mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
-    const placement = await this.seat.sandboxLayout();
+    const isolation = await this.seat.sandboxLayout();
     const ask = (host: string): Promise<boolean> => this.#mayReach(host);
-    const launched = await launch({ ...this.seat, folder: this.#folder, isolation: placement, ask, env, clock, log });
+    const launched = await launch({ ...this.seat, folder: this.#folder, isolation, ask, env, clock, log });
     this.#started = launched;
     launched.child.onActivity = () => this.#turn?.alive();
     if (launched.proxy) launched.proxy.maySend = (bytes) => this.#maySend(bytes);
-    ledger.track(this.#folder, launched).catch((error) => launched.child.fail(error));
+    tracker.track(this.#folder, launched).catch((error) => launched.child.fail(error));
     return launched;
   }
 
-  /** Catches a call of the model that the CLI's protocol does not show. */
+  /** Limits traffic between turns, to catch a call to the model that the CLI's protocol does not show. */
   #maySend(bytes: number): boolean {
-    if (this.#sentAtRest === undefined) return true;
-    this.#sentAtRest += bytes;
-    if (this.#sentAtRest <= MOST_SENT_AT_REST) return true;
+    if (this.#sentWhileIdle === undefined) return true;
+    this.#sentWhileIdle += bytes;
+    if (this.#sentWhileIdle <= MAX_SENT_WHILE_IDLE) return true;
     this.#started?.child.fail(new OutOfTurnError());
     return false;
   }
 
-  /** Between turns there is nobody to ask. */
+  /** Whether a network host is allowed, asking the room if a turn is running. */
   async #mayReach(host: string): Promise<boolean> {
-    if (!this.#hosts.has(host) && (await this.#turn?.askHost(host))) this.#hosts.add(host);
-    return this.#hosts.has(host);
+    if (!this.#allowedHosts.has(host) && (await this.#turn?.askHost(host))) this.#allowedHosts.add(host);
+    return this.#allowedHosts.has(host);
   }
 
   async #end(): Promise<void> {
-    const { clock, ledger } = this.#around;
+    const { clock, tracker } = this.#deps;
     const launched = await this.#launched.catch(() => undefined);
     // Held here, because the turn can finish during the next await.
     const running = this.#running;
     if (launched?.driver.interrupt && running) {
-      await ledger.refresh();
+      await tracker.refresh();
       const settled = new AbortController();
       void running.catch(() => {}).then(() => settled.abort());
       launched.driver.interrupt();
       await sleep(clock, INTERRUPT_MS, settled.signal);
     }
     await launched?.child.end();
-    ledger.forget(this.#folder);
+    tracker.forget(this.#folder);
   }
 }
 
 const INTERRUPT_MS = 1500;
 /** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
-const MOST_SENT_AT_REST = 16_000;
+const MAX_SENT_WHILE_IDLE = 16_000;
 
-function leftRunning(programs: string[]): string {
+function leftoversNotice(programs: string[]): string {
   const names = programs.map((name) => `\`${name}\``).join(', ');
   return `Roomful stopped what was still running when the turn ended: ${names}. Nothing runs between turns, so wait for a command to finish, and start a server in the turn that needs it.`;
 }

@@ -1,4 +1,4 @@
-/** A limited number of places, given out in order of asking. */
+/** Limits how many turns run at once. Slots are given out in order of asking. */
 export class TurnSlots {
   #limit: number;
   readonly #held = new Set<string>();
@@ -12,7 +12,7 @@ export class TurnSlots {
     return this.#held.has(id);
   }
 
-  /** Resolves when `id` has a place, or has been freed. With `first`, it goes before all who did not ask for that. */
+  /** Resolves when `id` has a slot, or has been freed. With `first`, it goes before all who did not ask for that. */
   take(id: string, first = false): Promise<void> {
     if (this.#held.has(id)) return Promise.resolve();
     return new Promise((resolve) => {
@@ -21,7 +21,7 @@ export class TurnSlots {
     });
   }
 
-  /** Nobody loses a place that is already held. */
+  /** Changes the limit. No turn loses a slot that it holds. */
   resize(limit: number): void {
     this.#limit = limit;
     this.#admit();

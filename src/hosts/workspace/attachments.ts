@@ -11,19 +11,19 @@ import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
 /** The formats that every vendor's models read. */
 const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
-type DoubtAbout = (site: RoomFolder, file: WorkspaceFile) => Promise<SensitiveReason | undefined>;
+type ApprovalReason = (site: RoomFolder, file: WorkspaceFile) => Promise<SensitiveReason | undefined>;
 
 /** Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. */
 export class LocalFiles implements HostFiles {
   readonly #home: string;
-  readonly #folderOf: (site: RoomFolder) => string;
-  readonly #doubtAbout: DoubtAbout;
+  readonly #workingFolder: (site: RoomFolder) => string;
+  readonly #approvalReason: ApprovalReason;
 
-  /** `folderOf` gives a real path. */
-  constructor(home: string, folderOf: (site: RoomFolder) => string, doubtAbout: DoubtAbout) {
+  /** `workingFolder` must return a real path. */
+  constructor(home: string, workingFolder: (site: RoomFolder) => string, approvalReason: ApprovalReason) {
     this.#home = home;
-    this.#folderOf = folderOf;
-    this.#doubtAbout = doubtAbout;
+    this.#workingFolder = workingFolder;
+    this.#approvalReason = approvalReason;
   }
 
   async save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile> {
@@ -34,11 +34,11 @@ export class LocalFiles implements HostFiles {
   }
 
   async collect(site: RoomFolder, path: string): Promise<FileCopy> {
-    const copy = await withWorkspaceFile(this.#folderOf(site), path, async (file): Promise<FileCopy> => {
+    const copy = await withWorkspaceFile(this.#workingFolder(site), path, async (file): Promise<FileCopy> => {
       const { handle, stats, folder, wanted, real } = file;
       if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
       if (stats.size === 0) throw new Error('is empty.');
-      const doubt = await this.#doubtAbout(site, file);
+      const doubt = await this.#approvalReason(site, file);
       const sent = roomPath(this.#home, site.room, 'sent');
       const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
       const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
@@ -59,7 +59,7 @@ export class LocalFiles implements HostFiles {
 
 async function write(folder: string, name: string, body: AsyncIterable<Uint8Array>): Promise<string> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const { path, file } = await create(folder, safeName(name));
+  const { path, file } = await createUnique(folder, safeName(name));
   try {
     let bytes = 0;
     for await (const chunk of body) {
@@ -77,10 +77,10 @@ async function write(folder: string, name: string, body: AsyncIterable<Uint8Arra
   }
 }
 
-async function create(folder: string, name: string): Promise<{ path: string; file: FileHandle }> {
-  const ending = extname(name);
+async function createUnique(folder: string, name: string): Promise<{ path: string; file: FileHandle }> {
+  const extension = extname(name);
   for (let n = 1; ; n++) {
-    const path = join(folder, n === 1 ? name : `${basename(name, ending)}-${n}${ending}`);
+    const path = join(folder, n === 1 ? name : `${basename(name, extension)}-${n}${extension}`);
     try {
       return { path, file: await open(path, 'wx', 0o600) };
     } catch (error) {
@@ -89,7 +89,7 @@ async function create(folder: string, name: string): Promise<{ path: string; fil
   }
 }
 
-/** No path, nothing hidden, nothing that a shell reads, and nothing that a CLI would load as its instructions. */
+/** Makes a name safe: no path, not hidden, no shell syntax, and nothing that a CLI would load as its instructions. */
 function safeName(name: string): string {
   const last = name.normalize().split(/[/\\]/).at(-1) ?? '';
   const plain = Array.from(last.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_'))

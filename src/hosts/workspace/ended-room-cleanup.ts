@@ -10,22 +10,22 @@ import { openRecordedRepository, type RepositoryOptions } from '../git/room-repo
 import { removeStaleLocks } from '../git/worktree-registration.ts';
 import { roomPath } from '../room-path.ts';
 
-/** Removes what ended rooms leave on this machine, and nothing that anyone still has a use for. */
+/** Removes what ended rooms leave on this machine, except what anyone still needs. */
 export class RoomCleanup {
   readonly #options: () => RepositoryOptions;
   readonly #lanes: Lanes;
-  /** When this host started. An older lock is left from a crash. */
-  readonly #opened: () => number;
+  /** When this host started. An older git lock is left from a crash. */
+  readonly #startedAt: () => number;
   /** The rooms whose workspace is inside another room's folder. */
   readonly #sources = new Map<string, string>();
   readonly #scanned: Promise<void>;
   #closed = false;
 
-  /** `lanes` are those of the rooms' git calls. */
-  constructor(options: () => RepositoryOptions, lanes: Lanes, opened: () => number) {
+  /** `lanes` must be the lanes of the rooms' git calls. */
+  constructor(options: () => RepositoryOptions, lanes: Lanes, startedAt: () => number) {
     this.#options = options;
     this.#lanes = lanes;
-    this.#opened = opened;
+    this.#startedAt = startedAt;
     this.#scanned = this.#scan();
   }
 
@@ -37,7 +37,7 @@ export class RoomCleanup {
     await this.#scanned;
     return this.#lanes.run(room, async () => {
       const kept = await this.#finish(room);
-      // It holds what `setup` fetched, and that runs again in a new worktree.
+      // The shared home holds what `setup` fetched, and `setup` runs again in a new worktree.
       if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
       return { kept };
     });
@@ -68,7 +68,7 @@ export class RoomCleanup {
       return true;
     });
     if (kept) return true;
-    if (store && worktree) removeStaleLocks(store, this.#opened());
+    if (store && worktree) removeStaleLocks(store, this.#startedAt());
     await worktree?.remove();
     return false;
   }
@@ -99,7 +99,7 @@ export class RoomCleanup {
   }
 }
 
-/** Someone has made a room's own folder a project, or cloned one into it. */
+/** Whether someone has made a room's own folder a repository, or cloned one into it. */
 async function holdsRepository(folder: string): Promise<boolean> {
   return existsSync(folder) && (await filesUnder(folder, '.')).some((path) => /(?:^|\/)\.git(?:\/|$)/.test(path));
 }

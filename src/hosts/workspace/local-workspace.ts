@@ -50,31 +50,31 @@ import { readText, writeText } from './text-files.ts';
 
 /** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
 export class LocalWorkspace implements WorkspaceOps {
-  /** With a PATH from which no agent can supply git. */
+  /** The options, with a PATH from which no agent can supply git. */
   readonly #options: () => RepositoryOptions & ShellOptions;
   readonly #shellOptions: () => ShellOptions;
   readonly #commands: CommandRunner;
   /** Waits for the processes of a room's stopped and failed turns, which could still write. */
-  readonly #ended: (room: string) => Promise<void>;
+  readonly #processesEnded: (room: string) => Promise<void>;
   readonly #lanes = new Lanes();
   readonly #cleanup: RoomCleanup;
-  readonly #run = randomUUID();
-  /** Compared with the times of files, so it goes by the system's clock, and moves back when that does. */
-  readonly #opened: () => number;
-  #calls = 0;
+  readonly #runId = randomUUID();
+  /** When this host started. It is compared with file times, so it follows the system clock, also backwards. */
+  readonly #startedAt: () => number;
+  #ownLanes = 0;
 
   constructor(
     options: () => RepositoryOptions & ShellOptions,
     commands: CommandRunner,
-    ended: (room: string) => Promise<void>,
+    processesEnded: (room: string) => Promise<void>,
   ) {
-    this.#ended = ended;
+    this.#processesEnded = processesEnded;
     this.#options = () => ({ ...options(), env: trustedVariables(options()) });
     this.#shellOptions = options;
     this.#commands = commands;
     const age = stopwatch(systemClock);
-    this.#opened = () => systemClock.now() - age();
-    this.#cleanup = new RoomCleanup(this.#options, this.#lanes, this.#opened);
+    this.#startedAt = () => systemClock.now() - age();
+    this.#cleanup = new RoomCleanup(this.#options, this.#lanes, this.#startedAt);
   }
 
   prepare(site: RoomFolder, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
@@ -87,7 +87,7 @@ export class LocalWorkspace implements WorkspaceOps {
         return undefined;
       });
       if (room) await recoverReplacement(room.store);
-      if (room?.worktree) removeStaleLocks(room.store, this.#opened());
+      if (room?.worktree) removeStaleLocks(room.store, this.#startedAt());
       const made = await room?.worktree?.make({
         git: async (cwd, args, variables) => {
           const result = await this.#remoteGit(cwd, args, variables, signal);
@@ -117,7 +117,7 @@ export class LocalWorkspace implements WorkspaceOps {
 
   look(site: RoomFolder, since?: string): ReturnType<WorkspaceOps['look']> {
     return this.#inGit(site, async ({ store }) => {
-      const now = await recordTurnStart(store, this.#run);
+      const now = await recordTurnStart(store, this.#runId);
       return {
         version: now.id,
         changes: since ? await changesBetween(store, versionOf(store, since), now) : undefined,
@@ -127,10 +127,10 @@ export class LocalWorkspace implements WorkspaceOps {
 
   checkpoint(site: RoomFolder, turn: number, before: string): ReturnType<WorkspaceOps['checkpoint']> {
     return this.#inGit(site, async ({ store, worktree }) => {
-      const { look, checkpoint } = await recordTurn(store, turn, before, this.#run);
+      const { scan, checkpoint } = await recordTurn(store, turn, before, this.#runId);
       // The checkpoint stands without the branch, which `prepare` makes again.
       await worktree?.tip().catch(() => {});
-      return { version: look.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
+      return { version: scan.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
     });
   }
 
@@ -168,7 +168,7 @@ export class LocalWorkspace implements WorkspaceOps {
     return this.#inGit(site, ({ store, worktree }) => {
       if (!worktree) throw new Error(NO_BRANCH);
       // No agent runs during a commit, and no git command holds a lock for this long.
-      removeStaleLocks(store, Math.max(this.#opened(), Date.now() - STALE_LOCK_MS));
+      removeStaleLocks(store, Math.max(this.#startedAt(), Date.now() - STALE_LOCK_MS));
       return commit(store, worktree, shown);
     });
   }
@@ -195,18 +195,13 @@ export class LocalWorkspace implements WorkspaceOps {
   }
 
   check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked = false): Promise<CheckResult> {
-    return this.#apart(async () => {
+    return this.#inOwnLane(async () => {
       if (!workspaceOf(site, this.#options())?.check) throw new Error('This workspace has no `check`.');
       if (unasked && !hasSandbox(this.#options())) throw new Error('This host no longer has a sandbox for it.');
-      const { blocked: _, ...result } = await this.#shell(
-        'check',
-        site,
-        workingFolder(site, this.#options()),
-        signal,
-        ask,
-      );
+      const cwd = workingFolder(site, this.#options());
+      const { blocked: _, ...result } = await this.#shell('check', site, cwd, signal, ask);
       const room = await openRecordedRepository(site.room, this.#options());
-      // After a stop, the span may be the next turn's.
+      // After a stop, the open work period may be the next turn's.
       if (room && !signal.aborted) endWorkPeriod(room.store);
       return result;
     });
@@ -251,7 +246,7 @@ export class LocalWorkspace implements WorkspaceOps {
 
   #inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
     return this.#lanes.run(site.room, async () => {
-      await this.#ended(site.room);
+      await this.#processesEnded(site.room);
       const room = await openRoomRepository(site, this.#options());
       if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
       const folder = workingFolder(site, this.#options());
@@ -261,9 +256,9 @@ export class LocalWorkspace implements WorkspaceOps {
     });
   }
 
-  /** For a long job that the room's git calls need not wait for. */
-  #apart<Result>(job: () => Promise<Result>): Promise<Result> {
-    return this.#lanes.run(`#${this.#calls++}`, job);
+  /** Runs a long job that the room's git calls need not wait for. */
+  #inOwnLane<Result>(job: () => Promise<Result>): Promise<Result> {
+    return this.#lanes.run(`#${this.#ownLanes++}`, job);
   }
 
   async #shell(

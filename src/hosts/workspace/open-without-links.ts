@@ -2,8 +2,8 @@ import { constants, existsSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
-// A process of an agent can put a link in place of a folder between the check of a path and its use. These functions
-// take a real path that has been checked, and fail with ELOOP unless that very path is what they reach.
+// An agent's process can swap a folder for a link between the check of a path and its use. These functions take a real
+// path that has been checked, and fail with ELOOP unless they reach that very path.
 
 /** On macOS, `open` then refuses a link in any part of the path. Node has no name for the flag. */
 const O_NOFOLLOW_ANY = 0x20000000;

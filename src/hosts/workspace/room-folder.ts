@@ -15,21 +15,21 @@ export interface HostFolders {
 }
 
 /** The real path of the folder that a room's agents work in. */
-export function workingFolder(site: RoomFolder, places: HostFolders): string {
-  const { home } = places;
+export function workingFolder(site: RoomFolder, folders: HostFolders): string {
+  const { home } = folders;
   if (hasOwnFolder(site)) {
     const folder = roomPath(home, site.room, 'work');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     shieldTokens(home);
     return realpathSync(folder);
   }
-  if (!wantsWorktree(site)) return sourceFolder(site, places);
+  if (!wantsWorktree(site)) return sourceFolder(site, folders);
   // Taking a workspace out of the config closes its worktrees to agents too.
-  workspaceOf(site, places);
+  workspaceOf(site, folders);
   const record = readRecord(home, site.room);
-  // Until it is prepared, only a repository is in doubt.
-  if (record ? !record.worktree : site.worktree === 'auto' && !repositoryAround(sourceFolder(site, places)))
-    return sourceFolder(site, places);
+  // Until the room is prepared, only a workspace in a repository may get a worktree.
+  if (record ? !record.worktree : site.worktree === 'auto' && !repositoryAround(sourceFolder(site, folders)))
+    return sourceFolder(site, folders);
   const folder = join(roomPath(home, site.room, 'work'), record?.repository?.prefix ?? '');
   if (record?.worktree?.phase !== 'ready' || !isFolder(folder)) {
     throw refusal("This room's worktree is not ready.", '`/room diff` makes it again.');
@@ -60,8 +60,8 @@ export function workspaceOf({ workspace, folder }: RoomFolder, { workspaces }: H
 }
 
 /** The user's own folder, which a worktree is made from. */
-export function sourceFolder(site: RoomFolder, places: HostFolders): string {
-  const workspace = workspaceOf(site, places);
+export function sourceFolder(site: RoomFolder, folders: HostFolders): string {
+  const workspace = workspaceOf(site, folders);
   const path = workspace?.path ?? site.folder ?? '';
   if (workspace && !isFolder(path)) {
     const fix = `Restore it, or correct \`workspaces.${workspace.name}.path\`.`;
@@ -70,14 +70,14 @@ export function sourceFolder(site: RoomFolder, places: HostFolders): string {
   if (!workspace && !(isAbsolute(path) && isFolder(path))) {
     throw refusal(`${path} is not the full path of a folder.`, 'Restore it, or start again with another `--dir`.');
   }
-  const below = insideHomeProblem(places.home, path);
-  if (below) throw refusal(`${path} ${below}`, 'Work in a folder elsewhere.');
+  const problem = insideHomeProblem(folders.home, path);
+  if (problem) throw refusal(`${path} ${problem}`, 'Work in a folder elsewhere.');
   return realpathSync(path);
 }
 
 export type OwnFiles = Omit<HostFolders, 'workspaces'>;
 
-/** What the sandbox hides in a room's folder, the bot neither reads nor writes for an agent. */
+/** Throws for Roomful's own files. The sandbox hides them, so the bot must not read or write them for an agent. */
 export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: OwnFiles): void {
   const top = realPath(home);
   if (contains(top, real) && contains(folder, top))
@@ -85,7 +85,7 @@ export function refuseOwnFile(real: string, folder: string, { home, ownFiles }: 
   if (ownFiles.map(realPath).includes(real)) throw new Error("is one of Roomful's own files, which no room may use.");
 }
 
-/** Gemini loads the nearest .env above its folder, which would otherwise be the one with the chat tokens. */
+/** Writes an empty .env above the rooms. Gemini loads the nearest one, which would otherwise hold the chat tokens. */
 function shieldTokens(home: string): void {
   writeFileSync(join(home, 'rooms', '.env'), '', { flag: 'a' });
 }

@@ -21,10 +21,10 @@ const SECRET_NAMES = [
   /(?:^|\/)\.(?:ssh|aws|gnupg|kube|docker|secrets)\//i,
 ];
 const TEMPLATE = /\.(?:example|sample|template|dist|pub)$/i;
-/** How many names are read in a search for secrets, which the first turn waits for, and for the other names of a file. */
-const SEARCHED = { secrets: 5000, links: 200_000 };
+/** How many names to read in a search for secrets, which the first turn waits for, and for a file's hard links. */
+const MAX_SEARCHED = { secrets: 5000, links: 200_000 };
 
-/** Why an approver has to agree before a file is posted. Nothing if nobody has to. Throws if it is never posted. */
+/** Says why an approver must agree before a file is posted, if one must. Throws if the file is never posted. */
 export async function approvalReason(
   site: RoomFolder,
   file: WorkspaceFile,
@@ -48,10 +48,10 @@ export async function approvalReason(
   return link ? 'linked' : undefined;
 }
 
-/** Notes the secret-looking files of a folder that is no repository, so that they are known after a rename. */
+/** Records the secret-looking files of a folder that is no repository, so that they are known after a rename. */
 export async function recordSecretFiles(home: string, room: string, folder: string): Promise<void> {
   if (existsSync(secretsFile(home, room))) return;
-  const { files } = await filesIn([folder], SEARCHED.secrets);
+  const { files } = await filesIn([folder], MAX_SEARCHED.secrets);
   const secrets = files.filter((path) => looksSecret(relative(folder, path)));
   const found = await Promise.all(secrets.map((path) => lstat(path).catch(() => undefined)));
   if (found.length > 0) writeJson(secretsFile(home, room), found.map(identityOf));
@@ -63,7 +63,7 @@ function looksSecret(path: string): boolean {
 
 /** Looks among git's own files for another name of a hard link. */
 async function findInGit(stats: Stats, folder: string, gitDir?: string): Promise<'found' | 'absent' | 'unknown'> {
-  const { files, whole } = await filesIn(gitDir ? [gitDir, folder] : [folder], SEARCHED.links);
+  const { files, whole } = await filesIn(gitDir ? [gitDir, folder] : [folder], MAX_SEARCHED.links);
   for (const path of files) {
     const inOwn = gitDir !== undefined && path.startsWith(`${gitDir}/`);
     if (!inOwn && !/\/\.git(?:\/|$)/i.test(path)) continue;
@@ -73,11 +73,11 @@ async function findInGit(stats: Stats, folder: string, gitDir?: string): Promise
   return whole ? 'absent' : 'unknown';
 }
 
-/** The outermost first, with no link followed, until there are `most` names. */
-async function filesIn(roots: string[], most: number): Promise<{ files: string[]; whole: boolean }> {
+/** Lists files, the outermost first and following no link, until there are `max` names. */
+async function filesIn(roots: string[], max: number): Promise<{ files: string[]; whole: boolean }> {
   const [folders, files] = [new Set(roots), [] as string[]];
   for (const folder of folders) {
-    if (folders.size + files.length > most) return { files, whole: false };
+    if (folders.size + files.length > max) return { files, whole: false };
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       if (entry.isDirectory()) folders.add(join(folder, entry.name));
       else if (entry.isFile()) files.push(join(folder, entry.name));

@@ -14,7 +14,7 @@ import { workspaceOf } from './room-folder.ts';
 
 export type ShellOptions = RoomSandboxConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
 
-/** How a workspace's `setup` or `check` is run. */
+/** Builds the command, environment and sandbox for a workspace's `setup` or `check`. */
 export async function shellCommand(
   key: 'setup' | 'check',
   site: RoomFolder,
@@ -49,7 +49,7 @@ export async function shellCommand(
   return { argv, cwd, env, sandbox };
 }
 
-/** Notes when a sandboxed `setup` ended, and gives what the room should know although it passed. */
+/** Records when a sandboxed `setup` ended, and returns warnings for the room although it passed. */
 export function afterSetup(room: string, blocked: string[], options: ShellOptions): string[] {
   const home = roomPath(options.home, room, 'home');
   if (!hasSandbox(options) || !existsSync(home)) return [];
@@ -69,7 +69,7 @@ export function afterSetup(room: string, blocked: string[], options: ShellOption
   ];
 }
 
-/** An empty folder may only have had something mounted on it. */
+/** Whether a folder has a file at any depth. An empty folder may only have been a mount point. */
 function hasEntries(folder: string): boolean {
   const entries = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()
     ? readdirSync(folder, { withFileTypes: true })

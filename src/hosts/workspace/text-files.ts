@@ -22,7 +22,7 @@ export function readText(folder: string, path: string, own: OwnFiles): Promise<s
   });
 }
 
-/** `keep` is given the file's real path, just before it is written. */
+/** Writes a text file inside `folder`. `keep` is given the file's real path, just before it is written. */
 export async function writeText(
   folder: string,
   path: string,

@@ -18,8 +18,8 @@ export interface WorkspaceFile {
 export const IN_GIT = "is one of git's own files, which Roomful never passes on.";
 
 /**
- * Opens a file for `use`, links followed. Nothing if it does not exist. `folder` is a real path. A refusal is an error
- * whose message completes a sentence that starts with the file's name.
+ * Opens a file for `use`, following links. Returns undefined if it does not exist. `folder` is a real path. A refusal
+ * is an error whose message completes a sentence that starts with the file's name.
  */
 export async function withWorkspaceFile<Result>(
   folder: string,
@@ -44,7 +44,7 @@ export async function withWorkspaceFile<Result>(
   }
 }
 
-/** Also under another name, as a bare repository or a `.git` that was renamed. */
+/** Whether a file is in git's own folder, even under another name, as in a bare repository or a renamed `.git`. */
 export function isInGit(folder: string, real: string): boolean {
   if (hasGitPart(relative(folder, real))) return true;
   for (let above = dirname(real); contains(folder, above) && above !== dirname(above); above = dirname(above)) {

@@ -4,12 +4,12 @@ import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 /** A connection that is silent for this long is dropped. The lease is renewed more often. */
 const SILENCE_MS = 10_000;
 
-/** Host and port, without the password. */
+/** Names a Redis by host and port, without the password. */
 export function describeRedis(url: string): string {
   return `the Redis at ${new URL(url).host}`;
 }
 
-/** Once connected it keeps reconnecting, and meanwhile each command fails at once, as one on a broken disk would. */
+/** Connects, and from then on keeps reconnecting. During an outage each command fails at once, as on a broken disk. */
 export async function connect(url: string): Promise<RedisClientType> {
   let connected = false;
   const client: RedisClientType = createClient({
@@ -37,7 +37,7 @@ export async function connect(url: string): Promise<RedisClientType> {
   return client;
 }
 
-/** Keyv's adapter. By default it reports a failed write as done, and a failed read as nothing there. */
+/** Keyv's Redis adapter, made to throw. By default it reports a failed write as done, and a failed read as missing. */
 export class RedisStore extends KeyvRedis<unknown> {
   constructor(client: RedisClientType) {
     super(client, { namespace: 'roomful', throwOnErrors: true });

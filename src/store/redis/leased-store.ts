@@ -5,9 +5,9 @@ import { type Clock, sleep } from '../../base/clock.ts';
 import { CommandError, messageOf, SetupError } from '../../base/errors.ts';
 import { RedisStore } from './connection.ts';
 
-/** There while a bot runs. */
+/** The key that exists while a bot runs. */
 const LEASE = 'roomful::lease';
-/** Who took the lease last, and how often they have written. It stays, so a bot that was frozen knows it was replaced. */
+/** The last holder of the lease and its count of writes. It stays, so a bot that was frozen knows it was replaced. */
 const WRITER = 'roomful::writer';
 const LEASE_MS = 10_000;
 const RENEW_MS = 2000;
@@ -18,7 +18,7 @@ const TAKE = `
   redis.call('hset', KEYS[2], 'token', ARGV[1], 'writes', 0)
   return 'taken'`;
 
-/** Checking and writing are one step, or a write that was held up could land after another bot's. */
+/** Checks the lease and writes in one step, or a delayed write could land after another bot's. */
 const FENCED = `
   local token, writes = unpack(redis.call('hmget', KEYS[1], 'token', 'writes'))
   if token and token ~= ARGV[1] then return 'replaced' end
@@ -47,7 +47,7 @@ export class LeasedStore extends RedisStore {
     this.#clock = clock;
   }
 
-  /** Waits out the lease of a bot that has died, and throws when one renews it. */
+  /** Takes the lease. Waits out that of a bot that has died, and throws if a bot renews it. */
   async takeLease(): Promise<void> {
     for (let before = Infinity; ; await sleep(this.#clock, POLL_MS)) {
       const left = await this.#redis.eval(TAKE, { keys: [LEASE, WRITER], arguments: [this.#token, String(LEASE_MS)] });

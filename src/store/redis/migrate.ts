@@ -10,7 +10,7 @@ export interface MigrationCounts {
   rooms: number;
 }
 
-/** Copies every record as it is, damaged ones too, and reads each back. One that was cut off can be run again. */
+/** Copies every record to Redis as it is, damaged ones too, and reads each back. Safe to run again if interrupted. */
 export async function migrateToRedis(source: SqliteStore, url: string, clock: Clock): Promise<MigrationCounts> {
   const target = await connectWithLease(url, clock);
   const store = new Store(target);

@@ -4,7 +4,7 @@ import { Store } from '../store.ts';
 import { connect, describeRedis, RedisStore } from './connection.ts';
 import { LeasedStore } from './leased-store.ts';
 
-/** There from the first write of a migration until its copy has been verified. */
+/** The key that exists from the first write of a migration until its copy has been verified. */
 export const MIGRATING = 'roomful:migrating';
 
 /** Takes the lease, and holds it until the adapter is disconnected. */
@@ -16,7 +16,7 @@ export async function connectWithLease(url: string, clock: Clock): Promise<Lease
   });
 }
 
-/** `whenEmpty` can throw to keep a new store from being begun. */
+/** Opens the store in Redis for writing. `whenEmpty` can throw to keep a new store from being started. */
 export async function openRedisStore(
   url: string,
   clock: Clock,
@@ -24,7 +24,7 @@ export async function openRedisStore(
 ): Promise<Store> {
   const adapter = await connectWithLease(url, clock);
   return disconnectOnError(adapter, url, async () => {
-    const store = await checked(adapter, url, unlock);
+    const store = await checkedStore(adapter, url, unlock);
     if ((await store.list.count()) === 0) await whenEmpty?.();
     await store.writeFormat();
     return store;
@@ -33,10 +33,9 @@ export async function openRedisStore(
 
 export async function readRedisStore(url: string): Promise<Store> {
   const adapter = new RedisStore(await connect(url));
-  return disconnectOnError(adapter, url, () => checked(adapter, url));
+  return disconnectOnError(adapter, url, () => checkedStore(adapter, url));
 }
 
-/** Disconnects if `work` fails. */
 export async function disconnectOnError<Result>(
   adapter: RedisStore,
   url: string,
@@ -51,7 +50,7 @@ export async function disconnectOnError<Result>(
   }
 }
 
-async function checked(adapter: RedisStore, url: string, unlock?: () => void): Promise<Store> {
+async function checkedStore(adapter: RedisStore, url: string, unlock?: () => void): Promise<Store> {
   if (await adapter.has(MIGRATING))
     throw new SetupError(`A migration to ${describeRedis(url)} has not finished. Run \`roomful migrate\` again.`);
   const store = new Store(adapter, unlock);

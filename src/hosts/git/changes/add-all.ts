@@ -13,10 +13,10 @@ interface Added {
   refusal?: string;
 }
 
-/** The tree that `git add -A` would give for a version, and all that has changed since `base` and is not in it. */
+/** Builds the tree that `git add -A` would give for a version, and lists the changes since `base` that it omits. */
 export async function addAll(store: ObjectStore, staging: Staging, base: Version, now: Version): Promise<Added> {
   const { top } = store.paths;
-  const [index, held, modified, changed] = await Promise.all([
+  const [index, versioned, modified, changed] = await Promise.all([
     staging.index(),
     staging.index(store.own),
     staging.git.list(['ls-files', '-z', '--modified']).then((paths) => new Set(paths)),
@@ -28,13 +28,13 @@ export async function addAll(store: ObjectStore, staging: Staging, base: Version
   const refusals: string[] = [];
   const files = new Map<string, TreeEntry>();
 
-  await forEachFile(held, ([path, entry]) => {
+  await forEachFile(versioned, ([path, entry]) => {
     const submodule = rootOf(submodules, path);
     if (submodule && statOf(top, submodule)?.isDirectory()) leftOut.set(submodule, 'repository');
     else if (index.has(path) ? modified.has(path) : !frozen.has(path)) files.set(path, entry);
   });
   for (const path of modified) {
-    const isThere = index.get(path)?.mode === SUBMODULE ? statOf(top, path)?.isDirectory() : held.has(path);
+    const isThere = index.get(path)?.mode === SUBMODULE ? statOf(top, path)?.isDirectory() : versioned.has(path);
     if (!isThere) files.set(path, NO_FILE);
   }
   for (const { path } of changed) if (index.get(path)?.flagged) leftOut.set(path, 'flagged');
@@ -43,7 +43,7 @@ export async function addAll(store: ObjectStore, staging: Staging, base: Version
     const path = root.replace(/\/$/, '');
     files.delete(path);
     if (submodules.has(root)) {
-      // One that is clean and at the commit which the index names is in the tree.
+      // A submodule that is clean and at the index's commit is in the tree.
       if (stamp !== base.unheld.get(root)?.stamp && (modified.has(path) || stamp.startsWith(DIRTY)))
         leftOut.set(root, why);
     } else if (index.has(root)) {
@@ -54,7 +54,7 @@ export async function addAll(store: ObjectStore, staging: Staging, base: Version
 
   const conflicts: string[] = [];
   for (const [path, staged] of index) {
-    if (staged.stages.includes(0) || (await isResolved(store, staged, held.get(path)))) continue;
+    if (staged.stages.includes(0) || (await isResolved(store, staged, versioned.get(path)))) continue;
     conflicts.push(path);
   }
   if (conflicts.length > 0) {
@@ -73,7 +73,7 @@ export async function addAll(store: ObjectStore, staging: Staging, base: Version
   return { tree: await staging.add(index, [...files]), leftOut, refusal: refusals[0] };
 }
 
-/** An agent that may only edit cannot run `git add`, so a text with no markers counts. Other conflicts have none. */
+/** Whether a text conflict has no markers left. That counts as resolved, as an edit-only agent cannot run `git add`. */
 async function isResolved(store: ObjectStore, ours: IndexEntry, now: TreeEntry | undefined): Promise<boolean> {
   if (!now || !ours.stages.includes(2) || !ours.stages.includes(3)) return false;
   const text = await store.own.run(['cat-file', 'blob', now.id]);

@@ -9,32 +9,32 @@ import { bytesOf, type Git, textOf } from '../run-git.ts';
 import type { Worktree } from '../worktree.ts';
 import { refOf } from '../worktree-registration.ts';
 
-/** Puts on the room's branch the draft that was shown, with a message, and gives the commit's id. */
+/** Commits the draft that was shown to the room's branch, and returns the commit's id. */
 export async function commit(store: ObjectStore, worktree: Worktree, shown: ApprovedCommit): Promise<string> {
   const { top, gitDir } = store.paths;
   const ref = refOf(store);
   const git = store.shared.with({ GIT_DIR: gitDir, GIT_WORK_TREE: top }, top);
-  const landed = async (): Promise<string | undefined> => {
+  const alreadyMade = async (): Promise<string | undefined> => {
     const last = worktree.record.approved?.at(-1);
     const isThis = last && last.draft === (shown.draft ?? shown.version);
     return isThis && (await store.shared.resolve(ref)) === last.commit ? last.commit : undefined;
   };
-  let id = await landed();
+  let id = await alreadyMade();
   try {
-    id ??= await land(store, worktree, git, shown);
+    id ??= await makeCommit(store, worktree, git, shown);
   } catch (error) {
-    id = await landed();
+    id = await alreadyMade();
     if (!id) throw isWorktreeMissing(error) ? error : new Error(`Nothing was committed. ${messageOf(error)}`);
   }
-  // The commit stands even if this fails, and the next draft knows a merge that is in it.
+  // The commit stands even if this fails, and the next draft recognises a merge that it contains.
   await git.run(['merge', '--quit']).catch(() => {});
   return id;
 }
 
-async function land(store: ObjectStore, worktree: Worktree, git: Git, shown: ApprovedCommit): Promise<string> {
-  const { look, draft, tip } = await worktree.draft();
+async function makeCommit(store: ObjectStore, worktree: Worktree, git: Git, shown: ApprovedCommit): Promise<string> {
+  const { scan, draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
-  if (look.id !== shown.version) throw new Error('The files have changed since that version was shown.');
+  if (scan.id !== shown.version) throw new Error('The files have changed since that version was shown.');
   if (!draft.id) throw new Error('The branch has all of this already.');
   if (draft.id !== (shown.draft ?? draft.id))
     throw new Error("Git's branch or index has changed since that was shown.");
@@ -50,7 +50,7 @@ async function land(store: ObjectStore, worktree: Worktree, git: Git, shown: App
   const id = await (await withIdentity(store.checkout)).run(args, bytesOf(text));
   await store.publish(id);
   await publishLfs(store, id, draft.parents[0]);
-  // The index goes first, as it can be locked, and nothing is lost if the branch then stays.
+  // The index is updated first, as it can be locked, and nothing is lost if the branch then stays.
   await git.with(withoutFilters(await filtersOf(git))).run(['read-tree', '--reset', id]);
   const approved = [...(worktree.record.approved ?? []), { commit: id, draft: shown.draft ?? shown.version }];
   worktree.updateRecord({ approved });
@@ -59,7 +59,7 @@ async function land(store: ObjectStore, worktree: Worktree, git: Git, shown: App
   return id;
 }
 
-/** The store has the LFS files of every draft. The repository gets those that this commit points to. */
+/** Copies the LFS files that this commit points to into the user's repository. The store has those of every draft. */
 async function publishLfs(store: ObjectStore, id: string, parent: string): Promise<void> {
   if (!existsSync(store.file('lfs/objects'))) return;
   const patch = await store.own.run(['diff-tree', '-r', '-p', '-U0', '-G^oid sha256:', parent, id, '--']);
@@ -74,7 +74,7 @@ async function publishLfs(store: ObjectStore, id: string, parent: string): Promi
   }
 }
 
-/** Without one, git would refuse, or make an address up from the machine's name. */
+/** Adds an author and committer where none is set, or git would refuse or make one up from the machine's name. */
 async function withIdentity(git: Git): Promise<Git> {
   const variables: Record<string, string> = {};
   for (const role of ['AUTHOR', 'COMMITTER']) {

@@ -10,18 +10,18 @@ import { addAll } from './add-all.ts';
 import { SetupChanges } from './setup-changes.ts';
 import { Staging } from './staging.ts';
 
-/** The commit that `git add -A && git commit` would make, without what `setup` changed. It is in the store alone. */
+/** The commit that `git add -A && git commit` would make, without `setup`'s changes. Only the object store has it. */
 export interface DraftCommit {
   /** Depends only on the tree and the parents. Absent if there is nothing to commit. */
   id?: string;
   tree: string;
   parents: [string, ...string[]];
-  /** Commits under it that no remote has and nobody has approved. Push sends them too. */
+  /** Ancestors of the draft that no remote has and nobody has approved. Push sends them too. */
   unseen: UnsentCommit[];
-  /** How many others it takes the place of, as they hold what `setup` wrote. */
+  /** How many commits the draft replaces, because they hold what `setup` wrote. */
   replaces: number;
   leftOut: Map<string, LeftOut['why']>;
-  /** Why it cannot be committed. */
+  /** Why the draft cannot be committed. */
   refusal?: string;
 }
 
@@ -39,9 +39,9 @@ export async function draftCommit(
   const [setup = { commit: record.start, version: record.start }, ...otherSetups] = record.setups ?? [];
   const staging = await Staging.open(store);
   const heads = [tip, ...mergeHeads(store)];
-  // By itself, as it writes in the store, and must not outlast this call if another part fails.
+  // Not in parallel: it writes in the store, and must not outlast this call if another part fails.
   const added = await addAll(store, staging, versionOf(store, setup.version), now);
-  const [commits, obstacle] = await Promise.all([unsentCommits(store, record, heads), obstacleIn(store)]);
+  const [commits, blocker] = await Promise.all([unsentCommits(store, record, heads), commitBlocker(store)]);
   const setups: SetupChanges[] = [];
   for (const each of [setup, ...otherSetups])
     setups.push(await SetupChanges.read(store, staging, each, now, [added.tree, ...commits.map(({ id }) => id)]));
@@ -52,14 +52,14 @@ export async function draftCommit(
   const parents: DraftCommit['parents'] = [first, ...(await notMergedInto(store, first, others))];
 
   const { leftOut } = added;
-  const mended: [string, TreeEntry][] = [];
+  const corrected: [string, TreeEntry][] = [];
   for (const [path, { now: entry, before }] of hasSetup ? await againstParents(store, added.tree, parents) : []) {
     const kept = await withoutSetups(setups, path, entry, before);
     const wanted = kept ?? before[0] ?? NO_FILE;
     if (!kept) leftOut.set(path, 'setup');
-    if (!isSame(wanted, entry)) mended.push([path, wanted]);
+    if (!isSame(wanted, entry)) corrected.push([path, wanted]);
   }
-  const tree = mended.length > 0 ? await store.treeWith(added.tree, mended) : added.tree;
+  const tree = corrected.length > 0 ? await store.treeWith(added.tree, corrected) : added.tree;
   const isNew = first !== tip || parents.length > 1 || tree !== (await store.own.run(['rev-parse', `${tip}^{tree}`]));
   return {
     ...(isNew && { id: await store.deterministicCommit(tree, parents) }),
@@ -68,11 +68,11 @@ export async function draftCommit(
     unseen: commits.filter(({ id }) => !replaced.has(id)),
     replaces: replaced.size,
     leftOut,
-    refusal: obstacle ?? added.refusal,
+    refusal: blocker ?? added.refusal,
   };
 }
 
-/** Those that hold what `setup` wrote, and those after them. Each has the parents that take its place. */
+/** Finds the commits that hold what `setup` wrote, and their descendants, each with the parents that replace it. */
 async function commitsToReplace(
   store: ObjectStore,
   setups: SetupChanges[],
@@ -80,16 +80,16 @@ async function commitsToReplace(
 ): Promise<Map<string, string[]>> {
   const replaced = new Map<string, string[]>();
   for (const { id, parents } of commits) {
-    let goes = parents.some((parent) => replaced.has(parent));
-    for (const [path, { now, before }] of goes ? [] : await againstParents(store, id, parents))
-      for (const changes of setups) goes ||= await changes.isIn(path, now, before);
+    let isReplaced = parents.some((parent) => replaced.has(parent));
+    for (const [path, { now, before }] of isReplaced ? [] : await againstParents(store, id, parents))
+      for (const changes of setups) isReplaced ||= await changes.isIn(path, now, before);
     const kept = parents.flatMap((parent) => replaced.get(parent) ?? parent);
-    if (goes) replaced.set(id, kept);
+    if (isReplaced) replaced.set(id, kept);
   }
   return replaced;
 }
 
-/** A file is as the first run left it, unless an undo has brought back the lines of another. */
+/** Takes `setup`'s changes out of a file: the first run's, unless an undo has brought back the lines of another. */
 async function withoutSetups(
   setups: SetupChanges[],
   path: string,
@@ -106,7 +106,7 @@ async function withoutSetups(
   return setups[0]?.without(path, entry, parents);
 }
 
-/** Each file that differs from the first parent's, with what every parent has there. */
+/** Lists each file that differs from the first parent's, with what every parent has there. */
 async function againstParents(
   store: ObjectStore,
   tree: string,
@@ -121,7 +121,7 @@ async function againstParents(
   );
 }
 
-/** The commits that no remote has and no approval covered, parents first. */
+/** Lists the commits that no remote has and no approval covered, parents first. */
 async function unsentCommits(store: ObjectStore, record: WorktreeRecord, heads: string[]): Promise<UnsentCommit[]> {
   const { start, pushed, approved = [] } = record;
   if (heads.every((head) => head === start)) return [];
@@ -141,7 +141,7 @@ async function notMergedInto(store: ObjectStore, commit: string, others: string[
   return others.filter((_, index) => answers[index] === undefined);
 }
 
-async function obstacleIn(store: ObjectStore): Promise<string | undefined> {
+async function commitBlocker(store: ObjectStore): Promise<string | undefined> {
   const operation = await unfinishedOperation(store);
   if (operation && operation !== 'merge')
     return `A \`git ${operation}\` is unfinished. ${howToFinish(store, operation)}`;

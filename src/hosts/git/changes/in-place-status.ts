@@ -7,32 +7,32 @@ import { scanFiles } from '../versions/scan-files.ts';
 import type { Comparison } from './patches.ts';
 import { type ChangeReport, groupLeftOut } from './worktree-status.ts';
 
-/** In place, a room's changes are what its own turns did, whatever has become of the files since. */
+/** Reports the changes of a room with no worktree: what its own turns did, whatever has become of the files since. */
 export async function inPlaceReport(store: ObjectStore): Promise<ChangeReport> {
   const now = await scanFiles(store);
-  const standing = checkpointsOf(store).filter(({ undone }) => !undone);
+  const active = checkpointsOf(store).filter(({ undone }) => !undone);
   const leftOut = new Map<string, LeftOut['why']>();
-  for (const root of standing.flatMap(({ unheld, moves }) => [...unheld, ...moves.map(([, to]) => to)])) {
+  for (const root of active.flatMap(({ unheld, moves }) => [...unheld, ...moves.map(([, to]) => to)])) {
     const why = now.unheld.get(root)?.why;
     if (why) leftOut.set(root, why);
   }
-  const latest = new Map(standing.flatMap(({ files }) => files.map((file) => [file.path, file])));
+  const latest = new Map(active.flatMap(({ files }) => files.map((file) => [file.path, file])));
   const tracked = new Set(latest.size > 0 ? await store.checkout.list(['ls-files', '-z']) : []);
   const sideOf = (pick: (file: FileChange) => TreeEntry): [string, TreeEntry][] =>
     Array.from(latest.values(), (file) => [file.path, pick(file)]);
   const existing = sideOf(({ from, to }) => (to.mode === ABSENT ? from : to));
   const hidden = latest.size > 0 ? await frozenFiles(store, tracked, existing) : new Set<string>();
-  for (const { path } of standing.flatMap(({ files }) => files.filter((file) => file.hidden))) hidden.add(path);
-  const left =
+  for (const { path } of active.flatMap(({ files }) => files.filter((file) => file.hidden))) hidden.add(path);
+  const treeAfterTurns =
     latest.size > 0
       ? await store.treeWith(
           now.tree,
           sideOf(({ to }) => to),
         )
       : now.tree;
-  const since = await store.differences(left, now.tree);
-  for (const { path } of since) leftOut.set(path, 'edited');
-  for (const { files } of standing.filter(({ unsure }) => unsure))
+  const editedSince = await store.differences(treeAfterTurns, now.tree);
+  for (const { path } of editedSince) leftOut.set(path, 'edited');
+  for (const { files } of active.filter(({ unsure }) => unsure))
     for (const { path } of files) leftOut.set(path, 'unsure');
   for (const path of hidden) leftOut.set(path, 'hidden');
 
@@ -44,21 +44,21 @@ export async function inPlaceReport(store: ObjectStore): Promise<ChangeReport> {
       checkpoints.flatMap(({ files }) => files.filter(({ path }) => !hidden.has(path))),
       committed,
     );
-  // An agent can read the files anyway, so it reviews also what may not be the room's.
-  const all = await compare(standing);
-  const sure = standing.some(({ unsure }) => unsure) ? await compare(standing.filter(({ unsure }) => !unsure)) : all;
+  // An agent can read the files anyway, so it also reviews changes that may not be the room's.
+  const all = await compare(active);
+  const sure = active.some(({ unsure }) => unsure) ? await compare(active.filter(({ unsure }) => !unsure)) : all;
   const counts = (await Promise.all(sure.map(({ from, to }) => store.lineCounts(from, to)))).flat();
   const status: GitStatus = {
     version: now.id,
     // Not the version, so that what people do elsewhere in the folder breaks no gate.
-    seal: hashOf([all, since, [...now.unheld].filter(([root]) => leftOut.has(root) || latest.has(root))]),
+    seal: hashOf([all, editedSince, [...now.unheld].filter(([root]) => leftOut.has(root) || latest.has(root))]),
     ...(counts.length > 0 && { changes: store.summarizeCounts(counts) }),
     leftOut: groupLeftOut(store, leftOut),
   };
   return { status, all, parts: counts.length > 0 ? [{ of: 'all', comparisons: sure }] : [] };
 }
 
-/** A file that someone else changed between two turns is compared twice, so that their lines do not count as the room's. */
+/** Groups changes into comparisons. A file that someone edited between turns is compared twice, to omit their lines. */
 async function comparisonsOf(store: ObjectStore, files: FileChange[], committed: Set<string>): Promise<Comparison[]> {
   const layers: Map<string, FileChange>[] = [];
   for (const file of files) {

@@ -9,11 +9,11 @@ export interface Comparison {
   from: string;
   to: string;
   heading?: string;
-  /** A deleted file is named without its lines. */
+  /** Whether a deleted file is named without its lines. */
   hidesDeleted?: boolean;
 }
 
-/** The patch of each comparison, within `limit` bytes. A file is in it whole or not at all, and the text lists the rest. */
+/** Builds one patch of at most `limit` bytes. Each file is in it whole or not at all, and a note lists the rest. */
 export function patchOf(
   store: ObjectStore,
   comparisons: Comparison[],
@@ -23,12 +23,12 @@ export function patchOf(
     const groups: Section[][] = [];
     for (const [n, comparison] of comparisons.entries())
       groups.push(await sectionsOf(store, comparison, join(folder, `${n}.diff`)));
-    const cut = leaveOut(groups.flat(), limit);
+    const cut = sectionsToCut(groups.flat(), limit);
     const parts: Buffer[] = cut.size > 0 ? [Buffer.from(cutNote(store, [...cut], limit))] : [];
     for (const [n, sections] of groups.entries()) {
       const heading = comparisons[n]?.heading;
       if (heading) parts.push(Buffer.from(`${heading}\n`));
-      for (const { file, start, end } of joined(sections.filter((section) => !cut.has(section))))
+      for (const { file, start, end } of mergeAdjacent(sections.filter((section) => !cut.has(section))))
         parts.push(await buffer(createReadStream(file, { start, end: end - 1 })));
     }
     return {
@@ -51,7 +51,7 @@ const NAMES_IN_NOTE = 1000;
 export const GENERATED =
   /(?:^|\/)(?:dist|build|target|vendor|node_modules|\.?venv|__pycache__|generated|__generated__|__snapshots__)\/|(?:[.-]lock(?:\.\w+|b)?|\.lockfile|shrinkwrap\.json|go\.sum|\.min\.\w+|\.map|\.snap|\.pb\.go|_pb2\.py)$/;
 
-/** Through a file, so that a patch of any size costs no memory. */
+/** Writes a patch to `file` and finds each section in it, so that a patch of any size costs no memory. */
 async function sectionsOf(
   store: ObjectStore,
   { from, to, hidesDeleted }: Comparison,
@@ -66,21 +66,21 @@ async function sectionsOf(
     kind === 'T' ? [path, path] : [path],
   );
   const starts = [0];
-  let [offset, held] = [0, Buffer.alloc(0)];
+  let [offset, tail] = [0, Buffer.alloc(0)];
   for await (const chunk of createReadStream(file, { highWaterMark: 2 ** 20 })) {
-    const window = Buffer.concat([held, chunk]);
+    const window = Buffer.concat([tail, chunk]);
     for (let at = window.indexOf(HEADER); at >= 0; at = window.indexOf(HEADER, at + 1)) starts.push(offset + at + 1);
-    held = window.subarray(1 - HEADER.length);
-    offset += window.length - held.length;
+    tail = window.subarray(1 - HEADER.length);
+    offset += window.length - tail.length;
   }
-  const size = offset + held.length;
+  const size = offset + tail.length;
   return size === 0
     ? []
     : starts.map((start, n) => ({ path: paths[n] ?? '', file, start, end: starts[n + 1] ?? size }));
 }
 
-/** Generated files go first, and then the largest. */
-function leaveOut(sections: Section[], limit: number): Set<Section> {
+/** Picks the sections to leave out: generated files first, and then the largest. */
+function sectionsToCut(sections: Section[], limit: number): Set<Section> {
   const sizeOf = ({ start, end }: Section): number => end - start;
   const rank = (section: Section): number => Number(GENERATED.test(section.path));
   let left = limit;
@@ -92,7 +92,7 @@ function leaveOut(sections: Section[], limit: number): Set<Section> {
   return cut;
 }
 
-function joined(sections: Section[]): Section[] {
+function mergeAdjacent(sections: Section[]): Section[] {
   const runs: Section[] = [];
   for (const section of sections) {
     const last = runs.at(-1);

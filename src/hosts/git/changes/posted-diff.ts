@@ -14,7 +14,7 @@ const INLINE_BYTES = 1500;
 /** Discord takes no file over 10 MB. */
 const POSTED_BYTES = 9_000_000;
 
-/** The patches to post. A long one is saved among the room's sent files, so call this only when they will be posted. */
+/** Builds the patches to post. A long one is saved among the room's sent files, so call this only to post them. */
 export async function patchesToPost(store: ObjectStore, { parts }: ChangeReport): Promise<Patch[]> {
   const patches: Patch[] = [];
   for (const { of, comparisons } of parts) {

@@ -11,7 +11,7 @@ import type { Worktree } from '../worktree.ts';
 /** Runs git in the user's own repository, with its credentials. */
 export type RemoteGit = (args: string[]) => Promise<CheckResult>;
 
-/** Refuses a commit that is no longer the room's work, or that nobody could clone. Says whether it may have LFS files. */
+/** Refuses a commit that is no longer the room's work, or that nobody could clone. Says if it may have LFS files. */
 export async function checkPush(store: ObjectStore, worktree: Worktree, commit: string): Promise<{ lfs: boolean }> {
   const { draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
@@ -29,7 +29,7 @@ export async function checkPush(store: ObjectStore, worktree: Worktree, commit: 
   return { lfs: named || (await hasLfsFiles(store)) };
 }
 
-/** Never by force, and with no hook. So it sends the LFS files itself, which is a hook's job. */
+/** Pushes a commit, never by force and with no hook. So it uploads the LFS files itself, which is a hook's job. */
 export async function push(
   git: RemoteGit,
   { ref, remote, commit, lfs }: { ref: string; remote: string; commit: string; lfs: boolean },
@@ -42,7 +42,7 @@ export async function push(
   const flags = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
   const result = await git(['push', ...flags, '--', remote, `${commit}:${ref}`]);
   if (result.passed) return;
-  // The connection can break after the remote has taken it.
+  // The connection can break after the remote has taken the commit.
   const listed = await git(['ls-remote', '--', remote, ref]);
   if (listed.passed && listed.output.includes(`${commit}\t${ref}`)) return;
   const outcome = listed.passed
@@ -55,7 +55,7 @@ export function commandError(subject: string, { how, output }: CheckResult): Err
   return new Error(`${subject} ${how}.\n${withoutCredentials(output)}`.trimEnd());
 }
 
-/** An earlier commit may have used LFS, though this one does not. */
+/** Whether the repository has any LFS files. An earlier commit may use them though the latest does not. */
 async function hasLfsFiles({ paths: { repository } }: ObjectStore): Promise<boolean> {
   const folder = join(repository.commonDir, 'lfs/objects');
   return existsSync(folder) && (await readdir(folder)).length > 0;

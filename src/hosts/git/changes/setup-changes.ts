@@ -4,23 +4,23 @@ import { type Version, versionOf } from '../versions/scan-files.ts';
 import { keyOf, linesOf, madeBySetup } from './setup-files.ts';
 import type { Staging } from './staging.ts';
 
-type Setup = NonNullable<WorktreeRecord['setups']>[number];
+type SetupRun = NonNullable<WorktreeRecord['setups']>[number];
 
 /** What `setup` changed in a worktree, which no commit may hold. */
 export class SetupChanges {
   readonly #store: ObjectStore;
-  /** From the commit that it ran on to what it left, as git would commit that. */
+  /** The changes from the commit that `setup` ran on to the files that it left, as git would commit them. */
   readonly #changed: Map<string, FileChange>;
-  /** What `madeBySetup` gave. */
+  /** The result of `madeBySetup`. */
   readonly #made: Map<string, string[]>;
   /** The old path of each file that the room has renamed. */
   readonly #renamed: Map<string, string>;
 
-  /** It knows only of the files in which `trees` differ from the commit that `setup` ran on. */
+  /** Reads one run's changes, only for the files in which `trees` differ from the commit that `setup` ran on. */
   static async read(
     store: ObjectStore,
     staging: Staging,
-    setup: Setup,
+    setup: SetupRun,
     now: Version,
     trees: string[],
   ): Promise<SetupChanges> {
@@ -61,8 +61,8 @@ export class SetupChanges {
   }
 
   /**
-   * A file without what `setup` wrote in it, unless a parent's has that too. Nothing if it cannot be told apart from the
-   * room's own change.
+   * Takes what `setup` wrote out of a file, unless a parent's file has that too. Returns undefined if it cannot be told
+   * apart from the room's own change.
    */
   async without(path: string, now: TreeEntry, parents: TreeEntry[]): Promise<TreeEntry | undefined> {
     const change = this.#changeOf(path);
@@ -121,7 +121,7 @@ export class SetupChanges {
     return this.#store.own.run(['cat-file', 'blob', id]);
   }
 
-  /** Unlike a merge, it copes with a change on the very next line. */
+  /** Reverts `setup`'s lines in a file. Unlike a merge, this copes with a change on the very next line. */
   async #withoutLines({ from, to }: FileChange, nowId: string, parents: TreeEntry[]): Promise<string | undefined> {
     const texts = [await this.#read(from.id), await this.#read(to.id), await this.#read(nowId)];
     if (texts.some((text) => text.includes('\0'))) return undefined;
@@ -160,7 +160,7 @@ export class SetupChanges {
   }
 }
 
-/** Lines count from 0. */
+/** A hunk of a diff. Lines count from 0. */
 interface Hunk {
   at: number;
   count: number;

@@ -9,28 +9,28 @@ import type { Scan } from '../versions/scan-files.ts';
 import { GENERATED } from './patches.ts';
 import { Staging } from './staging.ts';
 
-/** The files that no version holds, as `setup` left them: each as `size time path`. */
-const EXTRAS = 'after-setup.json';
-/** What its files are known by under another name: their content, their lines, and the identity of what git ignored. */
-const MARKS = 'setup-marks.json';
+/** Lists the files that no version holds, as `setup` left them, each as `size time path`. */
+const UNVERSIONED_FILE = 'after-setup.json';
+/** Identifies `setup`'s files after a rename: by content, by lines, and for ignored ones by inode. */
+const MARKS_FILE = 'setup-marks.json';
 const marksSchema = z.object({
   blobs: z.array(z.string()),
   lines: z.array(z.string()),
   ignored: z.array(z.tuple([z.string(), z.string()])),
 });
-/** A smaller file is often the same by chance. A larger one is a build, and not settings. */
+/** The sizes to compare. A smaller file is often the same by chance, and a larger one is a build, not settings. */
 const BYTES = { least: 32, most: 256_000 };
-const LINES_KEPT = 5000;
+const MAX_LINES = 5000;
 
-/** Notes the files that `setup` has just made on top of `commit`. */
-export async function recordSetupFiles(store: ObjectStore, commit: string, look: Scan): Promise<void> {
+/** Records the files that `setup` has just made on top of `commit`. */
+export async function recordSetupFiles(store: ObjectStore, commit: string, scan: Scan): Promise<void> {
   const { top } = store.paths;
   // A folder that cannot be read must not stop the room. It will keep the worktree from being removed.
-  writeJson(store.file(EXTRAS), await extrasOf(store, look).catch(() => []));
+  writeJson(store.file(UNVERSIONED_FILE), await listUnversioned(store, scan).catch(() => []));
   const { git } = await Staging.open(store);
   const written = await git.list(['diff', '-z', '--name-only', '--no-renames', '--ignore-submodules', commit, '--']);
-  const made = [...(await git.list(['ls-files', '-z', '--others', '--exclude-standard'])), ...look.ignored.keys()];
-  const earlier = readJson(store.file(MARKS), marksSchema);
+  const made = [...(await git.list(['ls-files', '-z', '--others', '--exclude-standard'])), ...scan.ignored.keys()];
+  const earlier = readJson(store.file(MARKS_FILE), marksSchema);
   const [blobs, lines] = [new Set(earlier?.blobs), new Set<string>()];
   for (const path of [...written, ...made].filter((each) => !GENERATED.test(each)).slice(0, 1000)) {
     const stats = statOf(top, path);
@@ -43,13 +43,13 @@ export async function recordSetupFiles(store: ObjectStore, commit: string, look:
   // A copy of a committed file is nobody's secret.
   if (blobs.size > 0)
     for (const { to } of await store.differences(await store.emptyTree(), commit)) blobs.delete(to.id);
-  const kept = [...new Set([...[...lines].slice(0, LINES_KEPT), ...(earlier?.lines ?? [])])];
-  writeJson(store.file(MARKS), { blobs: [...blobs], lines: kept, ignored: [...look.ignored] });
+  const kept = [...new Set([...[...lines].slice(0, MAX_LINES), ...(earlier?.lines ?? [])])];
+  writeJson(store.file(MARKS_FILE), { blobs: [...blobs], lines: kept, ignored: [...scan.ignored] });
 }
 
 /**
- * Finds the changes from `commit` that are one of `setup`'s files under any name, or have a line of one with a value
- * that is nowhere in the repository. Gives those lines, if any, by `keyOf`.
+ * Finds the changes from `commit` that are one of `setup`'s files under any name, or have a line of such a file with a
+ * value that is nowhere in the repository. Returns those lines, if any, by `keyOf`.
  */
 export async function madeBySetup(
   store: ObjectStore,
@@ -58,17 +58,17 @@ export async function madeBySetup(
 ): Promise<Map<string, string[]>> {
   const { top } = store.paths;
   const made = new Map<string, string[]>();
-  const marks = readJson(store.file(MARKS), marksSchema);
+  const marks = readJson(store.file(MARKS_FILE), marksSchema);
   const added = changes.filter(({ from }) => from.mode === ABSENT);
-  const extras = new Set(added.length > 0 ? readExtras(store) : []);
-  const paths = new Set([...extras].map((extra) => extra.replace(/^\S+ \S+ /, '')));
+  const unversioned = new Set(added.length > 0 ? readUnversioned(store) : []);
+  const paths = new Set([...unversioned].map((file) => file.replace(/^\S+ \S+ /, '')));
   const [blobs, ignored] = [new Set(marks?.blobs), new Map(marks?.ignored)];
   const rootOf = ignoredRootFinder(top, ignored);
   await forEachFile(added, ({ path, to }) => {
     const [root, stats] = [rootOf(path), statOf(top, path)];
     // In a folder that `setup` made, a file that is new or has been built again is the room's own.
     const inFolder = root !== undefined && root !== path && ignored.has(root);
-    const same = paths.has(path) && (!inFolder || !stats || extras.has(`${stampOf(stats)} ${path}`));
+    const same = paths.has(path) && (!inFolder || !stats || unversioned.has(`${stampOf(stats)} ${path}`));
     if (same || (root !== undefined && !ignored.has(root))) made.set(keyOf(path, to), []);
   });
   for (const { path, to } of changes) if (blobs.has(to.id)) made.set(keyOf(path, to), []);
@@ -76,13 +76,13 @@ export async function madeBySetup(
   const marked = new Set(marks?.lines);
   const found = new Map<string, string[]>();
   const ids = marked.size > 0 ? changes.flatMap(({ to }) => (isFile(to) ? [to.id] : [])) : [];
-  for await (const [id, text] of readSmall(store, ids))
+  for await (const [id, text] of readSmallBlobs(store, ids))
     found.set(
       id,
       linesOf(text).filter((line) => marked.has(line)),
     );
   const values = [...new Set([...found.values()].flat().flatMap(valuesOf))];
-  const common = values.length > 0 ? await occurring(store, commit, values) : new Set<string>();
+  const common = values.length > 0 ? await wordsInCommit(store, commit, values) : new Set<string>();
   for (const { path, to } of changes) {
     const lines = (found.get(to.id) ?? []).filter((line) => valuesOf(line).some((value) => !common.has(value)));
     if (lines.length > 0) made.set(keyOf(path, to), lines);
@@ -104,34 +104,34 @@ function valuesOf(line: string): string[] {
 }
 
 /** Whether a file that no version holds has been written since `setup`. */
-export async function hasNewUnversionedFiles(store: ObjectStore, look: Scan): Promise<boolean> {
-  const fromSetup = new Set(readExtras(store));
-  return (await extrasOf(store, look)).some((extra) => !fromSetup.has(extra));
+export async function hasNewUnversionedFiles(store: ObjectStore, scan: Scan): Promise<boolean> {
+  const fromSetup = new Set(readUnversioned(store));
+  return (await listUnversioned(store, scan)).some((file) => !fromSetup.has(file));
 }
 
-function readExtras(store: ObjectStore): string[] {
-  return readJson(store.file(EXTRAS), z.array(z.string())) ?? [];
+function readUnversioned(store: ObjectStore): string[] {
+  return readJson(store.file(UNVERSIONED_FILE), z.array(z.string())) ?? [];
 }
 
-async function extrasOf(store: ObjectStore, { unheld }: Scan): Promise<string[]> {
+async function listUnversioned(store: ObjectStore, { unheld }: Scan): Promise<string[]> {
   const { top, gitDir } = store.paths;
   const known = new Set(['.git', ...(await store.own.list(['ls-files', '-z']))]);
   const tracked = new Set(await store.checkout.list(['ls-files', '-z']));
   for (const path of [...unheld.keys(), ...(await frozenFiles(store, tracked))]) known.delete(path);
-  const extras: string[] = [];
+  const unversioned: string[] = [];
   await forEachFile(await filesUnder(top, '.'), (path) => {
-    // Git rewrites a submodule's index when it only looks.
-    if (!known.has(path) && !path.endsWith('/.git/index')) extras.push(`${stampOf(statOf(top, path))} ${path}`);
+    // Git rewrites a submodule's index even when it only reads.
+    if (!known.has(path) && !path.endsWith('/.git/index')) unversioned.push(`${stampOf(statOf(top, path))} ${path}`);
   });
   // The commits of submodules that `git submodule update` made are in git's folder for the worktree.
   await forEachFile(statOf(gitDir, 'modules') ? await filesUnder(gitDir, 'modules') : [], (path) => {
-    if (!path.endsWith('/index')) extras.push(`${stampOf(statOf(gitDir, path))} .git/${path}`);
+    if (!path.endsWith('/index')) unversioned.push(`${stampOf(statOf(gitDir, path))} .git/${path}`);
   });
-  return extras;
+  return unversioned;
 }
 
-/** The text of each blob that is small enough to be settings, read many at a time. */
-async function* readSmall({ own }: ObjectStore, ids: string[]): AsyncGenerator<[id: string, text: string]> {
+/** Yields the text of each blob that is small enough to be settings, reading many at a time. */
+async function* readSmallBlobs({ own }: ObjectStore, ids: string[]): AsyncGenerator<[id: string, text: string]> {
   const sizes = ids.length > 0 ? await own.lines(['cat-file', '--batch-check'], lineEnded(new Set(ids))) : [];
   const small = sizes.flatMap((line) => (Number(line.split(' ')[2]) <= BYTES.most ? line.split(' ', 1) : []));
   for (let first = 0; first < small.length; first += 200) {
@@ -145,11 +145,11 @@ async function* readSmall({ own }: ObjectStore, ids: string[]): AsyncGenerator<[
   }
 }
 
-/** Those of these words that some file of a commit has. */
-async function occurring({ own }: ObjectStore, commit: string, words: string[]): Promise<Set<string>> {
+/** Finds which of these words occur in some file of a commit. */
+async function wordsInCommit({ own }: ObjectStore, commit: string, words: string[]): Promise<Set<string>> {
   const flags = ['-F', '-I', '-h', '-o', '--no-color', '--no-line-number', '--no-column', '-f', '-'];
   const found = await own.tryRun(['grep', ...flags, commit, '--'], lineEnded(words));
   const matches = [...new Set(found?.split('\n'))];
-  // Of two words where one holds the other, git gives only one.
+  // Where one word contains another, git prints only one of them.
   return new Set(words.filter((word) => matches.some((match) => match.includes(word))));
 }

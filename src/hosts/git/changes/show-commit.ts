@@ -5,7 +5,7 @@ import { patchOf } from './patches.ts';
 
 const MESSAGES = { most: 100, characters: 20_000 };
 
-/** The commit or range that a review's target opens with: its messages and its patch. */
+/** Returns the messages and the patch of the commit or range that a review's target starts with. */
 export async function showCommit(store: ObjectStore, target: string): Promise<ReviewPatch> {
   const git = store.checkout;
   const { from, to } = await rangeOf(git, target);

@@ -2,13 +2,13 @@ import { filtersOf, withoutFilters } from '../filters.ts';
 import { ABSENT, NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { bytesOf, type Git, nulEnded } from '../run-git.ts';
 
-/** An entry of git's index. `stages` has more than 0 for a conflict. `flagged` ones are those that git does not look at. */
+/** An entry of git's index. A conflict has `stages` above 0. Git does not check a `flagged` file for changes. */
 export interface IndexEntry extends TreeEntry {
   stages: number[];
   flagged: boolean;
 }
 
-/** The user's git, as `git add` uses it. It writes only to the store, and runs no filter but Git LFS. */
+/** Stages files as the user's `git add` would, but writes only to the store, and runs no filter but Git LFS. */
 export class Staging {
   readonly git: Git;
   readonly #store: ObjectStore;
@@ -24,7 +24,7 @@ export class Staging {
     this.git = checkout.with(withoutFilters(filters, [['lfs.storage', store.file('lfs')]]));
   }
 
-  /** For a conflict, it gives our side. */
+  /** Reads an index. For a conflict, the entry is our side. */
   async index(git = this.git): Promise<Map<string, IndexEntry>> {
     const index = new Map<string, IndexEntry>();
     for (const line of await git.list(['ls-files', '-z', '-v', '--stage'])) {
@@ -37,7 +37,7 @@ export class Staging {
     return index;
   }
 
-  /** Of these paths, each that needs a filter which is not run, with that filter's name. */
+  /** Finds the paths that need a filter which is not run, each with that filter's name. */
   async filtered(paths: string[]): Promise<Map<string, string>> {
     if (this.#filters.length === 0 || paths.length === 0) return new Map();
     const answers = await this.git.run(['check-attr', '-z', '--stdin', 'filter'], nulEnded(paths));
@@ -48,8 +48,8 @@ export class Staging {
   }
 
   /**
-   * The tree that has these files of a version over a tree or an index. The repository's rules on line endings and
-   * encodings apply to them. It reads no file of the checkout, so it holds what the version does.
+   * Adds files of a version to a tree or an index, and returns the new tree. The repository's rules on line endings and
+   * encodings apply. No file of the checkout is read, so the tree holds what the version does.
    */
   async add(onto: string | Map<string, TreeEntry>, files: [string, TreeEntry][]): Promise<string> {
     const store = this.#store;

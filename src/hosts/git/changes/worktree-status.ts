@@ -11,7 +11,7 @@ export interface ChangeReport {
   status: GitStatus;
   /** All that the room has changed, for an agent to review. */
   all: Comparison[];
-  /** For people, who are to see what Commit and Push would add. */
+  /** The changes for people, split into what Commit and Push would each add. */
   parts: { of: Patch['of']; comparisons: Comparison[] }[];
 }
 
@@ -20,15 +20,15 @@ export async function worktreeReport(
   worktree: Worktree,
   remote: string | undefined,
 ): Promise<ChangeReport> {
-  const { look, tip, draft } = await worktree.draft();
+  const { scan, tip, draft } = await worktree.draft();
   const [parent] = draft.parents;
-  const start = await baseOf(store, worktree, draft.id ?? tip);
+  const start = await upstreamBase(store, worktree, draft.id ?? tip);
   const all = [{ from: start, to: draft.tree }];
   const counts = await store.lineCounts(start, draft.tree);
   const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start });
   const status: GitStatus = {
-    version: look.id,
-    seal: look.id,
+    version: scan.id,
+    seal: scan.id,
     ...(counts.length > 0 && { changes: store.summarizeCounts(counts) }),
     leftOut: groupLeftOut(store, draft.leftOut),
     branch,
@@ -46,13 +46,13 @@ export async function worktreeReport(
   return { status, all, parts };
 }
 
-/** The latest commit under the room's work that is not the room's, as after a rebase or a merge. */
-async function baseOf({ history, paths: place }: ObjectStore, { record }: Worktree, head: string): Promise<string> {
+/** Finds the latest commit under the room's work that is not the room's, as after a rebase or a merge. */
+async function upstreamBase({ history, paths }: ObjectStore, { record }: Worktree, head: string): Promise<string> {
   const { start, approved = [] } = record;
   if (head === start) return start;
-  const upstream = [start, `--exclude=*/${branchOf(place.room)}`, '--remotes'];
+  const upstream = [start, `--exclude=*/${branchOf(paths.room)}`, '--remotes'];
   const lines = await history.lines(['rev-list', '--boundary', '--topo-order', head, '--not', ...upstream]);
-  // With none, upstream has it all: either the room only pulled, or its work has been merged.
+  // With no commits, upstream has it all: either the room only pulled, or its work has been merged.
   if (lines.length === 0) return approved.length > 0 || record.pushed ? start : head;
   const boundary = lines.flatMap((line) => (line.startsWith('-') ? [line.slice(1)] : []));
   if (boundary.length < 2) return boundary[0] ?? start;

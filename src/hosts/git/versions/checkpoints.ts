@@ -22,9 +22,9 @@ const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
 
 const checkpointSchema = z.object({
   turn: z.number(),
-  /** Later is higher. A redo makes a checkpoint the latest. */
+  /** The position among the checkpoints, later being higher. A redo makes a checkpoint the latest. */
   order: z.number(),
-  /** `undo` is what a redo has replaced, and the reverse. Each brings that back in place of the turn's own. */
+  /** `undo` is what a redo replaced, and `redo` what an undo replaced. Each is restored instead of `from` or `to`. */
   files: z.array(
     z.object({
       path: z.string(),
@@ -32,13 +32,13 @@ const checkpointSchema = z.object({
       to: entrySchema,
       undo: entrySchema.optional(),
       redo: entrySchema.optional(),
-      /** An ignored file was moved onto it, so its lines are not for the channel. */
+      /** An ignored file was moved onto this file, so its lines must not be posted. */
       hidden: z.boolean().optional(),
     }),
   ),
   /** Ignored files and folders that the turn renamed. */
   moves: z.array(z.tuple([z.string(), z.string()])),
-  /** What it changed that no version holds, with the ignored files that it deleted. */
+  /** The unversioned files that the turn changed, and the ignored files that it deleted. */
   unheld: z.array(z.string()),
   changes: paths.extend({
     added: z.number(),
@@ -74,25 +74,25 @@ export function readCheckpoint(store: ObjectStore, turn: number): StoredCheckpoi
   return readJson(store.file(checkpointName(turn)), checkpointSchema);
 }
 
-/** Oldest first. */
+/** Reads all of a room's checkpoints, oldest first. */
 export function checkpointsOf(store: ObjectStore): StoredCheckpoint[] {
   const names = existsSync(store.file('checkpoints')) ? readdirSync(store.file('checkpoints')) : [];
   const turns = names.flatMap((name) => /^([\d.]+)\.json$/.exec(name)?.[1] ?? []);
   return turns.flatMap((turn) => readCheckpoint(store, Number(turn)) ?? []).sort((a, b) => a.order - b.order);
 }
 
-/** Looks at the files as a turn may be about to start. */
+/** Scans the files just before a turn may start, and saves the scan for the turn's checkpoint. */
 export async function recordTurnStart(store: ObjectStore, run: string): Promise<Scan> {
-  const look = await beginWorkPeriod(store);
-  writeTurnStart(store, look, run, await unfinishedOperation(store));
-  return look;
+  const scan = await beginWorkPeriod(store);
+  writeTurnStart(store, scan, run, await unfinishedOperation(store));
+  return scan;
 }
 
-export function writeTurnStart(store: ObjectStore, look: Scan, run: string, operation?: string): void {
-  writeJson(store.file('turn-start.json'), { look: serializeScan(look), run, operation });
+export function writeTurnStart(store: ObjectStore, scan: Scan, run: string, operation?: string): void {
+  writeJson(store.file('turn-start.json'), { look: serializeScan(scan), run, operation });
 }
 
-/** Keeps the file that the bot itself is about to overwrite, ignored or not. A repeat after a crash keeps the first. */
+/** Checkpoints a file that the bot is about to overwrite, ignored or not. A repeat after a crash keeps the first. */
 export async function recordWrite(store: ObjectStore, turn: number, path: string, text: string): Promise<void> {
   if (readCheckpoint(store, turn)) return;
   const id = await storeBlob(store, Buffer.from(text));
@@ -117,27 +117,27 @@ export async function recordWrite(store: ObjectStore, turn: number, path: string
   writeJson(store.file(checkpointName(turn)), checkpoint);
 }
 
-/** Records what has changed since `before`, unless that is recorded already. Without `run`, it is too late to be sure. */
+/** Records what has changed since `before`, unless that is recorded. Without `run`, the checkpoint is `unsure`. */
 export async function recordTurn(
   store: ObjectStore,
   turn: number,
   before: string,
   run?: string,
-): Promise<{ look: Scan; checkpoint?: StoredCheckpoint }> {
+): Promise<{ scan: Scan; checkpoint?: StoredCheckpoint }> {
   const ended = Date.now();
-  const look = await scanFiles(store);
+  const scan = await scanFiles(store);
   const known = readCheckpoint(store, turn);
-  if (known) return { look, checkpoint: known };
+  if (known) return { scan, checkpoint: known };
   const start = readJson(store.file('turn-start.json'), startSchema);
   const seen = start ? parseScan(start.look) : { ignored: new Map(), permissions: new Map() };
-  const found = await checkpointBetween(store, turn, { ...seen, ...versionOf(store, before) }, look);
+  const found = await checkpointBetween(store, turn, { ...seen, ...versionOf(store, before) }, scan);
   const sure = run !== undefined && start?.run === run;
   if (sure) endWorkPeriod(store, ended);
   const moved = new Set(found?.moves.map(([, to]) => to));
   const isNew = (path: string): boolean =>
-    rootOf(look.ignored, path) === path && !rootOf(seen.ignored, path) && !moved.has(path) && !look.unheld.has(path);
-  if (sure) recordOwnIgnored(store, [...look.ignored.keys()].filter(isNew));
-  if (!found) return { look };
+    rootOf(scan.ignored, path) === path && !rootOf(seen.ignored, path) && !moved.has(path) && !scan.unheld.has(path);
+  if (sure) recordOwnIgnored(store, [...scan.ignored.keys()].filter(isNew));
+  if (!found) return { scan };
   const operation = await unfinishedOperation(store);
   const checkpoint: StoredCheckpoint = {
     ...found,
@@ -145,10 +145,10 @@ export async function recordTurn(
     began: operation === start?.operation ? undefined : operation,
   };
   writeJson(store.file(checkpointName(turn)), checkpoint);
-  return { look, checkpoint };
+  return { scan, checkpoint };
 }
 
-/** Nothing if the turn changed nothing. A file that only came to be ignored, or ceased to be, is no change. */
+/** Compares two scans. Undefined if nothing changed: a file that only became or ceased to be ignored is no change. */
 export async function checkpointBetween(
   store: ObjectStore,
   turn: number,
@@ -156,16 +156,16 @@ export async function checkpointBetween(
   after: Scan,
 ): Promise<StoredCheckpoint | undefined> {
   const { top } = store.paths;
-  // What moves about inside an ignored folder is as unseen as the rest of it.
+  // Moves inside an ignored folder are ignored like the rest of it.
   const isRoot = ({ ignored }: Scan, path: string): boolean => rootOf(ignored, path) === path;
-  const placeOf = new Map([...after.ignored].flatMap(([path, id]) => (isRoot(after, path) ? [[id, path]] : [])));
+  const pathById = new Map([...after.ignored].flatMap(([path, id]) => (isRoot(after, path) ? [[id, path]] : [])));
   const moves: StoredCheckpoint['moves'] = [];
   const gone: string[] = [];
   const disposable = disposableTest(store);
   for (const [path, identity] of before.ignored) {
     if (disposable(path) || after.ignored.get(path) === identity || identityOf(statOf(top, path)) === identity)
       continue;
-    const to = placeOf.get(identity);
+    const to = pathById.get(identity);
     if (to !== undefined) moves.push([path, to]);
     else if (isRoot(before, path) && !statOf(top, path)) gone.push(path);
   }

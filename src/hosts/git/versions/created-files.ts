@@ -6,68 +6,68 @@ import type { ObjectStore } from '../object-store.ts';
 import { lastScan, type Scan, scanFiles } from './scan-files.ts';
 
 const ORIGINS = 'origins.json';
-const SPANS_KEPT = 1000;
-const FOUND_KEPT = 10_000;
+const MAX_PERIODS = 1000;
+const MAX_FOUND = 10_000;
 /** How far the times of files may be ahead of the clock. */
 const SLACK_MS = 5000;
 
 const originsSchema = z.object({
-  /** The tree of the first look. */
+  /** The tree of the first scan. */
   first: z.string(),
-  /** When the room was at work, in the time of the files. What was created then is its own. */
+  /** The periods in which the room was at work, in file time. A file created in one of them is the room's own. */
   spans: z.array(z.tuple([z.number(), z.number()])),
-  /** The start of the span that has yet to end. */
+  /** The start of the period that has not ended yet. */
   since: z.number().optional(),
-  /** Ignored files that the room found there, each with its identity, so that neither a rewrite nor a move hides one. */
+  /** Ignored files that the room did not create, with their identity, so that no rewrite or move hides one. */
   found: z.array(z.tuple([z.string(), z.string()])),
 });
 type Origins = z.infer<typeof originsSchema>;
 
 /**
- * Looks at the files as a turn, a check or a write of the bot begins. A span that was never ended is dropped: its turn
- * could not write, or a restart cut it off.
+ * Scans the files and starts a work period, as a turn, a check or a write by the bot begins. A period that never ended
+ * is dropped: its turn could not write, or a restart cut it off.
  */
 export async function beginWorkPeriod(store: ObjectStore): Promise<Scan> {
-  // From before the look, as the times of files lag behind the clock by a few milliseconds.
+  // Taken before the scan, as the times of files lag behind the clock by a few milliseconds.
   const since = Date.now() + 1;
-  const look = await scanFiles(store);
-  const { first = look.tree, spans: all = [], found = [] } = read(store) ?? {};
-  const spans = past(all);
-  const foreign = [...look.ignored].filter(
+  const scan = await scanFiles(store);
+  const { first = scan.tree, spans: all = [], found = [] } = read(store) ?? {};
+  const spans = withoutFuture(all);
+  const foreign = [...scan.ignored].filter(
     ([path, identity]) => !path.endsWith('/') && !isWithin(spans, Number(identity.split(' ')[1])),
   );
-  write(store, { first, spans, since, found: [...new Map([...found, ...foreign])].slice(0, FOUND_KEPT) });
-  return look;
+  write(store, { first, spans, since, found: [...new Map([...found, ...foreign])].slice(0, MAX_FOUND) });
+  return scan;
 }
 
 export function endWorkPeriod(store: ObjectStore, at = Date.now()): void {
   const origins = read(store);
   if (origins?.since === undefined) return;
   const spans: Origins['spans'] = [...origins.spans, [origins.since, at + 1]];
-  write(store, { ...origins, since: undefined, spans: spans.slice(-SPANS_KEPT) });
+  write(store, { ...origins, since: undefined, spans: spans.slice(-MAX_PERIODS) });
 }
 
-/** Whether a file is one that git shows, or one that the room made. `path` is as git lists it. */
+/** Whether a file is versioned, or was created by the room. `path` is as git lists it. */
 export async function isVersionedOrCreated(store: ObjectStore, path: string, stats: Stats): Promise<boolean> {
   const origins = read(store);
   const identity = identityOf(stats);
   if (!origins || origins.found.some((found) => found[0] === path || found[1] === identity)) return false;
   const { first, since, spans: ended } = origins;
-  const spans = past(since === undefined ? ended : [...ended, [since, Date.now() + SLACK_MS]]);
+  const spans = withoutFuture(since === undefined ? ended : [...ended, [since, Date.now() + SLACK_MS]]);
   if (isWithin(spans, stats.birthtimeMs)) return true;
-  // Its other name may be an ignored one.
+  // The other name of a hard link may be an ignored one.
   if (stats.nlink > 1) return false;
-  const holds = async (tree: string): Promise<boolean> =>
+  const isInTree = async (tree: string): Promise<boolean> =>
     (await store.own.run(['cat-file', '--batch-check=%(objecttype)'], `${tree}:${path}\n`)) === 'blob\n';
   if (path.includes('\n')) return false;
-  if (await holds(first)) return true;
+  if (await isInTree(first)) return true;
   // A rename sets this time, so the file may have come out of an ignored folder.
   const renamed = stats.birthtimeMs > 0 && isWithin(spans, stats.ctimeMs);
-  return !renamed && holds(lastScan(store)?.tree ?? first);
+  return !renamed && isInTree(lastScan(store)?.tree ?? first);
 }
 
-/** After a step back, the time of the later spans comes again, and what others create in it is not the room's. */
-function past(spans: Origins['spans']): Origins['spans'] {
+/** Drops the periods that lie ahead after the clock was set back: what others create in that time is not the room's. */
+function withoutFuture(spans: Origins['spans']): Origins['spans'] {
   const now = Date.now();
   return spans.filter(([, to]) => to <= now + SLACK_MS);
 }
@@ -84,7 +84,7 @@ function write(store: ObjectStore, origins: Origins): void {
   try {
     writeJson(store.file(ORIGINS), origins);
   } catch (error) {
-    // A look at unchanged files must work on a full disk, where no turn can make a file anyway.
+    // A scan of unchanged files must work on a full disk, where no turn can make a file anyway.
     if (!['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
   }
 }

@@ -6,7 +6,7 @@ import { blockingFile, diskPath, statOf } from '../file-system.ts';
 import { LINK, NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { MAX_VERSIONED_BYTES } from './size-limits.ts';
 
-/** What git would record for a file. Nothing if it cannot be kept. It is read here because it may be ignored by now. */
+/** The entry that git would record for a file, even an ignored one. Undefined if no copy of it can be kept. */
 export async function entryOnDisk(top: string, path: string, idLength: number): Promise<TreeEntry | undefined> {
   try {
     const stats = blockingFile(top, path) ? undefined : statOf(top, path);
@@ -28,7 +28,7 @@ export async function contentOf(top: string, path: string, link: boolean): Promi
   return file.readFile().finally(() => file.close());
 }
 
-/** Gives the blob's id. With no other objects in sight, git writes the store's own copy. */
+/** Stores a blob and returns its id. The user's objects are hidden, so that git writes the store's own copy. */
 export function storeBlob({ own }: ObjectStore, bytes: Buffer): Promise<string> {
   return own
     .with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: '' })

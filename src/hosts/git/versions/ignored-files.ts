@@ -7,17 +7,17 @@ import type { ObjectStore, TreeEntry } from '../object-store.ts';
 /** Ignored files and folders, each with its identity, by which it is known after a rename. */
 export type IgnoredFiles = Map<string, string>;
 
-/** Every look pays for these, and a folder of dependencies has far more. */
-const INSIDE = { entries: 1000, inOneFolder: 200 };
+/** How much of the ignored folders to list. Every scan pays for this, and a folder of dependencies has far more. */
+const MAX_LISTED = { entries: 1000, inOneFolder: 200 };
 
-/** These paths, and as much of what is in them as is quick to list, the outermost first. */
+/** Identifies these paths, and as much of their contents as is quick to list, the outermost first. */
 export async function identifyIgnored(top: string, roots: string[]): Promise<IgnoredFiles> {
   const paths = [...roots];
   for (const folder of paths) {
-    if (paths.length >= roots.length + INSIDE.entries) break;
+    if (paths.length >= roots.length + MAX_LISTED.entries) break;
     if (!folder.endsWith('/')) continue;
     const entries = await readdir(diskPath(top, folder), { encoding: 'latin1', withFileTypes: true }).catch(() => []);
-    if (entries.length <= INSIDE.inOneFolder)
+    if (entries.length <= MAX_LISTED.inOneFolder)
       paths.push(...entries.map((entry) => `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`));
   }
   const ignored: IgnoredFiles = new Map();
@@ -26,15 +26,15 @@ export async function identifyIgnored(top: string, roots: string[]): Promise<Ign
       const stats = statOf(top, path);
       if (stats) ignored.set(path, identityOf(stats));
     } catch {
-      // In a folder that cannot be entered, and so cannot be moved from.
+      // The path is in a folder that cannot be entered, so it cannot be moved either.
     }
   });
   return ignored;
 }
 
 /**
- * Finds the file or folder that was ignored, under this name or before it was moved, and that a path is in. What is
- * `disposable` is not followed through a move.
+ * Returns a function that finds the ignored file or folder that a path is in, under its present name or one from before
+ * a move. What is `disposable` is not followed through a move.
  */
 export function ignoredRootFinder(
   top: string,
@@ -56,25 +56,25 @@ export function ignoredRootFinder(
     ignored.size > 0 ? (rootOf(ignored, path) ?? [...parentFolders(path), path].find(wasMoved)) : undefined;
 }
 
-const OWN = 'own-ignored.json';
-const OWN_KEPT = 5000;
+const OWN_IGNORED = 'own-ignored.json';
+const MAX_OWN_IGNORED = 5000;
 const CACHES = /(?:^|\/)(?:[^/]*cache[^/]*|\.?coverage|\.DS_Store|[^/]*\.(?:sw[op]|pyc|tsbuildinfo))\/?$/;
 
-/** Whether an ignored path is a cache, or was made by the room's own turns. Nobody misses those. */
+/** Returns a test for ignored paths that nobody would miss: caches, and what the room's own turns made. */
 export function disposableTest(store: ObjectStore): (path: string) => boolean {
-  const own = new Set(readJson(store.file(OWN), z.array(z.string())));
+  const own = new Set(readJson(store.file(OWN_IGNORED), z.array(z.string())));
   return (path) => CACHES.test(path) || rootOf(own, path) !== undefined;
 }
 
 export function recordOwnIgnored(store: ObjectStore, paths: string[]): void {
   if (paths.length === 0) return;
-  const earlier = readJson(store.file(OWN), z.array(z.string())) ?? [];
-  writeJson(store.file(OWN), [...new Set([...earlier, ...paths])].slice(-OWN_KEPT));
+  const earlier = readJson(store.file(OWN_IGNORED), z.array(z.string())) ?? [];
+  writeJson(store.file(OWN_IGNORED), [...new Set([...earlier, ...paths])].slice(-MAX_OWN_IGNORED));
 }
 
 /**
- * The files that git ignores and does not track: of the last version, or of `files`. A version keeps these as they
- * were, so that a new rule alone changes nothing.
+ * Lists the files that git ignores and does not track, of the last version or of `files`. A version keeps these as they
+ * were, so that a new ignore rule alone changes nothing.
  */
 export async function frozenFiles(
   store: ObjectStore,

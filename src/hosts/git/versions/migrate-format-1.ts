@@ -9,8 +9,8 @@ import { checkpointBetween, checkpointName, writeTurnStart } from './checkpoints
 import { LAST_SCAN, type Scan, serializeScan } from './scan-files.ts';
 
 /**
- * Format 1 kept a room's versions in the user's repository, under `refs/roomful/ROOM`. This moves them to the store.
- * It can be cut off at any point: the refs go only once all else is written, and the record is written last.
+ * Moves a room's versions to the object store. Format 1 kept them in the user's repository, under `refs/roomful/ROOM`.
+ * Safe to interrupt: the refs go only once all else is written, and the record is written last.
  */
 export async function migrateFormat1(store: ObjectStore, old: RoomRecord): Promise<RoomRecord> {
   const { home, room, repository } = store.paths;
@@ -46,7 +46,7 @@ async function moveVersions(store: ObjectStore, refs: Map<string, string>): Prom
     const turn = /^turns\/(\d+)\/after$/.exec(name)?.[1];
     const before = refs.get(`turns/${turn}/before`);
     if (!before) continue;
-    const [from, to] = [await lookAt(store, before, after), await lookAt(store, after, before)];
+    const [from, to] = [await format1Scan(store, before, after), await format1Scan(store, after, before)];
     // A file that came to be ignored was dropped from the version, and would pass for deleted.
     const dropped = (await store.differences(before, after)).filter(({ path }) => to.ignored.has(path));
     const tree = await store.treeWith(
@@ -59,13 +59,13 @@ async function moveVersions(store: ObjectStore, refs: Map<string, string>): Prom
   }
   const last = readJson(store.file('private/last.json'), z.object({ version: z.string() }));
   if (!last) return;
-  const look = { ...(await lookAt(store, last.version, last.version)), unheld: new Map() };
-  writeJson(store.file(LAST_SCAN), { ...serializeScan(look), index: '', missing: [], frozen: [] });
-  writeTurnStart(store, look, '');
+  const scan = { ...(await format1Scan(store, last.version, last.version)), unheld: new Map() };
+  writeJson(store.file(LAST_SCAN), { ...serializeScan(scan), index: '', missing: [], frozen: [] });
+  writeTurnStart(store, scan, '');
 }
 
-/** A version of format 1, which ignores those files of `other` that its own rules do. */
-async function lookAt(store: ObjectStore, tree: string, other: string): Promise<Scan> {
+/** Builds the scan of a format 1 version. Its ignored files are those of `other` that its own rules ignore. */
+async function format1Scan(store: ObjectStore, tree: string, other: string): Promise<Scan> {
   const notes = readJson(store.file(`notes/${tree}.json`), notesSchema);
   const all = await store.differences(await store.emptyTree(), tree);
   const rules = all.filter(({ path }) => posix.basename(path) === '.gitignore');

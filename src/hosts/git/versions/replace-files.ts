@@ -8,14 +8,14 @@ import { readJson, writeJson } from '../json-files.ts';
 import { ABSENT, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { bytesOf } from '../run-git.ts';
 
-/** At the top of the files, because a rename cannot leave its file system. */
+/** Holds files during a replacement. It is at the top of the checkout, as a rename cannot leave its file system. */
 export const SWAP_FOLDER = '.roomful-undo';
 
 export interface Replacement {
-  /** `mark` is what `markOf` gave when the file now there was read. */
+  /** `mark` is the `fingerprintOf` the file that is there now, from when it was read. */
   files: { path: string; entry: TreeEntry; mark: string }[];
   moves: [from: string, to: string][];
-  /** Saved if, and only if, everything is replaced. */
+  /** A JSON file to save if, and only if, everything is replaced. */
   record?: { name: string; value: unknown };
 }
 
@@ -43,11 +43,11 @@ export async function replaceFiles(store: ObjectStore, replacement: Replacement)
     await recoverReplacement(store);
     throw error;
   }
-  // It is done, whatever is left to clear away. The next call tries again.
+  // The replacement is done even if the clean-up fails. The next call tries that again.
   await recoverReplacement(store).catch(() => {});
 }
 
-/** Reverses a replacement that was cut off, or clears up after one that was done. */
+/** Reverses a replacement that was interrupted, or cleans up after a finished one. */
 export async function recoverReplacement(store: ObjectStore): Promise<void> {
   const { top } = store.paths;
   const swap = swapFolderOf(store);
@@ -71,7 +71,7 @@ export async function recoverReplacement(store: ObjectStore): Promise<void> {
   for (const name of [JOURNAL, NEXT_RECORD]) rmSync(store.file(name), { force: true });
 }
 
-/** Tells whether a path still holds the very file that was seen. A rename keeps it. */
+/** A string that tells whether a path still holds the very file that was seen. A rename keeps it. */
 export function fingerprintOf(top: string, path: string): string {
   const stats = statOf(top, path);
   return stats?.isDirectory() ? String(stats.ino) : `${identityOf(stats)} ${stampOf(stats)}`;
@@ -112,7 +112,7 @@ async function prepare(store: ObjectStore, { files, moves }: Replacement): Promi
   return [...out, ...moved, ...folders, ...into];
 }
 
-/** Rooms that work in place share the top. */
+/** A room's own swap folder, since rooms that work in place share the checkout. */
 function swapFolderOf({ paths: { room } }: ObjectStore): string {
   return `${SWAP_FOLDER}/${room}`;
 }

@@ -14,16 +14,16 @@ import { partitionChanges, type Unversioned, unversionedSchema } from './unversi
 /** One exact state of a room's files. Its id is that of its tree, unless there is something that no tree can hold. */
 export interface Version {
   id: string;
-  /** The very bytes that were on disk. */
+  /** The git tree of the exact bytes on disk. */
   tree: string;
   unheld: Map<string, Unversioned>;
 }
 
-/** A version, with what else was seen as it was taken. */
+/** A version, with what else its scan saw. */
 export interface Scan extends Version {
   /** What git ignores, or ignored when it was first seen. */
   ignored: IgnoredFiles;
-  /** Those other than the usual ones, since git knows only whether a file is executable. */
+  /** The unusual file permissions, since git knows only whether a file is executable. */
   permissions: Map<string, number>;
 }
 
@@ -34,8 +34,8 @@ export const scanSchema = versionSchema.extend({
   permissions: z.array(z.tuple([z.string(), z.number()])),
 });
 /**
- * `index` is the stamp of the checkout's own index, which says what git tracks. `missing` are the tracked files that are
- * not there: one that an ignore rule matches would come back unnoticed. `frozen` is what `frozenFiles` gave.
+ * The saved last scan. `index` is the stamp of the checkout's own index, which says what git tracks. `missing` are the
+ * absent tracked files: one that an ignore rule matches would come back unnoticed. `frozen` is from `frozenFiles`.
  */
 const lastSchema = scanSchema.extend({ index: z.string(), missing: z.array(z.string()), frozen: z.array(z.string()) });
 export const LAST_SCAN = 'last-look.json';
@@ -62,17 +62,17 @@ export function versionOf(store: ObjectStore, id: string): Version {
 export async function scanFiles(store: ObjectStore): Promise<Scan> {
   rmSync(store.file('private/index.lock'), { force: true });
   try {
-    return await look(store);
+    return await scanOnce(store);
   } catch (error) {
     // The index may name objects that went with the user's repository. The files themselves still have them.
     if (!/bad (?:tree )?object|invalid object|unable to read|index file/.test(String(error))) throw error;
     rmSync(store.file('private/index'), { force: true });
     store.setHead(undefined);
-    return look(store, true);
+    return scanOnce(store, true);
   }
 }
 
-/** Makes the next look read every file, and forget what was seen. */
+/** Makes the next scan read every file, and forget what was seen. */
 export function resetScans(store: ObjectStore): void {
   for (const name of ['private/index', LAST_SCAN]) rmSync(store.file(name), { force: true });
   store.setHead(undefined);
@@ -89,7 +89,7 @@ export async function changesBetween(store: ObjectStore, from: Version, to: Vers
   return { ...store.summarizeCounts(counts), ...(unheld.length > 0 && { unheld: store.summarizePaths(unheld) }) };
 }
 
-async function look(store: ObjectStore, afresh = false): Promise<Scan> {
+async function scanOnce(store: ObjectStore, fromScratch = false): Promise<Scan> {
   const { top, gitDir } = store.paths;
   const stored = readJson(store.file(LAST_SCAN), lastSchema);
   const last = stored && parseScan(stored);
@@ -100,24 +100,24 @@ async function look(store: ObjectStore, afresh = false): Promise<Scan> {
     writeJson(store.file(LAST_SCAN), { ...serializeScan(found), index, missing, frozen });
     return found;
   };
-  const sameIndex = stored?.index === index && !afresh;
-  const back: string[] = [];
-  await forEachFile(stored?.missing ?? [], (path) => statOf(top, path)?.isDirectory() === false && back.push(path));
-  const quiet = !status.ahead && status.changed.size + status.added.length + back.length === 0;
-  if (last && quiet && sameIndex && last.unheld.size === 0)
+  const sameIndex = stored?.index === index && !fromScratch;
+  const returned: string[] = [];
+  await forEachFile(stored?.missing ?? [], (path) => statOf(top, path)?.isDirectory() === false && returned.push(path));
+  const unchanged = !status.ahead && status.changed.size + status.added.length + returned.length === 0;
+  if (last && unchanged && sameIndex && last.unheld.size === 0)
     return save({ ...last, ignored }, stored.missing, stored.frozen);
 
   const listed = (...flags: string[]): Promise<string[]> =>
     store.checkout.list(['ls-files', '-z', ...flags, '--', store.paths.scope || '.']);
   const tracked = new Set(await listed());
   const roots = new Set(status.ignored);
-  const forced = sameIndex ? back : [...tracked].filter((path) => rootOf(roots, path));
+  const forced = sameIndex ? returned : [...tracked].filter((path) => rootOf(roots, path));
   const { changed } = status;
   const wasFrozen = new Set(stored?.frozen);
   const frozen = changed.size + status.added.length > 0 ? await frozenFiles(store, tracked) : wasFrozen;
   // A deletion along with the new rule counts, or an undo would not bring the file back.
   const unseen = new Set([...frozen].filter((path) => changed.has(path) && (wasFrozen.has(path) || statOf(top, path))));
-  const { held, unheld, uncovered } = await partitionChanges(
+  const { versioned, unheld, uncovered } = await partitionChanges(
     store,
     new Set([...[...changed].filter((path) => !unseen.has(path)), ...status.added, ...forced]),
     { tracked, changed },
@@ -129,25 +129,26 @@ async function look(store: ObjectStore, afresh = false): Promise<Scan> {
   });
   for (const path of forced) ignored.delete(path);
 
-  const paths = (there: boolean): string[] => [...held].flatMap(([path, stats]) => (!!stats === there ? [path] : []));
+  const paths = (there: boolean): string[] =>
+    [...versioned].flatMap(([path, stats]) => (!!stats === there ? [path] : []));
   const update = async (flags: string[], files: string[]): Promise<unknown> =>
     files.length > 0 && store.files.run(['update-index', ...flags, '-z', '--stdin'], nulEnded(files));
   await update(['--force-remove'], paths(false));
   await update(['--add', '--remove', '--replace'], paths(true));
-  const tree = last && held.size === 0 && !status.ahead ? last.tree : await store.files.run(['write-tree']);
-  if (tree !== last?.tree) await keepNew(store, afresh ? undefined : last?.tree, tree);
+  const tree = last && versioned.size === 0 && !status.ahead ? last.tree : await store.files.run(['write-tree']);
+  if (tree !== last?.tree) await keepNew(store, fromScratch ? undefined : last?.tree, tree);
 
   const id = unheld.size === 0 ? tree : hashOf([tree, [...unheld]]);
   if (id !== tree) writeJson(store.file(`versions/${id}.json`), { tree, unheld: [...unheld] });
   const permissions = new Map(last?.permissions);
-  for (const [path, stats] of held) {
+  for (const [path, stats] of versioned) {
     if (stats?.isFile() && !USUAL_PERMISSIONS.includes(stats.mode & 0o777)) permissions.set(path, stats.mode & 0o777);
     else permissions.delete(path);
   }
-  const missing = sameIndex && back.length + paths(false).length === 0 ? stored.missing : await listed('--deleted');
+  const missing = sameIndex && returned.length + paths(false).length === 0 ? stored.missing : await listed('--deleted');
   const found = save({ id, tree, unheld, ignored, permissions }, missing, [...frozen]);
   // Last, so that an index which is ahead of what was saved shows in the next status.
-  if (status.ahead || held.size > 0) store.setHead(await store.deterministicCommit(tree));
+  if (status.ahead || versioned.size > 0) store.setHead(await store.deterministicCommit(tree));
   return found;
 }
 
@@ -159,7 +160,7 @@ async function keepNew(store: ObjectStore, previous: string | undefined, tree: s
 }
 
 interface Status {
-  /** The index differs from the last look that was saved. */
+  /** Whether the index differs from the last scan that was saved. */
   ahead: boolean;
   changed: Set<string>;
   added: string[];
@@ -168,7 +169,7 @@ interface Status {
 
 async function statusOf({ files, paths: { top, home, scope } }: ObjectStore): Promise<Status> {
   const hidden = [`${SWAP_FOLDER}/`, ...(contains(top, home) ? [`${relative(top, home)}/`] : [])];
-  // With locks allowed, git notes files that were only touched, which it would otherwise read at every look.
+  // With locks allowed, git records files that were only touched, which it would otherwise read at every scan.
   const git = files.with({ GIT_LITERAL_PATHSPECS: '0', GIT_OPTIONAL_LOCKS: '1' });
   const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];
   const paths = [`:(literal)${scope || '.'}`, ...hidden.map((path) => `:(exclude,literal)${path}`)];

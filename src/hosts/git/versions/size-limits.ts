@@ -2,20 +2,20 @@ import { parentFolders } from '../file-system.ts';
 
 /** A larger file is left out of versions. */
 export const MAX_VERSIONED_BYTES = 50 * 2 ** 20;
-/** What one look takes in of files that git does not track. Past either, the heaviest folders are left out. */
-const NEW_FILES = 5000;
-const NEW_BYTES = 200 * 2 ** 20;
+/** How much untracked data one scan takes in. Past either limit, the heaviest folders are left out. */
+const MAX_NEW_FILES = 5000;
+const MAX_NEW_BYTES = 200 * 2 ** 20;
 
 interface NewFile {
   path: string;
   size: number;
 }
 
-/** The folders, or files at the top, to leave out so that the rest is within the limits. */
+/** Picks the folders, or top-level files, to leave out so that the rest is within the limits. */
 export function pathsOverLimit(files: NewFile[]): string[] {
   let count = files.length;
   let bytes = files.reduce((sum, { size }) => sum + size, 0);
-  const isTooMuch = (): boolean => count > NEW_FILES || bytes > NEW_BYTES;
+  const isTooMuch = (): boolean => count > MAX_NEW_FILES || bytes > MAX_NEW_BYTES;
   if (!isTooMuch()) return [];
   const leftOut: string[] = [];
   for (const group of groupsOf(files, '')) {
@@ -33,7 +33,7 @@ interface Group {
   weight: number;
 }
 
-/** Heaviest first. A folder whose weight is nearly all in one subfolder is split, which spares that one's neighbours. */
+/** Groups files by folder, heaviest first. A folder that is nearly all one subfolder is split, to spare the rest. */
 function groupsOf(files: NewFile[], folder: string): Group[] {
   const groups = childrenOf(files, folder).flatMap((group) => {
     if (!group.root.endsWith('/')) return [group];
@@ -49,7 +49,7 @@ function childrenOf(files: NewFile[], folder: string): Group[] {
     const root = folder + (parentFolders(file.path.slice(folder.length))[0] ?? file.path.slice(folder.length));
     const group = children.get(root) ?? { root, files: [], weight: 0 };
     group.files.push(file);
-    group.weight += 1 / NEW_FILES + file.size / NEW_BYTES;
+    group.weight += 1 / MAX_NEW_FILES + file.size / MAX_NEW_BYTES;
     children.set(root, group);
   }
   return [...children.values()];

@@ -7,7 +7,7 @@ import { contentOf, entryOnDisk, storeBlob } from './file-entries.ts';
 import { fingerprintOf, type Replacement, removeEmptyFolders, replaceFiles } from './replace-files.ts';
 import { scanFiles } from './scan-files.ts';
 
-/** Takes back a turn, or puts it back. `shared` says that people work in the folder too. */
+/** Undoes or redoes a turn. `shared` says that people work in the folder too. */
 export async function undo(store: ObjectStore, request: UndoRequest, shared: boolean): Promise<UndoResult> {
   const { direction, turn, before, confirmed } = request;
   const undoing = direction === 'undo';
@@ -23,7 +23,7 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
     );
   }
 
-  const { files, moves, edited, left } = await survey(store, checkpoint, undoing);
+  const { files, moves, edited, left } = await planUndo(store, checkpoint, undoing);
   const listed = [...files.map(({ path }) => path), ...moves.map(([from]) => from)];
   const doubt = !undoing || listed.length === 0 ? undefined : checkpoint.unsure ? 'unsure' : shared && 'shared';
   const seal = hashOf([direction, turn, files.map(({ path, now }) => [path, now.mode, now.id]), moves, left]);
@@ -45,7 +45,7 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
       return now ? { ...file, [undoing ? 'redo' : 'undo']: now } : file;
     }),
     undone: undoing,
-    // Between the latest and the number of the next turn.
+    // A redo goes between the latest checkpoint and the next turn's.
     order: undoing ? checkpoint.order : (checkpointsOf(store).at(-1)?.order ?? 0) + 1e-6,
     last: {
       restored: [...replaced.keys(), ...moves.map(([, to]) => to)],
@@ -59,55 +59,55 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
   return resultOf(store, next);
 }
 
-interface Survey {
-  /** Each with what is there `now`. */
+interface UndoPlan {
+  /** The files to replace, each with what is there `now`. */
   files: (Replacement['files'][number] & { now: TreeEntry })[];
   moves: Replacement['moves'];
-  /** Not as the turn, or its undo, left them. */
+  /** The files that are no longer as the turn, or its undo, left them. */
   edited: string[];
-  /** What is there cannot be kept, so it stays. */
+  /** The files that stay, as no copy of them can be kept. */
   left: string[];
 }
 
-async function survey(
+async function planUndo(
   { paths: { top } }: ObjectStore,
   checkpoint: StoredCheckpoint,
   undoing: boolean,
-): Promise<Survey> {
-  const found: Survey = { files: [], moves: [], edited: [], left: [] };
+): Promise<UndoPlan> {
+  const plan: UndoPlan = { files: [], moves: [], edited: [], left: [] };
   for (const { path, from, to, undo: back = from, redo: forth = to } of checkpoint.files) {
     const [entry, expected] = undoing ? [back, forth] : [forth, back];
     const mark = blockingFile(top, path) ? '' : fingerprintOf(top, path);
     const now = await entryOnDisk(top, path, (from.id || to.id).length);
     if (now && isSame(now, entry)) continue;
-    if (!now || !isSame(now, expected)) found.edited.push(path);
-    if (now) found.files.push({ path, entry, mark, now });
-    else found.left.push(path);
+    if (!now || !isSame(now, expected)) plan.edited.push(path);
+    if (now) plan.files.push({ path, entry, mark, now });
+    else plan.left.push(path);
   }
-  const leaving = new Set(found.files.flatMap(({ path, entry }) => (entry.mode === ABSENT ? [path] : [])));
+  const leaving = new Set(plan.files.flatMap(({ path, entry }) => (entry.mode === ABSENT ? [path] : [])));
   for (const [old, renamed] of checkpoint.moves) {
     const [from, to] = undoing ? [renamed, old] : [old, renamed];
     const free = !blockingFile(top, to) && (!statOf(top, to) || leaving.has(to));
-    if (free && !blockingFile(top, from) && statOf(top, from)) found.moves.push([from, to]);
-    else found.left.push(from);
+    if (free && !blockingFile(top, from) && statOf(top, from)) plan.moves.push([from, to]);
+    else plan.left.push(from);
   }
   const blocked = new Set<string>();
-  for (const { path, entry } of found.files) {
+  for (const { path, entry } of plan.files) {
     if (entry.mode === ABSENT) continue;
     const blocker = blockingFile(top, path);
     const inTheWay = blocker ? [blocker] : statOf(top, path)?.isDirectory() ? await filesUnder(top, path) : [];
     if (!inTheWay.every((other) => leaving.has(other))) blocked.add(path);
   }
   return {
-    ...found,
-    files: found.files.filter(({ path }) => !blocked.has(path)),
-    edited: [...found.edited, ...blocked],
-    left: [...found.left, ...blocked],
+    ...plan,
+    files: plan.files.filter(({ path }) => !blocked.has(path)),
+    edited: [...plan.edited, ...blocked],
+    left: [...plan.left, ...blocked],
   };
 }
 
-/** The store has the other files already, from the checkpoint. */
-async function keepEdited(store: ObjectStore, edited: Set<string>, files: Survey['files']): Promise<void> {
+/** Stores the edited files before they are replaced. The store has the others already, from the checkpoint. */
+async function keepEdited(store: ObjectStore, edited: Set<string>, files: UndoPlan['files']): Promise<void> {
   for (const { path, now } of files) {
     if (!edited.has(path) || now.mode === ABSENT) continue;
     const bytes = await contentOf(store.paths.top, path, now.mode === LINK);
@@ -118,10 +118,10 @@ async function keepEdited(store: ObjectStore, edited: Set<string>, files: Survey
 
 async function resultOf(store: ObjectStore, checkpoint: StoredCheckpoint | undefined): Promise<UndoResult> {
   // The files have been replaced, whether or not there is room to record them.
-  const look = await scanFiles(store).catch(() => undefined);
+  const scan = await scanFiles(store).catch(() => undefined);
   return {
     outcome: 'done',
-    version: look?.id,
+    version: scan?.id,
     restored: store.summarizePaths(checkpoint?.last?.restored ?? []),
     left: store.summarizePaths(checkpoint?.last?.left ?? []),
   };

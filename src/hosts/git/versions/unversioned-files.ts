@@ -11,34 +11,33 @@ import { MAX_VERSIONED_BYTES, pathsOverLimit } from './size-limits.ts';
 export const unversionedSchema = z.object({ why: z.enum(UNVERSIONED_REASONS), stamp: z.string() });
 export type Unversioned = z.infer<typeof unversionedSchema>;
 
-/** What an earlier look knew. */
 export interface PreviousScan {
   unheld: Map<string, Unversioned>;
   ignored: IgnoredFiles;
 }
 
 /**
- * Parts changed paths into those that a version can hold, with no stats if they are gone, and those that it cannot.
- * Git has the `tracked` ones, and the last version those that have `changed`. `uncovered` were ignored, under this name or another.
+ * Splits changed paths into those that a version can hold (with no stats if they are gone) and those that it cannot.
+ * `tracked` are in git, and `changed` in the last version. `uncovered` were ignored, under this name or another.
  */
 export async function partitionChanges(
   store: ObjectStore,
   paths: Iterable<string>,
   { tracked, changed }: { tracked: Set<string>; changed: Set<string> },
-  earlier: PreviousScan,
-): Promise<{ held: Map<string, Stats | undefined>; unheld: Map<string, Unversioned>; uncovered: Set<string> }> {
+  previous: PreviousScan,
+): Promise<{ versioned: Map<string, Stats | undefined>; unheld: Map<string, Unversioned>; uncovered: Set<string> }> {
   const { top } = store.paths;
   const known = (path: string): boolean => tracked.has(path) || changed.has(path);
-  const held = new Map<string, Stats | undefined>();
+  const versioned = new Map<string, Stats | undefined>();
   const groups = new Map<string, { why: Unversioned['why']; stamps: string[] }>();
   const leaveOut = (root: string, why: Unversioned['why'], path: string, stats: Stats | undefined): void => {
     const group = groups.get(root) ?? { why, stamps: [] };
     group.stamps.push(`${path} ${stampOf(stats)}`);
     groups.set(root, group);
   };
-  // Or each look would take in more of a folder, as if it were new.
-  const heavy = new Set([...earlier.unheld].flatMap(([root, { why }]) => (why === 'many' ? [root] : [])));
-  const wasIgnored = ignoredRootFinder(top, earlier.ignored, disposableTest(store));
+  // A folder stays left out, or each scan would take in more of it, as if it were new.
+  const heavy = new Set([...previous.unheld].flatMap(([root, { why }]) => (why === 'many' ? [root] : [])));
+  const wasIgnored = ignoredRootFinder(top, previous.ignored, disposableTest(store));
   const uncovered = new Set<string>();
   const blocked = new Map<string, boolean>();
   await forEachFile(paths, (path) => {
@@ -50,31 +49,31 @@ export async function partitionChanges(
       return leaveOut(path, 'unreadable', path, stats);
     }
     // A file that was moved onto one that a version holds is an edit of that one.
-    const ignored = stats && (changed.has(path) ? rootOf(earlier.ignored, path) : wasIgnored(path));
+    const ignored = stats && (changed.has(path) ? rootOf(previous.ignored, path) : wasIgnored(path));
     if (ignored) uncovered.add(ignored);
-    const crowded = known(path) ? undefined : rootOf(heavy, path);
+    const heavyFolder = known(path) ? undefined : rootOf(heavy, path);
     if (ignored && !tracked.has(path)) leaveOut(changed.has(path) ? path : ignored, 'ignored', path, stats);
-    else if (crowded) leaveOut(crowded, 'many', path, stats);
+    else if (heavyFolder) leaveOut(heavyFolder, 'many', path, stats);
     // Git lists a nested repository as `name/`.
     else if (path.endsWith('/')) leaveOut(path, 'repository', path, stats);
     else if (REFUSED_BY_GIT.test(path)) leaveOut(path, 'unreadable', path, stats);
     else if (stats && stats.size > MAX_VERSIONED_BYTES) leaveOut(path, 'large', path, stats);
-    else held.set(path, stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined);
+    else versioned.set(path, stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined);
   });
 
-  const fresh = [...held].flatMap(([path, stats]) => (stats && !known(path) ? [{ path, size: stats.size }] : []));
+  const fresh = [...versioned].flatMap(([path, stats]) => (stats && !known(path) ? [{ path, size: stats.size }] : []));
   const roots = new Set(pathsOverLimit(fresh));
   await forEachFile(fresh, ({ path }) => {
     const root = rootOf(roots, path);
     if (!root) return;
-    leaveOut(root, 'many', path, held.get(path));
-    held.delete(path);
+    leaveOut(root, 'many', path, versioned.get(path));
+    versioned.delete(path);
   });
 
   const unheld = new Map<string, Unversioned>();
   for (const [root, { why, stamps }] of [...groups].sort(([a], [b]) => (a < b ? -1 : 1)))
     unheld.set(root, { why, stamp: why === 'repository' ? await stampOfRepository(store, root) : hashOf(stamps) });
-  return { held, unheld, uncovered };
+  return { versioned, unheld, uncovered };
 }
 
 const REFUSED_BY_GIT = /(?:^|[/\\])(?:\.git|git~1)[. ]*(?:[/\\:]|$)/i;
