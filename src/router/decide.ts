@@ -20,7 +20,6 @@ import { onReply } from './turns/agent-reply.ts';
 import { keepCutOff } from './turns/cut-off-reply.ts';
 import { onFailure, onLost } from './turns/failures.ts';
 import { onFiles, unseenImages } from './turns/file-posts.ts';
-import { endTurn, requeue } from './turns/floor.ts';
 import { postAnnouncement } from './turns/posts.ts';
 import { onSteered } from './turns/steering.ts';
 import { recordFolderStatus } from './workspace/checkpoints.ts';

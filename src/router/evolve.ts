@@ -63,7 +63,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'floor':
       return { ...state, floor: changed(state.floor, event.change) };
     case 'work':
-      return { ...state, work: changed(state.work, event.change) };
+      // Commit may wait for days, and the room must not close the moment it is answered.
+      return { ...state, work: changed(state.work, event.change), ...('delivery' in event.change && { awakeAt: at }) };
     case 'flow':
       // An approver may take days, and the room must not close the moment they answer.
       return { ...state, flow: event.progress, activeAt: at };
@@ -270,7 +271,7 @@ function outboxItemAdded(state: RoomState, errand: OutboxItem): RoomState {
   if (errand.op === 'settle' || errand.op === 'remove')
     return { ...next, questions: state.questions.filter(({ post }) => post !== errand.post) };
   if (errand.op !== 'post' || errand.view.kind !== 'question') return next;
-  return { ...next, questions: [...state.questions, { post: errand.id, place: errand.place, panel: errand.view }] };
+  return { ...next, questions: [...state.questions, { post: errand.id, place: errand.place, view: errand.view }] };
 }
 
 function delivered(state: RoomState, id: number, message: string | undefined, moved?: boolean): RoomState {

@@ -1,17 +1,16 @@
+import { failedHold, isBusy } from './activity.ts';
 import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flows/flow.ts';
-import { closeGate } from './flows/gates.ts';
 import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
 import type { Person, Place } from './model/chat.ts';
 import { notice } from './model/views.ts';
-import { withdrawHeldFiles } from './questions/held-files.ts';
+import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
 import { expireRequests } from './questions/permissions.ts';
 import type { RoomState } from './state.ts';
 import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
 import { duration } from './text/format.ts';
 import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './turns/floor.ts';
-import { closeCommitQuestion, closeUndoQuestion } from './workspace/checkpoints.ts';
 import { startGitStatus } from './workspace/commit-and-push.ts';
 import { prepareFolder } from './workspace/prepare-folder.ts';
 import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
@@ -41,10 +40,10 @@ export function endRoom(draft: Draft, by: Person, place: Place): void {
   close(draft, `Ended by ${by.name}`, { by, place });
 }
 
-/** `kept` says that the room's worktree is still there. */
+/** Posts the summary of a room that has ended. `kept` says that the room's worktree is still there. */
 export function postSummary(draft: Draft, place: Place, kept = false): void {
   const { work, open } = draft.state;
-  // It was resumed while its worktree was being looked at.
+  // The room was resumed while its worktree was being read.
   if (open) return;
   const what =
     work.delivery?.stage === 'changed' ? 'Work that is not committed stays' : 'Files that no commit holds stay';
@@ -68,59 +67,56 @@ export function reopen(draft: Draft, by: Person): void {
   postCard(draft);
   if (draft.state.flow?.cut) holdFlow(draft, 'The room ended before this step had finished.', { redo: true, by });
   draft.changeFlow({ cut: undefined });
-  // The offer to commit died when the room ended.
+  // The Commit question was closed when the room ended.
   if (runningFlow(draft.state) || !draft.state.work.delivery) return;
   prepareFolder(draft);
   startGitStatus(draft, { asker: by, place: draft.state.place });
 }
 
 export function postCard(draft: Draft): void {
-  const panel = cardOf(draft.state);
-  draft.emit({ type: 'card', post: draft.post(draft.state.place, panel, { keep: true }), drawn: fingerprint(panel) });
+  const card = cardOf(draft.state);
+  draft.emit({ type: 'card', post: draft.post(draft.state.place, card, { keep: true }), drawn: fingerprint(card) });
 }
 
 /** When the passing of time will next change something. */
 export function nextWake(state: RoomState): number | undefined {
-  const { open, turns, requests, floor, activeAt, settings } = state;
-  if (!open) return undefined;
-  const times = requests.map(({ deadline }) => deadline);
-  if (floor.hold?.kind === 'failed' && floor.hold.retryAt !== undefined) times.push(floor.hold.retryAt);
-  else if (turns.length === 0 && !waitsForApprover(state))
-    times.push(quietSince(state) + settings.closeAfterMs, floor.idle ? Infinity : activeAt + settings.idleMs);
-  return times.length > 0 ? Math.min(...times) : undefined;
+  if (!state.open) return undefined;
+  const { closeAt, idleAt, retryAt } = timersOf(state);
+  const next = Math.min(closeAt, idleAt, retryAt, ...state.requests.map(({ deadline }) => deadline));
+  return next === Infinity ? undefined : next;
 }
 
 export function onTick(draft: Draft): void {
-  const { turns, activeAt, settings } = draft.state;
-  const { hold } = draft.floor;
   expireRequests(draft);
-  if (hold?.kind === 'failed' && hold.retryAt !== undefined) {
-    if (hold.retryAt > draft.now) return;
+  const { closeAt, idleAt, retryAt } = timersOf(draft.state);
+  const hold = failedHold(draft.state);
+  if (hold && retryAt <= draft.now) {
     releaseHold(draft, 'the quota has reset, so it runs again');
-    return requeue(draft, hold.calls);
-  }
-  if (turns.length > 0 || waitsForApprover(draft.state)) return;
-  if (draft.now - quietSince(draft.state) >= settings.closeAfterMs)
-    close(draft, `Closed after ${duration(settings.closeAfterMs)} without a turn`);
-  else if (draft.now - activeAt >= settings.idleMs) draft.changeFloor({ idle: true });
+    requeue(draft, hold.calls);
+  } else if (closeAt <= draft.now)
+    close(draft, `Closed after ${duration(draft.state.settings.closeAfterMs)} without a turn`);
+  else if (idleAt <= draft.now) draft.changeFloor({ idle: true });
 }
 
-/** A flow keeps its room open for as long as an approver takes, and then for the work that they let through. */
-function waitsForApprover(state: RoomState): boolean {
-  const { floor, flow, tasks } = state;
-  const asking = flow?.gate !== undefined || (floor.hold?.kind === 'check' && !floor.hold.failing);
-  return tasks.length > 0 || (asking && runningFlow(state) !== undefined);
+/** When the room closes, goes idle, or retries a turn that waits for a quota. `Infinity` is never. */
+function timersOf(state: RoomState): Record<'closeAt' | 'idleAt' | 'retryAt', number> {
+  const { floor, activeAt, settings } = state;
+  const retryAt = failedHold(state)?.retryAt ?? Infinity;
+  if (retryAt < Infinity || isBusy(state)) return { closeAt: Infinity, idleAt: Infinity, retryAt };
+  const staysOpen = openQuestions(state).some(({ keepsRoomOpen }) => keepsRoomOpen?.(state));
+  return {
+    closeAt: staysOpen ? Infinity : quietSince(state) + settings.closeAfterMs,
+    idleAt: floor.idle || (staysOpen && runningFlow(state)) ? Infinity : activeAt + settings.idleMs,
+    retryAt,
+  };
 }
 
-/** Without `ender`, it closes quietly. */
+/** Ends the room. Without `ender`, no summary is posted. */
 function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
   if (isMidStep(draft)) draft.changeFlow({ cut: true });
   clearFloor(draft, 'the room ended');
   dropUnsentMessages(draft);
-  closeCommitQuestion(draft, 'the room ended');
-  closeUndoQuestion(draft, 'the room ended');
-  closeGate(draft, 'the room ended');
-  withdrawHeldFiles(draft, 'the room ended');
+  closeFileQuestions(draft, 'the room ended');
   stopWaitingForWorker(draft);
   draft.changeFloor({ rest: reason, why: `${reason}.` });
   draft.emit({ type: 'ended', ...(ender && { by: ender.by.name }) });

@@ -27,7 +27,7 @@ export interface RoomState {
   earlierMs: number;
   /** When a turn last began or ended. */
   activeAt: number;
-  /** The same, moved on by any time since then that the machine slept through. */
+  /** From when the time to closing counts, if that is later: after the machine's sleep, or an answer to Commit. */
   awakeAt?: number;
   /** How many entries the transcript has. */
   entries: number;
@@ -40,7 +40,7 @@ export interface RoomState {
   turnsBegun: number;
   requests: PendingApproval[];
   heldFiles: HeldFile[];
-  /** Every open question as it was posted, so that it can be shown again. */
+  /** Every question with live buttons, as it was posted. Read `openQuestions` to learn what each is about. */
   questions: PostedQuestion[];
   grants: Grant[];
   spent: SeatUsage[];
@@ -110,7 +110,7 @@ export interface WithheldRange {
 export interface PostedQuestion {
   post: number;
   place: Place;
-  panel: BotMessage;
+  view: BotMessage;
 }
 
 export interface Member extends Person {

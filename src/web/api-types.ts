@@ -1,6 +1,7 @@
 import type { Transcript, TranscriptMessage, TranscriptTurn } from '../export/transcript.ts';
 import type { Place } from '../router/model/chat.ts';
 import type { BotMessage, Button } from '../router/model/views.ts';
+import type { Attention, QuestionKind } from '../router/questions/open-questions.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 export const TOO_LARGE = 'That is more than the limit of 1 MB. Put long text in a file, and name the file.';
@@ -33,10 +34,12 @@ export interface RoomSummary {
   topic: string;
   place: Place;
   open: boolean;
-  /** `attention`: it cannot go on until a person decides. `waiting`: an agent has asked a person something. */
+  /** `attention`: the room needs a person's decision. `waiting`: an agent has asked a person something. */
   status: 'working' | 'attention' | 'waiting' | 'paused' | 'resting' | 'ended';
   /** What the decision is about. */
-  attention?: 'approval' | 'failed' | 'cap' | 'budget' | 'check' | 'flow' | 'gate';
+  attention?: Attention;
+  /** What people can answer now, the most pressing first, each with the notice that asks it. */
+  openQuestions: { kind: QuestionKind; label: string; notice: number }[];
   /** Its last work was stopped, or the room ended during it. */
   cutOff?: boolean;
   /** The last routing decision, in words. */
@@ -65,6 +68,11 @@ export interface RoomSummary {
   activeAt: string;
   agents: (Transcript['agents'][number] & { displayName?: string })[];
   totals: Transcript['totals'];
+}
+
+/** Whether the agents have nothing left to do. A Commit or Push that waits for a person holds no agent up. */
+export function agentsAreDone({ status, attention }: RoomSummary): boolean {
+  return status === 'resting' || status === 'ended' || attention === 'commit' || attention === 'push';
 }
 
 /** The room's own words. A question is open until it is settled. */

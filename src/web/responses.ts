@@ -1,7 +1,9 @@
 import { iso, readTranscript, totalsFor } from '../export/transcript.ts';
 import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
+import { isBusy } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import { runningFlow, stepWords } from '../router/flows/flow.ts';
+import { openQuestions } from '../router/questions/open-questions.ts';
 import type { OutboxItem, RoomState } from '../router/state.ts';
 import { cardOf } from '../router/text/card.ts';
 import { turnWords } from '../router/text/format-changes.ts';
@@ -19,7 +21,8 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     topic,
     place,
     open,
-    ...standing(state),
+    ...statusOf(state),
+    openQuestions: openQuestions(state).map(({ kind, label, post }) => ({ kind, label, notice: post })),
     why: floor.why,
     cutOff: floor.cutOff,
     speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
@@ -51,16 +54,15 @@ function workOf({ work: { checkout, checked, version } }: RoomState): Pick<RoomS
   };
 }
 
-function standing(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
-  const { open, requests, heldFiles, turns, tasks, floor, flow } = state;
-  if (requests.length > 0) return { status: 'attention', attention: 'approval' };
-  if (turns.length + tasks.length > 0) return { status: 'working' };
-  if (!open) return { status: 'ended' };
-  if (floor.hold?.kind === 'check' && floor.hold.failing) return { status: 'attention', attention: 'failed' };
-  const attention = floor.hold?.kind ?? (flow?.gate && !flow.outcome ? 'gate' : undefined);
-  if (attention === undefined && heldFiles.length > 0) return { status: 'attention', attention: 'approval' };
-  if (attention === undefined) return { status: floor.paused ? 'paused' : 'resting' };
-  return attention === 'wait' ? { status: 'waiting' } : { status: 'attention', attention };
+function statusOf(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
+  const { attention, interrupts, kind } = openQuestions(state).find((question) => question.attention) ?? {};
+  if (interrupts) return { status: 'attention', attention };
+  if (isBusy(state)) return { status: 'working' };
+  if (!state.open) return { status: 'ended' };
+  if (state.floor.hold?.kind === 'wait') return { status: 'waiting' };
+  // Commit and Push hold nothing up, so they must not hide a pause, which does.
+  if (state.floor.paused && (!attention || kind === 'commit' || kind === 'push')) return { status: 'paused' };
+  return attention ? { status: 'attention', attention } : { status: 'resting' };
 }
 
 function flowOf(state: RoomState): RoomSummary['flow'] {

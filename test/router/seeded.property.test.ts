@@ -5,6 +5,7 @@ import { COMMANDS } from '../../src/router/commands/table.ts';
 import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
 import { BUTTONS, parseAction } from '../../src/router/questions/button-handlers.ts';
+import { openQuestions } from '../../src/router/questions/open-questions.ts';
 import { answerTask, history } from './histories.ts';
 import { dana } from './test-room.ts';
 
@@ -84,13 +85,29 @@ test('once a room has ended, every question it asked has been collapsed', () => 
   });
 });
 
+test('every posted question but Finished is of a known kind, and shows on the card of a room at rest', () => {
+  forAnyHistory((table, steps) => {
+    for (const act of steps) {
+      act(table);
+      const { questions, turns, tasks } = table.state;
+      const open = openQuestions(table.state);
+      const known = [...open, ...tasks].map(({ post }) => post);
+      expect(questions.filter(({ post, view }) => !known.includes(post) && view.buttons[0].label !== 'End')).toEqual(
+        [],
+      );
+      if (turns.length + tasks.length > 0) continue;
+      for (const { words, label } of open) expect(table.card).toContain(words?.(table.state) ?? label);
+    }
+  });
+});
+
 test('whatever holds a room up is shown by /room status, with buttons that all work', () => {
   forAnyHistory((table, steps) => {
     for (const act of steps) act(table);
     const { open, floor, requests, heldFiles, flow, work, turns, tasks } = table.state;
     if (!open) return;
     const { questions = [] } = table.command('status').answer;
-    const asked = [...requests, ...heldFiles, ...floor.offers, flow?.gate, work.asking, work.stranded, ...tasks];
+    const asked = [...requests, ...heldFiles, ...floor.offers, flow?.gate, work.asking, work.stranded];
     const posts = [...asked, work.delivery, work.delivery?.offer].flatMap((each) => each?.post ?? []);
     expect(questions).toHaveLength(
       new Set(posts).size + Number(floor.hold !== undefined && floor.hold.kind !== 'wait'),

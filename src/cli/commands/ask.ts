@@ -6,6 +6,7 @@ import { UNATTENDED } from '../../router/model/buttons.ts';
 import { LOCAL } from '../../router/model/chat.ts';
 import { fold } from '../../router/text/names.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../../web/api-types.ts';
+import { agentsAreDone } from '../../web/api-types.ts';
 import { printError } from '../print-error.ts';
 import { type SendOptions, type SentMessage, sendMessage, statusLine } from './send.ts';
 
@@ -70,7 +71,7 @@ class ReplyWaiter {
 
   #reportNoReply(room: RoomSummary): number {
     const questions = [...this.#questions.values()].map(questionText);
-    const held = room.status !== 'resting' && room.status !== 'ended';
+    const held = !agentsAreDone(room);
     printError(`${this.#sent.seat} has not answered. ${questions.join('\n') || statusLine(room)}`);
     if (held) printError(this.#whereToAnswer());
     return held && room.attention !== 'failed' ? NEEDS_A_PERSON : NO_REPLY;

@@ -2,7 +2,6 @@ import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { RoomCommand } from '../inputs.ts';
 import { endRoom, reopen, stop } from '../lifecycle.ts';
-import { button } from '../model/buttons.ts';
 import type { Person, Place } from '../model/chat.ts';
 import type { Seat } from '../state.ts';
 import { accessWords, names, quoted } from '../text/format.ts';

@@ -1,7 +1,7 @@
 import type { Draft } from '../draft.ts';
-import { button, hasVerb } from '../model/buttons.ts';
+import { button } from '../model/buttons.ts';
 import { type BotMessage, LONGEST_PRIVATE_CODE } from '../model/views.ts';
-import { parseAction } from '../questions/button-handlers.ts';
+import { openQuestions } from '../questions/open-questions.ts';
 import type { PostedQuestion, RoomState } from '../state.ts';
 import { cardOf } from '../text/card.ts';
 import { cost, count, joinWithDots, tokenBreakdown, tokensIn, total } from '../text/format.ts';
@@ -19,7 +19,9 @@ export function statusOf(state: RoomState): BotMessage {
       cost(spent),
     ),
   );
-  const questions = awaitingAnswer(state).map((question) => inPrivate(state, question));
+  const questions = openQuestions(state)
+    .sort((a, b) => a.post - b.post)
+    .map((question) => inPrivate(state, question));
   const { title = '' } = card;
   return {
     ...card,
@@ -31,25 +33,20 @@ export function statusOf(state: RoomState): BotMessage {
   };
 }
 
-/** Leaves out a question that only offers End, as the card has one of its own. */
-export function awaitingAnswer({ questions }: RoomState): PostedQuestion[] {
-  return questions.filter(({ panel }) => panel.buttons?.some((each) => !hasVerb(each, 'end')));
-}
-
-/** Returns false if the question is no longer open. */
+/** Posts a question that is too long for a private reply. Returns false if it is no longer open. */
 export function postWholeQuestion(draft: Draft, post: number): boolean {
-  const question = draft.state.questions.find((each) => each.post === post);
+  const question = openQuestions(draft.state).find((each) => each.post === post);
   if (!question) return false;
-  const { text, code } = question.panel;
+  const { text, code } = question.view;
   draft.post(question.place, { kind: 'notice', text, code }, { echo: true, repeats: post });
   return true;
 }
 
-function inPrivate({ id: room }: RoomState, { post, panel: posted }: PostedQuestion): BotMessage {
-  const { ping: _, buttons = [], ...panel } = posted;
-  const isLong = (panel.code?.length ?? 0) > LONGEST_PRIVATE_CODE;
+function inPrivate({ id: room }: RoomState, { post, view }: PostedQuestion): BotMessage {
+  const { ping: _, buttons = [], ...message } = view;
+  const isLong = (message.code?.length ?? 0) > LONGEST_PRIVATE_CODE;
   return {
-    ...panel,
+    ...message,
     buttons: isLong ? [...buttons, button('Post it whole', { verb: 'show', room, ref: post })] : buttons,
   };
 }

@@ -87,6 +87,8 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
   const running = runningFlow(draft.state);
   if (!running) return;
   const { flow, progress } = running;
+  // No button works in a room that has ended. A resume takes the step up again.
+  if (!draft.state.open) return draft.postNotice(progress.place, text);
   releaseHold(draft, 'went on');
   const where = `Flow ${flow.name} waits at ${stepWords(running)}.`;
   const question = draft.ask(progress.place, { text: `${text} ${where}`, ...(!by && { ping: [progress.asker] }) }, [

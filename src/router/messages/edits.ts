@@ -1,5 +1,5 @@
 import type { Draft } from '../draft.ts';
-import type { Entry, QueueItem, Turn } from '../state.ts';
+import type { Entry } from '../state.ts';
 
 /** Applies a person's edit of a message. Once an agent has read it, the transcript keeps what that agent read. */
 export function onEdited(draft: Draft, { n: entry, text: was, pasted }: Entry, typed: string): void {

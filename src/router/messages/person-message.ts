@@ -5,7 +5,6 @@ import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
-import { button } from '../model/buttons.ts';
 import { isOutsider, type Message } from '../model/chat.ts';
 import {
   type Call,

@@ -94,7 +94,8 @@ interface TaskTypes {
     { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
     { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
   ];
-  offer: [Origin, GitStatus];
+  /** Reads git's status for the Commit or Push question. `ping` is set when that follows the agents' work, not a click or a command. */
+  offer: [Origin & { ping?: boolean }, GitStatus];
   commit: [Origin & { post: number; version: string; draft?: string; message: string }, { commit: string }];
   push: [Origin & { post: number; commit: string }, object];
   /** With `place`, the room's summary is posted there. */

@@ -1,9 +1,9 @@
-import { awaitingAnswer } from '../commands/status.ts';
 import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
 import { button } from '../model/buttons.ts';
 import { type BotMessage, type Button, notice, type View } from '../model/views.ts';
 import type { FileRef, RoomState } from '../state.ts';
+import { openQuestions } from './open-questions.ts';
 
 /** Whatever the platform has refused for good is said in another way. */
 export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }): void {
@@ -32,7 +32,7 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
 export function onPostDeleted(draft: Draft, message: string): void {
   const { shown, outbox, place } = draft.state;
   const post = shown.find((each) => each.message === message)?.post;
-  if (post === undefined || !awaitingAnswer(draft.state).some((question) => question.post === post)) return;
+  if (post === undefined || !openQuestions(draft.state).some((question) => question.post === post)) return;
   draft.emit({ type: 'post-deleted', post });
   const text = 'A question was deleted here before anyone answered it. `/room status` shows what is open.';
   const told = outbox.some((errand) => errand.op === 'post' && 'text' in errand.view && errand.view.text === text);

@@ -3,11 +3,12 @@ import { runningFlow, stepWords } from '../flows/flow.ts';
 import { button } from '../model/buttons.ts';
 import type { BotMessage, Button } from '../model/views.ts';
 import { hasChanged } from '../model/workspace-state.ts';
+import { openQuestions } from '../questions/open-questions.ts';
 import type { RoomState, Seat } from '../state.ts';
 import { measureBudget, unpricedWarning, usedBy } from '../turns/budget.ts';
 import { holdWords } from '../turns/floor.ts';
 import { nameInQueue } from '../turns/queue.ts';
-import { accessWords, cost, count, duration, joinWithDots, names, tokens, tokensIn, total, utcTime } from './format.ts';
+import { accessWords, cost, count, duration, joinWithDots, names, tokens, tokensIn, total } from './format.ts';
 import { checkWords, deliveryWords, NO_CHANGE } from './format-changes.ts';
 
 /** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
@@ -82,37 +83,28 @@ function accessOf(seats: Seat[]): string {
 }
 
 function floorWords(state: RoomState): (string | false)[] {
-  const { turns, requests, floor } = state;
+  const { turns, floor, work } = state;
   const { queue, hold, paused, idle, rest } = floor;
   const queued =
     queue.slice(0, 4).map(nameInQueue).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
   const next = queue.length > 0 && `Next: ${queued}`;
   const pause = paused && 'Paused: messages queue up until `/room resume`';
-  const { missing, away, worker } = state.work;
-  if (missing !== undefined) return [`Waiting for a worker. ${missing}`];
-  if (away && !hold && isBusy(state)) return [`Waiting for worker ${worker}, which is not answering`, next, pause];
-  if (isChecking(state)) return ['Running the check', requests.length > 0 && 'Waiting for an approval', next, pause];
+  if (work.missing !== undefined) return [`Waiting for a worker. ${work.missing}`];
+  if (work.away && !hold && isBusy(state))
+    return [`Waiting for worker ${work.worker}, which is not answering`, next, pause];
+
+  const questions = openQuestions(state).filter(({ interrupts }) => interrupts || !isRunning(state));
+  const asking = [...new Set(questions.map(({ words, label }) => words?.(state) ?? label))];
+  if (isChecking(state)) return ['Running the check', ...asking, next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
     const throttled = turns.some(({ call, dispatched }) => !dispatched && call.again?.at(-1) === 'throttled');
-    return [
-      speaking,
-      throttled && 'Throttled, trying again shortly',
-      requests.length > 0 && 'Waiting for an approval',
-      next || 'Next: you',
-      pause,
-    ];
+    return [speaking, throttled && 'Throttled, trying again shortly', ...asking, next || 'Next: you', pause];
   }
-  const asleep =
-    idle && !paused && (!hold || hold.kind === 'wait') && 'Idle: mention the bot or name an agent to go on';
-  if (!hold && runningFlow(state)) return [pause || (state.flow?.gate ? 'Waiting for an approver' : 'Working'), next];
-  if (hold?.kind === 'check' && !hold.failing) return ['Waiting for an approval to run the check', pause];
-  if (hold?.kind === 'flow') return ['The flow waits for Retry', pause];
-  if (!hold) return [pause || rest, state.heldFiles.length > 0 && 'A file waits for an approver', next, asleep];
-  if (hold.kind !== 'failed') return [holdWords(hold), next, pause, asleep];
-  const choices = away ? 'Wait, Move or Skip' : 'Retry or Skip';
-  const awaited = hold.retryAt === undefined ? choices : `its quota until ${utcTime(hold.retryAt)}`;
-  return [`${holdWords(hold)}: waiting for ${awaited}`, next, pause];
+  if (hold && hold.kind !== 'wait') return [...asking, next, pause];
+  if (runningFlow(state)) return [pause || (!state.flow?.gate && 'Working'), ...asking, next];
+  const asleep = idle && !paused && 'Idle: mention the bot or name an agent to go on';
+  return [hold ? holdWords(hold) : pause || rest, ...asking, next, hold !== undefined && pause, asleep];
 }
 
 export function endedButtons({ id: room }: RoomState): Button[] {

@@ -46,7 +46,7 @@ function afterAgents(draft: Draft): void {
   const { due } = draft.state.work;
   if (!isQuiet() || (due && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
-  if (!(due && startGitStatus(draft, due))) postFinished(draft);
+  if (!(due && startGitStatus(draft, due, true))) postFinished(draft);
 }
 
 /** Holds the turns at the bot's daily budget. A panel is never split: if part of it is under way, the rest goes ahead. */

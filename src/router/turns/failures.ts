@@ -125,7 +125,7 @@ export function onSwapClick(draft: Draft, { ref, choice = 0, by }: Click): boole
 }
 
 /** Puts another agent in a seat for the rest of the room. That agent starts a new session, and inherits no grant. */
-function giveSeat(draft: Draft, name: string, spare: Seat): void {
+export function giveSeat(draft: Draft, name: string, spare: Seat): void {
   const { settings, seats } = draft.state;
   draft.emit({ type: 'configured', settings, seats: seats.filter((seat) => seat.name !== name) });
   draft.emit({

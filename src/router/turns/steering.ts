@@ -1,4 +1,4 @@
-import { Draft } from '../draft.ts';
+import type { Draft } from '../draft.ts';
 import type { Turn } from '../state.ts';
 import { withoutEntries } from './queue.ts';
 

@@ -1,12 +1,11 @@
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
 import { type Access, isUnlimited } from '../model/agent.ts';
-import type { Person, Place } from '../model/chat.ts';
-import type { Changes, Patch } from '../model/workspace.ts';
-import type { Checkpoint, RoomDiff, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import type { Place } from '../model/chat.ts';
+import type { Changes } from '../model/workspace.ts';
+import type { Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { mayWrite, seatOf, type Turn } from '../state.ts';
-import { changeWords, leftOutWords, pathWords, shortId, versionWords } from '../text/format-changes.ts';
-import { postCopy } from '../turns/posts.ts';
+import { changeWords, shortId, versionWords } from '../text/format-changes.ts';
 
 export const CHECKPOINTS_KEPT = 50;
 const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };

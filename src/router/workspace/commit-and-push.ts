@@ -2,9 +2,6 @@ import { isBusy, isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { Click } from '../model/buttons.ts';
-import { button } from '../model/buttons.ts';
-import type { Person } from '../model/chat.ts';
-import type { BotMessage } from '../model/views.ts';
 import type { Branch } from '../model/workspace.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { type Origin, placeOfPost, REMOVAL_TASKS } from '../state.ts';
@@ -17,9 +14,9 @@ const SUBJECT_LENGTH = 72;
 type GitStatusResult = TaskResult<'offer' | 'diff'>;
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
-export function startGitStatus(draft: Draft, { asker, place }: Origin): boolean {
+export function startGitStatus(draft: Draft, { asker, place }: Origin, ping = false): boolean {
   if (!draft.state.work.delivery) return false;
-  draft.startTask({ op: 'offer', asker, place });
+  draft.startTask({ op: 'offer', asker, place, ...(ping && { ping }) });
   return true;
 }
 
@@ -94,11 +91,8 @@ function refuseIfRunning(draft: Draft, label: string): boolean {
   return running;
 }
 
-function askToCommit(
-  draft: Draft,
-  { place, version, leftOut }: GitStatusResult,
-  branch: Branch & { stage: 'changed' },
-): void {
+function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { stage: 'changed' }): void {
+  const { version, leftOut } = found;
   const { work, settings } = draft.state;
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   closeCommitQuestion(draft, 'that is out of date');
@@ -119,15 +113,12 @@ function askToCommit(
     replaces > 0 ? `\nIt takes the place of ${count(replaces, 'commit')} with what \`setup\` wrote.` : '',
     leftOutWords(leftOut),
   ].join('');
-  const offer = { post: ask(draft, place, text, 'commit'), version, draft: branch.draft };
-  draft.changeWork({ delivery: { stage: 'changed', offer } });
+  const question = { post: ask(draft, found, text, 'commit'), version, draft: branch.draft };
+  draft.changeWork({ delivery: { stage: 'changed', offer: question } });
 }
 
-function askToPush(
-  draft: Draft,
-  { op, place, leftOut }: GitStatusResult,
-  branch: Branch & { stage: 'committed' },
-): void {
+function askToPush(draft: Draft, found: GitStatusResult, branch: Branch & { stage: 'committed' }): void {
+  const { op, place, leftOut } = found;
   const { work, settings } = draft.state;
   const { commit, commits, changes, takenBack, earlier } = branch;
   const known = work.delivery?.stage === 'committed' && work.delivery.commit === commit ? work.delivery : undefined;
@@ -155,7 +146,7 @@ function askToPush(
       : '',
     leftOutWords(leftOut),
   ].join('');
-  draft.changeWork({ delivery: { stage: 'committed', commit, post: ask(draft, place, text, 'push') } });
+  draft.changeWork({ delivery: { stage: 'committed', commit, post: ask(draft, found, text, 'push') } });
 }
 
 function reviewWords({ state }: Draft): string | false {
@@ -163,18 +154,16 @@ function reviewWords({ state }: Draft): string | false {
 }
 
 /** Posts the Commit or Push question. That stays open through a new direction, so its End is tied to no hold. */
-function ask(draft: Draft, place: Origin['place'], text: string, verb: 'commit' | 'push'): number {
+function ask(draft: Draft, found: GitStatusResult, text: string, verb: 'commit' | 'push'): number {
   const finished = draft.floor.doneIn !== undefined;
   const buttons = [
     draft.button(verb === 'commit' ? 'Commit' : 'Push', verb, draft.nextPost),
     draft.button('End', 'end'),
   ];
   if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
-  return draft.post(
-    place,
-    { kind: 'question', text: `${finished ? 'Finished. ' : ''}${text}`, buttons },
-    { keep: true },
-  );
+  const ping = found.op === 'offer' && found.ping && { ping: [found.asker] };
+  const message = { text: `${finished ? 'Finished. ' : ''}${text}`, buttons, ...ping };
+  return draft.post(found.place, { kind: 'question', ...message }, { keep: true });
 }
 
 export function subjectOf(topic: string): string {

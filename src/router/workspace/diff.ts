@@ -1,4 +1,4 @@
-import { Draft } from '../draft.ts';
+import type { Draft } from '../draft.ts';
 import type { Person, Place } from '../model/chat.ts';
 import type { Patch } from '../model/workspace.ts';
 import type { RoomDiff } from '../model/workspace-state.ts';

@@ -1,5 +1,5 @@
 import { hasTask } from '../activity.ts';
-import { Draft } from '../draft.ts';
+import type { Draft } from '../draft.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 
 /** Starts the task that prepares the room's folder, unless that is ready. Returns whether there is anything to wait for. */

@@ -1,15 +1,12 @@
 import { hasTask, isBusy } from '../activity.ts';
 import type { Draft } from '../draft.ts';
-import { closeGate } from '../flows/gates.ts';
 import { dropErasing } from '../messages/deletion.ts';
 import type { Click } from '../model/buttons.ts';
-import type { Person } from '../model/chat.ts';
 import type { TaskResult, WorkspaceState } from '../model/workspace-state.ts';
-import { withdrawHeldFiles } from '../questions/held-files.ts';
+import { closeFileQuestions } from '../questions/open-questions.ts';
 import { seatOf } from '../state.ts';
-import { endTurn, releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
+import { releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
 import { movingWords } from '../turns/posts.ts';
-import { closeCommitQuestion, closeUndoQuestion } from './checkpoints.ts';
 
 /** Starts the task that finds a worker, for a room that needs one. That task comes before all others. */
 export function requestWorker(draft: Draft): void {
@@ -89,10 +86,7 @@ function move(draft: Draft, chose: string): void {
   requeueTurns(draft);
   if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
-  closeGate(draft, 'the room has moved');
-  closeCommitQuestion(draft, 'the room has moved');
-  closeUndoQuestion(draft, 'the room has moved');
-  withdrawHeldFiles(draft, 'the room has moved');
+  closeFileQuestions(draft, 'the room has moved');
   dropWorkerTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
   draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkspaceState, null])));

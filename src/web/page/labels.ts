@@ -10,18 +10,8 @@ const STATUS: Record<RoomSummary['status'], string> = {
   ended: 'Ended',
 };
 
-const ATTENTION: Record<NonNullable<RoomSummary['attention']>, string> = {
-  approval: 'Needs approval',
-  failed: 'Something failed',
-  cap: 'At the turn limit',
-  budget: 'At the budget',
-  check: 'Its check needs approval',
-  flow: 'The flow needs Retry',
-  gate: 'The flow needs approval',
-};
-
-export function statusLabel({ status, attention, speaking }: RoomSummary): string {
-  if (attention) return ATTENTION[attention];
+export function statusLabel({ status, speaking, openQuestions: [question] }: RoomSummary): string {
+  if (question && (status === 'attention' || status === 'resting')) return question.label;
   if (speaking.length > 1) return `${speaking.length} agents speaking`;
   return speaking[0] ? `${speaking[0].agent} is speaking` : STATUS[status];
 }

@@ -117,6 +117,14 @@ describe('a flow', () => {
   });
 });
 
+test('an output that cannot be written after /end asks nothing, and is written on a resume', () => {
+  const table = new TestWorkspaceRoom({ topic: 'Fix it', choices: { flow: BUILD } }).reply('The plan.');
+  table.command('end').failTask();
+  expect(table.last).toContain('PLAN.md could not be written. The disk is full.');
+  expect(table.state.questions).toEqual([]);
+  expect(table.work().command('resume').work().written).toEqual({ 'PLAN.md': 'The plan.\n' });
+});
+
 describe('the check, outside a flow', () => {
   const room = (options = {}) => new TestWorkspaceRoom({ topic: 'claude: go', ...options });
 

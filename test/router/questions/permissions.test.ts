@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Draft } from '../../../src/router/draft.ts';
+import { giveSeat } from '../../../src/router/turns/failures.ts';
 import { MINUTE, seat, TestRoom } from '../test-room.ts';
 import { TestWorkspaceRoom } from '../test-workspace-room.ts';
 

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { seat } from '../test-room.ts';
+import { nextWake } from '../../../src/router/lifecycle.ts';
+import { summarize } from '../../../src/web/responses.ts';
+import { dana, lee, MINUTE, seat } from '../test-room.ts';
 import { BUILD, step, TestWorkspaceRoom } from '../test-workspace-room.ts';
 
 const room = (options = {}) =>
@@ -60,6 +62,70 @@ describe('delivery', () => {
     expect(missing().state.tasks.map(({ op }) => op)).toEqual(['prepare', 'diff']);
     table.failTask();
     expect(missing().state.tasks).toEqual([]);
+  });
+});
+
+describe('a waiting Commit', () => {
+  const DAYS = 3 * 24 * 60 * MINUTE;
+  const summary = ({ state }) => summarize({ n: 0, state });
+
+  test('pings whoever asked for the work, once', () => {
+    const table = room().say('and this', { author: lee }).answerWith('Seen.').change('[DONE]');
+    table.command('diff').work().say('why?').answerWith('Because.').wait(DAYS);
+    expect(table.posts.filter(({ ping }) => ping)).toMatchObject([{ ping: [lee], buttons: [{ label: 'Commit' }, {}] }]);
+  });
+
+  test.each([
+    ['Commit', (table) => table.press('Commit')],
+    ['an undo', (table) => undoTo(table.press('Commit'), 'a00')],
+    ['a resume', (table) => table.command('end').work().command('resume').work()],
+  ])('pings nobody for the question that follows %s, since that person is there', (_, act) => {
+    const table = act(room().change());
+    expect(summary(table).status).toBe('attention');
+    expect(table.pings).toEqual(['Dana']);
+  });
+
+  test('is a Push, which pings, if the agent has committed by itself', () => {
+    const table = room();
+    table.committed = 'a01';
+    expect(table.change().posts.at(-1)).toMatchObject({ ping: [dana], buttons: [{ label: 'Push' }, {}] });
+  });
+
+  test('shows on the card, in /room status and in the API', () => {
+    const table = room().change('[DONE]');
+    const [{ post: notice }] = table.state.questions;
+    expect(table.card).toContain('Finished · Waiting for Commit');
+    expect(table.command('status').answer.questions).toMatchObject([{ buttons: [{ label: 'Commit' }, {}] }]);
+    expect(summary(table)).toMatchObject({
+      status: 'attention',
+      attention: 'commit',
+      openQuestions: [{ kind: 'commit', label: 'Waiting for Commit', notice }],
+    });
+    expect(summary(table.press('Commit'))).toMatchObject({ attention: 'push' });
+    expect(summary(table.press('Push'))).toMatchObject({ status: 'resting', openQuestions: [] });
+  });
+
+  test('hides neither a running turn nor a pause', () => {
+    const table = room().change().say('why?');
+    expect(summary(table).status).toBe('working');
+    expect(table.card).not.toContain('Waiting for Commit');
+    expect(summary(table.answerWith('Because.').command('pause')).status).toBe('paused');
+  });
+
+  test('keeps its room open, though idle, and so does the Push after it', () => {
+    const table = room().change().wait(DAYS);
+    expect(table.card).toContain('Waiting for Commit · Idle');
+    expect(nextWake(table.state)).toBeUndefined();
+    expect(table.press('Commit').wait(DAYS).press('Push').card).toContain('pushed c0ffee');
+  });
+
+  test.each([
+    ['Commit', (table) => table.press('Commit')],
+    ['an undo', (table) => undoTo(table, 'a00')],
+  ])('leaves the whole of close_after once %s has settled it', (_, answer) => {
+    const table = answer(room({ remote: undefined }).change().wait(DAYS));
+    expect(table.wait(479 * MINUTE).state.open).toBe(true);
+    expect(table.wait(MINUTE).state.open).toBe(false);
   });
 });
 

@@ -44,9 +44,7 @@ describe('a room whose worker does not answer', () => {
     const room = goAway(onWorker());
     expect(room.state.questions).toEqual([]);
     room.input({ type: 'message', message: room.message('go') }).wait(1000);
-    expect(room.state.questions.map(({ panel }) => panel.buttons.map(({ label }) => label))).toEqual([
-      ['Wait', 'Move'],
-    ]);
+    expect(room.state.questions.map(({ view }) => view.buttons.map(({ label }) => label))).toEqual([['Wait', 'Move']]);
     expect(room.pings).toEqual(['Dana']);
   });
 

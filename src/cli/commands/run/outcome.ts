@@ -1,7 +1,7 @@
-import { UNATTENDED } from '../../../router/model/buttons.ts';
+import { hasVerb, UNATTENDED } from '../../../router/model/buttons.ts';
 import type { Verb } from '../../../router/questions/button-handlers.ts';
-import { parseAction } from '../../../router/questions/button-handlers.ts';
 import type { RoomSummary } from '../../../web/api-types.ts';
+import { agentsAreDone } from '../../../web/api-types.ts';
 import type { RoomClient } from '../../client/room-client.ts';
 
 export type RunOutcome = 'done' | 'failed' | 'rejected' | 'waiting';
@@ -10,59 +10,53 @@ export type RunOutcome = 'done' | 'failed' | 'rejected' | 'waiting';
 export class RunFollower {
   outcome?: RunOutcome;
   denied = false;
-  readonly #conversation: RoomClient;
-  readonly #manner: { yes: boolean; attended: boolean };
+  readonly #client: RoomClient;
+  readonly #options: { yes: boolean; attended: boolean };
   readonly #pressed = new Set<string>();
 
-  constructor(conversation: RoomClient, manner: { yes: boolean; attended: boolean }) {
-    this.#conversation = conversation;
-    this.#manner = manner;
+  constructor(client: RoomClient, options: { yes: boolean; attended: boolean }) {
+    this.#client = client;
+    this.#options = options;
   }
 
   async follow(): Promise<void> {
-    const conversation = this.#conversation;
-    const { yes, attended } = this.#manner;
-    for (let room = await conversation.untilIdle(); room; room = await conversation.untilIdle()) {
+    const client = this.#client;
+    const { yes, attended } = this.#options;
+    for (let room = await client.untilIdle(); room; room = await client.untilIdle()) {
       // Only a person can overrule a reviewer.
       if (yes && !room.flow?.unapproved && (await this.#press('pass'))) continue;
       if (!attended && room.attention === 'approval' && (await this.#press('deny'))) {
         this.denied = true;
         continue;
       }
-      const offered = this.#button('commit') ?? this.#button('push');
-      const over = room.status === 'ended' || (room.status === 'resting' && !offered);
+      const over = room.status === 'ended' || room.status === 'resting';
       if (!over && (attended || room.attention === 'approval')) {
-        await conversation.untilChanged();
+        await client.untilChanged();
         continue;
       }
       const outcome = outcomeOf(room) ?? 'failed';
       this.outcome = outcome === 'done' && this.denied ? 'waiting' : outcome;
-      if (over && (this.outcome === 'done' || this.outcome === 'rejected')) await conversation.end();
+      if (over && (this.outcome === 'done' || this.outcome === 'rejected')) await client.end();
       return;
     }
   }
 
-  #button(verb: Verb): string | undefined {
-    const actions = [...this.#conversation.questions.values()].flatMap(({ buttons = [] }) =>
-      buttons.map(({ action }) => action),
-    );
-    return actions.find((action) => parseAction(action)?.verb === verb && !this.#pressed.has(action));
-  }
-
   async #press(verb: Verb): Promise<boolean> {
-    const action = this.#button(verb);
+    const buttons = [...this.#client.questions.values()].flatMap(({ buttons = [] }) => buttons);
+    const action = buttons.find((button) => hasVerb(button, verb) && !this.#pressed.has(button.action))?.action;
     if (action === undefined) return false;
     this.#pressed.add(action);
-    await this.#conversation.send({ kind: 'click', text: verb === 'deny' ? `${action}:${UNATTENDED}` : action });
+    await this.#client.send({ kind: 'click', text: verb === 'deny' ? `${action}:${UNATTENDED}` : action });
     return true;
   }
 }
 
-/** Nothing while the room is at work. */
-export function outcomeOf({ status, attention, flow, check, cutOff }: RoomSummary): RunOutcome | undefined {
+/** How a run has come out. There is no outcome while its room is at work. */
+export function outcomeOf(room: RoomSummary): RunOutcome | undefined {
+  const { status, attention, flow, check, cutOff } = room;
   if (status === 'working') return undefined;
   if (flow?.outcome === 'rejected') return 'rejected';
   if (attention === 'failed' || attention === 'flow') return 'failed';
-  if (status !== 'resting' && status !== 'ended') return 'waiting';
+  if (!agentsAreDone(room)) return 'waiting';
   return (flow ? flow.outcome !== 'done' || flow.unchanged : cutOff) || check?.passed === false ? 'failed' : 'done';
 }

@@ -1,0 +1,134 @@
+import { failedHold } from '../activity.ts';
+import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
+import { closeGate } from '../flows/gates.ts';
+import type { Hold, PostedQuestion, RoomState } from '../state.ts';
+import { utcTime } from '../text/format.ts';
+import { holdWords } from '../turns/floor.ts';
+import { closeCommitQuestion, closeUndoQuestion } from '../workspace/checkpoints.ts';
+import { withdrawHeldFiles } from './held-files.ts';
+
+interface QuestionRule<Reason extends string = string> {
+  /** Finds the questions of this kind in the state. One without a `post` is not open. */
+  find: (state: RoomState) => ({ post?: number } | undefined)[];
+  /** A few words for a list of rooms. */
+  label: string;
+  /** What the card says, if not the label. */
+  words?: (state: RoomState) => string;
+  /** The API's reason why the room needs a person. Without one, the room's status does not change. */
+  attention?: Reason;
+  /** The question stops a running turn or task, so it outranks them in the room's status. */
+  interrupts?: boolean;
+  /** Whether the room stays open for as long as the answer takes. */
+  keepsRoomOpen?: (state: RoomState) => boolean;
+  /** For a question about the room's files: closes it when the room ends or moves. */
+  close?: (draft: Draft, reason: string) => void;
+}
+
+/** Every kind of question, the most pressing first. */
+const KINDS = {
+  request: {
+    find: ({ requests }) => requests,
+    label: 'Needs approval',
+    words: () => 'Waiting for an approval',
+    attention: 'approval',
+    interrupts: true,
+  },
+  'failed-turn': {
+    find: heldBy((hold) => hold.kind === 'failed'),
+    label: 'Something failed',
+    words: failedTurnWords,
+    attention: 'failed',
+  },
+  'failed-check': {
+    find: heldBy((hold) => hold.kind === 'check' && hold.failing),
+    label: 'Something failed',
+    words: heldWords,
+    attention: 'failed',
+  },
+  check: {
+    find: heldBy((hold) => hold.kind === 'check' && !hold.failing),
+    label: 'Its check needs approval',
+    words: () => 'Waiting for an approval to run the check',
+    attention: 'check',
+    keepsRoomOpen: (state) => runningFlow(state) !== undefined,
+  },
+  cap: { find: heldBy((hold) => hold.kind === 'cap'), label: 'At the turn limit', words: heldWords, attention: 'cap' },
+  budget: {
+    find: heldBy((hold) => hold.kind === 'budget'),
+    label: 'At the budget',
+    words: heldWords,
+    attention: 'budget',
+  },
+  flow: {
+    find: heldBy((hold) => hold.kind === 'flow'),
+    label: 'The flow needs Retry',
+    words: () => 'The flow waits for Retry',
+    attention: 'flow',
+  },
+  gate: {
+    find: ({ flow }) => [flow?.gate],
+    label: 'The flow needs approval',
+    words: () => 'Waiting for an approver',
+    attention: 'gate',
+    keepsRoomOpen: () => true,
+    close: closeGate,
+  },
+  file: {
+    find: ({ heldFiles }) => heldFiles,
+    label: 'Needs approval',
+    words: () => 'A file waits for an approver',
+    attention: 'approval',
+    close: withdrawHeldFiles,
+  },
+  commit: {
+    find: ({ work: { delivery } }) => (delivery?.stage === 'changed' ? [delivery.offer] : []),
+    label: 'Waiting for Commit',
+    attention: 'commit',
+    keepsRoomOpen: () => true,
+    close: closeCommitQuestion,
+  },
+  push: {
+    find: ({ work: { delivery } }) => (delivery?.stage === 'committed' ? [delivery] : []),
+    label: 'Waiting for Push',
+    attention: 'push',
+    keepsRoomOpen: () => true,
+    close: closeCommitQuestion,
+  },
+  undo: { find: ({ work }) => [work.asking], label: 'An undo or redo waits for an answer', close: closeUndoQuestion },
+  'worker-away': { find: ({ work }) => [work.stranded], label: 'Its worker is not answering' },
+  'late-message': { find: ({ floor }) => floor.offers, label: 'A late message waits for Send to agents' },
+} as const satisfies Record<string, QuestionRule>;
+
+export type QuestionKind = keyof typeof KINDS;
+export type Attention = Extract<(typeof KINDS)[QuestionKind], { attention: string }>['attention'];
+export type OpenQuestion = { kind: QuestionKind } & PostedQuestion & QuestionRule<Attention>;
+
+const RULES = Object.entries(KINDS) as [QuestionKind, QuestionRule<Attention>][];
+
+/** Lists what people have been asked and can still answer, the most pressing first. */
+export function openQuestions(state: RoomState): OpenQuestion[] {
+  if (state.questions.length === 0) return [];
+  return RULES.flatMap(([kind, rule]) => {
+    const posts = rule.find(state).map((found) => found?.post);
+    return state.questions.filter(({ post }) => posts.includes(post)).map((posted) => ({ kind, ...posted, ...rule }));
+  });
+}
+
+export function closeFileQuestions(draft: Draft, reason: string): void {
+  for (const [, { close }] of RULES) close?.(draft, reason);
+}
+
+function heldBy(matches: (hold: Hold) => boolean | undefined): QuestionRule['find'] {
+  return ({ floor: { hold, question } }) => (hold && matches(hold) ? [{ post: question }] : []);
+}
+
+function heldWords({ floor: { hold } }: RoomState): string {
+  return hold ? holdWords(hold) : '';
+}
+
+function failedTurnWords(state: RoomState): string {
+  const retryAt = failedHold(state)?.retryAt;
+  const choices = state.work.away ? 'Wait, Move or Skip' : 'Retry or Skip';
+  return `${heldWords(state)}: waiting for ${retryAt === undefined ? choices : `its quota until ${utcTime(retryAt)}`}`;
+}
