@@ -82,8 +82,8 @@ export function installFakeClis(
   mkdirSync(join(state, 'gates'), { recursive: true });
   symlinkSync(process.execPath, join(bin, 'node'));
   for (const [executable, protocol] of Object.entries(EXECUTABLES)) {
-    const module = new URL(`fake-cli/${protocol}.mjs`, import.meta.url).href;
-    const code = `globalThis.fake = ${JSON.stringify({ executable, state })};\nimport(${JSON.stringify(module)});\n`;
+    const module = join(import.meta.dirname, `fake-cli/${protocol}.cjs`);
+    const code = `globalThis.fake = ${JSON.stringify({ executable, state })};\nrequire(${JSON.stringify(module)});\n`;
     const script = join(folder, `${executable}.cjs`);
     writeFileSync(script, code);
     // Every bot asks for the version, and a shell says it much sooner.

@@ -1,61 +1,69 @@
 // What the fakes share: their records, their sessions and the playing of a scripted turn.
-import { spawn } from 'node:child_process';
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
-import { setTimeout as delay } from 'node:timers/promises';
+// The fakes are CommonJS because a test run starts hundreds, and Node's ES module loader adds half to each start.
+const {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} = require('node:fs');
+const path = require('node:path');
+const { createInterface } = require('node:readline');
+const { setTimeout: delay } = require('node:timers/promises');
 
-export const { executable, state } = globalThis.fake;
-export const argv = process.argv.slice(2);
-const folder = join(state, process.env.FAKE_NAME ?? executable);
-const sessionFolder = join(process.env.HOME ?? state, '.fake-sessions', executable);
+const { executable, state } = globalThis.fake;
+const argv = process.argv.slice(2);
+const folder = path.join(state, process.env.FAKE_NAME ?? executable);
+const sessionFolder = path.join(process.env.HOME ?? state, '.fake-sessions', executable);
 let stubborn = false;
 let trickling = false;
 let printing = Promise.resolve();
 
-mkdirSync(join(folder, 'turns'), { recursive: true });
+mkdirSync(path.join(folder, 'turns'), { recursive: true });
 record('launches', { argv, env: process.env, cwd: process.cwd(), pid: process.pid });
 process.stdout.on('error', () => stubborn || process.exit(1));
 // No fake outlives a test run that was cut short.
 setInterval(() => existsSync(state) || process.exit(1), 1000);
 
-export const isLoggedOut = () => existsSync(join(folder, 'logged-out'));
-export const flag = (name) => (argv.includes(name) ? argv[argv.indexOf(name) + 1] : undefined);
-export const send = (message) => print(`${JSON.stringify(message)}\n`);
+const isLoggedOut = () => existsSync(path.join(folder, 'logged-out'));
+const flag = (name) => (argv.includes(name) ? argv[argv.indexOf(name) + 1] : undefined);
+const send = (message) => print(`${JSON.stringify(message)}\n`);
 
-export function print(text) {
+function print(text) {
   const pieces = trickling ? [...Buffer.from(text)].map((byte) => Buffer.of(byte)) : [text];
   printing = printing.then(async () => {
     for (const piece of pieces) await new Promise((done) => process.stdout.write(piece, done));
   });
 }
 
-export async function exit(code, complaint) {
+async function exit(code, complaint) {
   await printing;
   if (complaint) await new Promise((done) => process.stderr.write(`${complaint}\n`, done));
   process.exit(code);
 }
 
-export function listen(handle) {
+function listen(handle) {
   createInterface({ input: process.stdin })
     .on('line', (line) => void handle(JSON.parse(line)))
     .on('close', () => stubborn || void exit(0));
 }
 
 /** A session is a list of `{ prompt }` and `{ reply }`. It exists only once something has been saved. */
-export const sessions = {
-  load: (id) => (existsSync(join(sessionFolder, id)) ? readLines(join(sessionFolder, id)) : undefined),
+const sessions = {
+  load: (id) => (existsSync(path.join(sessionFolder, id)) ? readLines(path.join(sessionFolder, id)) : undefined),
   add(id, entry) {
     mkdirSync(sessionFolder, { recursive: true });
-    appendFileSync(join(sessionFolder, id), `${JSON.stringify(entry)}\n`);
+    appendFileSync(path.join(sessionFolder, id), `${JSON.stringify(entry)}\n`);
   },
 };
 
 /** Notes a message that arrived in mid-turn, whether or not the model ever sees it. */
-export const offered = (text) => record('offers', text);
+const offered = (text) => record('offers', text);
 
 /** Requests to the client that await an answer. */
-export class Questions {
+class Questions {
   #open = new Map();
   #next = 0;
 
@@ -75,7 +83,7 @@ export class Questions {
  * Plays the next scripted turn through `voice`, which speaks the protocol.
  * `done` resolves to `{ reply }`, `{ cancelled }` or the step that failed.
  */
-export function play(text, session, voice, images = []) {
+function play(text, session, voice, images = []) {
   const history = (session ? (sessions.load(session) ?? []) : []).flatMap((entry) => entry.prompt ?? []);
   const steps = nextTurn();
   record('prompts', { text, images, session, history, pid: process.pid });
@@ -103,7 +111,7 @@ async function perform(step, voice) {
   } else if (step.command) {
     decide(step.command, await voice.command(step.command), step.creates, '');
   } else if (step.edit) {
-    decide(step.edit, await voice.edit(resolve(step.edit), step.content), step.edit, step.content);
+    decide(step.edit, await voice.edit(path.resolve(step.edit), step.content), step.edit, step.content);
   } else if (step.read) {
     decide(step.read, await voice.read(step.read));
   } else if (step.restart) {
@@ -132,7 +140,7 @@ async function perform(step, voice) {
 }
 
 async function opened(gate) {
-  while (!existsSync(join(state, 'gates', gate))) await delay(15);
+  while (!existsSync(path.join(state, 'gates', gate))) await delay(15);
 }
 
 /** Prints only as fast as it is read, so that the fake itself holds little. */
@@ -151,13 +159,14 @@ async function flood({ flood: size, as = 'line' }, voice) {
 
 function decide(subject, decision, file, content) {
   if (decision.allowed && file) {
-    mkdirSync(dirname(resolve(file)), { recursive: true });
+    mkdirSync(path.dirname(path.resolve(file)), { recursive: true });
     writeFileSync(file, content);
   }
   record('decisions', { subject, ...decision });
 }
 
 async function spawnDescendant(detached) {
+  const { spawn } = require('node:child_process');
   const code = `process.on('SIGTERM', () => {});
     setInterval(() => require('fs').existsSync(process.argv[1]) || process.exit(), 1000);
     require('fs').writeSync(3, 'ready');`;
@@ -168,10 +177,10 @@ async function spawnDescendant(detached) {
 }
 
 function nextTurn() {
-  const taken = join(folder, `taken-${process.pid}`);
-  for (const name of readdirSync(join(folder, 'turns')).sort()) {
+  const taken = path.join(folder, `taken-${process.pid}`);
+  for (const name of readdirSync(path.join(folder, 'turns')).sort()) {
     try {
-      renameSync(join(folder, 'turns', name), taken);
+      renameSync(path.join(folder, 'turns', name), taken);
     } catch {
       // Another process took it first.
       continue;
@@ -182,7 +191,7 @@ function nextTurn() {
 }
 
 function record(list, entry) {
-  appendFileSync(join(folder, `${list}.jsonl`), `${JSON.stringify(entry)}\n`);
+  appendFileSync(path.join(folder, `${list}.jsonl`), `${JSON.stringify(entry)}\n`);
 }
 
 function readLines(file) {
@@ -191,3 +200,5 @@ function readLines(file) {
     .split('\n')
     .map((line) => JSON.parse(line));
 }
+
+module.exports = { executable, argv, isLoggedOut, flag, send, print, exit, listen, sessions, offered, Questions, play };

@@ -1,6 +1,18 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { argv, exit, flag, isLoggedOut, listen, offered, play, print, Questions, send, sessions } from './stage.mjs';
+const { randomUUID } = require('node:crypto');
+const { existsSync, readFileSync } = require('node:fs');
+const {
+  argv,
+  exit,
+  flag,
+  isLoggedOut,
+  listen,
+  offered,
+  play,
+  print,
+  Questions,
+  send,
+  sessions,
+} = require('./common.cjs');
 
 const FAILURES = {
   login: { error: 'authentication_failed', text: 'Not logged in · Please run /login' },
@@ -32,24 +44,30 @@ const emit = (message) => send({ ...message, session_id: session });
 const assistant = (content, rest) =>
   emit({ type: 'assistant', message: { role: 'assistant', content: [content] }, parent_tool_use_id: null, ...rest });
 
-if (argv.join(' ') === 'auth status') {
-  print(`${JSON.stringify({ loggedIn: !isLoggedOut() }, undefined, 2)}\n`);
-  await exit(isLoggedOut() ? 1 : 0);
-}
-if (!argv.includes('-p') || !argv.includes('--verbose') || flag('--input-format') !== 'stream-json') {
-  await exit(1, 'Error: stream-json requires --print, --verbose and --input-format=stream-json');
-}
-if (mode === 'bypassPermissions' && process.getuid() === 0) {
-  await exit(1, '--dangerously-skip-permissions cannot be used with root/sudo privileges for security reasons');
-}
-if (flag('--session-id') && sessions.load(session)) await exit(1, `Error: Session ID ${session} is already in use.`);
-if (flag('--resume') && !sessions.load(session)) {
-  const error = `No conversation found with session ID: ${session}`;
-  emit({ type: 'result', subtype: 'error_during_execution', is_error: true, errors: [error] });
-  await exit(1, error);
+void start();
+
+function start() {
+  if (argv.join(' ') === 'auth status') {
+    print(`${JSON.stringify({ loggedIn: !isLoggedOut() }, undefined, 2)}\n`);
+    return exit(isLoggedOut() ? 1 : 0);
+  }
+  if (!argv.includes('-p') || !argv.includes('--verbose') || flag('--input-format') !== 'stream-json') {
+    return exit(1, 'Error: stream-json requires --print, --verbose and --input-format=stream-json');
+  }
+  if (mode === 'bypassPermissions' && process.getuid() === 0) {
+    return exit(1, '--dangerously-skip-permissions cannot be used with root/sudo privileges for security reasons');
+  }
+  if (flag('--session-id') && sessions.load(session)) return exit(1, `Error: Session ID ${session} is already in use.`);
+  if (flag('--resume') && !sessions.load(session)) {
+    const error = `No conversation found with session ID: ${session}`;
+    emit({ type: 'result', subtype: 'error_during_execution', is_error: true, errors: [error] });
+    return exit(1, error);
+  }
+
+  listen(receive);
 }
 
-listen((message) => {
+function receive(message) {
   if (message.type === 'user') {
     if (turn) offered(message.message.content);
     waiting.push(message);
@@ -61,7 +79,7 @@ listen((message) => {
     if (message.request.cancel_queued) waiting.length = 0;
     turn?.cancel();
   }
-});
+}
 
 function markStarted({ uuid }) {
   if (uuid) emit({ type: 'command_lifecycle', command_uuid: uuid, state: 'started' });

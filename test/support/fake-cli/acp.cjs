@@ -1,7 +1,19 @@
 // `gemini`, and `fake-acp`, which always asks, and words its requests and errors as other ACP agents do.
-import { randomUUID } from 'node:crypto';
-import { appendFileSync, readFileSync } from 'node:fs';
-import { argv, executable, exit, flag, isLoggedOut, listen, play, print, Questions, send, sessions } from './stage.mjs';
+const { randomUUID } = require('node:crypto');
+const { appendFileSync, readFileSync } = require('node:fs');
+const {
+  argv,
+  executable,
+  exit,
+  flag,
+  isLoggedOut,
+  listen,
+  play,
+  print,
+  Questions,
+  send,
+  sessions,
+} = require('./common.cjs');
 
 const FAILURES = {
   401: { code: 401, message: '{"error":{"code":401,"message":"API key not valid.","status":"UNAUTHENTICATED"}}' },
@@ -29,13 +41,14 @@ const update = (sessionId, update) => post({ method: 'session/update', params: {
 const chunk = (sessionUpdate, text) => ({ sessionUpdate, content: { type: 'text', text } });
 const modes = () => ({ currentModeId: mode, availableModes: ['default', 'yolo'].map((id) => ({ id, name: id })) });
 
-if (isGemini && !argv.includes('--acp')) await exit(42, 'No input provided via stdin.');
+if (isGemini && !argv.includes('--acp')) void exit(42, 'No input provided via stdin.');
+else listen(receive);
 
-listen(async ({ id, method, params, result }) => {
+async function receive({ id, method, params, result }) {
   if (method === undefined) return questions.answer(id, result);
   if (method === 'session/cancel') return turn?.cancel();
   post({ id, ...(await handle(method, params)) });
-});
+}
 
 function handle(method, { sessionId, ...params }) {
   const agentCapabilities = { loadSession: true, promptCapabilities: { image: isGemini } };

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { argv, exit, isLoggedOut, listen, offered, play, print, Questions, send, sessions } from './stage.mjs';
+const { randomUUID } = require('node:crypto');
+const { readFileSync } = require('node:fs');
+const { argv, exit, isLoggedOut, listen, offered, play, print, Questions, send, sessions } = require('./common.cjs');
 
 const FAILURES = {
   401: {
@@ -26,9 +26,10 @@ const threads = new Map();
 const turns = new Map();
 let initialized = false;
 
-if (!argv.includes('app-server')) await exit(1, 'Error: stdin is not a terminal');
+if (!argv.includes('app-server')) void exit(1, 'Error: stdin is not a terminal');
+else listen(receive);
 
-listen(({ id, method, params, result }) => {
+function receive({ id, method, params, result }) {
   const reply = (result) => send({ id, result });
   const refuse = (message) => send({ id, error: { code: -32600, message } });
   if (method === undefined) return questions.answer(id, result);
@@ -66,7 +67,7 @@ listen(({ id, method, params, result }) => {
     default:
       return refuse(`Invalid request: unknown variant \`${method}\``);
   }
-});
+}
 
 async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures] }, reply) {
   const turnId = randomUUID();
