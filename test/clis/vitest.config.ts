@@ -5,6 +5,7 @@ const SLOW = 'test/clis/**/*.slow.test.ts';
 export default defineConfig(({ mode }) => ({
   test: {
     include: [mode === 'slow' ? SLOW : 'test/clis/**/*.test.ts'],
+    setupFiles: ['test/support/clean-up.ts'],
     exclude: mode === 'slow' ? [] : [SLOW],
     testTimeout: 120_000,
     hookTimeout: 60_000,

@@ -12,7 +12,7 @@ const project = (name: string, include: string[], setup?: string) => ({
   test: {
     name,
     include: include.map(pathOf),
-    setupFiles: setup ? [`test/cluster/${setup}.ts`] : [],
+    setupFiles: ['test/support/clean-up.ts', ...(setup ? [`test/cluster/${setup}.ts`] : [])],
     testTimeout: 240_000,
     hookTimeout: 60_000,
     maxConcurrency: 3,

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { afterAll } from 'vitest';
 import { tempFolder } from './folders.ts';
 import { until } from './wait.ts';
 
@@ -10,7 +9,7 @@ export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.
 
 const running = new Set<Program>();
 
-afterAll(() => Promise.all([...running].map((program) => program.stop())));
+export const stopPrograms = () => Promise.all([...running].map((program) => program.stop()));
 
 /**
  * A user's account with nothing in it: its own HOME, ROOMFUL_HOME and current folder, and a PATH that holds only
