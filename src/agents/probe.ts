@@ -18,7 +18,18 @@ import { findExecutable, type LaunchOptions, launch, spawnCli } from './launch/l
 
 export interface ProbeOptions extends SandboxHost, SandboxConfig {
   log: Logger;
+  /** Default: `processProbe`. */
+  probe?: CliProbe;
 }
+
+/** The two questions that are put to a CLI. `login` throws if the CLI is logged out. */
+export interface CliProbe {
+  version(agent: AgentConfig, options: ProbeOptions): Promise<string | undefined>;
+  login(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection['login']>;
+}
+
+/** Starts the CLI to ask it. */
+export const processProbe: CliProbe = { version: versionOf, login: loginOf };
 
 /** What can be learnt of an agent without spending tokens. */
 export interface AgentInspection {
@@ -44,7 +55,7 @@ export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): P
   const found = await probe(agent, options);
   const { command, minVersion, upgrade } = catalogRow(agent.type);
   if (!found.path || !command) return found;
-  const version = await versionOf(agent, options);
+  const version = await (options.probe ?? processProbe).version(agent, options);
   const isOld = minVersion && upgrade && isOlder(version, minVersion);
   return { ...found, ...(version && { version }), ...(isOld && { outdated: { minVersion, upgrade } }) };
 }
@@ -52,7 +63,7 @@ export async function inspectAgent(agent: AgentConfig, options: ProbeOptions): P
 export async function refuseUnsafeVersion(agent: AgentConfig, options: ProbeOptions): Promise<void> {
   const { minVersion, olderVersionRisk, upgrade } = catalogRow(agent.type);
   if (!olderVersionRisk || !minVersion) return;
-  const version = await versionOf(agent, options);
+  const version = await (options.probe ?? processProbe).version(agent, options);
   if (!isOlder(version, minVersion)) return;
   throw new AgentError({
     kind: 'outdated',
@@ -98,7 +109,7 @@ async function probe(agent: AgentConfig, options: ProbeOptions): Promise<AgentIn
     const confinement = confinementOf(agent, agent.access, options);
     if (confinement.kind === 'refused') throw confinement.refusal();
     await refuseUnsafeVersion(agent, options);
-    return { path, login: await loginOf(agent, options) };
+    return { path, login: await (options.probe ?? processProbe).login(agent, options) };
   } catch (error) {
     const failure = failureOf(error, agent, confinementOf(agent, agent.access, options).kind === 'sandbox');
     if (failure.kind === 'logged-out') return { path, login: 'logged-out', failure };

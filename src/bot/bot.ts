@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { CliProbe } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import { type Environment } from '../base/invocation.ts';
@@ -36,6 +37,7 @@ export interface BotOptions {
   env: Environment;
   configFile?: string;
   clock: Clock;
+  probe?: CliProbe;
   /** Default: standard output. */
   logDestination?: Output;
   /** The program's name in the commands that messages suggest. */
@@ -46,7 +48,7 @@ export interface BotOptions {
 
 /** Starts the whole bot, and resolves once it is connected. */
 export async function startBot(options: BotOptions): Promise<Bot> {
-  const { env, configFile, clock, logDestination = process.stdout, program = 'roomful', signal } = options;
+  const { env, configFile, clock, probe, logDestination = process.stdout, program = 'roomful', signal } = options;
   const reloader = new ConfigReloader(env, configFile);
   const { setup } = reloader;
   const loaders = Object.values(PLATFORM_LOADERS).flatMap((loaderFor) => loaderFor(setup) ?? []);
@@ -58,12 +60,12 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const platforms = await Promise.all(loaders.map((loader) => loader.create(clock, log)));
   const config = {
     ...setup.config,
-    agents: await (setup.config.cluster ? chooseLocalAgents : chooseAgents)(setup, clock, log),
+    agents: await (setup.config.cluster ? chooseLocalAgents : chooseAgents)(setup, clock, log, probe),
   };
   if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
   for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
 
-  const bot = await openBot({ config, reloader, platforms, clock, log });
+  const bot = await openBot({ config, reloader, platforms, clock, log, probe });
   await connectBot(bot, signal);
   const agents = config.cluster ? 'the agents of its workers' : config.agents.map(({ name }) => name).join(', ');
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
@@ -78,6 +80,7 @@ interface OpenOptions {
   /** Default: `service`. */
   kind?: BotStatus['kind'];
   clock: Clock;
+  probe?: CliProbe;
   log: Logger;
 }
 
@@ -89,6 +92,7 @@ export async function openBot({
   kind = 'service',
   clock,
   log,
+  probe,
 }: OpenOptions): Promise<Bot> {
   const { setup } = reloader;
   const { home, variables: env, mask } = setup;
@@ -109,6 +113,7 @@ export async function openBot({
       limits: config.limits,
       clock,
       log,
+      probe,
     });
     // A CLI that was only detected here, and is not in the config, does not count for rooms on workers.
     const listed = (): boolean => reloader.latestConfig.agents.length > 0;

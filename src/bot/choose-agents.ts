@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { probeAgent } from '../agents/probe.ts';
+import { type CliProbe, probeAgent } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
@@ -7,8 +7,13 @@ import { findRoster, type Roster } from '../config/find-agents.ts';
 import { type BotSetup, hostSetup } from '../config/load.ts';
 import { agentProblems } from './warnings.ts';
 
-export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
-  const checked = checkRoster(setup, clock, log).then((roster) => {
+export async function chooseAgents(
+  setup: BotSetup,
+  clock: Clock,
+  log: Logger,
+  probe?: CliProbe,
+): Promise<Config['agents']> {
+  const checked = checkRoster(setup, clock, log, probe).then((roster) => {
     for (const problem of agentProblems(roster.seated)) log.warn(problem);
     return roster;
   });
@@ -24,14 +29,19 @@ export async function chooseAgents(setup: BotSetup, clock: Clock, log: Logger): 
 }
 
 /** The agents of a bot with workers, which may be none: only the rooms that stay on this machine need a CLI here. */
-export async function chooseLocalAgents(setup: BotSetup, clock: Clock, log: Logger): Promise<Config['agents']> {
+export async function chooseLocalAgents(
+  setup: BotSetup,
+  clock: Clock,
+  log: Logger,
+  probe?: CliProbe,
+): Promise<Config['agents']> {
   if (setup.config.agents.length > 0) return setup.config.agents;
-  const { seated } = await checkRoster(setup, clock, log);
+  const { seated } = await checkRoster(setup, clock, log, probe);
   return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
 }
 
-export function checkRoster(setup: BotSetup, clock: Clock, log: Logger): Promise<Roster> {
-  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log }));
+export function checkRoster(setup: BotSetup, clock: Clock, log: Logger, probe?: CliProbe): Promise<Roster> {
+  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log, probe }));
 }
 
 export function noAgentsError({ config, mask }: BotSetup, { skipped }: Roster): SetupError {

@@ -44,6 +44,7 @@ export async function bench(context: TestContext, type: string, { limits = {}, .
   mkdirSync(workspace);
   const options = {
     ...common,
+    probe: fakes.probe,
     agents: [agent],
     workspaces: [{ name: 'shop', path: workspace }],
     limits: { turns: 8, processes: 16, ...limits },

@@ -8,7 +8,9 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { findExecutable } from '../../src/agents/launch/launch.ts';
+import { type CliProbe, processProbe } from '../../src/agents/probe.ts';
 
 /** One thing that a fake does in a turn. */
 export type Step =
@@ -86,7 +88,7 @@ export function installFakeClis(
     const code = `globalThis.fake = ${JSON.stringify({ executable, state })};\nrequire(${JSON.stringify(module)});\n`;
     const script = join(folder, `${executable}.cjs`);
     writeFileSync(script, code);
-    // Every bot asks for the version, and a shell says it much sooner.
+    // The built program asks for the version, and a shell says it much sooner.
     const version = `[ "$*" = --version ] && echo '${versions[executable] ?? ''}' && exit`;
     const text = `#!/bin/sh\n${version}\nunset PWD\nexec '${process.execPath}' '${script}' "$@"\n`;
     writeFileSync(join(bin, executable), text, { mode: 0o755 });
@@ -103,9 +105,25 @@ export function installFakeClis(
   };
   let scripted = 0;
 
+  /** The executable's name, if the agent is one of these fakes and is logged in. */
+  const readyFake = (agent, { env }) => {
+    const path = findExecutable(agent, env);
+    const isLoggedOut = existsSync(join(state, agent.env.FAKE_NAME ?? basename(path), 'logged-out'));
+    return dirname(path) === bin && !isLoggedOut ? basename(path) : undefined;
+  };
+  const probe: CliProbe = {
+    async version(agent, options) {
+      const executable = readyFake(agent, options);
+      return executable ? versions[executable]?.split(' ')[0] : processProbe.version(agent, options);
+    },
+    login: async (agent, options) => (readyFake(agent, options) ? 'logged-in' : processProbe.login(agent, options)),
+  };
+
   return {
     /** A value for PATH that holds the fakes and `node`, and nothing else. */
     path: bin,
+    /** Answers for a fake that is logged in, without starting it. Any other CLI is asked. */
+    probe,
     /** Queues the fake's next turns, whichever process takes them. A turn that is not scripted answers "ok". */
     script(name: string, ...turns: (Step | Step[])[]) {
       for (const turn of turns) {

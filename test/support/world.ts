@@ -97,7 +97,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
           done();
         },
       });
-      running = await startBot({ env: machine.env, clock, logDestination });
+      running = await startBot({ env: machine.env, clock, probe: clis.probe, logDestination });
     },
     /** `signal` applies to the built program only. */
     async stop(signal?: NodeJS.Signals) {

@@ -6,7 +6,7 @@ import { DEFAULT_TIMEOUT_MS, ignoresAccess, supportedAccess } from '../../agents
 import { refusal } from '../../agents/failures.ts';
 import { loginFolder } from '../../agents/launch/cli-folder.ts';
 import { confinementOf, effectiveAccess } from '../../agents/launch/confinement.ts';
-import { refuseUnsafeVersion } from '../../agents/probe.ts';
+import { type CliProbe, refuseUnsafeVersion } from '../../agents/probe.ts';
 import type { Clock } from '../../base/clock.ts';
 import { ACCESS_LEVELS, type Access } from '../../router/model/agent.ts';
 import { NAME_PATTERN } from '../../router/model/settings.ts';
@@ -20,6 +20,7 @@ export interface HostConfig extends RoomSandboxConfig {
   agents: AgentConfig[];
   clock: Clock;
   log: Logger;
+  probe?: CliProbe;
 }
 
 /** Turns the names in a request into a command, a folder and an access level. */
