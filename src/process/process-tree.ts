@@ -113,17 +113,24 @@ async function scan(): Promise<ProcessInfo[]> {
     });
   }
   const boot = readProc('sys/kernel/random/boot_id').trim();
-  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+  const names = readdirSync('/proc');
+  const kernel = kernelThreads();
+  const pids = names.filter((name) => /^\d+$/.test(name) && !kernel.has(name));
   const all: ProcessInfo[] = [];
   for (const [index, pid] of pids.entries()) {
     // A busy host has thousands, and no room should wait for all of them.
-    if (index % SLICE === SLICE - 1) await nextTurnOfLoop();
+    if (index % SCAN_BATCH === SCAN_BATCH - 1) await nextTurnOfLoop();
     const stat = readStat(pid);
     // The fields follow the program's name, which may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
     all.push(...parseProcess(pid, fields[1], fields[2], fields[0], `${boot} ${fields[19]}`, fields[3]));
   }
   return all;
+}
+
+/** The kernel's threads, which are most of a quiet host's pids. Empty in a container, where pid 2 is an ordinary process. */
+function kernelThreads(): Set<string> {
+  return new Set(/^2 \(kthreadd\) \w 0 0 /.test(readStat('2')) ? readProc('2/task/2/children').split(' ') : []);
 }
 
 async function pidsWith(variable: string, all: readonly ProcessInfo[]): Promise<Set<number>> {
@@ -135,7 +142,7 @@ async function pidsWith(variable: string, all: readonly ProcessInfo[]): Promise<
 
 const ROUND_MS = 40;
 const GRACE_ROUNDS = 25;
-const SLICE = 32;
+const SCAN_BATCH = 32;
 const statBuffer = Buffer.alloc(1024);
 
 function parseProcess(pid = '', parent = '', group = '', state = '', began = '', session?: string): ProcessInfo[] {
