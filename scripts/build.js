@@ -7,8 +7,19 @@ const ROOT = join(import.meta.dirname, '..');
 const PAGE = join(ROOT, 'src/web/page');
 const read = (...path) => readFileSync(join(...path), 'utf8');
 
-/** Node spends longer finding and opening a module than running it, and every start needs these, in some 300 files. */
-const BUNDLED = ['execa', 'yaml', 'zod'];
+/** Node spends longer finding and opening a module than running it, and most starts need these, in hundreds of files. */
+const BUNDLED = [
+  '@hono/node-server',
+  'commander',
+  'execa',
+  'hono',
+  'keyv',
+  'markdown-it',
+  'pino',
+  'prom-client',
+  'yaml',
+  'zod',
+];
 const external = Object.keys(JSON.parse(read(ROOT, 'package.json')).dependencies)
   .filter((name) => !BUNDLED.includes(name))
   .map((name) => new RegExp(`^${name}(?:/|$)`));
