@@ -76,9 +76,9 @@ describe.concurrent('a saved config', () => {
     const seen = [];
     for (const change of saves) {
       await save(change);
-      seen.push(await admits(world.lee));
+      seen.push((await admits(world.lee)) ? 'admitted' : 'refused');
     }
-    context.expect(seen).toEqual([false, true, false, true]);
+    context.expect(seen).toEqual(['refused', 'admitted', 'refused', 'admitted']);
   });
 
   test('that is missing, empty or broken is reported once, and the old one stays', async (context) => {

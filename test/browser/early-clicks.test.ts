@@ -42,7 +42,9 @@ async function start(t, options?) {
         await button('Deny').click();
       }
       await shows('[role=log]', 'Done.');
-      return world.clis.decisions('claude').map(({ allowed }) => allowed);
+      return world.clis
+        .decisions('claude')
+        .map(({ subject, allowed }) => `${subject}: ${allowed ? 'allowed' : 'denied'}`);
     },
   };
 }
@@ -54,7 +56,7 @@ test('a click 250 ms after the next request took the spot approves nothing, and 
   t.expect(await isDimmed()).toBe(true);
   t.expect(await page.evaluate(([x, y]) => document.elementFromPoint(x, y).textContent, spot)).toBe('Approve');
   await page.mouse.click(...spot);
-  t.expect(await denyRest()).toEqual([true, false]);
+  t.expect(await denyRest()).toEqual(['touch a: allowed', 'touch b: denied']);
 });
 
 test('nor does a tap', async (t) => {
@@ -62,7 +64,7 @@ test('nor does a tap', async (t) => {
   await replace();
   await wait(250);
   await page.touchscreen.tap(...spot);
-  t.expect(await denyRest()).toEqual([true, false]);
+  t.expect(await denyRest()).toEqual(['touch a: allowed', 'touch b: denied']);
 });
 
 test('nor does a run of clicks, a press that began too early, a slow double click or a held key', async (t) => {
@@ -89,7 +91,7 @@ test('nor does a run of clicks, a press that began too early, a slow double clic
   await page.keyboard.down('Space');
   await light();
   await page.keyboard.up('Space');
-  t.expect(await denyRest()).toEqual([true, false]);
+  t.expect(await denyRest()).toEqual(['touch a: allowed', 'touch b: denied']);
 });
 
 test('a question waits again after it has moved, been covered or been in a hidden tab', async (t) => {
@@ -110,7 +112,7 @@ test('a question waits again after it has moved, been covered or been in a hidde
     await approve.click({ force: true });
     t.expect(await isDimmed(), name).toBe(true);
   }
-  t.expect(await denyRest()).toEqual([false, false]);
+  t.expect(await denyRest()).toEqual(['touch a: denied', 'touch b: denied']);
 });
 
 test('a button waits after the page has scrolled to it, but not after the reader has', async (t) => {

@@ -26,7 +26,8 @@ test.for(OTHERS)('%s at full acts unasked, and at read-only in the same session 
   expect(free).toMatchObject({ outcome: 'Done.', requests: [] });
   expect(spawnSync('grep', ['-rl', 'remember the otter', home], { encoding: 'utf8' }).stdout).toBe('');
   const before = listing(workspace, outside);
-  expect([before[0].has('a.txt'), before[1]]).toEqual([true, new Set(['b.txt'])]);
+  expect(before[0]).toContain('a.txt');
+  expect(before[1]).toEqual(new Set(['b.txt']));
 
   const steps = [{ read: join(workspace, 'notes.txt') }, ...changes(workspace), write(outside, 'c.txt'), DONE];
   const held = await turn('Dana: go on', steps, { access: 'read-only', allow: true });

@@ -76,11 +76,9 @@ describe.for(['claude', 'codex'] as const)('where bubblewrap does not start, %s'
     options.workspaces[0].path = repository(join(home, 'code/shop'));
     const { checkout } = await host.work.prepare({ room: 'room', workspace: 'work', worktree: true }, t.signal);
     const { requests } = await turn('Dana: go', [{ shell: 'git log && touch made' }, DONE], { worktree: true });
-    expect([requests, seen().includes('First'), git(checkout.folder, 'status', '--porcelain')]).toEqual([
-      [],
-      true,
-      '?? made',
-    ]);
+    expect(requests).toEqual([]);
+    expect(seen()).toContain('First');
+    expect(git(checkout.folder, 'status', '--porcelain')).toBe('?? made');
   });
 
   test('works unasked at auto in its own sandbox, which hides the same paths', async (t) => {

@@ -58,7 +58,7 @@ describe.concurrent('placement', () => {
     world.command('/room start go');
     await world.click('Deny');
     await until(() => one.clis.decisions('codex')[0]);
-    t.expect(['claude', 'codex'].map((agent) => one.clis.decisions(agent)[0].allowed)).toEqual([false, false]);
+    for (const agent of ['claude', 'codex']) t.expect(one.clis.decisions(agent)[0].allowed, agent).toBe(false);
   });
 });
 
@@ -104,7 +104,8 @@ describe.concurrent('a worker', () => {
     t.expect(await ask('write', { site, path: mark, text: '' })).toContain('"error"');
     t.expect(await ask('write', { site, path: '.git/hooks/pre-commit', text: '' })).toContain('"error"');
     t.expect(await ask('shell', {})).toContain('no job called shell');
-    t.expect([existsSync(mark), worker.clis.prompts('claude')]).toEqual([false, []]);
+    t.expect(existsSync(mark)).toBe(false);
+    t.expect(worker.clis.prompts('claude')).toEqual([]);
 
     const secret = worker.machine.write('private.png', 'not for the model');
     await start({ images: [{ path: secret, mediaType: 'image/png' }], access: 'full' });
@@ -161,7 +162,8 @@ describe.concurrent('a worker', () => {
       const config = 'agents: { cat: { type: exec, command: [node], access: read-only } }';
       const program = new Machine({ config, env: variables }).start(['worker', '--name', 'one']);
       await once(program.child, 'close');
-      t.expect([program.child.exitCode, /long-password|wrong-password/.test(program.output)]).toEqual([78, false]);
+      t.expect(program.child.exitCode).toBe(78);
+      t.expect(program.output).not.toMatch(/long-password|wrong-password/);
       return program.stderr;
     };
     t.expect(await refusal({})).toMatch(/^A worker needs a Redis/);

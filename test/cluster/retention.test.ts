@@ -40,7 +40,8 @@ test("retention removes a room's files on its worker, and waits only so long for
   const second = await endedRoom();
   await worker.program.stop();
   await after(11, () => world.logs().includes(`Room ${second} could not be removed`));
-  t.expect([isStored(second), await transcripts(world.machine.home)]).toEqual([true, []]);
+  t.expect(isStored(second)).toBe(true);
+  t.expect(await transcripts(world.machine.home)).toEqual([]);
   await after(10, () => !isStored(second));
   t.expect(world.logs()).toContain('but for its files on worker one, which is gone');
 });

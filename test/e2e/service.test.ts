@@ -35,7 +35,8 @@ describe.concurrent('as a service', () => {
     clis.release('go');
     await until(() => clis.descendants('codex')[1]);
     const pids = ['claude', 'codex'].flatMap((name) => [clis.prompts(name)[0].pid, ...clis.descendants(name)]);
-    expect(pids.map(isRunning)).toEqual([true, true, true, true]);
+    expect(pids).toHaveLength(4);
+    expect(pids.filter(isRunning)).toEqual(pids);
 
     const exited = world.bot().stop('SIGTERM');
     // The turn is cancelled first, so the bot is by now on its way out.

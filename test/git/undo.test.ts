@@ -361,7 +361,8 @@ describe.concurrent("an old room's folder", () => {
     else await bench.work.prepare({ room: 'new', folder }, never);
     await bench.restart();
     context.expect(await bench.work.forget({ room: 'old' })).toEqual({ kept: true });
-    context.expect([text(folder, 'app/main.js'), existsSync(join(folder, '../files'))]).toEqual(['mine\n', false]);
+    context.expect(text(folder, 'app/main.js')).toBe('mine\n');
+    context.expect(existsSync(join(folder, '../files'))).toBe(false);
   });
 
   test('is kept at the end of its room, if a workspace is in the worktree', async (context) => {

@@ -44,7 +44,8 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     expect(gitIn(join(root, 'remote.git'), 'for-each-ref')).toBe(`${id} commit\trefs/heads/roomful/r1`);
 
     expect(await work.finish(site)).toEqual({ kept: false });
-    expect([existsSync(folder), git('worktree', 'list').split('\n').length]).toEqual([false, 1]);
+    expect(existsSync(folder)).toBe(false);
+    expect(git('worktree', 'list').split('\n')).toHaveLength(1);
     await prepare();
     expect(await work.status(site)).toMatchObject({ changes: diff.changes, branch: { stage: 'pushed', commit: id } });
     expect([git('status', '--porcelain'), text(repo, '.git/config')]).toEqual(['', config]);

@@ -14,7 +14,9 @@ describe.each(Object.entries(READERS))('%s', (name, read) => {
     const pieces = read(text);
     const whole = pieces.join('');
     expect(whole.length, middle.slice(0, 20)).toBeLessThan(20 * text.length);
-    expect([whole.includes('First'), whole.includes('Last'), whole.isWellFormed()]).toEqual([true, true, true]);
+    expect(whole).toContain('First');
+    expect(whole).toContain('Last');
+    expect(whole.isWellFormed()).toBe(true);
     if (name.includes('Discord')) expect(pieces.filter((piece) => piece.length > 2000)).toEqual([]);
   };
 

@@ -49,7 +49,8 @@ describe.for(BOTH)('$name', ({ on }) => {
 
     expect(found(await site.run('sh probe.sh'))).toEqual(expected);
     const log = await site.run('cat setup.log a.txt; echo two >> a.txt');
-    expect([found(log), log.includes('one')]).toEqual([expected, true]);
+    expect(found(log)).toEqual(expected);
+    expect(log).toContain('one');
     expect(found((await site.post('The check failed')).text)).toEqual(expected);
   });
 
@@ -161,11 +162,10 @@ test('read, write and setup_read open what they name, and what setup fetched sta
     'cat ~/data/x ~/.npmrc; echo count $(cat ~/fetched); touch ~/data/y ~/.cache/build/y ~/note',
   );
 
-  expect([found(reply), reply.includes('count 1')]).toEqual([['planted-data'], true]);
-  expect(['data/y', '.cache/build/y', 'fetched'].map((name) => existsSync(join(HOME, name)))).toEqual([
-    false,
-    true,
-    false,
+  expect(found(reply)).toEqual(['planted-data']);
+  expect(reply).toContain('count 1');
+  expect(['data/y', '.cache/build/y', 'fetched'].filter((name) => existsSync(join(HOME, name)))).toEqual([
+    '.cache/build/y',
   ]);
   expect(await site.run('test -e ~/note || echo no-note', site.chat.channels.second)).toContain('no-note');
 });

@@ -36,7 +36,8 @@ describe.for(BOTH)('$name', ({ on }) => {
     const site = await startSite(t, { on, shop: { path } });
     const reply = await site.run(`git -C libs/a remote -v; cat ${path}/.git/modules/libs/a/config`);
     // The password is masked in chat either way, so the name shows whether the agent could read the login.
-    expect([reply.includes('git.example/a'), reply.includes('//dana')]).toEqual([true, !on]);
+    expect(reply).toContain('git.example/a');
+    expect(reply.includes('//dana')).toBe(!on);
   });
 });
 
@@ -46,7 +47,8 @@ test('the bot runs no git that an agent has put on PATH', async (t) => {
   const reply = await site.run(
     `mkdir tools; printf '#!/bin/sh\\ntouch ${outside}/ran' > tools/git; chmod +x tools/git`,
   );
-  expect([reply.includes('1 file'), readdirSync(outside)]).toEqual([true, []]);
+  expect(reply).toContain('1 file');
+  expect(readdirSync(outside)).toEqual([]);
 });
 
 test('a named pipe in place of a repository does not stop the bot', async (t) => {

@@ -36,7 +36,8 @@ test('init offers a login to a CLI that has none in the sandbox, and then seats 
   await until(() => shown.includes('claude needs a login of its own'));
   input.write('\r');
 
-  expect([await done, shown.includes('Found claude.')]).toEqual([true, true]);
+  expect(await done).toBe(true);
+  expect(shown).toContain('Found claude.');
   expect(
     [saved, join(machine.env.HOME, '.claude/.credentials.json')].map((file) => readFileSync(file, 'utf8')),
   ).toEqual(['bot\n', 'own']);

@@ -111,11 +111,9 @@ test("setup reaches the host's registries without their logins, and it and the c
   await site.post(/setup.* wants to reach.*binaries\.test/);
   await site.click('Allow host');
   const log = await reply();
-  expect([log.match(/from-outside/g).length, /npm\.test.*ignore-scripts/s.test(log), log.includes('planted')]).toEqual([
-    3,
-    true,
-    false,
-  ]);
+  expect(log.match(/from-outside/g)).toHaveLength(3);
+  expect(log).toMatch(/npm\.test.*ignore-scripts/s);
+  expect(log).not.toContain('planted');
 
   await site.post(/The check wants to reach.*npm\.test/);
   await site.click('Allow host');

@@ -29,7 +29,9 @@ test('a home folder of format 1 opens whole in another place, and each of its ro
     'claude: Each retry makes a new key.',
     'codex: Fix it here or in the client?',
   ]);
-  t.expect([gated.open, open.open, ended.open]).toEqual([true, true, false]);
+  t.expect(gated.open).toBe(true);
+  t.expect(open.open).toBe(true);
+  t.expect(ended.open).toBe(false);
 
   const db = database(machine.home);
   world.clock.sleep(JSON.parse(db.get('presence/slack')).value.at + MINUTE - world.clock.now());

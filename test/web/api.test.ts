@@ -251,7 +251,8 @@ describe.concurrent('the control API', () => {
     writeFileSync(socketPath(world.machine.home), '');
     await world.start();
     context.expect(await client.status()).toMatchObject({ kind: 'service', platforms: ['slack', 'local'] });
-    context.expect([world.bot().url, existsSync(join(world.machine.home, 'web-token'))]).toEqual([undefined, false]);
+    context.expect(world.bot().url).toBeUndefined();
+    context.expect(existsSync(join(world.machine.home, 'web-token'))).toBe(false);
   });
 });
 

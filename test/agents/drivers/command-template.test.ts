@@ -26,7 +26,8 @@ describe.concurrent('a command with placeholders', () => {
 
     const { file, stdin, argv } = await turn({}, { prompt });
 
-    t.expect([file === prompt, stdin]).toEqual([true, '']);
+    t.expect(file).toBe(prompt);
+    t.expect(stdin).toBe('');
     await until(() => !existsSync(dirname(argv[1])));
   });
 

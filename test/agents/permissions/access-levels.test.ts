@@ -38,7 +38,8 @@ describe.concurrent.for(KEPT_ALIVE)('%s', (type) => {
     const outside = join(folder, 'outside.txt');
     const { requests } = await turn([{ edit: outside, content: 'x' }, ...ACTS], { allow: false });
     expect(requests).toMatchObject([{ action: `edit ${outside}`, inside: false }, COMMAND]);
-    expect([readdirSync(workspace), existsSync(outside)]).toEqual([['a.txt'], false]);
+    expect(readdirSync(workspace)).toEqual(['a.txt']);
+    expect(existsSync(outside)).toBe(false);
   });
 
   test('full asks nobody, and a read-only turn in the same session loses the access', async (context) => {
@@ -77,7 +78,9 @@ describe.concurrent('access', () => {
     const { turn, fakes } = await bench(context, 'gemini', { env: { HOME: home }, agent: { access: 'full' } });
     await turn('Hi.', { workspace: undefined });
     const [{ env, argv, cwd }] = fakes.launches('ada');
-    expect([env.GEMINI_API_KEY, env.OTHER, argv.includes('--skip-trust')]).toEqual(['saved', undefined, false]);
+    expect(env.GEMINI_API_KEY).toBe('saved');
+    expect(env.OTHER).toBeUndefined();
+    expect(argv).not.toContain('--skip-trust');
     expect(readFileSync(join(cwd, '../../.env'), 'utf8')).toBe('');
   });
 

@@ -77,7 +77,8 @@ describe("a repository's deny rules", () => {
     const { args, hidesFiles } = await prepare('qwen', { files: { 'work/.qwen/settings.json': { permissions } } });
 
     expect(args[1].split(',')).toEqual(expect.arrayContaining(['Read(/*.pem)', 'Read(/*.key)']));
-    expect([hidesFiles, args[1].includes('Bash')]).toEqual([true, false]);
+    expect(hidesFiles).toBe(true);
+    expect(args[1]).not.toContain('Bash');
   });
 
   test('reach Qoder and Cursor without what it allows', async () => {
@@ -89,7 +90,8 @@ describe("a repository's deny rules", () => {
       ask: ['Bash', 'Edit', 'Write'],
     });
     expect(cursor.json(join(cursor.own, '.cursor/cli-config.json')).permissions).toEqual({ ...permissions, allow: [] });
-    expect([qoder.hidesFiles, cursor.hidesFiles]).toEqual([true, true]);
+    expect(qoder.hidesFiles).toBe(true);
+    expect(cursor.hidesFiles).toBe(true);
   });
 
   test.for(['read-only', 'full'])("come first for Amp at %s, with the user's", async (access) => {
@@ -142,9 +144,8 @@ describe('at full', () => {
     const files = { 'user/.local/share/muse/memory/MEMORY.md': 'otter', 'user/.local/share/pnpm/store': '' };
     const { env } = await prepare('muse', { access: 'full', files });
 
-    expect(['muse/memory', 'pnpm/store'].map((path) => existsSync(join(env.XDG_DATA_HOME, path)))).toEqual([
-      false,
-      true,
+    expect(['muse/memory', 'pnpm/store'].filter((path) => existsSync(join(env.XDG_DATA_HOME, path)))).toEqual([
+      'pnpm/store',
     ]);
   });
 

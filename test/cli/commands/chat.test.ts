@@ -38,7 +38,8 @@ describe.concurrent('the terminal room, from a pipe', () => {
     expect(code).toBe(0);
     expect(stdout).toContain(`Folder: ${shop}`);
     expect(stdout).toMatch(/touch a[^]*Approved by dana[^]*touch b[^]*nobody can approve[^]*Over\./);
-    expect([existsSync(join(shop, 'a')), existsSync(join(shop, 'b'))]).toEqual([true, false]);
+    expect(existsSync(join(shop, 'a'))).toBe(true);
+    expect(existsSync(join(shop, 'b'))).toBe(false);
   });
 
   test("reopens the folder's last room, and starts another in the same folder", async () => {

@@ -20,7 +20,10 @@ describe.concurrent('doctor', () => {
     const { machine, chat, clis } = await startWorld(context, { config: { agents: { claude: {} } } });
     const { code, stdout } = await machine.run(['doctor', '--json']);
     const { ok, checks } = JSON.parse(stdout);
-    context.expect([code, ok, chat.connections(), clis.prompts('claude')]).toEqual([0, true, 1, []]);
+    context.expect(code).toBe(0);
+    context.expect(ok).toBe(true);
+    context.expect(chat.connections()).toBe(1);
+    context.expect(clis.prompts('claude')).toEqual([]);
     context
       .expect(checks.map(({ name, status }) => `${name} ${status}`))
       .toEqual([
@@ -40,7 +43,8 @@ describe.concurrent('doctor', () => {
   test('on an empty machine says what to install, exits 78 and makes nothing', async ({ expect }) => {
     const machine = new Machine();
     const { code, stdout } = await machine.run(['doctor']);
-    expect([code, existsSync(machine.home)]).toEqual([78, false]);
+    expect(code).toBe(78);
+    expect(existsSync(machine.home)).toBe(false);
     expect(stdout).toMatch(/- agent codex +not installed: npm install -g @openai\/codex/);
     expect(stdout).toMatch(/✗ tokens +None is set[^]*main.js init`[^]*2 checks failed/);
   });

@@ -94,7 +94,8 @@ describe.concurrent('init', () => {
     await first.answer('exists already', ENTER);
     await first.answer("Paste the bot's token", chat.env.DISCORD_TOKEN, ENTER);
     await first.answer('Have you done that?', CTRL_C);
-    context.expect([await first.done, read('roomful.yaml')]).toEqual([false, files.config]);
+    context.expect(await first.done).toBe(false);
+    context.expect(read('roomful.yaml')).toEqual(files.config);
     context.expect(first.shown()).toContain('Message Content Intent is off');
 
     chat.gateway.state.contentAllowed = true;

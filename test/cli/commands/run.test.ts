@@ -66,7 +66,7 @@ describe.concurrent('roomful run', () => {
     clis.script('claude', [{ edit: 'a.txt', content: 'a' }, { command: 'rm -rf x' }, 'Partly.']);
     const { code, stderr } = await run('--dir', 'new/app', '--yes', 'make an app');
     expect([code, stderr]).toEqual([3, expect.stringContaining('A request was denied')]);
-    expect(clis.decisions('claude').map(({ allowed }) => allowed)).toEqual([true, false]);
+    expect(clis.decisions('claude')).toMatchObject([{ allowed: true }, { subject: 'rm -rf x', allowed: false }]);
     expect(readFileSync(join(machine.cwd, 'new/app/a.txt'), 'utf8')).toBe('a');
   });
 
@@ -112,7 +112,7 @@ describe.concurrent('roomful run', () => {
     writeFileSync(join(machine.cwd, 'p.yaml'), JSON.stringify({ steps: [step] }));
     const dry = await machine.run(['run', 'p.yaml', '$(id)', '--dir', 'out', '--dry-run']);
     expect([dry.code, dry.stdout]).toEqual([0, expect.stringMatching(/1\. plan: \["node".*writes PLAN\.md/)]);
-    expect([join(machine.cwd, 'out'), machine.home].map(existsSync)).toEqual([false, false]);
+    expect([join(machine.cwd, 'out'), machine.home].filter(existsSync)).toEqual([]);
     expect((await machine.run(['run', 'p.yaml', '$(id)', '--dir', 'out'])).code).toBe(0);
     expect(readFileSync(join(machine.cwd, 'out/PLAN.md'), 'utf8')).toBe('plan true\n');
   });

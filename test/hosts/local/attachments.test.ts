@@ -46,6 +46,11 @@ describe.concurrent('attachments', () => {
     symlinkSync(secret, link);
     const around = `${dirname(path)}/../../../.env`;
     await turn([{ read: path }, { edit: path, content: '' }, { read: secret }, { read: link }, { read: around }]);
-    context.expect(fakes.decisions('ada').map(({ allowed }) => allowed)).toEqual([true, false, false, false, false]);
+    context
+      .expect(fakes.decisions('ada'))
+      .toMatchObject([
+        { subject: path, allowed: true },
+        ...[path, secret, link, around].map((subject) => ({ subject, allowed: false })),
+      ]);
   });
 });

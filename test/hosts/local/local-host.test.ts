@@ -18,7 +18,8 @@ describe.concurrent('cancelling', () => {
       fakes.release('late');
       expect(await second).toMatchObject({ text: 'Second.' });
       expect(first.events).toHaveLength(heard);
-      expect([await host.has(first.id), isRunning(fakes.prompts('ada')[0].pid)]).toEqual([false, false]);
+      expect(await host.has(first.id)).toBe(false);
+      expect(isRunning(fakes.prompts('ada')[0].pid)).toBe(false);
     },
   );
 
@@ -196,6 +197,8 @@ describe.concurrent('limits', () => {
     for (const room of ['r1', 'r2']) await turn('Hi.', { room });
     host.warm({ ...seat, room: 'r4' });
     await turn('Hi.', { room: 'r3' });
-    expect(fakes.launches('ada').map(({ pid }) => isRunning(pid))).toEqual([false, true, true]);
+    const pids = fakes.launches('ada').map(({ pid }) => pid);
+    expect(pids).toHaveLength(3);
+    expect(pids.filter(isRunning)).toEqual(pids.slice(1));
   });
 });

@@ -35,7 +35,10 @@ describe.concurrent('steering', () => {
     await world.status();
     world.clis.release('go');
     await world.post('Changed b.ts.');
-    t.expect(world.clis.prompts('gemini').map(({ text }) => text.includes(CORRECTION))).toEqual([false, true]);
+    t.expect(world.clis.prompts('gemini').map(({ text }) => text)).toEqual([
+      t.expect.not.stringContaining(CORRECTION),
+      t.expect.stringContaining(CORRECTION),
+    ]);
   });
 
   test.for(['claude', 'codex'])(

@@ -51,6 +51,7 @@ describe.concurrent('a check', { timeout: 60_000 }, () => {
         exit: expect.objectContaining({ passed: true, output: 'begun' }),
       }[ending],
     );
-    expect([await isAlive(pid), readdirSync(join(options.home, 'processes'))]).toEqual([false, []]);
+    expect(await isAlive(pid)).toBe(false);
+    expect(readdirSync(join(options.home, 'processes'))).toEqual([]);
   });
 });

@@ -31,7 +31,7 @@ test('only an unnamed snippet is a paste, and a file in a shared channel is look
   ];
   slack.say(dana, main, '', { files });
   const { attachments } = await until(() => got.messages[0]);
-  expect(attachments.map(({ paste }) => paste)).toEqual([true, undefined, undefined, undefined]);
+  expect(attachments.map(({ paste }) => ({ paste }))).toEqual([{ paste: true }, {}, {}, {}]);
   expect(await fetchText(platform, attachments[2])).toBe('shared');
   await expect(fetchText(platform, attachments[3])).rejects.toThrow('is not available from Slack');
 });
@@ -94,7 +94,8 @@ test('a group is read once a minute, and admits nobody while it cannot be read',
   const { slack, platform, clock, place, logs, dana, lee } = rig;
   const group = slack.group(dana, lee);
   const isIn = (person) => platform.inGroup(person, place, ['U0OTHER', '123', group]);
-  expect(await Promise.all([dana, lee, rig.stranger].map(isIn))).toEqual([true, true, false]);
+  const [hasDana, hasLee, hasStranger] = await Promise.all([dana, lee, rig.stranger].map(isIn));
+  expect({ hasDana, hasLee, hasStranger }).toEqual({ hasDana: true, hasLee: true, hasStranger: false });
   expect(slack.calls('group')).toHaveLength(1);
   slack.ungroup(group, lee);
   clock.sleep(60_000);

@@ -164,7 +164,8 @@ describe.concurrent('approvals', () => {
     await world.whisper('settled already');
     await world.click('Deny');
     await world.post('Your turn');
-    t.expect([existsSync(world.file('a')), existsSync(world.file('b'))]).toEqual([true, false]);
+    t.expect(existsSync(world.file('a'))).toBe(true);
+    t.expect(existsSync(world.file('b'))).toBe(false);
   });
 
   test('Allow for this room covers that exact command from then on', async (t) => {
@@ -173,7 +174,7 @@ describe.concurrent('approvals', () => {
     world.command('/room start go');
     await world.click('Allow for this room');
     await world.post('npm publish');
-    t.expect(world.clis.decisions('claude').map(({ allowed }) => allowed)).toEqual([true, true]);
+    t.expect(world.clis.decisions('claude')).toMatchObject([{ allowed: true }, { allowed: true }]);
     t.expect(world.chat.pings).toHaveLength(1);
   });
 

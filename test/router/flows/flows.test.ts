@@ -97,7 +97,8 @@ describe('a flow', () => {
   test('keeps an agent that retries a shared step from seeing the answers of the others', () => {
     const flow = { ...BUILD, loops: [], steps: [step('review', ['claude', 'codex'], { access: 'read-only' })] };
     const table = build({ choices: { flow } }).fail('crashed').answerWith('Found a leak.').press('Retry');
-    expect([table.speaking, table.prompt.includes('Found a leak')]).toEqual([['claude'], false]);
+    expect(table.speaking).toEqual(['claude']);
+    expect(table.prompt).not.toContain('Found a leak');
   });
 
   test("holds a step, and the turns that mend its work, to the step's access but never widens a seat", () => {

@@ -11,7 +11,8 @@ describe("a person's message", () => {
 
   test('that ends with [DONE] ends the room, even mid-turn', () => {
     const table = new TestRoom({ topic: 'go' }).say('claude, that will do [DONE]');
-    expect([table.state.open, table.speaking]).toEqual([false, []]);
+    expect(table.state.open).toBe(false);
+    expect(table.speaking).toEqual([]);
     expect(table.posts.at(-1).text).toMatch(/^Ended by Dana · 0 turns/);
   });
 
@@ -68,7 +69,8 @@ describe("a person's message", () => {
     'that is only %j is an aside',
     (text) => {
       const table = new TestRoom().say(text, { mentionsBot: true });
-      expect([table.speaking, table.entries.at(-1).aside]).toEqual([[], true]);
+      expect(table.speaking).toEqual([]);
+      expect(table.entries.at(-1).aside).toBe(true);
     },
   );
 

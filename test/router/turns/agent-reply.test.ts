@@ -70,7 +70,9 @@ describe("an agent's reply", () => {
 
   test('with [DONE] and an empty queue shows Finished with an End button, and leaves the room open', () => {
     const table = new TestRoom({ topic: 'claude go' }).reply('Fixed. [DONE]');
-    expect([table.state.open, table.card.includes('Finished'), table.pings]).toEqual([true, true, []]);
+    expect(table.state.open).toBe(true);
+    expect(table.card).toContain('Finished');
+    expect(table.pings).toEqual([]);
     expect(table.click('End').state.open).toBe(false);
   });
 

@@ -35,7 +35,8 @@ describe.concurrent('the connection to Discord', () => {
     await until(() => got.failures[0]);
     await platform.close();
     t.expect(got.failures.map(({ message }) => message)).toEqual([t.expect.stringContaining(words)]);
-    t.expect([platform.healthy(), discord.connections()]).toEqual([false, 1]);
+    t.expect(platform.healthy()).toBe(false);
+    t.expect(discord.connections()).toBe(1);
   });
 
   test('a post that meets a revoked token stays owed', async (t) => {
@@ -77,7 +78,8 @@ describe.concurrent('the connection to Discord', () => {
   test('a quiet connection stays', async (t) => {
     const { discord, platform } = await connected(t, { heartbeatMs: 1500 });
     await until(() => discord.gateway.state.beats >= 3);
-    t.expect([platform.healthy(), discord.connections()]).toEqual([true, 1]);
+    t.expect(platform.healthy()).toBe(true);
+    t.expect(discord.connections()).toBe(1);
   });
 
   test('after many kinds of reconnect one socket remains, and a new session starts only when the old is gone', async (t) => {

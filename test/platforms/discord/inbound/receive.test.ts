@@ -14,16 +14,14 @@ describe.concurrent('messages from Discord', () => {
   test('the bot is mentioned by its name or its role, and not by @everyone or another role', async (t) => {
     const { discord, hear, lee } = await connected(t);
     const team = discord.group(lee);
-    const read = async (typed: string) => {
-      const { text, mentionsBot, opensWithMention } = await hear(typed);
-      return [text, mentionsBot, opensWithMention];
-    };
-    t.expect(await read(`<@&${BOT.role}> go`)).toEqual(['go', true, false]);
-    t.expect(await read(`<@!${BOT.id}>: go`)).toEqual(['go', true, false]);
-    t.expect(await read(`over to <@${BOT.id}>`)).toEqual(['over to @Roomful', true, false]);
-    t.expect(await read('@everyone lunch')).toEqual(['@everyone lunch', false, true]);
-    t.expect(await read(`<@&${team}> lunch`)).toEqual(['@team lunch', false, true]);
-    t.expect(await read(`<@${lee.id}> lunch`)).toEqual(['@Lee lunch', false, true]);
+    const forBot = (text: string) => ({ text, mentionsBot: true, opensWithMention: false });
+    const forOthers = (text: string) => ({ text, mentionsBot: false, opensWithMention: true });
+    t.expect(await hear(`<@&${BOT.role}> go`)).toMatchObject(forBot('go'));
+    t.expect(await hear(`<@!${BOT.id}>: go`)).toMatchObject(forBot('go'));
+    t.expect(await hear(`over to <@${BOT.id}>`)).toMatchObject(forBot('over to @Roomful'));
+    t.expect(await hear('@everyone lunch')).toMatchObject(forOthers('@everyone lunch'));
+    t.expect(await hear(`<@&${team}> lunch`)).toMatchObject(forOthers('@team lunch'));
+    t.expect(await hear(`<@${lee.id}> lunch`)).toMatchObject(forOthers('@Lee lunch'));
   });
 
   test('tags are spelt out, nicknames are used, and neither a nickname nor a forward brings in a marker', async (t) => {
@@ -98,8 +96,10 @@ describe.concurrent('messages from Discord', () => {
     const role = discord.group(lee);
     await hear('the role is known by now');
     const has = (person, ...ids) => platform.inGroup(person, { platform: 'discord', channel: direct }, ids);
-    t.expect([await has(lee, 'U0SLACK', role), await has(dana, role, lee.id)]).toEqual([true, false]);
-    t.expect([await has(dana, GUILD), await has({ id: '100000000000000009' }, GUILD)]).toEqual([true, false]);
+    t.expect(await has(lee, 'U0SLACK', role)).toBe(true);
+    t.expect(await has(dana, role, lee.id)).toBe(false);
+    t.expect(await has(dana, GUILD)).toBe(true);
+    t.expect(await has({ id: '100000000000000009' }, GUILD)).toBe(false);
     discord.ungroup(role, lee);
     clock.sleep(61_000);
     t.expect(await has(lee, role)).toBe(false);

@@ -173,7 +173,8 @@ describe.concurrent('posting on Discord', () => {
     const buttons = Array.from({ length: 7 }, (_, n) => ({ label: `${n}`.repeat(99), action: `end:${n}` }));
     const ping = [dana, { id: 'U0SLACK', name: 'lead' }];
     const [post] = await show({ ...notice(`\`<@${lee.id}>\` @everyone`, buttons), ping });
-    t.expect([post.text.startsWith('@Dana @lead'), post.buttons.length]).toEqual([true, 7]);
+    t.expect(post.text).toMatch(/^@Dana @lead/);
+    t.expect(post.buttons).toHaveLength(7);
     await platform.edit(place, post.id, { ...notice('settled'), ping: [dana] });
     t.expect(discord.messages(main)).toMatchObject([{ text: '@Dana settled', buttons: [] }]);
     t.expect(discord.pings).toEqual([dana.id]);

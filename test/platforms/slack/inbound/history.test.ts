@@ -16,7 +16,7 @@ test("context has people, other bots and agents' replies, but no panels or noise
 
   const context = await platform.context(place, mention.id, 3);
   expect(lines(context)).toEqual(['Dana: why?', 'claude: Because a < b & <@U0LEE0002>', 'Alerts: Disk full\ndb-1']);
-  expect(context.map(({ fromBot }) => fromBot)).toEqual([false, true, true]);
+  expect(context).toMatchObject([{ fromBot: false }, { fromBot: true }, { fromBot: true }]);
 });
 
 test('the context of a long thread is its newest messages', async ({ rig: { slack, platform, place, dana, main } }) => {

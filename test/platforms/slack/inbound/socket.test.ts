@@ -17,7 +17,8 @@ describe.concurrent('the connection', () => {
     await until(() => !platform.healthy());
     expect(warnings(logs).at(-1)).toContain('heartbeat');
     clock.advance(3_600_000);
-    expect([quiet.healthy(), slack.connections()]).toEqual([true, 2]);
+    expect(quiet.healthy()).toBe(true);
+    expect(slack.connections()).toBe(2);
     await quiet.close();
 
     release();
@@ -36,7 +37,9 @@ describe.concurrent('the connection', () => {
     }
     slack.say(dana, main, 'still here');
     await until(() => got.messages.length === 1);
-    expect([slack.sockets(), slack.connections(), platform.healthy()]).toEqual([1, 13, true]);
+    expect(slack.sockets()).toBe(1);
+    expect(slack.connections()).toBe(13);
+    expect(platform.healthy()).toBe(true);
   });
 
   test('failures while reconnecting are waited out', async ({ live: { slack, platform, clock } }) => {
@@ -55,7 +58,9 @@ describe.concurrent('the connection', () => {
     slack.dropSocket();
     await until(() => slack.calls('connect').length === 2 && clock.pending === 1);
     await platform.close();
-    expect([clock.pending, slack.sockets(), platform.healthy()]).toEqual([0, 0, false]);
+    expect(clock.pending).toBe(0);
+    expect(slack.sockets()).toBe(0);
+    expect(platform.healthy()).toBe(false);
   });
 
   test('closing gives up a request that Slack has not answered', async ({ live: { slack, platform, place } }) => {
