@@ -46,7 +46,7 @@ export type RoomEvent =
   | TurnEnded
   /** What a turn had used by the time it was stopped. */
   | { type: 'used'; turn: number; seat: string; usage: Usage }
-  /** What a turn changed, which without `changes` is not known. `seat` is given if it finished, and so knows this version. */
+  /** What a turn changed, which is unknown without `changes`. `seat` is set if the turn finished, and so saw this version. */
   | { type: 'checkpointed'; turn: number; version?: string; changes?: Changes; seat?: string }
   | { type: 'work'; change: FieldChanges<WorkspaceState> }
   | { type: 'flow'; progress: FlowProgress }
@@ -54,15 +54,16 @@ export type RoomEvent =
   | { type: 'task-done'; task: number }
   /** Someone granted the whole bot one more daily budget. */
   | { type: 'daily-granted'; by: string }
-  /** Without an id, the seat starts afresh. */
+  /** Without an id, the seat starts a new session. */
   | { type: 'session'; seat: string; id?: string }
   | { type: 'requested'; request: PendingApproval }
   | { type: 'answered'; turn: number; id: string; allow: boolean; reason: string }
   | { type: 'file-held'; file: HeldFile }
   | { type: 'file-settled'; post: number }
   | { type: 'granted'; grant: Grant }
+  /** An item was added to the outbox. */
   | { type: 'owed'; errand: OutboxItem }
-  /** With `moved`, its thread took no posts, and it went to the room's own place. */
+  /** An outbox item was sent. With `moved`, its thread took no posts, so it went to the room's own place. */
   | { type: 'delivered'; errand: number; message?: string; refusal?: string; moved?: boolean }
   | { type: 'post-deleted'; post: number }
   | { type: 'card'; post: number; drawn: string };

@@ -189,10 +189,10 @@ function checkpointed(
   state: RoomState,
   { turn, version, changes, seat }: RoomEvent & { type: 'checkpointed' },
 ): RoomState {
-  const outbox = state.outbox.map((errand) =>
-    errand.op === 'post' && errand.turn === turn && errand.view.kind === 'reply'
-      ? { ...errand, view: { ...errand.view, footer: joinWithDots(errand.view.footer, turnWords(changes)) } }
-      : errand,
+  const outbox = state.outbox.map((item) =>
+    item.op === 'post' && item.turn === turn && item.view.kind === 'reply'
+      ? { ...item, view: { ...item.view, footer: joinWithDots(item.view.footer, turnWords(changes)) } }
+      : item,
   );
   const memories = state.memories.map((memory) => (memory.seat === seat ? { ...memory, version } : memory));
   return { ...state, outbox, memories };
@@ -266,24 +266,24 @@ function withMemory(state: RoomState, memory: SeatMemory): RoomState {
   return { ...state, memories: upsert(state.memories, memory, ({ seat }) => seat) };
 }
 
-function outboxItemAdded(state: RoomState, errand: OutboxItem): RoomState {
-  const next = { ...state, outbox: [...state.outbox, errand], errands: errand.id };
-  if (errand.op === 'settle' || errand.op === 'remove')
-    return { ...next, questions: state.questions.filter(({ post }) => post !== errand.post) };
-  if (errand.op !== 'post' || errand.view.kind !== 'question') return next;
-  return { ...next, questions: [...state.questions, { post: errand.id, place: errand.place, view: errand.view }] };
+function outboxItemAdded(state: RoomState, item: OutboxItem): RoomState {
+  const next = { ...state, outbox: [...state.outbox, item], errands: item.id };
+  if (item.op === 'settle' || item.op === 'remove')
+    return { ...next, questions: state.questions.filter(({ post }) => post !== item.post) };
+  if (item.op !== 'post' || item.view.kind !== 'question') return next;
+  return { ...next, questions: [...state.questions, { post: item.id, place: item.place, view: item.view }] };
 }
 
 function delivered(state: RoomState, id: number, message: string | undefined, moved?: boolean): RoomState {
-  const errand = state.outbox.find((each) => each.id === id);
-  const outbox = state.outbox.filter((each) => each !== errand);
-  if (errand?.op === 'post' && errand.keep && message !== undefined) {
-    const place = moved ? state.place : errand.place;
-    const shown = { post: id, place, message, ...(errand.view.kind === 'question' && { question: true }) };
+  const item = state.outbox.find((each) => each.id === id);
+  const outbox = state.outbox.filter((each) => each !== item);
+  if (item?.op === 'post' && item.keep && message !== undefined) {
+    const place = moved ? state.place : item.place;
+    const shown = { post: id, place, message, ...(item.view.kind === 'question' && { question: true }) };
     return { ...state, outbox, shown: [...state.shown, shown] };
   }
-  if (errand?.op === 'settle' || errand?.op === 'remove') {
-    return { ...state, outbox, shown: state.shown.filter(({ post }) => post !== errand.post) };
+  if (item?.op === 'settle' || item?.op === 'remove') {
+    return { ...state, outbox, shown: state.shown.filter(({ post }) => post !== item.post) };
   }
   return { ...state, outbox };
 }

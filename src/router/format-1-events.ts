@@ -10,12 +10,12 @@ interface OldDelivery {
   offer?: ({ post: number } & ({ version: string } | { commit: string })) | null;
 }
 
-/** An event of format 1, as it would be stored today. Any other is returned as it is. */
+/** Converts an event of format 1 to the current format. Any other event is returned unchanged. */
 export function upgradeEvent({ work, flow }: RoomState, event: Later): Later {
   if (event.type === 'task') return { ...event, task: upgradedTask(event.task, flow?.gate?.version) };
   if (event.type === 'flow') {
     const { gate } = event.progress;
-    // Its seal was a hash of the diff's text.
+    // Format 1's seal was a hash of the diff's text.
     if (!gate || gate.seal.includes(':') || !work.checkout?.git || !work.author) return event;
     const version = flow?.gate?.post === gate.post ? flow.gate.version : work.version;
     return { ...event, progress: { ...event.progress, gate: { ...gate, version } } };
@@ -28,7 +28,7 @@ export function upgradeEvent({ work, flow }: RoomState, event: Later): Later {
   return { ...event, change: { ...change, delivery: deliveryOf(offer, work.delivery) } };
 }
 
-/** Format 1 did not note what was committed or pushed, so without an open offer git has to be asked. */
+/** Format 1 did not note what was committed or pushed, so without an open question git has to be asked. */
 function deliveryOf(offer: OldDelivery['offer'], now: Delivery | undefined): Delivery {
   if (offer === undefined) return now ?? { stage: 'changed' };
   if (offer === null) return { stage: 'changed' };

@@ -13,13 +13,13 @@ export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; repliesTo?: string }
-  /** For both, `entry` is as it stands now. */
+  /** For an edit and a deletion, `entry` is the message as the transcript has it now. */
   | { type: 'edited'; entry: Entry; typed: string }
   | { type: 'deleted'; entry: Entry }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
   | { type: 'click'; action: ButtonAction; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }
-  /** The host has a place for the turn. */
+  /** The host has a free slot for the turn. */
   | ({ type: 'ready'; turn: number } & FolderStatus)
   /** The bot's daily budget, described by `used`, keeps the turn from starting. */
   | { type: 'over-daily-budget'; turn: number; used: string }
@@ -59,7 +59,7 @@ export type Input =
 export interface DecisionContext {
   /** How far the wall clock has stepped since the last decision. */
   steppedMs?: number;
-  /** What each running turn has written so far. It ends in a line break once a tool has started after it. */
+  /** What each running turn has written so far. A text ends in a line break once a tool has started. */
   partialReplies?: ReadonlyMap<number, string>;
 }
 
@@ -86,7 +86,7 @@ export interface Opening {
   choices: RoomChoices;
   settings: Settings;
   seats: Seat[];
-  /** Its text is the topic, and may be empty. */
+  /** The message's text is the topic, and may be empty. */
   message: Message;
   context: Message[];
 }

@@ -21,7 +21,7 @@ export interface RoomState {
   /** The last entry that came with files. */
   attachedUpTo: number;
   open: boolean;
-  /** When it was opened or last reopened. Earlier messages were not said in it. */
+  /** When the room was opened or last reopened. Earlier messages do not belong to it. */
   since: number;
   /** Time spent open before `since`. */
   earlierMs: number;
@@ -31,7 +31,7 @@ export interface RoomState {
   awakeAt?: number;
   /** How many entries the transcript has. */
   entries: number;
-  /** The latest threads under its messages in which someone wrote. */
+  /** The latest threads under the room's messages in which someone wrote. */
   threads: string[];
   members: Member[];
   floor: Floor;
@@ -46,19 +46,19 @@ export interface RoomState {
   spent: SeatUsage[];
   work: WorkspaceState;
   flow?: FlowProgress;
-  /** Work on files. No turn gets its prompt until this is empty. */
+  /** Pending work on files. No turn gets its prompt until this is empty. */
   tasks: Task[];
   /** How many tasks there have been. */
   tasksBegun: number;
   outbox: OutboxItem[];
-  /** How many errands there have been. */
+  /** How many outbox items there have been. */
   errands: number;
   /** Posts that will be edited or removed later. */
   shown: ShownPost[];
   card?: { post: number; drawn: string };
 }
 
-/** What people picked when they opened the room. It outranks the config. */
+/** What people picked when they opened the room. These outrank the config. */
 export interface RoomChoices {
   agents?: string[];
   team?: string;
@@ -70,7 +70,7 @@ export interface RoomChoices {
   folder?: string;
   budget?: Budget;
   flow?: Flow;
-  /** A mention opened it in a channel, where others may be talking among themselves. */
+  /** A mention opened the room in a channel, where others may be talking among themselves. */
   byMention?: boolean;
 }
 
@@ -87,13 +87,13 @@ export interface Seat extends AgentProfile {
 export interface SeatMemory {
   seat: string;
   session?: string;
-  /** The last entry it has read. */
+  /** The last entry that the session has read. */
   seen: number;
-  /** A fingerprint of each part of the briefing that it has read. */
+  /** A fingerprint of each part of the briefing that the session has read. */
   briefed: string[];
-  /** The version of the files that its last turn left. */
+  /** The version of the files that the seat's last turn left. */
   version?: string;
-  /** What outlasts a session: the last entry of its last finished turn, the unexplained failures since, and what it is never sent. */
+  /** Kept across sessions: the last entry answered, the unexplained failures since, and what is never sent. */
   answered?: number;
   failures?: number;
   withheld?: WithheldRange[];
@@ -114,11 +114,12 @@ export interface PostedQuestion {
 }
 
 export interface Member extends Person {
-  /** Has mentioned the bot or named an agent here. */
+  /** The person has mentioned the bot or named an agent here. */
   participant: boolean;
   hinted: boolean;
 }
 
+/** One message of the transcript. */
 export interface Entry {
   n: number;
   at: number;
@@ -145,12 +146,13 @@ export interface Entry {
 /** A file in the room's own folder. */
 export interface SavedFile {
   name: string;
-  /** Where agents find it; for an agent's own file, what the host knows its copy by. */
+  /** Where agents find the file. For an agent's own file, the host's name for its copy. */
   path: string;
-  /** Its media type, if its content is an image that models can read. */
+  /** The media type, if the content is an image that models can read. */
   image?: string;
 }
 
+/** Who speaks next, and what that is decided from. */
 export interface Floor {
   queue: QueueItem[];
   paused: boolean;
@@ -179,9 +181,9 @@ export interface Floor {
   budgetFrom?: Required<Budget>;
   /** Messages that gave direction after the running turn got its prompt. */
   interjections: { entry: number; person: string }[];
-  /** Messages that woke nobody, and that Send to agents can still send. One for each person. */
+  /** At most one for each person. */
   offers: UnsentMessage[];
-  /** Work was cancelled, and no turn has begun since. */
+  /** Work was stopped, and no turn has begun since. */
   cutOff?: boolean;
   /** Why people have the floor, when they do. */
   rest: string;
@@ -209,13 +211,13 @@ export interface Call extends Origin {
   again?: (Failure['kind'] | 'restart')[];
   /** What this try leaves out. If it finishes, the seat's later prompts do too. */
   withheld?: WithheldRange;
-  /** The messages that asked for it. If they are all deleted, so is the call. */
+  /** The messages that asked for this turn. If they are all deleted, so is the call. */
   because?: number[];
-  /** It runs together with the panel calls beside it in the queue. */
+  /** The turn runs together with the panel calls beside it in the queue. */
   panel?: boolean;
-  /** It takes the running flow's step. */
+  /** The turn takes the running flow's step. */
   step?: boolean;
-  /** The most that it may do, where that is less than its seat may. */
+  /** The turn's access, where that is stricter than its seat's. */
   access?: Access;
 }
 
@@ -239,14 +241,15 @@ export interface WaitForPerson extends Origin {
   by: 'agent';
   /** The agent that wants the answer. */
   seat: string;
-  /** Without one, anyone allowed may answer. */
+  /** Who is to answer. If absent, anyone allowed may. */
   person?: Person;
   pinged: boolean;
 }
 
+/** Why the queue does not move until a person acts. */
 export type Hold =
   | { kind: 'wait'; wait: WaitForPerson }
-  /** With `retryAt`, it waits for a quota. `spares` can be given the seat. */
+  /** With `retryAt`, the turns wait for a quota. `spares` can be given the seat. */
   | { kind: 'failed'; calls: Call[]; retryAt?: number; spares?: Seat[] }
   | { kind: 'cap' }
   | { kind: 'budget'; daily?: boolean }
@@ -255,6 +258,7 @@ export type Hold =
   /** With `redo`, Retry takes the flow's step from its beginning. */
   | { kind: 'flow'; redo?: boolean };
 
+/** A message that woke nobody, and that Send to agents can still send. */
 export interface UnsentMessage extends Origin {
   entry: number;
   /** Empty where the room's mode picks. */
@@ -268,15 +272,15 @@ export interface Turn {
   call: Call;
   access: Access;
   startedAt: number;
-  /** It waits out a throttle, or the room's `delay`. */
+  /** The end of a wait for a throttle, or for the room's `delay`. */
   notBefore?: number;
   /** Set just before the prompt goes out: from then on the turn may have had effects. */
   dispatched?: { upTo: number; briefed: string[] };
-  /** The version of the files when it was dispatched. */
+  /** The version of the files when the turn was dispatched. */
   before?: string;
-  /** A request of its was allowed. */
+  /** One of the turn's requests was allowed. */
   allowed?: boolean;
-  /** People have been pinged for a request of its. */
+  /** People have been pinged for one of the turn's requests. */
   asked?: boolean;
   progress?: number;
 }
@@ -332,7 +336,7 @@ export type FileRef = Omit<Upload, 'content'> & {
   source: { copy: string } | { transcript: ExportFormat };
 };
 
-/** Something owed to the platform. Posts go out in order; the rest wait only for the posts before them. */
+/** Something to send to the platform. Posts go out in order; the rest wait only for the posts before them. */
 export type OutboxItem = { id: number } & OutboxAction;
 
 export type OutboxAction =
@@ -344,11 +348,11 @@ export type OutboxAction =
       at: number;
       keep?: boolean;
       seat?: string;
-      /** The log has its words already, as a message or as a settled question. */
+      /** The log has the post's words already, as a message or as a settled question. */
       echo?: boolean;
-      /** The question whose words it shows again, without the buttons. */
+      /** The question whose words this post shows again, without the buttons. */
       repeats?: number;
-      /** It says that another post was lost. */
+      /** This post says that another was lost. */
       loss?: boolean;
       turn?: number;
     }

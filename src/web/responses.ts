@@ -104,12 +104,12 @@ export function changesIn({ at, events }: Batch): RoomChange[] {
   });
 }
 
-function postChanges(errand: OutboxItem, at: number): RoomChange[] {
-  if (errand.op === 'settle') return [{ type: 'settled', id: errand.post, text: errand.panel.text }];
-  if (errand.op === 'remove') return [{ type: 'settled', id: errand.post }];
-  if (errand.op !== 'post' || errand.echo) return [];
-  const { view } = errand;
-  const base = { type: 'notice', kind: 'notice', id: errand.id, at: iso(at) } as const;
+function postChanges(item: OutboxItem, at: number): RoomChange[] {
+  if (item.op === 'settle') return [{ type: 'settled', id: item.post, text: item.panel.text }];
+  if (item.op === 'remove') return [{ type: 'settled', id: item.post }];
+  if (item.op !== 'post' || item.echo) return [];
+  const { view } = item;
+  const base = { type: 'notice', kind: 'notice', id: item.id, at: iso(at) } as const;
   if (view.kind === 'file') return [{ ...base, text: view.caption, file: view.fileName }];
   if (view.kind === 'reply') return [{ ...base, title: view.name, text: view.markdown }];
   const { kind, title, text, code, buttons } = view;

@@ -1,7 +1,7 @@
 import type { Access } from '../model/agent.ts';
 import type { Person, Place } from '../model/chat.ts';
 
-/** A flow file with its roles cast and its prompts read. It is logged, so a later change to the file affects no room. */
+/** A flow file with seats assigned and prompts read. The log stores it, so a later change to the file affects no room. */
 export interface Flow {
   name: string;
   steps: Step[];
@@ -13,7 +13,7 @@ export interface Flow {
 export interface Step {
   name: string;
   role: string;
-  /** Several take the step at once, unseen by each other. None take a check step. */
+  /** Several seats take the step at once, unseen by each other. A check step has none. */
   seats: string[];
   /** `{target}` and `{inputs}` are filled in. */
   prompt: string;
@@ -46,9 +46,9 @@ export interface FlowProgress {
   phase: 'begin' | 'work' | 'close';
   /** `unapproved` has taken its last step, with a loop that nobody approved. */
   outcome?: 'done' | 'unapproved' | 'rejected' | 'stopped';
-  /** It was to change files, and is done with none changed. */
+  /** The flow was to change files, and finished with none changed. */
   unchanged?: boolean;
-  /** Who has approved in this round of the loop. */
+  /** The seats that have approved in this round of the loop. */
   approvals?: string[];
   /** Loops that reached their cap since the last gate was passed. */
   capped?: number[];
@@ -67,11 +67,11 @@ export interface FlowProgress {
 
 export interface Gate {
   post: number;
-  /** Stands for the outputs and the changed files that were shown. */
+  /** A hash of the outputs and the changed files that were shown. */
   seal: string;
   /** The version that was shown, for a gate of format 1, whose seal cannot be worked out again. */
   version?: string;
-  /** Someone has written since it was posted. */
+  /** Someone has written since the gate was posted. */
   noted?: boolean;
   /** An approver who asked for changes and has yet to say which, and the post that asks them. */
   reviser?: { id: string; post: number };

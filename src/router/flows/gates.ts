@@ -54,7 +54,7 @@ export function onGateClick(draft: Draft, { verb, ref, by }: Click): boolean {
   return true;
 }
 
-/** A message at a gate is a note for the next step, unless it is the answer to Request changes. */
+/** Takes a message at a gate as a note for the next step, unless it answers Request changes. */
 export function noteAtGate(draft: Draft, running: RunningFlow, { author }: Message): void {
   const { gate } = running.progress;
   if (!gate) return;

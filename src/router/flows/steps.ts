@@ -56,7 +56,7 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
   draft.changeWork({ due: { asker: progress.asker, place: progress.place } });
 }
 
-/** Without `round`, any loop there starts afresh. */
+/** Moves the flow to a step. Without `round`, a loop there starts from its first round. */
 export function goToStep(draft: Draft, step: number, round?: number): void {
   const kept = round !== undefined && round === draft.state.flow?.round;
   draft.changeFlow({
@@ -110,7 +110,7 @@ export function isMidStep(draft: Draft): boolean {
   );
 }
 
-/** A target that names no commit means HEAD, so a mistyped branch has to show. So does what a diff leaves out. */
+/** Says which commit is read, since a mistyped branch means HEAD, and what a diff leaves out. */
 export function reportInputs(draft: Draft, place: Place, { commit, cut }: FolderStatus): void {
   const { flow } = draft.state;
   const leftOut = cut && pathWords(cut);
@@ -124,7 +124,7 @@ export function reportInputs(draft: Draft, place: Place, { commit, cut }: Folder
   if (commit ?? leftOut) draft.changeFlow({ commit: commit ?? flow?.commit, leftOut: leftOut ?? flow?.leftOut });
 }
 
-/** The task that looks at what a gate is about. */
+/** The task that reads the files which a gate covers. */
 export function gateTask({ state }: Draft, { flow, progress }: RunningFlow): WorkspaceTask<'inspect'> {
   const outputs = new Set(flow.steps.slice(0, progress.step + 1).flatMap(({ output }) => output ?? []));
   return {
@@ -151,9 +151,9 @@ function begin(draft: Draft, running: RunningFlow): boolean {
         progress.place,
         `Step ${step.name} checks nothing, as this room's folder has no \`check\` in the config.`,
       );
-    // A result that is still about these files need not be had twice.
+    // A check that has passed on these files need not run again.
     else if (!hasPassed(work)) {
-      // An agent that claims success and has changed nothing answers for a failure too.
+      // An agent that claims success and has changed nothing gets a failing check back too.
       const maker = flow.steps.findLast(
         ({ seats, access }, index) => index < progress.step && seats.length === 1 && access !== 'read-only',
       );

@@ -7,7 +7,7 @@ import { clearFloor, endTurn, releaseHold, requeue } from '../turns/floor.ts';
 import { withoutEntries } from '../turns/queue.ts';
 import { withoutQuote } from './redaction.ts';
 
-/** A message was deleted in chat. It is erased, with its files and the sessions that may hold it. */
+/** Erases a message that was deleted in chat, with its files and the sessions that may hold it. */
 export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
   const { topic, tasks, open, place } = draft.state;
   const seats = readersOf(draft.state, entry);
@@ -47,7 +47,7 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
   );
 }
 
-/** A room that has ended does not wait for a worker, which may never come back. */
+/** Drops the erasing of an ended room whose worker is away, since that may never come back. */
 export function giveUpErasing(draft: Draft): void {
   const { open, work, tasks } = draft.state;
   if (open || !work.away) return;
@@ -71,9 +71,9 @@ export function onNotErased(draft: Draft, { op }: Task & { op: 'erase' | 'redact
 
 /** The seats that were sent the entry, or whose CLI may have taken it in the middle of the running turn. */
 function readersOf(state: RoomState, entry: number): string[] {
-  const offered = state.floor.interjections.some((each) => each.entry >= entry);
+  const interjected = state.floor.interjections.some((each) => each.entry >= entry);
   const steered = state.turns.filter(
-    ({ call, dispatched }) => offered && dispatched && seatOf(state, call.seat)?.steerable,
+    ({ call, dispatched }) => interjected && dispatched && seatOf(state, call.seat)?.steerable,
   );
   const prompted = state.prompted.filter(({ upTo }) => upTo >= entry);
   return [...new Set([...prompted.map(({ seat }) => seat), ...steered.map(({ call }) => call.seat)])];
@@ -96,8 +96,8 @@ function withdrawCalls(draft: Draft, entry: number, seats: string[]): void {
   const calls = ending.map(({ call }) => call);
   const again = withoutEntries(calls, gone).filter((item) => item.kind === 'call');
   if (again.length > 0) requeue(draft, again);
-  for (const { entry: offered, post } of offers)
-    if (offered === entry && post !== undefined) draft.settle(post, 'That message was deleted.');
+  for (const { entry: unsent, post } of offers)
+    if (unsent === entry && post !== undefined) draft.settle(post, 'That message was deleted.');
   if (turns.length > 0 && draft.state.turns.length + again.length === 0)
     draft.changeFloor({
       rest: 'Your turn: the message was deleted',

@@ -149,7 +149,7 @@ function applyDirection(draft: Draft, { entry, seats, ...origin }: UnsentMessage
   const { turns } = draft.state;
   const { queue, paused, hold, interjections } = draft.floor;
   const seated = seats.filter((seat) => seatOf(draft.state, seat));
-  // What a panel is told while it sits is put to the whole panel.
+  // A message during a panel's turns goes to the whole panel.
   const panel = !named && turns.some(({ call }) => call.panel);
   const wanted = (seated.length > 0 ? calls(seated, 'person', origin) : modeCalls(draft.state, origin)).map(
     (call): Call => ({ ...call, because: [entry], ...(panel && { panel }) }),

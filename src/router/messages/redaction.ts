@@ -28,7 +28,7 @@ export class Redaction {
     this.#entry = entry;
   }
 
-  /** Nothing if the batch holds nothing of the entry. */
+  /** Returns the batch without the entry, or `undefined` if it held none of it. */
   of(batch: Batch): Batch | undefined {
     for (const event of batch.events) this.#learn(event);
     const said = batch.events.some((event) => event.type === 'said' && event.entry.n === this.#entry);
@@ -72,13 +72,13 @@ export class Redaction {
           : event;
       }
       case 'owed': {
-        const { errand } = event;
-        if (errand.op !== 'post') return event;
-        const { view } = errand;
+        const item = event.errand;
+        if (item.op !== 'post') return event;
+        const { view } = item;
         if (view.kind === 'card' && this.#texts.has(view.title?.trim() ?? ''))
-          return { ...event, errand: { ...errand, view: { ...view, title: MARK } } };
-        if (view.kind === 'notice' && ((said && errand.echo) || isAbout(view.text)))
-          return { ...event, errand: { ...errand, view: { ...view, text: MARK } } };
+          return { ...event, errand: { ...item, view: { ...view, title: MARK } } };
+        if (view.kind === 'notice' && ((said && item.echo) || isAbout(view.text)))
+          return { ...event, errand: { ...item, view: { ...view, text: MARK } } };
         return event;
       }
       default:
@@ -86,9 +86,9 @@ export class Redaction {
     }
   }
 
-  /** What other people wrote is theirs, even where it is the same. */
+  /** Blanks quotes of the entry. Other people's messages stay, even where they say the same. */
   #withoutQuotes(event: RoomEvent): RoomEvent {
-    const quotes = [...this.#texts].filter(isTelling);
+    const quotes = [...this.#texts].filter(isDistinctive);
     const theirs =
       event.type === 'amended' || (event.type === 'said' && ['person', 'context'].includes(event.entry.from));
     // Something waits for exactly this host.
@@ -107,7 +107,7 @@ export class Redaction {
   }
 }
 
-function isTelling(quote: string): boolean {
+function isDistinctive(quote: string): boolean {
   return quote.length >= SHORTEST_QUOTE && !EVERYDAY.test(quote);
 }
 
@@ -126,8 +126,8 @@ function withoutOpening(text: string, quote: string): string {
   return text;
 }
 
-/** One word is left where it is part of a longer one. */
+/** Blanks a quote in a text. A one-word quote stays where it is part of a longer word. */
 export function withoutQuote(text: string, quote: string): string {
-  if (!isTelling(quote)) return text;
+  if (!isDistinctive(quote)) return text;
   return text.replaceAll(/^[a-z]{1,30}$/i.test(quote) ? new RegExp(`(?<![a-z])${quote}(?![a-z])`, 'g') : quote, MARK);
 }

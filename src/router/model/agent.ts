@@ -20,30 +20,30 @@ export type Protection = (typeof PROTECTIONS)[number];
 
 /** What a room knows of a configured agent. */
 export interface AgentProfile {
-  /** Its name in the config. */
+  /** The agent's name in the config. */
   agent: string;
   type: string;
   displayName?: string;
   avatar?: string;
-  /** Its own `prompt`. */
+  /** The agent's own `prompt`. */
   role?: string;
-  /** The level it really runs at, which may be stricter than the config asks. */
+  /** The level that the agent really runs at, which may be stricter than the config asks. */
   access: Access;
   /** False where the level is only declared. */
   enforced: boolean;
   /** Absent for an agent with no tools, and where the room does not know. */
   protection?: Protection;
-  /** Whether it remembers earlier turns. */
+  /** Whether the agent remembers earlier turns. */
   sessions: boolean;
-  /** Whether a message can reach it within a running turn. */
+  /** Whether a message can reach the agent within a running turn. */
   steerable?: boolean;
-  /** Whether its turns get a cost: its CLI reports money, or it reports tokens and has a `price`. */
+  /** Whether turns get a cost: the CLI reports money, or it reports tokens and the agent has a `price`. */
   priced?: boolean;
   price?: Price;
   rateLimit?: { everyMs: number; burst: number };
-  /** The agent that takes its seat when its quota runs out. */
+  /** The agent that takes the seat when this one's quota runs out. */
   fallback?: string;
-  /** Posted under its name when it takes a seat. */
+  /** Posted under the agent's name when it takes a seat. */
   announcement?: string;
 }
 
@@ -74,7 +74,7 @@ export interface PermissionRequest {
   inside?: boolean;
   /** Why, in the agent's own words. */
   reason?: string;
-  /** Set by a worker that has masked a part: the SHA-256 of the true request. Its texts are then spelt out already. */
+  /** Set by a worker that has masked a part: the SHA-256 of the true request. Invisible characters are then shown already. */
   digest?: string;
 }
 

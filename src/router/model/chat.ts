@@ -16,7 +16,7 @@ export interface Message {
   id: string;
   place: Place;
   author: Person;
-  /** When it was sent, in epoch milliseconds. */
+  /** When the message was sent, in epoch milliseconds. */
   at: number;
   /** Entities decoded, mentions written as `@Name`, and a leading mention of the bot removed. */
   text: string;
@@ -32,7 +32,7 @@ export interface Message {
   attachments?: Attachment[];
   /** How many characters at the end of `text` came from long pastes, which an edit leaves as they are. */
   pasted?: number;
-  /** The seats it is for. Its text is then only text: names, markers and commands in it do nothing. */
+  /** The seats that the message is for. Names, markers and commands in its text then do nothing. */
   to?: string[];
 }
 
@@ -52,11 +52,11 @@ export interface Attachment {
   bytes: number;
   url: string;
   mediaType?: string;
-  /** The platform made it from a long paste, so it is really the message's text. */
+  /** The platform made the file from a long paste, so it is really the message's text. */
   paste?: boolean;
 }
 
-/** For one file, in either direction. */
+/** The size limit of one file, in either direction. */
 export const MAX_FILE_BYTES = 25 * 1024 * 1024;
 
 export function placeKey({ platform, channel, thread }: Place): string {

@@ -10,7 +10,7 @@ export interface FileCopy extends SavedFile {
   held?: { doubt: SensitiveReason; source: string; bytes: number };
 }
 
-/** A copy that waits for an approver. Without `seat`, a flow's gate is about it. */
+/** A copy that waits for an approver. Without `seat`, the file belongs to a flow's gate. */
 export interface HeldFile {
   post: number;
   place: Place;

@@ -7,7 +7,7 @@ export type Listen = (typeof LISTEN)[number];
 export const MAX_ROUNDS = 100;
 export const MAX_SEATS = 50;
 
-/** An agent or a seat. It must survive inside `[NEXT: a, b]` and `agents=a:b,c`. */
+/** The name of an agent or a seat, which must fit inside `[NEXT: a, b]` and `agents=a:b,c`. */
 export const NAME_PATTERN = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,31}$/u;
 /** Names with a meaning of their own in `[NEXT: …]`. */
 export const RESERVED_NAMES: readonly string[] = ['all', 'human'];
@@ -28,9 +28,9 @@ export interface Settings {
   workspace?: string;
   /** In place of a workspace, for a room opened from the host's shell. */
   folder?: string;
-  /** It runs on a worker. Fixed when the room opens. */
+  /** The room runs on a worker. Fixed when the room opens. */
   clustered?: boolean;
-  /** With `auto`, it has one if the workspace is a repository with a commit. */
+  /** With `auto`, the room has a worktree if the workspace is a repository with a commit. */
   worktree?: boolean | 'auto';
   check?: string;
   /** The check runs in the sandbox. */

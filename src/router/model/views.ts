@@ -1,6 +1,6 @@
 import type { Person } from './chat.ts';
 
-/** What a room wants shown. Rooms describe, platforms draw. No view is cut to size: the platform does that. */
+/** What a room wants shown. The platform renders it, and cuts it to size. */
 export type View = Reply | BotMessage;
 
 /** An agent's words, posted once under its own name and never edited. */
@@ -28,7 +28,7 @@ export interface Upload {
   content: Uint8Array;
   /** Plain text, shown with the file. */
   caption: string;
-  /** The agent it comes from. Without one, it is the bot's own. */
+  /** The agent that the file comes from. Absent for the bot's own files. */
   from?: Pick<Reply, 'name' | 'avatar' | 'tint'>;
 }
 
@@ -45,11 +45,11 @@ export interface BotMessage {
   /** The only people whom the post may notify. They are drawn before the text. */
   ping?: Person[];
   buttons?: Button[];
-  /** Only in a private answer: questions to show after it, each as a message of its own. */
+  /** Only in a private reply: questions to show after it, each as a message of its own. */
   questions?: BotMessage[];
 }
 
-/** In chat, a private answer cannot have a file, so it only sums up a question with more code than this. */
+/** In chat, a private reply cannot have a file, so it only sums up a question with more code than this. */
 export const LONGEST_PRIVATE_CODE = 4000;
 
 export interface Button {

@@ -20,7 +20,7 @@ export interface WorkspaceState {
   /** The worker that has the folder, the sessions and the files. */
   worker?: string;
   away?: boolean;
-  /** What keeps it from being placed on a worker. */
+  /** Why no worker can take the room. */
   missing?: string;
   /** People have been asked whether to wait for the worker. `post` is that question, while it is open. */
   stranded?: { post?: number };
@@ -34,13 +34,13 @@ export interface WorkspaceState {
   checkpoints?: Checkpoint[];
   /** The turns that have been undone, the latest last. */
   undone?: Checkpoint[];
-  /** The open question of an undo or a redo. Without `confirmed`, it asks whether to go past what cannot be undone. */
+  /** The open question of an undo or a redo. Without `confirmed`, it asks whether to skip a turn that cannot be undone. */
   asking?: { post: number; direction: UndoRequest['direction']; confirmed?: string };
-  /** Who answers for a failing check. */
+  /** The seat to which a failing check goes back. */
   author?: { seat: string; access: Access };
   /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
   guarded?: boolean;
-  /** Agents are at work, and what they leave is to be checked and offered when they finish. */
+  /** Who asked for the running work. When the agents finish, the check runs and this person is asked to commit. */
   due?: Origin;
   unchecked?: boolean;
   /** A failure went back to its author, who has changed nothing since. */
@@ -59,21 +59,21 @@ export type Checkpoint = { turn: number; seat: string } & (
   | { kind?: 'recorded' }
   /** The checkpoint failed. An undo compares the files with `before` instead. */
   | { kind: 'unrecorded'; before: string }
-  /** What is left of it cannot be undone, and `what` says so. An undo goes past it only when told to. */
+  /** The rest of the turn cannot be undone, and `what` says why. An undo skips it only when told to. */
   | { kind: 'stuck'; what: string }
 );
 
 /** How far a room's work has got. Each step is read from git, and any change of the files returns it to the first. */
 export type Delivery =
-  /** Without an offer, git has yet to be asked what there is to commit. */
+  /** `offer` is the Commit question. Without it, git has yet to be asked what there is to commit. */
   | { stage: 'changed'; offer?: { post: number; version: string; draft?: string } }
-  /** `post` offers Push. */
+  /** `post` is the Push question. */
   | { stage: 'committed'; commit: string; post?: number }
   | { stage: 'pushed'; commit: string };
 
-/** Work on the room's folder, each with what comes back when it succeeds. */
+/** Each task on the room's folder: its fields, and what it returns on success. */
 interface TaskTypes {
-  /** The settings and seats are the room's own, as that worker has them. Without a worker, it runs with the bot. */
+  /** Finds a worker, and returns the room's settings and seats as they are there. With none, the room runs with the bot. */
   place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
   prepare: [object, Prepared];
   checkpoint: [
@@ -82,14 +82,14 @@ interface TaskTypes {
   ];
   undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];
   diff: [Origin, RoomDiff];
-  /** With `unasked`, nobody has approved it, so it runs in the sandbox or not at all. */
+  /** With `unasked`, nobody has approved the check, so it runs in the sandbox or not at all. */
   check: [Origin & { unasked?: boolean }, { result: CheckResult; version?: string }];
-  /** In git it leaves a checkpoint, whose number lies halfway between two turns. */
+  /** Writes a flow's output. In git that leaves a checkpoint, whose number lies halfway between two turns. */
   write: [
     { path: string; text: string; by?: { turn: number; seat: string } },
     { written?: { version: string; changes?: Changes } },
   ];
-  /** Looks at what a gate is about: to post it, or with `approver` to see that it is still what was shown. */
+  /** Reads the files that a gate covers: to post them, or with `approver` to see that they are still what was shown. */
   inspect: [
     { outputs: string[]; diff: boolean; approver?: Person; shown?: Pick<Gate, 'seal' | 'version'> },
     { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
@@ -98,7 +98,7 @@ interface TaskTypes {
   offer: [Origin & { ping?: boolean }, GitStatus];
   commit: [Origin & { post: number; version: string; draft?: string; message: string }, { commit: string }];
   push: [Origin & { post: number; commit: string }, object];
-  /** With `place`, the room's summary is posted there. */
+  /** Removes the worktree if that loses nothing. With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }
 
@@ -112,7 +112,7 @@ export type TaskResult<Op extends WorkspaceOp = WorkspaceOp> = {
   [Each in Op]: WorkspaceTask<Each> & TaskTypes[Each][1];
 }[Op];
 
-/** Whether any turn's changes stand. What the bot wrote for a flow does not count. */
+/** Whether any turn's changes are still there. What the bot wrote for a flow does not count. */
 export function hasChanged({ checkpoints = [], version, base }: WorkspaceState): boolean {
   return version !== base && checkpoints.some(({ turn }) => Number.isInteger(turn));
 }

@@ -34,9 +34,9 @@ export interface SandboxKeys {
 
 /** A room's folder, once it is ready. */
 export interface Checkout {
-  /** Its real path on its host. */
+  /** The folder's real path on its host. */
   folder: string;
-  /** Whether it is in a git repository. If not, it has no versions. */
+  /** Whether the folder is in a git repository. If not, it has no versions. */
   git: boolean;
   /** The room's own branch, where it has a worktree. */
   branch?: string;
@@ -64,7 +64,7 @@ export const PATHS_LISTED = 40;
 export interface Changes extends Paths {
   added: number;
   removed: number;
-  /** What has changed too, and no version holds. */
+  /** Changed files that no version holds. */
   unheld?: Paths;
   /** The new names of ignored files that were moved. */
   moved?: Paths;
@@ -84,7 +84,7 @@ export interface LeftOut extends Paths {
 /** What git says of a room's files now. */
 export interface GitStatus {
   version: string;
-  /** Changes when any file of the room's work does. */
+  /** A hash that changes when any file of the room's work does. */
   seal: string;
   /** All that the room has changed. */
   changes?: Changes;
@@ -95,7 +95,7 @@ export interface GitStatus {
 
 export type Branch =
   | { stage: 'clean' }
-  /** `draft` is the commit, made out of sight. It joins in the commits `merges`, and takes the place of `replaces` others. */
+  /** `draft` is the commit, made in the room's own objects. It merges `merges`, and replaces `replaces` earlier commits. */
   | { stage: 'changed'; draft: string; changes: Changes; merges: string[]; replaces: number; commits: number }
   | { stage: 'blocked'; reason: string }
   /**
@@ -109,9 +109,9 @@ export type Branch =
 export interface Patch {
   of: 'all' | 'uncommitted' | 'commits';
   changes: Changes;
-  /** The text itself if it is short, else a copy for `Files.read`. */
+  /** The text itself if it is short, else a copy for `HostFiles.read`. */
   body: string | { name: string; path: string };
-  /** The files that it has no room for. */
+  /** The files that do not fit in the patch. */
   cut?: Paths;
 }
 
@@ -125,7 +125,7 @@ export interface UndoRequest {
 }
 
 export type UndoResult =
-  /** `left` could not be put back. Without a version, it could not be read. */
+  /** `left` could not be put back. There is no version if the files could not be read. */
   | { outcome: 'done'; version?: string; restored: Paths; left: Paths }
   /** Nothing was touched. `edited` have changed since, and `doubt` says why the files may not all be the turn's. */
   | { outcome: 'ask'; seal: string; files: Paths; edited: Paths; doubt?: 'shared' | 'unsure' };
@@ -138,7 +138,7 @@ export interface CheckResult {
   passed: boolean;
   /** Completes "The check …", as in "exited with code 1" or "was stopped after 10 min". */
   how: string;
-  /** The end of what it printed, cut between lines. */
+  /** The end of the check's output, cut between lines. */
   output: string;
   ms: number;
 }

@@ -11,7 +11,7 @@ const REASONS: Record<SensitiveReason, string> = {
   linked: 'It is a hard link, so it may be a private file under another name.',
 };
 
-/** Who wants files posted, and where. Without `seat`, they are what a flow's gate is about. */
+/** Who wants files posted, and where. Without `seat`, they belong to a flow's gate. */
 interface PostRequest {
   place: Place;
   seat?: string;

@@ -5,12 +5,12 @@ import { type BotMessage, type Button, notice, type View } from '../model/views.
 import type { FileRef, RoomState } from '../state.ts';
 import { openQuestions } from './open-questions.ts';
 
-/** Whatever the platform has refused for good is said in another way. */
+/** Records that an outbox item was sent. What the platform has refused for good is said in another way. */
 export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }): void {
   const { type, item: id, message, refusal, moved } = input;
   const { outbox, shown, place } = draft.state;
-  const errand = outbox.find((each) => each.id === id);
-  if (!errand) return;
+  const item = outbox.find((each) => each.id === id);
+  if (!item) return;
   draft.emit({
     type,
     errand: id,
@@ -20,22 +20,22 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
   });
   if (refusal === undefined) return;
   // A question's outcome, such as a commit, is told only by this edit.
-  if (errand.op === 'settle' && shown.some(({ post, question }) => post === errand.post && question))
-    draft.post(place, errand.panel, { echo: true });
-  if (errand.op !== 'post' || errand.loss) return;
+  if (item.op === 'settle' && shown.some(({ post, question }) => post === item.post && question))
+    draft.post(place, item.panel, { echo: true });
+  if (item.op !== 'post' || item.loss) return;
   const isOpen = draft.state.questions.some(({ post }) => post === id);
-  const panel = lossOf(draft.state, errand.view, `could not be posted (${refusal}).`, isOpen);
-  if (panel) draft.post(place, panel, { loss: true });
+  const loss = lossOf(draft.state, item.view, `could not be posted (${refusal}).`, isOpen);
+  if (loss) draft.post(place, loss, { loss: true });
 }
 
-/** Whoever deleted a question may not want its words in the channel, so they are not posted again. */
+/** Says that a question was deleted. Whoever did that may not want its words in the channel, so they are not repeated. */
 export function onPostDeleted(draft: Draft, message: string): void {
   const { shown, outbox, place } = draft.state;
   const post = shown.find((each) => each.message === message)?.post;
   if (post === undefined || !openQuestions(draft.state).some((question) => question.post === post)) return;
   draft.emit({ type: 'post-deleted', post });
   const text = 'A question was deleted here before anyone answered it. `/room status` shows what is open.';
-  const told = outbox.some((errand) => errand.op === 'post' && 'text' in errand.view && errand.view.text === text);
+  const told = outbox.some((item) => item.op === 'post' && 'text' in item.view && item.view.text === text);
   if (!told) draft.post(place, notice(text, showButton(draft.state)), { echo: true });
 }
 

@@ -11,7 +11,7 @@ import { nameInQueue } from '../turns/queue.ts';
 import { accessWords, cost, count, duration, joinWithDots, names, tokens, tokensIn, total } from './format.ts';
 import { checkWords, deliveryWords, NO_CHANGE } from './format-changes.ts';
 
-/** The room at a glance. It depends on nothing but the state, so comparing fingerprints tells when to redraw it. */
+/** Builds the room's card. That depends only on the state, so a changed fingerprint tells when to edit it. */
 export function cardOf(state: RoomState): BotMessage {
   const { topic, seats, settings, spent, open, work, choices } = state;
   const running = runningFlow(state);
@@ -54,7 +54,7 @@ export function summaryOf(state: RoomState): string {
   );
 }
 
-/** A short stand-in for a value, to tell whether it has changed (FNV-1a). */
+/** A short hash of a value, to tell whether it has changed (FNV-1a). */
 export function fingerprint(value: unknown): string {
   const text = JSON.stringify(value);
   let hash = 0x811c9dc5;

@@ -58,7 +58,7 @@ export function shortId(id: string): string {
   return id.slice(0, 7);
 }
 
-/** The check's last result, and whether it is still about today's files. */
+/** The check's last result, and whether it is still about the current files. */
 export function checkWords({ checked, version, author }: WorkspaceState, check: string | undefined): string | false {
   if (!checked) return check !== undefined && author !== undefined && 'not checked';
   const result = `check ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;

@@ -30,12 +30,12 @@ export function showInvisible(text: string): string {
   );
 }
 
-/** Keeps text that is spelt out within one line of the bot's, and within its backticks. */
+/** Keeps the result of `showInvisible` on one line, and inside the bot's backticks. */
 export function asOneLine(spelt: string): string {
   return spelt.replace(/[\n\t`]/g, spell);
 }
 
-/** The request as people read it. One with a digest was spelt out by its worker, before that masked it. */
+/** The request as people read it. A worker has done this already for a request with a digest, before masking it. */
 export function visibleRequest(request: PermissionRequest): PermissionRequest {
   const { action, detail, reason, digest } = request;
   if (digest !== undefined) return request;

@@ -22,7 +22,7 @@ export interface PromptExtras {
 }
 
 export const LONGEST_PROMPT = 300_000;
-/** For a flow, whose every step may be sent its target whole. */
+/** The limit of a flow's target, which every step may be sent whole. */
 export const LONGEST_TARGET = 200_000;
 /** The topic is the first message, which a prompt has anyway for as long as it fits. */
 const LONGEST_TOPIC = 2000;
@@ -43,7 +43,7 @@ export function promptRangeOf(state: RoomState, { call }: Turn): PromptRange {
   return { ...MOST, after: memoryOf(state, call.seat).seen };
 }
 
-/** The prompt of a dispatched turn. `entries` are those within its reach, oldest first. */
+/** The prompt of a dispatched turn. `entries` are those within its range, oldest first. */
 export function buildPrompt(
   state: RoomState,
   turn: Turn,
@@ -104,7 +104,7 @@ function tooOld(frames: string[], characters: number): number {
   );
 }
 
-/** What people wrote during a turn, for a CLI that can take it at once. */
+/** Builds the prompt of what people wrote during a turn, for a CLI that can take it at once. */
 export function buildSteering(entries: Entry[]): string {
   const tag = unusedTag(entries.flatMap(({ name, text }) => [name, text]));
   const frames = entries.map((entry) => frame(tag, entry));

@@ -14,7 +14,7 @@ import { tellWhatWasRefused } from './refused-prompts.ts';
 
 const FILES_PER_REPLY = 10;
 
-/** An agent's reply: posts it, and queues whoever it names. */
+/** Posts an agent's reply, and queues whoever it names. */
 export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | undefined): void {
   const { call } = turn;
   const used = joinWithDots(duration(draft.now - turn.startedAt), usageWords(usage), readOnlyWords(draft, turn));
@@ -97,8 +97,8 @@ function speakInFlow(draft: Draft, { call, n }: Turn, raw: string, used: string)
 
 function pass(draft: Draft, { seat }: Call): void {
   const { queue, run, passes = 0 } = draft.floor;
-  const offered = new Set([seat, ...queue.filter(({ by }) => by === 'mode').map(nameInQueue)]);
-  const over = passes + 1 >= offered.size;
+  const asked = new Set([seat, ...queue.filter(({ by }) => by === 'mode').map(nameInQueue)]);
+  const over = passes + 1 >= asked.size;
   const what = passes + 1 >= draft.state.seats.length ? 'every agent passed' : `${seat} passed`;
   draft.changeFloor({
     queue: over ? queue.filter(({ by }) => by !== 'mode') : queue,

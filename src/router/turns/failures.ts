@@ -135,7 +135,7 @@ export function giveSeat(draft: Draft, name: string, spare: Seat): void {
   });
 }
 
-/** The seat keeps its name and role, so hand-offs still reach it, and never gains access. */
+/** A seat with another agent in it. It keeps its name and role, so hand-offs still reach it, and never gains access. */
 export function replacementSeat({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
   return {
     ...spare,

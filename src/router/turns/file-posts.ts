@@ -8,7 +8,7 @@ import type { Task } from '../state.ts';
 const NOT_PASSED = 'Not passed to the agents:';
 const NOT_HAD = 'attached something that you do not have:';
 
-/** Attachments have been fetched, or an agent's files copied, each with its own outcome. */
+/** Handles the downloaded attachments of a person, or the copied files of an agent. Each has its own result. */
 export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: FileResult[]): void {
   const files = outcomes.flatMap((outcome) => ('file' in outcome ? [outcome.file] : []));
   const problems = outcomes
@@ -40,7 +40,7 @@ export function postTranscript(draft: Draft, place: Place, format: ExportFormat)
 /** In base64 this makes 20 MB, and a vendor refuses a request that is much larger. */
 export const IMAGES_PER_TURN = { most: 10, bytes: 15_000_000 };
 
-/** `fit` is how many an agent that can see images was shown. */
+/** The notice for images that an agent was not shown. `fit` is how many it was, if it can see any. */
 export function unseenImages(seat: string, fit: number | undefined): string {
   if (fit === undefined) return `${seat} cannot see images. It was only told where the file is.`;
   const { most, bytes } = IMAGES_PER_TURN;

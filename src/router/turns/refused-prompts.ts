@@ -21,7 +21,7 @@ export function nextWithheld(state: RoomState, { call, dispatched }: Turn): With
   return withheld && tried < 0 ? undefined : steps[tried + 1];
 }
 
-/** A person has chosen to retry the failed turns without the earlier messages. */
+/** Leaves the earlier messages out of the failed turns, as a person has chosen for their retry. */
 export function withholdHistory(draft: Draft): void {
   const hold = failedHold(draft.state);
   if (!hold) return;
@@ -30,7 +30,7 @@ export function withholdHistory(draft: Draft): void {
   draft.changeFloor({ hold: { ...hold, calls } });
 }
 
-/** Said once a turn has got through, since a try that fails changes nothing. */
+/** Says what was left out, once a turn has got through. A try that fails changes nothing. */
 export function tellWhatWasRefused(draft: Draft, { seat, place, again = [], withheld }: Call): void {
   if (!withheld && !again.includes('invalid-request')) return;
   const messages = `the messages ${withheld?.after ? 'between its last turn and' : 'before'} the latest one`;

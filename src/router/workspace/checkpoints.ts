@@ -44,7 +44,7 @@ export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void
   if (!changes) return setVersion(draft, version);
   addCheckpoint(draft, { turn, seat });
   recordChange(draft, seat, access, version);
-  const inFooter = draft.state.outbox.some((errand) => errand.op === 'post' && errand.turn === turn);
+  const inFooter = draft.state.outbox.some((item) => item.op === 'post' && item.turn === turn);
   if (inFooter || !draft.state.open) return;
   const what = changeWords(changes);
   draft.postNotice(
@@ -106,7 +106,7 @@ export function closeUndoQuestion(draft: Draft, reason: string): void {
   draft.changeWork({ asking: null });
 }
 
-/** Stands for files that could not be read, so that no earlier result is taken to be about them. */
+/** A version for files that could not be read, so that no earlier result is taken to be about them. */
 function unknownVersion(turn: number): string {
   return `the files after turn ${turn}`;
 }

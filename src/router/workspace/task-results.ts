@@ -14,7 +14,7 @@ import { onPrepared, remakeFolder } from './prepare-folder.ts';
 import { onUndo } from './undo.ts';
 import { onWorkerFound } from './worker-assignment.ts';
 
-/** Work on the room's folder has succeeded. */
+/** Hands the result of a task on the room's folder to the code that started it. */
 export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
   switch (done.op) {
     case 'place':
