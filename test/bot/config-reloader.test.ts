@@ -24,6 +24,9 @@ async function start(context, options = {}) {
   return { world, file, count, save, text, admits };
 }
 
+/** The last process of Claude Code that took a turn. The login check of start-up may be launched after it. */
+const lastTurnLaunch = (world) => world.clis.launches('claude').findLast(({ argv }) => argv.includes('-p'));
+
 describe.concurrent('a saved config', () => {
   test('lets a running turn finish, and applies from the next one in the same session', async (context) => {
     const { world, save } = await start(context, { config: { agents: { claude: { model: 'opus' } } } });
@@ -40,7 +43,7 @@ describe.concurrent('a saved config', () => {
       text: context.expect.stringContaining('You count sheep.'),
       history: [context.expect.stringContaining('one')],
     });
-    context.expect(world.clis.launches('claude').at(-1).argv).toContain('haiku');
+    context.expect(lastTurnLaunch(world).argv).toContain('haiku');
 
     await save(() => writeFileSync(role, 'You count goats.'));
     world.mention('three');
@@ -155,6 +158,6 @@ describe.concurrent('a saved config', () => {
     world.clis.script('claude', 'Keys: the-first-key, the-second-key.');
     world.mention('claude: show the keys');
     context.expect((await world.post('Keys:')).text).toContain('Keys: [secret], [secret].');
-    context.expect(world.clis.launches('claude').at(-1).env.ANTHROPIC_API_KEY).toBe('the-second-key');
+    context.expect(lastTurnLaunch(world).env.ANTHROPIC_API_KEY).toBe('the-second-key');
   });
 });
