@@ -1,11 +1,12 @@
-import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { MAIN_SCRIPT } from '../../../src/base/package-files.ts';
 import { init } from '../../../src/cli/commands/init/init.ts';
-import { configText, withAllowed } from '../../../src/cli/commands/init/write-files.ts';
+import { configText, saveFile, withAllowed } from '../../../src/cli/commands/init/write-files.ts';
 import { loadSetup } from '../../../src/config/load.ts';
 import { parseConfig } from '../../../src/config/parse.ts';
 import { installFakeClis } from '../../support/fake-clis.ts';
@@ -169,6 +170,29 @@ describe.concurrent('init', () => {
     expect(stderr).toContain("unknown option '--token'");
     expect(stderr).not.toContain('hunter2');
   });
+});
+
+test('a write that is cut short, as on a full disk, leaves the old config whole', () => {
+  const { env, home } = new Machine({ config: 'allow: [U1]' });
+  const command = [process.execPath, MAIN_SCRIPT, 'init', '--yes', '--force', '--agents', 'gemini'];
+  const { status, stderr } = spawnSync('/bin/sh', ['-c', 'ulimit -f 1; exec "$@"', 'sh', ...command], { env });
+  expect(String(stderr)).toMatch(/Cannot write .*roomful\.yaml: EFBIG/);
+  expect(status).toBe(78);
+  expect(readFileSync(join(home, 'roomful.yaml'), 'utf8')).toBe('allow: [U1]');
+  expect(readdirSync(home).sort()).toEqual(['roomful.yaml', 'roomful.yaml.bak']);
+});
+
+test('a file is saved through a link to it, and keeps its mode unless one is given', () => {
+  const machine = new Machine();
+  const [target, link] = [machine.write('target', 'old'), join(machine.home, 'link')];
+  chmodSync(target, 0o400);
+  symlinkSync(target, link);
+  saveFile(link, 'new');
+  expect(lstatSync(link).isSymbolicLink()).toBe(true);
+  expect(readFileSync(target, 'utf8')).toBe('new');
+  expect(statSync(target).mode & 0o777).toBe(0o400);
+  saveFile(link, 'secret', 0o600);
+  expect(statSync(target).mode & 0o777).toBe(0o600);
 });
 
 test('a folder with an odd name survives in the config', () => {

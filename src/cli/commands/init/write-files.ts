@@ -1,11 +1,11 @@
-import { constants, copyFileSync, existsSync, mkdirSync } from 'node:fs';
+import { constants, copyFileSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
 import { isMap, isScalar, isSeq, parseDocument, stringify } from 'yaml';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import { packageFile } from '../../../base/package-files.ts';
+import { writeFileAtomic } from '../../../base/write-file.ts';
 import type { Config } from '../../../config/config.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import type { Access } from '../../../router/model/agent.ts';
@@ -103,8 +103,10 @@ export function saveVariables(file: string, variables: Record<string, string>): 
 /** Replaces the file atomically, through any link to it. Without `mode`, a file that exists keeps its own. */
 export function saveFile(file: string, text: string, mode?: number): void {
   try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(file, text, { mode: mode ?? (existsSync(file) ? undefined : 0o600) });
+    const exists = existsSync(file);
+    const target = exists ? realpathSync(file) : file;
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    writeFileAtomic(target, text, { mode: mode ?? (exists ? statSync(target).mode : 0o600), flush: true });
   } catch (error) {
     throw new SetupError(`Cannot write ${file}: ${messageOf(error)}. Check that its folder is writable.`);
   }
