@@ -185,11 +185,8 @@ async function withTemporaryProcess<T>(
 }
 
 async function outputOf(child: Child): Promise<{ code?: number; printed: string }> {
-  let printed = '';
-  child.onText((text) => {
-    printed = (printed + text).slice(-10_000);
-  });
+  const printed = child.captureTail(10_000);
   child.closeInput();
   const code = await child.exited;
-  return { code, printed: `${printed}\n${child.stderrTail}` };
+  return { code, printed: `${printed()}\n${child.stderrTail}` };
 }

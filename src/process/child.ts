@@ -101,6 +101,15 @@ export class Child {
     this.#process.stdout?.on('data', listener);
   }
 
+  /** Returns a function that gives the last `length` characters of stdout. */
+  captureTail(length: number): () => string {
+    let tail = '';
+    this.onText((text) => {
+      tail = (tail + text).slice(-length);
+    });
+    return () => tail;
+  }
+
   /** Passes on each line of stdout that is a JSON object. Banners and the like are logged and skipped. */
   onMessage(listener: (message: object) => void): void {
     const tooLong = (): void => this.#stopReading(`a line of more than ${MAX_LINE_LENGTH / MB} MB`);

@@ -70,10 +70,7 @@ export class CommandRunner {
       clock,
       log: this.#log,
     });
-    let printed = '';
-    child.onText((text) => {
-      printed = (printed + text).slice(-BUFFER_CHARACTERS);
-    });
+    const printed = child.captureTail(BUFFER_CHARACTERS);
     child.closeInput();
 
     let exit: { code: number | undefined } | undefined;
@@ -105,8 +102,8 @@ export class CommandRunner {
     const how = exit ? ended : `was stopped after ${duration(timeoutMs)}`;
     const passed = exit?.code === 0;
     // Bubblewrap's own errors go to stderr.
-    const output = outputTail(`${printed}${child.stderrTail}`);
-    denials?.scanOutput(printed);
+    const output = outputTail(`${printed()}${child.stderrTail}`);
+    denials?.scanOutput(printed());
     const blocked = denials?.take() ?? [];
     const explained = passed ? [] : blocked.map((reason) => `Roomful: ${reason}`);
     return { passed, how, output: [output, ...explained].filter(Boolean).join('\n'), ms, blocked };

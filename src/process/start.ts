@@ -86,22 +86,11 @@ async function start(options: StartOptions, releases: (() => void)[]): Promise<S
   for (const { path } of covered) if (existsSync(dirname(path))) releases.push(createPlaceholder(path));
   const mounts = mountArguments(table, writePrivateFile(folder, 'hidden', "# Roomful's sandbox hides this file.\n"));
   await proxy.listen(sockets);
+  const relay = [bubblewrap.perl, '-e', RELAY, SOCKETS, proxy.ports.join()];
   const child = new Child({
     ...common,
     file: program,
-    args: [
-      ...flags,
-      ...mounts,
-      '--chdir',
-      cwd,
-      bubblewrap.perl,
-      '-e',
-      RELAY,
-      SOCKETS,
-      proxy.ports.join(),
-      file,
-      ...args,
-    ],
+    args: [...flags, ...mounts, '--chdir', cwd, ...relay, file, ...args],
     env: { ...proxy.variables, ...withoutHostPaths(env), GIT_OPTIONAL_LOCKS: '0', PERL_BADLANG: '0' },
   });
   return { child, mark, proxy, denials, hasLostMount: watchMounts(table) };

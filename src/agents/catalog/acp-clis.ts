@@ -13,8 +13,8 @@ const QWEN_ALWAYS_EXCLUDED = [
   'update_goal',
   'propose_goal',
 ];
-const QWEN_TOOLS_THAT_NEVER_ASK = ['exit_plan_mode', 'enter_worktree', 'exit_worktree', 'record_artifact'];
-const QWEN_ACTION_TOOLS = [
+const QWEN_NEVER_ASKS = ['exit_plan_mode', 'enter_worktree', 'exit_worktree', 'record_artifact'];
+const QWEN_ACTIONS = [
   'run_shell_command',
   'monitor',
   'write_file',
@@ -27,11 +27,7 @@ const QWEN_ACTION_TOOLS = [
 /** Safe mode drops the hooks, servers and `allow` rules of the user and of the repository. It ignores `--core-tools`. */
 function qwenLevel(without: string[]): LevelOptions {
   return {
-    args: [
-      '--safe-mode',
-      '--exclude-tools',
-      [...QWEN_ALWAYS_EXCLUDED, ...QWEN_TOOLS_THAT_NEVER_ASK, ...without].join(),
-    ],
+    args: ['--safe-mode', '--exclude-tools', [...QWEN_ALWAYS_EXCLUDED, ...QWEN_NEVER_ASKS, ...without].join()],
   };
 }
 
@@ -58,8 +54,8 @@ function ompLevel(mode: string, tools: string): LevelOptions {
 }
 
 /** Droid ignores its tool flags here, and runs the commands of any allow-list unasked. A hook stops both. */
-function droidLevel(acts: string[]): LevelOptions {
-  const matcher = `^(?!(${['Read', 'LS', 'Grep', 'Glob', 'TodoWrite', ...acts].join('|')})$).*`;
+function droidLevel(actionTools: string[]): LevelOptions {
+  const matcher = `^(?!(${['Read', 'LS', 'Grep', 'Glob', 'TodoWrite', ...actionTools].join('|')})$).*`;
   const refuse = { type: 'command', command: 'echo "This tool is not allowed at this access level." >&2; exit 2' };
   const text = JSON.stringify({ hooksDisabled: false, hooks: { PreToolUse: [{ matcher, hooks: [refuse] }] } });
   return { args: [], file: { flag: '--settings', name: 'settings.json', text }, options: { autonomy_level: 'normal' } };
@@ -69,21 +65,9 @@ const DROID_EDIT_TOOLS = ['Create', 'Edit', 'ApplyPatch'];
 
 export const QODER_ACTION_TOOLS = ['Bash', 'Edit', 'Write'];
 
-function qoderLevel(mode: string, acts: string[]): LevelOptions {
-  return {
-    args: [
-      '--tools',
-      'Read',
-      'Grep',
-      'Glob',
-      ...acts,
-      '--permission-mode',
-      mode,
-      '--setting-sources',
-      'user',
-      '--strict-mcp-config',
-    ],
-  };
+function qoderLevel(mode: string, actionTools: string[]): LevelOptions {
+  const tools = ['--tools', 'Read', 'Grep', 'Glob', ...actionTools];
+  return { args: [...tools, '--permission-mode', mode, '--setting-sources', 'user', '--strict-mcp-config'] };
 }
 
 /** CLIs that speak the Agent Client Protocol. */
@@ -95,7 +79,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     env: { QWEN_CODE_DISABLE_CRON: '1', QWEN_CODE_DISABLE_WORKFLOWS: '1', QWEN_DISABLE_AUTO_TITLE: '1' },
     modelFlag: '--model',
     levels: {
-      'read-only': qwenLevel(QWEN_ACTION_TOOLS),
+      'read-only': qwenLevel(QWEN_ACTIONS),
       ask: qwenLevel([]),
       edit: qwenLevel([]),
       full: { args: ['--exclude-tools', QWEN_ALWAYS_EXCLUDED.join()] },

@@ -1,13 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from '../../base/env-file.ts';
+import { readRegularFile } from '../../base/read-file.ts';
 import { baseVariables, variablesMatching } from '../../process/environment.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 
 /** The part of the bot's environment that a CLI may see. */
 export function inheritedVariables(row: CatalogRow, env: NodeJS.ProcessEnv): Record<string, string> {
   const switched = Object.entries(row.variablesIf ?? {}).flatMap(([name, pattern]) => (env[name] ? [pattern] : []));
-  const all = { ...savedFor(row, env), ...env };
+  const saved = row.variablesFile && env.HOME ? readEnvFile(join(env.HOME, row.variablesFile)) : {};
+  const all = { ...saved, ...env };
   return { ...baseVariables(all), ...variablesMatching(all, [row.variables, ...switched]) };
 }
 
@@ -17,7 +18,6 @@ export function endpointsIn(variables: Record<string, string>, args: readonly st
   return [...values, ...args].flatMap((text) => text.match(/\bhttps?:\/\/[^\s"',]+/g) ?? []);
 }
 
-function savedFor({ variablesFile }: CatalogRow, { HOME }: NodeJS.ProcessEnv): Record<string, string> {
-  const file = variablesFile && HOME && join(HOME, variablesFile);
-  return file && existsSync(file) ? parseEnv(readFileSync(file, 'utf8')) : {};
+export function readEnvFile(file: string): Record<string, string> {
+  return parseEnv(readRegularFile(file) ?? '');
 }

@@ -126,17 +126,8 @@ async function start(
   const env = { ...own, ...variables, ...prepared.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
-  const started = await startProcess({
-    startHooks,
-    file,
-    args: argsWith(prepared.args),
-    cwd,
-    env,
-    sandbox,
-    folder,
-    clock,
-    log,
-  });
+  const args = argsWith(prepared.args);
+  const started = await startProcess({ startHooks, file, args, cwd, env, sandbox, folder, clock, log });
   return { ...started, env, hidesFiles: prepared.hidesFiles };
 }
 

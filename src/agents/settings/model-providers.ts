@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { parseEnv } from '../../base/env-file.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import { AgentError } from '../failures.ts';
 import { endpointsIn } from '../launch/environment.ts';
@@ -87,10 +86,6 @@ export function ollamaUrl({ OLLAMA_HOST: given = '' }: Record<string, string>): 
 /** A proxy that a CLI's settings name is then used by the sandbox's own, which the CLI must call. */
 export function proxyVariables(url: unknown): Record<string, string> {
   return typeof url === 'string' && url ? { HTTP_PROXY: url, HTTPS_PROXY: url } : {};
-}
-
-export function readEnvFile(file: string): Record<string, string> {
-  return parseEnv(readRegularFile(file) ?? '');
 }
 
 /** Refuses a repository that sets the model's address. Only a sandbox would keep the CLI's key from that server. */

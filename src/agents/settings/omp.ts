@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseYaml } from '../../base/yaml-limits.ts';
+import { readEnvFile } from '../launch/environment.ts';
 import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
 import { readInProjects } from './deny-rules.ts';
-import { providerEndpoints, readEnvFile, refuseRepositoryEndpoint } from './model-providers.ts';
+import { providerEndpoints, refuseRepositoryEndpoint } from './model-providers.ts';
 
 const configFile = z
   .looseObject({

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { readEnvFile } from '../launch/environment.ts';
 import { type CliSetup, type CliSetupContext, readSettings } from './cli-setup.ts';
 import { anchoredRules, forbidsReading, hasIgnoreFile, readInProjects, stringList } from './deny-rules.ts';
-import { providerEndpoints, proxyVariables, readEnvFile } from './model-providers.ts';
+import { providerEndpoints, proxyVariables } from './model-providers.ts';
 
 const section = z.looseObject({}).optional();
 const settingsFile = z.looseObject({

@@ -5,15 +5,7 @@ import type { AgentProfile } from '../../router/model/agent.ts';
 
 export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
   const { name, type, displayName, avatar, prompt, access, price, rateLimit, fallback, announcement } = agent;
-  const {
-    levels,
-    driver,
-    resumeFlag,
-    resumeCommand,
-    countsNoTokens,
-    steerable = false,
-    reportsCost,
-  } = catalogRow(type);
+  const row = catalogRow(type);
   const confinement = confinementOf(agent, access, host);
   const level = effectiveAccess(confinement, supportedAccess(type, access) ?? access);
   // The mounts alone make these two levels.
@@ -24,13 +16,13 @@ export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
     displayName,
     avatar,
     role: prompt,
-    // An endpoint is offered no tools.
-    access: driver === 'api' ? 'read-only' : level,
-    enforced: driver === 'api' || levels !== undefined || mounted,
-    ...(driver !== 'api' && { protection: confinement.kind }),
-    sessions: staysAlive(type) || Boolean(resumeFlag ?? resumeCommand),
-    steerable,
-    priced: reportsCost || (price !== undefined && !countsNoTokens),
+    // An endpoint is given no tools.
+    access: row.driver === 'api' ? 'read-only' : level,
+    enforced: row.driver === 'api' || row.levels !== undefined || mounted,
+    ...(row.driver !== 'api' && { protection: confinement.kind }),
+    sessions: staysAlive(type) || Boolean(row.resumeFlag ?? row.resumeCommand),
+    steerable: row.steerable ?? false,
+    priced: row.reportsCost || (price !== undefined && !row.countsNoTokens),
     price,
     rateLimit,
     fallback,

@@ -82,18 +82,20 @@ async function readLines(context: DriverContext, turn: TurnReporter, format: Out
 
 async function readAider(context: DriverContext, turn: TurnReporter): Promise<void> {
   const { child, template } = context;
-  let printed = '';
-  child.onText((text) => {
-    printed = (printed + text).slice(-3000);
-  });
+  const printed = child.captureTail(3000);
   if ((await child.exited) !== 0) return exitError(context);
   const reply = aiderReply(template?.readOutput() ?? '');
   turn.say(reply);
-  const cutOff = aiderCutOff(printed);
+  const cutOff = aiderCutOff(printed());
   if (cutOff) throw new AgentError(reply ? cutOff : { ...cutOff, kind: 'context-full' });
   if (reply) return;
   // Aider exits with 0 after a provider's error. The first line is a divider, or was cut.
-  throw errorOf(context, `Aider gave no reply.\n${printed.slice(printed.indexOf('\n') + 1).trim()}`);
+  throw errorOf(
+    context,
+    `Aider gave no reply.\n${printed()
+      .replace(/^[^\n]*\n/, '')
+      .trim()}`,
+  );
 }
 
 /** Classifies the stderr of a known CLI. What a user's own command prints could mean anything. */
