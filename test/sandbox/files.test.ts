@@ -13,7 +13,7 @@ describe.for(BOTH)('$name', ({ on }) => {
   test("an agent, setup and the check see only their room's files", async (t) => {
     const other = repository(tempFolder(), { 'b.txt': 'planted-other-workspace' });
     const path = repository();
-    put(path, { 'untracked.txt': 'planted-own-checkout' });
+    put(path, { 'untracked.txt': 'planted-own-checkout\n' });
     git(path, 'remote', 'add', 'origin', 'https://dana:planted-remote-login@git.example/shop');
     const probe = join(path, 'probe.sh');
     const workspaces = {
