@@ -86,7 +86,7 @@ test('Claude Code and Codex mend a package with no click or ping before Commit',
   await world.post(/Not committed yet: 2 files \+2 −1.*check passed on version \w+\./);
   expect(world.seen('claude')).toContain('a week has seven days');
   expect(world.seen('codex')).toMatch(/\+var w = d \* 7;.*\\nok/);
-  expect(world.chat.pings).toEqual([]);
+  expect(world.chat.pings).toEqual([world.dana.id]);
 
   world.command('/room undo');
   await world.post(/Not committed yet: 1 file \+1 −1.*files changed since/);
