@@ -29,6 +29,11 @@ export function isWorkerAway({ fleet }: { fleet?: Fleet }, { work }: RoomState):
   return work.worker !== undefined && (fleet?.isAway(work.worker) ?? true);
 }
 
+/** A turn's id on its host. */
+export function turnId(state: RoomState, turn: number): string {
+  return `${state.id}-t${turn}`;
+}
+
 /** Whether a turn, by its id on a host, has ended in its room. A turn of an unknown room may be another bot's. */
 export async function hasTurnEnded(store: Store, turn: string): Promise<boolean> {
   const [, id, n] = /^(.+)-t(\d+)$/.exec(turn) ?? [];

@@ -3,13 +3,13 @@ import { BackgroundWork } from '../base/async.ts';
 import { sleep } from '../base/clock.ts';
 import { type ChatRequest, type Inbox, type Platform, ShuttingDown } from '../platforms/platform.ts';
 import type { Message, Place } from '../router/model/chat.ts';
-import { type BotMessage, notice } from '../router/model/views.ts';
+import { notice } from '../router/model/views.ts';
 import type { RoomState } from '../router/state.ts';
 import { CatchUpTracker } from './inbound/catch-up-tracker.ts';
-import { type ApiInput, Dispatcher } from './inbound/dispatcher.ts';
+import { Dispatcher } from './inbound/dispatcher.ts';
 import { MissedMessages } from './inbound/missed-messages.ts';
 import { Sender } from './outbox/sender.ts';
-import { RoomRegistry } from './registry.ts';
+import { type InboundDeps, RoomRegistry } from './registry.ts';
 import type { Services } from './services.ts';
 
 const DRAIN_MS = 5000;
@@ -24,10 +24,7 @@ export interface PlatformStatus {
 
 /** Runs the rooms of one platform, from connecting to shutting down. */
 export class PlatformRooms {
-  readonly #services: Services;
-  readonly #sender: Sender;
-  readonly #background: BackgroundWork;
-  readonly #registry: RoomRegistry;
+  readonly #deps: InboundDeps;
   readonly #dispatcher: Dispatcher;
   readonly #catchUp: CatchUpTracker;
   readonly #missedMessages: MissedMessages;
@@ -37,88 +34,83 @@ export class PlatformRooms {
   #closing = false;
 
   constructor(platform: Platform, services: Services) {
-    this.#services = services;
-    this.#background = new BackgroundWork((err) => {
-      if (!this.#sender.closing.aborted) services.log.error({ err }, 'Background work failed');
+    const background = new BackgroundWork((err) => {
+      if (!sender.closing.aborted) services.log.error({ err }, 'Background work failed');
     });
-    this.#sender = new Sender(platform, this.#background, services);
-    const deps = { sender: this.#sender, background: this.#background, services };
-    this.#registry = new RoomRegistry(deps);
-    this.#dispatcher = new Dispatcher(this.#registry, deps);
-    this.#catchUp = new CatchUpTracker(this.#registry, deps);
-    this.#missedMessages = new MissedMessages({
-      ...deps,
-      registry: this.#registry,
-      dispatcher: this.#dispatcher,
-      catchUp: this.#catchUp,
-    });
+    const sender: Sender = new Sender(platform, background, services);
+    const deps = { sender, background, services };
+    this.#deps = { ...deps, registry: new RoomRegistry(deps) };
+    this.#dispatcher = new Dispatcher(this.#deps);
+    this.#catchUp = new CatchUpTracker(this.#deps);
+    this.#missedMessages = new MissedMessages({ ...this.#deps, dispatcher: this.#dispatcher, catchUp: this.#catchUp });
   }
 
   async start(failed: (error: Error) => void): Promise<void> {
-    if (await this.#catchUp.load()) this.#sender.assumeBurstsSpent();
-    await this.#registry.recover();
+    const { registry, sender } = this.#deps;
+    if (await this.#catchUp.load()) sender.assumeBurstsSpent();
+    await registry.recover();
     const inbox: Inbox = {
       message: (message) => this.#runInLane(message.place, () => this.#onMessage(message), message.at),
       command: (request, text) =>
         this.#runRequest(request, async () => {
-          await this.#dispatcher.command(request, text);
+          await this.#dispatcher.request('command', request, text);
           this.#catchUp.noteChannel(request.place.channel);
         }),
-      click: (request, action) => this.#runRequest(request, () => this.#dispatcher.click(request, action)),
+      click: (request, action) => this.#runRequest(request, () => this.#dispatcher.request('click', request, action)),
       amended: (channel, message, text) =>
         this.#runInLane(channel, () => this.#dispatcher.amended(channel, message, text)),
       postDeleted: ({ channel }, message) => {
-        for (const room of this.#registry.openIn(channel)) room.postDeleted(message);
+        for (const room of registry.openIn(channel)) room.postDeleted(message);
       },
       suggest: (author, place, kind) => this.#dispatcher.suggest(author, place, kind),
       connected: () => this.#onConnected(),
       failed,
     };
-    await this.#sender.platform.connect(inbox);
+    await sender.platform.connect(inbox);
   }
 
   status(): PlatformStatus {
-    const { platform } = this.#sender;
-    const rooms = this.#registry.all().map(({ state }) => state);
+    const { platform } = this.#deps.sender;
+    const rooms = this.#deps.registry.all().map(({ state }) => state);
     return { platform: platform.name, rooms, ...(!platform.trusted && { connected: platform.healthy() }) };
   }
 
   reconfigure(): void {
-    for (const room of this.#registry.all()) this.#background.add(room.reconfigure());
+    for (const room of this.#deps.registry.all()) this.#deps.background.add(room.reconfigure());
   }
 
   /** Runs `job` in the channel's lane, where it can dispatch an input from the control API. */
   async withApiInput<Result>(
     place: Place,
-    job: (dispatch: (input: ApiInput) => Promise<BotMessage | undefined>) => Promise<Result>,
+    job: (dispatch: Dispatcher['apiInput']) => Promise<Result>,
   ): Promise<Result> {
     await this.#ready.promise;
     return this.#runInLane(place, () => job((input) => this.#dispatcher.apiInput(input)));
   }
 
   async close(): Promise<void> {
-    const sender = this.#sender;
+    const { registry, sender, background, services } = this.#deps;
     this.#closing = true;
     this.#ready.resolve();
     this.#missedMessages.stop();
     const drain = async (): Promise<void> => {
-      await this.#registry.channelLanes.idle();
-      if (this.#started) for (const room of this.#registry.all()) this.#background.add(room.halt());
-      await this.#background.idle();
+      await registry.channelLanes.idle();
+      if (this.#started) for (const room of registry.all()) background.add(room.halt());
+      await background.idle();
     };
-    await Promise.race([drain(), sleep(this.#services.clock, DRAIN_MS, sender.closing)]);
+    await Promise.race([drain(), sleep(services.clock, DRAIN_MS, sender.closing)]);
     sender.close();
     await sender.platform.close();
   }
 
   /** Recovered rooms wait for the first connection: with a wrong token, no turn should run and no post be refused. */
   #onConnected(): void {
+    const { registry, background } = this.#deps;
     if (this.#closing) return;
     if (!this.#started) {
       this.#started = true;
-      for (const room of this.#registry.all()) {
-        this.#background.add(this.#registry.channelLanes.run(room.state.place.channel, () => room.start()));
-      }
+      for (const room of registry.all())
+        background.add(registry.channelLanes.run(room.state.place.channel, () => room.start()));
     }
     this.#missedMessages.fetchAll();
     this.#ready.resolve();
@@ -138,7 +130,7 @@ export class PlatformRooms {
   async #runInLane<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
     if (this.#closing) throw new ShuttingDown();
     this.#missedMessages.noteActivity(channel);
-    return this.#registry.channelLanes.run(channel, () => this.#catchUp.trackOpenings(channel, writtenAt, job));
+    return this.#deps.registry.channelLanes.run(channel, () => this.#catchUp.trackOpenings(channel, writtenAt, job));
   }
 
   /** A command or a click is delivered only once, so during a shutdown its author is told that it was dropped. */

@@ -17,6 +17,9 @@ import { Refusal } from './refusal.ts';
 const REMOVED =
   'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time. Open a new one with `/room start`.';
 
+/** What handling a platform's input needs. */
+export type InboundDeps = PlatformDeps & { registry: RoomRegistry };
+
 /** One platform's rooms in memory: those that are open, and ended ones until their last post is out. */
 export class RoomRegistry {
   /** Runs one job at a time for each channel, so that a room is never opened twice, or unloaded while it is reopened. */
@@ -63,10 +66,8 @@ export class RoomRegistry {
         else this.#deps.background.add(store.setActive(platform, id, false));
       } catch (error) {
         this.#unreadable.push(id);
-        log.error(
-          { room: id },
-          `Room ${id} cannot be read (${messageOf(error)}). Its data is kept; other rooms are not affected.`,
-        );
+        const problem = `Room ${id} cannot be read (${messageOf(error)})`;
+        log.error({ room: id }, `${problem}. Its data is kept; other rooms are not affected.`);
       }
     }
   }
@@ -120,10 +121,8 @@ export class RoomRegistry {
   reportDamage(): void {
     const { store } = this.#deps.services;
     const report = async (id: string): Promise<void> => {
-      const first = await store
-        .log(id)
-        .batch(1)
-        .catch(() => undefined);
+      const log = store.log(id);
+      const first = await log.batch(1).catch(() => undefined);
       const opened = first?.events[0];
       if (opened?.type !== 'opened' || (await store.trace(`damage/${id}`))) return;
       const text = `The room here cannot go on, because its stored data is damaged. The data is kept on Roomful's host, as room ${id}. Open a new room with \`/room start\`.`;

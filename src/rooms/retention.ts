@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { sleep } from '../base/clock.ts';
 import { WorkerAway } from '../hosts/fleet.ts';
+import type { Platform } from '../platforms/platform.ts';
 import { DAMAGED } from '../store/records.ts';
 import type { RoomRemoval } from '../store/room-log.ts';
 import { ClockJumps } from './clock-jumps.ts';
@@ -20,7 +21,7 @@ const SWEEP_EVERY_MS = 60 * 60_000;
 /** Removes the rooms that ended longer ago than `retention`, and other stored data that would pile up. */
 export class Retention {
   readonly #services: Services;
-  readonly #platforms: string[];
+  readonly #platforms: Platform[];
   readonly #jumps: ClockJumps;
   readonly #stopping = new AbortController();
   readonly #stopped = once(this.#stopping.signal, 'abort').then(() => undefined);
@@ -28,7 +29,7 @@ export class Retention {
   /** A room up to this number that has no log will never get one. A later room may be opening right now. */
   #settledUpTo = 0;
 
-  constructor(services: Services, platforms: string[]) {
+  constructor(services: Services, platforms: Platform[]) {
     this.#services = services;
     this.#platforms = platforms;
     this.#jumps = new ClockJumps(services);
@@ -93,12 +94,10 @@ export class Retention {
 
   async #cutoff(now: number, retentionMs: number): Promise<number> {
     const { store, log } = this.#services;
-    const catchUpStates = await Promise.all(this.#platforms.map((platform) => store.catchUpState(platform)));
+    const catchUpStates = await Promise.all(this.#platforms.map(({ name }) => store.catchUpState(name)));
     const readUntil = catchUpStates.flatMap((state) => state?.at ?? []);
-    const doubtedMs = await this.#jumps.doubtedMs(
-      retentionMs,
-      readUntil.length > 0 ? Math.max(...readUntil) : undefined,
-    );
+    const platformTime = readUntil.length > 0 ? Math.max(...readUntil) : undefined;
+    const doubtedMs = await this.#jumps.doubtedMs(retentionMs, platformTime);
     if (doubtedMs > 0) log.debug({ doubtedMs }, 'The clock has jumped ahead, which does not count towards retention');
     // Catching up reads messages from before the last heartbeat again, and knows them only by their traces.
     return Math.min(now - doubtedMs - retentionMs, ...readUntil.map((at) => at - OVERLAP_MS));

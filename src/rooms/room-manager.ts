@@ -10,6 +10,8 @@ import { RoomReader } from './room-reader.ts';
 import type { Services } from './services.ts';
 import { SharedFolders } from './shared-folders.ts';
 
+type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders'> & { platforms: Platform[] };
+
 /** All rooms on all platforms, local rooms included. */
 export class RoomManager {
   readonly #failure = pDefer<Error>();
@@ -25,10 +27,7 @@ export class RoomManager {
   readonly #retention: Retention;
   readonly #platformRooms: Map<string, PlatformRooms>;
 
-  constructor({
-    platforms,
-    ...parts
-  }: Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders'> & { platforms: Platform[] }) {
+  constructor({ platforms, ...parts }: RoomManagerOptions) {
     this.feed = new Feed(parts.log);
     const services = Object.assign(parts, {
       globalLimits: new GlobalLimits(parts),
@@ -41,10 +40,7 @@ export class RoomManager {
     );
     services.fleet?.watch(() => this.reconfigure(services));
     this.roomReader = new RoomReader(services, [...this.#platformRooms.keys()]);
-    this.#retention = new Retention(
-      services,
-      platforms.map(({ name }) => name),
-    );
+    this.#retention = new Retention(services, platforms);
     this.apiHandler = new ApiHandler(this.#platformRooms, this.roomReader, services);
   }
 

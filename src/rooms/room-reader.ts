@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { isBusy } from '../router/activity.ts';
 import { LOCAL, type Place } from '../router/model/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import type { RoomLog } from '../store/room-log.ts';
@@ -31,7 +32,7 @@ export class RoomReader {
 
   /** Whether any turn, check or other task is under way. */
   get busy(): boolean {
-    return [...this.#open.values()].some(({ state }) => state.turns.length + state.tasks.length > 0);
+    return [...this.#open.values()].some(({ state }) => isBusy(state));
   }
 
   log(id: string): Pick<RoomLog, 'batch' | 'batches'> {

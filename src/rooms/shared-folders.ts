@@ -18,8 +18,7 @@ interface Claim {
  * a checkpoint would take one room's files for another's.
  */
 export class SharedFolders {
-  readonly #roomsByFolder = new Map<string, Map<string, () => void>>();
-  readonly #folderByRoom = new Map<string, string>();
+  readonly #rooms = new Map<string, { folder: string; onShared: () => void }>();
   /** The claims, granted or waiting, in the order they were made. */
   #claims: Claim[] = [];
 
@@ -32,18 +31,13 @@ export class SharedFolders {
       open && checkout && checkout.branch === undefined
         ? JSON.stringify([worker, checkout.top ?? checkout.folder])
         : undefined;
-    const before = this.#folderByRoom.get(id);
-    if (folder === before) return;
-    if (before !== undefined) {
-      this.#folderByRoom.delete(id);
-      this.#roomsByFolder.get(before)?.delete(id);
-      if (this.#roomsByFolder.get(before)?.size === 0) this.#roomsByFolder.delete(before);
-    }
+    if (folder === this.#rooms.get(id)?.folder) return;
+    this.#rooms.delete(id);
     if (folder === undefined) return;
-    const rooms = (this.#roomsByFolder.get(folder) ?? new Map<string, () => void>()).set(id, onShared);
-    this.#roomsByFolder.set(folder, rooms);
-    this.#folderByRoom.set(id, folder);
-    if (rooms.size > 1) for (const each of rooms.size === 2 ? rooms.values() : [onShared]) each();
+    const others = [...this.#rooms.values()].filter((other) => other.folder === folder);
+    this.#rooms.set(id, { folder, onShared });
+    if (others.length === 1) others[0]?.onShared();
+    if (others.length > 0) onShared();
   }
 
   /** Resolves when the room may write, or `signal` aborts. The claim lasts while the room's state has the writer. */

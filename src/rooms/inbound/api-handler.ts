@@ -1,9 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Lanes } from '../../base/lanes.ts';
-import { findCommand, parseCommand } from '../../router/commands/parser.ts';
-import { LOCAL, OUTSIDER, type Person, type Place } from '../../router/model/chat.ts';
+import { LOCAL, type Message, OUTSIDER, type Person, type Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
-import { parseAction } from '../../router/questions/button-handlers.ts';
 import type { RoomChoices, RoomState } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
@@ -12,14 +10,14 @@ import type { PlatformRooms } from '../platform-rooms.ts';
 import { Refusal } from '../refusal.ts';
 import { keyPlace, type RoomAtBatch, type RoomReader } from '../room-reader.ts';
 import type { Services } from '../services.ts';
-import type { ApiInput, ParsedInput } from './dispatcher.ts';
+import { type ParsedInput, parseInput } from './parse-input.ts';
 import { findStoredMessage } from './stored-messages.ts';
 
 /** A message, a command or a click, as the control API receives it. */
 export interface ApiRequest {
   /** The request's id, which is the same on every try. */
   id: string;
-  kind: ApiInput['kind'];
+  kind: ParsedInput['kind'];
   text: string;
   from: string;
   via: 'terminal' | 'web';
@@ -53,7 +51,7 @@ export class ApiHandler {
   open(
     request: ApiRequest,
     choices: RoomChoices,
-    { key, reuse, run }: { key?: string; reuse?: boolean } & Pick<ApiInput['message'], 'run'>,
+    { key, reuse, run }: { key?: string; reuse?: boolean } & Pick<ParsedInput['message'], 'run'>,
   ): Promise<ApiResult> {
     const { store } = this.#services;
     // The place comes from the id, so that a second try finds the room that the first one opened.
@@ -63,7 +61,7 @@ export class ApiHandler {
       if (last) return { room: last };
       const result = await this.#roomsOn(place).withApiInput(place, async (dispatch) => {
         const message = { ...this.#message(request, place), choices, run };
-        const answer = await dispatch({ ...parse({ ...request, to: undefined }), message });
+        const answer = await dispatch(parseInput(request.kind, message));
         return this.#result((await store.roomsAt(place))[0], message, answer);
       });
       if (key !== undefined && result.room) await store.setRoomAt(keyPlace(key), result.room.state.id);
@@ -77,7 +75,7 @@ export class ApiHandler {
       const message = this.#message(request, place, state);
       if (!state || (await this.#services.store.handled(messageCause(place, message.id))))
         return this.#result(id, message);
-      const input = limitToRoom(parse(request), state);
+      const input = limitToRoom(parseInput(request.kind, { ...message, to: request.to }), state);
       const to = request.to && resolveSeats(state, request.to);
       return this.#result(id, message, await dispatch({ ...input, message: { ...message, to } }));
     });
@@ -103,13 +101,13 @@ export class ApiHandler {
     throw new Refusal(`That room is on ${platform}, which the running bot is not connected to. Run \`roomful start\`.`);
   }
 
-  #message(request: ApiRequest, place: Place, state?: RoomState): ApiInput['message'] {
+  #message(request: ApiRequest, place: Place, state?: RoomState): Message {
     const flags = { direct: true, fromBot: false, mentionsBot: false, opensWithMention: false };
     const author = authorOf(request, place, state);
     return { id: OUTSIDER + request.id, place, author, at: this.#services.clock.now(), text: request.text, ...flags };
   }
 
-  async #result(room: string | undefined, { place, id }: ApiInput['message'], answer?: BotMessage): Promise<ApiResult> {
+  async #result(room: string | undefined, { place, id }: Message, answer?: BotMessage): Promise<ApiResult> {
     if (room === undefined) return { answer };
     const stored = await findStoredMessage(this.#services.store, place, id);
     return { room: await this.#roomReader.read(room), entry: stored?.room === room ? stored.entry : undefined, answer };
@@ -120,13 +118,6 @@ export class ApiHandler {
 function authorOf({ from, via }: ApiRequest, place: Place, state?: RoomState): Person {
   const plain = place.platform === LOCAL && fold(from) !== 'roomful' && !findSeat(state?.seats ?? [], from);
   return { id: OUTSIDER + fold(from), name: plain ? from : `${from}@${via}` };
-}
-
-/** Parses the request's text. A message with `to` is never a command. */
-function parse({ kind, text, to }: ApiRequest): ParsedInput {
-  if (kind === 'click') return { kind, action: parseAction(text) };
-  if (kind === 'command') return { kind, parsed: parseCommand(text) };
-  return { kind, parsed: to ? undefined : findCommand(text, false) };
 }
 
 /** Makes sure that an input reaches only this room: commands go to a place, which may hold another room by now. */
@@ -141,7 +132,7 @@ function limitToRoom(input: ParsedInput, { id, open, place }: RoomState): Parsed
     throw new Refusal('A room is already open here. End it first, with `/end`.');
   // A local room has its place to itself.
   if (open || name === 'help' || (place.platform === LOCAL && (name === 'export' || name === 'agents'))) return input;
-  if (name === 'resume') return { kind: 'click', action: { verb: 'resume', room: id } };
+  if (name === 'resume') return { kind: 'click', message: input.message, action: { verb: 'resume', room: id } };
   throw new Refusal('That room has ended. Its `resume` command reopens it.');
 }
 

@@ -1,7 +1,6 @@
 import type { Platform } from '../../platforms/platform.ts';
 import type { CatchUpState } from '../../store/store.ts';
-import type { PlatformDeps } from '../platform-deps.ts';
-import type { RoomRegistry } from '../registry.ts';
+import type { InboundDeps } from '../registry.ts';
 
 /** How many channels are remembered, besides those with an open room. */
 const RECENT_CHANNELS = 20;
@@ -10,15 +9,13 @@ const CLOCK_TOLERANCE_MS = 5000;
 
 /** Keeps a platform's stored `CatchUpState`: how far the bot has read. Every time here is by the platform's clock. */
 export class CatchUpTracker {
-  readonly #registry: RoomRegistry;
-  readonly #deps: PlatformDeps;
+  readonly #deps: InboundDeps;
   /** When the bot started, by this machine's clock. */
   readonly #startedAt: number;
   #state: CatchUpState = { at: Infinity, channels: [] };
   #latestMessageAt = 0;
 
-  constructor(registry: RoomRegistry, deps: PlatformDeps) {
-    this.#registry = registry;
+  constructor(deps: InboundDeps) {
     this.#deps = deps;
     this.#startedAt = deps.services.clock.now();
   }
@@ -39,7 +36,7 @@ export class CatchUpTracker {
   /** Fills in from the rooms what the stored state lacks. Call it once the platform has reported its time. */
   fillFromRooms(): void {
     const toPlatformTime = (at: number): number => this.#deps.sender.platform.time?.earliest(at) ?? at;
-    const rooms = this.#registry.all().map(({ state }) => state);
+    const rooms = this.#deps.registry.all().map(({ state }) => state);
     const lastTurn = rooms.length > 0 ? Math.max(...rooms.map(({ activeAt }) => activeAt)) : Infinity;
     const { at, opened } = this.#state;
     this.#state = {
@@ -65,7 +62,7 @@ export class CatchUpTracker {
   setUnread(channel: string, unread: boolean): void {
     if (unread === this.isUnread(channel)) return;
     const isKept = (other: string): boolean =>
-      other !== channel && (this.channels.includes(other) || this.#registry.openIn(other).length > 0);
+      other !== channel && (this.channels.includes(other) || this.#deps.registry.openIn(other).length > 0);
     const others = Object.entries(this.#state.unread ?? {}).filter(([other]) => isKept(other));
     this.#save({ unread: { ...Object.fromEntries(others), ...(unread && { [channel]: this.#state.at }) } });
   }
@@ -107,7 +104,7 @@ export class CatchUpTracker {
   compareClocks(): void {
     const { time } = this.#deps.sender.platform;
     if (!time) return;
-    const hasUnsentPosts = this.#registry.all().some(({ state }) => state.outbox.some(({ op }) => op === 'post'));
+    const hasUnsentPosts = this.#deps.registry.all().some(({ state }) => state.outbox.some(({ op }) => op === 'post'));
     const aheadMs = Math.min(hasUnsentPosts ? time.leastAheadMs : Infinity, time.aheadMs);
     time.leastAheadMs = aheadMs;
     const stepped = Math.abs(aheadMs - (this.#state.aheadMs ?? aheadMs)) >= CLOCK_TOLERANCE_MS;
@@ -117,8 +114,8 @@ export class CatchUpTracker {
 
   #saveOpenings(channel: string, at: number): void {
     const before = Object.entries(this.#state.opened ?? {});
-    const kept = before.filter(([room]) => this.#registry.openById(room));
-    const added = this.#registry.openIn(channel).filter(({ state }) => this.openedAt(state.id) === 0);
+    const kept = before.filter(([room]) => this.#deps.registry.openById(room));
+    const added = this.#deps.registry.openIn(channel).filter(({ state }) => this.openedAt(state.id) === 0);
     if (kept.length === before.length && added.length === 0) return;
     this.#save({ opened: Object.fromEntries([...kept, ...added.map(({ state }) => [state.id, at] as const)]) });
   }

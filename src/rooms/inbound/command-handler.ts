@@ -1,8 +1,8 @@
 import { flowLibrary } from '../../config/flow-files/library.ts';
-import type { Platform } from '../../platforms/platform.ts';
 import { NO_ROOM } from '../../router/commands/handlers.ts';
 import { type Command, helpMessage } from '../../router/commands/parser.ts';
 import type { RoomCommand } from '../../router/inputs.ts';
+import type { AgentProfile } from '../../router/model/agent.ts';
 import { type ButtonAction, button } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { EXPORT_FORMATS } from '../../router/model/settings.ts';
@@ -13,43 +13,34 @@ import { inventoryOf } from '../host-lookup.ts';
 import type { Room } from '../loop/room.ts';
 import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
-import type { RoomRegistry } from '../registry.ts';
-import type { Services } from '../services.ts';
+import type { InboundDeps } from '../registry.ts';
 
 const MAX_THREAD_BUTTONS = 20;
 
 /** Carries out commands and clicks from people who are allowed. Each resolves to the private reply, if any. */
 export class CommandHandler {
-  readonly #registry: RoomRegistry;
+  readonly #deps: InboundDeps;
   readonly #opener: RoomOpener;
-  readonly #platform: Platform;
-  readonly #services: Services;
 
-  constructor(registry: RoomRegistry, opener: RoomOpener, platform: Platform, services: Services) {
-    this.#registry = registry;
+  constructor(deps: InboundDeps, opener: RoomOpener) {
+    this.#deps = deps;
     this.#opener = opener;
-    this.#platform = platform;
-    this.#services = services;
   }
 
   /** Runs the command that came in `message`. `visible` is false for a slash command. */
   async command(command: Command, message: Message, visible: boolean, cause: string): Promise<BotMessage | undefined> {
+    const { registry } = this.#deps;
     const { place, author: by } = message;
     const { name, argument } = command;
     if (name === 'help') return helpMessage(place);
     if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
-    const room =
-      (await this.#registry.openAt(place)) ??
-      (name === 'resume' || name === 'export' ? await this.#registry.loadEnded(place, name === 'resume') : undefined);
+    let room = await registry.openAt(place);
+    if (name === 'resume' || name === 'export') room ??= await registry.loadEnded(place, name === 'resume');
     if (name === 'agents') return this.#listAgents(room);
     if (!room) return this.#noRoomNotice(name, place);
 
     let roomCommand: RoomCommand;
-    if (name === 'add')
-      roomCommand = {
-        name,
-        seat: seatFor(inventoryOf(this.#services, room.state).agents(), argument, room.state.seats),
-      };
+    if (name === 'add') roomCommand = { name, seat: seatFor(this.#agentsFor(room), argument, room.state.seats) };
     else if (name === 'export')
       roomCommand = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
     else roomCommand = name === 'remove' ? { name, seat: argument } : { name };
@@ -58,13 +49,10 @@ export class CommandHandler {
 
   async click(action: ButtonAction, by: Person, place: Place, cause: string): Promise<BotMessage | undefined> {
     const { verb, ref = 0, room: id } = action;
-    const open = this.#registry.openById(id);
-    if (verb === 'thread' || verb === 'replace') return this.#opener.resolvePendingStart(ref, verb, open, cause);
-    const room =
-      open ??
-      (verb === 'resume' || verb === 'transcript'
-        ? await this.#registry.loadEnded(place, verb === 'resume', id)
-        : undefined);
+    const { registry } = this.#deps;
+    let room = registry.openById(id);
+    if (verb === 'thread' || verb === 'replace') return this.#opener.resolvePendingStart(ref, verb, room, cause);
+    if (verb === 'resume' || verb === 'transcript') room ??= await registry.loadEnded(place, verb === 'resume', id);
     if (room?.state.place.channel !== place.channel) return notice('That room has ended, so nothing changed.');
     return room.submit({ type: 'click', action, by }, cause);
   }
@@ -74,21 +62,22 @@ export class CommandHandler {
     if (name === 'run') return this.isFlow(options.flow ?? '');
     if (name !== 'add' && name !== 'remove') return true;
     const wanted = argument.replace(/^@/, '').split(':')[0] ?? '';
-    const configured = inventoryOf(this.#services, room?.state)
-      .agents()
-      .some(({ agent }) => fold(agent) === fold(wanted));
+    const configured = this.#agentsFor(room).some(({ agent }) => fold(agent) === fold(wanted));
     return configured || findSeat(room?.state.seats ?? [], wanted) !== undefined;
   }
 
   isFlow(name: string): boolean {
-    return flowLibrary(this.#services.config.file).has(name.toLowerCase());
+    return flowLibrary(this.#deps.services.config.file).has(name.toLowerCase());
+  }
+
+  #agentsFor(room: Room | undefined): AgentProfile[] {
+    return inventoryOf(this.#deps.services, room?.state).agents();
   }
 
   #listAgents(room: Room | undefined): BotMessage {
     const seats = room?.state.seats ?? [];
     const seated = seats.map((seat) => joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)));
-    const others = inventoryOf(this.#services, room?.state)
-      .agents()
+    const others = this.#agentsFor(room)
       .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
       .map((profile) => joinWithDots(`\`${profile.agent}\``, profile.type, accessWords(profile)));
     const lines = [
@@ -100,8 +89,9 @@ export class CommandHandler {
 
   /** The open rooms that everyone in the channel can see. That a private room exists is not revealed. */
   async #publicRoomsIn(channel: string): Promise<Room[]> {
-    const rooms = this.#registry.openIn(channel);
-    const hidden = await Promise.all(rooms.map(async ({ state }) => this.#platform.isPrivateThread?.(state.place)));
+    const { registry, sender } = this.#deps;
+    const rooms = registry.openIn(channel);
+    const hidden = await Promise.all(rooms.map(async ({ state }) => sender.platform.isPrivateThread?.(state.place)));
     return rooms.filter((_, index) => !hidden[index]);
   }
 
@@ -115,11 +105,9 @@ export class CommandHandler {
       );
     }
     const buttons = threads.map(({ state }) => {
-      const topic = this.#services.mask(state.topic).replace(/\s+/g, ' ') || 'New room';
-      return button(`End: ${topic.length > 50 ? `${topic.slice(0, 50).toWellFormed()}…` : topic}`, {
-        verb: 'end',
-        room: state.id,
-      });
+      const topic = this.#deps.services.mask(state.topic).replace(/\s+/g, ' ') || 'New room';
+      const shortTopic = topic.length > 50 ? `${topic.slice(0, 50).toWellFormed()}…` : topic;
+      return button(`End: ${shortTopic}`, { verb: 'end', room: state.id });
     });
     return notice('This channel has no room of its own, but its threads do. Which one should end?', buttons);
   }

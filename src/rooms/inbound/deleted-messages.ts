@@ -2,14 +2,12 @@ import { setImmediate } from 'node:timers/promises';
 import type { Place } from '../../router/model/chat.ts';
 import { LogDamaged } from '../../store/room-log.ts';
 import { Refusal } from '../refusal.ts';
-import type { RoomRegistry } from '../registry.ts';
-import type { Services } from '../services.ts';
+import type { InboundDeps } from '../registry.ts';
 import { entryIn, findStoredMessage } from './stored-messages.ts';
 
 /** Has every room that stored a chat message erase it, ended ones too. Call it in the channel's lane. */
 export async function eraseMessage(
-  registry: RoomRegistry,
-  services: Services,
+  { registry, services }: InboundDeps,
   channel: Place,
   message: string,
 ): Promise<void> {
@@ -30,10 +28,7 @@ export async function eraseMessage(
     .catch(skipUnreadable);
   for (const id of await store.roomsWithContext(channel)) {
     await setImmediate();
-    await store
-      .log(id)
-      .batch(1)
-      .then((first) => eraseIn(id, entryIn(first, message)))
-      .catch(skipUnreadable);
+    const firstBatch = store.log(id).batch(1);
+    await firstBatch.then((batch) => eraseIn(id, entryIn(batch, message))).catch(skipUnreadable);
   }
 }

@@ -39,9 +39,8 @@ export class DeniedPeople {
 
   /** Denies a command or a click, which the platform may deliver twice. */
   denyRequest({ id }: Person, cause: string, denial: BotMessage): AccessDenied {
-    return new AccessDenied(
-      this.#countWithin(cause, 1) && this.#countWithin(id, MAX_ANSWERS_EACH) ? denial : undefined,
-    );
+    const tell = this.#countWithin(cause, 1) && this.#countWithin(id, MAX_ANSWERS_EACH);
+    return new AccessDenied(tell ? denial : undefined);
   }
 
   /** Whether a message is from before its author was allowed. Such a message is not run when it is fetched again. */

@@ -1,8 +1,7 @@
 import { flowLibrary } from '../../config/flow-files/library.ts';
 import type { ChatRequest, Inbox } from '../../platforms/platform.ts';
-import { findCommand, helpMessage, type ParseResult, parseCommand } from '../../router/commands/parser.ts';
+import { helpMessage } from '../../router/commands/parser.ts';
 import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
-import { type ButtonAction } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
@@ -11,79 +10,55 @@ import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { storeFailureNotice } from '../loop/decision-loop.ts';
 import type { Room } from '../loop/room.ts';
-import { RoomOpener, type StartRequest } from '../opening/room-opener.ts';
-import type { PlatformDeps } from '../platform-deps.ts';
+import { RoomOpener } from '../opening/room-opener.ts';
 import { refusalNotice } from '../refusal.ts';
-import type { RoomRegistry } from '../registry.ts';
+import type { InboundDeps } from '../registry.ts';
 import { accessDenial } from './access.ts';
 import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
 import { eraseMessage } from './deleted-messages.ts';
 import { AccessDenied, DeniedPeople } from './denied-people.ts';
 import { editMessage } from './edited-messages.ts';
-import {
-  checkLength,
-  classifyClick,
-  classifyCommand,
-  classifyMessage,
-  type InputClass,
-  InputLimits,
-  type LimitedInput,
-  Overload,
-} from './input-limits.ts';
+import { checkLength, classifyInput, InputLimits, Overload } from './input-limits.ts';
 import { runMessageMiddleware } from './middleware.ts';
+import { type ParsedInput, parseInput } from './parse-input.ts';
 import { inlinePastes } from './pastes.ts';
-
-/** What the text of a message, a command or a click says. A message has `parsed` only if it spells a command. */
-export type ParsedInput =
-  | { kind: 'message'; parsed?: ParseResult }
-  | { kind: 'command'; parsed: ParseResult }
-  | { kind: 'click'; action?: ButtonAction };
-
-/** A message, a command or a click that came through the control API. */
-export type ApiInput = ParsedInput & { message: StartRequest['message'] };
 
 /** Drops repeated and unrelated input, checks access and limits, and passes the rest to a room. Call it in the channel's lane. */
 export class Dispatcher {
-  readonly #registry: RoomRegistry;
-  readonly #deps: PlatformDeps;
+  readonly #deps: InboundDeps;
   readonly #opener: RoomOpener;
   readonly #commands: CommandHandler;
   readonly #inputLimits: InputLimits;
   readonly #deniedPeople: DeniedPeople;
 
-  constructor(registry: RoomRegistry, deps: PlatformDeps) {
-    this.#registry = registry;
+  constructor(deps: InboundDeps) {
     this.#deps = deps;
-    const { sender, services } = deps;
-    this.#opener = new RoomOpener(registry, sender, services);
-    this.#commands = new CommandHandler(registry, this.#opener, sender.platform, services);
-    this.#inputLimits = new InputLimits(registry, services);
-    this.#deniedPeople = new DeniedPeople(services);
+    this.#opener = new RoomOpener(deps);
+    this.#commands = new CommandHandler(deps, this.#opener);
+    this.#inputLimits = new InputLimits(deps.registry, deps.services);
+    this.#deniedPeople = new DeniedPeople(deps.services);
   }
 
   /** Handles a message, and resolves to whether it concerned the bot. `fetched` marks a message that was read from history. */
   async message(message: Message, fetched = false): Promise<boolean> {
-    const { sender, services } = this.#deps;
+    const { registry, sender } = this.#deps;
     const { place, author, id } = message;
     if (message.fromBot) return false;
-    const room = await this.#registry.openAt(place);
+    const room = await registry.openAt(place);
     const addressed = message.mentionsBot || message.direct;
     if (!addressed && !room) return false;
     const cause = messageCause(place, id);
     const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
     const work = async (): Promise<BotMessage | undefined> => {
-      const denied = await accessDenial(services.config, sender.platform, author, place);
+      const denied = await accessDenial(this.#deps, message);
       if (denied) throw await this.#deniedPeople.denyMessage(message, denied);
       if (fetched && (await this.#deniedPeople.wasDenied(message))) throw new AccessDenied(undefined);
-      const dated = { ...message, at: toLocalTime(sender.platform, message.at) };
-      const parsed = findCommand(message.text, message.mentionsBot);
-      return this.#withinLimits(dated, classifyMessage(message, parsed, room?.state), room, async () => {
-        const whole = await inlinePastes(sender, dated);
-        // A paste changes the text: it may be a command's topic, or make the message no command.
-        const reparsed = whole.pasted ? findCommand(whole.text, whole.mentionsBot) : parsed;
-        return this.#routeMessage(whole, reparsed, room, cause);
-      });
+      const input = parseInput('message', { ...message, at: toLocalTime(sender.platform, message.at) });
+      const mayAnswer = this.#admit(input, room);
+      // A paste changes the text: it may be a command's topic, or make the message no command.
+      const view = await this.#route(parseInput('message', await inlinePastes(sender, input.message)), room, cause);
+      return mayAnswer ? view : undefined;
     };
     // The author of a fetched message was told when it first failed.
     const ifUnstored = fetched ? null : 'Your message is read by itself once it can be stored.';
@@ -91,25 +66,25 @@ export class Dispatcher {
     return true;
   }
 
-  command(request: ChatRequest, text: string): Promise<void> {
-    const parsed = parseCommand(text);
-    return this.#handleRequest(request, classifyCommand(parsed), false, async (cause) => {
-      if ('error' in parsed) return notice(parsed.error);
-      const { id, place, author, direct } = request;
-      const at = this.#deps.services.clock.now();
+  /** Handles a slash command, or a click on the button whose action is `text`. */
+  async request(kind: 'command' | 'click', request: ChatRequest, text: string): Promise<void> {
+    const { sender, services } = this.#deps;
+    const { id, place, author, direct } = request;
+    const action = kind === 'click' ? parseAction(text) : undefined;
+    const cause = `request/${place.platform}/${id}`;
+    const answer = (view: BotMessage): void => sender.respondPrivately((masked) => request.respond(masked), view);
+    const work = async (): Promise<BotMessage | undefined> => {
+      const denied = await accessDenial(this.#deps, request, action !== undefined && needsApprover(action));
+      if (denied) throw this.#deniedPeople.denyRequest(author, cause, denied);
       const flags = { direct, fromBot: false, mentionsBot: true, opensWithMention: false };
-      const message = { id, place, author, at, text, ...flags };
-      return this.#commands.command(parsed.command, message, false, cause);
-    });
-  }
-
-  click(request: ChatRequest, text: string): Promise<void> {
-    const action = parseAction(text);
-    const toApprove = action !== undefined && needsApprover(action);
-    return this.#handleRequest(request, classifyClick(action), toApprove, async (cause) =>
-      action
-        ? this.#commands.click(action, request.author, request.place, cause)
-        : notice('That button no longer works.'),
+      const input = parseInput(kind, { id, place, author, at: services.clock.now(), text, ...flags });
+      const mayAnswer = this.#admit(input, undefined);
+      const view = await this.#route(input, undefined, cause);
+      return mayAnswer ? view : undefined;
+    };
+    // The platform has acknowledged the request already and will not send it again; its author has been told.
+    await this.#handleOnce(cause, answer, work).catch((err: unknown) =>
+      services.log.error({ err }, 'A command or click was not carried out'),
     );
   }
 
@@ -117,38 +92,33 @@ export class Dispatcher {
    * Handles an input from the control API, whose callers need not be on `allow`. Resolves to the private reply. A
    * limit throws, and leaves no record, so that the caller can try again with the same id.
    */
-  async apiInput(input: ApiInput): Promise<BotMessage | undefined> {
-    const { message } = input;
-    const { place, author, id, text } = message;
+  async apiInput(input: ParsedInput): Promise<BotMessage | undefined> {
+    const { registry, services } = this.#deps;
+    const { place, id, text, run } = input.message;
     const cause = messageCause(place, id);
-    const room = await this.#registry.openAt(place);
-    if (!(await this.#deps.services.store.handled(cause))) {
-      checkLength(message.run?.target ?? text);
-      this.#inputLimits.admit(message, classifyApiInput(input, room), room?.state);
+    const room = await registry.openAt(place);
+    if (!(await services.store.handled(cause))) {
+      checkLength(run?.target ?? text);
+      this.#admit(input, room);
     }
-    const work = async (): Promise<BotMessage | undefined> => {
-      if (input.kind === 'message') return this.#routeMessage(message, input.parsed, room, cause);
-      if (input.kind === 'click') return input.action && this.#commands.click(input.action, author, place, cause);
-      const { parsed } = input;
-      return 'error' in parsed ? notice(parsed.error) : this.#commands.command(parsed.command, message, false, cause);
-    };
     let answer: BotMessage | undefined;
+    const work = (): Promise<BotMessage | undefined> => this.#route(input, room, cause);
     await this.#handleOnce(cause, (view) => (answer = view), work);
     return answer;
   }
 
   async amended(channel: Place, message: string, text: string | undefined): Promise<void> {
-    if (text !== undefined) return editMessage(this.#registry, this.#deps, channel, message, text);
+    if (text !== undefined) return editMessage(this.#deps, channel, message, text);
     this.#opener.dropPendingStart(channel, message);
-    return eraseMessage(this.#registry, this.#deps.services, channel, message);
+    return eraseMessage(this.#deps, channel, message);
   }
 
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
     const { config } = this.#deps.services;
     const host = inventoryForNewRoom(this.#deps.services, {});
-    if (await accessDenial(config, this.#deps.sender.platform, author, place)) return [];
+    if (await accessDenial(this.#deps, { author, place })) return [];
     if (kind === 'flow') return [...flowLibrary(config.file).keys()];
-    if (kind === 'seat') return (await this.#registry.openAt(place))?.state.seats.map(({ name }) => name) ?? [];
+    if (kind === 'seat') return (await this.#deps.registry.openAt(place))?.state.seats.map(({ name }) => name) ?? [];
     return {
       agent: host.agents().map(({ agent }) => agent),
       team: [...config.teams.keys()],
@@ -156,9 +126,24 @@ export class Dispatcher {
     }[kind];
   }
 
+  /** Throws an `Overload` for an input that is over a limit. Returns whether to answer the input. */
+  #admit(input: ParsedInput, room: Room | undefined): boolean {
+    return this.#inputLimits.admit(input.message, classifyInput(input, room?.state), room?.state);
+  }
+
+  async #route(input: ParsedInput, room: Room | undefined, cause: string): Promise<BotMessage | undefined> {
+    const { message } = input;
+    if (input.kind === 'message') return this.#routeMessage(input, room, cause);
+    if (input.kind === 'command') {
+      const { parsed } = input;
+      return 'error' in parsed ? notice(parsed.error) : this.#commands.command(parsed.command, message, false, cause);
+    }
+    if (!input.action) return notice('That button no longer works.');
+    return this.#commands.click(input.action, message.author, message.place, cause);
+  }
+
   async #routeMessage(
-    message: Message,
-    parsed: ParseResult | undefined,
+    { message, parsed }: ParsedInput & { kind: 'message' },
     room: Room | undefined,
     cause: string,
   ): Promise<BotMessage | undefined> {
@@ -187,44 +172,8 @@ export class Dispatcher {
     // No plugin may stand between a person and stopping a turn.
     const stops = !message.to && age <= TOO_LATE_MS && room.state.turns.length > 0 && isStop(text);
     const passed = stops ? message : await runMessageMiddleware(services, message, room.state.id);
-    return room.submit(
-      { type: 'message', message: passed, repliesTo: target?.room === room.state.id ? target.seat : undefined },
-      cause,
-    );
-  }
-
-  async #handleRequest(
-    request: ChatRequest,
-    inputClass: InputClass,
-    toApprove: boolean,
-    work: (cause: string) => Promise<BotMessage | undefined>,
-  ): Promise<void> {
-    const { config, log, clock } = this.#deps.services;
-    const { author, place } = request;
-    const cause = `request/${request.place.platform}/${request.id}`;
-    const answer = (view: BotMessage): void =>
-      this.#deps.sender.respondPrivately((masked) => request.respond(masked), view);
-    try {
-      await this.#handleOnce(cause, answer, async () => {
-        const denied = await accessDenial(config, this.#deps.sender.platform, author, place, toApprove);
-        if (denied) throw this.#deniedPeople.denyRequest(author, cause, denied);
-        return this.#withinLimits({ author, place, at: clock.now() }, inputClass, undefined, () => work(cause));
-      });
-    } catch (error) {
-      // The platform has acknowledged it already and will not send it again; its author has been told.
-      log.error({ err: error }, 'A command or click was not carried out');
-    }
-  }
-
-  async #withinLimits(
-    input: LimitedInput,
-    inputClass: InputClass,
-    room: Room | undefined,
-    work: () => Promise<BotMessage | undefined>,
-  ): Promise<BotMessage | undefined> {
-    const mayAnswer = this.#inputLimits.admit(input, inputClass, room?.state);
-    const view = await work();
-    return mayAnswer ? view : undefined;
+    const repliesTo = target?.room === room.state.id ? target.seat : undefined;
+    return room.submit({ type: 'message', message: passed, repliesTo }, cause);
   }
 
   /** Runs `work` unless its cause has been handled. `ifUnstored` is what the author is told if the store fails. */
@@ -248,11 +197,4 @@ export class Dispatcher {
       throw error;
     }
   }
-}
-
-function classifyApiInput(input: ApiInput, room: Room | undefined): InputClass {
-  if (input.kind === 'click') return classifyClick(input.action);
-  return input.kind === 'command'
-    ? classifyCommand(input.parsed)
-    : classifyMessage(input.message, input.parsed, room?.state);
 }

@@ -6,13 +6,11 @@ import type { SendDeps } from '../outbox/retry.ts';
 const MIN_TIMEOUT_MS = 30_000;
 const BYTES_PER_MS = 200;
 
-export type BodyConsumer<Result> = (body: AsyncIterable<Uint8Array>) => Promise<Result>;
-
 /** Hands an attachment's bytes to `consume`, within a deadline and the size limit. */
 export async function download<Result>(
   { platform, services, closing }: SendDeps,
   attachment: Attachment,
-  consume: BodyConsumer<Result>,
+  consume: (body: AsyncIterable<Uint8Array>) => Promise<Result>,
 ): Promise<Result> {
   if (!platform.download) throw new Error(`${platform.name} has no files`);
   if (attachment.bytes > MAX_FILE_BYTES) throw new Error(TOO_LARGE);

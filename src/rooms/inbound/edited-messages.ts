@@ -1,18 +1,12 @@
 import type { Place } from '../../router/model/chat.ts';
-import type { PlatformDeps } from '../platform-deps.ts';
 import { refusalNotice } from '../refusal.ts';
-import type { RoomRegistry } from '../registry.ts';
+import type { InboundDeps } from '../registry.ts';
 import { runEditMiddleware } from './middleware.ts';
 import { findStoredMessage } from './stored-messages.ts';
 
 /** Gives the new text of a chat message to the open room that stored the message. Call it in the channel's lane. */
-export async function editMessage(
-  registry: RoomRegistry,
-  { sender, background, services }: PlatformDeps,
-  channel: Place,
-  message: string,
-  text: string,
-): Promise<void> {
+export async function editMessage(deps: InboundDeps, channel: Place, message: string, text: string): Promise<void> {
+  const { registry, sender, background, services } = deps;
   const stored = await findStoredMessage(services.store, channel, message);
   const room = registry.openById(stored?.room);
   const entry = stored && (await room?.entry(stored.entry));

@@ -1,7 +1,8 @@
 import { BoundedMap } from '../../base/bounded-map.ts';
+import { isRunning } from '../../router/activity.ts';
 import type { ParseResult } from '../../router/commands/parser.ts';
 import { isStop } from '../../router/messages/person-message.ts';
-import { type ButtonAction } from '../../router/model/buttons.ts';
+import type { ButtonAction } from '../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { needsApprover } from '../../router/questions/button-handlers.ts';
 import type { RoomState } from '../../router/state.ts';
@@ -9,6 +10,7 @@ import { duration } from '../../router/text/format.ts';
 import { Refusal } from '../refusal.ts';
 import type { RoomRegistry } from '../registry.ts';
 import type { Services } from '../services.ts';
+import type { ParsedInput } from './parse-input.ts';
 
 const MINUTE = 60_000;
 const MESSAGES_PER_MINUTE = 120;
@@ -22,9 +24,10 @@ const MAX_COUNTERS = 5000;
  * What an input can add to a room's load. An `interrupt` ends work or answers an approver's question, and always passes.
  * A `query` is only answered privately. A `post` adds to the outbox, and a `message` to the queue too.
  */
-export type InputClass = 'interrupt' | 'query' | 'post' | 'message';
+type InputClass = 'interrupt' | 'query' | 'post' | 'message';
 
-export type LimitedInput = Pick<Message, 'author' | 'place' | 'at' | 'attachments'>;
+type LimitedInput = Pick<Message, 'author' | 'place' | 'at' | 'attachments'>;
+type Backlog = [why: string, fix: string];
 
 /** A refusal because too much came at once. The same input may pass later. */
 export class Overload extends Refusal {
@@ -93,15 +96,13 @@ export class InputLimits {
   }
 
   /** Why the channel takes no more input, if so. Its rooms share one rate, and an ended room may still have unsent posts. */
-  #channelBacklog({ channel }: Place): [why: string, fix: string] | undefined {
+  #channelBacklog({ channel }: Place): Backlog | undefined {
     const unsent = this.#registry
       .all()
       .reduce((sum, { state }) => sum + (state.place.channel === channel ? state.outbox.length : 0), 0);
     if (unsent < MAX_UNSENT_POSTS) return undefined;
-    return [
-      `Roomful still owes this channel ${formatCount(MAX_UNSENT_POSTS)} posts`,
-      'Send it again once they have gone out',
-    ];
+    const why = `Roomful still owes this channel ${formatCount(MAX_UNSENT_POSTS)} posts`;
+    return [why, 'Send it again once they have gone out'];
   }
 
   #refuse({ id }: Person, why: string, fix: string, repeated: boolean): Overload {
@@ -119,35 +120,30 @@ export function checkLength(text: string): void {
   );
 }
 
-export function classifyMessage(
-  { text, to }: Message,
-  parsed: ParseResult | undefined,
-  room: RoomState | undefined,
-): InputClass {
-  if (to) return 'message';
+export function classifyInput(input: ParsedInput, room: RoomState | undefined): InputClass {
+  if (input.kind === 'click') return classifyClick(input.action);
+  if (input.kind === 'command') return classifyCommand(input.parsed);
+  const { message, parsed } = input;
+  if (message.to) return 'message';
   // `@Roomful add tests` parses as a command, and is a message all the same.
   if (parsed && 'command' in parsed && !['add', 'remove', 'run'].includes(parsed.command.name))
     return classifyCommand(parsed);
-  const busy = room && (room.turns.length > 0 || room.tasks.some(({ op }) => op === 'check'));
-  return busy && isStop(text) ? 'interrupt' : 'message';
+  return room && isRunning(room) && isStop(message.text) ? 'interrupt' : 'message';
 }
 
-export function classifyCommand(parsed: ParseResult): InputClass {
+function classifyCommand(parsed: ParseResult): InputClass {
   if ('error' in parsed) return 'query';
   const { name } = parsed.command;
   if (name === 'stop' || name === 'pause' || name === 'end') return 'interrupt';
   return ['help', 'status', 'why', 'agents'].includes(name) ? 'query' : 'post';
 }
 
-export function classifyClick(action: ButtonAction | undefined): InputClass {
+function classifyClick(action: ButtonAction | undefined): InputClass {
   if (!action) return 'query';
   return needsApprover(action) || ['stop', 'cancel', 'end'].includes(action.verb) ? 'interrupt' : 'post';
 }
 
-function roomBacklog(
-  { floor, turns, tasks }: RoomState,
-  { attachments = [] }: LimitedInput,
-): [string, string] | undefined {
+function roomBacklog({ floor, turns, tasks }: RoomState, { attachments = [] }: LimitedInput): Backlog | undefined {
   const queued = [...floor.queue, ...turns.flatMap(({ call, dispatched }) => (dispatched ? [] : [call]))];
   const waiting = new Set([
     ...queued.flatMap((item) => (item.kind === 'call' ? (item.because ?? []) : [])),
@@ -158,12 +154,9 @@ function roomBacklog(
     return [`This room has ${MAX_WAITING_MESSAGES} messages waiting`, fix];
   }
   const files = tasks.reduce((sum, task) => sum + (task.op === 'fetch' ? task.attachments.length : 0), 0);
-  return attachments.length > 0 && files + attachments.length > MAX_WAITING_FILES
-    ? [
-        `At most ${MAX_WAITING_FILES} files can wait to be fetched for a room`,
-        'Send it again once the earlier ones are in',
-      ]
-    : undefined;
+  if (attachments.length === 0 || files + attachments.length <= MAX_WAITING_FILES) return undefined;
+  const fix = 'Send it again once the earlier ones are in';
+  return [`At most ${MAX_WAITING_FILES} files can wait to be fetched for a room`, fix];
 }
 
 function formatCount(n: number): string {

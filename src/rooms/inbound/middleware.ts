@@ -67,10 +67,8 @@ export async function runContextMiddleware(
   const failures: string[] = [];
   const context = await Promise.all(
     messages.map(async (message) => {
-      const result = await runOnIncoming(
-        plugins,
-        pluginMessage('context', message.author.name, message.text, message.place),
-      );
+      const { author, text, place } = message;
+      const result = await runOnIncoming(plugins, pluginMessage('context', author.name, text, place));
       if ('text' in result) return { ...message, text: result.text };
       if ('reject' in result)
         return { ...message, text: `(A plugin rejected this message: ${result.reject})`, attachments: [] };

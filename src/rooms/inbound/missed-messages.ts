@@ -3,8 +3,7 @@ import { stopwatch } from '../../base/stopwatch.ts';
 import { DeliveryError } from '../../platforms/platform.ts';
 import type { Message } from '../../router/model/chat.ts';
 import { notice } from '../../router/model/views.ts';
-import type { PlatformDeps } from '../platform-deps.ts';
-import type { RoomRegistry } from '../registry.ts';
+import type { InboundDeps } from '../registry.ts';
 import type { CatchUpTracker } from './catch-up-tracker.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
@@ -23,11 +22,7 @@ interface Gap {
   queued?: boolean;
 }
 
-interface MissedMessagesDeps extends PlatformDeps {
-  catchUp: CatchUpTracker;
-  dispatcher: Dispatcher;
-  registry: RoomRegistry;
-}
+type MissedMessagesDeps = InboundDeps & { catchUp: CatchUpTracker; dispatcher: Dispatcher };
 
 /** Notes until when a platform was delivering, and fetches the messages that were missed in an outage or a sleep. */
 export class MissedMessages {

@@ -1,6 +1,7 @@
 import { text as readText } from 'node:stream/consumers';
 import type { Attachment, Message } from '../../router/model/chat.ts';
 import type { Sender } from '../outbox/sender.ts';
+import { download } from './download.ts';
 
 /** The limit for all of a message's pastes. More would crowd a model's context, so agents get it as a file. */
 const MAX_PASTE_BYTES = 200_000;
@@ -12,7 +13,7 @@ export async function inlinePastes(sender: Sender, message: Message): Promise<Me
   let bytesLeft = MAX_PASTE_BYTES;
   for (const file of message.attachments ?? []) {
     const pasted =
-      file.paste && file.bytes <= bytesLeft ? await sender.download(file, readText).catch(() => undefined) : undefined;
+      file.paste && file.bytes <= bytesLeft ? await download(sender, file, readText).catch(() => undefined) : undefined;
     if (pasted === undefined) attachments.push(file);
     else {
       pastes.push(pasted);

@@ -2,22 +2,17 @@ import type { AgentEvent } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
-import type { Input } from '../../router/inputs.ts';
 import type { Usage } from '../../router/model/agent.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
 import { buildPrompt, buildSteering, LONGEST_PROMPT, promptRangeOf } from '../../router/text/prompt.ts';
 import { withPrice } from '../../router/turns/budget.ts';
 import { allowedEntries } from '../../router/turns/refused-prompts.ts';
-import { hostOf, inventoryOf, isWorkerAway } from '../host-lookup.ts';
+import { hostOf, inventoryOf, isWorkerAway, turnId } from '../host-lookup.ts';
 import { runReplyMiddleware } from '../inbound/middleware.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { TurnProgress } from './turn-progress.ts';
 import { HOST_IS_FULL, waitToStart } from './turn-waits.ts';
-
-export function turnId(state: RoomState, turn: number): string {
-  return `${state.id}-t${turn}`;
-}
 
 /** Runs one turn on the host: sends its prompt once it may start, and passes the agent's events to the room. */
 export class ActiveTurn {
@@ -37,7 +32,7 @@ export class ActiveTurn {
     this.#deps = deps;
     this.#initial = turn;
     this.#id = turnId(deps.loop.state, turn.n);
-    this.#progress = new TurnProgress(deps, this.#id, turn);
+    this.#progress = new TurnProgress(deps, turn);
     const failed = (error: unknown): void => {
       if (this.#phase !== 'over')
         this.#onEvent({ type: 'failed', failure: { kind: 'crashed', message: messageOf(error) } });
@@ -50,7 +45,7 @@ export class ActiveTurn {
     const { n, call } = this.#initial;
     if (!discard) this.#savePartialReply();
     if (this.#phase !== 'over' && this.#usage)
-      this.#submit({ type: 'used', stopped: n, seat: call.seat, usage: this.#usage });
+      this.#deps.loop.submitInBackground({ type: 'used', stopped: n, seat: call.seat, usage: this.#usage });
     this.#phase = 'over';
     this.#progress.stop();
     this.#cancelled.abort();
@@ -77,11 +72,8 @@ export class ActiveTurn {
     if (!addressed) return;
     this.#phase = 'steering';
     const send = async (): Promise<void> => {
-      const entries = await loop.entries(state.entries, {
-        after: dispatched.upTo,
-        entries: Infinity,
-        characters: Infinity,
-      });
+      const range = { after: dispatched.upTo, entries: Infinity, characters: Infinity };
+      const entries = await loop.entries(state.entries, range);
       // Only a prompt can carry an image.
       if (entries.some(({ files }) => files?.some(({ image }) => image))) return;
       const text = buildSteering(entries);
@@ -96,7 +88,7 @@ export class ActiveTurn {
     const host = (): Host => (this.#host ??= hostOf(services, loop.state));
     const extras = this.#initial.dispatched
       ? {}
-      : await waitToStart(this.#deps, this.#initial, { id: this.#id, progress: this.#progress, signal, host });
+      : await waitToStart(this.#deps, this.#initial, { progress: this.#progress, signal, host });
     const { state } = loop;
     const turn = turnOf(state, this.#initial.n);
     if (turn) this.#host ??= hostOf(services, state);
@@ -131,7 +123,7 @@ export class ActiveTurn {
   }
 
   #onEvent(event: AgentEvent): void {
-    const { loop, services } = this.#deps;
+    const { loop, background, services } = this.#deps;
     const { n: turn, call } = this.#initial;
     switch (event.type) {
       case 'text':
@@ -148,15 +140,15 @@ export class ActiveTurn {
       case 'permission':
       case 'allowed':
       case 'blocked':
-        return this.#submit({ ...event, turn });
+        return loop.submitInBackground({ ...event, turn });
       case 'blind':
-        return this.#hasNewImages ? this.#submit({ ...event, turn }) : undefined;
+        return this.#hasNewImages ? loop.submitInBackground({ ...event, turn }) : undefined;
       case 'steered':
-        return this.#deps.background.add(this.#onSteered(Number(event.id)));
+        return background.add(this.#onSteered(Number(event.id)));
       case 'lost':
         this.#progress.stop();
-        this.#submit({ type: 'away', away: isWorkerAway(services, loop.state) });
-        return this.#submit({ type: 'lost', turns: [turn], onWorker: true });
+        loop.submitInBackground({ type: 'away', away: isWorkerAway(services, loop.state) });
+        return loop.submitInBackground({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
         if (!services.plugins?.hasMiddleware) return this.#end(event);
         const onPassed = (last: AgentEvent & { type: 'finished' | 'failed' }): void => {
@@ -164,9 +156,7 @@ export class ActiveTurn {
           this.#text = '';
           if (this.#phase !== 'over') this.#end(last);
         };
-        return this.#deps.background.add(
-          runReplyMiddleware(services.plugins, loop.state, call.seat, event.text).then(onPassed),
-        );
+        return background.add(runReplyMiddleware(services.plugins, loop.state, call.seat, event.text).then(onPassed));
       }
       case 'failed':
         return this.#end(event);
@@ -206,22 +196,14 @@ export class ActiveTurn {
     this.#progress.stop();
     const outcome = event.type === 'failed' ? event.failure.kind : event.type;
     services.log.info({ room: loop.state.id, turn: this.#id, outcome }, 'Turn ended');
-    this.#submit({
-      ...event,
-      turn: this.#initial.n,
-      usage: this.#usage,
-      ...(outcome === 'out-of-quota' && { spares: this.#spareSeats() }),
-    });
+    const spares = outcome === 'out-of-quota' && { spares: this.#spareSeats() };
+    loop.submitInBackground({ ...event, turn: this.#initial.n, usage: this.#usage, ...spares });
   }
 
   async #onSteered(upTo: number): Promise<void> {
     await this.#deps.loop.submitUntilStored({ type: 'steered', turn: this.#initial.n, upTo });
     if (this.#phase === 'steering') this.#phase = 'running';
     this.steer();
-  }
-
-  #submit(input: Input): void {
-    this.#deps.background.add(this.#deps.loop.submitUntilStored(input));
   }
 
   #spareSeats(): Seat[] {

@@ -75,6 +75,10 @@ export class DecisionLoop {
     return this.#lanes.run('retry', () => this.retryUntilStored(() => this.submit(input)));
   }
 
+  submitInBackground(input: Input): void {
+    this.#deps.background.add(this.submitUntilStored(input));
+  }
+
   /** Takes a deleted entry out of the store, and out of the state in memory. Rejects if the log is damaged. */
   async redact(entry: number): Promise<void> {
     let damage: Error | undefined;
@@ -133,12 +137,8 @@ export class DecisionLoop {
 }
 
 /** Stores a batch. The trace, by which a repeat of its cause is recognised, is written first. */
-export async function storeBatch(
-  { store, feed }: Services,
-  log: RoomLog,
-  state: RoomState,
-  batch: Batch,
-): Promise<void> {
+export async function storeBatch(services: Services, log: RoomLog, state: RoomState, batch: Batch): Promise<void> {
+  const { store, feed } = services;
   const n = log.next;
   if (batch.cause !== undefined) await store.setTrace(batch.cause, { room: state.id, batch: n });
   await log.append(batch);

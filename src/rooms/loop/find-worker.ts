@@ -4,10 +4,7 @@ import { refreshSetup } from '../opening/room-setup.ts';
 import type { RoomDeps } from './room-deps.ts';
 
 /** Waits until a worker can take the room, and meanwhile tells the room what is missing. */
-export async function findWorker(
-  { loop, background, services }: RoomDeps,
-  signal: AbortSignal,
-): Promise<TaskResult<'place'>> {
+export async function findWorker({ loop, services }: RoomDeps, signal: AbortSignal): Promise<TaskResult<'place'>> {
   const { fleet } = services;
   let worker: string | undefined;
   while (fleet && worker === undefined && !signal.aborted) {
@@ -15,7 +12,7 @@ export async function findWorker(
     const needs = { workspace: settings.workspace, agents: seats.map(({ agent }) => agent) };
     const pick = (): string | undefined => {
       const picked = fleet.pick(needs);
-      if ('missing' in picked) background.add(loop.submitUntilStored({ type: 'no-worker', ...picked }));
+      if ('missing' in picked) loop.submitInBackground({ type: 'no-worker', ...picked });
       return 'worker' in picked ? picked.worker : undefined;
     };
     // `/room remove` may be what lets a worker fit.

@@ -1,3 +1,4 @@
+import { failedHold } from '../../router/activity.ts';
 import type { RoomEvent } from '../../router/events.ts';
 import type { Input } from '../../router/inputs.ts';
 import { nextWake } from '../../router/lifecycle.ts';
@@ -13,7 +14,7 @@ import { DecisionLoop } from './decision-loop.ts';
 import { TaskRunner } from './task-runner.ts';
 import { TurnRunner } from './turn-runner.ts';
 
-export interface RoomInit extends PlatformDeps {
+interface RoomInit extends PlatformDeps {
   state: RoomState;
   log: RoomLog;
   /** The room was read from the store, so a post may have been on its way. */
@@ -35,11 +36,10 @@ export class Room {
 
   constructor(init: RoomInit) {
     const { state, log, recovered, sender, background, services } = init;
-    const shared = { sender, background, services };
     this.#init = init;
-    this.#loop = new DecisionLoop(state, log, shared, (events) => this.#sync(events));
-    this.#outbox = new Outbox(this.#loop, shared, recovered);
-    const deps = { ...shared, loop: this.#loop, outbox: this.#outbox };
+    this.#loop = new DecisionLoop(state, log, init, (events) => this.#sync(events));
+    this.#outbox = new Outbox(this.#loop, init, recovered);
+    const deps = { sender, background, services, loop: this.#loop, outbox: this.#outbox };
     this.#turns = new TurnRunner(deps);
     this.#tasks = new TaskRunner(deps);
     services.sharedFolders.restoreClaims(state);
@@ -97,10 +97,8 @@ export class Room {
     this.#timersPaused = false;
     this.#setTimer();
     // Timers may stand still in a sleep, and a quota resets all the same.
-    const { background, services } = this.#init;
-    const { hold } = this.state.floor;
-    if (hold?.kind === 'failed' && (hold.retryAt ?? Infinity) <= services.clock.now())
-      background.add(this.#loop.submitUntilStored({ type: 'tick' }));
+    const retryAt = failedHold(this.state)?.retryAt ?? Infinity;
+    if (retryAt <= this.#init.services.clock.now()) this.#loop.submitInBackground({ type: 'tick' });
   }
 
   /** Pauses the timers until `startTimers`, unless a turn runs: people may have written what has not arrived. */
@@ -122,8 +120,7 @@ export class Room {
     if (!this.#started) return;
     this.#turns.sync(events);
     this.#tasks.sync();
-    const { background, services } = this.#init;
-    services.sharedFolders.update(this.state, () => background.add(this.#loop.submitUntilStored({ type: 'shared' })));
+    this.#init.services.sharedFolders.update(this.state, () => this.#loop.submitInBackground({ type: 'shared' }));
     this.#outbox.sync();
     this.#setTimer();
     this.#init.changed();

@@ -3,11 +3,11 @@ import { WorkerAway, waitForWorker } from '../../hosts/fleet.ts';
 import type { HostFiles } from '../../hosts/host.ts';
 import { isWorktreeMissing } from '../../hosts/workspace-ops.ts';
 import type { FileResult, Input } from '../../router/inputs.ts';
-import type { Attachment } from '../../router/model/chat.ts';
 import type { FileCopy } from '../../router/model/file-copies.ts';
 import { isHostAllowed } from '../../router/questions/permissions.ts';
-import type { SavedFile, Task } from '../../router/state.ts';
+import type { Task } from '../../router/state.ts';
 import { hostOf } from '../host-lookup.ts';
+import { download } from '../inbound/download.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { findWorker } from './find-worker.ts';
 import type { RoomDeps } from './room-deps.ts';
@@ -110,18 +110,19 @@ export class TaskRunner {
     if (task.op === 'discard') return host.files?.discard(id, task.copy);
     // Naming what stays also covers a download that a restart or the deletion cut off, which the log does not know.
     const left = await loop.entries(entries, { after: 0, entries: Infinity, characters: Infinity });
-    await host.erase?.(id, {
-      keep: left.flatMap(({ files = [] }) => files.map(({ name }) => name)),
-      seats: task.seats,
-    });
+    const keep = left.flatMap(({ files = [] }) => files.map(({ name }) => name));
+    await host.erase?.(id, { keep, seats: task.seats });
   }
 
   async #transferFiles(task: Task & { op: 'fetch' | 'collect' }): Promise<FileResult[]> {
     const roomFolder = roomFolderOf(this.#deps.loop.state);
     const results: FileResult[] = [];
     if (task.op === 'fetch') {
-      for (const file of task.attachments)
-        results.push(await this.#transfer(file.name, (files) => this.#fetch(files, roomFolder.room, file)));
+      for (const file of task.attachments) {
+        const save = (files: HostFiles): Promise<FileCopy> =>
+          download(this.#deps.sender, file, (body) => files.save(roomFolder.room, file.name, body));
+        results.push(await this.#transfer(file.name, save));
+      }
     } else {
       for (const path of task.paths)
         results.push(await this.#transfer(path, (files) => files.collect(roomFolder, path)));
@@ -139,9 +140,5 @@ export class TaskRunner {
       const message = messageOf(error);
       return { name, problem: /^(?:is|does) /.test(message) ? message : `could not be read: ${message}` };
     }
-  }
-
-  async #fetch(files: HostFiles, room: string, attachment: Attachment): Promise<SavedFile> {
-    return this.#deps.sender.download(attachment, (body) => files.save(room, attachment.name, body));
   }
 }

@@ -4,6 +4,7 @@ import type { BotMessage } from '../../router/model/views.ts';
 import { seatOf, type Turn, turnOf } from '../../router/state.ts';
 import { duration, joinWithDots } from '../../router/text/format.ts';
 import { preview } from '../../router/text/markers.ts';
+import { turnId } from '../host-lookup.ts';
 import type { RoomDeps } from './room-deps.ts';
 
 const FIRST_DRAW_MS = 1500;
@@ -18,7 +19,6 @@ export class TurnProgress {
   /** Why the turn is not running. A plain `delay` is not worth a message. */
   waiting: string | undefined;
   readonly #deps: RoomDeps;
-  readonly #id: string;
   readonly #turn: Turn;
   readonly #streams: boolean;
   #text = '';
@@ -27,9 +27,8 @@ export class TurnProgress {
   #cancel: (() => void) | undefined;
   #stopped = false;
 
-  constructor(deps: RoomDeps, id: string, turn: Turn) {
+  constructor(deps: RoomDeps, turn: Turn) {
     this.#deps = deps;
-    this.#id = id;
     this.#turn = turn;
     // Several turns at once cannot share one stream.
     this.#streams = deps.sender.platform.stream !== undefined && !turn.call.panel;
@@ -42,14 +41,9 @@ export class TurnProgress {
     this.#tool = tool;
     const { loop, services } = this.#deps;
     const { n: turn } = this.#turn;
+    const draw = (): LiveTurn => this.#live();
     if (turnOf(loop.state, turn))
-      services.feed.emit({
-        type: 'live',
-        room: loop.state.id,
-        turn,
-        tool: tool !== undefined,
-        draw: () => this.#live(),
-      });
+      services.feed.emit({ type: 'live', room: loop.state.id, turn, tool: tool !== undefined, draw });
     if (!this.#streams) return;
     if (tool !== undefined) this.#stream();
     else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());
@@ -73,8 +67,9 @@ export class TurnProgress {
   }
 
   #live(): LiveTurn {
-    const { seat } = this.#turn.call;
-    return { id: this.#id, name: seatOf(this.#deps.loop.state, seat)?.displayName ?? seat, ...this.#maskedOutput() };
+    const { state } = this.#deps.loop;
+    const { n, call } = this.#turn;
+    return { id: turnId(state, n), name: seatOf(state, call.seat)?.displayName ?? call.seat, ...this.#maskedOutput() };
   }
 
   async #draw(): Promise<void> {

@@ -1,7 +1,7 @@
 import type { RoomEvent } from '../../router/events.ts';
 import { type Seat, seatOf, turnOf } from '../../router/state.ts';
-import { hostOf } from '../host-lookup.ts';
-import { ActiveTurn, turnId } from './active-turn.ts';
+import { hostOf, turnId } from '../host-lookup.ts';
+import { ActiveTurn } from './active-turn.ts';
 import type { RoomDeps } from './room-deps.ts';
 
 /** Makes the host run exactly the turns that the room's state says are running. */

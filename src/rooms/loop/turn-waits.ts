@@ -2,6 +2,7 @@ import { sleep } from '../../base/clock.ts';
 import type { Host } from '../../hosts/host.ts';
 import { mayWrite, seatOf, type Task, type Turn, turnOf } from '../../router/state.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
+import { turnId } from '../host-lookup.ts';
 import { refreshSetup } from '../opening/room-setup.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { readTurnInputs } from './turn-inputs.ts';
@@ -16,8 +17,6 @@ const WAITING_FOR_TASK: Partial<Record<Task['op'], string>> = {
 export const HOST_IS_FULL = 'is waiting until the host has room for another turn';
 
 interface WaitOptions {
-  /** The turn's id on its host. */
-  id: string;
   progress: TurnProgress;
   signal: AbortSignal;
   /** Picks the turn's host. It is called as late as possible, as the room may move meanwhile. */
@@ -28,11 +27,8 @@ interface WaitOptions {
  * Waits for a turn's delay, its limits, the room's tasks, its folder and its host, until the room has dispatched the turn
  * or `signal` aborts. Resolves to what was read from the folder for the prompt.
  */
-export async function waitToStart(
-  { loop, services }: RoomDeps,
-  turn: Turn,
-  options: WaitOptions,
-): Promise<PromptExtras> {
+export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptions): Promise<PromptExtras> {
+  const { loop, services } = deps;
   const { clock, globalLimits, sharedFolders } = services;
   const { progress, signal } = options;
   const { n, call, notBefore } = turn;
@@ -70,7 +66,7 @@ export async function waitToStart(
       );
     if (signal.aborted) break;
     const host = options.host();
-    await wait(HOST_IS_FULL, () => host.reserve(options.id));
+    await wait(HOST_IS_FULL, () => host.reserve(turnId(loop.state, n)));
     if (signal.aborted || loop.state.tasks.length > 0) continue;
     const { changes, inputs, ...status } = await readTurnInputs(host.work, loop.state, turn);
     extras = { changes, inputs };

@@ -10,15 +10,10 @@ import { checkSeatCount, freeTint, type RoomSetup, type SetupDeps, settingsOf, s
 
 const BRIEF = 'ROOMFUL.md';
 
-type FlowRoomSetup = RoomSetup & { choices: RoomChoices & { flow: Flow } };
+type FlowSetup = RoomSetup & { choices: RoomChoices & { flow: Flow } };
 
 /** Sets up a flow's room, whose seats are those with a part in the flow. */
-export function setUpFlowRoom(
-  deps: SetupDeps,
-  place: Place,
-  requested: RoomChoices,
-  request: FlowRequest,
-): FlowRoomSetup {
+export function setUpFlowRoom(deps: SetupDeps, place: Place, requested: RoomChoices, request: FlowRequest): FlowSetup {
   const { config, fleet } = deps;
   const host = inventoryForNewRoom(deps, requested);
   if (requested.mode !== undefined || requested.rounds !== undefined)
@@ -53,7 +48,7 @@ export async function setUpFlowWithTarget(
   requested: RoomChoices,
   request: FlowRequest,
   target: string,
-): Promise<FlowRoomSetup & { target: string }> {
+): Promise<FlowSetup & { target: string }> {
   const { settings, seats, choices } = setUpFlowRoom(services, place, requested, request);
   // Reads from the workspace itself, as a worktree would have only what is committed.
   const read = async (path: string): Promise<string | undefined> => {

@@ -7,10 +7,8 @@ import type { RoomChoices } from '../../router/state.ts';
 import { LONGEST_TARGET } from '../../router/text/prompt.ts';
 import { runContextMiddleware, runMessageMiddleware } from '../inbound/middleware.ts';
 import type { Room } from '../loop/room.ts';
-import type { Sender } from '../outbox/sender.ts';
 import { Refusal } from '../refusal.ts';
-import type { RoomRegistry } from '../registry.ts';
-import type { Services } from '../services.ts';
+import type { InboundDeps } from '../registry.ts';
 import { setUpFlowWithTarget } from './flow-setup.ts';
 import { optionsFor, setUpRoom } from './room-setup.ts';
 
@@ -31,44 +29,41 @@ export interface StartRequest {
 
 /** Opens rooms: decides where, and with what context. */
 export class RoomOpener {
-  readonly #registry: RoomRegistry;
-  readonly #sender: Sender;
-  readonly #services: Services;
+  readonly #deps: InboundDeps;
   /** Starts that wait for a click on New thread or End and replace. Those buttons are private, so these are not stored. */
   readonly #pendingStarts = new Map<number, StartRequest>();
 
-  constructor(registry: RoomRegistry, sender: Sender, services: Services) {
-    this.#registry = registry;
-    this.#sender = sender;
-    this.#services = services;
+  constructor(deps: InboundDeps) {
+    this.#deps = deps;
   }
 
   async start(request: StartRequest, cause: string): Promise<BotMessage | undefined> {
+    const { registry, services } = this.#deps;
     const { folder, ...apiChoices } = request.message.choices ?? {};
     const where = folder !== undefined && request.choices.workspace === undefined && { folder };
     const start = { ...request, choices: { ...apiChoices, ...where, ...request.choices } };
-    const { visible } = start;
-    const message = await runMessageMiddleware(this.#services, start.message);
-    const { threads = false } = optionsFor(this.#services.config, message.place, start.choices);
+    const message = await runMessageMiddleware(services, start.message);
+    const { threads = false } = optionsFor(services.config, message.place, start.choices);
     const inChannel = message.place.thread === undefined;
     const threaded = inChannel && (start.thread ?? (threads && !message.direct));
-    const byMention = visible && inChannel && !threaded && !message.direct;
+    const byMention = start.visible && inChannel && !threaded && !message.direct;
     const choices = byMention ? { ...start.choices, byMention } : start.choices;
     const run = start.run ?? message.run;
-    if (run && (message.run?.target ?? message.text).length > LONGEST_TARGET)
+    const typed = message.run?.target ?? message.text;
+    if (run && typed.length > LONGEST_TARGET)
       throw new Refusal(
         `A flow's target can have ${LONGEST_TARGET.toLocaleString('en')} characters at most. Put the text in a file, and name the file in the target.`,
       );
     const { target: text, ...setup } = run
-      ? await setUpFlowWithTarget(this.#services, message.place, choices, run, message.run?.target ?? message.text)
-      : { ...setUpRoom(this.#services, message.place, choices), choices, target: message.text };
-    const existing = threaded ? undefined : await this.#registry.openAt(message.place);
+      ? await setUpFlowWithTarget(services, message.place, choices, run, typed)
+      : { ...setUpRoom(services, message.place, choices), choices, target: message.text };
+    const existing = threaded ? undefined : await registry.openAt(message.place);
     if (existing) return this.#askWhere(start, existing);
 
-    const earlier = visible && !message.direct ? await this.#fetchContext(message) : [];
-    const { context, warning } = await runContextMiddleware(this.#services, earlier);
+    const earlier = start.visible && !message.direct ? await this.#fetchContext(message) : [];
+    const { context, warning } = await runContextMiddleware(services, earlier);
     const place = threaded ? await this.#openThread({ ...start, message }) : message.place;
-    const answer = await this.#registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
+    const answer = await registry.open({ place, ...setup, context, message: { ...message, place, text } }, cause);
     return answer && warning ? { ...answer, text: `${warning.text}\n${answer.text}` } : (answer ?? warning);
   }
 
@@ -82,13 +77,11 @@ export class RoomOpener {
     const start = this.#pendingStarts.get(ref);
     if (!start) return notice('That offer has been used or has expired. Type `/room start` again.');
     this.#pendingStarts.delete(ref);
-    const message = { ...start.message, at: this.#services.clock.now() };
+    const message = { ...start.message, at: this.#deps.services.clock.now() };
     if (verb === 'thread') {
       const visible = start.visible && message.place.thread === undefined;
-      return this.start(
-        { ...start, message: { ...message, place: channelOf(message.place) }, visible, thread: true },
-        cause,
-      );
+      const inChannel = { ...message, place: channelOf(message.place) };
+      return this.start({ ...start, message: inChannel, visible, thread: true }, cause);
     }
     await room?.submit({ type: 'command', command: { name: 'end' }, by: message.author, place: room.state.place });
     return this.start({ ...start, message, thread: false }, cause);
@@ -101,10 +94,11 @@ export class RoomOpener {
   }
 
   async #askWhere(start: StartRequest, { state }: Room): Promise<BotMessage> {
+    const { sender, services } = this.#deps;
     // A new thread is public, and would show the whole channel a topic that was typed in private.
-    const isPrivate = await this.#sender.platform.isPrivateThread?.(start.message.place);
+    const isPrivate = await sender.platform.isPrivateThread?.(start.message.place);
     // The ref comes from the clock, so that a button from before a restart cannot pick up someone else's start.
-    const ref = Math.max(this.#services.clock.now(), ...[...this.#pendingStarts.keys()].map((key) => key + 1));
+    const ref = Math.max(services.clock.now(), ...[...this.#pendingStarts.keys()].map((key) => key + 1));
     this.#pendingStarts.set(ref, start);
     for (const old of [...this.#pendingStarts.keys()].slice(0, -MAX_PENDING_STARTS)) this.#pendingStarts.delete(old);
     const replace = button('End and replace', { verb: 'replace', room: state.id, ref });
@@ -116,25 +110,21 @@ export class RoomOpener {
   }
 
   async #openThread({ message, visible }: StartRequest): Promise<Place> {
-    const title = this.#services.mask(message.text) || 'New room';
-    if (visible) return this.#sender.platform.openThread(message.place, message.id, title);
-    const anchor = await this.#sender.announce(message.place, {
-      ...notice(`${message.author.name} opened a room in this thread.`),
-      title,
-    });
+    const { sender, services } = this.#deps;
+    const title = services.mask(message.text) || 'New room';
+    if (visible) return sender.platform.openThread(message.place, message.id, title);
+    const view = { ...notice(`${message.author.name} opened a room in this thread.`), title };
+    const anchor = await sender.announce(message.place, view);
     if (anchor.message === undefined) throw new Refusal(`The thread could not be started: ${anchor.refusal}`);
-    return this.#sender.platform.openThread(message.place, anchor.message, title);
+    return sender.platform.openThread(message.place, anchor.message, title);
   }
 
   async #fetchContext({ place, id }: Message): Promise<Message[]> {
+    const { sender, services } = this.#deps;
     try {
-      return await this.#sender.platform.context(
-        place,
-        id,
-        place.thread === undefined ? CHANNEL_CONTEXT : THREAD_CONTEXT,
-      );
+      return await sender.platform.context(place, id, place.thread === undefined ? CHANNEL_CONTEXT : THREAD_CONTEXT);
     } catch (error) {
-      this.#services.log.warn({ err: error }, 'The room opens without earlier messages, which could not be fetched');
+      services.log.warn({ err: error }, 'The room opens without earlier messages, which could not be fetched');
       return [];
     }
   }

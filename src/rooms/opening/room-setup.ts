@@ -6,6 +6,7 @@ import type { Place } from '../../router/model/chat.ts';
 import { MAX_SEATS, NAME_PATTERN, RESERVED_NAMES, type Settings } from '../../router/model/settings.ts';
 import { TINTS } from '../../router/model/views.ts';
 import type { RoomChoices, RoomState, Seat } from '../../router/state.ts';
+import { names } from '../../router/text/format.ts';
 import { fold } from '../../router/text/names.ts';
 import { replacementSeat } from '../../router/turns/failures.ts';
 import { type HostInventory, inventoryForNewRoom, inventoryOf } from '../host-lookup.ts';
@@ -50,8 +51,8 @@ function noAgentsMessage({ fleet }: SetupDeps, { clustered }: Settings): string 
     : "A room in this folder runs on the bot's own host, where no agent CLI is ready. For a worker, use `roomful run --workspace NAME` or `roomful chat`.";
 }
 
-function noWorkerHas({ disconnected: cutOff }: Fleet, thing: string): string {
-  return cutOff
+function noWorkerHas({ disconnected }: Fleet, thing: string): string {
+  return disconnected
     ? 'Redis cannot be reached, so what the workers have is not known yet. Try again when it is back.'
     : `No worker has offered ${thing} yet. Start one with \`roomful worker --name NAME\`.`;
 }
@@ -60,19 +61,14 @@ export function settingsOf(deps: SetupDeps, place: Place, choices: RoomChoices):
   const { config, fleet } = deps;
   const host = inventoryForNewRoom(deps, choices);
   if (choices.team !== undefined && !config.teams.has(choices.team))
-    throw unknownName('team', choices.team, [...config.teams.keys()]);
+    throw unknownName('team', choices.team, [...config.teams.keys()].join(', '));
   const options = optionsFor(config, place, choices);
   const workspaces = host.workspaces();
   const name = choices.folder === undefined ? (options.workspace ?? workspaces[0]?.name) : undefined;
   const workspace = workspaces.find((each) => each.name === name);
   if (name !== undefined && host === fleet && workspaces.length === 0)
     throw new Refusal(noWorkerHas(fleet, 'a workspace'));
-  if (name !== undefined && !workspace)
-    throw unknownName(
-      'workspace',
-      name,
-      workspaces.map((each) => each.name),
-    );
+  if (name !== undefined && !workspace) throw unknownName('workspace', name, names(workspaces));
 
   const chosen = workspace && { ...workspace, worktree: workspace.worktree ?? ('auto' as const) };
   return { ...settingsFor(config, options, choices, chosen), ...(host === fleet && { clustered: true }) };
@@ -84,13 +80,8 @@ export function refreshSetup(services: Services, state: RoomState): RoomSetup {
   const { place, choices, settings, seats, work } = state;
   const host = inventoryOf(services, state);
   const profiles = host.agents();
-  const { workspace: name, check, sandboxed, remote, clustered } = settings;
-  const current = host.workspaces().find((each) => each.name === name) ?? {
-    check,
-    sandboxed,
-    remote,
-    worktree: settings.worktree,
-  };
+  const { workspace: name, clustered } = settings;
+  const current = host.workspaces().find((each) => each.name === name) ?? settings;
   // Until its folder is made on a worker, that worker's own config decides.
   const worktree = clustered && !work.checkout ? (current.worktree ?? 'auto') : settings.worktree;
   const workspace = name === undefined ? undefined : { ...current, name, worktree };
@@ -100,14 +91,12 @@ export function refreshSetup(services: Services, state: RoomState): RoomSetup {
       ...(clustered && { clustered }),
     },
     seats: seats.map((seat) => {
-      const [profile, original] = [seat.agent, seat.replaces].map((name) =>
-        profiles.find(({ agent }) => agent === name),
-      );
+      const profile = profiles.find(({ agent }) => agent === seat.agent);
       if (!profile || seat.command) return seat;
       const fresh = seatFrom(profile, seat.name, seat.tint);
-      return seat.replaces === undefined
-        ? fresh
-        : replacementSeat(original ? seatFrom(original, seat.name, seat.tint) : seat, fresh);
+      if (seat.replaces === undefined) return fresh;
+      const original = profiles.find(({ agent }) => agent === seat.replaces);
+      return replacementSeat(original ? seatFrom(original, seat.name, seat.tint) : seat, fresh);
     }),
   };
 }
@@ -117,12 +106,7 @@ export function seatFor(profiles: AgentProfile[], spec: string, others: Seat[]):
   checkSeatCount(others.length + 1);
   const [agent = '', ...rest] = spec.replace(/^@/, '').split(':');
   const profile = profiles.find((each) => fold(each.agent) === fold(agent));
-  if (!profile)
-    throw unknownName(
-      'agent',
-      agent,
-      profiles.map((each) => each.agent),
-    );
+  if (!profile) throw unknownName('agent', agent, profiles.map((each) => each.agent).join(', '));
   const name = rest.length > 0 ? rest.join(':') : profile.agent;
   if (!NAME_PATTERN.test(name) || RESERVED_NAMES.includes(fold(name))) {
     throw new Refusal(
@@ -189,7 +173,7 @@ function settingsFor(
   };
 }
 
-function unknownName(kind: string, name: string, known: string[]): Refusal {
-  const choice = known.length > 0 ? `Pick from: ${known.join(', ')}.` : `The config has no ${kind}s.`;
+function unknownName(kind: string, name: string, known: string): Refusal {
+  const choice = known ? `Pick from: ${known}.` : `The config has no ${kind}s.`;
   return new Refusal(`There is no ${kind} called "${name}". ${choice}`);
 }

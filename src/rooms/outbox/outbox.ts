@@ -88,10 +88,8 @@ export class Outbox {
       return false;
     }
     if (clock.monotonic() - since > GIVE_UP_MS) {
-      log.warn(
-        { room: this.#loop.state.id },
-        `A post is given up, as its place has been closed for a week: ${refusal}`,
-      );
+      const { id: room } = this.#loop.state;
+      log.warn({ room }, `A post is given up, as its place has been closed for a week: ${refusal}`);
       return false;
     }
     const ms = tries < QUICK_TRIES ? backoff(tries, 1000, 60_000) : 600_000;
@@ -118,7 +116,8 @@ export class Outbox {
   }
 
   async #send({ id, place, view, at, seat, repeats }: Post): Promise<SendResult> {
-    const { sender, services } = this.#deps;
+    const { services } = this.#deps;
+    const { poster } = this.#deps.sender;
     const { id: room } = this.#loop.state;
     const maybePosted = id === this.#maybePosted;
     const laterUpdate = (): OutboxItem | undefined =>
@@ -132,19 +131,19 @@ export class Outbox {
       const content = await readFileContent(services, this.#loop.state, source).catch(messageOf);
       if (content === undefined)
         return { refusal: 'copy' in source ? 'this host keeps no files' : 'the room has no log' };
-      return typeof content === 'string' ? { refusal: content } : sender.upload(options, { ...file, content });
+      return typeof content === 'string' ? { refusal: content } : poster.upload(options, { ...file, content });
     }
     if (repeats !== undefined && view.kind === 'notice') {
       // Drawn as a question, so that it too says where a part is masked or a line goes on.
       const isWanted = (): boolean => this.#loop.state.questions.some(({ post }) => post === repeats);
-      return sender.post({ ...options, view: { ...view, kind: 'question' }, isWanted });
+      return poster.post({ ...options, isWanted }, { ...view, kind: 'question' });
     }
     const result =
-      laterUpdate() && !maybePosted ? {} : await sender.post({ ...options, view, isWanted: () => !laterUpdate() });
+      laterUpdate() && !maybePosted ? {} : await poster.post({ ...options, isWanted: () => !laterUpdate() }, view);
     const update = laterUpdate();
     if (update?.op !== 'settle' || result.message !== undefined || result.placeClosed) return result;
     // If a question was settled before any of it went out, only its outcome is posted.
-    const outcome = await sender.post({ ...options, id: `${options.id}-settled`, view: update.panel });
+    const outcome = await poster.post({ ...options, id: `${options.id}-settled` }, update.panel);
     return { ...outcome, message: undefined };
   }
 
@@ -189,9 +188,8 @@ export function hasNothingPending(state: RoomState): boolean {
 /** The next post to send. A reply waits for its turn's checkpoint, which completes its footer. */
 function nextPost({ outbox, tasks, work }: RoomState): Post | undefined {
   const post = outbox.find((item) => item.op === 'post');
-  return post && !work.away && tasks.some((task) => task.op === 'checkpoint' && task.turn === post.turn)
-    ? undefined
-    : post;
+  const isHeld = post && !work.away && tasks.some((task) => task.op === 'checkpoint' && task.turn === post.turn);
+  return isHeld ? undefined : post;
 }
 
 /** The next edit, removal or reaction. It waits for earlier posts, so that progress is removed only once the reply is there. */

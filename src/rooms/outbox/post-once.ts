@@ -49,7 +49,7 @@ export class Poster {
     const masked = maskView(view, this.#deps.services.mask);
     const { result: parts, refusal } = await this.#split(masked);
     if (!parts) return { refusal };
-    if (parts.length <= MAX_PARTS) return this.#postParts(options, parts, 0);
+    if (parts.length <= MAX_PARTS) return this.#postParts(options, parts);
     return masked.kind === 'reply'
       ? this.#postLongReply(options, masked, parts)
       : this.#postLongBotMessage(options, masked, parts);
@@ -85,7 +85,7 @@ export class Poster {
   async #postLongReply(options: PostOptions, reply: Reply, parts: View[]): Promise<SendResult> {
     const { markdown, footer, ping, kind: _, ...from } = reply;
     const first = { ...reply, ...parts[0], footer: joinWithDots('continued in the file', footer), ping };
-    const head = await this.#postParts(options, [first], 0);
+    const head = await this.#postParts(options, [first]);
     if (head.placeClosed) return head;
     const caption = `${from.name}'s whole reply`;
     const file = { fileName: `reply-${options.id}.md`, content: Buffer.from(markdown), caption, from };
@@ -97,37 +97,31 @@ export class Poster {
 
   /** Posts the code as a file first, so that no button appears before all that it is about. */
   async #postLongBotMessage(options: PostOptions, { code, ...view }: BotMessage, parts: View[]): Promise<SendResult> {
-    if (code === undefined) return this.#postParts(options, parts, 0);
+    if (code === undefined) return this.#postParts(options, parts);
     const fileName = `${view.kind === 'question' ? 'request' : 'text'}-${options.id}.txt`;
     const file = { fileName, content: Buffer.from(code), caption: 'The full text of the next message' };
-    if ((await this.upload(options, file)).refusal !== undefined) return this.#postParts(options, parts, 0);
+    if ((await this.upload(options, file)).refusal !== undefined) return this.#postParts(options, parts);
     const text = `${view.text}\nIt has ${sizeWords(code)}, and is whole in the file above, \`${fileName}\`.`;
     const { result: summary = parts } = await this.#split({ ...view, text });
-    return this.#postParts({ ...options, id: `${options.id}-summary` }, summary, 0);
+    return this.#postParts({ ...options, id: `${options.id}-summary` }, summary);
   }
 
-  async #postParts(
-    { place, id, since, maybePosted = false, isWanted, onPosted }: PostOptions,
-    parts: View[],
-    from: number,
-  ): Promise<SendResult> {
+  async #postParts(options: PostOptions, parts: View[], from = 0): Promise<SendResult> {
+    const { place, id, since, maybePosted = false, isWanted, onPosted } = options;
     const { platform } = this.#deps;
     const sent: SendResult = {};
     let mustLookUp = maybePosted;
     for (const [index, part] of [...parts.entries()].slice(from)) {
       if (!mustLookUp && isWanted?.() === false) break;
       const partId = `${id}-${index}`;
-      const { result, refusal, placeClosed } = await sendWithRetry(
-        this.#deps,
-        this.#pacerOf(place),
-        async (unclear) => {
-          const found =
-            mustLookUp || unclear ? await ignoreRefusal(platform.find(place, part, partId, since)) : undefined;
-          // Parts go out in order, so after the first one that is missing the rest are missing too.
-          mustLookUp &&= found !== undefined;
-          return found ?? (isWanted?.() === false ? undefined : platform.post(place, part, partId));
-        },
-      );
+      const attempt = async (unclear: boolean): Promise<string | undefined> => {
+        const found =
+          mustLookUp || unclear ? await ignoreRefusal(platform.find(place, part, partId, since)) : undefined;
+        // Parts go out in order, so after the first one that is missing the rest are missing too.
+        mustLookUp &&= found !== undefined;
+        return found ?? (isWanted?.() === false ? undefined : platform.post(place, part, partId));
+      };
+      const { result, refusal, placeClosed } = await sendWithRetry(this.#deps, this.#pacerOf(place), attempt);
       // A question's buttons must not follow a gap.
       if (placeClosed || (refusal !== undefined && part.kind === 'question')) return { ...sent, refusal, placeClosed };
       sent.refusal ??= refusal;

@@ -32,12 +32,10 @@ export async function sendWithRetry<Result>(
       return { result: await attempt(failures > 0) };
     } catch (error) {
       // Anything but a DeliveryError is a fault in drawing the view, which would only happen again.
-      const { kind, retryAfterMs } =
-        error instanceof DeliveryError ? error : ({ kind: 'refused', retryAfterMs: 0 } as const);
+      const { kind = 'refused', retryAfterMs = 0, placeClosed = false } = error instanceof DeliveryError ? error : {};
       log.warn({ platform: platform.name, outcome: kind }, `Sending failed: ${messageOf(error)}`);
       feed.emit({ type: 'unsent', platform: platform.name, kind });
-      if (kind === 'refused')
-        return { refusal: messageOf(error), placeClosed: error instanceof DeliveryError && error.placeClosed };
+      if (kind === 'refused') return { refusal: messageOf(error), placeClosed };
       if (kind === 'throttled') pacer.pause(Math.max(retryAfterMs, 250));
       else await sleep(clock, backoff(failures++, 1000, 60_000), closing);
     }

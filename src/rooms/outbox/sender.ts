@@ -3,42 +3,35 @@ import { setMaxListeners } from 'node:events';
 import type { BackgroundWork } from '../../base/async.ts';
 import { Lanes } from '../../base/lanes.ts';
 import { DeliveryError, type Platform } from '../../platforms/platform.ts';
-import type { Attachment, Person, Place } from '../../router/model/chat.ts';
-import { type BotMessage, LONGEST_PRIVATE_CODE, type Upload, type View } from '../../router/model/views.ts';
+import type { Person, Place } from '../../router/model/chat.ts';
+import { type BotMessage, LONGEST_PRIVATE_CODE } from '../../router/model/views.ts';
 import { sizeWords } from '../../router/text/format.ts';
-import { type BodyConsumer, download } from '../inbound/download.ts';
 import type { Services } from '../services.ts';
 import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
-import { Poster, type PostOptions, type SendResult } from './post-once.ts';
+import { Poster, type SendResult } from './post-once.ts';
 import { type SendDeps, sendWithRetry } from './retry.ts';
 
 /** Sends everything that goes to a platform: masks secrets, splits, keeps to its rate, and retries until done or refused. */
-export class Sender {
+export class Sender implements SendDeps {
   readonly platform: Platform;
+  readonly services: Services;
+  readonly poster = new Poster(this);
   /** Keeps posts in order for each place, also when one room follows another. */
   readonly placeLanes = new Lanes();
-  readonly #services: Services;
   readonly #closing = new AbortController();
-  readonly #deps: SendDeps;
-  readonly #poster: Poster;
+  /** Aborts when the bot shuts down; whatever is still being tried then throws. */
+  readonly closing = this.#closing.signal;
   readonly #pacers: Record<'edit' | 'remove' | 'react', Pacer>;
   readonly #background: BackgroundWork;
 
   constructor(platform: Platform, background: BackgroundWork, services: Services) {
     this.platform = platform;
     this.#background = background;
-    this.#services = services;
-    this.#deps = { platform, services, closing: this.closing };
-    this.#poster = new Poster(this.#deps);
+    this.services = services;
     const pacer = (): Pacer => new Pacer(services.clock, platform.pace?.edit);
     this.#pacers = { edit: pacer(), remove: pacer(), react: pacer() };
-    setMaxListeners(0, this.#closing.signal);
-  }
-
-  /** Aborts when the bot shuts down; whatever is still being tried then throws. */
-  get closing(): AbortSignal {
-    return this.#closing.signal;
+    setMaxListeners(0, this.closing);
   }
 
   /** Whether messages are waiting to be removed. */
@@ -48,30 +41,18 @@ export class Sender {
 
   /** Starts with no burst left: the platform still counts what an earlier run sent, and that may have been every burst. */
   assumeBurstsSpent(): void {
-    const now = this.#services.clock.monotonic();
-    for (const paced of [this.#poster, ...Object.values(this.#pacers)]) paced.emptyAt(now);
-  }
-
-  post({ view, ...options }: PostOptions & { view: View }): Promise<SendResult> {
-    return this.#poster.post(options, view);
-  }
-
-  upload(options: PostOptions, file: Upload): Promise<SendResult> {
-    return this.#poster.upload(options, file);
-  }
-
-  download<Result>(attachment: Attachment, consume: BodyConsumer<Result>): Promise<Result> {
-    return download(this.#deps, attachment, consume);
+    const now = this.services.clock.monotonic();
+    for (const paced of [this.poster, ...Object.values(this.#pacers)]) paced.emptyAt(now);
   }
 
   /** Posts a message that belongs to no room's log. */
   announce(place: Place, view: BotMessage): Promise<SendResult> {
-    return this.post({ place, view, id: randomUUID(), since: this.#services.clock.now() });
+    return this.poster.post({ place, id: randomUUID(), since: this.services.clock.now() }, view);
   }
 
   /** Edits a message. `draw` is called at the last moment, so that a long wait does not send a stale view. */
   edit(place: Place, message: string, draw: () => BotMessage): Promise<SendResult> {
-    return sendWithRetry(this.#deps, this.#pacers.edit, () => this.platform.edit(place, message, this.#masked(draw())));
+    return sendWithRetry(this, this.#pacers.edit, () => this.platform.edit(place, message, this.#masked(draw())));
   }
 
   /** Tries an edit once, and only if the rate has room to spare: the next progress edit will say more anyway. */
@@ -87,11 +68,11 @@ export class Sender {
   }
 
   remove(place: Place, message: string): Promise<SendResult> {
-    return sendWithRetry(this.#deps, this.#pacers.remove, () => this.platform.remove(place, message));
+    return sendWithRetry(this, this.#pacers.remove, () => this.platform.remove(place, message));
   }
 
   react(place: Place, message: string): Promise<SendResult> {
-    return sendWithRetry(this.#deps, this.#pacers.react, () => this.platform.react(place, message));
+    return sendWithRetry(this, this.#pacers.react, () => this.platform.react(place, message));
   }
 
   postPrivately(place: Place, person: Person, view: BotMessage): void {
@@ -100,10 +81,10 @@ export class Sender {
 
   /** Sends a private reply. That cannot be looked up, so it is tried again only if it clearly did not arrive. */
   respondPrivately(send: (view: BotMessage) => Promise<void>, { questions = [], ...first }: BotMessage): void {
-    const pacer = new Pacer(this.#services.clock);
+    const pacer = new Pacer(this.services.clock);
     const sendAll = async (): Promise<void> => {
       for (const view of [this.#masked(first), ...questions.map((question) => this.#maskAndShorten(question))])
-        await sendWithRetry(this.#deps, pacer, async (unclear) => (unclear ? undefined : send(view)));
+        await sendWithRetry(this, pacer, async (unclear) => (unclear ? undefined : send(view)));
     };
     this.#background.add(sendAll());
   }
@@ -123,6 +104,6 @@ export class Sender {
   }
 
   #masked(view: BotMessage): BotMessage {
-    return maskView(view, this.#services.mask);
+    return maskView(view, this.services.mask);
   }
 }
