@@ -125,16 +125,8 @@ function usageOf({ input, cached, output, usd }: Usage): Usage {
   return { input, cached, output, usd };
 }
 
-function totalsOf({
-  turns,
-  ms,
-  input,
-  cached,
-  output,
-  usd,
-  unpriced,
-  unreported,
-}: Omit<SeatUsage, 'seat'>): UsageTotals {
+function totalsOf(spent: Omit<SeatUsage, 'seat'>): UsageTotals {
+  const { turns, ms, input, cached, output, usd, unpriced, unreported } = spent;
   return { turns, ms, input, cached, output, ...(usd > 0 && { usd }), unpriced, unreported };
 }
 

@@ -29,12 +29,10 @@ export interface Platform {
   split(view: View): View[];
   /** Posts one part and returns the message's id. `id` is unique and the same on every attempt. */
   post(place: Place, part: View, id: string): Promise<string>;
-  /** The id of the message that an attempt made after `since` (by this machine's clock) left, if it landed. */
-  find(place: Place, part: View, id: string, since: number): Promise<string | undefined>;
+  /** The id of the message left by a post or upload tried after `since` (by this machine's clock), if it landed. */
+  find(place: Place, item: View | Upload, id: string, since: number): Promise<string | undefined>;
   /** Posts a file. Returns its message's id, where the platform tells it. */
   upload?(place: Place, file: Upload, id: string): Promise<string | undefined>;
-  /** As `find`, for an upload. */
-  findUpload?(place: Place, file: Upload, id: string, since: number): Promise<string | undefined>;
   /** Streams an attachment. Throws rather than give a sign-in page, and sends no token to a host not the platform's. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** Replaces a bot message, cutting what does not fit. An edit notifies nobody. */

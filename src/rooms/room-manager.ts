@@ -1,5 +1,5 @@
 import pDefer from 'p-defer';
-import { LocalPlatform } from '../platforms/local/platform.ts';
+import { localPlatform } from '../platforms/local/platform.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { Feed } from './feed.ts';
 import { GlobalLimits } from './global-limits.ts';
@@ -36,7 +36,7 @@ export class RoomManager {
     });
     this.services = services;
     this.#platformRooms = new Map(
-      [...platforms, new LocalPlatform()].map((platform) => [platform.name, new PlatformRooms(platform, services)]),
+      [...platforms, localPlatform].map((platform) => [platform.name, new PlatformRooms(platform, services)]),
     );
     services.fleet?.watch(() => this.reconfigure(services));
     this.roomReader = new RoomReader(services, [...this.#platformRooms.keys()]);

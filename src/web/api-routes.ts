@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
-import { HTTPException } from 'hono/http-exception';
-import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { maskedJson } from '../base/secrets/mask.ts';
 import { maskBytes } from '../base/secrets/mask-bytes.ts';
 import { escapeTerminalJson } from '../base/terminal.ts';
@@ -11,10 +9,13 @@ import type { ApiRequest, ApiResult } from '../rooms/inbound/api-handler.ts';
 import type { RoomAtBatch } from '../rooms/room-reader.ts';
 import type { ApiDeps } from './api-deps.ts';
 import type { BotStatus, PostResult } from './api-types.ts';
+import { refuse } from './auth.ts';
 import type { StreamQuery } from './event-streams.ts';
-import { answerBody, commandBody, listQuery, messageBody, openBody, SOCKET_ONLY } from './request-schemas.ts';
+import { answerBody, commandBody, listQuery, messageBody, openBody } from './request-schemas.ts';
 import { roomDetail, summarize } from './responses.ts';
 import { ALL_ROOMS_ID } from './stream-position.ts';
+
+type Caller = Partial<Pick<ApiRequest, 'id' | 'from' | 'to'>>;
 
 export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   const { roomManager, streams } = deps;
@@ -25,11 +26,7 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
     c.body(masked(value), 200, { 'Content-Type': 'application/json' });
   const sendResult = (c: Context, { room: found, entry, answer }: ApiResult): Response =>
     send(c, { room: found && summarize(found), message: entry, answer } satisfies PostResult);
-  const apiRequest = (
-    body: { id?: string; from?: string; to?: string[] },
-    kind: ApiRequest['kind'],
-    text: string,
-  ): ApiRequest => ({
+  const apiRequest = (body: Caller, kind: ApiRequest['kind'], text: string): ApiRequest => ({
     id: body.id ?? randomUUID(),
     from: body.from ?? deps.user,
     to: body.to,
@@ -102,11 +99,11 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   });
   api.post('/rooms', async (c) => {
     const { text = '', command, choices = {}, key, reuse, run, ...caller } = openBody.parse(await bodyOf(c));
-    const forbidden = via === 'web' && SOCKET_ONLY.find((name) => choices[name] !== undefined);
-    if (forbidden) refuse(403, `Only a caller on the socket can choose a ${forbidden}.`);
+    const { folder } = choices;
+    // Either would let a caller on the port name any folder on the host.
+    if (via === 'web' && folder !== undefined) refuse(403, 'Only a caller on the socket can choose a folder.');
     if (via === 'web' && run?.shell !== undefined)
       refuse(403, 'Only a caller on the socket can run a flow as from a shell.');
-    const { folder } = choices;
     if (folder !== undefined && !(await stat(folder).catch(() => undefined))?.isDirectory())
       refuse(400, `The bot finds no folder at ${folder}.`);
     const first =
@@ -164,8 +161,4 @@ function statusOf({ roomManager, streams, kind }: ApiDeps): BotStatus {
 
 function bodyOf(c: Context): Promise<unknown> {
   return c.req.json<unknown>().catch(() => refuse(400, 'The body must be JSON.'));
-}
-
-function refuse(status: ContentfulStatusCode, message: string): never {
-  throw new HTTPException(status, { message });
 }

@@ -28,12 +28,7 @@ export function createApp(deps: ApiDeps, auth?: PortAuth): Hono {
   if (auth) app.route('/', pageRoutes());
   // Routes above the next line need no token.
   if (auth) app.use(requireToken(auth));
-  app.use(
-    bodyLimit({
-      maxSize: MAX_BODY_BYTES,
-      onError: (c) => c.json({ error: TOO_LARGE }, 413),
-    }),
-  );
+  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: TOO_LARGE }, 413) }));
   app.get('/metrics', async (c) => {
     const { text, contentType } = await (await deps.monitor.metrics()).render();
     return c.body(text, 200, { 'Content-Type': contentType });

@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { SignIn, SignIns } from './sign-ins.ts';
 
 declare module 'hono' {
@@ -26,12 +27,10 @@ export function requireSameSite({ host, origins }: PortAuth): MiddlewareHandler 
     const hostHeader = c.req.header('host')?.toLowerCase() ?? '';
     const name = hostHeader.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
     if (!isIP(name) && !names.includes(name))
-      throw new HTTPException(403, {
-        message: 'That host name is not known here. List its address under web.origins.',
-      });
+      refuse(403, 'That host name is not known here. List its address under web.origins.');
     const origin = c.req.header('origin');
     if (origin !== undefined && origin !== `http://${hostHeader}` && !origins.includes(origin))
-      throw new HTTPException(403, { message: 'Requests from that origin are refused. List it under web.origins.' });
+      refuse(403, 'Requests from that origin are refused. List it under web.origins.');
     return next();
   };
 }
@@ -46,9 +45,7 @@ export function requireToken({ token, signIns }: PortAuth): MiddlewareHandler {
     c.set('signIn', signIns.find(given));
     if (c.get('signIn') || timingSafeEqual(digest(given), digest(token))) return next();
     c.header('WWW-Authenticate', 'Bearer');
-    throw new HTTPException(401, {
-      message: 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".',
-    });
+    return refuse(401, 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".');
   };
 }
 
@@ -59,10 +56,12 @@ export function signInRoutes({ signIns }: PortAuth): Hono {
     .post('/sign-out', (c) => {
       const signIn = c.get('signIn');
       if (!signIn)
-        throw new HTTPException(400, {
-          message: 'The token itself cannot be signed out. Send the key of a sign-in, or change the token.',
-        });
+        refuse(400, 'The token itself cannot be signed out. Send the key of a sign-in, or change the token.');
       signIns.end(signIn.key);
       return c.json({});
     });
+}
+
+export function refuse(status: ContentfulStatusCode, message: string): never {
+  throw new HTTPException(status, { message });
 }

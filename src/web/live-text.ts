@@ -18,10 +18,8 @@ export class LiveText {
   record(event: FeedEvent, watched: boolean): void {
     if (event.type === 'batch') {
       const { id, turns } = event.state;
-      const running = this.updatesOf(
-        id,
-        turns.map(({ n }) => n),
-      );
+      const turnNumbers = turns.map(({ n }) => n);
+      const running = this.updatesOf(id, turnNumbers);
       if (running.length > 0) this.#rooms.set(id, running);
       else this.#rooms.delete(id);
     } else if (event.type === 'live') {

@@ -67,9 +67,6 @@ export const openBody = z
     'reuse needs a key, and takes no text or command',
   );
 
-/** Choices that would let a caller name any folder or command on the host. */
-export const SOCKET_ONLY = ['folder'] as const;
-
 export const listQuery = z.object({
   limit: z.coerce.number().int().min(0).max(1000).default(50),
   key: z.string().optional(),

@@ -14,6 +14,7 @@ import type { Notice, RoomChange, RoomDetail, RoomSummary } from './api-types.ts
 
 export function summarize({ n, state }: RoomAtBatch): RoomSummary {
   const { id, topic, place, open, floor, turns, requests, settings, seats } = state;
+  const { checkout, checked, version } = state.work;
   const { title = '', text, buttons = [] } = cardOf(state);
   return {
     id,
@@ -33,7 +34,8 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     flow: flowOf(state),
     workspace: settings.workspace,
     folder: state.choices.folder,
-    ...workOf(state),
+    checkout: checkout && { folder: checkout.folder, branch: checkout.branch },
+    check: checked && { passed: checked.passed, current: checked.version === version },
     activeAt: iso(state.activeAt),
     agents: seats.map(({ name, agent, type, access, tint, displayName }) => ({
       name,
@@ -44,13 +46,6 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
       displayName,
     })),
     totals: totalsFor(state.spent),
-  };
-}
-
-function workOf({ work: { checkout, checked, version } }: RoomState): Pick<RoomSummary, 'checkout' | 'check'> {
-  return {
-    checkout: checkout && { folder: checkout.folder, branch: checkout.branch },
-    check: checked && { passed: checked.passed, current: checked.version === version },
   };
 }
 
@@ -66,17 +61,11 @@ function statusOf(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
 }
 
 function flowOf(state: RoomState): RoomSummary['flow'] {
+  if (!state.choices.flow) return undefined;
   const running = runningFlow(state);
-  const name = state.choices.flow?.name;
-  return name === undefined
-    ? undefined
-    : {
-        name,
-        step: running && stepWords(running),
-        outcome: state.flow?.outcome,
-        unchanged: state.flow?.unchanged,
-        ...(state.flow?.capped && { unapproved: true }),
-      };
+  const { outcome, unchanged, capped } = state.flow ?? {};
+  const step = running && stepWords(running);
+  return { name: state.choices.flow.name, step, outcome, unchanged, ...(capped && { unapproved: true }) };
 }
 
 export function changesIn({ at, events }: Batch): RoomChange[] {
@@ -144,21 +133,21 @@ function otherChanges(event: RoomEvent): RoomChange[] {
   }
 }
 
-/** Everything up to the sight's own batch, so that following on from there misses and repeats nothing. */
-export async function roomDetail(roomReader: RoomReader, sight: RoomAtBatch): Promise<RoomDetail> {
+/** The room up to its batch `n`, so that following on from there misses and repeats nothing. */
+export async function roomDetail(roomReader: RoomReader, room: RoomAtBatch): Promise<RoomDetail> {
   const notices = new Map<number, Notice>();
   async function* batches(): AsyncGenerator<Batch> {
-    let left = sight.n;
-    for await (const batch of roomReader.log(sight.state.id).batches()) {
+    let left = room.n;
+    for await (const batch of roomReader.log(room.state.id).batches()) {
       if (left-- === 0) return;
-      for (const change of changesIn(batch)) noteIn(notices, change);
+      for (const change of changesIn(batch)) trackNotice(notices, change);
       yield batch;
     }
   }
   const { messages = [], turns = [] } = (await readTranscript(batches(), (text) => text)) ?? {};
   const all = [...notices.values()];
   return {
-    room: summarize(sight),
+    room: summarize(room),
     messages,
     turns,
     notices: all,
@@ -166,7 +155,7 @@ export async function roomDetail(roomReader: RoomReader, sight: RoomAtBatch): Pr
   };
 }
 
-function noteIn(notices: Map<number, Notice>, change: RoomChange): void {
+function trackNotice(notices: Map<number, Notice>, change: RoomChange): void {
   if (change.type === 'notice') {
     const { type: _, ...notice } = change;
     notices.set(notice.id, notice);

@@ -13,7 +13,7 @@ import { type Clock, systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { DeliveryError } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
-import { GlobalRateLimit } from './global-rate-limit.ts';
+import { rateLimitedFetch } from './global-rate-limit.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
@@ -51,6 +51,7 @@ const UPLOAD_MS = 120_000;
 const SHORT_WAIT_MS = 5500;
 const DEFAULT_WAIT_MS = 5000;
 const CLOCK_STEP_MS = 1000;
+const FILE_TOO_LARGE = 'it is larger than Discord takes here (10 MB unless the server is boosted)';
 
 /** Makes every call to Discord's HTTP API. Throws a `DiscordError`, and never repeats a call that may have worked. */
 export class DiscordApi {
@@ -63,20 +64,19 @@ export class DiscordApi {
   constructor(options: DiscordApiOptions) {
     this.#options = options;
     this.time = new PlatformClock(options.clock);
-    const rateLimit = new GlobalRateLimit(options.clock, options.signal);
+    const limitedFetch = rateLimitedFetch(options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
       retries: 0,
       timeout: UPLOAD_MS,
-      // `GlobalRateLimit` enforces this limit instead.
+      // `rateLimitedFetch` enforces this limit instead.
       globalRequestsPerSecond: Infinity,
       // Bolt brings a newer undici, which takes over the process's connections and cannot send the SDK's own forms.
       makeRequest(url, init) {
         const request = init as RequestInit;
-        const send = (): Promise<Response> => fetch(url, request);
         // Only calls with the bot's token count against its limit.
-        return new Headers(request.headers).has('authorization') ? rateLimit.run(send) : send();
+        return new Headers(request.headers).has('authorization') ? limitedFetch(url, request) : fetch(url, request);
       },
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);
@@ -151,13 +151,11 @@ export function isRefusal(error: unknown, ...codes: number[]): error is DiscordE
 }
 
 /** Resolves to undefined if Discord refuses with one of these codes. */
-export async function ignoreRefusal<Result>(call: Promise<Result>, ...codes: number[]): Promise<Result | undefined> {
-  try {
-    return await call;
-  } catch (error) {
+export function ignoreRefusal<Result>(call: Promise<Result>, ...codes: number[]): Promise<Result | undefined> {
+  return call.catch((error: unknown) => {
     if (isRefusal(error, ...codes)) return undefined;
     throw error;
-  }
+  });
 }
 
 /** The SDK's errors hold the request, and with it a webhook's token, so none of them is passed on. */
@@ -173,13 +171,7 @@ function toDiscordError(error: unknown): DiscordError {
     return new DiscordError('unclear', 0, `Discord did not answer (${cause})`);
   }
   const code = Number(error.code) || 0;
-  if (error.status === 413) {
-    return new DiscordError(
-      'refused',
-      code,
-      'it is larger than Discord takes here (10 MB unless the server is boosted)',
-    );
-  }
+  if (error.status === 413) return new DiscordError('refused', code, FILE_TOO_LARGE);
   const reason = code ? error.message.replaceAll('\n', ': ') : `HTTP ${error.status}`;
   return new DiscordError('refused', code, `Discord refused (${reason})`);
 }

@@ -6,39 +6,30 @@ const SECOND = 1000;
 const POLL_MS = 20;
 
 /**
- * Enforces Discord's global rate limit. The SDK counts in fixed seconds, and lets twice as many through where two meet.
- * Here a request counts until a second after its response, because there is no telling when it arrived.
+ * Makes a `fetch` that keeps to Discord's global rate limit. The SDK counts in fixed seconds, and lets twice as many
+ * through where two meet. Here a request counts until a second after its response, as there is no telling when it arrived.
  */
-export class GlobalRateLimit {
-  readonly #clock: Clock;
-  readonly #signal: AbortSignal;
-  readonly #queue = new Lanes();
-  #inFlight = 0;
-  #finishedAt: number[] = [];
+export function rateLimitedFetch(clock: Clock, signal: AbortSignal): typeof fetch {
+  const queue = new Lanes();
+  let inFlight = 0;
+  let finishedAt: number[] = [];
 
-  constructor(clock: Clock, signal: AbortSignal) {
-    this.#clock = clock;
-    this.#signal = signal;
+  function used(): number {
+    finishedAt = finishedAt.filter((at) => at >= clock.monotonic() - SECOND);
+    return inFlight + finishedAt.length;
   }
 
-  async run<Result>(send: () => Promise<Result>): Promise<Result> {
-    await this.#queue.run('all', async () => {
-      while (this.#used() >= LIMITS.requestsPerSecond) {
-        await sleep(this.#clock, POLL_MS);
-        this.#signal.throwIfAborted();
+  return async (url, request) => {
+    await queue.run('all', async () => {
+      while (used() >= LIMITS.requestsPerSecond) {
+        await sleep(clock, POLL_MS);
+        signal.throwIfAborted();
       }
-      this.#inFlight++;
+      inFlight++;
     });
-    try {
-      return await send();
-    } finally {
-      this.#inFlight--;
-      this.#finishedAt.push(this.#clock.monotonic());
-    }
-  }
-
-  #used(): number {
-    this.#finishedAt = this.#finishedAt.filter((at) => at >= this.#clock.monotonic() - SECOND);
-    return this.#inFlight + this.#finishedAt.length;
-  }
+    return fetch(url, request).finally(() => {
+      inFlight--;
+      finishedAt.push(clock.monotonic());
+    });
+  };
 }

@@ -76,9 +76,7 @@ export class GuildCache {
   }
 
   threadsOf(channel: string): DiscordChannel[] {
-    return [...this.#channels.values()].filter(
-      ({ type, parent_id: parent }) => THREADS.has(type) && parent === channel,
-    );
+    return [...this.#channels.values()].filter((each) => THREADS.has(each.type) && each.parent_id === channel);
   }
 
   role(id: string): { name: string; guild: string; isBots: boolean } | undefined {

@@ -1,27 +1,25 @@
-import { setMaxListeners } from 'node:events';
 import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
-import { messageOf, SetupError } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
+import { Connection } from '../connection.ts';
 import { shorten } from '../cut-text.ts';
-import type { Inbox, Platform } from '../platform.ts';
+import type { Platform } from '../platform.ts';
 import { API_URL, DiscordApi, DiscordError, ignoreRefusal, isRefusal } from './api.ts';
 import { channelIdOf, GuildCache, isDirect, isPrivateThread } from './guild-cache.ts';
 import { download } from './inbound/download.ts';
 import { Gateway } from './inbound/gateway.ts';
-import { DiscordHistory } from './inbound/history.ts';
+import { readContext, readMissed } from './inbound/history.ts';
 import { Members } from './inbound/members.ts';
-import { DiscordParser } from './inbound/parse-message.ts';
-import { DiscordReceiver } from './inbound/receive.ts';
+import { createReceiver } from './inbound/receive.ts';
 import { commandDefinitions } from './inbound/slash-commands.ts';
 import { LIMITS, PACE } from './limits.ts';
 import { PrivateReplies } from './outbound/private-replies.ts';
 import { oneLine } from './outbound/render.ts';
 import { DiscordSender } from './outbound/send.ts';
 import { renderEdit, splitForDiscord } from './outbound/split.ts';
-import { Webhooks } from './outbound/webhooks.ts';
 import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-permissions.ts';
 
 export interface DiscordOptions {
@@ -32,69 +30,15 @@ export interface DiscordOptions {
 }
 
 export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOptions): Platform {
-  const closing = new AbortController();
-  const { signal } = closing;
-  // Every request under way listens to this signal.
-  setMaxListeners(0, signal);
-  const api = new DiscordApi({ token, apiUrl, clock, signal, onTokenRejected: () => fail(tokenRejected()) });
+  const connection = new Connection({ label: 'Discord', apiUrl, clock, log, minRetryMs: () => 1000 });
+  const { signal } = connection;
+  const api = new DiscordApi({ token, apiUrl, clock, signal, onTokenRejected: () => connection.fail(tokenRejected()) });
   const guilds = new GuildCache(api);
   const members = new Members(api, guilds, clock);
-  const parser = new DiscordParser(guilds, members);
-  const history = new DiscordHistory(api, guilds, parser);
-  const sender = new DiscordSender({
-    api,
-    guilds,
-    history,
-    webhooks: new Webhooks({ api, guilds, clock, log }),
-  });
+  const deps = { api, guilds, members, clock, log, signal };
+  const gateway = new Gateway(deps, token, connection);
+  const sender = new DiscordSender(deps);
   const privateReplies = new PrivateReplies(api);
-  let gateway: Gateway | undefined;
-  let running: Promise<void> | undefined;
-  let onFailure: ((error: Error) => void) | undefined;
-
-  function fail(error: Error): void {
-    if (signal.aborted) return;
-    closing.abort();
-    onFailure?.(error);
-  }
-
-  function open(inbox: Inbox): Promise<void> {
-    const receiver = new DiscordReceiver({
-      api,
-      guilds,
-      members,
-      parser,
-      sender,
-      privateReplies,
-      inbox,
-      clock,
-      log,
-      signal,
-    });
-    return new Promise((resolve, reject) => {
-      onFailure = reject;
-      gateway = new Gateway({
-        token,
-        api,
-        clock,
-        log,
-        signal,
-        onConnect() {
-          onFailure = (error) => inbox.failed(error);
-          inbox.connected();
-          resolve();
-        },
-        onEvent: (type, data) => receiver.receive(type, data),
-      });
-      running = gateway.run().then(
-        () => reject(new Error('Roomful stopped before it had connected to Discord')),
-        (error: unknown) => {
-          const message = `Could not connect to ${apiUrl}: ${messageOf(error)}. Check the network, then start again.`;
-          fail(error instanceof SetupError ? error : new DiscordError('unclear', 0, message));
-        },
-      );
-    });
-  }
 
   async function registerCommands(): Promise<void> {
     const { application, servers } = guilds.self;
@@ -143,27 +87,24 @@ export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOp
 
     async connect(inbox) {
       applicationIdOf(token);
-      await open(inbox);
+      const receive = createReceiver(deps, inbox, privateReplies, (message) => sender.isOwnPost(message));
+      await connection.open(inbox, (onConnect) => gateway.connect(onConnect, receive));
       await registerCommands();
     },
-    async close() {
-      closing.abort();
-      await running;
-    },
-    healthy: () => gateway?.connected ?? false,
-    aliveAt: () => gateway?.aliveAt ?? 0,
-    probe: () => gateway?.probe(),
+    close: () => connection.close(),
+    healthy: () => gateway.connected,
+    aliveAt: () => connection.aliveAt,
+    probe: () => gateway.probe(),
 
     split: splitForDiscord,
     post: (place, part, id) => sender.post(place, part, id),
-    find: (place, part, id, since) => sender.find(place, part, id, since),
+    find: (place, item, id, since) => sender.find(place, item, id, since),
     upload: (place, file, id) =>
       sender.post(place, file, id).catch((error: unknown) => {
         // Files need a permission of their own, so the place may well take messages.
         if (isRefusal(error, Codes.MissingPermissions)) error.placeClosed = false;
         throw error;
       }),
-    findUpload: (place, file, id, since) => sender.find(place, file, id, since),
     download: (attachment, until) => download(attachment, apiUrl, until),
     edit,
     async remove(place, message) {
@@ -182,7 +123,7 @@ export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOp
     },
     inGroup: (person, _place, ids) => members.hasRole(person.id, ids),
 
-    context: (place, before, limit) => history.context(place, before, limit),
-    missed: (channel, threads, since, limit) => history.missed(channel, threads, since, limit),
+    context: (place, before, limit) => readContext(deps, place, before, limit),
+    missed: (channel, threads, since, limit) => readMissed(deps, channel, threads, since, limit),
   };
 }

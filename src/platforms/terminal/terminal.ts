@@ -1,6 +1,7 @@
 import { ANSWER_DELAY_MS } from '../../base/answer-delay.ts';
 import { COMMANDS } from '../../router/commands/table.ts';
 import { type BotMessage, notice, type Reply } from '../../router/model/views.ts';
+import { joinWithDots } from '../../router/text/format.ts';
 import type { LiveTurn } from '../platform.ts';
 import { indent, oneLine, renderBotMessage } from './render.ts';
 import { ReplyPrinter } from './reply-printer.ts';
@@ -56,7 +57,7 @@ export class Terminal {
     // A command such as `/room retry` answers a question too.
     const button = this.#buttons.match(text.replace(/^\/room\s+/i, '/'));
     if (button && begunAt < button.since + ANSWER_DELAY_MS && !NEVER_DELAYED.test(text)) {
-      this.#print(notice(TOO_EARLY), this.#buttons.questionWords());
+      this.print(notice(TOO_EARLY), this.#buttons.questionWords());
       return undefined;
     }
     if (button && first !== '/room' && !COMMAND_WORDS.includes(first)) return { kind: 'click', text: button.action };
@@ -66,24 +67,18 @@ export class Terminal {
     const questionWords = this.#buttons.questionWords();
     const deciding = questionWords.some((word) => word.startsWith('/approve'));
     if (ANSWERS.test(text) || (deciding && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
-      this.#print(
-        notice(questionWords.length > 0 ? 'That is not one of the choices.' : 'Nothing is waiting for that answer.'),
-        questionWords,
-      );
+      const why = questionWords.length > 0 ? 'That is not one of the choices.' : 'Nothing is waiting for that answer.';
+      this.print(notice(why), questionWords);
       return undefined;
     }
     if (this.denyWord)
-      this.#print(notice('That is a message for the next turn. The request is still open.'), questionWords);
+      this.print(notice('That is a message for the next turn. The request is still open.'), questionWords);
     return { kind: 'message', text: line.trimEnd() };
-  }
-
-  print(message: BotMessage): void {
-    this.#print(message, []);
   }
 
   /** Prints a bot message, whose buttons replace those shown under `id` before. */
   show(id: string, message: BotMessage): void {
-    this.#print(message, this.#buttons.replace(id, message));
+    this.print(message, this.#buttons.replace(id, message));
   }
 
   removeButtons(id: string): void {
@@ -122,7 +117,7 @@ export class Terminal {
     this.#showButtons = false;
   }
 
-  #print(message: BotMessage, buttonWords: string[]): void {
+  print(message: BotMessage, buttonWords: string[] = []): void {
     this.#replies.flush();
     this.#screen.print(renderBotMessage(message, this.#showButtons ? buttonWords : [], this.#screen.colors));
     this.#refresh();
@@ -132,11 +127,8 @@ export class Terminal {
     const screen = this.#screen;
     if (!screen.canRedraw) return;
     const unfinished = this.#replies.unfinished.trimEnd().slice(-screen.previewLength);
-    const status = [this.#card?.text.split('\n').at(-1), this.busy ? 'Ctrl-C stops' : '/help · Ctrl-C leaves'];
-    screen.setStatusLines([
-      ...(unfinished ? [indent(unfinished)] : []),
-      '',
-      screen.colors.dim(oneLine(status.filter(Boolean).join(' · '))),
-    ]);
+    const hint = this.busy ? 'Ctrl-C stops' : '/help · Ctrl-C leaves';
+    const status = joinWithDots(this.#card?.text.split('\n').at(-1), hint);
+    screen.setStatusLines([...(unfinished ? [indent(unfinished)] : []), '', screen.colors.dim(oneLine(status))]);
   }
 }

@@ -65,7 +65,7 @@ export class Poster {
     const { result: message, ...refused } = await sendWithRetry(this.#deps, this.#pacerOf(place), async (unclear) => {
       if (!platform.upload) throw new DeliveryError('refused', `${platform.name} takes no files`);
       const found =
-        maybePosted || unclear ? await ignoreRefusal(platform.findUpload?.(place, masked, fileId, since)) : undefined;
+        maybePosted || unclear ? await ignoreRefusal(platform.find(place, masked, fileId, since)) : undefined;
       if (found !== undefined || isWanted?.() === false) return found;
       // In an outage the look-up above fails first, so only faults of the upload itself are counted.
       if (failures >= MAX_UPLOAD_FAILURES) throw new DeliveryError('refused', `the upload failed ${failures} times`);

@@ -71,7 +71,7 @@ test('an upload lands in its thread, pings nobody, and is found by its own id on
     { id: first, name: 'claude', text: 'From <!channel>' },
     { id: unnamed, name: 'Roomful' },
   ]);
-  const found = await Promise.all(['one', 'three'].map((id) => platform.findUpload(place, file, id, clock.now())));
+  const found = await Promise.all(['one', 'three'].map((id) => platform.find(place, file, id, clock.now())));
   expect([found, slack.pings]).toEqual([[first, undefined], []]);
 });
 

@@ -1,26 +1,12 @@
 import { type SessionInfo, WebSocketShardEvents, WebSocketShardStatus } from '@discordjs/ws';
 import { GatewayCloseCodes, GatewayIntentBits, Routes } from 'discord.js';
-import type { Logger } from 'pino';
 import { z } from 'zod';
-import { type Clock, sleep } from '../../../base/clock.ts';
-import { messageOf, SetupError } from '../../../base/errors.ts';
-import { DeliveryError } from '../../platform.ts';
-import { FIRST_CONNECT_ATTEMPTS, reconnectDelay, STABLE_CONNECTION_MS } from '../../reconnect.ts';
-import type { DiscordApi } from '../api.ts';
+import { sleep } from '../../../base/clock.ts';
+import { SetupError } from '../../../base/errors.ts';
+import type { Connection } from '../../connection.ts';
+import type { DiscordDeps } from '../deps.ts';
 import { messageIntentOff, tokenRejected } from '../setup/token-and-permissions.ts';
 import { Shard, type ShardOptions } from './shard.ts';
-
-export interface GatewayOptions {
-  token: string;
-  api: DiscordApi;
-  clock: Clock;
-  log: Logger;
-  /** Closes the connection for good. */
-  signal: AbortSignal;
-  /** Called before a connection's first event. */
-  onConnect(): void;
-  onEvent(type: string, data: unknown): void;
-}
 
 const { Guilds, GuildExpressions, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
 const INTENTS = Guilds | GuildExpressions | GuildMessages | DirectMessages | MessageContent;
@@ -39,20 +25,17 @@ const GatewayInfo = z.object({
   }),
 });
 
-/** Keeps exactly one connection to the gateway, and resumes its session where it can. */
+/** Connects to the gateway, and resumes the last session where it can. */
 export class Gateway {
-  /** The last sign of life, by Discord's time. */
-  aliveAt = 0;
-  readonly #options: GatewayOptions;
+  readonly #deps: DiscordDeps & { token: string; connection: Connection };
   #shard: Shard | undefined;
   #session: SessionInfo | undefined;
   #info: ShardOptions['gatewayInformation'] | undefined;
   #nextSessionAt = 0;
-  #everConnected = false;
 
-  constructor(options: GatewayOptions) {
-    this.#options = options;
-    options.signal.addEventListener('abort', () => void this.#shard?.destroy());
+  constructor(deps: DiscordDeps, token: string, connection: Connection) {
+    this.#deps = { ...deps, token, connection };
+    deps.signal.addEventListener('abort', () => void this.#shard?.destroy());
   }
 
   get connected(): boolean {
@@ -63,56 +46,30 @@ export class Gateway {
     if (this.connected) this.#shard?.probe();
   }
 
-  /** Reconnects until the signal aborts. Throws a `SetupError`, or any error if there never was a connection. */
-  async run(): Promise<void> {
-    const { clock, log, signal } = this.#options;
-    for (let failures = 0; !signal.aborted; ) {
-      let minDelayMs = 0;
-      try {
-        const lasted = await this.#connect();
-        if (signal.aborted) return;
-        if (lasted >= STABLE_CONNECTION_MS) failures = 0;
-        log.info('The connection to Discord closed or stopped answering its heartbeat; reconnecting');
-      } catch (error) {
-        if (signal.aborted) return;
-        if (error instanceof SetupError || (!this.#everConnected && failures + 1 >= FIRST_CONNECT_ATTEMPTS))
-          throw error;
-        log.warn(`Could not connect to Discord, and will try again: ${messageOf(error)}`);
-        minDelayMs = Math.max(error instanceof DeliveryError ? error.retryAfterMs : 0, 1000);
-      }
-      await sleep(clock, Math.max(minDelayMs, reconnectDelay(failures++)), signal);
-    }
-  }
-
-  /** Connects, and resolves to how long the connection lasted once it has closed. Throws if it never came up. */
-  async #connect(): Promise<number> {
-    const { token, api, clock, log, signal } = this.#options;
+  /** Resolves once the connection has closed. Throws if it never came up. */
+  async connect(onConnect: () => void, onEvent: (type: string, data: unknown) => void): Promise<void> {
+    const { token, connection, api, log, signal } = this.#deps;
     if (!this.#session || !this.#info) this.#info = await this.#waitForSessionStart();
     signal.throwIfAborted();
     const shard = new Shard({ token, intents: INTENTS, gatewayInformation: this.#info, session: this.#session });
     this.#shard = shard;
-    let connectedAt: number | undefined;
+    let cameUp = false;
     let reason = 'it closed the connection or could not be reached';
     shard.on(WebSocketShardEvents.Error, ({ error }) => {
       reason = error.message;
     });
     shard.on(WebSocketShardEvents.HeartbeatComplete, () => {
-      if (connectedAt !== undefined) this.aliveAt = api.time.now();
+      if (cameUp) connection.aliveAt = api.time.now();
     });
     shard.on(WebSocketShardEvents.Dispatch, ({ data: { t: type, d: data } }) => {
       if (signal.aborted) return;
-      this.aliveAt = api.time.now();
-      const first = connectedAt === undefined;
-      connectedAt ??= clock.monotonic();
+      connection.aliveAt = api.time.now();
       // A new session says who the bot is, which catching up needs.
       const isReady = String(type) === 'READY';
-      if (isReady) this.#options.onEvent(type, data);
-      if (first) {
-        this.#everConnected = true;
-        log.info('Connected to Discord');
-        this.#options.onConnect();
-      }
-      if (!isReady) this.#options.onEvent(type, data);
+      if (isReady) onEvent(type, data);
+      if (!cameUp) onConnect();
+      cameUp = true;
+      if (!isReady) onEvent(type, data);
     });
     // Every failure also closes the shard.
     shard.connect().catch(() => {});
@@ -121,13 +78,13 @@ export class Gateway {
     this.#session = resumable ? shard.session : undefined;
     const fatal = fatalError(code);
     if (fatal) throw fatal;
-    if (connectedAt === undefined) throw new Error(`Discord's gateway did not answer (${reason})`);
-    return clock.monotonic() - connectedAt;
+    if (!cameUp) throw new Error(`Discord's gateway did not answer (${reason})`);
+    if (!signal.aborted) log.info('The connection to Discord closed or stopped answering its heartbeat; reconnecting');
   }
 
   /** Waits until a new session may start. Discord resets the token of a bot that starts too many in a day. */
   async #waitForSessionStart(): Promise<ShardOptions['gatewayInformation']> {
-    const { api, clock, log, signal } = this.#options;
+    const { api, clock, log, signal } = this.#deps;
     const info = await api.sendAndParse(GatewayInfo, 'get', Routes.gatewayBot());
     const { remaining, reset_after: resetMs } = info.session_start_limit;
     if (remaining < 1) {

@@ -1,9 +1,9 @@
 import { RESTJSONErrorCodes as Codes, InteractionResponseType, MessageFlags, Routes } from 'discord.js';
-import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
 import type { BotMessage } from '../../../router/model/views.ts';
 import { type DiscordApi, isRefusal } from '../api.ts';
+import type { DiscordDeps } from '../deps.ts';
 import { render } from '../outbound/render.ts';
 import { splitForDiscord } from '../outbound/split.ts';
 import { DiscordChannel, DiscordMember, DiscordUser, Id } from '../schemas.ts';
@@ -35,71 +35,66 @@ export const Interaction = z.object({
 });
 export type Interaction = z.infer<typeof Interaction>;
 
+interface Responder {
+  /** Replies privately. Resolves to false if the interaction takes no more replies, as after 15 minutes. */
+  respond(message: BotMessage): Promise<boolean>;
+  /** Removes "thinking…" from a command that needed no private reply. */
+  finish(): Promise<void>;
+}
+
 const PRIVATE = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
 
-/** Acknowledges a command or a click at once, since Discord allows three seconds, and sends the private replies. */
-export class InteractionResponder {
-  readonly #api: DiscordApi;
-  readonly #interaction: Interaction;
-  readonly #acknowledged: Promise<boolean>;
+/** Acknowledges a command or a click at once, since Discord allows three seconds. */
+export function acknowledge({ api, log }: DiscordDeps, interaction: Interaction, isCommand: boolean): Responder {
+  const { application_id: application, token } = interaction;
   /** A command shows "thinking…" until that is replaced or removed. */
-  #thinking: boolean;
-  #removed: Promise<unknown> | undefined;
+  let thinking = isCommand;
+  let removed: Promise<unknown> | undefined;
+  const deferral = isCommand
+    ? { type: InteractionResponseType.DeferredChannelMessageWithSource, data: { flags: MessageFlags.Ephemeral } }
+    : { type: InteractionResponseType.DeferredMessageUpdate };
+  const acknowledged = sendCallback(api, interaction, deferral).then(
+    () => true,
+    (error: unknown) => {
+      log.warn(
+        isRefusal(error, Codes.InteractionHasAlreadyBeenAcknowledged)
+          ? 'Another program answers for this Discord bot. Stop any other that uses this DISCORD_TOKEN.'
+          : `Could not acknowledge a command or click: ${messageOf(error)}`,
+      );
+      return false;
+    },
+  );
 
-  constructor(api: DiscordApi, log: Logger, interaction: Interaction, isCommand: boolean) {
-    this.#api = api;
-    this.#interaction = interaction;
-    this.#thinking = isCommand;
-    const body = isCommand
-      ? { type: InteractionResponseType.DeferredChannelMessageWithSource, data: { flags: MessageFlags.Ephemeral } }
-      : { type: InteractionResponseType.DeferredMessageUpdate };
-    this.#acknowledged = sendCallback(api, interaction, body).then(
-      () => true,
-      (error: unknown) => {
-        log.warn(
-          isRefusal(error, Codes.InteractionHasAlreadyBeenAcknowledged)
-            ? 'Another program answers for this Discord bot. Stop any other that uses this DISCORD_TOKEN.'
-            : `Could not acknowledge a command or click: ${messageOf(error)}`,
-        );
-        return false;
-      },
-    );
-  }
-
-  /** Resolves to false if the interaction takes no more replies, as after 15 minutes. */
-  async respond(message: BotMessage): Promise<boolean> {
-    const { application_id: application, token } = this.#interaction;
-    let replace = this.#thinking;
-    this.#thinking = false;
-    await this.#removed;
-    if (!(await this.#acknowledged)) return false;
+  async function respond(message: BotMessage): Promise<boolean> {
+    let replace = thinking;
+    thinking = false;
+    await removed;
+    if (!(await acknowledged)) return false;
     try {
       for (const part of splitForDiscord(message)) {
         const payload = render({ ...part, ping: [] });
         const body = { ...payload, flags: replace ? MessageFlags.SuppressEmbeds : PRIVATE };
-        if (replace) await this.#api.send('patch', Routes.webhookMessage(application, token), { body, auth: false });
-        else await this.#api.send('post', Routes.webhook(application, token), { body, auth: false });
+        if (replace) await api.send('patch', Routes.webhookMessage(application, token), { body, auth: false });
+        else await api.send('post', Routes.webhook(application, token), { body, auth: false });
         replace = false;
       }
       return true;
     } catch (error) {
-      this.#thinking = replace;
+      thinking = replace;
       if (isRefusal(error)) return false;
       throw error;
     }
   }
 
-  /** Removes "thinking…" from a command that needed no private reply. */
-  async finish(): Promise<void> {
-    if (!(await this.#acknowledged) || !this.#thinking) return;
-    this.#thinking = false;
-    const { application_id: application, token } = this.#interaction;
+  async function finish(): Promise<void> {
+    if (!(await acknowledged) || !thinking) return;
+    thinking = false;
     // If this fails, Discord removes the line after 15 minutes.
-    this.#removed = this.#api
-      .send('delete', Routes.webhookMessage(application, token), { auth: false })
-      .catch(() => {});
-    await this.#removed;
+    removed = api.send('delete', Routes.webhookMessage(application, token), { auth: false }).catch(() => {});
+    await removed;
   }
+
+  return { respond, finish };
 }
 
 export function sendCallback(api: DiscordApi, { id, token }: Interaction, body: object): Promise<unknown> {

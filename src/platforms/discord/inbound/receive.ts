@@ -1,106 +1,81 @@
 import { setImmediate } from 'node:timers/promises';
 import { InteractionResponseType, InteractionType } from 'discord.js';
-import type { Logger } from 'pino';
 import { z } from 'zod';
 import { backoff } from '../../../base/async.ts';
 import { BoundedMap } from '../../../base/bounded-map.ts';
-import { type Clock, sleep } from '../../../base/clock.ts';
+import { sleep } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { Lanes } from '../../../base/lanes.ts';
 import { channelOf, type Person } from '../../../router/model/chat.ts';
 import { notice } from '../../../router/model/views.ts';
 import { type ChatRequest, DeliveryError, type Inbox, ShuttingDown } from '../../platform.ts';
-import type { DiscordApi } from '../api.ts';
-import { type GuildCache, isDirect, placeOf } from '../guild-cache.ts';
+import type { DiscordDeps } from '../deps.ts';
+import { isDirect, placeOf } from '../guild-cache.ts';
 import { originChannelOf, type PrivateReplies } from '../outbound/private-replies.ts';
-import type { DiscordSender } from '../outbound/send.ts';
 import { type DiscordChannel, DiscordMessage, DiscordUser, Id } from '../schemas.ts';
 import { PERMISSIONS } from '../setup/token-and-permissions.ts';
-import { Interaction, InteractionResponder, sendCallback } from './interaction.ts';
-import type { Members } from './members.ts';
-import type { DiscordParser } from './parse-message.ts';
+import { acknowledge, Interaction, sendCallback } from './interaction.ts';
+import { isHuman, parseMessage, plainText } from './parse-message.ts';
 import { commandLine, completions } from './slash-commands.ts';
-
-interface ReceiverDeps {
-  api: DiscordApi;
-  guilds: GuildCache;
-  members: Members;
-  parser: DiscordParser;
-  sender: DiscordSender;
-  privateReplies: PrivateReplies;
-  inbox: Inbox;
-  clock: Clock;
-  log: Logger;
-  signal: AbortSignal;
-}
 
 const Deletion = z.object({ channel_id: Id, id: Id.optional(), ids: z.array(Id).default([]) });
 const MAX_INTERACTIONS = 1000;
 const ATTEMPTS = 6;
 
-/** Passes gateway events to the inbox, in order for each channel. */
-export class DiscordReceiver {
-  readonly #deps: ReceiverDeps;
-  readonly #lanes = new Lanes();
-  readonly #seen = new BoundedMap<true>(MAX_INTERACTIONS);
+/** Makes the handler that passes gateway events to the inbox, in order for each channel. */
+export function createReceiver(
+  deps: DiscordDeps,
+  inbox: Inbox,
+  privateReplies: PrivateReplies,
+  isOwnPost: (message: string) => boolean,
+): (type: string, data: unknown) => void {
+  const { api, guilds, members, clock, log, signal } = deps;
+  const lanes = new Lanes();
+  const seen = new BoundedMap<true>(MAX_INTERACTIONS);
 
-  constructor(deps: ReceiverDeps) {
-    this.#deps = deps;
-  }
-
-  receive(type: string, data: unknown): void {
-    this.#handle(type, data).catch((error: unknown) => {
-      if (this.#deps.signal.aborted || error instanceof ShuttingDown) return;
-      this.#deps.log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
-    });
-  }
-
-  async #handle(type: string, data: unknown): Promise<void> {
-    const { guilds, sender, inbox } = this.#deps;
+  async function handle(type: string, data: unknown): Promise<void> {
     guilds.applyEvent(type, data);
-    if (type === 'INTERACTION_CREATE') await this.#onInteraction(Interaction.parse(data));
-    else if (type === 'MESSAGE_CREATE') await this.#onMessage(DiscordMessage.parse(data), false);
+    if (type === 'INTERACTION_CREATE') await onInteraction(Interaction.parse(data));
+    else if (type === 'MESSAGE_CREATE') await onMessage(DiscordMessage.parse(data), false);
     else if (type === 'MESSAGE_UPDATE') {
       // A link preview or a pin is an update too.
       const raw = DiscordMessage.safeParse(data).data;
-      if (raw?.edited_timestamp) await this.#onMessage(raw, true);
+      if (raw?.edited_timestamp) await onMessage(raw, true);
     } else if (type === 'MESSAGE_DELETE' || type === 'MESSAGE_DELETE_BULK') {
       const { channel_id: where, id, ids } = Deletion.parse(data);
-      await this.#inOrder(where, (channel) => {
+      await inOrder(where, (channel) => {
         const place = channelOf(placeOf(channel));
         const gone = id ? [id] : ids;
         // Discord does not say who wrote a deleted message, and posts from before a restart are not known here.
         for (const message of gone) inbox.postDeleted(place, message);
-        return Promise.all(gone.flatMap((message) => (sender.isOwnPost(message) ? [] : inbox.amended(place, message))));
+        return Promise.all(gone.flatMap((message) => (isOwnPost(message) ? [] : inbox.amended(place, message))));
       });
     }
   }
 
-  async #onMessage(raw: DiscordMessage, edited: boolean): Promise<void> {
-    const { members, parser, inbox } = this.#deps;
-    if (!parser.isHuman(raw)) return;
+  async function onMessage(raw: DiscordMessage, edited: boolean): Promise<void> {
+    if (!isHuman(raw)) return;
     for (const { id, member } of raw.mentions) members.remember(raw.guild_id, id, member);
     members.remember(raw.guild_id, raw.author.id, raw.member);
-    await this.#inOrder(raw.channel_id, (channel) => {
-      const message = parser.message(channel, raw);
+    await inOrder(raw.channel_id, (channel) => {
+      const message = parseMessage(deps, channel, raw);
       return edited ? inbox.amended(channelOf(message.place), message.id, message.text) : inbox.message(message);
     });
   }
 
-  async #onInteraction(interaction: Interaction): Promise<void> {
-    const { api, guilds, members, parser, privateReplies, inbox, log } = this.#deps;
+  async function onInteraction(interaction: Interaction): Promise<void> {
     const { id, guild_id: guild, member, data } = interaction;
     const type: InteractionType = interaction.type;
-    if (this.#seen.has(id)) return;
-    this.#seen.set(id, true);
+    if (seen.has(id)) return;
+    seen.set(id, true);
     const user = DiscordUser.parse(member?.user ?? interaction.user);
     members.remember(guild, user.id, member);
     guilds.addChannel({ ...interaction.channel, guild_id: guild });
     const author = members.person(guild, user);
-    if (type === InteractionType.ApplicationCommandAutocomplete) return this.#onAutocomplete(interaction, author);
+    if (type === InteractionType.ApplicationCommandAutocomplete) return onAutocomplete(interaction, author);
 
     const isCommand = type === InteractionType.ApplicationCommand;
-    const responder = new InteractionResponder(api, log, interaction, isCommand);
+    const responder = acknowledge(deps, interaction, isCommand);
     const revealed = privateReplies.reveal(data.custom_id, author);
     if (revealed) {
       await responder.respond(revealed);
@@ -108,7 +83,7 @@ export class DiscordReceiver {
     }
     const origin = isDirect(interaction.channel) ? originChannelOf(interaction.message?.content ?? '') : undefined;
     try {
-      await this.#inOrder(origin ?? interaction.channel.id, (channel) => {
+      await inOrder(origin ?? interaction.channel.id, (channel) => {
         const place = placeOf(channel);
         const request: ChatRequest = {
           id,
@@ -124,7 +99,7 @@ export class DiscordReceiver {
         if (missing) return request.respond(notice(missing));
         const [subcommand = { name: data.name, options: [] }] = data.options;
         const line = commandLine(subcommand.name, subcommand.options);
-        return inbox.command(request, parser.text(line, channel, Object.values(data.resolved?.users ?? {})));
+        return inbox.command(request, plainText(deps, line, channel, Object.values(data.resolved?.users ?? {})));
       });
     } finally {
       // Gives a reply that the room has just queued the chance to replace "thinking…".
@@ -133,8 +108,7 @@ export class DiscordReceiver {
     }
   }
 
-  async #onAutocomplete(interaction: Interaction, author: Person): Promise<void> {
-    const { api, inbox, log } = this.#deps;
+  async function onAutocomplete(interaction: Interaction, author: Person): Promise<void> {
     const [command] = interaction.data.options;
     const option = command?.options.find(({ focused }) => focused);
     const values = await completions(command?.name ?? '', option?.name ?? '', String(option?.value ?? ''), (kind) =>
@@ -148,18 +122,17 @@ export class DiscordReceiver {
   }
 
   /** Starts each delivery in order, without waiting for the one before to finish. */
-  async #inOrder(id: string, deliver: (channel: DiscordChannel) => Promise<unknown>): Promise<void> {
-    const { delivered } = await this.#lanes.run(id, async () => {
-      const channel = await this.#channel(id);
-      this.#deps.signal.throwIfAborted();
+  async function inOrder(id: string, deliver: (channel: DiscordChannel) => Promise<unknown>): Promise<void> {
+    const { delivered } = await lanes.run(id, async () => {
+      const channel = await lookUpChannel(id);
+      signal.throwIfAborted();
       return { delivered: deliver(channel) };
     });
     await delivered;
   }
 
   /** Discord does not send an event again, so a look-up that failed is repeated. */
-  async #channel(id: string): Promise<DiscordChannel> {
-    const { guilds, clock, signal } = this.#deps;
+  async function lookUpChannel(id: string): Promise<DiscordChannel> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await guilds.channel(id);
@@ -169,14 +142,18 @@ export class DiscordReceiver {
       }
     }
   }
+
+  return (type, data) => {
+    handle(type, data).catch((error: unknown) => {
+      if (signal.aborted || error instanceof ShuttingDown) return;
+      log.warn({ type }, `Could not handle what Discord sent: ${messageOf(error)}`);
+    });
+  };
 }
 
 /** Discord shows the commands even where the bot can neither read nor write. */
-function missingPermissionsText({
-  guild_id: guild,
-  app_permissions: granted,
-  channel,
-}: Interaction): string | undefined {
+function missingPermissionsText(interaction: Interaction): string | undefined {
+  const { guild_id: guild, app_permissions: granted, channel } = interaction;
   if (!guild || granted === undefined) return undefined;
   const toWrite = placeOf(channel).thread ? 'Send Messages in Threads' : 'Send Messages';
   const needed = ['View Channel', toWrite, 'Read Message History'] as const;

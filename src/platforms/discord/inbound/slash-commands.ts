@@ -5,7 +5,7 @@ import {
   ApplicationCommandOptionType as OptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from 'discord.js';
-import { COMMANDS } from '../../../router/commands/table.ts';
+import { COMMANDS, type CommandSpec } from '../../../router/commands/table.ts';
 import { MAX_ROUNDS } from '../../../router/model/settings.ts';
 import { shorten } from '../../cut-text.ts';
 import type { Inbox } from '../../platform.ts';
@@ -19,14 +19,6 @@ interface Field {
   summary: string;
   value: readonly string[] | 'text' | 'number' | 'boolean' | 'budget' | 'agents' | SuggestionKind;
   required?: boolean;
-}
-
-interface CommandSpec {
-  name: string;
-  summary: string;
-  subject?: Field;
-  options?: readonly Field[];
-  argument?: Field;
 }
 
 /** An option as Discord sends it back. */
@@ -60,12 +52,8 @@ export function commandLine(name: string, values: OptionValue[]): string {
   const spec = SPECS.find((each) => each.name === name);
   const valueOf = (field: Field): string => String(values.find((each) => each.name === field.name)?.value ?? '').trim();
   const options = (spec?.options ?? []).flatMap((option) => {
-    let value = valueOf(option).replace(/["“”]/g, '');
-    if (option.value === 'agents')
-      value = value
-        .split(/[\s,]+/)
-        .filter(Boolean)
-        .join();
+    const typed = valueOf(option).replace(/["“”]/g, '');
+    const value = option.value === 'agents' ? (typed.match(/[^\s,]+/g) ?? []).join() : typed;
     return value === '' ? [] : [`${option.name}=${/\s/.test(value) ? `"${value}"` : value}`];
   });
   const [subject, argument] = [spec?.subject, spec?.argument].map((field) => field && valueOf(field));

@@ -2,25 +2,19 @@ import { createHash } from 'node:crypto';
 import { CDN, RESTJSONErrorCodes as Codes, MessageFlags, type RawFile, Routes } from 'discord.js';
 import { BoundedMap } from '../../../base/bounded-map.ts';
 import type { Place } from '../../../router/model/chat.ts';
-import { type Reply, TINTS, type Upload, type View } from '../../../router/model/views.ts';
-import { type DiscordApi, isRefusal } from '../api.ts';
-import { channelIdOf, type GuildCache, isDirect } from '../guild-cache.ts';
-import type { DiscordHistory } from '../inbound/history.ts';
+import { TINTS, type Upload, type View } from '../../../router/model/views.ts';
+import { isRefusal } from '../api.ts';
+import type { DiscordDeps } from '../deps.ts';
+import { channelIdOf, isDirect } from '../guild-cache.ts';
+import { readPosts } from '../inbound/history.ts';
 import { type DiscordMessage, WithId } from '../schemas.ts';
 import { type DiscordPayload, nameHeading, render, renderCaption, webhookName } from './render.ts';
-import type { Webhooks } from './webhooks.ts';
+import { Webhooks } from './webhooks.ts';
 
 interface Outgoing {
   payload: DiscordPayload;
-  from?: Pick<Reply, 'name' | 'avatar' | 'tint'>;
+  from?: Upload['from'];
   file?: Upload;
-}
-
-interface SenderDeps {
-  api: DiscordApi;
-  guilds: GuildCache;
-  webhooks: Webhooks;
-  history: DiscordHistory;
 }
 
 const cdn = new CDN();
@@ -30,12 +24,14 @@ const MAX_POSTS = 5000;
 
 /** Posts views and files, and finds them again. */
 export class DiscordSender {
-  readonly #deps: SenderDeps;
+  readonly #deps: DiscordDeps;
+  readonly #webhooks: Webhooks;
   /** The post id of each recent message. Posts are found by their text, and two may have the same. */
   readonly #postIds = new BoundedMap<string>(MAX_POSTS);
 
-  constructor(deps: SenderDeps) {
+  constructor(deps: DiscordDeps) {
     this.#deps = deps;
+    this.#webhooks = new Webhooks(deps);
   }
 
   async post(place: Place, item: View | Upload, id: string): Promise<string> {
@@ -47,7 +43,9 @@ export class DiscordSender {
       const content = (from ? nameHeading(from.name) : '') + payload.content;
       // For a few minutes Discord answers a repeated nonce with the first message. Webhooks have nothing like it.
       const nonce = createHash('sha256').update(id).digest('base64url').slice(0, 25);
-      message = await this.#postAsBot(channelIdOf(place), { ...body, content, nonce, enforce_nonce: true }, files);
+      const data = { body: { ...body, content, nonce, enforce_nonce: true }, files };
+      const route = Routes.channelMessages(channelIdOf(place));
+      message = (await this.#deps.api.sendAndParse(WithId, 'post', route, data)).id;
     }
     this.#postIds.set(message, id);
     // A card opens a room, so the first reply need not wait for the webhook. If this fails, that reply tries again.
@@ -70,14 +68,13 @@ export class DiscordSender {
         : from !== undefined &&
           sameText(author.username, webhookName(from.name)) &&
           sameText(content, payload.content));
-    const found = (await this.#deps.history.posts(place, since)).find(matches)?.id;
+    const found = (await readPosts(this.#deps, place, since)).find(matches)?.id;
     if (found) this.#postIds.set(found, id);
     return found;
   }
 
   async #prepareWebhook({ channel }: Place): Promise<void> {
-    const { guilds, webhooks } = this.#deps;
-    if (!isDirect(await guilds.channel(channel))) await webhooks.prepare(channel);
+    if (!isDirect(await this.#deps.guilds.channel(channel))) await this.#webhooks.prepare(channel);
   }
 
   /** Posts through the webhook, without the chosen avatar if Discord refuses that. Undefined if that fails too. */
@@ -87,24 +84,21 @@ export class DiscordSender {
     body: object,
     files: RawFile[] | undefined,
   ): Promise<string | undefined> {
-    const { guilds, webhooks } = this.#deps;
+    const { guilds } = this.#deps;
     const channel = await guilds.channel(place.channel);
     if (isDirect(channel)) return undefined;
     const emoji = guilds.emoji(channel.guild_id, avatar.replaceAll(':', ''));
     const chosen = /^https?:\/\//i.test(avatar) ? avatar : emoji && cdn.emoji(emoji, { extension: 'png' });
     const plain = tint === undefined ? undefined : cdn.defaultAvatar(tint % TINTS);
+    const username = webhookName(name);
     for (const url of new Set([chosen ?? plain, plain])) {
       try {
-        return await webhooks.post(place, { body: { ...body, username: webhookName(name), avatar_url: url }, files });
+        return await this.#webhooks.post(place, { body: { ...body, username, avatar_url: url }, files });
       } catch (error) {
         if (!isRefusal(error, Codes.InvalidFormBodyOrContentType)) throw error;
       }
     }
     return undefined;
-  }
-
-  async #postAsBot(channel: string, body: object, files?: RawFile[]): Promise<string> {
-    return (await this.#deps.api.sendAndParse(WithId, 'post', Routes.channelMessages(channel), { body, files })).id;
   }
 }
 

@@ -1,11 +1,9 @@
 import { RESTJSONErrorCodes as Codes, type RequestData, Routes } from 'discord.js';
-import type { Logger } from 'pino';
 import { z } from 'zod';
 import { BoundedMap } from '../../../base/bounded-map.ts';
-import type { Clock } from '../../../base/clock.ts';
 import type { Place } from '../../../router/model/chat.ts';
-import { type DiscordApi, DiscordError, isRefusal } from '../api.ts';
-import type { GuildCache } from '../guild-cache.ts';
+import { DiscordError, isRefusal } from '../api.ts';
+import type { DiscordDeps } from '../deps.ts';
 import { LIMITS } from '../limits.ts';
 import { Id, WithId } from '../schemas.ts';
 
@@ -24,11 +22,11 @@ const MINUTE_MS = 60_000;
 
 /** Keeps one webhook for each channel, which its threads share. Only a webhook can post under any name. */
 export class Webhooks {
-  readonly #deps: { api: DiscordApi; guilds: GuildCache; clock: Clock; log: Logger };
+  readonly #deps: DiscordDeps;
   readonly #cache = new BoundedMap<CacheEntry>(MAX_CHANNELS);
   readonly #postTimes = new BoundedMap<number[]>(MAX_CHANNELS);
 
-  constructor(deps: { api: DiscordApi; guilds: GuildCache; clock: Clock; log: Logger }) {
+  constructor(deps: DiscordDeps) {
     this.#deps = deps;
   }
 

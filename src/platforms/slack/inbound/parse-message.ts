@@ -54,14 +54,8 @@ export class SlackParser {
   /** Whether a person wrote the message, as opposed to an edit, a bot's post or a line such as "joined the channel". */
   isHuman(raw: SlackMessage): boolean {
     const { subtype, user, bot_id: bot } = raw;
-    return (
-      CHAT_SUBTYPES.has(subtype) &&
-      subtype !== 'bot_message' &&
-      !bot &&
-      !!user &&
-      user !== 'USLACKBOT' &&
-      !this.isOurs(raw)
-    );
+    const fromApp = subtype === 'bot_message' || !!bot || user === 'USLACKBOT' || this.isOurs(raw);
+    return CHAT_SUBTYPES.has(subtype) && !!user && !fromApp;
   }
 
   isOurs({ user, bot_id: bot }: SlackMessage): boolean {
@@ -149,16 +143,13 @@ export function millisecondsOf(ts: string): number {
 
 /** What a message holds besides its text. Alerts from other apps are often all blocks or attachments. */
 function extraLines({ text = '', blocks, attachments }: SlackMessage, fromApp: boolean): string[] {
-  const attached = (attachments ?? []).map((item) => ({
-    shared: item.is_share,
-    body: [item.title, item.text].filter(Boolean).join('\n') || (item.fallback ?? ''),
-  }));
-  const inApp = [...(blocks ?? []).map((block) => block.text?.text ?? ''), ...attached.map(({ body }) => body)];
-  return [
-    ...(fromApp ? inApp.filter((body) => !text.includes(body)) : []),
-    // Someone else wrote a forwarded message, and only context may carry their words to an agent.
-    ...(!fromApp && attached.some(({ shared }) => shared) ? ['[shared a message, not passed on]'] : []),
-  ];
+  // Someone else wrote a forwarded message, and only context may carry their words to an agent.
+  if (!fromApp) return attachments?.some((item) => item.is_share) ? ['[shared a message, not passed on]'] : [];
+  const inBlocks = (blocks ?? []).map((block) => block.text?.text ?? '');
+  const attached = (attachments ?? []).map(
+    (item) => [item.title, item.text].filter(Boolean).join('\n') || (item.fallback ?? ''),
+  );
+  return [...inBlocks, ...attached].filter((body) => !text.includes(body));
 }
 
 function readTag(target: string, label: string, names: Map<string, string>): string {

@@ -47,76 +47,65 @@ interface ReceiverDeps {
 }
 
 /** Passes socket events to the inbox. A message is acknowledged once it is stored, a command or a click at once. */
-export class SlackReceiver {
-  readonly #deps: ReceiverDeps;
-  readonly #lanes = new Lanes();
+export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps): (envelope: SlackEnvelope) => void {
+  const lanes = new Lanes();
 
-  constructor(deps: ReceiverDeps) {
-    this.#deps = deps;
-  }
-
-  receive(envelope: SlackEnvelope): void {
-    this.#handle(envelope).catch((error: unknown) => {
-      if (this.#deps.signal.aborted || error instanceof ShuttingDown) return;
-      this.#deps.log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
-    });
-  }
-
-  async #handle(envelope: SlackEnvelope): Promise<void> {
+  async function handle(envelope: SlackEnvelope): Promise<void> {
     const { type, body } = envelope;
     if (type === 'events_api') {
       const event = Callback.safeParse(body).data?.event;
-      if (event) await this.#onEvent(event);
-      return this.#acknowledge(envelope);
+      if (event) await onEvent(event);
+      return acknowledge(envelope);
     }
-    // Slack shows an error after three seconds without this.
-    void this.#acknowledge(envelope);
-    if (type === 'slash_commands') await this.#onCommand(Command.parse(body));
+    // Slack shows an error after three seconds without
+    void acknowledge(envelope);
+    if (type === 'slash_commands') await onCommand(Command.parse(body));
     const click = Click.safeParse(body).data;
-    if (click) await this.#onClick(click);
+    if (click) await onClick(click);
   }
 
-  async #onEvent(event: z.infer<typeof MessageEvent>): Promise<void> {
-    const { parser, inbox } = this.#deps;
-    const { channel, subtype, message: now, previous_message: before } = event;
+  async function onEvent(event: z.infer<typeof MessageEvent>): Promise<void> {
+    const { channel, subtype, message: after, previous_message: before } = event;
     if (parser.isHuman(event))
-      return this.#inOrder(channel, parser.message(channel, event), (message) => inbox.message(message));
+      return inOrder(channel, parser.message(channel, event), (message) => inbox.message(message));
     // A deleted message that has replies stays as a tombstone.
-    const deleted = now?.subtype === 'tombstone' ? now.ts : event.deleted_ts;
+    const deleted = after?.subtype === 'tombstone' ? after.ts : event.deleted_ts;
     if (before && !parser.isHuman(before)) return deleted ? inbox.postDeleted(placeOf(channel), deleted) : undefined;
-    if (deleted) return this.#inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
+    if (deleted) return inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
     // A link preview, or a new reply, changes a message but not its text.
-    if (subtype !== 'message_changed' || !now || !parser.isHuman(now) || now.text === before?.text) return;
-    await this.#inOrder(channel, parser.messageWithoutFiles(channel, now), ({ id, text }) =>
+    if (subtype !== 'message_changed' || !after || !parser.isHuman(after) || after.text === before?.text) return;
+    await inOrder(channel, parser.messageWithoutFiles(channel, after), ({ id, text }) =>
       inbox.amended(placeOf(channel), id, text),
     );
   }
 
-  async #onCommand(command: z.infer<typeof Command>): Promise<void> {
-    const { parser, inbox } = this.#deps;
+  async function onCommand(command: z.infer<typeof Command>): Promise<void> {
     const { channel_id: channel } = command;
-    const lookups = Promise.all([parser.person(command.user_id), parser.text(command.text), this.#isMember(channel)]);
+    const lookups = Promise.all([parser.person(command.user_id), parser.text(command.text), isMember(channel)]);
     let running: Promise<void> | undefined;
     // A command keeps its place among messages, but they do not wait for it to finish.
-    await this.#inOrder(channel, lookups, ([author, text, member]) => {
-      const request = this.#request(command.trigger_id, placeOf(channel), author, command.response_url);
+    await inOrder(channel, lookups, ([author, text, member]) => {
+      const request = chatRequest(command.trigger_id, placeOf(channel), author, command.response_url);
       running = member
         ? inbox.command(request, command.command === '/end' ? `end ${text}`.trim() : text.trim())
-        : request.respond(notice(this.#inviteHint(channel)));
+        : request.respond(notice(inviteHint(channel)));
     });
     await running;
   }
 
-  async #onClick({ user, channel, response_url: url, actions: [action] }: z.infer<typeof Click>): Promise<void> {
-    const { parser, inbox, signal } = this.#deps;
+  async function onClick({
+    user,
+    channel,
+    response_url: url,
+    actions: [action],
+  }: z.infer<typeof Click>): Promise<void> {
     const place = placeOf(channel.id, action.block_id.split(THREAD_BLOCK)[1]);
     const author = await parser.person(user.id);
     signal.throwIfAborted();
-    await inbox.click(this.#request(`${user.id}:${action.action_ts}`, place, author, url), action.value);
+    await inbox.click(chatRequest(`${user.id}:${action.action_ts}`, place, author, url), action.value);
   }
 
-  #request(id: string, place: Place, author: Person, url: string): ChatRequest {
-    const { api, signal } = this.#deps;
+  function chatRequest(id: string, place: Place, author: Person, url: string): ChatRequest {
     return {
       id,
       place,
@@ -127,38 +116,43 @@ export class SlackReceiver {
   }
 
   /** Tests membership by reading one message, which needs no extra scope. In doubt the command goes ahead. */
-  #isMember(channel: string): Promise<boolean> {
-    return this.#deps
-      .api((client) => client.conversations.history({ channel, limit: 1 }))
-      .then(
-        () => true,
-        (error: unknown) => !isRefusal(error, /^(?:not_in_channel|channel_not_found|missing_scope)$/),
-      );
+  function isMember(channel: string): Promise<boolean> {
+    return api((client) => client.conversations.history({ channel, limit: 1 })).then(
+      () => true,
+      (error: unknown) => !isRefusal(error, /^(?:not_in_channel|channel_not_found|missing_scope)$/),
+    );
   }
 
-  #inviteHint(channel: string): string {
-    const invite = `\`/invite @${this.#deps.parser.self.name}\``;
+  function inviteHint(channel: string): string {
+    const invite = `\`/invite @${parser.self.name}\``;
     return isDirect(channel)
       ? `I cannot join a conversation between people. Message me directly, or type ${invite} in a channel.`
       : `I am not in this channel. Type ${invite}, then try again. Group messages cannot hold a room.`;
   }
 
-  async #inOrder<Item>(
+  async function inOrder<Item>(
     channel: string,
     item: Promise<Item>,
     deliver: (item: Item) => Promise<void> | void,
   ): Promise<void> {
     // A failed lookup is thrown when its turn comes, and must not count as unhandled until then.
     item.catch(() => {});
-    await this.#lanes.run(channel, async () => {
+    await lanes.run(channel, async () => {
       const ready = await item;
-      this.#deps.signal.throwIfAborted();
+      signal.throwIfAborted();
       await deliver(ready);
     });
   }
 
   /** Acknowledging fails only if the socket has gone. Slack then repeats the event, which is harmless. */
-  async #acknowledge(envelope: SlackEnvelope): Promise<void> {
-    await envelope.ack().catch((error: unknown) => this.#deps.log.debug(`Could not acknowledge: ${messageOf(error)}`));
+  async function acknowledge(envelope: SlackEnvelope): Promise<void> {
+    await envelope.ack().catch((error: unknown) => log.debug(`Could not acknowledge: ${messageOf(error)}`));
   }
+
+  return (envelope) => {
+    handle(envelope).catch((error: unknown) => {
+      if (signal.aborted || error instanceof ShuttingDown) return;
+      log.error({ type: envelope.type }, `Could not handle what Slack sent: ${messageOf(error)}`);
+    });
+  };
 }

@@ -27,10 +27,9 @@ export async function respond(
   }
 }
 
-function postEphemeralPart(api: SlackApi, { channel, thread }: Place, person: Person, part: View): Promise<void> {
-  return firstAccepted(renderings(part, { platform: 'slack', channel, thread }), ({ text, blocks }) =>
-    api((client) =>
-      client.chat.postEphemeral({ channel, thread_ts: thread, user: person.id, text, blocks, parse: 'none' }),
-    ),
+function postEphemeralPart(api: SlackApi, place: Place, person: Person, part: View): Promise<void> {
+  const to = { channel: place.channel, thread_ts: place.thread, user: person.id };
+  return firstAccepted(renderings(part, place), ({ text, blocks }) =>
+    api((client) => client.chat.postEphemeral({ ...to, text, blocks, parse: 'none' })),
   );
 }

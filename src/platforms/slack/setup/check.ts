@@ -40,10 +40,8 @@ export async function listMembers(token: string, apiUrl?: string): Promise<Perso
 }
 
 function apiFor(token: string, apiUrl = API_URL): SlackApi {
-  const options = {
-    ...clientOptions(apiUrl, new AbortController().signal),
-    logger: sdkLogger(pino({ enabled: false })),
-  };
+  const logger = sdkLogger(pino({ enabled: false }));
+  const options = { ...clientOptions(apiUrl, new AbortController().signal), logger };
   return createApi(new webApi.WebClient(token, options), () => {});
 }
 
