@@ -26,6 +26,11 @@ export function userHome(env: NodeJS.ProcessEnv): string {
   return env.HOME || homedir();
 }
 
+/** Resolves a path that no shell has expanded, and that may so start with `~`. */
+export function absolutePath(path: string, env: NodeJS.ProcessEnv): string {
+  return resolve(path.replace(/^~(?=\/|$)/, () => userHome(env)));
+}
+
 /**
  * Why agents must not work in `path`, if it lies below the home folder: a CLI that looks upwards for a `.env` would
  * load the tokens. The rooms' own working folders have an empty `.env` in between.

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { CliProbe } from '../agents/probe.ts';
 import type { Clock } from '../base/clock.ts';
 import { SetupError } from '../base/errors.ts';
-import { type Environment } from '../base/invocation.ts';
+import { type Environment, userName } from '../base/invocation.ts';
 import { createLog } from '../base/log.ts';
 import type { Output } from '../base/terminal.ts';
 import { whereLooked } from '../config/chat-tokens.ts';
@@ -13,20 +13,23 @@ import { openLocalHost, type ReconfigurableHost } from '../hosts/local/local-hos
 import type { Platform } from '../platforms/platform.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import { RoomManager } from '../rooms/room-manager.ts';
+import { names } from '../router/text/format.ts';
 import type { Store } from '../store/store.ts';
 import type { BotStatus } from '../web/api-types.ts';
+import { ControlServer } from '../web/server.ts';
 import { chooseAgents, chooseLocalAgents } from './choose-agents.ts';
 import { ConfigReloader } from './config-reloader.ts';
 import { connectFleet } from './connect-fleet.ts';
-import { type BotControl, createControlServer, listen } from './control-server.ts';
+import { listen } from './control-server.ts';
 import { checkAgentTypes, loadPlugins } from './load-plugins.ts';
 import { openStoreToWrite } from './open-store.ts';
 import { PLATFORM_LOADERS } from './platforms.ts';
 import { takeOver } from './take-over.ts';
 import { connectHint, emptyAllowWarning, hostWarnings } from './warnings.ts';
 
-export interface Bot extends BotControl {
+export interface Bot {
   roomManager: RoomManager;
+  server: ControlServer;
   /** The address of the TCP port, with `web` in the config. */
   url?: string;
   /** Stops the bot. Safe to call twice. */
@@ -58,16 +61,14 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   }
   const log = createLog(logDestination, setup.mask, setup.variables);
   const platforms = await Promise.all(loaders.map((loader) => loader.create(clock, log)));
-  const config = {
-    ...setup.config,
-    agents: await (setup.config.cluster ? chooseLocalAgents : chooseAgents)(setup, clock, log, probe),
-  };
+  const choose = setup.config.cluster ? chooseLocalAgents : chooseAgents;
+  const config = { ...setup.config, agents: await choose(setup, { clock, log, probe }) };
   if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
   for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
 
-  const bot = await openBot({ config, reloader, platforms, clock, log, probe });
+  const bot = await openBot({ config, reloader, platforms, kind: 'service', clock, log, probe });
   await connectBot(bot, signal);
-  const agents = config.cluster ? 'the agents of its workers' : config.agents.map(({ name }) => name).join(', ');
+  const agents = config.cluster ? 'the agents of its workers' : names(config.agents);
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
   return bot;
 }
@@ -77,23 +78,15 @@ interface OpenOptions {
   config: Config;
   reloader: ConfigReloader;
   platforms: Platform[];
-  /** Default: `service`. */
-  kind?: BotStatus['kind'];
+  kind: BotStatus['kind'];
   clock: Clock;
   probe?: CliProbe;
   log: Logger;
 }
 
 /** Takes the home folder's lock and wires the bot together. The room manager has not started yet. */
-export async function openBot({
-  config,
-  reloader,
-  platforms,
-  kind = 'service',
-  clock,
-  log,
-  probe,
-}: OpenOptions): Promise<Bot> {
+export async function openBot(options: OpenOptions): Promise<Bot> {
+  const { config, reloader, platforms, kind, clock, log, probe } = options;
   const { setup } = reloader;
   const { home, variables: env, mask } = setup;
   const open = (): Promise<Store> => openStoreToWrite(setup, clock);
@@ -105,16 +98,8 @@ export async function openBot({
   let current = config;
   try {
     plugins = await loadPlugins(config, clock, log);
-    host = await openLocalHost({
-      ...hostSetup(setup),
-      plugins,
-      agents: config.agents,
-      workspaces: config.workspaces,
-      limits: config.limits,
-      clock,
-      log,
-      probe,
-    });
+    const { agents, workspaces, limits } = config;
+    host = await openLocalHost({ ...hostSetup(setup), agents, workspaces, limits, plugins, clock, log, probe });
     // A CLI that was only detected here, and is not in the config, does not count for rooms on workers.
     const listed = (): boolean => reloader.latestConfig.agents.length > 0;
     const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
@@ -136,7 +121,7 @@ export async function openBot({
     if (event.type === 'batch' && event.state.choices.folder !== undefined)
       reloader.addRoomFolder(event.state.choices.folder);
   });
-  const { server, shutdownRequested } = createControlServer(roomManager, kind, env);
+  const server = new ControlServer({ roomManager, kind, user: userName(env) });
   const close = async (): Promise<void> => {
     stopReloading();
     try {
@@ -153,7 +138,7 @@ export async function openBot({
     await close();
     throw error;
   });
-  return { roomManager, server, shutdownRequested, url, close: () => (closing ??= close()) };
+  return { roomManager, server, url, close: () => (closing ??= close()) };
 }
 
 /** Starts the room manager, and closes the bot if that fails. */

@@ -1,25 +1,23 @@
-import type { Logger } from 'pino';
-import { type CliProbe, probeAgent } from '../agents/probe.ts';
-import type { Clock } from '../base/clock.ts';
+import { type ProbeOptions, probeAgent } from '../agents/probe.ts';
 import { SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
 import { findRoster, type Roster } from '../config/find-agents.ts';
 import { type BotSetup, hostSetup } from '../config/load.ts';
 import { agentProblems } from './warnings.ts';
 
-export async function chooseAgents(
-  setup: BotSetup,
-  clock: Clock,
-  log: Logger,
-  probe?: CliProbe,
-): Promise<Config['agents']> {
-  const checked = checkRoster(setup, clock, log, probe).then((roster) => {
+export const AGENTS_NOT_CHECKED = 'The agents could not be checked.';
+
+type ProbeDeps = Pick<ProbeOptions, 'clock' | 'log' | 'probe'>;
+
+export async function chooseAgents(setup: BotSetup, deps: ProbeDeps): Promise<Config['agents']> {
+  const { log } = deps;
+  const checked = checkRoster(setup, deps).then((roster) => {
     for (const problem of agentProblems(roster.seated)) log.warn(problem);
     return roster;
   });
   if (setup.config.agents.length > 0) {
     // The roster does not depend on the answers, so the connection need not wait for them.
-    checked.catch((error: unknown) => log.warn({ err: error }, 'The agents could not be checked.'));
+    checked.catch((err: unknown) => log.warn({ err }, AGENTS_NOT_CHECKED));
     return setup.config.agents;
   }
   const roster = await checked;
@@ -29,19 +27,14 @@ export async function chooseAgents(
 }
 
 /** The agents of a bot with workers, which may be none: only the rooms that stay on this machine need a CLI here. */
-export async function chooseLocalAgents(
-  setup: BotSetup,
-  clock: Clock,
-  log: Logger,
-  probe?: CliProbe,
-): Promise<Config['agents']> {
+export async function chooseLocalAgents(setup: BotSetup, deps: ProbeDeps): Promise<Config['agents']> {
   if (setup.config.agents.length > 0) return setup.config.agents;
-  const { seated } = await checkRoster(setup, clock, log, probe);
+  const { seated } = await checkRoster(setup, deps);
   return seated.flatMap(({ agent, failure }) => (failure?.kind === 'not-installed' ? [] : agent));
 }
 
-export function checkRoster(setup: BotSetup, clock: Clock, log: Logger, probe?: CliProbe): Promise<Roster> {
-  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), clock, log, probe }));
+export function checkRoster(setup: BotSetup, deps: ProbeDeps): Promise<Roster> {
+  return findRoster(setup.config, (agent) => probeAgent(agent, { ...hostSetup(setup), ...deps }));
 }
 
 export function noAgentsError({ config, mask }: BotSetup, { skipped }: Roster): SetupError {

@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
-import { type Environment } from '../base/invocation.ts';
+import type { Environment } from '../base/invocation.ts';
 import { isBotVariable } from '../base/platforms.ts';
 import type { Mask } from '../base/secrets/mask.ts';
 import type { Config } from '../config/config.ts';
 import { FileSnapshot } from '../config/file-changes.ts';
-import { type BotSetup, loadSetup } from '../config/load.ts';
+import { type BotSetup, type LoadedSetup, loadSetup } from '../config/load.ts';
 import type { Workspace } from '../router/model/workspace.ts';
-import { checkRoster } from './choose-agents.ts';
+import { AGENTS_NOT_CHECKED, checkRoster } from './choose-agents.ts';
 import { exposingWorkspace, exposureWarnings, workspaceContaining } from './config-exposure.ts';
 import { agentProblems, emptyAllowWarning } from './warnings.ts';
 
@@ -36,8 +36,6 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   web: 'after a restart',
   plugins: 'after a restart',
 };
-
-type LoadedSetup = ReturnType<typeof loadSetup>;
 
 interface ReloadTarget {
   /** A worker gets no chat messages, so an empty `allow` needs no warning. */
@@ -133,12 +131,9 @@ export class ConfigReloader {
       return `${changed.join(', ')} changed, and was not reloaded, because agents in workspace ${this.#exposedIn.name} can reach the config or the .env. Check the change, then restart Roomful.`;
     }
     const workspaces = [...target.config.workspaces, ...this.#folders.values()];
-    const trusted = changed.some(
-      (path) => [file, this.setup.envFile].includes(path) || !workspaceContaining(path, workspaces),
-    );
-    return trusted
-      ? undefined
-      : `${changed.join(', ')} changed, and was not reloaded, because it is inside a workspace. Check the change, then save ${file}.`;
+    const own = [file, this.setup.envFile];
+    if (changed.some((path) => own.includes(path) || !workspaceContaining(path, workspaces))) return undefined;
+    return `${changed.join(', ')} changed, and was not reloaded, because it is inside a workspace. Check the change, then save ${file}.`;
   }
 
   #accept(target: ReloadTarget, next: LoadedSetup): void {
@@ -162,24 +157,19 @@ export class ConfigReloader {
     this.#checkExposure(target);
     this.#notify(target, 'info', `Reloaded ${config.file}. Rooms follow it from their next turn.`);
 
-    const names = Object.keys({ ...variables, ...this.setup.variables });
-    const restartVariables = names.filter(
-      (name) => isBotVariable(name) && variables[name] !== this.setup.variables[name],
-    );
+    const botVariables = Object.keys({ ...variables, ...this.setup.variables }).filter(isBotVariable);
+    const restartVariables = botVariables.filter((name) => variables[name] !== this.setup.variables[name]);
     const waiting = [...restartKeys, ...restartVariables].join(', ');
     if (waiting) this.#notify(target, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);
     for (const warning of exposureWarnings({ ...next, config: target.config }, config.workspaces, target.clock))
       this.#notify(target, 'warn', warning);
     if (config.allow.length === 0 && !target.worker) target.log.warn(emptyAllowWarning(config));
-    if (config.agents.length === 0 && target.config.agents.length > 0) {
-      this.#findAgents(target, next).catch((err: unknown) =>
-        target.log.warn({ err }, 'The agents could not be checked.'),
-      );
-    }
+    if (config.agents.length > 0 || target.config.agents.length === 0) return;
+    this.#findAgents(target, next).catch((err: unknown) => target.log.warn({ err }, AGENTS_NOT_CHECKED));
   }
 
   async #findAgents(target: ReloadTarget, next: BotSetup): Promise<void> {
-    const { seated } = await checkRoster(next, target.clock, target.log);
+    const { seated } = await checkRoster(next, { clock: target.clock, log: target.log });
     if (this.#stopped || this.#latest !== next) return;
     if (seated.length === 0)
       return this.#notify(target, 'warn', 'No agent CLI is ready to use, so the old roster stays.');

@@ -1,13 +1,13 @@
 import { pino } from 'pino';
 import { systemClock as clock } from '../base/clock.ts';
-import type { Environment } from '../base/invocation.ts';
+import { type Environment, userName } from '../base/invocation.ts';
 import { createMask } from '../base/secrets/mask.ts';
 import { parseConfig } from '../config/parse.ts';
 import { DemoHost } from '../hosts/demo-host.ts';
 import { RoomManager } from '../rooms/room-manager.ts';
 import { memoryStore } from '../store/open.ts';
+import { ControlServer } from '../web/server.ts';
 import type { Bot } from './bot.ts';
-import { createControlServer } from './control-server.ts';
 
 /** Starts a bot with two scripted agents and a store in memory. `wordMs` is the pause between the words of a reply. */
 export async function startDemoBot(env: Environment, wordMs: number): Promise<Bot> {
@@ -16,11 +16,11 @@ export async function startDemoBot(env: Environment, wordMs: number): Promise<Bo
   const mask = createMask([env]);
   const config = parseConfig('');
   const roomManager = new RoomManager({ config, store: memoryStore(), host, platforms: [], clock, log, mask });
-  const control = createControlServer(roomManager, 'demo', env);
+  const server = new ControlServer({ roomManager, kind: 'demo', user: userName(env) });
   await roomManager.start();
   const close = async (): Promise<void> => {
     await roomManager.close().finally(() => host.close());
-    await control.server.close();
+    await server.close();
   };
-  return { roomManager, ...control, close };
+  return { roomManager, server, close };
 }

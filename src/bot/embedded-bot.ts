@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemClock as clock } from '../base/clock.ts';
 import type { Invocation } from '../base/invocation.ts';
@@ -28,7 +28,7 @@ export async function startEmbeddedBot(
   const { setup } = reloader;
   const logFile = new LogFile();
   const log = createLog(logFile, setup.mask, setup.variables);
-  const roster = await checkRoster(setup, clock, log);
+  const roster = await checkRoster(setup, { clock, log });
   onRoster?.(roster);
   if (roster.seated.length === 0 && !allowNoAgents && !setup.config.cluster) throw noAgentsError(setup, roster);
   if (onNotice) reloader.onNotice = onNotice;
@@ -51,18 +51,13 @@ class LogFile {
 
   open(path: string): void {
     this.#path = path;
-    this.#save(() => writeFileSync(path, this.#buffer, { mode: 0o600 }));
+    this.write(this.#buffer, 'w');
   }
 
-  write(line: string): void {
-    const path = this.#path;
-    if (path) this.#save(() => appendFileSync(path, line));
-    else this.#buffer += line;
-  }
-
-  #save(write: () => void): void {
+  write(text: string, flag: 'a' | 'w' = 'a'): void {
     try {
-      write();
+      if (this.#path) writeFileSync(this.#path, text, { flag, mode: 0o600 });
+      else this.#buffer += text;
     } catch {
       // A full disk is reported by the store. Failing to log that must not end the room.
     }

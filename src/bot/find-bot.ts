@@ -23,6 +23,6 @@ export async function findBot(home: string): Promise<BotStatus | undefined> {
   }
 }
 
-export function clientAt(home: string): ApiClient {
-  return new ApiClient(socketTransport(socketPath(home)));
+export function clientAt(home: string, options?: ConstructorParameters<typeof ApiClient>[1]): ApiClient {
+  return new ApiClient(socketTransport(socketPath(home)), options);
 }

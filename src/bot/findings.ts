@@ -1,3 +1,5 @@
+import { messageOf } from '../base/errors.ts';
+
 /** One line of `doctor`, and one item of its JSON. */
 export interface Finding {
   name: string;
@@ -17,4 +19,9 @@ export function warning(name: string, detail: string, fix?: string): Finding {
 
 export function failed(name: string, detail: string, fix?: string): Finding {
   return { name, status: 'failed', detail, fix };
+}
+
+/** Waits for a check, and reports whatever it throws as a failure under `name`. */
+export function orFailed(name: string, check: Promise<Finding[]>): Promise<Finding[]> {
+  return check.catch((error: unknown) => [failed(name, messageOf(error))]);
 }

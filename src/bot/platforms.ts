@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Clock } from '../base/clock.ts';
+import { type Clock, systemClock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { DISCORD, type PlatformName, SLACK } from '../base/platforms.ts';
 import { readTokens } from '../config/chat-tokens.ts';
@@ -12,7 +12,7 @@ import { type Finding, failed, passed, warning } from './findings.ts';
 interface PlatformLoader {
   create(clock: Clock, log: Logger): Promise<Platform>;
   /** Tries the tokens, for `doctor`. */
-  check(clock: Clock): Promise<Finding[]>;
+  check(): Promise<Finding[]>;
 }
 
 /** Each row reads its platform's tokens, and gives undefined if there are none. */
@@ -44,24 +44,20 @@ function discordLoader(setup: BotSetup): PlatformLoader | undefined {
   return {
     create: async (clock, log) =>
       (await import('../platforms/discord/platform.ts')).createDiscord({ ...tokens, clock, log }),
-    async check(clock) {
+    async check() {
       const { inspectApp } = await import('../platforms/discord/setup/check.ts');
-      const { name, invite, readsMessages, servers } = await inspectApp(tokens.token, tokens.apiUrl, clock);
+      const { name, invite, readsMessages, servers } = await inspectApp(tokens.token, tokens.apiUrl, systemClock);
       return [
         passed('discord token', name),
         readsMessages
           ? passed('discord intent', 'Message Content is on')
           : failed('discord intent', messageIntentOff().message),
         ...(servers.length === 0 ? [failed('discord server', 'The bot is in no server.', `Invite it: ${invite}`)] : []),
-        ...servers.map((server) =>
-          server.lacks.length === 0
-            ? passed('discord server', server.name)
-            : warning(
-                'discord server',
-                `In ${server.name} the bot lacks ${server.lacks.join(', ')}, unless a channel grants it.`,
-                `Invite it again: ${invite}`,
-              ),
-        ),
+        ...servers.map(({ name: server, lacks }) => {
+          if (lacks.length === 0) return passed('discord server', server);
+          const detail = `In ${server} the bot lacks ${lacks.join(', ')}, unless a channel grants it.`;
+          return warning('discord server', detail, `Invite it again: ${invite}`);
+        }),
       ];
     },
   };

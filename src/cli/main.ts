@@ -4,8 +4,7 @@ import { Argument, Command, Option } from 'commander';
 import { CommandError, SetupError } from '../base/errors.ts';
 import { type Invocation, programName, startedByNpm } from '../base/invocation.ts';
 import { readPackageJson } from '../base/package-files.ts';
-import type { PlatformName } from '../base/platforms.ts';
-import { PLATFORM_NAMES } from '../base/platforms.ts';
+import { PLATFORM_NAMES, type PlatformName } from '../base/platforms.ts';
 import { createMask } from '../base/secrets/mask.ts';
 import { escapeTerminal } from '../base/terminal.ts';
 import { DeliveryError } from '../platforms/platform.ts';
@@ -13,6 +12,7 @@ import { EXPORT_FORMATS, type ExportFormat } from '../router/model/settings.ts';
 import type { InitFlags } from './commands/init/init.ts';
 import { addMessagingCommands } from './options/messaging.ts';
 import { addRunCommand } from './options/run.ts';
+import { printError } from './print-error.ts';
 import { INTERRUPTED } from './signals.ts';
 
 /** EX_CONFIG, which a service manager can be told not to restart on. */
@@ -28,7 +28,7 @@ const program = new Command('roomful')
   .description(
     `${description}.\nWith no command: start if a token is set, else chat, or demo if there is no agent CLI.`,
   )
-  .version(version ?? '', '--version', 'print the version')
+  .version(version, '--version', 'print the version')
   .option('-c, --config <file>', 'the config file (default: roomful.yaml in ROOMFUL_HOME, or in ~/.roomful)')
   .helpCommand(true)
   // An unknown flag is quoted with its value, which may be a token.
@@ -148,7 +148,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const expected = error instanceof SetupError || error instanceof CommandError || error instanceof DeliveryError;
-  process.stderr.write(`${escapeTerminal(createMask([env])(expected ? error.message : inspect(error)))}\n`);
+  printError(createMask([env])(expected ? error.message : inspect(error)));
   process.exitCode = error instanceof SetupError ? SETUP_FAILED : 1;
 }
 // Everything is closed, but an open pipe on standard input or a library's timer would keep Node alive.

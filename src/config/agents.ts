@@ -7,12 +7,14 @@ import type { FileAgent } from './schema.ts';
 import { didYouMean, withoutNullish } from './value-types.ts';
 import type { YamlFile } from './yaml-file.ts';
 
+const LEVELS = ACCESS_LEVELS.join(', ');
+
 /** An agent for which nothing but a name is given. */
 export function defaultAgent(name: string): AgentConfig {
   return { name, type: name.toLowerCase(), access: 'ask', args: [], env: {}, timeoutMs: DEFAULT_TIMEOUT_MS };
 }
 
-export function resolveAgent(yaml: YamlFile, name: string, written: FileAgent, withPlugins = false): AgentConfig {
+export function resolveAgent(yaml: YamlFile, name: string, written: FileAgent, withPlugins: boolean): AgentConfig {
   const agent = {
     ...defaultAgent(name),
     ...withoutNullish({
@@ -67,17 +69,13 @@ function resolveRateLimit(yaml: YamlFile, name: string, { rate_limit }: FileAgen
   return undefined;
 }
 
-function checkType(
-  yaml: YamlFile,
-  { name, type, access }: AgentConfig,
-  written: FileAgent,
-  withPlugins: boolean,
-): void {
+function checkType(yaml: YamlFile, agent: AgentConfig, written: FileAgent, withPlugins: boolean): void {
+  const { name, type, access } = agent;
   const at = ['agents', name];
   const isPluginType = !AGENT_TYPES.includes(type);
   // Whether a plugin really adds the type is checked once they are loaded.
   if (isPluginType && !(withPlugins && written.access)) {
-    const hint = `${didYouMean(written.type ?? name, AGENT_TYPES)}${withPlugins ? ` If a plugin adds it, state the agent's access (${ACCESS_LEVELS.join(', ')}).` : ''}`;
+    const hint = `${didYouMean(written.type ?? name, AGENT_TYPES)}${withPlugins ? ` If a plugin adds it, state the agent's access (${LEVELS}).` : ''}`;
     if (written.type) yaml.report([...at, 'type'], `cannot be ${JSON.stringify(type)}. ${hint}`);
     else yaml.report(at, `needs a type, because its name is not one. ${hint}`);
     return;
@@ -92,11 +90,8 @@ function checkType(
     return;
   }
   refuse(['base_url', 'api_key_env', 'temperature', 'max_tokens'], 'works only with type api. Remove it.');
-  if (written.sandbox && (isPluginType || access === 'full'))
-    refuse(
-      ['sandbox'],
-      `cannot be true, as ${isPluginType ? "a plugin's driver" : 'access full'} never has one. Remove it.`,
-    );
+  const unconfined = isPluginType ? "a plugin's driver" : access === 'full' && 'access full';
+  if (written.sandbox && unconfined) refuse(['sandbox'], `cannot be true, as ${unconfined} never has one. Remove it.`);
   if (isPluginType)
     return refuse(['command', 'args'], "has no effect with a plugin's type. Give the driver its settings in env.");
   if (needsModel(type) && !written.model) yaml.report(at, `needs a model, because its type is ${type}.`);
@@ -105,20 +100,14 @@ function checkType(
   if (CLI_TYPES.includes(type)) return;
 
   if (!written.command) yaml.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
-  if (type !== 'exec') {
-    refuse(['model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
-    return;
-  }
+  if (type !== 'exec')
+    return refuse(['model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
   const words = [...(written.command ?? []), ...(written.args ?? [])];
   const problem = templateProblem(words);
   if (problem) yaml.report(at, problem);
   else if (!words.includes('{model}')) {
     refuse(['model'], 'has no effect with type exec unless command or args holds "{model}".');
   } else if (!written.model) yaml.report(at, 'needs a model, because its command holds {model}.');
-  if (!written.access) {
-    yaml.report(
-      at,
-      `must state its access (${ACCESS_LEVELS.join(', ')}), because a command cannot ask before it acts.`,
-    );
-  }
+  if (!written.access)
+    yaml.report(at, `must state its access (${LEVELS}), because a command cannot ask before it acts.`);
 }

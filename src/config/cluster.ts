@@ -14,10 +14,7 @@ export const redisUrl = line.refine(
 
 export const clusterSchema = section({ redis: redisUrl.describe('The Redis that the bot and its workers share') });
 
-export function resolveCluster(
-  yaml: YamlFile,
-  written: z.output<typeof clusterSchema> | null | undefined,
-): Config['cluster'] {
+export function resolveCluster(yaml: YamlFile, written?: z.output<typeof clusterSchema> | null): Config['cluster'] {
   if (written === undefined) return undefined;
   if (!written?.redis) yaml.report(['cluster'], 'needs redis, such as "redis: redis://localhost:6379".');
   return { redis: written?.redis ?? '' };
@@ -30,10 +27,7 @@ export function checkRedisUrl(value: string, from: string): string {
 }
 
 /** Adds ROOMFUL_REDIS_PASSWORD to an address without a password. It is kept apart so that a config can be shared. */
-export function withPassword(
-  url: string,
-  { ROOMFUL_REDIS_PASSWORD: password }: Record<string, string | undefined>,
-): string {
+export function withPassword(url: string, { ROOMFUL_REDIS_PASSWORD: password }: NodeJS.ProcessEnv): string {
   const address = new URL(url);
   if (password && address.password === '') address.password = encodeURIComponent(password);
   return address.href;

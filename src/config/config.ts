@@ -1,5 +1,5 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import type { Budget, Listen, Mode } from '../router/model/settings.ts';
+import type { Budget, Settings } from '../router/model/settings.ts';
 import type { SandboxKeys, Workspace } from '../router/model/workspace.ts';
 
 /** The config after validation: paths absolute, prompt files read, durations in milliseconds, names checked. */
@@ -32,20 +32,12 @@ export interface Config {
   web?: { host: string; port: number; origins: string[] };
 }
 
+type SettingKey = 'mode' | 'rounds' | 'listen' | 'maxTurns' | 'window' | 'idleMs' | 'closeAfterMs' | 'delayMs';
+
 /** One layer of room settings. A key that the file leaves out is absent, so that layers can be spread over each other. */
-export interface RoomOptions {
+export interface RoomOptions extends Partial<Pick<Settings, SettingKey | 'budget' | 'workspace'>> {
   /** The seats, each as `agent` or `agent:seat`. */
   agents?: string[];
-  workspace?: string;
   prompt?: string;
-  mode?: Mode;
-  rounds?: number;
-  listen?: Listen;
-  maxTurns?: number;
   threads?: boolean;
-  window?: number;
-  idleMs?: number;
-  closeAfterMs?: number;
-  delayMs?: number;
-  budget?: Budget;
 }

@@ -14,9 +14,9 @@ export class FileSnapshot {
 
   /** A snapshot of the same files as they are now. */
   retake(): FileSnapshot {
-    const stamps = new FileSnapshot();
-    for (const path of this.#seen.keys()) stamps.add(path);
-    return stamps;
+    const snapshot = new FileSnapshot();
+    for (const path of this.#seen.keys()) snapshot.add(path);
+    return snapshot;
   }
 }
 

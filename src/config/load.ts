@@ -22,15 +22,16 @@ export interface BotSetup {
   mask: Mask;
 }
 
+export interface LoadedSetup extends BotSetup {
+  /** The config file is missing or empty. */
+  blank: boolean;
+}
+
 /**
  * Reads the config and the `.env`. `onRead` is called with each file and folder that the result depends on, before it
- * is read. `blank` says that the config file is missing or empty.
+ * is read.
  */
-export function loadSetup(
-  env: Environment,
-  configFile?: string,
-  onRead?: (path: string) => void,
-): BotSetup & { blank: boolean } {
+export function loadSetup(env: Environment, configFile?: string, onRead?: (path: string) => void): LoadedSetup {
   const { home, file, envFile } = configPaths(env, configFile);
   onRead?.(file);
   onRead?.(envFile);

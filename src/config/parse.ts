@@ -1,11 +1,12 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { CLI_TYPES } from '../agents/catalog/catalog.ts';
+import { isFolder } from '../base/paths.ts';
 import { type Budget, NAME_PATTERN, RESERVED_NAMES } from '../router/model/settings.ts';
 import { resolveAgent } from './agents.ts';
 import { resolveCluster } from './cluster.ts';
 import type { Config, RoomOptions } from './config.ts';
-import { resolvePlugins } from './plugins.ts';
 import { readPrompt } from './prompt.ts';
 import { resolveSandbox } from './sandbox.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
@@ -46,10 +47,10 @@ export function parseConfig(
         return [id, { ...room(['channels', id], channel), ...withoutNullish({ team: channel?.team }) }];
       }),
     ),
-    ...withoutNullish({ dailyBudget: resolveBudget(yaml, ['daily_budget'], written.daily_budget) }),
     limits: resolveLimits(yaml, written),
-    ...withoutNullish({ retentionMs: written.retention }),
     ...withoutNullish({
+      dailyBudget: resolveBudget(yaml, ['daily_budget'], written.daily_budget),
+      retentionMs: written.retention,
       cluster: resolveCluster(yaml, written.cluster),
       store: written.store,
       sandbox: written.sandbox && resolveSandbox(yaml, ['sandbox'], written.sandbox),
@@ -60,11 +61,8 @@ export function parseConfig(
   checkNames(yaml, config);
   checkFallbacks(yaml, config);
   if (config.sandbox === false && !config.agents.some(({ sandbox }) => sandbox)) {
-    for (const { name } of config.workspaces.filter(({ sandbox }) => sandbox))
-      yaml.report(
-        ['workspaces', name, 'sandbox'],
-        'has no effect while the top level has "sandbox: false". Remove one.',
-      );
+    const why = 'has no effect while the top level has "sandbox: false". Remove one.';
+    for (const { name, sandbox } of config.workspaces) if (sandbox) yaml.report(['workspaces', name, 'sandbox'], why);
   }
   yaml.throwIfInvalid();
   return config;
@@ -118,6 +116,17 @@ function resolveLimits(yaml: YamlFile, { limits }: FileConfig): Config['limits']
   return { turns, processes, ...withoutNullish({ messages: limits?.messages }) };
 }
 
+function resolvePlugins(yaml: YamlFile, written: string[]): Config['plugins'] {
+  const files = written.map((path) => yaml.resolve(path));
+  for (const [index, file] of files.entries()) {
+    if (!existsSync(file) || isFolder(file)) {
+      yaml.onRead(file);
+      yaml.report(['plugins', index], `names ${file}, which is not a file. Give the path of an ES module.`);
+    } else if (files.indexOf(file) < index) yaml.report(['plugins', index], 'is listed twice. Remove one.');
+  }
+  return files.length > 0 ? files : undefined;
+}
+
 function checkFallbacks(yaml: YamlFile, { agents }: Config): void {
   const known = agents.map(({ name }) => name);
   for (const { name, fallback } of agents) {
@@ -144,13 +153,7 @@ function checkSeats(yaml: YamlFile, path: KeyPath, seats: string[], agents: read
   }
 }
 
-function checkReference(
-  yaml: YamlFile,
-  path: KeyPath,
-  kind: string,
-  name: string | null | undefined,
-  known: readonly string[],
-): void {
+function checkReference(yaml: YamlFile, path: KeyPath, kind: string, name: unknown, known: readonly string[]): void {
   if (typeof name !== 'string' || known.includes(name)) return;
   yaml.report(path, `names "${name}", which is not under ${kind}s. ${didYouMean(name, known)}`);
 }

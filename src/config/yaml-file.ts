@@ -80,10 +80,8 @@ export class YamlFile {
     const result = schema.safeParse(this.#data());
     if (result.success) return result.data;
     for (const issue of result.error.issues.flatMap(withinSection)) {
-      this.report(
-        issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path,
-        issue.message,
-      );
+      const unknownKey = issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
+      this.report([...issue.path, ...unknownKey], issue.message);
     }
     throw this.#error();
   }
@@ -127,7 +125,7 @@ export class YamlFile {
     const anchored = new Map<string, Node>();
     let values = 0;
     let aliases = 0;
-    const refuseAt = (node: Node, why: string): never => {
+    const refuse = (node: Node, why: string): never => {
       this.#add(node.range?.[0] ?? 0, why);
       throw this.#error();
     };
@@ -135,19 +133,19 @@ export class YamlFile {
       if (isPair(node)) {
         const { key, value } = node;
         const isComplex = isAlias(key) ? isCollection(anchored.get(key.source)) : isCollection(key);
-        if (isComplex && isNode(key)) refuseAt(key, KEY_HINT);
+        if (isComplex && isNode(key)) refuse(key, KEY_HINT);
         [key, value].forEach(visit);
       }
       if (!isNode(node)) return;
-      const refuse = (why: string): never => refuseAt(node, why);
       if (node.anchor) anchored.set(node.anchor, node);
       const before = values++;
       // An alias inside its own anchor has no end.
       if (node.anchor) sizes.set(node.anchor, Number.POSITIVE_INFINITY);
       if (isAlias(node)) {
-        if (++aliases > MAX_ALIASES) refuse(`The file has more than the limit of ${MAX_ALIASES} aliases.`);
+        if (++aliases > MAX_ALIASES) refuse(node, `The file has more than the limit of ${MAX_ALIASES} aliases.`);
         values +=
-          sizes.get(node.source) ?? refuse('No anchor has this name. Put quotes around a value that starts with "*".');
+          sizes.get(node.source) ??
+          refuse(node, 'No anchor has this name. Put quotes around a value that starts with "*".');
       } else if (isScalar(node)) {
         // A long id, 007 and 1.10 would all come back from a number spelt differently.
         const converted = typeof node.value === 'number' || typeof node.value === 'boolean';
@@ -158,7 +156,7 @@ export class YamlFile {
       } else if (isCollection(node)) node.items.forEach(visit);
       if (isMap(node)) this.#checkKeys(node.items.map(({ key }) => key));
       if (node.anchor) sizes.set(node.anchor, values - before);
-      if (values > MAX_YAML_VALUES) refuse(TOO_MANY_VALUES);
+      if (values > MAX_YAML_VALUES) refuse(node, TOO_MANY_VALUES);
     };
     visit(this.#document.contents);
   }

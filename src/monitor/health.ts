@@ -10,35 +10,29 @@ export interface HealthReport {
 /** How long the result of a test write is reused, so that frequent requests cause no more writes. */
 const CACHE_MS = 1000;
 
-export class Health {
-  readonly #roomManager: RoomManager;
-  #lastWrite: { at: number; worked: Promise<boolean> } | undefined;
-  #failing = false;
+/** Returns the function that answers `/health` for this bot. */
+export function createHealthCheck(roomManager: RoomManager): () => Promise<HealthReport> {
+  let lastWrite: { at: number; worked: Promise<boolean> } | undefined;
+  let failing = false;
 
-  constructor(roomManager: RoomManager) {
-    this.#roomManager = roomManager;
-  }
+  const tryStore = async (): Promise<boolean> => {
+    const { store, clock, log } = roomManager.services;
+    try {
+      await store.testWrite(clock.now());
+      failing = false;
+    } catch (err) {
+      if (!failing) log.error({ err }, 'The store cannot be written. Check the disk.');
+      failing = true;
+    }
+    return !failing;
+  };
 
-  async report(): Promise<HealthReport> {
-    const { clock } = this.#roomManager.services;
-    const at = clock.monotonic();
-    if (!this.#lastWrite || at - this.#lastWrite.at >= CACHE_MS)
-      this.#lastWrite = { at, worked: this.#tryStore(clock.now()) };
-    const checks: HealthReport['checks'] = { store: await this.#lastWrite.worked };
-    for (const { platform, connected } of this.#roomManager.platformStatuses())
+  return async () => {
+    const at = roomManager.services.clock.monotonic();
+    if (!lastWrite || at - lastWrite.at >= CACHE_MS) lastWrite = { at, worked: tryStore() };
+    const checks: HealthReport['checks'] = { store: await lastWrite.worked };
+    for (const { platform, connected } of roomManager.platformStatuses())
       if (connected !== undefined) checks[platform] = connected;
     return { ok: Object.values(checks).every(Boolean), checks };
-  }
-
-  async #tryStore(now: number): Promise<boolean> {
-    const { store, log } = this.#roomManager.services;
-    try {
-      await store.testWrite(now);
-      this.#failing = false;
-    } catch (err) {
-      if (!this.#failing) log.error({ err }, 'The store cannot be written. Check the disk.');
-      this.#failing = true;
-    }
-    return !this.#failing;
-  }
+  };
 }

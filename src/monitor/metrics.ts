@@ -47,10 +47,8 @@ export class Metrics {
     for (const { platform, connected, rooms } of this.#roomManager.platformStatuses()) {
       if (connected !== undefined) metrics.connected.set({ platform }, Number(connected));
       metrics.rooms.set({ platform }, rooms.filter(({ open }) => open).length);
-      metrics.running.set(
-        { platform },
-        rooms.flatMap(({ turns }) => turns.filter(({ dispatched }) => dispatched)).length,
-      );
+      const turns = rooms.flatMap((room) => room.turns);
+      metrics.running.set({ platform }, turns.filter(({ dispatched }) => dispatched).length);
       metrics.outbox.set({ platform }, rooms.flatMap(({ outbox }) => outbox).length);
     }
     metrics.memory.set(process.memoryUsage.rss());

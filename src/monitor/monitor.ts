@@ -1,16 +1,16 @@
 import type { RoomManager } from '../rooms/room-manager.ts';
-import { Health } from './health.ts';
+import { createHealthCheck, type HealthReport } from './health.ts';
 import type { Metrics } from './metrics.ts';
 
 /** A bot's health and metrics. The metrics library is loaded when there is first something to count or to show. */
 export class Monitor {
-  readonly health: Health;
+  readonly health: () => Promise<HealthReport>;
   readonly #roomManager: RoomManager;
   #metrics: Promise<Metrics> | undefined;
 
   constructor(roomManager: RoomManager) {
     this.#roomManager = roomManager;
-    this.health = new Health(roomManager);
+    this.health = createHealthCheck(roomManager);
     roomManager.feed.listen((event) => {
       if (event.type === 'live') return;
       this.metrics()

@@ -11,6 +11,7 @@ import type { Message, Verdict } from './types.ts';
 const LOAD_TIMEOUT_S = 30;
 const MIDDLEWARE_TIMEOUT_S = 5;
 const MAX_REASON_LENGTH = 1000;
+const SYNTAX_HINT = '\n`node --check FILE` shows the line. Node reads a file as an ES module if its name ends in .mjs.';
 
 const amount = z.number().nonnegative();
 const usageSchema = z.object({ input: amount, output: amount, cached: amount.default(0), usd: amount.optional() });
@@ -35,12 +36,12 @@ interface ReplySink {
 
 /** The loaded plugins. Everything that they return is validated here. */
 export class Plugins {
+  closed = false;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #threads: PluginThread[] = [];
   readonly #middleware: PluginThread[] = [];
   readonly #drivers = new Map<string, PluginThread>();
-  #closed = false;
 
   constructor(clock: Clock, log: Logger) {
     this.#clock = clock;
@@ -56,25 +57,16 @@ export class Plugins {
     return this.#middleware.length > 0;
   }
 
-  get closed(): boolean {
-    return this.#closed;
-  }
-
   /** Loads a plugin, or throws a `SetupError`. `builtIn` are the agent types that exist already. */
   async add(file: string, builtIn: readonly string[]): Promise<void> {
     const thread = new PluginThread(file, this.#clock, this.#log);
     this.#threads.push(thread);
     const refuse = (why: string): SetupError => new SetupError(`The plugin ${file} cannot be loaded. ${why}`);
-    const { types, middleware } = (await this.#callWithTimeout(LOAD_TIMEOUT_S, thread, { op: 'load' }).catch(
-      (error: unknown) => {
-        const { name = 'Error', at } = error instanceof PluginError ? error.thrown : {};
-        const hint =
-          name === 'SyntaxError'
-            ? '\n`node --check FILE` shows the line. Node reads a file as an ES module if its name ends in .mjs.'
-            : '';
-        throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
-      },
-    )) as PluginExports;
+    const { types, middleware } = await this.#load(thread).catch((error: unknown) => {
+      const { name = 'Error', at } = error instanceof PluginError ? error.thrown : {};
+      const hint = name === 'SyntaxError' ? SYNTAX_HINT : '';
+      throw refuse(`${name === 'Error' ? '' : `${name}: `}${messageOf(error)}${at ? ` (${at})` : ''}${hint}`);
+    });
     for (const type of types) {
       const owner = builtIn.includes(type) ? 'Roomful' : this.#drivers.get(type)?.file;
       if (owner) throw refuse(`It adds the type "${type}", which ${owner} already has. Rename the driver.`);
@@ -83,7 +75,7 @@ export class Plugins {
     if (middleware) this.#middleware.push(thread);
   }
 
-  /** Passes a message through each middleware in turn. One that fails holds the text back, and this never rejects. */
+  /** Passes a message through each middleware in turn. A middleware that fails holds the text back, and this never rejects. */
   async runMiddleware(message: Message): Promise<MiddlewareResult> {
     const { room, from } = message;
     let { text } = message;
@@ -93,10 +85,8 @@ export class Plugins {
         // Reloading must not use up the time that the middleware has for the message.
         if (!thread.loaded) await this.#reload(thread);
         stage = 'failed';
-        const answer = await this.#callWithTimeout(MIDDLEWARE_TIMEOUT_S, thread, {
-          op: 'middleware',
-          message: { ...message, text },
-        });
+        const call = { op: 'middleware', message: { ...message, text } } as const;
+        const answer = await this.#callWithTimeout(MIDDLEWARE_TIMEOUT_S, thread, call);
         const { success, data: verdict } = verdictSchema.safeParse(answer);
         if (!success)
           throw new Error(
@@ -142,14 +132,18 @@ export class Plugins {
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
+    this.closed = true;
     await Promise.all(this.#threads.map((thread) => thread.close()));
+  }
+
+  #load(thread: PluginThread): Promise<PluginExports> {
+    return this.#callWithTimeout(LOAD_TIMEOUT_S, thread, { op: 'load' }) as Promise<PluginExports>;
   }
 
   /** Loads a middleware again. A thread caches a failed import, so it is ended and the next message reads the file again. */
   async #reload(thread: PluginThread): Promise<void> {
     try {
-      const { middleware } = (await this.#callWithTimeout(LOAD_TIMEOUT_S, thread, { op: 'load' })) as PluginExports;
+      const { middleware } = await this.#load(thread);
       if (!middleware) throw new Error('It no longer has a middleware.');
     } catch (error) {
       thread.end(error);

@@ -109,7 +109,7 @@ export class PluginThread {
     const end = (why: string): void => {
       if (this.#worker === worker) this.end(new Error(why));
     };
-    // Printed as it is, it would break the JSON log and pass by the mask.
+    // Printed directly, a plugin's output would break the JSON log and bypass the mask.
     for (const input of [worker.stdout, worker.stderr])
       createInterface({ input }).on('line', (line) => this.#log.info(line));
     return worker

@@ -22,7 +22,7 @@ export function createApp(deps: ApiDeps, auth?: PortAuth): Hono {
   });
   if (auth) app.use(requireSameSite(auth));
   app.get('/health', async (c) => {
-    const report = await deps.monitor.health.report();
+    const report = await deps.monitor.health();
     return c.json(report, report.ok ? 200 : 503);
   });
   if (auth) app.route('/', pageRoutes());

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import pDefer from 'p-defer';
 import { messageOf, SetupError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
 import { Monitor } from '../monitor/monitor.ts';
@@ -16,10 +17,14 @@ const CLOSE_GRACE_MS = 500;
 /** The control API's listeners. The framework is loaded at the first request, so a bot that gets none does not pay for it. */
 export class ControlServer {
   readonly deps: ApiDeps;
+  readonly #shutdown = pDefer<undefined>();
+  /** Resolves when a caller has asked the bot to stop. */
+  readonly shutdownRequested = this.#shutdown.promise;
   readonly #servers: Server[] = [];
 
-  constructor(deps: Omit<ApiDeps, 'streams' | 'monitor'>) {
-    this.deps = { ...deps, streams: new EventStreams(deps.roomManager), monitor: new Monitor(deps.roomManager) };
+  constructor(deps: Pick<ApiDeps, 'roomManager' | 'kind' | 'user'>) {
+    const streams = new EventStreams(deps.roomManager);
+    this.deps = { ...deps, streams, monitor: new Monitor(deps.roomManager), shutdown: this.#shutdown.resolve };
   }
 
   /** Call only with the home folder's lock held: whatever is at `path` is taken to be left over from a crash. */

@@ -5,10 +5,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { CommandError, SetupError } from '../../base/errors.ts';
 import { commandHint, type Invocation, userName } from '../../base/invocation.ts';
 import { MAIN_SCRIPT } from '../../base/package-files.ts';
-import { findBot } from '../../bot/find-bot.ts';
+import { clientAt, findBot } from '../../bot/find-bot.ts';
 import { configPaths } from '../../config/locate.ts';
 import type { BotStatus } from '../../web/api-types.ts';
-import { ApiClient, socketTransport } from '../../web/client.ts';
+import type { ApiClient } from '../../web/client.ts';
 import { socketPath } from '../../web/socket-path.ts';
 
 const POLL_MS = 50;
@@ -56,19 +56,13 @@ export async function connectToBot(
       );
     }
     const recover = (signal?: AbortSignal): Promise<void> => waitForBot(home, options, signal);
-    return {
-      status,
-      client: new ApiClient(socketTransport(socketPath(home)), { from: options.from ?? userName(env), recover }),
-    };
+    return { status, client: clientAt(home, { from: options.from ?? userName(env), recover }) };
   }
   throw new CommandError(`Another Roomful holds the home folder ${home}, but does not answer on ${socketPath(home)}.`);
 }
 
-async function waitForBot(
-  home: string,
-  { reconnectMs = RECONNECT_MS, onLost }: ConnectOptions,
-  signal?: AbortSignal,
-): Promise<void> {
+async function waitForBot(home: string, options: ConnectOptions, signal?: AbortSignal): Promise<void> {
+  const { reconnectMs = RECONNECT_MS, onLost } = options;
   const began = performance.now();
   for (let reported = false; !signal?.aborted; reported = true) {
     await delay(4 * POLL_MS);

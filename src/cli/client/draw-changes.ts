@@ -17,13 +17,8 @@ export function drawChange(terminal: Terminal, room: string, change: RoomChange)
     const { name, displayName = name, text: markdown, footer } = change;
     // Without a footer the reply was empty, and a notice says so.
     if (footer === undefined && markdown === '') return;
-    terminal.reply({
-      kind: 'reply',
-      name: displayName,
-      markdown,
-      footer,
-      ping: change.ping?.map((each) => ({ id: each, name: each })),
-    });
+    const ping = change.ping?.map((each) => ({ id: each, name: each }));
+    terminal.reply({ kind: 'reply', name: displayName, markdown, footer, ping });
   } else if (change.type === 'message' && change.from !== 'room') terminal.quote(change.name, change.text);
 }
 

@@ -18,20 +18,14 @@ interface InputLoopOptions {
 }
 
 /** Lets the person write in the room until they leave or the input runs out, then ends the room. */
-export async function runInputLoop({
-  roomClient,
-  screen,
-  terminal,
-  script,
-  exitAfterScript,
-  keepOpen,
-}: InputLoopOptions): Promise<void> {
+export async function runInputLoop(options: InputLoopOptions): Promise<void> {
+  const { roomClient, screen, terminal, script, exitAfterScript, keepOpen } = options;
   const submit = async (line: string, begunAt?: number): Promise<void> => {
     const intent = terminal.parse(line, begunAt);
-    if (intent)
-      await roomClient
-        .send(intent)
-        .catch((error: unknown) => terminal.print(notice(`That did not go through. ${messageOf(error)}`)));
+    if (!intent) return;
+    await roomClient
+      .send(intent)
+      .catch((error: unknown) => terminal.print(notice(`That did not go through. ${messageOf(error)}`)));
   };
   const stop = (): boolean => {
     if (!screen.interactive || !terminal.busy) return false;

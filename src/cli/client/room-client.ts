@@ -50,7 +50,7 @@ export class RoomClient {
    * Opens a local room with a first message or a command. If none opens, the result's `answer` says why, and `quiet`
    * leaves showing that to the caller.
    */
-  open(first: Pick<OpenBody, 'text' | 'command' | 'run'> = {}, { quiet = false } = {}): Promise<PostResult> {
+  open(first: Pick<OpenBody, 'text' | 'command' | 'run'>, { quiet = false } = {}): Promise<PostResult> {
     const { client, key, choices } = this.#options;
     return this.#track(client.open({ ...first, key, choices }), quiet);
   }
@@ -63,10 +63,10 @@ export class RoomClient {
     return room;
   }
 
-  /** Joins the key's last room, and reopens it if it has ended. Undefined if there is none. */
-  async reopen({ history = false } = {}): Promise<RoomSummary | undefined> {
+  /** Joins the key's last room, and reopens it if it has ended. */
+  async reopen({ history = false }): Promise<void> {
     const room = await this.#joinLast(history);
-    return room?.open === false ? (await this.send({ kind: 'command', text: 'resume' })).room : room;
+    if (room?.open === false) await this.send({ kind: 'command', text: 'resume' });
   }
 
   /** Sends a message, a command or a click. With no room open, it opens one. */
@@ -187,7 +187,7 @@ export class RoomClient {
     terminal.print(notice(`${change.text}: ${where}`));
   }
 
-  /** Saves a posted file. Each has a folder of its own, so a repeat replaces only itself. */
+  /** Saves a posted file. Each file has a folder of its own, so a repeat replaces only itself. */
   async #saveFile(room: string, id: number, name: string): Promise<string> {
     const { client, saveTo } = this.#options;
     if (saveTo === undefined) throw new Error('this room stores nothing');

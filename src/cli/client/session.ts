@@ -19,7 +19,8 @@ export async function openSession(invocation: Invocation, options: EmbeddedBotOp
   let bot: Bot | undefined;
   const connection = await connectToBot(invocation, { onLost: options.onNotice }, async () => {
     bot = await (await import('../../bot/embedded-bot.ts')).startEmbeddedBot(invocation, 'terminal', options);
-    bot?.shutdownRequested.then(() => bot?.close()).catch(() => options.onNotice?.('The bot did not stop cleanly.'));
+    const closed = bot?.server.shutdownRequested.then(() => bot?.close());
+    closed?.catch(() => options.onNotice?.('The bot did not stop cleanly.'));
   });
   return { ...connection, close: async () => bot && closeEmbeddedBot(bot, invocation) };
 }

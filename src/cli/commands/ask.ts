@@ -5,8 +5,7 @@ import { escapeTerminal } from '../../base/terminal.ts';
 import { UNATTENDED } from '../../router/model/buttons.ts';
 import { LOCAL } from '../../router/model/chat.ts';
 import { fold } from '../../router/text/names.ts';
-import type { Notice, RoomMessage, RoomSummary } from '../../web/api-types.ts';
-import { agentsAreDone } from '../../web/api-types.ts';
+import { agentsAreDone, type Notice, type RoomMessage, type RoomSummary } from '../../web/api-types.ts';
 import { printError } from '../print-error.ts';
 import { type SendOptions, type SentMessage, sendMessage, statusLine } from './send.ts';
 
@@ -14,10 +13,10 @@ const NO_REPLY = 2;
 const NEEDS_A_PERSON = 3;
 
 export async function ask(invocation: Invocation, words: string[], options: SendOptions): Promise<void> {
-  if (fold(options.to) === 'all')
-    throw new CommandError(
-      `\`ask\` waits for one agent. To write to all, use ${commandHint(invocation, 'send --to all')}.`,
-    );
+  if (fold(options.to) === 'all') {
+    const sendToAll = commandHint(invocation, 'send --to all');
+    throw new CommandError(`\`ask\` waits for one agent. To write to all, use ${sendToAll}.`);
+  }
   process.exitCode = await new ReplyWaiter(invocation, await sendMessage(invocation, words, options)).run();
 }
 
@@ -60,10 +59,8 @@ class ReplyWaiter {
     const { id, agents } = this.#sent.after;
     if (text !== '') process.stdout.write(`${process.stdout.isTTY ? escapeTerminal(text) : text}\n`);
     const others = next.filter((each) => agents.some((agent) => agent.name === each));
-    if (others.length > 0)
-      printError(
-        `${name} handed over to ${others.join(', ')}. ${commandHint(this.#invocation, `watch ${id}`)} shows the rest.`,
-      );
+    const watch = commandHint(this.#invocation, `watch ${id}`);
+    if (others.length > 0) printError(`${name} handed over to ${others.join(', ')}. ${watch} shows the rest.`);
     if (text === '') printError(`${name} ended its turn without a reply.`);
     if (this.#denied) return NEEDS_A_PERSON;
     return text === '' ? NO_REPLY : 0;

@@ -16,7 +16,8 @@ export async function background(invocation: Invocation): Promise<void> {
   // The command that started the bot waits for this line, and then stops reading.
   process.stdout.write('ready\n');
   process.stderr.on('error', () => {});
-  await Promise.race([bot.roomManager.failure, bot.shutdownRequested, aborted(signal), untilIdle(bot, systemClock)]);
+  const { roomManager, server } = bot;
+  await Promise.race([roomManager.failure, server.shutdownRequested, aborted(signal), untilIdle(bot, systemClock)]);
   await bot.close();
 }
 

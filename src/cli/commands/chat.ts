@@ -19,7 +19,7 @@ class NothingInstalled extends Error {}
 
 export async function chat(
   invocation: Invocation,
-  { orDemo, room }: { orDemo?: boolean; room?: string } = {},
+  { orDemo, room }: { orDemo?: boolean; room?: string },
 ): Promise<void> {
   const { env, configFile } = invocation;
   const setup = loadSetup(env, configFile);
@@ -67,12 +67,10 @@ function welcome(invocation: Invocation, setup: BotSetup, status: BotStatus, { s
   const workspace = local.find(({ name }) => name === defaults.workspace) ?? here;
   const loggedOut = skipped.filter(({ failure }) => failure?.kind !== 'not-installed');
   const { cluster } = setup.config;
+  const folders = local.length > 0 ? local : [here];
   const warnings = cluster
     ? []
-    : [
-        ...agentProblems([...seated, ...loggedOut]),
-        ...exposureWarnings(setup, local.length > 0 ? local : [here], systemClock),
-      ];
+    : [...agentProblems([...seated, ...loggedOut]), ...exposureWarnings(setup, folders, systemClock)];
   const toConnect = hasAnyToken(setup)
     ? `For Slack or Discord, run ${commandHint(invocation, 'start')}.`
     : connectHint(invocation);

@@ -4,6 +4,7 @@ import { userHome } from '../../base/paths.ts';
 import { escapeTerminal } from '../../base/terminal.ts';
 import { importTeam } from '../../config/import/import.ts';
 import { configPaths } from '../../config/locate.ts';
+import { printError } from '../print-error.ts';
 
 /** Prints the imported config alone on standard output, so that it can be saved. */
 export function importFile(invocation: Invocation, file: string): void {
@@ -14,5 +15,5 @@ export function importFile(invocation: Invocation, file: string): void {
     ...(notes.length > 0 ? ['What changed, or was left out:', ...notes.map((note) => `- ${note}`), ''] : []),
     `Save the config as ${configPaths(env, configFile).file}, and try it with ${commandHint(invocation, 'chat')}.`,
   ];
-  process.stderr.write(`\n${escapeTerminal(lines.join('\n'))}\n`);
+  printError(`\n${lines.join('\n')}`);
 }

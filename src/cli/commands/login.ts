@@ -18,13 +18,8 @@ export async function login({ env, configFile }: Invocation, name: string, args:
   const setup = loadSetup(env, configFile);
   const agents = [...setup.config.agents, ...CLI_TYPES.map(defaultAgent)];
   const agent = agents.find((each) => each.name === name);
-  if (!agent)
-    throw new CommandError(
-      `There is no agent "${name}". ${didYouMean(
-        name,
-        agents.map((each) => each.name),
-      )}`,
-    );
+  const names = agents.map((each) => each.name);
+  if (!agent) throw new CommandError(`There is no agent "${name}". ${didYouMean(name, names)}`);
   await logIn(agent, setup, args);
   console.log(`Roomful has a login of its own for ${agent.name}, and uses it from the next turn.`);
 }

@@ -1,6 +1,5 @@
 import { commandHint, type Invocation } from '../../base/invocation.ts';
-import type { PlatformName } from '../../base/platforms.ts';
-import { DISCORD } from '../../base/platforms.ts';
+import { DISCORD, type PlatformName } from '../../base/platforms.ts';
 import { readTokens } from '../../config/chat-tokens.ts';
 import { loadSetup } from '../../config/load.ts';
 import { configPaths } from '../../config/locate.ts';
@@ -27,13 +26,12 @@ function printDiscordSteps(invocation: Invocation): void {
   const invite = token
     ? 'Open the link above, and add the bot to your server.'
     : `Run ${commandHint(invocation, 'manifest discord')} again. With the token set, it prints the link that adds the bot to your server.`;
+  const getToken = [
+    `Create an application named Roomful at ${DEVELOPER_PORTAL}.`,
+    `Under "Bot", choose Reset Token, and put the token in ${setup.envFile}:\n     DISCORD_TOKEN=…`,
+  ];
   const steps = [
-    ...(token
-      ? []
-      : [
-          `Create an application named Roomful at ${DEVELOPER_PORTAL}.`,
-          `Under "Bot", choose Reset Token, and put the token in ${setup.envFile}:\n     DISCORD_TOKEN=…`,
-        ]),
+    ...(token ? [] : getToken),
     `Under "Bot"${token ? ` at ${DEVELOPER_PORTAL}` : ''}, turn on Message Content Intent and save.`,
     invite,
     `Put your user id (turn on Developer Mode, then right-click your name, "Copy User ID") in ${setup.config.file}:\n     allow: [123456789012345678]`,

@@ -7,6 +7,7 @@ import { shorten } from '../../platforms/cut-text.ts';
 import { LOCAL, placeKey } from '../../router/model/chat.ts';
 import { dollars, total, utcTime } from '../../router/text/format.ts';
 import type { ListedRoom, Store } from '../../store/store.ts';
+import { printError } from '../print-error.ts';
 
 const RECENT = 20;
 const HEADER = ['ROOM', 'STATE', 'LAST ACTIVE', 'TURNS', 'COST', 'PLACE', 'TOPIC'];
@@ -28,12 +29,10 @@ export async function rooms(invocation: Invocation, { all = false }: { all?: boo
   } finally {
     await store?.close();
   }
-  if (rows.length === 0) return void process.stderr.write(`There are no rooms in ${storeName(setup)}.\n`);
+  if (rows.length === 0) return printError(`There are no rooms in ${storeName(setup)}.`);
   process.stdout.write(table([HEADER, ...rows]));
   if (more)
-    process.stderr.write(
-      `Older rooms that have ended are left out. ${commandHint(invocation, 'rooms --all')} lists them.\n`,
-    );
+    printError(`Older rooms that have ended are left out. ${commandHint(invocation, 'rooms --all')} lists them.`);
 }
 
 async function olderOpenRooms(store: Store, listed: string[][]): Promise<ListedRoom[]> {
@@ -63,13 +62,6 @@ function rowOf(room: ListedRoom, mask: Mask): string[] {
 
 function table(rows: string[][]): string {
   const widths = HEADER.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  return rows
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join('  ')
-          .trimEnd()}\n`,
-    )
-    .join('');
+  const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
+  return rows.map((row) => `${row.map(pad).join('  ').trimEnd()}\n`).join('');
 }

@@ -33,11 +33,8 @@ export function statusLine({ card }: RoomSummary): string {
   return card.text.split('\n').at(-1) ?? '';
 }
 
-export async function sendMessage(
-  invocation: Invocation,
-  words: string[],
-  { to, room: name, from }: SendOptions,
-): Promise<SentMessage> {
+export async function sendMessage(invocation: Invocation, words: string[], options: SendOptions): Promise<SentMessage> {
+  const { to, room: name, from } = options;
   refuseIfAgent(invocation);
   const text = await messageText(words);
   if (text.trim() === '')

@@ -6,7 +6,7 @@ import { aborted, watchSignals } from '../signals.ts';
 export async function start(invocation: Invocation): Promise<void> {
   const { signal } = watchSignals();
   const bot = await startBot({ ...invocation, clock: systemClock, signal });
-  const failure = await Promise.race([bot.roomManager.failure, bot.shutdownRequested, aborted(signal)]);
+  const failure = await Promise.race([bot.roomManager.failure, bot.server.shutdownRequested, aborted(signal)]);
   await bot.close();
   if (failure) throw failure;
 }

@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Clock, systemClock } from '../../base/clock.ts';
 import { SetupError } from '../../base/errors.ts';
-import type { Invocation } from '../../base/invocation.ts';
-import { type Environment } from '../../base/invocation.ts';
+import type { Environment, Invocation } from '../../base/invocation.ts';
 import { createLog } from '../../base/log.ts';
 import type { Output } from '../../base/terminal.ts';
 import { chooseAgents } from '../../bot/choose-agents.ts';
@@ -16,6 +15,7 @@ import { hostSetup } from '../../config/load.ts';
 import { WORKER_NAME } from '../../hosts/cluster/protocol.ts';
 import { WorkerNode } from '../../hosts/cluster/worker.ts';
 import { openLocalHost } from '../../hosts/local/local-host.ts';
+import { names } from '../../router/text/format.ts';
 import { claimHome } from '../../store/open.ts';
 import { aborted, watchSignals } from '../signals.ts';
 
@@ -40,7 +40,7 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
   const log = createLog(output, mask, variables).child({ worker: name });
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
   const unlock = claimHome(home, 'worker');
-  let config = { ...setup.config, agents: await chooseAgents(setup, clock, log) };
+  let config = { ...setup.config, agents: await chooseAgents(setup, { clock, log }) };
   for (const warning of hostWarnings({ ...setup, config }, clock, true)) log.warn(warning);
   const plugins = await loadPlugins(config, clock, log);
   const host = await openLocalHost({ ...hostSetup(setup), ...config, plugins, clock, log });
@@ -53,18 +53,12 @@ export async function runWorker({ env, configFile, name, clock, output, signal }
     host.reconfigure({ ...next, env: nextVariables });
     void node.sendHeartbeat();
   };
-  const stopReloading = reloader.watch({
-    config,
-    worker: true,
-    apply,
-    check: (next) => checkAgentTypes(next, plugins),
-    clock,
-    log,
-  });
+  const check = (next: Config): void => checkAgentTypes(next, plugins);
+  const stopReloading = reloader.watch({ config, worker: true, apply, check, clock, log });
   try {
     await Promise.race([node.start(), aborted(signal)]);
-    const names = [config.agents, config.workspaces].map((all) => all.map((each) => each.name).join(', ') || 'none');
-    if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${names[0]}. Workspaces: ${names[1]}.`);
+    const [agents, workspaces] = [config.agents, config.workspaces].map((all) => names(all) || 'none');
+    if (!signal.aborted) log.info(`Worker ${name} is ready. Agents: ${agents}. Workspaces: ${workspaces}.`);
     const nameTaken = await Promise.race([aborted(signal), node.nameTaken]);
     if (nameTaken) throw nameTaken;
     log.info('Finishing the running turns, and taking no more. A second signal exits at once.');

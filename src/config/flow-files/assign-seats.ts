@@ -26,7 +26,7 @@ export class SeatAssigner {
     }
   }
 
-  /** The seats that take a step, in the order of their first one. */
+  /** The seats that take a step, in the order of their first step. */
   get seats(): Seat[] {
     return [...this.#used.values()];
   }
@@ -39,9 +39,8 @@ export class SeatAssigner {
   }
 
   hintFor(name: string): string {
-    return didYouMean(name, [
-      ...new Set([...this.#roster.map((seat) => seat.name), ...this.#agents.map(({ agent }) => agent)]),
-    ]);
+    const known = new Set([...this.#roster.map((seat) => seat.name), ...this.#agents.map(({ agent }) => agent)]);
+    return didYouMean(name, [...known]);
   }
 
   /** Whether a person has chosen the agent for this role, which overrides the file. */

@@ -32,7 +32,9 @@ export interface FlowContext {
   workspaces: string[];
 }
 
-export interface LoadedFlow extends Pick<RoomChoices, 'workspace' | 'folder'> {
+type FlowFolder = Pick<RoomChoices, 'workspace' | 'folder'>;
+
+export interface LoadedFlow extends FlowFolder {
   flow: Flow;
   seats: Seat[];
 }
@@ -44,9 +46,8 @@ export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow
   const keys = yaml.read(flowSchema);
   const assigner = new SeatAssigner(context.roster, context.agents, request.roles);
   const written = keys.steps ?? [];
-  const steps = written.map((step, index) =>
-    readStep({ yaml, assigner, fromShell: request.shell !== undefined }, step, index),
-  );
+  const fromShell = request.shell !== undefined;
+  const steps = written.map((step, index) => readStep({ yaml, assigner, fromShell }, step, index));
   if (steps.every(({ role, seats }) => role === 'check' && seats.length === 0))
     yaml.report(['steps'], 'needs at least one step that an agent takes.');
   for (const [index, { name }] of steps.entries()) {
@@ -58,17 +59,14 @@ export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow
     else yaml.report(['steps', index, 'approve_before'], 'has nothing to approve in the first step. Remove it.');
   }
   const loops = readLoops(yaml, steps, written, keys.loops ?? [], request.maxIterations);
-  const where = resolveWorkspace(yaml, keys.workspace ?? '.', request, context);
+  const where = resolveWorkspace(yaml, keys.workspace ?? '.', context.workspaces, request.shell);
   yaml.throwIfInvalid();
 
   const name = nameOf(keys, file);
-  const unusedRole = Object.entries(request.roles).find(
-    ([role, agent]) => agent && !steps.some((step, index) => step.role === role && !written[index]?.agents),
-  );
-  if (unusedRole)
-    throw new SetupError(
-      `Flow ${name} has no step for one agent to ${unusedRole[0]}, so leave out ${unusedRole[0]}=${unusedRole[1]}.`,
-    );
+  for (const [role, agent] of Object.entries(request.roles)) {
+    if (agent && !steps.some((step, index) => step.role === role && !written[index]?.agents))
+      throw new SetupError(`Flow ${name} has no step for one agent to ${role}, so leave out ${role}=${agent}.`);
+  }
   if (request.maxIterations !== undefined && !loops.some(({ until }) => until))
     throw new SetupError(`Flow ${name} has no loop with a verdict, so leave out --max-iterations.`);
   const notes = keys.work_dir
@@ -98,13 +96,7 @@ function readFlowFile({ flow, shell }: FlowRequest, configFile: string): { file:
   );
 }
 
-function readLoops(
-  yaml: YamlFile,
-  steps: Step[],
-  written: StepKeys[],
-  loops: LoopKeys[],
-  maxIterations?: number,
-): Loop[] {
+function readLoops(yaml: YamlFile, steps: Step[], written: StepKeys[], loops: LoopKeys[], cap?: number): Loop[] {
   const position = (name: string): number => steps.findIndex((step) => step.name === name);
   const found = written.flatMap(({ rounds }, first): Loop[] =>
     rounds && rounds > 1 ? [{ name: steps[first]?.name ?? '', first, last: first, rounds }] : [],
@@ -127,32 +119,18 @@ function readLoops(
     else if (written[verdictStep]?.check)
       yaml.report([...at, 'until_step'], 'must be a step that an agent takes, as a check gives no verdict.');
     const until = { step: verdictStep, marker: keys.approved_marker ?? 'VERDICT: APPROVED' };
-    found.push({
-      name: keys.name ?? names.join('-'),
-      first,
-      last,
-      rounds: maxIterations ?? keys.max_iterations ?? 3,
-      until,
-    });
+    const rounds = cap ?? keys.max_iterations ?? 3;
+    found.push({ name: keys.name ?? names.join('-'), first, last, rounds, until });
   }
   return found;
 }
 
-function resolveWorkspace(
-  yaml: YamlFile,
-  workspace: string,
-  { shell }: FlowRequest,
-  { workspaces }: FlowContext,
-): Pick<RoomChoices, 'workspace' | 'folder'> {
+function resolveWorkspace(yaml: YamlFile, workspace: string, workspaces: string[], shell?: string): FlowFolder {
   if (/^\.\/?$/.test(workspace)) return {};
   if (workspaces.includes(workspace)) return { workspace };
   const folder = shell && (workspace.startsWith('~') ? yaml.resolve(workspace) : resolve(shell, workspace));
   if (folder && isFolder(folder)) return { folder };
-  yaml.report(
-    ['workspace'],
-    folder
-      ? `names ${folder}, which is not a folder.`
-      : 'must be "." or a workspace of the config, as chat cannot pick a folder.',
-  );
+  if (folder) yaml.report(['workspace'], `names ${folder}, which is not a folder.`);
+  else yaml.report(['workspace'], 'must be "." or a workspace of the config, as chat cannot pick a folder.');
   return {};
 }

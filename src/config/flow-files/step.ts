@@ -26,13 +26,13 @@ const DEFAULT_PROMPTS = new Map([
 export function readStep(context: StepContext, keys: StepKeys, index: number): Step {
   const { yaml, assigner } = context;
   const at = ['steps', index];
+  const reportKey = (key: string, why: string): void => yaml.report([...at, key], why);
   const name = keys.name ?? '';
   const gate = keys.approve_after ?? false;
   if (name === '') yaml.report(at, 'needs a name.');
   if (keys.check) {
     for (const [key, value] of Object.entries(keys))
-      if (value !== null && !CHECK_KEYS.includes(key))
-        yaml.report([...at, key], 'has no meaning in a check step. Remove it.');
+      if (value !== null && !CHECK_KEYS.includes(key)) reportKey(key, 'has no meaning in a check step. Remove it.');
     return { name, role: 'check', seats: [], prompt: '', inputs: [], gate };
   }
 
@@ -40,25 +40,23 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
   // As an unknown role, "reviewer" would be free to write, and would go to the agent whose work it reviews.
   const meant = ROLES.find((known) => resembles(role, known));
   if (meant && !keys.access)
-    yaml.report(
-      [...at, 'role'],
+    reportKey(
+      'role',
       `is "${keys.role}", which has no meaning of its own. Did you mean "${meant}"? If not, give the step an access.`,
     );
   const reads = role === 'plan' || role === 'review' || Boolean(keys.agents);
   if (reads && keys.access && keys.access !== 'read-only')
-    yaml.report(
-      [...at, 'access'],
-      'must be read-only in a step that plans, reviews, or is taken by several agents at once.',
-    );
+    reportKey('access', 'must be read-only in a step that plans, reviews, or is taken by several agents at once.');
   const access = reads ? 'read-only' : (keys.access ?? undefined);
   const seats = seatsFor(context, keys, index, role, access);
   if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
     yaml.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
   for (const seat of seats) {
-    if (access && access !== seat.access && access === 'read-only' && ignoresAccess(seat.type))
+    const kind = seat.type === 'exec' ? 'a plain command' : 'a plugin';
+    if (access === 'read-only' && seat.access !== 'read-only' && ignoresAccess(seat.type))
       yaml.report(
         at,
-        `is read-only, but ${seat.name} is ${seat.type === 'exec' ? 'a plain command' : 'a plugin'} declared as ${seat.access}. Give it to another agent.`,
+        `is read-only, but ${seat.name} is ${kind} declared as ${seat.access}. Give it to another agent.`,
       );
     if (role === 'implement' && access !== 'read-only' && seat.access === 'read-only')
       yaml.report(at, `changes files, but ${seat.name} is read-only. Give it to another agent, as in implement=NAME.`);
@@ -66,7 +64,7 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
   const inputs = (keys.inputs ?? []).map((path, item) => workspacePath(yaml, [...at, 'inputs', item], path));
   const output = keys.output ? workspacePath(yaml, [...at, 'output'], keys.output) : undefined;
   if (output !== undefined && /(?:^|\/)\.git(?:\/|$)/i.test(output))
-    yaml.report([...at, 'output'], "is inside git's own folder. Pick another path.");
+    reportKey('output', "is inside git's own folder. Pick another path.");
   const prompt = readPrompt(yaml, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
   return { name, role, seats: assigner.assign(seats), prompt, inputs, output, access, gate };
 }
@@ -76,50 +74,38 @@ function resembles(role: string, known: string): boolean {
   return role !== known && (plain.startsWith(known) || distance(plain, known) <= known.length / 3);
 }
 
-function seatsFor(
-  { yaml, assigner, fromShell }: StepContext,
-  keys: StepKeys,
-  index: number,
-  role: string,
-  access?: Access,
-): Seat[] {
+function seatsFor(context: StepContext, keys: StepKeys, index: number, role: string, access?: Access): Seat[] {
+  const { yaml, assigner, fromShell } = context;
   const at = ['steps', index];
+  const reportKey = (key: string, why: string): void => yaml.report([...at, key], why);
   const { agent, agents, command, model } = keys;
   if (agents && (agent || command))
-    yaml.report([...at, 'agents'], `cannot be set beside ${agent ? 'agent' : 'command'}. Keep one of the two.`);
+    reportKey('agents', `cannot be set beside ${agent ? 'agent' : 'command'}. Keep one of the two.`);
   if (!agents && assigner.isChosen(role)) return assigner.forRole(role);
   if (command) {
     if (!fromShell)
-      yaml.report(
-        [...at, 'command'],
-        'works only when the flow is run from a shell. From chat, name an agent of the config.',
-      );
-    if (command.length === 0) yaml.report([...at, 'command'], 'needs at least the program to run.');
-    if (model && !command.includes('{model}'))
-      yaml.report([...at, 'model'], 'is not used: the command has no {model}.');
+      reportKey('command', 'works only when the flow is run from a shell. From chat, name an agent of the config.');
+    if (command.length === 0) reportKey('command', 'needs at least the program to run.');
+    if (model && !command.includes('{model}')) reportKey('model', 'is not used: the command has no {model}.');
     const filled = [...command, ...(keys.extra_args ?? [])].map((word) => (word === '{model}' && model ? model : word));
     const seat = assigner.forCommand(keys.name ?? '', index, filled, access ?? 'full');
     if (keys.sandbox && seat.access === 'full')
-      yaml.report([...at, 'sandbox'], 'cannot be true, as a command with no `access` has full access. Give it one.');
+      reportKey('sandbox', 'cannot be true, as a command with no `access` has full access. Give it one.');
     return [keys.sandbox === false ? { ...seat, protection: 'none' } : seat];
   }
   if (typeof keys.sandbox === 'boolean')
-    yaml.report([...at, 'sandbox'], "is only for a step's own command. Set it on the agent in the config.");
-  if (model)
-    yaml.report([...at, 'model'], 'belongs to an agent. Add one with this model to the config, and name it here.');
+    reportKey('sandbox', "is only for a step's own command. Set it on the agent in the config.");
+  if (model) reportKey('model', 'belongs to an agent. Add one with this model to the config, and name it here.');
   if (keys.extra_args?.length)
-    yaml.report([...at, 'extra_args'], 'belong to an agent. Add one with these args to the config, and name it here.');
+    reportKey('extra_args', 'belong to an agent. Add one with these args to the config, and name it here.');
   if (agents?.join() === 'all') return assigner.everyone();
-  if (agents?.length === 0) yaml.report([...at, 'agents'], 'needs at least one agent, or all.');
+  if (agents?.length === 0) reportKey('agents', 'needs at least one agent, or all.');
   if (!agents && !agent) return assigner.forRole(role);
   return (agents ?? [agent ?? '']).flatMap((name, item) => {
     const seat = assigner.find(name);
     const fix = name === 'generic' ? 'That one needs a command.' : assigner.hintFor(name);
-    if (!seat)
-      yaml.report(
-        agents ? [...at, 'agents', item] : [...at, 'agent'],
-        `names "${name}", which is not an agent of the config. ${fix}`,
-      );
+    const path = agents ? [...at, 'agents', item] : [...at, 'agent'];
+    if (!seat) yaml.report(path, `names "${name}", which is not an agent of the config. ${fix}`);
     return seat ?? [];
   });
 }

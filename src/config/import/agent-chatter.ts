@@ -42,6 +42,7 @@ const file = looseSection({
 });
 
 type Tool = z.output<typeof tool>;
+type Role = z.output<typeof role>;
 type Member = z.output<typeof member>;
 
 export function fromAgentChatter(yaml: YamlFile, builder: ConfigBuilder): void {
@@ -83,11 +84,8 @@ interface Runner {
   endMarker?: string | null;
 }
 
-function runnerFor(
-  yaml: YamlFile,
-  builder: ConfigBuilder,
-  { name, command, args, endMarker, ...rest }: Tool,
-): Runner | undefined {
+function runnerFor(yaml: YamlFile, builder: ConfigBuilder, written: Tool): Runner | undefined {
+  const { name, command, args, endMarker, ...rest } = written;
   const where = `agents.${name}`;
   const program = (command || name).replace(/^.*[/\\]|\.(?:exe|cmd)$/g, '');
   const wrapped = /^(\w+)-wrapper\.(?:sh|bat)$/.exec(program)?.[1];
@@ -123,19 +121,13 @@ function runnerFor(
   return { keys: { type, command: path && !wrapped ? [path] : undefined }, prompts, endMarker };
 }
 
-function addMember(
-  yaml: YamlFile,
-  builder: ConfigBuilder,
-  written: Member,
-  runner: Runner,
-  roleDefinition?: z.output<typeof role>,
-): void {
+function addMember(yaml: YamlFile, builder: ConfigBuilder, written: Member, runner: Runner, definition?: Role): void {
   const { name, displayName, displayRole, role, baseDir, instructionFile, systemInstruction, env, ...more } = written;
   const { type: _type, agentType: _agentType, workDir: _workDir, ...rest } = more;
   const where = `team.members.${name}`;
-  const title = displayRole ?? roleDefinition?.displayName ?? role;
+  const title = displayRole ?? definition?.displayName ?? role;
   const parts = [
-    title && `Your role: ${[title, roleDefinition?.description].filter(Boolean).join('. ')}`,
+    title && `Your role: ${[title, definition?.description].filter(Boolean).join('. ')}`,
     ...runner.prompts,
     ...[systemInstruction].flat(),
     instructions(yaml, builder, where, instructionFile, baseDir),

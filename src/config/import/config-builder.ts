@@ -53,10 +53,8 @@ export class ConfigBuilder {
       .normalize()
       .replace(/[^\p{L}\p{N}_-]+/gu, '-')
       .replace(/^[_-]+|-+$/g, '');
-    const cut = (length: number): string =>
-      Array.from(stem || 'agent')
-        .slice(0, length)
-        .join('');
+    const characters = Array.from(stem || 'agent');
+    const cut = (length: number): string => characters.slice(0, length).join('');
     let name = cut(32);
     for (let n = 2; this.#taken.has(name.toLowerCase()); n++) name = `${cut(26)}-${n}`;
     if (name !== id) this.notes.push(`"${id}" cannot name an agent here, so it is now ${name}.`);
@@ -95,11 +93,8 @@ export class ConfigBuilder {
       { version: 1, agents: this.#agents, workspaces, room },
       { aliasDuplicateObjects: false },
     );
-    document.commentBefore =
-      `${this.comment}\nFor Slack or Discord, add who may use the bot, as in "allow: [U012ABCDEF]".`.replace(
-        /^/gm,
-        ' ',
-      );
+    const comment = `${this.comment}\nFor Slack or Discord, add who may use the bot, as in "allow: [U012ABCDEF]".`;
+    document.commentBefore = comment.replace(/^/gm, ' ');
     visit(document, {
       Pair(_, { key, value }, path) {
         if (isScalar(key) && path.length === 2) key.spaceBefore = key.value !== 'version';

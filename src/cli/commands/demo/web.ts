@@ -24,11 +24,8 @@ export async function demoWeb({ env }: Invocation): Promise<void> {
     // The script begins when somebody is there to watch it.
     while (streams.readers === 0 && !signal.aborted) await sleep(clock, POLL_MS, signal);
     if (signal.aborted) return;
-    await roomManager.apiHandler.open(
-      { id: 'demo', kind: 'message', text: DEMO_QUESTION, from: user, via: 'web' },
-      {},
-      {},
-    );
+    const question = { id: 'demo', kind: 'message', text: DEMO_QUESTION, from: user, via: 'web' } as const;
+    await roomManager.apiHandler.open(question, {}, {});
     await aborted(signal);
   } finally {
     await close();

@@ -8,9 +8,9 @@ import { createLog } from '../../../base/log.ts';
 import { readPackageJson } from '../../../base/package-files.ts';
 import { isFolder, userHome } from '../../../base/paths.ts';
 import { createMask } from '../../../base/secrets/mask.ts';
-import { type Colors, colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
+import { colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { exposureWarnings } from '../../../bot/config-exposure.ts';
-import { type Finding, failed, passed, warning } from '../../../bot/findings.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../../../bot/findings.ts';
 import { loadPlugins } from '../../../bot/load-plugins.ts';
 import type { Config } from '../../../config/config.ts';
 import { type BotSetup, setupWith } from '../../../config/load.ts';
@@ -23,13 +23,13 @@ import { checkPlatforms } from './platforms.ts';
 
 /** Prints the checks, and resolves to whether the bot could work. Changes nothing, and works beside a running bot. */
 export async function doctor(invocation: Invocation, { json = false, worker = false }): Promise<boolean> {
-  const { env } = invocation;
   if (!json && process.stdout.isTTY) process.stdout.write('Checking…\n\n');
   const checks = await runChecks(invocation, worker);
   const ok = checks.every(({ status }) => status !== 'failed');
-  process.stdout.write(
-    `${json ? escapeTerminalJson(JSON.stringify({ ok, checks }, undefined, 2)) : formatReport(invocation, checks, worker, colorsFor(process.stdout, env))}\n`,
-  );
+  const text = json
+    ? escapeTerminalJson(JSON.stringify({ ok, checks }, undefined, 2))
+    : formatReport(invocation, checks, worker);
+  process.stdout.write(`${text}\n`);
   return ok;
 }
 
@@ -47,7 +47,8 @@ export async function runChecks(invocation: Invocation, worker = false): Promise
     findings.push(failed('config', messageOf(error), 'Agents and workspaces are checked once the config loads.'));
   }
 
-  if (config && config.store === undefined && !worker && isFolder(home)) findings.push(...checkStore(home));
+  if (config && config.store === undefined && !worker && isFolder(home))
+    findings.push(...(await orFailed('store', checkStore(home))));
 
   let setup: BotSetup | undefined;
   try {
@@ -61,29 +62,24 @@ export async function runChecks(invocation: Invocation, worker = false): Promise
 
   if (setup) {
     const { variables } = setup;
+    const { workspaces } = setup.config;
     // A bot with workers needs no CLI and no repository on its own host.
-    const runsAgents = worker || !config?.cluster;
+    const runsAgents = config && (worker || !config.cluster);
     // Redis comes first, because loading the chat SDKs blocks for long enough to time a command out.
     const usesRedis = config && (worker || config.cluster || config.store);
     const redis = usesRedis ? await (await import('./redis.ts')).checkRedis(setup, worker) : [];
-    const groups = await Promise.all(
-      [
-        config && runsAgents ? checkSandbox(setup, systemClock) : [],
-        config && runsAgents ? checkAgents(setup, systemClock) : [],
-        worker ? [] : checkPlatforms(invocation, setup, systemClock, config?.allow),
-        redis,
-        ...(runsAgents ? setup.config.workspaces : []).map((workspace) => checkWorkspace(workspace, variables)),
-        exposureWarnings(setup, setup.config.workspaces, systemClock).map((text) => warning('workspaces', text)),
-      ].map(async (group) => group),
-    );
-    findings.push(...groups.flat(), ...(await checkPlugins(setup.config)));
+    const sandbox = runsAgents ? checkSandbox(setup) : [];
+    const [agents, platforms, folders] = await Promise.all([
+      runsAgents ? checkAgents(setup) : [],
+      worker ? [] : checkPlatforms(invocation, setup, config?.allow),
+      runsAgents ? Promise.all(workspaces.map((workspace) => checkWorkspace(workspace, variables))) : [],
+    ]);
+    const exposed = exposureWarnings(setup, workspaces, systemClock).map((text) => warning('workspaces', text));
+    const plugins = await orFailed('plugin', checkPlugins(setup.config));
+    findings.push(...[sandbox, agents, platforms, redis, folders, exposed, plugins].flat());
   }
   const mask = setup?.mask ?? createMask([env]);
-  return findings.map((finding) => ({
-    ...finding,
-    detail: mask(finding.detail),
-    fix: finding.fix && mask(finding.fix),
-  }));
+  return findings.map((each) => ({ ...each, detail: mask(each.detail), fix: each.fix && mask(each.fix) }));
 }
 
 function checkNode(): Finding {
@@ -109,22 +105,15 @@ function checkHome(home: string): Finding {
   return passed('home', nearest === home ? home : `${home} will be made at the first start`);
 }
 
-function checkStore(home: string): Finding[] {
-  try {
-    refuseDamaged(home);
-    return [];
-  } catch (error) {
-    return [failed('store', messageOf(error))];
-  }
+async function checkStore(home: string): Promise<Finding[]> {
+  refuseDamaged(home);
+  return [];
 }
 
 async function checkPlugins(config: Config): Promise<Finding[]> {
-  try {
-    await (await loadPlugins(config, systemClock, pino({ enabled: false })))?.close();
-    return (config.plugins ?? []).map((file) => passed('plugin', file));
-  } catch (error) {
-    return [failed('plugin', messageOf(error))];
-  }
+  const plugins = await loadPlugins(config, systemClock, pino({ enabled: false }));
+  await plugins?.close();
+  return (config.plugins ?? []).map((file) => passed('plugin', file));
 }
 
 function checkPrivacy(envFile: string): Finding {
@@ -133,19 +122,13 @@ function checkPrivacy(envFile: string): Finding {
     : passed('.env', envFile);
 }
 
-function formatReport(
-  invocation: Invocation,
-  findings: Finding[],
-  worker: boolean,
-  { dim, green, red, yellow }: Colors,
-): string {
+function formatReport(invocation: Invocation, findings: Finding[], worker: boolean): string {
+  const { dim, green, red, yellow } = colorsFor(process.stdout, invocation.env);
   const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
   const width = Math.max(...findings.map(({ name }) => name.length));
+  const indent = ' '.repeat(width + 4);
   const lines = findings.map(({ name, status, detail, fix }) => {
-    const text = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll(
-      '\n',
-      `\n${' '.repeat(width + 4)}`,
-    );
+    const text = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll('\n', `\n${indent}`);
     const line = `${escapeTerminal(name).padEnd(width)}  ${text}`;
     return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
   });

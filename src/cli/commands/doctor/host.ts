@@ -3,9 +3,9 @@ import { pino } from 'pino';
 import type { AgentConfig } from '../../../agents/agent.ts';
 import { AUTO_DETECTED_TYPES, CLI_TYPES, catalogRow } from '../../../agents/catalog/catalog.ts';
 import { type AgentInspection, inspectAgent } from '../../../agents/probe.ts';
-import type { Clock } from '../../../base/clock.ts';
+import { systemClock as clock } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
-import { type Environment } from '../../../base/invocation.ts';
+import type { Environment } from '../../../base/invocation.ts';
 import { type Finding, failed, passed, warning } from '../../../bot/findings.ts';
 import { missingSandbox } from '../../../bot/warnings.ts';
 import { defaultAgent } from '../../../config/agents.ts';
@@ -28,7 +28,7 @@ const LOGIN_LABELS = {
   unknown: 'the login is not known until a turn',
 };
 
-export function checkSandbox(setup: BotSetup, clock: Clock): Finding[] {
+export function checkSandbox(setup: BotSetup): Finding[] {
   const { sandbox, workspaces } = setup.config;
   if (sandbox === false) return [{ name: 'sandbox', status: 'off', detail: 'turned off in the config' }];
   const missing = missingSandbox(setup, clock);
@@ -36,16 +36,15 @@ export function checkSandbox(setup: BotSetup, clock: Clock): Finding[] {
   const shown = [sandbox, ...workspaces.map((each) => each.sandbox)].flatMap((keys) =>
     keys ? [...keys.read, ...keys.setupRead] : [],
   );
+  const absent = shown.filter((path) => !existsSync(path));
   return [
     passed('sandbox', 'bubblewrap starts'),
-    ...shown.flatMap((path) =>
-      existsSync(path) ? [] : warning('sandbox', `${path} is to be shown, and does not exist.`),
-    ),
+    ...absent.map((path) => warning('sandbox', `${path} is to be shown, and does not exist.`)),
   ];
 }
 
 /** Checks the configured agents or, with none, every CLI that Roomful knows. */
-export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Finding[]> {
+export async function checkAgents(setup: BotSetup): Promise<Finding[]> {
   const { config } = setup;
   const agents = config.agents.length > 0 ? config.agents : CLI_TYPES.map(defaultAgent);
   const host = { ...hostSetup(setup), clock, log: pino({ enabled: false }) };
@@ -54,17 +53,12 @@ export async function checkAgents(setup: BotSetup, clock: Clock): Promise<Findin
     config,
     async ({ name }) => all.find(({ agent }) => agent.name === name)?.failure,
   );
-  const findings = all.map(({ agent, ...found }) =>
-    describeAgent(
-      agent,
-      profileOf(agent, host),
-      found,
-      seated.some((each) => each.agent.name === agent.name),
-    ),
+  const isSeated = ({ name }: AgentConfig): boolean => seated.some(({ agent }) => agent.name === name);
+  const findings: Finding[] = all.map(({ agent, ...found }) =>
+    describeAgent(agent, profileOf(agent, host), found, isSeated(agent)),
   );
-  return seated.length > 0
-    ? findings
-    : [...findings, failed('agents', 'No agent CLI is ready to use.', 'Install one, and log in.')];
+  if (seated.length === 0) findings.push(failed('agents', 'No agent CLI is ready to use.', 'Install one, and log in.'));
+  return findings;
 }
 
 function describeAgent(
@@ -103,11 +97,8 @@ export async function checkWorkspace({ name, path, worktree, remote }: Workspace
     }
     const remotes = remote ? (await new Git(path, gitVariables(env)).run(['remote'])).split('\n') : [];
     if (remote && !remotes.includes(remote)) {
-      return failed(
-        label,
-        `${path} has no remote called ${remote}.`,
-        'Add it with `git remote add`, or correct remote.',
-      );
+      const detail = `${path} has no remote called ${remote}.`;
+      return failed(label, detail, 'Add it with `git remote add`, or correct remote.');
     }
     const inGit = (worktree ?? state === 'committed') ? 'a worktree for each room' : 'in git, worked on in place';
     const kind = state === 'none' ? 'not in git, so there is no diff or undo' : inGit;

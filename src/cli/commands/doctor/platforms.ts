@@ -1,43 +1,31 @@
-import type { Clock } from '../../../base/clock.ts';
-import { messageOf } from '../../../base/errors.ts';
 import { commandHint, type Invocation } from '../../../base/invocation.ts';
 import { CHAT_PLATFORMS, idPattern } from '../../../base/platforms.ts';
-import { type Finding, failed, warning } from '../../../bot/findings.ts';
+import { type Finding, failed, orFailed, warning } from '../../../bot/findings.ts';
 import { PLATFORM_LOADERS } from '../../../bot/platforms.ts';
 import { hasAnyToken, whereLooked } from '../../../config/chat-tokens.ts';
 import type { Config } from '../../../config/config.ts';
 import type { BotSetup } from '../../../config/load.ts';
 
+type Allow = Config['allow'];
+type ChatPlatform = (typeof CHAT_PLATFORMS)[number];
+
 /** Checks each platform's tokens, and that `allow` admits someone. `allow` is undefined if the config did not load. */
-export async function checkPlatforms(
-  invocation: Invocation,
-  setup: BotSetup,
-  clock: Clock,
-  allow?: Config['allow'],
-): Promise<Finding[]> {
+export async function checkPlatforms(invocation: Invocation, setup: BotSetup, allow?: Allow): Promise<Finding[]> {
+  const init = commandHint(invocation, 'init');
   if (!hasAnyToken(setup)) {
-    const fix = `Run ${commandHint(invocation, 'init')}. A room in the terminal needs no token: ${commandHint(invocation, 'chat')}.`;
+    const fix = `Run ${init}. A room in the terminal needs no token: ${commandHint(invocation, 'chat')}.`;
     return [failed('tokens', `None is set. ${whereLooked(setup)}`, fix)];
   }
-  const groups = await Promise.all(CHAT_PLATFORMS.map((platform) => checkPlatform(platform, setup, clock, allow)));
-  const nobody = failed(
-    'allow',
-    'It is empty, so nobody is admitted.',
-    `Add your id to it, or run ${commandHint(invocation, 'init')}.`,
-  );
+  const groups = await Promise.all(CHAT_PLATFORMS.map((platform) => checkPlatform(platform, setup, allow)));
+  const nobody = failed('allow', 'It is empty, so nobody is admitted.', `Add your id to it, or run ${init}.`);
   return [...groups.flat(), ...(allow?.length === 0 ? [nobody] : [])];
 }
 
-async function checkPlatform(
-  platform: (typeof CHAT_PLATFORMS)[number],
-  setup: BotSetup,
-  clock: Clock,
-  allow?: Config['allow'],
-): Promise<Finding[]> {
+async function checkPlatform(platform: ChatPlatform, setup: BotSetup, allow?: Allow): Promise<Finding[]> {
   const { name, label } = platform;
-  const check = async (): Promise<Finding[] | undefined> => PLATFORM_LOADERS[name](setup)?.check(clock);
-  const findings = await check().catch((error: unknown) => [failed(name, messageOf(error))]);
-  if (!findings) return [{ name, status: 'off', detail: 'no token is set' }];
+  const check = async (): Promise<Finding[]> => PLATFORM_LOADERS[name](setup)?.check() ?? [];
+  const findings = await orFailed(name, check());
+  if (findings.length === 0) return [{ name, status: 'off', detail: 'no token is set' }];
   const ids = idPattern('member', [platform]);
   const hasNoId = Array.isArray(allow) && allow.length > 0 && !allow.some((id) => ids.test(id));
   return hasNoId ? [...findings, warning('allow', `It has no ${label} id, so nobody there is admitted.`)] : findings;

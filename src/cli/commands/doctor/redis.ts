@@ -1,18 +1,18 @@
 import { Redis } from 'ioredis';
 import { messageOf } from '../../../base/errors.ts';
 import { configuredNeeds, workerRedisUrl } from '../../../bot/connect-fleet.ts';
-import { type Finding, failed, passed, warning } from '../../../bot/findings.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../../../bot/findings.ts';
 import { withPassword } from '../../../config/cluster.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readWorkers, type WorkerStatus } from '../../../hosts/cluster/heartbeats.ts';
 import { explainNoWorker, missingCapabilities } from '../../../hosts/cluster/missing-capabilities.ts';
-import { count } from '../../../router/text/format.ts';
+import { count, names } from '../../../router/text/format.ts';
 
 const TIMEOUT_MS = 5000;
 
 /** Checks the cluster's Redis with its workers, and the store's Redis. */
 export async function checkRedis(setup: BotSetup, worker: boolean): Promise<Finding[]> {
-  if (worker) return checkAsWorker(setup);
+  if (worker) return orFailed('cluster', checkAsWorker(setup));
   const { cluster, store } = setup.config;
   return [
     ...(cluster ? await withRedis('cluster', cluster.redis, setup, (redis, at) => checkCluster(redis, at, setup)) : []),
@@ -21,11 +21,7 @@ export async function checkRedis(setup: BotSetup, worker: boolean): Promise<Find
 }
 
 async function checkAsWorker(setup: BotSetup): Promise<Finding[]> {
-  try {
-    return await withRedis('cluster', workerRedisUrl(setup), setup, async (_, at) => [passed('cluster', at)]);
-  } catch (error) {
-    return [failed('cluster', messageOf(error))];
-  }
+  return withRedis('cluster', workerRedisUrl(setup), setup, async (_, at) => [passed('cluster', at)]);
 }
 
 async function withRedis(
@@ -78,33 +74,25 @@ function describeWorker({ name, capabilities, heartbeat }: WorkerStatus): Findin
   if (!capabilities)
     return warning(label, 'It runs another version of Roomful.', 'Run the same version on every host.');
   const agents = capabilities.agents.map(({ agent }) => agent).join(', ') || 'none';
-  const workspaces = capabilities.workspaces.map((workspace) => workspace.name).join(', ') || 'none';
+  const workspaces = names(capabilities.workspaces) || 'none';
   const load = `${heartbeat.turns} of ${count(capabilities.limit, 'turn')}${heartbeat.draining ? ', shutting down' : ''}`;
   return passed(label, `agents: ${agents}; workspaces: ${workspaces}; ${load}`);
 }
 
 async function checkStore(redis: Redis, at: string): Promise<Finding[]> {
   const info = await redis.info();
-  const losesWrites = !/^aof_enabled:1/m.test(info);
-  const findings = [
-    losesWrites &&
-      warning(
-        'store',
-        `${at} does not persist each write. When it restarts, rooms lose their latest messages, or all of them.`,
-        'Set `appendonly yes` and `appendfsync always` in its config.',
-      ),
-    evictionWarning('store', at, info),
-  ].filter((finding) => finding !== undefined && finding !== false);
+  const findings: Finding[] = [];
+  if (!/^aof_enabled:1/m.test(info)) {
+    const detail = `${at} does not persist each write. When it restarts, rooms lose their latest messages, or all of them.`;
+    findings.push(warning('store', detail, 'Set `appendonly yes` and `appendfsync always` in its config.'));
+  }
+  const eviction = evictionWarning('store', at, info);
+  if (eviction) findings.push(eviction);
   return findings.length > 0 ? findings : [passed('store', `${at}, with appendonly on`)];
 }
 
 function evictionWarning(name: string, at: string, info: string): Finding | undefined {
   const policy = /^maxmemory_policy:(?!noeviction)(\S+)/m.exec(info)?.[1];
-  return policy === undefined
-    ? undefined
-    : warning(
-        name,
-        `${at} drops keys when it is full (${policy}).`,
-        'Set `maxmemory-policy noeviction` in its config.',
-      );
+  const fix = 'Set `maxmemory-policy noeviction` in its config.';
+  return policy === undefined ? undefined : warning(name, `${at} drops keys when it is full (${policy}).`, fix);
 }

@@ -1,11 +1,11 @@
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { pino } from 'pino';
 import { AUTO_DETECTED_TYPES, catalogRow, MAIN_TYPES } from '../../../agents/catalog/catalog.ts';
 import { probeAgent } from '../../../agents/probe.ts';
 import { systemClock as clock } from '../../../base/clock.ts';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import { PACKAGE_FOLDER } from '../../../base/package-files.ts';
-import { contains, insideHomeProblem, isFolder, repositoryAround, userHome } from '../../../base/paths.ts';
+import { absolutePath, contains, insideHomeProblem, isFolder, repositoryAround } from '../../../base/paths.ts';
 import { workspaceContaining } from '../../../bot/config-exposure.ts';
 import { agentProblems, missingSandbox } from '../../../bot/warnings.ts';
 import { defaultAgent } from '../../../config/agents.ts';
@@ -46,11 +46,8 @@ export async function askAgents(prompts: Prompts, setup: BotSetup, named?: strin
   const defaults = ready.slice(0, MAX_FOUND_AGENTS);
   if (!prompts.interactive || ready.length < 2) return defaults;
   const choices = ready.map((name) => ({ value: name, label: name }));
-  return prompts.multiselect(
-    'Which should take a seat? Each one answers, unless you name who should.',
-    choices,
-    defaults,
-  );
+  const question = 'Which should take a seat? Each one answers, unless you name who should.';
+  return prompts.multiselect(question, choices, defaults);
 }
 
 export async function askWorkspace(
@@ -61,12 +58,7 @@ export async function askWorkspace(
   const { variables: env } = setup;
   // A folder that is dragged into a terminal comes in quotes, or with its spaces escaped.
   const absolute = (typed: string): string =>
-    resolve(
-      typed
-        .replace(/^(['"])(.*)\1$/, '$2')
-        .replaceAll('\\ ', ' ')
-        .replace(/^~(?=\/|$)/, () => userHome(env)),
-    );
+    absolutePath(typed.replace(/^(['"])(.*)\1$/, '$2').replaceAll('\\ ', ' '), env);
   const problem = (typed: string): string | undefined => (typed ? folderProblem(absolute(typed), setup) : undefined);
   let typed = flags.workspace;
   const wrong = typed && problem(typed);
@@ -74,11 +66,8 @@ export async function askWorkspace(
   if (typed === undefined && prompts.interactive) {
     const here = repositoryAround(process.cwd());
     const suggested = here && !contains(PACKAGE_FOLDER, here) && !problem(here) ? here : undefined;
-    typed = await prompts.text(
-      `Which repository should the agents work in? ${suggested ? 'Clear the line' : 'Leave it empty'} for none.`,
-      problem,
-      suggested,
-    );
+    const question = `Which repository should the agents work in? ${suggested ? 'Clear the line' : 'Leave it empty'} for none.`;
+    typed = await prompts.text(question, problem, suggested);
   }
   const path = typed && absolute(typed);
   const committed = path ? (await gitState(path, env).catch(() => 'none')) === 'committed' : false;
@@ -91,11 +80,8 @@ export async function askWorkspace(
   const name = basename(path)
     .normalize()
     .replace(/[^\p{L}\p{N}_-]+/gu, '-');
-  return {
-    name: NAME_PATTERN.test(name) && !RESERVED_NAMES.includes(name.toLowerCase()) ? name : 'project',
-    path,
-    worktree,
-  };
+  const isUsable = NAME_PATTERN.test(name) && !RESERVED_NAMES.includes(name.toLowerCase());
+  return { name: isUsable ? name : 'project', path, worktree };
 }
 
 function folderProblem(path: string, { config, envFile, home }: BotSetup): string | undefined {

@@ -55,16 +55,8 @@ async function setUp(invocation: Invocation, flags: InitFlags, prompts: Prompts)
   const { env, configFile } = invocation;
   const { home, file } = configPaths(env, configFile);
   const parse = (text: string): Config => parseConfig(text, file, userHome(env), { home });
-  const named = checkedList(
-    '--agents',
-    flags.agents,
-    (type) => !AUTO_DETECTED_TYPES.includes(type) && didYouMean(type, AUTO_DETECTED_TYPES),
-  );
-  const allow = checkedList(
-    '--allow',
-    flags.allow,
-    (id) => !idPattern('member').test(id) && 'Give ids such as U012ABCDEF.',
-  );
+  const named = checkedList('--agents', flags.agents, agentProblem);
+  const allow = checkedList('--allow', flags.allow, idProblem);
 
   prompts.frame('intro', 'Set up Roomful');
   const kept = await keptConfig(prompts, file, flags, parse);
@@ -84,12 +76,8 @@ async function setUp(invocation: Invocation, flags: InitFlags, prompts: Prompts)
   tokens.save();
   if (kept) addToAllow(prompts, kept, ids, parse);
   else {
-    const text = configText({
-      allow: ids,
-      agents,
-      access: missingSandbox(setup, systemClock) ? 'ask' : 'auto',
-      workspace,
-    });
+    const access = missingSandbox(setup, systemClock) ? 'ask' : 'auto';
+    const text = configText({ allow: ids, agents, access, workspace });
     if (existsSync(file)) prompts.say('info', `The old config is now ${backUpFile(file)}.`);
     saveFile(file, text);
     prompts.say('success', `Wrote ${file}. Its comments explain what you can change.`);
@@ -98,16 +86,10 @@ async function setUp(invocation: Invocation, flags: InitFlags, prompts: Prompts)
     prompts.say('warn', `Nobody is admitted yet. Mention the bot, and it tells you the line to add to ${file}.`);
   }
   const steps = connections.map(({ firstStep }) => firstStep);
-  prompts.say(
-    'info',
-    ...(steps.length > 0
-      ? [`Next, run ${commandHint(invocation, 'start')} and leave it running.`, ...steps]
-      : [
-          `Next, run ${commandHint(invocation, 'chat')}.`,
-          `To add Slack or Discord later, run ${commandHint(invocation, 'init')} again.`,
-        ]),
-  );
-  prompts.frame('outro', `If anything goes wrong, ${commandHint(invocation, 'doctor')} says why.`);
+  const hint = (command: string): string => commandHint(invocation, command);
+  if (steps.length > 0) prompts.say('info', `Next, run ${hint('start')} and leave it running.`, ...steps);
+  else prompts.say('info', `Next, run ${hint('chat')}.`, `To add Slack or Discord later, run ${hint('init')} again.`);
+  prompts.frame('outro', `If anything goes wrong, ${hint('doctor')} says why.`);
 }
 
 /** The existing config, unless it is to be replaced. */
@@ -161,11 +143,13 @@ function addToAllow(prompts: Prompts, { file, allow }: Config, ids: string[], pa
   prompts.say('success', `Added ${missing.join(', ')} to allow in ${file}.`);
 }
 
-function checkedList(
-  flag: string,
-  value: string | undefined,
-  problem: (item: string) => string | false,
-): string[] | undefined {
+/** Gives the fix for a wrong item of a flag's list. */
+type ItemCheck = (item: string) => string | false;
+
+const agentProblem: ItemCheck = (type) => !AUTO_DETECTED_TYPES.includes(type) && didYouMean(type, AUTO_DETECTED_TYPES);
+const idProblem: ItemCheck = (id) => !idPattern('member').test(id) && 'Give ids such as U012ABCDEF.';
+
+function checkedList(flag: string, value: string | undefined, problem: ItemCheck): string[] | undefined {
   const items = value?.split(/[\s,]+/).filter(Boolean);
   for (const item of items ?? []) {
     const fix = problem(item);

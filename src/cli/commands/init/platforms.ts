@@ -1,12 +1,11 @@
 import { systemClock } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
-import type { PlatformName } from '../../../base/platforms.ts';
-import { DISCORD, SLACK } from '../../../base/platforms.ts';
+import { DISCORD, type PlatformName, SLACK } from '../../../base/platforms.ts';
 import { escapeTerminal } from '../../../base/terminal.ts';
 import { DEVELOPER_PORTAL } from '../../../platforms/discord/setup/token-and-permissions.ts';
 import { slackCreateLink } from '../../../platforms/slack/setup/manifest.ts';
 import type { Person } from '../../../router/model/chat.ts';
-import type { Prompts } from './prompts.ts';
+import type { PromptChoice, Prompts } from './prompts.ts';
 import type { TokenCollector } from './tokens.ts';
 
 export interface ConnectedPlatform {
@@ -56,15 +55,8 @@ async function connectSlack(prompts: Prompts, tokens: TokenCollector): Promise<C
       // Nobody is picked to begin with, so a hasty Enter admits no stranger.
       const question = 'Who may use the bot? Type part of your own name. You can add others later.';
       const picked = people.length > 0 && (await prompts.search(question, [BY_ID, ...people.map(choiceOf)]));
-      return (
-        picked ||
-        askId(
-          prompts,
-          'Your member id (in your Slack profile, under ⋮, Copy member ID)',
-          /^[UW][A-Z0-9]{2,}$/,
-          'U012ABCDEF',
-        )
-      );
+      const byId = 'Your member id (in your Slack profile, under ⋮, Copy member ID)';
+      return picked || askId(prompts, byId, /^[UW][A-Z0-9]{2,}$/, 'U012ABCDEF');
     },
   };
 }
@@ -90,11 +82,8 @@ async function connectDiscord(prompts: Prompts, tokens: TokenCollector): Promise
   const waitUntilDone = async (isDone: () => boolean, explain: () => void): Promise<void> => {
     while (!isDone()) {
       explain();
-      if (
-        !prompts.interactive ||
-        !(await prompts.confirm('Have you done that? Yes checks again, and No leaves it for later.'))
-      )
-        return;
+      const question = 'Have you done that? Yes checks again, and No leaves it for later.';
+      if (!prompts.interactive || !(await prompts.confirm(question))) return;
       app = await prompts.withSpinner('Asking Discord', inspect(app.token));
     }
   };
@@ -118,22 +107,15 @@ async function connectDiscord(prompts: Prompts, tokens: TokenCollector): Promise
     async askUserId() {
       const choices = [...app.owners.map(choiceOf), BY_ID];
       const picked = await prompts.select('Who may use the bot? Pick yourself. You can add others later.', choices);
-      return (
-        picked ||
-        askId(
-          prompts,
-          'Your user id (turn on Developer Mode, right-click your name, Copy User ID)',
-          /^\d{17,20}$/,
-          '123456789012345678',
-        )
-      );
+      const byId = 'Your user id (turn on Developer Mode, right-click your name, Copy User ID)';
+      return picked || askId(prompts, byId, /^\d{17,20}$/, '123456789012345678');
     },
   };
 }
 
 const BY_ID = { value: '', label: 'Enter an id instead' };
 
-function choiceOf({ id, name }: Person): { value: string; label: string; hint: string } {
+function choiceOf({ id, name }: Person): PromptChoice {
   return { value: id, label: escapeTerminal(name), hint: id };
 }
 

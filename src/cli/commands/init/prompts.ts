@@ -12,8 +12,8 @@ export class Cancelled extends Error {
   override name = 'Cancelled';
 }
 
-export interface PromptChoice<Value> {
-  value: Value;
+export interface PromptChoice {
+  value: string;
   label: string;
   hint?: string;
 }
@@ -26,12 +26,12 @@ export class Prompts {
   readonly interactive: boolean;
   readonly #io: PromptStreams;
 
-  constructor(io: PromptStreams, attended: boolean) {
+  constructor(io: PromptStreams, interactive: boolean) {
     this.#io = io;
-    this.interactive = attended;
+    this.interactive = interactive;
   }
 
-  say(kind: 'info' | 'success' | 'warn' | 'error' | 'message', ...lines: string[]): void {
+  say(kind: 'info' | 'success' | 'warn' | 'error', ...lines: string[]): void {
     clack.log[kind](escapeTerminal(lines.join('\n')), this.#io);
   }
 
@@ -75,15 +75,15 @@ export class Prompts {
     return (await answer(clack.password({ ...this.#io, message, validate, clearOnError: true }))) ?? '';
   }
 
-  select(message: string, options: PromptChoice<string>[], initialValue?: string): Promise<string> {
+  select(message: string, options: PromptChoice[], initialValue?: string): Promise<string> {
     return answer(clack.select({ ...this.#io, message, options, initialValue }));
   }
 
-  search(message: string, options: PromptChoice<string>[]): Promise<string | undefined> {
+  search(message: string, options: PromptChoice[]): Promise<string | undefined> {
     return answer(clack.autocomplete({ ...this.#io, message, options, maxItems: 8 }));
   }
 
-  multiselect(message: string, options: PromptChoice<string>[], initialValues: string[]): Promise<string[]> {
+  multiselect(message: string, options: PromptChoice[], initialValues: string[]): Promise<string[]> {
     return answer(clack.multiselect({ ...this.#io, message, options, initialValues }));
   }
 }

@@ -1,8 +1,7 @@
 import { parseEnv } from '../../../base/env-file.ts';
 import { SetupError } from '../../../base/errors.ts';
 import type { Environment } from '../../../base/invocation.ts';
-import type { PlatformInfo } from '../../../base/platforms.ts';
-import { PLATFORM_NAMES } from '../../../base/platforms.ts';
+import { PLATFORM_NAMES, type PlatformInfo } from '../../../base/platforms.ts';
 import { hasAnyToken, readApiUrl } from '../../../config/chat-tokens.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readConfigText } from '../../../config/read-text.ts';
@@ -59,11 +58,8 @@ export class TokenCollector {
       // The environment would win over whatever is pasted.
       if (this.#env[name]) throw new SetupError(`${outcome.message}\nThe token came from the environment.`);
       if (!prompts.interactive) throw outcome;
-      prompts.say(
-        'error',
-        outcome.message.replace(SET_VARIABLE_HINT, ''),
-        `A new token replaces the one in ${envFile}.`,
-      );
+      const why = outcome.message.replace(SET_VARIABLE_HINT, '');
+      prompts.say('error', why, `A new token replaces the one in ${envFile}.`);
     }
     if (!prompts.interactive) throw new SetupError(`${name} is not set. Put it in the environment, or in ${envFile}.`);
     prompts.say('info', ...steps);
@@ -81,7 +77,7 @@ export class TokenCollector {
     this.#unsaved = {};
   }
 
-  /** Asks for a token. Enter retries the last one, which may work once a scope is added or the network is back. */
+  /** Asks for a token. Enter retries the last token, which may work once a scope is added or the network is back. */
   async #ask({ question, pattern, patternHint }: TokenPrompt<unknown>, last: string): Promise<string> {
     const problem = (typed: string): string | undefined =>
       pattern.test(cleanToken(typed) || last) ? undefined : patternHint;

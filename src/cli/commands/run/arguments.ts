@@ -25,11 +25,9 @@ export function parseRunArguments({ config, home }: BotSetup, words: string[], o
   const target = flow === undefined ? first : (second ?? '');
   if (flow === undefined && !options.resume) {
     if (target.trim() === '') throw new CommandError('Give a flow or a topic, as in: run build "Add a flag".');
-    const flowFlag = Object.entries({ plan, review, implement, 'max-iterations': maxIterations }).find(
-      ([, value]) => value !== undefined,
-    );
-    if (flowFlag)
-      throw new CommandError(`--${flowFlag[0]} is for a flow. Name one before the target, or leave it out.`);
+    for (const [flag, value] of Object.entries({ plan, review, implement, 'max-iterations': maxIterations }))
+      if (value !== undefined)
+        throw new CommandError(`--${flag} is for a flow. Name one before the target, or leave it out.`);
   }
 
   const shell = process.cwd();

@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import { systemClock } from '../../../base/clock.ts';
+import { systemClock as clock } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
 import { realPath } from '../../../base/paths.ts';
 import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
@@ -8,11 +8,12 @@ import { type BotSetup, hostSetup } from '../../../config/load.ts';
 import { profileOf } from '../../../hosts/local/profile.ts';
 import { readText } from '../../../hosts/workspace/text-files.ts';
 import { resolveTarget, setUpFlowRoom } from '../../../rooms/opening/flow-setup.ts';
-import { type RoomSetup, type SetupDeps, setUpRoom } from '../../../rooms/opening/room-setup.ts';
+import { type RoomSetup, setUpRoom } from '../../../rooms/opening/room-setup.ts';
 import { Refusal } from '../../../rooms/refusal.ts';
 import type { Flow } from '../../../router/flows/flow.ts';
-import { stricter } from '../../../router/model/agent.ts';
+import { type AgentProfile, stricter } from '../../../router/model/agent.ts';
 import { LOCAL } from '../../../router/model/chat.ts';
+import type { Seat } from '../../../router/state.ts';
 import { accessWords, count, joinWithDots } from '../../../router/text/format.ts';
 import { gitState } from '../doctor/host.ts';
 import type { RunArguments } from './arguments.ts';
@@ -20,15 +21,11 @@ import type { RunArguments } from './arguments.ts';
 /** Prints what a run would do, without starting a bot or creating anything. */
 export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean): Promise<void> {
   const { config } = setup;
-  const found = config.agents.length > 0 ? undefined : await checkRoster(setup, systemClock, pino({ enabled: false }));
-  const profiles = (found?.seated.map(({ agent }) => agent) ?? config.agents).map((agent) =>
-    profileOf(agent, { ...hostSetup(setup), clock: systemClock }),
-  );
-  const { flow, target, ...room } = await prepare(
-    { config, host: { agents: () => profiles, workspaces: () => config.workspaces } },
-    args,
-    setup,
-  );
+  const log = pino({ enabled: false });
+  const found = config.agents.length > 0 ? undefined : await checkRoster(setup, { clock, log });
+  const roster = found?.seated.map(({ agent }) => agent) ?? config.agents;
+  const profiles = roster.map((agent) => profileOf(agent, { ...hostSetup(setup), clock }));
+  const { flow, target, ...room } = await prepare(setup, profiles, args);
   const { workspace, folder, mode, check, worktree } = room.settings;
   const path = config.workspaces.find(({ name }) => name === workspace)?.path ?? '';
   const isolated =
@@ -53,18 +50,18 @@ export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean)
   process.stdout.write(`${(json ? escapeTerminalJson : escapeTerminal)(setup.mask(text))}\n`);
 }
 
-async function prepare(
-  deps: SetupDeps,
-  args: RunArguments,
-  setup: BotSetup,
-): Promise<RoomSetup & { flow?: Flow; target: string }> {
+type PreparedRoom = RoomSetup & { flow?: Flow; target: string };
+
+async function prepare(setup: BotSetup, profiles: AgentProfile[], args: RunArguments): Promise<PreparedRoom> {
+  const { config } = setup;
+  const deps = { config, host: { agents: () => profiles, workspaces: () => config.workspaces } };
   const { choices, flowRequest, target } = args;
   const place = { platform: LOCAL, channel: '' };
   try {
     if (!flowRequest) return { ...setUpRoom(deps, place, choices), target };
     const room = setUpFlowRoom(deps, place, choices, flowRequest);
     const { flow } = room.choices;
-    const { workspace, folder = deps.config.workspaces.find(({ name }) => name === workspace)?.path } = room.settings;
+    const { workspace, folder = config.workspaces.find(({ name }) => name === workspace)?.path } = room.settings;
     const read = async (path: string): Promise<string | undefined> =>
       folder && readText(realPath(folder), path, hostSetup(setup));
     return { ...room, flow, target: await resolveTarget(flow, target, read) };
@@ -75,13 +72,10 @@ async function prepare(
 
 function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): string[] {
   return steps.flatMap((step, index) => {
-    const seatLabels = seats
-      .filter(({ name }) => step.seats.includes(name))
-      .map(
-        (seat) =>
-          `${seat.command ? JSON.stringify(seat.command) : seat.name} (${accessWords({ ...seat, access: stricter(seat.access, step.access) })})`,
-      );
-    const who = seatLabels.join(', ') || (settings.check ?? 'nothing, as there is no check');
+    const label = (seat: Seat): string =>
+      `${seat.command ? JSON.stringify(seat.command) : seat.name} (${accessWords({ ...seat, access: stricter(seat.access, step.access) })})`;
+    const stepSeats = seats.filter(({ name }) => step.seats.includes(name));
+    const who = stepSeats.map(label).join(', ') || (settings.check ?? 'nothing, as there is no check');
     const loop = loops.find(({ last }) => last === index);
     const rounds =
       loop && `${loop.until ? `until "${loop.until.marker}", at most` : 'for'} ${count(loop.rounds, 'round')}`;

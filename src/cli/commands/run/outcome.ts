@@ -1,7 +1,6 @@
 import { hasVerb, UNATTENDED } from '../../../router/model/buttons.ts';
 import type { Verb } from '../../../router/questions/button-handlers.ts';
-import type { RoomSummary } from '../../../web/api-types.ts';
-import { agentsAreDone } from '../../../web/api-types.ts';
+import { agentsAreDone, type RoomSummary } from '../../../web/api-types.ts';
 import type { RoomClient } from '../../client/room-client.ts';
 
 export type RunOutcome = 'done' | 'failed' | 'rejected' | 'waiting';

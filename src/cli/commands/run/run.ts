@@ -45,44 +45,28 @@ export async function run(invocation: Invocation, words: string[], options: RunO
     onNotice: printError,
   });
   const { client } = session;
-  const roomClient = new RoomClient({
-    client,
-    terminal,
-    key: args.key,
-    choices: args.choices,
-    saveTo: join(setup.home, 'downloads'),
-  });
+  const saveTo = join(setup.home, 'downloads');
+  const roomClient = new RoomClient({ client, terminal, key: args.key, choices: args.choices, saveTo });
   try {
     const { id } = await (options.resume
       ? resume(roomClient, client, args, options, setup.config.file)
       : start(roomClient, args));
     const follower = new RunFollower(roomClient, { yes: options.yes ?? false, attended: attended !== undefined });
+    const script = (): Promise<void> => follower.follow();
     if (attended)
-      await runInputLoop({
-        roomClient,
-        screen,
-        terminal: attended,
-        script: () => follower.follow(),
-        exitAfterScript: true,
-        keepOpen: true,
-      });
-    else await Promise.race([follower.follow(), aborted(watchSignals().signal)]);
+      await runInputLoop({ roomClient, screen, terminal: attended, script, exitAfterScript: true, keepOpen: true });
+    else await Promise.race([script(), aborted(watchSignals().signal)]);
+    const state = roomClient.room?.attention ?? roomClient.room?.status;
     // Whoever cuts a run off does not want it to go on spending.
-    if (
-      !follower.outcome &&
-      ['working', 'approval'].includes(roomClient.room?.attention ?? roomClient.room?.status ?? '')
-    )
-      await client.command(id, 'stop');
+    if (!follower.outcome && (state === 'working' || state === 'approval')) await client.command(id, 'stop');
 
     const { room, messages, turns } = await client.room(id);
     const outcome = follower.outcome ?? outcomeOf(room) ?? 'failed';
     const reason =
       follower.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
     process.exitCode = EXIT_CODES[outcome];
-    if (options.json)
-      process.stdout.write(
-        `${escapeTerminalJson(JSON.stringify({ outcome, reason, room, messages, turns }, null, 2))}\n`,
-      );
+    const result = { outcome, reason, room, messages, turns };
+    if (options.json) process.stdout.write(`${escapeTerminalJson(JSON.stringify(result, null, 2))}\n`);
     else if (outcome === 'failed' || outcome === 'waiting') printError(`\nNot done. ${reason}`);
     if (room.open && !options.json) printError(nextSteps(invocation, room, outcome, options));
   } finally {
@@ -97,9 +81,8 @@ async function start(roomClient: RoomClient, { target, flowRequest, choices }: R
   } catch (error) {
     throw new CommandError(`Cannot create ${choices.folder}: ${messageOf(error)}. Pick another --dir.`);
   }
-  const { room, answer } = await roomClient.open(flowRequest ? { run: { ...flowRequest, target } } : { text: target }, {
-    quiet: true,
-  });
+  const first = flowRequest ? { run: { ...flowRequest, target } } : { text: target };
+  const { room, answer } = await roomClient.open(first, { quiet: true });
   if (!room) throw new SetupError(answer?.text ?? 'No room was opened.');
   return room;
 }
