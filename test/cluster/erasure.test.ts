@@ -1,6 +1,7 @@
 import { Redis } from 'ioredis';
 import { test } from 'vitest';
-import { hurried, parrot } from '../store/database.ts';
+import { parrot } from '../store/database.ts';
+import { hurried } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 import { startRedis } from './redis.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { database, hurried, transcripts } from '../store/database.ts';
-import { until } from '../support/wait.ts';
+import { database, transcripts } from '../store/database.ts';
+import { hurried, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
 import { startWorker } from './cluster.ts';
 import { startRedis } from './redis.ts';

@@ -86,6 +86,7 @@ describe.concurrent.each(PLATFORMS)('rooms and their places on $platform', ({ st
     world.command('/end');
     const summary = await world.post(/^Ended by Dana · 1 turn/);
     await world.restart();
+    world.refillBursts();
     world.chat.click(world.dana, summary, 'Resume');
     await world.post('Dana reopened the room');
     world.say('more');

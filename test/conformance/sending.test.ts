@@ -1,6 +1,5 @@
 import { describe, test } from 'vitest';
-import { hurried } from '../store/database.ts';
-import { until } from '../support/wait.ts';
+import { hurried, until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
 describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {

@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest';
-import { hurried, parrot } from '../store/database.ts';
+import { parrot } from '../store/database.ts';
+import { hurried } from '../support/wait.ts';
 import { MINUTE, PLATFORMS, startWorld } from '../support/world.ts';
 
 const HOUR = 60 * MINUTE;

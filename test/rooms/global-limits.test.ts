@@ -58,6 +58,7 @@ describe.concurrent('limits', () => {
     world.mention('one');
     t.expect((await until(() => world.replies()[0])).text).toContain('1k tokens · $0.30');
     await world.restart();
+    world.refillBursts();
     // A step back over midnight brings no new budget.
     world.clock.step(-24 * 60 * MINUTE);
     world.mention('two');

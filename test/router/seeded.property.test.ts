@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { COMMANDS } from '../../src/router/commands/table.ts';
 import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
@@ -16,6 +16,24 @@ function forAnyHistory(check) {
     fc.property(history, ({ open, steps, lastReply }) => void check(open(), steps, lastReply)),
     SAMPLE,
   );
+}
+
+let playedRooms;
+afterAll(() => {
+  playedRooms = undefined;
+});
+
+/** The same histories, played once for all the tests that change nothing in a room. */
+function played() {
+  playedRooms ??= fc.sample(history, SAMPLE).map(({ open, steps }) => {
+    const room = open();
+    const afterEachStep = steps.map((act) => {
+      act(room);
+      return Object.create(room, { state: { value: room.state } });
+    });
+    return { room, afterEachStep };
+  });
+  return playedRooms;
 }
 
 test('the histories use every button and every command of a room to some effect', () => {
@@ -44,15 +62,12 @@ test('the histories use every button and every command of a room to some effect'
 });
 
 test('there are never two speakers outside a panel, and nobody speaks without a seat or in an ended room', () => {
-  forAnyHistory((table, steps) => {
-    for (const act of steps) {
-      act(table);
-      const { open, seats, settings, requests, turns } = table.state;
-      if (settings.mode !== 'panel' && !table.state.flow) expect(table.speaking.length).toBeLessThanOrEqual(1);
-      expect(table.speaking.filter((name) => !open || !seats.some((each) => each.name === name))).toEqual([]);
-      expect(requests.filter(({ turn }) => !turns.some(({ n }) => n === turn))).toEqual([]);
-    }
-  });
+  for (const table of played().flatMap(({ afterEachStep }) => afterEachStep)) {
+    const { open, seats, settings, requests, turns } = table.state;
+    if (settings.mode !== 'panel' && !table.state.flow) expect(table.speaking.length).toBeLessThanOrEqual(1);
+    expect(table.speaking.filter((name) => !open || !seats.some((each) => each.name === name))).toEqual([]);
+    expect(requests.filter(({ turn }) => !turns.some(({ n }) => n === turn))).toEqual([]);
+  }
 });
 
 test('every run of turns ends within the cap, whatever the agents say', () => {
@@ -66,10 +81,9 @@ test('every run of turns ends within the cap, whatever the agents say', () => {
 });
 
 test('replaying the stored log gives the same state', () => {
-  forAnyHistory((table, steps) => {
-    for (const act of steps) act(table);
+  for (const { room: table } of played()) {
     expect(table.batches.reduce(applyBatch, undefined)).toEqual(table.state);
-  });
+  }
 });
 
 test('once a room has ended, every question it asked has been collapsed', () => {
@@ -86,26 +100,20 @@ test('once a room has ended, every question it asked has been collapsed', () => 
 });
 
 test('every posted question but Finished is of a known kind, and shows on the card of a room at rest', () => {
-  forAnyHistory((table, steps) => {
-    for (const act of steps) {
-      act(table);
-      const { questions, turns, tasks } = table.state;
-      const open = openQuestions(table.state);
-      const known = [...open, ...tasks].map(({ post }) => post);
-      expect(questions.filter(({ post, view }) => !known.includes(post) && view.buttons[0].label !== 'End')).toEqual(
-        [],
-      );
-      if (turns.length + tasks.length > 0) continue;
-      for (const { words, label } of open) expect(table.card).toContain(words?.(table.state) ?? label);
-    }
-  });
+  for (const table of played().flatMap(({ afterEachStep }) => afterEachStep)) {
+    const { questions, turns, tasks } = table.state;
+    const open = openQuestions(table.state);
+    const known = [...open, ...tasks].map(({ post }) => post);
+    expect(questions.filter(({ post, view }) => !known.includes(post) && view.buttons[0].label !== 'End')).toEqual([]);
+    if (turns.length + tasks.length > 0) continue;
+    for (const { words, label } of open) expect(table.card).toContain(words?.(table.state) ?? label);
+  }
 });
 
 test('whatever holds a room up is shown by /room status, with buttons that all work', () => {
-  forAnyHistory((table, steps) => {
-    for (const act of steps) act(table);
+  for (const { room: table } of played()) {
     const { open, floor, requests, heldFiles, flow, work, turns, tasks } = table.state;
-    if (!open) return;
+    if (!open) continue;
     const { questions = [] } = table.command('status').answer;
     const asked = [...requests, ...heldFiles, ...floor.offers, flow?.gate, work.asking, work.stranded];
     const posts = [...asked, work.delivery, work.delivery?.offer].flatMap((each) => each?.post ?? []);
@@ -118,5 +126,5 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
       const { events } = decide(table.state, { type: 'click', action: parseAction(action), by: dana }, table.now);
       expect(events, action).not.toEqual([]);
     }
-  });
+  }
 });

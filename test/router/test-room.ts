@@ -90,10 +90,11 @@ export class TestRoom {
     const turn = state.turns.find(({ n }) => n === waiting.n);
     if (turn) {
       const reach = promptRangeOf(state, turn);
+      const stored = this.events;
       const entries = this.entries
         .filter(({ n }) => n > reach.after && n <= turn.dispatched.upTo)
         .slice(-reach.entries)
-        .map((entry) => ({ ...entry, files: this.events.find((event) => event.entry === entry.n)?.change?.files }));
+        .map((entry) => ({ ...entry, files: stored.find((event) => event.entry === entry.n)?.change?.files }));
       this.prompts.push({ seat: turn.call.seat, text: buildPrompt(state, turn, entries) });
       this.input({ type: 'session', turn: turn.n, id: `session-${turn.call.seat}` });
     }

@@ -1,7 +1,7 @@
 import { describe, test } from 'vitest';
-import { until } from '../support/wait.ts';
+import { hurried, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
-import { database, hurried, parrot, transcripts } from './database.ts';
+import { database, parrot, transcripts } from './database.ts';
 
 const config = { agents: { ann: parrot('Ann answers.') }, daily_budget: { usd: 5 } };
 const SPOILT = ['{"value":[{"cut', '{"value":{"at":"noon","room":7}}', 'null'];

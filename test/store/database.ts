@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import Database from 'libsql';
 import { readTranscript } from '../../src/export/transcript.ts';
 import { readStore } from '../../src/store/open.ts';
-import { until } from '../support/wait.ts';
 
 /** A second connection to a home folder's database, to look at it and to spoil it. */
 export function database(home: string) {
@@ -55,13 +54,6 @@ export async function transcripts(home: string, most = Infinity) {
     await store.close();
   }
   return all;
-}
-
-/** As `until`, with the bot's clock running fast, so that pacing and retries take no time. */
-export function hurried<T>({ clock }, look: () => T | Promise<T>, stepMs = 200) {
-  return until(async () => (await look()) || void clock.advance(stepMs), 100_000).catch(() => {
-    throw new Error(`Still waiting for ${look.toString()}`);
-  });
 }
 
 /** An agent that answers at once, for the price of a tiny process. */

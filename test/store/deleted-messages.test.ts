@@ -1,9 +1,9 @@
 import { describe, test } from 'vitest';
 import { openStore, readStore } from '../../src/store/open.ts';
 import { tempFolder } from '../support/folders.ts';
-import { until } from '../support/wait.ts';
+import { hurried, until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
-import { database, filesHolding, hurried, parrot, transcripts } from './database.ts';
+import { database, filesHolding, parrot, transcripts } from './database.ts';
 
 const config = { agents: { ann: parrot('Ann answers.') } };
 const inMemory = (world) => world.bot().roomManager.platformStatuses()[0].rooms.length;

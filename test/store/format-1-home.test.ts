@@ -9,9 +9,9 @@ import { CHANNELS, PEOPLE } from '../support/fake-slack/workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { toolsFolder } from '../support/shop.ts';
-import { until } from '../support/wait.ts';
+import { hurried, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
-import { database, hurried, transcripts } from './database.ts';
+import { database, transcripts } from './database.ts';
 
 const FIXTURE = join(import.meta.dirname, '../fixtures/home-1');
 const said = ({ messages }) => messages.map(({ name, text }) => `${name}: ${text}`);

@@ -5,9 +5,9 @@ import { parseConfig } from '../../src/config/parse.ts';
 import { readStore } from '../../src/store/open.ts';
 import { MENDED } from '../support/shop.ts';
 import { startShop } from '../support/shop-world.ts';
-import { until } from '../support/wait.ts';
+import { hurried, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
-import { database, filesHolding, hurried, parrot, transcripts } from './database.ts';
+import { database, filesHolding, parrot, transcripts } from './database.ts';
 
 const DAY = 24 * 60 * MINUTE;
 const env = { ROOMFUL_LOG_LEVEL: 'debug' };

@@ -4,8 +4,8 @@ import { queryObjects } from 'node:v8';
 import { expect, test } from 'vitest';
 import { DecisionLoop } from '../../src/rooms/loop/decision-loop.ts';
 import { RoomLog } from '../../src/store/room-log.ts';
-import { hurried, parrot } from '../store/database.ts';
-import { until } from '../support/wait.ts';
+import { parrot } from '../store/database.ts';
+import { hurried, until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 
 /** The network's sockets come and go with their pools, so only files are counted. A pipe would keep its process. */

@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest';
-import { database, hurried, parrot, transcripts } from '../store/database.ts';
+import { database, parrot, transcripts } from '../store/database.ts';
+import { hurried } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
 const config = { agents: { ann: parrot('Ann answers. [NEXT: bob]'), bob: parrot('Bob answers.') } };

@@ -110,6 +110,8 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
       await world.stop(signal);
       await world.start();
     },
+    /** A bot that has just restarted counts every burst as spent. This skips the seconds in which they come back. */
+    refillBursts: () => clock.advance(7000),
 
     /** Dana writes in the main channel. */
     say: (text: string, extra?) => chat.say(dana, main, text, extra),

@@ -17,6 +17,7 @@ describe.concurrent('private threads on Discord', () => {
     await world.whisper('No room is open here', lee);
     thread.thread_metadata = { archived: true };
     await world.restart();
+    world.refillBursts();
     world.command('/room start thread=true open job');
     await world.post('open job');
     for (const line of ['/room resume', '/room export', '/end']) chat.command(lee, main, line);
