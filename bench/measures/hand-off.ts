@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { test } from 'vitest';
-import { makeShop } from '../../test/support/shop.ts';
+import { makeRepository } from '../../test/support/repository.ts';
 import { gapsOf, startAgents } from '../support/agents.ts';
 import { startBot } from '../support/bot.ts';
 import { figure, median, percentile } from '../support/figures.ts';
@@ -19,7 +19,7 @@ test('hand-off in a git worktree, with checkpoints', async (t) => {
   const gaps = await handOffs(t, {
     rooms: 4,
     rounds: 6,
-    workspaces: { shop: { path: makeShop().path, worktree: true } },
+    workspaces: { shop: { path: makeRepository().path, worktree: true } },
   });
   figure(t, `Median of ${gaps.length}`, median(gaps), 'ms');
   figure(t, 'Slowest', Math.max(...gaps), 'ms');

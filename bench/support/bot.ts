@@ -6,7 +6,7 @@ import { ApiClient, socketTransport } from '../../src/web/client.ts';
 import { socketPath } from '../../src/web/socket-path.ts';
 import { startFakeSlack } from '../../test/support/fake-slack/fake-slack.ts';
 import { MAIN, Machine } from '../../test/support/program.ts';
-import { toolsFolder } from '../../test/support/shop.ts';
+import { toolsFolder } from '../../test/support/repository.ts';
 import { now } from './figures.ts';
 
 const { BENCH_PROFILE } = process.env;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, vi } from 'vitest';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { startWorld } from '../support/world.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];

@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { MENDED, makeShop, toolsFolder } from '../support/shop.ts';
+import { MENDED, makeRepository, toolsFolder } from '../support/repository.ts';
 import { PHONE, startSite } from './browser.ts';
 
 test('search and the agent filter narrow the conversation, and an edit or a deletion shows', async (t) => {
@@ -30,7 +30,7 @@ test('search and the agent filter narrow the conversation, and an edit or a dele
 });
 
 test("a reply's footer says what its turn changed, also after a reload", async (t) => {
-  const config = { agents: { claude: { access: 'edit' } }, workspaces: { shop: { path: makeShop().path } } };
+  const config = { agents: { claude: { access: 'edit' } }, workspaces: { shop: { path: makeRepository().path } } };
   const { world, open } = await startSite(t, { config, path: [toolsFolder()] });
   world.clis.script('claude', [{ edit: 'add.js', content: MENDED }, 'Mended.']);
   world.mention('mend it');

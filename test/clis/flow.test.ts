@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BROKEN, MENDED, makeShop, STILL_BROKEN } from '../support/shop.ts';
+import { BROKEN, MENDED, makeRepository, STILL_BROKEN } from '../support/repository.ts';
 import { startRealWorld } from './support/room.ts';
 
 test('build goes from a sentence to a checked branch, with Claude Code and Codex', { timeout: 300_000 }, async (t) => {
-  const shop = makeShop();
+  const shop = makeRepository();
   const world = await startRealWorld(t, {
     agents: { claude: { access: 'edit' }, codex: { access: 'edit' } },
     workspaces: { shop: { path: shop.path, worktree: true, check: 'node test.js' } },

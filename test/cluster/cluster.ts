@@ -1,7 +1,7 @@
 import { installFakeClis } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
-import { makeShop, toolsFolder } from '../support/shop.ts';
+import { makeRepository, toolsFolder } from '../support/repository.ts';
 import { until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 import { startRedis } from './redis.ts';
@@ -9,7 +9,7 @@ import { startRedis } from './redis.ts';
 /** A real worker process on a machine of its own, with its own fake CLIs and its own copy of the shop. */
 export async function startWorker(t, url: string, name: string, { workspace = {}, config = {}, env = {} } = {}) {
   const clis = installFakeClis(tempFolder());
-  const shop = makeShop();
+  const shop = makeRepository();
   const keys = {
     cluster: { redis: url },
     agents: { claude: { access: 'edit' }, codex: { access: 'edit' } },

@@ -1,7 +1,7 @@
 import { Redis } from 'ioredis';
 import { test } from 'vitest';
-import { parrot } from '../store/database.ts';
-import { hurried } from '../support/wait.ts';
+import { echoAgent } from '../store/database.ts';
+import { fastForwardUntil } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 import { startRedis } from './redis.ts';
 
@@ -13,14 +13,14 @@ test('a deleted message is in no value of a store in Redis', async (t) => {
     await server.stop();
   });
   const world = await startWorld(t, {
-    config: { store: server.url, agents: { ann: parrot('You said: it is swordfish') } },
+    config: { store: server.url, agents: { ann: echoAgent('You said: it is swordfish') } },
   });
   const isStored = async () => (await redis.mget(await redis.keys('*'))).some((value) => value?.includes('swordfish'));
   const message = world.mention('it is swordfish', { files: [{ name: 'swordfish.txt', content: 'key' }] });
-  await hurried(world, () => world.replies().length === 1);
+  await fastForwardUntil(world, () => world.replies().length === 1);
   world.mention('end');
-  await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
+  await fastForwardUntil(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
   t.expect(await isStored()).toBe(true);
   world.chat.remove(message);
-  await hurried(world, async () => !(await isStored()));
+  await fastForwardUntil(world, async () => !(await isStored()));
 });

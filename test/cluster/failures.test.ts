@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MENDED } from '../support/shop.ts';
+import { MENDED } from '../support/repository.ts';
 import { until } from '../support/wait.ts';
 import { startCluster } from './cluster.ts';
 

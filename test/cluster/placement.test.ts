@@ -31,7 +31,9 @@ describe.concurrent('placement', () => {
 
     world.say('again, while two is idle');
     one.clis.release('busy');
-    await until(() => [...one.clis.prompts('claude').map(({ text }) => text), ...one.clis.offers('claude')][1]);
+    await until(
+      () => [...one.clis.prompts('claude').map(({ text }) => text), ...one.clis.midTurnMessages('claude')][1],
+    );
     t.expect(two.clis.prompts('claude')).toHaveLength(1);
   });
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { database, transcripts } from '../store/database.ts';
-import { hurried, until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
 import { startWorker } from './cluster.ts';
 import { startRedis } from './redis.ts';
@@ -28,7 +28,7 @@ test("retention removes a room's files on its worker, and waits only so long for
   };
   const after = async (days: number, look: () => boolean) => {
     world.clock.advance(days * DAY);
-    await hurried(world, look, MINUTE);
+    await fastForwardUntil(world, look, MINUTE);
   };
 
   const first = await endedRoom();

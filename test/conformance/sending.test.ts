@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { hurried, until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
 describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
@@ -118,10 +118,10 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     const say = (channel: string, text: string) =>
       world.chat.say(world.dana, channel, `${world.chat.mention()} ${text}`);
     for (const channel of crowd) say(channel, 'go');
-    await hurried(world, () => crowd.every(working));
+    await fastForwardUntil(world, () => crowd.every(working));
     for (const channel of crowd) say(channel, 'stop');
     say(late, 'go');
-    await hurried(world, () => working(late));
+    await fastForwardUntil(world, () => working(late));
     t.expect(crowd.filter(working).length).toBeLessThanOrEqual(1);
   });
 
@@ -133,13 +133,13 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
     world.command('/room start go');
     await world.post('is working');
     world.clis.release('first');
-    await hurried(world, () => staleEdits().length > 0);
+    await fastForwardUntil(world, () => staleEdits().length > 0);
     world.clis.release('last');
     await world.post('Found it.');
     t.expect(world.posts()[0].text).not.toContain('Your turn');
     world.clock.advance(120_000);
     await world.post('Your turn');
-    await hurried(world, () => world.posts().length === 2);
+    await fastForwardUntil(world, () => world.posts().length === 2);
     t.expect(staleEdits()).toHaveLength(1);
   });
 

@@ -1,10 +1,10 @@
 import { describe, test } from 'vitest';
-import { parrot } from '../store/database.ts';
-import { hurried } from '../support/wait.ts';
+import { echoAgent } from '../store/database.ts';
+import { fastForwardUntil } from '../support/wait.ts';
 import { MINUTE, PLATFORMS, startWorld } from '../support/world.ts';
 
 const HOUR = 60 * MINUTE;
-const agents = { ann: parrot('Ann answers.') };
+const agents = { ann: echoAgent('Ann answers.') };
 const SLEEPS = [
   { system: 'Linux', sleep: (clock, ms: number) => clock.sleep(ms) },
   { system: 'macOS', sleep: (clock, ms: number) => clock.advance(ms) },
@@ -14,7 +14,7 @@ const STEPS = [
   { way: 'ahead', ms: 2 * HOUR },
 ];
 
-const answers = (world, count: number) => hurried(world, () => world.replies().length >= count);
+const answers = (world, count: number) => fastForwardUntil(world, () => world.replies().length >= count);
 
 describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
   describe.each(SLEEPS)('after a sleep on $system with a half-open socket', ({ sleep }) => {
@@ -54,9 +54,9 @@ describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
     world.chat.kick(world.main);
     world.clock.sleep(20 * MINUTE);
     await world.start();
-    await hurried(world, () => world.logs().includes('could not be fetched'));
+    await fastForwardUntil(world, () => world.logs().includes('could not be fetched'));
     await world.restart();
-    await hurried(world, () => world.logs().match(/could not be fetched/g).length === 2);
+    await fastForwardUntil(world, () => world.logs().match(/could not be fetched/g).length === 2);
     world.chat.invite(world.main);
     world.say('// welcome back');
     await answers(world, 1);
@@ -71,7 +71,7 @@ describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
       world.chat.fail('post', 'lost', { containing: 'Ann answers.' });
       world.say('ann: second');
       await answers(world, 2);
-      await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms[0].outbox.length === 0);
+      await fastForwardUntil(world, () => world.bot().roomManager.platformStatuses()[0].rooms[0].outbox.length === 0);
       t.expect(world.replies()).toHaveLength(2);
     });
 
@@ -101,7 +101,7 @@ describe.concurrent.each(PLATFORMS)('time on $platform', ({ startFake }) => {
       world.clock.sleep(2 * HOUR);
       world.clock.step(ms);
       await world.start();
-      await hurried(world, () => world.posts()[0]);
+      await fastForwardUntil(world, () => world.posts()[0]);
       t.expect(world.posts()[0].text).toMatch(/You wrote 2 ?h.* ago/);
     });
   });

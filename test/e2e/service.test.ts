@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { describe, test } from 'vitest';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { isRunning } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';

@@ -4,7 +4,7 @@ import { describe, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { SqliteStore } from '../../src/store/sqlite.ts';
 import { TestRoom } from '../router/test-room.ts';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { Machine } from '../support/program.ts';
 import { startWorld } from '../support/world.ts';
 

@@ -2,8 +2,8 @@ import { appendFileSync, linkSync, readdirSync, renameSync, rmSync, symlinkSync 
 import { join } from 'node:path';
 import { describe, test, vi } from 'vitest';
 import { never, put, workBench } from '../hosts/test-workspace.ts';
-import { apiOf } from '../support/api.ts';
-import { startShop } from '../support/shop-world.ts';
+import { apiOf } from '../support/control-api.ts';
+import { startRepositoryWorld } from '../support/repository-world.ts';
 import { until } from '../support/wait.ts';
 
 const files = { 'a.txt': 'one\n', '.gitignore': '*.local\nout/\n.env\n' };
@@ -113,7 +113,7 @@ describe.concurrent('which files are posted unasked', () => {
   });
 
   test('the control API shows the question as an approval, and a denied copy is removed', async (t) => {
-    const { world, shop } = await startShop(t, { workspace: { worktree: false } });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: false } });
     put(shop.path, { '.gitignore': '*.local\n', 'keys.local': 'private' });
     world.clis.script('claude', '[FILE: keys.local]');
     const { client, reach } = apiOf(world);
@@ -127,7 +127,7 @@ describe.concurrent('which files are posted unasked', () => {
   });
 
   test('a gate asks before it posts an output that now leads to an ignored file', async (t) => {
-    const { world, shop } = await startShop(t, { workspace: { worktree: false } });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: false } });
     put(shop.path, { '.gitignore': '*.local\n', 'keys.local': 'private' });
     put(world.machine.home, {
       'flows/plan.yaml':

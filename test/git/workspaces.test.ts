@@ -2,8 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { tempFolder } from '../support/folders.ts';
-import { BROKEN, MENDED, STILL_BROKEN, toolsFolder } from '../support/shop.ts';
-import { startShop } from '../support/shop-world.ts';
+import { BROKEN, MENDED, STILL_BROKEN, toolsFolder } from '../support/repository.ts';
+import { startRepositoryWorld } from '../support/repository-world.ts';
 import { until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 
@@ -13,7 +13,7 @@ const checked = { worktree: true, check: 'node test.js' };
 
 describe.concurrent('a room in a git repository', () => {
   test('says what each turn changed, tells the next agent, shows the diff and undoes the last turn', async (t) => {
-    const { world, shop } = await startShop(t, { workspace: inPlace });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: inPlace });
     shop.write('mine.txt', 'staged by a person\n');
     shop.git('add', 'mine.txt');
     world.clis.script('claude', [edit(MENDED), edit('a\nb\n', 'new.txt'), 'Mended.']);
@@ -45,7 +45,7 @@ describe.concurrent('a room in a git repository', () => {
   });
 
   test('keeps what a stopped turn changed, to be undone, in a worktree by default', async (t) => {
-    const { world, shop } = await startShop(t);
+    const { world, shop } = await startRepositoryWorld(t);
     const now = () => readFileSync(join(shop.worktree(), 'add.js'), 'utf8');
     shop.write('mine.txt', 'not committed\n');
     world.clis.script('claude', [edit(STILL_BROKEN), { hang: true }]);
@@ -62,7 +62,7 @@ describe.concurrent('a room in a git repository', () => {
 
   test('with a worktree, commits and pushes only on the click of an approver', async (t) => {
     const remote = tempFolder();
-    const { world, shop } = await startShop(t, { workspace: { worktree: true, remote: 'origin' } });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: true, remote: 'origin' } });
     shop.git('init', '-q', '--bare', remote);
     shop.git('remote', 'add', 'origin', remote);
     world.clis.script('claude', [edit(STILL_BROKEN), 'Done. [DONE]'], [edit(MENDED), 'Now. [DONE]']);
@@ -89,7 +89,7 @@ describe.concurrent('a room in a git repository', () => {
   });
 
   test('never deletes work that is not committed, and goes on with it after a resume', async (t) => {
-    const { world, shop } = await startShop(t, { workspace: { worktree: true } });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: true } });
     world.clis.script('claude', [edit(MENDED), 'Mended.']);
     world.command('/room start claude: mend add');
     await world.post('Not committed yet');
@@ -114,7 +114,7 @@ describe.concurrent('a room in a git repository', () => {
   test('a set-up that fails runs no agent, shows why, and can be retried', async (t) => {
     const flag = join(tempFolder(), 'ready');
     const setup = `test -f ${flag} || { echo no registry; exit 3; }`;
-    const { world } = await startShop(t, { workspace: { worktree: true, setup } });
+    const { world } = await startRepositoryWorld(t, { workspace: { worktree: true, setup } });
     world.command('/room start claude: go');
     t.expect((await world.post('could not be prepared')).text).toContain('no registry');
     t.expect(world.clis.prompts('claude')).toEqual([]);
@@ -124,7 +124,7 @@ describe.concurrent('a room in a git repository', () => {
   });
 
   test('rooms that share a folder in place are told about each other, once', async (t) => {
-    const { world } = await startShop(t, {
+    const { world } = await startRepositoryWorld(t, {
       workspace: inPlace,
       config: { room: { threads: true, agents: ['claude'] } },
     });
@@ -140,7 +140,7 @@ describe.concurrent('a room in a git repository', () => {
 
 describe.concurrent('a room that works in place', () => {
   test("waits while another room's turn writes there, and shows none of that room's files", async (t) => {
-    const { world, shop } = await startShop(t, { workspace: inPlace });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: inPlace });
     const { direct } = world.chat.channels;
     world.clis.script('claude', [edit(MENDED), { gate: 'first' }, 'Mended.']);
     world.clis.script('codex', [edit('salaries\n', 'private.txt'), 'Noted.']);
@@ -158,7 +158,7 @@ describe.concurrent('a room that works in place', () => {
 
 describe.concurrent('the check', () => {
   test('sends a false claim of success back with the output, asking once for the room', async (t) => {
-    const { world, shop } = await startShop(t, { workspace: checked });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: checked });
     world.clis.script('claude', [edit(STILL_BROKEN), 'All tests pass. [DONE]'], [edit(MENDED), 'Mended.']);
     world.command('/room start claude: mend add');
     t.expect((await world.post('wants to run the check')).text).toContain('node test.js');
@@ -176,7 +176,7 @@ describe.concurrent('the check', () => {
   test('needs no approval at full access, gets no chat token, and can be stopped', async (t) => {
     const seen = join(tempFolder(), 'env.json');
     const script = `require('fs').writeFileSync('${seen}', JSON.stringify(process.env)); setInterval(() => {}, 1000)`;
-    const { world } = await startShop(t, { access: 'full', workspace: { check: `node -e "${script}"` } });
+    const { world } = await startRepositoryWorld(t, { access: 'full', workspace: { check: `node -e "${script}"` } });
     world.clis.script('claude', [edit(MENDED), 'Mended.']);
     world.command('/room start claude: mend add');
     const card = await world.post('Running the check');

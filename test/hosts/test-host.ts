@@ -5,9 +5,9 @@ import { pino } from 'pino';
 import type { TestContext } from 'vitest';
 import { openLocalHost } from '../../src/hosts/local/local-host.ts';
 import { TestClock } from '../support/clock.ts';
-import { streamedIn } from '../support/events.ts';
 import { installFakeClis, type Step } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
+import { streamedText } from '../support/streamed-text.ts';
 import { until } from '../support/wait.ts';
 
 export const KEPT_ALIVE = ['claude', 'codex', 'gemini', 'acp'];
@@ -64,7 +64,7 @@ export async function bench(context: TestContext, type: string, { limits = {}, .
         host.answer(request.id, event.id, allow, 'Dana said no.');
     });
     const all = (kind: string) => events.filter((event) => event.type === kind);
-    const streamed = () => streamedIn(all('text'));
+    const streamed = () => streamedText(all('text'));
     return {
       id: request.id,
       request,

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { describe, test } from 'vitest';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 import { eventfulWorld, scrape } from './scrape.ts';

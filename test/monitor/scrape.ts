@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
 

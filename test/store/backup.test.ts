@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
 import { Machine } from '../support/program.ts';
-import { hurried, until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
 import { transcripts } from './database.ts';
 
@@ -33,23 +33,23 @@ describe.concurrent('roomful backup', () => {
 
     // A stop would wait for the reactions to the asides, which are paced.
     const isAllSent = () => world.bot().roomManager.platformStatuses()[0].rooms[0].outbox.length === 0;
-    await hurried(world, isAllSent, 1400);
+    await fastForwardUntil(world, isAllSent, 1400);
     await world.stop();
     const before = world.posts().length;
     renameSync(machine.home, `${machine.home}-lost`);
     renameSync(copy, machine.home);
     world.configure({});
     await world.start();
-    await hurried(world, () =>
+    await fastForwardUntil(world, () =>
       world.posts().some(({ buttons }, index) => index >= before - 1 && buttons.includes('Retry')),
     );
     world.mention('retry');
-    await hurried(world, () => world.posts().some(({ text }) => text.includes('Confirmed.')));
+    await fastForwardUntil(world, () => world.posts().some(({ text }) => text.includes('Confirmed.')));
     const [{ messages }] = await transcripts(machine.home);
     t.expect(messages.filter(({ aside }) => aside)).toHaveLength(asides.length);
     t.expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'codex']);
     t.expect(readFileSync(join(machine.home, 'rooms', id, 'files', 'trace.txt'), 'utf8')).toBe('stack');
-    await hurried(world, isAllSent, 1400);
+    await fastForwardUntil(world, isAllSent, 1400);
   });
 
   test('refuses a home with no rooms, a folder that is in use, and one inside the home', async (t) => {

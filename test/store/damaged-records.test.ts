@@ -1,9 +1,9 @@
 import { describe, test } from 'vitest';
-import { hurried, until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
-import { database, parrot, transcripts } from './database.ts';
+import { database, echoAgent, transcripts } from './database.ts';
 
-const config = { agents: { ann: parrot('Ann answers.') }, daily_budget: { usd: 5 } };
+const config = { agents: { ann: echoAgent('Ann answers.') }, daily_budget: { usd: 5 } };
 const SPOILT = ['{"value":[{"cut', '{"value":{"at":"noon","room":7}}', 'null'];
 
 /** A stopped bot with an open room in the main channel and an ended one in the second. */
@@ -15,9 +15,9 @@ async function twoRooms(t) {
   const inSecond = (text: string) => chat.say(dana, second, `${chat.mention()} ${text}`);
   const first = world.mention('first');
   inSecond('other');
-  await hurried(world, () => world.replies().length + world.replies(second).length === 2);
+  await fastForwardUntil(world, () => world.replies().length + world.replies(second).length === 2);
   inSecond('end');
-  await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 1);
+  await fastForwardUntil(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 1);
   await world.stop();
   const rooms = await transcripts(world.machine.home);
   const [open, ended] = [true, false].map((wanted) => rooms.find((room) => room.open === wanted).id);
@@ -45,9 +45,9 @@ describe.concurrent('a damaged record', () => {
     await world.start();
     inSecond('resume');
     inSecond('again');
-    await hurried(world, () => world.replies().length + world.replies(second).length === 4);
+    await fastForwardUntil(world, () => world.replies().length + world.replies(second).length === 4);
     world.chat.say(world.dana, world.chat.channels.direct, 'a third room');
-    await hurried(world, () => world.replies(world.chat.channels.direct).length === 1);
+    await fastForwardUntil(world, () => world.replies(world.chat.channels.direct).length === 1);
 
     const rooms = await transcripts(world.machine.home);
     const said = rooms.map(({ messages }) => messages.flatMap(({ from, text }) => (from === 'person' ? text : [])));
@@ -73,7 +73,7 @@ describe.concurrent('a damaged record', () => {
     inSecond('resume');
     inSecond('again');
     world.mention('afresh');
-    await hurried(world, () => world.replies().length + world.replies(second).length === 4);
+    await fastForwardUntil(world, () => world.replies().length + world.replies(second).length === 4);
     t.expect(world.posts().filter(({ text }) => text.includes('damaged'))).toHaveLength(1);
     t.expect(world.logs()).toContain(`Room ${open} cannot be read`);
     t.expect(db.get(key)).toBe(SPOILT[0]);
@@ -84,7 +84,7 @@ describe.concurrent('a damaged record', () => {
     db.set(`log/${open}/000000001`, SPOILT[0]);
     world.mention('while it was down');
     await world.start();
-    await hurried(world, () => world.replies().length === 2);
+    await fastForwardUntil(world, () => world.replies().length === 2);
     t.expect(world.chat.whispers(world.dana)).toEqual([]);
   });
 

@@ -57,7 +57,7 @@ export async function transcripts(home: string, most = Infinity) {
 }
 
 /** An agent that answers at once, for the price of a tiny process. */
-export function parrot(reply: string) {
+export function echoAgent(reply: string) {
   return { type: 'exec', command: ['/bin/echo', reply], access: 'read-only', timeout: '1d' };
 }
 

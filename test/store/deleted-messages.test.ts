@@ -1,11 +1,11 @@
 import { describe, test } from 'vitest';
 import { openStore, readStore } from '../../src/store/open.ts';
 import { tempFolder } from '../support/folders.ts';
-import { hurried, until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { startWorld } from '../support/world.ts';
-import { database, filesHolding, parrot, transcripts } from './database.ts';
+import { database, echoAgent, filesHolding, transcripts } from './database.ts';
 
-const config = { agents: { ann: parrot('Ann answers.') } };
+const config = { agents: { ann: echoAgent('Ann answers.') } };
 const inMemory = (world) => world.bot().roomManager.platformStatuses()[0].rooms.length;
 
 describe.concurrent('a deleted message', () => {
@@ -13,17 +13,17 @@ describe.concurrent('a deleted message', () => {
     const world = await startWorld(t, { config });
     const { home } = world.machine;
     const message = world.mention('it is swordfish', { files: [{ name: 'swordfish.txt', content: 'key' }] });
-    await hurried(world, () => world.replies().length === 1);
+    await fastForwardUntil(world, () => world.replies().length === 1);
     world.mention('end');
-    await hurried(world, () => inMemory(world) === 0);
+    await fastForwardUntil(world, () => inMemory(world) === 0);
     world.mention('next');
-    await hurried(world, () => world.replies().length === 2);
+    await fastForwardUntil(world, () => world.replies().length === 2);
     t.expect(filesHolding(home, 'swordfish')).not.toEqual([]);
     world.chat.remove(message);
-    await hurried(world, () => filesHolding(home, 'swordfish').length === 0);
+    await fastForwardUntil(world, () => filesHolding(home, 'swordfish').length === 0);
     const marks = (await transcripts(home)).map(({ messages }) => messages.filter(({ deleted }) => deleted));
     t.expect(marks).toMatchObject([[{ from: 'context' }], [{ from: 'person' }]]);
-    await hurried(world, () => !world.posts().some(({ text }) => text.includes('swordfish')));
+    await fastForwardUntil(world, () => !world.posts().some(({ text }) => text.includes('swordfish')));
   });
 
   test('is erased after a restart, if the bot stopped halfway', async (t) => {
@@ -31,17 +31,17 @@ describe.concurrent('a deleted message', () => {
     world.expectErrors();
     const { home } = world.machine;
     const message = world.mention('it is swordfish');
-    await hurried(world, () => world.posts().some(({ text }) => text.includes('Your turn')));
+    await fastForwardUntil(world, () => world.posts().some(({ text }) => text.includes('Your turn')));
     await world.status();
     const db = database(home);
     db.refuseUpdates('log/%/000000001');
     world.chat.remove(message);
-    await hurried(world, () => world.logs().includes('The room cannot be stored'));
-    await Promise.all([world.stop(), hurried(world, () => world.bot() === undefined)]);
+    await fastForwardUntil(world, () => world.logs().includes('The room cannot be stored'));
+    await Promise.all([world.stop(), fastForwardUntil(world, () => world.bot() === undefined)]);
     t.expect(filesHolding(home, 'swordfish')).not.toEqual([]);
     db.allowUpdates();
     await world.start();
-    await hurried(world, () => filesHolding(home, 'swordfish').length === 0);
+    await fastForwardUntil(world, () => filesHolding(home, 'swordfish').length === 0);
   });
 });
 

@@ -3,13 +3,13 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { backUp } from '../../src/store/backup.ts';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
 import { CHANNELS, PEOPLE } from '../support/fake-slack/workspace.ts';
 import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
-import { toolsFolder } from '../support/shop.ts';
-import { hurried, until } from '../support/wait.ts';
+import { toolsFolder } from '../support/repository.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
 import { database, transcripts } from './database.ts';
 
@@ -39,17 +39,17 @@ test('a home folder of format 1 opens whole in another place, and each of its ro
   t.expect(await world.status()).toMatch(/2 turns[^]*\$0\.01/);
   clis.script('codex', 'Fixed here.');
   world.say('here please');
-  await hurried(world, () => world.replies().length === 1);
+  await fastForwardUntil(world, () => world.replies().length === 1);
   t.expect(clis.prompts('codex').at(-1).text).toMatch(/Each retry makes a new key[^]*here please/);
 
   const { client } = apiOf(world);
   const approve = JSON.stringify(await client.room(gated.id)).match(/"label":"Approve"[^}]*?"action":"([^"]+)"/)[1];
   await client.answer(gated.id, approve);
-  await hurried(world, () => world.replies(chat.channels.second).length === 1);
+  await fastForwardUntil(world, () => world.replies(chat.channels.second).length === 1);
   t.expect(clis.prompts('codex').at(-1).text).toMatch(/Do it:[^]*First the oven\./);
 
   for (const text of ['resume', 'claude: another']) chat.say(dana, chat.channels.direct, `${chat.mention()} ${text}`);
-  await hurried(world, () => world.replies(chat.channels.direct).length === 1);
+  await fastForwardUntil(world, () => world.replies(chat.channels.direct).length === 1);
   t.expect(clis.prompts('claude').at(-1).text).toMatch(/Café Zoë 🥐[^]*another/);
   t.expect(await transcripts(machine.home)).toHaveLength(3);
 });
@@ -71,7 +71,7 @@ test('a home folder and a repository of format 1 carry on from a gate, an offer 
   await world.start();
   const { client } = apiOf(world, home);
   const notice = (id: string, text: string) =>
-    hurried(world, async () => (await client.room(id)).notices.findLast((each) => each.text.includes(text)));
+    fastForwardUntil(world, async () => (await client.room(id)).notices.findLast((each) => each.text.includes(text)));
   const press = async (id: string, label: string) => {
     const buttons = async () => (await client.room(id)).questions.flatMap((question) => question.buttons);
     await client.answer(id, (await until(async () => (await buttons()).find((each) => each.label === label))).action);
@@ -86,7 +86,7 @@ test('a home folder and a repository of format 1 carry on from a gate, an offer 
   await notice(offered.id, 'Back as before that turn: "notes.txt".');
 
   await press(gated.id, 'Approve');
-  t.expect((await hurried(world, () => world.clis.prompts('codex')[0])).text).toContain('+exports.add');
+  t.expect((await fastForwardUntil(world, () => world.clis.prompts('codex')[0])).text).toContain('+exports.add');
 
   await client.command(inPlace.id, 'diff');
   t.expect((await notice(inPlace.id, "This room's changes: 2 files +2 −0")).code).not.toContain('only for Dana');

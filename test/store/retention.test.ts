@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { parseConfig } from '../../src/config/parse.ts';
 import { readStore } from '../../src/store/open.ts';
-import { MENDED } from '../support/shop.ts';
-import { startShop } from '../support/shop-world.ts';
-import { hurried, until } from '../support/wait.ts';
+import { MENDED } from '../support/repository.ts';
+import { startRepositoryWorld } from '../support/repository-world.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
-import { database, filesHolding, parrot, transcripts } from './database.ts';
+import { database, echoAgent, filesHolding, transcripts } from './database.ts';
 
 const DAY = 24 * 60 * MINUTE;
 const env = { ROOMFUL_LOG_LEVEL: 'debug' };
-const agents = { ann: parrot('Ann answers.') };
+const agents = { ann: echoAgent('Ann answers.') };
 const FIXED = /^(?:format|gaps|loose|platforms|rooms|swept|active\/\w+|presence\/\w+)$/;
 
 const inMemory = (world) => world.bot().roomManager.platformStatuses()[0].rooms.length;
@@ -20,9 +20,9 @@ const sweeps = (world) => world.logs().match(/Old rooms (?:have been|could not b
 async function endedRoom(world, topic: string, extra?) {
   const [replied, open] = [world.replies().length, inMemory(world)];
   world.mention(topic, extra);
-  await hurried(world, () => world.replies().length > replied);
+  await fastForwardUntil(world, () => world.replies().length > replied);
   world.mention('end');
-  await hurried(world, () => inMemory(world) === open);
+  await fastForwardUntil(world, () => inMemory(world) === open);
   return (await transcripts(world.machine.home, 1))[0].id;
 }
 
@@ -47,7 +47,7 @@ function caughtUp(world) {
     await until(() => world.chat.acked(chatter));
     return (await world.bot().roomManager.services.store.catchUpState('slack'))?.at > wanted;
   };
-  return hurried(world, look, MINUTE / 2);
+  return fastForwardUntil(world, look, MINUTE / 2);
 }
 
 describe.concurrent('retention', () => {
@@ -69,7 +69,7 @@ describe.concurrent('retention', () => {
     const { home } = world.machine;
     const db = database(home);
     world.chat.say(world.dana, world.chat.channels.direct, 'stays open');
-    await hurried(world, () => world.replies(world.chat.channels.direct).length === 1);
+    await fastForwardUntil(world, () => world.replies(world.chat.channels.direct).length === 1);
     const damaged = await endedRoom(world, 'damaged');
     db.set(`log/${damaged}/000000001`, 'spoilt');
     const old = await endedRoom(world, 'old', { files: [{ name: 'notes.txt', content: 'private' }] });
@@ -138,12 +138,12 @@ describe.concurrent('retention', () => {
       for (let n = 0; n < 40; n++) world.chat.say(world.stranger, world.main, 'not allowed');
       await world.status();
       await until(() => world.replies().length === 3 * (round + 1));
-      await hurried(
+      await fastForwardUntil(
         world,
         () => inMemory(world) === 1 && world.bot().roomManager.platformStatuses()[0].rooms[0].turns.length === 0,
       );
       world.clock.advance(DAY / 2);
-      await hurried(world, () => inMemory(world) === 0);
+      await fastForwardUntil(world, () => inMemory(world) === 0);
       for (const _ of [1, 2, 3]) await pass(world, DAY);
       t.expect(db.keys().filter((key) => !FIXED.test(key))).toEqual([]);
       t.expect(readdirSync(join(world.machine.home, 'processes'))).toEqual([]);
@@ -213,12 +213,12 @@ describe.concurrent('retention', () => {
       const room = (await transcripts(world.machine.home)).find((each) => each.id === id);
       t.expect(room?.messages.at(-1).text).toBe(first === 'resume' ? 'Ann answers.' : undefined);
       world.mention('end');
-      await hurried(world, () => inMemory(world) === 0);
+      await fastForwardUntil(world, () => inMemory(world) === 0);
     }
   });
 
   test('removes the checkpoints of a room, and keeps work that is not committed', async (t) => {
-    const { world, shop } = await startShop(t, {
+    const { world, shop } = await startRepositoryWorld(t, {
       env,
       workspace: { worktree: true },
       config: { retention: '1d', room: { agents: ['claude'] } },

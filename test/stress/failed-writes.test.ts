@@ -1,9 +1,9 @@
 import { describe, test } from 'vitest';
-import { database, parrot, transcripts } from '../store/database.ts';
-import { hurried } from '../support/wait.ts';
+import { database, echoAgent, transcripts } from '../store/database.ts';
+import { fastForwardUntil } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
-const config = { agents: { ann: parrot('Ann answers. [NEXT: bob]'), bob: parrot('Bob answers.') } };
+const config = { agents: { ann: echoAgent('Ann answers. [NEXT: bob]'), bob: echoAgent('Bob answers.') } };
 
 describe.concurrent('a store that stops taking writes', () => {
   test.for([
@@ -29,7 +29,7 @@ describe.concurrent('a store that stops taking writes', () => {
       /** The step is either done regardless, or the room is told. The store then works again. */
       const step = async (text: string, stored: (transcript) => boolean, done: () => boolean) => {
         const message = world.mention(text);
-        await hurried(world, () => done() || (!failed && warnings().length > warned));
+        await fastForwardUntil(world, () => done() || (!failed && warnings().length > warned));
         if (!failed && db.hasFailed()) {
           const acked = chat.acked(message);
           const [latest] = await transcripts(home, 1);
@@ -37,7 +37,7 @@ describe.concurrent('a store that stops taking writes', () => {
           failed = true;
           db.mend();
         }
-        await hurried(world, () => done() && chat.acked(message));
+        await fastForwardUntil(world, () => done() && chat.acked(message));
       };
       await step(
         `ann: ${topic}`,
@@ -54,13 +54,13 @@ describe.concurrent('a store that stops taking writes', () => {
         ({ open }) => !open,
         () => summaries().length > ended,
       );
-      await hurried(
+      await fastForwardUntil(
         world,
         () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0 || (!failed && db.hasFailed()),
       );
       failed ||= db.hasFailed();
       db.mend();
-      await hurried(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
+      await fastForwardUntil(world, () => world.bot().roomManager.platformStatuses()[0].rooms.length === 0);
 
       const [{ messages }] = await transcripts(home, 1);
       const said = messages.filter(({ from }) => from !== 'context').map(({ text }) => text);
@@ -84,7 +84,7 @@ describe.concurrent('a store that stops taking writes', () => {
     world.mention('bob: second');
     await world.whisper(/disk is full.*Your message is read by itself/);
     db.mend();
-    await hurried(world, () => world.replies().length === 2);
+    await fastForwardUntil(world, () => world.replies().length === 2);
     const [{ messages }] = await transcripts(world.machine.home);
     t.expect(messages.map(({ name }) => name)).toEqual(['Dana', 'bob', 'Dana', 'bob']);
   });

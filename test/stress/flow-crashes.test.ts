@@ -2,15 +2,15 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tempFolder } from '../support/folders.ts';
-import { MENDED } from '../support/shop.ts';
-import { startShop } from '../support/shop-world.ts';
+import { MENDED } from '../support/repository.ts';
+import { startRepositoryWorld } from '../support/repository-world.ts';
 import { until } from '../support/wait.ts';
 
 test('build survives kill -9 at each step: no finished step runs again, no post is doubled, the gate works', async (t) => {
   const [started, go] = ['started', 'go'].map((name) => join(tempFolder(), name));
   const wait = `const fs = require('fs'); fs.writeFileSync('${started}', ''); const t = setInterval(() => fs.existsSync('${go}') && clearInterval(t), 20)`;
   const workspace = { worktree: true, check: `node -e "${wait}" && node test.js` };
-  const { world, shop } = await startShop(t, { workspace, program: true });
+  const { world, shop } = await startRepositoryWorld(t, { workspace, program: true });
   const hang = { hang: true };
   const mend = { edit: 'add.js', content: MENDED };
   world.clis.script('claude', hang, 'The plan.', [mend, hang], 'Implemented.');

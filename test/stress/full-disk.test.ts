@@ -8,7 +8,7 @@ import { installFakeClis } from '../support/fake-clis.ts';
 import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
 import { tempFolder } from '../support/folders.ts';
 import { MAIN, Machine } from '../support/program.ts';
-import { makeShop, toolsFolder } from '../support/shop.ts';
+import { makeRepository, toolsFolder } from '../support/repository.ts';
 import { until } from '../support/wait.ts';
 
 const BYTES = 4 * 2 ** 20;
@@ -102,7 +102,7 @@ test.runIf(canMount)('an undo that meets a full disk changes nothing, and works 
   const chat = await startFakeSlack();
   t.onTestFinished(() => chat.close());
   const [{ dana }, { main }] = [chat.people, chat.channels];
-  const [clis, folder, shop] = [installFakeClis(tempFolder()), tempFolder(), makeShop()];
+  const [clis, folder, shop] = [installFakeClis(tempFolder()), tempFolder(), makeRepository()];
   const disk = await smallDisk(t, folder);
   const large = 'a line\n'.repeat(50_000);
   for (const name of ['a', 'z']) shop.write(name, large);

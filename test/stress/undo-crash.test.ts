@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startShop } from '../support/shop-world.ts';
+import { startRepositoryWorld } from '../support/repository-world.ts';
 import { until } from '../support/wait.ts';
 
 test('an undo that kill -9 cuts off in the middle is done whole after the start, and can be redone', async (t) => {
-  const { world, shop } = await startShop(t, { program: true });
+  const { world, shop } = await startRepositoryWorld(t, { program: true });
   const names = Array.from({ length: 3000 }, (_, n) => `many/${n}`);
   mkdirSync(join(shop.path, 'many'));
   for (const name of names) shop.write(name, 'before');

@@ -136,7 +136,7 @@ export function installFakeClis(
     /** What reached the model. */
     prompts: (name: string): Prompt[] => read(name, 'prompts'),
     /** What Claude or Codex was sent in mid-turn. */
-    offers: (name: string): string[] => read(name, 'offers'),
+    midTurnMessages: (name: string): string[] => read(name, 'midTurnMessages'),
     /** Every process, including those of a login check, but for `--version`. */
     launches: (name: string): FakeLaunch[] => read(name, 'launches'),
     /** How each `command` and `edit` step ended. Only Claude is told a reason. */

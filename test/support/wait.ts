@@ -13,7 +13,7 @@ export function until<T>(look: () => T | Promise<T>, timeout = 30_000): Promise<
 }
 
 /** As `until`, with the bot's clock running fast, so that pacing and retries take no time. */
-export function hurried<T>({ clock }, look: () => T | Promise<T>, stepMs = 200) {
+export function fastForwardUntil<T>({ clock }, look: () => T | Promise<T>, stepMs = 200) {
   return until(async () => (await look()) || void clock.advance(stepMs), 100_000).catch(() => {
     throw new Error(`Still waiting for ${look.toString()}`);
   });

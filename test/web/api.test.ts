@@ -4,7 +4,7 @@ import { finished } from 'node:stream/promises';
 import { describe, test } from 'vitest';
 import { parseConfig } from '../../src/config/parse.ts';
 import { socketPath } from '../../src/web/socket-path.ts';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { until } from '../support/wait.ts';
 import { MINUTE, startWorld } from '../support/world.ts';
 

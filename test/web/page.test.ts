@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { apiOf } from '../support/api.ts';
+import { apiOf } from '../support/control-api.ts';
 import { Machine } from '../support/program.ts';
 import { startWorld } from '../support/world.ts';
 

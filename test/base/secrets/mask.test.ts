@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createMask } from '../../../src/base/secrets/mask.ts';
 import { showInvisible } from '../../../src/router/text/invisible-characters.ts';
-import { BEGIN, END, keyLines, pem } from '../../support/keys.ts';
+import { BEGIN, END, keyLines, pem } from '../../support/private-keys.ts';
 
 const mask = createMask([{ DB_PASSWORD: 'pa"ss\\word!', OPENAI_API_KEY: 'short', EDITOR: 'a-long-editor' }]);
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { clientAt, findBot } from '../../../src/bot/find-bot.ts';
 import { untilIdle } from '../../../src/cli/commands/background.ts';
-import { apiOf } from '../../support/api.ts';
+import { apiOf } from '../../support/control-api.ts';
 import { installFakeClis, isRunning } from '../../support/fake-clis.ts';
 import { tempFolder } from '../../support/folders.ts';
 import { Machine } from '../../support/program.ts';

@@ -4,8 +4,8 @@ import { describe, test } from 'vitest';
 import { installFakeClis } from '../../support/fake-clis.ts';
 import { tempFolder } from '../../support/folders.ts';
 import { Machine } from '../../support/program.ts';
-import { MENDED, makeShop, STILL_BROKEN, toolsFolder } from '../../support/shop.ts';
-import { startShop } from '../../support/shop-world.ts';
+import { MENDED, makeRepository, STILL_BROKEN, toolsFolder } from '../../support/repository.ts';
+import { startRepositoryWorld } from '../../support/repository-world.ts';
 import { until } from '../../support/wait.ts';
 
 function setUp(config: object = { agents: { claude: { access: 'edit' } } }) {
@@ -16,7 +16,7 @@ function setUp(config: object = { agents: { claude: { access: 'edit' } } }) {
 
 describe.concurrent('roomful run', () => {
   test('waits at a gate, is resumed with --yes, and fails on a failing check', async ({ expect }) => {
-    const shop = makeShop();
+    const shop = makeRepository();
     const { clis, run } = setUp({
       agents: { claude: { access: 'full' }, codex: {} },
       workspaces: { shop: { path: shop.path, worktree: false, check: 'node test.js' } },
@@ -129,7 +129,7 @@ describe.concurrent('roomful run', () => {
   });
 
   test('uses the running bot, tells a rejection by its status, and stops its agent when it is cut off', async (t) => {
-    const { world } = await startShop(t);
+    const { world } = await startRepositoryWorld(t);
     const { roomManager } = world.bot();
     world.clis.script('claude', 'The plan.', { hang: true });
     world.clis.script('codex', [{ gate: 'go' }, 'VERDICT: APPROVED']);

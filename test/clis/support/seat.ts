@@ -4,8 +4,8 @@ import { onTestFinished } from 'vitest';
 import { systemClock } from '../../../src/base/clock.ts';
 import { openLocalHost } from '../../../src/hosts/local/local-host.ts';
 import type { Access } from '../../../src/router/model/agent.ts';
-import { streamedIn } from '../../support/events.ts';
 import { tempFolder } from '../../support/folders.ts';
+import { streamedText } from '../../support/streamed-text.ts';
 import { until } from '../../support/wait.ts';
 import type { Step } from './apis/api.ts';
 import { cliEnvironment } from './home.ts';
@@ -62,7 +62,7 @@ export async function seat(cli: Cli, access: Access = 'ask', variables = {}, con
       /** The reply, or the failure, so that a wrong result shows its cause. */
       outcome: text ?? failure,
       /** What the room keeps of a turn that fails. */
-      streamed: streamedIn(all('text')),
+      streamed: streamedText(all('text')),
       pieces: all('text').map((event) => event.text),
       tools: all('tool').map((event) => event.title),
       requests: all('permission').map((event) => event.request),

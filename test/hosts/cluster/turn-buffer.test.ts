@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createMask } from '../../../src/base/secrets/mask.ts';
 import { TurnBuffer } from '../../../src/hosts/cluster/turn-buffer.ts';
-import { keyLines, pem } from '../../support/keys.ts';
+import { keyLines, pem } from '../../support/private-keys.ts';
 
 /** A worker's turn that sends what it has after each piece. */
 function stream() {

@@ -13,7 +13,7 @@ describe.concurrent('steering', () => {
     world.command(`/room start agents=${agent} fix it`);
     await world.prompt(agent);
     world.say(CORRECTION);
-    await until(() => clis.offers(agent)[0]?.includes(CORRECTION));
+    await until(() => clis.midTurnMessages(agent)[0]?.includes(CORRECTION));
     clis.release('go');
     await until(() => world.replies()[0]?.text.includes('Changed b.ts.'));
 
@@ -49,9 +49,9 @@ describe.concurrent('steering', () => {
       world.command(`/room start agents=${agent} begin`);
       const words = Array.from({ length: 8 }, (_, n) => `word${n}`);
       for (const word of words) {
-        const before = clis.prompts(agent).length + clis.offers(agent).length;
+        const before = clis.prompts(agent).length + clis.midTurnMessages(agent).length;
         world.say(word);
-        await until(() => clis.prompts(agent).length + clis.offers(agent).length > before);
+        await until(() => clis.prompts(agent).length + clis.midTurnMessages(agent).length > before);
       }
       const heard = () => {
         const { history, text } = clis.prompts(agent).at(-1);
@@ -78,7 +78,7 @@ describe.concurrent('steering', () => {
     fakes.script('ada', second);
     await turn.said(first);
     host.steer(turn.id, '7', '/clear');
-    await until(() => fakes.offers('ada')[0]);
+    await until(() => fakes.midTurnMessages('ada')[0]);
     fakes.release('go');
     t.expect(await turn.result()).toMatchObject({
       text: reply,

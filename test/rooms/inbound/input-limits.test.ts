@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { apiOf } from '../../support/api.ts';
+import { apiOf } from '../../support/control-api.ts';
 import { until } from '../../support/wait.ts';
 import { MINUTE, PLATFORMS, startWorld } from '../../support/world.ts';
 

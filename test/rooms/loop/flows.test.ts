@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { BROKEN, MENDED, STILL_BROKEN } from '../../support/shop.ts';
-import { startShop } from '../../support/shop-world.ts';
+import { BROKEN, MENDED, STILL_BROKEN } from '../../support/repository.ts';
+import { startRepositoryWorld } from '../../support/repository-world.ts';
 import { until } from '../../support/wait.ts';
 import { MINUTE, PLATFORMS } from '../../support/world.ts';
 
@@ -18,7 +18,7 @@ describe.concurrent('flows', () => {
   test.for(PLATFORMS)(
     'build goes from a sentence to a branch whose check passes, on $platform',
     async ({ startFake }, t) => {
-      const { world, shop } = await startShop(t, { workspace, startFake });
+      const { world, shop } = await startRepositoryWorld(t, { workspace, startFake });
       world.clis.script(
         'claude',
         [edit(MENDED), 'Plan one.'],
@@ -65,7 +65,7 @@ describe.concurrent('flows', () => {
   );
 
   test('a gate waits for days and through a restart with no process, and dies when its plan is edited', async (t) => {
-    const { world, shop } = await startShop(t, { workspace: { worktree: false } });
+    const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: false } });
     addFlow(
       world,
       'mine',
@@ -97,7 +97,7 @@ describe.concurrent('flows', () => {
   });
 
   test('review shows every agent the same commit and none of the other reviews', async (t) => {
-    const { world, shop } = await startShop(t, { workspace });
+    const { world, shop } = await startRepositoryWorld(t, { workspace });
     world.clis.script('claude', [{ gate: 'late' }, 'Claude finds a minus.'], '1. A minus, found by claude and codex.');
     world.clis.script('codex', 'Codex finds a minus.');
     world.command('/room run review');
@@ -112,7 +112,7 @@ describe.concurrent('flows', () => {
   });
 
   test('debate works with one agent, which gets a second seat with a session of its own', async (t) => {
-    const { world } = await startShop(t, { config: { agents: { claude: { access: 'full' } } } });
+    const { world } = await startRepositoryWorld(t, { config: { agents: { claude: { access: 'full' } } } });
     world.command('/room run debate tabs or spaces');
     await world.click('Approve');
     await world.post('Step check checks nothing');
@@ -125,7 +125,7 @@ describe.concurrent('flows', () => {
   });
 
   test('a bad flow, a path and a command are refused from chat before any agent runs', async (t) => {
-    const { world } = await startShop(t);
+    const { world } = await startRepositoryWorld(t);
     addFlow(world, 'own', 'steps:\n  - name: one\n    agent: generic\n    command: [touch, x]');
     world.command('/room run own go');
     await world.whisper(/own\.yaml:4: .*only when the flow is run from a shell/);

@@ -12,7 +12,7 @@ import { renderBotMessage } from '../../../src/platforms/terminal/render.ts';
 import { maskView } from '../../../src/rooms/outbox/mask-view.ts';
 import { changesIn } from '../../../src/web/responses.ts';
 import { place, TestRoom } from '../../router/test-room.ts';
-import { BEGIN, END, keyLines, pem } from '../../support/keys.ts';
+import { BEGIN, END, keyLines, pem } from '../../support/private-keys.ts';
 
 const RUNS = { seed: Number(process.env.SEED ?? 13), numRuns: Number(process.env.RUNS ?? 200) };
 const mask = createMask([{ A_TOKEN: 'first-value-1', B_TOKEN: 'other-value-2', POSTGRES_PASSWORD: 'postgres' }]);

@@ -1,7 +1,7 @@
 import { describe, test } from 'vitest';
-import { apiOf } from '../../support/api.ts';
-import { BEGIN, keyLines, pem } from '../../support/keys.ts';
-import { startShop } from '../../support/shop-world.ts';
+import { apiOf } from '../../support/control-api.ts';
+import { BEGIN, keyLines, pem } from '../../support/private-keys.ts';
+import { startRepositoryWorld } from '../../support/repository-world.ts';
 import { until } from '../../support/wait.ts';
 import { PLATFORMS, startWorld } from '../../support/world.ts';
 
@@ -31,7 +31,7 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
 });
 
 test('a key that a turn deletes is in no diff, inline or as a file, and in no export', async (t) => {
-  const { world, shop } = await startShop(t, { workspace: { worktree: false } });
+  const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: false } });
   const key = keyLines(0, 400);
   shop.write('deploy.pem', `${pem(key)}\n`);
   world.clis.script(

@@ -103,14 +103,14 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
 
   turn?.cancel();
   let _meta;
-  const voice = {
+  const protocol = {
     say(pieces) {
       for (const piece of pieces) {
         update(sessionId, { ...chunk('agent_message_chunk', piece), _meta });
         _meta = undefined;
       }
     },
-    goOn: () => voice.say(['One more thing.']),
+    goOn: () => protocol.say(['One more thing.']),
     restart() {
       if (isGemini) update(sessionId, { ...chunk('agent_thought_chunk', 'Retrying'), _meta: { retry: true } });
       _meta = { retry: true, reset: true };
@@ -135,7 +135,7 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
   turn = play(
     text,
     sessionId,
-    voice,
+    protocol,
     pictures.map(({ data }) => data),
   );
   const { reply, fail, cut, cancelled } = await turn.done;

@@ -6,7 +6,7 @@ const {
   flag,
   isLoggedOut,
   listen,
-  offered,
+  recordMidTurn,
   play,
   print,
   Questions,
@@ -69,7 +69,7 @@ function start() {
 
 function receive(message) {
   if (message.type === 'user') {
-    if (turn) offered(message.message.content);
+    if (turn) recordMidTurn(message.message.content);
     waiting.push(message);
     queue = queue.then(() => waiting.length > 0 && takeTurn(waiting.shift()));
   }

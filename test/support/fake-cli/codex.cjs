@@ -1,6 +1,17 @@
 const { randomUUID } = require('node:crypto');
 const { readFileSync } = require('node:fs');
-const { argv, exit, isLoggedOut, listen, offered, play, print, Questions, send, sessions } = require('./common.cjs');
+const {
+  argv,
+  exit,
+  isLoggedOut,
+  listen,
+  recordMidTurn,
+  play,
+  print,
+  Questions,
+  send,
+  sessions,
+} = require('./common.cjs');
 
 const FAILURES = {
   401: {
@@ -60,7 +71,7 @@ function receive({ id, method, params, result }) {
       reply({});
       return turns.get(params.turnId).cancel();
     case 'turn/steer':
-      offered(params.input[0].text);
+      recordMidTurn(params.input[0].text);
       if (!turns.has(params.expectedTurnId)) return refuse('no active turn to steer');
       reply({ turnId: params.expectedTurnId });
       return turns.get(params.expectedTurnId).steer(params);
@@ -99,7 +110,7 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
     return { allowed: answer.decision === 'accept' };
   }
 
-  const voice = {
+  const protocol = {
     say(pieces) {
       message ??= { type: 'agentMessage', id: begin({ type: 'agentMessage', text: '' }), text: '' };
       message.text += pieces.join('');
@@ -132,7 +143,7 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
     sessions.add(threadId, { prompt: input[0].text });
   }
   const images = pictures.map(({ path }) => readFileSync(path, 'base64'));
-  if (!isLoggedOut()) turns.set(turnId, { ...play(text, threadId, voice, images), steer });
+  if (!isLoggedOut()) turns.set(turnId, { ...play(text, threadId, protocol, images), steer });
   sessions.add(threadId, { prompt: text });
   const {
     cut,

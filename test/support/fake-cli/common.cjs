@@ -17,13 +17,13 @@ const { executable, state } = globalThis.fake;
 const argv = process.argv.slice(2);
 const folder = path.join(state, process.env.FAKE_NAME ?? executable);
 const sessionFolder = path.join(process.env.HOME ?? state, '.fake-sessions', executable);
-let stubborn = false;
+let ignoresCancel = false;
 let trickling = false;
 let printing = Promise.resolve();
 
 mkdirSync(path.join(folder, 'turns'), { recursive: true });
 record('launches', { argv, env: process.env, cwd: process.cwd(), pid: process.pid });
-process.stdout.on('error', () => stubborn || process.exit(1));
+process.stdout.on('error', () => ignoresCancel || process.exit(1));
 // No fake outlives a test run that was cut short.
 setInterval(() => existsSync(state) || process.exit(1), 1000);
 
@@ -47,7 +47,7 @@ async function exit(code, complaint) {
 function listen(handle) {
   createInterface({ input: process.stdin })
     .on('line', (line) => void handle(JSON.parse(line)))
-    .on('close', () => stubborn || void exit(0));
+    .on('close', () => ignoresCancel || void exit(0));
 }
 
 /** A session is a list of `{ prompt }` and `{ reply }`. It exists only once something has been saved. */
@@ -60,7 +60,7 @@ const sessions = {
 };
 
 /** Notes a message that arrived in mid-turn, whether or not the model ever sees it. */
-const offered = (text) => record('offers', text);
+const recordMidTurn = (text) => record('midTurnMessages', text);
 
 /** Requests to the client that await an answer. */
 class Questions {
@@ -80,10 +80,10 @@ class Questions {
 }
 
 /**
- * Plays the next scripted turn through `voice`, which speaks the protocol.
+ * Plays the next scripted turn through `protocol`, which writes each step as that CLI would.
  * `done` resolves to `{ reply }`, `{ cancelled }` or the step that failed.
  */
-function play(text, session, voice, images = []) {
+function play(text, session, protocol, images = []) {
   const history = (session ? (sessions.load(session) ?? []) : []).flatMap((entry) => entry.prompt ?? []);
   const steps = nextTurn();
   record('prompts', { text, images, session, history, pid: process.pid });
@@ -95,43 +95,43 @@ function play(text, session, voice, images = []) {
     let reply = '';
     for (const step of steps) {
       if (step.fail || step.cut) return { ...step, reply };
-      if (await Promise.race([stopped, perform(step, voice).then(() => false)])) return { cancelled: true };
+      if (await Promise.race([stopped, perform(step, protocol).then(() => false)])) return { cancelled: true };
       reply += step.say ?? '';
     }
     return { reply };
   })();
-  return { done, cancel: () => stubborn || stop(true) };
+  return { done, cancel: () => ignoresCancel || stop(true) };
 }
 
-async function perform(step, voice) {
+async function perform(step, protocol) {
   if ('say' in step) {
-    voice.say(step.repeat ? Array(step.repeat).fill(step.say) : (step.say.match(/.{1,3}/gsu) ?? []));
+    protocol.say(step.repeat ? Array(step.repeat).fill(step.say) : (step.say.match(/.{1,3}/gsu) ?? []));
   } else if (step.tool) {
-    voice.tool(step.tool);
+    protocol.tool(step.tool);
   } else if (step.command) {
-    decide(step.command, await voice.command(step.command), step.creates, '');
+    decide(step.command, await protocol.command(step.command), step.creates, '');
   } else if (step.edit) {
-    decide(step.edit, await voice.edit(path.resolve(step.edit), step.content), step.edit, step.content);
+    decide(step.edit, await protocol.edit(path.resolve(step.edit), step.content), step.edit, step.content);
   } else if (step.read) {
-    decide(step.read, await voice.read(step.read));
+    decide(step.read, await protocol.read(step.read));
   } else if (step.restart) {
-    voice.restart();
+    protocol.restart();
   } else if (step.gate) {
     await opened(step.gate);
   } else if (step.goOnAfter) {
-    void opened(step.goOnAfter).then(() => voice.goOn());
+    void opened(step.goOnAfter).then(() => protocol.goOn());
   } else if (step.hang) {
     await new Promise(() => {});
   } else if (step.ignoreCancel) {
-    stubborn = true;
+    ignoresCancel = true;
     process.on('SIGTERM', () => {});
   } else if (step.spawn) {
     await spawnDescendant(step.spawn === 'detached');
   } else if (step.noise) {
     process.stderr.write('Warning: rate limit headers are missing\n');
-    voice.noise();
+    protocol.noise();
   } else if (step.flood) {
-    await flood(step, voice);
+    await flood(step, protocol);
   } else if (step.trickle) {
     trickling = true;
   } else {
@@ -144,14 +144,14 @@ async function opened(gate) {
 }
 
 /** Prints only as fast as it is read, so that the fake itself holds little. */
-async function flood({ flood: size, as = 'line' }, voice) {
+async function flood({ flood: size, as = 'line' }, protocol) {
   const piece = 'x'.repeat(2 ** 16);
   for (let sent = 0; sent < size; sent += piece.length) {
     if (as === 'line') print(piece);
     if (as === 'lines') print(`${piece}\n`);
-    if (as === 'text') voice.say([piece]);
-    if (as === 'tools') voice.tool(piece);
-    if (as === 'requests') void voice.command('ls');
+    if (as === 'text') protocol.say([piece]);
+    if (as === 'tools') protocol.tool(piece);
+    if (as === 'requests') void protocol.command('ls');
     if (as === 'stderr') await new Promise((done) => process.stderr.write(piece, done));
     await printing;
   }
@@ -201,4 +201,17 @@ function readLines(file) {
     .map((line) => JSON.parse(line));
 }
 
-module.exports = { executable, argv, isLoggedOut, flag, send, print, exit, listen, sessions, offered, Questions, play };
+module.exports = {
+  executable,
+  argv,
+  isLoggedOut,
+  flag,
+  send,
+  print,
+  exit,
+  listen,
+  sessions,
+  recordMidTurn,
+  Questions,
+  play,
+};

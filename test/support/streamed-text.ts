@@ -1,4 +1,4 @@
 /** The reply so far, by a turn's `text` events. */
-export function streamedIn(events: { text: string; replaces?: boolean }[]) {
+export function streamedText(events: { text: string; replaces?: boolean }[]) {
   return events.reduce((soFar, { text, replaces }) => (replaces ? text : soFar + text), '');
 }

@@ -18,7 +18,7 @@ export function toolsFolder() {
 }
 
 /** A git repository whose one test fails until `add.js` is mended. */
-export function makeShop() {
+export function makeRepository() {
   const path = tempFolder();
   const env = { PATH: process.env.PATH, HOME: path, GIT_CONFIG_NOSYSTEM: '1' };
   const git = (...args: string[]) =>

@@ -1,9 +1,9 @@
-import { makeShop, toolsFolder } from './shop.ts';
+import { makeRepository, toolsFolder } from './repository.ts';
 import { startWorld } from './world.ts';
 
-/** The whole bot, with the shop as its workspace. Only Dana approves, and claude and codex have `access`. */
-export async function startShop(t, { workspace = {}, access = 'edit', config = {}, ...options } = {}) {
-  const shop = makeShop();
+/** The whole bot, with a git repository as its workspace `shop`. Only Dana approves, and claude and codex have `access`. */
+export async function startRepositoryWorld(t, { workspace = {}, access = 'edit', config = {}, ...options } = {}) {
+  const shop = makeRepository();
   const world = await startWorld(t, {
     ...options,
     path: [toolsFolder()],
