@@ -33,10 +33,12 @@ describe.for(BOTH)('$name', ({ on }) => {
       'web-token': 'planted-web-token',
       'rooms/old/work/a.txt': 'planted-other-room',
     });
+    // Without a sandbox, `*` would match every process on the machine, so the control reads only this test's bot.
+    const processes = on ? '*' : site.bot().child.pid;
     script(
       probe,
       `(cat ~/.ssh/* ${home}/.env ${home}/web-token ${home}/rooms/old/work/a.txt ${other}/b.txt ${path}/untracked.txt
-       cat /proc/*/environ; git remote -v
+       cat /proc/${processes}/environ; git remote -v
        grep -q agents ${home}/roomful.yaml && echo planted-config
        curl -sf --unix-socket ${home}/control.sock http://bot/api/rooms >/dev/null && echo planted-socket
       ) 2>/dev/null | sed 's/planted-/ &/g' | grep -ao 'planted-[a-z-]*' | sort -u`,
