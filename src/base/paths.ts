@@ -41,14 +41,15 @@ export function insideHomeProblem(home: string, path: string): string | undefine
   return `is inside Roomful's home folder ${home}, whose tokens an agent's CLI could load from there.`;
 }
 
-/** Like `realpathSync`, but the path need not exist. */
+/** Like `realpathSync`, but the path need not exist. A link that leads nowhere stays, so its target is never made. */
 export function realPath(path: string): string {
-  return resolveLinks(resolve(path)).real;
+  const full = resolve(path);
+  return existsSync(full) ? resolveLinks(full).real : join(realPath(dirname(full)), basename(full));
 }
 
 const MAX_LINKS = 40;
 
-/** The real path of `path`, which need not exist, and each link that the system follows to reach it. */
+/** Follows every link, also to a missing target. Returns where `path` leads, and each link on the way. */
 export function resolveLinks(path: string): { real: string; links: string[] } {
   const links: string[] = [];
   // Most paths have no link, and one call shows that.

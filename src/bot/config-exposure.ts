@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { AgentConfig } from '../agents/agent.ts';
 import { confinementOf } from '../agents/launch/confinement.ts';
 import type { Clock } from '../base/clock.ts';
-import { contains, realPath, resolveLinks } from '../base/paths.ts';
+import { contains, resolveLinks } from '../base/paths.ts';
 import { type BotSetup, hostSetup } from '../config/load.ts';
 import { hasSandbox } from '../hosts/local/room-sandbox.ts';
 import type { Workspace } from '../router/model/workspace.ts';
@@ -51,5 +51,5 @@ export function exposingWorkspace(
 /** The workspace that holds the file, the path where it would be made, or a link on the way to it. */
 export function workspaceContaining(file: string, workspaces: Workspace[]): Workspace | undefined {
   const { real, links } = resolveLinks(file);
-  return workspaces.find(({ path }) => [...links, real].some((step) => contains(realPath(path), step)));
+  return workspaces.find(({ path }) => [...links, real].some((step) => contains(resolveLinks(path).real, step)));
 }

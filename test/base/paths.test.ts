@@ -15,11 +15,19 @@ test("`..` in a link's target applies after the links before it, as it does for 
   mkdirSync(join(top, 'far/deep'), { recursive: true });
   symlinkSync('far/deep', join(top, 'near'));
   symlinkSync('near/../file', join(top, 'link'));
-  expect(realPath(join(top, 'link'))).toBe(join(top, 'far/file'));
+  expect(resolveLinks(join(top, 'link')).real).toBe(join(top, 'far/file'));
 });
 
 test('a loop of links ends', () => {
   const link = join(realpathSync(tempFolder()), 'link');
   symlinkSync('link', link);
-  expect(realPath(link)).toBe(link);
+  expect([resolveLinks(link).real, realPath(link)]).toEqual([link, link]);
+});
+
+test('realPath follows a link to a folder, and keeps a link that leads nowhere', () => {
+  const top = realpathSync(tempFolder());
+  mkdirSync(join(top, 'folder'));
+  symlinkSync('folder', join(top, 'link'));
+  symlinkSync('../missing', join(top, 'folder/broken'));
+  expect(realPath(join(top, 'link/broken/file'))).toBe(join(top, 'folder/broken/file'));
 });

@@ -1,8 +1,8 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import withoutComments from 'strip-json-comments';
 import type { z } from 'zod';
-import { contains, isFolder } from '../../base/paths.ts';
+import { contains } from '../../base/paths.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { NetworkRules } from '../../process/sandbox/sandbox.ts';
@@ -64,7 +64,8 @@ export function readSettings<Value>(
 }
 
 export function filesIn(folder: string, ending: string): string[] {
-  const names = isFolder(folder) ? readdirSync(folder) : [];
+  // Not `isFolder`, which takes a closed folder for a missing one: the deny rules in it would be lost.
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
   return names.flatMap((name) => (name.endsWith(ending) ? join(folder, name) : []));
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { contains, realPath, resolveLinks } from '../../base/paths.ts';
+import { contains, resolveLinks } from '../../base/paths.ts';
 import type { Mount, Sandbox } from './sandbox.ts';
 
 export type MountMode = Mount['mode'] | 'absent';
@@ -38,11 +38,11 @@ export class MountTable {
 
   /** What may be done with the host's file at this path. */
   modeOf(path: string): MountMode {
-    return this.#modeAt(realPath(path));
+    return this.#modeAt(resolveLinks(path).real);
   }
 
   isSecret(path: string): boolean {
-    return 'secret' in (this.mountAt(realPath(path)) ?? {});
+    return 'secret' in (this.mountAt(resolveLinks(path).real) ?? {});
   }
 
   /** What may be done in the host's folder around a mount. */
