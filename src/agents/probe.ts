@@ -28,7 +28,7 @@ export interface CliProbe {
   login(agent: AgentConfig, options: ProbeOptions): Promise<AgentInspection['login']>;
 }
 
-/** Starts the CLI to ask it. */
+/** The probe that starts the CLI as a process. */
 export const processProbe: CliProbe = { version: versionOf, login: loginOf };
 
 /** What can be learnt of an agent without spending tokens. */

@@ -16,6 +16,10 @@ export function isFolder(path: string): boolean {
   }
 }
 
+export function isExistingFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
 /** The nearest folder at or above `folder` that has a `.git`. */
 export function repositoryAround(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder;

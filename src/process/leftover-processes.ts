@@ -14,7 +14,7 @@ export interface LeftoversOptions {
   clock: Clock;
 }
 
-/** Tells what a turn has left running from the processes that make up the CLI itself. */
+/** Finds the processes that a turn has left running, as opposed to those that make up the CLI itself. */
 export class LeftoverProcesses {
   readonly #options: LeftoversOptions;
   #own = new Set<string>();

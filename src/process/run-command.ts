@@ -31,14 +31,8 @@ export class CommandRunner {
   }
 
   /** Rejects if the signal aborts or the host closes, because that says nothing about the command. */
-  async run({
-    argv,
-    cwd,
-    env,
-    sandbox,
-    timeoutMs,
-    signal,
-  }: CommandOptions): Promise<CheckResult & { blocked: string[] }> {
+  async run(options: CommandOptions): Promise<CheckResult & { blocked: string[] }> {
+    const { argv, cwd, env, sandbox, timeoutMs, signal } = options;
     this.#refuseIfStopped(signal);
     const [clock, folder] = [this.#clock, this.#tracker.newFolder()];
     const began = clock.monotonic();

@@ -1,4 +1,3 @@
-import { OTHER_CLI_FOLDERS } from './other-cli-folders.ts';
 import { type CatalogRow, fromNpm, type LevelOptions, MODEL_PROVIDERS } from './row.ts';
 
 // Tools that keep running after the turn, start turns of their own or wait for a terminal.
@@ -84,7 +83,16 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: qwenLevel([]),
       full: { args: ['--exclude-tools', QWEN_ALWAYS_EXCLUDED.join()] },
     },
-    folders: OTHER_CLI_FOLDERS.qwen,
+    folders: [
+      {
+        path: '.qwen',
+        variable: 'QWEN_HOME',
+        settings: ['.env', 'output-language.md'],
+        sessions: /^(?:projects|installation_id)$/,
+        history: /memor|^(?:tmp|sessions|history|file-history|todos|plans|debug|usage)$/,
+        login: [],
+      },
+    ],
     settings: () => import('../settings/qwen.ts'),
     ignoredHosts: ['*.rum.aliyuncs.com'],
     variables: /^(QWEN_|DASHSCOPE_|BAILIAN_|OPENAI_)/,
@@ -108,7 +116,10 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: OPENCODE_RESTRICTED,
       full: { args: [], options: { mode: 'build' } },
     },
-    folders: OTHER_CLI_FOLDERS.opencode,
+    folders: [
+      { path: '.config/opencode', settings: ['AGENTS.md'], login: [] },
+      { path: '.local/share/opencode', settings: [], sessions: /^opencode\.db/, login: ['auth.json'] },
+    ],
     settings: () => import('../settings/opencode.ts'),
     ignoredHosts: ['models.opencode.ai', 'models.dev'],
     variables: new RegExp(`^OPENCODE_(API_KEY$|CONFIG(_DIR)?$|DISABLE_)|${MODEL_PROVIDERS}`),
@@ -134,10 +145,20 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       full: { args: [] },
     },
     startupFiles: ['.github/hooks'],
-    // Not `GH_TOKEN`, which is usually there for something else, and not `COPILOT_ALLOW_ALL`.
-    folders: OTHER_CLI_FOLDERS.copilot,
+    folders: [
+      {
+        path: '.copilot',
+        variable: 'COPILOT_HOME',
+        settings: ['copilot-instructions.md', 'instructions', 'hooks'],
+        sessions: /^session-state$/,
+        // What was once approved for a folder is saved in permissions-config.json, and is then no longer asked.
+        history: /^permissions-config\.json$|session|history|memor|^logs$|\.lock$|\.db/,
+        login: ['config.json'],
+      },
+    ],
     settings: () => import('../settings/copilot.ts'),
     ignoredHosts: ['*.githubcopilot.com', 'copilot-telemetry.githubusercontent.com', '*.exp-tas.com'],
+    // Not `GH_TOKEN`, which is usually there for something else, and not `COPILOT_ALLOW_ALL`.
     variables: /^(COPILOT_(GITHUB_TOKEN$|GH_HOST$|HOME$|MODEL$|OFFLINE$|PROVIDER_)|GH_HOST$)/,
     notice: /^Info: (Request failed|Operation cancelled by user$|Disabled tools: |Unknown tool name|\/\S)/,
     errorAsReply: /^Error: /,
@@ -164,7 +185,26 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       full: { args: ['--approval-mode', 'yolo'] },
     },
     startupFiles: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],
-    folders: OTHER_CLI_FOLDERS.omp,
+    folders: [
+      {
+        path: '.omp/agent',
+        variable: 'PI_CODING_AGENT_DIR',
+        settings: [
+          'config.yml',
+          'config.yaml',
+          'models.yml',
+          'models.yaml',
+          'models.json',
+          '.env',
+          'AGENTS.md',
+          'rules',
+        ],
+        sessions: /^(?:sessions|blobs)$/,
+        history: /memor|session|^history\.db|^managed-skills$|\.db-(?:wal|shm)$/,
+        login: ['agent.db', 'agent.db-wal', 'agent.db-shm'],
+        loginRunsCommands: true,
+      },
+    ],
     settings: () => import('../settings/omp.ts'),
     // omp fetches these lists of models, which need no key.
     ignoredHosts: [
@@ -211,7 +251,17 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       '.factory/hooks.json',
       '.factory/mcp.json',
     ],
-    folders: OTHER_CLI_FOLDERS.droid,
+    folders: [
+      {
+        path: '.factory',
+        variable: 'FACTORY_HOME_OVERRIDE',
+        variableNamesHome: true,
+        settings: ['config.json', 'hooks.json', 'AGENTS.md'],
+        sessions: /^sessions$/,
+        history: /memor|history|session|^(?:missions\w*|specs|artifacts|logs|cache|snapshots|repl-runs|temp)$/,
+        login: ['auth.v2.file', 'auth.v2.key', 'auth.v2.keyring', 'auth.v2.loginkeychain'],
+      },
+    ],
     settings: () => import('../settings/droid.ts'),
     ignoredHosts: ['*.factory.ai', '*.sentry.io'],
     variables: /^FACTORY_/,
@@ -234,7 +284,16 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
       edit: qoderLevel('default', QODER_ACTION_TOOLS),
       full: { args: ['--permission-mode', 'accept_edits'] },
     },
-    folders: OTHER_CLI_FOLDERS.qoder,
+    folders: [
+      {
+        path: '.qoder',
+        variable: 'QODER_CONFIG_DIR',
+        settings: ['AGENTS.md', 'rules'],
+        sessions: /^projects$/,
+        history: /memor|history|session|^(?:tmp|logs|plans|tasks|todos)$/,
+        login: ['.auth'],
+      },
+    ],
     settings: () => import('../settings/qoder.ts'),
     hosts: ['api1', 'api2', 'api2-v2', 'api3', 'center', 'openapi'].map((name) => `${name}.qoder.sh`),
     ignoredHosts: ['*.qoder.sh', '*.qoder.com'],
@@ -256,7 +315,17 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     // Cursor's `agent` mode edits files without a request.
     levels: { 'read-only': { args: [], mode: 'ask' }, full: { args: [], mode: 'agent' } },
     startupFiles: ['.cursor/hooks.json'],
-    folders: OTHER_CLI_FOLDERS.cursor,
+    folders: [
+      {
+        path: '.cursor',
+        variable: 'CURSOR_CONFIG_DIR',
+        settings: ['rules'],
+        sessions: /^(?:chats|acp-sessions)$/,
+        history: /history|^(?:projects|plans)$/,
+        login: [],
+      },
+      { path: '.config/cursor', settings: [], login: ['auth.json'] },
+    ],
     settings: () => import('../settings/cursor.ts'),
     hosts: [
       'api2',

@@ -1,8 +1,8 @@
-import { OTHER_CLI_FOLDERS } from './other-cli-folders.ts';
 import { type CatalogRow, fromNpm, MODEL_PROVIDERS } from './row.ts';
 
 const ANTIGRAVITY_INSTALL = 'curl -fsSL https://antigravity.google/cli/install.sh | bash';
 const MUSE_INSTALL = 'curl -fsSL https://dev.meta.ai/install.sh | sh';
+const OLLAMA_INSTALL = 'curl -fsSL https://ollama.com/install.sh | sh';
 
 /** CLIs that run once for each turn. None can put a question to the room, so none has `ask` or `edit`. */
 export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
@@ -20,7 +20,17 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       auto: { args: ['--no-mcp', '--no-approve'] },
       full: { args: [] },
     },
-    folders: OTHER_CLI_FOLDERS.pi,
+    folders: [
+      {
+        path: '.pi/agent',
+        variable: 'PI_CODING_AGENT_DIR',
+        // `bin` holds the `rg` and `fd` that it has downloaded.
+        settings: ['models.json', 'AGENTS.md', 'CLAUDE.md', 'SYSTEM.md', 'APPEND_SYSTEM.md', 'extensions', 'bin'],
+        sessions: /^sessions$/,
+        login: ['auth.json'],
+        loginRunsCommands: true,
+      },
+    ],
     settings: () => import('../settings/pi.ts'),
     ignoredHosts: ['pi.dev'],
     variables: new RegExp(`^PI_|${MODEL_PROVIDERS}`),
@@ -44,7 +54,10 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     // `settings/amp.ts` sets the level.
     levels: { 'read-only': { args: [] }, full: { args: [] } },
     startupFiles: ['.amp/plugins', '.amp/settings.json', '.amp/settings.jsonc'],
-    folders: OTHER_CLI_FOLDERS.amp,
+    folders: [
+      { path: '.config/amp', settings: ['AGENTS.md'], login: [] },
+      { path: '.local/share/amp', settings: [], sessions: /^(?:threads|device-id\.json)$/, login: ['secrets.json'] },
+    ],
     settings: () => import('../settings/amp.ts'),
     ignoredHosts: ['static.ampcode.com'],
     variables: /^AMP_(API_KEY|URL|SETTINGS_FILE)$/,
@@ -66,7 +79,14 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     sessionLost: /conversation.{0,60}not found/i,
     // Antigravity is reported to edit files in every mode.
     levels: { full: { args: ['--dangerously-skip-permissions'] } },
-    folders: OTHER_CLI_FOLDERS.antigravity,
+    folders: [
+      {
+        path: '.gemini/antigravity-cli',
+        settings: ['settings.json'],
+        sessions: /^(?:conversations|brain|cache)$/,
+        login: ['antigravity-oauth-token'],
+      },
+    ],
     hosts: [
       ...['daily-cloudcode-pa', 'cloudcode-pa', 'generativelanguage', 'oauth2', 'www'].map(
         (name) => `${name}.googleapis.com`,
@@ -110,7 +130,10 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
       'read-only': { args: ['--approval-mode', 'never', '--disable-write', '--disable-shell'] },
       full: { args: ['--yolo'] },
     },
-    folders: OTHER_CLI_FOLDERS.muse,
+    folders: [
+      { path: '.local/share/muse', settings: [], sessions: /session/, login: [] },
+      { path: '.config/muse', settings: ['settings.json', 'AGENTS.md'], login: ['auth.json'] },
+    ],
     settings: () => import('../settings/muse.ts'),
     hosts: ['api.meta.ai', 'auth.meta.com'],
     ignoredHosts: ['*.meta.ai', '*.facebook.com'],
@@ -194,8 +217,8 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     loggedOut: /could not connect|connection (refused|reset)|server not responding|Head ".*": EOF/i,
     countsNoTokens: true,
     minVersion: '0.24.0',
-    install: 'curl -fsSL https://ollama.com/install.sh | sh',
-    upgrade: 'curl -fsSL https://ollama.com/install.sh | sh',
+    install: OLLAMA_INSTALL,
+    upgrade: OLLAMA_INSTALL,
     login: 'start the server with `ollama serve`',
   },
 };

@@ -5,7 +5,7 @@ import type { Access, PermissionRequest, Usage } from '../../router/model/agent.
 import type { AgentConfig } from '../agent.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 import type { Confinement } from '../launch/confinement.ts';
-import { type PermissionDecision } from '../permissions/policy.ts';
+import type { PermissionDecision } from '../permissions/policy.ts';
 import type { FilledTemplate } from './exec/command-template.ts';
 
 /** A process that has just started, and what it was started for. */

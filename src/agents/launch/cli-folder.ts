@@ -14,7 +14,7 @@ export interface CliFolder {
   /** The entries copied for a confined CLI. An unconfined CLI gets links to all but `sessions` and `history`. */
   settings: readonly string[];
   /** What the seat keeps from one process to the next. */
-  sessions: RegExp;
+  sessions?: RegExp;
   /** Memory, and what else tells of other conversations. */
   history?: RegExp;
   login: readonly string[];
@@ -38,7 +38,7 @@ export interface FolderOptions {
 export function rebuildFolder(folder: CliFolder, { from, to, login, confined, files }: FolderOptions): void {
   mkdirSync(to, { recursive: true, mode: 0o700 });
   for (const name of readdirSync(to)) {
-    if (!folder.sessions.test(name)) rmSync(join(to, name), { recursive: true, force: true });
+    if (!folder.sessions?.test(name)) rmSync(join(to, name), { recursive: true, force: true });
   }
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(to, name)), { recursive: true });
@@ -46,7 +46,7 @@ export function rebuildFolder(folder: CliFolder, { from, to, login, confined, fi
   }
   const made = readdirSync(to);
   for (const name of existsSync(from) ? readdirSync(from) : []) {
-    const isOwn = made.includes(name) || folder.sessions.test(name) || folder.history?.test(name);
+    const isOwn = made.includes(name) || folder.sessions?.test(name) || folder.history?.test(name);
     if (isOwn || folder.login.includes(name) || !existsSync(join(from, name))) continue;
     if (!confined) symlinkSync(join(from, name), join(to, name));
     else if (folder.settings.includes(name)) {

@@ -1,13 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { join, resolve, sep } from 'node:path';
-import type { Logger } from 'pino';
-import type { Clock } from '../../base/clock.ts';
 import { withoutChatTokens } from '../../process/environment.ts';
 import { findProgram, foldersOnPath, isExecutable } from '../../process/find-program.ts';
 import { writePrivateFile } from '../../process/private-file.ts';
 import type { AskHost } from '../../process/sandbox/sandbox.ts';
 import { type StartedProcess, startProcess } from '../../process/start.ts';
-import type { Access } from '../../router/model/agent.ts';
 import type { AgentConfig } from '../agent.ts';
 import { type CatalogRow, catalogRow, levelOptions } from '../catalog/catalog.ts';
 import type { LevelOptions } from '../catalog/row.ts';
@@ -24,14 +21,9 @@ import { prepareCli, type SeatIsolation } from './prepare-cli.ts';
 import { refuseStartupFiles } from './startup-files.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
-export interface LaunchOptions {
-  agent: AgentConfig;
-  access: Access;
-  cwd: string;
+export interface LaunchOptions
+  extends Pick<DriverContext, 'agent' | 'access' | 'cwd' | 'session' | 'files' | 'clock' | 'log'> {
   room?: string;
-  session?: string;
-  /** The folder of the room's attachments. */
-  files?: string;
   /** The values of the command's placeholders, for a process that serves one turn. */
   values?: TemplateValues;
   /** A folder for this process alone, made when needed. The caller removes it. */
@@ -40,8 +32,6 @@ export interface LaunchOptions {
   ask: AskHost;
   /** The bot's environment. */
   env: NodeJS.ProcessEnv;
-  clock: Clock;
-  log: Logger;
 }
 
 export interface LaunchedAgent extends StartedProcess {

@@ -1,11 +1,9 @@
-import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { userHome } from '../../base/paths.ts';
+import { isExistingFile, userHome } from '../../base/paths.ts';
 import { writePrivateFile } from '../../process/private-file.ts';
-import type { Mount, Sandbox } from '../../process/sandbox/sandbox.ts';
+import { type Mount, mountsOf, type Sandbox } from '../../process/sandbox/sandbox.ts';
 import { mountTableOf } from '../../process/start.ts';
-import type { Access } from '../../router/model/agent.ts';
-import type { AgentConfig } from '../agent.ts';
 import { catalogRow } from '../catalog/catalog.ts';
 import type { CliSetup, CliSetupContext } from '../settings/cli-setup.ts';
 import { type CliFolder, folderVariable, rebuildFolder, userFolder } from './cli-folder.ts';
@@ -31,12 +29,8 @@ export interface PreparedCli extends Pick<CliSetup, 'hidesFiles'> {
   sandbox?: Sandbox;
 }
 
-interface PrepareOptions {
-  agent: AgentConfig;
-  access: Access;
-  cwd: string;
+interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd' | 'env'> {
   file: string;
-  env: Record<string, string>;
   /** The folder for files that the process is given. It may write there. */
   scratch: string;
 }
@@ -57,11 +51,12 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
   const sandboxWith = (mounts: Mount[], { endpoints, programs = [] }: CliSetup): Sandbox => {
     const { sandbox } = isolation;
     const words = [...(agent.command ?? []), ...agent.args];
-    const named = [...[...words, ...Object.values(env)].filter(isFile), ...programs];
+    const files = [...words, ...Object.values(env)].filter((word) => isAbsolute(word) && isExistingFile(word));
+    const named = [...files, ...programs];
     return {
       ...sandbox,
       programs: [file, ...named],
-      mounts: [...named.map((path): Mount => ({ mode: 'read', path })), ...sandbox.mounts, ...mounts],
+      mounts: [...mountsOf('read', named), ...sandbox.mounts, ...mounts],
       network: {
         ...sandbox.network,
         endpoints: endpoints ?? [...hosts.map((host) => `https://${host}`), ...endpointsIn(env, words)],
@@ -105,7 +100,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
   const home = (shares && isolation.sharedHome) || join(seatFolder, 'home');
   for (const folder of [home, scratch]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const mounts: Mount[] = [
-    ...(setup.hidden ?? []).map((path): Mount => ({ mode: 'hide', path })),
+    ...mountsOf('hide', setup.hidden ?? []),
     { mode: 'write', path: userHome(env), source: home },
     { mode: 'write', path: scratch },
     ...folders.map(({ path }): Mount => ({ mode: 'write', path: join(logins, path) })),
@@ -115,8 +110,4 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
     }),
   ];
   return { ...outside, hidesFiles: setup.hidesFiles, sandbox: sandboxWith(mounts, setup) };
-}
-
-function isFile(word: string): boolean {
-  return isAbsolute(word) && existsSync(word) && statSync(word).isFile();
 }

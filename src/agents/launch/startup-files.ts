@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { repositoryAround } from '../../base/paths.ts';
 import type { AgentConfig } from '../agent.ts';
 import { catalogRow } from '../catalog/catalog.ts';
-import { AgentError } from '../failures.ts';
+import { refusal } from '../failures.ts';
 
 /** Refuses a folder from which the CLI would run a repository's commands unasked, as soon as it starts. */
 export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, home?: string): void {
@@ -13,11 +13,10 @@ export function refuseStartupFiles({ name, type }: AgentConfig, cwd: string, hom
   const folders = foldersUpTo(repositoryAround(cwd) ?? cwd, cwd).filter((folder) => folder !== home);
   const found = folders.flatMap((folder) => startupFiles.map((path) => join(folder, path))).find(mayRunCommands);
   if (!found) return;
-  throw new AgentError({
-    kind: 'crashed',
-    message: `${type} would run the commands in ${found} without asking, so it cannot work here below full access.`,
-    fix: `Give this turn to another agent or, if you trust the repository, set \`agents.${name}.access\` to full.`,
-  });
+  throw refusal(
+    `${type} would run the commands in ${found} without asking, so it cannot work here below full access.`,
+    `Give this turn to another agent or, if you trust the repository, set \`agents.${name}.access\` to full.`,
+  );
 }
 
 function foldersUpTo(top: string, folder: string): string[] {

@@ -36,7 +36,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   const account = usersOwn
     ? readSettings(state, stateFile)
     : readSettings(join(login, '.claude.json'), stateFile, undefined, login);
-  // On macOS its name in the keychain follows this variable, where nothing means the default folder.
+  // On macOS the login's name in the keychain follows this variable, where nothing means the default folder.
   const storage = usersOwn ? (env.CLAUDE_CONFIG_DIR ?? '') : login;
   const setup = {
     args: ['--settings', JSON.stringify(settings)],
@@ -50,7 +50,7 @@ export function setUp(context: CliSetupContext): CliSetup {
 
   const proxies = variablesMatching(user.env ?? {}, [/^(?:https?|no)_proxy$/i]);
   const variables = Object.entries(user.env ?? {}).filter(([name]) => !(name in proxies));
-  // The rest would let it act unasked, or start a second sandbox inside the first.
+  // These two would let Claude act unasked, or start a second sandbox inside the first.
   const { permissions: _, sandbox: __, ...kept } = user;
   return {
     ...setup,
@@ -89,18 +89,15 @@ function ownConfinement(
 ): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
   const { table, network } = limits();
   const { hidden, read, write } = pathsOf(table, realPath(userHome(env)));
-  const rules = (tool: string, path: string): string[] => [
-    `${tool}(/${escapeGlob(path)}${isFolder(path) ? '/**' : ''})`,
-  ];
-  const denyWrite = read.filter((path) => write.some((folder) => contains(folder, path)));
+  const rule = (tool: string, path: string): string => `${tool}(/${escapeGlob(path)}${isFolder(path) ? '/**' : ''})`;
+  const isWritable = (path: string): boolean => write.some((folder) => contains(folder, path));
+  const denyWrite = read.filter(isWritable);
   const deny = [
     ...hidden
       .flatMap((path) => pathsToDeny(path, [...read, ...write]))
       .filter((path, n) => n < MAX_RULES || !/\/(?:rooms|worktrees)\/[^/]+$/.test(path))
-      .flatMap((path) => rules('Read', path)),
-    ...[...denyWrite, ...hidden.filter((path) => write.some((folder) => contains(folder, path)))].flatMap((path) =>
-      rules('Edit', path),
-    ),
+      .map((path) => rule('Read', path)),
+    ...[...denyWrite, ...hidden.filter(isWritable)].map((path) => rule('Edit', path)),
   ];
   if (!ownSandbox) return { deny };
   const sandbox = {

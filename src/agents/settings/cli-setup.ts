@@ -8,7 +8,7 @@ import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { NetworkRules } from '../../process/sandbox/sandbox.ts';
 import type { Access } from '../../router/model/agent.ts';
 import type { AgentConfig } from '../agent.ts';
-import { AgentError } from '../failures.ts';
+import { refusal } from '../failures.ts';
 import type { Confinement } from '../launch/confinement.ts';
 
 /** What a CLI's settings are worked out from, before each start. */
@@ -59,8 +59,12 @@ export function readSettings<Value>(
   } catch {
     // The parser's own message quotes the file, which may be a link to a secret.
     const message = `${path} cannot be read as the CLI's settings, so the rules in it would not hold.`;
-    throw new AgentError({ kind: 'crashed', message, fix: 'Mend that file on the host, or remove it.' });
+    throw refusal(message, 'Mend that file on the host, or remove it.');
   }
+}
+
+export function pickKeys(settings: object, isKept: (key: string) => boolean): object {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => isKept(key)));
 }
 
 export function filesIn(folder: string, ending: string): string[] {

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { readRegularFile } from '../../base/read-file.ts';
 import { isShown } from '../../process/sandbox/mount-table.ts';
 import { endpointsIn } from '../launch/environment.ts';
-import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, readSettings } from './cli-setup.ts';
+import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, pickKeys, readSettings } from './cli-setup.ts';
 
 const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
 const configFile = z.looseObject({
@@ -30,14 +30,10 @@ export function setUp(context: CliSetupContext): CliSetup {
 
   const user = readSettings(join(userFolder, 'config.toml'), configFile, parse) ?? {};
   // A server's settings hold its secrets, and a trusted repository could widen the level.
-  const {
-    mcp_servers: _,
-    projects: _trusted,
-    sandbox_mode: _mode,
-    notify: _notify,
-    sqlite_home: _data,
-    ...kept
-  } = user;
+  const kept = pickKeys(
+    user,
+    (key) => !['mcp_servers', 'projects', 'sandbox_mode', 'notify', 'sqlite_home'].includes(key),
+  );
   const TMPDIR = confinement.kind === 'cli' && dirname(context.write('empty', ''));
   return {
     ...(TMPDIR && { env: { TMPDIR } }),
@@ -89,12 +85,8 @@ function ownConfinement({ limits }: CliSetupContext, temporary: string): string[
   const mounts = table.mounts.filter((mount) => !('source' in mount));
   const shown = mounts.filter(({ mode }) => mode !== 'hide');
   const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(table.parentMode(mount)));
-  const denied = hidden.flatMap(({ path }) =>
-    pathsToDeny(
-      path,
-      shown.map((mount) => mount.path),
-    ),
-  );
+  const shownPaths = shown.map(({ path }) => path);
+  const denied = hidden.flatMap(({ path }) => pathsToDeny(path, shownPaths));
   const profile = (name: string, write: string): string => {
     const entries = new Map([
       ...[':minimal', ...MAC_TOOLS.filter(existsSync)].map((path) => [path, 'read'] as const),

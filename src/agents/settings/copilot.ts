@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { userHome } from '../../base/paths.ts';
-import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
+import { type CliSetup, type CliSetupContext, filesIn, pickKeys, readSettings } from './cli-setup.ts';
 import { readInProjects, stringList } from './deny-rules.ts';
 import { hookPrograms } from './hook-programs.ts';
 import { providerEndpoints, proxyVariables } from './model-providers.ts';
@@ -43,7 +43,3 @@ export function setUp(context: CliSetupContext): CliSetup {
 }
 
 const REPOSITORY_FILES = ['.github/copilot/settings.json', '.github/copilot/settings.local.json'];
-
-function pickKeys(settings: object, isKept: (key: string) => boolean): object {
-  return Object.fromEntries(Object.entries(settings).filter(([key]) => isKept(key)));
-}

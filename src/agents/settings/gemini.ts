@@ -66,10 +66,11 @@ const OAUTH = 'oauth-personal';
 
 /** An entry is a tool's name, or `run_shell_command(rm)`. */
 function excludedRule(entry: string): object {
-  const [, toolName = entry, commandPrefix] = /^(?:(\w+)\((.+)\))$/.exec(entry) ?? [];
-  return commandPrefix
-    ? { toolName: 'run_shell_command', commandPrefix, decision: 'deny' }
-    : { toolName, decision: 'deny' };
+  const commandPrefix = /^\w+\((.+)\)$/.exec(entry)?.[1];
+  return {
+    ...(commandPrefix ? { toolName: 'run_shell_command', commandPrefix } : { toolName: entry }),
+    decision: 'deny',
+  };
 }
 
 /** Drops MCP servers, whose settings hold secrets, extra folders, and every call but those to the model. */

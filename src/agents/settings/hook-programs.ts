@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { isExistingFile } from '../../base/paths.ts';
 
 /** The files that the user's hooks and key helpers name. A hook that is missing would let through what it guards. */
 export function hookPrograms(
@@ -6,8 +6,7 @@ export function hookPrograms(
   home: string,
 ): string[] {
   const words = JSON.stringify([hooks, apiKeyHelper, awsCredentialExport]).match(PATH_WORD) ?? [];
-  const paths = words.map((word) => word.replace(/^(?:~|\$HOME)/, home));
-  return paths.filter((path) => existsSync(path) && statSync(path).isFile());
+  return words.map((word) => word.replace(/^(?:~|\$HOME)/, home)).filter(isExistingFile);
 }
 
 const PATH_WORD = /(?<![\w./])(?:~|\$HOME)?\/[^\s"'\\;|&)]+/g;

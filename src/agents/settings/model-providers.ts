@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readRegularFile } from '../../base/read-file.ts';
-import { AgentError } from '../failures.ts';
+import { refusal } from '../failures.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import type { CliSetupContext } from './cli-setup.ts';
 
@@ -97,11 +97,10 @@ export function refuseRepositoryEndpoint(
   const files = projects.flatMap(({ inRoom }) => names.map((name) => join(inRoom, name)));
   const found = files.find((file) => NAMES_ENDPOINT.test(readRegularFile(file) ?? ''));
   if (!found) return;
-  throw new AgentError({
-    kind: 'crashed',
-    message: `${agent.type} would take its model's address from ${found}, and no sandbox holds it.`,
-    fix: `Turn the sandbox on, or move that setting to \`agents.${agent.name}.env\`.`,
-  });
+  throw refusal(
+    `${agent.type} would take its model's address from ${found}, and no sandbox holds it.`,
+    `Turn the sandbox on, or move that setting to \`agents.${agent.name}.env\`.`,
+  );
 }
 
 const NAMES_ENDPOINT = new RegExp(

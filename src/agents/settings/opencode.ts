@@ -15,7 +15,7 @@ const configFile = z.looseObject({
   small_model: z.string().optional(),
   agent: z.looseObject({ build: z.looseObject(ruleKeys).optional() }).optional(),
 });
-type Config = z.infer<typeof configFile>;
+type ConfigCopy = { from: string; to: string; config: z.infer<typeof configFile> };
 
 const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 const EXTRA = 'extra';
@@ -33,11 +33,7 @@ const LEVELS: Record<Access, Record<string, string>> = {
 
 export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, seatHome } = context;
-  const read = (
-    from: string | undefined,
-    to: string,
-    files: string[],
-  ): { from: string; to: string; config: Config }[] =>
+  const read = (from: string | undefined, to: string, files: string[]): ConfigCopy[] =>
     files.flatMap((name) => {
       const config = from && readSettings(join(from, name), configFile);
       return from && config ? { from, to: join(to, name), config } : [];
@@ -48,11 +44,8 @@ export function setUp(context: CliSetupContext): CliSetup {
   ];
   const named = env.OPENCODE_CONFIG && readSettings(env.OPENCODE_CONFIG, configFile);
   const user = [...own.map(({ config }) => config), ...(named ? [named] : [])];
-  const repository = readInProjects(
-    context,
-    [...FILE_NAMES, ...FILE_NAMES.map((name) => `.opencode/${name}`)],
-    configFile,
-  );
+  const paths = [...FILE_NAMES, ...FILE_NAMES.map((name) => `.opencode/${name}`)];
+  const repository = readInProjects(context, paths, configFile);
   const sources = [...user, ...repository].flatMap((config): RuleSource[] => [config, config.agent?.build ?? {}]);
   if (confinement.kind !== 'sandbox') {
     // Only OpenCode's sessions move: the variable that moves the whole folder would reach its commands too.

@@ -9,19 +9,16 @@ export type Bubblewrap =
   /** `reason` completes "because …". `fix` is a clause with the exact command, where the system has one. */
   | { starts: false; reason: string; fix: string };
 
-const working = new Map<string | undefined, Bubblewrap>();
-const failed = new Map<string | undefined, { found: Bubblewrap; at: number }>();
+const attempts = new Map<string | undefined, { found: Bubblewrap; at: number }>();
 /** Short, so that whoever fixes the system and presses Retry need not restart the bot. */
 const RETRY_MS = 2000;
 
 /** Finds bubblewrap and runs it once, as only that shows whether the kernel allows it. `now` is monotonic. */
 export function findBubblewrap({ PATH }: NodeJS.ProcessEnv, now: number): Bubblewrap {
-  const last = failed.get(PATH);
-  const known = working.get(PATH) ?? (last && now - last.at < RETRY_MS ? last.found : undefined);
-  if (known) return known;
+  const last = attempts.get(PATH);
+  if (last && (last.found.starts || now - last.at < RETRY_MS)) return last.found;
   const found = tryToStart(PATH);
-  if (found.starts) working.set(PATH, found);
-  else failed.set(PATH, { found, at: now });
+  attempts.set(PATH, { found, at: now });
   return found;
 }
 

@@ -12,14 +12,14 @@ interface DenialContext {
 }
 
 /**
- * Explains what a sandbox has refused, in sentences that name the config key which would allow it.  The kernel reports
+ * Explains what a sandbox has refused, in sentences that name the config key which would allow it. The kernel reports
  * no refusal, so paths and ports are read from the errors that programs print.
  */
 export class SandboxDenials {
   readonly #table: MountTable;
   readonly #context: DenialContext;
   readonly #seen = new Set<string>();
-  #unreported: string[] = [];
+  readonly #unreported: string[] = [];
 
   constructor(table: MountTable, context: DenialContext) {
     this.#table = table;
@@ -54,9 +54,7 @@ export class SandboxDenials {
 
   /** Returns the explanations that are new since the last call. */
   take(): string[] {
-    const fresh = this.#unreported;
-    this.#unreported = [];
-    return fresh;
+    return this.#unreported.splice(0);
   }
 
   #notePath(path: string, writing: boolean): void {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { contains, realPath, userHome } from '../../base/paths.ts';
 import type { SandboxKeys } from '../../router/model/workspace.ts';
 import { foldersOnPath } from '../find-program.ts';
-import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
+import { type Mount, mountsOf, type Sandbox, secretMount } from './sandbox.ts';
 
 /** What a host's config says of its sandboxes. */
 export interface SandboxConfig {
@@ -34,25 +34,23 @@ export function hostSandbox(config: SandboxConfig, own: Mount[], room: RoomSandb
   const layers = [config.sandbox || undefined, room.keys];
   const all = <Key extends keyof SandboxKeys>(key: Key): SandboxKeys[Key][number][] =>
     layers.flatMap((layer): SandboxKeys[Key][number][] => layer?.[key] ?? []);
-  const each = (mode: Mount['mode'], paths: string[]): Mount[] => paths.map((path) => ({ mode, path }));
   const paths = workspaces.map(({ path }) => realPath(path));
   const isOwn = (path: string): boolean => room.top !== undefined && contains(room.top, path);
+  const others = [...paths, room.checkout ?? []].flat().filter((path) => !isOwn(path));
   for (const path of all('write').filter((folder) => !existsSync(folder))) mkdirSync(path, { recursive: true });
   return {
     mounts: [
-      ...each(
-        'hide',
-        [...paths, room.checkout ?? []].flat().filter((path) => !isOwn(path)),
-      ),
-      ...each('read', [...all('read'), ...(room.forSetup ? all('setupRead') : [])]),
-      ...each(room.readOnly ? 'read' : 'write', all('write')),
+      ...mountsOf('hide', others),
+      ...mountsOf('read', [...all('read'), ...(room.forSetup ? all('setupRead') : [])]),
+      ...mountsOf(room.readOnly ? 'read' : 'write', all('write')),
       ...own,
       // The last path holds the control socket of a home whose own path is too long for a socket.
       ...[home, ...ownFiles, `/tmp/roomful-${process.getuid?.()}`].map(secretMount),
     ],
     untrusted: [
-      ...writableBy(config),
-      ...[join(home, 'rooms'), join(home, 'logins')].map(realPath),
+      writableBy(config),
+      realPath(join(home, 'rooms')),
+      realPath(join(home, 'logins')),
       room.top ?? [],
     ].flat(),
     programs: [],

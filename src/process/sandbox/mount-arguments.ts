@@ -29,7 +29,8 @@ export function mountArguments(table: MountTable, placeholder: string): string[]
       pinned.add(folder);
     }
     inPrivateFolder(table, path, removeLink);
-    if (mode !== 'hide') args.push(mode === 'read' ? '--ro-bind' : '--bind', sourceOf(mount), path);
+    const source = 'source' in mount ? mount.source : path;
+    if (mode !== 'hide') args.push(mode === 'read' ? '--ro-bind' : '--bind', source, path);
     else if (!isFolder(path)) args.push('--ro-bind', placeholder, path);
     else {
       args.push('--tmpfs', path);
@@ -45,10 +46,6 @@ export function mountArguments(table: MountTable, placeholder: string): string[]
 
 function isRepeat(mount: Mount, above: MountMode): boolean {
   return mount.mode === 'read' && above === 'read' && !('source' in mount);
-}
-
-function sourceOf(mount: Mount): string {
-  return 'source' in mount ? mount.source : mount.path;
 }
 
 function foldersBetween(top: string, path: string): string[] {

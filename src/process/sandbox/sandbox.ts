@@ -34,6 +34,10 @@ export interface NetworkRules extends Pick<SandboxKeys, 'hosts' | 'ports'> {
 /** Resolves to whether the room lets a process reach this host. */
 export type AskHost = (host: string) => Promise<boolean>;
 
+export function mountsOf(mode: Mount['mode'], paths: string[]): Mount[] {
+  return paths.map((path) => ({ mode, path }));
+}
+
 export function secretMount(path: string): Mount {
   return { mode: 'hide', path, secret: true };
 }

@@ -13,7 +13,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { contains, resolveLinks } from '../../base/paths.ts';
 import { foldersOnPath, isExecutable } from '../find-program.ts';
-import { type Mount, type Sandbox, secretMount } from './sandbox.ts';
+import { type Mount, mountsOf, type Sandbox, secretMount } from './sandbox.ts';
 
 /** The mounts of every sandbox: the system without its secrets, and what the programs on PATH need. */
 export function systemMounts({ programs, untrusted }: Sandbox, env: Record<string, string>, home: string): Mount[] {
@@ -22,7 +22,7 @@ export function systemMounts({ programs, untrusted }: Sandbox, env: Record<strin
   for (const program of programs) tools.addProgram(program, true);
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name] || []);
   return [
-    ...[...SYSTEM, ...tools.paths, ...certificates].map((path): Mount => ({ mode: 'read', path })),
+    ...mountsOf('read', [...SYSTEM, ...tools.paths, ...certificates]),
     ...[...SERVICE_SETTINGS, ...privateIn('/etc')].map(secretMount),
   ];
 }

@@ -23,7 +23,7 @@ import {
 } from '../../failures.ts';
 import { areAttachments } from '../../permissions/ordinary-files.ts';
 import type { CliDriver, DriverContext } from '../driver.ts';
-import { AcpReply, acpUsage } from './reply.ts';
+import { AcpReply, type AcpUsage, acpUsage } from './reply.ts';
 import { acpRequest, acpToolCall, mergeToolCall } from './tool-requests.ts';
 
 /** Drives one session over version 1 of the Agent Client Protocol. */
@@ -33,7 +33,7 @@ export function createDriver(context: DriverContext): CliDriver {
   let seesImages = false;
   /** Absent while a loaded session replays its history, old markers and all. */
   let running: AcpReply | undefined;
-  let total: z.infer<typeof acpUsage> | undefined;
+  let total: AcpUsage | undefined;
   let prompted = false;
   let ranCommand = false;
   /** Whether the room knows this session, and so will resume it. */
@@ -144,8 +144,8 @@ export function createDriver(context: DriverContext): CliDriver {
     seesImages: () => seesImages,
     mayHideWork: () => ranCommand && row.hidesJobs === true,
     async run(prompt, turn, images) {
-      const state = new AcpReply(row, turn);
-      running = state;
+      const reply = new AcpReply(row, turn);
+      running = reply;
       prompted = true;
       // An agent takes a leading `/` or `$` as one of its own commands.
       const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
@@ -156,9 +156,9 @@ export function createDriver(context: DriverContext): CliDriver {
           prompt: [{ type: 'text', text }, ...imageParts],
         });
         const { stopReason, usage } = promptResponse.parse(response);
-        if (usage && !state.hasUsage) state.addUsage(usage, total);
+        if (usage && !reply.hasUsage) reply.addUsage(usage, total);
         if (usage && row.usageIsCumulative) total = usage;
-        const failure = failureOfReply(state, { stopReason, usage });
+        const failure = failureOfReply(reply, { stopReason, usage });
         // Not sooner: Gemini cannot load a session whose only prompt failed.
         if (!failure || failure.kind === 'cut-off') {
           roomKnowsSession = true;
@@ -166,7 +166,7 @@ export function createDriver(context: DriverContext): CliDriver {
         }
         if (failure) throw new AgentError(failure);
       } catch (error) {
-        if (error instanceof RequestError) state.takeError(true);
+        if (error instanceof RequestError) reply.takeError(true);
         throw cliError(row, toFailure(error), roomKnowsSession);
       } finally {
         running = undefined;

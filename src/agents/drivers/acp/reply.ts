@@ -13,15 +13,16 @@ export const acpUsage = z.object({
   cachedWriteTokens: tokenCount,
 });
 
-type AcpUsage = z.infer<typeof acpUsage>;
+export type AcpUsage = z.infer<typeof acpUsage>;
 
 /** The text, tool calls and token usage of one turn of an ACP agent. */
 export class AcpReply {
   readonly turn: TurnReporter;
   readonly calls = new Map<string, AcpToolCall>();
+  /** Whether any output token has been counted. */
+  hasUsage = false;
   readonly #row: CatalogRow;
   readonly #add: (call: Usage) => void;
-  #hasUsage = false;
   #messageId: string | undefined;
   /** The text since the last tool call or restart, without the last chunk. */
   #earlier = '';
@@ -68,12 +69,8 @@ export class AcpReply {
     const cached = own('cachedReadTokens');
     const input = own('inputTokens') + own('cachedWriteTokens') - (inputIncludesCached ? cached : 0);
     const output = own('outputTokens') + (outputExcludesThoughts ? own('thoughtTokens') : 0);
-    this.#hasUsage ||= output > 0;
+    this.hasUsage ||= output > 0;
     this.#add({ input: Math.max(0, input), cached, output });
-  }
-
-  get hasUsage(): boolean {
-    return this.#hasUsage;
   }
 
   /** Removes and returns the last chunk, if it is the CLI's own error. `failed` is set if the CLI reported one. */
@@ -81,7 +78,7 @@ export class AcpReply {
     if (!this.#last) return undefined;
     const { text, beginsMessage } = this.#last;
     // Text that used output tokens came from the model, unless a tool call explains those tokens.
-    const suspect = beginsMessage && (!this.#hasUsage || this.calls.size > 0) && this.#row.errorAsReply?.test(text);
+    const suspect = beginsMessage && (!this.hasUsage || this.calls.size > 0) && this.#row.errorAsReply?.test(text);
     if (!suspect && !this.#row.definiteError?.test(text) && !(failed && text.startsWith('Error: '))) return undefined;
     this.turn.finishMessage(this.#earlier);
     this.#clearText();

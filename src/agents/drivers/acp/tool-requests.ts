@@ -179,14 +179,16 @@ function asEdit(
   }
   if (changes.length === 0) return undefined;
 
-  const lines = new Set(diffs.flatMap(({ oldText, newText }) => `${oldText}\n${newText}`.split('\n').map(trimmed)));
+  const lines = new Set(
+    diffs.flatMap(({ oldText, newText }) => `${oldText}\n${newText}`.split('\n').map((line) => line.trim())),
+  );
   const isShown = ([name, value]: [string, unknown]): boolean => {
     if (typeof value !== 'string') return value === false && EDIT_OPTION_FIELD.test(name);
     if (PATH_FIELD.test(name)) return changes.length === 1;
     if (!TEXT_FIELD.test(name) || diffs.length === 0) return false;
     if (diffs.some(({ oldText, newText }) => oldText?.includes(value) || newText?.includes(value))) return true;
     const changed = value.match(/^[+-](?!\+\+ |-- ).*/gm);
-    return changed?.every((line) => lines.has(trimmed(line.slice(1)))) ?? false;
+    return changed?.every((line) => lines.has(line.slice(1).trim())) ?? false;
   };
   const unshown = entries.filter((entry) => !isShown(entry));
   const isExpected = ([name]: [string, unknown]): boolean =>
@@ -205,10 +207,6 @@ function asEdit(
     ...unshown.filter(isDiff).map(([, diff]) => diff.replace(/^\n+|(?<!\n)\n+$/g, '')),
   ];
   return { ...request, detail: detail.join('\n') };
-}
-
-function trimmed(line: string): string {
-  return line.trim();
 }
 
 function asTool({ kind, title, input, paths, diffs, notes, otherParts }: GroupedCall): PermissionRequest {

@@ -3,7 +3,7 @@ import pDefer, { type DeferredPromise } from 'p-defer';
 import type { Failure, Usage } from '../../../router/model/agent.ts';
 import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
-import { type ClaudeMessage, type ClaudeResult, claudeMessage } from './messages.ts';
+import { type ClaudeMessage, type ClaudeResult, type ControlRequest, claudeMessage } from './messages.ts';
 import { claudeRequest, claudeToolTitle } from './tool-requests.ts';
 import { addUsage, usageOfResult, usageOfTokens } from './usage.ts';
 
@@ -73,10 +73,7 @@ export function createDriver({ child, cwd, log }: DriverContext): CliDriver {
     }
   }
 
-  async function answerRequest({
-    request_id,
-    request,
-  }: Extract<ClaudeMessage, { type: 'control_request' }>): Promise<void> {
+  async function answerRequest({ request_id, request }: ControlRequest): Promise<void> {
     const respond = (response: object): void =>
       child.send({ type: 'control_response', response: { request_id, ...response } });
     // Any request left unanswered would hang the turn.
@@ -144,9 +141,9 @@ function isWork(message: ClaudeMessage): boolean {
   return message.type === 'stream_event' || message.type === 'assistant';
 }
 
-function confirmSteering(uuid: string, { pendingSteering: offers, turn }: TurnState): void {
-  const id = offers.get(uuid);
-  offers.delete(uuid);
+function confirmSteering(uuid: string, { pendingSteering, turn }: TurnState): void {
+  const id = pendingSteering.get(uuid);
+  pendingSteering.delete(uuid);
   if (id !== undefined) turn.steered(id);
 }
 
@@ -168,12 +165,8 @@ function toFailure(result: ClaudeResult, { begun, error, resetsAt, turn }: Parti
 }
 
 /** Why a turn with no API error still stopped early. */
-function cutOffOf({
-  is_error,
-  subtype,
-  stop_reason: stop,
-  terminal_reason: terminal,
-}: ClaudeResult): Failure | undefined {
+function cutOffOf(result: ClaudeResult): Failure | undefined {
+  const { is_error, subtype, stop_reason: stop, terminal_reason: terminal } = result;
   if (subtype.startsWith('error_max_')) return cutOff(subtype === 'error_max_turns' ? 'steps' : 'other', subtype);
   if (is_error) return undefined;
   if (stop === 'refusal') return cutOff('filter', stop);

@@ -87,5 +87,6 @@ export const claudeMessage = z.discriminatedUnion('type', [
 ]);
 
 export type ClaudeMessage = z.infer<typeof claudeMessage>;
+export type ControlRequest = Extract<ClaudeMessage, { type: 'control_request' }>;
 export type ClaudeTokens = z.infer<typeof tokens>;
 export type ClaudeResult = z.infer<typeof result>;

@@ -3,17 +3,15 @@ import type { ClaudeResult, ClaudeTokens } from './messages.ts';
 
 /** `total_cost_usd` is a running total that a crash resets, so it is never used. */
 export function usageOfResult({ usage, model_usage_since_last_result: byModel }: ClaudeResult): Usage | undefined {
-  const models = Object.values(byModel ?? {});
-  const sum = (pick: (model: (typeof models)[number]) => number): number =>
-    models.reduce((total, model) => total + pick(model), 0);
-  if (models.length > 0) {
-    return {
-      input: sum((model) => model.inputTokens + model.cacheCreationInputTokens),
-      cached: sum((model) => model.cacheReadInputTokens),
-      output: sum((model) => model.outputTokens),
-      ...(models.every((model) => model.costUSD !== undefined) && { usd: sum((model) => model.costUSD ?? 0) }),
-    };
-  }
+  const models = Object.values(byModel ?? {}).map(
+    (model): Usage => ({
+      input: model.inputTokens + model.cacheCreationInputTokens,
+      cached: model.cacheReadInputTokens,
+      output: model.outputTokens,
+      ...(model.costUSD !== undefined && { usd: model.costUSD }),
+    }),
+  );
+  if (models.length > 0) return models.reduce(addUsage);
   return usage?.output_tokens ? usageOfTokens(usage) : undefined;
 }
 

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { readRegularFile } from '../../../base/read-file.ts';
 import { writePrivateFile } from '../../../process/private-file.ts';
 import type { AgentConfig } from '../../agent.ts';
-import { AgentError } from '../../failures.ts';
+import { refusal } from '../../failures.ts';
 import { isOrdinaryFile } from '../../permissions/ordinary-files.ts';
 
 /** One turn's values for the placeholders of a command. */
@@ -108,5 +108,5 @@ function changedFileReader(path: string, within: string): FilledTemplate['readOu
 }
 
 function refuse(message: string, fix: string): never {
-  throw new AgentError({ kind: 'crashed', message, fix });
+  throw refusal(message, fix);
 }

@@ -8,7 +8,7 @@ import { muse } from './muse-output.ts';
 import type { ExecResult, OutputFormat } from './output-format.ts';
 import { pi } from './pi-output.ts';
 
-/** Runs one process for each turn.  The prompt goes to stdin, unless the command has a placeholder for it. */
+/** Runs one process for each turn. The prompt goes to stdin, unless the command has a placeholder for it. */
 export function createDriver(context: DriverContext): CliDriver {
   const { row, child, template } = context;
   const format = row.format && row.format !== 'aider' ? FORMATS[row.format] : undefined;
@@ -90,12 +90,8 @@ async function readAider(context: DriverContext, turn: TurnReporter): Promise<vo
   if (cutOff) throw new AgentError(reply ? cutOff : { ...cutOff, kind: 'context-full' });
   if (reply) return;
   // Aider exits with 0 after a provider's error. The first line is a divider, or was cut.
-  throw errorOf(
-    context,
-    `Aider gave no reply.\n${printed()
-      .replace(/^[^\n]*\n/, '')
-      .trim()}`,
-  );
+  const words = printed().replace(/^[^\n]*\n/, '');
+  throw errorOf(context, `Aider gave no reply.\n${words.trim()}`);
 }
 
 /** Classifies the stderr of a known CLI. What a user's own command prints could mean anything. */
