@@ -37,7 +37,8 @@ export function resolveSandbox(yaml: YamlFile, at: KeyPath, written: z.output<ty
     (written[key] ?? []).map((typed, index) => {
       const path = yaml.resolve(typed);
       const real = realPath(path);
-      const cli = key === 'write' && cliFolders.find((folder) => contains(folder, real) || contains(real, folder));
+      const overlaps = (folder: string): boolean => contains(folder, real) || contains(real, folder);
+      const cli = key === 'write' && cliFolders.find((folder) => overlaps(folder) || overlaps(realPath(folder)));
       const report = (why: string): void => yaml.report([...at, key, index], `names ${path}, which ${why}`);
       if (contains(real, home)) report('holds the whole home folder. Name what is needed, or set "sandbox: false".');
       else if (cli) report(`would let agents change ${cli}, whose settings run commands. Name another folder.`);

@@ -29,6 +29,18 @@ test('the home folder is ~/.roomful, and needs no config', () => {
   expect(loadSetup({ HOME, ROOMFUL_HOME: '~/bot' }).home).toBe(join(HOME, 'bot'));
 });
 
+test.each(['~/.codex', '~/dotfiles/codex', '~/dotfiles'])(
+  'sandbox.write refuses %s where ~/.codex is a link to a dotfiles folder',
+  (path) => {
+    const HOME = tempFolder();
+    mkdirSync(join(HOME, 'dotfiles/codex'), { recursive: true });
+    symlinkSync('dotfiles/codex', join(HOME, '.codex'));
+    expect(() => load({ 'roomful.yaml': `sandbox: { write: [${path}] }` }, { HOME })).toThrow(
+      'would let agents change',
+    );
+  },
+);
+
 test('a workspace below the home folder is refused, also through a link, unless it is a working folder of a room', () => {
   const [home, outside] = [tempFolder(), tempFolder()];
   for (const folder of ['shop', 'rooms/a1/work/src']) mkdirSync(join(home, folder), { recursive: true });

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { contains, realPath, userHome } from '../../base/paths.ts';
+import { contains, realPath, resolveLinks, userHome } from '../../base/paths.ts';
 import type { SandboxKeys } from '../../router/model/workspace.ts';
 import { foldersOnPath } from '../find-program.ts';
 import { type Mount, mountsOf, type Sandbox, secretMount } from './sandbox.ts';
@@ -70,8 +70,11 @@ export function trustedVariables(config: WritableConfig): NodeJS.ProcessEnv {
   // `roomful chat` and `run` work in the current folder, whose node_modules npx puts on PATH.
   const here = contains(process.cwd(), userHome(env)) ? [] : [join(process.cwd(), 'node_modules')];
   const writable = [...writableBy(config), ...here].filter((folder) => !contains(folder, userHome(env)));
-  const isSafe = (folder: string): boolean =>
-    !writable.some((each) => contains(each, folder) || contains(each, realPath(folder)));
+  const isSafe = (folder: string): boolean => {
+    // An agent could point a link on the way somewhere else, after this answer is cached.
+    const { real, links } = resolveLinks(folder);
+    return !writable.some((each) => [folder, real, ...links].some((path) => contains(each, path)));
+  };
   const own = { ...env, PATH: foldersOnPath(env.PATH).filter(isSafe).join(':') };
   trustedCache.set(env, { workspaces, sandbox, env: { PATH: env.PATH }, own });
   return own;
