@@ -39,7 +39,7 @@ export interface RoomSummary {
   /** What the decision is about. */
   attention?: Attention;
   /** What people can answer now, the most pressing first, each with the notice that asks it. */
-  openQuestions: { kind: QuestionKind; label: string; notice: number }[];
+  openQuestions: { kind: QuestionKind; label: string; notice: number; followsWork?: boolean }[];
   /** Its last work was stopped, or the room ended during it. */
   cutOff?: boolean;
   /** The last routing decision, in words. */
@@ -71,8 +71,8 @@ export interface RoomSummary {
 }
 
 /** Whether the agents have nothing left to do. A Commit or Push that waits for a person holds no agent up. */
-export function agentsAreDone({ status, attention }: RoomSummary): boolean {
-  return status === 'resting' || status === 'ended' || attention === 'commit' || attention === 'push';
+export function agentsAreDone({ status, openQuestions: [question] }: RoomSummary): boolean {
+  return status === 'resting' || status === 'ended' || (status === 'attention' && question?.followsWork === true);
 }
 
 /** The room's own words. A question is open until it is settled. */

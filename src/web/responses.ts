@@ -23,7 +23,12 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     place,
     open,
     ...statusOf(state),
-    openQuestions: openQuestions(state).map(({ kind, label, post }) => ({ kind, label, notice: post })),
+    openQuestions: openQuestions(state).map(({ kind, label, post, followsWork }) => ({
+      kind,
+      label,
+      notice: post,
+      followsWork,
+    })),
     why: floor.why,
     cutOff: floor.cutOff,
     speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
@@ -50,13 +55,13 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
 }
 
 function statusOf(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
-  const { attention, interrupts, kind } = openQuestions(state).find((question) => question.attention) ?? {};
+  const { attention, interrupts, followsWork } = openQuestions(state).find((question) => question.attention) ?? {};
   if (interrupts) return { status: 'attention', attention };
   if (isBusy(state)) return { status: 'working' };
   if (!state.open) return { status: 'ended' };
   if (state.floor.hold?.kind === 'wait') return { status: 'waiting' };
-  // Commit and Push hold nothing up, so they must not hide a pause, which does.
-  if (state.floor.paused && (!attention || kind === 'commit' || kind === 'push')) return { status: 'paused' };
+  // A question that holds nothing up must not hide a pause, which does.
+  if (state.floor.paused && (!attention || followsWork)) return { status: 'paused' };
   return attention ? { status: 'attention', attention } : { status: 'resting' };
 }
 

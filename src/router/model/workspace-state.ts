@@ -40,8 +40,10 @@ export interface WorkspaceState {
   author?: { seat: string; access: Access };
   /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
   guarded?: boolean;
-  /** Who asked for the running work. When the agents finish, the check runs and this person is asked to commit. */
+  /** Who asked for the latest turn, and where. When the agents finish, the check runs and Commit is asked about there. */
   due?: Origin;
+  /** The people whose turns have changed files since a Commit question last pinged anyone. */
+  toPing?: Person[];
   unchecked?: boolean;
   /** A failure went back to its author, who has changed nothing since. */
   sentBack?: boolean;
@@ -77,7 +79,7 @@ interface TaskTypes {
   place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
   prepare: [object, Prepared];
   checkpoint: [
-    { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean },
+    { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean; asker?: Person },
     { version: string; changes?: Changes; unsure?: boolean },
   ];
   undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];

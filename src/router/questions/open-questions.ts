@@ -19,6 +19,8 @@ interface QuestionRule<Reason extends string = string> {
   attention?: Reason;
   /** The question stops a running turn or task, so it outranks them in the room's status. */
   interrupts?: boolean;
+  /** The question comes after the agents' work, and holds none of it up. A run that stops here counts as finished. */
+  followsWork?: boolean;
   /** Whether the room stays open for as long as the answer takes. */
   keepsRoomOpen?: (state: RoomState) => boolean;
   /** For a question about the room's files: closes it when the room ends or moves. */
@@ -85,6 +87,7 @@ const KINDS = {
     find: ({ work: { delivery } }) => (delivery?.stage === 'changed' ? [delivery.offer] : []),
     label: 'Waiting for Commit',
     attention: 'commit',
+    followsWork: true,
     keepsRoomOpen: () => true,
     close: closeCommitQuestion,
   },
@@ -92,6 +95,7 @@ const KINDS = {
     find: ({ work: { delivery } }) => (delivery?.stage === 'committed' ? [delivery] : []),
     label: 'Waiting for Push',
     attention: 'push',
+    followsWork: true,
     keepsRoomOpen: () => true,
     close: closeCommitQuestion,
   },

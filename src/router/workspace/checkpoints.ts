@@ -1,6 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
-import { type Access, isUnlimited } from '../model/agent.ts';
+import { isUnlimited } from '../model/agent.ts';
 import type { Place } from '../model/chat.ts';
 import type { Changes } from '../model/workspace.ts';
 import type { Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
@@ -9,6 +9,8 @@ import { changeWords, shortId, versionWords } from '../text/format-changes.ts';
 
 export const CHECKPOINTS_KEPT = 50;
 const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
+
+type Author = Pick<WorkspaceTask<'checkpoint'>, 'seat' | 'access' | 'asker'>;
 
 export function recordFolderStatus(draft: Draft, place: Place, { version, untracked }: FolderStatus): void {
   if (version !== undefined) {
@@ -23,7 +25,7 @@ export function recordFolderStatus(draft: Draft, place: Place, { version, untrac
 /** Records what a turn changed, even if it failed or was stopped, since that is when undo is wanted most. */
 export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): void {
   const { n, call, access, dispatched, before, allowed } = turn;
-  const { seat, place } = call;
+  const { seat, place, asker } = call;
   const { prepared, checkout } = draft.state.work;
   if (!dispatched || !prepared || !mayWrite(draft.state, turn)) return;
   // In a folder that people use, what changes during a turn that was allowed nothing is theirs.
@@ -31,19 +33,23 @@ export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): voi
   if (inPlace && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced)
     return draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
   if (before !== undefined)
-    return void draft.startTask({ op: 'checkpoint', turn: n, seat, access, place, before, finished });
+    return void draft.startTask({ op: 'checkpoint', turn: n, seat, access, place, before, finished, asker });
   if (checkout?.git)
-    recordUnknownChange(draft, { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' }, access);
+    recordUnknownChange(
+      draft,
+      { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' },
+      { seat, access, asker },
+    );
   // Where nothing can be compared, a turn that was free to write counts as having written.
-  else if (access !== 'read-only') recordChange(draft, seat, access, unknownVersion(n));
+  else if (access !== 'read-only') recordChange(draft, { seat, access }, unknownVersion(n));
 }
 
 export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void {
-  const { turn, seat, access, place, finished, version, changes, unsure } = done;
+  const { turn, seat, place, finished, version, changes, unsure } = done;
   draft.emit({ type: 'checkpointed', turn, version, changes: changes ?? NO_CHANGES, ...(finished && { seat }) });
   if (!changes) return setVersion(draft, version);
   addCheckpoint(draft, { turn, seat });
-  recordChange(draft, seat, access, version);
+  recordChange(draft, done, version);
   const inFooter = draft.state.outbox.some((item) => item.op === 'post' && item.turn === turn);
   if (inFooter || !draft.state.open) return;
   const what = changeWords(changes);
@@ -56,8 +62,8 @@ export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void
 }
 
 export function onCheckpointFailed(draft: Draft, task: WorkspaceTask<'checkpoint'>, problem: string): void {
-  const { turn, seat, access, place, before } = task;
-  recordUnknownChange(draft, { turn, seat, kind: 'unrecorded', before }, access);
+  const { turn, seat, place, before } = task;
+  recordUnknownChange(draft, { turn, seat, kind: 'unrecorded', before }, task);
   draft.postNotice(place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
 }
 
@@ -111,15 +117,17 @@ function unknownVersion(turn: number): string {
   return `the files after turn ${turn}`;
 }
 
-function recordUnknownChange(draft: Draft, checkpoint: Checkpoint, access: Access): void {
-  const { turn, seat } = checkpoint;
+function recordUnknownChange(draft: Draft, checkpoint: Checkpoint, author: Author): void {
+  const { turn } = checkpoint;
   draft.emit({ type: 'checkpointed', turn });
   addCheckpoint(draft, checkpoint);
-  recordChange(draft, seat, access, unknownVersion(turn));
+  recordChange(draft, author, unknownVersion(turn));
 }
 
-function recordChange(draft: Draft, seat: string, access: Access, version: string): void {
+function recordChange(draft: Draft, { seat, access, asker }: Author, version: string): void {
+  const others = (draft.state.work.toPing ?? []).filter(({ id }) => id !== asker?.id);
   draft.changeWork({
+    ...(asker && draft.state.work.checkout?.branch !== undefined && { toPing: [...others, asker] }),
     author: { seat, access },
     unchecked: true,
     sentBack: null,

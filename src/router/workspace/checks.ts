@@ -9,7 +9,7 @@ import { duration } from '../text/format.ts';
 import { versionWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls, enqueue } from '../turns/queue.ts';
-import { setVersion } from './checkpoints.ts';
+import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 
 const RESULTS_KEPT = 50;
 
@@ -68,6 +68,8 @@ export function onChecked(
   const { passed, how, output, ms } = result;
   const { author } = draft.state.work;
   if (version) setVersion(draft, version);
+  // That question states the check's result, so it is asked again with the new one.
+  closeCommitQuestion(draft, 'the check has run since');
   const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
   draft.changeWork({
     checked: { passed, ...(version && { version }) },

@@ -2,6 +2,8 @@ import { isBusy, isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { Click } from '../model/buttons.ts';
+import type { BotMessage } from '../model/views.ts';
+import { notice } from '../model/views.ts';
 import type { Branch } from '../model/workspace.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { type Origin, placeOfPost, REMOVAL_TASKS } from '../state.ts';
@@ -33,9 +35,12 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   if (branch.stage === 'blocked') {
     draft.changeWork({ delivery: { stage: 'changed' } });
     draft.changeFloor({ doneIn: null });
-    return draft.postNotice(place, `The work cannot be committed. ${branch.reason}`);
+    return void draft.post(place, {
+      ...notice(`The work cannot be committed. ${branch.reason}`),
+      ...takePing(draft, found),
+    });
   }
-  draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null });
+  draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null, toPing: null });
   if (isNews && leftOut.length > 0) draft.postNotice(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
 }
 
@@ -67,7 +72,7 @@ export function onCommitted(draft: Draft, done: TaskResult<'commit'>): void {
   draft.settle(post, text);
   draft.tellAgents(text);
   setVersion(draft, version);
-  draft.changeWork({ delivery: { stage: 'committed', commit } });
+  draft.changeWork({ delivery: { stage: 'committed', commit }, toPing: null });
   if (settings.remote !== undefined && open) startGitStatus(draft, done);
 }
 
@@ -161,9 +166,16 @@ function ask(draft: Draft, found: GitStatusResult, text: string, verb: 'commit' 
     draft.button('End', 'end'),
   ];
   if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
-  const ping = found.op === 'offer' && found.ping && { ping: [found.asker] };
-  const message = { text: `${finished ? 'Finished. ' : ''}${text}`, buttons, ...ping };
+  const message = { text: `${finished ? 'Finished. ' : ''}${text}`, buttons, ...takePing(draft, found) };
   return draft.post(found.place, { kind: 'question', ...message }, { keep: true });
+}
+
+/** After the agents' work, pings whoever asked for the changes. After a click or a command, someone is there already. */
+function takePing(draft: Draft, found: GitStatusResult): Pick<BotMessage, 'ping'> {
+  if (found.op !== 'offer' || !found.ping) return {};
+  const ping = draft.state.work.toPing ?? [found.asker];
+  draft.changeWork({ toPing: null });
+  return { ping };
 }
 
 export function subjectOf(topic: string): string {

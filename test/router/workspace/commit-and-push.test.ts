@@ -75,6 +75,40 @@ describe('a waiting Commit', () => {
     expect(table.posts.filter(({ ping }) => ping)).toMatchObject([{ ping: [lee], buttons: [{ label: 'Commit' }, {}] }]);
   });
 
+  test('pings those whose turns changed files, and not someone who only asked a question', () => {
+    const kim = { id: 'U3', name: 'Kim' };
+    const table = room({ seats: ['claude', 'codex', 'gemini'].map((name) => seat(name, { access: 'full' })) });
+    table.say('codex: add a test', { author: kim }).say('gemini: what time is it?', { author: lee });
+    table.change().change().answerWith('Noon.');
+    expect(table.pings).toEqual(['Dana', 'Kim']);
+    expect(table.say('codex: more', { author: kim }).change().pings).toEqual(['Dana', 'Kim', 'Kim']);
+  });
+
+  test.each([
+    [true, 'check passed', (table) => table],
+    [false, 'check FAILED', (table) => table.answerWith('I cannot.').press('Skip')],
+  ])('is asked again, with a ping, if the check runs after it (passing: %s)', (passes, words, finish) => {
+    const table = room().command('pause').change().command('diff').work();
+    expect(table.last).toContain('not checked');
+    table.passes = passes;
+    finish(table.command('resume').work());
+    expect(table.state.questions).toMatchObject([{ view: { text: expect.stringContaining(words), ping: [dana] } }]);
+  });
+
+  test('gives way to a notice, which pings too, if git cannot commit the work', () => {
+    const table = room({ check: undefined });
+    table.version = 'a01';
+    finishWith(table.reply('Done.').finishTask(), {
+      version: 'a01',
+      leftOut: [],
+      branch: { stage: 'blocked', reason: 'A rebase is unfinished.' },
+    });
+    expect(table.posts.at(-1)).toMatchObject({
+      text: 'The work cannot be committed. A rebase is unfinished.',
+      ping: [dana],
+    });
+  });
+
   test.each([
     ['Commit', (table) => table.press('Commit')],
     ['an undo', (table) => undoTo(table.press('Commit'), 'a00')],
