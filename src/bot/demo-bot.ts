@@ -3,7 +3,7 @@ import { systemClock as clock } from '../base/clock.ts';
 import { type Environment, userName } from '../base/invocation.ts';
 import { createMask } from '../base/secrets/mask.ts';
 import { parseConfig } from '../config/parse.ts';
-import { DemoHost } from '../hosts/demo-host.ts';
+import { demoHost } from '../hosts/demo-host.ts';
 import { RoomManager } from '../rooms/room-manager.ts';
 import { memoryStore } from '../store/open.ts';
 import { ControlServer } from '../web/server.ts';
@@ -11,7 +11,7 @@ import type { Bot } from './bot.ts';
 
 /** Starts a bot with two scripted agents and a store in memory. `wordMs` is the pause between the words of a reply. */
 export async function startDemoBot(env: Environment, wordMs: number): Promise<Bot> {
-  const host = new DemoHost(clock, wordMs);
+  const host = demoHost(clock, wordMs);
   const log = pino({ enabled: false });
   const mask = createMask([env]);
   const config = parseConfig('');

@@ -1,8 +1,6 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import { type Clock, sleep } from '../base/clock.ts';
-import type { AgentProfile } from '../router/model/agent.ts';
-import type { WorkspaceProfile } from '../router/model/workspace.ts';
-import type { Host, TurnRequest } from './host.ts';
+import type { Host } from './host.ts';
 
 export const DEMO_QUESTION = 'Why does checkout charge twice when a payment is retried?';
 
@@ -48,70 +46,55 @@ interface DemoTurn {
 }
 
 /** Two agents that follow a script. They read nothing, run nothing and cost nothing. */
-export class DemoHost implements Host {
-  readonly #clock: Clock;
-  readonly #wordMs: number;
-  readonly #running = new Map<string, DemoTurn>();
-  readonly #turnsTaken = new Map<string, number>();
+export function demoHost(clock: Clock, wordMs: number): Host {
+  const turns = new Map<string, DemoTurn>();
+  const turnsTaken = new Map<string, number>();
+  const cancel = (turn: string): void => {
+    turns.get(turn)?.cancel.abort();
+    turns.get(turn)?.answer?.(false);
+  };
 
-  constructor(clock: Clock, wordMs: number) {
-    this.#clock = clock;
-    this.#wordMs = wordMs;
-  }
+  return {
+    agents: () =>
+      Object.keys(SCRIPT).map((agent) => ({
+        agent,
+        type: 'scripted',
+        displayName: `${agent} (scripted)`,
+        access: 'ask',
+        enforced: true,
+        sessions: false,
+      })),
+    workspaces: () => [],
 
-  agents(): AgentProfile[] {
-    return Object.keys(SCRIPT).map((agent) => ({
-      agent,
-      type: 'scripted',
-      displayName: `${agent} (scripted)`,
-      access: 'ask',
-      enforced: true,
-      sessions: false,
-    }));
-  }
+    start({ id, agent }, listener) {
+      if (turns.has(id)) return;
+      const running: DemoTurn = { cancel: new AbortController() };
+      turns.set(id, running);
+      const script = SCRIPT[agent] ?? [];
+      const taken = turnsTaken.get(agent) ?? 0;
+      turnsTaken.set(agent, taken + 1);
+      const emit = (event: AgentEvent): void => {
+        if (!running.cancel.signal.aborted) listener(event);
+      };
+      void play(script[taken] ?? script.at(-1) ?? [], running, emit).finally(() => turns.delete(id));
+    },
 
-  workspaces(): WorkspaceProfile[] {
-    return [];
-  }
+    has: async (turn) => turns.has(turn),
+    answer: (turn, _request, allow) => turns.get(turn)?.answer?.(allow),
+    cancel,
+    async close() {
+      for (const turn of turns.keys()) cancel(turn);
+    },
 
-  start({ id, agent }: TurnRequest, listener: (event: AgentEvent) => void): void {
-    if (this.#running.has(id)) return;
-    const running: DemoTurn = { cancel: new AbortController() };
-    this.#running.set(id, running);
-    const turns = SCRIPT[agent] ?? [];
-    const taken = this.#turnsTaken.get(agent) ?? 0;
-    this.#turnsTaken.set(agent, taken + 1);
-    const emit = (event: AgentEvent): void => {
-      if (!running.cancel.signal.aborted) listener(event);
-    };
-    void this.#play(turns[taken] ?? turns.at(-1) ?? [], running, emit).finally(() => this.#running.delete(id));
-  }
+    // There are no processes to limit, start early or end.
+    async reserve() {},
+    warm() {},
+    async release() {},
+  };
 
-  async has(turn: string): Promise<boolean> {
-    return this.#running.has(turn);
-  }
-
-  answer(turn: string, _request: string, allow: boolean): void {
-    this.#running.get(turn)?.answer?.(allow);
-  }
-
-  cancel(turn: string): void {
-    this.#running.get(turn)?.cancel.abort();
-    this.answer(turn, '', false);
-  }
-
-  async close(): Promise<void> {
-    for (const turn of this.#running.keys()) this.cancel(turn);
-  }
-
-  // There are no processes to limit, start early or end.
-  async reserve(): Promise<void> {}
-  warm(): void {}
-  async release(): Promise<void> {}
-
-  async #play(steps: Step[], running: DemoTurn, emit: (event: AgentEvent) => void): Promise<void> {
+  async function play(steps: Step[], running: DemoTurn, emit: (event: AgentEvent) => void): Promise<void> {
     const { signal } = running.cancel;
-    const pause = (words: number): Promise<void> => sleep(this.#clock, words * this.#wordMs, signal);
+    const pause = (words: number): Promise<void> => sleep(clock, words * wordMs, signal);
     let text = '';
     const say = async (words: string): Promise<void> => {
       for (const word of (text === '' ? words : `\n\n${words}`).split(/(?<= )/)) {

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import type { AskHost } from '../process/sandbox/sandbox.ts';
 import type {
@@ -20,13 +21,9 @@ export interface WorkspaceOps {
   /** Makes the room's worktree and branch and runs `setup`, unless that has been done. Repairs a missing worktree. */
   prepare(site: RoomFolder, signal: AbortSignal, ask: AskHost): Promise<Prepared>;
   /** Scans the files, ignored ones aside, and returns their version and how it differs from `since`. */
-  look(site: RoomFolder, since?: string): Promise<{ version: string; changes?: Changes }>;
+  look(site: RoomFolder, since?: string): Promise<VersionChanges>;
   /** Records what a turn changed. It is `unsure` if the host has restarted since `look` returned `before`. */
-  checkpoint(
-    site: RoomFolder,
-    turn: number,
-    before: string,
-  ): Promise<{ version: string; changes?: Changes; unsure?: boolean }>;
+  checkpoint(site: RoomFolder, turn: number, before: string): Promise<VersionChanges & { unsure?: boolean }>;
   /** Undoes or redoes a turn, wholly or not at all. Keeps what it replaces, and asks where it cannot be sure. */
   undo(site: RoomFolder, request: UndoRequest): Promise<UndoResult>;
   status(site: RoomFolder): Promise<GitStatus>;
@@ -43,17 +40,25 @@ export interface WorkspaceOps {
   /** Reads a text file of at most `MAX_TEXT_BYTES` inside the folder, following links. Undefined if it is missing. */
   read(site: RoomFolder, path: string): Promise<string | undefined>;
   /** Writes inside the folder, following links, but never to git's or a CLI's settings. `turn` makes a checkpoint. */
-  write(
-    site: RoomFolder,
-    path: string,
-    text: string,
-    turn?: number,
-  ): Promise<{ version: string; changes?: Changes } | undefined>;
+  write(site: RoomFolder, path: string, text: string, turn?: number): Promise<VersionChanges | undefined>;
   /** Removes an ended room's worktree unless that would lose something, and says whether it was kept. */
   finish(site: RoomFolder): Promise<{ kept: boolean }>;
   /** Removes the room's folder under the home, except for files that are uncommitted or not the room's alone. */
   forget(site: RoomFolder): Promise<{ kept: boolean }>;
 }
+
+export const pathsSchema = z.object({ files: z.number(), paths: z.array(z.string()) });
+/** `Changes`, as a checkpoint stores them and a worker sends them. */
+export const changesSchema = pathsSchema.extend({
+  added: z.number(),
+  removed: z.number(),
+  unheld: pathsSchema.optional(),
+  moved: pathsSchema.optional(),
+  deleted: pathsSchema.optional(),
+});
+
+/** The version of the files now, and how it differs from an earlier version. */
+type VersionChanges = { version: string; changes?: Changes };
 
 /** The version and draft commit that an approver was shown. */
 export type ApprovedCommit = { version: string; draft?: string; message: string };

@@ -87,12 +87,8 @@ export class Heartbeats {
       const misses = now?.heartbeat || !pastGrace ? 0 : (before?.misses ?? 0) + 1;
       // After Redis has stalled, this poll may come just before the worker's next heartbeat.
       const heartbeat = now?.heartbeat ?? (misses < 2 ? before?.heartbeat : undefined);
-      this.#workers.set(name, {
-        name,
-        capabilities: now ? now.capabilities : before?.capabilities,
-        heartbeat,
-        misses,
-      });
+      const { capabilities } = now ?? before ?? {};
+      this.#workers.set(name, { name, capabilities, heartbeat, misses });
     }
     const summary = JSON.stringify([
       this.#pastGrace,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ACCESS_LEVELS, FAILURE_KINDS, PROTECTIONS } from '../../router/model/agent.ts';
 import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
 import { LEFT_OUT } from '../../router/model/workspace.ts';
+import { changesSchema as changes, pathsSchema as paths } from '../workspace-ops.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
@@ -58,14 +59,6 @@ const turn = z.strictObject({
 
 const file = z.object({ name: text, path: text, image: text.optional() });
 const held = z.object({ doubt: z.enum(SENSITIVE_REASONS), source: text, bytes: z.int() });
-const paths = z.object({ files: z.number(), paths: z.array(text) });
-const changes = paths.extend({
-  added: z.number(),
-  removed: z.number(),
-  unheld: paths.optional(),
-  moved: paths.optional(),
-  deleted: paths.optional(),
-});
 const version = z.object({ version: gitId, changes: changes.optional() });
 const checkout = z.object({
   folder: text,

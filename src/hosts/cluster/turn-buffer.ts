@@ -7,10 +7,12 @@ import { maskRequest } from './mask-request.ts';
 /** Streamed text is sent at most this often. */
 const FLUSH_MS = 100;
 
-export interface TurnPublisher {
-  events(bot: string, from: number, events: (AgentEvent | null)[]): void;
+interface TurnBufferDeps {
+  clock: Clock;
+  mask: Mask;
+  publish(bot: string, from: number, events: (AgentEvent | null)[]): void;
   /** Keeps a turn's last events where they outlast the worker. */
-  ending(events: AgentEvent[]): void;
+  saveEnding(events: AgentEvent[]): void;
 }
 
 /** Keeps the numbered events of a turn on a worker, so that they can be replayed to a bot that was away. */
@@ -18,9 +20,7 @@ export class TurnBuffer {
   readonly #end = pDefer<void>();
   readonly ended = this.#end.promise;
   running = true;
-  readonly #publisher: TurnPublisher;
-  readonly #clock: Clock;
-  readonly #mask: Mask;
+  readonly #deps: TurnBufferDeps;
   readonly #events: (AgentEvent | null)[] = [];
   #bot = '';
   /** The reply so far, and the masked part of it that has been sent. */
@@ -28,21 +28,19 @@ export class TurnBuffer {
   #sent = '';
   #cancelFlush: (() => void) | undefined;
 
-  constructor(publisher: TurnPublisher, clock: Clock, mask: Mask) {
-    this.#mask = mask;
-    this.#publisher = publisher;
-    this.#clock = clock;
+  constructor(deps: TurnBufferDeps) {
+    this.#deps = deps;
   }
 
   follow(bot: string, from: number): void {
     this.#bot = bot;
-    if (from < this.#events.length) this.#publisher.events(bot, from, this.#events.slice(from));
+    if (from < this.#events.length) this.#deps.publish(bot, from, this.#events.slice(from));
   }
 
   push(event: AgentEvent): void {
     if (event.type === 'text') {
       this.#text = event.replaces ? event.text : this.#text + event.text;
-      this.#cancelFlush ??= this.#clock.after(FLUSH_MS, () => this.#flush(false));
+      this.#cancelFlush ??= this.#deps.clock.after(FLUSH_MS, () => this.#flush(false));
       return;
     }
     const last = event.type === 'finished' || event.type === 'failed';
@@ -51,9 +49,9 @@ export class TurnBuffer {
       const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
         (type) => this.#events.findLast((each) => each?.type === type) ?? [],
       );
-      this.#publisher.ending([...latest, event]);
+      this.#deps.saveEnding([...latest, event]);
     }
-    this.#add(event.type === 'permission' ? { ...event, request: maskRequest(event.request, this.#mask) } : event);
+    this.#add(event.type === 'permission' ? { ...event, request: maskRequest(event.request, this.#deps.mask) } : event);
     if (last) this.close();
   }
 
@@ -73,7 +71,7 @@ export class TurnBuffer {
   #flush(all: boolean): void {
     this.#cancelFlush?.();
     this.#cancelFlush = undefined;
-    const masked = this.#mask(this.#text);
+    const masked = this.#deps.mask(this.#text);
     const words = Math.max(masked.lastIndexOf(' '), masked.lastIndexOf('\n')) + 1;
     const sent = this.#sent;
     const continues = masked.startsWith(sent);
@@ -85,6 +83,6 @@ export class TurnBuffer {
   }
 
   #add(event: AgentEvent): void {
-    this.#publisher.events(this.#bot, this.#events.push(event) - 1, [event]);
+    this.#deps.publish(this.#bot, this.#events.push(event) - 1, [event]);
   }
 }

@@ -19,7 +19,7 @@ import {
   type WorkerCapabilities,
 } from './protocol.ts';
 import { connectRedis, watchRedis } from './redis-connection.ts';
-import { NoAnswer, RpcServer, type RpcServerDeps } from './rpc-handlers.ts';
+import { NoAnswer, RpcServer, type RpcServerDeps } from './rpc-server.ts';
 
 /** High, since the host limits the turns, and an answer or a cancel must get past any number of waiting ones. */
 const CONCURRENCY = 10_000;
@@ -144,12 +144,8 @@ export class WorkerNode {
       agents: host.agents(),
       workspaces: host.workspaces(),
     };
-    const heartbeat: Heartbeat = {
-      epoch: this.#epoch,
-      machine,
-      turns: this.#server.running,
-      draining: this.#server.draining,
-    };
+    const { running: turns, draining } = this.#server;
+    const heartbeat: Heartbeat = { epoch: this.#epoch, machine, turns, draining };
     const scriptArgs = [machine, JSON.stringify(heartbeat), ALIVE_MS, name, maskedJson(capabilities, mask)];
     this.#hasName = (await this.#redis.eval(CLAIM, 2, KEYS.alive(name), KEYS.capabilities, ...scriptArgs)) === 1;
     if (!this.#hasName)

@@ -44,6 +44,11 @@ export function isSame(a: TreeEntry, b: TreeEntry): boolean {
   return a.mode === b.mode && (a.mode === ABSENT || a.id === b.id);
 }
 
+/** Pairs each file's path with its entry before or after the change. */
+export function entriesOf(files: FileChange[], side: 'from' | 'to'): [string, TreeEntry][] {
+  return files.map((file) => [file.path, file[side]]);
+}
+
 /**
  * A room's private git objects, in the Roomful home. The store reads the user's objects and never writes there. It has
  * no refs and no garbage collection, so every object stays until the room is removed.
@@ -200,11 +205,7 @@ export class ObjectStore {
 
   /** Makes two trees that hold only these files, before and after their change. */
   async treesOf(files: FileChange[]): Promise<{ from: string; to: string }> {
-    const treeOf = (side: 'from' | 'to'): Promise<string> =>
-      this.treeWith(
-        undefined,
-        files.map((file): [string, TreeEntry] => [file.path, file[side]]),
-      );
+    const treeOf = (side: 'from' | 'to'): Promise<string> => this.treeWith(undefined, entriesOf(files, side));
     return { from: await treeOf('from'), to: await treeOf('to') };
   }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { AgentConfig, AgentEvent } from '../../agents/agent.ts';
 import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
 import { failureOf, withResetTime } from '../../agents/failures.ts';
-import { type PermissionDecision } from '../../agents/permissions/policy.ts';
+import type { PermissionDecision } from '../../agents/permissions/policy.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Plugins } from '../../plugins/plugins.ts';
 import { ProcessTracker } from '../../process/process-tracker.ts';
@@ -12,8 +12,8 @@ import type { AgentProfile } from '../../router/model/agent.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
-import { LocalFiles } from '../workspace/attachments.ts';
-import { LocalWorkspace } from '../workspace/local-workspace.ts';
+import { localFiles } from '../workspace/attachments.ts';
+import { type LocalWorkspace, localWorkspace } from '../workspace/local-workspace.ts';
 import { workingFolder } from '../workspace/room-folder.ts';
 import { approvalReason } from '../workspace/sensitive-files.ts';
 import { eraseMessageFiles } from './erase-deleted-message.ts';
@@ -77,12 +77,12 @@ class LocalHost implements ReconfigurableHost {
     const { limits, env, clock, log } = options;
     this.#options = options;
     this.#tracker = tracker;
-    this.files = new LocalFiles(
+    this.files = localFiles(
       options.home,
       (site) => workingFolder(site, this.#options),
       (site, file) => approvalReason(site, file, this.#options),
     );
-    this.work = new LocalWorkspace(
+    this.work = localWorkspace(
       () => this.#options,
       new CommandRunner(tracker, clock, log),
       (room) => this.#pool.ended(room),

@@ -3,12 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { AgentConfig } from '../../agents/agent.ts';
 import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
-import type { CliDriver } from '../../agents/drivers/driver.ts';
 import type { TemplateValues } from '../../agents/drivers/exec/command-template.ts';
 import { OutOfTurnError } from '../../agents/failures.ts';
 import { type LaunchedAgent, launch } from '../../agents/launch/launch.ts';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
-import { type PermissionPolicy } from '../../agents/permissions/policy.ts';
+import type { PermissionPolicy } from '../../agents/permissions/policy.ts';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { repositoryAround } from '../../base/paths.ts';
 import { LeftoverProcesses } from '../../process/leftover-processes.ts';
@@ -54,7 +53,6 @@ export class SeatProcess {
   #session: string | undefined | null;
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
-  #driver: CliDriver | undefined;
   #started: LaunchedAgent | undefined;
   /** The network hosts that the room has allowed. */
   readonly #allowedHosts = new Set<string>();
@@ -90,15 +88,9 @@ export class SeatProcess {
   }
 
   canServe(wanted: ResolvedSeat, env: NodeJS.ProcessEnv): boolean {
-    const settingsOf = ({ agent, access, protection, cwd, sandboxConfig }: ResolvedSeat): unknown => [
-      agent,
-      access,
-      protection,
-      cwd,
-      sandboxConfig,
-    ];
     if (wanted.session !== this.#session || this.#started?.hasLostMount?.()) return false;
-    return isDeepStrictEqual(settingsOf(wanted), settingsOf(this.seat)) && isDeepStrictEqual(env, this.#deps.env);
+    const isSameSeat = FIXED_AT_LAUNCH.every((key) => isDeepStrictEqual(wanted[key], this.seat[key]));
+    return isSameSeat && isDeepStrictEqual(env, this.#deps.env);
   }
 
   get denials(): LaunchedAgent['denials'] {
@@ -118,7 +110,6 @@ export class SeatProcess {
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
     child.resetOutputLimit();
     this.#sentWhileIdle = undefined;
-    this.#driver = driver;
     this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
     for (const [id, text] of this.#earlySteering.splice(0)) this.steer(id, text);
     await this.#running;
@@ -140,7 +131,7 @@ export class SeatProcess {
   }
 
   steer(id: string, text: string): void {
-    if (this.#running) this.#driver?.steer?.(id, text);
+    if (this.#running) this.#started?.driver.steer?.(id, text);
     else if (this.#turn) this.#earlySteering.push([id, text]);
   }
 
@@ -198,6 +189,7 @@ export class SeatProcess {
   }
 }
 
+const FIXED_AT_LAUNCH = ['agent', 'access', 'protection', 'cwd', 'sandboxConfig'] as const;
 const INTERRUPT_MS = 1500;
 /** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
 const MAX_SENT_WHILE_IDLE = 16_000;

@@ -2,7 +2,6 @@ import { type FileHandle, mkdir, open, readFile, rm, stat } from 'node:fs/promis
 import { basename, extname, join, relative } from 'node:path';
 import { MAX_FILE_BYTES } from '../../router/model/chat.ts';
 import type { FileCopy, SensitiveReason } from '../../router/model/file-copies.ts';
-import type { SavedFile } from '../../router/state.ts';
 import { TOO_LARGE } from '../../router/text/format.ts';
 import type { HostFiles, RoomFolder } from '../host.ts';
 import { roomPath } from '../room-path.ts';
@@ -11,50 +10,42 @@ import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
 /** The formats that every vendor's models read. */
 const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
-type ApprovalReason = (site: RoomFolder, file: WorkspaceFile) => Promise<SensitiveReason | undefined>;
+/**
+ * Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. `workingFolder` must
+ * return a real path.
+ */
+export function localFiles(
+  home: string,
+  workingFolder: (site: RoomFolder) => string,
+  approvalReason: (site: RoomFolder, file: WorkspaceFile) => Promise<SensitiveReason | undefined>,
+): HostFiles {
+  const copyPath = (room: string, copy: string): string => join(roomPath(home, room, 'sent'), basename(copy));
+  return {
+    async save(room, name, body) {
+      const path = await write(roomPath(home, room, 'files'), name, body);
+      const { fileTypeFromFile } = await import('file-type');
+      const image = (await fileTypeFromFile(path).catch(() => undefined))?.mime ?? '';
+      return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
+    },
 
-/** Each room's files, under `<home>/rooms/<room>`: `files` from people, and `sent` from agents. */
-export class LocalFiles implements HostFiles {
-  readonly #home: string;
-  readonly #workingFolder: (site: RoomFolder) => string;
-  readonly #approvalReason: ApprovalReason;
+    async collect(site, path) {
+      const copy = await withWorkspaceFile(workingFolder(site), path, async (file): Promise<FileCopy> => {
+        const { handle, stats, folder, wanted, real } = file;
+        if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
+        if (stats.size === 0) throw new Error('is empty.');
+        const doubt = await approvalReason(site, file);
+        const sent = roomPath(home, site.room, 'sent');
+        const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
+        const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
+        return { name: safeName(basename(wanted)), path: basename(kept), ...(held && { held }) };
+      });
+      if (!copy) throw new Error('does not exist.');
+      return copy;
+    },
 
-  /** `workingFolder` must return a real path. */
-  constructor(home: string, workingFolder: (site: RoomFolder) => string, approvalReason: ApprovalReason) {
-    this.#home = home;
-    this.#workingFolder = workingFolder;
-    this.#approvalReason = approvalReason;
-  }
-
-  async save(room: string, name: string, body: AsyncIterable<Uint8Array>): Promise<SavedFile> {
-    const path = await write(roomPath(this.#home, room, 'files'), name, body);
-    const { fileTypeFromFile } = await import('file-type');
-    const image = (await fileTypeFromFile(path).catch(() => undefined))?.mime ?? '';
-    return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
-  }
-
-  async collect(site: RoomFolder, path: string): Promise<FileCopy> {
-    const copy = await withWorkspaceFile(this.#workingFolder(site), path, async (file): Promise<FileCopy> => {
-      const { handle, stats, folder, wanted, real } = file;
-      if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
-      if (stats.size === 0) throw new Error('is empty.');
-      const doubt = await this.#approvalReason(site, file);
-      const sent = roomPath(this.#home, site.room, 'sent');
-      const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
-      const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
-      return { name: safeName(basename(wanted)), path: basename(kept), ...(held && { held }) };
-    });
-    if (!copy) throw new Error('does not exist.');
-    return copy;
-  }
-
-  discard(room: string, copy: string): Promise<void> {
-    return rm(join(roomPath(this.#home, room, 'sent'), basename(copy)), { force: true });
-  }
-
-  read(room: string, copy: string): Promise<Uint8Array> {
-    return readFile(join(roomPath(this.#home, room, 'sent'), basename(copy)));
-  }
+    discard: (room, copy) => rm(copyPath(room, copy), { force: true }),
+    read: (room, copy) => readFile(copyPath(room, copy)),
+  };
 }
 
 async function write(folder: string, name: string, body: AsyncIterable<Uint8Array>): Promise<string> {

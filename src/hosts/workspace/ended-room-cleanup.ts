@@ -36,7 +36,7 @@ export class RoomCleanup {
   async finish(room: string): Promise<{ kept: boolean }> {
     await this.#scanned;
     return this.#lanes.run(room, async () => {
-      const kept = await this.#finish(room);
+      const kept = await this.#keepOrRemove(room);
       // The shared home holds what `setup` fetched, and `setup` runs again in a new worktree.
       if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
       return { kept };
@@ -47,7 +47,7 @@ export class RoomCleanup {
     await this.#scanned;
     return this.#lanes.run(room, async () => {
       const folder = roomPath(this.#options().home, room, '');
-      const kept = (await this.#finish(room)) || (await holdsRepository(join(folder, 'work')));
+      const kept = (await this.#keepOrRemove(room)) || (await holdsRepository(join(folder, 'work')));
       const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work') : [''];
       for (const part of parts) await removeFolder(join(folder, part));
       this.#sources.delete(room);
@@ -60,7 +60,8 @@ export class RoomCleanup {
     return this.#scanned;
   }
 
-  async #finish(room: string): Promise<boolean> {
+  /** Removes a room's worktree unless that would lose something. Returns whether it was kept. */
+  async #keepOrRemove(room: string): Promise<boolean> {
     const { store, worktree } = (await openRecordedRepository(room, this.#options())) ?? {};
     if (this.#isWorkedIn(room)) return true;
     const kept = await worktree?.hasUncommittedWork().catch((error: unknown) => {

@@ -8,7 +8,7 @@ import { stopwatch } from '../../base/stopwatch.ts';
 import type { CommandRunner } from '../../process/run-command.ts';
 import { trustedVariables } from '../../process/sandbox/from-config.ts';
 import type { AskHost } from '../../process/sandbox/sandbox.ts';
-import type { CheckResult, Prepared, UndoRequest } from '../../router/model/workspace.ts';
+import type { CheckResult } from '../../router/model/workspace.ts';
 import { leftOutWords } from '../../router/text/format-changes.ts';
 import { commit } from '../git/changes/commit.ts';
 import { inPlaceReport } from '../git/changes/in-place-status.ts';
@@ -35,255 +35,230 @@ import { undo } from '../git/versions/undo.ts';
 import { branchOf, refOf, removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox } from '../local/room-sandbox.ts';
-import {
-  type ApprovedCommit,
-  isWorktreeMissing,
-  MAX_TEXT_BYTES,
-  WORKTREE_MISSING,
-  type WorkspaceOps,
-} from '../workspace-ops.ts';
+import { isWorktreeMissing, MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
 import { RoomCleanup } from './ended-room-cleanup.ts';
 import { workingFolder, workspaceOf } from './room-folder.ts';
 import { recordSecretFiles } from './sensitive-files.ts';
 import { afterSetup, type ShellOptions, shellCommand } from './setup-and-check.ts';
 import { readText, writeText } from './text-files.ts';
 
-/** Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made. */
-export class LocalWorkspace implements WorkspaceOps {
-  /** The options, with a PATH from which no agent can supply git. */
-  readonly #options: () => RepositoryOptions & ShellOptions;
-  readonly #shellOptions: () => ShellOptions;
-  readonly #commands: CommandRunner;
-  /** Waits for the processes of a room's stopped and failed turns, which could still write. */
-  readonly #processesEnded: (room: string) => Promise<void>;
-  readonly #lanes = new Lanes();
-  readonly #cleanup: RoomCleanup;
-  readonly #runId = randomUUID();
-  /** When this host started. It is compared with file times, so it follows the system clock, also backwards. */
-  readonly #startedAt: () => number;
-  #ownLanes = 0;
+type WorkspaceOptions = RepositoryOptions & ShellOptions;
 
-  constructor(
-    options: () => RepositoryOptions & ShellOptions,
-    commands: CommandRunner,
-    processesEnded: (room: string) => Promise<void>,
-  ) {
-    this.#processesEnded = processesEnded;
-    this.#options = () => ({ ...options(), env: trustedVariables(options()) });
-    this.#shellOptions = options;
-    this.#commands = commands;
-    const age = stopwatch(systemClock);
-    this.#startedAt = () => systemClock.now() - age();
-    this.#cleanup = new RoomCleanup(this.#options, this.#lanes, this.#startedAt);
-  }
-
-  prepare(site: RoomFolder, signal: AbortSignal, ask: AskHost): Promise<Prepared> {
-    return this.#lanes.run(site.room, async () => {
-      const workspace = workspaceOf(site, this.#options());
-      const notes: string[] = [];
-      const room = await openRoomRepository(site, this.#options()).catch((error: unknown) => {
-        if (!(error instanceof GitUnavailable)) throw error;
-        notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
-        return undefined;
-      });
-      if (room) await recoverReplacement(room.store);
-      if (room?.worktree) removeStaleLocks(room.store, this.#startedAt());
-      const made = await room?.worktree?.make({
-        git: async (cwd, args, variables) => {
-          const result = await this.#remoteGit(cwd, args, variables, signal);
-          if (!result.passed) throw commandError('The worktree could not be made: git', result);
-        },
-        setup: async (folder) => {
-          const result = workspace?.setup ? await this.#shell('setup', site, folder, signal, ask) : undefined;
-          if (result && !result.passed) throw commandError("The workspace's `setup`", result);
-          if (result) notes.push(...afterSetup(site.room, result.blocked, this.#options()));
-        },
-      });
-      const folder = workingFolder(site, this.#options());
-      if (!room) await recordSecretFiles(this.#options().home, site.room, folder);
-      const source = readRecord(this.#options().home, site.room)?.source;
-      if (source) this.#cleanup.noteSource(site.room, source);
-      const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
-      const checkout = {
-        folder,
-        git: room !== undefined,
-        ...(room?.worktree && { branch: branchOf(site.room) }),
-        ...(room?.worktree?.record.unseen && { unseen: true }),
-        ...(top !== folder && { top }),
-      };
-      return { checkout, notes: [...notes, ...(made ?? [])] };
-    });
-  }
-
-  look(site: RoomFolder, since?: string): ReturnType<WorkspaceOps['look']> {
-    return this.#inGit(site, async ({ store }) => {
-      const now = await recordTurnStart(store, this.#runId);
-      return {
-        version: now.id,
-        changes: since ? await changesBetween(store, versionOf(store, since), now) : undefined,
-      };
-    });
-  }
-
-  checkpoint(site: RoomFolder, turn: number, before: string): ReturnType<WorkspaceOps['checkpoint']> {
-    return this.#inGit(site, async ({ store, worktree }) => {
-      const { scan, checkpoint } = await recordTurn(store, turn, before, this.#runId);
-      // The checkpoint stands without the branch, which `prepare` makes again.
-      await worktree?.tip().catch(() => {});
-      return { version: scan.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
-    });
-  }
-
-  undo(site: RoomFolder, request: UndoRequest): ReturnType<WorkspaceOps['undo']> {
-    return this.#inGit(site, ({ store, worktree }) =>
-      undo(store, request, !worktree).catch((error: unknown) => {
-        throw error instanceof PartlyReplaced
-          ? error
-          : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
-      }),
-    );
-  }
-
-  status(site: RoomFolder): ReturnType<WorkspaceOps['status']> {
-    return this.#inGit(site, async (room) => (await this.#report(site, room)).status);
-  }
-
-  diff(site: RoomFolder): ReturnType<WorkspaceOps['diff']> {
-    return this.#inGit(site, async (room) => {
-      const report = await this.#report(site, room);
-      return { ...report.status, patches: await patchesToPost(room.store, report) };
-    });
-  }
-
-  show(site: RoomFolder, target?: string): ReturnType<WorkspaceOps['show']> {
-    return this.#inGit(site, async (room) => {
-      if (target !== undefined) return showCommit(room.store, target);
-      const { status, all } = await this.#report(site, room);
-      const { text, cut } = await patchOf(room.store, all, MAX_TEXT_BYTES);
-      return { patch: text.toString() + leftOutWords(status.leftOut.filter(({ why }) => why !== 'unsure')), cut };
-    });
-  }
-
-  commit(site: RoomFolder, shown: ApprovedCommit): Promise<string> {
-    return this.#inGit(site, ({ store, worktree }) => {
-      if (!worktree) throw new Error(NO_BRANCH);
-      // No agent runs during a commit, and no git command holds a lock for this long.
-      removeStaleLocks(store, Math.max(this.#startedAt(), Date.now() - STALE_LOCK_MS));
-      return commit(store, worktree, shown);
-    });
-  }
-
-  push(site: RoomFolder, id: string, signal: AbortSignal): Promise<void> {
-    return this.#inGit(site, async ({ store, worktree }) => {
-      const remote = workspaceOf(site, this.#options())?.remote;
-      if (!worktree) throw new Error(NO_BRANCH);
-      if (!remote) throw new Error('This workspace names no `remote`, so nothing can be pushed.');
-      const { lfs } = await checkPush(store, worktree, checkedId(id)).catch((error: unknown) => {
-        throw isWorktreeMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
-      });
-      const { top, commonDir } = store.paths.repository;
-      // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
-      const git = (args: string[]): Promise<CheckResult> =>
-        this.#remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
-      await push(git, { ref: refOf(store), remote, commit: id, lfs });
-      try {
-        worktree.updateRecord({ pushed: id });
-      } catch (error) {
-        this.#options().log.warn({ err: error, room: site.room }, 'The push could not be recorded');
-      }
-    });
-  }
-
-  check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked = false): Promise<CheckResult> {
-    return this.#inOwnLane(async () => {
-      if (!workspaceOf(site, this.#options())?.check) throw new Error('This workspace has no `check`.');
-      if (unasked && !hasSandbox(this.#options())) throw new Error('This host no longer has a sandbox for it.');
-      const cwd = workingFolder(site, this.#options());
-      const { blocked: _, ...result } = await this.#shell('check', site, cwd, signal, ask);
-      const room = await openRecordedRepository(site.room, this.#options());
-      // After a stop, the open work period may be the next turn's.
-      if (room && !signal.aborted) endWorkPeriod(room.store);
-      return result;
-    });
-  }
-
-  async read(site: RoomFolder, path: string): Promise<string | undefined> {
-    return readText(workingFolder(site, this.#options()), path, this.#options());
-  }
-
-  write(site: RoomFolder, path: string, text: string, turn?: number): ReturnType<WorkspaceOps['write']> {
-    const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
-      writeText(workingFolder(site, this.#options()), path, text, this.#options(), keep);
-    if (turn === undefined) return this.#lanes.run(site.room, () => write().then(() => undefined));
-    return this.#inGit(site, async ({ store }) => {
-      await beginWorkPeriod(store);
-      await write((file) => recordWrite(store, turn, bytesOf(relative(store.paths.top, file)), text));
-      endWorkPeriod(store);
-      return { version: (await scanFiles(store)).id, changes: readCheckpoint(store, turn)?.changes };
-    });
-  }
-
-  finish({ room }: RoomFolder): Promise<{ kept: boolean }> {
-    return this.#cleanup.finish(room);
-  }
-
-  forget({ room }: RoomFolder): Promise<{ kept: boolean }> {
-    return this.#cleanup.forget(room);
-  }
-
+export interface LocalWorkspace extends WorkspaceOps {
   /** Ends every command, and waits for the calls under way. */
-  async close(): Promise<void> {
-    this.#commands.close();
-    await this.#cleanup.close();
-    await this.#lanes.idle();
+  close(): Promise<void>;
+}
+
+/**
+ * Git, checks and files on this machine. A room's git calls run one at a time, in the order they were made.
+ * `processesEnded` waits for the processes of a room's stopped and failed turns, which could still write.
+ */
+export function localWorkspace(
+  config: () => WorkspaceOptions,
+  commands: CommandRunner,
+  processesEnded: (room: string) => Promise<void>,
+): LocalWorkspace {
+  /** The config, with a PATH from which no agent can supply git. */
+  const options = (): WorkspaceOptions => ({ ...config(), env: trustedVariables(config()) });
+  const lanes = new Lanes();
+  const runId = randomUUID();
+  const age = stopwatch(systemClock);
+  /** When this host started. It is compared with file times, so it follows the system clock, also backwards. */
+  const startedAt = (): number => systemClock.now() - age();
+  const cleanup = new RoomCleanup(options, lanes, startedAt);
+  let checksRun = 0;
+
+  return {
+    prepare(site, signal, ask) {
+      return lanes.run(site.room, async () => {
+        const workspace = workspaceOf(site, options());
+        const notes: string[] = [];
+        const room = await openRoomRepository(site, options()).catch((error: unknown) => {
+          if (!(error instanceof GitUnavailable)) throw error;
+          notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
+          return undefined;
+        });
+        if (room) await recoverReplacement(room.store);
+        if (room?.worktree) removeStaleLocks(room.store, startedAt());
+        const made = await room?.worktree?.make({
+          git: async (cwd, args, variables) => {
+            const result = await remoteGit(cwd, args, variables, signal);
+            if (!result.passed) throw commandError('The worktree could not be made: git', result);
+          },
+          setup: async (folder) => {
+            const result = workspace?.setup ? await shell('setup', site, folder, signal, ask) : undefined;
+            if (result && !result.passed) throw commandError("The workspace's `setup`", result);
+            if (result) notes.push(...afterSetup(site.room, result.blocked, options()));
+          },
+        });
+        const folder = workingFolder(site, options());
+        if (!room) await recordSecretFiles(options().home, site.room, folder);
+        const source = readRecord(options().home, site.room)?.source;
+        if (source) cleanup.noteSource(site.room, source);
+        const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
+        const checkout = {
+          folder,
+          git: room !== undefined,
+          ...(room?.worktree && { branch: branchOf(site.room) }),
+          ...(room?.worktree?.record.unseen && { unseen: true }),
+          ...(top !== folder && { top }),
+        };
+        return { checkout, notes: [...notes, ...(made ?? [])] };
+      });
+    },
+
+    look(site, since) {
+      return inGit(site, async ({ store }) => {
+        const now = await recordTurnStart(store, runId);
+        const changes = since ? await changesBetween(store, versionOf(store, since), now) : undefined;
+        return { version: now.id, changes };
+      });
+    },
+
+    checkpoint(site, turn, before) {
+      return inGit(site, async ({ store, worktree }) => {
+        const { scan, checkpoint } = await recordTurn(store, turn, before, runId);
+        // The checkpoint stands without the branch, which `prepare` makes again.
+        await worktree?.tip().catch(() => {});
+        return { version: scan.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
+      });
+    },
+
+    undo(site, request) {
+      return inGit(site, ({ store, worktree }) =>
+        undo(store, request, !worktree).catch((error: unknown) => {
+          throw error instanceof PartlyReplaced
+            ? error
+            : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
+        }),
+      );
+    },
+
+    status(site) {
+      return inGit(site, async (room) => (await reportOf(site, room)).status);
+    },
+
+    diff(site) {
+      return inGit(site, async (room) => {
+        const report = await reportOf(site, room);
+        return { ...report.status, patches: await patchesToPost(room.store, report) };
+      });
+    },
+
+    show(site, target) {
+      return inGit(site, async (room) => {
+        if (target !== undefined) return showCommit(room.store, target);
+        const { status, all } = await reportOf(site, room);
+        const { text, cut } = await patchOf(room.store, all, MAX_TEXT_BYTES);
+        return { patch: text.toString() + leftOutWords(status.leftOut.filter(({ why }) => why !== 'unsure')), cut };
+      });
+    },
+
+    commit(site, shown) {
+      return inGit(site, ({ store, worktree }) => {
+        if (!worktree) throw new Error(NO_BRANCH);
+        // No agent runs during a commit, and no git command holds a lock for this long.
+        removeStaleLocks(store, Math.max(startedAt(), Date.now() - STALE_LOCK_MS));
+        return commit(store, worktree, shown);
+      });
+    },
+
+    push(site, id, signal) {
+      return inGit(site, async ({ store, worktree }) => {
+        const remote = workspaceOf(site, options())?.remote;
+        if (!worktree) throw new Error(NO_BRANCH);
+        if (!remote) throw new Error('This workspace names no `remote`, so nothing can be pushed.');
+        const { lfs } = await checkPush(store, worktree, checkedId(id)).catch((error: unknown) => {
+          throw isWorktreeMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
+        });
+        const { top, commonDir } = store.paths.repository;
+        // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
+        const git = (args: string[]): Promise<CheckResult> =>
+          remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
+        await push(git, { ref: refOf(store), remote, commit: id, lfs });
+        try {
+          worktree.updateRecord({ pushed: id });
+        } catch (error) {
+          options().log.warn({ err: error, room: site.room }, 'The push could not be recorded');
+        }
+      });
+    },
+
+    check(site, signal, ask, unasked = false) {
+      // A check has a lane of its own, as the room's git calls need not wait for it.
+      return lanes.run(`#${checksRun++}`, async () => {
+        if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
+        if (unasked && !hasSandbox(options())) throw new Error('This host no longer has a sandbox for it.');
+        const cwd = workingFolder(site, options());
+        const { blocked: _, ...result } = await shell('check', site, cwd, signal, ask);
+        const room = await openRecordedRepository(site.room, options());
+        // After a stop, the open work period may be the next turn's.
+        if (room && !signal.aborted) endWorkPeriod(room.store);
+        return result;
+      });
+    },
+
+    async read(site, path) {
+      return readText(workingFolder(site, options()), path, options());
+    },
+
+    write(site, path, text, turn) {
+      const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
+        writeText(workingFolder(site, options()), path, text, options(), keep);
+      if (turn === undefined) return lanes.run(site.room, () => write().then(() => undefined));
+      return inGit(site, async ({ store }) => {
+        await beginWorkPeriod(store);
+        await write((file) => recordWrite(store, turn, bytesOf(relative(store.paths.top, file)), text));
+        endWorkPeriod(store);
+        return { version: (await scanFiles(store)).id, changes: readCheckpoint(store, turn)?.changes };
+      });
+    },
+
+    finish: ({ room }) => cleanup.finish(room),
+    forget: ({ room }) => cleanup.forget(room),
+
+    async close() {
+      commands.close();
+      await cleanup.close();
+      await lanes.idle();
+    },
+  };
+
+  function reportOf(site: RoomFolder, { store, worktree }: RoomRepository): Promise<ChangeReport> {
+    return worktree ? worktreeReport(store, worktree, workspaceOf(site, options())?.remote) : inPlaceReport(store);
   }
 
-  #report(site: RoomFolder, { store, worktree }: RoomRepository): Promise<ChangeReport> {
-    return worktree
-      ? worktreeReport(store, worktree, workspaceOf(site, this.#options())?.remote)
-      : inPlaceReport(store);
-  }
-
-  #inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
-    return this.#lanes.run(site.room, async () => {
-      await this.#processesEnded(site.room);
-      const room = await openRoomRepository(site, this.#options());
+  function inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
+    return lanes.run(site.room, async () => {
+      await processesEnded(site.room);
+      const room = await openRoomRepository(site, options());
       if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
-      const folder = workingFolder(site, this.#options());
+      const folder = workingFolder(site, options());
       if (!room) throw new Error(`${folder} is not in a git repository.`);
       await recoverReplacement(room.store);
       return job(room);
     });
   }
 
-  /** Runs a long job that the room's git calls need not wait for. */
-  #inOwnLane<Result>(job: () => Promise<Result>): Promise<Result> {
-    return this.#lanes.run(`#${this.#ownLanes++}`, job);
-  }
-
-  async #shell(
+  async function shell(
     key: 'setup' | 'check',
     site: RoomFolder,
     cwd: string,
     signal: AbortSignal,
     ask: AskHost,
   ): ReturnType<CommandRunner['run']> {
-    const timeoutMs = workspaceOf(site, this.#options())?.timeoutMs ?? TIMEOUT_MS;
-    return this.#commands.run({
-      ...(await shellCommand(key, site, cwd, this.#shellOptions(), ask)),
-      timeoutMs,
-      signal,
-    });
+    const timeoutMs = workspaceOf(site, options())?.timeoutMs ?? TIMEOUT_MS;
+    return commands.run({ ...(await shellCommand(key, site, cwd, config(), ask)), timeoutMs, signal });
   }
 
-  #remoteGit(
+  function remoteGit(
     cwd: string,
     args: string[],
     variables: Record<string, string>,
     signal: AbortSignal,
   ): Promise<CheckResult> {
-    const env = { ...remoteVariables(this.#options().env), ...variables };
-    return this.#commands.run({ argv: ['git', ...SAFE_SETTINGS, ...args], cwd, env, timeoutMs: TIMEOUT_MS, signal });
+    const env = { ...remoteVariables(options().env), ...variables };
+    return commands.run({ argv: ['git', ...SAFE_SETTINGS, ...args], cwd, env, timeoutMs: TIMEOUT_MS, signal });
   }
 }
 

@@ -13,8 +13,8 @@ function stream() {
       return () => (due = undefined);
     },
   };
-  const post = { events: (_bot, _from, events) => sent.push(...events), ending() {} };
-  const turn = new TurnBuffer(post, clock, createMask([{ A_SECRET: 'correct horse battery' }]));
+  const post = { publish: (_bot, _from, events) => sent.push(...events), saveEnding() {} };
+  const turn = new TurnBuffer({ ...post, clock, mask: createMask([{ A_SECRET: 'correct horse battery' }]) });
   return {
     turn,
     sent,

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, realpathSync, statSync, symlinkSync, writeFileS
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { LocalFiles } from '../../../src/hosts/workspace/attachments.ts';
+import { localFiles } from '../../../src/hosts/workspace/attachments.ts';
 import { tempFolder } from '../../support/folders.ts';
 
 const PNG = Buffer.from(
@@ -18,7 +18,7 @@ function setUp() {
   for (const folder of ['shop/sub', 'shop-secrets']) mkdirSync(join(root, folder), { recursive: true });
   for (const file of ['shop/a.txt', 'shop/..dots', 'shop-secrets/key']) writeFileSync(join(root, file), file);
   symlinkSync('shop', join(root, 'current'));
-  const files = new LocalFiles(
+  const files = localFiles(
     join(root, 'home'),
     () => realpathSync(join(root, 'current')),
     async () => undefined,

@@ -39,7 +39,7 @@ export async function draftCommit(
   const [setup = { commit: record.start, version: record.start }, ...otherSetups] = record.setups ?? [];
   const staging = await Staging.open(store);
   const heads = [tip, ...mergeHeads(store)];
-  // Not in parallel: it writes in the store, and must not outlast this call if another part fails.
+  // Not in parallel: `addAll` writes in the store, and must not outlast this call if another part fails.
   const added = await addAll(store, staging, versionOf(store, setup.version), now);
   const [commits, blocker] = await Promise.all([unsentCommits(store, record, heads), commitBlocker(store)]);
   const setups: SetupChanges[] = [];

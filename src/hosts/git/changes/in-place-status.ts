@@ -1,6 +1,6 @@
 import type { GitStatus, LeftOut } from '../../../router/model/workspace.ts';
 import { hashOf } from '../file-system.ts';
-import { ABSENT, type FileChange, isSame, type ObjectStore, type TreeEntry } from '../object-store.ts';
+import { ABSENT, entriesOf, type FileChange, isSame, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { checkpointsOf, type StoredCheckpoint } from '../versions/checkpoints.ts';
 import { frozenFiles } from '../versions/ignored-files.ts';
 import { scanFiles } from '../versions/scan-files.ts';
@@ -17,19 +17,12 @@ export async function inPlaceReport(store: ObjectStore): Promise<ChangeReport> {
     if (why) leftOut.set(root, why);
   }
   const latest = new Map(active.flatMap(({ files }) => files.map((file) => [file.path, file])));
+  const touched = [...latest.values()];
   const tracked = new Set(latest.size > 0 ? await store.checkout.list(['ls-files', '-z']) : []);
-  const sideOf = (pick: (file: FileChange) => TreeEntry): [string, TreeEntry][] =>
-    Array.from(latest.values(), (file) => [file.path, pick(file)]);
-  const existing = sideOf(({ from, to }) => (to.mode === ABSENT ? from : to));
+  const existing = touched.map(({ path, from, to }): [string, TreeEntry] => [path, to.mode === ABSENT ? from : to]);
   const hidden = latest.size > 0 ? await frozenFiles(store, tracked, existing) : new Set<string>();
   for (const { path } of active.flatMap(({ files }) => files.filter((file) => file.hidden))) hidden.add(path);
-  const treeAfterTurns =
-    latest.size > 0
-      ? await store.treeWith(
-          now.tree,
-          sideOf(({ to }) => to),
-        )
-      : now.tree;
+  const treeAfterTurns = latest.size > 0 ? await store.treeWith(now.tree, entriesOf(touched, 'to')) : now.tree;
   const editedSince = await store.differences(treeAfterTurns, now.tree);
   for (const { path } of editedSince) leftOut.set(path, 'edited');
   for (const { files } of active.filter(({ unsure }) => unsure))
@@ -38,12 +31,10 @@ export async function inPlaceReport(store: ObjectStore): Promise<ChangeReport> {
 
   const head = latest.size > 0 ? await store.checkout.resolve('HEAD') : undefined;
   const committed = new Set(head ? await store.history.list(['ls-tree', '-r', '-z', '--name-only', head]) : []);
-  const compare = (checkpoints: StoredCheckpoint[]): Promise<Comparison[]> =>
-    comparisonsOf(
-      store,
-      checkpoints.flatMap(({ files }) => files.filter(({ path }) => !hidden.has(path))),
-      committed,
-    );
+  const compare = (checkpoints: StoredCheckpoint[]): Promise<Comparison[]> => {
+    const shown = checkpoints.flatMap(({ files }) => files.filter(({ path }) => !hidden.has(path)));
+    return comparisonsOf(store, shown, committed);
+  };
   // An agent can read the files anyway, so it also reviews changes that may not be the room's.
   const all = await compare(active);
   const sure = active.some(({ unsure }) => unsure) ? await compare(active.filter(({ unsure }) => !unsure)) : all;

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { z } from 'zod';
 import type { Changes } from '../../../router/model/workspace.ts';
+import { changesSchema } from '../../workspace-ops.ts';
 import { identityOf, rootOf, statOf } from '../file-system.ts';
 import { readJson, writeJson } from '../json-files.ts';
 import { ABSENT, entrySchema, type ObjectStore } from '../object-store.ts';
@@ -8,17 +9,7 @@ import { unfinishedOperation } from '../unfinished-operations.ts';
 import { beginWorkPeriod, endWorkPeriod } from './created-files.ts';
 import { contentOf, entryOnDisk, storeBlob } from './file-entries.ts';
 import { disposableTest, recordOwnIgnored } from './ignored-files.ts';
-import {
-  parseScan,
-  type Scan,
-  scanFiles,
-  scanSchema,
-  serializeScan,
-  unversionedChanges,
-  versionOf,
-} from './scan-files.ts';
-
-const paths = z.object({ files: z.number(), paths: z.array(z.string()) });
+import { type Scan, scanFiles, scanSchema, serializeScan, unversionedChanges, versionOf } from './scan-files.ts';
 
 const checkpointSchema = z.object({
   turn: z.number(),
@@ -40,13 +31,7 @@ const checkpointSchema = z.object({
   moves: z.array(z.tuple([z.string(), z.string()])),
   /** The unversioned files that the turn changed, and the ignored files that it deleted. */
   unheld: z.array(z.string()),
-  changes: paths.extend({
-    added: z.number(),
-    removed: z.number(),
-    unheld: paths.optional(),
-    moved: paths.optional(),
-    deleted: paths.optional(),
-  }),
+  changes: changesSchema,
   /** Time passed in which no agent ran, so the changes may be anyone's. */
   unsure: z.boolean(),
   /** The git operation that the turn began and left unfinished. */
@@ -59,11 +44,7 @@ const checkpointSchema = z.object({
 export type StoredCheckpoint = z.infer<typeof checkpointSchema>;
 
 /** `run` names one run of the host, so that a restart shows. */
-const startSchema = z.object({
-  look: scanSchema,
-  run: z.string(),
-  operation: z.string().optional(),
-});
+const startSchema = z.object({ look: scanSchema, run: z.string(), operation: z.string().optional() });
 
 export function checkpointName(turn: number): string {
   if (!Number.isSafeInteger(turn * 2)) throw new Error(`${turn} is not a turn.`);
@@ -72,6 +53,10 @@ export function checkpointName(turn: number): string {
 
 export function readCheckpoint(store: ObjectStore, turn: number): StoredCheckpoint | undefined {
   return readJson(store.file(checkpointName(turn)), checkpointSchema);
+}
+
+export function writeCheckpoint(store: ObjectStore, checkpoint: StoredCheckpoint): void {
+  writeJson(store.file(checkpointName(checkpoint.turn)), checkpoint);
 }
 
 /** Reads all of a room's checkpoints, oldest first. */
@@ -104,17 +89,7 @@ export async function recordWrite(store: ObjectStore, turn: number, path: string
   const files = [{ path, from, to }];
   const trees = await store.treesOf(files);
   const changes = store.summarizeCounts(await store.lineCounts(trees.from, trees.to));
-  const checkpoint: StoredCheckpoint = {
-    turn,
-    order: turn,
-    files,
-    moves: [],
-    unheld: [],
-    changes,
-    unsure: false,
-    undone: false,
-  };
-  writeJson(store.file(checkpointName(turn)), checkpoint);
+  writeCheckpoint(store, { turn, order: turn, files, moves: [], unheld: [], changes, unsure: false, undone: false });
 }
 
 /** Records what has changed since `before`, unless that is recorded. Without `run`, the checkpoint is `unsure`. */
@@ -129,7 +104,7 @@ export async function recordTurn(
   const known = readCheckpoint(store, turn);
   if (known) return { scan, checkpoint: known };
   const start = readJson(store.file('turn-start.json'), startSchema);
-  const seen = start ? parseScan(start.look) : { ignored: new Map(), permissions: new Map() };
+  const seen = start?.look ?? { ignored: new Map(), permissions: new Map() };
   const found = await checkpointBetween(store, turn, { ...seen, ...versionOf(store, before) }, scan);
   const sure = run !== undefined && start?.run === run;
   if (sure) endWorkPeriod(store, ended);
@@ -139,12 +114,8 @@ export async function recordTurn(
   if (sure) recordOwnIgnored(store, [...scan.ignored.keys()].filter(isNew));
   if (!found) return { scan };
   const operation = await unfinishedOperation(store);
-  const checkpoint: StoredCheckpoint = {
-    ...found,
-    unsure: !sure,
-    began: operation === start?.operation ? undefined : operation,
-  };
-  writeJson(store.file(checkpointName(turn)), checkpoint);
+  const checkpoint = { ...found, unsure: !sure, began: operation === start?.operation ? undefined : operation };
+  writeCheckpoint(store, checkpoint);
   return { scan, checkpoint };
 }
 

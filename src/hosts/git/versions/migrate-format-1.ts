@@ -2,10 +2,10 @@ import { rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
 import { readJson, writeJson } from '../json-files.ts';
-import type { ObjectStore, TreeEntry } from '../object-store.ts';
+import { entriesOf, type ObjectStore } from '../object-store.ts';
 import { RECORD_FORMAT, type RoomRecord, writeRecord } from '../room-record.ts';
 import { lineEnded } from '../run-git.ts';
-import { checkpointBetween, checkpointName, writeTurnStart } from './checkpoints.ts';
+import { checkpointBetween, writeCheckpoint, writeTurnStart } from './checkpoints.ts';
 import { LAST_SCAN, type Scan, serializeScan } from './scan-files.ts';
 
 /**
@@ -49,13 +49,10 @@ async function moveVersions(store: ObjectStore, refs: Map<string, string>): Prom
     const [from, to] = [await format1Scan(store, before, after), await format1Scan(store, after, before)];
     // A file that came to be ignored was dropped from the version, and would pass for deleted.
     const dropped = (await store.differences(before, after)).filter(({ path }) => to.ignored.has(path));
-    const tree = await store.treeWith(
-      after,
-      dropped.map(({ path, from: entry }): [string, TreeEntry] => [path, entry]),
-    );
+    const tree = await store.treeWith(after, entriesOf(dropped, 'from'));
     const checkpoint = await checkpointBetween(store, Number(turn), from, { ...to, tree });
     const undone = refs.has(`turns/${turn}/undone`);
-    if (checkpoint) writeJson(store.file(checkpointName(Number(turn))), { ...checkpoint, undone });
+    if (checkpoint) writeCheckpoint(store, { ...checkpoint, undone });
   }
   const last = readJson(store.file('private/last.json'), z.object({ version: z.string() }));
   if (!last) return;
@@ -71,10 +68,7 @@ async function format1Scan(store: ObjectStore, tree: string, other: string): Pro
   const rules = all.filter(({ path }) => posix.basename(path) === '.gitignore');
   const own = new Set(all.map(({ path }) => path));
   const ignored = await store.withTemporaryFolder(async (folder) => {
-    await store.writeOut(
-      folder,
-      rules.map(({ path, to }): [string, TreeEntry] => [path, to]),
-    );
+    await store.writeOut(folder, entriesOf(rules, 'to'));
     const git = await store.temporaryIndex(store.own.with({ GIT_WORK_TREE: folder }, folder), other);
     return git.list(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
   });

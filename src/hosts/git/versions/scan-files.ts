@@ -7,32 +7,33 @@ import { forEachFile, hashOf, identityOf, rootOf, stampOf, statOf } from '../fil
 import { readJson, writeJson } from '../json-files.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { bytesOf, checkedId, nulEnded } from '../run-git.ts';
-import { frozenFiles, type IgnoredFiles, identifyIgnored } from './ignored-files.ts';
+import { frozenFiles, identifyIgnored } from './ignored-files.ts';
 import { SWAP_FOLDER } from './replace-files.ts';
-import { partitionChanges, type Unversioned, unversionedSchema } from './unversioned-files.ts';
+import { partitionChanges, unversionedSchema } from './unversioned-files.ts';
 
-/** One exact state of a room's files. Its id is that of its tree, unless there is something that no tree can hold. */
-export interface Version {
-  id: string;
+/** A map by path, which is stored as a list of pairs. */
+function byPath<Value>(value: z.ZodType<Value>): z.ZodType<Map<string, Value>> {
+  return z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
+}
+
+const versionSchema = z.object({
   /** The git tree of the exact bytes on disk. */
-  tree: string;
-  unheld: Map<string, Unversioned>;
-}
+  tree: z.string(),
+  unheld: byPath(unversionedSchema),
+});
+/** One exact state of a room's files. Its id is that of its tree, unless there is something that no tree can hold. */
+export type Version = z.infer<typeof versionSchema> & { id: string };
 
-/** A version, with what else its scan saw. */
-export interface Scan extends Version {
-  /** What git ignores, or ignored when it was first seen. */
-  ignored: IgnoredFiles;
-  /** The unusual file permissions, since git knows only whether a file is executable. */
-  permissions: Map<string, number>;
-}
-
-const versionSchema = z.object({ tree: z.string(), unheld: z.array(z.tuple([z.string(), unversionedSchema])) });
 export const scanSchema = versionSchema.extend({
   id: z.string(),
-  ignored: z.array(z.tuple([z.string(), z.string()])),
-  permissions: z.array(z.tuple([z.string(), z.number()])),
+  /** What git ignores, or ignored when it was first seen. */
+  ignored: byPath(z.string()),
+  /** The unusual file permissions, since git knows only whether a file is executable. */
+  permissions: byPath(z.number()),
 });
+/** A version, with what else its scan saw. */
+export type Scan = z.infer<typeof scanSchema>;
+
 /**
  * The saved last scan. `index` is the stamp of the checkout's own index, which says what git tracks. `missing` are the
  * absent tracked files: one that an ignore rule matches would come back unnoticed. `frozen` is from `frozenFiles`.
@@ -40,17 +41,12 @@ export const scanSchema = versionSchema.extend({
 const lastSchema = scanSchema.extend({ index: z.string(), missing: z.array(z.string()), frozen: z.array(z.string()) });
 export const LAST_SCAN = 'last-look.json';
 
-export function serializeScan({ id, tree, unheld, ignored, permissions }: Scan): z.infer<typeof scanSchema> {
+export function serializeScan({ id, tree, unheld, ignored, permissions }: Scan): object {
   return { id, tree, unheld: [...unheld], ignored: [...ignored], permissions: [...permissions] };
 }
 
-export function parseScan({ id, tree, unheld, ignored, permissions }: z.infer<typeof scanSchema>): Scan {
-  return { id, tree, unheld: new Map(unheld), ignored: new Map(ignored), permissions: new Map(permissions) };
-}
-
-export function lastScan(store: ObjectStore): Scan | undefined {
-  const last = readJson(store.file(LAST_SCAN), lastSchema);
-  return last && parseScan(last);
+export function lastScan(store: ObjectStore): z.infer<typeof lastSchema> | undefined {
+  return readJson(store.file(LAST_SCAN), lastSchema);
 }
 
 export function versionOf(store: ObjectStore, id: string): Version {
@@ -91,8 +87,7 @@ export async function changesBetween(store: ObjectStore, from: Version, to: Vers
 
 async function scanOnce(store: ObjectStore, fromScratch = false): Promise<Scan> {
   const { top, gitDir } = store.paths;
-  const stored = readJson(store.file(LAST_SCAN), lastSchema);
-  const last = stored && parseScan(stored);
+  const last = lastScan(store);
   const index = stampOf(statOf(gitDir, 'index'));
   const status = await statusOf(store);
   const ignored = await identifyIgnored(top, status.ignored);
@@ -100,12 +95,11 @@ async function scanOnce(store: ObjectStore, fromScratch = false): Promise<Scan> 
     writeJson(store.file(LAST_SCAN), { ...serializeScan(found), index, missing, frozen });
     return found;
   };
-  const sameIndex = stored?.index === index && !fromScratch;
+  const sameIndex = last?.index === index && !fromScratch;
   const returned: string[] = [];
-  await forEachFile(stored?.missing ?? [], (path) => statOf(top, path)?.isDirectory() === false && returned.push(path));
+  await forEachFile(last?.missing ?? [], (path) => statOf(top, path)?.isDirectory() === false && returned.push(path));
   const unchanged = !status.ahead && status.changed.size + status.added.length + returned.length === 0;
-  if (last && unchanged && sameIndex && last.unheld.size === 0)
-    return save({ ...last, ignored }, stored.missing, stored.frozen);
+  if (unchanged && sameIndex && last.unheld.size === 0) return save({ ...last, ignored }, last.missing, last.frozen);
 
   const listed = (...flags: string[]): Promise<string[]> =>
     store.checkout.list(['ls-files', '-z', ...flags, '--', store.paths.scope || '.']);
@@ -113,7 +107,7 @@ async function scanOnce(store: ObjectStore, fromScratch = false): Promise<Scan> 
   const roots = new Set(status.ignored);
   const forced = sameIndex ? returned : [...tracked].filter((path) => rootOf(roots, path));
   const { changed } = status;
-  const wasFrozen = new Set(stored?.frozen);
+  const wasFrozen = new Set(last?.frozen);
   const frozen = changed.size + status.added.length > 0 ? await frozenFiles(store, tracked) : wasFrozen;
   // A deletion along with the new rule counts, or an undo would not bring the file back.
   const unseen = new Set([...frozen].filter((path) => changed.has(path) && (wasFrozen.has(path) || statOf(top, path))));
@@ -145,7 +139,7 @@ async function scanOnce(store: ObjectStore, fromScratch = false): Promise<Scan> 
     if (stats?.isFile() && !USUAL_PERMISSIONS.includes(stats.mode & 0o777)) permissions.set(path, stats.mode & 0o777);
     else permissions.delete(path);
   }
-  const missing = sameIndex && returned.length + paths(false).length === 0 ? stored.missing : await listed('--deleted');
+  const missing = sameIndex && returned.length + paths(false).length === 0 ? last.missing : await listed('--deleted');
   const found = save({ id, tree, unheld, ignored, permissions }, missing, [...frozen]);
   // Last, so that an index which is ahead of what was saved shows in the next status.
   if (status.ahead || versioned.size > 0) store.setHead(await store.deterministicCommit(tree));
@@ -174,12 +168,8 @@ async function statusOf({ files, paths: { top, home, scope } }: ObjectStore): Pr
   const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];
   const paths = [`:(literal)${scope || '.'}`, ...hidden.map((path) => `:(exclude,literal)${path}`)];
   const lines = await git.list(['status', ...flags, '--', ...paths]);
-  const status: Status = {
-    ahead: !existsSync(`${files.env.GIT_DIR}/index`),
-    changed: new Set(),
-    added: [],
-    ignored: [],
-  };
+  const hasIndex = existsSync(`${files.env.GIT_DIR}/index`);
+  const status: Status = { ahead: !hasIndex, changed: new Set(), added: [], ignored: [] };
   const skipped = new Set(hidden.map(bytesOf));
   for (const line of lines) {
     const path = line.slice(3);

@@ -24,7 +24,7 @@ export interface RpcServerDeps {
   publish(bot: string, message: object): void;
 }
 
-export type RpcHandlers = {
+type JobHandlers = {
   [Name in RpcMethod]: (args: RpcArgs<Name>, bot: string) => Promise<RpcResult<Name> | void> | void;
 };
 
@@ -35,7 +35,7 @@ export class NoAnswer extends Error {}
 export class RpcServer {
   /** While true, no new turn gets a slot. */
   draining = false;
-  readonly handlers: RpcHandlers;
+  readonly handlers: JobHandlers;
   readonly #deps: RpcServerDeps;
   /** Each turn stays until the bot has stored its end, and confirms that with `cancel`. */
   readonly #turns = new Map<string, TurnBuffer>();
@@ -130,15 +130,13 @@ export class RpcServer {
     if (!known && (request.follow || from > 0)) return;
     const turn =
       known ??
-      new TurnBuffer(
-        {
-          events: (to, first, events) => this.#deps.publish(to, { turn: id, from: first, events }),
-          ending: (events) =>
-            void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
-        },
+      new TurnBuffer({
         clock,
         mask,
-      );
+        publish: (to, first, events) => this.#deps.publish(to, { turn: id, from: first, events }),
+        saveEnding: (events) =>
+          void redis.set(KEYS.ending(id), maskedJson(events, mask), 'EX', ENDING_SECONDS).catch(() => {}),
+      });
     this.#turns.set(id, turn);
     turn.follow(bot, from);
     if (!known) host.start(request, (event) => turn.push(event));
