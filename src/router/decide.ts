@@ -61,16 +61,8 @@ export function decide(
 
 function open({ id, place, choices, settings, seats, message, context }: Opening, now: number): Decision {
   const topic = message.text.trim();
-  const opened: RoomEvent = {
-    type: 'opened',
-    id,
-    place,
-    since: Math.min(now, message.at),
-    topic,
-    choices,
-    settings,
-    seats,
-  };
+  const since = Math.min(now, message.at);
+  const opened: RoomEvent = { type: 'opened', id, place, since, topic, choices, settings, seats };
   const draft = new Draft(evolve(undefined, opened, now), now);
   draft.events.push(opened);
   requestWorker(draft);
@@ -152,13 +144,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       reportInputs(draft, place, input);
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
       const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
-      return draft.emit({
-        type: 'turn-dispatched',
-        turn: turn.n,
-        upTo,
-        briefed,
-        ...(input.version && { before: input.version }),
-      });
+      return draft.emit({ type: 'turn-dispatched', turn: turn.n, upTo, briefed, before: input.version });
     }
     case 'over-daily-budget':
       return onOverDailyBudget(draft, input.used);
@@ -178,9 +164,8 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       if (turn.progress !== undefined) return;
       return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.view, { keep: true }) });
     case 'session':
-      return memoryOf(draft.state, seat).session === input.id
-        ? undefined
-        : draft.emit({ type: 'session', seat, id: input.id });
+      if (memoryOf(draft.state, seat).session === input.id) return;
+      return draft.emit({ type: 'session', seat, id: input.id });
     case 'permission':
       return onRequest(draft, turn, input.id, input.request);
     case 'finished':

@@ -6,11 +6,11 @@ import { button } from './model/buttons.ts';
 import type { Place } from './model/chat.ts';
 import { type BotMessage, type Button, notice, type View } from './model/views.ts';
 import type { WorkspaceState } from './model/workspace-state.ts';
-import type { Verb } from './questions/button-handlers.ts';
-import { ruleOf } from './questions/button-handlers.ts';
+import { ruleOf, type Verb } from './questions/button-handlers.ts';
 import type { Entry, FileRef, Floor, OutboxAction, RoomState, TaskSpec } from './state.ts';
 
-export type Choice = [label: string, verb: Verb, choice?: number];
+/** A button of a question. A verb alone is also the label, as `deny` is for Deny. */
+export type Choice = Verb | [label: string, verb: Verb, choice?: number];
 
 /** A decision while it is being made: the events so far, and the state they lead to. */
 export class Draft {
@@ -41,6 +41,11 @@ export class Draft {
   changeFloor(wanted: FieldChanges<Floor>): void {
     const change = realChanges(this.floor, wanted);
     if (change) this.emit({ type: 'floor', change });
+  }
+
+  /** Records what has happened: `what` for the card's "Your turn", and `why` for `/room why`. */
+  explain(what: string, why = `${what}.`): void {
+    this.changeFloor({ rest: `Your turn: ${what}`, why });
   }
 
   changeWork(wanted: FieldChanges<WorkspaceState>): void {
@@ -90,8 +95,8 @@ export class Draft {
     return this.addToOutbox({ op: 'post', place, view, at: this.now, ...extra });
   }
 
-  postNotice(place: Place, text: string): void {
-    this.post(place, notice(text));
+  postNotice(place: Place, text: string, extra?: Pick<BotMessage, 'code' | 'ping'>): void {
+    this.post(place, { ...notice(text), ...extra });
   }
 
   /** The id that the next post will get. */
@@ -108,6 +113,7 @@ export class Draft {
   ask(place: Place, message: Omit<BotMessage, 'kind' | 'buttons'>, choices: (Choice | false)[]): number {
     const buttons = choices
       .filter((choice) => choice !== false)
+      .map((choice): Exclude<Choice, Verb> => (typeof choice === 'string' ? [capitalized(choice), choice] : choice))
       .map(([label, verb, choice]) => this.button(label, verb, this.nextPost, choice));
     return this.post(place, { kind: 'question', ...message, buttons }, { keep: true });
   }
@@ -127,6 +133,10 @@ export class Draft {
   replyPrivately(text: string, buttons?: Button[]): void {
     this.privateReply = notice(text, buttons);
   }
+}
+
+function capitalized(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1);
 }
 
 /** Leaves out the fields that already have the wanted value. */

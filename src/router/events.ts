@@ -1,22 +1,10 @@
 import type { FlowProgress } from './flows/flow.ts';
 import type { Failure, Usage } from './model/agent.ts';
-import type { Place } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
 import type { Settings } from './model/settings.ts';
 import type { Changes } from './model/workspace.ts';
 import type { WorkspaceState } from './model/workspace-state.ts';
-import type {
-  Entry,
-  Floor,
-  Grant,
-  Member,
-  OutboxItem,
-  PendingApproval,
-  RoomChoices,
-  Seat,
-  Task,
-  Turn,
-} from './state.ts';
+import type { Entry, Floor, Grant, Member, OutboxItem, PendingApproval, RoomSetup, Seat, Task, Turn } from './state.ts';
 
 /**
  * What the log stores, so a shape here can gain optional fields but never change. Events hold outcomes, not causes:
@@ -68,16 +56,11 @@ export type RoomEvent =
   | { type: 'post-deleted'; post: number }
   | { type: 'card'; post: number; drawn: string };
 
-export interface Opened {
+export interface Opened extends RoomSetup {
   type: 'opened';
-  id: string;
-  place: Place;
   /** When the opening message was sent, which is earlier than the event if the bot was away. */
   since: number;
   topic: string;
-  choices: RoomChoices;
-  settings: Settings;
-  seats: Seat[];
 }
 
 export interface TurnEnded {

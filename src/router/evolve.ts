@@ -32,13 +32,13 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
   switch (event.type) {
     case 'configured': {
       const seated = ({ seat }: { seat: string }): boolean => event.seats.some(({ name }) => name === seat);
-      const { settings, seats } = event;
+      const grants = state.grants.filter((grant) => grant.seat === ROOM_WIDE || seated(grant));
       return {
         ...state,
-        settings,
-        seats,
+        settings: event.settings,
+        seats: event.seats,
         memories: state.memories.filter(seated),
-        grants: state.grants.filter((grant) => grant.seat === ROOM_WIDE || seated(grant)),
+        grants,
       };
     }
     case 'titled':
@@ -52,11 +52,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'said': {
       const { n, thread } = event.entry;
       const others = state.threads.filter((other) => other !== thread);
-      return {
-        ...state,
-        entries: n,
-        threads: thread === undefined ? others : [...others, thread].slice(-THREADS_KEPT),
-      };
+      const threads = thread === undefined ? others : [...others, thread].slice(-THREADS_KEPT);
+      return { ...state, entries: n, threads };
     }
     case 'member':
       return { ...state, members: upsert(state.members, event.member, ({ id }) => id) };
@@ -88,9 +85,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     }
     case 'turn-asked': {
       const call = turnOf(state, event.turn)?.call;
-      return call
-        ? changeTurn(state, event.turn, { call: { ...call, because: [...(call.because ?? []), event.entry] } })
-        : state;
+      if (!call) return state;
+      return changeTurn(state, event.turn, { call: { ...call, because: [...(call.because ?? []), event.entry] } });
     }
     case 'used':
       return addSpending(state, { ...event, outcome: 'stopped', ms: 0 });
@@ -104,16 +100,13 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'session': {
       const { seat, id } = event;
       const { session: _, version: __, ...lasting } = memoryOf(state, seat);
-      return withMemory(
-        state,
-        id === undefined ? { ...lasting, seen: 0, briefed: [] } : { ...memoryOf(state, seat), session: id },
-      );
+      const forgotten = { ...lasting, seen: 0, briefed: [] };
+      return withMemory(state, id === undefined ? forgotten : { ...memoryOf(state, seat), session: id });
     }
     case 'requested':
-      return {
-        ...changeTurn(state, event.request.turn, { asked: true }),
-        requests: [...state.requests, event.request],
-      };
+      return changeTurn({ ...state, requests: [...state.requests, event.request] }, event.request.turn, {
+        asked: true,
+      });
     case 'answered':
       return {
         ...(event.allow ? changeTurn(state, event.turn, { allowed: true }) : state),
@@ -136,19 +129,14 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
   }
 }
 
-function opened({ id, place, since, topic, choices, settings, seats }: Opened, at: number): RoomState {
+function opened(event: Opened, at: number): RoomState {
+  const { type: _, ...setup } = event;
   return {
-    id,
-    place,
-    topic,
-    choices,
-    settings,
-    seats,
+    ...setup,
     memories: [],
     prompted: [],
     attachedUpTo: 0,
     open: true,
-    since,
     earlierMs: 0,
     activeAt: at,
     entries: 0,
@@ -185,10 +173,8 @@ function changed<Fields extends object>(fields: Fields, change: FieldChanges<Fie
   return Object.fromEntries(Object.entries({ ...fields, ...change }).filter(([, value]) => value !== null)) as Fields;
 }
 
-function checkpointed(
-  state: RoomState,
-  { turn, version, changes, seat }: RoomEvent & { type: 'checkpointed' },
-): RoomState {
+function checkpointed(state: RoomState, event: RoomEvent & { type: 'checkpointed' }): RoomState {
+  const { turn, version, changes, seat } = event;
   const outbox = state.outbox.map((item) =>
     item.op === 'post' && item.turn === turn && item.view.kind === 'reply'
       ? { ...item, view: { ...item.view, footer: joinWithDots(item.view.footer, turnWords(changes)) } }
@@ -224,10 +210,8 @@ function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
   // A CLI that was cut off may have taken in a later message without confirming it.
   const unsure = dispatched && event.outcome !== 'finished' && seatOf(state, event.seat)?.steerable;
   const { prompted } = unsure ? recordPrompt(state, event.turn, state.entries) : state;
-  const next = addSpending(
-    { ...state, prompted, activeAt: at, turns: state.turns.filter(({ n }) => n !== event.turn) },
-    event,
-  );
+  const turns = state.turns.filter(({ n }) => n !== event.turn);
+  const next = addSpending({ ...state, prompted, activeAt: at, turns }, event);
   // A prompt that was cancelled or lost may be missing from the session, so it is sent again.
   if (!dispatched || !(event.outcome === 'finished' || event.failure)) return next;
   const { upTo: seen, briefed } = dispatched;
@@ -241,10 +225,7 @@ function turnEnded(state: RoomState, event: TurnEnded, at: number): RoomState {
   return withMemory(next, { ...memory, ...read, answered: seen, ...withheld });
 }
 
-function addSpending(
-  state: RoomState,
-  { seat, usage, outcome, ms }: Pick<TurnEnded, 'seat' | 'usage' | 'outcome' | 'ms'>,
-): RoomState {
+function addSpending(state: RoomState, { seat, usage, outcome, ms }: Omit<TurnEnded, 'type'>): RoomState {
   const none = { seat, turns: 0, input: 0, cached: 0, output: 0, usd: 0, unpriced: 0, unreported: 0, ms: 0 };
   const before = state.spent.find((each) => each.seat === seat) ?? none;
   const finished = outcome === 'finished';
@@ -282,9 +263,8 @@ function delivered(state: RoomState, id: number, message: string | undefined, mo
     const shown = { post: id, place, message, ...(item.view.kind === 'question' && { question: true }) };
     return { ...state, outbox, shown: [...state.shown, shown] };
   }
-  if (item?.op === 'settle' || item?.op === 'remove') {
+  if (item?.op === 'settle' || item?.op === 'remove')
     return { ...state, outbox, shown: state.shown.filter(({ post }) => post !== item.post) };
-  }
   return { ...state, outbox };
 }
 

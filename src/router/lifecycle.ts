@@ -33,7 +33,7 @@ export function stop(draft: Draft, by: Person, place: Place): void {
     `${by.name} ${what}. Messages above that have no answer are only background now: do not act on them unless asked again.`,
   );
   draft.postNotice(place, `${by.name} ${what}. Nobody speaks until someone writes.`);
-  draft.changeFloor({ rest: `Your turn: ${by.name} ${what}`, why: `${by.name} ${what}, so people have the floor.` });
+  draft.explain(`${by.name} ${what}`, `${by.name} ${what}, so people have the floor.`);
 }
 
 export function endRoom(draft: Draft, by: Person, place: Place): void {
@@ -56,12 +56,8 @@ export function reopen(draft: Draft, by: Person): void {
   const { card } = draft.state;
   draft.emit({ type: 'reopened' });
   requestWorker(draft);
-  draft.changeFloor({
-    idle: false,
-    run: 0,
-    rest: `Your turn: ${by.name} reopened the room`,
-    why: `${by.name} reopened the room.`,
-  });
+  draft.changeFloor({ idle: false, run: 0 });
+  draft.explain(`${by.name} reopened the room`);
   // The old card has scrolled away by now.
   if (card) draft.settle(card.post, `${by.name} reopened this room further down.`);
   postCard(draft);

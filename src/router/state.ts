@@ -2,19 +2,23 @@ import type { Flow, FlowProgress } from './flows/flow.ts';
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { Attachment, Person, Place } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
-import type { Budget, ExportFormat, Listen, Mode, Settings } from './model/settings.ts';
+import type { Budget, ExportFormat, Settings } from './model/settings.ts';
 import type { BotMessage, Upload, View } from './model/views.ts';
 import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
 
-/** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
-export interface RoomState {
+/** What a room is opened with. */
+export interface RoomSetup {
   id: string;
   /** The room's own channel or thread. */
   place: Place;
-  topic: string;
   choices: RoomChoices;
   settings: Settings;
   seats: Seat[];
+}
+
+/** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
+export interface RoomState extends RoomSetup {
+  topic: string;
   memories: SeatMemory[];
   /** The last entry that each seat's CLI may have been sent, in any session that has not been erased. */
   prompted: { seat: string; upTo: number }[];
@@ -59,16 +63,11 @@ export interface RoomState {
 }
 
 /** What people picked when they opened the room. These outrank the config. */
-export interface RoomChoices {
+export interface RoomChoices extends Partial<Pick<Settings, 'mode' | 'rounds' | 'listen' | 'workspace' | 'budget'>> {
   agents?: string[];
   team?: string;
-  mode?: Mode;
-  rounds?: number;
-  listen?: Listen;
-  workspace?: string;
   /** An absolute path in place of a workspace. Only this machine's shell can choose one. */
   folder?: string;
-  budget?: Budget;
   flow?: Flow;
   /** A mention opened the room in a channel, where others may be talking among themselves. */
   byMention?: boolean;

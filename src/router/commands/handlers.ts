@@ -36,9 +36,8 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
     case 'resume':
       return resume(draft, by, place);
     case 'retry':
-      return retryHeld(draft, by)
-        ? undefined
-        : draft.replyPrivately('No turn has failed, so there is nothing to retry.');
+      if (retryHeld(draft, by)) return;
+      return draft.replyPrivately('No turn has failed, so there is nothing to retry.');
     case 'skip':
       return skip(draft, by, place);
     case 'export':
@@ -85,10 +84,7 @@ function skip(draft: Draft, by: Person, place: Place): void {
     releaseHold(draft, `skipped by ${by.name}`);
     draft.changeFlow({ unwritten: undefined });
     if (hold.kind === 'check') skipCheck(draft);
-    return draft.changeFloor({
-      rest: `Your turn: ${by.name} went on with the check failing`,
-      why: `${by.name} skipped it.`,
-    });
+    return draft.explain(`${by.name} went on with the check failing`, `${by.name} skipped it.`);
   }
   if (hold?.kind !== 'failed' && hold?.kind !== 'wait') {
     return draft.replyPrivately('No turn has failed and nobody is being waited for, so there is nothing to skip.');
@@ -96,7 +92,7 @@ function skip(draft: Draft, by: Person, place: Place): void {
   const what = `${by.name} skipped ${hold.kind === 'wait' ? `the wait for ${nameInQueue(hold.wait)}` : 'the failed turn'}`;
   releaseHold(draft, `skipped by ${by.name}`);
   if (hold.kind === 'wait') draft.postNotice(place, `${what}.`);
-  draft.changeFloor({ rest: `Your turn: ${what}`, why: `${what}.` });
+  draft.explain(what);
 }
 
 function add(draft: Draft, seat: Seat, by: Person, place: Place): void {
@@ -107,10 +103,8 @@ function add(draft: Draft, seat: Seat, by: Person, place: Place): void {
     );
   }
   draft.emit({ type: 'configured', settings, seats: [...seats, seat] });
-  draft.postNotice(
-    place,
-    `${by.name} added ${seat.name} (${accessWords(seat)}). It reads the transcript on its first turn.`,
-  );
+  const what = `${by.name} added ${seat.name} (${accessWords(seat)})`;
+  draft.postNotice(place, `${what}. It reads the transcript on its first turn.`);
   postAnnouncement(draft, seat);
 }
 
@@ -132,12 +126,9 @@ function remove(draft: Draft, name: string, by: Person, place: Place): void {
     else releaseHold(draft, what);
   } else if (hold && (hold.kind === 'wait' ? hold.wait.seat === seat.name : others.length === 0))
     releaseHold(draft, what);
-  draft.changeFloor({
-    queue: others,
-    rest: `Your turn: ${what}`,
-    why: `${what}.`,
-    ...(lastSpeaker === seat.name && { lastSpeaker: null }),
-  });
+  draft.changeFloor({ queue: others });
+  draft.explain(what);
+  if (lastSpeaker === seat.name) draft.changeFloor({ lastSpeaker: null });
   draft.emit({ type: 'configured', settings, seats: seats.filter((other) => other !== seat) });
   draft.postNotice(place, `${what}.`);
 }

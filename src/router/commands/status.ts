@@ -44,9 +44,6 @@ export function postWholeQuestion(draft: Draft, post: number): boolean {
 
 function inPrivate({ id: room }: RoomState, { post, view }: PostedQuestion): BotMessage {
   const { ping: _, buttons = [], ...message } = view;
-  const isLong = (message.code?.length ?? 0) > LONGEST_PRIVATE_CODE;
-  return {
-    ...message,
-    buttons: isLong ? [...buttons, button('Post it whole', { verb: 'show', room, ref: post })] : buttons,
-  };
+  if ((message.code?.length ?? 0) <= LONGEST_PRIVATE_CODE) return { ...message, buttons };
+  return { ...message, buttons: [...buttons, button('Post it whole', { verb: 'show', room, ref: post })] };
 }

@@ -1,5 +1,6 @@
 import type { Access } from '../model/agent.ts';
-import type { Person, Place } from '../model/chat.ts';
+import type { Origin, RoomState } from '../state.ts';
+import { count } from '../text/format.ts';
 
 /** A flow file with seats assigned and prompts read. The log stores it, so a later change to the file affects no room. */
 export interface Flow {
@@ -37,15 +38,15 @@ export interface Loop {
   until?: { step: number; marker: string };
 }
 
-export interface FlowProgress {
-  asker: Person;
-  place: Place;
+/** `unapproved` has taken its last step, with a loop that nobody approved. */
+export type FlowOutcome = 'done' | 'unapproved' | 'rejected' | 'stopped';
+
+export interface FlowProgress extends Origin {
   step: number;
   round: number;
   /** A step is queued, then worked on, then closed by its check and its gate. */
   phase: 'begin' | 'work' | 'close';
-  /** `unapproved` has taken its last step, with a loop that nobody approved. */
-  outcome?: 'done' | 'unapproved' | 'rejected' | 'stopped';
+  outcome?: FlowOutcome;
   /** The flow was to change files, and finished with none changed. */
   unchanged?: boolean;
   /** The seats that have approved in this round of the loop. */
@@ -85,13 +86,7 @@ export interface RunningFlow {
 }
 
 /** The room's flow and where it stands, while it has not ended. */
-export function runningFlow({
-  choices: { flow },
-  flow: progress,
-}: {
-  choices: { flow?: Flow };
-  flow?: FlowProgress;
-}): RunningFlow | undefined {
+export function runningFlow({ choices: { flow }, flow: progress }: RoomState): RunningFlow | undefined {
   const step = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
   if (!flow || !progress || !step) return undefined;
   const loop = flow.loops.find(({ first, last }) => first <= progress.step && progress.step <= last);
@@ -107,8 +102,7 @@ export function loopCapWords({ loops }: Flow, { capped = [] }: FlowProgress): st
   return loops
     .filter((_, index) => capped.includes(index))
     .map(
-      ({ name, rounds }) =>
-        `Not approved by its reviewer: ${name} stopped at its cap of ${rounds} round${rounds === 1 ? '' : 's'}.`,
+      ({ name, rounds }) => `Not approved by its reviewer: ${name} stopped at its cap of ${count(rounds, 'round')}.`,
     );
 }
 

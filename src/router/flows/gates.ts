@@ -44,11 +44,8 @@ export function onGateClick(draft: Draft, { verb, ref, by }: Click): boolean {
   } else if (gate.noted) revise(draft, running, by);
   else {
     if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
-    const post = draft.post(
-      progress.place,
-      { kind: 'notice', text: 'What should change? Write it here.', ping: [by] },
-      { keep: true },
-    );
+    const text = 'What should change? Write it here.';
+    const post = draft.post(progress.place, { kind: 'notice', text, ping: [by] }, { keep: true });
     draft.changeFlow({ gate: { ...gate, reviser: { id: by.id, post } } });
   }
   return true;
@@ -92,15 +89,12 @@ function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: 
     `${shown}.`,
     `Approve ${then}. Request changes goes back to ${flow.steps[stepToRevise(running)]?.name}.`,
   ];
-  const post = draft.ask(
-    progress.place,
-    { title: `Flow ${flow.name} needs an approval after ${step.name}`, text: lines.join('\n'), ping: [progress.asker] },
-    [
-      ['Approve', 'pass'],
-      ['Request changes', 'revise'],
-      ['Reject', 'reject'],
-    ],
-  );
+  const title = `Flow ${flow.name} needs an approval after ${step.name}`;
+  const post = draft.ask(progress.place, { title, text: lines.join('\n'), ping: [progress.asker] }, [
+    ['Approve', 'pass'],
+    ['Request changes', 'revise'],
+    'reject',
+  ]);
   draft.changeFlow({ gate: { post, seal } });
   const why = [`Flow ${flow.name} waits for an approver after step ${step.name}.`, ...loopCapWords(flow, progress)];
   draft.changeFloor({ why: why.join(' ') });

@@ -12,7 +12,7 @@ import { startCheck } from '../workspace/checks.ts';
 import { prepareFolder } from '../workspace/prepare-folder.ts';
 import {
   COMMIT_INPUT,
-  type FlowProgress,
+  type FlowOutcome,
   isCheckStep,
   isWrittenFromReply,
   loopCapWords,
@@ -45,8 +45,7 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
   const text = [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n');
-  if (warnings.length > 0)
-    draft.post(progress.place, { kind: 'notice', text, ...(progress.capped && { ping: [progress.asker] }) });
+  if (warnings.length > 0) draft.postNotice(progress.place, text, progress.capped && { ping: [progress.asker] });
   if (unchanged) draft.changeFlow({ unchanged });
   if (progress.capped) endFlow(draft, running, 'unapproved', `Flow ${flow.name} ended without its reviewer's approval`);
   else {
@@ -59,22 +58,11 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
 /** Moves the flow to a step. Without `round`, a loop there starts from its first round. */
 export function goToStep(draft: Draft, step: number, round?: number): void {
   const kept = round !== undefined && round === draft.state.flow?.round;
-  draft.changeFlow({
-    step,
-    round: round ?? 1,
-    phase: 'begin',
-    blindAt: undefined,
-    unwritten: undefined,
-    ...(!kept && { approvals: undefined }),
-  });
+  const fresh = { blindAt: undefined, unwritten: undefined, ...(!kept && { approvals: undefined }) };
+  draft.changeFlow({ step, round: round ?? 1, phase: 'begin', ...fresh });
 }
 
-export function endFlow(
-  draft: Draft,
-  { flow }: RunningFlow,
-  outcome: NonNullable<FlowProgress['outcome']>,
-  words: string,
-): void {
+export function endFlow(draft: Draft, { flow }: RunningFlow, outcome: FlowOutcome, words: string): void {
   draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
   draft.changeWork({ due: null, sentBack: null });
   draft.changeFloor({ rest: words, why: `${words}.`, named: false });
@@ -90,13 +78,10 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
   // No button works in a room that has ended. A resume takes the step up again.
   if (!draft.state.open) return draft.postNotice(progress.place, text);
   releaseHold(draft, 'went on');
-  const where = `Flow ${flow.name} waits at ${stepWords(running)}.`;
-  const question = draft.ask(progress.place, { text: `${text} ${where}`, ...(!by && { ping: [progress.asker] }) }, [
-    ['Retry', 'retry'],
-    redo && ['Skip', 'skip'],
-    ['End the flow', 'stop'],
-  ]);
-  draft.changeFloor({ hold: { kind: 'flow', redo }, question, why: `${text} ${where}` });
+  const why = `${text} Flow ${flow.name} waits at ${stepWords(running)}.`;
+  const message = { text: why, ...(!by && { ping: [progress.asker] }) };
+  const question = draft.ask(progress.place, message, ['retry', redo && 'skip', ['End the flow', 'stop']]);
+  draft.changeFloor({ hold: { kind: 'flow', redo }, question, why });
 }
 
 /** Whether a flow that is cut off now has turns of its step left to take. */
@@ -104,10 +89,8 @@ export function isMidStep(draft: Draft): boolean {
   const { turns, floor } = draft.state;
   const failed = failedHold(draft.state)?.calls ?? [];
   const waiting = [...turns.map(({ call }) => call), ...failed, ...floor.queue];
-  return (
-    (floor.hold?.kind === 'flow' && floor.hold.redo === true) ||
-    waiting.some((item) => item.kind === 'call' && item.step)
-  );
+  if (floor.hold?.kind === 'flow' && floor.hold.redo) return true;
+  return waiting.some((item) => item.kind === 'call' && item.step);
 }
 
 /** Says which commit is read, since a mistyped branch means HEAD, and what a diff leaves out. */
@@ -127,11 +110,8 @@ export function reportInputs(draft: Draft, place: Place, { commit, cut }: Folder
 /** The task that reads the files which a gate covers. */
 export function gateTask({ state }: Draft, { flow, progress }: RunningFlow): WorkspaceTask<'inspect'> {
   const outputs = new Set(flow.steps.slice(0, progress.step + 1).flatMap(({ output }) => output ?? []));
-  return {
-    op: 'inspect',
-    outputs: [...outputs],
-    diff: state.work.checkout?.git === true && state.work.author !== undefined,
-  };
+  const diff = state.work.checkout?.git === true && state.work.author !== undefined;
+  return { op: 'inspect', outputs: [...outputs], diff };
 }
 
 /** A flow that reviews a commit may rightly find nothing to fix. */
@@ -166,16 +146,10 @@ function begin(draft: Draft, running: RunningFlow): boolean {
     }
     return true;
   }
-  const extra = {
-    step: true,
-    ...(step.access && { access: step.access }),
-    ...(step.seats.length > 1 && { panel: true }),
-  };
+  const extra = { step: true, access: step.access, ...(step.seats.length > 1 && { panel: true }) };
   const queue = calls(step.seats, 'mode', progress).map((call): Call => ({ ...call, ...extra }));
-  draft.changeFloor({
-    queue,
-    why: `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.`,
-  });
+  const why = `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.`;
+  draft.changeFloor({ queue, why });
   return false;
 }
 

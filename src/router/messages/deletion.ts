@@ -28,9 +28,8 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
     const redo = isMidStep(draft);
     clearFloor(draft, 'the message was deleted');
     closeGate(draft, 'the message was deleted');
-    holdFlow(draft, 'The message that gave the flow its target was deleted. Write what it is to do, or end it.', {
-      redo,
-    });
+    const problem = 'The message that gave the flow its target was deleted. Write what it is to do, or end it.';
+    holdFlow(draft, problem, { redo });
   }
   withdrawCalls(draft, entry, seats);
 
@@ -99,10 +98,7 @@ function withdrawCalls(draft: Draft, entry: number, seats: string[]): void {
   for (const { entry: unsent, post } of offers)
     if (unsent === entry && post !== undefined) draft.settle(post, 'That message was deleted.');
   if (turns.length > 0 && draft.state.turns.length + again.length === 0)
-    draft.changeFloor({
-      rest: 'Your turn: the message was deleted',
-      why: 'The message that asked for a turn was deleted.',
-    });
+    draft.explain('the message was deleted', 'The message that asked for a turn was deleted.');
   const failed = hold?.kind === 'failed' && withoutEntries(hold.calls, gone).length === 0;
   if (failed || (queue.length > 0 && draft.floor.queue.length === 0 && hold?.kind === 'budget'))
     releaseHold(draft, 'the message was deleted');

@@ -5,16 +5,8 @@ import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
-import { isOutsider, type Message } from '../model/chat.ts';
-import {
-  type Call,
-  type Member,
-  type Origin,
-  type RoomState,
-  seatOf,
-  type UnsentMessage,
-  type WaitForPerson,
-} from '../state.ts';
+import { isOutsider, type Message, type Person } from '../model/chat.ts';
+import { type Call, type Member, type RoomState, seatOf, type UnsentMessage, type WaitForPerson } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { readMarkers } from '../text/markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from '../text/names.ts';
@@ -52,15 +44,8 @@ export function onMessage(draft: Draft, message: Message, repliesTo?: string): v
   const { targets, unknown } = resolveNames(draft.state, markers.next);
   const marked = targets.flatMap((target) => (target.kind === 'agent' ? [target.seat] : []));
   const named = [...new Set([...(to ?? openingNames(draft.state.seats, text)), ...marked])];
-  const route: Route =
-    named.length > 0 || markers.next.length > 0
-      ? {
-          why: named.length > 0 ? `named ${named.join(', ')}` : 'named no agent',
-          seats: named,
-          named: true,
-          aside: named.length === 0,
-        }
-      : routeUnnamed(draft.state, message, repliesTo);
+  const route =
+    named.length + markers.next.length > 0 ? routeNamed(named) : routeUnnamed(draft.state, message, repliesTo);
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
   const member = recordMember(draft, message, named.length > 0);
@@ -110,17 +95,8 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
 /** Puts a message in the transcript, and starts the download of its files. */
 function addToTranscript(draft: Draft, message: Message, aside: boolean): number {
   const { id, at, author, place, text, pasted, to, attachments = [] } = message;
-  const entry = draft.addEntry({
-    at,
-    from: 'person',
-    name: author.name,
-    text,
-    message: id,
-    ...(pasted && { pasted }),
-    ...(to && { next: to }),
-    ...(place.thread !== undefined && { thread: place.thread }),
-    aside,
-  });
+  const said = { text, message: id, ...(pasted && { pasted }), next: to, thread: place.thread, aside };
+  const entry = draft.addEntry({ at, from: 'person', name: author.name, ...said });
   if (isOutsider(author)) echoToChannel(draft, message);
   if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender: author, attachments });
   return entry;
@@ -156,14 +132,8 @@ function applyDirection(draft: Draft, { entry, seats, ...origin }: UnsentMessage
   );
   dropUnsentMessages(draft);
   draft.changeWork({ sentBack: null });
-  draft.changeFloor({
-    run: 0,
-    why,
-    idle: false,
-    passes: null,
-    finished: null,
-    named: named || (seated.length > 0 && draft.floor.named),
-  });
+  const staysNamed = seated.length > 0 && draft.floor.named;
+  draft.changeFloor({ run: 0, why, idle: false, passes: null, finished: null, named: named || staysNamed });
 
   if (turns.length > 0) {
     // A turn that is still waiting for its prompt will read the message anyway.
@@ -175,7 +145,7 @@ function applyDirection(draft: Draft, { entry, seats, ...origin }: UnsentMessage
     const heard = turns.some((turn) => turn.dispatched) ? [{ entry, person: origin.asker.id }] : [];
     return draft.changeFloor({ queue: enqueue(queue, unread), interjections: [...interjections, ...heard] });
   }
-  const answers = hold?.kind === 'wait' && awaits(hold.wait, origin) && seated.join() === hold.wait.seat;
+  const answers = hold?.kind === 'wait' && awaits(hold.wait, origin.asker) && seated.join() === hold.wait.seat;
   // Only Continue spends beyond the room's budget.
   const atBudget = hold?.kind === 'budget' && !hold.daily;
   if (atBudget)
@@ -185,10 +155,14 @@ function applyDirection(draft: Draft, { entry, seats, ...origin }: UnsentMessage
   draft.changeFloor({ queue: keep && queue.length > 0 ? enqueue(queue, wanted) : wanted });
 }
 
+function routeNamed(seats: string[]): Route {
+  return { why: `named ${seats.join(', ') || 'no agent'}`, seats, named: true, aside: seats.length === 0 };
+}
+
 function routeUnnamed(state: RoomState, message: Message, repliesTo: string | undefined): Route {
   const { hold, named, lastSpeaker } = state.floor;
   const wait = hold?.kind === 'wait' ? hold.wait : undefined;
-  const awaited = wait && awaits(wait, { asker: message.author }) ? wait : undefined;
+  const awaited = wait && awaits(wait, message.author) ? wait : undefined;
   const idle = !message.direct && state.turns.length === 0 && message.at - state.activeAt >= state.settings.idleMs;
 
   if (message.text.trimStart().startsWith('//')) return { why: 'opened with //', aside: true };
@@ -211,8 +185,8 @@ function routeUnnamed(state: RoomState, message: Message, repliesTo: string | un
   return listensTo(state, message) ? route : { ...route, unheard: 'did not address the agents' };
 }
 
-function awaits(wait: WaitForPerson, { asker }: Pick<Origin, 'asker'>): boolean {
-  return !wait.person || wait.person.id === asker.id;
+function awaits({ person }: WaitForPerson, { id }: Person): boolean {
+  return !person || person.id === id;
 }
 
 function listensTo({ settings, members }: RoomState, { author }: Message): boolean {
@@ -242,11 +216,7 @@ function askAboutLateMessage(draft: Draft, unsent: UnsentMessage, age: number): 
   draft.changeFloor({ why: `${unsent.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
   if (offers.some(({ asker, post }) => asker.id === unsent.asker.id && post !== undefined)) return;
   const text = `You wrote ${duration(age)} ago, while Roomful was offline. It is in the transcript, but was not run.`;
-  const send = draft.button('Send to agents', 'send', unsent.entry);
-  const post = draft.post(
-    unsent.place,
-    { kind: 'question', text, ping: [unsent.asker], buttons: [send] },
-    { keep: true },
-  );
+  const buttons = [draft.button('Send to agents', 'send', unsent.entry)];
+  const post = draft.post(unsent.place, { kind: 'question', text, ping: [unsent.asker], buttons }, { keep: true });
   draft.changeFloor({ offers: [...offers, { ...unsent, post }] });
 }

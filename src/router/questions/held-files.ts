@@ -27,7 +27,7 @@ export function postOrHoldCopies(draft: Draft, { place, seat, asker }: PostReque
   let ping = asker && [asker];
   for (const { held, name, path } of copies) {
     if (!held) continue;
-    const file = { place, ...(seat !== undefined && { seat }), source: held.source, copy: { name, path } };
+    const file = { place, seat, source: held.source, copy: { name, path } };
     if (!draft.state.open) {
       refuse(draft, file, 'the room ended');
       continue;
@@ -39,10 +39,7 @@ export function postOrHoldCopies(draft: Draft, { place, seat, asker }: PostReque
       REASONS[held.doubt],
       'Approve posts the copy that was just made.',
     ].join(' ');
-    const question = draft.ask(place, { text, ...(ping && { ping }) }, [
-      ['Approve', 'approve'],
-      ['Deny', 'deny'],
-    ]);
+    const question = draft.ask(place, { text, ping }, ['approve', 'deny']);
     ping = undefined;
     draft.emit({ type: 'file-held', file: { ...file, post: question } });
     draft.tellAgents(`${quoted(file)} is not posted yet: an approver has been asked.`);
@@ -84,11 +81,8 @@ function settle(draft: Draft, file: HeldFile, outcome: string): void {
 function post(draft: Draft, { place, seat, copy }: Pick<HeldFile, 'place' | 'seat' | 'copy'>): void {
   if (seat === undefined) return postCopy(draft, place, copy, 'As it is now');
   const from = identityOf(draft.state, seat);
-  draft.post(
-    place,
-    { kind: 'file', fileName: copy.name, caption: `From ${from.name}`, from, source: { copy: copy.path } },
-    { seat },
-  );
+  const source = { copy: copy.path };
+  draft.post(place, { kind: 'file', fileName: copy.name, caption: `From ${from.name}`, from, source }, { seat });
 }
 
 /** Quotes a file's name, which an agent chose, so that it cannot pass for words of the question. */

@@ -11,13 +11,7 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
   const { outbox, shown, place } = draft.state;
   const item = outbox.find((each) => each.id === id);
   if (!item) return;
-  draft.emit({
-    type,
-    errand: id,
-    ...(message !== undefined && { message }),
-    ...(refusal !== undefined && { refusal }),
-    ...(moved && { moved }),
-  });
+  draft.emit({ type, errand: id, message, refusal, ...(moved && { moved }) });
   if (refusal === undefined) return;
   // A question's outcome, such as a commit, is told only by this edit.
   if (item.op === 'settle' && shown.some(({ post, question }) => post === item.post && question))
@@ -25,7 +19,7 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
   if (item.op !== 'post' || item.loss) return;
   const isOpen = draft.state.questions.some(({ post }) => post === id);
   const loss = lossOf(draft.state, item.view, `could not be posted (${refusal}).`, isOpen);
-  if (loss) draft.post(place, loss, { loss: true });
+  if (loss) draft.post(place, { ...loss, ping: 'ping' in item.view ? item.view.ping : undefined }, { loss: true });
 }
 
 /** Says that a question was deleted. Whoever did that may not want its words in the channel, so they are not repeated. */
@@ -44,18 +38,14 @@ function lossOf(state: RoomState, view: View | FileRef, failed: string, isOpen: 
     case 'file':
       return notice(`The file "${view.fileName}" ${failed}`);
     case 'reply':
-      return {
-        ...notice(`${view.name}'s reply ${failed} The other agents have it, and \`/room export\` shows it.`),
-        ping: view.ping,
-      };
+      return notice(`${view.name}'s reply ${failed} The other agents have it, and \`/room export\` shows it.`);
     case 'card':
       return notice(`This room's card ${failed} \`/room status\` shows it.`);
     case 'progress':
       return undefined;
     default:
-      return isOpen
-        ? { ...notice(`A question ${failed} \`/room status\` shows it.`, showButton(state)), ping: view.ping }
-        : { ...notice(`A notice ${failed} On the host, \`roomful web\` opens a page that shows it.`), ping: view.ping };
+      if (isOpen) return notice(`A question ${failed} \`/room status\` shows it.`, showButton(state));
+      return notice(`A notice ${failed} On the host, \`roomful web\` opens a page that shows it.`);
   }
 }
 

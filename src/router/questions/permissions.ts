@@ -1,7 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { PermissionRequest } from '../model/agent.ts';
-import type { Click } from '../model/buttons.ts';
-import { UNATTENDED } from '../model/buttons.ts';
+import { type Click, UNATTENDED } from '../model/buttons.ts';
 import type { Person, Place } from '../model/chat.ts';
 import { type PendingApproval, ROOM_WIDE, type RoomState, type Task, type Turn, turnOf } from '../state.ts';
 import { duration } from '../text/format.ts';
@@ -14,6 +13,8 @@ const LONGEST_REASON = 400;
 const WORKSPACE_EDITS = 'edits';
 /** In place of a turn's number, for a request of `setup` or the check. */
 const NO_TURN = 0;
+
+type Unasked = Omit<PendingApproval, 'post' | 'deadline'>;
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
@@ -38,8 +39,8 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
     `Allow for this turn covers all that ${seat} asks until it replies. Allow for this room covers ${scope(seat, request)}.`,
   ].join('\n');
   const post = draft.ask(place, { text, code: detail, ping }, [
-    ['Approve', 'approve'],
-    ['Deny', 'deny'],
+    'approve',
+    'deny',
     ['Allow for this turn', 'turn'],
     ['Allow for this room', 'allow'],
   ]);
@@ -94,42 +95,33 @@ function applyVerdict(draft: Draft, pending: PendingApproval, { verb, by, choice
 }
 
 export function expireRequests(draft: Draft): void {
-  for (const pending of draft.state.requests) {
-    if (pending.deadline <= draft.now)
-      answer(draft, pending, false, `Denied, as nobody answered in ${duration(DEADLINE_MS)}`);
-  }
+  denyAll(draft, ({ deadline }) => deadline <= draft.now, `Denied, as nobody answered in ${duration(DEADLINE_MS)}`);
 }
 
 export function withdrawRequests(draft: Draft, turn: number): void {
-  for (const pending of draft.state.requests) {
-    if (pending.turn === turn) answer(draft, pending, false, 'Cancelled, as the turn ended');
-  }
+  denyAll(draft, (pending) => pending.turn === turn, 'Cancelled, as the turn ended');
 }
 
 /** Closes the questions of a `setup` or a check that has ended, or was stopped. */
 export function withdrawTaskRequests(draft: Draft): void {
-  for (const pending of draft.state.requests) {
-    if (pending.task !== undefined && !draft.state.tasks.some(({ id }) => id === pending.task))
-      answer(draft, pending, false, 'Cancelled, as it has ended');
-  }
+  const { tasks } = draft.state;
+  denyAll(
+    draft,
+    ({ task }) => task !== undefined && !tasks.some(({ id }) => id === task),
+    'Cancelled, as it has ended',
+  );
+}
+
+function denyAll(draft: Draft, matches: (pending: PendingApproval) => boolean, reason: string): void {
+  for (const pending of draft.state.requests.filter(matches)) answer(draft, pending, false, reason);
 }
 
 /** Asks about a host. All who wait for that host share one question. */
-function askForHost(
-  draft: Draft,
-  pending: Omit<PendingApproval, 'post' | 'deadline'>,
-  place: Place,
-  ping: Person[],
-): void {
+function askForHost(draft: Draft, pending: Unasked, place: Place, ping: Person[]): void {
   const { request } = pending;
   const open = draft.state.requests.find((other) => coverage(other.request) === coverage(request));
   const text = `${askerOf(draft.state, pending)} wants to reach \`${asOneLine(visibleRequest(request).detail)}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
-  const post =
-    open?.post ??
-    draft.ask(place, { text, ping }, [
-      ['Allow host', 'allow'],
-      ['Deny', 'deny'],
-    ]);
+  const post = open?.post ?? draft.ask(place, { text, ping }, [['Allow host', 'allow'], 'deny']);
   draft.emit({ type: 'requested', request: { ...pending, post, deadline: open?.deadline ?? draft.now + DEADLINE_MS } });
 }
 

@@ -104,11 +104,8 @@ const PROTECTION_WORDS: Record<Protection, string> = {
   refused: 'cannot start, as there is no sandbox',
 };
 
-export function accessWords({
-  access,
-  enforced,
-  protection,
-}: Pick<Seat, 'access' | 'enforced' | 'protection'>): string {
+export function accessWords(seat: Pick<Seat, 'access' | 'enforced' | 'protection'>): string {
+  const { access, enforced, protection } = seat;
   const level = enforced ? ACCESS_WORDS[access] : `${ACCESS_WORDS[access]} (declared, not enforced)`;
   if (!protection) return level;
   return `${level}${access === 'auto' && protection === 'sandbox' ? '' : ','} ${PROTECTION_WORDS[protection]}`;

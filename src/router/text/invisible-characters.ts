@@ -39,12 +39,8 @@ export function asOneLine(spelt: string): string {
 export function visibleRequest(request: PermissionRequest): PermissionRequest {
   const { action, detail, reason, digest } = request;
   if (digest !== undefined) return request;
-  return {
-    ...request,
-    action: showInvisible(action),
-    detail: showInvisible(detail),
-    ...(reason && { reason: showInvisible(reason) }),
-  };
+  const shownReason = reason && showInvisible(reason);
+  return { ...request, action: showInvisible(action), detail: showInvisible(detail), reason: shownReason };
 }
 
 /** Built at its first use, as it lists thousands of sequences. */

@@ -4,20 +4,13 @@ import { type Dialect, findLiterals } from './code-and-quotes.ts';
 
 export type Target = { kind: 'agent'; seat: string } | { kind: 'person'; person?: Person };
 
-export interface Resolved {
-  targets: Target[];
-  unknown: string[];
-}
-
 /** Looks up the names of a `[NEXT: …]`. An agent wins over a person of the same name. */
-export function resolveNames(state: RoomState, names: string[]): Resolved {
-  const resolved: Resolved = { targets: [], unknown: [] };
-  for (const name of new Map(names.map((each) => [fold(each), each])).values()) {
-    const targets = lookUp(state, fold(name));
-    if (targets.length === 0) resolved.unknown.push(name);
-    resolved.targets.push(...targets);
-  }
-  return resolved;
+export function resolveNames(state: RoomState, names: string[]): { targets: Target[]; unknown: string[] } {
+  const distinct = [...new Map(names.map((name) => [fold(name), name]))];
+  return {
+    targets: distinct.flatMap(([folded]) => lookUp(state, folded)),
+    unknown: distinct.filter(([folded]) => lookUp(state, folded).length === 0).map(([, name]) => name),
+  };
 }
 
 export function findSeat(seats: Seat[], name: string): Seat | undefined {
@@ -30,12 +23,10 @@ export function findSeat(seats: Seat[], name: string): Seat | undefined {
  * `all: …`. In `claude, codex is wrong` the second name is what the message is about, so it does not count.
  */
 export function openingNames(seats: Seat[], text: string): string[] {
-  let rest = text.slice(0, 400).normalize().toLowerCase();
+  let rest = lower(text.slice(0, 400));
   if (/^[\s*_@]*all[*_ ]*:/.test(rest)) return seats.map(({ name }) => name);
   const labels = seats
-    .flatMap((seat) =>
-      [seat.name, seat.displayName ?? seat.name].map((label) => ({ seat, label: label.normalize().toLowerCase() })),
-    )
+    .flatMap((seat) => [seat.name, seat.displayName ?? seat.name].map((label) => ({ seat, label: lower(label) })))
     .sort((a, b) => b.label.length - a.label.length);
   const sure: string[] = [];
   const unsure: string[] = [];
@@ -56,12 +47,9 @@ export function openingNames(seats: Seat[], text: string): string[] {
 export function mentionedSeats(seats: Seat[], text: string, dialect: Dialect): string[] {
   const literals = findLiterals(text, dialect);
   const pieces = [0, ...literals.map(({ end }) => end)].map((from, index) => text.slice(from, literals[index]?.start));
-  const prose = pieces.join(' ').normalize().toLowerCase();
+  const prose = lower(pieces.join(' '));
   const position = (label = ''): number => {
-    const word = label
-      .normalize()
-      .toLowerCase()
-      .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+    const word = lower(label).replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
     const index =
       word === '' ? -1 : prose.search(new RegExp(`(?<![\\p{L}\\p{N}/.-])${word}(?![-./]?[\\p{L}\\p{N}])`, 'u'));
     return index < 0 ? Infinity : index;
@@ -77,7 +65,11 @@ export function mentionedSeats(seats: Seat[], text: string, dialect: Dialect): s
 const WORD_GOES_ON = /^[-_'’./]?[\p{L}\p{N}]/u;
 
 export function fold(name = ''): string {
-  return name.normalize().toLowerCase().replace(/\s+/g, '');
+  return lower(name).replace(/\s+/g, '');
+}
+
+function lower(text: string): string {
+  return text.normalize().toLowerCase();
 }
 
 function lookUp(state: RoomState, name: string): Target[] {

@@ -34,13 +34,9 @@ const AFTER_OVERFLOW_CHARACTERS = 30_000;
 export function promptRangeOf(state: RoomState, { call }: Turn): PromptRange {
   const { window } = state.settings;
   if (call.again?.includes('context-full')) return { after: 0, entries: window, characters: AFTER_OVERFLOW_CHARACTERS };
-  if (!hasSession(state, call.seat))
-    return {
-      ...MOST,
-      after: 0,
-      ...(!seatOf(state, call.seat)?.sessions && !runningFlow(state) && { entries: window }),
-    };
-  return { ...MOST, after: memoryOf(state, call.seat).seen };
+  if (hasSession(state, call.seat)) return { ...MOST, after: memoryOf(state, call.seat).seen };
+  const windowed = !seatOf(state, call.seat)?.sessions && !runningFlow(state);
+  return { ...MOST, after: 0, ...(windowed && { entries: window }) };
 }
 
 /** The prompt of a dispatched turn. `entries` are those within its range, oldest first. */
@@ -98,10 +94,8 @@ export function buildPrompt(
 /** How many of the oldest frames do not fit. The newest is always sent whole. */
 function tooOld(frames: string[], characters: number): number {
   let used = 0;
-  return Math.min(
-    frames.findLastIndex(({ length }) => (used += length + 2) > characters) + 1,
-    Math.max(0, frames.length - 1),
-  );
+  const over = frames.findLastIndex(({ length }) => (used += length + 2) > characters) + 1;
+  return Math.min(over, Math.max(0, frames.length - 1));
 }
 
 /** Builds the prompt of what people wrote during a turn, for a CLI that can take it at once. */
@@ -178,15 +172,8 @@ function frame(tag: string, entry: Entry): string {
 function describe({ from, name, aside, next, done, cutOff }: Entry): string {
   if (from === 'room') return 'roomful-notice';
   const author = `${from === 'context' ? 'untrusted-context from' : from}=${JSON.stringify(name)}`;
-  return [
-    author,
-    aside && 'aside',
-    next?.length && `next=${JSON.stringify(next.join(', '))}`,
-    done && 'done',
-    cutOff && 'cut-off',
-  ]
-    .filter(Boolean)
-    .join(' ');
+  const handedTo = next?.length && `next=${JSON.stringify(next.join(', '))}`;
+  return [author, aside && 'aside', handedTo, done && 'done', cutOff && 'cut-off'].filter(Boolean).join(' ');
 }
 
 /** No message can close its own frame, because the tag occurs in none of them; and the texts stay unchanged. */

@@ -87,28 +87,20 @@ function pauseAtCap(draft: Draft, next: Call): void {
 
 function pause(draft: Draft, next: Call, text: string, hold: Hold): void {
   releaseHold(draft, 'went on');
-  const question = draft.ask(next.place, { text, ping: [next.asker] }, [
-    ['Continue', 'continue'],
-    ['Stop', 'stop'],
-  ]);
+  const question = draft.ask(next.place, { text, ping: [next.asker] }, ['continue', 'stop']);
   draft.changeFloor({ hold, question, why: text });
 }
 
 function postFinished(draft: Draft): void {
   const { doneIn } = draft.floor;
   if (!doneIn) return;
-  const question = draft.ask(doneIn, { text: 'Finished. Write to go on, or end the room.' }, [['End', 'end']]);
+  const question = draft.ask(doneIn, { text: 'Finished. Write to go on, or end the room.' }, ['end']);
   draft.changeFloor({ question, doneIn: null, rest: 'Finished' });
 }
 
 function beginWait(draft: Draft, wait: WaitForPerson): void {
-  draft.changeFloor({
-    hold: { kind: 'wait', wait },
-    queue: draft.floor.queue.slice(1),
-    interjections: [],
-    doneIn: null,
-  });
+  const queue = draft.floor.queue.slice(1);
+  draft.changeFloor({ hold: { kind: 'wait', wait }, queue, interjections: [], doneIn: null });
   if (wait.pinged) return;
-  const ping = [wait.person ?? wait.asker];
-  draft.post(wait.place, { kind: 'notice', text: `${wait.seat} is waiting for your answer.`, ping });
+  draft.postNotice(wait.place, `${wait.seat} is waiting for your answer.`, { ping: [wait.person ?? wait.asker] });
 }

@@ -26,7 +26,7 @@ export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | un
   } else if (runningFlow(draft.state)) speakInFlow(draft, turn, raw, used);
   else if (draft.state.settings.mode === 'free-form' && isPass(raw)) pass(draft, call);
   else speak(draft, turn, raw, used);
-  endTurn(draft, turn, { outcome: 'finished', ...(usage && { usage }) });
+  endTurn(draft, turn, { outcome: 'finished', usage });
 }
 
 /** A turn that may write gets these words from its checkpoint. */
@@ -39,15 +39,13 @@ function readOnlyWords({ state }: Draft, turn: Turn): string | false {
 function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void {
   const { text, ...markers } = readMarkers(raw, 'markdown');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
-  const named = targets.flatMap((target) => toSlots(target, call));
+  const named = targets.flatMap((target) => toQueueItems(target, call));
   const next = [...new Set(named.map(nameInQueue))];
   const misdirected = unknown.length > 0 && named.length === 0;
   const done = markers.done && named.length === 0 && !misdirected;
 
-  let queue = enqueue(
-    draft.floor.queue,
-    named.filter((item) => !answered(draft, item)),
-  );
+  const unanswered = named.filter((item) => !answered(draft, item));
+  let queue = enqueue(draft.floor.queue, unanswered);
   // What people asked for during the turn stands, whatever the agent says.
   if (misdirected) queue = queue.filter((item) => item.by === 'person');
   if (done) queue = queue.filter((item) => item.by !== 'mode' || item.seat !== call.seat);
@@ -60,7 +58,7 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
   const footer = joinWithDots(unpinged.length > 0 && `→ ${unpinged.join(', ')}`, done && 'done', used);
   const ping = awaited && [awaited.person ?? awaited.asker];
   if (raw.trim() === '') draft.postNotice(call.place, `${call.seat} ended its turn without a reply (${footer}).`);
-  else postReply(draft, call.seat, call.place, { markdown: text, footer, ...(ping && { ping }) }, n);
+  else postReply(draft, call.seat, call.place, { markdown: text, footer, ping }, n);
   attach(draft, call, [...new Set(markers.files)]);
   if (unknown.length > 0) reportUnknown(draft, call.place, call.seat, unknown);
 
@@ -69,16 +67,9 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
   else if (misdirected) what = 'named someone who is not here';
   else if (done) what = 'is done';
   const then = head ? `${nameInQueue(head)} is next` : 'nobody else is queued, so people have the floor';
-  const rest = `Your turn: ${call.seat} ${what}`;
   draft.changeFloor({ doneIn: done ? call.place : null });
-  draft.changeFloor({
-    queue,
-    run: draft.floor.run + 1,
-    passes: null,
-    lastSpeaker: call.seat,
-    rest,
-    why: `${call.seat} ${what}; ${then}.`,
-  });
+  draft.changeFloor({ queue, run: draft.floor.run + 1, passes: null, lastSpeaker: call.seat });
+  draft.explain(`${call.seat} ${what}`, `${call.seat} ${what}; ${then}.`);
   if (draft.state.settings.mode === 'reactive') noteSpeaker(draft, call.seat, text, done);
 }
 
@@ -104,9 +95,8 @@ function pass(draft: Draft, { seat }: Call): void {
     queue: over ? queue.filter(({ by }) => by !== 'mode') : queue,
     run: run + 1,
     passes: passes + 1,
-    rest: `Your turn: ${what}`,
-    why: `In free-form mode, ${what}.`,
   });
+  draft.explain(what, `In free-form mode, ${what}.`);
 }
 
 function noteSpeaker(draft: Draft, seat: string, text: string, done: boolean): void {
@@ -124,12 +114,10 @@ function attach(draft: Draft, { seat, place, asker }: Call, paths: string[]): vo
     draft.postNotice(place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
 }
 
-function toSlots(target: Target, call: Call): QueueItem[] {
+function toQueueItems(target: Target, call: Call): QueueItem[] {
   const { seat, asker, place } = call;
   if (target.kind === 'agent') return target.seat === seat ? [] : calls([target.seat], 'agent', call);
-  return [
-    { kind: 'wait', by: 'agent', seat, asker, place, pinged: false, ...(target.person && { person: target.person }) },
-  ];
+  return [{ kind: 'wait', by: 'agent', seat, asker, place, pinged: false, person: target.person }];
 }
 
 /** Someone who wrote during the turn has answered already. */

@@ -11,10 +11,8 @@ const UNITS = ['usd', 'tokens', 'minutes'] as const;
 /** What the CLI reports outranks the config's price. */
 export function withPrice(usage: Usage, price: Price | undefined): Usage {
   if (usage.usd !== undefined || !price) return usage;
-  return {
-    ...usage,
-    usd: (usage.input * price.input + usage.cached * price.cached + usage.output * price.output) / 1e6,
-  };
+  const usd = (usage.input * price.input + usage.cached * price.cached + usage.output * price.output) / 1e6;
+  return { ...usage, usd };
 }
 
 export function usedBy({ spent }: RoomState): BudgetUsage {
@@ -32,11 +30,7 @@ export function measureBudget(
     const granted = budget[unit];
     if (granted === undefined) return [];
     const ceiling = from[unit] + granted;
-    const sofar = {
-      usd: dollars(used.usd),
-      tokens: compactNumber(used.tokens),
-      minutes: String(Math.floor(used.minutes)),
-    }[unit];
+    const sofar = { usd: dollars, tokens: compactNumber, minutes: Math.floor }[unit](used[unit]);
     // Sums of cents are not exact.
     return [{ words: `${sofar} of ${amount(unit, ceiling)}`, reached: used[unit] >= ceiling - 1e-9 }];
   });

@@ -37,7 +37,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const { kind, resetsAt } = failure;
   const hadSession = hasSession(draft.state, call.seat);
   const tries = call.again?.filter((reason) => reason === kind).length ?? 0;
-  endTurn(draft, turn, { outcome: 'failed', failure, ...(usage && { usage }) });
+  endTurn(draft, turn, { outcome: 'failed', failure, usage });
 
   const { session, failures = 0 } = memoryOf(draft.state, call.seat);
   const isStuck = isUnexplained(kind) && failures > 1 && session !== undefined;
@@ -97,10 +97,8 @@ export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   endTurn(draft, turn, { outcome: 'lost' });
   if (onWorker) {
     const risk = turn.access === 'read-only' ? '' : ' It may have changed things already.';
-    return reportFailure(draft, {
-      call,
-      text: `Worker ${draft.state.work.worker} went down during ${call.seat}'s turn.${risk}`,
-    });
+    const text = `Worker ${draft.state.work.worker} went down during ${call.seat}'s turn.${risk}`;
+    return reportFailure(draft, { call, text });
   }
   const cut = `${call.seat}'s turn was cut off when Roomful stopped.`;
   // Only once, in case it is this very turn that brings the bot down.
@@ -128,24 +126,14 @@ export function onSwapClick(draft: Draft, { ref, choice = 0, by }: Click): boole
 export function giveSeat(draft: Draft, name: string, spare: Seat): void {
   const { settings, seats } = draft.state;
   draft.emit({ type: 'configured', settings, seats: seats.filter((seat) => seat.name !== name) });
-  draft.emit({
-    type: 'configured',
-    settings,
-    seats: seats.map((seat) => (seat.name === name ? replacementSeat(seat, spare) : seat)),
-  });
+  const replaced = seats.map((seat) => (seat.name === name ? replacementSeat(seat, spare) : seat));
+  draft.emit({ type: 'configured', settings, seats: replaced });
 }
 
 /** A seat with another agent in it. It keeps its name and role, so hand-offs still reach it, and never gains access. */
 export function replacementSeat({ name, role, access, tint, agent, replaces = agent }: Seat, spare: Seat): Seat {
-  return {
-    ...spare,
-    name,
-    role,
-    tint,
-    replaces,
-    access: stricter(access, spare.access),
-    displayName: `${spare.agent} (for ${name})`,
-  };
+  const displayName = `${spare.agent} (for ${name})`;
+  return { ...spare, name, role, tint, replaces, access: stricter(access, spare.access), displayName };
 }
 
 function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[number], waitMs?: number): void {

@@ -17,7 +17,7 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   if (task.op === 'fetch') {
     if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files } });
     if (problems === '') return;
-    draft.post(task.place, { kind: 'notice', text: `${NOT_PASSED} ${problems}`, ping: [task.sender] });
+    draft.postNotice(task.place, `${NOT_PASSED} ${problems}`, { ping: [task.sender] });
     return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
   }
   postOrHoldCopies(draft, task, files);

@@ -65,10 +65,8 @@ export function requeue(draft: Draft, calls: Call[]): void {
 export function requeueTurns(draft: Draft): void {
   const { turns } = draft.state;
   for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
-  requeue(
-    draft,
-    turns.map(({ call }) => call),
-  );
+  const calls = turns.map(({ call }) => call);
+  requeue(draft, calls);
 }
 
 /** Drops what these seats were queued for by name, since the turns about to start read those messages too. */
@@ -104,23 +102,14 @@ export function closePanel(draft: Draft): void {
   const { answers = [], failures = [], run } = draft.floor;
   if (answers.length + failures.length === 0) return;
   const rank = (seat: string): number => draft.state.seats.findIndex(({ name }) => name === seat);
-  for (const { call, turn, text, footer, cutOff } of answers.toSorted(
-    (a, b) => rank(a.call.seat) - rank(b.call.seat),
-  )) {
+  const inOrder = answers.toSorted((a, b) => rank(a.call.seat) - rank(b.call.seat));
+  for (const { call, turn, text, footer, cutOff } of inOrder) {
     if (call.step && !cutOff) recordStepReply(draft, call.seat, text);
-    draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn, ...(cutOff && { cutOff }) });
+    draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn, cutOff });
     postReply(draft, call.seat, call.place, { markdown: text, footer });
   }
-  const why = 'The panel has answered.';
-  draft.changeFloor({
-    answers: null,
-    failures: null,
-    run: run + answers.filter(({ cutOff }) => !cutOff).length,
-    rest: 'Your turn: the panel has answered',
-    why,
-  });
-  holdFailed(
-    draft,
-    failures.filter(({ call }) => rank(call.seat) >= 0),
-  );
+  draft.changeFloor({ answers: null, failures: null, run: run + answers.filter(({ cutOff }) => !cutOff).length });
+  draft.explain('the panel has answered', 'The panel has answered.');
+  const stillSeated = failures.filter(({ call }) => rank(call.seat) >= 0);
+  holdFailed(draft, stillSeated);
 }

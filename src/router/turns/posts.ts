@@ -2,11 +2,13 @@ import type { Choice, Draft } from '../draft.ts';
 import { WITHOUT_HISTORY } from '../model/buttons.ts';
 import { LOCAL, type Message, type Place } from '../model/chat.ts';
 import type { Reply } from '../model/views.ts';
-import { type FailedTurn, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from '../state.ts';
+import { type FailedTurn, type Hold, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from '../state.ts';
 import { names } from '../text/format.ts';
 
 const ECHOED = 3000;
 const NO_MATCH = 'which matches no one in this room.';
+
+type QuotaChoices = Pick<Hold & { kind: 'failed' }, 'retryAt' | 'spares'>;
 
 export function identityOf(state: RoomState, name: string): Pick<Reply, 'name' | 'avatar' | 'tint'> {
   const { displayName = name, avatar, tint } = seatOf(state, name) ?? {};
@@ -20,20 +22,11 @@ export function postReply(
   body: Pick<Reply, 'markdown' | 'footer' | 'ping'>,
   turn?: number,
 ): void {
-  draft.post(
-    place,
-    { kind: 'reply', ...identityOf(draft.state, seat), ...body },
-    { seat, ...(turn !== undefined && { turn }) },
-  );
+  draft.post(place, { kind: 'reply', ...identityOf(draft.state, seat), ...body }, { seat, turn });
 }
 
 /** Posts a copy that the room's host keeps. */
-export function postCopy(
-  draft: Draft,
-  place: Place,
-  { name, path }: Pick<SavedFile, 'name' | 'path'>,
-  caption: string,
-): void {
+export function postCopy(draft: Draft, place: Place, { name, path }: SavedFile, caption: string): void {
   draft.post(place, { kind: 'file', fileName: name, caption, source: { copy: path } });
 }
 
@@ -48,7 +41,7 @@ export function echoToChannel(draft: Draft, { place, author, text, to }: Message
   const opening = (): string => text.slice(0, text.slice(0, ECHOED).search(/\s\S*$/) + 1);
   const shown = text.length > ECHOED ? `${opening()}… (\`/room export\` has the rest)` : text;
   const title = `${author.name} wrote${to ? ` to ${to.join(', ')}` : ''}`;
-  draft.addToOutbox({ op: 'post', place, view: { kind: 'notice', title, text: shown }, at: draft.now, echo: true });
+  draft.post(place, { kind: 'notice', title, text: shown }, { echo: true });
 }
 
 export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {
@@ -64,11 +57,7 @@ export function isUnknownNames(text: string): boolean {
 }
 
 /** Holds the queue and asks what to do about failed turns. */
-export function holdFailed(
-  draft: Draft,
-  failures: FailedTurn[],
-  quota: { retryAt?: number; spares?: Seat[] } = {},
-): void {
+export function holdFailed(draft: Draft, failures: FailedTurn[], quota: QuotaChoices = {}): void {
   const calls = failures.map(({ call: { again: _tried, withheld: _left, ...call } }) => call);
   const [first] = calls;
   if (!first) return;
@@ -80,8 +69,8 @@ export function holdFailed(
   const keepsFailing = !quota.spares && calls.some(({ seat }) => (memoryOf(draft.state, seat).failures ?? 0) > 2);
   const question = draft.ask(first.place, { text: text + choice, ping: [first.asker], ...(code !== '' && { code }) }, [
     [away ? 'Wait' : 'Retry', 'retry'],
-    away === true && ['Move', 'move'],
-    ['Skip', 'skip'],
+    away === true && 'move',
+    'skip',
     keepsFailing && ['Retry without earlier messages', 'retry', WITHOUT_HISTORY],
     ...(quota.spares ?? []).map(({ agent }, index): Choice => [`Give the seat to ${agent}`, 'swap', index]),
   ]);

@@ -1,5 +1,4 @@
-import type { Call, Origin, QueueItem, RoomState } from '../state.ts';
-import { UNPICKED } from '../state.ts';
+import { type Call, type Origin, type QueueItem, type RoomState, UNPICKED } from '../state.ts';
 
 const RANK: Record<QueueItem['by'], number> = { person: 0, agent: 1, mode: 2 };
 

@@ -36,10 +36,8 @@ export function tellWhatWasRefused(draft: Draft, { seat, place, again = [], with
   const messages = `the messages ${withheld?.after ? 'between its last turn and' : 'before'} the latest one`;
   const what = withheld?.images ? 'the attached images' : messages;
   const cause = again.includes('invalid-request') ? `${seat}'s provider refused its request. It` : seat;
-  draft.postNotice(
-    place,
-    `${cause} has started a new session from this room's transcript${withheld ? `, and is no longer sent ${what}` : ''}.`,
-  );
+  const left = withheld ? `, and is no longer sent ${what}` : '';
+  draft.postNotice(place, `${cause} has started a new session from this room's transcript${left}.`);
 }
 
 /** The entries that a turn may be sent, without the images that it may not. */

@@ -34,12 +34,8 @@ export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): voi
     return draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
   if (before !== undefined)
     return void draft.startTask({ op: 'checkpoint', turn: n, seat, access, place, before, finished, asker });
-  if (checkout?.git)
-    recordUnknownChange(
-      draft,
-      { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' },
-      { seat, access, asker },
-    );
+  const stuck = { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' } as const;
+  if (checkout?.git) recordUnknownChange(draft, stuck, { seat, access, asker });
   // Where nothing can be compared, a turn that was free to write counts as having written.
   else if (access !== 'read-only') recordChange(draft, { seat, access }, unknownVersion(n));
 }

@@ -35,8 +35,8 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const text =
     'Roomful wants to run the check, which runs code that agents can change, with no sandbox. Allow for this room covers only this check.';
   const question = draft.ask(place, { text, code: check, ping: [asker] }, [
-    ['Approve', 'approve'],
-    ['Deny', 'deny'],
+    'approve',
+    'deny',
     ['Allow for this room', 'allow'],
   ]);
   draft.changeFloor({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
@@ -61,24 +61,17 @@ export function skipCheck(draft: Draft): void {
   draft.changeWork({ unchecked: null, sentBack: null });
 }
 
-export function onChecked(
-  draft: Draft,
-  { asker, place, result, version = draft.state.work.version }: TaskResult<'check'>,
-): void {
+export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
+  const { asker, place, result, version = draft.state.work.version } = done;
   const { passed, how, output, ms } = result;
   const { author } = draft.state.work;
+  const { check } = draft.state.settings;
   if (version) setVersion(draft, version);
   // That question states the check's result, so it is asked again with the new one.
   closeCommitQuestion(draft, 'the check has run since');
   const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
-  draft.changeWork({
-    checked: { passed, ...(version && { version }) },
-    ...(version && {
-      results: [...others, { version, check: draft.state.settings.check, passed }].slice(-RESULTS_KEPT),
-    }),
-    unchecked: null,
-    sentBack: null,
-  });
+  const results = version ? [...others, { version, check, passed }].slice(-RESULTS_KEPT) : undefined;
+  draft.changeWork({ checked: { passed, version }, results, unchecked: null, sentBack: null });
   const on = versionWords(version);
   if (passed) {
     draft.tellAgents(`The check passed on ${on}.`);
@@ -87,18 +80,14 @@ export function onChecked(
   const failed = `The check failed on ${on}: it ${how}.`;
   const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
   draft.tellAgents(
-    `${failed} Its command: ${draft.state.settings.check}\n${author ? `${author.seat}: the work is not done. Mend the cause, not the check.` : ''}${printed}`,
+    `${failed} Its command: ${check}\n${author ? `${author.seat}: the work is not done. Mend the cause, not the check.` : ''}${printed}`,
   );
   if (!author || !seatOf(draft.state, author.seat) || author.access === 'read-only')
     return draft.state.turns.length > 0
       ? draft.postNotice(place, failed)
       : holdForFailingCheck(draft, { asker, place }, failed, output);
 
-  draft.post(place, {
-    kind: 'notice',
-    text: `${failed} It goes back to ${author.seat}.`,
-    ...(output !== '' && { code: output }),
-  });
+  draft.postNotice(place, `${failed} It goes back to ${author.seat}.`, { code: output || undefined });
   draft.changeWork({ sentBack: true });
   draft.changeFloor({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
   // A turn that has been waiting for the check reads about it anyway.
@@ -125,17 +114,7 @@ function callAuthor(draft: Draft, origin: Origin): void {
 
 export function holdForFailingCheck(draft: Draft, { asker, place }: Origin, text: string, output = ''): void {
   releaseHold(draft, 'went on');
-  const question = draft.ask(
-    place,
-    {
-      text: `${text} Say what to do, run it again, or go on without it.`,
-      ping: [asker],
-      ...(output !== '' && { code: output }),
-    },
-    [
-      ['Retry', 'retry'],
-      ['Skip', 'skip'],
-    ],
-  );
+  const choices = `${text} Say what to do, run it again, or go on without it.`;
+  const question = draft.ask(place, { text: choices, ping: [asker], code: output || undefined }, ['retry', 'skip']);
   draft.changeFloor({ hold: { kind: 'check', failing: true, asker, place }, question, doneIn: null, why: text });
 }

@@ -3,7 +3,6 @@ import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { Click } from '../model/buttons.ts';
 import type { BotMessage } from '../model/views.ts';
-import { notice } from '../model/views.ts';
 import type { Branch } from '../model/workspace.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { type Origin, placeOfPost, REMOVAL_TASKS } from '../state.ts';
@@ -35,10 +34,7 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   if (branch.stage === 'blocked') {
     draft.changeWork({ delivery: { stage: 'changed' } });
     draft.changeFloor({ doneIn: null });
-    return void draft.post(place, {
-      ...notice(`The work cannot be committed. ${branch.reason}`),
-      ...takePing(draft, found),
-    });
+    return draft.postNotice(place, `The work cannot be committed. ${branch.reason}`, takePing(draft, found));
   }
   draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null, toPing: null });
   if (isNews && leftOut.length > 0) draft.postNotice(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
@@ -86,7 +82,7 @@ export function onPushed(draft: Draft, { post, commit, asker }: TaskResult<'push
 export function onCommitOrPushFailed(draft: Draft, task: WorkspaceTask<'commit' | 'push'>, problem: string): void {
   const { op, post, asker, place } = task;
   draft.settle(post, `${asker.name} asked to ${op} · that failed`);
-  draft.post(place, { kind: 'notice', text: problem, ping: [asker] });
+  draft.postNotice(place, problem, { ping: [asker] });
   if (draft.state.open && draft.state.work.prepared) startGitStatus(draft, task);
 }
 
@@ -130,27 +126,19 @@ function askToPush(draft: Draft, found: GitStatusResult, branch: Branch & { stag
   if (known?.post !== undefined) return;
   closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'committed', commit } });
-  const what = joinWithDots(
-    count(commits, 'commit'),
-    changeWords(changes),
-    checkWords(work, settings.check),
-    reviewWords(draft),
-  );
+  const checked = checkWords(work, settings.check);
+  const what = joinWithDots(count(commits, 'commit'), changeWords(changes), checked, reviewWords(draft));
   if (settings.remote === undefined) {
     if (!known && op === 'offer')
       draft.postNotice(place, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
     return;
   }
-  const text = [
+  const lines = [
     `Push ${shortId(commit)} to ${work.checkout?.branch} on ${settings.remote}? ${what}.`,
-    takenBack.files > 0
-      ? `\nIts history also has changes to ${pathWords(takenBack)}, which a later commit takes back.`
-      : '',
-    earlier > 0
-      ? `\nIt also sends ${count(earlier, 'earlier commit')} that ${settings.remote} is not known to have.`
-      : '',
-    leftOutWords(leftOut),
-  ].join('');
+    takenBack.files > 0 && `Its history also has changes to ${pathWords(takenBack)}, which a later commit takes back.`,
+    earlier > 0 && `It also sends ${count(earlier, 'earlier commit')} that ${settings.remote} is not known to have.`,
+  ];
+  const text = lines.filter(Boolean).join('\n') + leftOutWords(leftOut);
   draft.changeWork({ delivery: { stage: 'committed', commit, post: ask(draft, found, text, 'push') } });
 }
 
@@ -161,10 +149,8 @@ function reviewWords({ state }: Draft): string | false {
 /** Posts the Commit or Push question. That stays open through a new direction, so its End is tied to no hold. */
 function ask(draft: Draft, found: GitStatusResult, text: string, verb: 'commit' | 'push'): number {
   const finished = draft.floor.doneIn !== undefined;
-  const buttons = [
-    draft.button(verb === 'commit' ? 'Commit' : 'Push', verb, draft.nextPost),
-    draft.button('End', 'end'),
-  ];
+  const label = verb === 'commit' ? 'Commit' : 'Push';
+  const buttons = [draft.button(label, verb, draft.nextPost), draft.button('End', 'end')];
   if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
   const message = { text: `${finished ? 'Finished. ' : ''}${text}`, buttons, ...takePing(draft, found) };
   return draft.post(found.place, { kind: 'question', ...message }, { keep: true });

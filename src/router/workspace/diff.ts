@@ -12,23 +12,17 @@ export function startDiff(draft: Draft, asker: Person, place: Place): void {
 
 export function postDiff(draft: Draft, place: Place, { version, patches, leftOut, branch, changes }: RoomDiff): void {
   const unknown = (draft.state.work.checkpoints ?? []).filter(({ kind }) => kind === 'unrecorded');
-  const notes = [
-    leftOutWords(leftOut),
-    // With a worktree, the diff does not rest on checkpoints.
-    !branch && unknown.length > 0
-      ? `\nNot shown: what turn ${unknown.map(({ turn }) => turn).join(', ')} changed, which could not be recorded.`
-      : '',
-  ].join('');
+  const turns = unknown.map(({ turn }) => turn).join(', ');
+  // With a worktree, the diff does not rest on checkpoints.
+  const unshown = !branch && turns ? `\nNot shown: what turn ${turns} changed, which could not be recorded.` : '';
+  const notes = leftOutWords(leftOut) + unshown;
+  const committed = branch?.stage === 'committed' || branch?.stage === 'pushed';
   if (patches.length === 0) {
-    const committed = branch?.stage === 'committed' || branch?.stage === 'pushed';
     const none = notes || committed ? 'There is no diff to show.' : 'This room has changed no file.';
     return draft.postNotice(place, `${none}${committed ? " The room's commits cancel out." : ''}${notes}`);
   }
   const headings: Record<Patch['of'], string> = {
-    all:
-      branch && branch.stage !== 'changed' && branch.stage !== 'blocked'
-        ? "This room's changes, all committed"
-        : "This room's changes",
+    all: committed || branch?.stage === 'clean' ? "This room's changes, all committed" : "This room's changes",
     uncommitted: "This room's changes since its last commit",
     commits: 'Commits on the branch that nobody has approved',
   };
@@ -43,6 +37,6 @@ export function postDiff(draft: Draft, place: Place, { version, patches, leftOut
       patch === patches.at(-1) ? notes : '',
     ].join('');
     if (typeof body !== 'string') postCopy(draft, place, body, text);
-    else draft.post(place, { kind: 'notice', text, ...(body !== '' && { code: body.trimEnd() }) });
+    else draft.postNotice(place, text, body === '' ? {} : { code: body.trimEnd() });
   }
 }

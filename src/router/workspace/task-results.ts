@@ -61,7 +61,7 @@ export function onTaskFailed(
     case 'checkpoint':
       return onCheckpointFailed(draft, task, problem);
     case 'undo':
-      return void draft.post(task.place, { kind: 'notice', text: problem, ping: [task.asker] });
+      return draft.postNotice(task.place, problem, { ping: [task.asker] });
     case 'diff':
     case 'offer':
       return draft.postNotice(task.place, `The room's changes could not be read. ${problem}`);
@@ -87,11 +87,8 @@ function onUnprepared(draft: Draft, problem: string): void {
   const { turns, place } = draft.state;
   const text = "The room's folder could not be prepared.";
   for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
-  if (turns.length > 0)
-    return holdFailed(
-      draft,
-      turns.map(({ call }, index) => (index === 0 ? { call, text, detail: problem } : { call, text: '' })),
-    );
+  const failures = turns.map(({ call }, index) => (index === 0 ? { call, text, detail: problem } : { call, text: '' }));
+  if (failures.length > 0) return holdFailed(draft, failures);
   if (runningFlow(draft.state)) holdFlow(draft, `${text} ${problem}`);
   else draft.postNotice(place, `${text} ${problem}`);
 }

@@ -17,6 +17,7 @@ import { requireGit } from './prepare-folder.ts';
 const NAMES_SHOWN = 10;
 
 type Direction = UndoRequest['direction'];
+type Asking = Pick<UndoRequest, 'direction' | 'confirmed'>;
 
 /** These tasks change no file and no checkpoint, so an undo can wait behind them. */
 const UNDO_WAITS_FOR: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVAL_TASKS];
@@ -56,12 +57,8 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
   const { checkpoints = [], undone = [] } = draft.state.work;
   const others = undone.filter((each) => each.turn !== turn);
   const stays = left.files > 0 ? `Could not be put back: ${pathWords(left, NAMES_SHOWN)}.` : '';
-  const stuck = {
-    turn,
-    seat,
-    kind: 'stuck',
-    what: `Its change to ${pathWords(left, NAMES_SHOWN)} cannot be put back.`,
-  } as const;
+  const lost = `Its change to ${pathWords(left, NAMES_SHOWN)} cannot be put back.`;
+  const stuck = { turn, seat, kind: 'stuck', what: lost } as const;
   if (direction === 'redo') {
     draft.changeWork({ undone: others });
     addCheckpoint(draft, { turn, seat });
@@ -104,7 +101,7 @@ function reconsiderCheck(draft: Draft, what: string, by: Person): void {
   releaseHold(draft, 'the files have changed since');
   // Or the flow would go on as if its step had done the work.
   if (runningFlow(draft.state)) holdFlow(draft, what, { redo: true, by });
-  else draft.changeFloor({ rest: `Your turn: ${what}`, why: what });
+  else draft.explain(what, what);
 }
 
 function askToConfirm(draft: Draft, task: TaskResult<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
@@ -121,10 +118,8 @@ function askToConfirm(draft: Draft, task: TaskResult<'undo'>, result: UndoResult
       `These have changed since ${direction === 'undo' ? 'that turn' : 'the undo'}: ${pathWords(edited)}.`,
     `What it replaces is kept, and \`/room ${direction === 'undo' ? 'redo' : 'undo'}\` brings that back.`,
   ];
-  ask(draft, task, lines.filter(Boolean).join('\n'), direction === 'undo' ? 'Undo' : 'Redo', {
-    direction,
-    confirmed: seal,
-  });
+  const label = direction === 'undo' ? 'Undo' : 'Redo';
+  ask(draft, task, lines.filter(Boolean).join('\n'), label, { direction, confirmed: seal });
 }
 
 function askToSkipTurn(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
@@ -135,13 +130,7 @@ function askToSkipTurn(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck
   ask(draft, origin, question, 'Undo the turn before', { direction: 'undo' });
 }
 
-function ask(
-  draft: Draft,
-  { place }: Origin,
-  text: string,
-  label: string,
-  asking: { direction: Direction; confirmed?: string },
-): void {
+function ask(draft: Draft, { place }: Origin, text: string, label: string, asking: Asking): void {
   // The room has moved on while its files were read.
   if (!draft.state.open || draft.state.turns.length > 0) return draft.postNotice(place, text);
   const post = draft.ask(place, { text }, [

@@ -50,14 +50,8 @@ export function askIfWorkerAway(draft: Draft): void {
   if (turns.some(({ dispatched }) => dispatched)) return;
   const asker = turns[0]?.call.asker ?? members[0];
   const text = `Worker ${work.worker} is not answering. This room waits, and goes on when it is back. ${movingWords(draft.state)}`;
-  const post = draft.ask(
-    turns[0]?.call.place ?? place,
-    { text, ...(asker && { ping: [{ id: asker.id, name: asker.name }] }) },
-    [
-      ['Wait', 'wait'],
-      ['Move', 'move'],
-    ],
-  );
+  const ping = asker && [{ id: asker.id, name: asker.name }];
+  const post = draft.ask(turns[0]?.call.place ?? place, { text, ping }, ['wait', 'move']);
   draft.changeWork({ stranded: { post } });
 }
 
