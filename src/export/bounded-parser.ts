@@ -24,11 +24,11 @@ export function boundedParser(parser: MarkdownIt): (text: string, env: Env) => T
   // Both rules are tried first wherever the parser looks at a line or a position, and match nothing.
   parser.block.ruler.before(
     'table',
-    'meter',
+    'budget',
     ({ tokens, level }) => countStep(tokens.length > maxTokens || level > MAX_DEPTH),
     { alt: ['paragraph', 'reference', 'blockquote', 'list'] },
   );
-  parser.inline.ruler.before('text', 'meter', () => countStep(false));
+  parser.inline.ruler.before('text', 'budget', () => countStep(false));
 
   return (text, env) => {
     if (text.length > MAX_LENGTH) return undefined;
@@ -37,9 +37,8 @@ export function boundedParser(parser: MarkdownIt): (text: string, env: Env) => T
     try {
       const tokens = parser.parse(text, env);
       const values = tokens.flatMap(({ children }) => children ?? []).flatMap(({ attrs }) => attrs ?? []);
-      return values.reduce((sum, [, value]) => sum + String(value).length, 0) > MAX_GROWTH * budget
-        ? undefined
-        : tokens;
+      const length = values.reduce((sum, [, value]) => sum + String(value).length, 0);
+      return length > MAX_GROWTH * budget ? undefined : tokens;
     } catch (error) {
       if (error instanceof OverBudget) return undefined;
       throw error;

@@ -78,7 +78,7 @@ export class RoomRegistry {
     const at = clock.now();
     const { events, state, privateReply } = decide(undefined, { type: 'open', id, ...opening }, at);
     const log = store.log(id);
-    await store.addRoom(id);
+    await store.list.add(id);
     await store.setActive(state.place.platform, id, true);
     await store.setRoomAt(state.place, id);
     // A deletion finds these rooms by the list, since no trace leads from context or from a pending start's message.

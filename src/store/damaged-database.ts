@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import Database from 'libsql';
 import { SetupError } from '../base/errors.ts';
 import { count } from '../router/text/format.ts';
+import { readOnlyUrl } from './sqlite.ts';
 
 const PAGE_BYTES = 4096;
 const SIGNS_OF_DAMAGE = /malformed|not a database|no such table|CHECK constraint/;
@@ -70,7 +70,7 @@ function isWholeWithWal(file: string): boolean {
 
 /** Evaluates an SQL condition, as a constraint, because a prepared statement would keep the file open after `close`. */
 function isTrueOf(file: string, parameter: string, condition: string, setUp = ''): boolean {
-  const db = new Database(`${pathToFileURL(file).href}?mode=ro&${parameter}`);
+  const db = new Database(`${readOnlyUrl(file)}&${parameter}`);
   try {
     db.exec(`${setUp} PRAGMA busy_timeout = 5000; PRAGMA temp_store = MEMORY;
       CREATE TEMP TABLE answer (yes CHECK (yes IS TRUE)); INSERT INTO answer SELECT ${condition}`);

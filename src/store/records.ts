@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Keyv, type KeyvStoreAdapter } from 'keyv';
 import type { z } from 'zod';
 
@@ -66,7 +66,7 @@ export class Records {
   async #saveDamagedCopy(key: string): Promise<void> {
     const text = this.#damaged.get(key);
     if (text === undefined) return;
-    await this.#keyv.set(`damaged/${key}/${createHash('sha256').update(text).digest('hex').slice(0, 8)}`, text);
+    await this.#keyv.set(`damaged/${key}/${hash('sha256', text).slice(0, 8)}`, text);
     this.#damaged.delete(key);
   }
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Batch } from '../router/events.ts';
@@ -81,12 +81,8 @@ export class RoomLog {
     if (!over && this.#length - this.#snapshotAt < SNAPSHOT_EVERY) return;
     const length = this.#length;
     this.#snapshotAt = length;
-    await this.#records.set(`snapshot/${this.#room}`, {
-      shape: SNAPSHOT_SHAPE,
-      length,
-      state,
-      sum: checksumOf(length, state),
-    });
+    const sum = checksumOf(length, state);
+    await this.#records.set(`snapshot/${this.#room}`, { shape: SNAPSHOT_SHAPE, length, state, sum });
   }
 
   async batch(n: number): Promise<Batch | undefined> {
@@ -168,10 +164,8 @@ export class RoomLog {
       for (const event of page.flatMap((batch) => batch?.events ?? []).reverse()) {
         if (event.type === 'amended') {
           const later = changes.get(event.entry);
-          changes.set(
-            event.entry,
-            later === 'deleted' || event.change === 'deleted' ? 'deleted' : { ...event.change, ...later },
-          );
+          if (event.change === 'deleted') changes.set(event.entry, 'deleted');
+          else if (later !== 'deleted') changes.set(event.entry, { ...event.change, ...later });
         }
         if (event.type !== 'said' || event.entry.n > upTo) continue;
         if (event.entry.n <= range.after) return found.reverse();
@@ -202,8 +196,5 @@ export class RoomLog {
 }
 
 function checksumOf(length: number, state: RoomState): string {
-  return createHash('sha256')
-    .update(JSON.stringify([length, state]))
-    .digest('base64url')
-    .slice(0, 16);
+  return hash('sha256', JSON.stringify([length, state]), 'base64url').slice(0, 16);
 }

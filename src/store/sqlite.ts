@@ -159,7 +159,7 @@ function succeeds(step: () => boolean): boolean {
 }
 
 /** A URL that opens a file read-only. libsql accepts a `readonly` option and ignores it. */
-function readOnlyUrl(file: string): string {
+export function readOnlyUrl(file: string): string {
   return `${pathToFileURL(file).href}?mode=ro`;
 }
 

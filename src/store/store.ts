@@ -96,10 +96,6 @@ export class Store {
     return new RoomLog(this.#records, room);
   }
 
-  addRoom(room: string): Promise<void> {
-    return this.list.add(room);
-  }
-
   /** Yields every room, newest first, reading each on demand. To go on later, pass the last `n` as `before`. */
   async *rooms(before = Infinity): AsyncGenerator<ListedRoom & { n: number }> {
     for await (const { n, id } of this.list.newestFirst(before)) {

@@ -40,7 +40,7 @@ describe.concurrent('rooms and export', () => {
     for (let n = 1; n <= 23; n++) {
       const { batches } = n === 1 ? new TestRoom() : new TestRoom().command('end');
       const log = store.log(`r${n}`);
-      await store.addRoom(`r${n}`);
+      await store.list.add(`r${n}`);
       for (const batch of batches) await log.append(batch);
     }
     await store.close();

@@ -17,7 +17,7 @@ beforeAll(async () => {
   const db = new Database(join(home, 'roomful.db'));
   db.exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200)
     INSERT INTO entries SELECT 'roomful:old/' || i, hex(zeroblob(500)) FROM n; PRAGMA wal_checkpoint(TRUNCATE)`);
-  await store.addRoom('0123456789');
+  await store.list.add('0123456789');
   mkdirSync(join(home, 'rooms/0123456789'), { recursive: true });
   // By another process, as closing a file drops its locks.
   execFileSync('cp', ['-R', `${home}/.`, crashed]);
@@ -78,7 +78,7 @@ test.each([[[]], [['-shm']]])('a crash in the middle of a checkpoint is no damag
   const file = join(home, 'roomful.db');
   const writing = tempFolder();
   const store = await openStore(writing);
-  for (let room = 0; room < 3; room++) await store.addRoom(String(room).repeat(PAGE));
+  for (let room = 0; room < 3; room++) await store.list.add(String(room).repeat(PAGE));
   execFileSync('cp', ['-R', `${writing}/.`, home]);
   store.purge();
   await store.close();

@@ -118,7 +118,7 @@ test('rooms are listed newest first, in pages, and a damaged one spoils only its
   const adapter = new SqliteStore(':memory:');
   const store = new Store(adapter);
   for (const id of ['a', 'b', 'never-written', 'c']) {
-    await store.addRoom(id);
+    await store.list.add(id);
     if (id.length === 1) await store.log(id).append(new TestRoom({ topic: id }).batches[0]);
   }
   await adapter.set('roomful:log/b/000000001', '{"value":{"at":1}}');

@@ -56,15 +56,15 @@ export class Terminal {
     const [first = ''] = text.toLowerCase().split(/\s/);
     // A command such as `/room retry` answers a question too.
     const button = this.#buttons.match(text.replace(/^\/room\s+/i, '/'));
+    const questionWords = this.#buttons.questionWords();
     if (button && begunAt < button.since + ANSWER_DELAY_MS && !NEVER_DELAYED.test(text)) {
-      this.print(notice(TOO_EARLY), this.#buttons.questionWords());
+      this.print(notice(TOO_EARLY), questionWords);
       return undefined;
     }
     if (button && first !== '/room' && !COMMAND_WORDS.includes(first)) return { kind: 'click', text: button.action };
     if (first === '/room') return { kind: 'command', text: text.slice(first.length).trim() || 'help' };
     if (COMMAND_WORDS.includes(first)) return { kind: 'command', text: text.slice(1) };
 
-    const questionWords = this.#buttons.questionWords();
     const deciding = questionWords.some((word) => word.startsWith('/approve'));
     if (ANSWERS.test(text) || (deciding && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
       const why = questionWords.length > 0 ? 'That is not one of the choices.' : 'Nothing is waiting for that answer.';

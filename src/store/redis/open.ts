@@ -10,10 +10,8 @@ export const MIGRATING = 'roomful:migrating';
 /** Takes the lease, and holds it until the adapter is disconnected. */
 export async function connectWithLease(url: string, clock: Clock): Promise<LeasedStore> {
   const adapter = new LeasedStore(await connect(url), describeRedis(url), clock);
-  return disconnectOnError(adapter, url, async () => {
-    await adapter.takeLease();
-    return adapter;
-  });
+  await disconnectOnError(adapter, url, () => adapter.takeLease());
+  return adapter;
 }
 
 /** Opens the store in Redis for writing. `whenEmpty` can throw to keep a new store from being started. */

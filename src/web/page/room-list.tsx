@@ -42,7 +42,7 @@ export function RoomList({ bot, shown }: { bot: BotState; shown: string | undefi
           <span class={`dot ${statusClass(room)}`} />
           {statusLabel(room)}
         </span>
-        <span class="where">{joinWithDots(platformLabel(room), ago(now - Date.parse(room.activeAt)))}</span>
+        <span>{joinWithDots(platformLabel(room), ago(now - Date.parse(room.activeAt)))}</span>
       </a>
     )),
   ]);

@@ -21,7 +21,7 @@ export function SignIn(): JSX.Element | null {
     for (const key of keys.filter((each) => /^[!-~]+$/.test(each))) {
       try {
         const api = await new PageClient(key).signIn();
-        const status = await api.get<BotStatus>('/status');
+        const status = await api.json<BotStatus>('/status');
         writeStored(status.kind === 'demo' ? 'sessionStorage' : 'localStorage', 'token', api.key);
         setPasted('');
         return setState({ bot: new BotState(api, status) });

@@ -1,5 +1,5 @@
 import { createContext, type JSX } from 'preact';
-import { useContext, useRef, useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import { hasVerb } from '../../../router/model/buttons.ts';
 import type { BotMessage, Button } from '../../../router/model/views.ts';
 import { useClickDelay } from './click-delay.ts';
@@ -29,20 +29,13 @@ export function BotMessageBody({ title, text, code, buttons }: Omit<BotMessage, 
 }
 
 /** `subject` is the question that the buttons answer. Stop has no click delay, as it lets nothing run. */
-export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?: string }): JSX.Element {
+export function Buttons({ buttons, subject = '' }: { buttons: Button[]; subject?: string }): JSX.Element[] {
   const actions = useContext(RoomActions);
-  return (
-    <>
-      {buttons.map(({ label, action, style }) => {
-        const props = { label, style, run: async () => actions?.answer(action) };
-        return hasVerb({ action }, 'stop') ? (
-          <ActionButton key={action} {...props} />
-        ) : (
-          <DelayedButton key={action} {...props} subject={subject} />
-        );
-      })}
-    </>
-  );
+  return buttons.map(({ label, action, style }) => {
+    const props = { label, style, run: async () => actions?.answer(action) };
+    if (hasVerb({ action }, 'stop')) return <ActionButton key={action} {...props} />;
+    return <DelayedButton key={action} {...props} subject={subject} />;
+  });
 }
 
 type ActionButtonProps = Omit<Button, 'action'> & { run(this: void): Promise<void> };
@@ -60,11 +53,10 @@ export function ActionButton({ label, style, run }: ActionButtonProps): JSX.Elem
 /** A button that ignores clicks just after it has appeared, changed or moved, and is dimmed meanwhile. */
 function DelayedButton({ label, style, run, subject }: ActionButtonProps & { subject: string }): JSX.Element {
   const [busy, start] = useBusy(run);
-  const button = useRef<HTMLButtonElement>(null);
-  const delay = useClickDelay(button, label + subject);
+  const delay = useClickDelay(label + subject);
   return (
     <button
-      ref={button}
+      ref={delay.button}
       type="button"
       class={style}
       aria-disabled={busy || !delay.ready}

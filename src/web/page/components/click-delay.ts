@@ -1,4 +1,4 @@
-import type { RefObject } from 'preact';
+import { createRef } from 'preact';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 import { ANSWER_DELAY_MS } from '../../../base/answer-delay.ts';
 import { Observable, useObservable } from '../state/observable.ts';
@@ -19,19 +19,14 @@ interface Position {
 
 /** Tracks whether a button has been in view, without moving, for long enough that a click can be meant for it. */
 class ClickDelay extends Observable {
+  readonly button = createRef<HTMLButtonElement>();
   ready = false;
-  readonly #button: RefObject<HTMLElement | null>;
   #position?: Position;
   #since = Number.POSITIVE_INFINITY;
   #pressedEarly = false;
 
-  constructor(button: RefObject<HTMLElement | null>) {
-    super();
-    this.#button = button;
-  }
-
   check(): void {
-    const position = positionOf(this.#button.current);
+    const position = positionOf(this.button.current);
     if (!position || !this.#position || hasMoved(this.#position, position)) this.restart();
     else this.#setReady(performance.now() - this.#since >= ANSWER_DELAY_MS);
     this.#position = position;
@@ -69,8 +64,8 @@ class ClickDelay extends Observable {
 }
 
 /** The delay also restarts whenever `subject` changes. */
-export function useClickDelay(button: RefObject<HTMLElement | null>, subject: string): ClickDelay {
-  const delay = useMemo(() => new ClickDelay(button), [button]);
+export function useClickDelay(subject: string): ClickDelay {
+  const delay = useMemo(() => new ClickDelay(), []);
   useObservable(delay);
   useLayoutEffect(() => {
     const restart = (): void => delay.restart();

@@ -8,9 +8,7 @@ const FOLD_LENGTH = 20_000;
 
 const DIFF_LINES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'soft' };
 
-declare const trustedTypes:
-  | { createPolicy(name: string, rules: { createHTML(text: string): string }): { createHTML(text: string): string } }
-  | undefined;
+declare const trustedTypes: { createPolicy<Rules>(name: string, rules: Rules): Rules } | undefined;
 
 // The page's policy lets no other string become HTML.
 const rules = {
@@ -62,9 +60,6 @@ export function Folded({ text, as: Body }: { text: string; as: typeof Plain }): 
 
 /** The text of a running turn. It is rendered again and again, so a long one shows only its end, as plain text. */
 export function Streamed({ text }: { text: string }): JSX.Element {
-  return text.length > FOLD_LENGTH ? (
-    <Plain text={`…${text.slice(-FOLD_LENGTH).toWellFormed()}`} />
-  ) : (
-    <Markdown text={text} />
-  );
+  if (text.length <= FOLD_LENGTH) return <Markdown text={text} />;
+  return <Plain text={`…${text.slice(-FOLD_LENGTH).toWellFormed()}`} />;
 }

@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX, RenderableProps } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { duration, joinWithDots } from '../../../router/text/format.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../../api-types.ts';
@@ -9,6 +9,8 @@ import type { BotState } from '../state/bot-state.ts';
 import { useNow, useObservable } from '../state/observable.ts';
 import type { ConversationItem } from '../state/room-history.ts';
 import { FileButtons } from './file-buttons.tsx';
+
+type Turn = RoomSummary['speaking'][number];
 
 /** An agent that has lost its seat has no tint, and is grey. */
 export function tintOf({ agents }: RoomSummary, name: string): string {
@@ -22,7 +24,7 @@ export function ItemView({ item, tint }: { item: ConversationItem; tint: string 
     // People are told these things in a notice too, so the detail is folded away.
     return (
       <details class={`note ${item.type}`}>
-        <summary>
+        <summary class={item.type === 'failure' ? 'problem' : undefined}>
           {item.type === 'failure'
             ? `A turn of ${item.name} failed: ${item.reason.replaceAll('-', ' ')}`
             : 'What Roomful told the agents'}
@@ -33,31 +35,20 @@ export function ItemView({ item, tint }: { item: ConversationItem; tint: string 
   }, [item, tint]);
 }
 
-export function RunningTurn(props: {
-  bot: BotState;
-  room: RoomSummary;
-  turn: RoomSummary['speaking'][number];
-}): JSX.Element {
-  const { bot, room, turn } = props;
+export function RunningTurn({ bot, room, turn }: { bot: BotState; room: RoomSummary; turn: Turn }): JSX.Element {
   useObservable(bot.liveTurns);
   const elapsed = duration(useNow(1000) - Date.parse(turn.startedAt));
   const live = bot.liveTurns.of(room.id, turn.turn);
   const asking = room.approvals.some((approval) => approval.turn === turn.turn);
   const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
+  const writing = live?.text ? 'Writing' : 'Working';
+  const activity = live?.tool ? <code>{live.tool}</code> : writing;
   return (
     <MessageFrame class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
       {live?.text && <Streamed text={live.text} />}
       <footer>
         {!asking && <span class="dot working" />}
-        {asking ? (
-          'Waiting for an approval'
-        ) : live?.tool ? (
-          <code>{live.tool}</code>
-        ) : live?.text ? (
-          'Writing'
-        ) : (
-          'Working'
-        )}
+        {asking ? 'Waiting for an approval' : activity}
       </footer>
     </MessageFrame>
   );
@@ -87,12 +78,7 @@ function MessageView({ message, tint }: { message: RoomMessage; tint: string }):
   );
 }
 
-function MessageFrame(props: {
-  class: string;
-  name: string;
-  beside: ComponentChildren;
-  children: ComponentChildren;
-}): JSX.Element {
+function MessageFrame(props: RenderableProps<{ class: string; name: string; beside: JSX.Element }>): JSX.Element {
   return (
     <article class={`speech ${props.class}`}>
       <span class="avatar" aria-hidden="true">

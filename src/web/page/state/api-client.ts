@@ -17,8 +17,8 @@ export class PageClient {
 
   /** Trades the token for a sign-in key. A client that has a key keeps it. */
   async signIn(): Promise<PageClient> {
-    const response = await this.#send('/sign-in', { method: 'POST', signal: AbortSignal.timeout(REQUEST_MS) });
-    return new PageClient(((await response.json()) as { key: string }).key);
+    const { key } = await this.json<{ key: string }>('/sign-in', { method: 'POST' });
+    return new PageClient(key);
   }
 
   /** The request goes on if the tab is closed. */
@@ -26,8 +26,8 @@ export class PageClient {
     await this.#send('/sign-out', { method: 'POST', keepalive: true });
   }
 
-  async get<Result>(path: string): Promise<Result> {
-    return (await this.#send(path, { signal: AbortSignal.timeout(REQUEST_MS) })).json() as Promise<Result>;
+  async json<Result>(path: string, init?: RequestInit): Promise<Result> {
+    return (await this.#send(path, { ...init, signal: AbortSignal.timeout(REQUEST_MS) })).json() as Promise<Result>;
   }
 
   async file(room: string, notice: number): Promise<Blob> {
@@ -38,8 +38,7 @@ export class PageClient {
     const json = new Blob([JSON.stringify(body)], { type: 'application/json' });
     // The bot would refuse the body in mid-upload, which looks like a lost connection.
     if (json.size > MAX_BODY_BYTES) throw new ApiError(413, TOO_LARGE);
-    const signal = AbortSignal.timeout(REQUEST_MS);
-    return (await this.#send(path, { method: 'POST', body: json, signal })).json() as Promise<PostResult>;
+    return this.json(path, { method: 'POST', body: json });
   }
 
   /** Yields a stream's events. It never returns, but throws when the stream ends, falls silent or `signal` aborts. */

@@ -104,8 +104,8 @@ export class BotState extends Observable {
 
   async #refresh(): Promise<void> {
     const [status, { rooms }] = await Promise.all([
-      this.api.get<BotStatus>('/status'),
-      this.api.get<{ rooms: RoomSummary[] }>(`/rooms?limit=${this.#limit}`),
+      this.api.json<BotStatus>('/status'),
+      this.api.json<{ rooms: RoomSummary[] }>(`/rooms?limit=${this.#limit}`),
     ]);
     const known = this.rooms;
     this.rooms = new Map(rooms.map((room) => [room.id, newer(room, known.get(room.id))]));

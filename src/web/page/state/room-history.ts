@@ -38,10 +38,8 @@ export class RoomHistory extends Observable {
   /** Reads on whenever the bot says that there is more, until `signal` aborts. */
   async follow(signal: AbortSignal): Promise<void> {
     let botChanged = pDefer<void>();
-    signal.addEventListener(
-      'abort',
-      this.#bot.subscribe(() => botChanged.resolve()),
-    );
+    const unsubscribe = this.#bot.subscribe(() => botChanged.resolve());
+    signal.addEventListener('abort', unsubscribe);
     while (!signal.aborted && !this.missing) {
       if (this.room && (this.#bot.rooms.get(this.#id)?.n ?? 0) <= this.room.n) {
         botChanged = pDefer();
