@@ -36,7 +36,7 @@ export interface Bot {
   close: () => Promise<void>;
 }
 
-export interface BotOptions {
+interface BotOptions {
   env: Environment;
   configFile?: string;
   clock: Clock;

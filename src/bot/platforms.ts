@@ -6,7 +6,7 @@ import { readTokens } from '../config/chat-tokens.ts';
 import type { BotSetup } from '../config/load.ts';
 import { messageIntentOff } from '../platforms/discord/setup/token-and-permissions.ts';
 import type { Platform } from '../platforms/platform.ts';
-import { type Finding, failed, passed, warning } from './findings.ts';
+import { type Finding, failed, passed, warning } from './doctor-findings.ts';
 
 /** A platform whose tokens are set. Its SDK is imported only when one of the methods is called. */
 interface PlatformLoader {

@@ -1,5 +1,5 @@
 /** Prose or a fenced code block. The `raw` texts of all segments add up to the source. */
-export type MarkdownSegment = { kind: 'prose'; raw: string } | FencedCode;
+type MarkdownSegment = { kind: 'prose'; raw: string } | FencedCode;
 
 export interface FencedCode {
   kind: 'fenced';

@@ -9,7 +9,7 @@ import type { Logger } from 'pino';
 import { type Clock, sleep } from '../base/clock.ts';
 import { listProcesses, ProcessTree } from './process-tree.ts';
 
-export interface ChildOptions {
+interface ChildOptions {
   /** The name of the process in messages. */
   name: string;
   file: string;

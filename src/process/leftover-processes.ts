@@ -4,7 +4,7 @@ import type { Child } from './child.ts';
 import { commandLineOf, lastPid, listProcesses, type ProcessInfo, stdinOf } from './process-tree.ts';
 import { RELAY_NAME } from './sandbox/port-relay.ts';
 
-export interface LeftoversOptions {
+interface LeftoversOptions {
   child: Child;
   sandboxed: boolean;
   /** The CLI is known to give its commands no pipe, or else a session of their own, so its servers can be told apart. */

@@ -30,7 +30,7 @@ import { askIfWorkerAway, onNoWorker, onWorkerAway, requestWorker } from './work
 /** A smaller step of the clock is drift, and changes no wait that matters. */
 const MIN_CLOCK_STEP_MS = 2000;
 
-export interface Decision {
+interface Decision {
   events: RoomEvent[];
   /** The state after the events. */
   state: RoomState;

@@ -4,7 +4,18 @@ import type { HeldFile } from './model/file-copies.ts';
 import type { Settings } from './model/settings.ts';
 import type { Changes } from './model/workspace.ts';
 import type { WorkspaceState } from './model/workspace-state.ts';
-import type { Entry, Floor, Grant, Member, OutboxItem, PendingApproval, RoomSetup, Seat, Task, Turn } from './state.ts';
+import type {
+  Entry,
+  Floor,
+  Grant,
+  Member,
+  OutboxItem,
+  PendingApproval,
+  RoomBasics,
+  Seat,
+  Task,
+  Turn,
+} from './state.ts';
 
 /**
  * What the log stores, so a shape here can gain optional fields but never change. Events hold outcomes, not causes:
@@ -56,7 +67,7 @@ export type RoomEvent =
   | { type: 'post-deleted'; post: number }
   | { type: 'card'; post: number; drawn: string };
 
-export interface Opened extends RoomSetup {
+export interface Opened extends RoomBasics {
   type: 'opened';
   /** When the opening message was sent, which is earlier than the event if the bot was away. */
   since: number;

@@ -6,7 +6,7 @@ import type { ExportFormat, Settings } from './model/settings.ts';
 import type { BotMessage } from './model/views.ts';
 import type { Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
-import type { Entry, RoomSetup, Seat, Turn } from './state.ts';
+import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
 export type Input =
@@ -79,7 +79,7 @@ export interface FolderStatus {
 /** What became of one file of a task. */
 export type FileResult = { file: FileCopy } | { name: string; problem: string };
 
-export interface Opening extends RoomSetup {
+export interface Opening extends RoomBasics {
   type: 'open';
   /** The message's text is the topic, and may be empty. */
   message: Message;

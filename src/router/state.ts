@@ -7,7 +7,7 @@ import type { BotMessage, Upload, View } from './model/views.ts';
 import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
 
 /** What a room is opened with. */
-export interface RoomSetup {
+export interface RoomBasics {
   id: string;
   /** The room's own channel or thread. */
   place: Place;
@@ -17,7 +17,7 @@ export interface RoomSetup {
 }
 
 /** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
-export interface RoomState extends RoomSetup {
+export interface RoomState extends RoomBasics {
   topic: string;
   memories: SeatMemory[];
   /** The last entry that each seat's CLI may have been sent, in any session that has not been erased. */
@@ -220,7 +220,7 @@ export interface Call extends Origin {
   access?: Access;
 }
 
-export interface PanelAnswer {
+interface PanelAnswer {
   call: Call;
   turn: number;
   text: string;

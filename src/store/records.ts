@@ -5,7 +5,7 @@ import type { z } from 'zod';
 /** Stands for a record that is there and makes no sense. A store that cannot be reached throws instead. */
 export const DAMAGED = Symbol('damaged');
 
-export type ReadResult<Value> = Value | undefined | typeof DAMAGED;
+type ReadResult<Value> = Value | undefined | typeof DAMAGED;
 
 /** Reads and writes validated values. A damaged value is reported once, and copied aside before it is replaced. */
 export class Records {

@@ -7,7 +7,7 @@ const PAGE = 64;
 /** Removed rooms leave gaps. All numbers below `first` are gaps, and none above `last` is. */
 const gapsSchema = z.object({ first: z.int(), last: z.int() });
 
-export interface RoomListEntry {
+interface RoomListEntry {
   n: number;
   id: string | typeof DAMAGED;
 }

@@ -36,7 +36,7 @@ const sweepSchema = z.object({
 const idsSchema = z.array(z.string());
 
 /** What became of a chat message, command or click: the room it went to, and for an agent's post, the seat. */
-export type InputTrace = z.infer<typeof traceSchema>;
+type InputTrace = z.infer<typeof traceSchema>;
 
 /** What catching up needs to know of a platform. Times are the platform's, so a step of the bot's clock is harmless. */
 export type CatchUpState = z.infer<typeof catchUpSchema>;

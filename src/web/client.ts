@@ -18,7 +18,7 @@ import type { MessageBody, OpenBody } from './request-schemas.ts';
 const TRIES = 3;
 
 /** Makes one request, and rejects if the bot cannot be reached. */
-export type Transport = (
+type Transport = (
   path: string,
   init: { method: string; body?: string; signal?: AbortSignal },
 ) => Promise<{ status: number; body: AsyncIterable<Uint8Array> }>;

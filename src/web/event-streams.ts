@@ -14,7 +14,7 @@ const LIVE_MS = 40;
 const LIVE_CHARACTERS_PER_MS = 500;
 
 /** A frame without an event is a heartbeat. */
-export type StreamFrame = { id?: string } & (StreamEvent | { event?: undefined });
+type StreamFrame = { id?: string } & (StreamEvent | { event?: undefined });
 
 export interface StreamQuery {
   /** Absent for all rooms. */

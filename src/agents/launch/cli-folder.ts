@@ -22,7 +22,7 @@ export interface CliFolder {
   loginRunsCommands?: boolean;
 }
 
-export interface FolderOptions {
+interface FolderOptions {
   /** The user's folder. */
   from: string;
   /** The seat's folder. No agent can replace it, only what is in it. */

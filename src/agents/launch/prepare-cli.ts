@@ -23,7 +23,7 @@ export interface SeatIsolation extends Pick<CliSetupContext, 'projects'> {
   logins: string;
 }
 
-export interface PreparedCli extends Pick<CliSetup, 'hidesFiles'> {
+interface PreparedCli extends Pick<CliSetup, 'hidesFiles'> {
   args: string[];
   env: Record<string, string>;
   sandbox?: Sandbox;

@@ -1,6 +1,6 @@
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-export interface Secrets {
+interface Secrets {
   /** Values that mean nothing else, and so are masked wherever they stand. */
   unique: string[];
   /** Short values and ordinary words, such as `postgres`. They are masked only where they stand as a password. */

@@ -21,7 +21,7 @@ export interface BotConnection {
   status: BotStatus;
 }
 
-export interface ConnectOptions {
+interface ConnectOptions {
   /** The name to write under. */
   from?: string;
   /** How long to wait for a bot that has gone away. */

@@ -9,7 +9,7 @@ const POLL_MS = 20;
 /** A stream reader that has just left is still counted for a moment. */
 const READER_EXIT_POLLS = 10;
 
-export interface ClientSession extends BotConnection {
+interface ClientSession extends BotConnection {
   /** Stops the embedded bot, if there is one. Call it once the room client is closed and its room is ended or idle. */
   close(): Promise<void>;
 }

@@ -25,7 +25,7 @@ export interface FlowRequest {
   maxIterations?: number;
 }
 
-export interface FlowContext {
+interface FlowContext {
   configFile: string;
   roster: Seat[];
   agents: AgentProfile[];
@@ -34,7 +34,7 @@ export interface FlowContext {
 
 type FlowFolder = Pick<RoomChoices, 'workspace' | 'folder'>;
 
-export interface LoadedFlow extends FlowFolder {
+interface LoadedFlow extends FlowFolder {
   flow: Flow;
   seats: Seat[];
 }

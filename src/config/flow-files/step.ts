@@ -9,7 +9,7 @@ import type { KeyPath, YamlFile } from '../yaml-file.ts';
 import { ROLES, type SeatAssigner } from './assign-seats.ts';
 import type { StepKeys } from './schema.ts';
 
-export interface StepContext {
+interface StepContext {
   yaml: YamlFile;
   assigner: SeatAssigner;
   /** The flow was started from a shell, by someone who can run commands on the host anyway. */

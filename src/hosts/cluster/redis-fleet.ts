@@ -15,7 +15,7 @@ import type { RpcDeps } from './rpc-client.ts';
 const RECENT_MS = 2000;
 const PING_MS = 10_000;
 
-export interface FleetOptions {
+interface FleetOptions {
   url: string;
   /** The bot's own config, which can lower the access of a worker's agent and change how it appears. */
   own: Pick<Host, 'agents' | 'workspaces'>;

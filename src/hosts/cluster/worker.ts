@@ -38,7 +38,7 @@ const CLAIM = `
   redis.call('hset', KEYS[2], ARGV[4], ARGV[5])
   return 1`;
 
-export interface WorkerOptions extends Pick<RpcServerDeps, 'host' | 'clock' | 'mask'> {
+interface WorkerOptions extends Pick<RpcServerDeps, 'host' | 'clock' | 'mask'> {
   name: string;
   url: string;
   /** An id that is the same for every run on one home folder. */

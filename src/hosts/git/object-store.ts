@@ -7,7 +7,7 @@ import { writeIfChanged } from './json-files.ts';
 import type { Repository } from './room-record.ts';
 import { Git, gitVariables, lineEnded, nulEnded, textOf } from './run-git.ts';
 
-export interface RepoPaths {
+interface RepoPaths {
   room: string;
   /** Real paths: the Roomful home, the room's own git folder in it, and the top of the files. */
   home: string;

@@ -14,7 +14,7 @@ const OPERATIONS = [
   ['MERGE_HEAD', 'merge'],
 ] as const;
 
-export type GitOperation = (typeof OPERATIONS)[number][1];
+type GitOperation = (typeof OPERATIONS)[number][1];
 
 /** Finds the merge, rebase or other operation that the room's checkout is in the middle of. */
 export async function unfinishedOperation({

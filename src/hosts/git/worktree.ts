@@ -17,7 +17,7 @@ import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './version
 import { linkWorktree, makeBranch, movedTo, refOf, registeredAt, registerWorktree } from './worktree-registration.ts';
 
 /** The slow steps of making a worktree, which can be stopped. */
-export interface WorktreeSteps {
+interface WorktreeSteps {
   git(cwd: string, args: string[], variables: Record<string, string>): Promise<void>;
   setup(folder: string): Promise<void>;
 }

@@ -16,16 +16,16 @@ import { localFiles } from '../workspace/attachments.ts';
 import { type LocalWorkspace, localWorkspace } from '../workspace/local-workspace.ts';
 import { workingFolder } from '../workspace/room-folder.ts';
 import { approvalReason } from '../workspace/sensitive-files.ts';
+import { profileOf } from './agent-profile.ts';
 import { eraseMessageFiles } from './erase-deleted-message.ts';
 import { ProcessPool } from './process-pool.ts';
-import { profileOf } from './profile.ts';
 import { type HostConfig, resolveSeat } from './resolve-seat.ts';
 import { hasSandbox } from './room-sandbox.ts';
 import { RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
 import { TurnSlots } from './turn-slots.ts';
 
-export interface LocalHostOptions extends HostConfig {
+interface LocalHostOptions extends HostConfig {
   limits: { turns: number; processes: number };
   plugins?: Plugins;
 }

@@ -8,7 +8,7 @@ import { LONGEST_REPLY, type PermissionRequest, type Usage } from '../../router/
 import { hostRequest } from '../../router/questions/permissions.ts';
 import { readMarkers } from '../../router/text/markers.ts';
 
-export interface RunningTurnOptions {
+interface RunningTurnOptions {
   policy: PermissionPolicy;
   /** The denials of the turn's sandbox, once that has started. */
   denials: () => SandboxDenials | undefined;

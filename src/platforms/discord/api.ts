@@ -36,7 +36,7 @@ export class DiscordError extends DeliveryError {
   }
 }
 
-export interface DiscordApiOptions {
+interface DiscordApiOptions {
   token: string;
   apiUrl: string;
   clock: Clock;

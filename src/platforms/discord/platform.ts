@@ -22,7 +22,7 @@ import { DiscordSender } from './outbound/send.ts';
 import { renderEdit, splitForDiscord } from './outbound/split.ts';
 import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-permissions.ts';
 
-export interface DiscordOptions {
+interface DiscordOptions {
   token: string;
   apiUrl?: string;
   clock: Clock;

@@ -19,7 +19,7 @@ import { createPost, edit } from './outbound/send.ts';
 import { upload } from './outbound/upload.ts';
 import { botTokenRejected, checkSettings, identify } from './setup/tokens.ts';
 
-export interface SlackOptions {
+interface SlackOptions {
   botToken: string;
   appToken: string;
   apiUrl?: string;

@@ -3,13 +3,13 @@ import { ANSWER_DELAY_MS } from '../../base/answer-delay.ts';
 import { type Clock, systemClock } from '../../base/clock.ts';
 import { type Colors, colorsFor, escapeTerminal } from '../../base/terminal.ts';
 
-export interface TerminalStreams {
+interface TerminalStreams {
   input: NodeJS.ReadStream;
   output: NodeJS.WriteStream;
   env: Record<string, string | undefined>;
 }
 
-export interface InputLine {
+interface InputLine {
   text: string;
   /** When the line's first key was pressed, by the monotonic clock. Absent for a line from a pipe. */
   begunAt?: number;

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { findProgram } from '../find-program.ts';
 
 /** Whether bubblewrap starts on this host. */
-export type Bubblewrap =
+type Bubblewrap =
   /** `command` begins its command line, and `perl` runs the relay. */
   | { starts: true; command: string[]; perl: string }
   /** `reason` completes "because …". `fix` is a clause with the exact command, where the system has one. */

@@ -10,8 +10,7 @@ export interface NetworkTarget {
 }
 
 /** `addresses` are all that may be connected to. With none, only an upstream proxy can know the name. */
-export type ConnectionDecision =
-  { allow: true; addresses: string[] } | { allow: false; reason: string; quiet?: boolean };
+type ConnectionDecision = { allow: true; addresses: string[] } | { allow: false; reason: string; quiet?: boolean };
 
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
 

@@ -5,7 +5,7 @@ import { readRegularFile } from '../../base/read-file.ts';
 import { variablesMatching } from '../environment.ts';
 
 /** The package registries that the host is configured for, without their logins. */
-export interface PackageRegistries {
+interface PackageRegistries {
   urls: string[];
   /** Certificates that the settings name. */
   files: string[];

@@ -16,7 +16,7 @@ import {
 import type { AskHost, NetworkRules } from './sandbox.ts';
 import { connectTo, connectToUpstream, tunnelThrough, upstreamFor } from './upstream-proxy.ts';
 
-export interface ProxyOptions {
+interface ProxyOptions {
   network: NetworkRules;
   /** The variables that name the host's own proxy. */
   env: NodeJS.ProcessEnv;

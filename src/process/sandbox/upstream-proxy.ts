@@ -5,7 +5,7 @@ import { connect as connectTls } from 'node:tls';
 import { isListed, isLoopback, type NetworkTarget, targetOf } from './network-rules.ts';
 
 /** The proxy that the host itself must use. */
-export interface UpstreamProxy {
+interface UpstreamProxy {
   url: URL;
   headers: Record<string, string>;
 }

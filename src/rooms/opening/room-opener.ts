@@ -75,7 +75,7 @@ export class RoomOpener {
     cause: string,
   ): Promise<BotMessage | undefined> {
     const start = this.#pendingStarts.get(ref);
-    if (!start) return notice('That offer has been used or has expired. Type `/room start` again.');
+    if (!start) return notice('That button has been used or has expired. Type `/room start` again.');
     this.#pendingStarts.delete(ref);
     const message = { ...start.message, at: this.#deps.services.clock.now() };
     if (verb === 'thread') {

@@ -2,7 +2,7 @@ export const MODES = ['round-robin', 'directed', 'reactive', 'free-form', 'panel
 export type Mode = (typeof MODES)[number];
 
 export const LISTEN = ['everyone', 'participants', 'addressed'] as const;
-export type Listen = (typeof LISTEN)[number];
+type Listen = (typeof LISTEN)[number];
 
 export const MAX_ROUNDS = 100;
 export const MAX_SEATS = 50;

@@ -106,7 +106,7 @@ interface TaskTypes {
 
 export type RoomDiff = GitStatus & { patches: Patch[] };
 
-export type WorkspaceOp = keyof TaskTypes;
+type WorkspaceOp = keyof TaskTypes;
 export type WorkspaceTask<Op extends WorkspaceOp = WorkspaceOp> = {
   [Each in Op]: { op: Each } & TaskTypes[Each][0];
 }[Op];

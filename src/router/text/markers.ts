@@ -1,6 +1,6 @@
 import { type Dialect, findLiterals, type Literal } from './code-and-quotes.ts';
 
-export interface Markers {
+interface Markers {
   /** The names in every `[NEXT: …]` that counts, in order and as written. */
   next: string[];
   done: boolean;

@@ -3,7 +3,7 @@ import type { Budget } from '../model/settings.ts';
 import type { RoomState } from '../state.ts';
 import { compactNumber, dollars, names, tokens, tokensIn, total } from '../text/format.ts';
 
-export type BudgetUsage = Required<Budget>;
+type BudgetUsage = Required<Budget>;
 
 export const NOTHING_USED: BudgetUsage = { usd: 0, tokens: 0, minutes: 0 };
 const UNITS = ['usd', 'tokens', 'minutes'] as const;

@@ -5,7 +5,7 @@ import { Store } from '../store.ts';
 import { describeRedis } from './connection.ts';
 import { connectWithLease, disconnectOnError, MIGRATING } from './open.ts';
 
-export interface MigrationCounts {
+interface MigrationCounts {
   records: number;
   rooms: number;
 }

@@ -8,7 +8,7 @@ import { isOrdinaryFile } from '../../../src/agents/permissions/ordinary-files.t
 import { inspectAgent } from '../../../src/agents/probe.ts';
 import { systemClock } from '../../../src/base/clock.ts';
 import { defaultAgent } from '../../../src/config/agents.ts';
-import { profileOf } from '../../../src/hosts/local/profile.ts';
+import { profileOf } from '../../../src/hosts/local/agent-profile.ts';
 import { ACCESS_LEVELS } from '../../../src/router/model/agent.ts';
 import { bench, setting } from '../../hosts/test-host.ts';
 import { tempFolder } from '../../support/folders.ts';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Child } from '../../../process/child.ts';
 import { AgentError, classifyError } from '../../failures.ts';
 
-export interface RpcHandlers {
+interface RpcHandlers {
   notification(method: string, params: unknown): void;
   /** Resolves to nothing for a method that is not known. */
   request(method: string, params: unknown): Promise<object | undefined>;

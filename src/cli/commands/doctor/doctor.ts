@@ -10,7 +10,7 @@ import { isFolder, userHome } from '../../../base/paths.ts';
 import { createMask } from '../../../base/secrets/mask.ts';
 import { colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { exposureWarnings } from '../../../bot/config-exposure.ts';
-import { type Finding, failed, orFailed, passed, warning } from '../../../bot/findings.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../../../bot/doctor-findings.ts';
 import { loadPlugins } from '../../../bot/load-plugins.ts';
 import type { Config } from '../../../config/config.ts';
 import { type BotSetup, setupWith } from '../../../config/load.ts';

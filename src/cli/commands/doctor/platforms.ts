@@ -1,6 +1,6 @@
 import { commandHint, type Invocation } from '../../../base/invocation.ts';
 import { CHAT_PLATFORMS, idPattern } from '../../../base/platforms.ts';
-import { type Finding, failed, orFailed, warning } from '../../../bot/findings.ts';
+import { type Finding, failed, orFailed, warning } from '../../../bot/doctor-findings.ts';
 import { PLATFORM_LOADERS } from '../../../bot/platforms.ts';
 import { hasAnyToken, whereLooked } from '../../../config/chat-tokens.ts';
 import type { Config } from '../../../config/config.ts';

@@ -1,7 +1,7 @@
 import { Redis } from 'ioredis';
 import { messageOf } from '../../../base/errors.ts';
 import { configuredNeeds, workerRedisUrl } from '../../../bot/connect-fleet.ts';
-import { type Finding, failed, orFailed, passed, warning } from '../../../bot/findings.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../../../bot/doctor-findings.ts';
 import { withPassword } from '../../../config/cluster.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readWorkers, type WorkerStatus } from '../../../hosts/cluster/heartbeats.ts';

@@ -11,7 +11,7 @@ import { readConfigText } from '../../../config/read-text.ts';
 import type { Access } from '../../../router/model/agent.ts';
 import type { Workspace } from '../../../router/model/workspace.ts';
 
-export interface InitAnswers {
+interface InitAnswers {
   allow: string[];
   agents: string[];
   access: Access;

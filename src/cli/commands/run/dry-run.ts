@@ -5,7 +5,7 @@ import { realPath } from '../../../base/paths.ts';
 import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { checkRoster } from '../../../bot/choose-agents.ts';
 import { type BotSetup, hostSetup } from '../../../config/load.ts';
-import { profileOf } from '../../../hosts/local/profile.ts';
+import { profileOf } from '../../../hosts/local/agent-profile.ts';
 import { readText } from '../../../hosts/workspace/text-files.ts';
 import { resolveTarget, setUpFlowRoom } from '../../../rooms/opening/flow-setup.ts';
 import { type RoomSetup, setUpRoom } from '../../../rooms/opening/room-setup.ts';

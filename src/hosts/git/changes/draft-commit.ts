@@ -25,7 +25,7 @@ export interface DraftCommit {
   refusal?: string;
 }
 
-export interface UnsentCommit {
+interface UnsentCommit {
   id: string;
   parents: string[];
 }

@@ -9,7 +9,7 @@ import { isUnpushed } from '../submodules.ts';
 import type { Worktree } from '../worktree.ts';
 
 /** Runs git in the user's own repository, with its credentials. */
-export type RemoteGit = (args: string[]) => Promise<CheckResult>;
+type RemoteGit = (args: string[]) => Promise<CheckResult>;
 
 /** Refuses a commit that is no longer the room's work, or that nobody could clone. Says if it may have LFS files. */
 export async function checkPush(store: ObjectStore, worktree: Worktree, commit: string): Promise<{ lfs: boolean }> {

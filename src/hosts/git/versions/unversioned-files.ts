@@ -9,9 +9,9 @@ import { MAX_VERSIONED_BYTES, pathsOverLimit } from './size-limits.ts';
 
 /** A file or folder whose content no version holds. Its stamp changes when it does. */
 export const unversionedSchema = z.object({ why: z.enum(UNVERSIONED_REASONS), stamp: z.string() });
-export type Unversioned = z.infer<typeof unversionedSchema>;
+type Unversioned = z.infer<typeof unversionedSchema>;
 
-export interface PreviousScan {
+interface PreviousScan {
   unheld: Map<string, Unversioned>;
   ignored: IgnoredFiles;
 }

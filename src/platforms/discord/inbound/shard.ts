@@ -11,7 +11,7 @@ import {
 import { GatewayOpcodes } from 'discord.js';
 import pDefer from 'p-defer';
 
-export interface ShardClose {
+interface ShardClose {
   code?: number;
   /** The session can go on over a new connection. */
   resumable: boolean;

@@ -22,7 +22,7 @@ interface Field {
 }
 
 /** An option as Discord sends it back. */
-export interface OptionValue {
+interface OptionValue {
   name: string;
   value?: string | number | boolean;
 }

@@ -6,7 +6,7 @@ import type { Person } from '../../../router/model/chat.ts';
 import { API_URL, DiscordApi } from '../api.ts';
 import { applicationIdOf, inviteLink, PERMISSIONS, tokenRejected } from './token-and-permissions.ts';
 
-export interface DiscordApp {
+interface DiscordApp {
   name: string;
   invite: string;
   /** Whether Message Content Intent is on. */

@@ -9,7 +9,7 @@ const HIDDEN_POLL_MS = 10_000;
 const ENDED_ROOMS = 50;
 const MAX_ENDED_ROOMS = 1000;
 
-export type LiveEvent = (StreamEvent & { event: 'live' })['data'];
+type LiveEvent = (StreamEvent & { event: 'live' })['data'];
 
 /** The latest text of each agent in each open room. It outlasts the turn, so it can stay up until the reply is shown. */
 class LiveTurns extends Observable {

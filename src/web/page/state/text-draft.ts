@@ -6,7 +6,7 @@ import { Observable, useObservable } from './observable.ts';
 const drafts = new Map<string, TextDraft>();
 
 /** Text that is being written. It outlasts a failed send, a visit to another room and a reload. */
-export class TextDraft extends Observable {
+class TextDraft extends Observable {
   text: string;
   sending = false;
   readonly #key: string;
