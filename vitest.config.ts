@@ -19,16 +19,26 @@ function tempInMemory() {
   }
 }
 
+/**
+ * Little test code runs long enough to repay the optimizing compiler, so it starts later, and short-lived objects get
+ * more room. Later versions of V8 have no `--interrupt-budget`.
+ */
+const V8_FLAGS = [
+  '--max-semi-space-size=32',
+  ...(process.version.startsWith('v20.') ? ['--interrupt-budget=2000000'] : []),
+];
+
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: elsewhere.map((folder) => `test/${folder}/**`),
     testTimeout: 150_000,
     hookTimeout: 60_000,
-    // One more than two cores can run, because tests also wait on child processes and paced posts.
-    maxWorkers: 3,
+    // More than two cores can run, because tests also wait on child processes and paced posts.
+    maxWorkers: 4,
     // Test files share a process, so that modules are loaded and compiled once.
     isolate: false,
+    execArgv: V8_FLAGS,
     env: tempInMemory(),
     setupFiles: ['test/support/clean-up.ts'],
   },
