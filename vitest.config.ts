@@ -24,6 +24,7 @@ function tempInMemory() {
  * more room. Later versions of V8 have no `--interrupt-budget`.
  */
 const V8_FLAGS = [
+  '--liftoff-only',
   '--max-semi-space-size=32',
   ...(process.version.startsWith('v20.') ? ['--interrupt-budget=2000000'] : []),
 ];
@@ -39,7 +40,7 @@ export default defineConfig({
     // Test files share a process, so that modules are loaded and compiled once.
     isolate: false,
     execArgv: V8_FLAGS,
-    env: tempInMemory(),
+    env: { ...tempInMemory(), TEST_NODE_FLAGS: '--liftoff-only --no-opt --min-semi-space-size=16' },
     setupFiles: ['test/support/clean-up.ts'],
   },
 });

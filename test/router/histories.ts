@@ -151,5 +151,4 @@ export const history = fc
     open: () => pick(OPENINGS, kind)(chosen),
     steps: steps.map((step) => (room) => play(room, step)),
     lastReply,
-    [fc.toStringMethod]: () => JSON.stringify({ kind, chosen, steps, lastReply }),
   }));

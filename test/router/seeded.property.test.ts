@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { afterAll, expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { COMMANDS } from '../../src/router/commands/table.ts';
 import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
@@ -9,60 +9,54 @@ import { openQuestions } from '../../src/router/questions/open-questions.ts';
 import { answerTask, history } from './histories.ts';
 import { dana } from './test-room.ts';
 
-const SAMPLE = { seed: 20_262, numRuns: 300, endOnFailure: true };
+const { ROUTER_BATCHES, ROUTER_RUNS = 300 } = process.env;
 
-function forAnyHistory(check) {
-  fc.assert(
-    fc.property(history, ({ open, steps, lastReply }) => void check(open(), steps, lastReply)),
-    SAMPLE,
-  );
-}
+/** Each history is played once, for all tests. */
+let histories;
+beforeAll(() => {
+  histories = fc.sample(history, { seed: 20_262, numRuns: Number(ROUTER_RUNS) }).map(play);
+  return () => void (histories = undefined);
+}, 600_000);
 
-let playedRooms;
-afterAll(() => {
-  playedRooms = undefined;
-});
-
-/** The same histories, played once for all the tests that change nothing in a room. */
-function played() {
-  playedRooms ??= fc.sample(history, SAMPLE).map(({ open, steps }) => {
-    const room = open();
-    const afterEachStep = steps.map((act) => {
-      act(room);
-      return Object.create(room, { state: { value: room.state } });
-    });
-    return { room, afterEachStep };
+function play({ open, steps, lastReply }) {
+  const room = open();
+  const decisions = [];
+  const input = room.input.bind(room);
+  room.input = (given) => {
+    const before = room.batches.length;
+    input(given);
+    decisions.push({ given, batches: room.batches.slice(before), answer: room.answer });
+    return room;
+  };
+  const afterEachStep = steps.map((act) => {
+    act(room);
+    return Object.create(room, { state: { value: room.state } });
   });
-  return playedRooms;
+  delete room.input;
+  return { room, afterEachStep, decisions, lastReply };
 }
+
+/** A room to play on in, which leaves the original as it is. */
+const copyOf = (room) => Object.assign(Object.create(room), { batches: [...room.batches], prompts: [] });
 
 test('the histories use every button and every command of a room to some effect', () => {
-  const { ROUTER_BATCHES, ROUTER_RUNS = SAMPLE.numRuns } = process.env;
-  const used = new Set();
-  const lines = [];
-  for (const { open, steps } of fc.sample(history, { ...SAMPLE, numRuns: Number(ROUTER_RUNS) })) {
-    const room = open();
-    const input = room.input.bind(room);
-    room.input = (given) => {
-      const before = room.batches.length;
-      input(given);
-      const { action, command } = given;
-      const onlyAnswers = ['status', 'why'].includes(command?.name) || ['thread', 'replace'].includes(action?.verb);
-      if (room.batches.length > before || (onlyAnswers && room.answer)) used.add(action?.verb ?? `/${command?.name}`);
-      if (ROUTER_BATCHES) lines.push(JSON.stringify([room.batches.slice(before), room.answer]));
-      return room;
-    };
-    for (const act of steps) act(room);
-  }
+  const decisions = histories.flatMap((each) => each.decisions);
   // For a refactoring: two commits that decide alike write the same bytes.
-  if (ROUTER_BATCHES) writeFileSync(ROUTER_BATCHES, lines.join('\n'));
+  if (ROUTER_BATCHES)
+    writeFileSync(ROUTER_BATCHES, decisions.map(({ batches, answer }) => JSON.stringify([batches, answer])).join('\n'));
+  const used = new Set();
+  for (const { given, batches, answer } of decisions) {
+    const name = given.action?.verb ?? `/${given.command?.name}`;
+    const onlyAnswers = ['/status', '/why', 'thread', 'replace'].includes(name);
+    if (batches.length > 0 || (onlyAnswers && answer)) used.add(name);
+  }
   const outsideRouter = ['start', 'run', 'agents', 'help'];
   const commands = COMMANDS.filter(({ name }) => !outsideRouter.includes(name)).map(({ name }) => `/${name}`);
   expect([...Object.keys(BUTTONS), ...commands].filter((name) => !used.has(name))).toEqual([]);
 });
 
 test('there are never two speakers outside a panel, and nobody speaks without a seat or in an ended room', () => {
-  for (const table of played().flatMap(({ afterEachStep }) => afterEachStep)) {
+  for (const table of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
     const { open, seats, settings, requests, turns } = table.state;
     if (settings.mode !== 'panel' && !table.state.flow) expect(table.speaking.length).toBeLessThanOrEqual(1);
     expect(table.speaking.filter((name) => !open || !seats.some((each) => each.name === name))).toEqual([]);
@@ -71,24 +65,24 @@ test('there are never two speakers outside a panel, and nobody speaks without a 
 });
 
 test('every run of turns ends within the cap, whatever the agents say', () => {
-  forAnyHistory((table, steps, last) => {
-    for (const act of steps) act(table);
+  for (const { room, lastReply } of histories) {
+    const table = copyOf(room);
     const { maxTurns, mode } = table.state.settings;
     let left = maxTurns + (mode === 'panel' ? table.state.seats.length - 1 : 0);
-    while (table.speaking.length > 0 && left-- > 0) table.reply(last);
+    while (table.speaking.length > 0 && left-- > 0) table.reply(lastReply);
     expect(table.speaking).toEqual([]);
-  });
+  }
 });
 
 test('replaying the stored log gives the same state', () => {
-  for (const { room: table } of played()) {
+  for (const { room: table } of histories) {
     expect(table.batches.reduce(applyBatch, undefined)).toEqual(table.state);
   }
 });
 
 test('once a room has ended, every question it asked has been collapsed', () => {
-  forAnyHistory((table, steps) => {
-    for (const act of steps) act(table);
+  for (const { room } of histories) {
+    const table = copyOf(room);
     table.command('end');
     while (table.state.tasks.length > 0 && !table.state.work.away) answerTask(table, 1);
     const { errands } = table;
@@ -96,11 +90,11 @@ test('once a room has ended, every question it asked has been collapsed', () => 
       ({ id, view }) => view?.kind === 'question' && !errands.some(({ post }) => post === id),
     );
     expect(open).toEqual([]);
-  });
+  }
 });
 
 test('every posted question but Finished is of a known kind, and shows on the card of a room at rest', () => {
-  for (const table of played().flatMap(({ afterEachStep }) => afterEachStep)) {
+  for (const table of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
     const { questions, turns, tasks } = table.state;
     const open = openQuestions(table.state);
     const known = [...open, ...tasks].map(({ post }) => post);
@@ -111,7 +105,7 @@ test('every posted question but Finished is of a known kind, and shows on the ca
 });
 
 test('whatever holds a room up is shown by /room status, with buttons that all work', () => {
-  for (const { room: table } of played()) {
+  for (const { room: table } of histories) {
     const { open, floor, requests, heldFiles, flow, work, turns, tasks } = table.state;
     if (!open) continue;
     const { questions = [] } = table.command('status').answer;

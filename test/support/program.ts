@@ -7,6 +7,9 @@ import { until } from './wait.ts';
 
 export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
+/** Set by `npm test`, whose programs end too soon to repay the optimizing compilers. */
+const NODE_FLAGS = process.env.TEST_NODE_FLAGS?.split(' ') ?? [];
+
 const running = new Set<Program>();
 
 export const stopPrograms = () => Promise.all([...running].map((program) => program.stop()));
@@ -67,7 +70,7 @@ export class Program {
   stderr = '';
 
   constructor(args: string[], cwd: string, env: Record<string, string>) {
-    this.child = spawn(process.execPath, [MAIN, ...args], { cwd, env });
+    this.child = spawn(process.execPath, [...NODE_FLAGS, MAIN, ...args], { cwd, env });
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     // The program may exit without reading its input.

@@ -1,15 +1,18 @@
-import { vi } from 'vitest';
+import { setTimeout as delay } from 'node:timers/promises';
 
 /** Polls until `look` returns something truthy without throwing, and returns that. */
-export function until<T>(look: () => T | Promise<T>, timeout = 30_000): Promise<NonNullable<T>> {
-  return vi.waitFor(
-    async () => {
+export async function until<T>(look: () => T | Promise<T>, timeout = 30_000): Promise<NonNullable<T>> {
+  // `vi.waitFor` needs an error from every miss, and tens of thousands of those cost seconds.
+  for (const deadline = performance.now() + timeout; ; await delay(15)) {
+    const isLast = performance.now() >= deadline;
+    try {
       const found = await look();
-      if (!found) throw new Error(`Still waiting for ${look.toString()}`);
-      return found;
-    },
-    { timeout, interval: 15 },
-  );
+      if (found) return found;
+    } catch (error) {
+      if (isLast) throw error;
+    }
+    if (isLast) throw new Error(`Still waiting for ${look.toString()}`);
+  }
 }
 
 /** As `until`, with the bot's clock running fast, so that pacing and retries take no time. */

@@ -1,5 +1,4 @@
 // `gemini`, and `fake-acp`, which always asks, and words its requests and errors as other ACP agents do.
-const { randomUUID } = require('node:crypto');
 const { appendFileSync, readFileSync } = require('node:fs');
 const {
   argv,
@@ -9,6 +8,7 @@ const {
   isLoggedOut,
   listen,
   play,
+  randomUUID,
   print,
   Questions,
   send,

@@ -1,4 +1,3 @@
-const { randomUUID } = require('node:crypto');
 const { existsSync, readFileSync } = require('node:fs');
 const {
   argv,
@@ -8,6 +7,7 @@ const {
   listen,
   recordMidTurn,
   play,
+  randomUUID,
   print,
   Questions,
   send,

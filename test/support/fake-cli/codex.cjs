@@ -1,4 +1,3 @@
-const { randomUUID } = require('node:crypto');
 const { readFileSync } = require('node:fs');
 const {
   argv,
@@ -7,6 +6,7 @@ const {
   listen,
   recordMidTurn,
   play,
+  randomUUID,
   print,
   Questions,
   send,

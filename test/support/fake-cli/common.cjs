@@ -201,6 +201,11 @@ function readLines(file) {
     .map((line) => JSON.parse(line));
 }
 
+/** Loading `node:crypto` for this would slow each of many hundred starts. */
+function randomUUID() {
+  return 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replaceAll('x', () => Math.floor(Math.random() * 16).toString(16));
+}
+
 module.exports = {
   executable,
   argv,
@@ -214,4 +219,5 @@ module.exports = {
   recordMidTurn,
   Questions,
   play,
+  randomUUID,
 };
