@@ -34,7 +34,7 @@ describe.concurrent('the bot', () => {
     expect(await logged(/Nobody is admitted/)).toContain(join(machine.home, 'roomful.yaml'));
     const { dana } = slack.people;
     slack.say(dana, slack.channels.main, `${slack.mention()} hello`);
-    expect((await until(() => slack.whispers(dana)[0])).text).toContain(dana.id);
+    expect((await until(() => slack.privateReplies(dana)[0])).text).toContain(dana.id);
     expect(clis.prompts('claude')).toEqual([]);
   });
 

@@ -17,9 +17,9 @@ async function start(context, options = {}) {
   /** The config with other keys. */
   const text = (keys) => JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), ...keys });
   const admits = async (person) => {
-    const before = world.chat.whispers(person).length;
+    const before = world.chat.privateReplies(person).length;
     world.chat.command(person, world.main, '/room status');
-    return !(await until(() => world.chat.whispers(person)[before])).text.includes('not allowed');
+    return !(await until(() => world.chat.privateReplies(person)[before])).text.includes('not allowed');
   };
   return { world, file, count, save, text, admits };
 }
@@ -57,7 +57,7 @@ describe.concurrent('a saved config', () => {
     await world.post('rm -rf build');
     await save(() => world.configure({ allow: [world.dana.id] }));
     await world.click('Approve', world.lee);
-    await world.whisper('not allowed', world.lee);
+    await world.privateReply('not allowed', world.lee);
     context.expect(world.clis.decisions('claude')).toEqual([]);
   });
 

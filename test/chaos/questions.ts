@@ -29,11 +29,11 @@ export async function answerAll(stage: Stage, script: Script): Promise<string[]>
     const { dana } = chat.people;
     const offers = (message) => message.channel === channel && message.buttons.includes(button);
     for (const post of chat.messages(channel).filter(offers)) chat.remove(post);
-    const before = chat.whispers(dana).length;
+    const before = chat.privateReplies(dana).length;
     chat.command(dana, channel, '/room status');
     const isSettled = async () =>
       !(await activeRooms(stage)).some((now) => now.id === room.id && openQuestion(now)?.key === key);
-    const find = () => chat.whispers(dana).slice(before).find(offers);
+    const find = () => chat.privateReplies(dana).slice(before).find(offers);
     // What someone wrote earlier may yet settle it.
     if (!(await until(() => find() ?? isSettled(), ANSWER_MS).catch(() => false)))
       return `/room status in ${channel} has no ${button} for ${key} of room ${room.id}`;

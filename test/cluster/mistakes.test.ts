@@ -91,7 +91,7 @@ describe.concurrent('a bot with workers', () => {
     await world.post('Ended by', second);
     await world.restart();
     world.chat.command(world.dana, second, '/room start a third');
-    await world.whisper('Redis cannot be reached, so what the workers have is not known yet');
+    await world.privateReply('Redis cannot be reached, so what the workers have is not known yet');
     await redis.start();
     await until(() => world.replies().length === 2);
   });
@@ -116,7 +116,7 @@ describe.concurrent('a bot with workers', () => {
     const config = { cluster: { redis: server.url }, agents: undefined, workspaces: undefined };
     const world = await startWorld(t, { config });
     world.command('/room start workspace=shop go');
-    await world.whisper('No worker has offered a workspace yet');
+    await world.privateReply('No worker has offered a workspace yet');
   });
 
   test('stops a turn that was stopped during an outage, though it has restarted since', async (t) => {

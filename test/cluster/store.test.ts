@@ -45,7 +45,9 @@ describe.concurrent('rooms in Redis', () => {
     world.say('third');
     await until(
       () =>
-        world.chat.whispers(world.dana).length + world.posts().filter(({ text }) => /its store/.test(text)).length > 1,
+        world.chat.privateReplies(world.dana).length +
+          world.posts().filter(({ text }) => /its store/.test(text)).length >
+        1,
     );
     await redis.start();
     await said(world, 'Three.');

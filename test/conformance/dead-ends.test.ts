@@ -12,7 +12,7 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
     world.chat.remove(await world.post('wants to run a command'));
     await world.post('A question was deleted here');
     world.command('/room status');
-    const shown = await world.whisper('wants to run a command');
+    const shown = await world.privateReply('wants to run a command');
     t.expect(shown.code).toEqual(['make']);
     world.chat.click(world.dana, shown, 'Approve');
     await world.post('Made.');
@@ -47,7 +47,7 @@ describe.concurrent.for(PLATFORMS)('on $platform', ({ startFake }) => {
     t.expect(files).toHaveLength(1);
     t.expect(files[0].content.toString()).toContain(LOCK.replace(/^/gm, '+'));
     world.command('/room status');
-    t.expect(await world.whisper('too much to show here')).toMatchObject({
+    t.expect(await world.privateReply('too much to show here')).toMatchObject({
       code: [],
       buttons: [...question.buttons, 'Post it whole'],
     });
@@ -86,7 +86,7 @@ describe.concurrent('on Slack', () => {
     world.mention('claude: go');
     await world.post('is whole in the file above');
     world.command('/room status');
-    world.chat.click(world.dana, await world.whisper('too much to show here'), 'Post it whole');
+    world.chat.click(world.dana, await world.privateReply('too much to show here'), 'Post it whole');
     const copies = () => world.posts().filter(({ text }) => text.includes('wants to run a command'));
     t.expect((await until(() => copies()[1])).text).toContain('1 part is masked');
   });

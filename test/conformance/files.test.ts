@@ -112,7 +112,7 @@ describe.concurrent.each(PLATFORMS)('files on $platform', ({ startFake }) => {
     writeFileSync(world.file('.env'), 'changed since');
     await world.restart();
     await world.click('Approve', world.lee);
-    await world.whisper('Only an approver', world.lee);
+    await world.privateReply('Only an approver', world.lee);
     t.expect(uploads(world)).toEqual([]);
     await world.click('Approve');
     t.expect(await until(() => uploads(world)[0])).toEqual({ name: '_env', content: Buffer.from('as copied') });

@@ -13,11 +13,11 @@ describe.concurrent.each(PLATFORMS)('groups on $platform', ({ startFake }) => {
     });
     const { chat, stranger, lee, main } = world;
     chat.say(stranger, main, `${chat.mention()} let me in`);
-    await world.whisper('You are not allowed', stranger);
+    await world.privateReply('You are not allowed', stranger);
     world.clis.script('claude', [{ command: 'make' }, 'built']);
     world.mention('build it');
     await world.click('Approve');
-    await world.whisper('Only an approver');
+    await world.privateReply('Only an approver');
     t.expect(world.clis.decisions('claude')).toEqual([]);
     await world.click('Approve', lee);
     await world.post('Your turn');

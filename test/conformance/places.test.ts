@@ -15,7 +15,7 @@ describe.concurrent.each(PLATFORMS)('rooms and their places on $platform', ({ st
     t.expect(prompt).not.toContain('chatter 1.');
     await world.post('Your turn');
     world.chat.say(world.lee, world.main, 'I think it is the logs');
-    world.chat.click(world.lee, await world.whisper('woke nobody', world.lee), 'Send to agents');
+    world.chat.click(world.lee, await world.privateReply('woke nobody', world.lee), 'Send to agents');
     t.expect(await world.prompt('claude', 2)).toContain('I think it is the logs');
     t.expect(world.clis.prompts('codex')).toEqual([]);
   });
@@ -52,7 +52,7 @@ describe.concurrent.each(PLATFORMS)('rooms and their places on $platform', ({ st
     await world.prompt('claude', 2);
     t.expect(new Set(world.clis.prompts('claude').map(({ session }) => session)).size).toBe(2);
     world.command('/end');
-    const offer = await world.whisper('Which one');
+    const offer = await world.privateReply('Which one');
     t.expect(offer.buttons).toEqual(['End: job one', 'End: job two']);
     world.chat.click(world.dana, offer, 'End: job two');
     t.expect((await world.post('Ended by Dana')).thread).toBe(jobs[1].id);
@@ -62,13 +62,13 @@ describe.concurrent.each(PLATFORMS)('rooms and their places on $platform', ({ st
     const world = await startWorld(t, solo);
     world.command('/room start');
     world.command('/room start second job');
-    const offer = await world.whisper('already open');
+    const offer = await world.privateReply('already open');
     world.chat.click(world.dana, offer, 'New thread');
     t.expect(await world.prompt('claude')).toContain('second job');
     t.expect((await until(() => world.replies()[0])).thread).toBeDefined();
     world.command('/room start third job');
     const next = await until(() =>
-      world.chat.whispers(world.dana).findLast(({ id, buttons }) => id !== offer.id && buttons.length === 2),
+      world.chat.privateReplies(world.dana).findLast(({ id, buttons }) => id !== offer.id && buttons.length === 2),
     );
     world.chat.click(world.dana, next, 'End and replace');
     t.expect(await world.prompt('claude', 2)).toContain('third job');

@@ -59,7 +59,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     const stopped = world.stop();
     world.mention('one more thing');
     world.command('/end');
-    await world.whisper('shutting down, and did not do that');
+    await world.privateReply('shutting down, and did not do that');
     release();
     await stopped;
     await world.start();
@@ -164,7 +164,7 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     t.expect(await world.status()).toContain('Your turn');
     world.say('claude: now');
     t.expect(await world.prompt('claude', 2)).not.toMatch(/from a bot|from a stranger|do it again/);
-    t.expect(world.chat.whispers(world.stranger)).toEqual([]);
+    t.expect(world.chat.privateReplies(world.stranger)).toEqual([]);
   });
 
   test('outside a room, only mentions, commands and direct messages are heard', async (t) => {
@@ -198,8 +198,10 @@ describe.concurrent.each(PLATFORMS)('receiving on $platform', ({ startFake }) =>
     await world.click('End', stranger);
     chat.say(stranger, main, `${chat.mention()} hello`);
     chat.command(stranger, main, '/end');
-    await until(() => chat.whispers(stranger).length === 3);
-    t.expect(chat.whispers(stranger).map(({ code }) => code.join())).toEqual(Array(3).fill(`allow: [${stranger.id}]`));
+    await until(() => chat.privateReplies(stranger).length === 3);
+    t.expect(chat.privateReplies(stranger).map(({ code }) => code.join())).toEqual(
+      Array(3).fill(`allow: [${stranger.id}]`),
+    );
     t.expect(await world.status()).toContain('Waiting for your first message');
   });
 

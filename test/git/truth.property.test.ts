@@ -83,9 +83,9 @@ async function openRoom(context, worktree: boolean) {
     },
     /** The question that has this button and is still open. */
     open: (label: string) =>
-      table.errands.findLast(
+      table.outboxItems.findLast(
         ({ id, view }) =>
-          view?.buttons?.some((each) => each.label === label) && !table.errands.some(({ post }) => post === id),
+          view?.buttons?.some((each) => each.label === label) && !table.outboxItems.some(({ post }) => post === id),
       )?.view,
     async command(name: string) {
       table.command(name);

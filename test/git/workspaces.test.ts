@@ -53,7 +53,7 @@ describe.concurrent('a room in a git repository', () => {
     await until(() => now() === STILL_BROKEN);
     t.expect(await world.status()).toContain("does not see the uncommitted changes in the host's checkout");
     world.command('/room undo');
-    await world.whisper('The files are being worked on');
+    await world.privateReply('The files are being worked on');
     world.command('/room stop');
     await world.post("claude's turn changed 1 file +1 −1");
     world.command('/room undo');
@@ -71,9 +71,9 @@ describe.concurrent('a room in a git repository', () => {
     world.say('claude: again');
     await world.post('the files have changed since');
     world.chat.click(world.dana, stale, 'Commit');
-    await world.whisper('settled already');
+    await world.privateReply('settled already');
     await world.click('Commit', world.lee);
-    await world.whisper('Only an approver', world.lee);
+    await world.privateReply('Only an approver', world.lee);
     t.expect(shop.git('rev-parse', shop.branch())).toBe(shop.git('rev-parse', 'main'));
 
     await world.click('Commit');
@@ -163,7 +163,7 @@ describe.concurrent('the check', () => {
     world.command('/room start claude: mend add');
     t.expect((await world.post('wants to run the check')).text).toContain('node test.js');
     await world.click('Approve', world.lee);
-    await world.whisper('Only an approver', world.lee);
+    await world.privateReply('Only an approver', world.lee);
     await world.click('Allow for this room');
     t.expect(await world.prompt('claude', 2)).toMatch(/The check failed[^]*two and three make five/);
     const offer = await world.post('Not committed yet');
@@ -202,6 +202,6 @@ describe.concurrent('the check', () => {
     await world.post('Finished. Write to go on');
     await world.post('is not a git repository');
     world.command('/room diff');
-    await world.whisper('not a git repository');
+    await world.privateReply('not a git repository');
   });
 });

@@ -42,7 +42,7 @@ describe.concurrent('a plugin driver', () => {
     world.mention('what is left?');
     expect(await world.post('cart.js:2')).toMatchObject({ name: 'todos' });
     world.command('/room agents');
-    expect((await world.whisper('todos')).text).toContain('declared, not enforced');
+    expect((await world.privateReply('todos')).text).toContain('declared, not enforced');
   });
 
   test('is given its turn, and has its usage priced', async (context) => {

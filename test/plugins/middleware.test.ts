@@ -19,11 +19,11 @@ describe.concurrent('a middleware', () => {
     chat.say(world.lee, world.main, 'earlier, two@private.example');
     chat.say(world.lee, world.main, '[confidential] private context');
     world.mention('[confidential] private topic');
-    await world.whisper('A plugin rejected your message, so no agent will read it: It is marked as confidential.');
+    await world.privateReply('A plugin rejected your message, so no agent will read it: It is marked as confidential.');
     expect(world.posts()).toEqual([]);
 
     world.command('/room start [confidential] private command');
-    await until(() => chat.whispers(world.dana).length === 2);
+    await until(() => chat.privateReplies(world.dana).length === 2);
     world.mention('mail three@private.example');
     expect(await world.prompt('claude')).toMatch(/earlier, \(address hidden\)[^]*A plugin rejected this message/);
     await world.post('claude is working');
@@ -55,7 +55,7 @@ describe.concurrent('a middleware', () => {
     await world.status();
     world.chat.edit(first, '// now a@private.example');
     world.chat.edit(second, '// [confidential] private');
-    await world.whisper('A plugin rejected your edit');
+    await world.privateReply('A plugin rejected your edit');
     world.say('claude: go');
     expect(await world.prompt('claude')).toMatch(/now \(address hidden\)[^]*second/);
     expect(stored(world)).not.toContain('private');
@@ -125,11 +125,11 @@ describe.concurrent('a middleware', () => {
     clis.script('claude', 'A zebra. ', 'Fine.');
     chat.say(world.lee, world.main, 'an earlier zebra');
     const topic = world.mention('go');
-    await world.whisper('1 earlier message was held back unchecked. The plugin plugin.mjs failed.');
+    await world.privateReply('1 earlier message was held back unchecked. The plugin plugin.mjs failed.');
     expect(await world.prompt('claude')).toContain('This message was held back');
     await world.post('claude gave a reply that was held back');
     chat.edit(topic, 'go, zebra');
-    await world.whisper('Your edit was held back');
+    await world.privateReply('Your edit was held back');
     await world.click('Retry');
     await world.post('Fine.');
     const opened = await apiOf(world)

@@ -85,9 +85,9 @@ test('once a room has ended, every question it asked has been collapsed', () => 
     const table = copyOf(room);
     table.command('end');
     while (table.state.tasks.length > 0 && !table.state.work.away) answerTask(table, 1);
-    const { errands } = table;
-    const open = errands.filter(
-      ({ id, view }) => view?.kind === 'question' && !errands.some(({ post }) => post === id),
+    const { outboxItems } = table;
+    const open = outboxItems.filter(
+      ({ id, view }) => view?.kind === 'question' && !outboxItems.some(({ post }) => post === id),
     );
     expect(open).toEqual([]);
   }

@@ -153,14 +153,14 @@ export class TestRoom {
   get entries() {
     return this.events.filter(({ type }) => type === 'said').map(({ entry }) => entry);
   }
-  get errands() {
+  get outboxItems() {
     return this.events.filter(({ type }) => type === 'owed').map(({ errand }) => errand);
   }
   get posts() {
-    return this.errands.filter(({ op }) => op === 'post').map(({ view }) => view);
+    return this.outboxItems.filter(({ op }) => op === 'post').map(({ view }) => view);
   }
   get settled() {
-    return this.errands.filter(({ op }) => op === 'settle').map(({ panel }) => panel.text);
+    return this.outboxItems.filter(({ op }) => op === 'settle').map(({ panel }) => panel.text);
   }
   get pings() {
     return this.posts.flatMap(({ ping = [] }) => ping.map(({ name }) => name));

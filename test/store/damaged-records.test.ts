@@ -68,7 +68,7 @@ describe.concurrent('a damaged record', () => {
     await until(() => db.get(`trace/damage/${open}`));
     await world.restart();
     world.mention('resume');
-    await world.whisper('That room cannot be read (record 3 of its log is damaged). Its data is kept.');
+    await world.privateReply('That room cannot be read (record 3 of its log is damaged). Its data is kept.');
 
     inSecond('resume');
     inSecond('again');
@@ -85,7 +85,7 @@ describe.concurrent('a damaged record', () => {
     world.mention('while it was down');
     await world.start();
     await fastForwardUntil(world, () => world.replies().length === 2);
-    t.expect(world.chat.whispers(world.dana)).toEqual([]);
+    t.expect(world.chat.privateReplies(world.dana)).toEqual([]);
   });
 
   test('is noticed in a snapshot that is well formed and wrong', async (t) => {

@@ -91,7 +91,7 @@ describe.concurrent('retention', () => {
     t.expect(keptKeys()).toEqual(kept);
     t.expect(await world.status(world.chat.channels.direct)).toContain('stays open');
     world.chat.click(world.dana, summary, 'Resume');
-    await world.whisper('That room has been removed with its transcript');
+    await world.privateReply('That room has been removed with its transcript');
   });
 
   test('counts no jump of the clock, while running or stopped, and goes on once it is put right', async (t) => {
@@ -208,7 +208,7 @@ describe.concurrent('retention', () => {
       }
       open();
       await until(() => sweeps(world) > before);
-      if (first === 'sweep') await world.whisper('That room has been removed');
+      if (first === 'sweep') await world.privateReply('That room has been removed');
       else t.expect(await world.status()).toContain('reopened');
       const room = (await transcripts(world.machine.home)).find((each) => each.id === id);
       t.expect(room?.messages.at(-1).text).toBe(first === 'resume' ? 'Ann answers.' : undefined);

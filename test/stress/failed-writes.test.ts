@@ -15,7 +15,8 @@ describe.concurrent('a store that stops taking writes', () => {
     const { chat, dana } = world;
     const { home } = world.machine;
     const db = database(home);
-    const warnings = () => [...world.posts(), ...chat.whispers(dana)].filter(({ text }) => /cannot use its/.test(text));
+    const warnings = () =>
+      [...world.posts(), ...chat.privateReplies(dana)].filter(({ text }) => /cannot use its/.test(text));
     const summaries = () => world.posts().filter(({ text }) => text.startsWith('Ended by'));
 
     let n = 0;
@@ -82,7 +83,7 @@ describe.concurrent('a store that stops taking writes', () => {
     await world.post('Bob answers.');
     db.failFrom(1);
     world.mention('bob: second');
-    await world.whisper(/disk is full.*Your message is read by itself/);
+    await world.privateReply(/disk is full.*Your message is read by itself/);
     db.mend();
     await fastForwardUntil(world, () => world.replies().length === 2);
     const [{ messages }] = await transcripts(world.machine.home);

@@ -67,7 +67,7 @@ test.runIf(canMount)(
     const say = (text: string) => chat.say(dana, main, `${chat.mention()} ${text}`);
     const replies = () =>
       chat.messages(main).flatMap(({ name, text }) => (name === 'claude' ? text.split('\n')[0] : []));
-    const warnings = () => chat.whispers(dana).filter(({ text }) => text.includes('disk is full')).length;
+    const warnings = () => chat.privateReplies(dana).filter(({ text }) => text.includes('disk is full')).length;
 
     clis.script('claude', [{ gate: 'full' }, 'One.'], 'Two.');
     const stop = await start();

@@ -20,7 +20,7 @@ describe.concurrent.each(PLATFORMS)('the built program on $platform', ({ startFa
     await until(() => !isRunning(world.clis.descendants('claude')[0]));
     await world.restart('SIGKILL');
     world.chat.click(world.dana, question, 'Approve');
-    await world.whisper('settled already');
+    await world.privateReply('settled already');
     t.expect(await world.status()).toContain('waiting for Retry or Skip · Next: codex');
     await world.post('cut off');
     t.expect(world.clis.prompts('claude')).toHaveLength(1);

@@ -124,7 +124,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
     /** Waits for the bot's latest post that holds `text`. */
     post: (text: string | RegExp, channel = main) => waitFor(() => world.posts(channel), text),
     /** Waits for a private answer. */
-    whisper: (text: string | RegExp, person = dana) => waitFor(() => chat.whispers(person), text),
+    privateReply: (text: string | RegExp, person = dana) => waitFor(() => chat.privateReplies(person), text),
     /** Waits for the latest post that has this button, and clicks it. */
     async click(label: string, person = dana, channel = main) {
       const message = await until(() => world.posts(channel).findLast(({ buttons }) => buttons.includes(label)));
@@ -135,9 +135,9 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
     prompt: async (agent: string, n = 1) => (await until(() => clis.prompts(agent)[n - 1])).text,
     /** Waits until the bot has dealt with everything sent to the channel so far, and returns its `/room status`. */
     async status(channel = main) {
-      const before = chat.whispers(dana).length;
+      const before = chat.privateReplies(dana).length;
       chat.say(dana, channel, `${chat.mention()} status`);
-      return (await waitFor(() => chat.whispers(dana).slice(before), /workspace|no room/i)).text;
+      return (await waitFor(() => chat.privateReplies(dana).slice(before), /workspace|no room/i)).text;
     },
   };
 

@@ -11,19 +11,19 @@ describe.concurrent('private threads on Discord', () => {
     chat.command(dana, thread.id, '/room start secret merger');
     await world.post('Your turn');
     chat.command(dana, thread.id, '/room start secret layoffs');
-    t.expect((await world.whisper('already open')).buttons).toEqual(['End and replace']);
+    t.expect((await world.privateReply('already open')).buttons).toEqual(['End and replace']);
 
     chat.command(lee, main, '/room status');
-    await world.whisper('No room is open here', lee);
+    await world.privateReply('No room is open here', lee);
     thread.thread_metadata = { archived: true };
     await world.restart();
     world.refillBursts();
     world.command('/room start thread=true open job');
     await world.post('open job');
     for (const line of ['/room resume', '/room export', '/end']) chat.command(lee, main, line);
-    t.expect((await world.whisper('Which one', lee)).buttons).toEqual(['End: open job']);
+    t.expect((await world.privateReply('Which one', lee)).buttons).toEqual(['End: open job']);
     const elsewhere = chat.messages(main).filter((message) => message.thread !== thread.id);
-    t.expect(JSON.stringify([elsewhere, chat.whispers(lee)])).not.toContain('secret');
+    t.expect(JSON.stringify([elsewhere, chat.privateReplies(lee)])).not.toContain('secret');
   });
 
   test('a mentioned thread is named only where every reader can see it', async (t) => {

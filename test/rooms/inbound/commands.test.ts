@@ -30,8 +30,8 @@ describe.concurrent('commands', () => {
     for (const options of ['agents=gpt', 'team=x', 'workspace=/etc', 'agents=claude,claude', 'agents=claude:all']) {
       world.command(`/room start ${options} go`);
     }
-    await until(() => world.chat.whispers(world.dana).length === 5);
-    t.expect(world.chat.whispers(world.dana).map(({ text }) => text)).toEqual(
+    await until(() => world.chat.privateReplies(world.dana).length === 5);
+    t.expect(world.chat.privateReplies(world.dana).map(({ text }) => text)).toEqual(
       t.expect.arrayContaining([
         'There is no agent called "gpt". Pick from: claude, codex.',
         'There is no team called "x". The config has no teams.',
@@ -54,7 +54,7 @@ describe.concurrent('commands', () => {
     world.command('/room pause');
     await world.post('Dana paused the room');
     world.command('/room agents');
-    t.expect((await world.whisper('In this room')).text).toMatch(/gemini[^]*codex/);
+    t.expect((await world.privateReply('In this room')).text).toMatch(/gemini[^]*codex/);
     world.clis.release('go');
     await world.post(/Paused: .*Next: gemini.*1 turn/);
     world.command('/room resume');
@@ -62,7 +62,7 @@ describe.concurrent('commands', () => {
     world.command('/room remove gemini');
     await until(() => !isRunning(world.clis.prompts('gemini')[0].pid));
     world.command('/room why');
-    await world.whisper('Dana removed gemini');
+    await world.privateReply('Dana removed gemini');
   });
 
   test('with no workspace, the card says so and agents work in an empty folder away from the config', async (t) => {

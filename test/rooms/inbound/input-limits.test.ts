@@ -22,8 +22,8 @@ describe.concurrent.each(PLATFORMS)('floods on $platform', ({ startFake }) => {
     t.expect(prompt.match(/flood-\d+|from Dana/g)).toEqual(['flood-1', 'flood-2', 'flood-3', 'flood-4', 'from Dana']);
     chat.say(lee, main, 'stop');
     await world.post('Lee stopped gemini');
-    await world.whisper('more than 4 messages in a minute', lee);
-    t.expect(chat.whispers(lee)).toHaveLength(1);
+    await world.privateReply('more than 4 messages in a minute', lee);
+    t.expect(chat.privateReplies(lee)).toHaveLength(1);
 
     await world.restart();
     world.clock.advance(MINUTE);
@@ -48,7 +48,7 @@ describe.concurrent.each(PLATFORMS)('floods on $platform', ({ startFake }) => {
     await until(() => holding(world.clis.prompts('gemini'), 'backlog-8')[0]);
     await world.post('while Roomful was offline');
     t.expect(holding(world.posts(), 'while Roomful was offline')).toHaveLength(1);
-    t.expect(holding(world.chat.whispers(world.dana), 'not taken in')).toEqual([]);
+    t.expect(holding(world.chat.privateReplies(world.dana), 'not taken in')).toEqual([]);
   });
 
   test('a stranger who floods is told once, and none of it runs once they are allowed', async (t) => {
@@ -57,16 +57,16 @@ describe.concurrent.each(PLATFORMS)('floods on $platform', ({ startFake }) => {
     const { chat, lee, main } = world;
     for (let n = 0; n < 30; n++) chat.say(lee, main, `${chat.mention()} spam`);
     await world.status();
-    await world.whisper('not allowed', lee);
+    await world.privateReply('not allowed', lee);
     await world.restart();
     await world.status();
-    t.expect(chat.whispers(lee)).toHaveLength(1);
+    t.expect(chat.privateReplies(lee)).toHaveLength(1);
     for (let n = 0; n < 12; n++) chat.command(lee, main, '/room help');
-    await until(() => holding(chat.whispers(lee), 'not allowed').length === 11);
+    await until(() => holding(chat.privateReplies(lee), 'not allowed').length === 11);
     world.configure(config);
     await world.restart();
     t.expect(await world.status()).toContain('No room is open');
-    t.expect(holding(chat.whispers(lee), 'not allowed')).toHaveLength(11);
+    t.expect(holding(chat.privateReplies(lee), 'not allowed')).toHaveLength(11);
     t.expect(world.posts()).toEqual([]);
   });
 });

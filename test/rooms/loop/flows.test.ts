@@ -39,7 +39,7 @@ describe.concurrent('flows', () => {
       t.expect(await world.status()).toContain('flow build, step 2 of 5: review, round 2 of at most 3');
 
       await world.click('Approve', world.lee);
-      await world.whisper('Only an approver', world.lee);
+      await world.privateReply('Only an approver', world.lee);
       await world.click('Request changes');
       await world.post('What should change?');
       world.say('keep the arrow function');
@@ -48,7 +48,7 @@ describe.concurrent('flows', () => {
         world.posts().find(({ id, buttons }) => id !== first.id && buttons.includes('Reject')),
       );
       world.chat.click(world.dana, first, 'Approve');
-      await world.whisper('settled already');
+      await world.privateReply('settled already');
       t.expect(readFileSync(join(shop.worktree(), 'add.js'), 'utf8')).toBe(BROKEN);
       t.expect(world.clis.prompts('claude')).toHaveLength(3);
 
@@ -128,13 +128,13 @@ describe.concurrent('flows', () => {
     const { world } = await startRepositoryWorld(t);
     addFlow(world, 'own', 'steps:\n  - name: one\n    agent: generic\n    command: [touch, x]');
     world.command('/room run own go');
-    await world.whisper(/own\.yaml:4: .*only when the flow is run from a shell/);
+    await world.privateReply(/own\.yaml:4: .*only when the flow is run from a shell/);
     world.command(`/room run ${join(world.machine.home, 'flows/own.yaml')} go`);
-    await world.whisper('There is no flow called');
+    await world.privateReply('There is no flow called');
     world.command('/room run build');
-    await world.whisper('Flow build needs a target');
+    await world.privateReply('Flow build needs a target');
     world.mention('run build agnets=codex go');
-    await world.whisper('has no option "agnets"');
+    await world.privateReply('has no option "agnets"');
     t.expect(world.posts()).toEqual([]);
     world.mention('run the tests');
     t.expect(await world.prompt('claude')).toContain('run the tests');

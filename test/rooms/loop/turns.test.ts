@@ -156,12 +156,12 @@ describe.concurrent('approvals', () => {
     world.clis.script('claude', [{ command: 'touch a', creates: 'a' }, { command: 'touch b', creates: 'b' }, 'done']);
     world.command('/room start go');
     const question = await world.click('Approve', world.lee);
-    await world.whisper('Only an approver', world.lee);
+    await world.privateReply('Only an approver', world.lee);
     t.expect(existsSync(world.file('a'))).toBe(false);
     await world.click('Approve');
     await world.post('touch b');
     world.chat.click(world.dana, question, 'Approve');
-    await world.whisper('settled already');
+    await world.privateReply('settled already');
     await world.click('Deny');
     await world.post('Your turn');
     t.expect(existsSync(world.file('a'))).toBe(true);

@@ -198,9 +198,9 @@ test('whatever happens, nothing can write before the gate is passed, the flow ne
         expect(turns.filter(({ access }) => access !== 'read-only')).toEqual([]);
       expect(Boolean(turns.length + tasks.length || floor.hold || floor.paused || flow.gate)).toBe(true);
     }
-    const { errands } = table.command('end').work();
+    const { outboxItems } = table.command('end').work();
     expect(
-      errands.filter(({ id, view }) => view?.kind === 'question' && !errands.some(({ post }) => post === id)),
+      outboxItems.filter(({ id, view }) => view?.kind === 'question' && !outboxItems.some(({ post }) => post === id)),
     ).toEqual([]);
     expect(table.batches.reduce(applyBatch, undefined)).toEqual(table.state);
   });

@@ -82,7 +82,7 @@ describe("a person's message", () => {
     const thread = { ...place, thread: 't1' };
     const table = new TestRoom().wait(31 * MINUTE).say('why?', { repliesTo: 'gemini', place: thread });
     expect(table.playOut()).toEqual(['gemini']);
-    expect(table.errands.findLast(({ op }) => op === 'post').place).toEqual(thread);
+    expect(table.outboxItems.findLast(({ op }) => op === 'post').place).toEqual(thread);
   });
 
   describe.each([
@@ -143,7 +143,7 @@ describe("a person's message", () => {
 describe('a message that arrives mid-turn', () => {
   test('gets a reaction, and several cost the speaker one more turn, ahead of the queue', () => {
     const table = new TestRoom({ topic: 'go' }).say('not that file').say('the other one', { author: lee });
-    expect(table.errands.filter(({ op }) => op === 'react')).toHaveLength(2);
+    expect(table.outboxItems.filter(({ op }) => op === 'react')).toHaveLength(2);
     expect(table.speaking).toEqual(['claude']);
     table.reply('[NEXT: gemini]');
     expect(table.prompt).toMatch(/not that file[^]*the other one/);

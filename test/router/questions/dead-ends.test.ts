@@ -10,7 +10,7 @@ const alone = (options = {}) => new TestRoom({ seats: ['claude'], topic: 'tidy u
 const command = (detail: string) => ({ kind: 'command', action: 'run a command', detail });
 const labels = (panel) => panel.buttons.map(({ label }) => label);
 const replies = (table) => table.posts.filter(({ kind }) => kind === 'reply');
-const lastPost = (table) => table.errands.findLast(({ op }) => op === 'post');
+const lastPost = (table) => table.outboxItems.findLast(({ op }) => op === 'post');
 
 describe('/room status', () => {
   test('shows a request and a gate with buttons that work, and pings nobody', () => {

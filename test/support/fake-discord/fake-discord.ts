@@ -191,7 +191,7 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
       return thread === undefined ? all : all.filter((message) => (message.thread ?? null) === thread);
     },
     /** Answers to commands and clicks, and the bot's direct messages. */
-    whispers(person: Someone) {
+    privateReplies(person: Someone) {
       const direct = guild.messages.filter(
         ({ raw }) => raw.author.id === BOT.id && guild.channels.get(raw.channel_id).recipients?.[0].id === person.id,
       );

@@ -239,7 +239,7 @@ export const ROUTES = [
     run: callBack,
   },
   {
-    name: 'whisper',
+    name: 'privateReply',
     path: 'POST /users/@me/channels',
     run: (guild: Guild, _, { body }) => guild.directWith(body.recipient_id),
   },

@@ -44,7 +44,7 @@ const OPERATIONS = {
   edit: 'chat.update',
   remove: 'chat.delete',
   react: 'reactions.add',
-  whisper: 'chat.postEphemeral',
+  privateReply: 'chat.postEphemeral',
   respond: 'response_url',
   history: 'conversations.history',
   replies: 'conversations.replies',
@@ -176,7 +176,7 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
       return { id };
     },
 
-    /** `message` comes from `messages` or `whispers`. */
+    /** `message` comes from `messages` or `privateReplies`. */
     click(person: Someone, message: Seen, label: string) {
       const { raw, buttons, person: only } = sources.get(message);
       const button = buttons.find(({ text }) => text.text === label);
@@ -208,8 +208,9 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
       const all = slack.messages.filter((message) => message.channel === channel).map(see);
       return thread === undefined ? all : all.filter((message) => (message.thread ?? null) === thread);
     },
-    /** What only this person was shown: whispers, and answers to commands and clicks. */
-    whispers: (person: Someone) => slack.whispers.filter((whisper) => whisper.person === person.id).map(see),
+    /** What only this person was shown: ephemeral posts, and answers to commands and clicks. */
+    privateReplies: (person: Someone) =>
+      slack.privateReplies.filter((privateReply) => privateReply.person === person.id).map(see),
     /** Whether the bot has acknowledged, by now, what `say`, `command` or `click` returned. */
     acked: ({ id }: { id: string }) => sockets.acked.has(id),
 

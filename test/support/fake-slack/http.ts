@@ -56,7 +56,7 @@ export function createHttp(slack: Workspace, origin: string) {
     if (url.click && args.replace_original !== false)
       throw new Refusal('replaced', 'the clicked message would be replaced');
     slack.admit(args);
-    slack.whisper(url.channel, url.person, args);
+    slack.privateReply(url.channel, url.person, args);
     return {};
   }
 

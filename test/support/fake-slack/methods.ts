@@ -112,7 +112,7 @@ export const METHODS = {
       slack.enter(args.channel);
       if (!slack.personOf(args.user)) throw new Refusal('user_not_in_channel');
       slack.admit(args);
-      return { message_ts: slack.whisper(args.channel, args.user, args) };
+      return { message_ts: slack.privateReply(args.channel, args.user, args) };
     },
   },
   'reactions.add': {

@@ -35,7 +35,7 @@ export class Workspace {
   joined = new Set([CHANNELS.main, CHANNELS.second, CHANNELS.direct]);
   /** Each is `{ channel, raw, reactions, edits }`, where `raw` is the message as Slack's API gives it. */
   messages = [];
-  whispers = [];
+  privateReplies = [];
   /** By id, each `{ file, content }`. */
   files = new Map();
   groups = new Map<string, string[]>();
@@ -130,9 +130,9 @@ export class Workspace {
     return { id: event.ts };
   }
 
-  whisper(channel: string, person: string, { text, blocks, thread_ts }) {
+  privateReply(channel: string, person: string, { text, blocks, thread_ts }) {
     const raw = { ts: this.nextTs(), text, blocks, thread_ts, bot_id: BOT.botId };
-    this.whispers.push({ channel, person, raw, reactions: [], edits: 0 });
+    this.privateReplies.push({ channel, person, raw, reactions: [], edits: 0 });
     return raw.ts;
   }
 }

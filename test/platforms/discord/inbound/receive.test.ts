@@ -193,27 +193,27 @@ describe.concurrent('commands and clicks on Discord', () => {
     };
     discord.command(dana, main, '/room help');
     await until(() => kept);
-    t.expect(discord.whispers(dana).map(({ channel }) => channel)).toEqual([main, main]);
+    t.expect(discord.privateReplies(dana).map(({ channel }) => channel)).toEqual([main, main]);
     clock.advance(16 * 60_000);
     await kept.respond(notice('late'));
-    t.expect([discord.whispers(dana)[2].text, discord.messages(main)]).toEqual([`About <#${main}>\nlate`, []]);
+    t.expect([discord.privateReplies(dana)[2].text, discord.messages(main)]).toEqual([`About <#${main}>\nlate`, []]);
   });
 
   test('a command where the bot cannot read is answered with what to grant', async (t) => {
     const { discord, got, dana, outside } = await connected(t);
     discord.command(dana, outside, '/room start');
-    t.expect((await until(() => discord.whispers(dana)[0])).text).toContain('View Channel, Send Messages');
+    t.expect((await until(() => discord.privateReplies(dana)[0])).text).toContain('View Channel, Send Messages');
     t.expect(got.commands).toEqual([]);
   });
 
-  test('a click on a whisper counts where it is about, and someone who takes no direct messages gets a button', async (t) => {
+  test('a click on a private reply counts where it is about, and someone who takes no direct messages gets a button', async (t) => {
     const { discord, platform, place, got, hear, dana, lee, main } = await connected(t);
     const { id: thread } = await hear('top');
     const inThread = await platform.openThread(place, thread, `\n${'long '.repeat(50)}`);
     t.expect(await platform.openThread(place, thread, 'again')).toEqual(inThread);
     const hint = notice('a hint', [{ label: 'Send', action: 'send:1' }]);
     await platform.postPrivately(inThread, dana, hint);
-    discord.click(dana, discord.whispers(dana)[0], 'Send');
+    discord.click(dana, discord.privateReplies(dana)[0], 'Send');
     t.expect(await until(() => got.clicks[0])).toMatchObject({
       action: 'send:1',
       request: { place: inThread, direct: false },
@@ -224,8 +224,12 @@ describe.concurrent('commands and clicks on Discord', () => {
     t.expect(pointer.text).toMatch(/^@Lee, I have a private answer for you[^\n]*$/);
     discord.click(dana, pointer, 'Show');
     discord.click(lee, pointer, 'Show');
-    t.expect((await until(() => discord.whispers(dana)[1])).text).toBe('That answer is for someone else.');
-    t.expect(await until(() => discord.whispers(lee)[0])).toMatchObject({ text: 'a hint', buttons: ['Send'], thread });
+    t.expect((await until(() => discord.privateReplies(dana)[1])).text).toBe('That answer is for someone else.');
+    t.expect(await until(() => discord.privateReplies(lee)[0])).toMatchObject({
+      text: 'a hint',
+      buttons: ['Send'],
+      thread,
+    });
     t.expect([discord.messages(main, { thread }).length, got.clicks.length]).toEqual([1, 1]);
     t.expect(discord.pings).toEqual([]);
   });

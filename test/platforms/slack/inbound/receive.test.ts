@@ -129,7 +129,7 @@ test('a command is acknowledged before anything else, and answered privately', a
 
   const answers = ['1', '2', '3', '4', '5', '6', '7'];
   for (const answer of answers) await got.commands[0].request.respond(notice(answer));
-  expect(slack.whispers(dana).map(({ text }) => text)).toEqual(answers);
+  expect(slack.privateReplies(dana).map(({ text }) => text)).toEqual(answers);
   expect(slack.messages(main)).toEqual([]);
 });
 
@@ -137,8 +137,8 @@ test('a command where the bot is not a member says how to invite it', async ({ l
   const { slack, got, dana, lee, outside } = live;
   slack.command(dana, outside, '/room start');
   slack.command(lee, 'D0PEOPLE', '/room start');
-  expect((await until(() => slack.whispers(dana)[0])).text).toContain('Type /invite @roomful');
-  expect((await until(() => slack.whispers(lee)[0])).text).toContain('Message me directly');
+  expect((await until(() => slack.privateReplies(dana)[0])).text).toContain('Type /invite @roomful');
+  expect((await until(() => slack.privateReplies(lee)[0])).text).toContain('Message me directly');
   expect(got.commands).toEqual([]);
 
   slack.invite(outside);
@@ -152,14 +152,14 @@ test('a click carries its action and its thread, from a private message too', as
   const buttons = [{ label: 'Approve', action: 'approve:<1>&', style: 'primary' as const }];
   const [question] = await show({ kind: 'question', text: 'May I?', buttons }, thread);
   await platform.postPrivately(thread, dana, notice('Psst', buttons));
-  const clicks = [slack.click(dana, question, 'Approve'), slack.click(dana, slack.whispers(dana)[0], 'Approve')];
+  const clicks = [slack.click(dana, question, 'Approve'), slack.click(dana, slack.privateReplies(dana)[0], 'Approve')];
   await until(() => got.clicks.length === 2 && clicks.every(slack.acked));
   const expected = { action: 'approve:<1>&', request: { place: thread, author: dana } };
   expect(got.clicks).toMatchObject([expected, expected]);
   expect(got.clicks[0].request.id).not.toBe(got.clicks[1].request.id);
 
   await got.clicks[0].request.respond(notice('Too late'));
-  expect(slack.whispers(dana)[1]).toMatchObject({ text: 'Too late', thread: thread.thread });
+  expect(slack.privateReplies(dana)[1]).toMatchObject({ text: 'Too late', thread: thread.thread });
 });
 
 test('a mention that also comes as app_mention reaches the inbox once', async ({

@@ -75,7 +75,7 @@ test('no mix of Markdown and tags pings anyone or loads an image', async ({ rig:
   }
 });
 
-test('tags ping nobody from a footer, a panel, an edit, a whisper or a plain post', async ({ rig }) => {
+test('tags ping nobody from a footer, a bot message, an edit, a private reply or a plain post', async ({ rig }) => {
   const { slack, platform, place, show, dana } = rig;
   const panel = { kind: 'question' as const, title: TAGS, text: `${TAGS} \`${TAGS}\``, code: TAGS, buttons: APPROVE };
   for (const refused of ['nothing', 'markdown', 'rich_text', 'section']) {
@@ -84,7 +84,7 @@ test('tags ping nobody from a footer, a panel, an edit, a whisper or a plain pos
     const [question] = await show(panel);
     await platform.edit(place, question.id, { ...panel, ping: [dana] });
     await platform.postPrivately(place, dana, panel);
-    for (const { text } of [answer, question, slack.whispers(dana).at(-1)]) expect(text).toContain(TAGS);
+    for (const { text } of [answer, question, slack.privateReplies(dana).at(-1)]) expect(text).toContain(TAGS);
   }
   expect(slack.pings).toEqual([]);
 });
