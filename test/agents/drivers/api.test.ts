@@ -1,4 +1,6 @@
 import { Readable } from 'node:stream';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { describe, test, vi } from 'vitest';
 import { probeAgent } from '../../../src/agents/probe.ts';
 import { bench, setting, TIMEOUT_MS } from '../../hosts/test-host.ts';
@@ -83,6 +85,20 @@ describe.concurrent('an api agent', () => {
     const { failure } = await start(answer).result();
     t.expect(failure.kind).toBe(kind);
     t.expect(`${failure.message} ${failure.fix}`).toMatch(words);
+    await until(() => endpoint.requests[0].closed);
+    t.expect(endpoint.requests).toHaveLength(1);
+  });
+
+  test.for([
+    ['during its reply', 'Begun'],
+    ['before any answer', ''],
+  ])('hangs up when it is cancelled %s, after a garbage collection', async ([, begun], t) => {
+    const { host, endpoint, start } = await apiBench(t);
+    const cancelled = start((response) => begun && response.write(delta(begun)));
+    await (begun ? cancelled.said(begun) : until(() => endpoint.requests[0]));
+    setFlagsFromString('--expose-gc');
+    runInNewContext('gc')();
+    host.cancel(cancelled.id);
     await until(() => endpoint.requests[0].closed);
     t.expect(endpoint.requests).toHaveLength(1);
   });

@@ -72,6 +72,7 @@ const NATURAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|complete)
 
 /** The client holds an event, or an error's body, in memory until it is whole. */
 const MAX_EVENT_BYTES = 2 ** 20;
+const REDIRECTS = [301, 302, 303, 307, 308];
 
 const count = z.number().nonnegative();
 const chunk = z.object({
@@ -97,7 +98,12 @@ const chunk = z.object({
 function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fetch {
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
   return async (url, init) => {
-    const response = await fetch(url, { ...init, headers, redirect: 'error' });
+    // Not `redirect: 'error'`, with which Node's fetch loses its signal in a garbage collection and never hangs up.
+    const response = await fetch(url, { ...init, headers, redirect: 'manual' });
+    if (REDIRECTS.includes(response.status)) {
+      await response.body?.cancel();
+      throw new Error('unexpected redirect');
+    }
     const limit = new TransformStream<Uint8Array, Uint8Array>({
       transform(bytes, controller) {
         unparsed.bytes += bytes.length;
