@@ -3,7 +3,7 @@ import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
 import { isBusy } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import { runningFlow, stepWords } from '../router/flows/flow.ts';
-import { openQuestions } from '../router/questions/open-questions.ts';
+import { type OpenQuestion, openQuestions } from '../router/questions/open-questions.ts';
 import type { OutboxItem, RoomState } from '../router/state.ts';
 import { cardOf } from '../router/text/card.ts';
 import { turnWords } from '../router/text/format-changes.ts';
@@ -15,6 +15,7 @@ import type { Notice, RoomChange, RoomDetail, RoomSummary } from './api-types.ts
 export function summarize({ n, state }: RoomAtBatch): RoomSummary {
   const { id, topic, place, open, floor, turns, requests, settings, seats } = state;
   const { checkout, checked, version } = state.work;
+  const questions = openQuestions(state);
   const { title = '', text, buttons = [] } = cardOf(state);
   return {
     id,
@@ -22,8 +23,8 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     topic,
     place,
     open,
-    ...statusOf(state),
-    openQuestions: openQuestions(state).map(({ kind, label, post, followsWork }) => ({
+    ...statusOf(state, questions),
+    openQuestions: questions.map(({ kind, label, post, followsWork }) => ({
       kind,
       label,
       notice: post,
@@ -54,8 +55,8 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
   };
 }
 
-function statusOf(state: RoomState): Pick<RoomSummary, 'status' | 'attention'> {
-  const { attention, interrupts, followsWork } = openQuestions(state).find((question) => question.attention) ?? {};
+function statusOf(state: RoomState, questions: OpenQuestion[]): Pick<RoomSummary, 'status' | 'attention'> {
+  const { attention, interrupts, followsWork } = questions.find((question) => question.attention) ?? {};
   if (interrupts) return { status: 'attention', attention };
   if (isBusy(state)) return { status: 'working' };
   if (!state.open) return { status: 'ended' };

@@ -106,7 +106,7 @@ const KINDS = {
 
 export type QuestionKind = keyof typeof KINDS;
 export type Attention = Extract<(typeof KINDS)[QuestionKind], { attention: string }>['attention'];
-type OpenQuestion = { kind: QuestionKind } & PostedQuestion & QuestionRule<Attention>;
+export type OpenQuestion = { kind: QuestionKind } & PostedQuestion & QuestionRule<Attention>;
 
 const RULES = Object.entries(KINDS) as [QuestionKind, QuestionRule<Attention>][];
 

@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type Clock, systemClock } from '../../../src/base/clock.ts';
+import type { Attached } from '../attached.ts';
 import type { Seen } from '../fake-slack/fake-slack.ts';
 import { fillIn, readContent } from './content.ts';
 import { createGateway, INTENTS } from './gateway.ts';
-import { type Attached, BOT, CHANNELS, GUILD, Guild, PEOPLE, type Permission, TOKEN } from './guild.ts';
+import { BOT, CHANNELS, GUILD, Guild, PEOPLE, type Permission, TOKEN } from './guild.ts';
 import { createHttp, type Fault } from './http.ts';
 import { loadSpec } from './spec.ts';
 

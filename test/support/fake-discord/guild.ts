@@ -1,4 +1,5 @@
 import { inviteLink } from '../../../src/platforms/discord/setup/token-and-permissions.ts';
+import type { Attached } from '../attached.ts';
 import { checkMessage, pingsOf, Refusal } from './content.ts';
 import { INTENTS } from './gateway.ts';
 
@@ -22,19 +23,6 @@ export const CHANNELS = {
 export const EMOJI = { id: '400000000000000001', name: 'ferris' };
 const BITS = { react: 6, view: 10, send: 11, attach: 15, history: 16, webhooks: 29, threads: 35, sendInThreads: 38 };
 export type Permission = keyof typeof BITS;
-
-/** A file that a person attaches. */
-export interface Attached {
-  name: string;
-  content: string | Buffer;
-  mediaType?: string;
-  /** The size that Discord reports, where that is not the content's. */
-  bytes?: number;
-  /** Discord made it from a long paste, and names it itself. */
-  paste?: boolean;
-  broken?: 'sign-in' | 'missing';
-  raw?: object;
-}
 
 /** The state of one server, which the bot joined through the real invite link, and of its direct messages. */
 export class Guild {

@@ -1,18 +1,5 @@
+import type { Attached } from '../attached.ts';
 import { BOT, Refusal, type Workspace } from './workspace.ts';
-
-/** A file that a person attaches. */
-export interface Attached {
-  name: string;
-  content: string | Buffer;
-  mediaType?: string;
-  /** The size that Slack reports, where that is not the content's. */
-  bytes?: number;
-  /** Slack made it from a long paste, and names it itself. */
-  paste?: boolean;
-  broken?: 'sign-in' | 'missing';
-  /** Sets fields of the file as Slack would send them. */
-  raw?: object;
-}
 
 const SIGN_IN = '<!DOCTYPE html><html lang="en-US"><title>Sign in | Slack</title></html>';
 
