@@ -1,4 +1,4 @@
-import type { Attachment, Message, Person, Place } from '../router/model/chat.ts';
+import type { Attachment, Message, MessageRef, Person, Place } from '../router/model/chat.ts';
 import type { BotMessage, Upload, View } from '../router/model/views.ts';
 import type { PlatformClock } from './platform-clock.ts';
 
@@ -52,6 +52,11 @@ export interface Platform {
   /** Whether the person has one of these roles or is in one of these user groups. Other ids among them are ignored. */
   inGroup?(person: Person, place: Place, ids: string[]): Promise<boolean>;
 
+  /**
+   * One message, the bot's own too, for a person who points at it from `place`. Nothing is fetched unless they could
+   * read it themselves. Throws a `DeliveryError` that ends the sentence "It was not passed on, as …".
+   */
+  readMessage?(message: MessageRef, reader: { author: Person; place: Place }): Promise<Message>;
   /** The last `limit` messages of a place before the given one, oldest first, without the bot's own notices. */
   context(place: Place, before: string, limit: number): Promise<Message[]>;
   /**
@@ -107,8 +112,10 @@ export interface Inbox {
    * irrelevant, and rejects if it could not be stored: acknowledge it only after that.
    */
   message(message: Message): Promise<void>;
-  /** A person edited a message, or without `text` deleted it. Acknowledged like a message; repeats are harmless. */
-  amended(channel: Place, message: string, text?: string): Promise<void>;
+  /** A person's message has changed: its text, or the messages that it shows. Acknowledged like a new one. */
+  edited(message: Message): Promise<void>;
+  /** A message of a person or of another app is gone. Acknowledged like a new one. */
+  deleted(channel: Place, message: string): Promise<void>;
   /** One of the bot's own messages is gone, perhaps by its own doing. */
   postDeleted(channel: Place, message: string): void;
   /** The values that this person could give an option or argument here, for completion. */
@@ -116,6 +123,8 @@ export interface Inbox {
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
   command(request: ChatRequest, text: string): Promise<void>;
   click(request: ChatRequest, action: string): Promise<void>;
+  /** A person chose "Ask the agents" on `target`. */
+  askAbout(request: ChatRequest, target: Message): Promise<void>;
   /** Call on every connection, before passing on its messages, so that missed ones are fetched first. */
   connected(): void;
   /** The connection is gone for good, as when a token is revoked. */

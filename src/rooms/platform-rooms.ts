@@ -63,8 +63,9 @@ export class PlatformRooms {
           this.#catchUp.noteChannel(request.place.channel);
         }),
       click: (request, action) => this.#runRequest(request, () => this.#dispatcher.request('click', request, action)),
-      amended: (channel, message, text) =>
-        this.#runInLane(channel, () => this.#dispatcher.amended(channel, message, text)),
+      askAbout: (request, target) => this.#runRequest(request, () => this.#dispatcher.askAbout(request, target)),
+      edited: (message) => this.#runInLane(message.place, () => this.#dispatcher.edited(message)),
+      deleted: (channel, message) => this.#runInLane(channel, () => this.#dispatcher.deleted(channel, message)),
       postDeleted: ({ channel }, message) => {
         for (const room of registry.openIn(channel)) room.postDeleted(message);
       },

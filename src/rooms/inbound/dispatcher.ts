@@ -2,7 +2,7 @@ import { flowLibrary } from '../../config/flow-files/library.ts';
 import type { ChatRequest, Inbox } from '../../platforms/platform.ts';
 import { helpMessage } from '../../router/commands/parser.ts';
 import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
-import type { Message, Person, Place } from '../../router/model/chat.ts';
+import { channelOf, type Message, type Person, type Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
@@ -108,8 +108,17 @@ export class Dispatcher {
     return answer;
   }
 
-  async amended(channel: Place, message: string, text: string | undefined): Promise<void> {
-    if (text !== undefined) return editMessage(this.#deps, channel, message, text);
+  async askAbout({ id, author, direct }: ChatRequest, target: Message): Promise<void> {
+    const flags = { direct, fromBot: false, mentionsBot: true, opensWithMention: false };
+    const at = this.#deps.services.clock.now();
+    await this.message({ id, place: target.place, author, at, text: 'Look into this.', replyTo: target.id, ...flags });
+  }
+
+  edited({ place, id, text }: Message): Promise<void> {
+    return editMessage(this.#deps, channelOf(place), id, text);
+  }
+
+  async deleted(channel: Place, message: string): Promise<void> {
     this.#opener.dropPendingStart(channel, message);
     return eraseMessage(this.#deps, channel, message);
   }

@@ -34,6 +34,26 @@ export interface Message {
   pasted?: number;
   /** The seats that the message is for. Names, markers and commands in its text then do nothing. */
   to?: string[];
+  /** Other messages that this one shows, as a forward or a link's preview does. None of them is in `text`. */
+  quotes?: Quote[];
+  /** The messages of this platform that `text` links to. */
+  links?: MessageRef[];
+  /** What people see in the message and agents cannot be given, each in a few words, such as `a canvas (Plan)`. */
+  leftOut?: string[];
+}
+
+export interface MessageRef {
+  place: Place;
+  id: string;
+}
+
+/** A message that a person has pointed the agents at. Anyone may have written it, so it is only ever context. */
+export interface Quote extends Pick<Message, 'text' | 'attachments' | 'leftOut'> {
+  how: 'reply' | 'forward' | 'link';
+  /** The author's name. Absent where the platform does not tell it. */
+  author?: string;
+  /** Where the original is, if the platform tells. */
+  source?: MessageRef;
 }
 
 /** Starts the id of someone who writes through the control API, and whom no platform knows. */

@@ -18,7 +18,9 @@ export async function unconnected({ onTestFinished, expect }, options = {}) {
       got.order.push(message.text);
     },
     postDeleted() {},
-    amended: async (...change) => void got.amended.push(change),
+    edited: async ({ place: { platform, channel }, id, text }) =>
+      void got.amended.push([{ platform, channel }, id, text]),
+    deleted: async (...change) => void got.amended.push(change),
     suggest: async (_author, _place, kind) => (kind === 'agent' ? ['claude', 'codex', 'gemini'] : [`a-${kind}`]),
     command: async (request, text) => void got.commands.push({ request, text }),
     click: async (request, action) => void got.clicks.push({ request, action }),

@@ -11,6 +11,9 @@ async function setUp() {
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => void logs.push(JSON.parse(line)) });
   const got = { messages: [], commands: [], amended: [], clicks: [], failures: [], order: [] };
+  const amend = (channel, id, text) => {
+    if (!got.amended.some((other) => other.id === id && other.text === text)) got.amended.push({ channel, id, text });
+  };
   const inbox = {
     message: async (message) => {
       // The fake repeats every event.
@@ -19,10 +22,8 @@ async function setUp() {
       got.order.push(message.text);
     },
     postDeleted() {},
-    async amended(channel, id, text) {
-      const change = { channel, id, text };
-      if (!got.amended.some((other) => other.id === id && other.text === text)) got.amended.push(change);
-    },
+    edited: async ({ place: { platform, channel }, id, text }) => amend({ platform, channel }, id, text),
+    deleted: async (channel, id) => amend(channel, id),
     async command(request, text) {
       got.commands.push({ request, text });
       got.order.push(text);

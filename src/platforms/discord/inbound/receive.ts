@@ -48,7 +48,7 @@ export function createReceiver(
         const gone = id ? [id] : ids;
         // Discord does not say who wrote a deleted message, and posts from before a restart are not known here.
         for (const message of gone) inbox.postDeleted(place, message);
-        return Promise.all(gone.flatMap((message) => (isOwnPost(message) ? [] : inbox.amended(place, message))));
+        return Promise.all(gone.flatMap((message) => (isOwnPost(message) ? [] : inbox.deleted(place, message))));
       });
     }
   }
@@ -59,7 +59,7 @@ export function createReceiver(
     members.remember(raw.guild_id, raw.author.id, raw.member);
     await inOrder(raw.channel_id, (channel) => {
       const message = parseMessage(deps, channel, raw);
-      return edited ? inbox.amended(channelOf(message.place), message.id, message.text) : inbox.message(message);
+      return edited ? inbox.edited(message) : inbox.message(message);
     });
   }
 

@@ -71,12 +71,10 @@ export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps
     // A deleted message that has replies stays as a tombstone.
     const deleted = after?.subtype === 'tombstone' ? after.ts : event.deleted_ts;
     if (before && !parser.isHuman(before)) return deleted ? inbox.postDeleted(placeOf(channel), deleted) : undefined;
-    if (deleted) return inOrder(channel, Promise.resolve(), () => inbox.amended(placeOf(channel), deleted));
+    if (deleted) return inOrder(channel, Promise.resolve(), () => inbox.deleted(placeOf(channel), deleted));
     // A link preview, or a new reply, changes a message but not its text.
     if (subtype !== 'message_changed' || !after || !parser.isHuman(after) || after.text === before?.text) return;
-    await inOrder(channel, parser.messageWithoutFiles(channel, after), ({ id, text }) =>
-      inbox.amended(placeOf(channel), id, text),
-    );
+    await inOrder(channel, parser.messageWithoutFiles(channel, after), (message) => inbox.edited(message));
   }
 
   async function onCommand(command: z.infer<typeof Command>): Promise<void> {
