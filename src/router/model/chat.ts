@@ -18,6 +18,8 @@ export interface Message {
   author: Person;
   /** When the message was sent, in epoch milliseconds. */
   at: number;
+  /** When its author last edited it. A link's preview is no edit. */
+  editedAt?: number;
   /** Entities decoded, mentions written as `@Name`, and a leading mention of the bot removed. */
   text: string;
   /** Written by a bot or a webhook. Such a message is only ever context. */
@@ -29,6 +31,8 @@ export interface Message {
   direct: boolean;
   /** The id of the message that this one answers. In a Slack thread, that is the thread's first message. */
   replyTo?: string;
+  /** It was sent with the platform's Reply, to a post of the bot or of an agent. Being in a thread is not enough. */
+  repliesToBot?: boolean;
   attachments?: Attachment[];
   /** How many characters at the end of `text` came from long pastes, which an edit leaves as they are. */
   pasted?: number;
