@@ -69,6 +69,13 @@ export function checkMessage({ content = '', components = [], allowed_mentions: 
 }
 
 export function checkCommands(commands) {
+  const inMenu = commands.filter(({ type }) => type === 3);
+  if (inMenu.some(({ name, description, options }) => !name || name.length > 32 || description || options))
+    throw malformed("a command in a message's menu has a name of up to 32 characters, and no description or options");
+  checkSlashCommands(commands.filter((command) => !inMenu.includes(command)));
+}
+
+function checkSlashCommands(commands) {
   for (const { name, description, options = [], choices = [], autocomplete } of commands) {
     if (!/^[a-z\d_-]{1,32}$/.test(name)) throw malformed(`"${name}" is no name`);
     if (!description || description.length > 100) throw malformed(`the description of ${name} has the wrong length`);
@@ -77,7 +84,7 @@ export function checkCommands(commands) {
     if (options.some((option, index) => option.required && index > 0 && !options[index - 1].required))
       throw malformed(`a required option of ${name} follows an optional one`);
     if (new Set(options.map((option) => option.name)).size < options.length) throw malformed('an option repeats');
-    checkCommands(options);
+    checkSlashCommands(options);
   }
 }
 

@@ -12,6 +12,18 @@ import { createHttp, type Fault } from './http.ts';
 import { loadSpec } from './spec.ts';
 
 const VIEW_CHANNEL = 1n << 10n;
+const HAS_SNAPSHOT = 1 << 14;
+const SNAPSHOT_FIELDS = [
+  'type',
+  'content',
+  'embeds',
+  'attachments',
+  'edited_timestamp',
+  'flags',
+  'mentions',
+  'sticker_items',
+  'components',
+];
 
 interface Someone {
   id: string;
@@ -59,7 +71,7 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
   const delivered = new Set<string>();
   const shown = new WeakMap();
   const sources = new WeakMap<Seen, { raw; person?: string }>();
-  const buttonsOf = (raw) => (raw.components ?? []).flatMap((row) => row.components);
+  const buttonsOf = (raw) => (raw.components ?? []).flatMap((row) => (row?.type === 1 ? row.components : []));
   const stored = ({ channel, thread, id }: Seen) => guild.lookUp(thread ?? channel, id);
 
   function see({ raw, reactions, edits, person, avatar }): Seen {
@@ -78,12 +90,41 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
       ours: raw.author.id === BOT.id || raw.application_id === BOT.id,
       ...shown.get(raw),
       buttons: buttonsOf(raw).map(({ label }) => label),
-      files: raw.attachments.map(({ id, filename }) => ({ name: filename, content: guild.files.get(id).content })),
+      files: raw.attachments.map(({ id, filename }) => ({ name: filename, content: guild.files.get(id)?.content })),
       reactions: [...reactions],
       edits,
     };
     sources.set(seen, { raw, person: person ?? channel.recipients?.[0].id });
     return seen;
+  }
+
+  function referenceTo({ channel, thread, id }: Seen) {
+    const { guild_id } = guild.channels.get(channel);
+    return { message_id: id, channel_id: thread ?? channel, ...(guild_id && { guild_id }) };
+  }
+
+  /** A thread is started if need be. `replyTo` makes an inline reply, and `raw` sets any fields of the message. */
+  function say(
+    person: Someone,
+    channel: string,
+    text: string,
+    options: { thread?: string; replyTo?: Seen; files?: Attached[]; raw?: object } = {},
+  ) {
+    const { thread, replyTo, files = [], raw } = options;
+    if (thread && !guild.channels.has(thread)) guild.startThread(channel, thread, 'A thread');
+    const message = guild.add(thread ?? channel, {
+      author: guild.user(person),
+      content: text.trim(),
+      attachments: files.map((file) => guild.hostFile(file)),
+      ...(replyTo && {
+        type: 19,
+        message_reference: { type: 0, ...referenceTo(replyTo) },
+        referenced_message: { ...stored(replyTo).raw, referenced_message: undefined },
+      }),
+      ...raw,
+    });
+    if (gateway.connected()) delivered.add(message.raw.id);
+    return see(message);
   }
 
   /** Sent twice, and due in three seconds of real time. */
@@ -123,32 +164,47 @@ export async function startFakeDiscord({ clock = systemClock, rateLimits = false
 
     mention: (person: Someone = BOT) => `<@${person.id}>`,
 
-    /** A thread is started if need be. `replyTo` makes an inline reply. */
-    say(
+    say,
+    /**
+     * A forward holds a copy of the original without its author. Discord sends `text`, the person's comment, as a
+     * message of its own after the forward. Returns the last message sent.
+     */
+    forward(
       person: Someone,
       channel: string,
-      text: string,
-      options: { thread?: string; replyTo?: Seen; files?: Attached[]; raw?: object } = {},
+      original: Seen,
+      { thread, text }: { thread?: string; text?: string } = {},
     ) {
-      const { thread, replyTo, files = [], raw } = options;
-      if (thread && !guild.channels.has(thread)) guild.startThread(channel, thread, 'A thread');
-      const message = guild.add(thread ?? channel, {
-        author: guild.user(person),
-        content: text.trim(),
-        attachments: files.map((file) => guild.hostFile(file)),
-        ...(replyTo && {
-          type: 19,
-          message_reference: { type: 0, message_id: replyTo.id },
-          referenced_message: stored(replyTo).raw,
-        }),
-        ...raw,
+      const { raw } = stored(original);
+      const copied = SNAPSHOT_FIELDS.filter((field) => field in raw).map((field) => [field, raw[field]]);
+      const forward = say(person, channel, '', {
+        thread,
+        raw: {
+          flags: HAS_SNAPSHOT,
+          message_reference: { type: 1, ...referenceTo(original) },
+          message_snapshots: raw.message_snapshots ?? [{ message: Object.fromEntries(copied) }],
+        },
       });
-      if (gateway.connected()) delivered.add(message.raw.id);
-      return see(message);
+      return text ? say(person, channel, text, { thread }) : forward;
+    },
+    /** What Copy Message Link gives. */
+    linkTo(message: Seen) {
+      const { guild_id: server = '@me', channel_id: channel } = referenceTo(message);
+      return `https://discord.com/channels/${server}/${channel}/${message.id}`;
+    },
+    /** Chooses "Ask the agents" in a message's menu. */
+    askAbout(person: Someone, message: Seen) {
+      const command = guild.commands.find(({ type }) => type === 3);
+      if (!command) throw new Error("The app has no command in a message's menu");
+      if (guild.excluded.has(`${message.channel}/${person.id}`))
+        throw new Error(`${person.name} cannot see that message`);
+      const { raw } = stored(message);
+      const data = { name: command.name, type: 3, target_id: raw.id, resolved: { messages: { [raw.id]: raw } } };
+      return interact(2, person, raw.channel_id, { data });
     },
     edit: (message: Seen, text: string) => guild.change(stored(message), { content: text }),
     remove: (message: Seen) => guild.remove(stored(message)),
-    preview: (message: Seen) => guild.change(stored(message), { embeds: [{ title: 'A page' }] }),
+    preview: (message: Seen, embed: object = { title: 'A page' }) => guild.change(stored(message), { embeds: [embed] }),
     repeat: (message: Seen) => guild.emit('MESSAGE_CREATE', stored(message).raw),
     /** Makes a role for these people, and returns its id. */
     group(...people: Someone[]) {
