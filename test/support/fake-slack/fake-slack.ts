@@ -6,6 +6,7 @@ import type { Attached } from '../attached.ts';
 import { encodeTyped } from './content.ts';
 import { hostFile } from './files.ts';
 import { createHttp, type Fault, TOKENS } from './http.ts';
+import { permalink, TEAM, unfurl } from './sharing.ts';
 import { createSockets } from './socket.ts';
 import { BOT, CHANNELS, PEOPLE, Workspace } from './workspace.ts';
 
@@ -52,6 +53,8 @@ const OPERATIONS = {
   name: 'users.info',
   group: 'usergroups.users.list',
   members: 'conversations.members',
+  channelInfo: 'conversations.info',
+  fileInfo: 'files.info',
   openDirect: 'conversations.open',
   upload: 'files.completeUploadExternal',
   /** It can be held and counted. To make one fail, attach a `broken` file. */
@@ -79,8 +82,10 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
   const shown = new WeakMap();
   const sources = new WeakMap<Seen, { raw; buttons; person?: string }>();
   function see({ channel, raw, reactions, edits, person }): Seen {
-    if (!shown.has(raw)) shown.set(raw, slack.read(raw));
-    const buttons = (raw.blocks ?? [])
+    // Others may post any block, and only those that the bot sends can be read here.
+    const blocks = raw.bot_id === BOT.botId ? (raw.blocks ?? []) : [];
+    if (!shown.has(raw)) shown.set(raw, slack.read({ text: raw.text, blocks }));
+    const buttons = blocks
       .filter(({ type }) => type === 'actions')
       .flatMap(({ elements, block_id }) => elements.map((button) => ({ ...button, block_id })));
     const seen = {
@@ -101,6 +106,26 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
     return seen;
   }
 
+  /** `text` is as typed. `raw` sets fields of the event as Slack would send them. */
+  function say(
+    person: Someone,
+    channel: string,
+    text: string,
+    options: { thread?: string; files?: Attached[]; raw?: object } = {},
+  ) {
+    const { thread, files, raw } = options;
+    return see(
+      slack.add(channel, {
+        user: person.id,
+        text: encodeTyped(text),
+        thread_ts: thread,
+        ...(person.botId && { bot_id: person.botId, bot_profile: { name: person.name } }),
+        ...(files && { subtype: 'file_share', files: files.map((file) => hostFile(slack, file)) }),
+        ...raw,
+      }),
+    );
+  }
+
   return {
     platform: 'slack',
     env: { SLACK_BOT_TOKEN: TOKENS.bot, SLACK_APP_TOKEN: TOKENS.app, SLACK_API_URL: `${origin}/api/` },
@@ -119,27 +144,20 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
     /** A mention, for use in `say` or `command`. Of the bot, if nobody is given. */
     mention: (person: Someone = BOT) => `<@${person.id}>`,
 
-    /** `text` is as typed. `raw` sets fields of the event as Slack would send them. */
-    say(
-      person: Someone,
-      channel: string,
-      text: string,
-      options: { thread?: string; files?: Attached[]; raw?: object } = {},
-    ) {
-      const { thread, files, raw } = options;
-      return see(
-        slack.add(channel, {
-          user: person.id,
-          text: encodeTyped(text),
-          thread_ts: thread,
-          ...(person.botId && { bot_id: person.botId, bot_profile: { name: person.name } }),
-          ...(files && { subtype: 'file_share', files: files.map((file) => hostFile(slack, file)) }),
-          ...raw,
-        }),
-      );
+    say,
+    /** Forwards an earlier message, with `text` as the comment. */
+    forward(person: Someone, channel: string, original: Seen, { text = '', thread = undefined } = {}) {
+      const shared = { ...unfurl(slack, slack.lookUp(original.channel, original.id)), is_share: true };
+      return say(person, channel, text, { thread, raw: { attachments: [shared] } });
     },
-    /** Its author edits a message. */
-    edit: ({ channel, id }: Seen, text: string) => slack.change(slack.lookUp(channel, id), { text: encodeTyped(text) }),
+    /** A message's permalink, for use in `say`. */
+    linkTo: ({ channel, id }: Seen) => permalink(channel, slack.lookUp(channel, id).raw),
+    /** Its author edits a message. `raw` sets other fields. */
+    edit({ channel, id }: Seen, text: string, raw: object = {}) {
+      const message = slack.lookUp(channel, id);
+      const edited = { user: message.raw.user, ts: slack.nextTs() };
+      return slack.change(message, { text: encodeTyped(text), edited, ...raw });
+    },
     /** Its author deletes a message. */
     remove: ({ channel, id }: Seen) => slack.remove(slack.lookUp(channel, id)),
     /** Makes a user group of these people, and returns its id. */
@@ -164,8 +182,15 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
     directChannel: (person: Someone) => slack.directWith(person.id),
     /** The bot can no longer start a conversation with this person, or can again. */
     blockDirect: (person: Someone, blocked = true) => void slack.takesNoDirect[blocked ? 'add' : 'delete'](person.id),
-    /** Slack adds a link preview to a message. */
-    preview: ({ channel, id }: Seen) => slack.change(slack.lookUp(channel, id), { attachments: [{ title: 'A page' }] }),
+    /** Slack adds a link preview to a message: of the message `linked`, or else of a web page. */
+    preview({ channel, id }: Seen, linked?: Seen) {
+      const page = { title: 'A page', from_url: 'https://example.com/page', service_name: 'Example' };
+      const attachment = linked ? unfurl(slack, slack.lookUp(linked.channel, linked.id)) : page;
+      return slack.change(slack.lookUp(channel, id), { attachments: [attachment] });
+    },
+    /** Makes someone a guest of the workspace, or a member of another organisation. */
+    makeGuest: (person: Someone) => void slack.accounts.set(person.id, { is_restricted: true }),
+    makeExternal: (person: Someone) => void slack.accounts.set(person.id, { team_id: 'T0OTHER' }),
     /** Delivers a message's event once more. */
     repeat: ({ channel, id }: Seen) => slack.emit(channel, slack.lookUp(channel, id).raw),
 
@@ -180,6 +205,26 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
         team_id: 'T0TEAM',
         channel_id: channel,
         user_id: person.id,
+        trigger_id: id,
+        response_url: http.responseUrl(channel, person.id, false),
+      });
+      return { id };
+    },
+
+    /** Chooses "Ask the agents" in a message's menu. */
+    askAbout(person: Someone, { channel, id: ts }: Seen) {
+      const shortcut = slack.manifest.features.shortcuts?.find(({ type }) => type === 'message');
+      if (!shortcut || !slack.scopes.has('commands')) throw new Error('The app has no message shortcut');
+      const id = slack.nextTs();
+      sockets.request(id, 'interactive', {
+        type: 'message_action',
+        callback_id: shortcut.callback_id,
+        team: { id: TEAM.id, domain: TEAM.domain },
+        user: { id: person.id },
+        channel: { id: channel },
+        message_ts: ts,
+        message: slack.lookUp(channel, ts).raw,
+        action_ts: id,
         trigger_id: id,
         response_url: http.responseUrl(channel, person.id, false),
       });

@@ -1,17 +1,18 @@
 import { FILE_METHODS } from './files.ts';
+import { TEAM } from './sharing.ts';
 import { BOT, PEOPLE, Refusal, type Workspace } from './workspace.ts';
 
 /** Fewer than asked for, as Slack is free to give. */
 const PAGE = 100;
 const CONTENT = 'channel text blocks parse link_names';
-const RANGE = 'channel oldest latest limit cursor include_all_metadata';
+const RANGE = 'channel oldest latest inclusive limit cursor include_all_metadata';
 
 /** The bot-token methods: the arguments each takes, its scope, its calls a minute, and what it does. */
 export const METHODS = {
   ...FILE_METHODS,
   'auth.test': {
     takes: '',
-    run: () => ({ user_id: BOT.id, bot_id: BOT.botId, user: BOT.name.toLowerCase(), team_id: 'T0TEAM' }),
+    run: () => ({ user_id: BOT.id, bot_id: BOT.botId, user: BOT.name.toLowerCase(), team_id: TEAM.id, url: TEAM.url }),
   },
   'users.info': {
     takes: 'user',
@@ -20,9 +21,9 @@ export const METHODS = {
     run(slack: Workspace, { user }) {
       const person = slack.personOf(user);
       if (!person) throw new Refusal('user_not_found');
-      return {
-        user: { id: user, name: person.name.toLowerCase(), profile: { display_name: '', real_name: person.name } },
-      };
+      const account = { team_id: TEAM.id, is_restricted: false, ...slack.accounts.get(user) };
+      const profile = { display_name: '', real_name: person.name };
+      return { user: { id: user, name: person.name.toLowerCase(), profile, ...account } };
     },
   },
   'usergroups.users.list': {
@@ -140,6 +141,17 @@ export const METHODS = {
       return { channel: { id: slack.directWith(users) } };
     },
   },
+  'conversations.info': {
+    takes: 'channel',
+    perMinute: 50,
+    run(slack: Workspace, { channel }) {
+      // A public channel can be looked up from outside it.
+      const kind = slack.kinds[channel] === 'channels' ? 'channels' : slack.enter(channel);
+      slack.need(`${kind}:read`);
+      const is_member = slack.joined.has(channel);
+      return { channel: { id: channel, is_private: kind !== 'channels', is_member, context_team_id: TEAM.id } };
+    },
+  },
   'conversations.members': {
     takes: 'channel limit cursor',
     perMinute: 100,
@@ -182,12 +194,16 @@ function own(slack: Workspace, { channel, ts }, code: string) {
   return message;
 }
 
-function within(slack: Workspace, { channel, oldest = '0', latest = 'Infinity' }) {
+function within(slack: Workspace, { channel, oldest = '0', latest = 'Infinity', inclusive = 'false' }) {
   slack.need(`${slack.enter(channel)}:history`);
   return slack.messages
     .filter((message) => message.channel === channel)
     .map(({ raw }) => raw)
-    .filter(({ ts }) => Number(ts) > Number(oldest) && Number(ts) < Number(latest));
+    .filter(({ ts }) =>
+      ts === oldest || ts === latest
+        ? inclusive === 'true'
+        : Number(ts) > Number(oldest) && Number(ts) < Number(latest),
+    );
 }
 
 function page(all, { cursor = '0', limit = '100', include_all_metadata }) {

@@ -41,6 +41,8 @@ export class Workspace {
   groups = new Map<string, string[]>();
   /** Each person's conversation with the bot. */
   directs = new Map([[PEOPLE.dana.id, CHANNELS.direct]]);
+  /** What `users.info` adds for someone who is not a full member of the workspace. */
+  accounts = new Map<string, object>();
   takesNoDirect = new Set<string>();
   /** Each is `channel/person`, for someone who is not a member. */
   excluded = new Set<string>();

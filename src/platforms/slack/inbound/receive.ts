@@ -8,6 +8,7 @@ import { type ChatRequest, type Inbox, ShuttingDown } from '../../platform.ts';
 import { isRefusal, type SlackApi } from '../api.ts';
 import { respond } from '../outbound/private-replies.ts';
 import { THREAD_BLOCK } from '../outbound/render.ts';
+import { ASK_SHORTCUT } from '../setup/manifest.ts';
 import { isDirect, placeOf, SlackMessage, type SlackParser } from './parse-message.ts';
 import type { SlackEnvelope } from './socket.ts';
 
@@ -38,6 +39,16 @@ const Click = z.object({
   actions: z.tuple([Action], Action),
 });
 
+const Shortcut = z.object({
+  type: z.literal('message_action'),
+  callback_id: z.literal(ASK_SHORTCUT),
+  user: z.object({ id: z.string() }),
+  channel: z.object({ id: z.string() }),
+  trigger_id: z.string(),
+  response_url: z.string(),
+  message: SlackMessage,
+});
+
 interface ReceiverDeps {
   api: SlackApi;
   parser: SlackParser;
@@ -62,6 +73,8 @@ export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps
     if (type === 'slash_commands') await onCommand(Command.parse(body));
     const click = Click.safeParse(body).data;
     if (click) await onClick(click);
+    const shortcut = Shortcut.safeParse(body).data;
+    if (shortcut) await onShortcut(shortcut);
   }
 
   async function onEvent(event: z.infer<typeof MessageEvent>): Promise<void> {
@@ -87,6 +100,21 @@ export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps
       running = member
         ? inbox.command(request, command.command === '/end' ? `end ${text}`.trim() : text.trim())
         : request.respond(notice(inviteHint(channel)));
+    });
+    await running;
+  }
+
+  async function onShortcut(shortcut: z.infer<typeof Shortcut>): Promise<void> {
+    const { id: channel } = shortcut.channel;
+    const lookups = Promise.all([
+      parser.person(shortcut.user.id),
+      parser.message(channel, shortcut.message),
+      isMember(channel),
+    ]);
+    let running: Promise<void> | undefined;
+    await inOrder(channel, lookups, ([author, target, member]) => {
+      const request = chatRequest(shortcut.trigger_id, target.place, author, shortcut.response_url);
+      running = member ? inbox.askAbout(request, target) : request.respond(notice(inviteHint(channel)));
     });
     await running;
   }

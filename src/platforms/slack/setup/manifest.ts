@@ -2,6 +2,9 @@ import { COMMANDS } from '../../../router/commands/table.ts';
 
 const CANNOT_LIST_MEMBERS = 'an approver who has not written in a room is asked by direct message, even in its channel';
 
+/** The `callback_id` of the message shortcut. */
+export const ASK_SHORTCUT = 'ask_the_agents';
+
 export const BOT_SCOPES = [
   'channels:history',
   'chat:write',
@@ -29,6 +32,14 @@ export function slackManifest(): object {
     features: {
       app_home: { messages_tab_enabled: true, messages_tab_read_only_enabled: false },
       bot_user: { display_name: 'Roomful', always_online: true },
+      shortcuts: [
+        {
+          name: 'Ask the agents',
+          type: 'message',
+          callback_id: ASK_SHORTCUT,
+          description: 'Open a room of coding agents on this message',
+        },
+      ],
       slash_commands: [
         {
           command: '/room',
