@@ -57,8 +57,8 @@ export interface Platform {
    * read it themselves. Throws a `DeliveryError` that ends the sentence "It was not passed on, as …".
    */
   readMessage?(message: MessageRef, reader: { author: Person; place: Place }): Promise<Message>;
-  /** The last `limit` messages of a place before the given one, oldest first, without the bot's own notices. */
-  context(place: Place, before: string, limit: number): Promise<Message[]>;
+  /** The last `limit` messages of a place, or those before the given one. Oldest first, without the bot's own notices. */
+  context(place: Place, before: string | undefined, limit: number): Promise<Message[]>;
   /**
    * What people wrote after `since` (by the platform's time) in a channel, in the given threads of it, and in any other
    * thread that is cheap to find. Oldest first, and at most the newest `limit`.
@@ -138,6 +138,8 @@ export interface ChatRequest {
   place: Place;
   author: Person;
   direct: boolean;
+  /** As in `Message`, for a command's text. */
+  links?: MessageRef[];
   /** Replies privately to the author. */
   respond(content: BotMessage): Promise<void>;
 }

@@ -21,7 +21,12 @@ export function readPosts({ api, guilds }: DiscordDeps, place: Place, at: number
   return readPages(api, channelIdOf(place), { since }, (raw) => raw.author.id === user || raw.webhook_id !== undefined);
 }
 
-export async function readContext(deps: DiscordDeps, place: Place, before: string, limit: number): Promise<Message[]> {
+export async function readContext(
+  deps: DiscordDeps,
+  place: Place,
+  before: string | undefined,
+  limit: number,
+): Promise<Message[]> {
   const channel = await deps.guilds.channel(channelIdOf(place));
   const wanted = (raw: DiscordMessage): boolean => isContext(deps.guilds, raw);
   const messages = await readPages(deps.api, channel.id, { before, limit }, wanted);

@@ -31,7 +31,7 @@ export function createHistory(
     async context(place, before, limit) {
       const parser = await getParser();
       const wanted = (all: SlackMessage[]): SlackMessage[] =>
-        all.filter((raw) => raw.ts < before && parser.isContext(raw));
+        all.filter((raw) => (before === undefined || raw.ts < before) && parser.isContext(raw));
       // A channel is read from its newest message and a thread from its oldest, so only a channel can stop early.
       const seen = await readPages(
         api,
