@@ -8,6 +8,7 @@ import { Connection } from '../connection.ts';
 import { shorten } from '../cut-text.ts';
 import type { Platform } from '../platform.ts';
 import { API_URL, DiscordApi, DiscordError, ignoreRefusal, isRefusal } from './api.ts';
+import type { DiscordDeps } from './deps.ts';
 import { channelIdOf, GuildCache, isDirect, isPrivateThread } from './guild-cache.ts';
 import { download } from './inbound/download.ts';
 import { Gateway } from './inbound/gateway.ts';
@@ -23,14 +24,20 @@ import { renderEdit, splitForDiscord } from './outbound/split.ts';
 import { DiscordPeople } from './people.ts';
 import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-permissions.ts';
 
-interface DiscordOptions {
+export interface DiscordOptions {
   token: string;
   apiUrl?: string;
   clock: Clock;
   log: Logger;
 }
 
-export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOptions): Platform {
+export function createDiscord(options: DiscordOptions): Platform {
+  return assembleDiscord(options).platform;
+}
+
+/** Makes the platform, and also gives the parts with which `doctor --live` looks at what it did. */
+export function assembleDiscord(options: DiscordOptions): { platform: Platform; deps: DiscordDeps } {
+  const { token, apiUrl = API_URL, clock, log } = options;
   const connection = new Connection({ label: 'Discord', apiUrl, clock, log, minRetryMs: () => 1000 });
   const { signal } = connection;
   const api = new DiscordApi({ token, apiUrl, clock, signal, onTokenRejected: () => connection.fail(tokenRejected()) });
@@ -81,7 +88,7 @@ export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOp
     });
   }
 
-  return {
+  const platform: Platform = {
     name: 'discord',
     trusted: false,
     pace: PACE,
@@ -129,4 +136,5 @@ export function createDiscord({ token, apiUrl = API_URL, clock, log }: DiscordOp
     context: (place, before, limit) => readContext(deps, place, before, limit),
     missed: (channel, threads, since, limit) => readMissed(deps, channel, threads, since, limit),
   };
+  return { platform, deps };
 }

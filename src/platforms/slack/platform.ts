@@ -5,7 +5,7 @@ import { Connection } from '../connection.ts';
 import type { Platform } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
 import { splitView } from '../split-message.ts';
-import { API_URL, clientOptions, createApi, ignoreRefusal, sdkLogger } from './api.ts';
+import { API_URL, clientOptions, createApi, ignoreRefusal, type SlackApi, sdkLogger } from './api.ts';
 import { download } from './inbound/download.ts';
 import { createHistory } from './inbound/history.ts';
 import { placeOf, SlackParser } from './inbound/parse-message.ts';
@@ -20,7 +20,7 @@ import { upload } from './outbound/upload.ts';
 import { createPeople } from './people.ts';
 import { botTokenRejected, checkSettings, identify } from './setup/tokens.ts';
 
-interface SlackOptions {
+export interface SlackOptions {
   botToken: string;
   appToken: string;
   apiUrl?: string;
@@ -28,7 +28,15 @@ interface SlackOptions {
   log: Logger;
 }
 
-export function createSlack({ botToken, appToken, apiUrl = API_URL, clock, log }: SlackOptions): Platform {
+export function createSlack(options: SlackOptions): Platform {
+  return assembleSlack(options, identify).platform;
+}
+
+/** Makes the platform, and also gives the parts with which `doctor --live` looks at what it did. */
+export function assembleSlack(
+  { botToken, appToken, apiUrl = API_URL, clock, log }: SlackOptions,
+  identifyBot: typeof identify,
+): { platform: Platform; api: SlackApi } {
   const minRetryMs = (failures: number): number => (connection.everConnected ? 0 : failures * 1000);
   const connection = new Connection({ label: 'Slack', apiUrl, clock, log, minRetryMs });
   const { signal } = connection;
@@ -39,11 +47,11 @@ export function createSlack({ botToken, appToken, apiUrl = API_URL, clock, log }
   let cachedParser: SlackParser | undefined;
 
   async function parser(): Promise<SlackParser> {
-    cachedParser ??= new SlackParser(await identify(api), createPersonLookup(api, clock), api);
+    cachedParser ??= new SlackParser(await identifyBot(api), createPersonLookup(api, clock), api);
     return cachedParser;
   }
 
-  return {
+  const platform: Platform = {
     name: 'slack',
     trusted: false,
     pace: PACE,
@@ -82,4 +90,5 @@ export function createSlack({ botToken, appToken, apiUrl = API_URL, clock, log }
 
     ...createHistory(api, time, parser),
   };
+  return { platform, api };
 }
