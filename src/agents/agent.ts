@@ -1,4 +1,4 @@
-import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from '../router/model/agent.ts';
+import type { Access, AgentProfile, ChecklistItem, Failure, PermissionRequest, Usage } from '../router/model/agent.ts';
 
 /** One entry of the config's `agents`, with paths resolved and defaults filled in. */
 export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 'fallback' | 'announcement'> {
@@ -36,6 +36,8 @@ export type AgentEvent =
   | { type: 'text'; text: string; replaces?: boolean }
   /** A tool has started. `title` is one uncut line. */
   | { type: 'tool'; title: string }
+  /** The agent's whole checklist, which replaces any earlier one. An empty one clears it. */
+  | { type: 'checklist'; items: ChecklistItem[] }
   /** `id` is unique within the turn. */
   | { type: 'permission'; id: string; request: PermissionRequest }
   /** A request has been answered, and the turn waits for a free slot on the host, or has got one. */

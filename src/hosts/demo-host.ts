@@ -1,10 +1,17 @@
 import type { AgentEvent } from '../agents/agent.ts';
 import { type Clock, sleep } from '../base/clock.ts';
+import type { ChecklistItem } from '../router/model/agent.ts';
 import type { Host } from './host.ts';
 
 export const DEMO_QUESTION = 'Why does checkout charge twice when a payment is retried?';
 
-type Step = { say: string } | { tool: string } | { ask: string; approved: string; denied: string };
+type Step =
+  | { say: string }
+  | { tool: string }
+  | { steps: string[]; at: number }
+  | { ask: string; approved: string; denied: string };
+
+const FIX = ['Make the key once for each order', 'Add a test'];
 
 /** Each agent's turns, in order. The last one repeats. */
 const SCRIPT: Record<string, Step[][]> = {
@@ -16,7 +23,10 @@ const SCRIPT: Record<string, Step[][]> = {
       },
     ],
     [
+      { steps: FIX, at: 0 },
       { tool: 'Edit src/retry.ts' },
+      { steps: FIX, at: 1 },
+      { tool: 'Edit test/retry.test.ts' },
       { say: 'Now the key is made once for each order, and the new test passes.\n\n[DONE]' },
     ],
     [
@@ -110,6 +120,7 @@ export function demoHost(clock: Clock, wordMs: number): Host {
     for (const step of steps) {
       if (signal.aborted) return;
       if ('say' in step) await say(step.say);
+      else if ('steps' in step) emit({ type: 'checklist', items: checklistAt(step.steps, step.at) });
       else if ('tool' in step) {
         emit({ type: 'tool', title: step.tool });
         await pause(15);
@@ -128,4 +139,8 @@ export function demoHost(clock: Clock, wordMs: number): Host {
     emit({ type: 'usage', usage: { input: 0, cached: 0, output: 0, usd: 0 } });
     emit({ type: 'finished', text });
   }
+}
+
+function checklistAt(steps: string[], at: number): ChecklistItem[] {
+  return steps.map((text, n) => ({ text, status: n < at ? 'done' : n === at ? 'active' : 'pending' }));
 }

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Clock } from '../base/clock.ts';
 import { messageOf, SetupError } from '../base/errors.ts';
-import { LONGEST_REPLY, type Usage } from '../router/model/agent.ts';
+import { CHECKLIST_STATUSES, type ChecklistItem, LONGEST_REPLY, type Usage } from '../router/model/agent.ts';
 import type { PluginCall, PluginExports } from './protocol.ts';
 import { type OnDriverOutput, PluginError, PluginThread } from './thread.ts';
 import type { Message, Verdict } from './types.ts';
@@ -15,6 +15,7 @@ const SYNTAX_HINT = '\n`node --check FILE` shows the line. Node reads a file as 
 
 const amount = z.number().nonnegative();
 const usageSchema = z.object({ input: amount, output: amount, cached: amount.default(0), usd: amount.optional() });
+const checklistSchema = z.array(z.object({ text: z.string(), status: z.enum(CHECKLIST_STATUSES) }));
 const verdictSchema = z
   .union([
     z.object({ reject: z.string().trim().min(1) }),
@@ -32,6 +33,7 @@ export interface ReplySink {
   say(text: string): void;
   alive(): void;
   usage(usage: Usage): void;
+  checklist(items: ChecklistItem[]): void;
 }
 
 /** The loaded plugins. Everything that they return is validated here. */
@@ -119,6 +121,11 @@ export class Plugins {
         const { data } = usageSchema.safeParse(value);
         if (!data) throw new Error('The driver must report usage as { input, output }, with no number below zero.');
         sink.usage(data);
+      } else if (type === 'checklist') {
+        const { data } = checklistSchema.safeParse(value);
+        if (!data)
+          throw new Error('The driver must report a checklist as [{ text, status }], with pending, active or done.');
+        sink.checklist(data);
       } else if (typeof value === 'string') sink.say(value);
       else
         throw new Error(`The driver must return or yield strings, and gave ${value === null ? 'null' : typeof value}.`);

@@ -42,7 +42,8 @@ async function runCall(id: number, call: PluginCall, signal: AbortSignal): Promi
 
   signal.throwIfAborted();
   const usage = (value: unknown): void => send({ id, type: 'usage', value });
-  const reply = await plugin.drivers?.[call.type]?.({ ...call.turn, signal, usage });
+  const checklist = (value: unknown): void => send({ id, type: 'checklist', value });
+  const reply = await plugin.drivers?.[call.type]?.({ ...call.turn, signal, usage, checklist });
   if (typeof reply !== 'object' || !reply?.[Symbol.asyncIterator]) return reply;
   for await (const value of reply) {
     send({ id, type: 'text', value });

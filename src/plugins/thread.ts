@@ -21,7 +21,7 @@ export class PluginError extends Error {
   }
 }
 
-export type OnDriverOutput = (type: 'text' | 'usage', value: unknown) => void;
+export type OnDriverOutput = (type: 'text' | 'usage' | 'checklist', value: unknown) => void;
 
 interface PendingCall {
   resolve(value: unknown): void;

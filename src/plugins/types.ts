@@ -27,6 +27,8 @@ export interface DriverTurn {
   signal: AbortSignal;
   /** Reports the turn's total so far. The three counts of tokens do not overlap. */
   usage(used: { input: number; output: number; cached?: number; usd?: number }): void;
+  /** Shows these steps in the turn's progress, in place of any earlier ones. */
+  checklist(items: { text: string; status: 'pending' | 'active' | 'done' }[]): void;
 }
 
 /** Sees a message before it is stored or routed. Returning nothing lets it pass, and a throw holds it back. */

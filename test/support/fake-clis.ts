@@ -11,6 +11,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { findExecutable } from '../../src/agents/launch/launch.ts';
 import { type CliProbe, processProbe } from '../../src/agents/probe.ts';
+import type { ChecklistItem } from '../../src/router/model/agent.ts';
 
 /** One thing that a fake does in a turn. */
 export type Step =
@@ -19,6 +20,8 @@ export type Step =
   | { say: string; repeat?: number }
   /** Announces a command that needs no permission. */
   | { tool: string }
+  /** Sends the whole checklist. Not for fake-exec. */
+  | { checklist: ChecklistItem[] }
   /** Asks to run a command, as far as its flags make the real CLI ask. If allowed, it makes the file `creates`. */
   | { command: string; creates?: string }
   /** Asks to write a file, and writes it if allowed. */

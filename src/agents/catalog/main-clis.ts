@@ -1,7 +1,8 @@
 import { type CatalogRow, fromNpm, type LevelOptions } from './row.ts';
 
 // Tools are listed, because the default set can ask questions, set timers and message other sessions.
-const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob'];
+export const CLAUDE_TODO_TOOL = 'TodoWrite';
+const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob', CLAUDE_TODO_TOOL];
 export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
 
 function claudeLevel(mode: string, tools: string[]): LevelOptions {
@@ -49,6 +50,9 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       CLAUDE_CODE_DISABLE_CRON: '1',
       CLAUDE_CODE_DISABLE_MCP_TASK_BACKGROUND: '1',
       CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
+      // TodoWrite in place of the task tools, whose one list is kept in files and shared with subagents.
+      CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
+      CLAUDE_CODE_ENABLE_TASKS: '0',
     },
     modelFlag: '--model',
     resumeFlag: '--resume',

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import type { Child } from '../../process/child.ts';
-import type { Access, PermissionRequest, Usage } from '../../router/model/agent.ts';
+import type { Access, ChecklistItem, PermissionRequest, Usage } from '../../router/model/agent.ts';
 import type { AgentConfig } from '../agent.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 import type { Confinement } from '../launch/confinement.ts';
@@ -53,6 +53,8 @@ export interface TurnReporter {
   /** What is said next starts a new paragraph. */
   breakParagraph(): void;
   tool(title: string): void;
+  /** The agent's whole checklist. Never that of a subagent. */
+  checklist(items: ChecklistItem[]): void;
   /** What a tool printed, which shows what the sandbox refused. */
   toolOutput(text: string): void;
   /** The turn's total so far. After a stop it is no longer passed on, but still counts. */

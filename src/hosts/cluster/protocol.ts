@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ACCESS_LEVELS, FAILURE_KINDS, PROTECTIONS } from '../../router/model/agent.ts';
+import { ACCESS_LEVELS, CHECKLIST_STATUSES, FAILURE_KINDS, PROTECTIONS } from '../../router/model/agent.ts';
 import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
 import { LEFT_OUT } from '../../router/model/workspace.ts';
 import { changesSchema as changes, pathsSchema as paths } from '../workspace-ops.ts';
@@ -200,6 +200,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('finished'), text }),
   z.object({ type: z.literal('queued'), waiting: z.boolean() }),
   z.object({ type: z.literal('tool'), title: text }),
+  z.object({ type: z.literal('checklist'), items: z.array(z.object({ text, status: z.enum(CHECKLIST_STATUSES) })) }),
   z.object({ type: z.enum(['session', 'steered']), id: text }),
   z.object({ type: z.literal('blind'), fit: amount.optional() }),
   z.object({ type: z.enum(['lost', 'allowed']) }),

@@ -46,6 +46,7 @@ export class TurnBuffer {
     }
     const last = event.type === 'finished' || event.type === 'failed';
     if (last || event.type === 'tool' || event.type === 'permission') this.#flush(true);
+    if (event.type === 'checklist') this.#forget('checklist');
     if (last) {
       const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
         (type) => this.#events.findLast((each) => each?.type === type) ?? [],
@@ -79,8 +80,13 @@ export class TurnBuffer {
     this.#sent = all ? masked : masked.slice(0, Math.max(words, continues ? sent.length : 0));
     if (this.#sent === sent) return;
     if (continues) return this.#add({ type: 'text', text: this.#sent.slice(sent.length) });
-    for (const [index, event] of this.#events.entries()) if (event?.type === 'text') this.#events[index] = null;
+    this.#forget('text');
     this.#add({ type: 'text', text: this.#sent, replaces: true });
+  }
+
+  /** Drops the events that the next one replaces. */
+  #forget(type: AgentEvent['type']): void {
+    for (const [index, event] of this.#events.entries()) if (event?.type === type) this.#events[index] = null;
   }
 
   #add(event: AgentEvent): void {

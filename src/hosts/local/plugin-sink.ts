@@ -8,6 +8,7 @@ export function pluginSink(turn: TurnReporter, source: ModelSource): ReplySink {
   return {
     say: (text) => turn.say(text),
     alive: () => turn.alive(),
+    checklist: (items) => turn.checklist(items),
     usage: (total) => turn.usage(total.usd === undefined ? usageOf({ ...total, summed: true }, source) : total),
   };
 }

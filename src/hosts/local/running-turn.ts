@@ -5,7 +5,7 @@ import { AgentError, refusal } from '../../agents/failures.ts';
 import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '../../agents/permissions/policy.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
-import { LONGEST_REPLY, type PermissionRequest, type Usage } from '../../router/model/agent.ts';
+import { type ChecklistItem, LONGEST_REPLY, type PermissionRequest, type Usage } from '../../router/model/agent.ts';
 import { hostRequest } from '../../router/questions/permissions.ts';
 import { readMarkers } from '../../router/text/markers.ts';
 
@@ -26,6 +26,7 @@ export class RunningTurn implements TurnReporter {
   readonly #hosts = new Map<string, Promise<boolean>>();
   #asked = 0;
   #lastTool = '';
+  #checklist: ChecklistItem[] = [];
   #finished = '';
   #draft = '';
   #needsBreak = false;
@@ -105,7 +106,14 @@ export class RunningTurn implements TurnReporter {
   tool(title: string): void {
     this.#lastTool = title;
     this.breakParagraph();
-    this.#emit({ type: 'tool', title: title.replace(/\s+/g, ' ').trim() });
+    this.#emit({ type: 'tool', title: oneLine(title) });
+  }
+
+  checklist(given: ChecklistItem[]): void {
+    const items = given.map(({ text, status }) => ({ text: oneLine(text), status })).filter(({ text }) => text !== '');
+    if (isDeepStrictEqual(items, this.#checklist)) return;
+    this.#checklist = items;
+    this.#emit({ type: 'checklist', items });
   }
 
   usage(usage: Usage): void {
@@ -202,6 +210,10 @@ export class RunningTurn implements TurnReporter {
   #emit(event: AgentEvent): void {
     if (!this.#closed) this.#options.emit(event);
   }
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
 }
 
 /** Drops the markers from before a person's correction, which no longer decide who is next or that the work is done. */

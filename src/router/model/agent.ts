@@ -65,6 +65,14 @@ export interface Usage {
   incomplete?: boolean;
 }
 
+export const CHECKLIST_STATUSES = ['pending', 'active', 'done'] as const;
+
+/** One step of an agent's own plan. `text` is one uncut line, and untrusted. */
+export interface ChecklistItem {
+  text: string;
+  status: (typeof CHECKLIST_STATUSES)[number];
+}
+
 export interface PermissionRequest {
   /** For `host`, the detail is the host that a sandboxed process wants to reach. */
   kind: 'command' | 'edit' | 'host' | 'other';

@@ -120,6 +120,11 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
       _meta = { retry: true, reset: true };
     },
     tool: (title) => begin({ kind: 'execute', title }),
+    checklist: (steps) =>
+      update(sessionId, {
+        sessionUpdate: 'plan',
+        entries: steps.map(({ text, status }) => ({ content: text, priority: 'medium', status })),
+      }),
     command: (command) =>
       ask({ kind: 'execute', ...(isGemini ? { title: command } : { title: 'Run', rawInput: { command } }) }),
     edit: (path, newText) =>

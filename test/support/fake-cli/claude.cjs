@@ -111,7 +111,7 @@ async function takeTurn({ message, uuid, client_composed }) {
   emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
   markStarted({ uuid });
   if (isLoggedOut()) return fail({ fail: 'login' });
-  turn = play(text, session, { say, tool, command, edit, noise, restart, goOn }, images);
+  turn = play(text, session, { say, tool, checklist, command, edit, noise, restart, goOn }, images);
   sessions.add(session, { prompt: text });
   const outcome = await turn.done;
   turn = undefined;
@@ -188,6 +188,15 @@ function endBlock() {
 function useTool(name, input) {
   endBlock();
   assistant({ type: 'tool_use', id: `toolu_${randomUUID()}`, name, input });
+}
+
+function checklist(steps) {
+  if (flag('--tools')?.split(',').includes('TodoWrite') === false) return;
+  const todos = steps.map(({ text, status }) => ({ content: text, status, activeForm: text }));
+  useTool('TodoWrite', { todos });
+  const content = [{ type: 'tool_result', content: 'Todos have been modified successfully.' }];
+  const tool_use_result = { oldTodos: [], newTodos: todos };
+  emit({ type: 'user', message: { role: 'user', content }, parent_tool_use_id: null, tool_use_result });
 }
 
 function command(command) {

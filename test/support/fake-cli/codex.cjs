@@ -117,6 +117,11 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
       for (const delta of pieces) notify('item/agentMessage/delta', { itemId: message.id, delta });
     },
     tool: (command) => begin({ type: 'commandExecution', command }),
+    checklist: (steps) =>
+      notify('turn/plan/updated', {
+        explanation: null,
+        plan: steps.map(({ text, status }) => ({ step: text, status: status.replace('_p', 'P') })),
+      }),
     command: (command) =>
       ask({ type: 'commandExecution', command }, { kind: 'command', command, cwd: process.cwd() }, true),
     edit: (path, diff) =>

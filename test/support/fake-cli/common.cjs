@@ -13,6 +13,8 @@ const path = require('node:path');
 const { createInterface } = require('node:readline');
 const { setTimeout: delay } = require('node:timers/promises');
 
+const STATUSES = { pending: 'pending', active: 'in_progress', done: 'completed' };
+
 const { executable, state } = globalThis.fake;
 const argv = process.argv.slice(2);
 const folder = path.join(state, process.env.FAKE_NAME ?? executable);
@@ -108,6 +110,8 @@ async function perform(step, protocol) {
     protocol.say(step.repeat ? Array(step.repeat).fill(step.say) : (step.say.match(/.{1,3}/gsu) ?? []));
   } else if (step.tool) {
     protocol.tool(step.tool);
+  } else if (step.checklist) {
+    protocol.checklist(step.checklist.map(({ text, status }) => ({ text, status: STATUSES[status] })));
   } else if (step.command) {
     decide(step.command, await protocol.command(step.command), step.creates, '');
   } else if (step.edit) {

@@ -22,6 +22,7 @@ import {
   refusedIfSilent,
 } from '../../failures.ts';
 import { areAttachments } from '../../permissions/ordinary-files.ts';
+import { checklistSchema } from '../checklist.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { geminiMeter } from './gemini-usage.ts';
 import { AcpReply } from './reply.ts';
@@ -77,6 +78,7 @@ export function createDriver(context: DriverContext): CliDriver {
       return void counted.then(() => setImmediate(() => child.fail(new OutOfTurnError())));
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
     const { update } = params;
+    if (update.sessionUpdate === 'plan') return running.turn.checklist(update.entries);
     // Gemini marks a retry on a thought of its own, and again on the first piece of text.
     if (update.sessionUpdate === 'agent_thought_chunk') return update._meta?.retry ? running.restart() : undefined;
     if (update.sessionUpdate === 'agent_message_chunk') {
@@ -232,16 +234,17 @@ const notification = z.object({
         _meta: z.object({ usage: acpUsage.optional(), reset: z.boolean().optional() }).nullish().catch(undefined),
       }),
       z.object({ sessionUpdate: z.literal('agent_thought_chunk'), _meta: z.object({ retry: z.boolean() }).optional() }),
+      z.object({ sessionUpdate: z.literal('plan'), entries: checklistSchema('content') }),
       usageUpdate,
       acpToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
     ]),
   }),
 });
 
-/** A tool of the turn before may report its end late, and an empty piece only carries usage. */
+/** A tool of the turn before may report its end or its plan late, and an empty piece only carries usage. */
 function isWork(update: z.infer<typeof notification>['params']['update']): boolean {
   if (update.sessionUpdate === 'agent_message_chunk') return update.content.text !== '';
-  return update.sessionUpdate !== 'tool_call_update';
+  return update.sessionUpdate !== 'tool_call_update' && update.sessionUpdate !== 'plan';
 }
 
 const modelChoice = z.object({

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import pDefer, { type DeferredPromise } from 'p-defer';
 import type { Failure } from '../../../router/model/agent.ts';
 import { tokensIn } from '../../../router/text/format.ts';
+import { CLAUDE_TODO_TOOL } from '../../catalog/main-clis.ts';
 import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import {
@@ -42,6 +43,7 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
         return turn.session(message.session_id);
       case 'user':
         for (const text of message.message ?? []) turn.toolOutput(text);
+        if (message.tool_use_result && !message.parent_tool_use_id) turn.checklist(message.tool_use_result.newTodos);
         // This is the only sign that a subagent's call, or compaction, has ended.
         return askForCost('cost');
       case 'control_response': {
@@ -61,7 +63,8 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
         if (message.error) return;
         countTokens(message.message);
         for (const block of message.message.content) {
-          if (block.type === 'tool_use') turn.tool(claudeToolTitle(block.name, block.input, cwd));
+          if (block.type === 'tool_use' && block.name === CLAUDE_TODO_TOOL) turn.breakParagraph();
+          else if (block.type === 'tool_use') turn.tool(claudeToolTitle(block.name, block.input, cwd));
           if (block.type === 'text' && !message.parent_tool_use_id) turn.finishMessage(block.text);
         }
         return;

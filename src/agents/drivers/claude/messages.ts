@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { tokenCount as count } from '../../usage/totals.ts';
+import { checklistSchema } from '../checklist.ts';
 
 const input = z.record(z.string(), z.unknown());
 
@@ -80,7 +81,16 @@ export const claudeMessage = z.discriminatedUnion('type', [
     session_id: z.string().optional(),
     status: z.unknown().optional(),
   }),
-  z.object({ type: z.literal('user'), message: toolOutputs.optional() }),
+  z.object({
+    type: z.literal('user'),
+    parent_tool_use_id: z.string().nullish(),
+    message: toolOutputs.optional(),
+    /** The list that TodoWrite has accepted. */
+    tool_use_result: z
+      .object({ newTodos: checklistSchema('content') })
+      .optional()
+      .catch(undefined),
+  }),
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
   z.object({
     type: z.literal('stream_event'),

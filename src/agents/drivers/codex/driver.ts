@@ -59,6 +59,8 @@ export function createDriver(context: DriverContext): CliDriver {
         return turn.session(threadId);
       case 'item/agentMessage/delta':
         return turn.say(event.delta);
+      case 'turn/plan/updated':
+        return turn.checklist(event.plan);
       case 'error':
         return turn.restart();
       case 'item/started': {

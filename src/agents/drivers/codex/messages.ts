@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { tokenCount } from '../../usage/totals.ts';
+import { checklistSchema } from '../checklist.ts';
 
 const change = z.object({
   path: z.string(),
@@ -40,6 +41,7 @@ export const codexNotification = z.discriminatedUnion('method', [
   z.object({ method: z.literal('model/rerouted'), threadId: z.string(), toModel: z.string() }),
   z.object({ method: z.literal('turn/started'), threadId: z.string(), turn: z.object({ id: z.string() }) }),
   z.object({ method: z.literal(['item/started', 'item/completed']), threadId: z.string(), item }),
+  z.object({ method: z.literal('turn/plan/updated'), threadId: z.string(), plan: checklistSchema('step') }),
   z.object({ method: z.literal('error'), threadId: z.string(), willRetry: z.literal(true) }),
   z.object({ method: z.literal('item/agentMessage/delta'), threadId: z.string(), delta: z.string() }),
   z.object({
