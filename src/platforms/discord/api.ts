@@ -11,6 +11,8 @@ import {
 import type { z } from 'zod';
 import { type Clock, systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
+import { DIRECT, type Network } from '../../base/network/network.ts';
+import { proxyErrorIn } from '../../base/network/proxy-errors.ts';
 import { DeliveryError } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
 import { rateLimitedFetch } from './global-rate-limit.ts';
@@ -39,6 +41,7 @@ export class DiscordError extends DeliveryError {
 interface DiscordApiOptions {
   token: string;
   apiUrl: string;
+  network?: Network;
   clock: Clock;
   signal: AbortSignal;
   onTokenRejected(): void;
@@ -64,7 +67,8 @@ export class DiscordApi {
   constructor(options: DiscordApiOptions) {
     this.#options = options;
     this.time = new PlatformClock(options.clock);
-    const limitedFetch = rateLimitedFetch(options.clock, options.signal);
+    const { fetch } = options.network ?? DIRECT;
+    const limitedFetch = rateLimitedFetch(fetch, options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
@@ -168,7 +172,7 @@ function toDiscordError(error: unknown): DiscordError {
   }
   if (!(error instanceof DiscordAPIError)) {
     const cause = error instanceof Error && error.name === 'AbortError' ? 'timed out' : messageOf(error);
-    return new DiscordError('unclear', 0, `Discord did not answer (${cause})`);
+    return new DiscordError('unclear', 0, proxyErrorIn(error)?.message ?? `Discord did not answer (${cause})`);
   }
   const code = Number(error.code) || 0;
   if (code === Number(Codes.OpeningDirectMessagesTooFast))

@@ -9,7 +9,7 @@ const POLL_MS = 20;
  * Makes a `fetch` that keeps to Discord's global rate limit. The SDK counts in fixed seconds, and lets twice as many
  * through where two meet. Here a request counts until a second after its response, as there is no telling when it arrived.
  */
-export function rateLimitedFetch(clock: Clock, signal: AbortSignal): typeof fetch {
+export function rateLimitedFetch(send: typeof fetch, clock: Clock, signal: AbortSignal): typeof fetch {
   const queue = new Lanes();
   let inFlight = 0;
   let finishedAt: number[] = [];
@@ -27,7 +27,7 @@ export function rateLimitedFetch(clock: Clock, signal: AbortSignal): typeof fetc
       }
       inFlight++;
     });
-    return fetch(url, request).finally(() => {
+    return send(url, request).finally(() => {
       inFlight--;
       finishedAt.push(clock.monotonic());
     });

@@ -2,6 +2,7 @@ import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
+import { DIRECT, type Network } from '../../base/network/network.ts';
 import type { Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import { Connection } from '../connection.ts';
@@ -27,6 +28,7 @@ import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-pe
 export interface DiscordOptions {
   token: string;
   apiUrl?: string;
+  network?: Network;
   clock: Clock;
   log: Logger;
 }
@@ -37,14 +39,21 @@ export function createDiscord(options: DiscordOptions): Platform {
 
 /** Makes the platform, and also gives the parts with which `doctor --live` looks at what it did. */
 export function assembleDiscord(options: DiscordOptions): { platform: Platform; deps: DiscordDeps } {
-  const { token, apiUrl = API_URL, clock, log } = options;
+  const { token, apiUrl = API_URL, network = DIRECT, clock, log } = options;
   const connection = new Connection({ label: 'Discord', apiUrl, clock, log, minRetryMs: () => 1000 });
   const { signal } = connection;
-  const api = new DiscordApi({ token, apiUrl, clock, signal, onTokenRejected: () => connection.fail(tokenRejected()) });
+  const api = new DiscordApi({
+    token,
+    apiUrl,
+    network,
+    clock,
+    signal,
+    onTokenRejected: () => connection.fail(tokenRejected()),
+  });
   const guilds = new GuildCache(api);
   const members = new Members(api, guilds, clock);
   const deps = { api, guilds, members, clock, log, signal };
-  const gateway = new Gateway(deps, token, connection);
+  const gateway = new Gateway(deps, token, connection, network);
   const sender = new DiscordSender(deps);
   const people = new DiscordPeople(deps);
   const privateReplies = new PrivateReplies(api, people);
@@ -96,6 +105,7 @@ export function assembleDiscord(options: DiscordOptions): { platform: Platform; 
 
     async connect(inbox) {
       applicationIdOf(token);
+      network.checkProxy(apiUrl);
       const receive = createReceiver(deps, inbox, privateReplies, (message) => sender.isOwnPost(message));
       await connection.open(inbox, (onConnect) => gateway.connect(onConnect, receive));
       await registerCommands();
@@ -114,7 +124,7 @@ export function assembleDiscord(options: DiscordOptions): { platform: Platform; 
         if (isRefusal(error, Codes.MissingPermissions)) error.placeClosed = false;
         throw error;
       }),
-    download: (attachment, until) => download(attachment, apiUrl, until),
+    download: (attachment, until) => download(attachment, { apiUrl, network }, until),
     edit,
     async remove(place, message) {
       await ignoreRefusal(api.send('delete', Routes.channelMessage(channelIdOf(place), message)), Codes.UnknownMessage);

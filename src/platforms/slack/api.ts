@@ -1,11 +1,23 @@
 import { type Logger as BoltLogger, LogLevel, webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.ts';
+import { DIRECT, type Network } from '../../base/network/network.ts';
+import { proxyErrorIn } from '../../base/network/proxy-errors.ts';
 import { DeliveryError } from '../platform.ts';
 import type { PlatformClock } from '../platform-clock.ts';
 
 /** Makes every call to Slack's Web API. Tries once, and throws a `SlackError`. */
-export type SlackApi = <Result>(request: (client: webApi.WebClient) => Promise<Result>) => Promise<Result>;
+export interface SlackApi {
+  <Result>(request: (client: webApi.WebClient) => Promise<Result>): Promise<Result>;
+  /** Posts to an address that Slack has handed out. The address carries its own permission, so no token is sent. */
+  postToUrl(
+    url: string,
+    type: string,
+    body: RequestInit['body'],
+    closing: AbortSignal,
+    timeoutMs?: number,
+  ): Promise<void>;
+}
 
 export class SlackError extends DeliveryError {
   /** Slack's error code, such as `not_in_channel`. Empty if Slack gave none. */
@@ -28,21 +40,26 @@ const DEFAULT_WAIT_MS = 5000;
 const MAY_HAVE_WORKED = /^(?:internal_error|fatal_error|service_unavailable|request_timeout)$/;
 
 /** Left to itself the SDK retries for half an hour, which doubles posts and reorders edits. */
-export function clientOptions(slackApiUrl: string, signal: AbortSignal, time?: PlatformClock): webApi.WebClientOptions {
+export function clientOptions(
+  slackApiUrl: string,
+  signal: AbortSignal,
+  time?: PlatformClock,
+  network = DIRECT,
+): webApi.WebClientOptions {
   return {
     slackApiUrl,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     async fetch(url, init) {
-      const response = await request(url, init, signal);
+      const response = await request(network, url, init, signal);
       time?.sync(response.headers.get('date'));
       return response;
     },
   };
 }
 
-export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void): SlackApi {
-  return async (call) => {
+export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void, network = DIRECT): SlackApi {
+  const api: SlackApi = async (call) => {
     try {
       return await call(client);
     } catch (cause) {
@@ -51,25 +68,19 @@ export function createApi(client: webApi.WebClient, onBadToken: (code: string) =
       throw error;
     }
   };
-}
-
-/** Posts to an address that Slack has handed out. The address carries its own permission, so no token is sent. */
-export async function postToUrl(
-  url: string,
-  type: string,
-  body: RequestInit['body'],
-  closing: AbortSignal,
-  timeoutMs?: number,
-): Promise<void> {
-  const init = { method: 'POST', headers: { 'content-type': type }, body };
-  const response = await request(url, init, closing, timeoutMs).catch((error: unknown) => {
-    throw toSlackError(error);
-  });
-  if (!response.ok) throw fromStatus(response.status, Number(response.headers.get('retry-after')));
+  api.postToUrl = async (url, type, body, closing, timeoutMs) => {
+    const init = { method: 'POST', headers: { 'content-type': type }, body };
+    const response = await request(network, url, init, closing, timeoutMs).catch((error: unknown) => {
+      throw toSlackError(error);
+    });
+    if (!response.ok) throw fromStatus(response.status, Number(response.headers.get('retry-after')));
+  };
+  return api;
 }
 
 /** Makes a request and reads its whole response. Gives up after `timeoutMs`, or when `closing` aborts. */
 async function request(
+  network: Network,
   url: string | URL,
   init: RequestInit | undefined,
   closing: AbortSignal,
@@ -82,7 +93,7 @@ async function request(
   const timer = setTimeout(() => attempt.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
   closing.addEventListener('abort', abort);
   try {
-    const response = await fetch(url, { ...init, signal: attempt.signal });
+    const response = await network.fetch(url, { ...init, signal: attempt.signal });
     return new Response((await response.text()) || null, response);
   } finally {
     clearTimeout(timer);
@@ -97,7 +108,11 @@ export function toSlackError(error: unknown): SlackError {
   if (!(error instanceof webApi.WebAPIPlatformError)) {
     const original = error instanceof webApi.WebAPIRequestError ? error.original : error;
     const cause = original instanceof Error ? (original.cause ?? original) : original;
-    return new SlackError('unclear', '', `Slack did not answer (${messageOf(cause)})`);
+    return new SlackError(
+      'unclear',
+      '',
+      proxyErrorIn(original)?.message ?? `Slack did not answer (${messageOf(cause)})`,
+    );
   }
   const { error: code, response_metadata: metadata } = error.data;
   // The SDK reports a body that is not JSON, such as a proxy's page, as if it were an error code.

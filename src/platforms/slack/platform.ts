@@ -1,6 +1,7 @@
 import { webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
+import { DIRECT, type Network } from '../../base/network/network.ts';
 import { Connection } from '../connection.ts';
 import type { Platform } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
@@ -24,6 +25,7 @@ export interface SlackOptions {
   botToken: string;
   appToken: string;
   apiUrl?: string;
+  network?: Network;
   clock: Clock;
   log: Logger;
 }
@@ -34,15 +36,18 @@ export function createSlack(options: SlackOptions): Platform {
 
 /** Makes the platform, and also gives the parts with which `doctor --live` looks at what it did. */
 export function assembleSlack(
-  { botToken, appToken, apiUrl = API_URL, clock, log }: SlackOptions,
+  { botToken, appToken, apiUrl = API_URL, network = DIRECT, clock, log }: SlackOptions,
   identifyBot: typeof identify,
 ): { platform: Platform; api: SlackApi } {
   const minRetryMs = (failures: number): number => (connection.everConnected ? 0 : failures * 1000);
   const connection = new Connection({ label: 'Slack', apiUrl, clock, log, minRetryMs });
   const { signal } = connection;
   const time = new PlatformClock(clock);
-  const client = new webApi.WebClient(botToken, { ...clientOptions(apiUrl, signal, time), logger: sdkLogger(log) });
-  const api = createApi(client, (code) => connection.fail(botTokenRejected(code)));
+  const client = new webApi.WebClient(botToken, {
+    ...clientOptions(apiUrl, signal, time, network),
+    logger: sdkLogger(log),
+  });
+  const api = createApi(client, (code) => connection.fail(botTokenRejected(code)), network);
   const groups = createUserGroups(api, clock, log);
   let cachedParser: SlackParser | undefined;
 
@@ -59,10 +64,11 @@ export function assembleSlack(
 
     async connect(inbox) {
       checkSettings(botToken, appToken, apiUrl);
+      network.checkProxy(apiUrl);
       let receive: ((envelope: SlackEnvelope) => void) | undefined;
       await connection.open(inbox, async (onConnect) => {
         receive ??= createReceiver({ api, parser: await parser(), inbox, log, signal });
-        await runSocket({ appToken, apiUrl, time, log, connection, onConnect, onEnvelope: receive });
+        await runSocket({ appToken, apiUrl, network, time, log, connection, onConnect, onEnvelope: receive });
       });
     },
     close: () => connection.close(),
@@ -72,7 +78,7 @@ export function assembleSlack(
     split: (view) => splitView(view, SIZES),
     post: createPost(api),
     upload: (place, file, id) => upload({ api, clock, signal }, place, file, id),
-    download: (attachment, deadline) => download(attachment, { botToken, apiUrl }, deadline),
+    download: (attachment, deadline) => download(attachment, { botToken, apiUrl, network }, deadline),
     edit: (place, message, content) => edit(api, place, message, content),
     async remove({ channel }, ts) {
       await api(({ chat }) => chat.delete({ channel, ts })).catch(ignoreRefusal(/^message_not_found$/));

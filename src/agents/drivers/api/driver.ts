@@ -1,6 +1,8 @@
 import OpenAI, { APIConnectionError, APIError } from 'openai';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
+import { Network } from '../../../base/network/network.ts';
+import { proxyErrorIn } from '../../../base/network/proxy-errors.ts';
 import type { Failure } from '../../../router/model/agent.ts';
 import type { AgentConfig } from '../../agent.ts';
 import { AgentError, classifyError, cutOff, refusedIfSilent } from '../../failures.ts';
@@ -18,12 +20,13 @@ export async function callApi(
   signal: AbortSignal,
 ): Promise<void> {
   const endpoint = endpointOf(agent, env);
+  const network = new Network({ ...env, ...agent.env });
   const unparsed = { bytes: 0 };
   const client = new OpenAI({
     baseURL: endpoint.url,
     // The client insists on a key, but only `transport` decides what is sent.
     apiKey: 'unused',
-    fetch: transport(endpoint, unparsed),
+    fetch: transport(network, endpoint, unparsed),
     // The room retries, and the host times the turn.
     maxRetries: 0,
     timeout: 2 ** 31 - 1,
@@ -56,7 +59,7 @@ export async function callApi(
       if (usage) turn.usage(usageOf(callOf(usage), { model: agent.model, endpoints: [endpoint.url] }));
     }
   } catch (error) {
-    throw new AgentError(toFailure(error, endpoint));
+    throw new AgentError(toFailure(error, endpoint, network));
   }
   if (!finishReason)
     throw new Error(`${endpoint.url} ${spoke ? 'broke off its reply' : 'did not stream a chat completion'}.`);
@@ -72,6 +75,7 @@ const NATURAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|complete)
 
 /** The client holds an event, or an error's body, in memory until it is whole. */
 const MAX_EVENT_BYTES = 2 ** 20;
+const PROXY_STATUSES = [403, 502, 503, 504];
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 const count = z.number().nonnegative();
@@ -113,11 +117,11 @@ function callOf(usage: z.infer<typeof tokens>): ModelCall {
 }
 
 /** A `fetch` that follows no redirect and sets its own headers, since the client adds any from `OPENAI_*` variables. */
-function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fetch {
+function transport(network: Network, { key }: ApiEndpoint, unparsed: { bytes: number }): typeof fetch {
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
   return async (url, init) => {
     // Not `redirect: 'error'`, with which Node's fetch loses its signal in a garbage collection and never hangs up.
-    const response = await fetch(url, { ...init, headers, redirect: 'manual' });
+    const response = await network.fetch(url, { ...init, headers, redirect: 'manual' });
     if (REDIRECTS.includes(response.status)) {
       await response.body?.cancel();
       throw new Error('unexpected redirect');
@@ -133,7 +137,9 @@ function transport({ key }: ApiEndpoint, unparsed: { bytes: number }): typeof fe
   };
 }
 
-function toFailure(error: unknown, { url, keyFix }: ApiEndpoint): Failure {
+function toFailure(error: unknown, { url, keyFix }: ApiEndpoint, network: Network): Failure {
+  const blocked = proxyErrorIn(error);
+  if (blocked) return { kind: 'crashed', message: `Could not reach ${url}. ${blocked.message}.` };
   if (error instanceof APIConnectionError) {
     return { kind: 'crashed', message: `Could not reach ${url}: ${rootCause(error)}` };
   }
@@ -142,7 +148,12 @@ function toFailure(error: unknown, { url, keyFix }: ApiEndpoint): Failure {
   }
   // An error in mid-stream has no status, though some servers give one as its code.
   const kind = classifyError(`${error.type} ${error.code} ${error.message}`, error.status ?? Number(error.code));
-  return { kind, message: error.message, ...(kind === 'logged-out' && { fix: keyFix }) };
+  // Without TLS there is no tunnel, and a proxy's own answer looks like the endpoint's.
+  const proxy = url.startsWith('http:') && PROXY_STATUSES.includes(Number(error.status)) && network.proxyFor(url);
+  const proxyFix =
+    proxy && `This may be the answer of ${proxy.label}. To go around it, add ${new URL(url).hostname} to NO_PROXY.`;
+  const fix = [proxyFix, kind === 'logged-out' && keyFix].filter(Boolean).join(' ');
+  return { kind, message: error.message, ...(fix && { fix }) };
 }
 
 function rootCause(error: unknown): string {

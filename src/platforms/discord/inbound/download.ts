@@ -1,3 +1,5 @@
+import type { Network } from '../../../base/network/network.ts';
+import { proxyErrorIn } from '../../../base/network/proxy-errors.ts';
 import type { Attachment } from '../../../router/model/chat.ts';
 
 const FILE_HOSTS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'];
@@ -5,15 +7,15 @@ const FILE_HOSTS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'
 /** Streams an attachment. Its address is signed, so no token is sent. */
 export async function download(
   { url, name, mediaType }: Attachment,
-  apiUrl: string,
+  { apiUrl, network }: { apiUrl: string; network: Network },
   signal: AbortSignal,
 ): Promise<AsyncIterable<Uint8Array>> {
   if (!URL.canParse(url) || ![...FILE_HOSTS, new URL(apiUrl).origin].includes(new URL(url).origin)) {
     throw new Error("it is not on Discord's file host.");
   }
-  const response = await fetch(url, { signal, redirect: 'manual' }).catch(() => {
+  const response = await network.fetch(url, { signal, redirect: 'manual' }).catch((error: unknown) => {
     signal.throwIfAborted();
-    throw new Error("Discord's file host did not answer.");
+    throw new Error(`${proxyErrorIn(error)?.message ?? "Discord's file host did not answer"}.`);
   });
   const isPage = response.headers.get('content-type')?.startsWith('text/html');
   const meantAsPage = mediaType === 'text/html' || /\.x?html?$/i.test(name);

@@ -3,18 +3,20 @@ import { GatewayCloseCodes, GatewayIntentBits, Routes } from 'discord.js';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
+import { DIRECT, type Network } from '../../../base/network/network.ts';
 import type { Connection } from '../../connection.ts';
 import type { DiscordDeps } from '../deps.ts';
 import { messageIntentOff, tokenRejected } from '../setup/token-and-permissions.ts';
+import { type GatewayRelay, startRelay } from './gateway-relay.ts';
 import { Shard, type ShardOptions } from './shard.ts';
 
 const { Guilds, GuildExpressions, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
-const INTENTS = Guilds | GuildExpressions | GuildMessages | DirectMessages | MessageContent;
+export const INTENTS = Guilds | GuildExpressions | GuildMessages | DirectMessages | MessageContent;
 
 /** Discord takes one new session in five seconds. */
 const BETWEEN_SESSIONS_MS = 5000;
 
-const GatewayInfo = z.object({
+export const GatewayInfo = z.object({
   url: z.url({ protocol: /^wss?$/ }),
   shards: z.number(),
   session_start_limit: z.object({
@@ -27,14 +29,14 @@ const GatewayInfo = z.object({
 
 /** Connects to the gateway, and resumes the last session where it can. */
 export class Gateway {
-  readonly #deps: DiscordDeps & { token: string; connection: Connection };
+  readonly #deps: DiscordDeps & { token: string; connection: Connection; network: Network };
   #shard: Shard | undefined;
   #session: SessionInfo | undefined;
   #info: ShardOptions['gatewayInformation'] | undefined;
   #nextSessionAt = 0;
 
-  constructor(deps: DiscordDeps, token: string, connection: Connection) {
-    this.#deps = { ...deps, token, connection };
+  constructor(deps: DiscordDeps, token: string, connection: Connection, network = DIRECT) {
+    this.#deps = { ...deps, token, connection, network };
     deps.signal.addEventListener('abort', () => void this.#shard?.destroy());
   }
 
@@ -50,8 +52,16 @@ export class Gateway {
   async connect(onConnect: () => void, onEvent: (type: string, data: unknown) => void): Promise<void> {
     const { token, connection, api, log, signal } = this.#deps;
     if (!this.#session || !this.#info) this.#info = await this.#waitForSessionStart();
+    const relay = await this.#relayTo(this.#session?.resumeURL ?? this.#info.url);
+    if (signal.aborted) relay?.close();
     signal.throwIfAborted();
-    const shard = new Shard({ token, intents: INTENTS, gatewayInformation: this.#info, session: this.#session });
+    const shard = new Shard({
+      token,
+      intents: INTENTS,
+      gatewayInformation: this.#info,
+      session: this.#session,
+      via: relay?.url,
+    });
     this.#shard = shard;
     let cameUp = false;
     let reason = 'it closed the connection or could not be reached';
@@ -75,11 +85,18 @@ export class Gateway {
     shard.connect().catch(() => {});
 
     const { code, resumable } = await shard.closed;
+    relay?.close();
     this.#session = resumable ? shard.session : undefined;
     const fatal = fatalError(code);
     if (fatal) throw fatal;
-    if (!cameUp) throw new Error(`Discord's gateway did not answer (${reason})`);
+    if (!cameUp) throw relay?.failure() ?? new Error(`Discord's gateway did not answer (${reason})`);
     if (!signal.aborted) log.info('The connection to Discord closed or stopped answering its heartbeat; reconnecting');
+  }
+
+  async #relayTo(url: string): Promise<GatewayRelay | undefined> {
+    const { network } = this.#deps;
+    const route = network.proxyFor(url) && (await network.socketRoute());
+    return route && startRelay(url, route);
   }
 
   /** Waits until a new session may start. Discord resets the token of a bot that starts too many in a day. */

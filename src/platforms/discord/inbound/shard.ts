@@ -19,6 +19,8 @@ interface ShardClose {
 
 export interface ShardOptions extends Pick<FetchingStrategyOptions, 'token' | 'intents' | 'gatewayInformation'> {
   session: SessionInfo | undefined;
+  /** The address to connect to, in place of the gateway's and the session's own. */
+  via?: string;
 }
 
 interface Socket {
@@ -41,14 +43,18 @@ export class Shard extends WebSocketShard {
   closing = false;
   #probeTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor({ session, ...options }: ShardOptions) {
+  constructor({ session, via, ...options }: ShardOptions) {
     const state = { session };
+    const gatewayInformation = { ...options.gatewayInformation, ...(via && { url: via }) };
     super(
       {
-        options: { ...DefaultWebSocketManagerOptions, ...options, shardCount: 1 },
-        retrieveSessionInfo: () => state.session ?? null,
+        options: { ...DefaultWebSocketManagerOptions, ...options, gatewayInformation, shardCount: 1 },
+        retrieveSessionInfo: () => (state.session ? { ...state.session, ...(via && { resumeURL: via }) } : null),
         updateSessionInfo(_shard, next) {
-          if (next) state.session = next;
+          if (!next) return;
+          // With each event, the SDK hands back the address that it was given above.
+          const resumeURL = next.resumeURL === via ? state.session?.resumeURL : undefined;
+          state.session = { ...next, ...(resumeURL && { resumeURL }) };
         },
         waitForIdentify: async () => {},
       },

@@ -1,4 +1,6 @@
 import { messageOf } from '../../../base/errors.ts';
+import type { Network } from '../../../base/network/network.ts';
+import { proxyErrorIn } from '../../../base/network/proxy-errors.ts';
 import type { Attachment } from '../../../router/model/chat.ts';
 
 const FILE_HOST = 'https://files.slack.com';
@@ -7,19 +9,21 @@ const PAGE_OPENING = /^\s*<(?:!doctype html|html)/i;
 /** Streams an attachment from Slack's file host, or from the server that stands in for Slack at `apiUrl`. */
 export async function download(
   { url, bytes }: Attachment,
-  { botToken, apiUrl }: { botToken: string; apiUrl: string },
+  { botToken, apiUrl, network }: { botToken: string; apiUrl: string; network: Network },
   signal: AbortSignal,
 ): Promise<AsyncIterable<Uint8Array>> {
   if (!URL.canParse(url)) throw new Error('is not available from Slack. Attach it again.');
   if (![FILE_HOST, new URL(apiUrl).origin].includes(new URL(url).origin))
     throw new Error('is stored outside Slack. Attach the file itself.');
   // `fetch` drops this header when a redirect leaves the origin.
-  const response = await fetch(url, { headers: { authorization: `Bearer ${botToken}` }, signal }).catch(
-    (error: unknown) => {
+  const response = await network
+    .fetch(url, { headers: { authorization: `Bearer ${botToken}` }, signal })
+    .catch((error: unknown) => {
       signal.throwIfAborted();
-      throw new Error(`Slack did not answer (${messageOf((error as Error).cause ?? error)}). Attach it again.`);
-    },
-  );
+      const reason =
+        proxyErrorIn(error)?.message ?? `Slack did not answer (${messageOf((error as Error).cause ?? error)})`;
+      throw new Error(`${reason}. Attach it again.`);
+    });
   if (!response.ok || !response.body) {
     await response.body?.cancel();
     throw new Error(`Slack answered HTTP ${response.status}. Attach it again.`);

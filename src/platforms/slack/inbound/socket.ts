@@ -1,6 +1,7 @@
 import { SocketModeReceiver } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import { DIRECT, type Network } from '../../../base/network/network.ts';
 import type { Connection } from '../../connection.ts';
 import type { PlatformClock } from '../../platform-clock.ts';
 import { BAD_TOKEN, clientOptions, SlackError, sdkLogger, TIMEOUT_MS, toSlackError } from '../api.ts';
@@ -16,10 +17,11 @@ export interface SlackEnvelope {
 interface SocketOptions {
   appToken: string;
   apiUrl: string;
+  network?: Network;
   time: PlatformClock;
   log: Logger;
   connection: Connection;
-  onConnect(): void;
+  onConnect(connections: number): void;
   onEnvelope(envelope: SlackEnvelope): void;
 }
 
@@ -34,13 +36,15 @@ const ControlFrame = z.object({
  * reconnecting is off: that turns a revoked token or a network error into an unhandled rejection.
  */
 export async function runSocket(options: SocketOptions): Promise<void> {
-  const { appToken, apiUrl, time, log, connection } = options;
+  const { appToken, apiUrl, network = DIRECT, time, log, connection } = options;
   const { signal } = connection;
+  const route = await network.socketRoute();
   const { client } = new SocketModeReceiver({
     appToken,
+    dispatcher: route?.dispatcher,
     logger: sdkLogger(log),
     autoReconnectEnabled: false,
-    installerOptions: { clientOptions: clientOptions(apiUrl, signal, time) },
+    installerOptions: { clientOptions: clientOptions(apiUrl, signal, time, network) },
   });
   const disconnect = (): void => void client.disconnect();
   // The SDK would wait for Slack's greeting for ever. Like its heartbeat, this runs on real time.
@@ -57,7 +61,7 @@ export async function runSocket(options: SocketOptions): Promise<void> {
     connection.aliveAt = time.now();
     const connections = control.num_connections ?? 1;
     if (connections > 1) log.warn(sharedAppWarning(connections, connection.everConnected));
-    options.onConnect();
+    options.onConnect(connections);
   });
   // Bolt's `App` acknowledges an event before any listener has stored it, so envelopes are taken from the receiver.
   client.on('slack_event', (envelope: SlackEnvelope) => options.onEnvelope(envelope));
@@ -69,12 +73,14 @@ export async function runSocket(options: SocketOptions): Promise<void> {
     await lost;
   } catch (cause) {
     if (reason === 'link_disabled') throw socketModeOff();
-    if (cause === undefined) throw new SlackError('unclear', '', 'The socket closed before Slack had greeted it');
-    const error = toSlackError(cause);
+    const failure = route?.failure() ?? cause;
+    if (failure === undefined) throw new SlackError('unclear', '', 'The socket closed before Slack had greeted it');
+    const error = toSlackError(failure);
     throw BAD_TOKEN.test(error.code) || error.code === 'missing_scope' ? appTokenRejected(error.code) : error;
   } finally {
     clearTimeout(deadline);
     unwatch?.();
+    route?.close();
     signal.removeEventListener('abort', disconnect);
   }
   if (signal.aborted) return;

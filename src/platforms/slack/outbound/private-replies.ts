@@ -1,7 +1,7 @@
 import type { Person, Place } from '../../../router/model/chat.ts';
 import type { BotMessage, View } from '../../../router/model/views.ts';
 import { splitView } from '../../split-message.ts';
-import { postToUrl, type SlackApi } from '../api.ts';
+import type { SlackApi } from '../api.ts';
 import { SIZES } from '../limits.ts';
 import { renderings, type SlackPayload } from './render.ts';
 import { firstAccepted, NO_UNFURL } from './send.ts';
@@ -21,7 +21,7 @@ export async function respond(
 ): Promise<void> {
   const privately = { response_type: 'ephemeral', replace_original: false, thread_ts: place.thread, ...NO_UNFURL };
   const send = (payload: SlackPayload): Promise<void> =>
-    postToUrl(url, 'application/json', JSON.stringify({ ...payload, ...privately }), closing);
+    api.postToUrl(url, 'application/json', JSON.stringify({ ...payload, ...privately }), closing);
   for (const part of splitView(message, SIZES)) {
     await firstAccepted(renderings(part, place), send).catch(() => postEphemeralPart(api, place, person, part));
   }

@@ -2,7 +2,7 @@ import { type Clock, sleep } from '../../../base/clock.ts';
 import type { Place } from '../../../router/model/chat.ts';
 import type { Upload } from '../../../router/model/views.ts';
 import { shorten } from '../../cut-text.ts';
-import { isRefusal, postToUrl, type SlackApi, SlackError } from '../api.ts';
+import { isRefusal, type SlackApi, SlackError } from '../api.ts';
 import { LIMITS } from '../limits.ts';
 import { type NameAndAvatar, namesAndAvatars } from './name-and-avatar.ts';
 import { PLACE_ERRORS } from './send.ts';
@@ -49,7 +49,7 @@ async function share(
     files.getUploadURLExternal({ filename: fileName, length: content.length }),
   );
   if (!url || !file) throw new SlackError('refused', '', 'Slack did not say where to send the file');
-  await postToUrl(url, 'application/octet-stream', content, signal, UPLOAD_TIMEOUT_MS);
+  await api.postToUrl(url, 'application/octet-stream', content, signal, UPLOAD_TIMEOUT_MS);
   const text = { type: 'plain_text', text: shorten(caption, LIMITS.footer), emoji: false };
   // The SDK's types lack the name and the icon, which the method's documentation lists.
   await api((client) =>
