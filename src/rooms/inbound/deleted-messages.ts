@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Place } from '../../router/model/chat.ts';
+import type { Entry } from '../../router/state.ts';
 import { LogDamaged } from '../../store/room-log.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
@@ -12,23 +13,27 @@ export async function eraseMessage(
   message: string,
 ): Promise<void> {
   const { store, log } = services;
-  const eraseIn = async (id: string, n: number | undefined): Promise<void> => {
-    if (n === undefined) return;
+  const eraseIn = async (id: string): Promise<void> => {
     const room = registry.openById(id) ?? (await registry.loadEnded(channel, { id }));
-    const entry = await room?.entry(n);
-    if (entry) await room?.submit({ type: 'deleted', entry });
+    const copies = (await room?.entries(Infinity))?.filter((entry) => goesWith(entry, message)) ?? [];
+    // Newest first, since the room names only the first, and a message follows what it quotes.
+    for (const entry of copies.reverse()) await room?.submit({ type: 'deleted', entry });
   };
   // One room that is damaged or being removed must not keep the message in the others.
-  const skipUnreadable = (error: unknown): void => {
+  const skipUnreadable = (error: unknown): undefined => {
     if (!(error instanceof Refusal || error instanceof LogDamaged)) throw error;
     log.warn({ err: error }, 'A room that may hold a deleted message cannot be read');
   };
-  await findStoredMessage(store, channel, message)
-    .then((stored) => stored && eraseIn(stored.room, stored.entry))
-    .catch(skipUnreadable);
+  const stored = await findStoredMessage(store, channel, message).catch(skipUnreadable);
+  const rooms = new Set([...(stored ? [stored.room] : []), ...(await store.roomsWithCopy(channel, message))]);
   for (const id of await store.roomsWithContext(channel)) {
     await setImmediate();
-    const firstBatch = store.log(id).batch(1);
-    await firstBatch.then((batch) => eraseIn(id, entryIn(batch, message))).catch(skipUnreadable);
+    if (entryIn(await store.log(id).batch(1).catch(skipUnreadable), message) !== undefined) rooms.add(id);
   }
+  for (const id of rooms) await eraseIn(id).catch(skipUnreadable);
+}
+
+/** What a message brought from another channel goes with it. What it quotes from its own has a deletion of its own. */
+function goesWith({ message, quoted }: Entry, deleted: string): boolean {
+  return (message ?? quoted?.in) === deleted;
 }

@@ -2,7 +2,7 @@ import { flowLibrary } from '../../config/flow-files/library.ts';
 import type { ChatRequest, Inbox } from '../../platforms/platform.ts';
 import { helpMessage } from '../../router/commands/parser.ts';
 import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
-import { channelOf, type Message, type Person, type Place } from '../../router/model/chat.ts';
+import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
@@ -19,7 +19,11 @@ import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
 import { eraseMessage } from './deleted-messages.ts';
 import { AccessDenied, DeniedPeople } from './denied-people.ts';
-import { editMessage } from './edited-messages.ts';
+import { asksAnew, editMessage } from './edited-messages.ts';
+import { hintAtEndedRoom, reopenForReply } from './ended-rooms.ts';
+import { contextForOpenRoom, type Gathered, withWarning } from './context.ts';
+import { quoteOf } from './quotes.ts';
+import { isThanks } from '../../router/text/thanks.ts';
 import { checkLength, classifyInput, InputLimits, Overload } from './input-limits.ts';
 import { runMessageMiddleware } from './middleware.ts';
 import { type ParsedInput, parseInput } from './parse-input.ts';
@@ -41,14 +45,17 @@ export class Dispatcher {
     this.#deniedPeople = new DeniedPeople(deps.services);
   }
 
-  /** Handles a message, and resolves to whether it concerned the bot. `fetched` marks a message that was read from history. */
-  async message(message: Message, fetched = false): Promise<boolean> {
+  /**
+   * Handles a message, and resolves to whether it concerned the bot. `fetched` marks a message that was read from history.
+   * `once` tells a repeat, if the message's own cause does not.
+   */
+  async message(message: Message, fetched = false, once?: string): Promise<boolean> {
     const { registry, sender } = this.#deps;
     const { place, author, id } = message;
     if (message.fromBot) return false;
     const room = await registry.openAt(place);
-    const addressed = message.mentionsBot || message.direct;
-    if (!addressed && !room) return false;
+    const addressed = message.mentionsBot || message.direct || (message.repliesToBot && !isThanks(message.text));
+    if (!addressed && !room) return hintAtEndedRoom(this.#deps, message);
     const cause = messageCause(place, id);
     const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
     const work = async (): Promise<BotMessage | undefined> => {
@@ -63,30 +70,35 @@ export class Dispatcher {
     };
     // The author of a fetched message was told when it first failed.
     const ifUnstored = fetched ? null : 'Your message is read by itself once it can be stored.';
-    await this.#handleOnce(cause, answer, work, ifUnstored);
+    await this.#handleOnce(once ?? cause, answer, work, ifUnstored);
     return true;
   }
 
   /** Handles a slash command, or a click on the button whose action is `text`. */
-  async request(kind: 'command' | 'click', request: ChatRequest, text: string): Promise<void> {
-    const { sender, services } = this.#deps;
-    const { id, place, author, direct } = request;
+  request(kind: 'command' | 'click', request: ChatRequest, text: string): Promise<void> {
     const action = kind === 'click' ? parseAction(text) : undefined;
-    const cause = `request/${place.platform}/${id}`;
-    const answer = (view: BotMessage): void => sender.respondPrivately((masked) => request.respond(masked), view);
-    const work = async (): Promise<BotMessage | undefined> => {
-      const denied = await accessDenial(this.#deps, request, action !== undefined && needsApprover(action));
-      if (denied) throw this.#deniedPeople.denyRequest(author, cause, denied);
-      const flags = { direct, fromBot: false, mentionsBot: true, opensWithMention: false };
-      const input = parseInput(kind, { id, place, author, at: services.clock.now(), text, ...flags });
+    return this.#handleRequest(request, action !== undefined && needsApprover(action), async (message, cause) => {
+      const input = parseInput(kind, { ...message, text });
       const mayAnswer = this.#admit(input, undefined);
       const view = await this.#route(input, undefined, cause);
       return mayAnswer ? view : undefined;
-    };
-    // The platform has acknowledged the request already and will not send it again; its author has been told.
-    await this.#handleOnce(cause, answer, work).catch((err: unknown) =>
-      services.log.error({ err }, 'A command or click was not carried out'),
-    );
+    });
+  }
+
+  /** Handles "Ask the agents": the room that the message belongs to takes it, or else a new one in its thread. */
+  askAbout(request: ChatRequest, target: Message): Promise<void> {
+    const { registry } = this.#deps;
+    return this.#handleRequest(request, false, async (asking, cause) => {
+      const { id, place } = target;
+      const room = await registry.openAt({ ...place, thread: request.direct ? place.thread : (place.thread ?? id) });
+      const quotes = [quoteOf('reply', target), ...(target.quotes ?? []).filter(({ how }) => how !== 'reply')];
+      const where = room?.state.place.thread === undefined ? place : room.state.place;
+      const message = { ...asking, id, place: where, text: 'Look into this message.', replyTo: id, quotes };
+      this.#admit({ kind: 'message', message }, room);
+      if (room) return this.#routeMessage({ kind: 'message', message }, room, cause);
+      const title = target.text.trim().split('\n', 1)[0];
+      return this.#opener.start({ message, visible: true, choices: {}, thread: !request.direct, title }, cause);
+    });
   }
 
   /**
@@ -108,14 +120,13 @@ export class Dispatcher {
     return answer;
   }
 
-  async askAbout({ id, author, direct }: ChatRequest, target: Message): Promise<void> {
-    const flags = { direct, fromBot: false, mentionsBot: true, opensWithMention: false };
-    const at = this.#deps.services.clock.now();
-    await this.message({ id, place: target.place, author, at, text: 'Look into this.', replyTo: target.id, ...flags });
-  }
-
-  edited({ place, id, text }: Message): Promise<void> {
-    return editMessage(this.#deps, channelOf(place), id, text);
+  /** Resolves to whether the edit made the message one for the bot. */
+  async edited(message: Message): Promise<boolean> {
+    const { place, id, editedAt = 0 } = message;
+    if (await asksAnew(this.#deps, message))
+      return this.message({ ...message, at: editedAt }, false, `${messageCause(place, id)}/edited/${editedAt}`);
+    await editMessage(this.#deps, message);
+    return false;
   }
 
   async deleted(channel: Place, message: string): Promise<void> {
@@ -144,6 +155,27 @@ export class Dispatcher {
     }[kind];
   }
 
+  async #handleRequest(
+    request: ChatRequest,
+    toApprove: boolean,
+    work: (message: Message, cause: string) => Promise<BotMessage | undefined>,
+  ): Promise<void> {
+    const { sender, services } = this.#deps;
+    const { id, place, author, direct, links } = request;
+    const cause = `request/${place.platform}/${id}`;
+    const answer = (view: BotMessage): void => sender.respondPrivately((masked) => request.respond(masked), view);
+    const checked = async (): Promise<BotMessage | undefined> => {
+      const denied = await accessDenial(this.#deps, request, toApprove);
+      if (denied) throw this.#deniedPeople.denyRequest(author, cause, denied);
+      const flags = { direct, fromBot: false, mentionsBot: true, opensWithMention: false };
+      return work({ id, place, author, at: services.clock.now(), text: '', links, ...flags }, cause);
+    };
+    // The platform has acknowledged the request already and will not send it again; its author has been told.
+    await this.#handleOnce(cause, answer, checked).catch((err: unknown) =>
+      services.log.error({ err }, 'A command or click was not carried out'),
+    );
+  }
+
   /** Throws an `Overload` for an input that is over a limit. Returns whether to answer the input. */
   #admit(input: ParsedInput, room: Room | undefined): boolean {
     return this.#inputLimits.admit(input.message, classifyInput(input, room?.state), room?.state);
@@ -162,7 +194,7 @@ export class Dispatcher {
 
   async #routeMessage(
     { message, parsed }: ParsedInput & { kind: 'message' },
-    room: Room | undefined,
+    open: Room | undefined,
     cause: string,
   ): Promise<BotMessage | undefined> {
     const { sender, background, services } = this.#deps;
@@ -170,9 +202,9 @@ export class Dispatcher {
     checkLength(text);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const slash = text.trimStart().startsWith('/');
-    const intended = command && (slash || this.#commands.isIntended(command, room));
+    const intended = command && (slash || this.#commands.isIntended(command, open));
     const age = services.clock.now() - message.at;
-    if (age > TOO_LATE_MS && (intended || !room)) {
+    if (age > TOO_LATE_MS && (intended || !open)) {
       const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
       if (this.#inputLimits.isFirstNotice(`late/${place.channel}`, message.author))
         background.add(sender.announce(place, { ...notice(late), ping: [message.author] }));
@@ -181,6 +213,7 @@ export class Dispatcher {
     if (parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#commands.isFlow(parsed.subject)))
       return notice(parsed.error);
     if (intended) return this.#commands.command(command, message, true, cause);
+    const room = open ?? (await reopenForReply(this.#deps, message));
     if (!room)
       return !message.to && /^help[.!?]?$/i.test(text.trim())
         ? helpMessage(place)
@@ -189,7 +222,7 @@ export class Dispatcher {
     if (!(await mayUse(this.#deps, message, room.state.settings))) {
       // Others in the channel talk among themselves, but someone who has written in the room expects an answer.
       const wasMember = room.state.members.some(({ id }) => id === message.author.id);
-      const addressed = message.mentionsBot || message.direct;
+      const addressed = message.mentionsBot || message.direct || message.repliesToBot;
       if (addressed || (wasMember && this.#inputLimits.isFirstNotice(`left-out/${room.state.id}`, message.author)))
         throw leftOutRefusal(message);
       return undefined;
@@ -197,9 +230,11 @@ export class Dispatcher {
     const target = replyTo === undefined ? undefined : await services.store.trace(messageCause(place, replyTo));
     // No plugin may stand between a person and stopping a turn.
     const stops = !message.to && age <= TOO_LATE_MS && room.state.turns.length > 0 && isStop(text);
-    const passed = stops ? message : await runMessageMiddleware(services, message, room.state.id);
+    const { warning, ...gathered }: Gathered = stops
+      ? { message, context: [] }
+      : await contextForOpenRoom(this.#deps, await runMessageMiddleware(services, message, room.state.id), room);
     const repliesTo = target?.room === room.state.id ? target.seat : undefined;
-    return room.submit({ type: 'message', message: passed, repliesTo }, cause);
+    return withWarning(await room.submit({ type: 'message', ...gathered, repliesTo }, cause), warning);
   }
 
   /** Runs `work` unless its cause has been handled. `ifUnstored` is what the author is told if the store fails. */

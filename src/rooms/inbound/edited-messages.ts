@@ -1,30 +1,44 @@
-import type { Place } from '../../router/model/chat.ts';
+import { findCommand } from '../../router/commands/parser.ts';
+import { channelOf, type Message } from '../../router/model/chat.ts';
+import { messageCause } from '../../store/store.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { mayUse } from './access.ts';
+import { contextForEdit } from './context.ts';
 import { runEditMiddleware } from './middleware.ts';
 import { findStoredMessage } from './stored-messages.ts';
 
-/** Gives the new text of a chat message to the open room that stored the message. Call it in the channel's lane. */
-export async function editMessage(deps: InboundDeps, channel: Place, message: string, text: string): Promise<void> {
-  const { registry, sender, background, services } = deps;
-  const stored = await findStoredMessage(services.store, channel, message);
+/** Gives a chat message's new text and previews to the open room that stored it. Call it in the channel's lane. */
+export async function editMessage(deps: InboundDeps, message: Message): Promise<void> {
+  const { registry, sender, services } = deps;
+  const { id, place, author, text, editedAt, quotes = [], links = [] } = message;
+  const stored = await findStoredMessage(services.store, channelOf(place), id);
   const room = registry.openById(stored?.room);
   const entry = stored && (await room?.entry(stored.entry));
-  if (!room || !entry) return;
-  // The transcript has only the author's name, which two people may share, and which may have changed since.
-  const { members, settings } = room.state;
-  const namesakes = members.filter(({ name }) => name === entry.name);
-  for (const author of namesakes.length > 0 ? namesakes : members)
-    if (!(await mayUse(deps, { author, place: channel }, settings))) return;
+  if (!room || !entry || !(await mayUse(deps, message, room.state.settings))) return;
   try {
-    const typed = text && (await runEditMiddleware(services, room.state, entry, text));
-    await room.submit({ type: 'edited', entry, typed });
+    if (editedAt !== undefined || quotes.length === 0) {
+      const typed = text && (await runEditMiddleware(services, room.state, entry, text));
+      await room.submit({ type: 'edited', entry, typed });
+    }
+    const { context = [] } = quotes.length + links.length > 0 ? await contextForEdit(deps, message, room) : {};
+    if (context.length > 0) await room.submit({ type: 'previewed', entry, message, context });
   } catch (error) {
-    const view = refusalNotice(error);
-    const place = { ...channel, thread: entry.thread };
-    const [author, namesake] = namesakes;
-    if (author && !namesake) sender.postPrivately(place, author, view);
-    else background.add(sender.announce(place, { ...view, text: `${entry.name}: ${view.text}` }));
+    sender.postPrivately(place, author, refusalNotice(error));
   }
+}
+
+/**
+ * Whether an edit addresses the bot with a message that has had no effect so far. If a room has its earlier text, that
+ * is recorded, as the message's trace is about to lead elsewhere.
+ */
+export async function asksAnew({ services: { store } }: InboundDeps, message: Message): Promise<boolean> {
+  const { id, place, text, mentionsBot, editedAt } = message;
+  if (!mentionsBot || editedAt === undefined) return false;
+  if ((await store.trace(messageCause(place, id)))?.room === undefined) return true;
+  const stored = await findStoredMessage(store, place, id);
+  // It was a command, which must not run twice.
+  if (!stored) return findCommand(text, true) === undefined;
+  if (stored.aside) await store.addCopy(place, id, stored.room);
+  return stored.aside;
 }

@@ -2,7 +2,7 @@ import type { AgentEvent } from '../../agents/agent.ts';
 import { ShuttingDown } from '../../platforms/platform.ts';
 import type { MiddlewareResult, Plugins } from '../../plugins/plugins.ts';
 import type { Message as PluginMessage } from '../../plugins/types.ts';
-import type { Message, Place } from '../../router/model/chat.ts';
+import type { ContextMessage, Message, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { Entry, RoomState } from '../../router/state.ts';
 import { Refusal } from '../refusal.ts';
@@ -56,13 +56,13 @@ export async function runEditMiddleware(
 }
 
 /**
- * Runs on the earlier messages that a room opens with. Their authors asked nothing of the bot, so only the transcript says
- * what is left out. `warning` tells the person who opens the room that a plugin failed.
+ * Runs on earlier and quoted messages. Their authors asked nothing of the bot, so only the transcript says what is left
+ * out. `warning` tells the person who brought them that a plugin failed.
  */
 export async function runContextMiddleware(
   { plugins }: Services,
-  messages: Message[],
-): Promise<{ context: Message[]; warning?: BotMessage }> {
+  messages: ContextMessage[],
+): Promise<{ context: ContextMessage[]; warning?: BotMessage }> {
   if (!plugins?.hasMiddleware) return { context: messages };
   const failures: string[] = [];
   const context = await Promise.all(

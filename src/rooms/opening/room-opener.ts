@@ -8,15 +8,14 @@ import type { RoomChoices } from '../../router/state.ts';
 import { LONGEST_TARGET } from '../../router/text/prompt.ts';
 import { budgetWords, isAbove } from '../../router/turns/budget.ts';
 import { checkRoomAccess, mayApprove, mayUse, usableWorkspaces } from '../inbound/access.ts';
-import { runContextMiddleware, runMessageMiddleware } from '../inbound/middleware.ts';
+import { contextForNewRoom, withWarning } from '../inbound/context.ts';
+import { runMessageMiddleware } from '../inbound/middleware.ts';
 import type { Room } from '../loop/room.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { setUpFlowWithTarget } from './flow-setup.ts';
 import { configuredBudget, optionsFor, setUpRoom } from './room-setup.ts';
 
-const CHANNEL_CONTEXT = 20;
-const THREAD_CONTEXT = 200;
 const MAX_PENDING_STARTS = 100;
 
 /** A request to open a room. */
@@ -27,6 +26,8 @@ export interface StartRequest {
   visible: boolean;
   choices: RoomChoices;
   thread?: boolean;
+  /** The name of a new thread, in place of the message's text. */
+  title?: string;
   run?: FlowRequest;
 }
 
@@ -75,14 +76,14 @@ export class RoomOpener {
       });
     }
 
-    const earlier = start.visible && !message.direct ? await this.#fetchContext(message) : [];
-    const { context, warning } = await runContextMiddleware(services, earlier);
+    const wanted = { earlier: start.visible && !message.direct, settings: setup.settings };
+    const { message: first, context, warning } = await contextForNewRoom(this.#deps, message, wanted);
     const place = threaded ? await this.#openThread({ ...start, message }) : message.place;
     const answer = await registry.open(
-      { place, ...setup, liftedBudget, context, message: { ...message, place, text } },
+      { place, ...setup, liftedBudget, context, message: { ...first, place, text } },
       cause,
     );
-    return answer && warning ? { ...answer, text: `${warning.text}\n${answer.text}` } : (answer ?? warning);
+    return withWarning(answer, warning);
   }
 
   /** Carries out a pending start. `room` is the room that was in the way, if it is still open. */
@@ -138,24 +139,14 @@ export class RoomOpener {
     ]);
   }
 
-  async #openThread({ message, visible }: StartRequest): Promise<Place> {
+  async #openThread({ message, visible, title: given }: StartRequest): Promise<Place> {
     const { sender, services } = this.#deps;
-    const title = services.mask(message.text) || 'New room';
+    const title = services.mask(given || message.text) || 'New room';
     if (visible) return sender.platform.openThread(message.place, message.id, title);
     const view = { ...notice(`${message.author.name} opened a room in this thread.`), title };
     const anchor = await sender.announce(message.place, view);
     if (anchor.message === undefined) throw new Refusal(`The thread could not be started: ${anchor.refusal}`);
     return sender.platform.openThread(message.place, anchor.message, title);
-  }
-
-  async #fetchContext({ place, id }: Message): Promise<Message[]> {
-    const { sender, services } = this.#deps;
-    try {
-      return await sender.platform.context(place, id, place.thread === undefined ? CHANNEL_CONTEXT : THREAD_CONTEXT);
-    } catch (error) {
-      services.log.warn({ err: error }, 'The room opens without earlier messages, which could not be fetched');
-      return [];
-    }
   }
 }
 

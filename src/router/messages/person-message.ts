@@ -5,16 +5,18 @@ import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
-import { isOutsider, type Message, type Person } from '../model/chat.ts';
-import { type Call, type Member, type RoomState, seatOf, type UnsentMessage, type WaitForPerson } from '../state.ts';
+import { type ContextMessage, isOutsider, type Message, type Person } from '../model/chat.ts';
+import { type Call, type Entry, type Member, type RoomState, seatOf, type UnsentMessage, type WaitForPerson } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { readMarkers } from '../text/markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from '../text/names.ts';
 import { isThanks } from '../text/thanks.ts';
+import { tellLeftOut } from '../turns/file-posts.ts';
 import { dropUnsentMessages, holdWords, releaseHold } from '../turns/floor.ts';
 import { echoToChannel, reportUnknown } from '../turns/posts.ts';
 import { calls, enqueue, modeCalls } from '../turns/queue.ts';
 import { returnCheckToAuthor } from '../workspace/checks.ts';
+import { addContext, hasContent } from './context.ts';
 
 /** A request that waited this long for the bot to come back may no longer be wanted. */
 export const TOO_LATE_MS = 60 * 60_000;
@@ -29,13 +31,14 @@ interface Route {
 }
 
 /** Routes a person's message. Access and commands have been dealt with by now. */
-export function onMessage(draft: Draft, message: Message, repliesTo?: string): void {
-  const { author, place, text, to, attachments = [] } = message;
+export function onMessage(draft: Draft, message: Message, context: ContextMessage[] = [], repliesTo?: string): void {
+  const { author, place, text, to } = message;
   const directions = to ? '' : text;
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
   if (isRunning(draft.state) && !late && isStop(directions)) return stop(draft, author, place);
-  if (text.trim() === '' && attachments.length === 0)
+  addContext(draft, context, message);
+  if (!hasContent(message, context))
     return draft.replyPrivately('This room is open. Write what you need, or try `/room help`.');
 
   if (runningFlow(draft.state)) return onFlowMessage(draft, message, late);
@@ -99,7 +102,19 @@ function addToTranscript(draft: Draft, message: Message, aside: boolean): number
   const entry = draft.addEntry({ at, from: 'person', name: author.name, ...said });
   if (isOutsider(author)) echoToChannel(draft, message);
   if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender: author, attachments });
+  tellLeftOut(draft, message, aside);
   return entry;
+}
+
+/** Takes in the previews that came after their message. One of a chat message is the request itself, so it is handed to the turn. */
+export function onPreviewed(draft: Draft, { n, aside }: Entry, message: Message, context: ContextMessage[]): void {
+  addContext(draft, context, message);
+  const { author: asker, place, editedAt } = message;
+  const readers = draft.state.turns.filter(({ dispatched }) => dispatched && dispatched.upTo >= n);
+  const matters = !aside && editedAt === undefined && context.some(({ quoted }) => quoted?.source !== undefined);
+  if (!matters || readers.length === 0 || runningFlow(draft.state)) return;
+  const unsent = { entry: draft.state.entries, asker, place, seats: readers.map(({ call }) => call.seat) };
+  applyDirection(draft, unsent, false, `The preview of ${asker.name}'s link arrived during the turn.`);
 }
 
 /** Sends the agents a message that woke nobody. */

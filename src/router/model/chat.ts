@@ -60,6 +60,23 @@ export interface Quote extends Pick<Message, 'text' | 'attachments' | 'leftOut'>
   source?: MessageRef;
 }
 
+/** Says that a person pointed at a message, `in` the message of theirs with that id. */
+export interface Quoted {
+  how: Quote['how'];
+  by: string;
+  in: string;
+  /** Tells one original from another. */
+  source?: string;
+}
+
+/** What anyone wrote, on its way to agents as untrusted context. Its `attachments` are to be fetched. */
+export interface ContextMessage extends Pick<Message, 'place' | 'at' | 'text' | 'attachments'> {
+  /** Absent unless the message is in the room's channel. */
+  id?: string;
+  author: Pick<Person, 'name'>;
+  quoted?: Quoted;
+}
+
 /** Starts the id of someone who writes through the control API, and whom no platform knows. */
 export const OUTSIDER = 'outside:';
 /** The platform of rooms that are in no chat service. */

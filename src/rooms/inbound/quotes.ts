@@ -1,0 +1,92 @@
+import { DeliveryError } from '../../platforms/platform.ts';
+import type { ContextMessage, Message, MessageRef, Quote } from '../../router/model/chat.ts';
+import { messageCause } from '../../store/store.ts';
+import type { PlatformDeps } from '../platform-deps.ts';
+
+/** Each costs a few calls to the platform, while the channel waits. */
+const MAX_LINKS = 5;
+const VERBS: Record<Quote['how'], string> = { reply: 'replied to', forward: 'forwarded', link: 'linked' };
+
+/** A message for agents, before it is decided which of its files are fetched. */
+export type FoundMessage = ContextMessage & Pick<Message, 'leftOut'>;
+
+/**
+ * Reads what a person's message replies to, forwards and links to. `known` tells the sources that need no reading.
+ * Resolves also to what could not be read.
+ */
+export async function readQuotes(
+  deps: PlatformDeps,
+  message: Message,
+  known: (source: MessageRef) => boolean,
+): Promise<{ found: FoundMessage[]; leftOut: string[] }> {
+  const { place, replyTo, quotes = [], links = [] } = message;
+  const carried = quotes.filter(({ source }) => !source || !known(source));
+  const seen = new Set(quotes.flatMap(({ source }) => (source ? [keyOf(source)] : [])));
+  const isNew = (source: MessageRef): boolean => !known(source) && !seen.has(keyOf(source)) && !!seen.add(keyOf(source));
+  const replies = (replyTo === undefined ? [] : [{ place, id: replyTo }]).filter(isNew);
+  const linked = links.filter(isNew);
+  const results = await Promise.all([
+    ...replies.map((source) => fetchQuote(deps, message, 'reply', source)),
+    ...carried.map(async (quote) => [quoted(await withAuthor(deps, message, quote), message)]),
+    ...linked.slice(0, MAX_LINKS).map((source) => fetchQuote(deps, message, 'link', source)),
+  ]);
+  const tooMany = linked.length > MAX_LINKS ? [`the linked messages after the first ${MAX_LINKS}`] : [];
+  return {
+    found: results.flatMap((result) => (typeof result === 'string' ? [] : result)),
+    leftOut: [...results.filter((result) => typeof result === 'string'), ...tooMany],
+  };
+}
+
+/** What a message forwards or previews. The message that it replies to is not its content. */
+export function carriedBy(message: Message): FoundMessage[] {
+  return (message.quotes ?? []).filter(({ how }) => how !== 'reply').map((quote) => quoted(quote, message));
+}
+
+export function quoteOf(how: Quote['how'], { place, id, author, text, attachments, leftOut }: Message): Quote {
+  return { how, author: author.name, text, attachments, leftOut, source: { place, id } };
+}
+
+export function quoted({ how, author = 'unknown', source, ...content }: Quote, by: Message): FoundMessage {
+  const { place, at } = by;
+  return {
+    ...content,
+    // Only a deletion in this channel reaches the room.
+    id: source?.place.channel === place.channel ? source.id : undefined,
+    place,
+    at,
+    author: { name: author },
+    quoted: { how, by: by.author.name, in: by.id, source: source && keyOf(source) },
+  };
+}
+
+export function keyOf({ place, id }: MessageRef): string {
+  return messageCause(place, id);
+}
+
+/** Resolves to the message with what it carries, or to why it cannot be had. */
+async function fetchQuote(
+  { sender, services }: PlatformDeps,
+  by: Message,
+  how: Quote['how'],
+  source: MessageRef,
+): Promise<FoundMessage[] | string> {
+  try {
+    const target = await sender.platform.readMessage?.(source, by);
+    return target ? [quoted(quoteOf(how, target), by), ...carriedBy(target).map((each) => inside(each, by))] : [];
+  } catch (error) {
+    if (!(error instanceof DeliveryError)) throw error;
+    services.log.debug({ err: error }, 'A quoted message could not be read');
+    return `the message that ${by.author.name} ${VERBS[how]}, as ${error.message.replace(/\.$/, '')}`;
+  }
+}
+
+function inside(found: FoundMessage, { place, at, id }: Message): FoundMessage {
+  return { ...found, place, at, id: undefined, quoted: found.quoted && { ...found.quoted, in: id } };
+}
+
+/** A forward on Discord comes without its author, whom only the original tells. */
+async function withAuthor({ sender }: PlatformDeps, by: Message, quote: Quote): Promise<Quote> {
+  if (quote.author !== undefined || !quote.source) return quote;
+  const original = await sender.platform.readMessage?.(quote.source, by).catch(() => undefined);
+  return { ...quote, author: original?.author.name };
+}
