@@ -94,7 +94,7 @@ function messageItem(message: TranscriptMessage, turn: TranscriptTurn | undefine
   const { at, from, name, text, aside, next = [], done, cutOff, files, deleted } = message;
   const note = joinWithDots(
     deleted && 'this message was deleted',
-    from === 'context' && 'written before the room opened',
+    from === 'context' && 'context, not written to the room',
     from === 'room' && 'a note to the agents',
     aside && 'aside',
     files && `attached ${files.join(', ')}`,

@@ -35,7 +35,7 @@ export interface DriverTurn {
 export type Middleware = (message: Message) => Verdict | void | Promise<Verdict | void>;
 
 export interface Message {
-  /** `context` was said in the chat before the room opened, perhaps by a bot or by someone not allowed. */
+  /** `context` is an earlier or a quoted message, perhaps by a bot or by someone not allowed. */
   from: 'person' | 'agent' | 'context';
   /** The person's name, or the agent's seat. */
   name: string;

@@ -63,8 +63,15 @@ export class PlatformRooms {
           this.#catchUp.noteChannel(request.place.channel);
         }),
       click: (request, action) => this.#runRequest(request, () => this.#dispatcher.request('click', request, action)),
-      askAbout: (request, target) => this.#runRequest(request, () => this.#dispatcher.askAbout(request, target)),
-      edited: (message) => this.#runInLane(message.place, () => this.#dispatcher.edited(message)),
+      askAbout: (request, target) =>
+        this.#runRequest(request, async () => {
+          await this.#dispatcher.askAbout(request, target);
+          this.#catchUp.noteChannel(request.place.channel);
+        }),
+      edited: (message) =>
+        this.#runInLane(message.place, async () => {
+          if (await this.#dispatcher.edited(message)) this.#catchUp.noteChannel(message.place.channel);
+        }),
       deleted: (channel, message) => this.#runInLane(channel, () => this.#dispatcher.deleted(channel, message)),
       postDeleted: ({ channel }, message) => {
         for (const room of registry.openIn(channel)) room.postDeleted(message);

@@ -6,15 +6,17 @@ import { evolve } from './evolve.ts';
 import { reportInputs } from './flows/steps.ts';
 import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { onTick, postCard } from './lifecycle.ts';
+import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
 import { onEdited } from './messages/edits.ts';
-import { onMessage, recordMember } from './messages/person-message.ts';
+import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
 import { onClick } from './questions/button-handlers.ts';
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { onRequest, onTaskHost, withdrawTaskRequests } from './questions/permissions.ts';
 import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
 import { fingerprint } from './text/card.ts';
+import { withoutFileLinks } from './text/file-links.ts';
 import { briefingOf } from './text/prompt.ts';
 import { advance } from './turns/advance.ts';
 import { onReply } from './turns/agent-reply.ts';
@@ -76,13 +78,14 @@ function open({ id, place, choices, settings, seats, message, context, liftedBud
     draft.emit({ type: 'budget-granted', by: message.author, scope: 'start', what });
   }
   requestWorker(draft);
-  for (const { id: said, at, author, text } of context)
-    draft.addEntry({ at, from: 'context', name: author.name, text, message: said });
   draft.changeFloor({ rest: 'Waiting for your first message' });
   if (choices.flow)
     draft.emit({ type: 'flow', progress: { asker: message.author, place, step: 0, round: 1, phase: 'begin' } });
-  if (topic === '' && !message.attachments?.length) recordMember(draft, message, false);
-  else onMessage(draft, message);
+  if (hasContent(message, context)) onMessage(draft, message, context);
+  else {
+    addContext(draft, context, message);
+    recordMember(draft, message, false);
+  }
   advance(draft);
   postCard(draft);
   for (const note of choices.flow?.notes ?? []) draft.postNotice(place, note);
@@ -93,7 +96,9 @@ function open({ id, place, choices, settings, seats, message, context, liftedBud
 function handle(draft: Draft, input: Exclude<Input, Opening>): void {
   switch (input.type) {
     case 'message':
-      return draft.state.open ? onMessage(draft, input.message, input.repliesTo) : undefined;
+      return draft.state.open ? onMessage(draft, input.message, input.context, input.repliesTo) : undefined;
+    case 'previewed':
+      return draft.state.open ? onPreviewed(draft, input.entry, input.message, input.context) : undefined;
     case 'edited':
       return onEdited(draft, input.entry, input.typed);
     case 'deleted':
@@ -187,7 +192,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'permission':
       return onRequest(draft, turn, input.id, input.request);
     case 'finished':
-      return onReply(draft, turn, input.text, input.usage);
+      return onReply(draft, turn, withoutFileLinks(input.text, draft.state.work.checkout?.folder), input.usage);
     case 'failed':
       return onFailure(draft, turn, input);
   }

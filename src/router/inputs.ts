@@ -1,6 +1,6 @@
 import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { ButtonAction } from './model/buttons.ts';
-import type { Message, Person, Place } from './model/chat.ts';
+import type { ContextMessage, Message, Person, Place } from './model/chat.ts';
 import type { FileCopy } from './model/file-copies.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
@@ -14,9 +14,10 @@ import type { SharedBudgets } from './turns/budget.ts';
 export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. */
-  | { type: 'message'; message: Message; repliesTo?: string }
+  | { type: 'message'; message: Message; context?: ContextMessage[]; repliesTo?: string }
   /** For an edit and a deletion, `entry` is the message as the transcript has it now. */
   | { type: 'edited'; entry: Entry; typed: string }
+  | { type: 'previewed'; entry: Entry; message: Message; context: ContextMessage[] }
   | { type: 'deleted'; entry: Entry }
   | { type: 'command'; command: RoomCommand; by: Person; place: Place }
   | { type: 'click'; action: ButtonAction; by: Person }
@@ -88,7 +89,7 @@ export interface Opening extends RoomBasics {
   type: 'open';
   /** The message's text is the topic, and may be empty. */
   message: Message;
-  context: Message[];
+  context: ContextMessage[];
   /** The config's budget, if the chosen one is above it. */
   liftedBudget?: Budget;
 }

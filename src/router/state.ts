@@ -1,7 +1,7 @@
 import type { Flow, FlowProgress } from './flows/flow.ts';
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { BudgetHold, BudgetMark, Charged, TurnLimit } from './model/budget.ts';
-import type { Attachment, Person, Place } from './model/chat.ts';
+import type { Attachment, Person, Place, Quoted } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
 import type { Evidence, Route } from './model/routes.ts';
 import type { ExportFormat, Settings } from './model/settings.ts';
@@ -133,7 +133,7 @@ export interface Member extends Person {
 export interface Entry {
   n: number;
   at: number;
-  /** `context` was said before the room opened, perhaps by a bot or someone not allowed. `room` is Roomful itself. */
+  /** `context` was not said to the room, and perhaps by a bot or someone not allowed. `room` is Roomful itself. */
   from: 'person' | 'agent' | 'context' | 'room';
   name: string;
   text: string;
@@ -149,6 +149,7 @@ export interface Entry {
   /** The turn that an agent's entry came from. */
   turn?: number;
   files?: SavedFile[];
+  quoted?: Quoted;
   /** As in `Message`. */
   pasted?: number;
 }

@@ -168,6 +168,15 @@ export class Store {
     return this.#addToIndex(contextKey(place), room, Infinity);
   }
 
+  /** The rooms that took in a copy of a message after they had opened. */
+  roomsWithCopy(place: Place, message: string): Promise<string[]> {
+    return this.#roomsUnder(`${contextKey(place)}/${message}`);
+  }
+
+  addCopy(place: Place, message: string, room: string): Promise<void> {
+    return this.#addToIndex(`${contextKey(place)}/${message}`, room, Infinity);
+  }
+
   /** Reads what became of an input. A damaged trace still shows that its cause was seen. */
   async trace(cause: string): Promise<InputTrace | undefined> {
     const trace = await this.#records.get(`trace/${cause}`, traceSchema);
@@ -264,7 +273,7 @@ export class Store {
 
   #roomsUnder(key: string): Promise<string[]> {
     return this.#index(key, ({ id, place }) =>
-      [`place/${placeKey(place)}`, contextKey(place)].includes(key) ? id : undefined,
+      key === `place/${placeKey(place)}` || `${key}/`.startsWith(`${contextKey(place)}/`) ? id : undefined,
     );
   }
 

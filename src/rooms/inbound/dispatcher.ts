@@ -6,6 +6,7 @@ import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
+import { isThanks } from '../../router/text/thanks.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { storeFailureNotice } from '../loop/decision-loop.ts';
@@ -17,17 +18,16 @@ import type { InboundDeps } from '../registry.ts';
 import { accessDenial, leftOutRefusal, mayUse, usableWorkspaces } from './access.ts';
 import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
+import { contextForOpenRoom, type Gathered, withWarning } from './context.ts';
 import { eraseMessage } from './deleted-messages.ts';
 import { AccessDenied, DeniedPeople } from './denied-people.ts';
 import { asksAnew, editMessage } from './edited-messages.ts';
 import { hintAtEndedRoom, reopenForReply } from './ended-rooms.ts';
-import { contextForOpenRoom, type Gathered, withWarning } from './context.ts';
-import { quoteOf } from './quotes.ts';
-import { isThanks } from '../../router/text/thanks.ts';
 import { checkLength, classifyInput, InputLimits, Overload } from './input-limits.ts';
 import { runMessageMiddleware } from './middleware.ts';
 import { type ParsedInput, parseInput } from './parse-input.ts';
 import { inlinePastes } from './pastes.ts';
+import { quoteOf } from './quotes.ts';
 
 /** Drops repeated and unrelated input, checks access and limits, and passes the rest to a room. Call it in the channel's lane. */
 export class Dispatcher {

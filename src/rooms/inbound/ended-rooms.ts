@@ -34,7 +34,8 @@ export async function hintAtEndedRoom(deps: InboundDeps, message: Message): Prom
   const told = `ended/${id}/${author.id}`;
   if (id === undefined || seat === undefined || (await store.trace(told))) return false;
   const room = await store.room(id);
-  if (!room || !('state' in room) || room.state.open || !(await mayUse(deps, message, room.state.settings))) return false;
+  if (!room || !('state' in room) || room.state.open || !(await mayUse(deps, message, room.state.settings)))
+    return false;
   await store.setTrace(told, { room: id });
   const words = `That room has ended, so ${seat} did not read your message. Resume it and write again, or mention the bot for a new room.`;
   sender.postPrivately(place, author, notice(words, [button('Resume', { verb: 'resume', room: id })]));

@@ -22,7 +22,8 @@ export async function readQuotes(
   const { place, replyTo, quotes = [], links = [] } = message;
   const carried = quotes.filter(({ source }) => !source || !known(source));
   const seen = new Set(quotes.flatMap(({ source }) => (source ? [keyOf(source)] : [])));
-  const isNew = (source: MessageRef): boolean => !known(source) && !seen.has(keyOf(source)) && !!seen.add(keyOf(source));
+  const isNew = (source: MessageRef): boolean =>
+    !known(source) && !seen.has(keyOf(source)) && !!seen.add(keyOf(source));
   const replies = (replyTo === undefined ? [] : [{ place, id: replyTo }]).filter(isNew);
   const linked = links.filter(isNew);
   const results = await Promise.all([

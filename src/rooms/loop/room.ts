@@ -59,6 +59,11 @@ export class Room {
     return (await this.#loop.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
   }
 
+  /** Reads the latest entries that have not been deleted, oldest first. */
+  entries(count: number): Promise<Entry[]> {
+    return this.#loop.entries(this.state.entries, { after: 0, entries: count, characters: Infinity });
+  }
+
   submit(input: Input, cause?: string): Promise<BotMessage | undefined> {
     if (this.#started) this.#outbox.retryClosed();
     return this.#loop.submit(input, cause);

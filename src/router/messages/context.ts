@@ -10,7 +10,10 @@ export function addContext(draft: Draft, context: ContextMessage[], { place, aut
 }
 
 /** Whether a message holds anything. Merely being in a thread points at nothing. */
-export function hasContent({ id, text, place, attachments = [], leftOut = [] }: Message, context: ContextMessage[]): boolean {
+export function hasContent(
+  { id, text, place, attachments = [], leftOut = [] }: Message,
+  context: ContextMessage[],
+): boolean {
   const points = context.some((each) => each.quoted?.in === id && (each.id === undefined || each.id !== place.thread));
   return text.trim() !== '' || attachments.length > 0 || points || (leftOut.length > 0 && context.length === 0);
 }

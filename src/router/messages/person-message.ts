@@ -6,7 +6,15 @@ import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
 import { type ContextMessage, isOutsider, type Message, type Person } from '../model/chat.ts';
-import { type Call, type Entry, type Member, type RoomState, seatOf, type UnsentMessage, type WaitForPerson } from '../state.ts';
+import {
+  type Call,
+  type Entry,
+  type Member,
+  type RoomState,
+  seatOf,
+  type UnsentMessage,
+  type WaitForPerson,
+} from '../state.ts';
 import { duration } from '../text/format.ts';
 import { readMarkers } from '../text/markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from '../text/names.ts';

@@ -42,7 +42,8 @@ export class Redaction {
     for (const event of batch.events) this.#learn(event);
     const said = batch.events.some((event) => event.type === 'said' && event.entry.n === this.#entry);
     const fetched = batch.events.some((event) => event.type === 'task-done' && this.#fetches.has(event.task));
-    const isAbout = (text: string): boolean => (said && isUnknownNames(text)) || ((said || fetched) && isNotPassed(text));
+    const isAbout = (text: string): boolean =>
+      (said && isUnknownNames(text)) || ((said || fetched) && isNotPassed(text));
     const events = batch.events.map((event) => this.#withoutQuotes(this.#withoutCopies(event, said, isAbout)));
     return JSON.stringify(events) === JSON.stringify(batch.events) ? undefined : { ...batch, events };
   }
@@ -105,7 +106,8 @@ export class Redaction {
   #withoutQuotes(event: RoomEvent): RoomEvent {
     const quotes = this.#quotes;
     const theirs =
-      event.type === 'amended' || (event.type === 'said' && ['person', 'context'].includes(event.entry.from) && !event.entry.quoted);
+      event.type === 'amended' ||
+      (event.type === 'said' && ['person', 'context'].includes(event.entry.from) && !event.entry.quoted);
     // Something waits for exactly this host.
     const isHost =
       event.type === 'requested'

@@ -6,6 +6,8 @@ export interface Literal {
   start: number;
   end: number;
   inline: boolean;
+  /** Set for a quotation in Markdown. */
+  quote?: true;
 }
 
 /**
@@ -40,7 +42,7 @@ function markdownLiterals(text: string): Literal[] {
   let paragraph: { start: number; end: number; quoted: boolean } | undefined;
 
   const closeParagraph = (): void => {
-    if (paragraph?.quoted) literals.push({ start: paragraph.start, end: paragraph.end, inline: false });
+    if (paragraph?.quoted) literals.push({ start: paragraph.start, end: paragraph.end, inline: false, quote: true });
     else if (paragraph) addCodeSpans(literals, text, paragraph.start, paragraph.end);
     paragraph = undefined;
   };

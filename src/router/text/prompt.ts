@@ -103,7 +103,11 @@ function tooOld(frames: string[], characters: number): number {
 export function buildSteering(entries: Entry[]): string {
   const tag = unusedTag(entries.flatMap(({ name, text }) => [name, text]));
   const frames = entries.map((entry) => frame(tag, entry));
-  return ['Roomful: this was written while you were working. Take it into account now.', explainFrames(tag, entries), ...frames]
+  return [
+    'Roomful: this was written while you were working. Take it into account now.',
+    explainFrames(tag, entries),
+    ...frames,
+  ]
     .join('\n\n')
     .toWellFormed();
 }

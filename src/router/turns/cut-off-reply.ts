@@ -1,5 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { Turn } from '../state.ts';
+import { withoutFileLinks } from '../text/file-links.ts';
 import { preview } from '../text/markers.ts';
 import { postReply } from './posts.ts';
 
@@ -15,7 +16,8 @@ export function keepCutOff(draft: Draft, { n, call }: Turn, written: string): vo
     .slice(Math.max(written.lastIndexOf(' '), written.lastIndexOf('\n')) + 1)
     .replace(UNSPACED, '');
   // Half a secret could not be masked. `preview` holds back half a marker.
-  const text = preview(`${HARMLESS_END.test(lastWord) ? written : written.slice(0, -lastWord.length)}\n`);
+  const whole = preview(`${HARMLESS_END.test(lastWord) ? written : written.slice(0, -lastWord.length)}\n`);
+  const text = withoutFileLinks(whole, draft.state.work.checkout?.folder);
   if (text === '') return;
   // The rest of a panel must not read it before they have answered.
   if (call.panel && draft.state.turns.some((other) => other.n !== n)) {

@@ -1,12 +1,15 @@
 import type { Draft } from '../draft.ts';
 import type { FileResult } from '../inputs.ts';
-import type { Place } from '../model/chat.ts';
+import type { Message, Place } from '../model/chat.ts';
 import type { ExportFormat } from '../model/settings.ts';
 import { postOrHoldCopies } from '../questions/held-files.ts';
 import type { Task } from '../state.ts';
 
 const NOT_PASSED = 'Not passed to the agents:';
 const NOT_HAD = 'attached something that you do not have:';
+const NOT_SEEN = 'sees more than you were given. This list of it is only information:';
+const PARTS_NAMED = 8;
+const LONGEST_PART = 400;
 
 /** Handles the downloaded attachments of a person, or the copied files of an agent. Each has its own result. */
 export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, outcomes: FileResult[]): void {
@@ -27,9 +30,22 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   draft.tellAgents(refused);
 }
 
-/** Whether a note of the bot names attachments that could not be fetched. */
-export function isFetchProblem(text: string): boolean {
-  return text.startsWith(NOT_PASSED) || text.includes(NOT_HAD);
+/** Names what people see in a message, or beside it, and agents do not. An aside asks for nothing, and gets no post. */
+export function tellLeftOut(draft: Draft, { author, place, leftOut = [] }: Message, aside: boolean): void {
+  if (leftOut.length === 0) return;
+  // Cut between words, so that no secret is halved before it is masked.
+  const shortened = (part: string): string =>
+    part.length > LONGEST_PART ? `${part.slice(0, part.lastIndexOf(' ', LONGEST_PART) + 1)}…` : part;
+  const parts = [...new Set(leftOut)].map((part) => shortened(part.replace(/\s+/g, ' ')));
+  const more = parts.length > PARTS_NAMED ? `; and ${parts.length - PARTS_NAMED} more` : '';
+  const list = `${parts.slice(0, PARTS_NAMED).join('; ')}${more}.`;
+  if (!aside) draft.postNotice(place, `${NOT_PASSED} ${list}`);
+  draft.tellAgents(`${author.name} ${NOT_SEEN} ${JSON.stringify(list)}`);
+}
+
+/** Whether a note of the bot names parts of a message that agents did not get. */
+export function isNotPassed(text: string): boolean {
+  return text.startsWith(NOT_PASSED) || text.includes(NOT_HAD) || text.includes(NOT_SEEN);
 }
 
 export function postTranscript(draft: Draft, place: Place, format: ExportFormat): void {

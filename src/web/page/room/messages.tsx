@@ -63,7 +63,7 @@ function MessageView({ message, tint }: { message: RoomMessage; tint: string }):
     footer ?? (next && next.length > 0 && `→ ${next.join(', ')}`),
     files && files.length > 0 && `Attached: ${files.join(', ')}`,
   );
-  const tag = from === 'context' ? 'before the room opened' : aside && 'aside';
+  const tag = from === 'context' ? 'context' : aside && 'aside';
   const beside = (
     <>
       <time dateTime={at}>{timeLabel(at)}</time>
