@@ -3,9 +3,9 @@ import { type Clock, systemClock } from '../base/clock.ts';
 import { DISCORD, type PlatformName, SLACK } from '../base/platforms.ts';
 import { readTokens } from '../config/chat-tokens.ts';
 import type { BotSetup } from '../config/load.ts';
-import { DEVELOPER_PORTAL, messageIntentOff } from '../platforms/discord/setup/token-and-permissions.ts';
+import { MEMBERS_INTENT_FIX } from '../platforms/discord/setup/token-and-permissions.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../platforms/doctor-findings.ts';
 import type { Platform } from '../platforms/platform.ts';
-import { type Finding, failed, orFailed, passed, warning } from './doctor-findings.ts';
 
 /** A platform whose tokens are set. Its SDK is imported only when one of the methods is called. */
 interface PlatformLoader {
@@ -28,29 +28,20 @@ function slackLoader(setup: BotSetup): PlatformLoader | undefined {
     create: async (clock, log) =>
       (await import('../platforms/slack/platform.ts')).createSlack({ ...tokens, clock, log }),
     async check() {
-      const { checkAppToken, checkBotToken } = await import('../platforms/slack/setup/check.ts');
-      const findings = await Promise.all([
-        orFailed('slack bot token', checkBotToken(botToken, apiUrl).then(slackBotFindings)),
-        orFailed(
-          'slack app token',
-          checkAppToken(appToken, apiUrl).then(() => [passed('slack app token', 'may open a connection')]),
-        ),
+      const { checkAppToken, checkBotToken, checkOptionalScopes } = await import('../platforms/slack/setup/check.ts');
+      const { socketModeOff } = await import('../platforms/slack/setup/tokens.ts');
+      const bot = checkBotToken(botToken, apiUrl).then(({ name, scopes }) => {
+        const lacks = checkOptionalScopes(scopes);
+        return [passed('slack bot token', lacks.length === 0 ? `@${name}, with every scope` : `@${name}`), ...lacks];
+      });
+      const app = checkAppToken(appToken, apiUrl).then(({ socketMode }) => [
+        socketMode
+          ? passed('slack app token', 'may open a connection')
+          : failed('slack app token', socketModeOff().message),
       ]);
-      return findings.flat();
+      return (await Promise.all([orFailed('slack bot token', bot), orFailed('slack app token', app)])).flat();
     },
   };
-}
-
-function slackBotFindings({ name, lacks }: { name: string; lacks: { scope: string; effect: string }[] }): Finding[] {
-  if (lacks.length === 0) return [passed('slack bot token', `@${name}, with every scope`)];
-  const scopes = lacks.map(({ scope }) => scope).join(', ');
-  const effects = [...new Set(lacks.map(({ effect }) => effect))].join('; and ');
-  const fix =
-    'Add them under OAuth & Permissions at https://api.slack.com/apps, reinstall the app, and restart Roomful.';
-  return [
-    passed('slack bot token', `@${name}`),
-    warning('slack scopes', `The app lacks ${scopes}, so ${effects}.`, fix),
-  ];
 }
 
 function discordLoader(setup: BotSetup): PlatformLoader | undefined {
@@ -60,19 +51,17 @@ function discordLoader(setup: BotSetup): PlatformLoader | undefined {
     create: async (clock, log) =>
       (await import('../platforms/discord/platform.ts')).createDiscord({ ...tokens, clock, log }),
     async check() {
-      const { inspectApp } = await import('../platforms/discord/setup/check.ts');
+      const { checkSwitches, inspectApp } = await import('../platforms/discord/setup/check.ts');
       const app = await inspectApp(tokens.token, tokens.apiUrl, systemClock, setup.config.approvers);
-      const { name, invite, readsMessages, unlistedRoles, servers } = app;
+      const { name, invite, unlistedRoles, servers } = app;
       return [
         passed('discord token', name),
-        readsMessages
-          ? passed('discord intent', 'Message Content is on')
-          : failed('discord intent', messageIntentOff().message),
+        ...checkSwitches(app),
         ...unlistedRoles.map((role) =>
           warning(
             'discord approvers',
             `Of the approvers with the role ${role}, only those who have written since Roomful started can be asked.`,
-            `Turn on Server Members Intent under Bot > Privileged Gateway Intents at ${DEVELOPER_PORTAL}.`,
+            MEMBERS_INTENT_FIX,
           ),
         ),
         ...(servers.length === 0 ? [failed('discord server', 'The bot is in no server.', `Invite it: ${invite}`)] : []),

@@ -10,7 +10,6 @@ import { isFolder, userHome } from '../../../base/paths.ts';
 import { createMask } from '../../../base/secrets/mask.ts';
 import { colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { exposureWarnings } from '../../../bot/config-exposure.ts';
-import { type Finding, failed, orFailed, passed, warning } from '../../../bot/doctor-findings.ts';
 import { loadPlugins } from '../../../bot/load-plugins.ts';
 import type { Config } from '../../../config/config.ts';
 import { type BotSetup, setupWith } from '../../../config/load.ts';
@@ -18,6 +17,7 @@ import { configPaths } from '../../../config/locate.ts';
 import { parseConfig } from '../../../config/parse.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import { checkWorkerConfig } from '../../../config/workspace-access.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../../../platforms/doctor-findings.ts';
 import { refuseDamaged } from '../../../store/damaged-database.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './host.ts';
 import { checkPlatforms } from './platforms.ts';
@@ -127,7 +127,7 @@ function checkPrivacy(envFile: string): Finding {
 
 function formatReport(invocation: Invocation, findings: Finding[], worker: boolean): string {
   const { dim, green, red, yellow } = colorsFor(process.stdout, invocation.env);
-  const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-') };
+  const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-'), unchecked: dim('?') };
   const width = Math.max(...findings.map(({ name }) => name.length));
   const indent = ' '.repeat(width + 4);
   const lines = findings.map(({ name, status, detail, fix }) => {

@@ -1,10 +1,10 @@
 import { commandHint, type Invocation } from '../../../base/invocation.ts';
 import { CHAT_PLATFORMS, idPattern } from '../../../base/platforms.ts';
-import { type Finding, failed, orFailed, warning } from '../../../bot/doctor-findings.ts';
 import { PLATFORM_LOADERS } from '../../../bot/platforms.ts';
 import { hasAnyToken, whereLooked } from '../../../config/chat-tokens.ts';
 import type { Config } from '../../../config/config.ts';
 import type { BotSetup } from '../../../config/load.ts';
+import { type Finding, failed, orFailed, warning } from '../../../platforms/doctor-findings.ts';
 
 type Allow = Config['allow'];
 type ChatPlatform = (typeof CHAT_PLATFORMS)[number];

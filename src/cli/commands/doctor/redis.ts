@@ -1,11 +1,11 @@
 import { Redis } from 'ioredis';
 import { messageOf } from '../../../base/errors.ts';
 import { configuredNeeds, workerRedisUrl } from '../../../bot/connect-fleet.ts';
-import { type Finding, failed, orFailed, passed, warning } from '../../../bot/doctor-findings.ts';
 import { withPassword } from '../../../config/cluster.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readWorkers, type WorkerStatus } from '../../../hosts/cluster/heartbeats.ts';
 import { explainNoWorker, missingCapabilities } from '../../../hosts/cluster/missing-capabilities.ts';
+import { type Finding, failed, orFailed, passed, warning } from '../../../platforms/doctor-findings.ts';
 import { count, names } from '../../../router/text/format.ts';
 
 const TIMEOUT_MS = 5000;

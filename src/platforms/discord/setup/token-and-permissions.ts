@@ -39,4 +39,6 @@ export function messageIntentOff(): SetupError {
   );
 }
 
+export const MEMBERS_INTENT_FIX = `Turn on Server Members Intent under Bot > Privileged Gateway Intents at ${DEVELOPER_PORTAL}.`;
+
 const TOKEN_FIX = `Choose Reset Token under Bot at ${DEVELOPER_PORTAL}, and set DISCORD_TOKEN to the new token.`;

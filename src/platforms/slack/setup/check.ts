@@ -2,29 +2,53 @@ import { webApi } from '@slack/bolt';
 import { pino } from 'pino';
 import { SetupError } from '../../../base/errors.ts';
 import type { Person } from '../../../router/model/chat.ts';
+import { type Finding, warning } from '../../doctor-findings.ts';
 import { API_URL, BAD_TOKEN, clientOptions, createApi, type SlackApi, sdkLogger, toSlackError } from '../api.ts';
 import { OPTIONAL_SCOPES } from './manifest.ts';
-import { APP_TOKEN_FIX, appTokenRejected, BOT_TOKEN_FIX, botTokenRejected, identify } from './tokens.ts';
+import {
+  APP_TOKEN_FIX,
+  appTokenRejected,
+  BOT_TOKEN_FIX,
+  botTokenRejected,
+  identify,
+  type SlackBotUser,
+} from './tokens.ts';
 
 // None of these opens a socket, which would take messages away from a running bot.
 
 const MAX_PAGES = 10;
+const SOCKET_MODE_OFF = /Socket Mode is not turned on/i;
 
-/** Resolves to the bot's name and the optional scopes that it lacks. A wrong token or another missing scope is a `SetupError`. */
-export async function checkBotToken(
-  token: string,
-  apiUrl?: string,
-): Promise<{ name: string; lacks: { scope: string; effect: string }[] }> {
+/** A wrong token, or a missing scope that is not optional, is a `SetupError`. */
+export async function checkBotToken(token: string, apiUrl?: string): Promise<SlackBotUser> {
   if (!/^xoxb-[\w.-]+$/.test(token)) throw new SetupError(`SLACK_BOT_TOKEN is not a bot token. ${BOT_TOKEN_FIX}`);
-  const { name, scopes } = await identify(apiFor(token, apiUrl)).catch(throwSetupError(botTokenRejected));
-  const optional = Object.entries(OPTIONAL_SCOPES).map(([scope, effect]) => ({ scope, effect }));
-  return { name, lacks: optional.filter(({ scope }) => !scopes.includes(scope)) };
+  return identify(apiFor(token, apiUrl)).catch(throwSetupError(botTokenRejected));
 }
 
-export async function checkAppToken(token: string, apiUrl?: string): Promise<void> {
+/** Says what an app from an earlier manifest lacks. Slack lists a bot's scopes, but not its shortcuts. */
+export function checkOptionalScopes(granted: string[]): Finding[] {
+  const lacks = Object.entries(OPTIONAL_SCOPES).filter(([scope]) => !granted.includes(scope));
+  if (lacks.length === 0) return [];
+  const scopes = lacks.map(([scope]) => scope).join(', ');
+  const effects = [...new Set(lacks.map(([, effect]) => effect))].join('; and ');
+  return [
+    warning(
+      'slack scopes',
+      `The app lacks ${scopes}, so ${effects}. If it was made from an earlier manifest, it also lacks the shortcut "Ask the agents".`,
+      'Paste the JSON from `roomful manifest` under App Manifest at https://api.slack.com/apps, reinstall the app, and restart Roomful.',
+    ),
+  ];
+}
+
+/** Slack hands out a socket's address even while Socket Mode is off. It is reported to add a warning then. */
+export async function checkAppToken(token: string, apiUrl?: string): Promise<{ socketMode: boolean }> {
   if (!/^xapp-[\w.-]+$/.test(token))
     throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
-  await apiFor(token, apiUrl)(({ apps }) => apps.connections.open()).catch(throwSetupError(appTokenRejected));
+  const answer = await apiFor(
+    token,
+    apiUrl,
+  )(({ apps }) => apps.connections.open()).catch(throwSetupError(appTokenRejected));
+  return { socketMode: !answer.response_metadata?.messages?.some((line) => SOCKET_MODE_OFF.test(line)) };
 }
 
 /** The people among the workspace's first 2,000 accounts, or as many as Slack gives before it refuses. */
@@ -50,7 +74,7 @@ function apiFor(token: string, apiUrl = API_URL): SlackApi {
   return createApi(new webApi.WebClient(token, options), () => {});
 }
 
-function throwSetupError(rejected: (code: string) => SetupError): (cause: unknown) => never {
+export function throwSetupError(rejected: (code: string) => SetupError): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof SetupError) throw cause;
     const { code, message } = toSlackError(cause);

@@ -15,6 +15,7 @@ export const BOT_TOKEN_FIX =
   'Set SLACK_BOT_TOKEN to the Bot User OAuth Token (xoxb-…) under OAuth & Permissions at https://api.slack.com/apps.';
 export const APP_TOKEN_FIX =
   'Set SLACK_APP_TOKEN to a token (xapp-…) with the scope connections:write, made under Basic Information > App-Level Tokens at https://api.slack.com/apps.';
+export const SCOPE_FIX = 'Add them under OAuth & Permissions at https://api.slack.com/apps, then reinstall the app.';
 
 const AuthTestResponse = z.object({ user_id: z.string(), bot_id: z.string(), user: z.string().default('Roomful') });
 
@@ -32,15 +33,18 @@ export function checkSettings(botToken: string, appToken: string, apiUrl: string
     throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
 }
 
+/** Reads who the bot is. Throws a `SetupError` if it lacks a scope that it cannot work without. */
 export async function identify(api: SlackApi): Promise<SlackBotUser> {
+  const self = await readIdentity(api);
+  const missing = BOT_SCOPES.filter((scope) => !self.scopes.includes(scope));
+  if (missing.length > 0)
+    throw new SetupError(`The Slack app lacks these bot scopes: ${missing.join(', ')}. ${SCOPE_FIX}`);
+  return self;
+}
+
+export async function readIdentity(api: SlackApi): Promise<SlackBotUser> {
   const answer = await api((client) => client.auth.test());
   const granted = answer.response_metadata?.scopes ?? BOT_SCOPES;
-  const missing = BOT_SCOPES.filter((scope) => !granted.includes(scope));
-  if (missing.length > 0) {
-    throw new SetupError(
-      `The Slack app lacks these bot scopes: ${missing.join(', ')}. Add them under OAuth & Permissions at https://api.slack.com/apps, then reinstall the app.`,
-    );
-  }
   const identity = AuthTestResponse.safeParse(answer).data;
   if (!identity) throw new SetupError(`SLACK_BOT_TOKEN does not belong to a bot. ${BOT_TOKEN_FIX}`);
   return { user: identity.user_id, bot: identity.bot_id, name: identity.user, scopes: granted };

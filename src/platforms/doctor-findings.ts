@@ -3,8 +3,8 @@ import { messageOf } from '../base/errors.ts';
 /** One line of `doctor`, and one item of its JSON. */
 export interface Finding {
   name: string;
-  /** `off` is something that is not in use. Only `failed` keeps the bot from working. */
-  status: 'ok' | 'warning' | 'failed' | 'off';
+  /** `off` is something that is not in use, and `unchecked` a check that could not run. Only `failed` keeps the bot from working. */
+  status: 'ok' | 'warning' | 'failed' | 'off' | 'unchecked';
   detail: string;
   fix?: string;
 }
@@ -19,6 +19,10 @@ export function warning(name: string, detail: string, fix?: string): Finding {
 
 export function failed(name: string, detail: string, fix?: string): Finding {
   return { name, status: 'failed', detail, fix };
+}
+
+export function unchecked(name: string, detail: string, fix?: string): Finding {
+  return { name, status: 'unchecked', detail, fix };
 }
 
 /** Waits for a check, and reports whatever it throws as a failure under `name`. */
