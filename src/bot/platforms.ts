@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { type Clock, systemClock } from '../base/clock.ts';
+import { Network } from '../base/network/network.ts';
 import { DISCORD, type PlatformName, SLACK } from '../base/platforms.ts';
 import { readTokens } from '../config/chat-tokens.ts';
 import type { BotSetup } from '../config/load.ts';
@@ -23,18 +24,18 @@ export const PLATFORM_LOADERS: Record<PlatformName, (setup: BotSetup) => Platfor
 function slackLoader(setup: BotSetup): PlatformLoader | undefined {
   const tokens = readTokens(setup, SLACK);
   if (!tokens) return undefined;
-  const { botToken, appToken, apiUrl } = tokens;
+  const options = { ...tokens, network: new Network(setup.variables) };
   return {
     create: async (clock, log) =>
-      (await import('../platforms/slack/platform.ts')).createSlack({ ...tokens, clock, log }),
+      (await import('../platforms/slack/platform.ts')).createSlack({ ...options, clock, log }),
     async check() {
       const { checkAppToken, checkBotToken, checkOptionalScopes } = await import('../platforms/slack/setup/check.ts');
       const { socketModeOff } = await import('../platforms/slack/setup/tokens.ts');
-      const bot = checkBotToken(botToken, apiUrl).then(({ name, scopes }) => {
+      const bot = checkBotToken(tokens.botToken, options).then(({ name, scopes }) => {
         const lacks = checkOptionalScopes(scopes);
         return [passed('slack bot token', lacks.length === 0 ? `@${name}, with every scope` : `@${name}`), ...lacks];
       });
-      const app = checkAppToken(appToken, apiUrl).then(({ socketMode }) => [
+      const app = checkAppToken(tokens.appToken, options).then(({ socketMode }) => [
         socketMode
           ? passed('slack app token', 'may open a connection')
           : failed('slack app token', socketModeOff().message),
@@ -47,12 +48,13 @@ function slackLoader(setup: BotSetup): PlatformLoader | undefined {
 function discordLoader(setup: BotSetup): PlatformLoader | undefined {
   const tokens = readTokens(setup, DISCORD);
   if (!tokens) return undefined;
+  const options = { ...tokens, network: new Network(setup.variables) };
   return {
     create: async (clock, log) =>
-      (await import('../platforms/discord/platform.ts')).createDiscord({ ...tokens, clock, log }),
+      (await import('../platforms/discord/platform.ts')).createDiscord({ ...options, clock, log }),
     async check() {
       const { checkSwitches, inspectApp } = await import('../platforms/discord/setup/check.ts');
-      const app = await inspectApp(tokens.token, tokens.apiUrl, systemClock, setup.config.approvers);
+      const app = await inspectApp(tokens.token, options, systemClock, setup.config.approvers);
       const { name, invite, unlistedRoles, servers } = app;
       return [
         passed('discord token', name),

@@ -23,7 +23,7 @@ export const CONNECT_DIALOGUES: Record<PlatformName, typeof connectSlack> = {
 
 async function connectSlack(prompts: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { checkAppToken, checkBotToken, listMembers } = await import('../../../platforms/slack/setup/check.ts');
-  const apiUrl = tokens.apiUrl(SLACK);
+  const route = { apiUrl: tokens.apiUrl(SLACK), network: tokens.network };
   if (prompts.interactive && !tokens.hasAny(SLACK)) {
     prompts.say('info', 'This long link creates the Slack app, with its settings filled in:');
     prompts.link(slackCreateLink());
@@ -38,7 +38,7 @@ async function connectSlack(prompts: Prompts, tokens: TokenCollector): Promise<C
     ],
     pattern: /^xapp-[\w.-]+$/,
     patternHint: 'This one starts with xapp-. The bot token, xoxb-, comes next.',
-    check: (token) => checkAppToken(token, apiUrl),
+    check: (token) => checkAppToken(token, route),
   });
   const bot = await tokens.obtain({
     name: SLACK.tokens.botToken.variable,
@@ -46,12 +46,12 @@ async function connectSlack(prompts: Prompts, tokens: TokenCollector): Promise<C
     steps: ["In the app's settings, open OAuth & Permissions, and install the app to your workspace."],
     pattern: /^xoxb-[\w.-]+$/,
     patternHint: 'This one starts with xoxb-. The user token and the signing secret will not do.',
-    check: async (token) => ({ token, name: (await checkBotToken(token, apiUrl)).name }),
+    check: async (token) => ({ token, name: (await checkBotToken(token, route)).name }),
   });
   return {
     firstStep: `In a Slack channel, type /invite @${bot.name}, then mention it with a question.`,
     async askUserId() {
-      const people = await prompts.withSpinner('Fetching the members', listMembers(bot.token, apiUrl));
+      const people = await prompts.withSpinner('Fetching the members', listMembers(bot.token, route));
       // Nobody is picked to begin with, so a hasty Enter admits no stranger.
       const question = 'Who may use the bot? Type part of your own name. You can add others later.';
       const picked = people.length > 0 && (await prompts.search(question, [BY_ID, ...people.map(choiceOf)]));
@@ -63,9 +63,9 @@ async function connectSlack(prompts: Prompts, tokens: TokenCollector): Promise<C
 
 async function connectDiscord(prompts: Prompts, tokens: TokenCollector): Promise<ConnectedPlatform> {
   const { inspectApp } = await import('../../../platforms/discord/setup/check.ts');
-  const apiUrl = tokens.apiUrl(DISCORD);
+  const route = { apiUrl: tokens.apiUrl(DISCORD), network: tokens.network };
   const inspect = async (token: string): Promise<Awaited<ReturnType<typeof inspectApp>> & { token: string }> => ({
-    ...(await inspectApp(token, apiUrl, systemClock)),
+    ...(await inspectApp(token, route, systemClock)),
     token,
   });
   let app = await tokens.obtain({

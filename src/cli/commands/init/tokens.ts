@@ -1,6 +1,7 @@
 import { parseEnv } from '../../../base/env-file.ts';
 import { SetupError } from '../../../base/errors.ts';
 import type { Environment } from '../../../base/invocation.ts';
+import { Network } from '../../../base/network/network.ts';
 import { PLATFORM_NAMES, type PlatformInfo } from '../../../base/platforms.ts';
 import { hasAnyToken, readApiUrl } from '../../../config/chat-tokens.ts';
 import type { BotSetup } from '../../../config/load.ts';
@@ -22,6 +23,7 @@ interface TokenPrompt<Result> {
 
 /** Finds or asks for each token, checks it, and keeps it in the `.env`. */
 export class TokenCollector {
+  readonly network: Network;
   readonly #prompts: Prompts;
   readonly #setup: BotSetup;
   readonly #env: Environment;
@@ -29,6 +31,7 @@ export class TokenCollector {
   #unsaved: Record<string, string> = {};
 
   constructor(prompts: Prompts, setup: BotSetup, env: Environment, force = false) {
+    this.network = new Network(setup.variables);
     this.#prompts = prompts;
     this.#setup = setup;
     this.#env = env;

@@ -2,6 +2,7 @@ import { ApplicationFlags, PermissionFlagsBits, Routes } from 'discord.js';
 import { z } from 'zod';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf, SetupError } from '../../../base/errors.ts';
+import type { Network } from '../../../base/network/network.ts';
 import type { Person } from '../../../router/model/chat.ts';
 import { type Finding, failed, passed } from '../../doctor-findings.ts';
 import { API_URL, DiscordApi } from '../api.ts';
@@ -50,14 +51,15 @@ const READS_MESSAGES = ApplicationFlags.GatewayMessageContent | ApplicationFlags
 /** Looks the app up over HTTP, which leaves a running bot's connection alone. A wrong token is a `SetupError`. */
 export async function inspectApp(
   token: string,
-  apiUrl: string | undefined,
+  { apiUrl = API_URL, network }: { apiUrl?: string; network: Network },
   clock: Clock,
   approvers: string[] = [],
 ): Promise<DiscordApp> {
   const invite = inviteLink(applicationIdOf(token));
+  network.checkProxy(apiUrl);
   const done = new AbortController();
   const onTokenRejected = (): void => done.abort();
-  const api = new DiscordApi({ token, apiUrl: apiUrl ?? API_URL, clock, signal: done.signal, onTokenRejected });
+  const api = new DiscordApi({ token, apiUrl, network, clock, signal: done.signal, onTokenRejected });
   try {
     const app = await api.sendAndParse(Application, 'get', Routes.currentApplication());
     const { flags, owner, team } = app;

@@ -1,6 +1,7 @@
 import { webApi } from '@slack/bolt';
 import { pino } from 'pino';
 import { SetupError } from '../../../base/errors.ts';
+import type { Network } from '../../../base/network/network.ts';
 import type { Person } from '../../../router/model/chat.ts';
 import { type Finding, warning } from '../../doctor-findings.ts';
 import { API_URL, BAD_TOKEN, clientOptions, createApi, type SlackApi, sdkLogger, toSlackError } from '../api.ts';
@@ -16,13 +17,18 @@ import {
 
 // None of these opens a socket, which would take messages away from a running bot.
 
+interface Route {
+  apiUrl?: string;
+  network: Network;
+}
+
 const MAX_PAGES = 10;
 const SOCKET_MODE_OFF = /Socket Mode is not turned on/i;
 
 /** A wrong token, or a missing scope that is not optional, is a `SetupError`. */
-export async function checkBotToken(token: string, apiUrl?: string): Promise<SlackBotUser> {
+export async function checkBotToken(token: string, route: Route): Promise<SlackBotUser> {
   if (!/^xoxb-[\w.-]+$/.test(token)) throw new SetupError(`SLACK_BOT_TOKEN is not a bot token. ${BOT_TOKEN_FIX}`);
-  return identify(apiFor(token, apiUrl)).catch(throwSetupError(botTokenRejected));
+  return identify(apiFor(token, route)).catch(throwSetupError(botTokenRejected));
 }
 
 /** Says what an app from an earlier manifest lacks. Slack lists a bot's scopes, but not its shortcuts. */
@@ -41,19 +47,17 @@ export function checkOptionalScopes(granted: string[]): Finding[] {
 }
 
 /** Slack hands out a socket's address even while Socket Mode is off. It is reported to add a warning then. */
-export async function checkAppToken(token: string, apiUrl?: string): Promise<{ socketMode: boolean }> {
+export async function checkAppToken(token: string, route: Route): Promise<{ socketMode: boolean }> {
   if (!/^xapp-[\w.-]+$/.test(token))
     throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
-  const answer = await apiFor(
-    token,
-    apiUrl,
-  )(({ apps }) => apps.connections.open()).catch(throwSetupError(appTokenRejected));
+  const api = apiFor(token, route);
+  const answer = await api(({ apps }) => apps.connections.open()).catch(throwSetupError(appTokenRejected));
   return { socketMode: !answer.response_metadata?.messages?.some((line) => SOCKET_MODE_OFF.test(line)) };
 }
 
 /** The people among the workspace's first 2,000 accounts, or as many as Slack gives before it refuses. */
-export async function listMembers(token: string, apiUrl?: string): Promise<Person[]> {
-  const api = apiFor(token, apiUrl);
+export async function listMembers(token: string, route: Route): Promise<Person[]> {
+  const api = apiFor(token, route);
   const people: Person[] = [];
   let cursor: string | undefined;
   for (let page = 0; page === 0 || (cursor && page < MAX_PAGES); page++) {
@@ -68,10 +72,11 @@ export async function listMembers(token: string, apiUrl?: string): Promise<Perso
   return people;
 }
 
-function apiFor(token: string, apiUrl = API_URL): SlackApi {
+function apiFor(token: string, { apiUrl = API_URL, network }: Route): SlackApi {
+  network.checkProxy(apiUrl);
   const logger = sdkLogger(pino({ enabled: false }));
-  const options = { ...clientOptions(apiUrl, new AbortController().signal), logger };
-  return createApi(new webApi.WebClient(token, options), () => {});
+  const options = { ...clientOptions(apiUrl, new AbortController().signal, undefined, network), logger };
+  return createApi(new webApi.WebClient(token, options), () => {}, network);
 }
 
 export function throwSetupError(rejected: (code: string) => SetupError): (cause: unknown) => never {
