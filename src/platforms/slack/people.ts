@@ -1,7 +1,8 @@
 import { BoundedMap } from '../../base/bounded-map.ts';
 import type { People } from '../platform.ts';
 import { type SlackApi, SlackError } from './api.ts';
-import { isDirect, placeOf, type SlackParser } from './inbound/parse-message.ts';
+import { isDirect, placeOf } from './inbound/ids.ts';
+import type { SlackParser } from './inbound/parse-message.ts';
 import type { UserGroups } from './inbound/user-groups.ts';
 
 const USER_ID = /^[UW][A-Z0-9_]+$/;

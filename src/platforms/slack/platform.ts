@@ -9,11 +9,13 @@ import { splitView } from '../split-message.ts';
 import { API_URL, clientOptions, createApi, ignoreRefusal, type SlackApi, sdkLogger } from './api.ts';
 import { download } from './inbound/download.ts';
 import { createHistory } from './inbound/history.ts';
-import { placeOf, SlackParser } from './inbound/parse-message.ts';
+import { placeOf } from './inbound/ids.ts';
+import { SlackParser } from './inbound/parse-message.ts';
+import { createMessageReader } from './inbound/read-message.ts';
 import { createReceiver } from './inbound/receive.ts';
 import { runSocket, type SlackEnvelope } from './inbound/socket.ts';
 import { createUserGroups } from './inbound/user-groups.ts';
-import { createPersonLookup } from './inbound/user-names.ts';
+import { createAccountLookup } from './inbound/user-names.ts';
 import { PACE, SIZES } from './limits.ts';
 import { postEphemeral } from './outbound/private-replies.ts';
 import { createPost, edit } from './outbound/send.ts';
@@ -49,10 +51,12 @@ export function assembleSlack(
   });
   const api = createApi(client, (code) => connection.fail(botTokenRejected(code)), network);
   const groups = createUserGroups(api, clock, log);
+  const people = createPeople(api, groups, parser);
+  const history = createHistory(api, time, parser);
   let cachedParser: SlackParser | undefined;
 
   async function parser(): Promise<SlackParser> {
-    cachedParser ??= new SlackParser(await identifyBot(api), createPersonLookup(api, clock), api);
+    cachedParser ??= new SlackParser(await identifyBot(api), createAccountLookup(api, clock), api);
     return cachedParser;
   }
 
@@ -67,7 +71,7 @@ export function assembleSlack(
       network.checkProxy(apiUrl);
       let receive: ((envelope: SlackEnvelope) => void) | undefined;
       await connection.open(inbox, async (onConnect) => {
-        receive ??= createReceiver({ api, parser: await parser(), inbox, log, signal });
+        receive ??= createReceiver({ api, parser: await parser(), history, inbox, log, signal });
         await runSocket({ appToken, apiUrl, network, time, log, connection, onConnect, onEnvelope: receive });
       });
     },
@@ -92,9 +96,10 @@ export function assembleSlack(
     openThread: async ({ channel }, message) => placeOf(channel, message),
 
     inGroup: async ({ id }, _place, ids) => (await groups.membersOf(ids)).includes(id),
-    people: createPeople(api, groups, parser),
+    people,
 
-    ...createHistory(api, time, parser),
+    ...history,
+    readMessage: createMessageReader(api, people, parser),
   };
   return { platform, api };
 }

@@ -54,10 +54,17 @@ test.for([5, 5000])('a sign-in page under another type is no file of %i bytes', 
   await expect(fetchText(rig.create({ apiUrl: `${url}api/` }), { url, bytes })).rejects.toThrow('sign-in page');
 });
 
-test("context names a message's files and offers none", async ({ rig: { slack, platform, place, stranger, main } }) => {
+test("context offers a message's files, and looks up only the newest in a shared channel", async ({ rig }) => {
+  const { slack, platform, place, stranger, main } = rig;
   slack.say(stranger, main, 'see', { files: [{ name: 'a.log', content: 'x' }] });
-  const [message] = await platform.context(place, slack.say(stranger, main, 'later').id, 5);
-  expect([message.text, message.attachments]).toEqual(['see\n[attached a file, not passed on: a.log]', undefined]);
+  for (const name of ['1', '2', '3', '4'])
+    slack.say(stranger, main, '', { files: [{ name, content: 'x', raw: { file_access: 'check_file_info' } }] });
+  expect(await platform.context(place, undefined, 5)).toMatchObject([
+    { text: 'see', attachments: [{ name: 'a.log' }] },
+    { text: '', leftOut: ['a file in a shared channel'] },
+    ...['2', '3', '4'].map((name) => ({ attachments: [{ name }] })),
+  ]);
+  expect(slack.calls('fileInfo')).toHaveLength(3);
 });
 
 test('an upload lands in its thread, pings nobody, and is found by its own id only', async ({ rig }) => {
@@ -75,10 +82,9 @@ test('an upload lands in its thread, pings nobody, and is found by its own id on
   expect([found, slack.pings]).toEqual([[first, undefined], []]);
 });
 
-test("edits and deletions arrive, but not link previews or changes to a bot's posts", async ({ live }) => {
+test("edits and deletions arrive, but not edits of another app's posts or the removal of our own", async ({ live }) => {
   const { slack, got, platform, place, show, dana, otherBot, main } = live;
   const message = slack.say(dana, main, 'first');
-  slack.preview(message);
   slack.edit(slack.say(otherBot, main, 'alert'), 'resolved');
   await platform.remove(place, (await show(reply('ours')))[0].id);
   slack.edit(message, `${slack.mention()} a < b`);

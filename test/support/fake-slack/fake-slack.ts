@@ -298,7 +298,12 @@ export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } 
       slack.joined.add(channel);
       return channel;
     },
-    invite: (channel: string) => void slack.joined.add(channel),
+    /** With `by`, the channel also gets Slack's line that the bot has joined. */
+    invite(channel: string, by?: Someone) {
+      slack.joined.add(channel);
+      const line = { subtype: 'channel_join', user: BOT.id, text: `<@${BOT.id}> has joined the channel` };
+      return by && see(slack.add(channel, { ...line, inviter: by.id }));
+    },
     kick: (channel: string) => void slack.joined.delete(channel),
 
     /** How many sockets are open now, and how many ever were. */

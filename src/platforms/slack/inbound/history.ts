@@ -3,12 +3,16 @@ import type { Platform } from '../../platform.ts';
 import type { PlatformClock } from '../../platform-clock.ts';
 import { ignoreRefusal, type SlackApi } from '../api.ts';
 import { captionId } from '../outbound/upload.ts';
-import { millisecondsOf, SlackMessage, type SlackParser } from './parse-message.ts';
+import { partOf } from './content/reading.ts';
+import { millisecondsOf } from './ids.ts';
+import { SlackMessage, type SlackParser } from './parse-message.ts';
 
 const PAGE_SIZE = 200;
 const MAX_PAGES = 10;
 /** Each thread that the caller did not name costs a call, and Slack allows 50 a minute. */
 const MAX_OTHER_THREADS = 10;
+/** A file in a shared channel costs a call, so only those of the newest messages with files are looked up. */
+const MAX_MESSAGES_LOOKED_UP = 3;
 /** Looking too far back does no harm, as a post is known by its id. */
 const MARGIN_MS = 5 * 60_000;
 
@@ -22,7 +26,8 @@ export function createHistory(
     async find(place, _item, id, since) {
       const parser = await getParser();
       const matches = (raw: SlackMessage): boolean =>
-        parser.isOurs(raw) && (raw.metadata?.event_payload.id === id || raw.blocks?.[0]?.block_id === captionId(id));
+        parser.isOurs(raw) &&
+        (raw.metadata?.event_payload.id === id || partOf(raw.blocks?.[0]).block_id === captionId(id));
       const oldest = tsOf(time.earliest(since) - MARGIN_MS);
       const seen = await readPages(api, place, { oldest }, (all) => all.some(matches));
       return seen.find(matches)?.ts;
@@ -39,13 +44,16 @@ export function createHistory(
         { latest: before },
         (all) => !place.thread && wanted(all).length >= limit,
       );
-      return Promise.all(newest(wanted(seen), limit).map((raw) => parser.context(place.channel, raw)));
+      const earlier = newest(wanted(seen), limit);
+      const lookedUp = earlier.filter(({ files }) => files?.length).slice(-MAX_MESSAGES_LOOKED_UP);
+      return Promise.all(earlier.map((raw) => parser.message(place.channel, raw, lookedUp.includes(raw))));
     },
 
     async missed(channel, threads, since, limit) {
       const parser = await getParser();
       const isNew = (ts: string | undefined): boolean => ts !== undefined && millisecondsOf(ts) > since;
-      const wanted = (all: SlackMessage[]): SlackMessage[] => all.filter((raw) => isNew(raw.ts) && parser.isHuman(raw));
+      const wanted = (all: SlackMessage[]): SlackMessage[] =>
+        all.filter((raw) => isNew(raw.ts) && parser.mayBeHuman(channel.channel, raw));
       // With no lower bound, the first page also shows which older messages have new replies.
       const top = await readPages(api, channel, {}, (all) => !isNew(all.at(-1)?.ts) || wanted(all).length >= limit);
       const quiet = new Set(top.filter((raw) => !isNew(raw.latest_reply)).map(({ ts }) => ts));
@@ -55,7 +63,8 @@ export function createHistory(
         const replies = readPages(api, { ...channel, thread }, { oldest: tsOf(since) }, () => false);
         seen.push(...((await replies.catch(ignoreRefusal(/^thread_not_found$/))) ?? []));
       }
-      return Promise.all(newest(wanted(seen), limit).map((raw) => parser.message(channel.channel, raw)));
+      const messages = newest(wanted(seen), limit).map((raw) => parser.message(channel.channel, raw));
+      return (await Promise.all(messages)).filter(({ fromBot }) => !fromBot);
     },
   };
 }

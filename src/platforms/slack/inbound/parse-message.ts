@@ -1,9 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { Message, Person, Place } from '../../../router/model/chat.ts';
+import type { Message, Person, Quote } from '../../../router/model/chat.ts';
 import type { SlackApi } from '../api.ts';
 import type { SlackBotUser } from '../setup/tokens.ts';
-import { optionalText, readAttachment, SlackFile } from './attachments.ts';
-import type { PersonLookup } from './user-names.ts';
+import { lookUpFile, optionalText, SlackFile } from './content/files.ts';
+import { type Content, type Origin, readContent } from './content/message-content.ts';
+import { decode } from './content/reading.ts';
+import { isDirect, millisecondsOf, placeOf } from './ids.ts';
+import { kindOf } from './subtypes.ts';
+import type { AccountLookup } from './user-names.ts';
 
 export const POST_EVENT = 'roomful_post';
 
@@ -14,19 +19,16 @@ export const SlackMessage = z.object({
   user: optionalText,
   bot_id: optionalText,
   username: optionalText,
-  bot_profile: z.object({ name: optionalText }).nullish(),
+  bot_profile: z.object({ name: optionalText }).optional().catch(undefined),
+  client_msg_id: optionalText,
   text: optionalText,
   thread_ts: optionalText,
   latest_reply: optionalText,
-  files: z.array(SlackFile).nullish(),
-  attachments: z
-    .array(
-      z.object({ title: optionalText, text: optionalText, fallback: optionalText, is_share: z.boolean().optional() }),
-    )
-    .nullish(),
-  blocks: z
-    .array(z.object({ block_id: optionalText, text: z.object({ text: optionalText }).optional().catch(undefined) }))
-    .nullish(),
+  edited: z.object({ ts: z.string() }).optional().catch(undefined),
+  files: z.array(SlackFile).optional().catch(undefined),
+  // These are checked piece by piece as they are read, so that a malformed one loses nothing else.
+  attachments: z.unknown().optional(),
+  blocks: z.array(z.unknown()).optional().catch(undefined),
   metadata: z
     .object({ event_type: z.literal(POST_EVENT), event_payload: z.object({ id: z.string(), agent: optionalText }) })
     .optional()
@@ -34,7 +36,6 @@ export const SlackMessage = z.object({
 });
 export type SlackMessage = z.infer<typeof SlackMessage>;
 
-const CHAT_SUBTYPES = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message']);
 const USER_MENTION = /<@(\w+)(?:\|[^<>]*)?>/g;
 /** Slack allows 100 lookups a minute, which one pasted list of people should not use up. */
 const MAX_LOOKUPS = 25;
@@ -42,20 +43,30 @@ const MAX_LOOKUPS = 25;
 /** Turns Slack's messages into the router's, with mentions and other tags as plain text. */
 export class SlackParser {
   readonly self: SlackBotUser;
-  readonly person: PersonLookup;
+  readonly #account: AccountLookup;
   readonly #api: SlackApi;
 
-  constructor(self: SlackBotUser, person: PersonLookup, api: SlackApi) {
+  constructor(self: SlackBotUser, account: AccountLookup, api: SlackApi) {
     this.#api = api;
     this.self = self;
-    this.person = person;
+    this.#account = account;
   }
 
-  /** Whether a person wrote the message, as opposed to an edit, a bot's post or a line such as "joined the channel". */
-  isHuman(raw: SlackMessage): boolean {
-    const { subtype, user, bot_id: bot } = raw;
-    const fromApp = subtype === 'bot_message' || !!bot || user === 'USLACKBOT' || this.isOurs(raw);
-    return CHAT_SUBTYPES.has(subtype) && !!user && !fromApp;
+  async person(id: string): Promise<Person> {
+    return { id, name: (await this.#account(id)).name };
+  }
+
+  /**
+   * Whether a person may have written the message, as opposed to an edit, a bot's post or a line such as "joined the
+   * channel". If it came through an app, `fromBot` of the parsed message has the last word.
+   */
+  mayBeHuman(channel: string, raw: SlackMessage): boolean {
+    const { subtype, user } = raw;
+    if (!user || user === 'USLACKBOT' || subtype === 'bot_message' || this.isOurs(raw)) return false;
+    // Slack's own notices have a user too, but no id from a client.
+    const isChat = kindOf(subtype) === 'chat' || (kindOf(subtype) === 'unknown' && !!raw.client_msg_id);
+    // An app may post under a person's name unattended, so it wakes agents only by addressing the bot.
+    return isChat && (!raw.bot_id || isDirect(channel) || this.#mentionsBot(raw.text ?? ''));
   }
 
   isOurs({ user, bot_id: bot }: SlackMessage): boolean {
@@ -64,92 +75,105 @@ export class SlackParser {
 
   /** Whether the message may go to agents as context: anything written by people, agents or other bots. */
   isContext(raw: SlackMessage): boolean {
-    return CHAT_SUBTYPES.has(raw.subtype) && (!this.isOurs(raw) || raw.metadata?.event_payload.agent !== undefined);
+    const isChat = kindOf(raw.subtype) === 'chat' || kindOf(raw.subtype) === 'unknown';
+    return isChat && (!this.isOurs(raw) || raw.metadata?.event_payload.agent !== undefined);
   }
 
-  async message(channel: string, raw: SlackMessage): Promise<Message> {
-    const [message, attachments] = await Promise.all([
-      this.messageWithoutFiles(channel, raw),
-      Promise.all((raw.files ?? []).map((file) => readAttachment(this.#api, file))),
+  /** Without `lookUpFiles`, a file that Slack lists by its id alone is only named. */
+  async message(channel: string, raw: SlackMessage, lookUpFiles = true): Promise<Message> {
+    const [origin, files] = await Promise.all([
+      this.#origin(channel, raw),
+      Promise.all((raw.files ?? []).map(async (file) => (lookUpFiles ? lookUpFile(this.#api, file) : file))),
     ]);
-    return attachments.length > 0 ? { ...message, attachments } : message;
-  }
-
-  /** Parses a message from before the room opened. Anyone may have written it, so its files are named, not fetched. */
-  async context(channel: string, raw: SlackMessage): Promise<Message> {
-    const message = await this.messageWithoutFiles(channel, raw);
-    const notes = (raw.files ?? []).map(
-      ({ name, title }) => `[attached a file, not passed on: ${name ?? title ?? 'unnamed'}]`,
-    );
-    return { ...message, text: [message.text, ...notes].filter(Boolean).join('\n') };
-  }
-
-  async messageWithoutFiles(channel: string, raw: SlackMessage): Promise<Message> {
-    const fromBot = !this.isHuman(raw);
-    const source = raw.text ?? '';
-    const opening = new RegExp(`^\\s*<@${this.self.user}(?:\\|[^<>]*)?>[,:]?\\s*`);
-    const rest = source.replace(opening, '');
-    const [author, text] = await Promise.all([
-      this.#author(raw),
-      this.text([rest, ...extraLines(raw, fromBot && !this.isOurs(raw))].filter(Boolean).join('\n')),
+    const content = readContent({ ...raw, files }, origin);
+    const rest = content.text.replace(new RegExp(`^\\s*<@${this.self.user}(?:\\|[^<>]*)?>[,:]?\\s*`), '');
+    const [author, names] = await Promise.all([
+      this.#author(raw, origin),
+      this.#names([rest, ...content.quotes.flatMap(({ author = '', text }) => [author, text])].join('\n')),
     ]);
     const thread = raw.thread_ts === raw.ts ? undefined : raw.thread_ts;
     const first = /^\s*<(?:@(\w+)|!(?:subteam|here|channel|everyone))/.exec(rest);
+    const { attachments, links } = content;
     return {
       id: raw.ts,
       place: placeOf(channel, thread),
       author,
       at: millisecondsOf(raw.ts),
-      text,
-      fromBot,
-      mentionsBot: [...source.matchAll(USER_MENTION)].some(([, id]) => id === this.self.user),
+      ...(raw.edited && { editedAt: millisecondsOf(raw.edited.ts) }),
+      text: readTags(rest, names),
+      fromBot: origin === 'app' || origin === 'ours',
+      mentionsBot: this.#mentionsBot(content.text),
       opensWithMention: first !== null && first[1] !== this.self.user,
       direct: isDirect(channel),
       ...(thread && { replyTo: thread }),
+      ...withoutEmpty({
+        attachments,
+        links,
+        quotes: content.quotes.map((quote) => readQuote(quote, names)),
+        leftOut: leftOutOf(raw, content),
+      }),
     };
   }
 
   async text(source: string): Promise<string> {
-    const ids = [...new Set([...source.matchAll(USER_MENTION)].map(([, id = '']) => id))].slice(0, MAX_LOOKUPS);
-    const names = new Map((await Promise.all(ids.map(this.person))).map(({ id, name }) => [id, name]));
-    // One pass, so that nothing is decoded twice.
-    return source.replace(
-      /<([^<>|]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);/g,
-      (match: string, target?: string, label = '') =>
-        target === undefined ? decode(match) : readTag(decode(target), decode(String(label)), names),
-    );
+    return readTags(source, await this.#names(source));
   }
 
-  async #author(raw: SlackMessage): Promise<Person> {
-    const agent = this.isOurs(raw) ? raw.metadata?.event_payload.agent : undefined;
+  #mentionsBot(source: string): boolean {
+    return [...source.matchAll(USER_MENTION)].some(([, id]) => id === this.self.user);
+  }
+
+  async #names(source: string): Promise<Map<string, string>> {
+    const ids = [...new Set([...source.matchAll(USER_MENTION)].map(([, id = '']) => id))].slice(0, MAX_LOOKUPS);
+    return new Map((await Promise.all(ids.map((id) => this.person(id)))).map(({ id, name }) => [id, name]));
+  }
+
+  async #origin(channel: string, raw: SlackMessage): Promise<Origin> {
+    if (this.isOurs(raw)) return 'ours';
+    if (!raw.user || !this.mayBeHuman(channel, raw)) return 'app';
+    if (!raw.bot_id) return 'typed';
+    // A post made with a person's token has a `bot_id` too, so only its user tells it from a bot's.
+    return (await this.#account(raw.user)).isHuman ? 'relayed' : 'app';
+  }
+
+  async #author(raw: SlackMessage, origin: Origin): Promise<Person> {
+    const agent = origin === 'ours' ? raw.metadata?.event_payload.agent : undefined;
     const name = agent ?? raw.username ?? raw.bot_profile?.name;
-    if (raw.user && (this.isHuman(raw) || !name)) return this.person(raw.user);
+    if (raw.user && (origin === 'typed' || origin === 'relayed' || !name)) return this.person(raw.user);
     return { id: raw.bot_id ?? raw.user ?? 'bot', name: name ?? 'bot' };
   }
 }
 
-export function placeOf(channel: string, thread?: string): Place {
-  return { platform: 'slack', channel, ...(thread && { thread }) };
+/** Whether a person's message shows something else than before. A new reply or a pin changes it too. */
+export function showsOtherContent(before: SlackMessage, after: SlackMessage): boolean {
+  return !isDeepStrictEqual(readContent(before, 'typed'), readContent(after, 'typed'));
 }
 
-export function isDirect(channel: string): boolean {
-  return channel.startsWith('D');
+function leftOutOf({ subtype }: SlackMessage, { leftOut }: Content): string[] {
+  if (subtype === 'ekm_access_denied') return ['a message that an administrator has locked'];
+  const unknown = kindOf(subtype) === 'unknown';
+  return unknown ? [...leftOut, `whatever else a message of the kind ${subtype} shows`] : leftOut;
 }
 
-export function millisecondsOf(ts: string): number {
-  const [seconds, fraction = ''] = ts.split('.');
-  return Number(seconds) * 1000 + Number(fraction.padEnd(3, '0').slice(0, 3));
+function readQuote({ how, author, source, text, attachments, leftOut }: Quote, names: Map<string, string>): Quote {
+  return {
+    how,
+    ...(author && { author: readTags(author, names) }),
+    ...(source && { source }),
+    text: readTags(text, names),
+    ...withoutEmpty({ attachments, leftOut }),
+  };
 }
 
-/** What a message holds besides its text. Alerts from other apps are often all blocks or attachments. */
-function extraLines({ text = '', blocks, attachments }: SlackMessage, fromApp: boolean): string[] {
-  // Someone else wrote a forwarded message, and only context may carry their words to an agent.
-  if (!fromApp) return attachments?.some((item) => item.is_share) ? ['[shared a message, not passed on]'] : [];
-  const inBlocks = (blocks ?? []).map((block) => block.text?.text ?? '');
-  const attached = (attachments ?? []).map(
-    (item) => [item.title, item.text].filter(Boolean).join('\n') || (item.fallback ?? ''),
+function withoutEmpty<Lists extends Record<string, unknown[] | undefined>>(lists: Lists): Partial<Lists> {
+  return Object.fromEntries(Object.entries(lists).filter(([, list]) => list?.length)) as Partial<Lists>;
+}
+
+/** One pass, so that nothing is decoded twice. */
+function readTags(source: string, names: Map<string, string>): string {
+  return source.replace(/<([^<>|]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);/g, (match: string, target?: string, label = '') =>
+    target === undefined ? decode(match) : readTag(decode(target), decode(String(label)), names),
   );
-  return [...inBlocks, ...attached].filter((body) => !text.includes(body));
 }
 
 function readTag(target: string, label: string, names: Map<string, string>): string {
@@ -161,8 +185,4 @@ function readTag(target: string, label: string, names: Map<string, string>): str
   if (label === '' || label === target) return target;
   // Slack makes links of `retry.sh` and of addresses, and the label is then what was typed.
   return target.replace(/^(?:https?:\/\/|mailto:|tel:)/, '') === label ? label : `${label} (${target})`;
-}
-
-function decode(text: string): string {
-  return text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
 }

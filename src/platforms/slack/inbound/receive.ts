@@ -2,14 +2,16 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
 import { Lanes } from '../../../base/lanes.ts';
-import type { Person, Place } from '../../../router/model/chat.ts';
+import type { Message, Person, Place } from '../../../router/model/chat.ts';
 import { notice } from '../../../router/model/views.ts';
-import { type ChatRequest, type Inbox, ShuttingDown } from '../../platform.ts';
+import { type ChatRequest, type Inbox, type Platform, ShuttingDown } from '../../platform.ts';
 import { isRefusal, type SlackApi } from '../api.ts';
 import { respond } from '../outbound/private-replies.ts';
 import { THREAD_BLOCK } from '../outbound/render.ts';
 import { ASK_SHORTCUT } from '../setup/manifest.ts';
-import { isDirect, placeOf, SlackMessage, type SlackParser } from './parse-message.ts';
+import { linkedMessages } from './content/permalinks.ts';
+import { isDirect, millisecondsOf, placeOf } from './ids.ts';
+import { SlackMessage, type SlackParser, showsOtherContent } from './parse-message.ts';
 import type { SlackEnvelope } from './socket.ts';
 
 const MessageEvent = SlackMessage.extend({
@@ -49,16 +51,21 @@ const Shortcut = z.object({
   message: SlackMessage,
 });
 
+/** How long before its invitation a mention of the bot is still answered, and among how many messages. */
+const BEFORE_INVITATION = { ms: 10 * 60_000, messages: 20 };
+
 interface ReceiverDeps {
   api: SlackApi;
   parser: SlackParser;
+  history: Pick<Platform, 'missed'>;
   inbox: Inbox;
   log: Logger;
   signal: AbortSignal;
 }
 
 /** Passes socket events to the inbox. A message is acknowledged once it is stored, a command or a click at once. */
-export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps): (envelope: SlackEnvelope) => void {
+export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) => void {
+  const { api, parser, history, inbox, log, signal } = deps;
   const lanes = new Lanes();
 
   async function handle(envelope: SlackEnvelope): Promise<void> {
@@ -79,15 +86,28 @@ export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps
 
   async function onEvent(event: z.infer<typeof MessageEvent>): Promise<void> {
     const { channel, subtype, message: after, previous_message: before } = event;
-    if (parser.isHuman(event))
-      return inOrder(channel, parser.message(channel, event), (message) => inbox.message(message));
+    if (parser.mayBeHuman(channel, event)) return passOn(channel, event, (message) => inbox.message(message));
+    if (/^(?:channel|group)_join$/.test(subtype ?? '') && parser.isOurs(event)) return onInvited(channel, event.ts);
     // A deleted message that has replies stays as a tombstone.
     const deleted = after?.subtype === 'tombstone' ? after.ts : event.deleted_ts;
-    if (before && !parser.isHuman(before)) return deleted ? inbox.postDeleted(placeOf(channel), deleted) : undefined;
+    if (deleted && before && parser.isOurs(before)) return inbox.postDeleted(placeOf(channel), deleted);
     if (deleted) return inOrder(channel, Promise.resolve(), () => inbox.deleted(placeOf(channel), deleted));
-    // A link preview, or a new reply, changes a message but not its text.
-    if (subtype !== 'message_changed' || !after || !parser.isHuman(after) || after.text === before?.text) return;
-    await inOrder(channel, parser.messageWithoutFiles(channel, after), (message) => inbox.edited(message));
+    if (subtype !== 'message_changed' || !after || !parser.mayBeHuman(channel, after)) return;
+    if (!before || showsOtherContent(before, after)) await passOn(channel, after, (message) => inbox.edited(message));
+  }
+
+  function passOn(channel: string, raw: SlackMessage, deliver: (message: Message) => Promise<void>): Promise<void> {
+    return inOrder(channel, parser.message(channel, raw), (message) =>
+      message.fromBot ? undefined : deliver(message),
+    );
+  }
+
+  /** Slack offers to invite a bot that is mentioned in a channel without it, and sends no `message` for that mention. */
+  function onInvited(channel: string, ts: string): Promise<void> {
+    const since = millisecondsOf(ts) - BEFORE_INVITATION.ms;
+    return inOrder(channel, history.missed(placeOf(channel), [], since, BEFORE_INVITATION.messages), async (recent) => {
+      for (const message of recent) if (message.mentionsBot && message.id < ts) await inbox.message(message);
+    });
   }
 
   async function onCommand(command: z.infer<typeof Command>): Promise<void> {
@@ -96,7 +116,8 @@ export function createReceiver({ api, parser, inbox, log, signal }: ReceiverDeps
     let running: Promise<void> | undefined;
     // A command keeps its place among messages, but they do not wait for it to finish.
     await inOrder(channel, lookups, ([author, text, member]) => {
-      const request = chatRequest(command.trigger_id, placeOf(channel), author, command.response_url);
+      const links = linkedMessages(text);
+      const request = { ...chatRequest(command.trigger_id, placeOf(channel), author, command.response_url), links };
       running = member
         ? inbox.command(request, command.command === '/end' ? `end ${text}`.trim() : text.trim())
         : request.respond(notice(inviteHint(channel)));
