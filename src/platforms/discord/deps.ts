@@ -6,6 +6,7 @@ import type { Members } from './inbound/members.ts';
 
 export interface DiscordDeps {
   api: DiscordApi;
+  apiUrl: string;
   guilds: GuildCache;
   members: Members;
   clock: Clock;

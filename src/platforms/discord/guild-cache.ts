@@ -84,6 +84,12 @@ export class GuildCache {
     return !isPrivateThread(named) && named.parent_id === placeOf(here).channel ? named.name : undefined;
   }
 
+  /** The place of a channel or thread, without a request. A thread that is not known here passes for a channel. */
+  placeById(id: string): Place {
+    const known = this.#channels.get(id);
+    return known ? placeOf(known) : { platform: 'discord', channel: id };
+  }
+
   threadsOf(channel: string): DiscordChannel[] {
     return [...this.#channels.values()].filter((each) => THREADS.has(each.type) && each.parent_id === channel);
   }
@@ -132,6 +138,11 @@ export function channelIdOf({ channel, thread }: Place): string {
 /** A private thread shows only to its members and to thread managers. Any other is as visible as its channel. */
 export function isPrivateThread({ type }: DiscordChannel): boolean {
   return type === Number(ChannelType.PrivateThread);
+}
+
+/** A forum holds threads, and no messages of its own. */
+export function isForum({ type }: DiscordChannel): boolean {
+  return type === Number(ChannelType.GuildForum) || type === Number(ChannelType.GuildMedia);
 }
 
 export function isDirect({ type }: DiscordChannel): boolean {

@@ -1,13 +1,14 @@
-import { PermissionFlagsBits, Routes } from 'discord.js';
+import { ChannelType, PermissionFlagsBits, Routes } from 'discord.js';
 import { BoundedMap } from '../../base/bounded-map.ts';
 import type { Person, Place } from '../../router/model/chat.ts';
 import type { People } from '../platform.ts';
 import { ignoreRefusal } from './api.ts';
 import type { DiscordDeps } from './deps.ts';
-import { isPrivateThread } from './guild-cache.ts';
+import { isDirect, isPrivateThread, placeOf } from './guild-cache.ts';
 import { type DiscordChannel, DiscordUser, Id, WithId } from './schemas.ts';
 
-const { Administrator, ManageThreads, ViewChannel } = PermissionFlagsBits;
+const { Administrator, Connect, ManageThreads, ReadMessageHistory, ViewChannel } = PermissionFlagsBits;
+const VOICE_CHANNELS = new Set<number>([ChannelType.GuildVoice, ChannelType.GuildStageVoice]);
 const EVERY_PERMISSION = -1n;
 const MAX_DIRECT_CHANNELS = 5000;
 
@@ -34,21 +35,16 @@ export class DiscordPeople implements People {
     return user ? members.person(undefined, user) : { id, name: id };
   }
 
-  async whoCanSee({ channel, thread }: Place, ids: string[]): Promise<string[] | undefined> {
-    const { api, guilds } = this.#deps;
-    // A thread has no permissions of its own.
-    const parent = await guilds.channel(channel);
-    if (parent.guild_id === undefined || !parent.permission_overwrites) return undefined;
-    const isPrivate = thread !== undefined && isPrivateThread(await guilds.channel(thread));
-    const readers: string[] = [];
-    for (const id of ids) {
-      const permissions = await this.#permissions(parent.guild_id, parent, id);
-      if (!(permissions & ViewChannel)) continue;
-      const needsInvitation = isPrivate && !(permissions & ManageThreads);
-      if (!needsInvitation || (await ignoreRefusal(api.send('get', Routes.threadMembers(thread, id)))))
-        readers.push(id);
-    }
-    return readers;
+  whoCanSee(place: Place, ids: string[]): Promise<string[] | undefined> {
+    return this.#whoMay(ViewChannel, place, ids);
+  }
+
+  /** Whether a person can read the earlier messages of a channel or thread. False where Discord does not tell. */
+  async canReadHistory(channel: DiscordChannel, id: string): Promise<boolean> {
+    if (!Id.safeParse(id).success) return false;
+    if (isDirect(channel)) return channel.recipients?.some((each) => each.id === id) ?? false;
+    const needed = ViewChannel | ReadMessageHistory | (VOICE_CHANNELS.has(channel.type) ? Connect : 0n);
+    return (await this.#whoMay(needed, placeOf(channel), [id]))?.includes(id) ?? false;
   }
 
   async openDirect(id: string): Promise<Place> {
@@ -58,6 +54,23 @@ export class DiscordPeople implements People {
       (await api.sendAndParse(WithId, 'post', Routes.userChannels(), { body: { recipient_id: id } })).id;
     this.#directChannels.set(id, channel);
     return { platform: 'discord', channel };
+  }
+
+  async #whoMay(needed: bigint, { channel, thread }: Place, ids: string[]): Promise<string[] | undefined> {
+    const { api, guilds } = this.#deps;
+    // A thread has no permissions of its own.
+    const parent = await guilds.channel(channel);
+    if (parent.guild_id === undefined || !parent.permission_overwrites) return undefined;
+    const isPrivate = thread !== undefined && isPrivateThread(await guilds.channel(thread));
+    const readers: string[] = [];
+    for (const id of ids) {
+      const permissions = await this.#permissions(parent.guild_id, parent, id);
+      if ((permissions & needed) !== needed) continue;
+      const needsInvitation = isPrivate && !(permissions & ManageThreads);
+      if (!needsInvitation || (await ignoreRefusal(api.send('get', Routes.threadMembers(thread, id)))))
+        readers.push(id);
+    }
+    return readers;
   }
 
   /** A user's permissions in a channel: their roles', then the overwrites for everyone, for their roles and for them. */

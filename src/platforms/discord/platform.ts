@@ -15,6 +15,7 @@ import { download } from './inbound/download.ts';
 import { Gateway } from './inbound/gateway.ts';
 import { readContext, readMissed } from './inbound/history.ts';
 import { Members } from './inbound/members.ts';
+import { readMessage } from './inbound/read-message.ts';
 import { createReceiver } from './inbound/receive.ts';
 import { commandDefinitions } from './inbound/slash-commands.ts';
 import { LIMITS, PACE } from './limits.ts';
@@ -52,7 +53,7 @@ export function assembleDiscord(options: DiscordOptions): { platform: Platform; 
   });
   const guilds = new GuildCache(api);
   const members = new Members(api, guilds, clock);
-  const deps = { api, guilds, members, clock, log, signal };
+  const deps = { api, apiUrl, guilds, members, clock, log, signal };
   const gateway = new Gateway(deps, token, connection, network);
   const sender = new DiscordSender(deps);
   const people = new DiscordPeople(deps);
@@ -143,6 +144,7 @@ export function assembleDiscord(options: DiscordOptions): { platform: Platform; 
     inGroup: (person, _place, ids) => members.hasRole(person.id, ids),
     people,
 
+    readMessage: (message, reader) => readMessage(deps, people, message, reader),
     context: (place, before, limit) => readContext(deps, place, before, limit),
     missed: (channel, threads, since, limit) => readMissed(deps, channel, threads, since, limit),
   };

@@ -40,8 +40,8 @@ export class Guild {
   refusedNames = new Set<string>();
   refusedAvatars = new Set<string>();
   takesNoDirect = new Set<string>();
-  /** The permissions of roles. Everyone may view channels, unless an overwrite says otherwise. */
-  rolePermissions = new Map([[GUILD, 1n << BigInt(BITS.view)]]);
+  /** The permissions of roles. Everyone may view channels and their history, unless an overwrite says otherwise. */
+  rolePermissions = new Map([[GUILD, (1n << BigInt(BITS.view)) | (1n << BigInt(BITS.history))]]);
   owner = '100000000000000099';
   /** Each is `channel/person`, for someone who cannot view it. */
   excluded = new Set<string>();

@@ -1,17 +1,15 @@
-import { ChannelType, RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
+import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import { z } from 'zod';
 import type { Message, Place } from '../../../router/model/chat.ts';
 import { type DiscordApi, ignoreRefusal } from '../api.ts';
 import type { DiscordDeps } from '../deps.ts';
-import { channelIdOf } from '../guild-cache.ts';
+import { channelIdOf, isForum } from '../guild-cache.ts';
 import { LIMITS } from '../limits.ts';
 import { byAge, DiscordMessage, timeOf, WithId } from '../schemas.ts';
-import { isContext, isHuman, parseMessage } from './parse-message.ts';
+import { answeredId, isContext, isHuman, parseMessage } from './parse-message.ts';
 
 const MAX_PAGES = 20;
 const MAX_OTHER_THREADS = 10;
-/** Channel types that hold threads and no messages. */
-const FORUMS = new Set<number>([ChannelType.GuildForum, ChannelType.GuildMedia]);
 const Page = z.array(WithId.loose());
 
 /** What the bot or any webhook posted since a time on this machine's clock, oldest first. */
@@ -31,7 +29,9 @@ export async function readContext(
   const wanted = (raw: DiscordMessage): boolean => isContext(deps.guilds, raw);
   const messages = await readPages(deps.api, channel.id, { before, limit }, wanted);
   const start = messages.length < limit && place.thread !== before ? await threadStarter(deps, place) : undefined;
-  return [...(start && wanted(start) ? [start] : []), ...messages].map((raw) => parseMessage(deps, channel, raw));
+  return [...(start && wanted(start) ? [start] : []), ...messages].map((raw) =>
+    parseMessage(deps, channel, raw, { asContext: true }),
+  );
 }
 
 export async function readMissed(
@@ -41,7 +41,7 @@ export async function readMissed(
   since: number,
   limit: number,
 ): Promise<Message[]> {
-  const { type } = await deps.guilds.channel(channel);
+  const parent = await deps.guilds.channel(channel);
   const others = deps.guilds
     .threadsOf(channel)
     .flatMap(({ id, last_message_id: last }) => (last && !threads.includes(id) ? [{ thread: id, id: last }] : []))
@@ -49,7 +49,7 @@ export async function readMissed(
     .sort(byAge)
     .slice(-MAX_OTHER_THREADS)
     .map(({ thread }) => thread);
-  const all = FORUMS.has(type) ? [] : await humanMessages(deps, channel, since, limit);
+  const all = isForum(parent) ? [] : await humanMessages(deps, channel, since, limit);
   for (const thread of [...threads, ...others]) {
     const replies = humanMessages(deps, thread, since, limit);
     all.push(...((await ignoreRefusal(replies, Codes.UnknownChannel, Codes.MissingAccess)) ?? []));
@@ -57,16 +57,25 @@ export async function readMissed(
   return all.sort(byAge).slice(Math.max(0, all.length - limit));
 }
 
+/** Discord does not always send the answered message with a reply, and only that tells whether the bot is addressed. */
+export async function withAnswered({ api }: DiscordDeps, raw: DiscordMessage): Promise<DiscordMessage> {
+  const id = answeredId(raw);
+  if (id === undefined || raw.referenced_message !== undefined) return raw;
+  // The reply is worth having without it.
+  const answered = await api.send('get', Routes.channelMessage(raw.channel_id, id)).catch(() => undefined);
+  return { ...raw, referenced_message: answered };
+}
+
 /** Fetches the message that a thread is under. A private thread has none, and a forum post holds its own. */
 async function threadStarter(deps: DiscordDeps, { channel, thread }: Place): Promise<DiscordMessage | undefined> {
-  if (!thread || FORUMS.has((await deps.guilds.channel(channel)).type)) return undefined;
+  if (!thread || isForum(await deps.guilds.channel(channel))) return undefined;
   return ignoreRefusal(deps.api.sendAndParse(DiscordMessage, 'get', Routes.channelMessage(channel, thread)));
 }
 
 async function humanMessages(deps: DiscordDeps, id: string, since: number, limit: number): Promise<Message[]> {
   const channel = await deps.guilds.channel(id);
-  const messages = await readPages(deps.api, id, { since: () => since, limit }, isHuman);
-  return messages.map((raw) => parseMessage(deps, channel, raw));
+  const messages = await readPages(deps.api, id, { since: () => since, limit }, (raw) => isHuman(deps.guilds, raw));
+  return Promise.all(messages.map(async (raw) => parseMessage(deps, channel, await withAnswered(deps, raw))));
 }
 
 /** The newest `limit` wanted messages in a range. `since` is a function, as each response corrects Discord's time. */

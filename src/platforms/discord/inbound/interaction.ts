@@ -14,7 +14,7 @@ const Option = z.object({
   focused: z.boolean().optional(),
 });
 
-/** A slash command, a click, or a request to complete an option. */
+/** A command, a click, or a request to complete an option. */
 export const Interaction = z.object({
   id: Id,
   application_id: Id,
@@ -30,7 +30,14 @@ export const Interaction = z.object({
     name: z.string().default(''),
     custom_id: z.string().default(''),
     options: z.array(Option.extend({ options: z.array(Option).default([]) })).default([]),
-    resolved: z.object({ users: z.record(z.string(), DiscordUser).optional() }).optional(),
+    /** The message on which a command in its menu was used. */
+    target_id: Id.optional(),
+    resolved: z
+      .object({
+        users: z.record(z.string(), DiscordUser).optional(),
+        messages: z.record(z.string(), z.unknown()).optional(),
+      })
+      .optional(),
   }),
 });
 export type Interaction = z.infer<typeof Interaction>;

@@ -14,8 +14,11 @@ import { isDirect, placeOf } from '../guild-cache.ts';
 import { originChannelOf, type PrivateReplies } from '../outbound/private-replies.ts';
 import { type DiscordChannel, DiscordMessage, DiscordUser, Id } from '../schemas.ts';
 import { PERMISSIONS } from '../setup/token-and-permissions.ts';
+import { Changes } from './changes.ts';
+import { plainText } from './content/tags.ts';
+import { withAnswered } from './history.ts';
 import { acknowledge, Interaction, sendCallback } from './interaction.ts';
-import { isHuman, parseMessage, plainText } from './parse-message.ts';
+import { isHuman, linksIn, parseMessage } from './parse-message.ts';
 import { commandLine, completions } from './slash-commands.ts';
 
 const Deletion = z.object({ channel_id: Id, id: Id.optional(), ids: z.array(Id).default([]) });
@@ -31,6 +34,7 @@ export function createReceiver(
 ): (type: string, data: unknown) => void {
   const { api, guilds, members, clock, log, signal } = deps;
   const lanes = new Lanes();
+  const changes = new Changes();
   const seen = new BoundedMap<true>(MAX_INTERACTIONS);
 
   async function handle(type: string, data: unknown): Promise<void> {
@@ -38,9 +42,8 @@ export function createReceiver(
     if (type === 'INTERACTION_CREATE') await onInteraction(Interaction.parse(data));
     else if (type === 'MESSAGE_CREATE') await onMessage(DiscordMessage.parse(data), false);
     else if (type === 'MESSAGE_UPDATE') {
-      // A link preview or a pin is an update too.
       const raw = DiscordMessage.safeParse(data).data;
-      if (raw?.edited_timestamp) await onMessage(raw, true);
+      if (raw) await onMessage(raw, true);
     } else if (type === 'MESSAGE_DELETE' || type === 'MESSAGE_DELETE_BULK') {
       const { channel_id: where, id, ids } = Deletion.parse(data);
       await inOrder(where, (channel) => {
@@ -53,14 +56,21 @@ export function createReceiver(
     }
   }
 
-  async function onMessage(raw: DiscordMessage, edited: boolean): Promise<void> {
-    if (!isHuman(raw)) return;
+  async function onMessage(raw: DiscordMessage, updated: boolean): Promise<void> {
+    if (!isHuman(guilds, raw)) return;
     for (const { id, member } of raw.mentions) members.remember(raw.guild_id, id, member);
     members.remember(raw.guild_id, raw.author.id, raw.member);
-    await inOrder(raw.channel_id, (channel) => {
-      const message = parseMessage(deps, channel, raw);
-      return edited ? inbox.edited(message) : inbox.message(message);
-    });
+    let whole = raw;
+    const complete = async (): Promise<void> => {
+      whole = await withAnswered(deps, raw);
+    };
+    const deliver = async (channel: DiscordChannel): Promise<void> => {
+      const message = parseMessage(deps, channel, whole);
+      if (updated) return changes.isChanged(message) ? inbox.edited(message) : undefined;
+      changes.remember(message);
+      return inbox.message(message);
+    };
+    await inOrder(raw.channel_id, deliver, complete);
   }
 
   async function onInteraction(interaction: Interaction): Promise<void> {
@@ -97,15 +107,28 @@ export function createReceiver(
         if (!isCommand) return inbox.click(request, data.custom_id);
         const missing = missingPermissionsText(interaction);
         if (missing) return request.respond(notice(missing));
+        if (data.target_id !== undefined) return askAbout(request, data.resolved?.messages?.[data.target_id]);
         const [subcommand = { name: data.name, options: [] }] = data.options;
         const line = commandLine(subcommand.name, subcommand.options);
-        return inbox.command(request, plainText(deps, line, channel, Object.values(data.resolved?.users ?? {})));
+        const links = linksIn(guilds, line);
+        return inbox.command(
+          { ...request, ...(links.length > 0 && { links }) },
+          plainText(deps, line, channel, Object.values(data.resolved?.users ?? {})),
+        );
       });
     } finally {
       // Gives a reply that the room has just queued the chance to replace "thinking…".
       await setImmediate();
       await responder.finish();
     }
+  }
+
+  async function askAbout(request: ChatRequest, target: unknown): Promise<void> {
+    const raw = DiscordMessage.safeParse(target).data;
+    // The message at the top of a thread is in the thread's channel.
+    const channel = raw && (await guilds.channel(raw.channel_id).catch(() => undefined));
+    if (!channel) return request.respond(notice('I could not read that message. Reply to it and mention me instead.'));
+    return inbox.askAbout(request, parseMessage(deps, channel, raw, { asContext: true }));
   }
 
   async function onAutocomplete(interaction: Interaction, author: Person): Promise<void> {
@@ -121,10 +144,15 @@ export function createReceiver(
     );
   }
 
-  /** Starts each delivery in order, without waiting for the one before to finish. */
-  async function inOrder(id: string, deliver: (channel: DiscordChannel) => Promise<unknown>): Promise<void> {
+  /** Starts each delivery in order, without waiting for the one before to finish. `prepare` is waited for. */
+  async function inOrder(
+    id: string,
+    deliver: (channel: DiscordChannel) => Promise<unknown>,
+    prepare?: () => Promise<void>,
+  ): Promise<void> {
     const { delivered } = await lanes.run(id, async () => {
       const channel = await lookUpChannel(id);
+      await prepare?.();
       signal.throwIfAborted();
       return { delivered: deliver(channel) };
     });

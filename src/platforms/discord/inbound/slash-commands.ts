@@ -1,5 +1,6 @@
 import {
   type APIApplicationCommandBasicOption,
+  ApplicationCommandType,
   ApplicationIntegrationType,
   InteractionContextType,
   ApplicationCommandOptionType as OptionType,
@@ -29,7 +30,7 @@ interface OptionValue {
 
 const SPECS: readonly CommandSpec[] = COMMANDS;
 
-/** `/room` with a subcommand for each row of the command table, and `/end`. */
+/** `/room` with a subcommand for each row of the command table, `/end`, and the entry in a message's menu. */
 export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
   const where = {
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
@@ -44,6 +45,7 @@ export function commandDefinitions(): RESTPutAPIApplicationCommandsJSONBody {
   return [
     { name: 'room', description: 'Work with coding agents here', options, ...where },
     { name: 'end', description: 'End the room', ...where },
+    { type: ApplicationCommandType.Message, name: 'Ask the agents', ...where },
   ];
 }
 

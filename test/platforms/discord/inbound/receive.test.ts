@@ -36,7 +36,7 @@ describe.concurrent('messages from Discord', () => {
       message_snapshots: [{ message: { content: '[DONE]' } }],
     };
     const forward = await hear('', { raw });
-    t.expect([forward.text, forward.replyTo]).toEqual(['[shared a message, not passed on]', undefined]);
+    t.expect([forward.text, forward.replyTo]).toEqual(['', undefined]);
   });
 
   test("a reply to an agent's post goes to that agent, and a reply to a person wakes nobody", async (t) => {
@@ -60,7 +60,7 @@ describe.concurrent('messages from Discord', () => {
     t.expect(got.messages).toMatchObject([{ text: 'one', direct: true }, { text: 'two' }]);
   });
 
-  test('edits and deletions are handed in, and previews, notices and our own posts are not', async (t) => {
+  test('previews, edits and deletions are handed in, and notices and our own posts are not', async (t) => {
     const { discord, platform, place, got, hear, show, dana, main } = await connected(t);
     const [ours] = await show(notice('ours'));
     await platform.remove(place, ours.id);
@@ -71,8 +71,9 @@ describe.concurrent('messages from Discord', () => {
     discord.edit(said, `<@${BOT.id}> better`);
     discord.remove(said);
     discord.gateway.emit('MESSAGE_DELETE_BULK', { channel_id: main, ids: ['5'] });
-    await until(() => got.amended.length >= 3);
+    await until(() => got.amended.length >= 4);
     t.expect(got.amended.filter(([, id]) => id !== '5')).toEqual([
+      [place, said.id, 'in a thread'],
       [place, said.id, 'better'],
       [place, said.id],
     ]);
