@@ -61,7 +61,12 @@ export function outlineOf(transcript: Transcript): Outline {
   const silent = [...unmatchedTurns.values()].filter(
     ({ outcome, usage }) => usage || !/^(?:running|put-off)$/.test(outcome),
   );
-  for (const item of [...audit.map(auditItem), ...silent.map(turnItem), ...endings.flatMap(endingItems)])
+  for (const item of [
+    ...audit.map(auditItem),
+    ...silent.map(turnItem),
+    ...noteItems(transcript),
+    ...endings.flatMap(endingItems),
+  ])
     items.splice(items.findLastIndex(({ at }) => at <= item.at) + 1, 0, item);
   const ender = endings.at(-1)?.by;
   const opening = TITLE.exec(topic)?.[0] ?? '';
@@ -104,6 +109,20 @@ function messageItem(message: TranscriptMessage, turn: TranscriptTurn | undefine
     turn && turnNote(turn),
   );
   return { at: Date.parse(at), kind: from, name, body: text, note };
+}
+
+/** Leaves out a note that the agents were told in the same words. */
+function noteItems({ notes, messages }: Transcript): TimedItem[] {
+  const told = new Set(messages.filter(({ from }) => from === 'room').map(({ text }) => text));
+  return notes
+    .filter(({ text }) => !told.has(text))
+    .map(({ at, text }) => ({
+      at: Date.parse(at),
+      kind: 'room',
+      name: 'Roomful',
+      body: text,
+      note: 'a note to people',
+    }));
 }
 
 function turnItem(turn: TranscriptTurn): TimedItem {

@@ -26,6 +26,8 @@ export interface Transcript {
   messages: TranscriptMessage[];
   /** Every attempt, including those that failed or were stopped. */
   turns: TranscriptTurn[];
+  /** What Roomful told people during the work, and needed no answer to. */
+  notes: TranscriptNote[];
   audit: AuditEntry[];
   flow?: TranscriptFlow;
   endings: RoomEnding[];
@@ -60,6 +62,11 @@ export interface TranscriptTurn {
   error?: Pick<Failure, 'kind' | 'message'>;
 }
 
+export interface TranscriptNote {
+  at: string;
+  text: string;
+}
+
 export interface RoomEnding {
   at: string;
   /** Absent if the room closed by itself. */
@@ -72,7 +79,7 @@ export type UsageTotals = Omit<SeatUsage, 'seat' | 'usd'> & { usd?: number };
 
 /** Reads a room's whole log, with secrets masked. Undefined for a room that was never written. */
 export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask): Promise<Transcript | undefined> {
-  const builder: TranscriptBuilder = { messages: new Map(), turns: new Map(), endings: [], mask };
+  const builder: TranscriptBuilder = { messages: new Map(), turns: new Map(), notes: [], endings: [], mask };
   const [trail, history] = [new AuditTrail(), new FlowHistory()];
   let openedAt: number | undefined;
   const state = await replay(batches, (step) => {
@@ -96,6 +103,7 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
     agents: seats.map(({ name, agent, type, access, tint }) => ({ name, agent, type, access, tint })),
     messages: [...builder.messages.values()],
     turns: [...builder.turns.values()],
+    notes: builder.notes,
     audit: trail.entries(mask).map((entry) => (entry.withheld ? { ...entry, detail: undefined } : entry)),
     flow: history.flowOf(state, mask),
     endings: builder.endings,
@@ -110,11 +118,12 @@ export function totalsFor(spent: SeatUsage[]): Transcript['totals'] {
 interface TranscriptBuilder {
   messages: Map<number, TranscriptMessage>;
   turns: Map<number, TranscriptTurn>;
+  notes: TranscriptNote[];
   endings: RoomEnding[];
   mask: Mask;
 }
 
-function applyEvent({ messages, turns, mask }: TranscriptBuilder, { event, before }: LogStep): void {
+function applyEvent({ messages, turns, notes, mask }: TranscriptBuilder, { event, batch, before }: LogStep): void {
   if (event.type === 'said') {
     const { n, at, from, name, text, aside, next, done, cutOff, turn } = event.entry;
     const marks = {
@@ -131,6 +140,8 @@ function applyEvent({ messages, turns, mask }: TranscriptBuilder, { event, befor
     if (event.change === 'deleted') return void messages.set(n, { n, at, from, name, text: '', deleted: true });
     message.text = mask(event.change.text ?? message.text);
     message.files = event.change.files?.map(({ name }) => mask(name)) ?? message.files;
+  } else if (event.type === 'noted') {
+    notes.push({ at: iso(batch.at), text: mask(event.note.text) });
   } else if (event.type === 'turn-began') {
     const { n, call, startedAt } = event.turn;
     const running = call.step ? runningFlow(before) : undefined;

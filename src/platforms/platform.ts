@@ -1,3 +1,4 @@
+import type { ChecklistItem } from '../router/model/agent.ts';
 import type { Attachment, Message, MessageRef, Person, Place } from '../router/model/chat.ts';
 import type { BotMessage, Upload, View } from '../router/model/views.ts';
 import type { PlatformClock } from './platform-clock.ts';
@@ -103,6 +104,8 @@ export interface LiveTurn {
   text: string;
   /** The tool in use, as one line. */
   tool?: string;
+  /** The agent's own checklist, masked and cut to a few short lines. */
+  checklist?: ChecklistItem[];
 }
 
 /** Receives what people do on a platform. */

@@ -5,12 +5,13 @@ import type { RoomState } from './state.ts';
  * forward may be a sleep, which people live through: the room then goes idle, but does not close.
  */
 export function withClockStep(state: RoomState, ms: number): RoomState {
-  const { activeAt, earlierMs, requests, turns } = state;
+  const { activeAt, earlierMs, requests, turns, job } = state;
   return {
     ...state,
     activeAt: activeAt + Math.min(ms, 0),
     awakeAt: quietSince(state) + ms,
     earlierMs: earlierMs - ms,
+    ...(job && { job: { ...job, since: job.since + ms } }),
     requests: requests.map((request) => ({ ...request, deadline: request.deadline + ms })),
     turns: turns.map(({ notBefore, ...turn }) => ({
       ...turn,

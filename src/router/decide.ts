@@ -5,6 +5,8 @@ import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import { reportInputs } from './flows/steps.ts';
 import type { DecisionContext, Input, Opening } from './inputs.ts';
+import { addNote } from './jobs/job.ts';
+import { followJob, postProgress } from './jobs/progress.ts';
 import { onTick, postCard } from './lifecycle.ts';
 import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
@@ -63,6 +65,7 @@ export function decide(
   withdrawTaskRequests(draft);
   askIfWorkerAway(draft);
   giveUpErasing(draft);
+  followJob(draft);
   settleCopies(draft);
   return draft;
 }
@@ -88,8 +91,9 @@ function open({ id, place, choices, settings, seats, message, context, liftedBud
   }
   advance(draft);
   postCard(draft);
-  for (const note of choices.flow?.notes ?? []) draft.postNotice(place, note);
+  for (const note of choices.flow?.notes ?? []) addNote(draft, place, note);
   for (const seat of seats) postAnnouncement(draft, seat);
+  followJob(draft);
   return draft;
 }
 
@@ -141,6 +145,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return onPostDeleted(draft, input.message);
     case 'card-drawn':
       return draft.state.card?.post === input.post ? draft.emit({ ...input, type: 'card' }) : undefined;
+    case 'slow':
+      return postProgress(draft, input.activity);
     case 'tick':
       return draft.state.open ? onTick(draft) : undefined;
     default: {
@@ -174,18 +180,15 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'steered':
       return onSteered(draft, turn, input.upTo);
     case 'blind':
-      return draft.postNotice(place, unseenImages(seat, input.fit));
+      return addNote(draft, place, unseenImages(seat, input.fit));
     case 'allowed':
       if (turn.allowed) return;
       return draft.emit({ type: 'answered', turn: turn.n, id: '', allow: true, reason: 'Allowed by the config' });
     case 'blocked': {
       const text = `In ${seat}'s turn: ${input.reasons.join('\n')}`;
       draft.tellAgents(text);
-      return draft.postNotice(place, text);
+      return addNote(draft, place, text);
     }
-    case 'slow':
-      if (turn.progress !== undefined) return;
-      return draft.emit({ type: 'turn-shown', turn: turn.n, post: draft.post(place, input.view, { keep: true }) });
     case 'session':
       if (memoryOf(draft.state, seat).session === input.id) return;
       return draft.emit({ type: 'session', seat, id: input.id });

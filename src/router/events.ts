@@ -3,6 +3,7 @@ import type { Failure, Usage } from './model/agent.ts';
 import type { AuditRecord } from './model/audit.ts';
 import type { Person, Place } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
+import type { Job, Note } from './model/job.ts';
 import type { Route } from './model/routes.ts';
 import type { Settings } from './model/settings.ts';
 import type { Changes } from './model/workspace.ts';
@@ -44,6 +45,7 @@ export type RoomEvent =
       Turn,
       'before' | 'day' | 'limit'
     >)
+  /** Only earlier releases gave a turn a progress message of its own. */
   | { type: 'turn-shown'; turn: number; post: number }
   /** The running turn has read up to this entry. */
   | { type: 'turn-steered'; turn: number; upTo: number }
@@ -56,6 +58,11 @@ export type RoomEvent =
   | { type: 'checkpointed'; turn: number; version?: string; changes?: Changes; seat?: string }
   | { type: 'work'; change: FieldChanges<WorkspaceState> }
   | { type: 'flow'; progress: FlowProgress }
+  | { type: 'job-began'; place: Place; owner: Person }
+  | { type: 'job'; change: Partial<Omit<Job, 'notes'>> }
+  | { type: 'job-ended' }
+  /** `id` is counted with the outbox's. A note that is not `posted` goes into the job's progress message. */
+  | { type: 'noted'; id: number; note: Note; posted?: boolean }
   | { type: 'task'; task: Task }
   | { type: 'task-done'; task: number }
   /** Format 1's `budget-granted`, for the daily budget. */

@@ -67,6 +67,16 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'flow':
       // An approver may take days, and the room must not close the moment they answer.
       return { ...state, flow: event.progress, activeAt: at };
+    case 'job-began':
+      return { ...state, job: { since: at, place: event.place, owners: [event.owner], notes: [] } };
+    case 'job':
+      return state.job ? { ...state, job: { ...state.job, ...event.change } } : state;
+    case 'job-ended': {
+      const { job: _, ...resting } = state;
+      return resting;
+    }
+    case 'noted':
+      return noted(state, event);
     case 'checkpointed':
       return checkpointed(state, event);
     case 'turn-began': {
@@ -203,6 +213,14 @@ function checkpointed(state: RoomState, event: RoomEvent & { type: 'checkpointed
   return { ...state, outbox, memories };
 }
 
+/** A note replaces an earlier one with the same words, and a pass of the check replaces an earlier pass. */
+function noted(state: RoomState, { id, note, posted }: RoomEvent & { type: 'noted' }): RoomState {
+  const { job } = state;
+  if (!job || posted) return { ...state, errands: id };
+  const earlier = job.notes.filter(({ text, passed }) => text !== note.text && !(passed && note.passed));
+  return { ...state, errands: id, job: { ...job, notes: [...earlier, note] } };
+}
+
 function answered(state: RoomState, event: RoomEvent & { type: 'answered' }, at: number): RoomState {
   const requests = state.requests.filter(({ turn, id }) => turn !== event.turn || id !== event.id);
   const waited = requests.length < state.requests.length && turnOf(state, event.turn);
@@ -293,7 +311,8 @@ function routed(state: RoomState, { post, route }: RoomEvent & { type: 'routed' 
 
 function readdressed(state: RoomState, { post, ping, note }: RoomEvent & { type: 'readdressed' }): RoomState {
   const outbox = state.outbox.map((item) => {
-    if (item.id !== post || item.op !== 'post' || !('text' in item.view)) return item;
+    if (item.id !== post || item.op !== 'post' || item.view.kind === 'file') return item;
+    if (item.view.kind === 'reply') return { ...item, view: { ...item.view, ping } };
     const text = note === undefined ? item.view.text : `${item.view.text}\n${note}`;
     return { ...item, view: { ...item.view, ping, text } };
   });

@@ -1,10 +1,10 @@
+import type { Activity } from './jobs/progress.ts';
 import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { ButtonAction } from './model/buttons.ts';
 import type { ContextMessage, Message, Person, Place } from './model/chat.ts';
 import type { FileCopy } from './model/file-copies.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
-import type { BotMessage } from './model/views.ts';
 import type { Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
 import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
@@ -28,7 +28,8 @@ export type Input =
   | { type: 'goes-on'; turn: number; tools: number; usage?: Usage }
   | { type: 'steered'; turn: number; upTo: number }
   | { type: 'blind'; turn: number; fit?: number }
-  | { type: 'slow'; turn: number; view: BotMessage }
+  /** A turn or a task has taken long enough for a progress message. */
+  | { type: 'slow'; activity: Activity }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
   | { type: 'allowed'; turn: number }

@@ -3,6 +3,7 @@ import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flows/flow.ts';
 import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
+import { endJob, isAtWork } from './jobs/job.ts';
 import type { Person, Place } from './model/chat.ts';
 import { notice } from './model/views.ts';
 import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
@@ -17,17 +18,21 @@ import { prepareFolder } from './workspace/prepare-folder.ts';
 import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
 
 export function stop(draft: Draft, by: Person, place: Place): void {
-  const { turns, tasks, floor } = draft.state;
+  const { turns, tasks, floor, work } = draft.state;
   const speakers = turns.map(({ call }) => call.seat).join(', ');
   const task = tasks.find(({ op }) => op === 'check' || op === 'prepare')?.op;
-  if (speakers === '' && floor.queue.length === 0 && !floor.hold && !task)
+  const running = runningFlow(draft.state);
+  // Between two turns, the check or the flow's next step is yet to come.
+  const goesOn = isAtWork(draft.state) && (running ?? work.due) !== undefined;
+  if (speakers === '' && floor.queue.length === 0 && !floor.hold && !task && !goesOn)
     return draft.replyPrivately('Nobody is speaking and nothing is queued.');
   const stopped = speakers || (task && { check: 'the check', prepare: 'the set-up' }[task as 'check' | 'prepare']);
-  const what = stopped ? `stopped ${stopped}` : 'cleared the queue';
-  const running = runningFlow(draft.state);
+  let what = stopped ? `stopped ${stopped}` : 'cleared the queue';
+  if (!stopped && goesOn && floor.queue.length === 0) what = 'stopped the work';
   const redo = isMidStep(draft);
   const again = floor.hold?.kind === 'flow';
   clearFloor(draft, `stopped by ${by.name}`);
+  endJob(draft);
   if (running && again) return endFlow(draft, running, 'stopped', `${by.name} ended flow ${running.flow.name}`);
   if (running) return holdFlow(draft, `${by.name} ${what}.`, { redo, by });
   draft.tellAgents(
@@ -120,6 +125,7 @@ function timersOf(state: RoomState): Record<'closeAt' | 'idleAt' | 'retryAt', nu
 function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
   if (isMidStep(draft)) draft.changeFlow({ cut: true });
   clearFloor(draft, 'the room ended');
+  endJob(draft);
   dropUnsentMessages(draft);
   closeFileQuestions(draft, 'the room ended');
   stopWaitingForWorker(draft);

@@ -3,6 +3,7 @@ import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './
 import type { BudgetHold, BudgetMark, Charged, TurnLimit } from './model/budget.ts';
 import type { Attachment, Person, Place, Quoted } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
+import type { Job } from './model/job.ts';
 import type { Evidence, Route } from './model/routes.ts';
 import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
@@ -61,12 +62,13 @@ export interface RoomState extends RoomBasics {
   stopped: (DatedUsage & { seat: string })[];
   work: WorkspaceState;
   flow?: FlowProgress;
+  job?: Job;
   /** Pending work on files. No turn gets its prompt until this is empty. */
   tasks: Task[];
   /** How many tasks there have been. */
   tasksBegun: number;
   outbox: OutboxItem[];
-  /** How many outbox items there have been. */
+  /** How many outbox items and notes there have been. */
   errands: number;
   /** Posts that will be edited or removed later. */
   shown: ShownPost[];
@@ -298,6 +300,7 @@ export interface Turn {
   allowed?: boolean;
   /** People have been pinged for one of the turn's requests. */
   asked?: boolean;
+  /** The turn's own progress message, which only earlier releases posted. */
   progress?: number;
   /** The UTC day whose budgets the turn counts against. */
   day?: string;
@@ -366,7 +369,7 @@ export type OutboxAction =
       at: number;
       keep?: boolean;
       seat?: string;
-      /** The log has the post's words already, as a message or as a settled question. */
+      /** The log has the post's words already, as a message, a note or a settled question. */
       echo?: boolean;
       /** The question whose words this post shows again, without the buttons. */
       repeats?: number;
@@ -374,7 +377,9 @@ export type OutboxAction =
       loss?: boolean;
       turn?: number;
     }
-  | { op: 'settle'; post: number; panel: BotMessage }
+  /** The post's last edit. With `echo`, the log has its words already, as notes. */
+  | { op: 'settle'; post: number; panel: BotMessage; echo?: boolean }
+  | { op: 'edit'; post: number; panel: BotMessage }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string }
   /** A question's copy for an approver, and its outcome. These wait only for each other, and hold up nothing else. */

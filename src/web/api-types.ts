@@ -1,4 +1,5 @@
 import type { Transcript, TranscriptMessage, TranscriptTurn } from '../export/transcript.ts';
+import type { ChecklistItem } from '../router/model/agent.ts';
 import type { Place } from '../router/model/chat.ts';
 import type { BotMessage, Button } from '../router/model/views.ts';
 import type { Attention, QuestionKind } from '../router/questions/open-questions.ts';
@@ -121,7 +122,10 @@ export type StreamEvent =
   | { event: 'changes'; data: { room: string; n: number; changes: RoomChange[] } }
   /** Sent once the changes up to its `n` have been. */
   | { event: 'room'; data: RoomSummary }
-  /** All that a running turn has written so far. */
-  | { event: 'live'; data: { room: string; turn: number; name: string; text: string; tool?: string } }
+  /** All that a running turn has written so far, with its agent's checklist. */
+  | {
+      event: 'live';
+      data: { room: string; turn: number; name: string; text: string; tool?: string; checklist?: ChecklistItem[] };
+    }
   /** What was stored before the stream opened has been sent. */
   | { event: 'ready'; data: Record<string, never> };

@@ -175,9 +175,9 @@ function* liveFrames(updates: LiveUpdate[], sent: WeakSet<LiveUpdate>): Generato
   let characters = 0;
   for (const live of updates) {
     sent.add(live);
-    const { name, text, tool } = live.draw();
+    const { name, text, tool, checklist } = live.draw();
     characters += text.length + 1;
-    yield { event: 'live', data: { room: live.room, turn: live.turn, name, text, tool } };
+    yield { event: 'live', data: { room: live.room, turn: live.turn, name, text, tool, checklist } };
   }
   return characters;
 }

@@ -85,6 +85,10 @@ export function changesIn({ at, events }: Batch): RoomChange[] {
   const spoken = new Set<number>();
   return events.flatMap((event): RoomChange[] => {
     if (event.type === 'owed') return spoken.has(event.errand.id) ? [] : postChanges(event.errand, at);
+    if (event.type === 'noted') {
+      const { text, code } = event.note;
+      return [{ type: 'notice', kind: 'notice', id: event.id, at: iso(at), text, code }];
+    }
     if (event.type !== 'said') return otherChanges(event);
     const { n, from, name, text, aside, next, done, cutOff, turn } = event.entry;
     const reply =
@@ -102,7 +106,7 @@ export function changesIn({ at, events }: Batch): RoomChange[] {
 }
 
 function postChanges(item: OutboxItem, at: number): RoomChange[] {
-  if (item.op === 'settle') return [{ type: 'settled', id: item.post, text: item.panel.text }];
+  if (item.op === 'settle') return item.echo ? [] : [{ type: 'settled', id: item.post, text: item.panel.text }];
   if (item.op === 'remove') return [{ type: 'settled', id: item.post }];
   if (item.op !== 'post' || item.echo) return [];
   const { view } = item;

@@ -45,7 +45,7 @@ describe.concurrent.each(PLATFORMS)('the built program on $platform', ({ startFa
         .join(),
     ).not.toMatch(/NEXT|DONE/);
     t.expect(clis.prompts('claude')).toHaveLength(1);
-    t.expect(chat.pings).toEqual([dana.id, dana.id]);
+    t.expect(chat.pings, 'the request, the question and the end').toEqual([dana.id, dana.id, dana.id]);
     await until(() => [...clis.prompts('claude'), ...clis.prompts('codex')].every(({ pid }) => !isRunning(pid)));
   });
 

@@ -40,6 +40,7 @@ test('the JSON export has exactly the documented fields', async () => {
         turn: 1,
       },
     ],
+    notes: [],
     turns: [
       { n: 1, agent: 'claude', outcome: 'finished', startedAt: '2027-01-15T08:00:00.000Z', ms: 41_000, usage },
       {

@@ -82,9 +82,10 @@ const EVENTS = [
   ],
   [
     1,
-    ifSpeaking((room, _, turn) =>
-      room.input({ type: 'click', action: { verb: 'cancel', room: 'r1', ref: turn }, by: dana }),
-    ),
+    ifSpeaking((room) => {
+      room.input({ type: 'slow', activity: { text: 'a is working' } });
+      room.input({ type: 'click', action: { verb: 'cancel', room: 'r1', ref: room.state.job.progress }, by: dana });
+    }),
   ],
   [
     2,

@@ -163,6 +163,9 @@ export class TestRoom {
   get posts() {
     return this.outboxItems.filter(({ op }) => op === 'post').map(({ view }) => view);
   }
+  get notes() {
+    return this.events.filter(({ type }) => type === 'noted').map(({ note }) => note.text);
+  }
   get settled() {
     return this.outboxItems.filter(({ op }) => op === 'settle').map(({ panel }) => panel.text);
   }

@@ -1,4 +1,5 @@
 import type { Reply } from '../../router/model/views.ts';
+import { checklistWords } from '../../router/text/checklist.ts';
 import type { LiveTurn } from '../platform.ts';
 import { indent, oneLine, renderFooter } from './render.ts';
 import type { Screen } from './screen.ts';
@@ -33,15 +34,18 @@ export class ReplyPrinter {
 
   stream(live: LiveTurn): void {
     const known = this.#turns.get(live.name);
-    const turn = known?.id === live.id ? known : { ...live, tool: undefined, printed: '', posted: false };
+    const turn: PrintedTurn =
+      known?.id === live.id ? known : { id: live.id, name: live.name, text: '', printed: '', posted: false };
     if (turn.posted) return;
     this.#turns.set(live.name, turn);
-    const tool = live.tool === turn.tool ? undefined : live.tool;
-    Object.assign(turn, { text: live.text, tool: live.tool });
-    this.#print(turn, tool ? 'all' : 'whole lines');
-    if (!tool) return;
-    this.#printHeading(turn);
-    this.#screen.print(this.#screen.colors.dim(`  · ${oneLine(tool)}`));
+    const before = stepLines(turn);
+    const steps = stepLines(live).filter((line) => !before.includes(line));
+    Object.assign(turn, { text: live.text, tool: live.tool, checklist: live.checklist });
+    this.#print(turn, steps.length > 0 ? 'all' : 'whole lines');
+    for (const line of steps) {
+      this.#printHeading(turn);
+      this.#screen.print(this.#screen.colors.dim(`  ${line}`));
+    }
   }
 
   reply(reply: Reply): void {
@@ -87,6 +91,11 @@ export class ReplyPrinter {
     const tint = colors[PALETTE[this.#names.indexOf(turn.name) % PALETTE.length] ?? 'white'];
     this.#screen.print(`\n${colors.bold(tint(oneLine(turn.name)))}`);
   }
+}
+
+function stepLines({ checklist, tool }: LiveTurn): string[] {
+  const items = checklist?.map((item) => ({ ...item, text: oneLine(item.text) })) ?? [];
+  return [checklistWords(items), tool ? `· ${oneLine(tool)}` : ''].filter(Boolean);
 }
 
 /** What `text` has beyond `printed`. Taking a marker out can change the spacing, so spacing is not compared. */

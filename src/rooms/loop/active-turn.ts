@@ -17,10 +17,10 @@ import { HOST_IS_FULL, waitToStart } from './turn-waits.ts';
 
 /** Runs one turn on the host: sends its prompt once it may start, and passes the agent's events to the room. */
 export class ActiveTurn {
+  readonly progress: TurnProgress;
   readonly #deps: RoomDeps;
   readonly #initial: Turn;
   readonly #id: string;
-  readonly #progress: TurnProgress;
   readonly #tracker: TurnUsageTracker;
   readonly #cancelled = new AbortController();
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
@@ -34,7 +34,7 @@ export class ActiveTurn {
     this.#deps = deps;
     this.#initial = turn;
     this.#id = turnId(deps.loop.state, turn.n);
-    this.#progress = new TurnProgress(deps, turn);
+    this.progress = new TurnProgress(deps, turn);
     this.#tracker = new TurnUsageTracker(deps, turn);
     const failed = (error: unknown): void => {
       if (this.#phase !== 'over')
@@ -48,7 +48,7 @@ export class ActiveTurn {
     const wasCutOff = this.#phase === 'running' || this.#phase === 'steering' || this.#failed;
     if (!discard) this.#savePartialReply();
     this.#phase = 'over';
-    this.#progress.stop();
+    this.progress.stop();
     this.#cancelled.abort();
     const last = this.#host?.cancel(this.#id);
     if (wasCutOff) this.#tracker.onCancel(last);
@@ -57,7 +57,7 @@ export class ActiveTurn {
   /** Leaves the turn running on its worker, for the next run of the bot to follow. */
   detach(): void {
     this.#phase = 'over';
-    this.#progress.stop();
+    this.progress.stop();
     this.#host?.detach?.(this.#id);
   }
 
@@ -95,7 +95,7 @@ export class ActiveTurn {
     const host = (): Host => (this.#host ??= hostOf(services, loop.state));
     const extras = this.#initial.dispatched
       ? {}
-      : await waitToStart(this.#deps, this.#initial, { progress: this.#progress, signal, host });
+      : await waitToStart(this.#deps, this.#initial, { progress: this.progress, signal, host });
     const { state } = loop;
     const turn = turnOf(state, this.#initial.n);
     if (turn) this.#host ??= hostOf(services, state);
@@ -111,7 +111,7 @@ export class ActiveTurn {
     );
     this.#hasNewImages = images.some(({ n }) => n > seen);
     this.#phase = 'running';
-    this.#progress.waiting = undefined;
+    this.progress.waiting = undefined;
     services.log.info({ room: state.id, turn: this.#id, agent: seat.agent }, 'Turn started');
     this.#host?.start(
       {
@@ -141,8 +141,10 @@ export class ActiveTurn {
       case 'tool':
         this.#tracker.onTool();
         return this.#onOutput(this.#text, event.title);
+      case 'checklist':
+        return this.progress.setChecklist(event.items);
       case 'queued':
-        this.#progress.waiting = event.waiting ? HOST_IS_FULL : undefined;
+        this.progress.waiting = event.waiting ? HOST_IS_FULL : undefined;
         return;
       case 'usage':
         return this.#tracker.onUsage(event.usage);
@@ -156,7 +158,7 @@ export class ActiveTurn {
       case 'steered':
         return background.add(this.#onSteered(Number(event.id)));
       case 'lost':
-        this.#progress.stop();
+        this.progress.stop();
         loop.submitInBackground({ type: 'away', away: isWorkerAway(services, loop.state) });
         return loop.submitInBackground({ type: 'lost', turns: [turn], onWorker: true });
       case 'finished': {
@@ -182,7 +184,7 @@ export class ActiveTurn {
     if (shown !== '' || tool !== undefined)
       loop.partialReplies.set(this.#initial.n, tool === undefined ? shown : `${shown}\n`);
     else loop.partialReplies.delete(this.#initial.n);
-    if (shown === text || tool !== undefined) this.#progress.update(shown, tool);
+    if (shown === text || tool !== undefined) this.progress.update(shown, tool);
   }
 
   /** Passes an unfinished turn's text through the middleware, if there is any, and then stores it. */
@@ -204,7 +206,7 @@ export class ActiveTurn {
   #end(event: AgentEvent & { type: 'finished' | 'failed' }): void {
     const { loop, services } = this.#deps;
     this.#phase = 'over';
-    this.#progress.stop();
+    this.progress.stop();
     this.#failed = event.type === 'failed';
     const outcome = event.type === 'failed' ? event.failure.kind : event.type;
     services.log.info({ room: loop.state.id, turn: this.#id, outcome }, 'Turn ended');

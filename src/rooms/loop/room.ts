@@ -11,6 +11,7 @@ import { refreshSetup } from '../opening/room-setup.ts';
 import { Outbox } from '../outbox/outbox.ts';
 import type { PlatformDeps } from '../platform-deps.ts';
 import { DecisionLoop } from './decision-loop.ts';
+import { JobProgress } from './job-progress.ts';
 import { TaskRunner } from './task-runner.ts';
 import { TurnRunner } from './turn-runner.ts';
 
@@ -29,6 +30,7 @@ export class Room {
   readonly #outbox: Outbox;
   readonly #turns: TurnRunner;
   readonly #tasks: TaskRunner;
+  readonly #progress: JobProgress;
   #started = false;
   #timersOn = false;
   #timersPaused = false;
@@ -42,6 +44,7 @@ export class Room {
     const deps = { sender, background, services, loop: this.#loop, outbox: this.#outbox };
     this.#turns = new TurnRunner(deps);
     this.#tasks = new TaskRunner(deps);
+    this.#progress = new JobProgress(deps, () => this.#turns.progress);
     services.sharedFolders.restoreClaims(state);
   }
 
@@ -117,6 +120,7 @@ export class Room {
     this.#timersOn = false;
     this.#setTimer();
     this.#tasks.halt();
+    this.#progress.halt();
     this.#outbox.halt();
     await this.#loop.submitUntilStored({ type: 'lost', turns: this.#turns.halt() });
   }
@@ -125,6 +129,7 @@ export class Room {
     if (!this.#started) return;
     this.#turns.sync(events);
     this.#tasks.sync();
+    this.#progress.sync();
     this.#init.services.sharedFolders.update(this.state, () => this.#loop.submitInBackground({ type: 'shared' }));
     this.#outbox.sync();
     this.#watchBudgets();

@@ -1,20 +1,17 @@
 import type { LiveTurn } from '../../platforms/platform.ts';
-import { button } from '../../router/model/buttons.ts';
-import type { BotMessage } from '../../router/model/views.ts';
+import type { Activity } from '../../router/jobs/progress.ts';
+import type { ChecklistItem } from '../../router/model/agent.ts';
 import { seatOf, type Turn, turnOf } from '../../router/state.ts';
+import { checklistWords, shortChecklist } from '../../router/text/checklist.ts';
 import { duration, joinWithDots, usageWords } from '../../router/text/format.ts';
 import { preview } from '../../router/text/markers.ts';
 import { turnId } from '../host-lookup.ts';
 import type { RoomDeps } from './room-deps.ts';
 
-const FIRST_DRAW_MS = 1500;
-const EDIT_MS = 3000;
-/** The wait between edits when only the elapsed time has changed. */
-const QUIET_EDIT_MS = 15_000;
 const STREAM_MS = 40;
 const TAIL_LENGTH = 400;
 
-/** Shows a running turn: streamed where the platform can, else in one progress message. None of it is the reply. */
+/** Shows a running turn: streamed where the platform can, else in the job's progress message. None of it is the reply. */
 export class TurnProgress {
   /** Why the turn is not running. A plain `delay` is not worth a message. */
   waiting: string | undefined;
@@ -23,7 +20,7 @@ export class TurnProgress {
   readonly #streams: boolean;
   #text = '';
   #tool: string | undefined;
-  #drawn = { signature: '', at: 0 };
+  #checklist: ChecklistItem[] = [];
   #cancel: (() => void) | undefined;
   #stopped = false;
 
@@ -32,21 +29,18 @@ export class TurnProgress {
     this.#turn = turn;
     // Several turns at once cannot share one stream.
     this.#streams = deps.sender.platform.stream !== undefined && !turn.call.panel;
-    if (!deps.sender.platform.stream) this.#after(FIRST_DRAW_MS, () => this.#draw());
   }
 
   /** Shows new output. `text` is all that has been written so far, and `tool` is the tool that has started since. */
   update(text: string, tool?: string): void {
     this.#text = text;
     this.#tool = tool;
-    const { loop, services } = this.#deps;
-    const { n: turn } = this.#turn;
-    const draw = (): LiveTurn => this.#live();
-    if (turnOf(loop.state, turn))
-      services.feed.emit({ type: 'live', room: loop.state.id, turn, tool: tool !== undefined, draw });
-    if (!this.#streams) return;
-    if (tool !== undefined) this.#stream();
-    else if (!this.#cancel) this.#after(STREAM_MS, async () => this.#stream());
+    this.#publish(tool !== undefined);
+  }
+
+  setChecklist(items: ChecklistItem[]): void {
+    this.#checklist = shortChecklist(items, this.#deps.services.mask);
+    this.#publish(true);
   }
 
   stop(): void {
@@ -54,11 +48,26 @@ export class TurnProgress {
     this.#cancel?.();
   }
 
-  #after(ms: number, work: () => Promise<void>): void {
-    if (this.#stopped) return;
-    this.#cancel = this.#deps.services.clock.after(ms, () => {
+  /** The turn's part of the progress message, if it has any. `signature` changes with all of it but the time. */
+  status(): { signature: string; draw(): Activity } | undefined {
+    const turn = turnOf(this.#deps.loop.state, this.#turn.n);
+    const activity = turn && this.#activity(turn);
+    if (!turn || activity === undefined) return undefined;
+    const parts = [turn.n, activity, this.#text.length, this.#tool, turn.usage?.output, this.#checklist];
+    return { signature: JSON.stringify(parts), draw: () => this.#draw(turn, activity) };
+  }
+
+  /** `isStep` is true of what is worth a line of its own, and so must not be merged with the next update. */
+  #publish(isStep: boolean): void {
+    const { loop, services } = this.#deps;
+    const { n: turn } = this.#turn;
+    const draw = (): LiveTurn => this.#live();
+    if (turnOf(loop.state, turn)) services.feed.emit({ type: 'live', room: loop.state.id, turn, tool: isStep, draw });
+    if (!this.#streams || this.#stopped) return;
+    if (isStep) return this.#stream();
+    this.#cancel ??= services.clock.after(STREAM_MS, () => {
       this.#cancel = undefined;
-      this.#deps.background.add(work());
+      this.#stream();
     });
   }
 
@@ -69,26 +78,12 @@ export class TurnProgress {
   #live(): LiveTurn {
     const { state } = this.#deps.loop;
     const { n, call } = this.#turn;
-    return { id: turnId(state, n), name: seatOf(state, call.seat)?.displayName ?? call.seat, ...this.#maskedOutput() };
-  }
-
-  async #draw(): Promise<void> {
-    const { loop, outbox, sender, services } = this.#deps;
-    const turn = turnOf(loop.state, this.#turn.n);
-    if (!turn) return;
-    const at = services.clock.monotonic();
-    const activity = this.#activity(turn);
-    const signature = `${activity} ${this.#text.length} ${this.#tool} ${turn.usage?.output}`;
-    // Progress is posted faster than it may be removed, so on a busy bot stale messages would pile up.
-    if (activity === undefined || (turn.progress === undefined && sender.removalsAreBehind))
-      return this.#after(FIRST_DRAW_MS, () => this.#draw());
-    if (turn.progress === undefined) {
-      await loop.submitUntilStored({ type: 'slow', turn: turn.n, view: this.#view(turn, activity) });
-      this.#drawn = { signature, at };
-    } else if (signature !== this.#drawn.signature || at - this.#drawn.at >= QUIET_EDIT_MS) {
-      if (await outbox.showProgress(turn.progress, this.#view(turn, activity))) this.#drawn = { signature, at };
-    }
-    this.#after(EDIT_MS, () => this.#draw());
+    return {
+      id: turnId(state, n),
+      name: seatOf(state, call.seat)?.displayName ?? call.seat,
+      ...this.#maskedOutput(),
+      ...(this.#checklist.length > 0 && { checklist: this.#checklist }),
+    };
   }
 
   #activity({ n, dispatched }: Turn): string | undefined {
@@ -103,20 +98,14 @@ export class TurnProgress {
     return this.waiting ?? 'is working';
   }
 
-  #view({ n, call, startedAt, usage }: Turn, activity: string): BotMessage {
-    const { loop } = this.#deps;
+  #draw({ call, startedAt, usage }: Turn, activity: string): Activity {
     const { text, tool } = this.#maskedOutput();
     const using = tool && `\`${tool.replaceAll('`', "'").slice(0, 120).toWellFormed()}\``;
+    const elapsed = duration(this.#deps.loop.now() - startedAt);
+    const line = joinWithDots(`${call.seat} ${activity}`, elapsed, usage && usageWords(usage), using);
     return {
-      kind: 'progress',
-      text: joinWithDots(
-        `${call.seat} ${activity}`,
-        duration(loop.now() - startedAt),
-        usage && usageWords(usage),
-        using,
-      ),
+      text: [line, checklistWords(this.#checklist)].filter(Boolean).join('\n'),
       ...(text !== '' && { code: text.length > TAIL_LENGTH ? `…${text.slice(-TAIL_LENGTH).toWellFormed()}` : text }),
-      buttons: [button('Stop', { verb: 'cancel', room: loop.state.id, ref: n })],
     };
   }
 

@@ -3,6 +3,7 @@ import { type Seat, seatOf, turnOf } from '../../router/state.ts';
 import { hostOf, turnId } from '../host-lookup.ts';
 import { ActiveTurn } from './active-turn.ts';
 import type { RoomDeps } from './room-deps.ts';
+import type { TurnProgress } from './turn-progress.ts';
 
 /** Makes the host run exactly the turns that the room's state says are running. */
 export class TurnRunner {
@@ -16,6 +17,10 @@ export class TurnRunner {
     this.#deps = deps;
     this.#seats = deps.loop.state.seats;
     this.#idle = deps.loop.state.floor.idle;
+  }
+
+  get progress(): TurnProgress[] {
+    return [...this.#active.values()].map(({ progress }) => progress);
   }
 
   /** The dispatched turns that the host no longer has. */

@@ -83,7 +83,8 @@ export class Outbox {
   async showProgress(post: number, view: BotMessage): Promise<boolean> {
     const { state } = this.#loop;
     const shown = findShown(state, post);
-    if (!shown || nextPost(state) || this.#isSilenced()) return false;
+    const isOwed = state.outbox.some((item) => 'post' in item && item.post === post);
+    if (!shown || isOwed || nextPost(state) || this.#isSilenced()) return false;
     const edit = this.#deps.sender.editIfSpare(shown.place, shown.message, view);
     this.#progressEdit = edit;
     return edit;
@@ -160,7 +161,7 @@ export class Outbox {
     const { id: room } = this.#loop.state;
     const maybePosted = id === this.#maybePosted;
     const laterUpdate = (): OutboxItem | undefined =>
-      this.#loop.state.outbox.find((item) => 'post' in item && item.post === id);
+      this.#loop.state.outbox.find((item) => (item.op === 'settle' || item.op === 'remove') && item.post === id);
     // A thread under this post, or a reply to it, has to find its way back to the room.
     const onPosted = (message: string): Promise<void> =>
       this.#loop.retryUntilStored(() => services.store.setTrace(messageCause(place, message), { room, seat }));
@@ -202,9 +203,9 @@ export class Outbox {
     if (item.op === 'react') return this.#deps.sender.react(item.place, item.message);
     const shown = findShown(this.#loop.state, item.post);
     if (!shown) return {};
-    if (item.op === 'settle') return this.#deps.sender.edit(shown.place, shown.message, () => item.panel);
-    await this.#progressEdit;
-    return this.#deps.sender.remove(shown.place, shown.message);
+    if (!shown.question) await this.#progressEdit;
+    if (item.op === 'remove') return this.#deps.sender.remove(shown.place, shown.message);
+    return this.#deps.sender.edit(shown.place, shown.message, () => item.panel);
   }
 
   async #redrawCard(): Promise<void> {

@@ -1,10 +1,12 @@
 import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
+import { addNote, beginJob, changeJob, endJob } from '../jobs/job.ts';
 import { stricter } from '../model/agent.ts';
 import type { Person, Place } from '../model/chat.ts';
 import { hasChanged, hasPassed, type WorkspaceTask } from '../model/workspace-state.ts';
 import { type Call, seatOf } from '../state.ts';
+import { count, total } from '../text/format.ts';
 import { checkWords, pathWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls } from '../turns/queue.ts';
@@ -44,8 +46,10 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
     ...loopCapWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
-  const text = [`Flow ${flow.name} has taken its last step.`, ...warnings].join('\n');
-  if (warnings.length > 0) draft.postNotice(progress.place, text, progress.capped && { ping: [progress.asker] });
+  const last = `Flow ${flow.name} has taken its last step, after ${count(total(draft.state.spent).turns, 'turn')}.`;
+  // A pause at the last gate has ended the job.
+  beginJob(draft, progress);
+  changeJob(draft, { summary: [last, ...warnings].join('\n') });
   if (unchanged) draft.changeFlow({ unchanged });
   if (progress.capped) endFlow(draft, running, 'unapproved', `Flow ${flow.name} ended without its reviewer's approval`);
   else {
@@ -66,8 +70,9 @@ export function endFlow(draft: Draft, { flow }: RunningFlow, outcome: FlowOutcom
   draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
   draft.changeWork({ due: null, sentBack: null });
   draft.changeFloor({ rest: words, why: `${words}.`, named: false });
-  if (outcome === 'rejected' || outcome === 'stopped')
-    draft.tellAgents(`${words}. Do not carry out what was planned in flow ${flow.name} unless asked again.`);
+  if (outcome !== 'rejected' && outcome !== 'stopped') return;
+  draft.tellAgents(`${words}. Do not carry out what was planned in flow ${flow.name} unless asked again.`);
+  endJob(draft);
 }
 
 /** Keeps the flow where it is until a person says how to go on. With `redo`, its step did not finish. */
@@ -76,7 +81,7 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
   if (!running) return;
   const { flow, progress } = running;
   // No button works in a room that has ended. A resume takes the step up again.
-  if (!draft.state.open) return draft.postNotice(progress.place, text);
+  if (!draft.state.open) return addNote(draft, progress.place, text);
   releaseHold(draft, 'went on');
   const why = `${text} Flow ${flow.name} waits at ${stepWords(running)}.`;
   const message = { text: why, ...(!by && { ping: [progress.asker] }) };
@@ -103,7 +108,7 @@ export function reportInputs(draft: Draft, place: Place, { commit, cut }: Folder
       leftOut &&
       `The diff is too long to give them whole. They are told that it leaves out ${leftOut}.`,
   ].filter(Boolean);
-  if (lines.length > 0) draft.postNotice(place, lines.join(' '));
+  if (lines.length > 0) addNote(draft, place, lines.join(' '));
   if (commit ?? leftOut) draft.changeFlow({ commit: commit ?? flow?.commit, leftOut: leftOut ?? flow?.leftOut });
 }
 
@@ -127,7 +132,8 @@ function begin(draft: Draft, running: RunningFlow): boolean {
   draft.changeFlow({ phase: 'work' });
   if (isCheckStep(step)) {
     if (settings.check === undefined)
-      draft.postNotice(
+      addNote(
+        draft,
         progress.place,
         `Step ${step.name} checks nothing, as this room's folder has no \`check\` in the config.`,
       );

@@ -1,6 +1,7 @@
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { advanceFlow } from '../flows/steps.ts';
+import { closeJob } from '../jobs/closing.ts';
 import type { Call, WaitForPerson } from '../state.ts';
 import { count } from '../text/format.ts';
 import { startCheck } from '../workspace/checks.ts';
@@ -35,7 +36,7 @@ export function advance(draft: Draft): void {
   for (const call of calls) beginTurn(draft, call, run > 0 ? settings.delayMs : undefined);
 }
 
-/** Starts what follows when the agents have finished: a flow's next step, the check, or the Commit question. */
+/** Starts what follows when the agents have finished: a flow's next step, the check, the Commit question, or the job's end. */
 function afterAgents(draft: Draft): void {
   const isQuiet = (): boolean => {
     const { hold, paused, queue } = draft.floor;
@@ -47,7 +48,7 @@ function afterAgents(draft: Draft): void {
   const { due } = draft.state.work;
   if (!isQuiet() || (due && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
-  if (!(due && startGitStatus(draft, due, true))) postFinished(draft);
+  if (!(due && startGitStatus(draft, due, true))) closeJob(draft);
 }
 
 function pauseAtCap(draft: Draft, next: Call): void {
@@ -55,13 +56,6 @@ function pauseAtCap(draft: Draft, next: Call): void {
     `Paused: the agents have taken ${count(draft.floor.run, 'turn')} since anyone gave direction, which is this ` +
     `room's \`max_turns\`. Next is ${nameInQueue(next)}. Continue, or say what to do.`;
   holdFloor(draft, next, text, { kind: 'cap' }, 'proceed');
-}
-
-function postFinished(draft: Draft): void {
-  const { doneIn } = draft.floor;
-  if (!doneIn) return;
-  const question = draft.ask(doneIn, { text: 'Finished. Write to go on, or end the room.' }, ['end']);
-  draft.changeFloor({ question, doneIn: null, rest: 'Finished' });
 }
 
 function beginWait(draft: Draft, wait: WaitForPerson): void {

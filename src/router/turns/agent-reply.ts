@@ -1,6 +1,7 @@
 import type { Draft } from '../draft.ts';
 import { isWrittenFromReply, runningFlow } from '../flows/flow.ts';
 import { recordStepReply } from '../flows/verdicts.ts';
+import { addNote } from '../jobs/job.ts';
 import type { Usage } from '../model/agent.ts';
 import { type Call, mayWrite, type QueueItem, type Turn } from '../state.ts';
 import { duration, joinWithDots, usageWords } from '../text/format.ts';
@@ -8,7 +9,7 @@ import { NO_CHANGE } from '../text/format-changes.ts';
 import { isPass, readMarkers } from '../text/markers.ts';
 import { mentionedSeats, resolveNames, type Target } from '../text/names.ts';
 import { endTurn } from './floor.ts';
-import { holdFailed, postReply, reportUnknown } from './posts.ts';
+import { holdFailed, postReply, unknownNameWords } from './posts.ts';
 import { calls, enqueue, nameInQueue } from './queue.ts';
 import { tellWhatWasRefused } from './refused-prompts.ts';
 
@@ -57,10 +58,10 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
   const unpinged = next.filter((name) => !awaited || name !== nameInQueue(awaited));
   const footer = joinWithDots(unpinged.length > 0 && `→ ${unpinged.join(', ')}`, done && 'done', used);
   const ping = awaited && [awaited.person ?? awaited.asker];
-  if (raw.trim() === '') draft.postNotice(call.place, `${call.seat} ended its turn without a reply (${footer}).`);
+  if (raw.trim() === '') addNote(draft, call.place, `${call.seat} ended its turn without a reply (${footer}).`);
   else postReply(draft, call.seat, call.place, { markdown: text, footer, ping }, n);
   attach(draft, call, [...new Set(markers.files)]);
-  if (unknown.length > 0) reportUnknown(draft, call.place, call.seat, unknown);
+  if (unknown.length > 0) addNote(draft, call.place, unknownNameWords(draft.state, call.seat, unknown));
 
   let what = raw.trim() === '' ? 'gave no reply' : 'named nobody';
   if (named.length > 0) what = `handed over to ${next.join(', ')}`;
@@ -111,7 +112,7 @@ function noteSpeaker(draft: Draft, seat: string, text: string, done: boolean): v
 function attach(draft: Draft, { seat, place, asker }: Call, paths: string[]): void {
   if (paths.length > 0) draft.startTask({ op: 'collect', seat, place, asker, paths: paths.slice(0, FILES_PER_REPLY) });
   if (paths.length > FILES_PER_REPLY)
-    draft.postNotice(place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
+    addNote(draft, place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
 }
 
 function toQueueItems(target: Target, call: Call): QueueItem[] {

@@ -1,6 +1,7 @@
 import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
+import { addNote } from '../jobs/job.ts';
 import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
 import type { Click } from '../model/buttons.ts';
 import { type Call, type FailedTurn, hasSession, memoryOf, type Seat, seatOf, type Turn } from '../state.ts';
@@ -52,7 +53,8 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
 
   if ((kind === 'session-lost' || kind === 'context-full') && tries === 0) {
     draft.emit({ type: 'session', seat: call.seat });
-    draft.postNotice(
+    addNote(
+      draft,
       call.place,
       kind === 'session-lost'
         ? `${call.seat}'s saved session is gone. It starts a new one from this room's transcript.`
@@ -81,7 +83,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
   if (fallback && tries === 0) {
     giveSeat(draft, call.seat, fallback);
-    draft.postNotice(call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
+    addNote(draft, call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
     return runAgain(draft, call, kind);
   }
   if (call.panel) return reportFailure(draft, failed);
@@ -103,7 +105,7 @@ export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   const cut = `${call.seat}'s turn was cut off when Roomful stopped.`;
   // Only once, in case it is this very turn that brings the bot down.
   if (turn.access === 'read-only' && !call.again?.includes('restart')) {
-    draft.postNotice(call.place, `${cut} It could only read, so it runs again.`);
+    addNote(draft, call.place, `${cut} It could only read, so it runs again.`);
     return runAgain(draft, call, 'restart');
   }
   const risk = turn.access === 'read-only' ? 'This is the second time' : 'It may have changed things already';

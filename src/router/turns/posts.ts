@@ -45,10 +45,13 @@ export function echoToChannel(draft: Draft, { place, author, text, to }: Message
 }
 
 export function reportUnknown(draft: Draft, place: Place, author: string, unknown: string[]): void {
-  const { seats, members, settings } = draft.state;
+  draft.postNotice(place, unknownNameWords(draft.state, author, unknown));
+}
+
+export function unknownNameWords({ seats, members, settings }: RoomState, author: string, unknown: string[]): string {
   const quoted = unknown.slice(0, 5).map((name) => `"${name}"`);
   const roster = `Agents here: ${names(seats)}. People: ${names([...members, ...settings.people])}.`;
-  draft.postNotice(place, `${author} named ${quoted.join(', ')}, ${NO_MATCH} ${roster}`);
+  return `${author} named ${quoted.join(', ')}, ${NO_MATCH} ${roster}`;
 }
 
 /** Whether a notice is that of `reportUnknown`, which quotes a message. */

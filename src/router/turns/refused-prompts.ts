@@ -1,5 +1,6 @@
 import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import { addNote } from '../jobs/job.ts';
 import { type Call, type Entry, memoryOf, type RoomState, type Turn, type WithheldRange } from '../state.ts';
 
 /**
@@ -37,7 +38,7 @@ export function tellWhatWasRefused(draft: Draft, { seat, place, again = [], with
   const what = withheld?.images ? 'the attached images' : messages;
   const cause = again.includes('invalid-request') ? `${seat}'s provider refused its request. It` : seat;
   const left = withheld ? `, and is no longer sent ${what}` : '';
-  draft.postNotice(place, `${cause} has started a new session from this room's transcript${left}.`);
+  addNote(draft, place, `${cause} has started a new session from this room's transcript${left}.`);
 }
 
 /** The entries that a turn may be sent, without the images that it may not. */

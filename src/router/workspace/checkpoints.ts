@@ -1,5 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
+import { addNote } from '../jobs/job.ts';
 import { isUnlimited } from '../model/agent.ts';
 import type { Place } from '../model/chat.ts';
 import type { Changes } from '../model/workspace.ts';
@@ -19,7 +20,7 @@ export function recordFolderStatus(draft: Draft, place: Place, { version, untrac
   }
   if (untracked === undefined || draft.state.work.untracked) return;
   draft.changeWork({ untracked: true });
-  draft.postNotice(place, `Changes cannot be tracked or undone for now. ${untracked}`);
+  addNote(draft, place, `Changes cannot be tracked or undone for now. ${untracked}`);
 }
 
 /** Records what a turn changed, even if it failed or was stopped, since that is when undo is wanted most. */
@@ -49,7 +50,8 @@ export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void
   const inFooter = draft.state.outbox.some((item) => item.op === 'post' && item.turn === turn);
   if (inFooter || !draft.state.open) return;
   const what = changeWords(changes);
-  draft.postNotice(
+  addNote(
+    draft,
     place,
     unsure
       ? `Changed in ${seat}'s turn, or while Roomful was down: ${what}. \`/room undo\` lists the files and asks.`
@@ -60,7 +62,7 @@ export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void
 export function onCheckpointFailed(draft: Draft, task: WorkspaceTask<'checkpoint'>, problem: string): void {
   const { turn, seat, place, before } = task;
   recordUnknownChange(draft, { turn, seat, kind: 'unrecorded', before }, task);
-  draft.postNotice(place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
+  addNote(draft, place, `What ${seat}'s turn changed could not be recorded. ${problem}`);
 }
 
 /** Records a flow's output, which the bot has written. */

@@ -1,5 +1,6 @@
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
+import { addNote } from '../jobs/job.ts';
 import { isUnlimited } from '../model/agent.ts';
 import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
@@ -20,7 +21,9 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const { check } = settings;
   if (check === undefined || !(work.unchecked || work.sentBack)) return false;
   if (!work.unchecked) {
-    holdForFailingCheck(draft, { asker, place }, `The check still fails, and ${work.author?.seat} changed nothing.`);
+    const output = draft.state.job?.notes.findLast(({ code }) => code)?.code;
+    const text = `The check still fails, and ${work.author?.seat} changed nothing.`;
+    holdForFailingCheck(draft, { asker, place }, text, output);
     return true;
   }
   const trusted = work.author ? !work.guarded : seats.every((seat) => isUnlimited(seat));
@@ -79,7 +82,7 @@ export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
   const on = versionWords(version);
   if (passed) {
     draft.tellAgents(`The check passed on ${on}.`);
-    return draft.postNotice(place, `The check passed on ${on} · ${duration(ms)}`);
+    return addNote(draft, place, `The check passed on ${on} · ${duration(ms)}`, { passed });
   }
   const failed = `The check failed on ${on}: it ${how}.`;
   const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
@@ -88,10 +91,10 @@ export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
   );
   if (!author || !seatOf(draft.state, author.seat) || author.access === 'read-only')
     return draft.state.turns.length > 0
-      ? draft.postNotice(place, failed)
+      ? addNote(draft, place, failed)
       : holdForFailingCheck(draft, { asker, place }, failed, output);
 
-  draft.postNotice(place, `${failed} It goes back to ${author.seat}.`, { code: output || undefined });
+  addNote(draft, place, `${failed} It goes back to ${author.seat}.`, { code: output || undefined });
   draft.changeWork({ sentBack: true });
   draft.changeFloor({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
   // A turn that has been waiting for the check reads about it anyway.

@@ -1,6 +1,7 @@
 import { isBusy, isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
+import { closeJobFor } from '../jobs/closing.ts';
 import type { Click } from '../model/buttons.ts';
 import type { BotMessage } from '../model/views.ts';
 import type { Branch } from '../model/workspace.ts';
@@ -13,6 +14,7 @@ import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 
 const SUBJECT_LENGTH = 72;
 
+type StatusTask = WorkspaceTask<'offer' | 'diff'>;
 type GitStatusResult = TaskResult<'offer' | 'diff'>;
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
@@ -24,7 +26,7 @@ export function startGitStatus(draft: Draft, { asker, place }: Origin, ping = fa
 
 /** Updates the room's delivery from git's status, and asks to commit or push if the agents have finished. */
 export function onGitStatus(draft: Draft, found: GitStatusResult): void {
-  const { op, place, version, branch, leftOut } = found;
+  const { op, version, branch, leftOut } = found;
   setVersion(draft, version);
   const { work } = draft.state;
   if (!branch || isBusy(draft.state, REMOVAL_TASKS) || runningFlow(draft.state)) return;
@@ -35,10 +37,18 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   if (branch.stage === 'blocked') {
     draft.changeWork({ delivery: { stage: 'changed' } });
     draft.changeFloor({ doneIn: null });
-    return draft.postNotice(place, `The work cannot be committed. ${branch.reason}`, takePing(draft, found));
+    return postStatus(draft, found, `The work cannot be committed. ${branch.reason}`);
   }
+  if (isNews && leftOut.length > 0) postStatus(draft, found, `There is nothing to commit.${leftOutWords(leftOut)}`);
   draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null, toPing: null });
-  if (isNews && leftOut.length > 0) draft.postNotice(place, `There is nothing to commit.${leftOutWords(leftOut)}`);
+}
+
+/** Posts what git's status says where there is nothing to ask. After the agents' work, this is the closing post. */
+export function postStatus(draft: Draft, task: StatusTask, text: string): void {
+  const { work, settings } = draft.state;
+  const checked = task.op === 'offer' && task.ping && work.checked && checkWords(work, settings.check);
+  const whole = checked && !text.includes(checked) ? `${text}\nLast result: ${checked}.` : text;
+  draft.post(task.place, { kind: 'notice', ...closingWords(draft, task, whole) });
 }
 
 export function onCommitClick(draft: Draft, { ref, by: asker }: Click): boolean {
@@ -121,7 +131,7 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
 }
 
 function askToPush(draft: Draft, found: GitStatusResult, branch: Branch & { stage: 'committed' }): void {
-  const { op, place, leftOut } = found;
+  const { op, leftOut } = found;
   const { work, settings } = draft.state;
   const { commit, commits, changes, takenBack, earlier } = branch;
   const known = work.delivery?.stage === 'committed' && work.delivery.commit === commit ? work.delivery : undefined;
@@ -132,7 +142,7 @@ function askToPush(draft: Draft, found: GitStatusResult, branch: Branch & { stag
   const what = joinWithDots(count(commits, 'commit'), changeWords(changes), checked, reviewWords(draft));
   if (settings.remote === undefined) {
     if (!known && op === 'offer')
-      draft.postNotice(place, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
+      postStatus(draft, found, `All is committed on ${work.checkout?.branch}: ${what}.${leftOutWords(leftOut)}`);
     return;
   }
   const lines = [
@@ -150,20 +160,21 @@ function reviewWords({ state }: Draft): string | false {
 
 /** Posts the Commit or Push question. That stays open through a new direction, so its End is tied to no hold. */
 function ask(draft: Draft, found: GitStatusResult, text: string, verb: 'commit' | 'push'): number {
-  const finished = draft.floor.doneIn !== undefined;
+  const words = closingWords(draft, found, text);
   const label = verb === 'commit' ? 'Commit' : 'Push';
   const buttons = [draft.button(label, verb, draft.nextPost), draft.button('End', 'end')];
-  if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
-  const message = { text: `${finished ? 'Finished. ' : ''}${text}`, buttons, ...takePing(draft, found) };
-  return draft.post(found.place, { kind: 'question', ...message }, { keep: true });
+  return draft.post(found.place, { kind: 'question', ...words, buttons }, { keep: true });
 }
 
-/** After the agents' work, pings whoever asked for the changes. After a click or a command, someone is there already. */
-function takePing(draft: Draft, found: GitStatusResult): Pick<BotMessage, 'ping'> {
-  if (found.op !== 'offer' || !found.ping) return {};
-  const ping = draft.state.work.toPing ?? [found.asker];
+/** After the agents' work, closes the job and pings whoever asked for the changes. After a click or a command, someone is there already. */
+function closingWords(draft: Draft, task: StatusTask, words: string): Pick<BotMessage, 'text' | 'ping'> {
+  const finished = draft.floor.doneIn !== undefined;
+  if (finished) draft.changeFloor({ doneIn: null, rest: 'Finished' });
+  const text = `${finished ? 'Finished. ' : ''}${words}`;
+  if (task.op !== 'offer' || !task.ping) return { text };
+  const { lead, ping } = closeJobFor(draft, draft.state.work.toPing ?? [task.asker]);
   draft.changeWork({ toPing: null });
-  return { ping };
+  return { text: lead + text, ping };
 }
 
 export function subjectOf(topic: string): string {

@@ -1,5 +1,6 @@
 import { hasTask } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import { addNote } from '../jobs/job.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 
 /** Starts the task that prepares the room's folder, unless that is ready. Returns whether there is anything to wait for. */
@@ -21,17 +22,19 @@ export function remakeFolder(draft: Draft): boolean {
 export function onPrepared(draft: Draft, { checkout, notes }: TaskResult<'prepare'>): void {
   const { settings, work, place } = draft.state;
   if (settings.worktree === true && !checkout.git && !work.checkout)
-    draft.postNotice(
+    addNote(
+      draft,
       place,
       `Workspace ${settings.workspace} is not a git repository, so this room works in it directly, with no branch, diff or undo.`,
     );
   if (settings.worktree === 'auto' && checkout.git && checkout.branch === undefined && !work.checkout)
-    draft.postNotice(
+    addNote(
+      draft,
       place,
       `Nothing in workspace ${settings.workspace} is committed yet, so this room works in it directly, with no branch.`,
     );
   for (const note of notes) {
-    draft.postNotice(place, note);
+    addNote(draft, place, note);
     draft.tellAgents(note);
   }
   draft.changeWork({ checkout, prepared: true });
@@ -43,7 +46,7 @@ export function onFolderShared(draft: Draft): void {
   draft.changeWork({ shared: true });
   const text = 'Another open room works in this same folder, so their changes can collide.';
   const fix = settings.worktree === false ? ' Without `worktree: false` in the config, each room gets its own.' : '';
-  draft.postNotice(place, work.checkout?.git ? `${text} One turn writes at a time.${fix}` : text);
+  addNote(draft, place, work.checkout?.git ? `${text} One turn writes at a time.${fix}` : text);
   draft.tellAgents(`${text} Read a file again before you change it, and leave changes that are not yours.`);
 }
 

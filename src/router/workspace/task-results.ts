@@ -2,13 +2,14 @@ import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate, onInspected } from '../flows/gates.ts';
 import { holdFlow } from '../flows/steps.ts';
+import { addNote } from '../jobs/job.ts';
 import { postSummary } from '../lifecycle.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { endTurn } from '../turns/floor.ts';
 import { holdFailed } from '../turns/posts.ts';
 import { onCheckpoint, onCheckpointFailed, onWritten, setVersion } from './checkpoints.ts';
 import { holdForFailingCheck, onChecked, skipCheck } from './checks.ts';
-import { onCommitOrPushFailed, onCommitted, onGitStatus, onPushed } from './commit-and-push.ts';
+import { onCommitOrPushFailed, onCommitted, onGitStatus, onPushed, postStatus } from './commit-and-push.ts';
 import { postDiff } from './diff.ts';
 import { onPrepared, remakeFolder } from './prepare-folder.ts';
 import { onUndo } from './undo.ts';
@@ -64,11 +65,11 @@ export function onTaskFailed(
       return draft.postNotice(task.place, problem, { ping: [task.asker] });
     case 'diff':
     case 'offer':
-      return draft.postNotice(task.place, `The room's changes could not be read. ${problem}`);
+      return postStatus(draft, task, `The room's changes could not be read. ${problem}`);
     case 'check': {
       const text = `The check could not be run. ${problem}`;
       skipCheck(draft);
-      return draft.state.turns.length > 0 ? draft.postNotice(task.place, text) : holdForFailingCheck(draft, task, text);
+      return draft.state.turns.length > 0 ? addNote(draft, task.place, text) : holdForFailingCheck(draft, task, text);
     }
     case 'write':
       return holdFlow(draft, `${task.path} could not be written. ${problem}`);

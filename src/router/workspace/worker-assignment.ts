@@ -1,5 +1,6 @@
 import { hasTask, isBusy } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import { addNote } from '../jobs/job.ts';
 import { dropErasing } from '../messages/deletion.ts';
 import type { Click } from '../model/buttons.ts';
 import type { TaskResult, WorkspaceState } from '../model/workspace-state.ts';
@@ -20,7 +21,7 @@ export function onNoWorker(draft: Draft, missing: string): void {
   if (!open || !hasTask(draft.state, 'place')) return;
   // The card follows any later change.
   if (work.missing === undefined)
-    draft.postNotice(place, `No worker can take this room. ${missing} It waits, and goes on by itself when one can.`);
+    addNote(draft, place, `No worker can take this room. ${missing} It waits, and goes on by itself when one can.`);
   draft.changeWork({ missing });
 }
 

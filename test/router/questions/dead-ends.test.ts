@@ -154,7 +154,7 @@ describe('a request that the provider refuses each time', () => {
   test('gets a new session from the transcript', () => {
     const table = play(alone().reply('First.').say('go on'), (prompt) => !prompt.startsWith('This is Roomful'));
     expect(table.prompt).toMatch(/tidy up[^]*First\.[^]*go on/);
-    expect(table.posts.at(-2).text).toContain('started a new session');
+    expect(table.posts.at(-1).text).toContain('started a new session');
     expect(table.pings).toEqual([]);
   });
 
@@ -170,7 +170,7 @@ describe('a request that the provider refuses each time', () => {
     play(table.say('never mind'), poisoned);
     expect(table.prompt).toMatch(/1 message left out|messages left out/);
     expect(table.prompt).toContain('tidy up');
-    expect(table.posts.at(-2).text).toContain('no longer sent the messages between its last turn and the latest one');
+    expect(table.posts.at(-1).text).toContain('no longer sent the messages between its last turn and the latest one');
     const sent = table.prompts.length;
     expect(play(table.say('one more'), poisoned).prompts).toHaveLength(sent + 1);
   });

@@ -72,7 +72,7 @@ describe("an agent's reply", () => {
     const table = new TestRoom({ topic: 'claude go' }).reply('Fixed. [DONE]');
     expect(table.state.open).toBe(true);
     expect(table.card).toContain('Finished');
-    expect(table.pings).toEqual([]);
+    expect(table.pings).toEqual(['Dana']);
     expect(table.click('End').state.open).toBe(false);
   });
 

@@ -196,7 +196,7 @@ describe('the check', () => {
     const table = new TestWorkspaceRoom({ topic: 'add a flag', choices: { flow: BUILD } });
     table.answerWith('The plan.').answerWith('VERDICT: APPROVED').press('Approve').answerWith('Done.').press('Approve');
     table.answerWith('Fine.').answerWith('Fine.');
-    expect(table.posts.at(-2).text).toContain('It changed no file but its own outputs.');
+    expect(table.last).toContain('It changed no file but its own outputs.');
     expect(table.card).toContain('Finished · no file changed');
     expect(table.card).not.toContain('check passed');
   });

@@ -11,7 +11,7 @@ describe('a room that has no worker yet', () => {
     const room = new TestRoom({ clustered: true, topic: 'go' });
     room.input({ type: 'no-worker', missing: 'No worker has codex.' });
     room.input({ type: 'no-worker', missing: 'No worker has gemini.' });
-    expect(room.posts.filter(({ kind }) => kind === 'notice').map(({ text }) => text)).toEqual([
+    expect(room.notes).toEqual([
       'No worker can take this room. No worker has codex. It waits, and goes on by itself when one can.',
     ]);
     expect(room.card).toContain('Waiting for a worker. No worker has gemini.');

@@ -18,8 +18,6 @@ interface Outgoing {
 }
 
 const cdn = new CDN();
-/** Stops Discord from fetching a link or showing an image for it. */
-const NO_EMBEDS = { flags: MessageFlags.SuppressEmbeds };
 const MAX_POSTS = 5000;
 
 /** Posts views and files, and finds them again. */
@@ -37,7 +35,11 @@ export class DiscordSender {
   async post(place: Place, item: View | Upload, id: string): Promise<string> {
     const { payload, from, file } = outgoing(item);
     const files: RawFile[] | undefined = file && [{ name: file.fileName, data: file.content }];
-    const body = { ...payload, ...NO_EMBEDS, ...(file && { attachments: [{ id: '0', filename: file.fileName }] }) };
+    const body = {
+      ...payload,
+      flags: flagsOf(item),
+      ...(file && { attachments: [{ id: '0', filename: file.fileName }] }),
+    };
     let message = from && (await this.#postAsAgent(place, from, body, files));
     if (message === undefined) {
       const content = (from ? nameHeading(from.name) : '') + payload.content;
@@ -100,6 +102,12 @@ export class DiscordSender {
     }
     return undefined;
   }
+}
+
+/** Discord fetches no link and shows no image for one. Progress also makes no sound and sends no push notification. */
+function flagsOf(item: View | Upload): number {
+  const isSilent = 'kind' in item && item.kind === 'progress';
+  return MessageFlags.SuppressEmbeds | (isSilent ? MessageFlags.SuppressNotifications : 0);
 }
 
 function outgoing(item: View | Upload): Outgoing {

@@ -1,5 +1,6 @@
 import type { JSX, RenderableProps } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { CHECKLIST_MARKS } from '../../../router/text/checklist.ts';
 import { duration, joinWithDots } from '../../../router/text/format.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../../api-types.ts';
 import { BotMessageBody } from '../components/buttons.tsx';
@@ -46,6 +47,15 @@ export function RunningTurn({ bot, room, turn }: { bot: BotState; room: RoomSumm
   return (
     <MessageFrame class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
       {live?.text && <Streamed text={live.text} />}
+      {live?.checklist && (
+        <ul class="checklist" aria-label="Checklist">
+          {live.checklist.map(({ text, status }, index) => (
+            <li key={index} class={status}>
+              {CHECKLIST_MARKS[status]} <bdi>{text}</bdi>
+            </li>
+          ))}
+        </ul>
+      )}
       <footer>
         {!asking && <span class="dot working" />}
         {asking ? 'Waiting for an approval' : activity}
