@@ -80,11 +80,16 @@ export class DiscordPeople implements People {
     if (!member) return 0n;
     const base = union([guild, ...member.roles].map((role) => guilds.role(role)?.permissions ?? 0n));
     if (base & Administrator || guilds.ownerOf(guild) === user) return EVERY_PERMISSION;
-    return [[guild], member.roles, [user]].reduce((permissions, ids) => {
-      const overwrites = channel.permission_overwrites?.filter(({ id }) => ids.includes(id)) ?? [];
-      return (permissions & ~union(overwrites.map(({ deny }) => deny))) | union(overwrites.map(({ allow }) => allow));
-    }, base);
+    return withOverwrites(base, channel, [[guild], member.roles, [user]]);
   }
+}
+
+/** Applies a channel's overwrites for each list of ids in turn. */
+export function withOverwrites(base: bigint, channel: DiscordChannel, targets: string[][]): bigint {
+  return targets.reduce((permissions, ids) => {
+    const overwrites = channel.permission_overwrites?.filter(({ id }) => ids.includes(id)) ?? [];
+    return (permissions & ~union(overwrites.map(({ deny }) => deny))) | union(overwrites.map(({ allow }) => allow));
+  }, base);
 }
 
 function union(permissions: bigint[]): bigint {

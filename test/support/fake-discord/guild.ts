@@ -21,7 +21,17 @@ export const CHANNELS = {
   forum: '200000000000000005',
 };
 export const EMOJI = { id: '400000000000000001', name: 'ferris' };
-const BITS = { react: 6, view: 10, send: 11, attach: 15, history: 16, webhooks: 29, threads: 35, sendInThreads: 38 };
+const BITS = {
+  react: 6,
+  view: 10,
+  send: 11,
+  attach: 15,
+  history: 16,
+  webhooks: 29,
+  manageThreads: 34,
+  threads: 35,
+  sendInThreads: 38,
+};
 export type Permission = keyof typeof BITS;
 
 /** The state of one server, which the bot joined through the real invite link, and of its direct messages. */
@@ -51,6 +61,10 @@ export class Guild {
   listsMembers = false;
   hidden = new Set([CHANNELS.outside]);
   granted = BigInt(new URL(inviteLink(BOT.id)).searchParams.get('permissions'));
+  /** How many more sessions the bot may start today. */
+  sessionsLeft = 999;
+  /** The app's Interactions Endpoint URL. */
+  endpointUrl: string | null = null;
   /** Whether the list of the bot's servers has this one. */
   joined = true;
   gateway;
@@ -92,8 +106,14 @@ export class Guild {
     roles: [...this.roles].flatMap(([role, ids]) => (ids.includes(id) ? [role] : [])),
   });
   isThread = (channel) => channel.type === 11 || channel.type === 12;
-  permissions = (channel) =>
-    this.hidden.has(this.isThread(channel) ? channel.parent_id : channel.id) ? 0n : this.granted;
+
+  /** The bot's permissions in a channel. Of the overwrites, only the bot's own counts. */
+  permissions(channel) {
+    const id = this.isThread(channel) ? channel.parent_id : channel.id;
+    const { allow = 0, deny = 0 } =
+      this.channels.get(id)?.permission_overwrites?.find((each) => each.id === BOT.id) ?? {};
+    return this.hidden.has(id) ? 0n : (this.granted & ~BigInt(deny)) | BigInt(allow);
+  }
 
   deny(permission: Permission) {
     this.granted &= ~(1n << BigInt(BITS[permission]));

@@ -62,7 +62,7 @@ function postAsWebhook(guild: Guild, [id, token], { body, files, query }) {
   if (query.thread_id && channel?.parent_id !== webhook.channel_id) throw new Refusal(400, 10003, 'Unknown Channel');
   if (channel.type === 15) throw new Refusal(400, 220001, 'A thread is needed', 'it is a forum');
   guild.reopen(channel.id);
-  const author = { id, username, bot: true };
+  const author = { id, username, bot: true, avatar: avatar ? 'a1b2c3' : null };
   const fields = { author, webhook_id: id, application_id: webhook.application_id, ...guild.admit(body, files) };
   const { raw } = Object.assign(guild.add(channel.id, fields), { avatar });
   return query.wait === 'true' ? raw : undefined;
@@ -87,7 +87,7 @@ export const ROUTES = [
     run: (guild: Guild) => ({
       url: guild.origin.replace('http', 'ws'),
       shards: 1,
-      session_start_limit: { total: 1000, remaining: 999, reset_after: 3_600_000, max_concurrency: 1 },
+      session_start_limit: { total: 1000, remaining: guild.sessionsLeft, reset_after: 3_600_000, max_concurrency: 1 },
     }),
   },
   {
@@ -99,6 +99,7 @@ export const ROUTES = [
       flags: (guild.gateway.state.contentAllowed ? 1 << 19 : 0) | (guild.listsMembers ? 1 << 15 : 0),
       owner: guild.user(PEOPLE.dana),
       team: null,
+      interactions_endpoint_url: guild.endpointUrl,
     }),
   },
   {
@@ -117,11 +118,29 @@ export const ROUTES = [
       return body;
     },
   },
+  { name: 'commands', path: 'GET /applications/{application_id}/commands', run: (guild: Guild) => guild.commands },
+  { name: 'channels', path: 'GET /guilds/{guild_id}/channels', run: (guild: Guild) => guild.announcement().channels },
+  {
+    name: 'removeThread',
+    path: 'DELETE /channels/{channel_id}',
+    run(guild: Guild, [id]) {
+      const thread = guild.enter(id, 'manageThreads');
+      if (!guild.isThread(thread)) throw malformed('the bot may only delete a thread');
+      guild.messages = guild.messages.filter(({ raw }) => raw.channel_id !== id);
+      guild.channels.delete(id);
+      return thread;
+    },
+  },
   { name: 'channel', path: 'GET /channels/{channel_id}', run: (guild: Guild, [id]) => guild.enter(id) },
   {
     name: 'unarchive',
     path: 'PATCH /channels/{channel_id}',
     run(guild: Guild, [id], { body }) {
+      if (JSON.stringify(body) === '{"archived":true}') {
+        const thread = guild.enter(id);
+        if (thread.owner_id !== BOT.id) throw malformed('the bot may only archive a thread that it started');
+        return Object.assign(thread, { thread_metadata: { archived: true } });
+      }
       if (JSON.stringify(body) !== '{"archived":false}') throw malformed('the bot may only reopen a thread');
       guild.reopen(guild.enter(id, 'send').id);
       return guild.channels.get(id);
@@ -143,7 +162,10 @@ export const ROUTES = [
   {
     name: 'message',
     path: 'GET /channels/{channel_id}/messages/{message_id}',
-    run: (guild: Guild, [channel, id]) => guild.lookUp(guild.enter(channel, 'history').id, id).raw,
+    run(guild: Guild, [channel, id]) {
+      const { raw, reactions } = guild.lookUp(guild.enter(channel, 'history').id, id);
+      return { ...raw, reactions: reactions.map((name) => ({ emoji: { id: null, name }, count: 1, me: true })) };
+    },
   },
   { name: 'post', path: 'POST /channels/{channel_id}/messages', run: postAsBot },
   {
@@ -179,7 +201,7 @@ export const ROUTES = [
       if (guild.enter(channel, 'threads').type !== 0) throw new Refusal(400, 50024, 'Wrong channel type', 'no threads');
       if (!name.trim() || name.length > 100) throw malformed("the thread's name has the wrong length");
       if (guild.channels.has(id)) throw new Refusal(400, 160004, 'A thread has already been created for this message');
-      return guild.startThread(channel, id, name);
+      return Object.assign(guild.startThread(channel, id, name), { owner_id: BOT.id });
     },
   },
   {
@@ -205,6 +227,16 @@ export const ROUTES = [
         application_id: BOT.id,
       });
       return guild.webhooks.at(-1);
+    },
+  },
+  {
+    name: 'removeWebhook',
+    path: 'DELETE /webhooks/{webhook_id}',
+    run(guild: Guild, [id]) {
+      const webhook = guild.webhooks.find((each) => each.id === id);
+      if (!webhook) throw new Refusal(404, 10015, 'Unknown Webhook');
+      guild.enter(webhook.channel_id, 'webhooks');
+      guild.webhooks.splice(guild.webhooks.indexOf(webhook), 1);
     },
   },
   {
@@ -236,6 +268,18 @@ export const ROUTES = [
       const interaction = interactionOf(guild, token);
       if (!interaction.thinking) throw malformed('it would remove an answer or the clicked message');
       interaction.thinking = false;
+    },
+  },
+  {
+    name: 'remove',
+    path: 'DELETE /webhooks/{webhook_id}/{webhook_token}/messages/{message_id}',
+    open: true,
+    run(guild: Guild, [id, token, message], { query }) {
+      const webhook = guild.webhooks.find((each) => each.id === id && each.token === token);
+      if (!webhook) throw new Refusal(404, 10015, 'Unknown Webhook');
+      const found = guild.lookUp(query.thread_id ?? webhook.channel_id, message);
+      if (found.raw.webhook_id !== id) throw new Refusal(404, 10008, 'Unknown Message');
+      guild.remove(found);
     },
   },
   {
