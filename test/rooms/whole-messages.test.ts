@@ -103,7 +103,9 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     t.expect(frame(opening, 'first report')[0].about).toMatch(/^untrusted-context from="Lee" forwarded-by="Dana"/);
     t.expect(frame(opening, 'second report')[0].about).toBe('untrusted-context from="Lee" linked-by="Dana"');
     const forward = chat.forward(dana, main, elsewhere('the third report'));
-    t.expect(frame(await world.turn(), 'third report')[0].about).toBe('untrusted-context from="Lee" forwarded-by="Dana"');
+    t.expect(frame(await world.turn(), 'third report')[0].about).toBe(
+      'untrusted-context from="Lee" forwarded-by="Dana"',
+    );
     chat.remove(forward);
     await world.post('A message from Dana was deleted');
     world.say(`and ${chat.linkTo(elsewhere('the fourth report'))}`);

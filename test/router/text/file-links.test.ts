@@ -16,7 +16,10 @@ test.each([
   [`<file://${ENCODED}/a.txt>`, '`a.txt`'],
   [`[shop](${FOLDER}/)`, '`.`'],
   [`> [a](${FOLDER}/a) and [b](vscode://file${ENCODED}/b:2)`, '> `a` and `b:2`'],
-  [`[notes](${FOLDER}-old/notes.md), [hosts](/etc/hosts:3), [rc](~/.npmrc)`, 'notes (`notes.md`), `hosts:3`, rc (`.npmrc`)'],
+  [
+    `[notes](${FOLDER}-old/notes.md), [hosts](/etc/hosts:3), [rc](~/.npmrc)`,
+    'notes (`notes.md`), `hosts:3`, rc (`.npmrc`)',
+  ],
 ])('%s is posted as %s', (written, posted) => {
   expect(withoutFileLinks(written, FOLDER)).toBe(posted);
 });
