@@ -163,6 +163,8 @@ export interface SavedFile {
   path: string;
   /** The media type, if the content is an image that models can read. */
   image?: string;
+  /** As in `Attachment`. */
+  description?: string;
 }
 
 /** Who speaks next, and what that is decided from. */

@@ -22,7 +22,7 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     return Object.assign(world, {
       alert: (extra = {}) => world.chat.say(world.otherBot, world.main, '', { raw: ALERT[platform], ...extra }),
       /** The platform's way to answer a message. */
-      to: ({ id }) => (platform === 'slack' ? { thread: id } : { replyTo: id }),
+      to: (post) => (platform === 'slack' ? { thread: post.id } : { replyTo: post }),
       /** Waits for Claude's next turn to end, and returns its prompt. */
       async turn() {
         const prompt = await world.prompt('claude', ++prompts);

@@ -12,6 +12,7 @@ import { carriedBy, type FoundMessage, keyOf, quoted, quoteOf, readQuotes } from
 const CHANNEL_CONTEXT = 20;
 const THREAD_CONTEXT = 200;
 const MAX_FILES = 10;
+const OWN_MESSAGES = 3;
 /** In a channel, an older file is unlikely to be about the request. */
 const RECENT_MS = 30 * 60_000;
 /** How far back a room is searched for what it has already. */
@@ -45,6 +46,10 @@ export async function contextForNewRoom(
   const { found, leftOut } = await readQuotes(deps, message, (source) => earlier && isRoot(source.id));
   const rest = above.filter((each) => !found.some((quote) => quote.id === each.id));
   const apps = postsOfAppsAbove(rest, message);
+  // A link or a forward is often sent first, and the mention after it.
+  const own = rest.slice(rest.findLastIndex(({ author }) => author.id !== message.author.id) + 1).slice(-OWN_MESSAGES);
+  const isAbove = (source: MessageRef): boolean =>
+    source.id === place.thread || above.some((each) => each.id === source.id);
   const candidates: Candidate[] = [];
   for (const each of rest) {
     const pointedAt = isRoot(each.id);
@@ -53,7 +58,9 @@ export async function contextForNewRoom(
     const mayFetch = async (): Promise<boolean> =>
       each.fromBot ? apps.includes(each) : isRecent && mayUse(deps, { ...each, place }, settings);
     const flags = { wanted: hasFiles && (pointedAt || (await mayFetch())), named: pointedAt || each === rest.at(-1) };
-    for (const one of [pointedAt ? quoted(quoteOf('reply', each), message) : each, ...carriedBy(each)])
+    const inside = own.includes(each) ? await readQuotes(deps, each, isAbove) : { found: carriedBy(each), leftOut: [] };
+    leftOut.push(...inside.leftOut);
+    for (const one of [pointedAt ? quoted(quoteOf('reply', each), message) : each, ...inside.found])
       candidates.push({ ...one, ...flags });
   }
   const failed = read ? [] : ['the earlier messages here, which could not be fetched'];
@@ -151,6 +158,6 @@ async function finish(deps: PlatformDeps, message: Message, all: Candidate[], mi
   return { message: { ...message, leftOut }, ...(await runContextMiddleware(deps.services, messages)) };
 }
 
-function fileWords({ name }: Attachment): string {
-  return `the file "${name}"`;
+function fileWords({ name, description }: Attachment): string {
+  return `the file "${name}"${description ? ` (${description})` : ''}`;
 }

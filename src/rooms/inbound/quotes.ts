@@ -28,7 +28,7 @@ export async function readQuotes(
   const linked = links.filter(isNew);
   const results = await Promise.all([
     ...replies.map((source) => fetchQuote(deps, message, 'reply', source)),
-    ...carried.map(async (quote) => [quoted(await withAuthor(deps, message, quote), message)]),
+    ...carried.map(async (quote) => [quoted(await completed(deps, message, quote), message)]),
     ...linked.slice(0, MAX_LINKS).map((source) => fetchQuote(deps, message, 'link', source)),
   ]);
   const tooMany = linked.length > MAX_LINKS ? [`the linked messages after the first ${MAX_LINKS}`] : [];
@@ -85,9 +85,14 @@ function inside(found: FoundMessage, { place, at, id }: Message): FoundMessage {
   return { ...found, place, at, id: undefined, quoted: found.quoted && { ...found.quoted, in: id } };
 }
 
-/** A forward on Discord comes without its author, whom only the original tells. */
-async function withAuthor({ sender }: PlatformDeps, by: Message, quote: Quote): Promise<Quote> {
-  if (quote.author !== undefined || !quote.source) return quote;
-  const original = await sender.platform.readMessage?.(quote.source, by).catch(() => undefined);
-  return { ...quote, author: original?.author.name };
+/**
+ * Fills in a copy from its original: Discord's has no author, and Slack's may lack an app's attachments. A forward of a
+ * message that has been edited keeps the text that people see in it.
+ */
+async function completed({ sender }: PlatformDeps, by: Message, quote: Quote): Promise<Quote> {
+  const { how, source, author } = quote;
+  const original = how !== 'reply' && source && (await sender.platform.readMessage?.(source, by).catch(() => {}));
+  if (!original) return quote;
+  const isFuller = original.editedAt === undefined && original.text.length > quote.text.length;
+  return isFuller ? { ...quoteOf(how, original), source } : { ...quote, author: author ?? original.author.name };
 }

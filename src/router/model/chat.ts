@@ -90,6 +90,9 @@ export function isOutsider({ id }: Person): boolean {
 export interface Attachment {
   /** As its sender named it, and so untrusted. */
   name: string;
+  /** Its alt text or title, which is as untrusted. */
+  description?: string;
+  /** 0 where the platform does not tell. */
   bytes: number;
   url: string;
   mediaType?: string;

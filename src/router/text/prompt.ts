@@ -173,7 +173,10 @@ function explainFrames(tag: string, entries: Entry[]): string {
 }
 
 function frame(tag: string, entry: Entry): string {
-  const files = (entry.files ?? []).map(({ path }) => `\n(It came with this file, which you may open: ${path})`);
+  const files = (entry.files ?? []).map(({ path, description }) => {
+    const described = description ? `\n(Its sender's description of that file: ${JSON.stringify(description)})` : '';
+    return `\n(It came with this file, which you may open: ${path})${described}`;
+  });
   return `<${tag} ${describe(entry)}>\n${entry.text}\n</${tag}>${files.join('')}`;
 }
 

@@ -18,7 +18,10 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
     .flatMap((outcome) => ('problem' in outcome ? [`"${outcome.name}" ${outcome.problem}`] : []))
     .join(' ');
   if (task.op === 'fetch') {
-    if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files } });
+    const described = outcomes.flatMap((outcome, index) =>
+      'file' in outcome ? [{ ...outcome.file, description: task.attachments[index]?.description }] : [],
+    );
+    if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files: described } });
     if (problems === '') return;
     draft.postNotice(task.place, `${NOT_PASSED} ${problems}`, { ping: [task.sender] });
     return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
