@@ -1,4 +1,4 @@
-import { isChecking } from '../../router/activity.ts';
+import { isChecking, isRunning } from '../../router/activity.ts';
 import { isAtWork } from '../../router/jobs/job.ts';
 import { type Activity, activityWords, progressOf } from '../../router/jobs/progress.ts';
 import type { RoomState } from '../../router/state.ts';
@@ -66,14 +66,18 @@ export class JobProgress {
       const drawn = turns.map((turn) => turn.draw());
       const lines = [...(isChecking(state) ? [this.#checkWords()] : []), ...drawn.map(({ text }) => text)];
       // Several agents' text cannot share one block.
-      return { text: lines.join('\n') || 'Working', code: drawn.length === 1 ? drawn[0]?.code : undefined };
+      return {
+        text: lines.join('\n') || (state.turns.length > 0 ? 'Working' : activityWords(state)),
+        code: drawn.length === 1 ? drawn[0]?.code : undefined,
+      };
     };
     if (post === undefined) {
       // Progress is posted faster than it may be removed, so on a busy bot stale messages would pile up.
       if (sender.removalsAreBehind || (state.turns.length > 0 && turns.length === 0)) return;
       return loop.submitUntilStored({ type: 'slow', activity: draw() });
     }
-    if (signature === this.#drawn.signature && at - this.#drawn.at < QUIET_EDIT_MS) return;
+    const isTimeDue = isRunning(state) && at - this.#drawn.at >= QUIET_EDIT_MS;
+    if (signature === this.#drawn.signature && !isTimeDue) return;
     if (await outbox.showProgress(post, progressOf(state, post, draw()))) this.#drawn = { signature, at };
   }
 

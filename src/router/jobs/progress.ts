@@ -58,6 +58,7 @@ export function activityWords(state: RoomState): string {
     const [question] = openQuestions(state);
     return question?.words?.(state) ?? 'Waiting for an answer';
   }
+  if (state.work.away) return `Waiting for worker ${state.work.worker}, which is not answering`;
   if (isChecking(state)) return 'Running the check';
   return state.turns.map(({ call }) => `${call.seat} is working`).join('\n') || 'Working';
 }
