@@ -1,8 +1,8 @@
 import { backoff } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
 import { routeOf } from '../../router/approvers/routing.ts';
-import { placeKey } from '../../router/model/chat.ts';
-import type { BotMessage } from '../../router/model/views.ts';
+import { isOutsider, placeKey } from '../../router/model/chat.ts';
+import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { OutboxItem, RoomState, ShownPost } from '../../router/state.ts';
 import { cardOf, fingerprint } from '../../router/text/card.ts';
 import { messageCause } from '../../store/store.ts';
@@ -33,6 +33,8 @@ export class Outbox {
   readonly #running = new Set<Lane>();
   /** The lanes whose place is closed to the bot, and how often each has been refused in a row. */
   readonly #closed = new Map<Lane, { tries: number; since: number; cancel?: () => void }>();
+  /** Who has been told that the place is closed, since it last took a post. */
+  readonly #toldOfClosure = new Set<string>();
   /** The post that may be out in part: it was being sent when the bot last stopped, or when its place closed. */
   #maybePosted: number | undefined;
   #halted = false;
@@ -136,11 +138,24 @@ export class Outbox {
       if (moved) result = await this.#send({ ...post, place });
       if (this.#retryIfClosed('posts', result)) {
         this.#maybePosted = post.id;
+        this.#tellOfClosure(result);
         return;
       }
+      this.#toldOfClosure.clear();
       const { message, refusal } = result;
       await this.#loop.submitUntilStored({ type: 'delivered', item: post.id, message, refusal, moved });
       if (message !== undefined) this.retryClosed('updates');
+    }
+  }
+
+  /** Those who have addressed the bot would otherwise see nothing, while their agents work. */
+  #tellOfClosure({ refusal }: SendResult): void {
+    const { place, members } = this.#loop.state;
+    const text = `I cannot post there, so the room's posts are waiting: ${refusal}. Give me access and the right to post, or unlock the thread. They then go out by themselves.`;
+    for (const { id, name, participant } of members) {
+      if (!participant || isOutsider({ id, name }) || this.#toldOfClosure.has(id)) continue;
+      this.#toldOfClosure.add(id);
+      this.#deps.sender.postPrivately(place, { id, name }, notice(text));
     }
   }
 
