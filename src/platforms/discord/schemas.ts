@@ -53,7 +53,6 @@ const validOnes = <Item>(item: z.ZodType<Item>) =>
 export const MessageBody = z.object({
   type: z.number().catch(MessageType.Default),
   content: z.string().catch(''),
-  flags: z.number().catch(0),
   mentions: validOnes(Mention),
   mention_channels: validOnes(z.object({ id: Id, name: z.string() })),
   resolved: z
@@ -97,7 +96,7 @@ export const DiscordMessage = z.object({
   reactions: Parts,
   thread: z.object({ name: z.string() }).optional().catch(undefined),
   ...notRead('timestamp', 'tts', 'mention_everyone', 'mention_roles', 'nonce', 'pinned', 'position'),
-  ...notRead('call', 'interaction_metadata', 'lobby_member'),
+  ...notRead('flags', 'call', 'interaction_metadata', 'lobby_member'),
 } satisfies EveryField<APIMessage>);
 export type DiscordMessage = z.infer<typeof DiscordMessage>;
 

@@ -39,13 +39,13 @@ export function parseMessage(
   const typed = source.replace(/^\s*<@[!&]?(\d+)>[,:]?\s*/, (whole, id: string) => (isBot(guilds, id) ? '' : whole));
   const content = readContent(deps, channel, raw, { typed, byPerson, withResponses: asContext });
   const answered = DiscordMessage.safeParse(raw.referenced_message).data;
-  const startsPost = raw.id === place.thread;
+  const startsPost = raw.id === raw.channel_id;
   const quotes = [
     ...(startsPost ? titleQuotes(channel, author) : []),
     ...(answered ? replyQuotes(deps, channel, answered) : []),
     ...content.quotes,
   ];
-  const replyTo = answeredId(raw) ?? (startsPost ? undefined : place.thread);
+  const replyTo = answeredId(raw) ?? (raw.id === place.thread ? undefined : place.thread);
   const links = linksIn(guilds, content.text);
   const editedAt = Date.parse(raw.edited_timestamp ?? '');
   return {

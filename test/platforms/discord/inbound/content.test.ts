@@ -141,14 +141,13 @@ const POSTS: [string, object, string, string[]?][] = [
       ],
       sticker_items: 'none',
       message_reference: 4,
-      flags: 'x',
     },
     'kept\ngood\nWhen?\nnone\nBroken\nFine\na: b',
     ['a component', 'a poll', 'a sticker', 'an embed', "an embed's field"].map(
       (part) => `${part} that could not be read in full`,
     ),
   ],
-  ['nothing but a field that is new', { hologram: {} }, '', ['a message that Discord shows to people only']],
+  ['nothing but a field that is new', { hologram: {} }, '', ['content of a kind that Roomful cannot read']],
 ];
 
 describe('what a message on Discord shows', () => {

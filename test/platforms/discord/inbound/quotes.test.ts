@@ -129,14 +129,17 @@ describe.concurrent('quotes and links on Discord', () => {
     ]);
   });
 
-  test("a forum post's title goes with its first message", async (t) => {
-    const { discord, platform, got, dana, forum } = await connected(t);
+  test("a forum post's title goes with its first message, and no other thread's does", async (t) => {
+    const { discord, platform, got, dana, main, forum } = await connected(t);
     const id = discord.guild.nextId();
     discord.guild.startThread(forum, id, 'Login fails');
     const post = discord.say(dana, forum, 'since Monday', { thread: id, raw: { id } });
     const whole = { text: 'since Monday', quotes: [{ text: 'The title of this forum post: Login fails' }] };
     t.expect(await heard(got, post)).toMatchObject(whole);
     t.expect(await platform.readMessage(refOf(post), { author: dana, place: refOf(post).place })).toMatchObject(whole);
+    const below = discord.say(dana, main, 'below', { thread: discord.say(dana, main, 'top').id });
+    const context = await platform.context(refOf(below).place, below.id, 20);
+    t.expect(context.map(({ text, quotes }) => [text, quotes])).toEqual([['top', undefined]]);
   });
 
   test("context has earlier messages' files, forwards, reactions and what is left out", async (t) => {

@@ -39,7 +39,7 @@ export function readContent(
     quotes.push({ how: 'forward', ...forward, ...(source && { source }) });
   }
   if (raw.content === '' && quotes.length === 0 && isEmpty(reading))
-    reading.leftOut.push('a message that Discord shows to people only');
+    reading.leftOut.push('content of a kind that Roomful cannot read');
   if (withResponses) readResponses(reading, raw);
   // Only what a person typed as their message may steer a room.
   const lines = byPerson ? reading.lines.map(withoutMarkers) : reading.lines;
