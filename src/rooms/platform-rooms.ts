@@ -5,6 +5,7 @@ import type { Config } from '../config/config.ts';
 import { type ChatRequest, type Inbox, type Platform, ShuttingDown } from '../platforms/platform.ts';
 import type { Message, Place } from '../router/model/chat.ts';
 import { notice } from '../router/model/views.ts';
+import { parseAction } from '../router/questions/button-handlers.ts';
 import type { RoomState } from '../router/state.ts';
 import { CatchUpTracker } from './inbound/catch-up-tracker.ts';
 import { Dispatcher } from './inbound/dispatcher.ts';
@@ -62,7 +63,11 @@ export class PlatformRooms {
           await this.#dispatcher.request('command', request, text);
           this.#catchUp.noteChannel(request.place.channel);
         }),
-      click: (request, action) => this.#runRequest(request, () => this.#dispatcher.request('click', request, action)),
+      click: (given, text) => {
+        const reason = parseAction(text)?.reason;
+        const request = reason ? returningText(given, this.#deps.services.mask(reason)) : given;
+        return this.#runRequest(request, () => this.#dispatcher.request('click', request, text));
+      },
       askAbout: (request, target) =>
         this.#runRequest(request, async () => {
           await this.#dispatcher.askAbout(request, target);
@@ -193,4 +198,15 @@ export class PlatformRooms {
     if (!this.#closing) return this.#runInLane(request.place, job);
     return request.respond(notice('Roomful is shutting down, and did not do that. Try again when it is back.'));
   }
+}
+
+/** A form is answered only if it was not taken. It has closed by then, so the answer gives its text back. */
+function returningText(request: ChatRequest, text: string): ChatRequest {
+  return {
+    ...request,
+    async respond(reply) {
+      await request.respond(reply);
+      await request.respond({ ...notice('What you wrote went to nobody. Here it is, to use again:'), code: text });
+    },
+  };
 }

@@ -106,8 +106,12 @@ export class Draft {
   }
 
   button(label: string, verb: Verb, ref?: number, choice?: number): Button {
-    const { style } = ruleOf(verb);
-    return { ...button(label, { verb, room: this.state.id, ref, choice }), ...(style && { style }) };
+    const { style, asks } = ruleOf(verb);
+    return {
+      ...button(label, { verb, room: this.state.id, ref, choice }),
+      ...(style && { style }),
+      ...(asks && { asks }),
+    };
   }
 
   /** Posts a question whose buttons work only until it is settled. */

@@ -8,6 +8,7 @@ import { parsePeriod } from '../export/period.ts';
 import { inventoryForNewRoom } from '../rooms/host-lookup.ts';
 import type { ApiRequest, ApiResult } from '../rooms/inbound/api-handler.ts';
 import type { RoomAtBatch } from '../rooms/room-reader.ts';
+import { clickText } from '../router/model/buttons.ts';
 import { readUsage } from '../store/read-usage.ts';
 import type { ApiDeps } from './api-deps.ts';
 import type { BotStatus, PostResult } from './api-types.ts';
@@ -141,7 +142,8 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   });
   api.post('/rooms/:room/answers', async (c) => {
     const body = answerBody.parse(await bodyOf(c));
-    return sendResult(c, await apiHandler.send((await room(c)).state, apiRequest(body, 'click', body.action)));
+    const click = apiRequest(body, 'click', clickText(body.action, body.reason));
+    return sendResult(c, await apiHandler.send((await room(c)).state, click));
   });
   return api;
 }

@@ -96,8 +96,8 @@ export class ApiClient {
     return this.#post(`/rooms/${room}/commands`, { command });
   }
 
-  answer(room: string, action: string): Promise<PostResult> {
-    return this.#post(`/rooms/${room}/answers`, { action });
+  answer(room: string, action: string, reason?: string): Promise<PostResult> {
+    return this.#post(`/rooms/${room}/answers`, { action, reason });
   }
 
   /** One room's events after its record `after`, or all rooms' with the history of the open ones, until `signal` aborts. */

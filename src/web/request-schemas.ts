@@ -25,7 +25,7 @@ const caller = {
 
 export const messageBody = z.strictObject({ ...caller, text, to: seats.optional() });
 export const commandBody = z.strictObject({ ...caller, command: text });
-export const answerBody = z.strictObject({ ...caller, action: word });
+export const answerBody = z.strictObject({ ...caller, action: word, reason: text.optional() });
 
 export const openBody = z
   .strictObject({

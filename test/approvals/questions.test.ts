@@ -46,7 +46,13 @@ describe.concurrent.each(PLATFORMS)('a question for an approver on $platform', (
     const [lees, sams] = [await w.direct(lee, 'deploy'), await w.direct(sam, 'deploy')];
     t.expect(lees.text).toMatch(/^Asked by Dana · workspace shop · .*\nclaude wants to run/);
     t.expect(lees.code).toEqual(['deploy [secret]']);
-    t.expect(lees.buttons).toEqual(['Approve', 'Deny', 'Allow for this turn', 'Allow for this room']);
+    t.expect(lees.buttons).toEqual([
+      'Approve',
+      'Deny',
+      'Deny with a reason',
+      'Allow for this turn',
+      'Allow for this room',
+    ]);
     t.expect((await w.post('deploy', room)).text).toContain('Roomful is asking Lee, Sam by direct message.');
     const { client } = apiOf(w.world);
     const [{ id }] = w.bot().roomManager.platformStatuses()[0].rooms;

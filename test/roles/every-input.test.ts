@@ -65,6 +65,7 @@ const BUTTON_ROWS: Record<string, Row> = {
   approve: { ...request, stores: 'Approved by Lee' },
   allow: { ...request, stores: 'Allowed for this room by Lee' },
   deny: { ...request, stores: 'Denied by Lee' },
+  explain: { needs: 'approver', ...stale },
   turn: { ...request, stores: 'Allowed for this turn by Lee' },
   pass: { needs: 'approver', ...stale },
   revise: { needs: 'approver', ...stale },

@@ -114,10 +114,11 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
     expect(questions).toHaveLength(
       new Set(posts).size + Number(floor.hold !== undefined && floor.hold.kind !== 'wait'),
     );
-    for (const { action } of questions.flatMap(({ buttons }) => buttons)) {
+    for (const { action, asks } of questions.flatMap(({ buttons }) => buttons)) {
       const needsQuiet = /^(?:commit|push|confirm|pass|revise|reject):/.test(action);
       if (needsQuiet && turns.length + tasks.length > 0) continue;
-      const { events } = decide(table.state, { type: 'click', action: parseAction(action), by: dana }, table.now);
+      const click = { ...parseAction(action), reason: asks && 'Not like that.' };
+      const { events } = decide(table.state, { type: 'click', action: click, by: dana }, table.now);
       expect(events, action).not.toEqual([]);
     }
   }

@@ -70,14 +70,14 @@ export class RoomClient {
   }
 
   /** Sends a message, a command or a click. With no room open, it opens one. */
-  async send({ kind, text }: TypedInput): Promise<PostResult> {
+  async send({ kind, text, reason }: TypedInput): Promise<PostResult> {
     const { client } = this.#options;
     const worksOnEndedRoom = kind === 'click' || (kind === 'command' && /^(?:resume|export)\b/i.test(text));
     if (worksOnEndedRoom && !this.#latest) await this.#joinLast();
     const room = this.#newestRoom();
     if (!room || !(room.open || worksOnEndedRoom)) return this.open(kind === 'message' ? { text } : { command: text });
     if (kind === 'message') return this.#track(client.post(room.id, { text }));
-    return this.#track(kind === 'click' ? client.answer(room.id, text) : client.command(room.id, text));
+    return this.#track(kind === 'click' ? client.answer(room.id, text, reason) : client.command(room.id, text));
   }
 
   /** Resolves once all that was sent has been drawn and the room needs a person. Its `status` and `why` give the reason. */

@@ -52,7 +52,7 @@ export class RequestTrail {
     this.#answers.delete(key);
     this.#open.delete(key);
     if (!answer) return undefined;
-    const { outcome, by, task, request } = answer;
+    const { outcome, by, explanation, task, request } = answer;
     const subject = posted ?? subjectOf(state, answer);
     // After a restart, a worker tells again of a request whose answer it has not had.
     if (!posted && task === undefined && this.#answered.has(key) && this.#answered.get(key) === subject.detail)
@@ -69,6 +69,7 @@ export class RequestTrail {
       outcome,
       ...(isUse ? this.useOf(grant) : { kind: 'request', by }),
       ...(withheld && { withheld }),
+      ...(explanation && { note: [subject.note, `Denied with the reason: ${explanation}`].filter(Boolean).join('\n') }),
     };
     if (posted) this.#entries.delete(posted);
     this.#entries.add(entry);

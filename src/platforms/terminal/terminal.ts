@@ -11,6 +11,7 @@ import { TypedButtons } from './typed-buttons.ts';
 const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Words that answer a question. Sent on as a message, a late answer would cost a turn. */
 const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|commit|push)[\w-]*$/i;
+const ANSWERS_WITH_REASON = /^\/(?:deny|request)[\w-]*\s/i;
 const NEVER_DELAYED = /^\/(?:room\s+)?(?:stop|pause|end)$/i;
 const TOO_EARLY = 'That was typed before the question could be read, so it was not sent. Read it, then answer again.';
 
@@ -18,6 +19,8 @@ const TOO_EARLY = 'That was typed before the question could be read, so it was n
 export interface TypedInput {
   kind: 'message' | 'command' | 'click';
   text: string;
+  /** What followed the word of a click. */
+  reason?: string;
 }
 
 /** Draws a room in a terminal, and reads what is typed there. */
@@ -55,18 +58,20 @@ export class Terminal {
     if (text === '') return undefined;
     const [first = ''] = text.toLowerCase().split(/\s/);
     // A command such as `/room retry` answers a question too.
-    const button = this.#buttons.match(text.replace(/^\/room\s+/i, '/'));
+    const plain = this.#buttons.match(text.replace(/^\/room\s+/i, '/'));
+    const button = plain ?? this.#buttons.matchWithReason(first);
     const questionWords = this.#buttons.questionWords();
     if (button && begunAt < button.since + ANSWER_DELAY_MS && !NEVER_DELAYED.test(text)) {
       this.print(notice(TOO_EARLY), questionWords);
       return undefined;
     }
+    if (button && !plain) return { kind: 'click', text: button.action, reason: text.slice(first.length).trim() };
     if (button && first !== '/room' && !COMMAND_WORDS.includes(first)) return { kind: 'click', text: button.action };
     if (first === '/room') return { kind: 'command', text: text.slice(first.length).trim() || 'help' };
     if (COMMAND_WORDS.includes(first)) return { kind: 'command', text: text.slice(1) };
 
     const deciding = questionWords.some((word) => word.startsWith('/approve'));
-    if (ANSWERS.test(text) || (deciding && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
+    if (ANSWERS.test(text) || ANSWERS_WITH_REASON.test(text) || (deciding && /^(?:\/[\w-]+|y|n|yes|no)$/i.test(text))) {
       const why = questionWords.length > 0 ? 'That is not one of the choices.' : 'Nothing is waiting for that answer.';
       this.print(notice(why), questionWords);
       return undefined;
@@ -78,7 +83,8 @@ export class Terminal {
 
   /** Prints a bot message, whose buttons replace those shown under `id` before. */
   show(id: string, message: BotMessage): void {
-    this.print(message, this.#buttons.replace(id, message));
+    const words = this.#buttons.replace(id, message);
+    this.print(message, message.form ? words.map((word) => `${word} TEXT`) : words);
   }
 
   removeButtons(id: string): void {

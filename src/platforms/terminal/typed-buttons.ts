@@ -8,6 +8,7 @@ interface TypedButton {
   /** The label's own words, in lower case. */
   label: string;
   action: string;
+  asks: boolean;
   inQuestion: boolean;
   /** When the word got this meaning, by the monotonic clock. */
   since: number;
@@ -38,11 +39,12 @@ export class TypedButtons {
       `/${label.toLowerCase().replaceAll(' ', '-')}${n > 1 ? `-${n}` : ''}`;
     let n = 1;
     while (inQuestion && labels.some((label) => this.questionWords().includes(wordOf(label, n)))) n++;
-    const added = buttons.map(({ label, action }) => ({
+    const added = buttons.map(({ label, action, asks }) => ({
       message,
       word: wordOf(label, n),
       label: label.toLowerCase(),
       action,
+      asks: asks !== undefined,
       inQuestion,
       since: this.#clock.monotonic(),
     }));
@@ -66,20 +68,29 @@ export class TypedButtons {
   }
 
   /** The button that a typed line presses. A question also takes a label, or a label's first word after a slash. */
-  match(line: string): Pick<TypedButton, 'action' | 'since'> | undefined {
+  match(line: string): TypedButton | undefined {
     const typed = line.trim().toLowerCase();
     const loose = this.#open.filter(
       ({ inQuestion, label }) => inQuestion && (typed === label || typed === `/${label.split(' ')[0]}`),
     );
-    // `/allow` means the last button that begins with that word: Allow for this room.
+    // `/allow` means the last button that begins with that word, Allow for this room. `/deny` is the plain Deny.
     const isOneQuestion = new Set(loose.map(({ message }) => message)).size === 1;
     const exact = this.#open.filter(({ word }) => word === typed);
-    const only = isOneQuestion ? loose.at(-1) : undefined;
+    const only = isOneQuestion ? (loose.findLast(({ asks }) => !asks) ?? loose.at(-1)) : undefined;
     // Until the last question was settled, the same line may have meant that one.
     return (
       exact.find(({ inQuestion }) => inQuestion) ??
       exact[0] ??
       (only && { ...only, since: Math.max(only.since, this.#settledAt) })
     );
+  }
+
+  /** The button that takes the reason typed after a word. After `/deny`, that is Deny with a reason. */
+  matchWithReason(word: string): TypedButton | undefined {
+    const typed = word.startsWith('/') ? this.match(word) : undefined;
+    const asking = this.#open.find(
+      ({ message, label, asks }) => asks && message === typed?.message && label.startsWith(typed.label),
+    );
+    return typed && asking && { ...asking, since: typed.since };
   }
 }

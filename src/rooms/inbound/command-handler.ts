@@ -6,8 +6,8 @@ import type { AgentProfile } from '../../router/model/agent.ts';
 import { type ButtonAction, button } from '../../router/model/buttons.ts';
 import type { Message } from '../../router/model/chat.ts';
 import { EXPORT_FORMATS } from '../../router/model/settings.ts';
-import { type BotMessage, notice } from '../../router/model/views.ts';
-import { isSentToApprovers, needsApprover } from '../../router/questions/button-handlers.ts';
+import { type BotMessage, LONGEST_REASON, notice } from '../../router/model/views.ts';
+import { isSentToApprovers, needsApprover, takesReason } from '../../router/questions/button-handlers.ts';
 import type { RoomState } from '../../router/state.ts';
 import { accessWords, joinWithDots } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
@@ -15,9 +15,11 @@ import { inventoryOf } from '../host-lookup.ts';
 import type { Room } from '../loop/room.ts';
 import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
+import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, mayUse, usableWorkspaces } from './access.ts';
+import { runMessageMiddleware } from './middleware.ts';
 
 const MAX_THREAD_BUTTONS = 20;
 
@@ -56,7 +58,8 @@ export class CommandHandler {
     return room.submit({ type: 'command', command: roomCommand, by, place }, cause);
   }
 
-  async click(action: ButtonAction, actor: Actor, cause: string): Promise<BotMessage | undefined> {
+  async click(action: ButtonAction, actor: Message, cause: string): Promise<BotMessage | undefined> {
+    checkReason(action);
     const { author: by, place, direct } = actor;
     const { verb, ref = 0, room: id } = action;
     const { registry } = this.#deps;
@@ -73,7 +76,16 @@ export class CommandHandler {
     await checkRoomAccess(this.#deps, inRoom, room.state);
     if ((elsewhere || needsApprover(action)) && !(await mayApprove(this.#deps, inRoom, room.state.settings)))
       return notice(`Only an approver of this room's workspace can answer that. Your id is \`${by.id}\`.`);
-    return room.submit({ type: 'click', action, by }, cause);
+    const reason = action.reason && (await this.#screen({ ...actor, place: inRoom.place, text: action.reason }, id));
+    return room.submit({ type: 'click', action: { ...action, reason }, by }, cause);
+  }
+
+  /** Plugins see a reason as they see a message. It is masked before the room quotes it, which could break a secret up. */
+  async #screen(reason: Message, room: string): Promise<string> {
+    const { services } = this.#deps;
+    const { text } = await runMessageMiddleware(services, reason, room);
+    if (text.trim() === '') throw new Refusal('A plugin left nothing of your reason, so nothing changed.');
+    return services.mask(text.trim());
   }
 
   /** Whether a mention is meant as a command. `add tests`, `remove it` and `run the tests` are requests to the agents. */
@@ -137,4 +149,15 @@ export class CommandHandler {
     });
     return notice('This channel has no room of its own, but its threads do. Which one should end?', buttons);
   }
+}
+
+function checkReason(action: ButtonAction): void {
+  if (action.reason === undefined) return;
+  if (!takesReason(action))
+    throw new Refusal('Only Deny and Request changes take a reason, so nothing changed. Answer without one.');
+  const { length } = Array.from(action.reason);
+  if (length <= LONGEST_REASON) return;
+  throw new Refusal(
+    `That reason has ${length.toLocaleString('en')} characters, and the limit is ${LONGEST_REASON.toLocaleString('en')}, so nothing changed. Shorten it, and write the rest as a message.`,
+  );
 }

@@ -14,10 +14,7 @@ import { asOneLine, showInvisible } from '../text/invisible-characters.ts';
 const REWORDED: Partial<Record<QuestionKind, [RegExp, string][]>> = {
   commit: [[/`\/room diff` shows it\.(?=\n|$)/, 'The diff is above.']],
   file: [[/for everyone here to read\.(?!.*for everyone here to read)/, 'for everyone in the room to read.']],
-  gate: [
-    [/^This covers the replies above/m, 'This covers what is above'],
-    [/Request changes goes back to .*$/, 'Reject ends the flow. Changes can be requested only in the room.'],
-  ],
+  gate: [[/^This covers the replies above/m, 'This covers what is above']],
 };
 
 /** A question as an approver gets it in a direct message: its own words, who asked, and nothing else of the room. */
@@ -55,8 +52,7 @@ export function peopleWords(people: Person[]): string {
   return people.map(({ name }) => asOneLine(showInvisible(name).replaceAll('`', "'"))).join(', ');
 }
 
-/** Request changes waits for a message in the room. */
 function worksFromElsewhere({ action }: Button): boolean {
   const parsed = parseAction(action);
-  return parsed !== undefined && parsed.verb !== 'revise' && isSentToApprovers(parsed);
+  return parsed !== undefined && isSentToApprovers(parsed);
 }

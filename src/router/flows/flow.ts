@@ -74,8 +74,8 @@ export interface Gate {
   version?: string;
   /** Someone has written since the gate was posted. */
   noted?: boolean;
-  /** An approver who asked for changes and has yet to say which, and the post that asks them. */
-  reviser?: { id: string; post: number };
+  /** An approver who asked for changes and has yet to say which. In format 1, `post` asked them in public. */
+  reviser?: { id: string; post?: number };
 }
 
 export interface RunningFlow {

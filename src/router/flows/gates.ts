@@ -4,6 +4,7 @@ import { type Click, UNATTENDED } from '../model/buttons.ts';
 import type { Message, Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 import { postOrHoldCopies } from '../questions/held-files.ts';
+import { askForReason, recordReason, withReason } from '../questions/reasons.ts';
 import { type Closing, recordClosing } from '../questions/record-closing.ts';
 import { joinWithDots } from '../text/format.ts';
 import { changeWords, checkWords, versionWords } from '../text/format-changes.ts';
@@ -34,11 +35,12 @@ export function onInspected(draft: Draft, done: TaskResult<'inspect'>): void {
   postGate(draft, running, done);
 }
 
-export function onGateClick(draft: Draft, { verb, ref, by, choice }: Click): boolean {
+export function onGateClick(draft: Draft, click: Click): boolean {
+  const { verb, ref, by, choice, reason } = click;
   const running = runningFlow(draft.state);
   const gate = running?.progress.gate;
   if (!running || !gate || gate.post !== ref || hasTask(draft.state, 'inspect')) return false;
-  const { flow, progress } = running;
+  const { flow } = running;
   if (verb === 'pass') {
     const shown = { seal: gate.seal, version: gate.version };
     draft.startTask({
@@ -50,12 +52,14 @@ export function onGateClick(draft: Draft, { verb, ref, by, choice }: Click): boo
   } else if (verb === 'reject') {
     settleGate(draft, `Rejected by ${by.name}`, { outcome: 'rejected', by });
     endFlow(draft, running, 'rejected', `${by.name} rejected flow ${flow.name}`);
-  } else if (gate.noted) revise(draft, running, by);
+  } else if (reason !== undefined || (gate.noted && !hasCopy(draft, gate.post, by))) revise(draft, running, by, reason);
   else {
-    if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
-    const text = 'What should change? Write it here.';
-    const post = draft.post(progress.place, { kind: 'notice', text, ping: [by] }, { keep: true });
-    draft.changeFlow({ gate: { ...gate, reviser: { id: by.id, post } } });
+    draft.changeFlow({ gate: { ...gate, reviser: { ...gate.reviser, id: by.id } } });
+    askForReason(draft, click, {
+      title: 'Request changes',
+      hint: 'If you close this, your next message in the room says what should change.',
+      otherwise: 'What should change? Write it in the room.',
+    });
   }
   return true;
 }
@@ -75,13 +79,18 @@ export function closeGate(draft: Draft, reason: string): void {
   settleGate(draft, reason, { outcome: 'void', reason });
 }
 
+/** Someone who is asked by direct message has not read what people wrote at the gate. */
+function hasCopy({ state }: Draft, post: number, { id }: Person): boolean {
+  return (state.routes ?? []).some((route) => route.post === post && route.copies.some(({ to }) => to.id === id));
+}
+
 function settleGate(draft: Draft, words: string, closing: Closing): void {
   const running = runningFlow(draft.state);
   const gate = running?.progress.gate;
   if (!gate) return;
   recordClosing(draft, gate.post, closing);
   draft.settle(gate.post, `Gate after ${running.step.name} · ${words}`);
-  if (gate.reviser) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
+  if (gate.reviser?.post !== undefined) draft.addToOutbox({ op: 'remove', post: gate.reviser.post });
   draft.changeFlow({ gate: undefined });
 }
 
@@ -114,9 +123,10 @@ function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: 
   draft.changeFloor({ why: why.join(' ') });
 }
 
-function revise(draft: Draft, running: RunningFlow, by: Person): void {
+function revise(draft: Draft, running: RunningFlow, by: Person, reason?: string): void {
   const back = stepToRevise(running);
-  settleGate(draft, `${by.name} requested changes`, { outcome: 'changes-requested', by });
+  settleGate(draft, withReason(`${by.name} requested changes`, reason), { outcome: 'changes-requested', by, reason });
+  if (reason !== undefined) recordReason(draft, by, reason);
   draft.tellAgents(
     `${by.name} did not approve, and requested the changes that people wrote above. The flow goes back to step ${running.flow.steps[back]?.name}.`,
   );

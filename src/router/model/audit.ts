@@ -17,6 +17,8 @@ export interface RequestAnswered {
   outcome: 'approved' | 'denied' | 'expired' | 'cancelled' | 'unattended' | 'too-long';
   /** Who pressed the button of this request. */
   by?: Person;
+  /** What that person wrote with a denial. */
+  explanation?: string;
   /** The grant that answered it, counted from 0 in the room's `grants`. */
   grant?: number;
   /** A request that was never posted, and so is in no other event. */

@@ -9,6 +9,8 @@ export interface ButtonAction {
   ref?: number;
   /** Tells apart a question's several buttons with one verb. */
   choice?: number;
+  /** What the person wrote with a denial, or with a request for changes. Never empty. */
+  reason?: string;
 }
 
 /** A pressed button. `place` is where the room is speaking. */
@@ -30,4 +32,9 @@ export function button(label: string, { verb, room, ref, choice }: ButtonAction)
 
 export function hasVerb({ action }: Pick<Button, 'action'>, verb: Verb): boolean {
   return action.startsWith(`${verb}:`);
+}
+
+/** The text of a click: its button's action, and any reason on the lines after it. `parseAction` reads it. */
+export function clickText(action: string, reason?: string): string {
+  return reason === undefined ? action : `${action}\n${reason}`;
 }

@@ -47,7 +47,23 @@ export interface BotMessage {
   buttons?: Button[];
   /** Only in a private reply: questions to show after it, each as a message of its own. */
   questions?: BotMessage[];
+  /** Only in the private reply to a button that `asks`. Where it can be opened, it is shown in place of the message. */
+  form?: Form;
 }
+
+/** One field of text. Sending it presses the button `action` again, with that text as its reason. */
+export interface Form {
+  action: string;
+  /** At most 24 characters. */
+  title: string;
+  /** At most 45 characters. */
+  label: string;
+  /** At most 100 characters. */
+  hint: string;
+}
+
+/** In characters. A closed question shows the reason whole, within one message. */
+export const LONGEST_REASON = 1500;
 
 /** In chat, a private reply cannot have a file, so it only sums up a question with more code than this. */
 export const LONGEST_PRIVATE_CODE = 4000;
@@ -57,6 +73,8 @@ export interface Button {
   /** At most 100 characters, handed back unchanged on a click. */
   action: string;
   style?: 'primary' | 'danger';
+  /** The button asks for a reason, in these words. Pressed without one, it may be answered with a `form`. */
+  asks?: string;
 }
 
 export function notice(text: string, buttons?: Button[]): BotMessage {

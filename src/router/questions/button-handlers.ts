@@ -5,7 +5,7 @@ import type { Draft } from '../draft.ts';
 import { onGateClick } from '../flows/gates.ts';
 import { stop } from '../lifecycle.ts';
 import { onSendClick } from '../messages/person-message.ts';
-import { type ButtonAction, type Click, WITHOUT_HISTORY } from '../model/buttons.ts';
+import { type ButtonAction, type Click, hasVerb, WITHOUT_HISTORY } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { Button } from '../model/views.ts';
 import { turnOf } from '../state.ts';
@@ -19,6 +19,7 @@ import { onUndoClick } from '../workspace/undo.ts';
 import { onWaitOrMoveClick } from '../workspace/worker-assignment.ts';
 import { onHeldFileClick } from './held-files.ts';
 import { onRequestClick } from './permissions.ts';
+import { askForReason, DENY_WITH_REASON } from './reasons.ts';
 
 /** Returns false if the button's question is no longer open. */
 type Handler = (draft: Draft, click: Click) => boolean;
@@ -26,6 +27,7 @@ type Handler = (draft: Draft, click: Click) => boolean;
 interface ButtonRule {
   handle: Handler;
   style?: Button['style'];
+  asks?: Button['asks'];
   approversOnly?: boolean;
   worksAfterEnd?: boolean;
 }
@@ -35,9 +37,10 @@ export const BUTTONS = {
   approve: { handle: onApprovalClick, approversOnly: true, style: 'primary' },
   allow: { handle: onApprovalClick, approversOnly: true },
   deny: { handle: onApprovalClick, approversOnly: true, style: 'danger' },
+  explain: { handle: onExplainClick, approversOnly: true, asks: 'Why, or what should be done instead?' },
   turn: { handle: onRequestClick, approversOnly: true },
   pass: { handle: onGateClick, approversOnly: true, style: 'primary' },
-  revise: { handle: onGateClick, approversOnly: true },
+  revise: { handle: onGateClick, approversOnly: true, asks: 'What should change?' },
   reject: { handle: onGateClick, approversOnly: true, style: 'danger' },
   commit: { handle: onCommitClick, approversOnly: true, style: 'primary' },
   push: { handle: onPushClick, approversOnly: true },
@@ -69,10 +72,24 @@ export function ruleOf(verb: Verb): ButtonRule {
   return BUTTONS[verb];
 }
 
+/** Reads a button's action, or the `clickText` of a click on it. */
 export function parseAction(text: string): ButtonAction | undefined {
-  const [, verb = '', room, ref, choice] = /^([a-z]+):([\w-]+)(?::(\d+))?(?::(\d+))?$/.exec(text) ?? [];
+  const [, verb = '', room, ref, choice, rest = ''] =
+    /^([a-z]+):([\w-]+)(?::(\d+))?(?::(\d+))?(\n.*)?$/s.exec(text) ?? [];
   if (!Object.hasOwn(BUTTONS, verb) || !room) return undefined;
-  return { verb: verb as Verb, room, ...(ref && { ref: Number(ref) }), ...(choice && { choice: Number(choice) }) };
+  const numbers = { ...(ref && { ref: Number(ref) }), ...(choice && { choice: Number(choice) }) };
+  const reason = rest.trim();
+  return { verb: verb as Verb, room, ...numbers, ...(reason && { reason }) };
+}
+
+export function asksForReason(action: string): boolean {
+  const verb = parseAction(action)?.verb;
+  return verb !== undefined && ruleOf(verb).asks !== undefined;
+}
+
+/** A plain Deny asks for no reason, but takes one that comes through the control API. */
+export function takesReason({ verb, choice }: ButtonAction): boolean {
+  return choice === undefined && (verb === 'deny' || ruleOf(verb).asks !== undefined);
 }
 
 export function needsApprover({ verb }: ButtonAction): boolean {
@@ -95,6 +112,18 @@ export function onClick(draft: Draft, action: ButtonAction, by: Person): void {
 
 function onApprovalClick(draft: Draft, click: Click): boolean {
   return onCheckClick(draft, click) || onHeldFileClick(draft, click) || onRequestClick(draft, click);
+}
+
+function onExplainClick(draft: Draft, click: Click): boolean {
+  if (click.reason !== undefined) return onApprovalClick(draft, { ...click, verb: 'deny' });
+  const question = draft.state.questions.find(({ post }) => post === click.ref);
+  if (!question?.view.buttons?.some((each) => hasVerb(each, 'explain'))) return false;
+  askForReason(draft, click, {
+    title: DENY_WITH_REASON[0],
+    hint: 'The agents read this, and so does everyone in the room.',
+    otherwise: 'That needs a reason, so nothing is denied yet. Try again, or use Deny and write in the room.',
+  });
+  return true;
 }
 
 /** A button of the card has no `ref`, and always works. A hold's button works while that hold lasts. */

@@ -1,8 +1,11 @@
 import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
 import type { Click } from '../model/buttons.ts';
 import type { Person, Place } from '../model/chat.ts';
 import type { FileCopy, HeldFile, SensitiveReason } from '../model/file-copies.ts';
+import { releaseHold } from '../turns/floor.ts';
 import { identityOf, postCopy } from '../turns/posts.ts';
+import { callToReason, DENY_WITH_REASON, recordDenial, withReason } from './reasons.ts';
 import { recordClosing } from './record-closing.ts';
 
 const REASONS: Record<SensitiveReason, string> = {
@@ -40,17 +43,17 @@ export function postOrHoldCopies(draft: Draft, { place, seat, asker }: PostReque
       REASONS[held.doubt],
       'Approve posts the copy that was just made.',
     ].join(' ');
-    const question = draft.ask(place, { text, ping }, ['approve', 'deny']);
+    const question = draft.ask(place, { text, ping }, ['approve', 'deny', DENY_WITH_REASON]);
     ping = undefined;
     draft.emit({ type: 'file-held', file: { ...file, post: question } });
     draft.tellAgents(`${quoted(file)} is not posted yet: an approver has been asked.`);
   }
 }
 
-export function onHeldFileClick(draft: Draft, { verb, ref, by }: Click): boolean {
+export function onHeldFileClick(draft: Draft, { verb, ref, by, reason }: Click): boolean {
   const file = draft.state.heldFiles.find(({ post }) => post === ref);
   if (!file) return false;
-  if (verb === 'deny') withdraw(draft, file, `${by.name} denied it`, by);
+  if (verb === 'deny') deny(draft, file, by, reason);
   else {
     recordClosing(draft, file.post, { outcome: 'approved', by });
     settle(draft, file, `Approved by ${by.name}`);
@@ -64,8 +67,23 @@ export function withdrawHeldFiles(draft: Draft, reason: string): void {
   for (const file of draft.state.heldFiles) withdraw(draft, file, reason);
 }
 
-function withdraw(draft: Draft, file: HeldFile, reason: string, by?: Person): void {
-  recordClosing(draft, file.post, by ? { outcome: 'denied', by } : { outcome: 'cancelled', reason });
+function deny(draft: Draft, file: HeldFile, by: Person, reason: string | undefined): void {
+  recordClosing(draft, file.post, { outcome: 'denied', by, reason });
+  settle(draft, file, withReason(`Not posted, as ${by.name} denied it`, reason));
+  refuse(draft, file, `${by.name} denied it`);
+  if (reason === undefined) return;
+  const entry = recordDenial(draft, by, `the posting of ${quoted(file)}`, reason);
+  const { seat, place } = file;
+  // A flow decides who speaks, so there the running or the next step reads it.
+  if (seat === undefined || runningFlow(draft.state)) return;
+  const { hold } = draft.floor;
+  if (hold?.kind === 'cap' || (hold?.kind === 'wait' && hold.wait.seat === seat))
+    releaseHold(draft, `${by.name} gave a new direction`);
+  callToReason(draft, { seat, place, asker: draft.state.asker ?? by }, entry);
+}
+
+function withdraw(draft: Draft, file: HeldFile, reason: string): void {
+  recordClosing(draft, file.post, { outcome: 'cancelled', reason });
   settle(draft, file, `Not posted, as ${reason}`);
   refuse(draft, file, reason);
 }

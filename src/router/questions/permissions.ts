@@ -6,17 +6,18 @@ import type { Person, Place } from '../model/chat.ts';
 import { type Grant, type PendingApproval, ROOM_WIDE, type RoomState, type Task, type Turn, turnOf } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { asOneLine, asQuotation, visibleRequest } from '../text/invisible-characters.ts';
+import { callToReason, DENY_WITH_REASON, recordDenial, withReason } from './reasons.ts';
 
 const DEADLINE_MS = 15 * 60_000;
 /** A request is shown whole, and a much longer one would still be going out when its time is up. */
 export const LONGEST_REQUEST = 200_000;
-const LONGEST_REASON = 400;
+const LONGEST_AGENT_REASON = 400;
 const WORKSPACE_EDITS = 'edits';
 /** In place of a turn's number, for a request of `setup` or the check. */
 const NO_TURN = 0;
 
 type Unasked = Omit<PendingApproval, 'post' | 'deadline'>;
-type Verdict = Pick<RequestAnswered, 'outcome' | 'by' | 'grant'> & { reason: string };
+type Verdict = Pick<RequestAnswered, 'outcome' | 'by' | 'explanation' | 'grant'> & { reason: string };
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
@@ -33,7 +34,8 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
     return emitAnswer(draft, { turn: turn.n, id, request }, { outcome: 'too-long', reason });
   }
   // Cut between words, so that no secret is halved before it is masked.
-  const short = reason.length > LONGEST_REASON ? reason.slice(0, LONGEST_REASON).replace(/\S*$/, '…') : reason;
+  const short =
+    reason.length > LONGEST_AGENT_REASON ? reason.slice(0, LONGEST_AGENT_REASON).replace(/\S*$/, '…') : reason;
   const why = asQuotation(short);
   const text = [
     `${seat} wants to ${asOneLine(action)}.${why ? ` Its reason: “${why}”` : ''}`,
@@ -42,6 +44,7 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
   const post = draft.ask(place, { text, code: detail, ping }, [
     'approve',
     'deny',
+    DENY_WITH_REASON,
     ['Allow for this turn', 'turn'],
     ['Allow for this room', 'allow'],
   ]);
@@ -79,12 +82,22 @@ export function reachOf({ seat, covers }: Grant): 'turn' | 'edits' | 'request' {
 }
 
 export function onRequestClick(draft: Draft, click: Click): boolean {
-  const pending = draft.state.requests.find(({ post }) => post === click.ref);
-  if (pending) applyVerdict(draft, pending, click);
-  return pending !== undefined;
+  const waiting = draft.state.requests.filter(({ post }) => post === click.ref);
+  const [pending] = waiting;
+  if (!pending) return false;
+  applyVerdict(draft, pending, click);
+  if (click.reason === undefined) return true;
+  const what = `the request of ${askerOf(draft.state, pending).replace(/^The /, 'the ')} to ${requestWords(pending.request)}`;
+  const entry = recordDenial(draft, click.by, what, click.reason);
+  for (const { turn } of waiting) {
+    const call = turnOf(draft.state, turn)?.call;
+    // Several seats take such a step unseen by each other, and each only once.
+    if (call && !(call.step && call.panel)) callToReason(draft, call, entry);
+  }
+  return true;
 }
 
-function applyVerdict(draft: Draft, pending: PendingApproval, { verb, by, choice }: Click): void {
+function applyVerdict(draft: Draft, pending: PendingApproval, { verb, by, choice, reason: explanation }: Click): void {
   const { request, turn } = pending;
   const isHost = request.kind === 'host';
   if (choice === UNATTENDED && verb === 'deny')
@@ -94,6 +107,7 @@ function applyVerdict(draft: Draft, pending: PendingApproval, { verb, by, choice
     return answer(draft, pending, {
       outcome,
       by,
+      explanation,
       reason: `${verb === 'approve' ? 'Approved' : 'Denied'} by ${by.name}`,
     });
 
@@ -105,7 +119,8 @@ function applyVerdict(draft: Draft, pending: PendingApproval, { verb, by, choice
   const reason = isHost || forTurn ? words : `${words} (${scope(seat, request)})`;
   for (const other of draft.state.requests) {
     const known = earlierAnswer(draft.state, other);
-    if (known) answer(draft, other, other.post === pending.post ? { outcome, by, reason } : { ...known, reason });
+    if (known)
+      answer(draft, other, { ...(other.post === pending.post ? { outcome, by, explanation } : known), reason });
   }
 }
 
@@ -139,29 +154,40 @@ function askForHost(draft: Draft, pending: Unasked, place: Place, ping: Person[]
   const { request } = pending;
   const open = draft.state.requests.find((other) => coverage(other.request) === coverage(request));
   const text = `${askerOf(draft.state, pending)} wants to reach \`${asOneLine(visibleRequest(request).detail)}\`, outside the sandbox. Either answer holds for the whole room. Once it is allowed, anything in the room can be sent there.`;
-  const post = open?.post ?? draft.ask(place, { text, ping }, [['Allow host', 'allow'], 'deny']);
+  const post = open?.post ?? draft.ask(place, { text, ping }, [['Allow host', 'allow'], 'deny', DENY_WITH_REASON]);
   draft.emit({ type: 'requested', request: { ...pending, post, deadline: open?.deadline ?? draft.now + DEADLINE_MS } });
 }
 
 function answer(draft: Draft, pending: PendingApproval, verdict: Verdict): void {
-  const { kind, action, detail } = visibleRequest(pending.request);
-  // Shown whole or not at all: a cut could hide the dangerous part, or halve a secret before it is masked.
-  const isShort = kind === 'command' && /^[^`\n]{1,160}$/.test(detail);
-  const what = isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${asOneLine(detail)}\`` : asOneLine(action);
-  if (draft.state.requests.filter(({ post }) => post === pending.post).length === 1)
-    draft.settle(pending.post, `${askerOf(draft.state, pending)} asked to ${what} · ${verdict.reason}`);
+  if (draft.state.requests.filter(({ post }) => post === pending.post).length === 1) {
+    const outcome = withReason(verdict.reason, verdict.explanation);
+    draft.settle(
+      pending.post,
+      `${askerOf(draft.state, pending)} asked to ${requestWords(pending.request)} · ${outcome}`,
+    );
+  }
   emitAnswer(draft, pending, verdict);
 }
 
+/** Completes "asked to …". */
+function requestWords(request: PermissionRequest): string {
+  const { kind, action, detail } = visibleRequest(request);
+  // Shown whole or not at all: a cut could hide the dangerous part, or halve a secret before it is masked.
+  const isShort = kind === 'command' && /^[^`\n]{1,160}$/.test(detail);
+  return isShort ? `run \`${detail}\`` : kind === 'host' ? `reach \`${asOneLine(detail)}\`` : asOneLine(action);
+}
+
 function emitAnswer(draft: Draft, asked: Unasked | PendingApproval, verdict: Verdict): void {
-  const { outcome, reason } = verdict;
+  const { outcome, explanation } = verdict;
+  const reason = explanation === undefined ? verdict.reason : `${verdict.reason}, who wrote: ${explanation}`;
   recordAnswer(draft, asked, verdict);
   draft.emit({ type: 'answered', turn: asked.turn, id: asked.id, allow: outcome === 'approved', reason });
 }
 
-function recordAnswer(draft: Draft, asked: Unasked | PendingApproval, { outcome, by, grant }: Verdict): void {
+function recordAnswer(draft: Draft, asked: Unasked | PendingApproval, verdict: Verdict): void {
+  const { outcome, by, explanation, grant } = verdict;
   const about = 'post' in asked ? { turn: asked.turn, id: asked.id } : asked;
-  draft.emit({ type: 'audit', record: { kind: 'request-answered', ...about, outcome, by, grant } });
+  draft.emit({ type: 'audit', record: { kind: 'request-answered', ...about, outcome, by, explanation, grant } });
 }
 
 function askerOf(state: RoomState, { turn, task }: Pick<PendingApproval, 'turn' | 'task'>): string {

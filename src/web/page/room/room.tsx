@@ -13,6 +13,7 @@ import { AgentFilter } from './agent-filter.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { RoomHeader } from './header.tsx';
+import { ReasonDialog } from './reason-dialog.tsx';
 
 export type PrivateReply = Omit<BotMessage, 'kind'> & { failed?: boolean };
 
@@ -135,7 +136,8 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
             </section>
           ))}
         </div>
-        {answer && (
+        {answer?.form && <ReasonDialog bot={bot} room={id} form={answer.form} onClose={() => show(undefined)} />}
+        {answer && !answer.form && (
           <section class={answer.failed ? 'answer failed' : 'answer'} role={answer.failed ? 'alert' : 'status'}>
             <button type="button" class="small" onClick={() => show(undefined)}>
               Dismiss
