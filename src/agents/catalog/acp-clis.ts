@@ -180,9 +180,9 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['acp'],
     modelFlag: '--model',
     levels: {
-      'read-only': ompLevel('always-ask', 'read,grep,glob'),
-      ask: ompLevel('always-ask', 'read,grep,glob,bash'),
-      auto: ompLevel('yolo', 'read,grep,glob,bash,edit,write'),
+      'read-only': ompLevel('always-ask', 'read,grep,glob,todo'),
+      ask: ompLevel('always-ask', 'read,grep,glob,todo,bash'),
+      auto: ompLevel('yolo', 'read,grep,glob,todo,bash,edit,write'),
       full: { args: ['--approval-mode', 'yolo'] },
     },
     startupFiles: ['.omp/tools', '.omp/commands', '.omp/plugins', '.claude/tools', '.codex/tools', 'bunfig.toml'],

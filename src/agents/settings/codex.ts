@@ -24,7 +24,11 @@ export function setUp(context: CliSetupContext): CliSetup {
   const hasKey = Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
   // The driver then logs in with the key, which must not be saved.
   const store = hasLogin ? 'file' : hasKey && 'ephemeral';
-  const overrides = [...NO_BACKGROUND_WORK, ...(store ? [`cli_auth_credentials_store="${store}"`] : [])];
+  const overrides = [
+    ...NO_BACKGROUND_WORK,
+    CHECKLIST_TOOL,
+    ...(store ? [`cli_auth_credentials_store="${store}"`] : []),
+  ];
   const rules = rulesOf(context);
   if (confinement.kind === 'none') return { args: flags(overrides), files: access === 'full' ? {} : rules };
 
@@ -45,6 +49,9 @@ export function setUp(context: CliSetupContext): CliSetup {
 
 /** Features that go on calling the model after the reply. A subagent's tokens would not be counted either. */
 const NO_BACKGROUND_WORK = ['features.memories', 'features.goals', 'agents.enabled'].map((key) => `${key}=false`);
+
+/** Off by default. It only sends `turn/plan/updated`. */
+const CHECKLIST_TOOL = 'tools.update_plan.enabled=true';
 
 /** Features that call a host other than the model's. */
 const NO_OTHER_HOSTS = [

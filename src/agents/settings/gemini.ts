@@ -18,7 +18,15 @@ const settingsFile = z.looseObject({
 type Settings = z.infer<typeof settingsFile>;
 const policyFile = z.object({ rule: z.array(z.looseObject({ decision: z.string() })).default([]) });
 
-const READ_TOOLS = ['glob', 'grep_search', 'list_directory', 'read_file', 'read_many_files', 'update_topic'];
+const READ_TOOLS = [
+  'glob',
+  'grep_search',
+  'list_directory',
+  'read_file',
+  'read_many_files',
+  'update_topic',
+  'write_todos',
+];
 
 export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, cwd, projects, env, userFolder, login } = context;

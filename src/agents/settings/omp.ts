@@ -37,6 +37,8 @@ export function setUp(context: CliSetupContext): CliSetup {
     retry: { maxRetries: 1 },
     memory: { backend: 'off' },
     autolearn: { enabled: false },
+    // With an unfinished checklist, omp would call the model again after its reply.
+    todo: { reminders: false },
     tools: { approval: Object.fromEntries(denied) },
     bash: { patterns, autoBackground: OFF },
     ...NO_BACKGROUND_WORK,

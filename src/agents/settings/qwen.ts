@@ -31,6 +31,8 @@ export function setUp(context: CliSetupContext): CliSetup {
   const settings: Settings = {
     ...user,
     context: { ...user.context, fileFiltering: { ...user.context?.fileFiltering, customIgnoreFiles: ignoreFiles } },
+    // Off by default. Its list arrives as a `plan`.
+    tools: { ...user.tools, todoWrite: { enabled: true } },
     // These call the model after a turn.
     memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
     ui: { ...user.ui, enableFollowupSuggestions: false },

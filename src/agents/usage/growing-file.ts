@@ -38,8 +38,8 @@ export class GrowingFile {
     this.#unfinished = '';
   }
 
-  /** Passes on each new record that holds `word` and is JSON. */
-  async read(word: string, listener: (record: unknown) => void): Promise<void> {
+  /** Passes on each new record that matches `wanted` and is JSON. */
+  async read(wanted: RegExp, listener: (record: unknown) => void): Promise<void> {
     const { size } = await this.#file.stat();
     this.#offset = Math.min(this.#offset, size);
     while (this.#offset < size && this.#bytesLeft > 0) {
@@ -48,11 +48,11 @@ export class GrowingFile {
       if (bytesRead === 0) return;
       this.#offset += bytesRead;
       this.#bytesLeft -= bytesRead;
-      // In Latin-1 a piece can end anywhere, and the fields that are wanted are ASCII.
+      // In Latin-1 a piece can end anywhere. Only a whole record is read as UTF-8.
       const records = (this.#unfinished + piece.toString('latin1', 0, bytesRead)).split(this.#ending);
       const last = records.pop() ?? '';
       this.#unfinished = last.length > MAX_RECORD_LENGTH ? '' : last;
-      for (const record of records) if (record.includes(word)) listener(parse(record + this.#ending));
+      for (const record of records) if (wanted.test(record)) listener(parse(record + this.#ending));
     }
   }
 
@@ -63,7 +63,7 @@ export class GrowingFile {
 
 function parse(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(Buffer.from(text, 'latin1').toString());
   } catch {
     return undefined;
   }

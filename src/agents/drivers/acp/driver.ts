@@ -10,7 +10,7 @@ import {
 import pDefer from 'p-defer';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
-import type { Failure } from '../../../router/model/agent.ts';
+import type { ChecklistItem, Failure } from '../../../router/model/agent.ts';
 import { levelOptions } from '../../catalog/catalog.ts';
 import {
   AgentError,
@@ -26,6 +26,7 @@ import { checklistSchema } from '../checklist.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { geminiMeter } from './gemini-usage.ts';
 import { AcpReply } from './reply.ts';
+import { CursorChecklist, openCodeChecklist } from './todo-lists.ts';
 import { acpRequest, acpToolCall, mergeToolCall } from './tool-requests.ts';
 import { type AcpUsage, acpUsage, callOf, protocolMeter, usageUpdate } from './usage.ts';
 
@@ -52,6 +53,7 @@ export function createDriver(context: DriverContext): CliDriver {
 
   /** The protocol wants open requests answered after a cancel. */
   const withdrawals = new Set<() => void>();
+  const cursorChecklist = new CursorChecklist();
 
   const readable = new ReadableStream<AnyMessage>({
     start: (controller) =>
@@ -59,6 +61,7 @@ export function createDriver(context: DriverContext): CliDriver {
         // Updates are taken here, in the order printed, so that none can slip past the answer that follows it.
         const method = 'method' in message ? String(message.method) : '';
         const result = row.fixedAnswers && Object.hasOwn(row.fixedAnswers, method) && row.fixedAnswers[method];
+        if (method === 'cursor/update_todos') showChecklist(cursorChecklist.update(message));
         if (method === 'session/update') onUpdate(message);
         else if (result && 'id' in message) child.send({ jsonrpc: '2.0', id: message.id, result });
         else if ('jsonrpc' in message) controller.enqueue(message as AnyMessage);
@@ -93,7 +96,12 @@ export function createDriver(context: DriverContext): CliDriver {
     if (update.sessionUpdate === 'tool_call') running.startTool(update.title ?? 'A tool');
     void meter.read?.();
     if (update.status !== 'completed' && update.status !== 'failed') return;
+    showChecklist(openCodeChecklist(update.rawOutput));
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
+  }
+
+  function showChecklist(items: ChecklistItem[] | undefined): void {
+    if (items) running?.turn.checklist(items);
   }
 
   /** Waits for the model's first answer, as Gemini cannot load a session whose only prompt failed. */
@@ -236,7 +244,10 @@ const notification = z.object({
       z.object({ sessionUpdate: z.literal('agent_thought_chunk'), _meta: z.object({ retry: z.boolean() }).optional() }),
       z.object({ sessionUpdate: z.literal('plan'), entries: checklistSchema('content') }),
       usageUpdate,
-      acpToolCall.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
+      acpToolCall.extend({
+        sessionUpdate: z.literal(['tool_call', 'tool_call_update']),
+        rawOutput: z.unknown().optional(),
+      }),
     ]),
   }),
 });

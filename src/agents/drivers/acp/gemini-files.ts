@@ -3,15 +3,23 @@ import { opendir, realpath } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { openWithoutLinks } from '../../../base/open-without-links.ts';
+import type { ChecklistItem } from '../../../router/model/agent.ts';
 import { GrowingFile } from '../../usage/growing-file.ts';
 import type { ModelCall } from '../../usage/prices.ts';
 import { tokenCount } from '../../usage/totals.ts';
+import { checklistSchema } from '../checklist.ts';
 
 /** A call to the model, as one of Gemini's files has it. */
 export type FiledCall = { at: number; call: ModelCall } & (
   | { from: 'recording'; id: string }
   | { from: 'telemetry'; isMain: boolean }
 );
+
+/** A list that the main agent has given `write_todos`, of which the protocol tells only the length. */
+export interface FiledChecklist {
+  at: number;
+  items: ChecklistItem[];
+}
 
 /**
  * The two files in which Gemini writes what each call used. The session's recording has the conversation's calls at
@@ -41,14 +49,18 @@ export class GeminiFiles {
     for (const file of this.#files) file.resetLimit();
   }
 
-  async read(listener: (call: FiledCall) => void): Promise<void> {
-    const take = (schema: z.ZodType<FiledCall>) => (record: unknown) => {
+  async read(onCall: (call: FiledCall) => void, onChecklist: (list: FiledChecklist) => void): Promise<void> {
+    const take = <Value>(schema: z.ZodType<Value>, record: unknown, listener: (value: Value) => void): void => {
       const { data } = schema.safeParse(record);
       if (data) listener(data);
     };
+    const onMessage = (record: unknown): void => {
+      take(recordedMessage, record, onCall);
+      for (const call of recordedTools.safeParse(record).data?.toolCalls ?? []) take(writtenTodos, call, onChecklist);
+    };
     await this.#findRecordings();
-    for (const recording of this.#recordings.values()) await recording.read('"tokens"', take(recordedMessage));
-    await this.#telemetry?.read(RESPONSE_EVENT, take(responseEvent));
+    for (const recording of this.#recordings.values()) await recording.read(/"tokens"|"write_todos"/, onMessage);
+    await this.#telemetry?.read(new RegExp(RESPONSE_EVENT), (record) => take(responseEvent, record, onCall));
   }
 
   async close(): Promise<void> {
@@ -102,6 +114,16 @@ const recordedMessage = z
       call: callOf(model, tokens),
     }),
   );
+
+const recordedTools = z.object({ type: z.literal('gemini'), toolCalls: z.array(z.unknown()) });
+const writtenTodos = z
+  .object({
+    name: z.literal('write_todos'),
+    status: z.literal('success'),
+    timestamp: time,
+    args: z.object({ todos: checklistSchema('description') }),
+  })
+  .transform(({ timestamp, args }): FiledChecklist => ({ at: timestamp, items: args.todos }));
 
 const responseEvent = z
   .object({

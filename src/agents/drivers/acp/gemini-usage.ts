@@ -3,12 +3,14 @@ import type { Usage } from '../../../router/model/agent.ts';
 import { tokensIn } from '../../../router/text/format.ts';
 import { addUsage, NO_USAGE, usageOf } from '../../usage/totals.ts';
 import type { DriverContext, TurnReporter } from '../driver.ts';
-import { type FiledCall, GeminiFiles } from './gemini-files.ts';
+import { type FiledCall, type FiledChecklist, GeminiFiles } from './gemini-files.ts';
 import type { UsageMeter } from './usage.ts';
 
 interface TurnCounts {
   turn: TurnReporter;
   startedAt: number;
+  /** When the latest checklist was written. An earlier one is recorded again with its message. */
+  checklistAt: number;
   /** The conversation's own calls, by three accounts, of which the fullest counts. */
   main: Record<FiledCall['from'] | 'answer', Usage>;
   /** Subagents and Gemini's own housekeeping. */
@@ -19,7 +21,10 @@ interface TurnCounts {
   announced: { earlier: number; latest: number };
 }
 
-/** Counts Gemini's calls from its files, since over ACP it tells their tokens only when a turn has finished. */
+/**
+ * Counts Gemini's calls from its files, since over ACP it tells their tokens only when a turn has finished. Its checklist
+ * is only in those files, and is passed on as they are read.
+ */
 export function geminiMeter(context: DriverContext, session: () => string): UsageMeter {
   const { env, usageLog, source, child, clock, log } = context;
   const files = new GeminiFiles();
@@ -45,7 +50,7 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
     return queue(async () => {
       readIsQueued = false;
       if (!counts) return;
-      await files.read(count);
+      await files.read(count, showChecklist);
       report(counts);
     });
   }
@@ -60,6 +65,12 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
     }
   }
 
+  function showChecklist({ at, items }: FiledChecklist): void {
+    if (!counts || !(at >= counts.checklistAt)) return;
+    counts.checklistAt = at;
+    counts.turn.checklist(items);
+  }
+
   return {
     async begin(turn) {
       const onChange = (): void => void (phase === 'running' && read());
@@ -70,6 +81,7 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
       counts = {
         turn,
         startedAt: clock.now(),
+        checklistAt: clock.now(),
         main: { recording: NO_USAGE, telemetry: NO_USAGE, answer: NO_USAGE },
         side: NO_USAGE,
         messages: new BoundedMap(MAX_MESSAGES),
@@ -83,7 +95,7 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
       void queue(async () => {
         announced.earlier += announced.latest;
         announced.latest = used;
-        await files.read(count);
+        await files.read(count, showChecklist);
         if (counts) report(counts);
       });
     },
