@@ -148,9 +148,10 @@ function onContinueClick(draft: Draft, click: Click): boolean {
   return (isCurrent(draft, click) && grantBudget(draft, click.by)) || asCommand('resume')(draft, click);
 }
 
-/** The Stop of one turn's progress message. */
+/** The Stop of a progress message. In one that an earlier release posted, `ref` is the turn. */
 function onCancelClick(draft: Draft, { ref, by, place }: Click): boolean {
-  if (ref === undefined || !turnOf(draft.state, ref)) return false;
+  if (ref === undefined) return false;
+  if (ref !== draft.state.job?.progress && turnOf(draft.state, ref)?.progress === undefined) return false;
   stop(draft, by, place);
   return true;
 }

@@ -22,8 +22,8 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
   });
   if (item.op === 'direct') return onCopyDelivered(draft, item, refusal !== undefined);
   if (refusal === undefined) return;
-  // A question's outcome, such as a commit, is told only by this edit.
-  if (item.op === 'settle' && shown.some(({ post, question }) => post === item.post && question))
+  // A question's outcome, such as a commit, is told only by this edit, and so are a job's notes.
+  if (item.op === 'settle' && shown.some(({ post, question }) => post === item.post && (question || item.echo)))
     draft.post(place, item.panel, { echo: true });
   if (item.op !== 'post' || item.loss) return;
   const isOpen = draft.state.questions.some(({ post }) => post === id);
