@@ -38,7 +38,9 @@ export function answerTask(room, n) {
 
 function press(room, buttons, n) {
   if (buttons.length === 0) return;
-  room.input({ type: 'click', action: parseAction(pick(buttons, n).action), by: pick([dana, lee], n >> 8) });
+  const { action, asks } = pick(buttons, n);
+  const reason = asks && (n >> 12) % 4 > 0 ? pick(TEXTS, n >> 14) : undefined;
+  room.input({ type: 'click', action: { ...parseAction(action), reason }, by: pick([dana, lee], n >> 8) });
 }
 
 function buttonsInStatus(room) {

@@ -61,8 +61,11 @@ export class ActiveTurn {
     this.#host?.detach?.(this.#id);
   }
 
-  /** Sends the CLI what people have written to the speaker. Unless it confirms, the messages stay queued for its next turn. */
-  steer(): void {
+  /**
+   * Sends the CLI what people have written to the speaker, and resolves once that is sent. Unless the CLI confirms, the
+   * messages stay queued for its next turn.
+   */
+  async steer(): Promise<void> {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
     const { call, dispatched } = turnOf(state, this.#initial.n) ?? {};
@@ -86,7 +89,9 @@ export class ActiveTurn {
       const text = buildSteering(entries);
       if (text.length <= LONGEST_PROMPT) this.#host?.steer?.(this.#id, String(state.entries), text);
     };
-    background.add(send());
+    const sent = send();
+    background.add(sent);
+    await sent.catch(() => {});
   }
 
   async #start(): Promise<void> {
@@ -128,7 +133,7 @@ export class ActiveTurn {
       (event) => this.#onEvent(event),
     );
     this.#warmNext(state, seat);
-    this.steer();
+    void this.steer();
   }
 
   #onEvent(event: AgentEvent): void {
@@ -217,7 +222,7 @@ export class ActiveTurn {
   async #onSteered(upTo: number): Promise<void> {
     await this.#deps.loop.submitUntilStored({ type: 'steered', turn: this.#initial.n, upTo });
     if (this.#phase === 'steering') this.#phase = 'running';
-    this.steer();
+    void this.steer();
   }
 
   #spareSeats(): Seat[] {

@@ -48,7 +48,7 @@ export class TurnRunner {
     if (this.#halted) return;
     for (const turn of state.turns) {
       const active = this.#active.get(turn.n);
-      if (active) active.steer();
+      if (active) void active.steer();
       else this.#active.set(turn.n, new ActiveTurn(this.#deps, turn));
     }
   }
@@ -69,7 +69,12 @@ export class TurnRunner {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
     if (event.type === 'answered' && turnOf(state, event.turn)) {
-      hostOf(services, state).answer(turnId(state, event.turn), event.id, event.allow, event.reason);
+      const answer = (): void =>
+        hostOf(services, state).answer(turnId(state, event.turn), event.id, event.allow, event.reason);
+      // A denial's reason goes first, so that the model's next call already has it.
+      const steering = event.allow ? undefined : this.#active.get(event.turn)?.steer();
+      if (steering) background.add(steering.then(answer));
+      else answer();
     } else if (event.type === 'ended') background.add(hostOf(services, state).release(state.id));
   }
 

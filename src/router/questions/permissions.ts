@@ -1,4 +1,5 @@
 import type { Draft } from '../draft.ts';
+import { addNote } from '../jobs/job.ts';
 import type { PermissionRequest } from '../model/agent.ts';
 import type { RequestAnswered } from '../model/audit.ts';
 import { type Click, UNATTENDED } from '../model/buttons.ts';
@@ -30,7 +31,7 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
   const { action, detail, reason = '' } = visibleRequest(request);
   if (detail.length > LONGEST_REQUEST) {
     const reason = `Denied, as a request of more than ${LONGEST_REQUEST.toLocaleString('en')} characters is too long to show. Ask for it in smaller parts`;
-    draft.postNotice(place, `${seat} asked to ${asOneLine(action)} · ${reason}.`);
+    addNote(draft, place, `${seat} asked to ${asOneLine(action)} · ${reason}.`);
     return emitAnswer(draft, { turn: turn.n, id, request }, { outcome: 'too-long', reason });
   }
   // Cut between words, so that no secret is halved before it is masked.

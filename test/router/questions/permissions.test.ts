@@ -13,9 +13,9 @@ function ask(length: number) {
 test('a request too long to show is denied at once, the room and the agent learn why, and the turn goes on', () => {
   expect(ask(200_000).posts.at(-1).code).toHaveLength(200_000);
   const table = ask(200_001);
-  expect(table.posts.at(-1).text).toMatch(/^claude asked to run a command · Denied.* 200,000 characters/);
+  expect(table.notes.at(-1)).toMatch(/^claude asked to run a command · Denied.* 200,000 characters/);
   const reason = expect.stringContaining('smaller parts');
-  expect(table.batches.at(-1).events.at(-1)).toMatchObject({ type: 'answered', allow: false, reason });
+  expect(table.events.findLast(({ type }) => type === 'answered')).toMatchObject({ allow: false, reason });
   expect([table.state.requests.length, table.state.turns.length]).toEqual([0, 1]);
 });
 

@@ -2,6 +2,7 @@ import { inviteLink } from '../../../src/platforms/discord/setup/token-and-permi
 import type { Attached } from '../attached.ts';
 import { checkMessage, pingsOf, Refusal } from './content.ts';
 import { INTENTS } from './gateway.ts';
+import { Modals } from './modals.ts';
 
 export const GUILD = '900000000000000001';
 export const BOT = { id: '100000000000000000', name: 'Roomful', role: '300000000000000000', bot: true };
@@ -45,6 +46,7 @@ export class Guild {
   webhooks = [];
   roles = new Map<string, string[]>();
   interactions = new Map();
+  modals = new Modals();
   commands = [];
   pings: string[] = [];
   refusedNames = new Set<string>();

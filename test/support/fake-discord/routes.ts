@@ -72,7 +72,9 @@ function callBack(guild: Guild, [, token], { body }) {
   const interaction = guild.interactions.get(token);
   if (!interaction) throw new Refusal(404, 10062, 'Unknown interaction');
   if (interaction.acked) throw new Refusal(400, 40060, 'Already acknowledged', 'it was acknowledged twice');
-  if (body.type !== { 2: 5, 3: 6, 4: 8 }[interaction.type]) throw malformed(`type ${body.type} does not fit`);
+  if (body.type === 9) guild.modals.open(interaction, body.data);
+  else if (body.type !== { 2: 5, 3: 6, 4: 8, 5: 6 }[interaction.type])
+    throw malformed(`type ${body.type} does not fit`);
   if (body.type === 5 && !(body.data?.flags & EPHEMERAL)) throw malformed('everyone would see the answer');
   const choices = body.data?.choices ?? [];
   if (choices.length > 25 || choices.some(({ name }) => !name || name.length > 100)) throw malformed('bad choices');

@@ -6,6 +6,7 @@ import { BoundedMap } from '../../../base/bounded-map.ts';
 import { sleep } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { Lanes } from '../../../base/lanes.ts';
+import { clickText } from '../../../router/model/buttons.ts';
 import { channelOf, type Person } from '../../../router/model/chat.ts';
 import { notice } from '../../../router/model/views.ts';
 import { type ChatRequest, DeliveryError, type Inbox, ShuttingDown } from '../../platform.ts';
@@ -104,7 +105,7 @@ export function createReceiver(
             if (!(await responder.respond(reply))) await privateReplies.send(place, author, reply);
           },
         };
-        if (!isCommand) return inbox.click(request, data.custom_id);
+        if (!isCommand) return inbox.click(request, clickText(data.custom_id, data.components));
         const missing = missingPermissionsText(interaction);
         if (missing) return request.respond(notice(missing));
         if (data.target_id !== undefined) return askAbout(request, data.resolved?.messages?.[data.target_id]);
@@ -117,7 +118,7 @@ export function createReceiver(
         );
       });
     } finally {
-      // Gives a reply that the room has just queued the chance to replace "thinking…".
+      // Gives a reply that the room has just queued the chance to replace "thinking…", or to open its form.
       await setImmediate();
       await responder.finish();
     }
