@@ -57,7 +57,7 @@ export function onGateClick(draft: Draft, click: Click): boolean {
     draft.changeFlow({ gate: { ...gate, reviser: { ...gate.reviser, id: by.id } } });
     askForReason(draft, click, {
       title: 'Request changes',
-      hint: 'If you close this, your next message in the room says what should change.',
+      hint: 'Everyone in the room reads this. If you close it, your next message there counts instead.',
       otherwise: 'What should change? Write it in the room.',
     });
   }
