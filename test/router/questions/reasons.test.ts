@@ -40,12 +40,15 @@ describe('a request', () => {
     expect(await auditOf(room)).toMatchObject([{ outcome: 'denied', by: lee, note }]);
   });
 
-  test.each([command('npm i'), host('example.com')])('of kind $kind gives its agent a turn to act on the reason', (request) => {
-    const room = send(asking(request), DENY, 'Use the mirror.').reply('I was denied. Why? [NEXT: human]');
-    expect(room.speaking).toEqual(['claude']);
-    expect(room.prompt).toMatch(/Lee Park denied the request of claude to .*person="Lee Park">\nUse the mirror\./s);
-    expect(room.state.turns[0].call.asker.name).toBe('Dana');
-  });
+  test.each([command('npm i'), host('example.com')])(
+    'of kind $kind gives its agent a turn to act on the reason',
+    (request) => {
+      const room = send(asking(request), DENY, 'Use the mirror.').reply('I was denied. Why? [NEXT: human]');
+      expect(room.speaking).toEqual(['claude']);
+      expect(room.prompt).toMatch(/Lee Park denied the request of claude to .*person="Lee Park">\nUse the mirror\./s);
+      expect(room.state.turns[0].call.asker.name).toBe('Dana');
+    },
+  );
 
   test('needs no further turn once the running one has taken the reason in, or was stopped', () => {
     const steered = send(asking(), DENY, 'Use pnpm.');
@@ -56,17 +59,20 @@ describe('a request', () => {
     expect(stopped.say('claude: go on').prompt).toContain('Use pnpm.');
   });
 
-  test.each(['stop', '[DONE]', 'codex: take over [NEXT: gemini]', '/room end', '// hm'])('takes "%s" as mere text', (text) => {
-    const room = send(asking(), DENY, text);
-    expect({ open: room.state.open, speaking: room.speaking, queue: room.queue }).toEqual({
-      open: true,
-      speaking: ['claude'],
-      queue: ['claude'],
-    });
-    expect(room.pings).toEqual(['Dana']);
-  });
+  test.each(['stop', '[DONE]', 'codex: take over [NEXT: gemini]', '/room end', '// hm'])(
+    'takes "%s" as mere text',
+    (text) => {
+      const room = send(asking(), DENY, text);
+      expect({ open: room.state.open, speaking: room.speaking, queue: room.queue }).toEqual({
+        open: true,
+        speaking: ['claude'],
+        queue: ['claude'],
+      });
+      expect(room.pings).toEqual(['Dana']);
+    },
+  );
 
-  test("in a flow has its step taken again, before the flow goes on", () => {
+  test('in a flow has its step taken again, before the flow goes on', () => {
     const room = atGate().press('Approve').request(command('npm i'));
     send(room, DENY, 'Use pnpm.').change('I was denied.');
     expect(room.speaking).toEqual(['claude']);
@@ -74,7 +80,7 @@ describe('a request', () => {
     expect(room.change('Used pnpm.').speaking).toEqual(['claude', 'codex']);
   });
 
-  test("in a read-only step gets a further turn that is read-only too", () => {
+  test('in a read-only step gets a further turn that is read-only too', () => {
     const room = send(inFlow().request(host('example.com')), DENY, 'Plan without it.').answerWith('Half a plan.');
     expect(room.state.turns).toMatchObject([{ access: 'read-only', call: { seat: 'claude', step: true } }]);
     expect(room.answerWith('The plan.').written).toEqual({ 'PLAN.md': 'The plan.\n' });
