@@ -6,6 +6,7 @@ import { readTokens } from '../config/chat-tokens.ts';
 import type { BotSetup } from '../config/load.ts';
 import { MEMBERS_INTENT_FIX } from '../platforms/discord/setup/token-and-permissions.ts';
 import { type Finding, failed, orFailed, passed, warning } from '../platforms/doctor-findings.ts';
+import type { LiveProbe } from '../platforms/live-probe.ts';
 import type { Platform } from '../platforms/platform.ts';
 
 /** A platform whose tokens are set. Its SDK is imported only when one of the methods is called. */
@@ -13,6 +14,8 @@ interface PlatformLoader {
   create(clock: Clock, log: Logger): Promise<Platform>;
   /** Tries the tokens, for `doctor`. */
   check(): Promise<Finding[]>;
+  /** For `doctor --live`. */
+  probe(clock: Clock, log: Logger, botIsRunning: boolean): Promise<LiveProbe>;
 }
 
 /** Each row reads its platform's tokens, and gives undefined if there are none. */
@@ -28,6 +31,10 @@ function slackLoader(setup: BotSetup): PlatformLoader | undefined {
   return {
     create: async (clock, log) =>
       (await import('../platforms/slack/platform.ts')).createSlack({ ...options, clock, log }),
+    async probe(clock, log, botIsRunning) {
+      const { createSlackProbe } = await import('../platforms/slack/setup/live-probe.ts');
+      return createSlackProbe({ ...options, clock, log }, botIsRunning);
+    },
     async check() {
       const { checkAppToken, checkBotToken, checkOptionalScopes } = await import('../platforms/slack/setup/check.ts');
       const { socketModeOff } = await import('../platforms/slack/setup/tokens.ts');
@@ -52,6 +59,10 @@ function discordLoader(setup: BotSetup): PlatformLoader | undefined {
   return {
     create: async (clock, log) =>
       (await import('../platforms/discord/platform.ts')).createDiscord({ ...options, clock, log }),
+    async probe(clock, log, botIsRunning) {
+      const { createDiscordProbe } = await import('../platforms/discord/setup/live-probe.ts');
+      return createDiscordProbe({ ...options, clock, log }, botIsRunning);
+    },
     async check() {
       const { checkSwitches, inspectApp } = await import('../platforms/discord/setup/check.ts');
       const app = await inspectApp(tokens.token, options, systemClock, setup.config.approvers);

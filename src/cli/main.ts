@@ -90,8 +90,18 @@ program
   .description('check the config, the agent CLIs, the tokens and the workspaces')
   .option('--json', 'print the result as JSON')
   .option('--worker', 'check this host as a worker, which needs no token')
-  .action(async (flags: { json?: boolean; worker?: boolean }) => {
-    if (!(await (await import('./commands/doctor/doctor.ts')).doctor(invocation(), flags)))
+  .addOption(
+    new Option(
+      '--live <channel>',
+      "try the bot's calls in a Slack or Discord channel, given by link, id or name",
+    ).conflicts('worker'),
+  )
+  .action(async (flags: { json?: boolean; worker?: boolean; live?: string }) => {
+    if (flags.live !== undefined) {
+      const { doctorLive } = await import('./commands/doctor/live/live.ts');
+      const result = await doctorLive(invocation(), flags.live, flags.json);
+      process.exitCode = { passed: 0, failed: SETUP_FAILED, interrupted: INTERRUPTED }[result];
+    } else if (!(await (await import('./commands/doctor/doctor.ts')).doctor(invocation(), flags)))
       process.exitCode = SETUP_FAILED;
   });
 program

@@ -8,7 +8,7 @@ import { createLog } from '../../../base/log.ts';
 import { readPackageJson } from '../../../base/package-files.ts';
 import { isFolder, userHome } from '../../../base/paths.ts';
 import { createMask } from '../../../base/secrets/mask.ts';
-import { colorsFor, escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
+import { escapeTerminalJson } from '../../../base/terminal.ts';
 import { exposureWarnings } from '../../../bot/config-exposure.ts';
 import { loadPlugins } from '../../../bot/load-plugins.ts';
 import type { Config } from '../../../config/config.ts';
@@ -19,6 +19,7 @@ import { readConfigText } from '../../../config/read-text.ts';
 import { checkWorkerConfig } from '../../../config/workspace-access.ts';
 import { type Finding, failed, orFailed, passed, warning } from '../../../platforms/doctor-findings.ts';
 import { refuseDamaged } from '../../../store/damaged-database.ts';
+import { formatFindings } from './format-findings.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './host.ts';
 import { checkPlatforms } from './platforms.ts';
 
@@ -126,20 +127,11 @@ function checkPrivacy(envFile: string): Finding {
 }
 
 function formatReport(invocation: Invocation, findings: Finding[], worker: boolean): string {
-  const { dim, green, red, yellow } = colorsFor(process.stdout, invocation.env);
-  const marks = { ok: green('✓'), warning: yellow('!'), failed: red('✗'), off: dim('-'), unchecked: dim('?') };
-  const width = Math.max(...findings.map(({ name }) => name.length));
-  const indent = ' '.repeat(width + 4);
-  const lines = findings.map(({ name, status, detail, fix }) => {
-    const text = escapeTerminal([detail, fix].filter(Boolean).join('\n')).replaceAll('\n', `\n${indent}`);
-    const line = `${escapeTerminal(name).padEnd(width)}  ${text}`;
-    return `${marks[status]} ${status === 'off' ? dim(line) : line}`;
-  });
   const count = findings.filter(({ status }) => status === 'failed').length;
   const [who, command] = worker ? ['worker', 'worker --name NAME'] : ['bot', 'start'];
   const verdict =
     count === 0
       ? `The ${who} is ready. Run it with ${commandHint(invocation, command)}.`
       : `The ${who} cannot work yet: ${count === 1 ? 'one check' : `${count} checks`} failed.`;
-  return [...lines, '', verdict].join('\n');
+  return [...formatFindings(invocation, findings), '', verdict].join('\n');
 }

@@ -92,7 +92,7 @@ export async function inspectApp(
 /** Checks the switches in the application's settings that the bot cannot work without. */
 export function checkSwitches({ readsMessages, hasEndpoint }: DiscordApp): Finding[] {
   const endpoint = failed(
-    'discord commands',
+    'discord endpoint',
     'Discord sends commands and clicks to a web address, so the bot gets none.',
     `Clear Interactions Endpoint URL under General Information at ${DEVELOPER_PORTAL}.`,
   );
