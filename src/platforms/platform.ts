@@ -95,6 +95,8 @@ export interface Pace {
   post: Rate;
   /** For the whole bot. Edits, removals and reactions each get this much. */
   edit: Rate;
+  /** How long a place's progress rests after an edit of this message, at `now` by the platform's time. */
+  progressGapMs?(message: string, now: number): number;
 }
 
 export interface LiveTurn {
@@ -154,6 +156,8 @@ export class DeliveryError extends Error {
   readonly retryAfterMs: number;
   /** The place takes nothing from the bot, until someone invites it, unlocks a thread or the like. */
   placeClosed = false;
+  /** The wait applies to this kind of call in this place alone. */
+  onlyHere = false;
 
   constructor(kind: DeliveryError['kind'], message: string, retryAfterMs = 0) {
     super(message);

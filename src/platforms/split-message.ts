@@ -10,6 +10,7 @@ export interface MessageSizes {
 
 const MAX_TITLE_LENGTH = 200;
 const MAX_INFO_LENGTH = 60;
+const SMALLEST_LIMIT = 200;
 const SAME_LINE = 'The same line goes on:';
 const TABLE_HEAD = /^[^\n]*\n(?=[^\n]*\|)[ \t|:]*-[ \t|:-]*\r?\n/;
 
@@ -17,6 +18,14 @@ export function splitView(view: View, sizes: MessageSizes): View[] {
   if (view.kind === 'reply') return splitReply(view, sizes.reply);
   if (view.kind === 'card' || view.kind === 'progress') return [fitBotMessage(view, sizes.botMessage)];
   return splitBotMessage(view, sizes.botMessage);
+}
+
+/** Cuts with an ever lower limit until every part fits, for text that grows when it is escaped or encoded. */
+export function shrinkToFit<Part>(most: number, cut: (limit: number) => Part[], fits: (part: Part) => boolean): Part[] {
+  for (let limit = most; ; limit = Math.floor(limit * 0.8)) {
+    const parts = cut(limit);
+    if (limit < SMALLEST_LIMIT || parts.every(fits)) return parts;
+  }
 }
 
 /** Cuts a bot message down to one message. */

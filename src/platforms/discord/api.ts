@@ -1,5 +1,4 @@
 import {
-  RESTJSONErrorCodes as Codes,
   DiscordAPIError,
   HTTPError,
   RateLimitError,
@@ -15,17 +14,10 @@ import { DIRECT, type Network } from '../../base/network/network.ts';
 import { proxyErrorIn } from '../../base/network/proxy-errors.ts';
 import { DeliveryError } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
+import { FIXES, PLACE_CLOSED, WAIT_MS } from './error-codes.ts';
 import { rateLimitedFetch } from './global-rate-limit.ts';
 
 type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
-
-const PLACE_CLOSED: number[] = [
-  Codes.UnknownChannel,
-  Codes.MissingAccess,
-  Codes.MissingPermissions,
-  Codes.InvalidActionOnArchivedThread,
-  Codes.ThreadLocked,
-];
 
 export class DiscordError extends DeliveryError {
   /** Discord's error code, such as 50013. Zero if it gave none. */
@@ -123,7 +115,7 @@ export class DiscordApi {
       }
       // Reported as throttling, so that posts stay in the outbox until the token has been replaced.
       if (this.#tokenRejected) throw new DiscordError('throttled', 0, 'Discord rejected the token', 60_000);
-      throw toDiscordError(cause);
+      throw toDiscordError(cause, route);
     } finally {
       clearTimeout(timer);
       signal.removeEventListener('abort', abort);
@@ -163,9 +155,14 @@ export function ignoreRefusal<Result>(call: Promise<Result>, ...codes: number[])
 }
 
 /** The SDK's errors hold the request, and with it a webhook's token, so none of them is passed on. */
-function toDiscordError(error: unknown): DiscordError {
+function toDiscordError(error: unknown, route: RouteLike): DiscordError {
   if (error instanceof RateLimitError) {
-    return new DiscordError('throttled', 0, 'Discord asked to slow down', error.retryAfter || DEFAULT_WAIT_MS);
+    return throttled(
+      0,
+      'Discord asked to slow down',
+      error.retryAfter || DEFAULT_WAIT_MS,
+      error.global ? undefined : route,
+    );
   }
   if (error instanceof HTTPError || (error instanceof DiscordAPIError && error.status === 408)) {
     return new DiscordError('unclear', 0, `Discord answered HTTP ${error.status}`);
@@ -175,9 +172,17 @@ function toDiscordError(error: unknown): DiscordError {
     return new DiscordError('unclear', 0, proxyErrorIn(error)?.message ?? `Discord did not answer (${cause})`);
   }
   const code = Number(error.code) || 0;
-  if (code === Number(Codes.OpeningDirectMessagesTooFast))
-    return new DiscordError('throttled', code, 'Discord asked to slow down', DEFAULT_WAIT_MS);
   if (error.status === 413) return new DiscordError('refused', code, FILE_TOO_LARGE);
   const reason = code ? error.message.replaceAll('\n', ': ') : `HTTP ${error.status}`;
-  return new DiscordError('refused', code, `Discord refused (${reason})`);
+  const waitMs = WAIT_MS.get(code);
+  if (waitMs) return throttled(code, `Discord asked to wait (${reason})`, waitMs, route);
+  const fix = FIXES.get(code);
+  return new DiscordError('refused', code, `Discord refused (${reason})${fix ? `. ${fix}` : ''}`);
+}
+
+/** Discord counts a route's calls for each channel or thread. A webhook's count for all the threads of its channel. */
+function throttled(code: number, message: string, waitMs: number, route: RouteLike | undefined): DiscordError {
+  const error = new DiscordError('throttled', code, message, waitMs);
+  error.onlyHere = route?.startsWith('/channels/') ?? false;
+  return error;
 }

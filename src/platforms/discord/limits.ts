@@ -1,4 +1,5 @@
 import type { Pace } from '../platform.ts';
+import { timeOf } from './schemas.ts';
 
 export const LIMITS = {
   content: 2000,
@@ -22,4 +23,9 @@ export const LIMITS = {
  * Discord publishes only its overall limit. A channel is reported to take five posts and five edits in
  * five seconds, and a reaction every quarter second. The SDK also waits whenever a response's headers say so.
  */
-export const PACE: Pace = { post: { everyMs: 1000, burst: 5 }, edit: { everyMs: 250, burst: 8 } };
+export const PACE: Pace = {
+  post: { everyMs: 1000, burst: 5 },
+  edit: { everyMs: 250, burst: 8 },
+  // A channel is reported to take three edits in 20 seconds of messages older than an hour. The card needs some of them.
+  progressGapMs: (message, now) => (now - timeOf(message) >= 3_600_000 ? 15_000 : 0),
+};

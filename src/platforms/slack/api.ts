@@ -5,6 +5,7 @@ import { DIRECT, type Network } from '../../base/network/network.ts';
 import { proxyErrorIn } from '../../base/network/proxy-errors.ts';
 import { DeliveryError } from '../platform.ts';
 import type { PlatformClock } from '../platform-clock.ts';
+import { BAD_TOKEN, HOLDS, MAY_HAVE_WORKED, PLACE_CLOSED } from './error-codes.ts';
 
 /** Makes every call to Slack's Web API. Tries once, and throws a `SlackError`. */
 export interface SlackApi {
@@ -27,17 +28,15 @@ export class SlackError extends DeliveryError {
     super(kind, message, retryAfterMs);
     this.code = code;
     this.placeClosed = PLACE_CLOSED.test(code);
+    this.onlyHere = HOLDS.get(code)?.onlyHere ?? false;
   }
 }
 
+export { BAD_TOKEN };
+
 export const API_URL = 'https://slack.com/api/';
 export const TIMEOUT_MS = 15_000;
-export const BAD_TOKEN =
-  /^(?:not_authed|invalid_auth|account_inactive|token_revoked|token_expired|not_allowed_token_type|team_disabled|user_removed_from_team)$/;
-const PLACE_CLOSED =
-  /^(?:not_in_channel|channel_not_found|is_archived|is_inactive|restricted_action\w*|(?:ekm_)?access_denied|cannot_reply_to_message)$/;
 const DEFAULT_WAIT_MS = 5000;
-const MAY_HAVE_WORKED = /^(?:internal_error|fatal_error|service_unavailable|request_timeout)$/;
 
 /** Left to itself the SDK retries for half an hour, which doubles posts and reorders edits. */
 export function clientOptions(
@@ -120,6 +119,8 @@ export function toSlackError(error: unknown): SlackError {
   if (/^rate_?limited$/.test(code)) return fromStatus(429, metadata?.retryAfter);
   // Reported as throttling, so that posts stay in the outbox until the token has been replaced.
   if (BAD_TOKEN.test(code)) return new SlackError('throttled', code, `Slack rejected the token (${code})`, 60_000);
+  const hold = HOLDS.get(code);
+  if (hold) return new SlackError('throttled', code, `${hold.reason} (${code})`, hold.waitMs);
   if (MAY_HAVE_WORKED.test(code)) return new SlackError('unclear', code, `Slack failed (${code})`);
   return new SlackError('refused', code, `Slack refused (${code})`);
 }

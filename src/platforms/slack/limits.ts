@@ -1,7 +1,7 @@
 import type { Pace } from '../platform.ts';
 import type { MessageSizes } from '../split-message.ts';
 
-/** Escaping can triple a reply, and Markdown blocks hold 12,000. A bot message and its title must fit in 3,000. */
+/** The most, for text that escaping leaves as it is. A bot message and its title must fit in a section. */
 export const SIZES: MessageSizes = { reply: 3800, botMessage: 2600 };
 
 export const LIMITS = {
@@ -13,7 +13,8 @@ export const LIMITS = {
   name: 80,
   footer: 1000,
   section: 3000,
-  editText: 4000,
+  /** A message's `text`, once escaped. Slack splits a longer post and refuses a longer edit, where it is reported to count bytes. */
+  text: 4000,
 };
 
 /** Slack allows about one post a second in a channel, and 50 edits a minute in a workspace. */

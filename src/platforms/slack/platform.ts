@@ -5,7 +5,6 @@ import { DIRECT, type Network } from '../../base/network/network.ts';
 import { Connection } from '../connection.ts';
 import type { Platform } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
-import { splitView } from '../split-message.ts';
 import { API_URL, clientOptions, createApi, ignoreRefusal, type SlackApi, sdkLogger } from './api.ts';
 import { download } from './inbound/download.ts';
 import { createHistory } from './inbound/history.ts';
@@ -16,9 +15,10 @@ import { createReceiver } from './inbound/receive.ts';
 import { runSocket, type SlackEnvelope } from './inbound/socket.ts';
 import { createUserGroups } from './inbound/user-groups.ts';
 import { createAccountLookup } from './inbound/user-names.ts';
-import { PACE, SIZES } from './limits.ts';
+import { PACE } from './limits.ts';
 import { postEphemeral } from './outbound/private-replies.ts';
 import { createPost, edit } from './outbound/send.ts';
+import { splitForSlack } from './outbound/split.ts';
 import { upload } from './outbound/upload.ts';
 import { createPeople } from './people.ts';
 import { botTokenRejected, checkSettings, identify } from './setup/tokens.ts';
@@ -79,7 +79,7 @@ export function assembleSlack(
     healthy: () => connection.up,
     aliveAt: () => connection.aliveAt,
 
-    split: (view) => splitView(view, SIZES),
+    split: splitForSlack,
     post: createPost(api),
     upload: (place, file, id) => upload({ api, clock, signal }, place, file, id),
     download: (attachment, deadline) => download(attachment, { botToken, apiUrl, network }, deadline),

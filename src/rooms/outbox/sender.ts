@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { BackgroundWork } from '../../base/async.ts';
+import { BoundedMap } from '../../base/bounded-map.ts';
 import { Lanes } from '../../base/lanes.ts';
 import { DeliveryError, type Platform } from '../../platforms/platform.ts';
-import type { Person, Place } from '../../router/model/chat.ts';
+import { type Person, type Place, placeKey } from '../../router/model/chat.ts';
 import { type BotMessage, LONGEST_PRIVATE_CODE } from '../../router/model/views.ts';
 import { sizeWords } from '../../router/text/format.ts';
 import type { Services } from '../services.ts';
@@ -11,6 +12,10 @@ import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
 import { Poster, type SendResult } from './post-once.ts';
 import { type SendDeps, sendWithRetry } from './retry.ts';
+
+type Operation = 'edit' | 'remove' | 'react';
+
+const MAX_PLACE_PACERS = 5000;
 
 /** Sends everything that goes to a platform: masks secrets, splits, keeps to its rate, and retries until done or refused. */
 export class Sender implements SendDeps {
@@ -22,7 +27,9 @@ export class Sender implements SendDeps {
   readonly #closing = new AbortController();
   /** Aborts when the bot shuts down; whatever is still being tried then throws. */
   readonly closing = this.#closing.signal;
-  readonly #pacers: Record<'edit' | 'remove' | 'react', Pacer>;
+  readonly #pacers: Record<Operation, Pacer>;
+  /** What holds back one kind of call in one place. These have no rate, and are only paused. */
+  readonly #placePacers = new BoundedMap<Pacer>(MAX_PLACE_PACERS);
   readonly #background: BackgroundWork;
 
   constructor(platform: Platform, background: BackgroundWork, services: Services) {
@@ -63,27 +70,31 @@ export class Sender implements SendDeps {
 
   /** Edits a message. `draw` is called at the last moment, so that a long wait does not send a stale view. */
   edit(place: Place, message: string, draw: () => BotMessage): Promise<SendResult> {
-    return sendWithRetry(this, this.#pacers.edit, () => this.platform.edit(place, message, this.#masked(draw())));
+    return this.#send('edit', place, () => this.platform.edit(place, message, this.#masked(draw())));
   }
 
   /** Tries an edit once, and only if the rate has room to spare: the next progress edit will say more anyway. */
   async editIfSpare(place: Place, message: string, view: BotMessage): Promise<boolean> {
-    if (!this.#pacers.edit.takeSpare()) return false;
+    const { pace, time = this.services.clock } = this.platform;
+    const here = this.#pacerIn(place, 'edit');
+    const progress = this.#pacerIn(place, 'progress');
+    if (!here.idle || !progress.idle || !this.#pacers.edit.takeSpare()) return false;
+    progress.pause(pace?.progressGapMs?.(message, time.now()) ?? 0);
     try {
       await this.platform.edit(place, message, this.#masked(view));
       return true;
     } catch (error) {
-      if (error instanceof DeliveryError) this.#pacers.edit.pause(error.retryAfterMs);
+      if (error instanceof DeliveryError) (error.onlyHere ? here : this.#pacers.edit).pause(error.retryAfterMs);
       return false;
     }
   }
 
   remove(place: Place, message: string): Promise<SendResult> {
-    return sendWithRetry(this, this.#pacers.remove, () => this.platform.remove(place, message));
+    return this.#send('remove', place, () => this.platform.remove(place, message));
   }
 
   react(place: Place, message: string): Promise<SendResult> {
-    return sendWithRetry(this, this.#pacers.react, () => this.platform.react(place, message));
+    return this.#send('react', place, () => this.platform.react(place, message));
   }
 
   postPrivately(place: Place, person: Person, view: BotMessage): void {
@@ -102,6 +113,17 @@ export class Sender implements SendDeps {
 
   close(): void {
     this.#closing.abort();
+  }
+
+  #send(operation: Operation, place: Place, attempt: () => Promise<void>): Promise<SendResult> {
+    return sendWithRetry(this, this.#pacers[operation], attempt, this.#pacerIn(place, operation));
+  }
+
+  #pacerIn(place: Place, operation: Operation | 'progress'): Pacer {
+    const key = `${operation} ${placeKey(place)}`;
+    const pacer = this.#placePacers.get(key) ?? new Pacer(this.services.clock);
+    this.#placePacers.set(key, pacer);
+    return pacer;
   }
 
   /** Masks a question, and leaves out code that is too long. Masking comes first, so that it says if any of the code is secret. */

@@ -33,6 +33,8 @@ export function createHttp(guild: Guild, violations: string[], rateLimits: boole
     return { left: most - ++window.used, wait: (window.until - now) / 1000 };
   }
 
+  const isOld = (id: string) => guild.clock.now() - Number(BigInt(id) >> 22n) - 1_420_070_400_000 > 3_600_000;
+
   /** The headers that tell of the route's limit, with `retry-after` if the request is over any limit. */
   function limits(route, [major, token]: string[]) {
     const headers = {};
@@ -94,6 +96,13 @@ export function createHttp(guild: Guild, violations: string[], rateLimits: boole
     if ('retry-after' in headers) {
       violations.push(`${route.path} went over its rate limit`);
       return throttle(Number(headers['retry-after']));
+    }
+    // No header tells of this limit beforehand, so meeting it is no violation. Its size is as others report.
+    const old =
+      rateLimits && route.name === 'edit' && isOld(partsOf(route)[1]) && spend(`old ${partsOf(route)[0]}`, 3, 20);
+    if (old && old.left < 0) {
+      const message = 'Maximum number of edits to messages older than 1 hour reached.';
+      return answer(429, { message, code: 30046, retry_after: old.wait }, { 'retry-after': Math.ceil(old.wait) });
     }
     try {
       const { authorization } = request.headers;

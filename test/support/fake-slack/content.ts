@@ -51,7 +51,7 @@ export function checkContent({ text = '', blocks = [] }): [code: string, why: st
   const { error } = Blocks.safeParse(blocks);
   if (error) return ['invalid_blocks', z.prettifyError(error)];
   if (text.trim() === '' && blocks.length === 0) return ['no_text', 'the message is empty'];
-  if (text.length > 40_000) return ['msg_too_long', 'the text would be cut'];
+  if (text.length > 4000) return ['msg_too_long', 'a text of over 4,000 characters is split or refused'];
   const markdown = blocks.filter(({ type }) => type === 'markdown').map((item) => item.text);
   if (markdown.join('').length > 12_000) return ['msg_blocks_too_long', 'over 12,000 characters of Markdown'];
   if (JSON.stringify(blocks).length > 13_000) return ['msg_blocks_too_long', 'over 13,000 characters of blocks'];

@@ -87,7 +87,7 @@ export const METHODS = {
     perMinute: 50,
     run(slack: Workspace, args) {
       const message = own(slack, args, 'cant_update_message');
-      if (args.text?.length > 4000) throw new Refusal('msg_too_long', 'an edit takes 4,000 characters');
+      if (Buffer.byteLength(args.text ?? '') > 4000) throw new Refusal('msg_too_long', 'an edit takes 4,000 bytes');
       slack.admit({ parse: 'client', ...args });
       message.edits++;
       slack.change(message, {

@@ -1,8 +1,7 @@
 import type { Network } from '../../../base/network/network.ts';
 import { proxyErrorIn } from '../../../base/network/proxy-errors.ts';
 import type { Attachment } from '../../../router/model/chat.ts';
-
-const FILE_HOSTS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'];
+import { isOnFileHost } from './file-hosts.ts';
 
 /** Streams an attachment. Its address is signed, so no token is sent. */
 export async function download(
@@ -10,9 +9,7 @@ export async function download(
   { apiUrl, network }: { apiUrl: string; network: Network },
   signal: AbortSignal,
 ): Promise<AsyncIterable<Uint8Array>> {
-  if (!URL.canParse(url) || ![...FILE_HOSTS, new URL(apiUrl).origin].includes(new URL(url).origin)) {
-    throw new Error("it is not on Discord's file host.");
-  }
+  if (!isOnFileHost(url, apiUrl)) throw new Error("it is not on Discord's file host.");
   const response = await network.fetch(url, { signal, redirect: 'manual' }).catch((error: unknown) => {
     signal.throwIfAborted();
     throw new Error(`${proxyErrorIn(error)?.message ?? "Discord's file host did not answer"}.`);

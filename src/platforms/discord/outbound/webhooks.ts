@@ -42,7 +42,8 @@ export class Webhooks {
         const route = Routes.webhook(webhook.id, webhook.token);
         return (await this.#deps.api.sendAndParse(WithId, 'post', route, { ...data, query, auth: false })).id;
       } catch (error) {
-        if (!isRefusal(error, Codes.UnknownWebhook, Codes.InvalidWebhookToken)) throw error;
+        if (!isRefusal(error, Codes.UnknownWebhook, Codes.InvalidWebhookToken, Codes.TwoFactorAuthenticationIsRequired))
+          throw error;
         entry.expiresAt = 0;
         if (attempt > 1) return undefined;
       }
@@ -60,15 +61,13 @@ export class Webhooks {
     const entry: CacheEntry = {
       expiresAt: Number.POSITIVE_INFINITY,
       webhook: this.#findOrCreate(channel).catch((error: unknown) => {
-        // Without access to the channel, the bot cannot post under its own name either.
-        const permanent = isRefusal(error) && error.code !== Number(Codes.MissingAccess);
-        entry.expiresAt = permanent ? clock.monotonic() + RETRY_MS : 0;
-        if (!permanent) throw error;
-        const fix =
-          error.code === Number(Codes.MaximumNumberOfWebhooksReached)
-            ? 'Delete one of its webhooks'
-            : 'Give the bot Manage Webhooks there';
-        log.warn({ channel }, `Agents post under the bot's name in this channel: ${error.message}. ${fix}.`);
+        if (!(error instanceof DiscordError) || !meansNoWebhook(error)) {
+          entry.expiresAt = 0;
+          throw error;
+        }
+        entry.expiresAt = clock.monotonic() + Math.max(RETRY_MS, error.retryAfterMs);
+        const fix = isRefusal(error, Codes.MissingPermissions) ? ' Give the bot Manage Webhooks there.' : '';
+        log.warn({ channel }, `Agents post under the bot's name in this channel: ${error.message}.${fix}`);
         return undefined;
       }),
     };
@@ -95,4 +94,9 @@ export class Webhooks {
     }
     this.#postTimes.set(channel, [...times, now]);
   }
+}
+
+/** Whether replies should go on without a webhook. Without access to the channel, the bot cannot post there either. */
+function meansNoWebhook({ kind, code, retryAfterMs }: DiscordError): boolean {
+  return kind === 'refused' ? code !== Number(Codes.MissingAccess) : retryAfterMs > MINUTE_MS;
 }

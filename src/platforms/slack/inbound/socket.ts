@@ -5,6 +5,7 @@ import { DIRECT, type Network } from '../../../base/network/network.ts';
 import type { Connection } from '../../connection.ts';
 import type { PlatformClock } from '../../platform-clock.ts';
 import { BAD_TOKEN, clientOptions, SlackError, sdkLogger, TIMEOUT_MS, toSlackError } from '../api.ts';
+import { saysSocketModeIsOff } from '../error-codes.ts';
 import { appTokenRejected, socketModeOff } from '../setup/tokens.ts';
 import { watchHeartbeat } from './heartbeat.ts';
 
@@ -53,10 +54,14 @@ export async function runSocket(options: SocketOptions): Promise<void> {
   signal.addEventListener('abort', disconnect);
 
   let reason: string | undefined;
+  client.on('authenticated', (answer: object) => {
+    if (saysSocketModeIsOff(answer)) reason = 'link_disabled';
+  });
   client.on('ws_message', (data: unknown) => {
     const control = parseControlFrame(data);
     if (control?.type === 'disconnect') reason = control.reason;
     if (control?.type !== 'hello') return;
+    if (reason === 'link_disabled') return disconnect();
     unwatch ??= watchHeartbeat(client, () => (connection.aliveAt = time.now()), disconnect);
     connection.aliveAt = time.now();
     const connections = control.num_connections ?? 1;

@@ -1,13 +1,12 @@
 import type { Person, Place } from '../../../router/model/chat.ts';
 import type { BotMessage, View } from '../../../router/model/views.ts';
-import { splitView } from '../../split-message.ts';
 import type { SlackApi } from '../api.ts';
-import { SIZES } from '../limits.ts';
 import { renderings, type SlackPayload } from './render.ts';
 import { firstAccepted, NO_UNFURL } from './send.ts';
+import { splitForSlack } from './split.ts';
 
 export async function postEphemeral(api: SlackApi, place: Place, person: Person, message: BotMessage): Promise<void> {
-  for (const part of splitView(message, SIZES)) await postEphemeralPart(api, place, person, part);
+  for (const part of splitForSlack(message)) await postEphemeralPart(api, place, person, part);
 }
 
 /** Replies to a command or a click. A `response_url` takes five replies in half an hour; later ones use the API. */
@@ -22,7 +21,7 @@ export async function respond(
   const privately = { response_type: 'ephemeral', replace_original: false, thread_ts: place.thread, ...NO_UNFURL };
   const send = (payload: SlackPayload): Promise<void> =>
     api.postToUrl(url, 'application/json', JSON.stringify({ ...payload, ...privately }), closing);
-  for (const part of splitView(message, SIZES)) {
+  for (const part of splitForSlack(message)) {
     await firstAccepted(renderings(part, place), send).catch(() => postEphemeralPart(api, place, person, part));
   }
 }

@@ -2,6 +2,7 @@ import type { types } from '@slack/bolt';
 import type { Person, Place } from '../../../router/model/chat.ts';
 import type { BotMessage, Reply, View } from '../../../router/model/views.ts';
 import { shorten } from '../../cut-text.ts';
+import { shrinkToFit } from '../../split-message.ts';
 import { LIMITS } from '../limits.ts';
 import { escapeText, markdownBlocks, preformatted } from './markdown.ts';
 
@@ -20,41 +21,54 @@ export function renderings(part: View, place: Place, nameInBody = false): SlackP
   return (part.kind === 'reply' ? renderReply(part, nameInBody) : renderBotMessage(part, place)).filter(fits);
 }
 
-/** Renders a bot message as an edit: it names people without mentioning them, and its text fits `chat.update`. */
-export function renderEdit({ ping = [], ...message }: BotMessage, place: Place): SlackPayload[] {
-  const text = [...ping.map(({ name }) => `@${name}`), message.text].join(' ');
-  return renderings({ ...message, text }, place).map((payload) => ({
-    text: shorten(payload.text, LIMITS.editText),
-    // Without this an edit keeps the old blocks.
-    blocks: payload.blocks ?? [],
-  }));
+/** A reply as a message's `text`: without its footer, and whole. */
+export function replyText(reply: Reply, nameInBody: boolean): { prose: string; whole: string } {
+  const { body, handOff, footer } = piecesOf(reply);
+  const prose = lines(nameInBody && `${escapeText(shorten(reply.name, LIMITS.name))}:`, escapeText(body), handOff);
+  return { prose, whole: lines(prose, escapeText(footer)) };
+}
+
+/** A bot message as a message's `text`. */
+export function botMessageText(message: BotMessage): string {
+  return `${mentions(message.ping ?? [])} ${escapeText(lines(message.title, bodyOf(message), message.code))}`.trimStart();
+}
+
+function piecesOf({ markdown, footer = '', ping = [] }: Reply): { body: string; handOff: string; footer: string } {
+  const handOff = ping.length > 0 ? `→ ${mentions(ping)}` : '';
+  const [short = ''] = shrinkToFit(
+    LIMITS.footer,
+    (limit) => [shorten(footer, limit)],
+    (text) => escapeText(text).length <= LIMITS.footer,
+  );
+  return { body: markdown.trim() === '' && !handOff && !short ? '(no text)' : markdown, handOff, footer: short };
+}
+
+function bodyOf({ title, text, code }: BotMessage): string {
+  return text.trim() === '' && !title && !code ? '…' : text;
 }
 
 function fits({ blocks = [] }: SlackPayload): boolean {
   return blocks.length <= LIMITS.blocks && JSON.stringify(blocks).length <= LIMITS.blocksJson;
 }
 
-function renderReply({ name, markdown, footer = '', ping = [] }: Reply, nameInBody: boolean): SlackPayload[] {
-  const handOff = ping.length > 0 ? `→ ${mentions(ping)}` : '';
-  const shortFooter = shorten(footer, LIMITS.footer);
-  const body = markdown.trim() === '' && !handOff && !shortFooter ? '(no text)' : markdown;
+function renderReply(reply: Reply, nameInBody: boolean): SlackPayload[] {
+  const { body, handOff, footer } = piecesOf(reply);
   const footerElements: types.ContextBlockElement[] = [];
   if (handOff) footerElements.push({ type: 'mrkdwn', text: handOff, verbatim: true });
-  if (shortFooter) footerElements.push(plain(shortFooter));
+  if (footer) footerElements.push(plain(footer));
 
   const blocks = markdownBlocks(body);
   if (nameInBody)
-    blocks.unshift({ type: 'rich_text', elements: [{ type: 'rich_text_section', elements: [bold(name)] }] });
+    blocks.unshift({ type: 'rich_text', elements: [{ type: 'rich_text_section', elements: [bold(reply.name)] }] });
   if (footerElements.length > 0) blocks.push({ type: 'context', elements: footerElements });
 
-  const prose = lines(nameInBody && `${escapeText(name)}:`, escapeText(body), handOff);
-  const whole = lines(prose, escapeText(shortFooter));
+  const { prose, whole } = replyText(reply, nameInBody);
   return [{ text: body.trim() === '' ? whole : prose, blocks }, { text: whole }];
 }
 
 function renderBotMessage(message: BotMessage, place: Place): SlackPayload[] {
   const { kind, title, code, ping = [] } = message;
-  const body = message.text.trim() === '' && !title && !code ? '…' : message.text;
+  const body = bodyOf(message);
   const prose: types.RichTextElement[] = [
     ...(title ? [bold(body || ping.length > 0 ? `${title}\n` : title)] : []),
     ...ping.flatMap(({ id }): types.RichTextElement[] => [
@@ -70,7 +84,7 @@ function renderBotMessage(message: BotMessage, place: Place): SlackPayload[] {
 
   const actions = renderButtons(message, place);
   const literal = lines(title, body, code);
-  const text = `${mentions(ping)} ${escapeText(literal)}`.trimStart();
+  const text = botMessageText(message);
   const people: types.KnownBlock[] =
     ping.length > 0 ? [{ type: 'section', text: { type: 'mrkdwn', text: mentions(ping), verbatim: true } }] : [];
   return [

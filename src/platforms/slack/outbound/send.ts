@@ -3,17 +3,15 @@ import type { Place } from '../../../router/model/chat.ts';
 import type { BotMessage } from '../../../router/model/views.ts';
 import { shorten } from '../../cut-text.ts';
 import type { Platform } from '../../platform.ts';
-import { fitBotMessage } from '../../split-message.ts';
 import { isRefusal, type SlackApi, SlackError } from '../api.ts';
+import { PLACE_ERRORS } from '../error-codes.ts';
 import { POST_EVENT } from '../inbound/parse-message.ts';
-import { LIMITS, SIZES } from '../limits.ts';
+import { LIMITS } from '../limits.ts';
 import { namesAndAvatars } from './name-and-avatar.ts';
-import { renderEdit, renderings, type SlackPayload } from './render.ts';
+import { renderings, type SlackPayload } from './render.ts';
+import { fitEdit } from './split.ts';
 
 const CONTENT_ERRORS = /block|too_long|markdown/;
-/** Error codes about the place, for which no other rendering of the message would help. */
-export const PLACE_ERRORS =
-  /channel|archived|restricted_action|thread|cannot_reply|message_not_found|cant_update|edit_window|access_denied|user_not/;
 /** Stops Slack from fetching a link, or making a mention of a bare name. */
 export const NO_UNFURL = { unfurl_links: false, unfurl_media: false, parse: 'none' } as const;
 
@@ -57,7 +55,8 @@ export function createPost(api: SlackApi): Platform['post'] {
 }
 
 export function edit(api: SlackApi, place: Place, ts: string, message: BotMessage): Promise<void> {
-  return firstAccepted(renderEdit(fitBotMessage(message, SIZES.botMessage), place), ({ text, blocks }) =>
+  // With no list of blocks, an edit keeps the old ones.
+  return firstAccepted(renderings(fitEdit(message), place), ({ text, blocks = [] }) =>
     api((client) => client.chat.update({ channel: place.channel, ts, text, blocks, parse: 'none' })),
   );
 }

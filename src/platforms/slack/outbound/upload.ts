@@ -3,9 +3,9 @@ import type { Place } from '../../../router/model/chat.ts';
 import type { Upload } from '../../../router/model/views.ts';
 import { shorten } from '../../cut-text.ts';
 import { isRefusal, type SlackApi, SlackError } from '../api.ts';
+import { PLACE_ERRORS } from '../error-codes.ts';
 import { LIMITS } from '../limits.ts';
 import { type NameAndAvatar, namesAndAvatars } from './name-and-avatar.ts';
-import { PLACE_ERRORS } from './send.ts';
 
 interface UploadDeps {
   api: SlackApi;
@@ -16,7 +16,7 @@ interface UploadDeps {
 const UPLOAD_TIMEOUT_MS = 5 * 60_000;
 const SHARE_WAITS_MS = [0, 500, 1000, 2000];
 /** A place that refuses a file with one of these may well take messages. */
-const FILE_ERRORS = /^(?:access_denied|restricted_action)$/;
+const FILE_ERRORS = /^(?:access_denied|restricted_action|no_permission)$/;
 
 /** A file's message takes no metadata, so the post's id goes in its caption's block. */
 export function captionId(id: string): string {

@@ -89,16 +89,19 @@ test('tags ping nobody from a footer, a bot message, an edit, a private reply or
   expect(slack.pings).toEqual([]);
 });
 
-test.for(['word ', '<a', '&', '`a` ', '\n```\n@here\n```\n'])(
-  'a long reply of %j arrives whole',
-  async (unit, { rig }) => {
-    const count = Math.ceil(9000 / unit.length);
-    const seen = await rig.show(reply(unit.repeat(count), { footer: 'the end' }));
-    const shown = seen.map(({ text }) => text).join('');
-    expect(shown.replace(/[\s`]/g, '')).toBe(`${unit.repeat(count)}theend`.replace(/[\s`]/g, ''));
-    expect(seen.map(({ name }) => name)).toEqual(['claude', 'claude', 'claude']);
-  },
-);
+test.for<[string, number]>([
+  ['word ', 3],
+  ['<a', 6],
+  ['&', 15],
+  ['`a` ', 3],
+  ['\n```\n@here\n```\n', 3],
+])('a long reply of %j arrives whole, in %i parts', async ([unit, parts], { rig }) => {
+  const count = Math.ceil(9000 / unit.length);
+  const seen = await rig.show(reply(unit.repeat(count), { footer: 'the end' }));
+  const shown = seen.map(({ text }) => text).join('');
+  expect(shown.replace(/[\s`]/g, '')).toBe(`${unit.repeat(count)}theend`.replace(/[\s`]/g, ''));
+  expect(seen.map(({ name }) => name)).toEqual(Array(parts).fill('claude'));
+});
 
 test('a question shows all of a long command, with the buttons last and one ping', async ({ rig }) => {
   const code = `echo '\`\`\`' *a* <b> &amp;\n${'rm -rf build 🎉\n'.repeat(600)}done`;
