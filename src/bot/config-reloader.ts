@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Environment } from '../base/invocation.ts';
+import { PROXY_VARIABLE } from '../base/network/proxy-settings.ts';
 import { isBotVariable } from '../base/platforms.ts';
 import type { Mask } from '../base/secrets/mask.ts';
 import { type AccessLists, bareLists, withRemovals } from '../config/access-lists.ts';
@@ -214,7 +215,9 @@ export class ConfigReloader {
     this.#checkExposure(target);
     this.#notify(target, 'info', `Reloaded ${config.file}. Rooms follow it from their next turn.`);
 
-    const botVariables = Object.keys({ ...variables, ...this.setup.variables }).filter(isBotVariable);
+    const botVariables = Object.keys({ ...variables, ...this.setup.variables }).filter(
+      (name) => isBotVariable(name) || PROXY_VARIABLE.test(name),
+    );
     const restartVariables = botVariables.filter((name) => variables[name] !== this.setup.variables[name]);
     const waiting = [...restartKeys, ...restartVariables].join(', ');
     if (waiting) this.#notify(target, 'warn', `Restart Roomful for the change to ${waiting} to take effect.`);

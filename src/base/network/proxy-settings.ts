@@ -26,7 +26,7 @@ export function proxyFor(address: string | URL, env: Variables): HttpProxy | und
 }
 
 /** A proxy's value as a URL. Its scheme may be left out. */
-export function withScheme(value: string): string {
+function withScheme(value: string): string {
   return /^[a-z][a-z\d]*:\/\//i.test(value) ? value : `http://${value}`;
 }
 

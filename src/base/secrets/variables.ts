@@ -29,7 +29,11 @@ export function secretsIn(environments: Variables[]): Secrets {
   const isCommon = (value: string): boolean =>
     value.length < SHORTEST.unique || isWord(value) || (names.has(value.toLowerCase()) && WORDS.test(value));
   const values = variables
-    .flatMap(([name, value = '']) => [...urlPasswords(value), ...secretParts(name, value.trim())])
+    .flatMap(([name, value = '']) => [
+      ...urlPasswords(value),
+      ...proxyPasswords(name, value.trim()),
+      ...secretParts(name, value.trim()),
+    ])
     // Logs are JSON, where a secret with a quote or a backslash is spelt differently.
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
   const distinct = [...new Set(values)].filter(({ length }) => length >= SHORTEST.common);
@@ -65,13 +69,24 @@ function publicNames(name: string, value: string): string[] {
 }
 
 function urlPasswords(value: string): string[] {
-  return [...value.matchAll(URL_PASSWORD)].flatMap(([, password = '']) => {
-    try {
-      return [password, decodeURIComponent(password)];
-    } catch {
-      return [password];
-    }
-  });
+  return [...value.matchAll(URL_PASSWORD)].flatMap(([, password = '']) => [password, decoded(password)]);
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** A proxy's address may lack its scheme, and `curl -v` prints its login in Base64. */
+function proxyPasswords(name: string, value: string): string[] {
+  const login = /_PROXY$/i.test(name) && /^(?:\w+:\/\/)?([^:]*):(?!\/\/)(.+)@/.exec(value);
+  if (!login) return [];
+  const [, user = '', password = ''] = login;
+  const bytes = new TextEncoder().encode(`${decoded(user)}:${decoded(password)}`.slice(0, 1000));
+  return [password, decoded(password), btoa(String.fromCharCode(...bytes))];
 }
 
 /** With no dictionary at hand, a word is a few letters of one case that can be spoken. */

@@ -4,6 +4,7 @@ import { createServer as createHttpServer, type IncomingMessage, request, type S
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { type Duplex, pipeline, type Readable } from 'node:stream';
 import { messageOf } from '../../base/errors.ts';
+import { ProxyError, proxyRefused } from '../../base/network/proxy-errors.ts';
 import {
   decideConnection,
   isListed,
@@ -100,7 +101,7 @@ export class SandboxProxy {
       outside.write(head);
       this.#join(inside, outside);
     } catch (error) {
-      inside.end(errorResponse(error, url));
+      inside.end(this.#failure(error, url));
     }
   }
 
@@ -109,7 +110,7 @@ export class SandboxProxy {
       const { target, addresses } = await this.#admit(asked.url?.startsWith('http://') ? asked.url : '');
       const { host, pathname, search } = new URL(asked.url ?? '');
       const upstream = upstreamFor(target, 'http', this.#options.env);
-      const outside = await (upstream ? connectToUpstream(upstream) : connectTo(target, addresses));
+      const outside = await (upstream ? connectToUpstream(upstream, target) : connectTo(target, addresses));
       this.#track(outside);
       answer.on('close', () => outside.destroy());
       const sent = request({
@@ -124,9 +125,10 @@ export class SandboxProxy {
       this.#meter(asked, outside);
       asked.pipe(sent);
       const [reply] = (await once(sent, 'response')) as [IncomingMessage];
+      if (upstream && reply.statusCode === 407) throw proxyRefused(upstream, labelOf(target), 407);
       pipeline(reply, answer.writeHead(reply.statusCode ?? 502, endToEnd(reply)), () => {});
     } catch (error) {
-      answer.socket?.end(errorResponse(error, asked.headers.host));
+      answer.socket?.end(this.#failure(error, asked.headers.host));
     }
   }
 
@@ -139,6 +141,12 @@ export class SandboxProxy {
     if (decision.allow) return { target, addresses: decision.addresses };
     if (!decision.quiet) onRefusal(decision.reason);
     throw new RefusedError(decision.reason);
+  }
+
+  /** The response for a connection that failed. If the host's proxy is at fault, people are told too: programs only retry. */
+  #failure(error: unknown, host: string | undefined): string {
+    if (error instanceof ProxyError) this.#options.onRefusal(`${error.message}.`);
+    return errorResponse(error, host);
   }
 
   #join(inside: Duplex, outside: Duplex): void {

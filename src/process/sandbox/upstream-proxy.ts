@@ -2,29 +2,17 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import { isListed, isLoopback, type NetworkTarget, targetOf } from './network-rules.ts';
+import { PROXY_TIMEOUT_MS, proxyFailed, proxyRefused } from '../../base/network/proxy-errors.ts';
+import { type HttpProxy, proxyFor } from '../../base/network/proxy-settings.ts';
+import { isLoopback, labelOf, type NetworkTarget, targetOf } from './network-rules.ts';
 
-/** The proxy that the host itself must use. */
-interface UpstreamProxy {
-  url: URL;
-  headers: Record<string, string>;
-}
-
+/** The proxy that the host itself must use. The host's loopback, which the config opens port by port, is never behind it. */
 export function upstreamFor(
   target: NetworkTarget,
   scheme: 'http' | 'https',
   env: NodeJS.ProcessEnv,
-): UpstreamProxy | undefined {
-  const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
-  const written = read(`${scheme}_proxy`) ?? read('all_proxy');
-  const exempt = (read('no_proxy') ?? '').split(/[\s,]+/).map((name) => name.replace(/^\*?\./, ''));
-  const patterns = exempt.flatMap((name) => [name, `*.${name}`]);
-  if (!written || isLoopback(target.host) || exempt.includes('*') || isListed(target, patterns)) return undefined;
-  const url = new URL(written.includes('://') ? written : `http://${written}`);
-  if (!/^https?:$/.test(url.protocol))
-    throw new Error(`the host's proxy is ${url.protocol}, and the sandbox needs http: or https: in HTTPS_PROXY`);
-  const login = Buffer.from(`${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`);
-  return { url, headers: url.username ? { 'proxy-authorization': `Basic ${login.toString('base64')}` } : {} };
+): HttpProxy | undefined {
+  return isLoopback(target.host) ? undefined : proxyFor(`${scheme}://${authorityOf(target)}`, env);
 }
 
 /** Connects to one of the addresses that were checked, with no second lookup. */
@@ -43,24 +31,45 @@ export async function connectTo({ host, port }: NetworkTarget, addresses: string
   return socket;
 }
 
-export async function connectToUpstream({ url }: UpstreamProxy): Promise<Socket> {
-  const { host = '', port = 0 } = targetOf(url.href) ?? {};
-  const secure = url.protocol === 'https:';
-  const socket = secure ? connectTls({ host, port, ...(!isIP(host) && { servername: host }) }) : connect(port, host);
-  await once(socket, secure ? 'secureConnect' : 'connect');
-  return socket;
+export function connectToUpstream(upstream: HttpProxy, target: NetworkTarget): Promise<Socket> {
+  return withUpstream(upstream, target, async (socket) => socket);
 }
 
-export async function tunnelThrough(upstream: UpstreamProxy, { host, port }: NetworkTarget): Promise<Socket> {
-  const socket = await connectToUpstream(upstream);
-  const path = `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
+export async function tunnelThrough(upstream: HttpProxy, target: NetworkTarget): Promise<Socket> {
+  const path = authorityOf(target);
   const headers = { host: path, ...upstream.headers };
-  const asked = request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end();
-  const [{ statusCode }, , head] = (await once(asked, 'connect')) as [IncomingMessage, Socket, Buffer];
+  const [{ statusCode = 0 }, socket, head] = await withUpstream(upstream, target, (open) => {
+    const asked = request({ method: 'CONNECT', path, headers, createConnection: () => open }).end();
+    return once(asked, 'connect') as Promise<[IncomingMessage, Socket, Buffer]>;
+  });
   if (statusCode !== 200) {
     socket.destroy();
-    throw new Error(`the host's proxy answered ${statusCode}`);
+    throw proxyRefused(upstream, labelOf(target), statusCode);
   }
   socket.unshift(head);
   return socket;
+}
+
+/** Connects to the proxy and runs `begin`, within one time limit. Throws a `ProxyError`. */
+async function withUpstream<Result>(
+  upstream: HttpProxy,
+  target: NetworkTarget,
+  begin: (socket: Socket) => Promise<Result>,
+): Promise<Result> {
+  const { host = '', port = 0 } = targetOf(upstream.origin) ?? {};
+  const secure = upstream.origin.startsWith('https:');
+  const socket = secure ? connectTls({ host, port, ...(!isIP(host) && { servername: host }) }) : connect(port, host);
+  const timer = setTimeout(() => socket.destroy(new Error('timed out')), PROXY_TIMEOUT_MS).unref();
+  try {
+    await once(socket, secure ? 'secureConnect' : 'connect');
+    return await begin(socket);
+  } catch (error) {
+    throw proxyFailed(upstream, labelOf(target), error);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function authorityOf({ host, port }: NetworkTarget): string {
+  return `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
 }

@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { type Clock, systemClock } from '../../../src/base/clock.ts';
 import type { Attached } from '../attached.ts';
 import type { Seen } from '../fake-slack/fake-slack.ts';
+import { type Certificate, listen } from '../loopback.ts';
 import { fillIn, readContent } from './content.ts';
 import { createGateway, INTENTS } from './gateway.ts';
 import { BOT, CHANNELS, GUILD, Guild, PEOPLE, type Permission, TOKEN } from './guild.ts';
@@ -35,16 +33,20 @@ interface Options {
   /** Enforces Discord's rate limits, with their headers. Going over one is a violation. */
   rateLimits?: boolean;
   heartbeatMs?: number;
+  tls?: Certificate;
 }
 
 /**
  * A strict Discord on loopback, with the fake Slack's test API; see that for what is not described here. Operations
  * are the names in fake-discord-routes.ts, `upload` and `download`.
  */
-export async function startFakeDiscord({ clock = systemClock, rateLimits = false, heartbeatMs = 3000 }: Options = {}) {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+export async function startFakeDiscord({
+  clock = systemClock,
+  rateLimits = false,
+  heartbeatMs = 3000,
+  tls,
+}: Options = {}) {
+  const { server, origin } = await listen(tls);
   const violations: string[] = [];
   const guild = new Guild(clock, origin);
   const http = createHttp(guild, violations, rateLimits, await loadSpec());

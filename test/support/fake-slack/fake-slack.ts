@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { type Clock, systemClock } from '../../../src/base/clock.ts';
 import type { Attached } from '../attached.ts';
+import { type Certificate, listen } from '../loopback.ts';
 import { encodeTyped } from './content.ts';
 import { hostFile } from './files.ts';
 import { createHttp, type Fault, TOKENS } from './http.ts';
@@ -63,10 +61,8 @@ const OPERATIONS = {
 type Operation = keyof typeof OPERATIONS;
 
 /** A strict Slack on loopback. Rate limits, retries and message times follow `clock`. */
-export async function startFakeSlack({ clock = systemClock }: { clock?: Clock } = {}) {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clock; tls?: Certificate } = {}) {
+  const { server, origin } = await listen(tls);
   const violations: string[] = [];
   const sockets = createSockets(server, clock, violations);
   const slack = new Workspace(clock, sockets, violations, origin);
