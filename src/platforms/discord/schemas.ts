@@ -46,8 +46,10 @@ export const Part = z.unknown().optional();
 export const Parts = Part.transform((value): unknown[] => [value ?? []].flat());
 
 const Mention = DiscordUser.extend({ member: DiscordMember.optional().catch(undefined) });
-const validOnes = <Item>(item: z.ZodType<Item>) =>
-  Parts.transform((list) => list.flatMap((each) => item.safeParse(each).data ?? []));
+
+function validOnes<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return Parts.transform((list) => list.flatMap((each) => item.safeParse(each).data ?? []));
+}
 
 /** What a message shows. A forward's copy of a message has no more than this. */
 export const MessageBody = z.object({

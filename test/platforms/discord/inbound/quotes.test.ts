@@ -93,7 +93,7 @@ describe.concurrent('quotes and links on Discord', () => {
     const { discord, got, hear, dana, lee, main, direct } = await connected(t);
     const top = discord.say(lee, main, 'top');
     const linked = [top, discord.say(lee, main, 'below', { thread: top.id }), discord.say(dana, direct, 'aside')];
-    const [first, second, third] = linked.map(discord.linkTo);
+    const [first, second, third] = linked.map((message) => discord.linkTo(message));
     const { links } = await hear(
       [
         `see ${first}, <${second.replace('discord', 'ptb.discord')}>, [this](${third.replace('discord', 'canary.discordapp')})`,
