@@ -37,6 +37,7 @@ export const SlackMessage = z.object({
 export type SlackMessage = z.infer<typeof SlackMessage>;
 
 const USER_MENTION = /<@(\w+)(?:\|[^<>]*)?>/g;
+const OPENING_MENTIONS = /^\s*(?:<(?:@|!(?:subteam|here|channel|everyone))[^<>]*>[\s,:]*)+/;
 /** Slack allows 100 lookups a minute, which one pasted list of people should not use up. */
 const MAX_LOOKUPS = 25;
 
@@ -92,7 +93,7 @@ export class SlackParser {
       this.#names([rest, ...content.quotes.flatMap(({ author = '', text }) => [author, text])].join('\n')),
     ]);
     const thread = raw.thread_ts === raw.ts ? undefined : raw.thread_ts;
-    const first = /^\s*<(?:@(\w+)|!(?:subteam|here|channel|everyone))/.exec(rest);
+    const opening = OPENING_MENTIONS.exec(content.text)?.[0];
     const { attachments, links } = content;
     return {
       id: raw.ts,
@@ -103,7 +104,7 @@ export class SlackParser {
       text: readTags(rest, names),
       fromBot: origin === 'app' || origin === 'ours',
       mentionsBot: this.#mentionsBot(content.text),
-      opensWithMention: first !== null && first[1] !== this.self.user,
+      opensWithMention: opening !== undefined && !this.#mentionsBot(opening),
       direct: isDirect(channel),
       ...(thread && { replyTo: thread }),
       ...withoutEmpty({

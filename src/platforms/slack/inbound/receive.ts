@@ -174,7 +174,7 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
     const invite = `\`/invite @${parser.self.name}\``;
     return isDirect(channel)
       ? `I cannot join a conversation between people. Message me directly, or type ${invite} in a channel.`
-      : `I am not in this channel. Type ${invite}, then try again. Group messages cannot hold a room.`;
+      : `I am not in this channel. Type ${invite}, then try again. A group message must have me as a member, and needs the scope mpim:history.`;
   }
 
   async function inOrder<Item>(

@@ -1,6 +1,9 @@
 import { COMMANDS } from '../../../router/commands/table.ts';
 
-const CANNOT_LIST_MEMBERS = 'an approver who has not written in a room is asked by direct message, even in its channel';
+const CANNOT_LIST_MEMBERS =
+  'an approver who has not written in a room is asked by direct message, even in its channel, and a link to another channel is not followed';
+const CANNOT_LIST_GROUP = 'the members of a group message cannot be listed, to ping an approver or follow a link to it';
+const NO_GROUP_MESSAGES = 'a group message cannot have a room (which also needs the event message.mpim)';
 
 /** The `callback_id` of the message shortcut. */
 export const ASK_SHORTCUT = 'ask_the_agents';
@@ -24,6 +27,8 @@ export const OPTIONAL_SCOPES = {
   'channels:read': CANNOT_LIST_MEMBERS,
   'groups:read': CANNOT_LIST_MEMBERS,
   'im:write': 'the first direct message to an approver after each start notifies them twice',
+  'mpim:history': NO_GROUP_MESSAGES,
+  'mpim:read': CANNOT_LIST_GROUP,
 };
 
 export function slackManifest(): object {
@@ -57,7 +62,7 @@ export function slackManifest(): object {
     oauth_config: { scopes: { bot: [...BOT_SCOPES, ...Object.keys(OPTIONAL_SCOPES)].sort() } },
     settings: {
       // With `app_mention` as well, a mention would arrive twice.
-      event_subscriptions: { bot_events: ['message.channels', 'message.groups', 'message.im'] },
+      event_subscriptions: { bot_events: ['message.channels', 'message.groups', 'message.im', 'message.mpim'] },
       interactivity: { is_enabled: true },
       socket_mode_enabled: true,
       token_rotation_enabled: false,

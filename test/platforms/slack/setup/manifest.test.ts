@@ -7,7 +7,7 @@ import { slackCreateLink, slackManifest } from '../../../../src/platforms/slack/
 import { COMMANDS } from '../../../../src/router/commands/table.ts';
 
 const SOURCE = join(import.meta.dirname, '../../../../src/platforms/slack');
-const HISTORY = ['channels:history', 'groups:history', 'im:history'];
+const HISTORY = ['channels:history', 'groups:history', 'im:history', 'mpim:history'];
 
 /** The bot scopes that each method needs, as the adapter calls it. */
 const SCOPES = {
@@ -18,8 +18,8 @@ const SCOPES = {
   'chat.postMessage': ['chat:write', 'chat:write.customize'],
   'chat.update': ['chat:write'],
   'conversations.history': HISTORY,
-  'conversations.info': ['channels:read', 'groups:read'],
-  'conversations.members': ['channels:read', 'groups:read'],
+  'conversations.info': ['channels:read', 'groups:read', 'mpim:read'],
+  'conversations.members': ['channels:read', 'groups:read', 'mpim:read'],
   'conversations.open': ['im:write'],
   'conversations.replies': HISTORY,
   'files.completeUploadExternal': ['files:write'],
@@ -58,9 +58,9 @@ test('the manifest asks for the scopes of the methods that the adapter calls, an
   expect(new Set(manifest.oauth_config.scopes.bot)).toEqual(new Set(['commands', ...Object.values(SCOPES).flat()]));
 });
 
-test('messages of channels, private channels and direct messages arrive once, over the socket, and so do clicks', () => {
+test('messages of channels, private channels, direct and group messages arrive once, over the socket, and so do clicks', () => {
   expect(manifest.settings).toEqual({
-    event_subscriptions: { bot_events: ['message.channels', 'message.groups', 'message.im'] },
+    event_subscriptions: { bot_events: ['message.channels', 'message.groups', 'message.im', 'message.mpim'] },
     interactivity: { is_enabled: true },
     socket_mode_enabled: true,
     token_rotation_enabled: false,

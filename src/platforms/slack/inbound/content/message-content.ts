@@ -24,6 +24,13 @@ export interface Content extends Pick<Reading, 'attachments' | 'quotes' | 'leftO
 /** A person `typed` a message in Slack, or `relayed` it through an app that posts under their name. */
 export type Origin = 'typed' | 'relayed' | 'app' | 'ours';
 
+interface ReadBlock {
+  type: unknown;
+  text: string;
+  /** Nothing in it was left out. */
+  whole: boolean;
+}
+
 /** How many forwards deep a forward is read. */
 const MAX_DEPTH = 3;
 /** What Slack adds when it writes a message's `text` from its blocks. */
@@ -32,7 +39,7 @@ const FILLER = /This content can't be displayed\.|with interactive elements|\bbu
 export function readContent(body: Body, origin: Origin): Content {
   const reading = startReading();
   const blocks = origin === 'ours' ? withoutSmallPrint(body.blocks) : listOf(body.blocks);
-  const read = blocks.map((block) => ({ type: partOf(block).type, text: reading.lines(block) }));
+  const read = blocks.map((block) => readBlock(block, reading));
   const shown = joined('\n', ...read.map(({ text }) => text));
   const below = readBelow(body, origin, reading, 0);
   const { text: own = '' } = body;
@@ -47,12 +54,17 @@ export function readContent(body: Body, origin: Origin): Content {
   return { text, links: linkedMessages(`${text}\n${shown}`), attachments, quotes, leftOut };
 }
 
+function readBlock(block: unknown, reading: Reading): ReadBlock {
+  const before = reading.leftOut.length;
+  return { type: partOf(block).type, text: reading.lines(block), whole: reading.leftOut.length === before };
+}
+
 /** Only the person's own words can be a command or a marker, so all else in their message is set as a quotation. */
-function personText(own: string, blocks: { type: unknown; text: string }[], below: string, origin: Origin): string {
-  const isTyped = ({ type }: { type: unknown }): boolean => type === 'rich_text';
-  const typed = own || joined('\n', ...blocks.filter(isTyped).map(({ text }) => text));
-  const repeats = (block: { type: unknown; text: string }): boolean =>
-    (isTyped(block) && (origin === 'typed' || !own)) || (block.type !== 'table' && covers(typed, block.text));
+function personText(own: string, blocks: ReadBlock[], below: string, origin: Origin): string {
+  const typed = own || joined('\n', ...blocks.filter(({ type }) => type === 'rich_text').map(({ text }) => text));
+  // Slack's editor sends what was typed twice: as `text`, and as rich text.
+  const repeats = ({ type, text, whole }: ReadBlock): boolean =>
+    (type === 'rich_text' && origin === 'typed' && whole) || (type !== 'table' && covers(typed, text));
   const rest = joined('\n', ...blocks.filter((block) => !repeats(block)).map(({ text }) => text), below);
   // A fence in the quotation would close one that the person left open, and what follows it would count.
   return joined('\n\n', typed, quoted(rest.replaceAll('```', '~~~')));
@@ -114,13 +126,16 @@ function quoteMessage(item: LegacyAttachment, origin: Origin, outer: Reading, de
   if (depth >= MAX_DEPTH) return leaveOut(outer, 'a message that was forwarded many times over');
   const reading = startReading();
   const originals = listOf(item.message_blocks).map((each) => partOf(partOf(each).message));
-  const blocks = originals.flatMap((original) => listOf(original.blocks));
+  const blocks = withFallback(
+    reading.lines(item.blocks),
+    reading.lines(...originals.map((original) => original.blocks)),
+  );
   const attachments = [item, ...originals].flatMap((each) => listOf(each.attachments));
   // The other fields are Slack's frame around the message.
   const { pretext, title, title_link, fields, image_url, actions } = item;
   const text = joined(
     '\n',
-    withFallback(stringOf(item.text), reading.lines(blocks.length > 0 ? blocks : item.blocks).replaceAll('\u200B', '')),
+    withFallback(stringOf(item.text), blocks.replaceAll('\u200B', '')),
     readLegacyAttachment({ pretext, title, title_link, fields, image_url, actions }, reading),
     readBelow({ attachments }, 'app', reading, depth + 1),
     readAttachedFiles(item, origin, reading),
@@ -140,7 +155,7 @@ function sourceOf(item: LegacyAttachment): MessageRef | undefined {
 function addQuote(outer: Reading, quote: Quote, { attachments, leftOut, quotes }: Reading): void {
   // A paste in someone else's message must not become the text of this one.
   const files = attachments.map(({ paste: _, ...file }) => file);
-  outer.quotes.push({ ...quote, attachments: files, leftOut }, ...quotes);
+  outer.quotes.push({ ...quote, attachments: files, leftOut: [...new Set(leftOut)] }, ...quotes);
 }
 
 /** An app writes its own attachments, and could name a file there that only the bot may read. */
