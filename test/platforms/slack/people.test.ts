@@ -3,7 +3,7 @@ import { PLATFORM_LOADERS } from '../../../src/bot/platforms.ts';
 import { notice } from '../../../src/router/model/views.ts';
 import { test } from './harness.ts';
 
-const NOT_IN_THE_RELEASED_MANIFEST = ['channels:read', 'groups:read', 'im:write'];
+const NOT_IN_THE_RELEASED_MANIFEST = ['channels:read', 'groups:read', 'im:write', 'mpim:history', 'mpim:read'];
 
 test('the members of a public or private channel can see it and its threads', async ({ live }) => {
   const { slack, platform, place, main, second, direct, dana, lee, stranger } = live;
@@ -37,5 +37,7 @@ test('doctor warns of the scopes that such an app lacks, and says what follows',
   for (const scope of NOT_IN_THE_RELEASED_MANIFEST) slack.removeScope(scope);
   const findings = await PLATFORM_LOADERS.slack({ variables: slack.env } as never).check();
   expect(findings.map(({ status }) => status)).toEqual(['ok', 'warning', 'ok']);
-  expect(findings[1].detail).toMatch(/lacks channels:read, groups:read, im:write, so .* asked by direct message/);
+  expect(findings[1].detail).toMatch(
+    /lacks channels:read, groups:read, im:write, mpim:history, mpim:read, so .* asked by direct message/,
+  );
 });

@@ -75,17 +75,20 @@ export async function lookUpFile(api: SlackApi, listed: SlackFile): Promise<Slac
 
 function upload(file: SlackFile, reading: Reading): string {
   const name = file.name ?? file.title ?? 'unnamed';
+  // A file that nobody gave a title has its name for one, perhaps without the extension.
+  const description = joined(' - ', name.startsWith(file.title ?? '') ? '' : (file.title ?? ''), file.alt_txt ?? '');
   reading.attachments.push({
     name,
     bytes: file.size,
     url: file.url_private_download ?? file.url_private ?? '',
+    ...(description && { description }),
     ...(file.mimetype && { mediaType: file.mimetype }),
     ...(file.mode === 'snippet' && UNNAMED.test(name) && { paste: true }),
   });
   const { status, preview } = file.transcription ?? {};
   if (status === 'processing') leaveOut(reading, 'a transcript that Slack is still writing', name);
   if (preview?.has_more) leaveOut(reading, 'the rest of a transcript', name);
-  return joined('\n', caption('description', name, file.alt_txt), caption('transcript', name, preview?.content));
+  return caption('transcript', name, preview?.content);
 }
 
 function external(file: SlackFile, reading: Reading): string {

@@ -307,6 +307,19 @@ describe("a person's message", () => {
     expect({ text, attachments, leftOut }).toEqual({ text: shown, leftOut: [named] });
   });
 
+  test("has a file's title and alt text with the file", async () => {
+    const files = [
+      { name: 'a.png', title: 'Login', alt_txt: 'A red banner' },
+      { name: 'b.png', title: 'b' },
+    ];
+    const { text, attachments } = await fromDana({ text: 'see', files });
+    expect([text, ...attachments.map(({ description }) => description)]).toEqual([
+      'see',
+      'Login - A red banner',
+      undefined,
+    ]);
+  });
+
   test("has a clip's transcript beside the clip, and an email as a quote", async () => {
     const transcription = { status: 'complete', preview: { content: 'It is down', has_more: true } };
     const from = [{ name: 'Kim', address: 'kim@a.test' }];
