@@ -81,3 +81,11 @@ test('the router imports nothing but itself, and uses no clock, randomness, time
     );
   }
 });
+
+test('only base/network/ calls the global fetch, so that no request misses the proxy', () => {
+  const elsewhere = files.filter(
+    ({ file }) => ![join('base', 'network'), join('web', 'page')].some((folder) => file.startsWith(folder)),
+  );
+  const callers = elsewhere.filter(({ code }) => /(?<![.#\w]|async )fetch\(|new WebSocket\(/.test(code));
+  expect(callers.map(({ file }) => file)).toEqual([]);
+});

@@ -44,5 +44,3 @@ export class Network {
     }
   }
 }
-
-export const DIRECT = new Network({});

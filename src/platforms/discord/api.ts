@@ -10,7 +10,7 @@ import {
 import type { z } from 'zod';
 import { type Clock, systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
-import { DIRECT, type Network } from '../../base/network/network.ts';
+import type { Network } from '../../base/network/network.ts';
 import { proxyErrorIn } from '../../base/network/proxy-errors.ts';
 import { DeliveryError } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
@@ -33,7 +33,7 @@ export class DiscordError extends DeliveryError {
 interface DiscordApiOptions {
   token: string;
   apiUrl: string;
-  network?: Network;
+  network: Network;
   clock: Clock;
   signal: AbortSignal;
   onTokenRejected(): void;
@@ -59,8 +59,8 @@ export class DiscordApi {
   constructor(options: DiscordApiOptions) {
     this.#options = options;
     this.time = new PlatformClock(options.clock);
-    const { fetch } = options.network ?? DIRECT;
-    const limitedFetch = rateLimitedFetch(fetch, options.clock, options.signal);
+    const { network } = options;
+    const limitedFetch = rateLimitedFetch(network.fetch, options.clock, options.signal);
     this.#rest = new REST({
       api: options.apiUrl,
       // Left to itself the SDK sends a post again after a 500 or a timeout, which doubles it.
@@ -72,7 +72,9 @@ export class DiscordApi {
       makeRequest(url, init) {
         const request = init as RequestInit;
         // Only calls with the bot's token count against its limit.
-        return new Headers(request.headers).has('authorization') ? limitedFetch(url, request) : fetch(url, request);
+        return new Headers(request.headers).has('authorization')
+          ? limitedFetch(url, request)
+          : network.fetch(url, request);
       },
       rejectOnRateLimit: ({ retryAfter }) => retryAfter <= 0 || retryAfter > SHORT_WAIT_MS,
     }).setToken(options.token);

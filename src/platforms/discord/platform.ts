@@ -2,7 +2,7 @@ import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
-import { DIRECT, type Network } from '../../base/network/network.ts';
+import type { Network } from '../../base/network/network.ts';
 import type { Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import { Connection } from '../connection.ts';
@@ -29,7 +29,7 @@ import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-pe
 export interface DiscordOptions {
   token: string;
   apiUrl?: string;
-  network?: Network;
+  network: Network;
   clock: Clock;
   log: Logger;
 }
@@ -40,7 +40,7 @@ export function createDiscord(options: DiscordOptions): Platform {
 
 /** Makes the platform, and also gives the parts with which `doctor --live` looks at what it did. */
 export function assembleDiscord(options: DiscordOptions): { platform: Platform; deps: DiscordDeps } {
-  const { token, apiUrl = API_URL, network = DIRECT, clock, log } = options;
+  const { token, apiUrl = API_URL, network, clock, log } = options;
   const connection = new Connection({ label: 'Discord', apiUrl, clock, log, minRetryMs: () => 1000 });
   const { signal } = connection;
   const api = new DiscordApi({

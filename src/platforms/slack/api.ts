@@ -1,7 +1,7 @@
 import { type Logger as BoltLogger, LogLevel, webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.ts';
-import { DIRECT, type Network } from '../../base/network/network.ts';
+import type { Network } from '../../base/network/network.ts';
 import { proxyErrorIn } from '../../base/network/proxy-errors.ts';
 import { DeliveryError } from '../platform.ts';
 import type { PlatformClock } from '../platform-clock.ts';
@@ -42,8 +42,8 @@ const DEFAULT_WAIT_MS = 5000;
 export function clientOptions(
   slackApiUrl: string,
   signal: AbortSignal,
-  time?: PlatformClock,
-  network = DIRECT,
+  time: PlatformClock | undefined,
+  network: Network,
 ): webApi.WebClientOptions {
   return {
     slackApiUrl,
@@ -57,7 +57,7 @@ export function clientOptions(
   };
 }
 
-export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void, network = DIRECT): SlackApi {
+export function createApi(client: webApi.WebClient, onBadToken: (code: string) => void, network: Network): SlackApi {
   const api: SlackApi = async (call) => {
     try {
       return await call(client);

@@ -1,7 +1,7 @@
 import { webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
-import { DIRECT, type Network } from '../../base/network/network.ts';
+import type { Network } from '../../base/network/network.ts';
 import { Connection } from '../connection.ts';
 import type { Platform } from '../platform.ts';
 import { PlatformClock } from '../platform-clock.ts';
@@ -27,7 +27,7 @@ export interface SlackOptions {
   botToken: string;
   appToken: string;
   apiUrl?: string;
-  network?: Network;
+  network: Network;
   clock: Clock;
   log: Logger;
 }
@@ -38,7 +38,7 @@ export function createSlack(options: SlackOptions): Platform {
 
 /** Makes the platform, and also gives the parts with which `doctor --live` looks at what it did. */
 export function assembleSlack(
-  { botToken, appToken, apiUrl = API_URL, network = DIRECT, clock, log }: SlackOptions,
+  { botToken, appToken, apiUrl = API_URL, network, clock, log }: SlackOptions,
   identifyBot: typeof identify,
 ): { platform: Platform; api: SlackApi } {
   const minRetryMs = (failures: number): number => (connection.everConnected ? 0 : failures * 1000);

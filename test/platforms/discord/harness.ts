@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { Network } from '../../../src/base/network/network.ts';
 import { createDiscord } from '../../../src/platforms/discord/platform.ts';
 import { TestClock } from '../../support/clock.ts';
 import { startFakeDiscord } from '../../support/fake-discord/fake-discord.ts';
@@ -30,7 +31,7 @@ export async function unconnected({ onTestFinished, expect }, options = {}) {
   const platforms = [];
   function create(more = {}) {
     const { DISCORD_TOKEN: token, DISCORD_API_URL: apiUrl } = discord.env;
-    platforms.push(createDiscord({ token, apiUrl, clock, log, ...more }));
+    platforms.push(createDiscord({ token, apiUrl, network: new Network({}), clock, log, ...more }));
     return platforms.at(-1);
   }
   const platform = create();

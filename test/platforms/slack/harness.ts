@@ -1,5 +1,6 @@
 import { pino } from 'pino';
 import { test as base, expect } from 'vitest';
+import { Network } from '../../../src/base/network/network.ts';
 import { createSlack } from '../../../src/platforms/slack/platform.ts';
 import { TestClock } from '../../support/clock.ts';
 import { startFakeSlack } from '../../support/fake-slack/fake-slack.ts';
@@ -33,7 +34,8 @@ async function setUp() {
     failed: (error) => void got.failures.push(error),
   };
   const { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl } = slack.env;
-  const create = (options = {}) => createSlack({ botToken, appToken, apiUrl, clock, log, ...options });
+  const create = (options = {}) =>
+    createSlack({ botToken, appToken, apiUrl, network: new Network({}), clock, log, ...options });
   const platform = create();
   const place = { platform: 'slack', channel: slack.channels.main };
   let posts = 0;

@@ -3,7 +3,7 @@ import { GatewayCloseCodes, GatewayIntentBits, Routes } from 'discord.js';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
-import { DIRECT, type Network } from '../../../base/network/network.ts';
+import type { Network } from '../../../base/network/network.ts';
 import type { Connection } from '../../connection.ts';
 import type { DiscordDeps } from '../deps.ts';
 import { messageIntentOff, tokenRejected } from '../setup/token-and-permissions.ts';
@@ -35,7 +35,7 @@ export class Gateway {
   #info: ShardOptions['gatewayInformation'] | undefined;
   #nextSessionAt = 0;
 
-  constructor(deps: DiscordDeps, token: string, connection: Connection, network = DIRECT) {
+  constructor(deps: DiscordDeps, token: string, connection: Connection, network: Network) {
     this.#deps = { ...deps, token, connection, network };
     deps.signal.addEventListener('abort', () => void this.#shard?.destroy());
   }

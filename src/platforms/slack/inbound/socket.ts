@@ -1,7 +1,7 @@
 import { SocketModeReceiver } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { DIRECT, type Network } from '../../../base/network/network.ts';
+import type { Network } from '../../../base/network/network.ts';
 import type { Connection } from '../../connection.ts';
 import type { PlatformClock } from '../../platform-clock.ts';
 import { BAD_TOKEN, clientOptions, SlackError, sdkLogger, TIMEOUT_MS, toSlackError } from '../api.ts';
@@ -18,7 +18,7 @@ export interface SlackEnvelope {
 interface SocketOptions {
   appToken: string;
   apiUrl: string;
-  network?: Network;
+  network: Network;
   time: PlatformClock;
   log: Logger;
   connection: Connection;
@@ -37,7 +37,7 @@ const ControlFrame = z.object({
  * reconnecting is off: that turns a revoked token or a network error into an unhandled rejection.
  */
 export async function runSocket(options: SocketOptions): Promise<void> {
-  const { appToken, apiUrl, network = DIRECT, time, log, connection } = options;
+  const { appToken, apiUrl, network, time, log, connection } = options;
   const { signal } = connection;
   const route = await network.socketRoute();
   const { client } = new SocketModeReceiver({
