@@ -15,6 +15,7 @@ import { startFakeEndpoint } from '../support/fake-endpoint.ts';
 import { PASSWORD, startFakeProxy } from '../support/fake-proxy.ts';
 import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
 import { tempFolder } from '../support/folders.ts';
+import { liveDoctor } from '../support/live-doctor.ts';
 import { makeCertificate } from '../support/loopback.ts';
 import { Machine } from '../support/program.ts';
 import { fastForwardUntil, until } from '../support/wait.ts';
@@ -122,6 +123,14 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
     await init({ env, program: 'roomful' }, { yes: true, platform: name, workspace: machine.cwd }, streams);
     t.expect(byDoctor).toBeGreaterThan(0);
     t.expect(proxy.asked.length).toBeGreaterThan(byDoctor);
+  });
+
+  test('doctor --live passes through it', async (t) => {
+    const { chat, run } = await liveDoctor(t, startFake);
+    const proxy = await startFakeProxy(t, [apiUrlOf(chat)]);
+    const report = await run(undefined, { env: { HTTP_PROXY: proxy.url } });
+    t.expect(report.named('ok')).toEqual(t.expect.arrayContaining(['events', 'post', 'file up']));
+    t.expect(JSON.stringify(report)).not.toMatch(SECRET);
   });
 
   const certificate = makeCertificate(tempFolder());
