@@ -127,6 +127,7 @@ export interface Inbox {
   suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace' | 'flow'): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
   command(request: ChatRequest, text: string): Promise<void>;
+  /** For a form that was sent, `action` is the `clickText` with its reason. */
   click(request: ChatRequest, action: string): Promise<void>;
   /** A person chose "Ask the agents" on `target`. */
   askAbout(request: ChatRequest, target: Message): Promise<void>;
@@ -145,7 +146,7 @@ export interface ChatRequest {
   direct: boolean;
   /** As in `Message`, for a command's text. */
   links?: MessageRef[];
-  /** Replies privately to the author. */
+  /** Replies privately to the author. If the reply has a `form` and that can be opened, only the form is shown. */
   respond(content: BotMessage): Promise<void>;
 }
 

@@ -41,7 +41,8 @@ describe.concurrent('flows', () => {
       await world.click('Approve', world.lee);
       await world.privateReply('Only an approver', world.lee);
       await world.click('Request changes');
-      await world.privateReply('What should change?');
+      await until(() => world.chat.modal(world.dana));
+      world.chat.dismiss(world.dana);
       world.say('keep the arrow function');
       t.expect(await world.prompt('claude', 3)).toContain('keep the arrow function');
       const second = await until(() =>

@@ -250,11 +250,18 @@ export async function startFakeDiscord({
       if (!button) throw new Error(`No button "${label}" among [${message.buttons.join(', ')}] on: ${message.text}`);
       if ((only && only !== person.id) || guild.excluded.has(`${message.channel}/${person.id}`))
         throw new Error(`${person.name} cannot see that message`);
-      return interact(3, person, raw.channel_id, {
+      const click = interact(3, person, raw.channel_id, {
         message: raw,
         data: { custom_id: button.custom_id, component_type: 2 },
       });
+      return Object.assign(click, { message: raw });
     },
+    modal: (person: Someone) => guild.modals.shownTo(person.id),
+    submit(person: Someone, text: string) {
+      const { channel, fields } = guild.modals.submit(person.id, text);
+      return interact(5, person, channel, fields);
+    },
+    dismiss: (person: Someone) => guild.modals.close(person.id),
 
     messages(channel: string, { thread }: { thread?: string | null } = {}) {
       const all = guild.messages

@@ -54,6 +54,7 @@ const OPERATIONS = {
   channelInfo: 'conversations.info',
   fileInfo: 'files.info',
   openDirect: 'conversations.open',
+  openModal: 'views.open',
   upload: 'files.completeUploadExternal',
   /** It can be held and counted. To make one fail, attach a `broken` file. */
   download: 'files-pri',
@@ -236,6 +237,7 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
         throw new Error(`${person.name} cannot see that message`);
       if (!slack.manifest.settings.interactivity.is_enabled) throw new Error('The app takes no clicks');
       const id = slack.nextTs();
+      slack.modals.addTrigger(id, person.id);
       sockets.request(id, 'interactive', {
         type: 'block_actions',
         team: { id: 'T0TEAM' },
@@ -254,6 +256,16 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
       });
       return { id };
     },
+
+    /** The modal that this person has open: its `title`, `label` and `hint`. */
+    modal: (person: Someone) => slack.modals.shownTo(person.id),
+    submit(person: Someone, text: string) {
+      const id = slack.nextTs();
+      sockets.request(id, 'interactive', slack.modals.submit(person.id, text, id));
+      return { id };
+    },
+    dismiss: (person: Someone) => slack.modals.close(person.id),
+    expireTriggers: () => slack.modals.expireTriggers(),
 
     /** Everyone's messages, oldest first, threads included. `thread` keeps one thread's replies; `null` keeps none. */
     messages(channel: string, { thread }: { thread?: string | null } = {}) {
@@ -288,9 +300,9 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
     removeScope: (scope: string) => void slack.scopes.delete(scope),
     revoke: (token: 'bot' | 'app') => void http.revoked.add(TOKENS[token]),
     /** Makes one more public channel that the bot is in, and returns its id. */
-    addChannel() {
+    addChannel(kind = 'channels') {
       const channel = `C0MORE${Object.keys(slack.kinds).length}`;
-      slack.kinds[channel] = 'channels';
+      slack.kinds[channel] = kind;
       slack.joined.add(channel);
       return channel;
     },

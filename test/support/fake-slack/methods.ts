@@ -1,4 +1,5 @@
 import { FILE_METHODS } from './files.ts';
+import { MODAL_METHODS } from './modals.ts';
 import { TEAM } from './sharing.ts';
 import { BOT, PEOPLE, Refusal, type Workspace } from './workspace.ts';
 
@@ -10,6 +11,7 @@ const RANGE = 'channel oldest latest inclusive limit cursor include_all_metadata
 /** The bot-token methods: the arguments each takes, its scope, its calls a minute, and what it does. */
 export const METHODS = {
   ...FILE_METHODS,
+  ...MODAL_METHODS,
   'auth.test': {
     takes: '',
     run: () => ({ user_id: BOT.id, bot_id: BOT.botId, user: BOT.name.toLowerCase(), team_id: TEAM.id, url: TEAM.url }),
@@ -21,7 +23,12 @@ export const METHODS = {
     run(slack: Workspace, { user }) {
       const person = slack.personOf(user);
       if (!person) throw new Refusal('user_not_found');
-      const account = { team_id: TEAM.id, is_restricted: false, ...slack.accounts.get(user) };
+      const account = {
+        team_id: TEAM.id,
+        is_bot: 'botId' in person,
+        is_restricted: false,
+        ...slack.accounts.get(user),
+      };
       const profile = { display_name: '', real_name: person.name };
       return { user: { id: user, name: person.name.toLowerCase(), profile, ...account } };
     },

@@ -1,5 +1,6 @@
 import { slackManifest } from '../../../src/platforms/slack/setup/manifest.ts';
 import { checkContent, readContent } from './content.ts';
+import { Modals } from './modals.ts';
 
 export const BOT = { id: 'U0ROOMFUL', name: 'Roomful', botId: 'B0ROOMFUL' };
 export const PEOPLE = {
@@ -36,6 +37,7 @@ export class Workspace {
   /** Each is `{ channel, raw, reactions, edits }`, where `raw` is the message as Slack's API gives it. */
   messages = [];
   privateReplies = [];
+  modals = new Modals();
   /** By id, each `{ file, content }`. */
   files = new Map();
   groups = new Map<string, string[]>();

@@ -2,14 +2,16 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../../../base/errors.ts';
 import { Lanes } from '../../../base/lanes.ts';
+import { clickText } from '../../../router/model/buttons.ts';
 import type { Message, Person, Place } from '../../../router/model/chat.ts';
 import { notice } from '../../../router/model/views.ts';
 import { type ChatRequest, type Inbox, type Platform, ShuttingDown } from '../../platform.ts';
 import { isRefusal, type SlackApi } from '../api.ts';
-import { respond } from '../outbound/private-replies.ts';
+import { postEphemeral, respond } from '../outbound/private-replies.ts';
 import { THREAD_BLOCK } from '../outbound/render.ts';
 import { ASK_SHORTCUT } from '../setup/manifest.ts';
 import { linkedMessages } from './content/permalinks.ts';
+import { openForm, Submission } from './forms.ts';
 import { isDirect, millisecondsOf, placeOf } from './ids.ts';
 import { SlackMessage, type SlackParser, showsOtherContent } from './parse-message.ts';
 import type { SlackEnvelope } from './socket.ts';
@@ -37,6 +39,7 @@ const Click = z.object({
   type: z.literal('block_actions'),
   user: z.object({ id: z.string() }),
   channel: z.object({ id: z.string() }),
+  trigger_id: z.string(),
   response_url: z.string(),
   actions: z.tuple([Action], Action),
 });
@@ -80,6 +83,8 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
     if (type === 'slash_commands') await onCommand(Command.parse(body));
     const click = Click.safeParse(body).data;
     if (click) await onClick(click);
+    const submission = Submission.safeParse(body).data;
+    if (submission) await onSubmission(submission);
     const shortcut = Shortcut.safeParse(body).data;
     if (shortcut) await onShortcut(shortcut);
   }
@@ -143,13 +148,36 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
   async function onClick({
     user,
     channel,
+    trigger_id: trigger,
     response_url: url,
     actions: [action],
   }: z.infer<typeof Click>): Promise<void> {
     const place = placeOf(channel.id, action.block_id.split(THREAD_BLOCK)[1]);
     const author = await parser.person(user.id);
     signal.throwIfAborted();
-    await inbox.click(chatRequest(`${user.id}:${action.action_ts}`, place, author, url), action.value);
+    const request = chatRequest(`${user.id}:${action.action_ts}`, place, author, url);
+    const respondOrAsk: ChatRequest['respond'] = async (reply) => {
+      if (!reply.form) return request.respond(reply);
+      await openForm(api, trigger, place, reply.form).catch((error: unknown) => {
+        log.warn(`Could not open a form: ${messageOf(error)}`);
+        return request.respond(reply);
+      });
+    };
+    await inbox.click({ ...request, respond: respondOrAsk }, action.value);
+  }
+
+  async function onSubmission({ id, user, place, action, text }: Submission): Promise<void> {
+    const author = await parser.person(user);
+    signal.throwIfAborted();
+    const request: ChatRequest = {
+      id,
+      place,
+      author,
+      direct: isDirect(place.channel),
+      // A submission has no `response_url`.
+      respond: (reply) => postEphemeral(api, place, author, reply),
+    };
+    await inbox.click(request, clickText(action, text));
   }
 
   function chatRequest(id: string, place: Place, author: Person, url: string): ChatRequest {

@@ -1,0 +1,79 @@
+import { Refusal, type Workspace } from './workspace.ts';
+
+const TRIGGER_MS = 3000;
+
+/** The triggers that clicks have handed out, and the modal that each person has open. */
+export class Modals {
+  readonly #triggers = new Map<string, { person: string; at: number; used: boolean }>();
+  readonly #open = new Map();
+
+  /** A trigger lasts three seconds of real time. */
+  addTrigger(id: string, person: string) {
+    this.#triggers.set(id, { person, at: performance.now(), used: false });
+  }
+
+  /** As if the bot had taken too long over every click so far. */
+  expireTriggers() {
+    for (const trigger of this.#triggers.values()) trigger.at = Number.NEGATIVE_INFINITY;
+  }
+
+  open(id: string, triggerId: string, view) {
+    const trigger = this.#triggers.get(triggerId);
+    if (!trigger) throw new Refusal('invalid_trigger_id', 'no click had that trigger');
+    if (trigger.used) throw new Refusal('exchanged_trigger_id', 'a trigger works once');
+    if (performance.now() - trigger.at > TRIGGER_MS) throw new Refusal('expired_trigger_id');
+    const problem = problemOf(view);
+    if (problem) throw new Refusal('invalid_arguments', problem);
+    trigger.used = true;
+    this.#open.set(trigger.person, { ...view, id });
+    return { view: { ...view, id } };
+  }
+
+  shownTo(person: string) {
+    const view = this.#open.get(person);
+    const [input] = view?.blocks ?? [];
+    return view && { title: view.title.text, label: input.label.text, hint: input.hint?.text };
+  }
+
+  close(person: string) {
+    if (!this.#open.delete(person)) throw new Error('No modal is open');
+  }
+
+  /** Closes the modal, and returns the payload. It has no channel and no `response_url`. */
+  submit(person: string, value: string, trigger: string) {
+    const view = this.#open.get(person);
+    const [{ block_id, element }] = view.blocks;
+    if (value === '' || value.length > (element.max_length ?? 3000)) throw new Error('Slack would not send that');
+    this.close(person);
+    const state = { values: { [block_id]: { [element.action_id]: { type: element.type, value } } } };
+    return {
+      type: 'view_submission',
+      user: { id: person },
+      view: { ...view, state },
+      trigger_id: trigger,
+      response_urls: [],
+    };
+  }
+}
+
+export const MODAL_METHODS = {
+  'views.open': {
+    takes: 'trigger_id view',
+    perMinute: 100,
+    run: (slack: Workspace, { trigger_id, view }) =>
+      slack.modals.open(`V${slack.nextTs().replace('.', '')}`, trigger_id, JSON.parse(view)),
+  },
+};
+
+function problemOf({ type, title, submit, callback_id = '', private_metadata = '', blocks }) {
+  const fits = (text, most: number) => text?.type === 'plain_text' && text.text.length > 0 && text.text.length <= most;
+  if (type !== 'modal') return 'it is not a modal';
+  if (!fits(title, 24)) return 'the title must be plain text of up to 24 characters';
+  if (!fits(submit, 24)) return 'a modal with an input needs a submit button of up to 24 characters';
+  if (callback_id.length > 255 || private_metadata.length > 3000) return 'its id or its metadata is too long';
+  if (blocks.length !== 1 || blocks[0].type !== 'input') return 'the fake shows only one input block';
+  const [{ label, hint, element }] = blocks;
+  if (!fits(label, 2000) || (hint && !fits(hint, 2000))) return 'a label and a hint are plain text of up to 2,000';
+  if (element.type !== 'plain_text_input') return 'the fake shows only a text input';
+  return element.max_length < 1 || element.max_length > 3000 ? 'max_length must be from 1 to 3,000' : undefined;
+}
