@@ -99,6 +99,15 @@ describe('doctor --live on Discord', () => {
     t.expect(chat.connections()).toBe(0);
   });
 
+  test('on a server that requires 2FA, advises that and not a permission', async (t) => {
+    const { chat, run } = await liveDoctor(t, startFakeDiscord);
+    chat.fail('webhooks', { error: 'Two factor is required', code: 60003 }, { times: 10 });
+    const { row, named } = await run();
+    t.expect(named('failed')).toEqual(['agent name']);
+    t.expect(row('agent name')).toContain('This server requires 2FA');
+    t.expect(row('agent name')).not.toContain('Manage Webhooks');
+  });
+
   test('fails when the gateway sends no message events', async (t) => {
     const { chat, clock, run } = await liveDoctor(t, startFakeDiscord);
     chat.gateway.emit = () => {};

@@ -136,6 +136,8 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
     violations,
     /** Every HTTP request, with its raw `body` and decoded `args`. */
     requests: http.requests,
+    /** The workspace's state, for what only Slack has. */
+    workspace: slack,
     calls: (operation: Operation) => http.requests.filter(({ method }) => method === OPERATIONS[operation]),
 
     /** A mention, for use in `say` or `command`. Of the bot, if nobody is given. */
@@ -298,6 +300,8 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
     refuseAvatar: (avatar: string) => void slack.refusedAvatars.add(avatar),
     refuseBlocks: (type: string) => void slack.refusedBlocks.add(type),
     removeScope: (scope: string) => void slack.scopes.delete(scope),
+    /** Slack still gives out a socket's address, with a warning, but sends no events there. */
+    turnOffSocketMode: () => void (slack.manifest.settings.socket_mode_enabled = false),
     revoke: (token: 'bot' | 'app') => void http.revoked.add(TOKENS[token]),
     /** Makes one more public channel that the bot is in, and returns its id. */
     addChannel(kind = 'channels') {

@@ -76,6 +76,18 @@ export const FILE_METHODS = {
       return { files: [{ id: stored.file.id }] };
     },
   },
+  'files.delete': {
+    takes: 'file',
+    scope: 'files:write',
+    perMinute: 50,
+    run(slack: Workspace, { file }) {
+      const stored = slack.files.get(file);
+      if (!stored) throw new Refusal('file_not_found');
+      if (!stored.arrived) throw new Refusal('cant_delete_file', "the file is someone else's");
+      slack.files.delete(file);
+      return {};
+    },
+  },
   'files.info': {
     takes: 'file',
     scope: 'files:read',

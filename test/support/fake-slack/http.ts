@@ -40,7 +40,11 @@ export function createHttp(slack: Workspace, origin: string) {
     if (!Object.values(TOKENS).includes(token)) throw new Refusal('invalid_auth');
     if (revoked.has(token)) throw new Refusal('token_revoked');
     if ((method === 'apps.connections.open') !== (token === TOKENS.app)) throw new Refusal('not_allowed_token_type');
-    if (method === 'apps.connections.open') return { url: origin.replace('http', 'ws') + slack.sockets.ticket() };
+    if (method === 'apps.connections.open') {
+      const warning = { response_metadata: { messages: ['[WARN] Socket Mode is not turned on.'] } };
+      const url = origin.replace('http', 'ws') + slack.sockets.ticket();
+      return { url, ...(!slack.manifest.settings.socket_mode_enabled && warning) };
+    }
     if (!METHODS[method]) throw new Refusal('unknown_method', 'there is no such method');
     const { takes, scope, run } = METHODS[method];
     const unknown = Object.keys(args).find((name) => !takes.split(' ').includes(name));

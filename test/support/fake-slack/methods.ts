@@ -1,7 +1,7 @@
 import { FILE_METHODS } from './files.ts';
 import { MODAL_METHODS } from './modals.ts';
 import { TEAM } from './sharing.ts';
-import { BOT, PEOPLE, Refusal, type Workspace } from './workspace.ts';
+import { BOT, CHANNELS, PEOPLE, Refusal, type Workspace } from './workspace.ts';
 
 /** Fewer than asked for, as Slack is free to give. */
 const PAGE = 100;
@@ -56,6 +56,20 @@ export const METHODS = {
       const end = Number(cursor) + 3;
       const next_cursor = end < members.length ? String(end) : '';
       return { members: members.slice(Number(cursor), end), response_metadata: { next_cursor } };
+    },
+  },
+  'users.conversations': {
+    takes: 'types exclude_archived limit cursor',
+    perMinute: 50,
+    run(slack: Workspace, { types, cursor = '0' }) {
+      const kinds = types.split(',').map((type) => ({ public_channel: 'channels', private_channel: 'groups' })[type]);
+      for (const kind of kinds) slack.need(`${kind}:read`);
+      const all = Object.entries(CHANNELS)
+        .filter(([, id]) => slack.joined.has(id) && kinds.includes(slack.kinds[id]))
+        .map(([name, id]) => ({ id, name }));
+      const end = Number(cursor) + 1;
+      const next_cursor = end < all.length ? String(end) : '';
+      return { channels: all.slice(Number(cursor), end), response_metadata: { next_cursor } };
     },
   },
   'chat.postMessage': {
@@ -156,7 +170,15 @@ export const METHODS = {
       const kind = slack.kinds[channel] === 'channels' ? 'channels' : slack.enter(channel);
       slack.need(`${kind}:read`);
       const is_member = slack.joined.has(channel);
-      return { channel: { id: channel, is_private: kind !== 'channels', is_member, context_team_id: TEAM.id } };
+      return {
+        channel: {
+          id: channel,
+          is_private: kind !== 'channels',
+          is_mpim: kind === 'mpim',
+          is_member,
+          context_team_id: TEAM.id,
+        },
+      };
     },
   },
   'conversations.members': {
@@ -189,7 +211,7 @@ export const METHODS = {
     run(slack: Workspace, args) {
       const replies = within(slack, args).filter((raw) => raw.thread_ts === args.ts && raw.ts !== args.ts);
       // The first message is always listed, whatever the range.
-      return page([slack.lookUp(args.channel, args.ts, 'thread_not_found').raw, ...replies], args);
+      return page([listed(slack.lookUp(args.channel, args.ts, 'thread_not_found')), ...replies], args);
     },
   },
 };
@@ -201,11 +223,20 @@ function own(slack: Workspace, { channel, ts }, code: string) {
   return message;
 }
 
+/** A message as history lists it. */
+function listed({ raw, reactions }) {
+  return {
+    ...raw,
+    ...(raw.avatar && { icons: raw.avatar.startsWith(':') ? { emoji: raw.avatar } : { image_48: raw.avatar } }),
+    ...(reactions.length > 0 && { reactions: reactions.map((name) => ({ name, count: 1, users: [BOT.id] })) }),
+  };
+}
+
 function within(slack: Workspace, { channel, oldest = '0', latest = 'Infinity', inclusive = 'false' }) {
   slack.need(`${slack.enter(channel)}:history`);
   return slack.messages
     .filter((message) => message.channel === channel)
-    .map(({ raw }) => raw)
+    .map(listed)
     .filter(({ ts }) =>
       ts === oldest || ts === latest
         ? inclusive === 'true'

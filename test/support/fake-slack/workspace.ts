@@ -142,7 +142,8 @@ export class Workspace {
   emit(channel: string, fields) {
     const event = { type: 'message', ts: fields.ts ?? this.nextTs(), ...fields, channel };
     const kind = this.kinds[channel];
-    const subscribed = this.manifest.settings.event_subscriptions.bot_events.includes(`message.${kind}`);
+    const { socket_mode_enabled: bySocket, event_subscriptions: events } = this.manifest.settings;
+    const subscribed = bySocket && events.bot_events.includes(`message.${kind}`);
     if (subscribed && this.joined.has(channel) && this.scopes.has(`${kind}:history`)) {
       this.sockets.event(event.ts, { ...event, event_ts: event.ts, channel_type: kind.replace(/s$/, '') });
     }

@@ -5,6 +5,7 @@ import type { Network } from '../../../base/network/network.ts';
 import type { Person } from '../../../router/model/chat.ts';
 import { type Finding, warning } from '../../doctor-findings.ts';
 import { API_URL, BAD_TOKEN, clientOptions, createApi, type SlackApi, sdkLogger, toSlackError } from '../api.ts';
+import { saysSocketModeIsOff } from '../error-codes.ts';
 import { OPTIONAL_SCOPES } from './manifest.ts';
 import {
   APP_TOKEN_FIX,
@@ -23,7 +24,6 @@ interface Route {
 }
 
 const MAX_PAGES = 10;
-const SOCKET_MODE_OFF = /Socket Mode is not turned on/i;
 
 /** A wrong token, or a missing scope that is not optional, is a `SetupError`. */
 export async function checkBotToken(token: string, route: Route): Promise<SlackBotUser> {
@@ -52,7 +52,7 @@ export async function checkAppToken(token: string, route: Route): Promise<{ sock
     throw new SetupError(`SLACK_APP_TOKEN is not an app-level token. ${APP_TOKEN_FIX}`);
   const api = apiFor(token, route);
   const answer = await api(({ apps }) => apps.connections.open()).catch(throwSetupError(appTokenRejected));
-  return { socketMode: !answer.response_metadata?.messages?.some((line) => SOCKET_MODE_OFF.test(line)) };
+  return { socketMode: !saysSocketModeIsOff(answer) };
 }
 
 /** The people among the workspace's first 2,000 accounts, or as many as Slack gives before it refuses. */

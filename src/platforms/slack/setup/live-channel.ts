@@ -1,10 +1,15 @@
 import { SetupError } from '../../../base/errors.ts';
-import { isRefusal, type SlackApi } from '../api.ts';
+import { ignoreRefusal, isRefusal, type SlackApi } from '../api.ts';
 import { isDirect } from '../inbound/ids.ts';
 import type { SlackBotUser } from './tokens.ts';
 
 /** The kinds of conversation that can have a room, as scopes and events spell them. */
-export const CHANNEL_KINDS = { channels: 'a public channel', groups: 'a private channel', im: 'a direct message' };
+export const CHANNEL_KINDS = {
+  channels: 'a public channel',
+  groups: 'a private channel',
+  im: 'a direct message',
+  mpim: 'a group message',
+};
 type ChannelKind = keyof typeof CHANNEL_KINDS;
 
 const LIST_TYPES = { 'channels:read': 'public_channel', 'groups:read': 'private_channel' };
@@ -30,23 +35,29 @@ export async function findChannels(api: SlackApi, { scopes }: SlackBotUser, name
 
 /** What kind a channel is, or the kinds that it may be. Throws a `SetupError` if the bot cannot work there. */
 export async function kindsOf(api: SlackApi, { scopes }: SlackBotUser, channel: string): Promise<ChannelKind[]> {
+  const unlessScopeMissing = ignoreRefusal(/^missing_scope$/);
   try {
-    // An id does not tell whether its channel is private, so both scopes are needed.
-    if (isDirect(channel) || !Object.keys(LIST_TYPES).every((scope) => scopes.includes(scope))) {
-      await api(({ conversations }) => conversations.history({ channel, limit: 1 })).catch((error: unknown) => {
-        if (!isRefusal(error, /^missing_scope$/)) throw error;
-      });
-      return isDirect(channel) ? ['im'] : ['channels', 'groups'];
-    }
-    const { channel: info = {} } = await api(({ conversations }) => conversations.info({ channel }));
-    if (info.is_archived) throw new SetupError('That channel is archived. Give another.');
-    if (info.is_member === false) throw notInChannel();
-    return [info.is_private ? 'groups' : 'channels'];
+    const answer = isDirect(channel)
+      ? undefined
+      : await api(({ conversations }) => conversations.info({ channel })).catch(unlessScopeMissing);
+    const info = answer?.channel;
+    if (info?.is_archived) throw new SetupError('That channel is archived. Give another.');
+    if (info?.is_mpim) return ['mpim'];
+    if (info?.is_member === false) throw notInChannel();
+    if (info) return [info.is_private ? 'groups' : 'channels'];
+
+    const history = await api(({ conversations }) => conversations.history({ channel, limit: 1 })).catch(
+      unlessScopeMissing,
+    );
+    if (isDirect(channel)) return ['im'];
+    // Which of the two calls Slack refused narrows it down.
+    const kinds: ChannelKind[] = ['channels', 'groups', 'mpim'];
+    const fitting = kinds.filter(
+      (kind) => !scopes.includes(`${kind}:read`) && scopes.includes(`${kind}:history`) === (history !== undefined),
+    );
+    return fitting.length > 0 ? fitting : kinds;
   } catch (error) {
     if (isRefusal(error, /^not_in_channel$/)) throw notInChannel();
-    // The bot has the scopes for both kinds of channel, so this is neither.
-    if (isRefusal(error, /^missing_scope$/))
-      throw new SetupError('A group direct message cannot have a room. Give a channel.');
     if (isRefusal(error, /^channel_not_found$/))
       throw new SetupError(
         `Slack shows the bot no such channel. Check the id. If the channel is private, the bot must be in it. ${INVITE}`,

@@ -42,7 +42,7 @@ export function createSlackProbe(options: SlackOptions & { network: Network }, b
     const self = await identify();
     const kinds = await kindsOf(api, self, channel);
     const events = kinds.map((kind) => `message.${kind}`).join(' or ');
-    const others = Object.keys(CHANNEL_KINDS).filter((kind) => (kinds.length > 1 ? kind === 'im' : kind !== kinds[0]));
+    const others = Object.keys(CHANNEL_KINDS).filter((kind) => kind !== kinds.join());
     const scopesFor: Record<Ability, string[]> = {
       post: ['chat:write'],
       agent: ['chat:write.customize'],
@@ -53,7 +53,7 @@ export function createSlackProbe(options: SlackOptions & { network: Network }, b
       download: ['files:read'],
       people: ['users:read'],
       groups: ['usergroups:read'],
-      members: ['channels:read', 'groups:read'],
+      members: kinds.includes('im') ? [] : [...new Set(['channels', 'groups', ...kinds])].map((kind) => `${kind}:read`),
     };
     const fixFor = (ability: Ability): string | undefined => {
       const lacks = scopesFor[ability].filter((scope) => !self.scopes.includes(scope));
@@ -68,7 +68,7 @@ export function createSlackProbe(options: SlackOptions & { network: Network }, b
         passed('channel', kinds.map((kind) => CHANNEL_KINDS[kind]).join(' or ')),
         unchecked(
           'other channels',
-          `Each kind of channel has its own event: ${others.map((kind) => `message.${kind}`).join(', ')}.`,
+          `Each kind of conversation has an event of its own, and these were not tried: ${others.map((kind) => `message.${kind}`).join(', ')}.`,
           'Run this again with one of each kind that you use.',
         ),
       ],

@@ -23,12 +23,15 @@ const SCOPES = {
   'conversations.open': ['im:write'],
   'conversations.replies': HISTORY,
   'files.completeUploadExternal': ['files:write'],
+  'files.delete': ['files:write'],
   'files.getUploadURLExternal': ['files:write'],
   'files.info': ['files:read'],
   'reactions.add': ['reactions:write'],
   'usergroups.users.list': ['usergroups:read'],
+  'users.conversations': ['channels:read', 'groups:read'],
   'users.info': ['users:read'],
   'users.list': ['users:read'],
+  'views.open': [],
 };
 
 /** The manifest as Slack receives it from the link. */

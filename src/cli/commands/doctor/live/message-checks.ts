@@ -234,8 +234,9 @@ export function messageChecks({ platform, channel, posts, clock, stop }: LiveRun
     },
     members: {
       async run() {
-        const readers = await platform.people?.whoCanSee(place, [self.id]);
-        if (!readers) throw new NotChecked('The bot is not told who is in this channel.', channel.fixFor('members'));
+        const fix = channel.fixFor('members');
+        const readers = fix ? undefined : await platform.people?.whoCanSee(place, [self.id]);
+        if (!readers) throw new NotChecked('The bot is not told who is in this channel.', fix);
         ensure(readers.includes(self.id), 'The bot is not among those who can see the channel.');
         return 'who can see the channel is known';
       },
