@@ -145,7 +145,12 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
 
     say,
     /** Forwards an earlier message, with `text` as the comment. */
-    forward(person: Someone, channel: string, original: Seen, { text = '', thread = undefined } = {}) {
+    forward(
+      person: Someone,
+      channel: string,
+      original: Seen,
+      { text = '', thread }: { text?: string; thread?: string } = {},
+    ) {
       const shared = { ...unfurl(slack, slack.lookUp(original.channel, original.id)), is_share: true };
       return say(person, channel, text, { thread, raw: { attachments: [shared] } });
     },

@@ -154,7 +154,7 @@ function sourceOf(item: LegacyAttachment): MessageRef | undefined {
 /** A quote has no quotes of its own, so those follow it. */
 function addQuote(outer: Reading, quote: Quote, { attachments, leftOut, quotes }: Reading): void {
   // A paste in someone else's message must not become the text of this one.
-  const files = attachments.map(({ paste: _, ...file }) => file);
+  const files = attachments.map((file) => (file.paste ? { ...file, paste: undefined } : file));
   outer.quotes.push({ ...quote, attachments: files, leftOut: [...new Set(leftOut)] }, ...quotes);
 }
 
