@@ -5,6 +5,7 @@ import { isUnlimited } from '../model/agent.ts';
 import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
+import { DENY_WITH_REASON, recordDenial, withReason } from '../questions/reasons.ts';
 import { recordClosing } from '../questions/record-closing.ts';
 import { type Origin, ROOM_WIDE, seatOf } from '../state.ts';
 import { duration } from '../text/format.ts';
@@ -43,24 +44,29 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const question = draft.ask(place, { text, code: check, ping: [asker] }, [
     'approve',
     'deny',
+    DENY_WITH_REASON,
     ['Allow for this room', 'allow'],
   ]);
   draft.changeFloor({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
   return true;
 }
 
-export function onCheckClick(draft: Draft, { verb, ref, by }: Click): boolean {
+export function onCheckClick(draft: Draft, { verb, ref, by, reason }: Click): boolean {
   const { hold, question } = draft.floor;
   if (hold?.kind !== 'check' || hold.failing || ref === undefined || ref !== question) return false;
   const { check } = draft.state.settings;
   const verdict = verb === 'deny' ? 'Denied' : verb === 'allow' ? 'Allowed for this room' : 'Approved';
-  recordClosing(draft, ref, { outcome: verb === 'deny' ? 'denied' : 'approved', by });
-  releaseHold(draft, `${verdict} by ${by.name}`);
+  recordClosing(draft, ref, { outcome: verb === 'deny' ? 'denied' : 'approved', by, reason });
+  releaseHold(draft, withReason(`${verdict} by ${by.name}`, reason));
   if (verb === 'deny' || check === undefined) skipCheck(draft);
   else {
     if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
     draft.startTask({ op: 'check', asker: hold.asker, place: hold.place });
   }
+  if (reason === undefined) return true;
+  recordDenial(draft, by, 'running the check', reason);
+  const { author } = draft.state.work;
+  if (author && seatOf(draft.state, author.seat)) callAuthor(draft, hold);
   return true;
 }
 
