@@ -12,18 +12,29 @@ describe.concurrent.each(PLATFORMS)('a question for an approver on $platform', (
       chat.click(lee, question, 'Approve');
       return question;
     };
-    clis.script('claude', [{ command: 'make one' }, { command: 'make two' }, 'built'], [{ command: 'make three' }]);
+    const finishLongJob = async (command: string, replies: number) => {
+      w.clock.advance(MINUTE);
+      await approve(command);
+      await w.soon(() => w.replies().length === replies);
+    };
+    clis.script(
+      'claude',
+      [{ command: 'make one' }, { command: 'make two' }, 'built'],
+      [{ command: 'make three' }, 'ok'],
+    );
     w.mention('claude, build it');
     t.expect((await approve('make one')).text).toContain('Only an approver can answer. Roomful is asking Lee, Sam.');
-    await approve('make two');
-    await w.post('built');
+    await w.post('make two');
     t.expect(w.takePings()).toEqual(['Lee', 'Sam']);
+    await finishLongJob('make two', 1);
+    t.expect(w.takePings(), 'the asker hears of the end').toEqual(['Dana']);
 
     chat.say(sam, main, `${chat.mention()} claude, once more`);
-    t.expect((await approve('make three')).text).not.toContain('Only an approver');
+    t.expect((await w.post('make three')).text).not.toContain('Only an approver');
     t.expect(w.takePings(), 'the asker is an approver').toEqual(['Sam']);
 
-    await w.soon(() => clis.decisions('claude').length === 3);
+    await finishLongJob('make three', 2);
+    t.expect(w.takePings()).toEqual(['Sam']);
     clis.script('claude', [{ command: 'make four' }]);
     await w.soon(async () => /Your turn/.test(await w.status()));
     w.mention('claude, and again');

@@ -112,7 +112,9 @@ describe.concurrent.each(PLATFORMS)('sending on $platform', ({ startFake }) => {
   test('no more progress is posted while a backlog of it waits to be removed', async (t) => {
     const ROOMS = 14;
     const slow = { type: 'exec', command: ['/bin/sleep', '1000'], access: 'read-only' };
-    const world = await startWorld(t, { startFake, config: { agents: { slow }, limits: { turns: ROOMS + 1 } } });
+    // Rooms that share a folder get a note, and their progress is then never removed.
+    const config = { agents: { slow }, workspaces: {}, limits: { turns: ROOMS + 1 } };
+    const world = await startWorld(t, { startFake, config });
     const [late, ...crowd] = Array.from({ length: ROOMS + 1 }, () => world.chat.addChannel());
     const working = (channel: string) => world.posts(channel).some(({ text }) => text.includes('is working'));
     const say = (channel: string, text: string) =>

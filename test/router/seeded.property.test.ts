@@ -93,6 +93,23 @@ test('once a room has ended, every question it asked has been collapsed', () => 
   }
 });
 
+test('a room has at most one progress message, and none once it rests', () => {
+  for (const { room } of histories) {
+    const live = new Set();
+    for (const { id, op, post, view } of room.outboxItems) {
+      if (view?.kind === 'progress') live.add(id);
+      if (op === 'remove' || op === 'settle') live.delete(post);
+      expect(live.size).toBeLessThanOrEqual(1);
+    }
+    expect([...live]).toEqual([room.state.job?.progress ?? []].flat());
+  }
+  for (const { state } of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
+    const { turns, tasks, floor, flow, job } = state;
+    if (turns.length > 0) expect(job).toBeDefined();
+    else if (tasks.length === 0 && !floor.hold && !flow?.gate) expect(job).toBeUndefined();
+  }
+});
+
 test('every posted question but Finished is of a known kind, and shows on the card of a room at rest', () => {
   for (const table of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
     const { questions, turns, tasks } = table.state;
