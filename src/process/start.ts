@@ -38,7 +38,7 @@ export interface StartedProcess {
   /** The value of `MARK_VARIABLE` in the process. */
   mark: string;
   /** These three are only for a sandbox. */
-  proxy?: Pick<SandboxProxy, 'maySend'>;
+  proxy?: Pick<SandboxProxy, 'maySend' | 'onUpstreamFailure'>;
   denials?: SandboxDenials;
   /** Whether a file that a mount covers has been replaced on the host, which takes the mount away. */
   hasLostMount?: () => boolean;

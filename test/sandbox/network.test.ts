@@ -12,7 +12,9 @@ const questions = (site, channel?) => site.posts(channel).filter(({ buttons }) =
 async function behindProxy(t, options = {}) {
   const proxy = await plant(t, 'from-outside\n');
   const address = proxy.url.replace('//', '//dana:proxy-word@');
-  const site = await startSite(t, { ...options, env: { http_proxy: address, HTTPS_PROXY: address, ...options.env } });
+  // The bot itself must still reach the fake platform.
+  const env = { http_proxy: address, HTTPS_PROXY: address, NO_PROXY: '127.0.0.1', ...options.env };
+  const site = await startSite(t, { ...options, env });
   return { ...site, proxy };
 }
 

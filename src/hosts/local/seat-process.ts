@@ -152,7 +152,11 @@ export class SeatProcess {
     const launched = await launch({ ...this.seat, folder: this.#folder, isolation, ask, env, clock, log });
     this.#started = launched;
     launched.child.onActivity = () => this.#turn?.alive();
-    if (launched.proxy) launched.proxy.maySend = (bytes) => this.#maySend(bytes);
+    if (launched.proxy) {
+      launched.proxy.maySend = (bytes) => this.#maySend(bytes);
+      // A CLI that cannot reach its model retries for minutes, and runs no tool meanwhile.
+      launched.proxy.onUpstreamFailure = () => this.#turn?.reportDenials();
+    }
     tracker.track(this.#folder, launched).catch((error) => launched.child.fail(error));
     return launched;
   }

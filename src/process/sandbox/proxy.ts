@@ -37,6 +37,8 @@ export class SandboxProxy {
   readonly variables: Record<string, string>;
   /** Called before bytes go out. Returning false breaks their connection. */
   maySend?: (bytes: number) => boolean;
+  /** Called after the host's own proxy has failed, and that has gone to `onRefusal`. */
+  onUpstreamFailure?: () => void;
   readonly #options: ProxyOptions;
   readonly #servers = new Map<number, Server>();
   readonly #sockets = new Set<Duplex>();
@@ -145,7 +147,10 @@ export class SandboxProxy {
 
   /** The response for a connection that failed. If the host's proxy is at fault, people are told too: programs only retry. */
   #failure(error: unknown, host: string | undefined): string {
-    if (error instanceof ProxyError) this.#options.onRefusal(`${error.message}.`);
+    if (error instanceof ProxyError) {
+      this.#options.onRefusal(`${error.message}.`);
+      this.onUpstreamFailure?.();
+    }
     return errorResponse(error, host);
   }
 
