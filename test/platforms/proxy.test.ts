@@ -48,12 +48,12 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
     return {
       ...{ clock, chat, proxy, machine, loader, platform, logs, got, place },
       connect: () => platform.connect(inbox),
-      async failure() {
+      failure: async () => {
         let failure;
         platform.connect(inbox).catch((error) => (failure = error));
         return fastForwardUntil({ clock }, () => failure, 2000);
       },
-      hear(words: string, extra = {}) {
+      hear: (words: string, extra = {}) => {
         chat.say(chat.people.dana, place.channel, words, extra);
         return fastForwardUntil({ clock }, () => got.messages.find((message) => message.text === words));
       },

@@ -74,7 +74,9 @@ export async function startFakeProxy({ onTestFinished, expect }, addresses: stri
     pipeline(inside, outside, inside, () => {});
   });
 
-  const onAccepted = ({ socket }) => void (ports.includes(socket.localPort) && accepted.push(socket.remotePort));
+  const onAccepted = ({ socket }) => {
+    if (ports.includes(socket.localPort)) accepted.push(socket.remotePort);
+  };
   subscribe('net.server.socket', onAccepted);
   onTestFinished(() => {
     unsubscribe('net.server.socket', onAccepted);
