@@ -29,6 +29,9 @@ import { type ParsedInput, parseInput } from './parse-input.ts';
 import { inlinePastes } from './pastes.ts';
 import { quoteOf } from './quotes.ts';
 
+const VIA_APP =
+  'An app sent that message under your name, so it was not run. Write it yourself, or choose Ask the agents in its menu.';
+
 /** Drops repeated and unrelated input, checks access and limits, and passes the rest to a room. Call it in the channel's lane. */
 export class Dispatcher {
   readonly #deps: InboundDeps;
@@ -64,6 +67,7 @@ export class Dispatcher {
       if (fetched && (await this.#deniedPeople.wasDenied(message))) throw new AccessDenied(undefined);
       const input = parseInput('message', { ...message, at: toLocalTime(sender.platform, message.at) });
       const mayAnswer = this.#admit(input, room);
+      if (message.viaApp) return notice(VIA_APP);
       // A paste changes the text: it may be a command's topic, or make the message no command.
       const view = await this.#route(parseInput('message', await inlinePastes(sender, input.message)), room, cause);
       return mayAnswer ? view : undefined;

@@ -66,7 +66,7 @@ export class SlackParser {
     if (!user || user === 'USLACKBOT' || subtype === 'bot_message' || this.isOurs(raw)) return false;
     // Slack's own notices have a user too, but no id from a client.
     const isChat = kindOf(subtype) === 'chat' || (kindOf(subtype) === 'unknown' && !!raw.client_msg_id);
-    // An app may post under a person's name unattended, so it wakes agents only by addressing the bot.
+    // What an app posts under a person's name is worth an answer only if it addresses the bot.
     return isChat && (!raw.bot_id || isDirect(channel) || this.#mentionsBot(raw.text ?? ''));
   }
 
@@ -103,6 +103,7 @@ export class SlackParser {
       ...(raw.edited && { editedAt: millisecondsOf(raw.edited.ts) }),
       text: readTags(rest, names),
       fromBot: origin === 'app' || origin === 'ours',
+      ...(origin === 'relayed' && { viaApp: true }),
       mentionsBot: this.#mentionsBot(content.text),
       opensWithMention: opening !== undefined && !this.#mentionsBot(opening),
       direct: isDirect(channel),
