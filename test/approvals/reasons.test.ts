@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { plugin } from '../plugins/support.ts';
 import { apiOf } from '../support/control-api.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS } from '../support/world.ts';
@@ -108,7 +109,9 @@ describe.concurrent.each(PLATFORMS)('a reason on $platform', ({ platform, startF
 });
 
 test.concurrent('the control API takes a reason with a denial only, within its limit, and an ACP agent gets it next', async (t) => {
-  const w = await start(t, { config: { agents: { gemini: {} } } });
+  const middleware = `({ text }) => (text.includes('SQL') ? { reject: 'No SQL.' } : undefined)`;
+  const plugins = [plugin(`export default { middleware: ${middleware} };`)];
+  const w = await start(t, { config: { agents: { gemini: {} }, plugins } });
   const { client, reach } = apiOf(w.world);
   w.clis.script('gemini', [{ command: 'npm i' }, 'I was denied. [DONE]'], 'Used pnpm.');
   const { room } = await client.open({ text: 'install it' });
@@ -117,6 +120,7 @@ test.concurrent('the control API takes a reason with a denial only, within its l
   t.expect(explain.asks).toBe((await answer(explain)).form.label);
   t.expect((await answer(approve, 'Fine.')).text).toContain('Only Deny and Request changes take a reason');
   t.expect((await answer(deny, 'x'.repeat(1501))).text).toContain('1,501 characters, and the limit is 1,500');
+  t.expect((await answer(deny, 'Use SQL.')).text).toContain('A plugin rejected');
   t.expect(w.clis.decisions('gemini')).toEqual([]);
   t.expect(await answer(deny, 'Use pnpm.')).toBeUndefined();
   t.expect(await w.prompt('gemini', 2)).toContain('Use pnpm.');

@@ -74,9 +74,9 @@ describe.concurrent.each(PLATFORMS)('deciding from a direct message on $platform
     t.expect(w.inbox(lee).map(({ text }) => text)).toEqual([
       t.expect.stringMatching(/^PLAN\.md:\s+Swap the sign\./),
       t.expect.stringContaining('That will do.'),
-      t.expect.stringMatching(/This covers what is above · PLAN\.md[^]*Approve starts build \(claude\)\. Reject ends/),
+      t.expect.stringMatching(/This covers what is above · PLAN\.md[^]*Approve starts build \(claude\)\. Request/),
     ]);
-    t.expect(gate.buttons).toEqual(['Approve', 'Reject']);
+    t.expect(gate.buttons).toEqual(['Approve', 'Request changes', 'Reject']);
 
     chat.click(lee, gate, 'Approve');
     const paused = await w.direct(sam, 'Paused: this room has used');

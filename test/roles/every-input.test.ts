@@ -84,7 +84,7 @@ const BUTTON_ROWS: Record<string, Row> = {
   skip: { needs: 'member', reply: /nothing to skip/ },
   show: { needs: 'member', reply: /workspace payroll/ },
   stop: { needs: 'member', scene: 'asking', stores: 'Lee stopped claude' },
-  cancel: { needs: 'member', scene: 'asking', ref: ({ turns }) => turns[0].n, stores: 'Lee stopped claude' },
+  cancel: { needs: 'member', scene: 'asking', ref: ({ job }) => job.progress, stores: 'Lee stopped claude' },
   end: { needs: 'member', stores: 'Ended by Lee' },
   transcript: { needs: 'member', scene: 'ended', stores: '"transcript":"md"' },
   resume: { needs: 'member', scene: 'ended', stores: 'Lee reopened the room' },
@@ -173,6 +173,7 @@ describe.concurrent.each(PLATFORMS)('on $platform', ({ startFake }) => {
       // A slash command costs a call that Slack allows 50 times a minute.
       world.clock.advance(2000);
       await setScene(row);
+      if (row === BUTTON_ROWS.cancel) await wait(() => room().job.progress);
     }
 
     for (const role of Object.keys(ROLES) as Role[]) {

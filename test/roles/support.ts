@@ -34,8 +34,10 @@ export async function startRolesWorld(t, { lists = ({ dana }) => ({ allow: [dana
     replyTo,
     /** A message whose one button, Press, has this action. */
     buttonFor: (action: string, channel: string) => {
-      const blocks = [{ type: 'actions', block_id: 'b', elements: [{ text: { text: 'Press' }, value: action }] }];
-      const components = [{ components: [{ label: 'Press', custom_id: action }] }];
+      const blocks = [
+        { type: 'actions', block_id: 'b', elements: [{ type: 'button', text: { text: 'Press' }, value: action }] },
+      ];
+      const components = [{ type: 1, components: [{ label: 'Press', custom_id: action }] }];
       return chat.say(world.otherBot, channel, 'a button', {
         raw: chat.platform === 'slack' ? { blocks } : { components },
       });

@@ -98,6 +98,18 @@ test('a held file that is denied with a reason wakes its agent, which was waitin
   expect(await auditOf(room)).toMatchObject([{ kind: 'file', outcome: 'denied', note: 'Post only the names.' }]);
 });
 
+test('a check that is denied with a reason does not run, and the agent that made the change acts on the reason', async () => {
+  const room = send(
+    new TestWorkspaceRoom({ topic: 'claude: go' }).change('Changed. [DONE]'),
+    DENY,
+    'Put the script back.',
+  );
+  expect(room.work().settled).toContain('Asked to run the check · Denied by Lee Park: “Put the script back.”');
+  expect(room.prompts.at(-1)).toMatchObject({ seat: 'claude', text: expect.stringContaining('Put the script back.') });
+  expect(await auditOf(room)).toMatchObject([{ kind: 'check', outcome: 'denied', note: 'Put the script back.' }]);
+  expect(room.change('Put back. [DONE]').last).toContain('wants to run the check');
+});
+
 describe('Request changes', () => {
   test('with a reason goes back at once, with no post or ping in between', async () => {
     const room = atGate();

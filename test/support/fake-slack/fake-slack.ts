@@ -82,9 +82,10 @@ export async function startFakeSlack({ clock = systemClock, tls }: { clock?: Clo
     // Others may post any block, and only those that the bot sends can be read here.
     const blocks = raw.bot_id === BOT.botId ? (raw.blocks ?? []) : [];
     if (!shown.has(raw)) shown.set(raw, slack.read({ text: raw.text, blocks }));
-    const buttons = blocks
-      .filter(({ type }) => type === 'actions')
-      .flatMap(({ elements, block_id }) => elements.map((button) => ({ ...button, block_id })));
+    const buttons = (raw.blocks ?? [])
+      .filter((block) => block?.type === 'actions')
+      .flatMap(({ elements, block_id }) => elements.map((button) => ({ ...button, block_id })))
+      .filter(({ type }) => type === 'button');
     const seen = {
       id: raw.ts,
       channel,

@@ -1,5 +1,4 @@
 import { FILE_METHODS } from './files.ts';
-import { MODAL_METHODS } from './modals.ts';
 import { TEAM } from './sharing.ts';
 import { BOT, CHANNELS, PEOPLE, Refusal, type Workspace } from './workspace.ts';
 
@@ -11,7 +10,6 @@ const RANGE = 'channel oldest latest inclusive limit cursor include_all_metadata
 /** The bot-token methods: the arguments each takes, its scope, its calls a minute, and what it does. */
 export const METHODS = {
   ...FILE_METHODS,
-  ...MODAL_METHODS,
   'auth.test': {
     takes: '',
     run: () => ({ user_id: BOT.id, bot_id: BOT.botId, user: BOT.name.toLowerCase(), team_id: TEAM.id, url: TEAM.url }),
@@ -138,6 +136,16 @@ export const METHODS = {
       if (!slack.personOf(args.user)) throw new Refusal('user_not_in_channel');
       slack.admit(args);
       return { message_ts: slack.privateReply(args.channel, args.user, args) };
+    },
+  },
+  'views.open': {
+    takes: 'trigger_id view',
+    perMinute: 100,
+    run(slack: Workspace, args) {
+      const view = { ...JSON.parse(args.view), id: `V${slack.nextTs().replace('.', '')}` };
+      const refusal = slack.modals.open(args.trigger_id, view);
+      if (refusal) throw new Refusal(...refusal);
+      return { view };
     },
   },
   'reactions.add': {

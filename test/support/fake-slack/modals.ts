@@ -1,5 +1,3 @@
-import { Refusal, type Workspace } from './workspace.ts';
-
 const TRIGGER_MS = 3000;
 
 /** The triggers that clicks have handed out, and the modal that each person has open. */
@@ -17,16 +15,17 @@ export class Modals {
     for (const trigger of this.#triggers.values()) trigger.at = Number.NEGATIVE_INFINITY;
   }
 
-  open(id: string, triggerId: string, view) {
+  /** Opens the modal, or returns Slack's error code, with the rule that the bot broke, if any. */
+  open(triggerId: string, view): [code: string, why?: string] | undefined {
     const trigger = this.#triggers.get(triggerId);
-    if (!trigger) throw new Refusal('invalid_trigger_id', 'no click had that trigger');
-    if (trigger.used) throw new Refusal('exchanged_trigger_id', 'a trigger works once');
-    if (performance.now() - trigger.at > TRIGGER_MS) throw new Refusal('expired_trigger_id');
+    if (!trigger) return ['invalid_trigger_id', 'no click had that trigger'];
+    if (trigger.used) return ['exchanged_trigger_id', 'a trigger works once'];
+    if (performance.now() - trigger.at > TRIGGER_MS) return ['expired_trigger_id'];
     const problem = problemOf(view);
-    if (problem) throw new Refusal('invalid_arguments', problem);
+    if (problem) return ['invalid_arguments', problem];
     trigger.used = true;
-    this.#open.set(trigger.person, { ...view, id });
-    return { view: { ...view, id } };
+    this.#open.set(trigger.person, view);
+    return undefined;
   }
 
   shownTo(person: string) {
@@ -55,15 +54,6 @@ export class Modals {
     };
   }
 }
-
-export const MODAL_METHODS = {
-  'views.open': {
-    takes: 'trigger_id view',
-    perMinute: 100,
-    run: (slack: Workspace, { trigger_id, view }) =>
-      slack.modals.open(`V${slack.nextTs().replace('.', '')}`, trigger_id, JSON.parse(view)),
-  },
-};
 
 function problemOf({ type, title, submit, callback_id = '', private_metadata = '', blocks }) {
   const fits = (text, most: number) => text?.type === 'plain_text' && text.text.length > 0 && text.text.length <= most;
