@@ -11,7 +11,11 @@ test('a hand-off in Slack streams to the page, and what is written there reaches
   const { page, box, said, settles, shows } = await open();
   await shows('main', 'No rooms yet');
   world.clis.script('claude', ['It is the **key**. ', { gate: 'a' }, 'Check it. [NEXT: codex]']);
-  world.clis.script('codex', [{ tool: 'npm test' }, { gate: 'b' }, 'Confirmed.'], 'Will do.');
+  const checklist = [
+    { text: 'Read <b>it</b>', status: 'done' },
+    { text: 'Test', status: 'active' },
+  ];
+  world.clis.script('codex', [{ checklist }, { tool: 'npm test' }, { gate: 'b' }, 'Confirmed.'], 'Will do.');
   world.mention('why twice?');
 
   await shows('.live .markdown strong', 'key');
@@ -20,6 +24,7 @@ test('a hand-off in Slack streams to the page, and what is written there reaches
   t.expect(await said()).toEqual(['Dana: why twice?']);
   world.clis.release('a');
   await shows('.live', /codex.*npm test/);
+  t.expect(await page.locator('.checklist li').allInnerTexts()).toEqual(['✓ Read <b>it</b>', '• Test']);
   world.clis.release('b');
   await settles(said, ['Dana: why twice?', 'claude: It is the key. Check it.', 'codex: Confirmed.']);
   await settles(() => page.locator('.live').count(), 0);

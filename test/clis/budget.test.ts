@@ -77,7 +77,6 @@ test.for(CLIS)(
     expect(billed() - 2 * CALL).toSatisfy((firstTurn: number) => firstTurn >= 1 && firstTurn < 1.5);
     // Only the CLI's own session holds what its tools returned.
     expect(world.seen(cli)).toMatch(/Read everything.*walrus-1\b.*walrus-7\b.*Carry on/);
-    // The first turn's progress, with its own Stop, may still be there.
     world.chat.click(world.dana, await world.post(/is working.*Counting/s), 'Stop');
     await until(() => model.requests.every(({ closed }) => closed));
     const afterStop = await expectCounted('after Stop', () => atBudget + 2 * CALL);

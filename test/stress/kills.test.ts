@@ -44,8 +44,12 @@ describe.concurrent.each(PLATFORMS)('the built program on $platform', ({ startFa
     world.command('/room start go');
     await world.prompt('claude');
     await world.restart('SIGKILL');
-    await world.post('the answer');
-    t.expect(world.posts().filter(({ text }) => text.includes('runs again'))).toHaveLength(1);
+    await until(() => world.replies()[0]);
+    await world.post(/^claude's turn was cut off.* so it runs again\.$/);
+    t.expect(
+      world.posts().map(({ name }) => name),
+      'the card, the note and the reply',
+    ).toEqual(['Roomful', 'Roomful', 'claude']);
   });
 
   test('killed just after a reply landed and before it knew, it does not post it again', async (t) => {

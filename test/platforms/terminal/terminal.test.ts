@@ -52,6 +52,15 @@ describe('a reply', () => {
     fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
+  test("has a line for each state of the agent's checklist", () => {
+    const room = open();
+    const checklist = (status) => [{ text: 'Fix\u001b[2J', status }];
+    room.stream('', { checklist: checklist('active') });
+    room.stream('', { checklist: checklist('active'), tool: 'ls' });
+    room.stream('', { checklist: checklist('done'), tool: 'ls' });
+    expect(room.shown()).toBe('\nclaude\n  • Fix\\x1b[2J\n  · ls\n  ✓ Fix\\x1b[2J\n');
+  });
+
   test('keeps its order around tools and questions', () => {
     const room = open();
     room.stream('Let me look.', { tool: 'Read a.ts' });
