@@ -1,6 +1,6 @@
 import { GatewayIntentBits, PermissionFlagsBits } from 'discord.js';
 import { describe, test } from 'vitest';
-import { EVENT_WAIT_MS } from '../../src/cli/commands/doctor/live/event-checks.ts';
+import { CONNECT_WAIT_MS, EVENT_WAIT_MS } from '../../src/cli/commands/doctor/live/event-checks.ts';
 import { INTENTS } from '../../src/platforms/discord/inbound/gateway.ts';
 import { commandDefinitions } from '../../src/platforms/discord/inbound/slash-commands.ts';
 import { inviteLink } from '../../src/platforms/discord/setup/token-and-permissions.ts';
@@ -106,6 +106,19 @@ describe('doctor --live on Discord', () => {
     t.expect(named('failed')).toEqual(['agent name']);
     t.expect(row('agent name')).toContain('This server requires 2FA');
     t.expect(row('agent name')).not.toContain('Manage Webhooks');
+  });
+
+  test('goes on without a connection that does not open', async (t) => {
+    const { chat, clock, run } = await liveDoctor(t, startFakeDiscord);
+    t.onTestFinished(chat.hold('login'));
+    clock.skipsUpTo = CONNECT_WAIT_MS;
+    const { row, named } = await run();
+    t.expect(named('failed')).toEqual(['connection']);
+    t.expect(row('connection')).toContain('blocks WebSockets');
+    t.expect([row('events'), row('file down')]).toEqual([
+      t.expect.stringMatching(/^unchecked/),
+      t.expect.stringMatching(/^ok/),
+    ]);
   });
 
   test('fails when the gateway sends no message events', async (t) => {

@@ -48,7 +48,7 @@ test('with both platforms, finds the one that has the channel, or says why there
     return row('channel');
   };
   for (const [channel, reason] of [
-    ['#second', `Give one of their ids: ${slack.channels.second} (slack), ${discord.channels.second} (discord)`],
+    ['#second', `Give a link, or an id: ${slack.channels.second} (slack), ${discord.channels.second} (discord)`],
     ['#mian', 'No channel of that name'],
     ['#forum', 'That is a forum'],
     [thread, `That is a thread. Give its channel, ${discord.channels.main}`],
@@ -61,7 +61,7 @@ test('with both platforms, finds the one that has the channel, or says why there
     t.expect(await refusal(channel)).toContain(reason);
 
   slack.removeScope('groups:read');
-  t.expect(await refusal('#mian')).toContain('Slack finds a channel by name only with groups:read');
+  t.expect(await refusal('#second')).toMatch(/\(discord\)\.\nSlack finds a channel by name only with groups:read/);
   t.expect(await refusal(slack.channels.outside)).toContain('not in that channel');
   t.expect([slack.calls('post'), discord.calls('post'), slack.violations]).toEqual([[], [], []]);
 });

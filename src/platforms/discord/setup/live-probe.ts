@@ -1,6 +1,5 @@
 import { Routes } from 'discord.js';
 import { z } from 'zod';
-import type { Network } from '../../../base/network/network.ts';
 import { notice } from '../../../router/model/views.ts';
 import { type Finding, failed, passed } from '../../doctor-findings.ts';
 import {
@@ -37,7 +36,7 @@ const PERMISSIONS_FOR: Record<Ability, (keyof typeof PERMISSIONS)[]> = {
 const Commands = z.array(z.object({ name: z.string(), options: z.array(z.object({ name: z.string() })).nullish() }));
 
 /** `botIsRunning` says that a bot with this token is known to be connected. */
-export function createDiscordProbe(options: DiscordOptions & { network: Network }, botIsRunning: boolean): LiveProbe {
+export function createDiscordProbe(options: DiscordOptions, botIsRunning: boolean): LiveProbe {
   const { token, clock } = options;
   const { platform, deps } = assembleDiscord(options);
   let inspecting: Promise<DiscordApp> | undefined;

@@ -1,4 +1,3 @@
-import type { Network } from '../../../base/network/network.ts';
 import { idPattern, SLACK } from '../../../base/platforms.ts';
 import { type Finding, failed, orFailed, passed, unchecked } from '../../doctor-findings.ts';
 import { type Ability, ensure, type LiveChannel, type LiveProbe, NotChecked } from '../../live-probe.ts';
@@ -21,7 +20,7 @@ import {
 } from './tokens.ts';
 
 /** `botIsRunning` says that a bot with these tokens is known to be connected. */
-export function createSlackProbe(options: SlackOptions & { network: Network }, botIsRunning: boolean): LiveProbe {
+export function createSlackProbe(options: SlackOptions, botIsRunning: boolean): LiveProbe {
   const { botToken, appToken, apiUrl = API_URL } = options;
   let identity: Promise<SlackBotUser> | undefined;
   let socketCheck: Finding[] = [];

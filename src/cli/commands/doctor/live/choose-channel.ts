@@ -19,11 +19,11 @@ export async function chooseChannel(
   });
   const found = (await Promise.all(lists)).flat();
   const [first] = found;
-  if (found.length > 1) {
-    const ids = found.map(({ probe, id }) => `${id} (${probe.platform.name})`).join(', ');
-    throw new SetupError(`Several channels have that name. Give one of their ids: ${ids}.`);
-  }
-  if (first) return first;
-  const fix = "Check the spelling, and that the bot is in it, or give the channel's link.";
-  throw new SetupError([`No channel of that name was found. ${fix}`, ...problems].join('\n'));
+  // A platform that could not be searched may have the channel that is meant.
+  if (first && found.length === 1 && problems.length === 0) return first;
+  const ids = found.map(({ probe, id }) => `${id} (${probe.platform.name})`).join(', ');
+  const reason = first
+    ? `That name may mean several channels. Give a link, or an id: ${ids}.`
+    : "No channel of that name was found. Check the spelling, and that the bot is in it, or give the channel's link.";
+  throw new SetupError([reason, ...problems].join('\n'));
 }

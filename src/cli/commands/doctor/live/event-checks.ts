@@ -2,6 +2,7 @@ import pDefer from 'p-defer';
 import { type Clock, within } from '../../../../base/clock.ts';
 import {
   type EventKind,
+  ensure,
   type Listener,
   type LiveChannel,
   type LiveCheck,
@@ -19,6 +20,8 @@ export interface LiveRun {
   stop: AbortSignal;
 }
 
+/** A socket that hangs must leave time for the other checks. */
+export const CONNECT_WAIT_MS = 10_000;
 export const EVENT_WAIT_MS = 6000;
 const KINDS: EventKind[] = ['post', 'edit', 'deletion'];
 
@@ -34,10 +37,20 @@ export function eventChecks({ platform, channel, posts, clock, stop }: LiveRun):
       onHeard?.();
     });
     stop.addEventListener('abort', () => void opened.close());
-    await opened.connected.catch(async (error: unknown) => {
-      await opened.close();
+    try {
+      const isUp = await within(
+        clock,
+        CONNECT_WAIT_MS,
+        opened.connected.then(() => true),
+      );
+      ensure(
+        isUp,
+        `It did not open in ${CONNECT_WAIT_MS / 1000} s. Check that no firewall or proxy blocks WebSockets.`,
+      );
+    } catch (error) {
+      void opened.close();
       throw error;
-    });
+    }
     listener = opened;
     return 'opened and greeted';
   }
