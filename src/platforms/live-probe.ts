@@ -63,7 +63,7 @@ export interface LiveCheck {
   name: string;
   needs?: Ability;
   /** Resolves to what passed, or to another outcome. Throws for a failure. */
-  run(): Promise<string | Omit<Finding, 'name'>>;
+  run: () => Promise<string | Omit<Finding, 'name'>>;
 }
 
 /** A check could not run, which says nothing about the bot. */

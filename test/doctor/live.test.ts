@@ -126,7 +126,8 @@ test('the built program passes beside a running bot, without its connection and 
   const world = await startWorld(t, { config: { agents: { claude: {} } } });
   const { chat, clis, machine, main } = world;
   world.mention('hello');
-  await until(() => world.replies().length > 0);
+  // The card and the reply, once the progress message has gone.
+  await until(() => world.replies().length === 1 && world.posts().length === 2);
   const [before, pings] = [chat.messages(main).map(({ id }) => id), [...chat.pings]];
   // The fake takes a post too many for a fault, and the room has just spent part of the channel's burst.
   world.refillBursts();

@@ -177,9 +177,11 @@ export function messageChecks({ platform, channel, posts, clock, stop }: LiveRun
       needs: 'download',
       async run() {
         const [attachment] = (await read(from('file up'))).attachments ?? [];
-        ensure(attachment && platform.download, "The file's message lists no file.");
+        ensure(attachment, "The file's message lists no file.");
         ensure(attachment.bytes === FILE.content.length, 'The file is listed with another size.');
-        const content = await buffer(await platform.download(attachment, stop));
+        const stream = await platform.download?.(attachment, stop);
+        if (!stream) throw new NotChecked('This platform gives no files.');
+        const content = await buffer(stream);
         ensure(content.equals(FILE.content), 'Other bytes came back.');
         return 'the same bytes';
       },
