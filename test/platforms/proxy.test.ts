@@ -46,7 +46,13 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
     });
     const place = { platform: name, channel: chat.channels.main };
     return {
-      ...{ clock, chat, proxy, machine, loader, platform, logs, got, place },
+      chat,
+      proxy,
+      machine,
+      loader,
+      platform,
+      got,
+      place,
       connect: () => platform.connect(inbox),
       failure: async () => {
         let failure;

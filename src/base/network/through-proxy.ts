@@ -92,6 +92,6 @@ function rejectPasswordRequest(proxy: HttpProxy, host: string): Dispatcher.Dispa
       onResponseData: (...args) => handler.onResponseData?.(...args),
       onResponseEnd: (...args) => handler.onResponseEnd?.(...args),
       onResponseError: (controller, error) =>
-        handler.onResponseError?.(controller, /\(407\)$/.test(error.message) ? proxyRefused(proxy, host, 407) : error),
+        handler.onResponseError?.(controller, error.message.endsWith('(407)') ? proxyRefused(proxy, host, 407) : error),
     });
 }
