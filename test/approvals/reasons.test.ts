@@ -34,9 +34,12 @@ describe.concurrent.each(PLATFORMS)('a reason on $platform', ({ platform, startF
     const w = await start(t, { startFake });
     const { chat, clis, dana, lee, sam } = w;
     const thread = w.say('About the lock file').id;
-    clis.script('claude', [{ command: 'npm i' }, { tool: 'ls' }, 'Used pnpm.']);
+    const checklist = [{ text: 'Fetch the packages', status: 'active' as const }];
+    clis.script('claude', [{ checklist }, { command: 'npm i' }, { tool: 'ls' }, 'Used pnpm.']);
     w.mention('claude: install it', { thread });
     const question = await w.post('wants to run');
+    // The cluster tests run this file, and so show that a checklist comes through a worker.
+    await w.post('Fetch the packages');
     w.takePings();
 
     chat.click(dana, question, DENY);
@@ -57,7 +60,8 @@ describe.concurrent.each(PLATFORMS)('a reason on $platform', ({ platform, startF
     t.expect(closed.text).toMatch(/Denied by Lee: “Use pnpm, <!here> @.?everyone .* \[secret\] \[DONE\]”/);
     await w.post('Used pnpm.');
     t.expect(clis.decisions('claude')[0].reason).toMatch(/^Denied by Lee, who wrote: Use pnpm.* \[secret\]/);
-    t.expect(JSON.stringify(clis.prompts('claude'))).not.toContain('Sam’s words');
+    t.expect(clis.midTurnMessages('claude')).toEqual([t.expect.stringContaining('Use pnpm')]);
+    t.expect(clis.midTurnMessages('claude')[0]).not.toContain('Sam’s words');
     t.expect(w.takePings().filter((name) => name !== 'Dana')).toEqual([]);
 
     clis.script('claude', [{ command: 'npm ci' }, 'Ran it.']);
