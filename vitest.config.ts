@@ -1,5 +1,6 @@
 import { accessSync, constants, readFileSync, statfsSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+import { SHARED_PROCESSES } from './test/support/vitest-settings.ts';
 
 // These are slow, install packages first or need a browser or a server, so they have commands of their own.
 const elsewhere = ['browser', 'clis', 'cluster', 'git', 'install', 'promtool', 'sandbox', 'stress'];
@@ -19,28 +20,16 @@ function tempInMemory() {
   }
 }
 
-/**
- * Little test code runs long enough to repay the optimizing compiler, so it starts later, and short-lived objects get
- * more room. Later versions of V8 have no `--interrupt-budget`.
- */
-const V8_FLAGS = [
-  '--liftoff-only',
-  '--max-semi-space-size=32',
-  ...(process.version.startsWith('v20.') ? ['--interrupt-budget=2000000'] : []),
-];
-
 export default defineConfig({
   test: {
+    ...SHARED_PROCESSES,
     include: ['test/**/*.test.ts'],
     exclude: elsewhere.map((folder) => `test/${folder}/**`),
     testTimeout: 150_000,
     hookTimeout: 60_000,
     // More than two cores can run, because tests also wait on child processes and paced posts.
     maxWorkers: 4,
-    // Test files share a process, so that modules are loaded and compiled once.
-    isolate: false,
-    execArgv: V8_FLAGS,
-    env: { ...tempInMemory(), TEST_NODE_FLAGS: '--liftoff-only --no-opt --min-semi-space-size=16' },
+    env: { ...SHARED_PROCESSES.env, ...tempInMemory() },
     setupFiles: ['test/support/clean-up.ts'],
   },
 });

@@ -1,9 +1,11 @@
 import { defineConfig } from 'vitest/config';
+import { SHARED_PROCESSES } from '../support/vitest-settings.ts';
 
 const SLOW = 'test/clis/**/*.slow.test.ts';
 
 export default defineConfig(({ mode }) => ({
   test: {
+    ...SHARED_PROCESSES,
     include: [mode === 'slow' ? SLOW : 'test/clis/**/*.test.ts'],
     setupFiles: ['test/support/clean-up.ts'],
     exclude: mode === 'slow' ? [] : [SLOW],

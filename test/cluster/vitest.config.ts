@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+import { SHARED_PROCESSES } from '../support/vitest-settings.ts';
 
 /** Vitest passes over a pattern that matches nothing, so a test that has moved would no longer run here. */
 function pathOf(name: string): string {
@@ -10,6 +11,7 @@ function pathOf(name: string): string {
 
 const project = (name: string, include: string[], setup?: string) => ({
   test: {
+    ...SHARED_PROCESSES,
     name,
     include: include.map(pathOf),
     setupFiles: ['test/support/clean-up.ts', ...(setup ? [`test/cluster/${setup}.ts`] : [])],

@@ -1,13 +1,16 @@
 import { defineConfig } from 'vitest/config';
+import { SHARED_PROCESSES, startingWith } from '../support/vitest-settings.ts';
 
 export default defineConfig({
   // Apart from `npm test`, because these start thousands of git processes and need Git LFS.
   test: {
+    ...SHARED_PROCESSES,
     include: ['test/git/*.test.ts'],
     setupFiles: ['test/support/clean-up.ts'],
     testTimeout: 300_000,
     hookTimeout: 60_000,
     maxWorkers: 2,
     maxConcurrency: 3,
+    sequence: { sequencer: startingWith('truth.property', 'commit', 'undo', 'forms') },
   },
 });

@@ -7,7 +7,7 @@ import { until } from './wait.ts';
 
 export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-/** Set by `npm test`, whose programs end too soon to repay the optimizing compilers. */
+/** Set by the suites whose programs end too soon to repay the optimizing compilers. */
 const NODE_FLAGS = process.env.TEST_NODE_FLAGS?.split(' ') ?? [];
 
 const running = new Set<Program>();

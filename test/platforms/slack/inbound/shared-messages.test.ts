@@ -150,7 +150,7 @@ test('a recent mention from before the invitation is passed on', async ({ live }
   expect(got.messages).toMatchObject([{ author: dana, text: 'look', mentionsBot: true }]);
 });
 
-test("a post through an app is passed on, marked, only if it addresses the bot", async ({ live }) => {
+test('a post through an app is passed on, marked, only if it addresses the bot', async ({ live }) => {
   const { slack, got, platform, place, dana, otherBot, main } = live;
   const raw = { bot_id: 'B0RELAY', bot_profile: { name: 'Relay' } };
   const workflow = { subtype: 'bot_message', bot_id: 'B0FLOW', username: 'A workflow', user: undefined };

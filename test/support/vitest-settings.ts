@@ -1,0 +1,31 @@
+import { BaseSequencer } from 'vitest/node';
+
+/**
+ * Little test code runs long enough to repay the optimizing compiler, so it starts later, and short-lived objects get
+ * more room. Later versions of V8 have no `--interrupt-budget`.
+ */
+const V8_FLAGS = [
+  '--liftoff-only',
+  '--max-semi-space-size=32',
+  ...(process.version.startsWith('v20.') ? ['--interrupt-budget=2000000'] : []),
+];
+
+/** For suites of many files: these share processes, so that modules are loaded and compiled once. */
+export const SHARED_PROCESSES = {
+  isolate: false,
+  execArgv: V8_FLAGS,
+  env: { TEST_NODE_FLAGS: '--liftoff-only --no-opt --min-semi-space-size=16' },
+};
+
+/** Starts these files first, in this order. In a clean clone Vitest goes by size, and a long file may be left for last. */
+export function startingWith(...names: string[]) {
+  const rank = ({ moduleId }) => {
+    const index = names.findIndex((name) => moduleId.endsWith(`/${name}.test.ts`));
+    return index === -1 ? names.length : index;
+  };
+  return class extends BaseSequencer {
+    override async sort(files) {
+      return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+    }
+  };
+}
