@@ -24,7 +24,7 @@ describe.for(BOTH)('$name', ({ on }) => {
     const site = await behindProxy(t, { on, shop });
     site.begin('curl -s http://new.test/agent; echo two >> a.txt');
     if (on) await site.click('Deny');
-    await site.post('The check passed');
+    await site.post('check passed on version');
     expect(site.proxy.asked.map((line) => /test\/(\w+)/.exec(line)[1])).toEqual(on ? [] : ['setup', 'agent', 'check']);
   });
 
@@ -119,7 +119,7 @@ test("setup reaches the host's registries without their logins, and it and the c
 
   await site.post(/The check wants to reach.*npm\.test/);
   await site.click('Allow host');
-  await site.post('The check passed');
+  await site.post('check passed on version');
 });
 
 test('stopping a check closes its question', async (t) => {
