@@ -1,9 +1,8 @@
-import { PROXY_VARIABLE } from '../base/network/proxy-settings.ts';
 import { tokenVariables } from '../base/platforms.ts';
 
 /** The variables that every child may see: no vendor's key and no chat token. */
 export function baseVariables(env: NodeJS.ProcessEnv): Record<string, string> {
-  return withoutChatTokens(variablesMatching(env, [BASE, PROXY_VARIABLE]), env);
+  return withoutChatTokens(variablesMatching(env, [BASE, PROXIES]), env);
 }
 
 export function variablesMatching(env: NodeJS.ProcessEnv, patterns: (RegExp | undefined)[]): Record<string, string> {
@@ -24,11 +23,10 @@ export function withoutChatTokens(child: Record<string, string>, bot: NodeJS.Pro
 
 /** Drops the variables that name paths and proxies that a sandbox does not have. */
 export function withoutHostPaths(env: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).filter(([name]) => !HOST_PATHS.test(name) && !PROXY_VARIABLE.test(name)),
-  );
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !HOST_PATHS.test(name) && !PROXIES.test(name)));
 }
 
+const PROXIES = /^(HTTPS?|ALL|NO)_PROXY$/i;
 // On Linux, a login that is kept in the keyring is reached through the session bus.
 const HOST_PATHS = /^(TMPDIR|XDG_\w+_(HOME|DIR)|DBUS_SESSION_BUS_ADDRESS)$/;
 const BASE = new RegExp(

@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { describe, test } from 'vitest';
 import { SetupError } from '../../src/base/errors.ts';
+import { createMask } from '../../src/base/secrets/mask.ts';
 import { PLATFORM_LOADERS } from '../../src/bot/platforms.ts';
 import { init } from '../../src/cli/commands/init/init.ts';
 import { loadSetup } from '../../src/config/load.ts';
@@ -89,6 +90,7 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
       await hear(`round ${round}`);
       t.expect(tunnels()).toBe(round);
     }
+    if ('gateway' in chat) t.expect(chat.gateway.state.identified, 'the session was resumed').toBe(1);
   });
 
   test('a post and a download name a proxy that has gone down, and the post is not given up', async (t) => {
@@ -115,6 +117,13 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
     await hear('direct');
     t.expect(proxy.asked).toEqual([]);
     t.expect(proxy.bypassed()).toBeGreaterThan(1);
+  });
+
+  test('ALL_PROXY is left to other programs', async (t) => {
+    const { proxy, connect, hear } = await behindProxy(t, ({ url }) => `ALL_PROXY=${url.replace('http', 'socks5')}`);
+    proxy.mayBypass = true;
+    await connect();
+    t.expect(await hear('direct')).toMatchObject({ text: 'direct' });
   });
 
   test('init and doctor ask through it', async (t) => {
@@ -161,6 +170,7 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
     const told = [(await failure()).message, JSON.stringify(await orFailed(name, loader.check()))];
     for (const words of told) t.expect(words).toMatch(says);
     t.expect(told.join()).not.toMatch(SECRET);
+    t.expect(createMask([])(told[0]), 'the fix is not taken for a secret').toBe(told[0]);
   });
 
   test('a proxy that refuses the socket alone is named', async (t) => {
@@ -174,5 +184,6 @@ describe.for(PLATFORMS)('$platform behind a proxy', ({ platform: name, startFake
     const error = await failure();
     t.expect(error).toBeInstanceOf(SetupError);
     t.expect(error.message).toMatch(/^HTTP_PROXY is not a proxy's address\. Write it as/);
+    t.expect(createMask([])(error.message)).toBe(error.message);
   });
 });

@@ -21,7 +21,8 @@ export function proxyErrorIn(error: unknown): ProxyError | undefined {
 export function proxyRefused({ label, variable, headers }: HttpProxy, host: string, status: number): ProxyError {
   if (status === 407) {
     const problem = headers['proxy-authorization'] ? 'did not accept the user and password' : 'asks for a password';
-    return sentence(`${label} ${problem}. Set ${variable} to http://USER:PASSWORD@HOST:PORT, for its Basic login`);
+    // A whole address as the example would be masked like a real one.
+    return sentence(`${label} ${problem}. Set ${variable} to its address, with USER:PASSWORD@ before the host`);
   }
   const [problem, fix] =
     status >= 500 ? ['could not reach', 'Check that it can'] : ['refused to connect to', 'Have it allow that host'];

@@ -12,13 +12,14 @@ export interface HttpProxy {
   label: string;
 }
 
-export const PROXY_VARIABLE = /^(?:HTTPS?|ALL|NO)_PROXY$/i;
+/** What the bot itself reads. `ALL_PROXY` is left to other programs, as it mostly names a SOCKS proxy. */
+export const PROXY_VARIABLE = /^(?:HTTPS?|NO)_PROXY$/i;
 
-/** The proxy for an address, chosen as curl does. Throws a `ProxyError` if its variable cannot be read. */
+/** The proxy for an address. Throws a `ProxyError` if its variable cannot be read. */
 export function proxyFor(address: string | URL, env: Variables): HttpProxy | undefined {
   const { protocol, hostname, port } = new URL(address);
   const secure = protocol === 'https:' || protocol === 'wss:';
-  const setting = read(env, secure ? 'https_proxy' : 'http_proxy') ?? read(env, 'all_proxy');
+  const setting = read(env, secure ? 'https_proxy' : 'http_proxy');
   if (!setting) return undefined;
   const exempt = read(env, 'no_proxy')?.value.split(/[\s,]+/) ?? [];
   const isExempt = exempt.some((entry) => covers(entry, bare(hostname), Number(port) || (secure ? 443 : 80)));
@@ -47,7 +48,7 @@ function parseProxy(variable: string, value: string): HttpProxy {
   // With a bare `/`, `?` or `#` in the password, what comes before that would pass for the host and the port.
   if (!url || `${url.pathname}${url.search}${url.hash}`.includes('@')) {
     throw new ProxyError(
-      `${variable} is not a proxy's address. Write it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, with / ? # in a password as %2F %3F %23`,
+      `${variable} is not a proxy's address. Write it as http://HOST:PORT, with any USER:PASSWORD@ before the host, and / ? # in a password as %2F %3F %23`,
     );
   }
   const login = Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`).toString('base64');

@@ -12,7 +12,8 @@ test.for<[string, object, string | undefined]>([
   ['https://a.test', { HTTP_PROXY: 'http://plain.test:1' }, undefined],
   ['https://a.test', { ...BOTH, https_proxy: ' lower.test:3 ' }, 'http://lower.test:3'],
   ['https://a.test', { ...BOTH, https_proxy: '', ALL_PROXY: 'socks5://all.test' }, 'http://secure.test:2'],
-  ['https://a.test', { all_proxy: 'https://[::1]:4/' }, 'https://[::1]:4'],
+  ['https://a.test', { ALL_PROXY: 'socks5://all.test', all_proxy: 'http://all.test' }, undefined],
+  ['https://a.test', { https_proxy: 'https://[::1]:4/' }, 'https://[::1]:4'],
   ['https://a.test', { HTTPS_PROXY: 'not a proxy', NO_PROXY: 'a.test' }, undefined],
 ])('%s with %j goes through %s', ([url, env, origin]) => {
   expect(proxyFor(url, { ...env })?.origin).toBe(origin);
