@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import { readBody } from '../loopback.ts';
 import { Refusal } from './content.ts';
 import { type Guild, TOKEN } from './guild.ts';
 import { ROUTES } from './routes.ts';
@@ -69,7 +69,7 @@ export function createHttp(guild: Guild, violations: string[], rateLimits: boole
     const line = `${request.method} ${decodeURIComponent(url.pathname).replace('/api/v10', '')}`;
     const partsOf = ({ path }) => PATTERNS.get(path).exec(line)?.slice(1);
     const route = ROUTES.find((each) => partsOf(each) && (each.when?.(partsOf(each)) ?? true));
-    const bytes = await buffer(request);
+    const bytes = await readBody(request);
     const { body, files } = await decode(bytes, request.headers['content-type']);
     const query = Object.fromEntries(url.searchParams);
     const method = files.length > 0 ? 'upload' : route.name;

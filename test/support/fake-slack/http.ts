@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { buffer as readBody } from 'node:stream/consumers';
+import { readBody } from '../loopback.ts';
 import { serveFile } from './files.ts';
 import { METHODS } from './methods.ts';
 import { Refusal, type Workspace } from './workspace.ts';
