@@ -28,7 +28,9 @@ export interface LiveChannel {
   /** What to grant, if the bot is known to lack something for this. */
   fixFor(ability: Ability): string | undefined;
   /** Opens a connection that only listens, once. Throws `NotChecked` where that would do harm or cannot work. */
-  listen(onEvent: (kind: EventKind, message: string) => void): Listener;
+  listen(onEvent: (event: HeardEvent) => void): Listener;
+  /** What to change if a click does not arrive. Throws `NotChecked` where a click would go to another program. */
+  fixForClicks(): string;
   /** Reads what the platform has stored, with the fields that the bot's parser drops. */
   look(message: MessageRef): Promise<StoredPost>;
   /** Removes a post of any kind. The bot itself never removes an agent's reply or a file. */
@@ -40,6 +42,12 @@ export interface LiveChannel {
 }
 
 export type EventKind = 'post' | 'edit' | 'deletion';
+
+/** What happened to a message, with its id, or a click on the button that has `TEST_ACTION`. */
+export type HeardEvent = `${EventKind} ${string}` | 'click';
+
+/** The only click that a listener answers. */
+export const TEST_ACTION = 'doctor:click';
 
 export interface Listener {
   connected: Promise<void>;
@@ -62,6 +70,8 @@ export interface StoredPost {
 export interface LiveCheck {
   name: string;
   needs?: Ability;
+  /** Most other checks need this one, so even a throttle fails it. */
+  isVital?: boolean;
   /** Resolves to what passed, or to another outcome. Throws for a failure. */
   run: () => Promise<string | Omit<Finding, 'name'>>;
 }

@@ -31,11 +31,12 @@ const TURN_OFF = { MessageContent: (chat) => chat.removeIntent() };
 
 describe('doctor --live on Discord', () => {
   test('passes with one session, and names the thread that it may not delete', async (t) => {
-    const { chat, run } = await liveDoctor(t, startFakeDiscord);
+    const { chat, run, click, clicks } = await liveDoctor(t, startFakeDiscord);
     chat.guild.commands = commandDefinitions();
     chat.guild.listsMembers = true;
     chat.say(chat.people.dana, CHANNELS.main, 'the launch is on Friday');
-    const report = await run();
+    const report = await run(CHANNELS.main, { ask: click });
+    t.expect([clicks.map(chat.acked), chat.calls('acknowledge').length]).toEqual([[true], 1]);
     t.expect(report.checks.filter(({ status }) => status !== 'ok').map(({ name, status }) => [name, status])).toEqual([
       ['by a person', 'unchecked'],
       ['clean-up', 'warning'],
@@ -99,35 +100,28 @@ describe('doctor --live on Discord', () => {
     t.expect(chat.connections()).toBe(0);
   });
 
-  test('on a server that requires 2FA, advises that and not a permission', async (t) => {
-    const { chat, run } = await liveDoctor(t, startFakeDiscord);
-    chat.fail('webhooks', { error: 'Two factor is required', code: 60003 }, { times: 10 });
-    const { row, named } = await run();
-    t.expect(named('failed')).toEqual(['agent name']);
-    t.expect(row('agent name')).toContain('This server requires 2FA');
-    t.expect(row('agent name')).not.toContain('Manage Webhooks');
-  });
-
-  test('goes on without a connection that does not open', async (t) => {
+  test('goes on without a connection that does not open, and where 2FA is required advises no permission', async (t) => {
     const { chat, clock, run } = await liveDoctor(t, startFakeDiscord);
     t.onTestFinished(chat.hold('login'));
+    chat.fail('webhooks', { error: 'Two factor is required', code: 60003 }, { times: 10 });
     clock.skipsUpTo = CONNECT_WAIT_MS;
     const { row, named } = await run();
-    t.expect(named('failed')).toEqual(['connection']);
+    t.expect(named('failed')).toEqual(['connection', 'agent name']);
     t.expect(row('connection')).toContain('blocks WebSockets');
-    t.expect([row('events'), row('file down')]).toEqual([
-      t.expect.stringMatching(/^unchecked/),
-      t.expect.stringMatching(/^ok/),
-    ]);
+    t.expect(row('events')).toMatch(/^unchecked/);
+    t.expect(row('file down')).toMatch(/^ok/);
+    t.expect(row('agent name')).toContain('This server requires 2FA');
+    t.expect(row('agent name')).not.toContain('Manage Webhooks');
+    t.expect(row('commands')).toMatch(/^unchecked: None is registered yet/);
   });
 
   test('fails when the gateway sends no message events', async (t) => {
-    const { chat, clock, run } = await liveDoctor(t, startFakeDiscord);
+    const { chat, clock, run, pressCtrlC } = await liveDoctor(t, startFakeDiscord);
     chat.gateway.emit = () => {};
     clock.skipsUpTo = EVENT_WAIT_MS;
-    const { row, named } = await run();
+    const { row, named } = await run(CHANNELS.main, { ask: pressCtrlC });
     t.expect(named('failed')).toEqual(['events']);
     t.expect(row('events')).toContain("the bot's own post, edit, deletion");
-    t.expect(row('commands')).toMatch(/^unchecked: None is registered yet/);
+    t.expect(chat.messages(CHANNELS.main)).toEqual([]);
   });
 });

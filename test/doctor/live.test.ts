@@ -146,9 +146,9 @@ test('on Discord, a running bot answers its commands alone and keeps its webhook
   const world = await startWorld(t, { startFake: startFakeDiscord as never, config: { agents: { claude: {} } } });
   world.mention('hello');
   await until(() => world.replies().length > 0);
-  const { chat, run } = await liveDoctor(t, async () => ({ ...world.chat, pings: [], close() {} }));
+  const { chat, run, click } = await liveDoctor(t, async () => ({ ...world.chat, pings: [], close() {} }));
   const release = chat.hold('remove');
-  const running = run(world.main, { running: ['discord'] });
+  const running = run(world.main, { running: ['discord'], ask: click });
   await until(() => chat.sockets() === 2);
   world.command('/room status');
   await world.privateReply(/workspace/i);
@@ -159,6 +159,7 @@ test('on Discord, a running bot answers its commands alone and keeps its webhook
     t.expect.stringMatching(/^ok/),
     t.expect.stringMatching(/^ok/),
   ]);
+  t.expect(row('click')).toMatch(/^unchecked: Roomful is running/);
   t.expect(chat.calls('acknowledge')).toHaveLength(1);
   t.expect([chat.calls('createWebhook').length, chat.calls('removeWebhook').length]).toEqual([1, 0]);
   t.expect(world.replies().map(({ name }) => name)).toEqual(['claude']);

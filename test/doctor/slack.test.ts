@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { describe, test } from 'vitest';
 import { PLATFORM_LOADERS } from '../../src/bot/platforms.ts';
-import { EVENT_WAIT_MS } from '../../src/cli/commands/doctor/live/event-checks.ts';
+import { CLICK_WAIT_MS, EVENT_WAIT_MS } from '../../src/cli/commands/doctor/live/event-checks.ts';
 import { OPTIONAL_SCOPES, slackManifest } from '../../src/platforms/slack/setup/manifest.ts';
 import { socketModeOff } from '../../src/platforms/slack/setup/tokens.ts';
 import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
@@ -34,10 +34,11 @@ const ALSO_FAIL = {
 
 describe('doctor --live on Slack', () => {
   test('passes, says what it could not check, and leaves nothing behind', async (t) => {
-    const { chat, run } = await liveDoctor(t, startFakeSlack);
+    const { chat, run, click, clicks } = await liveDoctor(t, startFakeSlack);
     const { dana } = chat.people;
     chat.say(dana, CHANNELS.main, 'the launch is on Friday');
-    const report = await run(CHANNELS.main, { config: { allow: [chat.group(dana)] } });
+    const report = await run(CHANNELS.main, { config: { allow: [chat.group(dana)] }, ask: click });
+    t.expect(clicks.map(chat.acked)).toEqual([true]);
     t.expect(report.checks.filter(({ status }) => status !== 'ok').map(({ name, status }) => [name, status])).toEqual(
       NEED_A_PERSON.map((name) => [name, 'unchecked']),
     );
@@ -69,60 +70,91 @@ describe('doctor --live on Slack', () => {
   });
 
   test.for<string>(manifest.settings.event_subscriptions.bot_events)('names the event %s', async (event, t) => {
-    const { chat, clock, run } = await liveDoctor(t, startFakeSlack);
+    const { chat, clock, run, pressCtrlC } = await liveDoctor(t, startFakeSlack);
     clock.skipsUpTo = EVENT_WAIT_MS;
     const { event_subscriptions: subscriptions } = chat.workspace.manifest.settings;
     subscriptions.bot_events = subscriptions.bot_events.filter((each) => each !== event);
-    const { row, named } = await run(channelFor(chat, event));
+    const { row, named } = await run(channelFor(chat, event), { ask: pressCtrlC });
     t.expect(named('failed')).toEqual(['events']);
     t.expect(row('events')).toMatch(new RegExp(`Event Subscriptions.* subscribe the bot to ${event}\\. `));
   });
 
-  test('notices that Socket Mode is off, and checks the rest', async (t) => {
+  test('notices that Socket Mode is off, and then posts that went out without their avatar and blocks', async (t) => {
     const { chat, run } = await liveDoctor(t, startFakeSlack);
     chat.turnOffSocketMode();
-    const { row, named } = await run();
-    t.expect(named('failed')).toEqual(['socket mode']);
-    t.expect(row('socket mode')).toMatch(/Socket Mode is off.*Turn it on/);
-    t.expect(named('unchecked')).toEqual(t.expect.arrayContaining(['connection', 'events']));
-    t.expect(row('file down')).toMatch(/^ok/);
-  });
-
-  test('with Socket Mode off, plain doctor fails too, and the bot does not start', async (t) => {
-    const { chat, clock } = await liveDoctor(t, startFakeSlack);
-    chat.turnOffSocketMode();
-    const loader = PLATFORM_LOADERS.slack({ variables: chat.env } as never);
-    t.expect((await loader.check()).at(-1)).toMatchObject({ status: 'failed', detail: socketModeOff().message });
-    const platform = await loader.create(clock, pino({ enabled: false }));
-    await t.expect(platform.connect({} as never)).rejects.toThrow(socketModeOff().message);
-  });
-
-  test('notices a post that went out only without its avatar and its blocks', async (t) => {
-    const { chat, run } = await liveDoctor(t, startFakeSlack);
     chat.refuseAvatar(':four_leaf_clover:');
     chat.refuseBlocks('markdown');
     chat.refuseBlocks('actions');
     const { row, named } = await run();
+    t.expect(named('failed')).toEqual(['socket mode', 'table', 'buttons']);
+    t.expect(row('socket mode')).toMatch(/Socket Mode is off.*Turn it on/);
+    t.expect(named('unchecked')).toEqual(t.expect.arrayContaining(['connection', 'events']));
     t.expect(row('agent name')).toMatch(/^warning: .*no avatar/);
-    t.expect(named('failed')).toEqual(['table', 'buttons']);
+    t.expect(row('file down')).toMatch(/^ok/);
+  });
+
+  test('with Socket Mode off, plain doctor fails too, and the bot warns but takes whatever events come', async (t) => {
+    const { chat, clock } = await liveDoctor(t, startFakeSlack);
+    chat.turnOffSocketMode();
+    const loader = PLATFORM_LOADERS.slack({ variables: chat.env } as never);
+    t.expect((await loader.check()).at(-1)).toMatchObject({ status: 'failed', detail: socketModeOff().message });
+
+    const [warnings, heard] = [[], []];
+    const log = pino({ level: 'warn' }, { write: (line) => void warnings.push(JSON.parse(line).msg) });
+    const platform = await loader.create(clock, log);
+    t.onTestFinished(() => platform.close());
+    await platform.connect({ connected() {}, message: async ({ text }) => void heard.push(text) } as never);
+    t.expect(warnings).toEqual([socketModeOff().message]);
+    chat.workspace.manifest.settings.socket_mode_enabled = true;
+    chat.say(chat.people.dana, CHANNELS.main, 'hello');
+    t.expect(await until(() => heard[0])).toBe('hello');
+  });
+
+  test.for([
+    ['message_limit_exceeded', /more messages than its plan allows/],
+    ['restricted_action', /restricted_action.*Have an admin allow this/],
+    ['ratelimited', /slow down.*again in a minute/],
+  ] as const)('fails when no post gets through for %s', async ([error, says], t) => {
+    const { chat, run } = await liveDoctor(t, startFakeSlack);
+    chat.fail('post', error === 'ratelimited' ? 'throttle' : { error }, { times: 2, retryAfter: 30 });
+    const { row, named } = await run();
+    t.expect(named('failed')).toContain('post');
+    t.expect(row('post')).toMatch(says);
+  });
+
+  test('names Interactivity when the wait for a click ends with none', async (t) => {
+    const { chat, clock, run, interrupt } = await liveDoctor(t, startFakeSlack);
+    const release = chat.hold('react');
+    const ask = () => {
+      setImmediate(() => clock.advance(CLICK_WAIT_MS));
+      return new Promise<void>(() => {});
+    };
+    const running = run(CHANNELS.main, { ask });
+    await until(() => chat.calls('react').length > 0);
+    interrupt.abort();
+    release();
+    const { row, named } = await running;
+    t.expect(row('click')).toMatch(/^unchecked: No click came\. If you did click: Turn on Interactivity/);
+    t.expect([named('failed'), chat.messages(CHANNELS.main)]).toEqual([[], []]);
   });
 
   test("leaves at once when another program has the app's connection", async (t) => {
-    const { chat, run } = await liveDoctor(t, startFakeSlack);
+    const { chat, run, click } = await liveDoctor(t, startFakeSlack);
     chat.addRival();
     const release = chat.hold('post');
-    const running = run();
+    const running = run(CHANNELS.main, { ask: click });
     await until(() => chat.calls('post').length > 0 && chat.sockets() === 0);
     release();
     const { row, named } = await running;
     t.expect(row('connection')).toMatch(/^unchecked: Another program is connected.*stop whatever/);
+    t.expect(row('click')).toMatch(/^unchecked: It needs the connection/);
     t.expect(named('failed')).toEqual([]);
   });
 
   test("acknowledges no person's message, and does not blame the app when a bot starts meanwhile", async (t) => {
-    const { chat, clock, run } = await liveDoctor(t, startFakeSlack);
+    const { chat, clock, run, pressCtrlC } = await liveDoctor(t, startFakeSlack);
     const release = chat.hold('remove');
-    const running = run();
+    const running = run(CHANNELS.main, { ask: pressCtrlC });
     await until(() => chat.calls('remove').length > 0);
     const said = chat.say(chat.people.dana, CHANNELS.main, `${chat.mention()} are you there?`);
     // The bot's connection gets the deletion.

@@ -1,23 +1,27 @@
-import { Routes } from 'discord.js';
+import { InteractionResponseType, Routes } from 'discord.js';
 import pDefer from 'p-defer';
+import { sleep } from '../../../base/clock.ts';
 import { Connection } from '../../connection.ts';
-import { type EventKind, ensure, type Listener, NotChecked } from '../../live-probe.ts';
+import { ensure, type HeardEvent, type Listener, NotChecked, TEST_ACTION } from '../../live-probe.ts';
 import { API_URL } from '../api.ts';
 import type { DiscordDeps } from '../deps.ts';
 import { GuildCache } from '../guild-cache.ts';
 import { Gateway, GatewayInfo } from '../inbound/gateway.ts';
+import { Interaction, sendCallback } from '../inbound/interaction.ts';
 import type { DiscordOptions } from '../platform.ts';
 import { DiscordMessage, WithId } from '../schemas.ts';
 
 /** Discord resets the token of a bot that runs out of sessions, so the last of a day's thousand are left to the bot. */
 const SPARE_SESSIONS = 100;
+/** A bot on another host gets the click too, and would warn of a rival if this answered first. */
+const YIELD_MS = 1000;
 
 interface ListenOptions extends DiscordOptions {
   guild: string;
-  onEvent(kind: EventKind, message: string): void;
+  onEvent(event: HeardEvent): void;
 }
 
-/** Starts one session that answers nothing. Every session gets every event, so a running bot loses none. */
+/** Starts one session that answers only the test button. Every session gets every event, so a running bot loses none. */
 export function listen(deps: DiscordDeps, options: ListenOptions): Listener {
   const { token, apiUrl = API_URL, network, clock, log, guild } = options;
   const connection = new Connection({ label: 'Discord', apiUrl, clock, log, minRetryMs: () => 0 });
@@ -25,8 +29,17 @@ export function listen(deps: DiscordDeps, options: ListenOptions): Listener {
   const gateway = new Gateway({ ...deps, guilds, signal: connection.signal }, token, connection, network);
   const announced = pDefer<void>();
   let ended: Promise<void> | undefined;
+  let answering: Promise<void> | undefined;
+
+  async function answer(click: Interaction): Promise<void> {
+    await sleep(clock, YIELD_MS);
+    await sendCallback(deps.api, click, { type: InteractionResponseType.DeferredMessageUpdate }).catch(() => {});
+    options.onEvent('click');
+  }
 
   function onEvent(type: string, data: unknown): void {
+    const interaction = type === 'INTERACTION_CREATE' ? Interaction.safeParse(data).data : undefined;
+    if (interaction?.data.custom_id === TEST_ACTION) answering ??= answer(interaction);
     if (type === 'READY' || type === 'GUILD_CREATE') {
       try {
         guilds.applyEvent(type, data);
@@ -37,10 +50,10 @@ export function listen(deps: DiscordDeps, options: ListenOptions): Listener {
     }
     const message = (type === 'MESSAGE_DELETE' ? WithId : DiscordMessage).safeParse(data).data;
     if (!message) return;
-    if (type === 'MESSAGE_CREATE') options.onEvent('post', message.id);
-    else if (type === 'MESSAGE_DELETE') options.onEvent('deletion', message.id);
+    if (type === 'MESSAGE_CREATE') options.onEvent(`post ${message.id}`);
+    else if (type === 'MESSAGE_DELETE') options.onEvent(`deletion ${message.id}`);
     else if (type === 'MESSAGE_UPDATE' && 'edited_timestamp' in message && message.edited_timestamp)
-      options.onEvent('edit', message.id);
+      options.onEvent(`edit ${message.id}`);
   }
 
   async function connect(): Promise<void> {

@@ -65,6 +65,15 @@ export function createDiscordProbe(options: DiscordOptions, botIsRunning: boolea
         if (!app.readsMessages) throw new NotChecked('It needs Message Content Intent.');
         return listen(deps, { ...options, guild, onEvent });
       },
+      fixForClicks() {
+        if (app.hasEndpoint) throw new NotChecked('It needs the check "endpoint".');
+        if (botIsRunning)
+          throw new NotChecked(
+            'Roomful is running, and would get the click too.',
+            'Press a button on one of its cards.',
+          );
+        return 'No setting is known to cause this. Please report it, with this table.';
+      },
       look: (message) => lookAt(deps, message),
       ...(await createCleanUp(deps, platform, id, permissions)),
       ownChecks: (post, ids) => [

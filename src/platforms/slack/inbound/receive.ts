@@ -35,7 +35,7 @@ const Command = z.object({
 });
 
 const Action = z.object({ block_id: z.string(), value: z.string(), action_ts: z.string() });
-const Click = z.object({
+export const Click = z.object({
   type: z.literal('block_actions'),
   user: z.object({ id: z.string() }),
   channel: z.object({ id: z.string() }),

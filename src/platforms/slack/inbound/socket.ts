@@ -55,13 +55,13 @@ export async function runSocket(options: SocketOptions): Promise<void> {
 
   let reason: string | undefined;
   client.on('authenticated', (answer: object) => {
-    if (saysSocketModeIsOff(answer)) reason = 'link_disabled';
+    // Slack does not document this warning, so it must not stop a bot that might get its events.
+    if (saysSocketModeIsOff(answer)) log.warn(socketModeOff().message);
   });
   client.on('ws_message', (data: unknown) => {
     const control = parseControlFrame(data);
     if (control?.type === 'disconnect') reason = control.reason;
     if (control?.type !== 'hello') return;
-    if (reason === 'link_disabled') return disconnect();
     unwatch ??= watchHeartbeat(client, () => (connection.aliveAt = time.now()), disconnect);
     connection.aliveAt = time.now();
     const connections = control.num_connections ?? 1;

@@ -1,9 +1,10 @@
 import pDefer from 'p-defer';
 import { z } from 'zod';
 import { Connection } from '../../connection.ts';
-import { type EventKind, type Listener, NotChecked } from '../../live-probe.ts';
+import { type HeardEvent, type Listener, NotChecked, TEST_ACTION } from '../../live-probe.ts';
 import { PlatformClock } from '../../platform-clock.ts';
 import { SlackMessage } from '../inbound/parse-message.ts';
+import { Click } from '../inbound/receive.ts';
 import { runSocket, type SlackEnvelope } from '../inbound/socket.ts';
 import type { SlackOptions } from '../platform.ts';
 import type { SlackBotUser } from './tokens.ts';
@@ -25,7 +26,7 @@ interface ListenOptions extends SlackOptions {
   self: SlackBotUser;
   channel: string;
   silenceFix: string;
-  onEvent(kind: EventKind, message: string): void;
+  onEvent(event: HeardEvent): void;
 }
 
 interface Socket {
@@ -36,12 +37,18 @@ interface Socket {
 }
 
 /**
- * Listens for the bot's own posts. Slack gives each event to one connection, so this leaves at once if there is another,
- * and acknowledges nothing else: Slack then sends a message again, and tells a person that their click did not arrive.
+ * Listens for the bot's own posts and the test button. Slack gives each event to one connection, so this leaves at once
+ * if there is another, and acknowledges nothing else: Slack then sends a message again, and tells a person that their
+ * click did not arrive.
  */
 export function listen(options: ListenOptions): Listener {
   const { self, channel, silenceFix } = options;
   const socket = openSocket(options, (envelope) => {
+    if (Click.safeParse(envelope.body).data?.actions[0].value === TEST_ACTION) {
+      // The connection closes once the click is known.
+      const tell = (): void => options.onEvent('click');
+      return void envelope.ack().then(tell, tell);
+    }
     const event = Callback.safeParse(envelope.body).data?.event;
     if (
       event?.channel !== channel ||
@@ -49,9 +56,9 @@ export function listen(options: ListenOptions): Listener {
     )
       return;
     envelope.ack().catch(() => {});
-    if (event.deleted_ts) options.onEvent('deletion', event.deleted_ts);
-    else if (event.message) options.onEvent('edit', event.message.ts);
-    else options.onEvent('post', event.ts);
+    if (event.deleted_ts) options.onEvent(`deletion ${event.deleted_ts}`);
+    else if (event.message) options.onEvent(`edit ${event.message.ts}`);
+    else options.onEvent(`post ${event.ts}`);
   });
   const shared = (): NotChecked =>
     new NotChecked(

@@ -81,6 +81,7 @@ export function createSlackProbe(options: SlackOptions, botIsRunning: boolean): 
           );
         return listen({ ...options, apiUrl, self, channel, silenceFix: fixFor('read') ?? subscribe, onEvent });
       },
+      fixForClicks: () => 'Turn on Interactivity under Interactivity & Shortcuts at https://api.slack.com/apps.',
       look: async (message) => describePost(await readPost(api, message)),
       async remove(message, item) {
         if (!('kind' in item)) await deleteFiles(api, message);
@@ -94,8 +95,11 @@ export function createSlackProbe(options: SlackOptions, botIsRunning: boolean): 
           async run() {
             // Should the mention get through, it notifies only the bot.
             const markdown = `A mention that must stay text: <@${self.user}>`;
-            const { blocks } = await readPost(api, await post({ kind: 'reply', name: 'Roomful check', markdown }));
-            const stored = JSON.stringify(blocks);
+            const { blocks, text } = await readPost(
+              api,
+              await post({ kind: 'reply', name: 'Roomful check', markdown }),
+            );
+            const stored = JSON.stringify([blocks, text]);
             ensure(
               ![`"user_id":"${self.user}"`, `<@${self.user}>`].some((form) => stored.includes(form)),
               "An agent's text became a mention, so agents can ping people.",

@@ -4,8 +4,10 @@ import { type Finding, failed, passed, unchecked } from '../../../../platforms/d
 import { type LiveChannel, type LiveCheck, NotChecked } from '../../../../platforms/live-probe.ts';
 import { DeliveryError } from '../../../../platforms/platform.ts';
 
-/** With the wait for the check in hand and the clean-up, a run stays under a minute. */
+/** With the wait for the check in hand and the clean-up, a run stays under a minute, but for the wait for a click. */
 export const CHECKS_MS = 38_000;
+
+const CLOSED_FIX = "Have an admin allow this for the bot in the channel's settings, or give another channel.";
 
 /** Runs checks one by one until they are stopped, and turns whatever happens into findings. */
 export class CheckRunner {
@@ -16,12 +18,14 @@ export class CheckRunner {
   inHand: Promise<unknown> = Promise.resolve();
   readonly #interrupt: AbortSignal;
   readonly #clock: Clock;
+  readonly #limitMs: number;
   #cancelDeadline: (() => void) | undefined;
   /** What the bot's code logged during the check in hand. It hides some faults from its callers, and logs the fix. */
   #notes: string[] = [];
 
-  constructor(clock: Clock, signal: AbortSignal) {
+  constructor(clock: Clock, signal: AbortSignal, limitMs: number) {
     this.#clock = clock;
+    this.#limitMs = limitMs;
     this.#interrupt = signal;
     if (signal.aborted) this.#stopping.abort();
     signal.addEventListener('abort', () => this.#stopping.abort(), { signal: this.stop });
@@ -47,16 +51,19 @@ export class CheckRunner {
     }
   }
 
-  async check({ name, needs, run }: LiveCheck, channel: LiveChannel): Promise<void> {
+  async check({ name, needs, isVital = false, run }: LiveCheck, channel: LiveChannel): Promise<void> {
     this.#notes = [];
-    const outcome = await this.#untilStopped(run).catch(outcomeOf);
+    const outcome = await this.#untilStopped(run).catch((error: unknown) => {
+      if (error instanceof DeliveryError && error.placeClosed && !error.message.includes('. ')) this.note(CLOSED_FIX);
+      return outcomeOf(error, isVital);
+    });
     const finding = typeof outcome === 'string' ? passed(name, outcome) : { name, ...outcome };
     if (finding.status === 'failed') finding.fix ??= (needs && channel.fixFor(needs)) ?? this.#notes[0];
     this.findings.push(finding);
   }
 
   async #untilStopped<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.#cancelDeadline ??= this.#clock.after(CHECKS_MS, () => this.#stopping.abort());
+    this.#cancelDeadline ??= this.#clock.after(this.#limitMs, () => this.#stopping.abort());
     const interrupted = new NotChecked('The run was interrupted.');
     if (this.stop.aborted) throw this.#interrupt.aborted ? interrupted : new NotChecked('The time was up.');
     const running = work();
@@ -72,14 +79,15 @@ export class CheckRunner {
     if (!this.stop.aborted) return running;
     throw this.#interrupt.aborted
       ? interrupted
-      : new Error(`The ${CHECKS_MS / 1000} s for all checks ran out here. Check the network, then run this again.`);
+      : new Error(`The ${this.#limitMs / 1000} s for all checks ran out here. Check the network, then run this again.`);
   }
 }
 
-function outcomeOf(error: unknown): Omit<Finding, 'name'> {
+function outcomeOf(error: unknown, isVital: boolean): Omit<Finding, 'name'> {
   if (error instanceof NotChecked) return { status: 'unchecked', detail: error.message, fix: error.fix };
-  // A rejected token is reported as throttling too.
-  if (error instanceof DeliveryError && error.kind === 'throttled' && !/token/.test(error.message))
-    return { status: 'unchecked', detail: `${error.message}.`, fix: 'Run this again in a minute.' };
-  return { status: 'failed', detail: messageOf(error) };
+  const detail = messageOf(error).replace(/\.?$/, '.');
+  // A rejected token, a plan's limit and the like are reported as throttling too, so that the bot keeps its posts.
+  if (error instanceof DeliveryError && error.kind === 'throttled' && error.message.includes('slow down'))
+    return { status: isVital ? 'failed' : 'unchecked', detail, fix: 'Run this again in a minute.' };
+  return { status: 'failed', detail };
 }

@@ -26,7 +26,8 @@ export async function doctorLive(
   if (process.stderr.isTTY) process.stderr.write('Checking, for up to a minute…\n\n');
   signal.addEventListener('abort', () => process.stderr.write('Removing the test messages…\n'));
   const running = await connectedPlatforms(setup.home);
-  const { platform, checks } = await runLiveChecks(setup, choice, { clock: systemClock, signal, running });
+  const ask = process.stdin.isTTY && process.stderr.isTTY ? askAtTerminal : undefined;
+  const { platform, checks } = await runLiveChecks(setup, choice, { clock: systemClock, signal, running, ask });
 
   const result = signal.aborted
     ? 'interrupted'
@@ -44,6 +45,13 @@ export async function doctorLive(
     : [heading, '', ...formatFindings(invocation, checks), '', summary(checks)].join('\n');
   process.stdout.write(`${text}\n`);
   return result;
+}
+
+function askAtTerminal(request: string, signal: AbortSignal): Promise<void> {
+  process.stderr.write(`${request}\n\n`);
+  // Input that is still being read would keep the program alive.
+  signal.addEventListener('abort', () => process.stdin.pause());
+  return new Promise((resolve) => process.stdin.once('data', () => resolve()));
 }
 
 /** A bot that is there but does not answer may hold any connection. */

@@ -66,6 +66,7 @@ export function messageChecks({ platform, channel, posts, clock, stop }: LiveRun
   const checks: Record<string, Omit<LiveCheck, 'name'>> = {
     post: {
       needs: 'post',
+      isVital: true,
       async run() {
         made.post = await posts.post(place, { kind: 'progress', text: OPENING });
         return "under the bot's name";

@@ -8,9 +8,9 @@ import type { Config } from '../../../../config/config.ts';
 import type { BotSetup } from '../../../../config/load.ts';
 import { type Finding, failed, passed, unchecked, warning } from '../../../../platforms/doctor-findings.ts';
 import { type LiveProbe } from '../../../../platforms/live-probe.ts';
-import { CheckRunner } from './check-runner.ts';
+import { CHECKS_MS, CheckRunner } from './check-runner.ts';
 import { chooseChannel } from './choose-channel.ts';
-import { eventChecks } from './event-checks.ts';
+import { type AskPerson, CLICK_WAIT_MS, eventChecks } from './event-checks.ts';
 import { messageChecks } from './message-checks.ts';
 import type { ChannelChoice } from './parse-channel.ts';
 import { TestPosts } from './test-posts.ts';
@@ -21,6 +21,8 @@ interface LiveOptions {
   signal: AbortSignal;
   /** The platforms to which a bot on this home folder is connected. */
   running: string[];
+  /** Absent if nobody is there to click a button. */
+  ask?: AskPerson;
 }
 
 export interface LiveReport {
@@ -33,19 +35,19 @@ const IN_HAND_MS = 3000;
 
 const BY_HAND = unchecked(
   'by a person',
-  'A typed message, a click, a modal, a private reply and a direct message each need a person.',
-  'With the bot running, mention it and press a button on its card. If a click does nothing, see docs/troubleshooting.md.',
+  'A typed message, a modal, a private reply and a direct message each need a person.',
+  'With the bot running, mention it, and type /room status.',
 );
 
 /** Tries each call that the bot relies on in one channel, and removes what that made. */
 export async function runLiveChecks(setup: BotSetup, choice: ChannelChoice, options: LiveOptions): Promise<LiveReport> {
-  const run = new CheckRunner(options.clock, options.signal);
+  const run = new CheckRunner(options.clock, options.signal, CHECKS_MS + (options.ask ? CLICK_WAIT_MS : 0));
   const probes = await createProbes(setup, choice, run, options);
   let platform: string | undefined;
   try {
     const chosen = await run.prepare('channel', () => chooseChannel(probes, choice));
     platform = chosen?.probe.platform.name;
-    if (chosen) await checkChannel(run, chosen.probe, chosen.id, setup.config, options.clock);
+    if (chosen) await checkChannel(run, chosen.probe, chosen.id, setup.config, options);
   } finally {
     run.end();
     await Promise.all(probes.map((probe) => probe.platform.close()));
@@ -81,7 +83,7 @@ async function checkChannel(
   probe: LiveProbe,
   id: string,
   config: Config,
-  clock: Clock,
+  { clock, ask }: LiveOptions,
 ): Promise<void> {
   const app = await run.prepare('token', () => probe.checkApp());
   if (!app) return;
@@ -93,7 +95,8 @@ async function checkChannel(
   const { platform } = probe;
   const posts = new TestPosts(platform, channel, clock, run.stop);
   const live = { platform, channel, posts, clock, stop: run.stop };
-  for (const check of [...eventChecks(live), ...messageChecks(live, idsIn(config))]) await run.check(check, channel);
+  for (const check of [...eventChecks(live, ask), ...messageChecks(live, idsIn(config))])
+    await run.check(check, channel);
   run.findings.push(BY_HAND);
 
   await within(clock, IN_HAND_MS, run.inHand);
