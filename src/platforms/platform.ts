@@ -58,6 +58,8 @@ export interface Platform {
    * read it themselves. Throws a `DeliveryError` that ends the sentence "It was not passed on, as …".
    */
   readMessage?(message: MessageRef, reader: { author: Person; place: Place }): Promise<Message>;
+  /** How long the platform takes to add its preview to a link to a message. Absent where it adds none. */
+  readonly linkPreviewMs?: number;
   /** The last `limit` messages of a place, or those before the given one. Oldest first, without the bot's own notices. */
   context(place: Place, before: string | undefined, limit: number): Promise<Message[]>;
   /**

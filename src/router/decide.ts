@@ -8,6 +8,7 @@ import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { addNote } from './jobs/job.ts';
 import { followJob, postProgress } from './jobs/progress.ts';
 import { onTick, postCard } from './lifecycle.ts';
+import { askedTopic } from './messages/asked-topic.ts';
 import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
 import { onEdited } from './messages/edits.ts';
@@ -71,9 +72,11 @@ export function decide(
 }
 
 function open({ id, place, choices, settings, seats, message, context, liftedBudget }: Opening, now: number): Decision {
-  const topic = message.text.trim();
+  const asked = askedTopic(message, context);
+  // The context becomes the first entries.
+  const about = asked ? { topic: asked.topic, topicFrom: asked.index + 1 } : { topic: message.text.trim() };
   const since = Math.min(now, message.at);
-  const opened: RoomEvent = { type: 'opened', id, place, since, topic, choices, settings, seats };
+  const opened: RoomEvent = { type: 'opened', id, place, since, ...about, choices, settings, seats };
   const draft = new Draft(evolve(undefined, opened, now), now);
   draft.events.push(opened);
   if (liftedBudget) {

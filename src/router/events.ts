@@ -92,6 +92,8 @@ export interface Opened extends RoomBasics {
   /** When the opening message was sent, which is earlier than the event if the bot was away. */
   since: number;
   topic: string;
+  /** As in `RoomState`. */
+  topicFrom?: number;
 }
 
 export interface TurnEnded {

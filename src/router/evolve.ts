@@ -43,8 +43,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
         grants,
       };
     }
-    case 'titled':
-      return { ...state, topic: event.topic };
+    case 'titled': {
+      const { topicFrom: _, ...rest } = state;
+      return { ...rest, topic: event.topic };
+    }
     case 'ended':
       return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [], questions: [] };
     case 'reopened':

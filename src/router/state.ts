@@ -23,6 +23,8 @@ export interface RoomBasics {
 /** All that a room needs in order to decide. It stays small: the transcript is read from the log. */
 export interface RoomState extends RoomBasics {
   topic: string;
+  /** The entry of context that the topic quotes. Such a topic is untrusted, and goes into no prompt. */
+  topicFrom?: number;
   memories: SeatMemory[];
   /** The last entry that each seat's CLI may have been sent, in any session that has not been erased. */
   prompted: { seat: string; upTo: number }[];

@@ -88,6 +88,7 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     const prompt = await world.turn();
     t.expect(fileIn(prompt, 'mine.txt')).toBe('mine');
     t.expect(frame(prompt, '[Not passed on: the file "theirs.txt"]')).toHaveLength(1);
+    t.expect(frame(prompt, 'theirs.txt')).toHaveLength(1);
     await world.post(`Not passed to the agents: the file "theirs.txt" from ${world.stranger.name}.`);
     t.expect(world.chat.calls('download')).toHaveLength(1);
   });
@@ -103,13 +104,21 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     t.expect(frame(opening, 'first report')[0].about).toMatch(/^untrusted-context from="Lee" forwarded-by="Dana"/);
     t.expect(frame(opening, 'second report')[0].about).toBe('untrusted-context from="Lee" linked-by="Dana"');
     const forward = chat.forward(dana, main, elsewhere('the third report'));
-    t.expect(frame(await world.turn(), 'third report')[0].about).toBe(
-      'untrusted-context from="Lee" forwarded-by="Dana"',
-    );
+    t.expect(framesOf(await world.turn())).toEqual([
+      { about: 'untrusted-context from="Lee" forwarded-by="Dana"', text: 'the third report' },
+    ]);
     chat.remove(forward);
     await world.post('A message from Dana was deleted');
+    chat.fail(platform === 'slack' ? 'replies' : 'message', 'throttle');
     world.say(`and ${chat.linkTo(elsewhere('the fourth report'))}`);
     t.expect(await world.turn()).toMatch(/^(?![^]*third report)[^]*fourth report/);
+
+    chat.forward(dana, main, elsewhere('the fifth report'), { text: 'and this' });
+    t.expect(framesOf(await world.turn()).map(({ text }) => text)).toEqual(['the fifth report', 'and this']);
+    // Catching up must know the forward too.
+    await world.restart();
+    await world.status();
+    t.expect(world.clis.prompts('claude')).toHaveLength(4);
   });
 
   test('a link to what the person cannot read is not fetched, and both sides are told', async (t) => {
@@ -122,6 +131,11 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     t.expect(prompt).not.toContain('salaries');
     t.expect(prompt).toContain('the message that Dana linked');
     await world.post('Not passed to the agents: the message that Dana linked, as ');
+
+    const message = world.say('// see');
+    for (const words of ['see', 'do see']) chat.edit(message, `// ${words} ${chat.linkTo(hidden)}`);
+    world.say('go on');
+    t.expect(frame(await world.turn(), 'the message that Dana linked')).toHaveLength(1);
   });
 
   test('an edit that adds the mention gets one turn, with no room and in one where it had woken nobody', async (t) => {
@@ -149,7 +163,7 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     const post = await world.post('Half done.');
     world.command('/end');
     await world.post('Ended by Dana');
-    world.say('thanks!', world.to(post));
+    for (const text of ['thanks!', `${world.chat.mention(world.lee)} see this`]) world.say(text, world.to(post));
     t.expect(await world.status()).toContain('No room is open');
     world.say('do the rest', world.to(post));
     if (platform === 'slack') {
@@ -173,21 +187,77 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
       { about: 'person="Dana"', text: 'Look into this message.' },
     ]);
     t.expect(world.posts().map(({ thread }) => thread)).toEqual(world.posts().map(() => alert.id));
+    await world.post('Look into "Disk full"');
     chat.askAbout(lee, chat.say(stranger, world.main, 'it is db-2 as well', { thread: alert.id }));
     t.expect(await world.turn()).toMatch(/^Roomful: it is your turn[^]*replied-to-by="Lee">\nit is db-2 as well/);
+
+    const forward = chat.forward(stranger, world.main, chat.say(lee, chat.channels.second, 'db-3'), {
+      thread: alert.id,
+    });
+    chat.askAbout(dana, forward);
+    t.expect(frame(await world.turn(), 'db-3')[0].about).toBe(
+      `untrusted-context from="Lee" forwarded-by="${stranger.name}"`,
+    );
+    chat.remove(forward);
+    await world.post(`A message from ${stranger.name} was deleted`);
+    world.say('go on', { thread: alert.id });
+    t.expect(await world.turn()).not.toContain('db-3');
+
+    // The room did read Dana's message, which catching up brings again.
+    world.mention('end', { thread: alert.id });
+    await world.post('Ended by Dana');
+    await world.restart();
+    chat.say(lee, world.main, 'one more thing', { thread: alert.id });
+    await world.privateReply('That room has ended, so the agents did not read', lee);
+    t.expect(chat.privateReplies(dana)).toEqual([]);
   });
 });
 
-test("a preview of a Slack message that comes after its link is handed to the turn's agent", async (t) => {
+test("Slack's preview stands in for a link that the bot cannot read, and a late one is handed to the turn", async (t) => {
   const world = await startWorld(t, { config: { agents: { claude: {} } } });
   const { chat, lee } = world;
   const original = chat.say(lee, chat.channels.outside, 'the bot is not in this channel');
-  world.clis.script('claude', [{ gate: 'go' }, 'ok']);
-  const message = world.mention(`see ${chat.linkTo(original)}`);
-  t.expect(await world.prompt('claude')).not.toContain('not in this channel');
+  world.clis.script('claude', 'Seen.', [{ gate: 'go' }, 'ok']);
+  const first = chat.say(lee, chat.channels.outside, 'previewed at once');
+  chat.preview(world.mention(`see ${chat.linkTo(first)}`), first);
+  t.expect(await world.prompt('claude')).toContain('linked-by="Dana">\npreviewed at once');
+  t.expect(await world.prompt('claude')).not.toContain('the message that Dana linked');
+
+  await world.post('Seen.');
+  const message = world.say(`see ${chat.linkTo(original)}`);
+  t.expect(await world.prompt('claude', 2)).not.toContain('not in this channel');
   chat.preview(message, original);
   const steering = await until(() => world.clis.midTurnMessages('claude')[0]);
   t.expect(steering).toContain('untrusted-context from="Lee" linked-by="Dana">\nthe bot is not in this channel');
+});
+
+test("what an app's post shows is passed on within limits, and nothing is read that it only names", async (t) => {
+  const world = await startWorld(t, { config: { agents: { claude: {} } } });
+  const { chat, dana, lee, main, otherBot } = world;
+  for (let n = 0; n < 9; n++) chat.say(otherBot, main, `alert ${n} ${'word '.repeat(7000)}`);
+  const hidden = chat.say(lee, chat.channels.second, 'the salaries of the whole team');
+  const attachments = [{ is_msg_unfurl: true, from_url: chat.linkTo(hidden), author_name: 'Lee', text: 'hi' }];
+  chat.askAbout(dana, chat.say(otherBot, main, 'see', { raw: { attachments } }));
+  const prompt = await world.prompt('claude');
+  t.expect(prompt).not.toContain('salaries');
+  t.expect(frame(prompt, '[Not passed on: the end of a long message]')).toHaveLength(9);
+  t.expect(prompt.length).toBeLessThan(60_000);
+});
+
+test('an edit does not repeat a start that went into a new thread, and a forward within a channel goes with it', async (t) => {
+  const world = await startWorld(t, { config: { agents: { claude: {} } } });
+  const { chat, dana, lee, main } = world;
+  const original = chat.say(lee, main, 'in a side thread', { thread: chat.say(lee, main, 'aside').id });
+  world.command('/room start');
+  await world.post('Waiting for your first message');
+  const start = world.mention('start');
+  chat.click(dana, await world.privateReply('Where should the new one go?'), 'New thread');
+  await until(() => world.posts().some(({ thread }) => thread === start.id));
+  chat.edit(start, `${chat.mention()} start the docs`);
+  chat.remove(chat.forward(dana, main, original, { text: '// oops' }));
+  world.say('go');
+  t.expect(await world.prompt('claude')).not.toContain('side thread');
+  t.expect(chat.privateReplies(dana).filter(({ text }) => text.includes('Where should'))).toHaveLength(1);
 });
 
 test("what an app posts under a person's name starts nothing, and they are told", async (t) => {

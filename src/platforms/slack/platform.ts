@@ -100,6 +100,7 @@ export function assembleSlack(
 
     ...history,
     readMessage: createMessageReader(api, people, parser),
+    linkPreviewMs: 1500,
   };
   return { platform, api };
 }

@@ -6,7 +6,6 @@ import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
-import { isThanks } from '../../router/text/thanks.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { storeFailureNotice } from '../loop/decision-loop.ts';
@@ -18,16 +17,17 @@ import type { InboundDeps } from '../registry.ts';
 import { accessDenial, leftOutRefusal, mayUse, usableWorkspaces } from './access.ts';
 import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
-import { contextForOpenRoom, type Gathered, withWarning } from './context.ts';
+import { contextForOpenRoom } from './context.ts';
 import { eraseMessage } from './deleted-messages.ts';
 import { AccessDenied, DeniedPeople } from './denied-people.ts';
 import { asksAnew, editMessage } from './edited-messages.ts';
-import { hintAtEndedRoom, reopenForReply } from './ended-rooms.ts';
+import { asksNothing, hintAtEndedRoom, reopenForReply } from './ended-rooms.ts';
 import { checkLength, classifyInput, InputLimits, Overload } from './input-limits.ts';
 import { runMessageMiddleware } from './middleware.ts';
 import { type ParsedInput, parseInput } from './parse-input.ts';
+import { type Gathered, withWarning } from './passed-context.ts';
 import { inlinePastes } from './pastes.ts';
-import { quoteOf } from './quotes.ts';
+import { quotesOf } from './quotes.ts';
 
 const VIA_APP =
   'An app sent that message under your name, so it was not run. Write it yourself, or choose Ask the agents in its menu.';
@@ -53,11 +53,11 @@ export class Dispatcher {
    * `once` tells a repeat, if the message's own cause does not.
    */
   async message(message: Message, fetched = false, once?: string): Promise<boolean> {
-    const { registry, sender } = this.#deps;
+    const { registry, sender, services } = this.#deps;
     const { place, author, id } = message;
     if (message.fromBot) return false;
     const room = await registry.openAt(place);
-    const addressed = message.mentionsBot || message.direct || (message.repliesToBot && !isThanks(message.text));
+    const addressed = message.mentionsBot || message.direct || (message.repliesToBot && !asksNothing(message));
     if (!addressed && !room) return hintAtEndedRoom(this.#deps, message);
     const cause = messageCause(place, id);
     const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
@@ -65,6 +65,8 @@ export class Dispatcher {
       const denied = await accessDenial(this.#deps, message);
       if (denied) throw await this.#deniedPeople.denyMessage(message, denied);
       if (fetched && (await this.#deniedPeople.wasDenied(message))) throw new AccessDenied(undefined);
+      // Catching up knows an edited message only by its own cause.
+      if (once && !(await services.store.handled(cause))) await services.store.setTrace(cause, {});
       const input = parseInput('message', { ...message, at: toLocalTime(sender.platform, message.at) });
       const mayAnswer = this.#admit(input, room);
       if (message.viaApp) return notice(VIA_APP);
@@ -95,13 +97,12 @@ export class Dispatcher {
     return this.#handleRequest(request, false, async (asking, cause) => {
       const { id, place } = target;
       const room = await registry.openAt({ ...place, thread: request.direct ? place.thread : (place.thread ?? id) });
-      const quotes = [quoteOf('reply', target), ...(target.quotes ?? []).filter(({ how }) => how !== 'reply')];
+      const quotes = quotesOf('reply', target);
       const where = room?.state.place.thread === undefined ? place : room.state.place;
       const message = { ...asking, id, place: where, text: 'Look into this message.', replyTo: id, quotes };
       this.#admit({ kind: 'message', message }, room);
       if (room) return this.#routeMessage({ kind: 'message', message }, room, cause);
-      const title = target.text.trim().split('\n', 1)[0];
-      return this.#opener.start({ message, visible: true, choices: {}, thread: !request.direct, title }, cause);
+      return this.#opener.start({ message, visible: true, choices: {}, thread: !request.direct }, cause);
     });
   }
 

@@ -5,8 +5,9 @@ import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { mayUse } from './access.ts';
 import { contextForEdit } from './context.ts';
+import { asksNothing } from './ended-rooms.ts';
 import { runEditMiddleware } from './middleware.ts';
-import { findStoredMessage } from './stored-messages.ts';
+import { findStoredMessage, startedLater } from './stored-messages.ts';
 
 /** Gives a chat message's new text and previews to the open room that stored it. Call it in the channel's lane. */
 export async function editMessage(deps: InboundDeps, message: Message): Promise<void> {
@@ -21,8 +22,10 @@ export async function editMessage(deps: InboundDeps, message: Message): Promise<
       const typed = text && (await runEditMiddleware(services, room.state, entry, text));
       await room.submit({ type: 'edited', entry, typed });
     }
-    const { context = [] } = quotes.length + links.length > 0 ? await contextForEdit(deps, message, room) : {};
-    if (context.length > 0) await room.submit({ type: 'previewed', entry, message, context });
+    if (quotes.length + links.length === 0) return;
+    const { warning, ...gained } = await contextForEdit(deps, message, entry, room);
+    await room.submit({ type: 'previewed', entry, ...gained });
+    if (warning) sender.postPrivately(place, author, warning);
   } catch (error) {
     sender.postPrivately(place, author, refusalNotice(error));
   }
@@ -35,10 +38,12 @@ export async function editMessage(deps: InboundDeps, message: Message): Promise<
 export async function asksAnew({ services: { store } }: InboundDeps, message: Message): Promise<boolean> {
   const { id, place, text, mentionsBot, editedAt } = message;
   if (!mentionsBot || editedAt === undefined) return false;
-  if ((await store.trace(messageCause(place, id)))?.room === undefined) return true;
+  const cause = messageCause(place, id);
+  if ((await store.trace(cause))?.room === undefined) return !(await store.handled(startedLater(cause)));
   const stored = await findStoredMessage(store, place, id);
   // It was a command, which must not run twice.
   if (!stored) return findCommand(text, true) === undefined;
-  if (stored.aside) await store.addCopy(place, id, stored.room);
-  return stored.aside;
+  if (!stored.aside || asksNothing(message)) return false;
+  await store.addCopy(place, id, stored.room);
+  return true;
 }

@@ -7,6 +7,7 @@ import { messageCause } from '../../store/store.ts';
 import type { Room } from '../loop/room.ts';
 import type { InboundDeps } from '../registry.ts';
 import { checkRoomAccess, mayUse } from './access.ts';
+import { toLocalTime } from './catch-up-tracker.ts';
 
 /** Reopens the room whose post a message was sent as a Reply to, since a new room would not have its files. */
 export async function reopenForReply(deps: InboundDeps, message: Message): Promise<Room | undefined> {
@@ -21,23 +22,34 @@ export async function reopenForReply(deps: InboundDeps, message: Message): Promi
   return room;
 }
 
+/** Whether a message is thanks, or is marked as meant for other people. */
+export function asksNothing({ text, opensWithMention }: Message): boolean {
+  return opensWithMention || isThanks(text) || text.trimStart().startsWith('//');
+}
+
 /**
- * Tells someone who writes in a thread under an agent's post that its room has ended, once. They may be talking to each
- * other, so nothing is started. Resolves to whether they were told.
+ * Tells someone who writes in a room's thread, or under an agent's post, that the room has ended, once. They may be talking
+ * to each other, so nothing is started. Resolves to whether they were told.
  */
 export async function hintAtEndedRoom(deps: InboundDeps, message: Message): Promise<boolean> {
   const { sender, services } = deps;
   const { store } = services;
-  const { place, author, text, opensWithMention } = message;
-  if (place.thread === undefined || opensWithMention || isThanks(text)) return false;
-  const { room: id, seat } = (await store.trace(messageCause(place, place.thread))) ?? {};
+  const { place, author, at } = message;
+  if (place.thread === undefined || asksNothing(message)) return false;
+  const [own] = await store.roomsAt(place);
+  const { room: id, seat } = own
+    ? { room: own, seat: undefined }
+    : ((await store.trace(messageCause(place, place.thread))) ?? {});
   const told = `ended/${id}/${author.id}`;
-  if (id === undefined || seat === undefined || (await store.trace(told))) return false;
+  if (id === undefined || (!own && seat === undefined) || (await store.trace(told))) return false;
+  // Catching up brings messages again that the room did read, and those from before it opened.
+  if (await store.handled(messageCause(place, message.id))) return false;
   const room = await store.room(id);
-  if (!room || !('state' in room) || room.state.open || !(await mayUse(deps, message, room.state.settings)))
+  if (!room || !('state' in room) || room.state.open || toLocalTime(sender.platform, at) < room.state.since)
     return false;
+  if (!(await mayUse(deps, message, room.state.settings))) return false;
   await store.setTrace(told, { room: id });
-  const words = `That room has ended, so ${seat} did not read your message. Resume it and write again, or mention the bot for a new room.`;
+  const words = `That room has ended, so ${seat ?? 'the agents'} did not read your message. Resume it and write again, or mention the bot for a new room.`;
   sender.postPrivately(place, author, notice(words, [button('Resume', { verb: 'resume', room: id })]));
   return true;
 }

@@ -11,6 +11,7 @@ import type { Services } from '../services.ts';
 // Runs the plugins' middleware on each kind of message. Without middleware, a message is returned as it is.
 
 const IF_AGAIN = 'If it happens again, whoever runs Roomful finds the cause in its log.';
+const NO_PARTS = { attachments: [], leftOut: [] };
 
 /** Runs on a person's message, and on a flow's target from the control API. Throws a `Refusal`, which the author is shown. */
 export async function runMessageMiddleware<Incoming extends Message & { run?: { target: string } }>(
@@ -71,9 +72,9 @@ export async function runContextMiddleware(
       const result = await runOnIncoming(plugins, pluginMessage('context', author.name, text, place));
       if ('text' in result) return { ...message, text: result.text };
       if ('reject' in result)
-        return { ...message, text: `(A plugin rejected this message: ${result.reject})`, attachments: [] };
+        return { ...message, text: `(A plugin rejected this message: ${result.reject})`, ...NO_PARTS };
       failures.push(result.failed);
-      return { ...message, text: `(This message was held back unchecked. ${result.failed})`, attachments: [] };
+      return { ...message, text: `(This message was held back unchecked. ${result.failed})`, ...NO_PARTS };
     }),
   );
   if (failures.length === 0) return { context };

@@ -17,6 +17,11 @@ export async function findStoredMessage(
   return entry && { room, entry: entry.n, aside: entry.aside === true };
 }
 
+/** The trace of a message whose room was opened by a click on New thread or End and replace. */
+export function startedLater(cause: string): string {
+  return `${cause}/started`;
+}
+
 /** The entry that a batch made of a chat message. */
 export function entryIn(batch: Batch | undefined, message: string): Entry | undefined {
   const said = batch?.events.find((event) => event.type === 'said' && event.entry.message === message);

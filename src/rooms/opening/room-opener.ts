@@ -1,5 +1,6 @@
 import type { FlowRequest } from '../../config/flow-files/load.ts';
 import type { Command } from '../../router/commands/parser.ts';
+import { askedTopic } from '../../router/messages/asked-topic.ts';
 import { button } from '../../router/model/buttons.ts';
 import { channelOf, type Message, type Person, type Place } from '../../router/model/chat.ts';
 import type { Budget, Settings } from '../../router/model/settings.ts';
@@ -7,9 +8,12 @@ import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { RoomChoices } from '../../router/state.ts';
 import { LONGEST_TARGET } from '../../router/text/prompt.ts';
 import { budgetWords, isAbove } from '../../router/turns/budget.ts';
+import { messageCause } from '../../store/store.ts';
 import { checkRoomAccess, mayApprove, mayUse, usableWorkspaces } from '../inbound/access.ts';
-import { contextForNewRoom, withWarning } from '../inbound/context.ts';
+import { contextForNewRoom } from '../inbound/context.ts';
 import { runMessageMiddleware } from '../inbound/middleware.ts';
+import { withWarning } from '../inbound/passed-context.ts';
+import { startedLater } from '../inbound/stored-messages.ts';
 import type { Room } from '../loop/room.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
@@ -26,8 +30,6 @@ export interface StartRequest {
   visible: boolean;
   choices: RoomChoices;
   thread?: boolean;
-  /** The name of a new thread, in place of the message's text. */
-  title?: string;
   run?: FlowRequest;
 }
 
@@ -76,9 +78,10 @@ export class RoomOpener {
       });
     }
 
-    const wanted = { earlier: start.visible && !message.direct, settings: setup.settings };
+    const wanted = { visible: start.visible, settings: setup.settings };
     const { message: first, context, warning } = await contextForNewRoom(this.#deps, message, wanted);
-    const place = threaded ? await this.#openThread({ ...start, message }) : message.place;
+    const topic = askedTopic(message, context)?.topic ?? message.text;
+    const place = threaded ? await this.#openThread({ ...start, message }, topic) : message.place;
     const answer = await registry.open(
       { place, ...setup, liftedBudget, context, message: { ...first, place, text } },
       cause,
@@ -96,7 +99,9 @@ export class RoomOpener {
     if (start?.message.author.id !== by.id)
       return notice('That button has been used or has expired. Type `/room start` again.');
     this.#pendingStarts.delete(ref);
-    const message = { ...start.message, at: this.#deps.services.clock.now() };
+    const { clock, store } = this.#deps.services;
+    const message = { ...start.message, at: clock.now() };
+    await store.setTrace(startedLater(messageCause(message.place, message.id)), {});
     if (verb === 'thread') {
       const visible = start.visible && message.place.thread === undefined;
       const inChannel = { ...message, place: channelOf(message.place) };
@@ -139,9 +144,9 @@ export class RoomOpener {
     ]);
   }
 
-  async #openThread({ message, visible, title: given }: StartRequest): Promise<Place> {
+  async #openThread({ message, visible }: StartRequest, topic: string): Promise<Place> {
     const { sender, services } = this.#deps;
-    const title = services.mask(given || message.text) || 'New room';
+    const title = services.mask(topic) || 'New room';
     if (visible) return sender.platform.openThread(message.place, message.id, title);
     const view = { ...notice(`${message.author.name} opened a room in this thread.`), title };
     const anchor = await sender.announce(message.place, view);

@@ -9,9 +9,9 @@ import { withoutQuote } from './redaction.ts';
 
 /** Erases a message that was deleted in chat, with its files and the sessions that may hold it. */
 export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
-  const { topic, tasks, open, place } = draft.state;
+  const { topic, topicFrom, tasks, open, place } = draft.state;
   const seats = readersOf(draft.state, entry);
-  const wasTopic = topic !== '' && topic.trim() === text.trim();
+  const wasTopic = topicFrom === entry || (topic !== '' && topic.trim() === text.trim());
   // What a turn that is stopped for this had written may repeat the message.
   draft.partialReplies = new Map();
   // A panel's answers may go out with this decision, before the store is rewritten.

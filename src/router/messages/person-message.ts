@@ -49,7 +49,7 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   if (!hasContent(message, context))
     return draft.replyPrivately('This room is open. Write what you need, or try `/room help`.');
 
-  if (runningFlow(draft.state)) return onFlowMessage(draft, message, late);
+  if (runningFlow(draft.state)) return onFlowMessage(draft, message, context, late);
 
   const markers = readMarkers(directions, 'chat');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
@@ -60,7 +60,7 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
   const member = recordMember(draft, message, named.length > 0);
-  const entry = addToTranscript(draft, message, aside);
+  const entry = addToTranscript(draft, message, context, aside);
   if (markers.done) return endRoom(draft, author, place);
   if (draft.state.topic === '' && !aside && text !== '') draft.emit({ type: 'titled', topic: text });
   if (speaking && !isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
@@ -77,7 +77,7 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
 }
 
 /** Takes in a message during a flow. The flow decides who speaks, so the running or the next step reads it. */
-function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
+function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[], late: boolean): void {
   const { author, place, text } = message;
   const first = draft.state.members.length === 0;
   const done = !first && !message.to && readMarkers(text, 'chat').done;
@@ -86,7 +86,7 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
   const named = (message.to ?? openingNames(draft.state.seats, text)).length > 0;
   const aside = !first && (done || route.aside === true || (route.unheard !== undefined && !awaited && !named));
   recordMember(draft, message, named);
-  const entry = addToTranscript(draft, message, aside);
+  const entry = addToTranscript(draft, message, context, aside);
   if (done) return endRoom(draft, author, place);
   const running = runningFlow(draft.state);
   if (first || !running) return;
@@ -104,19 +104,20 @@ function onFlowMessage(draft: Draft, message: Message, late: boolean): void {
 }
 
 /** Puts a message in the transcript, and starts the download of its files. */
-function addToTranscript(draft: Draft, message: Message, aside: boolean): number {
+function addToTranscript(draft: Draft, message: Message, context: ContextMessage[], aside: boolean): number {
   const { id, at, author, place, text, pasted, to, attachments = [] } = message;
   const said = { text, message: id, ...(pasted && { pasted }), next: to, thread: place.thread, aside };
   const entry = draft.addEntry({ at, from: 'person', name: author.name, ...said });
   if (isOutsider(author)) echoToChannel(draft, message);
   if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender: author, attachments });
-  tellLeftOut(draft, message, aside);
+  tellLeftOut(draft, message, context, aside);
   return entry;
 }
 
 /** Takes in the previews that came after their message. One of a chat message is the request itself, so it is handed to the turn. */
 export function onPreviewed(draft: Draft, { n, aside }: Entry, message: Message, context: ContextMessage[]): void {
   addContext(draft, context, message);
+  tellLeftOut(draft, message, context, aside === true);
   const { author: asker, place, editedAt } = message;
   const readers = draft.state.turns.filter(({ dispatched }) => dispatched && dispatched.upTo >= n);
   const matters = !aside && editedAt === undefined && context.some(({ quoted }) => quoted?.source !== undefined);

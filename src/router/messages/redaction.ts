@@ -52,7 +52,8 @@ export class Redaction {
     if (event.type === 'said' && event.entry.n === this.#entry) {
       const { text, pasted } = event.entry;
       for (const part of pasted ? [text, text.slice(0, -pasted), text.slice(-pasted)] : [text]) this.#add(part);
-    } else if (event.type === 'amended' && event.entry === this.#entry && event.change !== 'deleted')
+    } else if (event.type === 'opened' && event.topicFrom === this.#entry) this.#add(event.topic);
+    else if (event.type === 'amended' && event.entry === this.#entry && event.change !== 'deleted')
       this.#add(event.change.text);
     else if (event.type === 'task' && event.task.op === 'fetch' && event.task.entry === this.#entry)
       this.#fetches.add(event.task.id);

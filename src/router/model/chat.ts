@@ -60,6 +60,8 @@ export interface Quote extends Pick<Message, 'text' | 'attachments' | 'leftOut'>
   author?: string;
   /** Where the original is, if the platform tells. */
   source?: MessageRef;
+  /** The forward or the link that shows it, if that is another message, such as the one replied to. `by` names its author. */
+  shownIn?: MessageRef & { by: string };
 }
 
 /** Says that a person pointed at a message, `in` the message of theirs with that id. */
@@ -73,11 +75,16 @@ export interface Quoted {
 
 /** What anyone wrote, on its way to agents as untrusted context. Its `attachments` are to be fetched. */
 export interface ContextMessage extends Pick<Message, 'place' | 'at' | 'text' | 'attachments'> {
-  /** Absent unless the message is in the room's channel. */
+  /** The message whose deletion erases this. Absent unless that is in the room's channel. */
   id?: string;
   author: Pick<Person, 'name'>;
   quoted?: Quoted;
+  /** What the person is to be told that it lacks. Agents read that in `text`. */
+  leftOut?: string[];
 }
+
+/** Opens a line that the bot adds to the text of a `ContextMessage`. */
+export const NOT_PASSED_ON = '[Not passed on:';
 
 /** Starts the id of someone who writes through the control API, and whom no platform knows. */
 export const OUTSIDER = 'outside:';

@@ -1,6 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { FileResult } from '../inputs.ts';
-import type { Message, Place } from '../model/chat.ts';
+import type { ContextMessage, Message, Place } from '../model/chat.ts';
 import type { ExportFormat } from '../model/settings.ts';
 import { postOrHoldCopies } from '../questions/held-files.ts';
 import type { Task } from '../state.ts';
@@ -33,17 +33,24 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   draft.tellAgents(refused);
 }
 
-/** Names what people see in a message, or beside it, and agents do not. An aside asks for nothing, and gets no post. */
-export function tellLeftOut(draft: Draft, { author, place, leftOut = [] }: Message, aside: boolean): void {
-  if (leftOut.length === 0) return;
+/**
+ * Names what people see in a message, or beside it, and agents do not. An aside asks for nothing, and gets no post. Agents
+ * read what the context lacks in its own frames, so that no stranger's words come to them in a notice.
+ */
+export function tellLeftOut(draft: Draft, message: Message, context: ContextMessage[], aside: boolean): void {
+  const { author, place, leftOut: own = [] } = message;
+  const others = context.flatMap((each) => (each.leftOut ?? []).map((part) => `${part} from ${each.author.name}`));
+  if (!aside && own.length + others.length > 0) draft.postNotice(place, `${NOT_PASSED} ${listOf([...own, ...others])}`);
+  if (own.length > 0) draft.tellAgents(`${author.name} ${NOT_SEEN} ${JSON.stringify(listOf(own))}`);
+}
+
+function listOf(leftOut: string[]): string {
   // Cut between words, so that no secret is halved before it is masked.
   const shortened = (part: string): string =>
     part.length > LONGEST_PART ? `${part.slice(0, part.lastIndexOf(' ', LONGEST_PART) + 1)}…` : part;
   const parts = [...new Set(leftOut)].map((part) => shortened(part.replace(/\s+/g, ' ')));
   const more = parts.length > PARTS_NAMED ? `; and ${parts.length - PARTS_NAMED} more` : '';
-  const list = `${parts.slice(0, PARTS_NAMED).join('; ')}${more}.`;
-  if (!aside) draft.postNotice(place, `${NOT_PASSED} ${list}`);
-  draft.tellAgents(`${author.name} ${NOT_SEEN} ${JSON.stringify(list)}`);
+  return `${parts.slice(0, PARTS_NAMED).join('; ')}${more}.`;
 }
 
 /** Whether a note of the bot names parts of a message that agents did not get. */

@@ -6,6 +6,7 @@ import type { DiscordDeps } from '../deps.ts';
 import { channelIdOf, isForum } from '../guild-cache.ts';
 import { LIMITS } from '../limits.ts';
 import { byAge, DiscordMessage, timeOf, WithId } from '../schemas.ts';
+import { joinComments } from './forwards.ts';
 import { answeredId, isContext, isHuman, parseMessage } from './parse-message.ts';
 
 const MAX_PAGES = 20;
@@ -75,7 +76,8 @@ async function threadStarter(deps: DiscordDeps, { channel, thread }: Place): Pro
 async function humanMessages(deps: DiscordDeps, id: string, since: number, limit: number): Promise<Message[]> {
   const channel = await deps.guilds.channel(id);
   const messages = await readPages(deps.api, id, { since: () => since, limit }, (raw) => isHuman(deps.guilds, raw));
-  return Promise.all(messages.map(async (raw) => parseMessage(deps, channel, await withAnswered(deps, raw))));
+  const parsed = messages.map(async (raw) => parseMessage(deps, channel, await withAnswered(deps, raw)));
+  return joinComments(await Promise.all(parsed));
 }
 
 /** The newest `limit` wanted messages in a range. `since` is a function, as each response corrects Discord's time. */

@@ -88,7 +88,8 @@ function replyQuotes(deps: DiscordDeps, channel: DiscordChannel, raw: DiscordMes
   const { author, source: typed } = signed(deps, channel, raw);
   const { quotes, ...content } = readContent(deps, channel, raw, { typed, byPerson: isHuman(deps.guilds, raw) });
   const source = { place: deps.guilds.placeById(raw.channel_id), id: raw.id };
-  return [{ how: 'reply', author: author.name, source, ...content }, ...quotes];
+  const shownIn = { ...source, by: author.name };
+  return [{ how: 'reply', author: author.name, source, ...content }, ...quotes.map((quote) => ({ ...quote, shownIn }))];
 }
 
 /** A forum post's title is the name of its thread, and is in none of its messages. */

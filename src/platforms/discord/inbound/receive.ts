@@ -17,6 +17,7 @@ import { type DiscordChannel, DiscordMessage, DiscordUser, Id } from '../schemas
 import { PERMISSIONS } from '../setup/token-and-permissions.ts';
 import { Changes } from './changes.ts';
 import { plainText } from './content/tags.ts';
+import { WaitingForwards } from './forwards.ts';
 import { withAnswered } from './history.ts';
 import { acknowledge, Interaction, sendCallback } from './interaction.ts';
 import { isHuman, linksIn, parseMessage } from './parse-message.ts';
@@ -36,6 +37,8 @@ export function createReceiver(
   const { api, guilds, members, clock, log, signal } = deps;
   const lanes = new Lanes();
   const changes = new Changes();
+  const forwards = new WaitingForwards(clock);
+  signal.addEventListener('abort', () => forwards.dropAll());
   const seen = new BoundedMap<true>(MAX_INTERACTIONS);
 
   async function handle(type: string, data: unknown): Promise<void> {
@@ -49,6 +52,7 @@ export function createReceiver(
       const { channel_id: where, id, ids } = Deletion.parse(data);
       await inOrder(where, (channel) => {
         const place = channelOf(placeOf(channel));
+        forwards.flush(where);
         const gone = id ? [id] : ids;
         // Discord does not say who wrote a deleted message, and posts from before a restart are not known here.
         for (const message of gone) inbox.postDeleted(place, message);
@@ -69,7 +73,7 @@ export function createReceiver(
       const message = parseMessage(deps, channel, whole);
       if (updated) return changes.isChanged(message) ? inbox.edited(message) : undefined;
       changes.remember(message);
-      return inbox.message(message);
+      return forwards.deliver(channel.id, message, (joined) => inbox.message(joined));
     };
     await inOrder(raw.channel_id, deliver, complete);
   }
@@ -95,6 +99,7 @@ export function createReceiver(
     const origin = isDirect(interaction.channel) ? originChannelOf(interaction.message?.content ?? '') : undefined;
     try {
       await inOrder(origin ?? interaction.channel.id, (channel) => {
+        forwards.flush(channel.id);
         const place = placeOf(channel);
         const request: ChatRequest = {
           id,
