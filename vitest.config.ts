@@ -1,6 +1,6 @@
 import { accessSync, constants, readFileSync, statfsSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
-import { SHARED_PROCESSES } from './test/support/vitest-settings.ts';
+import { GIT_HEAVY, SHARED_PROCESSES } from './test/support/vitest-settings.ts';
 
 // These are slow, install packages first or need a browser or a server, so they have commands of their own.
 const elsewhere = ['browser', 'clis', 'cluster', 'git', 'install', 'promtool', 'sandbox', 'stress'];
@@ -24,7 +24,7 @@ export default defineConfig({
   test: {
     ...SHARED_PROCESSES,
     include: ['test/**/*.test.ts'],
-    exclude: elsewhere.map((folder) => `test/${folder}/**`),
+    exclude: [...elsewhere.map((folder) => `test/${folder}/**`), ...GIT_HEAVY],
     testTimeout: 150_000,
     hookTimeout: 60_000,
     // More than two cores can run, because tests also wait on child processes and paced posts.

@@ -1,11 +1,11 @@
 import { defineConfig } from 'vitest/config';
-import { SHARED_PROCESSES, startingWith } from '../support/vitest-settings.ts';
+import { GIT_HEAVY, SHARED_PROCESSES, startingWith } from '../support/vitest-settings.ts';
 
 export default defineConfig({
   // Apart from `npm test`, because these start thousands of git processes and need Git LFS.
   test: {
     ...SHARED_PROCESSES,
-    include: ['test/git/*.test.ts'],
+    include: ['test/git/*.test.ts', ...GIT_HEAVY],
     setupFiles: ['test/support/clean-up.ts'],
     testTimeout: 300_000,
     hookTimeout: 60_000,

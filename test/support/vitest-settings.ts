@@ -17,6 +17,11 @@ export const SHARED_PROCESSES = {
   env: { TEST_NODE_FLAGS: '--liftoff-only --no-opt --min-semi-space-size=16' },
 };
 
+/** Each of these starts hundreds of git processes, so `test:git` runs them and `npm test` does not. */
+export const GIT_HEAVY = ['approvals/questions', 'approvals/work', 'hosts/git/versions', 'rooms/loop/flows'].map(
+  (name) => `test/${name}.test.ts`,
+);
+
 /** Starts these files first, in this order. In a clean clone Vitest goes by size, and a long file may be left for last. */
 export function startingWith(...names: string[]) {
   const rank = ({ moduleId }) => {
