@@ -149,10 +149,27 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     chat.edit(aside, `${chat.mention()} and the docs`);
     t.expect(framesOf(await world.turn()).at(-1)).toEqual({ about: 'person="Lee"', text: 'and the docs' });
     chat.edit(aside, `${chat.mention()} and the docs, please`);
+    const note = world.say(`// ${chat.mention()} a note`);
+    chat.edit(note, `// ${chat.mention()} a long note`);
     chat.edit(first, `${chat.mention()} fix the build!`);
     await world.restart();
     t.expect(await world.status()).toContain('Your turn');
     t.expect(world.clis.prompts('claude')).toHaveLength(2);
+    world.say('go on');
+    t.expect(frame(await world.turn(), 'note')).toHaveLength(1);
+  });
+
+  test('an edit does not run again what Send to agents has sent', async (t) => {
+    const world = await start(t);
+    const { chat, lee } = world;
+    world.mention('hello');
+    await world.turn();
+    const aside = chat.say(lee, world.main, 'and the docs');
+    chat.click(lee, await world.privateReply('woke nobody', lee), 'Send to agents');
+    await world.turn();
+    chat.edit(aside, `${chat.mention()} and the docs`);
+    world.say('go on');
+    t.expect(await world.turn()).not.toContain('and the docs');
   });
 
   test("an answer to an agent's post after its room has ended gets a turn or a reason", async (t) => {

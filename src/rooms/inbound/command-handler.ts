@@ -11,6 +11,7 @@ import { isSentToApprovers, needsApprover, takesReason } from '../../router/ques
 import type { RoomState } from '../../router/state.ts';
 import { accessWords, joinWithDots } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
+import { messageCause } from '../../store/store.ts';
 import { inventoryOf } from '../host-lookup.ts';
 import type { Room } from '../loop/room.ts';
 import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
@@ -20,6 +21,7 @@ import type { InboundDeps } from '../registry.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, mayUse, usableWorkspaces } from './access.ts';
 import { runMessageMiddleware } from './middleware.ts';
+import { startedLater } from './stored-messages.ts';
 
 const MAX_THREAD_BUTTONS = 20;
 
@@ -77,7 +79,16 @@ export class CommandHandler {
     if ((elsewhere || needsApprover(action)) && !(await mayApprove(this.#deps, inRoom, room.state.settings)))
       return notice(`Only an approver of this room's workspace can answer that. Your id is \`${by.id}\`.`);
     const reason = action.reason && (await this.#screen({ ...actor, place: inRoom.place, text: action.reason }, id));
+    if (verb === 'send') await this.#noteSent(room, ref);
     return room.submit({ type: 'click', action: { ...action, reason }, by }, cause);
+  }
+
+  /** Keeps an edit of the message from running it again. */
+  async #noteSent(room: Room, entry: number): Promise<void> {
+    const { id, place } = room.state;
+    const { message } = (await room.entry(entry)) ?? {};
+    if (message !== undefined)
+      await this.#deps.services.store.setTrace(startedLater(messageCause(place, message)), { room: id });
   }
 
   /** Plugins see a reason as they see a message. It is masked before the room quotes it, which could break a secret up. */

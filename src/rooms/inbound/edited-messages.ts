@@ -39,7 +39,8 @@ export async function asksAnew({ services: { store } }: InboundDeps, message: Me
   const { id, place, text, mentionsBot, editedAt } = message;
   if (!mentionsBot || editedAt === undefined) return false;
   const cause = messageCause(place, id);
-  if ((await store.trace(cause))?.room === undefined) return !(await store.handled(startedLater(cause)));
+  if (await store.handled(startedLater(cause))) return false;
+  if ((await store.trace(cause))?.room === undefined) return true;
   const stored = await findStoredMessage(store, place, id);
   // It was a command, which must not run twice.
   if (!stored) return findCommand(text, true) === undefined;

@@ -73,6 +73,6 @@ export class WaitingForwards {
 
   /** The next start fetches these as missed. */
   dropAll(): void {
-    for (const { cancel } of [...this.#waiting.values()]) cancel();
+    for (const { cancel } of this.#waiting.values()) cancel();
   }
 }
