@@ -16,7 +16,8 @@ export async function download(
   });
   const isPage = response.headers.get('content-type')?.startsWith('text/html');
   const meantAsPage = mediaType === 'text/html' || /\.x?html?$/i.test(name);
-  if (response.ok && response.body && (!isPage || meantAsPage)) return response.body;
+  // `values` locks the body, which `fetch` otherwise empties once the response is garbage.
+  if (response.ok && response.body && (!isPage || meantAsPage)) return response.body.values();
   await response.body?.cancel();
   if (response.ok) throw new Error('a web page, such as a sign-in page, came in its place.');
   throw new Error(`Discord's file host answered HTTP ${response.status}.`);

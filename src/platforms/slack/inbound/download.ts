@@ -28,7 +28,8 @@ export async function download(
     await response.body?.cancel();
     throw new Error(`Slack answered HTTP ${response.status}. Attach it again.`);
   }
-  return rejectSignInPage(response.body, /html/i.test(response.headers.get('content-type') ?? ''), bytes);
+  // `values` locks the body, which `fetch` otherwise empties once the response is garbage.
+  return rejectSignInPage(response.body.values(), /html/i.test(response.headers.get('content-type') ?? ''), bytes);
 }
 
 /** Throws on a sign-in page, which has status 200. People attach web pages too, so only its length gives it away. */
