@@ -277,6 +277,19 @@ test('an edit does not repeat a start that went into a new thread, and a forward
   t.expect(chat.privateReplies(dana).filter(({ text }) => text.includes('Where should'))).toHaveLength(1);
 });
 
+test('an edit of the message that ended a room opens no other', async (t) => {
+  const world = await startWorld(t);
+  world.command('/room start');
+  await world.post('Waiting for your first message');
+  const last = world.mention('that is al [DONE]');
+  await world.post('Ended by Dana');
+  const stored = [];
+  world.bot().roomManager.feed.listen((event) => event.n === 1 && stored.push(event));
+  world.chat.edit(last, `${world.chat.mention()} that is all [DONE]`);
+  await world.status();
+  t.expect(stored).toEqual([]);
+});
+
 test("what an app posts under a person's name starts nothing, and they are told", async (t) => {
   const world = await startWorld(t);
   world.mention('delete everything', { raw: { bot_id: 'B0RELAY', bot_profile: { name: 'Relay' } } });

@@ -1,5 +1,6 @@
 import { findCommand } from '../../router/commands/parser.ts';
 import { channelOf, type Message } from '../../router/model/chat.ts';
+import { readMarkers } from '../../router/text/markers.ts';
 import { messageCause } from '../../store/store.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
@@ -44,7 +45,8 @@ export async function asksAnew({ services: { store } }: InboundDeps, message: Me
   const stored = await findStoredMessage(store, place, id);
   // It was a command, which must not run twice.
   if (!stored) return findCommand(text, true) === undefined;
-  if (!stored.aside || asksNothing(message)) return false;
+  // A message that ended its room is stored as an aside too.
+  if (!stored.aside || asksNothing(message) || readMarkers(text, 'chat').done) return false;
   await store.addCopy(place, id, stored.room);
   return true;
 }

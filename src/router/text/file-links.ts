@@ -1,8 +1,12 @@
 import { findLiterals } from './code-and-quotes.ts';
 
 // Every repeat is bounded, so a search takes time in proportion to the text. A target may hold one level of brackets.
-const LINK =
-  /!?\[((?:[^[\]\n]|\[[^[\]\n]{0,80}\]){0,300})\]\(\s{0,4}(?:<([^<>\n]{1,1000})>|((?:[^()\n]|\([^()\n]{0,80}\)){1,1000}))\)|<(file:\/\/[^<>\s]{1,1000})>/g;
+const FORMS = [
+  /!?\[(?<label>(?:[^[\]\n]|\[[^[\]\n]{0,80}\]){0,300})\]\(\s{0,4}(?:<(?<angled>[^<>\n]{1,1000})>|(?<plain>(?:[^()\n]|\([^()\n]{0,80}\)){1,1000}))\)/,
+  /<(?<bare>file:\/\/[^<>\s]{1,1000})>/,
+  /^\[(?<name>[^[\]\n]{1,300})\]: {0,4}<?(?<defined>[^<>\n]{1,1000})>?$/,
+];
+const LINK = new RegExp(FORMS.map(({ source }) => source).join('|'), 'gm');
 const HOST_PATH = /^(?:(?:file:\/\/(?:localhost)?|vscode:\/\/file|sandbox:)(?=\/)|(?=\/(?!\/)|~\/))/;
 const LINE = /(?::(\d+(?:[:-]\d+)?)|#L(\d+)(?:C\d+)?(?:-L?(\d+)(?:C\d+)?)?)$/;
 
@@ -11,15 +15,18 @@ const LINE = /(?::(\d+(?:[:-]\d+)?)|#L(\d+)(?:C\d+)?(?:-L?(\d+)(?:C\d+)?)?)$/;
  * the name is kept.
  */
 export function withoutFileLinks(markdown: string, folder: string | undefined): string {
-  if (!/\]\(|<file:/.test(markdown)) return markdown;
+  if (!/\][(:]|<file:/.test(markdown)) return markdown;
   // A quotation is drawn with its links.
   const code = findLiterals(markdown, 'markdown').filter(({ quote }) => !quote);
   let next = 0;
-  return markdown.replace(LINK, (link, label = '', angled?: string, plain?: string, bare?: string, at = 0) => {
-    while ((code[next]?.end ?? Infinity) <= Number(at)) next++;
-    const target = (angled ?? bare ?? plain ?? '').trim().replace(/ "[^"]*"$/, '');
-    if ((code[next]?.start ?? Infinity) <= Number(at) || !HOST_PATH.test(target)) return link;
-    return readable(String(label), unescaped(target.replace(HOST_PATH, '')), folder);
+  return markdown.replace(LINK, (link: string, ...rest: unknown[]) => {
+    const { label = '', name, ...targets } = rest.at(-1) as Record<string, string | undefined>;
+    const at = Number(rest.at(-3));
+    while ((code[next]?.end ?? Infinity) <= at) next++;
+    const target = (Object.values(targets).find(Boolean) ?? '').trim().replace(/ "[^"]*"$/, '');
+    if ((code[next]?.start ?? Infinity) <= at || !HOST_PATH.test(target)) return link;
+    const path = readable(label, unescaped(target.replace(HOST_PATH, '')), folder);
+    return name === undefined ? path : `${name}: ${path}`;
   });
 }
 

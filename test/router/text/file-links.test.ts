@@ -14,6 +14,7 @@ test.each([
   [`[[id].tsx](${FOLDER}/[id].tsx)`, '`[id].tsx`'],
   [`![chart](${ENCODED}/out/c++%20&%20100%.png)`, 'chart (`out/c++ & 100%.png`)'],
   [`<file://${ENCODED}/a.txt>`, '`a.txt`'],
+  [`See [it][1].\n\n[1]: ${FOLDER}/a.txt:3`, 'See [it][1].\n\n1: `a.txt:3`'],
   [`[shop](${FOLDER}/)`, '`.`'],
   [`> [a](${FOLDER}/a) and [b](vscode://file${ENCODED}/b:2)`, '> `a` and `b:2`'],
   [
