@@ -292,8 +292,10 @@ function delivered(state: RoomState, event: RoomEvent & { type: 'delivered' }): 
     const shown = { post: id, place, message, ...(item.view.kind === 'question' && { question: true }) };
     return { ...state, outbox, shown: [...state.shown, shown] };
   }
-  if (item?.op === 'settle' || item?.op === 'remove')
-    return { ...state, outbox, shown: state.shown.filter(({ post }) => post !== item.post) };
+  if (item?.op === 'settle' || item?.op === 'remove') {
+    const triesAgain = event.refusal !== undefined && outbox.some((each) => 'post' in each && each.post === item.post);
+    return { ...state, outbox, shown: state.shown.filter(({ post }) => triesAgain || post !== item.post) };
+  }
   if (item?.op === 'direct' && message !== undefined && event.place)
     return { ...state, outbox, shown: [...state.shown, { post: id, place: event.place, message }] };
   if (item?.op === 'settle-direct')

@@ -84,7 +84,8 @@ describe.concurrent.each(PLATFORMS)('a question for an approver on $platform', (
     }
     await w.soon(() => clis.decisions('claude').length === 2);
     t.expect(clis.decisions('claude')).toMatchObject([{ allowed: false }, { allowed: false }]);
-    t.expect(w.takePings()).toEqual([]);
+    await w.post('Thinking of the layoffs', room);
+    t.expect(w.takePings(), 'only the end of the long job').toEqual(['Dana']);
   });
 
   test('tells the asker when nobody can be reached, and follows who can be, and who is an approver', async (t) => {
@@ -95,6 +96,8 @@ describe.concurrent.each(PLATFORMS)('a question for an approver on $platform', (
     w.shop.write('.env', 'KEY=1\n');
     clis.script('claude', '[FILE: .env]');
     w.mention('claude, send the settings');
+    // In real time, as a job that has taken long pings its owner too.
+    await w.world.post('wants to post');
     const lost = await w.post('No approver could be reached');
     t.expect(lost.text).toContain('A direct message to Lee, Sam could not be sent.');
     t.expect(w.takePings()).toEqual(['Dana']);

@@ -106,7 +106,7 @@ test('a room has at most one progress message, and none once it rests', () => {
   for (const { state } of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
     const { turns, tasks, floor, flow, job } = state;
     if (turns.length > 0) expect(job).toBeDefined();
-    else if (tasks.length === 0 && !floor.hold && !flow?.gate) expect(job).toBeUndefined();
+    else if (tasks.length === 0 && !floor.hold && !floor.paused && !flow?.gate) expect(job).toBeUndefined();
   }
 });
 

@@ -76,7 +76,7 @@ export class Room {
   postDeleted(message: string): void {
     const { sender, background } = this.#init;
     const submit = (): Promise<void> => this.#loop.submitUntilStored({ type: 'post-deleted', message });
-    if (this.#started && this.state.questions.length > 0)
+    if (this.#started && (this.state.questions.length > 0 || this.state.job))
       background.add(sender.placeLanes.run(placeKey(this.state.place), submit));
   }
 

@@ -104,7 +104,7 @@ export class TurnProgress {
     const elapsed = duration(this.#deps.loop.now() - startedAt);
     const line = joinWithDots(`${call.seat} ${activity}`, elapsed, usage && usageWords(usage), using);
     return {
-      text: [line, checklistWords(this.#checklist)].filter(Boolean).join('\n'),
+      text: [line, checklistWords(this.#checklist, this.#deps.loop.state.turns.length)].filter(Boolean).join('\n'),
       ...(text !== '' && { code: text.length > TAIL_LENGTH ? `…${text.slice(-TAIL_LENGTH).toWellFormed()}` : text }),
     };
   }

@@ -47,7 +47,7 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
   ];
   const last = `Flow ${flow.name} has taken its last step, after ${count(total(draft.state.spent).turns, 'turn')}.`;
-  // A pause at the last gate has ended the job.
+  // A room that was resumed at its last gate has no job.
   beginJob(draft, progress);
   changeJob(draft, { summary: [last, ...warnings].join('\n') });
   if (unchanged) draft.changeFlow({ unchanged });

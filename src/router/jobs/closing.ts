@@ -2,7 +2,7 @@ import type { Draft } from '../draft.ts';
 import { isOutsider, LOCAL, type Person } from '../model/chat.ts';
 import type { Job } from '../model/job.ts';
 import { hasPassed } from '../model/workspace-state.ts';
-import { distinct, endJob } from './job.ts';
+import { distinct, finishJob } from './job.ts';
 
 /** Whoever asked is likely to be still there after less than this. */
 const LONG_JOB_MS = 30_000;
@@ -16,7 +16,7 @@ interface Closing {
 /** Ends the job for a closing post of the caller's, which states the check's result and is for these people. */
 export function closeJobFor(draft: Draft, people: Person[]): Closing {
   const { job } = draft.state;
-  endJob(draft);
+  finishJob(draft);
   const waiting = job && isLong(draft, job) ? job.owners : [];
   return { lead: job?.summary === undefined ? '' : `${job.summary}\n`, ping: distinct([...people, ...waiting]) };
 }
@@ -27,7 +27,7 @@ export function closeJob(draft: Draft): void {
   const checked = hasPassed(work) ? job?.notes.find(({ passed }) => passed)?.text : undefined;
   const lines = [job?.summary, checked].filter((line) => line !== undefined);
   const ping = job?.owners ?? [];
-  endJob(draft);
+  finishJob(draft);
   if (floor.doneIn) {
     const text = [...lines, 'Finished. Write to go on, or end the room.'].join('\n');
     const question = draft.ask(floor.doneIn, { text, ping }, ['end']);

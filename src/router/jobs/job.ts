@@ -4,7 +4,7 @@ import { runningFlow } from '../flows/flow.ts';
 import type { Person, Place } from '../model/chat.ts';
 import type { Job, Note } from '../model/job.ts';
 import { notice } from '../model/views.ts';
-import type { Origin, RoomState } from '../state.ts';
+import type { Call, Origin, RoomState } from '../state.ts';
 import { askersOf } from '../turns/queue.ts';
 
 /** Beside the rest of a progress message, this much fits one message of Discord, whose limit is the lowest. */
@@ -13,7 +13,7 @@ const LONGEST_NOTES = 800;
 /** Whether the job goes on by itself, and so can be stopped. */
 export function isAtWork(state: RoomState): boolean {
   const { job, floor, flow } = state;
-  return job !== undefined && (isRunning(state) || !(floor.hold || flow?.gate));
+  return job !== undefined && (isRunning(state) || !(floor.hold || floor.paused || flow?.gate));
 }
 
 /** Begins a job if work is under way, and adds whoever asked for the running turns to its owners. */
@@ -29,34 +29,47 @@ export function beginJob(draft: Draft, { asker, place }: Origin): void {
   if (!draft.state.job) draft.emit({ type: 'job-began', place, owner: asker });
 }
 
+/** Nothing that was stopped has finished, so whoever asked for it is not told that it has. */
+export function dropOwners(draft: Draft, call: Call): void {
+  const askers = askersOf(call).map(({ id }) => id);
+  changeJob(draft, { owners: draft.state.job?.owners.filter(({ id }) => !askers.includes(id)) });
+}
+
 export function changeJob(draft: Draft, change: Partial<Omit<Job, 'notes'>>): void {
   const { job } = draft.state;
   if (job && JSON.stringify({ ...job, ...change }) !== JSON.stringify(job)) draft.emit({ type: 'job', change });
 }
 
 /**
- * Tells people something that asks for nothing, in the job's progress message. Without a job, or room in that message,
- * it gets a post. The API and the export read it from the log either way.
+ * Tells people something that asks for nothing, in the job's progress message. If there is no job, or that message is
+ * full or gone, it gets a post. The API and the export read it from the log either way.
  */
 export function addNote(draft: Draft, place: Place, text: string, extra: Omit<Note, 'text'> = {}): void {
   trackJob(draft);
   const { job } = draft.state;
   const others = job?.notes.filter((note) => note.text !== text) ?? [];
-  const posted = !job || (!extra.passed && notesText([...others, { text }]).length > LONGEST_NOTES);
+  const isGone = job?.progress !== undefined && !exists(draft.state, job.progress);
+  const posted = !job || (!extra.passed && (isGone || notesText([...others, { text }]).length > LONGEST_NOTES));
   draft.emit({ type: 'noted', id: draft.nextPost, note: { text, ...extra }, ...(posted && { posted }) });
   if (posted) draft.post(place, { ...notice(text), code: extra.code }, { echo: true });
 }
 
-/** Ends the job. Its progress message stays as plain history if it has notes, and otherwise goes. */
+/** Ends a job that gets no closing post. What that would have said of the flow becomes a note. */
 export function endJob(draft: Draft): void {
-  const { job, shown, outbox } = draft.state;
+  const { job } = draft.state;
+  if (job?.summary !== undefined) addNote(draft, job.place, job.summary);
+  finishJob(draft);
+}
+
+/** Ends the job. Its progress message stays as plain history if it has notes, and otherwise goes. */
+export function finishJob(draft: Draft): void {
+  const { job } = draft.state;
   if (!job) return;
   const { progress: post, place } = job;
   draft.emit({ type: 'job-ended' });
-  const exists =
-    post !== undefined && (shown.some((each) => each.post === post) || outbox.some(({ id }) => id === post));
   const history = hasNotes(job) && notice(notesText(job.notes));
-  if (exists) draft.addToOutbox(history ? { op: 'settle', post, panel: history, echo: true } : { op: 'remove', post });
+  if (post !== undefined && exists(draft.state, post))
+    draft.addToOutbox(history ? { op: 'settle', post, panel: history, echo: true } : { op: 'remove', post });
   else if (history) draft.post(place, history, { echo: true });
 }
 
@@ -71,6 +84,10 @@ export function notesText(notes: Note[]): string {
 
 export function distinct(people: Person[]): Person[] {
   return people.filter(({ id }, index) => people.findIndex((other) => other.id === id) === index);
+}
+
+function exists({ shown, outbox }: RoomState, post: number): boolean {
+  return shown.some((each) => each.post === post) || outbox.some(({ id }) => id === post);
 }
 
 function workUnderWay(state: RoomState): Origin | undefined {

@@ -13,9 +13,6 @@ export type Activity = Pick<BotMessage, 'text' | 'code'>;
 
 /** Keeps the job and its progress message in step with the room. Every decision ends with this. */
 export function followJob(draft: Draft): void {
-  // Nothing that was stopped has finished, so nobody is told that it has.
-  if (draft.events.some((event) => event.type === 'turn-ended' && event.outcome === 'stopped'))
-    changeJob(draft, { owners: [] });
   trackJob(draft);
   if (hasHalted(draft.state)) endJob(draft);
   const { job } = draft.state;
@@ -56,17 +53,16 @@ export function progressOf(state: RoomState, post: number, activity?: Activity):
 export function activityWords(state: RoomState): string {
   if (!isAtWork(state)) {
     const [question] = openQuestions(state);
-    return question?.words?.(state) ?? 'Waiting for an answer';
+    return question?.words?.(state) ?? (state.floor.paused ? 'Paused' : 'Waiting for an answer');
   }
   if (state.work.away) return `Waiting for worker ${state.work.worker}, which is not answering`;
   if (isChecking(state)) return 'Running the check';
   return state.turns.map(({ call }) => `${call.seat} is working`).join('\n') || 'Working';
 }
 
-/** Whether the work has come to a halt short of its end. A question that only asks leave to go on is part of the job. */
+/** Whether the work has come to a halt short of its end. A pause, or a question that only asks leave to go on, is part of the job. */
 function hasHalted(state: RoomState): boolean {
-  const { hold, paused } = state.floor;
-  if (isBusy(state, REMOVAL_TASKS)) return false;
-  const asksLeave = hold?.kind === 'cap' || hold?.kind === 'budget' || (hold?.kind === 'check' && !hold.failing);
-  return hold ? !asksLeave : paused;
+  const { hold } = state.floor;
+  if (!hold || isBusy(state, REMOVAL_TASKS)) return false;
+  return !(hold.kind === 'cap' || hold.kind === 'budget' || (hold.kind === 'check' && !hold.failing));
 }

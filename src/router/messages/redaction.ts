@@ -44,6 +44,9 @@ export class Redaction {
     const fetched = batch.events.some((event) => event.type === 'task-done' && this.#fetches.has(event.task));
     const isAbout = (text: string): boolean =>
       (said && isUnknownNames(text)) || ((said || fetched) && isNotPassed(text));
+    // A note is repeated by each later form of its progress message.
+    for (const event of batch.events)
+      if (event.type === 'noted' && isAbout(event.note.text)) this.#add(event.note.text);
     const events = batch.events.map((event) => this.#withoutQuotes(this.#withoutCopies(event, said, isAbout)));
     return JSON.stringify(events) === JSON.stringify(batch.events) ? undefined : { ...batch, events };
   }
@@ -94,6 +97,9 @@ export class Redaction {
         const { view } = item;
         if (view.kind === 'card' && this.#texts.has(view.title?.trim() ?? ''))
           return { ...event, errand: { ...item, view: { ...view, title: MARK } } };
+        // An agent's checklist, tool and text are cut short here, so a quote in them could not be found.
+        if (view.kind === 'progress' && view.buttons && this.#texts.size > 0)
+          return { ...event, errand: { ...item, view: { ...view, text: 'Working', code: undefined } } };
         if (view.kind === 'notice' && ((said && item.echo) || isAbout(view.text)))
           return { ...event, errand: { ...item, view: { ...view, text: MARK } } };
         return event;

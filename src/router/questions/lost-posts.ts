@@ -3,7 +3,7 @@ import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
 import { button } from '../model/buttons.ts';
 import { type BotMessage, type Button, notice, type View } from '../model/views.ts';
-import type { FileRef, RoomState } from '../state.ts';
+import type { FileRef, OutboxItem, RoomState } from '../state.ts';
 import { openQuestions } from './open-questions.ts';
 
 /** Records that an outbox item was sent. What the platform has refused for good is said in another way. */
@@ -12,6 +12,7 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
   const { outbox, shown, place } = draft.state;
   const item = outbox.find((each) => each.id === id);
   if (!item) return;
+  if (refusal !== undefined) retireProgress(draft, item);
   draft.emit({
     type,
     errand: id,
@@ -31,10 +32,21 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
   if (loss) draft.post(place, { ...loss, ping: 'ping' in item.view ? item.view.ping : undefined }, { loss: true });
 }
 
-/** Says that a question was deleted. Whoever did that may not want its words in the channel, so they are not repeated. */
+/** A progress message must not go on saying that an agent works. If its last edit is refused it is removed, and the reverse. */
+function retireProgress(draft: Draft, item: OutboxItem): void {
+  if (item.op === 'settle' && item.echo) draft.addToOutbox({ op: 'remove', post: item.post });
+  if (item.op === 'remove' && draft.state.shown.some(({ post, question }) => post === item.post && !question))
+    draft.addToOutbox({ op: 'settle', post: item.post, panel: notice('This is over.') });
+}
+
+/**
+ * Forgets a deleted progress message, and says that a question was deleted. Whoever did that may not want the question's
+ * words in the channel, so they are not repeated.
+ */
 export function onPostDeleted(draft: Draft, message: string): void {
-  const { shown, outbox, place } = draft.state;
+  const { shown, outbox, place, job } = draft.state;
   const post = shown.find((each) => each.message === message)?.post;
+  if (post !== undefined && post === job?.progress) return draft.emit({ type: 'post-deleted', post });
   if (post === undefined || !openQuestions(draft.state).some((question) => question.post === post)) return;
   draft.emit({ type: 'post-deleted', post });
   const text = 'A question was deleted here before anyone answered it. `/room status` shows what is open.';

@@ -13,9 +13,10 @@ export function shortChecklist(items: ChecklistItem[], mask: (text: string) => s
   return [...counted(items.slice(0, from), 'earlier'), ...shown, ...counted(items.slice(from + MOST_ITEMS), 'more')];
 }
 
-/** One line of plain text. Backticks would mark code in a bot message. */
-export function checklistWords(items: ChecklistItem[]): string {
-  return items.map(({ text, status }) => `${CHECKLIST_MARKS[status]} ${text.replaceAll('`', "'")}`).join('  ');
+/** One line of plain text, as backticks would mark code. Where `agents` share one message, each shows its current item. */
+export function checklistWords(items: ChecklistItem[], agents = 1): string {
+  const shown = agents > 1 ? items.filter(({ status }) => status === 'active').slice(0, 1) : items;
+  return shown.map(({ text, status }) => `${CHECKLIST_MARKS[status]} ${text.replaceAll('`', "'")}`).join('  ');
 }
 
 function shorten(text: string): string {

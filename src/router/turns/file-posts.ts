@@ -1,6 +1,7 @@
 import type { Draft } from '../draft.ts';
 import type { FileResult } from '../inputs.ts';
-import type { ContextMessage, Message, Place } from '../model/chat.ts';
+import { addNote, beginJob } from '../jobs/job.ts';
+import { type ContextMessage, type Message, type Place, placeKey } from '../model/chat.ts';
 import type { ExportFormat } from '../model/settings.ts';
 import { postOrHoldCopies } from '../questions/held-files.ts';
 import type { Task } from '../state.ts';
@@ -29,7 +30,7 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   postOrHoldCopies(draft, task, files);
   if (problems === '') return;
   const refused = `${task.seat}'s attachment was not posted: ${problems}`;
-  draft.postNotice(task.place, refused);
+  addNote(draft, task.place, refused);
   draft.tellAgents(refused);
 }
 
@@ -38,10 +39,20 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
  * read what the context lacks in its own frames, so that no stranger's words come to them in a notice.
  */
 export function tellLeftOut(draft: Draft, message: Message, context: ContextMessage[], aside: boolean): void {
-  const { author, place, leftOut: own = [] } = message;
+  const { author, leftOut: own = [] } = message;
   const others = context.flatMap((each) => (each.leftOut ?? []).map((part) => `${part} from ${each.author.name}`));
-  if (!aside && own.length + others.length > 0) draft.postNotice(place, `${NOT_PASSED} ${listOf([...own, ...others])}`);
+  if (!aside && own.length + others.length > 0)
+    tellAuthor(draft, message, `${NOT_PASSED} ${listOf([...own, ...others])}`);
   if (own.length > 0) draft.tellAgents(`${author.name} ${NOT_SEEN} ${JSON.stringify(listOf(own))}`);
+}
+
+/** A note, unless the progress message is further up or in another thread, where the author would not look. */
+function tellAuthor(draft: Draft, { author: asker, place }: Message, text: string): void {
+  const { job } = draft.state;
+  if (job && (job.progress !== undefined || placeKey(job.place) !== placeKey(place)))
+    return draft.postNotice(place, text);
+  beginJob(draft, { asker, place });
+  addNote(draft, place, text);
 }
 
 function listOf(leftOut: string[]): string {

@@ -2,6 +2,7 @@ import { isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { TurnEnded } from '../events.ts';
 import { recordStepReply } from '../flows/verdicts.ts';
+import { dropOwners } from '../jobs/job.ts';
 import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
 import { withdrawRequests } from '../questions/permissions.ts';
 import { type Call, type Hold, seatOf, type Turn } from '../state.ts';
@@ -37,6 +38,7 @@ export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outco
     usage,
     ...(cutOff && { cutOff }),
   });
+  if (ending.outcome === 'stopped') dropOwners(draft, turn.call);
   checkpointTurn(draft, turn, ending.outcome === 'finished');
   if (turn.progress !== undefined) draft.addToOutbox({ op: 'remove', post: turn.progress });
 }

@@ -2,9 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { renderTranscript } from '../../../src/export/render.ts';
 import { readTranscript } from '../../../src/export/transcript.ts';
 import { applyBatch } from '../../../src/router/evolve.ts';
+import { Redaction } from '../../../src/router/messages/redaction.ts';
 import { changesIn } from '../../../src/web/responses.ts';
 import { dana, lee, MINUTE, place, TestRoom } from '../test-room.ts';
-import { BUILD, TestWorkspaceRoom } from '../test-workspace-room.ts';
+import { BUILD, step, TestWorkspaceRoom } from '../test-workspace-room.ts';
 
 const slow = (room) => room.input({ type: 'slow', activity: { text: 'claude is working' } });
 const kinds = (room) => room.posts.map(({ kind }) => kind);
@@ -51,6 +52,21 @@ describe("a job's end", () => {
     const room = new TestRoom({ topic: 'claude: go' }).say('codex: and this', { author: lee });
     room.wait(MINUTE).reply('One.').reply('Two. [DONE]');
     expect(pings(room)).toEqual(['question: Dana', 'question: Lee Park']);
+  });
+
+  test('pings nobody whose turn was stopped, and everyone else', () => {
+    const twoAsked = () => new TestRoom({ topic: 'claude: go' }).say('codex: and this', { author: lee }).wait(MINUTE);
+    expect(pings(twoAsked().reply('One.').command('remove', { seat: 'codex' }))).toEqual(['notice: Dana']);
+    expect(pings(twoAsked().command('remove', { seat: 'claude' }).reply('Two.'))).toEqual(['reply: Lee Park']);
+  });
+
+  test("short of its closing post keeps the flow's warnings as a note", () => {
+    const steps = [step('implement', ['claude'], { role: 'implement' })];
+    const room = inWorktree({ topic: 'Fix it', choices: { flow: { name: 'mine', notes: [], loops: [], steps } } });
+    room.version = 'a01';
+    // While git is asked what there is to commit.
+    room.reply('Changed.').finishTask().finishTask().say('claude: and more').fail('crashed').work();
+    expect(room.posts.map(({ text }) => text).join()).toContain('Flow mine has taken its last step');
   });
 
   test('pings once after a panel', () => {
@@ -106,6 +122,13 @@ describe('the progress message', () => {
     ]);
   });
 
+  test('waits through a pause, after which the job ends with its ping', () => {
+    const room = slow(solo().wait(MINUTE)).command('pause', {}, lee).reply('Done.');
+    expect(updates(room).map(({ panel }) => panel)).toEqual([{ kind: 'progress', text: 'Paused' }]);
+    expect(pings(room.command('resume', {}, lee))).toEqual(['notice: Dana']);
+    expect(updates(room).at(-1).op).toBe('remove');
+  });
+
   test('goes when the flow is rejected', () => {
     const room = atGate().press('Reject');
     expect(updates(room).at(-1).op).toBe('remove');
@@ -130,6 +153,40 @@ describe('the progress message', () => {
     const stale = progress(room);
     slow(room.reply('Yes.').say('more')).click('Stop', stale);
     expect(room.speaking).toEqual(['claude']);
+  });
+
+  test.each([
+    ['removed is edited', (room) => room, { op: 'settle', panel: { text: 'This is over.' } }],
+    ['edited is removed', (room) => blocked(room, 'Port 80 is closed.'), { op: 'remove' }],
+  ])('that cannot be %s, and then given up', (_, goOn, instead) => {
+    const room = goOn(deliver(slow(solo()))).reply('Done.');
+    const refuseUpdate = () => {
+      const { id } = room.state.outbox.find(({ post }) => post === 2);
+      room.input({ type: 'delivered', item: id, refusal: 'no' });
+    };
+    const isShown = () => room.state.shown.some(({ post }) => post === 2);
+    refuseUpdate();
+    expect(room.state.outbox.find(({ post }) => post === 2)).toMatchObject(instead);
+    expect(isShown()).toBe(true);
+    while (room.state.outbox.some(({ post }) => post === 2) && room.state.errands < 20) refuseUpdate();
+    expect(isShown()).toBe(false);
+  });
+
+  test('that was deleted is not edited or posted again, and a later note gets a post', () => {
+    const room = deliver(slow(solo())).input({ type: 'post-deleted', message: 'm2' });
+    expect(room.state.shown.map(({ post }) => post)).toEqual([1]);
+    blocked(slow(room), 'Port 80 is closed.');
+    expect(kinds(room)).toEqual(['card', 'progress', 'notice']);
+  });
+
+  test('keeps no part of a deleted message in the log', () => {
+    const room = new TestRoom({ seats: ['claude'] }).say('rotate the fish key, and tell nobody', {
+      leftOut: ['the file "fish.txt"'],
+    });
+    room.reply('Done.').say('more');
+    room.input({ type: 'slow', activity: { text: '• rotate the fish k…', code: '…ish key, and tell nobody' } });
+    const redaction = new Redaction(1);
+    expect(JSON.stringify(room.batches.map((batch) => redaction.of(batch) ?? batch))).not.toMatch(/fish|tell nobody/);
   });
 
   test('that an earlier release posted for one turn still stops it, and is removed', () => {
@@ -162,6 +219,17 @@ describe('a note', () => {
       kind: 'notice',
       text: `${WORDS}\nIn claude's turn: Port 80 is closed.`,
     });
+  });
+
+  test('names what was not passed on, unless the progress message is further up', () => {
+    const room = new TestRoom({ seats: ['claude'] }).say('look', { leftOut: ['a poll'] });
+    room
+      .reply('See. [FILE: a.txt]')
+      .input({ type: 'task-done', task: 1, files: [{ name: 'a.txt', problem: 'is empty.' }] });
+    expect(kinds(room)).toEqual(['card', 'progress', 'reply']);
+    expect(room.settled).toEqual([expect.stringMatching(/^Not passed to the agents: a poll.\n.*"a.txt" is empty.$/)]);
+    slow(room.say('more')).say('and this', { leftOut: ['a canvas'] });
+    expect(room.posts.at(-1)).toEqual({ kind: 'notice', text: 'Not passed to the agents: a canvas.' });
   });
 
   test('reaches the API once, and every export', async () => {

@@ -16,3 +16,8 @@ test('an item is masked before it is cut, and stays one line of plain text', () 
     `• ${'a'.repeat(40)} 'b' [secret] and m…`,
   );
 });
+
+test('agents that share a progress message each show only their current item', () => {
+  const items = (['done', 'active', 'pending'] as const).map((status) => ({ text: status, status }));
+  expect(checklistWords(items, 3)).toBe('• active');
+});
