@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { tempFolder } from '../support/folders.ts';
 import { startRepositoryWorld } from '../support/repository-world.ts';
-import { fastForwardUntil } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 
 export const SECRET = 'hunter2-hunter2-hunter2';
 
@@ -42,5 +43,22 @@ export async function startApprovalsWorld(t, { workspace = {}, config = {}, ...o
     },
     /** The names of those who were pinged since the last call. */
     takePings: () => chat.pings.splice(0).map((id) => Object.values(chat.people).find((each) => each.id === id).name),
+  };
+}
+
+/** As `startApprovalsWorld`, with a plain folder as its workspace: git would cost more than all that a reason needs. */
+export async function startReasonsWorld(t, { config = {}, ...options }) {
+  const workspaces = { shop: { path: tempFolder() } };
+  const w = await startApprovalsWorld(t, { ...options, config: { workspaces, ...config } });
+  const { chat, soon } = w;
+  return {
+    ...w,
+    /** Clicks, and waits for the modal. The clock stands still meanwhile, as the platforms' three seconds are real. */
+    async openForm(person, message, label: string) {
+      chat.click(person, message, label);
+      return until(() => chat.modal(person));
+    },
+    told: (person, text: string) =>
+      soon(() => chat.privateReplies(person).findLast((each) => each.text.includes(text))),
   };
 }

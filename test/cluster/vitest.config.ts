@@ -53,7 +53,7 @@ export default defineConfig({
           'conformance/edits',
           'conformance/export',
           'approvals/work',
-          'approvals/reasons',
+          'approvals/request-changes',
           'e2e/usage',
           'conformance/audit',
         ],
