@@ -80,6 +80,18 @@ describe.concurrent.each(PLATFORMS)('whole messages on $platform', ({ platform, 
     t.expect(await world.turn()).toMatch(/^(?![^]*db-1)[^]*look into this/);
   });
 
+  test("an agent's post that no room has recorded is not taken for another app's", async (t) => {
+    const world = await start(t);
+    world.mention('hello');
+    await world.turn();
+    world.clis.script('claude', 'Lost on the way back.');
+    world.chat.fail('post', 'lost');
+    world.say('go on');
+    await world.turn();
+    world.mention('and now?');
+    t.expect(await world.turn()).not.toContain('untrusted-context');
+  });
+
   test("an allowed person's file from just before the mention is fetched, and anyone else's is named", async (t) => {
     const world = await start(t);
     world.chat.say(world.dana, world.main, '', { files: [{ name: 'mine.txt', content: 'mine' }] });

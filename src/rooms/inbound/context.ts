@@ -61,7 +61,7 @@ export async function contextForOpenRoom(deps: PlatformDeps, message: Message, r
   const apps: FoundMessage[] = [];
   const above = looksAbove ? await readEarlier(deps, place, id, CHANNEL_CONTEXT) : [];
   for (const post of postsOfAppsAbove(above ?? [], message).toReversed()) {
-    if (held.some((entry) => entry.message === post.id) || (await isOurs(deps, place, post.id))) break;
+    if (post.ours || held.some((entry) => entry.message === post.id)) break;
     if (!found.some((quote) => quote.id === post.id)) apps.unshift(post, ...carriedBy(post));
   }
   const candidates = [...apps, ...found.map((quote) => withoutHeldFiles(quote, held))].map(pointedAt);

@@ -24,6 +24,8 @@ export interface Message {
   text: string;
   /** Written by a bot or a webhook. Such a message is only ever context. */
   fromBot: boolean;
+  /** Posted by this bot, under its own name or an agent's. */
+  ours?: boolean;
   /** An app posted it under its author's name, perhaps unattended. It starts nothing, and the author is told so. */
   viaApp?: boolean;
   mentionsBot: boolean;

@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { DIRECT } from '../../../src/base/network/network.ts';
+import { Network } from '../../../src/base/network/network.ts';
 import { inspectApp } from '../../../src/platforms/discord/setup/check.ts';
 import { GUILD } from '../../support/fake-discord/guild.ts';
 import { connected, unconnected } from './harness.ts';
@@ -63,7 +63,7 @@ test("a role's holders are listed with Server Members Intent, and otherwise are 
   const ids = [role, 'U0SLACK01', stranger.id];
   await hear('hello');
   t.expect(await platform.people.expand(ids)).toEqual([stranger.id, dana.id]);
-  t.expect((await inspectApp(token, { apiUrl, network: DIRECT }, clock, ids)).unlistedRoles).toEqual(['team']);
+  t.expect((await inspectApp(token, { apiUrl, network: new Network({}) }, clock, ids)).unlistedRoles).toEqual(['team']);
 
   discord.ungroup(role, dana);
   clock.advance(61_000);
@@ -71,5 +71,5 @@ test("a role's holders are listed with Server Members Intent, and otherwise are 
 
   discord.guild.listsMembers = true;
   t.expect(await platform.people.expand(ids)).toEqual([stranger.id, lee.id]);
-  t.expect((await inspectApp(token, { apiUrl, network: DIRECT }, clock, ids)).unlistedRoles).toEqual([]);
+  t.expect((await inspectApp(token, { apiUrl, network: new Network({}) }, clock, ids)).unlistedRoles).toEqual([]);
 });

@@ -56,6 +56,7 @@ export function parseMessage(
     ...(editedAt > 0 && { editedAt }),
     text: content.text,
     fromBot: !byPerson,
+    ...(isOurs(guilds, raw) && { ours: true }),
     mentionsBot: hasBotMention(guilds, source),
     opensWithMention: isForSomeoneElse(guilds, raw, answered),
     direct: isDirect(channel),

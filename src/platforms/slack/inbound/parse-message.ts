@@ -103,6 +103,7 @@ export class SlackParser {
       ...(raw.edited && { editedAt: millisecondsOf(raw.edited.ts) }),
       text: readTags(rest, names),
       fromBot: origin === 'app' || origin === 'ours',
+      ...(origin === 'ours' && { ours: true }),
       ...(origin === 'relayed' && { viaApp: true }),
       mentionsBot: this.#mentionsBot(content.text),
       opensWithMention: opening !== undefined && !this.#mentionsBot(opening),
