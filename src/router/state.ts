@@ -344,7 +344,8 @@ export interface SeatUsage extends Charged {
 export type Task = { id: number } & TaskSpec;
 
 export type TaskSpec =
-  | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[] }
+  /** With `context`, the files are someone else's, and `sender` only brought them. */
+  | { op: 'fetch'; entry: number; place: Place; sender: Person; attachments: Attachment[]; context?: true }
   | { op: 'collect'; seat: string; place: Place; paths: string[]; asker?: Person }
   | { op: 'discard'; copy: string }
   /** For a deleted message: `redact` takes it out of the store, and `erase` its files and sessions off the host. */

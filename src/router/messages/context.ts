@@ -5,7 +5,7 @@ import type { ContextMessage, Message } from '../model/chat.ts';
 export function addContext(draft: Draft, context: ContextMessage[], { place, author: sender }: Message): void {
   for (const { id, at, author, text, quoted, attachments = [] } of context) {
     const entry = draft.addEntry({ at, from: 'context', name: author.name, text, message: id, quoted });
-    if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender, attachments });
+    if (attachments.length > 0) draft.startTask({ op: 'fetch', entry, place, sender, attachments, context: true });
   }
 }
 

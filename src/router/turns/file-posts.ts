@@ -24,6 +24,7 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
     );
     if (files.length > 0) draft.emit({ type: 'amended', entry: task.entry, change: { files: described } });
     if (problems === '') return;
+    if (task.context) return tellUnfetched(draft, task, outcomes, problems);
     draft.postNotice(task.place, `${NOT_PASSED} ${problems}`, { ping: [task.sender] });
     return draft.tellAgents(`${task.sender.name} ${NOT_HAD} ${problems}`);
   }
@@ -32,6 +33,14 @@ export function onFiles(draft: Draft, task: Task & { op: 'fetch' | 'collect' }, 
   const refused = `${task.seat}'s attachment was not posted: ${problems}`;
   addNote(draft, task.place, refused);
   draft.tellAgents(refused);
+}
+
+/** Nobody is pinged, as the person cannot send such a file again. Anyone may have named it, so agents get no sentence from that. */
+function tellUnfetched(draft: Draft, task: Task & { op: 'fetch' }, outcomes: FileResult[], problems: string): void {
+  const { sender: author, place } = task;
+  const names = outcomes.flatMap((each) => ('problem' in each ? [each.name.replace(/[^\w.-]/g, '_').slice(-60)] : []));
+  tellAuthor(draft, { author, place }, `${NOT_PASSED} ${problems}`);
+  draft.tellAgents(`${author.name} ${NOT_SEEN} the files ${names.join(', ')}, from untrusted context.`);
 }
 
 /**
@@ -47,7 +56,7 @@ export function tellLeftOut(draft: Draft, message: Message, context: ContextMess
 }
 
 /** A note, unless the progress message is further up or in another thread, where the author would not look. */
-function tellAuthor(draft: Draft, { author: asker, place }: Message, text: string): void {
+function tellAuthor(draft: Draft, { author: asker, place }: Pick<Message, 'author' | 'place'>, text: string): void {
   const { job } = draft.state;
   if (job && (job.progress !== undefined || placeKey(job.place) !== placeKey(place)))
     return draft.postNotice(place, text);
