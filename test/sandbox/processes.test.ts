@@ -29,10 +29,11 @@ describe.for(BOTH)('$name', ({ on }) => {
     const { pids, script } = daemon(t);
     const site = await startSite(t, { on, shop: { check: script, timeout: '1m' } });
     await site.run('echo two >> a.txt');
-    await until(() => pids().length === 1);
+    const first = await until(() => pids()[0]);
     site.clock.advance(60_000);
     await site.post('was stopped after');
-    await left(pids);
+    // The failure goes back to the agent, whose change starts another check.
+    await left(() => pids().filter((pid) => pid === first));
   });
 
   test('kill -9 of the bot leaves no process, with no restart', async (t) => {
