@@ -84,7 +84,7 @@ describe.concurrent.each(PLATFORMS)('a question for an approver on $platform', (
     }
     await w.soon(() => clis.decisions('claude').length === 2);
     t.expect(clis.decisions('claude')).toMatchObject([{ allowed: false }, { allowed: false }]);
-    await w.post('Thinking of the layoffs', room);
+    await w.post('→ @Dana', room);
     t.expect(w.takePings(), 'only the end of the long job').toEqual(['Dana']);
   });
 

@@ -313,6 +313,25 @@ test("someone else's file that cannot be fetched is named to both sides, with no
   t.expect(world.chat.pings).toEqual([]);
 });
 
+test("someone who is left out of a room's workspace gets into it neither by the shortcut nor by a reply", async (t) => {
+  const { startFake } = PLATFORMS[1];
+  const world = await startWorld(t, { startFake });
+  const { chat, dana, lee, main } = world;
+  world.configure({ agents: { claude: {} }, workspaces: { shop: { path: world.workspace, allow: [dana.id] } } });
+  await world.restart();
+  world.mention('hello');
+  const post = await until(() => world.replies()[0]);
+  const refusals = () => chat.privateReplies(lee).filter(({ text }) => text.includes('You cannot use this room'));
+  chat.askAbout(lee, post);
+  await until(() => refusals().length === 1);
+  world.command('/end');
+  await world.post('Ended by Dana');
+  chat.say(lee, main, 'go on', { replyTo: post });
+  await until(() => refusals().length === 2);
+  t.expect(await world.status()).toContain('No room is open');
+  t.expect(world.clis.prompts('claude')).toHaveLength(1);
+});
+
 test("what an app posts under a person's name starts nothing, and they are told", async (t) => {
   const world = await startWorld(t);
   world.mention('delete everything', { raw: { bot_id: 'B0RELAY', bot_profile: { name: 'Relay' } } });
