@@ -242,7 +242,9 @@ describe.concurrent('reading one message on Discord', () => {
   });
 
   test("another server's channel, a hidden one and one that does not exist get the same answer", async (t) => {
-    const { discord, read, dana, lee, main, second, outside } = await reading(t);
+    const { discord, read, hear, dana, lee, main, second, outside } = await reading(t);
+    // Until the server has announced itself, it would announce the next channel as its own.
+    await hear('hello');
     const elsewhere = { ...discord.guild.channels.get(main), id: '200000000000000050', guild_id: '900000000000000002' };
     discord.guild.channels.set(elsewhere.id, elsewhere);
     discord.exclude(second, dana);
