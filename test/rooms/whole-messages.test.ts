@@ -320,7 +320,8 @@ test("someone who is left out of a room's workspace gets into it neither by the 
   world.configure({ agents: { claude: {} }, workspaces: { shop: { path: world.workspace, allow: [dana.id] } } });
   await world.restart();
   world.mention('hello');
-  const post = await until(() => world.replies()[0]);
+  await world.post('Your turn');
+  const [post] = world.replies();
   const refusals = () => chat.privateReplies(lee).filter(({ text }) => text.includes('You cannot use this room'));
   chat.askAbout(lee, post);
   await until(() => refusals().length === 1);

@@ -18,9 +18,14 @@ export const SHARED_PROCESSES = {
 };
 
 /** Each of these starts hundreds of git processes, so `test:git` runs them and `npm test` does not. */
-export const GIT_HEAVY = ['approvals/questions', 'approvals/work', 'hosts/git/versions', 'rooms/loop/flows'].map(
-  (name) => `test/${name}.test.ts`,
-);
+export const GIT_HEAVY = [
+  'approvals/questions',
+  'approvals/work',
+  'conformance/audit',
+  'hosts/git/versions',
+  'rooms/loop/flows',
+  'store/format-1-home',
+].map((name) => `test/${name}.test.ts`);
 
 /** Starts these files first, in this order. In a clean clone Vitest goes by size, and a long file may be left for last. */
 export function startingWith(...names: string[]) {
