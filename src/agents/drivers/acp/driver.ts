@@ -10,20 +10,13 @@ import {
 import pDefer from 'p-defer';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
-import type { ChecklistItem, Failure } from '../../../router/model/agent.ts';
+import type { ChecklistItem } from '../../../router/model/agent.ts';
 import { levelOptions } from '../../catalog/catalog.ts';
-import {
-  AgentError,
-  type CutOffReason,
-  classifyError,
-  cliError,
-  cutOff,
-  OutOfTurnError,
-  refusedIfSilent,
-} from '../../failures.ts';
+import { AgentError, cliError, OutOfTurnError } from '../../failures.ts';
 import { areAttachments } from '../../permissions/ordinary-files.ts';
 import { checklistSchema } from '../checklist.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import { failureOfReply, toFailure } from './failures.ts';
 import { geminiMeter } from './gemini-usage.ts';
 import { AcpReply } from './reply.ts';
 import { CursorChecklist, openCodeChecklist } from './todo-lists.ts';
@@ -204,7 +197,7 @@ export function createDriver(context: DriverContext): CliDriver {
         counted = meter.end(sum, row.usageIsLastCall && reply.calls.size > 0);
         await counted;
         if (usage && row.usageIsCumulative) total = usage;
-        const failure = failureOfReply(reply, { stopReason, usage });
+        const failure = failureOfReply(reply, stopReason, usage);
         if (!failure || failure.kind === 'cut-off') reportSession(turn);
         if (failure) throw new AgentError(failure);
       } catch (error) {
@@ -228,7 +221,6 @@ export function createDriver(context: DriverContext): CliDriver {
   };
 }
 
-const AUTH_REQUIRED = -32000;
 const AUTHENTICATE_MS = 30_000;
 
 const notification = z.object({
@@ -271,38 +263,3 @@ function modelOf(session: unknown): string | undefined {
 }
 
 const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
-
-const CUT_OFF_REASONS: Record<string, CutOffReason> = {
-  max_tokens: 'length',
-  max_turn_requests: 'steps',
-  refusal: 'filter',
-};
-
-function failureOfReply(reply: AcpReply, { stopReason, usage }: z.infer<typeof promptResponse>): Failure | undefined {
-  const error = reply.takeError(false);
-  const spoke = reply.turn.text !== '';
-  if (error) return refusedIfSilent({ kind: classifyError(error), message: error }, spoke);
-  if (stopReason === 'end_turn') {
-    if (!reply.gaveUp(usage)) return undefined;
-    const message = 'The model gave no usable answer, also when it was asked again. A content filter can cause that.';
-    return { kind: spoke || reply.calls.size > 0 ? 'cut-off' : 'invalid-request', message, promptKept: false };
-  }
-  const silent = `The agent stopped without a reply (${stopReason}).`;
-  // Gemini ends a turn this way when the prompt would not fit.
-  if (!spoke && stopReason === 'max_tokens') return { kind: 'context-full', message: silent };
-  if (!spoke && !Object.hasOwn(CUT_OFF_REASONS, stopReason)) return { kind: 'crashed', message: silent };
-  // The protocol has a refused prompt dropped from the session, and Gemini drops a cancelled one.
-  const promptKept = stopReason === 'max_tokens' || stopReason === 'max_turn_requests';
-  return refusedIfSilent({ ...cutOff(CUT_OFF_REASONS[stopReason] ?? 'other', stopReason), promptKept }, spoke);
-}
-
-const errorData = z.object({ details: z.string() });
-
-function toFailure(error: unknown): Failure {
-  if (error instanceof AgentError) return error.failure;
-  if (!(error instanceof RequestError)) throw error;
-  const details = errorData.safeParse(error.data).data?.details ?? (error.data ? JSON.stringify(error.data) : '');
-  const message = details ? `${error.message}: ${details}` : error.message;
-  // Gemini uses the HTTP status as the code.
-  return { kind: error.code === AUTH_REQUIRED ? 'logged-out' : classifyError(message, error.code), message };
-}

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import pDefer, { type DeferredPromise } from 'p-defer';
-import type { Failure } from '../../../router/model/agent.ts';
 import { tokensIn } from '../../../router/text/format.ts';
 import { CLAUDE_TODO_TOOL } from '../../catalog/main-clis.ts';
-import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
+import { AgentError, OutOfTurnError } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import { type FailureSigns, failureOfResult, noteSigns, toFailure } from './failures.ts';
 import {
   type ClaudeMessage,
-  type ClaudeResult,
   type ControlRequest,
   claudeMessage,
   type ModelMessage,
@@ -31,15 +30,15 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
     else if (message.type === 'control_request') answerRequest(message).catch((error) => child.fail(error));
     else if (running) onMessage(message, running);
     // A session that cannot be resumed is reported before any prompt.
-    else if (message.type === 'result' && message.is_error) child.fail(new AgentError(toFailure(message, {})));
+    else if (message.type === 'result' && message.is_error) child.fail(new AgentError(toFailure(message)));
   });
 
   function onMessage(message: ClaudeMessage, state: TurnState): void {
     const { turn } = state;
+    noteSigns(message, state);
     switch (message.type) {
       case 'system':
         if (message.subtype !== 'init' || !message.session_id) return;
-        state.begun = true;
         return turn.session(message.session_id);
       case 'user':
         for (const text of message.message ?? []) turn.toolOutput(text);
@@ -59,7 +58,6 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
         return message.parent_tool_use_id ? undefined : onStreamEvent(message.event, turn);
       case 'assistant':
         // An API error arrives as an assistant message.
-        if (!message.parent_tool_use_id) state.error = message.error ?? undefined;
         if (message.error) return;
         countTokens(message.message);
         for (const block of message.message.content) {
@@ -68,19 +66,14 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
           if (block.type === 'text' && !message.parent_tool_use_id) turn.finishMessage(block.text);
         }
         return;
-      case 'rate_limit_event': {
-        const { status, resetsAt, isUsingOverage } = message.rate_limit_info;
-        state.resetsAt = status === 'rejected' && !isUsingOverage && resetsAt ? resetsAt * 1000 : undefined;
-        return;
-      }
       case 'result': {
         usage.settle(message);
         reportUsage();
         // Steering that found no tool call to follow gets a round of its own, which belongs to this turn.
         if (state.pendingSteering.size > 0) return turn.breakParagraph();
         running = undefined;
-        const failed = message.is_error || state.error || cutOffOf(message);
-        return failed ? state.done.reject(new AgentError(toFailure(message, state))) : state.done.resolve();
+        const failure = failureOfResult(message, state, turn.text !== '');
+        return failure ? state.done.reject(new AgentError(failure)) : state.done.resolve();
       }
       default:
     }
@@ -165,14 +158,11 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
   };
 }
 
-interface TurnState {
+interface TurnState extends FailureSigns {
   turn: TurnReporter;
   done: DeferredPromise<void>;
   /** The ids of steering messages that Claude has yet to take up, by their uuid. */
   pendingSteering: Map<string, string>;
-  begun?: boolean;
-  error?: string;
-  resetsAt?: number;
 }
 
 /** Whether a message shows that Claude is working. The status arrives before the model is called. */
@@ -186,31 +176,4 @@ function confirmSteering(uuid: string, { pendingSteering, turn }: TurnState): vo
   const id = pendingSteering.get(uuid);
   pendingSteering.delete(uuid);
   if (id !== undefined) turn.steered(id);
-}
-
-function toFailure(result: ClaudeResult, { begun, error, resetsAt, turn }: Partial<TurnState>): Failure {
-  const message = result.result || result.errors.join('\n') || `Claude Code stopped with ${result.subtype}.`;
-  if (message.startsWith('No conversation found')) return { kind: 'session-lost', message };
-  const promptKept = begun === true;
-  if (error === 'authentication_failed') return { kind: 'logged-out', message, promptKept };
-  if (error === 'billing_error') return { kind: 'out-of-quota', message, promptKept };
-  if (resetsAt) return { kind: 'out-of-quota', message, resetsAt, promptKept };
-  if (error === 'max_output_tokens') return { kind: 'cut-off', message, promptKept };
-  // Claude Code removes a refused prompt from the session.
-  if (result.stop_reason === 'refusal')
-    return refusedIfSilent({ ...cutOff('filter', 'refusal'), promptKept: false }, Boolean(turn?.text));
-  const kind = classifyError(message, result.api_error_status);
-  if (kind === 'crashed' && error === 'invalid_request' && !result.api_error_status)
-    return { kind: 'invalid-request', message, promptKept };
-  return { ...((!error && cutOffOf(result)) || { kind, message }), promptKept };
-}
-
-/** Why a turn with no API error still stopped early. */
-function cutOffOf(result: ClaudeResult): Failure | undefined {
-  const { is_error, subtype, stop_reason: stop, terminal_reason: terminal } = result;
-  if (subtype.startsWith('error_max_')) return cutOff(subtype === 'error_max_turns' ? 'steps' : 'other', subtype);
-  if (is_error) return undefined;
-  if (stop === 'refusal') return cutOff('filter', stop);
-  if (stop === 'max_tokens' || stop === 'model_context_window_exceeded') return cutOff('length', stop);
-  return terminal && terminal !== 'completed' ? cutOff('other', terminal) : undefined;
 }

@@ -1,17 +1,12 @@
 import pDefer, { type DeferredPromise } from 'p-defer';
 import { messageOf } from '../../../base/errors.ts';
-import type { Access, Failure, Protection } from '../../../router/model/agent.ts';
-import { AgentError, classifyError, cutOff, OutOfTurnError, refusedIfSilent } from '../../failures.ts';
+import type { Access, Protection } from '../../../router/model/agent.ts';
+import { AgentError, cutOff, OutOfTurnError } from '../../failures.ts';
 import { shortPath } from '../../permissions/requests.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
-import {
-  type CodexChange,
-  type CodexError,
-  type CodexNotification,
-  codexAccount,
-  codexNotification,
-  codexThread,
-} from './messages.ts';
+import { toFailure } from './failures.ts';
+import { logIn } from './login.ts';
+import { type CodexChange, type CodexNotification, codexNotification, codexThread } from './messages.ts';
 import { connectRpc } from './rpc.ts';
 import { codexRequest } from './tool-requests.ts';
 import { CodexUsage } from './usage.ts';
@@ -93,7 +88,7 @@ export function createDriver(context: DriverContext): CliDriver {
         if (event.turn.status === 'completed') return state.done.resolve();
         const { status, error } = event.turn;
         const stopped = { ...cutOff('other', status), promptKept: state.promptKept };
-        return state.done.reject(new AgentError(error ? toFailure(error, state) : stopped));
+        return state.done.reject(new AgentError(error ? toFailure(error, state, turn.text !== '') : stopped));
       }
       default:
     }
@@ -110,14 +105,7 @@ export function createDriver(context: DriverContext): CliDriver {
       const capabilities = { experimentalApi: confinement.kind === 'cli' && access === 'auto' };
       await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
       child.send({ method: 'initialized' });
-      // Codex does not check this itself: it would send the prompt and retry the 401.
-      const { account, requiresOpenaiAuth } = codexAccount.parse(await call('account/read', {}));
-      if (requiresOpenaiAuth && !account) {
-        // The app-server does not read a key from these variables.
-        const apiKey = env.CODEX_API_KEY || env.OPENAI_API_KEY;
-        if (!apiKey) throw new AgentError({ kind: 'logged-out', message: 'codex is not logged in.' });
-        await call('account/login/start', { type: 'apiKey', apiKey });
-      }
+      await logIn(call, env);
       // The user's config could hand approvals to a model.
       const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...level.thread };
       if (!session) {
@@ -201,28 +189,3 @@ const REFUSALS: Record<string, object> = {
   'item/permissions/requestApproval': { permissions: {}, scope: 'turn' },
   'mcpServer/elicitation/request': { action: 'decline', content: null, _meta: null },
 };
-
-const FAILURE_KINDS: Record<string, Failure['kind']> = {
-  contextWindowExceeded: 'context-full',
-  usageLimitExceeded: 'out-of-quota',
-  apiKeySpendLimitExceeded: 'out-of-quota',
-  projectSpendLimitExceeded: 'out-of-quota',
-  organizationSpendLimitExceeded: 'out-of-quota',
-  rateLimitExceeded: 'throttled',
-  serverOverloaded: 'throttled',
-  unauthorized: 'logged-out',
-  cyberPolicy: 'invalid-request',
-  bioPolicy: 'invalid-request',
-  misalignmentPolicyViolation: 'invalid-request',
-  sessionBudgetExceeded: 'cut-off',
-  tooManyDenials: 'cut-off',
-};
-
-function toFailure({ message, codexErrorInfo: info }: CodexError, { promptKept, resetsAt, turn }: TurnState): Failure {
-  const kind =
-    typeof info === 'string'
-      ? (FAILURE_KINDS[info] ?? classifyError(message, info === 'badRequest' ? 400 : undefined))
-      : classifyError(message, Object.values(info ?? {})[0]?.httpStatusCode);
-  const failure = { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
-  return refusedIfSilent(failure, turn.text !== '');
-}
