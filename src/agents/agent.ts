@@ -1,4 +1,5 @@
 import type { Access, AgentProfile, ChecklistItem, Failure, PermissionRequest, Usage } from '../router/model/agent.ts';
+import type { Inquiry } from '../router/model/inquiry.ts';
 
 /** One entry of the config's `agents`, with paths resolved and defaults filled in. */
 export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 'fallback' | 'announcement'> {
@@ -40,6 +41,10 @@ export type AgentEvent =
   | { type: 'checklist'; items: ChecklistItem[] }
   /** `id` is unique within the turn. */
   | { type: 'permission'; id: string; request: PermissionRequest }
+  /** Questions or a plan. `id` is unique among the turn's requests. Unless it `waits`, the CLI goes on working. */
+  | { type: 'inquiry'; id: string; inquiry: Inquiry; waits: boolean }
+  /** The CLI no longer wants an answer to this request or inquiry. */
+  | { type: 'withdrawn'; id: string }
   /** A request has been answered, and the turn waits for a free slot on the host, or has got one. */
   | { type: 'queued'; waiting: boolean }
   /** A command of `allow_commands` is about to run. */

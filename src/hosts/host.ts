@@ -2,6 +2,7 @@ import type { AgentEvent } from '../agents/agent.ts';
 import type { Access, AgentProfile, Price, Usage } from '../router/model/agent.ts';
 import type { TurnLimit } from '../router/model/budget.ts';
 import type { FileCopy } from '../router/model/file-copies.ts';
+import type { QuestionAnswer } from '../router/model/inquiry.ts';
 import type { WorkspaceProfile } from '../router/model/workspace.ts';
 import type { SavedFile } from '../router/state.ts';
 import type { WorkspaceOps } from './workspace-ops.ts';
@@ -74,8 +75,8 @@ export interface Host {
   start(turn: TurnRequest, listener: (event: AgentEvent) => void): void;
   /** Whether the host still has the turn. Recovery asks this before it calls a turn lost. */
   has(turn: string): Promise<boolean>;
-  /** Answers a permission request. `reason` tells the agent why it was denied. */
-  answer(turn: string, request: string, allow: boolean, reason?: string): void;
+  /** Answers a request or an inquiry. `reason` tells the agent why it was denied. Questions come with `answers`. */
+  answer(turn: string, request: string, allow: boolean, reason?: string, answers?: QuestionAnswer[]): void;
   /** Sends text to a steerable agent's running turn. If the CLI takes it in, the turn reports `steered` with `id`. */
   steer?(turn: string, id: string, text: string): void;
   /**

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import type { Child } from '../../process/child.ts';
 import type { Access, ChecklistItem, PermissionRequest, Usage } from '../../router/model/agent.ts';
+import type { Inquiry, InquiryAnswer, QuestionSet } from '../../router/model/inquiry.ts';
 import type { AgentConfig } from '../agent.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 import type { Confinement } from '../launch/confinement.ts';
@@ -64,8 +65,12 @@ export interface TurnReporter {
   steered(id: string): void;
   /** A sign of life that is no part of the reply. */
   alive(): void;
-  /** Never resolves once the turn has been stopped. */
-  ask(request: PermissionRequest): Promise<PermissionDecision>;
+  /** Never resolves once the turn has been stopped. If the CLI has `withdrawn` the request, it resolves as denied. */
+  ask(request: PermissionRequest, withdrawn?: AbortSignal): Promise<PermissionDecision>;
+  /** Puts questions or a plan to people, at any level of access. It resolves as `ask` does. */
+  inquire(inquiry: Inquiry, withdrawn?: AbortSignal): Promise<InquiryAnswer>;
+  /** Puts questions that the CLI does not wait for. The answer comes as a steering message, or as the next turn. */
+  inquireWithoutWaiting(questions: QuestionSet): void;
 }
 
 /**

@@ -132,6 +132,27 @@ const usage = z.object({
   unpricedTokens: amount.optional(),
   incomplete: z.boolean().optional(),
 });
+const question = z.object({
+  text,
+  header: text.optional(),
+  choices: z.array(z.object({ label: text, description: text.optional() })),
+  multiple: z.boolean().optional(),
+  choicesOnly: z.boolean().optional(),
+  optional: z.boolean().optional(),
+  number: z
+    .object({ integer: z.boolean().optional(), min: z.number().optional(), max: z.number().optional() })
+    .optional(),
+});
+const inquiry = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('questions'),
+    questions: z.array(question),
+    intro: text.optional(),
+    server: text.optional(),
+  }),
+  z.object({ kind: z.literal('plan'), markdown: text }),
+]);
+const answers = z.array(z.strictObject({ picked: z.array(z.int().min(0)), text: text.optional() }));
 const kept = z.object({ kept: z.boolean() });
 
 function call<Args extends z.ZodRawShape, Result extends z.ZodType>(
@@ -145,7 +166,10 @@ export const CALLS = {
   reserve: call({ turn: id }, nothing),
   /** Starts the turn if it is new, sends its events from number `from`, and answers when it has ended. */
   start: call({ turn, from: z.int().min(0) }, nothing),
-  answer: call({ turn: id, request: text, allow: z.boolean(), reason: text.optional() }, nothing),
+  answer: call(
+    { turn: id, request: text, allow: z.boolean(), reason: text.optional(), answers: answers.optional() },
+    nothing,
+  ),
   steer: call({ turn: id, id: text, text }, nothing),
   cancel: call({ turn: id }, usage.optional()),
   /** The turns that were reserved or started, and not cancelled. */
@@ -201,7 +225,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('queued'), waiting: z.boolean() }),
   z.object({ type: z.literal('tool'), title: text }),
   z.object({ type: z.literal('checklist'), items: z.array(z.object({ text, status: z.enum(CHECKLIST_STATUSES) })) }),
-  z.object({ type: z.enum(['session', 'steered']), id: text }),
+  z.object({ type: z.enum(['session', 'steered', 'withdrawn']), id: text }),
+  z.object({ type: z.literal('inquiry'), id: text, inquiry, waits: z.boolean() }),
   z.object({ type: z.literal('blind'), fit: amount.optional() }),
   z.object({ type: z.enum(['lost', 'allowed']) }),
   z.object({ type: z.literal('blocked'), reasons: z.array(text) }),

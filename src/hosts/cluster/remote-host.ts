@@ -3,6 +3,7 @@ import type { AgentEvent } from '../../agents/agent.ts';
 import { within } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { AgentProfile, Usage } from '../../router/model/agent.ts';
+import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
 import { type Fleet, WorkerAway, waitForWorker } from '../fleet.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
@@ -92,8 +93,8 @@ export class RemoteHost implements Host {
     return true;
   }
 
-  answer(turn: string, request: string, allow: boolean, reason?: string): void {
-    void this.#call('answer', { turn, request, allow, reason });
+  answer(turn: string, request: string, allow: boolean, reason?: string, answers?: QuestionAnswer[]): void {
+    void this.#call('answer', { turn, request, allow, reason, answers });
   }
 
   steer(turn: string, id: string, text: string): void {

@@ -55,9 +55,9 @@ export class RpcServer {
     this.handlers = {
       reserve: ({ turn }) => this.#reserve(turn),
       start: (args, bot) => this.#start(args, bot),
-      answer: ({ turn, request, allow, reason }) => {
+      answer: ({ turn, request, allow, reason, answers }) => {
         this.#turns.get(turn)?.markAnswered(request);
-        host.answer(turn, request, allow, reason);
+        host.answer(turn, request, allow, reason, answers);
       },
       steer: ({ turn, id, text }) => host.steer?.(turn, id, text),
       cancel: ({ turn }) => {

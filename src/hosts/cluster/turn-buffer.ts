@@ -45,21 +45,25 @@ export class TurnBuffer {
       return;
     }
     const last = event.type === 'finished' || event.type === 'failed';
-    if (last || event.type === 'tool' || event.type === 'permission') this.#flush(true);
+    if (last || ['tool', 'permission', 'inquiry'].includes(event.type)) this.#flush(true);
+    if (event.type === 'withdrawn') this.markAnswered(event.id);
     if (event.type === 'checklist') this.#forget('checklist');
     if (last) {
       const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
         (type) => this.#events.findLast((each) => each?.type === type) ?? [],
       );
-      this.#deps.saveEnding([...latest, event]);
+      const unanswered = this.#events.flatMap((each) => (each?.type === 'inquiry' && !each.waits ? each : []));
+      this.#deps.saveEnding([...latest, ...unanswered, event]);
     }
     this.#add(event.type === 'permission' ? { ...event, request: maskRequest(event.request, this.#deps.mask) } : event);
     if (last) this.close();
   }
 
-  /** Drops an answered permission request, so that a restarted bot is not asked it again. */
+  /** Drops an answered request or inquiry, so that a restarted bot is not asked it again. */
   markAnswered(request: string): void {
-    const index = this.#events.findIndex((event) => event?.type === 'permission' && event.id === request);
+    const index = this.#events.findIndex(
+      (event) => (event?.type === 'permission' || event?.type === 'inquiry') && event.id === request,
+    );
     if (index >= 0) this.#events[index] = null;
   }
 

@@ -4,7 +4,6 @@ import type { AgentConfig, AgentEvent } from '../../agents/agent.ts';
 import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
 import { failureOf, withResetTime } from '../../agents/failures.ts';
 import { endpointsIn } from '../../agents/launch/environment.ts';
-import type { PermissionDecision } from '../../agents/permissions/policy.ts';
 import { BoundedMap } from '../../base/bounded-map.ts';
 import { within } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -12,6 +11,7 @@ import type { Plugins } from '../../plugins/plugins.ts';
 import { ProcessTracker } from '../../process/process-tracker.ts';
 import { CommandRunner } from '../../process/run-command.ts';
 import type { AgentProfile, Usage } from '../../router/model/agent.ts';
+import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
@@ -25,7 +25,7 @@ import { pluginSink } from './plugin-sink.ts';
 import { ProcessPool } from './process-pool.ts';
 import { type HostConfig, resolveSeat } from './resolve-seat.ts';
 import { hasSandbox } from './room-sandbox.ts';
-import { RunningTurn } from './running-turn.ts';
+import { type Decision, RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
 import { TurnSlots } from './turn-slots.ts';
 
@@ -138,9 +138,16 @@ class LocalHost implements ReconfigurableHost {
     return this.#active.has(turn);
   }
 
-  answer(turn: string, request: string, allow: boolean, reason = 'The request was denied.'): void {
+  answer(
+    turn: string,
+    request: string,
+    allow: boolean,
+    reason = 'The request was denied.',
+    answers?: QuestionAnswer[],
+  ): void {
     const active = this.#active.get(turn);
-    if (active?.turn?.isAsking(request)) void this.#resume(active, request, allow ? { allow } : { allow, reason });
+    if (active?.turn?.isAsking(request))
+      void this.#resume(active, request, allow ? { allow, ...(answers && { answers }) } : { allow, reason });
   }
 
   steer(turn: string, id: string, text: string): void {
@@ -196,7 +203,9 @@ class LocalHost implements ReconfigurableHost {
       timeoutMs: seat.agent.timeoutMs,
       clock: this.#options.clock,
       emit: (event) => {
-        if (event.type === 'permission') this.#freeIfAsking(active);
+        // The CLI works on without waiting for a slot, so the turn takes the next that is free.
+        if (event.type === 'withdrawn') void this.#slots.take(active.request.id, true);
+        if (['permission', 'inquiry', 'withdrawn'].includes(event.type)) this.#freeIfAsking(active);
         this.#emit(active, event);
       },
       fail: (error) => this.#fail(active, error),
@@ -223,7 +232,7 @@ class LocalHost implements ReconfigurableHost {
   }
 
   /** Delivers an answer once the turn has a slot again. A turn frees its slot while it waits for a person. */
-  async #resume(active: ActiveTurn, request: string, decision: PermissionDecision): Promise<void> {
+  async #resume(active: ActiveTurn, request: string, decision: Decision): Promise<void> {
     const { id } = active.request;
     const slotTaken = this.#slots.take(id, true);
     const queued = !this.#slots.holds(id);

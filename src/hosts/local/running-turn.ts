@@ -6,6 +6,7 @@ import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '
 import type { Clock } from '../../base/clock.ts';
 import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
 import { type ChecklistItem, LONGEST_REPLY, type PermissionRequest, type Usage } from '../../router/model/agent.ts';
+import type { Inquiry, InquiryAnswer, QuestionAnswer, QuestionSet } from '../../router/model/inquiry.ts';
 import { hostRequest } from '../../router/questions/permissions.ts';
 import { readMarkers } from '../../router/text/markers.ts';
 
@@ -19,10 +20,13 @@ interface RunningTurnOptions {
   fail: (error: unknown) => void;
 }
 
+/** A person's decision. Questions are allowed with their `answers`. */
+export type Decision = PermissionDecision & { answers?: QuestionAnswer[] };
+
 /** The part of a turn that every driver shares: the reply, the open requests and the silence timeout. */
 export class RunningTurn implements TurnReporter {
   readonly #options: RunningTurnOptions;
-  readonly #requests = new Map<string, (decision: PermissionDecision) => void>();
+  readonly #requests = new Map<string, (decision: Decision) => void>();
   readonly #hosts = new Map<string, Promise<boolean>>();
   #asked = 0;
   #lastTool = '';
@@ -148,19 +152,21 @@ export class RunningTurn implements TurnReporter {
     return answer;
   }
 
-  async ask(request: PermissionRequest): Promise<PermissionDecision> {
+  async ask(request: PermissionRequest, withdrawn?: AbortSignal): Promise<PermissionDecision> {
     const decision = await decideByPolicy(this.#options.policy, request);
     if (decision?.allow && decision.byRule) this.#emit({ type: 'allowed' });
     if (decision && !this.#closed) return decision;
-    if (this.#requests.size >= MAX_REQUESTS) {
-      this.#options.fail(new Error(`The agent asked for more than ${MAX_REQUESTS} approvals at once.`));
-    }
-    return new Promise((resolve) => {
-      const id = String(++this.#asked);
-      this.#requests.set(id, resolve);
-      this.alive();
-      this.#emit({ type: 'permission', id, request });
-    });
+    return this.#waitForPerson((id) => ({ type: 'permission', id, request }), withdrawn);
+  }
+
+  async inquire(inquiry: Inquiry, withdrawn?: AbortSignal): Promise<InquiryAnswer> {
+    const decision = await this.#waitForPerson((id) => ({ type: 'inquiry', id, inquiry, waits: true }), withdrawn);
+    if (!decision.allow) return { kind: 'declined', reason: decision.reason };
+    return decision.answers ? { kind: 'answered', answers: decision.answers } : { kind: 'approved' };
+  }
+
+  inquireWithoutWaiting(inquiry: QuestionSet): void {
+    this.#emit({ type: 'inquiry', id: String(++this.#asked), inquiry, waits: false });
   }
 
   /** Whether this request, or without `id` any, waits for its answer. */
@@ -168,7 +174,7 @@ export class RunningTurn implements TurnReporter {
     return id === undefined ? this.#requests.size > 0 : this.#requests.has(id);
   }
 
-  answer(id: string, decision: PermissionDecision): void {
+  answer(id: string, decision: Decision): void {
     if (this.#closed) return;
     this.#requests.get(id)?.(decision);
     if (this.#requests.delete(id)) this.alive();
@@ -190,6 +196,24 @@ export class RunningTurn implements TurnReporter {
     this.#closed = true;
     this.#stopTimer?.();
     this.#requests.clear();
+  }
+
+  async #waitForPerson(event: (id: string) => AgentEvent, withdrawn: AbortSignal | undefined): Promise<Decision> {
+    if (withdrawn?.aborted && !this.#closed) return WITHDRAWN;
+    if (this.#requests.size >= MAX_REQUESTS) {
+      this.#options.fail(new Error(`The agent asked for more than ${MAX_REQUESTS} approvals at once.`));
+    }
+    const id = String(++this.#asked);
+    const decided = new Promise<Decision>((resolve) => this.#requests.set(id, resolve));
+    const withdraw = (): void => {
+      if (!this.isAsking(id)) return;
+      this.answer(id, WITHDRAWN);
+      this.#emit({ type: 'withdrawn', id });
+    };
+    withdrawn?.addEventListener('abort', withdraw, { once: true });
+    this.alive();
+    this.#emit(event(id));
+    return decided.finally(() => withdrawn?.removeEventListener('abort', withdraw));
   }
 
   #replaceDraft(text: string): void {
@@ -224,5 +248,6 @@ function withoutStaleMarkers(before: string, after: string): string {
   return [early.text, ...early.files.map((path) => `[FILE: ${path}]`), after.trimStart()].filter(Boolean).join('\n\n');
 }
 
+const WITHDRAWN: Decision = { allow: false, reason: 'The request was withdrawn.' };
 const MAX_REQUESTS = 50;
 const MAX_HOSTS = 20;
