@@ -165,6 +165,9 @@ const workspace = section({
     .refine((value) => /^\w[\w./-]*$/.test(value), 'must be the name of a git remote, such as origin.')
     .describe('The git remote that finished work can be pushed to'),
   timeout: duration.describe('How long setup and check may each take'),
+  trust: flag.describe(
+    "Load the repository's committed skills, commands, subagents, hooks and MCP servers. Default: false",
+  ),
   allow_commands: listOf(
     line.refine((rule) => !ruleProblem(rule), { error: ({ input }) => ruleProblem(String(input)) }),
   ).describe('Commands that need no approval at ask and edit, such as "npm test" or "ls *"'),

@@ -15,7 +15,7 @@ export function resolveWorkspace(yaml: YamlFile, name: string, written: FileWork
   }
   const homeProblem = written.path && home !== undefined && insideHomeProblem(home, path);
   if (homeProblem) yaml.report([...at, 'path'], `names ${path}, which ${homeProblem} Move the workspace elsewhere.`);
-  const { remote, timeout } = written;
+  const { remote, timeout, trust } = written;
   const [setup, check] = [written.setup, written.check].map((command) => command?.trim() || undefined);
   const worktreeKeys = Object.keys(withoutNullish({ setup, remote }));
   // With `setup` or `remote`, a folder that can have no worktree is an error, and no reason to work in place.
@@ -29,6 +29,6 @@ export function resolveWorkspace(yaml: YamlFile, name: string, written: FileWork
   return {
     name,
     path,
-    ...withoutNullish({ worktree, setup, check, remote, timeoutMs: timeout, allowCommands, sandbox }),
+    ...withoutNullish({ worktree, setup, check, remote, timeoutMs: timeout, trust, allowCommands, sandbox }),
   };
 }

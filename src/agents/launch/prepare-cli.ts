@@ -11,7 +11,7 @@ import type { Confinement } from './confinement.ts';
 import { endpointsIn } from './environment.ts';
 
 /** How a seat's process is kept apart from the host and from other seats. */
-export interface SeatIsolation extends Pick<CliSetupContext, 'projects'> {
+export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trusted'> {
   confinement: Confinement;
   /** What every process of the room may reach at this level. */
   sandbox: Sandbox;
@@ -39,7 +39,7 @@ interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd
 /** Makes the CLI's folders and settings for one process, and adds to the room's sandbox what this agent needs. */
 export async function prepareCli(options: PrepareOptions, isolation: SeatIsolation): Promise<PreparedCli> {
   const { agent, access, cwd, file, env, scratch } = options;
-  const { confinement, projects, seatFolder, logins } = isolation;
+  const { confinement, projects, trusted, seatFolder, logins } = isolation;
   const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = catalogRow(agent.type);
   const sandboxed = confinement.kind === 'sandbox';
   const seatHome = join(seatFolder, 'cli');
@@ -58,7 +58,12 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
     return {
       ...sandbox,
       programs: [file, ...named],
-      mounts: [...mountsOf('read', named), ...sandbox.mounts, ...mounts],
+      mounts: [
+        ...mountsOf('read', named),
+        ...sandbox.mounts,
+        ...mountsOf('read', trusted ? [trusted.top] : []),
+        ...mounts,
+      ],
       network: { ...sandbox.network, endpoints, ignored: [...ignoredHosts] },
     };
   };
@@ -71,6 +76,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
       confinement,
       cwd,
       projects,
+      trusted,
       env,
       userFolder: first ? userFolder(first, env) : userHome(env),
       seatHome,

@@ -7,9 +7,11 @@ import { readRegularFile } from '../../base/read-file.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { NetworkRules } from '../../process/sandbox/sandbox.ts';
 import type { Access } from '../../router/model/agent.ts';
+import type { SetupItem } from '../../router/model/repository-setup.ts';
 import type { AgentConfig } from '../agent.ts';
 import { refusal } from '../failures.ts';
 import type { Confinement } from '../launch/confinement.ts';
+import type { TrustedCopy } from '../trust/trusted-copy.ts';
 
 /** What a CLI's settings are worked out from, before each start. */
 export interface CliSetupContext {
@@ -19,6 +21,8 @@ export interface CliSetupContext {
   cwd: string;
   /** The folders whose deny rules count: the room's, the top of its checkout, and both in the user's own checkout. */
   projects: { folder: string; inRoom: string }[];
+  /** Where to load the repository's set-up from. Absent unless the workspace has `trust` and a commit. */
+  trusted?: TrustedCopy;
   env: Record<string, string>;
   /** The user's own folder for the CLI, and the folder with the login, if the CLI may use one. */
   userFolder: string;
@@ -46,6 +50,8 @@ export interface CliSetup {
   hidesFiles?: boolean;
   /** The file in which the CLI will log its calls to the model. */
   usageLog?: string;
+  /** What is loaded from `trusted`, and what is left out. Absent for a CLI that can load none of it. */
+  repository?: SetupItem[];
 }
 
 /** Reads a CLI's settings file, if it exists. An invalid file refuses the turn, since its deny rules would be lost. */

@@ -8,8 +8,10 @@ import { loginFolder } from '../../agents/launch/cli-folder.ts';
 import { confinementOf, effectiveAccess } from '../../agents/launch/confinement.ts';
 import { type CliProbe, refuseUnsafeVersion } from '../../agents/probe.ts';
 import type { Clock } from '../../base/clock.ts';
+import { trustedVariables } from '../../process/sandbox/from-config.ts';
 import { ACCESS_LEVELS, type Access } from '../../router/model/agent.ts';
 import { NAME_PATTERN } from '../../router/model/settings.ts';
+import { trustedCopy } from '../git/trusted-copy.ts';
 import type { SeatRequest } from '../host.ts';
 import { roomPath } from '../room-path.ts';
 import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
@@ -43,7 +45,11 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
     cwd,
     files: roomPath(config.home, room, 'files'),
     values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },
-    sandboxConfig: [config.sandbox, config.workspaces.map(({ path, sandbox }) => [path, sandbox])],
+    sandboxConfig: [
+      config.sandbox,
+      config.workspaces.map(({ path, sandbox }) => [path, sandbox]),
+      workspace?.trust === true,
+    ],
     async sandboxLayout() {
       if (confinement.kind !== 'none') refuseWholeHome(cwd, config.env);
       await refuseUnsafeVersion(agent, config);
@@ -51,6 +57,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
         confinement,
         sandbox: roomSandbox(request, cwd, config, { readOnly: access === 'read-only' }),
         projects: projectsOf(request, cwd, config.home),
+        trusted: workspace?.trust ? await trustedCopy(room, { ...config, env: trustedVariables(config) }) : undefined,
         seatFolder: seatFolder(realpathSync(config.home), room, seat),
         sharedHome: confinement.kind === 'sandbox' ? sharedHome(config.home, room) : undefined,
         logins: loginFolder(agent, realpathSync(config.home)),

@@ -17,6 +17,8 @@ export interface Workspace extends WorkspaceProfile {
   setup?: string;
   /** For `setup` and for `check`. */
   timeoutMs?: number;
+  /** Whether agents load the repository's own set-up. */
+  trust?: boolean;
   /** Commands that need no approval. */
   allowCommands?: string[];
   /** Adds to the top level's. */

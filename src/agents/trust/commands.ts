@@ -1,0 +1,176 @@
+import { statSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
+import { type Command, parse, type Word } from 'unbash';
+import { contains } from '../../base/paths.ts';
+import { type TrustContext, whyNoPrograms } from './trusted-copy.ts';
+
+// A hook or a server starts unasked, in the room's folder. A script that it names there is one that agents can edit,
+// so it is run from the trusted copy instead.
+
+type OrLeftOut<Value> = Value | { leftOut: string };
+
+/** Makes a shell line run the trusted copy of each script that it names, or says why it cannot run. */
+export function trustedCommand(line: string, context: TrustContext): OrLeftOut<{ command: string }> {
+  return attempt(context, () => ({ command: rewriteLine(line, { ...context, here: context.cwd }) }));
+}
+
+/** The same for a program and its arguments, which no shell reads. `cwd` is where it starts, from the room's folder. */
+export function trustedArgv(argv: string[], context: TrustContext, cwd = '.'): OrLeftOut<{ argv: string[] }> {
+  return attempt(context, () => {
+    const place: Place = { ...context, here: context.cwd };
+    place.here = pathOf(cwd, place);
+    return { argv: rewriteWords(argv, place) };
+  });
+}
+
+interface Place extends TrustContext {
+  /** The shell's current folder, if that is known. */
+  here: string | undefined;
+}
+
+class LeftOut extends Error {}
+
+function attempt<Value>(context: TrustContext, rewrite: () => Value): OrLeftOut<Value> {
+  const leftOut = whyNoPrograms(context);
+  if (leftOut) return { leftOut };
+  try {
+    return rewrite();
+  } catch (error) {
+    if (error instanceof LeftOut) return { leftOut: error.message };
+    throw error;
+  }
+}
+
+/** From `auto` on, an agent may run what it has written anyway. */
+function refuseBelowAuto({ access }: Place, what: string): void {
+  if (access !== 'auto' && access !== 'full') throw new LeftOut(`${what}, so it runs only at auto`);
+}
+
+function rewriteLine(line: string, place: Place): string {
+  const script = parse(line);
+  if (script.errors?.length) throw new LeftOut('its command cannot be parsed');
+  const edits: { word: Word; text: string }[] = [];
+  for (const { name, suffix } of commandsIn(script)) {
+    if (!name) continue;
+    // A shell also takes its script from `< file`.
+    const words = [name, ...suffix.flatMap((node) => (node.type === 'Word' ? node : inputOf(node)))];
+    const values = words.map(({ value }) => value);
+    if (/^(?:cd|pushd)$/.test(name.value)) place.here = pathOf(values.at(-1) ?? '', place);
+    const rewritten = rewriteWords(values, place);
+    for (const [n, word] of words.entries()) {
+      const value = rewritten[n] ?? word.value;
+      if (value === word.value) continue;
+      // The outer shell would have expanded parts of this word, which quoting it again would prevent.
+      const isLine = isInlineScript(values, n);
+      if (isLine && /[$`]/.test(word.text.replace(/'[^']*'|\\./g, '').replace(new RegExp(ROOM_FOLDER, 'g'), '')))
+        throw new LeftOut('its command is too intricate to check');
+      edits.push({ word, text: `'${value.replaceAll("'", "'\\''")}'` });
+    }
+  }
+  return edits
+    .sort((a, b) => b.word.pos - a.word.pos)
+    .reduce((all, { word, text }) => all.slice(0, word.pos) + text + all.slice(word.end), line);
+}
+
+function inputOf({ operator, target }: { operator?: string; target?: Word; type: string }): Word[] {
+  return operator === '<' && target ? [target] : [];
+}
+
+/** Every simple command, also in conditions, loops and substitutions. */
+function commandsIn(tree: unknown): Command[] {
+  const found: Command[] = [];
+  // The parser works out a word's parts only when they are asked for, as `toJSON` does.
+  JSON.stringify(tree, (_, node: { type?: unknown } | null) => {
+    if (node?.type === 'Command') found.push(node as Command);
+    return node;
+  });
+  return found;
+}
+
+function rewriteWords(words: string[], place: Place): string[] {
+  const run = positionsRun(words);
+  if ([...run].some((n) => RUNS_PROJECT.test([basename(words[n] ?? ''), ...words.slice(n + 1)].join(' '))))
+    refuseBelowAuto(place, "it runs the project's own scripts, which agents can edit");
+  return words.map((word, n) => {
+    if (isInlineScript(words, n)) return rewriteLine(word, { ...place });
+    const [, flag = '', value = word] = /^(--?[\w-]+=)(.+)$/s.exec(word) ?? [];
+    const isScript = run.has(n) && (value.includes('/') || followsInterpreter(words, n) || value.startsWith('$'));
+    return flag + (trustedPath(value, isScript, place) ?? value);
+  });
+}
+
+function isInlineScript(words: string[], n: number): boolean {
+  if (n > 0 && words[0] === 'eval') return true;
+  return /^-[a-z]*c$/.test(words[n - 1] ?? '') && words.slice(0, n).some((word) => SHELL.test(basename(word)));
+}
+
+/** The positions of the program, and of each program or script that it starts in turn, as in `env A=1 node x.js`. */
+function positionsRun(words: string[]): Set<number> {
+  const positions = new Set<number>();
+  for (const [n, word] of words.entries()) {
+    if (n > 0 && INLINE_CODE.test(word) && followsInterpreter(words, n)) break;
+    if (n > 0 && /^(?:-|\w+=|[\d.]+[smh]?$|(?:run|exec|dlx|x)$)/.test(word)) continue;
+    positions.add(n);
+    // The word after a flag may be its value, with the script still to come.
+    const mayBeValue =
+      /^-[^=]*$/.test(words[n - 1] ?? '') && !SCRIPT_NAME.test(word) && !/^(?:-y|--yes)$/.test(words[n - 1] ?? '');
+    if (!mayBeValue && !INTERPRETER.test(basename(word)) && !WRAPPER.test(basename(word))) break;
+  }
+  return positions;
+}
+
+function followsInterpreter(words: string[], n: number): boolean {
+  const before = words.slice(0, n).findLast((word) => !word.startsWith('-'));
+  return before !== undefined && INTERPRETER.test(basename(before));
+}
+
+/** Where the trusted copy of a script is, if the word names one of the repository. */
+function trustedPath(word: string, isScript: boolean, place: Place): string | undefined {
+  const { top, roomTop } = place.trusted;
+  const path = pathOf(word, place);
+  if (path === undefined) {
+    if (isScript && !/^(?:~|\$HOME|\$\{HOME\})\//.test(word))
+      refuseBelowAuto(place, 'its script cannot be told from its command');
+    return undefined;
+  }
+  if (!contains(roomTop, path) || INSTALLED.test(relative(roomTop, path))) return undefined;
+  const copy = join(top, relative(roomTop, path));
+  const stats = statOf(copy);
+  if (stats && (isScript || (stats.isFile() && (SCRIPT_NAME.test(copy) || stats.mode & 0o100)))) return copy;
+  // A word such as `@scope/server` after `npx` is a package.
+  if (isScript && !word.startsWith('@')) refuseBelowAuto(place, 'its script is not committed');
+  return undefined;
+}
+
+function statOf(path: string): { isFile(): boolean; mode: number } | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    // Any word is tried, also one that is too long for a path.
+    return undefined;
+  }
+}
+
+/** The path that a word names, unless that depends on what the shell finds when it runs. */
+function pathOf(word: string, { cwd, here, trusted }: Place): string | undefined {
+  const known = word
+    .replace(new RegExp(`^(?:${ROOM_FOLDER})`), () => cwd)
+    .replace(/^(?:\$\(git rev-parse --show-toplevel\)|`git rev-parse --show-toplevel`)/, () => trusted.roomTop)
+    .replace(/^(?:\$PWD\b|\$\{PWD\}|\$\(pwd\))/, '.');
+  const written = known.replace(trusted.roomTop, '');
+  if (/[$`*?]|^~/.test(written)) return undefined;
+  return known.startsWith('/') ? resolve(known) : here && resolve(here, known);
+}
+
+const ROOM_FOLDER = String.raw`\$(?:CLAUDE|GEMINI)_PROJECT_DIR\b|\$\{(?:CLAUDE|GEMINI)_PROJECT_DIR(?::-[^}]*)?\}`;
+const SHELL = /^(?:ba|da|z|k)?sh$/;
+const INTERPRETER = /^(?:(?:ba|da|z|k)?sh|source|\.|node|tsx|ts-node|python[\d.]*|ruby|perl|php|lua|pwsh)$/;
+const WRAPPER =
+  /^(?:env|exec|command|time|timeout|nice|nohup|xargs|npx|bunx|pnpm|bun|deno|uv|uvx|poetry|pipenv|bundle)$/;
+const INLINE_CODE = /^(?:-[cepm]|--eval|--print)$/;
+const SCRIPT_NAME = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1|awk|jq|jar)$/;
+/** What a package manager installs. An agent asks before it edits these. */
+const INSTALLED = /(?:^|\/)(?:node_modules|\.venv)\//;
+/** Programs that take what they run from the room's files, with no path to point elsewhere. */
+const RUNS_PROJECT =
+  /^(?:(?:make|just|task|rake|gradlew?|mvnw?|pytest|tox|nox|jest|vitest|pre-commit|lefthook)(?: |$)|(?:npm|pnpm|yarn) (?!exec |dlx )|bun (?:test|run [\w:-]+(?: |$))|deno (?:task|test)|(?:cargo|go|dotnet) (?:run|test|build|check|clippy|generate)|python[\d.]* (?:-\w+ )*-m )/;
