@@ -2,7 +2,8 @@ import type { Access, AgentProfile, ChecklistItem, Failure, PermissionRequest, U
 import type { Inquiry } from '../router/model/inquiry.ts';
 
 /** One entry of the config's `agents`, with paths resolved and defaults filled in. */
-export interface AgentConfig extends Pick<AgentProfile, 'price' | 'rateLimit' | 'fallback' | 'announcement'> {
+export interface AgentConfig
+  extends Pick<AgentProfile, 'models' | 'price' | 'rateLimit' | 'fallback' | 'announcement'> {
   name: string;
   /** A row of the catalog, `acp` or `exec`. */
   type: string;

@@ -1,5 +1,12 @@
 import type { AgentConfig } from '../agents/agent.ts';
-import { AGENT_TYPES, CLI_TYPES, DEFAULT_TIMEOUT_MS, needsModel, supportedAccess } from '../agents/catalog/catalog.ts';
+import {
+  AGENT_TYPES,
+  CLI_TYPES,
+  catalogRow,
+  DEFAULT_TIMEOUT_MS,
+  needsModel,
+  supportedAccess,
+} from '../agents/catalog/catalog.ts';
 import { templateProblem } from '../agents/drivers/exec/command-template.ts';
 import { ACCESS_LEVELS, type AgentProfile, type Price } from '../router/model/agent.ts';
 import { readPrompt } from './prompt.ts';
@@ -22,6 +29,7 @@ export function resolveAgent(yaml: YamlFile, name: string, written: FileAgent, w
       access: written.access,
       sandbox: written.sandbox,
       model: written.model,
+      models: modelsOf(written),
       prompt: readPrompt(yaml, ['agents', name], written),
       displayName: written.display_name,
       avatar: written.avatar,
@@ -50,6 +58,11 @@ export function resolveAgent(yaml: YamlFile, name: string, written: FileAgent, w
  */
 function isPath(word: string, index: number): boolean {
   return index === 0 ? word.includes('/') : /^(?:\.\.?|~)\//.test(word);
+}
+
+/** A room can always go back to the agent's own model. */
+function modelsOf({ model, models }: FileAgent): string[] | undefined {
+  return models?.length ? [...new Set([...(model ? [model] : []), ...models])] : undefined;
 }
 
 function resolvePrice(yaml: YamlFile, name: string, { price }: FileAgent): Price | undefined {
@@ -97,16 +110,19 @@ function checkType(yaml: YamlFile, agent: AgentConfig, written: FileAgent, withP
   if (needsModel(type) && !written.model) yaml.report(at, `needs a model, because its type is ${type}.`);
   if (!supportedAccess(type, access))
     yaml.report(at, `needs access: auto or full, because ${type} changes files without asking.`);
+  const { modelFlag } = catalogRow(type);
+  if (modelFlag && [...(agent.command ?? []), ...agent.args].some((word) => word.split('=')[0] === modelFlag))
+    refuse(['models'], `has no effect while command or args holds ${modelFlag}. Set model in place of that.`);
   if (CLI_TYPES.includes(type)) return;
 
   if (!written.command) yaml.report(at, `needs a command, such as [./my-agent], because its type is ${type}.`);
   if (type !== 'exec')
-    return refuse(['model'], `has no effect with type ${type}. Pass the command's own flag in args.`);
+    return refuse(['model', 'models'], `has no effect with type ${type}. Pass the command's own flag in args.`);
   const words = [...(written.command ?? []), ...(written.args ?? [])];
   const problem = templateProblem(words);
   if (problem) yaml.report(at, problem);
   else if (!words.includes('{model}')) {
-    refuse(['model'], 'has no effect with type exec unless command or args holds "{model}".');
+    refuse(['model', 'models'], 'has no effect with type exec unless command or args holds "{model}".');
   } else if (!written.model) yaml.report(at, 'needs a model, because its command holds {model}.');
   if (!written.access)
     yaml.report(at, `must state its access (${LEVELS}), because a command cannot ask before it acts.`);

@@ -75,6 +75,7 @@ const agent = section({
     .meta({ examples: [...AGENT_TYPES] })
     .describe("Which CLI, protocol or plugin driver it is. Default: the agent's name"),
   model: line.describe("Default: the CLI's own"),
+  models: listOf(line).describe('The models that /room model may pick'),
   prompt: text.describe("The agent's role"),
   prompt_file: line.describe("A file that holds the agent's role"),
   access: oneOf(ACCESS_LEVELS).describe('What it may do unasked. Default: ask'),

@@ -22,6 +22,8 @@ export interface RoomFolder {
 export interface SeatRequest extends RoomFolder {
   seat: string;
   agent: string;
+  /** One of the agent's `models`, in place of its own. */
+  model?: string;
   /** A flow step's own command, instead of an agent, for a flow run from this machine's shell. A worker refuses it. */
   command?: string[];
   /** Set if that step has turned the sandbox off. */

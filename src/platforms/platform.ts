@@ -126,7 +126,11 @@ export interface Inbox {
   /** One of the bot's own messages is gone, perhaps by its own doing. */
   postDeleted(channel: Place, message: string): void;
   /** The values that this person could give an option or argument here, for completion. */
-  suggest(author: Person, place: Place, kind: 'agent' | 'seat' | 'team' | 'workspace' | 'flow'): Promise<string[]>;
+  suggest(
+    author: Person,
+    place: Place,
+    kind: 'agent' | 'seat' | 'model' | 'team' | 'workspace' | 'flow',
+  ): Promise<string[]>;
   /** `text` is what follows `/room`, with the platform's syntax taken off; `/end` arrives as `end`. */
   command(request: ChatRequest, text: string): Promise<void>;
   /** For a form that was sent, `action` is the `clickText` with its reason. */

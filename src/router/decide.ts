@@ -17,7 +17,7 @@ import type { BotMessage } from './model/views.ts';
 import { onClick } from './questions/button-handlers.ts';
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { onRequest, onTaskHost, withdrawTaskRequests } from './questions/permissions.ts';
-import { memoryOf, type RoomState, type Turn, turnOf } from './state.ts';
+import { memoryOf, type RoomState, seatOf, type Turn, turnOf } from './state.ts';
 import { fingerprint } from './text/card.ts';
 import { withoutFileLinks } from './text/file-links.ts';
 import { briefingOf } from './text/prompt.ts';
@@ -175,7 +175,8 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       const briefed = briefingOf(draft.state, turn).map(fingerprint);
       const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
       const budget = { day: draft.sharedBudgets?.today, limit: limitOfTurn(draft, turn) };
-      return draft.emit({ type: 'turn-dispatched', turn: turn.n, upTo, briefed, before: input.version, ...budget });
+      const setUp = { before: input.version, model: seatOf(draft.state, seat)?.picked };
+      return draft.emit({ type: 'turn-dispatched', turn: turn.n, upTo, briefed, ...setUp, ...budget });
     }
     case 'goes-on':
       if (input.usage) onUsed(draft, turn.n, input.usage);

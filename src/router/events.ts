@@ -43,7 +43,7 @@ export type RoomEvent =
   | { type: 'turn-began'; turn: Turn }
   | ({ type: 'turn-dispatched'; turn: number; upTo: number; briefed: string[] } & Pick<
       Turn,
-      'before' | 'day' | 'limit'
+      'before' | 'day' | 'limit' | 'model'
     >)
   /** Only earlier releases gave a turn a progress message of its own. */
   | { type: 'turn-shown'; turn: number; post: number }

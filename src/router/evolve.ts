@@ -86,7 +86,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return { ...state, turns: [...state.turns, turn], turnsBegun: turn.n, asker: turn.call.asker, activeAt: at };
     }
     case 'turn-dispatched': {
-      const { upTo, briefed, before, day = dayOf(at), limit } = event;
+      const { upTo, briefed, before, day = dayOf(at), limit, model } = event;
       const call = turnOf(state, event.turn)?.call;
       const change = {
         ...(call && { call: withoutCut(call) }),
@@ -95,6 +95,7 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
         day,
         ...(before && { before }),
         ...(limit && { limit }),
+        ...(model && { model }),
       };
       return changeTurn(recordPrompt(state, event.turn, upTo), event.turn, change);
     }

@@ -98,5 +98,6 @@ export interface Opening extends RoomBasics {
 export type RoomCommand =
   | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'diff' | 'undo' | 'redo' | 'end' }
   | { name: 'export'; format: ExportFormat }
+  | { name: 'model'; typed: string }
   | { name: 'add'; seat: Seat }
   | { name: 'remove'; seat: string };

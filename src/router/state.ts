@@ -91,6 +91,8 @@ export interface RoomChoices extends Partial<Pick<Settings, 'mode' | 'rounds' | 
 export interface Seat extends AgentProfile {
   name: string;
   tint?: number;
+  /** The model that the room has picked, if that is not the agent's own. */
+  picked?: string;
   /** The agent that had the seat until its quota ran out. */
   replaces?: string;
   /** A flow step's own command, in place of a configured agent. */
@@ -298,6 +300,8 @@ export interface Turn {
   notBefore?: number;
   /** Set just before the prompt goes out: from then on the turn may have had effects. */
   dispatched?: { upTo: number; briefed: string[] };
+  /** The seat's `picked` when the turn was dispatched. */
+  model?: string;
   /** The version of the files when the turn was dispatched. */
   before?: string;
   /** One of the turn's requests was allowed. */

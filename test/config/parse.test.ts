@@ -276,6 +276,11 @@ describe('a mistake is named with its line', () => {
     ['agents: { claude: { fallback: codex } }', '1: agents.claude.fallback names "codex", which is not under agents.'],
     ['agents: { claude: { temperature: 0 } }', '1: agents.claude.temperature works only with type api.'],
     ['agents: { api: }', '1: agents.api needs a model'],
+    ['agents: { acp: { command: [x], models: [a] } }', '1: agents.acp.models has no effect with type acp'],
+    [
+      'agents: { claude: { args: [--model=a], models: [b] } }',
+      '1: agents.claude.models has no effect while command or args holds --model',
+    ],
     ['agents: { api: { model: m, args: [x] } }', '1: agents.api.args has no effect with type api'],
     ['agents: { api: { model: m, api_key_env: sk-abc } }', '1: agents.api.api_key_env must be the name of a variable'],
     ['agents: { api: { model: m, api_key_env: DISCORD_TOKEN } }', "api_key_env names one of Roomful's own variables"],

@@ -101,6 +101,13 @@ const EVENTS = [
   [6, (room, n) => room.command(pick(COMMANDS, n))],
   [1, (room, n) => room.command('remove', { seat: pick(['a', 'b'], n) })],
   [1, (room, n) => room.command('add', { seat: seat(pick(['a', 'b'], n)) })],
+  [
+    1,
+    (room, n) => {
+      room.command('model', { typed: pick(['', 'large', 'b small', 'none'], n) });
+      press(room, room.answer?.buttons ?? [], n);
+    },
+  ],
   [1, (room, n) => room.command('export', { format: pick(['md', 'json'], n) })],
   [2, (room, n) => room.wait(pick([1, 40, 500], n) * MINUTE)],
   [1, (room) => room.input({ type: 'lost', turns: room.state.turns.map(({ n }) => n) })],
@@ -137,7 +144,7 @@ const settings = fc.record({
   listen: fc.constantFrom('everyone', 'addressed'),
   budget: fc.constantFrom(undefined, { usd: 1 }),
 });
-const seats = ['a', 'b', seat('c', { access: 'read-only' })];
+const seats = ['a', seat('b', { models: ['small', 'large'] }), seat('c', { access: 'read-only' })];
 const inWorktree = (extra) => new TestWorkspaceRoom({ seats, remote: 'origin', mode: 'directed', ...extra });
 const inFlow = () =>
   inWorktree({ seats: ['claude', 'codex'], topic: 'Fix it', choices: { flow: BUILD }, sandboxed: true });

@@ -40,6 +40,7 @@ const seat = {
   ...siteFields,
   seat: text,
   agent: text,
+  model: text.optional(),
   access,
   // The session id becomes an argument of the CLI, so it must not look like a flag.
   session: z
@@ -277,6 +278,8 @@ export const capabilitiesSchema = z.object({
       avatar: text.optional(),
       role: text.optional(),
       steerable: z.boolean().optional(),
+      models: z.array(text).optional(),
+      model: text.optional(),
       price: z.object({ input: amount, cached: amount, output: amount }).optional(),
       rateLimit: z.object({ everyMs: amount, burst: amount }).optional(),
       fallback: text.optional(),

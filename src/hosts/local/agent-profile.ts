@@ -22,6 +22,7 @@ export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
     ...(row.driver !== 'api' && { protection: confinement.kind }),
     sessions: staysAlive(type) || Boolean(row.resumeFlag ?? row.resumeCommand),
     steerable: row.steerable ?? false,
+    ...(agent.models && { models: agent.models, model: agent.model }),
     price,
     rateLimit,
     fallback,

@@ -29,7 +29,7 @@ export interface HostConfig extends RoomSandboxConfig {
 export function resolveSeat(request: SeatRequest & { prompt?: string }, config: HostConfig): ResolvedSeat {
   const { room, seat, session, prompt, output, role } = request;
   const cwd = workingFolder(request, config);
-  const agent = request.command ? stepAgent(request, request.command, cwd) : configuredAgent(request.agent, config);
+  const agent = request.command ? stepAgent(request, request.command, cwd) : configuredAgent(request, config);
   const wanted = accessOf(agent, request.access);
   const confinement = confinementOf(agent, wanted, config);
   const access = effectiveAccess(confinement, wanted);
@@ -72,10 +72,12 @@ export function seatFolder(home: string, room: string, seat: string): string {
   return join(roomPath(home, room, 'homes'), seat);
 }
 
-function configuredAgent(name: string, { agents }: HostConfig): AgentConfig {
+function configuredAgent({ agent: name, model }: SeatRequest, { agents }: HostConfig): AgentConfig {
   const agent = agents.find((candidate) => candidate.name === name);
   if (!agent) throw refusal(`There is no agent "${name}" on this host.`, 'Add it under `agents` in the config.');
-  return agent;
+  if (model === undefined) return agent;
+  if (agent.models?.includes(model)) return { ...agent, model };
+  throw refusal(`${model} is not among the \`models\` of ${name} on this host.`, 'Pick another with `/room model`.');
 }
 
 function stepAgent({ seat, access, sandbox }: SeatRequest, [program, ...args]: string[], cwd: string): AgentConfig {

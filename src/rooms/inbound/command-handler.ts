@@ -56,6 +56,7 @@ export class CommandHandler {
     if (name === 'add') roomCommand = { name, seat: seatFor(this.#agentsFor(room), argument, room.state.seats) };
     else if (name === 'export')
       roomCommand = { name, format: EXPORT_FORMATS.find((format) => format === argument.toLowerCase()) ?? 'md' };
+    else if (name === 'model') roomCommand = { name, typed: argument };
     else roomCommand = name === 'remove' ? { name, seat: argument } : { name };
     return room.submit({ type: 'command', command: roomCommand, by, place }, cause);
   }

@@ -1,5 +1,6 @@
 import { flowLibrary } from '../../config/flow-files/library.ts';
 import type { ChatRequest, Inbox } from '../../platforms/platform.ts';
+import { choicesOf } from '../../router/commands/models.ts';
 import { helpMessage } from '../../router/commands/parser.ts';
 import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
@@ -144,10 +145,12 @@ export class Dispatcher {
     const host = inventoryForNewRoom(this.#deps.services, {});
     if (await accessDenial(this.#deps, { author, place })) return [];
     if (kind === 'flow') return [...flowLibrary(config.file).keys()];
-    if (kind === 'seat') {
+    if (kind === 'seat' || kind === 'model') {
       const state = (await this.#deps.registry.openAt(place))?.state;
       const isShown = state && (await mayUse(this.#deps, { author, place }, state.settings));
-      return isShown ? state.seats.map(({ name }) => name) : [];
+      const seats = isShown ? state.seats : [];
+      if (kind === 'seat') return seats.map(({ name }) => name);
+      return choicesOf(seats).map(({ seat, model }) => `${seat.name} ${model}`);
     }
     const isUsable = await usableWorkspaces(this.#deps, { author, place });
     return {

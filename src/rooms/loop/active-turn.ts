@@ -1,6 +1,7 @@
 import type { AgentEvent } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
+import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
 import { buildPrompt, buildSteering, LONGEST_PROMPT, promptRangeOf } from '../../router/text/prompt.ts';
@@ -124,7 +125,8 @@ export class ActiveTurn {
         id: this.#id,
         access: turn.access,
         limit: turn.limit,
-        price: seat.price,
+        model: turn.model,
+        price: priceOf(state, turn),
         ...(this.#initial.dispatched && { follow: true }),
         prompt: buildPrompt(state, turn, entries, extras),
         ...(step && { output: step.output, role: step.role }),
@@ -240,11 +242,12 @@ export class ActiveTurn {
   }
 }
 
-function requestFor(state: RoomState, { name, agent, access, command, protection }: Seat): SeatRequest {
+function requestFor(state: RoomState, { name, agent, access, command, protection, picked }: Seat): SeatRequest {
   return {
     ...roomFolderOf(state),
     seat: name,
     agent,
+    model: picked,
     command,
     ...(command && protection === 'none' && { sandbox: false }),
     access,

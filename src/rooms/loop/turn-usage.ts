@@ -1,6 +1,7 @@
+import { priceOf } from '../../router/commands/models.ts';
 import type { Input } from '../../router/inputs.ts';
 import type { Price, Usage } from '../../router/model/agent.ts';
-import { seatOf, type Turn, turnOf } from '../../router/state.ts';
+import { type Turn, turnOf } from '../../router/state.ts';
 import { withPrice } from '../../router/turns/budget.ts';
 import type { RoomDeps } from './room-deps.ts';
 
@@ -24,7 +25,7 @@ export class TurnUsageTracker {
     this.#deps = deps;
     this.#turn = turn;
     this.usage = turn.usage;
-    this.#price = seatOf(deps.loop.state, turn.call.seat)?.price;
+    this.#price = priceOf(deps.loop.state, turn);
   }
 
   onText(): void {
@@ -63,7 +64,8 @@ export class TurnUsageTracker {
   #priced(usage: Usage): Usage {
     const { state } = this.#deps.loop;
     // Once the turn has ended, its seat may be gone, or be another agent's.
-    if (turnOf(state, this.#turn.n)) this.#price = seatOf(state, this.#turn.call.seat)?.price;
+    const turn = turnOf(state, this.#turn.n);
+    if (turn) this.#price = priceOf(state, turn);
     return withPrice(usage, this.#price);
   }
 

@@ -2,6 +2,7 @@ import type { Config, RoomOptions } from '../../config/config.ts';
 import { isRestricted } from '../../config/workspace-access.ts';
 import type { Fleet } from '../../hosts/fleet.ts';
 import type { RoomFolder } from '../../hosts/host.ts';
+import { keptPick } from '../../router/commands/models.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 import type { Place } from '../../router/model/chat.ts';
 import {
@@ -129,7 +130,8 @@ export function refreshSetup(services: Services, state: RoomState): RoomSetup {
     seats: seats.map((seat) => {
       const profile = profiles.find(({ agent }) => agent === seat.agent);
       if (!profile || seat.command) return seat;
-      const fresh = seatFrom(profile, seat.name, seat.tint);
+      const plain = seatFrom(profile, seat.name, seat.tint);
+      const fresh = { ...plain, ...keptPick(seat.picked, plain) };
       if (seat.replaces === undefined) return fresh;
       const original = profiles.find(({ agent }) => agent === seat.replaces);
       return replacementSeat(original ? seatFrom(original, seat.name, seat.tint) : seat, fresh);

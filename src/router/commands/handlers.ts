@@ -13,6 +13,7 @@ import { nameInQueue } from '../turns/queue.ts';
 import { skipCheck } from '../workspace/checks.ts';
 import { startDiff } from '../workspace/diff.ts';
 import { askForUndo } from '../workspace/undo.ts';
+import { onModelCommand } from './models.ts';
 import { retryHeld } from './retry.ts';
 import { statusOf } from './status.ts';
 
@@ -51,6 +52,8 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
       return add(draft, command.seat, by, place);
     case 'remove':
       return remove(draft, command.seat, by, place);
+    case 'model':
+      return onModelCommand(draft, command.typed, by, place);
     case 'end':
       return endRoom(draft, by, place);
   }

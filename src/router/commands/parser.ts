@@ -112,7 +112,9 @@ function optionsFirst(text: string): string {
 }
 
 function accepts(kind: string | readonly string[], word: string): boolean {
-  return typeof kind === 'string' ? kind === 'text' || !/\s/.test(word) : kind.includes(word.toLowerCase());
+  return typeof kind === 'string'
+    ? kind === 'text' || kind === 'model' || !/\s/.test(word)
+    : kind.includes(word.toLowerCase());
 }
 
 function usage({ name, subject, options, argument }: CommandSpec): string {

@@ -16,8 +16,13 @@ export interface CommandSpec {
   /** A word that must come before the options. */
   subject?: { name: string; summary: string; value: 'flow' };
   options?: readonly CommandOption[];
-  /** What follows the options: free text, or one word. */
-  argument?: { name: string; summary: string; value: 'text' | 'agent' | 'seat' | readonly string[]; required: boolean };
+  /** What follows the options: free text, a model with or without its agent, or one word. */
+  argument?: {
+    name: string;
+    summary: string;
+    value: 'text' | 'agent' | 'seat' | 'model' | readonly string[];
+    required: boolean;
+  };
   /** Its argument is no prose, so options may also follow it. */
   optionsAnywhere?: boolean;
   /** Sentences begin with its name too, so a mention spells it only if nothing follows the name. */
@@ -77,6 +82,17 @@ export const COMMANDS = [
     argument: { name: 'agent', summary: 'An agent in this room', value: 'seat', required: true },
   },
   { name: 'agents', summary: 'List the agents and what each may do' },
+  {
+    name: 'model',
+    summary: "Switch an agent's model for this room",
+    argument: {
+      name: 'model',
+      summary: 'As in opus or claude opus. Without it, the choices',
+      value: 'model',
+      required: false,
+    },
+    argumentsNeedSlash: true,
+  },
   { name: 'why', summary: 'Explain the last decision on who speaks' },
   {
     name: 'export',

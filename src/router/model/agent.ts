@@ -37,6 +37,9 @@ export interface AgentProfile {
   sessions: boolean;
   /** Whether a message can reach the agent within a running turn. */
   steerable?: boolean;
+  /** What `/room model` may pick. The config's own `model` is among them, and is given only with this list. */
+  models?: string[];
+  model?: string;
   price?: Price;
   rateLimit?: { everyMs: number; burst: number };
   /** The agent that takes the seat when this one's quota runs out. */

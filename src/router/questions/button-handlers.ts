@@ -1,5 +1,6 @@
 import { failedHold } from '../activity.ts';
 import { onCommand } from '../commands/handlers.ts';
+import { onModelClick } from '../commands/models.ts';
 import { postWholeQuestion } from '../commands/status.ts';
 import type { Draft } from '../draft.ts';
 import { onGateClick } from '../flows/gates.ts';
@@ -50,6 +51,7 @@ export const BUTTONS = {
   move: { handle: onWaitOrMoveClick },
   send: { handle: onSendClick },
   swap: { handle: onSwapClick },
+  model: { handle: onModelClick },
   retry: { handle: onRetryClick, style: 'primary' },
   continue: { handle: onContinueClick, approversOnly: true, style: 'primary' },
   // The Continue of the turn cap, which any message would lift too.

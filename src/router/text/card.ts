@@ -20,7 +20,7 @@ export function cardOf(state: RoomState, spent = roughlySpent(state)): BotMessag
   const running = runningFlow(state);
   const sum = total(spent);
   const setup = joinWithDots(
-    names(seats),
+    seats.map(({ name, picked }) => (picked === undefined ? name : `${name} (${picked})`)).join(', '),
     running ? `flow ${running.flow.name}, ${stepWords(running)}` : settings.mode,
     folderWords(state),
     work.worker && `worker ${work.worker}`,

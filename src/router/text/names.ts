@@ -15,6 +15,7 @@ export function resolveNames(state: RoomState, names: string[]): { targets: Targ
 
 export function findSeat(seats: Seat[], name: string): Seat | undefined {
   const wanted = fold(name);
+  if (wanted === '') return undefined;
   return seats.find((seat) => fold(seat.name) === wanted) ?? seats.find((seat) => fold(seat.displayName) === wanted);
 }
 

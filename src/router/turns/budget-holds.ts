@@ -1,3 +1,4 @@
+import { priceOf } from '../commands/models.ts';
 import type { Draft } from '../draft.ts';
 import type { BudgetHold, TurnLimit } from '../model/budget.ts';
 import type { Person } from '../model/chat.ts';
@@ -24,8 +25,9 @@ export function reachedBudget(draft: Draft, person: Person, day?: string): Budge
 }
 
 /** How far a turn that is about to start may go. */
-export function limitOfTurn(draft: Draft, { call }: Turn): TurnLimit | undefined {
-  const price = seatOf(draft.state, call.seat)?.price;
+export function limitOfTurn(draft: Draft, turn: Turn): TurnLimit | undefined {
+  const { call } = turn;
+  const price = priceOf(draft.state, turn);
   if (price && price.input + price.cached + price.output === 0) return undefined;
   return turnLimit(limitsOf(draft, call.asker), call.doubled);
 }

@@ -22,6 +22,7 @@ export interface ModelRequest {
   /** False for a housekeeping call. */
   turn: boolean;
   body;
+  model?: string;
   authorization?: string;
   /** The messages as JSON text, to search. */
   conversation: string;
@@ -59,6 +60,7 @@ export async function startMockModel() {
       cli,
       turn: api.isTurn(body),
       body,
+      model: body.model ?? /models\/([^:]+):/.exec(path)?.[1],
       authorization: request.headers.authorization,
       conversation,
       closed: false,
