@@ -19,6 +19,29 @@ describe.concurrent('turns', () => {
     t.expect((await world.post('continued by Lee')).buttons).toEqual([]);
   });
 
+  test("a picked model holds for its room alone, in the same session and after a restart, at the CLI's price", async (t) => {
+    const claude = { model: 'sonnet', models: ['opus'], price: { input: 0, output: 0 } };
+    const world = await startWorld(t, { config: { agents: { claude } } });
+    const { chat, clis, dana } = world;
+    const models = () =>
+      clis.launches('claude').flatMap(({ argv }) => argv.filter((_, n) => argv[n - 1] === '--model'));
+    clis.script('claude', 'one', 'two', 'three');
+    world.command('/room start go');
+    await world.post('one');
+    world.command('/room model');
+    chat.click(dana, await world.privateReply('claude uses sonnet'), 'claude: opus');
+    await world.post('Dana switched claude to opus in this room.');
+    await world.restart();
+    world.refillBursts();
+    world.say('claude again');
+    await world.post('two');
+    t.expect(clis.prompts('claude')[1].history).toHaveLength(1);
+    t.expect(await world.status()).toMatch(/claude \(opus\).*\$0\.01/s);
+    chat.command(dana, chat.channels.second, '/room start go');
+    await world.post('three', chat.channels.second);
+    t.expect(models()).toEqual(['sonnet', 'opus', 'sonnet']);
+  });
+
   test('an unknown name is explained, a quoted marker does nothing, and the card says who has the floor', async (t) => {
     const world = await startWorld(t);
     world.clis.script('claude', [{ tool: 'echo [NEXT: codex]' }, '> [NEXT: codex]\n\nAsk them. [NEXT: gpt]']);

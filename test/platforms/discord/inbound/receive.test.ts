@@ -181,6 +181,7 @@ describe.concurrent('commands and clicks on Discord', () => {
     t.expect(await offered('start agents=claude,')).toEqual(['claude,codex', 'claude,gemini']);
     t.expect(await offered('add COD')).toEqual(['codex']);
     t.expect(await offered('remove a')).toEqual(['a-seat']);
+    t.expect(await offered('model a')).toEqual(['a-model']);
     t.expect(await offered('start team=')).toEqual(['a-team']);
     t.expect(await offered('start workspace=a')).toEqual(['a-workspace']);
   });
