@@ -22,6 +22,9 @@ export interface CliFolder {
   loginRunsCommands?: boolean;
 }
 
+/** A file's text, or where a link leads. */
+export type SeatFile = string | { link: string };
+
 interface FolderOptions {
   /** The user's folder. */
   from: string;
@@ -31,7 +34,7 @@ interface FolderOptions {
   login?: string;
   confined: boolean;
   /** Files that replace the user's entries. */
-  files: Record<string, string>;
+  files: Record<string, SeatFile>;
 }
 
 /** Rebuilds a seat's folder but for its sessions, so that nothing an agent wrote there sets up the next process. */
@@ -40,9 +43,10 @@ export function rebuildFolder(folder: CliFolder, { from, to, login, confined, fi
   for (const name of readdirSync(to)) {
     if (!folder.sessions?.test(name)) rmSync(join(to, name), { recursive: true, force: true });
   }
-  for (const [name, text] of Object.entries(files)) {
+  for (const [name, file] of Object.entries(files)) {
     mkdirSync(dirname(join(to, name)), { recursive: true });
-    writeFileSync(join(to, name), text, { mode: 0o600 });
+    if (typeof file === 'string') writeFileSync(join(to, name), file, { mode: 0o600 });
+    else symlinkSync(file.link, join(to, name));
   }
   const made = readdirSync(to);
   for (const name of existsSync(from) ? readdirSync(from) : []) {
