@@ -4,6 +4,7 @@ import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import { reportInputs } from './flows/steps.ts';
+import { moveToReviewer } from './flows/stored-reviewers.ts';
 import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { addNote } from './jobs/job.ts';
 import { followJob, postProgress } from './jobs/progress.ts';
@@ -166,6 +167,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
     case 'ready': {
       if (draft.state.tasks.length > 0 || draft.state.work.away) return;
       if (input.missing) return void remakeFolder(draft);
+      if (moveToReviewer(draft, turn)) return;
       // The wait may have been long. A panel that is under way is stopped by its next model call.
       const underWay = draft.state.turns.some(({ dispatched }) => dispatched) || draft.floor.answers;
       if (!underWay && stopIfOverBudget(draft, turn)) return;

@@ -58,6 +58,8 @@ export type RoomEvent =
   | { type: 'checkpointed'; turn: number; version?: string; changes?: Changes; seat?: string }
   | { type: 'work'; change: FieldChanges<WorkspaceState> }
   | { type: 'flow'; progress: FlowProgress }
+  /** Another seat takes over a part in one of the flow's steps. */
+  | { type: 'reseated'; step: number; from: string; to: string }
   | { type: 'job-began'; place: Place; owner: Person }
   | { type: 'job'; change: Partial<Omit<Job, 'notes'>> }
   | { type: 'job-ended' }

@@ -1,5 +1,6 @@
 import { withClockStep } from './clock-step.ts';
 import type { Batch, FieldChanges, Opened, RoomEvent, TurnEnded } from './events.ts';
+import { reseated } from './flows/flow.ts';
 import { upgradeEvent } from './format-1-events.ts';
 import { isUnexplained } from './model/agent.ts';
 import { dayOf } from './model/usage.ts';
@@ -69,6 +70,11 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'flow':
       // An approver may take days, and the room must not close the moment they answer.
       return { ...state, flow: event.progress, activeAt: at };
+    case 'reseated':
+      return {
+        ...state,
+        choices: { ...state.choices, flow: state.choices.flow && reseated(state.choices.flow, event) },
+      };
     case 'job-began':
       return { ...state, job: { since: at, place: event.place, owners: [event.owner], notes: [] } };
     case 'job':

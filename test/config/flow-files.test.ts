@@ -85,7 +85,7 @@ describe('casting', () => {
       'claude x codex  x',
     ],
     ['review', { roles: { review: 'google' } }, 'claude+codex claude claude  google'],
-    ['debate', {}, 'claude+codex claude claude  codex'],
+    ['debate', {}, 'claude+codex claude claude  codex-reviewer'],
   ])('%s with %j', (flow, wish, seats) => {
     expect(seatsOf(load(flow, wish))).toBe(seats);
   });

@@ -1,4 +1,7 @@
+import { CLI_TYPES, needsModel } from '../../agents/catalog/catalog.ts';
 import { SetupError } from '../../base/errors.ts';
+import type { Flow } from '../../router/flows/flow.ts';
+import { reviewerFor, secondSeat, sharedSeats } from '../../router/flows/reviewers.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 import { NAME_PATTERN, RESERVED_NAMES } from '../../router/model/settings.ts';
 import type { Seat } from '../../router/state.ts';
@@ -26,21 +29,33 @@ export class SeatAssigner {
     }
   }
 
-  /** The seats that take a step, in the order of their first step. */
-  get seats(): Seat[] {
-    return [...this.#used.values()];
+  /**
+   * Gives each reviewing step a session of its own, however its agents were named. Returns the seats that take a step, in
+   * the order of their first step.
+   */
+  separateReviewers(flow: Pick<Flow, 'steps' | 'loops'>): Seat[] {
+    for (const [index, step] of flow.steps.entries()) {
+      for (const author of this.#seatsNamed(sharedSeats(flow, index))) {
+        const reviewer = reviewerFor(author, flow, index, this.#known);
+        this.assign([reviewer]);
+        step.seats = step.seats.with(step.seats.indexOf(author.name), reviewer.name);
+      }
+    }
+    return this.#seatsNamed(flow.steps.flatMap(({ seats }) => seats));
   }
 
   /** Finds a seat by its name, an agent's name, or an agent's type, which a file written for another config may use. */
   find(name: string): Seat | undefined {
-    const everyone = [...this.#roster, ...this.#agents.map((profile) => ({ ...profile, name: profile.agent }))];
+    const everyone = this.#configured;
     const wanted = fold(name.replace(/^@/, ''));
     return everyone.find((seat) => fold(seat.name) === wanted) ?? everyone.find(({ type }) => type === wanted);
   }
 
   hintFor(name: string): string {
-    const known = new Set([...this.#roster.map((seat) => seat.name), ...this.#agents.map(({ agent }) => agent)]);
-    return didYouMean(name, [...known]);
+    const type = fold(name);
+    if (CLI_TYPES.includes(type))
+      return `Add \`${type}: {${needsModel(type) ? ' model: NAME ' : ''}}\` under \`agents\` in the config, or name another.`;
+    return didYouMean(name, [...new Set(this.#configured.map((seat) => seat.name))]);
   }
 
   /** Whether a person has chosen the agent for this role, which overrides the file. */
@@ -48,10 +63,7 @@ export class SeatAssigner {
     return Object.hasOwn(this.#chosen, role) && this.#chosen[role] !== undefined;
   }
 
-  /**
-   * The seat for a role. Nobody reviews their own work: with no other agent, the same one gets a second seat and a
-   * session of its own.
-   */
+  /** The seat for a role. With no other agent to review, the planner does, in a second seat. */
   forRole(role: string): Seat[] {
     const planner = this.#chosen.plan ?? this.#roster[0];
     const builder = this.#chosen.implement ?? this.#roster.find(({ access }) => access !== 'read-only') ?? planner;
@@ -59,15 +71,18 @@ export class SeatAssigner {
     if (role !== 'review') return [role === 'implement' ? builder : planner];
     const isAuthor = ({ name }: Seat): boolean => name === planner.name || name === builder.name;
     const reviewer = this.#chosen.review ?? this.#roster.find((seat) => !isAuthor(seat)) ?? planner;
-    return [isAuthor(reviewer) ? reviewerSeatFor(reviewer) : reviewer];
+    return [isAuthor(reviewer) ? secondSeat(reviewer, 'reviewer', this.#known) : reviewer];
   }
 
-  everyone(): Seat[] {
-    return this.#roster.length === 1 ? this.#roster.flatMap((seat) => [seat, reviewerSeatFor(seat)]) : this.#roster;
+  /** A lone agent gets a second seat, so that there are two views. */
+  everyone(role: string): Seat[] {
+    if (this.#roster.length !== 1) return this.#roster;
+    return this.#roster.flatMap((seat) => [seat, secondSeat(seat, role === 'review' ? 'reviewer' : '2', this.#known)]);
   }
 
   forCommand(step: string, index: number, command: string[], access: Seat['access']): Seat {
-    const free = NAME_PATTERN.test(step) && !RESERVED_NAMES.includes(fold(step)) && !this.find(step);
+    const free =
+      NAME_PATTERN.test(step) && !RESERVED_NAMES.includes(fold(step)) && !this.find(step) && !this.#used.has(step);
     const name = free ? step : `step-${index + 1}`;
     return { name, agent: name, type: 'exec', access, enforced: false, sessions: false, command };
   }
@@ -76,8 +91,16 @@ export class SeatAssigner {
     for (const seat of seats) this.#used.set(seat.name, seat);
     return [...new Set(seats.map(({ name }) => name))];
   }
-}
 
-function reviewerSeatFor(seat: Seat): Seat {
-  return { ...seat, name: `${seat.name.slice(0, 23)}-reviewer`, displayName: undefined, avatar: undefined };
+  get #configured(): Seat[] {
+    return [...this.#roster, ...this.#agents.map((profile) => ({ ...profile, name: profile.agent }))];
+  }
+
+  get #known(): Seat[] {
+    return [...this.#used.values(), ...this.#configured];
+  }
+
+  #seatsNamed(names: string[]): Seat[] {
+    return [...new Set(names)].flatMap((name) => this.#used.get(name) ?? []);
+  }
 }

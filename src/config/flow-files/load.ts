@@ -3,8 +3,10 @@ import { basename, extname, resolve } from 'node:path';
 import { SetupError } from '../../base/errors.ts';
 import { isFolder } from '../../base/paths.ts';
 import type { Flow, Loop, Step } from '../../router/flows/flow.ts';
+import { isVerdict } from '../../router/flows/verdict-line.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 import type { RoomChoices, Seat } from '../../router/state.ts';
+import { readMarkers } from '../../router/text/markers.ts';
 import { readConfigText } from '../read-text.ts';
 import { YamlFile } from '../yaml-file.ts';
 import { type FlowRoles, SeatAssigner } from './assign-seats.ts';
@@ -72,7 +74,7 @@ export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow
   const notes = keys.work_dir
     ? [`The flow's \`work_dir\` is not used: Roomful keeps a run's state in its own home folder.`]
     : [];
-  return { flow: { name, steps, loops, notes }, seats: assigner.seats, ...where };
+  return { flow: { name, steps, loops, notes }, seats: assigner.separateReviewers({ steps, loops }), ...where };
 }
 
 /** The flow's name, as a room that runs it shows it. */
@@ -119,6 +121,11 @@ function readLoops(yaml: YamlFile, steps: Step[], written: StepKeys[], loops: Lo
     else if (written[verdictStep]?.check)
       yaml.report([...at, 'until_step'], 'must be a step that an agent takes, as a check gives no verdict.');
     const until = { step: verdictStep, marker: keys.approved_marker ?? 'VERDICT: APPROVED' };
+    if (!isVerdict(readMarkers(until.marker, 'markdown').text, until.marker))
+      yaml.report(
+        [...at, 'approved_marker'],
+        'could never count, as it is read as a quote, as code or as a marker such as [DONE]. Use plain words.',
+      );
     const rounds = cap ?? keys.max_iterations ?? 3;
     found.push({ name: keys.name ?? names.join('-'), first, last, rounds, until });
   }

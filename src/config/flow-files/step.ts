@@ -98,7 +98,7 @@ function seatsFor(context: StepContext, keys: StepKeys, index: number, role: str
   if (model) reportKey('model', 'belongs to an agent. Add one with this model to the config, and name it here.');
   if (keys.extra_args?.length)
     reportKey('extra_args', 'belong to an agent. Add one with these args to the config, and name it here.');
-  if (agents?.join() === 'all') return assigner.everyone();
+  if (agents?.join() === 'all') return assigner.everyone(role);
   if (agents?.length === 0) reportKey('agents', 'needs at least one agent, or all.');
   if (!agents && !agent) return assigner.forRole(role);
   return (agents ?? [agent ?? '']).flatMap((name, item) => {

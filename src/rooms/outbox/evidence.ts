@@ -51,7 +51,7 @@ async function readReplies(
   const entries = await loop.entries(upTo, { after: 0, entries: RECENT_ENTRIES, characters: Infinity });
   const lastOf = (seat: string): Entry[] =>
     entries
-      .filter(({ from, name, cutOff }) => from === 'agent' && name === seat && !cutOff)
+      .filter(({ from, name, cutOff, aside }) => from === 'agent' && name === seat && !cutOff && !aside)
       .slice(-seats.filter((each) => each === seat).length);
   return [...new Set(seats)]
     .flatMap(lastOf)

@@ -85,7 +85,7 @@ function skip(draft: Draft, by: Person, place: Place): void {
   const { hold } = draft.floor;
   if ((hold?.kind === 'check' && hold.failing) || hold?.kind === 'flow') {
     releaseHold(draft, `skipped by ${by.name}`);
-    draft.changeFlow({ unwritten: undefined });
+    draft.changeFlow({ unwritten: undefined, ...(hold.kind === 'flow' && hold.redo && { unclear: undefined }) });
     if (hold.kind === 'check') skipCheck(draft);
     return draft.explain(`${by.name} went on with the check failing`, `${by.name} skipped it.`);
   }

@@ -1,4 +1,5 @@
 import type { Draft } from '../draft.ts';
+import { redoStep } from '../flows/steps.ts';
 import type { Person } from '../model/chat.ts';
 import { releaseHold, requeue } from '../turns/floor.ts';
 
@@ -10,6 +11,6 @@ export function retryHeld(draft: Draft, by: Person): boolean {
   draft.changeFloor({ why: `${by.name} retried ${hold.kind === 'failed' ? 'the failed turn' : `the ${hold.kind}`}.` });
   if (hold.kind === 'failed') requeue(draft, hold.calls);
   else if (hold.kind === 'check') draft.changeWork({ unchecked: true, due: { asker: hold.asker, place: hold.place } });
-  else if (hold.redo) draft.changeFlow({ phase: 'begin', unwritten: undefined });
+  else if (hold.redo) redoStep(draft);
   return true;
 }

@@ -51,6 +51,7 @@ export interface FlowProgress extends Origin {
   unchanged?: boolean;
   /** The seats that have approved in this round of the loop. */
   approvals?: string[];
+  unclear?: UnclearVerdicts;
   /** Loops that reached their cap since the last gate was passed. */
   capped?: number[];
   /** The step's replies, until they are written to its `output`. */
@@ -64,6 +65,14 @@ export interface FlowProgress extends Origin {
   gate?: Gate;
   /** The room ended in the middle of the step. */
   cut?: boolean;
+}
+
+/** The step's reviews whose last line opens with the verdict and goes on. Each leaves the list with its author's answer. */
+interface UnclearVerdicts {
+  /** A panel's review has its `text`, as the transcript that a panel is sent ends before its replies. */
+  reviews: { seat: string; text?: string }[];
+  /** The step's turns are now those that ask for the bare verdict. */
+  asked: boolean;
 }
 
 export interface Gate {
@@ -81,6 +90,7 @@ export interface Gate {
 export interface RunningFlow {
   flow: Flow;
   progress: FlowProgress;
+  /** While its verdict is asked for, the step has no task, inputs or output, so that no turn redoes or overwrites it. */
   step: Step;
   loop?: Loop;
 }
@@ -90,7 +100,26 @@ export function runningFlow({ choices: { flow }, flow: progress }: RoomState): R
   const step = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
   if (!flow || !progress || !step) return undefined;
   const loop = flow.loops.find(({ first, last }) => first <= progress.step && progress.step <= last);
-  return { flow, progress, step, loop };
+  const bare = isAskingVerdict(progress) && { ...step, prompt: '', inputs: [], output: undefined };
+  return { flow, progress, step: bare || step, loop };
+}
+
+export function isAskingVerdict({ unclear }: FlowProgress): boolean {
+  return unclear?.asked === true;
+}
+
+/** The line with which the step approves, if it gives its loop's verdict. */
+export function markerOf({ progress, loop }: RunningFlow): string | undefined {
+  return loop?.until?.step === progress.step ? loop.until.marker : undefined;
+}
+
+/** The flow with another seat in one of its steps. */
+export function reseated(flow: Flow, { step, from, to }: { step: number; from: string; to: string }): Flow {
+  const seatsOf = ({ seats }: Step): string[] => seats.map((seat) => (seat === from ? to : seat));
+  return {
+    ...flow,
+    steps: flow.steps.map((each, index) => (index === step ? { ...each, seats: seatsOf(each) } : each)),
+  };
 }
 
 export function stepWords({ flow, progress, step, loop }: RunningFlow): string {

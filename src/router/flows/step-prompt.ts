@@ -1,4 +1,5 @@
-import { isWrittenFromReply, type RunningFlow, stepWords } from './flow.ts';
+import { isAskingVerdict, isWrittenFromReply, markerOf, type RunningFlow, stepWords } from './flow.ts';
+import { NOT_APPROVED } from './verdict-line.ts';
 
 const LONGEST_REPEATED = 500;
 
@@ -10,7 +11,7 @@ export interface StepInput {
 
 /** A step's task. The target and the inputs are framed with `tag`, and no placeholder inside them is filled. */
 export function stepPrompt(running: RunningFlow, target: string, inputs: StepInput[], tag: string): string {
-  const { flow, step, progress, loop } = running;
+  const { flow, step, progress } = running;
   const frames = inputs.map(({ name, text }) =>
     text === undefined ? `(${name} does not exist yet.)` : `<${tag} input=${JSON.stringify(name)}>\n${text}\n</${tag}>`,
   );
@@ -19,7 +20,9 @@ export function stepPrompt(running: RunningFlow, target: string, inputs: StepInp
     fillings[name].length > LONGEST_REPEATED && step.prompt.indexOf(whole) < at
       ? `(the ${name} above)`
       : fillings[name];
-  const marker = loop?.until?.step === progress.step ? loop.until.marker : undefined;
+  const marker = markerOf(running);
+  if (marker !== undefined && isAskingVerdict(progress))
+    return [`Flow ${flow.name}, ${stepWords(running)}.`, ...frames, verdictQuestion(marker)].join('\n\n');
   return [
     `Flow ${flow.name}, ${stepWords(running)}. Your task:`,
     step.prompt.replace(/\{(target|inputs)\}/g, fill).trim(),
@@ -35,4 +38,16 @@ export function stepPrompt(running: RunningFlow, target: string, inputs: StepInp
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** A seat's own review, for a new session that is asked for its verdict and cannot find the review in the transcript. */
+export function ownReview({ progress }: RunningFlow, seat: string): StepInput[] {
+  const text = progress.unclear?.reviews.find((review) => review.seat === seat)?.text;
+  return text !== undefined && isAskingVerdict(progress) ? [{ name: 'your review', text }] : [];
+}
+
+function verdictQuestion(marker: string): string {
+  return `The last line of your review has more than the verdict, so it does not count yet. Do not review again, and use no tool. Reply with one line and nothing else.
+If you do not approve, or only once something has changed, reply exactly this: ${NOT_APPROVED}
+If you approve the work as it stands, reply exactly this: ${marker}`;
 }

@@ -15,6 +15,7 @@ import { prepareFolder } from '../workspace/prepare-folder.ts';
 import {
   COMMIT_INPUT,
   type FlowOutcome,
+  isAskingVerdict,
   isCheckStep,
   isWrittenFromReply,
   loopCapWords,
@@ -62,12 +63,17 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
 /** Moves the flow to a step. Without `round`, a loop there starts from its first round. */
 export function goToStep(draft: Draft, step: number, round?: number): void {
   const kept = round !== undefined && round === draft.state.flow?.round;
-  const fresh = { blindAt: undefined, unwritten: undefined, ...(!kept && { approvals: undefined }) };
+  const fresh = {
+    blindAt: undefined,
+    unwritten: undefined,
+    unclear: undefined,
+    ...(!kept && { approvals: undefined }),
+  };
   draft.changeFlow({ step, round: round ?? 1, phase: 'begin', ...fresh });
 }
 
 export function endFlow(draft: Draft, { flow }: RunningFlow, outcome: FlowOutcome, words: string): void {
-  draft.changeFlow({ outcome, gate: undefined, unwritten: undefined });
+  draft.changeFlow({ outcome, gate: undefined, unwritten: undefined, unclear: undefined });
   draft.changeWork({ due: null, sentBack: null });
   draft.changeFloor({ rest: words, why: `${words}.`, named: false });
   if (outcome !== 'rejected' && outcome !== 'stopped') return;
@@ -87,6 +93,13 @@ export function holdFlow(draft: Draft, text: string, { redo = false, by }: { red
   const message = { text: why, ...(!by && { ping: [progress.asker] }) };
   const question = draft.ask(progress.place, message, ['retry', redo && 'skip', ['End the flow', 'stop']]);
   draft.changeFloor({ hold: { kind: 'flow', redo }, question, why });
+}
+
+/** Takes a step that did not finish again. If only its bare verdict is missing, the review stands. */
+export function redoStep(draft: Draft): void {
+  const { flow } = draft.state;
+  if (flow?.unclear && isAskingVerdict(flow)) draft.changeFlow({ unclear: { ...flow.unclear, asked: false } });
+  else draft.changeFlow({ phase: 'begin', unwritten: undefined, unclear: undefined });
 }
 
 /** Whether a flow that is cut off now has turns of its step left to take. */
@@ -152,14 +165,30 @@ function begin(draft: Draft, running: RunningFlow): boolean {
     }
     return true;
   }
-  const extra = { step: true, access: step.access, ...(step.seats.length > 1 && { panel: true }) };
-  const queue = calls(step.seats, 'mode', progress).map((call): Call => ({ ...call, ...extra }));
-  const why = `Flow ${flow.name} is at ${stepWords(running)}, which is for ${step.seats.join(', ')}.`;
-  draft.changeFloor({ queue, why });
+  queueStep(draft, running, step.seats, `which is for ${step.seats.join(', ')}`);
   return false;
 }
 
-function endWork(draft: Draft, { flow, step, progress, loop }: RunningFlow): boolean {
+function queueStep(draft: Draft, running: RunningFlow, seats: string[], reason: string): void {
+  const { flow, step, progress } = running;
+  const extra = { step: true, access: step.access, ...(step.seats.length > 1 && { panel: true }) };
+  const queue = calls(seats, 'mode', progress).map((call): Call => ({ ...call, ...extra }));
+  draft.changeFloor({ queue, why: `Flow ${flow.name} is at ${stepWords(running)}, ${reason}.` });
+}
+
+/** Asks each reviewer whose verdict is unclear, once. One whose turn for that was skipped has not approved. */
+function askForVerdicts(draft: Draft, running: RunningFlow): boolean {
+  const { unclear } = running.progress;
+  if (!unclear) return false;
+  const seats = unclear.asked ? [] : unclear.reviews.map(({ seat }) => seat);
+  const asks = seats.length > 0;
+  draft.changeFlow({ unclear: asks ? { ...unclear, asked: true } : undefined });
+  if (asks) queueStep(draft, running, seats, `and asks ${seats.join(', ')} for the bare verdict`);
+  return asks;
+}
+
+function endWork(draft: Draft, running: RunningFlow): boolean {
+  const { flow, step, progress, loop } = running;
   if (isCheckStep(step) && startCheck(draft, progress)) return false;
   if (isWrittenFromReply(step) && step.output !== undefined && progress.unwritten !== undefined) {
     const { work, turnsBegun } = draft.state;
@@ -167,6 +196,7 @@ function endWork(draft: Draft, { flow, step, progress, loop }: RunningFlow): boo
     draft.startTask({ op: 'write', path: step.output, text: progress.unwritten, ...by });
     return false;
   }
+  if (askForVerdicts(draft, running)) return false;
   const judges = (loop?.until && flow.steps[loop.until.step]?.seats) ?? [];
   const approved = judges.length > 0 && judges.every((seat) => progress.approvals?.includes(seat));
   const unsettled = loop?.last === progress.step && !approved ? loop : undefined;

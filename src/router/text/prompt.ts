@@ -1,5 +1,5 @@
 import { runningFlow } from '../flows/flow.ts';
-import { type StepInput, stepPrompt } from '../flows/step-prompt.ts';
+import { ownReview, type StepInput, stepPrompt } from '../flows/step-prompt.ts';
 import type { Access } from '../model/agent.ts';
 import type { Quoted } from '../model/chat.ts';
 import type { Changes } from '../model/workspace.ts';
@@ -45,11 +45,12 @@ export function buildPrompt(
   state: RoomState,
   turn: Turn,
   entries: Entry[],
-  { changes, inputs = [] }: PromptExtras = {},
+  { changes, inputs: read = [] }: PromptExtras = {},
 ): string {
   const { seat } = turn.call;
   const running = turn.call.step ? runningFlow(state) : undefined;
   const fresh = !hasSession(state, seat);
+  const inputs = running && fresh ? [...read, ...ownReview(running, seat)] : read;
   const known = fresh ? [] : memoryOf(state, seat).briefed;
   const briefing = briefingOf(state, turn).filter((part) => !known.includes(fingerprint(part)));
   const allowed = allowedEntries(state, turn, entries);

@@ -1,6 +1,6 @@
 import type { Draft } from '../draft.ts';
 import { isWrittenFromReply, runningFlow } from '../flows/flow.ts';
-import { recordStepReply } from '../flows/verdicts.ts';
+import { recordStepReply, takeBareVerdict } from '../flows/verdicts.ts';
 import { addNote } from '../jobs/job.ts';
 import type { Usage } from '../model/agent.ts';
 import { type Call, mayWrite, type QueueItem, type Turn } from '../state.ts';
@@ -79,6 +79,7 @@ function speakInFlow(draft: Draft, { call, n }: Turn, raw: string, used: string)
   const { text, files } = readMarkers(raw, 'markdown');
   const step = call.step ? runningFlow(draft.state)?.step : undefined;
   draft.changeFloor({ run: draft.floor.run + 1, lastSpeaker: call.seat });
+  if (takeBareVerdict(draft, { call, turn: n, text, footer: used })) return;
   if (step?.access === 'read-only' && text === '')
     return holdFailed(draft, [{ call, text: `${call.seat} ended step ${step.name} without a reply.` }]);
   if (step) recordStepReply(draft, call.seat, text);

@@ -1,7 +1,7 @@
 import { isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { TurnEnded } from '../events.ts';
-import { recordStepReply } from '../flows/verdicts.ts';
+import { recordStepReply, takeBareVerdict } from '../flows/verdicts.ts';
 import { dropOwners } from '../jobs/job.ts';
 import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
 import { withdrawRequests } from '../questions/permissions.ts';
@@ -131,6 +131,7 @@ export function closePanel(draft: Draft): void {
   const rank = (seat: string): number => draft.state.seats.findIndex(({ name }) => name === seat);
   const inOrder = answers.toSorted((a, b) => rank(a.call.seat) - rank(b.call.seat));
   for (const { call, turn, text, footer, cutOff } of inOrder) {
+    if (!cutOff && takeBareVerdict(draft, { call, turn, text, footer })) continue;
     if (call.step && !cutOff) recordStepReply(draft, call.seat, text);
     draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn, cutOff });
     postReply(draft, call.seat, call.place, { markdown: text, footer });

@@ -112,7 +112,7 @@ describe.concurrent('flows', () => {
     t.expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'codex', 'claude']);
   });
 
-  test('debate works with one agent, which gets a second seat with a session of its own', async (t) => {
+  test('debate works with one agent, which argues from two seats and reviews from a third', async (t) => {
     const { world } = await startRepositoryWorld(t, { config: { agents: { claude: { access: 'full' } } } });
     world.command('/room run debate tabs or spaces');
     await world.click('Approve');
@@ -120,9 +120,9 @@ describe.concurrent('flows', () => {
     await world.post('It changed no file.');
     await world.post('Finished. Write');
     const speakers = world.replies().map(({ name }) => name);
-    const pair = ['claude', 'claude-reviewer'];
-    t.expect(speakers).toEqual([...pair, ...pair, ...pair, 'claude', ...pair]);
-    t.expect(new Set(world.clis.prompts('claude').map(({ session }) => session)).size).toBe(2);
+    const pair = ['claude', 'claude-2'];
+    t.expect(speakers).toEqual([...pair, ...pair, ...pair, 'claude', 'claude', 'claude-reviewer']);
+    t.expect(new Set(world.clis.prompts('claude').map(({ session }) => session)).size).toBe(3);
   });
 
   test('a bad flow, a path and a command are refused from chat before any agent runs', async (t) => {

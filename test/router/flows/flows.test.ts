@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { applyBatch } from '../../../src/router/evolve.ts';
-import { isVerdict } from '../../../src/router/flows/verdicts.ts';
+import { isVerdict } from '../../../src/router/flows/verdict-line.ts';
 import { nextWake } from '../../../src/router/lifecycle.ts';
 import { lee, MINUTE, seat } from '../test-room.ts';
 import { BUILD, step, TestWorkspaceRoom } from '../test-workspace-room.ts';
@@ -165,7 +165,7 @@ test('whatever happens, nothing can write before the gate is passed, the flow ne
     {
       weight: 6,
       arbitrary: fc
-        .constantFrom('ok', '', APPROVED, APPROVED, '[NEXT: codex]')
+        .constantFrom('ok', '', APPROVED, APPROVED, `${APPROVED}, I think`, '[NEXT: codex]')
         .map((text) => when(speaking, (table) => table.reply(text))),
     },
     { weight: 6, arbitrary: fc.constant((table) => table.work()) },

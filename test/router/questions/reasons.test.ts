@@ -77,7 +77,7 @@ describe('a request', () => {
     send(room, DENY, 'Use pnpm.').change('I was denied.');
     expect(room.speaking).toEqual(['claude']);
     expect(room.prompt).toMatch(/Use pnpm\..*Do implement/s);
-    expect(room.change('Used pnpm.').speaking).toEqual(['claude', 'codex']);
+    expect(room.change('Used pnpm.').speaking).toEqual(['codex', 'claude-reviewer']);
   });
 
   test('in a read-only step gets a further turn that is read-only too', () => {
