@@ -71,6 +71,7 @@ program
   .option('--workspace <folder>', 'the repository that agents work in')
   .option('--worktree', 'give each room a git worktree of its own, which is the default for a repository')
   .option('--no-worktree', 'let agents work in the checkout itself')
+  .option('--trust', "load the repository's own skills, hooks and MCP servers")
   .option('--agents <types>', 'the CLIs to seat, such as claude,codex')
   .option('--allow <ids>', 'who may use the bot, such as U012ABCDEF')
   .option('--force', 'replace the config, keeping a copy, and tokens in the .env')

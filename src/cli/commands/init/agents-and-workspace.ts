@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { pino } from 'pino';
 import { AUTO_DETECTED_TYPES, catalogRow, MAIN_TYPES } from '../../../agents/catalog/catalog.ts';
 import { probeAgent } from '../../../agents/probe.ts';
+import { SETUP_PATHS } from '../../../agents/trust/trusted-copy.ts';
 import { systemClock as clock } from '../../../base/clock.ts';
 import { messageOf, SetupError } from '../../../base/errors.ts';
 import { PACKAGE_FOLDER } from '../../../base/package-files.ts';
@@ -11,6 +12,7 @@ import { agentProblems, missingSandbox } from '../../../bot/warnings.ts';
 import { defaultAgent } from '../../../config/agents.ts';
 import { MAX_FOUND_AGENTS } from '../../../config/find-agents.ts';
 import { type BotSetup, hostSetup } from '../../../config/load.ts';
+import { Git, gitVariables, lineEnded } from '../../../hosts/git/run-git.ts';
 import { NAME_PATTERN, RESERVED_NAMES } from '../../../router/model/settings.ts';
 import type { Workspace } from '../../../router/model/workspace.ts';
 import { gitState } from '../doctor/host.ts';
@@ -53,7 +55,7 @@ export async function askAgents(prompts: Prompts, setup: BotSetup, named?: strin
 export async function askWorkspace(
   prompts: Prompts,
   setup: BotSetup,
-  flags: { workspace?: string; worktree?: boolean },
+  flags: { workspace?: string; worktree?: boolean; trust?: boolean },
 ): Promise<Workspace | undefined> {
   const { variables: env } = setup;
   // A folder that is dragged into a terminal comes in quotes, or with its spaces escaped.
@@ -73,15 +75,27 @@ export async function askWorkspace(
   const committed = path ? (await gitState(path, env).catch(() => 'none')) === 'committed' : false;
   if (flags.worktree && !committed)
     throw new SetupError('--worktree needs a --workspace that is a git repository with a commit.');
+  if (flags.trust && !committed)
+    throw new SetupError('--trust needs a --workspace that is a git repository with a commit.');
   if (!path) return undefined;
   const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
   const worktree =
     flags.worktree ?? (committed ? !prompts.interactive || (await prompts.confirm(question)) : undefined);
+  const trust = flags.trust ?? (committed && prompts.interactive && (await askTrust(prompts, path, env)));
   const name = basename(path)
     .normalize()
     .replace(/[^\p{L}\p{N}_-]+/gu, '-');
   const isUsable = NAME_PATTERN.test(name) && !RESERVED_NAMES.includes(name.toLowerCase());
-  return { name: isUsable ? name : 'project', path, worktree };
+  return { name: isUsable ? name : 'project', path, worktree, trust };
+}
+
+/** Asks only if the last commit has a set-up, as nothing else would be loaded. */
+async function askTrust(prompts: Prompts, path: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const places = SETUP_PATHS.flatMap((name) => [`HEAD:./${name}`, `HEAD:${name}`]);
+  const answers = await new Git(path, gitVariables(env)).lines(['cat-file', '--batch-check'], lineEnded(places));
+  const found = SETUP_PATHS.filter((_, n) => answers.slice(2 * n, 2 * n + 2).some((line) => !line.endsWith('missing')));
+  const question = `Trust the repository's ${found.join(', ')}? Agents then get its skills and subagents, and its hooks and MCP servers run unasked in the sandbox.`;
+  return found.length > 0 && prompts.confirm(question, false);
 }
 
 function folderProblem(path: string, { config, envFile, home }: BotSetup): string | undefined {

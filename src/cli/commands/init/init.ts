@@ -25,6 +25,7 @@ export interface InitFlags {
   platform?: string;
   workspace?: string;
   worktree?: boolean;
+  trust?: boolean;
   agents?: string;
   allow?: string;
 }
@@ -100,7 +101,7 @@ async function keptConfig(
   parse: (text: string) => Config,
 ): Promise<Config | undefined> {
   if (!existsSync(file) || flags.force) return undefined;
-  if (!prompts.interactive || flags.agents || flags.workspace || flags.worktree !== undefined) {
+  if (!prompts.interactive || flags.agents || flags.workspace || flags.trust || flags.worktree !== undefined) {
     throw new SetupError(`${file} exists already. Add --force to replace it; a copy is kept.`);
   }
   let config: Config | undefined;

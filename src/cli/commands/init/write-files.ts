@@ -27,13 +27,14 @@ export function configText({ allow, agents, access, workspace }: InitAnswers): s
     'agents:',
     ...names.flatMap((name) => [`  ${name}:`, `    access: ${access}`, '    # prompt: What this agent is for.']),
   ];
-  const workspaceLines = ({ name, path, worktree }: Workspace): string[] => [
+  const workspaceLines = ({ name, path, worktree, trust }: Workspace): string[] => [
     'workspaces:',
     `  ${scalar(name)}:`,
     `    path: ${scalar(path)}`,
     `    ${worktree === undefined ? '# ' : ''}worktree: ${worktree ?? true} # in a repository, each room works on a branch of its own; false works in place`,
     ...(worktree ? ['    # setup: npm ci # prepares each new worktree'] : []),
     '    # check: npm test # runs whenever the agents finish with changes',
+    `    ${trust ? '' : '# '}trust: true # loads the repository's committed skills, commands, subagents, hooks and MCP servers`,
   ];
   return [
     `# yaml-language-server: $schema=${SCHEMA.href}`,
