@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { userHome } from '../../base/paths.ts';
 import type { AgentConfig } from '../agent.ts';
@@ -22,8 +22,8 @@ export interface CliFolder {
   loginRunsCommands?: boolean;
 }
 
-/** A file's text, or where a link leads. */
-export type SeatFile = string | { link: string };
+/** A file's text, where a link leads, or the file to copy. */
+export type SeatFile = string | { link: string } | { copy: string };
 
 interface FolderOptions {
   /** The user's folder. */
@@ -46,6 +46,7 @@ export function rebuildFolder(folder: CliFolder, { from, to, login, confined, fi
   for (const [name, file] of Object.entries(files)) {
     mkdirSync(dirname(join(to, name)), { recursive: true });
     if (typeof file === 'string') writeFileSync(join(to, name), file, { mode: 0o600 });
+    else if ('copy' in file) copyFileSync(file.copy, join(to, name));
     else symlinkSync(file.link, join(to, name));
   }
   const made = readdirSync(to);

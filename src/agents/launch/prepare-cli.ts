@@ -23,7 +23,7 @@ export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trust
   logins: string;
 }
 
-interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog'> {
+interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'repository'> {
   endpoints: string[];
   args: string[];
   env: Record<string, string>;
@@ -101,6 +101,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
     env: { ...setup.env, ...Object.fromEntries(variables) },
     endpoints: setup.endpoints ?? usualEndpoints,
     usageLog: setup.usageLog,
+    repository: setup.repository,
   };
   if (!sandboxed) return outside;
 
@@ -117,6 +118,10 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
       const source = join(seatHome, path);
       return variable ? { mode: 'write', path: source } : { mode: 'write', path: join(userHome(env), path), source };
     }),
+    ...mountsOf(
+      'read',
+      (setup.readOnly ?? []).map((name) => join(seatHome, first?.path ?? '', name)),
+    ),
   ];
   return { ...outside, hidesFiles: setup.hidesFiles, sandbox: sandboxWith(mounts, setup) };
 }

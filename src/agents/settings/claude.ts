@@ -1,11 +1,14 @@
-import { statSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { contains, isFolder, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
+import type { SetupItem } from '../../router/model/repository-setup.ts';
 import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
 import { endpointsIn } from '../launch/environment.ts';
+import { claudeSetup } from '../trust/claude.ts';
+import type { ClaudeHooks } from '../trust/claude-hooks.ts';
 import { type CliSetup, type CliSetupContext, pathsToDeny, readSettings } from './cli-setup.ts';
 import { hookPrograms } from './hook-programs.ts';
 
@@ -19,15 +22,17 @@ export function setUp(context: CliSetupContext): CliSetup {
   const { agent, access, confinement, env, userFolder, login } = context;
   const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
   const denied = [...anchored(user.permissions?.deny, userFolder), ...repositoryRules(context)];
-  const own = confinement.kind === 'cli' ? ownConfinement(context, confinement.ownSandbox) : undefined;
-  const deny = [...new Set([...denied, ...(own?.deny ?? [])])];
+  const trusted = trustedSetup(context);
+  const own = confinement.kind === 'cli' ? ownConfinement(context, confinement.ownSandbox, trusted?.skills) : undefined;
+  const deny = [...new Set([...denied, ...(own?.deny ?? []), ...(trusted?.deny ?? [])])];
   // An `ask` rule outranks any `allow` rule in the user's settings.
   const asked = own?.sandbox?.autoAllowBashIfSandboxed
     ? CLAUDE_ACTION_TOOLS.filter((tool) => tool !== 'Bash')
     : CLAUDE_ACTION_TOOLS;
   const settings = {
     autoMemoryEnabled: false,
-    permissions: { deny, ...(access !== 'full' && { ask: [...asked, 'mcp__*'] }) },
+    ...(trusted && { hooks: trusted.hooks, disableSkillShellExecution: true }),
+    permissions: { deny, allow: trusted?.allow, ...(access !== 'full' && { ask: [...asked, 'mcp__*'] }) },
     ...(access !== 'full' && { sandbox: own?.sandbox ?? { autoAllowBashIfSandboxed: false } }),
   };
   const usersOwn = login === undefined || login === userFolder;
@@ -39,13 +44,14 @@ export function setUp(context: CliSetupContext): CliSetup {
   // On macOS the login's name in the keychain follows this variable, where nothing means the default folder.
   const storage = usersOwn ? (env.CLAUDE_CONFIG_DIR ?? '') : login;
   const setup = {
-    args: ['--settings', JSON.stringify(settings)],
-    env: { ...(login !== undefined && { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) },
+    ...trusted?.setup,
+    args: [...(trusted?.setup.args ?? []), '--settings', JSON.stringify(settings)],
+    env: { ...trusted?.setup.env, ...(login !== undefined && { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) },
     hidesFiles: denied.some((rule) => rule.startsWith('Read')),
   };
   if (confinement.kind === 'none') {
     const whole = { ...readSettings(state, z.looseObject({})), ...account };
-    return { ...setup, files: { '.claude.json': JSON.stringify(whole) } };
+    return { ...setup, files: { ...setup.files, '.claude.json': JSON.stringify(whole) } };
   }
 
   const proxies = variablesMatching(user.env ?? {}, [/^(?:https?|no)_proxy$/i]);
@@ -56,11 +62,56 @@ export function setUp(context: CliSetupContext): CliSetup {
     ...setup,
     env: { ...setup.env, ...proxies, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
     files: {
+      ...setup.files,
       'settings.json': JSON.stringify({ ...kept, env: Object.fromEntries(variables) }),
       '.claude.json': JSON.stringify(account ?? {}),
     },
     endpoints: endpointsOf({ ...env, ...user.env }, agent.args),
     programs: hookPrograms(user, userHome(env)),
+  };
+}
+
+interface TrustedSetup {
+  setup: CliSetup;
+  hooks: ClaudeHooks;
+  allow: string[];
+  deny: string[];
+  /** The folder with the skills' files. */
+  skills: string;
+}
+
+/**
+ * Hands Claude the repository's set-up as if it were the user's, so that it reads none from the room's folder.
+ * At `full` it reads that folder by itself.
+ */
+function trustedSetup({
+  trusted,
+  access,
+  confinement,
+  cwd,
+  seatHome,
+  write,
+}: CliSetupContext): TrustedSetup | undefined {
+  if (!trusted || access === 'full') return undefined;
+  const { files, hooks, servers, items } = claudeSetup({ trusted, access, confinement, cwd });
+  const folders = ['skills', 'commands', 'agents'];
+  const skills = join(seatHome, '.claude/skills');
+  const isSkill = ({ kind, name, leftOut }: SetupItem): boolean =>
+    (kind === 'skill' || kind === 'command') && !leftOut && /^[\w:.-]+$/.test(name);
+  return {
+    hooks,
+    skills,
+    allow: [`Read(/${escapeGlob(skills)}/**)`, ...items.filter(isSkill).map(({ name }) => `Skill(${name})`)],
+    // An isolated subagent works outside the room's folder. The copy has the files that deny rules hide in that folder.
+    deny: ['Agent(isolation:*)', `Read(/${escapeGlob(trusted.top)}/**)`],
+    setup: {
+      args: ['--tools', 'Task,Skill', '--mcp-config', write('mcp.json', JSON.stringify({ mcpServers: servers }))],
+      // Claude's own skills schedule prompts and change its settings.
+      env: { CLAUDE_CODE_DISABLE_BUNDLED_SKILLS: '1' },
+      files: { ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ''])), ...files },
+      readOnly: folders,
+      repository: items,
+    },
   };
 }
 
@@ -86,9 +137,14 @@ function escapeGlob(path: string): string {
 function ownConfinement(
   { access, env, limits }: CliSetupContext,
   ownSandbox: boolean,
+  skills: string | undefined,
 ): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
   const { table, network } = limits();
   const { hidden, read, write } = pathsOf(table, realPath(userHome(env)));
+  if (skills) {
+    mkdirSync(skills, { recursive: true, mode: 0o700 });
+    read.push(skills);
+  }
   const rule = (tool: string, path: string): string => `${tool}(/${escapeGlob(path)}${isFolder(path) ? '/**' : ''})`;
   const isWritable = (path: string): boolean => write.some((folder) => contains(folder, path));
   const denyWrite = read.filter(isWritable);

@@ -10,6 +10,7 @@ import type { Access } from '../../router/model/agent.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import type { AgentConfig } from '../agent.ts';
 import { refusal } from '../failures.ts';
+import type { SeatFile } from '../launch/cli-folder.ts';
 import type { Confinement } from '../launch/confinement.ts';
 import type { TrustedCopy } from '../trust/trusted-copy.ts';
 
@@ -37,7 +38,9 @@ export interface CliSetupContext {
 
 export interface CliSetup {
   /** Written into the seat's folder for the CLI, in place of the user's entries of those names. */
-  files?: Record<string, string>;
+  files?: Record<string, SeatFile>;
+  /** The entries of that folder that the CLI reads again while it runs. The sandbox lets nothing change them. */
+  readOnly?: string[];
   args?: string[];
   env?: Record<string, string>;
   /** The URLs of the model and the login. By default, the row's `hosts` and the URLs in the CLI's variables. */

@@ -23,6 +23,10 @@ export function trustedArgv(argv: string[], context: TrustContext, cwd = '.'): O
   });
 }
 
+export function shellQuoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 interface Place extends TrustContext {
   /** The shell's current folder, if that is known. */
   here: string | undefined;
@@ -64,7 +68,7 @@ function rewriteLine(line: string, place: Place): string {
       const isLine = isInlineScript(values, n);
       if (isLine && /[$`]/.test(word.text.replace(/'[^']*'|\\./g, '').replace(new RegExp(ROOM_FOLDER, 'g'), '')))
         throw new LeftOut('its command is too intricate to check');
-      edits.push({ word, text: `'${value.replaceAll("'", "'\\''")}'` });
+      edits.push({ word, text: shellQuoted(value) });
     }
   }
   return edits

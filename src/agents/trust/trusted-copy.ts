@@ -18,10 +18,16 @@ export interface TrustContext {
   cwd: string;
 }
 
-/** The CLIs' own files in a repository. */
-export const SETUP_PATHS = ['.claude', '.mcp.json', '.codex', '.gemini', '.agents'];
+/** The files in a repository that set up each CLI that can be given them. */
+export const SETUP_PATHS_BY_TYPE: Readonly<Record<string, string[]>> = {
+  claude: ['.claude', '.mcp.json'],
+  codex: ['.codex', '.agents'],
+  gemini: ['.gemini', '.agents'],
+};
+export const SETUP_PATHS = [...new Set(Object.values(SETUP_PATHS_BY_TYPE).flat())];
 
 export const WIDENS_ACCESS = 'it would widen access';
+export const INVALID = 'it is not valid';
 
 /** Why no hook or MCP server may start, if so. They run unasked, so only the sandbox holds them to the agent's level. */
 export function whyNoPrograms({ access, confinement }: Omit<TrustContext, 'trusted' | 'cwd'>): string | undefined {

@@ -1,0 +1,89 @@
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
+import { SETUP_PATHS_BY_TYPE, type TrustedCopy } from '../../agents/trust/trusted-copy.ts';
+import { readRegularFile } from '../../base/read-file.ts';
+import type { Access } from '../../router/model/agent.ts';
+import { NAMES_SHOWN, type SetupItem, type SetupReport } from '../../router/model/repository-setup.ts';
+
+interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted'>> {
+  agent: { type: string };
+  access: Access;
+  /** Absent for a room that is in no configured workspace. */
+  workspace?: { name: string; trust?: boolean };
+  /** What the CLI's settings made of the trusted copy. */
+  items?: SetupItem[];
+}
+
+/** Says what a seat has of the repository's set-up. Undefined where there is none, and none is wanted. */
+export function setupReport(facts: SetupFacts): SetupReport | undefined {
+  const { agent, access, workspace, projects = [], trusted, items } = facts;
+  const paths = SETUP_PATHS_BY_TYPE[agent.type] ?? [];
+  const none = (why: string): SetupReport => ({ from: 'nowhere', why });
+  if (trusted && items) {
+    const changed = changedFiles(projects, paths, trusted);
+    return { from: 'commit', commit: trusted.commit, groups: grouped([...items, ...changed]) };
+  }
+  if (!workspace?.trust && !projects.some(({ folder }) => paths.some((path) => existsSync(join(folder, path)))))
+    return undefined;
+  if (paths.length === 0) return none('only Claude Code, Codex and Gemini CLI can load it');
+  if (access === 'full' && (agent.type === 'claude' || trusted)) return { from: 'folder' };
+  if (!workspace) return none('only a workspace in the config can be trusted');
+  if (!workspace.trust) return none(`not trusted: set \`workspaces.${workspace.name}.trust\``);
+  return none('it is taken from a commit, and this folder has none');
+}
+
+/** Keeps a few names of each group, since the report goes into the room's state. */
+function grouped(items: SetupItem[]): Extract<SetupReport, { from: 'commit' }>['groups'] {
+  const groups = new Map<string, SetupItem[]>();
+  for (const item of items) {
+    const key = JSON.stringify([item.kind, item.leftOut]);
+    groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    // A long name is not cut, as the mask would not know half of a secret.
+    const names = [first, ...others].map(({ name }) => name).filter((name) => name.length <= LONGEST_NAME);
+    const { kind, leftOut } = first;
+    return { kind, count: others.length + 1, names: names.slice(0, NAMES_SHOWN), ...(leftOut && { leftOut }) };
+  });
+}
+
+/** The set-up files of the room and of the user's checkout that the trusted commit does not have as they are. */
+function changedFiles(projects: SeatIsolation['projects'], paths: string[], trusted: TrustedCopy): SetupItem[] {
+  const names = projects.flatMap(({ folder, inRoom }) => {
+    const prefix = relative(trusted.roomTop, inRoom);
+    const files = paths.flatMap((path) => filesAt(folder, path)).slice(0, MAX_COMPARED);
+    const differs = (path: string): boolean => textOf(folder, path) !== textOf(trusted.top, join(prefix, path));
+    return files.filter(differs).map((path) => join(prefix, path));
+  });
+  return [...new Set(names)].map((name) => ({ kind: 'file', name, leftOut: 'it is not in that commit as it is now' }));
+}
+
+/** Agents write here, so no link is followed, and what vanishes or is closed is passed over. */
+function filesAt(top: string, path: string): string[] {
+  try {
+    const stats = lstatSync(join(top, path));
+    if (!stats.isDirectory()) return stats.isFile() ? [path] : [];
+    if (path.split('/').length > MAX_DEPTH || /\/(?:worktrees|node_modules)$/.test(path)) return [];
+    return readdirSync(join(top, path))
+      .slice(0, MAX_COMPARED)
+      .flatMap((name) => filesAt(top, `${path}/${name}`));
+  } catch {
+    return [];
+  }
+}
+
+function textOf(top: string, path: string): string | undefined {
+  try {
+    // A checkout may have other line endings than its commit.
+    return readRegularFile(join(top, path), { within: top })?.replaceAll('\r\n', '\n');
+  } catch {
+    return undefined;
+  }
+}
+
+const LONGEST_NAME = 60;
+/** Deep enough for `.claude/skills/NAME/SKILL.md`. */
+const MAX_DEPTH = 3;
+const MAX_COMPARED = 300;
