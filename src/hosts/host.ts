@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../agents/agent.ts';
-import type { Access, AgentProfile, Price, Usage } from '../router/model/agent.ts';
+import type { Access, AgentProfile, Price, RoomRules, Usage } from '../router/model/agent.ts';
 import type { TurnLimit } from '../router/model/budget.ts';
 import type { FileCopy } from '../router/model/file-copies.ts';
 import type { QuestionAnswer } from '../router/model/inquiry.ts';
@@ -36,6 +36,7 @@ export interface SeatRequest extends RoomFolder {
   access: Access;
   /** The session to resume. Without it, the conversation is new, even if the seat's process is still alive. */
   session?: string;
+  rules?: RoomRules;
 }
 
 export interface TurnRequest extends SeatRequest {

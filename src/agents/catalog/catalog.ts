@@ -58,6 +58,12 @@ export function needsModel(type: string): boolean {
   return catalogRow(type).args.includes('{model}');
 }
 
+/** Whether an agent remembers its earlier turns. */
+export function keepsSession(type: string): boolean {
+  const { resumeFlag, resumeCommand } = catalogRow(type);
+  return staysAlive(type) || Boolean(resumeFlag ?? resumeCommand);
+}
+
 /** Whether one process serves many turns. */
 export function staysAlive(type: string): boolean {
   return !['exec', 'api', 'plugin'].includes(catalogRow(type).driver);

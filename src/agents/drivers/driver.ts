@@ -83,8 +83,8 @@ export interface CliDriver {
   open(): Promise<void>;
   /** Whether the agent takes images, known once `open` has resolved. If not, `run` is given none. */
   seesImages?(): boolean;
-  /** Resolves when the reply is complete. */
-  run(prompt: string, turn: TurnReporter, images: PromptImage[]): Promise<void>;
+  /** Resolves when the reply is complete. `standing` is what the model must still have after a compaction, by name. */
+  run(prompt: string, turn: TurnReporter, images: PromptImage[], standing?: Record<string, string>): Promise<void>;
   /** Whether a turn may have left work running inside the process itself, which must then not be kept. */
   mayHideWork?(): boolean;
   /** Sends text into the running turn. Either `steered` is reported before it ends, or the model never sees it. */

@@ -24,14 +24,24 @@ import { watchForThrottle } from './throttle-log.ts';
 export interface LaunchOptions
   extends Pick<DriverContext, 'agent' | 'access' | 'cwd' | 'session' | 'files' | 'clock' | 'log'> {
   room?: string;
-  /** The values of the command's placeholders, for a process that serves one turn. */
-  values?: TemplateValues;
+  /** Called once the CLI's folder is made. Gives the values of the placeholders, for a process that serves one turn. */
+  beforeStart?: (cli: StartingCli) => Promise<TemplateValues | undefined>;
   /** A folder for this process alone, made when needed. The caller removes it. */
   folder: string;
   isolation: SeatIsolation;
   ask: AskHost;
   /** The bot's environment. */
   env: NodeJS.ProcessEnv;
+}
+
+/** How a CLI is about to be started. */
+export interface StartingCli extends Pick<LaunchedAgent, 'hidesFiles'> {
+  /** The arguments of its level, its settings and its config. */
+  args: string[];
+  env: Record<string, string>;
+  /** Holds the seat's own folders for the CLI, each at its `path`. */
+  home: string;
+  sandboxed: boolean;
 }
 
 export interface LaunchedAgent extends StartedProcess {
@@ -52,17 +62,21 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   if (row.levels && !level) throw new Error(`${agent.type} cannot be held to ${access}.`);
   // In the sandbox at `auto`, the agent could run those commands itself.
   if (access !== 'full' && access !== 'auto') refuseStartupFiles(agent, cwd, options.env.HOME);
-  const { before, after, template } = commandLine(options, row, level);
+  const problem = agent.type === 'exec' && templateProblem([...(agent.command ?? []), ...agent.args]);
+  if (problem) throw new Error(`The command ${problem}`);
 
   const variables: Record<string, string> = { ...level?.env };
   const logFile = row.throttleLog && writePrivateFile(scratchOf(options), 'cli.log', '');
   if (row.throttleLog && logFile) variables[row.throttleLog.variable] = logFile;
   if (row.passwordVariable) variables[row.passwordVariable] = randomUUID();
-  const { env, source, usageLog, ...started } = await start(
-    options,
-    (settings) => [...before, ...settings, ...after],
-    variables,
-  );
+  let template: FilledTemplate | undefined;
+  const argsFor = async (cli: StartingCli): Promise<string[]> => {
+    const values = await options.beforeStart?.({ ...cli, args: [...(level?.args ?? []), ...cli.args, ...agent.args] });
+    const line = commandLine(options, values, row, level);
+    template = line.template;
+    return [...line.before, ...cli.args, ...line.after];
+  };
+  const { env, source, usageLog, ...started } = await start(options, argsFor, variables);
   const { child } = started;
   try {
     if (row.throttleLog && logFile) watchForThrottle(logFile, row.throttleLog, child);
@@ -76,15 +90,14 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
 /** The CLI's settings go between `before` and `after`, where the agent's own `args` can overrule them. */
 function commandLine(
   options: LaunchOptions,
+  values: TemplateValues | undefined,
   row: CatalogRow,
   level?: LevelOptions,
 ): { before: string[]; after: string[]; template?: FilledTemplate } {
-  const { agent, access, cwd, session, files, values, isolation } = options;
+  const { agent, access, cwd, session, files, isolation } = options;
   const scratch = scratchOf(options);
   const leading = agent.command?.slice(1) ?? [];
   if (agent.type === 'exec' && values) {
-    const problem = templateProblem([...(agent.command ?? []), ...agent.args]);
-    if (problem) throw new Error(`The command ${problem}`);
     // A read-only command cannot write the step's file, so the room saves its reply there.
     const output = access === 'read-only' && isolation.confinement.kind === 'sandbox' ? undefined : values.output;
     const template = fillTemplate([...leading, ...agent.args], { agent, cwd, scratch, values: { ...values, output } });
@@ -104,12 +117,12 @@ function commandLine(
 
 /** Starts an agent's executable with these arguments alone, where the agent itself would run. */
 export function spawnCli(options: LaunchOptions, args: readonly string[]): Promise<StartedProcess> {
-  return start(options, () => [...(options.agent.command?.slice(1) ?? []), ...args], {});
+  return start(options, async () => [...(options.agent.command?.slice(1) ?? []), ...args], {});
 }
 
 async function start(
   options: LaunchOptions,
-  argsWith: (settings: string[]) => string[],
+  argsFor: (cli: StartingCli) => Promise<string[]>,
   variables: Record<string, string>,
 ): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env' | 'source' | 'usageLog'>> {
   const { agent, access, cwd, room, folder, isolation, ask, clock, log } = options;
@@ -120,7 +133,7 @@ async function start(
   const env = { ...own, ...variables, ...prepared.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
-  const args = argsWith(prepared.args);
+  const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });
   const started = await startProcess({ startHooks, file, args, cwd, env, sandbox, folder, clock, log });
   const { endpoints, hidesFiles, usageLog } = prepared;
   const source = { model: agent.model, endpoints, vendor: catalogRow(agent.type).vendor };

@@ -24,6 +24,8 @@ export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trust
 }
 
 interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'repository'> {
+  /** Holds the seat's own folders for the CLI. */
+  home: string;
   endpoints: string[];
   args: string[];
   env: Record<string, string>;
@@ -102,6 +104,8 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
     endpoints: setup.endpoints ?? usualEndpoints,
     usageLog: setup.usageLog,
     repository: setup.repository,
+    hidesFiles: setup.hidesFiles,
+    home: seatHome,
   };
   if (!sandboxed) return outside;
 
@@ -123,5 +127,5 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
       (setup.readOnly ?? []).map((name) => join(seatHome, first?.path ?? '', name)),
     ),
   ];
-  return { ...outside, hidesFiles: setup.hidesFiles, sandbox: sandboxWith(mounts, setup) };
+  return { ...outside, sandbox: sandboxWith(mounts, setup) };
 }

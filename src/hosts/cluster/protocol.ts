@@ -49,6 +49,14 @@ const seat = {
     .optional(),
   output: text.optional(),
   role: text.optional(),
+  rules: z
+    .strictObject({
+      briefing: z.array(text),
+      known: z.array(z.int()),
+      task: text.optional(),
+      short: z.boolean().optional(),
+    })
+    .optional(),
 };
 const turn = z.strictObject({
   ...seat,

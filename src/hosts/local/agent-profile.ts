@@ -1,5 +1,5 @@
 import type { AgentConfig } from '../../agents/agent.ts';
-import { catalogRow, staysAlive, supportedAccess } from '../../agents/catalog/catalog.ts';
+import { catalogRow, keepsSession, supportedAccess } from '../../agents/catalog/catalog.ts';
 import { confinementOf, effectiveAccess, type SandboxHost } from '../../agents/launch/confinement.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 
@@ -20,7 +20,7 @@ export function profileOf(agent: AgentConfig, host: SandboxHost): AgentProfile {
     access: row.driver === 'api' ? 'read-only' : level,
     enforced: row.driver === 'api' || row.levels !== undefined || mounted,
     ...(row.driver !== 'api' && { protection: confinement.kind }),
-    sessions: staysAlive(type) || Boolean(row.resumeFlag ?? row.resumeCommand),
+    sessions: keepsSession(type),
     steerable: row.steerable ?? false,
     ...(agent.models && { models: agent.models, model: agent.model }),
     price,

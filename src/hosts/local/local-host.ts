@@ -15,6 +15,7 @@ import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
+import { promptWithInstructions } from '../instructions/session-briefing.ts';
 import { localFiles } from '../workspace/attachments.ts';
 import { type LocalWorkspace, localWorkspace } from '../workspace/local-workspace.ts';
 import { workingFolder } from '../workspace/room-folder.ts';
@@ -213,10 +214,13 @@ class LocalHost implements ReconfigurableHost {
     if (catalogRow(seat.agent.type).driver === 'api') {
       if (active.request.images?.length) active.turn.blind();
       const { callApi } = await import('../../agents/drivers/api/driver.ts');
-      return callApi(seat.agent, this.#options.env, active.request.prompt, active.turn, active.done.signal);
+      const prompt = await promptWithInstructions(active.request.prompt, seat);
+      return callApi(seat.agent, this.#options.env, prompt, active.turn, active.done.signal);
     }
     if (catalogRow(seat.agent.type).driver === 'plugin') {
-      const { id, prompt, images } = active.request;
+      const { id, images } = active.request;
+      const prompt = await promptWithInstructions(active.request.prompt, seat);
+      if (!this.#isActive(active)) return;
       const { name: agent, type, model, env } = seat.agent;
       const turn = { prompt, agent, model, env, room: seat.room, access: seat.access, cwd: seat.cwd };
       if (!this.#options.plugins) throw new Error('This host has loaded no plugins.');

@@ -13,6 +13,7 @@ import { ACCESS_LEVELS, type Access } from '../../router/model/agent.ts';
 import { NAME_PATTERN } from '../../router/model/settings.ts';
 import { trustedCopy } from '../git/trusted-copy.ts';
 import type { SeatRequest } from '../host.ts';
+import { instructionFolders } from '../instructions/instruction-file.ts';
 import { roomPath } from '../room-path.ts';
 import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
 import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
@@ -50,6 +51,8 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
       config.workspaces.map(({ path, sandbox }) => [path, sandbox]),
       workspace?.trust === true,
     ],
+    rules: request.rules,
+    instructionFolders: () => instructionFolders(room, cwd, config),
     async sandboxLayout() {
       if (confinement.kind !== 'none') refuseWholeHome(cwd, config.env);
       await refuseUnsafeVersion(agent, config);

@@ -1,11 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import type { AgentConfig } from '../../agents/agent.ts';
 import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
 import type { TemplateValues } from '../../agents/drivers/exec/command-template.ts';
 import { OutOfTurnError } from '../../agents/failures.ts';
-import { type LaunchedAgent, launch } from '../../agents/launch/launch.ts';
+import { type LaunchedAgent, launch, type StartingCli } from '../../agents/launch/launch.ts';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
 import type { PermissionPolicy } from '../../agents/permissions/policy.ts';
 import { type Clock, sleep } from '../../base/clock.ts';
@@ -13,14 +12,14 @@ import { repositoryAround } from '../../base/paths.ts';
 import { LeftoverProcesses } from '../../process/leftover-processes.ts';
 import type { ProcessTracker } from '../../process/process-tracker.ts';
 import type { TurnRequest } from '../host.ts';
+import { type BriefedSeat, SessionBriefing } from '../instructions/session-briefing.ts';
 import { loadImages } from './load-images.ts';
 import type { RunningTurn } from './running-turn.ts';
 
 /** A seat's request, with its names looked up. */
-export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'> {
+export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'>, BriefedSeat {
   room: string;
   seat: string;
-  agent: AgentConfig;
   cwd: string;
   session?: string;
   /** The folder of the room's attachments. */
@@ -54,6 +53,7 @@ export class SeatProcess {
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
   #started: LaunchedAgent | undefined;
+  #briefing: SessionBriefing | undefined;
   /** The network hosts that the room has allowed. */
   readonly #allowedHosts = new Set<string>();
   /** Steering that came before the prompt had been sent. */
@@ -102,7 +102,7 @@ export class SeatProcess {
     return !this.#started?.hidesFiles && (repositoryAround(this.seat.cwd) !== undefined || !/\bgit\b/.test(command));
   }
 
-  async run({ prompt, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
+  async run({ prompt, rules, session, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
     this.#turn = turn;
     const { child, driver, leftovers } = await this.#opened;
     const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
@@ -110,10 +110,12 @@ export class SeatProcess {
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
     child.resetOutputLimit();
     this.#sentWhileIdle = undefined;
-    this.#running = Promise.race([child.broken, driver.run(prompt, turn, shown)]);
+    const whole = this.#briefing?.complete(prompt, { rules, session }) ?? prompt;
+    this.#running = Promise.race([child.broken, driver.run(whole, turn, shown, this.#briefing?.standing(rules))]);
     for (const [id, text] of this.#earlySteering.splice(0)) this.steer(id, text);
     await this.#running;
     this.#session = turn.sessionId ?? null;
+    this.#briefing?.record(turn.sessionId);
     this.#running = undefined;
     this.#turn = undefined;
     this.#sentWhileIdle = 0;
@@ -149,7 +151,12 @@ export class SeatProcess {
     mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
     const isolation = await this.seat.sandboxLayout();
     const ask = (host: string): Promise<boolean> => this.#mayReach(host);
-    const launched = await launch({ ...this.seat, folder: this.#folder, isolation, ask, env, clock, log });
+    const beforeStart = async (cli: StartingCli): Promise<TemplateValues | undefined> => {
+      const { values } = this.seat;
+      this.#briefing = await SessionBriefing.open(this.seat, cli, isolation.seatFolder);
+      return values && { ...values, prompt: this.#briefing.complete(values.prompt, this.seat) };
+    };
+    const launched = await launch({ ...this.seat, folder: this.#folder, isolation, ask, beforeStart, env, clock, log });
     this.#started = launched;
     launched.child.onActivity = () => this.#turn?.alive();
     if (launched.proxy) {

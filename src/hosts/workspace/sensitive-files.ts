@@ -57,7 +57,7 @@ export async function recordSecretFiles(home: string, room: string, folder: stri
   if (found.length > 0) writeJson(secretsFile(home, room), found.map(identityOf));
 }
 
-function looksSecret(path: string): boolean {
+export function looksSecret(path: string): boolean {
   return !TEMPLATE.test(path) && SECRET_NAMES.some((pattern) => pattern.test(path));
 }
 

@@ -4,7 +4,14 @@ import type { Host, SeatRequest } from '../../hosts/host.ts';
 import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
-import { buildPrompt, buildSteering, LONGEST_PROMPT, promptRangeOf } from '../../router/text/prompt.ts';
+import {
+  buildPrompt,
+  buildSteering,
+  LONGEST_PROMPT,
+  type PromptExtras,
+  promptRangeOf,
+  rulesOf,
+} from '../../router/text/prompt.ts';
 import { isAtPersonBudget } from '../../router/turns/budget.ts';
 import { askersOf } from '../../router/turns/queue.ts';
 import { allowedEntries } from '../../router/turns/refused-prompts.ts';
@@ -99,7 +106,7 @@ export class ActiveTurn {
     const { loop, services } = this.#deps;
     const { signal } = this.#cancelled;
     const host = (): Host => (this.#host ??= hostOf(services, loop.state));
-    const extras = this.#initial.dispatched
+    const extras: PromptExtras = this.#initial.dispatched
       ? {}
       : await waitToStart(this.#deps, this.#initial, { progress: this.progress, signal, host });
     const { state } = loop;
@@ -129,6 +136,7 @@ export class ActiveTurn {
         price: priceOf(state, turn),
         ...(this.#initial.dispatched && { follow: true }),
         prompt: buildPrompt(state, turn, entries, extras),
+        rules: rulesOf(state, turn, extras.inputs),
         ...(step && { output: step.output, role: step.role }),
         images: images.map(({ path, mediaType }) => ({ path, mediaType })),
       },
@@ -238,7 +246,8 @@ export class ActiveTurn {
   #warmNext(state: RoomState, speaker: Seat): void {
     const next = state.floor.queue.find((item) => item.kind === 'call' && !item.panel && item.seat !== speaker.name);
     const seat = next && seatOf(state, next.seat);
-    if (seat && !this.#initial.call.panel) this.#host?.warm(requestFor(state, seat));
+    if (!seat || next.kind !== 'call' || this.#initial.call.panel) return;
+    this.#host?.warm({ ...requestFor(state, seat), rules: rulesOf(state, { call: next, access: seat.access }) });
   }
 }
 

@@ -48,6 +48,18 @@ export interface AgentProfile {
   announcement?: string;
 }
 
+/** What must hold for a whole turn, also if the CLI compacts its session and so loses the prompts that said it. */
+export interface RoomRules {
+  /** The role, the room's prompt, who is here, the access and the markers, in parts. */
+  briefing: string[];
+  /** The indexes of the parts that the prompt leaves out, as the session has had them. */
+  known: number[];
+  /** A flow step's task, without its long material. */
+  task?: string;
+  /** The model's context has overflowed, so nothing long may be added to the prompt. */
+  short?: boolean;
+}
+
 /** Dollars for a million tokens. */
 export interface Price {
   input: number;

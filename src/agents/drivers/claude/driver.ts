@@ -4,6 +4,7 @@ import { tokensIn } from '../../../router/text/format.ts';
 import { CLAUDE_TODO_TOOL } from '../../catalog/main-clis.ts';
 import { AgentError, OutOfTurnError } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import { answerAfterCompaction, askAfterCompaction } from './compaction.ts';
 import { type FailureSigns, failureOfResult, noteSigns, toFailure } from './failures.ts';
 import {
   type ClaudeMessage,
@@ -19,11 +20,13 @@ import { ClaudeUsage } from './usage.ts';
 export function createDriver({ child, cwd, source, log }: DriverContext): CliDriver {
   let running: TurnState | undefined;
   let prompted = false;
+  let standing: Record<string, string> = {};
   const usage = new ClaudeUsage(source);
 
   child.broken.catch(() => reportUsage(true));
 
   child.onMessage((raw) => {
+    if (answerAfterCompaction(raw, child, standing)) return;
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
     else if (!running && isWork(message)) child.fail(new OutOfTurnError());
@@ -127,9 +130,10 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
   }
 
   return {
-    open: async () => {},
+    open: async () => askAfterCompaction(child),
     seesImages: () => true,
-    run(prompt, turn, images) {
+    run(prompt, turn, images, newStanding = {}) {
+      standing = newStanding;
       const done = pDefer<void>();
       running = { turn, done, pendingSteering: new Map() };
       usage.beginTurn();

@@ -101,8 +101,8 @@ export function createDriver(context: DriverContext): CliDriver {
 
   return {
     async open() {
-      // A turn's `permissions` is an experimental field.
-      const capabilities = { experimentalApi: confinement.kind === 'cli' && access === 'auto' };
+      // A turn's `permissions` and `additionalContext` are experimental fields.
+      const capabilities = { experimentalApi: true };
       await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
       child.send({ method: 'initialized' });
       await logIn(call, env);
@@ -122,12 +122,15 @@ export function createDriver(context: DriverContext): CliDriver {
       usage.addThread(codexThread.parse(resumed));
     },
     seesImages: () => true,
-    run(prompt, turn, images) {
+    run(prompt, turn, images, standing = {}) {
       const done = pDefer<void>();
       running = { turn, done, changes: new Map(), pendingSteering: [], promptKept: false };
       usage.beginTurn(turn);
       const imageParts = images.map(({ path }) => ({ type: 'localImage', path }));
-      call('turn/start', { threadId, input: [{ type: 'text', text: prompt }, ...imageParts], ...level.turn }).catch(
+      const input = [{ type: 'text', text: prompt }, ...imageParts];
+      // Codex sends the model each entry that has changed, and all of them again after a compaction.
+      const entries = Object.entries(standing).map(([key, value]) => [key, { kind: 'application', value }]);
+      call('turn/start', { threadId, input, additionalContext: Object.fromEntries(entries), ...level.turn }).catch(
         done.reject,
       );
       return done.promise;

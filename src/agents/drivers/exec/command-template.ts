@@ -76,10 +76,13 @@ function modelFix({ name, step }: AgentConfig): string {
   return step ? "Write the model's name in place of {model}." : `Set \`agents.${name}.model\` in the config.`;
 }
 
+export function fitsArgument(text: string): boolean {
+  return Buffer.byteLength(text) <= MAX_ARGUMENT_BYTES;
+}
+
 function asArgument(name: string, text: string, fix: string): string {
-  const bytes = Buffer.byteLength(text);
-  if (bytes > MAX_ARGUMENT_BYTES) {
-    const [size, limit] = [bytes, MAX_ARGUMENT_BYTES].map((count) => count.toLocaleString('en'));
+  if (!fitsArgument(text)) {
+    const [size, limit] = [Buffer.byteLength(text), MAX_ARGUMENT_BYTES].map((count) => count.toLocaleString('en'));
     refuse(`The ${name} is ${size} bytes, and {${name}} can hold ${limit}.`, fix);
   }
   if (text.includes('\0')) refuse(`The ${name} holds a NUL character, which no argument can.`, fix);

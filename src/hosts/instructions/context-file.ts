@@ -1,0 +1,41 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { StartingCli } from '../../agents/launch/launch.ts';
+import { readRegularFile } from '../../base/read-file.ts';
+
+/**
+ * The file in its own folder that a CLI puts into its system prompt, which compaction leaves alone. Of several, the CLI
+ * reads the first that exists.
+ */
+const CONTEXT_FILES: Record<string, { paths: string[]; onlyInSandbox?: boolean }> = {
+  gemini: { paths: ['.gemini/GEMINI.md'] },
+  copilot: { paths: ['.copilot/copilot-instructions.md'] },
+  pi: { paths: ['.pi/agent/AGENTS.override.md', '.pi/agent/AGENTS.md', '.pi/agent/CLAUDE.md'] },
+  // Outside the sandbox, these would take the place of the user's ~/.claude/CLAUDE.md.
+  opencode: { paths: ['.config/opencode/AGENTS.md'], onlyInSandbox: true },
+  omp: { paths: ['.omp/agent/AGENTS.md'], onlyInSandbox: true },
+};
+
+/** Puts texts before the user's own in the seat's context file, which has just been rebuilt. False if the CLI has none. */
+export function writeContextFile(type: string, { home, sandboxed }: StartingCli, texts: string[]): boolean {
+  const { paths = [], onlyInSandbox } = (Object.hasOwn(CONTEXT_FILES, type) && CONTEXT_FILES[type]) || {};
+  const inSeat = paths.map((path) => join(home, path));
+  const file = inSeat.find((path) => existsSync(path)) ?? inSeat.at(-1);
+  if (!file || !existsSync(dirname(file)) || (onlyInSandbox && !sandboxed)) return false;
+  if (texts.length === 0) return true;
+  const usersOwn = readRegularFile(file) ?? '';
+  // It may be a link to the user's file.
+  rmSync(file, { force: true });
+  writeFileSync(file, `${OPENING}\n\n${asCode(texts.join('\n\n'))}\n\n${usersOwn}`, { mode: 0o600, flag: 'wx' });
+  return true;
+}
+
+const OPENING =
+  'You work in Roomful, a chat room. The block below holds its standing rules, as they were when you were started. Where a prompt from Roomful words one of them otherwise, the prompt is newer.';
+
+/** Outside code, the CLI would read the file that `@path` in a person's name points to, and its login is next to this one. */
+function asCode(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}
