@@ -51,8 +51,8 @@ function isMarkdown(path: string): boolean {
 /** Follows links, but not back to a folder on the way. */
 function filesBelow(top: string, folder: string, above: string[] = []): string[] {
   if (!isFolder(join(top, folder))) return [];
-  const real = realpathSync(join(top, folder));
-  if ([realpathSync(top), ...above].some((each) => contains(real, each))) return [];
+  const real = realpathSync.native(join(top, folder));
+  if ([realpathSync.native(top), ...above].some((each) => contains(real, each))) return [];
   return readdirSync(real).flatMap((name) => {
     const path = `${folder}/${name}`;
     if (name === 'node_modules') return [];

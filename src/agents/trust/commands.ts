@@ -92,14 +92,13 @@ function commandsIn(tree: unknown): Command[] {
 }
 
 function rewriteWords(words: string[], place: Place): string[] {
-  const run = positionsRun(words);
-  if ([...run].some((n) => RUNS_PROJECT.test([basename(words[n] ?? ''), ...words.slice(n + 1)].join(' '))))
+  const run = whatRuns(words);
+  if ([...run.keys()].some((n) => RUNS_PROJECT.test([basename(words[n] ?? ''), ...words.slice(n + 1)].join(' '))))
     refuseBelowAuto(place, "it runs the project's own scripts, which agents can edit");
   return words.map((word, n) => {
     if (isInlineScript(words, n)) return rewriteLine(word, { ...place });
     const [, flag = '', value = word] = /^(--?[\w-]+=)(.+)$/s.exec(word) ?? [];
-    const isScript = run.has(n) && (value.includes('/') || followsInterpreter(words, n) || value.startsWith('$'));
-    return flag + (trustedPath(value, isScript, place) ?? value);
+    return flag + (trustedPath(value, run.get(n) === 'file', place) ?? value);
   });
 }
 
@@ -108,24 +107,24 @@ function isInlineScript(words: string[], n: number): boolean {
   return /^-[a-z]*c$/.test(words[n - 1] ?? '') && words.slice(0, n).some((word) => SHELL.test(basename(word)));
 }
 
-/** The positions of the program, and of each program or script that it starts in turn, as in `env A=1 node x.js`. */
-function positionsRun(words: string[]): Set<number> {
-  const positions = new Set<number>();
+/**
+ * The position of the program, and of each that it starts in turn, as in `env A=1 node x.js`. One that is no `file` is
+ * found on PATH or in a registry. The value of an unknown flag is taken for the script, which errs on the safe side.
+ */
+function whatRuns(words: string[]): Map<number, 'file' | 'name'> {
+  const run = new Map<number, 'file' | 'name'>();
+  let interpreter = '';
   for (const [n, word] of words.entries()) {
-    if (n > 0 && INLINE_CODE.test(word) && followsInterpreter(words, n)) break;
-    if (n > 0 && /^(?:-|\w+=|[\d.]+[smh]?$|(?:run|exec|dlx|x)$)/.test(word)) continue;
-    positions.add(n);
-    // The word after a flag may be its value, with the script still to come.
-    const mayBeValue =
-      /^-[^=]*$/.test(words[n - 1] ?? '') && !SCRIPT_NAME.test(word) && !/^(?:-y|--yes)$/.test(words[n - 1] ?? '');
-    if (!mayBeValue && !INTERPRETER.test(basename(word)) && !WRAPPER.test(basename(word))) break;
+    const takesCode = SHELL.test(interpreter) ? /^-[a-z]*c$/ : /^(?:-[cepm]|--eval|--print)$/;
+    if (interpreter && takesCode.test(word)) break;
+    if (n > 0 && (FLAG_WITH_VALUE.test(words[n - 1] ?? '') || BEFORE_PROGRAM.test(word))) continue;
+    const isFile = interpreter !== '' || /^\$|\//.test(word) || (n > 0 && SCRIPT_NAME.test(word));
+    run.set(n, isFile && !PACKAGE.test(word) ? 'file' : 'name');
+    if (interpreter) break;
+    if (INTERPRETER.test(basename(word))) interpreter = basename(word);
+    else if (!WRAPPER.test(basename(word))) break;
   }
-  return positions;
-}
-
-function followsInterpreter(words: string[], n: number): boolean {
-  const before = words.slice(0, n).findLast((word) => !word.startsWith('-'));
-  return before !== undefined && INTERPRETER.test(basename(before));
+  return run;
 }
 
 /** Where the trusted copy of a script is, if the word names one of the repository. */
@@ -141,8 +140,7 @@ function trustedPath(word: string, isScript: boolean, place: Place): string | un
   const copy = join(top, relative(roomTop, path));
   const stats = statOf(copy);
   if (stats && (isScript || (stats.isFile() && (SCRIPT_NAME.test(copy) || stats.mode & 0o100)))) return copy;
-  // A word such as `@scope/server` after `npx` is a package.
-  if (isScript && !word.startsWith('@')) refuseBelowAuto(place, 'its script is not committed');
+  if (isScript) refuseBelowAuto(place, 'its script is not committed');
   return undefined;
 }
 
@@ -171,7 +169,10 @@ const SHELL = /^(?:ba|da|z|k)?sh$/;
 const INTERPRETER = /^(?:(?:ba|da|z|k)?sh|source|\.|node|tsx|ts-node|python[\d.]*|ruby|perl|php|lua|pwsh)$/;
 const WRAPPER =
   /^(?:env|exec|command|time|timeout|nice|nohup|xargs|npx|bunx|pnpm|bun|deno|uv|uvx|poetry|pipenv|bundle)$/;
-const INLINE_CODE = /^(?:-[cepm]|--eval|--print)$/;
+/** A flag, a variable, a time limit or a subcommand. */
+const BEFORE_PROGRAM = /^(?:-|\w+=|\d[\d.]*[smh]?$|(?:run|exec|dlx|x)$)/;
+const FLAG_WITH_VALUE = /^(?:-[rIWXo]|--(?:require|import|loader|with|from|python|package|project|directory))$/;
+const PACKAGE = /^(?:@|[a-z+]+:)/;
 const SCRIPT_NAME = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1|awk|jq|jar)$/;
 /** What a package manager installs. An agent asks before it edits these. */
 const INSTALLED = /(?:^|\/)(?:node_modules|\.venv)\//;

@@ -2,7 +2,9 @@ import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } 
 import { readlink } from 'node:fs/promises';
 import { isAbsolute, join, posix } from 'node:path';
 import { z } from 'zod';
+import { refusal } from '../../agents/failures.ts';
 import { SETUP_PATHS, type TrustedCopy } from '../../agents/trust/trusted-copy.ts';
+import { messageOf } from '../../base/errors.ts';
 import { Lanes } from '../../base/lanes.ts';
 import { contains, resolveLinks } from '../../base/paths.ts';
 import { roomPath } from '../room-path.ts';
@@ -25,7 +27,12 @@ export function trustedCopy(room: string, options: RepositoryOptions): Promise<T
     const commit = worktree?.record.start ?? (await firstHead(store));
     if (!commit) return undefined;
     const top = join(roomPath(store.paths.home, room, 'trusted'), commit);
-    if (!existsSync(top)) await writeOut(store, commit, top);
+    try {
+      if (!existsSync(top)) await writeOut(store, commit, top);
+    } catch (error) {
+      const message = `The repository's set-up could not be read from its commit. ${messageOf(error)}`;
+      throw refusal(message, "Mend that on the host, or remove the workspace's `trust`.");
+    }
     const folder = join(top, store.paths.repository.prefix).replace(/\/$/, '');
     return { commit, top, folder, roomTop: store.paths.top };
   });
@@ -33,9 +40,9 @@ export function trustedCopy(room: string, options: RepositoryOptions): Promise<T
 
 const pin = z.object({ top: z.string(), commit: z.string() });
 
-/** In place, the checkout's commit when the room first needed it. */
+/** In place, the checkout's commit when the room first needed it. It is forgotten with the copy, as git may drop it. */
 async function firstHead(store: ObjectStore): Promise<string | undefined> {
-  const file = store.file('trusted.json');
+  const file = join(roomPath(store.paths.home, store.paths.room, 'trusted'), 'head.json');
   const { top } = store.paths;
   const known = readJson(file, pin);
   if (known?.top === top) return known.commit;
@@ -93,5 +100,5 @@ async function removeLinksOut(top: string, links: string[]): Promise<void> {
 }
 
 function staysIn(top: string, path: string): boolean {
-  return [realpathSync(path), ...resolveLinks(path).links].every((step) => contains(top, step));
+  return [realpathSync.native(path), ...resolveLinks(path).links].every((step) => contains(top, step));
 }

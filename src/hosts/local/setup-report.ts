@@ -51,20 +51,23 @@ function grouped(items: SetupItem[]): Extract<SetupReport, { from: 'commit' }>['
 
 /** The set-up files of the room and of the user's checkout that the trusted commit does not have as they are. */
 function changedFiles(projects: SeatIsolation['projects'], paths: string[], trusted: TrustedCopy): SetupItem[] {
-  const names = projects.flatMap(({ folder, inRoom }) => {
-    const prefix = relative(trusted.roomTop, inRoom);
-    const files = paths.flatMap((path) => filesAt(folder, path)).slice(0, MAX_COMPARED);
-    const differs = (path: string): boolean => textOf(folder, path) !== textOf(trusted.top, join(prefix, path));
-    return files.filter(differs).map((path) => join(prefix, path));
-  });
-  return [...new Set(names)].map((name) => ({ kind: 'file', name, leftOut: 'it is not in that commit as it is now' }));
+  const changed = new Map<string, string>();
+  for (const { folder, inRoom } of projects) {
+    for (const { path, isLink } of paths.flatMap((each) => filesAt(folder, each)).slice(0, MAX_COMPARED)) {
+      const name = join(relative(trusted.roomTop, inRoom), path);
+      if (isLink && !existsSync(join(trusted.top, name))) changed.set(name, 'it is a link to nothing in that commit');
+      if (!isLink && textOf(folder, path) !== textOf(trusted.top, name))
+        changed.set(name, 'it is new or has changed since that commit');
+    }
+  }
+  return [...changed].map(([name, leftOut]) => ({ kind: 'file', name, leftOut }));
 }
 
 /** Agents write here, so no link is followed, and what vanishes or is closed is passed over. */
-function filesAt(top: string, path: string): string[] {
+function filesAt(top: string, path: string): { path: string; isLink: boolean }[] {
   try {
     const stats = lstatSync(join(top, path));
-    if (!stats.isDirectory()) return stats.isFile() ? [path] : [];
+    if (!stats.isDirectory()) return [{ path, isLink: stats.isSymbolicLink() }];
     if (path.split('/').length > MAX_DEPTH || /\/(?:worktrees|node_modules)$/.test(path)) return [];
     return readdirSync(join(top, path))
       .slice(0, MAX_COMPARED)

@@ -39,6 +39,7 @@ export class RoomCleanup {
       const kept = await this.#keepOrRemove(room);
       // The shared home holds what `setup` fetched, and `setup` runs again in a new worktree.
       if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
+      await removeFolder(roomPath(this.#options().home, room, 'trusted'));
       return { kept };
     });
   }
