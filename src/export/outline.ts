@@ -46,6 +46,7 @@ const KIND_WORDS: Record<AuditEntry['kind'], string> = {
   check: 'Check',
   file: 'File',
   gate: 'Gate',
+  plan: 'Plan',
   commit: 'Commit',
   push: 'Push',
   budget: 'Budget',

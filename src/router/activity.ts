@@ -1,4 +1,4 @@
-import { type Hold, type RoomState, type Task } from './state.ts';
+import { type Call, type Hold, type RoomState, type Task } from './state.ts';
 
 export function hasTask({ tasks }: RoomState, op: Task['op']): boolean {
   return tasks.some((task) => task.op === op);
@@ -20,6 +20,16 @@ export function isBusy({ turns, tasks }: RoomState, except: Task['op'][] = []): 
 
 export function failedHold({ floor: { hold } }: RoomState): (Hold & { kind: 'failed' }) | undefined {
   return hold?.kind === 'failed' ? hold : undefined;
+}
+
+/** The turns that have ended while they waited for an answer, and run again once they have it. */
+export function parkedCalls({ inquiries = [] }: RoomState): Call[] {
+  return inquiries.flatMap(({ stage, call }) => (stage.kind === 'parked' ? call : []));
+}
+
+/** Whether a running turn waits for an answer to its questions or its plan. */
+export function awaitsAnswer({ inquiries = [] }: RoomState, n: number): boolean {
+  return inquiries.some(({ turn, stage }) => turn === n && stage.kind === 'waiting');
 }
 
 /** When the daily budget that the room is paused at starts afresh. `Infinity` if it is not paused at one. */

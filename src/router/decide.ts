@@ -16,8 +16,10 @@ import { onEdited } from './messages/edits.ts';
 import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
 import { onClick } from './questions/button-handlers.ts';
+import { onInquiry, withdrawInquiry } from './questions/inquiries.ts';
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
-import { onRequest, onTaskHost, withdrawTaskRequests } from './questions/permissions.ts';
+import { parkAskingStep, parkLostTurn } from './questions/parked-turns.ts';
+import { onRequest, onTaskHost, withdrawRequest, withdrawTaskRequests } from './questions/permissions.ts';
 import { memoryOf, type RoomState, seatOf, type Turn, turnOf } from './state.ts';
 import { fingerprint } from './text/card.ts';
 import { withoutFileLinks } from './text/file-links.ts';
@@ -135,7 +137,9 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return same ? undefined : draft.emit({ type: 'configured', settings, seats });
     }
     case 'lost':
-      for (const turn of draft.state.turns) if (input.turns.includes(turn.n)) onLost(draft, turn, input.onWorker);
+      for (const turn of draft.state.turns)
+        if (input.turns.includes(turn.n) && !parkLostTurn(draft, turn, input.onWorker))
+          onLost(draft, turn, input.onWorker);
       return;
     case 'away':
       return onWorkerAway(draft, input.away);
@@ -200,8 +204,15 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       return draft.emit({ type: 'session', seat, id: input.id });
     case 'permission':
       return onRequest(draft, turn, input.id, input.request);
-    case 'finished':
-      return onReply(draft, turn, withoutFileLinks(input.text, draft.state.work.checkout?.folder), input.usage);
+    case 'inquiry':
+      return onInquiry(draft, turn, input.id, input.inquiry, input.waits);
+    case 'withdrawn':
+      withdrawRequest(draft, turn, input.id);
+      return withdrawInquiry(draft, turn, input.id);
+    case 'finished': {
+      const text = withoutFileLinks(input.text, draft.state.work.checkout?.folder);
+      return parkAskingStep(draft, turn, text, input.usage) ? undefined : onReply(draft, turn, text, input.usage);
+    }
     case 'failed':
       return onFailure(draft, turn, input);
   }

@@ -115,28 +115,44 @@ export class Draft {
   }
 
   /** Posts a question whose buttons work only until it is settled. */
-  ask(place: Place, message: Omit<BotMessage, 'kind' | 'buttons'>, choices: (Choice | false)[]): number {
-    const buttons = choices
-      .filter((choice) => choice !== false)
-      .map((choice): Exclude<Choice, Verb> => (typeof choice === 'string' ? [capitalized(choice), choice] : choice))
-      .map(([label, verb, choice]) => this.button(label, verb, this.nextPost, choice));
-    return this.post(place, { kind: 'question', ...message, buttons }, { keep: true });
+  ask(
+    place: Place,
+    message: Omit<BotMessage, 'kind' | 'buttons'>,
+    choices: (Choice | false)[],
+    from: { seat?: string } = {},
+  ): number {
+    const buttons = this.#buttons(this.nextPost, choices);
+    return this.post(place, { kind: 'question', ...message, buttons }, { keep: true, ...from });
+  }
+
+  /** Gives an open question other buttons. It must fit one message. */
+  changeButtons(post: number, choices: (Choice | false)[]): void {
+    const view = this.state.questions.find((each) => each.post === post)?.view;
+    if (view) this.addToOutbox({ op: 'edit', post, panel: { ...view, buttons: this.#buttons(post, choices) } });
   }
 
   /** Closes a question: `text` replaces its words and buttons. */
-  settle(post: number, text: string): void {
+  settle(post: number, text: string, { code, quotes }: { code?: string; quotes?: number } = {}): void {
+    const panel = { ...notice(text), ...(code && { code }) };
     const { questions, shown, outbox, place } = this.state;
     const refused =
       questions.some((each) => each.post === post) &&
       !shown.some((each) => each.post === post) &&
       !outbox.some(({ id }) => id === post);
-    this.addToOutbox({ op: 'settle', post, panel: notice(text) });
+    this.addToOutbox({ op: 'settle', post, panel, ...(quotes && { quotes }) });
     // There is no message to edit.
-    if (refused) this.post(place, notice(text), { echo: true });
+    if (refused) this.post(place, panel, { echo: true });
   }
 
   replyPrivately(text: string, buttons?: Button[]): void {
     this.privateReply = notice(text, buttons);
+  }
+
+  #buttons(post: number, choices: (Choice | false)[]): Button[] {
+    return choices
+      .filter((choice) => choice !== false)
+      .map((choice): Exclude<Choice, Verb> => (typeof choice === 'string' ? [capitalized(choice), choice] : choice))
+      .map(([label, verb, choice]) => this.button(label, verb, post, choice));
   }
 }
 

@@ -3,7 +3,9 @@ import type { Failure, Usage } from './model/agent.ts';
 import type { AuditRecord } from './model/audit.ts';
 import type { Person, Place } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
+import type { InquiryAnswer } from './model/inquiry.ts';
 import type { Job, Note } from './model/job.ts';
+import type { OpenInquiry } from './model/open-inquiry.ts';
 import type { Route } from './model/routes.ts';
 import type { Settings } from './model/settings.ts';
 import type { Changes } from './model/workspace.ts';
@@ -75,6 +77,11 @@ export type RoomEvent =
   | { type: 'session'; seat: string; id?: string }
   | { type: 'requested'; request: PendingApproval }
   | { type: 'answered'; turn: number; id: string; allow: boolean; reason: string }
+  | { type: 'inquired'; inquiry: OpenInquiry }
+  /** Without `change`, the inquiry is over. */
+  | { type: 'inquiry'; key: number; change?: Partial<OpenInquiry> }
+  /** A running turn gets the answer to its inquiry, which `entries` tell too. */
+  | { type: 'turn-told'; turn: number; id: string; answer: InquiryAnswer; entries: number[] }
   | { type: 'file-held'; file: HeldFile }
   | { type: 'file-settled'; post: number }
   | { type: 'granted'; grant: Grant }

@@ -145,6 +145,17 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       });
     case 'answered':
       return answered(state, event, at);
+    case 'inquired':
+      return { ...state, inquiries: [...(state.inquiries ?? []), event.inquiry] };
+    case 'inquiry': {
+      const { key, change } = event;
+      const inquiries = state.inquiries?.flatMap((open) =>
+        open.key !== key ? open : change ? { ...open, ...change } : [],
+      );
+      return { ...state, inquiries, awakeAt: at };
+    }
+    case 'turn-told':
+      return turnTold(state, event, at);
     case 'file-held':
       return { ...state, heldFiles: [...state.heldFiles, event.file] };
     case 'file-settled':
@@ -237,6 +248,17 @@ function answered(state: RoomState, event: RoomEvent & { type: 'answered' }, at:
   return changeTurn({ ...state, requests }, event.turn, change);
 }
 
+/** The turn has read on as far as nothing else lies between its prompt and its answers. */
+function turnTold(state: RoomState, { turn: n, entries }: RoomEvent & { type: 'turn-told' }, at: number): RoomState {
+  const turn = turnOf(state, n);
+  if (!turn?.dispatched) return state;
+  const told = [...(turn.told ?? []), ...entries];
+  let { upTo } = turn.dispatched;
+  while (told.includes(upTo + 1)) upTo++;
+  const change = { told, dispatched: { ...turn.dispatched, upTo }, answeredAfterMs: at - turn.startedAt };
+  return changeTurn(recordPrompt(state, n, Math.max(upTo, ...entries)), n, change);
+}
+
 function changeTurn(state: RoomState, n: number, change: Partial<Turn>): RoomState {
   return { ...state, turns: state.turns.map((turn) => (turn.n === n ? { ...turn, ...change } : turn)) };
 }
@@ -286,6 +308,10 @@ function outboxItemAdded(state: RoomState, item: OutboxItem): RoomState {
   const next = { ...state, outbox: [...state.outbox, item], errands: item.id };
   if (item.op === 'settle' || item.op === 'remove')
     return { ...next, questions: state.questions.filter(({ post }) => post !== item.post) };
+  if (item.op === 'edit' && item.panel.kind === 'question') {
+    const questions = state.questions.map((each) => (each.post === item.post ? { ...each, view: item.panel } : each));
+    return { ...next, questions };
+  }
   if (item.op !== 'post' || item.view.kind !== 'question') return next;
   return { ...next, questions: [...state.questions, { post: item.id, place: item.place, view: item.view }] };
 }
@@ -298,6 +324,10 @@ function delivered(state: RoomState, event: RoomEvent & { type: 'delivered' }): 
     const place = moved ? state.place : item.place;
     const shown = { post: id, place, message, ...(item.view.kind === 'question' && { question: true }) };
     return { ...state, outbox, shown: [...state.shown, shown] };
+  }
+  if (item?.op === 'settle' && item.quotes !== undefined) {
+    const shown = state.shown.map((each) => (each.post === item.post ? { ...each, quotes: item.quotes } : each));
+    return { ...state, outbox, shown };
   }
   if (item?.op === 'settle' || item?.op === 'remove') {
     const triesAgain = event.refusal !== undefined && outbox.some((each) => 'post' in each && each.post === item.post);

@@ -3,6 +3,7 @@ import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { ButtonAction } from './model/buttons.ts';
 import type { ContextMessage, Message, Person, Place } from './model/chat.ts';
 import type { FileCopy } from './model/file-copies.ts';
+import type { Inquiry } from './model/inquiry.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
 import type { Paths } from './model/workspace.ts';
@@ -32,6 +33,8 @@ export type Input =
   | { type: 'slow'; activity: Activity }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
+  | { type: 'inquiry'; turn: number; id: string; inquiry: Inquiry; waits: boolean }
+  | { type: 'withdrawn'; turn: number; id: string }
   | { type: 'allowed'; turn: number }
   | { type: 'blocked'; turn: number; reasons: string[] }
   /** The task's `setup` or check waits to reach a host. */

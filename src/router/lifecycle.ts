@@ -7,6 +7,7 @@ import { endJob, isAtWork } from './jobs/job.ts';
 import type { Person, Place } from './model/chat.ts';
 import { notice } from './model/views.ts';
 import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
+import { parkingDeadline, parkOverdueTurns } from './questions/parked-turns.ts';
 import { expireRequests } from './questions/permissions.ts';
 import type { RoomState } from './state.ts';
 import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
@@ -90,6 +91,7 @@ export function nextWake(state: RoomState): number | undefined {
     retryAt,
     resetAt(state),
     silentDeadline(state),
+    parkingDeadline(state),
     ...state.requests.map(({ deadline }) => deadline),
   );
   return next === Infinity ? undefined : next;
@@ -97,6 +99,7 @@ export function nextWake(state: RoomState): number | undefined {
 
 export function onTick(draft: Draft): void {
   expireRequests(draft);
+  parkOverdueTurns(draft);
   stopSilentTurns(draft);
   const { closeAt, idleAt, retryAt } = timersOf(draft.state);
   const hold = failedHold(draft.state);

@@ -4,6 +4,7 @@ import type { BudgetHold, BudgetMark, Charged, TurnLimit } from './model/budget.
 import type { Attachment, Person, Place, Quoted } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
 import type { Job } from './model/job.ts';
+import type { OpenInquiry } from './model/open-inquiry.ts';
 import type { Evidence, Route } from './model/routes.ts';
 import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
@@ -49,6 +50,7 @@ export interface RoomState extends RoomBasics {
   /** How many turns have begun, failed ones included. */
   turnsBegun: number;
   requests: PendingApproval[];
+  inquiries?: OpenInquiry[];
   heldFiles: HeldFile[];
   /** Every question with live buttons, as it was posted. Read `openQuestions` to learn what each is about. */
   questions: PostedQuestion[];
@@ -243,6 +245,8 @@ export interface Call extends Origin {
   cut?: 'budget' | 'limit';
   /** How often Continue has doubled the turn's `limit`. */
   doubled?: number;
+  /** The last try was ended while it waited for an answer, which has come. */
+  resumed?: boolean;
 }
 
 interface PanelAnswer {
@@ -276,6 +280,8 @@ export type Hold =
   /** With `retryAt`, the turns wait for a quota. `spares` can be given the seat. */
   | { kind: 'failed'; calls: Call[]; retryAt?: number; spares?: Seat[] }
   | { kind: 'cap' }
+  /** A turn is parked until its questions or its plan are answered. */
+  | { kind: 'inquiry' }
   | BudgetHold
   /** The check waits for an approval, or is `failing` with no agent left to send it to. */
   | ({ kind: 'check'; failing?: boolean } & Origin)
@@ -319,6 +325,8 @@ export interface Turn {
   limit?: TurnLimit;
   /** How long after its start a person last answered one of the turn's requests. */
   answeredAfterMs?: number;
+  /** Entries that the turn got as an answer, and so must not be steered into it. */
+  told?: number[];
 }
 
 export interface PendingApproval {
@@ -363,7 +371,7 @@ export const REMOVAL_TASKS: Task['op'][] = ['discard', 'redact', 'erase'];
 /** A file to post. Its bytes are read when it is sent, so they are never in the log. */
 export type FileRef = Omit<Upload, 'content'> & {
   kind: 'file';
-  source: { copy: string } | { transcript: ExportFormat };
+  source: { copy: string } | { text: string } | { transcript: ExportFormat };
 };
 
 /** Something to send to the platform. Posts go out in order; the rest wait only for the posts before them. */
@@ -386,8 +394,8 @@ export type OutboxAction =
       loss?: boolean;
       turn?: number;
     }
-  /** The post's last edit. With `echo`, the log has its words already, as notes. */
-  | { op: 'settle'; post: number; panel: BotMessage; echo?: boolean }
+  /** The post's last edit. With `echo`, the log has its words already, as notes. One that `quotes` an entry goes with it. */
+  | { op: 'settle'; post: number; panel: BotMessage; echo?: boolean; quotes?: number }
   | { op: 'edit'; post: number; panel: BotMessage }
   | { op: 'remove'; post: number }
   | { op: 'react'; place: Place; message: string }
@@ -400,6 +408,8 @@ export interface ShownPost {
   place: Place;
   message: string;
   question?: boolean;
+  /** The post is settled, and repeats this entry. */
+  quotes?: number;
 }
 
 export function seatOf(state: RoomState, name: string): Seat | undefined {

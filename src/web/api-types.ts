@@ -45,7 +45,8 @@ export interface RoomSummary {
   cutOff?: boolean;
   /** The last routing decision, in words. */
   why: string;
-  speaking: { turn: number; agent: string; startedAt: string }[];
+  /** A turn that is `asking` waits for an answer to its questions or its plan. */
+  speaking: { turn: number; agent: string; startedAt: string; asking?: boolean }[];
   queue: string[];
   /** The turns that wait for an approval, with the notice that asks for it. */
   approvals: { turn: number; notice: number }[];
@@ -98,6 +99,7 @@ export type RoomChange =
   | { type: 'amended'; n: number; text?: string; files?: string[]; deleted?: true }
   /** The fields of turn `n` that changed. `read` is the last message in its prompt, and `changed` sums up its edits. */
   | ({ type: 'turn'; n: number; read?: number; changed?: string } & Partial<TranscriptTurn>)
+  /** A question comes again, with the same id, when its buttons change. */
   | ({ type: 'notice' } & Notice)
   /** The notice's buttons are gone, and `text` replaces it. Without `text` it is gone too. */
   | { type: 'settled'; id: number; text?: string };

@@ -1,7 +1,7 @@
 import { iso } from '../export/replay.ts';
 import { readTranscript, totalsFor } from '../export/transcript.ts';
 import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
-import { isBusy } from '../router/activity.ts';
+import { awaitsAnswer, isBusy } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import { runningFlow, stepWords } from '../router/flows/flow.ts';
 import { type OpenQuestion, openQuestions } from '../router/questions/open-questions.ts';
@@ -34,7 +34,12 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     })),
     why: floor.why,
     cutOff: floor.cutOff,
-    speaking: turns.map(({ n: turn, call, startedAt }) => ({ turn, agent: call.seat, startedAt: iso(startedAt) })),
+    speaking: turns.map(({ n: turn, call, startedAt }) => ({
+      turn,
+      agent: call.seat,
+      startedAt: iso(startedAt),
+      ...(awaitsAnswer(state, turn) && { asking: true }),
+    })),
     queue: floor.queue.map(nameInQueue),
     approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
     card: { title, text, buttons },
@@ -108,6 +113,10 @@ export function changesIn({ at, events }: Batch): RoomChange[] {
 function postChanges(item: OutboxItem, at: number): RoomChange[] {
   if (item.op === 'settle') return item.echo ? [] : [{ type: 'settled', id: item.post, text: item.panel.text }];
   if (item.op === 'remove') return [{ type: 'settled', id: item.post }];
+  if (item.op === 'edit' && item.panel.kind === 'question') {
+    const { title, text, code, buttons } = item.panel;
+    return [{ type: 'notice', kind: 'question', id: item.post, at: iso(at), title, text, code, buttons }];
+  }
   if (item.op !== 'post' || item.echo) return [];
   const { view } = item;
   const base = { type: 'notice', kind: 'notice', id: item.id, at: iso(at) } as const;
@@ -131,6 +140,8 @@ function otherChanges(event: RoomEvent): RoomChange[] {
     case 'turn-dispatched':
     case 'turn-steered':
       return [{ type: 'turn', n: event.turn, read: event.upTo }];
+    case 'turn-told':
+      return event.entries.length > 0 ? [{ type: 'turn', n: event.turn, read: Math.max(...event.entries) }] : [];
     case 'turn-ended': {
       const { turn: n, seat: agent, outcome, ms, usage, failure } = event;
       const error = failure && { kind: failure.kind, message: failure.message };

@@ -13,6 +13,19 @@ const COMMANDS = 'status stop pause resume resume retry skip why diff diff undo 
 const ONE_FILE = { files: 1, paths: ['a.ts'] };
 const NO_FILE = { files: 0, paths: [] };
 const SECRET = { name: '.env', path: 'copy', held: { doubt: 'secret', source: '.env', bytes: 9 } };
+const CHOICES = [{ label: 'go' }, { label: 'b', description: 'The other.' }];
+const INQUIRIES = [
+  { kind: 'plan', markdown: 'Do it.' },
+  { kind: 'questions', questions: [{ text: 'Which?', choices: CHOICES }] },
+  {
+    kind: 'questions',
+    server: 'tracker',
+    questions: [
+      { text: 'Which ones?', choices: CHOICES, multiple: true, choicesOnly: true, optional: true },
+      { text: 'Why?', choices: [] },
+    ],
+  },
+];
 
 const pick = (items, n) => items[n % items.length];
 const running = (room) => room.state.turns.find(({ dispatched }) => dispatched);
@@ -96,6 +109,16 @@ const EVENTS = [
         room.input({ type: 'used', by: turn, usage: { input: 9, cached: 0, output: 9, usd: (n % 4) / 2 } });
       room.input({ type: 'goes-on', turn, tools: n % 20 });
       if (n % 5 === 0) room.input({ type: 'used', by: turn, usage: { input: 99, cached: 0, output: 9, usd: 2 } });
+    }),
+  ],
+  [
+    4,
+    ifSpeaking((room, n, turn) => {
+      const inquiry = pick(INQUIRIES, n);
+      const id = `p${room.batches.length}`;
+      room.input({ type: 'inquiry', turn, id, inquiry, waits: inquiry.kind === 'plan' || (n >> 4) % 4 > 0 });
+      if ((n >> 8) % 9 === 0) room.input({ type: 'withdrawn', turn, id });
+      else if ((n >> 8) % 3 === 0) room.wait(15 * MINUTE);
     }),
   ],
   [6, (room, n) => room.command(pick(COMMANDS, n))],

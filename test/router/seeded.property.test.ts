@@ -5,6 +5,7 @@ import { COMMANDS } from '../../src/router/commands/table.ts';
 import { decide } from '../../src/router/decide.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
 import { BUTTONS, parseAction } from '../../src/router/questions/button-handlers.ts';
+import { openInquiries } from '../../src/router/questions/inquiries.ts';
 import { openQuestions } from '../../src/router/questions/open-questions.ts';
 import { answerTask, history } from './histories.ts';
 import { dana } from './test-room.ts';
@@ -61,6 +62,19 @@ test('there are never two speakers outside a panel, and nobody speaks without a 
     if (settings.mode !== 'panel' && !table.state.flow) expect(table.speaking.length).toBeLessThanOrEqual(1);
     expect(table.speaking.filter((name) => !open || !seats.some((each) => each.name === name))).toEqual([]);
     expect(requests.filter(({ turn }) => !turns.some(({ n }) => n === turn))).toEqual([]);
+  }
+});
+
+test('a turn that waits for an answer is running or parked, and nothing but what people ask goes past a parked one', () => {
+  for (const { state, speaking } of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
+    for (const { stage, turn, call } of openInquiries(state)) {
+      if (stage.kind === 'waiting') expect(state.turns.map(({ n }) => n)).toContain(turn);
+      if (stage.kind !== 'parked') continue;
+      expect(speaking).not.toContain(call.seat);
+      expect(state.floor.hold ?? state.turns[0] ?? (state.floor.paused || undefined)).toBeDefined();
+      if (call.step) expect(state.flow.phase).toBe('work');
+    }
+    if (state.floor.hold?.kind === 'inquiry') expect(openInquiries(state)).not.toEqual([]);
   }
 });
 
@@ -126,16 +140,25 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
     const { open, floor, requests, heldFiles, flow, work, turns, tasks } = table.state;
     if (!open) continue;
     const { questions = [] } = table.command('status').answer;
-    const asked = [...requests, ...heldFiles, ...floor.offers, flow?.gate, work.asking, work.stranded];
+    const asked = [
+      ...openInquiries(table.state),
+      ...requests,
+      ...heldFiles,
+      ...floor.offers,
+      flow?.gate,
+      work.asking,
+      work.stranded,
+    ];
     const posts = [...asked, work.delivery, work.delivery?.offer].flatMap((each) => each?.post ?? []);
     expect(questions).toHaveLength(
-      new Set(posts).size + Number(floor.hold !== undefined && floor.hold.kind !== 'wait'),
+      new Set(posts).size + Number(floor.hold !== undefined && !['wait', 'inquiry'].includes(floor.hold.kind)),
     );
     for (const { action, asks } of questions.flatMap(({ buttons }) => buttons)) {
       const needsQuiet = /^(?:commit|push|confirm|pass|revise|reject):/.test(action);
       if (needsQuiet && turns.length + tasks.length > 0) continue;
       const click = { ...parseAction(action), reason: asks && 'Not like that.' };
-      const { events } = decide(table.state, { type: 'click', action: click, by: dana }, table.now);
+      const { events, privateReply } = decide(table.state, { type: 'click', action: click, by: dana }, table.now);
+      if (click.verb === 'submit' && privateReply?.text.startsWith('Nothing is picked')) continue;
       expect(events, action).not.toEqual([]);
     }
   }

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { CommandError } from '../../base/errors.ts';
 import { commandHint, type Invocation } from '../../base/invocation.ts';
-import { UNATTENDED } from '../../router/model/buttons.ts';
+import { choiceWords, UNATTENDED } from '../../router/model/buttons.ts';
 import { LOCAL } from '../../router/model/chat.ts';
 import { fold } from '../../router/text/names.ts';
 import { agentsAreDone, type Notice, type RoomMessage, type RoomSummary } from '../../web/api-types.ts';
@@ -119,6 +119,8 @@ async function confirm(): Promise<boolean> {
   return /^y(?:es)?$/i.test(typed.trim());
 }
 
-function questionText({ text, code }: Notice): string {
+function questionText({ text, code, buttons }: Notice): string {
+  const choices = choiceWords(buttons);
+  if (choices.length > 0) return `${text}\nThe choices: ${choices.join(', ')}`;
   return code ? `${text}\n${code.replace(/^/gm, '    ')}` : text;
 }

@@ -9,7 +9,7 @@ export function addAuditCommand(program: Command, invocation: () => Invocation):
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   program
     .command('audit')
-    .description('list every request, grant, gate, commit, push and lifted budget, and who answered')
+    .description('list every request, grant, gate, plan, commit, push and lifted budget, and who answered')
     .argument('[period]', 'UTC days, as in today, 7d, 2026-03, 2026-01..2026-03 or all', 'all')
     .option('--room <room>', 'only this room, by its id; can be repeated', collect)
     .option('--person <person>', 'only what this person asked for or answered, by id or name; can be repeated', collect)

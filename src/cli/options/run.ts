@@ -43,7 +43,7 @@ export function addRunCommand(program: Command, invocation: () => Invocation): v
         : invalid(`Give a whole number from 1 to ${MAX_ROUNDS}.`),
     )
     .addOption(new Option('--dry-run', 'show what would run, and run nothing').conflicts('resume'))
-    .option('--yes', "approve the flow's gates, and nothing else")
+    .option('--yes', 'approve gates and plans, and nothing else')
     .option('--resume', "go on with this folder's last run")
     .option('--json', 'print only the result, as JSON')
     .addHelpText('after', '\nExit status: 0 done, 1 failed, 2 rejected, 3 needs a person, 78 a wrong config or flow.')

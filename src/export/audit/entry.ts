@@ -6,7 +6,7 @@ export interface AuditEntry {
   /** When it was answered or done. For what is still open, when it was asked. */
   at: string;
   askedAt?: string;
-  kind: 'request' | 'grant' | 'use' | 'check' | 'file' | 'gate' | 'commit' | 'push' | 'budget';
+  kind: 'request' | 'grant' | 'use' | 'check' | 'file' | 'gate' | 'plan' | 'commit' | 'push' | 'budget';
   outcome: RequestAnswered['outcome'] | QuestionClosed['outcome'] | 'open' | 'started' | 'done' | 'unknown';
   /** A few words, as in "run a command". */
   what: string;

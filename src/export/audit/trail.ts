@@ -50,6 +50,12 @@ export class AuditTrail {
         const what = `post the file ${asOneLine(showInvisible(source))}`;
         return this.#ask(step, post, { kind: 'file', agent: seat, askedBy: listOf(asker), what });
       }
+      case 'inquired': {
+        const { post, turn, call, inquiry } = event.inquiry;
+        if (inquiry.kind !== 'plan') return;
+        const about = { agent: call.seat, turn, askedBy: [call.asker], detail: showInvisible(inquiry.markdown) };
+        return this.#ask(step, post, { kind: 'plan', what: 'carry out a plan', ...about });
+      }
       case 'task':
         return this.#onTask(step, event.task);
       case 'audit':

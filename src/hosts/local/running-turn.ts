@@ -38,6 +38,8 @@ export class RunningTurn implements TurnReporter {
   #abandoned = false;
   /** The length of the finished text when the turn was last steered. */
   #steeredAt = 0;
+  /** The length of the finished text where commentary begins. */
+  #commentaryAt: number | undefined;
   #closed = false;
   #session: string | undefined;
   #usage: Usage | undefined;
@@ -91,6 +93,20 @@ export class RunningTurn implements TurnReporter {
   breakParagraph(): void {
     this.finishMessage(this.#abandoned ? '' : this.#draft);
     this.#needsBreak = true;
+  }
+
+  markCommentary(): void {
+    this.#commentaryAt ??= this.#finished.length;
+  }
+
+  dropCommentary(): void {
+    if (this.#commentaryAt === undefined) return;
+    this.#finished = this.#finished.slice(0, this.#commentaryAt);
+    this.#steeredAt = Math.min(this.#steeredAt, this.#commentaryAt);
+    this.#commentaryAt = undefined;
+    this.#draft = '';
+    this.#needsBreak = true;
+    this.#emit({ type: 'text', text: this.text, replaces: true });
   }
 
   toolOutput(text: string): void {

@@ -1,5 +1,7 @@
 import { ANSWER_DELAY_MS } from '../../base/answer-delay.ts';
 import { COMMANDS } from '../../router/commands/table.ts';
+import { isStop } from '../../router/messages/person-message.ts';
+import { choiceWords } from '../../router/model/buttons.ts';
 import { type BotMessage, notice, type Reply } from '../../router/model/views.ts';
 import { joinWithDots } from '../../router/text/format.ts';
 import type { LiveTurn } from '../platform.ts';
@@ -76,6 +78,10 @@ export class Terminal {
       this.print(notice(why), questionWords);
       return undefined;
     }
+    if (begunAt < this.#buttons.agentAskedAt() + ANSWER_DELAY_MS && !isStop(text)) {
+      this.print(notice(TOO_EARLY), questionWords);
+      return undefined;
+    }
     if (this.denyWord)
       this.print(notice('That is a message for the next turn. The request is still open.'), questionWords);
     return { kind: 'message', text: line.trimEnd() };
@@ -83,7 +89,7 @@ export class Terminal {
 
   /** Prints a bot message, whose buttons replace those shown under `id` before. */
   show(id: string, message: BotMessage): void {
-    const words = this.#buttons.replace(id, message);
+    const words = [...choiceWords(message.buttons).map(oneLine), ...this.#buttons.replace(id, message)];
     this.print(message, message.form ? words.map((word) => `${word} TEXT`) : words);
   }
 

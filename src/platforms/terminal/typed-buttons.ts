@@ -1,4 +1,5 @@
 import type { Clock } from '../../base/clock.ts';
+import { hasVerb, picksChoices } from '../../router/model/buttons.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 
 interface TypedButton {
@@ -32,7 +33,10 @@ export class TypedButtons {
     const repeated = inQuestion
       ? []
       : this.#open.filter((button) => button.inQuestion && all.some(({ action }) => action === button.action));
-    const buttons = all.filter(({ action }) => !repeated.some((button) => button.action === action));
+    // An agent's label never becomes a word, which could pass for one of the bot's.
+    const buttons = all.filter(
+      ({ action }) => !picksChoices({ action }) && !repeated.some((button) => button.action === action),
+    );
     const labels = buttons.map(({ label }) => label.toLowerCase());
     this.#open = this.#open.filter((button) => button.inQuestion || !labels.includes(button.label));
     const wordOf = (label: string, n: number): string =>
@@ -61,6 +65,13 @@ export class TypedButtons {
   /** The words that answer an open question. */
   questionWords(): string[] {
     return this.#open.filter(({ inQuestion }) => inQuestion).map(({ word }) => word);
+  }
+
+  /** When the latest open question of an agent was shown, which any message may answer. */
+  agentAskedAt(): number {
+    return Math.max(
+      ...this.#open.flatMap((button) => (button.inQuestion && hasVerb(button, 'decline') ? button.since : [])),
+    );
   }
 
   words(): string[] {

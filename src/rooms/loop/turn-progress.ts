@@ -1,4 +1,5 @@
 import type { LiveTurn } from '../../platforms/platform.ts';
+import { awaitsAnswer } from '../../router/activity.ts';
 import type { Activity } from '../../router/jobs/progress.ts';
 import type { ChecklistItem } from '../../router/model/agent.ts';
 import { seatOf, type Turn, turnOf } from '../../router/state.ts';
@@ -95,6 +96,7 @@ export class TurnProgress {
       return `is waiting for worker ${worker}, which is shutting down`;
     if (!dispatched) return this.waiting;
     if (loop.state.requests.some(({ turn }) => turn === n)) return 'is waiting for an approval';
+    if (awaitsAnswer(loop.state, n)) return 'is waiting for an answer';
     return this.waiting ?? 'is working';
   }
 

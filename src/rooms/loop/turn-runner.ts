@@ -75,6 +75,12 @@ export class TurnRunner {
       const steering = event.allow ? undefined : this.#active.get(event.turn)?.steer();
       if (steering) background.add(steering.then(answer));
       else answer();
+    } else if (event.type === 'turn-told' && turnOf(state, event.turn)) {
+      const { turn, id, answer } = event;
+      const reason = answer.kind === 'declined' ? answer.reason : undefined;
+      const answers =
+        answer.kind === 'answered' ? answer.answers.map(({ picked, text }) => ({ picked, text })) : undefined;
+      hostOf(services, state).answer(turnId(state, turn), id, reason === undefined, reason, answers);
     } else if (event.type === 'ended') background.add(hostOf(services, state).release(state.id));
   }
 

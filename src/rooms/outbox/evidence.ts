@@ -3,6 +3,7 @@ import type { Host, RoomFolder } from '../../hosts/host.ts';
 import type { Evidence } from '../../router/model/routes.ts';
 import { notice, type Upload, type View } from '../../router/model/views.ts';
 import type { Patch } from '../../router/model/workspace.ts';
+import { LONGEST_INLINE_PLAN, PLAN_FILE } from '../../router/questions/inquiries.ts';
 import type { Entry } from '../../router/state.ts';
 import { changeWords, pathWords } from '../../router/text/format-changes.ts';
 import { identityOf } from '../../router/turns/posts.ts';
@@ -23,7 +24,7 @@ const HEADINGS: Record<Patch['of'], string> = {
 export async function readEvidence(
   services: Services,
   loop: DecisionLoop,
-  { replies, outputs = [], diff }: Evidence,
+  { replies, outputs = [], diff, plan }: Evidence,
 ): Promise<(View | Upload)[]> {
   const host = hostOf(services, loop.state);
   const folder = roomFolderOf(loop.state);
@@ -31,6 +32,9 @@ export async function readEvidence(
   const add = async (what: string, read: Promise<(View | Upload)[]>): Promise<void> => {
     items.push(...(await read.catch((error: unknown) => [notShown(what, messageOf(error))])));
   };
+  const { inquiry, call } = loop.state.inquiries?.find(({ post }) => post === plan) ?? {};
+  if (inquiry?.kind === 'plan' && inquiry.markdown.length > LONGEST_INLINE_PLAN)
+    items.push({ fileName: PLAN_FILE, caption: `${call?.seat}'s plan`, content: Buffer.from(inquiry.markdown) });
   for (const path of outputs) await add(path, readOutput(host, folder, path));
   const written = items.flatMap((item) => ('code' in item ? (item.code ?? []) : []));
   if (replies) await add("The steps' replies", readReplies(loop, replies, written));

@@ -10,6 +10,7 @@ export async function readFileContent(
   state: RoomState,
   source: FileRef['source'],
 ): Promise<Uint8Array | undefined> {
+  if ('text' in source) return Buffer.from(source.text);
   if ('copy' in source) return hostOf(services, state).files?.read(state.id, source.copy);
   const transcript = await readTranscript(services.store.log(state.id).batches(), services.mask);
   return transcript && Buffer.from(await renderTranscript(transcript, source.transcript));

@@ -7,7 +7,9 @@ export function maskView<Shape extends View>(original: Shape, mask: Mask): Shape
   const view = original.ping ? { ...original, ping: original.ping.filter((person) => !isOutsider(person)) } : original;
   if (view.kind === 'reply') return { ...view, markdown: mask(view.markdown) };
   const { title, text, code } = view;
-  const titled = { ...view, ...(title && { title: mask(title) }) };
+  // An agent words the choices of its question.
+  const buttons = view.buttons?.map((button) => ({ ...button, label: mask(button.label) }));
+  const titled = { ...view, ...(title && { title: mask(title) }), ...(buttons && { buttons }) };
   if (view.kind === 'question') return maskQuestion({ ...titled, text }, mask);
   return { ...titled, text: mask(text), ...(code && { code: mask(code) }) };
 }

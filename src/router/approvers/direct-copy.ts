@@ -30,7 +30,8 @@ export function copyOf({ settings }: RoomState, { kind, view }: OpenQuestion, as
 }
 
 /** What someone who cannot look into the room needs beside the question's words. */
-export function evidenceFor(draft: Draft, { kind }: OpenQuestion): Evidence | undefined {
+export function evidenceFor(draft: Draft, { kind, post }: OpenQuestion): Evidence | undefined {
+  if (kind === 'plan' || kind === 'parked-plan') return { plan: post };
   const { work, entries, heldFiles } = draft.state;
   const diff = { version: work.version };
   if (kind === 'commit' || kind === 'push') return { diff };

@@ -3,6 +3,7 @@ import { runningFlow } from '../flows/flow.ts';
 import type { RoomCommand } from '../inputs.ts';
 import { endRoom, reopen, stop } from '../lifecycle.ts';
 import type { Person, Place } from '../model/chat.ts';
+import { skipQuestion } from '../questions/answers.ts';
 import type { Seat } from '../state.ts';
 import { accessWords, names, quoted } from '../text/format.ts';
 import { findSeat } from '../text/names.ts';
@@ -90,6 +91,7 @@ function skip(draft: Draft, by: Person, place: Place): void {
     return draft.explain(`${by.name} went on with the check failing`, `${by.name} skipped it.`);
   }
   if (hold?.kind !== 'failed' && hold?.kind !== 'wait') {
+    if (skipQuestion(draft, by)) return;
     return draft.replyPrivately('No turn has failed and nobody is being waited for, so there is nothing to skip.');
   }
   const what = `${by.name} skipped ${hold.kind === 'wait' ? `the wait for ${nameInQueue(hold.wait)}` : 'the failed turn'}`;

@@ -1,4 +1,4 @@
-import { failedHold } from '../activity.ts';
+import { failedHold, parkedCalls } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
 import { addNote, beginJob, changeJob, endJob } from '../jobs/job.ts';
@@ -106,7 +106,7 @@ export function redoStep(draft: Draft): void {
 export function isMidStep(draft: Draft): boolean {
   const { turns, floor } = draft.state;
   const failed = failedHold(draft.state)?.calls ?? [];
-  const waiting = [...turns.map(({ call }) => call), ...failed, ...floor.queue];
+  const waiting = [...turns.map(({ call }) => call), ...failed, ...parkedCalls(draft.state), ...floor.queue];
   if (floor.hold?.kind === 'flow' && floor.hold.redo) return true;
   return waiting.some((item) => item.kind === 'call' && item.step);
 }

@@ -2,6 +2,7 @@ import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
 import { holdFlow, isMidStep } from '../flows/steps.ts';
+import { forgetDeleted } from '../questions/parked-turns.ts';
 import { type Entry, type RoomState, seatOf, type Task } from '../state.ts';
 import { clearFloor, endTurn, releaseHold, requeue } from '../turns/floor.ts';
 import { withoutEntries } from '../turns/queue.ts';
@@ -31,6 +32,7 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
     const problem = 'The message that gave the flow its target was deleted. Write what it is to do, or end it.';
     holdFlow(draft, problem, { redo });
   }
+  forgetDeleted(draft, entry, seats);
   withdrawCalls(draft, entry, seats);
 
   draft.startTask({ op: 'redact', entry });

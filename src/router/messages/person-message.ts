@@ -6,6 +6,7 @@ import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
 import { type ContextMessage, isOutsider, type Message, type Person } from '../model/chat.ts';
+import { findAnswer, onTypedAnswer, remindOfInquiry } from '../questions/typed-answers.ts';
 import {
   type Call,
   type Entry,
@@ -44,11 +45,19 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   const directions = to ? '' : text;
   const late = draft.now - message.at > TOO_LATE_MS;
   const speaking = draft.state.turns.length > 0;
-  if (isRunning(draft.state) && !late && isStop(directions)) return stop(draft, author, place);
+  const mayStop = isRunning(draft.state) || draft.floor.hold?.kind === 'inquiry';
+  if (mayStop && !late && isStop(directions)) return stop(draft, author, place);
+  const after = draft.state.entries;
   addContext(draft, context, message);
   if (!hasContent(message, context))
     return draft.replyPrivately('This room is open. Write what you need, or try `/room help`.');
 
+  const answer = findAnswer(draft, message, repliesTo, listensTo(draft.state, message));
+  if (answer) {
+    recordMember(draft, message, false);
+    const entry = addToTranscript(draft, message, context, 'problem' in answer);
+    return onTypedAnswer(draft, answer, message, context, { entry, after });
+  }
   if (runningFlow(draft.state)) return onFlowMessage(draft, message, context, late);
 
   const markers = readMarkers(directions, 'chat');
@@ -69,7 +78,10 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   const unsent: UnsentMessage = { entry, asker: author, place, seats: route.seats ?? [] };
   if (!aside && draft.state.settings.mode === 'reactive')
     draft.changeFloor({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
-  if (!aside) return applyDirection(draft, unsent, route.named ?? false, `${author.name} ${route.why}.`);
+  if (!aside) {
+    applyDirection(draft, unsent, route.named ?? false, `${author.name} ${route.why}.`);
+    return remindOfInquiry(draft);
+  }
   draft.changeFloor({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
   if (route.aside) return;
   if (late) askAboutLateMessage(draft, unsent, draft.now - message.at);
@@ -93,6 +105,7 @@ function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[]
   if (!isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
   if (named) draft.replyPrivately('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
   if (aside || late) return;
+  remindOfInquiry(draft);
   if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
   const { hold, interjections } = draft.floor;
   draft.changeFloor({ run: 0 });

@@ -19,6 +19,8 @@ const MORE_PROSE: Partial<Record<RoomEvent['type'], string[]>> = {
   requested: ['action'],
   audit: ['action'],
   'file-held': ['source'],
+  inquired: ['label', 'description', 'header', 'intro'],
+  owed: ['label'],
 };
 
 /**
@@ -91,8 +93,16 @@ export class Redaction {
           ? { ...event, task: { ...task, message: subjectOf('') + task.message.slice(subject.length) } }
           : event;
       }
+      case 'inquiry':
+      case 'turn-told': {
+        const blank = (_: string, value: { entry?: number; text?: string } | null): unknown =>
+          value?.entry === this.#entry && value.text ? { ...value, text: MARK } : value;
+        return JSON.parse(JSON.stringify(event, blank)) as RoomEvent;
+      }
       case 'owed': {
         const item = event.errand;
+        if (item.op === 'settle' && item.quotes === this.#entry)
+          return { ...event, errand: { ...item, panel: { ...item.panel, text: MARK } } };
         if (item.op !== 'post') return event;
         const { view } = item;
         if (view.kind === 'card' && this.#texts.has(view.title?.trim() ?? ''))
@@ -130,9 +140,9 @@ export class Redaction {
   }
 }
 
-/** A text as a request may repeat it, also as the lines of a diff, and as its question and its grant then store that. */
+/** A text as a request may repeat it, also as the lines of a diff or a quotation, and as its question and its grant then store that. */
 function formsOf(text: string): string[] {
-  return ['', '+', '-', ' '].flatMap((mark) => {
+  return ['', '+', '-', ' ', '> '].flatMap((mark) => {
     const lines = text.replaceAll('\n', `\n${mark}`);
     const shown = showInvisible(lines);
     return [lines, shown, asOneLine(shown), asQuotation(shown), JSON.stringify(lines).slice(1, -1)];

@@ -25,6 +25,9 @@ export const UNATTENDED = 1;
 /** The `choice` of a Retry that leaves the earlier messages out of the prompt. */
 export const WITHOUT_HISTORY = 1;
 
+/** The `choice` of Leave blank, which has the verb of Done. */
+export const BLANK = 0;
+
 /** Makes a button with no style. A question's buttons come from `Draft.button`, which adds their verb's style. */
 export function button(label: string, { verb, room, ref, choice }: ButtonAction): Button {
   return { label, action: [verb, room, ref, choice].filter((part) => part !== undefined).join(':') };
@@ -32,6 +35,16 @@ export function button(label: string, { verb, room, ref, choice }: ButtonAction)
 
 export function hasVerb({ action }: Pick<Button, 'action'>, verb: Verb): boolean {
   return action.startsWith(`${verb}:`);
+}
+
+/** Whether a button picks choices of an agent's question, which a typed message does too. */
+export function picksChoices({ action }: Pick<Button, 'action'>): boolean {
+  return /^choose:|^submit:[\w-]+:\d+$/.test(action);
+}
+
+/** The choices that a question's buttons offer, in quotation marks. An agent wrote them. */
+export function choiceWords(buttons: Button[] = []): string[] {
+  return buttons.filter((each) => hasVerb(each, 'choose')).map(({ label }) => `“${label}”`);
 }
 
 /** The text of a click: its button's action, and any reason on the lines after it. `parseAction` reads it. */

@@ -30,6 +30,8 @@ export interface FoundApprovers {
 export interface Evidence {
   /** The room's changes, if they are still this version. */
   diff?: { version?: string };
+  /** The post that asks about a plan, which goes ahead if it is a file. */
+  plan?: number;
   /** Paths in the room's folder. */
   outputs?: string[];
   /** The last replies of these seats up to an entry: one for each time that a seat is listed. */

@@ -18,8 +18,10 @@ import { onCheckClick } from '../workspace/checks.ts';
 import { onCommitClick, onPushClick } from '../workspace/commit-and-push.ts';
 import { onUndoClick } from '../workspace/undo.ts';
 import { onWaitOrMoveClick } from '../workspace/worker-assignment.ts';
+import { onAnswerClick } from './answers.ts';
 import { onHeldFileClick } from './held-files.ts';
 import { onRequestClick } from './permissions.ts';
+import { onPlanClick } from './plans.ts';
 import { askForReason, DENY_WITH_REASON } from './reasons.ts';
 
 /** Returns false if the button's question is no longer open. */
@@ -40,11 +42,14 @@ export const BUTTONS = {
   deny: { handle: onApprovalClick, approversOnly: true, style: 'danger' },
   explain: { handle: onExplainClick, approversOnly: true, asks: 'Why, or what should be done instead?' },
   turn: { handle: onRequestClick, approversOnly: true },
-  pass: { handle: onGateClick, approversOnly: true, style: 'primary' },
-  revise: { handle: onGateClick, approversOnly: true, asks: 'What should change?' },
-  reject: { handle: onGateClick, approversOnly: true, style: 'danger' },
+  pass: { handle: onGateOrPlanClick, approversOnly: true, style: 'primary' },
+  revise: { handle: onGateOrPlanClick, approversOnly: true, asks: 'What should change?' },
+  reject: { handle: onGateOrPlanClick, approversOnly: true, style: 'danger' },
   commit: { handle: onCommitClick, approversOnly: true, style: 'primary' },
   push: { handle: onPushClick, approversOnly: true },
+  choose: { handle: onAnswerClick },
+  submit: { handle: onAnswerClick },
+  decline: { handle: onAnswerClick },
   confirm: { handle: onUndoClick },
   dismiss: { handle: onUndoClick },
   wait: { handle: onWaitOrMoveClick },
@@ -114,6 +119,10 @@ export function onClick(draft: Draft, action: ButtonAction, by: Person): void {
 
 function onApprovalClick(draft: Draft, click: Click): boolean {
   return onCheckClick(draft, click) || onHeldFileClick(draft, click) || onRequestClick(draft, click);
+}
+
+function onGateOrPlanClick(draft: Draft, click: Click): boolean {
+  return onPlanClick(draft, click) || onGateClick(draft, click);
 }
 
 function onExplainClick(draft: Draft, click: Click): boolean {

@@ -5,6 +5,7 @@ import { button } from '../model/buttons.ts';
 import { type BotMessage, type Button, notice, type View } from '../model/views.ts';
 import type { FileRef, OutboxItem, RoomState } from '../state.ts';
 import { openQuestions } from './open-questions.ts';
+import { noteShown } from './typed-answers.ts';
 
 /** Records that an outbox item was sent. What the platform has refused for good is said in another way. */
 export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }): void {
@@ -21,6 +22,7 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
     ...(moved && { moved }),
     ...(input.place && { place: input.place }),
   });
+  if (item.op === 'post') noteShown(draft, id);
   if (item.op === 'direct') return onCopyDelivered(draft, item, refusal !== undefined);
   if (refusal === undefined) return;
   // A question's outcome, such as a commit, is told only by this edit, and so are a job's notes.

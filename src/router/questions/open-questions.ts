@@ -2,6 +2,8 @@ import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
+import type { Inquiry } from '../model/inquiry.ts';
+import type { InquiryStage } from '../model/open-inquiry.ts';
 import type { Hold, PostedQuestion, RoomState } from '../state.ts';
 import { utcTime } from '../text/format.ts';
 import { holdWords } from '../turns/floor.ts';
@@ -27,6 +29,19 @@ interface QuestionRule<Reason extends string = string> {
   close?: (draft: Draft, reason: string) => void;
 }
 
+const AGENT_QUESTION = {
+  label: 'An agent needs an answer',
+  words: () => 'Waiting for an answer to a question',
+  attention: 'question',
+  keepsRoomOpen: () => true,
+} as const;
+const PLAN = {
+  label: 'A plan needs approval',
+  words: () => 'A plan waits for an approver',
+  attention: 'gate',
+  keepsRoomOpen: () => true,
+} as const;
+
 /** Every kind of question, the most pressing first. */
 const KINDS = {
   request: {
@@ -36,6 +51,8 @@ const KINDS = {
     attention: 'approval',
     interrupts: true,
   },
+  question: { ...AGENT_QUESTION, find: inquiriesAt('waiting', 'questions'), interrupts: true },
+  plan: { ...PLAN, find: inquiriesAt('waiting', 'plan'), interrupts: true },
   'failed-turn': {
     find: heldBy((hold) => hold.kind === 'failed'),
     label: 'Something failed',
@@ -48,6 +65,8 @@ const KINDS = {
     words: heldWords,
     attention: 'failed',
   },
+  'parked-question': { ...AGENT_QUESTION, find: inquiriesAt('parked', 'questions') },
+  'parked-plan': { ...PLAN, find: inquiriesAt('parked', 'plan') },
   check: {
     find: heldBy((hold) => hold.kind === 'check' && !hold.failing),
     label: 'Its check needs approval',
@@ -101,6 +120,7 @@ const KINDS = {
     keepsRoomOpen: () => true,
     close: closeCommitQuestion,
   },
+  'optional-question': { find: inquiriesAt('optional', 'questions'), label: 'An agent has a question' },
   undo: { find: ({ work }) => [work.asking], label: 'An undo or redo waits for an answer', close: closeUndoQuestion },
   'worker-away': { find: ({ work }) => [work.stranded], label: 'Its worker is not answering' },
   'late-message': { find: ({ floor }) => floor.offers, label: 'A late message waits for Send to agents' },
@@ -127,6 +147,10 @@ export function closeFileQuestions(draft: Draft, reason: string): void {
 
 function heldBy(matches: (hold: Hold) => boolean | undefined): QuestionRule['find'] {
   return ({ floor: { hold, question } }) => (hold && matches(hold) ? [{ post: question }] : []);
+}
+
+function inquiriesAt(stage: InquiryStage['kind'], kind: Inquiry['kind']): QuestionRule['find'] {
+  return ({ inquiries = [] }) => inquiries.filter((open) => open.stage.kind === stage && open.inquiry.kind === kind);
 }
 
 function heldWords({ floor: { hold } }: RoomState): string {

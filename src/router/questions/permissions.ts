@@ -137,6 +137,13 @@ export function withdrawRequests(draft: Draft, turn: number): void {
   });
 }
 
+export function withdrawRequest(draft: Draft, { n, call }: Turn, id: string): void {
+  answerAll(draft, (pending) => pending.turn === n && pending.id === id, {
+    outcome: 'cancelled',
+    reason: `Cancelled, as ${call.seat} withdrew it`,
+  });
+}
+
 /** Closes the questions of a `setup` or a check that has ended, or was stopped. */
 export function withdrawTaskRequests(draft: Draft): void {
   const { tasks } = draft.state;

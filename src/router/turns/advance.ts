@@ -2,6 +2,7 @@ import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { advanceFlow } from '../flows/steps.ts';
 import { closeJob } from '../jobs/closing.ts';
+import { closeInquiriesOfRemoved, holdForAnswers, isPanelUnfinished } from '../questions/parked-turns.ts';
 import type { Call, WaitForPerson } from '../state.ts';
 import { count } from '../text/format.ts';
 import { startCheck } from '../workspace/checks.ts';
@@ -13,10 +14,12 @@ import { nameInQueue, nextCalls } from './queue.ts';
 /** Gives the floor to the head of the queue, if nothing holds it. Every decision ends with this. */
 export function advance(draft: Draft): void {
   const { open, turns, settings } = draft.state;
+  closeInquiriesOfRemoved(draft);
   if (!open || turns.length > 0) return;
-  closePanel(draft);
+  if (!isPanelUnfinished(draft.state)) closePanel(draft);
   releaseIfFreed(draft);
   letOthersAhead(draft);
+  holdForAnswers(draft);
   afterAgents(draft);
   const { queue, hold, paused, run } = draft.floor;
   const [head] = queue;

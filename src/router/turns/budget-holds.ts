@@ -1,3 +1,4 @@
+import { awaitsAnswer } from '../activity.ts';
 import { priceOf } from '../commands/models.ts';
 import type { Draft } from '../draft.ts';
 import type { BudgetHold, TurnLimit } from '../model/budget.ts';
@@ -138,9 +139,10 @@ function stopTurns(draft: Draft, cause: Call, silent?: BudgetHold): void {
   if (hold && !draft.floor.hold) pauseAtBudget(draft, calls.find(({ seat }) => seat === cause.seat) ?? cause, hold);
 }
 
-/** A turn that waits for an approval spends nothing, and whoever answers has seen what it is doing. */
-function deadlineOf({ requests }: RoomState, { n, usage, limit, startedAt, answeredAfterMs = 0 }: Turn): number {
-  if (usage || limit?.ms === undefined || requests.some(({ turn }) => turn === n)) return Infinity;
+/** A turn that waits for a person spends nothing, and whoever answers has seen what it is doing. */
+function deadlineOf(state: RoomState, { n, usage, limit, startedAt, answeredAfterMs = 0 }: Turn): number {
+  if (usage || limit?.ms === undefined || state.requests.some(({ turn }) => turn === n) || awaitsAnswer(state, n))
+    return Infinity;
   return startedAt + answeredAfterMs + limit.ms;
 }
 

@@ -4,6 +4,7 @@ import type { TurnEnded } from '../events.ts';
 import { recordStepReply, takeBareVerdict } from '../flows/verdicts.ts';
 import { dropOwners } from '../jobs/job.ts';
 import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
+import { closeInquiries, closeInquiriesOf } from '../questions/inquiries.ts';
 import { withdrawRequests } from '../questions/permissions.ts';
 import { type Call, type Hold, seatOf, type Turn } from '../state.ts';
 import { checkpointTurn, closeUndoQuestion } from '../workspace/checkpoints.ts';
@@ -29,6 +30,7 @@ export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outco
   const cutOff = failure && (usage ? isUnexplained(failure.kind) : mayHaveSpent(draft, turn, failure));
   if (ending.outcome !== 'finished') keepCutOff(draft, turn, draft.partialReplies.get(turn.n) ?? '');
   withdrawRequests(draft, turn.n);
+  closeInquiriesOf(draft, turn, ending.outcome === 'finished');
   draft.emit({
     type: 'turn-ended',
     turn: turn.n,
@@ -64,6 +66,8 @@ export function holdWords(hold: Hold): string {
       return `Waiting for ${nameInQueue(hold.wait)} to answer ${hold.wait.seat}`;
     case 'failed':
       return `${hold.calls.map(nameInQueue).join(', ')} did not finish`;
+    case 'inquiry':
+      return 'Waiting for an answer';
     case 'cap':
       return 'Paused at the turn cap';
     case 'budget':
@@ -108,6 +112,7 @@ export function absorbQueuedDuplicates(draft: Draft, call: Call): Call {
 export function clearFloor(draft: Draft, outcome: string): void {
   const { turns, floor } = draft.state;
   if (isRunning(draft.state) || floor.queue.length > 0 || floor.hold) draft.changeFloor({ cutOff: true });
+  closeInquiries(draft, outcome);
   for (const turn of turns) endTurn(draft, turn, { outcome: 'stopped' });
   draft.changeFloor({ failures: null });
   closePanel(draft);

@@ -1,3 +1,4 @@
+import { parkedCalls } from '../activity.ts';
 import type { Person } from '../model/chat.ts';
 import { type Call, type Origin, type QueueItem, type RoomState, UNPICKED } from '../state.ts';
 
@@ -49,8 +50,9 @@ export function nextCalls(state: RoomState, head: Call): Call[] {
   if (head.seat === UNPICKED) return reactivePick(state).map((seat) => ({ ...head, seat }));
   if (!head.panel) return [head];
   const panel: Call[] = [];
+  const parked = parkedCalls(state);
   for (const item of state.floor.queue) {
-    if (item.kind === 'wait' || !item.panel || panel.some(({ seat }) => seat === item.seat)) break;
+    if (item.kind === 'wait' || !item.panel || [...panel, ...parked].some(({ seat }) => seat === item.seat)) break;
     panel.push(item);
   }
   return panel;
@@ -77,7 +79,7 @@ export function askersOf({ asker, others = [] }: Call): Person[] {
 }
 
 export function withoutCut(call: Call): Call {
-  const { cut: _, ...rest } = call;
+  const { cut: _, resumed: __, ...rest } = call;
   return rest;
 }
 

@@ -40,7 +40,9 @@ export function RunningTurn({ bot, room, turn }: { bot: BotState; room: RoomSumm
   useObservable(bot.liveTurns);
   const elapsed = duration(useNow(1000) - Date.parse(turn.startedAt));
   const live = bot.liveTurns.of(room.id, turn.turn);
-  const asking = room.approvals.some((approval) => approval.turn === turn.turn);
+  const awaited = room.approvals.some((approval) => approval.turn === turn.turn)
+    ? 'an approval'
+    : turn.asking && 'an answer';
   const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
   const writing = live?.text ? 'Writing' : 'Working';
   const activity = live?.tool ? <code>{live.tool}</code> : writing;
@@ -57,8 +59,8 @@ export function RunningTurn({ bot, room, turn }: { bot: BotState; room: RoomSumm
         </ul>
       )}
       <footer>
-        {!asking && <span class="dot working" />}
-        {asking ? 'Waiting for an approval' : activity}
+        {!awaited && <span class="dot working" />}
+        {awaited ? `Waiting for ${awaited}` : activity}
       </footer>
     </MessageFrame>
   );
