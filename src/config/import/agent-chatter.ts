@@ -1,12 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { CLI_TYPES } from '../../agents/catalog/catalog.ts';
 import { messageOf } from '../../base/errors.ts';
 import { isFolder } from '../../base/paths.ts';
 import { readConfigText } from '../read-text.ts';
 import { line, oneOf, table, text } from '../value-types.ts';
 import type { YamlFile } from '../yaml-file.ts';
+import { cliTypeOf, mapType, type RunKeys, unknownTypeWords } from './agent-types.ts';
 import { type ConfigBuilder, list, looseSection, wholeNumber } from './config-builder.ts';
 
 const DEFAULT_ROUNDS = 10;
@@ -53,11 +53,12 @@ export function fromAgentChatter(yaml: YamlFile, builder: ConfigBuilder): void {
   const seated = members.filter(({ type }) => type === 'ai');
   for (const each of seated) {
     const kind = each.agentType ?? '';
+    const entry = [...runners.keys()].find((other) => sameTool(other, kind)) ?? kind;
     // Later versions of Agent Chatter keep the well-known CLIs outside the team's file.
-    const runner = runners.get(kind) ?? runnerFor(yaml, builder, { name: kind });
+    const runner = runners.get(kind) ?? runners.get(entry) ?? runnerFor(yaml, builder, { name: kind });
     const roleDefinition = roleDefinitions?.find((defined) => defined.name === each.role);
     if (runner) addMember(yaml, builder, each, runner, roleDefinition);
-    else builder.notes.push(`team.members.${each.name}: left out, because its agentType has no command under agents.`);
+    else builder.notes.push(`team.members.${each.name}: left out, because ${noRunnerWords(kind)}`);
   }
   if (builder.agentCount === 0) return;
 
@@ -78,8 +79,18 @@ export function fromAgentChatter(yaml: YamlFile, builder: ConfigBuilder): void {
   builder.skip('', rest);
 }
 
+/** Agent Chatter has two names for each CLI, such as `claude` and `claude-code`. */
+function sameTool(one: string, other: string): boolean {
+  return (cliTypeOf(one) ?? one.toLowerCase()) === (cliTypeOf(other) ?? other.toLowerCase());
+}
+
+function noRunnerWords(kind: string): string {
+  if (kind.trim() === '') return 'it has no agentType. Give it one, such as claude, and import again.';
+  return `its agentType has no command under agents, and ${unknownTypeWords(kind)}`;
+}
+
 interface Runner {
-  keys: { type: string; command?: string[]; access?: string; end_marker?: string | null };
+  keys: RunKeys & { end_marker?: string };
   prompts: string[];
   endMarker?: string | null;
 }
@@ -87,13 +98,15 @@ interface Runner {
 function runnerFor(yaml: YamlFile, builder: ConfigBuilder, written: Tool): Runner | undefined {
   const { name, command, args, endMarker, ...rest } = written;
   const where = `agents.${name}`;
-  const program = (command || name).replace(/^.*[/\\]|\.(?:exe|cmd)$/g, '');
-  const wrapped = /^(\w+)-wrapper\.(?:sh|bat)$/.exec(program)?.[1];
-  const type = CLI_TYPES.find((cli) => cli === program || cli === wrapped);
+  const program = command?.replace(/^.*[/\\]|\.(?:exe|cmd)$/g, '');
+  const wrapped = /^([\w-]+)-wrapper\.(?:sh|bat)$/.exec(program ?? '')?.[1];
+  const kind = program ? cliTypeOf(wrapped ?? program) : name;
   const located = (word: string): string => (/^(?:\.\.?|~)\//.test(word) ? yaml.resolve(word) : word);
   const path = command?.includes('/') ? yaml.resolve(command) : undefined;
+  const { prompts, model, others } = readArguments(args ?? [], kind);
+  const mapping = kind === undefined ? undefined : mapType(kind, model);
   builder.skip(where, rest);
-  if (!type) {
+  if (!mapping) {
     if (!command) return undefined;
     builder.notes.push(
       `${where}: runs as type exec, which Roomful cannot limit, so its access is full. Lower that if the command does less.`,
@@ -105,20 +118,29 @@ function runnerFor(yaml: YamlFile, builder: ConfigBuilder, written: Tool): Runne
     };
   }
 
-  const prompts: string[] = [];
-  const others: string[] = [];
-  for (const [index, word] of (args ?? []).entries()) {
-    const [, flag, value] = /^(--(?:append-)?system-prompt)(?:=(.*))?$/s.exec(word) ?? [];
-    if (flag) prompts.push(value ?? args?.[index + 1] ?? '');
-    else if (/^--?[a-z]/i.test(word) && word !== prompts.at(-1)) others.push(word.replace(/=.*/s, ''));
-  }
+  builder.note(where, mapping.notes);
   // These flags were for another way of running the CLI, and some would widen its access.
   if (others.length > 0)
     builder.notes.push(
       `${where}.args: left out ${others.join(', ')}. Roomful sets the CLI's flags from model and access.`,
     );
-  if (wrapped) builder.notes.push(`${where}.command: Roomful runs ${type} itself, with no wrapper.`);
-  return { keys: { type, command: path && !wrapped ? [path] : undefined }, prompts, endMarker };
+  if (wrapped) builder.notes.push(`${where}.command: Roomful runs ${kind} itself, with no wrapper.`);
+  return { keys: { ...mapping.keys, ...(path && !wrapped && { command: [path] }) }, prompts, endMarker };
+}
+
+/** Sorts a known CLI's arguments into its system prompts, its model, and the names of the other flags. */
+function readArguments(args: string[], type?: string): { prompts: string[]; model?: string; others: string[] } {
+  const prompts: string[] = [];
+  const others: string[] = [];
+  let model = type === 'ollama' && args[0] === 'run' && !args[1]?.startsWith('-') ? args[1] : undefined;
+  for (const [index, word] of args.entries()) {
+    const [, flag, value = args[index + 1]] = /^(--(?:append-)?system-prompt|--model|-m)(?:=(.*))?$/s.exec(word) ?? [];
+    if (flag?.endsWith('prompt')) prompts.push(value ?? '');
+    // Aider's -m is a message.
+    else if (flag === '--model' || (flag && type !== 'aider')) model = value;
+    else if (/^--?[a-z]/i.test(word) && word !== prompts.at(-1)) others.push(word.replace(/=.*/s, ''));
+  }
+  return { prompts, model: model?.trim() || undefined, others };
 }
 
 function addMember(yaml: YamlFile, builder: ConfigBuilder, written: Member, runner: Runner, definition?: Role): void {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { CLI_TYPES } from '../../agents/catalog/catalog.ts';
 import { decimal, durationOrZero, line, oneOf, text, withoutNullish } from '../value-types.ts';
 import type { YamlFile } from '../yaml-file.ts';
+import { endpoint, type Mapping, mapType, unknownTypeWords } from './agent-types.ts';
 import { type ConfigBuilder, list, looseSection, wholeNumber } from './config-builder.ts';
 
 /** AgentPipe's own default, which it also takes for zero. */
@@ -19,6 +19,9 @@ const agent = looseSection({
   prompt: text.nullish(),
   announcement: text.nullish(),
   model: text.nullish(),
+  temperature: decimal('must be a number, such as 0.7.', { zero: true, max: 1e6 }).nullish(),
+  max_tokens: wholeNumber.nullish(),
+  api_endpoint: text.nullish(),
   rate_limit: decimal('must be a number of requests a second.', { zero: true, max: 1e6 }).nullish(),
   rate_limit_burst: wholeNumber.nullish(),
 });
@@ -63,27 +66,40 @@ export function fromAgentPipe(yaml: YamlFile, builder: ConfigBuilder): void {
 
 function addAgent(builder: ConfigBuilder, written: z.output<typeof agent>, timeout: string | null | undefined): void {
   const { id, type: kind, name, prompt, announcement, model, rate_limit, rate_limit_burst, ...more } = written;
-  const { temperature, max_tokens, ...rest } = more;
+  const { temperature, max_tokens, api_endpoint, api_key, ...rest } = more;
   const label = id?.trim() || name?.trim() || kind;
-  const type = kind.toLowerCase().replace(/^factory$/, 'droid');
-  if (!CLI_TYPES.includes(type)) {
-    builder.notes.push(
-      `agents.${label}: left out, because Roomful has no CLI called ${kind}. Add it as type acp, exec or api.`,
-    );
+  const where = `agents.${label}`;
+  const isCustom = kind.toLowerCase() === 'api';
+  const chosen = model?.trim() || undefined;
+  const mapping = isCustom ? customEndpoint(builder.agentCount + 1, api_endpoint, chosen) : mapType(kind, chosen);
+  if (!mapping) {
+    const why = isCustom ? 'it has no api_endpoint. Give it one, and import again.' : unknownTypeWords(kind);
+    builder.notes.push(`${where}: left out, because ${why}`);
     return;
   }
+  builder.note(where, mapping.notes);
+  // Zero means "not set".
+  const sampling = { temperature: temperature || undefined, max_tokens: max_tokens || undefined };
+  const isApi = mapping.keys.type === 'api';
   builder.addAgent(label, name?.replace(/\s+/g, ' ').trim(), {
-    type,
-    model: model?.trim() || undefined,
-    prompt: builder.prompt(`agents.${label}.prompt`, [prompt]),
+    ...mapping.keys,
+    ...(isApi && sampling),
+    prompt: builder.prompt(`${where}.prompt`, [prompt]),
     announcement: announcement?.trim() || undefined,
     timeout,
     rate_limit: rate_limit
       ? withoutNullish({ ...turnsFor(rate_limit), burst: rate_limit_burst || undefined })
       : undefined,
   });
-  builder.skip(`agents.${label}`, { temperature, max_tokens }, 'only type api takes these, not a CLI');
-  builder.skip(`agents.${label}`, rest);
+  if (!isApi) builder.skip(where, sampling, 'only type api takes these, not a CLI');
+  builder.skip(where, { api_key }, 'a key belongs in the .env, so it was not copied');
+  builder.skip(where, { ...rest, ...(!isCustom && { api_endpoint }) });
+}
+
+/** The type `api` of an AgentPipe fork, which has the key itself in its file and `auto` as its default model. */
+function customEndpoint(position: number, url: string | null | undefined, model = 'auto'): Mapping | undefined {
+  // A variable named after the agent could be one that CLIs inherit, such as OPENAI_API_KEY.
+  return url?.trim() ? endpoint(url.trim(), `API_KEY_${position}`, model) : undefined;
 }
 
 function turnsFor(perSecond: number): { turns: number; per: string } {

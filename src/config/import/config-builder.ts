@@ -39,6 +39,10 @@ export class ConfigBuilder {
     return this.#agents.size;
   }
 
+  note(where: string, notes: string[]): void {
+    this.notes.push(...notes.map((note) => `${where}: ${note}`));
+  }
+
   /** Lists the keys that have a value and no equivalent. Their values may be secret, and are never shown. */
   skip(where: string, keys: Keys, why = 'no equivalent'): void {
     const paths = Object.keys(withoutNullish(keys)).map((key) => (where ? `${where}.${key}` : key));

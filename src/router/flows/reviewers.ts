@@ -7,7 +7,7 @@ type Steps = Pick<Flow, 'steps' | 'loops'>;
 const LONGEST_NAME = 32;
 
 /** Whether a step judges other steps' work: by its role, by its name, or by giving their loop's verdict. */
-export function isReviewing({ steps, loops }: Steps, index: number): boolean {
+function isReviewing({ steps, loops }: Steps, index: number): boolean {
   const { role = '', name = '' } = steps[index] ?? {};
   if (role === 'plan' || role === 'implement') return false;
   if (/^review/i.test(role === 'generic' ? name : role)) return true;
@@ -33,7 +33,10 @@ export function secondSeat(seat: Seat, suffix: string, known: Seat[], busy: stri
   const agentOf = ({ agent, replaces }: Seat): string => replaces ?? agent;
   for (let n = 1; ; n++) {
     const ending = n === 1 ? `-${suffix}` : `-${suffix}-${n}`;
-    const name = [...seat.name].slice(0, LONGEST_NAME - ending.length).join('') + ending;
+    const name =
+      Array.from(seat.name)
+        .slice(0, LONGEST_NAME - ending.length)
+        .join('') + ending;
     const holder = known.find((other) => fold(other.name) === fold(name));
     if (!holder) return { ...seat, name, displayName: undefined, avatar: undefined, announcement: undefined };
     if (agentOf(holder) === agentOf(seat) && ![seat.name, ...busy].includes(holder.name)) return holder;
