@@ -6,7 +6,6 @@ export interface RunKeys {
   type: string;
   command?: string[];
   access?: string;
-  sandbox?: boolean;
   model?: string;
   base_url?: string;
   api_key_env?: string;
@@ -25,6 +24,9 @@ const ALIASES = new Map([
   ['google-gemini', 'gemini'],
   ['factory', 'droid'],
 ]);
+
+const IN_THE_SANDBOX =
+  'The sandbox hides its login, so give it a key under env, or name its folder under sandbox.read.';
 
 const AMP_MODES = ['low', 'medium', 'high', 'ultra'];
 
@@ -87,9 +89,9 @@ function groq(model = 'moonshotai/kimi-k2-instruct'): Mapping {
 
 function kimi(model?: string): Mapping {
   return {
-    keys: { type: 'acp', command: ['kimi', 'acp'], sandbox: false },
+    keys: { type: 'acp', command: ['kimi', 'acp'] },
     notes: [
-      'runs as type acp with sandbox: false, as the sandbox would hide its login. Run `kimi login` first.',
+      `runs as type acp. ${IN_THE_SANDBOX}`,
       ...(model ? ["its model is left out. Choose it in Kimi's own settings."] : []),
     ],
   };
@@ -98,9 +100,7 @@ function kimi(model?: string): Mapping {
 /** A CLI that reads its prompt from stdin and prints its reply. */
 function program(command: string[], model?: string): Mapping {
   return {
-    keys: { type: 'exec', command: model ? [...command, '--model', '{model}'] : command, access: 'full', model },
-    notes: [
-      `runs as type exec with access full, as ${command[0]} cannot ask the room and the sandbox would hide its login. If it takes its key from a variable, add that under env.`,
-    ],
+    keys: { type: 'exec', command: model ? [...command, '--model', '{model}'] : command, access: 'auto', model },
+    notes: [`runs as type exec with access auto, as ${command[0]} cannot ask the room. ${IN_THE_SANDBOX}`],
   };
 }

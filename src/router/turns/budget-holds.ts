@@ -4,7 +4,7 @@ import type { Draft } from '../draft.ts';
 import type { BudgetHold, TurnLimit } from '../model/budget.ts';
 import type { Person } from '../model/chat.ts';
 import { nextMidnight } from '../model/usage.ts';
-import { type Call, type QueueItem, type RoomState, seatOf, type Turn } from '../state.ts';
+import { type Call, type QueueItem, type RoomState, type Turn } from '../state.ts';
 import { count, duration, total } from '../text/format.ts';
 import { budgetWords, isAtPersonBudget, type Limit, markOf, reachedWords, roomLimit, turnLimit } from './budget.ts';
 import { closePanel, endTurn, holdFloor, releaseHold, requeue } from './floor.ts';
