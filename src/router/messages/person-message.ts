@@ -1,4 +1,4 @@
-import { isRunning } from '../activity.ts';
+import { isRunning, parkedCalls } from '../activity.ts';
 import { retryHeld } from '../commands/retry.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -80,7 +80,7 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
     draft.changeFloor({ mentioned: mentionedSeats(draft.state.seats, text, 'chat') });
   if (!aside) {
     applyDirection(draft, unsent, route.named ?? false, `${author.name} ${route.why}.`);
-    return remindOfInquiry(draft);
+    return remindOfInquiry(draft, entry);
   }
   draft.changeFloor({ why: `${author.name} ${route.unheard ?? route.why}, so the message woke nobody.` });
   if (route.aside) return;
@@ -105,7 +105,7 @@ function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[]
   if (!isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
   if (named) draft.replyPrivately('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
   if (aside || late) return;
-  remindOfInquiry(draft);
+  remindOfInquiry(draft, entry);
   if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
   const { hold, interjections } = draft.floor;
   draft.changeFloor({ run: 0 });
@@ -211,11 +211,12 @@ function routeUnnamed(state: RoomState, message: Message, repliesTo: string | un
   }
 
   const speakers = state.turns.map(({ call }) => call.seat);
+  const parked = [...new Set(parkedCalls(state).map(({ seat }) => seat))];
   let route: Route = { why: `named nobody, so the ${state.settings.mode} mode picked who speaks` };
   if (speakers.length > 0) route = { why: `wrote while ${speakers.join(', ')} had the floor`, seats: speakers };
   else if (!message.mentionsBot && named && lastSpeaker !== undefined) {
     route = { why: `went on talking to ${lastSpeaker}, who spoke last`, seats: [lastSpeaker] };
-  }
+  } else if (parked.length > 0) route = { why: `wrote while ${parked.join(', ')} waited for an answer`, seats: parked };
   if (message.mentionsBot || message.direct) return route;
   if (idle) return { ...route, ...(awaited && { seats: [awaited.seat] }), unheard: 'wrote while the room was idle' };
   if (wait) return { ...route, unheard: `wrote while the room was waiting for ${wait.person?.name}` };

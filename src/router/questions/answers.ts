@@ -99,11 +99,15 @@ export function deliver(draft: Draft, open: OpenInquiry, by: Person, answer: Inq
   if (turn) parkTurn(draft, turn, 'stopped');
   if (answer.kind === 'declined') forget(draft, open);
   else changeInquiry(draft, open, { stage: { kind: 'answered' } });
-  resumeTurn(draft, open);
+  resumeTurn(draft, open.call, answer.kind === 'answered' && isFromTool(open));
 }
 
 export function entriesSince({ state }: Draft, after: number): number[] {
   return Array.from({ length: state.entries - after }, (_, index) => after + index + 1);
+}
+
+function isFromTool({ inquiry }: OpenInquiry): boolean {
+  return inquiry.kind === 'questions' && inquiry.server !== undefined;
 }
 
 function tick(draft: Draft, open: OpenQuestions, choice: number): void {
@@ -121,7 +125,8 @@ function skip(draft: Draft, open: OpenQuestions, by: Person): void {
   const skipped = { ...open, entries: [...open.entries, draft.state.entries] };
   const turn = turnOf(draft.state, open.turn);
   // A CLI takes all the answers or none.
-  if (turn && open.stage.kind === 'waiting' && open.answers.length > 0) parkTurn(draft, turn, 'stopped');
+  if (turn && open.stage.kind === 'waiting' && open.answers.length > 0 && !isFromTool(open))
+    parkTurn(draft, turn, 'stopped');
   deliver(draft, skipped, by, answer);
 }
 

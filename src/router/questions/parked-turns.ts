@@ -61,14 +61,11 @@ export function parkTurn(draft: Draft, turn: Turn, outcome: TurnEnded['outcome']
   endTurn(draft, turn, { outcome, usage });
 }
 
-/** Queues a parked turn again, unless it waits for a further answer. Call it once `open` is no longer parked. */
-export function resumeTurn(draft: Draft, { call, inquiry }: OpenInquiry): void {
+/** Queues a parked turn again, unless it waits for a further answer. With `byTool`, an MCP server had asked. */
+export function resumeTurn(draft: Draft, call: Call, byTool: boolean): void {
   if (parkedCalls(draft.state).some(({ seat }) => seat === call.seat)) return;
   const { again: _, because: __, ...same } = call;
-  const how =
-    inquiry.kind === 'questions' && inquiry.server !== undefined
-      ? ' Call the tool that asked again, and it gets the answer.'
-      : '';
+  const how = byTool ? ' Call the tool that asked again, and it gets the answer.' : '';
   const result = call.step ? " Your next reply is the step's result." : '';
   draft.tellAgents(
     `${call.seat}: your turn ended before this answer came. Carry on from where you were, and do not redo what is done.${how}${result}`,
@@ -121,5 +118,7 @@ export function forgetDeleted(draft: Draft, entry: number, readers: string[]): v
   }
   const { shown, outbox } = draft.state;
   const settled = [...shown, ...outbox.filter((item) => item.op === 'settle')].find(({ quotes }) => quotes === entry);
-  if (settled) draft.settle(settled.post, 'The answer to this question was deleted.');
+  if (!settled) return;
+  draft.settle(settled.post, 'The answer to this question was deleted.');
+  draft.tellAgents('An answer to a question above was deleted, and is left out.');
 }

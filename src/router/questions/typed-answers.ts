@@ -41,7 +41,9 @@ export function findAnswer(
   ];
   const named = to ?? openingNames(state.seats, text);
   // A choice may be an agent's name.
-  const isChoice = !to && latest.some((open) => pickedIn(currentQuestion(open), text));
+  const isChoice =
+    !to &&
+    latest.some((open) => (open === repliedTo || isInView(state, open)) && pickedIn(currentQuestion(open), text));
   const [seat, second] = named.length > 0 && !isChoice ? named : [repliedTo?.call.seat ?? repliesTo];
   if (seat !== undefined) {
     const open = [repliedTo, ...latest].find((each) => each?.call.seat === seat);
@@ -53,9 +55,9 @@ export function findAnswer(
   const isAwake = state.turns.length > 0 || message.at - state.activeAt < state.settings.idleMs;
   const mayAnswer = ({ call }: OpenInquiry): boolean =>
     isAddressed || call.asker.id === author.id || (isHeard && isAwake);
-  const picks = latest.filter((open) => (isHeard || mayAnswer(open)) && pickedIn(currentQuestion(open), text));
-  const meant =
-    picks.length > 0 || isThanks(text) ? picks : latest.filter((open) => mayAnswer(open) && isInView(state, open));
+  const inView = latest.filter((open) => isInView(state, open));
+  const picks = inView.filter((open) => (isHeard || mayAnswer(open)) && pickedIn(currentQuestion(open), text));
+  const meant = picks.length > 0 || isThanks(text) ? picks : inView.filter(mayAnswer);
   const [open, other] = meant;
   if (!open || !other) return open && readAnswer(open, text);
   const seats = meant.map(({ call }) => call.seat);
@@ -79,16 +81,17 @@ export function onTypedAnswer(
 }
 
 /** Tells the author of a message that is no answer why an agent will not act on it yet. */
-export function remindOfInquiry(draft: Draft): void {
-  const { queue } = draft.floor;
+export function remindOfInquiry(draft: Draft, entry: number): void {
+  const woken = draft.floor.queue.filter((item) => item.kind === 'call' && item.because?.includes(entry));
   const open = openInquiries(draft.state).find(
-    ({ stage, call }) => stage.kind !== 'optional' && (call.step || queue.some(({ seat }) => seat === call.seat)),
+    ({ stage, call }) => stage.kind !== 'optional' && (call.step || woken.some(({ seat }) => seat === call.seat)),
   );
   if (!open || draft.privateReply) return;
+  const { seat } = open.call;
   const first = hasQuestions(open)
-    ? 'its question has been answered'
+    ? `its question is answered. Use the buttons, or start a message with \`${seat}:\``
     : 'an approver has answered its plan. To have the plan changed, use Request changes';
-  draft.replyPrivately(`${open.call.seat} reads that once ${first}.`);
+  draft.replyPrivately(`That was not taken as an answer. ${seat} reads it once ${first}.`);
 }
 
 function readableFrom({ outbox }: RoomState, open: OpenInquiry, { author }: Message, now: number): number {
@@ -107,9 +110,11 @@ function isAside({ text, opensWithMention }: Message): boolean {
 }
 
 /** Whether the talk is still with the agent that asked, and has not moved on to another. */
-function isInView({ turns, floor }: RoomState, { call, stage }: OpenInquiry): boolean {
-  if (turns.length > 0) return turns.some((turn) => turn.call.seat === call.seat || (call.panel && turn.call.panel));
-  return stage.kind === 'parked' || (floor.lastSpeaker ?? call.seat) === call.seat;
+function isInView({ turns, turnsBegun, floor }: RoomState, { call, turn }: OpenInquiry): boolean {
+  if (turns.length > 0) return turns.some((each) => each.call.seat === call.seat || (call.panel && each.call.panel));
+  return (
+    turn === turnsBegun || floor.lastSpeaker === call.seat || (call.panel === true && floor.lastSpeaker === undefined)
+  );
 }
 
 function withoutName({ seats }: RoomState, seat: string, text: string): string {
