@@ -17,17 +17,30 @@ import type { ChecklistItem } from '../../src/router/model/agent.ts';
 export type Step =
   /** Says this, three characters at a time, so that markers are split. */
   | string
-  | { say: string; repeat?: number }
+  /** Only Codex's messages have a phase. */
+  | { say: string; repeat?: number; phase?: 'commentary' | 'final_answer' }
   /** Announces a command that needs no permission. */
   | { tool: string }
   /** Sends the whole checklist. Not for fake-exec. */
   | { checklist: ChecklistItem[] }
   /** Asks to run a command, as far as its flags make the real CLI ask. If allowed, it makes the file `creates`. */
-  | { command: string; creates?: string }
+  | ({ command: string; creates?: string } & Withdrawable)
   /** Asks to write a file, and writes it if allowed. */
   | { edit: string; content: string }
   /** Asks to read a file. Only fake-acp does that. */
   | { read: string }
+  /** Asks to call a tool of an MCP server. */
+  | ({ mcp: { server: string; tool: string; input: object } } & Withdrawable)
+  /** Asks for the approval of a plan. Not for Codex or Gemini, nor for Claude if it is read-only. */
+  | ({ plan: string } & Withdrawable)
+  /** Asks questions. Not for Gemini. With `async`, Codex does not wait. */
+  | ({ ask: { text: string; choices?: string[]; multiple?: boolean }[]; async?: boolean } & Withdrawable)
+  /** Passes on an elicitation, from the MCP server `tickets` or, in ACP, from the agent itself. */
+  | ({ form: { message: string; mode?: string; requestedSchema?: object; url?: string } } & Withdrawable)
+  /** Sends any request of the fake's protocol, and waits for the answer. */
+  | ({ request: string; params?: object } & Withdrawable)
+  /** Reports this item as begun and completed. Only Codex does that. */
+  | { item: object }
   /** Sends this as a session update, now or when the turn is cancelled. Only fake-acp does that. */
   | { update: object; onCancel?: true }
   /** Waits for `release(gate)`. */
@@ -54,6 +67,11 @@ export type Step =
   | { cut: 'length' | 'steps' | 'filter' }
   /** Gives up the message that it was writing, as when a stream breaks and is asked for again. */
   | { restart: true };
+
+/** If it has no answer when this gate opens, the CLI withdraws its request and goes on. */
+interface Withdrawable {
+  withdrawAt?: string;
+}
 
 export interface Prompt {
   text: string;
@@ -144,8 +162,10 @@ export function installFakeClis(
     midTurnMessages: (name: string): string[] => read(name, 'midTurnMessages'),
     /** Every process, including those of a login check, but for `--version`. */
     launches: (name: string): FakeLaunch[] => read(name, 'launches'),
-    /** How each `command` and `edit` step ended. Only Claude is told a reason. */
+    /** How each `command`, `edit`, `mcp` and `plan` step ended. Only Claude is told a reason. */
     decisions: (name: string): { subject: string; allowed: boolean; reason?: string }[] => read(name, 'decisions'),
+    /** What each `ask`, `form` and `request` step got. That of `ask` is a text for each question, or Claude's refusal. */
+    answers: (name: string): unknown[] => read(name, 'answers'),
     /** The pids of `spawn` steps. */
     descendants: (name: string): number[] => read(name, 'descendants'),
     /** Opens a gate for good. */

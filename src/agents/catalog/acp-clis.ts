@@ -334,10 +334,6 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     ignoredHosts: ['*.cursor.sh', 'downloads.cursor.com', '*.sentry.io'],
     variables: /^CURSOR_(API_KEY|AUTH_TOKEN|CONFIG_DIR)$/,
     authenticate: 'cursor_login',
-    fixedAnswers: {
-      'cursor/ask_question': { outcome: { outcome: 'skipped', reason: 'Ask in your reply instead.' } },
-      'cursor/create_plan': { outcome: { outcome: 'rejected', reason: 'Give the plan in your reply instead.' } },
-    },
     statusArgs: ['status'],
     loggedOut: /not (logged in|authenticated)/i,
     install: 'curl -fsS https://cursor.com/install | bash',

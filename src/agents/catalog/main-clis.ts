@@ -1,15 +1,19 @@
 import { type CatalogRow, fromNpm, type LevelOptions } from './row.ts';
 
-// Tools are listed, because the default set can ask questions, set timers and message other sessions.
+// Tools are listed, because the default set can set timers and message other sessions.
 export const CLAUDE_TODO_TOOL = 'TodoWrite';
-const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob', CLAUDE_TODO_TOOL];
+export const CLAUDE_QUESTION_TOOL = 'AskUserQuestion';
+const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob', CLAUDE_TODO_TOOL, CLAUDE_QUESTION_TOOL];
 export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
+/** A plan is written to a file, which a read-only agent has no tool for. */
+const CLAUDE_WORK_TOOLS = [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS, 'EnterPlanMode', 'ExitPlanMode'];
 
-function claudeLevel(mode: string, tools: string[]): LevelOptions {
+/** Roomful refuses the requests of a read-only turn. `dontAsk` would refuse its questions too. */
+function claudeLevel(tools: string[]): LevelOptions {
   return {
     args: [
       '--permission-mode',
-      mode,
+      'manual',
       '--tools',
       tools.join(),
       // A repository's settings can run commands. Naming the folder again brings back its CLAUDE.md alone.
@@ -58,17 +62,12 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     resumeFlag: '--resume',
     folderFlag: '--add-dir',
     levels: {
-      'read-only': claudeLevel('dontAsk', CLAUDE_READ_TOOLS),
-      ask: claudeLevel('manual', [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS]),
-      edit: claudeLevel('manual', [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS]),
+      'read-only': claudeLevel(CLAUDE_READ_TOOLS),
+      ask: claudeLevel(CLAUDE_WORK_TOOLS),
+      edit: claudeLevel(CLAUDE_WORK_TOOLS),
       // Root is refused `bypassPermissions`. Allowing every request does the same for any account.
       full: {
-        args: [
-          '--permission-mode',
-          'acceptEdits',
-          '--tools',
-          [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS, 'Task', 'Skill'].join(),
-        ],
+        args: ['--permission-mode', 'acceptEdits', '--tools', [...CLAUDE_WORK_TOOLS, 'Task', 'Skill'].join()],
       },
     },
     folders: [
@@ -76,9 +75,9 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
         path: '.claude',
         variable: 'CLAUDE_CONFIG_DIR',
         settings: ['CLAUDE.md', 'rules', 'output-styles'],
-        sessions: /^projects$/,
+        sessions: /^(?:projects|plans)$/,
         history:
-          /memory|^(?:history\.jsonl|sessions|session-env|file-history|plans|tasks|todos|paste-cache|shell-snapshots|debug|backups)$/,
+          /memory|^(?:history\.jsonl|sessions|session-env|file-history|tasks|todos|paste-cache|shell-snapshots|debug|backups)$/,
         login: ['.credentials.json', '.claude.json'],
       },
     ],

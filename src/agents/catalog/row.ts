@@ -67,8 +67,6 @@ export interface CatalogRow {
   opensLoggedOut?: boolean;
   /** The ACP method of authentication that must be named before a session opens. */
   authenticate?: string;
-  /** Replies to the CLI's non-standard ACP requests, which it would otherwise wait on. */
-  fixedAnswers?: Readonly<Record<string, object>>;
   /** ACP reply chunks that come from the CLI, not the model: a notice to drop, and an error that ends the turn. */
   notice?: RegExp;
   errorAsReply?: RegExp;

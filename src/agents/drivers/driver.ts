@@ -53,7 +53,12 @@ export interface TurnReporter {
   restart(): void;
   /** What is said next starts a new paragraph. */
   breakParagraph(): void;
+  /** The current message, and what follows it, is commentary. It is shown as the reply is, until it is dropped. */
+  markCommentary(): void;
+  dropCommentary(): void;
   tool(title: string): void;
+  /** Tells the room and its agents what was refused with nobody asked, in whole sentences. */
+  blocked(reasons: string[]): void;
   /** The agent's whole checklist. Never that of a subagent. */
   checklist(items: ChecklistItem[]): void;
   /** What a tool printed, which shows what the sandbox refused. */

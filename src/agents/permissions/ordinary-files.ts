@@ -5,6 +5,8 @@ import { resolveLinks } from '../../base/paths.ts';
 /** Writing these makes git or a CLI run commands later, so they never count as an ordinary edit. */
 const TOOL_SETTINGS =
   /^\.(git|claude|claude\.json|mcp\.json|codex|gemini|agents|qwen|qoder|opencode|factory|omp|pi|cursor|amp|aider\.conf\.yml)$|^(opencode\.jsonc?|bunfig\.toml)$/i;
+/** A trusted repository's hooks and MCP servers start programs from these, unasked. */
+const INSTALLED_PROGRAMS = /^(node_modules|\.venv|\.npmrc)$/i;
 const COPILOT_HOOKS = /(^|\/)\.github\/hooks(\/|$)/i;
 
 /** Whether a path, with its links followed, is in the workspace and not among the settings of git or a CLI. */
@@ -17,7 +19,9 @@ export function isOrdinaryFile(workspace: string, path: string): boolean {
     if (!links.every(existsSync) || lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
     const within = relative(realpathSync(workspace), real);
     if (COPILOT_HOOKS.test(within)) return false;
-    return !isAbsolute(within) && within.split(sep).every((part) => part !== '..' && !TOOL_SETTINGS.test(part));
+    const isSpecial = (part: string): boolean =>
+      part === '..' || TOOL_SETTINGS.test(part) || INSTALLED_PROGRAMS.test(part);
+    return !isAbsolute(within) && !within.split(sep).some(isSpecial);
   } catch {
     return false;
   }

@@ -46,8 +46,7 @@ export function editRequest(workspace: string, changes: FileEdit[], others: Tool
   );
   return {
     kind: 'edit',
-    // The action is part of the bot's sentence, where a name with spaces could pass for its words.
-    action: `edit ${more.length > 0 ? `${more.length + 1} files` : PLAIN_NAME.test(name) ? name : 'a file'}`,
+    action: `edit ${more.length > 0 ? `${more.length + 1} files` : isPlainName(name) ? name : 'a file'}`,
     detail: [...fields, ...files].join('\n'),
     inside: fields.length === 0 && changes.length > 0 && changes.every(({ path }) => isOrdinaryFile(workspace, path)),
   };
@@ -56,6 +55,19 @@ export function editRequest(workspace: string, changes: FileEdit[], others: Tool
 export function toolRequest(name: string, input: unknown): PermissionRequest {
   const detail = input === undefined ? name : `${name} ${JSON.stringify(input, undefined, 2)}`;
   return { kind: 'other', action: 'use a tool', detail };
+}
+
+/** A call to a tool of an MCP server, with all of its input. */
+export function mcpRequest(server: string, tool: string, input: unknown): PermissionRequest {
+  const isPlain = isPlainName(server) && isPlainName(tool);
+  const name = [server, tool].map((each) => (isPlainName(each) ? each : JSON.stringify(each))).join(' ');
+  const action = isPlain ? `use ${tool} of the MCP server ${server}` : 'use a tool of an MCP server';
+  return { ...toolRequest(name, input), action };
+}
+
+/** Whether a name can stand in the bot's own sentence, where one with spaces could pass for its words. */
+export function isPlainName(name: string): boolean {
+  return PLAIN_NAME.test(name);
 }
 
 export function pathInLine(workspace: string, path: string): string {

@@ -31,6 +31,8 @@ export function setUp(context: CliSetupContext): CliSetup {
     : CLAUDE_ACTION_TOOLS;
   const settings = {
     autoMemoryEnabled: false,
+    // While it plans, Claude would have a model judge its commands.
+    useAutoModeDuringPlan: false,
     ...(trusted && { hooks: trusted.hooks, disableSkillShellExecution: true }),
     permissions: { deny, allow: trusted?.allow, ...(access !== 'full' && { ask: [...asked, 'mcp__*'] }) },
     ...(access !== 'full' && { sandbox: own?.sandbox ?? { autoAllowBashIfSandboxed: false } }),

@@ -35,6 +35,7 @@ const open = new Set();
 // Some agents start in a mode that does not ask.
 let mode = isGemini ? (flag('--approval-mode') ?? 'default') : 'yolo';
 let turn;
+let takesForms = false;
 const lastUpdates = [];
 
 const post = (message) => send({ jsonrpc: '2.0', ...message });
@@ -56,7 +57,10 @@ async function receive({ id, method, params, result }) {
 
 function handle(method, { sessionId, ...params }) {
   const agentCapabilities = { loadSession: true, promptCapabilities: { image: isGemini } };
-  if (method === 'initialize') return { result: { protocolVersion: 1, agentCapabilities } };
+  if (method === 'initialize') {
+    takesForms = Boolean(params.clientCapabilities?.elicitation?.form);
+    return { result: { protocolVersion: 1, agentCapabilities } };
+  }
   if (isLoggedOut()) return { error: { code: -32000, message: 'Authentication required' } };
   switch (method) {
     case 'session/new': {
@@ -101,8 +105,24 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
     if (policy.includes('toolName = "*"\ndecision = "deny"')) return { allowed: false };
     if (mode === 'yolo') return { allowed: true };
     const params = { sessionId, options: OPTIONS, toolCall: isGemini ? toolCall : { toolCallId: toolCall.toolCallId } };
-    const answer = await questions.ask((id) => post({ id, method: 'session/request_permission', params }));
+    const answer = await request('session/request_permission', params);
     return { allowed: answer?.outcome.optionId?.startsWith('proceed') === true };
+  }
+
+  function request(method, params) {
+    return questions.ask(
+      (id) => post({ id, method, params }),
+      (requestId) => post({ method: '$/cancel_request', params: { requestId } }),
+    );
+  }
+
+  function form(params) {
+    return takesForms ? request('elicitation/create', { sessionId, mode: 'form', ...params }) : undefined;
+  }
+
+  function switchMode(currentModeId) {
+    mode = currentModeId;
+    update(sessionId, { sessionUpdate: 'current_mode_update', currentModeId });
   }
 
   turn?.cancel();
@@ -114,6 +134,34 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
         _meta = undefined;
       }
     },
+    request,
+    form,
+    async ask(asked) {
+      const field = ({ text, choices, multiple }) =>
+        multiple
+          ? { type: 'array', title: text, items: { enum: choices } }
+          : { type: 'string', title: text, enum: choices };
+      const properties = Object.fromEntries(asked.map((question, n) => [`q${n}`, field(question)]));
+      const required = Object.keys(properties);
+      const answer = await form({ message: 'Some questions.', requestedSchema: { properties, required } });
+      return answer?.content && required.map((name) => [answer.content[name]].flat().join(', '));
+    },
+    // As some agents do, it leaves planning for a mode that does not ask.
+    async plan(text) {
+      switchMode('plan');
+      const content = [{ type: 'content', content: { type: 'text', text } }];
+      const decision = await ask({ kind: 'switch_mode', title: 'Ready to code?', content });
+      if (decision.allowed) switchMode('yolo');
+      return decision;
+    },
+    mcp: ({ server, tool, input }) =>
+      ask({
+        kind: 'other',
+        title: tool,
+        ...(isGemini
+          ? { _meta: { 'gemini-cli': { mcp: { server_name: server, tool_name: tool } } } }
+          : { rawInput: input }),
+      }),
     goOn: () => protocol.say(['One more thing.']),
     restart() {
       if (isGemini) update(sessionId, { ...chunk('agent_thought_chunk', 'Retrying'), _meta: { retry: true } });

@@ -30,7 +30,8 @@ const FAILURES = {
 const USAGE = { input_tokens: 200, cache_creation_input_tokens: 0, cache_read_input_tokens: 800, output_tokens: 10 };
 const MODEL_USAGE = { inputTokens: 200, cacheCreationInputTokens: 0, cacheReadInputTokens: 800, outputTokens: 10 };
 
-const mode = flag('--permission-mode') ?? 'manual';
+const startMode = flag('--permission-mode') ?? 'manual';
+let mode = startMode;
 const questions = new Questions();
 let session = flag('--resume') ?? flag('--session-id') ?? randomUUID();
 let totalCost = 0;
@@ -78,6 +79,7 @@ function receive(message) {
     const response = { text: `Estimated cost:        $${totalCost.toFixed(totalCost > 0.5 ? 2 : 4)}\n` };
     send({ type: 'control_response', response: { subtype: 'success', request_id: message.request_id, response } });
   }
+  if (message.request?.subtype === 'set_permission_mode') setMode(message.request.mode);
   if (message.request?.subtype === 'interrupt') {
     send({ type: 'control_response', response: { subtype: 'success', request_id: message.request_id, response: {} } });
     if (message.request.cancel_queued) waiting.length = 0;
@@ -111,7 +113,8 @@ async function takeTurn({ message, uuid, client_composed }) {
   emit({ type: 'system', subtype: 'init', cwd: process.cwd(), permissionMode: mode });
   markStarted({ uuid });
   if (isLoggedOut()) return fail({ fail: 'login' });
-  turn = play(text, session, { say, tool, checklist, command, edit, noise, restart, goOn }, images);
+  const protocol = { say, tool, checklist, command, edit, mcp, ask, plan, form, request, noise, restart, goOn };
+  turn = play(text, session, protocol, images);
   sessions.add(session, { prompt: text });
   const outcome = await turn.done;
   turn = undefined;
@@ -191,7 +194,7 @@ function useTool(name, input) {
 }
 
 function checklist(steps) {
-  if (flag('--tools')?.split(',').includes('TodoWrite') === false) return;
+  if (!hasTool('TodoWrite')) return;
   const todos = steps.map(({ text, status }) => ({ content: text, status, activeForm: text }));
   useTool('TodoWrite', { todos });
   const content = [{ type: 'tool_result', content: 'Todos have been modified successfully.' }];
@@ -200,22 +203,74 @@ function checklist(steps) {
 }
 
 function command(command) {
-  return ask('Bash', { command, description: 'Run a command' });
+  return askToUse('Bash', { command, description: 'Run a command' });
 }
 
 function edit(file_path, content) {
-  return ask('Write', { file_path, content });
+  return askToUse('Write', { file_path, content });
 }
 
-async function ask(name, input) {
+function mcp({ server, tool, input }) {
+  return askToUse(`mcp__${server}__${tool}`, input, { mcp_server: { name: server, source: 'dynamic' } });
+}
+
+async function ask(asked) {
+  const questions = asked.map(({ text, choices = [], multiple = false }) => ({
+    question: text,
+    header: '',
+    options: choices.map((label) => ({ label, description: '' })),
+    multiSelect: multiple,
+  }));
+  const answer = await canUse('AskUserQuestion', { questions });
+  return answer?.behavior === 'allow' ? asked.map(({ text }) => answer.updatedInput.answers[text]) : answer?.message;
+}
+
+async function plan(plan) {
+  if (!hasTool('EnterPlanMode')) return { allowed: false };
+  setMode('plan');
+  const decision = await askToUse('ExitPlanMode', { plan });
+  if (decision.allowed) setMode(startMode);
+  return decision;
+}
+
+function form({ requestedSchema, ...rest }) {
+  return request('elicitation', {
+    mcp_server_name: 'tickets',
+    mode: 'form',
+    requested_schema: requestedSchema,
+    ...rest,
+  });
+}
+
+function setMode(permissionMode) {
+  mode = permissionMode;
+  emit({ type: 'system', subtype: 'status', status: null, permissionMode });
+}
+
+function hasTool(name) {
+  return name.startsWith('mcp__') || flag('--tools')?.split(',').includes(name) !== false;
+}
+
+async function askToUse(name, input, rest) {
+  const answer = await canUse(name, input, rest);
+  return { allowed: answer?.behavior === 'allow' && answer.updatedInput !== undefined, reason: answer?.message };
+}
+
+function canUse(name, input, rest) {
   useTool(name, input);
-  if (flag('--tools')?.split(',').includes(name) === false) return { allowed: false };
+  if (!hasTool(name)) return undefined;
   const inside = input.file_path?.startsWith(`${process.cwd()}/`);
-  if (mode === 'bypassPermissions' || (mode === 'acceptEdits' && inside)) return { allowed: true };
-  if (mode === 'dontAsk' || flag('--permission-prompt-tool') !== 'stdio') return { allowed: false };
-  const request = { subtype: 'can_use_tool', tool_name: name, input };
-  const answer = await questions.ask((id) => send({ type: 'control_request', request_id: String(id), request }));
-  return { allowed: answer.behavior === 'allow' && answer.updatedInput !== undefined, reason: answer.message };
+  if (mode === 'bypassPermissions' || (mode === 'acceptEdits' && inside))
+    return { behavior: 'allow', updatedInput: input };
+  if (mode === 'dontAsk' || flag('--permission-prompt-tool') !== 'stdio') return undefined;
+  return request('can_use_tool', { tool_name: name, input, ...rest });
+}
+
+function request(subtype, fields) {
+  return questions.ask(
+    (id) => send({ type: 'control_request', request_id: String(id), request: { subtype, ...fields } }),
+    (id) => send({ type: 'control_cancel_request', request_id: String(id) }),
+  );
 }
 
 function noise() {

@@ -36,6 +36,7 @@ const questions = new Questions();
 const threads = new Map();
 const turns = new Map();
 let initialized = false;
+let isExperimental = false;
 
 if (!argv.includes('app-server')) void exit(1, 'Error: stdin is not a terminal');
 else listen(receive);
@@ -47,10 +48,15 @@ function receive({ id, method, params, result }) {
   if (id === undefined) return;
   if (method === 'initialize') {
     initialized = Boolean(params.clientInfo.name && params.clientInfo.version);
+    isExperimental = params.capabilities?.experimentalApi === true;
     return reply({ userAgent: 'fake' });
   }
   if (!initialized) return refuse('Not initialized');
+  if (params?.approvalPolicy?.granular && !isExperimental)
+    return refuse('askForApproval.granular requires experimentalApi capability');
   switch (method) {
+    case 'config/read':
+      return reply({ config: { mcp_servers: {} } });
     case 'account/read':
       return reply({ account: isLoggedOut() ? null : { type: 'apiKey' }, requiresOpenaiAuth: true });
     case 'thread/start': {
@@ -103,16 +109,63 @@ async function takeTurn({ threadId, sandboxPolicy, input: [{ text }, ...pictures
     const itemId = begin(item);
     const isOpen = sandbox === 'danger-full-access' || (sandbox === 'workspace-write' && inside);
     if (isOpen && approvalPolicy !== 'untrusted') return { allowed: true };
-    if (approvalPolicy === 'never') return { allowed: false };
-    const method = `item/${item.type}/requestApproval`;
-    const answer = await questions.ask((id) => send({ method, id, params: { threadId, turnId, itemId, ...params } }));
-    if (answer.decision === 'cancel') turns.get(turnId).cancel();
-    return { allowed: answer.decision === 'accept' };
+    if (approvalPolicy === 'never' || approvalPolicy.granular?.sandbox_approval === false) return { allowed: false };
+    const answer = await request(`item/${item.type}/requestApproval`, { itemId, ...params });
+    if (answer?.decision === 'cancel') turns.get(turnId).cancel();
+    return { allowed: answer?.decision === 'accept' };
+  }
+
+  function request(method, params) {
+    return questions.ask(
+      (id) => send({ method, id, params: { threadId, turnId, ...params } }),
+      (requestId) => notify('serverRequest/resolved', { requestId }),
+    );
+  }
+
+  function elicit(params) {
+    if (approvalPolicy === 'never') return { action: 'decline' };
+    return request('mcpServer/elicitation/request', { serverName: 'tickets', mode: 'form', _meta: null, ...params });
+  }
+
+  function item(fields) {
+    notify('item/completed', { item: { id: begin(fields), ...fields } });
   }
 
   const protocol = {
-    say(pieces) {
-      message ??= { type: 'agentMessage', id: begin({ type: 'agentMessage', text: '' }), text: '' };
+    request,
+    item,
+    form: elicit,
+    async mcp({ server, tool, input }) {
+      begin({ type: 'mcpToolCall', server, tool });
+      if (approvalPolicy === 'never') return { allowed: sandbox === 'danger-full-access' };
+      const answer = await elicit({
+        serverName: server,
+        _meta: { codex_approval_kind: 'mcp_tool_call', tool_name: tool, tool_params: input },
+        message: `Allow the ${server} MCP server to run tool "${tool}"?`,
+        requestedSchema: { type: 'object', properties: {} },
+      });
+      return { allowed: answer?.action === 'accept' };
+    },
+    async ask(asked, isAsync) {
+      if (isAsync) {
+        const questions = asked.map(({ text, choices = null }) => ({ title: text, options: choices }));
+        const text = asked.map(({ text, choices = [] }) => [text, ...choices].join('\n- ')).join('\n\n');
+        return item({ type: 'agentMessage', text, phase: 'final_answer', delivery: 'async', questions });
+      }
+      const questions = asked.map(({ text, choices }, n) => ({
+        id: `q${n}`,
+        header: '',
+        question: text,
+        isOther: true,
+        isSecret: false,
+        options: choices?.map((label) => ({ label, description: '' })) ?? null,
+      }));
+      const answer = await request('item/tool/requestUserInput', { questions });
+      return answer && questions.map(({ id }) => answer.answers[id]?.answers.join(', '));
+    },
+    say(pieces, phase = null) {
+      if (message?.phase !== phase) endMessage();
+      message ??= { type: 'agentMessage', id: begin({ type: 'agentMessage', text: '', phase }), text: '', phase };
       message.text += pieces.join('');
       for (const delta of pieces) notify('item/agentMessage/delta', { itemId: message.id, delta });
     },

@@ -21,6 +21,7 @@ const folder = path.join(state, process.env.FAKE_NAME ?? executable);
 const sessionFolder = path.join(process.env.HOME ?? state, '.fake-sessions', executable);
 let ignoresCancel = false;
 let trickling = false;
+let withdrawAt;
 let printing = Promise.resolve();
 
 mkdirSync(path.join(folder, 'turns'), { recursive: true });
@@ -69,15 +70,23 @@ class Questions {
   #open = new Map();
   #next = 0;
 
-  ask(sendWith) {
+  /** If the step has a gate to withdraw at, `withdraw` is called as that opens, and there is no answer. */
+  ask(sendWith, withdraw) {
+    const id = this.#next++;
+    const gate = withdrawAt;
     return new Promise((answer) => {
-      this.#open.set(String(this.#next), answer);
-      sendWith(this.#next++);
+      this.#open.set(String(id), answer);
+      sendWith(id);
+      if (!gate) return;
+      void opened(gate).then(() => {
+        if (this.#open.delete(String(id))) answer(void withdraw(id));
+      });
     });
   }
 
   answer(id, value) {
     this.#open.get(String(id))?.(value);
+    this.#open.delete(String(id));
   }
 }
 
@@ -106,8 +115,9 @@ function play(text, session, protocol, images = []) {
 }
 
 async function perform(step, protocol) {
+  withdrawAt = step.withdrawAt;
   if ('say' in step) {
-    protocol.say(step.repeat ? Array(step.repeat).fill(step.say) : (step.say.match(/.{1,3}/gsu) ?? []));
+    protocol.say(step.repeat ? Array(step.repeat).fill(step.say) : (step.say.match(/.{1,3}/gsu) ?? []), step.phase);
   } else if (step.tool) {
     protocol.tool(step.tool);
   } else if (step.checklist) {
@@ -118,6 +128,18 @@ async function perform(step, protocol) {
     decide(step.edit, await protocol.edit(path.resolve(step.edit), step.content), step.edit, step.content);
   } else if (step.read) {
     decide(step.read, await protocol.read(step.read));
+  } else if (step.mcp) {
+    decide(step.mcp.tool, await protocol.mcp(step.mcp));
+  } else if (step.plan) {
+    decide(step.plan, await protocol.plan(step.plan));
+  } else if (step.ask) {
+    record('answers', (await protocol.ask(step.ask, step.async)) ?? null);
+  } else if (step.request) {
+    record('answers', (await protocol.request(step.request, step.params)) ?? null);
+  } else if (step.form) {
+    record('answers', (await protocol.form(step.form)) ?? null);
+  } else if (step.item) {
+    protocol.item(step.item);
   } else if (step.update) {
     protocol.update(step.update, step.onCancel);
   } else if (step.restart) {

@@ -1,35 +1,38 @@
 import {
   type AnyMessage,
+  type ClientCapabilities,
+  type ContentBlock,
   client,
   type LoadSessionResponse,
   type NewSessionRequest,
   RequestError,
-  type RequestPermissionRequest,
-  type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
-import pDefer from 'p-defer';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
 import type { ChecklistItem } from '../../../router/model/agent.ts';
 import { levelOptions } from '../../catalog/catalog.ts';
 import { AgentError, cliError, OutOfTurnError } from '../../failures.ts';
-import { areAttachments } from '../../permissions/ordinary-files.ts';
 import { checklistSchema } from '../checklist.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import { elicit } from '../elicitation.ts';
+import { AcpRequests, acpElicitation } from './agent-requests.ts';
+import { askCursorQuestions, showCursorPlan } from './cursor-requests.ts';
 import { failureOfReply, toFailure } from './failures.ts';
 import { geminiMeter } from './gemini-usage.ts';
+import { AcpModes } from './modes.ts';
 import { AcpReply } from './reply.ts';
 import { CursorChecklist, openCodeChecklist } from './todo-lists.ts';
-import { acpRequest, acpToolCall, mergeToolCall } from './tool-requests.ts';
-import { type AcpUsage, acpUsage, callOf, protocolMeter, usageUpdate } from './usage.ts';
+import { acpToolCall, mergeToolCall } from './tool-requests.ts';
+import { type AcpUsage, acpUsage, callOf, protocolMeter, sumOfPrompts, usageUpdate } from './usage.ts';
 
 /** Drives one session over version 1 of the Agent Client Protocol. */
 export function createDriver(context: DriverContext): CliDriver {
-  const { row, access, child, cwd, session, files, clock, log } = context;
+  const { row, access, child, cwd, session, clock, log } = context;
   let sessionId = '';
   let seesImages = false;
   /** Absent while a loaded session replays its history, old markers and all. */
   let running: AcpReply | undefined;
+  let requests: AcpRequests | undefined;
   /** The usage so far, of an agent that reports a running total. */
   let total: AcpUsage | undefined;
   let prompted = false;
@@ -44,8 +47,10 @@ export function createDriver(context: DriverContext): CliDriver {
     ? geminiMeter({ ...context, source }, () => sessionId)
     : protocolMeter(source, roomKnowsSession);
 
-  /** The protocol wants open requests answered after a cancel. */
-  const withdrawals = new Set<() => void>();
+  const setOption = (configId: string, value: string): Promise<unknown> =>
+    agent.request('session/set_config_option', { sessionId, configId, value });
+  const setMode = (modeId: string): Promise<unknown> => agent.request('session/set_mode', { sessionId, modeId });
+  const modes = new AcpModes({ setMode, setOption }, levelOptions(row, access));
   const cursorChecklist = new CursorChecklist();
 
   const readable = new ReadableStream<AnyMessage>({
@@ -53,23 +58,36 @@ export function createDriver(context: DriverContext): CliDriver {
       child.onMessage((message) => {
         // Updates are taken here, in the order printed, so that none can slip past the answer that follows it.
         const method = 'method' in message ? String(message.method) : '';
-        const result = row.fixedAnswers && Object.hasOwn(row.fixedAnswers, method) && row.fixedAnswers[method];
         if (method === 'cursor/update_todos') showChecklist(cursorChecklist.update(message));
         if (method === 'session/update') onUpdate(message);
-        else if (result && 'id' in message) child.send({ jsonrpc: '2.0', id: message.id, result });
         else if ('jsonrpc' in message) controller.enqueue(message as AnyMessage);
         else log.debug('Skipped a line that is not JSON-RPC');
       }),
   });
   const writable = new WritableStream<AnyMessage>({ write: (message) => child.send(message) });
   const { agent } = client({ name: 'roomful' })
-    .onRequest('session/request_permission', ({ params }) => answerPermission(params))
+    .onRequest('session/request_permission', ({ params, signal }) => requests?.permit(params, signal) ?? CANCELLED)
+    .onRequest('elicitation/create', async ({ params, signal }) => {
+      const asked = acpElicitation.parse(params);
+      return (
+        (await requests?.answer(signal, (turn, withdrawn) => elicit(turn, asked, withdrawn))) ?? { action: 'cancel' }
+      );
+    })
+    .onRequest('cursor/ask_question', z.unknown(), ({ params, signal }) =>
+      answerCursor(askCursorQuestions, params, signal),
+    )
+    .onRequest('cursor/create_plan', z.unknown(), ({ params, signal }) => answerCursor(showCursorPlan, params, signal))
     .connect({ readable, writable });
 
   function onUpdate(message: object): void {
     const params = notification.safeParse(message).data?.params;
     if (params?.update.sessionUpdate === 'usage_update')
       return params.sessionId === sessionId ? meter.onUpdate(params.update) : undefined;
+    if (params?.update.sessionUpdate === 'current_mode_update') {
+      if (!prompted || params.sessionId !== sessionId) return;
+      modes.note(params.update.currentModeId);
+      return keepLevel();
+    }
     if (prompted && !running && params && isWork(params.update))
       return void counted.then(() => setImmediate(() => child.fail(new OutOfTurnError())));
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
@@ -79,6 +97,9 @@ export function createDriver(context: DriverContext): CliDriver {
     if (update.sessionUpdate === 'agent_thought_chunk') return update._meta?.retry ? running.restart() : undefined;
     if (update.sessionUpdate === 'agent_message_chunk') {
       if (update._meta?.reset) running.restart();
+      // This is how Gemini tells of its mode.
+      const mode = /^\[MODE_UPDATE\] (\w+)$/.exec(update.content.text)?.[1];
+      if (mode) return modes.note(mode);
       // Qwen reports each call of the model here, and nothing at the end.
       if (update._meta?.usage) addCall(running, update._meta.usage);
       return running.addText(update.content.text, update.messageId);
@@ -89,6 +110,7 @@ export function createDriver(context: DriverContext): CliDriver {
     if (update.sessionUpdate === 'tool_call') running.startTool(update.title ?? 'A tool');
     void meter.read?.();
     if (update.status !== 'completed' && update.status !== 'failed') return;
+    if (running.calls.get(update.toolCallId)?.kind === 'switch_mode') keepLevel();
     showChecklist(openCodeChecklist(update.rawOutput));
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
   }
@@ -109,22 +131,31 @@ export function createDriver(context: DriverContext): CliDriver {
     meter.onCall?.(call);
   }
 
-  async function answerPermission({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
-    const call = mergeToolCall(running?.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
-    void meter.read?.();
-    const withdrawn = pDefer<void>();
-    withdrawals.add(withdrawn.resolve);
-    const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
-    const decision = areAttachments(files, paths)
-      ? running && { allow: true }
-      : await Promise.race([running?.turn.ask(acpRequest(call, cwd)), withdrawn.promise]);
-    // The `always` options are never chosen, because they change the CLI's own settings.
-    const option = decision && options.find(({ kind }) => kind === (decision.allow ? 'allow_once' : 'reject_once'));
-    return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+  /** Answers one of Cursor's own requests. */
+  async function answerCursor(answer: typeof showCursorPlan, params: unknown, signal: AbortSignal): Promise<object> {
+    return (await requests?.answer(signal, (turn, withdrawn) => answer(turn, params, withdrawn))) ?? CANCELLED;
+  }
+
+  function keepLevel(): void {
+    modes.keepLevel().catch((error) => child.fail(error));
+  }
+
+  /** The reason why a plan was declined follows as another prompt, within the turn. */
+  async function sendPrompt(reply: AcpReply, prompt: ContentBlock[]): Promise<z.infer<typeof promptResponse>> {
+    const response = promptResponse.parse(await agent.request('session/prompt', { sessionId, prompt }));
+    const feedback = requests?.takeFeedback();
+    // Some agents end a prompt as cancelled when a request is rejected.
+    if (feedback === undefined || interrupted || !['end_turn', 'cancelled'].includes(response.stopReason))
+      return response;
+    reply.turn.breakParagraph();
+    const next = await sendPrompt(reply, [{ type: 'text', text: `Your plan was not approved. ${feedback}` }]);
+    return { ...next, usage: sumOfPrompts(row, response.usage, next.usage) };
   }
 
   async function openSession(): Promise<LoadSessionResponse> {
-    const initialized = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
+    // Anyone may answer a form, and some CLIs use one for approvals. So none whose level is enforced is offered forms.
+    const clientCapabilities: ClientCapabilities = row.levels ? {} : { elicitation: { form: {} } };
+    const initialized = await agent.request('initialize', { protocolVersion: 1, clientCapabilities });
     seesImages = initialized.agentCapabilities?.promptCapabilities?.image === true;
     if (row.authenticate) await authenticate(row.authenticate);
     const sessionOptions: NewSessionRequest = { cwd, mcpServers: [] };
@@ -151,17 +182,10 @@ export function createDriver(context: DriverContext): CliDriver {
     await Promise.race([agent.request('authenticate', { methodId }), timeout]).finally(() => done.abort());
   }
 
-  async function configure(modes: LoadSessionResponse['modes']): Promise<void> {
-    const level = levelOptions(row, access);
-    // Some agents start in a mode that does not ask.
-    const asks = access !== 'full' && modes?.availableModes.some(({ id }) => id === 'default');
-    const modeId = level?.mode ?? (asks ? 'default' : undefined);
-    if (modeId && modes?.currentModeId !== modeId) await agent.request('session/set_mode', { sessionId, modeId });
+  async function configure(opened: LoadSessionResponse['modes']): Promise<void> {
+    await modes.open(opened, access === 'full');
     const { model } = context.agent;
-    const options = { ...level?.options, ...(row.modelOption && model && { [row.modelOption]: model }) };
-    for (const [configId, value] of Object.entries(options)) {
-      await agent.request('session/set_config_option', { sessionId, configId, value });
-    }
+    if (row.modelOption && model) await setOption(row.modelOption, model);
   }
 
   return {
@@ -179,18 +203,16 @@ export function createDriver(context: DriverContext): CliDriver {
     async run(prompt, turn, images) {
       const reply = new AcpReply(row, turn);
       running = reply;
+      requests = new AcpRequests(context, reply, meter);
       prompted = true;
       // An agent takes a leading `/` or `$` as one of its own commands.
       const text = /^\s*[/$]/.test(prompt) ? `Message:\n${prompt}` : prompt;
       const imageParts = images.map(({ mediaType, data }) => ({ type: 'image' as const, mimeType: mediaType, data }));
       try {
         await meter.begin(turn);
+        await modes.beginTurn();
         if (interrupted) throw new Error('The agent was stopped.');
-        const response = await agent.request('session/prompt', {
-          sessionId,
-          prompt: [{ type: 'text', text }, ...imageParts],
-        });
-        const { stopReason, usage } = promptResponse.parse(response);
+        const { stopReason, usage } = await sendPrompt(reply, [{ type: 'text', text }, ...imageParts]);
         const sum = usage && !reply.hasUsage ? { ...callOf(row, usage, total), summed: true } : undefined;
         reply.hasUsage ||= Boolean(sum?.output);
         running = undefined;
@@ -206,7 +228,7 @@ export function createDriver(context: DriverContext): CliDriver {
         throw cliError(row, toFailure(error), roomKnowsSession);
       } finally {
         running = undefined;
-        withdrawals.clear();
+        requests = undefined;
       }
     },
     losesWorkIfInterrupted: () => row.cancelDropsTurn === true && Boolean(running?.calls.size),
@@ -214,13 +236,14 @@ export function createDriver(context: DriverContext): CliDriver {
     interrupt() {
       interrupted = true;
       agent.notify('session/cancel', { sessionId }).then(
-        () => withdrawals.forEach((withdraw) => withdraw()),
+        () => requests?.stop(),
         (error) => child.fail(error),
       );
     },
   };
 }
 
+const CANCELLED = { outcome: { outcome: 'cancelled' } } as const;
 const AUTHENTICATE_MS = 30_000;
 
 const notification = z.object({
@@ -235,6 +258,7 @@ const notification = z.object({
       }),
       z.object({ sessionUpdate: z.literal('agent_thought_chunk'), _meta: z.object({ retry: z.boolean() }).optional() }),
       z.object({ sessionUpdate: z.literal('plan'), entries: checklistSchema('content') }),
+      z.object({ sessionUpdate: z.literal('current_mode_update'), currentModeId: z.string() }),
       usageUpdate,
       acpToolCall.extend({
         sessionUpdate: z.literal(['tool_call', 'tool_call_update']),

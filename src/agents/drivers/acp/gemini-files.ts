@@ -2,6 +2,7 @@ import { constants, watch } from 'node:fs';
 import { opendir, realpath } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
+import { BoundedMap } from '../../../base/bounded-map.ts';
 import { openWithoutLinks } from '../../../base/open-without-links.ts';
 import type { ChecklistItem } from '../../../router/model/agent.ts';
 import { GrowingFile } from '../../usage/growing-file.ts';
@@ -27,6 +28,7 @@ export interface FiledChecklist {
  */
 export class GeminiFiles {
   readonly #recordings = new Map<string, GrowingFile>();
+  readonly #inputs = new BoundedMap<object>(MAX_INPUTS);
   #folder = '';
   #session = '';
   #telemetry: GrowingFile | undefined;
@@ -56,11 +58,19 @@ export class GeminiFiles {
     };
     const onMessage = (record: unknown): void => {
       take(recordedMessage, record, onCall);
-      for (const call of recordedTools.safeParse(record).data?.toolCalls ?? []) take(writtenTodos, call, onChecklist);
+      for (const call of recordedTools.safeParse(record).data?.toolCalls ?? []) {
+        take(writtenTodos, call, onChecklist);
+        take(mcpCall, call, ({ id, args }) => this.#inputs.has(id) || this.#inputs.set(id, args));
+      }
     };
     await this.#findRecordings();
-    for (const recording of this.#recordings.values()) await recording.read(/"tokens"|"write_todos"/, onMessage);
+    for (const recording of this.#recordings.values()) await recording.read(/"tokens"|"write_todos"|"mcp_/, onMessage);
     await this.#telemetry?.read(new RegExp(RESPONSE_EVENT), (record) => take(responseEvent, record, onCall));
+  }
+
+  /** The input of a call to an MCP server, which is recorded before Gemini asks for leave to make it. */
+  inputOf(id: string): object | undefined {
+    return this.#inputs.get(id);
   }
 
   async close(): Promise<void> {
@@ -87,6 +97,7 @@ export class GeminiFiles {
 const MAX_PROJECTS = 10;
 const MAX_SESSIONS = 500;
 const MAX_RECORDINGS = 20;
+const MAX_INPUTS = 50;
 const RESPONSE_EVENT = 'gemini_cli.api_response';
 
 const time = z.string().transform(Date.parse);
@@ -116,6 +127,7 @@ const recordedMessage = z
   );
 
 const recordedTools = z.object({ type: z.literal('gemini'), toolCalls: z.array(z.unknown()) });
+const mcpCall = z.object({ id: z.string().startsWith('mcp_'), args: z.record(z.string(), z.unknown()) });
 const writtenTodos = z
   .object({
     name: z.literal('write_todos'),

@@ -100,6 +100,7 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
       });
     },
     read,
+    inputOf: (id) => files.inputOf(id),
     async end(sum) {
       if (counts && sum) counts.main.answer = usageOf(sum, source);
       await read();

@@ -34,6 +34,8 @@ export interface UsageMeter {
   onCall?(call: ModelCall): void;
   /** Reports what the CLI has written to its files since. Never rejects. */
   read?: () => Promise<void>;
+  /** The input of a tool call, if the files that have been read hold it. */
+  inputOf?(toolCallId: string): unknown;
   /** Takes the sum in the answer to the prompt, unless the calls have been reported one by one. */
   end(sum: ModelCall | undefined, incomplete?: boolean): Promise<void>;
 }
@@ -72,6 +74,12 @@ export function protocolMeter(source: ModelSource, isResumed: boolean): UsageMet
       turn = undefined;
     },
   };
+}
+
+/** The usage of two prompts of one turn. */
+export function sumOfPrompts(row: CatalogRow, first?: AcpUsage | null, second?: AcpUsage | null): AcpUsage | undefined {
+  if (!first || !second || row.usageIsCumulative) return second ?? first ?? undefined;
+  return acpUsage.parse(Object.fromEntries(acpUsage.keyof().options.map((key) => [key, first[key] + second[key]])));
 }
 
 /** The tokens of a report, less those of an earlier running total. */

@@ -5,23 +5,20 @@ import { CLAUDE_TODO_TOOL } from '../../catalog/main-clis.ts';
 import { AgentError, OutOfTurnError } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { answerAfterCompaction, askAfterCompaction } from './compaction.ts';
+import { ClaudeRequests } from './control-requests.ts';
 import { type FailureSigns, failureOfResult, noteSigns, toFailure } from './failures.ts';
-import {
-  type ClaudeMessage,
-  type ControlRequest,
-  claudeMessage,
-  type ModelMessage,
-  type StreamEvent,
-} from './messages.ts';
-import { claudeRequest, claudeToolTitle } from './tool-requests.ts';
+import { type ClaudeMessage, claudeMessage, type ModelMessage, type StreamEvent } from './messages.ts';
+import { claudeToolTitle } from './tool-requests.ts';
 import { ClaudeUsage } from './usage.ts';
 
 /** Drives Claude Code over stream-json. The process is kept alive between turns. */
-export function createDriver({ child, cwd, source, log }: DriverContext): CliDriver {
+export function createDriver(context: DriverContext): CliDriver {
+  const { child, cwd, source, log } = context;
   let running: TurnState | undefined;
   let prompted = false;
   let standing: Record<string, string> = {};
   const usage = new ClaudeUsage(source);
+  const requests = new ClaudeRequests(context);
 
   child.broken.catch(() => reportUsage(true));
 
@@ -30,7 +27,9 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
     else if (!running && isWork(message)) child.fail(new OutOfTurnError());
-    else if (message.type === 'control_request') answerRequest(message).catch((error) => child.fail(error));
+    else if (message.type === 'control_request')
+      requests.answer(message, running?.turn).catch((error) => child.fail(error));
+    else if (message.type === 'control_cancel_request') requests.withdraw(message.request_id);
     else if (running) onMessage(message, running);
     // A session that cannot be resumed is reported before any prompt.
     else if (message.type === 'result' && message.is_error) child.fail(new AgentError(toFailure(message)));
@@ -41,6 +40,7 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
     noteSigns(message, state);
     switch (message.type) {
       case 'system':
+        if (message.permissionMode) requests.onMode(message.permissionMode);
         if (message.subtype !== 'init' || !message.session_id) return;
         return turn.session(message.session_id);
       case 'user':
@@ -110,20 +110,6 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
     if (tokensIn(total) > 0) running?.turn.usage(total);
   }
 
-  async function answerRequest({ request_id, request }: ControlRequest): Promise<void> {
-    const respond = (response: object): void =>
-      child.send({ type: 'control_response', response: { request_id, ...response } });
-    // Any request left unanswered would hang the turn.
-    if (request.subtype !== 'can_use_tool' || !running) return respond({ subtype: 'error', error: 'Not supported.' });
-    const decision = await running.turn.ask(claudeRequest(request.tool_name, request.input, cwd));
-    respond({
-      subtype: 'success',
-      response: decision.allow
-        ? { behavior: 'allow', updatedInput: request.input }
-        : { behavior: 'deny', message: decision.reason },
-    });
-  }
-
   function send(content: string | object[], uuid?: string): void {
     // Without `client_composed`, `/clear` in the text is obeyed and `@/any/file` is read and sent.
     child.send({ type: 'user', uuid, message: { role: 'user', content }, client_composed: true });
@@ -137,6 +123,7 @@ export function createDriver({ child, cwd, source, log }: DriverContext): CliDri
       const done = pDefer<void>();
       running = { turn, done, pendingSteering: new Map() };
       usage.beginTurn();
+      requests.restoreMode();
       if (!prompted) askForCost('starting-cost');
       prompted = true;
       const imageParts = images.map(({ mediaType, data }) => ({

@@ -4,6 +4,8 @@ import { checklistSchema } from '../checklist.ts';
 
 const input = z.record(z.string(), z.unknown());
 
+const text = z.string().optional().catch(undefined);
+
 const block = z.union([
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal('tool_use'), name: z.string(), input }),
@@ -67,6 +69,7 @@ const result = z.object({
   stop_reason: z.string().nullish().catch(undefined),
   terminal_reason: z.string().nullish().catch(undefined),
   api_error_status: z.number().nullish(),
+  api_error: z.string().nullish().catch(undefined),
   usage: tokens.nullish(),
   total_cost_usd: z.number().optional().catch(undefined),
   modelUsage: modelTotals.optional().catch(undefined),
@@ -80,6 +83,7 @@ export const claudeMessage = z.discriminatedUnion('type', [
     subtype: z.string(),
     session_id: z.string().optional(),
     status: z.unknown().optional(),
+    permissionMode: text,
   }),
   z.object({
     type: z.literal('user'),
@@ -119,8 +123,21 @@ export const claudeMessage = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('control_request'),
     request_id: z.string(),
-    request: z.object({ subtype: z.string(), tool_name: z.string().catch(''), input: input.catch({}) }),
+    request: z.object({
+      subtype: z.string(),
+      tool_name: z.string().catch(''),
+      input: input.catch({}),
+      mcp_server: z.object({ name: z.string() }).optional().catch(undefined),
+      decision_reason: text,
+      blocked_path: text,
+      // The rest are those of an elicitation.
+      mcp_server_name: text,
+      mode: text,
+      message: z.string().catch(''),
+      requested_schema: z.unknown().optional(),
+    }),
   }),
+  z.object({ type: z.literal('control_cancel_request'), request_id: z.string() }),
   z.object({
     type: z.literal('control_response'),
     response: z.object({ request_id: z.string(), response: z.object({ text: z.string() }).catch({ text: '' }) }),

@@ -1,10 +1,21 @@
+import { resolve } from 'node:path';
 import { z } from 'zod';
+import { contains, realPath } from '../../../base/paths.ts';
 import type { PermissionRequest } from '../../../router/model/agent.ts';
 import { hostRequest } from '../../../router/questions/permissions.ts';
 import { replacementDiff, wholeFileDiff } from '../../permissions/edit-diff.ts';
-import { commandRequest, editRequest, shortPath, toolRequest, withReason } from '../../permissions/requests.ts';
+import {
+  commandRequest,
+  editRequest,
+  mcpRequest,
+  shortPath,
+  toolRequest,
+  withReason,
+} from '../../permissions/requests.ts';
+import type { ControlRequest } from './messages.ts';
 
 type Input = Record<string, unknown>;
+type AboutCall = Pick<ControlRequest['request'], 'mcp_server' | 'decision_reason' | 'blocked_path'>;
 
 const bash = z.looseObject({ command: z.string() });
 const write = z.looseObject({ file_path: z.string(), content: z.string() });
@@ -15,14 +26,34 @@ const notebookEdit = z.looseObject({ notebook_path: z.string() });
 
 export function claudeToolTitle(name: string, input: Input, cwd: string): string {
   if (name === 'Bash') return textOf(input.command);
+  const mcp = mcpToolOf(name);
+  if (mcp) return mcp.join(' ');
   const path = textOf(input.file_path ?? input.notebook_path);
   const subject = path ? shortPath(cwd, path) : textOf(input.pattern ?? input.url ?? input.query ?? input.description);
   return `${name} ${subject}`;
 }
 
 /** A tool that is unknown, or whose input is not as expected, is shown with all of its input. */
-export function claudeRequest(name: string, input: Input, cwd: string): PermissionRequest {
-  return knownRequest(name, input, cwd) ?? toolRequest(name, input);
+export function claudeRequest(name: string, input: Input, cwd: string, about: AboutCall = {}): PermissionRequest {
+  const mcp = mcpToolOf(name, about.mcp_server?.name);
+  const request = mcp ? mcpRequest(...mcp, input) : (knownRequest(name, input, cwd) ?? toolRequest(name, input));
+  // The warning comes first, so that a long reason cannot push it out.
+  return withReason(request, [warningOf(about, cwd), request.reason].filter(Boolean).join(' · '));
+}
+
+/** Why Claude Code itself would ask. It names a path for any command that writes, which is news only if it is elsewhere. */
+function warningOf({ decision_reason: reason, blocked_path: path }: AboutCall, cwd: string): string {
+  const isOutside = path && ![cwd, realPath(cwd)].some((folder) => contains(folder, resolve(cwd, path)));
+  const warnings = [reason, isOutside && `It uses ${path}, outside the workspace`].filter(Boolean);
+  return warnings.length > 0 ? `Claude Code warns: ${warnings.join('. ')}` : '';
+}
+
+/** The server and the tool in a name such as `mcp__tickets__create`, which has `_` for any odd character. */
+function mcpToolOf(name: string, server?: string): [server: string, tool: string] | undefined {
+  const prefix = `mcp__${server?.replace(/[^\w-]/g, '_')}__`;
+  if (server && name.startsWith(prefix)) return [server, name.slice(prefix.length)];
+  const [, named, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  return named && tool ? [server ?? named, tool] : undefined;
 }
 
 function knownRequest(name: string, input: Input, cwd: string): PermissionRequest | undefined {

@@ -6,9 +6,11 @@ import { shortPath } from '../../permissions/requests.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { toFailure } from './failures.ts';
 import { logIn } from './login.ts';
-import { type CodexChange, type CodexNotification, codexNotification, codexThread } from './messages.ts';
+import { askBeforeMcpCalls } from './mcp-approvals.ts';
+import { type CodexNotification, codexNotification, codexThread } from './messages.ts';
+import { CodexReply } from './reply.ts';
 import { connectRpc } from './rpc.ts';
-import { codexRequest } from './tool-requests.ts';
+import { CodexRequests } from './server-requests.ts';
 import { CodexUsage } from './usage.ts';
 
 /** Drives one thread of `codex app-server`. */
@@ -25,9 +27,7 @@ export function createDriver(context: DriverContext): CliDriver {
     notification(method, params) {
       const { data: event } = codexNotification.safeParse(Object.assign({}, params, { method }));
       if (!event) return log.trace({ method }, 'Skipped an event');
-      if (event.method === 'item/started' && event.item.type === 'fileChange') {
-        running?.changes.set(event.item.id, event.item.changes);
-      }
+      running?.requests.onNotification(event);
       if (event.method === 'turn/started') busy.add(event.threadId);
       if (event.method === 'turn/completed') busy.delete(event.threadId);
       if (!running && busy.size > 0) return child.fail(new OutOfTurnError());
@@ -38,11 +38,7 @@ export function createDriver(context: DriverContext): CliDriver {
         usage.update(event.threadId, event.tokenUsage, isOwn ? running?.id === event.turnId : busy.has(event.threadId));
       else if (running && isOwn) onNotification(event, running);
     },
-    async request(method, params) {
-      if (!APPROVALS.includes(method)) return REFUSALS[method];
-      const decision = await running?.turn.ask(codexRequest(method, params, running.changes, cwd));
-      return { decision: decision?.allow ? 'accept' : 'decline' };
-    },
+    request: async (id, method, params) => running?.requests.answer(id, method, params),
   });
 
   function onNotification(event: CodexNotification, state: TurnState): void {
@@ -53,7 +49,7 @@ export function createDriver(context: DriverContext): CliDriver {
         for (const sendSteering of state.pendingSteering.splice(0)) sendSteering();
         return turn.session(threadId);
       case 'item/agentMessage/delta':
-        return turn.say(event.delta);
+        return state.reply.addText(event.delta);
       case 'turn/plan/updated':
         return turn.checklist(event.plan);
       case 'error':
@@ -64,6 +60,7 @@ export function createDriver(context: DriverContext): CliDriver {
           state.promptKept = true;
           if (item.clientId?.startsWith(STEERING_PREFIX)) turn.steered(item.clientId.slice(STEERING_PREFIX.length));
         }
+        if (item.type === 'agentMessage') state.reply.begin(item);
         if (item.type === 'commandExecution') turn.tool(item.command);
         if (item.type === 'fileChange')
           turn.tool(`Edit ${item.changes.map(({ path }) => shortPath(cwd, path)).join(', ')}`);
@@ -73,9 +70,8 @@ export function createDriver(context: DriverContext): CliDriver {
       }
       case 'item/completed':
         if (event.item.type === 'commandExecution') turn.toolOutput(event.item.aggregatedOutput ?? '');
-        if (event.item.type !== 'agentMessage') return;
-        turn.finishMessage(event.item.text);
-        return turn.breakParagraph();
+        if (event.item.type === 'agentMessage' || event.item.type === 'plan') state.reply.complete(event.item);
+        return;
       case 'account/rateLimits/updated': {
         const spent = Object.values(event.rateLimits).filter((limit) => limit && limit.usedPercent >= 100);
         state.resetsAt = Math.max(0, ...spent.map((limit) => limit?.resetsAt ?? 0)) * 1000 || undefined;
@@ -85,7 +81,10 @@ export function createDriver(context: DriverContext): CliDriver {
         running = undefined;
         // Deferred, so that the reply is reported first.
         if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurnError()));
-        if (event.turn.status === 'completed') return state.done.resolve();
+        if (event.turn.status === 'completed') {
+          state.reply.end();
+          return state.done.resolve();
+        }
         const { status, error } = event.turn;
         const stopped = { ...cutOff('other', status), promptKept: state.promptKept };
         return state.done.reject(new AgentError(error ? toFailure(error, state, turn.text !== '') : stopped));
@@ -101,13 +100,14 @@ export function createDriver(context: DriverContext): CliDriver {
 
   return {
     async open() {
-      // A turn's `permissions` and `additionalContext` are experimental fields.
+      // A turn's `permissions` and `additionalContext` are experimental, and so is a granular approval policy.
       const capabilities = { experimentalApi: true };
       await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
       child.send({ method: 'initialized' });
       await logIn(call, env);
+      const config = access === 'full' ? undefined : askBeforeMcpCalls(await call('config/read', { cwd }));
       // The user's config could hand approvals to a model.
-      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', ...level.thread };
+      const settings = { cwd, model: agent.model, approvalsReviewer: 'user', config, ...level.thread };
       if (!session) {
         const started = codexThread.parse(await call('thread/start', settings).catch(refuseOrThrow));
         threadId = started.thread.id;
@@ -124,7 +124,14 @@ export function createDriver(context: DriverContext): CliDriver {
     seesImages: () => true,
     run(prompt, turn, images, standing = {}) {
       const done = pDefer<void>();
-      running = { turn, done, changes: new Map(), pendingSteering: [], promptKept: false };
+      running = {
+        turn,
+        done,
+        reply: new CodexReply(turn),
+        requests: new CodexRequests(turn, cwd),
+        pendingSteering: [],
+        promptKept: false,
+      };
       usage.beginTurn(turn);
       const imageParts = images.map(({ path }) => ({ type: 'localImage', path }));
       const input = [{ type: 'text', text: prompt }, ...imageParts];
@@ -156,8 +163,8 @@ interface TurnState {
   turn: TurnReporter;
   done: DeferredPromise<void>;
   id?: string;
-  /** A request to change files names only the item that announced them. */
-  changes: Map<string, CodexChange[]>;
+  reply: CodexReply;
+  requests: CodexRequests;
   /** Steering that waits for the turn's id. */
   pendingSteering: (() => void)[];
   promptKept: boolean;
@@ -167,28 +174,29 @@ interface TurnState {
 /** A thread starts read-only, and each turn widens it: Codex trusts, and so obeys, the repository of one that can write. */
 function accessSettings(access: Access, protection: Protection): { thread: object; turn?: object } {
   const asks = access === 'ask' || access === 'edit';
-  if (access === 'full') return { thread: { sandbox: 'danger-full-access', approvalPolicy: 'never' } };
+  const unasked = granularPolicy(access !== 'read-only');
+  if (access === 'full') return { thread: { sandbox: 'danger-full-access', approvalPolicy: unasked } };
   // Codex's permission profiles take the place of a sandbox mode.
   if (protection === 'cli') {
-    const thread = { approvalPolicy: access === 'read-only' ? 'never' : 'on-request' };
+    const thread = { approvalPolicy: access === 'read-only' ? unasked : 'on-request' };
     return { thread, ...(access === 'auto' && { turn: { permissions: 'roomful-write' } }) };
   }
   // Codex's own sandbox cannot start inside Roomful's, whose mounts set the level.
   if (protection === 'sandbox' || access === 'auto') {
-    const thread = { sandbox: 'read-only', approvalPolicy: asks ? 'untrusted' : 'never' };
+    const thread = { sandbox: 'read-only', approvalPolicy: asks ? 'untrusted' : unasked };
     return { thread, turn: { sandboxPolicy: { type: 'dangerFullAccess' } } };
   }
   // `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
-  return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : 'never' } };
+  return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : unasked } };
+}
+
+/**
+ * Stands in for `never`, under which Codex declines a server's forms unseen and, with its own sandbox off, makes any MCP
+ * call. The requests that it lets through are settled by the level.
+ */
+function granularPolicy(mayAct: boolean): object {
+  const acting = { sandbox_approval: mayAct, skill_approval: mayAct, request_permissions: mayAct };
+  return { granular: { ...acting, rules: false, mcp_elicitations: true } };
 }
 
 const STEERING_PREFIX = 'steering-';
-
-const APPROVALS = ['item/commandExecution/requestApproval', 'item/fileChange/requestApproval'];
-
-/** Questions that a room has no form for. An empty answer lets the turn go on. */
-const REFUSALS: Record<string, object> = {
-  'item/tool/requestUserInput': { answers: {} },
-  'item/permissions/requestApproval': { permissions: {}, scope: 'turn' },
-  'mcpServer/elicitation/request': { action: 'decline', content: null, _meta: null },
-};

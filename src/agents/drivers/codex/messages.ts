@@ -8,12 +8,24 @@ const change = z.object({
   kind: z.object({ type: z.string(), move_path: z.string().nullish() }),
 });
 
+const agentMessage = z.object({
+  type: z.literal('agentMessage'),
+  text: z.string(),
+  phase: z.string().nullish().catch(undefined),
+  /** Those of `request_user_input_async`, which the text repeats. */
+  questions: z
+    .array(z.object({ title: z.string(), options: z.array(z.string()).nullish() }))
+    .nullish()
+    .catch(undefined),
+});
+
 const item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('userMessage'), clientId: z.string().nullish() }),
-  z.object({ type: z.literal('agentMessage'), text: z.string() }),
+  agentMessage,
+  z.object({ type: z.literal('plan'), text: z.string() }),
   z.object({ type: z.literal('commandExecution'), command: z.string(), aggregatedOutput: z.string().nullish() }),
   z.object({ type: z.literal('fileChange'), id: z.string(), changes: z.array(change) }),
-  z.object({ type: z.literal('mcpToolCall'), server: z.string(), tool: z.string() }),
+  z.object({ type: z.literal('mcpToolCall'), id: z.string(), server: z.string(), tool: z.string() }),
   z.object({ type: z.literal('webSearch'), query: z.string().catch('') }),
 ]);
 
@@ -43,6 +55,7 @@ export const codexNotification = z.discriminatedUnion('method', [
   z.object({ method: z.literal(['item/started', 'item/completed']), threadId: z.string(), item }),
   z.object({ method: z.literal('turn/plan/updated'), threadId: z.string(), plan: checklistSchema('step') }),
   z.object({ method: z.literal('error'), threadId: z.string(), willRetry: z.literal(true) }),
+  z.object({ method: z.literal('serverRequest/resolved'), threadId: z.string(), requestId: z.unknown() }),
   z.object({ method: z.literal('item/agentMessage/delta'), threadId: z.string(), delta: z.string() }),
   z.object({
     method: z.literal('thread/tokenUsage/updated'),
@@ -76,7 +89,42 @@ export const codexApproval = z.looseObject({
   reason: z.string().nullish(),
   grantRoot: z.string().nullish(),
 });
+export const codexPermissions = z.object({
+  permissions: z
+    .record(z.string(), z.unknown())
+    .transform((all) => Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null))),
+  cwd: z.string().nullish(),
+  reason: z.string().nullish(),
+});
+export const codexElicitation = z.object({
+  serverName: z.string(),
+  mode: z.string().nullish(),
+  message: z.string().catch(''),
+  requestedSchema: z.unknown().optional(),
+});
+/** An elicitation that is Codex's own request to make an MCP call. It has no field to fill in. */
+export const codexMcpApproval = z.object({
+  _meta: z.object({
+    codex_approval_kind: z.literal('mcp_tool_call'),
+    tool_name: name,
+    tool_params: z.unknown().optional(),
+  }),
+  requestedSchema: z.object({ properties: z.strictObject({}) }),
+});
 
+const question = z.object({
+  id: z.string(),
+  header: name,
+  question: z.string(),
+  isOther: z.boolean().catch(true),
+  isSecret: z.boolean().catch(false),
+  options: z.array(z.object({ label: z.string(), description: name })).nullish(),
+});
+export const codexUserInput = z.object({ questions: z.array(question) });
+
+export type CodexMessage = Omit<z.infer<typeof agentMessage>, 'type'>;
+export type CodexPermissions = z.infer<typeof codexPermissions>;
+export type CodexQuestion = z.infer<typeof question>;
 export type CodexNotification = z.infer<typeof codexNotification>;
 export type CodexThread = z.infer<typeof codexThread>;
 export type CodexChange = z.infer<typeof change>;

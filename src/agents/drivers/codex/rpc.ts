@@ -6,7 +6,7 @@ import { AgentError, classifyError } from '../../failures.ts';
 interface RpcHandlers {
   notification(method: string, params: unknown): void;
   /** Resolves to nothing for a method that is not known. */
-  request(method: string, params: unknown): Promise<object | undefined>;
+  request(id: unknown, method: string, params: unknown): Promise<object | undefined>;
 }
 
 /** Codex's JSON-RPC, which lacks the `jsonrpc` field. Returns a function that makes a call. */
@@ -24,7 +24,7 @@ export function connectRpc(child: Child, handlers: RpcHandlers): (method: string
     } else if (id === undefined) {
       handlers.notification(method, params);
     } else {
-      handlers.request(method, params).then(
+      handlers.request(id, method, params).then(
         (answer) => child.send(answer ? { id, result: answer } : { id, error: UNKNOWN_METHOD }),
         (fault) => child.fail(fault),
       );

@@ -9,7 +9,7 @@ import {
   toolRequest,
   withReason,
 } from '../../permissions/requests.ts';
-import { type CodexChange, codexApproval } from './messages.ts';
+import { type CodexChange, type CodexPermissions, codexApproval } from './messages.ts';
 
 /** Fields that are not shown: ids, Codex's own parse of the command, and answers that Roomful never gives. */
 const BOOKKEEPING = new Set([
@@ -40,6 +40,15 @@ export function codexRequest(
     return withReason(commandRequest(cwd, command, folder, { grantRoot, changes, ...rest }), reason);
   const elsewhere = folder && folder !== cwd ? folder : undefined;
   return toolRequest(method, { kind, command, reason, grantRoot, network, changes, cwd: elsewhere, ...rest });
+}
+
+/** What is granted holds for every later command of the turn, in Codex's own sandbox. */
+export function permissionsRequest(
+  { permissions, cwd: folder, reason }: CodexPermissions,
+  cwd: string,
+): PermissionRequest {
+  const request = toolRequest('permissions', { ...permissions, ...(folder && folder !== cwd && { cwd: folder }) });
+  return withReason({ ...request, action: 'have more permissions for the rest of this turn' }, reason);
 }
 
 function withoutBookkeeping(fields: ToolFields): ToolFields {
