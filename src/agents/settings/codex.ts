@@ -27,6 +27,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   const overrides = [
     ...NO_BACKGROUND_WORK,
     CHECKLIST_TOOL,
+    QUESTION_TOOL,
     ...(store ? [`cli_auth_credentials_store="${store}"`] : []),
   ];
   const rules = rulesOf(context);
@@ -52,6 +53,9 @@ const NO_BACKGROUND_WORK = ['features.memories', 'features.goals', 'agents.enabl
 
 /** Off by default. It only sends `turn/plan/updated`. */
 const CHECKLIST_TOOL = 'tools.update_plan.enabled=true';
+
+/** Without it, only the models that have `request_user_input_async` could ask a question. */
+const QUESTION_TOOL = 'features.default_mode_request_user_input=true';
 
 /** Features that call a host other than the model's. */
 const NO_OTHER_HOSTS = [

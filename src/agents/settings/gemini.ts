@@ -42,7 +42,8 @@ export function setUp(context: CliSetupContext): CliSetup {
   // An admin policy outranks all others, so it repeats what those deny.
   const rule = [
     ...denied.map((each) => ({ ...each, priority: 4 })),
-    { toolName: ['ask_user', 'enter_plan_mode', 'exit_plan_mode'], decision: 'deny', priority: 3 },
+    { toolName: 'ask_user', decision: 'deny', priority: 3 },
+    { toolName: 'enter_plan_mode', decision: access === 'read-only' ? 'deny' : 'allow', priority: 3 },
     { toolName: READ_TOOLS, decision: 'allow', priority: 2 },
     { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 1 },
   ];

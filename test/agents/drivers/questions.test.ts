@@ -90,7 +90,10 @@ describe.concurrent('what a CLI asks', () => {
     const options = ['a', 'b'].map((id) => ({ id, label: id.toUpperCase() }));
     const questions = [{ id: 'q', prompt: 'Which?', options, allowMultiple: true }];
     const ask = { request: 'cursor/ask_question', params: { title: 'Scope', questions } };
-    const plan = { request: 'cursor/create_plan', params: { name: 'Dots', plan: 'Fix.', todos: [{ content: 'Test' }] } };
+    const plan = {
+      request: 'cursor/create_plan',
+      params: { name: 'Dots', plan: 'Fix.', todos: [{ content: 'Test' }] },
+    };
     const turn = start([ask, ask, plan, plan]);
     await turn.answer(0, true, undefined, [{ picked: [0, 1] }]);
     await turn.answer(1, true, undefined, [{ picked: [], text: 'Neither' }]);
@@ -114,7 +117,10 @@ describe.concurrent('what a CLI asks', () => {
     const turn = start(
       [
         { request: 'item/permissions/requestApproval', params: { permissions, reason: 'To fetch' } },
-        { request: 'item/tool/requestUserInput', params: { questions: [{ id: 'k', question: 'Key?', isSecret: true }] } },
+        {
+          request: 'item/tool/requestUserInput',
+          params: { questions: [{ id: 'k', question: 'Key?', isSecret: true }] },
+        },
         { request: 'item/tool/call' },
       ],
       { allow: true },

@@ -11,6 +11,8 @@ export type Fault =
 /** What the model does with one request. Text comes first, then at most one tool call. */
 export interface Step {
   text?: string;
+  /** What the Responses API says of `text`. */
+  phase?: 'commentary' | 'final_answer';
   shell?: string;
   /** Asks to run `shell` outside the sandbox, where the CLI has one. */
   escalate?: boolean;

@@ -11,7 +11,7 @@ export const responses: Api = {
     const emit = (type: string, rest: object) => send({ type, ...rest }, type);
     emit('response.created', { response: { id: `resp_${id}` } });
     if (step.text) {
-      const item = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [] };
+      const item = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [], phase: step.phase };
       emit('response.output_item.added', { item });
       for await (const delta of pieces) emit('response.output_text.delta', { item_id: item.id, delta });
       emit('response.output_item.done', { item: { ...item, content: [{ type: 'output_text', text: step.text }] } });
