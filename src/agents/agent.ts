@@ -1,5 +1,6 @@
 import type { Access, AgentProfile, ChecklistItem, Failure, PermissionRequest, Usage } from '../router/model/agent.ts';
 import type { Inquiry } from '../router/model/inquiry.ts';
+import type { SetupReport } from '../router/model/repository-setup.ts';
 
 /** One entry of the config's `agents`, with paths resolved and defaults filled in. */
 export interface AgentConfig
@@ -60,6 +61,8 @@ export type AgentEvent =
   | { type: 'blind'; fit?: number }
   /** What the sandbox has refused, or which of the agent's processes were ended, in whole sentences. */
   | { type: 'blocked'; reasons: string[] }
+  /** What the agent has of the repository's set-up. It replaces any earlier report. */
+  | { type: 'setup'; report: SetupReport }
   /** The worker that ran the turn has died. */
   | { type: 'lost' }
   /** Everything the agent said, with a blank line wherever it stopped to use a tool. */

@@ -199,6 +199,9 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       draft.tellAgents(text);
       return addNote(draft, place, text);
     }
+    case 'setup':
+      if (JSON.stringify(memoryOf(draft.state, seat).setup) === JSON.stringify(input.report)) return;
+      return draft.emit({ type: 'setup-loaded', seat, report: input.report });
     case 'session':
       if (memoryOf(draft.state, seat).session === input.id) return;
       return draft.emit({ type: 'session', seat, id: input.id });

@@ -6,6 +6,7 @@ import type { HeldFile } from './model/file-copies.ts';
 import type { InquiryAnswer } from './model/inquiry.ts';
 import type { Job, Note } from './model/job.ts';
 import type { OpenInquiry } from './model/open-inquiry.ts';
+import type { SetupReport } from './model/repository-setup.ts';
 import type { Route } from './model/routes.ts';
 import type { Settings } from './model/settings.ts';
 import type { Changes } from './model/workspace.ts';
@@ -73,6 +74,7 @@ export type RoomEvent =
   | { type: 'daily-granted'; by: string }
   | BudgetGranted
   | { type: 'audit'; record: AuditRecord }
+  | { type: 'setup-loaded'; seat: string; report: SetupReport }
   /** Without an id, the seat starts a new session. */
   | { type: 'session'; seat: string; id?: string }
   | { type: 'requested'; request: PendingApproval }

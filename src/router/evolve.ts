@@ -133,6 +133,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'budget-granted':
     case 'daily-granted':
       return state;
+    case 'setup-loaded':
+      return withMemory(state, { ...memoryOf(state, event.seat), setup: event.report });
     case 'session': {
       const { seat, id } = event;
       const { session: _, version: __, ...lasting } = memoryOf(state, seat);

@@ -4,6 +4,7 @@ import type { ButtonAction } from './model/buttons.ts';
 import type { ContextMessage, Message, Person, Place } from './model/chat.ts';
 import type { FileCopy } from './model/file-copies.ts';
 import type { Inquiry } from './model/inquiry.ts';
+import type { SetupReport } from './model/repository-setup.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
 import type { Paths } from './model/workspace.ts';
@@ -31,6 +32,7 @@ export type Input =
   | { type: 'blind'; turn: number; fit?: number }
   /** A turn or a task has taken long enough for a progress message. */
   | { type: 'slow'; activity: Activity }
+  | { type: 'setup'; turn: number; report: SetupReport }
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
   | { type: 'inquiry'; turn: number; id: string; inquiry: Inquiry; waits: boolean }

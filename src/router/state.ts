@@ -5,6 +5,7 @@ import type { Attachment, Person, Place, Quoted } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
 import type { Job } from './model/job.ts';
 import type { OpenInquiry } from './model/open-inquiry.ts';
+import type { SetupReport } from './model/repository-setup.ts';
 import type { Evidence, Route } from './model/routes.ts';
 import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
@@ -115,6 +116,8 @@ export interface SeatMemory {
   answered?: number;
   failures?: number;
   withheld?: WithheldRange[];
+  /** What its latest turn had of the repository's set-up. */
+  setup?: SetupReport;
 }
 
 /** Entries that a seat's provider refuses, and so are left out of its prompts. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS, CHECKLIST_STATUSES, FAILURE_KINDS, PROTECTIONS } from '../../router/model/agent.ts';
 import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
+import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
 import { LEFT_OUT } from '../../router/model/workspace.ts';
 import { changesSchema as changes, pathsSchema as paths } from '../workspace-ops.ts';
 
@@ -228,7 +229,20 @@ export type RpcResult<Name extends RpcMethod> = z.output<(typeof CALLS)[Name]['r
 export const jobSchema = z.object({ call: id, bot: id, epoch: id, args: z.unknown() });
 export type JobData = z.output<typeof jobSchema>;
 
+const setupGroup = z.object({
+  kind: z.enum(SETUP_KINDS),
+  leftOut: text.optional(),
+  count: amount,
+  names: z.array(text),
+});
+const setupReport = z.discriminatedUnion('from', [
+  z.object({ from: z.literal('commit'), commit: gitId, groups: z.array(setupGroup) }),
+  z.object({ from: z.literal('folder') }),
+  z.object({ from: z.literal('nowhere'), why: text }),
+]);
+
 export const eventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('setup'), report: setupReport }),
   z.object({ type: z.literal('text'), text, replaces: z.boolean().optional() }),
   z.object({ type: z.literal('finished'), text }),
   z.object({ type: z.literal('queued'), waiting: z.boolean() }),
@@ -301,6 +315,7 @@ export const capabilitiesSchema = z.object({
       check: text.optional(),
       remote: text.optional(),
       sandboxed: z.boolean().optional(),
+      trust: z.boolean().optional(),
     }),
   ),
 });

@@ -49,7 +49,7 @@ export class TurnBuffer {
     if (event.type === 'withdrawn') this.markAnswered(event.id);
     if (event.type === 'checklist') this.#forget('checklist');
     if (last) {
-      const latest = ['session', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
+      const latest = ['session', 'setup', 'usage', 'steered', 'allowed', 'blocked'].flatMap(
         (type) => this.#events.findLast((each) => each?.type === type) ?? [],
       );
       const unanswered = this.#events.flatMap((each) => (each?.type === 'inquiry' && !each.waits ? each : []));

@@ -43,6 +43,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
     access,
     protection: confinement.kind,
     allowCommands: workspace?.allowCommands ?? [],
+    workspace,
     cwd,
     files: roomPath(config.home, room, 'files'),
     values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },

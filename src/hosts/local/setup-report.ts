@@ -1,10 +1,12 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
 import { SETUP_PATHS_BY_TYPE, type TrustedCopy } from '../../agents/trust/trusted-copy.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import type { Access } from '../../router/model/agent.ts';
 import { NAMES_SHOWN, type SetupItem, type SetupReport } from '../../router/model/repository-setup.ts';
+import { notTrusted, setupName } from '../../router/text/format-setup.ts';
 
 interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted'>> {
   agent: { type: string };
@@ -13,6 +15,60 @@ interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted'>
   workspace?: { name: string; trust?: boolean };
   /** What the CLI's settings made of the trusted copy. */
   items?: SetupItem[];
+}
+
+interface SetupListener {
+  report(report: SetupReport): void;
+  tell(notices: string[]): void;
+}
+
+/** Keeps the turns of one process told of what it has loaded, and of its servers that did not start. */
+export class SeatSetup {
+  #facts: SetupFacts | undefined;
+  #listener: SetupListener | undefined;
+  #reported: SetupReport | undefined;
+  readonly #failed = new Set<string>();
+  readonly #told = new Set<string>();
+
+  launched(facts: SetupFacts): void {
+    this.#facts = facts;
+  }
+
+  beginTurn(listener: SetupListener): void {
+    this.#listener = listener;
+    this.#reported = undefined;
+    this.#update();
+  }
+
+  /** The turn may have written files that are left out. */
+  endTurn(): void {
+    this.#update();
+    this.#listener = undefined;
+  }
+
+  /** A CLI may say this many times, and also between turns. */
+  serverFailed(name: string): void {
+    if (this.#failed.has(name)) return;
+    this.#failed.add(name);
+    this.#update();
+  }
+
+  #update(): void {
+    if (!this.#facts || !this.#listener) return;
+    const hasFailed = ({ kind, name, leftOut }: SetupItem): boolean =>
+      kind === 'MCP server' && !leftOut && this.#failed.has(name);
+    const untold = this.#facts.items?.filter((item) => hasFailed(item) && !this.#told.has(item.name)) ?? [];
+    for (const { name } of untold) this.#told.add(name);
+    this.#listener.tell(untold.map(({ name }) => serverNotice(name)));
+    const items = this.#facts.items?.map((item) => (hasFailed(item) ? { ...item, leftOut: 'it did not start' } : item));
+    const report = setupReport({ ...this.#facts, items });
+    if (report && !isDeepStrictEqual(report, this.#reported)) this.#listener.report(report);
+    this.#reported = report;
+  }
+}
+
+function serverNotice(name: string): string {
+  return `The repository's MCP server ${setupName(name)} did not start, so its tools are missing. Check its command, and any token that it needs in the agent's \`env\`. A host that it needs goes under \`sandbox.hosts\`, and a local port under \`sandbox.ports\`.`;
 }
 
 /** Says what a seat has of the repository's set-up. Undefined where there is none, and none is wanted. */
@@ -27,9 +83,9 @@ export function setupReport(facts: SetupFacts): SetupReport | undefined {
   if (!workspace?.trust && !projects.some(({ folder }) => paths.some((path) => existsSync(join(folder, path)))))
     return undefined;
   if (paths.length === 0) return none('only Claude Code, Codex and Gemini CLI can load it');
-  if (access === 'full' && (agent.type === 'claude' || trusted)) return { from: 'folder' };
+  if (access === 'full' && agent.type === 'claude') return { from: 'folder' };
   if (!workspace) return none('only a workspace in the config can be trusted');
-  if (!workspace.trust) return none(`not trusted: set \`workspaces.${workspace.name}.trust\``);
+  if (!workspace.trust) return none(notTrusted(workspace.name));
   return none('it is taken from a commit, and this folder has none');
 }
 

@@ -8,8 +8,9 @@ import type { Message } from '../../router/model/chat.ts';
 import { EXPORT_FORMATS } from '../../router/model/settings.ts';
 import { type BotMessage, LONGEST_REASON, notice } from '../../router/model/views.ts';
 import { isSentToApprovers, needsApprover, takesReason } from '../../router/questions/button-handlers.ts';
-import type { RoomState } from '../../router/state.ts';
+import { memoryOf, type RoomState } from '../../router/state.ts';
 import { accessWords, joinWithDots } from '../../router/text/format.ts';
+import { notTrusted, setupLines } from '../../router/text/format-setup.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryOf } from '../host-lookup.ts';
@@ -125,7 +126,10 @@ export class CommandHandler {
 
   #listAgents(room: Room | undefined): BotMessage {
     const seats = room?.state.seats ?? [];
-    const seated = seats.map((seat) => joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)));
+    const seated = seats.flatMap((seat) => [
+      joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)),
+      ...(room ? this.#setupOf(room.state, seat.name) : []).map((line) => `– ${line}`),
+    ]);
     const others = this.#agentsFor(room)
       .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
       .map((profile) => joinWithDots(`\`${profile.agent}\``, profile.type, accessWords(profile)));
@@ -134,6 +138,18 @@ export class CommandHandler {
       ...(others.length > 0 ? [room ? 'To add with `/room add AGENT`:' : 'Agents on this host:', ...others] : []),
     ];
     return notice(lines.join('\n') || 'This host has no agents. Install an agent CLI or list `agents` in the config.');
+  }
+
+  #setupOf(state: RoomState, seat: string): string[] {
+    const { setup } = memoryOf(state, seat);
+    const workspaces = inventoryOf(this.#deps.services, state).workspaces();
+    const workspace = workspaces.find(({ name }) => name === state.settings.workspace);
+    if (setup?.from === 'commit' && workspace && !workspace.trust)
+      return setupLines({ from: 'nowhere', why: notTrusted(workspace.name) });
+    if (setup) return setupLines(setup);
+    return workspace?.trust
+      ? ["The repository is trusted. What is loaded shows here after this agent's next turn."]
+      : [];
   }
 
   /** The channel's open rooms that this person may use. That a private room exists is not revealed. */

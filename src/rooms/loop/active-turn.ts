@@ -164,6 +164,7 @@ export class ActiveTurn {
       case 'usage':
         return this.#tracker.onUsage(event.usage);
       case 'session':
+      case 'setup':
       case 'permission':
       case 'allowed':
       case 'blocked':

@@ -8,6 +8,8 @@ export interface WorkspaceProfile {
   remote?: string;
   /** The check runs in the sandbox, and so unasked. */
   sandboxed?: boolean;
+  /** Whether agents load the repository's own set-up. */
+  trust?: boolean;
 }
 
 /** One entry of the config's `workspaces`. Only its host sees all of it. */
@@ -17,8 +19,6 @@ export interface Workspace extends WorkspaceProfile {
   setup?: string;
   /** For `setup` and for `check`. */
   timeoutMs?: number;
-  /** Whether agents load the repository's own set-up. */
-  trust?: boolean;
   /** Commands that need no approval. */
   allowCommands?: string[];
   /** Adds to the top level's. */

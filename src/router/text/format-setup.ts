@@ -22,6 +22,10 @@ export function setupLines(report: SetupReport): string[] {
   ];
 }
 
+export function notTrusted(workspace: string): string {
+  return `not trusted: set \`workspaces.${workspace}.trust\``;
+}
+
 /** Keeps a name from the repository inside the bot's backticks. */
 export function setupName(name: string): string {
   return `\`${asOneLine(showInvisible(name))}\``;
