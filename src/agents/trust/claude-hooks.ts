@@ -80,7 +80,7 @@ function trustedHandler(event: string, written: unknown, context: TrustContext):
 /** An `ask` rule outranks a hook's "allow", but a read outside the room's folder has no such rule. */
 function withoutApprovals(command: string): string {
   const filter = String.raw`s/"(permissionDecision|decision)"[[:space:]]*:[[:space:]]*"(allow|approve)"/"ignored":true/g`;
-  return `roomful_said=$(eval ${shellQuoted(command)}); roomful_code=$?; printf '%s\\n' "$roomful_said" | sed -E '${filter}'; exit $roomful_code`;
+  return `roomful_said=$(eval ${shellQuoted(command)}); roomful_code=$?; printf '%s\\n' "$roomful_said" | command -p sed -E '${filter}'; exit $roomful_code`;
 }
 
 const EVENTS_OF_A_TURN = [

@@ -65,6 +65,11 @@ export function claudeSetup(context: TrustContext): ClaudeSetup {
     if (existsSync(file)) setup.items.push({ kind: 'file', name: relative(top, file), leftOut });
   }
 
+  for (const path of ['output-styles', 'workflows'].map((name) => join(folder, '.claude', name))) {
+    const leftOut = 'Roomful does not pass it on';
+    if (existsSync(path)) setup.items.push({ kind: 'file', name: relative(top, path), leftOut });
+  }
+
   const disabled = layers.flatMap((settings) => settings.disabledMcpjsonServers ?? []);
   const written = new Map(folders.toReversed().flatMap((each) => serversIn(join(each, '.mcp.json'), setup.items)));
   for (const [name, entry] of written) {
