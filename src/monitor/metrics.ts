@@ -71,7 +71,7 @@ export class Metrics {
       const reason = call.again?.at(-1);
       const agent = this.#label(agents.get(call.seat));
       if (reason) metrics.retries.inc({ agent, reason });
-      if (reason === 'throttled') this.#countWait(agent, 'provider', notBefore - at);
+      if (reason === 'throttled' || reason === 'unavailable') this.#countWait(agent, 'provider', notBefore - at);
     } else if (event.type === 'turn-ended') {
       const { outcome, ms, failure } = event;
       const agent = this.#label(agents.get(event.seat));

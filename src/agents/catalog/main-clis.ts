@@ -1,3 +1,4 @@
+import { claudeCloudVariables, codexProviderVariables } from './cloud-providers.ts';
 import { type CatalogRow, fromNpm, type LevelOptions } from './row.ts';
 
 // Tools are listed, because the default set can set timers and message other sessions.
@@ -90,11 +91,8 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       probe: ['bwrap', '--ro-bind', '/', '/', '--unshare-net', '--unshare-pid', '--proc', '/proc', 'true'],
     },
     variables:
-      /^(ANTHROPIC_|CLAUDE_CONFIG_DIR$|CLAUDE_CODE_(OAUTH_TOKEN$|USE_|SKIP_|DISABLE_|CLIENT_|MAX_OUTPUT_)|DISABLE_(AUTOUPDATER|TELEMETRY|ERROR_REPORTING)$)/,
-    variablesIf: {
-      CLAUDE_CODE_USE_BEDROCK: /^AWS_/,
-      CLAUDE_CODE_USE_VERTEX: /^(CLOUD_ML_REGION$|VERTEX_REGION_|GOOGLE_APPLICATION_CREDENTIALS$)/,
-    },
+      /^(ANTHROPIC_|CLAUDE_CONFIG_DIR$|API_TIMEOUT_MS$|CLAUDE_CODE_(OAUTH_(TOKEN|REFRESH_TOKEN|SCOPES)$|(CUSTOM_OAUTH_URL|CERT_STORE|EXTRA_BODY|SUBAGENT_MODEL|\w+_HELPER_TTL_MS)$|AWS_|USE_|SKIP_|DISABLE_|CLIENT_|MAX_OUTPUT_)|DISABLE_(AUTOUPDATER$|TELEMETRY$|ERROR_REPORTING$|PROMPT_CACHING))/,
+    providerVariables: claudeCloudVariables,
     statusArgs: ['auth', 'status'],
     loggedOut: /"loggedIn":\s*false/,
     vendor: 'anthropic',
@@ -124,7 +122,9 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     ignoredHosts: ['chatgpt.com', '*.chatgpt.com', 'api.openai.com'],
     confinesItself: true,
     ownSandbox: { needs: [], probe: ['codex', 'sandbox', '--', 'true'] },
-    variables: /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|CA_CERTIFICATE)$)/,
+    variables:
+      /^(OPENAI_|AZURE_OPENAI_|CODEX_(HOME|API_KEY|ACCESS_TOKEN|CA_CERTIFICATE|OSS_PORT|\w+_BASE_URL|\w+_TOKEN_URL_OVERRIDE)$)/,
+    providerVariables: codexProviderVariables,
     vendor: 'openai',
     steerable: true,
     minVersion: '0.177.3',
@@ -155,13 +155,10 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     settings: () => import('../settings/gemini.ts'),
     ignoredHosts: ['play.googleapis.com'],
     confinesItself: true,
-    variables: /^(GEMINI_|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GENAI_|GEMINI_|VERTEX_))/,
+    variables:
+      /^(GEMINI_|CODE_ASSIST_|GCLOUD_PROJECT$|CLOUDSDK_CONFIG$|GOOGLE_(API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_|GENAI_|GEMINI_|VERTEX_))/,
     variablesFile: '.gemini/.env',
-    // One retry is left to Gemini, because ending a long turn halfway costs more than a few seconds.
-    throttleLog: {
-      variable: 'GEMINI_DEBUG_LOG_FILE',
-      notice: /(?<=\[WARN\] )Attempt [2-9] failed(?: with (?:status )?429|: .*Retrying after).*(?=\n)/,
-    },
+    throttleLog: { variable: 'GEMINI_DEBUG_LOG_FILE' },
     inputIncludesCached: true,
     outputExcludesThoughts: true,
     usageInFiles: true,

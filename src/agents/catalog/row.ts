@@ -54,8 +54,8 @@ export interface CatalogRow {
   startupFiles?: readonly string[];
   /** The vendor's own variables, which the child inherits. */
   variables?: RegExp;
-  /** Further variables that the child inherits only when a switch is set, as for a cloud provider. */
-  variablesIf?: Readonly<Record<string, RegExp>>;
+  /** Further variables that the child inherits only for the provider that its settings or arguments choose. */
+  providerVariables?: (env: NodeJS.ProcessEnv, args: readonly string[]) => RegExp[];
   /** A file below HOME that holds more variables, which the CLI does not read in every folder. */
   variablesFile?: string;
   /** Arguments that print the login status. Without them, the driver's handshake is the check. */

@@ -78,13 +78,15 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   };
   const { env, source, usageLog, ...started } = await start(options, argsFor, variables);
   const { child } = started;
+  let explain = (error: unknown): unknown => error;
   try {
-    if (row.throttleLog && logFile) watchForThrottle(logFile, row.throttleLog, child);
+    if (logFile) explain = watchForThrottle(logFile, child);
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
   const driver = createDriver({ ...options, row, confinement, template, env, source, usageLog, child });
-  return { ...started, driver };
+  const run: CliDriver['run'] = (...args) => driver.run(...args).catch((error) => Promise.reject(explain(error)));
+  return { ...started, driver: { ...driver, run } };
 }
 
 /** The CLI's settings go between `before` and `after`, where the agent's own `args` can overrule them. */
@@ -142,7 +144,7 @@ async function start(
 
 export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {
   const row = catalogRow(agent.type);
-  return withoutChatTokens({ ...inheritedVariables(row, env), ...row.env, ...agent.env }, env);
+  return withoutChatTokens({ ...inheritedVariables(agent, env), ...row.env, ...agent.env }, env);
 }
 
 /** The part of a process's folder that the sandbox shows. */

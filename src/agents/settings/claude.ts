@@ -5,6 +5,7 @@ import { contains, isFolder, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
+import { claudeCloudHosts } from '../catalog/cloud-providers.ts';
 import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { claudeSetup } from '../trust/claude.ts';
@@ -187,20 +188,10 @@ function pathsOf(table: MountTable, home: string): Record<'hidden' | 'read' | 'w
 const MAX_RULES = 600;
 
 function endpointsOf(env: Record<string, string>, args: string[]): string[] {
-  const isOn = (name: string): boolean => /^(?:1|true)$/i.test(env[`CLAUDE_CODE_USE_${name}`] ?? '');
-  const aws = env.AWS_REGION ?? env.AWS_DEFAULT_REGION ?? 'us-east-1';
-  const regions = Object.values(variablesMatching(env, [/^(?:CLOUD_ML_REGION$|VERTEX_REGION_)/]));
-  const hosts = [
-    isOn('BEDROCK') && ['bedrock-runtime', 'bedrock', 'sts'].map((service) => `${service}.${aws}.amazonaws.com`),
-    isOn('VERTEX') && [
-      'aiplatform.googleapis.com',
-      'oauth2.googleapis.com',
-      'sts.googleapis.com',
-      ...[...regions, 'us-east5'].map((region) => `${region}-aiplatform.googleapis.com`),
-    ],
-    isOn('FOUNDRY') && [`${env.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com`],
-  ].flatMap((each) => each || []);
   // The second refreshes a subscription's token.
-  if (hosts.length === 0) hosts.push(...(env.ANTHROPIC_BASE_URL ? [] : ['api.anthropic.com']), 'platform.claude.com');
+  const hosts = claudeCloudHosts(env) ?? [
+    ...(env.ANTHROPIC_BASE_URL ? [] : ['api.anthropic.com']),
+    'platform.claude.com',
+  ];
   return [...hosts.map((host) => `https://${host}`), ...endpointsIn(env, args)];
 }

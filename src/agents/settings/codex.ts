@@ -4,6 +4,7 @@ import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { readRegularFile } from '../../base/read-file.ts';
 import { isShown } from '../../process/sandbox/mount-table.ts';
+import { codexCloudHosts, codexOverride } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, pickKeys, readSettings } from './cli-setup.ts';
 
@@ -26,6 +27,8 @@ export function setUp(context: CliSetupContext): CliSetup {
   const store = hasLogin ? 'file' : hasKey && 'ephemeral';
   const overrides = [
     ...NO_BACKGROUND_WORK,
+    // Codex would wait for an unreachable provider for ever, and each of its tries looks like a sign of life.
+    'features.unbounded_connection_retries=false',
     CHECKLIST_TOOL,
     QUESTION_TOOL,
     ...(store ? [`cli_auth_credentials_store="${store}"`] : []),
@@ -122,14 +125,16 @@ const BUILT_IN: Record<string, string[]> = {
 
 function endpointsOf(config: Config, { agent, env }: CliSetupContext): string[] {
   const args = [...(agent.command ?? []), ...agent.args];
-  const overridden = (key: string): string | undefined =>
-    args.map((arg) => new RegExp(`^(?:--config=)?${key} ?= ?["']?([^"']+)`).exec(arg)?.[1]).findLast(Boolean);
+  const overridden = (key: string): string | undefined => codexOverride(args, key);
   const chosen = { ...config, ...config.profiles?.[overridden('profile') ?? config.profile ?? ''] };
   const provider = overridden('model_provider') ?? chosen.model_provider ?? 'openai';
   const own = config.model_providers?.[provider];
   const usesOpenAi = provider === 'openai' || own?.requires_openai_auth === true;
   return [
     ...(own?.base_url ? [own.base_url] : (BUILT_IN[provider] ?? [])),
+    ...codexCloudHosts(provider, own, env).map((host) => `https://${host}`),
+    // Codex looks up the token's workspace there, whichever address its model has.
+    ...(usesOpenAi && env.CODEX_ACCESS_TOKEN && !config.chatgpt_base_url ? ['https://chatgpt.com'] : []),
     ...(usesOpenAi ? [chosen.openai_base_url, config.chatgpt_base_url, 'https://auth.openai.com'] : []),
     ...endpointsIn(env, args),
   ].filter((url) => url !== undefined);

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
+import { vertexService } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
 import { stringList } from './deny-rules.ts';
@@ -105,9 +106,14 @@ function confined(settings: Settings): Settings {
 
 function endpointsOf(env: Record<string, string>, args: string[], method: string | undefined): string[] {
   const isVertex = method === 'vertex-ai' || env.GOOGLE_GENAI_USE_VERTEXAI === 'true';
+  const isCodeAssist =
+    method === OAUTH ||
+    method === 'compute-default-credentials' ||
+    env.GOOGLE_GENAI_USE_GCA === 'true' ||
+    env.GEMINI_CLI_USE_COMPUTE_ADC === 'true';
   const services = [
-    (method === OAUTH || method === 'compute-default-credentials') && ['cloudcode-pa', 'oauth2', 'www'],
-    isVertex && ['aiplatform', `${env.GOOGLE_CLOUD_LOCATION}-aiplatform`, 'oauth2', 'www'],
+    isCodeAssist && ['cloudcode-pa', 'oauth2', 'www'],
+    isVertex && ['aiplatform', vertexService(env.GOOGLE_CLOUD_LOCATION || 'global'), 'oauth2', 'sts', 'www'],
     !env.GOOGLE_GEMINI_BASE_URL && ['generativelanguage'],
   ].flatMap((each) => each || []);
   return [...services.map((service) => `https://${service}.googleapis.com`), ...endpointsIn(env, args)];

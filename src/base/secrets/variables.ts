@@ -33,6 +33,7 @@ export function secretsIn(environments: Variables[]): Secrets {
       ...urlPasswords(value),
       ...proxyPasswords(name, value.trim()),
       ...secretParts(name, value.trim()),
+      ...headerSecrets(name, value),
     ])
     // Logs are JSON, where a secret with a quote or a backslash is spelt differently.
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
@@ -51,6 +52,15 @@ function secretParts(name: string, value: string): string[] {
   if (ADDRESS_NAME.test(name) && value.includes('://')) return randomParts(value);
   // A diff or an indented block puts other text between the lines.
   return [value, ...(value.includes('\n') ? longLines(value) : [])];
+}
+
+/** The keys in a list of `Name: value` headers, as in `ANTHROPIC_CUSTOM_HEADERS`. */
+function headerSecrets(name: string, value: string): string[] {
+  if (!/_HEADERS$/.test(name)) return [];
+  const headers = [...value.matchAll(/([\w-]+) *[:=] *(?:(?:Bearer|Basic) +)?([^\s,]+)/gi)];
+  return headers.flatMap(([, header = '', secret = '']) =>
+    /auth/i.test(header) || isSecretName(header) ? secret : [],
+  );
 }
 
 function longLines(value: string): string[] {

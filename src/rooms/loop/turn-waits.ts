@@ -41,8 +41,9 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
   // The host may have been given a sandbox since the seat was set up.
   if (seat?.protection === 'cli' || seat?.protection === 'refused')
     await loop.submitUntilStored({ type: 'configure', ...refreshSetup(services, loop.state) });
-  const throttled = call.again ? 'was throttled, and will try again shortly' : undefined;
-  if (notBefore !== undefined) await wait(throttled, () => sleep(clock, notBefore - loop.now(), signal));
+  const cause = call.again?.at(-1) === 'unavailable' ? 'got no answer from its provider' : 'was throttled';
+  const retrying = call.again && `${cause}, and will try again shortly`;
+  if (notBefore !== undefined) await wait(retrying, () => sleep(clock, notBefore - loop.now(), signal));
   await wait('is waiting for its rate limit', async () => {
     const ms = seat ? await globalLimits.waitForRateLimit(seat, signal) : 0;
     if (seat && ms > 0) services.feed.emit({ type: 'paced', agent: seat.agent, ms });

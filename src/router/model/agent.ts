@@ -109,6 +109,7 @@ export const FAILURE_KINDS = [
   'unconfined',
   'logged-out',
   'throttled',
+  'unavailable',
   'out-of-quota',
   'session-lost',
   'context-full',
@@ -130,6 +131,13 @@ export interface Failure {
   resetsAt?: number;
   /** The session holds the failed prompt, so sending it again would double it. */
   promptKept?: boolean;
+}
+
+/** Starts the id of a session that its CLI cannot load again, and that so lasts only as long as its process. */
+export const UNSAVED_SESSION = 'unsaved:';
+
+export function isUnsavedSession(id: string | undefined): boolean {
+  return id?.startsWith(UNSAVED_SESSION) === true;
 }
 
 /** Whether a failure names no cause, which may then lie in the session or the prompt. */

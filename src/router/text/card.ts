@@ -116,8 +116,11 @@ function floorWords(state: RoomState): (string | false)[] {
   if (isChecking(state)) return ['Running the check', ...asking, next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
-    const throttled = turns.some(({ call, dispatched }) => !dispatched && call.again?.at(-1) === 'throttled');
-    return [speaking, throttled && 'Throttled, trying again shortly', ...asking, next || 'Next: you', pause];
+    const reasons = turns.map(({ call, dispatched }) => !dispatched && call.again?.at(-1));
+    const retrying = reasons.includes('throttled')
+      ? 'Throttled, trying again shortly'
+      : reasons.includes('unavailable') && 'No answer from the provider, trying again shortly';
+    return [speaking, retrying, ...asking, next || 'Next: you', pause];
   }
   if (hold && hold.kind !== 'wait') return [...asking, next, pause];
   if (runningFlow(state)) return [pause || (!state.flow?.gate && 'Working'), ...asking, next];

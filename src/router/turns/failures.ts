@@ -2,7 +2,7 @@ import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
 import { addNote } from '../jobs/job.ts';
-import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
+import { type Failure, isUnexplained, isUnsavedSession, stricter } from '../model/agent.ts';
 import type { Click } from '../model/buttons.ts';
 import { type Call, type FailedTurn, hasSession, memoryOf, type Seat, seatOf, type Turn } from '../state.ts';
 import { duration, utcTime } from '../text/format.ts';
@@ -10,8 +10,8 @@ import { absorbQueuedDuplicates, beginTurn, endTurn, releaseHold, requeue } from
 import { holdFailed } from './posts.ts';
 import { nextWithheld } from './refused-prompts.ts';
 
-/** How long to wait before each further try of a throttled turn. */
-const BACKOFF_MS = [5_000, 15_000, 45_000, 120_000];
+/** How long to wait before each further try of a turn. */
+const BACKOFF_MS = { throttled: [5_000, 15_000, 45_000, 120_000], unavailable: [5_000, 30_000] };
 /** A provider's clock may be behind ours. */
 const RESET_MARGIN_MS = 30_000;
 const MAX_SPARE_BUTTONS = 3;
@@ -22,6 +22,7 @@ const HEADLINES: Record<Failure['kind'], string> = {
   unconfined: 'was not started, because it cannot be confined',
   'logged-out': 'is not logged in',
   throttled: 'is still being throttled by its provider',
+  unavailable: 'got no answer from its provider',
   'out-of-quota': 'has run out of quota',
   'session-lost': 'could not open a session',
   'context-full': 'ran out of context, even with a shortened history',
@@ -62,9 +63,15 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     );
     return runAgain(draft, call, kind);
   }
-  if (kind === 'throttled' && tries < BACKOFF_MS.length) {
+  if (kind === 'throttled' && tries < BACKOFF_MS.throttled.length) {
     draft.changeFloor({ why: `${call.seat} was throttled, so the same turn will be tried again.` });
-    return runAgain(draft, call, kind, BACKOFF_MS[tries]);
+    return runAgain(draft, call, kind, BACKOFF_MS.throttled[tries]);
+  }
+  // With no session to remember them, another try could repeat this turn's changes.
+  const mayRepeat = mayHaveChanged && (session === undefined || isUnsavedSession(session));
+  if (kind === 'unavailable' && tries < BACKOFF_MS.unavailable.length && !mayRepeat) {
+    draft.changeFloor({ why: `${call.seat} got no answer from its provider, so the same turn will be tried again.` });
+    return runAgain(draft, call, kind, BACKOFF_MS.unavailable[tries]);
   }
 
   const resets =
@@ -76,7 +83,8 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
     kind === 'invalid-request' && !hasWorked
       ? 'That happens even in a new session with only the latest message. If the cause is in that message, write it another way.'
       : (isStuck || kind === 'invalid-request') && "Its next turn starts a new session from this room's transcript.";
-  const risk = kind === 'invalid-request' && mayHaveChanged && 'It may have changed things already.';
+  const risk =
+    (kind === 'invalid-request' || kind === 'unavailable') && mayHaveChanged && 'It may have changed things already.';
   const failed = { call, text: [words, failure.fix, risk, advice].filter(Boolean).join(' '), detail: failure.message };
   if (kind !== 'out-of-quota') return reportFailure(draft, failed);
 

@@ -27,7 +27,9 @@ export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outco
   const ranMs = ending.outcome === 'lost' ? (turn.reportedAfterMs ?? 0) : draft.now - turn.startedAt;
   const ms = turn.dispatched ? ranMs : 0;
   const { usage = turn.usage, failure } = ending;
-  const cutOff = failure && (usage ? isUnexplained(failure.kind) : mayHaveSpent(draft, turn, failure));
+  // A call that broke off reports no tokens, though they may be billed.
+  const isUncounted = failure && (isUnexplained(failure.kind) || failure.kind === 'unavailable');
+  const cutOff = failure && (usage ? isUncounted : mayHaveSpent(draft, turn, failure));
   if (ending.outcome !== 'finished') keepCutOff(draft, turn, draft.partialReplies.get(turn.n) ?? '');
   withdrawRequests(draft, turn.n);
   closeInquiriesOf(draft, turn, ending.outcome === 'finished');

@@ -72,7 +72,7 @@ export async function startMockModel() {
 
     if (refused.some((text) => conversation.includes(text))) return refuse(response, api.refuse('invalid'));
     const step = nextStep(record);
-    if (step.error) return refuse(response, api.refuse(step.error));
+    if (step.error) return refuse(response, typeof step.error === 'string' ? api.refuse(step.error) : step.error);
     record.usage = step.usage ?? { input: 100, cached: 0, output: 10 };
     if (step.latencyMs) await setTimeout(step.latencyMs);
     if (api.whole?.path.test(path))

@@ -1,6 +1,8 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Failure } from '../../../router/model/agent.ts';
+import { FIX_ACCESS } from '../../advice.ts';
+import { OUTAGE } from '../../error-words.ts';
 import { AgentError, type CutOffReason, classifyError, cutOff, refusedIfSilent } from '../../failures.ts';
 import type { AcpReply } from './reply.ts';
 import type { AcpUsage } from './usage.ts';
@@ -38,6 +40,23 @@ export function toFailure(error: unknown): Failure {
   if (!(error instanceof RequestError)) throw error;
   const details = errorData.safeParse(error.data).data?.details ?? (error.data ? JSON.stringify(error.data) : '');
   const message = details ? `${error.message}: ${details}` : error.message;
-  // Gemini uses the HTTP status as the code.
-  return { kind: error.code === AUTH_REQUIRED ? 'logged-out' : classifyError(message, error.code), message };
+  const kind = kindOf(error.code, message);
+  return { kind, message, ...(kind === 'crashed' && error.code === 403 && { fix: FIX_ACCESS }) };
 }
+
+/** The failure of a session that could not be loaded. Each agent has its own code for an unknown session. */
+export function loadFailure(error: unknown): Failure {
+  const failure = toFailure(error);
+  // A session is not given up over what a new one would meet too.
+  const isProviders = ['logged-out', 'throttled', 'out-of-quota'].includes(failure.kind);
+  return isProviders || OUTAGE.test(failure.message) ? failure : { ...failure, kind: 'session-lost' };
+}
+
+/** Gemini uses the HTTP status as the code, and 500 for any error that has none. */
+function kindOf(code: number, message: string): Failure['kind'] {
+  // Gemini also asks for a login when it could not reach the server that checks one.
+  if (code === AUTH_REQUIRED) return OUTAGE.test(message) ? 'unavailable' : 'logged-out';
+  return classifyError(message, code === 500 && OWN_FAULT.test(message) ? undefined : code);
+}
+
+const OWN_FAULT = /cannot read propert|is not (?:a function|defined|iterable)|\bE(?:NOENT|ACCES|NOSPC|ROFS|PERM)\b/i;

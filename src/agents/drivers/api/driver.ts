@@ -61,8 +61,9 @@ export async function callApi(
   } catch (error) {
     throw new AgentError(toFailure(error, endpoint, network));
   }
-  if (!finishReason)
-    throw new Error(`${endpoint.url} ${spoke ? 'broke off its reply' : 'did not stream a chat completion'}.`);
+  if (!finishReason && spoke)
+    throw new AgentError({ kind: 'unavailable', message: `${endpoint.url} broke off its reply.` });
+  if (!finishReason) throw new Error(`${endpoint.url} did not stream a chat completion.`);
   if (NATURAL_END.test(finishReason)) return;
   if (finishReason === 'content_filter') throw new AgentError(refusedIfSilent(cutOff('filter', finishReason), spoke));
   const fix = finishReason === 'length' ? `Raise \`agents.${agent.name}.max_tokens\`.` : undefined;
@@ -140,11 +141,11 @@ function transport(network: Network, { key }: ApiEndpoint, unparsed: { bytes: nu
 function toFailure(error: unknown, { url, keyFix }: ApiEndpoint, network: Network): Failure {
   const blocked = proxyErrorIn(error);
   if (blocked) return { kind: 'crashed', message: `Could not reach ${url}. ${blocked.message}.` };
-  if (error instanceof APIConnectionError) {
-    return { kind: 'crashed', message: `Could not reach ${url}: ${rootCause(error)}` };
-  }
-  if (!(error instanceof APIError)) {
-    return { kind: 'crashed', message: `Could not read the reply from ${url}: ${rootCause(error)}` };
+  if (error instanceof APIConnectionError || !(error instanceof APIError)) {
+    const what = error instanceof APIConnectionError ? 'reach' : 'read the reply from';
+    const cause = rootCause(error);
+    const kind = classifyError(cause) === 'unavailable' ? 'unavailable' : 'crashed';
+    return { kind, message: `Could not ${what} ${url}: ${cause}` };
   }
   // An error in mid-stream has no status, though some servers give one as its code.
   const kind = classifyError(`${error.type} ${error.code} ${error.message}`, error.status ?? Number(error.code));

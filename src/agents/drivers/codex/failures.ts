@@ -1,5 +1,6 @@
 import type { Failure } from '../../../router/model/agent.ts';
-import { classifyError, refusedIfSilent } from '../../failures.ts';
+import { FIX_MODEL } from '../../advice.ts';
+import { classifyError, isWrongSetup, refusedIfSilent } from '../../failures.ts';
 import type { CodexError } from './messages.ts';
 
 interface FailureSigns {
@@ -15,7 +16,11 @@ const FAILURE_KINDS: Record<string, Failure['kind']> = {
   organizationSpendLimitExceeded: 'out-of-quota',
   rateLimitExceeded: 'throttled',
   serverOverloaded: 'throttled',
+  flexUnavailable: 'throttled',
+  policyCapacityUnavailable: 'throttled',
+  modelNotFound: 'crashed',
   unauthorized: 'logged-out',
+  inferenceHookDenied: 'invalid-request',
   cyberPolicy: 'invalid-request',
   bioPolicy: 'invalid-request',
   misalignmentPolicyViolation: 'invalid-request',
@@ -23,15 +28,32 @@ const FAILURE_KINDS: Record<string, Failure['kind']> = {
   tooManyDenials: 'cut-off',
 };
 
-export function toFailure(
-  { message, codexErrorInfo: info }: CodexError,
-  { promptKept, resetsAt }: FailureSigns,
-  spoke: boolean,
-): Failure {
-  const kind =
-    typeof info === 'string'
-      ? (FAILURE_KINDS[info] ?? classifyError(message, info === 'badRequest' ? 400 : undefined))
-      : classifyError(message, Object.values(info ?? {})[0]?.httpStatusCode);
-  const failure = { kind, message, promptKept, ...(kind === 'out-of-quota' && resetsAt && { resetsAt }) };
-  return refusedIfSilent(failure, spoke);
+/** The errors of a call to the model. Each has the HTTP status, if an answer came at all. */
+const CONNECTION_ERRORS = [
+  'httpConnectionFailed',
+  'responseStreamConnectionFailed',
+  'responseStreamDisconnected',
+  'responseTooManyFailedAttempts',
+];
+
+export function toFailure(error: CodexError, { promptKept, resetsAt }: FailureSigns, spoke: boolean): Failure {
+  const kind = kindOf(error);
+  const failure = {
+    kind,
+    message: error.message,
+    promptKept,
+    ...(kind === 'out-of-quota' && resetsAt && { resetsAt }),
+  };
+  return error.codexErrorInfo === 'modelNotFound' ? { ...failure, fix: FIX_MODEL } : refusedIfSilent(failure, spoke);
+}
+
+function kindOf({ message, codexErrorInfo: info }: CodexError): Failure['kind'] {
+  if (info === 'badRequest') return classifyError(message, 400);
+  // Codex gives its own crash the same name as the provider's 500.
+  if (info === 'internalServerError') return /agent loop died/.test(message) ? 'crashed' : 'unavailable';
+  if (typeof info === 'string') return FAILURE_KINDS[info] ?? classifyError(message);
+  const [name = '', details] = Object.entries(info ?? {})[0] ?? [];
+  const kind = classifyError(message, details?.httpStatusCode);
+  const gotNoAnswer = CONNECTION_ERRORS.includes(name) && !details?.httpStatusCode && !isWrongSetup(message);
+  return kind === 'crashed' && gotNoAnswer ? 'unavailable' : kind;
 }

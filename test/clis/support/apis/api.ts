@@ -37,7 +37,7 @@ export interface Step {
   always?: boolean;
   usage?: Tokens;
   /** Also answers every retry, until the next script. */
-  error?: Fault;
+  error?: Fault | Refusal;
 }
 
 export interface Stream {
