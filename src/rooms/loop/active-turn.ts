@@ -1,8 +1,10 @@
 import type { AgentEvent } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
+import { maskedJson } from '../../base/secrets/mask.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
 import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
+import type { Inquiry } from '../../router/model/inquiry.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
 import {
   buildPrompt,
@@ -76,7 +78,7 @@ export class ActiveTurn {
   async steer(): Promise<void> {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
-    const { call, dispatched } = turnOf(state, this.#initial.n) ?? {};
+    const { call, dispatched, told = [] } = turnOf(state, this.#initial.n) ?? {};
     if (this.#phase !== 'running' || !call || !dispatched || call.panel || !seatOf(state, call.seat)?.steerable) return;
     if (state.floor.paused || state.tasks.length > 0) return;
     const writers = runningFlow(state)
@@ -91,7 +93,7 @@ export class ActiveTurn {
     this.#phase = 'steering';
     const send = async (): Promise<void> => {
       const range = { after: dispatched.upTo, entries: Infinity, characters: Infinity };
-      const entries = await loop.entries(state.entries, range);
+      const entries = (await loop.entries(state.entries, range)).filter(({ n }) => !told.includes(n));
       // Only a prompt can carry an image.
       if (entries.some(({ files }) => files?.some(({ image }) => image))) return;
       const text = buildSteering(entries);
@@ -166,9 +168,15 @@ export class ActiveTurn {
       case 'session':
       case 'setup':
       case 'permission':
+      case 'withdrawn':
       case 'allowed':
       case 'blocked':
         return loop.submitInBackground({ ...event, turn });
+      case 'inquiry': {
+        // Masked before the room quotes it, which could break a secret up.
+        const inquiry = JSON.parse(maskedJson(event.inquiry, services.mask)) as Inquiry;
+        return loop.submitInBackground({ ...event, inquiry, turn });
+      }
       case 'blind':
         return this.#hasNewImages ? loop.submitInBackground({ ...event, turn }) : undefined;
       case 'steered':
