@@ -3,6 +3,7 @@ import type { Clock } from '../../base/clock.ts';
 import type { Child } from '../../process/child.ts';
 import type { Access, ChecklistItem, PermissionRequest, Usage } from '../../router/model/agent.ts';
 import type { Inquiry, InquiryAnswer, QuestionSet } from '../../router/model/inquiry.ts';
+import type { SetupItem } from '../../router/model/repository-setup.ts';
 import type { AgentConfig } from '../agent.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 import type { Confinement } from '../launch/confinement.ts';
@@ -27,6 +28,10 @@ export interface DriverContext {
   source: ModelSource;
   /** The file in which the CLI logs its calls to the model. */
   usageLog?: string;
+  /** What the CLI has been given of a trusted repository's set-up. */
+  repository?: SetupItem[];
+  /** Tells the room that an MCP server did not start. */
+  serverFailed?: (name: string) => void;
   child: Child;
   clock: Clock;
   log: Logger;

@@ -2,10 +2,14 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
+import { userHome } from '../../base/paths.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import { isShown } from '../../process/sandbox/mount-table.ts';
 import { codexCloudHosts, codexOverride } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
+import { codexSetup, SKILL_DEPTH } from '../trust/codex.ts';
+import { OWN_SKILL_LIST, skillList } from '../trust/codex-skills.ts';
+import { readSkills, type Skill } from '../trust/vendor-files.ts';
 import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, pickKeys, readSettings } from './cli-setup.ts';
 
 const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
@@ -16,11 +20,17 @@ const configFile = z.looseObject({
   model_providers: z.record(z.string(), z.looseObject({ base_url: z.string().optional() })).optional(),
   chatgpt_base_url: z.string().optional(),
   permissions: z.unknown().optional(),
+  mcp_servers: z.looseObject({}).optional(),
 });
 type Config = z.infer<typeof configFile>;
 
 export function setUp(context: CliSetupContext): CliSetup {
-  const { access, confinement, env, userFolder, login } = context;
+  const { access, confinement, env, userFolder, login, trusted } = context;
+  // At `full`, Codex reads this file itself.
+  const user =
+    ((access !== 'full' || trusted) && readSettings(join(userFolder, 'config.toml'), configFile, parse)) || {};
+  const ownServers = confinement.kind === 'none' ? Object.keys(user.mcp_servers ?? {}) : [];
+  const setup = trusted && codexSetup({ ...context, trusted }, ownServers);
   const hasLogin = login !== undefined && existsSync(join(login, 'auth.json'));
   const hasKey = Boolean(env.CODEX_API_KEY || env.OPENAI_API_KEY);
   // The driver then logs in with the key, which must not be saved.
@@ -32,26 +42,46 @@ export function setUp(context: CliSetupContext): CliSetup {
     CHECKLIST_TOOL,
     QUESTION_TOOL,
     ...(store ? [`cli_auth_credentials_store="${store}"`] : []),
+    ...(access === 'full' ? [] : OWN_SKILL_LIST),
+    ...(setup?.overrides ?? []),
   ];
-  const rules = rulesOf(context);
-  if (confinement.kind === 'none') return { args: flags(overrides), files: access === 'full' ? {} : rules };
+  const repository = setup?.items;
+  if (access === 'full') return { args: flags(overrides), repository };
 
-  const user = readSettings(join(userFolder, 'config.toml'), configFile, parse) ?? {};
-  // A server's settings hold its secrets, and a trusted repository could widen the level.
-  const kept = pickKeys(
-    user,
-    (key) => !['mcp_servers', 'projects', 'sandbox_mode', 'notify', 'sqlite_home'].includes(key),
-  );
+  // A project that Codex trusts could widen the level, and a server's settings hold its secrets.
+  const dropped = ['projects', ...(confinement.kind === 'none' ? [] : HOST_KEYS)];
+  const files = {
+    ...rulesOf(context),
+    ...instructionsWith(setup?.skills ?? [], context),
+    ...((confinement.kind !== 'none' || 'projects' in user) && {
+      'config.toml': stringify(pickKeys(user, (key) => !dropped.includes(key))),
+    }),
+  };
+  if (confinement.kind === 'none') return { args: flags(overrides), files, repository };
+
   const TMPDIR = confinement.kind === 'cli' && dirname(context.write('empty', ''));
   return {
     ...(TMPDIR && { env: { TMPDIR } }),
     args: flags([...overrides, ...NO_OTHER_HOSTS, ...(TMPDIR ? ownConfinement(context, TMPDIR) : [])]),
-    files: { ...rules, 'config.toml': stringify(kept) },
+    files,
     endpoints: endpointsOf(user, context),
+    repository,
   };
 }
 
-/** Features that go on calling the model after the reply. A subagent's tokens would not be counted either. */
+const HOST_KEYS = ['mcp_servers', 'sandbox_mode', 'notify', 'sqlite_home'];
+
+/** The user's own instructions, with the list of skills. With no sandbox, that also has the user's skills. */
+function instructionsWith(skills: Skill[], { confinement, userFolder, env }: CliSetupContext): Record<string, string> {
+  const roots = confinement.kind === 'none' ? [join(userFolder, 'skills'), join(userHome(env), '.agents/skills')] : [];
+  const list = skillList([...readSkills({ items: [] }, roots, SKILL_DEPTH), ...skills]);
+  if (!list) return {};
+  const own = (name: string): string | undefined => readRegularFile(join(userFolder, name))?.trim();
+  // Codex reads the first of these two that has any text.
+  return { 'AGENTS.override.md': [own('AGENTS.override.md') || own('AGENTS.md'), list].filter(Boolean).join('\n\n') };
+}
+
+/** Features that go on calling the model after the reply. A trusted repository's subagents overrule the last. */
 const NO_BACKGROUND_WORK = ['features.memories', 'features.goals', 'agents.enabled'].map((key) => `${key}=false`);
 
 /** Off by default. It only sends `turn/plan/updated`. */

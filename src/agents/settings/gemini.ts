@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
 import { vertexService } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
+import { geminiSetup } from '../trust/gemini.ts';
+import { allowServers } from '../trust/gemini-allow-servers.ts';
 import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
 import { stringList } from './deny-rules.ts';
 
@@ -15,6 +17,8 @@ const settingsFile = z.looseObject({
   general: z.looseObject({}).optional(),
   experimental: z.looseObject({}).optional(),
   telemetry: z.looseObject({}).optional(),
+  advanced: z.looseObject({}).optional(),
+  mcpServers: z.looseObject({}).optional(),
 });
 type Settings = z.infer<typeof settingsFile>;
 const policyFile = z.object({ rule: z.array(z.looseObject({ decision: z.string() })).default([]) });
@@ -30,7 +34,8 @@ const READ_TOOLS = [
 ];
 
 export function setUp(context: CliSetupContext): CliSetup {
-  const { agent, access, confinement, cwd, projects, env, userFolder, login } = context;
+  const { agent, access, confinement, cwd, projects, env, userFolder, login, trusted } = context;
+  const setup = trusted && geminiSetup({ ...context, trusted }, [...READ_TOOLS, SKILL_TOOL]);
   const folders = [userFolder, ...projects.map(({ folder }) => join(folder, '.gemini'))];
   const all = folders.map((folder) => readSettings(join(folder, 'settings.json'), settingsFile) ?? {});
   const denied = [
@@ -42,10 +47,11 @@ export function setUp(context: CliSetupContext): CliSetup {
   ];
   // An admin policy outranks all others, so it repeats what those deny.
   const rule = [
-    ...denied.map((each) => ({ ...each, priority: 4 })),
-    { toolName: 'ask_user', decision: 'deny', priority: 3 },
-    { toolName: 'enter_plan_mode', decision: access === 'read-only' ? 'deny' : 'allow', priority: 3 },
-    { toolName: READ_TOOLS, decision: 'allow', priority: 2 },
+    ...denied.map((each) => ({ ...each, priority: 5 })),
+    { toolName: 'ask_user', decision: 'deny', priority: 4 },
+    { toolName: 'enter_plan_mode', decision: access === 'read-only' ? 'deny' : 'allow', priority: 4 },
+    { toolName: READ_TOOLS, decision: 'allow', priority: 3 },
+    ...(setup ? trustedRules(setup.subagents) : []),
     { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 1 },
   ];
   const ignoreFiles = [...new Set(all.flatMap((each) => each.context?.fileFiltering?.customIgnoreFilePaths ?? []))];
@@ -54,6 +60,9 @@ export function setUp(context: CliSetupContext): CliSetup {
   // Gemini would have the model read earlier sessions in the background.
   const experimental = { ...user.experimental, autoMemory: false };
   const settings: Settings = { ...user, experimental, context: { ...user.context, fileFiltering } };
+  // Gemini would take a key or a project from a `.env` even in a folder that it does not trust.
+  const ignoresFolder = access !== 'full' || setup !== undefined;
+  if (ignoresFolder) settings.advanced = { ...user.advanced, ignoreLocalEnv: true };
   const signedIn = login !== undefined && existsSync(join(login, 'oauth_creds.json'));
   if (signedIn && login !== userFolder) settings.security = { ...user.security, auth: { selectedType: OAUTH } };
   // With no saved login, Gemini would wait for a browser.
@@ -72,13 +81,36 @@ export function setUp(context: CliSetupContext): CliSetup {
   const usageLog = ownTelemetry ? undefined : context.write('telemetry.log', '');
   if (usageLog) settings.telemetry = { enabled: true, target: 'local', outfile: usageLog, logPrompts: false };
   else if (confinement.kind !== 'none') settings.telemetry = { enabled: false };
+  const kept = confinement.kind === 'none' ? settings : confined(settings);
+  const hasServers = Object.keys(setup?.servers ?? {}).length > 0;
+  if (hasServers) kept.mcpServers = { ...kept.mcpServers, ...setup?.servers };
   return {
     usageLog,
+    repository: setup?.items,
+    // This outranks the user's list of trusted folders, where Gemini would load what agents write.
+    env: { ...(ignoresFolder && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }), ...(hasServers && allowServers(context)) },
     args: ['--admin-policy', context.write('policy.toml', stringify({ rule }))],
-    files: { 'settings.json': JSON.stringify(confinement.kind === 'none' ? settings : confined(settings)) },
+    files: { ...(setup && { ...ownExtensions(context), ...setup.files }), 'settings.json': JSON.stringify(kept) },
     endpoints: endpointsOf(env, agent.args, settings.security?.auth?.selectedType),
     hidesFiles: denied.length > 0 || ['.geminiignore', ...ignoreFiles].some((name) => existsSync(resolve(cwd, name))),
   };
+}
+
+const SKILL_TOOL = 'activate_skill';
+
+/** A subagent's request never reaches the protocol, and it would wait for ever. So what would be asked is denied. */
+function trustedRules(subagents: string[]): object[] {
+  const denyMessage = 'A subagent can only read. Say what is left to do, and the main agent will do it.';
+  return [
+    { toolName: [SKILL_TOOL, 'complete_task', ...subagents], decision: 'allow', priority: 3 },
+    ...subagents.map((subagent) => ({ toolName: '*', subagent, decision: 'deny', denyMessage, priority: 2 })),
+  ];
+}
+
+/** With no sandbox, the user's extensions stay beside the repository's. */
+function ownExtensions({ confinement, userFolder }: CliSetupContext): CliSetup['files'] {
+  const paths = confinement.kind === 'none' ? filesIn(join(userFolder, 'extensions'), '') : [];
+  return Object.fromEntries(paths.map((link) => [relative(userFolder, link), { link }]));
 }
 
 const OAUTH = 'oauth-personal';

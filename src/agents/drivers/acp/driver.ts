@@ -18,6 +18,7 @@ import { elicit } from '../elicitation.ts';
 import { AcpRequests, acpElicitation } from './agent-requests.ts';
 import { askCursorQuestions, showCursorPlan } from './cursor-requests.ts';
 import { failureOfReply, toFailure } from './failures.ts';
+import { reportFailedServers } from './gemini-servers.ts';
 import { geminiMeter } from './gemini-usage.ts';
 import { AcpModes } from './modes.ts';
 import { AcpReply } from './reply.ts';
@@ -194,6 +195,7 @@ export function createDriver(context: DriverContext): CliDriver {
         const opened = await openSession();
         source.model ??= modelOf(opened);
         await configure(opened?.modes);
+        reportFailedServers(context);
       } catch (error) {
         throw new AgentError(toFailure(error));
       }

@@ -11,9 +11,9 @@ import { tokenCount } from '../../usage/totals.ts';
 import { checklistSchema } from '../checklist.ts';
 
 /** A call to the model, as one of Gemini's files has it. */
-export type FiledCall = { at: number; call: ModelCall } & (
+export type FiledCall = { at: number; call: ModelCall; by: 'main' | 'subagent' | 'housekeeping' } & (
   | { from: 'recording'; id: string }
-  | { from: 'telemetry'; isMain: boolean }
+  | { from: 'telemetry' }
 );
 
 /** A list that the main agent has given `write_todos`, of which the protocol tells only the length. */
@@ -23,12 +23,14 @@ export interface FiledChecklist {
 }
 
 /**
- * The two files in which Gemini writes what each call used. The session's recording has the conversation's calls at
- * once. The telemetry also has subagents, routing and compression, but a second late.
+ * The files in which Gemini writes what each call used. The recordings of the session and of each subagent have their
+ * calls at once. The telemetry also has routing and compression, but a second late.
  */
 export class GeminiFiles {
   readonly #recordings = new Map<string, GrowingFile>();
   readonly #inputs = new BoundedMap<object>(MAX_INPUTS);
+  /** The latest subagents' recordings. An earlier one's path stays, so that it is not opened again. */
+  readonly #subagents = new Map<string, GrowingFile | undefined>();
   #folder = '';
   #session = '';
   #telemetry: GrowingFile | undefined;
@@ -39,7 +41,7 @@ export class GeminiFiles {
     this.#folder = join(await realpath(home), '.gemini/tmp');
     this.#session = session;
     await this.#findRecordings();
-    for (const recording of this.#recordings.values()) await recording.skipToEnd();
+    for (const recording of this.#files) await recording.skipToEnd();
     if (!telemetry) return;
     const path = join(await realpath(dirname(telemetry)), basename(telemetry));
     this.#telemetry = await GrowingFile.open(path, '\n}\n');
@@ -65,6 +67,9 @@ export class GeminiFiles {
     };
     await this.#findRecordings();
     for (const recording of this.#recordings.values()) await recording.read(/"tokens"|"write_todos"|"mcp_/, onMessage);
+    const onSubagentMessage = (record: unknown): void =>
+      take(recordedMessage, record, (call) => onCall({ ...call, by: 'subagent' }));
+    for (const recording of this.#subagents.values()) await recording?.read(/"tokens"/, onSubagentMessage);
     await this.#telemetry?.read(new RegExp(RESPONSE_EVENT), (record) => take(responseEvent, record, onCall));
   }
 
@@ -79,7 +84,9 @@ export class GeminiFiles {
   }
 
   get #files(): GrowingFile[] {
-    return [...this.#recordings.values(), ...(this.#telemetry ? [this.#telemetry] : [])];
+    return [...this.#recordings.values(), ...this.#subagents.values(), this.#telemetry].filter(
+      (file) => file !== undefined,
+    );
   }
 
   /** A session can go on in a new file, as after compression. */
@@ -90,7 +97,18 @@ export class GeminiFiles {
         const file = isNew && this.#recordings.size < MAX_RECORDINGS && (await GrowingFile.open(path, '\n'));
         if (file) this.#recordings.set(path, file);
       }
+      for (const path of await pathsIn(join(project, 'chats', basename(this.#session)), MAX_SESSIONS))
+        await this.#addSubagent(path);
     }
+  }
+
+  async #addSubagent(path: string): Promise<void> {
+    if (!path.endsWith('.jsonl') || this.#subagents.has(path) || this.#subagents.size >= MAX_SESSIONS) return;
+    this.#subagents.set(path, await GrowingFile.open(path, '\n'));
+    const [oldest, file] = [...this.#subagents].at(-1 - MAX_RECORDINGS) ?? [];
+    if (oldest === undefined) return;
+    this.#subagents.set(oldest, undefined);
+    await file?.close();
   }
 }
 
@@ -120,6 +138,7 @@ const recordedMessage = z
   .transform(
     ({ id, timestamp, model, tokens }): FiledCall => ({
       from: 'recording',
+      by: 'main',
       id,
       at: timestamp,
       call: callOf(model, tokens),
@@ -159,7 +178,8 @@ const responseEvent = z
       thoughts: event.thoughts_token_count,
       tool: event.tool_token_count,
     });
-    return { from: 'telemetry', isMain: event.role === 'main', at: event['event.timestamp'], call };
+    const by = event.role === 'main' || event.role === 'subagent' ? event.role : 'housekeeping';
+    return { from: 'telemetry', by, at: event['event.timestamp'], call };
   });
 
 /** `tool` is what Google's own tools, such as search, added to the prompt. */

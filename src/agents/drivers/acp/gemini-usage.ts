@@ -13,7 +13,9 @@ interface TurnCounts {
   checklistAt: number;
   /** The conversation's own calls, by three accounts, of which the fullest counts. */
   main: Record<FiledCall['from'] | 'answer', Usage>;
-  /** Subagents and Gemini's own housekeeping. */
+  /** The calls of subagents, by two. */
+  subagent: Record<FiledCall['from'], Usage>;
+  /** Gemini's own housekeeping. */
   side: Usage;
   /** A message is recorded again whenever it changes. */
   messages: BoundedMap<true>;
@@ -58,10 +60,11 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
   function count(filed: FiledCall): void {
     if (!counts) return;
     // The last side call of a turn can be written after its end, and then counts with the next.
-    if (filed.from === 'telemetry' && !filed.isMain) counts.side = addUsage(counts.side, usageOf(filed.call, source));
+    if (filed.by === 'housekeeping') counts.side = addUsage(counts.side, usageOf(filed.call, source));
     else if (filed.at > counts.startedAt && !(filed.from === 'recording' && counts.messages.has(filed.id))) {
       if (filed.from === 'recording') counts.messages.set(filed.id, true);
-      counts.main[filed.from] = addUsage(counts.main[filed.from], usageOf(filed.call, source));
+      const accounts = counts[filed.by];
+      accounts[filed.from] = addUsage(accounts[filed.from], usageOf(filed.call, source));
     }
   }
 
@@ -83,6 +86,7 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
         startedAt: clock.now(),
         checklistAt: clock.now(),
         main: { recording: NO_USAGE, telemetry: NO_USAGE, answer: NO_USAGE },
+        subagent: { recording: NO_USAGE, telemetry: NO_USAGE },
         side: NO_USAGE,
         messages: new BoundedMap(MAX_MESSAGES),
         announced: { earlier: 0, latest: 0 },
@@ -111,10 +115,14 @@ export function geminiMeter(context: DriverContext, session: () => string): Usag
 
 const MAX_MESSAGES = 10_000;
 
-function report({ turn, main, side, announced }: TurnCounts): void {
-  const fullest = Object.values(main).reduce((best, each) => (tokensIn(each) > tokensIn(best) ? each : best));
+function report({ turn, main, subagent, side, announced }: TurnCounts): void {
+  const fullest = fullestOf(main);
   // An agent can empty the files. What is missing from them still counts, as tokens without a price.
   const missing = { ...NO_USAGE, input: Math.max(0, announced.earlier - tokensIn(fullest)) };
-  const total = [side, missing].reduce(addUsage, fullest);
+  const total = [fullestOf(subagent), side, missing].reduce(addUsage, fullest);
   if (tokensIn(total) > 0) turn.usage(total);
+}
+
+function fullestOf(accounts: Record<string, Usage>): Usage {
+  return Object.values(accounts).reduce((best, each) => (tokensIn(each) > tokensIn(best) ? each : best));
 }

@@ -11,6 +11,7 @@ import { type CodexNotification, codexNotification, codexThread } from './messag
 import { CodexReply } from './reply.ts';
 import { connectRpc } from './rpc.ts';
 import { CodexRequests } from './server-requests.ts';
+import { failedServer, textInput, trustedHooks } from './trust.ts';
 import { CodexUsage } from './usage.ts';
 
 /** Drives one thread of `codex app-server`. */
@@ -25,10 +26,13 @@ export function createDriver(context: DriverContext): CliDriver {
 
   const call = connectRpc(child, {
     notification(method, params) {
+      const server = failedServer(method, params);
+      if (server) return context.serverFailed?.(server);
       const { data: event } = codexNotification.safeParse(Object.assign({}, params, { method }));
       if (!event) return log.trace({ method }, 'Skipped an event');
       running?.requests.onNotification(event);
       if (event.method === 'turn/started') busy.add(event.threadId);
+      if (event.method === 'turn/started' && event.threadId !== threadId) usage.addSubagent(event.threadId, call);
       if (event.method === 'turn/completed') busy.delete(event.threadId);
       if (!running && busy.size > 0) return child.fail(new OutOfTurnError());
       const isOwn = !('threadId' in event) || event.threadId === threadId;
@@ -105,7 +109,9 @@ export function createDriver(context: DriverContext): CliDriver {
       await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
       child.send({ method: 'initialized' });
       await logIn(call, env);
-      const config = access === 'full' ? undefined : askBeforeMcpCalls(await call('config/read', { cwd }));
+      const asking = access === 'full' ? undefined : askBeforeMcpCalls(await call('config/read', { cwd }));
+      const hooks = await trustedHooks(call, context);
+      const config = hooks ? { ...asking, ...hooks } : asking;
       // The user's config could hand approvals to a model.
       const settings = { cwd, model: agent.model, approvalsReviewer: 'user', config, ...level.thread };
       if (!session) {
@@ -134,7 +140,7 @@ export function createDriver(context: DriverContext): CliDriver {
       };
       usage.beginTurn(turn);
       const imageParts = images.map(({ path }) => ({ type: 'localImage', path }));
-      const input = [{ type: 'text', text: prompt }, ...imageParts];
+      const input = [...textInput(prompt, context), ...imageParts];
       // Codex sends the model each entry that has changed, and all of them again after a compaction.
       const entries = Object.entries(standing).map(([key, value]) => [key, { kind: 'application', value }]);
       call('turn/start', { threadId, input, additionalContext: Object.fromEntries(entries), ...level.turn }).catch(
@@ -144,7 +150,7 @@ export function createDriver(context: DriverContext): CliDriver {
     },
     steer(id, text) {
       const sendSteering = (): void => {
-        const message = { clientUserMessageId: STEERING_PREFIX + id, input: [{ type: 'text', text }] };
+        const message = { clientUserMessageId: STEERING_PREFIX + id, input: textInput(text, context) };
         // Steering is refused once the turn is over, and then stays queued in the room.
         call('turn/steer', { threadId, expectedTurnId: running?.id, ...message }).catch((error) =>
           log.debug({ err: error }, 'The turn could not be steered'),

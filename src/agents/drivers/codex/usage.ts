@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { ModelSource } from '../../usage/prices.ts';
 import { callCounter, outputWithReasoning } from '../../usage/totals.ts';
 import type { TurnReporter } from '../driver.ts';
@@ -10,6 +11,8 @@ export class CodexUsage {
   readonly #models = new Map<string, { model?: string; tier?: string }>();
   /** The models that OpenAI has put in the place of a thread's own, for this turn. */
   readonly #rerouted = new Map<string, string>();
+  /** The lookups of subagents' models that are under way. */
+  readonly #lookups = new Map<string, Promise<void>>();
   #count: ReturnType<typeof callCounter> | undefined;
 
   constructor(source: ModelSource) {
@@ -19,6 +22,18 @@ export class CodexUsage {
 
   addThread({ thread, model, modelProvider = '', serviceTier }: CodexThread): void {
     if (!LOCAL_PROVIDER.test(modelProvider)) this.#models.set(thread.id, { model, tier: serviceTier });
+  }
+
+  /** Codex announces no subagent's thread, so its model is asked for. If that fails, its tokens have no price. */
+  addSubagent(threadId: string, call: (method: string, params: object) => Promise<unknown>): void {
+    const lookup = call('thread/read', { threadId })
+      .then((answer) => {
+        const { thread } = subagentThread.parse(answer);
+        this.addThread({ ...thread, thread });
+      })
+      .catch(() => {})
+      .finally(() => this.#lookups.delete(threadId));
+    this.#lookups.set(threadId, lookup);
   }
 
   reroute(thread: string, model: string): void {
@@ -32,6 +47,8 @@ export class CodexUsage {
 
   /** Counts what a thread's total has gained, if that `belongs` to the running turn. */
   update(thread: string, { total, last }: Record<'total' | 'last', CodexTokens>, belongs: boolean): void {
+    const lookup = this.#lookups.get(thread);
+    if (lookup) return void lookup.then(() => this.update(thread, { total, last }, belongs));
     const before = this.#totals.get(thread);
     this.#totals.set(thread, total);
     if (!belongs) return;
@@ -54,6 +71,8 @@ export class CodexUsage {
     });
   }
 }
+
+const subagentThread = z.object({ thread: z.object({ id: z.string(), model: z.string(), modelProvider: z.string() }) });
 
 /** A model there can go by any name, and has no price. */
 const LOCAL_PROVIDER = /ollama|lmstudio|^oss$/i;
