@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { isBusy } from '../router/activity.ts';
+import { awaitsAnswer } from '../router/activity.ts';
 import { LOCAL, type Place } from '../router/model/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import type { RoomLog } from '../store/room-log.ts';
@@ -30,9 +30,11 @@ export class RoomReader {
     });
   }
 
-  /** Whether any turn, check or other task is under way. */
+  /** Whether any turn, check or other task is under way. A turn that waits for an answer loses nothing by a stop. */
   get busy(): boolean {
-    return [...this.#open.values()].some(({ state }) => isBusy(state));
+    return [...this.#open.values()].some(
+      ({ state }) => state.tasks.length > 0 || state.turns.some(({ n }) => !awaitsAnswer(state, n)),
+    );
   }
 
   log(id: string): Pick<RoomLog, 'batch' | 'batches'> {

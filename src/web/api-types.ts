@@ -15,7 +15,7 @@ export interface BotStatus {
   kind: 'service' | 'background' | 'terminal' | 'demo';
   configFile: string;
   platforms: string[];
-  /** A turn or a task is under way in some room. */
+  /** A turn or a task is under way in some room, other than a turn that waits for an answer. */
   busy: boolean;
   stopping: boolean;
   /** How many event streams are open. */

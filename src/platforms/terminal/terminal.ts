@@ -89,7 +89,10 @@ export class Terminal {
 
   /** Prints a bot message, whose buttons replace those shown under `id` before. */
   show(id: string, message: BotMessage): void {
-    const words = [...choiceWords(message.buttons).map(oneLine), ...this.#buttons.replace(id, message)];
+    const choices = choiceWords(message.buttons).map(oneLine);
+    const words = [...choices, ...this.#buttons.replace(id, message)];
+    if (!this.#showButtons && choices.length > 0)
+      return this.print({ ...message, text: `${message.text}\nThe choices: ${choices.join(', ')}` });
     this.print(message, message.form ? words.map((word) => `${word} TEXT`) : words);
   }
 
