@@ -22,7 +22,7 @@ import { refuseStartupFiles } from './startup-files.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
 export interface LaunchOptions
-  extends Pick<DriverContext, 'agent' | 'access' | 'cwd' | 'session' | 'files' | 'clock' | 'log'> {
+  extends Pick<DriverContext, 'agent' | 'access' | 'cwd' | 'session' | 'files' | 'serverFailed' | 'clock' | 'log'> {
   room?: string;
   /** Called once the CLI's folder is made. Gives the values of the placeholders, for a process that serves one turn. */
   beforeStart?: (cli: StartingCli) => Promise<TemplateValues | undefined>;
@@ -44,7 +44,7 @@ export interface StartingCli extends Pick<LaunchedAgent, 'hidesFiles'> {
   sandboxed: boolean;
 }
 
-export interface LaunchedAgent extends StartedProcess {
+export interface LaunchedAgent extends StartedProcess, Pick<DriverContext, 'repository'> {
   driver: CliDriver;
   /** The CLI has rules against reading some files. */
   hidesFiles?: boolean;
@@ -77,14 +77,14 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
     return [...line.before, ...cli.args, ...line.after];
   };
   const { env, source, usageLog, ...started } = await start(options, argsFor, variables);
-  const { child } = started;
+  const { child, repository } = started;
   let explain = (error: unknown): unknown => error;
   try {
     if (logFile) explain = watchForThrottle(logFile, child);
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  const driver = createDriver({ ...options, row, confinement, template, env, source, usageLog, child });
+  const driver = createDriver({ ...options, row, confinement, template, env, source, usageLog, repository, child });
   const run: CliDriver['run'] = (...args) => driver.run(...args).catch((error) => Promise.reject(explain(error)));
   return { ...started, driver: { ...driver, run } };
 }
@@ -137,9 +137,9 @@ async function start(
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });
   const started = await startProcess({ startHooks, file, args, cwd, env, sandbox, folder, clock, log });
-  const { endpoints, hidesFiles, usageLog } = prepared;
+  const { endpoints, hidesFiles, usageLog, repository } = prepared;
   const source = { model: agent.model, endpoints, vendor: catalogRow(agent.type).vendor };
-  return { ...started, env, source, usageLog, hidesFiles };
+  return { ...started, env, source, usageLog, hidesFiles, repository };
 }
 
 export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {

@@ -12,6 +12,7 @@ import { ProcessTracker } from '../../process/process-tracker.ts';
 import { CommandRunner } from '../../process/run-command.ts';
 import type { AgentProfile, Usage } from '../../router/model/agent.ts';
 import type { QuestionAnswer } from '../../router/model/inquiry.ts';
+import type { SetupReport } from '../../router/model/repository-setup.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
@@ -28,6 +29,7 @@ import { type HostConfig, resolveSeat } from './resolve-seat.ts';
 import { hasSandbox } from './room-sandbox.ts';
 import { type Decision, RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
+import { setupReport } from './setup-report.ts';
 import { TurnSlots } from './turn-slots.ts';
 
 interface LocalHostOptions extends HostConfig {
@@ -112,11 +114,12 @@ class LocalHost implements ReconfigurableHost {
   }
 
   workspaces(): WorkspaceProfile[] {
-    return this.#options.workspaces.map(({ name, worktree, check, remote }) => ({
+    return this.#options.workspaces.map(({ name, worktree, check, remote, trust }) => ({
       name,
       worktree,
       check,
       remote,
+      ...(trust && { trust }),
       ...(check !== undefined && hasSandbox(this.#options) && { sandboxed: true }),
     }));
   }
@@ -211,6 +214,10 @@ class LocalHost implements ReconfigurableHost {
       },
       fail: (error) => this.#fail(active, error),
     });
+    const onSetup = (report: SetupReport | undefined): void => {
+      if (report && this.#isActive(active)) this.#emit(active, { type: 'setup', report });
+    };
+    if (['api', 'plugin'].includes(catalogRow(seat.agent.type).driver)) onSetup(setupReport(seat));
     if (catalogRow(seat.agent.type).driver === 'api') {
       if (active.request.images?.length) active.turn.blind();
       const { callApi } = await import('../../agents/drivers/api/driver.ts');
@@ -231,7 +238,7 @@ class LocalHost implements ReconfigurableHost {
     active.process = this.#pool.take(seat);
     this.#watch();
     active.turn.blocked(this.#pool.takeNotices(seat));
-    await active.process.run(active.request, active.turn);
+    await active.process.run(active.request, active.turn, onSetup);
     active.turn.blocked(this.#pool.takeNotices(seat));
   }
 

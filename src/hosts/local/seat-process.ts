@@ -11,15 +11,20 @@ import { type Clock, sleep } from '../../base/clock.ts';
 import { repositoryAround } from '../../base/paths.ts';
 import { LeftoverProcesses } from '../../process/leftover-processes.ts';
 import type { ProcessTracker } from '../../process/process-tracker.ts';
+import type { SetupReport } from '../../router/model/repository-setup.ts';
+import type { Workspace } from '../../router/model/workspace.ts';
 import type { TurnRequest } from '../host.ts';
 import { type BriefedSeat, SessionBriefing } from '../instructions/session-briefing.ts';
 import { loadImages } from './load-images.ts';
 import type { RunningTurn } from './running-turn.ts';
+import { SeatSetup } from './setup-report.ts';
 
 /** A seat's request, with its names looked up. */
 export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'>, BriefedSeat {
   room: string;
   seat: string;
+  /** The room's entry in the config, if it has one. */
+  workspace?: Pick<Workspace, 'name' | 'trust'>;
   cwd: string;
   session?: string;
   /** The folder of the room's attachments. */
@@ -53,6 +58,7 @@ export class SeatProcess {
   #turn: RunningTurn | undefined;
   #running: Promise<void> | undefined;
   #started: LaunchedAgent | undefined;
+  readonly #setup = new SeatSetup();
   #briefing: SessionBriefing | undefined;
   /** The network hosts that the room has allowed. */
   readonly #allowedHosts = new Set<string>();
@@ -102,9 +108,14 @@ export class SeatProcess {
     return !this.#started?.hidesFiles && (repositoryAround(this.seat.cwd) !== undefined || !/\bgit\b/.test(command));
   }
 
-  async run({ prompt, rules, session, images = [] }: TurnRequest, turn: RunningTurn): Promise<void> {
+  async run(
+    { prompt, rules, session, images = [] }: TurnRequest,
+    turn: RunningTurn,
+    onSetup: (report: SetupReport) => void,
+  ): Promise<void> {
     this.#turn = turn;
     const { child, driver, leftovers } = await this.#opened;
+    this.#setup.beginTurn({ report: onSetup, tell: (notices) => turn.blocked(notices) });
     const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
     if (this.#ending) throw new Error('The agent was stopped.');
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
@@ -118,6 +129,7 @@ export class SeatProcess {
     this.#briefing?.record(turn.sessionId);
     this.#running = undefined;
     this.#turn = undefined;
+    this.#setup.endTurn();
     this.#sentWhileIdle = 0;
 
     const isKept = staysAlive(this.seat.agent.type);
@@ -156,8 +168,20 @@ export class SeatProcess {
       this.#briefing = await SessionBriefing.open(this.seat, cli, isolation.seatFolder);
       return values && { ...values, prompt: this.#briefing.complete(values.prompt, this.seat) };
     };
-    const launched = await launch({ ...this.seat, folder: this.#folder, isolation, ask, beforeStart, env, clock, log });
+    const serverFailed = (name: string): void => this.#setup.serverFailed(name);
+    const launched = await launch({
+      ...this.seat,
+      serverFailed,
+      folder: this.#folder,
+      isolation,
+      ask,
+      beforeStart,
+      env,
+      clock,
+      log,
+    });
     this.#started = launched;
+    this.#setup.launched({ ...this.seat, ...isolation, items: launched.repository });
     launched.child.onActivity = () => this.#turn?.alive();
     if (launched.proxy) {
       launched.proxy.maySend = (bytes) => this.#maySend(bytes);
