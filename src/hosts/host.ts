@@ -50,6 +50,8 @@ export interface TurnRequest extends SeatRequest {
   price?: Price;
   /** Attachments, as `HostFiles.save` returned them, to be shown to the model as images. */
   images?: { path: string; mediaType: string }[];
+  /** For an unsaved session: what is sent in place of `prompt` and `images` if its process has ended. */
+  fresh?: Pick<TurnRequest, 'prompt' | 'images'>;
 }
 
 /** A room's attachments and files to post. A refusal's message completes a sentence that starts with a file's name. */

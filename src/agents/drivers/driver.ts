@@ -91,6 +91,8 @@ export interface TurnReporter {
 export interface CliDriver {
   /** Does the handshake. It spends no tokens. */
   open(): Promise<void>;
+  /** Whether the next prompt opens a new session, in place of an unsaved one that ended with an earlier process. */
+  startsAfresh?(): boolean;
   /** Whether the agent takes images, known once `open` has resolved. If not, `run` is given none. */
   seesImages?(): boolean;
   /** Resolves when the reply is complete. `standing` is what the model must still have after a compaction, by name. */

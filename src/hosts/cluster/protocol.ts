@@ -59,6 +59,7 @@ const seat = {
     })
     .optional(),
 };
+const images = z.array(z.strictObject({ path: text, mediaType: text })).optional();
 const turn = z.strictObject({
   ...seat,
   id,
@@ -72,7 +73,8 @@ const turn = z.strictObject({
     })
     .optional(),
   price: z.strictObject({ input: z.number(), cached: z.number(), output: z.number() }).optional(),
-  images: z.array(z.strictObject({ path: text, mediaType: text })).optional(),
+  images,
+  fresh: z.strictObject({ prompt: text, images }).optional(),
 });
 
 const file = z.object({ name: text, path: text, image: text.optional() });

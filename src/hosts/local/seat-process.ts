@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { catalogRow, staysAlive } from '../../agents/catalog/catalog.ts';
 import type { TemplateValues } from '../../agents/drivers/exec/command-template.ts';
-import { OutOfTurnError } from '../../agents/failures.ts';
+import { AgentError, OutOfTurnError } from '../../agents/failures.ts';
 import { type LaunchedAgent, launch, type StartingCli } from '../../agents/launch/launch.ts';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
 import type { PermissionPolicy } from '../../agents/permissions/policy.ts';
@@ -108,14 +108,11 @@ export class SeatProcess {
     return !this.#started?.hidesFiles && (repositoryAround(this.seat.cwd) !== undefined || !/\bgit\b/.test(command));
   }
 
-  async run(
-    { prompt, rules, session, images = [] }: TurnRequest,
-    turn: RunningTurn,
-    onSetup: (report: SetupReport) => void,
-  ): Promise<void> {
+  async run(request: TurnRequest, turn: RunningTurn, onSetup: (report: SetupReport) => void): Promise<void> {
     this.#turn = turn;
     const { child, driver, leftovers } = await this.#opened;
     this.#setup.beginTurn({ report: onSetup, tell: (notices) => turn.blocked(notices) });
+    const { prompt, rules, session, images = [] } = driver.startsAfresh?.() ? inNewSession(request) : request;
     const shown = driver.seesImages?.() ? await loadImages(this.seat.files, images) : [];
     if (this.#ending) throw new Error('The agent was stopped.');
     if (shown.length < images.length) turn.blind(driver.seesImages?.() ? shown.length : undefined);
@@ -230,6 +227,11 @@ const FIXED_AT_LAUNCH = ['agent', 'access', 'protection', 'cwd', 'sandboxConfig'
 const INTERRUPT_MS = 1500;
 /** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
 const MAX_SENT_WHILE_IDLE = 16_000;
+
+function inNewSession({ fresh, rules, ...request }: TurnRequest): TurnRequest {
+  if (!fresh) throw new AgentError({ kind: 'session-lost', message: 'The session ended with its process.' });
+  return { ...request, ...fresh, session: undefined, rules: rules && { ...rules, known: [] } };
+}
 
 function leftoversNotice(programs: string[]): string {
   const names = programs.map((name) => `\`${name}\``).join(', ');

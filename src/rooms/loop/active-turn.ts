@@ -20,6 +20,7 @@ import { allowedEntries } from '../../router/turns/refused-prompts.ts';
 import { hostOf, inventoryOf, isWorkerAway, turnId } from '../host-lookup.ts';
 import { runReplyMiddleware } from '../inbound/middleware.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
+import { freshPrompt } from './fresh-prompt.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { TurnProgress } from './turn-progress.ts';
 import { TurnUsageTracker } from './turn-usage.ts';
@@ -117,6 +118,7 @@ export class ActiveTurn {
     const seat = turn && seatOf(state, turn.call.seat);
     if (!turn?.dispatched || !seat) return;
     const entries = await loop.entries(turn.dispatched.upTo, promptRangeOf(state, turn));
+    const fresh = await freshPrompt(loop, state, turn, extras);
     if (this.#phase === 'over') return;
 
     const step = turn.call.step ? runningFlow(state)?.step : undefined;
@@ -138,6 +140,7 @@ export class ActiveTurn {
         price: priceOf(state, turn),
         ...(this.#initial.dispatched && { follow: true }),
         prompt: buildPrompt(state, turn, entries, extras),
+        ...(fresh && { fresh }),
         rules: rulesOf(state, turn, extras.inputs),
         ...(step && { output: step.output, role: step.role }),
         images: images.map(({ path, mediaType }) => ({ path, mediaType })),
