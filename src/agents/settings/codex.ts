@@ -64,11 +64,14 @@ export function setUp(context: CliSetupContext): CliSetup {
     ...(TMPDIR && { env: { TMPDIR } }),
     args: flags([...overrides, ...NO_OTHER_HOSTS, ...(TMPDIR ? ownConfinement(context, TMPDIR) : [])]),
     files,
+    readOnly: [INSTRUCTIONS],
     endpoints: endpointsOf(user, context),
     repository,
   };
 }
 
+/** Codex reads this in place of `AGENTS.md`, if it has any text. */
+const INSTRUCTIONS = 'AGENTS.override.md';
 const HOST_KEYS = ['mcp_servers', 'sandbox_mode', 'notify', 'sqlite_home'];
 
 /** The user's own instructions, with the list of skills. With no sandbox, that also has the user's skills. */
@@ -77,8 +80,7 @@ function instructionsWith(skills: Skill[], { confinement, userFolder, env }: Cli
   const list = skillList([...readSkills({ items: [] }, roots, SKILL_DEPTH), ...skills]);
   if (!list) return {};
   const own = (name: string): string | undefined => readRegularFile(join(userFolder, name))?.trim();
-  // Codex reads the first of these two that has any text.
-  return { 'AGENTS.override.md': [own('AGENTS.override.md') || own('AGENTS.md'), list].filter(Boolean).join('\n\n') };
+  return { [INSTRUCTIONS]: [own(INSTRUCTIONS) || own('AGENTS.md'), list].filter(Boolean).join('\n\n') };
 }
 
 /** Features that go on calling the model after the reply. A trusted repository's subagents overrule the last. */

@@ -56,7 +56,7 @@ const CLI_FILES: Record<string, (cli: StartingCli, folders: InstructionFolders) 
   gemini(cli, { top, cwd }) {
     const settings = readSettings(join(cli.home, '.gemini/settings.json'), geminiSettings);
     const own = { names: [...GEMINI.names, ...[settings?.context?.fileName ?? []].flat()], all: true };
-    const trusts = settings?.security?.folderTrust?.enabled === false || geminiTrusts(cli, cwd);
+    const trusts = geminiTrusts(cli, cwd, settings?.security?.folderTrust?.enabled ?? true);
     return { own, loads: () => (trusts ? own : undefined), importsWithin: top };
   },
   qwen({ args }, { top }) {
@@ -91,9 +91,10 @@ const geminiSettings = z
 const trustedFolders = z.record(z.string(), z.string()).catch({});
 
 /** Gemini's own rule: a variable or a flag, and else the longest path in its list that covers the folder. */
-function geminiTrusts({ args, env, home }: StartingCli, cwd: string): boolean {
+function geminiTrusts({ args, env, home }: StartingCli, cwd: string, usesList: boolean): boolean {
   if (args.includes('--skip-trust')) return true;
   if (env.GEMINI_CLI_TRUST_WORKSPACE) return env.GEMINI_CLI_TRUST_WORKSPACE === 'true';
+  if (!usesList) return true;
   const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(home, '.gemini/trustedFolders.json');
   const [longest] = Object.entries(readSettings(file, trustedFolders) ?? {})
     .filter(([path, level]) => contains(realPath(level === 'TRUST_PARENT' ? dirname(path) : path), cwd))
