@@ -18,7 +18,7 @@ export interface CliFiles {
   /** Its vendor's files, which win over those of the others. */
   own?: FileNames;
   /** What it loads by itself from one folder. */
-  loads?: (folder: string) => FileNames | undefined;
+  loads?: (folder: string) => (FileNames & { skipsEmpty?: boolean }) | undefined;
   /** It also loads what those files import with `@path`, from this folder down. */
   importsWithin?: string;
 }
@@ -37,7 +37,7 @@ export function cliFiles(type: string, cli: StartingCli, folders: InstructionFol
   return (Object.hasOwn(CLI_FILES, type) && CLI_FILES[type]?.(cli, folders)) || {};
 }
 
-/** What the real CLIs do. `test/clis/instructions.test.ts` holds them to it. */
+/** What the real CLIs do. The tests of instructions in `test/clis/` hold them to it. */
 const CLI_FILES: Record<string, (cli: StartingCli, folders: InstructionFolders) => CliFiles> = {
   claude({ args }, folders) {
     const { cwd } = folders;
@@ -72,8 +72,11 @@ const CLI_FILES: Record<string, (cli: StartingCli, folders: InstructionFolders) 
     loads: () => ({ names: ['AGENTS.md', 'CLAUDE.md', ...GEMINI.names, ...COPILOT.names], all: true }),
     importsWithin: top,
   }),
-  omp: (_, { top }) => ({
-    loads: () => ({ names: ['.claude/CLAUDE.md', 'AGENTS.md', 'CLAUDE.md'] }),
+  omp: (_, { top, cwd }) => ({
+    loads: (folder) => ({
+      names: [...(folder === cwd ? ['.claude/CLAUDE.md'] : []), 'AGENTS.md', 'CLAUDE.md'],
+      skipsEmpty: true,
+    }),
     importsWithin: top,
   }),
   droid: () => ({ loads: () => ({ names: ['AGENTS.md', 'CLAUDE.md'], all: true }) }),

@@ -46,7 +46,8 @@ export async function repositoryInstructions(
   const texts = new Set(known.map(({ text }) => text));
   const wanted = await reader.withImports(chosen, folders.top, known);
   const files = wanted.filter(({ text }) => text !== '' && !texts.has(text) && texts.add(text));
-  return describe(files, [...reader.refusals], folders.cwd);
+  const shown = files.map((file) => ({ ...file, text: withoutImportSigns(file, folders.top) }));
+  return describe(shown, [...reader.refusals], folders.cwd);
 }
 
 /** Reads files, and keeps the reason for each that an agent should have had but cannot get. */
@@ -60,10 +61,10 @@ class Reader {
     this.#hidesFiles = hidesFiles;
   }
 
-  /** An empty file hides the later names from a CLI, but not from `find`. */
+  /** An empty file hides the later names from most CLIs, but not from `find`. */
   async loadedBy({ loads }: CliFiles, folder: string): Promise<InstructionFile[]> {
-    const { names = [], all } = loads?.(folder) ?? {};
-    const present = names.filter((name) => existsSync(join(folder, name))).slice(0, all ? undefined : 1);
+    const { names = [], all, skipsEmpty } = loads?.(folder) ?? {};
+    const present = names.filter((name) => existsSync(join(folder, name))).slice(0, all || skipsEmpty ? undefined : 1);
     const files = await new Reader(this.#folders).find(folder, { names: present, all });
     return files.filter(({ isUtf8 }) => isUtf8);
   }
@@ -95,9 +96,7 @@ class Reader {
     const all = files.map((file) => ({ file, depth: 0 }));
     const tried = new Set(files.map(({ path }) => path));
     for (const { file, depth } of all) {
-      for (const written of depth < MAX_DEPTH ? importsIn(file.text) : []) {
-        // No home folder is looked up, as it is outside anyway.
-        const path = resolve(dirname(file.real), written.replace(/^~\//, '/~/'));
+      for (const { written, path } of depth < MAX_DEPTH ? importsIn(file) : []) {
         if (tried.has(path) || tried.size > MAX_IMPORTS_TRIED) continue;
         tried.add(path);
         const isInside = contains(within, path);
@@ -110,13 +109,8 @@ class Reader {
   }
 
   async #read(path: string): Promise<InstructionFile | undefined> {
-    try {
-      // Most of these names are missing, and a turn waits for this.
-      if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
-    } catch {
-      // The name is too long for a path, or lies below a file.
-      return undefined;
-    }
+    // Most of these names are missing, and a turn waits for this.
+    if (!isThere(path)) return undefined;
     return readInstructionFile(path, this.#folders, this.#hidesFiles).catch((error: unknown) => {
       this.refusals.set(relative(this.#folders.cwd, path), messageOf(error));
       return undefined;
@@ -125,13 +119,32 @@ class Reader {
 }
 
 /** The paths that a text names as `@path`, outside code. A word such as `@dana` leads to no file. */
-function importsIn(text: string): string[] {
+function importsIn({ text, real }: InstructionFile): { at: number; written: string; path: string }[] {
   const code = findLiterals(text, 'markdown').filter(({ quote }) => !quote);
   return [...text.matchAll(/(?<=^|\s)@([\w.~/](?:\\ |[^\s#]){0,300})/g)]
     .slice(0, MAX_IMPORTS_TRIED)
     .filter(({ index }) => !code.some(({ start, end }) => start <= index && index < end))
-    .map(([, path = '']) => path.replaceAll('\\ ', ' ').replace(/[.,;:!?)]+$/, ''))
-    .filter((path) => path !== '');
+    .flatMap(({ 1: word = '', index: at }) => {
+      const written = word.replaceAll('\\ ', ' ').replace(/[.,;:!?)]+$/, '');
+      // No home folder is looked up, as it is outside anyway.
+      return written ? { at, written, path: resolve(dirname(real), written.replace(/^~\//, '/~/')) } : [];
+    });
+}
+
+/** Some CLIs read any file that a prompt names as `@path`: here for a second time, or one that has been refused. */
+function withoutImportSigns(file: InstructionFile, top: string): string {
+  return importsIn(file)
+    .filter(({ path }) => !contains(top, path) || isThere(path))
+    .reduceRight((text, { at }) => text.slice(0, at) + text.slice(at + 1), file.text);
+}
+
+function isThere(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // The name is too long for a path, or lies below a file.
+    return false;
+  }
 }
 
 function describe(

@@ -58,7 +58,8 @@ export class SessionBriefing {
     // A process that stays alive would keep a step's task into the next step.
     const pinned = present([...(rules?.briefing ?? []), !staysAlive(agent.type) && rules?.task]);
     let keeping: Keeping = { by: keepsSession(agent.type) ? 'repeating' : 'no-session' };
-    if (driver === 'claude' || driver === 'codex') keeping = { by: driver };
+    // With `--bare`, Claude Code runs no hook.
+    if (driver === 'codex' || (driver === 'claude' && !cli.args.includes('--bare'))) keeping = { by: driver };
     else if (writeContextFile(agent.type, cli, present([...pinned, instructions?.text])))
       keeping = { by: 'context-file', pinned };
     return new SessionBriefing(agent, keeping, seatFolder, instructions);
@@ -101,7 +102,11 @@ export class SessionBriefing {
   record(session: string | undefined): void {
     if (!session || !this.#instructions || !['claude', 'repeating'].includes(this.#keeping.by)) return;
     const turns = this.#keeping.by === 'claude' ? 0 : (this.#turnsSinceSent(session) ?? 0) + 1;
-    writeJson(this.#sentFile, { session, fingerprint: fingerprint(this.#instructions.text), turns });
+    try {
+      writeJson(this.#sentFile, { session, fingerprint: fingerprint(this.#instructions.text), turns });
+    } catch {
+      // A full disk must not cost the reply. At worst, the instructions are sent again.
+    }
   }
 
   /** Counts from the first turn in which this session had these very instructions, if it has had them. */

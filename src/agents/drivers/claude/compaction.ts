@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Child } from '../../../process/child.ts';
+import { piecesOf } from '../text-pieces.ts';
 
-/** Claude Code moves a hook's text to a file from 10,000 characters, so a long one is spread over several hooks. */
-const LONGEST_PIECE = 9500;
+/** A long text is spread over several hooks. Of what is left for the last, the model is told which file has it. */
 const HOOK_IDS = Array.from({ length: 10 }, (_, index) => `after-compaction-${index}`);
 
 const hookCall = z.object({
@@ -42,12 +42,4 @@ export function answerAfterCompaction(message: object, child: Child, standing: R
     : {};
   child.send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
   return true;
-}
-
-/** Cuts between lines where it can. The last piece takes all that is left, and the model is told which file has it. */
-function piecesOf(text: string, most: number): string[] {
-  if (text.length <= LONGEST_PIECE || most === 1) return [text.toWellFormed()];
-  const lineEnd = text.lastIndexOf('\n', LONGEST_PIECE);
-  const end = lineEnd > LONGEST_PIECE / 2 ? lineEnd : LONGEST_PIECE;
-  return [text.slice(0, end).toWellFormed(), ...piecesOf(text.slice(end), most - 1)];
 }

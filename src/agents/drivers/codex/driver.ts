@@ -4,6 +4,7 @@ import type { Access, Protection } from '../../../router/model/agent.ts';
 import { AgentError, cutOff, OutOfTurnError } from '../../failures.ts';
 import { shortPath } from '../../permissions/requests.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
+import { contextEntries } from './compaction.ts';
 import { toFailure } from './failures.ts';
 import { logIn } from './login.ts';
 import { askBeforeMcpCalls } from './mcp-approvals.ts';
@@ -141,9 +142,7 @@ export function createDriver(context: DriverContext): CliDriver {
       usage.beginTurn(turn);
       const imageParts = images.map(({ path }) => ({ type: 'localImage', path }));
       const input = [...textInput(prompt, context), ...imageParts];
-      // Codex sends the model each entry that has changed, and all of them again after a compaction.
-      const entries = Object.entries(standing).map(([key, value]) => [key, { kind: 'application', value }]);
-      call('turn/start', { threadId, input, additionalContext: Object.fromEntries(entries), ...level.turn }).catch(
+      call('turn/start', { threadId, input, additionalContext: contextEntries(standing), ...level.turn }).catch(
         done.reject,
       );
       return done.promise;

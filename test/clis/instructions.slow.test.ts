@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { expectEachOnce, LAYOUTS } from './support/instructions.ts';
+import { CLIS } from './support/mock-model.ts';
+import { installed, OTHERS } from './support/others.ts';
+
+const layouts = Object.keys(LAYOUTS) as (keyof typeof LAYOUTS)[];
+const cases = [...CLIS, ...OTHERS].flatMap((cli) =>
+  (['read-only', 'full'] as const).flatMap((access) => layouts.map((layout) => [cli, access, layout] as const)),
+);
+
+test.for(cases)('%s at %s gets the instructions once from %s', async ([cli, access, layout], t) => {
+  await expectEachOnce(cli, access, layout, t);
+});
+
+test.for(installed('copilot', 'pi', 'opencode', 'omp'))(
+  "%s has the room's rules in its system prompt, and newer ones once it is resumed",
+  async (cli, t) => {
+    const rules = (role: string, known: number[]) => ({ briefing: [`You count ${role}.`], known });
+    const { host, model, turn } = await expectEachOnce(cli, 'read-only', layouts[0], t, () => rules('otters', []));
+    const system = () =>
+      JSON.stringify(
+        model
+          .turns(cli)
+          .at(-1)
+          .body.messages.filter(({ role }) => role === 'system'),
+      );
+    expect(system()).toMatch(/You count otters\.[^]*ONCE-/);
+
+    await host.release('room');
+    await turn('Dana: again', [{ text: 'Again.' }], { worktree: true, rules: rules('herons', [0]) });
+    expect(system().match(/You count \w+/g)).toEqual(['You count herons']);
+  },
+);
