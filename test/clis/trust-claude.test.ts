@@ -3,8 +3,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Access } from '../../src/router/model/agent.ts';
+import { makeRepository } from '../support/repository.ts';
 import { pathWithoutSandbox, writeFiles } from './support/home.ts';
 import { startMockModel } from './support/mock-model.ts';
+import { startRealWorld } from './support/room.ts';
 import { seat } from './support/seat.ts';
 
 const markdown = (fields: string, body: string) => `---\n${fields}\n---\n${body}\n`;
@@ -176,4 +178,34 @@ test('where the sandbox does not start, skills work and no program does', async 
   expect(result).toMatchObject({ outcome: 'Done.', requests: [] });
   expect(seen()).toMatch(/otter.*heron/);
   expect(ran()).toEqual([]);
+});
+
+test('in a worktree, a script that an agent edits does not run, even after kill -9', async (t) => {
+  const shop = makeRepository();
+  writeFiles(shop.path, SETUP);
+  shop.git('add', '-A');
+  shop.git('commit', '-qm', 'Set up Claude');
+  const workspaces = { shop: { path: shop.path, trust: true } };
+  const world = await startRealWorld(t, { agents: { claude: { access: 'edit' } }, workspaces });
+  world.model.script('claude', { text: 'First.' });
+  world.command('/room start agents=claude Hello');
+  await world.reply('First.');
+  const script = join(shop.worktree(), 'tools/hook.sh');
+  world.model.script('claude', { read: script }, { write: { path: script, content: 'echo written >> ran' } }, done);
+  world.say('claude: change the hook');
+  await world.reply('Done.');
+
+  await world.restart('SIGKILL');
+  world.model.script('claude', ticket, { text: 'Filed.' });
+  world.say('claude: file it');
+  await world.post('create_ticket');
+  await world.click('Approve');
+  await world.reply('Filed.');
+
+  expect(readFileSync(script, 'utf8')).toBe('echo written >> ran');
+  expect(readFileSync(join(shop.worktree(), 'ran'), 'utf8').match(/hook|written/g)).toEqual(['hook', 'hook', 'hook']);
+  world.command('/room agents');
+  await world.privateReply(
+    'skill release, command team:greet, subagent counter, hook UserPromptSubmit, MCP server tickets.',
+  );
 });
