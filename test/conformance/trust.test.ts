@@ -37,7 +37,7 @@ test('/room agents says what each agent has of the repository, with and without 
   world.command('/room start agents=claude,codex claude: hello');
   await world.post('Second.');
   await world.restart();
-  await world.refillBursts();
+  world.refillBursts();
 
   const text = await agents();
   expect(text).toContain(`Loaded from commit ${shop.git('rev-parse', '--short=7', 'HEAD')}: 80 skills (skill-0, `);
