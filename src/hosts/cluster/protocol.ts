@@ -8,7 +8,7 @@ import { changesSchema as changes, pathsSchema as paths } from '../workspace-ops
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
 /** The protocol's version. Raise it when a change here would confuse the other side. */
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const HEARTBEAT_MS = 3000;
