@@ -131,7 +131,15 @@ test("gemini's plan is a gate, the reason for a refusal reaches it, and approval
   const { start, turn, seen, host, workspace } = await askingSeat('gemini');
   const [enter, exit] = [call('enter_plan_mode'), call('exit_plan_mode', { plan_filename: 'plan.md' })];
   const write = (name: string) => ({ write: { path: join(workspace, name), content: 'x' } });
-  const steps = [enter, { write: { path: 'plan.md', content: PLAN } }, exit, write('early'), { text: 'Waiting.' }];
+  // Its plan mode tells it to use `ask_user`, which it lacks over ACP.
+  const steps = [
+    enter,
+    call('ask_user', { questions: QUESTIONS }),
+    { write: { path: 'plan.md', content: PLAN } },
+    exit,
+    write('early'),
+    { text: 'Waiting.' },
+  ];
   const plans = await start('Dana: plan', [...steps, exit, write('late'), enter, DONE], { allow: true });
   expect(await plans.answer(0, false, 'Add a test.')).toEqual({ kind: 'plan', markdown: PLAN });
   await plans.answer(1, true);
@@ -139,7 +147,7 @@ test("gemini's plan is a gate, the reason for a refusal reaches it, and approval
   expect(await plans.ended()).toMatchObject({ text: 'Waiting.\n\nDone.' });
   expect(seen()).toContain('Your plan was not approved. Add a test.');
   expect(plans.all('permission').map(({ request }) => request.action)).toEqual(['edit late']);
-  expect(plans.all('usage').at(-1).usage.output).toBe(90);
+  expect(plans.all('usage').at(-1).usage.output).toBe(100);
 
   const stopped = await start('Dana: go', [write('next'), enter, exit], { allow: true });
   expect(await stopped.next(0)).toMatchObject({ inquiry: { markdown: PLAN } });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { until } from '../support/wait.ts';
+import { GEMINI_SETTINGS, writeFiles } from './support/home.ts';
 import { seat } from './support/seat.ts';
-import { ticketsCall, ticketsSetup } from './support/tickets.ts';
+import { TICKETS_SERVER, ticketsCall, ticketsSetup } from './support/tickets.ts';
 
 const DONE = { text: 'Done.' };
 const FORM = {
@@ -70,4 +71,23 @@ test.for(['claude', 'codex'] as const)("%s's MCP calls and forms reach the room,
     expect(all('withdrawn')).toEqual([{ type: 'withdrawn', id: all('inquiry')[1].id }]);
     expect(all('blocked')).toMatchObject([{ reasons: [expect.stringContaining('asked for a web page')] }]);
   }
+});
+
+test("gemini's request has the whole input of an MCP call, of which gemini itself sends a part", async () => {
+  const { turn, seen, agent, home } = await seat('gemini');
+  // In the sandbox, only a trusted repository gives Gemini a server.
+  Object.assign(agent, { sandbox: false, args: ['--skip-trust'] });
+  const settings = { ...GEMINI_SETTINGS, mcpServers: { tickets: TICKETS_SERVER } };
+  writeFiles(home, { '.gemini/settings.json': JSON.stringify(settings) });
+  const input = { command: 'ls', filter: 'x'.repeat(600) };
+  const { requests } = await turn('Dana: go', [ticketsCall('gemini', 'list_tickets', input), DONE], { allow: true });
+
+  expect(requests).toEqual([
+    {
+      kind: 'other',
+      action: 'use list_tickets of the MCP server tickets',
+      detail: `tickets list_tickets ${JSON.stringify(input, undefined, 2)}`,
+    },
+  ]);
+  expect(seen()).toContain('list_tickets got');
 });

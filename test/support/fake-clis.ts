@@ -37,8 +37,8 @@ export type Step =
   | ({ ask: { text: string; choices?: string[]; multiple?: boolean }[]; async?: boolean } & Withdrawable)
   /** Passes on an elicitation, from the MCP server `tickets` or, in ACP, from the agent itself. */
   | ({ form: { message: string; mode?: string; requestedSchema?: object; url?: string } } & Withdrawable)
-  /** Sends any request of the fake's protocol, and waits for the answer. */
-  | ({ request: string; params?: object } & Withdrawable)
+  /** Sends any request of the fake's protocol, and waits for the answer unless it is `async`. */
+  | ({ request: string; params?: object; async?: boolean } & Withdrawable)
   /** Reports this item as begun and completed. Only Codex does that. */
   | { item: object }
   /** Sends this as a session update, now or when the turn is cancelled. Only fake-acp does that. */

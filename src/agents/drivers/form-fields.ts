@@ -93,7 +93,7 @@ function toField(name: string, field: Property, required: boolean): FormField {
   const question: AgentQuestion = {
     text: hints.length > 0 ? `${words} (${hints.join('; ')})` : words,
     ...(description && { header: title || name }),
-    choices: all.map(({ value: _, ...choice }) => choice),
+    choices: all.map(({ label, description: about }) => ({ label, ...(about && { description: about }) })),
     ...(all.length > 0 && { choicesOnly: true }),
     ...(type === 'array' && { multiple: true }),
     ...((!required || fallback !== undefined) && { optional: true }),
@@ -132,7 +132,7 @@ function optionsOf(field: Property): Option[] {
 
 interface Rule {
   words: string;
-  holds(value: FormValue): boolean;
+  holds: (value: FormValue) => boolean;
 }
 
 /** What the schema demands beyond that which the room checks itself. */

@@ -10,7 +10,7 @@ async function put(form: Partial<Elicitation>, ...rounds: QuestionAnswer[][]) {
   const turn = new RunningTurn({
     policy: { access: 'ask', protection: 'sandbox', allowCommands: [], mayRead: () => false },
     denials: () => undefined,
-    timeoutMs: 1000,
+    timeoutMs: 60_000,
     clock: new TestClock(),
     fail: expect.unreachable,
     emit(event) {
@@ -22,6 +22,7 @@ async function put(form: Partial<Elicitation>, ...rounds: QuestionAnswer[][]) {
     },
   });
   const result = await elicit(turn, { server: 'tickets', message: 'A ticket', ...form }, new AbortController().signal);
+  turn.close();
   return { result, asked, notes };
 }
 

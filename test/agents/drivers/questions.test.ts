@@ -79,6 +79,17 @@ describe.concurrent('what a CLI asks', () => {
     t.expect(fakes.decisions('ada').map(({ allowed }) => allowed)).toEqual([false, false, true, false]);
   });
 
+  test('a request of an ACP agent is closed when its call fails', async (t) => {
+    const { start, fakes } = await asking(t, 'acp');
+    const toolCall = { toolCallId: 'c', kind: 'execute', title: 'rm a' };
+    const ask = { request: 'session/request_permission', params: { sessionId: 's', toolCall, options: [] } };
+    const failed = { update: { sessionUpdate: 'tool_call_update', toolCallId: 'c', status: 'failed' } };
+    const turn = start([{ ...ask, async: true }, { gate: 'asked' }, failed, { hang: true }]);
+    const { id } = await turn.next('permission');
+    fakes.release('asked');
+    t.expect(await turn.next('withdrawn')).toEqual({ type: 'withdrawn', id });
+  });
+
   test('the plan of a read-only ACP agent is its reply, and changes no mode', async (t) => {
     const { turn, fakes } = await bench(t, 'acp', { agent: { access: 'read-only' } });
     t.expect((await turn([{ plan: 'One' }])).text).toBe('One');

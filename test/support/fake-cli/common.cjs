@@ -135,7 +135,8 @@ async function perform(step, protocol) {
   } else if (step.ask) {
     record('answers', (await protocol.ask(step.ask, step.async)) ?? null);
   } else if (step.request) {
-    record('answers', (await protocol.request(step.request, step.params)) ?? null);
+    const answered = protocol.request(step.request, step.params).then((answer) => record('answers', answer ?? null));
+    if (!step.async) await answered;
   } else if (step.form) {
     record('answers', (await protocol.form(step.form)) ?? null);
   } else if (step.item) {

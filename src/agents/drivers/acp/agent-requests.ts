@@ -2,6 +2,7 @@ import type { RequestPermissionRequest, RequestPermissionResponse } from '@agent
 import { z } from 'zod';
 import { areAttachments } from '../../permissions/ordinary-files.ts';
 import type { DriverContext, TurnReporter } from '../driver.ts';
+import { OpenRequests } from '../open-requests.ts';
 import { geminiMcpRequest, geminiMcpTool, isGeminiPlan, readGeminiPlan, writesGeminiPlan } from './gemini-requests.ts';
 import type { AcpReply } from './reply.ts';
 import { type AcpToolCall, acpRequest, acpToolCall, mergeToolCall } from './tool-requests.ts';
@@ -16,6 +17,7 @@ export class AcpRequests {
   readonly #context: DriverContext;
   readonly #reply: AcpReply;
   readonly #meter: UsageMeter;
+  readonly #calls = new OpenRequests();
   readonly #stopped = new AbortController();
   /** Why a plan was declined. An answer to a request has no room for that, so it waits for the prompt's end. */
   #feedback: string | undefined;
@@ -29,6 +31,11 @@ export class AcpRequests {
   /** The protocol wants open requests answered after a cancel. */
   stop(): void {
     this.#stopped.abort();
+  }
+
+  /** An agent that gives up waiting may say only that the call has failed. */
+  onCallEnded(id: string): void {
+    this.#calls.withdraw(id);
   }
 
   takeFeedback(): string | undefined {
@@ -53,8 +60,10 @@ export class AcpRequests {
     cancelled: AbortSignal,
   ): Promise<RequestPermissionResponse> {
     const call = mergeToolCall(this.#reply.calls.get(toolCall.toolCallId), acpToolCall.parse(toolCall));
-    const allowed = await this.answer(cancelled, (turn, withdrawn) =>
-      this.#decide(call, toolCall._meta, turn, withdrawn),
+    const allowed = await this.#calls.answer(call.toolCallId, (ended) =>
+      this.answer(AbortSignal.any([cancelled, ended]), (turn, withdrawn) =>
+        this.#decide(call, toolCall._meta, turn, withdrawn),
+      ),
     );
     // The `always` options are never chosen, because they change the CLI's own settings.
     const option =
@@ -86,6 +95,7 @@ export class AcpRequests {
     }
     // The mode that follows a plan can write.
     if (this.#context.access === 'read-only') {
+      turn.breakParagraph();
       turn.finishMessage(markdown);
       turn.breakParagraph();
       return false;

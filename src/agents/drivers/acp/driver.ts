@@ -85,9 +85,8 @@ export function createDriver(context: DriverContext): CliDriver {
     if (params?.update.sessionUpdate === 'usage_update')
       return params.sessionId === sessionId ? meter.onUpdate(params.update) : undefined;
     if (params?.update.sessionUpdate === 'current_mode_update') {
-      if (!prompted || params.sessionId !== sessionId) return;
-      modes.note(params.update.currentModeId);
-      return keepLevel();
+      if (prompted && params.sessionId === sessionId && modes.note(params.update.currentModeId)) keepLevel();
+      return;
     }
     if (prompted && !running && params && isWork(params.update))
       return void counted.then(() => setImmediate(() => child.fail(new OutOfTurnError())));
@@ -100,7 +99,7 @@ export function createDriver(context: DriverContext): CliDriver {
       if (update._meta?.reset) running.restart();
       // This is how Gemini tells of its mode.
       const mode = /^\[MODE_UPDATE\] (\w+)$/.exec(update.content.text)?.[1];
-      if (mode) return modes.note(mode);
+      if (mode) return void modes.note(mode);
       // Qwen reports each call of the model here, and nothing at the end.
       if (update._meta?.usage) addCall(running, update._meta.usage);
       return running.addText(update.content.text, update.messageId);
@@ -111,6 +110,7 @@ export function createDriver(context: DriverContext): CliDriver {
     if (update.sessionUpdate === 'tool_call') running.startTool(update.title ?? 'A tool');
     void meter.read?.();
     if (update.status !== 'completed' && update.status !== 'failed') return;
+    requests?.onCallEnded(update.toolCallId);
     if (running.calls.get(update.toolCallId)?.kind === 'switch_mode') keepLevel();
     showChecklist(openCodeChecklist(update.rawOutput));
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));

@@ -30,9 +30,11 @@ export class AcpModes {
     await this.#setOptions();
   }
 
-  /** Notes the mode that the agent says it is in. */
-  note(mode: string): void {
+  /** Notes the mode that the agent says it is in, and returns whether that is news. */
+  note(mode: string): boolean {
+    const isNew = mode !== this.#current;
     this.#current = mode;
+    return isNew;
   }
 
   /** Undoes what a change of mode may have widened. */

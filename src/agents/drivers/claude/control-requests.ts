@@ -53,7 +53,10 @@ export class ClaudeRequests {
 
   async #answerOf(request: Request, turn: TurnReporter, withdrawn: AbortSignal): Promise<object | undefined> {
     if (request.subtype === 'can_use_tool') return this.#useTool(request, turn, withdrawn);
-    if (request.subtype !== 'elicitation') return void turn.blocked([unsupportedNote(request.subtype)]);
+    if (request.subtype !== 'elicitation') {
+      turn.blocked([unsupportedNote(request.subtype)]);
+      return undefined;
+    }
     const { mcp_server_name: server, mode, message, requested_schema: schema } = request;
     return elicit(turn, { server, mode, message, schema }, withdrawn);
   }
@@ -105,7 +108,7 @@ async function askQuestions(input: Request['input'], turn: TurnReporter, withdra
   if (!questions) return deny('These questions cannot be shown. Ask them in your reply.');
   const answer = await turn.inquire({ kind: 'questions', questions }, withdrawn);
   if (answer.kind !== 'answered') return deny(answer.kind === 'declined' ? answer.reason : 'Nobody answered.');
-  const answers = questions.map((question, index) => [
+  const answers = questions.map((question, index): [string, string] => [
     question.text,
     valuesOf(question, answer.answers[index] ?? { picked: [] }).join(', '),
   ]);

@@ -13,8 +13,13 @@ const FEATURES = { 'features.tool_call_mcp_elicitation': true, 'features.skill_m
  */
 export function askBeforeMcpCalls(config: unknown): object {
   const servers = Object.entries(loaded.parse(config).config.mcp_servers ?? {}).map(([name, { tools, ...rest }]) => {
-    const asking = Object.entries(tools ?? {}).map(([tool, each]) => [tool, { ...each, approval_mode: 'prompt' }]);
-    return [name, withoutNulls({ ...rest, default_tools_approval_mode: 'prompt', tools: Object.fromEntries(asking) })];
+    const asking = Object.entries(tools ?? {}).map(
+      ([tool, each]) => [tool, { ...each, approval_mode: 'prompt' }] as const,
+    );
+    return [
+      name,
+      withoutNulls({ ...rest, default_tools_approval_mode: 'prompt', tools: Object.fromEntries(asking) }),
+    ] as const;
   });
   // The whole table, as an override's key cannot hold a name with a dot.
   return {

@@ -62,7 +62,8 @@ export class CodexRequests {
         case 'item/tool/requestUserInput':
           return { answers: await this.#askQuestions(codexUserInput.parse(params).questions, withdrawn) };
         default:
-          return void this.#turn.blocked([unsupportedNote(method)]);
+          this.#turn.blocked([unsupportedNote(method)]);
+          return undefined;
       }
     });
   }
