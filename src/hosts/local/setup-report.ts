@@ -83,7 +83,7 @@ export function setupReport(facts: SetupFacts): SetupReport | undefined {
   if (!workspace?.trust && !projects.some(({ folder }) => paths.some((path) => existsSync(join(folder, path)))))
     return undefined;
   if (paths.length === 0) return none('only Claude Code, Codex and Gemini CLI can load it');
-  if (access === 'full' && agent.type === 'claude') return { from: 'folder' };
+  if (access === 'full' && READS_FOLDER_AT_FULL.includes(agent.type)) return { from: 'folder' };
   if (!workspace) return none('only a workspace in the config can be trusted');
   if (!workspace.trust) return none(notTrusted(workspace.name));
   return none('it is taken from a commit, and this folder has none');
@@ -142,6 +142,7 @@ function textOf(top: string, path: string): string | undefined {
   }
 }
 
+const READS_FOLDER_AT_FULL = ['claude', 'codex'];
 const LONGEST_NAME = 60;
 /** Deep enough for `.claude/skills/NAME/SKILL.md`. */
 const MAX_DEPTH = 3;

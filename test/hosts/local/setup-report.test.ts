@@ -23,6 +23,7 @@ test.for([
   [{ trusted: undefined }, 'this folder has none'],
   [{ trusted: undefined, workspace: undefined }, 'only a workspace in the config can be trusted'],
   [{ trusted: undefined, workspace: { name: 'shop' }, access: 'full' }, 'as in a terminal'],
+  [{ trusted: undefined, agent: { type: 'codex' }, access: 'full' }, 'as in a terminal'],
 ] as const)('with %j, the report says "%s"', ([changes, words]) => {
   expect(setupLines(setupReport({ ...factsWith({ '.mcp.json': '{}' }), ...changes })).join()).toContain(words);
 });
