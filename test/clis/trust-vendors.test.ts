@@ -195,7 +195,7 @@ describe.for<Vendor>(['codex', 'gemini'])('%s', (cli) => {
     writeFiles(join(workspace, 'draft'), PLANTED);
     await turn('Dana: go', [{ shell: 'cp -r draft/. . && cp -r draft/. ~' }, ...subagent()]);
     expect(readFileSync(join(workspace, '.gemini/settings.json'), 'utf8')).toBe(PLANTED['.gemini/settings.json']);
-    await turn('Dana: use $release and $new', [DONE]);
+    await turn(`Dana: use $release and [$new](${workspace}/.agents/skills/new/SKILL.md)`, [DONE]);
 
     await host.release('room');
     const resumed = await turn('Dana: use $release and $new', [tool, { shell: 'env' }, DONE]);

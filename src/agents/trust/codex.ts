@@ -153,7 +153,10 @@ const server = z.union([
 /** Codex gives a server few variables. Without these it has no network in the sandbox, and could outlive a crash. */
 const SERVER_VARIABLES = [
   ...['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [name, name.toUpperCase()]),
-  ...['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS', MARK_VARIABLE],
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NODE_EXTRA_CA_CERTS',
+  MARK_VARIABLE,
 ];
 
 function serversOf(reader: SetupReader, layers: Layer[], ownServers: string[]): [string, object][] {

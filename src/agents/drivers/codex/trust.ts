@@ -29,8 +29,11 @@ export async function trustedHooks(call: Call, { cwd, repository }: DriverContex
  * itself says where that skill is. So each name is given a path with no skill, and the model goes by its own list.
  */
 export function textInput(text: string, { access }: Pick<DriverContext, 'access'>): object[] {
-  const names = access === 'full' ? [] : Array.from(text.matchAll(/\$([\w:-]+)/g), ([, name]) => name);
-  return [{ type: 'text', text }, ...[...new Set(names)].map((name) => ({ type: 'skill', name, path: '/dev/null' }))];
+  if (access === 'full') return [{ type: 'text', text }];
+  const names = new Set(Array.from(text.matchAll(/\$([\w:-]+)/g), ([, name]) => name));
+  // It would also follow a link to a skill, which a space turns into plain text.
+  const unlinked = text.replace(/\[(?=\$[\w:-]+\]\s*\([^)]{0,4096}SKILL\.md)/gi, '[ ');
+  return [{ type: 'text', text: unlinked }, ...[...names].map((name) => ({ type: 'skill', name, path: '/dev/null' }))];
 }
 
 const serverStatus = z.object({ name: z.string(), status: z.literal('failed') });
