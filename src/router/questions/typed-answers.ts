@@ -119,9 +119,15 @@ function isInView({ turns, turnsBegun, floor }: RoomState, { call, turn }: OpenI
 
 function withoutName({ seats }: RoomState, seat: string, text: string): string {
   const { name = seat, displayName = name } = seats.find((each) => each.name === seat) ?? {};
-  const rest = text.replace(/^[\s*_]*@?/, '');
-  const label = [displayName, name].find((each) => rest.toLowerCase().startsWith(each.toLowerCase()));
-  return label === undefined ? text : rest.slice(label.length).replace(/^[*_]*\s*[:,]?[*_]*\s+|^:/, '');
+  const [opening = ''] = /^[\s*_]*@?/.exec(text) ?? [];
+  const label = [displayName, name].find((each) =>
+    text.slice(opening.length).toLowerCase().startsWith(each.toLowerCase()),
+  );
+  const rest = text.slice(opening.length + (label?.length ?? 0));
+  const [gap] = /^[*_ ]*[:,][*_]*/.exec(rest) ?? [];
+  // In "claude is right", the name is part of the answer.
+  const isAddress = gap !== undefined || opening.endsWith('@') || /^[\d\s,]+$/.test(rest);
+  return label !== undefined && isAddress ? rest.slice(gap?.length) : text;
 }
 
 function readAnswer(open: OpenQuestions, typed: string): TypedAnswer {

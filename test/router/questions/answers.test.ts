@@ -118,6 +118,8 @@ describe('a typed message', () => {
     [WHERE, '1', [0]],
     [WHERE, 'claude: 2', [1]],
     [WHERE, '@claude, option 2', [1]],
+    [WHERE, 'claude 2', [1]],
+    [WHERE, 'claude may choose', 'claude may choose'],
     [WHERE, '3', '3'],
     [WHERE, '1, 2', '1, 2'],
     [WHERE, 'claude: neither, drop it', 'neither, drop it'],
