@@ -16,7 +16,9 @@ test.for(installed('copilot', 'pi', 'opencode', 'omp'))(
   "%s has the room's rules in its system prompt, and newer ones once it is resumed",
   async (cli, t) => {
     const rules = (role: string, known: number[]) => ({ briefing: [`You count ${role}.`], known });
-    const { host, model, turn } = await expectEachOnce(cli, 'read-only', layouts[0], t, () => rules('otters', []));
+    const { host, model, turn } = await expectEachOnce(cli, 'read-only', layouts[0], t, {
+      rules: () => rules('otters', []),
+    });
     const system = () =>
       JSON.stringify(
         model

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import type { Access } from '../../../src/router/model/agent.ts';
+import type { Access, RoomRules } from '../../../src/router/model/agent.ts';
 import { makeRepository } from '../../support/repository.ts';
 import { writeFiles } from './home.ts';
 import type { Cli } from './mock-model.ts';
@@ -28,14 +28,25 @@ export const LAYOUTS = {
   },
 };
 
+interface Options {
+  rules?: (seated: Awaited<ReturnType<typeof seat>>) => RoomRules;
+  trust?: boolean;
+}
+
 /** Runs a first turn in a worktree of the layout, and returns the seat. */
-export async function expectEachOnce(cli: Cli, access: Access, layout: keyof typeof LAYOUTS, context, rules?) {
+export async function expectEachOnce(
+  cli: Cli,
+  access: Access,
+  layout: keyof typeof LAYOUTS,
+  context,
+  { rules, trust }: Options = {},
+) {
   const seated = await seat(cli, access, {}, context);
   const shop = makeRepository();
   writeFiles(shop.path, LAYOUTS[layout]);
   shop.git('add', '-A');
   shop.git('commit', '-qm', 'Add instructions');
-  seated.options.workspaces[0].path = `${shop.path}/app`;
+  Object.assign(seated.options.workspaces[0], { path: `${shop.path}/app`, trust });
   const site = { room: 'room', workspace: 'work', worktree: true };
   await seated.host.work.prepare(site, new AbortController().signal, async () => false);
 
