@@ -19,8 +19,18 @@ function write(folder: string, files: Files) {
   }
 }
 
+interface Options {
+  folder?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  /** The files in the seat's folder for the CLI. */
+  seat?: (top: string) => Files;
+  hidesFiles?: boolean;
+  prepare?: (top: string) => void;
+}
+
 /** What an agent of this type is sent from a repository, in whose parent folder `../` names may lie. */
-async function sent(type: string, files: Files, options: Record<string, any> = {}) {
+async function sent(type: string, files: Files, options: Options = {}) {
   const { folder = '.', args = BELOW_FULL[type] ?? [], env = {}, seat = () => ({}), hidesFiles, prepare } = options;
   const root = tempFolder();
   const [top, home] = [join(root, 'shop'), join(root, 'seat')];
