@@ -37,6 +37,8 @@ export default defineConfig({
           'conformance/files',
           'conformance/audit',
           'conformance/edits',
+          'conformance/trust',
+          'conformance/questions',
           'hosts/local/steering',
           'approvals/work',
           'approvals/reasons',
