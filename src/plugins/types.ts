@@ -47,6 +47,8 @@ export interface Message {
   room?: string;
   /** A person has changed an earlier message to this. */
   edited: boolean;
+  /** The text is an agent's plan, or one part of its questions, such as a choice's label. Markers do nothing there. */
+  asks?: 'questions' | 'plan';
 }
 
 /** A new text, or the reason that people are given. */

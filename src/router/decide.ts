@@ -16,7 +16,7 @@ import { onEdited } from './messages/edits.ts';
 import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
 import { onClick } from './questions/button-handlers.ts';
-import { onInquiry, withdrawInquiry } from './questions/inquiries.ts';
+import { declineUnseen, onInquiry, withdrawInquiry } from './questions/inquiries.ts';
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { parkAskingStep, parkLostTurn } from './questions/parked-turns.ts';
 import { onRequest, onTaskHost, withdrawRequest, withdrawTaskRequests } from './questions/permissions.ts';
@@ -209,6 +209,8 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       return onRequest(draft, turn, input.id, input.request);
     case 'inquiry':
       return onInquiry(draft, turn, input.id, input.inquiry, input.waits);
+    case 'inquiry-blocked':
+      return declineUnseen(draft, turn, input.id, input.kind, input.problem);
     case 'withdrawn':
       withdrawRequest(draft, turn, input.id);
       return withdrawInquiry(draft, turn, input.id);

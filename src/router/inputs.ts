@@ -36,6 +36,8 @@ export type Input =
   | { type: 'session'; turn: number; id: string }
   | { type: 'permission'; turn: number; id: string; request: PermissionRequest }
   | { type: 'inquiry'; turn: number; id: string; inquiry: Inquiry; waits: boolean }
+  /** A plugin's middleware has held an inquiry back. */
+  | { type: 'inquiry-blocked'; turn: number; id: string; kind: Inquiry['kind']; problem: string }
   | { type: 'withdrawn'; turn: number; id: string }
   | { type: 'allowed'; turn: number }
   | { type: 'blocked'; turn: number; reasons: string[] }

@@ -42,6 +42,26 @@ describe.concurrent('a middleware', () => {
     await world.post('Fine.');
     expect((await client.room(room.id)).room.totals.usd).toBeCloseTo(0.03);
 
+    const ask = (text: string, label: string) => ({ ask: [{ text, choices: [label, 'Nobody'] }] });
+    clis.script('claude', [
+      ask('Mail five@private.example?', 'To six@private.example'),
+      ask('Which?', '[confidential] private choice'),
+      { plan: '[confidential] private steps' },
+      { plan: 'Mail seven@private.example' },
+      'Mailed.',
+    ]);
+    world.mention('go on');
+    await world.post('claude asks: Mail (address hidden)');
+    await world.click('To (address hidden)');
+    await world.post("claude's question was not shown, as a plugin rejected it: It is marked as confidential.");
+    await world.click('Approve');
+    await world.post('Mailed.');
+    expect(clis.answers('claude')[0]).toEqual(['To six@private.example']);
+    expect(clis.decisions('claude').slice(-2)).toMatchObject([
+      { allowed: false, reason: 'Nobody was shown it, as a plugin rejected it: It is marked as confidential.' },
+      { allowed: true },
+    ]);
+
     const sent = chat.requests.map(({ args }) => args);
     expect(JSON.stringify([sent, clis.prompts('claude'), stored(world), world.logs()])).not.toMatch(/private[. ]/);
   });

@@ -3,6 +3,7 @@ import { ShuttingDown } from '../../platforms/platform.ts';
 import type { MiddlewareResult, Plugins } from '../../plugins/plugins.ts';
 import type { Message as PluginMessage } from '../../plugins/types.ts';
 import type { ContextMessage, Message, Place } from '../../router/model/chat.ts';
+import { type Inquiry, textsOf, withTexts } from '../../router/model/inquiry.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { Entry, RoomState } from '../../router/state.ts';
 import { Refusal } from '../refusal.ts';
@@ -96,6 +97,26 @@ export async function runReplyMiddleware(
   if ('reject' in result)
     return { type: 'failed', failure: { kind: 'rejected', message: result.reject, promptKept: true } };
   return { type: 'failed', failure: { kind: 'unchecked', message: result.failed, fix: IF_AGAIN, promptKept: true } };
+}
+
+/** Runs on each text of an agent's questions, or on its plan. `problem` completes "It was not shown, as …". */
+export async function runInquiryMiddleware(
+  plugins: Plugins,
+  { id, place }: RoomState,
+  seat: string,
+  inquiry: Inquiry,
+): Promise<{ inquiry: Inquiry } | { problem: string }> {
+  const passed = new Map<string, string>();
+  for (const text of new Set(textsOf(inquiry))) {
+    const result = await plugins.runMiddleware({
+      ...pluginMessage('agent', seat, text, place, id),
+      asks: inquiry.kind,
+    });
+    if ('reject' in result) return { problem: `a plugin rejected it: ${result.reject}` };
+    if ('failed' in result) return { problem: `it could not be checked. ${result.failed} ${IF_AGAIN}` };
+    passed.set(text, result.text);
+  }
+  return { inquiry: withTexts(inquiry, (text) => passed.get(text) ?? '') };
 }
 
 /** Throws in a shutdown: a refusal counts as handled, and would keep the message from being read after the restart. */

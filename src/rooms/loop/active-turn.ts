@@ -2,6 +2,7 @@ import type { AgentEvent } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
 import { maskedJson } from '../../base/secrets/mask.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
+import type { Plugins } from '../../plugins/plugins.ts';
 import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Inquiry } from '../../router/model/inquiry.ts';
@@ -18,7 +19,7 @@ import { isAtPersonBudget } from '../../router/turns/budget.ts';
 import { askersOf } from '../../router/turns/queue.ts';
 import { allowedEntries } from '../../router/turns/refused-prompts.ts';
 import { hostOf, inventoryOf, isWorkerAway, turnId } from '../host-lookup.ts';
-import { runReplyMiddleware } from '../inbound/middleware.ts';
+import { runInquiryMiddleware, runReplyMiddleware } from '../inbound/middleware.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { freshPrompt } from './fresh-prompt.ts';
 import type { RoomDeps } from './room-deps.ts';
@@ -38,6 +39,8 @@ export class ActiveTurn {
   #text = '';
   #failed = false;
   #hasNewImages = false;
+  /** Set while an inquiry is with the middleware. The turn's later events wait for it, so that none overtakes it. */
+  #heldEvents: AgentEvent[] | undefined;
   /** The turn keeps the first host that it uses, as the room may move. */
   #host: Host | undefined;
 
@@ -154,6 +157,7 @@ export class ActiveTurn {
   #onEvent(event: AgentEvent): void {
     const { loop, background, services } = this.#deps;
     const { n: turn, call } = this.#initial;
+    if (this.#heldEvents) return void this.#heldEvents.push(event);
     switch (event.type) {
       case 'text':
         this.#tracker.onText();
@@ -175,11 +179,10 @@ export class ActiveTurn {
       case 'allowed':
       case 'blocked':
         return loop.submitInBackground({ ...event, turn });
-      case 'inquiry': {
-        // Masked before the room quotes it, which could break a secret up.
-        const inquiry = JSON.parse(maskedJson(event.inquiry, services.mask)) as Inquiry;
-        return loop.submitInBackground({ ...event, inquiry, turn });
-      }
+      case 'inquiry':
+        return services.plugins?.hasMiddleware
+          ? background.add(this.#checkInquiry(services.plugins, event))
+          : this.#submitInquiry(event);
       case 'blind':
         return this.#hasNewImages ? loop.submitInBackground({ ...event, turn }) : undefined;
       case 'steered':
@@ -201,6 +204,27 @@ export class ActiveTurn {
       case 'failed':
         return this.#end(event);
     }
+  }
+
+  async #checkInquiry(plugins: Plugins, event: AgentEvent & { type: 'inquiry' }): Promise<void> {
+    const { loop } = this.#deps;
+    const { n: turn, call } = this.#initial;
+    const held: AgentEvent[] = [];
+    this.#heldEvents = held;
+    const result = await runInquiryMiddleware(plugins, loop.state, call.seat, event.inquiry);
+    this.#heldEvents = undefined;
+    // After a shutdown, a worker tells of it again.
+    if (this.#phase === 'over' || plugins.closed) return;
+    if ('inquiry' in result) this.#submitInquiry({ ...event, ...result });
+    else loop.submitInBackground({ type: 'inquiry-blocked', turn, id: event.id, kind: event.inquiry.kind, ...result });
+    for (const later of held) this.#onEvent(later);
+  }
+
+  #submitInquiry(event: AgentEvent & { type: 'inquiry' }): void {
+    const { loop, services } = this.#deps;
+    // Masked before the room quotes it, which could break a secret up.
+    const inquiry = JSON.parse(maskedJson(event.inquiry, services.mask)) as Inquiry;
+    loop.submitInBackground({ ...event, inquiry, turn: this.#initial.n });
   }
 
   #onOutput(text: string, tool?: string): void {

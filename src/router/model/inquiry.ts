@@ -53,3 +53,28 @@ export type InquiryAnswer =
 export function valuesOf({ choices }: AgentQuestion, { picked, text }: QuestionAnswer): string[] {
   return [...picked.flatMap((index) => choices[index]?.label ?? []), ...(text === undefined ? [] : [text])];
 }
+
+/** Replaces each text that an agent, or its MCP server, has written for people to read. */
+export function withTexts(inquiry: Inquiry, change: (text: string) => string): Inquiry {
+  if (inquiry.kind === 'plan') return { ...inquiry, markdown: change(inquiry.markdown) };
+  const intro = inquiry.intro && { intro: change(inquiry.intro) };
+  const questions = inquiry.questions.map((question) => ({
+    ...question,
+    text: change(question.text),
+    ...(question.header && { header: change(question.header) }),
+    choices: question.choices.map(({ label, description }) => ({
+      label: change(label),
+      ...(description && { description: change(description) }),
+    })),
+  }));
+  return { ...inquiry, ...intro, questions };
+}
+
+export function textsOf(inquiry: Inquiry): string[] {
+  const texts: string[] = [];
+  withTexts(inquiry, (text) => {
+    texts.push(text);
+    return text;
+  });
+  return texts.filter(Boolean);
+}

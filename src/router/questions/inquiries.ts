@@ -47,11 +47,7 @@ export function onInquiry(draft: Draft, turn: Turn, id: string, inquiry: Inquiry
     return tellTurn(draft, { turn: turn.n, id }, answerOf(earlier));
   }
   const problem = problemWith(inquiry, text.length, own.length);
-  if (problem) {
-    const what = inquiry.kind === 'plan' ? 'plan' : 'question';
-    addNote(draft, call.place, `${call.seat}'s ${what} was not shown, as ${problem}.`);
-    return tellTurn(draft, { turn: turn.n, id }, { kind: 'declined', reason: `Nobody was shown it, as ${problem}.` });
-  }
+  if (problem) return declineUnseen(draft, turn, id, inquiry.kind, problem);
   const stage = waits ? ({ kind: 'waiting', deadline: draft.now + WAIT_MS } as const) : ({ kind: 'optional' } as const);
   const start = { index: 0, ticked: [], askedAt: draft.now, answers: [], entries: [] };
   const asked: Unposted = { key: draft.nextPost, turn: turn.n, id, call, inquiry, stage, ...start };
@@ -61,6 +57,19 @@ export function onInquiry(draft: Draft, turn: Turn, id: string, inquiry: Inquiry
       : { post: postQuestion(draft, { ...asked, inquiry }, [call.asker]) };
   draft.emit({ type: 'inquired', inquiry: { ...asked, ...posted } });
   if (waits) draft.changeFloor({ why: waitWords(asked) });
+}
+
+/** Tells the agent and the room why an inquiry is not shown. `problem` follows "as". */
+export function declineUnseen(
+  draft: Draft,
+  { n, call }: Turn,
+  id: string,
+  kind: Inquiry['kind'],
+  problem: string,
+): void {
+  const why = /[.!?]$/.test(problem) ? problem : `${problem}.`;
+  addNote(draft, call.place, `${call.seat}'s ${kind === 'plan' ? 'plan' : 'question'} was not shown, as ${why}`);
+  tellTurn(draft, { turn: n, id }, { kind: 'declined', reason: `Nobody was shown it, as ${why}` });
 }
 
 export function waitWords({ call, inquiry }: Unposted): string {

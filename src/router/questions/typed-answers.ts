@@ -97,7 +97,9 @@ export function remindOfInquiry(draft: Draft, entry: number): void {
 function readableFrom({ outbox }: RoomState, open: OpenInquiry, { author }: Message, now: number): number {
   const { post, askedAt, shownAt = askedAt } = open;
   if (isOutsider(author)) return askedAt;
-  return Math.max(askedAt, outbox.some(({ id }) => id === post) ? now - DELIVERY_LAG_MS : shownAt);
+  if (!outbox.some(({ id }) => id === post)) return Math.max(askedAt, shownAt);
+  // A post that has waited for longer than that is stuck, so nobody has read it.
+  return now - askedAt <= DELIVERY_LAG_MS ? askedAt : Infinity;
 }
 
 function messageOf({ shown }: RoomState, { post }: OpenInquiry): string | undefined {

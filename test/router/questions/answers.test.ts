@@ -169,6 +169,7 @@ describe('a typed message', () => {
     room.input({ type: 'inquiry', turn: 1, id: 'q', inquiry: questions(WHERE), waits: true }).wait(MINUTE);
     const at = room.now - 30_000;
     expect(room.say('also the docs', { at }).answer.text).toContain('claude reads it once its question is answered');
+    expect(told(room.say('are you there?'))).toEqual([]);
     expect(told(deliver(room).say('and the tests', { at }))).toEqual([]);
     expect(answers(room.say('1'))).toEqual([[0]]);
   });
