@@ -70,7 +70,7 @@ export const COMMANDS = [
   { name: 'pause', summary: 'Let the turn finish, then hold the queue' },
   { name: 'resume', summary: 'Go on after a pause, or reopen the last room here' },
   { name: 'retry', summary: 'Run the failed turn again' },
-  { name: 'skip', summary: 'Drop the failed turn, the wait or an agent's question, and go on' },
+  { name: 'skip', summary: "Drop the failed turn, the wait or an agent's question, and go on" },
   {
     name: 'add',
     summary: 'Give an agent a seat',
