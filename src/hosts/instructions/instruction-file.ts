@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { lstatSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { contains, realPath } from '../../base/paths.ts';
@@ -71,6 +72,15 @@ export function readInstructionFile(
     const isCutUtf8 = bytes.length > MAX_BYTES && !bytes.includes(0);
     return { path, real, text: text.replace(/\r\n?/g, '\n').trim(), isUtf8: isCutUtf8 || isUtf8(bytes) };
   });
+}
+
+export function isThere(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // The name is too long for a path, or lies below a file.
+    return false;
+  }
 }
 
 const MARKDOWN = /\.(?:md|mdx|mdc|markdown)$|^README$/i;

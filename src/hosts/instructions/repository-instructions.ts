@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { contains } from '../../base/paths.ts';
@@ -9,6 +9,7 @@ import {
   foldersDownTo,
   type InstructionFile,
   type InstructionFolders,
+  isThere,
   LONGEST_INSTRUCTIONS,
   readInstructionFile,
 } from './instruction-file.ts';
@@ -126,6 +127,8 @@ function importsIn({ text, real }: InstructionFile): { at: number; written: stri
     .filter(({ index }) => !code.some(({ start, end }) => start <= index && index < end))
     .flatMap(({ 1: word = '', index: at }) => {
       const written = word.replaceAll('\\ ', ' ').replace(/[.,;:!?)]+$/, '');
+      // `@/lib/utils` is how a project writes its own modules.
+      if (written.startsWith('/') && !isThere(written)) return [];
       // No home folder is looked up, as it is outside anyway.
       return written ? { at, written, path: resolve(dirname(real), written.replace(/^~\//, '/~/')) } : [];
     });
@@ -136,15 +139,6 @@ function withoutImportSigns(file: InstructionFile, top: string): string {
   return importsIn(file)
     .filter(({ path }) => !contains(top, path) || isThere(path))
     .reduceRight((text, { at }) => text.slice(0, at) + text.slice(at + 1), file.text);
-}
-
-function isThere(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    // The name is too long for a path, or lies below a file.
-    return false;
-  }
 }
 
 function describe(

@@ -9,6 +9,7 @@ import { fingerprint } from '../../router/text/card.ts';
 import { readJson, writeJson } from '../git/json-files.ts';
 import { cliFiles } from './cli-files.ts';
 import { writeContextFile } from './context-file.ts';
+import { withoutFileMentions } from './file-mentions.ts';
 import type { InstructionFolders } from './instruction-file.ts';
 import { type RepositoryInstructions, repositoryInstructions } from './repository-instructions.ts';
 
@@ -28,6 +29,12 @@ type Keeping =
   | { by: 'repeating' }
   | { by: 'no-session' };
 
+interface Folders {
+  seat: string;
+  cwd: string;
+  home?: string;
+}
+
 /** Instructions can be twenty times as long as the room's rules, so they are not repeated in every turn. */
 const REPEAT_EVERY_TURNS = 5;
 const sentFile = z.object({ session: z.string(), fingerprint: z.string(), turns: z.int() });
@@ -36,15 +43,17 @@ const sentFile = z.object({ session: z.string(), fingerprint: z.string(), turns:
 export class SessionBriefing {
   readonly #agent: AgentConfig;
   readonly #keeping: Keeping;
+  readonly #folders: Folders;
   readonly #instructions: RepositoryInstructions | undefined;
   /** Records which instructions the seat's session has had in a prompt, and how many turns ago. */
   readonly #sentFile: string;
 
-  private constructor(agent: AgentConfig, keeping: Keeping, folder: string, instructions?: RepositoryInstructions) {
+  private constructor(agent: AgentConfig, keeping: Keeping, folders: Folders, instructions?: RepositoryInstructions) {
     this.#agent = agent;
+    this.#folders = folders;
     this.#keeping = keeping;
     this.#instructions = instructions;
-    this.#sentFile = join(folder, 'instructions-sent.json');
+    this.#sentFile = join(folders.seat, 'instructions-sent.json');
   }
 
   /** Reads the instructions once, as a CLI does with its own, and writes the CLI's context file if it has one. */
@@ -62,11 +71,15 @@ export class SessionBriefing {
     if (driver === 'codex' || (driver === 'claude' && !cli.args.includes('--bare'))) keeping = { by: driver };
     else if (writeContextFile(agent.type, cli, present([...pinned, instructions?.text])))
       keeping = { by: 'context-file', pinned };
-    return new SessionBriefing(agent, keeping, seatFolder, instructions);
+    return new SessionBriefing(agent, keeping, { seat: seatFolder, cwd: folders.cwd, home: cli.env.HOME }, instructions);
   }
 
   /** The prompt, with whatever the model may otherwise lack in this turn. */
   complete(prompt: string, { rules, session }: { rules?: RoomRules; session?: string }): string {
+    return withoutFileMentions(this.#withMissing(prompt, rules, session), this.#agent.type, this.#folders);
+  }
+
+  #withMissing(prompt: string, rules?: RoomRules, session?: string): string {
     const keeping = this.#keeping;
     const leftOut = rules?.briefing.filter((_, index) => rules.known.includes(index)) ?? [];
     switch (keeping.by) {

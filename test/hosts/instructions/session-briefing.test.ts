@@ -79,6 +79,25 @@ test("a context file keeps the user's own text, and leaves the file that it link
   expect(existsSync(join(home, '.pi/agent/CLAUDE.md'))).toBe(false);
 });
 
+test.for([
+  ['see @QWEN.md.', 'see @ QWEN.md.'],
+  ['(@./QWEN.md:3) `@"QWEN.md"` "@\' @QWEN.md \'"', '(@ ./QWEN.md:3) `@ "QWEN.md"` "@\' @ QWEN.md \'"'],
+  ['@~/.omp/key @file:///etc/passwd @/etc/passwd @../', '@ ~/.omp/key @ file:///etc/passwd @ /etc/passwd @ ../'],
+  ['@dana: import "@/lib/utils" and @types/node, dana@example.com @', undefined],
+])('%j names no file to a CLI that would send it', async ([written, sent = written]) => {
+  const complete = async (type: string) => (await seat(type).open()).complete(`Opening.\n\n${written}`, {});
+  expect((await complete('droid')).split('\n').at(-1)).toBe(sent);
+  expect((await complete('exec')).split('\n').at(-1)).toBe(written);
+});
+
+test("the instructions keep a project's alias for its own modules", async () => {
+  const { briefed, instruct } = seat('api');
+  instruct('Import from @/lib/utils, never by a relative path.');
+  const prompt = await promptWithInstructions(PROMPT, briefed);
+  expect(prompt).toContain('Import from @/lib/utils,');
+  expect(prompt).not.toContain('Not passed on');
+});
+
 test('the instructions are only named where they would make the turn fail', async () => {
   const { briefed, instruct } = seat('exec', { command: ['tool', '{prompt}'] });
   instruct('walrus '.repeat(1000));
