@@ -5,12 +5,15 @@ import type { Flow } from './flow.ts';
 type Steps = Pick<Flow, 'steps' | 'loops'>;
 
 const LONGEST_NAME = 32;
+/** `review-plan` and `code-review`, but not `preview`, or `address-review`, which is the author's work. */
+const REVIEW =
+  /^review|^(?!(?:fix|address|apply|answer|respond|resolve|handle|incorporate|after|post|pre|before|prepare)(?:[-_ ]|$)).+[-_ ]review(?:er)?$/i;
 
 /** Whether a step judges other steps' work: by its role, by its name, or by giving their loop's verdict. */
 function isReviewing({ steps, loops }: Steps, index: number): boolean {
   const { role = '', name = '' } = steps[index] ?? {};
   if (role === 'plan' || role === 'implement') return false;
-  if (/^review/i.test(role === 'generic' ? name : role)) return true;
+  if (REVIEW.test(role === 'generic' ? name : role)) return true;
   return loops.some(({ first, last, until }) => until?.step === index && first < last);
 }
 
