@@ -57,29 +57,10 @@ test("the room's rules, the repository's instructions and a step's task outlast 
     expect(request.match(/People here: [^.]*/g).at(-1), `${cli}, ${when}`).toContain('Lee');
   }
 
-  model.script('claude', { text: 'Opened.' });
-  world.command('/room start agents=claude,codex,gemini Count the animals');
-  await world.reply('Opened.');
-  for (const cli of CLIS) await turn(cli, 'has begun.');
-  for (const cli of CLIS) {
-    await turn(cli, 'greets a second person.', [], world.lee);
-    const within = await turn(cli, 'has read much.', [fillContext(), ...summary(cli)]);
-    expect(within, `${cli} has compacted`).not.toContain(`${cli} has begun.`);
-    expectRules(cli, within, 'in the rest of the turn');
-    expectRules(cli, await turn(cli, 'is full again.', [], world.dana, FULL), 'in the next turn');
-    const between = await turn(cli, 'goes on.', summary(cli));
-    expect(between, `${cli} has compacted again`).not.toContain(`${cli} has read much.`);
-    expectRules(cli, between, 'after a compaction between turns');
-  }
-
-  await world.restart();
-  for (const cli of CLIS) expectRules(cli, await turn(cli, 'is back.'), 'in a new process');
-
+  // The flow comes first, so that its processes also serve the talk after it.
   writeFiles(world.machine.home, { 'flows/judge.yaml': JSON.stringify(FLOW) });
   for (const cli of CLIS)
     model.script(cli, { text: `${cli} objects.` }, fillContext(), ...summary(cli), { text: 'VERDICT: APPROVED' });
-  world.command('/end');
-  await world.post(/^Ended by Dana/);
   world.command('/room run judge agents=claude,codex,gemini the weight of the walrus');
   await until(() => world.replies().filter(({ text }) => text.includes('VERDICT')).length === 3, 90_000);
   for (const cli of CLIS) {
@@ -92,5 +73,20 @@ test("the room's rules, the repository's instructions and a step's task outlast 
   for (const cli of CLIS) {
     const request = await turn(cli, 'is out of the flow.', [fillContext(), ...summary(cli)]);
     expect(request.split('How the room works').at(-1), `${cli}, after the flow`).toContain('[NEXT: name]');
+    expect(request, `${cli}, after the flow`).not.toContain('Weigh this with care');
   }
+
+  for (const cli of CLIS) {
+    await turn(cli, 'greets a second person.', [], world.lee);
+    const within = await turn(cli, 'has read much.', [fillContext(), ...summary(cli)]);
+    expect(within, `${cli} has compacted`).not.toContain(`${cli} is out of the flow.`);
+    expectRules(cli, within, 'in the rest of the turn');
+    expectRules(cli, await turn(cli, 'is full again.', [], world.dana, FULL), 'in the next turn');
+    const between = await turn(cli, 'goes on.', summary(cli));
+    expect(between, `${cli} has compacted again`).not.toContain(`${cli} has read much.`);
+    expectRules(cli, between, 'after a compaction between turns');
+  }
+
+  await world.restart();
+  for (const cli of CLIS) expectRules(cli, await turn(cli, 'is back.'), 'in a new process');
 });
