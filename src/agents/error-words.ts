@@ -4,13 +4,16 @@ export const CONTEXT_FULL = anyOf(
   /(?:prompt|input|conversation) (?:is )?too long|maximum context length|input token count.{0,40}exceeds/,
   /context[_ ]?(?:window|length|limit).{0,40}exceed/,
   /(?:exceed|reached|out of room).{0,40}context[_ ](?:window|length|limit)/,
+  // One request is over the limit for a whole minute, so only a shorter one can pass.
+  /request too large for.{0,200}tokens per min/,
 );
 
 /** Throttles whose words name a quota. */
 export const NOT_A_QUOTA = /not your usage limit/i;
 
 /** Quotas that do not return after the short wait that the same error may suggest. */
-export const LASTING_QUOTA = /limit: ?0(?!\.?\d)|\bspend(?:ing)?[_ ](?:cap|limit)|daily quota/i;
+export const LASTING_QUOTA =
+  /limit: ?0(?!\.?\d)|\bspend(?:ing)?[_ ](?:cap|limit)|daily quota|quota metric.{0,120}per day/i;
 
 export const OUT_OF_QUOTA = anyOf(
   LASTING_QUOTA,
@@ -19,7 +22,7 @@ export const OUT_OF_QUOTA = anyOf(
   /out of (?:credits|(?:extra )?usage)|(?:requires?|include) (?:usage credits|extra usage)/,
   /(?:usage credits|extra usage) (?:is |are )?required|usage allocation has been disabled/,
   // Not Google's "You exceeded your current quota", which it also says of a limit for each minute.
-  /quota exceeded\. check your plan|with your ChatGPT plan, upgrade/,
+  /quota exceeded\. check your plan|with your ChatGPT plan, upgrade|current quota.{0,150}platform\.openai\.com/,
 );
 
 export const CLOUD_LOGIN = anyOf(

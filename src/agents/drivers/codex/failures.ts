@@ -49,6 +49,8 @@ export function toFailure(error: CodexError, { promptKept, resetsAt }: FailureSi
 
 function kindOf({ message, codexErrorInfo: info }: CodexError): Failure['kind'] {
   if (info === 'badRequest') return classifyError(message, 400);
+  // Codex also gives this name to one request that is too large ever to pass.
+  if (info === 'rateLimitExceeded' && classifyError(message) === 'context-full') return 'context-full';
   // Codex gives its own crash the same name as the provider's 500.
   if (info === 'internalServerError') return /agent loop died/.test(message) ? 'crashed' : 'unavailable';
   if (typeof info === 'string') return FAILURE_KINDS[info] ?? classifyError(message);
