@@ -40,7 +40,7 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
 
   // The host may have been given a sandbox since the seat was set up.
   if (seat?.protection === 'cli' || seat?.protection === 'refused')
-    await loop.submitUntilStored({ type: 'configure', ...refreshSetup(services, loop.state) });
+    await loop.submitUntilStored(() => ({ type: 'configure', ...refreshSetup(services, loop.state) }));
   const cause = call.again?.at(-1) === 'unavailable' ? 'got no answer from its provider' : 'was throttled';
   const retrying = call.again && `${cause}, and will try again shortly`;
   if (notBefore !== undefined) await wait(retrying, () => sleep(clock, notBefore - loop.now(), signal));
