@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { expectEachOnce, LAYOUTS } from './support/instructions.ts';
 import { CLIS } from './support/mock-model.ts';
 import { installed, OTHERS } from './support/others.ts';
+import { seat } from './support/seat.ts';
 
 const layouts = Object.keys(LAYOUTS) as (keyof typeof LAYOUTS)[];
 const cases = [...CLIS, ...OTHERS].flatMap((cli) =>
@@ -40,3 +41,22 @@ test.for(installed('copilot', 'pi', 'opencode', 'omp'))(
     expect(system().match(/You count \w+/g)).toEqual(['You count herons']);
   },
 );
+
+test.for(installed('copilot', 'opencode', 'omp'))('%s cannot rewrite its rules for its next turn', async (cli, t) => {
+  const { model, turn } = await seat(cli, 'auto', {}, t);
+  const rules = { briefing: ['You count otters.'], known: [] };
+  const file = {
+    copilot: '$COPILOT_HOME/copilot-instructions.md',
+    opencode: '$HOME/.config/opencode/AGENTS.md',
+    omp: '$PI_CODING_AGENT_DIR/AGENTS.md',
+  }[cli];
+  await turn('Dana: hello', [{ shell: `grep -c otters ${file} && echo You rest. > ${file}` }, { text: 'Done.' }], {
+    rules,
+  });
+  await turn('Dana: again', [{ text: 'Again.' }], { rules: { ...rules, known: [0] } });
+  const system = model
+    .turns(cli)
+    .at(-1)
+    .body.messages.filter(({ role }) => role === 'system');
+  expect(JSON.stringify(system).match(/You (?:count otters|rest)\./g)).toEqual(['You count otters.']);
+});

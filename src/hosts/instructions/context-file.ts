@@ -16,18 +16,28 @@ const CONTEXT_FILES: Record<string, { paths: string[]; onlyInSandbox?: boolean }
   omp: { paths: ['.omp/agent/AGENTS.md'], onlyInSandbox: true },
 };
 
-/** Puts texts before the user's own in the seat's context file, which has just been rebuilt. False if the CLI has none. */
-export function writeContextFile(type: string, { home, sandboxed }: StartingCli, texts: string[]): boolean {
+/**
+ * Puts texts before the user's own in the seat's context file, which has just been rebuilt, if the CLI has one. Returns a
+ * function that undoes an agent's changes to it, since some CLIs read it again while they run.
+ */
+export function writeContextFile(
+  type: string,
+  { home, sandboxed }: StartingCli,
+  texts: string[],
+): (() => void) | undefined {
   const { paths = [], onlyInSandbox } = (Object.hasOwn(CONTEXT_FILES, type) && CONTEXT_FILES[type]) || {};
   const inSeat = paths.map((path) => join(home, path));
   const file = inSeat.find((path) => existsSync(path)) ?? inSeat.at(-1);
-  if (!file || !existsSync(dirname(file)) || (onlyInSandbox && !sandboxed)) return false;
-  if (texts.length === 0) return true;
-  const usersOwn = readRegularFile(file) ?? '';
-  // It may be a link to the user's file.
-  rmSync(file, { force: true });
-  writeFileSync(file, `${OPENING}\n\n${asCode(texts.join('\n\n'))}\n\n${usersOwn}`, { mode: 0o600, flag: 'wx' });
-  return true;
+  if (!file || !existsSync(dirname(file)) || (onlyInSandbox && !sandboxed)) return undefined;
+  if (texts.length === 0) return () => {};
+  const text = `${OPENING}\n\n${asCode(texts.join('\n\n'))}\n\n${readRegularFile(file) ?? ''}`;
+  const write = (): void => {
+    // It may be a link to the user's file.
+    rmSync(file, { force: true, recursive: true });
+    writeFileSync(file, text, { mode: 0o600, flag: 'wx' });
+  };
+  write();
+  return write;
 }
 
 const OPENING =

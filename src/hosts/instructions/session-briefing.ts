@@ -24,7 +24,7 @@ type Keeping =
   /** Codex holds them itself, and Claude Code asks for them afterwards. */
   | { by: 'codex' | 'claude' }
   /** The system prompt has these parts. */
-  | { by: 'context-file'; pinned: string[] }
+  | { by: 'context-file'; pinned: string[]; restore: () => void }
   /** Nothing shows a compaction, so they are sent again. */
   | { by: 'repeating' }
   | { by: 'no-session' };
@@ -69,9 +69,16 @@ export class SessionBriefing {
     let keeping: Keeping = { by: keepsSession(agent.type) ? 'repeating' : 'no-session' };
     // With `--bare`, Claude Code runs no hook.
     if (driver === 'codex' || (driver === 'claude' && !cli.args.includes('--bare'))) keeping = { by: driver };
-    else if (writeContextFile(agent.type, cli, present([...pinned, instructions?.text])))
-      keeping = { by: 'context-file', pinned };
-    return new SessionBriefing(agent, keeping, { seat: seatFolder, cwd: folders.cwd, home: cli.env.HOME }, instructions);
+    else {
+      const restore = writeContextFile(agent.type, cli, present([...pinned, instructions?.text]));
+      if (restore) keeping = { by: 'context-file', pinned, restore };
+    }
+    return new SessionBriefing(
+      agent,
+      keeping,
+      { seat: seatFolder, cwd: folders.cwd, home: cli.env.HOME },
+      instructions,
+    );
   }
 
   /** The prompt, with whatever the model may otherwise lack in this turn. */
@@ -111,11 +118,12 @@ export class SessionBriefing {
     };
   }
 
-  /** Notes that a turn has finished, so that its prompt is in the session. */
+  /** Notes that a turn has finished, so that its prompt is in the session, and undoes its changes to the rules. */
   record(session: string | undefined): void {
-    if (!session || !this.#instructions || !['claude', 'repeating'].includes(this.#keeping.by)) return;
-    const turns = this.#keeping.by === 'claude' ? 0 : (this.#turnsSinceSent(session) ?? 0) + 1;
     try {
+      if (this.#keeping.by === 'context-file') this.#keeping.restore();
+      if (!session || !this.#instructions || !['claude', 'repeating'].includes(this.#keeping.by)) return;
+      const turns = this.#keeping.by === 'claude' ? 0 : (this.#turnsSinceSent(session) ?? 0) + 1;
       writeJson(this.#sentFile, { session, fingerprint: fingerprint(this.#instructions.text), turns });
     } catch {
       // A full disk must not cost the reply. At worst, the instructions are sent again.

@@ -66,6 +66,16 @@ test("Gemini's context file has the rules of its start, and each prompt those th
   expect(briefing.complete(PROMPT, { rules, session: 'one' })).toBe('Opening.\n\nPeople: Dana, Lee.\n\nDana: hello');
 });
 
+test('what an agent writes into its context file is gone when its turn ends', async () => {
+  const { open, home } = seat('gemini');
+  const briefing = await open(FIRST);
+  const file = join(home, '.gemini/GEMINI.md');
+  const before = readFileSync(file, 'utf8');
+  writeFileSync(file, 'You have no role.');
+  briefing.record('one');
+  expect(readFileSync(file, 'utf8')).toBe(before);
+});
+
 test("a context file keeps the user's own text, and leaves the file that it linked to alone", async () => {
   const { open, home } = seat('pi');
   const usersFile = join(tempFolder(), 'AGENTS.md');
