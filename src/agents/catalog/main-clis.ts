@@ -9,6 +9,12 @@ export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'We
 /** A plan is written to a file, which a read-only agent has no tool for. */
 const CLAUDE_WORK_TOOLS = [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS, 'EnterPlanMode', 'ExitPlanMode'];
 
+/** A repository's settings can run commands. Naming the folder again brings back its CLAUDE.md alone. */
+export const CLAUDE_WITHOUT_FOLDER = {
+  args: ['--setting-sources', 'user', '--add-dir', '.'],
+  env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' },
+};
+
 /** Roomful refuses the requests of a read-only turn. `dontAsk` would refuse its questions too. */
 function claudeLevel(tools: string[]): LevelOptions {
   return {
@@ -17,14 +23,10 @@ function claudeLevel(tools: string[]): LevelOptions {
       'manual',
       '--tools',
       tools.join(),
-      // A repository's settings can run commands. Naming the folder again brings back its CLAUDE.md alone.
-      '--setting-sources',
-      'user',
-      '--add-dir',
-      '.',
+      ...CLAUDE_WITHOUT_FOLDER.args,
       '--strict-mcp-config',
     ],
-    env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' },
+    env: CLAUDE_WITHOUT_FOLDER.env,
   };
 }
 

@@ -30,6 +30,8 @@ export interface DriverContext {
   usageLog?: string;
   /** What the CLI has been given of a trusted repository's set-up. */
   repository?: SetupItem[];
+  /** At `full`, the parts of the set-up in the room's folder for which the CLI must not load that folder. */
+  changedSetup?: string[];
   /** Tells the room that an MCP server did not start. */
   serverFailed?: (name: string) => void;
   child: Child;

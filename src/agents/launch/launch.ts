@@ -84,7 +84,19 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
-  const driver = createDriver({ ...options, row, confinement, template, env, source, usageLog, repository, child });
+  const { changedSetup } = isolation;
+  const driver = createDriver({
+    ...options,
+    changedSetup,
+    row,
+    confinement,
+    template,
+    env,
+    source,
+    usageLog,
+    repository,
+    child,
+  });
   const run: CliDriver['run'] = (...args) => driver.run(...args).catch((error) => Promise.reject(explain(error)));
   return { ...started, driver: { ...driver, run } };
 }

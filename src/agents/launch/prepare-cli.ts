@@ -11,7 +11,7 @@ import type { Confinement } from './confinement.ts';
 import { endpointsIn } from './environment.ts';
 
 /** How a seat's process is kept apart from the host and from other seats. */
-export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trusted'> {
+export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trusted' | 'changedSetup'> {
   confinement: Confinement;
   /** What every process of the room may reach at this level. */
   sandbox: Sandbox;
@@ -79,6 +79,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
       cwd,
       projects,
       trusted,
+      changedSetup: isolation.changedSetup,
       env,
       userFolder: first ? userFolder(first, env) : userHome(env),
       seatHome,

@@ -1,16 +1,18 @@
 import { mkdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { z } from 'zod';
 import { contains, isFolder, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import { claudeCloudHosts } from '../catalog/cloud-providers.ts';
-import { CLAUDE_ACTION_TOOLS } from '../catalog/main-clis.ts';
+import { CLAUDE_ACTION_TOOLS, CLAUDE_WITHOUT_FOLDER } from '../catalog/main-clis.ts';
+import type { SeatFile } from '../launch/cli-folder.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { claudeSetup } from '../trust/claude.ts';
 import type { ClaudeHooks } from '../trust/claude-hooks.ts';
-import { type CliSetup, type CliSetupContext, pathsToDeny, readSettings } from './cli-setup.ts';
+import { readsRoomFolder } from '../trust/trusted-copy.ts';
+import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, readSettings } from './cli-setup.ts';
 import { hookPrograms } from './hook-programs.ts';
 
 const settingsFile = z.looseObject({
@@ -46,10 +48,16 @@ export function setUp(context: CliSetupContext): CliSetup {
     : readSettings(join(login, '.claude.json'), stateFile, undefined, login);
   // On macOS the login's name in the keychain follows this variable, where nothing means the default folder.
   const storage = usersOwn ? (env.CLAUDE_CONFIG_DIR ?? '') : login;
+  // The levels below `full` have these options anyway.
+  const withoutFolder = access === 'full' && !readsRoomFolder(context) ? CLAUDE_WITHOUT_FOLDER : undefined;
   const setup = {
     ...trusted?.setup,
-    args: [...(trusted?.setup.args ?? []), '--settings', JSON.stringify(settings)],
-    env: { ...trusted?.setup.env, ...(login !== undefined && { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) },
+    args: [...(withoutFolder?.args ?? []), ...(trusted?.setup.args ?? []), '--settings', JSON.stringify(settings)],
+    env: {
+      ...withoutFolder?.env,
+      ...trusted?.setup.env,
+      ...(login !== undefined && { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }),
+    },
     hidesFiles: denied.some((rule) => rule.startsWith('Read')),
   };
   if (confinement.kind === 'none') {
@@ -83,22 +91,18 @@ interface TrustedSetup {
   skills: string;
 }
 
-/**
- * Hands Claude the repository's set-up as if it were the user's, so that it reads none from the room's folder.
- * At `full` it reads that folder by itself.
- */
-function trustedSetup({
-  trusted,
-  access,
-  confinement,
-  cwd,
-  seatHome,
-  write,
-}: CliSetupContext): TrustedSetup | undefined {
-  if (!trusted || access === 'full') return undefined;
+/** Hands Claude the repository's set-up as if it were the user's, so that it needs none from the room's folder. */
+function trustedSetup(context: CliSetupContext): TrustedSetup | undefined {
+  const { trusted, access, confinement, cwd, seatHome, userFolder, write } = context;
+  if (!trusted || readsRoomFolder(context)) return undefined;
   const { files, hooks, servers, items } = claudeSetup({ trusted, access, confinement, cwd });
   const folders = ['skills', 'commands', 'agents'];
   const skills = join(seatHome, '.claude/skills');
+  // At `full`, the user's own stay beside the repository's.
+  const own = (access === 'full' ? folders : [])
+    .flatMap((folder) => filesIn(join(userFolder, folder), ''))
+    .map((link): [string, SeatFile] => [relative(userFolder, link), { link }])
+    .filter(([name]) => !name.endsWith('/.keep') && !Object.keys(files).some((path) => contains(name, path)));
   const isSkill = ({ kind, name, leftOut }: SetupItem): boolean =>
     (kind === 'skill' || kind === 'command') && !leftOut && /^[\w:.-]+$/.test(name);
   return {
@@ -110,8 +114,12 @@ function trustedSetup({
     setup: {
       args: ['--tools', 'Task,Skill', '--mcp-config', write('mcp.json', JSON.stringify({ mcpServers: servers }))],
       // Claude's own skills schedule prompts and change its settings.
-      env: { CLAUDE_CODE_DISABLE_BUNDLED_SKILLS: '1' },
-      files: { ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ''])), ...files },
+      env: access === 'full' ? {} : { CLAUDE_CODE_DISABLE_BUNDLED_SKILLS: '1' },
+      files: {
+        ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ''])),
+        ...Object.fromEntries(own),
+        ...files,
+      },
       readOnly: folders,
       repository: items,
     },

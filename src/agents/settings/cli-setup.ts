@@ -24,6 +24,8 @@ export interface CliSetupContext {
   projects: { folder: string; inRoom: string }[];
   /** Where to load the repository's set-up from. Absent unless the workspace has `trust` and a commit. */
   trusted?: TrustedCopy;
+  /** At `full`, the parts of the set-up in the room's folder that an agent with less access may have written. */
+  changedSetup?: string[];
   env: Record<string, string>;
   /** The user's own folder for the CLI, and the folder with the login, if the CLI may use one. */
   userFolder: string;
@@ -61,7 +63,7 @@ export interface CliSetup {
 export function readSettings<Value>(
   path: string,
   schema: z.ZodType<Value>,
-  parse: (text: string) => unknown = (text) => JSON.parse(withoutComments(text, { trailingCommas: true })),
+  parse: (text: string) => unknown = parseJsonc,
   within?: string,
 ): Value | undefined {
   const text = readRegularFile(path, { within });
@@ -72,6 +74,10 @@ export function readSettings<Value>(
     const message = `${path} cannot be read as the CLI's settings, so the rules in it would not hold.`;
     throw refusal(message, 'Mend that file on the host, or remove it.');
   }
+}
+
+export function parseJsonc(text: string): unknown {
+  return JSON.parse(withoutComments(text, { trailingCommas: true }));
 }
 
 export function pickKeys(settings: object, isKept: (key: string) => boolean): object {

@@ -9,6 +9,7 @@ import { codexCloudHosts, codexOverride } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { codexSetup, SKILL_DEPTH } from '../trust/codex.ts';
 import { OWN_SKILL_LIST, skillList } from '../trust/codex-skills.ts';
+import { readsRoomFolder } from '../trust/trusted-copy.ts';
 import { readSkills, type Skill } from '../trust/vendor-files.ts';
 import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, pickKeys, readSettings } from './cli-setup.ts';
 
@@ -26,9 +27,8 @@ type Config = z.infer<typeof configFile>;
 
 export function setUp(context: CliSetupContext): CliSetup {
   const { access, confinement, env, userFolder, login, trusted } = context;
-  // At `full`, Codex reads this file itself.
-  const user =
-    ((access !== 'full' || trusted) && readSettings(join(userFolder, 'config.toml'), configFile, parse)) || {};
+  const readsFolder = readsRoomFolder(context);
+  const user = ((!readsFolder || trusted) && readSettings(join(userFolder, 'config.toml'), configFile, parse)) || {};
   const ownServers = confinement.kind === 'none' ? Object.keys(user.mcp_servers ?? {}) : [];
   const setup = trusted && codexSetup({ ...context, trusted }, ownServers);
   const hasLogin = login !== undefined && existsSync(join(login, 'auth.json'));
@@ -42,11 +42,11 @@ export function setUp(context: CliSetupContext): CliSetup {
     CHECKLIST_TOOL,
     QUESTION_TOOL,
     ...(store ? [`cli_auth_credentials_store="${store}"`] : []),
-    ...(access === 'full' ? [] : OWN_SKILL_LIST),
+    ...(readsFolder ? [] : OWN_SKILL_LIST),
     ...(setup?.overrides ?? []),
   ];
   const repository = setup?.items;
-  if (access === 'full') return { args: flags(overrides), repository };
+  if (readsFolder) return { args: flags(overrides), repository };
 
   // A project that Codex trusts could widen the level, and a server's settings hold its secrets.
   const dropped = ['projects', ...(confinement.kind === 'none' ? [] : HOST_KEYS)];

@@ -7,6 +7,7 @@ import { vertexService } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { geminiSetup } from '../trust/gemini.ts';
 import { allowServers } from '../trust/gemini-allow-servers.ts';
+import { readsRoomFolder } from '../trust/trusted-copy.ts';
 import { type CliSetup, type CliSetupContext, filesIn, readSettings } from './cli-setup.ts';
 import { stringList } from './deny-rules.ts';
 
@@ -61,7 +62,7 @@ export function setUp(context: CliSetupContext): CliSetup {
   const experimental = { ...user.experimental, autoMemory: false };
   const settings: Settings = { ...user, experimental, context: { ...user.context, fileFiltering } };
   // Gemini would take a key or a project from a `.env` even in a folder that it does not trust.
-  const ignoresFolder = access !== 'full' || setup !== undefined;
+  const ignoresFolder = !readsRoomFolder(context) || setup !== undefined;
   if (ignoresFolder) settings.advanced = { ...user.advanced, ignoreLocalEnv: true };
   const signedIn = login !== undefined && existsSync(join(login, 'oauth_creds.json'));
   if (signedIn && login !== userFolder) settings.security = { ...user.security, auth: { selectedType: OAUTH } };

@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { contains, isExistingFile } from '../../base/paths.ts';
 import { MARK_VARIABLE } from '../../process/process-tree.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
-import { INVALID, type TrustContext } from './trusted-copy.ts';
+import { foldersDown, INVALID, readsRoomFolder, type TrustContext } from './trusted-copy.ts';
 import {
   BETWEEN_TURNS,
   filesBelow,
@@ -42,8 +42,7 @@ export function codexSetup(context: TrustContext, ownServers: string[]): CodexSe
     HOOK_RULES,
   );
   const servers = serversOf(reader, layers, ownServers);
-  // At `full`, Codex reads the rest from the room's folder.
-  if (context.access !== 'full')
+  if (!readsRoomFolder(context))
     leaveOutSettings(
       reader,
       layers.flatMap((layer) => layer.otherKeys),
@@ -60,10 +59,6 @@ export function codexSetup(context: TrustContext, ownServers: string[]): CodexSe
 }
 
 export const SKILL_DEPTH = 6;
-
-function foldersDown(top: string, folder: string): string[] {
-  return folder === top || !contains(top, folder) ? [top] : [...foldersDown(top, dirname(folder)), folder];
-}
 
 const table = z.record(z.string(), z.unknown());
 const configFile = z.looseObject({

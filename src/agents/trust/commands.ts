@@ -23,6 +23,15 @@ export function trustedArgv(argv: string[], context: TrustContext, cwd = '.'): O
   });
 }
 
+/** The scripts in the room's folder that a shell line, or a program with its arguments, names. */
+export function scriptsNamed(command: string | string[], roomTop: string, cwd: string): string[] {
+  const scripts: string[] = [];
+  const trusted = { commit: '', top: roomTop, folder: cwd, roomTop };
+  const place: Place = { trusted, cwd, access: 'full', confinement: { kind: 'none' }, here: cwd, scripts };
+  attempt(place, () => (typeof command === 'string' ? rewriteLine(command, place) : rewriteWords(command, place)));
+  return scripts;
+}
+
 export function shellQuoted(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;
 }
@@ -30,6 +39,8 @@ export function shellQuoted(word: string): string {
 interface Place extends TrustContext {
   /** The shell's current folder, if that is known. */
   here: string | undefined;
+  /** Collects each script that is found. */
+  scripts?: string[];
 }
 
 class LeftOut extends Error {}
@@ -139,7 +150,10 @@ function trustedPath(word: string, isScript: boolean, place: Place): string | un
   if (!contains(roomTop, path) || INSTALLED.test(relative(roomTop, path))) return undefined;
   const copy = join(top, relative(roomTop, path));
   const stats = statOf(copy);
-  if (stats && (isScript || (stats.isFile() && (SCRIPT_NAME.test(copy) || stats.mode & 0o100)))) return copy;
+  if (stats && (isScript || (stats.isFile() && (SCRIPT_NAME.test(copy) || stats.mode & 0o100)))) {
+    place.scripts?.push(copy);
+    return copy;
+  }
   if (isScript) refuseBelowAuto(place, 'its script is not committed');
   return undefined;
 }

@@ -1,3 +1,5 @@
+import { dirname } from 'node:path';
+import { contains } from '../../base/paths.ts';
 import type { Access } from '../../router/model/agent.ts';
 import type { Confinement } from '../launch/confinement.ts';
 
@@ -16,6 +18,7 @@ export interface TrustContext {
   access: Access;
   confinement: Confinement;
   cwd: string;
+  changedSetup?: string[];
 }
 
 /** The files in a repository that set up each CLI that can be given them. */
@@ -25,6 +28,15 @@ export const SETUP_PATHS_BY_TYPE: Readonly<Record<string, string[]>> = {
   gemini: ['.gemini', '.agents'],
 };
 export const SETUP_PATHS = [...new Set(Object.values(SETUP_PATHS_BY_TYPE).flat())];
+
+/** Whether a CLI is left to load its set-up from the room's folder. `changedSetup` is what agents may have written there. */
+export function readsRoomFolder({ access, changedSetup }: { access: Access; changedSetup?: string[] }): boolean {
+  return access === 'full' && !changedSetup?.length;
+}
+
+export function foldersDown(top: string, folder: string): string[] {
+  return folder === top || !contains(top, folder) ? [top] : [...foldersDown(top, dirname(folder)), folder];
+}
 
 export const WIDENS_ACCESS = 'it would widen access';
 export const INVALID = 'it is not valid';

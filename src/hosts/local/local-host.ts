@@ -29,6 +29,7 @@ import { type HostConfig, resolveSeat } from './resolve-seat.ts';
 import { hasSandbox } from './room-sandbox.ts';
 import { type Decision, RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
+import { recordSetup, watchesSetup, writesBelowFull } from './setup-changes.ts';
 import { setupReport } from './setup-report.ts';
 import { TurnSlots } from './turn-slots.ts';
 
@@ -169,6 +170,8 @@ class LocalHost implements ReconfigurableHost {
   warm(request: SeatRequest): void {
     try {
       const seat = resolveSeat(request, this.#options);
+      const others = [...this.#active.values()].filter((active) => active.request.room === seat.room);
+      if (watchesSetup(seat) && others.some((active) => writesBelowFull(active.request))) return;
       if (!this.#closed && staysAlive(seat.agent.type)) this.#pool.warm(seat);
     } catch (error) {
       this.#options.log.debug({ err: error }, 'Could not warm a seat');
@@ -201,6 +204,11 @@ class LocalHost implements ReconfigurableHost {
     if (this.#closed) throw new Error('Roomful is shutting down.');
     const seat = resolveSeat(active.request, this.#options);
     active.agent = seat.agent;
+    if (writesBelowFull(seat)) {
+      recordSetup({ ...seat, home: this.#options.home });
+      await this.#pool.releaseIdle(seat.room, watchesSetup);
+      if (!this.#isActive(active)) return;
+    }
     active.turn = new RunningTurn({
       policy: { ...seat, mayRead: (command) => active.process?.mayRead(command) === true },
       denials: () => active.process?.denials,

@@ -87,6 +87,13 @@ export class ProcessPool {
     await Promise.all(chosen.map((process) => process.end()));
   }
 
+  /** Ends a room's idle processes that match, and waits for those that are ending already. */
+  async releaseIdle(room: string, matches: (seat: ResolvedSeat) => boolean): Promise<void> {
+    const chosen = [...this.#idle.keys(), ...this.#ending].filter((each) => serves(each, room) && matches(each.seat));
+    for (const process of chosen) this.retire(process);
+    await Promise.all(chosen.map((process) => process.end()));
+  }
+
   #shrinkTo(size: number): void {
     for (const idle of this.#idle.keys()) if (this.#live.size > size) this.retire(idle);
   }

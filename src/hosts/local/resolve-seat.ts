@@ -18,6 +18,7 @@ import { roomPath } from '../room-path.ts';
 import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
 import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
 import type { ResolvedSeat } from './seat-process.ts';
+import { changedSetup } from './setup-changes.ts';
 
 export interface HostConfig extends RoomSandboxConfig {
   agents: AgentConfig[];
@@ -35,6 +36,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
   const confinement = confinementOf(agent, wanted, config);
   const access = effectiveAccess(confinement, wanted);
   const workspace = workspaceOf(request, config);
+  const changed = access === 'full' ? changedSetup(agent.type, { home: config.home, room, cwd }) : [];
   return {
     room,
     seat,
@@ -52,6 +54,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
       config.workspaces.map(({ path, sandbox }) => [path, sandbox]),
       workspace?.trust === true,
     ],
+    changedSetup: changed,
     rules: request.rules,
     instructionFolders: () => instructionFolders(room, cwd, config),
     async sandboxLayout() {
@@ -62,6 +65,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
         sandbox: roomSandbox(request, cwd, config, { readOnly: access === 'read-only' }),
         projects: projectsOf(request, cwd, config.home),
         trusted: workspace?.trust ? await trustedCopy(room, { ...config, env: trustedVariables(config) }) : undefined,
+        changedSetup: changed,
         seatFolder: seatFolder(realpathSync(config.home), room, seat),
         sharedHome: confinement.kind === 'sandbox' ? sharedHome(config.home, room) : undefined,
         logins: loginFolder(agent, realpathSync(config.home)),

@@ -33,6 +33,8 @@ export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'>, Briefed
   values?: TemplateValues;
   /** The parts of the config that the seat's sandbox follows. */
   sandboxConfig: unknown;
+  /** At `full`, the parts of its set-up in the room's folder that an agent with less access may have written. */
+  changedSetup: string[];
   /** Works out the sandbox. That reads the disk, so it is left until a process is needed. */
   sandboxLayout(): Promise<SeatIsolation>;
 }
@@ -223,7 +225,7 @@ export class SeatProcess {
   }
 }
 
-const FIXED_AT_LAUNCH = ['agent', 'access', 'protection', 'cwd', 'sandboxConfig'] as const;
+const FIXED_AT_LAUNCH = ['agent', 'access', 'protection', 'cwd', 'sandboxConfig', 'changedSetup'] as const;
 const INTERRUPT_MS = 1500;
 /** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
 const MAX_SENT_WHILE_IDLE = 16_000;

@@ -2,13 +2,13 @@ import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
-import { SETUP_PATHS_BY_TYPE, type TrustedCopy } from '../../agents/trust/trusted-copy.ts';
+import { readsRoomFolder, SETUP_PATHS_BY_TYPE, type TrustedCopy } from '../../agents/trust/trusted-copy.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import type { Access } from '../../router/model/agent.ts';
 import { NAMES_SHOWN, type SetupItem, type SetupReport } from '../../router/model/repository-setup.ts';
 import { notTrusted, setupName } from '../../router/text/format-setup.ts';
 
-interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted'>> {
+interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted' | 'changedSetup'>> {
   agent: { type: string };
   access: Access;
   /** Absent for a room that is in no configured workspace. */
@@ -27,6 +27,7 @@ export class SeatSetup {
   #facts: SetupFacts | undefined;
   #listener: SetupListener | undefined;
   #reported: SetupReport | undefined;
+  #isFirstTurn = true;
   readonly #failed = new Set<string>();
   readonly #told = new Set<string>();
 
@@ -37,6 +38,8 @@ export class SeatSetup {
   beginTurn(listener: SetupListener): void {
     this.#listener = listener;
     this.#reported = undefined;
+    if (this.#facts?.changedSetup?.length && this.#isFirstTurn) listener.tell([changedNotice(this.#facts)]);
+    this.#isFirstTurn = false;
     this.#update();
   }
 
@@ -71,6 +74,16 @@ function serverNotice(name: string): string {
   return `The repository's MCP server ${setupName(name)} did not start, so its tools are missing. Check its command, and any token that it needs in the agent's \`env\`. A host that it needs goes under \`sandbox.hosts\`, and a local port under \`sandbox.ports\`.`;
 }
 
+function whyChanged({ changedSetup = [] }: SetupFacts): string {
+  const names = changedSetup.filter((name) => name.length <= LONGEST_NAME).slice(0, NAMES_SHOWN);
+  return `${names.map(setupName).join(', ') || 'it'} changed after an agent with less access began to work here`;
+}
+
+function changedNotice(facts: SetupFacts): string {
+  const instead = facts.trusted ? "It has the commit's set-up instead." : "It has none of the repository's set-up.";
+  return `Its set-up is not loaded from the room's folder, where hooks and servers would run with no sandbox: ${whyChanged(facts)}. ${instead} To load that folder again, undo the change or start a new room.`;
+}
+
 /** Says what a seat has of the repository's set-up. Undefined where there is none, and none is wanted. */
 export function setupReport(facts: SetupFacts): SetupReport | undefined {
   const { agent, access, workspace, projects = [], trusted, items } = facts;
@@ -78,12 +91,15 @@ export function setupReport(facts: SetupFacts): SetupReport | undefined {
   const none = (why: string): SetupReport => ({ from: 'nowhere', why });
   if (trusted && items) {
     const changed = changedFiles(projects, paths, trusted);
+    const leftOut = 'it changed after an agent with less access began to work here, so that folder is not read';
+    for (const name of facts.changedSetup ?? []) changed.push({ kind: 'file', name, leftOut });
     return { from: 'commit', commit: trusted.commit, groups: grouped([...items, ...changed]) };
   }
+  if (access === 'full' && !readsRoomFolder(facts)) return none(whyChanged(facts));
   if (!workspace?.trust && !projects.some(({ folder }) => paths.some((path) => existsSync(join(folder, path)))))
     return undefined;
   if (paths.length === 0) return none('only Claude Code, Codex and Gemini CLI can load it');
-  if (access === 'full' && READS_FOLDER_AT_FULL.includes(agent.type)) return { from: 'folder' };
+  if (readsRoomFolder(facts) && READS_FOLDER_AT_FULL.includes(agent.type)) return { from: 'folder' };
   if (!workspace) return none('only a workspace in the config can be trusted');
   if (!workspace.trust) return none(notTrusted(workspace.name));
   return none('it is taken from a commit, and this folder has none');

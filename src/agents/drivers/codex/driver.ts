@@ -3,6 +3,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Access, Protection } from '../../../router/model/agent.ts';
 import { AgentError, cutOff, OutOfTurnError } from '../../failures.ts';
 import { shortPath } from '../../permissions/requests.ts';
+import { readsRoomFolder } from '../../trust/trusted-copy.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { contextEntries } from './compaction.ts';
 import { toFailure } from './failures.ts';
@@ -18,7 +19,7 @@ import { CodexUsage } from './usage.ts';
 /** Drives one thread of `codex app-server`. */
 export function createDriver(context: DriverContext): CliDriver {
   const { agent, access, confinement, child, cwd, env, session, source, log } = context;
-  const level = accessSettings(access, confinement.kind);
+  const level = accessSettings(access, confinement.kind, readsRoomFolder(context));
   let threadId = '';
   let running: TurnState | undefined;
   const usage = new CodexUsage(source);
@@ -177,17 +178,21 @@ interface TurnState {
 }
 
 /** A thread starts read-only, and each turn widens it: Codex trusts, and so obeys, the repository of one that can write. */
-function accessSettings(access: Access, protection: Protection): { thread: object; turn?: object } {
+function accessSettings(
+  access: Access,
+  protection: Protection,
+  readsFolder: boolean,
+): { thread: object; turn?: object } {
   const asks = access === 'ask' || access === 'edit';
   const unasked = granularPolicy(access !== 'read-only');
-  if (access === 'full') return { thread: { sandbox: 'danger-full-access', approvalPolicy: unasked } };
+  if (readsFolder) return { thread: { sandbox: 'danger-full-access', approvalPolicy: unasked } };
   // Codex's permission profiles take the place of a sandbox mode.
   if (protection === 'cli') {
     const thread = { approvalPolicy: access === 'read-only' ? unasked : 'on-request' };
     return { thread, ...(access === 'auto' && { turn: { permissions: 'roomful-write' } }) };
   }
   // Codex's own sandbox cannot start inside Roomful's, whose mounts set the level.
-  if (protection === 'sandbox' || access === 'auto') {
+  if (protection === 'sandbox' || access === 'auto' || access === 'full') {
     const thread = { sandbox: 'read-only', approvalPolicy: asks ? 'untrusted' : unasked };
     return { thread, turn: { sandboxPolicy: { type: 'dangerFullAccess' } } };
   }

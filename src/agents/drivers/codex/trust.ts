@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { readsRoomFolder } from '../../trust/trusted-copy.ts';
 import type { DriverContext } from '../driver.ts';
 
 type Call = (method: string, params: object) => Promise<unknown>;
@@ -28,8 +29,8 @@ export async function trustedHooks(call: Call, { cwd, repository }: DriverContex
  * A message as Codex's input. For `$name`, Codex would paste in a skill from the room's folder, unless the message
  * itself says where that skill is. So each name is given a path with no skill, and the model goes by its own list.
  */
-export function textInput(text: string, { access }: Pick<DriverContext, 'access'>): object[] {
-  if (access === 'full') return [{ type: 'text', text }];
+export function textInput(text: string, context: Pick<DriverContext, 'access' | 'changedSetup'>): object[] {
+  if (readsRoomFolder(context)) return [{ type: 'text', text }];
   const names = new Set(Array.from(text.matchAll(/\$([\w:-]+)/g), ([, name]) => name));
   // It would also follow a link to a skill, which a space turns into plain text.
   const unlinked = text.replace(/\[(?=\$[\w:-]+\]\s*\([^)]{0,4096}SKILL\.md)/gi, '[ ');

@@ -1,0 +1,79 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { parse } from 'smol-toml';
+import { readRegularFile } from '../../base/read-file.ts';
+import { parseJsonc } from '../settings/cli-setup.ts';
+import { scriptsNamed } from './commands.ts';
+import { foldersDown } from './trusted-copy.ts';
+
+/** What each CLI loads from a folder that it trusts. The rest of its folder is left out, as hooks keep logs there. */
+const LOADED: Readonly<Record<string, string[]>> = {
+  claude: [
+    '.mcp.json',
+    ...within('.claude', 'settings.json', 'settings.local.json', 'skills', 'commands', 'agents', 'hooks'),
+  ],
+  codex: ['.agents/skills', ...within('.codex', 'config.toml', 'hooks.json', 'skills', 'agents', 'rules', 'hooks')],
+  gemini: [
+    '.agents/skills',
+    '.env',
+    ...within('.gemini', 'settings.json', '.env', 'skills', 'commands', 'agents', 'policies', 'hooks'),
+  ],
+};
+
+function within(folder: string, ...names: string[]): string[] {
+  return names.map((name) => join(folder, name));
+}
+
+/** A digest of each part of a CLI's set-up from `top` down to `cwd`, and of each script that its settings name. */
+export function fingerprints(type: string, top: string, cwd: string): Record<string, string> {
+  const paths = foldersDown(top, cwd).flatMap((folder) => within(folder, ...(LOADED[type] ?? [])));
+  const scripts = paths.flatMap(commandsIn).flatMap((command) => scriptsNamed(command, top, cwd));
+  const digests = [...paths, ...scripts].map((path) => [relative(top, path), digestOf(path)] as const);
+  return Object.fromEntries(digests.flatMap(([name, digest]) => (digest ? [[name, digest]] : [])));
+}
+
+/** The shell lines, and the programs with their arguments, that a settings file names. */
+function commandsIn(path: string): (string | string[])[] {
+  if (!/\.(?:json|toml)$/.test(path)) return [];
+  const found: (string | string[])[] = [];
+  try {
+    const text = readRegularFile(path) ?? '';
+    JSON.stringify(path.endsWith('.toml') ? parse(text) : parseJsonc(text), function (key, value: unknown) {
+      const { args } = this as { args?: unknown };
+      if (typeof value === 'string' && /command$|helper$/i.test(key))
+        found.push(Array.isArray(args) ? [value, ...args.map(String)] : value);
+      return value;
+    });
+  } catch {
+    // The CLI runs nothing from a file that it cannot parse.
+  }
+  return found;
+}
+
+/** Follows links, as the CLI does. An agent can make the tree endless, so the walk is bounded. */
+function digestOf(top: string): string | undefined {
+  const hash = createHash('sha256');
+  const queue = [top];
+  let files = 0;
+  for (const path of queue) {
+    try {
+      const stats = statSync(path);
+      if (stats.isDirectory()) {
+        const names = readdirSync(path).filter((name) => !BY_PRODUCT.test(name));
+        queue.push(...within(path, ...names.sort().slice(0, MAX_ENTRIES - queue.length)));
+        continue;
+      }
+      const content = stats.size > MAX_READ ? [stats.size, stats.ctimeMs] : readRegularFile(path);
+      hash.update(JSON.stringify([relative(top, path), content]));
+      files++;
+    } catch {
+      // What is missing or closed is not loaded either.
+    }
+  }
+  return files > 0 ? hash.digest('base64') : undefined;
+}
+
+const BY_PRODUCT = /^(?:node_modules|__pycache__|\.venv|\.DS_Store)$|\.(?:log|jsonl)$/;
+const MAX_ENTRIES = 5000;
+const MAX_READ = 200_000;
