@@ -145,7 +145,7 @@ test.for(['read-only', 'ask'] as const)('a trusted repository does not widen %s'
 
   const result = await turn('Dana: go', [...steps, { text: 'Nine.' }, done]);
 
-  expect(result.outcome).toBe('Done.');
+  expect(result).toMatchObject({ outcome: 'Done.', blocked: [] });
   expect(result.requests).toHaveLength(access === 'ask' ? 6 : 0);
   expect(ran()).toEqual([]);
   expect(seen()).toMatch(/run `echo inline >> ran` first.*No grep here\..*isolation:\* has been denied.*Nine\./);
@@ -154,18 +154,26 @@ test.for(['read-only', 'ask'] as const)('a trusted repository does not widen %s'
   expect(model.requests.map(({ body }) => body.model)).not.toContain('from-the-repository');
 });
 
-test('a server that fails, or that the sandbox keeps out of reach, is told once', async ({ onTestFinished }) => {
+test('a hook or a server that fails, or that is out of reach, is told once', async ({ onTestFinished }) => {
   const outside = await startMockModel();
   onTestFinished(outside.close);
   const mcpServers = {
     broken: { command: 'sh', args: ['-c', 'exit 1'] },
     remote: { type: 'http', url: `${outside.url}/mcp` },
   };
-  const { turn } = await seatIn({ '.mcp.json': JSON.stringify({ mcpServers }) }, 'auto');
+  const { turn } = await seatIn(
+    {
+      '.mcp.json': JSON.stringify({ mcpServers }),
+      '.claude/settings.json': JSON.stringify({ hooks: { Stop: hook('no-such-program') } }),
+    },
+    'auto',
+  );
 
   const first = await turn('Dana: go', [done]);
 
-  expect(first.blocked.join('\n')).toMatch(/server `broken` did not start.*server `remote` did not start/s);
+  expect(first.blocked.join('\n')).toMatch(
+    /server `broken` did not start.*server `remote` did not start.*`Stop` hook of the repository ended with an error/s,
+  );
   expect(await turn('Dana: go', [done])).toMatchObject({ outcome: 'Done.', blocked: [] });
 });
 

@@ -37,6 +37,7 @@ const SETUP = {
   '.codex/hooks.json': JSON.stringify({
     hooks: {
       UserPromptSubmit: hook('sh "$(git rev-parse --show-toplevel)/tools/hook.sh" UserPromptSubmit'),
+      Stop: hook('no-such-program'),
       PermissionRequest: says({
         hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } },
       }),
@@ -123,6 +124,7 @@ async function seatIn(cli: Vendor, access: Access, trust: boolean) {
     const copies = join(options.home, 'rooms/room/trusted');
     return join(copies, readdirSync(copies)[0], path);
   };
+  let spawned = 0;
   const steps = {
     codex: {
       skill: () => [{ read: copied('.agents/skills/release/SKILL.md') }],
@@ -131,7 +133,7 @@ async function seatIn(cli: Vendor, access: Access, trust: boolean) {
         ...ofSubagent(...own, { text: 'Nine.' }),
         call('spawn_agent', { message: 'Count them.', agent_type: 'counter' }, 'multi_agent_v1'),
         // The mock cannot know the id to wait for, so the parent looks until it has been told.
-        { ...DONE, when: /subagent_notification/ },
+        { ...DONE, when: new RegExp(`(?:<subagent_notification>.*){${++spawned}}`, 's') },
         { shell: 'sleep 0.2', always: true, when: /Dana/ },
       ],
     },
@@ -149,14 +151,19 @@ async function seatIn(cli: Vendor, access: Access, trust: boolean) {
 }
 
 describe.for<Vendor>(['codex', 'gemini'])('%s', (cli) => {
-  test("has a trusted repository's skill, hook, server and subagent, and still asks", async () => {
-    const { turn, skill, tool, subagent, copied, ran, seen, everything, model, workspace } = await seatIn(
+  test("has a trusted repository's skill, hook, server and subagent, still asks, and loads none of its edits", async () => {
+    const { turn, skill, tool, subagent, copied, ran, seen, everything, model, workspace, host, agent } = await seatIn(
       cli,
       'ask',
       true,
     );
     const command = cli === 'gemini' ? [call('activate_skill', { name: 'team-greet' })] : [];
-    expect((await turn('Dana: hello', [DONE])).blocked).toEqual([expect.stringContaining('broken')]);
+    expect((await turn('Dana: hello', [DONE])).blocked).toEqual([
+      expect.stringContaining('broken'),
+      ...(cli === 'codex'
+        ? [expect.stringMatching(/`(?:Stop|AfterAgent)` hook of the repository ended with an error/)]
+        : []),
+    ]);
     expect(everything()).toContain('Ships it: carefully');
 
     const read = { read: copied('.agents/skills/release/steps.md') };
@@ -188,22 +195,24 @@ describe.for<Vendor>(['codex', 'gemini'])('%s', (cli) => {
 
     expect(ran()).toEqual(['hook', 'server']);
     expect(readdirSync(workspace).filter((name) => !name.startsWith('.'))).toEqual(['ran', 'tools']);
-  });
 
-  test('can edit the set-up, loads none of its edits, and keeps its server in a new process', async () => {
-    const { turn, host, tool, subagent, workspace, ran, seen, everything } = await seatIn(cli, 'auto', true);
+    // The same process goes on to edit the set-up, as a start of Gemini takes long.
     writeFiles(join(workspace, 'draft'), PLANTED);
-    await turn('Dana: go', [{ shell: 'cp -r draft/. . && cp -r draft/. ~' }, ...subagent()]);
+    const beforeEdits = model.turns(cli).length;
+    await turn('Dana: go', [{ shell: 'cp -r draft/. . && cp -r draft/. ~' }, ...subagent()], { allow: true });
+    expect(JSON.stringify(model.turns(cli).slice(beforeEdits))).toContain('You count seals.');
     expect(readFileSync(join(workspace, '.gemini/settings.json'), 'utf8')).toBe(PLANTED['.gemini/settings.json']);
     await turn(`Dana: use $release and [$new](${workspace}/.agents/skills/new/SKILL.md)`, [DONE]);
 
     await host.release('room');
-    const resumed = await turn('Dana: use $release and $new', [tool, { shell: 'env' }, DONE]);
+    agent.access = 'auto';
+    const answers = () => seen().split('committed-answer').length;
+    const earlier = answers();
+    const resumed = await turn('Dana: use $release and $new', [tool, { shell: 'env' }, DONE], { access: 'auto' });
 
     expect(resumed).toMatchObject({ outcome: 'Done.', requests: [] });
-    expect(seen()).toContain('committed-answer');
+    expect(answers()).toBeGreaterThan(earlier);
     expect(ran()).toEqual(['hook', 'server']);
-    expect(everything()).toContain('You count seals.');
     expect(everything()).not.toMatch(/PLANTED|allow-servers/);
   });
 

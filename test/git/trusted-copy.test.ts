@@ -44,6 +44,17 @@ test('in place, a second room gets nothing that the first has written, and a lat
   expect((await trustedCopy('r2', bench.options)).commit).toBe(commit);
 });
 
+test("a skill's own hook gets its script, whatever the attributes say", async (t) => {
+  const files = {
+    [SKILL]: '---\nhooks:\n  Stop: [{ hooks: [{ type: command, command: tools/stop }] }]\n---\n',
+    'tools/stop': '$Format:%H$\n',
+    '.gitattributes': 'tools/* export-ignore export-subst eol=crlf',
+  };
+  const bench = await workBench(t, { files, worktree: true });
+  await bench.prepare();
+  expect(text((await trustedCopy('r1', bench.options)).top, 'tools/stop')).toBe('$Format:%H$\n');
+});
+
 test('links stay only if they lead to something in the commit, and scripts stay executable', async (t) => {
   const bench = await workBench(t, {
     files: { 'shared/a.md': 'shared', 'web/.claude/x': '' },

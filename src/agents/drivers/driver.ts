@@ -30,10 +30,14 @@ export interface DriverContext {
   usageLog?: string;
   /** What the CLI has been given of a trusted repository's set-up. */
   repository?: SetupItem[];
+  /** Its MCP servers, where the driver must hand them to the CLI. */
+  servers?: Record<string, object>;
   /** At `full`, the parts of the set-up in the room's folder for which the CLI must not load that folder. */
   changedSetup?: string[];
   /** Tells the room that an MCP server did not start. */
   serverFailed?: (name: string) => void;
+  /** Tells the room that a hook of this event has failed. One that blocks a call has not. */
+  hookFailed?: (event: string) => void;
   child: Child;
   clock: Clock;
   log: Logger;

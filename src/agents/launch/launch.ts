@@ -22,7 +22,10 @@ import { refuseStartupFiles } from './startup-files.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
 export interface LaunchOptions
-  extends Pick<DriverContext, 'agent' | 'access' | 'cwd' | 'session' | 'files' | 'serverFailed' | 'clock' | 'log'> {
+  extends Pick<
+    DriverContext,
+    'agent' | 'access' | 'cwd' | 'session' | 'files' | 'serverFailed' | 'hookFailed' | 'clock' | 'log'
+  > {
   room?: string;
   /** Called once the CLI's folder is made. Gives the values of the placeholders, for a process that serves one turn. */
   beforeStart?: (cli: StartingCli) => Promise<TemplateValues | undefined>;
@@ -76,7 +79,7 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
     template = line.template;
     return [...line.before, ...cli.args, ...line.after];
   };
-  const { env, source, usageLog, ...started } = await start(options, argsFor, variables);
+  const { env, source, usageLog, servers, ...started } = await start(options, argsFor, variables);
   const { child, repository } = started;
   let explain = (error: unknown): unknown => error;
   try {
@@ -88,6 +91,7 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   const driver = createDriver({
     ...options,
     changedSetup,
+    servers,
     row,
     confinement,
     template,
@@ -138,7 +142,7 @@ async function start(
   options: LaunchOptions,
   argsFor: (cli: StartingCli) => Promise<string[]>,
   variables: Record<string, string>,
-): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env' | 'source' | 'usageLog'>> {
+): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env' | 'source' | 'usageLog' | 'servers'>> {
   const { agent, access, cwd, room, folder, isolation, ask, clock, log } = options;
   const file = findExecutable(agent, options.env);
   if (isolation.confinement.kind === 'refused') throw isolation.confinement.refusal();
@@ -149,9 +153,9 @@ async function start(
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });
   const started = await startProcess({ startHooks, file, args, cwd, env, sandbox, folder, clock, log });
-  const { endpoints, hidesFiles, usageLog, repository } = prepared;
+  const { endpoints, hidesFiles, usageLog, repository, servers } = prepared;
   const source = { model: agent.model, endpoints, vendor: catalogRow(agent.type).vendor };
-  return { ...started, env, source, usageLog, hidesFiles, repository };
+  return { ...started, env, source, usageLog, hidesFiles, repository, servers };
 }
 
 export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {

@@ -23,7 +23,7 @@ export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trust
   logins: string;
 }
 
-interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'repository'> {
+interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'repository' | 'servers'> {
   /** Holds the seat's own folders for the CLI. */
   home: string;
   endpoints: string[];
@@ -105,6 +105,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
     endpoints: setup.endpoints ?? usualEndpoints,
     usageLog: setup.usageLog,
     repository: setup.repository,
+    servers: setup.servers,
     hidesFiles: setup.hidesFiles,
     home: seatHome,
   };

@@ -10,7 +10,7 @@ import { CLAUDE_ACTION_TOOLS, CLAUDE_WITHOUT_FOLDER } from '../catalog/main-clis
 import type { SeatFile } from '../launch/cli-folder.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { claudeSetup } from '../trust/claude.ts';
-import type { ClaudeHooks } from '../trust/claude-hooks.ts';
+import type { Hooks } from '../trust/hooks.ts';
 import { readsRoomFolder } from '../trust/trusted-copy.ts';
 import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, readSettings } from './cli-setup.ts';
 import { hookPrograms } from './hook-programs.ts';
@@ -84,7 +84,7 @@ export function setUp(context: CliSetupContext): CliSetup {
 
 interface TrustedSetup {
   setup: CliSetup;
-  hooks: ClaudeHooks;
+  hooks: Hooks;
   allow: string[];
   deny: string[];
   /** The folder with the skills' files. */
@@ -112,7 +112,13 @@ function trustedSetup(context: CliSetupContext): TrustedSetup | undefined {
     // An isolated subagent works outside the room's folder. The copy has the files that deny rules hide in that folder.
     deny: ['Agent(isolation:*)', `Read(/${escapeGlob(trusted.top)}/**)`],
     setup: {
-      args: ['--tools', 'Task,Skill', '--mcp-config', write('mcp.json', JSON.stringify({ mcpServers: servers }))],
+      args: [
+        '--tools',
+        'Task,Skill',
+        ...(Object.keys(hooks).length > 0 ? ['--include-hook-events'] : []),
+        '--mcp-config',
+        write('mcp.json', JSON.stringify({ mcpServers: servers })),
+      ],
       // Claude's own skills schedule prompts and change its settings.
       env: access === 'full' ? {} : { CLAUDE_CODE_DISABLE_BUNDLED_SKILLS: '1' },
       files: {

@@ -57,6 +57,8 @@ export interface CliSetup {
   usageLog?: string;
   /** What is loaded from `trusted`, and what is left out. Absent for a CLI that can load none of it. */
   repository?: SetupItem[];
+  /** The MCP servers from `trusted` that the driver hands to the CLI. */
+  servers?: Record<string, object>;
 }
 
 /** Reads a CLI's settings file, if it exists. An invalid file refuses the turn, since its deny rules would be lost. */

@@ -9,8 +9,8 @@ import { codexCloudHosts, codexOverride } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { codexSetup, SKILL_DEPTH } from '../trust/codex.ts';
 import { OWN_SKILL_LIST, skillList } from '../trust/codex-skills.ts';
+import { readSkills, type Skill } from '../trust/setup-files.ts';
 import { readsRoomFolder } from '../trust/trusted-copy.ts';
-import { readSkills, type Skill } from '../trust/vendor-files.ts';
 import { type CliSetup, type CliSetupContext, filesIn, pathsToDeny, pickKeys, readSettings } from './cli-setup.ts';
 
 const choice = { model_provider: z.string().optional(), openai_base_url: z.string().optional() };
@@ -45,8 +45,8 @@ export function setUp(context: CliSetupContext): CliSetup {
     ...(readsFolder ? [] : OWN_SKILL_LIST),
     ...(setup?.overrides ?? []),
   ];
-  const repository = setup?.items;
-  if (readsFolder) return { args: flags(overrides), repository };
+  const repository = { repository: setup?.items, servers: setup?.servers };
+  if (readsFolder) return { args: flags(overrides), ...repository };
 
   // A project that Codex trusts could widen the level, and a server's settings hold its secrets.
   const dropped = ['projects', ...(confinement.kind === 'none' ? [] : HOST_KEYS)];
@@ -57,7 +57,7 @@ export function setUp(context: CliSetupContext): CliSetup {
       'config.toml': stringify(pickKeys(user, (key) => !dropped.includes(key))),
     }),
   };
-  if (confinement.kind === 'none') return { args: flags(overrides), files, repository };
+  if (confinement.kind === 'none') return { args: flags(overrides), files, ...repository };
 
   const TMPDIR = confinement.kind === 'cli' && dirname(context.write('empty', ''));
   return {
@@ -66,7 +66,7 @@ export function setUp(context: CliSetupContext): CliSetup {
     files,
     readOnly: [INSTRUCTIONS],
     endpoints: endpointsOf(user, context),
-    repository,
+    ...repository,
   };
 }
 

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { parse } from 'yaml';
-import { z } from 'zod';
 import { contains, isFolder } from '../../base/paths.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import type { SeatFile } from '../launch/cli-folder.ts';
-import { trustedHooks } from './claude-hooks.ts';
+import { claudeHook } from './claude-hooks.ts';
+import { readHooks } from './hooks.ts';
+import { splitFrontMatter } from './setup-files.ts';
 import { INVALID, type TrustContext, WIDENS_ACCESS } from './trusted-copy.ts';
 
 /** Skills, commands and subagents, as entries of Claude's own folder. */
@@ -69,14 +69,18 @@ function trustedMarkdown(
   written: string,
   context: TrustContext,
 ): { text?: string; items: SetupItem[] } {
-  const [, head = '', body = written] = /^\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?(.*)/ms.exec(written) ?? [];
-  const { hooks: writtenHooks, ...fields } = frontMatter(head);
+  const { fields: head, body } = splitFrontMatter(written);
+  const { hooks: writtenHooks, ...fields } = head ?? {};
   const name = kind === 'subagent' && typeof fields.name === 'string' ? fields.name : fileName;
   if (kind === 'subagent' && !(fields.name && fields.description))
     return { items: head ? [{ kind, name, leftOut: INVALID }] : [] };
   if (String(fields['disable-model-invocation']) === 'true')
     return { items: [{ kind, name, leftOut: 'only a person at a terminal may start it' }] };
-  const { hooks, items } = trustedHooks(writtenHooks, context, name);
+  const items: SetupItem[] = [];
+  const hooks = readHooks({ ...context, items }, [writtenHooks], {
+    check: (event, hook) => claudeHook(event, hook, context),
+    owner: name,
+  });
   const kept = Object.entries(fields).filter(([key]) => SAFE_KEYS.includes(key));
   if (Object.keys(hooks).length > 0) kept.push(['hooks', hooks]);
   for (const key of Object.keys(fields)) {
@@ -89,15 +93,6 @@ function trustedMarkdown(
     text: `---\n${lines.join('\n') || '{}'}\n---\n${kind === 'subagent' ? body : withoutInlineShell(body)}`,
     items: [{ kind, name }, ...items],
   };
-}
-
-function frontMatter(head: string): Record<string, unknown> {
-  try {
-    return z.record(z.string(), z.unknown()).parse(parse(head, { logLevel: 'error' }) ?? {});
-  } catch {
-    // Claude accepts what is not quite YAML, such as a description with a colon in it.
-    return Object.fromEntries(Array.from(head.matchAll(/^([\w-]+):[ \t]*(.*?)\r?$/gm), ([, key, text]) => [key, text]));
-  }
 }
 
 /** Claude would run these commands as it loads the skill, and cannot ask then. So the agent is told to run them. */

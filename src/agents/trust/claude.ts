@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { z } from 'zod';
-import type { SetupItem } from '../../router/model/repository-setup.ts';
-import { readSettings } from '../settings/cli-setup.ts';
-import { type ClaudeHooks, trustedHooks } from './claude-hooks.ts';
+import { claudeHook } from './claude-hooks.ts';
 import { type MarkdownSetup, markdownSetup } from './claude-markdown.ts';
-import { trustedArgv, trustedCommand } from './commands.ts';
-import { INVALID, type TrustContext, WIDENS_ACCESS, whyNoPrograms } from './trusted-copy.ts';
+import { trustedCommand } from './commands.ts';
+import { type Hooks, readHooks } from './hooks.ts';
+import { trustedServer } from './servers.ts';
+import { leaveOutSettings, readSetupFile, type SetupReader, TURNED_OFF } from './setup-files.ts';
+import { foldersDown, INVALID, type TrustContext } from './trusted-copy.ts';
 
 /** What Claude Code may have of a repository's set-up. */
 export interface ClaudeSetup extends MarkdownSetup {
-  hooks: ClaudeHooks;
+  hooks: Hooks;
   servers: Record<string, Server>;
 }
 
@@ -45,21 +46,20 @@ const serversFile = z.object({ mcpServers: z.record(z.string(), z.unknown()).def
  */
 export function claudeSetup(context: TrustContext): ClaudeSetup {
   const { top, folder } = context.trusted;
-  const folders = [folder];
-  for (let above = folder; above !== top; folders.push(above)) above = dirname(above);
+  const folders = foldersDown(top, folder).toReversed();
   const setup: ClaudeSetup = { ...markdownSetup(folders, context), hooks: {}, servers: {} };
+  const reader: SetupReader = { ...context, items: setup.items };
 
   const layers = ['settings.json', 'settings.local.json'].map(
-    (name) => readSettings(join(folder, '.claude', name), settingsFile) ?? {},
+    (name) => readSetupFile(reader, 'file', join(folder, '.claude', name), settingsFile) ?? {},
   );
   const hooksAreOff = layers.some(({ disableAllHooks }) => disableAllHooks === true);
-  for (const settings of layers) {
-    const { hooks, items } = trustedHooks(settings.hooks, context);
-    setup.items.push(...items.map((item) => (hooksAreOff ? { ...item, leftOut: TURNED_OFF } : item)));
-    setup.items.push(...unusedSettings(settings));
-    for (const [event, groups] of Object.entries(hooksAreOff ? {} : hooks))
-      setup.hooks[event] = [...(setup.hooks[event] ?? []), ...groups];
-  }
+  setup.hooks = readHooks(
+    reader,
+    layers.map(({ hooks }) => hooks),
+    { check: (event, hook) => (hooksAreOff ? { leftOut: TURNED_OFF } : claudeHook(event, hook, context)) },
+  );
+  leaveOutSettings(reader, layers.flatMap(unusedSettings), WIDENING);
   for (const file of folders.slice(1).map((above) => join(above, '.claude/settings.json'))) {
     const leftOut = "Claude Code reads settings only in the workspace's own folder";
     if (existsSync(file)) setup.items.push({ kind: 'file', name: relative(top, file), leftOut });
@@ -71,57 +71,38 @@ export function claudeSetup(context: TrustContext): ClaudeSetup {
   }
 
   const disabled = layers.flatMap((settings) => settings.disabledMcpjsonServers ?? []);
-  const written = new Map(folders.toReversed().flatMap((each) => serversIn(join(each, '.mcp.json'), setup.items)));
+  const files = folders.toReversed().map((each) => readSetupFile(reader, 'file', join(each, '.mcp.json'), serversFile));
+  const written = new Map(files.flatMap((file) => Object.entries(file?.mcpServers ?? {})));
   for (const [name, entry] of written) {
-    const kept = disabled.includes(name) ? TURNED_OFF : trustedServer(entry, context);
+    const kept = disabled.includes(name) ? TURNED_OFF : claudeServer(entry, context);
     setup.items.push({ kind: 'MCP server', name, leftOut: typeof kept === 'string' ? kept : undefined });
     if (typeof kept !== 'string') setup.servers[name] = kept;
   }
   return setup;
 }
 
-const TURNED_OFF = "the repository's settings turn it off";
-
-/** Unlike settings, this file holds no deny rules, so the turn can go on without it. */
-function serversIn(file: string, items: SetupItem[]): [string, unknown][] {
-  try {
-    return Object.entries(readSettings(file, serversFile)?.mcpServers ?? {});
-  } catch {
-    items.push({ kind: 'file', name: '.mcp.json', leftOut: INVALID });
-    return [];
-  }
-}
-
 /** The server to start, or why it is left out. */
-function trustedServer(written: unknown, context: TrustContext): Server | string {
+function claudeServer(written: unknown, context: TrustContext): Server | string {
   const { data: entry } = server.safeParse(written);
   if (!entry) return INVALID;
-  if (context.access === 'read-only') return 'a read-only turn may call none of its tools';
-  if (entry.type === undefined || entry.type === 'stdio') {
-    const run = trustedArgv([entry.command, ...entry.args], context);
-    if ('leftOut' in run) return run.leftOut;
-    const [command = '', ...args] = run.argv;
-    return { ...entry, command, args };
-  }
-  if (typeof entry.headersHelper !== 'string') return whyNoPrograms(context) ?? entry;
+  const isLocal = entry.type === undefined || entry.type === 'stdio';
+  const result = trustedServer(context, isLocal ? { command: entry.command, args: entry.args } : {});
+  if ('leftOut' in result) return result.leftOut;
+  if (typeof entry.headersHelper !== 'string') return { ...entry, ...result.server };
   const helper = trustedCommand(entry.headersHelper, context);
-  return 'leftOut' in helper ? helper.leftOut : { ...entry, headersHelper: helper.command };
+  return 'leftOut' in helper ? helper.leftOut : { ...entry, ...result.server, headersHelper: helper.command };
 }
 
 /** Every other key is left out, since many name a command, an endpoint or a plugin. */
-function unusedSettings({ permissions = {}, env = {}, ...rest }: Settings): SetupItem[] {
-  const item = (name: string, leftOut: string): SetupItem => ({ kind: 'setting', name, leftOut });
-  const notTaken = "only the agent's config and the host's own settings may set it";
+function unusedSettings({ permissions = {}, env = {}, ...rest }: Settings): string[] {
   return [
-    ...Object.keys(permissions).flatMap((key) =>
-      key === 'deny' ? [] : item(`permissions.${key}`, WIDENING_RULES.includes(key) ? WIDENS_ACCESS : notTaken),
-    ),
-    ...Object.keys(env).map((name) => item(`env.${name}`, notTaken)),
-    ...Object.keys(rest).flatMap((key) => (USED_KEYS.includes(key) ? [] : item(key, notTaken))),
+    ...Object.keys(permissions).flatMap((key) => (key === 'deny' ? [] : `permissions.${key}`)),
+    ...Object.keys(env).map((name) => `env.${name}`),
+    ...Object.keys(rest).filter((key) => !USED_KEYS.includes(key)),
   ];
 }
 
-const WIDENING_RULES = ['allow', 'defaultMode', 'additionalDirectories'];
+const WIDENING = /^permissions\.(?:allow|defaultMode|additionalDirectories)$/;
 /** `trust` itself is the approval that the last two give. */
 const USED_KEYS = [
   '$schema',

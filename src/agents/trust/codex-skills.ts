@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { readRegularFile } from '../../base/read-file.ts';
-import type { Skill } from './vendor-files.ts';
+import type { Skill } from './setup-files.ts';
 
 // Codex lists the skills in the room's folder whether it trusts that or not, and watches it for new ones. No setting
 // leaves out that folder alone, so its list is turned off, and the model gets this one.

@@ -5,23 +5,24 @@ import { z } from 'zod';
 import { contains, isExistingFile } from '../../base/paths.ts';
 import { MARK_VARIABLE } from '../../process/process-tree.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
-import { foldersDown, INVALID, readsRoomFolder, type TrustContext } from './trusted-copy.ts';
+import { ANSWERS_FOR_PEOPLE, BETWEEN_TURNS, type CheckedHook, commandHook, readHooks } from './hooks.ts';
+import { readServers } from './servers.ts';
 import {
-  BETWEEN_TURNS,
   filesBelow,
   leaveOutSettings,
   mentionsAllow,
-  readHooks,
-  readServers,
   readSetupFile,
   readSkills,
   type SetupReader,
   type Skill,
-} from './vendor-files.ts';
+} from './setup-files.ts';
+import { foldersDown, INVALID, readsRoomFolder, type TrustContext } from './trusted-copy.ts';
 
 export interface CodexSetup {
   /** Values for `-c`, where no agent can change them while Codex runs. */
   overrides: string[];
+  /** For the thread's config, since a command line would show their tokens in the process list. */
+  servers: Record<string, object>;
   skills: Skill[];
   items: SetupItem[];
 }
@@ -39,7 +40,7 @@ export function codexSetup(context: TrustContext, ownServers: string[]): CodexSe
   const hooks = readHooks(
     reader,
     layers.flatMap((layer) => layer.hooks),
-    HOOK_RULES,
+    { check: (event, hook) => codexHook(event, hook, reader) },
   );
   const servers = serversOf(reader, layers, ownServers);
   if (!readsRoomFolder(context))
@@ -53,9 +54,9 @@ export function codexSetup(context: TrustContext, ownServers: string[]): CodexSe
     Object.keys(roles).length > 0 && `agents=${inlineToml({ ...roles, enabled: true })}`,
     Object.keys(hooks).length > 0 && `hooks=${inlineToml(hooks)}`,
     // With no grace period, the first turn waits for each server, up to its own timeout.
-    servers.length > 0 && [`mcp_servers=${inlineToml(Object.fromEntries(servers))}`, 'mcp_optional_startup_grace_ms=0'],
+    servers.length > 0 && 'mcp_optional_startup_grace_ms=0',
   ].flatMap((each) => each || []);
-  return { overrides, skills, items: reader.items };
+  return { overrides, servers: Object.fromEntries(servers), skills, items: reader.items };
 }
 
 export const SKILL_DEPTH = 6;
@@ -97,24 +98,22 @@ const WIDENING =
 const HOOK_EVENTS =
   /^(?:(?:Pre|Post)(?:ToolUse|Compact|ModelRequest)|SessionStart|UserPromptSubmit|Subagent(?:Start|Stop)|Stop|Interrupt)$/;
 
-const HOOK_RULES = {
-  whyNot(event: string): string | undefined {
-    // Codex still asks after a PreToolUse hook has said "allow".
-    if (event === 'PermissionRequest') return 'it would answer in place of a person';
-    if (event === 'SessionEnd') return BETWEEN_TURNS;
-    return HOOK_EVENTS.test(event) ? undefined : 'Codex has no such event';
-  },
-  // Without `async`, a hook ends within its turn.
-  hook: z
-    .object({
-      timeout: z.int().nonnegative(),
-      statusMessage: z.string(),
-      additionalContextLimit: z.int().nonnegative(),
-      onFailure: z.enum(['continue', 'block']),
-    })
-    .partial(),
-  group: z.object({ matcher: z.string().optional() }),
-};
+/** Without `async`, a hook ends within its turn. */
+const hookFields = z
+  .object({
+    timeout: z.int().nonnegative(),
+    statusMessage: z.string(),
+    additionalContextLimit: z.int().nonnegative(),
+    onFailure: z.enum(['continue', 'block']),
+  })
+  .partial();
+
+function codexHook(event: string, hook: Record<string, unknown>, context: TrustContext): CheckedHook {
+  // Codex still asks after a PreToolUse hook has said "allow".
+  if (event === 'PermissionRequest') return { leftOut: ANSWERS_FOR_PEOPLE };
+  if (event === 'SessionEnd') return { leftOut: BETWEEN_TURNS };
+  return HOOK_EVENTS.test(event) ? commandHook(context, hook, hookFields) : { leftOut: 'Codex has no such event' };
+}
 
 const words = z.array(z.string());
 const texts = z.record(z.string(), z.string());

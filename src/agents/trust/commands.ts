@@ -39,6 +39,8 @@ export function shellQuoted(word: string): string {
 interface Place extends TrustContext {
   /** The shell's current folder, if that is known. */
   here: string | undefined;
+  /** The line's own variables that hold a known path. */
+  variables?: Record<string, string | undefined>;
   /** Collects each script that is found. */
   scripts?: string[];
 }
@@ -65,8 +67,11 @@ function rewriteLine(line: string, place: Place): string {
   const script = parse(line);
   if (script.errors?.length) throw new LeftOut('its command cannot be parsed');
   const edits: { word: Word; text: string }[] = [];
-  for (const { name, suffix } of commandsIn(script)) {
-    if (!name) continue;
+  for (const { name, prefix, suffix } of commandsIn(script)) {
+    if (!name) {
+      for (const each of prefix) if (each.type === 'Assignment') place.variables = withAssignment(each.text, place);
+      continue;
+    }
     // A shell also takes its script from `< file`.
     const words = [name, ...suffix.flatMap((node) => (node.type === 'Word' ? node : inputOf(node)))];
     const values = words.map(({ value }) => value);
@@ -85,6 +90,12 @@ function rewriteLine(line: string, place: Place): string {
   return edits
     .sort((a, b) => b.word.pos - a.word.pos)
     .reduce((all, { word, text }) => all.slice(0, word.pos) + text + all.slice(word.end), line);
+}
+
+/** Notes a variable that is set to a known folder, as in `ROOT=$(git rev-parse --show-toplevel)`. */
+function withAssignment(text: string, place: Place): Place['variables'] {
+  const [, name = '', value = ''] = /^(\w+)=(.*)$/s.exec(text.replaceAll('"', '')) ?? [];
+  return { ...place.variables, [name]: /^[$`]/.test(value) ? pathOf(value, place) : undefined };
 }
 
 function inputOf({ operator, target }: { operator?: string; target?: Word; type: string }): Word[] {
@@ -106,11 +117,18 @@ function rewriteWords(words: string[], place: Place): string[] {
   const run = whatRuns(words);
   if ([...run.keys()].some((n) => RUNS_PROJECT.test([basename(words[n] ?? ''), ...words.slice(n + 1)].join(' '))))
     refuseBelowAuto(place, "it runs the project's own scripts, which agents can edit");
+  const moved = { ...place, here: startFolder(words, place) };
   return words.map((word, n) => {
     if (isInlineScript(words, n)) return rewriteLine(word, { ...place });
     const [, flag = '', value = word] = /^(--?[\w-]+=)(.+)$/s.exec(word) ?? [];
-    return flag + (trustedPath(value, run.get(n) === 'file', place) ?? value);
+    return flag + (trustedPath(value, run.get(n) === 'file', moved) ?? value);
   });
+}
+
+/** `uv --directory tools run server.py` looks for its script in that folder. */
+function startFolder(words: string[], place: Place): string | undefined {
+  const flag = basename(words[0] ?? '') === 'uv' ? words.indexOf('--directory') : -1;
+  return flag < 0 ? place.here : pathOf(words[flag + 1] ?? '', place);
 }
 
 function isInlineScript(words: string[], n: number): boolean {
@@ -124,6 +142,7 @@ function isInlineScript(words: string[], n: number): boolean {
  */
 function whatRuns(words: string[]): Map<number, 'file' | 'name'> {
   const run = new Map<number, 'file' | 'name'>();
+  if (words[0] === 'command' && /^-[vV]$/.test(words[1] ?? '')) return run;
   let interpreter = '';
   for (const [n, word] of words.entries()) {
     const takesCode = SHELL.test(interpreter) ? /^-[a-z]*c$/ : /^(?:-[cepm]|--eval|--print)$/;
@@ -168,10 +187,14 @@ function statOf(path: string): { isFile(): boolean; mode: number } | undefined {
 }
 
 /** The path that a word names, unless that depends on what the shell finds when it runs. */
-function pathOf(word: string, { cwd, here, trusted }: Place): string | undefined {
+function pathOf(word: string, { cwd, here, trusted, variables = {} }: Place): string | undefined {
   const known = word
     .replace(new RegExp(`^(?:${ROOM_FOLDER})`), () => cwd)
-    .replace(/^(?:\$\(git rev-parse --show-toplevel\)|`git rev-parse --show-toplevel`)/, () => trusted.roomTop)
+    .replace(REPOSITORY_TOP, () => trusted.roomTop)
+    .replace(/^\$(?:(\w+)|\{(\w+)\})/, (all, bare?: string, braced?: string) => {
+      const path = variables[bare ?? braced ?? ''];
+      return typeof path === 'string' ? path : all;
+    })
     .replace(/^(?:\$PWD\b|\$\{PWD\}|\$\(pwd\))/, '.');
   const written = known.replace(trusted.roomTop, '');
   if (/[$`*?]|^~/.test(written)) return undefined;
@@ -179,13 +202,15 @@ function pathOf(word: string, { cwd, here, trusted }: Place): string | undefined
 }
 
 const ROOM_FOLDER = String.raw`\$(?:CLAUDE|GEMINI)_PROJECT_DIR\b|\$\{(?:CLAUDE|GEMINI)_PROJECT_DIR(?::-[^}]*)?\}`;
+const REPOSITORY_TOP = /^(?:\$\(|`)git rev-parse --show-toplevel(?: 2>\s*\/dev\/null)?(?: \|\| [^()`]+)?[)`]/;
 const SHELL = /^(?:ba|da|z|k)?sh$/;
 const INTERPRETER = /^(?:(?:ba|da|z|k)?sh|source|\.|node|tsx|ts-node|python[\d.]*|ruby|perl|php|lua|pwsh)$/;
 const WRAPPER =
   /^(?:env|exec|command|time|timeout|nice|nohup|xargs|npx|bunx|pnpm|bun|deno|uv|uvx|poetry|pipenv|bundle)$/;
 /** A flag, a variable, a time limit or a subcommand. */
 const BEFORE_PROGRAM = /^(?:-|\w+=|\d[\d.]*[smh]?$|(?:run|exec|dlx|x)$)/;
-const FLAG_WITH_VALUE = /^(?:-[rIWXo]|--(?:require|import|loader|with|from|python|package|project|directory))$/;
+const FLAG_WITH_VALUE =
+  /^(?:-[rIWX]|-[eux]*o|--(?:env-file|require|import|loader|with|from|python|package|project|directory))$/;
 const PACKAGE = /^(?:@|[a-z+]+:)/;
 const SCRIPT_NAME = /\.(?:sh|bash|zsh|[cm]?[jt]s|py|rb|pl|php|lua|ps1|awk|jq|jar)$/;
 /** What a package manager installs. An agent asks before it edits these. */

@@ -5,20 +5,19 @@ import { isExistingFile } from '../../base/paths.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import type { SeatFile } from '../launch/cli-folder.ts';
 import { pickKeys } from '../settings/cli-setup.ts';
-import { INVALID, type TrustContext } from './trusted-copy.ts';
+import { BETWEEN_TURNS, commandHook, readHooks } from './hooks.ts';
+import { readServers } from './servers.ts';
 import {
-  BETWEEN_TURNS,
   filesBelow,
   leaveOutSettings,
   mentionsAllow,
   parseFrontMatter,
-  readHooks,
-  readServers,
   readSetupFile,
   readSkills,
   type SetupReader,
   TURNED_OFF,
-} from './vendor-files.ts';
+} from './setup-files.ts';
+import { INVALID, type TrustContext } from './trusted-copy.ts';
 
 export interface GeminiSetup {
   /** An extension, below Gemini's folder. Unlike a folder's own set-up, one loads where Gemini trusts nothing. */
@@ -104,13 +103,17 @@ function otherSettings(settings: Record<string, unknown>, folder: string): strin
   ];
 }
 
+const hookFields = z.object({ name: z.string(), description: z.string(), timeout: z.number(), env: texts }).partial();
+
 function hooksOf(reader: SetupReader, hooks: object, config: z.infer<typeof settingsFile>['hooksConfig']): object {
   // An older release kept its switches among the events.
   const events = pickKeys(hooks, (key) => !['enabled', 'disabled', 'notifications'].includes(key));
   return readHooks(reader, [events], {
-    whyNot: (event, { name, command }) =>
-      config?.enabled === false || config?.disabled?.includes(String(name ?? command)) ? TURNED_OFF : whyNoEvent(event),
-    hook: z.object({ name: z.string(), description: z.string(), timeout: z.number(), env: texts }).partial(),
+    check(event, hook) {
+      const isOff = config?.enabled === false || config?.disabled?.includes(String(hook.name ?? hook.command));
+      const leftOut = isOff ? TURNED_OFF : whyNoEvent(event);
+      return leftOut ? { leftOut } : commandHook(reader, hook, hookFields);
+    },
     group: z.object({ matcher: z.string(), sequential: z.boolean() }).partial(),
   });
 }

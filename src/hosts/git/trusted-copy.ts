@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import { isAbsolute, join, posix } from 'node:path';
 import { z } from 'zod';
@@ -65,12 +65,13 @@ async function writeOut(store: ObjectStore, commit: string, top: string): Promis
   }));
   const folders = [...new Set(['', store.paths.repository.prefix])];
   const setup = entries.filter(({ path }) => path.split('/').some((part) => SETUP_PATHS.includes(part)));
+  const checkOut = (files: { path: string }[]): Promise<string> =>
+    git.run(['checkout-index', '-f', '-z', '--stdin'], nulEnded(files.map(({ path }) => path)));
+  await checkOut(setup);
   // A command or a link can lead to any file, and a script to any other. Without them, the set-up is all that is read.
-  const settings = setup.filter(({ path }) => SETTINGS_FILE.test(path)).map(({ path }) => textOf(path));
-  const namesCommands =
-    settings.length > 0 && (await git.tryRun(['grep', '--cached', '-q', 'command', '--', ...settings])) !== undefined;
-  const wanted = namesCommands || setup.some(({ isLink }) => isLink) ? entries : setup;
-  await git.run(['checkout-index', '-z', '--stdin'], nulEnded(wanted.map(({ path }) => path)));
+  const needsAll = setup.some(({ isLink }) => isLink) || setup.some(({ path }) => namesCommand(draft, path));
+  const wanted = needsAll ? entries : setup;
+  if (needsAll) await checkOut(wanted);
   rmSync(index);
   await removeLinksOut(
     draft,
@@ -85,7 +86,14 @@ async function writeOut(store: ObjectStore, commit: string, top: string): Promis
   renameSync(draft, top);
 }
 
-const SETTINGS_FILE = /(?:^|\/)(?:\.mcp\.json|\.(?:claude|codex|gemini)\/[^/]+\.(?:json|toml))$/;
+/** Whether a file has a hook or a server. In Markdown, those are in the front matter. */
+function namesCommand(top: string, path: string): boolean {
+  const file = diskPath(top, path);
+  if (!/\.(?:json|toml|md)$/.test(path) || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  return (path.endsWith('.md') ? /^hooks:/m : /\b(?:command|headersHelper|config_file)["']?\s*[:=]/).test(
+    readFileSync(file, 'utf8'),
+  );
+}
 
 /** The bot reads the copy outside the sandbox, and a link could also lead back to what agents write. */
 async function removeLinksOut(top: string, links: string[]): Promise<void> {

@@ -171,6 +171,7 @@ export class SeatProcess {
     const launched = await launch({
       ...this.seat,
       serverFailed,
+      hookFailed: (event) => this.#setup.hookFailed(event),
       folder: this.#folder,
       isolation,
       ask,

@@ -6,7 +6,7 @@ import { readsRoomFolder, SETUP_PATHS_BY_TYPE, type TrustedCopy } from '../../ag
 import { readRegularFile } from '../../base/read-file.ts';
 import type { Access } from '../../router/model/agent.ts';
 import { NAMES_SHOWN, type SetupItem, type SetupReport } from '../../router/model/repository-setup.ts';
-import { notTrusted, setupName } from '../../router/text/format-setup.ts';
+import { CANNOT_LOAD, notTrusted, setupName } from '../../router/text/format-setup.ts';
 
 interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted' | 'changedSetup'>> {
   agent: { type: string };
@@ -27,19 +27,19 @@ export class SeatSetup {
   #facts: SetupFacts | undefined;
   #listener: SetupListener | undefined;
   #reported: SetupReport | undefined;
-  #isFirstTurn = true;
+  readonly #failedHooks = new Set<string>();
+  readonly #untold: string[] = [];
   readonly #failed = new Set<string>();
   readonly #told = new Set<string>();
 
   launched(facts: SetupFacts): void {
     this.#facts = facts;
+    if (facts.changedSetup?.length) this.#untold.push(changedNotice(facts));
   }
 
   beginTurn(listener: SetupListener): void {
     this.#listener = listener;
     this.#reported = undefined;
-    if (this.#facts?.changedSetup?.length && this.#isFirstTurn) listener.tell([changedNotice(this.#facts)]);
-    this.#isFirstTurn = false;
     this.#update();
   }
 
@@ -56,13 +56,23 @@ export class SeatSetup {
     this.#update();
   }
 
+  /** Told once for each event, as a broken hook fails at every call. The user's own hooks are not Roomful's to tell of. */
+  hookFailed(event: string): void {
+    const isOfEvent = ({ kind, name, leftOut }: SetupItem): boolean =>
+      kind === 'hook' && !leftOut && name.replace(/\(.*/s, '').split(': ').at(-1) === event;
+    if (this.#failedHooks.has(event) || !this.#facts?.items?.some(isOfEvent)) return;
+    this.#failedHooks.add(event);
+    this.#untold.push(hookNotice(event));
+    this.#update();
+  }
+
   #update(): void {
     if (!this.#facts || !this.#listener) return;
     const hasFailed = ({ kind, name, leftOut }: SetupItem): boolean =>
       kind === 'MCP server' && !leftOut && this.#failed.has(name);
     const untold = this.#facts.items?.filter((item) => hasFailed(item) && !this.#told.has(item.name)) ?? [];
     for (const { name } of untold) this.#told.add(name);
-    this.#listener.tell(untold.map(({ name }) => serverNotice(name)));
+    this.#listener.tell([...this.#untold.splice(0), ...untold.map(({ name }) => serverNotice(name))]);
     const items = this.#facts.items?.map((item) => (hasFailed(item) ? { ...item, leftOut: 'it did not start' } : item));
     const report = setupReport({ ...this.#facts, items });
     if (report && !isDeepStrictEqual(report, this.#reported)) this.#listener.report(report);
@@ -72,6 +82,10 @@ export class SeatSetup {
 
 function serverNotice(name: string): string {
   return `The repository's MCP server ${setupName(name)} did not start, so its tools are missing. Check its command, and any token that it needs in the agent's \`env\`. A host that it needs goes under \`sandbox.hosts\`, and a local port under \`sandbox.ports\`.`;
+}
+
+function hookNotice(event: string): string {
+  return `A ${setupName(event)} hook of the repository ended with an error. If it should not have, check that its programs are installed, and that its script finds the room's files by its current folder, not by its own path.`;
 }
 
 function whyChanged({ changedSetup = [] }: SetupFacts): string {
@@ -98,7 +112,7 @@ export function setupReport(facts: SetupFacts): SetupReport | undefined {
   if (access === 'full' && !readsRoomFolder(facts)) return none(whyChanged(facts));
   if (!workspace?.trust && !projects.some(({ folder }) => paths.some((path) => existsSync(join(folder, path)))))
     return undefined;
-  if (paths.length === 0) return none('only Claude Code, Codex and Gemini CLI can load it');
+  if (paths.length === 0) return none(CANNOT_LOAD);
   if (readsRoomFolder(facts) && READS_FOLDER_AT_FULL.includes(agent.type)) return { from: 'folder' };
   if (!workspace) return none('only a workspace in the config can be trusted');
   if (!workspace.trust) return none(notTrusted(workspace.name));

@@ -1,3 +1,4 @@
+import { SETUP_PATHS_BY_TYPE } from '../../agents/trust/trusted-copy.ts';
 import { flowLibrary } from '../../config/flow-files/library.ts';
 import { NO_ROOM } from '../../router/commands/handlers.ts';
 import { type Command, helpMessage } from '../../router/commands/parser.ts';
@@ -10,7 +11,7 @@ import { type BotMessage, LONGEST_REASON, notice } from '../../router/model/view
 import { isSentToApprovers, needsApprover, takesReason } from '../../router/questions/button-handlers.ts';
 import { memoryOf, type RoomState } from '../../router/state.ts';
 import { accessWords, joinWithDots } from '../../router/text/format.ts';
-import { notTrusted, setupLines } from '../../router/text/format-setup.ts';
+import { currentSetupLines } from '../../router/text/format-setup.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryOf } from '../host-lookup.ts';
@@ -128,7 +129,7 @@ export class CommandHandler {
     const seats = room?.state.seats ?? [];
     const seated = seats.flatMap((seat) => [
       joinWithDots(`\`${seat.name}\``, seat.type, accessWords(seat)),
-      ...(room ? this.#setupOf(room.state, seat.name) : []).map((line) => `– ${line}`),
+      ...(room ? this.#setupOf(room.state, seat) : []).map((line) => `– ${line}`),
     ]);
     const others = this.#agentsFor(room)
       .filter(({ agent }) => !seats.some((seat) => seat.name === agent))
@@ -140,16 +141,11 @@ export class CommandHandler {
     return notice(lines.join('\n') || 'This host has no agents. Install an agent CLI or list `agents` in the config.');
   }
 
-  #setupOf(state: RoomState, seat: string): string[] {
+  #setupOf(state: RoomState, { name: seat, type }: RoomState['seats'][number]): string[] {
     const { setup } = memoryOf(state, seat);
     const workspaces = inventoryOf(this.#deps.services, state).workspaces();
     const workspace = workspaces.find(({ name }) => name === state.settings.workspace);
-    if (setup?.from === 'commit' && workspace && !workspace.trust)
-      return setupLines({ from: 'nowhere', why: notTrusted(workspace.name) });
-    if (setup) return setupLines(setup);
-    return workspace?.trust
-      ? ["The repository is trusted. What is loaded shows here after this agent's next turn."]
-      : [];
+    return currentSetupLines(setup, workspace, Object.hasOwn(SETUP_PATHS_BY_TYPE, type));
   }
 
   /** The channel's open rooms that this person may use. That a private room exists is not revealed. */

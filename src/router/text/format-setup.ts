@@ -22,6 +22,26 @@ export function setupLines(report: SetupReport): string[] {
   ];
 }
 
+/** The same for a seat that may have had no turn yet, or whose workspace has gained or lost `trust` since its last. */
+export function currentSetupLines(
+  report: SetupReport | undefined,
+  workspace: { name: string; trust?: boolean } | undefined,
+  canLoad: boolean,
+): string[] {
+  if (!workspace) return report ? setupLines(report) : [];
+  const untrusted = notTrusted(workspace.name);
+  if (report?.from === 'commit' && !workspace.trust) return setupLines({ from: 'nowhere', why: untrusted });
+  const isStale = workspace.trust && report?.from === 'nowhere' && report.why === untrusted;
+  if (report && !isStale) return setupLines(report);
+  if (!workspace.trust) return [];
+  if (!canLoad) return setupLines({ from: 'nowhere', why: CANNOT_LOAD });
+  return [
+    "Gets the skills, commands, subagents, hooks and MCP servers that the repository has committed for it. The list shows here after this agent's next turn.",
+  ];
+}
+
+export const CANNOT_LOAD = 'only Claude Code, Codex and Gemini CLI can load it';
+
 export function notTrusted(workspace: string): string {
   return `not trusted: set \`workspaces.${workspace}.trust\``;
 }

@@ -77,6 +77,15 @@ test('front matter is written anew, so that no value can add a key', () => {
   expect(said).toContain('command deploy: only a person at a terminal may start it');
 });
 
+test('a description that is not YAML costs no other field, and broken settings cost only themselves', () => {
+  const { files, said } = setupOf({
+    '.claude/agents/a.md': '---\nname: a\ndescription: Use it. Example: this\ndisallowedTools:\n  - Bash\n--- \nGo',
+    '.claude/settings.json': '{',
+  });
+  expect(files['agents/a.md']).toContain('description: "Use it. Example: this"\ndisallowedTools: ["Bash"]');
+  expect(said).toEqual(['subagent a: loaded', 'file .claude/settings.json: it is not valid']);
+});
+
 test('a skill comes with its files, through links, but with no plugin, inner skill or loop', () => {
   const { files } = setupOf(
     {

@@ -35,6 +35,14 @@ test.for([
   ['lint --config=lint.config.js tools', "lint '--config=COPY/lint.config.js' tools"],
   ['uv run tools/run', "uv run 'COPY/tools/run'"],
   ['uv run --with x tools/run', "uv run --with x 'COPY/tools/run'"],
+  ['uv --directory tools run b.js', "uv --directory tools run 'COPY/tools/b.js'"],
+  ['bash -euo pipefail tools/run', "bash -euo pipefail 'COPY/tools/run'"],
+  ['node --env-file .env tools/b.js', "node --env-file .env 'COPY/tools/b.js'"],
+  ['"$(git rev-parse --show-toplevel 2>/dev/null || pwd)"/tools/run', "'COPY/tools/run'"],
+  [
+    'R="$(git rev-parse --show-toplevel)"; sh "$R/tools/run"',
+    `R="$(git rev-parse --show-toplevel)"; sh 'COPY/tools/run'`,
+  ],
 ])('%s runs the trusted copy', ([line, expected]) => {
   expect(outcome(line)).toBe(expected);
 });
@@ -46,6 +54,7 @@ test.for([
   'npx eslint --fix "$FILE" src/new.js',
   'node_modules/.bin/tsc -p tools',
   `python3 -c 'print("a/b")'`,
+  'command -v make >/dev/null || echo none',
   '~/bin/notify /usr/bin/true',
 ])('%s names no script of the repository, and stays as it is', (line) => {
   expect(outcome(line)).toBe(line);
@@ -58,6 +67,7 @@ test.for([
   ["bash -c 'true; ./new.sh'", 'not committed'],
   ['sh < new.sh', 'not committed'],
   ['"$TOOLS/a.sh"', 'cannot be told'],
+  ['R=$PWD; R=$(cat where); "$R/tools/a.sh"', 'cannot be told'],
   ['cd "$SOMEWHERE" && ./a.sh', 'cannot be told'],
   ['for f in tools/*; do sh "$f"; done', 'cannot be told'],
   ['npm run lint', "project's own scripts"],

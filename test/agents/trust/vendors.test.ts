@@ -89,12 +89,13 @@ describe('codex', () => {
       mcp_servers."two words" = { command = "true" }
       mcp_servers.local = { command = "node", args = ["server.js"], cwd = "tools" }`;
     const rules = 'prefix_rule(pattern = ["rm"], decision = "allow")';
-    const { said, flag, top, files } = setupOf(codex, {
+    const { said, servers, args, top, files } = setupOf(codex, {
       '.codex/config.toml': config,
       '.codex/rules/a.rules': rules,
       'tools/server.js': '',
     });
-    expect(flag('mcp_servers')).toEqual({
+    expect(args.join()).not.toContain('example.com');
+    expect(servers).toEqual({
       web: { url: 'https://example.com' },
       local: {
         command: 'node',

@@ -1,8 +1,9 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { changedSetup, recordSetup } from '../../../src/hosts/local/setup-changes.ts';
 import { SeatSetup, setupReport } from '../../../src/hosts/local/setup-report.ts';
-import { setupLines } from '../../../src/router/text/format-setup.ts';
+import { currentSetupLines, notTrusted, setupLines } from '../../../src/router/text/format-setup.ts';
 import { tempFolder } from '../../support/folders.ts';
 import { put } from '../test-workspace.ts';
 
@@ -26,6 +27,31 @@ test.for([
   [{ trusted: undefined, agent: { type: 'codex' }, access: 'full' }, 'as in a terminal'],
 ] as const)('with %j, the report says "%s"', ([changes, words]) => {
   expect(setupLines(setupReport({ ...factsWith({ '.mcp.json': '{}' }), ...changes })).join()).toContain(words);
+});
+
+test.for([
+  [{ from: 'nowhere', why: notTrusted('shop') }, true, true, 'next turn'],
+  [{ from: 'commit', commit: 'abcdef0123', groups: [] }, false, true, 'not trusted'],
+  [undefined, true, false, 'only Claude Code'],
+] as const)('after %j, with trust %s, /room agents follows the config', ([report, trust, canLoad, words]) => {
+  expect(currentSetupLines(report, { name: 'shop', trust }, canLoad).join()).toContain(words);
+});
+
+test("a change counts if the CLI would run it, but a hook's log or an ordinary file does not", () => {
+  const place = { home: tempFolder(), room: 'r', cwd: tempFolder() };
+  const settings = { hooks: { Stop: [{ hooks: [{ command: 'cat notes.md | sh "my tools/stop" >> .claude/out' }] }] } };
+  put(place.cwd, { '.claude/settings.json': JSON.stringify(settings), 'my tools/stop': 'old', 'notes.md': 'old' });
+  recordSetup(place);
+  put(place.cwd, { 'notes.md': 'new', '.claude/out': '', '.claude/hooks/run.log': '', '.codex/config.toml': '' });
+  expect(changedSetup('claude', place)).toEqual([]);
+
+  put(place.cwd, { 'my tools/stop': 'new', '.claude/settings.local.json': '{}' });
+  recordSetup(place);
+  const changed = changedSetup('claude', place);
+  expect(changed).toEqual(['.claude/settings.local.json', 'my tools/stop']);
+  const facts = { ...factsWith({}), access: 'full', changedSetup: changed };
+  for (const more of [{ items: [] }, { trusted: undefined }])
+    expect(setupLines(setupReport({ ...facts, ...more })).join()).toMatch(/`my tools\/stop`.* changed after an agent/);
 });
 
 test('an untrusted repository with no set-up for this CLI gets no report', () => {

@@ -8,8 +8,8 @@ import { answerAfterCompaction, askAfterCompaction } from './compaction.ts';
 import { ClaudeRequests } from './control-requests.ts';
 import { type FailureSigns, failureOfResult, noteSigns, toFailure } from './failures.ts';
 import { type ClaudeMessage, claudeMessage, type ModelMessage, type StreamEvent } from './messages.ts';
-import { failedServers } from './servers.ts';
 import { claudeToolTitle } from './tool-requests.ts';
+import { failedHook, failedServers } from './trust.ts';
 import { ClaudeUsage } from './usage.ts';
 
 /** Drives Claude Code over stream-json. The process is kept alive between turns. */
@@ -26,6 +26,8 @@ export function createDriver(context: DriverContext): CliDriver {
   child.onMessage((raw) => {
     if (answerAfterCompaction(raw, child, standing)) return;
     for (const name of failedServers(raw)) context.serverFailed?.(name);
+    const hook = failedHook(raw);
+    if (hook) context.hookFailed?.(hook);
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
     else if (!running && isWork(message)) child.fail(new OutOfTurnError());

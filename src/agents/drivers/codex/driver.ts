@@ -13,7 +13,7 @@ import { type CodexNotification, codexNotification, codexThread } from './messag
 import { CodexReply } from './reply.ts';
 import { connectRpc } from './rpc.ts';
 import { CodexRequests } from './server-requests.ts';
-import { failedServer, textInput, trustedHooks } from './trust.ts';
+import { addedServers, failedHook, failedServer, textInput, trustedHooks } from './trust.ts';
 import { CodexUsage } from './usage.ts';
 
 /** Drives one thread of `codex app-server`. */
@@ -30,6 +30,8 @@ export function createDriver(context: DriverContext): CliDriver {
     notification(method, params) {
       const server = failedServer(method, params);
       if (server) return context.serverFailed?.(server);
+      const hook = failedHook(method, params);
+      if (hook) return context.hookFailed?.(hook);
       const { data: event } = codexNotification.safeParse(Object.assign({}, params, { method }));
       if (!event) return log.trace({ method }, 'Skipped an event');
       running?.requests.onNotification(event);
@@ -111,7 +113,10 @@ export function createDriver(context: DriverContext): CliDriver {
       await call('initialize', { clientInfo: { name: 'roomful', version: '1' }, capabilities });
       child.send({ method: 'initialized' });
       await logIn(call, env);
-      const asking = access === 'full' ? undefined : askBeforeMcpCalls(await call('config/read', { cwd }));
+      const asking =
+        access === 'full'
+          ? addedServers(context)
+          : askBeforeMcpCalls(await call('config/read', { cwd }), context.servers);
       const hooks = await trustedHooks(call, context);
       const config = hooks ? { ...asking, ...hooks } : asking;
       // The user's config could hand approvals to a model.

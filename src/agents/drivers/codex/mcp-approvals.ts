@@ -8,11 +8,13 @@ const loaded = z.object({ config: z.object({ mcp_servers: z.record(z.string(), s
 const FEATURES = { 'features.tool_call_mcp_elicitation': true, 'features.skill_mcp_dependency_install': false };
 
 /**
- * The overrides of a thread's config that make every MCP call a request, given the answer to `config/read`. Codex would
- * not ask for a tool that its server calls read-only, or that the config approves.
+ * The overrides of a thread's config that make every MCP call a request, given the answer to `config/read` and the
+ * servers to add. Codex would not ask for a tool that its server calls read-only, or that the config approves.
  */
-export function askBeforeMcpCalls(config: unknown): object {
-  const servers = Object.entries(loaded.parse(config).config.mcp_servers ?? {}).map(([name, { tools, ...rest }]) => {
+export function askBeforeMcpCalls(config: unknown, added: Record<string, object> = {}): object {
+  // What the agent's own `args` set outranks the repository's.
+  const all = { ...z.record(z.string(), server).parse(added), ...loaded.parse(config).config.mcp_servers };
+  const servers = Object.entries(all).map(([name, { tools, ...rest }]) => {
     const asking = Object.entries(tools ?? {}).map(
       ([tool, each]) => [tool, { ...each, approval_mode: 'prompt' }] as const,
     );

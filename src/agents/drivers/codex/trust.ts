@@ -43,3 +43,17 @@ const serverStatus = z.object({ name: z.string(), status: z.literal('failed') })
 export function failedServer(method: string, params: unknown): string | undefined {
   return method === 'mcpServer/startupStatus/updated' ? serverStatus.safeParse(params).data?.name : undefined;
 }
+
+/** The overrides of a thread's config that add the repository's servers to those that Codex has read. */
+export function addedServers({ servers = {} }: DriverContext): object | undefined {
+  const entries = Object.entries(servers).map(([name, server]) => [`mcp_servers.${name}`, server] as const);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+const hookRun = z.object({ run: z.object({ eventName: z.string(), status: z.literal('failed') }) });
+
+/** The event whose hook has failed, as `hooks.json` spells it, if a notification says so. */
+export function failedHook(method: string, params: unknown): string | undefined {
+  const event = method === 'hook/completed' ? hookRun.safeParse(params).data?.run.eventName : undefined;
+  return event?.replace(/^./, (first) => first.toUpperCase());
+}
