@@ -234,7 +234,7 @@ describe.concurrent('retention', () => {
     world.mention('end');
     await until(() => inMemory(world) === 0);
     const parts = () => readdirSync(join(shop.worktree(), '..')).sort();
-    t.expect(parts()).toEqual(['files', 'git', 'homes', 'work']);
+    t.expect(parts()).toEqual(['files', 'git', 'homes', 'setup.json', 'work']);
     writeFileSync(join(shop.worktree(), 'mine.txt'), 'by hand');
     await pass(world, 2 * DAY);
     t.expect(await transcripts(world.machine.home)).toEqual([]);
