@@ -56,7 +56,7 @@ function secretParts(name: string, value: string): string[] {
 
 /** The keys in a list of `Name: value` headers, as in `ANTHROPIC_CUSTOM_HEADERS`. */
 function headerSecrets(name: string, value: string): string[] {
-  if (!/_HEADERS$/.test(name)) return [];
+  if (!name.endsWith('_HEADERS')) return [];
   const headers = [...value.matchAll(/([\w-]+) *[:=] *(?:(?:Bearer|Basic) +)?([^\s,]+)/gi)];
   return headers.flatMap(([, header = '', secret = '']) =>
     /auth/i.test(header) || isSecretName(header) ? secret : [],
