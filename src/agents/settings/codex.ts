@@ -26,7 +26,7 @@ const configFile = z.looseObject({
 type Config = z.infer<typeof configFile>;
 
 export function setUp(context: CliSetupContext): CliSetup {
-  const { access, confinement, env, userFolder, login, trusted } = context;
+  const { confinement, env, userFolder, login, trusted } = context;
   const readsFolder = readsRoomFolder(context);
   const user = ((!readsFolder || trusted) && readSettings(join(userFolder, 'config.toml'), configFile, parse)) || {};
   const ownServers = confinement.kind === 'none' ? Object.keys(user.mcp_servers ?? {}) : [];
