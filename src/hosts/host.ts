@@ -45,6 +45,8 @@ export interface TurnRequest extends SeatRequest {
   prompt: string;
   /** Set if an earlier run of the bot started the turn. The host only follows it, and reports `lost` if it is gone. */
   follow?: boolean;
+  /** The agent's last plan was not approved, so it changes nothing unasked until one is. */
+  owesPlan?: boolean;
   /** Where a worker stops the turn while the bot is away, and the config's price to count it by. */
   limit?: TurnLimit;
   price?: Price;

@@ -102,6 +102,8 @@ test.for(['ask', 'full'] as const)("claude's plan is a gate at %s, and leaves it
     { write: { path, content: PLAN } },
     exit,
     write('early'),
+    { shell: 'touch refused' },
+    { shell: 'echo looked | tr a-z A-Z' },
     exit,
     write('late'),
     call('EnterPlanMode'),
@@ -114,12 +116,15 @@ test.for(['ask', 'full'] as const)("claude's plan is a gate at %s, and leaves it
   expect(seen()).toContain('Add a test.');
   expect(readdirSync(workspace)).toEqual(['late', 'look']);
   const asked = plans.all('permission').map(({ request }) => request.action);
-  expect(asked).toEqual(access === 'ask' ? ['run a command', 'edit late'] : []);
+  expect(asked).toEqual(['run a command, before its plan is approved', ...(access === 'ask' ? ['edit late'] : [])]);
+  expect(seen()).toMatch(/Nothing may be changed until a plan is approved.*LOOKED/);
 
   // The plan mode that the last turn left on is over, and so is one in which a turn was stopped.
   const stopped = await start('Dana: go', [write('next'), call('EnterPlanMode'), exit], { allow: true });
   expect(await stopped.next(0)).toMatchObject({ inquiry: { markdown: PLAN } });
   await host.cancel(stopped.id);
+  const owing = await turn('Dana: change it', [write('owed'), { shell: 'touch owed' }, DONE], { owesPlan: true });
+  expect(owing.requests.map(({ kind }) => kind)).toEqual(['edit', 'command']);
   expect(await turn('Dana: approved', [{ read: path }, write('resumed'), DONE], { allow: true })).toMatchObject({
     outcome: 'Done.',
   });

@@ -27,7 +27,29 @@ export async function decideByPolicy(
   if (kind === 'edit') return access !== 'ask' && inside ? { allow: true } : undefined;
   if (kind !== 'command') return undefined;
   const reading = protection === 'sandbox' && mayRead(detail);
-  if (reading && (await isCommandAllowed(detail, [], { reading }))) return { allow: true };
+  if (reading && (await isReadingCommand(detail))) return { allow: true };
   const byRule = allowCommands.length > 0 && (await isCommandAllowed(detail, allowCommands, { reading }));
   return byRule ? { allow: true, byRule } : undefined;
+}
+
+/**
+ * Decides for an agent that has no approved plan yet, or returns the request to put to a person.
+ * Whatever its level, nothing that may change something is allowed unasked.
+ * Once it has `shown` a plan in this turn, that is refused, since an earlier Allow for this turn would cover it.
+ */
+export async function decideBeforePlan(
+  policy: PermissionPolicy,
+  request: PermissionRequest,
+  { shown, onlyReads }: Record<'shown' | 'onlyReads', boolean>,
+): Promise<PermissionDecision | PermissionRequest> {
+  const { kind, action, detail } = request;
+  const decision = await decideByPolicy(policy, request);
+  const isHarmless = onlyReads || kind === 'host' || (kind === 'command' && (await isReadingCommand(detail)));
+  if (isHarmless || decision?.allow === false) return decision ?? request;
+  if (shown) return { allow: false, reason: 'Nothing may be changed until a plan is approved.' };
+  return { ...request, action: `${action}, before its plan is approved` };
+}
+
+export function isReadingCommand(command: string): Promise<boolean> {
+  return isCommandAllowed(command, [], { reading: true });
 }

@@ -2,7 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AgentEvent } from '../../agents/agent.ts';
 import type { TurnReporter } from '../../agents/drivers/driver.ts';
 import { AgentError, refusal } from '../../agents/failures.ts';
-import { decideByPolicy, type PermissionDecision, type PermissionPolicy } from '../../agents/permissions/policy.ts';
+import {
+  decideBeforePlan,
+  decideByPolicy,
+  type PermissionDecision,
+  type PermissionPolicy,
+} from '../../agents/permissions/policy.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
 import { type ChecklistItem, LONGEST_REPLY, type PermissionRequest, type Usage } from '../../router/model/agent.ts';
@@ -14,6 +19,8 @@ interface RunningTurnOptions {
   policy: PermissionPolicy;
   /** The denials of the turn's sandbox, once that has started. */
   denials: () => SandboxDenials | undefined;
+  /** The agent's plan of an earlier turn was not approved. */
+  owesPlan?: boolean;
   timeoutMs: number;
   clock: Clock;
   emit: (event: AgentEvent) => void;
@@ -40,6 +47,9 @@ export class RunningTurn implements TurnReporter {
   #steeredAt = 0;
   /** The length of the finished text where commentary begins. */
   #commentaryAt: number | undefined;
+  #inPlanMode = false;
+  /** A plan that is not approved, and whether it was shown in this turn. */
+  #unapproved: { shown: boolean } | undefined;
   #closed = false;
   #session: string | undefined;
   #usage: Usage | undefined;
@@ -47,6 +57,7 @@ export class RunningTurn implements TurnReporter {
 
   constructor(options: RunningTurnOptions) {
     this.#options = options;
+    if (options.owesPlan) this.#unapproved = { shown: false };
     this.alive();
   }
 
@@ -168,16 +179,35 @@ export class RunningTurn implements TurnReporter {
     return answer;
   }
 
-  async ask(request: PermissionRequest, withdrawn?: AbortSignal): Promise<PermissionDecision> {
-    const decision = await decideByPolicy(this.#options.policy, request);
-    if (decision?.allow && decision.byRule) this.#emit({ type: 'allowed' });
-    if (decision && !this.#closed) return decision;
+  get isPlanning(): boolean {
+    return this.#inPlanMode || this.#unapproved !== undefined;
+  }
+
+  planMode(isOn: boolean): void {
+    this.#inPlanMode = isOn;
+  }
+
+  async ask(asked: PermissionRequest, withdrawn?: AbortSignal, onlyReads = false): Promise<PermissionDecision> {
+    const { policy } = this.#options;
+    const result = this.isPlanning
+      ? await decideBeforePlan(policy, asked, { shown: this.#unapproved?.shown === true, onlyReads })
+      : ((await decideByPolicy(policy, asked)) ?? asked);
+    if ('allow' in result && !this.#closed) {
+      if (result.allow && result.byRule) this.#emit({ type: 'allowed' });
+      return result;
+    }
+    const request = 'allow' in result ? asked : result;
     return this.#waitForPerson((id) => ({ type: 'permission', id, request }), withdrawn);
   }
 
   async inquire(inquiry: Inquiry, withdrawn?: AbortSignal): Promise<InquiryAnswer> {
+    if (inquiry.kind === 'plan') this.#unapproved = { shown: true };
     const decision = await this.#waitForPerson((id) => ({ type: 'inquiry', id, inquiry, waits: true }), withdrawn);
     if (!decision.allow) return { kind: 'declined', reason: decision.reason };
+    if (inquiry.kind === 'plan') {
+      this.#unapproved = undefined;
+      this.#inPlanMode = false;
+    }
     return decision.answers ? { kind: 'answered', answers: decision.answers } : { kind: 'approved' };
   }
 

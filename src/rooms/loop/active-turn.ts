@@ -6,6 +6,7 @@ import type { Plugins } from '../../plugins/plugins.ts';
 import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Inquiry } from '../../router/model/inquiry.ts';
+import { hasUnapprovedPlan } from '../../router/questions/inquiries.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
 import {
   buildPrompt,
@@ -142,6 +143,7 @@ export class ActiveTurn {
         model: turn.model,
         price: priceOf(state, turn),
         ...(this.#initial.dispatched && { follow: true }),
+        ...(hasUnapprovedPlan(state, seat.name) && { owesPlan: true }),
         prompt: buildPrompt(state, turn, entries, extras),
         ...(fresh && { fresh }),
         rules: rulesOf(state, turn, extras.inputs),

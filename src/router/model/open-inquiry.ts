@@ -32,7 +32,9 @@ export type InquiryStage =
   /** The turn has ended, and `call` goes back in the queue with the answer. */
   | { kind: 'parked' }
   /** A parked turn has its answer, which is given again if the CLI asks the very same. */
-  | { kind: 'answered' };
+  | { kind: 'answered' }
+  /** A plan was sent back, or its turn failed. Until the agent finishes a turn, it changes nothing unasked. */
+  | { kind: 'unapproved' };
 
 export interface GivenAnswer extends QuestionAnswer {
   /** Which question it answers. */

@@ -92,14 +92,14 @@ export function deliver(draft: Draft, open: OpenInquiry, by: Person, answer: Inq
     tellTurn(draft, open, answer);
     return answers.length > 0 ? passOn(draft, open, by) : undefined;
   }
-  if (turn && !answers.some(({ needsPrompt }) => needsPrompt)) {
-    forget(draft, open);
-    return tellTurn(draft, open, answer, entries);
-  }
-  if (turn) parkTurn(draft, turn, 'stopped');
-  if (answer.kind === 'declined') forget(draft, open);
+  const isTold = turn !== undefined && !answers.some(({ needsPrompt }) => needsPrompt);
+  if (turn && !isTold) parkTurn(draft, turn, 'stopped');
+  if (answer.kind === 'declined' && open.inquiry.kind === 'plan')
+    changeInquiry(draft, open, { stage: { kind: 'unapproved' } });
+  else if (isTold || answer.kind === 'declined') forget(draft, open);
   else changeInquiry(draft, open, { stage: { kind: 'answered' } });
-  resumeTurn(draft, open.call, answer.kind === 'answered' && isFromTool(open));
+  if (isTold) tellTurn(draft, open, answer, entries);
+  else resumeTurn(draft, open.call, answer.kind === 'answered' && isFromTool(open));
 }
 
 export function entriesSince({ state }: Draft, after: number): number[] {

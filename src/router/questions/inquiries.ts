@@ -24,7 +24,11 @@ type Unposted = Omit<OpenInquiry, 'post'>;
 
 /** The inquiries that people can still answer, oldest first. */
 export function openInquiries({ inquiries = [] }: RoomState): OpenInquiry[] {
-  return inquiries.filter(({ stage }) => stage.kind !== 'answered');
+  return inquiries.filter(isOpen);
+}
+
+export function hasUnapprovedPlan({ inquiries = [] }: RoomState, seat: string): boolean {
+  return inquiries.some(({ stage, call }) => stage.kind === 'unapproved' && call.seat === seat);
 }
 
 export function hasQuestions(open: OpenInquiry): open is OpenQuestions {
@@ -41,13 +45,18 @@ export function onInquiry(draft: Draft, turn: Turn, id: string, inquiry: Inquiry
   // A worker tells of its open inquiries again when the bot has restarted.
   if (own.some((each) => each.turn === turn.n && each.id === id)) return;
   const text = JSON.stringify(inquiry);
-  const earlier = own.find((each) => each.stage.kind === 'answered' && JSON.stringify(each.inquiry) === text);
+  // If the turn that the answer was for has failed, a person may have asked for something else since.
+  const earlier =
+    call.resumed && own.find((each) => each.stage.kind === 'answered' && JSON.stringify(each.inquiry) === text);
   if (earlier) {
     forget(draft, earlier);
     return tellTurn(draft, { turn: turn.n, id }, answerOf(earlier));
   }
-  const problem = problemWith(inquiry, text.length, own.length);
+  const problem = problemWith(inquiry, text.length, own.filter(isOpen).length);
   if (problem) return declineUnseen(draft, turn, id, inquiry.kind, problem);
+  // An approval of an earlier plan must not outlast this one.
+  if (inquiry.kind === 'plan')
+    for (const each of own) if (each.inquiry.kind === 'plan' && !isOpen(each)) forget(draft, each);
   const stage = waits ? ({ kind: 'waiting', deadline: draft.now + WAIT_MS } as const) : ({ kind: 'optional' } as const);
   const start = { index: 0, ticked: [], askedAt: draft.now, answers: [], entries: [] };
   const asked: Unposted = { key: draft.nextPost, turn: turn.n, id, call, inquiry, stage, ...start };
@@ -119,16 +128,22 @@ export function closeInquiries(
   matches: (open: OpenInquiry) => boolean = () => true,
 ): void {
   for (const open of draft.state.inquiries?.filter(matches) ?? []) {
-    if (open.stage.kind !== 'answered')
-      settleInquiry(draft, open, `Closed: ${reason}`, { outcome: 'cancelled', reason });
+    if (isOpen(open)) settleInquiry(draft, open, `Closed: ${reason}`, { outcome: 'cancelled', reason });
     forget(draft, open);
   }
 }
 
 /** Call it as a turn ends. What its CLI did not wait for stays open, except in a flow, which takes the step again or goes on. */
 export function closeInquiriesOf(draft: Draft, { n, call }: Turn, finished: boolean): void {
-  closeInquiries(draft, 'the turn ended', ({ turn, stage, call: { seat } }) => {
-    if (stage.kind === 'answered') return finished && seat === call.seat;
+  const reason = 'the turn ended';
+  for (const open of finished ? [] : openInquiries(draft.state)) {
+    if (open.turn !== n || open.stage.kind !== 'waiting' || open.inquiry.kind !== 'plan') continue;
+    settleInquiry(draft, open, `Closed: ${reason}`, { outcome: 'cancelled', reason });
+    changeInquiry(draft, open, { stage: { kind: 'unapproved' } });
+  }
+  closeInquiries(draft, reason, (open) => {
+    const { turn, stage } = open;
+    if (!isOpen(open)) return finished && open.call.seat === call.seat;
     return turn === n && (stage.kind === 'waiting' || (stage.kind === 'optional' && call.step === true));
   });
 }
@@ -156,6 +171,10 @@ export function answerOf({ inquiry, answers }: OpenInquiry): InquiryAnswer {
   if (inquiry.kind === 'plan') return { kind: 'approved' };
   const bare = ({ picked, text, entry }: GivenAnswer): Omit<GivenAnswer, 'index'> => ({ picked, text, entry });
   return { kind: 'answered', answers: answers.toSorted((a, b) => a.index - b.index).map(bare) };
+}
+
+function isOpen({ stage }: OpenInquiry): boolean {
+  return stage.kind !== 'answered' && stage.kind !== 'unapproved';
 }
 
 function problemWith(inquiry: Inquiry, characters: number, open: number): string | undefined {

@@ -37,7 +37,9 @@ export function onPlanClick(draft: Draft, click: Click): boolean {
       by,
       reason,
     });
-    draft.tellAgents(`${by.name} did not approve ${seat}'s plan. The next message says what to change in it.`);
+    draft.tellAgents(
+      `${by.name} did not approve ${seat}'s plan. The next message says what to change in it, before ${seat} asks again.`,
+    );
     recordReason(draft, by, reason);
     answer({
       kind: 'declined',

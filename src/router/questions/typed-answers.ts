@@ -77,6 +77,8 @@ export function onTypedAnswer(
   if ('problem' in typed) return draft.replyPrivately(`That was not taken as an answer. ${typed.problem}`);
   const post = messageOf(draft.state, typed.open);
   const needsPrompt = attachments.length > 0 || context.some(({ id }) => id === undefined || id !== post);
+  if (typed.answer.text === '' && !needsPrompt)
+    return draft.replyPrivately(`That was not taken as an answer. ${howToAnswer(currentQuestion(typed.open))}`);
   takeAnswer(draft, typed.open, author, { ...typed.answer, entry, ...(needsPrompt && { needsPrompt }) }, after);
 }
 
@@ -154,6 +156,9 @@ function isNumber(
 /** The choices that a text names, by label or by number, if it says nothing else. */
 function pickedIn({ choices }: AgentQuestion, text: string): number[] | undefined {
   if (text.length > LONGEST_LIST) return undefined;
+  // Two labels may differ only in what `plain` drops.
+  const exact = choices.findIndex(({ label }) => label !== '' && label === text.trim());
+  if (exact >= 0) return [exact];
   const labels = choices.map(({ label }) => plain(label));
   // Among the choices 2, 4 and 8, "3" is not the third.
   const byNumber = labels.some((label) => /^\d+$/.test(label)) ? /^choice (\d+)$/ : /^(?:choice |option |#)?(\d+)\)?$/;

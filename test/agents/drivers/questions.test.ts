@@ -64,6 +64,22 @@ describe.concurrent('what a CLI asks', () => {
     ]);
   });
 
+  test('an agent at auto only reads once its plan is declined, and asks in a later turn that still owes one', async (t) => {
+    const { start, fakes, host } = await asking(t, 'acp', { agent: { access: 'auto' } });
+    const turn = start([{ plan: 'One' }, { command: 'rm a' }, { edit: 'b', content: '' }, { command: 'ls' }]);
+    fakes.script('ada', [{ plan: 'Two' }, { command: 'rm c' }]);
+    await turn.answer(0, false, 'Add a test.');
+    await turn.answer(1, true);
+    const later = start([{ command: 'rm d' }], { session: (await turn.result()).session, owesPlan: true });
+    const { id, request } = await later.next('permission');
+    host.answer(later.id, id, true);
+    await later.result();
+
+    t.expect(request).toMatchObject({ action: 'run a command, before its plan is approved', detail: 'rm d' });
+    const allowed = fakes.decisions('ada').filter((each) => each.allowed);
+    t.expect(allowed.map(({ subject }) => subject)).toEqual(['ls', 'Two', 'rm c', 'rm d']);
+  });
+
   test('an ACP agent hears why its plan was declined, and approval leaves it at its level', async (t) => {
     const { start, fakes, host } = await asking(t, 'acp');
     const turn = start([{ plan: 'One' }, { plan: 'One again' }, 'Waiting.']);

@@ -174,6 +174,17 @@ describe('a typed message', () => {
     expect(answers(room.say('1'))).toEqual([[0]]);
   });
 
+  test('that is only a name answers nothing', () => {
+    const room = asking().say('claude:');
+    expect(told(room)).toEqual([]);
+    expect(room.answer.text).toBe('That was not taken as an answer. Pick one, or reply in your own words.');
+  });
+
+  test('picks the label that it spells, among labels that differ only in case', () => {
+    const room = asking(questions({ text: 'Its name?', choices: [{ label: 'userId' }, { label: 'userID' }] }));
+    expect(answers(room.say('userID'))).toEqual([[1]]);
+  });
+
   test('must say whom it answers when two agents ask at once', () => {
     const room = new TestRoom({ topic: 'go', mode: 'panel' });
     for (const name of ['claude', 'codex', 'gemini'])

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { nextWake } from '../../../src/router/lifecycle.ts';
+import { hasUnapprovedPlan } from '../../../src/router/questions/inquiries.ts';
 import { lee, MINUTE, seat, TestRoom } from '../test-room.ts';
 import { BUILD, step, TestWorkspaceRoom } from '../test-workspace-room.ts';
 import { asking, inquire, lastQuestion, PLAN, questions, restart, told, WHERE, walkAway } from './inquiry-support.ts';
@@ -168,6 +169,9 @@ test('a turn that fails while it waits takes its question with it', () => {
 });
 
 describe('a plan', () => {
+  const crash = (room: TestRoom) =>
+    room.input({ type: 'failed', turn: room.state.turns[0].n, failure: { kind: 'crashed', message: 'Gone.' } });
+
   test('is shown whole, or as a file, and approving it changes no access', () => {
     const room = asking(PLAN);
     expect(lastQuestion(room)).toMatchObject({ title: 'claude wants its plan approved', code: PLAN.markdown });
@@ -193,9 +197,26 @@ describe('a plan', () => {
     const room = revise(asking(PLAN));
     expect(told(room)).toEqual([{ kind: 'declined', reason: expect.stringContaining('They wrote: No test.') }]);
     expect(room.queue).toEqual([]);
+    expect(hasUnapprovedPlan(restart(room).click('Retry').state, 'claude')).toBe(true);
+    expect(hasUnapprovedPlan(room.reply('What now?').state, 'claude')).toBe(false);
     const late = revise(restart(asking(PLAN)));
+    expect(hasUnapprovedPlan(late.state, 'claude')).toBe(true);
     expect(late.prompt).toMatch(/> 1\. Fix the pattern.*Lee Park did not approve.*No test\./s);
     expect(inquire(late, PLAN).state.questions).toHaveLength(1);
+    expect(hasUnapprovedPlan(restart(late).click('Approve').state, 'claude')).toBe(false);
+  });
+
+  test('whose turn fails is still not approved when the turn is retried, unless the work is stopped', () => {
+    const room = crash(asking(PLAN)).click('Retry');
+    expect(room.state.questions).toEqual([]);
+    expect(hasUnapprovedPlan(room.state, 'claude')).toBe(true);
+    expect(hasUnapprovedPlan(room.command('stop').state, 'claude')).toBe(false);
+  });
+
+  test('that was approved late is asked about again once its turn has failed and a person has moved on', () => {
+    const room = crash(restart(asking(PLAN)).click('Approve')).say('claude: wait, think again');
+    expect(told(inquire(room, PLAN))).toEqual([]);
+    expect(lastQuestion(room)).toMatchObject({ code: PLAN.markdown });
   });
 
   test('that differs from the one approved late is asked about', () => {

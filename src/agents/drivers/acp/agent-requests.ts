@@ -85,7 +85,8 @@ export class AcpRequests {
     const plan = call.kind === 'switch_mode' && planIn(call);
     if (plan) return this.#showPlan(plan, turn, withdrawn);
     const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
-    return areAttachments(files, paths) || (await turn.ask(acpRequest(call, cwd), withdrawn)).allow;
+    const onlyReads = ['read', 'search', 'fetch', 'think'].includes(call.kind ?? '');
+    return areAttachments(files, paths) || (await turn.ask(acpRequest(call, cwd), withdrawn, onlyReads)).allow;
   }
 
   async #showPlan(markdown: string | undefined, turn: TurnReporter, withdrawn: AbortSignal): Promise<boolean> {

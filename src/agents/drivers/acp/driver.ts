@@ -85,7 +85,7 @@ export function createDriver(context: DriverContext): CliDriver {
     if (params?.update.sessionUpdate === 'usage_update')
       return params.sessionId === sessionId ? meter.onUpdate(params.update) : undefined;
     if (params?.update.sessionUpdate === 'current_mode_update') {
-      if (prompted && params.sessionId === sessionId && modes.note(params.update.currentModeId)) keepLevel();
+      if (prompted && params.sessionId === sessionId && noteMode(params.update.currentModeId)) keepLevel();
       return;
     }
     if (prompted && !running && params && isWork(params.update))
@@ -99,7 +99,7 @@ export function createDriver(context: DriverContext): CliDriver {
       if (update._meta?.reset) running.restart();
       // This is how Gemini tells of its mode.
       const mode = /^\[MODE_UPDATE\] (\w+)$/.exec(update.content.text)?.[1];
-      if (mode) return void modes.note(mode);
+      if (mode) return void noteMode(mode);
       // Qwen reports each call of the model here, and nothing at the end.
       if (update._meta?.usage) addCall(running, update._meta.usage);
       return running.addText(update.content.text, update.messageId);
@@ -114,6 +114,12 @@ export function createDriver(context: DriverContext): CliDriver {
     if (running.calls.get(update.toolCallId)?.kind === 'switch_mode') keepLevel();
     showChecklist(openCodeChecklist(update.rawOutput));
     running.turn.toolOutput((update.content ?? []).map((part) => part.content?.text ?? '').join('\n'));
+  }
+
+  function noteMode(mode: string): boolean {
+    const isNew = modes.note(mode);
+    running?.turn.planMode(modes.isPlanning);
+    return isNew;
   }
 
   function showChecklist(items: ChecklistItem[] | undefined): void {

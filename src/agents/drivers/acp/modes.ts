@@ -37,16 +37,20 @@ export class AcpModes {
     return isNew;
   }
 
+  get isPlanning(): boolean {
+    return this.#current === PLANNING;
+  }
+
   /** Undoes what a change of mode may have widened. */
   async keepLevel(): Promise<void> {
-    if (this.#current === PLANNING) return;
+    if (this.isPlanning) return;
     await this.#switchTo(this.#required);
     await this.#setOptions();
   }
 
   /** Ends a plan mode that the last turn left on, as a new process would. */
   beginTurn(): Promise<void> {
-    return this.#switchTo(this.#required ?? (this.#current === PLANNING ? this.#first : undefined));
+    return this.#switchTo(this.#required ?? (this.isPlanning ? this.#first : undefined));
   }
 
   async #switchTo(mode: string | undefined): Promise<void> {

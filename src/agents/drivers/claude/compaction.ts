@@ -21,10 +21,7 @@ const OPENING = 'Roomful: your conversation has just been summarized. All of the
  * Has Claude Code ask for the standing rules after each compaction, before its next call to the model. A system prompt
  * would last too, but could change only with a new process, and would replace one that the agent's `args` add.
  */
-export function askAfterCompaction(child: Child): void {
-  const hooks = { SessionStart: [{ matcher: 'compact', hookCallbackIds: HOOK_IDS }] };
-  child.send({ type: 'control_request', request_id: 'initialize', request: { subtype: 'initialize', hooks } });
-}
+export const COMPACTION_HOOK = { matcher: 'compact', hookCallbackIds: HOOK_IDS };
 
 /** Answers a message if it is one of those requests, and says whether it was. */
 export function answerAfterCompaction(message: object, child: Child, standing: Record<string, string>): boolean {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type AgentQuestion, valuesOf } from '../../../router/model/inquiry.ts';
 import { CLAUDE_QUESTION_TOOL } from '../../catalog/main-clis.ts';
 import { isPlanFile } from '../../permissions/plan-files.ts';
+import { isReadingCommand } from '../../permissions/policy.ts';
 import type { DriverContext, TurnReporter } from '../driver.ts';
 import { elicit } from '../elicitation.ts';
 import { OpenRequests, unsupportedNote } from '../open-requests.ts';
@@ -10,6 +11,12 @@ import { claudeRequest } from './tool-requests.ts';
 
 type Request = ControlRequest['request'];
 type ToolAnswer = { behavior: 'allow'; updatedInput: object } | { behavior: 'deny'; message: string };
+
+/** Tools that change nothing by themselves. A subagent's own calls are asked about. */
+const READING_TOOLS = ['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'Task', 'Agent', 'Skill'];
+
+/** At `full`, and in its own sandbox at `auto`, Claude Code would use these without asking, even while it plans. */
+export const PLAN_GATE_HOOK = { matcher: '^(Bash|Edit|Write|NotebookEdit|mcp__.*)$', hookCallbackIds: ['plan-gate'] };
 
 /** Answers Claude Code's requests: for leave to use a tool, for answers, and for the approval of a plan. */
 export class ClaudeRequests {
@@ -23,7 +30,8 @@ export class ClaudeRequests {
     this.#context = context;
   }
 
-  onMode(mode: string): void {
+  onMode(mode: string, turn: TurnReporter): void {
+    turn.planMode(mode === 'plan');
     this.#ownMode ??= mode;
     this.#mode = mode;
   }
@@ -53,6 +61,7 @@ export class ClaudeRequests {
 
   async #answerOf(request: Request, turn: TurnReporter, withdrawn: AbortSignal): Promise<object | undefined> {
     if (request.subtype === 'can_use_tool') return this.#useTool(request, turn, withdrawn);
+    if (request.subtype === 'hook_callback') return askWhilePlanning(request.input, turn);
     if (request.subtype !== 'elicitation') {
       turn.blocked([unsupportedNote(request.subtype)]);
       return undefined;
@@ -72,12 +81,21 @@ export class ClaudeRequests {
       const isPlan = name !== 'NotebookEdit' && isPlanFile(env.CLAUDE_CONFIG_DIR, PLAN_FILE, String(input.file_path));
       return isPlan ? allow(input) : deny('Only the plan file can be changed until a plan is approved.');
     }
-    const decision = await turn.ask(asked, withdrawn);
+    const decision = await turn.ask(asked, withdrawn, READING_TOOLS.includes(name));
     return decision.allow ? allow(input) : deny(decision.reason);
   }
 }
 
 const PLAN_FILE = /^plans\/[\w-]+\.md$/;
+
+const bashCall = z.object({ tool_name: z.literal('Bash'), tool_input: z.object({ command: z.string() }) });
+
+async function askWhilePlanning(input: Request['input'], turn: TurnReporter): Promise<object> {
+  if (!turn.isPlanning) return {};
+  const command = bashCall.safeParse(input).data?.tool_input.command;
+  if (command !== undefined && (await isReadingCommand(command))) return {};
+  return { hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'ask' } };
+}
 
 const optionalText = z.string().optional().catch(undefined);
 const questionsInput = z.object({
