@@ -47,7 +47,8 @@ export async function decideBeforePlan(
   const isHarmless = onlyReads || kind === 'host' || (kind === 'command' && (await isReadingCommand(detail)));
   if (isHarmless || decision?.allow === false) return decision ?? request;
   if (shown) return { allow: false, reason: 'Nothing may be changed until a plan is approved.' };
-  return { ...request, action: `${action}, before its plan is approved` };
+  // Without `inside`, no grant for the room's edits covers it.
+  return { ...request, inside: undefined, action: `${action}, before its plan is approved` };
 }
 
 export function isReadingCommand(command: string): Promise<boolean> {

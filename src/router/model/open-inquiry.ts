@@ -31,8 +31,8 @@ export type InquiryStage =
   | { kind: 'optional' }
   /** The turn has ended, and `call` goes back in the queue with the answer. */
   | { kind: 'parked' }
-  /** A parked turn has its answer, which is given again if the CLI asks the very same. */
-  | { kind: 'answered' }
+  /** A parked turn has its answer, which is given again if the CLI asks the very same. `at` is the last entry then. */
+  | { kind: 'answered'; at: number }
   /** A plan was sent back, or its turn failed. Until the agent finishes a turn, it changes nothing unasked. */
   | { kind: 'unapproved' };
 

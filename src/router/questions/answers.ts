@@ -97,7 +97,7 @@ export function deliver(draft: Draft, open: OpenInquiry, by: Person, answer: Inq
   if (answer.kind === 'declined' && open.inquiry.kind === 'plan')
     changeInquiry(draft, open, { stage: { kind: 'unapproved' } });
   else if (isTold || answer.kind === 'declined') forget(draft, open);
-  else changeInquiry(draft, open, { stage: { kind: 'answered' } });
+  else changeInquiry(draft, open, { stage: { kind: 'answered', at: draft.state.entries } });
   if (isTold) tellTurn(draft, open, answer, entries);
   else resumeTurn(draft, open.call, answer.kind === 'answered' && isFromTool(open));
 }

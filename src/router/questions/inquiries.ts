@@ -45,9 +45,10 @@ export function onInquiry(draft: Draft, turn: Turn, id: string, inquiry: Inquiry
   // A worker tells of its open inquiries again when the bot has restarted.
   if (own.some((each) => each.turn === turn.n && each.id === id)) return;
   const text = JSON.stringify(inquiry);
-  // If the turn that the answer was for has failed, a person may have asked for something else since.
-  const earlier =
-    call.resumed && own.find((each) => each.stage.kind === 'answered' && JSON.stringify(each.inquiry) === text);
+  // A turn that a later message has asked for is not the one that the answer was for.
+  const isForTurn = ({ stage }: OpenInquiry): boolean =>
+    stage.kind === 'answered' && !call.because?.some((entry) => entry > stage.at);
+  const earlier = own.find((each) => isForTurn(each) && JSON.stringify(each.inquiry) === text);
   if (earlier) {
     forget(draft, earlier);
     return tellTurn(draft, { turn: turn.n, id }, answerOf(earlier));
