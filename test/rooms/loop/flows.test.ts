@@ -65,6 +65,26 @@ describe.concurrent('flows', () => {
     },
   );
 
+  test("codex's commentary is in the progress message, and in no reply, prompt or output file", async (t) => {
+    const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: false } });
+    const steps = `steps:
+  - { name: plan, agent: codex, role: plan, output: PLAN.md }
+  - { name: implement, agent: claude, role: implement }`;
+    addFlow(world, 'mine', steps);
+    const [aside, answer] = [
+      { say: 'Looking around. ', phase: 'commentary' },
+      { say: 'The plan.', phase: 'final_answer' },
+    ];
+    world.clis.script('codex', [aside, { tool: 'ls' }, { gate: 'seen' }, answer]);
+    world.mention('run mine Make add add');
+    await world.post(/codex is working.*Looking around/s);
+    world.clis.release('seen');
+
+    t.expect(await world.prompt('claude')).not.toContain('Looking around');
+    t.expect(shop.read('PLAN.md')).toBe('The plan.\n');
+    t.expect((await until(() => world.replies()[0])).text).toMatch(/^The plan\./);
+  });
+
   test('a gate waits for days and through a restart with no process, and dies when its plan is edited', async (t) => {
     const { world, shop } = await startRepositoryWorld(t, { workspace: { worktree: false } });
     addFlow(
