@@ -72,6 +72,8 @@ test('kill -9 of a worker mid-turn, then of the bot, then of Redis, loses and do
 
   expect(world.replies().map(({ text }) => /an? (\w+)\./.exec(text)[1])).toEqual(['walrus', 'heron', 'otter', 'seal']);
   expect(two.clis.prompts('claude')).toHaveLength(3);
+  // A progress message names the command too, until it is removed.
+  await until(() => !world.posts().some(({ text }) => /claude is (?:working|waiting)/.test(text)));
   expect(world.posts().filter(({ text }) => text.includes('npm test'))).toHaveLength(1);
   expect(two.clis.prompts('codex')).toHaveLength(1);
   expect(world.posts(other).filter(({ text }) => text.includes('Which size?'))).toHaveLength(1);
