@@ -81,8 +81,14 @@ export interface TurnReporter {
   steered(id: string): void;
   /** A sign of life that is no part of the reply. */
   alive(): void;
-  /** Never resolves once the turn has been stopped. If the CLI has `withdrawn` the request, it resolves as denied. */
-  ask(request: PermissionRequest, withdrawn?: AbortSignal): Promise<PermissionDecision>;
+  /** Whether the agent is in plan mode, or has a plan that is not approved. It then changes nothing unasked. */
+  readonly isPlanning: boolean;
+  planMode(isOn: boolean): void;
+  /**
+   * Never resolves once the turn has been stopped. If the CLI has `withdrawn` the request, it resolves as denied.
+   * `onlyReads` is true of a tool that needs no approved plan.
+   */
+  ask(request: PermissionRequest, withdrawn?: AbortSignal, onlyReads?: boolean): Promise<PermissionDecision>;
   /** Puts questions or a plan to people, at any level of access. It resolves as `ask` does. */
   inquire(inquiry: Inquiry, withdrawn?: AbortSignal): Promise<InquiryAnswer>;
   /** Puts questions that the CLI does not wait for. The answer comes as a steering message, or as the next turn. */

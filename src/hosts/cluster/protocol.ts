@@ -65,6 +65,7 @@ const turn = z.strictObject({
   id,
   prompt: text,
   follow: z.boolean().optional(),
+  owesPlan: z.boolean().optional(),
   limit: z
     .strictObject({
       tools: z.number().optional(),

@@ -212,6 +212,7 @@ class LocalHost implements ReconfigurableHost {
     active.turn = new RunningTurn({
       policy: { ...seat, mayRead: (command) => active.process?.mayRead(command) === true },
       denials: () => active.process?.denials,
+      owesPlan: active.request.owesPlan,
       timeoutMs: seat.agent.timeoutMs,
       clock: this.#options.clock,
       emit: (event) => {

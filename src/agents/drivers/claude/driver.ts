@@ -4,8 +4,8 @@ import { tokensIn } from '../../../router/text/format.ts';
 import { CLAUDE_TODO_TOOL } from '../../catalog/main-clis.ts';
 import { AgentError, OutOfTurnError } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
-import { answerAfterCompaction, askAfterCompaction } from './compaction.ts';
-import { ClaudeRequests } from './control-requests.ts';
+import { answerAfterCompaction, COMPACTION_HOOK } from './compaction.ts';
+import { ClaudeRequests, PLAN_GATE_HOOK } from './control-requests.ts';
 import { type FailureSigns, failureOfResult, noteSigns, toFailure } from './failures.ts';
 import { type ClaudeMessage, claudeMessage, type ModelMessage, type StreamEvent } from './messages.ts';
 import { claudeToolTitle } from './tool-requests.ts';
@@ -44,7 +44,7 @@ export function createDriver(context: DriverContext): CliDriver {
     noteSigns(message, state);
     switch (message.type) {
       case 'system':
-        if (message.permissionMode) requests.onMode(message.permissionMode);
+        if (message.permissionMode) requests.onMode(message.permissionMode, turn);
         if (message.subtype !== 'init' || !message.session_id) return;
         return turn.session(message.session_id);
       case 'user':
@@ -120,7 +120,10 @@ export function createDriver(context: DriverContext): CliDriver {
   }
 
   return {
-    open: async () => askAfterCompaction(child),
+    async open() {
+      const hooks = { SessionStart: [COMPACTION_HOOK], PreToolUse: [PLAN_GATE_HOOK] };
+      child.send({ type: 'control_request', request_id: 'initialize', request: { subtype: 'initialize', hooks } });
+    },
     seesImages: () => true,
     run(prompt, turn, images, newStanding = {}) {
       standing = newStanding;
