@@ -111,7 +111,7 @@ describe.concurrent('one driver', () => {
       { type: 'assistant', message: { content: [{ type: 'text', text: 'Bye.' }] } },
       { type: 'result', subtype: 'success', is_error: false },
     ].map((line) => JSON.stringify(line));
-    const code = `process.stdin.once('data', () => process.stdout.write(${JSON.stringify(lines.join('\n'))}, process.exit))`;
+    const code = `process.stdin.on('data', (got) => got.includes('"user"') && process.stdout.write(${JSON.stringify(lines.join('\n'))}, process.exit))`;
     const { turn } = await bench(context, 'claude', { agent: { command: ['node', '-e', code, '--'] } });
     expect(await turn([])).toMatchObject({ text: 'Bye.' });
   });
