@@ -24,10 +24,11 @@ export function trustedArgv(argv: string[], context: TrustContext, cwd = '.'): O
 }
 
 /** The scripts in the room's folder that a shell line, or a program with its arguments, names. */
-export function scriptsNamed(command: string | string[], roomTop: string, cwd: string): string[] {
+export function scriptsNamed(command: string | string[], roomTop: string, cwd: string, startsIn = '.'): string[] {
   const scripts: string[] = [];
   const trusted = { commit: '', top: roomTop, folder: cwd, roomTop };
   const place: Place = { trusted, cwd, access: 'full', confinement: { kind: 'none' }, here: cwd, scripts };
+  place.here = pathOf(startsIn, place);
   attempt(place, () => (typeof command === 'string' ? rewriteLine(command, place) : rewriteWords(command, place)));
   return scripts;
 }

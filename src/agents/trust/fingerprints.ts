@@ -28,21 +28,31 @@ function within(folder: string, ...names: string[]): string[] {
 /** A digest of each part of a CLI's set-up from `top` down to `cwd`, and of each script that its settings name. */
 export function fingerprints(type: string, top: string, cwd: string): Record<string, string> {
   const paths = foldersDown(top, cwd).flatMap((folder) => within(folder, ...(LOADED[type] ?? [])));
-  const scripts = paths.flatMap(commandsIn).flatMap((command) => scriptsNamed(command, top, cwd));
+  const scripts = paths
+    .flatMap(commandsIn)
+    .flatMap(({ command, startsIn }) => scriptsNamed(command, top, cwd, startsIn));
   const digests = [...paths, ...scripts].map((path) => [relative(top, path), digestOf(path)] as const);
   return Object.fromEntries(digests.flatMap(([name, digest]) => (digest ? [[name, digest]] : [])));
 }
 
-/** The shell lines, and the programs with their arguments, that a settings file names. */
-function commandsIn(path: string): (string | string[])[] {
+interface NamedCommand {
+  /** A shell line, or a program with its arguments. */
+  command: string | string[];
+  startsIn: string;
+}
+
+function commandsIn(path: string): NamedCommand[] {
   if (!/\.(?:json|toml)$/.test(path)) return [];
-  const found: (string | string[])[] = [];
+  const found: NamedCommand[] = [];
   try {
     const text = readRegularFile(path) ?? '';
     JSON.stringify(path.endsWith('.toml') ? parse(text) : parseJsonc(text), function (key, value: unknown) {
-      const { args } = this as { args?: unknown };
+      const { args, cwd } = this as { args?: unknown; cwd?: unknown };
       if (typeof value === 'string' && /command$|helper$/i.test(key))
-        found.push(Array.isArray(args) ? [value, ...args.map(String)] : value);
+        found.push({
+          command: Array.isArray(args) ? [value, ...args.map(String)] : value,
+          startsIn: typeof cwd === 'string' ? cwd : '.',
+        });
       return value;
     });
   } catch {

@@ -54,6 +54,14 @@ test("a change counts if the CLI would run it, but a hook's log or an ordinary f
     expect(setupLines(setupReport({ ...facts, ...more })).join()).toMatch(/`my tools\/stop`.* changed after an agent/);
 });
 
+test("a server's script counts, found from the folder that it starts in", () => {
+  const place = { home: tempFolder(), room: 'r', cwd: tempFolder() };
+  put(place.cwd, { '.codex/config.toml': 'mcp_servers.a = { command = "node", args = ["a.js"], cwd = "tools" }' });
+  recordSetup(place);
+  put(place.cwd, { 'tools/a.js': 'new' });
+  expect(changedSetup('codex', place)).toEqual(['tools/a.js']);
+});
+
 test('an untrusted repository with no set-up for this CLI gets no report', () => {
   const facts = { ...factsWith({ '.codex/config.toml': '' }), trusted: undefined, workspace: { name: 'shop' } };
   expect(setupReport(facts)).toBeUndefined();
