@@ -9,7 +9,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
-import type { ChecklistItem } from '../../../router/model/agent.ts';
+import { type ChecklistItem, isUnsavedSession, UNSAVED_SESSION } from '../../../router/model/agent.ts';
 import { levelOptions } from '../../catalog/catalog.ts';
 import { AgentError, cliError, OutOfTurnError } from '../../failures.ts';
 import { checklistSchema } from '../checklist.ts';
@@ -17,7 +17,7 @@ import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { elicit } from '../elicitation.ts';
 import { AcpRequests, acpElicitation } from './agent-requests.ts';
 import { askCursorQuestions, showCursorPlan } from './cursor-requests.ts';
-import { failureOfReply, toFailure } from './failures.ts';
+import { failureOfReply, loadFailure, toFailure } from './failures.ts';
 import { reportFailedServers } from './gemini-servers.ts';
 import { geminiMeter } from './gemini-usage.ts';
 import { AcpModes } from './modes.ts';
@@ -31,6 +31,8 @@ export function createDriver(context: DriverContext): CliDriver {
   const { row, access, child, cwd, session, clock, log } = context;
   let sessionId = '';
   let seesImages = false;
+  /** Whether the agent can load or resume a session in another process. */
+  let savesSessions = true;
   /** Absent while a loaded session replays its history, old markers and all. */
   let running: AcpReply | undefined;
   let requests: AcpRequests | undefined;
@@ -42,7 +44,7 @@ export function createDriver(context: DriverContext): CliDriver {
   let counted = Promise.resolve();
   let ranCommand = false;
   /** Whether the room knows this session, and so will resume it. */
-  let roomKnowsSession = session !== undefined;
+  let roomKnowsSession = session !== undefined && !isUnsavedSession(session);
   const source = { ...context.source };
   const meter = row.usageInFiles
     ? geminiMeter({ ...context, source }, () => sessionId)
@@ -129,7 +131,7 @@ export function createDriver(context: DriverContext): CliDriver {
   /** Waits for the model's first answer, as Gemini cannot load a session whose only prompt failed. */
   function reportSession(turn: TurnReporter): void {
     roomKnowsSession = true;
-    turn.session(sessionId);
+    turn.session(savesSessions ? sessionId : UNSAVED_SESSION + sessionId);
   }
 
   function addCall(reply: AcpReply, usage: AcpUsage): void {
@@ -166,17 +168,18 @@ export function createDriver(context: DriverContext): CliDriver {
     seesImages = initialized.agentCapabilities?.promptCapabilities?.image === true;
     if (row.authenticate) await authenticate(row.authenticate);
     const sessionOptions: NewSessionRequest = { cwd, mcpServers: [] };
-    if (!session) {
+    const { loadSession, sessionCapabilities } = initialized.agentCapabilities ?? {};
+    savesSessions = Boolean(loadSession || sessionCapabilities?.resume);
+    if (!session || isUnsavedSession(session)) {
       const created = await agent.request('session/new', sessionOptions);
       sessionId = created.sessionId;
       return created;
     }
+    if (!savesSessions) throw new AgentError({ kind: 'session-lost', message: 'The agent cannot load a session.' });
     sessionId = session;
-    const method = initialized.agentCapabilities?.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
+    const method = sessionCapabilities?.resume ? 'session/resume' : 'session/load';
     return agent.request<LoadSessionResponse>(method, { ...sessionOptions, sessionId }).catch((error) => {
-      // Each agent has its own code for an unknown session.
-      const failure = toFailure(error);
-      throw new AgentError(failure.kind === 'logged-out' ? failure : { ...failure, kind: 'session-lost' });
+      throw new AgentError(loadFailure(error));
     });
   }
 
@@ -206,6 +209,7 @@ export function createDriver(context: DriverContext): CliDriver {
         throw new AgentError(toFailure(error));
       }
     },
+    startsAfresh: () => !prompted && isUnsavedSession(session),
     seesImages: () => seesImages,
     mayHideWork: () => ranCommand && row.hidesJobs === true,
     async run(prompt, turn, images) {
