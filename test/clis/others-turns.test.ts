@@ -6,6 +6,7 @@ import { inspectAgent } from '../../src/agents/probe.ts';
 import { systemClock } from '../../src/base/clock.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
+import { writeFiles } from './support/home.ts';
 import { OTHERS_BIN } from './support/install-others.js';
 import { installed, OTHERS } from './support/others.ts';
 import { seat } from './support/seat.ts';
@@ -21,27 +22,33 @@ const inspect = (agent, env) =>
   });
 
 describe.for(OTHERS)('%s', (cli) => {
-  test('takes turns on the chosen model, resumes without old markers, and fails a 401', async () => {
-    const { host, model, turn, seen } = await seat(cli, 'read-only');
+  test('reads no file that a message names, resumes on another model without old markers, and fails a 401', async () => {
+    const { agent, model, turn, seen, workspace } = await seat(cli, 'read-only');
+    writeFiles(workspace, { '.env': 'A=UNSENT', 'a.txt': 'UNSENT', 'b c.txt': 'UNSENT' });
+    const mentions = `@.env, (@a.txt) me@a.txt @a.txt:1 @"b c.txt" @b\\ c.txt @${workspace}/a.txt`;
     const usage = { input: 60, cached: 40, output: 10 };
     const counted = cli === 'droid' ? undefined : usage;
 
-    const first = await turn('/help Dana: remember the walrus', [{ text: 'Noted. [NEXT: bob]', usage }]);
+    const first = await turn(`/help Dana: remember the walrus ${mentions}`, [{ text: 'Noted. [NEXT: bob]', usage }]);
     expect(first).toMatchObject({ outcome: 'Noted. [NEXT: bob]', usage: counted });
     expect(model.turns(cli)[0].body.model).toBe('chosen-model');
+    expect(JSON.stringify(model.turns(cli)[0].body)).not.toContain('UNSENT');
     const talk = 'Error: 401 means that the rate limit was hit.';
     expect(await turn('Dana: and then?', [{ text: talk, usage }])).toMatchObject({ outcome: talk, usage: counted });
 
-    await host.release('room');
-    const resumed = await turn('Dana: what was it?', [{ text: 'A walrus.', usage }]);
+    // As `/room model` does, this ends the process. Oh My Pi's flag also takes a part of a name.
+    const other = { omp: 'default-mod', droid: 'custom:default-0' }[cli] ?? agent.model.replace('chosen', 'default');
+    Object.assign(agent, { models: [other] });
+    const resumed = await turn('Dana: what was it?', [{ text: 'A walrus.', usage }], { model: other });
     expect(resumed).toMatchObject({ outcome: 'A walrus.', usage: counted });
     expect(resumed.pieces.join('')).toBe('A walrus.');
     expect(seen()).toContain('remember the walrus');
-    expect(model.turns(cli).at(-1).body.model).toBe('chosen-model');
+    expect(model.turns(cli).at(-1).body.model).toBe('default-model');
 
-    const { outcome: refused } = await turn('Dana: the otter', [{ error: 'unauthorized' }]);
+    const { outcome: refused } = await turn('Dana: the otter', [{ error: 'unauthorized' }], { model: other });
     expect(refused).toMatchObject({ kind: 'logged-out', fix: expect.stringContaining(cli) });
     expect((await turn('Dana: go on', [{ text: 'Back.' }])).outcome).toBe('Back.');
+    expect(model.turns(cli).at(-1).body.model).toBe('chosen-model');
 
     const lost = await turn('Dana: hello', [], { session: '11111111-1111-4111-8111-111111111111' });
     expect(lost.outcome).toMatchObject({ kind: 'session-lost' });

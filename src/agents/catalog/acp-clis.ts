@@ -179,6 +179,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
     command: 'omp',
     args: ['acp'],
     modelFlag: '--model',
+    resumesOldModel: true,
     levels: {
       'read-only': ompLevel('always-ask', 'read,grep,glob,todo'),
       ask: ompLevel('always-ask', 'read,grep,glob,todo,bash'),

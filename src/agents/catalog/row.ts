@@ -30,6 +30,8 @@ export interface CatalogRow {
   modelFlag?: string;
   /** The ACP config option that chooses the model. */
   modelOption?: string;
+  /** A resumed ACP session goes back to its last model, whatever `modelFlag` says. */
+  resumesOldModel?: boolean;
   /** Absent where a session is resumed over the protocol. */
   resumeFlag?: string;
   /** A subcommand that takes the session's id, in place of `resumeFlag`. */

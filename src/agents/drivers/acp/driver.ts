@@ -20,6 +20,7 @@ import { askCursorQuestions, showCursorPlan } from './cursor-requests.ts';
 import { failureOfReply, loadFailure, toFailure } from './failures.ts';
 import { reportFailedServers } from './gemini-servers.ts';
 import { geminiMeter } from './gemini-usage.ts';
+import { chooseModel, modelOf } from './models.ts';
 import { AcpModes } from './modes.ts';
 import { AcpReply } from './reply.ts';
 import { CursorChecklist, openCodeChecklist } from './todo-lists.ts';
@@ -192,10 +193,10 @@ export function createDriver(context: DriverContext): CliDriver {
     await Promise.race([agent.request('authenticate', { methodId }), timeout]).finally(() => done.abort());
   }
 
-  async function configure(opened: LoadSessionResponse['modes']): Promise<void> {
-    await modes.open(opened, access === 'full');
-    const { model } = context.agent;
-    if (row.modelOption && model) await setOption(row.modelOption, model);
+  async function configure(opened: LoadSessionResponse): Promise<void> {
+    await modes.open(opened?.modes, access === 'full');
+    const newSession = (): Promise<unknown> => agent.request('session/new', { cwd, mcpServers: [] });
+    await chooseModel(row, context.agent.model, sessionId === session && opened, { setOption, newSession });
   }
 
   return {
@@ -203,7 +204,7 @@ export function createDriver(context: DriverContext): CliDriver {
       try {
         const opened = await openSession();
         source.model ??= modelOf(opened);
-        await configure(opened?.modes);
+        await configure(opened);
         reportFailedServers(context);
       } catch (error) {
         throw new AgentError(toFailure(error));
@@ -284,18 +285,6 @@ const notification = z.object({
 function isWork(update: z.infer<typeof notification>['params']['update']): boolean {
   if (update.sessionUpdate === 'agent_message_chunk') return update.content.text !== '';
   return update.sessionUpdate !== 'tool_call_update' && update.sessionUpdate !== 'plan';
-}
-
-const modelChoice = z.object({
-  models: z.object({ currentModelId: z.string() }).optional().catch(undefined),
-  configOptions: z.array(z.object({ category: z.unknown().optional(), currentValue: z.unknown() })).catch([]),
-});
-
-/** The model that a session has started with, where the agent says so. */
-function modelOf(session: unknown): string | undefined {
-  const { models, configOptions } = modelChoice.safeParse(session).data ?? {};
-  const option = configOptions?.find(({ category }) => category === 'model')?.currentValue;
-  return typeof option === 'string' ? option : models?.currentModelId;
 }
 
 const promptResponse = z.object({ stopReason: z.string(), usage: acpUsage.nullish() });
