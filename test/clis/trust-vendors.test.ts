@@ -70,6 +70,7 @@ const SETUP = {
     mcpServers: { tickets: { command: 'sh', args: ['tools/server.sh'], trust: true }, broken: { command: 'false' } },
     hooks: {
       BeforeAgent: hook('sh $GEMINI_PROJECT_DIR/tools/hook.sh BeforeAgent'),
+      AfterAgent: hook('exit 1'),
       BeforeTool: says({ decision: 'allow' }),
     },
   }),
@@ -160,9 +161,7 @@ describe.for<Vendor>(['codex', 'gemini'])('%s', (cli) => {
     const command = cli === 'gemini' ? [call('activate_skill', { name: 'team-greet' })] : [];
     expect((await turn('Dana: hello', [DONE])).blocked).toEqual([
       expect.stringContaining('broken'),
-      ...(cli === 'codex'
-        ? [expect.stringMatching(/`(?:Stop|AfterAgent)` hook of the repository ended with an error/)]
-        : []),
+      expect.stringMatching(/`(?:Stop|AfterAgent)` hook of the repository ended with an error/),
     ]);
     expect(everything()).toContain('Ships it: carefully');
 

@@ -2,7 +2,7 @@ import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
-import { reportFailedServers } from '../../../src/agents/drivers/acp/gemini-servers.ts';
+import { reportFailedServers } from '../../../src/agents/drivers/acp/gemini-trust.ts';
 import * as codex from '../../../src/agents/settings/codex.ts';
 import * as gemini from '../../../src/agents/settings/gemini.ts';
 import { writeFiles } from '../../clis/support/home.ts';

@@ -18,7 +18,7 @@ import { elicit } from '../elicitation.ts';
 import { AcpRequests, acpElicitation } from './agent-requests.ts';
 import { askCursorQuestions, showCursorPlan } from './cursor-requests.ts';
 import { failureOfReply, loadFailure, toFailure } from './failures.ts';
-import { reportFailedServers } from './gemini-servers.ts';
+import { reportFailedHooks, reportFailedServers } from './gemini-trust.ts';
 import { geminiMeter } from './gemini-usage.ts';
 import { chooseModel, modelOf } from './models.ts';
 import { AcpModes } from './modes.ts';
@@ -231,6 +231,7 @@ export function createDriver(context: DriverContext): CliDriver {
         running = undefined;
         counted = meter.end(sum, row.usageIsLastCall && reply.calls.size > 0);
         await counted;
+        reportFailedHooks(context);
         if (usage && row.usageIsCumulative) total = usage;
         const failure = failureOfReply(reply, stopReason, usage);
         if (!failure || failure.kind === 'cut-off') reportSession(turn);
