@@ -42,7 +42,8 @@ test(`${kills} kills with seed ${seed}${guard ? `, without the guard "${guard}"`
   await until(last.ready, PATIENCE_MS);
   const questions: string[] = [];
   let atRest = await comesToRest(stage, script, questions);
-  if (atRest) {
+  // Without another guard, a message that is delivered twice would take the place of the question that it raised.
+  if (atRest && (!guard || SABOTAGE[guard].breaks === 'questions')) {
     await raiseQuestions(stage, script);
     atRest = await comesToRest(stage, script, questions);
   }

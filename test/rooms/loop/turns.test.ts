@@ -25,20 +25,20 @@ describe.concurrent('turns', () => {
     const { chat, clis, dana } = world;
     const models = () =>
       clis.launches('claude').flatMap(({ argv }) => argv.filter((_, n) => argv[n - 1] === '--model'));
-    clis.script('claude', 'one', 'two', 'three');
+    clis.script('claude', 'First.', 'Second.', 'Third.');
     world.command('/room start go');
-    await world.post('one');
+    await world.post('First.');
     world.command('/room model');
     chat.click(dana, await world.privateReply('claude uses sonnet'), 'claude: opus');
     await world.post('Dana switched claude to opus in this room.');
     await world.restart();
     world.refillBursts();
     world.say('claude again');
-    await world.post('two');
+    await world.post('Second.');
     t.expect(clis.prompts('claude')[1].history).toHaveLength(1);
     t.expect(await world.status()).toMatch(/claude \(opus\).*\$0\.01/s);
     chat.command(dana, chat.channels.second, '/room start go');
-    await world.post('three', chat.channels.second);
+    await world.post('Third.', chat.channels.second);
     t.expect(models()).toEqual(['sonnet', 'opus', 'sonnet']);
   });
 
