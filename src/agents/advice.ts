@@ -14,6 +14,9 @@ export const FIX_MODEL =
 export const FIX_CERTIFICATE =
   "The endpoint's certificate was refused. Check the host's clock. Behind a company's proxy, name its CA file in `NODE_EXTRA_CA_CERTS` and `SSL_CERT_FILE`.";
 
+/** The advice for causes that lie in the agent's settings, and not in its session or its prompt. */
+export const SETTINGS_FIXES: readonly string[] = [FIX_ACCESS, FIX_MODEL, FIX_CERTIFICATE];
+
 /** What to do about a failure whose driver has not said. */
 export function adviceFor({ kind, message }: Failure, agent: AgentConfig, sandboxed: boolean): string | undefined {
   const row = catalogRow(agent.type);

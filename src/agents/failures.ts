@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import type { Failure } from '../router/model/agent.ts';
-import { adviceFor } from './advice.ts';
+import { adviceFor, SETTINGS_FIXES } from './advice.ts';
 import type { AgentConfig } from './agent.ts';
 import type { CatalogRow } from './catalog/catalog.ts';
 import * as words from './error-words.ts';
@@ -102,7 +102,9 @@ export function withResetTime(failure: Failure, now: number): Failure {
 export function failureOf(error: unknown, agent: AgentConfig, sandboxed = false): Failure {
   const failure: Failure = error instanceof AgentError ? error.failure : { kind: 'crashed', message: messageOf(error) };
   const fix = failure.fix ?? adviceFor(failure, agent, sandboxed);
-  return { ...failure, message: truncateAtLine(failure.message), ...(fix && { fix }) };
+  // As a crash, it would cost the seat its session the second time.
+  const kind = failure.kind === 'crashed' && SETTINGS_FIXES.includes(fix ?? '') ? 'misconfigured' : failure.kind;
+  return { ...failure, kind, message: truncateAtLine(failure.message), ...(fix && { fix }) };
 }
 
 const MAX_THROTTLE_MS = 5 * 60_000;

@@ -73,8 +73,8 @@ describe('Claude Code', () => {
     ['server_error', null, 'Something broke.', 'unavailable'],
     ['unknown', null, 'Request timed out', 'unavailable'],
     ['unknown', null, 'API Error: Connection lost mid-response.', 'unavailable'],
-    ['server_error', null, 'Unable to connect to API: SSL certificate has expired', 'crashed'],
-    ['model_not_found', 404, "There's an issue with the selected model", 'crashed'],
+    ['server_error', null, 'Unable to connect to API: SSL certificate has expired', 'misconfigured'],
+    ['model_not_found', 404, "There's an issue with the selected model", 'misconfigured'],
   ] as const)('%s with status %s and %j is %s', ([error, status, words, kind]) => {
     expect(claude(error, status, words).kind).toBe(kind);
   });
@@ -142,7 +142,7 @@ test.for([
   ['other', 'stream disconnected before completion: stream closed', 'unavailable'],
   ['other', 'request timed out', 'unavailable'],
   ['internalServerError', 'internal error; agent loop died unexpectedly', 'crashed'],
-  ['modelNotFound', 'No.', 'crashed'],
+  ['modelNotFound', 'No.', 'misconfigured'],
   ['sandboxError', 'No.', 'crashed'],
 ] as const)("Codex's %j with %j is %s", ([info, words, kind]) => {
   expect(codex(info, words).kind).toBe(kind);
@@ -176,8 +176,8 @@ test.for([
   [499, 'The operation was cancelled.', 'unavailable'],
   [500, 'exception TypeError: fetch failed sending request', 'unavailable'],
   [-32000, 'request failed, reason: getaddrinfo EAI_AGAIN', 'unavailable'],
-  [500, 'models/x is not found for API version v1beta', 'crashed'],
-  [400, 'User location is not supported for the API use.', 'crashed'],
+  [500, 'models/x is not found for API version v1beta', 'misconfigured'],
+  [400, 'User location is not supported for the API use.', 'misconfigured'],
   [500, "Cannot read properties of undefined (reading 'x')", 'crashed'],
 ] as const)("Gemini's code %s with %j is %s", ([code, words, kind]) => {
   expect(gemini(code, words).kind).toBe(kind);

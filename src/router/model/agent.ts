@@ -108,6 +108,7 @@ export const FAILURE_KINDS = [
   'outdated',
   'unconfined',
   'logged-out',
+  'misconfigured',
   'throttled',
   'unavailable',
   'out-of-quota',

@@ -21,6 +21,7 @@ const HEADLINES: Record<Failure['kind'], string> = {
   outdated: 'is too old to be used safely',
   unconfined: 'was not started, because it cannot be confined',
   'logged-out': 'is not logged in',
+  misconfigured: 'could not use its model',
   throttled: 'is still being throttled by its provider',
   unavailable: 'got no answer from its provider',
   'out-of-quota': 'has run out of quota',

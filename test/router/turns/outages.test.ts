@@ -39,3 +39,8 @@ test('after an outage, a turn that may have changed things goes on unasked only 
   expect(forgetful.speaking).toEqual([]);
   expect(forgetful.posts.at(-1).text).toContain('It may have changed things already');
 });
+
+test('a model that the provider does not have costs no session, however often it is tried', () => {
+  const room = inSession().fail('misconfigured').click('Retry').fail('misconfigured').click('Retry');
+  expect(room.prompts.at(-1).text).toMatch(/^Roomful: it is your turn.*go on/s);
+});
