@@ -4,6 +4,7 @@ import { onModelClick } from '../commands/models.ts';
 import { postWholeQuestion } from '../commands/status.ts';
 import type { Draft } from '../draft.ts';
 import { onGateClick } from '../flows/gates.ts';
+import { isAtWork } from '../jobs/job.ts';
 import { stop } from '../lifecycle.ts';
 import { onSendClick } from '../messages/person-message.ts';
 import { type ButtonAction, type Click, hasVerb, WITHOUT_HISTORY } from '../model/buttons.ts';
@@ -161,8 +162,11 @@ function onContinueClick(draft: Draft, click: Click): boolean {
 
 /** The Stop of a progress message. In one that an earlier release posted, `ref` is the turn. */
 function onCancelClick(draft: Draft, { ref, by, place }: Click): boolean {
+  const { state } = draft;
   if (ref === undefined) return false;
-  if (ref !== draft.state.job?.progress && turnOf(draft.state, ref)?.progress === undefined) return false;
+  // A platform's rate limit can keep the last job's message in view while the next job spends money.
+  const isStillShown = isAtWork(state) && state.shown.some(({ post }) => post === ref);
+  if (ref !== state.job?.progress && !isStillShown && turnOf(state, ref)?.progress === undefined) return false;
   stop(draft, by, place);
   return true;
 }

@@ -148,11 +148,20 @@ describe('the progress message', () => {
     expect(room.state.work.checked).toBeUndefined();
   });
 
-  test('has a Stop that does nothing to a later job', () => {
-    const room = slow(solo());
+  test.each([
+    ['stops a later job while its message is still in the channel', (room) => room, []],
+    ['does nothing to a later job once its message is gone', deliver, ['claude']],
+  ])('has a Stop that %s', (_, goOn, speaking) => {
+    const room = deliver(slow(solo()));
     const stale = progress(room);
-    slow(room.reply('Yes.').say('more')).click('Stop', stale);
-    expect(room.speaking).toEqual(['claude']);
+    slow(goOn(room.reply('Yes.')).say('more')).click('Stop', stale);
+    expect(room.speaking).toEqual(speaking);
+  });
+
+  test('has a Stop that says nothing in the room when no job has followed', () => {
+    const room = deliver(slow(solo()));
+    room.reply('Yes.').click('Stop', progress(room));
+    expect(kinds(room)).toEqual(['card', 'progress', 'reply']);
   });
 
   test.each([
