@@ -63,10 +63,10 @@ export function mentionsAllow(folder: string, name: RegExp): boolean {
 
 /** Splits Markdown into the fields at its top, if it has any, and the text after them. */
 export function splitFrontMatter(text: string): { fields?: Record<string, unknown>; body: string } {
-  const [, head, body = text] = /^\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?(.*)/ms.exec(text) ?? [];
+  const [, head, body = text] = /^\ufeff?---[ \t]*\n(.*?)^---[ \t]*$\n?(.*)/ms.exec(text.replace(/\r\n?/g, '\n')) ?? [];
   if (!head) return { body };
   // The CLIs put up with what is not quite YAML, such as a colon in a description that has no quotes.
-  const field = /^([\w-]+):[ \t]+(.+?)\r?$/gm;
+  const field = /^([\w-]+):[ \t]+(.+)$/gm;
   const quoted = (): string =>
     head.replace(field, (line, key: string, value: string) =>
       asFields(line) ? line : `${key}: ${JSON.stringify(value)}`,

@@ -77,6 +77,13 @@ test('front matter is written anew, so that no value can add a key', () => {
   expect(said).toContain('command deploy: only a person at a terminal may start it');
 });
 
+test.for(['\n', '\r\n', '\r'])('front matter is read with %j as the end of a line', (end) => {
+  const { files } = setupOf({
+    '.claude/skills/a/SKILL.md': ['---', 'description: Use it', '---', 'Go', 'on'].join(end),
+  });
+  expect(files['skills/a/SKILL.md']).toBe('---\ndescription: "Use it"\n---\nGo\non');
+});
+
 test('a description that is not YAML costs no other field, and broken settings cost only themselves', () => {
   const { files, said } = setupOf({
     '.claude/agents/a.md': '---\nname: a\ndescription: Use it. Example: this\ndisallowedTools:\n  - Bash\n--- \nGo',
