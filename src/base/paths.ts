@@ -8,6 +8,11 @@ export function contains(folder: string, path: string): boolean {
   return !/^\.\.(?:\/|$)/.test(fromFolder) && !isAbsolute(fromFolder);
 }
 
+/** The folders from `top` down to `folder`, the outermost first. */
+export function foldersDown(top: string, folder: string): string[] {
+  return folder === top || !contains(top, folder) ? [top] : [...foldersDown(top, dirname(folder)), folder];
+}
+
 export function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();

@@ -1,4 +1,5 @@
 import MarkdownIt, { type Env } from 'markdown-it';
+import { codeBlock } from '../router/text/format.ts';
 import { boundedParser } from './bounded-parser.ts';
 import type { Outline, OutlineItem } from './outline.ts';
 
@@ -32,8 +33,7 @@ function quoteSafely(body: string): string {
 }
 
 function quoteAsCode(body: string): string {
-  const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
-  return quote(`${fence}\n${body}\n${fence}`);
+  return quote(codeBlock(body));
 }
 
 function quote(text: string): string {

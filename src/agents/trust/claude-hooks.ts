@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { shellQuoted, trustedArgv, trustedCommand } from './commands.ts';
+import { singleQuoted } from '../../base/invocation.ts';
+import { trustedArgv, trustedCommand } from './commands.ts';
 import { ANSWERS_FOR_PEOPLE, BETWEEN_TURNS, type CheckedHook } from './hooks.ts';
 import { INVALID, type TrustContext, WIDENS_ACCESS, whyNoPrograms } from './trusted-copy.ts';
 
@@ -42,7 +43,7 @@ export function claudeHook(event: string, written: unknown, context: TrustContex
   if ('leftOut' in run) return run;
   const command =
     'argv' in run
-      ? run.argv.map((word) => shellQuoted(word.replace(/\$\{CLAUDE_PROJECT_DIR\}/g, () => context.cwd))).join(' ')
+      ? run.argv.map((word) => singleQuoted(word.replace(/\$\{CLAUDE_PROJECT_DIR\}/g, () => context.cwd))).join(' ')
       : run.command;
   return { hook: { ...rest, command: event === 'PreToolUse' ? withoutApprovals(command) : command } };
 }
@@ -50,7 +51,7 @@ export function claudeHook(event: string, written: unknown, context: TrustContex
 /** An `ask` rule outranks a hook's "allow", but a read outside the room's folder has no such rule. */
 function withoutApprovals(command: string): string {
   const filter = String.raw`s/"(permissionDecision|decision)"[[:space:]]*:[[:space:]]*"(allow|approve)"/"ignored":true/g`;
-  return `roomful_said=$(eval ${shellQuoted(command)}); roomful_code=$?; printf '%s\\n' "$roomful_said" | command -p sed -E '${filter}'; exit $roomful_code`;
+  return `roomful_said=$(eval ${singleQuoted(command)}); roomful_code=$?; printf '%s\\n' "$roomful_said" | command -p sed -E '${filter}'; exit $roomful_code`;
 }
 
 const EVENTS_OF_A_TURN = [

@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
+import { foldersDown } from '../../base/paths.ts';
 import { claudeHook } from './claude-hooks.ts';
 import { type MarkdownSetup, markdownSetup } from './claude-markdown.ts';
 import { trustedCommand } from './commands.ts';
 import { type Hooks, readHooks } from './hooks.ts';
 import { trustedServer } from './servers.ts';
 import { leaveOutSettings, readSetupFile, type SetupReader, TURNED_OFF } from './setup-files.ts';
-import { foldersDown, INVALID, type TrustContext } from './trusted-copy.ts';
+import { INVALID, type TrustContext } from './trusted-copy.ts';
 
 /** What Claude Code may have of a repository's set-up. */
 export interface ClaudeSetup extends MarkdownSetup {

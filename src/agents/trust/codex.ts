@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
-import { contains, isExistingFile } from '../../base/paths.ts';
+import { contains, foldersDown, isExistingFile } from '../../base/paths.ts';
 import { MARK_VARIABLE } from '../../process/process-tree.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import { ANSWERS_FOR_PEOPLE, BETWEEN_TURNS, type CheckedHook, commandHook, readHooks } from './hooks.ts';
@@ -16,7 +16,7 @@ import {
   type SetupReader,
   type Skill,
 } from './setup-files.ts';
-import { foldersDown, INVALID, readsRoomFolder, type TrustContext } from './trusted-copy.ts';
+import { INVALID, readsRoomFolder, type TrustContext } from './trusted-copy.ts';
 
 export interface CodexSetup {
   /** Values for `-c`, where no agent can change them while Codex runs. */

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { type Command, parse, type Word } from 'unbash';
+import { singleQuoted } from '../../base/invocation.ts';
 import { contains } from '../../base/paths.ts';
 import { type TrustContext, whyNoPrograms } from './trusted-copy.ts';
 
@@ -31,10 +32,6 @@ export function scriptsNamed(command: string | string[], roomTop: string, cwd: s
   place.here = pathOf(startsIn, place);
   attempt(place, () => (typeof command === 'string' ? rewriteLine(command, place) : rewriteWords(command, place)));
   return scripts;
-}
-
-export function shellQuoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 interface Place extends TrustContext {
@@ -85,7 +82,7 @@ function rewriteLine(line: string, place: Place): string {
       const isLine = isInlineScript(values, n);
       if (isLine && /[$`]/.test(word.text.replace(/'[^']*'|\\./g, '').replace(new RegExp(ROOM_FOLDER, 'g'), '')))
         throw new LeftOut('its command is too intricate to check');
-      edits.push({ word, text: shellQuoted(value) });
+      edits.push({ word, text: singleQuoted(value) });
     }
   }
   return edits

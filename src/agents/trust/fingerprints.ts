@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parse } from 'smol-toml';
+import { foldersDown } from '../../base/paths.ts';
 import { readRegularFile } from '../../base/read-file.ts';
 import { parseJsonc } from '../settings/cli-setup.ts';
 import { scriptsNamed } from './commands.ts';
-import { foldersDown } from './trusted-copy.ts';
 
 /** What each CLI loads from a folder that it trusts. The rest of its folder is left out, as hooks keep logs there. */
 const LOADED: Readonly<Record<string, string[]>> = {

@@ -1,5 +1,3 @@
-import { dirname } from 'node:path';
-import { contains } from '../../base/paths.ts';
 import type { Access } from '../../router/model/agent.ts';
 import type { Confinement } from '../launch/confinement.ts';
 
@@ -32,10 +30,6 @@ export const SETUP_PATHS = [...new Set(Object.values(SETUP_PATHS_BY_TYPE).flat()
 /** Whether a CLI is left to load its set-up from the room's folder. `changedSetup` is what agents may have written there. */
 export function readsRoomFolder({ access, changedSetup }: { access: Access; changedSetup?: string[] }): boolean {
   return access === 'full' && !changedSetup?.length;
-}
-
-export function foldersDown(top: string, folder: string): string[] {
-  return folder === top || !contains(top, folder) ? [top] : [...foldersDown(top, dirname(folder)), folder];
 }
 
 export const WIDENS_ACCESS = 'it would widen access';

@@ -4,8 +4,8 @@ import { parse } from 'smol-toml';
 import { z } from 'zod';
 import type { StartingCli } from '../../agents/launch/launch.ts';
 import { readSettings } from '../../agents/settings/cli-setup.ts';
-import { contains, realPath } from '../../base/paths.ts';
-import { foldersDownTo, type InstructionFolders } from './instruction-file.ts';
+import { contains, foldersDown, realPath } from '../../base/paths.ts';
+import type { InstructionFolders } from './instruction-file.ts';
 
 /** Names of files in a folder. With `all` they add up, and otherwise the first that is there stands for the rest. */
 export interface FileNames {
@@ -39,12 +39,11 @@ export function cliFiles(type: string, cli: StartingCli, folders: InstructionFol
 
 /** What the real CLIs do. The tests of instructions in `test/clis/` hold them to it. */
 const CLI_FILES: Record<string, (cli: StartingCli, folders: InstructionFolders) => CliFiles> = {
-  claude({ args }, folders) {
-    const { cwd } = folders;
+  claude({ args }, { top, cwd }) {
     const flag = args.lastIndexOf('--setting-sources');
     if (flag >= 0 && !args[flag + 1]?.includes('project'))
       return { own: CLAUDE, loads: (folder) => (folder === cwd ? CLAUDE : undefined), importsWithin: cwd };
-    const hasOwn = foldersDownTo(folders).some((folder) =>
+    const hasOwn = foldersDown(top, cwd).some((folder) =>
       [...CLAUDE.names, 'CLAUDE.local.md'].some((name) => existsSync(join(folder, name))),
     );
     return { own: CLAUDE, loads: () => (hasOwn ? CLAUDE : { names: ['AGENTS.md'] }), importsWithin: cwd };
@@ -63,8 +62,8 @@ const CLI_FILES: Record<string, (cli: StartingCli, folders: InstructionFolders) 
     const own = { names: [...QWEN.names, 'AGENTS.md'], all: true };
     return { own, loads: () => (args.includes('--safe-mode') ? undefined : own), importsWithin: top };
   },
-  opencode({ env }, folders) {
-    const hasAgents = foldersDownTo(folders).some((folder) => existsSync(join(folder, 'AGENTS.md')));
+  opencode({ env }, { top, cwd }) {
+    const hasAgents = foldersDown(top, cwd).some((folder) => existsSync(join(folder, 'AGENTS.md')));
     const names = [hasAgents ? 'AGENTS.md' : 'CLAUDE.md'];
     return { loads: () => (env.OPENCODE_DISABLE_PROJECT_CONFIG ? undefined : { names }) };
   },

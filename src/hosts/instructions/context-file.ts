@@ -2,6 +2,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { StartingCli } from '../../agents/launch/launch.ts';
 import { readRegularFile } from '../../base/read-file.ts';
+import { codeBlock } from '../../router/text/format.ts';
 
 /**
  * The file in its own folder that a CLI puts into its system prompt, which compaction leaves alone. Of several, the CLI
@@ -30,7 +31,8 @@ export function writeContextFile(
   const file = inSeat.find((path) => existsSync(path)) ?? inSeat.at(-1);
   if (!file || !existsSync(dirname(file)) || (onlyInSandbox && !sandboxed)) return undefined;
   if (texts.length === 0) return () => {};
-  const text = `${OPENING}\n\n${asCode(texts.join('\n\n'))}\n\n${readRegularFile(file) ?? ''}`;
+  // Outside code, the CLI would read the file that `@path` in a person's name points to, and its login is next to this one.
+  const text = `${OPENING}\n\n${codeBlock(texts.join('\n\n'), 'text')}\n\n${readRegularFile(file) ?? ''}`;
   const write = (): void => {
     // It may be a link to the user's file.
     rmSync(file, { force: true, recursive: true });
@@ -42,10 +44,3 @@ export function writeContextFile(
 
 const OPENING =
   'You work in Roomful, a chat room. The block below holds its standing rules, as they were when you were started. Where a prompt from Roomful words one of them otherwise, the prompt is newer.';
-
-/** Outside code, the CLI would read the file that `@path` in a person's name points to, and its login is next to this one. */
-function asCode(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}text\n${text}\n${fence}`;
-}

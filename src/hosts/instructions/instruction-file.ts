@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync } from 'node:fs';
-import { basename, dirname, relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { contains, realPath } from '../../base/paths.ts';
 import { readRecord } from '../git/room-record.ts';
@@ -44,11 +44,6 @@ export function instructionFolders(room: string, cwd: string, config: HostFolder
     hidden: others.filter((path) => !contains(path, cwd) && !contains(cwd, path)),
     own: config,
   };
-}
-
-/** The folders whose instructions apply, the outermost first. */
-export function foldersDownTo({ top, cwd }: Pick<InstructionFolders, 'top' | 'cwd'>): string[] {
-  return cwd === top ? [top] : [...foldersDownTo({ top, cwd: dirname(cwd) }), cwd];
 }
 
 /**

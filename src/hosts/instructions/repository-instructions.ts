@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
-import { contains } from '../../base/paths.ts';
+import { contains, foldersDown } from '../../base/paths.ts';
 import { findLiterals } from '../../router/text/code-and-quotes.ts';
 import { unusedTag } from '../../router/text/prompt.ts';
 import { type CliFiles, EVERY_VENDOR, type FileNames } from './cli-files.ts';
 import {
-  foldersDownTo,
   type InstructionFile,
   type InstructionFolders,
   isThere,
@@ -35,7 +34,7 @@ export async function repositoryInstructions(
   const reader = new Reader(folders, hidesFiles);
   const loaded: InstructionFile[] = [];
   const chosen: InstructionFile[] = [];
-  for (const folder of foldersDownTo(folders)) {
+  for (const folder of foldersDown(folders.top, folders.cwd)) {
     const native = await reader.loadedBy(cli, folder);
     const own = await reader.find(folder, cli.own);
     loaded.push(...native);

@@ -226,14 +226,15 @@ class LocalHost implements ReconfigurableHost {
     const onSetup = (report: SetupReport | undefined): void => {
       if (report && this.#isActive(active)) this.#emit(active, { type: 'setup', report });
     };
-    if (['api', 'plugin'].includes(catalogRow(seat.agent.type).driver)) onSetup(setupReport(seat));
-    if (catalogRow(seat.agent.type).driver === 'api') {
+    const { driver } = catalogRow(seat.agent.type);
+    if (driver === 'api' || driver === 'plugin') onSetup(setupReport(seat));
+    if (driver === 'api') {
       if (active.request.images?.length) active.turn.blind();
       const { callApi } = await import('../../agents/drivers/api/driver.ts');
       const prompt = await promptWithInstructions(active.request.prompt, seat);
       return callApi(seat.agent, this.#options.env, prompt, active.turn, active.done.signal);
     }
-    if (catalogRow(seat.agent.type).driver === 'plugin') {
+    if (driver === 'plugin') {
       const { id, images } = active.request;
       const prompt = await promptWithInstructions(active.request.prompt, seat);
       if (!this.#isActive(active)) return;

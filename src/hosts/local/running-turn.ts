@@ -13,6 +13,7 @@ import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
 import { type ChecklistItem, type PermissionRequest, type Usage } from '../../router/model/agent.ts';
 import type { Inquiry, InquiryAnswer, QuestionAnswer, QuestionSet } from '../../router/model/inquiry.ts';
 import { hostRequest } from '../../router/questions/permissions.ts';
+import { oneLine } from '../../router/text/format.ts';
 import { type ReplyOptions, StreamedReply } from './streamed-reply.ts';
 
 interface RunningTurnOptions extends ReplyOptions {
@@ -197,10 +198,6 @@ export class RunningTurn extends StreamedReply implements TurnReporter {
     this.emit(event(id));
     return decided.finally(() => withdrawn?.removeEventListener('abort', withdraw));
   }
-}
-
-function oneLine(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
 }
 
 const WITHDRAWN: Decision = { allow: false, reason: 'The request was withdrawn.' };

@@ -139,6 +139,16 @@ export function quoted(text: string): string {
   return text.length > 200 ? `"…" (${text.length} characters)` : `"${text}"`;
 }
 
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** A Markdown code block whose fence is longer than any run of backticks in the text. */
+export function codeBlock(text: string, language = ''): string {
+  const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
 export function names(items: { name: string }[]): string {
   return items.map(({ name }) => name).join(', ');
 }

@@ -2,6 +2,7 @@ import type { Choice } from '../draft.ts';
 import { BLANK } from '../model/buttons.ts';
 import { type AgentQuestion, type QuestionAnswer, type QuestionSet, valuesOf } from '../model/inquiry.ts';
 import type { OpenInquiry } from '../model/open-inquiry.ts';
+import { oneLine } from './format.ts';
 
 /** Slack cuts a label at 75 characters. */
 const LONGEST_LABEL = 60;
@@ -18,13 +19,12 @@ export function asQuotedLines(text: string): string {
 
 /** Who asks what: the first lines of a question's post, which stay when it is settled. */
 export function askingWords({ call, inquiry, index }: Asked, verb: 'asks' | 'asked'): string {
-  const { questions, server } = inquiry;
-  const { header, text = '' } = questions[index] ?? {};
-  const who = server === undefined ? call.seat : `${call.seat}'s MCP server ${JSON.stringify(server)}`;
+  const { questions } = inquiry;
+  const { header = '', text = '' } = questions[index] ?? {};
   const which = [questions.length > 1 && `${index + 1} of ${questions.length}`, oneLine(header)].filter(Boolean);
   const intro = index === 0 ? inquiry.intro?.trim() : undefined;
   const words = [intro, intro !== text.trim() && text.trim()].filter(Boolean).join('\n');
-  return `${who} ${verb}${which.length > 0 ? ` (${which.join(', ')})` : ''}: ${asQuotedLines(words)}`;
+  return `${askerName(call.seat, inquiry)} ${verb}${which.length > 0 ? ` (${which.join(', ')})` : ''}: ${asQuotedLines(words)}`;
 }
 
 /** The choices in full, unless the buttons say it all. */
@@ -78,16 +78,15 @@ export function answerWords(question: AgentQuestion, answer: QuestionAnswer): st
 /** A question as the transcript has it. The quotation marks keep an agent's words apart from Roomful's. */
 export function quotedQuestion({ call, inquiry, index }: Asked): string {
   const { text = '', choices = [] } = inquiry.questions[index] ?? {};
-  const who = inquiry.server === undefined ? call.seat : `${call.seat}'s MCP server ${JSON.stringify(inquiry.server)}`;
   const asked = JSON.stringify([inquiry.intro !== text && inquiry.intro, text].filter(Boolean).join('\n'));
   const labels = choices.map(({ label }, at) => `${at + 1}. ${JSON.stringify(label)}`);
-  return `${who} asked ${asked}${labels.length > 0 ? `, with the choices ${labels.join(', ')}` : ''}.`;
+  return `${askerName(call.seat, inquiry)} asked ${asked}${labels.length > 0 ? `, with the choices ${labels.join(', ')}` : ''}.`;
+}
+
+function askerName(seat: string, { server }: QuestionSet): string {
+  return server === undefined ? seat : `${seat}'s MCP server ${JSON.stringify(server)}`;
 }
 
 function fitsButton(label: string): boolean {
   return label.trim() !== '' && label.length <= LONGEST_LABEL && !/[\n\r]/.test(label);
-}
-
-function oneLine(text = ''): string {
-  return text.replace(/\s+/g, ' ').trim();
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { singleQuoted } from '../../../base/invocation.ts';
 import type { PermissionRequest } from '../../../router/model/agent.ts';
 import { deletedFileDiff, diffOf } from '../../permissions/edit-diff.ts';
 import {
@@ -154,7 +155,7 @@ function repeats(text: string, line: string): boolean {
 }
 
 function quoted(word: string): string {
-  return PLAIN_WORD.test(word) && !word.includes('=') ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return PLAIN_WORD.test(word) && !word.includes('=') ? word : singleQuoted(word);
 }
 
 function asEdit(

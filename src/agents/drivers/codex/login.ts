@@ -2,10 +2,10 @@ import type { Failure } from '../../../router/model/agent.ts';
 import { AgentError } from '../../failures.ts';
 import type { DriverContext } from '../driver.ts';
 import { codexAccount } from './messages.ts';
-import type { connectRpc } from './rpc.ts';
+import type { RpcCall } from './rpc.ts';
 
 /** Logs in with a key from the environment, unless Codex has a login or needs none. */
-export async function logIn(call: ReturnType<typeof connectRpc>, env: DriverContext['env']): Promise<void> {
+export async function logIn(call: RpcCall, env: DriverContext['env']): Promise<void> {
   // Codex does not check this itself: it would send the prompt and retry the 401.
   const { account, requiresOpenaiAuth } = codexAccount.parse(await call('account/read', {}));
   if (requiresOpenaiAuth && !account) {

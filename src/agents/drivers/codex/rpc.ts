@@ -3,6 +3,8 @@ import { z } from 'zod';
 import type { Child } from '../../../process/child.ts';
 import { AgentError, classifyError } from '../../failures.ts';
 
+export type RpcCall = (method: string, params: object) => Promise<unknown>;
+
 interface RpcHandlers {
   notification(method: string, params: unknown): void;
   /** Resolves to nothing for a method that is not known. */
@@ -10,7 +12,7 @@ interface RpcHandlers {
 }
 
 /** Codex's JSON-RPC, which lacks the `jsonrpc` field. Returns a function that makes a call. */
-export function connectRpc(child: Child, handlers: RpcHandlers): (method: string, params: object) => Promise<unknown> {
+export function connectRpc(child: Child, handlers: RpcHandlers): RpcCall {
   const calls = new Map<unknown, DeferredPromise<unknown>>();
   let lastId = 0;
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { readsRoomFolder } from '../../trust/trusted-copy.ts';
 import type { DriverContext } from '../driver.ts';
-
-type Call = (method: string, params: object) => Promise<unknown>;
+import type { RpcCall } from './rpc.ts';
 
 const hookList = z.object({
   data: z.array(
@@ -14,7 +13,7 @@ const hookList = z.object({
  * The overrides of a thread's config that let a trusted repository's hooks run. Codex runs a hook only with its hash, and gets
  * those of the hooks on its command line, which no agent can change.
  */
-export async function trustedHooks(call: Call, { cwd, repository }: DriverContext): Promise<object | undefined> {
+export async function trustedHooks(call: RpcCall, { cwd, repository }: DriverContext): Promise<object | undefined> {
   if (!repository?.some(({ kind, leftOut }) => kind === 'hook' && !leftOut)) return undefined;
   const hooks = hookList.parse(await call('hooks/list', { cwds: [cwd] })).data.flatMap((entry) => entry.hooks);
   const states = hooks.flatMap<[string, object]>(({ key, source, currentHash }) => {

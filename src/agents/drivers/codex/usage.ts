@@ -3,6 +3,7 @@ import type { ModelSource } from '../../usage/prices.ts';
 import { callCounter, outputWithReasoning } from '../../usage/totals.ts';
 import type { TurnReporter } from '../driver.ts';
 import type { CodexThread, CodexTokens } from './messages.ts';
+import type { RpcCall } from './rpc.ts';
 
 /** Turns the running totals of Codex's threads into calls. A subagent has a thread of its own. */
 export class CodexUsage {
@@ -25,7 +26,7 @@ export class CodexUsage {
   }
 
   /** Codex announces no subagent's thread, so its model is asked for. If that fails, its tokens have no price. */
-  addSubagent(threadId: string, call: (method: string, params: object) => Promise<unknown>): void {
+  addSubagent(threadId: string, call: RpcCall): void {
     const lookup = call('thread/read', { threadId })
       .then((answer) => {
         const { thread } = subagentThread.parse(answer);

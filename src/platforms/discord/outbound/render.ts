@@ -7,6 +7,7 @@ import {
 } from 'discord.js';
 import type { Person } from '../../../router/model/chat.ts';
 import type { BotMessage, Button, Reply, Upload, View } from '../../../router/model/views.ts';
+import { oneLine } from '../../../router/text/format.ts';
 import { shorten } from '../../cut-text.ts';
 import { LIMITS } from '../limits.ts';
 import { codeBlock, escapeMarkdown, escapeOutsideCode } from './markdown.ts';
@@ -42,10 +43,6 @@ export function parseNameHeading(content: string): { name: string; rest: string 
 
 export function webhookName(name: string): string {
   return shorten(oneLine(name), LIMITS.name);
-}
-
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
 }
 
 export function footerLine({ footer = '', ping }: Reply): string {
