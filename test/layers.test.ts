@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { expect, test } from 'vitest';
 
-/** A folder of `src/` imports only from the rows above its own. `forge` and `triggers` are planned. */
+/** A folder of `src/` imports only from the rows above its own. `triggers` is planned. */
 const LAYERS = [
   ['base'],
   ['router'],

@@ -38,6 +38,10 @@ export interface Settings {
   /** The check runs in the sandbox. */
   sandboxed?: boolean;
   remote?: string;
+  /** The remote's branch that the work is to be merged into. */
+  base?: string;
+  /** The workspace has a forge. */
+  forge?: boolean;
   /** Instructions for every agent. */
   prompt?: string;
   /** The config's `people`: names that `[NEXT: …]` may use before those people have spoken. */

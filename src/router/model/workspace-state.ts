@@ -3,6 +3,7 @@ import type { Origin, Seat } from '../state.ts';
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { FileCopy } from './file-copies.ts';
+import type { RoomPullRequest } from './pull-request.ts';
 import type { Settings } from './settings.ts';
 import type {
   Changes,
@@ -52,6 +53,7 @@ export interface WorkspaceState {
   results?: { version: string; check?: string; passed: boolean }[];
   /** Absent while a room with a worktree has nothing to deliver. */
   delivery?: Delivery;
+  pull?: RoomPullRequest;
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
   shared?: boolean;
   untracked?: boolean;

@@ -42,6 +42,8 @@ export interface Checkout {
   git: boolean;
   /** The room's own branch, where it has a worktree. */
   branch?: string;
+  /** The branch on the remote that Push goes to, where that has another name. */
+  remoteBranch?: string;
   /** In place, the folder that versions cover, where that is above the room's own. */
   top?: string;
   /** The host's checkout had uncommitted changes when the worktree was made. */

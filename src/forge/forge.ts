@@ -1,0 +1,54 @@
+import type { CiRun, ForgeComment, PullRequest } from '../router/model/pull-request.ts';
+
+/**
+ * One repository on GitHub or Gitea. Each write is safe to make again: it first looks for what an earlier try made, by
+ * its branch or by a `key` that is hidden in its text. Every failure is a `ForgeError`.
+ */
+export interface Forge {
+  /** The login that the token belongs to, and what it may do in the repository. */
+  access(signal: AbortSignal): Promise<{ login: string; canPush: boolean; defaultBranch: string }>;
+  pullRequest(number: number, signal: AbortSignal): Promise<PullRequest>;
+  /** The open pull request from a branch of this repository. */
+  findPullRequest(branch: string, signal: AbortSignal): Promise<PullRequest | undefined>;
+  open(request: NewPullRequest, signal: AbortSignal): Promise<PullRequest>;
+  /** The latest attempt of each job and status. */
+  ci(commit: string, signal: AbortSignal): Promise<CiRun[]>;
+  /** The end of a run's log, if the forge has one. */
+  log(run: CiRun, signal: AbortSignal): Promise<string | undefined>;
+  /** Oldest first, without reviews that are pending and without what Roomful wrote. */
+  comments(number: number, signal: AbortSignal): Promise<ForgeComment[]>;
+  /** Answers the comment with the id `to` in its thread, or else in the conversation. */
+  reply(number: number, reply: { key: string; text: string; to?: string }, signal: AbortSignal): Promise<void>;
+  /** Posts a review that neither approves nor rejects. A comment on a line outside the diff goes into its body. */
+  review(number: number, review: NewReview, signal: AbortSignal): Promise<{ url: string; inBody: number }>;
+}
+
+export interface NewPullRequest {
+  branch: string;
+  base: string;
+  title: string;
+  description: string;
+}
+
+export interface NewReview {
+  key: string;
+  /** The commit that was reviewed. */
+  commit: string;
+  body: string;
+  comments: { path: string; line: number; text: string }[];
+}
+
+export type ForgeFailure =
+  | { kind: 'token' | 'not-found' | 'refused' | 'down' }
+  /** Nothing is sent for `waitMs`. */
+  | { kind: 'rate-limit'; waitMs: number };
+
+/** Its message is whole sentences for the people in the room, with the cause and the fix. */
+export class ForgeError extends Error {
+  readonly failure: ForgeFailure;
+
+  constructor(message: string, failure: ForgeFailure) {
+    super(message);
+    this.failure = failure;
+  }
+}
