@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../agents/agent.ts';
+import type { StartPoint } from '../router/branches/start-point.ts';
 import type { Access, AgentProfile, Price, RoomRules, Usage } from '../router/model/agent.ts';
 import type { TurnLimit } from '../router/model/budget.ts';
 import type { FileCopy } from '../router/model/file-copies.ts';
@@ -16,6 +17,8 @@ export interface RoomFolder {
   worktree?: boolean | 'auto';
   /** A path to use instead of a workspace, for a room opened from this machine's shell. A worker refuses it. */
   folder?: string;
+  /** Where the worktree starts. Once that is made, the room's git record says. */
+  start?: StartPoint;
 }
 
 /** An agent in a room. */

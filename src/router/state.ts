@@ -1,3 +1,4 @@
+import type { StartPoint } from './branches/start-point.ts';
 import type { Flow, FlowProgress } from './flows/flow.ts';
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { BudgetHold, BudgetMark, Charged, TurnLimit } from './model/budget.ts';
@@ -5,6 +6,7 @@ import type { Attachment, Person, Place, Quoted } from './model/chat.ts';
 import type { HeldFile } from './model/file-copies.ts';
 import type { Job } from './model/job.ts';
 import type { OpenInquiry } from './model/open-inquiry.ts';
+import type { RoomPullRequest } from './model/pull-request.ts';
 import type { SetupReport } from './model/repository-setup.ts';
 import type { Evidence, Route } from './model/routes.ts';
 import type { ExportFormat, Settings } from './model/settings.ts';
@@ -89,6 +91,12 @@ export interface RoomChoices extends Partial<Pick<Settings, 'mode' | 'rounds' | 
   flow?: Flow;
   /** A mention opened the room in a channel, where others may be talking among themselves. */
   byMention?: boolean;
+  /** The remote's branch, or the pull request, to work on, as it was typed. */
+  branch?: string;
+  pr?: string;
+  /** What those two, or a review's target, were found to be when the room opened. */
+  start?: StartPoint;
+  pull?: RoomPullRequest;
 }
 
 export interface Seat extends AgentProfile {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { roomPath } from '../room-path.ts';
 import { readJson, writeJson } from './json-files.ts';
+import { startPointSchema } from './remote/start-point-schema.ts';
 
 const repository = z.object({
   /** The top of the user's own checkout. */
@@ -17,6 +18,8 @@ export type Repository = z.infer<typeof repository>;
 const worktree = z.object({
   /** The commit that the branch began at. */
   start: z.string(),
+  /** Where `start` came from, unless that was the host's `HEAD`. */
+  from: startPointSchema.optional(),
   /** Agents are let in only at `ready`. */
   phase: z.enum(['checkout', 'setup', 'ready']),
   /**

@@ -3,11 +3,17 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.ts';
 import { contains, realPath } from '../../base/paths.ts';
+import type { StartPoint } from '../../router/branches/start-point.ts';
+import { shortId } from '../../router/text/format-changes.ts';
 import type { RoomFolder } from '../host.ts';
 import { roomPath } from '../room-path.ts';
-import { type HostFolders, hasOwnFolder, sourceFolder, wantsWorktree } from '../workspace/room-folder.ts';
+import { type HostFolders, hasOwnFolder, sourceFolder, wantsWorktree, workspaceOf } from '../workspace/room-folder.ts';
+import { WORKTREE_MISSING } from '../workspace-ops.ts';
 import { removeFolder } from './file-system.ts';
 import { ObjectStore } from './object-store.ts';
+import { fetchStart } from './remote/fetch-start.ts';
+import { remotesOf } from './remote/find-remote.ts';
+import type { RemoteGit } from './remote/remote.ts';
 import { findRepository } from './repository.ts';
 import { RECORD_FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './room-record.ts';
 import { Git, GitNotInstalled, gitVariables } from './run-git.ts';
@@ -47,10 +53,14 @@ export async function openRecordedRepository(
   return { store, worktree: record.worktree && new Worktree(store, record, record.worktree) };
 }
 
-/** Finds and records a room's repository. A room that began in place stays there, even if a repository appears. */
+/**
+ * Finds and records a room's repository. A room that began in place stays there, even if a repository appears. Only a
+ * caller that gives `remoteGit` can open one that starts from the remote.
+ */
 export async function openRoomRepository(
   site: RoomFolder,
   options: RepositoryOptions,
+  remoteGit?: RemoteGit,
 ): Promise<RoomRepository | undefined> {
   const { room } = site;
   if (hasOwnFolder(site)) return undefined;
@@ -77,7 +87,7 @@ export async function openRoomRepository(
     throw new Error(
       `This room's repository is gone. Clone it again at ${source}, or correct the workspace's \`path\`.`,
     );
-  const head = found && wanted && !known ? await headOf(found, site, options.env) : undefined;
+  const { commit: head, from } = found && wanted && !known ? await startOf(found, site, options, remoteGit) : {};
   const home = realpathSync(options.home);
   // Versions of such a repository would hold the chat tokens.
   const inHome = found && !head && !known?.worktree && contains(found.top, home) && contains(home, source);
@@ -94,7 +104,7 @@ export async function openRoomRepository(
     if (!record.worktree) record.scope = await scopeOf(repository, options.env);
     const store = storeOf(room, record, repository, options);
     await store.create();
-    if (head) record.worktree = await newWorktreeRecord(store, head);
+    if (head) record.worktree = await newWorktreeRecord(store, head, from);
     // The workspace has moved, so the checkpoints are about other files.
     if (known && !known.worktree && known.source !== source) {
       resetScans(store);
@@ -106,12 +116,26 @@ export async function openRoomRepository(
 }
 
 /** Finds the commit to make a worktree from. With none, the room works in place, unless its config needs a worktree. */
-async function headOf(repository: Repository, site: RoomFolder, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+async function startOf(
+  repository: Repository,
+  site: RoomFolder,
+  options: RepositoryOptions,
+  remoteGit: RemoteGit | undefined,
+): Promise<{ commit?: string; from?: StartPoint }> {
   const { top, gitDir, prefix } = repository;
-  const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir });
+  const git = new Git(top, { ...gitVariables(options.env), GIT_DIR: gitDir });
+  if (site.start) {
+    if (!remoteGit) throw new Error(WORKTREE_MISSING);
+    const remotes = remotesOf(repository, workspaceOf(site, options)?.remote, remoteGit, options.env);
+    const fetched = await fetchStart(site.start, git, remotes);
+    if (!prefix || (await git.resolve(`${fetched.commit}:${prefix}`))) return fetched;
+    throw new Error(
+      `The commit that this room starts from, ${shortId(fetched.commit)}, has no file in ${prefix}. Push that folder first.`,
+    );
+  }
   const head = await git.resolve('HEAD^{commit}');
-  if (head && (!prefix || (await git.resolve(`${head}:${prefix}`)))) return head;
-  if (site.worktree === 'auto') return undefined;
+  if (head && (!prefix || (await git.resolve(`${head}:${prefix}`)))) return { commit: head };
+  if (site.worktree === 'auto') return {};
   const fix = 'or turn `worktree` off for this workspace';
   if (!head) throw new Error(`${top} has no commit to make a worktree from. Make a first commit, ${fix}.`);
   throw new Error(`No file in ${join(top, prefix)} is committed yet. Commit them, ${fix}.`);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { StartPoint } from '../../router/branches/start-point.ts';
 import { pathWords } from '../../router/text/format-changes.ts';
 import { WORKTREE_MISSING } from '../workspace-ops.ts';
 import { type DraftCommit, draftCommit } from './changes/draft-commit.ts';
@@ -14,7 +15,15 @@ import { emptySubmodules, fillSubmodules } from './submodules.ts';
 import { unfinishedOperation } from './unfinished-operations.ts';
 import { fingerprintOf, replaceFiles } from './versions/replace-files.ts';
 import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './versions/scan-files.ts';
-import { linkWorktree, makeBranch, movedTo, refOf, registeredAt, registerWorktree } from './worktree-registration.ts';
+import {
+  branchOf,
+  linkWorktree,
+  makeBranch,
+  movedTo,
+  refOf,
+  registeredAt,
+  registerWorktree,
+} from './worktree-registration.ts';
 
 /** The slow steps of making a worktree, which can be stopped. */
 interface WorktreeSteps {
@@ -46,6 +55,12 @@ export class Worktree {
   get isReady(): boolean {
     const { top, gitDir } = this.#store.paths;
     return this.record.phase === 'ready' && existsSync(join(top, '.git')) && registeredAt(gitDir) === top;
+  }
+
+  /** The branch on the remote that Push goes to. */
+  get remoteBranch(): string {
+    const { from } = this.record;
+    return (from?.kind === 'base' ? undefined : from?.branch) ?? branchOf(this.#store.paths.room);
   }
 
   get #lastTip(): string {
@@ -152,8 +167,9 @@ export class Worktree {
     this.updateRecord({ phase: 'checkout' });
     await removeFolder(top);
     const tip = await registerWorktree(this.#store, this.#lastTip);
-    // Filters may run on the user's own commit, but not on one that agents had a part in.
-    const variables = tip === this.record.start ? {} : withoutFilters(await filtersOf(store.checkout));
+    // Filters may run on the user's own commit, but not on one that agents or strangers had a part in.
+    const variables =
+      tip === this.record.start && !this.record.from?.untrusted ? {} : withoutFilters(await filtersOf(store.checkout));
     await steps.git(top, ['read-tree', '--reset', '-u', 'HEAD'], { ...variables, GIT_DIR: gitDir, GIT_WORK_TREE: top });
     await fillSubmodules(store.checkout, repository.top, env, (folder, commit) =>
       steps.git(folder, ['checkout', '--quiet', '--detach', commit], variables),
@@ -210,7 +226,7 @@ export class Worktree {
 }
 
 /** Builds the record of a new room's worktree. Refuses if making the worktree would take over existing files. */
-export async function newWorktreeRecord(store: ObjectStore, head: string): Promise<WorktreeRecord> {
+export async function newWorktreeRecord(store: ObjectStore, head: string, from?: StartPoint): Promise<WorktreeRecord> {
   const { shared, paths } = store;
   const { top, gitDir, repository } = paths;
   const isTaken = (folder: string | undefined): boolean =>
@@ -222,6 +238,8 @@ export async function newWorktreeRecord(store: ObjectStore, head: string): Promi
   // A fresh clone would lack these. With no remote, a clone can only be of this repository.
   if (await shared.run(['for-each-ref', '--count=1', 'refs/remotes']))
     await store.keep(await store.objectsOf(start, '--not', '--remotes'));
+  // The host's checkout has no bearing on a room that starts elsewhere.
+  if (from) return { start, from, phase: 'checkout' };
   const host = store.checkout.with({ GIT_DIR: repository.gitDir, GIT_WORK_TREE: repository.top }, repository.top);
   const { git } = await Staging.open(store, host);
   const unseen = await git.run(['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=dirty']);

@@ -14,9 +14,11 @@ import { commit } from '../git/changes/commit.ts';
 import { inPlaceReport } from '../git/changes/in-place-status.ts';
 import { patchOf } from '../git/changes/patches.ts';
 import { patchesToPost } from '../git/changes/posted-diff.ts';
-import { checkPush, commandError, push } from '../git/changes/push.ts';
+import { checkPush, push } from '../git/changes/push.ts';
 import { showCommit } from '../git/changes/show-commit.ts';
 import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
+import { commandError } from '../git/remote/failures.ts';
+import type { RemoteGit } from '../git/remote/remote.ts';
 import { remoteVariables } from '../git/repository.ts';
 import { readRecord } from '../git/room-record.ts';
 import {
@@ -73,7 +75,7 @@ export function localWorkspace(
       return lanes.run(site.room, async () => {
         const workspace = workspaceOf(site, options());
         const notes: string[] = [];
-        const room = await openRoomRepository(site, options()).catch((error: unknown) => {
+        const room = await openRoomRepository(site, options(), remoteGit(signal)).catch((error: unknown) => {
           if (!(error instanceof GitUnavailable)) throw error;
           notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
           return undefined;
@@ -82,7 +84,7 @@ export function localWorkspace(
         if (room?.worktree) removeStaleLocks(room.store, startedAt());
         const made = await room?.worktree?.make({
           git: async (cwd, args, variables) => {
-            const result = await remoteGit(cwd, args, variables, signal);
+            const result = await remoteGit(signal)(cwd, args, variables);
             if (!result.passed) throw commandError('The worktree could not be made: git', result);
           },
           setup: async (folder) => {
@@ -174,7 +176,7 @@ export function localWorkspace(
         const { top, commonDir } = store.paths.repository;
         // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
         const git = (args: string[]): Promise<CheckResult> =>
-          remoteGit(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir }, signal);
+          remoteGit(signal)(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir });
         await push(git, { ref: refOf(store), remote, commit: id, lfs });
         try {
           worktree.updateRecord({ pushed: id });
@@ -251,14 +253,11 @@ export function localWorkspace(
     return commands.run({ ...(await shellCommand(key, site, cwd, config(), ask)), timeoutMs, signal });
   }
 
-  function remoteGit(
-    cwd: string,
-    args: string[],
-    variables: Record<string, string>,
-    signal: AbortSignal,
-  ): Promise<CheckResult> {
-    const env = { ...remoteVariables(options().env), ...variables };
-    return commands.run({ argv: ['git', ...SAFE_SETTINGS, ...args], cwd, env, timeoutMs: TIMEOUT_MS, signal });
+  function remoteGit(signal: AbortSignal): RemoteGit {
+    return (cwd, args, variables) => {
+      const env = { ...remoteVariables(options().env), ...variables };
+      return commands.run({ argv: ['git', ...SAFE_SETTINGS, ...args], cwd, env, timeoutMs: TIMEOUT_MS, signal });
+    };
   }
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { CheckResult } from '../../../router/model/workspace.ts';
 import { shortId } from '../../../router/text/format-changes.ts';
 import { type ObjectStore, SUBMODULE } from '../object-store.ts';
-import { withoutCredentials } from '../repository.ts';
+import { commandError } from '../remote/failures.ts';
 import { isUnpushed } from '../submodules.ts';
 import type { Worktree } from '../worktree.ts';
 
@@ -49,10 +49,6 @@ export async function push(
     ? 'Nothing was pushed.'
     : `${remote} does not answer, so it may or may not have the commit.`;
   throw commandError(`${outcome} The push failed: git`, result);
-}
-
-export function commandError(subject: string, { how, output }: CheckResult): Error {
-  return new Error(`${subject} ${how}.\n${withoutCredentials(output)}`.trimEnd());
 }
 
 /** Whether the repository has any LFS files. An earlier commit may use them though the latest does not. */
