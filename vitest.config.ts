@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 import { GIT_HEAVY, SHARED_PROCESSES } from './test/support/vitest-settings.ts';
 
 // These are slow, install packages first or need a browser or a server, so they have commands of their own.
-const elsewhere = ['browser', 'clis', 'cluster', 'git', 'install', 'promtool', 'sandbox', 'stress'];
+const elsewhere = ['browser', 'clis', 'cluster', 'forge', 'git', 'install', 'promtool', 'sandbox', 'stress'];
 
 /** Puts temporary folders in memory where Linux has room, because the store waits for the disk at every write. */
 function tempInMemory() {
