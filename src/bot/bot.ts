@@ -12,6 +12,7 @@ import type { Fleet } from '../hosts/fleet.ts';
 import { openLocalHost, type ReconfigurableHost } from '../hosts/local/local-host.ts';
 import type { Platform } from '../platforms/platform.ts';
 import type { Plugins } from '../plugins/plugins.ts';
+import { Forges } from '../rooms/pull-requests/forges.ts';
 import { RoomManager } from '../rooms/room-manager.ts';
 import { names } from '../router/text/format.ts';
 import type { Store } from '../store/store.ts';
@@ -109,7 +110,20 @@ export async function openBot(options: OpenOptions): Promise<Bot> {
     await store.close();
     throw error;
   }
-  const roomManager = new RoomManager({ config, store, home, host, fleet, platforms, plugins, clock, log, mask });
+  const forges = new Forges(() => reloader.latestSetup, clock);
+  const roomManager = new RoomManager({
+    config,
+    store,
+    home,
+    host,
+    fleet,
+    forges,
+    platforms,
+    plugins,
+    clock,
+    log,
+    mask,
+  });
   void store.lost.then(roomManager.fail);
   const apply = (next: Config, variables: Environment): void => {
     current = next;

@@ -28,6 +28,7 @@ const APPLIES: Record<keyof Config, 'at once' | 'after a restart'> = {
   agents: 'at once',
   workspaces: 'at once',
   workspaceAccess: 'at once',
+  forges: 'at once',
   removals: 'at once',
   sandbox: 'at once',
   room: 'at once',
@@ -95,6 +96,11 @@ export class ConfigReloader {
   /** The latest config that was accepted, without the agents that were found for it. */
   get latestConfig(): Config {
     return this.#latest.config;
+  }
+
+  /** That config with its variables and tokens. */
+  get latestSetup(): BotSetup {
+    return this.#latest;
   }
 
   addRoomFolder(path: string): void {
@@ -192,7 +198,7 @@ export class ConfigReloader {
 
   #accept(target: ReloadTarget, next: LoadedSetup): void {
     const { config, variables } = next;
-    const secrets = (setup: BotSetup): unknown => [setup.variables, setup.config.agents];
+    const secrets = (setup: BotSetup): unknown => [setup.variables, setup.forgeTokens, setup.config.agents];
     // An old secret stays hidden: a running turn or the connection may still hold it.
     if (!isDeepStrictEqual(secrets(next), secrets(this.#latest))) this.#masks.push(next.mask);
     this.#latest = next;

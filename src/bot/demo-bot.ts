@@ -4,6 +4,7 @@ import { type Environment, userName } from '../base/invocation.ts';
 import { createMask } from '../base/secrets/mask.ts';
 import { parseConfig } from '../config/parse.ts';
 import { demoHost } from '../hosts/demo-host.ts';
+import { Forges } from '../rooms/pull-requests/forges.ts';
 import { RoomManager } from '../rooms/room-manager.ts';
 import { memoryStore } from '../store/open.ts';
 import { ControlServer } from '../web/server.ts';
@@ -15,7 +16,8 @@ export async function startDemoBot(env: Environment, wordMs: number): Promise<Bo
   const log = pino({ enabled: false });
   const mask = createMask([env]);
   const config = parseConfig('');
-  const roomManager = new RoomManager({ config, store: memoryStore(), host, platforms: [], clock, log, mask });
+  const forges = new Forges(() => ({ config, variables: {}, forgeTokens: {} }), clock);
+  const roomManager = new RoomManager({ config, store: memoryStore(), host, forges, platforms: [], clock, log, mask });
   const server = new ControlServer({ roomManager, kind: 'demo', user: userName(env) });
   await roomManager.start();
   const close = async (): Promise<void> => {

@@ -1,4 +1,5 @@
 import type { AgentConfig } from '../agents/agent.ts';
+import type { ForgeConfig } from '../forge/forge.ts';
 import type { Budget, Settings } from '../router/model/settings.ts';
 import type { SandboxKeys, Workspace } from '../router/model/workspace.ts';
 
@@ -15,6 +16,8 @@ export interface Config {
   workspaces: Workspace[];
   /** Who may use each entry of `workspaces`, and where. It also has the entries that stand for a worker's workspace. */
   workspaceAccess: Map<string, WorkspaceAccess>;
+  /** The `forge` of each entry of `workspaces` that has one. Absent if none does. */
+  forges?: Map<string, ForgeConfig>;
   /** Set while the lists hold removals from a save that was rejected. That save may be cut off or half typed. */
   removals?: 'clear' | 'unclear';
   /** What the sandbox opens. If absent, the sandbox is on and opens nothing. */

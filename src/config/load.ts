@@ -17,8 +17,10 @@ export interface BotSetup {
   config: Config;
   /** The `.env` beside the config, which need not exist. */
   envFile: string;
-  /** The variables of that file, overridden by the environment. */
+  /** The variables of that file, overridden by the environment. None holds a forge's token, so no child can get one. */
   variables: Environment;
+  /** The forges' tokens, by the name of their variable. */
+  forgeTokens: Environment;
   mask: Mask;
 }
 
@@ -47,7 +49,7 @@ export function setupWith(env: Environment, config: Config): BotSetup {
   const { home, envFile } = configPaths(env, config.file);
   const saved = parseEnv(readConfigText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
-  const variables: Environment = { ...saved, ...exported };
+  const { variables, forgeTokens } = takeForgeTokens(config, { ...saved, ...exported });
   // A key is a secret whatever its variable is called.
   const keys = config.agents.map(({ apiKeyEnv = '', env }) => ({ KEY: env[apiKeyEnv] ?? variables[apiKeyEnv] }));
   const mask = createMask([
@@ -56,8 +58,18 @@ export function setupWith(env: Environment, config: Config): BotSetup {
     ...passwordsIn([config.cluster?.redis, config.store, env.ROOMFUL_REDIS_URL, saved.ROOMFUL_REDIS_URL]),
     ...config.agents.map((agent) => agent.env),
     ...keys,
+    ...Object.keys(forgeTokens).flatMap((name) => [{ TOKEN: env[name] }, { TOKEN: saved[name] }]),
   ]);
-  return { home, config, envFile, variables, mask };
+  return { home, config, envFile, variables, forgeTokens, mask };
+}
+
+/** Splits the forges' tokens off, and drops every other variable that holds one. */
+function takeForgeTokens({ forges }: Config, all: Environment): Pick<BotSetup, 'variables' | 'forgeTokens'> {
+  const names = Array.from(forges?.values() ?? [], ({ tokenEnv }) => tokenEnv);
+  const forgeTokens = Object.fromEntries(names.map((name) => [name, all[name]?.trim() || undefined]));
+  const tokens = Object.values(forgeTokens).filter((token) => token !== undefined);
+  const rest = Object.entries(all).filter(([, value = '']) => !tokens.includes(value.trim()));
+  return { variables: Object.fromEntries(rest), forgeTokens };
 }
 
 /** What a host, or a probe of an agent, needs to know of the set-up. */

@@ -12,8 +12,8 @@ import { resolveSandbox } from './sandbox.ts';
 import { type FileBudget, type FileConfig, type FileRoom, fileSchema } from './schema.ts';
 import { didYouMean, withoutNullish } from './value-types.ts';
 import { resolveWeb } from './web.ts';
-import { checkWorkspaceAccess, hasOnlyLists, resolveWorkspaceAccess } from './workspace-access.ts';
-import { resolveWorkspace } from './workspaces.ts';
+import { checkWorkspaceAccess, isForWorker, resolveWorkspaceAccess } from './workspace-access.ts';
+import { resolveForges, resolveWorkspace } from './workspaces.ts';
 import { type KeyPath, YamlFile } from './yaml-file.ts';
 
 const DEFAULT_LIMITS = { turns: 8, processes: 16 };
@@ -41,7 +41,7 @@ export function parseConfig(
       resolveAgent(yaml, name, agent ?? {}, plugins !== undefined),
     ),
     workspaces: workspaces
-      .filter(([, entry]) => !(written.cluster && hasOnlyLists(entry)))
+      .filter(([, entry]) => !(written.cluster && isForWorker(entry)))
       .map(([name, entry]) => resolveWorkspace(yaml, name, entry, home)),
     workspaceAccess: new Map(workspaces.map(([name, entry]) => [name, resolveWorkspaceAccess(yaml, name, entry)])),
     room: room(['room'], written.room),
@@ -60,6 +60,7 @@ export function parseConfig(
       cluster: resolveCluster(yaml, written.cluster),
       store: written.store,
       sandbox: written.sandbox && resolveSandbox(yaml, ['sandbox'], written.sandbox),
+      forges: resolveForges(yaml, written),
       web: resolveWeb(written.web),
       plugins,
     }),

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { AGENT_TYPES } from '../agents/catalog/catalog.ts';
 import { ruleProblem } from '../agents/permissions/allow-commands.ts';
 import { CHAT_PLATFORMS, idPattern, isBotVariable } from '../base/platforms.ts';
+import { FOLLOW_UPS, REPOSITORY_PATTERN } from '../forge/forge.ts';
 import { ACCESS_LEVELS } from '../router/model/agent.ts';
+import { FORGE_TYPES } from '../router/model/pull-request.ts';
 import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/model/settings.ts';
 import { clusterSchema, redisUrl } from './cluster.ts';
 import { sandboxKeys, sandboxSchema } from './sandbox.ts';
@@ -43,6 +45,9 @@ const CHANNEL_HINT =
 const channel = z.string().regex(idPattern('channel'), CHANNEL_HINT);
 
 const VARIABLE = /^[A-Za-z_]\w*$/;
+
+const isPlainAddress = (value: string): boolean =>
+  /^https?:\/\/[^\s/@?#]+(?:\/[^\s?#]*)?$/.test(value) && URL.canParse(value);
 
 const rate = decimal('must be the dollars that a million tokens cost, such as 1.25.', { zero: true, sign: '$' });
 
@@ -110,7 +115,7 @@ const agent = section({
   fallback: line.describe('The agent that takes its seat when its quota runs out'),
   base_url: line
     .refine(
-      (value) => /^https?:\/\/[^\s/@?#]+(?:\/[^\s?#]*)?$/.test(value) && URL.canParse(value),
+      isPlainAddress,
       'must be an http or https address with no password or query, such as http://localhost:11434/v1.',
     )
     .describe('For api: the address of an OpenAI-compatible endpoint'),
@@ -149,8 +154,37 @@ const roomKeys = {
 
 const room = section(roomKeys);
 
+const forge = section({
+  type: oneOf(FORGE_TYPES).describe('github also serves GitHub Enterprise, and gitea also Forgejo'),
+  url: line
+    .refine(isPlainAddress, "must be the site's address with no password or query, such as https://git.example.com.")
+    .refine(
+      (value) => !/\/api\/v\d\/?$|^https?:\/\/(?:api\.github\.com|github\.com\/.)/i.test(value),
+      "must be the site's own address, such as https://github.com, not that of its API or of a repository.",
+    )
+    .transform((value) => value.replace(/\/+$/, ''))
+    .describe('The site, which alone is sent the token. Default: from the remote'),
+  repository: line
+    .refine((value) => REPOSITORY_PATTERN.test(value), 'must be an owner and a name, such as acme/shop.')
+    .describe('Its owner and name, such as acme/shop. Default: from the remote'),
+  token_env: line
+    .refine(
+      (value) => VARIABLE.test(value) && !/^(?:gh[opsur]_|github_pat_|[\da-f]{40}$)/.test(value),
+      'must be the name of a variable, such as GITHUB_TOKEN. The token itself goes in the .env.',
+    )
+    .refine((value) => !isBotVariable(value), "names one of Roomful's own variables. Pick another, such as SHOP_TOKEN.")
+    .describe('The variable that holds the token. Default: GITHUB_TOKEN or GITEA_TOKEN'),
+  people: listOf(id(/^\w[\w.-]*(?:\[bot\])?$/, 'must be a login on the forge with no "@", such as octocat.')).describe(
+    'Logins whose comments and pull requests may wake an agent. Default: nobody',
+  ),
+  follow_up: oneOf(FOLLOW_UPS).describe('push sends checked fixes to the open pull request unasked. Default: ask'),
+});
+
+/** What `git check-ref-format --branch` refuses. */
+const BAD_BRANCH = /^[-/]|[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\/\/|(?:^|\/)\.|\.lock(?:\/|$)|[./]$|^(?:@|HEAD)$/u;
+
 const workspace = section({
-  path: line.describe("The folder. With cluster, leave it out to give the lists of a worker's workspace"),
+  path: line.describe("The folder. With cluster, leave it out to give the lists and the forge of a worker's workspace"),
   allow: allow.describe("Who may use it, of those in the top level's allow. Default: all of them"),
   approvers: approvers.describe("Who may approve in it, of the top level's approvers. Default: all who may use it"),
   channels: listOf(
@@ -164,7 +198,11 @@ const workspace = section({
   check: text.describe('The command that says whether the work is sound'),
   remote: line
     .refine((value) => /^\w[\w./-]*$/.test(value), 'must be the name of a git remote, such as origin.')
-    .describe('The git remote that finished work can be pushed to'),
+    .describe('The git remote that finished work can be pushed to. Default: origin, with base or forge'),
+  base: line
+    .refine((value) => !BAD_BRANCH.test(value), 'must be the name of a branch on the remote, such as main.')
+    .describe("Fetch, and start rooms from this branch of the remote. Default: the folder's HEAD"),
+  forge: forge.describe('Where pull requests are opened and followed up'),
   timeout: duration.describe('How long setup and check may each take'),
   trust: flag.describe(
     "Load the repository's committed skills, commands, subagents, hooks and MCP servers. Default: false",

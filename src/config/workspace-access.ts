@@ -8,9 +8,9 @@ import type { YamlFile } from './yaml-file.ts';
 
 const LISTS = ['allow', 'approvers', 'channels'] as const;
 
-/** Whether an entry names no folder and says only who may use it. With `cluster`, that stands for a worker's workspace. */
-export function hasOnlyLists(written: FileWorkspace): boolean {
-  return Object.keys(withoutNullish(written)).every((key) => LISTS.some((list) => list === key));
+/** Whether an entry has only what the bot decides: its lists and its forge. With `cluster`, that stands for a worker's workspace. */
+export function isForWorker(written: FileWorkspace): boolean {
+  return Object.keys(withoutNullish(written)).every((key) => key === 'forge' || LISTS.some((list) => list === key));
 }
 
 export function isRestricted(access: WorkspaceAccess): boolean {

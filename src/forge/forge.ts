@@ -1,10 +1,35 @@
-import type { CiRun, ForgeComment, PullRequest } from '../router/model/pull-request.ts';
+import type { CiRun, ForgeComment, ForgeType, PullRequest } from '../router/model/pull-request.ts';
+
+export const FOLLOW_UPS = ['ask', 'push'] as const;
+export const TOKEN_VARIABLES: Record<ForgeType, string> = { github: 'GITHUB_TOKEN', gitea: 'GITEA_TOKEN' };
+export const REPOSITORY_PATTERN = /^\w[\w.-]*\/(?!\.\.?$)[\w.-]+$/;
+
+/** A workspace's `forge`. The remote's address supplies a missing `url` or `repository`. */
+export interface ForgeConfig {
+  type: ForgeType;
+  url?: string;
+  repository?: string;
+  tokenEnv: string;
+  /** In lower case, since forges ignore the case of a login. */
+  people: string[];
+  followUp: (typeof FOLLOW_UPS)[number];
+}
+
+/** Where a repository is. */
+export interface ForgeAddress {
+  /** The site, with no slash at its end. */
+  url: string;
+  /** As in `acme/shop`. */
+  repository: string;
+}
 
 /**
  * One repository on GitHub or Gitea. Each write is safe to make again: it first looks for what an earlier try made, by
- * its branch or by a `key` that is hidden in its text. Every failure is a `ForgeError`.
+ * its branch or by a `key` that is hidden in its text. Every failure is a `ForgeError`, or the reason of the aborted signal.
  */
 export interface Forge {
+  /** How many requests the site has been sent with its token, for any repository. Pages, 304s and failures count. */
+  readonly requests: number;
   /** The login that the token belongs to, and what it may do in the repository. */
   access(signal: AbortSignal): Promise<{ login: string; canPush: boolean; defaultBranch: string }>;
   pullRequest(number: number, signal: AbortSignal): Promise<PullRequest>;
@@ -39,7 +64,7 @@ export interface NewReview {
 }
 
 export type ForgeFailure =
-  | { kind: 'token' | 'not-found' | 'refused' | 'down' }
+  | { kind: 'config' | 'token' | 'not-found' | 'refused' | 'down' }
   /** Nothing is sent for `waitMs`. */
   | { kind: 'rate-limit'; waitMs: number };
 

@@ -8,6 +8,7 @@ import type { Plugins } from '../plugins/plugins.ts';
 import type { Store } from '../store/store.ts';
 import type { Feed } from './feed.ts';
 import type { GlobalLimits } from './global-limits.ts';
+import type { Forges } from './pull-requests/forges.ts';
 import type { SharedFolders } from './shared-folders.ts';
 
 /** What rooms need from the rest of the program. All share one object, whose `config` and `mask` a reload changes. */
@@ -19,6 +20,7 @@ export interface Services {
   /** This machine's host. A room finds its own with `hostOf`. */
   host: Host;
   fleet?: Fleet;
+  forges: Forges;
   clock: Clock;
   log: Logger;
   mask: Mask;

@@ -317,6 +317,8 @@ export const capabilitiesSchema = z.object({
       worktree: z.boolean().optional(),
       check: text.optional(),
       remote: text.optional(),
+      base: text.optional(),
+      forge: z.boolean().optional(),
       sandboxed: z.boolean().optional(),
       trust: z.boolean().optional(),
     }),

@@ -115,11 +115,13 @@ class LocalHost implements ReconfigurableHost {
   }
 
   workspaces(): WorkspaceProfile[] {
-    return this.#options.workspaces.map(({ name, worktree, check, remote, trust }) => ({
+    return this.#options.workspaces.map(({ name, worktree, check, remote, base, forge, trust }) => ({
       name,
       worktree,
       check,
       remote,
+      ...(base !== undefined && { base }),
+      ...(forge && { forge }),
       ...(trust && { trust }),
       ...(check !== undefined && hasSandbox(this.#options) && { sandboxed: true }),
     }));

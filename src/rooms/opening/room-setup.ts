@@ -188,7 +188,10 @@ function settingsFor(
   config: Config,
   place: Place,
   choices: RoomChoices,
-  workspace?: { name: string } & Pick<Settings, 'worktree' | 'check' | 'sandboxed' | 'remote' | 'restricted'>,
+  workspace?: { name: string } & Pick<
+    Settings,
+    'worktree' | 'check' | 'sandboxed' | 'remote' | 'base' | 'forge' | 'restricted'
+  >,
 ): Settings {
   const options = optionsFor(config, place, choices);
   const access = workspace && config.workspaceAccess.get(workspace.name);
@@ -210,6 +213,8 @@ function settingsFor(
     check: workspace?.check,
     sandboxed: workspace?.sandboxed,
     remote: workspace?.remote,
+    ...(workspace?.base !== undefined && { base: workspace.base }),
+    ...(workspace && (workspace.forge || config.forges?.has(workspace.name)) && { forge: true }),
     ...(restricted && { restricted }),
     ...(options.prompt !== undefined && { prompt: options.prompt }),
   };

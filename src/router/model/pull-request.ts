@@ -21,7 +21,8 @@ export interface CiRun {
   /** Differs for each attempt. */
   id: string;
   name: string;
-  state: 'running' | 'passed' | 'failed';
+  /** `unknown` has no verdict, and `summary` says why: it was cancelled, say, or the token may not read it. */
+  state: 'running' | 'passed' | 'failed' | 'unknown';
   summary?: string;
   url?: string;
 }

@@ -6,6 +6,10 @@ export interface WorkspaceProfile {
   /** The command that says whether the work is sound. */
   check?: string;
   remote?: string;
+  /** The remote's branch that rooms start from. */
+  base?: string;
+  /** Its host's config names a forge. Only the bot's own config says which, and who may use it. */
+  forge?: boolean;
   /** The check runs in the sandbox, and so unasked. */
   sandboxed?: boolean;
   /** Whether agents load the repository's own set-up. */
