@@ -49,6 +49,7 @@ const KIND_WORDS: Record<AuditEntry['kind'], string> = {
   plan: 'Plan',
   commit: 'Commit',
   push: 'Push',
+  'pull-request': 'Pull request',
   budget: 'Budget',
 };
 

@@ -47,6 +47,11 @@ export interface Platform {
   postPrivately(place: Place, person: Person, content: BotMessage): Promise<void>;
   /** The thread under a message of a channel, created if need be. */
   openThread(channel: Place, message: string, title: string): Promise<Place>;
+  /**
+   * A link that opens a thread, or else this message of a channel. It goes into pull requests, so it holds no channel's
+   * name. Absent where places have no address.
+   */
+  permalink?(place: Place, message: string | undefined): Promise<string | undefined>;
   /** Whether some who can read a channel may be unable to read this thread of it. Absent where all of them can. */
   isPrivateThread?(place: Place): Promise<boolean>;
 

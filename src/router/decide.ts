@@ -15,6 +15,7 @@ import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
 import { onEdited } from './messages/edits.ts';
 import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
+import { followGoal } from './pull-requests/sending.ts';
 import { onClick } from './questions/button-handlers.ts';
 import { declineUnseen, onInquiry, withdrawInquiry } from './questions/inquiries.ts';
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
@@ -65,6 +66,7 @@ export function decide(
   const ms = Math.abs(steppedMs) >= MIN_CLOCK_STEP_MS ? steppedMs : Math.min(0, now - state.activeAt);
   if (state.open && Math.abs(ms) >= MIN_CLOCK_STEP_MS) draft.emit({ type: 'clock-stepped', ms });
   handle(draft, input);
+  followGoal(draft);
   advance(draft);
   withdrawTaskRequests(draft);
   askIfWorkerAway(draft);

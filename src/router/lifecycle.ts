@@ -6,6 +6,7 @@ import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
 import { endJob, isAtWork } from './jobs/job.ts';
 import type { Person, Place } from './model/chat.ts';
 import { notice } from './model/views.ts';
+import { stopSending } from './pull-requests/sending.ts';
 import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
 import { parkingDeadline, parkOverdueTurns } from './questions/parked-turns.ts';
 import { expireRequests } from './questions/permissions.ts';
@@ -25,8 +26,9 @@ export function stop(draft: Draft, by: Person, place: Place): void {
   const running = runningFlow(draft.state);
   // Between two turns, the check or the flow's next step is yet to come.
   const goesOn = isAtWork(draft.state) && (running ?? work.due) !== undefined;
+  const wasSending = stopSending(draft, by, place);
   if (speakers === '' && floor.queue.length === 0 && !floor.hold && !task && !goesOn)
-    return draft.replyPrivately('Nobody is speaking and nothing is queued.');
+    return wasSending ? undefined : draft.replyPrivately('Nobody is speaking and nothing is queued.');
   const stopped = speakers || (task && { check: 'the check', prepare: 'the set-up' }[task as 'check' | 'prepare']);
   let what = stopped ? `stopped ${stopped}` : 'cleared the queue';
   if (!stopped && goesOn && floor.queue.length === 0) what = 'stopped the work';

@@ -1,6 +1,7 @@
 import type { Transcript, TranscriptMessage, TranscriptTurn } from '../export/transcript.ts';
 import type { ChecklistItem } from '../router/model/agent.ts';
 import type { Place } from '../router/model/chat.ts';
+import type { RoomPullRequest } from '../router/model/pull-request.ts';
 import type { BotMessage, Button } from '../router/model/views.ts';
 import type { Attention, QuestionKind } from '../router/questions/open-questions.ts';
 
@@ -67,6 +68,8 @@ export interface RoomSummary {
   checkout?: { folder: string; branch?: string };
   /** The check's last result. `current` is false once the files have changed. */
   check?: { passed: boolean; current: boolean };
+  /** The pull request that it has opened, works on or reviews. */
+  pullRequest?: Pick<RoomPullRequest, 'number' | 'url' | 'state' | 'base' | 'branch'>;
   activeAt: string;
   agents: (Transcript['agents'][number] & { displayName?: string })[];
   /** These include what its running turns have reported so far. */

@@ -16,7 +16,7 @@ import type { Notice, RoomChange, RoomDetail, RoomSummary } from './api-types.ts
 
 export function summarize({ n, state }: RoomAtBatch): RoomSummary {
   const { id, topic, place, open, floor, turns, requests, settings, seats } = state;
-  const { checkout, checked, version } = state.work;
+  const { checkout, checked, version, pull } = state.work;
   const questions = openQuestions(state);
   const { title = '', text, buttons = [] } = cardOf(state);
   return {
@@ -49,6 +49,13 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     folder: state.choices.folder,
     checkout: checkout && { folder: checkout.folder, branch: checkout.branch },
     check: checked && { passed: checked.passed, current: checked.version === version },
+    pullRequest: pull && {
+      number: pull.number,
+      url: pull.url,
+      state: pull.state,
+      base: pull.base,
+      branch: pull.branch,
+    },
     activeAt: iso(state.activeAt),
     agents: seats.map(({ name, agent, type, access, tint, displayName }) => ({
       name,

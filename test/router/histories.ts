@@ -4,6 +4,7 @@ import { parseAction } from '../../src/router/questions/button-handlers.ts';
 import { cardOf } from '../../src/router/text/card.ts';
 import { dana, lee, MINUTE, seat, TestRoom } from './test-room.ts';
 import { BUILD, TestWorkspaceRoom } from './test-workspace-room.ts';
+import { PULL, PullRequestRoom } from './workspace/pull-request-room.ts';
 
 const TEXTS = ['go', 'go', 'a: go', 'all: go', '// hm', 'thanks', 'stop', '[NEXT: b, c]', '[NEXT: x]', '[DONE]'];
 const REPLIES = ['ok', '', '[DONE]', '[NEXT: a]', '[NEXT: all]', '[NEXT: c, Dana]', '[NEXT: human]', '[NEXT: x]'];
@@ -42,6 +43,8 @@ export function answerTask(room, n) {
   if (op === 'undo' && n % 5 === 0)
     return room.finishTask({ result: { outcome: 'done', version: room.version, restored: NO_FILE, left: ONE_FILE } });
   if (op === 'undo') room.version = `b${task}`;
+  if (op === 'push' && room.state.tasks[0].pull && n % 4 === 0)
+    return room.finishTask({ over: { ...PULL, state: 'merged' } });
   if (op === 'push') room.pushed = room.version;
   if (room.pushed === room.version && (op === 'offer' || op === 'diff'))
     return room.finishTask({ branch: { stage: 'pushed', commit: 'c0ffee' } });
@@ -169,6 +172,7 @@ const settings = fc.record({
 });
 const seats = ['a', seat('b', { models: ['small', 'large'] }), seat('c', { access: 'read-only' })];
 const inWorktree = (extra) => new TestWorkspaceRoom({ seats, remote: 'origin', mode: 'directed', ...extra });
+const inForge = () => new PullRequestRoom({ seats, mode: 'directed' });
 const inFlow = () =>
   inWorktree({ seats: ['claude', 'codex'], topic: 'Fix it', choices: { flow: BUILD }, sandboxed: true });
 const OPENINGS = [
@@ -176,6 +180,8 @@ const OPENINGS = [
   (chosen) => new TestRoom({ ...chosen, seats }),
   (chosen) => inWorktree(chosen),
   () => inWorktree({ sandboxed: true }),
+  () => inForge(),
+  () => inForge().say('go').change('[DONE]').press('Open pull request').say('go').change('[DONE]'),
   inFlow,
   () => inFlow().answerWith('The plan.').answerWith('VERDICT: APPROVED'),
   () => inWorktree({ clustered: true, check: undefined }),

@@ -154,7 +154,7 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
       new Set(posts).size + Number(floor.hold !== undefined && !['wait', 'inquiry'].includes(floor.hold.kind)),
     );
     for (const { action, asks } of questions.flatMap(({ buttons }) => buttons)) {
-      const needsQuiet = /^(?:commit|push|confirm|pass|revise|reject):/.test(action);
+      const needsQuiet = /^(?:commit|keep|push|open|update|confirm|pass|revise|reject):/.test(action);
       if (needsQuiet && turns.length + tasks.length > 0) continue;
       const click = { ...parseAction(action), reason: asks && 'Not like that.' };
       const { events, privateReply } = decide(table.state, { type: 'click', action: click, by: dana }, table.now);

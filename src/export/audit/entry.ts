@@ -6,7 +6,18 @@ export interface AuditEntry {
   /** When it was answered or done. For what is still open, when it was asked. */
   at: string;
   askedAt?: string;
-  kind: 'request' | 'grant' | 'use' | 'check' | 'file' | 'gate' | 'plan' | 'commit' | 'push' | 'budget';
+  kind:
+    | 'request'
+    | 'grant'
+    | 'use'
+    | 'check'
+    | 'file'
+    | 'gate'
+    | 'plan'
+    | 'commit'
+    | 'push'
+    | 'pull-request'
+    | 'budget';
   outcome: RequestAnswered['outcome'] | QuestionClosed['outcome'] | 'open' | 'started' | 'done' | 'unknown';
   /** A few words, as in "run a command". */
   what: string;
@@ -27,6 +38,8 @@ export interface AuditEntry {
   commit?: string;
   branch?: string;
   remote?: string;
+  /** The address of the pull request that was opened. */
+  url?: string;
 }
 
 /** Without `id`, the log holds only the name. */
@@ -37,7 +50,7 @@ export interface NamedPerson {
 
 export function maskEntry(entry: AuditEntry, mask: Mask): AuditEntry {
   const { at, askedAt, kind, outcome, agent, turn, askedBy, by, scope, grantedAt, withheld, commit } = entry;
-  const { what, detail, note, branch, remote } = entry;
+  const { what, detail, note, branch, remote, url } = entry;
   const text = (value: string | undefined): string | undefined => value && mask(value);
   // Each field is named, so that the JSON has one order.
   return {
@@ -58,6 +71,7 @@ export function maskEntry(entry: AuditEntry, mask: Mask): AuditEntry {
     commit,
     branch: text(branch),
     remote: text(remote),
+    url: text(url),
   };
 }
 

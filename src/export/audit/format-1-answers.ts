@@ -6,7 +6,7 @@ import type { AuditEntry } from './entry.ts';
 // Format 1 has no audit records, and tells an answer only in the words that the channel saw. These patterns are of
 // those words, and stay as they are when the bot's words change.
 
-export type Closing = Pick<AuditEntry, 'outcome' | 'by' | 'note' | 'commit'>;
+export type Closing = Pick<AuditEntry, 'outcome' | 'by' | 'note' | 'commit' | 'url'>;
 export type Answer = Omit<RequestAnswered, 'kind' | 'by'> & Pick<AuditEntry, 'by'>;
 
 const UNANSWERED: [RegExp, Answer['outcome']][] = [

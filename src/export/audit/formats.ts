@@ -43,6 +43,7 @@ const CSV_END = [
   'what',
   'detail',
   'note',
+  'url',
 ] as const;
 
 export function renderAudit(report: AuditReport, format: AuditFormat): string {
@@ -85,6 +86,6 @@ function tableRow(row: AuditRow): string[] {
     outcome,
     askedBy.map(personWords).join(', ') || '-',
     by ? personWords(by) : '-',
-    `${agent === undefined ? '' : `${agent}: `}${what}${commit === undefined ? '' : `: ${commit}`}`,
+    [agent, what, row.url ?? commit].filter((part) => part !== undefined).join(': '),
   ];
 }

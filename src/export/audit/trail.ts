@@ -7,6 +7,7 @@ import type { BotMessage } from '../../router/model/views.ts';
 import type { RoomState, Task } from '../../router/state.ts';
 import { asOneLine, showInvisible } from '../../router/text/invisible-characters.ts';
 import { iso, type LogStep } from '../replay.ts';
+import { deliveredIn, deliveryEntry } from './deliveries.ts';
 import { type AuditEntry, maskEntry } from './entry.ts';
 import { afterDot, type Closing, format1Closing, format1Granter } from './format-1-answers.ts';
 import { RequestTrail } from './requests.ts';
@@ -83,23 +84,29 @@ export class AuditTrail {
     this.#ask(step, running.progress.gate.post, { kind: 'gate', askedBy: [running.progress.asker], what });
   }
 
-  /** The task's `asker` is the approver who pressed the button. */
+  /** One click can start several of these tasks in a row, and each gets an entry. */
   #onTask(step: LogStep, task: Task): void {
-    if (task.op !== 'commit' && task.op !== 'push') return;
-    const { work, settings } = step.after;
-    const branch = work.checkout?.branch;
-    const target =
-      task.op === 'commit'
-        ? { what: `commit to ${branch}` }
-        : { what: `push to ${branch} on ${settings.remote}`, commit: task.commit, remote: settings.remote };
+    if (task.op !== 'commit' && task.op !== 'push' && task.op !== 'open') return;
+    const before = this.#open.get(task.post);
+    const done = before && deliveredIn(step.batch, before);
+    if (done) this.#closeStep(task.post, step.batch, done);
     const askedBy = this.#askers.since(task.op);
-    this.#ask(step, task.post, { kind: task.op, outcome: 'started', askedBy, by: task.asker, branch, ...target });
+    this.#ask(step, task.post, { outcome: 'started', askedBy, ...deliveryEntry(step.after, task) });
+  }
+
+  #closeStep(post: number, batch: Batch, closing: Closing): void {
+    const kind = this.#open.get(post)?.kind;
+    this.#close(post, batch, closing);
+    if (closing.outcome === 'done' && (kind === 'commit' || kind === 'push')) this.#askers.delivered(kind);
   }
 
   #onRecord({ batch, before }: LogStep, record: AuditRecord): void {
     if (record.kind === 'question-closed') {
       const { post, outcome, by, reason } = record;
       const asked = this.#open.get(post);
+      // The step has succeeded, and it is the next one that could not begin.
+      const done = asked && deliveredIn(batch, asked);
+      if (done) return this.#closeStep(post, batch, done);
       const check = showInvisible(before.settings.check ?? '');
       const isOtherCheck = asked?.kind === 'check' && outcome === 'approved' && asked.detail !== check;
       const note = isOtherCheck ? `By then the config's check was: ${check || 'none'}` : reason;
@@ -132,8 +139,7 @@ export class AuditTrail {
       note: afterDot(text),
     };
     const closing = deliveredIn(batch, entry) ?? format1Closing(entry, text, batch, this.#endedTask) ?? unanswered;
-    this.#close(post, batch, closing);
-    if (closing.outcome === 'done') this.#askers.delivered(entry.kind === 'push' ? 'push' : 'commit');
+    this.#closeStep(post, batch, closing);
   }
 
   #addBudget(
@@ -169,16 +175,6 @@ export class AuditTrail {
 
 export function byTime(a: { at: string }, b: { at: string }): number {
   return a.at < b.at ? -1 : Number(a.at > b.at);
-}
-
-/** The commit or the push that a decision has recorded. */
-function deliveredIn({ events }: Batch, { kind }: AuditEntry): Closing | undefined {
-  const stage = kind === 'commit' ? 'committed' : kind === 'push' && 'pushed';
-  for (const event of events) {
-    const delivery = event.type === 'work' ? event.change.delivery : undefined;
-    if (delivery?.stage === stage) return { outcome: 'done', commit: delivery.commit };
-  }
-  return undefined;
 }
 
 function questionOf({ questions }: RoomState, post: number): BotMessage | undefined {

@@ -17,9 +17,9 @@ export class WorkAskers {
     for (const { turn } of event.change.checkpoints ?? []) this.#changed.add(turn);
   }
 
-  /** Who asked for a turn that has changed files since the last commit, or since the last push. */
-  since(op: 'commit' | 'push'): Person[] {
-    const turns = [...this.#changed].filter((turn) => !this.#delivered[op].has(turn));
+  /** Who asked for a turn that has changed files since the last commit, or since the last push. A pull request has them all. */
+  since(op: 'commit' | 'push' | 'open'): Person[] {
+    const turns = [...this.#changed].filter((turn) => op === 'open' || !this.#delivered[op].has(turn));
     // What the bot writes for a flow is numbered half a turn after the one that it came from.
     const people = turns.flatMap((turn) => this.#askers.get(Math.floor(turn)) ?? []);
     return [...new Map(people.map((person) => [person.id, person])).values()];

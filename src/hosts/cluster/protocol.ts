@@ -97,6 +97,7 @@ const branch = z.discriminatedUnion('stage', [
     merges: z.array(gitId),
     replaces: z.int(),
     commits: z.int(),
+    sends: z.object({ commits: z.int(), earlier: z.int(), takenBack: paths }).optional(),
   }),
   z.object({ stage: z.literal('blocked'), reason: text }),
   z.object({

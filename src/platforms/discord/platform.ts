@@ -1,4 +1,4 @@
-import { RESTJSONErrorCodes as Codes, Routes } from 'discord.js';
+import { RESTJSONErrorCodes as Codes, channelLink, messageLink, Routes } from 'discord.js';
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -135,6 +135,11 @@ export function assembleDiscord(options: DiscordOptions): { platform: Platform; 
     },
     postPrivately: (place, person, content) => privateReplies.send(place, person, content),
     openThread,
+    async permalink({ channel, thread }, message) {
+      const { guild_id: guild } = await guilds.channel(channel);
+      const id = thread ?? channel;
+      return thread || !message ? channelLink(id, guild ?? '@me') : messageLink(id, message, guild ?? '@me');
+    },
     async isPrivateThread({ thread }) {
       if (thread === undefined) return false;
       // A thread that the bot can no longer look up may have been private.

@@ -1,5 +1,6 @@
 import { webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
+import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
 import type { Network } from '../../base/network/network.ts';
 import { Connection } from '../connection.ts';
@@ -22,6 +23,8 @@ import { splitForSlack } from './outbound/split.ts';
 import { upload } from './outbound/upload.ts';
 import { createPeople } from './people.ts';
 import { botTokenRejected, checkSettings, identify } from './setup/tokens.ts';
+
+const Permalink = z.object({ permalink: z.string().regex(/^https:\/\/[\w./?=&%-]+$/) });
 
 export interface SlackOptions {
   botToken: string;
@@ -94,6 +97,11 @@ export function assembleSlack(
     postPrivately: (place, person, content) => postEphemeral(api, place, person, content),
     // A Slack thread has no title, and exists as soon as something is posted in it.
     openThread: async ({ channel }, message) => placeOf(channel, message),
+    async permalink({ channel, thread }, message) {
+      const ts = thread ?? message;
+      if (ts === undefined) return undefined;
+      return Permalink.parse(await api(({ chat }) => chat.getPermalink({ channel, message_ts: ts }))).permalink;
+    },
 
     inGroup: async ({ id }, _place, ids) => (await groups.membersOf(ids)).includes(id),
     people,

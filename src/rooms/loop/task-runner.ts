@@ -4,17 +4,19 @@ import type { HostFiles } from '../../hosts/host.ts';
 import { isWorktreeMissing } from '../../hosts/workspace-ops.ts';
 import type { FileResult, Input } from '../../router/inputs.ts';
 import type { FileCopy } from '../../router/model/file-copies.ts';
+import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
 import { isHostAllowed } from '../../router/questions/permissions.ts';
 import type { Task } from '../../router/state.ts';
 import { hostOf } from '../host-lookup.ts';
 import { download } from '../inbound/download.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
+import { findDefaultBranch, findOver, openPullRequest } from '../pull-requests/sending-tasks.ts';
 import { findWorker } from './find-worker.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { runWorkspaceTask } from './workspace-tasks.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
-const SLOW_TASKS: Task['op'][] = ['place', 'prepare', 'check', 'push', 'write'];
+const SLOW_TASKS: Task['op'][] = ['place', 'prepare', 'check', 'push', 'open', 'write'];
 
 const LANES = ['check', 'redact', 'rest'] as const;
 type Lane = (typeof LANES)[number];
@@ -76,10 +78,19 @@ export class TaskRunner {
       await sharedFolders.claim(loop.state, { task: task.id }, signal);
       signal.throwIfAborted();
     }
-    const result = await (task.op === 'place'
-      ? findWorker(this.#deps, signal)
-      : runWorkspaceTask(services, loop.state, task, signal, (host) => this.#askForHost(task, host, signal)));
-    return { type: 'task-succeeded', task: task.id, result };
+    return { type: 'task-succeeded', task: task.id, result: await this.#work(task, signal) };
+  }
+
+  /** The bot asks the fleet and the forge itself, and the room's host does the rest. */
+  async #work(task: Task & WorkspaceTask, signal: AbortSignal): Promise<TaskResult> {
+    const deps = this.#deps;
+    if (task.op === 'place') return findWorker(deps, signal);
+    if (task.op === 'open') return openPullRequest(deps, task, signal);
+    const over = task.op === 'push' && (await findOver(deps, task, signal));
+    if (over) return { ...task, over };
+    const ask = (host: string): Promise<boolean> => this.#askForHost(task, host, signal);
+    const result = await runWorkspaceTask(deps.services, deps.loop.state, task, signal, ask);
+    return result.op === 'offer' ? { ...result, defaultBranch: await findDefaultBranch(deps, signal) } : result;
   }
 
   async #askForHost({ id }: Task, host: string, signal: AbortSignal): Promise<boolean> {

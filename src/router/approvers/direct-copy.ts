@@ -10,9 +10,13 @@ import type { RoomState } from '../state.ts';
 import { joinWithDots } from '../text/format.ts';
 import { asOneLine, showInvisible } from '../text/invisible-characters.ts';
 
+const DIFF_ABOVE: [RegExp, string] = [/`\/room diff` shows it\.(?=\n|$)/, 'The diff is above.'];
+
 /** Words of a question that are true only in its room, and what a copy says in their place. */
 const REWORDED: Partial<Record<QuestionKind, [RegExp, string][]>> = {
-  commit: [[/`\/room diff` shows it\.(?=\n|$)/, 'The diff is above.']],
+  commit: [DIFF_ABOVE],
+  push: [DIFF_ABOVE],
+  'pull-request': [DIFF_ABOVE, [/a link to this conversation/, "a link to the room's conversation"]],
   file: [[/for everyone here to read\.(?!.*for everyone here to read)/, 'for everyone in the room to read.']],
   gate: [[/^This covers the replies above/m, 'This covers what is above']],
 };
@@ -34,7 +38,7 @@ export function evidenceFor(draft: Draft, { kind, post }: OpenQuestion): Evidenc
   if (kind === 'plan' || kind === 'parked-plan') return { plan: post };
   const { work, entries, heldFiles } = draft.state;
   const diff = { version: work.version };
-  if (kind === 'commit' || kind === 'push') return { diff };
+  if (kind === 'commit' || kind === 'push' || kind === 'pull-request') return { diff };
   const running = runningFlow(draft.state);
   if (kind !== 'gate' || !running) return undefined;
   const { flow, progress } = running;

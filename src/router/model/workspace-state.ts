@@ -1,9 +1,10 @@
 import type { Gate } from '../flows/flow.ts';
+import type { Plan, Proposal, Sending } from '../pull-requests/goal.ts';
 import type { Origin, Seat } from '../state.ts';
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
 import type { FileCopy } from './file-copies.ts';
-import type { RoomPullRequest } from './pull-request.ts';
+import type { PullRequest, RoomPullRequest } from './pull-request.ts';
 import type { Settings } from './settings.ts';
 import type {
   Changes,
@@ -54,6 +55,9 @@ export interface WorkspaceState {
   /** Absent while a room with a worktree has nothing to deliver. */
   delivery?: Delivery;
   pull?: RoomPullRequest;
+  sending?: Sending;
+  /** The forge's, for a room with no `base`. */
+  defaultBranch?: string;
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
   shared?: boolean;
   untracked?: boolean;
@@ -70,10 +74,10 @@ export type Checkpoint = { turn: number; seat: string } & (
 /** How far a room's work has got. Each step is read from git, and any change of the files returns it to the first. */
 export type Delivery =
   /** `offer` is the Commit question. Without it, git has yet to be asked what there is to commit. */
-  | { stage: 'changed'; offer?: { post: number; version: string; draft?: string } }
-  /** `post` is the Push question. */
-  | { stage: 'committed'; commit: string; post?: number }
-  | { stage: 'pushed'; commit: string };
+  | { stage: 'changed'; offer?: { post: number; version: string; draft?: string }; plan?: Plan }
+  /** `post` is the Push question. A question with a `plan` goes on to a pull request. */
+  | { stage: 'committed'; commit: string; post?: number; plan?: Plan }
+  | { stage: 'pushed'; commit: string; post?: number; plan?: Plan };
 
 /** Each task on the room's folder: its fields, and what it returns on success. */
 interface TaskTypes {
@@ -99,9 +103,15 @@ interface TaskTypes {
     { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
   ];
   /** Reads git's status for the Commit or Push question. `ping` is set when that follows the agents' work, not a click or a command. */
-  offer: [Origin & { ping?: boolean }, GitStatus];
+  offer: [Origin & { ping?: boolean }, GitStatus & { defaultBranch?: string }];
   commit: [Origin & { post: number; version: string; draft?: string; message: string }, { commit: string }];
-  push: [Origin & { post: number; commit: string }, object];
+  /** Nothing is pushed if the pull request `pull` is `over`: merged or closed. */
+  push: [Origin & { post: number; commit: string; pull?: number }, { over?: PullRequest }];
+  /** Opens a pull request, from the bot. One that `existed` has words of its own. */
+  open: [
+    Origin & { post: number; commit: string; branch: string; base?: string; proposal: Proposal },
+    { pull: PullRequest; existed: boolean },
+  ];
   /** Removes the worktree if that loses nothing. With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }

@@ -101,16 +101,28 @@ export interface GitStatus {
   branch?: Branch;
 }
 
+/** What a push would send: the room's `commits`, `earlier` ones from before the room, and files that only the history has. */
+export interface Unsent {
+  commits: number;
+  earlier: number;
+  takenBack: Paths;
+}
+
 export type Branch =
   | { stage: 'clean' }
   /** `draft` is the commit, made in the room's own objects. It merges `merges`, and replaces `replaces` earlier commits. */
-  | { stage: 'changed'; draft: string; changes: Changes; merges: string[]; replaces: number; commits: number }
+  | {
+      stage: 'changed';
+      draft: string;
+      changes: Changes;
+      merges: string[];
+      replaces: number;
+      commits: number;
+      sends?: Unsent;
+    }
   | { stage: 'blocked'; reason: string }
-  /**
-   * `commits` and `changes` are the room's that are not pushed, and `takenBack` the files that only their history has.
-   * Push also sends `earlier` commits, from before the room.
-   */
-  | { stage: 'committed'; commit: string; commits: number; changes: Changes; takenBack: Paths; earlier: number }
+  /** `changes` are the room's that are not pushed. */
+  | ({ stage: 'committed'; commit: string; changes: Changes } & Unsent)
   | { stage: 'pushed'; commit: string };
 
 /** A part of `/room diff`: all changes, those since the branch's last commit, or commits that nobody has approved. */

@@ -16,7 +16,7 @@ import { onSwapClick } from '../turns/failures.ts';
 import { postTranscript } from '../turns/file-posts.ts';
 import { withholdHistory } from '../turns/refused-prompts.ts';
 import { onCheckClick } from '../workspace/checks.ts';
-import { onCommitClick, onPushClick } from '../workspace/commit-and-push.ts';
+import { onCommitClick, onPushClick, onSendOnClick } from '../workspace/delivery-steps.ts';
 import { onUndoClick } from '../workspace/undo.ts';
 import { onWaitOrMoveClick } from '../workspace/worker-assignment.ts';
 import { onAnswerClick } from './answers.ts';
@@ -48,6 +48,10 @@ export const BUTTONS = {
   reject: { handle: onGateOrPlanClick, approversOnly: true, style: 'danger' },
   commit: { handle: onCommitClick, approversOnly: true, style: 'primary' },
   push: { handle: onPushClick, approversOnly: true },
+  open: { handle: onSendOnClick, approversOnly: true, style: 'primary' },
+  update: { handle: onSendOnClick, approversOnly: true, style: 'primary' },
+  // Commit only, beside one of those two.
+  keep: { handle: onCommitClick, approversOnly: true },
   choose: { handle: onAnswerClick },
   submit: { handle: onAnswerClick },
   decline: { handle: onAnswerClick },

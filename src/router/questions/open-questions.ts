@@ -4,6 +4,7 @@ import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
 import type { Inquiry } from '../model/inquiry.ts';
 import type { InquiryStage } from '../model/open-inquiry.ts';
+import type { Delivery } from '../model/workspace-state.ts';
 import type { Hold, PostedQuestion, RoomState } from '../state.ts';
 import { utcTime } from '../text/format.ts';
 import { holdWords } from '../turns/floor.ts';
@@ -105,7 +106,7 @@ const KINDS = {
     close: withdrawHeldFiles,
   },
   commit: {
-    find: ({ work: { delivery } }) => (delivery?.stage === 'changed' ? [delivery.offer] : []),
+    find: offerThat(({ stage, plan }) => !plan && stage === 'changed'),
     label: 'Waiting for Commit',
     attention: 'commit',
     followsWork: true,
@@ -113,9 +114,17 @@ const KINDS = {
     close: closeCommitQuestion,
   },
   push: {
-    find: ({ work: { delivery } }) => (delivery?.stage === 'committed' ? [delivery] : []),
+    find: offerThat(({ stage, plan }) => (plan ? plan.kind === 'update' : stage === 'committed')),
     label: 'Waiting for Push',
     attention: 'push',
+    followsWork: true,
+    keepsRoomOpen: () => true,
+    close: closeCommitQuestion,
+  },
+  'pull-request': {
+    find: offerThat(({ plan }) => plan?.kind === 'open'),
+    label: 'Waiting for Open pull request',
+    attention: 'pull-request',
     followsWork: true,
     keepsRoomOpen: () => true,
     close: closeCommitQuestion,
@@ -147,6 +156,11 @@ export function closeFileQuestions(draft: Draft, reason: string): void {
 
 function heldBy(matches: (hold: Hold) => boolean | undefined): QuestionRule['find'] {
   return ({ floor: { hold, question } }) => (hold && matches(hold) ? [{ post: question }] : []);
+}
+
+function offerThat(matches: (delivery: Delivery) => boolean): QuestionRule['find'] {
+  return ({ work: { delivery } }) =>
+    delivery && matches(delivery) ? [delivery.stage === 'changed' ? delivery.offer : delivery] : [];
 }
 
 function inquiriesAt(stage: InquiryStage['kind'], kind: Inquiry['kind']): QuestionRule['find'] {

@@ -12,7 +12,7 @@ import { holdWords } from '../turns/floor.ts';
 import { nameInQueue } from '../turns/queue.ts';
 import { spentOf } from '../turns/spending.ts';
 import { accessWords, cost, count, duration, joinWithDots, names, tokens, tokensIn, total } from './format.ts';
-import { checkWords, deliveryWords, NO_CHANGE } from './format-changes.ts';
+import { checkWords, deliveryWords, NO_CHANGE, pullWords } from './format-changes.ts';
 
 /** Builds the room's card. That depends only on the state, so a changed fingerprint tells when to edit it. */
 export function cardOf(state: RoomState, spent = roughlySpent(state)): BotMessage {
@@ -83,7 +83,7 @@ function roughlySpent({ spent, turns }: RoomState): Charged[] {
 /** A check that passes on files which nobody changed says nothing of the job. */
 function workWords({ work, settings, flow }: RoomState): (string | false)[] {
   const unchanged = flow?.unchanged && !hasChanged(work) && work.checked?.passed !== false;
-  return [unchanged ? NO_CHANGE : checkWords(work, settings.check), deliveryWords(work)];
+  return [unchanged ? NO_CHANGE : checkWords(work, settings.check), deliveryWords(work), pullWords(work)];
 }
 
 function folderWords({ settings: { workspace, folder }, work: { checkout } }: RoomState): string {

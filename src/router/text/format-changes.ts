@@ -65,6 +65,11 @@ export function checkWords({ checked, version, author }: WorkspaceState, check: 
   return checked.version === version ? result : `${result}, files changed since`;
 }
 
+export function pullWords({ pull, sending }: WorkspaceState): string | false {
+  if (sending) return sending.plan.kind === 'open' ? 'opening a pull request' : `pushing to #${sending.plan.number}`;
+  return pull !== undefined && `#${pull.number} ${pull.state === 'open' ? 'is' : 'was'} ${pull.state}: ${pull.url}`;
+}
+
 export function deliveryWords({ delivery }: WorkspaceState): string | false {
   return delivery !== undefined && delivery.stage !== 'changed' && `${delivery.stage} ${shortId(delivery.commit)}`;
 }

@@ -95,12 +95,16 @@ export function setVersion(draft: Draft, version: string): void {
 
 export function closeCommitQuestion(draft: Draft, reason: string): void {
   const { delivery } = draft.state.work;
+  const further = delivery?.plan && { open: 'open a pull request for', update: 'push' }[delivery.plan.kind];
   if (delivery?.stage === 'changed' && delivery.offer) {
-    draft.settle(delivery.offer.post, `Offered to commit ${versionWords(delivery.offer.version)} · ${reason}`);
+    draft.settle(
+      delivery.offer.post,
+      `Offered to ${further ?? 'commit'} ${versionWords(delivery.offer.version)} · ${reason}`,
+    );
     draft.changeWork({ delivery: { stage: 'changed' } });
-  } else if (delivery?.stage === 'committed' && delivery.post !== undefined) {
-    draft.settle(delivery.post, `Offered to push ${shortId(delivery.commit)} · ${reason}`);
-    draft.changeWork({ delivery: { stage: 'committed', commit: delivery.commit } });
+  } else if (delivery && delivery.stage !== 'changed' && delivery.post !== undefined) {
+    draft.settle(delivery.post, `Offered to ${further ?? 'push'} ${shortId(delivery.commit)} · ${reason}`);
+    draft.changeWork({ delivery: { stage: delivery.stage, commit: delivery.commit } });
   }
 }
 

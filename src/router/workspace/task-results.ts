@@ -5,12 +5,15 @@ import { holdFlow } from '../flows/steps.ts';
 import { addNote } from '../jobs/job.ts';
 import { postSummary } from '../lifecycle.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import { onOpened } from '../pull-requests/sending.ts';
 import { endTurn } from '../turns/floor.ts';
 import { holdFailed } from '../turns/posts.ts';
 import { onCheckpoint, onCheckpointFailed, onWritten, setVersion } from './checkpoints.ts';
 import { holdForFailingCheck, onChecked, skipCheck } from './checks.ts';
-import { onCommitOrPushFailed, onCommitted, onGitStatus, onPushed, postStatus } from './commit-and-push.ts';
+import { onGitStatus } from './commit-and-push.ts';
+import { onCommitted, onDeliveryFailed, onPushed } from './delivery-steps.ts';
 import { postDiff } from './diff.ts';
+import { postStatus } from './offer-posts.ts';
 import { onPrepared, remakeFolder } from './prepare-folder.ts';
 import { onUndo } from './undo.ts';
 import { onWorkerFound } from './worker-assignment.ts';
@@ -41,6 +44,8 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
       return onCommitted(draft, done);
     case 'push':
       return onPushed(draft, done);
+    case 'open':
+      return onOpened(draft, done);
     case 'finish':
       return done.place && postSummary(draft, done.place, done.kept);
   }
@@ -78,7 +83,8 @@ export function onTaskFailed(
       return holdFlow(draft, `What the gate is about could not be read. ${problem}`);
     case 'commit':
     case 'push':
-      return onCommitOrPushFailed(draft, task, problem);
+    case 'open':
+      return onDeliveryFailed(draft, task, problem);
     case 'finish':
       return task.place && postSummary(draft, task.place, true);
   }

@@ -96,8 +96,11 @@ function move(draft: Draft, chose: string): void {
 
 function dropWorkerTasks(draft: Draft): void {
   for (const task of draft.state.tasks) {
-    if (task.op === 'commit' || task.op === 'push')
-      draft.settle(task.post, `${task.asker.name} asked to ${task.op} · the worker did not answer`);
+    if (task.op === 'commit' || task.op === 'push' || task.op === 'open')
+      draft.settle(
+        task.post,
+        `${task.asker.name} asked to ${task.op === 'open' ? 'open a pull request' : task.op} · the worker did not answer`,
+      );
     if (task.op === 'erase' && draft.state.work.away) dropErasing(draft, task);
     // The store needs no worker.
     else if (task.op !== 'redact') draft.emit({ type: 'task-done', task: task.id });

@@ -1,5 +1,5 @@
 import { FILE_METHODS } from './files.ts';
-import { TEAM } from './sharing.ts';
+import { permalink, TEAM } from './sharing.ts';
 import { BOT, CHANNELS, PEOPLE, Refusal, type Workspace } from './workspace.ts';
 
 /** Fewer than asked for, as Slack is free to give. */
@@ -98,6 +98,12 @@ export const METHODS = {
       const author = username ? { subtype: 'bot_message', username, avatar } : { user: BOT.id };
       const { raw } = slack.add(channel, { ...author, bot_id: BOT.botId, text, blocks, thread_ts, metadata });
       return { channel, ts: raw.ts };
+    },
+  },
+  'chat.getPermalink': {
+    takes: 'channel message_ts',
+    run(slack: Workspace, { channel, message_ts }) {
+      return { channel, permalink: permalink(channel, slack.lookUp(channel, message_ts, 'message_not_found').raw) };
     },
   },
   'chat.update': {

@@ -125,7 +125,8 @@ function flagOf(option: string): string {
 function nextSteps(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, { dir }: RunOptions): string {
   const { id, attention, status, flow } = room;
   const chat = commandHint(invocation, `chat --room ${id}`);
-  if (outcome === 'done' || outcome === 'rejected') return `The work waits to be committed or pushed: ${chat}.`;
+  const waitsFor = attention === 'pull-request' ? 'for Open pull request' : 'to be committed or pushed';
+  if (outcome === 'done' || outcome === 'rejected') return `The work waits ${waitsFor}: ${chat}.`;
   const resume = `run --resume${dir === undefined ? '' : ` --dir ${shellQuote(dir)}`}`;
   // Any other state needs an answer, which --resume does not give.
   const resumable =

@@ -8,6 +8,7 @@ import { placeLabel } from '../labels.ts';
 export function RoomHeader({ room, pause }: { room: RoomSummary; pause(this: void): Promise<void> }): JSX.Element {
   const { title, text, buttons } = room.card;
   const about = joinWithDots(placeLabel(room), text.split('\n')[0]);
+  const pull = room.pullRequest && /^https?:/.test(room.pullRequest.url) && room.pullRequest;
   const canPause = room.open && !buttons.some((button) => hasVerb(button, 'resume'));
   return (
     <header class="head">
@@ -20,6 +21,11 @@ export function RoomHeader({ room, pause }: { room: RoomSummary; pause(this: voi
       </div>
       {/* Stop comes and goes, so it is first, where no other button moves into its place. */}
       <div class="buttons">
+        {pull && (
+          <a href={pull.url} target="_blank" rel="noreferrer">
+            #{pull.number} {pull.state}
+          </a>
+        )}
         <Buttons buttons={buttons.slice(0, -1)} />
         {canPause && <ActionButton label="Pause" run={pause} />}
         <Buttons buttons={buttons.slice(-1)} />

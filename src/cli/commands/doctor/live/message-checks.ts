@@ -132,6 +132,14 @@ export function messageChecks({ platform, channel, posts, clock, stop }: LiveRun
         return 'opened, and posted in';
       },
     },
+    link: {
+      async run() {
+        const post = from('post');
+        const link = await platform.permalink?.(made.thread?.place ?? post.place, post.id);
+        ensure(link?.includes(post.id.replace('.', '')), 'There is no link to the thread, so pull requests get none.');
+        return 'the thread has an address, for pull requests';
+      },
+    },
     buttons: {
       async run() {
         const { buttons } = await look(

@@ -1,0 +1,83 @@
+import { sleep, within } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { type Forge, ForgeError } from '../../forge/forge.ts';
+import type { PullRequest } from '../../router/model/pull-request.ts';
+import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
+import { goalOf } from '../../router/pull-requests/goal.ts';
+import { descriptionOf } from '../../router/pull-requests/proposal.ts';
+import { forgeTitle } from '../../router/text/forge-text.ts';
+import type { RoomDeps } from '../loop/room-deps.ts';
+
+/** A task holds up the room's turns, so a longer rate limit is reported, and the rest is offered again. */
+const LONGEST_WAIT_MS = 90_000;
+/** For what the question or the pull request can do without. */
+const OPTIONAL_MS = 5000;
+
+/** Opens the pull request. After a restart, the forge finds the one that an earlier try has made. */
+export async function openPullRequest(
+  deps: RoomDeps,
+  task: WorkspaceTask<'open'>,
+  signal: AbortSignal,
+): Promise<TaskResult<'open'>> {
+  const { mask } = deps.services;
+  const { branch, proposal } = task;
+  const title = forgeTitle(mask(proposal.title));
+  const description = descriptionOf(proposal, mask, await threadLink(deps, task));
+  const pull = await withForge(deps, signal, async (forge) => {
+    const base = task.base ?? (await forge.access(signal)).defaultBranch;
+    return forge.open({ branch, base, title, description }, signal);
+  });
+  return { ...task, pull, existed: pull.title !== title };
+}
+
+/** The pull request that a push is for, if it has been merged or closed without that commit. A poll may not know yet. */
+export async function findOver(
+  deps: RoomDeps,
+  { pull: number, commit }: WorkspaceTask<'push'>,
+  signal: AbortSignal,
+): Promise<PullRequest | undefined> {
+  if (number === undefined) return undefined;
+  const pull = await withForge(deps, signal, (forge) => forge.pullRequest(number, signal)).catch((error: unknown) => {
+    throw new Error(`It is not known whether #${number} is still open. ${messageOf(error)}`);
+  });
+  return pull.state === 'open' || pull.commit === commit ? undefined : pull;
+}
+
+/** The base to show in the question, where the config names none. The question is asked whatever the forge says. */
+export async function findDefaultBranch(
+  { loop, services }: RoomDeps,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { state } = loop;
+  const goal = goalOf(state);
+  if (goal?.kind !== 'open' || goal.base !== undefined || state.work.sending) return undefined;
+  const asked = services.forges.of(state.settings.workspace).then(({ forge }) => forge.access(signal));
+  return (await within(services.clock, OPTIONAL_MS, asked).catch(() => undefined))?.defaultBranch;
+}
+
+async function withForge<Value>(
+  { loop, services }: RoomDeps,
+  signal: AbortSignal,
+  use: (forge: Forge) => Promise<Value>,
+): Promise<Value> {
+  const attempt = async (): Promise<Value> => use((await services.forges.of(loop.state.settings.workspace)).forge);
+  return attempt().catch(async (error: unknown) => {
+    const failure = error instanceof ForgeError ? error.failure : undefined;
+    if (failure?.kind !== 'rate-limit' || failure.waitMs > LONGEST_WAIT_MS) throw error;
+    await sleep(services.clock, failure.waitMs, signal);
+    signal.throwIfAborted();
+    return attempt();
+  });
+}
+
+async function threadLink(
+  { loop, sender: { platform }, services: { clock, log } }: RoomDeps,
+  { place, post }: WorkspaceTask<'open'>,
+): Promise<string | undefined> {
+  const question = loop.state.shown.find((each) => each.post === post)?.message;
+  const link = platform.permalink?.(place, question).catch((error: unknown) => {
+    log.warn(`The pull request of room ${loop.state.id} gets no link to its thread: ${messageOf(error)}`);
+    return undefined;
+  });
+  return link && within(clock, OPTIONAL_MS, link);
+}
