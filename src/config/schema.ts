@@ -203,7 +203,8 @@ const workspace = section({
     .refine((value) => !BAD_BRANCH.test(value), 'must be the name of a branch on the remote, such as main.')
     .describe("Fetch, and start rooms from this branch of the remote. Default: the folder's HEAD"),
   forge: forge.describe('Where pull requests are opened and followed up'),
-  timeout: duration.describe('How long setup and check may each take'),
+  hooks: flag.describe("Run the repository's commit hooks before work is offered. Default: true"),
+  timeout: duration.describe('How long setup, check and a commit hook may each take'),
   trust: flag.describe(
     "Load the repository's committed skills, commands, subagents, hooks and MCP servers. Default: false",
   ),

@@ -16,7 +16,7 @@ export function resolveWorkspace(yaml: YamlFile, name: string, written: FileWork
   }
   const homeProblem = written.path && home !== undefined && insideHomeProblem(home, path);
   if (homeProblem) yaml.report([...at, 'path'], `names ${path}, which ${homeProblem} Move the workspace elsewhere.`);
-  const { base, timeout, trust } = written;
+  const { base, timeout, trust, hooks } = written;
   const forge = written.forge ? true : undefined;
   const [setup, check] = [written.setup, written.check].map((command) => command?.trim() || undefined);
   const worktreeKeys = Object.keys(withoutNullish({ setup, remote: written.remote, base, forge }));
@@ -46,6 +46,7 @@ export function resolveWorkspace(yaml: YamlFile, name: string, written: FileWork
       forge,
       timeoutMs: timeout,
       trust,
+      hooks,
       allowCommands,
       sandbox,
     }),

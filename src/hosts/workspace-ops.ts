@@ -5,8 +5,10 @@ import type {
   Changes,
   CheckResult,
   GitStatus,
+  HookedMessage,
   Patch,
   Paths,
+  PreCommitResult,
   Prepared,
   UndoRequest,
   UndoResult,
@@ -37,6 +39,21 @@ export interface WorkspaceOps {
   push(site: RoomFolder, commit: string, signal: AbortSignal): Promise<void>;
   /** Runs the workspace's `check`, with a timeout. If nobody approved it (`unasked`), it runs only in the sandbox. */
   check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked?: boolean): Promise<CheckResult>;
+  /** Runs the repository's `pre-commit` hook as `check` is run. Undefined if it is gone, or there is nothing to commit. */
+  preCommit(
+    site: RoomFolder,
+    signal: AbortSignal,
+    ask: AskHost,
+    unasked?: boolean,
+  ): Promise<PreCommitResult | undefined>;
+  /** Runs the hooks that may rewrite or refuse a commit message, likewise. */
+  messageHooks(
+    site: RoomFolder,
+    message: string,
+    signal: AbortSignal,
+    ask: AskHost,
+    unasked?: boolean,
+  ): Promise<HookedMessage>;
   /** Reads a text file of at most `MAX_TEXT_BYTES` inside the folder, following links. Undefined if it is missing. */
   read(site: RoomFolder, path: string): Promise<string | undefined>;
   /** Writes inside the folder, following links, but never to git's or a CLI's settings. `turn` makes a checkpoint. */

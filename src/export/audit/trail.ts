@@ -6,6 +6,7 @@ import type { Person } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import type { RoomState, Task } from '../../router/state.ts';
 import { asOneLine, showInvisible } from '../../router/text/invisible-characters.ts';
+import { checkCommand } from '../../router/workspace/check-command.ts';
 import { iso, type LogStep } from '../replay.ts';
 import { deliveredIn, deliveryEntry } from './deliveries.ts';
 import { type AuditEntry, maskEntry } from './entry.ts';
@@ -107,7 +108,7 @@ export class AuditTrail {
       // The step has succeeded, and it is the next one that could not begin.
       const done = asked && deliveredIn(batch, asked);
       if (done) return this.#closeStep(post, batch, done);
-      const check = showInvisible(before.settings.check ?? '');
+      const check = showInvisible(checkCommand(before) ?? '');
       const isOtherCheck = asked?.kind === 'check' && outcome === 'approved' && asked.detail !== check;
       const note = isOtherCheck ? `By then the config's check was: ${check || 'none'}` : reason;
       return this.#close(post, batch, { outcome, by, note });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ACCESS_LEVELS, CHECKLIST_STATUSES, FAILURE_KINDS, PROTECTIONS } from '../../router/model/agent.ts';
 import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
 import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
-import { LEFT_OUT } from '../../router/model/workspace.ts';
+import { COMMIT_HOOKS, LEFT_OUT } from '../../router/model/workspace.ts';
 import { changesSchema as changes, pathsSchema as paths } from '../workspace-ops.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
@@ -87,6 +87,7 @@ const checkout = z.object({
   branch: text.optional(),
   top: text.optional(),
   unseen: z.boolean().optional(),
+  hooks: z.array(z.enum(COMMIT_HOOKS)).optional(),
 });
 const branch = z.discriminatedUnion('stage', [
   z.object({ stage: z.literal('clean') }),
@@ -167,6 +168,7 @@ const inquiry = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('plan'), markdown: text }),
 ]);
 const answers = z.array(z.strictObject({ picked: z.array(z.int().min(0)), text: text.optional() }));
+const checkResult = z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() });
 const kept = z.object({ kept: z.boolean() });
 
 function call<Args extends z.ZodRawShape, Result extends z.ZodType>(
@@ -191,13 +193,13 @@ export const CALLS = {
   warm: call({ seat: z.strictObject(seat) }, nothing),
   release: call({ room: id, seat: text.optional() }, nothing),
   erase: call({ room: id, keep: z.array(text), seats: z.array(text) }, nothing),
-  /** Aborts the room's `prepare`, `check` or `push`. */
-  abort: call({ room: id, op: z.enum(['prepare', 'check', 'push']) }, nothing),
-  /** Answers the last network request of the room's `prepare` or `check`, and waits for the next, if any. */
+  /** Aborts a command of the room's. */
+  abort: call({ room: id, op: z.enum(['prepare', 'check', 'preCommit', 'messageHooks', 'push']) }, nothing),
+  /** Answers the last network request of a command of the room's, and waits for the next, if any. */
   hosts: call(
     {
       room: id,
-      op: z.enum(['prepare', 'check']),
+      op: z.enum(['prepare', 'check', 'preCommit', 'messageHooks']),
       verdict: z.strictObject({ host: text, allow: z.boolean() }).optional(),
     },
     text.optional(),
@@ -215,9 +217,17 @@ export const CALLS = {
   show: call({ site, target: text.optional() }, z.object({ id: text.optional(), patch: text, cut: paths.optional() })),
   commit: call({ site, version: gitId, draft: gitId.optional(), message: text }, gitId),
   push: call({ site, commit: gitId }, nothing),
-  check: call(
+  check: call({ site, unasked: z.boolean().optional() }, checkResult),
+  preCommit: call(
     { site, unasked: z.boolean().optional() },
-    z.object({ passed: z.boolean(), how: text, output: text, ms: z.number() }),
+    checkResult.extend({ version: gitId, fixed: changes.optional() }).optional(),
+  ),
+  messageHooks: call(
+    { site, message: text, unasked: z.boolean().optional() },
+    z.discriminatedUnion('outcome', [
+      z.object({ outcome: z.literal('accepted'), message: text }),
+      z.object({ outcome: z.literal('refused'), hook: z.enum(COMMIT_HOOKS), how: text, output: text }),
+    ]),
   ),
   read: call({ site, path: text }, text.optional()),
   write: call({ site, path: text, text, turn: z.number().min(0).optional() }, version.optional()),

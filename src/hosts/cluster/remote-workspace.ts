@@ -66,6 +66,9 @@ export function remoteWorkspace(rpc: RpcClient): WorkspaceOps {
   return {
     prepare: (site, signal, ask) => withNetwork('prepare', { site }, signal, ask),
     check: (site, signal, ask, unasked) => withNetwork('check', { site, unasked }, signal, ask),
+    preCommit: (site, signal, ask, unasked) => withNetwork('preCommit', { site, unasked }, signal, ask),
+    messageHooks: (site, message, signal, ask, unasked) =>
+      withNetwork('messageHooks', { site, message, unasked }, signal, ask),
     push: (site, commit, signal) => abortable('push', { site, commit }, signal),
     look: (site, since) => rpc.call('look', () => ({ site, since })),
     checkpoint: (site, turn, before) => rpc.call('checkpoint', () => ({ site, turn, before })),

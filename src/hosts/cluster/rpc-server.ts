@@ -86,6 +86,12 @@ export class RpcServer {
       prepare: ({ site }) => this.#runCommand(`${site.room}/prepare`, (signal, ask) => work.prepare(site, signal, ask)),
       check: ({ site, unasked }) =>
         this.#runCommand(`${site.room}/check`, (signal, ask) => work.check(site, signal, ask, unasked)),
+      preCommit: ({ site, unasked }) =>
+        this.#runCommand(`${site.room}/preCommit`, (signal, ask) => work.preCommit(site, signal, ask, unasked)),
+      messageHooks: ({ site, message, unasked }) =>
+        this.#runCommand(`${site.room}/messageHooks`, (signal, ask) =>
+          work.messageHooks(site, message, signal, ask, unasked),
+        ),
       // Jobs are not taken in order, so the command may not have started yet. The bot then asks again.
       hosts: ({ room, op, verdict }) =>
         this.#commands.get(`${room}/${op}`)?.network.next(verdict) ?? sleep(clock, NOT_STARTED_RETRY_MS),

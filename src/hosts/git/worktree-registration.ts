@@ -68,12 +68,12 @@ export function movedTo(store: ObjectStore): string | undefined {
   return at && at !== top && dirname(at) !== folder && !existsSync(top) && existsSync(at) ? at : undefined;
 }
 
-export function linkWorktree(store: ObjectStore): void {
+export function linkWorktree(store: ObjectStore, to = store.paths.gitDir): void {
   const { top, gitDir } = store.paths;
   // Removed first, because it may be a link to somewhere else. A whole repository there is the agents' work.
   if (!lstatSync(join(top, '.git'), { throwIfNoEntry: false })?.isDirectory()) {
     rmSync(join(top, '.git'), { force: true });
-    writeFileSync(join(top, '.git'), `gitdir: ${gitDir}\n`);
+    writeFileSync(join(top, '.git'), `gitdir: ${to}\n`);
   }
   writeFileSync(join(gitDir, 'gitdir'), `${join(top, '.git')}\n`);
 }

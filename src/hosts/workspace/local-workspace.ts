@@ -17,6 +17,7 @@ import { patchesToPost } from '../git/changes/posted-diff.ts';
 import { checkPush, push } from '../git/changes/push.ts';
 import { showCommit } from '../git/changes/show-commit.ts';
 import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
+import { findHooks, type Hook } from '../git/hooks/find-hooks.ts';
 import { commandError } from '../git/remote/failures.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
 import { remoteVariables } from '../git/repository.ts';
@@ -40,8 +41,9 @@ import { hasSandbox } from '../local/room-sandbox.ts';
 import { isWorktreeMissing, MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
 import { RoomCleanup } from './ended-room-cleanup.ts';
 import { workingFolder, workspaceOf } from './room-folder.ts';
+import { type HookRunner, runMessageHooks, runPreCommit } from './run-hooks.ts';
 import { recordSecretFiles } from './sensitive-files.ts';
-import { afterSetup, type ShellOptions, shellCommand } from './setup-and-check.ts';
+import { afterSetup, type HookCommand, type ShellOptions, shellCommand } from './setup-and-check.ts';
 import { readText, writeText } from './text-files.ts';
 
 type WorkspaceOptions = RepositoryOptions & ShellOptions;
@@ -98,12 +100,14 @@ export function localWorkspace(
         const source = readRecord(options().home, site.room)?.source;
         if (source) cleanup.noteSource(site.room, source);
         const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
+        const hooks = room?.worktree ? (await hooksOf(site, room)).map(({ name }) => name) : [];
         const checkout = {
           folder,
           git: room !== undefined,
           ...(room?.worktree && { branch: branchOf(site.room) }),
           ...(room?.worktree?.record.unseen && { unseen: true }),
           ...(top !== folder && { top }),
+          ...(hooks.length > 0 && { hooks }),
         };
         return { checkout, notes: [...notes, ...(made ?? [])] };
       });
@@ -190,7 +194,7 @@ export function localWorkspace(
       // A check has a lane of its own, as the room's git calls need not wait for it.
       return lanes.run(`#${checksRun++}`, async () => {
         if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
-        if (unasked && !hasSandbox(options())) throw new Error('This host no longer has a sandbox for it.');
+        if (unasked && !hasSandbox(options())) throw new Error(NO_SANDBOX);
         const cwd = workingFolder(site, options());
         const { blocked: _, ...result } = await shell('check', site, cwd, signal, ask);
         const room = await openRecordedRepository(site.room, options());
@@ -199,6 +203,11 @@ export function localWorkspace(
         return result;
       });
     },
+
+    preCommit: (site, signal, ask, unasked) => withHooks(site, signal, ask, unasked, runPreCommit),
+
+    messageHooks: (site, message, signal, ask, unasked) =>
+      withHooks(site, signal, ask, unasked, (runner) => runMessageHooks(runner, message)),
 
     async read(site, path) {
       return readText(workingFolder(site, options()), path, options());
@@ -242,15 +251,45 @@ export function localWorkspace(
     });
   }
 
+  async function hooksOf(site: RoomFolder, { store }: RoomRepository): Promise<Hook[]> {
+    return workspaceOf(site, options())?.hooks === false ? [] : findHooks(store);
+  }
+
+  function withHooks<Result>(
+    site: RoomFolder,
+    signal: AbortSignal,
+    ask: AskHost,
+    unasked: boolean | undefined,
+    job: (runner: HookRunner) => Promise<Result>,
+  ): Promise<Result> {
+    return lanes.run(`${site.room} hooks`, async () => {
+      const sandboxed = hasSandbox(options());
+      if (unasked && !sandboxed) throw new Error(NO_SANDBOX);
+      return job({
+        hooks: await inGit(site, (room) => hooksOf(site, room)),
+        sandboxed,
+        inGit: (work) =>
+          inGit(site, ({ store, worktree }) =>
+            worktree ? work(store, worktree) : Promise.reject(new Error(NO_BRANCH)),
+          ),
+        run: async (argv, cwd, mounts) => {
+          const { blocked: _, ...result } = await shell('check', site, cwd, signal, ask, { argv, mounts });
+          return result;
+        },
+      });
+    });
+  }
+
   async function shell(
     key: 'setup' | 'check',
     site: RoomFolder,
     cwd: string,
     signal: AbortSignal,
     ask: AskHost,
+    hook?: HookCommand,
   ): ReturnType<CommandRunner['run']> {
     const timeoutMs = workspaceOf(site, options())?.timeoutMs ?? TIMEOUT_MS;
-    return commands.run({ ...(await shellCommand(key, site, cwd, config(), ask)), timeoutMs, signal });
+    return commands.run({ ...(await shellCommand(key, site, cwd, config(), ask, hook)), timeoutMs, signal });
   }
 
   function remoteGit(signal: AbortSignal): RemoteGit {
@@ -263,4 +302,5 @@ export function localWorkspace(
 
 const TIMEOUT_MS = 600_000;
 const STALE_LOCK_MS = 60_000;
+const NO_SANDBOX = 'This host no longer has a sandbox for it.';
 const NO_BRANCH = 'This room has no branch of its own, as it works in the folder itself.';

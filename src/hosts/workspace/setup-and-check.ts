@@ -14,6 +14,9 @@ import { workspaceOf } from './room-folder.ts';
 
 export type ShellOptions = RoomSandboxConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
 
+/** A commit hook, which runs as the check does. */
+export type HookCommand = { argv: string[]; mounts: Mount[] };
+
 /** Builds the command, environment and sandbox for a workspace's `setup` or `check`. */
 export async function shellCommand(
   key: 'setup' | 'check',
@@ -21,9 +24,10 @@ export async function shellCommand(
   cwd: string,
   options: ShellOptions,
   ask: AskHost,
+  hook?: HookCommand,
 ): Promise<Omit<CommandOptions, 'timeoutMs' | 'signal'>> {
   const { room } = site;
-  const argv = ['/bin/sh', '-c', workspaceOf(site, options)?.[key] ?? ''];
+  const argv = hook?.argv ?? ['/bin/sh', '-c', workspaceOf(site, options)?.[key] ?? ''];
   const env = {
     ...baseVariables(options.env),
     ...registryVariables(options.env),
@@ -42,7 +46,7 @@ export async function shellCommand(
   const own = files.map((path): Mount => ({ mode: 'read', path }));
   const sandbox = {
     ...rest,
-    mounts: [...own, ...mounts, { mode: 'write' as const, path: userHome(env), source }],
+    mounts: [...own, ...mounts, ...(hook?.mounts ?? []), { mode: 'write' as const, path: userHome(env), source }],
     network: { ...network, endpoints: urls },
     ask,
   };

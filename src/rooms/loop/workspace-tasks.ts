@@ -45,7 +45,12 @@ export async function runWorkspaceTask(
     case 'check': {
       // The check can run without a version, but its result then applies to none.
       const seen = state.work.checkout?.git ? await work.look(roomFolder).catch(ignoreUnlessFolderIsGone) : undefined;
-      return { ...task, version: seen?.version, result: await work.check(roomFolder, signal, ask, task.unasked) };
+      const hasHook = state.work.checkout?.hooks?.includes('pre-commit');
+      // The hook goes first, as it may change files.
+      const hook = hasHook ? await work.preCommit(roomFolder, signal, ask, task.unasked) : undefined;
+      const isLast = hook?.passed === false || (hasHook && state.settings.check === undefined);
+      const result = isLast ? hook : await work.check(roomFolder, signal, ask, task.unasked);
+      return { ...task, version: hook?.version ?? seen?.version, fixed: hook?.fixed, result };
     }
     case 'write':
       return { ...task, written: await work.write(roomFolder, task.path, task.text, task.by?.turn) };

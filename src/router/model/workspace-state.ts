@@ -90,8 +90,8 @@ interface TaskTypes {
   ];
   undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];
   diff: [Origin, RoomDiff];
-  /** With `unasked`, nobody has approved the check, so it runs in the sandbox or not at all. */
-  check: [Origin & { unasked?: boolean }, { result: CheckResult; version?: string }];
+  /** With `unasked`, nobody has approved the check, so it runs in the sandbox or not at all. It has no `result` if there was nothing to run. */
+  check: [Origin & { unasked?: boolean }, { result?: CheckResult; version?: string; fixed?: Changes }];
   /** Writes a flow's output. In git that leaves a checkpoint, whose number lies halfway between two turns. */
   write: [
     { path: string; text: string; by?: { turn: number; seat: string } },

@@ -23,6 +23,8 @@ export interface Workspace extends WorkspaceProfile {
   setup?: string;
   /** For `setup` and for `check`. */
   timeoutMs?: number;
+  /** False where the repository's commit hooks are not to run. */
+  hooks?: boolean;
   /** Commands that need no approval. */
   allowCommands?: string[];
   /** Adds to the top level's. */
@@ -52,7 +54,20 @@ export interface Checkout {
   top?: string;
   /** The host's checkout had uncommitted changes when the worktree was made. */
   unseen?: boolean;
+  /** The repository's commit hooks, where it has any. */
+  hooks?: CommitHook[];
 }
+
+export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
+export type CommitHook = (typeof COMMIT_HOOKS)[number];
+
+/** `version` is that of the files after the hook, and `fixed` what it changed. */
+export type PreCommitResult = CheckResult & { version: string; fixed?: Changes };
+
+/** What the repository's hooks make of a commit message. */
+export type HookedMessage =
+  | { outcome: 'accepted'; message: string }
+  | ({ outcome: 'refused'; hook: CommitHook } & Pick<CheckResult, 'how' | 'output'>);
 
 export interface Prepared {
   checkout: Checkout;

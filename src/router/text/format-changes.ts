@@ -59,15 +59,22 @@ export function shortId(id: string): string {
 }
 
 /** The check's last result, and whether it is still about the current files. */
-export function checkWords({ checked, version, author }: WorkspaceState, check: string | undefined): string | false {
-  if (!checked) return check !== undefined && author !== undefined && 'not checked';
-  const result = `check ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
+export function checkWords(work: WorkspaceState, check: string | undefined): string | false {
+  const { checked, version, author, checkout } = work;
+  const hookOnly = check === undefined && checkout?.hooks?.includes('pre-commit') === true;
+  if (!checked) return (hookOnly || check !== undefined) && author !== undefined && 'not checked';
+  const result = `${hookOnly ? 'pre-commit hook' : 'check'} ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
   return checked.version === version ? result : `${result}, files changed since`;
 }
 
 export function pullWords({ pull, sending }: WorkspaceState): string | false {
   if (sending) return sending.plan.kind === 'open' ? 'opening a pull request' : `pushing to #${sending.plan.number}`;
   return pull !== undefined && `#${pull.number} ${pull.state === 'open' ? 'is' : 'was'} ${pull.state}: ${pull.url}`;
+}
+
+/** With no `check`, only the hook runs, and people must not take that for their tests. */
+export function checkName(check: string | undefined): string {
+  return check === undefined ? 'The pre-commit hook' : 'The check';
 }
 
 export function deliveryWords({ delivery }: WorkspaceState): string | false {

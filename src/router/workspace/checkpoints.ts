@@ -7,6 +7,7 @@ import type { Changes } from '../model/workspace.ts';
 import type { Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { mayWrite, seatOf, type Turn } from '../state.ts';
 import { changeWords, shortId, versionWords } from '../text/format-changes.ts';
+import { checkCommand } from './check-command.ts';
 
 export const CHECKPOINTS_KEPT = 50;
 const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
@@ -89,7 +90,7 @@ export function setVersion(draft: Draft, version: string): void {
   draft.changeWork({ version });
   if (work.version !== undefined && work.checkout?.branch !== undefined)
     draft.changeWork({ delivery: { stage: 'changed' } });
-  const known = work.results?.find((each) => each.version === version && each.check === draft.state.settings.check);
+  const known = work.results?.find((each) => each.version === version && each.check === checkCommand(draft.state));
   if (known) draft.changeWork({ checked: { passed: known.passed, version } });
 }
 

@@ -9,9 +9,10 @@ import { DENY_WITH_REASON, recordDenial, withReason } from '../questions/reasons
 import { recordClosing } from '../questions/record-closing.ts';
 import { type Origin, ROOM_WIDE, seatOf } from '../state.ts';
 import { duration } from '../text/format.ts';
-import { versionWords } from '../text/format-changes.ts';
+import { changeWords, checkName, pathWords, versionWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls, enqueue } from '../turns/queue.ts';
+import { checkCommand } from './check-command.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 
 const RESULTS_KEPT = 50;
@@ -19,11 +20,11 @@ const RESULTS_KEPT = 50;
 /** Starts the check, or asks about it, if the files need one. Returns false if they do not. */
 export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const { settings, work, seats, grants } = draft.state;
-  const { check } = settings;
+  const check = checkCommand(draft.state);
   if (check === undefined || !(work.unchecked || work.sentBack)) return false;
   if (!work.unchecked) {
     const output = draft.state.job?.notes.findLast(({ code }) => code)?.code;
-    const text = `The check still fails, and ${work.author?.seat} changed nothing.`;
+    const text = `${checkName(settings.check)} still fails, and ${work.author?.seat} changed nothing.`;
     holdForFailingCheck(draft, { asker, place }, text, output);
     return true;
   }
@@ -39,8 +40,8 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
     return true;
   }
   releaseHold(draft, 'went on');
-  const text =
-    'Roomful wants to run the check, which runs code that agents can change, with no sandbox. Allow for this room covers only this check.';
+  const hooks = work.checkout?.hooks ? " So do the repository's commit hooks, which this covers too." : '';
+  const text = `Roomful wants to run the check, which runs code that agents can change, with no sandbox.${hooks} Allow for this room covers only this check.`;
   const question = draft.ask(place, { text, code: check, ping: [asker] }, [
     'approve',
     'deny',
@@ -54,7 +55,7 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
 export function onCheckClick(draft: Draft, { verb, ref, by, reason }: Click): boolean {
   const { hold, question } = draft.floor;
   if (hold?.kind !== 'check' || hold.failing || ref === undefined || ref !== question) return false;
-  const { check } = draft.state.settings;
+  const check = checkCommand(draft.state);
   const verdict = verb === 'deny' ? 'Denied' : verb === 'allow' ? 'Allowed for this room' : 'Approved';
   recordClosing(draft, ref, { outcome: verb === 'deny' ? 'denied' : 'approved', by, reason });
   releaseHold(draft, withReason(`${verdict} by ${by.name}`, reason));
@@ -75,11 +76,17 @@ export function skipCheck(draft: Draft): void {
 }
 
 export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
-  const { asker, place, result, version = draft.state.work.version } = done;
-  const { passed, how, output, ms } = result;
+  const { asker, place, result, fixed, version = draft.state.work.version } = done;
   const { author } = draft.state.work;
-  const { check } = draft.state.settings;
   if (version) setVersion(draft, version);
+  if (!result) return skipCheck(draft);
+  const { passed, how, output, ms } = result;
+  const check = checkCommand(draft.state);
+  const name = checkName(draft.state.settings.check);
+  if (fixed) {
+    addNote(draft, place, `The pre-commit hook changed ${changeWords(fixed)}.`);
+    draft.tellAgents(`The pre-commit hook changed ${pathWords(fixed)}.`);
+  }
   // That question states the check's result, so it is asked again with the new one.
   closeCommitQuestion(draft, 'the check has run since');
   const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
@@ -87,10 +94,10 @@ export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
   draft.changeWork({ checked: { passed, version }, results, unchecked: null, sentBack: null });
   const on = versionWords(version);
   if (passed) {
-    draft.tellAgents(`The check passed on ${on}.`);
-    return addNote(draft, place, `The check passed on ${on} · ${duration(ms)}`, { passed });
+    draft.tellAgents(`${name} passed on ${on}.`);
+    return addNote(draft, place, `${name} passed on ${on} · ${duration(ms)}`, { passed });
   }
-  const failed = `The check failed on ${on}: it ${how}.`;
+  const failed = `${name} failed on ${on}: it ${how}.`;
   const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
   draft.tellAgents(
     `${failed} Its command: ${check}\n${author ? `${author.seat}: the work is not done. Mend the cause, not the check.` : ''}${printed}`,
@@ -102,7 +109,7 @@ export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
 
   addNote(draft, place, `${failed} It goes back to ${author.seat}.`, { code: output || undefined });
   draft.changeWork({ sentBack: true });
-  draft.changeFloor({ doneIn: null, why: `The check failed, so ${author.seat} has it back.` });
+  draft.changeFloor({ doneIn: null, why: `${name} failed, so ${author.seat} has it back.` });
   // A turn that has been waiting for the check reads about it anyway.
   if (!draft.state.turns.some(({ call }) => call.seat === author.seat && !call.panel))
     callAuthor(draft, { asker, place });

@@ -5,9 +5,12 @@ import { messageOf } from '../../../base/errors.ts';
 import { type ApprovedCommit, isWorktreeMissing } from '../../workspace-ops.ts';
 import { filtersOf, withoutFilters } from '../filters.ts';
 import type { ObjectStore } from '../object-store.ts';
-import { bytesOf, type Git, textOf } from '../run-git.ts';
+import { remoteVariables } from '../repository.ts';
+import { bytesOf, Git, textOf } from '../run-git.ts';
 import type { Worktree } from '../worktree.ts';
 import { refOf } from '../worktree-registration.ts';
+import type { DraftCommit } from './draft-commit.ts';
+import { identityOf } from './identity.ts';
 
 /** Commits the draft that was shown to the room's branch, and returns the commit's id. */
 export async function commit(store: ObjectStore, worktree: Worktree, shown: ApprovedCommit): Promise<string> {
@@ -45,9 +48,7 @@ async function makeCommit(store: ObjectStore, worktree: Worktree, git: Git, show
     );
 
   const text = `${shown.message.replaceAll('\0', '').trim() || 'Changes from a Roomful room'}\n`;
-  const parents = draft.parents.flatMap((parent) => ['-p', parent]);
-  const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', '--no-gpg-sign', ...parents, draft.tree];
-  const id = await (await withIdentity(store.checkout)).run(args, bytesOf(text));
+  const id = await writeCommit(store, draft, text);
   await store.publish(id);
   await publishLfs(store, id, draft.parents[0]);
   // The index is updated first, as it can be locked, and nothing is lost if the branch then stays.
@@ -74,14 +75,21 @@ async function publishLfs(store: ObjectStore, id: string, parent: string): Promi
   }
 }
 
-/** Adds an author and committer where none is set, or git would refuse or make one up from the machine's name. */
-async function withIdentity(git: Git): Promise<Git> {
-  const variables: Record<string, string> = {};
-  for (const role of ['AUTHOR', 'COMMITTER']) {
-    await git.run(['-c', 'user.useConfigOnly=true', 'var', `GIT_${role}_IDENT`]).catch(() => {
-      variables[`GIT_${role}_NAME`] = 'Roomful';
-      variables[`GIT_${role}_EMAIL`] = 'roomful@localhost';
-    });
-  }
-  return git.with(variables);
+/** Writes the commit, signed if the host's git signs commits. */
+async function writeCommit(store: ObjectStore, { parents, tree }: DraftCommit, text: string): Promise<string> {
+  const { env, repository } = store.paths;
+  const identity = await identityOf(store.checkout);
+  const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...parents.flatMap((id) => ['-p', id]), tree];
+  if ((await store.checkout.tryRun(['config', '--bool', 'commit.gpgSign'])) !== 'true')
+    return store.checkout.with(identity).run([...args, '--no-gpg-sign'], bytesOf(text));
+  // Nobody can answer a passphrase prompt.
+  const { GPG_TTY, DISPLAY, WAYLAND_DISPLAY, ...variables } = remoteVariables(env);
+  // From the user's own checkout, where a relative path to a key or a program leads to nothing of the room's.
+  const cwd = existsSync(repository.top) ? repository.top : repository.commonDir;
+  const git = new Git(cwd, { ...variables, ...store.checkout.env, ...identity, GIT_WORK_TREE: cwd });
+  return git.run([...args, '--gpg-sign'], bytesOf(text)).catch((error: unknown) => {
+    const fix =
+      'Let the key sign with no prompt, as through an agent, or turn `commit.gpgSign` off in that repository.';
+    throw new Error(`The host's git signs commits, and could not sign this one. ${fix}\n${messageOf(error)}`);
+  });
 }

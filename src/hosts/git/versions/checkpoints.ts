@@ -4,7 +4,7 @@ import type { Changes } from '../../../router/model/workspace.ts';
 import { changesSchema } from '../../workspace-ops.ts';
 import { identityOf, rootOf, statOf } from '../file-system.ts';
 import { readJson, writeJson } from '../json-files.ts';
-import { ABSENT, entrySchema, type ObjectStore } from '../object-store.ts';
+import { ABSENT, entrySchema, isSame, type ObjectStore } from '../object-store.ts';
 import { unfinishedOperation } from '../unfinished-operations.ts';
 import { beginWorkPeriod, endWorkPeriod } from './created-files.ts';
 import { contentOf, entryOnDisk, storeBlob } from './file-entries.ts';
@@ -117,6 +117,22 @@ export async function recordTurn(
   const checkpoint = { ...found, unsure: !sure, began: operation === start?.operation ? undefined : operation };
   writeCheckpoint(store, checkpoint);
   return { scan, checkpoint };
+}
+
+/** Adds what a hook has changed to the latest turn, so that an undo takes back both. */
+export async function amendLastCheckpoint(store: ObjectStore, before: Scan, after: Scan): Promise<void> {
+  const last = checkpointsOf(store).findLast(({ undone }) => !undone);
+  const added = last && (await checkpointBetween(store, last.turn, before, after));
+  if (!last || !added) return;
+  const files = new Map(last.files.map((file) => [file.path, file]));
+  for (const file of added.files) {
+    const known = files.get(file.path);
+    if (!known) files.set(file.path, file);
+    // Otherwise someone has edited it since the turn, which an undo must still ask about.
+    else if (isSame(known.redo ?? known.to, file.from))
+      files.set(file.path, { ...known, to: file.to, redo: undefined });
+  }
+  writeCheckpoint(store, { ...last, files: [...files.values()] });
 }
 
 /** Compares two scans. Undefined if nothing changed: a file that only became or ceased to be ignored is no change. */

@@ -1,0 +1,7 @@
+import type { RoomState } from '../state.ts';
+
+/** All that the check runs, as people and agents are shown it: the repository's pre-commit hook, then the workspace's `check`. */
+export function checkCommand({ settings, work }: RoomState): string | undefined {
+  const hook = work.checkout?.hooks?.includes('pre-commit') && 'git hook run pre-commit';
+  return [hook, settings.check].filter(Boolean).join(' && ') || undefined;
+}
