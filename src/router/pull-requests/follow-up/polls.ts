@@ -1,0 +1,112 @@
+import type { Draft } from '../../draft.ts';
+import { addNote } from '../../jobs/job.ts';
+import type { CiRun, FollowUp, Poll, PollResult, PollTrouble } from '../../model/pull-request.ts';
+import { count } from '../../text/format.ts';
+import { addComment, nameWords } from './entries.ts';
+import { isNewComment, isNewFailure, MOST_WAITING } from './news.ts';
+import { changeFollowUp, type FollowedPull, followedPull, followUpOf } from './state.ts';
+
+/** How long a failure waits for the commit's other runs, so that they make one turn. */
+const SIBLING_WAIT_MS = 60_000;
+/** A forge may show the earlier head for a moment after a push. */
+const HEAD_LAG_MS = 2 * 60_000;
+const STRANGER_NOTE_EVERY_MS = 60 * 60_000;
+const SEEN_KEPT = 200;
+const NAMES_KEPT = 10;
+
+/** Takes in what the poller has found. Where nothing is new, nothing changes. */
+export function onPolled(draft: Draft, result: PollResult): void {
+  const pull = followedPull(draft.state);
+  if (pull?.number !== result.number) return;
+  if ('found' in result) return onFound(draft, pull, result.found);
+  if ('trouble' in result) return onTrouble(draft, pull, result.trouble);
+  const { unsent } = pull.followUp;
+  if (!unsent.some(({ to }) => to === result.answered)) return;
+  changeFollowUp(draft, { unsent: unsent.filter(({ to }) => to !== result.answered) });
+  if (result.refusal !== undefined)
+    addNote(draft, draft.state.place, `An answer could not be posted on #${pull.number}. ${result.refusal}`);
+}
+
+function onTrouble(draft: Draft, { number, followUp }: FollowedPull, { kind, problem }: PollTrouble): void {
+  // An outage in between must not make the room say the same thing twice.
+  const passes = kind === 'down' || kind === 'rate-limit';
+  if (followUp.trouble === kind || (followUp.trouble !== undefined && passes)) return;
+  changeFollowUp(draft, { trouble: kind });
+  const then = 'Roomful keeps trying, and then catches up on what it missed.';
+  draft.postNotice(draft.state.place, `#${number} cannot be followed for now. ${problem} ${then}`);
+}
+
+function onFound(draft: Draft, pull: FollowedPull, found: Poll): void {
+  const { number, followUp } = pull;
+  const { state, base } = found.pull;
+  const { place } = draft.state;
+  draft.changeWork({ pull: { ...pull, state, base } });
+  changeFollowUp(draft, { trouble: undefined });
+  if (state !== 'open') return;
+  if (followUp.over) addNote(draft, place, `#${number} has been reopened, and is followed again.`);
+  else if (followUp.trouble) addNote(draft, place, `#${number} is followed again.`);
+  changeFollowUp(draft, { over: undefined });
+  takeRuns(draft, pull, found);
+  takeComments(draft, pull, found);
+  noteStrangers(draft, pull, found.strangers);
+  haltIfBarred(draft, number, found.barred === true);
+}
+
+function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { commit }, runs }: Poll): void {
+  const { pushed, head } = followUp;
+  if (commit === pushed?.over && draft.now - pushed.at < HEAD_LAG_MS) return;
+  const known: FollowUp = head?.commit === commit ? followUp : { ...followUp, failures: undefined, handledRuns: [] };
+  const failed = runs.filter(({ state }) => state === 'failed');
+  // A run that has been started again since is no longer a failure.
+  const kept = known.failures?.runs.filter(({ id }) => failed.some((run) => run.id === id)) ?? [];
+  const waiting = [...kept, ...failed.filter((run) => isNewFailure(known, run))].slice(0, MOST_WAITING);
+  const since = known.failures?.since ?? draft.now;
+  const ready = !runs.some(({ state }) => state === 'running') || draft.now - since >= SIBLING_WAIT_MS;
+  const ids = failed.map(({ id }) => id);
+  changeFollowUp(draft, {
+    commit: followUp.commit ?? commit,
+    head: { commit, ci: overallState(runs), failed: failed.slice(0, NAMES_KEPT).map(({ name }) => name) },
+    failures: waiting.length > 0 && !fork ? { runs: waiting, since, ready } : undefined,
+    handledRuns: known.handledRuns.filter((id) => ids.includes(id)),
+  });
+}
+
+function overallState(runs: CiRun[]): CiRun['state'] | undefined {
+  return (['failed', 'running', 'passed'] as const).find((state) => runs.some((run) => run.state === state));
+}
+
+function takeComments(draft: Draft, { number, followUp, fork }: FollowedPull, { comments, earlier }: Poll): void {
+  const first = followUp.seenUpTo === undefined ? earlier : undefined;
+  for (const comment of first?.comments ?? []) addComment(draft, `An earlier comment on #${number}`, comment);
+  // Nothing can be pushed to a fork.
+  const fresh = fork ? [] : comments.filter((comment) => isNewComment(followUp, comment));
+  const seen = [...followUp.seen, ...fresh.map(({ id, at }) => ({ id, at }))].sort((a, b) => a.at - b.at);
+  changeFollowUp(draft, {
+    comments: [...followUp.comments, ...fresh],
+    seen: seen.slice(-SEEN_KEPT),
+    seenUpTo: seen.at(-SEEN_KEPT - 1)?.at ?? followUp.seenUpTo ?? first?.upTo,
+  });
+}
+
+function noteStrangers(draft: Draft, { number, followUp }: FollowedPull, strangers: Poll['strangers']): void {
+  const { toldAt = -Infinity, upTo = 0 } = followUp.strangers ?? {};
+  const fresh = strangers.filter(({ at }) => at > upTo);
+  if (fresh.length === 0 || Math.abs(draft.now - toldAt) < STRANGER_NOTE_EVERY_MS) return;
+  const latest = fresh.reduce((most, { at }) => Math.max(most, at), upTo);
+  changeFollowUp(draft, { strangers: { toldAt: draft.now, upTo: latest } });
+  const who = nameWords(fresh.map(({ author }) => author));
+  addNote(
+    draft,
+    draft.state.place,
+    `#${number} has ${count(fresh.length, 'new comment')} by ${who}, which no agent reads. Only logins in the forge's \`people\` wake an agent.`,
+  );
+}
+
+function haltIfBarred(draft: Draft, number: number, barred: boolean): void {
+  const followUp = followUpOf(draft.state);
+  if (!followUp || followUp.halted === 'stopped' || barred === (followUp.halted === 'barred')) return;
+  changeFollowUp(draft, { halted: barred ? 'barred' : undefined });
+  if (!barred) return;
+  const text = `${followUp.asker.name} may no longer use this room, so no agent follows up #${number} until someone else writes here.`;
+  addNote(draft, draft.state.place, text);
+}

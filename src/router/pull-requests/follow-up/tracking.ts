@@ -1,0 +1,109 @@
+import { hasTask } from '../../activity.ts';
+import type { Draft } from '../../draft.ts';
+import type { Input } from '../../inputs.ts';
+import type { Person } from '../../model/chat.ts';
+import type { FollowUp } from '../../model/pull-request.ts';
+import { hasChanges } from '../../model/workspace.ts';
+import type { RoomState } from '../../state.ts';
+import { sendAnswers } from './answers.ts';
+import { endIfOver } from './ending.ts';
+import { changeFollowUp, changeRound, followUpOf } from './state.ts';
+
+/** Keeps the follow-up in step with what an input has done to the room. `before` is the state that the input met. */
+export function trackFollowUp(draft: Draft, before: RoomState, input: Input): void {
+  if (!followUpOf(draft.state)) return beginFollowing(draft);
+  trackPeople(draft, before, input);
+  trackRound(draft, before, input);
+  if (input.type === 'task-succeeded' && input.result.op === 'push' && hasTask(before, 'push'))
+    onPush(draft, input.result.commit);
+  endIfOver(draft);
+}
+
+export function beginFollowing(draft: Draft): void {
+  const { work, members, asker = members[0] } = draft.state;
+  const { pull, author, delivery } = work;
+  if (pull?.role !== 'author' || pull.followUp || !asker) return;
+  const followUp: FollowUp = {
+    asker: personOf(asker),
+    ...(author && { author }),
+    ...(delivery?.stage === 'pushed' && { commit: delivery.commit }),
+    handledRuns: [],
+    comments: [],
+    seen: [],
+    numbered: 0,
+    unsent: [],
+    unasked: 0,
+  };
+  draft.changeWork({ pull: { ...pull, followUp } });
+  draft.changeFloor({ run: 0 });
+}
+
+function trackPeople(draft: Draft, before: RoomState, input: Input): void {
+  const { events, state } = draft;
+  const { round, halted } = followUpOf(state) ?? {};
+  const unread = (retry: boolean): void =>
+    changeRound(draft, { asks: true, unread: round?.unread && { ...round.unread, retry } });
+  const director = directorOf(draft, before, input);
+  if (director) {
+    const asker = halted === 'barred' && { asker: personOf(director) };
+    changeFollowUp(draft, { directed: true, unasked: 0, halted: undefined, ...asker });
+    unread(true);
+  } else if (events.some(({ type }) => type === 'ended')) unread(true);
+  else if (events.some(({ type }) => type === 'reopened')) changeFollowUp(draft, { halted: undefined });
+  else if (state.floor.cutOff && !before.floor.cutOff) {
+    changeFollowUp(draft, { halted: 'stopped' });
+    unread(false);
+  } else if (input.type === 'click' && ['commit', 'push'].includes(input.action.verb) && events.length > 0) {
+    changeFollowUp(draft, { unasked: 0, halted: halted === 'barred' ? halted : undefined });
+    changeRound(draft, { asks: true });
+    draft.changeFloor({ run: 0 });
+  }
+}
+
+/** Who has given the agents something to do, if anyone has. */
+function directorOf({ events, floor }: Draft, before: RoomState, input: Input): Person | undefined {
+  const wrote = events.some((event) => event.type === 'said' && event.entry.from === 'person' && !event.entry.aside);
+  if (input.type === 'message') return wrote ? input.message.author : undefined;
+  if (input.type !== 'click') return undefined;
+  return wrote || (input.action.verb === 'send' && floor.offers.length < before.floor.offers.length)
+    ? input.by
+    : undefined;
+}
+
+function trackRound(draft: Draft, before: RoomState, input: Input): void {
+  const { events, state } = draft;
+  const round = followUpOf(state)?.round;
+  const changed = events.some((event) => event.type === 'checkpointed' && (!event.changes || hasChanges(event.changes)));
+  if (!round) {
+    const { author, toPing } = state.work;
+    const asker = toPing?.at(-1);
+    if (changed && author && asker) changeFollowUp(draft, { author, asker: personOf(asker) });
+    return;
+  }
+  if (changed) changeRound(draft, { changed });
+  if (events.some((event) => event.type === 'turn-ended' && event.outcome === 'finished' && event.seat === round.seat))
+    changeRound(draft, { unread: undefined });
+  const isTurnsOwn = input.type === 'task-succeeded' && input.result.op === 'checkpoint';
+  const { version } = before.work;
+  const isOthersChange = version !== undefined && state.work.version !== version && !isTurnsOwn;
+  if (isOthersChange || input.type === 'task-failed') changeRound(draft, { asks: true });
+}
+
+function onPush(draft: Draft, commit: string): void {
+  const followUp = followUpOf(draft.state);
+  if (!followUp) return;
+  const { round, head, unasked } = followUp;
+  const isNewHead = head?.commit !== commit;
+  changeFollowUp(draft, {
+    commit,
+    directed: undefined,
+    unasked: unasked + Number(round !== undefined && !round.asks),
+    ...(isNewHead && { pushed: { at: draft.now, over: head?.commit ?? followUp.commit } }),
+    ...(isNewHead && { head: { commit, failed: [] }, failures: undefined, handledRuns: [] }),
+  });
+  if (round?.changed && !round.unread && round.post === undefined) sendAnswers(draft, commit);
+}
+
+function personOf({ id, name }: Person): Person {
+  return { id, name };
+}
