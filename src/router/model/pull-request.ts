@@ -87,7 +87,7 @@ export interface FollowUp {
   /** The room has been told that the forge cannot be read. */
   trouble?: PollTrouble['kind'];
   /** The room has been told of the merge or the close. */
-  over?: boolean;
+  over?: 'merged' | 'closed';
 }
 
 export type FailedRun = CiRun & { log?: string };

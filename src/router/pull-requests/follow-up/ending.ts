@@ -9,18 +9,18 @@ import { cost, count, joinWithDots, total } from '../../text/format.ts';
 import { shortId } from '../../text/format-changes.ts';
 import { spentBy } from '../../turns/spending.ts';
 import { closeAnswersQuestion } from './answers.ts';
-import { changeFollowUp, followedPull, followUpOf, hasUnpushedWork } from './state.ts';
+import { changeFollowUp, followUpOf, hasUnpushedWork } from './state.ts';
 
 /** Posts a merge or a close, once, and ends the room unless people have gone on to other work in it. */
 export function endIfOver(draft: Draft): void {
   const { state } = draft;
   const { pull, delivery, checkout, away } = state.work;
-  if (!state.open || !pull?.followUp || pull.state === 'open' || pull.followUp.over) return;
+  if (!state.open || !pull?.followUp || pull.state === 'open' || pull.followUp.over === pull.state) return;
   if (hasTask(state, 'commit') || hasTask(state, 'push')) return;
   const what = `#${pull.number} was ${pull.state}`;
   const staysOpen = hasGoneOn(state);
   closeAnswersQuestion(draft, what);
-  changeFollowUp(draft, { over: true, round: undefined, failures: undefined });
+  changeFollowUp(draft, { over: pull.state, round: undefined, failures: undefined });
   // Ending first counts a turn that it cuts off.
   if (!staysOpen) close(draft, what);
   const spent = total(spentBy(draft.state));
@@ -41,15 +41,6 @@ export function noteKeptWorktree(draft: Draft): void {
   if (open || !work.pull?.followUp?.over) return;
   const where = `\`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}`;
   draft.postNotice(place, `Files that are not in #${work.pull.number} stay in ${where}.`);
-}
-
-/** The line that `/end` adds to the room's summary, with a line break before it. */
-export function unfollowedWords(state: RoomState): string {
-  const pull = followedPull({ ...state, open: true });
-  if (pull?.state !== 'open') return '';
-  const { unsent } = pull.followUp;
-  const answers = unsent.length > 0 ? `, and posts ${count(unsent.length, 'answer')} that may not be there yet` : '';
-  return `\n#${pull.number} is no longer followed. Resume takes it up again${answers}.`;
 }
 
 function hasGoneOn(state: RoomState): boolean {

@@ -43,6 +43,15 @@ export function ciWords(state: RoomState): string | false {
   );
 }
 
+/** The line that `/end` adds to the room's summary, with a line break before it. */
+export function unfollowedWords(state: RoomState): string {
+  const pull = followedPull({ ...state, open: true });
+  if (pull?.state !== 'open') return '';
+  const { unsent } = pull.followUp;
+  const answers = unsent.length > 0 ? `, and posts ${count(unsent.length, 'answer')} that may not be there yet` : '';
+  return `\n#${pull.number} is no longer followed. Resume takes it up again${answers}.`;
+}
+
 function isOnlyAFix(state: RoomState): boolean {
   const { settings, work } = state;
   const pull = followedPull(state);
