@@ -101,11 +101,9 @@ class PullRequestPoll {
     const read: FailedRun[] = [];
     for (const run of runs) {
       const named = { id: run.id, state: run.state, name: this.#line(run.name, LONGEST_NAME) };
-      if (!fresh.includes(run)) read.push(named);
-      else {
-        const [summary, url] = [run.summary, run.url].map((text) => text && this.#line(text, LONGEST_LINE));
-        read.push({ ...named, summary: await this.#checked('CI', summary), url, log: await this.#readLog(run) });
-      }
+      const [summary, url] = [run.summary, run.url].map((text) => text && this.#line(text, LONGEST_LINE));
+      if (!fresh.includes(run)) read.push({ ...named, summary });
+      else read.push({ ...named, summary: await this.#checked('CI', summary), url, log: await this.#readLog(run) });
     }
     return read;
   }

@@ -59,8 +59,8 @@ export interface FollowUp {
   commit?: string;
   /** The room's last push, and the commit that it replaced as the head. */
   pushed?: { at: number; over?: string };
-  /** The head on the forge, and what CI says of it. */
-  head?: { commit: string; ci?: CiRun['state']; failed: string[] };
+  /** The head on the forge, and what CI says of it: the names of the runs that `failed`, and why one is `unknown`. */
+  head?: { commit: string; ci?: CiRun['state']; failed: string[]; unknown?: string };
   /** A head of someone else's that the room has tried to bring in. */
   fetched?: string;
   /** The head's failed runs that wait for a turn. They are `ready` once its other runs have had time to end. */

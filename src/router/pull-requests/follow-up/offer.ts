@@ -1,3 +1,5 @@
+import type { FollowUp } from '../../model/pull-request.ts';
+import { asQuotation, showInvisible } from '../../text/invisible-characters.ts';
 import { hasPassed } from '../../model/workspace-state.ts';
 import type { RoomState } from '../../state.ts';
 import { count, joinWithDots } from '../../text/format.ts';
@@ -33,10 +35,9 @@ export function ciWords(state: RoomState): string | false {
   if (pull?.state !== 'open') return false;
   const { head, comments, failures, trouble } = pull.followUp;
   const waiting = comments.length + (failures?.runs.length ?? 0);
-  const ci = head?.ci && (head.ci === 'failed' ? `CI failed in ${nameWords(head.failed)}` : `CI ${head.ci}`);
   return (
     joinWithDots(
-      ci,
+      head && verdictWords(head),
       waiting > 0 && `${count(waiting, 'finding')} waiting for a turn`,
       trouble && 'the forge cannot be read',
     ) || false
@@ -50,6 +51,12 @@ export function unfollowedWords(state: RoomState): string {
   const { unsent } = pull.followUp;
   const answers = unsent.length > 0 ? `, and posts ${count(unsent.length, 'answer')} that may not be there yet` : '';
   return `\n#${pull.number} is no longer followed. Resume takes it up again${answers}.`;
+}
+
+function verdictWords({ ci, failed, unknown }: NonNullable<FollowUp['head']>): string | undefined {
+  if (ci === 'failed') return `CI failed in ${nameWords(failed)}`;
+  if (ci !== 'unknown') return ci && `CI ${ci}`;
+  return `CI's result is not known${unknown ? `: “${asQuotation(showInvisible(unknown))}”` : ''}`;
 }
 
 function isOnlyAFix(state: RoomState): boolean {

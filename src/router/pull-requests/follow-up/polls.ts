@@ -63,16 +63,17 @@ function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { comm
   const since = known.failures?.since ?? draft.now;
   const ready = !runs.some(({ state }) => state === 'running') || draft.now - since >= SIBLING_WAIT_MS;
   const ids = failed.map(({ id }) => id);
+  const unknown = runs.find(({ state }) => state === 'unknown')?.summary;
   changeFollowUp(draft, {
     commit: followUp.commit ?? commit,
-    head: { commit, ci: overallState(runs), failed: failed.slice(0, NAMES_KEPT).map(({ name }) => name) },
+    head: { commit, ci: overallState(runs), failed: failed.slice(0, NAMES_KEPT).map(({ name }) => name), unknown },
     failures: waiting.length > 0 && !fork ? { runs: waiting, since, ready } : undefined,
     handledRuns: known.handledRuns.filter((id) => ids.includes(id)),
   });
 }
 
 function overallState(runs: CiRun[]): CiRun['state'] | undefined {
-  return (['failed', 'running', 'passed'] as const).find((state) => runs.some((run) => run.state === state));
+  return (['failed', 'running', 'unknown', 'passed'] as const).find((state) => runs.some((run) => run.state === state));
 }
 
 function takeComments(draft: Draft, { number, followUp, fork }: FollowedPull, { comments, earlier }: Poll): void {

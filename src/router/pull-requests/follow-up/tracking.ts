@@ -14,12 +14,13 @@ export function trackFollowUp(draft: Draft, before: RoomState, input: Input): vo
   if (!followUpOf(draft.state)) return beginFollowing(draft);
   trackPeople(draft, before, input);
   trackRound(draft, before, input);
-  if (input.type === 'task-succeeded' && input.result.op === 'push' && hasTask(before, 'push'))
-    onPush(draft, input.result.commit);
+  const { delivery } = draft.state.work;
+  if (hasTask(before, 'push') && !hasTask(draft.state, 'push') && delivery?.stage === 'pushed')
+    onPush(draft, delivery.commit, before.work.sending?.unasked === true);
   endIfOver(draft);
 }
 
-export function beginFollowing(draft: Draft): void {
+function beginFollowing(draft: Draft): void {
   const { work, members, asker = members[0] } = draft.state;
   const { pull, author, delivery } = work;
   if (pull?.role !== 'author' || pull.followUp || !asker) return;
@@ -53,10 +54,6 @@ function trackPeople(draft: Draft, before: RoomState, input: Input): void {
   else if (state.floor.cutOff && !before.floor.cutOff) {
     changeFollowUp(draft, { halted: 'stopped' });
     unread(false);
-  } else if (input.type === 'click' && ['commit', 'push'].includes(input.action.verb) && events.length > 0) {
-    changeFollowUp(draft, { unasked: 0, halted: halted === 'barred' ? halted : undefined });
-    changeRound(draft, { asks: true });
-    draft.changeFloor({ run: 0 });
   }
 }
 
@@ -89,15 +86,17 @@ function trackRound(draft: Draft, before: RoomState, input: Input): void {
   if (isOthersChange || input.type === 'task-failed') changeRound(draft, { asks: true });
 }
 
-function onPush(draft: Draft, commit: string): void {
+function onPush(draft: Draft, commit: string, isUnasked: boolean): void {
   const followUp = followUpOf(draft.state);
   if (!followUp) return;
-  const { round, head, unasked } = followUp;
+  const { round, head, unasked, halted } = followUp;
+  if (!isUnasked) draft.changeFloor({ run: 0 });
   const isNewHead = head?.commit !== commit;
   changeFollowUp(draft, {
     commit,
-    directed: undefined,
-    unasked: unasked + Number(round !== undefined && !round.asks),
+    ...(!isUnasked && { directed: undefined }),
+    unasked: isUnasked ? unasked + 1 : 0,
+    ...(!isUnasked && halted === 'stopped' && { halted: undefined }),
     ...(isNewHead && { pushed: { at: draft.now, over: head?.commit ?? followUp.commit } }),
     ...(isNewHead && { head: { commit, failed: [] }, failures: undefined, handledRuns: [] }),
   });
