@@ -1,3 +1,4 @@
+import { Poller } from './pull-requests/poller.ts';
 import pDefer from 'p-defer';
 import type { Config } from '../config/config.ts';
 import { localPlatform } from '../platforms/local/platform.ts';
@@ -11,7 +12,7 @@ import { RoomReader } from './room-reader.ts';
 import type { Services } from './services.ts';
 import { SharedFolders } from './shared-folders.ts';
 
-type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders'> & { platforms: Platform[] };
+type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller'> & { platforms: Platform[] };
 
 /** All rooms on all platforms, local rooms included. */
 export class RoomManager {
@@ -34,6 +35,7 @@ export class RoomManager {
       globalLimits: new GlobalLimits(parts),
       feed: this.feed,
       sharedFolders: new SharedFolders(),
+      poller: new Poller(parts),
     });
     this.services = services;
     this.#platformRooms = new Map(
@@ -61,6 +63,7 @@ export class RoomManager {
   reconfigure(next: Pick<Services, 'config' | 'mask'>): void {
     const isNew = next.config !== this.services.config;
     Object.assign(this.services, { config: next.config, mask: next.mask });
+    if (isNew) this.services.poller.pollSoon();
     for (const rooms of this.#platformRooms.values()) {
       rooms.reconfigure();
       if (isNew) rooms.applyAccess();
@@ -82,6 +85,7 @@ export class RoomManager {
   /** Cancels turns, gives posts a few seconds to go out, and disconnects. Unsent posts go out at the next start. */
   async close(): Promise<void> {
     this.closing = true;
+    this.services.poller.stop();
     await this.#retention.stop();
     await Promise.all([...this.#platformRooms.values()].map((rooms) => rooms.close()));
   }

@@ -1,3 +1,4 @@
+import type { Poller } from './pull-requests/poller.ts';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import type { Mask } from '../base/secrets/mask.ts';
@@ -28,4 +29,5 @@ export interface Services {
   feed: Feed;
   plugins?: Plugins;
   sharedFolders: SharedFolders;
+  poller: Poller;
 }

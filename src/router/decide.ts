@@ -1,3 +1,6 @@
+import { trackFollowUp } from './pull-requests/follow-up/tracking.ts';
+import { onPolled } from './pull-requests/follow-up/polls.ts';
+import { takeAnswers } from './pull-requests/follow-up/answers.ts';
 import { onApproversFound, settleCopies } from './approvers/routing.ts';
 import { onCommand } from './commands/handlers.ts';
 import { Draft } from './draft.ts';
@@ -66,6 +69,7 @@ export function decide(
   const ms = Math.abs(steppedMs) >= MIN_CLOCK_STEP_MS ? steppedMs : Math.min(0, now - state.activeAt);
   if (state.open && Math.abs(ms) >= MIN_CLOCK_STEP_MS) draft.emit({ type: 'clock-stepped', ms });
   handle(draft, input);
+  trackFollowUp(draft, state, input);
   followGoal(draft);
   advance(draft);
   withdrawTaskRequests(draft);
@@ -157,6 +161,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
       return draft.state.card?.post === input.post ? draft.emit({ ...input, type: 'card' }) : undefined;
     case 'slow':
       return postProgress(draft, input.activity);
+    case 'polled':
+      return onPolled(draft, input.result);
     case 'tick':
       return draft.state.open ? onTick(draft) : undefined;
     default: {
@@ -217,7 +223,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       withdrawRequest(draft, turn, input.id);
       return withdrawInquiry(draft, turn, input.id);
     case 'finished': {
-      const text = withoutFileLinks(input.text, draft.state.work.checkout?.folder);
+      const text = takeAnswers(draft, turn, withoutFileLinks(input.text, draft.state.work.checkout?.folder));
       return parkAskingStep(draft, turn, text, input.usage) ? undefined : onReply(draft, turn, text, input.usage);
     }
     case 'failed':

@@ -1,3 +1,4 @@
+import type { PollResult } from './model/pull-request.ts';
 import type { Activity } from './jobs/progress.ts';
 import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { ButtonAction } from './model/buttons.ts';
@@ -66,6 +67,7 @@ export type Input =
   /** Someone has deleted one of the bot's own messages. */
   | { type: 'post-deleted'; message: string }
   | { type: 'card-drawn'; post: number; drawn: string }
+  | { type: 'polled'; result: PollResult }
   | { type: 'tick' };
 
 /** What the bot knows at a decision, and has not stored. */

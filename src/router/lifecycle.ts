@@ -1,3 +1,5 @@
+import { awaitsMerge } from './pull-requests/follow-up/state.ts';
+import { unfollowedWords } from './pull-requests/follow-up/offer.ts';
 import { failedHold, isBusy, resetAt } from './activity.ts';
 import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
@@ -58,7 +60,7 @@ export function postSummary(draft: Draft, place: Place, kept = false): void {
     work.delivery?.stage === 'changed' ? 'Work that is not committed stays' : 'Files that no commit holds stay';
   const where = `\`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}`;
   const left = kept && work.checkout?.branch ? `\n${what} in ${where}.` : '';
-  draft.post(place, notice(`${summaryOf(draft.state)}${left}`, endedButtons(draft.state)));
+  draft.post(place, notice(`${summaryOf(draft.state)}${left}${unfollowedWords(draft.state)}`, endedButtons(draft.state)));
 }
 
 export function reopen(draft: Draft, by: Person): void {
@@ -120,14 +122,14 @@ function timersOf(state: RoomState): Record<'closeAt' | 'idleAt' | 'retryAt', nu
   if (retryAt < Infinity || isBusy(state)) return { closeAt: Infinity, idleAt: Infinity, retryAt };
   const staysOpen = openQuestions(state).some(({ keepsRoomOpen }) => keepsRoomOpen?.(state));
   return {
-    closeAt: staysOpen ? Infinity : quietSince(state) + settings.closeAfterMs,
+    closeAt: staysOpen || awaitsMerge(state) ? Infinity : quietSince(state) + settings.closeAfterMs,
     idleAt: floor.idle || (staysOpen && runningFlow(state)) ? Infinity : activeAt + settings.idleMs,
     retryAt,
   };
 }
 
 /** Ends the room. Without `ender`, no summary is posted. */
-function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
+export function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
   if (isMidStep(draft)) draft.changeFlow({ cut: true });
   clearFloor(draft, 'the room ended');
   endJob(draft);

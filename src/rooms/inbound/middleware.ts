@@ -62,7 +62,7 @@ export async function runEditMiddleware(
  * out. `warning` tells the person who brought them that a plugin failed.
  */
 export async function runContextMiddleware(
-  { plugins }: Services,
+  { plugins }: Pick<Services, 'plugins'>,
   messages: ContextMessage[],
 ): Promise<{ context: ContextMessage[]; warning?: BotMessage }> {
   if (!plugins?.hasMiddleware) return { context: messages };

@@ -1,3 +1,5 @@
+import { mayUse } from '../inbound/access.ts';
+import type { FollowedRoom } from '../pull-requests/poll.ts';
 import { failedHold, resetAt } from '../../router/activity.ts';
 import type { RoomEvent } from '../../router/events.ts';
 import type { Input } from '../../router/inputs.ts';
@@ -31,6 +33,7 @@ export class Room {
   readonly #turns: TurnRunner;
   readonly #tasks: TaskRunner;
   readonly #progress: JobProgress;
+  readonly #followed: FollowedRoom;
   #started = false;
   #timersOn = false;
   #timersPaused = false;
@@ -45,6 +48,7 @@ export class Room {
     this.#turns = new TurnRunner(deps);
     this.#tasks = new TaskRunner(deps);
     this.#progress = new JobProgress(deps, () => this.#turns.progress);
+    this.#followed = asFollowed(this.#loop, init);
     services.sharedFolders.restoreClaims(state);
   }
 
@@ -132,6 +136,7 @@ export class Room {
     this.#progress.sync();
     this.#init.services.sharedFolders.update(this.state, () => this.#loop.submitInBackground({ type: 'shared' }));
     this.#outbox.sync();
+    this.#init.services.poller.update(this.#followed);
     this.#watchBudgets();
     this.#setTimer();
     this.#init.changed();
@@ -159,4 +164,14 @@ export class Room {
     });
     this.#timer = { at, cancel };
   }
+}
+
+function asFollowed(loop: DecisionLoop, deps: PlatformDeps): FollowedRoom {
+  return {
+    get state(): RoomState {
+      return loop.state;
+    },
+    submit: (result) => loop.submit({ type: 'polled', result }),
+    mayUse: (author) => mayUse(deps, { author, place: loop.state.place }, loop.state.settings),
+  };
 }

@@ -42,6 +42,8 @@ export interface Settings {
   base?: string;
   /** The workspace has a forge. */
   forge?: boolean;
+  /** Checked fixes go to the open pull request unasked. */
+  followUp?: 'push';
   /** Instructions for every agent. */
   prompt?: string;
   /** The config's `people`: names that `[NEXT: …]` may use before those people have spoken. */

@@ -1,3 +1,4 @@
+import { followUpWords, pushesUnasked } from './follow-up/offer.ts';
 import type { Choice, Draft } from '../draft.ts';
 import { LOCAL } from '../model/chat.ts';
 import type { Branch } from '../model/workspace.ts';
@@ -21,6 +22,7 @@ type Offerable = Branch & { stage: 'changed' | 'committed' | 'pushed' };
 /** Asks the one question whose button takes the work all the way to its pull request. */
 export function askToSend(draft: Draft, found: GitStatusResult, branch: Offerable, goal: Goal): void {
   const { state } = draft;
+  if (pushesUnasked(state) && pushUnasked(draft, found, branch, goal)) return;
   const text = { message: 'Work from a Roomful room', pull: { title: 'Work from a Roomful room', summary: '' } };
   const plan: Plan =
     goal.kind === 'update' ? goal : { ...goal, proposal: proposalOf(state, text.pull, { people: [], agents: [] }) };
@@ -29,7 +31,7 @@ export function askToSend(draft: Draft, found: GitStatusResult, branch: Offerabl
     plan.kind === 'open' ? ['Open pull request', 'open'] : ['Push', 'update'],
   ];
   if (branch.stage === 'changed') choices.push(['Commit only', 'keep']);
-  const words = [headline(state, found, branch, plan), stepWords(branch, plan)].join('\n');
+  const words = [headline(state, found, branch, plan), stepWords(branch, plan) + followUpWords(state)].join('\n');
   const post = postOffer(draft, found, { text: words + cautionWords(state, found, branch, plan), code }, choices);
   draft.changeWork({
     delivery:
@@ -43,7 +45,7 @@ export function askToSend(draft: Draft, found: GitStatusResult, branch: Offerabl
  * Commits and pushes to the open pull request with no question, once the agents have finished. Returns false where a
  * person must see the question all the same: after a click, a stop or a failure, or if more than the fix would be sent.
  */
-export function pushUnasked(draft: Draft, found: GitStatusResult, branch: Offerable, goal: Goal): boolean {
+function pushUnasked(draft: Draft, found: GitStatusResult, branch: Offerable, goal: Goal): boolean {
   if (goal.kind !== 'update' || found.op !== 'offer' || !found.ping || branch.stage !== 'changed') return false;
   if (!branch.sends || historyWords(branch.sends, goal.remote) !== '' || branch.sends.commits > 1) return false;
   const { asker, place, version, leftOut } = found;

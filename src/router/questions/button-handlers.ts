@@ -1,3 +1,4 @@
+import { onAnswersClick } from '../pull-requests/follow-up/answers.ts';
 import { failedHold } from '../activity.ts';
 import { onCommand } from '../commands/handlers.ts';
 import { onModelClick } from '../commands/models.ts';
@@ -123,7 +124,7 @@ export function onClick(draft: Draft, action: ButtonAction, by: Person): void {
 }
 
 function onApprovalClick(draft: Draft, click: Click): boolean {
-  return onCheckClick(draft, click) || onHeldFileClick(draft, click) || onRequestClick(draft, click);
+  return [onCheckClick, onHeldFileClick, onAnswersClick, onRequestClick].some((handle) => handle(draft, click));
 }
 
 function onGateOrPlanClick(draft: Draft, click: Click): boolean {

@@ -1,3 +1,4 @@
+import { closeAnswersQuestion } from '../pull-requests/follow-up/answers.ts';
 import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -128,6 +129,15 @@ const KINDS = {
     followsWork: true,
     keepsRoomOpen: () => true,
     close: closeCommitQuestion,
+  },
+  'forge-answer': {
+    find: ({ work }) => [work.pull?.followUp?.round],
+    label: 'Needs approval',
+    words: () => 'An answer to a comment waits for an approver',
+    attention: 'approval',
+    followsWork: true,
+    keepsRoomOpen: () => true,
+    close: closeAnswersQuestion,
   },
   'optional-question': { find: inquiriesAt('optional', 'questions'), label: 'An agent has a question' },
   undo: { find: ({ work }) => [work.asking], label: 'An undo or redo waits for an answer', close: closeUndoQuestion },

@@ -1,3 +1,4 @@
+import { ciWords } from '../pull-requests/follow-up/offer.ts';
 import { failedHold, isBusy, isChecking, isRunning } from '../activity.ts';
 import { runningFlow, stepWords } from '../flows/flow.ts';
 import type { Charged } from '../model/budget.ts';
@@ -30,7 +31,7 @@ export function cardOf(state: RoomState, spent = roughlySpent(state)): BotMessag
   const limits = measureBudget({ budget, spent: sum, from: state.floor.budgetFrom }).map(({ words }) => words);
   const used = budget.usd === undefined ? [cost(sum), ...limits] : [...limits, cost({ ...sum, usd: 0 })];
   const status = open
-    ? joinWithDots(...floorWords(state), ...workWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
+    ? joinWithDots(...floorWords(state), ...workWords(state), ciWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
     : summaryOf(state);
   return {
     kind: 'card',

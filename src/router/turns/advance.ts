@@ -1,3 +1,4 @@
+import { beginRound, endRound, limitAccess } from '../pull-requests/follow-up/rounds.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { advanceFlow } from '../flows/steps.ts';
@@ -21,6 +22,7 @@ export function advance(draft: Draft): void {
   letOthersAhead(draft);
   holdForAnswers(draft);
   afterAgents(draft);
+  limitAccess(draft);
   const { queue, hold, paused, run } = draft.floor;
   const [head] = queue;
   if (hold || paused || !head) return;
@@ -51,7 +53,10 @@ function afterAgents(draft: Draft): void {
   const { due } = draft.state.work;
   if (!isQuiet() || (due && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
-  if (!(due && startGitStatus(draft, due, true))) closeJob(draft);
+  if (due && startGitStatus(draft, due, true)) return;
+  endRound(draft);
+  closeJob(draft);
+  beginRound(draft);
 }
 
 function pauseAtCap(draft: Draft, next: Call): void {

@@ -1,3 +1,4 @@
+import { noteKeptWorktree } from '../pull-requests/follow-up/ending.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate, onInspected } from '../flows/gates.ts';
@@ -47,7 +48,8 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
     case 'open':
       return onOpened(draft, done);
     case 'finish':
-      return done.place && postSummary(draft, done.place, done.kept);
+      if (done.place) return postSummary(draft, done.place, done.kept);
+      return done.kept ? noteKeptWorktree(draft) : undefined;
   }
 }
 
@@ -86,7 +88,7 @@ export function onTaskFailed(
     case 'open':
       return onDeliveryFailed(draft, task, problem);
     case 'finish':
-      return task.place && postSummary(draft, task.place, true);
+      return task.place ? postSummary(draft, task.place, true) : noteKeptWorktree(draft);
   }
 }
 

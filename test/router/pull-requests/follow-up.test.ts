@@ -61,7 +61,7 @@ describe('a failed run', () => {
   });
 
   test("gives no turn more access than the author had, also after a hand-over", () => {
-    const room = new FollowedRoom({ seats: [seat('claude', { access: 'edit' }), seat('codex', { access: 'full' })], sandboxed: true });
+    const room = new FollowedRoom({ seats: [seat('claude', { access: 'edit' }), seat('codex', { access: 'full' })] });
     room.poll({ runs: [failed()] }).answerWith('[NEXT: codex]');
     expect(room.state.turns).toMatchObject([{ call: { seat: 'codex' }, access: 'edit' }]);
   });

@@ -9,7 +9,7 @@ export class FollowedRoom extends TestWorkspaceRoom {
   comments = [];
 
   constructor({ pull = {}, commit, ...options }: Record<string, unknown> = {}) {
-    super({ forge: true, remote: 'origin', base: 'main', ...options });
+    super({ sandboxed: true, forge: true, remote: 'origin', base: 'main', ...options });
     this.commit = commit;
     this.pull = { number: 42, url: 'https://forge.test/42', state: 'open', base: 'main', branch: 'roomful/r1', fork: false, ...pull };
     this.say('claude fix the domain').change().press('Open pull request');
