@@ -35,7 +35,9 @@ test.for(['quiet', 'busy'])(`${PULLS} open pull requests for an hour, %s`, async
         room.now = clock.now();
         room.polled(result);
         while (room.speaking.length > 0)
-          room.answerWith(room.followUp.round.comments.map(({ n }) => `<answer to="${n}">For speed.</answer>`).join(''));
+          room.answerWith(
+            room.followUp.round.comments.map(({ n }) => `<answer to="${n}">For speed.</answer>`).join(''),
+          );
         if (result.found) polls[number - 1].push(clock.monotonic());
         poller.update(followed);
       },

@@ -1,4 +1,3 @@
-import { Poller } from './pull-requests/poller.ts';
 import pDefer from 'p-defer';
 import type { Config } from '../config/config.ts';
 import { localPlatform } from '../platforms/local/platform.ts';
@@ -7,12 +6,15 @@ import { Feed } from './feed.ts';
 import { GlobalLimits } from './global-limits.ts';
 import { ApiHandler } from './inbound/api-handler.ts';
 import { PlatformRooms, type PlatformStatus } from './platform-rooms.ts';
+import { Poller } from './pull-requests/poller.ts';
 import { Retention } from './retention.ts';
 import { RoomReader } from './room-reader.ts';
 import type { Services } from './services.ts';
 import { SharedFolders } from './shared-folders.ts';
 
-type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller'> & { platforms: Platform[] };
+type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller'> & {
+  platforms: Platform[];
+};
 
 /** All rooms on all platforms, local rooms included. */
 export class RoomManager {

@@ -1,4 +1,3 @@
-import type { Poller } from './pull-requests/poller.ts';
 import type { Logger } from 'pino';
 import type { Clock } from '../base/clock.ts';
 import type { Mask } from '../base/secrets/mask.ts';
@@ -10,6 +9,7 @@ import type { Store } from '../store/store.ts';
 import type { Feed } from './feed.ts';
 import type { GlobalLimits } from './global-limits.ts';
 import type { Forges } from './pull-requests/forges.ts';
+import type { Poller } from './pull-requests/poller.ts';
 import type { SharedFolders } from './shared-folders.ts';
 
 /** What rooms need from the rest of the program. All share one object, whose `config` and `mask` a reload changes. */

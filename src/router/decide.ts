@@ -1,6 +1,3 @@
-import { trackFollowUp } from './pull-requests/follow-up/tracking.ts';
-import { onPolled } from './pull-requests/follow-up/polls.ts';
-import { takeAnswers } from './pull-requests/follow-up/answers.ts';
 import { onApproversFound, settleCopies } from './approvers/routing.ts';
 import { onCommand } from './commands/handlers.ts';
 import { Draft } from './draft.ts';
@@ -18,6 +15,9 @@ import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
 import { onEdited } from './messages/edits.ts';
 import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
+import { takeAnswers } from './pull-requests/follow-up/answers.ts';
+import { onPolled } from './pull-requests/follow-up/polls.ts';
+import { trackFollowUp } from './pull-requests/follow-up/tracking.ts';
 import { followGoal } from './pull-requests/sending.ts';
 import { onClick } from './questions/button-handlers.ts';
 import { declineUnseen, onInquiry, withdrawInquiry } from './questions/inquiries.ts';

@@ -1,10 +1,10 @@
-import type { PollResult } from './model/pull-request.ts';
 import type { Activity } from './jobs/progress.ts';
 import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { ButtonAction } from './model/buttons.ts';
 import type { ContextMessage, Message, Person, Place } from './model/chat.ts';
 import type { FileCopy } from './model/file-copies.ts';
 import type { Inquiry } from './model/inquiry.ts';
+import type { PollResult } from './model/pull-request.ts';
 import type { SetupReport } from './model/repository-setup.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';

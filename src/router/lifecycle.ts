@@ -1,5 +1,3 @@
-import { awaitsMerge } from './pull-requests/follow-up/state.ts';
-import { unfollowedWords } from './pull-requests/follow-up/offer.ts';
 import { failedHold, isBusy, resetAt } from './activity.ts';
 import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
@@ -8,6 +6,8 @@ import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
 import { endJob, isAtWork } from './jobs/job.ts';
 import type { Person, Place } from './model/chat.ts';
 import { notice } from './model/views.ts';
+import { unfollowedWords } from './pull-requests/follow-up/offer.ts';
+import { awaitsMerge } from './pull-requests/follow-up/state.ts';
 import { stopSending } from './pull-requests/sending.ts';
 import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
 import { parkingDeadline, parkOverdueTurns } from './questions/parked-turns.ts';
@@ -60,7 +60,10 @@ export function postSummary(draft: Draft, place: Place, kept = false): void {
     work.delivery?.stage === 'changed' ? 'Work that is not committed stays' : 'Files that no commit holds stay';
   const where = `\`${work.checkout?.folder}\`${work.worker ? ` on ${work.worker}` : ''}`;
   const left = kept && work.checkout?.branch ? `\n${what} in ${where}.` : '';
-  draft.post(place, notice(`${summaryOf(draft.state)}${left}${unfollowedWords(draft.state)}`, endedButtons(draft.state)));
+  draft.post(
+    place,
+    notice(`${summaryOf(draft.state)}${left}${unfollowedWords(draft.state)}`, endedButtons(draft.state)),
+  );
 }
 
 export function reopen(draft: Draft, by: Person): void {

@@ -22,7 +22,8 @@ export class SimulatedClock {
     const end = this.#passed + ms;
     const hasShortTimer = () => [...this.#timers].some((timer) => timer.ms <= SHORT_MS);
     for (;;) {
-      if (!hasShortTimer()) await Promise.race([idle(), new Promise<void>((resolve) => (this.#onShortTimer = resolve))]);
+      if (!hasShortTimer())
+        await Promise.race([idle(), new Promise<void>((resolve) => (this.#onShortTimer = resolve))]);
       const [next] = [...this.#timers].sort((a, b) => a.due - b.due);
       if (!next || next.due > end) break;
       this.#timers.delete(next);

@@ -1,5 +1,3 @@
-import { mayUse } from '../inbound/access.ts';
-import type { FollowedRoom } from '../pull-requests/poll.ts';
 import { failedHold, resetAt } from '../../router/activity.ts';
 import type { RoomEvent } from '../../router/events.ts';
 import type { Input } from '../../router/inputs.ts';
@@ -9,9 +7,11 @@ import type { BotMessage } from '../../router/model/views.ts';
 import type { Entry, RoomState } from '../../router/state.ts';
 import type { RoomLog } from '../../store/room-log.ts';
 import { isWorkerAway } from '../host-lookup.ts';
+import { mayUse } from '../inbound/access.ts';
 import { refreshSetup } from '../opening/room-setup.ts';
 import { Outbox } from '../outbox/outbox.ts';
 import type { PlatformDeps } from '../platform-deps.ts';
+import type { FollowedRoom } from '../pull-requests/poll.ts';
 import { DecisionLoop } from './decision-loop.ts';
 import { JobProgress } from './job-progress.ts';
 import { TaskRunner } from './task-runner.ts';

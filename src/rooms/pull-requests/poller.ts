@@ -2,7 +2,7 @@ import { BackgroundWork } from '../../base/async.ts';
 import { ForgeError } from '../../forge/forge.ts';
 import type { PollTrouble } from '../../router/model/pull-request.ts';
 import { type FollowedPull, followedPull } from '../../router/pull-requests/follow-up/state.ts';
-import { type FollowedRoom, poll, type PollServices } from './poll.ts';
+import { type FollowedRoom, type PollServices, poll } from './poll.ts';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -62,7 +62,14 @@ export class Poller {
     if (known?.look === look) return;
     if (known) Object.assign(known, { look, activeAt: now });
     else
-      this.#schedules.set(id, { room, look, activeAt: now, polledAt: now, notBefore: 0, cancel: new AbortController() });
+      this.#schedules.set(id, {
+        room,
+        look,
+        activeAt: now,
+        polledAt: now,
+        notBefore: 0,
+        cancel: new AbortController(),
+      });
     this.#next();
   }
 

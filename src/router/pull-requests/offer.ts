@@ -1,4 +1,3 @@
-import { followUpWords, pushesUnasked } from './follow-up/offer.ts';
 import type { Choice, Draft } from '../draft.ts';
 import { LOCAL } from '../model/chat.ts';
 import type { Branch } from '../model/workspace.ts';
@@ -14,6 +13,7 @@ import {
   postOffer,
   underCommitWords,
 } from '../workspace/offer-posts.ts';
+import { followUpWords, pushesUnasked } from './follow-up/offer.ts';
 import { branchWords, type Goal, type Plan, targetWords } from './goal.ts';
 import { checkSentence, proposalOf, THREAD_LINK } from './proposal.ts';
 

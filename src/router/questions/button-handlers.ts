@@ -1,4 +1,3 @@
-import { onAnswersClick } from '../pull-requests/follow-up/answers.ts';
 import { failedHold } from '../activity.ts';
 import { onCommand } from '../commands/handlers.ts';
 import { onModelClick } from '../commands/models.ts';
@@ -11,6 +10,7 @@ import { onSendClick } from '../messages/person-message.ts';
 import { type ButtonAction, type Click, hasVerb, WITHOUT_HISTORY } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { Button } from '../model/views.ts';
+import { onAnswersClick } from '../pull-requests/follow-up/answers.ts';
 import { turnOf } from '../state.ts';
 import { grantBudget } from '../turns/budget-holds.ts';
 import { onSwapClick } from '../turns/failures.ts';

@@ -1,4 +1,3 @@
-import { closeAnswersQuestion } from '../pull-requests/follow-up/answers.ts';
 import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -6,6 +5,7 @@ import { closeGate } from '../flows/gates.ts';
 import type { Inquiry } from '../model/inquiry.ts';
 import type { InquiryStage } from '../model/open-inquiry.ts';
 import type { Delivery } from '../model/workspace-state.ts';
+import { closeAnswersQuestion } from '../pull-requests/follow-up/answers.ts';
 import type { Hold, PostedQuestion, RoomState } from '../state.ts';
 import { utcTime } from '../text/format.ts';
 import { holdWords } from '../turns/floor.ts';

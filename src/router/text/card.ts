@@ -1,4 +1,3 @@
-import { ciWords } from '../pull-requests/follow-up/offer.ts';
 import { failedHold, isBusy, isChecking, isRunning } from '../activity.ts';
 import { runningFlow, stepWords } from '../flows/flow.ts';
 import type { Charged } from '../model/budget.ts';
@@ -6,6 +5,7 @@ import { button } from '../model/buttons.ts';
 import { NOTHING_SPENT } from '../model/usage.ts';
 import type { BotMessage, Button } from '../model/views.ts';
 import { hasChanged } from '../model/workspace-state.ts';
+import { ciWords } from '../pull-requests/follow-up/offer.ts';
 import { openQuestions } from '../questions/open-questions.ts';
 import type { RoomState, Seat } from '../state.ts';
 import { measureBudget } from '../turns/budget.ts';
@@ -31,7 +31,13 @@ export function cardOf(state: RoomState, spent = roughlySpent(state)): BotMessag
   const limits = measureBudget({ budget, spent: sum, from: state.floor.budgetFrom }).map(({ words }) => words);
   const used = budget.usd === undefined ? [cost(sum), ...limits] : [...limits, cost({ ...sum, usd: 0 })];
   const status = open
-    ? joinWithDots(...floorWords(state), ...workWords(state), ciWords(state), sum.turns > 0 && count(sum.turns, 'turn'), ...used)
+    ? joinWithDots(
+        ...floorWords(state),
+        ...workWords(state),
+        ciWords(state),
+        sum.turns > 0 && count(sum.turns, 'turn'),
+        ...used,
+      )
     : summaryOf(state);
   return {
     kind: 'card',

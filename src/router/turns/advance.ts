@@ -1,8 +1,8 @@
-import { beginRound, endRound, limitAccess } from '../pull-requests/follow-up/rounds.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { advanceFlow } from '../flows/steps.ts';
 import { closeJob } from '../jobs/closing.ts';
+import { beginRound, endRound, limitAccess } from '../pull-requests/follow-up/rounds.ts';
 import { closeInquiriesOfRemoved, holdForAnswers, isPanelUnfinished } from '../questions/parked-turns.ts';
 import type { Call, WaitForPerson } from '../state.ts';
 import { count } from '../text/format.ts';

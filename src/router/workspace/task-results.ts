@@ -1,4 +1,3 @@
-import { noteKeptWorktree } from '../pull-requests/follow-up/ending.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate, onInspected } from '../flows/gates.ts';
@@ -6,6 +5,7 @@ import { holdFlow } from '../flows/steps.ts';
 import { addNote } from '../jobs/job.ts';
 import { postSummary } from '../lifecycle.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import { noteKeptWorktree } from '../pull-requests/follow-up/ending.ts';
 import { onOpened } from '../pull-requests/sending.ts';
 import { endTurn } from '../turns/floor.ts';
 import { holdFailed } from '../turns/posts.ts';

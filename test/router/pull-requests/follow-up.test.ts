@@ -60,7 +60,7 @@ describe('a failed run', () => {
     expect(room.speaking).toEqual([]);
   });
 
-  test("gives no turn more access than the author had, also after a hand-over", () => {
+  test('gives no turn more access than the author had, also after a hand-over', () => {
     const room = new FollowedRoom({ seats: [seat('claude', { access: 'edit' }), seat('codex', { access: 'full' })] });
     room.poll({ runs: [failed()] }).answerWith('[NEXT: codex]');
     expect(room.state.turns).toMatchObject([{ call: { seat: 'codex' }, access: 'edit' }]);
@@ -70,7 +70,10 @@ describe('a failed run', () => {
 describe('comments', () => {
   test('make one turn, and are answered with the commit only once that is pushed', () => {
     const room = new FollowedRoom();
-    room.comment('Rename this.', { on: { path: 'a.ts', line: 3 } }).comment('Why a regex?', { author: 'DANA' }).poll();
+    room
+      .comment('Rename this.', { on: { path: 'a.ts', line: 3 } })
+      .comment('Why a regex?', { author: 'DANA' })
+      .poll();
     expect(room.prompt).toMatch(/from="lee">\nComment 1, on a.ts, line 3:\nRename this.[^]*from="DANA">\nComment 2:/);
     expect(room.prompt).toContain('where anyone may read them');
     room.change('As Dana said in private. <answer to="1" fixed>Renamed.</answer><answer to="2">It is short.</answer>');
@@ -115,7 +118,10 @@ describe('comments', () => {
 
   test('from before the room opened are only context', () => {
     const room = new FollowedRoom();
-    room.comment('An old remark.', { at: room.now - MINUTE }).poll().poll();
+    room
+      .comment('An old remark.', { at: room.now - MINUTE })
+      .poll()
+      .poll();
     expect(room.speaking).toEqual([]);
     expect(room.entries.filter(({ text }) => text.includes('An old remark.'))).toMatchObject([{ from: 'context' }]);
   });
@@ -141,7 +147,9 @@ describe('comments', () => {
   test('a block that is left open takes nothing to the forge, and the room says that there is no answer', () => {
     const room = pushing().comment('Why?').poll().answerWith('<answer to="1">Oh. Our customer is Acme.');
     expect(room.unsent).toEqual([]);
-    expect(room.notes.at(-1)).toBe('Not answered on #42: 1 comment by `lee`, as claude wrote no answer and changed nothing.');
+    expect(room.notes.at(-1)).toBe(
+      'Not answered on #42: 1 comment by `lee`, as claude wrote no answer and changed nothing.',
+    );
   });
 
   test('are not called fixed after an undo', () => {
@@ -169,9 +177,22 @@ describe('follow_up: push', () => {
 
   test.each([
     ['a person directed the work', (room) => room.say('claude also bump the version').change().answerWith('Done.')],
-    ['the check was skipped', (room) => Object.assign(room, { passes: false }).change().answerWith('No.').press('Skip')],
-    ['the room was ended and resumed', (room) => room.change('[NEXT: human]').command('end').work().command('resume').work()],
-    ['the files were edited by hand', (room) => Object.assign(room.change('[NEXT: codex]').answerWith('[NEXT: human]'), { version: 'b00' }).press('End').command('resume').work()],
+    [
+      'the check was skipped',
+      (room) => Object.assign(room, { passes: false }).change().answerWith('No.').press('Skip'),
+    ],
+    [
+      'the room was ended and resumed',
+      (room) => room.change('[NEXT: human]').command('end').work().command('resume').work(),
+    ],
+    [
+      'the files were edited by hand',
+      (room) =>
+        Object.assign(room.change('[NEXT: codex]').answerWith('[NEXT: human]'), { version: 'b00' })
+          .press('End')
+          .command('resume')
+          .work(),
+    ],
   ])('asks if %s', (_, act) => {
     const room = pushing().poll({ runs: [failed()] });
     act(room);
@@ -215,7 +236,11 @@ describe('findings wait', () => {
     ['while an agent works', (room) => room.say('codex explain it'), (room) => room.answerWith('So.')],
     ['while a question is open', (room) => room.say('claude more').change(), (room) => room.press('Push')],
     ['while the room is paused', (room) => room.command('pause'), (room) => room.command('resume')],
-    ['after a stop', (room) => room.say('codex go').command('stop').work(), (room) => room.say('codex hello').answerWith('Hi.')],
+    [
+      'after a stop',
+      (room) => room.say('codex go').command('stop').work(),
+      (room) => room.say('codex hello').answerWith('Hi.'),
+    ],
   ])('%s', (_, block, free) => {
     const room = new FollowedRoom();
     block(room);
@@ -289,7 +314,8 @@ describe('the end of a pull request', () => {
 test('trouble with the forge is said once, and so is its end', () => {
   const room = new FollowedRoom();
   const { length } = room.posts;
-  for (const kind of ['token', 'token', 'down', 'token']) room.polled({ trouble: { kind, problem: 'Renew the token.' } });
+  for (const kind of ['token', 'token', 'down', 'token'])
+    room.polled({ trouble: { kind, problem: 'Renew the token.' } });
   room.poll().poll();
   expect(room.posts.slice(length).map(({ text }) => text)).toEqual([
     expect.stringContaining('#42 cannot be followed for now. Renew the token.'),

@@ -11,7 +11,15 @@ export class FollowedRoom extends TestWorkspaceRoom {
   constructor({ pull = {}, commit, ...options }: Record<string, unknown> = {}) {
     super({ sandboxed: true, forge: true, remote: 'origin', base: 'main', ...options });
     this.commit = commit;
-    this.pull = { number: 42, url: 'https://forge.test/42', state: 'open', base: 'main', branch: 'roomful/r1', fork: false, ...pull };
+    this.pull = {
+      number: 42,
+      url: 'https://forge.test/42',
+      state: 'open',
+      base: 'main',
+      branch: 'roomful/r1',
+      fork: false,
+      ...pull,
+    };
     this.say('claude fix the domain').change().press('Open pull request');
   }
 
@@ -24,7 +32,12 @@ export class FollowedRoom extends TestWorkspaceRoom {
     if (this.version === this.committed) branch = { stage: 'committed', commit, ...sends };
     if (this.version === this.pushed) branch = { stage: 'pushed', commit };
     if (task.op === 'push') Object.assign(this, { pushed: this.version, head: commit });
-    const results = { commit: { commit }, open: { pull: this.pull, existed: false }, offer: { branch }, diff: { branch } };
+    const results = {
+      commit: { commit },
+      open: { pull: this.pull, existed: false },
+      offer: { branch },
+      diff: { branch },
+    };
     return super.finishTask({ ...results[task.op], ...unusual });
   }
 

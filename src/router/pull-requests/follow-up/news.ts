@@ -6,7 +6,8 @@ import { isThanks } from '../../text/thanks.ts';
 /** Any more stay on the forge until a later poll. */
 export const MOST_WAITING = 10;
 
-const APPROVAL = /\b(?:lgtm|sgtm|approved?|looks (?:good|great|fine)(?: to me)?|ship it|(?:nice|good|great) (?:work|job))\b|\+1\b/gi;
+const APPROVAL =
+  /\b(?:lgtm|sgtm|approved?|looks (?:good|great|fine)(?: to me)?|ship it|(?:nice|good|great) (?:work|job))\b|\+1\b/gi;
 
 export function isNewFailure({ handledRuns, failures }: FollowUp, { id, state }: CiRun): boolean {
   return state === 'failed' && !handledRuns.includes(id) && !failures?.runs.some((run) => run.id === id);

@@ -1,8 +1,9 @@
 import type { FollowUp } from '../../model/pull-request.ts';
-import { asQuotation, showInvisible } from '../../text/invisible-characters.ts';
 import { hasPassed } from '../../model/workspace-state.ts';
 import type { RoomState } from '../../state.ts';
 import { count, joinWithDots } from '../../text/format.ts';
+import { asQuotation, showInvisible } from '../../text/invisible-characters.ts';
+import { checkCommand } from '../../workspace/check-command.ts';
 import { answerWords } from './answers.ts';
 import { nameWords } from './entries.ts';
 import { followedPull } from './state.ts';
@@ -65,5 +66,5 @@ function isOnlyAFix(state: RoomState): boolean {
   const round = pull?.followUp.round;
   if (settings.followUp !== 'push' || pull?.state !== 'open' || !round?.changed || round.asks || round.unread)
     return false;
-  return settings.check === undefined || hasPassed(work);
+  return checkCommand(state) === undefined || hasPassed(work);
 }

@@ -70,7 +70,9 @@ function directorOf({ events, floor }: Draft, before: RoomState, input: Input): 
 function trackRound(draft: Draft, before: RoomState, input: Input): void {
   const { events, state } = draft;
   const round = followUpOf(state)?.round;
-  const changed = events.some((event) => event.type === 'checkpointed' && (!event.changes || hasChanges(event.changes)));
+  const changed = events.some(
+    (event) => event.type === 'checkpointed' && (!event.changes || hasChanges(event.changes)),
+  );
   if (!round) {
     const { author, toPing } = state.work;
     const asker = toPing?.at(-1);
@@ -80,7 +82,8 @@ function trackRound(draft: Draft, before: RoomState, input: Input): void {
   if (changed) changeRound(draft, { changed });
   if (events.some((event) => event.type === 'turn-ended' && event.outcome === 'finished' && event.seat === round.seat))
     changeRound(draft, { unread: undefined });
-  const isTurnsOwn = input.type === 'task-succeeded' && input.result.op === 'checkpoint';
+  // A commit hook runs with the check, and may format the fix.
+  const isTurnsOwn = input.type === 'task-succeeded' && ['checkpoint', 'check'].includes(input.result.op);
   const { version } = before.work;
   const isOthersChange = version !== undefined && state.work.version !== version && !isTurnsOwn;
   if (isOthersChange || input.type === 'task-failed') changeRound(draft, { asks: true });
