@@ -69,7 +69,7 @@ describe.concurrent('roomful audit', () => {
   test('CSV keeps a name, an id and a command as text', async ({ expect }) => {
     const { stdout, stderr } = await audit('--room', 'second', '--person', SAM.id, '--format', 'csv');
     const [header, ...rows] = stdout.split('\r\n');
-    expect(header).toMatch(/^\ufeff"at",.*"byId","byName",.*"detail","note"$/);
+    expect(header).toMatch(/^\ufeff"at",.*"byId","byName",.*"detail","note","url"$/);
     expect(rows).toEqual([expect.stringMatching(/"U1","Dana","'123456789012345678","'=cmd.*"'-two\n.*again",$/), '']);
     expect(stderr).toBe('');
   });
