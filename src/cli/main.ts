@@ -49,7 +49,11 @@ program
   .command('chat')
   .description('open a room in this terminal')
   .option('--room <room>', 'join a room that exists, and leave it open afterwards')
-  .action(async (options: { room?: string }) => (await import('./commands/chat.ts')).chat(invocation(), options));
+  .addOption(new Option('--branch <name>', 'a branch of the remote to work on and push to').conflicts(['pr', 'room']))
+  .addOption(new Option('--pr <number>', 'a pull request to work on, by its number or address').conflicts('room'))
+  .action(async (options: { room?: string; branch?: string; pr?: string }) =>
+    (await import('./commands/chat.ts')).chat(invocation(), options),
+  );
 program
   .command('demo')
   .description('watch two scripted agents in a terminal room')

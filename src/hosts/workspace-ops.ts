@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import type { AskHost } from '../process/sandbox/sandbox.ts';
+import type { Incoming, Synced, SyncRequest } from '../router/branches/incoming.ts';
 import type {
   Changes,
   CheckResult,
@@ -37,6 +38,12 @@ export interface WorkspaceOps {
   commit(site: RoomFolder, shown: ApprovedCommit): Promise<string>;
   /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */
   push(site: RoomFolder, commit: string, signal: AbortSignal): Promise<void>;
+  /** Says why no room can work on the branch that `site.start` names, if none can. Makes nothing. */
+  branchProblem(site: RoomFolder, signal: AbortSignal): Promise<string | undefined>;
+  /** Fetches the room's branch, if the remote has it, and `withBase` the base too. */
+  fetchIncoming(site: RoomFolder, withBase: boolean, signal: AbortSignal): Promise<Incoming[]>;
+  /** Merges fetched commits into the room's files, wholly or not at all. What is not committed stays so. */
+  merge(site: RoomFolder, request: SyncRequest, signal: AbortSignal): Promise<Synced>;
   /** Runs the workspace's `check`, with a timeout. If nobody approved it (`unasked`), it runs only in the sandbox. */
   check(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked?: boolean): Promise<CheckResult>;
   /** Runs the repository's `pre-commit` hook as `check` is run. Undefined if it is gone, or there is nothing to commit. */
@@ -72,6 +79,17 @@ export const changesSchema = pathsSchema.extend({
   unheld: pathsSchema.optional(),
   moved: pathsSchema.optional(),
   deleted: pathsSchema.optional(),
+});
+
+const gitId = z.string().regex(/^[\da-f]{40,64}$/);
+export const incomingSchema = z.object({ of: z.enum(['branch', 'base']), name: z.string(), commit: gitId });
+export const syncedSchema = z.object({
+  version: gitId,
+  came: z.array(incomingSchema.extend({ commits: z.int(), subjects: z.array(z.string()) })),
+  changes: changesSchema.optional(),
+  merging: z.boolean(),
+  conflicts: pathsSchema,
+  unmarked: pathsSchema,
 });
 
 /** The version of the files now, and how it differs from an earlier version. */

@@ -92,6 +92,7 @@ function open({ id, place, choices, settings, seats, message, context, liftedBud
     const what = `Opened the room with a budget of ${budgetWords(settings.budget ?? {})}, above the config's ${budgetWords(liftedBudget)}.`;
     draft.emit({ type: 'budget-granted', by: message.author, scope: 'start', what });
   }
+  draft.changeWork({ pull: choices.pull });
   requestWorker(draft);
   draft.changeFloor({ rest: 'Waiting for your first message' });
   if (choices.flow)

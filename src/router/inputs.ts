@@ -105,7 +105,21 @@ export interface Opening extends RoomBasics {
 }
 
 export type RoomCommand =
-  | { name: 'status' | 'stop' | 'pause' | 'resume' | 'retry' | 'skip' | 'why' | 'diff' | 'undo' | 'redo' | 'end' }
+  | {
+      name:
+        | 'status'
+        | 'stop'
+        | 'pause'
+        | 'resume'
+        | 'retry'
+        | 'skip'
+        | 'why'
+        | 'diff'
+        | 'undo'
+        | 'redo'
+        | 'sync'
+        | 'end';
+    }
   | { name: 'export'; format: ExportFormat }
   | { name: 'model'; typed: string }
   | { name: 'add'; seat: Seat }

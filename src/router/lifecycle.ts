@@ -1,4 +1,5 @@
 import { failedHold, isBusy, resetAt } from './activity.ts';
+import { startAfreshIfMerged } from './branches/rounds.ts';
 import { quietSince } from './clock-step.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flows/flow.ts';
@@ -12,7 +13,7 @@ import { stopSending } from './pull-requests/sending.ts';
 import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
 import { parkingDeadline, parkOverdueTurns } from './questions/parked-turns.ts';
 import { expireRequests } from './questions/permissions.ts';
-import type { RoomState } from './state.ts';
+import type { RoomState, Task } from './state.ts';
 import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
 import { duration } from './text/format.ts';
 import { silentDeadline, stopSilentTurns } from './turns/budget-holds.ts';
@@ -21,17 +22,23 @@ import { startGitStatus } from './workspace/commit-and-push.ts';
 import { prepareFolder } from './workspace/prepare-folder.ts';
 import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
 
+const STOPPABLE: Partial<Record<Task['op'], string>> = {
+  check: 'the check',
+  prepare: 'the set-up',
+  'fetch-incoming': 'the sync',
+};
+
 export function stop(draft: Draft, by: Person, place: Place): void {
   const { turns, tasks, floor, work } = draft.state;
   const speakers = turns.map(({ call }) => call.seat).join(', ');
-  const task = tasks.find(({ op }) => op === 'check' || op === 'prepare')?.op;
+  const task = tasks.map(({ op }) => STOPPABLE[op]).find(Boolean);
   const running = runningFlow(draft.state);
   // Between two turns, the check or the flow's next step is yet to come.
   const goesOn = isAtWork(draft.state) && (running ?? work.due) !== undefined;
   const wasSending = stopSending(draft, by, place);
   if (speakers === '' && floor.queue.length === 0 && !floor.hold && !task && !goesOn)
     return wasSending ? undefined : draft.replyPrivately('Nobody is speaking and nothing is queued.');
-  const stopped = speakers || (task && { check: 'the check', prepare: 'the set-up' }[task as 'check' | 'prepare']);
+  const stopped = speakers || task;
   let what = stopped ? `stopped ${stopped}` : 'cleared the queue';
   if (!stopped && goesOn && floor.queue.length === 0) what = 'stopped the work';
   const redo = isMidStep(draft);
@@ -70,6 +77,7 @@ export function reopen(draft: Draft, by: Person): void {
   const { card } = draft.state;
   draft.emit({ type: 'reopened', by: { id: by.id, name: by.name } });
   requestWorker(draft);
+  startAfreshIfMerged(draft);
   draft.changeFloor({ idle: false, run: 0 });
   draft.explain(`${by.name} reopened the room`);
   // The old card has scrolled away by now.

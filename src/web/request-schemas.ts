@@ -52,6 +52,8 @@ export const openBody = z
         rounds: z.int().min(1).max(MAX_ROUNDS),
         listen: z.enum(LISTEN),
         workspace: word,
+        branch: word,
+        pr: z.union([word, z.int().transform(String)], 'must be a number or an address'),
         budget: z.strictObject({ usd: amount, tokens: amount, minutes: amount }),
         folder: z.string().refine(isAbsolute, 'must be an absolute path'),
       })

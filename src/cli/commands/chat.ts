@@ -19,7 +19,7 @@ class NothingInstalled extends Error {}
 
 export async function chat(
   invocation: Invocation,
-  { orDemo, room }: { orDemo?: boolean; room?: string },
+  { orDemo, room, branch, pr }: { orDemo?: boolean; room?: string; branch?: string; pr?: string },
 ): Promise<void> {
   const { env, configFile } = invocation;
   const setup = loadSetup(env, configFile);
@@ -49,7 +49,7 @@ export async function chat(
       client,
       terminal,
       key: `chat:${folder}`,
-      choices: status.workspaces.length > 0 || setup.config.cluster ? {} : { folder },
+      choices: { branch, pr, ...(status.workspaces.length > 0 || setup.config.cluster ? {} : { folder }) },
       saveTo: join(setup.home, 'downloads'),
     });
     if (room === undefined) terminal.print(welcome(invocation, setup, status, roster));

@@ -9,6 +9,8 @@ export interface RunOptions {
   budget?: Budget;
   dir?: string;
   workspace?: string;
+  branch?: string;
+  pr?: string;
   plan?: string;
   review?: string;
   implement?: string;
@@ -34,6 +36,8 @@ export function addRunCommand(program: Command, invocation: () => Invocation): v
     )
     .addOption(new Option('--dir <folder>', 'the folder to work in, created if missing').conflicts('workspace'))
     .option('--workspace <name>', 'a workspace of the config')
+    .addOption(new Option('--branch <name>', 'a branch of the remote to work on and push to').conflicts('pr'))
+    .option('--pr <number>', 'a pull request to work on, by its number or address')
     .option('--plan <agent>', 'who plans in the flow')
     .option('--review <agent>', 'who reviews in the flow')
     .option('--implement <agent>', 'who changes the files in the flow')

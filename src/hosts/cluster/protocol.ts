@@ -3,12 +3,13 @@ import { ACCESS_LEVELS, CHECKLIST_STATUSES, FAILURE_KINDS, PROTECTIONS } from '.
 import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
 import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
 import { COMMIT_HOOKS, LEFT_OUT } from '../../router/model/workspace.ts';
-import { changesSchema as changes, pathsSchema as paths } from '../workspace-ops.ts';
+import { startPointSchema } from '../git/remote/start-point-schema.ts';
+import { changesSchema as changes, incomingSchema, pathsSchema as paths, syncedSchema } from '../workspace-ops.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
 /** The protocol's version. Raise it when a change here would confuse the other side. */
-export const PROTOCOL = 4;
+export const PROTOCOL = 5;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const HEARTBEAT_MS = 3000;
@@ -35,7 +36,12 @@ const gitId = z.string().regex(/^[\da-f]{40,64}$/);
 const access = z.enum(ACCESS_LEVELS);
 const nothing = z.unknown().transform(() => undefined);
 
-const siteFields = { room: id, workspace: text.optional(), worktree: z.literal([true, false, 'auto']).optional() };
+const siteFields = {
+  room: id,
+  workspace: text.optional(),
+  worktree: z.literal([true, false, 'auto']).optional(),
+  start: startPointSchema.optional(),
+};
 const site = z.strictObject(siteFields);
 const seat = {
   ...siteFields,
@@ -85,6 +91,8 @@ const checkout = z.object({
   folder: text,
   git: z.boolean(),
   branch: text.optional(),
+  remoteBranch: text.optional(),
+  base: text.optional(),
   top: text.optional(),
   unseen: z.boolean().optional(),
   hooks: z.array(z.enum(COMMIT_HOOKS)).optional(),
@@ -194,7 +202,13 @@ export const CALLS = {
   release: call({ room: id, seat: text.optional() }, nothing),
   erase: call({ room: id, keep: z.array(text), seats: z.array(text) }, nothing),
   /** Aborts a command of the room's. */
-  abort: call({ room: id, op: z.enum(['prepare', 'check', 'preCommit', 'messageHooks', 'push']) }, nothing),
+  abort: call(
+    {
+      room: id,
+      op: z.enum(['prepare', 'check', 'preCommit', 'messageHooks', 'push', 'branchProblem', 'fetchIncoming', 'merge']),
+    },
+    nothing,
+  ),
   /** Answers the last network request of a command of the room's, and waits for the next, if any. */
   hosts: call(
     {
@@ -217,6 +231,9 @@ export const CALLS = {
   show: call({ site, target: text.optional() }, z.object({ id: text.optional(), patch: text, cut: paths.optional() })),
   commit: call({ site, version: gitId, draft: gitId.optional(), message: text }, gitId),
   push: call({ site, commit: gitId }, nothing),
+  branchProblem: call({ site }, text.optional()),
+  fetchIncoming: call({ site, withBase: z.boolean() }, z.array(incomingSchema)),
+  merge: call({ site, turn: z.number().min(0), incoming: z.array(incomingSchema) }, syncedSchema),
   check: call({ site, unasked: z.boolean().optional() }, checkResult),
   preCommit: call(
     { site, unasked: z.boolean().optional() },

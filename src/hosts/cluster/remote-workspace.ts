@@ -70,6 +70,9 @@ export function remoteWorkspace(rpc: RpcClient): WorkspaceOps {
     messageHooks: (site, message, signal, ask, unasked) =>
       withNetwork('messageHooks', { site, message, unasked }, signal, ask),
     push: (site, commit, signal) => abortable('push', { site, commit }, signal),
+    branchProblem: (site, signal) => abortable('branchProblem', { site }, signal),
+    fetchIncoming: (site, withBase, signal) => abortable('fetchIncoming', { site, withBase }, signal),
+    merge: (site, request, signal) => abortable('merge', { site, ...request }, signal),
     look: (site, since) => rpc.call('look', () => ({ site, since })),
     checkpoint: (site, turn, before) => rpc.call('checkpoint', () => ({ site, turn, before })),
     undo: (site, request) => rpc.call('undo', () => ({ site, request })),

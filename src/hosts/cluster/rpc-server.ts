@@ -96,6 +96,12 @@ export class RpcServer {
       hosts: ({ room, op, verdict }) =>
         this.#commands.get(`${room}/${op}`)?.network.next(verdict) ?? sleep(clock, NOT_STARTED_RETRY_MS),
       push: ({ site, commit }) => this.#runCommand(`${site.room}/push`, (signal) => work.push(site, commit, signal)),
+      branchProblem: ({ site }) =>
+        this.#runCommand(`${site.room}/branchProblem`, (signal) => work.branchProblem(site, signal)),
+      fetchIncoming: ({ site, withBase }) =>
+        this.#runCommand(`${site.room}/fetchIncoming`, (signal) => work.fetchIncoming(site, withBase, signal)),
+      merge: ({ site, ...request }) =>
+        this.#runCommand(`${site.room}/merge`, (signal) => work.merge(site, request, signal)),
       look: ({ site, since }) => work.look(site, since),
       checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
       undo: ({ site, request }) => work.undo(site, request),

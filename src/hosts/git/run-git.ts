@@ -40,7 +40,7 @@ export class Git {
       );
     }
     const reason = textOf(result.stderr).trim().slice(-1000) || (result.originalMessage ?? 'It gave no reason.');
-    throw new GitError(`Git failed in ${this.cwd}: ${reason}`, result.exitCode);
+    throw new GitError(`Git failed in ${this.cwd}: ${reason}`, result.exitCode, result.stdout);
   }
 
   /** As `run`, but returns undefined for exit code 1, by which some commands say "no". */
@@ -51,6 +51,14 @@ export class Git {
       if (error instanceof GitError && error.exitCode === 1) return undefined;
       throw error;
     }
+  }
+
+  /** As `run`, for a command that also prints its answer when it exits with code 1. */
+  answer(args: string[]): Promise<string> {
+    return this.run(args).catch((error: unknown) => {
+      if (error instanceof GitError && error.exitCode === 1 && error.stdout !== '') return error.stdout;
+      throw error;
+    });
   }
 
   async list(args: string[], input?: string): Promise<string[]> {
@@ -68,9 +76,11 @@ export class Git {
 
 class GitError extends Error {
   readonly exitCode: number | undefined;
+  readonly stdout: string;
 
-  constructor(message: string, exitCode?: number) {
+  constructor(message: string, exitCode?: number, stdout = '') {
     super(message);
+    this.stdout = stdout;
     this.exitCode = exitCode;
   }
 }

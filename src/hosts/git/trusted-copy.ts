@@ -18,12 +18,12 @@ const lanes = new Lanes();
 
 /**
  * Writes out the commit that a room started from, once. People approve commits, so it holds nothing that an agent has
- * just written, in this room or another. Undefined if the room has no commit.
+ * just written, in this room or another. Undefined if the room has no commit, or an untrusted one.
  */
 export function trustedCopy(room: string, options: RepositoryOptions): Promise<TrustedCopy | undefined> {
   return lanes.run(room, async () => {
     const { store, worktree } = (await openRecordedRepository(room, options)) ?? {};
-    if (!store || store.paths.scope !== '') return undefined;
+    if (!store || store.paths.scope !== '' || worktree?.record.from?.untrusted) return undefined;
     const commit = worktree?.record.start ?? (await firstHead(store));
     if (!commit) return undefined;
     const top = join(roomPath(store.paths.home, room, 'trusted'), commit);

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StartPoint } from '../../router/branches/start-point.ts';
+import type { Checkout } from '../../router/model/workspace.ts';
 import { pathWords } from '../../router/text/format-changes.ts';
 import { WORKTREE_MISSING } from '../workspace-ops.ts';
 import { type DraftCommit, draftCommit } from './changes/draft-commit.ts';
@@ -59,8 +60,12 @@ export class Worktree {
 
   /** The branch on the remote that Push goes to. */
   get remoteBranch(): string {
-    const { from } = this.record;
-    return (from?.kind === 'base' ? undefined : from?.branch) ?? branchOf(this.#store.paths.room);
+    return this.record.from?.branch ?? branchOf(this.#store.paths.room);
+  }
+
+  get branches(): Pick<Checkout, 'branch' | 'remoteBranch' | 'base'> {
+    const { branch: remoteBranch, base } = this.record.from ?? {};
+    return { branch: branchOf(this.#store.paths.room), ...(remoteBranch && { remoteBranch }), ...(base && { base }) };
   }
 
   get #lastTip(): string {
@@ -68,8 +73,11 @@ export class Worktree {
   }
 
   updateRecord(change: Partial<WorktreeRecord>): void {
+    this.replaceRecord({ ...this.record, ...change });
+  }
+
+  replaceRecord(worktree: WorktreeRecord): void {
     const { home, room } = this.#store.paths;
-    const worktree = { ...this.record, ...change };
     writeRecord(home, room, { ...this.#room, worktree });
     this.record = worktree;
   }

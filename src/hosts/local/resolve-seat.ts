@@ -16,6 +16,7 @@ import type { SeatRequest } from '../host.ts';
 import { instructionFolders } from '../instructions/instruction-file.ts';
 import { roomPath } from '../room-path.ts';
 import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
+import { hasUntrustedCode } from '../workspace/untrusted-code.ts';
 import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
 import type { ResolvedSeat } from './seat-process.ts';
 import { changedSetup } from './setup-changes.ts';
@@ -46,6 +47,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
     protection: confinement.kind,
     allowCommands: workspace?.allowCommands ?? [],
     workspace,
+    untrusted: hasUntrustedCode(config.home, room),
     cwd,
     files: roomPath(config.home, room, 'files'),
     values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },

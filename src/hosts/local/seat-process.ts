@@ -25,6 +25,8 @@ export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'>, Briefed
   seat: string;
   /** The room's entry in the config, if it has one. */
   workspace?: Pick<Workspace, 'name' | 'trust'>;
+  /** The room's code comes from a fork or a stranger. */
+  untrusted?: boolean;
   cwd: string;
   session?: string;
   /** The folder of the room's attachments. */

@@ -7,6 +7,7 @@ import type { Access } from '../../router/model/agent.ts';
 import { readJson, writeJson } from '../git/json-files.ts';
 import { readRecord } from '../git/room-record.ts';
 import { roomPath } from '../room-path.ts';
+import { hasUntrustedCode } from '../workspace/untrusted-code.ts';
 import type { ResolvedSeat } from './seat-process.ts';
 
 // At `full`, a CLI loads the set-up in the room's folder, and runs its hooks and servers with no sandbox. An agent with
@@ -29,7 +30,10 @@ export function recordSetup(place: RoomPlace): void {
 
 /** The parts of a CLI's set-up that are new or have changed since it was recorded. What is gone cannot run. */
 export function changedSetup(type: string, place: RoomPlace): string[] {
-  const before = readJson(fileOf(place), recorded)?.[type];
+  // Nobody has vouched for any part of an untrusted room's.
+  const before: Record<string, string> | undefined = hasUntrustedCode(place.home, place.room)
+    ? {}
+    : readJson(fileOf(place), recorded)?.[type];
   if (!before) return [];
   return Object.entries(current(type, place)).flatMap(([name, digest]) => (before[name] === digest ? [] : name));
 }

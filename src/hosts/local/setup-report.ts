@@ -13,6 +13,8 @@ interface SetupFacts extends Partial<Pick<SeatIsolation, 'projects' | 'trusted' 
   access: Access;
   /** Absent for a room that is in no configured workspace. */
   workspace?: { name: string; trust?: boolean };
+  /** The room's code comes from a fork or a stranger. */
+  untrusted?: boolean;
   /** What the CLI's settings made of the trusted copy. */
   items?: SetupItem[];
 }
@@ -34,7 +36,7 @@ export class SeatSetup {
 
   launched(facts: SetupFacts): void {
     this.#facts = facts;
-    if (facts.changedSetup?.length) this.#untold.push(changedNotice(facts));
+    if (facts.changedSetup?.length && !facts.untrusted) this.#untold.push(changedNotice(facts));
   }
 
   beginTurn(listener: SetupListener): void {
@@ -103,6 +105,7 @@ export function setupReport(facts: SetupFacts): SetupReport | undefined {
   const { agent, access, workspace, projects = [], trusted, items } = facts;
   const paths = SETUP_PATHS_BY_TYPE[agent.type] ?? [];
   const none = (why: string): SetupReport => ({ from: 'nowhere', why });
+  if (facts.untrusted) return none("this pull request's code is not trusted");
   if (trusted && items) {
     const changed = changedFiles(projects, paths, trusted);
     const leftOut = 'it changed after an agent with less access began to work here, so that folder is not read';

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -14,12 +13,12 @@ import { commit } from '../git/changes/commit.ts';
 import { inPlaceReport } from '../git/changes/in-place-status.ts';
 import { patchOf } from '../git/changes/patches.ts';
 import { patchesToPost } from '../git/changes/posted-diff.ts';
-import { checkPush, push } from '../git/changes/push.ts';
 import { showCommit } from '../git/changes/show-commit.ts';
 import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
 import { findHooks, type Hook } from '../git/hooks/find-hooks.ts';
 import { commandError } from '../git/remote/failures.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
+import { startAfresh } from '../git/remote/start-afresh.ts';
 import { remoteVariables } from '../git/repository.ts';
 import { readRecord } from '../git/room-record.ts';
 import {
@@ -29,22 +28,24 @@ import {
   type RepositoryOptions,
   type RoomRepository,
 } from '../git/room-repository.ts';
-import { bytesOf, checkedId, SAFE_SETTINGS } from '../git/run-git.ts';
+import { bytesOf, SAFE_SETTINGS } from '../git/run-git.ts';
+import { finishSync, undoTurnOrSync } from '../git/sync/sync.ts';
 import { readCheckpoint, recordTurn, recordTurnStart, recordWrite } from '../git/versions/checkpoints.ts';
 import { beginWorkPeriod, endWorkPeriod } from '../git/versions/created-files.ts';
 import { PartlyReplaced, recoverReplacement } from '../git/versions/replace-files.ts';
 import { changesBetween, scanFiles, versionOf } from '../git/versions/scan-files.ts';
-import { undo } from '../git/versions/undo.ts';
-import { branchOf, refOf, removeStaleLocks } from '../git/worktree-registration.ts';
+import { removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox } from '../local/room-sandbox.ts';
-import { isWorktreeMissing, MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
+import { MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
+import { branchOps, NO_BRANCH, remotesFor } from './branch-ops.ts';
 import { RoomCleanup } from './ended-room-cleanup.ts';
 import { workingFolder, workspaceOf } from './room-folder.ts';
 import { type HookRunner, runMessageHooks, runPreCommit } from './run-hooks.ts';
 import { recordSecretFiles } from './sensitive-files.ts';
 import { afterSetup, type HookCommand, type ShellOptions, shellCommand } from './setup-and-check.ts';
 import { readText, writeText } from './text-files.ts';
+import { hasUntrustedCode, NEEDS_SANDBOX } from './untrusted-code.ts';
 
 type WorkspaceOptions = RepositoryOptions & ShellOptions;
 
@@ -83,13 +84,19 @@ export function localWorkspace(
           return undefined;
         });
         if (room) await recoverReplacement(room.store);
-        if (room?.worktree) removeStaleLocks(room.store, startedAt());
+        if (room?.worktree) {
+          removeStaleLocks(room.store, startedAt());
+          const remotes = remotesFor(site, room.store.paths.repository, options(), remoteGit(signal));
+          notes.push(...(await startAfresh(room.store, room.worktree, site.start, remotes)));
+        }
         const made = await room?.worktree?.make({
           git: async (cwd, args, variables) => {
             const result = await remoteGit(signal)(cwd, args, variables);
             if (!result.passed) throw commandError('The worktree could not be made: git', result);
           },
           setup: async (folder) => {
+            if (workspace?.setup && !mayRunCode(site))
+              return void notes.push(`\`setup\` has not run. ${NEEDS_SANDBOX}`);
             const result = workspace?.setup ? await shell('setup', site, folder, signal, ask) : undefined;
             if (result && !result.passed) throw commandError("The workspace's `setup`", result);
             if (result) notes.push(...afterSetup(site.room, result.blocked, options()));
@@ -104,7 +111,7 @@ export function localWorkspace(
         const checkout = {
           folder,
           git: room !== undefined,
-          ...(room?.worktree && { branch: branchOf(site.room) }),
+          ...(room?.worktree && room.worktree.branches),
           ...(room?.worktree?.record.unseen && { unseen: true }),
           ...(top !== folder && { top }),
           ...(hooks.length > 0 && { hooks }),
@@ -132,7 +139,7 @@ export function localWorkspace(
 
     undo(site, request) {
       return inGit(site, ({ store, worktree }) =>
-        undo(store, request, !worktree).catch((error: unknown) => {
+        undoTurnOrSync(store, worktree, request).catch((error: unknown) => {
           throw error instanceof PartlyReplaced
             ? error
             : new Error(`Nothing was ${request.direction}ne. ${messageOf(error)}`);
@@ -169,26 +176,7 @@ export function localWorkspace(
       });
     },
 
-    push(site, id, signal) {
-      return inGit(site, async ({ store, worktree }) => {
-        const remote = workspaceOf(site, options())?.remote;
-        if (!worktree) throw new Error(NO_BRANCH);
-        if (!remote) throw new Error('This workspace names no `remote`, so nothing can be pushed.');
-        const { lfs } = await checkPush(store, worktree, checkedId(id)).catch((error: unknown) => {
-          throw isWorktreeMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
-        });
-        const { top, commonDir } = store.paths.repository;
-        // From the user's own checkout, where a relative path in the config leads to nothing of the room's.
-        const git = (args: string[]): Promise<CheckResult> =>
-          remoteGit(signal)(existsSync(top) ? top : commonDir, args, { GIT_DIR: commonDir });
-        await push(git, { ref: refOf(store), remote, commit: id, lfs });
-        try {
-          worktree.updateRecord({ pushed: id });
-        } catch (error) {
-          options().log.warn({ err: error, room: site.room }, 'The push could not be recorded');
-        }
-      });
-    },
+    ...branchOps({ options, remoteGit, inGit, runId }),
 
     check(site, signal, ask, unasked = false) {
       // A check has a lane of its own, as the room's git calls need not wait for it.
@@ -247,12 +235,17 @@ export function localWorkspace(
       const folder = workingFolder(site, options());
       if (!room) throw new Error(`${folder} is not in a git repository.`);
       await recoverReplacement(room.store);
+      if (room.worktree) await finishSync(room.store, room.worktree, runId);
       return job(room);
     });
   }
 
+  function mayRunCode({ room }: RoomFolder): boolean {
+    return !hasUntrustedCode(options().home, room) || hasSandbox(options());
+  }
+
   async function hooksOf(site: RoomFolder, { store }: RoomRepository): Promise<Hook[]> {
-    return workspaceOf(site, options())?.hooks === false ? [] : findHooks(store);
+    return workspaceOf(site, options())?.hooks === false || !mayRunCode(site) ? [] : findHooks(store);
   }
 
   function withHooks<Result>(
@@ -303,4 +296,3 @@ export function localWorkspace(
 const TIMEOUT_MS = 600_000;
 const STALE_LOCK_MS = 60_000;
 const NO_SANDBOX = 'This host no longer has a sandbox for it.';
-const NO_BRANCH = 'This room has no branch of its own, as it works in the folder itself.';

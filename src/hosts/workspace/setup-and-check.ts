@@ -11,6 +11,7 @@ import type { RoomFolder } from '../host.ts';
 import { hasSandbox, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from '../local/room-sandbox.ts';
 import { roomPath } from '../room-path.ts';
 import { workspaceOf } from './room-folder.ts';
+import { hasUntrustedCode, NEEDS_SANDBOX } from './untrusted-code.ts';
 
 export type ShellOptions = RoomSandboxConfig & Pick<SandboxHost, 'clock'> & { agents: AgentConfig[] };
 
@@ -34,6 +35,8 @@ export async function shellCommand(
     ROOMFUL_AGENT: '1',
     ROOMFUL_ROOM: room,
   };
+  const untrusted = hasUntrustedCode(options.home, room);
+  if (untrusted && !hasSandbox(options)) throw new Error(NEEDS_SANDBOX);
   if (!hasSandbox(options)) return { argv, cwd, env };
 
   refuseWholeHome(cwd, options.env);
@@ -42,7 +45,8 @@ export async function shellCommand(
   if (forSetup) await removeFolder(sharedHome(options.home, room));
   const source = sharedHome(options.home, room);
   const { urls = [], files = [] } = forSetup ? copyRegistries(options.env, source) : {};
-  const { mounts, network, ...rest } = roomSandbox(site, cwd, options, { forSetup });
+  // The files of `setup_read` are not for a stranger's install script.
+  const { mounts, network, ...rest } = roomSandbox(site, cwd, options, { forSetup: forSetup && !untrusted });
   const own = files.map((path): Mount => ({ mode: 'read', path }));
   const sandbox = {
     ...rest,

@@ -16,7 +16,7 @@ import type { RoomDeps } from './room-deps.ts';
 import { runWorkspaceTask } from './workspace-tasks.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
-const SLOW_TASKS: Task['op'][] = ['place', 'prepare', 'check', 'push', 'open', 'write'];
+const SLOW_TASKS: Task['op'][] = ['place', 'prepare', 'check', 'push', 'fetch-incoming', 'merge', 'open', 'write'];
 
 const LANES = ['check', 'redact', 'rest'] as const;
 type Lane = (typeof LANES)[number];

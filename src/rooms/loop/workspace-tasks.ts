@@ -63,6 +63,10 @@ export async function runWorkspaceTask(
     case 'push':
       await work.push(roomFolder, task.commit, signal);
       return task;
+    case 'fetch-incoming':
+      return { ...task, incoming: await work.fetchIncoming(roomFolder, task.withBase, signal) };
+    case 'merge':
+      return { ...task, synced: await work.merge(roomFolder, { turn: task.turn, incoming: task.incoming }, signal) };
     case 'finish':
       await host.release(roomFolder.room);
       return { ...task, ...(await work.finish(roomFolder)) };

@@ -1,4 +1,5 @@
 import type { FlowRequest } from '../../config/flow-files/load.ts';
+import { withoutNullish } from '../../config/value-types.ts';
 import type { Command } from '../../router/commands/parser.ts';
 import { askedTopic } from '../../router/messages/asked-topic.ts';
 import { button } from '../../router/model/buttons.ts';
@@ -17,10 +18,14 @@ import { startedLater } from '../inbound/stored-messages.ts';
 import type { Room } from '../loop/room.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import type { Services } from '../services.ts';
+import { findStart } from './find-start.ts';
 import { setUpFlowWithTarget } from './flow-setup.ts';
-import { configuredBudget, optionsFor, setUpRoom } from './room-setup.ts';
+import { configuredBudget, optionsFor, type RoomSetup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
 
 const MAX_PENDING_STARTS = 100;
+
+type NewRoom = RoomSetup & { choices: RoomChoices };
 
 /** A request to open a room. */
 export interface StartRequest {
@@ -46,9 +51,10 @@ export class RoomOpener {
   /** Opens a room. One that is in the way is asked about, unless it is `replaced`, which ends once nothing refuses the new one. */
   async start(request: StartRequest, cause: string, replaced?: Room): Promise<BotMessage | undefined> {
     const { registry, services } = this.#deps;
-    const { folder, ...apiChoices } = request.message.choices ?? {};
+    const { folder, branch, pr, ...apiChoices } = request.message.choices ?? {};
     const where = folder !== undefined && request.choices.workspace === undefined && { folder };
-    const start = { ...request, choices: { ...apiChoices, ...where, ...request.choices } };
+    const from = (request.choices.branch ?? request.choices.pr) === undefined && withoutNullish({ branch, pr });
+    const start = { ...request, choices: { ...apiChoices, ...where, ...from, ...request.choices } };
     const message = await runMessageMiddleware(services, start.message);
     const { threads = false } = optionsFor(services.config, message.place, start.choices);
     const inChannel = message.place.thread === undefined;
@@ -62,9 +68,10 @@ export class RoomOpener {
         `A flow's target can have ${LONGEST_TARGET.toLocaleString('en')} characters at most. Put the text in a file, and name the file in the target.`,
       );
     const deps = { ...services, isUsable: await usableWorkspaces(this.#deps, start.message) };
-    const { target: text, ...setup } = run
+    const { target: text, ...named } = run
       ? await setUpFlowWithTarget(deps, message.place, choices, run, typed)
       : { ...setUpRoom(deps, message.place, choices), choices, target: message.text };
+    const setup = await this.#withStart(deps, message.place, named);
     const liftedBudget = await this.#checkBudget(start.message, choices, setup.settings);
     const existing = threaded ? undefined : await registry.openAt(message.place);
     if (existing && existing !== replaced) return this.#askWhere(start, existing);
@@ -114,6 +121,15 @@ export class RoomOpener {
   dropPendingStart({ channel }: Place, deleted: string): void {
     for (const [ref, { message }] of this.#pendingStarts)
       if (message.id === deleted && message.place.channel === channel) this.#pendingStarts.delete(ref);
+  }
+
+  /** Adds where the room starts, unless its flow has said. The settings depend on whether that code is trusted. */
+  async #withStart(deps: Services & SetupDeps, place: Place, setup: NewRoom): Promise<NewRoom> {
+    const isFound = setup.choices.start !== undefined || 'review' in setup.choices;
+    const choices = { ...setup.choices, ...(!isFound && (await findStart(deps, setup.settings, setup.choices))) };
+    if (!choices.start?.untrusted) return { ...setup, choices };
+    const { check, remote } = settingsOf(deps, place, choices);
+    return { ...setup, choices, settings: { ...setup.settings, check, remote } };
   }
 
   /** Refuses a budget above the config's, unless an approver sets it. Resolves to the config's if one has. */

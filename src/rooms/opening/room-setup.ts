@@ -2,6 +2,7 @@ import type { Config, RoomOptions } from '../../config/config.ts';
 import { isRestricted } from '../../config/workspace-access.ts';
 import type { Fleet } from '../../hosts/fleet.ts';
 import type { RoomFolder } from '../../hosts/host.ts';
+import { startPointOf } from '../../router/branches/start-point.ts';
 import { keptPick } from '../../router/commands/models.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 import type { Place } from '../../router/model/chat.ts';
@@ -167,8 +168,10 @@ export function freeTint(usual: number, others: Seat[]): number {
   return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
 }
 
-export function roomFolderOf({ id, settings: { workspace, folder, worktree } }: RoomState): RoomFolder {
-  return { room: id, workspace, folder, worktree };
+export function roomFolderOf(state: RoomState): RoomFolder {
+  const { workspace, folder, worktree } = state.settings;
+  const start = startPointOf(state);
+  return { room: state.id, workspace, folder, worktree, ...(start && { start }) };
 }
 
 /** Merges the layers of room options, from the weakest to the strongest. */
@@ -196,6 +199,8 @@ function settingsFor(
   const options = optionsFor(config, place, choices);
   const access = workspace && config.workspaceAccess.get(workspace.name);
   const restricted = access ? isRestricted(access) : workspace?.restricted;
+  // Untrusted code is checked only in the sandbox, and a fork is pushed nowhere.
+  const { start } = choices;
   return {
     mode: options.mode ?? 'round-robin',
     rounds: options.rounds ?? 1,
@@ -210,9 +215,9 @@ function settingsFor(
     workspace: workspace?.name,
     folder: choices.folder,
     worktree: workspace?.worktree,
-    check: workspace?.check,
+    check: start?.untrusted && !workspace?.sandboxed ? undefined : workspace?.check,
     sandboxed: workspace?.sandboxed,
-    remote: workspace?.remote,
+    remote: start?.kind === 'commit' && start.fork ? undefined : workspace?.remote,
     ...(workspace?.base !== undefined && { base: workspace.base }),
     ...(workspace && (workspace.forge || config.forges?.has(workspace.name)) && { forge: true }),
     ...(restricted && { restricted }),

@@ -6,8 +6,10 @@ export type StartPoint = {
   base?: string;
   /** Nobody in the config vouches for the code, so none of it runs outside the sandbox. */
   untrusted?: boolean;
-} & (
-  | { kind: 'base' }
+  /** Rises when the room starts afresh, after a move or a merge. The first round has none. */
+  round?: number;
+} /** The newest commit of the base. Push goes to `branch`, or else to one of the room's own name. */ & (
+  | { kind: 'base'; branch?: string }
   /** The newest commit of a branch on the remote, which Push then goes to. */
   | { kind: 'branch'; branch: string }
   /**
@@ -17,10 +19,15 @@ export type StartPoint = {
   | { kind: 'commit'; commit: string; ref?: string; remote?: string; branch?: string; fork?: boolean }
 );
 
-export function startPointOf({ choices, settings }: RoomState): StartPoint | undefined {
-  const { base, forge } = settings;
-  if (choices.start) return { ...choices.start, base: choices.start.base ?? base };
-  return base !== undefined || forge ? { kind: 'base', base } : undefined;
+export const FORK_NOT_PUSHED = 'This pull request comes from a fork, which Roomful cannot push to.';
+
+export function startPointOf({ choices, settings, work }: RoomState): StartPoint | undefined {
+  const start = work.start ?? choices.start;
+  // People can point an open pull request at another base.
+  const ofPull = work.pull?.state === 'open' && isBranchName(work.pull.base) ? work.pull.base : undefined;
+  const base = ofPull ?? start?.base ?? settings.base;
+  if (start) return { ...start, base };
+  return base !== undefined || settings.forge ? { kind: 'base', base } : undefined;
 }
 
 /** Whether git allows the name for a branch, and could not take it for an option, a refspec or a revision. */

@@ -1,3 +1,4 @@
+import { onSyncCommand } from '../branches/sync.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { RoomCommand } from '../inputs.ts';
@@ -49,6 +50,8 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
     case 'undo':
     case 'redo':
       return askForUndo(draft, command.name, { asker: by, place });
+    case 'sync':
+      return onSyncCommand(draft, { asker: by, place });
     case 'add':
       return add(draft, command.seat, by, place);
     case 'remove':

@@ -10,7 +10,10 @@ import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from
 export interface Command {
   name: CommandName;
   /** Only those that were typed, checked against the command table. Names of agents, teams and workspaces are not checked. */
-  options: Pick<RoomChoices, 'agents' | 'team' | 'mode' | 'rounds' | 'listen' | 'workspace' | 'budget'> &
+  options: Pick<
+    RoomChoices,
+    'agents' | 'team' | 'mode' | 'rounds' | 'listen' | 'workspace' | 'branch' | 'pr' | 'budget'
+  > &
     Partial<Record<'flow' | 'plan' | 'review' | 'implement', string> & { thread: boolean }> &
     Partial<{ by: readonly Dimension[]; format: UsageFormat }>;
   argument: string;
@@ -145,6 +148,8 @@ function parseOption({ value: kind, many }: CommandOption, text: string): { valu
       const valid = /^[1-9]\d*$/.test(text) && Number(text) <= MAX_ROUNDS;
       return { value: valid ? Number(text) : undefined, expected: `a whole number from 1 to ${MAX_ROUNDS}` };
     }
+    case 'text':
+      return { value: text || undefined, expected: 'given a value' };
     case 'agents':
       return { value: text === '' ? undefined : text.split(',').filter(Boolean), expected: 'a name' };
     default:

@@ -5,7 +5,7 @@ export interface CommandOption {
   name: string;
   summary: string;
   /** A fixed list of values, or the kind of value. */
-  value: readonly string[] | 'agents' | 'agent' | 'team' | 'workspace' | 'number' | 'boolean' | 'budget';
+  value: readonly string[] | 'agents' | 'agent' | 'team' | 'workspace' | 'number' | 'boolean' | 'budget' | 'text';
   /** Several of the fixed values may be typed, with commas. */
   many?: boolean;
 }
@@ -36,6 +36,8 @@ const ROOM_OPTIONS = [
   { name: 'rounds', summary: 'How many times each agent speaks', value: 'number' },
   { name: 'listen', summary: 'Whose plain messages wake the agents', value: LISTEN },
   { name: 'workspace', summary: 'A workspace from the config', value: 'workspace' },
+  { name: 'branch', summary: 'A branch of the remote to work on and push to', value: 'text' },
+  { name: 'pr', summary: 'A pull request to work on, by its number or address', value: 'text' },
   { name: 'thread', summary: 'Open the room in a new thread', value: 'boolean' },
   { name: 'budget', summary: 'Pause at this cost, as in 5 (dollars), 200k-tokens or 30min', value: 'budget' },
 ] as const;
@@ -102,6 +104,7 @@ export const COMMANDS = [
   { name: 'diff', summary: 'Post what the room has changed' },
   { name: 'undo', summary: 'Take back the last turn that changed files' },
   { name: 'redo', summary: 'Put back what the last undo took' },
+  { name: 'sync', summary: 'Merge in the base, and what others have pushed to the branch' },
   {
     name: 'usage',
     summary: 'Show what was spent, by person, agent, workspace, channel and day',

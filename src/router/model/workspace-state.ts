@@ -1,3 +1,5 @@
+import type { Incoming, Synced, SyncRequest } from '../branches/incoming.ts';
+import type { StartPoint } from '../branches/start-point.ts';
 import type { Gate } from '../flows/flow.ts';
 import type { Plan, Proposal, Sending } from '../pull-requests/goal.ts';
 import type { Origin, Seat } from '../state.ts';
@@ -55,6 +57,10 @@ export interface WorkspaceState {
   /** Absent while a room with a worktree has nothing to deliver. */
   delivery?: Delivery;
   pull?: RoomPullRequest;
+  /** Where the room has started afresh, after a move or a merge. It outranks where it opened. */
+  start?: StartPoint;
+  /** The newest commit of the room's branch on the remote that a sync has brought in. */
+  remoteHead?: string;
   sending?: Sending;
   /** The forge's, for a room with no `base`. */
   defaultBranch?: string;
@@ -112,6 +118,9 @@ interface TaskTypes {
     Origin & { post: number; commit: string; branch: string; base?: string; proposal: Proposal },
     { pull: PullRequest; existed: boolean },
   ];
+  /** The two halves of a sync. Without `withBase`, it brings in only what others have pushed to the room's branch. */
+  'fetch-incoming': [Origin & { withBase: boolean }, { incoming: Incoming[] }];
+  merge: [Origin & { withBase: boolean } & SyncRequest, { synced: Synced }];
   /** Removes the worktree if that loses nothing. With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }

@@ -50,6 +50,8 @@ export interface Checkout {
   branch?: string;
   /** The branch on the remote that Push goes to, where that has another name. */
   remoteBranch?: string;
+  /** The remote's branch that the work is to be merged into, for a room that started from the remote. */
+  base?: string;
   /** In place, the folder that versions cover, where that is above the room's own. */
   top?: string;
   /** The host's checkout had uncommitted changes when the worktree was made. */

@@ -1,3 +1,4 @@
+import { startPointOf } from '../branches/start-point.ts';
 import type { RoomState } from '../state.ts';
 import { asOneLine, showInvisible } from '../text/invisible-characters.ts';
 
@@ -37,7 +38,7 @@ export function goalOf(state: RoomState): Goal | undefined {
   if (!forge || remote === undefined || branch === undefined) return undefined;
   if (pull?.state === 'open')
     return pull.role === 'author' && !pull.fork ? { kind: 'update', branch, remote, number: pull.number } : undefined;
-  const base = state.settings.base ?? defaultBranch;
+  const base = startPointOf(state)?.base ?? state.work.checkout?.base ?? defaultBranch;
   return base === branch ? undefined : { kind: 'open', branch, remote, base };
 }
 

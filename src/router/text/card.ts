@@ -1,4 +1,5 @@
-import { failedHold, isBusy, isChecking, isRunning } from '../activity.ts';
+import { failedHold, hasTask, isBusy, isChecking, isRunning } from '../activity.ts';
+import { startWords } from '../branches/start-words.ts';
 import { runningFlow, stepWords } from '../flows/flow.ts';
 import type { Charged } from '../model/budget.ts';
 import { button } from '../model/buttons.ts';
@@ -93,12 +94,17 @@ function workWords({ work, settings, flow }: RoomState): (string | false)[] {
   return [unchanged ? NO_CHANGE : checkWords(work, settings.check), deliveryWords(work), pullWords(work)];
 }
 
-function folderWords({ settings: { workspace, folder }, work: { checkout } }: RoomState): string {
+function folderWords(state: RoomState): string {
+  const { workspace, folder } = state.settings;
+  const { checkout } = state.work;
   if (folder !== undefined) return `folder ${folder}`;
   if (workspace === undefined) return 'no workspace, only an empty folder';
-  if (checkout?.branch === undefined) return `workspace ${workspace}`;
+  const where = [`workspace ${workspace}`, startWords(state)].filter(Boolean).join(', ');
+  // People know the room's work by its branch on the remote.
+  const branch = checkout?.remoteBranch ?? checkout?.branch;
+  if (!checkout || branch === undefined || where.endsWith(`, on ${branch}`)) return where;
   const unseen = checkout.unseen ? ", which does not see the uncommitted changes in the host's checkout" : '';
-  return `workspace ${workspace}, branch ${checkout.branch}${unseen}`;
+  return `${where}, branch ${branch}${unseen}`;
 }
 
 function accessOf(seats: Seat[]): string {
@@ -120,6 +126,7 @@ function floorWords(state: RoomState): (string | false)[] {
 
   const questions = openQuestions(state).filter(({ interrupts }) => interrupts || !isRunning(state));
   const asking = [...new Set(questions.map(({ words, label }) => words?.(state) ?? label))];
+  if (hasTask(state, 'fetch-incoming')) return ['Syncing', ...asking, next, pause];
   if (isChecking(state)) return ['Running the check', ...asking, next, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;

@@ -1,4 +1,5 @@
 import { hasTask } from '../activity.ts';
+import { untrustedWords } from '../branches/start-words.ts';
 import type { Draft } from '../draft.ts';
 import { addNote } from '../jobs/job.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
@@ -33,7 +34,8 @@ export function onPrepared(draft: Draft, { checkout, notes }: TaskResult<'prepar
       place,
       `Nothing in workspace ${settings.workspace} is committed yet, so this room works in it directly, with no branch.`,
     );
-  for (const note of notes) {
+  const untrusted = !work.checkout && untrustedWords(draft.state);
+  for (const note of untrusted ? [untrusted, ...notes] : notes) {
     addNote(draft, place, note);
     draft.tellAgents(note);
   }

@@ -1,3 +1,4 @@
+import { onFetched, onMerged, onSyncFailed } from '../branches/sync.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate, onInspected } from '../flows/gates.ts';
@@ -47,6 +48,10 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
       return onPushed(draft, done);
     case 'open':
       return onOpened(draft, done);
+    case 'fetch-incoming':
+      return onFetched(draft, done);
+    case 'merge':
+      return onMerged(draft, done);
     case 'finish':
       if (done.place) return postSummary(draft, done.place, done.kept);
       return done.kept ? noteKeptWorktree(draft) : undefined;
@@ -61,7 +66,7 @@ export function onTaskFailed(
   // What a turn did to a worktree that is gone cannot be found out by making a new one.
   if (missing && remakeFolder(draft) && task.op !== 'checkpoint') return void draft.startTask(task);
   // The room has just been told why it cannot be made again.
-  if (missing && draft.state.open && ['diff', 'offer', 'undo'].includes(task.op)) return;
+  if (missing && draft.state.open && ['diff', 'offer', 'undo', 'fetch-incoming'].includes(task.op)) return;
   switch (task.op) {
     case 'place':
     case 'prepare':
@@ -87,6 +92,9 @@ export function onTaskFailed(
     case 'push':
     case 'open':
       return onDeliveryFailed(draft, task, problem);
+    case 'fetch-incoming':
+    case 'merge':
+      return onSyncFailed(draft, task, problem);
     case 'finish':
       return task.place ? postSummary(draft, task.place, true) : noteKeptWorktree(draft);
   }

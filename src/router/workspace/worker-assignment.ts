@@ -1,13 +1,17 @@
 import { hasTask, isBusy } from '../activity.ts';
+import { leftBehindWords, startAfterMove } from '../branches/rounds.ts';
 import type { Draft } from '../draft.ts';
 import { addNote } from '../jobs/job.ts';
 import { dropErasing } from '../messages/deletion.ts';
 import type { Click } from '../model/buttons.ts';
-import type { TaskResult, WorkspaceState } from '../model/workspace-state.ts';
+import type { TaskResult } from '../model/workspace-state.ts';
 import { closeFileQuestions } from '../questions/open-questions.ts';
 import { seatOf } from '../state.ts';
 import { releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
 import { movingWords } from '../turns/posts.ts';
+
+/** What a room knows of the forge, which is not on its worker. */
+const KEPT_IN_A_MOVE = ['pull', 'findings', 'reviewsPosted'];
 
 /** Starts the task that finds a worker, for a room that needs one. That task comes before all others. */
 export function requestWorker(draft: Draft): void {
@@ -76,19 +80,20 @@ export function stopWaitingForWorker(draft: Draft): void {
 }
 
 function move(draft: Draft, chose: string): void {
-  const { work, memories, tasks, place } = draft.state;
+  const { memories, tasks, place } = draft.state;
   const { hold } = draft.floor;
+  const [start, leftBehind] = [startAfterMove(draft.state), leftBehindWords(draft.state)];
   requeueTurns(draft);
   if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
   closeFileQuestions(draft, 'the room has moved');
   dropWorkerTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
-  draft.changeWork(Object.fromEntries(Object.keys(draft.state.work).map((key) => [key as keyof WorkspaceState, null])));
+  const ofWorker = Object.keys(draft.state.work).filter((key) => !KEPT_IN_A_MOVE.includes(key));
+  draft.changeWork({ ...Object.fromEntries(ofWorker.map((key) => [key, null])), start });
   requestWorker(draft);
   for (const { id: _, ...task } of tasks) if (task.op === 'fetch') draft.startTask(task);
-  if (work.author)
-    draft.postNotice(place, `What this room changed stays on ${work.worker}, in \`${work.checkout?.folder}\`.`);
+  if (leftBehind !== undefined) draft.postNotice(place, leftBehind);
   draft.tellAgents(
     'This room has moved to another machine. Files that were changed or attached above are not here: look before you rely on them.',
   );

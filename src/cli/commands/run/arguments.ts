@@ -4,6 +4,7 @@ import { contains, insideHomeProblem, realPath } from '../../../base/paths.ts';
 import { flowLibrary } from '../../../config/flow-files/library.ts';
 import type { FlowRequest } from '../../../config/flow-files/load.ts';
 import type { BotSetup } from '../../../config/load.ts';
+import { withoutNullish } from '../../../config/value-types.ts';
 import type { RoomChoices } from '../../../router/state.ts';
 import type { RunOptions } from '../../options/run.ts';
 
@@ -11,13 +12,13 @@ import type { RunOptions } from '../../options/run.ts';
 export interface RunArguments {
   target: string;
   flowRequest?: FlowRequest;
-  choices: Pick<RoomChoices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder'>;
+  choices: Pick<RoomChoices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder' | 'branch' | 'pr'>;
   /** The key by which `--resume` finds the run's room. */
   key: string;
 }
 
 export function parseRunArguments({ config, home }: BotSetup, words: string[], options: RunOptions): RunArguments {
-  const { agents, mode, budget, plan, review, implement, maxIterations } = options;
+  const { agents, mode, budget, branch, pr, plan, review, implement, maxIterations } = options;
   const [first = '', second] = words;
   const named = flowLibrary(config.file).has(first.toLowerCase()) || /^\S+\.ya?ml$/.test(first);
   if (words.length > 2) throw new CommandError('Put the target in quotes, as in: run build "Add a flag".');
@@ -49,7 +50,13 @@ export function parseRunArguments({ config, home }: BotSetup, words: string[], o
     target,
     flowRequest:
       flow === undefined ? undefined : { flow, roles: { plan, review, implement }, maxIterations, shell, roaming },
-    choices: { ...(agents && { agents }), ...(mode && { mode }), ...(budget && { budget }), ...where },
+    choices: {
+      ...(agents && { agents }),
+      ...(mode && { mode }),
+      ...(budget && { budget }),
+      ...withoutNullish({ branch, pr }),
+      ...where,
+    },
     key: `run:${folder}`,
   };
 }

@@ -24,6 +24,8 @@ const FIXED_AT_START = [
   'mode',
   'budget',
   'workspace',
+  'branch',
+  'pr',
   'plan',
   'review',
   'implement',

@@ -1,25 +1,65 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CheckResult } from '../../../router/model/workspace.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { branchRef, FORK_NOT_PUSHED } from '../../../router/branches/start-point.ts';
 import { shortId } from '../../../router/text/format-changes.ts';
+import { isWorktreeMissing } from '../../workspace-ops.ts';
 import { type ObjectStore, SUBMODULE } from '../object-store.ts';
-import { commandError } from '../remote/failures.ts';
+import { commandError, pushProblem, wasTurnedAway } from '../remote/failures.ts';
+import { whyNotPushedTo } from '../remote/fetch-start.ts';
+import type { Remote } from '../remote/remote.ts';
+import { textOf } from '../run-git.ts';
 import { isUnpushed } from '../submodules.ts';
 import type { Worktree } from '../worktree.ts';
+import { upstreamCommits } from './worktree-status.ts';
 
-/** Runs git in the user's own repository, with its credentials. */
-type RemoteGit = (args: string[]) => Promise<CheckResult>;
+/** Pushes a commit to the room's branch on the remote, never by force and with no hook. */
+export async function push(store: ObjectStore, worktree: Worktree, remote: Remote, commit: string): Promise<void> {
+  const { lfs } = await checkPush(store, worktree, remote, commit).catch((error: unknown) => {
+    throw isWorktreeMissing(error) ? error : new Error(`Nothing was pushed. ${messageOf(error)}`);
+  });
+  // Uploading these is a hook's job.
+  const files =
+    lfs && (await remote.run(['-c', 'lfs.allowIncompletePush=false', 'lfs', 'push', '--', remote.name, commit]));
+  if (files && !files.passed)
+    throw commandError('Nothing was pushed, as the LFS files could not be sent first: `git lfs push`', files);
+  const ref = branchRef(worktree.remoteBranch);
+  const flags = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
+  const result = await remote.run(['push', ...flags, '--', remote.name, `${commit}:${ref}`]);
+  if (result.passed) return;
+  // The connection can break after the remote has taken the commit.
+  const listed = await remote.run(['ls-remote', '--', remote.name, ref]);
+  if (listed.passed && listed.output.includes(`${commit}\t${ref}`)) return;
+  const outcome =
+    listed.passed || wasTurnedAway(result)
+      ? 'Nothing was pushed.'
+      : `${remote.name} does not answer, so it may or may not have the commit.`;
+  const problem = pushProblem(remote.name, worktree.remoteBranch, result);
+  throw commandError([outcome, problem, 'The push failed: git'].filter(Boolean).join(' '), result);
+}
 
 /** Refuses a commit that is no longer the room's work, or that nobody could clone. Says if it may have LFS files. */
-export async function checkPush(store: ObjectStore, worktree: Worktree, commit: string): Promise<{ lfs: boolean }> {
+async function checkPush(
+  store: ObjectStore,
+  worktree: Worktree,
+  remote: Remote,
+  commit: string,
+): Promise<{ lfs: boolean }> {
+  const { from } = worktree.record;
+  if (from?.kind === 'commit' && from.fork) throw new Error(FORK_NOT_PUSHED);
+  const refusal = from?.kind === 'commit' && from.branch && (await whyNotPushedTo(remote, from.branch, from.base));
+  if (refusal) throw new Error(refusal);
   const { draft, tip } = await worktree.draft();
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
   if (tip !== commit) throw new Error('The branch has moved since that commit was shown.');
   if (draft.replaces > 0) throw new Error('That commit holds what `setup` wrote.');
   if (draft.id) throw new Error('The files have changed since that commit.');
-  for (const { path, to } of await store.differences(worktree.record.start, commit)) {
+  const [first, ...others] = await upstreamCommits(store, worktree, commit);
+  for (const { path, to } of await store.differences(first, commit)) {
     if (to.mode !== SUBMODULE || !(await isUnpushed(store, path, to.id))) continue;
+    const elsewhere = await Promise.all(others.map((id) => store.history.resolve(`${id}:${textOf(path)}`)));
+    if (elsewhere.includes(to.id)) continue;
     throw new Error(
       `Submodule ${store.displayPath(path)} is at ${shortId(to.id)}, which no remote of it has. Push that first.`,
     );
@@ -27,28 +67,6 @@ export async function checkPush(store: ObjectStore, worktree: Worktree, commit: 
   const attributes = ['grep', '--quiet', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
   const named = (await store.history.with({ GIT_LITERAL_PATHSPECS: '0' }).tryRun(attributes)) !== undefined;
   return { lfs: named || (await hasLfsFiles(store)) };
-}
-
-/** Pushes a commit, never by force and with no hook. So it uploads the LFS files itself, which is a hook's job. */
-export async function push(
-  git: RemoteGit,
-  { ref, remote, commit, lfs }: { ref: string; remote: string; commit: string; lfs: boolean },
-): Promise<void> {
-  const files = lfs
-    ? await git(['-c', 'lfs.allowIncompletePush=false', 'lfs', 'push', '--', remote, commit])
-    : undefined;
-  if (files && !files.passed)
-    throw commandError('Nothing was pushed, as the LFS files could not be sent first: `git lfs push`', files);
-  const flags = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
-  const result = await git(['push', ...flags, '--', remote, `${commit}:${ref}`]);
-  if (result.passed) return;
-  // The connection can break after the remote has taken the commit.
-  const listed = await git(['ls-remote', '--', remote, ref]);
-  if (listed.passed && listed.output.includes(`${commit}\t${ref}`)) return;
-  const outcome = listed.passed
-    ? 'Nothing was pushed.'
-    : `${remote} does not answer, so it may or may not have the commit.`;
-  throw commandError(`${outcome} The push failed: git`, result);
 }
 
 /** Whether the repository has any LFS files. An earlier commit may use them though the latest does not. */

@@ -1,8 +1,8 @@
 import { type Branch, type GitStatus, LEFT_OUT, type LeftOut, type Patch } from '../../../router/model/workspace.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { lineEnded, textOf } from '../run-git.ts';
+import { mergedTree } from '../sync/merge-trees.ts';
 import type { Worktree } from '../worktree.ts';
-import { branchOf } from '../worktree-registration.ts';
 import type { DraftCommit } from './draft-commit.ts';
 import type { Comparison } from './patches.ts';
 
@@ -15,17 +15,26 @@ export interface ChangeReport {
   parts: { of: Patch['of']; comparisons: Comparison[] }[];
 }
 
+/** `base` is what all the room's work is compared with, and `uncommittedFrom` what the draft is. */
+interface Found {
+  draft: DraftCommit;
+  tip: string;
+  remote: string | undefined;
+  base: string;
+  uncommittedFrom: string;
+}
+
 export async function worktreeReport(
   store: ObjectStore,
   worktree: Worktree,
   remote: string | undefined,
 ): Promise<ChangeReport> {
   const { scan, tip, draft } = await worktree.draft();
-  const [parent] = draft.parents;
-  const start = await upstreamBase(store, worktree, draft.id ?? tip);
+  const start = await baseline(store, await upstreamCommits(store, worktree, draft.id ?? tip));
+  const uncommittedFrom = await baseline(store, draft.parents);
   const all = [{ from: start, to: draft.tree }];
   const counts = await store.lineCounts(start, draft.tree);
-  const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start });
+  const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start, uncommittedFrom });
   const status: GitStatus = {
     version: scan.id,
     seal: scan.id,
@@ -41,59 +50,87 @@ export async function worktreeReport(
   }
   const parts: ChangeReport['parts'] = unseen.length > 0 ? [{ of: 'commits', comparisons: unseen }] : [];
   if (draft.id)
-    parts.push({ of: parent === start ? 'all' : 'uncommitted', comparisons: [{ from: parent, to: draft.tree }] });
+    parts.push({
+      of: uncommittedFrom === start ? 'all' : 'uncommitted',
+      comparisons: [{ from: uncommittedFrom, to: draft.tree }],
+    });
   else if (counts.length > 0 && draft.unseen[0]?.parents[0] !== start) parts.push({ of: 'all', comparisons: all });
   return { status, all, parts };
 }
 
-/** Finds the latest commit under the room's work that is not the room's, as after a rebase or a merge. */
-async function upstreamBase({ history, paths }: ObjectStore, { record }: Worktree, head: string): Promise<string> {
-  const { start, approved = [] } = record;
-  if (head === start) return start;
-  const upstream = [start, `--exclude=*/${branchOf(paths.room)}`, '--remotes'];
-  const lines = await history.lines(['rev-list', '--boundary', '--topo-order', head, '--not', ...upstream]);
+/** Finds the latest commits under the room's work that are not the room's, as after a rebase or a merge. */
+export async function upstreamCommits(store: ObjectStore, worktree: Worktree, head: string): Promise<Commits> {
+  const { start, approved = [], pushed } = worktree.record;
+  if (head === start) return [start];
+  const upstream = [start, `--exclude=*/${worktree.remoteBranch}`, '--remotes'];
+  const lines = await store.history.lines(['rev-list', '--boundary', '--topo-order', head, '--not', ...upstream]);
   // With no commits, upstream has it all: either the room only pulled, or its work has been merged.
-  if (lines.length === 0) return approved.length > 0 || record.pushed ? start : head;
-  const boundary = lines.flatMap((line) => (line.startsWith('-') ? [line.slice(1)] : []));
-  if (boundary.length < 2) return boundary[0] ?? start;
-  return (await history.lines(['merge-base', '--independent', ...boundary]))[0] ?? start;
+  if (lines.length === 0) return [approved.length > 0 || pushed ? start : head];
+  return (await latestOf(store, lines)) ?? [start];
 }
 
-async function branchStatus(
-  store: ObjectStore,
-  { record: { start, pushed } }: Worktree,
-  { draft, tip, remote, base }: { draft: DraftCommit; tip: string; remote: string | undefined; base: string },
-): Promise<Branch> {
+type Commits = [string, ...string[]];
+
+/** Of the boundary commits that `git rev-list` has listed, those that no other contains. */
+async function latestOf({ history }: ObjectStore, lines: string[]): Promise<Commits | undefined> {
+  const boundary = lines.flatMap((line) => (line.startsWith('-') ? [line.slice(1)] : []));
+  const [first, ...others] =
+    boundary.length < 2 ? boundary : await history.lines(['merge-base', '--independent', ...boundary]);
+  return first === undefined ? undefined : [first, ...others];
+}
+
+/** What to compare work on these commits with, so that what a merge brings in is not counted as the room's. */
+function baseline(store: ObjectStore, [first, ...others]: Commits): Promise<string> {
+  // A git that cannot merge them counts too much, never too little.
+  return mergedTree(store, first, others).catch(() => first);
+}
+
+async function branchStatus(store: ObjectStore, worktree: Worktree, found: Found): Promise<Branch> {
+  const { draft, tip, remote, base, uncommittedFrom } = found;
   const { id, refusal, tree, parents, replaces, unseen } = draft;
+  const { start, pushed } = worktree.record;
   if (refusal !== undefined) return { stage: 'blocked', reason: refusal };
-  const [parent, ...merges] = parents;
-  if (id) {
-    const changes = store.summarizeCounts(await store.lineCounts(parent, tree));
-    return { stage: 'changed', draft: id, changes, merges, replaces, commits: unseen.length };
-  }
-  if (tip === start) return { stage: 'clean' };
-  const tracking = remote && (await store.shared.resolve(`refs/remotes/${remote}/${branchOf(store.paths.room)}`));
-  if (tip === pushed || tip === tracking) return { stage: 'pushed', commit: tip };
+  if (!id && tip === start) return { stage: 'clean' };
+  const tracking = remote && (await store.shared.resolve(`refs/remotes/${remote}/${worktree.remoteBranch}`));
   const sent = [tracking || [], pushed ?? []].flat();
-  const unsent = ['--ignore-missing', tip, '--not', ...sent, ...(remote ? [`--remotes=${remote}`] : [])];
-  const commits = await store.history.lines(['rev-list', ...unsent, start]);
+  if (id) {
+    const changes = store.summarizeCounts(await store.lineCounts(uncommittedFrom, tree));
+    const changed = {
+      stage: 'changed' as const,
+      draft: id,
+      changes,
+      merges: parents.slice(1),
+      replaces,
+      commits: unseen.length,
+    };
+    if (!remote) return changed;
+    const { commits, takenBack, earlier } = await unsentWork(store, id, { start, sent, remote, base });
+    return { ...changed, sends: { commits, takenBack, earlier } };
+  }
+  if (sent.includes(tip)) return { stage: 'pushed', commit: tip };
+  const unsent = await unsentWork(store, tip, { start, sent, remote, base });
   // The branch has only caught up with upstream.
-  if (commits.length === 0 && base === tip) return { stage: 'clean' };
+  return unsent.commits === 0 && base === tip ? { stage: 'clean' } : { stage: 'committed', commit: tip, ...unsent };
+}
+
+/** What a push of `head` would add to the remote, whose branch is known to have the commits `sent`. */
+async function unsentWork(
+  store: ObjectStore,
+  head: string,
+  { start, sent, remote, base }: { start: string; sent: string[]; remote: string | undefined; base: string },
+): Promise<Omit<Branch & { stage: 'committed' }, 'stage' | 'commit'>> {
+  const unsent = ['--ignore-missing', head, '--not', ...sent, ...(remote ? [`--remotes=${remote}`] : [])];
+  const lines = await store.history.lines(['rev-list', '--boundary', ...unsent, start]);
+  const commits = lines.filter((line) => !line.startsWith('-'));
   const earlier = remote ? Number(await store.history.run(['rev-list', '--count', ...unsent])) - commits.length : 0;
-  const counts = await store.lineCounts(sent[0] ?? base, tip);
+  const under = sent.length > 0 && ((await latestOf(store, lines)) ?? ([head] satisfies Commits));
+  const counts = await store.lineCounts(under ? await baseline(store, under) : base, head);
   const inAll = new Set(counts.flatMap(({ path, was }) => [path, was]));
   const names = ['diff-tree', '--stdin', '-r', '-z', '--no-commit-id', '--no-renames', '--name-only'];
   const takenBack = store.summarizePaths(
     (await store.history.list(names, lineEnded(commits))).filter((path) => !inAll.has(path)),
   );
-  return {
-    stage: 'committed',
-    commit: tip,
-    commits: commits.length,
-    changes: store.summarizeCounts(counts),
-    takenBack,
-    earlier,
-  };
+  return { commits: commits.length, changes: store.summarizeCounts(counts), takenBack, earlier };
 }
 
 export function groupLeftOut(store: ObjectStore, leftOut: Map<string, LeftOut['why']>): LeftOut[] {

@@ -3,6 +3,8 @@ import { withoutCredentials } from '../repository.ts';
 
 const DENIED =
   /Authentication failed|could not read (?:Username|Password)|Permission denied \(|Permission to \S+ denied|Invalid username or|error: 40[13]|HTTP 40[13]|Write access to repository not granted/i;
+/** GitHub's codes for a protected branch and for a ruleset, and Gitea's words. */
+const PROTECTED = /GH006|GH013|protected branch|is protected from/i;
 const NOT_FOUND = /repository (?:'.*' )?not found|does not appear to be a git repository|error: 404/i;
 const DOWN =
   /Could not resolve (?:host|proxy)|Failed to connect|Couldn't connect|Connection (?:refused|reset|closed)|timed out|unreachable|No route to host|Empty reply|hung up unexpectedly|early EOF|error: (?:5\d\d|429)|HTTP (?:5\d\d|429)/i;
@@ -16,8 +18,27 @@ export function remoteProblem(remote: string, { how, output }: CheckResult): str
   if (NOT_FOUND.test(output))
     return `There is no repository at ${remote}, or the host's git credentials cannot see it. Check \`git remote -v\` on the host.`;
   if (DOWN.test(output) || how.startsWith('was stopped'))
-    return `${remote} does not answer. Check the host's network, and try again when it is back.`;
+    return `The connection to ${remote} failed. Check the host's network, and try again when the remote is back.`;
   return undefined;
+}
+
+/** As `remoteProblem`, and also for a remote that refuses this commit. */
+export function pushProblem(remote: string, branch: string, result: CheckResult): string | undefined {
+  const { output } = result;
+  if (/\[rejected\].*\((?:fetch first|non-fast-forward)\)/.test(output))
+    return `Someone else has pushed to ${branch}. \`/room sync\` brings their commits in, and then you can push.`;
+  if (/push cannot contain secrets/i.test(output))
+    return `${remote} found a secret in these commits. It has to leave their history, so start a new room without it.`;
+  if (PROTECTED.test(output))
+    return `A rule on ${remote} protects ${branch}. Meet the rule that is named below, or have an admin let the host's account push there, and push again.`;
+  return remoteProblem(remote, result);
+}
+
+/** Whether git never got as far as sending anything. */
+export function wasTurnedAway({ output }: CheckResult): boolean {
+  return [DENIED, NOT_FOUND, /Could not resolve|Failed to connect|Connection refused|Host key verification/].some(
+    (words) => words.test(output),
+  );
 }
 
 export function commandError(subject: string, { how, output }: CheckResult): Error {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lanes } from '../../../base/lanes.ts';
-import { isBranchName, isRemoteRef } from '../../../router/branches/start-point.ts';
+import { branchRef, isBranchName, isRemoteRef } from '../../../router/branches/start-point.ts';
 import type { CheckResult } from '../../../router/model/workspace.ts';
 import type { Repository } from '../room-record.ts';
 import { checkedId, Git, gitVariables } from '../run-git.ts';
@@ -40,22 +40,29 @@ export class Remote {
    */
   async fetch(ref: string, flags: string[] = []): Promise<string | undefined> {
     if (!isRemoteRef(ref)) throw new Error(`${JSON.stringify(ref)} is not the name of a branch, tag or pull request.`);
-    const fetch = async (): Promise<string | undefined> => {
+    const fetchOnce = async (): Promise<string | undefined> => {
       // A ref of its own cannot be locked or moved by another program's fetch.
       const own = `refs/roomful/fetch-${randomUUID()}`;
       try {
         const result = await this.run(['fetch', ...FETCH_FLAGS, ...flags, '--', this.name, `+${ref}:${own}`]);
         if (!result.passed && /couldn't find remote ref/i.test(result.output)) return undefined;
-        if (!result.passed) throw this.#error(`${shortName(ref)} could not be fetched.`, result);
+        if (!result.passed) throw this.#error(`Fetching ${shortName(ref)} from ${this.name} failed.`, result);
         const commit = await this.#local.resolve(`${own}^{commit}`);
-        if (!commit) throw new Error(`${shortName(ref)} on ${this.name} is not a commit that this clone can hold.`);
+        if (!commit) throw new Error(`On ${this.name}, ${shortName(ref)} is not a commit that this clone can hold.`);
         await this.#track(ref, commit);
         return commit;
       } finally {
         await this.#local.run(['update-ref', '-d', own]).catch(() => {});
       }
     };
-    return this.#isShallow ? shallowFetches.run(this.#repository.commonDir, fetch) : fetch();
+    return this.#isShallow ? shallowFetches.run(this.#repository.commonDir, fetchOnce) : fetchOnce();
+  }
+
+  async hasBranch(branch: string): Promise<boolean> {
+    if (!isBranchName(branch)) return false;
+    const result = await this.run(['ls-remote', '--', this.name, branchRef(branch)]);
+    if (!result.passed) throw this.#error(`The branches of ${this.name} could not be read.`, result);
+    return result.output.split('\n').some((line) => line.endsWith(`\t${branchRef(branch)}`));
   }
 
   async defaultBranch(): Promise<string> {
@@ -95,8 +102,8 @@ export class Remote {
   }
 }
 
-function shortName(ref: string): string {
-  return ref.replace(/^refs\/(?:heads|tags)\//, '').replace(/^refs\/pull\/(\d+)\/head$/, 'Pull request #$1');
+export function shortName(ref: string): string {
+  return ref.replace(/^refs\/(?:heads|tags)\//, '').replace(/^refs\/pull\/(\d+)\/head$/, 'pull request #$1');
 }
 
 /** With an empty `--refmap`, the config's own refspecs move nothing, not even in a mirror. */

@@ -47,7 +47,7 @@ export type StoredCheckpoint = z.infer<typeof checkpointSchema>;
 const startSchema = z.object({ look: scanSchema, run: z.string(), operation: z.string().optional() });
 
 export function checkpointName(turn: number): string {
-  if (!Number.isSafeInteger(turn * 2)) throw new Error(`${turn} is not a turn.`);
+  if (!/^\d+(?:\.\d+)?$/.test(String(turn))) throw new Error(`${turn} is not a turn.`);
   return `checkpoints/${turn}.json`;
 }
 
