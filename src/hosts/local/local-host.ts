@@ -123,7 +123,7 @@ class LocalHost implements ReconfigurableHost {
       ...(base !== undefined && { base }),
       ...(forge && { forge }),
       ...(trust && { trust }),
-      ...(check !== undefined && hasSandbox(this.#options) && { sandboxed: true }),
+      ...(hasSandbox(this.#options) && { sandboxed: true }),
     }));
   }
 
