@@ -11,13 +11,15 @@ import type { Services } from '../services.ts';
 /** Someone waits for the room to open. */
 export const LOOKUP_MS = 20_000;
 
+type HasForges = Pick<Services, 'forges'>;
+
 export interface FoundPullRequest extends PullRequest {
   /** It comes from a fork, or from someone who is neither in `people` nor Roomful. */
   untrusted: boolean;
 }
 
 /** Finds the open pull request that `42`, `#42` or an address names. Throws a `Refusal` if there is none. */
-export function findPullRequest(services: Services, settings: Settings, typed: string): Promise<FoundPullRequest> {
+export function findPullRequest(services: HasForges, settings: Settings, typed: string): Promise<FoundPullRequest> {
   return askForge(services, settings, async (site, signal) => {
     const number = numberOf(typed, site);
     const pull = await site.forge.pullRequest(number, signal);
@@ -33,7 +35,7 @@ export function findPullRequest(services: Services, settings: Settings, typed: s
 
 /** Finds a branch's open pull request, if the workspace has a forge. */
 export async function findPullRequestOf(
-  services: Services,
+  services: HasForges,
   settings: Settings,
   branch: string,
 ): Promise<FoundPullRequest | undefined> {
@@ -79,7 +81,7 @@ function numberOf(typed: string, { url, repository }: WorkspaceForge): number {
 }
 
 async function askForge<Result>(
-  { forges }: Services,
+  { forges }: HasForges,
   { workspace }: Settings,
   ask: (site: WorkspaceForge, signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {

@@ -220,6 +220,7 @@ function settingsFor(
     remote: start?.kind === 'commit' && start.fork ? undefined : workspace?.remote,
     ...(workspace?.base !== undefined && { base: workspace.base }),
     ...(workspace && (workspace.forge || config.forges?.has(workspace.name)) && { forge: true }),
+    ...(workspace && config.forges?.get(workspace.name)?.followUp === 'push' && { followUp: 'push' }),
     ...(restricted && { restricted }),
     ...(options.prompt !== undefined && { prompt: options.prompt }),
   };

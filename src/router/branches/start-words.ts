@@ -16,8 +16,10 @@ export function startWords(state: RoomState): string | undefined {
 export function untrustedWords({ choices: { start, pull } }: RoomState): string | undefined {
   if (!start?.untrusted) return undefined;
   const isFork = start.kind === 'commit' && start.fork;
-  const why = isFork ? FORK_NOT_PUSHED : "This pull request's author is not in the forge's `people`.";
-  const what =
-    "`setup`, the check and hooks run only in the sandbox, `setup` gets no secret files, and agents load none of the repository's set-up";
-  return `${isFork && pull?.role === 'reviewer' ? 'This pull request comes from a fork.' : why} Its code is not trusted: ${what}.`;
+  const lines = [
+    pull && isFork && (pull.role === 'author' ? FORK_NOT_PUSHED : 'This pull request comes from a fork.'),
+    pull && !isFork && "This pull request's author is not in the forge's `people`.",
+    "This room's code is not trusted: `setup`, the check and hooks run only in the sandbox, `setup` gets no secret files, and agents load none of the repository's set-up.",
+  ];
+  return lines.filter(Boolean).join(' ');
 }
