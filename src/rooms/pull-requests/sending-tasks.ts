@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import { type Forge, ForgeError } from '../../forge/forge.ts';
 import type { PullRequest } from '../../router/model/pull-request.ts';
 import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
-import { goalOf } from '../../router/pull-requests/goal.ts';
+import { branchWords, goalOf } from '../../router/pull-requests/goal.ts';
 import { descriptionOf } from '../../router/pull-requests/proposal.ts';
 import { forgeTitle } from '../../router/text/forge-text.ts';
 import type { RoomDeps } from '../loop/room-deps.ts';
@@ -12,6 +12,8 @@ import type { RoomDeps } from '../loop/room-deps.ts';
 const LONGEST_WAIT_MS = 90_000;
 /** For what the question or the pull request can do without. */
 const OPTIONAL_MS = 5000;
+/** GitHub's words. Gitea opens such a pull request. */
+const NO_COMMITS = /No commits between/;
 
 /** Opens the pull request. After a restart, the forge finds the one that an earlier try has made. */
 export async function openPullRequest(
@@ -26,6 +28,11 @@ export async function openPullRequest(
   const pull = await withForge(deps, signal, async (forge) => {
     const base = task.base ?? (await forge.access(signal)).defaultBranch;
     return forge.open({ branch, base, title, description }, signal);
+  }).catch((error: unknown) => {
+    if (!NO_COMMITS.test(messageOf(error))) throw error;
+    throw new Error(
+      `The base has every commit of ${branchWords(branch)} already, so there is nothing to propose. Ask for a further change, or end the room.`,
+    );
   });
   return { ...task, pull, existed: pull.title !== title };
 }

@@ -2,6 +2,8 @@ import { hasPassed } from '../model/workspace-state.ts';
 import type { RoomState } from '../state.ts';
 import { findLiterals } from '../text/code-and-quotes.ts';
 import { forgeLine, forgeText, withoutUnseen } from '../text/forge-text.ts';
+import { checkName } from '../text/format-changes.ts';
+import { checkCommand } from '../workspace/check-command.ts';
 import type { Proposal } from './goal.ts';
 
 export const THREAD_LINK = 'The conversation';
@@ -14,22 +16,26 @@ export function proposalOf(
 ): Proposal {
   const asked = people.length > 0 ? `Asked for by ${people.join(', ')}. ` : '';
   const written = agents.length > 0 ? `Written by ${agents.join(', ')} in Roomful.` : 'Opened by Roomful.';
+  const unchecked = state.settings.check === undefined && 'No check is set up, so none was run.';
   const { checkout } = state.work;
   const clean = (text: string): string => withoutFolder(withoutUnseen(text), checkout?.folder).trim();
   return {
     title: clean(title),
     summary: clean(withoutComments(summary)),
-    facts: [checkSentence(state) ?? 'No check is set up, so none was run.', asked + written],
+    facts: [[checkSentence(state), unchecked].filter(Boolean).join(' '), asked + written],
   };
 }
 
 /** The check's outcome on the current files, and a review that ended without approval. Never the check's output. */
-export function checkSentence({ work, settings, flow }: RoomState): string | undefined {
-  const review = flow?.outcome === 'unapproved' ? 'The reviewing agent did not approve.' : undefined;
-  if (settings.check === undefined) return review;
-  const failed = work.checked !== undefined && work.checked.version === work.version;
-  const check = failed ? 'The check FAILED.' : 'The check was NOT run on these files.';
-  return [hasPassed(work) ? 'The check passed.' : check, review].filter(Boolean).join(' ');
+export function checkSentence(state: RoomState): string | undefined {
+  const { work, settings, flow } = state;
+  const hasRun = work.checked !== undefined && work.checked.version === work.version;
+  const outcome = hasPassed(work) ? 'passed' : hasRun ? 'FAILED' : 'was NOT run on these files';
+  const sentences = [
+    checkCommand(state) !== undefined && `${checkName(settings.check)} ${outcome}.`,
+    flow?.outcome === 'unapproved' && 'The reviewing agent did not approve.',
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
 }
 
 /** The description as Markdown. It is masked before anything is escaped, which could split a secret. */

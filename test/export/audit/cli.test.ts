@@ -70,7 +70,7 @@ describe.concurrent('roomful audit', () => {
     const { stdout, stderr } = await audit('--room', 'second', '--person', SAM.id, '--format', 'csv');
     const [header, ...rows] = stdout.split('\r\n');
     expect(header).toMatch(/^\ufeff"at",.*"byId","byName",.*"detail","note","url"$/);
-    expect(rows).toEqual([expect.stringMatching(/"U1","Dana","'123456789012345678","'=cmd.*"'-two\n.*again",$/), '']);
+    expect(rows).toEqual([expect.stringMatching(/"U1","Dana","'123456789012345678","'=cmd.*"'-two\n.*again",,$/), '']);
     expect(stderr).toBe('');
   });
 
