@@ -14,6 +14,7 @@ import type {
   UndoRequest,
   UndoResult,
 } from '../router/model/workspace.ts';
+import type { ShownCommits, TargetLookup, TargetRequest } from '../router/targets/review-target.ts';
 import type { RoomFolder } from './host.ts';
 
 /**
@@ -32,8 +33,10 @@ export interface WorkspaceOps {
   status(site: RoomFolder): Promise<GitStatus>;
   /** As `status`, with patches that are about to be posted. */
   diff(site: RoomFolder): Promise<GitStatus & { patches: Patch[] }>;
-  /** A patch to review: of the commit or range that `target` starts with, else HEAD. With no target, the room's. */
-  show(site: RoomFolder, target?: string): Promise<ReviewPatch>;
+  /** Finds the commits that a review names, and fetches them. It is called before there is a room. */
+  findTarget(site: RoomFolder, request: TargetRequest): Promise<TargetLookup>;
+  /** A patch to review: of these commits, or without any, of the room's changes. */
+  show(site: RoomFolder, commits?: ShownCommits): Promise<ReviewPatch>;
   /** Commits the draft from `status` to the room's branch, and returns the commit's id. Refuses a stale draft. */
   commit(site: RoomFolder, shown: ApprovedCommit): Promise<string>;
   /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */

@@ -14,6 +14,8 @@ export interface CommandOptions {
   /** The timeout starts again after each question about a host. */
   timeoutMs: number;
   signal: AbortSignal;
+  /** For output that code reads: if the command passes, this much of it is kept as it is, and not just a few lines. */
+  rawCharacters?: number;
 }
 
 /** Runs commands that may take long or start others, so that neither they nor a crash leave a process behind. */
@@ -32,7 +34,7 @@ export class CommandRunner {
 
   /** Rejects if the signal aborts or the host closes, because that says nothing about the command. */
   async run(options: CommandOptions): Promise<CheckResult & { blocked: string[] }> {
-    const { argv, cwd, env, sandbox, timeoutMs, signal } = options;
+    const { argv, cwd, env, sandbox, timeoutMs, signal, rawCharacters } = options;
     this.#refuseIfStopped(signal);
     const [clock, folder] = [this.#clock, this.#tracker.newFolder()];
     const began = clock.monotonic();
@@ -64,7 +66,7 @@ export class CommandRunner {
       clock,
       log: this.#log,
     });
-    const printed = child.captureTail(BUFFER_CHARACTERS);
+    const printed = child.captureTail(rawCharacters ?? BUFFER_CHARACTERS);
     child.closeInput();
 
     let exit: { code: number | undefined } | undefined;
@@ -96,7 +98,7 @@ export class CommandRunner {
     const how = exit ? ended : `was stopped after ${duration(timeoutMs)}`;
     const passed = exit?.code === 0;
     // Bubblewrap's own errors go to stderr.
-    const output = outputTail(`${printed()}${child.stderrTail}`);
+    const output = passed && rawCharacters ? printed() : outputTail(`${printed()}${child.stderrTail}`);
     denials?.scanOutput(printed());
     const blocked = denials?.take() ?? [];
     const explained = passed ? [] : blocked.map((reason) => `Roomful: ${reason}`);

@@ -25,6 +25,7 @@ import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { parkAskingStep, parkLostTurn } from './questions/parked-turns.ts';
 import { onRequest, onTaskHost, withdrawRequest, withdrawTaskRequests } from './questions/permissions.ts';
 import { memoryOf, type RoomState, seatOf, type Turn, turnOf } from './state.ts';
+import { noteTarget, tellAgentsOfTarget } from './targets/target-words.ts';
 import { fingerprint } from './text/card.ts';
 import { withoutFileLinks } from './text/file-links.ts';
 import { briefingOf } from './text/prompt.ts';
@@ -102,8 +103,10 @@ function open({ id, place, choices, settings, seats, message, context, liftedBud
     addContext(draft, context, message);
     recordMember(draft, message, false);
   }
+  tellAgentsOfTarget(draft);
   advance(draft);
   postCard(draft);
+  noteTarget(draft);
   for (const note of choices.flow?.notes ?? []) addNote(draft, place, note);
   for (const seat of seats) postAnnouncement(draft, seat);
   followJob(draft);

@@ -13,6 +13,7 @@ import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
 import type { BotMessage, Upload, View } from './model/views.ts';
 import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
+import type { ReviewTarget } from './targets/review-target.ts';
 
 /** What a room is opened with. */
 export interface RoomBasics {
@@ -89,6 +90,8 @@ export interface RoomChoices extends Partial<Pick<Settings, 'mode' | 'rounds' | 
   /** An absolute path in place of a workspace. Only this machine's shell can choose one. */
   folder?: string;
   flow?: Flow;
+  /** What the flow's `@commit` stands for. A room of format 1 has none, and nor has one outside a repository. */
+  review?: ReviewTarget;
   /** A mention opened the room in a channel, where others may be talking among themselves. */
   byMention?: boolean;
   /** The remote's branch, or the pull request, to work on, as it was typed. */

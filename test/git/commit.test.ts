@@ -471,7 +471,7 @@ describe.concurrent('a long diff', () => {
     git('add', '-A');
     git('commit', '-qm', 'Second');
     await prepare();
-    const { patch, cut } = await work.show(site, 'HEAD');
+    const { patch, cut } = await work.show(site, { to: 'HEAD' });
     expect(cut).toEqual({ files: 1, paths: ['package-lock.json'] });
     expect(patch).toMatch(/left out:\n {2}"package-lock.json"\n.*b\/src\/large\.js.*\+the fault\n$/s);
   });

@@ -4,6 +4,7 @@ import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
 import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
 import { COMMIT_HOOKS, LEFT_OUT } from '../../router/model/workspace.ts';
 import { startPointSchema } from '../git/remote/start-point-schema.ts';
+import { shownCommitsSchema, targetLookupSchema, targetRequestSchema } from '../git/review/target-schemas.ts';
 import { changesSchema as changes, incomingSchema, pathsSchema as paths, syncedSchema } from '../workspace-ops.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
@@ -228,7 +229,11 @@ export const CALLS = {
   undo: call({ site, request: undoRequest }, undoResult),
   status: call({ site }, status),
   diff: call({ site }, status.extend({ patches: z.array(patch) })),
-  show: call({ site, target: text.optional() }, z.object({ id: text.optional(), patch: text, cut: paths.optional() })),
+  findTarget: call({ site, request: targetRequestSchema }, targetLookupSchema),
+  show: call(
+    { site, commits: shownCommitsSchema.optional() },
+    z.object({ id: text.optional(), patch: text, cut: paths.optional() }),
+  ),
   commit: call({ site, version: gitId, draft: gitId.optional(), message: text }, gitId),
   push: call({ site, commit: gitId }, nothing),
   branchProblem: call({ site }, text.optional()),

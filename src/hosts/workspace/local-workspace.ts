@@ -20,6 +20,7 @@ import { commandError } from '../git/remote/failures.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
 import { startAfresh } from '../git/remote/start-afresh.ts';
 import { remoteVariables } from '../git/repository.ts';
+import { findTarget } from '../git/review/find-target.ts';
 import { readRecord } from '../git/room-record.ts';
 import {
   GitUnavailable,
@@ -158,9 +159,11 @@ export function localWorkspace(
       });
     },
 
-    show(site, target) {
+    findTarget: (site, request) => findTarget(site, request, options(), commands),
+
+    show(site, commits) {
       return inGit(site, async (room) => {
-        if (target !== undefined) return showCommit(room.store, target);
+        if (commits) return showCommit(room.store, commits);
         const { status, all } = await reportOf(site, room);
         const { text, cut } = await patchOf(room.store, all, MAX_TEXT_BYTES);
         return { patch: text.toString() + leftOutWords(status.leftOut.filter(({ why }) => why !== 'unsure')), cut };

@@ -1,11 +1,13 @@
 import { messageOf } from '../../base/errors.ts';
 import { WorkerAway } from '../../hosts/fleet.ts';
 import type { RoomFolder } from '../../hosts/host.ts';
-import { isWorktreeMissing, type WorkspaceOps } from '../../hosts/workspace-ops.ts';
+import { isWorktreeMissing, type ReviewPatch, type WorkspaceOps } from '../../hosts/workspace-ops.ts';
 import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../../router/flows/flow.ts';
 import type { StepInput } from '../../router/flows/step-prompt.ts';
 import type { FolderStatus } from '../../router/inputs.ts';
 import { memoryOf, type RoomState, type Turn } from '../../router/state.ts';
+import { isHash, parseTarget, splitRange } from '../../router/targets/parse-target.ts';
+import { type ShownCommits, shownCommitsOf } from '../../router/targets/review-target.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 
@@ -30,14 +32,31 @@ export async function readTurnInputs(
     if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(roomFolder, name) });
     else if (!git) inputs.push({ name, text: 'This folder is not a git repository. Read the files themselves.' });
     else {
-      const target = name === COMMIT_INPUT ? (running?.progress.commit ?? state.topic) : undefined;
-      const { id, patch, cut } = await work.show(roomFolder, target);
-      found.commit ??= id;
+      const { id, patch, cut } = await (name === COMMIT_INPUT ? showTarget(work, state) : work.show(roomFolder));
+      if (!state.choices.review) found.commit ??= id;
       found.cut ??= cut;
-      inputs.push({ name: id ? `commit ${id}` : 'the diff', text: patch || 'No file has changed.' });
+      inputs.push({
+        name: id ? `${id.includes('..') ? 'commits' : 'commit'} ${id}` : 'the diff',
+        text: patch || 'No file has changed.',
+      });
     }
   }
   return { ...found, inputs };
+}
+
+/** A room of format 1 has no stored target. It has the commits that it first read, or else only its topic. */
+async function showTarget(work: WorkspaceOps, state: RoomState): Promise<ReviewPatch> {
+  const { choices, flow, topic } = state;
+  const show = (commits: ShownCommits): Promise<ReviewPatch> => work.show(roomFolderOf(state), commits);
+  if (choices.review) return show(shownCommitsOf(choices.review));
+  if (flow?.commit !== undefined) return show(splitRange(flow.commit));
+  const typed = parseTarget(topic);
+  if (typed.kind !== 'name') return show({ to: 'HEAD' });
+  const commits = splitRange(typed.name);
+  // Such a room was opened when any other word was a focus. It is told which commit is read.
+  return show(commits).catch((error: unknown) =>
+    commits.from === undefined && !isHash(commits.to) ? show({ to: 'HEAD' }) : Promise.reject(error),
+  );
 }
 
 /** Reads the folder's version and its changes. A turn can run without them. */

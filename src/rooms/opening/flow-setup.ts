@@ -6,11 +6,19 @@ import type { RoomChoices, Seat } from '../../router/state.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
+import { findPullRequest, findPullRequestOf } from './find-pull-request.ts';
+import { findReview, type ReviewSources, readsCommit } from './find-review.ts';
 import { checkSeatCount, freeTint, type RoomSetup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
 
 const BRIEF = 'ROOMFUL.md';
 
 type FlowSetup = RoomSetup & { choices: RoomChoices & { flow: Flow } };
+
+/** The workspace, as it is before a room has a folder. */
+export interface WorkspaceFiles {
+  read: (path: string) => Promise<string | undefined>;
+  findTarget: ReviewSources['findTarget'];
+}
 
 /** Sets up a flow's room, whose seats are those with a part in the flow. */
 export function setUpFlowRoom(deps: SetupDeps, place: Place, requested: RoomChoices, request: FlowRequest): FlowSetup {
@@ -53,19 +61,48 @@ export async function setUpFlowWithTarget(
   target: string,
 ): Promise<FlowSetup & { target: string }> {
   const { settings, seats, choices } = setUpFlowRoom(services, place, requested, request);
-  // Reads from the workspace itself, as a worktree would have only what is committed.
-  const read = async (path: string): Promise<string | undefined> => {
-    const { workspace, folder, clustered } = settings;
-    const host = clustered ? services.fleet?.hostWithWorkspace(workspace ?? '') : services.host;
-    return (workspace ?? folder) === undefined
-      ? undefined
-      : host?.work?.read({ room: 'brief', workspace, folder }, path);
+  const { workspace, folder, worktree, clustered } = settings;
+  const host = clustered ? services.fleet?.hostWithWorkspace(workspace ?? '') : services.host;
+  const hasFolder = (workspace ?? folder) !== undefined;
+  const workspaceFiles: WorkspaceFiles = {
+    // Reads from the workspace itself, as a worktree would have only what is committed.
+    read: async (path) => (hasFolder ? host?.work?.read({ room: 'brief', workspace, folder }, path) : undefined),
+    async findTarget(wanted) {
+      if (hasFolder && !host)
+        throw new Error(
+          `No running worker has workspace ${workspace}, so the target cannot be looked up. Start one, and ask again.`,
+        );
+      if (!hasFolder || !host?.work) return { outcome: 'no-repository', isFile: false };
+      return host.work.findTarget({ room: 'target', workspace, folder, worktree }, wanted);
+    },
   };
-  return { settings, seats, choices, target: await resolveTarget(choices.flow, target, read) };
+  return withTarget({ settings, seats, choices }, target, workspaceFiles, services);
+}
+
+/** Adds the flow's target and, for a flow that reads `@commit`, the commits that it names. */
+export async function withTarget(
+  setup: FlowSetup,
+  typed: string,
+  { read, findTarget }: WorkspaceFiles,
+  services: Pick<Services, 'forges'>,
+): Promise<FlowSetup & { target: string }> {
+  const { settings, choices } = setup;
+  const target = await targetOrBrief(choices.flow, typed, read);
+  if (!readsCommit(choices.flow)) return { ...setup, target };
+  const review = await findReview(choices, target, {
+    findTarget,
+    pullRequest: (named) => findPullRequest(services, settings, named),
+    pullRequestOf: (branch) => findPullRequestOf(services, settings, branch),
+  }).catch((error: unknown) => {
+    const isFromBrief = typed.trim() === '' && target !== '' && (choices.branch ?? choices.pr) === undefined;
+    if (!(error instanceof Refusal && isFromBrief)) throw error;
+    throw new Refusal(`With no target given, that is the workspace's ${BRIEF}. ${error.message}`);
+  });
+  return { ...setup, choices: { ...choices, ...review }, target };
 }
 
 /** The flow's target. If none was given, it is the workspace's `ROOMFUL.md`. */
-export async function resolveTarget(
+async function targetOrBrief(
   flow: Flow,
   target: string,
   read: (path: string) => Promise<string | undefined>,

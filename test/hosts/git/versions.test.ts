@@ -104,23 +104,20 @@ describe.concurrent('a room that works in place', { timeout: 120_000 }, () => {
     expect(pathsOverLimit(many.slice(0, 5000))).toEqual([]);
   });
 
-  test('shows the commit or range that a target opens with', async (context) => {
+  test('shows a commit or a range, and takes no name for an option', async (context) => {
     const { expect } = context;
     const { root, repo, git, work } = await workBench(context);
     const site = { room: 'r2', folder: repo };
     put(repo, { 'a.txt': 'two\n' });
     git('commit', '-qam', 'Second');
     const [first, second] = git('log', '--reverse', '--format=%h').split('\n');
-    expect(await work.show(site, `${first}, please`)).toEqual({
+    expect(await work.show(site, { to: first })).toEqual({
       id: first,
       patch: expect.stringMatching(/First.*\+one/s),
     });
-    expect(await work.show(site, 'HEAD~1..main')).toMatchObject({ id: `${first}..${second}` });
-    expect(await work.show(site, `--output=${root}/x`)).toEqual({
-      id: second,
-      patch: expect.stringMatching(/-one\n\+two/),
-    });
-    await expect(work.show(site, 'abc1234')).rejects.toThrow('There is no commit or range "abc1234"');
+    expect(await work.show(site, { from: 'HEAD~1', to: 'main' })).toMatchObject({ id: `${first}..${second}` });
+    await expect(work.show(site, { to: `--output=${root}/x` })).rejects.toThrow('There is no commit "--output=');
+    await expect(work.show(site, { to: 'abc1234' })).rejects.toThrow('There is no commit "abc1234"');
     await expect(work.prepare({ room: 'r3', folder: 'shop' }, never)).rejects.toThrow('not the full path');
   });
 

@@ -124,7 +124,7 @@ describe.concurrent('flows', () => {
     world.command('/room run review');
     const prompts = [await world.prompt('claude'), await world.prompt('codex')];
     for (const prompt of prompts) t.expect(prompt).toMatch(/Add add[^]*\+exports\.add/);
-    await world.post(`reading commit ${shop.git('rev-parse', '--short', 'HEAD')}`);
+    await world.post(`Reviewing HEAD: commit ${shop.git('rev-parse', '--short', 'HEAD')}`);
     world.clis.release('late');
     t.expect(await world.prompt('claude', 2)).toContain('Codex finds a minus.');
     await world.click('Reject');

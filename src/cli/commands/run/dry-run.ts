@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { systemClock as clock } from '../../../base/clock.ts';
 import { SetupError } from '../../../base/errors.ts';
@@ -5,27 +8,35 @@ import { realPath } from '../../../base/paths.ts';
 import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { checkRoster } from '../../../bot/choose-agents.ts';
 import { type BotSetup, hostSetup } from '../../../config/load.ts';
+import { findTarget } from '../../../hosts/git/review/find-target.ts';
+import type { RoomFolder } from '../../../hosts/host.ts';
 import { profileOf } from '../../../hosts/local/agent-profile.ts';
 import { readText } from '../../../hosts/workspace/text-files.ts';
-import { resolveTarget, setUpFlowRoom } from '../../../rooms/opening/flow-setup.ts';
+import { ProcessTracker } from '../../../process/process-tracker.ts';
+import { CommandRunner } from '../../../process/run-command.ts';
+import { trustedVariables } from '../../../process/sandbox/from-config.ts';
+import { setUpFlowRoom, withTarget } from '../../../rooms/opening/flow-setup.ts';
 import { type RoomSetup, setUpRoom } from '../../../rooms/opening/room-setup.ts';
+import { Forges } from '../../../rooms/pull-requests/forges.ts';
 import { Refusal } from '../../../rooms/refusal.ts';
 import type { Flow } from '../../../router/flows/flow.ts';
 import { type AgentProfile, stricter } from '../../../router/model/agent.ts';
 import { LOCAL } from '../../../router/model/chat.ts';
 import type { Seat } from '../../../router/state.ts';
+import type { ReviewTarget, TargetLookup, TargetRequest } from '../../../router/targets/review-target.ts';
+import { targetWords } from '../../../router/targets/target-words.ts';
 import { accessWords, count, joinWithDots } from '../../../router/text/format.ts';
 import { gitState } from '../doctor/host.ts';
 import type { RunArguments } from './arguments.ts';
 
-/** Prints what a run would do, without starting a bot or creating anything. */
+/** Prints what a run would do, without starting a bot or a room. A review's target is fetched. */
 export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean): Promise<void> {
   const { config } = setup;
   const log = pino({ enabled: false });
   const found = config.agents.length > 0 ? undefined : await checkRoster(setup, { clock, log });
   const roster = found?.seated.map(({ agent }) => agent) ?? config.agents;
   const profiles = roster.map((agent) => profileOf(agent, { ...hostSetup(setup), clock }));
-  const { flow, target, ...room } = await prepare(setup, profiles, args);
+  const { flow, target, review, ...room } = await prepare(setup, profiles, args);
   const { workspace, folder, mode, check, worktree } = room.settings;
   const path = config.workspaces.find(({ name }) => name === workspace)?.path ?? '';
   const isolated =
@@ -39,18 +50,19 @@ export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean)
       check && `check: ${check}`,
     ),
     ...(target === args.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),
+    ...(review ? [targetWords(review)] : []),
     ...(flow
       ? [...flowLines(flow, room), ...flow.notes]
       : room.seats.map((seat) => `  ${seat.name}: ${accessWords(seat)}`)),
     'Nothing was run.',
   ];
   const text = json
-    ? JSON.stringify({ target, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
+    ? JSON.stringify({ target, review, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
     : lines.join('\n');
   process.stdout.write(`${(json ? escapeTerminalJson : escapeTerminal)(setup.mask(text))}\n`);
 }
 
-type PreparedRoom = RoomSetup & { flow?: Flow; target: string };
+type PreparedRoom = RoomSetup & { flow?: Flow; target: string; review?: ReviewTarget };
 
 async function prepare(setup: BotSetup, profiles: AgentProfile[], args: RunArguments): Promise<PreparedRoom> {
   const { config } = setup;
@@ -64,9 +76,29 @@ async function prepare(setup: BotSetup, profiles: AgentProfile[], args: RunArgum
     const { workspace, folder = config.workspaces.find(({ name }) => name === workspace)?.path } = room.settings;
     const read = async (path: string): Promise<string | undefined> =>
       folder && readText(realPath(folder), path, hostSetup(setup));
-    return { ...room, flow, target: await resolveTarget(flow, target, read) };
+    const site = { room: 'target', workspace, folder: room.settings.folder, worktree: room.settings.worktree };
+    const files = { read, findTarget: (request: TargetRequest) => findTargetHere(setup, site, request) };
+    const found = await withTarget(room, target, files, { forges: new Forges(() => setup, clock) });
+    return { ...room, flow, target: found.target, review: found.choices.review };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
+  }
+}
+
+/** With no host, and nothing written to the home folder. */
+async function findTargetHere(setup: BotSetup, site: RoomFolder, request: TargetRequest): Promise<TargetLookup> {
+  const [options, log] = [hostSetup(setup), pino({ enabled: false })];
+  const records = mkdtempSync(join(tmpdir(), 'roomful-'));
+  try {
+    const commands = new CommandRunner(await ProcessTracker.open(records, clock, log), clock, log);
+    return await findTarget(
+      site,
+      request,
+      { ...options, workspaces: setup.config.workspaces, env: trustedVariables(options) },
+      commands,
+    );
+  } finally {
+    rmSync(records, { recursive: true, force: true });
   }
 }
 

@@ -1,3 +1,5 @@
+import type { ShownCommits } from '../../../router/targets/review-target.ts';
+import { shortId } from '../../../router/text/format-changes.ts';
 import { MAX_TEXT_BYTES, type ReviewPatch } from '../../workspace-ops.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { type Git, textOf } from '../run-git.ts';
@@ -5,11 +7,14 @@ import { patchOf } from './patches.ts';
 
 const MESSAGES = { most: 100, characters: 20_000 };
 
-/** Returns the messages and the patch of the commit or range that a review's target starts with. */
-export async function showCommit(store: ObjectStore, target: string): Promise<ReviewPatch> {
+/** Returns the messages and the patch of a commit, or of a range from its merge base. */
+export async function showCommit(store: ObjectStore, shown: ShownCommits): Promise<ReviewPatch> {
   const git = store.checkout;
-  const { from, to } = await rangeOf(git, target);
-  const short = (commit: string): Promise<string> => git.run(['rev-parse', '--short', commit]);
+  const [from, to] = [shown.from && (await commitOf(git, shown.from)), await commitOf(git, shown.to)];
+  if (shown.checkedOut && (await git.tryRun(['merge-base', '--is-ancestor', to, 'HEAD'])) === undefined)
+    throw new Error(
+      `The room's folder does not have the files of ${shortId(to)}, which is being reviewed. Check that commit out there, and retry.`,
+    );
   const commits = from ? [`--max-count=${MESSAGES.most + 1}`, `${from}..${to}`] : ['--max-count=1', to];
   const log = await git.run(['rev-list', '--encoding=UTF-8', '--format=Author: %an%n%n%B%x00', ...commits, '--']);
   const all = textOf(log).split('\0').slice(0, -1);
@@ -18,24 +23,14 @@ export async function showCommit(store: ObjectStore, target: string): Promise<Re
   const note = whole ? '' : '\n(The messages are cut here. `git log` has the rest.)\n';
   const base = from ? await git.tryRun(['merge-base', from, to]) : await git.resolve(`${to}^`);
   const { text, cut } = await patchOf(store, [{ from: base ?? from ?? (await store.emptyTree()), to }], MAX_TEXT_BYTES);
+  const short = (commit: string): Promise<string> => git.run(['rev-parse', '--short', commit]);
   const id = from ? `${await short(from)}..${await short(to)}` : await short(to);
   return { id, patch: `${messages.slice(0, MESSAGES.characters)}${note}\n${text.toString()}`, cut };
 }
 
-async function rangeOf(git: Git, target: string): Promise<{ from?: string; to: string }> {
-  const word = (target.trim().split(/\s/)[0] ?? '').replace(/^`|`?[,:;.]?$/g, '');
+async function commitOf(git: Git, name: string): Promise<string> {
   // Other spellings search messages or read the index.
-  const commit = async (name: string): Promise<string | undefined> =>
-    /^[\p{L}\p{N}_@][\p{L}\p{N}_@./~^+-]*$/u.test(name) ? git.resolve(`${name}^{commit}`) : undefined;
-  const [first = '', second] = word.split(/\.{2,3}/);
-  const [from, to] = [await commit(first), second === undefined ? undefined : await commit(second || 'HEAD')];
-  if (from && second === undefined) return { to: from };
-  if (from && to) return { from, to };
-  // Showing HEAD in place of a mistyped commit would have the wrong code reviewed.
-  if (from || (second && to) || /^(?=.*\d)(?=.*[a-f])[0-9a-f]{7,64}$|^HEAD[~^]/.test(word)) {
-    throw new Error(`There is no commit or range "${word}" in this repository.`);
-  }
-  const head = await commit('HEAD');
-  if (!head) throw new Error('This repository has no commit yet.');
-  return { to: head };
+  const commit = /^[\p{L}\p{N}_@][\p{L}\p{N}_@./~^+-]*$/u.test(name) && (await git.resolve(`${name}^{commit}`));
+  if (commit) return commit;
+  throw new Error(`There is no commit ${JSON.stringify(name)} in this repository. Fetch it on the host, and retry.`);
 }

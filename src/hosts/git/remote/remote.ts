@@ -65,6 +65,18 @@ export class Remote {
     return result.output.split('\n').some((line) => line.endsWith(`\t${branchRef(branch)}`));
   }
 
+  /** Brings every remote-tracking ref up to date. */
+  async fetchBranches(): Promise<void> {
+    const result = await this.run([
+      'fetch',
+      ...FETCH_FLAGS,
+      '--',
+      this.name,
+      `+refs/heads/*:refs/remotes/${this.name}/*`,
+    ]);
+    if (!result.passed) throw this.#error(`The branches of ${this.name} could not be fetched.`, result);
+  }
+
   async defaultBranch(): Promise<string> {
     const result = await this.run(['ls-remote', '--symref', '--', this.name, 'HEAD']);
     if (!result.passed) throw this.#error(`The default branch of ${this.name} could not be read.`, result);
