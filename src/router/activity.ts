@@ -1,4 +1,4 @@
-import { type Call, type Hold, type RoomState, type Task } from './state.ts';
+import { type Call, type Hold, type RoomState, type Task, type Turn } from './state.ts';
 
 export function hasTask({ tasks }: RoomState, op: Task['op']): boolean {
   return tasks.some((task) => task.op === op);
@@ -16,6 +16,11 @@ export function isRunning(state: RoomState): boolean {
 /** Whether a turn or a task is under way, other than the tasks in `except`. */
 export function isBusy({ turns, tasks }: RoomState, except: Task['op'][] = []): boolean {
   return turns.length > 0 || tasks.some(({ op }) => !except.includes(op));
+}
+
+/** The turns that people can talk to: all but one that writes a commit's text. */
+export function speakingTurns({ turns }: RoomState): Turn[] {
+  return turns.filter(({ call }) => !call.describes);
 }
 
 export function failedHold({ floor: { hold } }: RoomState): (Hold & { kind: 'failed' }) | undefined {

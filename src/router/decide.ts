@@ -1,5 +1,6 @@
 import { onApproversFound, settleCopies } from './approvers/routing.ts';
 import { onCommand } from './commands/handlers.ts';
+import { onDescribingInput } from './commit-text/describing-turn.ts';
 import { Draft } from './draft.ts';
 import type { RoomEvent } from './events.ts';
 import { evolve } from './evolve.ts';
@@ -179,6 +180,7 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
 
 function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: number }>): void {
   const { seat, place } = turn.call;
+  if (onDescribingInput(draft, turn, input)) return;
   switch (input.type) {
     case 'ready': {
       if (draft.state.tasks.length > 0 || draft.state.work.away) return;

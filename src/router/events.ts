@@ -51,7 +51,7 @@ export type RoomEvent =
   /** Only earlier releases gave a turn a progress message of its own. */
   | { type: 'turn-shown'; turn: number; post: number }
   /** The running turn has read up to this entry. */
-  | { type: 'turn-steered'; turn: number; upTo: number }
+  | { type: 'turn-steered'; turn: number; upTo: number; by?: Person[] }
   /** A further message is waiting for a turn that has no prompt yet. */
   | { type: 'turn-asked'; turn: number; entry: number }
   | TurnEnded

@@ -110,9 +110,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'turn-ended':
       return turnEnded(state, event, at);
     case 'turn-steered': {
-      const briefed = turnOf(state, event.turn)?.dispatched?.briefed ?? [];
-      const { turn, upTo } = event;
-      return changeTurn(recordPrompt(state, turn, upTo), turn, { dispatched: { upTo, briefed } });
+      const { turn, upTo, by } = event;
+      const { dispatched: { briefed = [] } = {}, steeredBy = [] } = turnOf(state, turn) ?? {};
+      const change = { dispatched: { upTo, briefed }, ...(by && { steeredBy: [...steeredBy, ...by] }) };
+      return changeTurn(recordPrompt(state, turn, upTo), turn, change);
     }
     case 'turn-asked': {
       const call = turnOf(state, event.turn)?.call;

@@ -1,6 +1,7 @@
 import { failedHold, isBusy, resetAt } from './activity.ts';
 import { startAfreshIfMerged } from './branches/rounds.ts';
 import { quietSince } from './clock-step.ts';
+import { describingTurn, endWithoutText } from './commit-text/describing-turn.ts';
 import type { Draft } from './draft.ts';
 import { runningFlow } from './flows/flow.ts';
 import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
@@ -30,6 +31,13 @@ const STOPPABLE: Partial<Record<Task['op'], string>> = {
 
 export function stop(draft: Draft, by: Person, place: Place): void {
   const { turns, tasks, floor, work } = draft.state;
+  const describing = describingTurn(draft.state);
+  if (describing && floor.queue.length === 0) {
+    // The work itself is finished, so it is still offered. Whoever stopped is here, and needs no ping.
+    draft.changeWork({ due: { asker: by, place: describing.call.place, quiet: true } });
+    endJob(draft);
+    return endWithoutText(draft, describing, `${by.name} stopped ${describing.call.seat}`);
+  }
   const speakers = turns.map(({ call }) => call.seat).join(', ');
   const task = tasks.map(({ op }) => STOPPABLE[op]).find(Boolean);
   const running = runningFlow(draft.state);

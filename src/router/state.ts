@@ -1,4 +1,5 @@
 import type { StartPoint } from './branches/start-point.ts';
+import type { TextRequest } from './commit-text/commit-text.ts';
 import type { Flow, FlowProgress } from './flows/flow.ts';
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { BudgetHold, BudgetMark, Charged, TurnLimit } from './model/budget.ts';
@@ -261,6 +262,8 @@ export interface Call extends Origin {
   doubled?: number;
   /** The last try was ended while it waited for an answer, which has come. */
   resumed?: boolean;
+  /** The turn only writes the text of a commit or a pull request. It is never queued, and its reply is not posted. */
+  describes?: TextRequest;
 }
 
 interface PanelAnswer {
@@ -341,6 +344,8 @@ export interface Turn {
   answeredAfterMs?: number;
   /** Entries that the turn got as an answer, and so must not be steered into it. */
   told?: number[];
+  /** Whose messages the turn took in while it ran. */
+  steeredBy?: Person[];
 }
 
 export interface PendingApproval {

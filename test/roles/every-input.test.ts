@@ -76,6 +76,8 @@ const BUTTON_ROWS: Record<string, Row> = {
   open: { needs: 'approver', ...stale },
   update: { needs: 'approver', ...stale },
   keep: { needs: 'approver', ...stale },
+  message: { needs: 'approver', ...stale },
+  description: { needs: 'approver', ...stale },
   continue: { needs: 'approver', ...stale },
   proceed: { needs: 'member', ...stale },
   choose: { needs: 'member', ...stale },

@@ -1,3 +1,4 @@
+import { describingReply } from '../support/fake-cli/describing.cjs';
 import { TestRoom } from './test-room.ts';
 
 export const step = (name: string, seats: string[], extra = {}) => ({
@@ -27,6 +28,8 @@ export const BUILD = {
 /** A table in a worktree with a check, whose host answers each task when `work` is called. */
 export class TestWorkspaceRoom extends TestRoom {
   passes = true;
+  /** Whether `work` also answers the turn that writes a commit's text. */
+  describes = true;
   written = {};
   #versions = 0xa00;
 
@@ -56,9 +59,21 @@ export class TestWorkspaceRoom extends TestRoom {
 
   work() {
     const { answer } = this;
-    while (this.state.tasks.length > 0) this.finishTask();
+    while (this.state.tasks.length > 0 || (this.describes && this.describing?.dispatched)) {
+      if (this.state.tasks.length > 0) this.finishTask();
+      else this.describe();
+    }
     this.answer = answer;
     return this;
+  }
+
+  /** The author answers the prompt for a commit's text. */
+  describe(text = describingReply(this.prompt), extra?) {
+    return this.reply(text, extra);
+  }
+
+  get describing() {
+    return this.state.turns.find(({ call }) => call.describes);
   }
 
   /** `unusual` replaces fields of the host's answer. */

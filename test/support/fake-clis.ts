@@ -118,7 +118,7 @@ export function installFakeClis(
   }
 
   const fileOf = (name: string, file: string) => {
-    mkdirSync(join(state, name, 'turns'), { recursive: true });
+    for (const script of ['turns', 'descriptions']) mkdirSync(join(state, name, script), { recursive: true });
     return join(state, name, file);
   };
   const read = (name: string, list: string) => {
@@ -127,6 +127,12 @@ export function installFakeClis(
     return lines.map((line) => JSON.parse(line));
   };
   let scripted = 0;
+  const queue = (name: string, script: string, turns: (Step | Step[])[]) => {
+    for (const turn of turns) {
+      writeFileSync(fileOf(name, 'next'), JSON.stringify([turn].flat()));
+      renameSync(fileOf(name, 'next'), fileOf(name, `${script}/${String(++scripted).padStart(6, '0')}`));
+    }
+  };
 
   /** The executable's name, if the agent is one of these fakes and is logged in. */
   const readyFake = (agent, { env }) => {
@@ -148,16 +154,14 @@ export function installFakeClis(
     /** Answers for a fake that is logged in, without starting it. Any other CLI is asked. */
     probe,
     /** Queues the fake's next turns, whichever process takes them. A turn that is not scripted answers "ok". */
-    script(name: string, ...turns: (Step | Step[])[]) {
-      for (const turn of turns) {
-        writeFileSync(fileOf(name, 'next'), JSON.stringify([turn].flat()));
-        renameSync(fileOf(name, 'next'), fileOf(name, `turns/${String(++scripted).padStart(6, '0')}`));
-      }
-    },
+    script: (name: string, ...turns: (Step | Step[])[]) => queue(name, 'turns', turns),
+    /** Queues the turns that are asked for a commit's text. One that is not scripted answers as `describing.cjs` says. */
+    scriptDescribing: (name: string, ...turns: (Step | Step[])[]) => queue(name, 'descriptions', turns),
     /** How many scripted turns have not begun. */
     unplayed: (name: string) => readdirSync(fileOf(name, 'turns')).length,
-    /** What reached the model. */
+    /** What reached the model, but for `describingPrompts`. */
     prompts: (name: string): Prompt[] => read(name, 'prompts'),
+    describingPrompts: (name: string): Prompt[] => read(name, 'describingPrompts'),
     /** What Claude or Codex was sent in mid-turn. */
     midTurnMessages: (name: string): string[] => read(name, 'midTurnMessages'),
     /** Every process, including those of a login check, but for `--version`. */

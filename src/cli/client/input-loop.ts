@@ -1,9 +1,10 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Screen } from '../../platforms/terminal/screen.ts';
 import type { Terminal } from '../../platforms/terminal/terminal.ts';
-import { notice } from '../../router/model/views.ts';
+import { type Form, notice } from '../../router/model/views.ts';
 import { aborted, watchSignals } from '../signals.ts';
 import type { RoomClient } from './room-client.ts';
+import { editorOf, editText } from './text-editor.ts';
 
 interface InputLoopOptions {
   roomClient: RoomClient;
@@ -20,11 +21,26 @@ interface InputLoopOptions {
 /** Lets the person write in the room until they leave or the input runs out, then ends the room. */
 export async function runInputLoop(options: InputLoopOptions): Promise<void> {
   const { roomClient, screen, terminal, script, exitAfterScript, keepOpen } = options;
+  const edit = async ({ action, value }: Form): Promise<void> => {
+    if (value === undefined || !screen.canRedraw) return;
+    const editor = editorOf(process.env);
+    if (editor === undefined)
+      return terminal.print(notice('A pasted text may have several lines. With EDITOR set, this opens it there.'));
+    const reason = await screen.lend(() => editText(editor, value));
+    if (reason === '' || reason === value) return terminal.print(notice('The text stays as it was.'));
+    const giveBack = (): void => terminal.print({ ...notice('Here is what you wrote, to use again:'), code: reason });
+    const { answer } = await roomClient.send({ kind: 'click', text: action, reason }).catch((error: unknown) => {
+      giveBack();
+      throw error;
+    });
+    if (answer) giveBack();
+  };
   const submit = async (line: string, begunAt?: number): Promise<void> => {
     const intent = terminal.parse(line, begunAt);
     if (!intent) return;
     await roomClient
       .send(intent)
+      .then(({ answer }) => answer?.form && edit(answer.form))
       .catch((error: unknown) => terminal.print(notice(`That did not go through. ${messageOf(error)}`)));
   };
   const stop = (): boolean => {

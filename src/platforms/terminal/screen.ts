@@ -29,6 +29,8 @@ export class Screen {
   readonly #prompt: string;
   #editor?: Interface;
   #statusLines: string[] = [];
+  /** What has been printed while another program has the terminal. */
+  #held?: string;
 
   constructor(streams: TerminalStreams, clock = systemClock) {
     this.clock = clock;
@@ -58,6 +60,30 @@ export class Screen {
     if (lines.join('\n') === this.#statusLines.join('\n')) return;
     this.#statusLines = lines;
     if (this.#editor) this.#redraw('');
+  }
+
+  /** Lends the terminal to another program, such as an editor, and prints afterwards what came meanwhile. */
+  async lend<Result>(job: () => Promise<Result>): Promise<Result> {
+    const { input, output } = this.#streams;
+    const editor = this.#editor;
+    if (!editor) return job();
+    this.#erase(editor.getCursorPos().rows);
+    output.write(BRACKETED_PASTE.off);
+    this.#held = '';
+    editor.pause();
+    input.setRawMode(false);
+    try {
+      return await job();
+    } finally {
+      const held = this.#held;
+      this.#held = undefined;
+      output.write(held);
+      if (this.#editor) {
+        input.setRawMode(true);
+        output.write(BRACKETED_PASTE.on + '\n'.repeat(editor.getCursorPos().rows));
+        this.#showPrompt(editor);
+      }
+    }
   }
 
   /** Yields what is typed or piped in, until the input ends or `signal` aborts. A pasted block comes whole. */
@@ -138,6 +164,7 @@ export class Screen {
   }
 
   #redraw(finished: string): void {
+    if (this.#held !== undefined) return void (this.#held += finished);
     const editor = this.#editor;
     if (!editor) return void this.#streams.output.write(finished);
     const { rows } = editor.getCursorPos();

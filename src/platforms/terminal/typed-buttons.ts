@@ -87,7 +87,7 @@ export class TypedButtons {
     // `/allow` means the last button that begins with that word, Allow for this room. `/deny` is the plain Deny.
     const isOneQuestion = new Set(loose.map(({ message }) => message)).size === 1;
     const exact = this.#open.filter(({ word }) => word === typed);
-    const only = isOneQuestion ? (loose.findLast(({ asks }) => !asks) ?? loose.at(-1)) : undefined;
+    const only = isOneQuestion ? (loose.findLast(({ asks }) => !asks) ?? loose[0]) : undefined;
     // Until the last question was settled, the same line may have meant that one.
     return (
       exact.find(({ inQuestion }) => inQuestion) ??

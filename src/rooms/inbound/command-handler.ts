@@ -2,6 +2,9 @@ import { SETUP_PATHS_BY_TYPE } from '../../agents/trust/trusted-copy.ts';
 import { flowLibrary } from '../../config/flow-files/library.ts';
 import { NO_ROOM } from '../../router/commands/handlers.ts';
 import { type Command, helpMessage } from '../../router/commands/parser.ts';
+import { withoutUnseen } from '../../router/commit-text/clean-text.ts';
+import { LONGEST_TEXT } from '../../router/commit-text/commit-text.ts';
+import { editsText } from '../../router/commit-text/edit-text.ts';
 import type { RoomCommand } from '../../router/inputs.ts';
 import type { AgentProfile } from '../../router/model/agent.ts';
 import { type ButtonAction, button } from '../../router/model/buttons.ts';
@@ -81,7 +84,8 @@ export class CommandHandler {
     await checkRoomAccess(this.#deps, inRoom, room.state);
     if ((elsewhere || needsApprover(action)) && !(await mayApprove(this.#deps, inRoom, room.state.settings)))
       return notice(`Only an approver of this room's workspace can answer that. Your id is \`${by.id}\`.`);
-    const reason = action.reason && (await this.#screen({ ...actor, place: inRoom.place, text: action.reason }, id));
+    const text = action.reason && editsText(action) ? withoutUnseen(action.reason) || action.reason : action.reason;
+    const reason = text && (await this.#screen({ ...actor, place: inRoom.place, text }, id));
     if (verb === 'send') await this.#noteSent(room, ref);
     return room.submit({ type: 'click', action: { ...action, reason }, by }, cause);
   }
@@ -180,7 +184,9 @@ function checkReason(action: ButtonAction): void {
   if (!takesReason(action))
     throw new Refusal('Only Deny and Request changes take a reason, so nothing changed. Answer without one.');
   const { length } = Array.from(action.reason);
-  if (length <= LONGEST_REASON) return;
+  if (length <= (editsText(action) ? LONGEST_TEXT : LONGEST_REASON)) return;
+  if (editsText(action))
+    throw new Refusal(`That text has ${length} characters, and the limit is ${LONGEST_TEXT}, so nothing changed.`);
   throw new Refusal(
     `That reason has ${length.toLocaleString('en')} characters, and the limit is ${LONGEST_REASON.toLocaleString('en')}, so nothing changed. Shorten it, and write the rest as a message.`,
   );

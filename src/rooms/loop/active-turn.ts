@@ -4,6 +4,7 @@ import { maskedJson } from '../../base/secrets/mask.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
 import type { Plugins } from '../../plugins/plugins.ts';
 import { priceOf } from '../../router/commands/models.ts';
+import { withoutUnseen } from '../../router/commit-text/clean-text.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Inquiry } from '../../router/model/inquiry.ts';
 import { hasUnapprovedPlan } from '../../router/questions/inquiries.ts';
@@ -84,7 +85,8 @@ export class ActiveTurn {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
     const { call, dispatched, told = [] } = turnOf(state, this.#initial.n) ?? {};
-    if (this.#phase !== 'running' || !call || !dispatched || call.panel || !seatOf(state, call.seat)?.steerable) return;
+    if (this.#phase !== 'running' || !call || !dispatched || call.panel || call.describes) return;
+    if (!seatOf(state, call.seat)?.steerable) return;
     if (state.floor.paused || state.tasks.length > 0) return;
     const writers = runningFlow(state)
       ? state.floor.interjections.map(({ person }) => person)
@@ -163,6 +165,7 @@ export class ActiveTurn {
     switch (event.type) {
       case 'text':
         this.#tracker.onText();
+        if (call.describes) return;
         return this.#onOutput(event.replaces ? event.text : this.#text + event.text);
       case 'tool':
         this.#tracker.onTool();
@@ -264,7 +267,10 @@ export class ActiveTurn {
     const outcome = event.type === 'failed' ? event.failure.kind : event.type;
     services.log.info({ room: loop.state.id, turn: this.#id, outcome }, 'Turn ended');
     const spares = outcome === 'out-of-quota' && { spares: this.#spareSeats() };
-    loop.submitInBackground({ ...event, turn: this.#initial.n, usage: this.#tracker.usage, ...spares });
+    // Masked before the room cuts it to length.
+    const masked = event.type === 'finished' &&
+      this.#initial.call.describes && { text: services.mask(withoutUnseen(event.text)) };
+    loop.submitInBackground({ ...event, turn: this.#initial.n, usage: this.#tracker.usage, ...spares, ...masked });
   }
 
   async #onSteered(upTo: number): Promise<void> {

@@ -97,7 +97,7 @@ export class TurnProgress {
     if (!dispatched) return this.waiting;
     if (loop.state.requests.some(({ turn }) => turn === n)) return 'is waiting for an approval';
     if (awaitsAnswer(loop.state, n)) return 'is waiting for an answer';
-    return this.waiting ?? 'is working';
+    return this.waiting ?? (this.#turn.call.describes ? 'is describing the change' : 'is working');
   }
 
   #draw({ call, startedAt, usage }: Turn, activity: string): Activity {

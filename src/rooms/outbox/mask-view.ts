@@ -11,5 +11,9 @@ export function maskView<Shape extends View>(original: Shape, mask: Mask): Shape
   const buttons = view.buttons?.map((button) => ({ ...button, label: mask(button.label) }));
   const titled = { ...view, ...(title && { title: mask(title) }), ...(buttons && { buttons }) };
   if (view.kind === 'question') return maskQuestion({ ...titled, text }, mask);
-  return { ...titled, text: mask(text), ...(code && { code: mask(code) }) };
+  const form = view.form?.value !== undefined && {
+    ...view.form,
+    value: mask(view.form.value).slice(0, view.form.longest),
+  };
+  return { ...titled, text: mask(text), ...(code && { code: mask(code) }), ...(form && { form }) };
 }

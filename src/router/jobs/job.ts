@@ -1,4 +1,4 @@
-import { isRunning } from '../activity.ts';
+import { isRunning, speakingTurns } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { Person, Place } from '../model/chat.ts';
@@ -18,7 +18,8 @@ export function isAtWork(state: RoomState): boolean {
 
 /** Begins a job if work is under way, and adds whoever asked for the running turns to its owners. */
 export function trackJob(draft: Draft): void {
-  const { job, turns } = draft.state;
+  const { job } = draft.state;
+  const turns = speakingTurns(draft.state);
   const origin = job ? undefined : workUnderWay(draft.state);
   if (origin) beginJob(draft, origin);
   const owners = [...(draft.state.job?.owners ?? []), ...turns.flatMap(({ call }) => askersOf(call))];

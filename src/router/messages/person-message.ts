@@ -1,4 +1,4 @@
-import { isRunning, parkedCalls } from '../activity.ts';
+import { isRunning, parkedCalls, speakingTurns } from '../activity.ts';
 import { retryHeld } from '../commands/retry.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -132,7 +132,7 @@ export function onPreviewed(draft: Draft, { n, aside }: Entry, message: Message,
   addContext(draft, context, message);
   tellLeftOut(draft, message, context, aside === true);
   const { author: asker, place, editedAt } = message;
-  const readers = draft.state.turns.filter(({ dispatched }) => dispatched && dispatched.upTo >= n);
+  const readers = speakingTurns(draft.state).filter(({ dispatched }) => dispatched && dispatched.upTo >= n);
   const matters = !aside && editedAt === undefined && context.some(({ quoted }) => quoted?.source !== undefined);
   if (!matters || readers.length === 0 || runningFlow(draft.state)) return;
   const unsent = { entry: draft.state.entries, asker, place, seats: readers.map(({ call }) => call.seat) };
@@ -148,7 +148,7 @@ export function onSendClick(draft: Draft, { ref, by }: Click): boolean {
   }
   const author = unsent.asker.name;
   draft.tellAgents(`${by.name} asks you to act on what ${author} wrote above, although it is marked as an aside.`);
-  const seats = unsent.seats.length > 0 ? unsent.seats : draft.state.turns.map(({ call }) => call.seat);
+  const seats = unsent.seats.length > 0 ? unsent.seats : speakingTurns(draft.state).map(({ call }) => call.seat);
   applyDirection(draft, { ...unsent, seats }, false, `${by.name} sent ${author}'s message to the agents.`);
   return true;
 }
@@ -159,7 +159,7 @@ export function isStop(text: string): boolean {
 
 /** Acts on a direction: wakes the seats it is for, or those that the mode picks. */
 function applyDirection(draft: Draft, { entry, seats, ...origin }: UnsentMessage, named: boolean, why: string): void {
-  const { turns } = draft.state;
+  const turns = speakingTurns(draft.state);
   const { queue, paused, hold, interjections } = draft.floor;
   const seated = seats.filter((seat) => seatOf(draft.state, seat));
   // A message during a panel's turns goes to the whole panel.
@@ -210,7 +210,7 @@ function routeUnnamed(state: RoomState, message: Message, repliesTo: string | un
     return { why: `replied to a post of ${repliesTo}`, seats: [repliesTo], named: true };
   }
 
-  const speakers = state.turns.map(({ call }) => call.seat);
+  const speakers = speakingTurns(state).map(({ call }) => call.seat);
   const parked = [...new Set(parkedCalls(state).map(({ seat }) => seat))];
   let route: Route = { why: `named nobody, so the ${state.settings.mode} mode picked who speaks` };
   if (speakers.length > 0) route = { why: `wrote while ${speakers.join(', ')} had the floor`, seats: speakers };

@@ -3,7 +3,6 @@ import { asOneLine, asQuotation, showInvisible } from '../text/invisible-charact
 import { CUT_OFF } from '../turns/cut-off-reply.ts';
 import { isNotPassed } from '../turns/file-posts.ts';
 import { isUnknownNames } from '../turns/posts.ts';
-import { subjectOf } from '../workspace/commit-and-push.ts';
 
 const MARK = '[deleted]';
 /** A shorter text is found in other messages by chance, and so is what people say all the time. */
@@ -21,6 +20,8 @@ const MORE_PROSE: Partial<Record<RoomEvent['type'], string[]>> = {
   'file-held': ['source'],
   inquired: ['label', 'description', 'header', 'intro'],
   owed: ['label'],
+  work: ['message', 'summary'],
+  task: ['message', 'summary'],
 };
 
 /**
@@ -88,9 +89,9 @@ export class Redaction {
         const { task } = event;
         if (task.op === 'fetch' && task.entry === this.#entry) return { ...event, task: { ...task, attachments: [] } };
         if (task.op !== 'commit') return event;
-        const subject = [...this.#texts].map(subjectOf).find((each) => task.message.startsWith(`${each}\n`));
+        const subject = [...this.#texts].map(oldSubjectOf).find((each) => task.message.startsWith(`${each}\n`));
         return subject
-          ? { ...event, task: { ...task, message: subjectOf('') + task.message.slice(subject.length) } }
+          ? { ...event, task: { ...task, message: oldSubjectOf('') + task.message.slice(subject.length) } }
           : event;
       }
       case 'inquiry':
@@ -147,6 +148,12 @@ function formsOf(text: string): string[] {
     const shown = showInvisible(lines);
     return [lines, shown, asOneLine(shown), asQuotation(shown), JSON.stringify(lines).slice(1, -1)];
   });
+}
+
+/** Format 1 made a commit's subject from the room's topic in this way, and stored it with the task. */
+function oldSubjectOf(topic: string): string {
+  const line = /[^\s#].*/.exec(topic)?.[0].trim() ?? 'Work from a Roomful room';
+  return line.length <= 72 ? line : `${line.slice(0, 72).replace(/\s*\S*$/, '')}…`;
 }
 
 function isDistinctive(quote: string): boolean {

@@ -60,6 +60,10 @@ export interface Form {
   label: string;
   /** At most 100 characters. */
   hint: string;
+  /** What the field starts with. */
+  value?: string;
+  /** In characters, if not `LONGEST_REASON`. At most 3,000. */
+  longest?: number;
 }
 
 /** In characters. A closed question shows the reason whole, within one message. */

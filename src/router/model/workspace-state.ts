@@ -1,5 +1,6 @@
 import type { Incoming, Synced, SyncRequest } from '../branches/incoming.ts';
 import type { StartPoint } from '../branches/start-point.ts';
+import type { CommitText, Contribution, TypedTexts } from '../commit-text/commit-text.ts';
 import type { Gate } from '../flows/flow.ts';
 import type { Plan, Proposal, Sending } from '../pull-requests/goal.ts';
 import type { Origin, Seat } from '../state.ts';
@@ -44,8 +45,8 @@ export interface WorkspaceState {
   author?: { seat: string; access: Access };
   /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
   guarded?: boolean;
-  /** Who asked for the latest turn, and where. When the agents finish, the check runs and Commit is asked about there. */
-  due?: Origin;
+  /** Who asked for the latest turn, and where. When the agents finish, the check runs and Commit is asked about there, with a ping unless it is `quiet`. */
+  due?: Origin & { quiet?: boolean };
   /** The people whose turns have changed files since a Commit question last pinged anyone. */
   toPing?: Person[];
   unchecked?: boolean;
@@ -64,6 +65,10 @@ export interface WorkspaceState {
   sending?: Sending;
   /** The forge's, for a room with no `base`. */
   defaultBranch?: string;
+  /** The texts of the latest drafts and commits, oldest first. */
+  commitTexts?: CommitText[];
+  typedTexts?: TypedTexts;
+  contributions?: Contribution[];
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
   shared?: boolean;
   untracked?: boolean;
@@ -85,13 +90,20 @@ export type Delivery =
   | { stage: 'committed'; commit: string; post?: number; plan?: Plan }
   | { stage: 'pushed'; commit: string; post?: number; plan?: Plan };
 
+/** Who asked for a turn. Nobody asks for the changes of one that only `describes` the work. */
+export interface Askers {
+  asker?: Person;
+  others?: Person[];
+  describes?: true;
+}
+
 /** Each task on the room's folder: its fields, and what it returns on success. */
 interface TaskTypes {
   /** Finds a worker, and returns the room's settings and seats as they are there. With none, the room runs with the bot. */
   place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
   prepare: [object, Prepared];
   checkpoint: [
-    { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean; asker?: Person },
+    { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean } & Askers,
     { version: string; changes?: Changes; unsure?: boolean },
   ];
   undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];

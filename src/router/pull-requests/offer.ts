@@ -1,8 +1,12 @@
+import { joinPull } from '../commit-text/commit-text.ts';
+import { commitMessage, creditsOf } from '../commit-text/credits.ts';
+import { textFor } from '../commit-text/describing-turn.ts';
+import { offerParts } from '../commit-text/offer-parts.ts';
 import type { Choice, Draft } from '../draft.ts';
 import { LOCAL } from '../model/chat.ts';
 import type { Branch } from '../model/workspace.ts';
 import type { RoomState } from '../state.ts';
-import { closingNothing, forgeTitle } from '../text/forge-text.ts';
+import { closingNothing } from '../text/forge-text.ts';
 import { count, joinWithDots } from '../text/format.ts';
 import { changeWords, leftOutWords, shortId } from '../text/format-changes.ts';
 import { asQuotation, showInvisible } from '../text/invisible-characters.ts';
@@ -14,25 +18,36 @@ import {
   underCommitWords,
 } from '../workspace/offer-posts.ts';
 import { followUpWords, pushesUnasked } from './follow-up/offer.ts';
-import { branchWords, type Goal, type Plan, targetWords } from './goal.ts';
-import { checkSentence, proposalOf, THREAD_LINK } from './proposal.ts';
+import { branchWords, type Goal, type Plan, type Proposal, targetWords } from './goal.ts';
+import { checkSentence, proposalOf } from './proposal.ts';
 
 type Offerable = Branch & { stage: 'changed' | 'committed' | 'pushed' };
 
 /** Asks the one question whose button takes the work all the way to its pull request. */
 export function askToSend(draft: Draft, found: GitStatusResult, branch: Offerable, goal: Goal): void {
+  const text = textFor(draft, found, branch);
+  if (!text) return;
   const { state } = draft;
   if (pushesUnasked(state) && pushUnasked(draft, found, branch, goal)) return;
-  const text = { message: 'Work from a Roomful room', pull: { title: 'Work from a Roomful room', summary: '' } };
   const plan: Plan =
-    goal.kind === 'update' ? goal : { ...goal, proposal: proposalOf(state, text.pull, { people: [], agents: [] }) };
-  const code = '';
+    goal.kind === 'update' ? goal : { ...goal, proposal: proposalOf(state, text.pull, creditsOf(state, 'all')) };
+  const shown = offerParts(
+    state,
+    branch.stage === 'changed' ? text : undefined,
+    plan.kind === 'open' ? shownProposal(plan.proposal, found) : undefined,
+  );
   const choices: Exclude<Choice, string>[] = [
     plan.kind === 'open' ? ['Open pull request', 'open'] : ['Push', 'update'],
   ];
   if (branch.stage === 'changed') choices.push(['Commit only', 'keep']);
+  choices.push(...shown.edits);
   const words = [headline(state, found, branch, plan), stepWords(branch, plan) + followUpWords(state)].join('\n');
-  const post = postOffer(draft, found, { text: words + cautionWords(state, found, branch, plan), code }, choices);
+  const post = postOffer(
+    draft,
+    found,
+    { text: words + cautionWords(state, found, branch, plan) + shown.words, code: shown.code },
+    choices,
+  );
   draft.changeWork({
     delivery:
       branch.stage === 'changed'
@@ -53,10 +68,16 @@ function pushUnasked(draft: Draft, found: GitStatusResult, branch: Offerable, go
   if (leftOut.length > 0) draft.postNotice(place, leftOutWords(leftOut).trimStart());
   const { text } = closingWords(draft, found, `Pushing to #${goal.number}: ${what}`);
   const post = draft.post(place, { kind: 'notice', text }, { keep: true });
-  const message = closingNothing('Work from a Roomful room');
+  const message = closingNothing(commitMessage(draft.state, branch.draft));
   draft.changeWork({ sending: { plan: goal, unasked: true } });
   draft.startTask({ op: 'commit', post, version, draft: branch.draft, asker, place, message });
   return true;
+}
+
+/** All that the pull request will say. */
+function shownProposal({ facts, ...pull }: Proposal, { place }: GitStatusResult): string {
+  const link = place.platform === LOCAL ? [] : ['(a link to this conversation)'];
+  return [joinPull(pull), '', '---', ...facts, ...link].join('\n');
 }
 
 function headline(state: RoomState, found: GitStatusResult, branch: Offerable, plan: Plan): string {

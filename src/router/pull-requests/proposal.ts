@@ -53,6 +53,6 @@ function withoutComments(markdown: string): string {
   );
 }
 
-function withoutFolder(text: string, folder: string | undefined): string {
+export function withoutFolder(text: string, folder: string | undefined): string {
   return folder === undefined ? text : text.replaceAll(`${folder}/`, '').replaceAll(folder, '.');
 }

@@ -2,6 +2,7 @@ import { failedHold } from '../activity.ts';
 import { onCommand } from '../commands/handlers.ts';
 import { onModelClick } from '../commands/models.ts';
 import { postWholeQuestion } from '../commands/status.ts';
+import { onEditClick } from '../commit-text/edit-text.ts';
 import type { Draft } from '../draft.ts';
 import { onGateClick } from '../flows/gates.ts';
 import { isAtWork } from '../jobs/job.ts';
@@ -53,6 +54,8 @@ export const BUTTONS = {
   update: { handle: onSendOnClick, approversOnly: true, style: 'primary' },
   // Commit only, beside one of those two.
   keep: { handle: onCommitClick, approversOnly: true },
+  message: { handle: onEditClick, approversOnly: true, asks: 'Commit message' },
+  description: { handle: onEditClick, approversOnly: true, asks: 'Title and summary' },
   choose: { handle: onAnswerClick },
   submit: { handle: onAnswerClick },
   decline: { handle: onAnswerClick },

@@ -1,7 +1,7 @@
 import type { Choice, Draft } from '../draft.ts';
 import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
-import { notice } from '../model/views.ts';
+import { type Form, notice } from '../model/views.ts';
 import { type Call, seatOf } from '../state.ts';
 import { asQuotation } from '../text/invisible-characters.ts';
 import { enqueue } from '../turns/queue.ts';
@@ -16,11 +16,11 @@ export const DENY_WITH_REASON = ['Deny with a reason', 'explain'] satisfies Choi
 export function askForReason(
   draft: Draft,
   { verb, ref }: Click,
-  { title, hint, otherwise }: Record<'title' | 'hint' | 'otherwise', string>,
+  { otherwise, ...field }: Omit<Form, 'action' | 'label'> & { otherwise: string },
 ): void {
-  const again = draft.button(title, verb, ref);
-  const form = { action: again.action, title, label: again.asks ?? title, hint };
-  draft.privateReply = { ...notice(otherwise, [again]), form };
+  const again = draft.button(field.title, verb, ref);
+  const form = { action: again.action, label: again.asks ?? field.title, ...field };
+  draft.privateReply = { ...notice(otherwise, [again]), ...(field.value && { code: field.value }), form };
 }
 
 /** Adds any reason to the words of a closed question. */

@@ -1,3 +1,5 @@
+import type { CommitStyle } from '../commit-text/commit-text.ts';
+import { describingMaterial, describingPrompt } from '../commit-text/describing-prompt.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { ownReview, type StepInput, stepPrompt } from '../flows/step-prompt.ts';
 import type { Access, RoomRules } from '../model/agent.ts';
@@ -20,6 +22,7 @@ export interface PromptRange {
 export interface PromptExtras {
   changes?: Changes;
   inputs?: StepInput[];
+  style?: CommitStyle;
 }
 
 export const LONGEST_PROMPT = 300_000;
@@ -47,19 +50,25 @@ export function buildPrompt(
   state: RoomState,
   turn: Turn,
   entries: Entry[],
-  { changes, inputs: read = [] }: PromptExtras = {},
+  { changes, inputs: read = [], style }: PromptExtras = {},
 ): string {
-  const { seat } = turn.call;
+  const { seat, describes } = turn.call;
   const running = turn.call.step ? runningFlow(state) : undefined;
   const fresh = !hasSession(state, seat);
+  const material = describes ? describingMaterial(state, describes, style) : [];
   const inputs = running && fresh ? [...read, ...ownReview(running, seat)] : read;
   const briefing = briefingOf(state, turn).filter((part) => !hasRead(state, seat, part));
   const allowed = allowedEntries(state, turn, entries);
   const unread = allowed.filter(
     (entry) => (fresh || entry.from !== 'agent' || entry.name !== seat) && !isBlank(entry, allowed),
   );
-  const tag = unusedTag([state.topic, ...[...unread, ...inputs].flatMap(({ name, text }) => [name, text ?? ''])]);
-  const task = running && stepPrompt(running, state.topic, inputs, tag);
+  const tag = unusedTag([
+    state.topic,
+    ...[...unread, ...inputs, ...material].flatMap(({ name, text }) => [name, text ?? '']),
+  ]);
+  const task = describes
+    ? describingPrompt(describes, material, tag)
+    : running && stepPrompt(running, state.topic, inputs, tag);
   const isTopic = ({ text }: Entry): boolean => text.trim() === state.topic;
   const isTarget = state.topic.length > LONGEST_TOPIC && running?.step.prompt.includes('{target}');
   const frames = unread.map((entry) =>
@@ -88,7 +97,7 @@ export function buildPrompt(
     changes &&
       `Files that have changed since ${fresh ? 'the room opened' : 'your last turn'}: ${changedFileWords(changes)}.`,
     task,
-    !running &&
+    !task &&
       unread.length === 0 &&
       'Nobody has written since your last prompt. Go on with what was asked, or end with [DONE].',
   ]

@@ -53,7 +53,7 @@ function afterAgents(draft: Draft): void {
   const { due } = draft.state.work;
   if (!isQuiet() || (due && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
-  if (due && startGitStatus(draft, due, true)) return;
+  if (due && startGitStatus(draft, due, !due.quiet)) return;
   endRound(draft);
   closeJob(draft);
   beginRound(draft);

@@ -1,5 +1,6 @@
 import { awaitsAnswer } from '../activity.ts';
 import { priceOf } from '../commands/models.ts';
+import { describingTurn, endWithoutText } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import type { BudgetHold, TurnLimit } from '../model/budget.ts';
 import type { Person } from '../model/chat.ts';
@@ -121,6 +122,9 @@ function limitsOf({ state, now, sharedBudgets }: Draft, person?: Person, day?: s
 
 /** Ends every turn, since a panel cannot be held in part, and puts each back in the queue. */
 function stopTurns(draft: Draft, cause: Call, silent?: BudgetHold): void {
+  const describing = describingTurn(draft.state);
+  if (describing)
+    return endWithoutText(draft, describing, silent ? `${cause.seat} took too long` : 'a budget is used up');
   const { turns } = draft.state;
   for (const turn of turns) endTurn(draft, turn, { outcome: turn.dispatched ? 'stopped' : 'put-off' });
   const calls = turns.map(

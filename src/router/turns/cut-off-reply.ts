@@ -12,6 +12,7 @@ const HARMLESS_END = /^(?:[^[]{0,7}|\p{L}{1,12}\p{P}{0,3})$/u;
 
 /** Posts what a turn had written when it was stopped or failed. Its markers do nothing. */
 export function keepCutOff(draft: Draft, { n, call }: Turn, written: string): void {
+  if (call.describes) return;
   const lastWord = written
     .slice(Math.max(written.lastIndexOf(' '), written.lastIndexOf('\n')) + 1)
     .replace(UNSPACED, '');

@@ -1,4 +1,5 @@
 import { failedHold } from '../activity.ts';
+import { onDescribingLost } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
 import { addNote } from '../jobs/job.ts';
@@ -105,6 +106,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
 /** Handles a turn whose process went down with the bot. The turn runs again unasked only if it cannot have changed anything. */
 export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   const { call } = turn;
+  if (call.describes) return onDescribingLost(draft, turn, onWorker);
   endTurn(draft, turn, { outcome: 'lost' });
   if (onWorker) {
     const risk = turn.access === 'read-only' ? '' : ' It may have changed things already.';

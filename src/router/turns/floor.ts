@@ -17,7 +17,8 @@ export function beginTurn(draft: Draft, call: Call, waitMs = 0): void {
   const access = stricter((!call.panel && seatOf(draft.state, call.seat)?.access) || 'read-only', call.access);
   prepareFolder(draft);
   closeUndoQuestion(draft, 'the agents went on');
-  if (draft.state.settings.workspace !== undefined) draft.changeWork({ due: { asker: call.asker, place: call.place } });
+  if (draft.state.settings.workspace !== undefined && !call.describes)
+    draft.changeWork({ due: { asker: call.asker, place: call.place } });
   const turn = { n: draft.state.turnsBegun + 1, call, access, startedAt: draft.now };
   draft.emit({ type: 'turn-began', turn: waitMs > 0 ? { ...turn, notBefore: draft.now + waitMs } : turn });
 }
@@ -42,7 +43,7 @@ export function endTurn(draft: Draft, turn: Turn, ending: Pick<TurnEnded, 'outco
     usage,
     ...(cutOff && { cutOff }),
   });
-  if (ending.outcome === 'stopped') dropOwners(draft, turn.call);
+  if (ending.outcome === 'stopped' && !turn.call.describes) dropOwners(draft, turn.call);
   checkpointTurn(draft, turn, ending.outcome === 'finished');
   if (turn.progress !== undefined) draft.addToOutbox({ op: 'remove', post: turn.progress });
 }
@@ -88,7 +89,9 @@ export function holdWords(hold: Hold): string {
 
 /** Puts turns back at the very front. */
 export function requeue(draft: Draft, calls: Call[]): void {
-  const first = calls.map((call): Call => ({ ...absorbQueuedDuplicates(draft, call), by: 'person' }));
+  const first = calls
+    .filter(({ describes }) => !describes)
+    .map((call): Call => ({ ...absorbQueuedDuplicates(draft, call), by: 'person' }));
   draft.changeFloor({ queue: [...first, ...draft.floor.queue] });
 }
 

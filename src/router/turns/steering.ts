@@ -5,7 +5,10 @@ import { withoutEntries } from './queue.ts';
 /** Drops the speaker's further turn, since its CLI has taken what people wrote into the running one. */
 export function onSteered(draft: Draft, turn: Turn, upTo: number): void {
   const { queue, interjections } = draft.floor;
-  draft.emit({ type: 'turn-steered', turn: turn.n, upTo });
+  const by = draft.state.members
+    .filter(({ id }) => interjections.some(({ entry, person }) => person === id && entry <= upTo))
+    .map(({ id, name }) => ({ id, name }));
+  draft.emit({ type: 'turn-steered', turn: turn.n, upTo, ...(by.length > 0 && { by }) });
   const remaining = queue.flatMap((item) =>
     item.seat === turn.call.seat && item.by === 'person' ? withoutEntries([item], (n) => n <= upTo) : [item],
   );

@@ -1,18 +1,19 @@
+import { addContribution } from '../commit-text/credits.ts';
 import type { Draft } from '../draft.ts';
 import type { FolderStatus } from '../inputs.ts';
 import { addNote } from '../jobs/job.ts';
 import { isUnlimited } from '../model/agent.ts';
 import type { Place } from '../model/chat.ts';
 import type { Changes } from '../model/workspace.ts';
-import type { Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import type { Askers, Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { mayWrite, seatOf, type Turn } from '../state.ts';
 import { changeWords, shortId, versionWords } from '../text/format-changes.ts';
 import { checkCommand } from './check-command.ts';
 
 export const CHECKPOINTS_KEPT = 50;
-const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
+export const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
 
-type Author = Pick<WorkspaceTask<'checkpoint'>, 'seat' | 'access' | 'asker'>;
+type Author = Pick<WorkspaceTask<'checkpoint'>, 'turn' | 'seat' | 'access'> & Askers;
 
 export function recordFolderStatus(draft: Draft, place: Place, { version, untracked }: FolderStatus): void {
   if (version !== undefined) {
@@ -27,19 +28,19 @@ export function recordFolderStatus(draft: Draft, place: Place, { version, untrac
 /** Records what a turn changed, even if it failed or was stopped, since that is when undo is wanted most. */
 export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): void {
   const { n, call, access, dispatched, before, allowed } = turn;
-  const { seat, place, asker } = call;
+  const { seat, place } = call;
+  const author = { turn: n, seat, access, ...askersOfTurn(turn) };
   const { prepared, checkout } = draft.state.work;
   if (!dispatched || !prepared || !mayWrite(draft.state, turn)) return;
   // In a folder that people use, what changes during a turn that was allowed nothing is theirs.
   const inPlace = checkout?.git && checkout.branch === undefined;
   if (inPlace && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced)
     return draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
-  if (before !== undefined)
-    return void draft.startTask({ op: 'checkpoint', turn: n, seat, access, place, before, finished, asker });
+  if (before !== undefined) return void draft.startTask({ op: 'checkpoint', ...author, place, before, finished });
   const stuck = { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' } as const;
-  if (checkout?.git) recordUnknownChange(draft, stuck, { seat, access, asker });
+  if (checkout?.git) recordUnknownChange(draft, stuck, author);
   // Where nothing can be compared, a turn that was free to write counts as having written.
-  else if (access !== 'read-only') recordChange(draft, { seat, access }, unknownVersion(n));
+  else if (access !== 'read-only') recordChange(draft, { turn: n, seat, access }, unknownVersion(n));
 }
 
 export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void {
@@ -71,7 +72,10 @@ export function onWritten(draft: Draft, { by, written }: TaskResult<'write'>): v
   draft.changeFlow({ unwritten: undefined });
   if (!written) return;
   setVersion(draft, written.version);
-  if (written.changes && by) addCheckpoint(draft, by);
+  if (written.changes && by) {
+    addCheckpoint(draft, by);
+    addContribution(draft, { ...by, people: draft.state.flow ? [draft.state.flow.asker] : [] });
+  }
   const { checked } = draft.state.work;
   if (checked && checked.version !== written.version) draft.changeWork({ unchecked: true });
 }
@@ -127,7 +131,14 @@ function recordUnknownChange(draft: Draft, checkpoint: Checkpoint, author: Autho
   recordChange(draft, author, unknownVersion(turn));
 }
 
-function recordChange(draft: Draft, { seat, access, asker }: Author, version: string): void {
+function askersOfTurn({ call: { asker, others = [], describes }, steeredBy = [] }: Turn): Askers {
+  if (describes) return { describes: true };
+  return { asker, ...(others.length + steeredBy.length > 0 && { others: [...others, ...steeredBy] }) };
+}
+
+function recordChange(draft: Draft, author: Author, version: string): void {
+  const { turn, seat, access, asker } = author;
+  if (asker) addContribution(draft, { turn, seat, access, people: [asker, ...(author.others ?? [])] });
   const others = (draft.state.work.toPing ?? []).filter(({ id }) => id !== asker?.id);
   draft.changeWork({
     ...(asker && draft.state.work.checkout?.branch !== undefined && { toPing: [...others, asker] }),

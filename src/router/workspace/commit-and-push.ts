@@ -1,4 +1,7 @@
 import { isBusy } from '../activity.ts';
+import { closeCredits } from '../commit-text/credits.ts';
+import { textFor } from '../commit-text/describing-turn.ts';
+import { offerParts } from '../commit-text/offer-parts.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { Branch } from '../model/workspace.ts';
@@ -9,8 +12,6 @@ import { count, joinWithDots } from '../text/format.ts';
 import { changeWords, checkWords, leftOutWords, shortId, versionWords } from '../text/format-changes.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 import { type GitStatusResult, historyWords, postOffer, postStatus, underCommitWords } from './offer-posts.ts';
-
-const SUBJECT_LENGTH = 72;
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
 export function startGitStatus(draft: Draft, { asker, place }: Origin, ping = false): boolean {
@@ -27,6 +28,7 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   const { work } = draft.state;
   if (!branch || isBusy(draft.state, REMOVAL_TASKS) || runningFlow(draft.state)) return;
   if (branch.stage === 'changed') return askToCommit(draft, found, branch);
+  if (branch.stage !== 'blocked') closeCredits(draft);
   if (branch.stage === 'committed') return askToPush(draft, found, branch);
   const goal = goalOf(draft.state);
   if (branch.stage === 'pushed' && goal && !work.pull)
@@ -48,7 +50,8 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
-  if (draft.floor.hold) return;
+  const commitText = draft.floor.hold ? undefined : textFor(draft, found, branch);
+  if (!commitText) return;
   const goal = goalOf(draft.state);
   if (goal) return askToSend(draft, found, branch, goal);
   const { changes, merges } = branch;
@@ -61,7 +64,9 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
     reviewWords(draft),
   );
   const text = `Not committed yet: ${what}. \`/room diff\` shows it.${underCommitWords(branch)}${leftOutWords(leftOut)}`;
-  const question = { post: postOffer(draft, found, { text }, [['Commit', 'commit']]), version, draft: branch.draft };
+  const { words, code, edits } = offerParts(draft.state, commitText);
+  const post = postOffer(draft, found, { text: text + words, code }, [['Commit', 'commit'], ...edits]);
+  const question = { post, version, draft: branch.draft };
   draft.changeWork({ delivery: { stage: 'changed', offer: question } });
 }
 
@@ -100,10 +105,4 @@ function isNewQuestion(draft: Draft, { stage, commit }: Branch & { stage: 'commi
 
 function reviewWords({ state }: Draft): string | false {
   return state.flow?.outcome === 'unapproved' && "the flow's reviewer did not approve";
-}
-
-export function subjectOf(topic: string): string {
-  const line = /[^\s#].*/.exec(topic)?.[0].trim() ?? 'Work from a Roomful room';
-  // Cut between words, so that a secret is whole or absent when it is masked.
-  return line.length <= SUBJECT_LENGTH ? line : `${line.slice(0, SUBJECT_LENGTH).replace(/\s*\S*$/, '')}…`;
 }

@@ -1,4 +1,5 @@
 import { isRunning } from '../activity.ts';
+import { commitMessage, recordCommit } from '../commit-text/credits.ts';
 import type { Draft } from '../draft.ts';
 import type { Click } from '../model/buttons.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
@@ -8,16 +9,16 @@ import { recordClosing } from '../questions/record-closing.ts';
 import { placeOfPost } from '../state.ts';
 import { shortId, versionWords } from '../text/format-changes.ts';
 import { setVersion } from './checkpoints.ts';
-import { startGitStatus, subjectOf } from './commit-and-push.ts';
+import { startGitStatus } from './commit-and-push.ts';
 
 /** Commit, and Commit only. */
 export function onCommitClick(draft: Draft, { ref, by: asker }: Click): boolean {
-  const { work, topic, id } = draft.state;
+  const { work } = draft.state;
   const question = work.delivery?.stage === 'changed' ? work.delivery.offer : undefined;
   if (!question || question.post !== ref) return false;
   if (refuseIfRunning(draft, 'Commit')) return true;
   draft.changeWork({ delivery: { stage: 'changed' } });
-  const message = `${subjectOf(topic)}\n\nApproved by ${asker.name} in Roomful room ${id}.`;
+  const message = commitMessage(draft.state, question.draft, asker);
   draft.startTask({ op: 'commit', ...question, asker, place: placeOfPost(draft.state, ref), message });
   return true;
 }
@@ -55,6 +56,7 @@ export function onCommitted(draft: Draft, done: TaskResult<'commit'>): void {
   const { post, version, commit, asker } = done;
   const { work, settings, open } = draft.state;
   setVersion(draft, version);
+  recordCommit(draft, done.draft, commit);
   draft.changeWork({ delivery: { stage: 'committed', commit }, toPing: null });
   if (work.sending) return sendOn(draft, done, { ...work.sending, committed: commit }, commit);
   const text = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${shortId(commit)}.`;

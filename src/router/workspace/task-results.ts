@@ -1,4 +1,5 @@
 import { onFetched, onMerged, onSyncFailed } from '../branches/sync.ts';
+import { cancelDescribing } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate, onInspected } from '../flows/gates.ts';
@@ -101,6 +102,7 @@ export function onTaskFailed(
 }
 
 function onUnprepared(draft: Draft, problem: string): void {
+  cancelDescribing(draft);
   const { turns, place } = draft.state;
   const text = "The room's folder could not be prepared.";
   for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });

@@ -1,4 +1,5 @@
-import { isBusy } from '../activity.ts';
+import { isBusy, speakingTurns } from '../activity.ts';
+import { cancelDescribing } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
@@ -32,6 +33,7 @@ export function askForUndo(draft: Draft, direction: Direction, origin: Origin, c
       direction === 'undo' ? 'No turn has changed a file, or none is left to undo.' : 'Nothing has been undone.',
     );
   if (last.kind === 'stuck') return askToSkipTurn(draft, last, origin);
+  if (cancelDescribing(draft)) draft.changeWork({ due: null });
   const { turn, seat } = last;
   const before = last.kind === 'unrecorded' ? { before: last.before } : {};
   draft.startTask({ op: 'undo', direction, turn, seat, ...before, ...(confirmed && { confirmed }), ...origin });
@@ -85,7 +87,10 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
 }
 
 function refuseIfBusy(draft: Draft, direction: Direction): boolean {
-  const busy = isBusy(draft.state, UNDO_WAITS_FOR);
+  const { state } = draft;
+  // A turn that describes the work gives way, and is not meant to change a file.
+  const tasks = state.tasks.filter((task) => task.op !== 'checkpoint' || !task.describes);
+  const busy = isBusy({ ...state, turns: speakingTurns(state), tasks }, UNDO_WAITS_FOR);
   if (busy)
     draft.replyPrivately(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
   return busy;

@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import { describingReply, isDescribingPrompt } from '../../support/fake-cli/describing.cjs';
 import { anthropic } from './apis/anthropic.ts';
 import type { Step, Tokens } from './apis/api.ts';
 import { CHAT_APIS } from './apis/chat.ts';
@@ -17,10 +18,14 @@ export type Cli = keyof typeof APIS;
 /** The main three, which every suite runs. */
 export const CLIS = Object.keys(MAIN_APIS) as Cli[];
 
+const PROMPT_START = /Roomful: it is your turn|This is Roomful, a chat room/;
+
 export interface ModelRequest {
   cli: Cli;
   /** False for a housekeeping call. */
   turn: boolean;
+  /** The last prompt, if that asks for a commit's text. */
+  describes?: string;
   body;
   model?: string;
   authorization?: string;
@@ -37,13 +42,15 @@ export type MockModel = Awaited<ReturnType<typeof startMockModel>>;
 /** A model on loopback that answers each CLI from its own script. */
 export async function startMockModel() {
   const scripts = new Map<Cli, Step[]>();
+  const descriptions = new Map<Cli, Step[]>();
   const requests: ModelRequest[] = [];
   const refused: string[] = [];
 
-  function nextStep({ cli, turn, conversation }: ModelRequest): Step {
+  function nextStep({ cli, turn, conversation, describes }: ModelRequest): Step {
     const steps = scripts.get(cli) ?? [];
     if (steps[0]?.error) return steps[0];
     if (!turn) return { text: 'Housekeeping.' };
+    if (describes) return descriptions.get(cli)?.shift() ?? { text: describingReply(describes) };
     const index = steps.findIndex(({ when }) => when?.test(conversation) ?? true);
     if (index < 0) return { text: 'The script has run out.' };
     return steps[index].always ? steps[index] : steps.splice(index, 1)[0];
@@ -56,6 +63,7 @@ export async function startMockModel() {
     const api = APIS[cli];
     const body = await json(request);
     const conversation = JSON.stringify(api.conversation(body));
+    const lastPrompt = conversation.split(PROMPT_START).at(-1);
     const record: ModelRequest = {
       cli,
       turn: api.isTurn(body),
@@ -63,6 +71,7 @@ export async function startMockModel() {
       model: body.model ?? /models\/([^:]+):/.exec(path)?.[1],
       authorization: request.headers.authorization,
       conversation,
+      ...(isDescribingPrompt(lastPrompt) && { describes: lastPrompt }),
       closed: false,
     };
     requests.push(record);
@@ -103,10 +112,12 @@ export async function startMockModel() {
     requests,
     /** Replaces the CLI's script. Each request takes one step, so a tool call needs another step after it. */
     script: (cli: Cli, ...steps: Step[]) => void scripts.set(cli, steps),
+    /** Replaces the steps for the prompt that asks for a commit's text. Without one, it is answered as `describing.cjs` says. */
+    scriptDescribing: (cli: Cli, ...steps: Step[]) => void descriptions.set(cli, steps),
     /** From now on, answers 400 to every conversation that holds this text. */
     refuse: (text: string) => void refused.push(text),
-    /** The CLI's requests, without housekeeping. */
-    turns: (cli: Cli) => requests.filter((request) => request.cli === cli && request.turn),
+    /** The CLI's requests, without housekeeping and without those for a commit's text. */
+    turns: (cli: Cli) => requests.filter((request) => request.cli === cli && request.turn && !request.describes),
     close: async () => {
       server.close().closeAllConnections();
       await once(server, 'close');

@@ -210,7 +210,9 @@ describe('follow_up: push', () => {
   test('asks after a push that failed', () => {
     const room = pushing().poll({ runs: [failed()] });
     room.version = 'a02';
-    for (room.reply('Mended.'); room.state.tasks[0].op !== 'push'; ) room.finishTask();
+    for (room.reply('Mended.'); room.state.tasks[0]?.op !== 'push'; )
+      if (room.describing) room.describe();
+      else room.finishTask();
     room.failTask().work();
     expect(room.asked).toContain('which updates #42');
   });
@@ -283,7 +285,7 @@ describe('the end of a pull request', () => {
     const pings = room.pings.length;
     room.poll({ state: 'merged' });
     expect(room.posts.slice(-2).map(({ text }) => text)).toEqual([
-      expect.stringMatching(/^#42 was merged · 2 turns · \$0.61 and 1 turn not reported$/),
+      expect.stringMatching(/^#42 was merged · 4 turns · \$0.61 and 3 turns not reported$/),
       'Files that are not in #42 stay in `/shop`.',
     ]);
     expect([room.state.open, room.asked, room.pings.length]).toEqual([false, '', pings]);

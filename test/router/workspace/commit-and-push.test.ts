@@ -36,7 +36,7 @@ describe('delivery', () => {
   test('an undo after a commit kills Push, and offers to commit the reversal', () => {
     const table = room().change().press('Commit');
     const push = table.posts.at(-1);
-    expect(labels(undoTo(table, 'a00'))).toEqual(['Commit', 'End']);
+    expect(labels(undoTo(table, 'a00'))).toEqual(['Commit', 'Edit message', 'End']);
     expect(table.card).not.toContain('committed');
     expect(table.click('Push', push).answer.text).toContain('settled already');
   });
@@ -72,7 +72,9 @@ describe('a waiting Commit', () => {
   test('pings whoever asked for the work, once', () => {
     const table = room().say('and this', { author: lee }).answerWith('Seen.').change('[DONE]');
     table.command('diff').work().say('why?').answerWith('Because.').wait(DAYS);
-    expect(table.posts.filter(({ ping }) => ping)).toMatchObject([{ ping: [lee], buttons: [{ label: 'Commit' }, {}] }]);
+    expect(table.posts.filter(({ ping }) => ping)).toMatchObject([
+      { ping: [lee], buttons: [{ label: 'Commit' }, {}, {}] },
+    ]);
   });
 
   test('pings those whose turns changed files, and not someone who only asked a question', () => {
@@ -129,7 +131,7 @@ describe('a waiting Commit', () => {
     const table = room().change('[DONE]');
     const [{ post: notice }] = table.state.questions;
     expect(table.card).toContain('Finished · Waiting for Commit');
-    expect(table.command('status').answer.questions).toMatchObject([{ buttons: [{ label: 'Commit' }, {}] }]);
+    expect(table.command('status').answer.questions).toMatchObject([{ buttons: [{ label: 'Commit' }, {}, {}] }]);
     expect(summary(table)).toMatchObject({
       status: 'attention',
       attention: 'commit',
@@ -207,7 +209,7 @@ describe('what is not known', () => {
     const table = room().change().say('more').reply('Done.').failTask();
     expect(footer(table)).toContain('its changes are not known');
     expect(table.state.work.version).not.toBe(table.state.work.checked.version);
-    expect(table.work().command('undo').state.tasks).toMatchObject([{ op: 'undo', turn: 2, before: 'a01' }]);
+    expect(table.work().command('undo').state.tasks).toMatchObject([{ op: 'undo', turn: 3, before: 'a01' }]);
   });
 
   test('undo stops at a change that it cannot put back, until someone says to go on', () => {

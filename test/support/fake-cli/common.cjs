@@ -12,6 +12,7 @@ const {
 const path = require('node:path');
 const { createInterface } = require('node:readline');
 const { setTimeout: delay } = require('node:timers/promises');
+const { describingReply, isDescribingPrompt } = require('./describing.cjs');
 
 const STATUSES = { pending: 'pending', active: 'in_progress', done: 'completed' };
 
@@ -24,7 +25,7 @@ let trickling = false;
 let withdrawAt;
 let printing = Promise.resolve();
 
-mkdirSync(path.join(folder, 'turns'), { recursive: true });
+for (const script of ['turns', 'descriptions']) mkdirSync(path.join(folder, script), { recursive: true });
 record('launches', { argv, env: process.env, cwd: process.cwd(), pid: process.pid });
 process.stdout.on('error', () => ignoresCancel || process.exit(1));
 // No fake outlives a test run that was cut short.
@@ -96,8 +97,9 @@ class Questions {
  */
 function play(text, session, protocol, images = []) {
   const history = (session ? (sessions.load(session) ?? []) : []).flatMap((entry) => entry.prompt ?? []);
-  const steps = nextTurn();
-  record('prompts', { text, images, session, history, pid: process.pid });
+  const describes = isDescribingPrompt(text);
+  const steps = describes ? nextTurn('descriptions', describingReply(text)) : nextTurn('turns', 'ok');
+  record(describes ? 'describingPrompts' : 'prompts', { text, images, session, history, pid: process.pid });
   let stop;
   const stopped = new Promise((resolve) => {
     stop = resolve;
@@ -205,18 +207,18 @@ async function spawnDescendant(detached) {
   record('descendants', child.pid);
 }
 
-function nextTurn() {
+function nextTurn(script, otherwise) {
   const taken = path.join(folder, `taken-${process.pid}`);
-  for (const name of readdirSync(path.join(folder, 'turns')).sort()) {
+  for (const name of readdirSync(path.join(folder, script)).sort()) {
     try {
-      renameSync(path.join(folder, 'turns', name), taken);
+      renameSync(path.join(folder, script, name), taken);
     } catch {
       // Another process took it first.
       continue;
     }
     return JSON.parse(readFileSync(taken, 'utf8')).map((step) => (typeof step === 'string' ? { say: step } : step));
   }
-  return [{ say: 'ok' }];
+  return [{ say: otherwise }];
 }
 
 function record(list, entry) {

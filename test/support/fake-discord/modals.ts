@@ -17,7 +17,8 @@ export class Modals {
 
   shownTo(person: string) {
     const { modal } = this.#open.get(person) ?? {};
-    return modal && { title: modal.title, label: modal.components[0].label, hint: modal.components[0].description };
+    const [{ label, description, component } = {}] = modal?.components ?? [];
+    return modal && { title: modal.title, label, hint: description, value: component.value };
   }
 
   close(person: string) {
@@ -46,5 +47,6 @@ function problemOf({ custom_id, title, components }) {
   if (component.type !== TEXT_INPUT || ![1, 2].includes(component.style)) return 'the fake shows only a text input';
   if ('label' in component) return 'a text input inside a label has no label of its own';
   if (!fits(component.custom_id, 100)) return "the input's id has the wrong length";
+  if (component.value?.length > (component.max_length ?? 4000)) return 'the value is too long';
   return component.max_length < 1 || component.max_length > 4000 ? 'max_length must be from 1 to 4,000' : undefined;
 }

@@ -31,7 +31,14 @@ export class Modals {
   shownTo(person: string) {
     const view = this.#open.get(person);
     const [input] = view?.blocks ?? [];
-    return view && { title: view.title.text, label: input.label.text, hint: input.hint?.text };
+    return (
+      view && {
+        title: view.title.text,
+        label: input.label.text,
+        hint: input.hint?.text,
+        value: input.element.initial_value,
+      }
+    );
   }
 
   close(person: string) {
@@ -65,5 +72,6 @@ function problemOf({ type, title, submit, callback_id = '', private_metadata = '
   const [{ label, hint, element }] = blocks;
   if (!fits(label, 2000) || (hint && !fits(hint, 2000))) return 'a label and a hint are plain text of up to 2,000';
   if (element.type !== 'plain_text_input') return 'the fake shows only a text input';
+  if (element.initial_value?.length > (element.max_length ?? 3000)) return 'the initial value is too long';
   return element.max_length < 1 || element.max_length > 3000 ? 'max_length must be from 1 to 3,000' : undefined;
 }

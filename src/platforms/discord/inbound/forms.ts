@@ -10,7 +10,7 @@ export const SubmittedText = z
   .transform(([label]) => label.component.value);
 
 /** The modal takes its button's id, so that a submission is a click with a reason, also after a restart. */
-export function modalOf({ action, title, label, hint }: Form): APIModalInteractionResponse {
+export function modalOf({ action, title, label, hint, value, longest }: Form): APIModalInteractionResponse {
   return {
     type: InteractionResponseType.Modal,
     data: {
@@ -25,7 +25,8 @@ export function modalOf({ action, title, label, hint }: Form): APIModalInteracti
             type: ComponentType.TextInput,
             custom_id: FIELD,
             style: TextInputStyle.Paragraph,
-            max_length: LONGEST_REASON,
+            max_length: longest ?? LONGEST_REASON,
+            ...(value && { value }),
           },
         },
       ],

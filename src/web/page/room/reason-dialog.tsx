@@ -13,12 +13,18 @@ interface ReasonDialogProps {
   onClose(this: void): void;
 }
 
-/** Asks for a button's reason. If the room does not take it, the dialog stays open with the text and the cause. */
+/** Asks for a button's reason, or a changed text. If the room does not take it, the dialog stays open with the text and the cause. */
 export function ReasonDialog({ bot, room, form, onClose }: ReasonDialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const draft = useDraft(form.action);
   const [problem, setProblem] = useState<string>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const isEdit = form.value !== undefined;
+  useLayoutEffect(() => {
+    if (form.value !== undefined && draft.text === '') draft.write(form.value);
+    dialog.current?.showModal();
+  }, []);
+  // An edited text has several lines, so Enter alone makes a new one.
+  const sends = (event: KeyboardEvent): boolean => isSendKey(event) && (!isEdit || event.ctrlKey || event.metaKey);
 
   const deliver = async (reason: string, id: string): Promise<boolean> => {
     const { answer } = await bot.post(`/rooms/${room}/answers`, { action: form.action, reason }, id);
@@ -40,10 +46,10 @@ export function ReasonDialog({ bot, room, form, onClose }: ReasonDialogProps): J
         <label>
           {form.label}
           <textarea
-            rows={4}
+            rows={isEdit ? 12 : 4}
             value={draft.text}
             onInput={(event) => draft.write(event.currentTarget.value)}
-            onKeyDown={(event) => isSendKey(event) && send(event)}
+            onKeyDown={(event) => sends(event) && send(event)}
           />
         </label>
         {problem && (

@@ -1,0 +1,98 @@
+import type { Draft } from '../draft.ts';
+import type { Person } from '../model/chat.ts';
+import { type RoomState, seatOf } from '../state.ts';
+import { cutTo, withoutUnseen } from './clean-text.ts';
+import { type Contribution, changeText, textOf } from './commit-text.ts';
+import { plainMessage } from './plain-message.ts';
+
+const LONGEST_NAME = 80;
+/** Where a platform gives no name, the id stands in: Slack's, or Discord's. */
+const CHAT_ID = /^(?:[UWB](?=[A-Z]*\d)[A-Z\d]{7,}|\d{15,})$/;
+const TRAILER = /^[A-Za-z][\w-]*: \S/;
+
+/** The trailers that Roomful adds. */
+export const OWN_TRAILER = /^(?:Requested|Assisted|Approved)-by:/i;
+
+export function addContribution(draft: Draft, { people, ...contribution }: Omit<Contribution, 'agent'>): void {
+  const { checkout, contributions = [], checkpoints = [] } = draft.state.work;
+  if (checkout?.branch === undefined) return;
+  const seat = seatOf(draft.state, contribution.seat);
+  const hasModel = seat !== undefined && seat.command === undefined;
+  const agent = hasModel && (['exec', seat.agent].includes(seat.type) ? seat.agent : `${seat.agent} (${seat.type})`);
+  const added = { ...contribution, ...(agent && { agent }), people: people.map(({ id, name }) => ({ id, name })) };
+  const all = [...contributions, added];
+  // What is too old to be undone is kept only if no other such turn has the same credits.
+  const oldest = checkpoints[0]?.turn ?? 0;
+  const keyOf = ({ turn, agent, people, committed }: Contribution): string =>
+    JSON.stringify(turn < oldest && !isUndone(draft.state, turn) ? [agent, people, committed] : turn);
+  const kept = [...new Map(all.map((each) => [keyOf(each), each])).values()];
+  draft.changeWork({ contributions: kept.sort((a, b) => a.turn - b.turn) });
+}
+
+/** The turns whose changes are in the next commit, or with `all` anywhere on the branch. Oldest first. */
+export function contributionsOf(state: RoomState, scope: 'uncommitted' | 'all'): Contribution[] {
+  const { contributions = [] } = state.work;
+  return contributions.filter(({ turn, committed }) => !isUndone(state, turn) && (scope === 'all' || !committed));
+}
+
+/** The public names of those who asked for the changes, and of the agents that made them. */
+export function creditsOf(state: RoomState, scope: 'uncommitted' | 'all'): { people: string[]; agents: string[] } {
+  const contributions = contributionsOf(state, scope);
+  return {
+    people: publicNames(contributions.flatMap(({ people }) => people.map(({ name }) => name))),
+    agents: publicNames(contributions.flatMap(({ agent }) => agent ?? [])),
+  };
+}
+
+/** Call it once git has nothing left to commit. An undone turn may yet be redone into the next commit. */
+export function closeCredits(draft: Draft): void {
+  const open = contributionsOf(draft.state, 'uncommitted');
+  const { contributions } = draft.state.work;
+  draft.changeWork({
+    contributions: contributions?.map((each) => (open.includes(each) ? { ...each, committed: true } : each)),
+  });
+}
+
+/** Files a draft's text under its commit, for the pull request that may follow. */
+export function recordCommit(draft: Draft, of: string | undefined, commit: string): void {
+  if (of !== undefined) changeText(draft, of, { of: commit });
+  closeCredits(draft);
+  draft.changeWork({ typedTexts: null });
+}
+
+/**
+ * A draft's whole message. No trailer has an e-mail address: a made-up one may be a stranger's on the forge, and a real
+ * one is not Roomful's to publish.
+ */
+export function commitMessage(state: RoomState, of: string | undefined, approver?: Person): string {
+  // An offer that an earlier release posted has no text.
+  const message = textOf(state, of)?.message ?? plainMessage({ files: 0, paths: [] });
+  const { people, agents } = creditsOf(state, 'uncommitted');
+  const trailers = [
+    ...people.map((name) => `Requested-by: ${name}`),
+    ...agents.map((name) => `Assisted-by: ${name}`),
+    ...publicNames(approver ? [approver.name] : []).map((name) => `Approved-by: ${name}`),
+  ];
+  // Git reads trailers only in the last paragraph.
+  const last = message.split('\n\n').slice(1).at(-1);
+  const gap = last?.split('\n').every((line) => TRAILER.test(line)) ? '\n' : '\n\n';
+  return trailers.length === 0 ? message : message + gap + trailers.join('\n');
+}
+
+/** People choose their own names. One must not be an address, a mention, a link or a reference to an issue. */
+export function publicName(name: string): string {
+  const words = withoutUnseen(name)
+    .replace(/(?<=\S)@\S*\.\S+|\b(?:https?:\/\/|www\.)\S*/gi, '')
+    .replace(/[<>@#!`[\]\s]+/g, ' ')
+    .trim();
+  return words === '' || CHAT_ID.test(words) ? 'someone' : cutTo(words, LONGEST_NAME);
+}
+
+function publicNames(names: string[]): string[] {
+  return [...new Set(names.map(publicName))];
+}
+
+/** A turn that could only partly be undone is in both lists. */
+function isUndone({ work: { undone = [], checkpoints = [] } }: RoomState, n: number): boolean {
+  return undone.some(({ turn }) => turn === n) && !checkpoints.some(({ turn }) => turn === n);
+}
