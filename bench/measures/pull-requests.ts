@@ -28,7 +28,7 @@ test.for(['quiet', 'busy'])(`${PULLS} open pull requests for an hour, %s`, async
     const room = new FollowedRoom({ followUp: 'push', maxTurns: 1000, pull: { number, branch }, commit });
     const followed = {
       get state() {
-        return room.state;
+        return { ...room.state, id: branch };
       },
       mayUse: async () => true,
       async submit(result) {
